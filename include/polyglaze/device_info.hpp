@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+// Plain values, usable from any thread. Later releases may add fields at the end.
+
+namespace polyglaze {
+
+enum class DeviceKind { gpu, accelerator, cpu };
+
+struct DeviceLimits {
+    std::uint64_t memory = 0;          ///< Bytes in all.
+    std::uint64_t max_allocation = 0;  ///< Bytes in one buffer.
+    std::uint64_t shared_memory = 0;   ///< Bytes that one work group can share.
+    std::uint64_t max_group_size = 0;  ///< Invocations in one work group.
+    std::uint64_t compute_units = 0;
+    bool doubles = false;         ///< Whether filters may use `double`.
+    bool unified_memory = false;  ///< Whether its memory is the host's.
+};
+
+struct DeviceInfo {
+    std::string id;   ///< Such as "opencl:0".
+    std::string api;  ///< Such as "opencl".
+    std::string name;
+    std::string vendor;
+    std::string driver;  ///< The driver's name and version.
+    DeviceKind kind = DeviceKind::gpu;
+    DeviceLimits limits;
+};
+
+/// A driver that is installed or named, but that gives no device.
+struct UnusableDriver {
+    std::string api;
+    std::string name;
+    std::string reason;
+};
+
+}  // namespace polyglaze

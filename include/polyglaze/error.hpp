@@ -1,0 +1,35 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "polyglaze/export.hpp"
+
+namespace polyglaze {
+
+/// What went wrong. Later releases may add codes.
+enum class ErrorCode {
+    invalid_argument,  ///< The call is wrong: an unknown name, a value out of range.
+    invalid_filter,    ///< A filter's source is wrong. The message gives its file and line.
+    unsupported,       ///< Valid, but Polyglaze or the device cannot do it.
+    limit_exceeded,    ///< Beyond a stated limit, of Polyglaze or of the device.
+    no_device,         ///< No device is installed, or none matches the request.
+    out_of_memory,     ///< The device or its driver refused an allocation.
+    build_failed,      ///< The driver refused a program. The message holds its whole log.
+    device_failed,     ///< Any other failure that a driver reported.
+    io,                ///< A file could not be read or written.
+    internal,          ///< A fault in Polyglaze.
+};
+
+/// The one exception that Polyglaze raises. A plain value, usable from any thread.
+class POLYGLAZE_API Error : public std::runtime_error {
+public:
+    Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+    ErrorCode code() const noexcept { return code_; }
+
+private:
+    ErrorCode code_;
+};
+
+}  // namespace polyglaze

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "polyglaze/export.hpp"
+#include "polyglaze/filter.hpp"
+#include "polyglaze/pixels.hpp"
+#include "polyglaze/render.hpp"
+
+namespace polyglaze {
+
+namespace image {
+struct Picture;
+}
+
+class Argument;
+
+/// A recipe for pixels: a source, or a filter applied to other images. Nothing is computed until
+/// it is rendered. It is immutable, and copies are cheap; any number of threads may use and render
+/// one at once.
+class POLYGLAZE_API Image {
+public:
+    /// Borrows the caller's pixels. Each render reads them as they are then, so they must stay
+    /// alive and unchanged while one runs.
+    explicit Image(const ConstImageView& pixels);
+
+    std::int64_t width() const noexcept;
+    std::int64_t height() const noexcept;
+
+    /// Its source's format, with any colour or alpha that a filter has added.
+    PixelFormat format() const noexcept;
+
+    /// The filter's result, with this image as its first input. Parameters that are left out keep
+    /// their defaults. Wrong arguments are refused here, not at the render.
+    [[nodiscard]] Image apply(const Filter& filter,
+                              const std::vector<Argument>& arguments = {}) const;
+    [[nodiscard]] Image apply(std::string_view builtin,
+                              const std::vector<Argument>& arguments = {}) const;
+
+    /// Computes the pixels into the caller's memory, converted to its format, and returns when
+    /// they are there. The sizes must agree. The destination may overlap a source.
+    void render(const ImageView& destination, const RenderOptions& options = {}) const;
+
+    /// Computes the pixels into device memory, and returns them as the source for further graphs.
+    /// It returns once borrowed pixels have been read, usually before the device has finished;
+    /// work on the result is ordered after it, from any thread.
+    [[nodiscard]] Image render_to_device(const PixelFormat& format = rgba32f,
+                                         const RenderOptions& options = {}) const;
+
+    /// Waits for the device work that this image's sources come from, and raises its error if it
+    /// failed. Only timing needs this.
+    void wait() const;
+
+private:
+    friend struct Internals;
+    explicit Image(std::shared_ptr<const image::Picture> picture);
+
+    std::shared_ptr<const image::Picture> picture_;
+};
+
+/// The value of a filter's parameter, or a further input image, by name. A plain value.
+class Argument {
+public:
+    using Value = std::variant<std::vector<double>, Image>;
+
+    template <class Number>
+        requires std::is_arithmetic_v<Number>
+    Argument(std::string name, Number number)
+        : name_(std::move(name)), value_(std::vector<double>{static_cast<double>(number)}) {}
+
+    /// The components of a vector, a matrix (by columns) or an array.
+    Argument(std::string name, std::initializer_list<double> numbers)
+        : name_(std::move(name)), value_(std::vector<double>(numbers)) {}
+    Argument(std::string name, std::vector<double> numbers)
+        : name_(std::move(name)), value_(std::move(numbers)) {}
+
+    Argument(std::string name, Image image) : name_(std::move(name)), value_(std::move(image)) {}
+
+    const std::string& name() const noexcept { return name_; }
+    const Value& value() const noexcept { return value_; }
+
+private:
+    std::string name_;
+    Value value_;
+};
+
+}  // namespace polyglaze

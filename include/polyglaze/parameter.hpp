@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+namespace polyglaze {
+
+enum class NumberType { boolean, integer, unsigned_integer, real };
+
+/// One `uniform` of a filter. A plain value, usable from any thread.
+struct Parameter {
+    std::string name;
+    std::string description;
+    std::string type;  ///< As GLSL writes it: "float", "mat3", "ivec2[4]".
+    NumberType number_type = NumberType::real;
+    /// One number for each component: matrices by columns, arrays element by element.
+    std::vector<double> defaults;
+    double minimum = -std::numeric_limits<double>::infinity();
+    double maximum = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace polyglaze

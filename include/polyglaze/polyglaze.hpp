@@ -1,0 +1,9 @@
+#pragma once
+
+#include "polyglaze/device.hpp"
+#include "polyglaze/diagnostics.hpp"
+#include "polyglaze/error.hpp"
+#include "polyglaze/filter.hpp"
+#include "polyglaze/image.hpp"
+#include "polyglaze/pixels.hpp"
+#include "polyglaze/render.hpp"

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "polyglaze/device.hpp"
+
+// Plain values. Later releases may add fields at the end.
+
+namespace polyglaze {
+
+/// What a render did.
+struct RenderReport {
+    std::vector<Device> devices;          ///< Those that did the work.
+    std::uint64_t passes = 0;             ///< Kernels that the graph became.
+    std::uint64_t tiles = 0;              ///< Pieces that the work was cut into.
+    std::uint64_t programs_compiled = 0;  ///< Kernels that no cache held.
+    double kernel_seconds = 0;            ///< Time in kernels, by the devices' clocks.
+    std::string explanation;              ///< Passes, tiles and reasons. For people, not parsers.
+};
+
+struct RenderOptions {
+    /// The devices that the render may use; it runs on the first. If empty: the device that holds
+    /// the graph's inputs, else the selection in POLYGLAZE_DEVICE, else the preferred device.
+    std::vector<Device> devices = {};
+
+    /// The longest edge of a tile, or 0 to choose. The result does not depend on it.
+    std::int64_t max_tile_edge = 0;
+
+    /// The bytes of device memory that tiles and intermediate images are sized to fit, or 0 for
+    /// half of the device's.
+    std::uint64_t memory_limit = 0;
+
+    /// Without fusion every step is a pass of its own: slow, but a reference for the fused result.
+    bool fuse = true;
+
+    /// Called on the rendering thread with the share of the work that is done, from 0 to 1.
+    /// An exception from it stops the render and reaches the caller.
+    std::function<void(double)> progress = {};
+
+    /// Filled in if given. Timing the work means waiting for it, also in `render_to_device`.
+    RenderReport* report = nullptr;
+};
+
+}  // namespace polyglaze

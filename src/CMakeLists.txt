@@ -1,0 +1,33 @@
+find_package(SPIRV-Tools REQUIRED)
+find_package(SPIRV-Tools-opt REQUIRED)
+find_package(SPIRV-Tools-link REQUIRED)
+find_package(glslang REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp ${PROJECT_SOURCE_DIR}/include/*.hpp)
+file(GLOB_RECURSE device_code CONFIGURE_DEPENDS *.glsl *.cl ${PROJECT_SOURCE_DIR}/kernels/*.glsl)
+
+add_custom_command(
+    OUTPUT embedded.cpp
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DRELEASE=${PROJECT_VERSION}
+            "-DEMBED=${device_code}" "-DHASH=${sources};${headers}" -DOUTPUT=embedded.cpp
+            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${device_code} ${sources} ${headers} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    VERBATIM)
+
+# The layers as objects, so that tests can reach what the shared library hides.
+add_library(polyglaze_objects OBJECT ${sources} embedded.cpp)
+target_include_directories(polyglaze_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(polyglaze_objects PUBLIC
+    fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS}
+    glslang::SPIRV glslang::glslang-default-resource-limits SPIRV-Tools-link SPIRV-Tools-opt)
+
+add_library(polyglaze SHARED)
+add_library(polyglaze::polyglaze ALIAS polyglaze)
+target_include_directories(polyglaze PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(polyglaze PUBLIC cxx_std_20)
+target_link_libraries(polyglaze PRIVATE polyglaze_objects)
+# It is never unloaded, because its worker threads live as long as the process.
+target_link_options(polyglaze PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-z,nodelete)
+set_target_properties(polyglaze PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

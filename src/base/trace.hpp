@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace polyglaze::base {
+
+using Clock = std::chrono::steady_clock;
+
+struct Interval {
+    Clock::time_point start;
+    Clock::time_point end;
+
+    double seconds() const { return std::chrono::duration<double>(end - start).count(); }
+};
+
+/// A timeline of named spans on named tracks. Safe from any thread.
+class Trace {
+public:
+    void start() { recording_ = true; }
+    bool recording() const { return recording_; }
+
+    /// `when` is called only by `finish`, so it can wait for work that is still running.
+    void add(std::string track, std::string name, std::function<Interval()> when);
+
+    /// Adds a span from `start` until now on the calling thread's track, if recording.
+    void add_here(std::string_view name, Clock::time_point start);
+
+    /// Stops recording, and writes Chrome trace JSON.
+    void finish(const std::filesystem::path& file);
+
+private:
+    struct Span {
+        std::string track;
+        std::string name;
+        std::function<Interval()> when;
+    };
+
+    std::atomic<bool> recording_ = false;
+    std::mutex mutex_;
+    std::vector<Span> spans_;
+};
+
+/// The process's trace.
+Trace& trace();
+
+}  // namespace polyglaze::base

@@ -1,0 +1,106 @@
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl_icd.h>
+
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+// The raw OpenCL API, made safe to hold. Only OpenCL 1.2 functions are called.
+
+namespace polyglaze::opencl {
+
+/// The functions of the vendor that made `object`. Every object of an installable client driver
+/// starts with a pointer to them.
+inline const cl_icd_dispatch& api(const void* object) {
+    return **static_cast<const cl_icd_dispatch* const*>(object);
+}
+
+/// Such as "CL_INVALID_VALUE".
+std::string status_name(cl_int status);
+
+/// Raises an error that names `call` and the status, unless that is CL_SUCCESS.
+void check(cl_int status, std::string_view call);
+
+/// One reference to an OpenCL object. Copies share the object.
+template <class Raw, auto retain, auto release>
+class Handle {
+public:
+    Handle() = default;
+
+    /// Takes over the reference that a clCreate or clEnqueue function gave.
+    explicit Handle(Raw raw) : raw_(raw) {}
+
+    Handle(const Handle& other) : raw_(other.raw_) {
+        if (raw_ != nullptr) {
+            (api(raw_).*retain)(raw_);
+        }
+    }
+    Handle(Handle&& other) noexcept : raw_(std::exchange(other.raw_, nullptr)) {}
+    Handle& operator=(Handle other) noexcept {
+        std::swap(raw_, other.raw_);
+        return *this;
+    }
+    ~Handle() {
+        if (raw_ != nullptr) {
+            (api(raw_).*release)(raw_);
+        }
+    }
+
+    Raw get() const { return raw_; }
+
+    /// The vendor's functions.
+    const cl_icd_dispatch* operator->() const { return &api(raw_); }
+
+private:
+    Raw raw_ = nullptr;
+};
+
+using Context =
+    Handle<cl_context, &cl_icd_dispatch::clRetainContext, &cl_icd_dispatch::clReleaseContext>;
+using Queue = Handle<cl_command_queue, &cl_icd_dispatch::clRetainCommandQueue,
+                     &cl_icd_dispatch::clReleaseCommandQueue>;
+using Buffer =
+    Handle<cl_mem, &cl_icd_dispatch::clRetainMemObject, &cl_icd_dispatch::clReleaseMemObject>;
+using ProgramHandle =
+    Handle<cl_program, &cl_icd_dispatch::clRetainProgram, &cl_icd_dispatch::clReleaseProgram>;
+using Kernel =
+    Handle<cl_kernel, &cl_icd_dispatch::clRetainKernel, &cl_icd_dispatch::clReleaseKernel>;
+using Event = Handle<cl_event, &cl_icd_dispatch::clRetainEvent, &cl_icd_dispatch::clReleaseEvent>;
+
+/// Calls a clCreate function, whose last parameter is the status.
+template <class Owner, class Function, class... Args>
+Owner create(std::string_view call, Function function, Args... args) {
+    cl_int status = CL_SUCCESS;
+    Owner object(function(args..., &status));
+    check(status, call);
+    return object;
+}
+
+/// Calls a clGet...Info function for a value of fixed size, or for a string of any length.
+template <class Value, class Function, class... Args>
+Value query(Function function, Args... args) {
+    constexpr std::string_view call = "an OpenCL query";
+    Value value{};
+    if constexpr (std::is_same_v<Value, std::string>) {
+        std::size_t size = 0;
+        check(function(args..., 0, nullptr, &size), call);
+        value.resize(size + 1);
+        check(function(args..., value.size(), value.data(), nullptr), call);
+        value.resize(value.find('\0'));
+    } else {
+        check(function(args..., sizeof value, &value, nullptr), call);
+    }
+    return value;
+}
+
+template <class Value>
+Value device_property(cl_device_id device, cl_device_info property) {
+    return query<Value>(api(device).clGetDeviceInfo, device, property);
+}
+
+}  // namespace polyglaze::opencl

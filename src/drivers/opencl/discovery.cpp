@@ -1,0 +1,225 @@
+#include "drivers/opencl/discovery.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/environment.hpp"
+#include "base/fail.hpp"
+#include "base/files.hpp"
+#include "base/shared_library.hpp"
+#include "base/signal_guard.hpp"
+#include "base/text.hpp"
+#include "drivers/opencl/device.hpp"
+
+namespace polyglaze::opencl {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* api_name = "opencl";
+constexpr const char* system_vendors = "/etc/OpenCL/vendors";
+constexpr const char* system_loader = "libOpenCL.so.1";
+constexpr std::uint64_t longest_icd_file = 4096;
+
+bool is_icd_file(const fs::path& path) {
+    return base::lower_case(path.extension().string()) == ".icd";
+}
+
+/// The .icd files and library names of a search, in a stable order.
+std::vector<std::string> vendors_of(const VendorSearch& search) {
+    const fs::path place = search.vendors.empty() ? system_vendors : search.vendors;
+    std::vector<std::string> vendors;
+    std::error_code error;
+    for (fs::directory_iterator entry(place, error); entry != fs::directory_iterator();
+         entry.increment(error)) {
+        if (is_icd_file(entry->path())) {
+            vendors.push_back(entry->path().string());
+        }
+    }
+    std::ranges::sort(vendors);
+    if (!search.vendors.empty() && !fs::is_directory(place, error)) {
+        // As for the system's loader, a bare .icd name means one in the system's folder.
+        const bool bare = is_icd_file(place) && !fs::exists(place, error);
+        vendors.push_back((bare ? system_vendors / place : place).string());
+    }
+    vendors.insert(vendors.end(), search.extra_libraries.begin(), search.extra_libraries.end());
+    return vendors;
+}
+
+std::string library_of(const std::string& vendor) {
+    if (!is_icd_file(vendor)) {
+        return vendor;
+    }
+    const std::string text = base::read_file(vendor, longest_icd_file);
+    const std::string_view name = base::trim(base::split(base::trim(text), '\n').front());
+    if (name.empty()) {
+        base::fail(ErrorCode::io, "the file names no library");
+    }
+    return std::string(name);
+}
+
+cl_api_clGetPlatformIDs find_platform_lister(const std::string& name) {
+    const base::SharedLibrary library(name);
+    if (name == system_loader) {
+        return library.find<cl_api_clGetPlatformIDs>("clGetPlatformIDs");
+    }
+    const auto look_up =
+        library.find<cl_api_clGetExtensionFunctionAddress>("clGetExtensionFunctionAddress");
+    if (look_up == nullptr) {
+        return nullptr;
+    }
+    return reinterpret_cast<cl_api_clGetPlatformIDs>(look_up("clIcdGetPlatformIDsKHR"));
+}
+
+/// Calls a function that fills an array of any length. `none` is its status for an empty one.
+template <class Id, class Function, class... Args>
+std::vector<Id> list_ids(std::string_view call, cl_int none, Function function, Args... args) {
+    cl_uint count = 0;
+    const cl_int status = function(args..., 0, nullptr, &count);
+    if (status == none || (status == CL_SUCCESS && count == 0)) {
+        return {};
+    }
+    check(status, call);
+    std::vector<Id> ids(count);
+    check(function(args..., count, ids.data(), nullptr), call);
+    return ids;
+}
+
+std::vector<cl_platform_id> platforms_of(const std::string& library) {
+    const cl_api_clGetPlatformIDs lister = find_platform_lister(library);
+    if (lister == nullptr) {
+        base::fail(ErrorCode::no_device, "{} is not an OpenCL driver", library);
+    }
+    auto platforms =
+        list_ids<cl_platform_id>("clGetPlatformIDs", CL_PLATFORM_NOT_FOUND_KHR, lister);
+    if (platforms.empty()) {
+        base::fail(ErrorCode::no_device, "it has no platform");
+    }
+    return platforms;
+}
+
+std::string platform_text(cl_platform_id platform, cl_platform_info property) {
+    return query<std::string>(api(platform).clGetPlatformInfo, platform, property);
+}
+
+std::string device_text(cl_device_id device, cl_device_info property) {
+    return std::string(base::trim(device_property<std::string>(device, property)));
+}
+
+DeviceKind kind_of(cl_device_id device) {
+    const auto type = device_property<cl_device_type>(device, CL_DEVICE_TYPE);
+    // Simulators claim every type at once, and should not be preferred to real hardware.
+    if ((type & CL_DEVICE_TYPE_CPU) != 0) {
+        return DeviceKind::cpu;
+    }
+    return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::accelerator;
+}
+
+DeviceLimits limits_of(cl_device_id device) {
+    const std::string extensions = device_text(device, CL_DEVICE_EXTENSIONS);
+    return {
+        .memory = device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .max_allocation = device_property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .shared_memory = device_property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
+        .max_group_size = device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        .compute_units = device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .doubles = extensions.find("cl_khr_fp64") != std::string::npos,
+        .unified_memory = device_property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+    };
+}
+
+hal::Adapter adapter_for(cl_platform_id platform, cl_device_id device) {
+    if (device_property<cl_bool>(device, CL_DEVICE_AVAILABLE) == 0) {
+        base::fail(ErrorCode::no_device, "its driver reports it as unavailable");
+    }
+    if (device_property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == 0) {
+        base::fail(ErrorCode::no_device, "its driver has no compiler");
+    }
+    DeviceInfo info;
+    info.api = api_name;
+    info.name = device_text(device, CL_DEVICE_NAME);
+    info.vendor = device_text(device, CL_DEVICE_VENDOR);
+    info.driver = fmt::format("{} {} ({})", platform_text(platform, CL_PLATFORM_NAME),
+                              device_text(device, CL_DRIVER_VERSION),
+                              platform_text(platform, CL_PLATFORM_VERSION));
+    info.kind = kind_of(device);
+    info.limits = limits_of(device);
+    return {std::move(info), [platform, device] { return open_device(platform, device); }};
+}
+
+class Survey {
+public:
+    void add_vendor(const std::string& vendor) {
+        attempt(vendor, [&] {
+            for (cl_platform_id platform : platforms_of(library_of(vendor))) {
+                if (seen_.insert(platform).second) {
+                    const std::string name = platform_text(platform, CL_PLATFORM_NAME);
+                    attempt(name, [&] { add_platform(platform, name); });
+                }
+            }
+        });
+    }
+
+    hal::Discovery take() { return std::move(found_); }
+
+private:
+    void add_platform(cl_platform_id platform, const std::string& name) {
+        if (name.starts_with("SOCL")) {
+            base::fail(ErrorCode::no_device, "it only forwards to other platforms");
+        }
+        const auto devices =
+            list_ids<cl_device_id>("clGetDeviceIDs", CL_DEVICE_NOT_FOUND,
+                                   api(platform).clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);
+        if (devices.empty()) {
+            base::fail(ErrorCode::no_device, "the platform has no device");
+        }
+        for (cl_device_id device : devices) {
+            attempt(name, [&] { found_.adapters.push_back(adapter_for(platform, device)); });
+        }
+    }
+
+    /// A failure costs only the vendor, platform or device that it belongs to.
+    void attempt(const std::string& name, const std::function<void()>& step) {
+        try {
+            step();
+        } catch (const Error& error) {
+            found_.unusable.push_back({api_name, name, error.what()});
+        }
+    }
+
+    hal::Discovery found_;
+    std::set<cl_platform_id> seen_;
+};
+
+}  // namespace
+
+VendorSearch VendorSearch::from_environment() {
+    VendorSearch search;
+    search.vendors = base::environment("POLYGLAZE_OPENCL_VENDORS")
+                         .value_or(base::environment("OCL_ICD_VENDORS").value_or(""));
+    const std::string names = base::environment("OCL_ICD_FILENAMES").value_or("");
+    for (const std::string_view name : base::split(names, ':')) {
+        if (!name.empty()) {
+            search.extra_libraries.emplace_back(name);
+        }
+    }
+    return search;
+}
+
+hal::Discovery discover(const VendorSearch& search) {
+    std::vector<std::string> vendors = vendors_of(search);
+    if (vendors.empty()) {
+        if (!search.vendors.empty()) {
+            return {{}, {{api_name, search.vendors.string(), "the folder holds no .icd file"}}};
+        }
+        vendors.emplace_back(system_loader);
+    }
+    const base::SignalGuard guard;
+    Survey survey;
+    for (const std::string& vendor : vendors) {
+        survey.add_vendor(vendor);
+    }
+    return survey.take();
+}
+
+}  // namespace polyglaze::opencl

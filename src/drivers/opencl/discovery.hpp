@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "hal/driver.hpp"
+
+namespace polyglaze::opencl {
+
+/// Where to look for vendors' libraries.
+struct VendorSearch {
+    /// A folder of .icd files, one such file, or a library's name. Empty for the system's folder;
+    /// only then does the system's loader stand in when no vendor is named.
+    std::filesystem::path vendors;
+    std::vector<std::string> extra_libraries;
+
+    static VendorSearch from_environment();
+};
+
+/// Loads each vendor's library directly, so that a bad one can be left out, and lists its devices.
+hal::Discovery discover(const VendorSearch& search);
+
+}  // namespace polyglaze::opencl

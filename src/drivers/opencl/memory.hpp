@@ -1,0 +1,52 @@
+#pragma once
+
+#include "drivers/opencl/api.hpp"
+#include "hal/driver.hpp"
+
+namespace polyglaze::opencl {
+
+class DeviceMemory final : public hal::Memory {
+public:
+    DeviceMemory(const Context& context, std::uint64_t bytes)
+        : buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
+                                 CL_MEM_READ_WRITE, bytes, nullptr)) {}
+
+    cl_mem buffer() const { return buffer_.get(); }
+
+private:
+    Buffer buffer_;
+};
+
+inline cl_mem buffer_of(hal::Memory& memory) {
+    return static_cast<DeviceMemory&>(memory).buffer();
+}
+
+/// OpenCL has no call for pinned memory, but drivers pin a buffer that they allocate on the host.
+/// This one stays mapped for life, and only its address is used.
+class PinnedMemory final : public hal::Memory {
+public:
+    PinnedMemory(const Context& context, Queue queue, std::uint64_t bytes)
+        : queue_(std::move(queue)),
+          buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
+                                 CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr)),
+          address_(create<void*>("clEnqueueMapBuffer", queue_->clEnqueueMapBuffer, queue_.get(),
+                                 buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
+                                 nullptr, nullptr)) {}
+
+    ~PinnedMemory() override {
+        queue_->clEnqueueUnmapMemObject(queue_.get(), buffer_.get(), address_, 0, nullptr, nullptr);
+        queue_->clFinish(queue_.get());
+    }
+
+    PinnedMemory(const PinnedMemory&) = delete;
+    PinnedMemory& operator=(const PinnedMemory&) = delete;
+
+    std::byte* host_address() override { return static_cast<std::byte*>(address_); }
+
+private:
+    Queue queue_;
+    Buffer buffer_;
+    void* address_;
+};
+
+}  // namespace polyglaze::opencl

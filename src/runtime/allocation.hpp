@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "hal/driver.hpp"
+
+namespace polyglaze::runtime {
+
+class Device;
+
+/// Work that has been handed to a device.
+struct QueuedWork {
+    const Device* device = nullptr;
+    hal::FencePtr fence;
+};
+
+/// A block of memory, with the queued work that still touches it. The two stay together in the
+/// pool, so a block can be reused at once: its next user is ordered behind the last.
+/// Its owner provides the locking.
+class Allocation {
+public:
+    Allocation(std::unique_ptr<hal::Memory> memory, std::uint64_t size);
+
+    /// Waits for the queued work.
+    ~Allocation();
+
+    Allocation(const Allocation&) = delete;
+    Allocation& operator=(const Allocation&) = delete;
+
+    hal::Memory& memory() const { return *memory_; }
+    std::uint64_t size() const { return size_; }
+
+    /// Adds what must finish before this memory is read, or written.
+    void collect_hazards(bool writing, std::vector<QueuedWork>& hazards) const;
+
+    /// `work` must have been ordered after the hazards. It has no fence if the host did it.
+    void record(bool writing, const QueuedWork& work);
+
+private:
+    static constexpr std::size_t few_readers = 8;
+
+    std::unique_ptr<hal::Memory> memory_;
+    std::uint64_t size_;
+    QueuedWork writer_;
+    std::vector<QueuedWork> readers_;
+    std::size_t prune_at_ = few_readers;
+};
+
+/// Waits for the hazards that `device` cannot wait for by itself, and returns the rest.
+/// A null device is the host, which waits for all.
+std::vector<hal::FencePtr> await_foreign(const std::vector<QueuedWork>& hazards,
+                                         const Device* device);
+
+}  // namespace polyglaze::runtime

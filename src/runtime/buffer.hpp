@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/device.hpp"
+
+namespace polyglaze::runtime {
+
+struct Job;
+
+enum class Mode {
+    read,
+    write,      ///< May read, and may leave bytes unwritten, so the old contents are kept.
+    overwrite,  ///< The old contents are not needed.
+};
+
+/// Bytes that can be wherever they are needed. It keeps a copy in each place that has used it, and
+/// knows which copies are valid. Until it is written, its contents are undefined and it takes no
+/// memory. Users reach the bytes only through `Scheduler`.
+class Buffer {
+public:
+    /// With `pinned_for`, the host's copy comes from that device's pinned memory.
+    explicit Buffer(std::uint64_t size, DevicePtr pinned_for = nullptr);
+
+    std::uint64_t size() const { return size_; }
+
+private:
+    friend class Scheduler;
+
+    struct Copy {
+        DevicePtr place;  // Null for the host.
+        MemoryPool::Lease allocation;
+        bool valid = false;
+    };
+
+    /// Readies the copy in `place`, queueing transfers if it is stale, and adds what must finish
+    /// before it is touched. Raises the error that spoilt the contents, if they are needed.
+    hal::Memory& acquire(const DevicePtr& place, Mode mode, std::vector<QueuedWork>& hazards);
+
+    /// Notes the work that used what `acquire` gave.
+    void release(const DevicePtr& place, Mode mode, const QueuedWork& work);
+
+    /// A writer failed: readers get its error until the buffer is overwritten.
+    void spoil(std::exception_ptr error);
+
+    /// Whether `acquire` and the wait for its hazards could block on another device.
+    bool involves_other_than(const DevicePtr& device);
+
+    Copy& copy_in(const DevicePtr& place);
+    void refresh(Copy& stale);
+    void transfer(Copy& from, Copy& to) const;
+
+    std::uint64_t size_;
+    DevicePtr pinned_for_;
+
+    std::mutex mutex_;
+    std::list<Copy> copies_;
+    std::exception_ptr error_;
+
+    // The jobs that a new one may have to follow. The scheduler's mutex guards these.
+    std::weak_ptr<Job> last_writer_;
+    std::vector<std::weak_ptr<Job>> readers_;
+};
+
+using BufferPtr = std::shared_ptr<Buffer>;
+
+}  // namespace polyglaze::runtime

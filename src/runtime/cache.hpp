@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <future>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "base/blob_store.hpp"
+
+namespace polyglaze::runtime {
+
+/// Keeps what compilers made, in memory and on disk. Safe from any thread: when several want the
+/// same thing, one makes it and the others wait.
+class Cache {
+public:
+    struct Key {
+        /// Everything that the result depends on. The cache adds the library's version.
+        std::string inputs;
+
+        /// Tells apart objects in memory that share an entry on disk, such as one program on two
+        /// identical cards.
+        std::uint64_t owner = 0;
+    };
+
+    template <class T>
+    struct Made {
+        std::shared_ptr<const T> object;
+        std::string bytes;  ///< What the object can be restored from. Empty keeps it off the disk.
+    };
+
+    Cache(base::BlobStore disk, std::string version, std::size_t objects_in_memory = 512);
+
+    /// From memory; else `restore(bytes)`; else, also when that raises, `make()`. An error that
+    /// lies in the source is remembered like a result, so a bad program is built only once.
+    template <class T>
+    std::shared_ptr<const T> get(
+        const Key& key, const std::function<Made<T>()>& make,
+        const std::function<std::shared_ptr<const T>(std::string_view)>& restore) {
+        const auto make_any = [&] {
+            Made<T> made = make();
+            return Made<void>{std::move(made.object), std::move(made.bytes)};
+        };
+        return std::static_pointer_cast<const T>(get_any(key, make_any, restore));
+    }
+
+    void clear();
+
+    const base::BlobStore& disk() const { return disk_; }
+
+private:
+    using Object = std::shared_ptr<const void>;
+    using Make = std::function<Made<void>()>;
+    using Restore = std::function<Object(std::string_view)>;
+    using MemoryKey = std::pair<base::Digest, std::uint64_t>;
+
+    struct Entry {
+        std::shared_future<Object> object;
+        std::uint64_t last_used = 0;
+    };
+
+    Object get_any(const Key& key, const Make& make, const Restore& restore);
+    Object restore_or_make(const base::Digest& name, const Make& make, const Restore& restore);
+    void forget(const MemoryKey& key);
+
+    base::BlobStore disk_;
+    std::string version_;
+    std::size_t objects_in_memory_;
+    std::mutex mutex_;
+    std::map<MemoryKey, Entry> memory_;
+    std::uint64_t clock_ = 0;
+};
+
+}  // namespace polyglaze::runtime

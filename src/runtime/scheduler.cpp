@@ -1,0 +1,181 @@
+#include "runtime/scheduler.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+namespace polyglaze::runtime {
+
+/// A task from its submission until it is issued.
+struct Job {
+    Task task;
+    std::vector<Access> accesses;
+    std::promise<hal::FencePtr> outcome;
+
+    /// For a `HostAccess`, which has no task: tells its thread that its turn has come.
+    std::optional<std::promise<void>> turn;
+
+    // The scheduler's mutex guards these.
+    std::size_t blockers = 0;
+    std::vector<std::shared_ptr<Job>> followers;
+    bool issued = false;
+};
+
+namespace {
+
+void follow(const std::shared_ptr<Job>& job, const std::weak_ptr<Job>& earlier) {
+    const std::shared_ptr<Job> blocker = earlier.lock();
+    if (blocker && blocker != job && !blocker->issued) {
+        blocker->followers.push_back(job);
+        ++job->blockers;
+    }
+}
+
+}  // namespace
+
+void Event::wait() const {
+    if (const hal::FencePtr& fence = issued_.get()) {
+        fence->wait();
+    }
+}
+
+double Event::device_seconds() const {
+    const hal::FencePtr& fence = issued_.get();
+    return fence ? fence->timing().seconds() : 0;
+}
+
+Event Scheduler::submit(Task task, std::vector<Access> accesses) {
+    const auto job = std::make_shared<Job>();
+    job->task = std::move(task);
+    job->accesses = std::move(accesses);
+    Event event(job->outcome.get_future().share());
+    enter(job);
+    return event;
+}
+
+void Scheduler::enter(const JobPtr& job) {
+    {
+        const std::scoped_lock lock(mutex_);
+        for (const auto& [buffer, mode] : job->accesses) {
+            follow(job, buffer->last_writer_);
+            std::vector<std::weak_ptr<Job>>& readers = buffer->readers_;
+            if (mode != Mode::read) {
+                for (const auto& reader : std::exchange(readers, {})) {
+                    follow(job, reader);
+                }
+                buffer->last_writer_ = job;
+                continue;
+            }
+            if (readers.size() == readers.capacity()) {
+                std::erase_if(readers, [](const auto& reader) { return reader.expired(); });
+            }
+            readers.push_back(job);
+        }
+        if (job->blockers > 0) {
+            return;
+        }
+    }
+    dispatch({job});
+}
+
+bool Scheduler::may_block(const Job& job) {
+    return !job.task.device || std::ranges::any_of(job.accesses, [&](const Access& access) {
+        return access.buffer->involves_other_than(job.task.device);
+    });
+}
+
+void Scheduler::dispatch(std::vector<JobPtr> ready) {
+    for (std::size_t next = 0; next < ready.size(); ++next) {
+        const JobPtr job = std::move(ready[next]);
+        if (job->turn) {
+            job->turn->set_value();
+        } else if (may_block(*job)) {
+            workers_.post([this, job] { dispatch(execute(job)); });
+        } else {
+            const std::vector<JobPtr> unblocked = execute(job);
+            ready.insert(ready.end(), unblocked.begin(), unblocked.end());
+        }
+    }
+}
+
+Resources Scheduler::acquire(const Job& job) {
+    Resources resources;
+    std::vector<QueuedWork> hazards;
+    for (const auto& [buffer, mode] : job.accesses) {
+        resources.memory.push_back(&buffer->acquire(job.task.device, mode, hazards));
+    }
+    resources.after = await_foreign(hazards, job.task.device.get());
+    return resources;
+}
+
+std::vector<Scheduler::JobPtr> Scheduler::execute(const JobPtr& job) {
+    const Task& task = job->task;
+    QueuedWork work;
+    std::exception_ptr error;
+    try {
+        const Resources resources = acquire(*job);
+        const auto start = base::Clock::now();
+        hal::FencePtr fence = task.run(resources);
+        if (task.device) {
+            work = task.device->queued(std::move(fence), "kernels", task.name);
+        } else {
+            base::trace().add_here(task.name, start);
+        }
+    } catch (...) {
+        error = std::current_exception();
+    }
+    return retire(job, work, error);
+}
+
+/// Returns the jobs that were waiting for this one alone.
+std::vector<Scheduler::JobPtr> Scheduler::retire(const JobPtr& job, const QueuedWork& work,
+                                                 std::exception_ptr error) {
+    for (const auto& [buffer, mode] : job->accesses) {
+        if (!error) {
+            buffer->release(job->task.device, mode, work);
+        } else if (mode != Mode::read) {
+            buffer->spoil(error);
+        }
+    }
+    // Let go first, so that whoever waits for the outcome finds the memory back in its pool.
+    job->accesses.clear();
+    job->task = {};
+
+    std::vector<JobPtr> ready;
+    {
+        const std::scoped_lock lock(mutex_);
+        job->issued = true;
+        for (JobPtr& follower : std::exchange(job->followers, {})) {
+            if (--follower->blockers == 0) {
+                ready.push_back(std::move(follower));
+            }
+        }
+    }
+    if (error) {
+        job->outcome.set_exception(std::move(error));
+    } else {
+        job->outcome.set_value(work.fence);
+    }
+    return ready;
+}
+
+HostAccess::HostAccess(Scheduler& scheduler, Access access)
+    : scheduler_(scheduler), job_(std::make_shared<Job>()) {
+    const std::uint64_t size = access.buffer->size();
+    job_->accesses.push_back(std::move(access));
+    const std::future<void> turn = job_->turn.emplace().get_future();
+    scheduler_.enter(job_);
+    turn.wait();
+    try {
+        bytes_ = {Scheduler::acquire(*job_).memory.front()->host_address(), size};
+    } catch (...) {
+        scheduler_.dispatch(scheduler_.retire(job_, {}, std::current_exception()));
+        throw;
+    }
+}
+
+HostAccess::~HostAccess() {
+    scheduler_.dispatch(scheduler_.retire(job_, {}, nullptr));
+}
+
+}  // namespace polyglaze::runtime
