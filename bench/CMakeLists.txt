@@ -1,0 +1,2 @@
+add_executable(polyglaze_bench polyglaze_bench.cpp)
+target_link_libraries(polyglaze_bench PRIVATE polyglaze::polyglaze)
