@@ -44,6 +44,12 @@ std::vector<StoredFile> list(const fs::path& directory, std::string_view extensi
     return files;
 }
 
+/// A new file needs this too: the clock that stamps a write is coarse, and lags behind this one.
+void mark_used(const fs::path& path) {
+    std::error_code ignored;
+    fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+}
+
 /// Covers the key too, so that a file under the wrong name is refused.
 std::string header_for(const Digest& key, std::string_view blob) {
     return pack(key, digest(blob));
@@ -72,8 +78,7 @@ std::optional<std::string> BlobStore::load(const Digest& key) const {
     if (!bytes.starts_with(header_for(key, blob))) {
         return std::nullopt;
     }
-    std::error_code ignored;
-    fs::last_write_time(path_of(key), fs::file_time_type::clock::now(), ignored);
+    mark_used(path_of(key));
     return blob;
 }
 
@@ -90,6 +95,7 @@ void BlobStore::save(const Digest& key, std::string_view blob) const {
         try {
             fs::create_directories(directory_);
             write_file(draft, bytes);
+            mark_used(draft);
             fs::rename(draft, path_of(key));
         } catch (const std::runtime_error&) {
             std::error_code ignored;

@@ -5,32 +5,38 @@
 #include "polyglaze/error.hpp"
 
 namespace polyglaze::runtime {
+namespace {
+
+void outlast(const QueuedWork& work) {
+    try {
+        if (work.fence) {
+            work.fence->wait();
+        }
+    } catch (const Error&) {
+        // Work that failed has let go of the memory too.
+    }
+}
+
+}  // namespace
 
 Allocation::Allocation(std::unique_ptr<hal::Memory> memory, std::uint64_t size)
     : memory_(std::move(memory)), size_(size) {}
 
 Allocation::~Allocation() {
-    const auto outlast = [](const QueuedWork& work) {
-        try {
-            if (work.fence) {
-                work.fence->wait();
-            }
-        } catch (const Error&) {
-            return;  // Work that failed has let go of the memory too.
-        }
-    };
     outlast(writer_);
     for (const QueuedWork& reader : readers_) {
         outlast(reader);
     }
 }
 
-void Allocation::collect_hazards(bool writing, std::vector<QueuedWork>& hazards) const {
+void Allocation::collect_hazards(Use use, std::vector<Hazard>& hazards) const {
     if (writer_.fence) {
-        hazards.push_back(writer_);
+        hazards.push_back({.work = writer_, .supplies_contents = use.needs_contents});
     }
-    if (writing) {
-        hazards.insert(hazards.end(), readers_.begin(), readers_.end());
+    if (use.writes) {
+        for (const QueuedWork& reader : readers_) {
+            hazards.push_back({.work = reader});
+        }
     }
 }
 
@@ -52,14 +58,19 @@ void Allocation::record(bool writing, const QueuedWork& work) {
     }
 }
 
-std::vector<hal::FencePtr> await_foreign(const std::vector<QueuedWork>& hazards,
-                                         const Device* device) {
+std::vector<hal::FencePtr> await_foreign(const std::vector<Hazard>& hazards, const Device* device) {
     std::vector<hal::FencePtr> own;
-    for (const QueuedWork& hazard : hazards) {
-        if (hazard.device == device) {
-            own.push_back(hazard.fence);
+    for (const auto& [work, supplies_contents] : hazards) {
+        if (work.device == device) {
+            // A device fails whatever follows a failed fence, so one that has ended is left out:
+            // else a block would pass one failure on to every later user.
+            if (supplies_contents || !work.fence->finished()) {
+                own.push_back(work.fence);
+            }
+        } else if (supplies_contents) {
+            work.fence->wait();
         } else {
-            hazard.fence->wait();
+            outlast(work);
         }
     }
     return own;

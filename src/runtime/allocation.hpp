@@ -16,6 +16,14 @@ struct QueuedWork {
     hal::FencePtr fence;
 };
 
+/// Queued work that must end before some memory is touched.
+struct Hazard {
+    QueuedWork work;
+
+    /// Whether it makes bytes that are needed. If not, its failure does no harm.
+    bool supplies_contents = false;
+};
+
 /// A block of memory, with the queued work that still touches it. The two stay together in the
 /// pool, so a block can be reused at once: its next user is ordered behind the last.
 /// Its owner provides the locking.
@@ -32,8 +40,13 @@ public:
     hal::Memory& memory() const { return *memory_; }
     std::uint64_t size() const { return size_; }
 
-    /// Adds what must finish before this memory is read, or written.
-    void collect_hazards(bool writing, std::vector<QueuedWork>& hazards) const;
+    struct Use {
+        bool needs_contents = false;
+        bool writes = false;
+    };
+
+    /// Adds what must finish before this memory is used.
+    void collect_hazards(Use use, std::vector<Hazard>& hazards) const;
 
     /// `work` must have been ordered after the hazards. It has no fence if the host did it.
     void record(bool writing, const QueuedWork& work);
@@ -49,8 +62,7 @@ private:
 };
 
 /// Waits for the hazards that `device` cannot wait for by itself, and returns the rest.
-/// A null device is the host, which waits for all.
-std::vector<hal::FencePtr> await_foreign(const std::vector<QueuedWork>& hazards,
-                                         const Device* device);
+/// A null device is the host, which waits for all. Raises the error of one that supplies contents.
+std::vector<hal::FencePtr> await_foreign(const std::vector<Hazard>& hazards, const Device* device);
 
 }  // namespace polyglaze::runtime

@@ -40,9 +40,9 @@ Buffer::Copy& Buffer::copy_in(const DevicePtr& place) {
 /// One of the two copies is the host's.
 void Buffer::transfer(Copy& from, Copy& to) const {
     Device& device = to.place ? *to.place : *from.place;
-    std::vector<QueuedWork> hazards;
-    from.allocation->collect_hazards(false, hazards);
-    to.allocation->collect_hazards(true, hazards);
+    std::vector<Hazard> hazards;
+    from.allocation->collect_hazards({.needs_contents = true}, hazards);
+    to.allocation->collect_hazards({.writes = true}, hazards);
     const std::vector<hal::FencePtr> after = await_foreign(hazards, &device);
 
     hal::Memory& source = from.allocation->memory();
@@ -75,7 +75,7 @@ void Buffer::refresh(Copy& stale) {
     }
 }
 
-hal::Memory& Buffer::acquire(const DevicePtr& place, Mode mode, std::vector<QueuedWork>& hazards) {
+hal::Memory& Buffer::acquire(const DevicePtr& place, Mode mode, std::vector<Hazard>& hazards) {
     const std::scoped_lock lock(mutex_);
     if (mode != Mode::overwrite && error_) {
         std::rethrow_exception(error_);
@@ -84,7 +84,9 @@ hal::Memory& Buffer::acquire(const DevicePtr& place, Mode mode, std::vector<Queu
     if (mode != Mode::overwrite && !copy.valid) {
         refresh(copy);
     }
-    copy.allocation->collect_hazards(mode != Mode::read, hazards);
+    const Allocation::Use use{.needs_contents = copy.valid && mode != Mode::overwrite,
+                              .writes = mode != Mode::read};
+    copy.allocation->collect_hazards(use, hazards);
     return copy.allocation->memory();
 }
 

@@ -40,7 +40,7 @@ private:
 
     /// Readies the copy in `place`, queueing transfers if it is stale, and adds what must finish
     /// before it is touched. Raises the error that spoilt the contents, if they are needed.
-    hal::Memory& acquire(const DevicePtr& place, Mode mode, std::vector<QueuedWork>& hazards);
+    hal::Memory& acquire(const DevicePtr& place, Mode mode, std::vector<Hazard>& hazards);
 
     /// Notes the work that used what `acquire` gave.
     void release(const DevicePtr& place, Mode mode, const QueuedWork& work);

@@ -100,7 +100,7 @@ void Scheduler::dispatch(std::vector<JobPtr> ready) {
 
 Resources Scheduler::acquire(const Job& job) {
     Resources resources;
-    std::vector<QueuedWork> hazards;
+    std::vector<Hazard> hazards;
     for (const auto& [buffer, mode] : job.accesses) {
         resources.memory.push_back(&buffer->acquire(job.task.device, mode, hazards));
     }
