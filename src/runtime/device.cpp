@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <thread>
 #include <utility>
+
+#include "runtime/weak_list.hpp"
 
 namespace polyglaze::runtime {
 namespace {
@@ -40,13 +43,29 @@ hal::Device& Device::driver() {
     return *driver_;
 }
 
-QueuedWork Device::queued(hal::FencePtr fence, std::string_view engine,
-                          std::string_view name) const {
+QueuedWork Device::queued(hal::FencePtr fence, std::string_view engine, std::string_view name) {
     if (base::trace().recording()) {
         base::trace().add(fmt::format("{} {}: {}", info().id, info().name, engine),
                           std::string(name), [fence] { return fence->timing(); });
     }
+    const std::scoped_lock lock(fences_mutex_);
+    append_and_prune(fences_, fence);
     return {this, std::move(fence)};
+}
+
+void Device::finish(base::Clock::time_point deadline) {
+    std::vector<hal::FencePtr> fences;
+    {
+        const std::scoped_lock lock(fences_mutex_);
+        for (const std::weak_ptr<hal::Fence>& fence : fences_) {
+            fences.push_back(fence.lock());
+        }
+    }
+    for (const hal::FencePtr& fence : fences) {
+        while (fence && !fence->finished() && base::Clock::now() < deadline) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        }
+    }
 }
 
 }  // namespace polyglaze::runtime

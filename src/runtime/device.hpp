@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <string_view>
+#include <vector>
 
 #include "hal/driver.hpp"
 #include "runtime/memory_pool.hpp"
@@ -26,13 +27,19 @@ public:
     MemoryPool& pinned_memory() { return pinned_memory_; }
 
     /// Notes that `fence` was queued on this device, for the trace's track called `engine`.
-    QueuedWork queued(hal::FencePtr fence, std::string_view engine, std::string_view name) const;
+    QueuedWork queued(hal::FencePtr fence, std::string_view engine, std::string_view name);
+
+    /// Waits for the work that has been queued so far, but not past `deadline`.
+    void finish(base::Clock::time_point deadline);
 
 private:
     hal::Adapter adapter_;
     std::uint64_t serial_;
     std::mutex opening_;
     std::unique_ptr<hal::Device> driver_;
+    // Allocations keep the fence of unfinished work alive, or that of work which follows it.
+    std::mutex fences_mutex_;
+    std::vector<std::weak_ptr<hal::Fence>> fences_;
     MemoryPool device_memory_;
     MemoryPool pinned_memory_;
 };

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "base/before_exit.hpp"
 #include "base/embedded.hpp"
 #include "base/environment.hpp"
 #include "base/fail.hpp"
@@ -49,8 +50,19 @@ void finish_requested_trace() {
     }
 }
 
+/// A driver that is still working when its globals are destroyed can crash: PoCL compiles a kernel
+/// once more as it starts. The patience is finite so that a stuck device cannot prevent the exit.
+void finish_queued_work() noexcept {
+    const auto deadline = base::Clock::now() + std::chrono::seconds(30);
+    scheduler().settle(deadline);
+    for (const DevicePtr& device : devices().all()) {
+        device->finish(deadline);
+    }
+}
+
 DeviceList find_devices() {
     DeviceList found(opencl::discover(opencl::VendorSearch::from_environment()));
+    base::before_exit(finish_queued_work);
     // Registered after the drivers' exit handlers, so that it runs before them.
     if (base::environment("POLYGLAZE_TRACE") && std::atexit(finish_requested_trace) == 0) {
         base::trace().start();

@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "runtime/weak_list.hpp"
+
 namespace polyglaze::runtime {
 
 /// A task from its submission until it is issued.
@@ -58,18 +60,14 @@ void Scheduler::enter(const JobPtr& job) {
         const std::scoped_lock lock(mutex_);
         for (const auto& [buffer, mode] : job->accesses) {
             follow(job, buffer->last_writer_);
-            std::vector<std::weak_ptr<Job>>& readers = buffer->readers_;
-            if (mode != Mode::read) {
-                for (const auto& reader : std::exchange(readers, {})) {
-                    follow(job, reader);
-                }
-                buffer->last_writer_ = job;
+            if (mode == Mode::read) {
+                append_and_prune(buffer->readers_, job);
                 continue;
             }
-            if (readers.size() == readers.capacity()) {
-                std::erase_if(readers, [](const auto& reader) { return reader.expired(); });
+            for (const auto& reader : std::exchange(buffer->readers_, {})) {
+                follow(job, reader);
             }
-            readers.push_back(job);
+            buffer->last_writer_ = job;
         }
         if (job->blockers > 0) {
             return;

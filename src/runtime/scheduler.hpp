@@ -84,6 +84,9 @@ public:
     /// Never raises the task's errors: they go to the event, and to readers of what it writes.
     Event submit(Task task, std::vector<Access> accesses);
 
+    /// Waits until every task that can be issued has been, but not past `deadline`.
+    void settle(base::Clock::time_point deadline) { workers_.wait_until_idle(deadline); }
+
     /// How many host tasks can run at once.
     std::size_t host_threads() const { return workers_.most_threads(); }
 

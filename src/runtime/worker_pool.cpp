@@ -35,10 +35,17 @@ void WorkerPool::post(std::function<void()> work) {
     wake_.notify_one();
 }
 
+void WorkerPool::wait_until_idle(std::chrono::steady_clock::time_point deadline) {
+    std::unique_lock lock(mutex_);
+    became_idle_.wait_until(lock, deadline,
+                            [this] { return queue_.empty() && idle_ == threads_.size(); });
+}
+
 void WorkerPool::serve() {
     std::unique_lock lock(mutex_);
     while (true) {
         ++idle_;
+        became_idle_.notify_all();
         wake_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
         --idle_;
         if (queue_.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -23,6 +24,9 @@ public:
     /// `work` must not throw.
     void post(std::function<void()> work);
 
+    /// Waits until no work is queued or running, but not past `deadline`.
+    void wait_until_idle(std::chrono::steady_clock::time_point deadline);
+
     std::size_t most_threads() const { return most_threads_; }
 
 private:
@@ -31,6 +35,7 @@ private:
     std::size_t most_threads_;
     std::mutex mutex_;
     std::condition_variable wake_;
+    std::condition_variable became_idle_;
     std::deque<std::function<void()>> queue_;
     std::size_t idle_ = 0;
     bool stopping_ = false;
