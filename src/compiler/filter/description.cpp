@@ -1,0 +1,215 @@
+#include "compiler/filter/description.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "compiler/filter/analysis.hpp"
+#include "compiler/filter/expressions.hpp"
+#include "compiler/filter/outline.hpp"
+#include "compiler/filter/reflection.hpp"
+#include "compiler/filter/wrapper.hpp"
+#include "compiler/limits.hpp"
+
+namespace polyglaze::compiler {
+namespace {
+
+bool contains(const std::vector<std::string>& names, const std::string& name) {
+    return std::ranges::find(names, name) != names.end();
+}
+
+/// Checks a filter's pragmas against its code, and completes its description.
+class Describer {
+public:
+    explicit Describer(const FilterSource& source)
+        : source_(source),
+          outline_(outline_filter(source)),
+          filter_(outline_.filter),
+          wrapper_(source, filter_),
+          declared_(reflect_filter(wrapper_.compile_declarations(), source)) {}
+
+    FilterDescription describe() {
+        filter_.summary = source_.summary();
+        collect_parameters();
+        if (only_uses_others()) {
+            filter_.steps.pop_back();
+        }
+        for (Step& step : filter_.steps) {
+            if (step.is_use()) {
+                complete_use(step);
+            } else {
+                complete_stage(step);
+            }
+            if (!finished_.insert(step.name).second) {
+                reject(step.line, fmt::format("there is already a step called '{}'", step.name));
+            }
+        }
+        check_data_inputs();
+        filter_.expressions = compile_expressions(wrapper_, outline_.expressions);
+        apply_ranges();
+        return std::move(filter_);
+    }
+
+private:
+    [[noreturn]] void reject(int line, std::string_view message) const {
+        source_.fail_at(line, ErrorCode::invalid_filter, "{}", message);
+    }
+
+    void collect_parameters() {
+        for (Parameter& uniform : declared_.uniforms) {
+            const auto is_its_size = [&](const std::string& image) {
+                return size_uniform(image) == uniform.name;
+            };
+            if (std::ranges::none_of(filter_.sized_images, is_its_size)) {
+                parameter_names_.push_back(uniform.name);
+                filter_.parameters.push_back(std::move(uniform));
+            }
+        }
+    }
+
+    bool only_uses_others() const {
+        const Step& last = filter_.steps.back();
+        return filter_.steps.size() > 1 && last.name.empty() && last.stage.inputs.empty() &&
+               !declared_.functions.contains("mainColor") &&
+               !declared_.functions.contains("mainPixel");
+    }
+
+    /// An image that no earlier step gives is an input of the filter.
+    void note_read(const std::string& image, int line) {
+        if (finished_.contains(image) || contains(filter_.inputs, image)) {
+            return;
+        }
+        if (std::ranges::find(filter_.steps, image, &Step::name) != filter_.steps.end()) {
+            reject(line,
+                   fmt::format("'{}' is read before the step that gives it has ended", image));
+        }
+        if (!filter_.inputs.empty() && contains(parameter_names_, image)) {
+            reject(line, fmt::format("'{}' is the name of both an input and a parameter", image));
+        }
+        filter_.inputs.push_back(image);
+    }
+
+    void complete_use(Step& step) {
+        note_read(step.use.image, step.line);
+        for (Use::Argument& argument : step.use.arguments) {
+            // A parameter goes by name, since it may be an array; any other unknown name is an
+            // image.
+            const bool is_bare_name = is_identifier(argument.name) && !is_constant(argument.name);
+            if (!is_bare_name) {
+                argument.expression =
+                    outline_.add_expression(std::exchange(argument.name, {}), step.line);
+            } else if (!contains(parameter_names_, argument.name)) {
+                note_read(argument.name, step.line);
+            }
+        }
+    }
+
+    /// Whether a name that is no parameter has a value in the filter's code.
+    bool is_constant(const std::string& name) const {
+        if (contains(parameter_names_, name)) {
+            return false;
+        }
+        try {
+            compile_expressions(wrapper_, std::array{PragmaExpression{name, 1}});
+            return true;
+        } catch (const Error&) {
+            return false;
+        }
+    }
+
+    const Signature& find_entry_point(Step& step) const {
+        const std::string color = wrapper_.entry_point(step, "mainColor");
+        const std::string pixel = wrapper_.entry_point(step, "mainPixel");
+        if (declared_.functions.count(color) + declared_.functions.count(pixel) != 1) {
+            reject(step.line, fmt::format("a {} must define one mainColor or one mainPixel",
+                                          step.name.empty() ? "filter" : "stage"));
+        }
+        step.stage.is_pixel = declared_.functions.contains(pixel);
+        const Signature& signature =
+            declared_.functions.find(step.stage.is_pixel ? pixel : color)->second;
+        const std::vector<std::string> expected(
+            step.stage.is_pixel ? 1 : signature.parameter_types.size(),
+            step.stage.is_pixel ? "ivec2" : "vec4");
+        if (signature.result_type != "vec4" || signature.parameter_types != expected) {
+            reject(step.line, step.stage.is_pixel
+                                  ? "mainPixel must take one ivec2 and return a vec4"
+                                  : "mainColor must take a vec4 for each input and return a vec4");
+        }
+        return signature;
+    }
+
+    void complete_stage(Step& step) {
+        Stage& stage = step.stage;
+        const Signature& signature = find_entry_point(step);
+        if (!stage.is_pixel) {
+            if (!stage.inputs.empty() || stage.width != no_expression) {
+                reject(stage.inputs.empty() ? step.line : stage.inputs[0].line,
+                       "'input' and 'size' go with mainPixel; the inputs of mainColor are its "
+                       "arguments");
+            }
+            for (const std::string& name : signature.parameter_names) {
+                stage.inputs.push_back(
+                    {name.empty() ? fmt::format("input{}", stage.inputs.size()) : name, step.line});
+            }
+        }
+        if (stage.inputs.size() > max_stage_inputs) {
+            source_.fail_at(step.line, ErrorCode::limit_exceeded,
+                            "too many inputs: the limit is {}", max_stage_inputs);
+        }
+        for (const StageInput& input : stage.inputs) {
+            note_read(input.image, input.line);
+        }
+        stage.part.module = wrapper_.compile_stage(step);
+        stage.part.digest = base::digest(base::pack(stage.part.module));
+        try {
+            analyse_stage(stage);
+        } catch (const Error& error) {
+            base::fail_within(source_.name(), error);
+        }
+    }
+
+    void check_data_inputs() const {
+        for (const std::string& name : filter_.data_inputs) {
+            if (!contains(filter_.inputs, name)) {
+                reject(outline_.data_line, fmt::format("there is no input '{}'; {}", name,
+                                                       base::suggest(name, filter_.inputs)));
+            }
+        }
+    }
+
+    void apply_ranges() {
+        const auto values = Expressions(filter_.expressions).evaluate({});
+        for (const Outline::Range& range : outline_.ranges) {
+            const auto parameter =
+                std::ranges::find(filter_.parameters, range.parameter, &Parameter::name);
+            if (parameter == filter_.parameters.end()) {
+                reject(range.line, fmt::format("there is no parameter '{}'; {}", range.parameter,
+                                               base::suggest(range.parameter, parameter_names_)));
+            }
+            const std::vector<double>& low = values.at(range.minimum);
+            const std::vector<double>& high = values.at(range.maximum);
+            if (low.size() != 1 || high.size() != 1 || !(low[0] <= high[0])) {
+                reject(range.line, "a range is two constant numbers, the lower one first");
+            }
+            parameter->minimum = low[0];
+            parameter->maximum = high[0];
+        }
+    }
+
+    const FilterSource& source_;
+    Outline outline_;
+    FilterDescription& filter_;
+    Wrapper wrapper_;
+    Declarations declared_;
+    std::vector<std::string> parameter_names_;
+    std::set<std::string> finished_;
+};
+
+}  // namespace
+
+FilterDescription describe_filter(std::string_view source, std::string_view name) {
+    const FilterSource text(source, name);
+    return Describer(text).describe();
+}
+
+}  // namespace polyglaze::compiler

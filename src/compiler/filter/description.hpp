@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "base/archive.hpp"
+#include "compiler/link.hpp"
+#include "polyglaze/parameter.hpp"
+
+namespace polyglaze::compiler {
+
+/// An index into the results of a filter's expression program.
+using ExpressionId = std::int32_t;
+inline constexpr ExpressionId no_expression = -1;
+
+struct StageInput {
+    /// Stands for any number of reads in a loop.
+    static constexpr std::uint32_t many_reads = 1 << 20;
+
+    std::string image;
+    int line = 0;
+    ExpressionId reach_x = no_expression;  ///< With none, a pixel stage may read anywhere.
+    ExpressionId reach_y = no_expression;
+    std::uint32_t reads = 1;  ///< For each pixel.
+
+    static auto fields(auto& self) {
+        return std::tie(self.image, self.line, self.reach_x, self.reach_y, self.reads);
+    }
+};
+
+/// One `mainColor` or `mainPixel`. Its part imports `ivec2 position()`, `vec4 readN(ivec2)` for its
+/// N-th input, and `void result(vec4)`. Its uniforms are the filter's parameters and image sizes.
+struct Stage {
+    bool is_pixel = false;
+    std::vector<StageInput> inputs;
+    ExpressionId width = no_expression;
+    ExpressionId height = no_expression;
+    bool keeps_opaque = false;  ///< Whether its alpha is sure to be 1 where that of its inputs is.
+    Part part;
+
+    static auto fields(auto& self) {
+        return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.keeps_opaque,
+                        self.part);
+    }
+};
+
+/// A call of another filter.
+struct Use {
+    /// An expression, or else the `name` of a parameter or an image.
+    struct Argument {
+        std::string key;
+        std::string name;
+        ExpressionId expression = no_expression;
+
+        static auto fields(auto& self) { return std::tie(self.key, self.name, self.expression); }
+    };
+
+    std::string filter;  ///< Empty if the step is a stage.
+    std::string image;
+    std::vector<Argument> arguments;
+
+    static auto fields(auto& self) { return std::tie(self.filter, self.image, self.arguments); }
+};
+
+/// A stage or a use. Later steps know its result by its name.
+struct Step {
+    std::string name;
+    int line = 0;
+    Stage stage;
+    Use use;
+
+    bool is_use() const { return !use.filter.empty(); }
+
+    static auto fields(auto& self) { return std::tie(self.name, self.line, self.stage, self.use); }
+};
+
+/// All that there is to know about a filter's source, as plain data.
+struct FilterDescription {
+    std::string summary;
+    std::vector<Parameter> parameters;
+    std::vector<std::string> inputs;
+    std::vector<std::string> data_inputs;
+    std::vector<std::string> sized_images;  ///< Those with a uniform `size_uniform(name)`.
+    bool encoded = false;
+    bool premultiplied = false;
+    bool adds_color = false;
+    bool adds_alpha = false;
+    std::vector<Step> steps;   ///< The last one gives the result.
+    spirv::Words expressions;  ///< For `Expressions`. Empty if the pragmas have none.
+
+    static auto fields(auto& self) {
+        return std::tie(self.summary, self.parameters, self.inputs, self.data_inputs,
+                        self.sized_images, self.encoded, self.premultiplied, self.adds_color,
+                        self.adds_alpha, self.steps, self.expressions);
+    }
+};
+
+inline std::string size_uniform(const std::string& image) {
+    return image + "_size";
+}
+
+/// Checks and compiles a filter. `name` stands for it in messages, and has no part in the result.
+FilterDescription describe_filter(std::string_view source, std::string_view name);
+
+}  // namespace polyglaze::compiler
+
+template <>
+struct polyglaze::base::Fields<polyglaze::Parameter> {
+    static auto of(auto& self) {
+        return std::tie(self.name, self.description, self.type, self.number_type, self.defaults,
+                        self.minimum, self.maximum);
+    }
+};

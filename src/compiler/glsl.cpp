@@ -1,0 +1,84 @@
+#include "compiler/glsl.hpp"
+
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
+
+#include <memory>
+#include <mutex>
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+
+namespace polyglaze::compiler {
+namespace {
+
+constexpr int glsl_version = 450;
+
+/// Raises the first error of a log such as "ERROR: 0:12: 'x' : undeclared identifier". Later ones
+/// mostly follow from it.
+[[noreturn]] void fail_with_log(std::string_view log, std::string_view name) {
+    constexpr std::string_view marker = "ERROR: ";
+    std::string_view message = log;
+    if (const std::size_t start = log.find(marker); start != std::string_view::npos) {
+        message = log.substr(start + marker.size());
+    }
+    if (message.starts_with("0:")) {
+        message = base::trim(message.substr(2, message.find('\n') - 2));
+        base::fail(ErrorCode::invalid_filter, "{}:{}", name, message);
+    }
+    // The linker names the functions at fault on the lines that follow.
+    std::string line;
+    for (const std::string_view part : base::split(base::trim(message), '\n')) {
+        line.append(" ").append(base::trim(part));
+    }
+    base::fail(ErrorCode::invalid_filter, "{}:{}", name, line);
+}
+
+/// The shader keeps `text`, which must outlive it.
+std::unique_ptr<glslang::TShader> make_shader(const char* const& text) {
+    static std::once_flag once;
+    std::call_once(once, glslang::InitializeProcess);
+    auto shader = std::make_unique<glslang::TShader>(EShLangCompute);
+    shader->setStrings(&text, 1);
+    shader->setEnvInput(glslang::EShSourceGlsl, EShLangCompute, glslang::EShClientOpenGL, 100);
+    shader->setEnvClient(glslang::EShClientOpenGL, glslang::EShTargetOpenGL_450);
+    shader->setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_0);
+    shader->setAutoMapLocations(true);
+    shader->setAutoMapBindings(true);
+    return shader;
+}
+
+}  // namespace
+
+std::string preprocess_glsl(const std::string& source, std::string_view name) {
+    const char* const text = source.c_str();
+    const auto shader = make_shader(text);
+    glslang::TShader::ForbidIncluder no_includes;
+    std::string output;
+    if (!shader->preprocess(GetDefaultResources(), glsl_version, ECoreProfile, false, false,
+                            EShMsgSpvRules, &output, no_includes)) {
+        fail_with_log(shader->getInfoLog(), name);
+    }
+    return output;
+}
+
+spirv::Words compile_glsl(const std::string& source, std::string_view name, Uncalled functions) {
+    const auto rules = static_cast<EShMessages>(
+        EShMsgSpvRules | (functions == Uncalled::keep ? EShMsgKeepUncalled : EShMsgDefault));
+    const char* const text = source.c_str();
+    const auto shader = make_shader(text);
+    if (!shader->parse(GetDefaultResources(), glsl_version, false, rules)) {
+        fail_with_log(shader->getInfoLog(), name);
+    }
+    glslang::TProgram program;
+    program.addShader(shader.get());
+    if (!program.link(rules)) {
+        fail_with_log(program.getInfoLog(), name);
+    }
+    spirv::Words module;
+    glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), module);
+    return module;
+}
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "compiler/spirv/words.hpp"
+
+// The calls into glslang, which starts on the first of them. Sources are compute shaders in the
+// OpenGL dialect. Mistakes raise `invalid_filter`, as "NAME:LINE: message".
+
+namespace polyglaze::compiler {
+
+enum class Uncalled { drop, keep };
+
+std::string preprocess_glsl(const std::string& source, std::string_view name);
+
+spirv::Words compile_glsl(const std::string& source, std::string_view name, Uncalled functions);
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,117 @@
+#include "compiler/ir/builder.hpp"
+
+#include "compiler/ir/evaluate.hpp"
+#include "compiler/limits.hpp"
+
+namespace polyglaze::ir {
+
+using Kind = Statement::Kind;
+
+Value Builder::variable(Scalar type) {
+    compiler::require_within(program_.values.size(), 2 * compiler::max_numbers_in_value, "values");
+    program_.values.push_back({type, std::nullopt});
+    return static_cast<Value>(program_.values.size() - 1);
+}
+
+Value Builder::constant(Scalar type, Bits bits) {
+    const auto [entry, is_new] = constants_.try_emplace({type, bits});
+    if (is_new) {
+        entry->second = variable(type);
+        program_.values.back().constant = bits;
+    }
+    return entry->second;
+}
+
+void Builder::assign(Value variable, Value value) {
+    append({.kind = Kind::compute, .results = {variable}, .operands = {value}});
+}
+
+Value Builder::snapshot(Value variable) {
+    return compute(Op::copy, {variable});
+}
+
+/// Folds constants, and the identities that index arithmetic and opaque alpha are full of.
+std::optional<Value> Builder::simplified(Op op, Scalar result_type, const Values& operands) {
+    std::array<Bits, 3> bits{};
+    std::size_t constants = 0;
+    for (; constants < operands.size() && known(operands[constants]); ++constants) {
+        bits.at(constants) = *known(operands[constants]);
+    }
+    if (constants == operands.size()) {
+        const auto folded = evaluate(op, result_type, type(operands[0]), bits);
+        return folded ? std::optional(constant(result_type, *folded)) : std::nullopt;
+    }
+    if (op == Op::select && (constants > 0 || operands[1] == operands[2])) {
+        return operands[bits[0] != 0 ? 1 : 2];
+    }
+    if (op == Op::iadd || op == Op::imul || op == Op::mul) {
+        const Bits one = op == Op::mul ? real_bits(result_type, 1) : 1;
+        const Bits identity = op == Op::iadd ? 0 : one;
+        for (const std::size_t side : {0, 1}) {
+            if (known(operands[side]) == identity) {
+                return operands[1 - side];
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+Value Builder::convert(Op op, Scalar result_type, Values operands) {
+    if (const auto simpler = simplified(op, result_type, operands)) {
+        return *simpler;
+    }
+    const Value result = variable(result_type);
+    append({.kind = Kind::compute, .op = op, .results = {result}, .operands = std::move(operands)});
+    return result;
+}
+
+Value Builder::compute(Op op, Values operands) {
+    const Scalar result_type = type(operands.front());
+    return convert(op, result_type, std::move(operands));
+}
+
+Value Builder::select(Value condition, Value if_true, Value if_false) {
+    return convert(Op::select, type(if_true), {condition, if_true, if_false});
+}
+
+Value Builder::logical_not(Value condition) {
+    return compute(Op::bit_xor, {condition, constant(Scalar::boolean, 1)});
+}
+
+std::uint32_t Builder::add_array(Array array) {
+    program_.arrays.push_back(std::move(array));
+    return static_cast<std::uint32_t>(program_.arrays.size() - 1);
+}
+
+Values Builder::load(std::uint32_t array, Value index, std::size_t count) {
+    const Array& source = program_.arrays[array];
+    if (source.space == Space::constant && count == 1 && known(index)) {
+        return {constant(source.type, source.contents.at(*known(index)))};
+    }
+    Values results(count);
+    for (Value& result : results) {
+        result = variable(source.type);
+    }
+    append({.kind = Kind::load, .target = array, .results = results, .operands = {index}});
+    return results;
+}
+
+void Builder::store(std::uint32_t array, Value index, Values scalars) {
+    scalars.insert(scalars.begin(), index);
+    append({.kind = Kind::store, .target = array, .operands = std::move(scalars)});
+}
+
+void Builder::append(Statement statement) {
+    // An instruction on vectors becomes up to four statements.
+    compiler::require_within(++statements_ / 4, compiler::max_instructions,
+                             "instructions after inlining");
+    program_.body.push_back(std::move(statement));
+}
+
+Statements Builder::nested(const std::function<void()>& fill) {
+    Statements outer = std::exchange(program_.body, {});
+    fill();
+    return std::exchange(program_.body, std::move(outer));
+}
+
+}  // namespace polyglaze::ir

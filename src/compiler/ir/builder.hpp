@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <utility>
+
+#include "compiler/ir/program.hpp"
+
+namespace polyglaze::ir {
+
+/// Appends statements to a program, folding what is constant.
+class Builder {
+public:
+    Program& program() { return program_; }
+    Scalar type(Value value) const { return program_.values[value].type; }
+    std::optional<Bits> known(Value value) const { return program_.values[value].constant; }
+
+    Value constant(Scalar type, Bits bits);
+    Value integer(std::uint32_t number) { return constant(Scalar::i32, number); }
+
+    /// A value that `assign` sets, once on each path.
+    Value variable(Scalar type);
+    void assign(Value variable, Value value);
+
+    /// The variable's present value, safe from later assignments.
+    Value snapshot(Value variable);
+
+    /// For a conversion, or any operation with a result type of its own.
+    Value convert(Op op, Scalar result_type, Values operands);
+
+    /// For an operation whose result has its first operand's type.
+    Value compute(Op op, Values operands);
+
+    Value compare(Op op, Value a, Value b) { return convert(op, Scalar::boolean, {a, b}); }
+    Value select(Value condition, Value if_true, Value if_false);
+    Value logical_not(Value condition);
+
+    std::uint32_t add_array(Array array);
+    Values load(std::uint32_t array, Value index, std::size_t count);
+    void store(std::uint32_t array, Value index, Values scalars);
+
+    std::uint32_t new_label() { return labels_++; }
+    void append(Statement statement);
+
+    /// The statements that `fill` appends, as a list of their own.
+    Statements nested(const std::function<void()>& fill);
+
+private:
+    std::optional<Value> simplified(Op op, Scalar result_type, const Values& operands);
+
+    Program program_;
+    std::map<std::pair<Scalar, Bits>, Value> constants_;
+    std::uint32_t labels_ = 0;
+    std::uint64_t statements_ = 0;
+};
+
+}  // namespace polyglaze::ir

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+// The scalar form of a shader: what is left of SPIR-V when vectors, matrices and structs have been
+// split into scalars, and GLSL's functions into a few primitives. Writers for C-like languages, the
+// interpreter and the analyses all start from it. Every operation is defined for all operands.
+
+namespace polyglaze::ir {
+
+/// Integers have no sign; operations do. The narrow ones are only loaded, stored and converted.
+enum class Scalar : std::uint8_t { boolean, i8, i16, i32, f32, f64 };
+
+/// A scalar's bit pattern, extended with zeros.
+using Bits = std::uint64_t;
+
+// clang-format off
+enum class Op : std::uint8_t {
+    // Any type.
+    copy, select, bitcast,
+    // Integers. Arithmetic wraps, and shifts take their count modulo 32.
+    iadd, isub, imul, sdiv, udiv, srem, urem, smul_high, umul_high, smin, smax, umin, umax,
+    shift_left, shift_right_logical, shift_right_arithmetic, leading_zeros, bit_count,
+    sless, uless,
+    // Integers and booleans.
+    bit_and, bit_or, bit_xor, iequal,
+    // Floats. Minimum and maximum prefer a number to NaN. Comparisons with NaN are false.
+    add, sub, mul, div, negate, abs, min, max, fma, floor, ceil, trunc, round_even,
+    sqrt, inverse_sqrt, exp2, log2, sin, cos, tan, asin, acos, atan, atan2,
+    sinh, cosh, tanh, asinh, acosh, atanh, ldexp, exponent,
+    equal, less, less_equal,
+    // Conversions. Those from floats to integers saturate.
+    from_signed, from_unsigned, to_signed, to_unsigned, convert_float, convert_unsigned,
+    to_half_bits, from_half_bits, double_from_words, low_word, high_word,
+};
+// clang-format on
+
+/// An index into `Program::values`.
+using Value = std::uint32_t;
+using Values = std::vector<Value>;
+
+struct ValueInfo {
+    Scalar type;
+    std::optional<Bits> constant;
+};
+
+enum class Space : std::uint8_t {
+    local,          ///< One invocation's own. It starts as zeros.
+    constant,       ///< Holds `contents`.
+    shared,         ///< A work group's.
+    uniform,        ///< Given by name at the launch.
+    buffer,         ///< Bound by name at the launch.
+    group_id,       ///< Three numbers.
+    invocation_id,  ///< Three numbers, within the work group.
+};
+
+/// Memory: a row of scalars of one type.
+struct Array {
+    Space space;
+    std::string name;
+    Scalar type;
+    std::uint64_t length = 0;  ///< 0 for a buffer.
+    std::vector<Bits> contents;
+};
+
+struct Statement;
+using Statements = std::vector<Statement>;
+
+struct Statement {
+    enum class Kind : std::uint8_t {
+        compute,  ///< results[0] = op(operands). Only where paths merge is a value set twice.
+        load,     ///< results = the run of scalars number operands[0], of that many, in `target`.
+        store,    ///< The same for operands[1...].
+        barrier,  ///< Among the work group, for shared memory.
+        branch,   ///< `body` if operands[0], else `otherwise`.
+        block,    ///< `body`. A jump to the label `target` leaves it.
+        loop,     ///< `body`, for ever. A jump to the label `target` starts it again.
+        jump,     ///< To the label `target`, of an enclosing block or loop.
+    };
+
+    Kind kind;
+    Op op = Op::copy;
+    std::uint32_t target = 0;
+    Values results;
+    Values operands;
+    Statements body;
+    Statements otherwise;
+};
+
+struct Program {
+    std::array<std::uint32_t, 3> group_size{1, 1, 1};
+    bool precise = false;  ///< Multiplications and additions must not be fused.
+    std::vector<ValueInfo> values;
+    std::vector<Array> arrays;
+    Statements body;
+};
+
+/// Calls `visit(statement, inside_loop)` for every statement, outer ones first.
+template <class Visitor>
+void for_each_statement(const Statements& statements, const Visitor& visit, bool in_loop = false) {
+    for (const Statement& statement : statements) {
+        visit(statement, in_loop);
+        const bool inner = in_loop || statement.kind == Statement::Kind::loop;
+        for_each_statement(statement.body, visit, inner);
+        for_each_statement(statement.otherwise, visit, inner);
+    }
+}
+
+constexpr std::uint64_t size_of(Scalar type) {
+    constexpr std::array<std::uint64_t, 6> sizes{1, 1, 2, 4, 4, 8};
+    return sizes.at(static_cast<std::size_t>(type));
+}
+
+constexpr Bits bits_of(float number) {
+    return std::bit_cast<std::uint32_t>(number);
+}
+constexpr Bits bits_of(double number) {
+    return std::bit_cast<Bits>(number);
+}
+
+/// The number that a float or a double stands for.
+constexpr double real_of(Scalar type, Bits bits) {
+    return type == Scalar::f64 ? std::bit_cast<double>(bits)
+                               : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+}
+
+/// `number` as a float or a double.
+constexpr Bits real_bits(Scalar type, double number) {
+    return type == Scalar::f64 ? bits_of(number) : bits_of(static_cast<float>(number));
+}
+
+}  // namespace polyglaze::ir

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/ir/program.hpp"
+
+namespace polyglaze::ir {
+
+/// Removes what cannot affect a buffer, jumps to where control would go anyway, and blocks that
+/// nothing jumps out of.
+void tidy(Program& program);
+
+}  // namespace polyglaze::ir

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "compiler/lower/number.hpp"
+
+namespace polyglaze::compiler {
+
+/// Lowers a function of the GLSL.std.450 set. `modf` and `frexp` give their second result after
+/// their first. Raises `unsupported` for the functions that need a fragment shader.
+Numbers lower_builtin(std::uint32_t function, const std::vector<Numbers>& arguments);
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <unordered_map>
+#include <utility>
+
+#include "compiler/ir/builder.hpp"
+#include "compiler/spirv/definitions.hpp"
+
+namespace polyglaze::compiler {
+
+/// What all of lowering shares: the module that is read, the program that is written, and the
+/// scalars that each SPIR-V value has become.
+class Context {
+public:
+    explicit Context(const spirv::Module& module) : definitions(module) {}
+
+    void define(spirv::Id id, ir::Values scalars) { values_[id] = std::move(scalars); }
+
+    const ir::Values& values(spirv::Id id) {
+        const auto [entry, is_new] = values_.try_emplace(id);
+        if (is_new) {
+            for (const spirv::Constant& scalar : definitions.flatten(id)) {
+                entry->second.push_back(builder.constant(scalar.type, scalar.bits));
+            }
+        }
+        return entry->second;
+    }
+
+    const spirv::Definitions definitions;
+    ir::Builder builder;
+
+private:
+    std::unordered_map<spirv::Id, ir::Values> values_;
+};
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,208 @@
+#include "compiler/lower/instructions.hpp"
+
+#include <spirv/unified1/GLSL.std.450.h>
+
+#include <algorithm>
+#include <span>
+
+#include "base/fail.hpp"
+#include "compiler/lower/builtins.hpp"
+#include "compiler/lower/linear_algebra.hpp"
+#include "compiler/lower/operators.hpp"
+
+namespace polyglaze::compiler {
+namespace {
+
+using spirv::Type;
+
+ir::Values values_of(std::span<const Number> numbers) {
+    ir::Values values;
+    for (const Number number : numbers) {
+        values.push_back(number.value());
+    }
+    return values;
+}
+
+/// Lowers one instruction that has a result.
+class Expression {
+public:
+    Expression(const spirv::Instruction& instruction, Context& context, Memory& memory)
+        : instruction_(instruction),
+          words_(instruction.operands),
+          context_(context),
+          memory_(memory) {}
+
+    Numbers lower() {
+        switch (instruction_.op) {
+            case spv::OpLoad: return numbers_of(memory_.load(words_[0]));
+            case spv::OpCopyObject: return operand(0);
+            case spv::OpCompositeConstruct: return concatenated(words_.size());
+            case spv::OpCompositeExtract: return extract();
+            case spv::OpCompositeInsert: return insert();
+            case spv::OpVectorShuffle: return shuffle();
+            case spv::OpVectorExtractDynamic: return {extract_dynamic()};
+            case spv::OpVectorInsertDynamic: return insert_dynamic();
+            case spv::OpExtInst: return call_builtin();
+            case spv::OpAny: return {reduce(ir::Op::bit_or)};
+            case spv::OpAll: return {reduce(ir::Op::bit_and)};
+            case spv::OpDot: return {dot(operand(0), operand(1))};
+            case spv::OpTranspose: return transposed(operand(0), operand_type(0).count);
+            case spv::OpOuterProduct: return product(operand(0), operand(1), 1);
+            case spv::OpVectorTimesMatrix:
+            case spv::OpMatrixTimesVector:
+            case spv::OpMatrixTimesMatrix:
+                return product(operand(0), operand(1), operand_type(0).count);
+            case spv::OpIAddCarry:
+            case spv::OpISubBorrow:
+            case spv::OpUMulExtended:
+            case spv::OpSMulExtended:
+                return lower_extended(instruction_.op, operand(0), operand(1));
+            default: return apply_operator();
+        }
+    }
+
+private:
+    Numbers numbers_of(std::span<const ir::Value> values) const {
+        Numbers numbers;
+        for (const ir::Value value : values) {
+            numbers.emplace_back(context_.builder, value);
+        }
+        return numbers;
+    }
+
+    Numbers operand(std::size_t index) const { return numbers_of(context_.values(words_[index])); }
+    const Type& operand_type(std::size_t index) const {
+        return context_.definitions.type_of(words_[index]);
+    }
+    const Type& result_type() const { return context_.definitions.type(instruction_.type); }
+
+    std::vector<Numbers> operands(std::size_t first, std::size_t end) const {
+        std::vector<Numbers> all;
+        for (std::size_t index = first; index < end; ++index) {
+            all.push_back(operand(index));
+        }
+        return all;
+    }
+
+    Numbers concatenated(std::size_t count) const {
+        Numbers all;
+        for (const Numbers& part : operands(0, count)) {
+            all.insert(all.end(), part.begin(), part.end());
+        }
+        return all;
+    }
+
+    /// Where the part that the literals after a composite operand choose starts, among its scalars.
+    std::size_t offset_within(std::size_t composite) const {
+        const Type* type = &operand_type(composite);
+        std::size_t offset = 0;
+        for (std::uint32_t index : std::span(words_).subspan(composite + 1)) {
+            index = std::min(index, type->parts() - 1);
+            offset += type->offset_of(index);
+            type = &type->part(index);
+        }
+        return offset;
+    }
+
+    Numbers extract() const {
+        const std::span<const ir::Value> whole = context_.values(words_[0]);
+        return numbers_of(whole.subspan(offset_within(0), result_type().scalars));
+    }
+
+    Numbers insert() const {
+        Numbers whole = operand(1);
+        std::ranges::copy(operand(0), std::span(whole).subspan(offset_within(1)).begin());
+        return whole;
+    }
+
+    Numbers shuffle() const {
+        const Numbers both = concatenated(2);
+        Numbers chosen;
+        for (const std::uint32_t index : std::span(words_).subspan(2)) {
+            chosen.push_back(both[index < both.size() ? index : 0]);  // The rest are undefined.
+        }
+        return chosen;
+    }
+
+    Number extract_dynamic() const {
+        const Numbers vector = operand(0);
+        Number chosen = vector[0];
+        for (std::uint32_t i = 1; i < vector.size(); ++i) {
+            chosen = operand(1)[0].equals(i).choose(vector[i], chosen);
+        }
+        return chosen;
+    }
+
+    Numbers insert_dynamic() const {
+        Numbers vector = operand(0);
+        for (std::uint32_t i = 0; i < vector.size(); ++i) {
+            vector[i] = operand(2)[0].equals(i).choose(operand(1)[0], vector[i]);
+        }
+        return vector;
+    }
+
+    Number reduce(ir::Op op) const {
+        const Numbers vector = operand(0);
+        Number result = vector[0];
+        for (const Number component : std::span(vector).subspan(1)) {
+            result = result.apply(op, component);
+        }
+        return result;
+    }
+
+    Numbers call_builtin() const {
+        const std::uint32_t function = words_[1];
+        if (function != GLSLstd450Modf && function != GLSLstd450Frexp) {
+            return lower_builtin(function, operands(2, words_.size()));
+        }
+        const Numbers both = lower_builtin(function, {operand(2)});
+        const auto first = std::span(both).first(both.size() / 2);
+        memory_.store(words_[3], values_of(std::span(both).last(first.size())));
+        return {first.begin(), first.end()};
+    }
+
+    Numbers apply_operator() const {
+        if (!is_operator(instruction_.op)) {
+            refuse(instruction_);
+        }
+        Numbers results = map_components(operands(0, words_.size()), [&](const Numbers& scalars) {
+            return lower_operator(instruction_.op, result_type().scalar, scalars);
+        });
+        if (results.size() != result_type().scalars) {
+            refuse(instruction_);  // A cast between vectors of different lengths.
+        }
+        return results;
+    }
+
+    const spirv::Instruction& instruction_;
+    const spirv::Words& words_;
+    Context& context_;
+    Memory& memory_;
+};
+
+}  // namespace
+
+void refuse(const spirv::Instruction& instruction) {
+    base::fail(ErrorCode::unsupported, "{} is not supported", spirv::op_name(instruction.op));
+}
+
+void lower_instruction(const spirv::Instruction& instruction, Context& context, Memory& memory) {
+    switch (instruction.op) {
+        case spv::OpVariable:  // Both are made when they are first used.
+        case spv::OpUndef: break;
+        case spv::OpAccessChain: memory.access_chain(instruction); break;
+        case spv::OpControlBarrier:
+            context.builder.append({.kind = ir::Statement::Kind::barrier});
+            break;
+        case spv::OpStore:
+            if (!memory.fills_table(instruction)) {
+                memory.store(instruction.operands[0], context.values(instruction.operands[1]));
+            }
+            break;
+        default:
+            context.define(instruction.result,
+                           values_of(Expression(instruction, context, memory).lower()));
+    }
+}
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,266 @@
+#include "compiler/lower/lower.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+
+#include "compiler/ir/tidy.hpp"
+#include "compiler/limits.hpp"
+#include "compiler/lower/instructions.hpp"
+
+// SPIR-V's structured control flow, as nested blocks and loops. The merge block of a construct, a
+// loop's continue target and each case of a switch come right after an `ir` block, so a branch to
+// one of them is a jump out of that block. Every other SPIR-V block has one predecessor, and is
+// written in the place of the branch to it.
+
+namespace polyglaze::compiler {
+namespace {
+
+using Kind = ir::Statement::Kind;
+using spirv::Id;
+using spirv::Instruction;
+
+/// Each level costs the host's stack, here and in the driver's compiler.
+constexpr std::uint64_t max_nesting = 200;
+
+/// The instructions after a label, up to and including the terminator.
+using Block = std::span<const Instruction>;
+
+class ControlFlow {
+public:
+    ControlFlow(const spirv::Module& module, Context& context)
+        : context_(context), builder_(context.builder), memory_(module, context) {
+        const std::vector<Instruction>& all = module.instructions;
+        Id label = 0;
+        for (std::size_t i = 0; i < all.size(); ++i) {
+            if (all[i].op == spv::OpLabel) {
+                label = all[i].result;
+                entry_ = entry_ == 0 ? label : entry_;
+                blocks_[label] = Block(all).subspan(i + 1, 0);
+            } else if (label != 0 && all[i].op != spv::OpFunctionEnd) {
+                blocks_[label] = {blocks_[label].data(), blocks_[label].size() + 1};
+            }
+        }
+    }
+
+    void lower_function() {
+        within_block(function_end, [&] { lower_from(entry_); });
+    }
+
+private:
+    static constexpr Id function_end = 0;
+
+    /// Lowers `first` and what follows it, until every path has jumped out.
+    void lower_from(Id first) {
+        require_within(++depth_, max_nesting, "levels of nested statements");
+        for (std::optional<Id> next = first; next;) {
+            const Block block = blocks_.at(*next);
+            const Instruction* merge = block.size() > 1 ? &block[block.size() - 2] : nullptr;
+            if (merge != nullptr && merge->op == spv::OpLoopMerge) {
+                next = lower_loop(*next, merge->operands[0], merge->operands[1]);
+                continue;
+            }
+            lower_body(*next);
+            if (merge != nullptr && merge->op == spv::OpSelectionMerge) {
+                next = within_block(merge->operands[0], [&] { finish(*next); });
+            } else {
+                next = lower_terminator(*next);
+            }
+        }
+        --depth_;
+    }
+
+    /// Wraps what `fill` lowers in a block that ends where `follower` starts.
+    /// Returns the follower, unless nothing reaches it.
+    std::optional<Id> within_block(Id follower, const std::function<void()>& fill) {
+        const std::uint32_t label = builder_.new_label();
+        labels_[follower] = label;
+        builder_.append({.kind = Kind::block, .target = label, .body = builder_.nested(fill)});
+        labels_.erase(follower);
+        return reached_.contains(label) ? std::optional(follower) : std::nullopt;
+    }
+
+    std::optional<Id> lower_loop(Id header, Id merge, Id continue_target) {
+        const auto lower_header = [&] {
+            lower_body(header);
+            finish(header);
+        };
+        const auto lower_iteration = [&] {
+            if (continue_target == header) {
+                lower_header();
+            } else if (within_block(continue_target, lower_header)) {
+                lower_from(continue_target);
+            }
+        };
+        return within_block(merge, [&] {
+            const std::uint32_t label = labels_[header] = builder_.new_label();
+            builder_.append(
+                {.kind = Kind::loop, .target = label, .body = builder_.nested(lower_iteration)});
+        });
+    }
+
+    void lower_body(Id id) {
+        const Block block = blocks_.at(id);
+        for (const Instruction& instruction : block.first(block.size() - 1)) {
+            if (instruction.op == spv::OpPhi) {
+                ir::Values values;
+                for (const ir::Value variable : phi_variables_.at(instruction.result)) {
+                    values.push_back(builder_.snapshot(variable));
+                }
+                context_.define(instruction.result, std::move(values));
+            } else if (instruction.op != spv::OpLoopMerge &&
+                       instruction.op != spv::OpSelectionMerge) {
+                lower_instruction(instruction, context_, memory_);
+            }
+        }
+    }
+
+    void finish(Id block) { continue_with(lower_terminator(block)); }
+
+    void continue_with(std::optional<Id> block) {
+        if (block) {
+            lower_from(*block);
+        }
+    }
+
+    /// Returns a block that is to be lowered right here, if there is one.
+    std::optional<Id> lower_terminator(Id block) {
+        const Instruction& terminator = blocks_.at(block).back();
+        const spirv::Words& operands = terminator.operands;
+        switch (terminator.op) {
+            case spv::OpBranch: return follow_edge(block, operands[0]);
+            case spv::OpBranchConditional:
+                return lower_branch(block, context_.values(operands[0])[0], operands[1],
+                                    operands[2]);
+            case spv::OpSwitch: lower_switch(block, terminator); return std::nullopt;
+            case spv::OpReturn:
+            case spv::OpUnreachable: return follow_edge(block, function_end);
+            default: refuse(terminator);
+        }
+    }
+
+    std::optional<Id> lower_branch(Id from, ir::Value condition, Id if_true, Id if_false) {
+        if (builder_.known(condition) || if_true == if_false) {
+            return follow_edge(from, builder_.known(condition) == 0 ? if_false : if_true);
+        }
+        // If one side only jumps away, the other needs no nesting.
+        if (labels_.contains(if_true) != labels_.contains(if_false)) {
+            const bool leaves_if_true = labels_.contains(if_true);
+            jump_if(leaves_if_true ? condition : builder_.logical_not(condition), from,
+                    leaves_if_true ? if_true : if_false);
+            return follow_edge(from, leaves_if_true ? if_false : if_true);
+        }
+        ir::Statement branch{.kind = Kind::branch, .operands = {condition}};
+        branch.body = builder_.nested([&] { continue_with(follow_edge(from, if_true)); });
+        branch.otherwise = builder_.nested([&] { continue_with(follow_edge(from, if_false)); });
+        builder_.append(std::move(branch));
+        return std::nullopt;
+    }
+
+    void jump_if(ir::Value condition, Id from, Id to) {
+        builder_.append({.kind = Kind::branch,
+                         .operands = {condition},
+                         .body = builder_.nested([&] { follow_edge(from, to); })});
+    }
+
+    void lower_switch(Id from, const Instruction& terminator) {
+        const spirv::Words& operands = terminator.operands;
+        std::set<Id> distinct;
+        for (std::size_t i = 1; i < operands.size(); i += 2) {
+            if (!labels_.contains(operands[i])) {
+                distinct.insert(operands[i]);
+            }
+        }
+        // A case comes after the one that falls through to it.
+        std::vector<Id> cases(distinct.begin(), distinct.end());
+        std::ranges::sort(cases, {}, [&](Id id) { return blocks_.at(id).data(); });
+
+        std::vector<std::uint32_t> labels;
+        labels.reserve(cases.size());
+        for (const Id id : cases) {
+            labels.push_back(labels_[id] = builder_.new_label());
+        }
+        ir::Statements so_far = builder_.nested([&] { lower_dispatch(from, operands); });
+        for (std::size_t i = 0; i < cases.size(); ++i) {
+            labels_.erase(cases[i]);
+            so_far = builder_.nested([&] {
+                builder_.append(
+                    {.kind = Kind::block, .target = labels[i], .body = std::move(so_far)});
+                lower_from(cases[i]);
+            });
+        }
+        builder_.append(
+            {.kind = Kind::block, .target = builder_.new_label(), .body = std::move(so_far)});
+    }
+
+    void lower_dispatch(Id from, const spirv::Words& operands) {
+        const ir::Value selector = context_.values(operands[0])[0];
+        for (std::size_t i = 2; i < operands.size(); i += 2) {
+            jump_if(builder_.compare(ir::Op::iequal, selector, builder_.integer(operands[i])), from,
+                    operands[i + 1]);
+        }
+        follow_edge(from, operands[1]);
+    }
+
+    /// Sets the phis of `to` and jumps there. Returns `to` instead if it is to be lowered here.
+    std::optional<Id> follow_edge(Id from, Id to) {
+        for (const Instruction& phi : to == function_end ? Block() : blocks_.at(to)) {
+            for (std::size_t i = 0; phi.op == spv::OpPhi && i < phi.operands.size(); i += 2) {
+                if (phi.operands[i + 1] == from) {
+                    assign_phi(phi.result, context_.values(phi.operands[i]));
+                }
+            }
+        }
+        const auto label = labels_.find(to);
+        if (label == labels_.end()) {
+            return to;
+        }
+        reached_.insert(label->second);
+        builder_.append({.kind = Kind::jump, .target = label->second});
+        return std::nullopt;
+    }
+
+    void assign_phi(Id phi, const ir::Values& values) {
+        ir::Values& variables = phi_variables_[phi];
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            if (i == variables.size()) {
+                variables.push_back(builder_.variable(builder_.type(values[i])));
+            }
+            builder_.assign(variables[i], values[i]);
+        }
+    }
+
+    Context& context_;
+    ir::Builder& builder_;
+    Memory memory_;
+    Id entry_ = 0;
+    std::map<Id, Block> blocks_;
+    std::map<Id, std::uint32_t> labels_;  // For the blocks that a branch reaches by jumping.
+    std::set<std::uint32_t> reached_;
+    std::map<Id, ir::Values> phi_variables_;
+    std::uint64_t depth_ = 0;
+};
+
+}  // namespace
+
+ir::Program lower(const spirv::Words& binary) {
+    const spirv::Module module(binary);
+    Context context(module);
+    ControlFlow(module, context).lower_function();
+
+    ir::Program program = std::move(context.builder.program());
+    for (const Instruction& instruction : module.instructions) {
+        const spirv::Words& operands = instruction.operands;
+        if (instruction.op == spv::OpExecutionMode && operands[1] == spv::ExecutionModeLocalSize) {
+            program.group_size = {operands[2], operands[3], operands[4]};
+        } else if (instruction.op == spv::OpDecorate &&
+                   operands[1] == spv::DecorationNoContraction) {
+            program.precise = true;
+        }
+    }
+    ir::tidy(program);
+    return program;
+}
+
+}  // namespace polyglaze::compiler

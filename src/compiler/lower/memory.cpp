@@ -1,0 +1,218 @@
+#include "compiler/lower/memory.hpp"
+
+#include <set>
+#include <span>
+
+#include "compiler/limits.hpp"
+
+namespace polyglaze::compiler {
+namespace {
+
+using spirv::Id;
+using spirv::Instruction;
+using spirv::Type;
+
+std::uint32_t columns_of(const Type& type) {
+    if (type.kind != Type::Kind::structure) {
+        return type.element == nullptr ? 1 : columns_of(*type.element);
+    }
+    std::uint32_t columns = 0;
+    for (const Type* member : type.members) {
+        columns += columns_of(*member);
+    }
+    return columns;
+}
+
+/// Whether a block holds only an unsized array that std430 packs with no gaps.
+bool is_plain_array(const Type& block) {
+    if (block.members.size() != 1 || block.members[0]->kind != Type::Kind::array) {
+        return false;
+    }
+    const Type& element = *block.members[0]->element;
+    return element.kind == Type::Kind::scalar ||
+           (element.kind == Type::Kind::vector && element.count != 3);
+}
+
+bool is_wide(ir::Space space) {
+    return space == ir::Space::buffer || space == ir::Space::shared;
+}
+
+}  // namespace
+
+Memory::Memory(const spirv::Module& module, Context& context)
+    : context_(context), builder_(context.builder) {
+    find_tables(module);
+}
+
+/// To index a constant array, glslang copies it into a variable, again for every access.
+void Memory::find_tables(const spirv::Module& module) {
+    const spirv::Definitions& definitions = context_.definitions;
+    std::set<Id> changing;
+    for (const Instruction& instruction : module.instructions) {
+        // modf and frexp write through their last operand.
+        const bool is_store = instruction.op == spv::OpStore;
+        if (!is_store && instruction.op != spv::OpExtInst) {
+            continue;
+        }
+        const Id target = is_store ? instruction.operands[0] : instruction.operands.back();
+        Id variable = target;
+        while (definitions.instruction(variable).op == spv::OpAccessChain) {
+            variable = definitions.instruction(variable).operands[0];
+        }
+        const Id value = instruction.operands[1];
+        if (!is_store || variable != target || !definitions.is_constant(value) ||
+            tables_.try_emplace(variable, value).first->second != value) {
+            changing.insert(variable);
+        }
+    }
+    std::erase_if(tables_, [&](const auto& table) {
+        return changing.contains(table.first) ||
+               space_of(definitions.instruction(table.first)) != ir::Space::local;
+    });
+}
+
+bool Memory::fills_table(const Instruction& store) const {
+    return tables_.contains(store.operands[0]);
+}
+
+ir::Space Memory::space_of(const Instruction& variable) const {
+    const spirv::Definitions& definitions = context_.definitions;
+    const Type& type = *definitions.type(variable.type).element;
+    const auto builtin = definitions.decoration(variable.result, spv::DecorationBuiltIn);
+    const std::uint32_t storage = variable.operands[0];
+    if (storage == spv::StorageClassFunction || storage == spv::StorageClassPrivate) {
+        return ir::Space::local;
+    }
+    if (storage == spv::StorageClassWorkgroup) {
+        return ir::Space::shared;
+    }
+    if (storage == spv::StorageClassUniformConstant && type.is_numeric()) {
+        return ir::Space::uniform;
+    }
+    if ((storage == spv::StorageClassUniform || storage == spv::StorageClassStorageBuffer) &&
+        is_plain_array(type)) {
+        return ir::Space::buffer;
+    }
+    if (builtin == spv::BuiltInWorkgroupId) {
+        return ir::Space::group_id;
+    }
+    if (builtin == spv::BuiltInLocalInvocationId) {
+        return ir::Space::invocation_id;
+    }
+    base::fail(ErrorCode::unsupported, "the variable '{}' is not supported",
+               definitions.name(variable.result));
+}
+
+void Memory::add_columns(const Type& type, std::uint64_t repeats, const ir::Array& pattern) {
+    if (type.kind == Type::Kind::scalar) {
+        ir::Array column = pattern;
+        column.type = type.scalar;
+        column.length = repeats;
+        if (column.space == ir::Space::local) {
+            local_bytes_ += repeats * ir::size_of(type.scalar);
+            require_within(local_bytes_, max_local_array_bytes, "bytes of local and global arrays");
+        }
+        builder_.add_array(std::move(column));
+    } else if (type.kind == Type::Kind::structure) {
+        for (const Type* member : type.members) {
+            add_columns(*member, repeats, pattern);
+        }
+    } else {
+        add_columns(*type.element, repeats * type.count, pattern);
+    }
+}
+
+Memory::Pointer Memory::declare(const Instruction& variable) {
+    const Type& type = *context_.definitions.type(variable.type).element;
+    require_within(type.scalars, max_numbers_in_value, "numbers in one variable");
+    const auto table = tables_.find(variable.result);
+    const auto first_column = static_cast<std::uint32_t>(builder_.program().arrays.size());
+    add_columns(type, 1,
+                {.space = table == tables_.end() ? space_of(variable) : ir::Space::constant,
+                 .name = context_.definitions.name(variable.result)});
+    const Pointer whole{&type, first_column, builder_.integer(0)};
+    if (table != tables_.end()) {
+        fill_table(whole, table->second);
+    }
+    return whole;
+}
+
+void Memory::fill_table(const Pointer& table, Id constant) {
+    const std::vector<spirv::Constant> scalars = context_.definitions.flatten(constant);
+    auto next = scalars.begin();
+    // Each column is visited in the order of its indices.
+    for_each_run(table, [&](const Pointer& scalar, std::size_t) {
+        array_of(scalar).contents.push_back((next++)->bits);
+    });
+}
+
+const Memory::Pointer& Memory::pointer(Id id) {
+    if (!pointers_.contains(id)) {
+        pointers_.emplace(id, declare(context_.definitions.instruction(id)));
+    }
+    return pointers_.at(id);
+}
+
+ir::Array& Memory::array_of(const Pointer& pointer) {
+    return builder_.program().arrays[pointer.column];
+}
+
+Memory::Pointer Memory::descend(const Pointer& whole, ir::Value part) {
+    const Type& type = *whole.type;
+    if (type.kind == Type::Kind::structure) {
+        const auto member = static_cast<std::uint32_t>(*builder_.known(part));
+        std::uint32_t column = whole.column;
+        for (std::uint32_t earlier = 0; earlier < member; ++earlier) {
+            column += columns_of(type.part(earlier));
+        }
+        return {&type.part(member), column, whole.index};
+    }
+    // Only a shell, which keeps its indices in range, can have buffers and shared memory.
+    if (!is_wide(array_of(whole).space)) {
+        part = builder_.compute(ir::Op::umin, {part, builder_.integer(type.count - 1)});
+    }
+    const ir::Value first =
+        builder_.compute(ir::Op::imul, {whole.index, builder_.integer(type.count)});
+    return {type.element, whole.column, builder_.compute(ir::Op::iadd, {first, part})};
+}
+
+void Memory::access_chain(const Instruction& instruction) {
+    Pointer result = pointer(instruction.operands[0]);
+    for (const Id index : std::span(instruction.operands).subspan(1)) {
+        result = descend(result, context_.values(index)[0]);
+    }
+    pointers_.emplace(instruction.result, result);
+}
+
+void Memory::for_each_run(const Pointer& pointer, const RunVisitor& visit) {
+    const Type& type = *pointer.type;
+    const bool moves_at_once =
+        type.kind == Type::Kind::vector && type.count != 3 && is_wide(array_of(pointer).space);
+    if (type.kind == Type::Kind::scalar || moves_at_once) {
+        visit(pointer, type.scalars);
+        return;
+    }
+    for (std::uint32_t part = 0; part < type.parts(); ++part) {
+        for_each_run(descend(pointer, builder_.integer(part)), visit);
+    }
+}
+
+ir::Values Memory::load(Id pointer) {
+    ir::Values scalars;
+    for_each_run(this->pointer(pointer), [&](const Pointer& run, std::size_t count) {
+        const ir::Values loaded = builder_.load(run.column, run.index, count);
+        scalars.insert(scalars.end(), loaded.begin(), loaded.end());
+    });
+    return scalars;
+}
+
+void Memory::store(Id pointer, const ir::Values& scalars) {
+    std::span<const ir::Value> rest = scalars;
+    for_each_run(this->pointer(pointer), [&](const Pointer& run, std::size_t count) {
+        const auto stored = rest.first(count);
+        builder_.store(run.column, run.index, {stored.begin(), stored.end()});
+        rest = rest.subspan(count);
+    });
+}
+
+}  // namespace polyglaze::compiler

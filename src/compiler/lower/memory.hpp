@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+
+#include "compiler/lower/context.hpp"
+
+namespace polyglaze::compiler {
+
+/// Lowers variables and pointers.
+///
+/// A variable becomes one array for each of its *columns*: a struct has those of all its members,
+/// and any other type has one. So each array holds scalars of a single type, and a pointer is a
+/// first column with an index, counted in objects of the type that it points to.
+class Memory {
+public:
+    Memory(const spirv::Module& module, Context& context);
+
+    void access_chain(const spirv::Instruction& instruction);
+    ir::Values load(spirv::Id pointer);
+    void store(spirv::Id pointer, const ir::Values& scalars);
+
+    /// Whether the store is the one that fills a table, which holds those contents from the start.
+    bool fills_table(const spirv::Instruction& store) const;
+
+private:
+    struct Pointer {
+        const spirv::Type* type;
+        std::uint32_t column;
+        ir::Value index;
+    };
+
+    /// Visits a scalar, or a vector that moves in one access, with its number of scalars.
+    using RunVisitor = std::function<void(const Pointer&, std::size_t)>;
+
+    void find_tables(const spirv::Module& module);
+    const Pointer& pointer(spirv::Id id);
+    Pointer declare(const spirv::Instruction& variable);
+    ir::Space space_of(const spirv::Instruction& variable) const;
+    void add_columns(const spirv::Type& type, std::uint64_t repeats, const ir::Array& pattern);
+    void fill_table(const Pointer& table, spirv::Id constant);
+    Pointer descend(const Pointer& whole, ir::Value part);
+    void for_each_run(const Pointer& pointer, const RunVisitor& visit);
+    ir::Array& array_of(const Pointer& pointer);
+
+    Context& context_;
+    ir::Builder& builder_;
+    std::map<spirv::Id, Pointer> pointers_;
+    std::map<spirv::Id, spirv::Id> tables_;  // Variables that only ever hold one constant.
+    std::uint64_t local_bytes_ = 0;
+};
+
+}  // namespace polyglaze::compiler

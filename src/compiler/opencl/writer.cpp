@@ -1,0 +1,286 @@
+#include "compiler/opencl/writer.hpp"
+
+#include <map>
+#include <set>
+#include <span>
+
+#include "base/embedded.hpp"
+#include "base/fail.hpp"
+#include "base/text.hpp"
+#include "compiler/opencl/syntax.hpp"
+
+namespace polyglaze::compiler {
+namespace {
+
+using base::append_line;
+using ir::Space;
+using ir::Statement;
+using Kind = Statement::Kind;
+
+constexpr const char* entry_point = "polyglaze_main";
+
+/// OpenCL promises 1024 bytes of arguments. This leaves room for 48 buffers.
+constexpr std::uint64_t max_block_words = 160;
+
+/// What the statements use, which is all that needs declaring.
+struct Usage {
+    struct ArrayUse {
+        bool written = false;
+        bool indexed_at_run_time = false;
+    };
+
+    explicit Usage(const ir::Program& program) {
+        ir::for_each_statement(program.body, [&](const Statement& statement, bool) {
+            for (const ir::Value result : statement.results) {
+                variables[program.values[result].type].insert(result);
+            }
+            if (statement.kind == Kind::load || statement.kind == Kind::store) {
+                ArrayUse& use = arrays[statement.target];
+                use.written |= statement.kind == Kind::store;
+                use.indexed_at_run_time |= !program.values[statement.operands[0]].constant;
+            } else if (statement.kind == Kind::jump) {
+                labels.insert(statement.target);
+            }
+        });
+    }
+
+    std::map<ir::Scalar, std::set<ir::Value>> variables;
+    std::map<std::uint32_t, ArrayUse> arrays;
+    std::set<std::uint32_t> labels;
+};
+
+class Writer {
+public:
+    Writer(const ir::Program& program, const OpenClTarget& target)
+        : program_(program), target_(target), usage_(program) {}
+
+    KernelCode write() {
+        interface_.group_size = program_.group_size;
+        for (const auto& [index, use] : usage_.arrays) {
+            declare_array(index, use);
+        }
+        write_prelude();
+        write_signature();
+        text_ += locals_;
+        declare_variables();
+        write(program_.body, 1);
+        text_ += "}\n";
+        return {std::move(text_), entry_point, "-cl-denorms-are-zero", std::move(interface_)};
+    }
+
+private:
+    void declare_array(std::uint32_t index, const Usage::ArrayUse& use) {
+        const ir::Array& array = program_.arrays[index];
+        const std::string_view type = opencl_type(array.type);
+        std::vector<std::string> contents;
+        switch (array.space) {
+            case Space::local:
+                append_line(locals_, "    {} a{}[{}] = {{0}};", type, index, array.length);
+                break;
+            case Space::shared:
+                append_line(locals_, "    local {} a{}[{}] __attribute__((aligned(16)));", type,
+                            index, array.length);
+                break;
+            case Space::constant:
+                for (const ir::Bits bits : array.contents) {
+                    contents.push_back(opencl_literal(array.type, bits));
+                }
+                append_line(tables_, "constant {} a{}[] = {{{}}};", type, index,
+                            base::join(contents, ", "));
+                break;
+            case Space::buffer:
+                parameters_.push_back(fmt::format("global {}{}* restrict a{}",
+                                                  use.written ? "" : "const ", type, index));
+                interface_.buffers.push_back({array.name, use.written});
+                break;
+            case Space::uniform: place_uniform(index, use); break;
+            default: break;
+        }
+    }
+
+    /// A value passed by argument is the fastest to read, but a GPU cannot index it at run time.
+    void place_uniform(std::uint32_t index, const Usage::ArrayUse& use) {
+        const ir::Array& array = program_.arrays[index];
+        const bool in_table =
+            use.indexed_at_run_time || interface_.block_words + array.length > max_block_words;
+        std::uint64_t& used = in_table ? interface_.table_words : interface_.block_words;
+        uniforms_[index] = interface_.uniforms.emplace_back(
+            KernelInterface::Uniform{array.name, in_table, used, array.length});
+        used += array.length;
+    }
+
+    void write_prelude() {
+        if (usage_.variables.contains(ir::Scalar::f64)) {
+            if (!target_.doubles) {
+                base::fail(ErrorCode::unsupported, "the device has no 'double'; use 'float'");
+            }
+            text_ += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+        }
+        if (program_.precise) {
+            text_ += "#pragma OPENCL FP_CONTRACT OFF\n";
+        }
+        append_line(text_, "{}", base::embedded_text("src/compiler/opencl/prelude.cl"));
+        append_line(text_, "{}",
+                    base::embedded_text(target_.hardware_exponentials
+                                            ? "src/compiler/opencl/exponentials_hardware.cl"
+                                            : "src/compiler/opencl/exponentials_polynomial.cl"));
+        text_ += tables_;
+    }
+
+    void write_signature() {
+        if (interface_.table_words > 0) {
+            parameters_.emplace_back("global const uint* restrict table");
+        }
+        if (interface_.block_words > 0) {
+            append_line(text_, "typedef struct {{ uint words[{}]; }} Uniforms;\n",
+                        interface_.block_words);
+            parameters_.emplace_back("Uniforms uniforms");
+        }
+        const auto [x, y, z] = program_.group_size;
+        append_line(text_, "kernel __attribute__((reqd_work_group_size({}, {}, {})))", x, y, z);
+        append_line(text_, "void {}({}) {{", entry_point, base::join(parameters_, ", "));
+    }
+
+    /// All at the top, since a value can outlive the block that sets it.
+    void declare_variables() {
+        constexpr std::size_t per_line = 12;
+        for (const auto& [type, variables] : usage_.variables) {
+            std::vector<std::string> names;
+            for (const ir::Value variable : variables) {
+                names.push_back(name(variable));
+                if (names.size() == per_line || variable == *variables.rbegin()) {
+                    append_line(text_, "    {} {};", opencl_type(type), base::join(names, ", "));
+                    names.clear();
+                }
+            }
+        }
+    }
+
+    std::string name(ir::Value value) const {
+        const ir::ValueInfo& info = program_.values[value];
+        return info.constant ? opencl_literal(info.type, *info.constant)
+                             : fmt::format("v{}", value);
+    }
+
+    std::string expression(const Statement& statement) const {
+        std::array<std::string, 3> operands;
+        for (std::size_t i = 0; i < statement.operands.size(); ++i) {
+            operands.at(i) = name(statement.operands[i]);
+        }
+        return fmt::format(fmt::runtime(opencl_pattern(statement.op)), operands[0], operands[1],
+                           operands[2], opencl_type(program_.values[statement.results[0]].type));
+    }
+
+    /// The run of `count` scalars that a load or a store addresses.
+    std::string place(const Statement& access, std::size_t count) const {
+        const ir::Array& array = program_.arrays[access.target];
+        const std::string index = name(access.operands[0]);
+        const std::string_view type = opencl_type(array.type);
+        if (array.space == Space::group_id || array.space == Space::invocation_id) {
+            return fmt::format("get_{}_id({})", array.space == Space::group_id ? "group" : "local",
+                               index);
+        }
+        if (array.space == Space::uniform) {
+            const KernelInterface::Uniform& uniform = uniforms_.at(access.target);
+            const std::string word =
+                fmt::format("{}[{} + {}]", uniform.in_table ? "table" : "uniforms.words",
+                            uniform.offset, index);
+            return array.type == ir::Scalar::f32 ? "as_float(" + word + ")" : word;
+        }
+        if (count == 1) {
+            return fmt::format("a{}[{}]", access.target, index);
+        }
+        return fmt::format("(({} {}{}*)a{})[{}]", array.space == Space::shared ? "local" : "global",
+                           type, count, access.target, index);
+    }
+
+    std::string load(const Statement& statement) const {
+        const ir::Values& results = statement.results;
+        if (results.size() == 1) {
+            return fmt::format("{} = {};", name(results[0]), place(statement, 1));
+        }
+        std::string line =
+            fmt::format("{{ {}{} run = {};", opencl_type(program_.values[results[0]].type),
+                        results.size(), place(statement, results.size()));
+        for (std::size_t i = 0; i < results.size(); ++i) {
+            line += fmt::format(" {} = run.s{};", name(results[i]), i);
+        }
+        return line + " }";
+    }
+
+    std::string store(const Statement& statement) const {
+        std::vector<std::string> scalars;
+        for (const ir::Value scalar : std::span(statement.operands).subspan(1)) {
+            scalars.push_back(name(scalar));
+        }
+        if (scalars.size() == 1) {
+            return fmt::format("{} = {};", place(statement, 1), scalars[0]);
+        }
+        return fmt::format("{} = ({}{})({});", place(statement, scalars.size()),
+                           opencl_type(program_.arrays[statement.target].type), scalars.size(),
+                           base::join(scalars, ", "));
+    }
+
+    void write(const ir::Statements& statements, std::size_t depth) {
+        for (const Statement& statement : statements) {
+            write(statement, depth);
+        }
+    }
+
+    void write(const Statement& statement, std::size_t depth) {
+        const auto line = [&](std::string_view code) {
+            text_.append(4 * depth, ' ').append(code) += '\n';
+        };
+        const auto label = [&] {
+            if (usage_.labels.contains(statement.target)) {
+                line(fmt::format("label{}:;", statement.target));
+            }
+        };
+        switch (statement.kind) {
+            case Kind::compute:
+                line(name(statement.results[0]) + " = " + expression(statement) + ";");
+                break;
+            case Kind::load: line(load(statement)); break;
+            case Kind::store: line(store(statement)); break;
+            case Kind::barrier: line("barrier(CLK_LOCAL_MEM_FENCE);"); break;
+            case Kind::jump: line(fmt::format("goto label{};", statement.target)); break;
+            case Kind::block:
+                write(statement.body, depth);
+                label();
+                break;
+            case Kind::loop:
+                line("for (;;) {");
+                write(statement.body, depth + 1);
+                label();
+                line("}");
+                break;
+            case Kind::branch:
+                line("if (" + name(statement.operands[0]) + ") {");
+                write(statement.body, depth + 1);
+                if (!statement.otherwise.empty()) {
+                    line("} else {");
+                    write(statement.otherwise, depth + 1);
+                }
+                line("}");
+                break;
+        }
+    }
+
+    const ir::Program& program_;
+    OpenClTarget target_;
+    Usage usage_;
+    KernelInterface interface_;
+    std::map<std::uint32_t, KernelInterface::Uniform> uniforms_;
+    std::vector<std::string> parameters_;
+    std::string tables_;
+    std::string locals_;
+    std::string text_;
+};
+
+}  // namespace
+
+KernelCode write_opencl(const ir::Program& program, const OpenClTarget& target) {
+    return Writer(program, target).write();
+}
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,49 @@
+#include "compute/program.hpp"
+
+#include <utility>
+
+#include "base/archive.hpp"
+
+namespace polyglaze::compute {
+
+LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
+                           const std::string& identity,
+                           const std::function<GeneratedSource()>& generate) {
+    LoadedProgram loaded;
+    const auto make = [&]() -> runtime::Cache::Made<Program> {
+        hal::Device& driver = device->driver();
+        const auto start = base::Clock::now();
+        auto [source, notes] = generate();
+        std::unique_ptr<hal::Program> built = driver.build(source);
+        loaded.compiled = true;
+        const std::string binary = built->binary();
+        base::trace().add_here("build for " + device->info().id, start);
+        std::string entry =
+            binary.empty() ? "" : base::pack(notes, source.entry_point, source.options, binary);
+        return {std::make_shared<Program>(Program{device, std::move(built), std::move(notes)}),
+                std::move(entry)};
+    };
+    const auto restore = [&](std::string_view bytes) {
+        base::Unpacker entry(bytes);
+        auto notes = entry.next<std::string>();
+        const auto entry_point = entry.next<std::string>();
+        const auto options = entry.next<std::string>();
+        auto built = device->driver().load(entry.next<std::string>(), entry_point, options);
+        return std::make_shared<const Program>(Program{device, std::move(built), std::move(notes)});
+    };
+    const DeviceInfo& info = device->info();
+    const runtime::Cache::Key key{
+        base::pack(info.api, info.vendor, info.name, info.driver, identity), device->serial()};
+    loaded.program = cache.get<Program>(key, make, restore);
+    return loaded;
+}
+
+LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
+                           const hal::ProgramSource& source) {
+    return load_program(cache, device, base::pack(source.text, source.entry_point, source.options),
+                        [&] {
+                            return GeneratedSource{source, {}};
+                        });
+}
+
+}  // namespace polyglaze::compute

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "hal/driver.hpp"
+#include "runtime/cache.hpp"
+#include "runtime/device.hpp"
+
+namespace polyglaze::compute {
+
+/// A source in the device's own language, and what its maker wants kept with the binary.
+struct GeneratedSource {
+    hal::ProgramSource source;
+    std::string notes;
+};
+
+struct Program {
+    runtime::DevicePtr device;  ///< Keeps the context alive.
+    std::unique_ptr<hal::Program> built;
+    std::string notes;
+};
+
+struct LoadedProgram {
+    std::shared_ptr<const Program> program;
+    bool compiled = false;  ///< Whether this call had to build it from source.
+};
+
+/// A program from the cache, or else built from what `generate` gives. `identity` must determine
+/// that; the device and its driver are added to it here.
+LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
+                           const std::string& identity,
+                           const std::function<GeneratedSource()>& generate);
+
+/// The same for a source that is at hand.
+LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
+                           const hal::ProgramSource& source);
+
+}  // namespace polyglaze::compute
