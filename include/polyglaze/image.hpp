@@ -40,10 +40,11 @@ public:
 
     /// The filter's result, with this image as its first input. Parameters that are left out keep
     /// their defaults. Wrong arguments are refused here, not at the render.
-    [[nodiscard]] Image apply(const Filter& filter,
-                              const std::vector<Argument>& arguments = {}) const;
+    [[nodiscard]] Image apply(const Filter& filter) const;
+    [[nodiscard]] Image apply(const Filter& filter, const std::vector<Argument>& arguments) const;
+    [[nodiscard]] Image apply(std::string_view builtin) const;
     [[nodiscard]] Image apply(std::string_view builtin,
-                              const std::vector<Argument>& arguments = {}) const;
+                              const std::vector<Argument>& arguments) const;
 
     /// Computes the pixels into the caller's memory, converted to its format, and returns when
     /// they are there. The sizes must agree. The destination may overlap a source.

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "image/graph.hpp"
+#include "polyglaze/render.hpp"
+
+// A render from start to end: choose the device, plan, tile, execute, report.
+
+namespace polyglaze::api {
+
+void render_to_host(const image::Picture& picture, const ImageView& destination,
+                    const RenderOptions& options);
+
+image::Picture render_to_device(const image::Picture& picture, const PixelFormat& format,
+                                const RenderOptions& options);
+
+}  // namespace polyglaze::api

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "image/shell.hpp"
+#include "image/tiler.hpp"
+
+namespace polyglaze::image {
+
+/// Runs a plan on one device, as a stream of tiles. Each tile is a few tasks (fill pinned memory,
+/// run the passes, empty pinned memory) and the scheduler overlaps those of different tiles.
+class Executor {
+public:
+    struct Options {
+        std::optional<ImageView> destination;  ///< With none, the result stays on the device.
+        std::function<void(double)> progress;
+        bool timed = false;
+    };
+
+    /// Builds the kernels.
+    Executor(const Plan& plan, runtime::DevicePtr device, Options options);
+
+    /// Waits until no task uses the caller's memory, also after an error.
+    ~Executor();
+
+    Executor(const Executor&) = delete;
+    Executor& operator=(const Executor&) = delete;
+
+    void run(const std::vector<Phase>& phases);
+
+    /// After a run with no destination.
+    DeviceSource result() const;
+
+    std::uint64_t programs_compiled() const;
+
+    /// For each pass, if the run was timed.
+    const std::vector<double>& kernel_seconds() const { return kernel_seconds_; }
+
+private:
+    struct ReadyPass {
+        compute::Kernel kernel;
+        compute::Arguments arguments;
+    };
+
+    struct Tile {
+        double progress = 0;                      // The share of the job that ends with this tile.
+        std::vector<runtime::BufferPtr> staging;  // Kept out of the pool while it is in flight.
+        std::vector<runtime::Event> host_tasks;
+        std::vector<std::pair<std::size_t, runtime::Event>> kernels;
+    };
+
+    void prepare_slot(std::size_t slot);
+    void submit_tile(const Phase& phase, const Rect& area, Tile& tile);
+    Piece make_piece(const Phase& phase, std::size_t slot, const Rect& area) const;
+    void submit_fill(std::size_t slot, const Piece& piece, Tile& tile);
+    void submit_drain(const Piece& piece, Tile& tile) const;
+    void retire_oldest(bool await_device);
+
+    const Plan& plan_;
+    runtime::DevicePtr device_;
+    Options options_;
+    std::vector<ReadyPass> passes_;
+    std::vector<Piece> whole_pieces_;          // By slot.
+    std::vector<ConstImageView> host_pixels_;  // By slot.
+    std::vector<std::vector<std::byte>> snapshots_;
+    std::deque<Tile> in_flight_;
+    std::optional<runtime::Event> last_kernel_;
+    std::vector<double> kernel_seconds_;
+};
+
+}  // namespace polyglaze::image

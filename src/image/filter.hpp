@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/filter/description.hpp"
+#include "compiler/filter/expressions.hpp"
+
+// Loading filters, with those that they use. The work on each source is cached.
+
+namespace polyglaze::image {
+
+struct CompiledFilter {
+    explicit CompiledFilter(compiler::FilterDescription described)
+        : description(std::move(described)), expressions(description.expressions) {}
+
+    compiler::FilterDescription description;
+    compiler::Expressions expressions;
+};
+
+/// Immutable.
+struct Filter {
+    std::string name;
+    std::shared_ptr<const CompiledFilter> compiled;
+    std::map<std::string, std::shared_ptr<const Filter>> used;
+    std::uint64_t stages = 0;  ///< With those of the filters that it uses.
+
+    const compiler::FilterDescription& description() const { return compiled->description; }
+};
+
+using FilterPtr = std::shared_ptr<const Filter>;
+
+std::vector<std::string> builtin_filter_names();
+FilterPtr load_builtin_filter(std::string_view name);
+FilterPtr load_filter_file(const std::filesystem::path& path);
+FilterPtr load_filter_source(std::string_view source, std::string_view name);
+
+}  // namespace polyglaze::image

@@ -1,0 +1,137 @@
+#include "image/fusion.hpp"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "image/block_shape.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+// Past these a pass gains little, and its build time and its arguments keep growing.
+constexpr std::size_t max_nodes_in_pass = 48;
+constexpr std::size_t max_images_in_pass = 16;
+
+/// Up to this many reads of memory, or of a mere conversion, cost less than a detour.
+constexpr std::uint32_t few_reads = 4;
+
+/// What computing one node inside a pass involves.
+struct Group {
+    std::set<const Node*> computed;
+    std::set<const Node*> loaded;
+    std::vector<Reach> halos;
+    bool gathers = false;  ///< Whether any of it reads other pixels than its own.
+    bool has_filters = false;
+};
+
+/// Decides node by node, inputs first, so what it knows of a node's inputs is final.
+class Fuser {
+public:
+    Fuser(std::span<const Node* const> nodes, const DeviceInfo& device) : device_(device) {
+        std::unordered_map<const Node*, std::set<const Node*>> consumers;
+        for (const Node* node : nodes) {
+            for (const Edge& edge : node->inputs) {
+                consumers[edge.from.get()].insert(node);
+            }
+        }
+        for (const Node* node : nodes) {
+            add(*node);
+            // Its consumers may land in different passes, and gathering is too dear to repeat.
+            const bool shared = consumers[node].size() > 1 && groups_[node].gathers;
+            if (node->is_source() || shared || node == nodes.back()) {
+                fusion_.stored.insert(node);
+            }
+        }
+    }
+
+    Fusion take() { return std::move(fusion_); }
+
+private:
+    bool is_stored(const Edge& edge) const { return fusion_.stored.contains(edge.from.get()); }
+
+    void add(const Node& node) {
+        std::vector<Reach> own_halos;
+        for (const Edge& edge : node.inputs) {
+            if (!node.reads_in_place(edge)) {
+                route(edge, own_halos);
+            }
+        }
+        Group& group = groups_[&node] = group_of(node, own_halos);
+        while (!fits(group) && store_largest_input(node)) {
+            group = group_of(node, own_halos);
+        }
+    }
+
+    /// Chooses how a neighbourhood is read: from shared memory, by computing each pixel at the
+    /// read, or from the result of an earlier pass.
+    void route(const Edge& edge, std::vector<Reach>& halos) {
+        const Group& producer = groups_[edge.from.get()];
+        if (producer.gathers) {
+            fusion_.stored.insert(edge.from.get());
+        }
+        if (edge.reads <= (is_stored(edge) ? few_reads : 1)) {
+            return;
+        }
+        if (const auto halo = halo_for(edge.reach)) {
+            halos.push_back(*halo);
+            if (choose_block(halos, device_)) {
+                fusion_.staged.insert(&edge);
+                return;
+            }
+            halos.pop_back();
+        }
+        if (producer.has_filters || edge.reads > few_reads) {
+            fusion_.stored.insert(edge.from.get());
+        }
+    }
+
+    Group group_of(const Node& node, const std::vector<Reach>& own_halos) {
+        Group group{.computed = {&node},
+                    .halos = own_halos,
+                    .has_filters = std::holds_alternative<StageCall>(node.operation)};
+        for (const Edge& edge : node.inputs) {
+            group.gathers |= !node.reads_in_place(edge);
+            if (is_stored(edge)) {
+                group.loaded.insert(edge.from.get());
+                continue;
+            }
+            const Group& part = groups_[edge.from.get()];
+            group.computed.insert(part.computed.begin(), part.computed.end());
+            group.loaded.insert(part.loaded.begin(), part.loaded.end());
+            group.halos.insert(group.halos.end(), part.halos.begin(), part.halos.end());
+            group.gathers |= part.gathers;
+            group.has_filters |= part.has_filters;
+        }
+        return group;
+    }
+
+    bool fits(const Group& group) const {
+        return group.computed.size() <= max_nodes_in_pass &&
+               group.loaded.size() <= max_images_in_pass && choose_block(group.halos, device_);
+    }
+
+    bool store_largest_input(const Node& node) {
+        const auto size = [&](const Edge& edge) {
+            return is_stored(edge) ? 0 : groups_[edge.from.get()].computed.size();
+        };
+        const auto largest = std::ranges::max_element(node.inputs, {}, size);
+        return largest != node.inputs.end() && fusion_.stored.insert(largest->from.get()).second;
+    }
+
+    const DeviceInfo& device_;
+    Fusion fusion_;
+    std::unordered_map<const Node*, Group> groups_;
+};
+
+}  // namespace
+
+Fusion fuse(std::span<const Node* const> nodes, const DeviceInfo& device) {
+    return Fuser(nodes, device).take();
+}
+
+Fusion keep_apart(std::span<const Node* const> nodes) {
+    return {{nodes.begin(), nodes.end()}, {}};
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace polyglaze::image {
+
+/// Positions stay exact as floats up to here.
+inline constexpr std::int64_t max_image_edge = 1 << 24;
+
+/// Kernels index samples with 32 bits.
+inline constexpr std::int64_t max_pixels_in_buffer = 1 << 30;
+
+struct Size {
+    std::int64_t width = 0;
+    std::int64_t height = 0;
+
+    std::int64_t pixels() const { return width * height; }
+    bool operator==(const Size& other) const = default;
+};
+
+/// How far from a pixel its inputs are read.
+struct Reach {
+    /// Spans any image.
+    static constexpr std::int64_t anywhere = max_image_edge;
+
+    std::int64_t x = 0;
+    std::int64_t y = 0;
+
+    bool is_bounded() const { return x < anywhere; }
+    bool operator==(const Reach& other) const = default;
+};
+
+inline Reach widest(const Reach& a, const Reach& b) {
+    return {std::max(a.x, b.x), std::max(a.y, b.y)};
+}
+
+/// Pixels of an image, from `left` and `top` up to but not including `right` and `bottom`.
+struct Rect {
+    std::int64_t left = 0;
+    std::int64_t top = 0;
+    std::int64_t right = 0;
+    std::int64_t bottom = 0;
+
+    static Rect of(const Size& size) { return {0, 0, size.width, size.height}; }
+
+    Size size() const { return {right - left, bottom - top}; }
+    bool is_empty() const { return right <= left; }
+    bool operator==(const Rect& other) const = default;
+
+    /// What reads within `reach` of these pixels touch in an image that repeats its edges.
+    Rect touched(const Reach& reach, const Size& image) const {
+        return {std::clamp<std::int64_t>(left - reach.x, 0, image.width - 1),
+                std::clamp<std::int64_t>(top - reach.y, 0, image.height - 1),
+                std::min(right + reach.x, image.width), std::min(bottom + reach.y, image.height)};
+    }
+
+    Rect joined(const Rect& other) const {
+        if (is_empty()) {
+            return other;
+        }
+        return {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),
+                std::max(bottom, other.bottom)};
+    }
+};
+
+constexpr std::int64_t divide_up(std::int64_t amount, std::int64_t step) {
+    return (amount + step - 1) / step;
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/filter/expressions.hpp"
+#include "image/layout.hpp"
+#include "runtime/scheduler.hpp"
+
+// The lazy graph. Nodes are immutable once shared, and say what to compute but not how or where.
+
+namespace polyglaze::image {
+
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;
+
+/// Pixels that the caller lends.
+struct HostSource {
+    ConstImageView view;
+};
+
+/// Pixels that an earlier render left on a device.
+struct DeviceSource {
+    Packing packing;
+    runtime::BufferPtr buffer;
+    runtime::DevicePtr device;
+    runtime::Event written;
+};
+
+struct Conversion {
+    Encoding from;
+    Encoding to;
+    bool to_grey = false;
+};
+
+/// One stage of a filter, with its parameters' values.
+struct StageCall {
+    std::string name;
+    std::shared_ptr<const compiler::Stage> stage;
+    std::shared_ptr<const compiler::UniformValues> uniforms;
+};
+
+struct Edge {
+    NodePtr from;
+    Reach reach;
+    std::uint32_t reads = 1;  ///< For each pixel.
+};
+
+struct Node {
+    using Operation = std::variant<HostSource, DeviceSource, Conversion, StageCall>;
+
+    Node(Operation what, Size extent, bool is_opaque, std::vector<Edge> edges = {});
+
+    /// Frees a long chain without recursion.
+    ~Node();
+
+    Node(const Node&) = delete;
+    Node& operator=(const Node&) = delete;
+
+    bool is_source() const {
+        return std::holds_alternative<HostSource>(operation) ||
+               std::holds_alternative<DeviceSource>(operation);
+    }
+
+    /// Whether the edge is read only at the pixel that is being computed.
+    bool reads_in_place(const Edge& edge) const {
+        return edge.reach == Reach{} && edge.from->size == size;
+    }
+
+    Operation operation;
+    Size size;
+    bool opaque;  ///< Whether alpha is known to be 1 everywhere.
+    std::vector<Edge> inputs;
+};
+
+/// A node with the meaning of its values. This is what a public `Image` holds.
+struct Picture {
+    NodePtr node;
+    Encoding encoding;   ///< Of the node's values.
+    PixelFormat format;  ///< What the picture would best be stored as.
+};
+
+Picture host_picture(const ConstImageView& view);
+Picture device_picture(DeviceSource source, const Size& size, bool opaque);
+
+/// The picture's values in another encoding. Plain data changes only its kind of alpha.
+NodePtr converted(const Picture& picture, const Encoding& encoding);
+
+/// The values that are to be stored for the picture in a format.
+NodePtr encoded_for(const Picture& picture, const PixelFormat& format);
+
+/// `root` and all that it depends on, each node after its inputs.
+std::vector<const Node*> inputs_first(const Node& root);
+
+}  // namespace polyglaze::image

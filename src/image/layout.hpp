@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "image/geometry.hpp"
+#include "polyglaze/pixels.hpp"
+
+// How pixels lie in memory: the caller's, with any strides, and the packed form that devices use.
+
+namespace polyglaze::image {
+
+/// Tightly packed pixels, interleaved or as one plane after the other.
+struct Packing {
+    PixelFormat format;
+    bool planar = false;
+
+    std::uint64_t bytes(const Size& size) const {
+        return size.pixels() * format.channels * sample_size(format.type);
+    }
+};
+
+inline bool has_alpha(const PixelFormat& format) {
+    return format.channels % 2 == 0;
+}
+inline bool has_color(const PixelFormat& format) {
+    return format.channels > 2;
+}
+
+/// Such as "rgba8" or "planar bgr32f".
+std::string describe(const Packing& packing);
+
+/// The format with its encoding filled in. Raises `invalid_argument` if it is wrong.
+PixelFormat checked(PixelFormat format);
+
+/// The view with its encoding and strides filled in. Raises an error if it is wrong.
+/// The functions below take only such views.
+ConstImageView checked(ConstImageView view);
+
+/// The packing that the view's rows can be copied to without rearranging them, if there is one.
+Packing packing_for(const ConstImageView& view);
+
+/// A view of pixels that were packed from the whole of `original`.
+ConstImageView packed_view(const ConstImageView& original, const std::byte* packed);
+
+void pack(const ConstImageView& from, const Rect& area, std::byte* to);
+void unpack(const std::byte* from, const Rect& area, const ImageView& to);
+
+/// Whether the ranges of addresses that the views span meet.
+bool overlap(const ConstImageView& a, const ConstImageView& b);
+
+}  // namespace polyglaze::image

@@ -1,0 +1,142 @@
+#include "image/pixel_code.hpp"
+
+#include <array>
+
+#include "base/text.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+using base::append_line;
+
+/// A buffer's element: a whole pixel where that is one aligned access, else one sample.
+struct Element {
+    std::string_view type;
+    std::string_view decode;  ///< From an element {0} to floats.
+    std::string_view encode;  ///< From floats {0} to an element.
+    bool whole_pixel = false;
+};
+
+Element sample_element(SampleType type) {
+    switch (type) {
+        case SampleType::u8:
+            return {"uint8_t", "unpackUnorm4x8(uint({0})).x",
+                    "uint8_t(packUnorm4x8(vec4({0}, 0, 0, 0)))"};
+        case SampleType::u16:
+            return {"uint16_t", "unpackUnorm2x16(uint({0})).x",
+                    "uint16_t(packUnorm2x16(vec2({0}, 0)))"};
+        case SampleType::f16:
+            return {"uint16_t", "unpackHalf2x16(uint({0})).x",
+                    "uint16_t(packHalf2x16(vec2({0}, 0)))"};
+        default: return {"float", "{0}", "{0}"};
+    }
+}
+
+Element element_of(const Packing& packing) {
+    if (packing.planar || packing.format.channels != 4) {
+        return sample_element(packing.format.type);
+    }
+    switch (packing.format.type) {
+        case SampleType::u8: return {"uint", "unpackUnorm4x8({0})", "packUnorm4x8({0})", true};
+        case SampleType::u16:
+            return {"uvec2", "vec4(unpackUnorm2x16({0}.x), unpackUnorm2x16({0}.y))",
+                    "uvec2(packUnorm2x16({0}.xy), packUnorm2x16({0}.zw))", true};
+        case SampleType::f16:
+            return {"uvec2", "vec4(unpackHalf2x16({0}.x), unpackHalf2x16({0}.y))",
+                    "uvec2(packHalf2x16({0}.xy), packHalf2x16({0}.zw))", true};
+        default: return {"vec4", "{0}", "{0}", true};
+    }
+}
+
+/// The component of a colour that each stored channel holds.
+std::string_view stored_components(const PixelFormat& format) {
+    if (!has_color(format)) {
+        return std::string_view("ra").substr(0, format.channels);
+    }
+    return std::string_view(format.order == ChannelOrder::bgr ? "bgra" : "rgba")
+        .substr(0, format.channels);
+}
+
+std::string declarations(std::string_view name, const Element& element) {
+    return fmt::format(
+        "layout(std430) buffer Buffer_{0} {{ {1} data[]; }} {0};\nuniform ivec4 {0}_rect;\n", name,
+        element.type);
+}
+
+/// Statements that define `size` and the pixel's `index` from `p`.
+std::string locate(std::string_view name) {
+    return fmt::format(
+        "    ivec2 size = {0}_rect.zw - {0}_rect.xy;\n"
+        "    int index = (p.y - {0}_rect.y) * size.x + (p.x - {0}_rect.x);\n",
+        name);
+}
+
+std::string sample_of(std::string_view name, const Packing& packing, std::size_t channel) {
+    if (packing.planar) {
+        return fmt::format("{}.data[index + {} * size.x * size.y]", name, channel);
+    }
+    return fmt::format("{}.data[index * {} + {}]", name, packing.format.channels, channel);
+}
+
+}  // namespace
+
+std::string load_function(std::string_view name, const Packing& packing) {
+    const Element element = element_of(packing);
+    const std::string_view components = stored_components(packing.format);
+    std::string text = declarations(name, element);
+    append_line(text, "vec4 load_{0}(ivec2 p) {{\n    p = clamp(p, {0}_rect.xy, {0}_rect.zw - 1);",
+                name);
+    append_line(text, "{}    vec4 color = vec4(1);", locate(name));
+    if (element.whole_pixel) {
+        append_line(text, "    {} bits = {}.data[index];", element.type, name);
+        append_line(text, "    color.{} = {};", components,
+                    fmt::format(fmt::runtime(element.decode), "bits"));
+    }
+    for (std::size_t channel = 0; !element.whole_pixel && channel < components.size(); ++channel) {
+        append_line(text, "    color.{} = {};", components[channel],
+                    fmt::format(fmt::runtime(element.decode), sample_of(name, packing, channel)));
+    }
+    append_line(text, "    return color.{};\n}}", has_color(packing.format) ? "rgba" : "rrra");
+    return text;
+}
+
+std::string store_function(std::string_view name, const Packing& packing) {
+    const Element element = element_of(packing);
+    const std::string_view components = stored_components(packing.format);
+    std::string text = declarations(name, element);
+    text += fmt::format("void store_{}(ivec2 p, vec4 color) {{\n{}", name, locate(name));
+    if (element.whole_pixel) {
+        append_line(text, "    {}.data[index] = {};", name,
+                    fmt::format(fmt::runtime(element.encode), fmt::format("color.{}", components)));
+    }
+    for (std::size_t channel = 0; !element.whole_pixel && channel < components.size(); ++channel) {
+        append_line(text, "    {} = {};", sample_of(name, packing, channel),
+                    fmt::format(fmt::runtime(element.encode),
+                                fmt::format("color.{}", components[channel])));
+    }
+    return text + "}\n";
+}
+
+std::string conversion_expression(const Conversion& conversion, std::string value) {
+    const auto& [from, to, to_grey] = conversion;
+    const bool mixes_channels = from.primaries != to.primaries || to_grey;
+    const bool changes_color = from.curve != to.curve || mixes_channels;
+    const bool changes_alpha = from.alpha != to.alpha || changes_color;
+    const std::array<std::pair<bool, std::string_view>, 7> steps{{
+        {changes_alpha && from.alpha == Alpha::premultiplied, "unpremultiply"},
+        {changes_color && from.curve == Curve::srgb, "srgb_to_linear"},
+        {mixes_channels && from.primaries == Primaries::display_p3, "display_p3_to_srgb_primaries"},
+        {to_grey, "luminance"},
+        {mixes_channels && to.primaries == Primaries::display_p3, "srgb_to_display_p3_primaries"},
+        {changes_color && to.curve == Curve::srgb, "linear_to_srgb"},
+        {changes_alpha && to.alpha == Alpha::premultiplied, "premultiply"},
+    }};
+    for (const auto& [needed, function] : steps) {
+        if (needed) {
+            value = fmt::format("{}({})", function, value);
+        }
+    }
+    return value;
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "image/graph.hpp"
+
+// GLSL that loads, converts and stores pixels.
+//
+// An image called NAME is a buffer of that name that holds a rectangle of it, packed, and a uniform
+// `ivec4 NAME_rect` with that rectangle's left, top, right and bottom.
+
+namespace polyglaze::image {
+
+/// Defines `vec4 load_NAME(ivec2)`, which clamps to the rectangle and so stays inside the buffer.
+std::string load_function(std::string_view name, const Packing& packing);
+
+/// Defines `void store_NAME(ivec2, vec4)`.
+std::string store_function(std::string_view name, const Packing& packing);
+
+/// An expression for `value` after the conversion. It needs the functions of encodings.glsl.
+std::string conversion_expression(const Conversion& conversion, std::string value);
+
+}  // namespace polyglaze::image

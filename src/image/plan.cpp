@@ -1,0 +1,164 @@
+#include "image/plan.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "image/fusion.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+class Planner {
+public:
+    Planner(Fusion fusion, const DeviceInfo& device)
+        : fusion_(std::move(fusion)), device_(device) {}
+
+    void add(const Node& node) {
+        if (const auto* host = std::get_if<HostSource>(&node.operation)) {
+            slots_[&node] = add_slot({&node, packing_for(host->view), true, false});
+        } else if (const auto* resident = std::get_if<DeviceSource>(&node.operation)) {
+            slots_[&node] = add_slot({&node, resident->packing, true, true});
+        } else if (fusion_.stored.contains(&node)) {
+            slots_[&node] = add_pass(node, {rgba32f});
+        }
+    }
+
+    Plan finish(const Node& root, const PlanOptions& options) {
+        Slot& output = plan_.slots[root.is_source() ? add_pass(root, {}) : slots_.at(&root)];
+        output.packing = options.output;
+        output.whole = options.keep_output;
+        return std::move(plan_);
+    }
+
+private:
+    std::size_t add_slot(const Slot& slot) {
+        plan_.slots.push_back(slot);
+        return plan_.slots.size() - 1;
+    }
+
+    std::size_t add_pass(const Node& result, const Packing& packing) {
+        Pass pass{.result = &result};
+        std::map<const Node*, Reach> visited;
+        if (result.is_source()) {
+            pass.inputs.push_back({&result, slots_.at(&result)});
+        } else {
+            collect(result, {}, pass, visited);
+        }
+        for (Pass::Input& input : pass.inputs) {
+            input.slot = input.reach.is_bounded() ? slots_.at(input.node) : whole_slot(*input.node);
+        }
+        std::vector<Reach> halos;
+        halos.reserve(pass.staged.size());
+        for (const Edge* edge : pass.staged) {
+            halos.push_back(halo_for(edge->reach).value());
+        }
+        pass.block = choose_block(halos, device_).value();
+        pass.output = add_slot({&result, packing});
+        return plan_.passes.emplace_back(std::move(pass)).output;
+    }
+
+    /// Adds a node that the pass computes within `reach` of each of its pixels.
+    void collect(const Node& node, const Reach& reach, Pass& pass,
+                 std::map<const Node*, Reach>& visited) {
+        const auto [entry, is_new] = visited.try_emplace(&node, reach);
+        if (!is_new && widest(entry->second, reach) == entry->second) {
+            return;
+        }
+        const Reach own = entry->second = widest(entry->second, reach);
+        for (const Edge& edge : node.inputs) {
+            // Fusion puts at most one neighbourhood on any path, so reaches never add up.
+            const Reach needed = widest(own, edge.reach);
+            if (is_new && fusion_.staged.contains(&edge)) {
+                pass.staged.push_back(&edge);
+            }
+            if (!fusion_.stored.contains(edge.from.get())) {
+                collect(*edge.from, needed, pass, visited);
+                continue;
+            }
+            auto input = std::ranges::find(pass.inputs, edge.from.get(), &Pass::Input::node);
+            if (input == pass.inputs.end()) {
+                input = pass.inputs.insert(input, {edge.from.get()});
+            }
+            input->reach = widest(input->reach, needed);
+        }
+        if (is_new) {
+            pass.computed.push_back(&node);
+        }
+    }
+
+    /// The host's pixels arrive in tiles, so a pass has to assemble them.
+    std::size_t whole_slot(const Node& node) {
+        std::size_t slot = slots_.at(&node);
+        if (plan_.slots[slot].is_source && !plan_.slots[slot].whole) {
+            slot = slots_[&node] = add_pass(node, {plan_.slots[slot].packing.format});
+        }
+        plan_.slots[slot].whole = true;
+        return slot;
+    }
+
+    Fusion fusion_;
+    const DeviceInfo& device_;
+    Plan plan_;
+    std::unordered_map<const Node*, std::size_t> slots_;
+};
+
+std::string name_of(const Node& node) {
+    if (const auto* call = std::get_if<StageCall>(&node.operation)) {
+        return call->name;
+    }
+    const auto& [from, to, to_grey] = std::get<Conversion>(node.operation);
+    if (from.curve != to.curve) {
+        return to.curve == Curve::linear ? "(decode)" : "(encode)";
+    }
+    if (from.alpha != to.alpha) {
+        return to.alpha == Alpha::straight ? "(unpremultiply)" : "(premultiply)";
+    }
+    return to_grey ? "(grey)" : "(primaries)";
+}
+
+}  // namespace
+
+std::string Pass::name() const {
+    std::vector<std::string> names;
+    for (const Node* node : computed) {
+        if (std::holds_alternative<StageCall>(node->operation)) {
+            names.push_back(name_of(*node));
+        }
+    }
+    return names.empty() ? "copy" : base::join(names, " + ");
+}
+
+Plan make_plan(const Node& root, const DeviceInfo& device, const PlanOptions& options) {
+    const std::vector<const Node*> nodes = inputs_first(root);
+    Planner planner(options.fuse ? fuse(nodes, device) : keep_apart(nodes), device);
+    for (const Node* node : nodes) {
+        planner.add(*node);
+    }
+    return planner.finish(root, options);
+}
+
+std::string describe(const Plan& plan, const Pass& pass) {
+    std::vector<std::string> steps;
+    steps.reserve(pass.computed.size());
+    for (const Node* node : pass.computed) {
+        steps.push_back(name_of(*node));
+    }
+    std::vector<std::string> inputs;
+    for (const auto& [node, slot, reach] : pass.inputs) {
+        std::string& input = inputs.emplace_back(describe(plan.slots[slot].packing));
+        if (reach != Reach{}) {
+            input += reach.is_bounded() ? fmt::format(" with reach {}x{}", reach.x, reach.y)
+                                        : " anywhere";
+        }
+    }
+    return fmt::format("{}; reads {}{}; writes {}; blocks of {}x{}",
+                       steps.empty() ? "copy" : base::join(steps, ", "),
+                       inputs.empty() ? "nothing" : base::join(inputs, " and "),
+                       pass.staged.empty() ? "" : ", staged in shared memory",
+                       describe(plan.slots[pass.output].packing), pass.block.size.width,
+                       pass.block.size.height);
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "image/block_shape.hpp"
+#include "image/graph.hpp"
+
+// A graph as passes over stored images. It is plain data, which refers to the graph's nodes, and
+// does not depend on how the work is later cut into tiles.
+
+namespace polyglaze::image {
+
+/// An image in device memory.
+struct Slot {
+    const Node* node = nullptr;
+    Packing packing;
+    bool is_source = false;  ///< If not, a pass writes it.
+    bool whole = false;      ///< If not, each tile has a piece of it.
+};
+
+/// One kernel.
+struct Pass {
+    struct Input {
+        const Node* node = nullptr;
+        std::size_t slot = 0;
+        Reach reach;
+    };
+
+    const Node* result = nullptr;
+    std::size_t output = 0;
+    std::vector<Input> inputs;
+    std::vector<const Node*> computed;  ///< Each after its inputs. Empty if the pass only copies.
+    std::vector<const Edge*> staged;
+    BlockShape block;
+
+    /// Its filters' names.
+    std::string name() const;
+};
+
+struct Plan {
+    std::vector<Slot> slots;
+    std::vector<Pass> passes;  ///< Each after those that it reads from. The last gives the result.
+};
+
+struct PlanOptions {
+    Packing output;
+    bool keep_output = false;  ///< Whether the result stays on the device, whole.
+    bool fuse = true;
+};
+
+Plan make_plan(const Node& root, const DeviceInfo& device, const PlanOptions& options);
+
+/// One line about a pass, for people.
+std::string describe(const Plan& plan, const Pass& pass);
+
+}  // namespace polyglaze::image

@@ -1,0 +1,231 @@
+#include "image/shell.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/embedded.hpp"
+#include "base/text.hpp"
+#include "image/pixel_code.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+using base::append_line;
+
+constexpr std::string_view header = R"(#version 450
+#extension GL_EXT_shader_8bit_storage : require
+#extension GL_EXT_shader_16bit_storage : require
+layout(local_size_x = {2}) in;
+const ivec2 block = ivec2({0}, {1});
+uniform ivec4 area;
+ivec2 cell;  // Where in its block the pixel that is being computed lies.
+)";
+
+/// Cells beyond the actual reach, or the area, are never read, so they are left alone.
+constexpr std::string_view staging =
+    R"(    for (uint i = gl_LocalInvocationID.x; i < {0}u * {1}u; i += gl_WorkGroupSize.x) {{
+        ivec2 p = origin + ivec2(i % {0}u, i / {0}u) - ivec2({2}, {3});
+        if (all(greaterThanEqual(p, origin - {4}_reach)) && all(lessThan(p, end + {4}_reach))) {{
+            {4}_cells[i] = {4}_value(p);
+        }}
+    }}
+)";
+
+constexpr std::string_view main_start = R"(void main() {
+    ivec2 origin = area.xy + ivec2(gl_WorkGroupID.xy) * block;
+    ivec2 end = min(origin + block, area.zw);
+)";
+
+constexpr std::string_view main_end =
+    R"(    for (uint i = gl_LocalInvocationID.x; i < block.x * block.y; i += gl_WorkGroupSize.x) {
+        cell = ivec2(i % block.x, i / block.x);
+        ivec2 p = origin + cell;
+        if (all(lessThan(p, end))) {
+            store_result(p, compute(p));
+        }
+    }
+}
+)";
+
+compute::Words words_of(std::initializer_list<std::int64_t> numbers) {
+    return {numbers.begin(), numbers.end()};
+}
+
+compute::Words words_of(const Rect& rect) {
+    return words_of({rect.left, rect.top, rect.right, rect.bottom});
+}
+
+std::string input_name(std::size_t index) {
+    return fmt::format("input{}", index);
+}
+
+/// A node's alpha, if it is known, is written as a constant, so that nothing computes it.
+std::string with_known_alpha(const Node& node, const std::string& value) {
+    return node.opaque ? "vec4(" + value + ".rgb, 1)" : value;
+}
+
+class ShellWriter {
+public:
+    ShellWriter(const Plan& plan, const Pass& pass) : pass_(pass), text_(shell_.shader.shell) {
+        text_ = fmt::format(header, pass.block.size.width, pass.block.size.height,
+                            pass.block.invocations);
+        text_ += base::embedded_text("src/image/encodings.glsl");
+        for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
+            text_ += load_function(input_name(i), plan.slots[pass.inputs[i].slot].packing);
+            loads_[pass.inputs[i].node] = input_name(i);
+        }
+        text_ += store_function("result", plan.slots[pass.output].packing);
+    }
+
+    Shell write() {
+        for (const Node* node : pass_.computed) {
+            if (const auto* call = std::get_if<StageCall>(&node->operation)) {
+                write_stage(*node, *call);
+            }
+        }
+        write_value_function("compute", *pass_.result, "");
+        text_.append(main_start).append(staging_);
+        text_ += staging_.empty() ? "" : "    barrier();\n";
+        text_ += main_end;
+        return std::move(shell_);
+    }
+
+private:
+    /// Writes what a stage imports. Each stage has a position and values of its own.
+    void write_stage(const Node& node, const StageCall& call) {
+        const std::string prefix = prefixes_[&node] =
+            fmt::format("s{}", shell_.shader.instances.size());
+        shell_.shader.instances.push_back({prefix, {call.stage, &call.stage->part}});
+        for (const auto& [name, words] : *call.uniforms) {
+            shell_.arguments.uniforms[compiler::linked_uniform(prefix, name)] = words;
+        }
+        append_line(text_, "ivec2 {0}_p;\nvec4 {0}_color;\nvoid {0}_main() {{}}", prefix);
+        append_line(text_, "ivec2 {0}_position() {{ return {0}_p; }}", prefix);
+        append_line(text_, "void {0}_result(vec4 color) {{ {0}_color = color; }}", prefix);
+        for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+            const std::string name = fmt::format("{}_in{}", prefix, i);
+            const std::string value = write_edge(node, node.inputs[i], name, prefix + "_p");
+            append_line(text_, "vec4 {}_read{}(ivec2 q) {{ return {}; }}", prefix, i, value);
+        }
+    }
+
+    /// Returns the expression for a read at `q` by a stage that is at `position`.
+    std::string write_edge(const Node& node, const Edge& edge, const std::string& name,
+                           const std::string& position) {
+        if (node.reads_in_place(edge)) {
+            append_line(text_, "vec4 {};", name);
+            return name;
+        }
+        const Size& size = edge.from->size;
+        append_line(text_, "uniform ivec2 {0}_reach;\nuniform ivec2 {0}_last;", name);
+        shell_.arguments.uniforms[name + "_reach"] = words_of({edge.reach.x, edge.reach.y});
+        shell_.arguments.uniforms[name + "_last"] = words_of({size.width - 1, size.height - 1});
+        // Loads clamp by themselves, so only a filter that looks at its position needs this.
+        write_value_function(
+            name + "_value", *edge.from,
+            knows_position(*edge.from) ? "    p = clamp(p, ivec2(0), " + name + "_last);\n" : "");
+        if (!edge.reach.is_bounded()) {
+            return name + "_value(q)";
+        }
+        const std::string offset =
+            fmt::format("clamp(q - {1}, -{0}_reach, {0}_reach)", name, position);
+        if (std::ranges::find(pass_.staged, &edge) == pass_.staged.end()) {
+            return fmt::format("{}_value({} + {})", name, position, offset);
+        }
+        return write_staging(edge, name, offset);
+    }
+
+    std::string write_staging(const Edge& edge, const std::string& name,
+                              const std::string& offset) {
+        const Reach halo = halo_for(edge.reach).value();
+        const Size cells = with_halo(pass_.block.size, halo);
+        append_line(text_, "shared vec4 {}_cells[{}];", name, cells.pixels());
+        // Along an axis with no halo, the offset is known to be 0.
+        append_line(text_,
+                    "vec4 {0}_cell(ivec2 offset) {{\n    ivec2 at = cell + offset * ivec2({1}, "
+                    "{2}) + ivec2({3}, {4});",
+                    name, halo.x != 0, halo.y != 0, halo.x, halo.y);
+        append_line(text_, "    return {}_cells[at.y * {} + at.x];\n}}", name, cells.width);
+        staging_ += fmt::format(staging, cells.width, cells.height, halo.x, halo.y, name);
+        return with_known_alpha(*edge.from, fmt::format("{}_cell({})", name, offset));
+    }
+
+    bool knows_position(const Node& node) {
+        if (loads_.contains(&node)) {
+            return false;
+        }
+        if (const auto known = knows_position_.find(&node); known != knows_position_.end()) {
+            return known->second;
+        }
+        const auto* call = std::get_if<StageCall>(&node.operation);
+        const auto upstream = [&](const Edge& edge) { return knows_position(*edge.from); };
+        return knows_position_[&node] = (call != nullptr && call->stage->is_pixel) ||
+                                        std::ranges::any_of(node.inputs, upstream);
+    }
+
+    /// Defines `vec4 NAME(ivec2 p)`, the node's value at a position.
+    void write_value_function(const std::string& name, const Node& node,
+                              const std::string& preamble) {
+        append_line(text_, "vec4 {}(ivec2 p) {{", name);
+        text_ += preamble;
+        std::map<const Node*, std::string> variables;
+        const std::string value = evaluate(node, variables);
+        append_line(text_, "    return {};\n}}", value);
+    }
+
+    /// Writes the statements for a node's value at `p`, once, and returns its variable.
+    std::string evaluate(const Node& node, std::map<const Node*, std::string>& variables) {
+        if (const auto known = variables.find(&node); known != variables.end()) {
+            return known->second;
+        }
+        std::string value;
+        if (const auto load = loads_.find(&node); load != loads_.end()) {
+            value = "load_" + load->second + "(p)";
+        } else if (const auto* conversion = std::get_if<Conversion>(&node.operation)) {
+            value = conversion_expression(*conversion, evaluate(*node.inputs[0].from, variables));
+        } else {
+            const std::string& prefix = prefixes_.at(&node);
+            for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+                if (node.reads_in_place(node.inputs[i])) {
+                    append_line(text_, "    {}_in{} = {};", prefix, i,
+                                evaluate(*node.inputs[i].from, variables));
+                }
+            }
+            append_line(text_, "    {0}_p = p;\n    {0}_main();", prefix);
+            value = prefix + "_color";
+        }
+        const std::string variable = fmt::format("v{}", variables.size());
+        append_line(text_, "    vec4 {} = {};", variable, with_known_alpha(node, value));
+        return variables[&node] = variable;
+    }
+
+    const Pass& pass_;
+    Shell shell_;
+    std::string& text_;
+    std::string staging_;
+    std::map<const Node*, std::string> loads_;
+    std::map<const Node*, std::string> prefixes_;
+    std::map<const Node*, bool> knows_position_;
+};
+
+void bind_image(const std::string& name, const Piece& piece, compute::Arguments& arguments) {
+    arguments.buffers[name] = piece.buffer;
+    arguments.uniforms[name + "_rect"] = words_of(piece.rect);
+}
+
+}  // namespace
+
+Shell write_shell(const Plan& plan, const Pass& pass) {
+    return ShellWriter(plan, pass).write();
+}
+
+void bind_tile(const Pass& pass, const Rect& area, std::span<const Piece> pieces,
+               compute::Arguments& arguments) {
+    arguments.uniforms["area"] = words_of(area);
+    bind_image("result", pieces[pass.output], arguments);
+    for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
+        bind_image(input_name(i), pieces[pass.inputs[i].slot], arguments);
+    }
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+
+#include "compiler/link.hpp"
+#include "compute/kernel.hpp"
+#include "image/plan.hpp"
+
+namespace polyglaze::image {
+
+/// A pass as a compute shader. Its text depends on no size and no parameter's value.
+struct Shell {
+    compiler::Shader shader;
+    compute::Arguments arguments;  ///< Those that are the same for every tile.
+};
+
+Shell write_shell(const Plan& plan, const Pass& pass);
+
+/// The part of a slot that a buffer holds.
+struct Piece {
+    runtime::BufferPtr buffer;
+    Rect rect;
+};
+
+/// Sets the arguments that make a pass compute `area`. `pieces` has an entry for each slot.
+void bind_tile(const Pass& pass, const Rect& area, std::span<const Piece> pieces,
+               compute::Arguments& arguments);
+
+}  // namespace polyglaze::image

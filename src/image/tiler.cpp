@@ -1,0 +1,267 @@
+#include "image/tiler.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+/// A strip this large is copied at full speed, yet the first and the last, which nothing overlaps,
+/// are soon over. On a CPU, its intermediates stay near the cache.
+constexpr std::int64_t strip_pixels = 768 << 10;
+
+/// With nothing to copy, tiles only keep kernels short and intermediates within the pool.
+constexpr std::int64_t resident_tile_pixels = 32 << 20;
+
+/// A strip is at least this many times as high as its reach, which bounds the repeated work.
+constexpr std::int64_t rows_per_reach = 8;
+constexpr std::int64_t least_strip_rows = 32;
+
+/// Tiles are not halved below this to save memory: the job would never end.
+constexpr std::int64_t smallest_edge = 16;
+
+constexpr std::uint64_t pinned_budget = 192 << 20;
+
+std::uint64_t block_bytes(const Slot& slot, const Size& size) {
+    return runtime::MemoryPool::size_class(slot.packing.bytes(size));
+}
+
+bool fits_one_buffer(const Slot& slot, const Size& size, const DeviceInfo& device) {
+    return size.pixels() <= max_pixels_in_buffer &&
+           slot.packing.bytes(size) <= device.limits.max_allocation;
+}
+
+/// Sizes the tiles of one phase.
+class Tiler {
+public:
+    Tiler(const Plan& plan, std::size_t last_pass, const DeviceInfo& device)
+        : plan_(plan), device_(device), halos_(plan.slots.size()) {
+        phase_.output = plan.passes[last_pass].output;
+        phase_.size = plan.slots[phase_.output].node->size;
+        halos_[phase_.output] = Reach{};
+        for (std::size_t index = last_pass + 1; index-- > 0;) {
+            if (const std::optional<Reach> own = halos_[plan.passes[index].output]) {
+                add_pass(index, *own);
+            }
+        }
+        std::ranges::reverse(phase_.passes);
+    }
+
+    Phase fit(const TileLimits& limits, std::uint64_t memory) {
+        choose_for_speed();
+        if (limits.max_edge > 0 &&
+            std::max(phase_.tile.width, phase_.tile.height) > limits.max_edge) {
+            set_tile({std::min(phase_.size.width, limits.max_edge),
+                      std::min(phase_.size.height, limits.max_edge)},
+                     "the largest edge that was asked for");
+        }
+        // Fewer tiles in flight cost less than smaller tiles, as long as the engines overlap.
+        constexpr std::uint64_t enough_in_flight = 3;
+        while (!pieces_fit() || bytes_per_tile() * enough_in_flight > memory) {
+            if (phase_.tile_count() == 1 && pieces_fit() && bytes_per_tile() <= memory) {
+                break;
+            }
+            if (!halve_tile()) {
+                break;
+            }
+        }
+        if (!pieces_fit() || bytes_per_tile() > memory) {
+            base::fail(ErrorCode::limit_exceeded,
+                       "even a tile of {}x{} needs {} with the filters' reach; the memory limit "
+                       "leaves {}, "
+                       "and one buffer holds {}",
+                       phase_.tile.width, phase_.tile.height,
+                       base::describe_bytes(bytes_per_tile()), base::describe_bytes(memory),
+                       base::describe_bytes(device_.limits.max_allocation));
+        }
+        const std::uint64_t room = std::min(
+            memory / std::max<std::uint64_t>(bytes_per_tile(), 1),
+            std::max<std::uint64_t>(pinned_budget / std::max<std::uint64_t>(host_bytes(), 1), 2));
+        phase_.tiles_in_flight = std::min<std::uint64_t>(room, limits.host_threads);
+        return std::move(phase_);
+    }
+
+private:
+    void add_pass(std::size_t index, const Reach& own) {
+        phase_.passes.push_back(index);
+        for (const Pass::Input& input : plan_.passes[index].inputs) {
+            if (!plan_.slots[input.slot].whole) {
+                const Reach total{own.x + input.reach.x, own.y + input.reach.y};
+                halos_[input.slot] = widest(halos_[input.slot].value_or(Reach{}), total);
+                halo_ = widest(halo_, total);
+            }
+        }
+    }
+
+    /// Whether each tile has a piece of the slot.
+    bool is_tiled(std::size_t slot) const { return halos_[slot] && !plan_.slots[slot].whole; }
+
+    bool crosses_to_host(std::size_t slot) const {
+        return is_tiled(slot) && (plan_.slots[slot].is_source || slot == phase_.output);
+    }
+
+    void set_tile(const Size& tile, std::string reason) {
+        phase_.tile = tile;
+        phase_.reason = std::move(reason);
+        phase_.largest_pieces.assign(plan_.slots.size(), {});
+        for (std::size_t slot = 0; slot < plan_.slots.size(); ++slot) {
+            if (is_tiled(slot)) {
+                const Size grown = with_halo(tile, *halos_[slot]);
+                const Size& image = plan_.slots[slot].node->size;
+                phase_.largest_pieces[slot] = {std::min(grown.width, image.width),
+                                               std::min(grown.height, image.height)};
+            }
+        }
+    }
+
+    /// Strips of the full width, since they are contiguous in most images.
+    void choose_for_speed() {
+        set_tile(phase_.size, "the image is small enough");
+        const bool streams = host_bytes() > 0;
+        const bool on_cpu = device_.kind == DeviceKind::cpu;
+        const std::int64_t pixels = streams || on_cpu ? strip_pixels : resident_tile_pixels;
+        const std::int64_t wanted =
+            std::max({pixels / phase_.size.width, rows_per_reach * halo_.y, least_strip_rows});
+        const std::int64_t block_rows = plan_.passes[phase_.passes.back()].block.size.height;
+        const std::int64_t rows = divide_up(wanted, block_rows) * block_rows;
+        if (rows < phase_.size.height) {
+            set_tile({phase_.size.width, rows}, streams ? "strips let copies overlap kernels"
+                                                        : "strips keep intermediate images small");
+        }
+    }
+
+    bool halve_tile() {
+        Size tile = phase_.tile;
+        std::int64_t& edge = tile.width > tile.height ? tile.width : tile.height;
+        if (edge <= smallest_edge) {
+            return false;
+        }
+        edge = divide_up(edge, 2);
+        set_tile(tile, "the limits on the device's memory");
+        return true;
+    }
+
+    std::uint64_t piece_bytes(std::size_t slot) const {
+        return is_tiled(slot) ? block_bytes(plan_.slots[slot], phase_.largest_pieces[slot]) : 0;
+    }
+
+    bool pieces_fit() const {
+        for (std::size_t slot = 0; slot < plan_.slots.size(); ++slot) {
+            if (!fits_one_buffer(plan_.slots[slot], phase_.largest_pieces[slot], device_)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    std::uint64_t host_bytes() const {
+        std::uint64_t bytes = 0;
+        for (std::size_t slot = 0; slot < plan_.slots.size(); ++slot) {
+            bytes += crosses_to_host(slot) ? piece_bytes(slot) : 0;
+        }
+        return bytes;
+    }
+
+    /// What crosses to the host lives as long as the tile, and the rest until its last reader.
+    std::uint64_t bytes_per_tile() const {
+        std::vector<std::size_t> readers = last_readers(plan_, phase_);
+        std::uint64_t live = host_bytes();
+        std::uint64_t peak = live;
+        for (const std::size_t index : phase_.passes) {
+            const Pass& pass = plan_.passes[index];
+            live += crosses_to_host(pass.output) ? 0 : piece_bytes(pass.output);
+            peak = std::max(peak, live);
+            for (const Pass::Input& input : pass.inputs) {
+                live -= readers[input.slot] == index && !crosses_to_host(input.slot)
+                            ? piece_bytes(input.slot)
+                            : 0;
+            }
+        }
+        return peak;
+    }
+
+    const Plan& plan_;
+    const DeviceInfo& device_;
+    std::vector<std::optional<Reach>> halos_;  // For the slots that the phase touches in pieces.
+    Reach halo_;                               // The widest of them.
+    Phase phase_;
+};
+
+/// The memory that is left for tiles beside the images that the plan makes whole.
+std::uint64_t memory_for_tiles(const Plan& plan, const DeviceInfo& device, std::uint64_t limit) {
+    std::uint64_t left = limit;
+    for (const Slot& slot : plan.slots) {
+        if (!slot.whole || slot.is_source) {
+            continue;
+        }
+        const Size& size = slot.node->size;
+        if (!fits_one_buffer(slot, size, device) || block_bytes(slot, size) > left) {
+            base::fail(
+                ErrorCode::limit_exceeded,
+                "an image of {}x{} ({}) must be whole on the device, to stay there or for a filter "
+                "that "
+                "has no reach; the memory limit leaves {}, and one buffer holds {} or {} pixels",
+                size.width, size.height, base::describe_bytes(slot.packing.bytes(size)),
+                base::describe_bytes(left), base::describe_bytes(device.limits.max_allocation),
+                max_pixels_in_buffer);
+        }
+        left -= block_bytes(slot, size);
+    }
+    return left;
+}
+
+}  // namespace
+
+std::int64_t Phase::tile_count() const {
+    return divide_up(size.width, tile.width) * divide_up(size.height, tile.height);
+}
+
+Rect Phase::tile_at(std::int64_t index) const {
+    const std::int64_t columns = divide_up(size.width, tile.width);
+    const std::int64_t left = index % columns * tile.width;
+    const std::int64_t top = index / columns * tile.height;
+    return {left, top, std::min(left + tile.width, size.width),
+            std::min(top + tile.height, size.height)};
+}
+
+std::vector<Phase> make_phases(const Plan& plan, const DeviceInfo& device,
+                               const TileLimits& limits) {
+    const std::uint64_t limit = limits.memory == 0 ? device.limits.memory / 2
+                                                   : std::min(limits.memory, device.limits.memory);
+    const std::uint64_t memory = memory_for_tiles(plan, device, limit);
+    std::vector<Phase> phases;
+    for (std::size_t index = 0; index < plan.passes.size(); ++index) {
+        if (plan.slots[plan.passes[index].output].whole || index + 1 == plan.passes.size()) {
+            phases.push_back(Tiler(plan, index, device).fit(limits, memory));
+        }
+    }
+    return phases;
+}
+
+std::vector<Rect> needed_areas(const Plan& plan, const Phase& phase, const Rect& tile) {
+    std::vector<Rect> areas(plan.slots.size());
+    areas[phase.output] = tile;
+    for (std::size_t step = phase.passes.size(); step-- > 0;) {
+        const Pass& pass = plan.passes[phase.passes[step]];
+        for (const Pass::Input& input : pass.inputs) {
+            const Rect touched = areas[pass.output].touched(input.reach, input.node->size);
+            areas[input.slot] = areas[input.slot].joined(touched);
+        }
+    }
+    return areas;
+}
+
+std::vector<std::size_t> last_readers(const Plan& plan, const Phase& phase) {
+    std::vector<std::size_t> readers(plan.slots.size());
+    for (const std::size_t index : phase.passes) {
+        for (const Pass::Input& input : plan.passes[index].inputs) {
+            readers[input.slot] = index;
+        }
+    }
+    return readers;
+}
+
+}  // namespace polyglaze::image
