@@ -1,0 +1,170 @@
+#include "harness.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <random>
+
+namespace polyglaze {
+
+void PrintTo(const Device& device, std::ostream* stream) {
+    *stream << device.info().id << " (" << device.info().name << ")";
+}
+
+void PrintTo(const PixelFormat& format, std::ostream* stream) {
+    constexpr std::array types{"u8", "u16", "f16", "f32"};
+    constexpr std::array curves{" sRGB curve", " linear", " data"};
+    *stream << format.channels << " x " << types.at(static_cast<std::size_t>(format.type))
+            << (format.order == ChannelOrder::bgr ? " BGR" : "");
+    if (const auto& encoding = format.encoding) {
+        *stream << curves.at(static_cast<std::size_t>(encoding->curve))
+                << (encoding->primaries == Primaries::display_p3 ? " P3" : "")
+                << (encoding->alpha == Alpha::premultiplied ? " premultiplied" : "");
+    }
+}
+
+namespace test {
+namespace {
+
+std::vector<Device> select_devices() {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing here changes the environment.
+    const char* selection = std::getenv("POLYGLAZE_DEVICE");
+    return Device::select(selection != nullptr && *selection != '\0' ? selection : "all");
+}
+
+double tolerance(SampleType type, double expected) {
+    if (type == SampleType::u8) {
+        return 1.0 / 255;
+    }
+    return (type == SampleType::f16 ? 1e-3 : 1e-4) * std::max(1.0, std::abs(expected));
+}
+
+std::string lower_case(std::string text) {
+    for (char& letter : text) {
+        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    }
+    return text;
+}
+
+testing::AssertionResult failure(const std::string& message) {
+    return testing::AssertionFailure() << message;
+}
+
+// With no device the other suites are empty, which must not pass for success.
+TEST(Devices, AreFound) {
+    const std::vector<Device> devices = select_devices();
+    EXPECT_FALSE(devices.empty());
+    for (const Device& device : devices) {
+        fmt::print("Testing {}, {}\n", testing::PrintToString(device), device.info().driver);
+    }
+}
+
+}  // namespace
+
+std::vector<Device> devices_under_test() {
+    try {
+        return select_devices();
+    } catch (const Error&) {
+        return {};  // Devices.AreFound fails with the reason.
+    }
+}
+
+RenderOptions DeviceTest::on_device(RenderOptions options) {
+    options.devices = {GetParam()};
+    return options;
+}
+
+void DeviceTest::render_into(const Image& image, const ImageView& destination,
+                             RenderOptions options) {
+    report_ = {};
+    options.report = &report_;
+    image.render(destination, on_device(std::move(options)));
+    EXPECT_EQ(report_.devices, std::vector{GetParam()});
+}
+
+Bitmap DeviceTest::render(const Image& image, const PixelFormat& format,
+                          const RenderOptions& options) {
+    Bitmap result({static_cast<int>(image.width()), static_cast<int>(image.height())}, format);
+    render_into(image, result.view(), options);
+    return result;
+}
+
+testing::AssertionResult matches(const Bitmap& actual, const Picture& expected) {
+    const auto [width, height] = actual.size();
+    if (width != expected.size().width || height != expected.size().height) {
+        return failure(fmt::format("the size is {}x{}, not {}x{}", width, height,
+                                   expected.size().width, expected.size().height));
+    }
+    const PixelFormat& format = actual.format();
+    for (int y = 0; y < height; ++y) {
+        for (int x = 0; x < width; ++x) {
+            const std::vector<double> samples = reference::encode(expected.at(x, y), format);
+            for (int channel = 0; channel < format.channels; ++channel) {
+                const double found = actual.get(x, y, channel);
+                const double wanted = samples[channel];
+                if (std::abs(found - wanted) <= tolerance(format.type, wanted)) {
+                    continue;
+                }
+                return failure(fmt::format("channel {} at ({}, {}) of {}x{}, {}, is {}, not {}",
+                                           channel, x, y, width, height,
+                                           testing::PrintToString(format), found, wanted));
+            }
+        }
+    }
+    return testing::AssertionSuccess();
+}
+
+testing::AssertionResult same_bytes(const Bitmap& actual, const Bitmap& expected) {
+    if (actual.bytes() == expected.bytes()) {
+        return testing::AssertionSuccess();
+    }
+    const auto difference = std::ranges::mismatch(actual.bytes(), expected.bytes());
+    return failure(fmt::format("{}x{}, {}, first differs at byte {} of {}", actual.size().width,
+                               actual.size().height, testing::PrintToString(actual.format()),
+                               difference.in1 - actual.bytes().begin(), actual.bytes().size()));
+}
+
+testing::AssertionResult raises(const std::function<void()>& action,
+                                const std::vector<ErrorCode>& codes,
+                                const std::vector<std::string>& words) {
+    try {
+        action();
+    } catch (const Error& error) {
+        if (std::ranges::find(codes, error.code()) == codes.end()) {
+            return failure(
+                fmt::format("wrong code {}: {}", static_cast<int>(error.code()), error.what()));
+        }
+        for (const std::string& word : words) {
+            if (lower_case(error.what()).find(lower_case(word)) == std::string::npos) {
+                return failure(fmt::format("'{}' is not in: {}", word, error.what()));
+            }
+        }
+        return testing::AssertionSuccess();
+    }
+    return failure("nothing was raised");
+}
+
+TemporaryFolder::TemporaryFolder() {
+    std::random_device random;
+    do {
+        path_ = std::filesystem::temp_directory_path() / fmt::format("polyglaze-{}", random());
+    } while (!std::filesystem::create_directory(path_));
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
+std::filesystem::path TemporaryFolder::write(std::string_view name, std::string_view text) const {
+    std::ofstream(path_ / name, std::ios::binary) << text;
+    return path_ / name;
+}
+
+}  // namespace test
+}  // namespace polyglaze

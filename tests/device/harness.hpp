@@ -1,0 +1,72 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bitmap.hpp"
+#include "polyglaze/polyglaze.hpp"
+#include "reference.hpp"
+
+namespace polyglaze {
+
+/// GoogleTest finds these by name.
+void PrintTo(const Device& device, std::ostream* stream);
+void PrintTo(const PixelFormat& format, std::ostream* stream);
+
+namespace test {
+
+/// The selection in POLYGLAZE_DEVICE, or else every device.
+std::vector<Device> devices_under_test();
+
+/// A test that runs once on each device. Every render checks that this device did the work.
+class DeviceTest : public testing::TestWithParam<Device> {
+protected:
+    static RenderOptions on_device(RenderOptions options = {});
+
+    void render_into(const Image& image, const ImageView& destination, RenderOptions options = {});
+    Bitmap render(const Image& image, const PixelFormat& format, const RenderOptions& options = {});
+
+    /// Of the latest render.
+    const RenderReport& report() const { return report_; }
+
+private:
+    RenderReport report_;
+};
+
+#define POLYGLAZE_DEVICE_SUITE(suite) \
+    INSTANTIATE_TEST_SUITE_P(On, suite, testing::ValuesIn(devices_under_test()))
+
+/// Whether every sample is within 1/255 of the reference at 8 bits, and closer at greater depths.
+testing::AssertionResult matches(const Bitmap& actual, const Picture& expected);
+
+/// Compares the padding too.
+testing::AssertionResult same_bytes(const Bitmap& actual, const Bitmap& expected);
+
+/// Whether the action raises an Error with one of the codes, and with all the words in its message.
+testing::AssertionResult raises(const std::function<void()>& action,
+                                const std::vector<ErrorCode>& codes,
+                                const std::vector<std::string>& words = {});
+
+/// A folder for filter files, which is removed with this object.
+class TemporaryFolder {
+public:
+    TemporaryFolder();
+    ~TemporaryFolder();
+    TemporaryFolder(const TemporaryFolder&) = delete;
+    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+    const std::filesystem::path& path() const { return path_; }
+    std::filesystem::path write(std::string_view name, std::string_view text) const;
+
+private:
+    std::filesystem::path path_;
+};
+
+}  // namespace test
+}  // namespace polyglaze

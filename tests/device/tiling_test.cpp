@@ -1,0 +1,125 @@
+// Cutting a render into tiles: the bytes never change, and limits and progress are honoured.
+
+#include <algorithm>
+#include <random>
+#include <thread>
+
+#include "harness.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+using Tiling = DeviceTest;
+POLYGLAZE_DEVICE_SUITE(Tiling);
+
+int between(std::mt19937& random, int low, int high) {
+    return low + static_cast<int>(random() % (high - low + 1));
+}
+
+/// A few random steps, some of which join an earlier branch.
+Image random_graph(const Image& source, std::mt19937& random) {
+    static const Filter shifted_mean = Filter::from_source(R"(
+        #pragma input(src, abs(shift.x), abs(shift.y))
+        #pragma input(other, 1)
+        uniform ivec2 shift;
+        vec4 mainPixel(ivec2 p) { return 0.3 * src(p + shift) + 0.7 * other(p - 1); })");
+    std::vector<Image> steps{source};
+    for (int step = 0; step < 4; ++step) {
+        const Image last = steps.back();
+        const Image earlier = steps[between(random, 0, step)];
+        const double strength = between(random, 1, 20) / 10.0;
+        const std::vector<double> shift{1.0 * between(random, -4, 4), 1.0 * between(random, -4, 4)};
+        const std::array choices{
+            last.apply("blur", {{"sigma", strength}}),
+            last.apply("unsharp", {{"sigma", strength}}),
+            last.apply("saturation", {{"amount", strength}}),
+            last.apply(shifted_mean, {{"other", earlier}, {"shift", shift}}),
+        };
+        steps.push_back(choices.at(random() % choices.size()));
+    }
+    return steps.back();
+}
+
+TEST_P(Tiling, LeavesNoSeams) {
+    const Bitmap source = Bitmap::noise({3001, 2003}, rgba8);
+    const Image blurred = source.image().apply("blur", {{"sigma", 8}});
+    const Bitmap whole = render(blurred, rgba8, {.max_tile_edge = 3001});
+    for (const std::int64_t edge : {64, 257, 1000}) {
+        EXPECT_TRUE(same_bytes(render(blurred, rgba8, {.max_tile_edge = edge}), whole)) << edge;
+        EXPECT_GE(report().tiles,
+                  static_cast<std::uint64_t>((3000 / edge + 1) * (2002 / edge + 1)));
+    }
+}
+
+// Floats out, so that rounding to 8 bits cannot hide a difference.
+TEST_P(Tiling, NeverChangesTheBytesOfARandomGraph) {
+    for (const unsigned seed : {1U, 2U, 3U}) {
+        std::mt19937 random(seed);
+        const Size size{between(random, 30, 150), between(random, 30, 100)};
+        const Bitmap source = Bitmap::noise(size, rgba8, seed);
+        const Image graph = random_graph(source.image(), random);
+        const Bitmap whole = render(graph, rgba32f);
+        for (int trial = 0; trial < 5; ++trial) {
+            const int edge = between(random, 5, 70);
+            EXPECT_TRUE(same_bytes(render(graph, rgba32f, {.max_tile_edge = edge}), whole))
+                << "seed " << seed << ", tiles of " << edge << "\n"
+                << report().explanation;
+        }
+    }
+}
+
+TEST_P(Tiling, WorksWithTilesOfOnePixel) {
+    const Bitmap source = Bitmap::noise({9, 7}, rgba8);
+    const Image blurred = source.image().apply("blur");
+    const Bitmap tiled = render(blurred, rgba8, {.max_tile_edge = 1});
+    EXPECT_EQ(report().tiles, 63U);
+    EXPECT_TRUE(same_bytes(tiled, render(blurred, rgba8)));
+}
+
+TEST_P(Tiling, MemoryLimitForcesTiles) {
+    const Bitmap source = Bitmap::noise({701, 503}, rgba8);
+    const Image blurred = source.image().apply("blur");
+    const Bitmap limited = render(blurred, rgba8, {.memory_limit = 1 << 20});
+    EXPECT_GT(report().tiles, 1U);
+    EXPECT_TRUE(same_bytes(limited, render(blurred, rgba8)));
+}
+
+TEST_P(Tiling, MemoryLimitBelowOneTileIsAnError) {
+    const Bitmap source = Bitmap::noise({100, 100}, rgba8);
+    const Image blurred = source.image().apply("blur", {{"sigma", 8}});
+    EXPECT_TRUE(raises([&] { render(blurred, rgba8, {.memory_limit = 1000}); },
+                       {ErrorCode::limit_exceeded}, {"memory"}));
+}
+
+TEST_P(Tiling, ProgressRisesToOneOnTheRenderingThread) {
+    const Bitmap source = Bitmap::noise({100, 100}, rgba8);
+    std::vector<double> shares;
+    const auto record = [&shares, caller = std::this_thread::get_id()](double share) {
+        EXPECT_EQ(std::this_thread::get_id(), caller);
+        shares.push_back(share);
+    };
+    render(source.image().apply("blur"), rgba8, {.max_tile_edge = 20, .progress = record});
+    ASSERT_GT(shares.size(), 1U);
+    EXPECT_TRUE(std::ranges::is_sorted(shares));
+    EXPECT_GE(shares.front(), 0);
+    EXPECT_EQ(shares.back(), 1);
+}
+
+TEST_P(Tiling, ExceptionFromProgressStopsOnlyThatRender) {
+    struct Cancelled {};
+    int cancellations = 0;
+    const auto cancel = [&](double share) {
+        if (share > 0) {
+            ++cancellations;
+            throw Cancelled{};
+        }
+    };
+    const Bitmap source = Bitmap::noise({100, 100}, rgba8);
+    const Image blurred = source.image().apply("blur");
+    EXPECT_THROW(render(blurred, rgba8, {.max_tile_edge = 20, .progress = cancel}), Cancelled);
+    EXPECT_EQ(cancellations, 1);
+    EXPECT_TRUE(matches(render(blurred, rgba8), reference::blur(reference::decode(source), 2)));
+}
+
+}  // namespace
+}  // namespace polyglaze::test
