@@ -10,6 +10,7 @@ function(polyglaze_add_test name)
 endfunction()
 
 add_subdirectory(unit)
+add_subdirectory(runtime)
 add_subdirectory(device)
 add_subdirectory(process)
 if(POLYGLAZE_BUILD_CLI)

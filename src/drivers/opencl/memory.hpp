@@ -29,7 +29,7 @@ public:
         : queue_(std::move(queue)),
           buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
                                  CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr)),
-          address_(create<void*>("clEnqueueMapBuffer", queue_->clEnqueueMapBuffer, queue_.get(),
+          address_(create<void*>("clEnqueueMapBuffer", context->clEnqueueMapBuffer, queue_.get(),
                                  buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
                                  nullptr, nullptr)) {}
 

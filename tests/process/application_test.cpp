@@ -1,0 +1,139 @@
+// The library as a guest: in an application with its own state, on a machine with odd drivers.
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+
+#include "client_test.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::SizeIs;
+
+using Drivers = ClientTest;
+
+TEST_F(Drivers, AnyNumberOfEmptyPlatformsIsHarmless) {
+    const Environment crowded{{"MOCK_EMPTY_PLATFORMS", "300"}};
+
+    const Outcome listing = run({"devices"}, crowded);
+    EXPECT_THAT(listing.values("unusable"), SizeIs(300));
+    EXPECT_EQ(run({"render"}, crowded).values("device"), listing.values("device"));
+}
+
+TEST_F(Drivers, WithOnlyEmptyPlatformsTheReasonIsGiven) {
+    const Environment empty{{"MOCK_EMPTY_PLATFORMS", "2"}, {"MOCK_HIDE_REAL_PLATFORM", "1"}};
+    const std::string reason = "Empty platform: the platform has no device";
+
+    const Outcome listing = run({"devices"}, empty);
+    EXPECT_THAT(listing.values("device"), IsEmpty());
+    EXPECT_THAT(listing.values("unusable"), AllOf(SizeIs(2), Each(reason)));
+    EXPECT_THAT(error_of({"render"}, empty), AllOf(HasSubstr(reason), HasSubstr("install")));
+}
+
+TEST_F(Drivers, WithNoDriverTheProgramStartsAndIsToldWhatToInstall) {
+    const ScratchFolder vendors;
+    const Environment bare{{"POLYGLAZE_OPENCL_VENDORS", vendors.path()}};
+
+    EXPECT_THAT(run({"devices"}, bare).values("device"), IsEmpty());
+    EXPECT_THAT(error_of({"render"}, bare), HasSubstr("install pocl-opencl-icd"));
+}
+
+TEST_F(Drivers, BrokenVendorsAreListedAndCostOnlyThemselves) {
+    const ScratchFolder vendors;
+    std::ofstream(vendors.path() / "1.icd") << "\n";
+    std::ofstream(vendors.path() / "2.icd") << (vendors.path() / "absent.so").string();
+    std::ofstream(vendors.path() / "3.icd") << "libm.so.6\n";
+    std::ofstream(vendors.path() / "4.icd") << MOCK_DRIVER << "\r\n";
+
+    const Outcome listing = run({"devices"}, {{"POLYGLAZE_OPENCL_VENDORS", vendors.path()}});
+    EXPECT_THAT(listing.values("device"), SizeIs(1));
+    EXPECT_THAT(listing.values("unusable"),
+                ElementsAre(HasSubstr("names no library"), HasSubstr("absent.so"),
+                            HasSubstr("not an OpenCL driver")));
+}
+
+TEST_F(Drivers, FileNamesAddToTheFolderAndCountOnce) {
+    const ScratchFolder vendors;
+    const Outcome listing = run({"devices"}, {{"POLYGLAZE_OPENCL_VENDORS", vendors.path()},
+                                              {"OCL_ICD_FILENAMES", MOCK_DRIVER ":" MOCK_DRIVER}});
+
+    EXPECT_THAT(listing.values("device"), SizeIs(1));
+}
+
+TEST_F(Drivers, ADeviceNamedInTheEnvironmentIsNeverReplaced) {
+    EXPECT_THAT(error_of({"render"}, {{"POLYGLAZE_DEVICE", "opencl:7"}}),
+                HasSubstr("no device matches 'opencl:7'"));
+}
+
+using Application = ClientTest;
+
+TEST_F(Application, ADecimalCommaChangesNeitherSourceNorKeysNorPixels) {
+    const Outcome plain = run({"render"});
+    ASSERT_GT(builds_in(plain), 0);
+    const auto keys = cache.files();
+
+    for (const char* scenario : {"c-locale", "cpp-locale"}) {
+        SCOPED_TRACE(scenario);
+        std::filesystem::remove_all(cache.path());
+        const Outcome german = run({scenario}, {{"LOCPATH", LOCALE_FOLDER}, {"LC_ALL", "de_DE"}});
+        EXPECT_EQ(german.values("source"), plain.values("source"));
+        EXPECT_EQ(german.values("pixels"), plain.values("pixels"));
+        EXPECT_EQ(cache.files(), keys);
+    }
+}
+
+// The driver takes other paths when its own cache is cold, and others again for a binary.
+class ColdThenWarm : public ClientTest {
+protected:
+    Outcome run_with_cold_driver(Words arguments) const {
+        const ScratchFolder driver_cache;
+        return run(std::move(arguments), {{"POCL_CACHE_DIR", driver_cache.path()}});
+    }
+};
+
+TEST_F(ColdThenWarm, TheApplicationsSignalHandlersSurvive) {
+    EXPECT_GT(builds_in(run_with_cold_driver({"signals"})), 0);
+    EXPECT_EQ(builds_in(run_with_cold_driver({"signals"})), 0);
+}
+
+TEST_F(ColdThenWarm, TheApplicationCanExitWithWorkQueued) {
+    for (const char* width : {"width=1500", "width=1501"}) {
+        const Outcome outcome = run_with_cold_driver({"exit", width, "height=1000"});
+        EXPECT_THAT(outcome.values("queued"), SizeIs(1));
+    }
+}
+
+std::string read_library(const std::string& table) {
+    const Outcome outcome = Child({READELF_PROGRAM, "-W", table, POLYGLAZE_LIBRARY}, {}).finish();
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    return outcome.output;
+}
+
+TEST(SharedLibrary, LinksNoGraphicsOrImageLibrary) {
+    const std::string dependencies = read_library("--dynamic");
+
+    EXPECT_THAT(dependencies, HasSubstr("[libc.so"));
+    EXPECT_THAT(dependencies,
+                Not(ContainsRegex(R"(\[lib(OpenCL|pocl|GL|EGL|OpenGL|vips|png|jpeg|tiff|webp))")));
+}
+
+TEST(SharedLibrary, ExportsNothingOfItsCompilerOrItsInternals) {
+    const std::string symbols = read_library("--dyn-syms");
+
+    EXPECT_NE(symbols.find("_ZN9polyglaze5Image"), std::string::npos);
+    for (const char* hidden : {"glslang", "spv", "_ZN9polyglaze7runtime", "_ZN9polyglaze4base"}) {
+        const std::size_t position = symbols.find(hidden);
+        EXPECT_EQ(position, std::string::npos) << symbols.substr(position, 100);
+    }
+}
+
+}  // namespace
+}  // namespace polyglaze::test

@@ -1,0 +1,165 @@
+// An application for the tests to start: `process_client SCENARIO [KEY=NUMBER...]`, where the keys
+// are a scene's fields. It prints lines of a label and a value, and exits with 1 after an error.
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <charconv>
+#include <clocale>
+#include <csignal>
+#include <locale>
+#include <map>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string_view>
+
+#include "client_scene.hpp"
+
+// NOLINTBEGIN(concurrency-mt-unsafe): changing process-wide state is what this application is for
+
+namespace polyglaze::test {
+namespace {
+
+void require(bool condition, const std::string& complaint) {
+    if (!condition) {
+        throw std::runtime_error(complaint);
+    }
+}
+
+void render(const Scene& scene) {
+    const Rendering rendering = render_and_check(scene);
+    fmt::print("device {}\n", rendering.report.devices.at(0).info().name);
+    fmt::print("compiled {}\n", rendering.report.programs_compiled);
+    fmt::print("pixels {:016x}\n", rendering.pixel_hash);
+}
+
+void list_devices(const Scene& /*scene*/) {
+    for (const Device& device : Device::all()) {
+        fmt::print("device {}\n", device.info().name);
+    }
+    for (const UnusableDriver& driver : Device::unusable_drivers()) {
+        fmt::print("unusable {}: {}\n", driver.name, driver.reason);
+    }
+}
+
+constexpr int sweep_steps = 200;
+
+void sweep_sizes(Scene scene) {
+    for (int step = 0; step < sweep_steps; ++step) {
+        scene.width = 1 + step;
+        scene.height = 1 + step * 37 % 61;
+        render(scene);
+    }
+}
+
+void sweep_sliders(Scene scene) {
+    for (int step = 0; step < sweep_steps; ++step) {
+        scene.sigma = 0.5 + 0.05 * step;
+        scene.stops = 0.01 * step - 1;
+        render(scene);
+    }
+}
+
+std::string locale_state() {
+    return fmt::format("{} {} {} {}", std::setlocale(LC_ALL, nullptr), std::locale().name(),
+                       static_cast<void*>(uselocale(nullptr)), std::localeconv()->decimal_point);
+}
+
+void render_with_decimal_comma(const Scene& scene) {
+    const std::string before = locale_state();
+    require(before.ends_with(','), "the locale has no decimal comma: " + before);
+    render(scene);
+    require(locale_state() == before, "the locale has become " + locale_state());
+}
+
+void render_in_c_locale(const Scene& scene) {
+    static_cast<void>(std::setlocale(LC_ALL, ""));
+    render_with_decimal_comma(scene);
+}
+
+void render_in_cpp_locale(const Scene& scene) {
+    std::locale::global(std::locale(""));
+    render_with_decimal_comma(scene);
+}
+
+volatile std::sig_atomic_t last_signal = 0;
+
+void note_signal(int signal) {
+    last_signal = signal;
+}
+
+void render_with_handlers(const Scene& scene) {
+    constexpr std::array signals{SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGSEGV, SIGFPE, SIGABRT};
+    for (const int signal : signals) {
+        static_cast<void>(std::signal(signal, note_signal));
+    }
+    render(scene);
+    for (const int signal : signals) {
+        struct sigaction action {};
+        sigaction(signal, nullptr, &action);
+        require(action.sa_handler == note_signal, fmt::format("signal {} was taken", signal));
+        require(std::raise(signal) == 0 && last_signal == signal, "a handler did not run");
+    }
+}
+
+/// Made before any driver is loaded, so destroyed after the drivers' own globals.
+std::optional<Image> global_image;
+
+void leave_work_queued(const Scene& scene) {
+    for (int frame = 0; frame < 4; ++frame) {
+        global_image = start_rendering(scene);
+    }
+    fmt::print("queued {}x{}\n", global_image->width(), global_image->height());
+}
+
+template <class Number>
+void parse_field(std::string_view word, std::string_view prefix, Number& field) {
+    if (word.starts_with(prefix)) {
+        const auto parsed = std::from_chars(word.begin() + prefix.size(), word.end(), field);
+        require(parsed.ec == std::errc(), fmt::format("no number in {}", word));
+    }
+}
+
+Scene parse_scene(std::span<char*> words) {
+    Scene scene;
+    for (const std::string_view word : words) {
+        parse_field(word, "width=", scene.width);
+        parse_field(word, "height=", scene.height);
+        parse_field(word, "gain=", scene.gain);
+        parse_field(word, "stops=", scene.stops);
+    }
+    return scene;
+}
+
+void run(std::span<char*> words) {
+    const std::map<std::string_view, std::function<void(const Scene&)>> scenarios{
+        {"render", render},
+        {"devices", list_devices},
+        {"sizes", sweep_sizes},
+        {"sliders", sweep_sliders},
+        {"c-locale", render_in_c_locale},
+        {"cpp-locale", render_in_cpp_locale},
+        {"signals", render_with_handlers},
+        {"exit", leave_work_queued},
+    };
+    require(!words.empty() && scenarios.contains(words.front()), "no such scenario");
+    scenarios.at(words.front())(parse_scene(words.subspan(1)));
+}
+
+}  // namespace
+}  // namespace polyglaze::test
+
+// NOLINTEND(concurrency-mt-unsafe)
+
+int main(int argc, char** argv) {
+    alarm(300);  // A hang fails its own test, and leaves no process behind.
+    try {
+        polyglaze::test::run(std::span(argv, argc).subspan(1));
+    } catch (const std::exception& error) {
+        fmt::print("error {}\n", error.what());
+        return 1;
+    }
+    return 0;
+}

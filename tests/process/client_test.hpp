@@ -1,0 +1,50 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <string>
+#include <utility>
+
+#include "child.hpp"
+#include "runtime/scratch_folder.hpp"
+
+namespace polyglaze::test {
+
+/// Starts the client with an empty cache, and the mock as its only driver.
+class ClientTest : public testing::Test {
+protected:
+    std::unique_ptr<Child> start(Words arguments, Environment settings = {}) const {
+        arguments.insert(arguments.begin(), CLIENT_PROGRAM);
+        settings.emplace("POLYGLAZE_CACHE_DIR", cache.path());
+        settings.emplace("POLYGLAZE_OPENCL_VENDORS", MOCK_DRIVER);
+        return std::make_unique<Child>(std::move(arguments), settings);
+    }
+
+    /// Expects success, which includes right pixels.
+    Outcome run(Words arguments, Environment settings = {}) const {
+        Outcome outcome = start(std::move(arguments), std::move(settings))->finish();
+        EXPECT_EQ(outcome.status, 0) << outcome;
+        return outcome;
+    }
+
+    /// Expects an error that the client could catch, and returns its message.
+    std::string error_of(Words arguments, Environment settings) const {
+        const Outcome outcome = start(std::move(arguments), std::move(settings))->finish();
+        EXPECT_EQ(outcome.status, 1) << outcome;
+        return outcome.output;
+    }
+
+    ScratchFolder cache;
+};
+
+/// How many sources the driver was given. The library's own count must agree.
+inline int builds_in(const Outcome& outcome) {
+    int reported = 0;
+    for (const std::string& count : outcome.values("compiled")) {
+        reported += std::stoi(count);
+    }
+    EXPECT_EQ(outcome.values("source").size(), reported) << outcome;
+    return reported;
+}
+
+}  // namespace polyglaze::test

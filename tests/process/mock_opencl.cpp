@@ -1,0 +1,172 @@
+// An OpenCL vendor library that wraps PoCL. It reports every source and binary that it is given on
+// standard output, and the environment makes it misbehave:
+//
+//   MOCK_DRIVER_VERSION=TEXT   is reported as the driver's version
+//   MOCK_EMPTY_PLATFORMS=N     puts N platforms with no device before the real one
+//   MOCK_HIDE_REAL_PLATFORM=1  leaves only those
+//   MOCK_HANG_IN_BUILD=1       never returns from a build
+//
+// Callers reach a driver through the table at the start of each object. So the mock hands out
+// PoCL's own objects, with that pointer turned to a changed copy of the table.
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/environment.hpp"
+#include "drivers/opencl/api.hpp"
+
+namespace {
+
+using polyglaze::base::environment;
+
+cl_platform_id load_pocl() {
+    void* const library = dlopen("libpocl.so.2", RTLD_LAZY | RTLD_LOCAL);
+    if (library == nullptr) {
+        return nullptr;
+    }
+    const auto look_up = reinterpret_cast<cl_api_clGetExtensionFunctionAddress>(
+        dlsym(library, "clGetExtensionFunctionAddress"));
+    cl_platform_id platform = nullptr;
+    reinterpret_cast<cl_api_clGetPlatformIDs>(look_up("clIcdGetPlatformIDsKHR"))(1, &platform,
+                                                                                 nullptr);
+    return platform;
+}
+
+cl_icd_dispatch pocl;
+cl_icd_dispatch wrapped;
+
+template <class Object>
+Object wrap(Object object) {
+    if (object != nullptr) {
+        *reinterpret_cast<const cl_icd_dispatch**>(object) = &wrapped;
+    }
+    return object;
+}
+
+void report(std::string_view event, std::string_view bytes) {
+    fmt::print("{} {:016x}\n", event, std::hash<std::string_view>()(bytes));
+    static_cast<void>(std::fflush(stdout));
+}
+
+cl_int answer(const std::string& text, std::size_t capacity, void* value, std::size_t* size) {
+    if (size != nullptr) {
+        *size = text.size() + 1;
+    }
+    if (value == nullptr) {
+        return CL_SUCCESS;
+    }
+    if (capacity <= text.size()) {
+        return CL_INVALID_VALUE;
+    }
+    std::copy_n(text.c_str(), text.size() + 1, static_cast<char*>(value));
+    return CL_SUCCESS;
+}
+
+cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
+                      cl_device_id* devices, cl_uint* count) {
+    cl_uint found = 0;
+    const cl_int status = pocl.clGetDeviceIDs(platform, type, capacity, devices, &found);
+    std::for_each_n(devices, std::min(capacity, found), wrap<cl_device_id>);
+    if (count != nullptr) {
+        *count = found;
+    }
+    return status;
+}
+
+cl_int get_device_info(cl_device_id device, cl_device_info property, std::size_t capacity,
+                       void* value, std::size_t* size) {
+    const auto version = environment("MOCK_DRIVER_VERSION");
+    if (property == CL_DRIVER_VERSION && version) {
+        return answer(*version, capacity, value, size);
+    }
+    return pocl.clGetDeviceInfo(device, property, capacity, value, size);
+}
+
+cl_program create_from_source(cl_context context, cl_uint count, const char** texts,
+                              const std::size_t* sizes, cl_int* status) {
+    report("source",
+           sizes == nullptr ? std::string_view(*texts) : std::string_view(*texts, *sizes));
+    return wrap(pocl.clCreateProgramWithSource(context, count, texts, sizes, status));
+}
+
+cl_program create_from_binary(cl_context context, cl_uint count, const cl_device_id* devices,
+                              const std::size_t* sizes, const unsigned char** binaries,
+                              cl_int* statuses, cl_int* status) {
+    report("binary", {reinterpret_cast<const char*>(*binaries), *sizes});
+    return pocl.clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses,
+                                          status);
+}
+
+cl_int hang() {
+    report("hanging", "");
+    while (true) {
+        pause();
+    }
+}
+
+cl_platform_id wrapped_pocl() {
+    cl_platform_id platform = load_pocl();
+    if (platform == nullptr) {
+        return nullptr;
+    }
+    pocl = polyglaze::opencl::api(platform);
+    wrapped = pocl;
+    wrapped.clGetDeviceIDs = get_device_ids;
+    wrapped.clGetDeviceInfo = get_device_info;
+    wrapped.clCreateContext = [](auto... args) { return wrap(pocl.clCreateContext(args...)); };
+    wrapped.clCreateProgramWithSource = create_from_source;
+    wrapped.clCreateProgramWithBinary = create_from_binary;
+    if (environment("MOCK_HANG_IN_BUILD")) {
+        wrapped.clBuildProgram = [](auto...) { return hang(); };
+    }
+    return wrap(platform);
+}
+
+cl_icd_dispatch empty_platform_table() {
+    cl_icd_dispatch table{};
+    table.clGetPlatformInfo = [](cl_platform_id, cl_platform_info, auto... destination) {
+        return answer("Empty platform", destination...);
+    };
+    table.clGetDeviceIDs = [](auto...) { return CL_DEVICE_NOT_FOUND; };
+    return table;
+}
+
+std::vector<cl_platform_id> make_platforms() {
+    static const cl_icd_dispatch empty_table = empty_platform_table();
+    static std::vector<const cl_icd_dispatch*> empty_platforms(
+        std::stoul(environment("MOCK_EMPTY_PLATFORMS").value_or("0")), &empty_table);
+
+    std::vector<cl_platform_id> platforms;
+    platforms.reserve(empty_platforms.size() + 1);
+    for (const cl_icd_dispatch*& platform : empty_platforms) {
+        platforms.push_back(reinterpret_cast<cl_platform_id>(&platform));
+    }
+    if (cl_platform_id real = environment("MOCK_HIDE_REAL_PLATFORM") ? nullptr : wrapped_pocl()) {
+        platforms.push_back(real);
+    }
+    return platforms;
+}
+
+cl_int get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+    static const std::vector<cl_platform_id> all = make_platforms();
+    std::copy_n(all.begin(), std::min<std::size_t>(capacity, all.size()), platforms);
+    if (count != nullptr) {
+        *count = static_cast<cl_uint>(all.size());
+    }
+    return all.empty() ? CL_PLATFORM_NOT_FOUND_KHR : CL_SUCCESS;
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] void* clGetExtensionFunctionAddress(
+    const char* func_name) {
+    const bool known = std::string_view(func_name) == "clIcdGetPlatformIDsKHR";
+    return known ? reinterpret_cast<void*>(get_platform_ids) : nullptr;
+}

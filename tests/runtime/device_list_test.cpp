@@ -1,0 +1,95 @@
+#include "runtime/device_list.hpp"
+
+#include <gtest/gtest.h>
+
+#include "fake_driver.hpp"
+#include "raises.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+using runtime::DeviceList;
+using Names = std::vector<std::string>;
+
+/// The devices come in the reverse of the order of preference.
+DeviceList workstation() {
+    hal::Adapter integrated = fake_adapter("Iris Graphics");
+    integrated.info.limits.unified_memory = true;
+    hal::Adapter other_api = fake_adapter("Radeon");
+    other_api.info.api = "other";
+    return DeviceList({.adapters = {fake_adapter("Xeon with GPU in its name", DeviceKind::cpu),
+                                    fake_adapter("Alveo", DeviceKind::accelerator), integrated,
+                                    fake_adapter("GeForce RTX"), other_api}});
+}
+
+Names ids_of(const std::vector<runtime::DevicePtr>& devices) {
+    Names ids;
+    for (const runtime::DevicePtr& device : devices) {
+        ids.push_back(device->info().id);
+    }
+    return ids;
+}
+
+std::string name_found(std::string_view selector) {
+    return workstation().find(selector)->info().name;
+}
+
+TEST(DeviceChoice, PrefersDiscreteGpusAndNumbersEachApisDevices) {
+    const DeviceList list = workstation();
+
+    EXPECT_EQ(ids_of(list.all()), (Names{"fake:0", "other:0", "fake:1", "fake:2", "fake:3"}));
+    EXPECT_EQ(name_found("auto"), "GeForce RTX");
+    EXPECT_EQ(name_found("fake:1"), "Iris Graphics");
+    EXPECT_EQ(name_found("fake:2"), "Alveo");
+}
+
+TEST(DeviceChoice, FindsByApiKindOrPartOfAName) {
+    EXPECT_EQ(name_found("other"), "Radeon");
+    EXPECT_EQ(name_found("gpu"), "GeForce RTX");
+    EXPECT_EQ(name_found("accelerator"), "Alveo");
+    EXPECT_EQ(name_found("CPU"), "Xeon with GPU in its name");
+    EXPECT_EQ(name_found(" iris GRAPH "), "Iris Graphics");
+}
+
+TEST(DeviceChoice, AKindIsNeverTakenForPartOfAName) {
+    const DeviceList list({.adapters = {fake_adapter("GPU emulator", DeviceKind::cpu)}});
+
+    EXPECT_TRUE(raises(ErrorCode::no_device, "'gpu'", [&] { list.find("gpu"); }));
+}
+
+TEST(DeviceChoice, AMissingDeviceIsNotReplacedAndTheErrorListsThoseThatExist) {
+    EXPECT_TRUE(raises(ErrorCode::no_device, "fake:2 (Alveo)", [] { name_found("fake:4"); }));
+}
+
+TEST(DeviceChoice, SelectsSeveralInTheOrderGivenAndEachOnce) {
+    const DeviceList list = workstation();
+
+    EXPECT_EQ(ids_of(list.select("cpu, geforce,fake:3")), (Names{"fake:3", "fake:0"}));
+    EXPECT_EQ(list.select("all"), list.all());
+    EXPECT_TRUE(raises(ErrorCode::invalid_argument, "empty", [&] { list.select("gpu,"); }));
+}
+
+TEST(DeviceChoice, WithNoDeviceTheErrorGivesTheReasonsAndTheMend) {
+    const DeviceList list({.unusable = {{"fake", "Clover", "it has no device"}}});
+
+    EXPECT_TRUE(raises(ErrorCode::no_device, "Clover: it has no", [&] { list.find("auto"); }));
+    EXPECT_TRUE(raises(ErrorCode::no_device, "install", [&] { list.select("all"); }));
+}
+
+TEST(DeviceChoice, ADeviceOpensOnceAndOnlyWhenItIsNeeded) {
+    int openings = 0;
+    hal::Adapter adapter = fake_adapter();
+    adapter.open = [&openings] {
+        ++openings;
+        return std::make_unique<FakeDriver>();
+    };
+    const runtime::DevicePtr device = DeviceList({.adapters = {adapter}}).find("auto");
+    EXPECT_EQ(openings, 0);
+
+    device->device_memory().take(1);
+    device->pinned_memory().take(1);
+    EXPECT_EQ(openings, 1);
+}
+
+}  // namespace
+}  // namespace polyglaze::test

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <string>
+#include <thread>
+
+#include "hal/driver.hpp"
+#include "runtime/device.hpp"
+
+namespace polyglaze::test {
+
+/// A driver that takes every liberty that the interface allows. Its thread works only while
+/// someone waits for a fence, and then takes the newest command that its fences let start. So a
+/// missing wait or a missing fence gives a wrong result every time, not once in a while.
+/// As in OpenCL, a command fails if one that it follows has failed.
+class FakeDriver final : public hal::Device {
+public:
+    struct Counts {
+        std::atomic<int> allocations = 0;
+        std::atomic<int> pinned_allocations = 0;
+        std::atomic<int> uploads = 0;
+        std::atomic<int> downloads = 0;
+        std::atomic<int> builds = 0;
+        std::atomic<int> loads = 0;
+    };
+
+    FakeDriver();
+    ~FakeDriver() override;
+
+    /// Queues a stand-in for a kernel. If `work` throws, its fence fails.
+    hal::FencePtr queue(std::function<void()> work, hal::After after = {});
+
+    const Counts& counts() const { return counts_; }
+    void refuse_binaries(bool refuse) { refuses_binaries_ = refuse; }
+
+    std::unique_ptr<hal::Memory> allocate(std::uint64_t bytes) override;
+    std::unique_ptr<hal::Memory> allocate_pinned(std::uint64_t bytes) override;
+
+    /// A program's binary is its source text.
+    std::unique_ptr<hal::Program> build(const hal::ProgramSource& source) override;
+    std::unique_ptr<hal::Program> load(std::string_view binary, const std::string& entry_point,
+                                       const std::string& options) override;
+
+    hal::FencePtr upload(hal::Memory& to, const std::byte* from, const hal::Region& region,
+                         hal::After after) override;
+    hal::FencePtr download(std::byte* to, hal::Memory& from, const hal::Region& region,
+                           hal::After after) override;
+    hal::FencePtr launch(hal::Program& program, std::span<const hal::Argument> arguments,
+                         const hal::Grid& grid, hal::After after) override;
+
+private:
+    struct Engine;
+    class Command;
+
+    void serve();
+
+    Counts counts_;
+    bool refuses_binaries_ = false;
+    std::shared_ptr<Engine> engine_;
+    std::thread thread_;
+};
+
+/// The bytes of host memory, or of a fake device's.
+std::byte* address_of(hal::Memory& memory);
+
+hal::Adapter fake_adapter(std::string name = "Fake", DeviceKind kind = DeviceKind::gpu);
+runtime::DevicePtr fake_device(hal::Adapter adapter = fake_adapter());
+FakeDriver& driver_of(const runtime::DevicePtr& device);
+
+}  // namespace polyglaze::test

@@ -1,0 +1,366 @@
+#include "runtime/scheduler.hpp"
+
+#include <gtest/gtest.h>
+
+#include <latch>
+#include <thread>
+
+#include "raises.hpp"
+#include "word_tasks.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+using runtime::BufferPtr;
+using runtime::DevicePtr;
+using runtime::Event;
+using runtime::HostAccess;
+using runtime::Mode;
+
+constexpr Words first_words{1, 2, 3, 4};
+constexpr Words other_words{5, 6, 7, 8};
+
+class SchedulerTest : public testing::Test {
+protected:
+    Event fill(const DevicePtr& place, const BufferPtr& buffer, const Words& words) {
+        const Body body = [words](const Operands& operands) { *operands[0] = words; };
+        return scheduler.submit(word_task(place, body), {{buffer, Mode::overwrite}});
+    }
+
+    Event copy(const DevicePtr& place, const BufferPtr& from, const BufferPtr& to) {
+        const Body body = [](const Operands& operands) { *operands[1] = *operands[0]; };
+        return scheduler.submit(word_task(place, body),
+                                {{from, Mode::read}, {to, Mode::overwrite}});
+    }
+
+    Event increment(const DevicePtr& place, const BufferPtr& buffer, std::size_t word = 0) {
+        const Body body = [word](const Operands& operands) { ++operands[0]->at(word); };
+        return scheduler.submit(word_task(place, body), {{buffer, Mode::write}});
+    }
+
+    /// Work that the device accepts, and that fails only when it runs.
+    Event fault(const runtime::Access& access) {
+        const Body body = [](const Operands&) { throw std::runtime_error("fault"); };
+        return scheduler.submit(word_task(gpu, body), {access});
+    }
+
+    Words read(const BufferPtr& buffer) {
+        return words_of(HostAccess(scheduler, {buffer, Mode::read}));
+    }
+
+    /// Uploads, then downloads.
+    static std::pair<int, int> transfers(const DevicePtr& device) {
+        const FakeDriver::Counts& counts = driver_of(device).counts();
+        return {counts.uploads, counts.downloads};
+    }
+
+    DevicePtr host;
+    DevicePtr gpu = fake_device();
+    DevicePtr second_gpu = fake_device();
+    BufferPtr a = word_buffer();
+    BufferPtr b = word_buffer();
+    runtime::Scheduler scheduler{4};
+};
+
+using Coherence = SchedulerTest;
+
+TEST_F(Coherence, BytesMoveOnlyWhenTheyAreStale) {
+    fill(host, a, first_words);
+    copy(gpu, a, b);
+    copy(gpu, a, b);
+    increment(gpu, b);
+
+    EXPECT_EQ(read(b), (Words{2, 2, 3, 4}));
+    EXPECT_EQ(read(b), (Words{2, 2, 3, 4}));
+    EXPECT_EQ(read(a), first_words);
+    EXPECT_EQ(transfers(gpu), std::pair(1, 1));
+}
+
+TEST_F(Coherence, OverwritingFetchesNothing) {
+    fill(host, a, first_words);
+    fill(gpu, a, first_words);
+    fill(host, a, other_words);
+
+    EXPECT_EQ(read(a), other_words);
+    EXPECT_EQ(transfers(gpu), std::pair(0, 0));
+}
+
+TEST_F(Coherence, ANewBufferHasNothingToFetch) {
+    increment(gpu, a).wait();
+
+    EXPECT_EQ(transfers(gpu), std::pair(0, 0));
+}
+
+TEST_F(Coherence, APartialWriteKeepsTheRest) {
+    fill(host, a, first_words);
+    increment(gpu, a, 0);
+    increment(second_gpu, a, 1);
+    increment(host, a, 2);
+
+    EXPECT_EQ(read(a), (Words{2, 3, 4, 4}));
+}
+
+TEST_F(Coherence, TwoDevicesAndTheHostShareOneDownload) {
+    fill(gpu, a, first_words);
+    copy(second_gpu, a, b);
+
+    EXPECT_EQ(read(b), first_words);
+    EXPECT_EQ(read(a), first_words);
+    EXPECT_EQ(transfers(gpu), std::pair(0, 1));
+    EXPECT_EQ(transfers(second_gpu), std::pair(1, 1));
+}
+
+TEST_F(Coherence, AWriteMakesTheOtherDevicesCopyStale) {
+    fill(gpu, a, first_words);
+    copy(second_gpu, a, b);
+    fill(gpu, a, other_words);
+    copy(second_gpu, a, b);
+
+    EXPECT_EQ(read(b), other_words);
+}
+
+using Ordering = SchedulerTest;
+
+TEST_F(Ordering, AChainOfKernelsIsQueuedWithoutWaiting) {
+    int kernels_run = 0;
+    const Body count = [&](const Operands&) { ++kernels_run; };
+    scheduler.submit(word_task(gpu, count), {{a, Mode::overwrite}});
+    const Event last = scheduler.submit(word_task(gpu, count), {{a, Mode::write}});
+
+    last.wait_until_issued();
+    EXPECT_EQ(kernels_run, 0);
+    last.wait();
+    EXPECT_EQ(kernels_run, 2);
+}
+
+TEST_F(Ordering, AWriterFollowsEveryReader) {
+    fill(gpu, a, first_words);
+    std::vector<BufferPtr> copies(40);
+    for (BufferPtr& to : copies) {
+        to = word_buffer();
+        copy(gpu, a, to);
+    }
+    fill(gpu, a, other_words).wait();
+
+    for (const BufferPtr& to : copies) {
+        EXPECT_EQ(read(to), first_words);
+    }
+}
+
+TEST_F(Ordering, TheHostWaitsForAnUploadBeforeItOverwritesTheSource) {
+    fill(host, a, first_words);
+    copy(gpu, a, b);
+    fill(host, a, other_words).wait();
+
+    EXPECT_EQ(read(b), first_words);
+}
+
+TEST_F(Ordering, ReadersOfOneBufferRunAtOnce) {
+    fill(host, a, first_words);
+    std::latch both_running(2);
+    const Body meet_and_copy = [&](const Operands& operands) {
+        both_running.arrive_and_wait();
+        *operands[1] = *operands[0];
+    };
+    const BufferPtr c = word_buffer();
+    scheduler.submit(word_task(host, meet_and_copy), {{a, Mode::read}, {b, Mode::overwrite}});
+    scheduler.submit(word_task(host, meet_and_copy), {{a, Mode::read}, {c, Mode::overwrite}});
+
+    EXPECT_EQ(read(b), first_words);
+    EXPECT_EQ(read(c), first_words);
+}
+
+TEST_F(Ordering, ATaskMayNameOneBufferTwice) {
+    fill(host, a, first_words);
+    copy(gpu, a, a);
+
+    EXPECT_EQ(read(a), first_words);
+}
+
+TEST_F(Ordering, ReusedMemoryFollowsItsLastUser) {
+    fill(gpu, a, first_words);
+    copy(gpu, a, b);
+    a = word_buffer();
+    fill(gpu, a, other_words).wait();
+
+    EXPECT_EQ(driver_of(gpu).counts().allocations, 2);
+    EXPECT_EQ(read(b), first_words);
+}
+
+TEST_F(Ordering, ReusedPinnedMemoryFollowsItsLastUpload) {
+    a = word_buffer(gpu);
+    fill(host, a, first_words);
+    copy(gpu, a, b).wait_until_issued();
+    a = word_buffer(gpu);
+    fill(host, a, other_words).wait();
+
+    EXPECT_EQ(driver_of(gpu).counts().pinned_allocations, 1);
+    EXPECT_EQ(read(b), first_words);
+}
+
+TEST_F(Ordering, OnlyDeviceWorkTakesDeviceTime) {
+    EXPECT_EQ(fill(gpu, a, first_words).device_seconds(), 1.0);
+    EXPECT_EQ(fill(host, a, first_words).device_seconds(), 0.0);
+}
+
+TEST_F(Ordering, SettlingIssuesAllThatWaitedForWorkers) {
+    fill(host, a, first_words);
+    for (int step = 0; step < 100; ++step) {
+        increment(host, a);
+    }
+    copy(gpu, a, b);
+
+    scheduler.settle(base::Clock::now() + std::chrono::minutes(1));
+    EXPECT_EQ(transfers(gpu), std::pair(1, 0));
+}
+
+using Failure = SchedulerTest;
+
+TEST_F(Failure, ARefusalReachesAllThatDependOnIt) {
+    const Event refused = scheduler.submit(refused_task(gpu), {{a, Mode::overwrite}});
+    const Event dependent = copy(second_gpu, a, b);
+
+    EXPECT_TRUE(raises(ErrorCode::out_of_memory, "refused", [&] { refused.wait(); }));
+    EXPECT_TRUE(raises(ErrorCode::out_of_memory, "refused", [&] { dependent.wait(); }));
+    EXPECT_TRUE(raises(ErrorCode::out_of_memory, "refused", [&] { read(b); }));
+}
+
+TEST_F(Failure, ARefusalLeavesItsInputsAlone) {
+    fill(host, a, first_words);
+    scheduler.submit(refused_task(gpu), {{a, Mode::read}, {b, Mode::overwrite}});
+
+    EXPECT_EQ(read(a), first_words);
+}
+
+TEST_F(Failure, OnlyAWholeOverwriteClearsARefusal) {
+    scheduler.submit(refused_task(host), {{a, Mode::overwrite}});
+
+    increment(gpu, a);
+    EXPECT_TRUE(raises(ErrorCode::out_of_memory, "refused", [&] { read(a); }));
+    fill(gpu, a, other_words);
+    EXPECT_EQ(read(a), other_words);
+}
+
+TEST_F(Failure, AFaultReachesAllThatDependOnIt) {
+    fault({a, Mode::overwrite});
+    const Event same_device = copy(gpu, a, b);
+    const Event other_device = copy(second_gpu, b, word_buffer());
+
+    EXPECT_TRUE(raises(ErrorCode::device_failed, "fault", [&] { same_device.wait(); }));
+    EXPECT_TRUE(raises(ErrorCode::device_failed, "fault", [&] { other_device.wait(); }));
+    EXPECT_TRUE(raises(ErrorCode::device_failed, "fault", [&] { read(b); }));
+}
+
+TEST_F(Failure, AnOverwriteClearsAFault) {
+    for (const DevicePtr& place : {host, gpu, second_gpu}) {
+        fault({a, Mode::overwrite});
+        ASSERT_TRUE(raises(ErrorCode::device_failed, "fault", [&] { read(a); }));
+
+        fill(place, a, other_words);
+        copy(gpu, a, b);
+        EXPECT_EQ(read(b), other_words);
+    }
+}
+
+TEST_F(Failure, AFaultInAReaderSparesTheNextWriter) {
+    fill(gpu, a, first_words);
+    ASSERT_TRUE(raises(ErrorCode::device_failed, "fault", [&] { fault({a, Mode::read}).wait(); }));
+
+    increment(gpu, a);
+    EXPECT_EQ(read(a), (Words{2, 2, 3, 4}));
+}
+
+TEST_F(Failure, AFaultDoesNotComeBackWithReusedMemory) {
+    ASSERT_TRUE(raises(ErrorCode::device_failed, "fault", [&] { fault({a, Mode::write}).wait(); }));
+    a.reset();
+
+    EXPECT_NO_THROW(increment(gpu, b).wait());
+    EXPECT_EQ(driver_of(gpu).counts().allocations, 1);
+}
+
+TEST_F(Failure, ABufferBeyondTheDevicesLimitIsAnErrorOfItsTask) {
+    const auto huge = std::make_shared<runtime::Buffer>(gpu->info().limits.max_allocation + 1);
+    const Event event = fill(gpu, huge, first_words);
+
+    EXPECT_TRUE(raises(ErrorCode::limit_exceeded, "16 MiB", [&] { event.wait(); }));
+}
+
+using HostTurn = SchedulerTest;
+
+TEST_F(HostTurn, AWriterHoldsBackLaterTasks) {
+    {
+        const HostAccess access(scheduler, {a, Mode::overwrite});
+        copy(gpu, a, b);
+        EXPECT_EQ(transfers(gpu), std::pair(0, 0));
+        EXPECT_EQ(access.bytes().size(), sizeof(Words));
+        words_of(access) = first_words;
+    }
+    EXPECT_EQ(read(b), first_words);
+}
+
+TEST_F(HostTurn, AReaderHoldsBackOnlyWriters) {
+    fill(gpu, a, first_words);
+    {
+        const HostAccess access(scheduler, {a, Mode::read});
+        copy(gpu, a, b);
+        fill(host, a, other_words);
+        EXPECT_EQ(read(b), first_words);
+        EXPECT_EQ(words_of(access), first_words);
+    }
+    EXPECT_EQ(read(a), other_words);
+}
+
+TEST_F(HostTurn, ALongBacklogDoesNotOverflowTheStack) {
+    constexpr std::uint32_t backlog = 50'000;
+    {
+        const HostAccess access(scheduler, {a, Mode::overwrite});
+        words_of(access) = {};
+        for (std::uint32_t task = 0; task < backlog; ++task) {
+            increment(host, a);
+        }
+    }
+    EXPECT_EQ(read(a)[0], backlog);
+}
+
+using Threads = SchedulerTest;
+
+TEST_F(Threads, NoIncrementIsLost) {
+    constexpr std::uint32_t rounds = 200;
+    const std::vector<DevicePtr> places{host, gpu, second_gpu, host, gpu, second_gpu};
+    fill(host, a, {});
+    {
+        std::vector<std::jthread> threads;
+        threads.reserve(places.size());
+        for (const DevicePtr& place : places) {
+            threads.emplace_back([&] {
+                for (std::uint32_t round = 0; round < rounds; ++round) {
+                    increment(place, a, 0);
+                    ++words_of(HostAccess(scheduler, {a, Mode::write}))[1];
+                }
+            });
+        }
+    }
+    const auto total = static_cast<std::uint32_t>(rounds * places.size());
+    EXPECT_EQ(read(a), (Words{total, total, 0, 0}));
+}
+
+TEST_F(Threads, ManyReadersShareOneUpload) {
+    fill(host, a, first_words);
+    std::vector<Words> seen(8);
+    {
+        std::vector<std::jthread> threads;
+        threads.reserve(seen.size());
+        for (Words& words : seen) {
+            threads.emplace_back([&] {
+                const BufferPtr own = word_buffer();
+                copy(gpu, a, own);
+                words = read(own);
+            });
+        }
+    }
+    EXPECT_EQ(seen, std::vector<Words>(8, first_words));
+    EXPECT_EQ(transfers(gpu), std::pair(1, 8));
+}
+
+}  // namespace
+}  // namespace polyglaze::test
