@@ -1,0 +1,23 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(vips REQUIRED IMPORTED_TARGET GLOBAL vips-cpp>=8.12)
+
+add_executable(polyglaze_cli
+    cache_command.cpp
+    command_line.cpp
+    compile_command.cpp
+    devices_command.cpp
+    file_format.cpp
+    filters_command.cpp
+    input_file.cpp
+    libvips.cpp
+    main.cpp
+    output_file.cpp
+    progress_bar.cpp
+    replacement_file.cpp
+    run_command.cpp
+    steps.cpp
+    values.cpp)
+target_link_libraries(polyglaze_cli PRIVATE
+    polyglaze CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::vips)
+set_target_properties(polyglaze_cli PROPERTIES OUTPUT_NAME polyglaze)

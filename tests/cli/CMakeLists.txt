@@ -1,0 +1,14 @@
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(lcms REQUIRED IMPORTED_TARGET lcms2)
+
+add_executable(cli_tests
+    commands_test.cpp failures_test.cpp files_test.cpp steps_test.cpp support.cpp)
+target_link_libraries(cli_tests PRIVATE
+    GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lcms PkgConfig::vips)
+target_compile_definitions(cli_tests PRIVATE
+    POLYGLAZE_PROGRAM="$<TARGET_FILE:polyglaze_cli>"
+    POLYGLAZE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+    POLYGLAZE_VERSION="${PROJECT_VERSION}")
+add_dependencies(cli_tests polyglaze_cli)
+
+polyglaze_add_test(cli cli_tests)

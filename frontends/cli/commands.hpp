@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "polyglaze/pixels.hpp"
+
+// One function for each command. They print their results, and raise their failures.
+
+namespace polyglaze::cli {
+
+struct RunRequest {
+    std::string input;
+    std::string output;
+    std::vector<std::string> steps;
+    std::optional<std::string> device;
+    std::int64_t max_tile_edge = 0;
+    std::uint64_t memory_limit = 0;
+    std::optional<SampleType> depth;
+    std::optional<int> channels;
+    std::optional<std::string> trace_file;
+    bool raw = false;
+    bool explain = false;
+};
+
+struct CompileRequest {
+    std::vector<std::string> steps;
+    std::string target = "opencl";
+};
+
+void run_filters(const RunRequest& request);
+
+void print_generated_code(const CompileRequest& request);
+
+void print_devices();
+void print_devices_as_json();
+
+void print_builtin_filters();
+void print_filter(const std::string& name_or_path);
+
+void print_cache();
+void empty_cache();
+
+}  // namespace polyglaze::cli

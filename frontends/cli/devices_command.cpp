@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "polyglaze/device.hpp"
+#include "polyglaze/error.hpp"
+#include "values.hpp"
+
+namespace polyglaze::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+const char* kind_name(DeviceKind kind) {
+    switch (kind) {
+        case DeviceKind::gpu: return "gpu";
+        case DeviceKind::accelerator: return "accelerator";
+        case DeviceKind::cpu: return "cpu";
+    }
+    return "unknown";
+}
+
+Json as_json(const DeviceLimits& limits) {
+    return {
+        {"memory", limits.memory},
+        {"max_allocation", limits.max_allocation},
+        {"shared_memory", limits.shared_memory},
+        {"max_group_size", limits.max_group_size},
+        {"compute_units", limits.compute_units},
+        {"doubles", limits.doubles},
+        {"unified_memory", limits.unified_memory},
+    };
+}
+
+Json as_json(const DeviceInfo& device) {
+    return {
+        {"id", device.id},
+        {"api", device.api},
+        {"name", device.name},
+        {"usable", true},
+        {"vendor", device.vendor},
+        {"driver", device.driver},
+        {"kind", kind_name(device.kind)},
+        {"limits", as_json(device.limits)},
+    };
+}
+
+Json as_json(const UnusableDriver& driver) {
+    return {
+        {"id", nullptr},   {"api", driver.api},       {"name", driver.name},
+        {"usable", false}, {"reason", driver.reason},
+    };
+}
+
+void describe(const DeviceInfo& device) {
+    const DeviceLimits& limits = device.limits;
+    fmt::print("{}  {}\n", device.id, device.name);
+    fmt::print("    {}, {} compute units, {} of memory, {} in one buffer\n", kind_name(device.kind),
+               limits.compute_units, format_byte_count(limits.memory),
+               format_byte_count(limits.max_allocation));
+    fmt::print("    {}; {}\n", device.vendor, device.driver);
+}
+
+/// Having no device is an answer to the question, not a failure. The library knows the mend.
+void advise_if_no_device(std::FILE* stream) {
+    try {
+        Device::find("auto");
+    } catch (const Error& error) {
+        fmt::print(stream, "{}\n", error.what());
+    }
+}
+
+}  // namespace
+
+void print_devices() {
+    for (const Device& device : Device::all()) {
+        describe(device.info());
+    }
+    for (const UnusableDriver& driver : Device::unusable_drivers()) {
+        fmt::print("unusable {} driver {}: {}\n", driver.api, driver.name, driver.reason);
+    }
+    advise_if_no_device(stdout);
+}
+
+void print_devices_as_json() {
+    Json entries = Json::array();
+    for (const Device& device : Device::all()) {
+        entries.push_back(as_json(device.info()));
+    }
+    for (const UnusableDriver& driver : Device::unusable_drivers()) {
+        entries.push_back(as_json(driver));
+    }
+    // A driver's names need not be valid UTF-8.
+    fmt::print("{}\n", entries.dump(2, ' ', false, Json::error_handler_t::replace));
+    advise_if_no_device(stderr);
+}
+
+}  // namespace polyglaze::cli

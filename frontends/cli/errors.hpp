@@ -1,0 +1,35 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include "polyglaze/error.hpp"
+
+namespace polyglaze::cli {
+
+/// An error that ends the program with the exit status of a wrong call.
+template <class... Values>
+Error wrong_call(fmt::format_string<Values...> format, Values&&... values) {
+    return {ErrorCode::invalid_argument, fmt::format(format, std::forward<Values>(values)...)};
+}
+
+inline Error cannot_read(const std::filesystem::path& path, std::string_view reason) {
+    return {ErrorCode::io, fmt::format("cannot read '{}': {}", path.string(), reason)};
+}
+
+inline Error cannot_write(const std::filesystem::path& path, std::string_view reason) {
+    return {ErrorCode::io, fmt::format("cannot write '{}': {}", path.string(), reason)};
+}
+
+/// Why the last system call failed.
+inline std::string system_reason() {
+    return std::generic_category().message(errno);
+}
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,90 @@
+#include "file_format.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "errors.hpp"
+#include "values.hpp"
+
+namespace polyglaze::cli {
+namespace {
+
+const std::vector<FileFormat>& file_formats() {
+    using enum SampleType;
+    // From a quality of 90 up, libvips keeps JPEG and HEIF colour at full resolution.
+    static const std::vector<FileFormat> formats{
+        {"JPEG", {".jpg", ".jpeg", ".jpe"}, "jpegsave", "[Q=92]", {u8}, {1, 3}, 65'500},
+        {"PNG", {".png"}, "pngsave", "", {u8, u16}, {1, 2, 3, 4}},
+        {"TIFF", {".tif", ".tiff"}, "tiffsave", "", {u8, u16, f32}, {1, 2, 3, 4}},
+        {"WebP", {".webp"}, "webpsave", "[Q=92]", {u8}, {3, 4}, 16'383},
+        {"AVIF", {".avif"}, "heifsave", "[Q=92,compression=av1]", {u8}, {3, 4}, 16'384},
+        {"HEIF", {".heic", ".heif"}, "heifsave", "[Q=92]", {u8}, {3, 4}, 16'384},
+        {"JPEG XL", {".jxl"}, "jxlsave", "[Q=92]", {u8, u16}, {1, 2, 3, 4}},
+        {"JPEG 2000", {".jp2"}, "jp2ksave_target", "[lossless]", {u8, u16}, {1, 2, 3, 4}},
+        {"GIF", {".gif"}, "gifsave", "", {u8}, {3, 4}, 65'535},
+        {"BMP", {".bmp"}, "magicksave", "[format=bmp]", {u8}, {3, 4}},
+        {"PGM", {".pgm"}, "ppmsave_target", "[format=pgm]", {u8, u16}, {1}},
+        {"PPM", {".ppm"}, "ppmsave_target", "[format=ppm]", {u8, u16}, {3}},
+        {"PNM", {".pnm"}, "ppmsave_target", "[format=pnm]", {u8, u16}, {1, 3}},
+        {"PFM", {".pfm"}, "ppmsave_target", "[format=pfm]", {f32}, {1, 3}},
+        {"Radiance", {".hdr"}, "radsave", "", {f32}, {3}},
+        {"VIPS", {".v", ".vips"}, "vipssave", "", {u8, u16, f32}, {1, 2, 3, 4}},
+    };
+    return formats;
+}
+
+template <class Value>
+bool contains(const std::vector<Value>& values, const Value& value) {
+    return std::ranges::find(values, value) != values.end();
+}
+
+std::int64_t bits(SampleType depth) {
+    return 8 * sample_size(depth);
+}
+
+}  // namespace
+
+const FileFormat& file_format_of(const std::filesystem::path& path) {
+    const std::string extension = lower_case(path.extension().string());
+    std::vector<std::string> known;
+    for (const FileFormat& format : file_formats()) {
+        if (contains(format.extensions, extension)) {
+            return format;
+        }
+        known.push_back(format.extensions.front());
+    }
+    throw wrong_call("cannot write '{}': its extension must be one of {}", path.string(),
+                     fmt::join(known, " "));
+}
+
+void check_holds(const FileFormat& format, std::optional<SampleType> depth,
+                 std::optional<int> channels) {
+    if (depth && !contains(format.depths, *depth)) {
+        throw wrong_call("{} cannot hold --depth {}; use --depth {}, or write a TIFF", format.name,
+                         bits(*depth), bits(nearest_depth(format, *depth)));
+    }
+    if (channels && !contains(format.channels, *channels)) {
+        throw wrong_call("{} cannot hold --channels {}; use --channels {}, or write a TIFF",
+                         format.name, *channels, nearest_channels(format, *channels));
+    }
+}
+
+SampleType nearest_depth(const FileFormat& format, SampleType depth) {
+    for (const SampleType held : format.depths) {
+        if (held >= depth) {
+            return held;
+        }
+    }
+    return format.depths.back();
+}
+
+int nearest_channels(const FileFormat& format, int channels) {
+    // For 1 to 4 channels, the best choice first: lose nothing, then alpha, and colour last.
+    static constexpr std::array<std::array<int, 4>, 4> choices{
+        {{1, 3, 2, 4}, {2, 4, 1, 3}, {3, 4, 1, 2}, {4, 3, 2, 1}}};
+    return *std::ranges::find_first_of(choices.at(channels - 1), format.channels);
+}
+
+}  // namespace polyglaze::cli

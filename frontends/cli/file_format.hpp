@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "polyglaze/pixels.hpp"
+
+namespace polyglaze::cli {
+
+/// A kind of file that can be written, and the pixels that libvips stores in it unconverted.
+struct FileFormat {
+    std::string name;
+    std::vector<std::string> extensions;
+    /// The libvips operation. Where its file variant mishandles a failed write (in 8.14, `jp2ksave`
+    /// hangs and `ppmsave` ignores the last), this is the "_target" variant, to encode in memory.
+    std::string saver;
+    std::string saver_options;
+    std::vector<SampleType> depths;  ///< From the narrowest to the widest.
+    std::vector<int> channels;
+    std::int64_t max_edge = 10'000'000;  ///< By default, the limit of libvips.
+};
+
+/// The format that the path's extension names, in any case.
+const FileFormat& file_format_of(const std::filesystem::path& path);
+
+/// Refuses a depth or a number of channels that the format does not hold.
+void check_holds(const FileFormat& format, std::optional<SampleType> depth,
+                 std::optional<int> channels);
+
+SampleType nearest_depth(const FileFormat& format, SampleType depth);
+int nearest_channels(const FileFormat& format, int channels);
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,224 @@
+#include "input_file.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <limits>
+#include <memory>
+#include <utility>
+
+#include "errors.hpp"
+#include "libvips.hpp"
+
+namespace polyglaze::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using vips::VImage;
+
+Error undecodable(const fs::path& path, const vips::VError& error) {
+    return cannot_read(path, fmt::format("it is truncated, damaged or of an unsupported kind ({})",
+                                         libvips_reason(error)));
+}
+
+vips::VOption* load_options() {
+    // Without `fail_on`, libvips fills in what a truncated file lacks.
+    return VImage::option()
+        ->set("access", VIPS_ACCESS_SEQUENTIAL)
+        ->set("fail_on", VIPS_FAIL_ON_ERROR);
+}
+
+/// Some loaders take only a name, and look for options in it, as in `name[page=2]`. So they get a
+/// name for the open file instead. They may open it again to decode: it must outlive the image.
+VImage load_by_descriptor(const fs::path& path) {
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"),
+                                                         std::fclose);
+    if (!file) {
+        throw cannot_read(path, system_reason());
+    }
+    const std::string name = fmt::format("/dev/fd/{}", fileno(file.get()));
+    if (vips_foreign_find_load(name.c_str()) == nullptr) {
+        throw cannot_read(path, "it is not an image in a known format");
+    }
+    vips_error_clear();
+    VImage image = VImage::new_from_file(name.c_str(), load_options());
+    g_object_set_data_full(G_OBJECT(image.get_image()), "polyglaze-file", file.release(),
+                           [](gpointer held) { std::fclose(static_cast<std::FILE*>(held)); });
+    return image;
+}
+
+VImage load(const fs::path& path) {
+    if (access(path.c_str(), R_OK) != 0) {
+        throw cannot_read(path, system_reason());
+    }
+    if (fs::is_directory(path)) {
+        throw cannot_read(path, "it is a folder");
+    }
+    const vips::VSource source = vips::VSource::new_from_file(path.c_str());
+    if (vips_foreign_find_load_source(source.get_source()) == nullptr) {
+        return load_by_descriptor(path);
+    }
+    return VImage::new_from_source(source, "", load_options());
+}
+
+VImage cmyk_to_srgb(const VImage& image) {
+    vips::VOption* options = VImage::option()
+                                 ->set("embedded", true)
+                                 ->set("input_profile", "cmyk")
+                                 ->set("depth", image.format() == VIPS_FORMAT_UCHAR ? 8 : 16);
+    return image.icc_transform("srgb", options);
+}
+
+/// Leaves grey and RGB as they are, and converts other colour spaces at a like precision.
+VImage to_grey_or_rgb(const VImage& image) {
+    switch (image.guess_interpretation()) {
+        case VIPS_INTERPRETATION_CMYK: return cmyk_to_srgb(image);
+        case VIPS_INTERPRETATION_LABQ:
+        case VIPS_INTERPRETATION_HSV: return image.colourspace(VIPS_INTERPRETATION_sRGB);
+        case VIPS_INTERPRETATION_LABS: return image.colourspace(VIPS_INTERPRETATION_RGB16);
+        case VIPS_INTERPRETATION_LAB:
+        case VIPS_INTERPRETATION_LCH:
+        case VIPS_INTERPRETATION_CMC:
+        case VIPS_INTERPRETATION_XYZ:
+        case VIPS_INTERPRETATION_YXY: return image.colourspace(VIPS_INTERPRETATION_scRGB);
+        default: return image;
+    }
+}
+
+/// Undoes the packings that hold a pixel in four bytes.
+VImage unpack(const VImage& image) {
+    switch (image.coding()) {
+        case VIPS_CODING_RAD: return image.rad2float();
+        case VIPS_CODING_LABQ: return image.LabQ2LabS();
+        default: return image;
+    }
+}
+
+/// The stored integer that stands for 1.
+double full_scale(const VImage& image) {
+    // A PGM or PPM file states its own, which libvips does not apply.
+    if (image.get_typeof("ppm-max-value") != 0) {
+        return image.get_double("ppm-max-value");
+    }
+    switch (image.format()) {
+        case VIPS_FORMAT_CHAR: return std::numeric_limits<std::int8_t>::max();
+        case VIPS_FORMAT_UCHAR: return std::numeric_limits<std::uint8_t>::max();
+        case VIPS_FORMAT_SHORT: return std::numeric_limits<std::int16_t>::max();
+        case VIPS_FORMAT_USHORT: return std::numeric_limits<std::uint16_t>::max();
+        case VIPS_FORMAT_INT: return std::numeric_limits<std::int32_t>::max();
+        default: return std::numeric_limits<std::uint32_t>::max();
+    }
+}
+
+SampleType nearest_sample_type(VipsBandFormat format) {
+    if (vips_band_format_isint(format) == FALSE) {
+        return SampleType::f32;
+    }
+    return vips_format_sizeof(format) == 1 ? SampleType::u8 : SampleType::u16;
+}
+
+VImage to_nearest_sample_type(const VImage& image) {
+    const SampleType type = nearest_sample_type(image.format());
+    if (type == SampleType::f32) {
+        return image.cast(VIPS_FORMAT_FLOAT);
+    }
+    const bool narrow = type == SampleType::u8;
+    const double scale = (narrow ? 255 : 65535) / full_scale(image);
+    if (scale == 1) {
+        return image;
+    }
+    return image.linear(scale, 0.5).cast(narrow ? VIPS_FORMAT_UCHAR : VIPS_FORMAT_USHORT);
+}
+
+/// The file's pixels in a format of the library's, not yet decoded or turned upright.
+VImage open(const fs::path& path, bool raw) {
+    start_libvips();
+    try {
+        const VImage stored = load(path);
+        const VImage image = unpack(raw ? stored : to_grey_or_rgb(stored));
+        if (image.bands() > 4) {
+            throw cannot_read(path, fmt::format("it has {} channels, of 4 at most", image.bands()));
+        }
+        if (vips_band_format_iscomplex(image.format()) != FALSE) {
+            throw cannot_read(path, "its samples are complex numbers");
+        }
+        return to_nearest_sample_type(image);
+    } catch (const vips::VError& error) {
+        throw undecodable(path, error);
+    }
+}
+
+bool lies_on_its_side(const VImage& image) {
+    return vips_image_get_orientation_swap(image.get_image()) != FALSE;
+}
+
+Metadata upright_metadata(const VImage& image) {
+    Metadata metadata{.x_pixels_per_mm = image.xres(), .y_pixels_per_mm = image.yres()};
+    if (lies_on_its_side(image)) {
+        std::swap(metadata.x_pixels_per_mm, metadata.y_pixels_per_mm);
+    }
+    if (image.get_typeof(VIPS_META_ICC_NAME) == VIPS_TYPE_BLOB) {
+        std::size_t size = 0;
+        const void* profile = image.get_blob(VIPS_META_ICC_NAME, &size);
+        metadata.icc_profile.assign(static_cast<const char*>(profile), size);
+    }
+    return metadata;
+}
+
+PixelBuffer upright_buffer(const VImage& image, bool raw) {
+    const PixelFormat format =
+        stored_format(nearest_sample_type(image.format()), image.bands(), raw);
+    if (lies_on_its_side(image)) {
+        return {image.height(), image.width(), format};
+    }
+    return {image.width(), image.height(), format};
+}
+
+/// Pulls strips on this thread. `VImage::write` would use libvips's thread pool, which can lose an
+/// error in the last rows (8.14), and so accept a truncated file.
+void decode_into(const VImage& image, const PixelBuffer& pixels) {
+    using Region = std::unique_ptr<VipsRegion, void (*)(gpointer)>;
+    const VImage destination = as_libvips_image(pixels);
+    const Region from(vips_region_new(image.get_image()), g_object_unref);
+    const Region to(vips_region_new(destination.get_image()), g_object_unref);
+
+    constexpr int strip_height = 16;
+    for (int top = 0; top < image.height(); top += strip_height) {
+        const VipsRect strip{0, top, image.width(), std::min(strip_height, image.height() - top)};
+        if (vips_region_image(to.get(), &strip) != 0 ||
+            vips_region_prepare_to(from.get(), to.get(), &strip, 0, top) != 0) {
+            throw vips::VError();
+        }
+    }
+}
+
+}  // namespace
+
+InputFile::InputFile(const fs::path& path, bool raw)
+    : path_(path),
+      undecoded_(open(path, raw)),
+      metadata_(upright_metadata(undecoded_)),
+      pixels_(upright_buffer(undecoded_, raw)) {}
+
+void InputFile::decode() {
+    vips_error_clear();
+    try {
+        const VImage image = std::exchange(undecoded_, VImage());
+        const int orientation = vips_image_get_orientation(image.get_image());
+        if (orientation == 1) {
+            decode_into(image, pixels_);
+            return;
+        }
+        // Turning reads the rows out of order, which a sequential loader refuses.
+        const PixelBuffer stored(image.width(), image.height(), pixels_.view().format);
+        decode_into(image, stored);
+        VImage unturned = as_libvips_image(stored);
+        unturned.set(VIPS_META_ORIENTATION, orientation);
+        unturned.autorot().write(as_libvips_image(pixels_));
+    } catch (const vips::VError& error) {
+        throw undecodable(path_, error);
+    }
+}
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,36 @@
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <iostream>
+#include <new>
+
+#include "command_line.hpp"
+#include "polyglaze/error.hpp"
+
+namespace {
+
+constexpr int exit_wrong_call = 2;
+
+int report(const char* message, int status) {
+    std::cerr << "polyglaze: " << message << '\n';
+    return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    try {
+        polyglaze::cli::run_command_line(argc, argv);
+    } catch (const polyglaze::Error& error) {
+        const bool wrong_call = error.code() == polyglaze::ErrorCode::invalid_argument;
+        return report(error.what(), wrong_call ? exit_wrong_call : EXIT_FAILURE);
+    } catch (const std::bad_alloc&) {
+        return report("out of memory: images are held in memory whole", EXIT_FAILURE);
+    } catch (const std::exception& error) {
+        return report(error.what(), EXIT_FAILURE);
+    }
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+        return report("cannot write to standard output", EXIT_FAILURE);
+    }
+    return EXIT_SUCCESS;
+}

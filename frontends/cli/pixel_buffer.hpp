@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "polyglaze/pixels.hpp"
+
+namespace polyglaze::cli {
+
+/// Owns tightly packed pixels. They start undefined, so no page is touched before it is filled.
+class PixelBuffer {
+public:
+    PixelBuffer(std::int64_t width, std::int64_t height, const PixelFormat& format)
+        : size_(width * height * format.channels * sample_size(format.type)),
+          bytes_(std::make_unique_for_overwrite<Bytes>(size_)),
+          view_{bytes_.get(), width, height, format} {}
+
+    const ImageView& view() const noexcept { return view_; }
+    std::size_t size_in_bytes() const noexcept { return size_; }
+
+private:
+    using Bytes = std::byte[];  // NOLINT(*-avoid-c-arrays): a vector would clear them.
+
+    std::size_t size_;
+    std::unique_ptr<Bytes> bytes_;
+    ImageView view_;
+};
+
+/// The format of a file's pixels. With `raw` they are plain data, which nothing converts.
+inline PixelFormat stored_format(SampleType type, int channels, bool raw) {
+    PixelFormat format{.type = type, .channels = channels};
+    if (raw) {
+        format.encoding = Encoding{.curve = Curve::data};
+    }
+    return format;
+}
+
+}  // namespace polyglaze::cli

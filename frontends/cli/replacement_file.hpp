@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace polyglaze::cli {
+
+/// A temporary file that takes the place of its destination, in one step, when it is committed.
+/// Otherwise it is removed, also when a signal ends the process. One may exist at a time.
+class ReplacementFile {
+public:
+    /// Refuses a destination that cannot be written. The temporary name ends with `extension`.
+    ReplacementFile(const std::filesystem::path& destination, std::string_view extension);
+    ~ReplacementFile();
+
+    ReplacementFile(const ReplacementFile&) = delete;
+    ReplacementFile& operator=(const ReplacementFile&) = delete;
+
+    /// Where to write.
+    const std::filesystem::path& path() const noexcept { return temporary_; }
+
+    /// A file that is replaced passes on its permissions; a symbolic link to it stays a link.
+    void commit();
+
+private:
+    std::filesystem::path destination_;  ///< As the user named it.
+    std::filesystem::path target_;       ///< What it leads to.
+    std::filesystem::path temporary_;
+};
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "polyglaze/pixels.hpp"
+
+// Values as the command line writes them, whatever the locale.
+
+namespace polyglaze::cli {
+
+/// Numbers, `true` or `false`, separated by commas; nothing if the text is anything else.
+std::optional<std::vector<double>> parse_numbers(std::string_view text);
+
+// The values of options. Each of these refuses a wrong one, and names its option.
+std::int64_t parse_tile_edge(std::string_view text);
+std::uint64_t parse_byte_count(std::string_view text);
+SampleType parse_depth(std::string_view text);
+int parse_channels(std::string_view text);
+
+/// Such as "1.5 GiB".
+std::string format_byte_count(std::uint64_t bytes);
+
+/// Changes ASCII letters only.
+std::string lower_case(std::string_view text);
+
+}  // namespace polyglaze::cli

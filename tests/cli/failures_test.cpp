@@ -1,0 +1,195 @@
+// Every way for `run` to fail: one line, the right status, and no file changed.
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <thread>
+
+#include "support.hpp"
+
+namespace cli_test {
+namespace {
+
+constexpr int failure = 1;
+constexpr int wrong_call = 2;
+
+class Failures : public CommandLine {
+protected:
+    void SetUp() override {
+        CommandLine::SetUp();
+        noise(200, 200, 3).write_to_file("in.png");
+        write_file("out.png", "precious");
+        write_file("multiply.glsl", "vec4 mainColor(vec4 c, vec4 mask) { return c * mask; }");
+    }
+
+    /// `arguments` follow `polyglaze run`, and `launcher` is a command to start that through.
+    void expect_refusal(int status, const std::string& message, const Words& arguments,
+                        Words launcher = {}) const {
+        SCOPED_TRACE(testing::PrintToString(arguments));
+        launcher.insert(launcher.end(), {POLYGLAZE_PROGRAM, "run"});
+        launcher.insert(launcher.end(), arguments.begin(), arguments.end());
+        const std::set<std::string> files = folder_listing();
+
+        const Outcome outcome = execute(launcher);
+        EXPECT_EQ(outcome.status, status) << outcome;
+        EXPECT_EQ(outcome.out, "");
+        EXPECT_THAT(outcome.err, testing::MatchesRegex("polyglaze: [^\n]+\n"));
+        EXPECT_THAT(outcome.err, HasSubstr(message));
+        EXPECT_TRUE(read_file("out.png") == "precious");
+        EXPECT_EQ(folder_listing(), files);
+    }
+
+    /// A file whose header is whole, so that only decoding it fails.
+    static void write_truncated(const std::string& name) {
+        noise(200, 200, 3).write_to_file(name.c_str());
+        fs::resize_file(name, fs::file_size(name) * 2 / 3);
+    }
+};
+
+TEST_F(Failures, AnInputThatIsNoImage) {
+    write_file("text.jpg", "Dear diary,\nthis is no photograph.\n");
+    write_file("empty.png", "");
+    fs::create_directory("folder.png");
+    expect_refusal(failure, "'missing.png': No such file", {"missing.png", "out.png"});
+    expect_refusal(failure, "'text.jpg': it is not an image", {"text.jpg", "out.png"});
+    expect_refusal(failure, "'empty.png': it is not an image", {"empty.png", "out.png"});
+    expect_refusal(failure, "'folder.png': it is a folder", {"folder.png", "out.png"});
+    expect_refusal(failure, "'missing.png'",
+                   {"in.png", "out.png", "multiply.glsl", "mask=missing.png"});
+}
+
+TEST_F(Failures, ATruncatedInput) {
+    for (const std::string name : {"cut.jpg", "cut.png", "cut.tif", "cut.webp", "cut.gif",
+                                   "cut.ppm", "cut.bmp", "cut.jp2", "cut.v"}) {
+        write_truncated(name);
+        expect_refusal(failure, "cannot read '" + name + "'", {name, "out.png"});
+    }
+}
+
+TEST_F(Failures, AJpegThatLacksOnlyItsLastRows) {
+    noise(1200, 900, 3).write_to_file("cut.jpg");
+    fs::resize_file("cut.jpg", fs::file_size("cut.jpg") - 1000);
+    // Repeated, because whether libvips's own thread pool notices this is a race.
+    for (int round = 0; round < 10; ++round) {
+        expect_refusal(failure, "truncated", {"cut.jpg", "out.png"});
+    }
+}
+
+TEST_F(Failures, SamplesThatAreNoPixels) {
+    noise(4, 4, 5).write_to_file("five.tif");
+    expect_refusal(failure, "5 channels", {"five.tif", "out.png"});
+    noise(4, 4, 1).cast(VIPS_FORMAT_COMPLEX).write_to_file("complex.v");
+    expect_refusal(failure, "complex numbers", {"complex.v", "out.png"});
+}
+
+TEST_F(Failures, AnUnwritableOutputIsFoundBeforeDecoding) {
+    write_truncated("cut.jpg");
+    fs::create_directory("folder.png");
+    fs::create_symlink("loop.png", "loop.png");
+    for (const std::string out : {"absent/out.png", "in.png/out.png", "folder.png", "loop.png"}) {
+        expect_refusal(failure, "cannot write '" + out + "'", {"cut.jpg", out});
+    }
+}
+
+TEST_F(Failures, AReadOnlyOutput) {
+    if (geteuid() == 0) {
+        GTEST_SKIP() << "root may write to any file";
+    }
+    fs::permissions("out.png", fs::perms::owner_read);
+    expect_refusal(failure, "Permission denied", {"in.png", "out.png"});
+}
+
+TEST_F(Failures, AWriteThatFailsInItsLastBytes) {
+    // Large, so that the limit is above what a driver's own files need.
+    noise(900, 900, 3).write_to_file("large.tif");
+    for (const std::string extension : {".png", ".tif", ".jp2", ".pfm"}) {
+        run("large.tif", "whole" + extension);
+        const std::string limit = std::to_string(fs::file_size("whole" + extension) - 20);
+        expect_refusal(failure, "cannot write 'out" + extension + "'",
+                       {"large.tif", "out" + extension}, {"prlimit", "--fsize=" + limit});
+    }
+}
+
+TEST_F(Failures, WhatTheOutputFormatCannotHold) {
+    expect_refusal(wrong_call, ".jpg .png .tif", {"in.png", "out.doc"});
+    expect_refusal(wrong_call, "extension", {"in.png", "out"});
+    expect_refusal(wrong_call, "PNG cannot hold --depth 32", {"in.png", "out.png", "--depth=32"});
+    expect_refusal(wrong_call, "JPEG cannot hold --channels 4",
+                   {"in.png", "a.jpg", "--channels=4"});
+    noise(16384, 1, 3).write_to_file("wide.png");
+    expect_refusal(failure, "at most 16383", {"wide.png", "out.webp"});
+}
+
+TEST_F(Failures, WrongOptions) {
+    expect_refusal(wrong_call, "OUT is required", {"in.png"});
+    expect_refusal(wrong_call, "--fast", {"in.png", "out.png", "--fast"});
+    const std::vector<std::pair<std::string, Words>> wrong_values{
+        {"--tile", {"0", "-4", "1.5"}},
+        {"--memory-limit", {"0", "-1M", "64X", "M", "99999999999T"}},
+        {"--depth", {"12"}},
+        {"--channels", {"0", "5"}},
+    };
+    for (const auto& [option, values] : wrong_values) {
+        for (const std::string& value : values) {
+            expect_refusal(wrong_call, option + " takes", {"in.png", "out.png", option, value});
+        }
+    }
+}
+
+TEST_F(Failures, MisspellingsGetASuggestionBeforeDecoding) {
+    write_truncated("cut.jpg");
+    expect_refusal(wrong_call, "did you mean 'blur'", {"cut.jpg", "out.png", "blurr"});
+    expect_refusal(wrong_call, "did you mean 'sigma'", {"cut.jpg", "out.png", "blur", "sigm=2"});
+    expect_refusal(wrong_call, "did you mean 'mask'",
+                   {"cut.jpg", "out.png", "multiply.glsl", "msk=in.png"});
+}
+
+TEST_F(Failures, WrongArguments) {
+    expect_refusal(wrong_call, "'sigma=2' must follow", {"in.png", "out.png", "sigma=2", "blur"});
+    expect_refusal(wrong_call, "mask", {"in.png", "out.png", "multiply.glsl"});
+    for (const std::string value : {"", "two", "2px", "2,", "1,5", "-1", "nan", "1e999"}) {
+        expect_refusal(wrong_call, "sigma", {"in.png", "out.png", "blur", "sigma=" + value});
+    }
+}
+
+TEST_F(Failures, AFilterFileThatIsMissingOrWrong) {
+    expect_refusal(failure, "missing.glsl", {"in.png", "out.png", "missing.glsl"});
+
+    write_file("wrong.glsl", "vec4 mainColor(vec4 c) {\n    return colour;\n}\n");
+    const Outcome outcome = polyglaze({"run", "in.png", "out.png", "wrong.glsl"});
+    EXPECT_EQ(outcome.status, failure);
+    EXPECT_THAT(outcome.err, HasSubstr("wrong.glsl:2"));
+    EXPECT_EQ(read_file("out.png"), "precious");
+}
+
+TEST_F(Failures, NoSuchDevice) {
+    expect_refusal(failure, "absent", {"in.png", "out.png", "--device", "absent", "blur"});
+    fs::create_directory("vendors");
+    expect_refusal(failure, "install", {"in.png", "out.png", "blur"},
+                   {"env", "-u", "OCL_ICD_FILENAMES", "POLYGLAZE_OPENCL_VENDORS=vendors"});
+}
+
+TEST_F(Failures, AnUnwritableTrace) {
+    expect_refusal(failure, "trace.json", {"in.png", "out.png", "--trace", "in.png/trace.json"});
+}
+
+TEST_F(Failures, ASignalLeavesNoTemporaryFile) {
+    // Opening a pipe that nobody writes to holds the program once it has made its temporary file.
+    ASSERT_EQ(mkfifo("pipe.png", 0600), 0);
+    const std::set<std::string> files = folder_listing();
+    const pid_t process = start({POLYGLAZE_PROGRAM, "run", "pipe.png", "out.png"});
+    for (int tries = 0; tries < 3000 && folder_listing() == files; ++tries) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    EXPECT_NE(folder_listing(), files);
+
+    kill(process, SIGTERM);
+    EXPECT_EQ(finish(process).status, 128 + SIGTERM);
+    EXPECT_EQ(folder_listing(), files);
+    EXPECT_EQ(read_file("out.png"), "precious");
+}
+
+}  // namespace
+}  // namespace cli_test

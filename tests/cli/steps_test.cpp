@@ -1,0 +1,184 @@
+// The steps and options of `run`.
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <nlohmann/json.hpp>
+
+#include <array>
+#include <cmath>
+#include <cstdlib>
+
+#include "support.hpp"
+
+namespace cli_test {
+namespace {
+
+using testing::ContainsRegex;
+
+constexpr const char* tint_source = R"(
+uniform vec3 tint = vec3(1.0);
+uniform bool swap = false;
+vec4 mainColor(vec4 c) { return vec4((swap ? c.bgr : c.rgb) * tint, c.a); }
+)";
+
+class Steps : public CommandLine {
+protected:
+    void SetUp() override {
+        CommandLine::SetUp();
+        pixel({200, 100, 40}).write_to_file("in.png");
+        noise(150, 90, 3).write_to_file("noise.png");
+        write_file("tint.glsl", tint_source);
+    }
+
+    static VImage pixel(const Samples& rgb) { return make_image(1, 3, VIPS_FORMAT_UCHAR, rgb); }
+
+    /// An 8-bit value after its light has been multiplied.
+    static double times(double value, double factor) {
+        return std::round(255 * to_encoded(to_linear(value / 255) * factor));
+    }
+};
+
+TEST_F(Steps, RunInOrderInLinearLight) {
+    const double y = 0.2126 * to_linear(200 / 255.0) * 0.5 + 0.7152 * to_linear(100 / 255.0);
+    const double grey = std::round(255 * to_encoded(y));
+    EXPECT_TRUE(same_image(
+        run("in.png", "out.png", {"tint.glsl", "tint=0.5,1,0", "saturation", "amount=0"}),
+        pixel({grey, grey, grey}), 1));
+}
+
+TEST_F(Steps, TakeSignsAndExponents) {
+    const VImage halved = pixel({times(200, 0.5), times(100, 0.5), times(40, 0.5)});
+    EXPECT_TRUE(same_image(run("in.png", "out.png", {"exposure", "stops=-10e-1"}), halved, 1));
+    EXPECT_TRUE(
+        same_image(run("in.png", "out.png", {"tint.glsl", "tint=+.5,0.5,5E-1"}), halved, 1));
+}
+
+TEST_F(Steps, TakeBooleansInBothSpellings) {
+    for (const char* yes : {"swap=true", "swap=1"}) {
+        EXPECT_TRUE(
+            same_image(run("in.png", "out.png", {"tint.glsl", yes}), pixel({40, 100, 200})));
+    }
+    for (const char* no : {"swap=false", "swap=0"}) {
+        EXPECT_TRUE(same_image(run("in.png", "out.png", {"tint.glsl", no}), pixel({200, 100, 40})));
+    }
+}
+
+TEST_F(Steps, SeeStoredValuesWhenRaw) {
+    EXPECT_TRUE(same_image(run("in.png", "out.png", {"tint.glsl", "--raw", "tint=0.5,0.5,0.5"}),
+                           pixel({100, 50, 20})));
+}
+
+TEST_F(Steps, TakeFurtherInputs) {
+    write_file("multiply.glsl", "vec4 mainColor(vec4 c, vec4 mask) { return c * mask; }");
+    make_image(1, 1, VIPS_FORMAT_UCHAR, {51}).write_to_file("a=b, c.png");
+    const Words step{"multiply.glsl", "mask=a=b, c.png"};
+    const double light = to_linear(0.2);
+    EXPECT_TRUE(same_image(run("in.png", "out.png", step),
+                           pixel({times(200, light), times(100, light), times(40, light)}), 1));
+    EXPECT_TRUE(
+        same_image(run("in.png", "out.png", {"--raw", step[0], step[1]}), pixel({40, 20, 8})));
+}
+
+TEST_F(Steps, CanAddAlphaAndChangeTheSize) {
+    write_file("grow.glsl", R"(
+#pragma adds(alpha)
+#pragma input(src)
+#pragma size(src_size.x * 2, src_size.y)
+vec4 mainPixel(ivec2 p) { return vec4(src(p / 2).rgb, float(p.x)); }
+)");
+    EXPECT_TRUE(
+        same_image(run("in.png", "out.png", {"grow.glsl"}),
+                   make_image(2, 4, VIPS_FORMAT_UCHAR, {200, 100, 40, 0, 200, 100, 40, 255})));
+}
+
+TEST_F(Steps, LoadAFileWithAnyNameAsEditorsSaveIt) {
+    fs::create_directory("my filters");
+    write_file("my filters/a=b.GLSL",
+               "\xEF\xBB\xBF// Swaps.\r\nvec4 mainColor(vec4 c) {\r\n\treturn c.gbra;\r\n}\r\n");
+    EXPECT_TRUE(
+        same_image(run("in.png", "out.png", {"my filters/a=b.GLSL"}), pixel({100, 40, 200})));
+}
+
+TEST_F(Steps, GiveTheSameBytesWithAnyTilingAndOptionsAnywhere) {
+    const VImage whole = run("noise.png", "whole.png", {"blur", "sigma=2"});
+    ASSERT_LT(whole.deviate(), read_image("noise.png").deviate() / 4);
+    EXPECT_TRUE(
+        same_image(run("noise.png", "out.png", {"blur", "--tile", "32", "sigma=2"}), whole));
+    EXPECT_TRUE(same_image(
+        run("noise.png", "out.png", {"--memory-limit", "1.5M", "blur", "sigma=2", "--device=auto"}),
+        whole));
+}
+
+TEST_F(Steps, TileAndMemoryLimitReachTheLibrary) {
+    noise(1000, 600, 3).write_to_file("large.tif");
+    const auto tiles = [this](const std::string& option) {
+        const std::string explanation =
+            polyglaze({"run", "large.tif", "out.tif", "--explain", option, "blur", "sigma=2"}).err;
+        const std::string label = "\ntiles: ";
+        return std::stoi(explanation.substr(explanation.find(label) + label.size()));
+    };
+    const int unlimited = tiles("--memory-limit=4G");
+    EXPECT_GT(tiles("--memory-limit=512k"), unlimited);
+    EXPECT_EQ(tiles("--tile=200"), 5 * 3);
+}
+
+TEST_F(Steps, ExplainShowsThatASecondStartCompilesNothing) {
+    const Words cache{"POLYGLAZE_CACHE_DIR=" + fs::absolute("cache").string()};
+    const Outcome cold =
+        polyglaze({"run", "in.png", "out.png", "--explain", "exposure", "stops=1"}, cache);
+    EXPECT_EQ(cold.out, "");
+    EXPECT_THAT(cold.err, HasSubstr("exposure"));
+    EXPECT_THAT(cold.err, HasSubstr("opencl:"));
+    EXPECT_THAT(cold.err,
+                ContainsRegex("\nprograms compiled: [1-9]\nload: .*\nrender: .*\nsave: "));
+
+    const Outcome warm =
+        polyglaze({"run", "noise.png", "out.png", "--explain", "exposure", "stops=2"}, cache);
+    EXPECT_THAT(warm.err, HasSubstr("\nprograms compiled: 0\n"));
+}
+
+TEST_F(Steps, TheDeviceOptionOverridesTheEnvironment) {
+    const Words environment{"POLYGLAZE_DEVICE=absent"};
+    EXPECT_EQ(polyglaze({"run", "in.png", "out.png", "exposure"}, environment).status, 1);
+    for (const char* device : {"opencl:0", "all"}) {
+        const Outcome outcome =
+            polyglaze({"run", "in.png", "out.png", "--device", device, "exposure"}, environment);
+        EXPECT_EQ(outcome.status, 0) << outcome;
+    }
+}
+
+TEST_F(Steps, ATraceIsChromeJson) {
+    run("in.png", "out.png", {"exposure", "--trace", "option.json"});
+    polyglaze({"run", "in.png", "out.png", "exposure"}, {"POLYGLAZE_TRACE=environment.json"});
+    for (const char* name : {"option.json", "environment.json"}) {
+        const auto trace = nlohmann::json::parse(read_file(name));
+        int spans = 0;
+        for (const auto& event : trace.at("traceEvents")) {
+            spans += event.at("ph") == "X" ? 1 : 0;
+        }
+        EXPECT_GT(spans, 0) << name;
+    }
+}
+
+TEST_F(Steps, AProgressBarIsDrawnAndWipedOnATerminal) {
+    const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    std::array<char, 256> buffer{};
+    ASSERT_TRUE(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    ASSERT_EQ(ptsname_r(terminal, buffer.data(), buffer.size()), 0);
+
+    const pid_t process = start(
+        {POLYGLAZE_PROGRAM, "run", "noise.png", "out.png", "--tile=32", "exposure"}, buffer.data());
+    std::string shown;
+    for (ssize_t size = 0; (size = read(terminal, buffer.data(), buffer.size())) > 0;) {
+        shown.append(buffer.data(), size);
+    }
+    close(terminal);
+
+    EXPECT_EQ(finish(process).status, 0);
+    EXPECT_THAT(shown, ContainsRegex("\rRendering \\[#+ +\\] +[0-9]+%"));
+    EXPECT_THAT(shown, ContainsRegex("100%\r +\r$"));
+    EXPECT_THAT(shown, Not(HasSubstr("\n")));
+}
+
+}  // namespace
+}  // namespace cli_test
