@@ -91,12 +91,12 @@ TEST(FilterErrors, AMissingFileIsNamed) {
                        {"absent.glsl"}));
 }
 
-TEST(FilterErrors, WrongPragmasAreNamed) {
+TEST(FilterErrors, WrongPragmasAreExplained) {
     for (const auto& [pragma, word] : std::vector<std::pair<std::string, std::string>>{
              {"sharpen(3)", "sharpen"},
-             {"space(cmyk)", "cmyk"},
-             {"alpha(sideways)", "sideways"},
-             {"adds(depth)", "depth"},
+             {"space(cmyk)", "space(encoded)"},
+             {"alpha(sideways)", "alpha(premultiplied)"},
+             {"adds(depth)", "adds(alpha)"},
              {"range(nothing, 0, 1)", "nothing"},
              {"data(nothing)", "nothing"},
              {"use(soft = blurr(c))", "blurr"},

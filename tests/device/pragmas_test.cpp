@@ -134,8 +134,10 @@ TEST_P(Pragmas, DataShowsStoredValuesAndAddsWidensTheFormat) {
     EXPECT_TRUE(matches(render(tinted, rgba8), expected));
 }
 
-TEST_P(Pragmas, OpaqueInputStaysOpaqueWithoutAddsAlpha) {
-    const Filter fade = Filter::from_source("vec4 mainColor(vec4 c) { return 0.5 * c; }");
+TEST_P(Pragmas, AlphaPremultipliedKeepsAnOpaqueInputOpaque) {
+    const Filter fade = Filter::from_source(R"(
+        #pragma alpha(premultiplied)
+        vec4 mainColor(vec4 c) { return 0.5 * c; })");
     const Bitmap source = Bitmap::noise(usual_size, rgb8);
     const Image faded = source.image().apply(fade);
     EXPECT_EQ(faded.format().channels, 3);
