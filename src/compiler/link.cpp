@@ -138,7 +138,7 @@ spirv::Words prepare_shell(const Shader& shader) {
 }  // namespace
 
 std::string Shader::identity() const {
-    std::string bytes = base::pack(shell);
+    std::string bytes = base::pack(shell, lanes);
     for (const Instance& instance : instances) {
         bytes += base::pack(instance.prefix, instance.part->digest);
     }

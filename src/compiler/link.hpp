@@ -35,6 +35,7 @@ struct Shader {
 
     std::string shell;
     std::vector<Instance> instances;
+    std::uint32_t lanes = 1;  ///< How many of its invocations a device may run as one.
 
     /// Bytes that differ between any two different shaders.
     std::string identity() const;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/archive.hpp"
+#include "compiler/ir/lanes.hpp"
 #include "compiler/lower/lower.hpp"
 #include "compiler/opencl/writer.hpp"
 
@@ -66,7 +67,9 @@ runtime::BufferPtr buffer_with(const Words& words, runtime::Scheduler& scheduler
 }  // namespace
 
 compiler::KernelCode translate(const compiler::Shader& shader, const DeviceInfo& device) {
-    return compiler::write_opencl(compiler::lower(compiler::link(shader)), target_for(device));
+    ir::Program program = compiler::lower(compiler::link(shader));
+    ir::merge_lanes(program, shader.lanes);
+    return compiler::write_opencl(program, target_for(device));
 }
 
 Kernel::Kernel(runtime::Cache& cache, const runtime::DevicePtr& device,

@@ -62,19 +62,11 @@ void check_numbers(const Filter& filter, const Parameter& parameter,
     }
 }
 
-/// The inputs that are passed by name.
-std::span<const std::string> further_inputs(const Filter& filter) {
-    const std::vector<std::string>& inputs = filter.description().inputs;
-    return std::span(inputs).subspan(inputs.empty() ? 0 : 1);
-}
-
 void bind(const Filter& filter, const Argument& argument, Bindings& bindings) {
-    const std::vector<Parameter>& parameters = filter.description().parameters;
-    const std::span<const std::string> inputs = further_inputs(filter);
+    const std::span<const std::string> inputs = filter.further_inputs();
     const auto* numbers = std::get_if<std::vector<double>>(&argument.value);
 
-    if (const auto parameter = std::ranges::find(parameters, argument.name, &Parameter::name);
-        parameter != parameters.end()) {
+    if (const Parameter* parameter = filter.find_parameter(argument.name)) {
         if (numbers == nullptr) {
             refuse(filter, "'{}' has the type {}, and cannot be an image", argument.name,
                    parameter->type);
@@ -87,10 +79,8 @@ void bind(const Filter& filter, const Argument& argument, Bindings& bindings) {
         }
         bindings.pictures[argument.name] = std::get<Picture>(argument.value);
     } else {
-        std::vector<std::string> names(inputs.begin(), inputs.end());
-        std::ranges::transform(parameters, std::back_inserter(names), &Parameter::name);
         refuse(filter, "there is no parameter '{}'; {}", argument.name,
-               base::suggest(argument.name, names));
+               base::suggest(argument.name, filter.argument_names()));
     }
 }
 
@@ -109,7 +99,7 @@ Bindings bind_arguments(const Filter& filter, const Picture& first_input,
     for (const Parameter& parameter : filter.description().parameters) {
         bindings.numbers.try_emplace(parameter.name, parameter.defaults);
     }
-    for (const std::string& input : further_inputs(filter)) {
+    for (const std::string& input : filter.further_inputs()) {
         if (!bindings.pictures.contains(input)) {
             refuse(filter, "the input image '{}' is missing", input);
         }

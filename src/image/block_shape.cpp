@@ -12,10 +12,10 @@ constexpr std::int64_t bytes_per_staged_pixel = 16;
 constexpr std::array<Size, 8> gpu_blocks{
     {{256, 4}, {128, 8}, {64, 16}, {32, 32}, {16, 64}, {64, 8}, {32, 16}, {16, 16}}};
 constexpr std::uint64_t gpu_shared_bytes = 40 << 10;
-constexpr std::uint64_t gpu_invocations = 256;
+constexpr std::uint64_t gpu_invocations = 128;
 
 /// On a CPU a group is one thread's loop, and its shared memory should stay in the core's cache.
-constexpr std::array<Size, 4> cpu_blocks{{{512, 8}, {128, 32}, {64, 64}, {32, 32}}};
+constexpr std::array<Size, 4> cpu_blocks{{{256, 16}, {128, 32}, {64, 64}, {32, 32}}};
 constexpr std::uint64_t cpu_shared_bytes = 256 << 10;
 
 std::optional<std::int64_t> halo_for(std::int64_t distance) {

@@ -12,6 +12,7 @@ namespace polyglaze::image {
 struct BlockShape {
     Size size;
     std::int64_t invocations = 1;
+    std::int64_t lanes = 1;  ///< The pixels that an invocation computes side by side.
 };
 
 /// The border that shared memory gets for a reach: one of a few classes, so that a slider seldom

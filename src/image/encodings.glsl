@@ -2,7 +2,7 @@
 
 vec4 premultiply(vec4 c) { return vec4(c.rgb * c.a, c.a); }
 
-vec4 unpremultiply(vec4 c) { return vec4(c.rgb * (c.a == 0.0 ? 0.0 : 1.0 / c.a), c.a); }
+vec4 unpremultiply(vec4 c) { return vec4(c.rgb * mix(1.0 / c.a, 0.0, c.a == 0.0), c.a); }
 
 // Both curves go on past 1, and their straight part goes on below 0.
 vec4 srgb_to_linear(vec4 c) {

@@ -97,13 +97,8 @@ void Executor::submit_tile(const Phase& phase, const Rect& area, Tile& tile) {
         const Rect& computed = areas[pass.output];
         auto& [kernel, arguments] = passes_[index];
         bind_tile(pass, computed, pieces, arguments);
-        const std::array groups{
-            static_cast<std::uint64_t>(divide_up(computed.size().width, pass.block.size.width)),
-            static_cast<std::uint64_t>(divide_up(computed.size().height, pass.block.size.height)),
-            std::uint64_t{1}};
-        last_kernel_ =
-            tile.kernels.emplace_back(index, kernel.launch(runtime::scheduler(), arguments, groups))
-                .second;
+        last_kernel_ = kernel.launch(runtime::scheduler(), arguments, groups_for(pass, computed));
+        tile.kernels.emplace_back(index, *last_kernel_);
 
         // An intermediate goes back to the pool as soon as its last reader has been queued.
         arguments.buffers.clear();

@@ -1,5 +1,6 @@
 #include "image/filter.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "base/embedded.hpp"
@@ -36,6 +37,26 @@ std::shared_ptr<const CompiledFilter> compile(std::string_view source, std::stri
     return runtime::cache().get<CompiledFilter>(key, make, restore);
 }
 
+/// Checks the names in a `use`. Its values are checked when the filter is applied.
+void check_use(const Filter& user, const compiler::Step& step, const Filter& used) {
+    for (const auto& [key, name, expression] : step.use.arguments) {
+        const bool is_number = name.empty() || user.find_parameter(name) != nullptr;
+        std::string fault;
+        if (const std::vector<std::string> keys = used.argument_names();
+            std::ranges::count(keys, key) == 0) {
+            fault = fmt::format("{} has no parameter '{}'; {}", used.name, key,
+                                base::suggest(key, keys));
+        } else if (is_number && used.find_parameter(key) == nullptr) {
+            fault = fmt::format("'{}' takes the name of an image", key);
+        } else if (!is_number && used.find_parameter(key) != nullptr) {
+            fault = fmt::format("'{}' takes a value, and '{}' is not declared as one", key, name);
+        }
+        if (!fault.empty()) {
+            base::fail(ErrorCode::invalid_filter, "{}:{}: {}", user.name, step.line, fault);
+        }
+    }
+}
+
 class Loader {
 public:
     FilterPtr builtin(std::string_view name) {
@@ -56,7 +77,10 @@ public:
                    const std::optional<fs::path>& path) {
         auto filter = std::make_shared<Filter>(Filter{std::string(name), compile(source, name)});
         for (const compiler::Step& step : filter->description().steps) {
-            filter->stages += step.is_use() ? resolve(*filter, step, path).stages : 1;
+            if (step.is_use()) {
+                check_use(*filter, step, resolve(*filter, step, path));
+            }
+            filter->stages += step.is_use() ? filter->used.at(step.use.filter)->stages : 1;
             if (filter->stages > max_stages) {
                 base::fail(ErrorCode::limit_exceeded,
                            "{} expands to more than the limit of {} stages", name, max_stages);
@@ -100,6 +124,23 @@ private:
 };
 
 }  // namespace
+
+const Parameter* Filter::find_parameter(std::string_view wanted) const {
+    const std::vector<Parameter>& parameters = description().parameters;
+    const auto found = std::ranges::find(parameters, wanted, &Parameter::name);
+    return found == parameters.end() ? nullptr : &*found;
+}
+
+std::span<const std::string> Filter::further_inputs() const {
+    const std::vector<std::string>& inputs = description().inputs;
+    return std::span(inputs).subspan(inputs.empty() ? 0 : 1);
+}
+
+std::vector<std::string> Filter::argument_names() const {
+    std::vector<std::string> names(further_inputs().begin(), further_inputs().end());
+    std::ranges::transform(description().parameters, std::back_inserter(names), &Parameter::name);
+    return names;
+}
 
 std::vector<std::string> builtin_filter_names() {
     std::vector<std::string> names;

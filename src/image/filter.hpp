@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,15 @@ struct Filter {
     std::uint64_t stages = 0;  ///< With those of the filters that it uses.
 
     const compiler::FilterDescription& description() const { return compiled->description; }
+
+    /// Null if there is none.
+    const Parameter* find_parameter(std::string_view wanted) const;
+
+    /// The inputs that are passed by name.
+    std::span<const std::string> further_inputs() const;
+
+    /// Those inputs and the parameters.
+    std::vector<std::string> argument_names() const;
 };
 
 using FilterPtr = std::shared_ptr<const Filter>;

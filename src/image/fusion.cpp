@@ -89,9 +89,9 @@ private:
     Group group_of(const Node& node, const std::vector<Reach>& own_halos) {
         Group group{.computed = {&node},
                     .halos = own_halos,
+                    .gathers = node.gathers(),
                     .has_filters = std::holds_alternative<StageCall>(node.operation)};
         for (const Edge& edge : node.inputs) {
-            group.gathers |= !node.reads_in_place(edge);
             if (is_stored(edge)) {
                 group.loaded.insert(edge.from.get());
                 continue;

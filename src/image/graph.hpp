@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <variant>
@@ -67,6 +68,12 @@ struct Node {
     /// Whether the edge is read only at the pixel that is being computed.
     bool reads_in_place(const Edge& edge) const {
         return edge.reach == Reach{} && edge.from->size == size;
+    }
+
+    /// Whether it reads other pixels than its own.
+    bool gathers() const {
+        return !std::ranges::all_of(inputs,
+                                    [this](const Edge& edge) { return reads_in_place(edge); });
     }
 
     Operation operation;

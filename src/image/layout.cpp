@@ -1,8 +1,8 @@
 #include "image/layout.hpp"
 
 #include <array>
-#include <cstring>
 
+#include "base/bulk_copy.hpp"
 #include "base/fail.hpp"
 
 namespace polyglaze::image {
@@ -156,14 +156,16 @@ ConstImageView packed_view(const ConstImageView& original, const std::byte* pack
 }
 
 void pack(const ConstImageView& from, const Rect& area, std::byte* to) {
+    const base::BulkCopy copy;
     for_each_run(from, area, [&](std::int64_t offset, std::int64_t packed, std::int64_t bytes) {
-        std::memcpy(to + packed, static_cast<const std::byte*>(from.data) + offset, bytes);
+        copy(to + packed, static_cast<const std::byte*>(from.data) + offset, bytes);
     });
 }
 
 void unpack(const std::byte* from, const Rect& area, const ImageView& to) {
+    const base::BulkCopy copy;
     for_each_run(to, area, [&](std::int64_t offset, std::int64_t packed, std::int64_t bytes) {
-        std::memcpy(static_cast<std::byte*>(to.data) + offset, from + packed, bytes);
+        copy(static_cast<std::byte*>(to.data) + offset, from + packed, bytes);
     });
 }
 

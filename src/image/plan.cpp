@@ -10,6 +10,23 @@
 namespace polyglaze::image {
 namespace {
 
+/// Lanes pay where they share the counting and the weights of a loop over neighbours. They multiply
+/// the code and the registers, so a large pass gets none.
+std::int64_t lanes_for(const Pass& pass) {
+    constexpr std::uint64_t largest_size = 1000;
+    bool loops = false;
+    std::uint64_t size = 0;
+    for (const Node* node : pass.computed) {
+        if (const auto* call = std::get_if<StageCall>(&node->operation)) {
+            size += call->stage->size;
+        }
+        for (const Edge& edge : node->inputs) {
+            loops |= edge.reads >= compiler::StageInput::many_reads && !node->reads_in_place(edge);
+        }
+    }
+    return loops && size <= largest_size ? 4 : 1;
+}
+
 class Planner {
 public:
     Planner(Fusion fusion, const DeviceInfo& device)
@@ -55,6 +72,7 @@ private:
             halos.push_back(halo_for(edge->reach).value());
         }
         pass.block = choose_block(halos, device_).value();
+        pass.block.lanes = lanes_for(pass);
         pass.output = add_slot({&result, packing});
         return plan_.passes.emplace_back(std::move(pass)).output;
     }

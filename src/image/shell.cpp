@@ -15,33 +15,52 @@ using base::append_line;
 constexpr std::string_view header = R"(#version 450
 #extension GL_EXT_shader_8bit_storage : require
 #extension GL_EXT_shader_16bit_storage : require
-layout(local_size_x = {2}) in;
 const ivec2 block = ivec2({0}, {1});
+const int invocations = {2};
+layout(local_size_x = {2}) in;
 uniform ivec4 area;
 ivec2 cell;  // Where in its block the pixel that is being computed lies.
 )";
 
-/// Cells beyond the actual reach, or the area, are never read, so they are left alone.
-constexpr std::string_view staging =
-    R"(    for (uint i = gl_LocalInvocationID.x; i < {0}u * {1}u; i += gl_WorkGroupSize.x) {{
-        ivec2 p = origin + ivec2(i % {0}u, i / {0}u) - ivec2({2}, {3});
-        if (all(greaterThanEqual(p, origin - {4}_reach)) && all(lessThan(p, end + {4}_reach))) {{
-            {4}_cells[i] = {4}_value(p);
+// Blocks are anchored to the image, not to the tile, so a pixel meets the same instructions under
+// any tiling. And all invocations take the same path through the loops, so that lanes stay merged.
+
+constexpr std::string_view main_start = R"(void main() {
+    ivec2 origin = (ivec2(uvec2(area.xy) / uvec2(block)) + ivec2(gl_WorkGroupID.xy)) * block;
+    ivec2 first = max(area.xy - origin, 0);
+    ivec2 last = min(area.zw - origin, block) - 1;
+    int id = int(gl_LocalInvocationID.x);
+)";
+
+/// Fills the rows of shared memory that the actual reach touches.
+constexpr std::string_view staging = R"(    {{
+        const ivec2 size = ivec2({1}, {2}), halo = ivec2({3}, {4});
+        const int even_end = size.x * size.y / invocations * invocations;
+        int start = ((first.y + halo.y - {0}_reach.y) * size.x) & -invocations;
+        int end = (last.y + 1 + halo.y + {0}_reach.y) * size.x;
+        for (int i = start; i < min(end, even_end); i += invocations) {{
+            {0}_fill(origin - halo, i + id);
+        }}
+        if (even_end + id < end && even_end < size.x * size.y) {{
+            {0}_fill(origin - halo, even_end + id);
         }}
     }}
 )";
 
-constexpr std::string_view main_start = R"(void main() {
-    ivec2 origin = area.xy + ivec2(gl_WorkGroupID.xy) * block;
-    ivec2 end = min(origin + block, area.zw);
-)";
-
-constexpr std::string_view main_end =
-    R"(    for (uint i = gl_LocalInvocationID.x; i < block.x * block.y; i += gl_WorkGroupSize.x) {
-        cell = ivec2(i % block.x, i / block.x);
-        ivec2 p = origin + cell;
-        if (all(lessThan(p, end))) {
-            store_result(p, compute(p));
+/// An invocation whose pixel lies outside the area computes one inside, and drops it.
+constexpr std::string_view main_end = R"(    const int columns = min(block.x, invocations);
+    const ivec2 sweep = ivec2(columns, invocations / columns);
+    for (int y = 0; y < block.y; y += sweep.y) {
+        for (int x = 0; x < block.x; x += sweep.x) {
+            if (ivec2(x, y) != clamp(ivec2(x, y), first & -sweep, last)) {
+                continue;
+            }
+            ivec2 own = ivec2(x, y) + ivec2(uint(id) % columns, uint(id) / columns);
+            cell = clamp(own, first, last);
+            vec4 color = compute(origin + cell);
+            if (cell == own) {
+                store_result(origin + cell, color);
+            }
         }
     }
 }
@@ -68,7 +87,8 @@ class ShellWriter {
 public:
     ShellWriter(const Plan& plan, const Pass& pass) : pass_(pass), text_(shell_.shader.shell) {
         text_ = fmt::format(header, pass.block.size.width, pass.block.size.height,
-                            pass.block.invocations);
+                            pass.block.invocations * pass.block.lanes);
+        shell_.shader.lanes = pass.block.lanes;
         text_ += base::embedded_text("src/image/encodings.glsl");
         for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
             text_ += load_function(input_name(i), plan.slots[pass.inputs[i].slot].packing);
@@ -140,13 +160,17 @@ private:
         const Reach halo = halo_for(edge.reach).value();
         const Size cells = with_halo(pass_.block.size, halo);
         append_line(text_, "shared vec4 {}_cells[{}];", name, cells.pixels());
-        // Along an axis with no halo, the offset is known to be 0.
         append_line(text_,
-                    "vec4 {0}_cell(ivec2 offset) {{\n    ivec2 at = cell + offset * ivec2({1}, "
-                    "{2}) + ivec2({3}, {4});",
-                    name, halo.x != 0, halo.y != 0, halo.x, halo.y);
-        append_line(text_, "    return {}_cells[at.y * {} + at.x];\n}}", name, cells.width);
-        staging_ += fmt::format(staging, cells.width, cells.height, halo.x, halo.y, name);
+                    "void {0}_fill(ivec2 corner, uint i) {{ {0}_cells[i] = {0}_value(corner + "
+                    "ivec2(i % {1}, i / {1})); }}",
+                    name, cells.width);
+        // Along an axis with no halo, the offset is known to be 0.
+        const std::int64_t centre = halo.y * cells.width + halo.x;
+        append_line(text_,
+                    "vec4 {0}_cell(ivec2 offset) {{ return {0}_cells[(cell.y * {1} + cell.x + {2}) "
+                    "+ (offset.y * {3} + offset.x * {4})]; }}",
+                    name, cells.width, centre, halo.y == 0 ? 0 : cells.width, halo.x == 0 ? 0 : 1);
+        staging_ += fmt::format(staging, name, cells.width, cells.height, halo.x, halo.y);
         return with_known_alpha(*edge.from, fmt::format("{}_cell({})", name, offset));
     }
 
@@ -169,6 +193,12 @@ private:
         append_line(text_, "vec4 {}(ivec2 p) {{", name);
         text_ += preamble;
         std::map<const Node*, std::string> variables;
+        // Neighbourhoods come first, so that no other value takes up registers during their loops.
+        for (const Node* early : pass_.computed) {
+            if (&node == pass_.result && early->gathers()) {
+                evaluate(*early, variables);
+            }
+        }
         const std::string value = evaluate(node, variables);
         append_line(text_, "    return {};\n}}", value);
     }
@@ -217,6 +247,14 @@ void bind_image(const std::string& name, const Piece& piece, compute::Arguments&
 
 Shell write_shell(const Plan& plan, const Pass& pass) {
     return ShellWriter(plan, pass).write();
+}
+
+std::array<std::uint64_t, 3> groups_for(const Pass& pass, const Rect& area) {
+    const Size& block = pass.block.size;
+    return {
+        static_cast<std::uint64_t>(divide_up(area.right, block.width) - area.left / block.width),
+        static_cast<std::uint64_t>(divide_up(area.bottom, block.height) - area.top / block.height),
+        1};
 }
 
 void bind_tile(const Pass& pass, const Rect& area, std::span<const Piece> pieces,

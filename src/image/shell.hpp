@@ -22,6 +22,9 @@ struct Piece {
     Rect rect;
 };
 
+/// The work groups that cover `area`.
+std::array<std::uint64_t, 3> groups_for(const Pass& pass, const Rect& area);
+
 /// Sets the arguments that make a pass compute `area`. `pieces` has an entry for each slot.
 void bind_tile(const Pass& pass, const Rect& area, std::span<const Piece> pieces,
                compute::Arguments& arguments);

@@ -80,7 +80,8 @@ public:
         const std::uint64_t room = std::min(
             memory / std::max<std::uint64_t>(bytes_per_tile(), 1),
             std::max<std::uint64_t>(pinned_budget / std::max<std::uint64_t>(host_bytes(), 1), 2));
-        phase_.tiles_in_flight = std::min<std::uint64_t>(room, limits.host_threads);
+        // For each thread, one tile to copy while another is on the device.
+        phase_.tiles_in_flight = std::min<std::uint64_t>(room, 2 * limits.host_threads);
         return std::move(phase_);
     }
 

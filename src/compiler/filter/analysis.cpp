@@ -67,6 +67,7 @@ void analyse_stage(Stage& stage) {
 
     std::map<std::string, std::uint32_t> reads;
     ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool in_loop) {
+        ++stage.size;
         const bool is_access = statement.kind == Kind::load || statement.kind == Kind::store;
         if (!is_access || program.arrays[statement.target].space != ir::Space::buffer) {
             return;
@@ -77,6 +78,9 @@ void analyse_stage(Stage& stage) {
         }
         reads[buffer] = in_loop ? StageInput::many_reads : reads[buffer] + 1;
     });
+    for (const ir::Array& array : program.arrays) {
+        stage.size += array.space == ir::Space::local ? array.length : 0;
+    }
     for (std::size_t i = 0; i < stage.inputs.size(); ++i) {
         // An input of which only alpha is read shows no reads at all.
         const std::uint32_t count = reads[fmt::format("input{}", i)];

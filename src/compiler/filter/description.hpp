@@ -39,11 +39,12 @@ struct Stage {
     ExpressionId width = no_expression;
     ExpressionId height = no_expression;
     bool keeps_opaque = false;  ///< Whether its alpha is sure to be 1 where that of its inputs is.
+    std::uint64_t size = 0;     ///< Its scalar operations and the numbers in its local arrays.
     Part part;
 
     static auto fields(auto& self) {
         return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.keeps_opaque,
-                        self.part);
+                        self.size, self.part);
     }
 };
 

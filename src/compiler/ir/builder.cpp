@@ -30,7 +30,8 @@ Value Builder::snapshot(Value variable) {
     return compute(Op::copy, {variable});
 }
 
-/// Folds constants, and the identities that index arithmetic and opaque alpha are full of.
+/// Folds constants and the identities that index arithmetic and opaque alpha are full of, and spots
+/// reciprocals.
 std::optional<Value> Builder::simplified(Op op, Scalar result_type, const Values& operands) {
     std::array<Bits, 3> bits{};
     std::size_t constants = 0;
@@ -43,6 +44,9 @@ std::optional<Value> Builder::simplified(Op op, Scalar result_type, const Values
     }
     if (op == Op::select && (constants > 0 || operands[1] == operands[2])) {
         return operands[bits[0] != 0 ? 1 : 2];
+    }
+    if (op == Op::div && result_type == Scalar::f32 && known(operands[0]) == bits_of(1.0F)) {
+        return compute(Op::reciprocal, {operands[1]});
     }
     if (op == Op::iadd || op == Op::imul || op == Op::mul) {
         const Bits one = op == Op::mul ? real_bits(result_type, 1) : 1;

@@ -47,6 +47,7 @@ std::optional<double> real_result(Op op, double a, double b, double c) {
         case Op::sub: return a - b;
         case Op::mul: return a * b;
         case Op::div: return a / b;
+        case Op::reciprocal: return 1 / a;
         case Op::negate: return -a;
         case Op::abs: return std::abs(a);
         case Op::min: return std::fmin(a, b);

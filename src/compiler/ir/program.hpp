@@ -30,7 +30,7 @@ enum class Op : std::uint8_t {
     // Integers and booleans.
     bit_and, bit_or, bit_xor, iequal,
     // Floats. Minimum and maximum prefer a number to NaN. Comparisons with NaN are false.
-    add, sub, mul, div, negate, abs, min, max, fma, floor, ceil, trunc, round_even,
+    add, sub, mul, div, reciprocal, negate, abs, min, max, fma, floor, ceil, trunc, round_even,
     sqrt, inverse_sqrt, exp2, log2, sin, cos, tan, asin, acos, atan, atan2,
     sinh, cosh, tanh, asinh, acosh, atanh, ldexp, exponent,
     equal, less, less_equal,

@@ -155,9 +155,10 @@ Numbers pack(const Numbers& vector, Packing packing) {
             return x.to(Scalar::i32, Op::to_half_bits);
         }
         const Number unit = clamp(x, packing == Packing::signed_normalised ? -1 : 0, 1);
-        const Number rounded = (unit * largest_code(packing, bits)).apply(Op::round_even);
-        const Number code = rounded.to(Scalar::i32, Op::to_signed);
-        return packing == Packing::signed_normalised ? code & ((1 << bits) - 1) : code;
+        // Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits, with none of
+        // the conversions that a GPU is slow at.
+        const Number shifted = unit * largest_code(packing, bits) + (3 << 22);
+        return shifted.to(Scalar::i32, Op::bitcast) & ((1 << bits) - 1);
     };
     Number word = code_of(vector[0]);
     for (int i = 1; i * bits < 32; ++i) {

@@ -1,3 +1,18 @@
-// These are the instructions that GLSL's own exp2 and log2 become on a GPU.
+// These are the instructions that GLSL's own 1 / x, exp2 and log2 become on a GPU.
+#define pgz_reciprocal native_recip
+
+#ifdef __NV_CL_C_VERSION
+// NVIDIA's native_ functions spend three more on denormal numbers, even when told not to.
+PGZ_INLINE float pgz_exp2(float x) {
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+PGZ_INLINE float pgz_log2(float x) {
+    asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+#else
 #define pgz_exp2 native_exp2
 #define pgz_log2 native_log2
+#endif

@@ -1,8 +1,11 @@
+#define pgz_reciprocal(x) (1.0f / (x))
+
 // A CPU driver's exp2 and log2 are library calls. These are inline, free of branches, and as
 // precise as GLSL asks. Denormal numbers count as zero.
 
 PGZ_INLINE float pgz_exp2(float x) {
-    float bounded = x < -127.0f ? -127.0f : (x > 128.5f ? 128.5f : x);
+    float bounded = x < -127.0f ? -127.0f : x;
+    bounded = bounded > 128.5f ? 128.5f : bounded;
     float whole = rint(bounded);
     float f = bounded - whole;
     float power = 1.535336188e-4f;
@@ -30,6 +33,10 @@ PGZ_INLINE float pgz_log2(float x) {
     series = series * z + 0.5770780164f;
     series = series * z + 0.9617966939f;
     series = series * z + 2.8853900818f;
-    float special = x < 0.0f ? NAN : (x < FLT_MIN ? -INFINITY : x);
-    return x >= FLT_MIN && x <= FLT_MAX ? series * s + (float)exponent : special;
+    // Choosing among integers needs no branch.
+    uint bits = as_uint(x);
+    uint special = bits == 0x7f800000u ? bits : 0x7fc00000u;
+    special = (bits & 0x7f800000u) == 0u ? 0xff800000u : special;
+    bool ordinary = bits - 0x00800000u < 0x7f000000u;
+    return as_float(ordinary ? as_uint(series * s + (float)exponent) : special);
 }

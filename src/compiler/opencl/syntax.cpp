@@ -72,6 +72,7 @@ std::string_view opencl_pattern(Op op) {
         case Op::bit_or: return "{0} | {1}";
         case Op::bit_xor: return "{0} ^ {1}";
         case Op::div: return "{0} / {1}";
+        case Op::reciprocal: return "pgz_reciprocal({0})";
         case Op::negate: return "-{0}";
         case Op::abs: return "fabs({0})";
         case Op::min: return "fmin({0}, {1})";
