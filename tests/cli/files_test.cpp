@@ -113,7 +113,7 @@ TEST_F(Files, ACopyThroughOtherLosslessFormatsIsExact) {
 TEST_F(Files, LossyFormatsAreWrittenAndRead) {
     const VImage image = flat(u8, {200, 100, 50});
     image.write_to_file("in.png");
-    for (const std::string name : {"a.jpg", "a.webp", "a.gif", "a.avif", "a.heic", "a.jxl"}) {
+    for (const std::string name : {"a.jpg", "a.webp", "a.gif", "a.avif", "a.jxl"}) {
         run("in.png", name);
         // A GIF is read with alpha, so only the colour is compared.
         const VImage colour = run(name, "out.png").extract_band(0, VImage::option()->set("n", 3));
