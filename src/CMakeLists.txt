@@ -16,8 +16,16 @@ add_custom_command(
     DEPENDS ${device_code} ${sources} ${headers} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
     VERBATIM)
 
+# A unity build takes one layer at a time.
+foreach(source IN LISTS sources)
+    file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+    string(REGEX MATCH "^[a-z]+" layer ${path})
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
+endforeach()
+
 # The layers as objects, so that tests can reach what the shared library hides.
 add_library(polyglaze_objects OBJECT ${sources} embedded.cpp)
+set_target_properties(polyglaze_objects PROPERTIES UNITY_BUILD_MODE GROUP)
 target_include_directories(polyglaze_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(polyglaze_objects PUBLIC
     fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS}

@@ -53,7 +53,11 @@ public:
     /// Computes the pixels into device memory, and returns them as the source for further graphs.
     /// It returns once borrowed pixels have been read, usually before the device has finished;
     /// work on the result is ordered after it, from any thread.
-    [[nodiscard]] Image render_to_device(const PixelFormat& format = rgba32f,
+    /// They are kept as 32-bit floats, and the result stands for this image in every way.
+    [[nodiscard]] Image render_to_device(const RenderOptions& options = {}) const;
+
+    /// The same, but the result is what storing this image in `format` would give.
+    [[nodiscard]] Image render_to_device(const PixelFormat& format,
                                          const RenderOptions& options = {}) const;
 
     /// Waits for the device work that this image's sources come from, and raises its error if it
@@ -70,8 +74,6 @@ private:
 /// The value of a filter's parameter, or a further input image, by name. A plain value.
 class Argument {
 public:
-    using Value = std::variant<std::vector<double>, Image>;
-
     template <class Number>
         requires std::is_arithmetic_v<Number>
     Argument(std::string name, Number number)
@@ -85,12 +87,11 @@ public:
 
     Argument(std::string name, Image image) : name_(std::move(name)), value_(std::move(image)) {}
 
-    const std::string& name() const noexcept { return name_; }
-    const Value& value() const noexcept { return value_; }
-
 private:
+    friend class Image;
+
     std::string name_;
-    Value value_;
+    std::variant<std::vector<double>, Image> value_;
 };
 
 }  // namespace polyglaze

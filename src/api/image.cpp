@@ -25,10 +25,10 @@ PixelFormat Image::format() const noexcept {
 Image Image::apply(const Filter& filter, const std::vector<Argument>& arguments) const {
     std::vector<image::Argument> unwrapped;
     for (const Argument& argument : arguments) {
-        if (const auto* input = std::get_if<Image>(&argument.value())) {
-            unwrapped.push_back({argument.name(), Internals::of(*input)});
+        if (const auto* input = std::get_if<Image>(&argument.value_)) {
+            unwrapped.push_back({argument.name_, Internals::of(*input)});
         } else {
-            unwrapped.push_back({argument.name(), std::get<std::vector<double>>(argument.value())});
+            unwrapped.push_back({argument.name_, std::get<std::vector<double>>(argument.value_)});
         }
     }
     return Internals::wrap(image::apply(Internals::of(filter), *picture_, unwrapped));
@@ -52,6 +52,14 @@ void Image::render(const ImageView& destination, const RenderOptions& options) c
 
 Image Image::render_to_device(const PixelFormat& format, const RenderOptions& options) const {
     return Internals::wrap(api::render_to_device(*picture_, format, options));
+}
+
+Image Image::render_to_device(const RenderOptions& options) const {
+    PixelFormat unconverted = rgba32f;
+    unconverted.encoding = picture_->encoding;
+    image::Picture kept = api::render_to_device(*picture_, unconverted, options);
+    kept.format = picture_->format;
+    return Internals::wrap(std::move(kept));
 }
 
 void Image::wait() const {

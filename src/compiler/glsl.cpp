@@ -18,10 +18,10 @@ constexpr int glsl_version = 450;
 /// Raises the first error of a log such as "ERROR: 0:12: 'x' : undeclared identifier". Later ones
 /// mostly follow from it.
 [[noreturn]] void fail_with_log(std::string_view log, std::string_view name) {
-    constexpr std::string_view marker = "ERROR: ";
+    constexpr std::string_view error_marker = "ERROR: ";
     std::string_view message = log;
-    if (const std::size_t start = log.find(marker); start != std::string_view::npos) {
-        message = log.substr(start + marker.size());
+    if (const std::size_t start = log.find(error_marker); start != std::string_view::npos) {
+        message = log.substr(start + error_marker.size());
     }
     if (message.starts_with("0:")) {
         message = base::trim(message.substr(2, message.find('\n') - 2));

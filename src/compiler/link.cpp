@@ -9,6 +9,7 @@
 #include "compiler/glsl.hpp"
 #include "compiler/spirv/module.hpp"
 #include "compiler/spirv/tools.hpp"
+#include "compiler/spirv/zero_fill.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -106,6 +107,7 @@ void rename_uniforms(spirv::Module& module, std::string_view prefix) {
 
 spirv::Words prepare_part(const Shader::Instance& instance) {
     spirv::Module module(instance.part->module);
+    spirv::zero_fill_variables(module);
     std::erase_if(module.instructions, [](const Instruction& instruction) {
         return instruction.op == spv::OpEntryPoint || instruction.op == spv::OpExecutionMode;
     });

@@ -23,7 +23,7 @@ struct Part {
 ///
 /// GLSL cannot declare a function without defining it, so both sides define stubs, which linking
 /// replaces. For a part with the prefix P:
-/// - the shell's `void P_main()` becomes the part's `main`, global initialisers included;
+/// - the shell's `void P_main()` becomes the part's `main`, with its globals set afresh;
 /// - the part's `pgz_import_F` becomes the shell's `P_F`;
 /// - the part's uniform U is renamed to `linked_uniform(P, U)`.
 /// Nothing else is shared, so names cannot clash and one part can be linked in several times.

@@ -49,6 +49,10 @@ public:
     }
 
 private:
+    bool is_data(const std::string& input) const {
+        return std::ranges::count(description_.data_inputs, input) > 0;
+    }
+
     void add_channels(bool color, bool alpha) {
         format_.channels =
             (color || has_color(format_) ? 3 : 1) + (alpha || has_alpha(format_) ? 1 : 0);
@@ -94,12 +98,15 @@ private:
         std::vector<Edge> edges;
         for (const compiler::StageInput& input : stage.inputs) {
             const Picture& picture = bindings_.pictures.at(input.image);
-            const bool is_data = std::ranges::count(description_.data_inputs, input.image) > 0;
-            edges.push_back({is_data ? picture.node : converted(picture, working),
+
+            edges.push_back({is_data(input.image) ? picture.node : converted(picture, working),
                              stage.is_pixel ? reach_of(input) : Reach{}, input.reads});
         }
         if (first_.encoding.curve == Curve::data) {
             working.curve = Curve::data;
+        }
+        if (!description_.inputs.empty() && is_data(description_.inputs[0])) {
+            working.alpha = Alpha::straight;  // What was read as it is stored is written so.
         }
 
         const bool promises_opaque =

@@ -9,9 +9,10 @@
 namespace polyglaze::image {
 namespace {
 
-// Past these a pass gains little, and its build time and its arguments keep growing.
+// Past these a pass gains little, while its build time grows and the compiler's limits near.
 constexpr std::size_t max_nodes_in_pass = 48;
 constexpr std::size_t max_images_in_pass = 16;
+constexpr std::uint64_t max_size_of_pass = 8000;
 
 /// Up to this many reads of memory, or of a mere conversion, cost less than a detour.
 constexpr std::uint32_t few_reads = 4;
@@ -107,7 +108,11 @@ private:
     }
 
     bool fits(const Group& group) const {
-        return group.computed.size() <= max_nodes_in_pass &&
+        std::uint64_t size = 0;
+        for (const Node* node : group.computed) {
+            size += node->code_size();
+        }
+        return size <= max_size_of_pass && group.computed.size() <= max_nodes_in_pass &&
                group.loaded.size() <= max_images_in_pass && choose_block(group.halos, device_);
     }
 

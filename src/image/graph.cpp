@@ -66,7 +66,8 @@ NodePtr encoded_for(const Picture& picture, const PixelFormat& format) {
         target.curve = picture.format.encoding->curve;
         target.primaries = picture.format.encoding->primaries;
     }
-    const bool known_grey = picture.node->is_source() && !has_color(picture.format);
+    const bool known_grey =
+        std::holds_alternative<HostSource>(picture.node->operation) && !has_color(picture.format);
     return with_conversion(picture.node,
                            {picture.encoding, target, !has_color(format) && !known_grey});
 }

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "compiler/filter/description.hpp"
 #include "compiler/filter/expressions.hpp"
 #include "image/layout.hpp"
 #include "runtime/scheduler.hpp"
@@ -68,6 +69,12 @@ struct Node {
     /// Whether the edge is read only at the pixel that is being computed.
     bool reads_in_place(const Edge& edge) const {
         return edge.reach == Reach{} && edge.from->size == size;
+    }
+
+    /// See `Stage::size`.
+    std::uint64_t code_size() const {
+        const auto* call = std::get_if<StageCall>(&operation);
+        return call == nullptr ? 0 : call->stage->size;
     }
 
     /// Whether it reads other pixels than its own.

@@ -17,9 +17,7 @@ std::int64_t lanes_for(const Pass& pass) {
     bool loops = false;
     std::uint64_t size = 0;
     for (const Node* node : pass.computed) {
-        if (const auto* call = std::get_if<StageCall>(&node->operation)) {
-            size += call->stage->size;
-        }
+        size += node->code_size();
         for (const Edge& edge : node->inputs) {
             loops |= edge.reads >= compiler::StageInput::many_reads && !node->reads_in_place(edge);
         }

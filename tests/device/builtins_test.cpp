@@ -12,8 +12,8 @@ using Builtins = DeviceTest;
 POLYGLAZE_DEVICE_SUITE(Builtins);
 
 constexpr PixelFormat grey_alpha8{SampleType::u8, 2};
-constexpr Size usual_size{131, 67};
-constexpr std::array<Size, 6> awkward_sizes{{{1, 1}, {1, 9}, {9, 1}, {2, 3}, {17, 16}, usual_size}};
+constexpr Size photo_size{131, 67};
+constexpr std::array<Size, 6> awkward_sizes{{{1, 1}, {1, 9}, {9, 1}, {2, 3}, {17, 16}, photo_size}};
 
 Image pipeline(const Image& source, double stops = 0.3) {
     return source.apply("unsharp", {{"sigma", 2}, {"amount", 0.8}})
@@ -38,7 +38,7 @@ TEST_P(Builtins, PipelineMatchesForEveryChannelCountAndSize) {
 }
 
 TEST_P(Builtins, FusionChangesOnlyRounding) {
-    const Bitmap source = Bitmap::noise(usual_size, rgba8);
+    const Bitmap source = Bitmap::noise(photo_size, rgba8);
     const Bitmap fused = render(pipeline(source.image()), rgba8);
     const std::uint64_t fused_passes = report().passes;
     const Bitmap unfused = render(pipeline(source.image()), rgba8, {.fuse = false});
@@ -55,7 +55,7 @@ TEST_P(Builtins, FusionChangesOnlyRounding) {
 }
 
 TEST_P(Builtins, AnotherSizeOrValueCompilesNothing) {
-    const Bitmap first = Bitmap::noise(usual_size, rgba8);
+    const Bitmap first = Bitmap::noise(photo_size, rgba8);
     render(pipeline(first.image()), rgba8);
 
     const Bitmap second = Bitmap::noise({200, 90}, rgba8);
@@ -104,7 +104,7 @@ TEST_P(Builtins, UnsharpMatches) {
 }
 
 TEST_P(Builtins, ExposureMatches) {
-    const Bitmap source = Bitmap::noise(usual_size, rgba8);
+    const Bitmap source = Bitmap::noise(photo_size, rgba8);
     for (const double stops : {-64.0, -2.5, 0.0, 0.3, 64.0}) {
         const Bitmap result = render(source.image().apply("exposure", {{"stops", stops}}), rgba8);
         EXPECT_TRUE(matches(result, reference::exposure(reference::decode(source), stops)))
@@ -113,7 +113,7 @@ TEST_P(Builtins, ExposureMatches) {
 }
 
 TEST_P(Builtins, SaturationMatches) {
-    const Bitmap source = Bitmap::noise(usual_size, rgba8);
+    const Bitmap source = Bitmap::noise(photo_size, rgba8);
     for (const double amount : {-1.0, 0.0, 1.0, 3.0}) {
         const Image saturated = source.image().apply("saturation", {{"amount", amount}});
         const Picture expected = reference::saturation(reference::decode(source), amount);

@@ -201,8 +201,7 @@ TEST(CallErrors, ASizeOrReachBeyondTheLimitsIsRefused) {
     const Bitmap source({2, 2}, rgba8);
     for (const Argument& argument : {Argument{"reach", 2e6}, {"width", 2e7}, {"width", 0}}) {
         EXPECT_TRUE(raises([&] { std::ignore = source.image().apply(filter, {argument}); },
-                           {ErrorCode::invalid_argument, ErrorCode::limit_exceeded}))
-            << argument.name();
+                           {ErrorCode::invalid_argument, ErrorCode::limit_exceeded}));
     }
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 using enum SampleType;
 
-constexpr Size usual_size{37, 11};
+constexpr Size small_size{37, 11};
 
 constexpr PixelFormat encoded(PixelFormat format, Encoding encoding) {
     format.encoding = encoding;
@@ -42,7 +42,7 @@ protected:
     }
 
     void expect_conversion(const PixelFormat& from, const PixelFormat& to) {
-        const Bitmap source = Bitmap::noise(usual_size, from);
+        const Bitmap source = Bitmap::noise(small_size, from);
         EXPECT_TRUE(matches(render(source.image(), to), reference::decode(source)))
             << "from " << testing::PrintToString(from);
     }
@@ -64,7 +64,7 @@ TEST_P(Formats, PaddedAndNegativeRowsCopyExactly) {
 
 TEST_P(Formats, AnyLayoutCopiesExactly) {
     for (const PixelFormat& format : {rgb8, rgba16, rgba16f, data32f}) {
-        const auto [width, height] = usual_size;
+        const auto [width, height] = small_size;
         const std::int64_t sample = sample_size(format.type);
         const std::int64_t pixel = sample * format.channels;
         const std::vector<Strides> layouts{
@@ -78,7 +78,7 @@ TEST_P(Formats, AnyLayoutCopiesExactly) {
         };
         for (const Strides& from : layouts) {
             for (const Strides& to : layouts) {
-                expect_exact_copy(usual_size, format, from, to);
+                expect_exact_copy(small_size, format, from, to);
             }
         }
     }

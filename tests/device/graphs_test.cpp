@@ -11,7 +11,7 @@ namespace {
 using Graphs = DeviceTest;
 POLYGLAZE_DEVICE_SUITE(Graphs);
 
-constexpr Size usual_size{45, 31};
+constexpr Size graph_size{45, 31};
 
 Image plus(const Image& image, double offset) {
     static const Filter filter = Filter::from_source(R"(
@@ -36,7 +36,7 @@ Picture blend(const Picture& first, const Picture& second) {
 
 // The light goes far above 1 on the way, and each use of a filter has its own values.
 TEST_P(Graphs, ChainOfColourFiltersIsOnePassAndIsNotClamped) {
-    const Bitmap source = Bitmap::noise(usual_size, rgba8);
+    const Bitmap source = Bitmap::noise(graph_size, rgba8);
     const Image chain = source.image()
                             .apply("exposure", {{"stops", 5}})
                             .apply("saturation", {{"amount", 4}})
@@ -48,7 +48,7 @@ TEST_P(Graphs, ChainOfColourFiltersIsOnePassAndIsNotClamped) {
 }
 
 TEST_P(Graphs, ChainOfAHundredFilters) {
-    const Bitmap source = Bitmap::noise(usual_size, data32f);
+    const Bitmap source = Bitmap::noise(graph_size, data32f);
     Image chain = source.image();
     for (int step = 1; step <= 100; ++step) {
         chain = plus(chain, step);
@@ -57,8 +57,8 @@ TEST_P(Graphs, ChainOfAHundredFilters) {
 }
 
 TEST_P(Graphs, SecondInputHasItsOwnSizeAndFormat) {
-    const Bitmap first = Bitmap::noise(usual_size, rgba8);
-    for (const Size size : {usual_size, Size{1, 1}, Size{20, 50}, Size{90, 70}}) {
+    const Bitmap first = Bitmap::noise(graph_size, rgba8);
+    for (const Size size : {graph_size, Size{1, 1}, Size{20, 50}, Size{90, 70}}) {
         const Bitmap second = Bitmap::noise(size, {SampleType::u16, 1}, 2);
         const Image blended = blend(first.image(), second.image());
         const Picture expected = blend(reference::decode(first), reference::decode(second));
@@ -70,7 +70,7 @@ TEST_P(Graphs, SecondInputHasItsOwnSizeAndFormat) {
 }
 
 TEST_P(Graphs, BranchIsSharedBetweenDifferentReaches) {
-    const Bitmap source = Bitmap::noise(usual_size, rgba8);
+    const Bitmap source = Bitmap::noise(graph_size, rgba8);
     const Image shared = source.image().apply("blur", {{"sigma", 1}});
     const Image joined = blend(shared.apply("blur", {{"sigma", 2}}), plus(shared, 0.1));
 
@@ -82,7 +82,7 @@ TEST_P(Graphs, BranchIsSharedBetweenDifferentReaches) {
 
 // Walked as a tree, this graph would have 2^40 leaves.
 TEST_P(Graphs, SharedBranchesAreVisitedOnce) {
-    const Bitmap source = Bitmap::noise(usual_size, data32f);
+    const Bitmap source = Bitmap::noise(graph_size, data32f);
     Image diamonds = source.image();
     for (int level = 0; level < 40; ++level) {
         diamonds = blend(diamonds, diamonds);
@@ -103,7 +103,7 @@ TEST_P(Graphs, HelpersAndGlobalsOfFusedFiltersDoNotClash) {
         struct Pair { int only; };
         vec4 helper(vec4 c) { return c + float(Pair(state).only); }
         vec4 mainColor(vec4 c) { return helper(c); })");
-    const Bitmap source = Bitmap::noise(usual_size, data32f);
+    const Bitmap source = Bitmap::noise(graph_size, data32f);
     const Image chain = source.image().apply(multiply).apply(add).apply(multiply, {{"amount", 0}});
     const Picture expected = reference::decode(source).map([](Color color) {
         for (double& value : color) {
@@ -115,7 +115,7 @@ TEST_P(Graphs, HelpersAndGlobalsOfFusedFiltersDoNotClash) {
 }
 
 TEST_P(Graphs, EachRenderReadsBorrowedPixelsAfresh) {
-    Bitmap source = Bitmap::noise(usual_size, data32f);
+    Bitmap source = Bitmap::noise(graph_size, data32f);
     const Image graph = plus(source.image(), 1);
     render(graph, data32f);
     source.set(3, 4, 0, 42);
@@ -123,7 +123,7 @@ TEST_P(Graphs, EachRenderReadsBorrowedPixelsAfresh) {
 }
 
 TEST_P(Graphs, ResultOnTheDeviceFeedsFurtherGraphs) {
-    const Bitmap source = Bitmap::noise(usual_size, rgba8);
+    const Bitmap source = Bitmap::noise(graph_size, rgba8);
     const Image blurred = source.image().apply("blur");
     const Bitmap once = render(blurred, rgba8);
     const Bitmap twice = render(once.image().apply("blur"), rgba8);
@@ -150,7 +150,7 @@ TEST_P(Graphs, ResultOnTheDeviceNeedsItsSourceNoLonger) {
 }
 
 TEST_P(Graphs, RenderGoesToTheDeviceThatHoldsItsInput) {
-    Bitmap pixels = Bitmap::noise(usual_size, data32f);
+    Bitmap pixels = Bitmap::noise(graph_size, data32f);
     const Image kept = pixels.image().render_to_device(data32f, on_device());
     RenderReport placement;
     plus(kept, 1).render(pixels.view(), {.report = &placement});

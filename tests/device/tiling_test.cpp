@@ -40,6 +40,50 @@ Image random_graph(const Image& source, std::mt19937& random) {
     return steps.back();
 }
 
+// An invocation computes several pixels side by side, and here their paths part in every way.
+TEST_P(Tiling, NeighbouringPixelsKeepTheirOwnPaths) {
+    const Filter filter = Filter::from_source(R"(
+        #pragma input(src, 4, 0)
+        vec4 mainPixel(ivec2 p) {
+            float sorted[5];
+            for (int i = 0; i < 5; ++i) {
+                float value = src(p + ivec2(i, 0)).r;
+                int place = i;
+                for (; place > 0 && sorted[place - 1] > value; --place) sorted[place] = sorted[place - 1];
+                sorted[place] = value;
+            }
+            int dark = 0;
+            while (dark < 5 && src(p + ivec2(dark, 0)).r < 0.7) ++dark;
+            float bright = 0.0;
+            for (int i = 0; i < 5; ++i) {
+                if (src(p + ivec2(i, 0)).r < 0.7) continue;
+                bright += 1.0;
+            }
+            return vec4(sorted[2], dark, bright, 1);
+        })");
+    const Bitmap source = Bitmap::noise({301, 9}, data32f);
+    Bitmap expected(source.size(), data32f);
+    const auto is_bright = [](double value) { return value >= 0.7F; };
+    for (int pixel = 0; pixel < 301 * 9; ++pixel) {
+        const int x = pixel % 301;
+        const int y = pixel / 301;
+        std::array<double, 5> row{};
+        for (int i = 0; i < 5; ++i) {
+            row.at(i) = source.get(std::min(x + i, 300), y, 0);
+        }
+        expected.set(x, y, 1,
+                     static_cast<double>(std::ranges::find_if(row, is_bright) - row.begin()));
+        expected.set(x, y, 2, static_cast<double>(std::ranges::count_if(row, is_bright)));
+        expected.set(x, y, 3, 1);
+        std::ranges::sort(row);
+        expected.set(x, y, 0, row[2]);
+    }
+    for (const std::int64_t edge : {0, 7}) {
+        EXPECT_TRUE(same_bytes(
+            render(source.image().apply(filter), data32f, {.max_tile_edge = edge}), expected));
+    }
+}
+
 TEST_P(Tiling, LeavesNoSeams) {
     const Bitmap source = Bitmap::noise({3001, 2003}, rgba8);
     const Image blurred = source.image().apply("blur", {{"sigma", 8}});

@@ -44,6 +44,7 @@ public:
                 reject(step.line, fmt::format("there is already a step called '{}'", step.name));
             }
         }
+        put_first_input_first();
         check_data_inputs();
         filter_.expressions = compile_expressions(wrapper_, outline_.expressions);
         apply_ranges();
@@ -82,9 +83,6 @@ private:
         if (std::ranges::find(filter_.steps, image, &Step::name) != filter_.steps.end()) {
             reject(line,
                    fmt::format("'{}' is read before the step that gives it has ended", image));
-        }
-        if (!filter_.inputs.empty() && contains(parameter_names_, image)) {
-            reject(line, fmt::format("'{}' is the name of both an input and a parameter", image));
         }
         filter_.inputs.push_back(image);
     }
@@ -168,6 +166,25 @@ private:
         }
     }
 
+    /// A filter is applied to the image that following first inputs back from its result leads to.
+    void put_first_input_first() {
+        std::string image = filter_.steps.back().name;
+        for (std::size_t index = filter_.steps.size(); index-- > 0;) {
+            const Step& step = filter_.steps[index];
+            if (step.name == image && (step.is_use() || !step.stage.inputs.empty())) {
+                image = step.is_use() ? step.use.image : step.stage.inputs[0].image;
+            }
+        }
+        std::ranges::stable_partition(filter_.inputs,
+                                      [&](const std::string& input) { return input == image; });
+        for (std::size_t index = 1; index < filter_.inputs.size(); ++index) {
+            if (const std::string& name = filter_.inputs[index]; contains(parameter_names_, name)) {
+                reject(source_.line_of_uniform(name),
+                       fmt::format("'{}' is the name of both an input and a parameter", name));
+            }
+        }
+    }
+
     void check_data_inputs() const {
         for (const std::string& name : filter_.data_inputs) {
             if (!contains(filter_.inputs, name)) {
@@ -178,7 +195,18 @@ private:
     }
 
     void apply_ranges() {
-        const auto values = Expressions(filter_.expressions).evaluate({});
+        if (outline_.ranges.empty()) {
+            return;
+        }
+        // A bound that depends on a parameter shows by changing with it.
+        UniformValues ones;
+        for (const Parameter& parameter : filter_.parameters) {
+            ones[parameter.name] =
+                uniform_words(parameter.number_type, std::vector(parameter.defaults.size(), 1.0));
+        }
+        const Expressions expressions(filter_.expressions);
+        const auto values = expressions.evaluate({});
+        const auto other_values = expressions.evaluate(ones);
         for (const Outline::Range& range : outline_.ranges) {
             const auto parameter =
                 std::ranges::find(filter_.parameters, range.parameter, &Parameter::name);
@@ -188,8 +216,15 @@ private:
             }
             const std::vector<double>& low = values.at(range.minimum);
             const std::vector<double>& high = values.at(range.maximum);
-            if (low.size() != 1 || high.size() != 1 || !(low[0] <= high[0])) {
+            const bool constant =
+                low == other_values[range.minimum] && high == other_values[range.maximum];
+            if (!constant || low.size() != 1 || high.size() != 1 || low[0] > high[0]) {
                 reject(range.line, "a range is two constant numbers, the lower one first");
+            }
+            if (const auto [least, most] = std::ranges::minmax(parameter->defaults);
+                least < low[0] || most > high[0]) {
+                reject(range.line,
+                       fmt::format("the default of '{}' is outside this range", range.parameter));
             }
             parameter->minimum = low[0];
             parameter->maximum = high[0];

@@ -105,6 +105,25 @@ void Builder::store(std::uint32_t array, Value index, Values scalars) {
     append({.kind = Kind::store, .target = array, .operands = std::move(scalars)});
 }
 
+void Builder::clear(std::uint32_t array) {
+    const Value zero = constant(program_.arrays[array].type, 0);
+    const Value length = integer(static_cast<std::uint32_t>(program_.arrays[array].length));
+    const Value counter = variable(Scalar::i32);
+    const std::uint32_t done = new_label();
+    const auto round = [&] {
+        const Value index = snapshot(counter);
+        append({.kind = Kind::branch,
+                .operands = {compare(Op::iequal, index, length)},
+                .body = {{.kind = Kind::jump, .target = done}}});
+        store(array, index, {zero});
+        assign(counter, compute(Op::iadd, {index, integer(1)}));
+    };
+    assign(counter, integer(0));
+    append({.kind = Kind::block,
+            .target = done,
+            .body = {{.kind = Kind::loop, .target = new_label(), .body = nested(round)}}});
+}
+
 void Builder::append(Statement statement) {
     // An instruction on vectors becomes up to four statements.
     compiler::require_within(++statements_ / 4, compiler::max_instructions,

@@ -39,6 +39,9 @@ public:
     Values load(std::uint32_t array, Value index, std::size_t count);
     void store(std::uint32_t array, Value index, Values scalars);
 
+    /// Sets every element to zero, in a loop.
+    void clear(std::uint32_t array);
+
     std::uint32_t new_label() { return labels_++; }
     void append(Statement statement);
 

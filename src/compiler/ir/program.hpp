@@ -50,7 +50,7 @@ struct ValueInfo {
 };
 
 enum class Space : std::uint8_t {
-    local,          ///< One invocation's own. It starts as zeros.
+    local,          ///< One invocation's own.
     constant,       ///< Holds `contents`.
     shared,         ///< A work group's.
     uniform,        ///< Given by name at the launch.

@@ -194,11 +194,7 @@ void lower_instruction(const spirv::Instruction& instruction, Context& context, 
         case spv::OpControlBarrier:
             context.builder.append({.kind = ir::Statement::Kind::barrier});
             break;
-        case spv::OpStore:
-            if (!memory.fills_table(instruction)) {
-                memory.store(instruction.operands[0], context.values(instruction.operands[1]));
-            }
-            break;
+        case spv::OpStore: memory.store(instruction); break;
         default:
             context.define(instruction.result,
                            values_of(Expression(instruction, context, memory).lower()));

@@ -27,6 +27,21 @@ constexpr std::uint64_t max_nesting = 200;
 /// The instructions after a label, up to and including the terminator.
 using Block = std::span<const Instruction>;
 
+std::vector<Id> successors_of(const Instruction& terminator) {
+    const spirv::Words& operands = terminator.operands;
+    if (terminator.op == spv::OpBranch) {
+        return {operands[0]};
+    }
+    if (terminator.op == spv::OpBranchConditional) {
+        return {operands[1], operands[2]};
+    }
+    std::vector<Id> targets;
+    for (std::size_t i = 1; terminator.op == spv::OpSwitch && i < operands.size(); i += 2) {
+        targets.push_back(operands[i]);
+    }
+    return targets;
+}
+
 class ControlFlow {
 public:
     ControlFlow(const spirv::Module& module, Context& context)
@@ -53,7 +68,8 @@ private:
 
     /// Lowers `first` and what follows it, until every path has jumped out.
     void lower_from(Id first) {
-        require_within(++depth_, max_nesting, "levels of nested statements");
+        require_within(++depth_, max_nesting,
+                       "levels of nested statements (each 'else if' is one; a switch has none)");
         for (std::optional<Id> next = first; next;) {
             const Block block = blocks_.at(*next);
             const Instruction* merge = block.size() > 1 ? &block[block.size() - 2] : nullptr;
@@ -164,18 +180,50 @@ private:
                          .body = builder_.nested([&] { follow_edge(from, to); })});
     }
 
-    void lower_switch(Id from, const Instruction& terminator) {
-        const spirv::Words& operands = terminator.operands;
-        std::set<Id> distinct;
-        for (std::size_t i = 1; i < operands.size(); i += 2) {
-            if (!labels_.contains(operands[i])) {
-                distinct.insert(operands[i]);
+    /// A switch's blocks, each right after the one that falls through to it.
+    std::vector<Id> ordered_cases(const Instruction& terminator) const {
+        std::set<Id> cases;
+        for (const Id target : successors_of(terminator)) {
+            if (!labels_.contains(target)) {
+                cases.insert(target);
             }
         }
-        // A case comes after the one that falls through to it.
-        std::vector<Id> cases(distinct.begin(), distinct.end());
-        std::ranges::sort(cases, {}, [&](Id id) { return blocks_.at(id).data(); });
+        std::map<Id, std::optional<Id>> next;
+        std::set<Id> first_cases = cases;
+        for (const Id id : cases) {
+            next[id] = fallthrough_of(id, cases);
+            first_cases.erase(next[id].value_or(function_end));
+        }
+        std::vector<Id> ordered;
+        for (const Id first : first_cases) {
+            for (std::optional<Id> id = first; id; id = next[*id]) {
+                ordered.push_back(*id);
+            }
+        }
+        return ordered;
+    }
 
+    std::optional<Id> fallthrough_of(Id start, const std::set<Id>& cases) const {
+        std::set<Id> seen{start};
+        for (std::vector<Id> pending{start}; !pending.empty();) {
+            const Instruction& terminator = blocks_.at(pending.back()).back();
+            pending.pop_back();
+            for (const Id successor : successors_of(terminator)) {
+                if (labels_.contains(successor) || !seen.insert(successor).second) {
+                    continue;
+                }
+                if (cases.contains(successor)) {
+                    return successor;
+                }
+                pending.push_back(successor);
+            }
+        }
+        return std::nullopt;
+    }
+
+    void lower_switch(Id from, const Instruction& terminator) {
+        const spirv::Words& operands = terminator.operands;
+        const std::vector<Id> cases = ordered_cases(terminator);
         std::vector<std::uint32_t> labels;
         labels.reserve(cases.size());
         for (const Id id : cases) {

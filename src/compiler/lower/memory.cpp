@@ -51,7 +51,7 @@ void Memory::find_tables(const spirv::Module& module) {
     for (const Instruction& instruction : module.instructions) {
         // modf and frexp write through their last operand.
         const bool is_store = instruction.op == spv::OpStore;
-        if (!is_store && instruction.op != spv::OpExtInst) {
+        if (is_store ? zero_fills(instruction) : instruction.op != spv::OpExtInst) {
             continue;
         }
         const Id target = is_store ? instruction.operands[0] : instruction.operands.back();
@@ -71,8 +71,11 @@ void Memory::find_tables(const spirv::Module& module) {
     });
 }
 
-bool Memory::fills_table(const Instruction& store) const {
-    return tables_.contains(store.operands[0]);
+/// Whether a store is the one that gives a variable without an initialiser its zeros.
+bool Memory::zero_fills(const Instruction& instruction) const {
+    const spirv::Definitions& definitions = context_.definitions;
+    return definitions.instruction(instruction.operands[0]).op == spv::OpVariable &&
+           definitions.instruction(instruction.operands[1]).op == spv::OpConstantNull;
 }
 
 ir::Space Memory::space_of(const Instruction& variable) const {
@@ -126,6 +129,9 @@ Memory::Pointer Memory::declare(const Instruction& variable) {
     const Type& type = *context_.definitions.type(variable.type).element;
     require_within(type.scalars, max_numbers_in_value, "numbers in one variable");
     const auto table = tables_.find(variable.result);
+    if (table != tables_.end() && tables_by_contents_.contains(table->second)) {
+        return tables_by_contents_.at(table->second);
+    }
     const auto first_column = static_cast<std::uint32_t>(builder_.program().arrays.size());
     add_columns(type, 1,
                 {.space = table == tables_.end() ? space_of(variable) : ir::Space::constant,
@@ -133,6 +139,7 @@ Memory::Pointer Memory::declare(const Instruction& variable) {
     const Pointer whole{&type, first_column, builder_.integer(0)};
     if (table != tables_.end()) {
         fill_table(whole, table->second);
+        tables_by_contents_.emplace(table->second, whole);
     }
     return whole;
 }
@@ -204,6 +211,21 @@ ir::Values Memory::load(Id pointer) {
         scalars.insert(scalars.end(), loaded.begin(), loaded.end());
     });
     return scalars;
+}
+
+void Memory::store(const Instruction& instruction) {
+    const Id target = instruction.operands[0];
+    if (tables_.contains(target)) {
+        return;  // A table holds its contents from the start.
+    }
+    if (!zero_fills(instruction)) {
+        store(target, context_.values(instruction.operands[1]));
+        return;
+    }
+    const Pointer whole = pointer(target);
+    for (std::uint32_t column = 0; column < columns_of(*whole.type); ++column) {
+        builder_.clear(whole.column + column);
+    }
 }
 
 void Memory::store(Id pointer, const ir::Values& scalars) {

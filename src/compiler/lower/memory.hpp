@@ -19,8 +19,8 @@ public:
     ir::Values load(spirv::Id pointer);
     void store(spirv::Id pointer, const ir::Values& scalars);
 
-    /// Whether the store is the one that fills a table, which holds those contents from the start.
-    bool fills_table(const spirv::Instruction& store) const;
+    /// Lowers an OpStore.
+    void store(const spirv::Instruction& instruction);
 
 private:
     struct Pointer {
@@ -32,6 +32,7 @@ private:
     /// Visits a scalar, or a vector that moves in one access, with its number of scalars.
     using RunVisitor = std::function<void(const Pointer&, std::size_t)>;
 
+    bool zero_fills(const spirv::Instruction& instruction) const;
     void find_tables(const spirv::Module& module);
     const Pointer& pointer(spirv::Id id);
     Pointer declare(const spirv::Instruction& variable);
@@ -46,6 +47,7 @@ private:
     ir::Builder& builder_;
     std::map<spirv::Id, Pointer> pointers_;
     std::map<spirv::Id, spirv::Id> tables_;  // Variables that only ever hold one constant.
+    std::map<spirv::Id, Pointer> tables_by_contents_;
     std::uint64_t local_bytes_ = 0;
 };
 

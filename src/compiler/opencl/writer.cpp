@@ -75,7 +75,7 @@ private:
         std::vector<std::string> contents;
         switch (array.space) {
             case Space::local:
-                append_line(locals_, "    {} a{}[{}] = {{0}};", type, index, array.length);
+                append_line(locals_, "    {} a{}[{}] ;", type, index, array.length);
                 break;
             case Space::shared:
                 append_line(locals_, "    local {} a{}[{}] __attribute__((aligned(16)));", type,

@@ -31,6 +31,8 @@ struct Module {
 
     Words binary() const;
 
+    Id new_id() { return header.at(3)++; }
+
     Words header;
     std::vector<Instruction> instructions;
 };
