@@ -15,7 +15,9 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+# In a unity build, one file's names would seem to shadow another's.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    $<$<NOT:$<BOOL:${CMAKE_UNITY_BUILD}>>:-Wshadow>
                     $<$<BOOL:${POLYGLAZE_STRICT}>:-Werror>)
 
 find_package(Threads REQUIRED)
@@ -30,5 +32,6 @@ if(POLYGLAZE_BUILD_TESTS)
     enable_testing()
     find_package(GTest REQUIRED)
     add_subdirectory(bench)
+    add_subdirectory(examples)
     add_subdirectory(tests)
 endif()

@@ -84,7 +84,7 @@ ReplacementFile::ReplacementFile(const fs::path& destination, std::string_view e
     // The file to be replaced may be private, so its successor is until the commit.
     const mode_t mode = replaces ? 0600 : 0666;
     uncommitted_file = temporary_.c_str();
-    const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL, mode);
+    const int descriptor = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL, mode);
     if (descriptor < 0) {
         uncommitted_file = nullptr;
         throw cannot_write(destination, system_reason());

@@ -15,7 +15,7 @@ namespace {
 
 using testing::ContainsRegex;
 
-constexpr const char* tint_source = R"(
+constexpr const char* swap_tint_source = R"(
 uniform vec3 tint = vec3(1.0);
 uniform bool swap = false;
 vec4 mainColor(vec4 c) { return vec4((swap ? c.bgr : c.rgb) * tint, c.a); }
@@ -27,7 +27,7 @@ protected:
         CommandLine::SetUp();
         pixel({200, 100, 40}).write_to_file("in.png");
         noise(150, 90, 3).write_to_file("noise.png");
-        write_file("tint.glsl", tint_source);
+        write_file("tint.glsl", swap_tint_source);
     }
 
     static VImage pixel(const Samples& rgb) { return make_image(1, 3, VIPS_FORMAT_UCHAR, rgb); }

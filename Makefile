@@ -1,0 +1,26 @@
+# A thin wrapper over the CMake presets.
+
+.PHONY: all demo test bench clean
+
+all:
+	cmake --preset release
+	cmake --build build
+
+demo:
+	scripts/install-packages.sh build demo
+	$(MAKE) all
+	scripts/demo.sh
+
+test:
+	scripts/install-packages.sh build test
+	cmake --preset test
+	cmake --build build
+	ctest --test-dir build --output-on-failure --no-tests=error --parallel 2
+
+bench:
+	cmake --preset test
+	cmake --build build --target polyglaze_bench
+	python3 bench/run.py
+
+clean:
+	rm -rf build

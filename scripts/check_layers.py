@@ -1,0 +1,67 @@
+#!/usr/bin/env python3
+"""Checks that each folder includes only what docs/architecture.md lets it."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# The public headers that are plain data, which every layer may use.
+PLAIN = {f"polyglaze/{name}.hpp" for name in ("device_info", "error", "parameter", "pixels")}
+
+# For each folder, the first components of the project's headers that it may include.
+ALLOWED = {
+    "include/polyglaze": {"polyglaze"},
+    "src/base": {"base"},
+    "src/hal": {"base", "hal"},
+    "src/drivers": {"base", "hal", "drivers"},
+    "src/runtime": {"base", "hal", "drivers", "runtime"},
+    "src/compiler": {"base", "compiler"},
+    "src/compute": {"base", "hal", "runtime", "compiler", "compute"},
+    "src/image": {"base", "hal", "runtime", "compiler", "compute", "image"},
+    "src/api": {"base", "runtime", "compiler", "compute", "image", "api", "polyglaze"},
+    "frontends/cli": {"polyglaze"},
+}
+
+# For other projects' headers, the folders that may include them.
+FOREIGN = {
+    "CL": ("src/drivers/opencl/",),
+    "dlfcn.h": ("src/base/",),
+    "fmt": ("src/", "frontends/"),
+    "glslang": ("src/compiler/",),
+    "spirv": ("src/compiler/",),
+    "spirv-tools": ("src/compiler/",),
+    "vips": ("frontends/cli/",),
+}
+
+INCLUDE = re.compile(r'^#include (["<])(.+)[">]', re.MULTILINE)
+
+
+def faults_in(path: Path) -> Iterator[str]:
+    name = path.relative_to(ROOT).as_posix()
+    allowed = ALLOWED.get("/".join(name.split("/")[:2]))
+    if allowed is None:
+        yield f"{name} is in no layer"
+        return
+    for bracket, header in INCLUDE.findall(path.read_text(encoding="utf-8")):
+        first = header.split("/")[0]
+        if bracket == "<":
+            fine = name.startswith(FOREIGN.get(first, ""))
+        else:
+            fine = first in allowed or header in PLAIN or (path.parent / first).is_file()
+        if not fine:
+            yield f"{name} may not include {header}"
+
+
+def main() -> int:
+    folders = ("include", "src", "frontends")
+    paths = sorted(path for folder in folders for path in (ROOT / folder).rglob("*.[ch]pp"))
+    faults = [fault for path in paths for fault in faults_in(path)]
+    print("\n".join(faults) or f"The layers hold in {len(paths)} files.")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,44 @@
+#!/bin/sh
+# Installs the Debian packages that are missing for some groups: build, demo, test, lint.
+set -eu
+
+packages_of() {
+    case $1 in
+    build)
+        echo g++ cmake ninja-build pkg-config glslang-dev spirv-tools spirv-headers \
+            opencl-c-headers libfmt-dev libxxhash-dev libcli11-dev nlohmann-json3-dev libvips-dev
+        ;;
+    demo) echo pocl-opencl-icd lomiri-wallpapers-16.04 ;;
+    test) echo pocl-opencl-icd libgtest-dev libgmock-dev librapidcheck-dev liblcms2-dev locales ;;
+    lint) echo clang-format-16 clang-tidy-16 python3-venv ;;
+    *)
+        echo "$0: there is no group '$1'" >&2
+        exit 2
+        ;;
+    esac
+}
+
+wanted=
+for group in "$@"; do
+    wanted="$wanted $(packages_of "$group")"
+done
+
+if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt-get. Make sure that it has the equivalents of:$wanted" >&2
+    exit 0
+fi
+
+missing=
+for package in $wanted; do
+    if ! dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed; then
+        missing="$missing $package"
+    fi
+done
+[ -n "$missing" ] || exit 0
+
+as_root=
+[ "$(id -u)" -eq 0 ] || as_root=sudo
+echo "Installing$missing"
+$as_root apt-get update --quiet
+# shellcheck disable=SC2086 # The list is meant to be split.
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet --no-install-recommends $missing

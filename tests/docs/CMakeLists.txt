@@ -1,0 +1,5 @@
+add_executable(docs_tests docs_test.cpp)
+target_link_libraries(docs_tests PRIVATE polyglaze GTest::gtest_main)
+target_compile_definitions(docs_tests PRIVATE POLYGLAZE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+polyglaze_add_test(docs docs_tests)
+polyglaze_add_test(example example_sharpen)

@@ -1,0 +1,74 @@
+// The code that the manual shows. Its commands are run by the command line's tests.
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "polyglaze/polyglaze.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+namespace pg = polyglaze;
+
+/// A file of the source tree, without its indentation.
+std::string text_of(const fs::path& path) {
+    std::ifstream file(POLYGLAZE_SOURCE_DIR / path);
+    std::string text;
+    for (std::string line; std::getline(file >> std::ws, line);) {
+        text += line + '\n';
+    }
+    return text;
+}
+
+std::vector<std::string> blocks_in(const std::string& language) {
+    std::string manual = text_of("README.md");
+    for (const auto& page : fs::directory_iterator(fs::path(POLYGLAZE_SOURCE_DIR) / "docs")) {
+        manual += page.path().extension() == ".md" ? text_of(page.path()) : "";
+    }
+    const std::string fence = "```" + language + "\n";
+    std::vector<std::string> blocks;
+    for (std::size_t at = manual.find(fence); at != std::string::npos;
+         at = manual.find(fence, at)) {
+        at += fence.size();
+        blocks.push_back(manual.substr(at, manual.find("```", at) - at));
+    }
+    EXPECT_FALSE(blocks.empty());
+    return blocks;
+}
+
+TEST(Manual, ItsFiltersRunAndChangeAnImage) {
+    const std::vector<float> ramp{0.1F, 0.2F, 0.3F, 0.6F, 0.7F, 0.8F};
+    const pg::PixelFormat grey{pg::SampleType::f32, 1};
+    for (const std::string& source : blocks_in("glsl")) {
+        std::vector<float> result(ramp.size(), -1);
+        pg::Image({ramp.data(), 6, 1, grey})
+            .apply(pg::Filter::from_source(source))
+            .render({result.data(), 6, 1, grey});
+        EXPECT_NE(result, ramp) << source;
+        EXPECT_GE(result.back(), 0) << source;
+    }
+}
+
+TEST(Manual, ItsCppIsTheExample) {
+    const std::string example = text_of("examples/sharpen.cpp");
+    for (const std::string& code : blocks_in("cpp")) {
+        EXPECT_NE(example.find(code), std::string::npos) << code;
+    }
+}
+
+TEST(Manual, ItsCommandsAreThoseOfTheCommandLinesPage) {
+    const std::string page = text_of("docs/command-line.md");
+    for (const std::string& block : blocks_in("sh")) {
+        std::istringstream lines(block);
+        for (std::string line; std::getline(lines, line);) {
+            EXPECT_TRUE(line.starts_with("make ") || page.find(line) != std::string::npos) << line;
+        }
+    }
+}
+
+}  // namespace

@@ -1,0 +1,158 @@
+#include <gtest/gtest.h>
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "image/apply.hpp"
+#include "image/shell.hpp"
+#include "image/tiler.hpp"
+#include "polyglaze/error.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+constexpr std::uint64_t mebibyte = 1 << 20;
+
+DeviceInfo gpu(std::uint64_t shared_memory = 48 << 10,
+               std::uint64_t max_allocation = 1024 * mebibyte) {
+    return {.limits = {4096 * mebibyte, max_allocation, shared_memory, 256}};
+}
+
+/// Planning never looks at pixels.
+Picture source(std::int64_t width = 6000, std::int64_t height = 4000, PixelFormat format = rgba8) {
+    static const std::array<float, 4> nothing{};
+    return host_picture({nothing.data(), width, height, format});
+}
+
+Picture with(const Picture& input, std::string_view builtin, const std::string& name,
+             double value) {
+    return apply(*load_builtin_filter(builtin), input, {{name, std::vector{value}}});
+}
+
+Picture with_source(const Picture& input, std::string_view text) {
+    return apply(*load_filter_source(text, "test"), input, {});
+}
+
+/// A plan with the graph that it refers to.
+struct Planned {
+    explicit Planned(const Picture& picture, const DeviceInfo& device = gpu())
+        : root(encoded_for(picture, picture.format)),
+          plan(make_plan(*root, device, {{picture.format}})) {}
+
+    std::vector<std::string> pass_names() const {
+        std::vector<std::string> names(plan.passes.size());
+        std::ranges::transform(plan.passes, names.begin(), &Pass::name);
+        return names;
+    }
+
+    std::string programs() const {
+        std::string identities;
+        for (const Pass& pass : plan.passes) {
+            identities += write_shell(plan, pass).shader.identity();
+        }
+        return identities;
+    }
+
+    NodePtr root;
+    Plan plan;
+};
+
+TEST(Planner, ColourFiltersJoinThePassesAroundThem) {
+    const Picture before = with(source(), "exposure", "stops", 1);
+    const Planned planned(with(with(before, "blur", "sigma", 2), "saturation", "amount", 2));
+    const std::vector<std::string> expected{"exposure + blur.across", "blur.down + saturation"};
+    EXPECT_EQ(planned.pass_names(), expected);
+    EXPECT_EQ(planned.plan.passes[0].staged.size(), 1);
+}
+
+TEST(Planner, ACostlyProducerThatCannotBeStagedIsStored) {
+    const Picture blurred = with(with(source(), "exposure", "stops", 1), "blur", "sigma", 2);
+    const std::vector<std::string> expected{"exposure", "blur.across", "blur.down"};
+    EXPECT_EQ(Planned(blurred, gpu(0)).pass_names(), expected);
+}
+
+TEST(Planner, ANeighbourhoodIsNeverComputedTwice) {
+    const Planned planned(with(with(source(), "unsharp", "sigma", 1), "unsharp", "sigma", 2));
+    const std::vector<std::string> expected{"blur.across", "blur.down + unsharp", "blur.across",
+                                            "blur.down + unsharp"};
+    EXPECT_EQ(planned.pass_names(), expected);
+}
+
+TEST(Planner, AnImageWithoutAlphaIsNotWeightedByIt) {
+    const auto weights = [](const PixelFormat& format) {
+        const Picture exposed = with(source(64, 64, format), "exposure", "stops", 1);
+        const Planned planned(with(exposed, "blur", "sigma", 2));
+        return describe(planned.plan, planned.plan.passes[0]).find("premultiply") !=
+               std::string::npos;
+    };
+    EXPECT_TRUE(weights(rgba8));
+    EXPECT_FALSE(weights(rgb8));
+}
+
+TEST(Planner, ProgramsDependOnNeitherSizesNorValues) {
+    EXPECT_EQ(Planned(with(source(), "unsharp", "sigma", 1)).programs(),
+              Planned(with(source(1, 7), "unsharp", "sigma", 2.5)).programs());
+}
+
+TEST(Planner, AVeryLongChainIsCutIntoPassesOfBoundedSize) {
+    Picture picture = source();
+    for (int step = 0; step < 5000; ++step) {
+        picture = with(picture, "exposure", "stops", 0);
+    }
+    const Planned planned(picture);
+    EXPECT_LT(planned.plan.passes.size(), 200);
+    for (const Pass& pass : planned.plan.passes) {
+        EXPECT_LE(pass.computed.size(), 48);
+    }
+}
+
+TEST(Tiler, ReachesAddUpAlongAChain) {
+    const Planned planned(with(with(source(), "blur", "sigma", 2), "blur", "sigma", 1));
+    const std::vector<Phase> phases = make_phases(planned.plan, gpu(), {.max_edge = 100});
+    ASSERT_EQ(phases.size(), 1);
+    EXPECT_EQ(needed_areas(planned.plan, phases[0], {100, 0, 200, 100})[0],
+              (Rect{91, 0, 209, 109}));
+}
+
+TEST(Tiler, TilesCoverTheImageOnce) {
+    const Planned planned(source(1001, 333));
+    const Phase phase = make_phases(planned.plan, gpu(), {.max_edge = 64}).at(0);
+    std::int64_t pixels = 0;
+    Rect covered;
+    for (std::int64_t index = 0; index < phase.tile_count(); ++index) {
+        pixels += phase.tile_at(index).size().pixels();
+        covered = covered.joined(phase.tile_at(index));
+    }
+    EXPECT_EQ(pixels, 1001 * 333);
+    EXPECT_EQ(covered, Rect::of({1001, 333}));
+}
+
+TEST(Tiler, PiecesFitTheDevicesLimits) {
+    const Planned planned(with(source(200'000, 100'000), "blur", "sigma", 5));
+    const TileLimits limits{.memory = 16 * mebibyte, .host_threads = 8};
+    const Phase phase = make_phases(planned.plan, gpu(48 << 10, 2 * mebibyte), limits).at(0);
+    std::uint64_t total = 0;
+    for (std::size_t slot = 0; slot < planned.plan.slots.size(); ++slot) {
+        const std::uint64_t bytes =
+            planned.plan.slots[slot].packing.bytes(phase.largest_pieces[slot]);
+        EXPECT_LE(bytes, 2 * mebibyte);
+        total += bytes;
+    }
+    EXPECT_GT(phase.tiles_in_flight, 1);
+    EXPECT_LE(total * phase.tiles_in_flight, limits.memory);
+}
+
+TEST(Tiler, AnInputThatIsReadAnywhereIsMadeWholeFirstInItsOwnFormat) {
+    const Planned planned(with_source(source(), R"(
+        #pragma input(src)
+        vec4 mainPixel(ivec2 p) { return src(src_size - 1 - p); }
+    )"));
+    const std::vector<Phase> phases = make_phases(planned.plan, gpu(), {});
+    ASSERT_EQ(phases.size(), 2);
+    EXPECT_EQ(describe(planned.plan.slots[phases[0].output].packing), "rgba8");
+    EXPECT_THROW(make_phases(planned.plan, gpu(), {.memory = 64 * mebibyte}), Error);
+}
+
+}  // namespace
+}  // namespace polyglaze::image
