@@ -25,6 +25,12 @@ constexpr int glsl_version = 450;
     }
     if (message.starts_with("0:")) {
         message = base::trim(message.substr(2, message.find('\n') - 2));
+        if (message.ends_with("'\x80' : unexpected token")) {  // Its word for any byte past ASCII.
+            base::fail(ErrorCode::invalid_filter,
+                       "{}:{}: outside comments GLSL is ASCII; look for a no-break space, a dash "
+                       "or a curly quote",
+                       name, message.substr(0, message.find(':')));
+        }
         base::fail(ErrorCode::invalid_filter, "{}:{}", name, message);
     }
     // The linker names the functions at fault on the lines that follow.

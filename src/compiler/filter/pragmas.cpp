@@ -1,6 +1,5 @@
 #include "compiler/filter/pragmas.hpp"
 
-#include <algorithm>
 #include <charconv>
 
 #include "base/text.hpp"
@@ -53,11 +52,6 @@ void refuse_words(const FilterSource& source, std::string_view preprocessed) {
     int line = 0;
     for (const std::string_view text : base::split(preprocessed, '\n')) {
         ++line;
-        if (std::ranges::any_of(text, [](unsigned char letter) { return letter > '~'; })) {
-            source.fail_at(line, ErrorCode::invalid_filter,
-                           "outside comments GLSL is ASCII; look for a no-break space, a dash or a "
-                           "curly quote");
-        }
         for (const std::string_view word : words_in(text)) {
             if (word.starts_with("pgz_") && !word.starts_with(marker)) {
                 source.fail_at(line, ErrorCode::invalid_filter,
