@@ -3,15 +3,16 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-git ls-files -z '*.cpp' '*.hpp' | xargs -0 clang-format-16 --dry-run --Werror
+find bench examples frontends include src tests -name '*.[ch]pp' \
+    -exec clang-format-16 --dry-run --Werror {} +
 scripts/check_layers.py
 
 if [ ! -x build/venv/bin/mypy ]; then
     python3 -m venv build/venv
     build/venv/bin/pip install --quiet ruff==0.14.0 mypy==1.18.2 numpy==2.2.6
 fi
-build/venv/bin/ruff format --check
-build/venv/bin/ruff check
+build/venv/bin/ruff format --check bench scripts
+build/venv/bin/ruff check bench scripts
 build/venv/bin/mypy
 
 # clang-tidy spends its time in the standard headers, so it reads the sources in a unity build's

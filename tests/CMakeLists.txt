@@ -1,6 +1,8 @@
 # Tests share one folder for our cache and the drivers', and never touch the user's.
 set(test_environment
     XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache
+    # GCC 12's leak checker can crash when it guesses the size of a loaded driver's thread storage.
+    ASAN_OPTIONS=intercept_tls_get_addr=0
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.supp:print_suppressions=0)
 
 # Registers a command as one test.
