@@ -5,7 +5,7 @@ set -eu
 packages_of() {
     case $1 in
     build)
-        echo g++ cmake ninja-build pkg-config glslang-dev spirv-tools spirv-headers \
+        echo g++ cmake ninja-build pkg-config glslang-dev glslang-tools spirv-tools spirv-headers \
             opencl-c-headers libfmt-dev libxxhash-dev libcli11-dev nlohmann-json3-dev libvips-dev
         ;;
     demo) echo pocl-opencl-icd lomiri-wallpapers-16.04 ;;
