@@ -19,8 +19,9 @@ test:
 
 bench:
 	cmake --preset test
-	cmake --build build --target polyglaze_bench
+	cmake --build build --target polyglaze_bench launch_bench
 	python3 bench/run.py
+	build/bin/launch_bench
 
 clean:
 	rm -rf build

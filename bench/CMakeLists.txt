@@ -1,2 +1,5 @@
 add_executable(polyglaze_bench polyglaze_bench.cpp)
 target_link_libraries(polyglaze_bench PRIVATE polyglaze::polyglaze)
+
+add_executable(launch_bench launch_bench.cpp)
+target_link_libraries(launch_bench PRIVATE polyglaze_objects)

@@ -47,19 +47,21 @@ class Scoreboard:
         self._reference = reference
         self._device = device
         self._best: dict[str, dict[Column, float]] = {}
+        self._devices: dict[str, str] = {}
         self._absent: dict[str, str] = {}
 
-    def add(self, library: str, timing: Timing) -> None:
+    def add(self, library: str, timing: Timing, device: str | None = None) -> None:
         error = self._reference.largest_error(timing.result)
         right = error <= LARGEST_ERROR
         print(
             f"{library:14}{timing.column.value:15}{timing.form:28}{timing.seconds * 1e3:9.3f} ms"
-            f"  error {error:.2f}{'' if right else ' WRONG'}  {self._device}",
+            f"  error {error:.2f}{'' if right else ' WRONG'}  {device or self._device}",
             flush=True,
         )
         if not right:
             self.failed = True
             return
+        self._devices[library] = device or self._device
         best = self._best.setdefault(library, {})
         best[timing.column] = min(timing.seconds, best.get(timing.column, timing.seconds))
 
@@ -76,12 +78,21 @@ class Scoreboard:
             print(f"{library}: {reason}")
 
     def _print_row(self, title: str, cells: list[str]) -> None:
-        print(f"{title:28}" + "".join(f"{cell:>16}" for cell in cells) + f"  {self._device}")
+        device = self._devices.get(title, self._device)
+        print(f"{title:28}" + "".join(f"{cell:>16}" for cell in cells) + f"  {device}")
 
     def _ratio(self, column: Column) -> str:
         times = {library: best[column] for library, best in self._best.items() if column in best}
-        ours = times.pop(POLYGLAZE, None)
-        return f"{min(times.values()) / ours:.2f} x" if ours and times else "-"
+        ours = times.get(POLYGLAZE)
+        peers = [times[peer.title] for peer in PEERS.values() if peer.title in times]
+        return f"{min(peers) / ours:.2f} x" if ours and peers else "-"
+
+
+def add_ours(board: Scoreboard, title: str, outcome: polyglaze_program.Outcome) -> None:
+    for timing in outcome.timings:
+        board.add(title, timing, outcome.device)
+    kernels = f"kernels alone, passes: {outcome.passes}"
+    print(f"{title:14}{kernels:43}{outcome.kernel_seconds * 1e3:9.3f} ms{'':14}{outcome.device}")
 
 
 def time_peer(peer: Peer, pixels: Pixels, device: str, repeats: int) -> Iterator[Timing]:
@@ -120,6 +131,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--repeats", type=positive, default=21, help="timed runs of each form")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--device", default="auto", help="an id, a kind or part of a name")
+    parser.add_argument(
+        "--also", nargs="*", default=["gl-compute"], help="more devices to time Polyglaze on"
+    )
     parser.add_argument("--program", type=Path, default=built, help="the path of polyglaze_bench")
     return parser.parse_args()
 
@@ -129,9 +143,10 @@ def main() -> int:
     width, height = arguments.size
     pixels = pipeline.random_pixels(width, height)
     try:
-        ours = polyglaze_program.run(
-            arguments.program.resolve(), arguments.device, pixels, arguments.repeats
-        )
+        outcomes = [
+            polyglaze_program.run(arguments.program.resolve(), device, pixels, arguments.repeats)
+            for device in [arguments.device, *arguments.also]
+        ]
     except (OSError, subprocess.CalledProcessError) as error:
         print(f"cannot time Polyglaze: {error}", file=sys.stderr)
         return 1
@@ -139,11 +154,10 @@ def main() -> int:
     print(f"{pipeline.DESCRIPTION}, on {width}x{height} random RGBA8")
     print("Alpha is opaque. Polyglaze cannot know that and weights by it; the peers skip that.")
     print(f"Medians of {arguments.repeats} warm runs; the largest error in levels of 255.\n")
+    ours = outcomes[0]
     board = Scoreboard(Reference(pixels), ours.device)
-    for timing in ours.timings:
-        board.add(POLYGLAZE, timing)
-    kernels = f"kernels alone, passes: {ours.passes}"
-    print(f"{POLYGLAZE:14}{kernels:43}{ours.kernel_seconds * 1e3:9.3f} ms{'':14}{ours.device}")
+    for title, outcome in zip([POLYGLAZE, *arguments.also], outcomes, strict=True):
+        add_ours(board, title, outcome)
     for peer in (PEERS[name] for name in arguments.peers):
         add_peer(board, peer, time_peer(peer, pixels, ours.device, arguments.repeats))
     board.print_summary()

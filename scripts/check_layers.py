@@ -9,7 +9,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 # The public headers that are plain data, which every layer may use.
-PLAIN = {f"polyglaze/{name}.hpp" for name in ("device_info", "error", "parameter", "pixels")}
+PLAIN_NAMES = ("device_info", "error", "native", "parameter", "pixels")
+PLAIN = {f"polyglaze/{name}.hpp" for name in PLAIN_NAMES}
 
 # For each folder, the first components of the project's headers that it may include.
 ALLOWED = {
@@ -28,6 +29,8 @@ ALLOWED = {
 # For other projects' headers, the folders that may include them.
 FOREIGN = {
     "CL": ("src/drivers/opencl/",),
+    "EGL": ("src/drivers/gl/",),
+    "GL": ("src/drivers/gl/",),
     "dlfcn.h": ("src/base/",),
     "fmt": ("src/", "frontends/"),
     "glslang": ("src/compiler/",),

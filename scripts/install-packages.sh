@@ -6,10 +6,15 @@ packages_of() {
     case $1 in
     build)
         echo g++ cmake ninja-build pkg-config glslang-dev glslang-tools spirv-tools spirv-headers \
-            opencl-c-headers libfmt-dev libxxhash-dev libcli11-dev nlohmann-json3-dev libvips-dev
+            opencl-c-headers libgl-dev libegl-dev \
+            libfmt-dev libxxhash-dev libcli11-dev nlohmann-json3-dev libvips-dev
         ;;
     demo) echo pocl-opencl-icd lomiri-wallpapers-16.04 ;;
-    test) echo pocl-opencl-icd libgtest-dev libgmock-dev librapidcheck-dev liblcms2-dev locales ;;
+    test)
+        echo pocl-opencl-icd ocl-icd-opencl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libopengl-dev \
+            libgtest-dev libgmock-dev librapidcheck-dev liblcms2-dev locales \
+            libglfw3-dev xvfb xdotool python3
+        ;;
     lint) echo clang-format-16 clang-tidy-16 python3-venv ;;
     *)
         echo "$0: there is no group '$1'" >&2

@@ -11,8 +11,8 @@ if [ ! -x build/venv/bin/mypy ]; then
     python3 -m venv build/venv
     build/venv/bin/pip install --quiet ruff==0.14.0 mypy==1.18.2 numpy==2.2.6
 fi
-build/venv/bin/ruff format --check bench scripts
-build/venv/bin/ruff check bench scripts
+build/venv/bin/ruff format --check bench scripts tests
+build/venv/bin/ruff check bench scripts tests
 build/venv/bin/mypy
 
 # clang-tidy spends its time in the standard headers, so it reads the sources in a unity build's

@@ -11,11 +11,29 @@ function(polyglaze_add_test name)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
 endfunction()
 
+# Mesa's software driver plays each kind of GL. A kind needs a process of its own.
+set(mesa_gl45)
+set(mesa_gl21 MESA_GL_VERSION_OVERRIDE=2.1)
+set(mesa_es31 MESA_GLES_VERSION_OVERRIDE=3.1)
+set(mesa_es30 MESA_GLES_VERSION_OVERRIDE=3.0)
+set(mesa_es20 MESA_GLES_VERSION_OVERRIDE=2.0
+    "MESA_EXTENSION_OVERRIDE=-GL_OES_texture_float -GL_OES_texture_half_float \
+-GL_OES_texture_float_linear -GL_OES_texture_half_float_linear -GL_EXT_texture_rg \
+-GL_EXT_color_buffer_half_float")
+
+# Registers a test on one such kind, and on the device of it that the pattern matches.
+function(polyglaze_add_gl_test name kind device_pattern)
+    polyglaze_add_test(${name}
+        ${CMAKE_COMMAND} -E env ${mesa_${kind}} "POLYGLAZE_TEST_DEVICES=${device_pattern}" ${ARGN})
+endfunction()
+
 add_subdirectory(image)
 add_subdirectory(runtime)
 add_subdirectory(device)
+add_subdirectory(embedding)
 add_subdirectory(process)
 add_subdirectory(docs)
 if(POLYGLAZE_BUILD_CLI)
     add_subdirectory(cli)
+    add_subdirectory(viewer)
 endif()

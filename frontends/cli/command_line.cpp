@@ -64,13 +64,22 @@ void add_device_options(CLI::App& command, RunRequest& request) {
             [&request](const std::string& text) { request.memory_limit = parse_byte_count(text); },
             "The device memory to work in, such as 64M or 2G")
         ->type_name("SIZE");
+    command
+        .add_option_function<std::string>(
+            "--intermediates",
+            [&request](const std::string& text) {
+                request.intermediates = parse_depth("--intermediates", text);
+            },
+            "Bits per sample between passes; less than 32 is faster, coarser and clamped")
+        ->type_name("8|16|32");
 }
 
 void add_file_options(CLI::App& command, RunRequest& request) {
     command.add_flag("--raw", request.raw, "Treat the files as plain data: no colour conversion");
     command
         .add_option_function<std::string>(
-            "--depth", [&request](const std::string& text) { request.depth = parse_depth(text); },
+            "--depth",
+            [&request](const std::string& text) { request.depth = parse_depth("--depth", text); },
             "OUT's bits per sample; 32 is float")
         ->type_name("8|16|32");
     command
@@ -132,7 +141,10 @@ void add_compile(CLI::App& program) {
     command.add_option("STEP", request->steps, "Filters and their arguments, as for run")
         ->required()
         ->type_name("");
-    command.add_option("--target", request->target, "opencl (the default), opencl-cpu or spirv")
+    command
+        .add_option("--target", request->target,
+                    "opencl (the default), opencl-cpu, spirv, gl-compute, gles-compute, "
+                    "gl-fragment, gl2-fragment, gles3-fragment or gles2-fragment")
         ->type_name("TARGET");
     command.footer(compile_examples);
     command.callback([request] { print_generated_code(*request); });

@@ -18,6 +18,7 @@ struct RunRequest {
     std::optional<std::string> device;
     std::int64_t max_tile_edge = 0;
     std::uint64_t memory_limit = 0;
+    SampleType intermediates = SampleType::f32;
     std::optional<SampleType> depth;
     std::optional<int> channels;
     std::optional<std::string> trace_file;

@@ -29,6 +29,8 @@ Json as_json(const DeviceLimits& limits) {
         {"compute_units", limits.compute_units},
         {"doubles", limits.doubles},
         {"unified_memory", limits.unified_memory},
+        {"bit_operations", limits.bit_operations},
+        {"max_texture_edge", limits.max_texture_edge},
     };
 }
 
@@ -55,9 +57,11 @@ Json as_json(const UnusableDriver& driver) {
 void describe(const DeviceInfo& device) {
     const DeviceLimits& limits = device.limits;
     fmt::print("{}  {}\n", device.id, device.name);
-    fmt::print("    {}, {} compute units, {} of memory, {} in one buffer\n", kind_name(device.kind),
-               limits.compute_units, format_byte_count(limits.memory),
-               format_byte_count(limits.max_allocation));
+    const std::string extent = limits.max_texture_edge > 0
+                                   ? fmt::format("textures up to {} wide", limits.max_texture_edge)
+                                   : fmt::format("{} compute units", limits.compute_units);
+    fmt::print("    {}, {}, {} of memory, {} in one piece\n", kind_name(device.kind), extent,
+               format_byte_count(limits.memory), format_byte_count(limits.max_allocation));
     fmt::print("    {}; {}\n", device.vendor, device.driver);
 }
 

@@ -81,6 +81,7 @@ private:
             .memory_limit = request_.memory_limit,
             .progress = [&bar](double share) { bar.show("Rendering", share); },
             .report = request_.explain ? &report : nullptr,
+            .intermediates = request_.intermediates,
         };
         if (request_.trace_file) {
             start_trace();

@@ -83,7 +83,7 @@ std::uint64_t parse_byte_count(std::string_view text) {
     return static_cast<std::uint64_t>(bytes);
 }
 
-SampleType parse_depth(std::string_view text) {
+SampleType parse_depth(std::string_view option, std::string_view text) {
     if (text == "8" || text == "u8") {
         return SampleType::u8;
     }
@@ -93,7 +93,7 @@ SampleType parse_depth(std::string_view text) {
     if (text == "32" || text == "f32" || text == "float") {
         return SampleType::f32;
     }
-    throw wrong_call("--depth takes 8, 16 or 32 (float), not '{}'", text);
+    throw wrong_call("{} takes 8, 16 or 32 (float), not '{}'", option, text);
 }
 
 int parse_channels(std::string_view text) {

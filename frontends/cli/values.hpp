@@ -18,7 +18,7 @@ std::optional<std::vector<double>> parse_numbers(std::string_view text);
 // The values of options. Each of these refuses a wrong one, and names its option.
 std::int64_t parse_tile_edge(std::string_view text);
 std::uint64_t parse_byte_count(std::string_view text);
-SampleType parse_depth(std::string_view text);
+SampleType parse_depth(std::string_view option, std::string_view text);
 int parse_channels(std::string_view text);
 
 /// Such as "1.5 GiB".

@@ -18,7 +18,7 @@ class Device;
 class POLYGLAZE_API Device {
 public:
     /// Every usable device, the preferred one first: discrete GPUs, integrated GPUs,
-    /// accelerators, then CPUs.
+    /// accelerators, then CPUs. Among equals OpenCL comes first, then gl-compute, then gl-fragment.
     static std::vector<Device> all();
 
     /// The drivers that give no device, each with its reason.
@@ -33,6 +33,16 @@ public:
     static std::vector<Device> select(std::string_view selection);
 
     const DeviceInfo& info() const noexcept;
+
+    /// Frees all that Polyglaze made on the device: memory, programs, queues and its own context.
+    /// Surfaces are detached, and images that only the device held become `device_lost` errors.
+    /// The next render opens it again. Raises `invalid_argument` while a render is using it.
+    void release() const;
+
+    /// The same for an adopted GL context that was destroyed or reset. It makes no GL call, and no
+    /// name from that context is used or deleted again. The next render works in the context that
+    /// is current then, which must be of the same kind.
+    void report_lost() const;
 
     bool operator==(const Device& other) const noexcept = default;
 

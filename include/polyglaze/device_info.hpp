@@ -10,18 +10,20 @@ namespace polyglaze {
 enum class DeviceKind { gpu, accelerator, cpu };
 
 struct DeviceLimits {
-    std::uint64_t memory = 0;          ///< Bytes in all.
-    std::uint64_t max_allocation = 0;  ///< Bytes in one buffer.
-    std::uint64_t shared_memory = 0;   ///< Bytes that one work group can share.
-    std::uint64_t max_group_size = 0;  ///< Invocations in one work group.
-    std::uint64_t compute_units = 0;
-    bool doubles = false;         ///< Whether filters may use `double`.
-    bool unified_memory = false;  ///< Whether its memory is the host's.
+    std::uint64_t memory = 0;            ///< Bytes in all. A guess if the API does not tell.
+    std::uint64_t max_allocation = 0;    ///< Bytes in one buffer.
+    std::uint64_t shared_memory = 0;     ///< Bytes that one work group can share.
+    std::uint64_t max_group_size = 0;    ///< Invocations in one work group.
+    std::uint64_t compute_units = 0;     ///< 0 if the API does not tell.
+    bool doubles = false;                ///< Whether filters may use `double`.
+    bool unified_memory = false;         ///< Whether its memory is the host's.
+    bool bit_operations = true;          ///< Whether filters may use them, and `uint`.
+    std::uint64_t max_texture_edge = 0;  ///< In pixels. 0 for a device that has no textures.
 };
 
 struct DeviceInfo {
     std::string id;   ///< Such as "opencl:0".
-    std::string api;  ///< Such as "opencl".
+    std::string api;  ///< "opencl", "gl-compute" or "gl-fragment".
     std::string name;
     std::string vendor;
     std::string driver;  ///< The driver's name and version.

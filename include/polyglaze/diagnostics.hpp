@@ -29,7 +29,8 @@ POLYGLAZE_API CacheInfo cache_info();
 POLYGLAZE_API void clear_cache();
 
 /// The code of every pass that rendering `image` takes, for people to read. It needs no device.
-/// The targets are "opencl" (for a GPU), "opencl-cpu" and "spirv".
+/// The targets are "opencl" (for a GPU), "opencl-cpu", "spirv", "gl-compute", "gles-compute",
+/// "gl-fragment", "gl2-fragment", "gles3-fragment" and "gles2-fragment".
 POLYGLAZE_API std::string generated_code(const Image& image, std::string_view target);
 
 /// Starts to record builds, copies and kernels, in the whole process.

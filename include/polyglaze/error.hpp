@@ -19,6 +19,7 @@ enum class ErrorCode {
     device_failed,     ///< Any other failure that a driver reported.
     io,                ///< A file could not be read or written.
     internal,          ///< A fault in Polyglaze.
+    device_lost,       ///< A device was lost or released, with the pixels that only it held.
 };
 
 /// The one exception that Polyglaze raises. A plain value, usable from any thread.

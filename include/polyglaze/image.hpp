@@ -12,6 +12,7 @@
 
 #include "polyglaze/export.hpp"
 #include "polyglaze/filter.hpp"
+#include "polyglaze/native.hpp"
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/render.hpp"
 
@@ -22,6 +23,7 @@ struct Picture;
 }
 
 class Argument;
+class Surface;
 
 /// A recipe for pixels: a source, or a filter applied to other images. Nothing is computed until
 /// it is rendered. It is immutable, and copies are cheap; any number of threads may use and render
@@ -50,6 +52,10 @@ public:
     /// they are there. The sizes must agree. The destination may overlap a source.
     void render(const ImageView& destination, const RenderOptions& options = {}) const;
 
+    /// The same into the application's object, on that object's device. In an adopted GL context or
+    /// OpenCL queue it returns once the work is queued there; otherwise, once it is done.
+    void render(const Surface& destination, const RenderOptions& options = {}) const;
+
     /// Computes the pixels into device memory, and returns them as the source for further graphs.
     /// It returns once borrowed pixels have been read, usually before the device has finished;
     /// work on the result is ordered after it, from any thread.
@@ -63,6 +69,11 @@ public:
     /// Waits for the device work that this image's sources come from, and raises its error if it
     /// failed. Only timing needs this.
     void wait() const;
+
+    /// The buffer or texture that holds a result of `render_to_device`, on an OpenCL device or in
+    /// an adopted GL context. It is for reading, while this image lives. Work that the application
+    /// queues from now on finds the pixels there.
+    NativeView native_view() const;
 
 private:
     friend struct Internals;

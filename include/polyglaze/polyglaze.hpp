@@ -2,8 +2,10 @@
 
 #include "polyglaze/device.hpp"
 #include "polyglaze/diagnostics.hpp"
+#include "polyglaze/embedding.hpp"
 #include "polyglaze/error.hpp"
 #include "polyglaze/filter.hpp"
 #include "polyglaze/image.hpp"
+#include "polyglaze/native.hpp"
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/render.hpp"

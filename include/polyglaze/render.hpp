@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "polyglaze/device.hpp"
+#include "polyglaze/pixels.hpp"
 
 // Plain values. Later releases may add fields at the end.
 
@@ -17,7 +18,7 @@ struct RenderReport {
     std::uint64_t passes = 0;             ///< Kernels that the graph became.
     std::uint64_t tiles = 0;              ///< Pieces that the work was cut into.
     std::uint64_t programs_compiled = 0;  ///< Kernels that no cache held.
-    double kernel_seconds = 0;            ///< Time in kernels, by the devices' clocks.
+    double kernel_seconds = 0;            ///< Time that the devices spent in kernels.
     std::string explanation;              ///< Passes, tiles and reasons. For people, not parsers.
 };
 
@@ -42,6 +43,10 @@ struct RenderOptions {
 
     /// Filled in if given. Timing the work means waiting for it, also in `render_to_device`.
     RenderReport* report = nullptr;
+
+    /// How images between passes are stored. Less than f32 is faster and less exact, and the
+    /// integer types clamp them to 0..1.
+    SampleType intermediates = SampleType::f32;
 };
 
 }  // namespace polyglaze

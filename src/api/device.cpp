@@ -4,23 +4,11 @@
 #include "runtime/process.hpp"
 
 namespace polyglaze {
-namespace {
-
-std::vector<Device> wrap_all(const std::vector<runtime::DevicePtr>& devices) {
-    std::vector<Device> handles;
-    handles.reserve(devices.size());
-    for (const runtime::DevicePtr& device : devices) {
-        handles.push_back(Internals::wrap(device));
-    }
-    return handles;
-}
-
-}  // namespace
 
 Device::Device(std::shared_ptr<runtime::Device> device) : device_(std::move(device)) {}
 
 std::vector<Device> Device::all() {
-    return wrap_all(runtime::devices().all());
+    return Internals::wrap(runtime::devices().all());
 }
 
 std::vector<UnusableDriver> Device::unusable_drivers() {
@@ -32,7 +20,15 @@ Device Device::find(std::string_view selector) {
 }
 
 std::vector<Device> Device::select(std::string_view selection) {
-    return wrap_all(runtime::devices().select(selection));
+    return Internals::wrap(runtime::devices().select(selection));
+}
+
+void Device::release() const {
+    device_->close(runtime::Device::Closing::release);
+}
+
+void Device::report_lost() const {
+    device_->close(runtime::Device::Closing::loss);
 }
 
 const DeviceInfo& Device::info() const noexcept {

@@ -4,23 +4,52 @@
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "compiler/spirv/tools.hpp"
+#include "compute/translate.hpp"
 #include "image/shell.hpp"
 #include "runtime/process.hpp"
 
 namespace polyglaze {
 namespace {
 
-/// A typical device of the target's kind.
-DeviceInfo device_for(std::string_view target) {
-    const std::vector<std::string> targets{"opencl", "opencl-cpu", "spirv"};
-    if (std::ranges::find(targets, target) == targets.end()) {
-        base::fail(ErrorCode::invalid_argument, "there is no target '{}'; {}", target,
-                   base::suggest(target, targets));
+struct Target {
+    std::string_view name;
+    DeviceKind kind;
+    std::uint64_t shared_memory;  ///< With none, the device only draws.
+    hal::Description::Glsl glsl;
+};
+
+/// A typical device of each kind, and for ES the least that the standard allows.
+constexpr std::array<Target, 9> targets{{
+    {"opencl", DeviceKind::gpu, 48 << 10},
+    {"opencl-cpu", DeviceKind::cpu, 512 << 10},
+    {"spirv", DeviceKind::gpu, 48 << 10},
+    {"gl-compute", DeviceKind::gpu, 32 << 10, {430, false, 128}},
+    {"gles-compute", DeviceKind::gpu, 16 << 10, {310, true, 128}},
+    {"gl-fragment", DeviceKind::gpu, 0, {400, false, 256}},
+    {"gl2-fragment", DeviceKind::gpu, 0, {120, false, 16}},
+    {"gles3-fragment", DeviceKind::gpu, 0, {300, true, 224}},
+    {"gles2-fragment", DeviceKind::gpu, 0, {100, true, 16}},
+}};
+
+hal::Description device_for(std::string_view name) {
+    const auto* target = std::ranges::find(targets, name, &Target::name);
+    if (target == targets.end()) {
+        std::vector<std::string> names(targets.size());
+        std::ranges::transform(targets, names.begin(), &Target::name);
+        base::fail(ErrorCode::invalid_argument, "there is no target '{}'; {}", name,
+                   base::suggest(name, names));
     }
-    const bool cpu = target == "opencl-cpu";
-    return {.kind = cpu ? DeviceKind::cpu : DeviceKind::gpu,
-            .limits = {
-                .shared_memory = (cpu ? 512U : 48U) << 10, .max_group_size = 256, .doubles = true}};
+    const bool is_es2 = target->glsl.version == 100;
+    hal::Description device;
+    device.kind = target->kind;
+    device.limits = {
+        .shared_memory = target->shared_memory, .max_group_size = 128, .doubles = true};
+    device.glsl = target->glsl;
+    device.has_buffers = target->shared_memory > 0;
+    device.texture_types = {true, !target->glsl.es, !is_es2, !is_es2};
+    device.max_inputs = is_es2 ? 8 : device.max_inputs;
+    device.max_targets = 1;
+    return device;
 }
 
 }  // namespace
@@ -40,10 +69,11 @@ void clear_cache() {
 }
 
 std::string generated_code(const Image& image, std::string_view target) {
-    const DeviceInfo device = device_for(target);
+    const hal::Description device = device_for(target);
     const image::Picture& picture = Internals::of(image);
     const image::NodePtr root = image::encoded_for(picture, picture.format);
-    const image::Plan plan = image::make_plan(*root, device, {.output = {picture.format}});
+    const image::Plan plan =
+        image::make_plan(*root, device, {.output = image::packing_on(device, {picture.format})});
     const bool is_spirv = target == "spirv";
     std::string code;
     for (std::size_t index = 0; index < plan.passes.size(); ++index) {

@@ -1,7 +1,9 @@
 #include "polyglaze/image.hpp"
 
 #include "api/internals.hpp"
+#include "api/placement.hpp"
 #include "api/render.hpp"
+#include "base/fail.hpp"
 #include "image/apply.hpp"
 
 namespace polyglaze {
@@ -50,6 +52,10 @@ void Image::render(const ImageView& destination, const RenderOptions& options) c
     api::render_to_host(*picture_, destination, options);
 }
 
+void Image::render(const Surface& destination, const RenderOptions& options) const {
+    api::render_to_surface(*picture_, Internals::of(destination), options);
+}
+
 Image Image::render_to_device(const PixelFormat& format, const RenderOptions& options) const {
     return Internals::wrap(api::render_to_device(*picture_, format, options));
 }
@@ -63,11 +69,40 @@ Image Image::render_to_device(const RenderOptions& options) const {
 }
 
 void Image::wait() const {
-    for (const image::Node* node : image::inputs_first(*picture_->node)) {
-        if (const auto* source = std::get_if<image::DeviceSource>(&node->operation)) {
-            runtime::Event(source->written).wait();  // A copy, since other threads may wait too.
-        }
+    for (const image::DeviceSource* source : api::device_sources(*picture_->node)) {
+        runtime::Event(source->written).wait();  // A copy, since other threads may wait too.
     }
+}
+
+NativeView Image::native_view() const {
+    const auto* source = std::get_if<image::DeviceSource>(&picture_->node->operation);
+    if (source == nullptr) {
+        base::fail(ErrorCode::invalid_argument, "the image is not a result of render_to_device");
+    }
+    if (source->lent) {
+        return *source->lent;
+    }
+    const hal::Description& device = source->device->info();
+    const image::Packing& packing = source->packing;
+    NativeKind kind = NativeKind::opencl_buffer;
+    if (device.glsl.version != 0) {
+        kind = packing.storage == image::Storage::buffer ? NativeKind::gl_buffer
+                                                         : NativeKind::gl_texture;
+    }
+    if (kind != NativeKind::opencl_buffer && !device.shares_queue) {
+        base::fail(
+            ErrorCode::invalid_argument,
+            "the image is in a GL context of Polyglaze's own; to share it, adopt your context");
+    }
+    if (packing.storage == image::Storage::byte_texture) {
+        base::fail(ErrorCode::unsupported, "the device has no textures for {}; render to 8 bits",
+                   image::describe({packing.format}));
+    }
+    const std::uintptr_t handle = source->buffer->native_handle(source->device);
+    if (!device.shares_queue) {
+        wait();
+    }
+    return {kind, handle, width(), height(), packing.format};
 }
 
 }  // namespace polyglaze

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "api/internals.hpp"
-#include "base/environment.hpp"
+#include "api/placement.hpp"
 #include "base/text.hpp"
 #include "image/executor.hpp"
 #include "runtime/process.hpp"
@@ -11,24 +11,43 @@
 namespace polyglaze::api {
 namespace {
 
-struct Placement {
-    runtime::DevicePtr device;
-    std::string_view reason;
+/// With neither a host nor a surface, the result stays on the device.
+struct Destination {
+    PixelFormat format;
+    std::optional<ImageView> host;
+    const image::Surface* surface = nullptr;
 };
 
-Placement place(const image::Node& root, const RenderOptions& options) {
-    if (!options.devices.empty()) {
-        return {Internals::of(options.devices.front()), "the first of those that were asked for"};
+image::PlanOptions plan_options(const Destination& destination, const hal::Description& device,
+                                const RenderOptions& options) {
+    using Kind = image::PlanOptions::Destination;
+    image::PlanOptions plan{.fuse = options.fuse, .intermediates = options.intermediates};
+    if (destination.surface != nullptr) {
+        plan.output = destination.surface->memory.packing;
+        plan.destination = Kind::application;
+    } else if (destination.host) {
+        plan.output = image::packing_on(device, image::packing_for(*destination.host));
+    } else {
+        plan.output = image::packing_on(device, {destination.format});
+        plan.destination = Kind::device;
     }
-    for (const image::Node* node : image::inputs_first(root)) {
-        if (const auto* source = std::get_if<image::DeviceSource>(&node->operation)) {
-            return {source->device, "it holds an input"};
-        }
+    return plan;
+}
+
+void check(const RenderOptions& options) {
+    if (options.max_tile_edge < 0) {
+        base::fail(ErrorCode::invalid_argument, "a tile's edge cannot be {}",
+                   options.max_tile_edge);
     }
-    if (const auto selection = base::environment("POLYGLAZE_DEVICE")) {
-        return {runtime::devices().select(*selection).front(), "chosen by POLYGLAZE_DEVICE"};
+    image::checked(PixelFormat{options.intermediates});
+}
+
+void require_same_size(const image::Picture& picture, const image::Size& destination) {
+    const image::Size& size = picture.node->size;
+    if (size != destination) {
+        base::fail(ErrorCode::invalid_argument, "the image is {}x{}, but its destination is {}x{}",
+                   size.width, size.height, destination.width, destination.height);
     }
-    return {runtime::devices().find("auto"), "the preferred one"};
 }
 
 RenderReport report_on(const Placement& placement, const image::Plan& plan,
@@ -55,15 +74,38 @@ RenderReport report_on(const Placement& placement, const image::Plan& plan,
     return report;
 }
 
-/// Returns the result if there is no destination for it.
-std::optional<image::DeviceSource> render(const image::Node& root, const image::Packing& packing,
-                                          const std::optional<ImageView>& destination,
-                                          const RenderOptions& options) {
-    if (options.max_tile_edge < 0) {
-        base::fail(ErrorCode::invalid_argument, "a tile's edge cannot be {}",
-                   options.max_tile_edge);
+image::DeviceSource execute(const image::Node& root, const Destination& destination,
+                            const Placement& placement, const RenderOptions& options,
+                            const std::function<void(double)>& progress) {
+    const hal::Description& device = placement.device->info();
+    const image::Plan plan =
+        image::make_plan(root, device, plan_options(destination, device, options));
+    const std::vector<image::Phase> phases = image::make_phases(
+        plan, device,
+        {options.max_tile_edge, options.memory_limit, runtime::scheduler().host_threads()});
+
+    const runtime::Device::Use use(*placement.device);
+    const image::Surface* surface = destination.surface;
+    image::Executor executor(plan, placement.device,
+                             {destination.host, surface != nullptr ? &surface->memory : nullptr,
+                              progress, options.report != nullptr});
+    executor.run(phases);
+    image::DeviceSource result = executor.result();
+    // The application has no other way to know when its objects are its own again.
+    if (placement.uses_lent_memory && !device.shares_queue) {
+        result.written.wait();
     }
-    const Placement placement = place(root, options);
+    if (options.report != nullptr) {
+        *options.report = report_on(placement, plan, phases, executor);
+    }
+    return result;
+}
+
+/// What it returns means something only if the result stays on the device.
+image::DeviceSource render(const image::Node& root, const Destination& destination,
+                           const RenderOptions& options) {
+    check(options);
+    const Placement placement = place(root, destination.surface, options);
     const DeviceInfo& device = placement.device->info();
     bool in_callback = false;
     const auto progress = [&](double share) {
@@ -74,18 +116,7 @@ std::optional<image::DeviceSource> render(const image::Node& root, const image::
         }
     };
     try {
-        const image::Plan plan =
-            image::make_plan(root, device, {packing, !destination, options.fuse});
-        const std::vector<image::Phase> phases = image::make_phases(
-            plan, device,
-            {options.max_tile_edge, options.memory_limit, runtime::scheduler().host_threads()});
-        image::Executor executor(plan, placement.device,
-                                 {destination, progress, options.report != nullptr});
-        executor.run(phases);
-        if (options.report != nullptr) {
-            *options.report = report_on(placement, plan, phases, executor);
-        }
-        return destination ? std::nullopt : std::optional(executor.result());
+        return execute(root, destination, placement, options, progress);
     } catch (const Error& error) {
         if (in_callback) {
             throw;
@@ -99,14 +130,28 @@ std::optional<image::DeviceSource> render(const image::Node& root, const image::
 void render_to_host(const image::Picture& picture, const ImageView& destination,
                     const RenderOptions& options) {
     const ConstImageView view = image::checked(ConstImageView(destination));
-    const image::Size& size = picture.node->size;
-    if (size != image::Size{view.width, view.height}) {
-        base::fail(ErrorCode::invalid_argument, "the image is {}x{}, but its destination is {}x{}",
-                   size.width, size.height, view.width, view.height);
+    require_same_size(picture, {view.width, view.height});
+    const ImageView host{destination.data, view.width, view.height, view.format, view.strides};
+    render(*image::encoded_for(picture, view.format), {view.format, host}, options);
+}
+
+void render_to_surface(const image::Picture& picture, const image::Surface& destination,
+                       const RenderOptions& options) {
+    const NativeView& view = destination.view();
+    require_same_size(picture, destination.size());
+    if (!destination.writable) {
+        base::fail(ErrorCode::invalid_argument, "the destination is a read-only buffer");
     }
-    render(*image::encoded_for(picture, view.format), image::packing_for(view),
-           ImageView{destination.data, view.width, view.height, view.format, view.strides},
-           options);
+    const auto is_destination = [&](const image::DeviceSource* source) {
+        return source->lent && source->lent->kind == view.kind &&
+               source->lent->handle == view.handle;
+    };
+    if (std::ranges::any_of(device_sources(*picture.node), is_destination)) {
+        // No pass may read what it writes, so the result is made whole first.
+        render_to_surface(render_to_device(picture, view.format, options), destination, {});
+        return;
+    }
+    render(*image::encoded_for(picture, view.format), {view.format, {}, &destination}, options);
 }
 
 image::Picture render_to_device(const image::Picture& picture, const PixelFormat& format,
@@ -117,8 +162,7 @@ image::Picture render_to_device(const image::Picture& picture, const PixelFormat
         stored.encoding->curve = Curve::data;
     }
     const image::NodePtr root = image::encoded_for(picture, stored);
-    return image::device_picture(render(*root, {stored}, std::nullopt, options).value(), root->size,
-                                 root->opaque);
+    return image::device_picture(render(*root, {stored}, options), root->size, root->opaque);
 }
 
 }  // namespace polyglaze::api

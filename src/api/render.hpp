@@ -1,6 +1,6 @@
 #pragma once
 
-#include "image/graph.hpp"
+#include "image/surface.hpp"
 #include "polyglaze/render.hpp"
 
 // A render from start to end: choose the device, plan, tile, execute, report.
@@ -9,6 +9,9 @@ namespace polyglaze::api {
 
 void render_to_host(const image::Picture& picture, const ImageView& destination,
                     const RenderOptions& options);
+
+void render_to_surface(const image::Picture& picture, const image::Surface& destination,
+                       const RenderOptions& options);
 
 image::Picture render_to_device(const image::Picture& picture, const PixelFormat& format,
                                 const RenderOptions& options);

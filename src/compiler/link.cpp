@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "base/archive.hpp"
-#include "compiler/glsl.hpp"
+#include "compiler/glslang.hpp"
 #include "compiler/spirv/module.hpp"
 #include "compiler/spirv/tools.hpp"
 #include "compiler/spirv/zero_fill.hpp"
@@ -125,7 +125,8 @@ spirv::Words prepare_part(const Shader::Instance& instance) {
 }
 
 spirv::Words prepare_shell(const Shader& shader) {
-    spirv::Module module(compile_glsl(shader.shell, "generated code", Uncalled::keep));
+    spirv::Module module(
+        compile_glsl(shader.shell, "generated code", Uncalled::keep, shader.stage));
     return with_linkage(std::move(module), [&](const std::string& name) -> std::optional<Linkage> {
         for (const Shader::Instance& instance : shader.instances) {
             if (name.starts_with(instance.prefix + "_")) {
@@ -140,7 +141,7 @@ spirv::Words prepare_shell(const Shader& shader) {
 }  // namespace
 
 std::string Shader::identity() const {
-    std::string bytes = base::pack(shell, lanes);
+    std::string bytes = base::pack(shell, stage, lanes);
     for (const Instance& instance : instances) {
         bytes += base::pack(instance.prefix, instance.part->digest);
     }

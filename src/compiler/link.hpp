@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/digest.hpp"
+#include "compiler/shader_stage.hpp"
 #include "compiler/spirv/words.hpp"
 
 namespace polyglaze::compiler {
@@ -19,7 +20,7 @@ struct Part {
     static auto fields(auto& self) { return std::tie(self.module, self.digest); }
 };
 
-/// A GLSL compute shader, the shell, with the parts that it calls.
+/// A GLSL shader, the shell, with the parts that it calls.
 ///
 /// GLSL cannot declare a function without defining it, so both sides define stubs, which linking
 /// replaces. For a part with the prefix P:
@@ -35,6 +36,7 @@ struct Shader {
 
     std::string shell;
     std::vector<Instance> instances;
+    ShaderStage stage = ShaderStage::compute;
     std::uint32_t lanes = 1;  ///< How many of its invocations a device may run as one.
 
     /// Bytes that differ between any two different shaders.

@@ -4,26 +4,20 @@
 #include <utility>
 
 #include "base/archive.hpp"
-#include "compiler/ir/lanes.hpp"
-#include "compiler/lower/lower.hpp"
-#include "compiler/opencl/writer.hpp"
+#include "compute/translate.hpp"
 
 namespace polyglaze::compute {
 namespace {
 
 using compiler::KernelInterface;
-
-compiler::OpenClTarget target_for(const DeviceInfo& device) {
-    return {.hardware_exponentials = device.kind == DeviceKind::gpu,
-            .doubles = device.limits.doubles};
-}
+using Blocks = decltype(KernelInterface::blocks);
 
 LoadedProgram load(runtime::Cache& cache, const runtime::DevicePtr& device,
                    const compiler::Shader& shader) {
-    const std::string identity = base::pack(target_for(device->info()), shader.identity());
-    return load_program(cache, device, identity, [&] {
+    return load_program(cache, device, translation_identity(shader, device->info()), [&] {
         compiler::KernelCode code = translate(shader, device->info());
-        return GeneratedSource{{code.text, code.entry_point, code.options},
+        const bool draws = shader.stage == compiler::ShaderStage::fragment;
+        return GeneratedSource{{code.text, code.entry_point, code.options, draws},
                                base::pack(code.interface)};
     });
 }
@@ -37,28 +31,26 @@ const Value& bound(const std::map<std::string, Value>& values, const std::string
     return found->second;
 }
 
-/// The uniforms of the table, or else those of the block.
-Words gather_uniforms(const KernelInterface& interface, const Arguments& arguments, bool table) {
-    Words words(table ? interface.table_words : interface.block_words);
+Blocks gather_uniforms(const KernelInterface& interface, const Arguments& arguments) {
+    Blocks blocks = interface.blocks;
     for (const KernelInterface::Uniform& uniform : interface.uniforms) {
-        if (uniform.in_table != table) {
-            continue;
-        }
         const Words& value = bound(arguments.uniforms, uniform.name);
         if (value.size() != uniform.words) {
             base::fail(ErrorCode::invalid_argument,
                        "the kernel's argument '{}' takes {} numbers, not {}", uniform.name,
                        uniform.words, value.size());
         }
-        std::ranges::copy(value, &words[uniform.offset]);
+        std::ranges::copy(value, &blocks.at(uniform.block)[uniform.offset]);
     }
-    return words;
+    return blocks;
 }
 
-runtime::BufferPtr buffer_with(const Words& words, runtime::Scheduler& scheduler,
-                               const runtime::DevicePtr& device) {
+runtime::BufferPtr table_with(const Words& words, runtime::Scheduler& scheduler,
+                              const runtime::DevicePtr& device) {
     const auto bytes = std::as_bytes(std::span(words));
-    auto buffer = std::make_shared<runtime::Buffer>(bytes.size(), device);
+    const hal::Texture texels{KernelInterface::table_width,
+                              words.size() / KernelInterface::table_width};
+    auto buffer = std::make_shared<runtime::Buffer>(bytes.size(), device, texels);
     const runtime::HostAccess access(scheduler, {buffer, runtime::Mode::overwrite});
     std::ranges::copy(bytes, access.bytes().begin());
     return buffer;
@@ -66,41 +58,61 @@ runtime::BufferPtr buffer_with(const Words& words, runtime::Scheduler& scheduler
 
 }  // namespace
 
-compiler::KernelCode translate(const compiler::Shader& shader, const DeviceInfo& device) {
-    ir::Program program = compiler::lower(compiler::link(shader));
-    ir::merge_lanes(program, shader.lanes);
-    return compiler::write_opencl(program, target_for(device));
-}
-
 Kernel::Kernel(runtime::Cache& cache, const runtime::DevicePtr& device,
                const compiler::Shader& shader, std::string name)
-    : name_(std::move(name)),
+    : device_(device),
+      name_(std::move(name)),
       loaded_(load(cache, device, shader)),
       interface_(base::Unpacker(loaded_.program->notes).next<KernelInterface>()) {}
 
-runtime::Event Kernel::launch(runtime::Scheduler& scheduler, const Arguments& arguments,
-                              const std::array<std::uint64_t, 3>& groups) const {
-    const runtime::DevicePtr& device = loaded_.program->device;
+/// The task's memory is the kernel's own, then the table, then the targets.
+template <class Extent>
+runtime::Event Kernel::submit(runtime::Scheduler& scheduler, const Arguments& arguments,
+                              const Extent& extent) const {
+    using runtime::Mode;
+    Blocks blocks = gather_uniforms(interface_, arguments);
     std::vector<runtime::Access> accesses;
-    accesses.reserve(interface_.buffers.size() + 1);
-    for (const KernelInterface::Buffer& buffer : interface_.buffers) {
-        accesses.push_back({bound(arguments.buffers, buffer.name),
-                            buffer.written ? runtime::Mode::write : runtime::Mode::read});
+    accesses.reserve(interface_.memory.size() + 1 + interface_.targets.size());
+    for (const auto& [name, written] : interface_.memory) {
+        accesses.push_back({bound(arguments.buffers, name), written ? Mode::write : Mode::read});
     }
-    if (interface_.table_words > 0) {
-        accesses.push_back(
-            {buffer_with(gather_uniforms(interface_, arguments, true), scheduler, device)});
+    if (const Words table = std::exchange(blocks[KernelInterface::table], {}); !table.empty()) {
+        accesses.push_back({table_with(table, scheduler, device_)});
     }
-    auto run = [program = loaded_.program, block = gather_uniforms(interface_, arguments, false),
-                grid =
-                    hal::Grid{groups, interface_.group_size}](const runtime::Resources& resources) {
-        std::vector<hal::Argument> values(resources.memory.begin(), resources.memory.end());
-        if (!block.empty()) {
-            values.emplace_back(std::as_bytes(std::span(block)));
+    const std::size_t inputs = accesses.size();
+    for (const std::string& name : interface_.targets) {
+        accesses.push_back({bound(arguments.buffers, name), Mode::write});
+    }
+    auto run = [&device = *device_, program = loaded_.program, blocks = std::move(blocks), inputs,
+                extent](const runtime::Resources& resources) {
+        const std::span memory(resources.memory);
+        std::vector<hal::Argument> values;
+        values.reserve(inputs + blocks.size());
+        std::ranges::copy(memory.first(inputs), std::back_inserter(values));
+        for (const Words& block : blocks) {
+            if (!block.empty()) {
+                values.emplace_back(std::as_bytes(std::span(block)));
+            }
         }
-        return program->device->driver().launch(*program->built, values, grid, resources.after);
+        hal::Program& built = program->built->get();
+        if constexpr (std::is_same_v<Extent, hal::Grid>) {
+            return device.driver().launch(built, values, extent, resources.after);
+        } else {
+            return device.driver().draw(built, values, memory.subspan(inputs), extent,
+                                        resources.after);
+        }
     };
-    return scheduler.submit({name_, device, std::move(run)}, std::move(accesses));
+    return scheduler.submit({name_, device_, std::move(run)}, std::move(accesses));
+}
+
+runtime::Event Kernel::launch(runtime::Scheduler& scheduler, const Arguments& arguments,
+                              const std::array<std::uint64_t, 3>& groups, bool timed) const {
+    return submit(scheduler, arguments, hal::Grid{groups, interface_.group_size, timed});
+}
+
+runtime::Event Kernel::draw(runtime::Scheduler& scheduler, const Arguments& arguments,
+                            const hal::Viewport& viewport) const {
+    return submit(scheduler, arguments, viewport);
 }
 
 }  // namespace polyglaze::compute

@@ -21,10 +21,8 @@ struct Arguments {
     std::map<std::string, Words> uniforms;
 };
 
-/// A shader in the language of a device, which need not be present.
-compiler::KernelCode translate(const compiler::Shader& shader, const DeviceInfo& device);
-
-/// A shader that is ready to run on one device. Immutable, and safe from any thread.
+/// A shader that is ready to run on one device. Immutable, and safe from any thread, for as long as
+/// the device is not closed.
 class Kernel {
 public:
     /// If the cache has it, neither our compiler nor the driver's is started.
@@ -33,10 +31,20 @@ public:
 
     bool was_compiled() const { return loaded_.compiled; }
 
+    /// For a compute shader.
     runtime::Event launch(runtime::Scheduler& scheduler, const Arguments& arguments,
-                          const std::array<std::uint64_t, 3>& groups) const;
+                          const std::array<std::uint64_t, 3>& groups, bool timed = false) const;
+
+    /// For a fragment shader, each of whose outputs goes to the buffer of its name.
+    runtime::Event draw(runtime::Scheduler& scheduler, const Arguments& arguments,
+                        const hal::Viewport& viewport) const;
 
 private:
+    template <class Extent>
+    runtime::Event submit(runtime::Scheduler& scheduler, const Arguments& arguments,
+                          const Extent& extent) const;
+
+    runtime::DevicePtr device_;
     std::string name_;
     LoadedProgram loaded_;
     compiler::KernelInterface interface_;

@@ -10,6 +10,11 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
                            const std::string& identity,
                            const std::function<GeneratedSource()>& generate) {
     LoadedProgram loaded;
+    const auto keep = [&](std::unique_ptr<hal::Program> built, std::string notes) {
+        auto resident = std::make_shared<BuiltProgram>(std::move(built));
+        device->admit(resident);
+        return std::make_shared<const Program>(Program{std::move(resident), std::move(notes)});
+    };
     const auto make = [&]() -> runtime::Cache::Made<Program> {
         hal::Device& driver = device->driver();
         const auto start = base::Clock::now();
@@ -20,8 +25,7 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
         base::trace().add_here("build for " + device->info().id, start);
         std::string entry =
             binary.empty() ? "" : base::pack(notes, source.entry_point, source.options, binary);
-        return {std::make_shared<Program>(Program{device, std::move(built), std::move(notes)}),
-                std::move(entry)};
+        return {keep(std::move(built), std::move(notes)), std::move(entry)};
     };
     const auto restore = [&](std::string_view bytes) {
         base::Unpacker entry(bytes);
@@ -29,7 +33,7 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
         const auto entry_point = entry.next<std::string>();
         const auto options = entry.next<std::string>();
         auto built = device->driver().load(entry.next<std::string>(), entry_point, options);
-        return std::make_shared<const Program>(Program{device, std::move(built), std::move(notes)});
+        return keep(std::move(built), std::move(notes));
     };
     const DeviceInfo& info = device->info();
     const runtime::Cache::Key key{
@@ -40,7 +44,8 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
 
 LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
                            const hal::ProgramSource& source) {
-    return load_program(cache, device, base::pack(source.text, source.entry_point, source.options),
+    return load_program(cache, device,
+                        base::pack(source.text, source.entry_point, source.options, source.draws),
                         [&] {
                             return GeneratedSource{source, {}};
                         });

@@ -16,9 +16,24 @@ struct GeneratedSource {
     std::string notes;
 };
 
+/// The cache may keep one for longer than its device stays open, so it is a resident.
+class BuiltProgram final : public runtime::Resident {
+public:
+    explicit BuiltProgram(std::unique_ptr<hal::Program> built) : built_(std::move(built)) {}
+
+    /// The device must not have closed since.
+    hal::Program& get() const { return *built_; }
+
+    void evict(const runtime::Device& /*device*/, const std::exception_ptr& /*why*/) override {
+        built_.reset();
+    }
+
+private:
+    std::unique_ptr<hal::Program> built_;
+};
+
 struct Program {
-    runtime::DevicePtr device;  ///< Keeps the context alive.
-    std::unique_ptr<hal::Program> built;
+    std::shared_ptr<BuiltProgram> built;
     std::string notes;
 };
 

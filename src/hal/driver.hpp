@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,11 +13,13 @@
 #include <vector>
 
 #include "base/trace.hpp"
-#include "polyglaze/device_info.hpp"
+#include "hal/description.hpp"
+#include "polyglaze/native.hpp"
 
 // What a driver implements. Drivers check nothing and remember nothing: arguments are valid, and
 // memory outlives the work that uses it, because the runtime sees to both. Every function may be
-// called from any thread, and reports failure by raising `Error`.
+// called from any thread unless the description says otherwise, and reports failure by raising
+// `Error`. Fences, memory and programs may be destroyed on any thread, also after their device.
 
 namespace polyglaze::hal {
 
@@ -28,8 +31,14 @@ public:
     /// Raises an error if the work failed.
     virtual void wait() = 0;
 
-    /// Whether `wait` would end at once. Never raises.
+    /// Waits, but not past `deadline`. Never raises.
+    virtual void wait_until(base::Clock::time_point deadline);
+
+    /// Whether the work is known to have ended. Never raises, and costs little.
     virtual bool finished() = 0;
+
+    /// Whether `earlier`, of the same device, is sure to end first.
+    virtual bool follows(const Fence& /*earlier*/) const { return false; }
 
     /// Waits, then tells when the device did the work, on the host's clock.
     virtual base::Interval timing() = 0;
@@ -40,16 +49,27 @@ using FencePtr = std::shared_ptr<Fence>;
 /// Fences of the same device that must finish before a piece of work starts.
 using After = std::span<const FencePtr>;
 
-/// A linear buffer.
+/// A linear buffer or a texture.
 class Memory {
 public:
     virtual ~Memory() = default;
 
     /// Null for memory that only the device can address.
     virtual std::byte* host_address() { return nullptr; }
+
+    /// Whether it may be destroyed before the work that uses it has ended.
+    virtual bool lingers_for_its_work() const { return false; }
+
+    /// Whether kernels may write it, or else read it. Only the application's memory can forbid
+    /// that.
+    virtual bool allows(bool /*writing*/) const { return true; }
+
+    /// As in `NativeView`.
+    virtual std::uintptr_t native_handle() const { return 0; }
 };
 
-/// Rows of bytes to transfer. The host's pointer addresses the first of them.
+/// Rows of bytes to transfer. The host's pointer addresses the first of them. A texture counts as
+/// its texels, tightly packed.
 struct Region {
     std::uint64_t offset = 0;  ///< Of the first row, in device memory.
     std::uint64_t row_bytes = 0;
@@ -62,6 +82,7 @@ struct ProgramSource {
     std::string text;
     std::string entry_point;
     std::string options;
+    bool draws = false;  ///< Whether it is a fragment shader.
 };
 
 /// One built kernel.
@@ -73,12 +94,22 @@ public:
     virtual std::string binary() = 0;
 };
 
-/// A buffer, or the bytes of a value. The bytes are copied by the launch.
+/// Memory, or the bytes of a value. The bytes are copied by the launch.
 using Argument = std::variant<Memory*, std::span<const std::byte>>;
 
 struct Grid {
     std::array<std::uint64_t, 3> groups{1, 1, 1};
     std::array<std::uint32_t, 3> group_size{1, 1, 1};
+    bool timed = false;  ///< If not, the fence's timing may be only that of queueing the work.
+};
+
+/// The texels that a fragment shader runs for.
+struct Viewport {
+    std::int64_t x = 0;
+    std::int64_t y = 0;
+    std::int64_t width = 0;
+    std::int64_t height = 0;
+    bool timed = false;  ///< As in `Grid`.
 };
 
 /// An open device. Uploads, downloads and kernels are asynchronous and may overlap; only `after`
@@ -101,11 +132,29 @@ public:
     virtual FencePtr download(std::byte* to, Memory& from, const Region& region, After after) = 0;
     virtual FencePtr launch(Program& program, std::span<const Argument> arguments, const Grid& grid,
                             After after) = 0;
+
+    // For a device with textures. These and `wrap` raise `unsupported` unless overridden.
+
+    virtual std::unique_ptr<Memory> allocate_texture(const Texture& texture);
+    virtual FencePtr draw(Program& program, std::span<const Argument> arguments,
+                          std::span<Memory* const> targets, const Viewport& viewport, After after);
+
+    /// The application's object, which is never deleted. Raises `invalid_argument` unless it is
+    /// this device's and holds the view; in a buffer, that ends after `bytes`.
+    virtual std::unique_ptr<Memory> wrap(const NativeView& view, std::uint64_t bytes);
+
+    virtual std::optional<OpenClHandles> opencl_handles() const { return std::nullopt; }
+
+    /// Whether it has failed for good, so that only opening it again can help.
+    virtual bool lost() const { return false; }
+
+    /// Frees what its destructor cannot. It comes last, and not for a device that was lost.
+    virtual void close() {}
 };
 
 /// A device that has been found, but not opened.
 struct Adapter {
-    DeviceInfo info;  ///< The runtime gives it its id.
+    Description info;  ///< The runtime gives it its id.
     std::function<std::unique_ptr<Device>()> open;
 };
 
@@ -113,5 +162,8 @@ struct Discovery {
     std::vector<Adapter> adapters;
     std::vector<UnusableDriver> unusable;
 };
+
+/// Ordinary memory of the host's.
+std::unique_ptr<Memory> allocate_on_heap(std::uint64_t bytes);
 
 }  // namespace polyglaze::hal

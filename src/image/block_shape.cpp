@@ -35,7 +35,8 @@ std::optional<Reach> halo_for(const Reach& reach) {
     return x && y ? std::optional(Reach{*x, *y}) : std::nullopt;
 }
 
-std::optional<BlockShape> choose_block(std::span<const Reach> halos, const DeviceInfo& device) {
+std::optional<BlockShape> choose_block(std::span<const Reach> halos,
+                                       const hal::Description& device) {
     const DeviceLimits& limits = device.limits;
     // A CPU driver that offers only a GPU's shared memory also runs invocations as a GPU does.
     const bool loops = device.kind == DeviceKind::cpu && limits.shared_memory >= cpu_shared_bytes;

@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 
+#include "hal/description.hpp"
 #include "image/geometry.hpp"
-#include "polyglaze/device_info.hpp"
 
 namespace polyglaze::image {
 
@@ -24,6 +24,7 @@ inline Size with_halo(const Size& block, const Reach& halo) {
 }
 
 /// The shape that wastes least on the halos of a pass's staged inputs, if they fit the device.
-std::optional<BlockShape> choose_block(std::span<const Reach> halos, const DeviceInfo& device);
+std::optional<BlockShape> choose_block(std::span<const Reach> halos,
+                                       const hal::Description& device);
 
 }  // namespace polyglaze::image

@@ -15,7 +15,10 @@ namespace polyglaze::image {
 class Executor {
 public:
     struct Options {
-        std::optional<ImageView> destination;  ///< With none, the result stays on the device.
+        // With neither of these, the result stays on the device.
+        std::optional<ImageView> destination;
+        const DeviceSource* lent_destination = nullptr;
+
         std::function<void(double)> progress;
         bool timed = false;
     };
@@ -23,7 +26,8 @@ public:
     /// Builds the kernels.
     Executor(const Plan& plan, runtime::DevicePtr device, Options options);
 
-    /// Waits until no task uses the caller's memory, also after an error.
+    /// Waits until every task has been issued, and so none uses the caller's memory; also after an
+    /// error.
     ~Executor();
 
     Executor(const Executor&) = delete;
@@ -31,7 +35,7 @@ public:
 
     void run(const std::vector<Phase>& phases);
 
-    /// After a run with no destination.
+    /// After a run that left its result on the device.
     DeviceSource result() const;
 
     std::uint64_t programs_compiled() const;
@@ -54,9 +58,9 @@ private:
 
     void prepare_slot(std::size_t slot);
     void submit_tile(const Phase& phase, const Rect& area, Tile& tile);
-    Piece make_piece(const Phase& phase, std::size_t slot, const Rect& area) const;
+    runtime::Event submit_pass(std::size_t index, const Rect& area, std::span<const Piece> pieces);
     void submit_fill(std::size_t slot, const Piece& piece, Tile& tile);
-    void submit_drain(const Piece& piece, Tile& tile) const;
+    void submit_drain(std::size_t slot, const Piece& piece, Tile& tile) const;
     void retire_oldest(bool await_device);
 
     const Plan& plan_;
@@ -67,7 +71,7 @@ private:
     std::vector<ConstImageView> host_pixels_;  // By slot.
     std::vector<std::vector<std::byte>> snapshots_;
     std::deque<Tile> in_flight_;
-    std::optional<runtime::Event> last_kernel_;
+    runtime::Event last_kernel_;
     std::vector<double> kernel_seconds_;
 };
 

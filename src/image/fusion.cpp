@@ -29,7 +29,7 @@ struct Group {
 /// Decides node by node, inputs first, so what it knows of a node's inputs is final.
 class Fuser {
 public:
-    Fuser(std::span<const Node* const> nodes, const DeviceInfo& device) : device_(device) {
+    Fuser(std::span<const Node* const> nodes, const hal::Description& device) : device_(device) {
         std::unordered_map<const Node*, std::set<const Node*>> consumers;
         for (const Node* node : nodes) {
             for (const Edge& edge : node->inputs) {
@@ -112,8 +112,10 @@ private:
         for (const Node* node : group.computed) {
             size += node->code_size();
         }
+        // A table of parameters counts as one of the device's inputs.
+        const std::size_t most_images = std::min(max_images_in_pass, device_.max_inputs - 1);
         return size <= max_size_of_pass && group.computed.size() <= max_nodes_in_pass &&
-               group.loaded.size() <= max_images_in_pass && choose_block(group.halos, device_);
+               group.loaded.size() <= most_images && choose_block(group.halos, device_);
     }
 
     bool store_largest_input(const Node& node) {
@@ -124,14 +126,14 @@ private:
         return largest != node.inputs.end() && fusion_.stored.insert(largest->from.get()).second;
     }
 
-    const DeviceInfo& device_;
+    const hal::Description& device_;
     Fusion fusion_;
     std::unordered_map<const Node*, Group> groups_;
 };
 
 }  // namespace
 
-Fusion fuse(std::span<const Node* const> nodes, const DeviceInfo& device) {
+Fusion fuse(std::span<const Node* const> nodes, const hal::Description& device) {
     return Fuser(nodes, device).take();
 }
 

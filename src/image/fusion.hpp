@@ -3,8 +3,8 @@
 #include <span>
 #include <unordered_set>
 
+#include "hal/description.hpp"
 #include "image/graph.hpp"
-#include "polyglaze/device_info.hpp"
 
 namespace polyglaze::image {
 
@@ -20,7 +20,7 @@ struct Fusion {
 };
 
 /// `nodes` has each node after its inputs.
-Fusion fuse(std::span<const Node* const> nodes, const DeviceInfo& device);
+Fusion fuse(std::span<const Node* const> nodes, const hal::Description& device);
 
 /// A pass for every node.
 Fusion keep_apart(std::span<const Node* const> nodes);

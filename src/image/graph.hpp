@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -23,12 +24,13 @@ struct HostSource {
     ConstImageView view;
 };
 
-/// Pixels that an earlier render left on a device.
+/// Pixels on a device: those that an earlier render left there, or the application's.
 struct DeviceSource {
     Packing packing;
     runtime::BufferPtr buffer;
     runtime::DevicePtr device;
     runtime::Event written;
+    std::optional<NativeView> lent;
 };
 
 struct Conversion {

@@ -58,10 +58,9 @@ std::pair<std::intptr_t, std::intptr_t> span_of(const ConstImageView& view) {
 
 /// Calls `copy(offset in the view, offset in packed memory, bytes)` with the longest runs it can.
 template <class Copy>
-void for_each_run(const ConstImageView& view, const Rect& area, const Copy& copy) {
+void for_each_run(const ConstImageView& view, const Rect& area, bool is_planar, const Copy& copy) {
     const Strides& strides = view.strides;
     const std::int64_t sample = sample_size(view.format.type);
-    const bool is_planar = packing_for(view).planar;
     const std::int64_t planes = is_planar ? view.format.channels : 1;
     const std::int64_t channels = view.format.channels / planes;
     const bool whole_pixels = channels == 1 || strides.channel == sample;
@@ -94,14 +93,31 @@ void for_each_run(const ConstImageView& view, const Rect& area, const Copy& copy
 
 }  // namespace
 
+std::string_view stored_components(const PixelFormat& format) {
+    if (!has_color(format)) {
+        return std::string_view("ra").substr(0, format.channels);
+    }
+    return std::string_view(format.order == ChannelOrder::bgr ? "bgra" : "rgba")
+        .substr(0, format.channels);
+}
+
+Packing packing_on(const hal::Description& device, const Packing& wanted) {
+    if (device.has_buffers) {
+        return {wanted.format, wanted.planar};
+    }
+    return {wanted.format, false,
+            device.has_textures_of(wanted.format.type) ? Storage::texture : Storage::byte_texture};
+}
+
 std::string describe(const Packing& packing) {
     constexpr std::array depths{"8", "16", "16f", "32f"};
     const PixelFormat& format = packing.format;
     const char* color = format.order == ChannelOrder::bgr ? "bgr" : "rgb";
     const char* alpha = has_color(format) ? "a" : "-alpha";
-    return fmt::format("{}{}{}{}", packing.planar ? "planar " : "",
+    return fmt::format("{}{}{}{}{}", packing.planar ? "planar " : "",
                        has_color(format) ? color : "grey", has_alpha(format) ? alpha : "",
-                       depths.at(static_cast<std::size_t>(format.type)));
+                       depths.at(static_cast<std::size_t>(format.type)),
+                       packing.storage == Storage::byte_texture ? " as bytes" : "");
 }
 
 PixelFormat checked(PixelFormat format) {
@@ -117,16 +133,20 @@ PixelFormat checked(PixelFormat format) {
     return format;
 }
 
+void check_size(const Size& size) {
+    if (size.width < 1 || size.height < 1) {
+        base::fail(ErrorCode::invalid_argument, "an image's size cannot be {}x{}", size.width,
+                   size.height);
+    }
+    if (size.width > max_image_edge || size.height > max_image_edge) {
+        base::fail(ErrorCode::limit_exceeded, "the image is {}x{}, and the limit is {} each way",
+                   size.width, size.height, max_image_edge);
+    }
+}
+
 ConstImageView checked(ConstImageView view) {
     view.format = checked(view.format);
-    if (view.width < 1 || view.height < 1) {
-        base::fail(ErrorCode::invalid_argument, "an image's size cannot be {}x{}", view.width,
-                   view.height);
-    }
-    if (view.width > max_image_edge || view.height > max_image_edge) {
-        base::fail(ErrorCode::limit_exceeded, "the image is {}x{}, and the limit is {} each way",
-                   view.width, view.height, max_image_edge);
-    }
+    check_size({view.width, view.height});
     if (view.data == nullptr) {
         base::fail(ErrorCode::invalid_argument, "an image's data pointer is null");
     }
@@ -147,26 +167,29 @@ Packing packing_for(const ConstImageView& view) {
             view.format.channels > 1 && view.strides.pixel == sample_size(view.format.type)};
 }
 
-ConstImageView packed_view(const ConstImageView& original, const std::byte* packed) {
+ConstImageView packed_view(const ConstImageView& original, const Packing& packing,
+                           const std::byte* packed) {
     ConstImageView view{packed, original.width, original.height, original.format};
-    if (packing_for(original).planar) {
+    if (packing.planar) {
         view.strides = planar(view.width, view.height, view.format.type);
     }
     return checked(view);
 }
 
-void pack(const ConstImageView& from, const Rect& area, std::byte* to) {
+void pack(const ConstImageView& from, const Rect& area, const Packing& packing, std::byte* to) {
     const base::BulkCopy copy;
-    for_each_run(from, area, [&](std::int64_t offset, std::int64_t packed, std::int64_t bytes) {
-        copy(to + packed, static_cast<const std::byte*>(from.data) + offset, bytes);
-    });
+    for_each_run(from, area, packing.planar,
+                 [&](std::int64_t offset, std::int64_t packed, std::int64_t bytes) {
+                     copy(to + packed, static_cast<const std::byte*>(from.data) + offset, bytes);
+                 });
 }
 
-void unpack(const std::byte* from, const Rect& area, const ImageView& to) {
+void unpack(const std::byte* from, const Packing& packing, const Rect& area, const ImageView& to) {
     const base::BulkCopy copy;
-    for_each_run(to, area, [&](std::int64_t offset, std::int64_t packed, std::int64_t bytes) {
-        copy(static_cast<std::byte*>(to.data) + offset, from + packed, bytes);
-    });
+    for_each_run(to, area, packing.planar,
+                 [&](std::int64_t offset, std::int64_t packed, std::int64_t bytes) {
+                     copy(static_cast<std::byte*>(to.data) + offset, from + packed, bytes);
+                 });
 }
 
 bool overlap(const ConstImageView& a, const ConstImageView& b) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include "hal/description.hpp"
 #include "image/geometry.hpp"
 #include "polyglaze/pixels.hpp"
 
@@ -10,10 +11,21 @@
 
 namespace polyglaze::image {
 
+enum class Storage {
+    buffer,
+    texture,       ///< A texel for each pixel.
+    byte_texture,  ///< A texel of bytes for each sample, on a device that lacks the type.
+};
+
 /// Tightly packed pixels, interleaved or as one plane after the other.
 struct Packing {
     PixelFormat format;
     bool planar = false;
+    Storage storage = Storage::buffer;
+
+    std::int64_t texels_per_pixel() const {
+        return storage == Storage::byte_texture ? format.channels : 1;
+    }
 
     std::uint64_t bytes(const Size& size) const {
         return size.pixels() * format.channels * sample_size(format.type);
@@ -27,11 +39,20 @@ inline bool has_color(const PixelFormat& format) {
     return format.channels > 2;
 }
 
+/// The component of a colour that each stored channel holds, such as "bgr" or "ra".
+std::string_view stored_components(const PixelFormat& format);
+
+/// The nearest to `wanted` that a device can hold.
+Packing packing_on(const hal::Description& device, const Packing& wanted);
+
 /// Such as "rgba8" or "planar bgr32f".
 std::string describe(const Packing& packing);
 
 /// The format with its encoding filled in. Raises `invalid_argument` if it is wrong.
 PixelFormat checked(PixelFormat format);
+
+/// Raises an error if an image cannot have that size.
+void check_size(const Size& size);
 
 /// The view with its encoding and strides filled in. Raises an error if it is wrong.
 /// The functions below take only such views.
@@ -41,10 +62,11 @@ ConstImageView checked(ConstImageView view);
 Packing packing_for(const ConstImageView& view);
 
 /// A view of pixels that were packed from the whole of `original`.
-ConstImageView packed_view(const ConstImageView& original, const std::byte* packed);
+ConstImageView packed_view(const ConstImageView& original, const Packing& packing,
+                           const std::byte* packed);
 
-void pack(const ConstImageView& from, const Rect& area, std::byte* to);
-void unpack(const std::byte* from, const Rect& area, const ImageView& to);
+void pack(const ConstImageView& from, const Rect& area, const Packing& packing, std::byte* to);
+void unpack(const std::byte* from, const Packing& packing, const Rect& area, const ImageView& to);
 
 /// Whether the ranges of addresses that the views span meet.
 bool overlap(const ConstImageView& a, const ConstImageView& b);

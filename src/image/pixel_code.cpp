@@ -48,37 +48,32 @@ Element element_of(const Packing& packing) {
     }
 }
 
-/// The component of a colour that each stored channel holds.
-std::string_view stored_components(const PixelFormat& format) {
-    if (!has_color(format)) {
-        return std::string_view("ra").substr(0, format.channels);
-    }
-    return std::string_view(format.order == ChannelOrder::bgr ? "bgra" : "rgba")
-        .substr(0, format.channels);
-}
-
 std::string declarations(std::string_view name, const Element& element) {
     return fmt::format(
-        "layout(std430) buffer Buffer_{0} {{ {1} data[]; }} {0};\nuniform ivec4 {0}_rect;\n", name,
-        element.type);
+        "layout(std430) buffer Buffer_{0} {{ {1} data[]; }} {0};\n"
+        "uniform ivec4 {0}_rect;\nuniform ivec2 {0}_at;\n",
+        name, element.type);
 }
 
-/// Statements that define `size` and the pixel's `index` from `p`.
-std::string locate(std::string_view name) {
+/// Statements that define `size`, and the `index` of the first element of the pixel `p`.
+std::string locate(std::string_view name, const Packing& packing) {
+    const bool one_element = packing.planar || element_of(packing).whole_pixel;
     return fmt::format(
         "    ivec2 size = {0}_rect.zw - {0}_rect.xy;\n"
-        "    int index = (p.y - {0}_rect.y) * size.x + (p.x - {0}_rect.x);\n",
-        name);
+        "    int index = {0}_at.x + p.y * {0}_at.y + p.x * {1};\n",
+        name, one_element ? 1 : packing.format.channels);
 }
 
 std::string sample_of(std::string_view name, const Packing& packing, std::size_t channel) {
-    if (packing.planar) {
-        return fmt::format("{}.data[index + {} * size.x * size.y]", name, channel);
-    }
-    return fmt::format("{}.data[index * {} + {}]", name, packing.format.channels, channel);
+    return fmt::format("{}.data[index + {}{}]", name, channel,
+                       packing.planar ? " * size.x * size.y" : "");
 }
 
 }  // namespace
+
+std::int64_t element_bytes(const Packing& packing) {
+    return sample_size(packing.format.type) * (element_of(packing).whole_pixel ? 4 : 1);
+}
 
 std::string load_function(std::string_view name, const Packing& packing) {
     const Element element = element_of(packing);
@@ -86,7 +81,7 @@ std::string load_function(std::string_view name, const Packing& packing) {
     std::string text = declarations(name, element);
     append_line(text, "vec4 load_{0}(ivec2 p) {{\n    p = clamp(p, {0}_rect.xy, {0}_rect.zw - 1);",
                 name);
-    append_line(text, "{}    vec4 color = vec4(1);", locate(name));
+    append_line(text, "{}    vec4 color = vec4(1);", locate(name, packing));
     if (element.whole_pixel) {
         append_line(text, "    {} bits = {}.data[index];", element.type, name);
         append_line(text, "    color.{} = {};", components,
@@ -104,7 +99,7 @@ std::string store_function(std::string_view name, const Packing& packing) {
     const Element element = element_of(packing);
     const std::string_view components = stored_components(packing.format);
     std::string text = declarations(name, element);
-    text += fmt::format("void store_{}(ivec2 p, vec4 color) {{\n{}", name, locate(name));
+    text += fmt::format("void store_{}(ivec2 p, vec4 color) {{\n{}", name, locate(name, packing));
     if (element.whole_pixel) {
         append_line(text, "    {}.data[index] = {};", name,
                     fmt::format(fmt::runtime(element.encode), fmt::format("color.{}", components)));

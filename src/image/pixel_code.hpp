@@ -5,12 +5,15 @@
 
 #include "image/graph.hpp"
 
-// GLSL that loads, converts and stores pixels.
+// GLSL that converts pixels, and that loads and stores them in buffers.
 //
-// An image called NAME is a buffer of that name that holds a rectangle of it, packed, and a uniform
-// `ivec4 NAME_rect` with that rectangle's left, top, right and bottom.
+// An image called NAME is a buffer of that name that holds a rectangle of it, a uniform
+// `ivec4 NAME_rect` with that rectangle's left, top, right and bottom, and `ivec2 NAME_at` with the
+// element at which the image's pixel (0, 0) would start, and the elements from one row to the next.
 
 namespace polyglaze::image {
+
+std::int64_t element_bytes(const Packing& packing);
 
 /// Defines `vec4 load_NAME(ivec2)`, which clamps to the rectangle and so stays inside the buffer.
 std::string load_function(std::string_view name, const Packing& packing);

@@ -27,23 +27,33 @@ std::int64_t lanes_for(const Pass& pass) {
 
 class Planner {
 public:
-    Planner(Fusion fusion, const DeviceInfo& device)
-        : fusion_(std::move(fusion)), device_(device) {}
+    Planner(Fusion fusion, const hal::Description& device, const PlanOptions& options)
+        : fusion_(std::move(fusion)), device_(device), options_(options) {}
 
     void add(const Node& node) {
         if (const auto* host = std::get_if<HostSource>(&node.operation)) {
-            slots_[&node] = add_slot({&node, packing_for(host->view), true, false});
+            slots_[&node] = add_slot({&node, packing_on(device_, packing_for(host->view)), true});
         } else if (const auto* resident = std::get_if<DeviceSource>(&node.operation)) {
-            slots_[&node] = add_slot({&node, resident->packing, true, true});
+            const bool lent = resident->lent.has_value();
+            const Packing packing =
+                lent ? resident->packing : packing_on(device_, resident->packing);
+            slots_[&node] = add_slot({&node, packing, true, true, lent});
         } else if (fusion_.stored.contains(&node)) {
-            slots_[&node] = add_pass(node, {rgba32f});
+            slots_[&node] = add_pass(node, {options_.intermediates, 4});
         }
     }
 
-    Plan finish(const Node& root, const PlanOptions& options) {
-        Slot& output = plan_.slots[root.is_source() ? add_pass(root, {}) : slots_.at(&root)];
-        output.packing = options.output;
-        output.whole = options.keep_output;
+    Plan finish(const Node& root) {
+        // Only a draw writes a texture, and a pass that stages pixels cannot be one.
+        const bool needs_copy = root.is_source() || (options_.output.storage != Storage::buffer &&
+                                                     !plan_.passes.back().staged.empty());
+        if (needs_copy && !root.is_source()) {
+            plan_.slots.back().packing.format = options_.output.format;
+        }
+        Slot& output = plan_.slots[needs_copy ? add_pass(root, {}) : slots_.at(&root)];
+        output.packing = options_.output;
+        output.whole = options_.destination != PlanOptions::Destination::host;
+        output.is_lent = options_.destination == PlanOptions::Destination::application;
         return std::move(plan_);
     }
 
@@ -53,10 +63,11 @@ private:
         return plan_.slots.size() - 1;
     }
 
-    std::size_t add_pass(const Node& result, const Packing& packing) {
+    /// For a node that has a slot already, the pass is a copy.
+    std::size_t add_pass(const Node& result, const PixelFormat& format) {
         Pass pass{.result = &result};
         std::map<const Node*, Reach> visited;
-        if (result.is_source()) {
+        if (slots_.contains(&result)) {
             pass.inputs.push_back({&result, slots_.at(&result)});
         } else {
             collect(result, {}, pass, visited);
@@ -71,7 +82,7 @@ private:
         }
         pass.block = choose_block(halos, device_).value();
         pass.block.lanes = lanes_for(pass);
-        pass.output = add_slot({&result, packing});
+        pass.output = add_slot({&result, packing_on(device_, {format})});
         return plan_.passes.emplace_back(std::move(pass)).output;
     }
 
@@ -108,14 +119,15 @@ private:
     std::size_t whole_slot(const Node& node) {
         std::size_t slot = slots_.at(&node);
         if (plan_.slots[slot].is_source && !plan_.slots[slot].whole) {
-            slot = slots_[&node] = add_pass(node, {plan_.slots[slot].packing.format});
+            slot = slots_[&node] = add_pass(node, PixelFormat(plan_.slots[slot].packing.format));
         }
         plan_.slots[slot].whole = true;
         return slot;
     }
 
     Fusion fusion_;
-    const DeviceInfo& device_;
+    const hal::Description& device_;
+    const PlanOptions& options_;
     Plan plan_;
     std::unordered_map<const Node*, std::size_t> slots_;
 };
@@ -146,13 +158,13 @@ std::string Pass::name() const {
     return names.empty() ? "copy" : base::join(names, " + ");
 }
 
-Plan make_plan(const Node& root, const DeviceInfo& device, const PlanOptions& options) {
+Plan make_plan(const Node& root, const hal::Description& device, const PlanOptions& options) {
     const std::vector<const Node*> nodes = inputs_first(root);
-    Planner planner(options.fuse ? fuse(nodes, device) : keep_apart(nodes), device);
+    Planner planner(options.fuse ? fuse(nodes, device) : keep_apart(nodes), device, options);
     for (const Node* node : nodes) {
         planner.add(*node);
     }
-    return planner.finish(root, options);
+    return planner.finish(root);
 }
 
 std::string describe(const Plan& plan, const Pass& pass) {
@@ -169,12 +181,13 @@ std::string describe(const Plan& plan, const Pass& pass) {
                                         : " anywhere";
         }
     }
-    return fmt::format("{}; reads {}{}; writes {}; blocks of {}x{}",
-                       steps.empty() ? "copy" : base::join(steps, ", "),
-                       inputs.empty() ? "nothing" : base::join(inputs, " and "),
-                       pass.staged.empty() ? "" : ", staged in shared memory",
-                       describe(plan.slots[pass.output].packing), pass.block.size.width,
-                       pass.block.size.height);
+    const Size& block = pass.block.size;
+    return fmt::format(
+        "{}; reads {}{}; writes {}; {}", steps.empty() ? "copy" : base::join(steps, ", "),
+        inputs.empty() ? "nothing" : base::join(inputs, " and "),
+        pass.staged.empty() ? "" : ", staged in shared memory",
+        describe(plan.slots[pass.output].packing),
+        plan.draws(pass) ? "drawn" : fmt::format("blocks of {}x{}", block.width, block.height));
 }
 
 }  // namespace polyglaze::image

@@ -17,6 +17,7 @@ struct Slot {
     Packing packing;
     bool is_source = false;  ///< If not, a pass writes it.
     bool whole = false;      ///< If not, each tile has a piece of it.
+    bool is_lent = false;    ///< Whether the application provides its memory.
 };
 
 /// One kernel.
@@ -41,15 +42,23 @@ struct Pass {
 struct Plan {
     std::vector<Slot> slots;
     std::vector<Pass> passes;  ///< Each after those that it reads from. The last gives the result.
+
+    /// Whether a pass is a fragment shader, which has no blocks and stages nothing.
+    bool draws(const Pass& pass) const {
+        return slots[pass.output].packing.storage != Storage::buffer;
+    }
 };
 
 struct PlanOptions {
-    Packing output;
-    bool keep_output = false;  ///< Whether the result stays on the device, whole.
+    enum class Destination { host, device, application };
+
+    Packing output;  ///< As the device holds it.
+    Destination destination = Destination::host;
     bool fuse = true;
+    SampleType intermediates = SampleType::f32;
 };
 
-Plan make_plan(const Node& root, const DeviceInfo& device, const PlanOptions& options);
+Plan make_plan(const Node& root, const hal::Description& device, const PlanOptions& options);
 
 /// One line about a pass, for people.
 std::string describe(const Plan& plan, const Pass& pass);

@@ -6,6 +6,7 @@
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "image/pixel_code.hpp"
+#include "image/texture_code.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -15,7 +16,9 @@ using base::append_line;
 constexpr std::string_view header = R"(#version 450
 #extension GL_EXT_shader_8bit_storage : require
 #extension GL_EXT_shader_16bit_storage : require
-const ivec2 block = ivec2({0}, {1});
+)";
+
+constexpr std::string_view block_header = R"(const ivec2 block = ivec2({0}, {1});
 const int invocations = {2};
 layout(local_size_x = {2}) in;
 uniform ivec4 area;
@@ -85,16 +88,31 @@ std::string with_known_alpha(const Node& node, const std::string& value) {
 
 class ShellWriter {
 public:
-    ShellWriter(const Plan& plan, const Pass& pass) : pass_(pass), text_(shell_.shader.shell) {
-        text_ = fmt::format(header, pass.block.size.width, pass.block.size.height,
-                            pass.block.invocations * pass.block.lanes);
-        shell_.shader.lanes = pass.block.lanes;
-        text_ += base::embedded_text("src/image/encodings.glsl");
+    ShellWriter(const Plan& plan, const Pass& pass)
+        : pass_(pass),
+          output_(plan.slots[pass.output].packing),
+          draws_(plan.draws(pass)),
+          text_(shell_.shader.shell) {
+        text_.append(header).append(base::embedded_text("src/image/encodings.glsl"));
+        const auto is_texture = [&](const Pass::Input& input) {
+            return plan.slots[input.slot].packing.storage != Storage::buffer;
+        };
+        if (draws_ || std::ranges::any_of(pass.inputs, is_texture)) {
+            text_ += texture_prelude();
+        }
+        if (draws_) {
+            shell_.shader.stage = compiler::ShaderStage::fragment;
+        } else {
+            shell_.shader.lanes = pass.block.lanes;
+            text_ += fmt::format(block_header, pass.block.size.width, pass.block.size.height,
+                                 pass.block.invocations * pass.block.lanes);
+        }
         for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
-            text_ += load_function(input_name(i), plan.slots[pass.inputs[i].slot].packing);
+            const auto write_load =
+                is_texture(pass.inputs[i]) ? texture_load_function : load_function;
+            text_ += write_load(input_name(i), plan.slots[pass.inputs[i].slot].packing);
             loads_[pass.inputs[i].node] = input_name(i);
         }
-        text_ += store_function("result", plan.slots[pass.output].packing);
     }
 
     Shell write() {
@@ -104,9 +122,12 @@ public:
             }
         }
         write_value_function("compute", *pass_.result, "");
-        text_.append(main_start).append(staging_);
-        text_ += staging_.empty() ? "" : "    barrier();\n";
-        text_ += main_end;
+        if (draws_) {
+            text_ += drawing_main("result", output_);
+        } else {
+            text_.append(store_function("result", output_)).append(main_start).append(staging_);
+            text_.append(staging_.empty() ? "" : "    barrier();\n").append(main_end);
+        }
         return std::move(shell_);
     }
 
@@ -230,6 +251,8 @@ private:
     }
 
     const Pass& pass_;
+    const Packing& output_;
+    bool draws_;
     Shell shell_;
     std::string& text_;
     std::string staging_;
@@ -238,9 +261,15 @@ private:
     std::map<const Node*, bool> knows_position_;
 };
 
-void bind_image(const std::string& name, const Piece& piece, compute::Arguments& arguments) {
+void bind_image(const std::string& name, const Piece& piece, const Packing& packing,
+                compute::Arguments& arguments) {
+    const auto [x, y, row_step] = anchor_of(piece, packing);
+    const std::int64_t element = element_bytes(packing);
     arguments.buffers[name] = piece.buffer;
     arguments.uniforms[name + "_rect"] = words_of(piece.rect);
+    arguments.uniforms[name + "_at"] = packing.storage == Storage::buffer
+                                           ? words_of({x / element, row_step / element})
+                                           : words_of({x, y, row_step});
 }
 
 }  // namespace
@@ -257,12 +286,13 @@ std::array<std::uint64_t, 3> groups_for(const Pass& pass, const Rect& area) {
         1};
 }
 
-void bind_tile(const Pass& pass, const Rect& area, std::span<const Piece> pieces,
+void bind_tile(const Plan& plan, const Pass& pass, const Rect& area, std::span<const Piece> pieces,
                compute::Arguments& arguments) {
     arguments.uniforms["area"] = words_of(area);
-    bind_image("result", pieces[pass.output], arguments);
+    bind_image("result", pieces[pass.output], plan.slots[pass.output].packing, arguments);
     for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
-        bind_image(input_name(i), pieces[pass.inputs[i].slot], arguments);
+        const std::size_t slot = pass.inputs[i].slot;
+        bind_image(input_name(i), pieces[slot], plan.slots[slot].packing, arguments);
     }
 }
 

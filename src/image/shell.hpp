@@ -4,11 +4,13 @@
 
 #include "compiler/link.hpp"
 #include "compute/kernel.hpp"
+#include "image/piece.hpp"
 #include "image/plan.hpp"
 
 namespace polyglaze::image {
 
-/// A pass as a compute shader. Its text depends on no size and no parameter's value.
+/// A pass as a compute shader or a fragment shader. Its text depends on no size and no parameter's
+/// value.
 struct Shell {
     compiler::Shader shader;
     compute::Arguments arguments;  ///< Those that are the same for every tile.
@@ -16,17 +18,11 @@ struct Shell {
 
 Shell write_shell(const Plan& plan, const Pass& pass);
 
-/// The part of a slot that a buffer holds.
-struct Piece {
-    runtime::BufferPtr buffer;
-    Rect rect;
-};
-
 /// The work groups that cover `area`.
 std::array<std::uint64_t, 3> groups_for(const Pass& pass, const Rect& area);
 
 /// Sets the arguments that make a pass compute `area`. `pieces` has an entry for each slot.
-void bind_tile(const Pass& pass, const Rect& area, std::span<const Piece> pieces,
+void bind_tile(const Plan& plan, const Pass& pass, const Rect& area, std::span<const Piece> pieces,
                compute::Arguments& arguments);
 
 }  // namespace polyglaze::image

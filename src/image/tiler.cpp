@@ -29,15 +29,28 @@ std::uint64_t block_bytes(const Slot& slot, const Size& size) {
     return runtime::MemoryPool::size_class(slot.packing.bytes(size));
 }
 
-bool fits_one_buffer(const Slot& slot, const Size& size, const DeviceInfo& device) {
+bool fits_one_buffer(const Slot& slot, const Size& size, const hal::Description& device) {
+    const auto longest_edge = static_cast<std::uint64_t>(
+        std::max(size.width * slot.packing.texels_per_pixel(), size.height));
     return size.pixels() <= max_pixels_in_buffer &&
-           slot.packing.bytes(size) <= device.limits.max_allocation;
+           slot.packing.bytes(size) <= device.limits.max_allocation &&
+           (slot.packing.storage == Storage::buffer ||
+            longest_edge <= device.limits.max_texture_edge);
+}
+
+std::string describe_largest_buffer(const hal::Description& device) {
+    const std::string bytes = base::describe_bytes(device.limits.max_allocation);
+    if (device.has_buffers) {
+        return fmt::format("one buffer holds {} or {} pixels", bytes, max_pixels_in_buffer);
+    }
+    return fmt::format("one texture holds {} or {} texels each way", bytes,
+                       device.limits.max_texture_edge);
 }
 
 /// Sizes the tiles of one phase.
 class Tiler {
 public:
-    Tiler(const Plan& plan, std::size_t last_pass, const DeviceInfo& device)
+    Tiler(const Plan& plan, std::size_t last_pass, const hal::Description& device)
         : plan_(plan), device_(device), halos_(plan.slots.size()) {
         phase_.output = plan.passes[last_pass].output;
         phase_.size = plan.slots[phase_.output].node->size;
@@ -71,11 +84,10 @@ public:
         if (!pieces_fit() || bytes_per_tile() > memory) {
             base::fail(ErrorCode::limit_exceeded,
                        "even a tile of {}x{} needs {} with the filters' reach; the memory limit "
-                       "leaves {}, "
-                       "and one buffer holds {}",
+                       "leaves {}, and {}",
                        phase_.tile.width, phase_.tile.height,
                        base::describe_bytes(bytes_per_tile()), base::describe_bytes(memory),
-                       base::describe_bytes(device_.limits.max_allocation));
+                       describe_largest_buffer(device_));
         }
         const std::uint64_t room = std::min(
             memory / std::max<std::uint64_t>(bytes_per_tile(), 1),
@@ -155,7 +167,16 @@ private:
                 return false;
             }
         }
-        return true;
+        return std::ranges::all_of(phase_.passes, [&](std::size_t index) {
+            const Pass& pass = plan_.passes[index];
+            const Size& area =
+                pass.output == phase_.output ? phase_.tile : phase_.largest_pieces[pass.output];
+            // An area may start in the middle of a block.
+            const std::uint64_t groups =
+                1 + std::max(divide_up(area.width, pass.block.size.width),
+                             divide_up(area.height, pass.block.size.height));
+            return groups <= device_.max_groups;
+        });
     }
 
     std::uint64_t host_bytes() const {
@@ -185,31 +206,33 @@ private:
     }
 
     const Plan& plan_;
-    const DeviceInfo& device_;
+    const hal::Description& device_;
     std::vector<std::optional<Reach>> halos_;  // For the slots that the phase touches in pieces.
     Reach halo_;                               // The widest of them.
     Phase phase_;
 };
 
 /// The memory that is left for tiles beside the images that the plan makes whole.
-std::uint64_t memory_for_tiles(const Plan& plan, const DeviceInfo& device, std::uint64_t limit) {
+std::uint64_t memory_for_tiles(const Plan& plan, const hal::Description& device,
+                               std::uint64_t limit) {
     std::uint64_t left = limit;
     for (const Slot& slot : plan.slots) {
-        if (!slot.whole || slot.is_source) {
+        if (!slot.whole || slot.is_lent) {
             continue;
         }
+        // A source is counted where it came from, but may have to move here.
         const Size& size = slot.node->size;
-        if (!fits_one_buffer(slot, size, device) || block_bytes(slot, size) > left) {
+        const std::uint64_t bytes = slot.is_source ? 0 : block_bytes(slot, size);
+        if (!fits_one_buffer(slot, size, device) || bytes > left) {
             base::fail(
                 ErrorCode::limit_exceeded,
-                "an image of {}x{} ({}) must be whole on the device, to stay there or for a filter "
-                "that "
-                "has no reach; the memory limit leaves {}, and one buffer holds {} or {} pixels",
-                size.width, size.height, base::describe_bytes(slot.packing.bytes(size)),
-                base::describe_bytes(left), base::describe_bytes(device.limits.max_allocation),
-                max_pixels_in_buffer);
+                "an image of {}x{} ({}, {}) must be whole on the device, to stay there or for "
+                "a filter that has no reach; the memory limit leaves {}, and {}",
+                size.width, size.height, describe(slot.packing),
+                base::describe_bytes(slot.packing.bytes(size)), base::describe_bytes(left),
+                describe_largest_buffer(device));
         }
-        left -= block_bytes(slot, size);
+        left -= bytes;
     }
     return left;
 }
@@ -228,7 +251,7 @@ Rect Phase::tile_at(std::int64_t index) const {
             std::min(top + tile.height, size.height)};
 }
 
-std::vector<Phase> make_phases(const Plan& plan, const DeviceInfo& device,
+std::vector<Phase> make_phases(const Plan& plan, const hal::Description& device,
                                const TileLimits& limits) {
     const std::uint64_t limit = limits.memory == 0 ? device.limits.memory / 2
                                                    : std::min(limits.memory, device.limits.memory);

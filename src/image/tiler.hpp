@@ -34,7 +34,7 @@ struct TileLimits {
 };
 
 /// Raises `limit_exceeded` if no tiling fits.
-std::vector<Phase> make_phases(const Plan& plan, const DeviceInfo& device,
+std::vector<Phase> make_phases(const Plan& plan, const hal::Description& device,
                                const TileLimits& limits);
 
 /// For each slot, the pixels that one tile of a phase needs. Empty where it needs none.

@@ -7,26 +7,34 @@
 namespace polyglaze::runtime {
 namespace {
 
-void outlast(const QueuedWork& work) {
+/// Returns whether the work succeeded. If it failed, it has let go of the memory too.
+bool outlast(const QueuedWork& work) {
     try {
         if (work.fence) {
             work.fence->wait();
         }
+        return true;
     } catch (const Error&) {
-        // Work that failed has let go of the memory too.
+        return false;
     }
 }
 
 }  // namespace
 
-Allocation::Allocation(std::unique_ptr<hal::Memory> memory, std::uint64_t size)
-    : memory_(std::move(memory)), size_(size) {}
+Allocation::Allocation(std::unique_ptr<hal::Memory> memory, const Shape& shape)
+    : memory_(std::move(memory)), shape_(shape) {}
 
 Allocation::~Allocation() {
-    outlast(writer_);
-    for (const QueuedWork& reader : readers_) {
+    if (!memory_->lingers_for_its_work()) {
+        settle();
+    }
+}
+
+bool Allocation::settle() {
+    for (const QueuedWork& reader : std::exchange(readers_, {})) {
         outlast(reader);
     }
+    return outlast(std::exchange(writer_, {}));
 }
 
 void Allocation::collect_hazards(Use use, std::vector<Hazard>& hazards) const {
@@ -49,6 +57,10 @@ void Allocation::record(bool writing, const QueuedWork& work) {
     }
     if (!work.fence) {
         return;
+    }
+    if (!readers_.empty() && readers_.back().device == work.device &&
+        work.fence->follows(*readers_.back().fence)) {
+        readers_.pop_back();
     }
     readers_.push_back(work);
     // Doubling the threshold keeps the cost constant when many readers are still in flight.

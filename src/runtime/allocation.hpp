@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "hal/driver.hpp"
@@ -29,16 +30,23 @@ struct Hazard {
 /// Its owner provides the locking.
 class Allocation {
 public:
-    Allocation(std::unique_ptr<hal::Memory> memory, std::uint64_t size);
+    struct Shape {
+        std::uint64_t bytes = 0;
+        std::optional<hal::Texture> texture;  ///< None for linear memory.
 
-    /// Waits for the queued work.
+        bool operator==(const Shape& other) const = default;
+    };
+
+    Allocation(std::unique_ptr<hal::Memory> memory, const Shape& shape);
+
+    /// Waits for the queued work, unless the driver does.
     ~Allocation();
 
     Allocation(const Allocation&) = delete;
     Allocation& operator=(const Allocation&) = delete;
 
     hal::Memory& memory() const { return *memory_; }
-    std::uint64_t size() const { return size_; }
+    const Shape& shape() const { return shape_; }
 
     struct Use {
         bool needs_contents = false;
@@ -51,11 +59,14 @@ public:
     /// `work` must have been ordered after the hazards. It has no fence if the host did it.
     void record(bool writing, const QueuedWork& work);
 
+    /// Waits for the queued work and forgets it. Returns false if the contents' writer failed.
+    bool settle();
+
 private:
     static constexpr std::size_t few_readers = 8;
 
     std::unique_ptr<hal::Memory> memory_;
-    std::uint64_t size_;
+    Shape shape_;
     QueuedWork writer_;
     std::vector<QueuedWork> readers_;
     std::size_t prune_at_ = few_readers;

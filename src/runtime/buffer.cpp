@@ -3,38 +3,69 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/fail.hpp"
+
 namespace polyglaze::runtime {
 namespace {
 
-class HeapMemory final : public hal::Memory {
-public:
-    explicit HeapMemory(std::uint64_t bytes) : bytes_(bytes) {}
-    std::byte* host_address() override { return bytes_.data(); }
+MemoryPool::Lease outside_any_pool(std::unique_ptr<hal::Memory> memory, std::uint64_t bytes) {
+    return MemoryPool::Lease(
+        std::make_unique<Allocation>(std::move(memory), Allocation::Shape{bytes}).release());
+}
 
-private:
-    std::vector<std::byte> bytes_;
-};
+hal::Region all_of(const Allocation& allocation, std::uint64_t bytes) {
+    const std::optional<hal::Texture>& texture = allocation.shape().texture;
+    if (!texture) {
+        return {.row_bytes = bytes};
+    }
+    const std::uint64_t row = texture->row_bytes();
+    return {.row_bytes = row, .rows = texture->height, .device_pitch = row, .host_pitch = row};
+}
 
 }  // namespace
 
-Buffer::Buffer(std::uint64_t size, DevicePtr pinned_for)
-    : size_(size), pinned_for_(std::move(pinned_for)) {}
+Buffer::Buffer(std::uint64_t size, DevicePtr pinned_for, const std::optional<hal::Texture>& pixels)
+    : size_(size),
+      pinned_for_(std::move(pinned_for)),
+      pixels_(pixels),
+      needs_callers_thread_(pinned_for_ && pinned_for_->info().needs_callers_thread) {}
+
+BufferPtr Buffer::around(const DevicePtr& device, std::unique_ptr<hal::Memory> lent) {
+    auto buffer = std::make_shared<Buffer>(0);
+    buffer->is_lent_ = true;
+    buffer->copies_.push_back({device, outside_any_pool(std::move(lent), 0), true});
+    device->admit(buffer);
+    return buffer;
+}
 
 Buffer::Copy& Buffer::copy_in(const DevicePtr& place) {
     const auto found = std::ranges::find(copies_, place, &Copy::place);
     if (found != copies_.end()) {
         return *found;
     }
-    MemoryPool::Lease allocation;
-    if (place) {
-        allocation = place->device_memory().take(size_);
-    } else if (pinned_for_) {
-        allocation = pinned_for_->pinned_memory().take(size_);
-    } else {
-        allocation.reset(
-            std::make_unique<Allocation>(std::make_unique<HeapMemory>(size_), size_).release());
+    return copies_.emplace_back(Copy{place, allocate_in(place)});
+}
+
+MemoryPool::Lease Buffer::allocate_in(const DevicePtr& place) {
+    if (is_lent_) {
+        base::fail(ErrorCode::invalid_argument, "the application's memory stays on its device");
     }
-    return copies_.emplace_back(Copy{place, std::move(allocation)});
+    const DevicePtr& provider = place ? place : pinned_for_;
+    if (!provider) {
+        return outside_any_pool(hal::allocate_on_heap(size_), size_);
+    }
+    provider->admit(shared_from_this());
+    if (!place) {
+        return provider->pinned_memory().take(size_);
+    }
+    const hal::Description& device = place->info();
+    if (device.needs_callers_thread) {
+        needs_callers_thread_ = true;
+    }
+    if (!device.has_buffers && pixels_) {
+        return place->device_memory().take(device.texture_for(*pixels_));
+    }
+    return place->device_memory().take(size_);
 }
 
 /// One of the two copies is the host's.
@@ -47,7 +78,7 @@ void Buffer::transfer(Copy& from, Copy& to) const {
 
     hal::Memory& source = from.allocation->memory();
     hal::Memory& destination = to.allocation->memory();
-    const hal::Region all{.row_bytes = size_};
+    const hal::Region all = all_of(to.place ? *to.allocation : *from.allocation, size_);
     QueuedWork work;
     if (to.place) {
         auto fence = device.driver().upload(destination, source.host_address(), all, after);
@@ -104,7 +135,38 @@ void Buffer::release(const DevicePtr& place, Mode mode, const QueuedWork& work) 
 
 void Buffer::spoil(std::exception_ptr error) {
     const std::scoped_lock lock(mutex_);
-    error_ = std::move(error);
+    if (!is_lent_) {
+        error_ = std::move(error);
+    }
+}
+
+void Buffer::evict(const Device& device, const std::exception_ptr& why) {
+    const std::scoped_lock lock(mutex_);
+    const bool was_written = std::ranges::any_of(copies_, &Copy::valid);
+    std::erase_if(copies_, [&](const Copy& copy) {
+        return (copy.place ? copy.place : pinned_for_).get() == &device;
+    });
+    // What is left may not refer to the device's fences.
+    for (Copy& copy : copies_) {
+        if (!copy.place && !copy.allocation->settle()) {
+            copy.valid = false;
+        }
+    }
+    if (was_written && !error_ && std::ranges::none_of(copies_, &Copy::valid)) {
+        error_ = why;
+    }
+}
+
+std::uintptr_t Buffer::native_handle(const DevicePtr& device) {
+    const std::scoped_lock lock(mutex_);
+    if (error_) {
+        std::rethrow_exception(error_);
+    }
+    const auto copy = std::ranges::find(copies_, device, &Copy::place);
+    if (copy == copies_.end() || !copy->valid) {
+        base::fail(ErrorCode::device_lost, "the image is on {} no longer", device->info().id);
+    }
+    return copy->allocation->memory().native_handle();
 }
 
 bool Buffer::involves_other_than(const DevicePtr& device) {

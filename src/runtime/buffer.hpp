@@ -1,10 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <exception>
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "runtime/device.hpp"
@@ -22,12 +24,25 @@ enum class Mode {
 /// Bytes that can be wherever they are needed. It keeps a copy in each place that has used it, and
 /// knows which copies are valid. Until it is written, its contents are undefined and it takes no
 /// memory. Users reach the bytes only through `Scheduler`.
-class Buffer {
+class Buffer final : public Resident, public std::enable_shared_from_this<Buffer> {
 public:
-    /// With `pinned_for`, the host's copy comes from that device's pinned memory.
-    explicit Buffer(std::uint64_t size, DevicePtr pinned_for = nullptr);
+    /// With `pinned_for`, the host's copy comes from that device's pinned memory. If it starts with
+    /// tightly packed `pixels`, a device that has no buffers can hold those in a texture.
+    explicit Buffer(std::uint64_t size, DevicePtr pinned_for = nullptr,
+                    const std::optional<hal::Texture>& pixels = std::nullopt);
+
+    /// The application's memory on a device. That may change at any time, so it is never copied
+    /// to another place, and never counts as spoilt.
+    static std::shared_ptr<Buffer> around(const DevicePtr& device,
+                                          std::unique_ptr<hal::Memory> lent);
 
     std::uint64_t size() const { return size_; }
+
+    /// Of the valid copy on `device`. Raises the error that took its place.
+    std::uintptr_t native_handle(const DevicePtr& device);
+
+    /// No task may be using the device's copy.
+    void evict(const Device& device, const std::exception_ptr& why) override;
 
 private:
     friend class Scheduler;
@@ -52,11 +67,15 @@ private:
     bool involves_other_than(const DevicePtr& device);
 
     Copy& copy_in(const DevicePtr& place);
+    MemoryPool::Lease allocate_in(const DevicePtr& place);
     void refresh(Copy& stale);
     void transfer(Copy& from, Copy& to) const;
 
     std::uint64_t size_;
     DevicePtr pinned_for_;
+    std::optional<hal::Texture> pixels_;
+    bool is_lent_ = false;
+    std::atomic<bool> needs_callers_thread_;  // Whether a device that holds any of it does.
 
     std::mutex mutex_;
     std::list<Copy> copies_;

@@ -1,13 +1,11 @@
 #include "runtime/device.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
-#include <thread>
 #include <utility>
 
-#include "runtime/weak_list.hpp"
+#include "base/fail.hpp"
+#include "base/immortal.hpp"
 
 namespace polyglaze::runtime {
 namespace {
@@ -20,6 +18,12 @@ std::uint64_t idle_device_limit(const DeviceLimits& limits) {
     return std::min(limits.memory / 4, (limits.unified_memory ? 512 : 4096) * mebibyte);
 }
 
+/// Allocations keep the fence of unfinished work alive, or that of work which follows it.
+WeakList<hal::Fence>& all_fences() {
+    static base::Immortal<WeakList<hal::Fence>> fences;
+    return *fences;
+}
+
 std::uint64_t next_serial() {
     static std::atomic<std::uint64_t> serial = 1;
     return serial++;
@@ -27,13 +31,31 @@ std::uint64_t next_serial() {
 
 }  // namespace
 
+Device::Use::Use(Device& device) : device_(device) {
+    const std::scoped_lock lock(device.users_mutex_);
+    if (device.users_ == 0 && device.is_lost()) {
+        device.close_unused(Closing::loss);
+    }
+    ++device.users_;
+}
+
+Device::Use::~Use() {
+    const std::scoped_lock lock(device_.users_mutex_);
+    --device_.users_;
+}
+
 Device::Device(hal::Adapter adapter)
     : adapter_(std::move(adapter)),
       serial_(next_serial()),
-      device_memory_([this](std::uint64_t bytes) { return driver().allocate(bytes); },
+      device_memory_([this](const Allocation::Shape& shape) { return allocate(shape); },
                      idle_device_limit(info().limits), info().limits.max_allocation),
-      pinned_memory_([this](std::uint64_t bytes) { return driver().allocate_pinned(bytes); },
-                     idle_pinned_limit, info().limits.max_allocation) {}
+      pinned_memory_(
+          [this](const Allocation::Shape& shape) { return driver().allocate_pinned(shape.bytes); },
+          idle_pinned_limit, info().limits.max_allocation) {}
+
+Device::~Device() {
+    evict_residents(Closing::release);
+}
 
 hal::Device& Device::driver() {
     const std::scoped_lock lock(opening_);
@@ -43,28 +65,59 @@ hal::Device& Device::driver() {
     return *driver_;
 }
 
+std::unique_ptr<hal::Memory> Device::allocate(const Allocation::Shape& shape) {
+    return shape.texture ? driver().allocate_texture(*shape.texture)
+                         : driver().allocate(shape.bytes);
+}
+
+bool Device::is_lost() {
+    const std::scoped_lock lock(opening_);
+    return driver_ && driver_->lost();
+}
+
+void Device::close(Closing closing) {
+    const std::scoped_lock lock(users_mutex_);
+    if (users_ > 0) {
+        base::fail(ErrorCode::invalid_argument, "{} ({}) is in the middle of a render", info().id,
+                   info().name);
+    }
+    close_unused(is_lost() ? Closing::loss : closing);
+}
+
+void Device::close_unused(Closing closing) {
+    serial_ = next_serial();
+    evict_residents(closing);
+    device_memory_.clear();
+    pinned_memory_.clear();
+    const std::scoped_lock lock(opening_);
+    if (driver_ && closing == Closing::release) {
+        driver_->close();
+    }
+    driver_.reset();
+}
+
+void Device::evict_residents(Closing closing) {
+    const auto why = std::make_exception_ptr(
+        Error(ErrorCode::device_lost,
+              fmt::format("an image was only on {} ({}), which has been {}", info().id, info().name,
+                          closing == Closing::loss ? "lost" : "released")));
+    for (const std::shared_ptr<Resident>& resident : residents_.living()) {
+        resident->evict(*this, why);
+    }
+}
+
 QueuedWork Device::queued(hal::FencePtr fence, std::string_view engine, std::string_view name) {
     if (base::trace().recording()) {
         base::trace().add(fmt::format("{} {}: {}", info().id, info().name, engine),
                           std::string(name), [fence] { return fence->timing(); });
     }
-    const std::scoped_lock lock(fences_mutex_);
-    append_and_prune(fences_, fence);
+    all_fences().add(fence);
     return {this, std::move(fence)};
 }
 
-void Device::finish(base::Clock::time_point deadline) {
-    std::vector<hal::FencePtr> fences;
-    {
-        const std::scoped_lock lock(fences_mutex_);
-        for (const std::weak_ptr<hal::Fence>& fence : fences_) {
-            fences.push_back(fence.lock());
-        }
-    }
-    for (const hal::FencePtr& fence : fences) {
-        while (fence && !fence->finished() && base::Clock::now() < deadline) {
-            std::this_thread::sleep_for(std::chrono::milliseconds(1));
-        }
+void Device::finish_all(base::Clock::time_point deadline) {
+    for (const hal::FencePtr& fence : all_fences().living()) {
+        fence->wait_until(deadline);
     }
 }
 

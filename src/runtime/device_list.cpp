@@ -25,31 +25,88 @@ bool matches(const DeviceInfo& info, const std::string& selector) {
            base::lower_case(info.name).find(selector) != std::string::npos;
 }
 
-}  // namespace
-
-DeviceList::DeviceList(hal::Discovery discovery) : unusable_(std::move(discovery.unusable)) {
-    std::ranges::stable_sort(discovery.adapters, {}, [](const hal::Adapter& adapter) {
-        return std::pair(adapter.info.kind, adapter.info.limits.unified_memory);
-    });
-    std::map<std::string, int> counts;
-    for (hal::Adapter& adapter : discovery.adapters) {
-        adapter.info.id = fmt::format("{}:{}", adapter.info.api, counts[adapter.info.api]++);
-        devices_.push_back(std::make_shared<Device>(std::move(adapter)));
-    }
+/// Less is better.
+std::pair<DeviceKind, bool> rank(const DeviceInfo& info) {
+    return {info.kind, info.limits.unified_memory};
 }
 
-void DeviceList::require_any() const {
-    if (!devices_.empty()) {
-        return;
+}  // namespace
+
+bool DeviceList::Family::is_named_by(std::string_view selector) const {
+    return std::ranges::count(driver_.apis, selector.substr(0, selector.find(':'))) > 0;
+}
+
+const DeviceList::Found& DeviceList::Family::found() const {
+    std::call_once(discovered_, [this] {
+        hal::Discovery discovery = driver_.discover();
+        std::ranges::stable_sort(discovery.adapters, {},
+                                 [](const hal::Adapter& adapter) { return rank(adapter.info); });
+        std::map<std::string, int> counts;
+        for (hal::Adapter& adapter : discovery.adapters) {
+            adapter.info.id = fmt::format("{}:{}", adapter.info.api, counts[adapter.info.api]++);
+            found_.devices.push_back(std::make_shared<Device>(std::move(adapter)));
+        }
+        found_.unusable = std::move(discovery.unusable);
+    });
+    return found_;
+}
+
+DeviceList::DeviceList(const std::vector<Driver>& drivers)
+    : families_(drivers.begin(), drivers.end()) {}
+
+std::vector<DevicePtr> DeviceList::all() const {
+    std::vector<DevicePtr> devices;
+    for (const Family& family : families_) {
+        std::ranges::copy(family.found().devices, std::back_inserter(devices));
+    }
+    std::ranges::stable_sort(devices, {},
+                             [](const DevicePtr& device) { return rank(device->info()); });
+    return devices;
+}
+
+std::vector<UnusableDriver> DeviceList::unusable() const {
+    std::vector<UnusableDriver> drivers;
+    for (const Family& family : families_) {
+        std::ranges::copy(family.found().unusable, std::back_inserter(drivers));
+    }
+    return drivers;
+}
+
+DevicePtr DeviceList::best_match(const std::string& selector) const {
+    const auto is_named = [&](const Family& family) { return family.is_named_by(selector); };
+    const bool names_a_family = std::ranges::any_of(families_, is_named);
+    DevicePtr best;
+    for (const Family& family : families_) {
+        const bool is_unbeatable = best && rank(best->info()) == std::pair(DeviceKind::gpu, false);
+        if (is_unbeatable || (names_a_family && !is_named(family))) {
+            continue;
+        }
+        for (const DevicePtr& device : family.found().devices) {
+            if (matches(device->info(), selector) &&
+                (!best || rank(device->info()) < rank(best->info()))) {
+                best = device;
+            }
+        }
+    }
+    return best;
+}
+
+void DeviceList::refuse(std::string_view selector) const {
+    std::vector<std::string> present;
+    for (const DevicePtr& device : all()) {
+        present.push_back(fmt::format("{} ({})", device->info().id, device->info().name));
+    }
+    if (!present.empty()) {
+        base::fail(ErrorCode::no_device, "no device matches '{}'; this machine has {}", selector,
+                   base::join(present, ", "));
     }
     std::vector<std::string> reasons;
-    reasons.reserve(unusable_.size());
-    for (const UnusableDriver& driver : unusable_) {
+    for (const UnusableDriver& driver : unusable()) {
         reasons.push_back(fmt::format("{}: {}", driver.name, driver.reason));
     }
     base::fail(ErrorCode::no_device,
-               "no usable device ({}); install your GPU's OpenCL driver, or PoCL to run on the CPU "
-               "(on Debian and Ubuntu: apt install pocl-opencl-icd)",
+               "no usable device ({}); install your GPU's OpenCL or EGL driver, or PoCL to run on "
+               "the CPU (on Debian and Ubuntu: apt install pocl-opencl-icd)",
                base::join(reasons, "; "));
 }
 
@@ -59,22 +116,20 @@ DevicePtr DeviceList::find(std::string_view selector) const {
         base::fail(ErrorCode::invalid_argument,
                    "a device's name is empty; give auto, an id, a kind or part of a name");
     }
-    require_any();
-    std::vector<std::string> present;
-    for (const DevicePtr& device : devices_) {
-        if (matches(device->info(), wanted)) {
-            return device;
-        }
-        present.push_back(fmt::format("{} ({})", device->info().id, device->info().name));
+    DevicePtr device = best_match(wanted);
+    if (!device) {
+        refuse(selector);
     }
-    base::fail(ErrorCode::no_device, "no device matches '{}'; this machine has {}", selector,
-               base::join(present, ", "));
+    return device;
 }
 
 std::vector<DevicePtr> DeviceList::select(std::string_view selection) const {
     if (base::lower_case(base::trim(selection)) == "all") {
-        require_any();
-        return devices_;
+        std::vector<DevicePtr> devices = all();
+        if (devices.empty()) {
+            refuse(selection);
+        }
+        return devices;
     }
     std::vector<DevicePtr> chosen;
     for (const std::string_view selector : base::split(selection, ',')) {

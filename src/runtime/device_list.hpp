@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <list>
+#include <mutex>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -8,23 +12,49 @@
 
 namespace polyglaze::runtime {
 
-/// The devices that drivers found, in order of preference, and choosing among them. Immutable.
+/// The devices that drivers find, in order of preference, and choosing among them. A driver is
+/// started only if the answer could depend on it. Safe from any thread.
 class DeviceList {
 public:
-    explicit DeviceList(hal::Discovery discovery);
+    struct Driver {
+        std::vector<std::string> apis;  ///< Those that its devices can have.
+        std::function<hal::Discovery()> discover;
+    };
 
-    const std::vector<DevicePtr>& all() const { return devices_; }
-    const std::vector<UnusableDriver>& unusable() const { return unusable_; }
+    /// Among equal devices, those of an earlier driver are preferred.
+    explicit DeviceList(const std::vector<Driver>& drivers);
+
+    std::vector<DevicePtr> all() const;
+    std::vector<UnusableDriver> unusable() const;
 
     /// See `polyglaze::Device::find` and `select`.
     DevicePtr find(std::string_view selector) const;
     std::vector<DevicePtr> select(std::string_view selection) const;
 
 private:
-    void require_any() const;
+    struct Found {
+        std::vector<DevicePtr> devices;
+        std::vector<UnusableDriver> unusable;
+    };
 
-    std::vector<DevicePtr> devices_;
-    std::vector<UnusableDriver> unusable_;
+    class Family {
+    public:
+        explicit Family(Driver driver) : driver_(std::move(driver)) {}
+
+        /// Whether a selector is one of its APIs, or an id in one.
+        bool is_named_by(std::string_view selector) const;
+        const Found& found() const;
+
+    private:
+        Driver driver_;
+        mutable std::once_flag discovered_;
+        mutable Found found_;
+    };
+
+    DevicePtr best_match(const std::string& selector) const;
+    [[noreturn]] void refuse(std::string_view selector) const;
+
+    std::list<Family> families_;
 };
 
 }  // namespace polyglaze::runtime

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <list>
@@ -14,11 +15,12 @@ namespace polyglaze::runtime {
 /// Safe from any thread. It must outlive its leases.
 class MemoryPool {
 public:
-    using Allocator = std::function<std::unique_ptr<hal::Memory>(std::uint64_t)>;
+    using Allocator = std::function<std::unique_ptr<hal::Memory>(const Allocation::Shape&)>;
 
     /// Gives a block back to its pool, or frees it if it has none.
     struct GiveBack {
         MemoryPool* pool = nullptr;
+        std::uint64_t era = 0;
         void operator()(Allocation* allocation) const;
     };
     using Lease = std::unique_ptr<Allocation, GiveBack>;
@@ -29,14 +31,21 @@ public:
     /// When the allocator is out of memory, frees the idle blocks and asks once more.
     Lease take(std::uint64_t bytes);
 
+    /// A texture is reused only for exactly the same shape.
+    Lease take(const hal::Texture& texture);
+
+    /// Frees the idle blocks. Those that are out will not be taken back.
+    void clear();
+
     /// The size of the block that serves a request: eight classes to each power of two.
     static std::uint64_t size_class(std::uint64_t bytes);
 
 private:
     using Blocks = std::list<std::unique_ptr<Allocation>>;
 
-    std::unique_ptr<Allocation> take_idle(std::uint64_t size);
-    void keep(std::unique_ptr<Allocation> block);
+    Lease take_exactly(const Allocation::Shape& shape);
+    std::unique_ptr<Allocation> take_idle(const Allocation::Shape& shape);
+    void keep(std::unique_ptr<Allocation> block, std::uint64_t era);
     void shrink_to(std::uint64_t bytes);
 
     Allocator allocator_;
@@ -45,6 +54,7 @@ private:
     std::mutex mutex_;
     Blocks idle_;  // The longest idle comes first.
     std::uint64_t idle_bytes_ = 0;
+    std::atomic<std::uint64_t> era_ = 0;  // How often it was cleared.
 };
 
 }  // namespace polyglaze::runtime

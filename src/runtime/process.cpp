@@ -9,6 +9,8 @@
 #include "base/environment.hpp"
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
+#include "drivers/gl/discovery.hpp"
+#include "drivers/opencl/adoption.hpp"
 #include "drivers/opencl/discovery.hpp"
 
 namespace polyglaze::runtime {
@@ -55,19 +57,35 @@ void finish_requested_trace() {
 void finish_queued_work() noexcept {
     const auto deadline = base::Clock::now() + std::chrono::seconds(30);
     scheduler().settle(deadline);
-    for (const DevicePtr& device : devices().all()) {
-        device->finish(deadline);
-    }
+    Device::finish_all(deadline);
 }
 
-DeviceList find_devices() {
-    DeviceList found(opencl::discover(opencl::VendorSearch::from_environment()));
+/// Exit handlers run in reverse, so ours are registered again after each driver's.
+void prepare_for_exit() {
     base::before_exit(finish_queued_work);
-    // Registered after the drivers' exit handlers, so that it runs before them.
     if (base::environment("POLYGLAZE_TRACE") && std::atexit(finish_requested_trace) == 0) {
         base::trace().start();
     }
-    return found;
+}
+
+std::vector<DeviceList::Driver> drivers() {
+    const auto driver = [](std::vector<std::string> apis, hal::Discovery (*discover)()) {
+        return DeviceList::Driver{std::move(apis), [discover] {
+                                      hal::Discovery found = discover();
+                                      prepare_for_exit();
+                                      return found;
+                                  }};
+    };
+    return {driver({"opencl"},
+                   [] { return opencl::discover(opencl::VendorSearch::from_environment()); }),
+            driver({"gl-compute", "gl-fragment"}, gl::discover)};
+}
+
+DevicePtr adopt(hal::Adapter adapter) {
+    static std::once_flag prepared;
+    std::call_once(prepared, prepare_for_exit);
+    adapter.info.id = adapter.info.api + ":adopted";
+    return std::make_shared<Device>(std::move(adapter));
 }
 
 /// Host tasks copy memory or wait for a device. A few threads fill the memory bus.
@@ -78,7 +96,7 @@ std::size_t host_threads() {
 }  // namespace
 
 const DeviceList& devices() {
-    static base::Immortal<DeviceList> instance(find_devices());
+    static base::Immortal<DeviceList> instance(drivers());
     return *instance;
 }
 
@@ -91,6 +109,22 @@ Cache& cache() {
     static base::Immortal<Cache> instance(base::BlobStore(cache_directory(), cache_limit()),
                                           std::string(base::build_id()));
     return *instance;
+}
+
+DevicePtr adopt_gl_context(const std::function<void*(const char*)>& loader, GlDispatch dispatch) {
+    DevicePtr device = adopt(gl::adopt_current_context(loader, dispatch));
+    device->driver();  // Now, while it is certain which context is meant.
+    return device;
+}
+
+std::vector<DevicePtr> adopt_opencl_context(void* context) {
+    std::vector<DevicePtr> adopted;
+    std::ranges::transform(opencl::adopt_context(context), std::back_inserter(adopted), adopt);
+    return adopted;
+}
+
+DevicePtr adopt_opencl_queue(void* context, void* queue) {
+    return adopt(opencl::adopt_queue(context, queue));
 }
 
 }  // namespace polyglaze::runtime

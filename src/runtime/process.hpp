@@ -13,4 +13,9 @@ const DeviceList& devices();
 Scheduler& scheduler();
 Cache& cache();
 
+// Devices in the application's own contexts, which are in no list.
+DevicePtr adopt_gl_context(const std::function<void*(const char*)>& loader, GlDispatch dispatch);
+std::vector<DevicePtr> adopt_opencl_context(void* context);
+DevicePtr adopt_opencl_queue(void* context, void* queue);
+
 }  // namespace polyglaze::runtime

@@ -14,7 +14,7 @@ struct Job {
     std::vector<Access> accesses;
     std::promise<hal::FencePtr> outcome;
 
-    /// For a `HostAccess`, which has no task: tells its thread that its turn has come.
+    /// For a job that its own thread carries out: tells that thread that its turn has come.
     std::optional<std::promise<void>> turn;
 
     // The scheduler's mutex guards these.
@@ -35,6 +35,12 @@ void follow(const std::shared_ptr<Job>& job, const std::weak_ptr<Job>& earlier) 
 
 }  // namespace
 
+Event::Event() {
+    std::promise<hal::FencePtr> ended;
+    ended.set_value(nullptr);
+    issued_ = ended.get_future().share();
+}
+
 void Event::wait() const {
     if (const hal::FencePtr& fence = issued_.get()) {
         fence->wait();
@@ -51,8 +57,36 @@ Event Scheduler::submit(Task task, std::vector<Access> accesses) {
     job->task = std::move(task);
     job->accesses = std::move(accesses);
     Event event(job->outcome.get_future().share());
-    enter(job);
+    if (needs_callers_thread(*job)) {
+        await_turn(job);
+        dispatch(execute(job));
+    } else {
+        enter(job);
+    }
     return event;
+}
+
+void Scheduler::evict(const BufferPtr& buffer, const Device& device,
+                      const std::exception_ptr& why) {
+    const auto job = std::make_shared<Job>();
+    job->accesses.push_back({buffer, Mode::write});
+    await_turn(job);
+    buffer->evict(device, why);
+    job->accesses.clear();
+    dispatch(retire(job, {}, nullptr));
+}
+
+void Scheduler::await_turn(const JobPtr& job) {
+    const std::future<void> turn = job->turn.emplace().get_future();
+    enter(job);
+    turn.wait();
+}
+
+bool Scheduler::needs_callers_thread(const Job& job) {
+    return (job.task.device && job.task.device->info().needs_callers_thread) ||
+           std::ranges::any_of(job.accesses, [](const Access& access) {
+               return access.buffer->needs_callers_thread_.load();
+           });
 }
 
 void Scheduler::enter(const JobPtr& job) {
@@ -161,9 +195,7 @@ HostAccess::HostAccess(Scheduler& scheduler, Access access)
     : scheduler_(scheduler), job_(std::make_shared<Job>()) {
     const std::uint64_t size = access.buffer->size();
     job_->accesses.push_back(std::move(access));
-    const std::future<void> turn = job_->turn.emplace().get_future();
-    scheduler_.enter(job_);
-    turn.wait();
+    scheduler_.await_turn(job_);
     try {
         bytes_ = {Scheduler::acquire(*job_).memory.front()->host_address(), size};
     } catch (...) {

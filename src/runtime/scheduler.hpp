@@ -35,10 +35,16 @@ struct Task {
 /// The outcome of a task. Copies share it; each may be used by one thread at a time.
 class Event {
 public:
+    /// Of a task that has ended well.
+    Event();
+
     explicit Event(std::shared_future<hal::FencePtr> issued) : issued_(std::move(issued)) {}
 
     /// Waits until the task has run on the host, or is in its device's queue. Never raises.
     void wait_until_issued() const { issued_.wait(); }
+
+    /// The same, but raises the error that kept it from that.
+    void require_issued() const { issued_.get(); }
 
     /// Waits until the work is done. Raises its error, or that of a task whose output it needed.
     void wait() const;
@@ -77,12 +83,16 @@ private:
 /// A task is issued once those it conflicts with have been issued; their fences then keep the
 /// order on the device. So a chain of kernels is queued by the submitting thread with no hand-over
 /// and no waiting. Workers take only what blocks: host tasks, and moves between devices.
+/// Whatever involves a device that needs the caller's thread is waited for and run by that thread.
 class Scheduler {
 public:
     explicit Scheduler(std::size_t host_threads) : workers_(host_threads) {}
 
     /// Never raises the task's errors: they go to the event, and to readers of what it writes.
     Event submit(Task task, std::vector<Access> accesses);
+
+    /// `Buffer::evict`, once the tasks that use the buffer have been issued.
+    void evict(const BufferPtr& buffer, const Device& device, const std::exception_ptr& why);
 
     /// Waits until every task that can be issued has been, but not past `deadline`.
     void settle(base::Clock::time_point deadline) { workers_.wait_until_idle(deadline); }
@@ -95,11 +105,13 @@ private:
     using JobPtr = std::shared_ptr<Job>;
 
     void enter(const JobPtr& job);
+    void await_turn(const JobPtr& job);
     void dispatch(std::vector<JobPtr> ready);
     std::vector<JobPtr> execute(const JobPtr& job);
     std::vector<JobPtr> retire(const JobPtr& job, const QueuedWork& work, std::exception_ptr error);
     static Resources acquire(const Job& job);
     static bool may_block(const Job& job);
+    static bool needs_callers_thread(const Job& job);
 
     std::mutex mutex_;
     WorkerPool workers_;

@@ -168,7 +168,8 @@ TEST_F(Failures, NoSuchDevice) {
     expect_refusal(failure, "absent", {"in.png", "out.png", "--device", "absent", "blur"});
     fs::create_directory("vendors");
     expect_refusal(failure, "install", {"in.png", "out.png", "blur"},
-                   {"env", "-u", "OCL_ICD_FILENAMES", "POLYGLAZE_OPENCL_VENDORS=vendors"});
+                   {"env", "-u", "OCL_ICD_FILENAMES", "POLYGLAZE_OPENCL_VENDORS=vendors",
+                    "__EGL_VENDOR_LIBRARY_FILENAMES=absent"});
 }
 
 TEST_F(Failures, AnUnwritableTrace) {

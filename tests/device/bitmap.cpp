@@ -99,7 +99,7 @@ void Bitmap::set(int x, int y, int channel, double value) {
     }
 }
 
-std::size_t Bitmap::offset(int x, int y, int channel) const {
+std::int64_t Bitmap::offset(int x, int y, int channel) const {
     return origin_ + y * strides_.row + x * strides_.pixel + channel * strides_.channel;
 }
 

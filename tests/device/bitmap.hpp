@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "polyglaze/image.hpp"
@@ -31,6 +32,8 @@ public:
     const PixelFormat& format() const { return format_; }
     const std::vector<std::uint8_t>& bytes() const { return bytes_; }
 
+    std::span<std::uint8_t> storage() { return bytes_; }
+
     ImageView view();
 
     /// Borrows the pixels.
@@ -41,9 +44,10 @@ public:
     double get(int x, int y, int channel) const;
     void set(int x, int y, int channel, double value);
 
-private:
-    std::size_t offset(int x, int y, int channel) const;
+    /// Of a sample, in `bytes`.
+    std::int64_t offset(int x, int y, int channel) const;
 
+private:
     Size size_;
     PixelFormat format_;
     Strides given_strides_;  ///< What the library is told: zeros stay zeros.

@@ -27,12 +27,14 @@ Picture expected_pipeline(const Bitmap& source, double stops = 0.3) {
 }
 
 TEST_P(Builtins, PipelineMatchesForEveryChannelCountAndSize) {
+    // Without shared memory, decoding is a pass of its own rather than be repeated for each tap.
+    const std::uint64_t most_passes = GetParam().info().limits.shared_memory > 0 ? 2 : 3;
     for (const PixelFormat& format : {rgba8, rgb8, grey_alpha8, grey8}) {
         for (const Size size : awkward_sizes) {
             const Bitmap source = Bitmap::noise(size, format);
             const Bitmap result = render(pipeline(source.image()), format);
             EXPECT_TRUE(matches(result, expected_pipeline(source)));
-            EXPECT_LE(report().passes, 2U) << report().explanation;
+            EXPECT_LE(report().passes, most_passes) << report().explanation;
         }
     }
 }

@@ -13,18 +13,24 @@ namespace {
 constexpr int columns = 16 * 16 + 3;
 
 // A float holds 16 bits exactly, so an integer travels as two rows: its low half, then its high
-// one.
+// one. The template itself uses no bit operation.
 constexpr std::string_view filter_template = R"(
     #pragma input(src)
     #pragma size(src_size.x, 2 * {count})
     {declarations}
+    ivec4 joined(ivec2 p) {{
+        vec4 high = src(p + ivec2(0, 1));
+        return ivec4(src(p)) + 65536 * ivec4(high - 65536.0 * step(32768.0, high));
+    }}
     vec4 low_or_high(vec4 value, int row) {{ return value; }}
-    vec4 low_or_high(uvec4 value, int row) {{ return vec4((value >> 16 * (row & 1)) & 0xFFFFu); }}
+    vec4 low_or_high(ivec4 value, int row) {{
+        ivec4 low = (value % 65536 + 65536) % 65536;
+        return vec4(row % 2 == 0 ? low : ((value - low) / 65536 + 65536) % 65536);
+    }}
     vec4 mainPixel(ivec2 p) {{
         vec4 a = src(ivec2(p.x, 0)), b = src(ivec2(p.x, 1)), c = src(ivec2(p.x, 2));
-        uvec4 u = uvec4(src(ivec2(p.x, 3))) | uvec4(src(ivec2(p.x, 4))) << 16;
-        uvec4 v = uvec4(src(ivec2(p.x, 5))) | uvec4(src(ivec2(p.x, 6))) << 16;
-        ivec4 i = ivec4(u), j = ivec4(v);
+        ivec4 i = joined(ivec2(p.x, 3)), j = joined(ivec2(p.x, 5));
+        uvec4 u = uvec4(i), v = uvec4(j);
         int m = int(src(ivec2(p.x, 7)).x), n = int(src(ivec2(p.x, 8)).x);
         {type} result = {type}(0);
         switch (p.y / 2) {{
@@ -32,6 +38,13 @@ constexpr std::string_view filter_template = R"(
         }}
         return low_or_high(result, p.y);
     }})";
+
+/// Whether an expression has what docs/devices.md lets a device without bit operations decline.
+bool needs_bits(std::string_view glsl) {
+    static const testing::Matcher<const std::string&> pattern = testing::ContainsRegex(
+        R"(\b[uv]\b|uvec|[^&]&[^&]|[^|]\|[^|]|[^^]\^[^^]|~|<<|>>|[pP]ack|Bits|bit|[LM]SB|product)");
+    return pattern.Matches(std::string(glsl));
+}
 
 Components random_components(std::mt19937& random) {
     const auto sixteenths = [&](int low, int high) {
@@ -110,9 +123,23 @@ void expect_row(const Expression<Number>& expression, const std::vector<Operands
 }  // namespace
 
 template <class Number>
-void ExpressionTest::expect_table(const std::vector<Expression<Number>>& table,
+void ExpressionTest::expect_table(std::vector<Expression<Number>> table,
                                   std::string_view declarations) {
-    const std::string_view type = std::is_integral_v<Number> ? "uvec4" : "vec4";
+    const auto is_beyond = [](const Expression<Number>& row) { return needs_bits(row.glsl); };
+    const bool uses_doubles = declarations.find("dvec") != std::string_view::npos;
+    if (!GetParam().info().limits.bit_operations && !uses_doubles &&
+        std::ranges::any_of(table, is_beyond)) {
+        EXPECT_TRUE(raises([&] { expect_all(table, declarations); }, {ErrorCode::unsupported},
+                           {"bit operations"}));
+        std::erase_if(table, is_beyond);
+    }
+    expect_all(table, declarations);
+}
+
+template <class Number>
+void ExpressionTest::expect_all(const std::vector<Expression<Number>>& table,
+                                std::string_view declarations) {
+    const std::string_view type = std::is_integral_v<Number> ? "ivec4" : "vec4";
     const int count = static_cast<int>(table.size());
     std::string cases;
     for (int index = 0; index < count; ++index) {

@@ -51,8 +51,12 @@ protected:
                          std::string_view declarations = "");
 
 private:
+    /// Leaves out the rows that the device may decline, once it has declined them.
     template <class Number>
-    void expect_table(const std::vector<Expression<Number>>& table, std::string_view declarations);
+    void expect_table(std::vector<Expression<Number>> table, std::string_view declarations);
+
+    template <class Number>
+    void expect_all(const std::vector<Expression<Number>>& table, std::string_view declarations);
 };
 
 }  // namespace polyglaze::test

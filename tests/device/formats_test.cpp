@@ -154,6 +154,43 @@ TEST_P(Formats, HalvesAreRoundedButNotClamped) {
     }
 }
 
+// A device without such textures takes these numbers apart and puts them together in its shaders.
+TEST_P(Formats, FloatsOfEverySizeCopyExactly) {
+    using Limits = std::numeric_limits<float>;
+    std::vector<double> values{0, Limits::max(), Limits::infinity(), -Limits::infinity()};
+    for (int exponent = -125; exponent < 127; ++exponent) {
+        const float power = std::ldexp(1.0F, exponent);
+        values.insert(values.end(), {power, std::nextafter(power, 0.0F), -power * 1.2345678F});
+    }
+    const Bitmap source = row_of(values);
+    EXPECT_TRUE(same_bytes(render(source.image(), data32f), source));
+
+    const Bitmap nan = row_of({NAN});
+    EXPECT_TRUE(std::isnan(render(nan.image(), data32f).get(0, 0, 0)));
+}
+
+TEST_P(Formats, EverySixteenBitSampleCopiesExactly) {
+    for (const SampleType type : {u16, f16}) {
+        Bitmap source({256, 256}, encoded({type, 1}, plain_data));
+        auto* const samples = static_cast<std::uint16_t*>(source.view().data);
+        for (int code = 0; code < 65536; ++code) {
+            const bool is_nan_or_zero = (code & 0x7FFF) > 0x7C00 || code == 0x8000;
+            samples[code] = type == f16 && is_nan_or_zero ? 0 : code;
+        }
+        EXPECT_TRUE(same_bytes(render(source.image(), source.format()), source));
+    }
+}
+
+TEST_P(Formats, CoarserIntermediatesAreUsedOnlyOnRequest) {
+    const Bitmap source = Bitmap::noise(small_size, data32f);
+    const Image blurred = source.image().apply("blur");
+    const Picture expected = reference::blur(reference::decode(source), 2);
+    EXPECT_TRUE(matches(render(blurred, data32f), expected));
+    EXPECT_FALSE(matches(render(blurred, data32f, {.intermediates = u8}), expected));
+    EXPECT_TRUE(
+        matches(render(blurred, encoded(rgba8, plain_data), {.intermediates = u16}), expected));
+}
+
 TEST_P(Formats, DestinationMayOverlapTheSource) {
     constexpr int shift = 3;
     const Bitmap original = Bitmap::noise({150, 120}, rgba8);

@@ -209,6 +209,7 @@ TEST_P(Functions, CommonOnFloats) {
 TEST_P(Functions, CommonOnIntegersAndPacking) {
     expect_integers({
         {"abs(i | 1)", [](In x) { return std::abs(x.i | 1); }},
+        {"abs(m - n)", [](In x) { return std::abs(x.m - x.n); }},
         {"sign(i)", [](In x) { return std::clamp(x.i, -1, 1); }},
         {"min(i, j)", [](In x) { return std::min(x.i, x.j); }},
         {"min(u, v)", [](In x) { return std::min(x.u, x.v); }},

@@ -1,6 +1,7 @@
 // Graphs of filters: chains, branches, several inputs, results on the device, and threads.
 
 #include <algorithm>
+#include <deque>
 #include <future>
 
 #include "harness.hpp"
@@ -90,6 +91,18 @@ TEST_P(Graphs, SharedBranchesAreVisitedOnce) {
     EXPECT_TRUE(matches(render(diamonds, data32f), reference::decode(source)));
 }
 
+TEST_P(Graphs, TakesMoreSourcesThanOneKernelCanRead) {
+    std::deque<Bitmap> sources{Bitmap::noise(graph_size, data32f)};
+    Image graph = sources[0].image();
+    Picture expected = reference::decode(sources[0]);
+    for (unsigned seed = 2; seed <= 40; ++seed) {
+        const Bitmap& next = sources.emplace_back(Bitmap::noise(graph_size, data32f, seed));
+        graph = blend(graph, next.image());
+        expected = blend(expected, reference::decode(next));
+    }
+    EXPECT_TRUE(matches(render(graph, data32f), expected));
+}
+
 TEST_P(Graphs, HelpersAndGlobalsOfFusedFiltersDoNotClash) {
     const Filter multiply = Filter::from_source(R"(
         uniform float amount = 2.0;
@@ -155,6 +168,37 @@ TEST_P(Graphs, RenderGoesToTheDeviceThatHoldsItsInput) {
     RenderReport placement;
     plus(kept, 1).render(pixels.view(), {.report = &placement});
     EXPECT_EQ(placement.devices, std::vector{GetParam()});
+}
+
+TEST_P(Graphs, ResultsMoveBetweenDevicesOfAnyApi) {
+    const Bitmap source = Bitmap::noise(graph_size, {SampleType::u16, 3});
+    const RenderOptions elsewhere{.devices = {Device::find("auto")}};
+    const Image there = source.image().render_to_device(source.format(), elsewhere);
+    const Image here = there.render_to_device(source.format(), on_device());
+    Bitmap result(graph_size, source.format());
+    here.render(result.view(), elsewhere);
+    EXPECT_TRUE(same_bytes(result, source));
+}
+
+TEST_P(Graphs, AReleasedDeviceWorksAgainAndWhatItHeldIsAnError) {
+    const Bitmap source = Bitmap::noise(graph_size, data32f);
+    const Picture expected = plus(reference::decode(source), 1);
+    for (int round = 0; round < 3; ++round) {
+        const Image kept = plus(source.image(), 1).render_to_device(data32f, on_device());
+        GetParam().release();
+        EXPECT_TRUE(raises([&] { render(kept, data32f); }, {ErrorCode::device_lost}, {"released"}));
+        EXPECT_TRUE(matches(render(plus(source.image(), 1), data32f), expected));
+    }
+}
+
+TEST_P(Graphs, ADeviceIsNotReleasedInTheMiddleOfARender) {
+    const Bitmap source = Bitmap::noise(graph_size, data32f);
+    const auto try_release = [](double) {
+        EXPECT_TRUE(
+            raises([] { GetParam().release(); }, {ErrorCode::invalid_argument}, {"render"}));
+    };
+    EXPECT_TRUE(same_bytes(
+        render(source.image(), data32f, {.max_tile_edge = 20, .progress = try_release}), source));
 }
 
 TEST_P(Graphs, OneThreadConsumesWhatAnotherProduces) {

@@ -68,6 +68,25 @@ TEST_P(Guarantees, AMaskMeansTheSameAfterItWasKeptOnTheDevice) {
                            render(mask.image().apply(show, {{"mask", mask.image()}}), grey8)));
 }
 
+TEST_P(Guarantees, PreciseIsHonouredOrDeclined) {
+    // Fused with the subtraction, the square would keep its last bits.
+    const Filter filter = Filter::from_source(R"(
+        vec4 mainColor(vec4 c) { precise float rest = c.r * c.r - c.g; return vec4(rest); })");
+    Bitmap source({1, 1}, data32f);
+    source.set(0, 0, 0, 1 + 0x1p-15);
+    source.set(0, 0, 1, 1 + 0x1p-14);
+    const auto check = [&] {
+        EXPECT_EQ(render(source.image().apply(filter), data32f).get(0, 0, 0), 0);
+    };
+    const DeviceInfo& device = GetParam().info();
+    if (device.api == "opencl" || device.limits.doubles ||
+        (device.api == "gl-compute" && device.name.ends_with("ES 3.2"))) {
+        check();
+    } else {
+        EXPECT_TRUE(raises(check, {ErrorCode::unsupported}, {"precise"}));
+    }
+}
+
 TEST(Guide, AUseDoesNotTakeThePlaceOfTheFirstInput) {
     const Filter feathered = Filter::from_source(R"(
         #pragma use(soft = blur(mask))

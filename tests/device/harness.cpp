@@ -31,10 +31,19 @@ void PrintTo(const PixelFormat& format, std::ostream* stream) {
 namespace test {
 namespace {
 
+std::string setting(const char* name, const char* otherwise) {
+    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing changes it.
+    return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
 std::vector<Device> select_devices() {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing here changes the environment.
-    const char* selection = std::getenv("POLYGLAZE_DEVICE");
-    return Device::select(selection != nullptr && *selection != '\0' ? selection : "all");
+    std::vector<Device> devices = Device::select(setting("POLYGLAZE_DEVICE", "all"));
+    const testing::Matcher<const std::string&> wanted =
+        testing::ContainsRegex(setting("POLYGLAZE_TEST_DEVICES", "."));
+    std::erase_if(devices, [&](const Device& device) {
+        return !wanted.Matches(testing::PrintToString(device));
+    });
+    return devices;
 }
 
 double tolerance(SampleType type, double expected) {

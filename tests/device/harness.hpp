@@ -21,7 +21,8 @@ void PrintTo(const PixelFormat& format, std::ostream* stream);
 
 namespace test {
 
-/// The selection in POLYGLAZE_DEVICE, or else every device.
+/// The selection in POLYGLAZE_DEVICE, or else every device; and of those, the ones whose id and
+/// name match the regular expression in POLYGLAZE_TEST_DEVICES.
 std::vector<Device> devices_under_test();
 
 /// A test that runs once on each device. Every render checks that this device did the work.

@@ -1,5 +1,7 @@
 // GLSL's operators, types and statements, and the cases that it leaves undefined.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -37,6 +39,7 @@ TEST_P(Language, OperatorsWrapAndConvert) {
         {"greaterThan(i + 1, i)", [](In x) { return x.u != 0x7FFF'FFFFU; }},
         {"i * 2 / 2", [](In x) { return static_cast<std::int32_t>(x.u * 2) / 2; }},
         {"i / (m + 1)", [](In x) { return x.i / (x.m + 1); }},
+        {"i % (m + 2)", [](In x) { return x.i % (x.m + 2); }},
         {"u / (v | 1u)", [](In x) { return x.u / (x.v | 1U); }},
         {"u % (v | 1u)", [](In x) { return x.u % (x.v | 1U); }},
         {"i & j | ~i ^ m", [](In x) { return (x.i & x.j) | (~x.i ^ x.m); }},
@@ -189,7 +192,7 @@ TEST_P(Language, Loops) {
             {"odd_numbers_to(m)", [](In x) { return std::max(1, (x.m + 1) / 2); }},
             {"fibonacci(m + n)", [](In x) { return fibonacci(x.m + x.n); }},
             {"swapped(m, n, m)", [](In x) { return x.m % 2 == 0 ? x.m : x.n; }},
-            {"swapped(m, n, p.y | 1)", [](In x) { return x.n; }},
+            {"swapped(m, n, 2 * p.y + 1)", [](In x) { return x.n; }},
             {"value_before_last(m)", [](In x) { return x.m; }},
             {"inner_break(n, m)", [](In x) { return x.n * (x.m + 100); }},
             {"place_of(m)", [](In x) { return x.m < 12 ? x.m / 4 * 10 + x.m % 4 : -1; }},
@@ -222,7 +225,7 @@ constexpr std::string_view branches = R"(
     int switch_in_loop(int rounds) {
         int sum = 0;
         for (int k = 0; k < rounds; ++k) {
-            switch (uint(k) % 3u) {
+            switch (uint(k % 3)) {
                 case 0u: continue;
                 case 1u: if (k > 0) break;
                 default: sum += 100;
@@ -267,6 +270,17 @@ TEST_P(Language, BranchesCallsAndMacros) {
         branches);
 }
 
+// Drivers allow few levels of nesting, and some go wrong silently past them.
+TEST_P(Language, ASwitchMayHaveHundredsOfCases) {
+    std::string declarations = "int squared(int key) { switch (key) {";
+    for (int key = 0; key < 256; ++key) {
+        declarations += fmt::format("case {}: return {};\n", key, key * key);
+    }
+    expect_integers(
+        {{"squared(16 * m + n)", [](In x) { return (16 * x.m + x.n) * (16 * x.m + x.n); }}},
+        declarations + "} return -1; }");
+}
+
 constexpr std::string_view wild_indices = R"(
     uniform int given[3] = int[](7, 7, 7);
     const int table[3] = int[](4, 5, 6);
@@ -298,11 +312,11 @@ TEST_P(Language, UndefinedCasesAreHarmless) {
             {"within(int(mat3(m + 1)[i.x][j.x]), 0, m + 1)", always},
             {"sum_after_write(i.x)", [](In) { return 11; }},
             {"ivec4(a * 4294967296.0)", [](In x) { return saturate<std::int32_t>(x.a * 0x1p32); }},
-            {"a * 4294967296.0", [](In x) { return saturate<std::uint32_t>(x.a * 0x1p32); }},
+            {"uvec4(a * 4294967296.0)", [](In x) { return saturate<std::uint32_t>(x.a * 0x1p32); }},
             {"ivec4(sqrt(-c))", [](In) { return 0; }},
-            {"sqrt(-c)", [](In) { return 0; }},
+            {"uvec4(sqrt(-c))", [](In) { return 0; }},
             {"isnan(pow(-c, b))", always},
-            {"isnan(pow(-c, vec4(2)))", always},
+            {"isnan(pow(-c.x, 2.0)) || pow(-c.x, 2.0) == c.x * c.x", always},
         },
         wild_indices);
 }

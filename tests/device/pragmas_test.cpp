@@ -210,7 +210,7 @@ Filter parameter_display() {
         uniform mat2 turns[2] = mat2[](mat2(1), mat2(1, 2, 3, 4));
         vec4 mainPixel(ivec2 p) {
             switch (p.x) {
-                case 0: return vec4(flag, count % 1000, bits % 1000u, unset);
+                case 0: return vec4(flag, count % 1000, int(bits) % 1000, unset);
                 case 1: return vec4(tint, 0);
                 case 2: return vec4(flags, points[int(flag)]);
                 case 3: return vec4(frame[0], frame[1].y);
@@ -224,7 +224,7 @@ Picture row_of(const std::vector<Color>& colors) {
 }
 
 TEST_P(Parameters, OfEveryKindHaveDefaults) {
-    const Picture expected = row_of({{1, -3, 1, 0},
+    const Picture expected = row_of({{1, -3, -295, 0},
                                      {1, 0.5, 0.25, 0},
                                      {0, 1, 9, 10},
                                      {1, 2, 3, 5},
@@ -246,7 +246,7 @@ TEST_P(Parameters, OfEveryKindTakeArguments) {
         {"frame", {6, 5, 4, 3, 2, 1}},
         {"turns", {1, 2, 3, 4, 5, 6, 7, 8}},
     };
-    const Picture expected = row_of({{0, -647, 295, 0.125},
+    const Picture expected = row_of({{0, -647, -1, 0.125},
                                      {2, 3, 4, 0},
                                      {1, 0, -1, -2},
                                      {6, 5, 4, 2},

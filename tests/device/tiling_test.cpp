@@ -85,13 +85,17 @@ TEST_P(Tiling, NeighbouringPixelsKeepTheirOwnPaths) {
 }
 
 TEST_P(Tiling, LeavesNoSeams) {
-    const Bitmap source = Bitmap::noise({3001, 2003}, rgba8);
+    // Software GL would take minutes over the larger one.
+    const DeviceInfo& device = GetParam().info();
+    const bool is_slow = device.kind == DeviceKind::cpu && device.api != "opencl";
+    const Size size = is_slow ? Size{1031, 301} : Size{3001, 2003};
+    const Bitmap source = Bitmap::noise(size, rgba8);
     const Image blurred = source.image().apply("blur", {{"sigma", 8}});
     const Bitmap whole = render(blurred, rgba8, {.max_tile_edge = 3001});
     for (const std::int64_t edge : {64, 257, 1000}) {
         EXPECT_TRUE(same_bytes(render(blurred, rgba8, {.max_tile_edge = edge}), whole)) << edge;
         EXPECT_GE(report().tiles,
-                  static_cast<std::uint64_t>((3000 / edge + 1) * (2002 / edge + 1)));
+                  static_cast<std::uint64_t>((size.width / edge + 1) * (size.height / edge + 1)));
     }
 }
 
@@ -109,6 +113,30 @@ TEST_P(Tiling, NeverChangesTheBytesOfARandomGraph) {
                 << "seed " << seed << ", tiles of " << edge << "\n"
                 << report().explanation;
         }
+    }
+}
+
+TEST_P(Tiling, TakesImagesBeyondTheLargestTextureOrGrid) {
+    for (const Size size : {Size{33'001, 2}, Size{2, 33'001}}) {
+        const Bitmap source = Bitmap::noise(size, rgba8);
+        EXPECT_TRUE(matches(render(source.image().apply("blur"), rgba8),
+                            reference::blur(reference::decode(source), 2)));
+    }
+    const Bitmap column = Bitmap::noise({1, 300'000}, grey8);
+    EXPECT_TRUE(same_bytes(render(column.image(), grey8), column));
+}
+
+TEST_P(Tiling, AnImageThatMustBeWholeIsDeclinedBeyondTheLargestTexture) {
+    const Bitmap source = Bitmap::noise({70'001, 1}, rgba8);
+    const auto keep = [&] {
+        EXPECT_TRUE(
+            same_bytes(render(source.image().render_to_device(rgba8, on_device()), rgba8), source));
+    };
+    if (GetParam().info().api == "gl-fragment") {
+        const std::string limit = std::to_string(GetParam().info().limits.max_texture_edge);
+        EXPECT_TRUE(raises(keep, {ErrorCode::limit_exceeded}, {"70001x1", limit}));
+    } else {
+        keep();
     }
 }
 

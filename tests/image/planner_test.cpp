@@ -14,9 +14,9 @@ namespace {
 
 constexpr std::uint64_t mebibyte = 1 << 20;
 
-DeviceInfo gpu(std::uint64_t shared_memory = 48 << 10,
-               std::uint64_t max_allocation = 1024 * mebibyte) {
-    return {.limits = {4096 * mebibyte, max_allocation, shared_memory, 256}};
+hal::Description gpu(std::uint64_t shared_memory = 48 << 10,
+                     std::uint64_t max_allocation = 1024 * mebibyte) {
+    return {{.limits = {4096 * mebibyte, max_allocation, shared_memory, 256}}};
 }
 
 /// Planning never looks at pixels.
@@ -36,7 +36,7 @@ Picture with_source(const Picture& input, std::string_view text) {
 
 /// A plan with the graph that it refers to.
 struct Planned {
-    explicit Planned(const Picture& picture, const DeviceInfo& device = gpu())
+    explicit Planned(const Picture& picture, const hal::Description& device = gpu())
         : root(encoded_for(picture, picture.format)),
           plan(make_plan(*root, device, {{picture.format}})) {}
 

@@ -20,11 +20,18 @@ using testing::SizeIs;
 
 using Drivers = ClientTest;
 
+/// Leaves out EGL, which these tests give no driver.
+Words unusable_opencl(const Outcome& listing) {
+    Words reasons = listing.values("unusable");
+    std::erase_if(reasons, [](const std::string& reason) { return reason.starts_with("EGL"); });
+    return reasons;
+}
+
 TEST_F(Drivers, AnyNumberOfEmptyPlatformsIsHarmless) {
     const Environment crowded{{"MOCK_EMPTY_PLATFORMS", "300"}};
 
     const Outcome listing = run({"devices"}, crowded);
-    EXPECT_THAT(listing.values("unusable"), SizeIs(300));
+    EXPECT_THAT(unusable_opencl(listing), SizeIs(300));
     EXPECT_EQ(run({"render"}, crowded).values("device"), listing.values("device"));
 }
 
@@ -34,16 +41,26 @@ TEST_F(Drivers, WithOnlyEmptyPlatformsTheReasonIsGiven) {
 
     const Outcome listing = run({"devices"}, empty);
     EXPECT_THAT(listing.values("device"), IsEmpty());
-    EXPECT_THAT(listing.values("unusable"), AllOf(SizeIs(2), Each(reason)));
+    EXPECT_THAT(unusable_opencl(listing), AllOf(SizeIs(2), Each(reason)));
     EXPECT_THAT(error_of({"render"}, empty), AllOf(HasSubstr(reason), HasSubstr("install")));
+}
+
+TEST_F(Drivers, WithOnlyEmptyPlatformsTheNextApiIsUsed) {
+    sees_gl = true;
+    const Environment empty{{"MOCK_EMPTY_PLATFORMS", "2"}, {"MOCK_HIDE_REAL_PLATFORM", "1"}};
+
+    EXPECT_THAT(run({"render"}, empty).values("device"), ElementsAre(HasSubstr("OpenGL")));
 }
 
 TEST_F(Drivers, WithNoDriverTheProgramStartsAndIsToldWhatToInstall) {
     const ScratchFolder vendors;
-    const Environment bare{{"POLYGLAZE_OPENCL_VENDORS", vendors.path()}};
+    std::ofstream(vendors.path() / "libEGL.so.1") << "not a library";
+    const Environment bare{{"POLYGLAZE_OPENCL_VENDORS", vendors.path()},
+                           {"LD_LIBRARY_PATH", vendors.path()}};
 
     EXPECT_THAT(run({"devices"}, bare).values("device"), IsEmpty());
-    EXPECT_THAT(error_of({"render"}, bare), HasSubstr("install pocl-opencl-icd"));
+    EXPECT_THAT(error_of({"render"}, bare),
+                AllOf(HasSubstr("libEGL"), HasSubstr("install pocl-opencl-icd")));
 }
 
 TEST_F(Drivers, BrokenVendorsAreListedAndCostOnlyThemselves) {
@@ -55,7 +72,7 @@ TEST_F(Drivers, BrokenVendorsAreListedAndCostOnlyThemselves) {
 
     const Outcome listing = run({"devices"}, {{"POLYGLAZE_OPENCL_VENDORS", vendors.path()}});
     EXPECT_THAT(listing.values("device"), SizeIs(1));
-    EXPECT_THAT(listing.values("unusable"),
+    EXPECT_THAT(unusable_opencl(listing),
                 ElementsAre(HasSubstr("names no library"), HasSubstr("absent.so"),
                             HasSubstr("not an OpenCL driver")));
 }
@@ -109,6 +126,34 @@ TEST_F(ColdThenWarm, TheApplicationCanExitWithWorkQueued) {
         const Outcome outcome = run_with_cold_driver({"exit", width, "height=1000"});
         EXPECT_THAT(outcome.values("queued"), SizeIs(1));
     }
+}
+
+class OnGl : public ClientTest, public testing::WithParamInterface<const char*> {
+protected:
+    Outcome run_on_gl(Words arguments) {
+        sees_gl = true;
+        return run(std::move(arguments), {{"POLYGLAZE_DEVICE", GetParam()}});
+    }
+};
+INSTANTIATE_TEST_SUITE_P(Each, OnGl, testing::Values("gl-compute", "gl-fragment"));
+
+TEST_P(OnGl, ASecondStartCompilesNothingAndSignalHandlersSurvive) {
+    EXPECT_THAT(run_on_gl({"signals"}).values("compiled"), ElementsAre(Not("0")));
+    EXPECT_THAT(run_on_gl({"signals", "width=77"}).values("compiled"), ElementsAre("0"));
+}
+
+TEST_P(OnGl, ADriverWithoutBinariesStillSparesOurCompiler) {
+    const Environment no_binaries{{"POLYGLAZE_DEVICE", GetParam()},
+                                  {"MESA_SHADER_CACHE_DISABLE", "true"}};
+    sees_gl = true;
+    const Outcome cold = run({"render"}, no_binaries);
+    const Outcome warm = run({"render"}, no_binaries);
+    EXPECT_THAT(warm.values("compiled"), ElementsAre("0"));
+    EXPECT_EQ(warm.values("pixels"), cold.values("pixels"));
+}
+
+TEST_P(OnGl, TheApplicationCanExitWithWorkQueued) {
+    EXPECT_THAT(run_on_gl({"exit", "width=500", "height=400"}).values("queued"), SizeIs(1));
 }
 
 std::string read_library(const std::string& table) {

@@ -17,6 +17,9 @@ protected:
         arguments.insert(arguments.begin(), CLIENT_PROGRAM);
         settings.emplace("POLYGLAZE_CACHE_DIR", cache.path());
         settings.emplace("POLYGLAZE_OPENCL_VENDORS", MOCK_DRIVER);
+        if (!sees_gl) {
+            settings.emplace("__EGL_VENDOR_LIBRARY_FILENAMES", "absent");
+        }
         return std::make_unique<Child>(std::move(arguments), settings);
     }
 
@@ -35,6 +38,7 @@ protected:
     }
 
     ScratchFolder cache;
+    bool sees_gl = false;
 };
 
 /// How many sources the driver was given. The library's own count must agree.

@@ -3,6 +3,8 @@ add_executable(runtime_tests
     cache_test.cpp
     device_list_test.cpp
     fake_driver.cpp
+    gl_test.cpp
+    glsl_test.cpp
     memory_pool_test.cpp
     opencl_test.cpp
     program_cache_test.cpp
@@ -16,3 +18,4 @@ target_link_libraries(runtime_tests PRIVATE
 # Run by hand, the property takes a new seed each time.
 polyglaze_add_test(runtime
     ${CMAKE_COMMAND} -E env "RC_PARAMS=seed=1 max_success=500" $<TARGET_FILE:runtime_tests>)
+polyglaze_add_gl_test(runtime-es20 es20 "" $<TARGET_FILE:runtime_tests> --gtest_filter=*GlDraw*)

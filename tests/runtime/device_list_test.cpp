@@ -11,15 +11,19 @@ namespace {
 using runtime::DeviceList;
 using Names = std::vector<std::string>;
 
+DeviceList list_of(const hal::Discovery& found) {
+    return DeviceList({{{"fake", "other"}, [found] { return found; }}});
+}
+
 /// The devices come in the reverse of the order of preference.
 DeviceList workstation() {
     hal::Adapter integrated = fake_adapter("Iris Graphics");
     integrated.info.limits.unified_memory = true;
     hal::Adapter other_api = fake_adapter("Radeon");
     other_api.info.api = "other";
-    return DeviceList({.adapters = {fake_adapter("Xeon with GPU in its name", DeviceKind::cpu),
-                                    fake_adapter("Alveo", DeviceKind::accelerator), integrated,
-                                    fake_adapter("GeForce RTX"), other_api}});
+    return list_of({.adapters = {fake_adapter("Xeon with GPU in its name", DeviceKind::cpu),
+                                 fake_adapter("Alveo", DeviceKind::accelerator), integrated,
+                                 fake_adapter("GeForce RTX"), other_api}});
 }
 
 Names ids_of(const std::vector<runtime::DevicePtr>& devices) {
@@ -52,7 +56,7 @@ TEST(DeviceChoice, FindsByApiKindOrPartOfAName) {
 }
 
 TEST(DeviceChoice, AKindIsNeverTakenForPartOfAName) {
-    const DeviceList list({.adapters = {fake_adapter("GPU emulator", DeviceKind::cpu)}});
+    const DeviceList list = list_of({.adapters = {fake_adapter("GPU emulator", DeviceKind::cpu)}});
 
     EXPECT_TRUE(raises(ErrorCode::no_device, "'gpu'", [&] { list.find("gpu"); }));
 }
@@ -70,10 +74,31 @@ TEST(DeviceChoice, SelectsSeveralInTheOrderGivenAndEachOnce) {
 }
 
 TEST(DeviceChoice, WithNoDeviceTheErrorGivesTheReasonsAndTheMend) {
-    const DeviceList list({.unusable = {{"fake", "Clover", "it has no device"}}});
+    const DeviceList list = list_of({.unusable = {{"fake", "Clover", "it has no device"}}});
 
     EXPECT_TRUE(raises(ErrorCode::no_device, "Clover: it has no", [&] { list.find("auto"); }));
     EXPECT_TRUE(raises(ErrorCode::no_device, "install", [&] { list.select("all"); }));
+}
+
+TEST(DeviceChoice, ALaterDriverStartsOnlyIfItCouldWin) {
+    const auto starts_it = [](DeviceKind first_kind, std::string_view selector) {
+        bool started = false;
+        const auto first = [&] { return hal::Discovery{{fake_adapter("First", first_kind)}}; };
+        const auto later = [&] {
+            started = true;
+            hal::Adapter adapter = fake_adapter("Later");
+            adapter.info.api = "other";
+            return hal::Discovery{{adapter}};
+        };
+        const DeviceList list({{{"fake"}, first}, {{"other"}, later}});
+        const std::string name = list.find(selector)->info().name;
+        EXPECT_EQ(name, started ? "Later" : "First");
+        return started;
+    };
+    EXPECT_FALSE(starts_it(DeviceKind::gpu, "auto"));
+    EXPECT_FALSE(starts_it(DeviceKind::cpu, "fake:0"));
+    EXPECT_TRUE(starts_it(DeviceKind::cpu, "auto"));
+    EXPECT_TRUE(starts_it(DeviceKind::gpu, "other"));
 }
 
 TEST(DeviceChoice, ADeviceOpensOnceAndOnlyWhenItIsNeeded) {
@@ -83,7 +108,7 @@ TEST(DeviceChoice, ADeviceOpensOnceAndOnlyWhenItIsNeeded) {
         ++openings;
         return std::make_unique<FakeDriver>();
     };
-    const runtime::DevicePtr device = DeviceList({.adapters = {adapter}}).find("auto");
+    const runtime::DevicePtr device = list_of({.adapters = {adapter}}).find("auto");
     EXPECT_EQ(openings, 0);
 
     device->device_memory().take(1);

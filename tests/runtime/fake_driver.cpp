@@ -208,7 +208,7 @@ hal::Adapter fake_adapter(std::string name, DeviceKind kind) {
                     .driver = "Fake 1.0",
                     .kind = kind,
                     .limits = {.memory = 64 << 20, .max_allocation = 16 << 20}};
-    return {std::move(info), [] { return std::make_unique<FakeDriver>(); }};
+    return {{std::move(info)}, [] { return std::make_unique<FakeDriver>(); }};
 }
 
 runtime::DevicePtr fake_device(hal::Adapter adapter) {

@@ -44,7 +44,7 @@ protected:
     int requests = 0;
     std::uint64_t in_use = 0;
     ErrorCode refusal = ErrorCode::out_of_memory;
-    MemoryPool pool{[this](std::uint64_t bytes) { return allocate(bytes); }, idle_limit,
+    MemoryPool pool{[this](const auto& shape) { return allocate(shape.bytes); }, idle_limit,
                     largest_block};
 };
 
@@ -104,7 +104,7 @@ TEST_F(MemoryPoolTest, KeepsIdleBlocksAfterAnotherKindOfError) {
 }
 
 TEST_F(MemoryPoolTest, ServesRequestsUpToTheLargestBlock) {
-    EXPECT_EQ(pool.take(largest_block - 1)->size(), largest_block);
+    EXPECT_EQ(pool.take(largest_block - 1)->shape().bytes, largest_block);
     EXPECT_TRUE(raises(ErrorCode::limit_exceeded, "limit", [&] { pool.take(largest_block + 1); }));
 }
 

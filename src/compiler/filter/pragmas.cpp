@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "base/text.hpp"
-#include "compiler/glsl.hpp"
+#include "compiler/glslang.hpp"
 
 // glslang neither expands macros in a pragma nor keeps its operators whole. So each `#pragma NAME`
 // goes through the preprocessor as the ordinary word `pgz_pragma_LINE_NAME`.

@@ -6,7 +6,7 @@
 
 #include "compiler/filter/description.hpp"
 #include "compiler/filter/source.hpp"
-#include "compiler/glsl.hpp"
+#include "compiler/glslang.hpp"
 
 namespace polyglaze::compiler {
 

@@ -100,6 +100,12 @@ Values Builder::load(std::uint32_t array, Value index, std::size_t count) {
     return results;
 }
 
+Values Builder::fetch(std::uint32_t texture, Value x, Value y) {
+    Values texel = load(texture, x, 4);
+    program_.body.back().operands.push_back(y);
+    return texel;
+}
+
 void Builder::store(std::uint32_t array, Value index, Values scalars) {
     scalars.insert(scalars.begin(), index);
     append({.kind = Kind::store, .target = array, .operands = std::move(scalars)});

@@ -37,6 +37,7 @@ public:
 
     std::uint32_t add_array(Array array);
     Values load(std::uint32_t array, Value index, std::size_t count);
+    Values fetch(std::uint32_t texture, Value x, Value y);
     void store(std::uint32_t array, Value index, Values scalars);
 
     /// Sets every element to zero, in a loop.

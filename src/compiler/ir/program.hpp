@@ -57,6 +57,9 @@ enum class Space : std::uint8_t {
     buffer,         ///< Bound by name at the launch.
     group_id,       ///< Three numbers.
     invocation_id,  ///< Three numbers, within the work group.
+    texture,        ///< Bound by name. A load takes x and y, and gives four floats.
+    target,         ///< The four floats that a fragment shader gives, for a texture of that name.
+    fragment_position,  ///< As `gl_FragCoord`.
 };
 
 /// Memory: a row of scalars of one type.

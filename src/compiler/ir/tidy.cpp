@@ -10,7 +10,11 @@ namespace {
 using Kind = Statement::Kind;
 using Labels = std::set<std::uint32_t>;
 
-/// Follows data backwards from the stores to buffers, and from every branch.
+bool is_output(const Array& array) {
+    return array.space == Space::buffer || array.space == Space::target;
+}
+
+/// Follows data backwards from the stores that leave the kernel, and from every branch.
 class Liveness {
 public:
     explicit Liveness(const Program& program) {
@@ -21,8 +25,7 @@ public:
             for (const Value result : statement.results) {
                 definitions[result].push_back(&statement);
             }
-            const bool is_store = statement.kind == Kind::store;
-            if (is_store && program.arrays[statement.target].space != Space::buffer) {
+            if (statement.kind == Kind::store && !is_output(program.arrays[statement.target])) {
                 stores[statement.target].push_back(&statement);
             } else if (statement.results.empty()) {
                 pending.push_back(&statement);

@@ -4,8 +4,8 @@
 
 namespace polyglaze::ir {
 
-/// Removes what cannot affect a buffer, jumps to where control would go anyway, and blocks that
-/// nothing jumps out of.
+/// Removes what cannot affect a buffer or a target, jumps to where control would go anyway, and
+/// blocks that nothing jumps out of.
 void tidy(Program& program);
 
 }  // namespace polyglaze::ir

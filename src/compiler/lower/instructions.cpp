@@ -33,8 +33,14 @@ public:
           memory_(memory) {}
 
     Numbers lower() {
+        // A sampler and its image have no scalars: a fetch looks up where they came from.
+        if ((instruction_.op == spv::OpLoad || instruction_.op == spv::OpImage) &&
+            result_type().kind == Type::Kind::opaque) {
+            return {};
+        }
         switch (instruction_.op) {
             case spv::OpLoad: return numbers_of(memory_.load(words_[0]));
+            case spv::OpImageFetch: return fetch();
             case spv::OpCopyObject: return operand(0);
             case spv::OpCompositeConstruct: return concatenated(words_.size());
             case spv::OpCompositeExtract: return extract();
@@ -102,6 +108,12 @@ private:
             type = &type->part(index);
         }
         return offset;
+    }
+
+    Numbers fetch() const {
+        const ir::Values& position = context_.values(words_[1]);
+        return numbers_of(
+            context_.builder.fetch(memory_.texture(words_[0]), position[0], position[1]));
     }
 
     Numbers extract() const {

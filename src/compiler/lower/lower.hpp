@@ -5,7 +5,7 @@
 
 namespace polyglaze::compiler {
 
-/// Turns a compute shader whose calls have all been inlined into scalar form.
+/// Turns a shader whose calls have all been inlined into scalar form.
 /// Raises `unsupported` with the name of what it cannot express.
 ir::Program lower(const spirv::Words& binary);
 

@@ -34,7 +34,7 @@ bool is_plain_array(const Type& block) {
 }
 
 bool is_wide(ir::Space space) {
-    return space == ir::Space::buffer || space == ir::Space::shared;
+    return space == ir::Space::buffer || space == ir::Space::shared || space == ir::Space::target;
 }
 
 }  // namespace
@@ -101,6 +101,12 @@ ir::Space Memory::space_of(const Instruction& variable) const {
     }
     if (builtin == spv::BuiltInLocalInvocationId) {
         return ir::Space::invocation_id;
+    }
+    if (builtin == spv::BuiltInFragCoord) {
+        return ir::Space::fragment_position;
+    }
+    if (storage == spv::StorageClassOutput) {
+        return ir::Space::target;
     }
     base::fail(ErrorCode::unsupported, "the variable '{}' is not supported",
                definitions.name(variable.result));
@@ -202,6 +208,19 @@ void Memory::for_each_run(const Pointer& pointer, const RunVisitor& visit) {
     for (std::uint32_t part = 0; part < type.parts(); ++part) {
         for_each_run(descend(pointer, builder_.integer(part)), visit);
     }
+}
+
+std::uint32_t Memory::texture(Id image) {
+    const spirv::Definitions& definitions = context_.definitions;
+    Id variable = image;
+    while (definitions.instruction(variable).op != spv::OpVariable) {
+        variable = definitions.instruction(variable).operands[0];
+    }
+    if (!textures_.contains(variable)) {
+        textures_[variable] =
+            builder_.add_array({ir::Space::texture, definitions.name(variable), ir::Scalar::f32});
+    }
+    return textures_[variable];
 }
 
 ir::Values Memory::load(Id pointer) {

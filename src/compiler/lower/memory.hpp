@@ -22,6 +22,9 @@ public:
     /// Lowers an OpStore.
     void store(const spirv::Instruction& instruction);
 
+    /// The array of the `sampler2D` that an image was taken from.
+    std::uint32_t texture(spirv::Id image);
+
 private:
     struct Pointer {
         const spirv::Type* type;
@@ -48,6 +51,7 @@ private:
     std::map<spirv::Id, Pointer> pointers_;
     std::map<spirv::Id, spirv::Id> tables_;  // Variables that only ever hold one constant.
     std::map<spirv::Id, Pointer> tables_by_contents_;
+    std::map<spirv::Id, std::uint32_t> textures_;
     std::uint64_t local_bytes_ = 0;
 };
 

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "compiler/writing.hpp"
+
 namespace polyglaze::compiler {
 
 using ir::Op;
@@ -22,18 +24,11 @@ std::string opencl_literal(Scalar type, ir::Bits bits) {
         return fmt::format("{}u", bits);
     }
     const double number = ir::real_of(type, bits);
-    std::string magnitude;
-    if (!std::isfinite(number)) {
-        magnitude =
-            fmt::format("({}){}", opencl_type(type), std::isnan(number) ? "NAN" : "INFINITY");
-    } else {
-        // The shortest digits that read back as the same number.
-        magnitude = type == Scalar::f32 ? fmt::format("{}", std::abs(static_cast<float>(number)))
-                                        : fmt::format("{}", std::abs(number));
-        magnitude += magnitude.find_first_of(".e") == std::string::npos ? ".0" : "";
-        magnitude += type == Scalar::f32 ? "f" : "";
+    if (std::isfinite(number)) {
+        return real_literal(type, bits, type == Scalar::f32 ? "f" : "");
     }
-    return std::signbit(number) ? "(-" + magnitude + ")" : magnitude;
+    return fmt::format("({}({}){})", std::signbit(number) ? "-" : "", opencl_type(type),
+                       std::isnan(number) ? "NAN" : "INFINITY");
 }
 
 std::string_view opencl_pattern(Op op) {

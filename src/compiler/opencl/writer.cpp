@@ -1,13 +1,13 @@
 #include "compiler/opencl/writer.hpp"
 
 #include <map>
-#include <set>
 #include <span>
 
 #include "base/embedded.hpp"
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "compiler/opencl/syntax.hpp"
+#include "compiler/writing.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -18,36 +18,6 @@ using ir::Statement;
 using Kind = Statement::Kind;
 
 constexpr const char* entry_point = "polyglaze_main";
-
-/// OpenCL promises 1024 bytes of arguments. This leaves room for 48 buffers.
-constexpr std::uint64_t max_block_words = 160;
-
-/// What the statements use, which is all that needs declaring.
-struct Usage {
-    struct ArrayUse {
-        bool written = false;
-        bool indexed_at_run_time = false;
-    };
-
-    explicit Usage(const ir::Program& program) {
-        ir::for_each_statement(program.body, [&](const Statement& statement, bool) {
-            for (const ir::Value result : statement.results) {
-                variables[program.values[result].type].insert(result);
-            }
-            if (statement.kind == Kind::load || statement.kind == Kind::store) {
-                ArrayUse& use = arrays[statement.target];
-                use.written |= statement.kind == Kind::store;
-                use.indexed_at_run_time |= !program.values[statement.operands[0]].constant;
-            } else if (statement.kind == Kind::jump) {
-                labels.insert(statement.target);
-            }
-        });
-    }
-
-    std::map<ir::Scalar, std::set<ir::Value>> variables;
-    std::map<std::uint32_t, ArrayUse> arrays;
-    std::set<std::uint32_t> labels;
-};
 
 class Writer {
 public:
@@ -62,7 +32,8 @@ public:
         write_prelude();
         write_signature();
         text_ += locals_;
-        declare_variables();
+        text_ +=
+            declare_variables(usage_, [](auto type) { return std::string(opencl_type(type)); });
         write(program_.body, 1);
         text_ += "}\n";
         return {std::move(text_), entry_point, "-cl-denorms-are-zero", std::move(interface_)};
@@ -75,7 +46,7 @@ private:
         std::vector<std::string> contents;
         switch (array.space) {
             case Space::local:
-                append_line(locals_, "    {} a{}[{}] ;", type, index, array.length);
+                append_line(locals_, "    {} a{}[{}];", type, index, array.length);
                 break;
             case Space::shared:
                 append_line(locals_, "    local {} a{}[{}] __attribute__((aligned(16)));", type,
@@ -91,22 +62,23 @@ private:
             case Space::buffer:
                 parameters_.push_back(fmt::format("global {}{}* restrict a{}",
                                                   use.written ? "" : "const ", type, index));
-                interface_.buffers.push_back({array.name, use.written});
+                interface_.memory.push_back({array.name, use.written});
                 break;
             case Space::uniform: place_uniform(index, use); break;
             default: break;
         }
     }
 
-    /// A value passed by argument is the fastest to read, but a GPU cannot index it at run time.
+    std::size_t words_in(KernelInterface::Block block) const {
+        return interface_.blocks.at(block).size();
+    }
+
     void place_uniform(std::uint32_t index, const Usage::ArrayUse& use) {
         const ir::Array& array = program_.arrays[index];
-        const bool in_table =
-            use.indexed_at_run_time || interface_.block_words + array.length > max_block_words;
-        std::uint64_t& used = in_table ? interface_.table_words : interface_.block_words;
-        uniforms_[index] = interface_.uniforms.emplace_back(
-            KernelInterface::Uniform{array.name, in_table, used, array.length});
-        used += array.length;
+        const bool in_table = use.indexed_at_run_time ||
+                              words_in(KernelInterface::values) + array.length > max_words_by_value;
+        uniforms_[index] = interface_.add_uniform(
+            array.name, in_table ? KernelInterface::table : KernelInterface::values, array.length);
     }
 
     void write_prelude() {
@@ -128,12 +100,12 @@ private:
     }
 
     void write_signature() {
-        if (interface_.table_words > 0) {
+        if (words_in(KernelInterface::table) > 0) {
             parameters_.emplace_back("global const uint* restrict table");
         }
-        if (interface_.block_words > 0) {
+        if (words_in(KernelInterface::values) > 0) {
             append_line(text_, "typedef struct {{ uint words[{}]; }} Uniforms;\n",
-                        interface_.block_words);
+                        words_in(KernelInterface::values));
             parameters_.emplace_back("Uniforms uniforms");
         }
         const auto [x, y, z] = program_.group_size;
@@ -141,25 +113,9 @@ private:
         append_line(text_, "void {}({}) {{", entry_point, base::join(parameters_, ", "));
     }
 
-    /// All at the top, since a value can outlive the block that sets it.
-    void declare_variables() {
-        constexpr std::size_t per_line = 12;
-        for (const auto& [type, variables] : usage_.variables) {
-            std::vector<std::string> names;
-            for (const ir::Value variable : variables) {
-                names.push_back(name(variable));
-                if (names.size() == per_line || variable == *variables.rbegin()) {
-                    append_line(text_, "    {} {};", opencl_type(type), base::join(names, ", "));
-                    names.clear();
-                }
-            }
-        }
-    }
-
     std::string name(ir::Value value) const {
         const ir::ValueInfo& info = program_.values[value];
-        return info.constant ? opencl_literal(info.type, *info.constant)
-                             : fmt::format("v{}", value);
+        return info.constant ? opencl_literal(info.type, *info.constant) : variable_name(value);
     }
 
     std::string expression(const Statement& statement) const {
@@ -182,9 +138,9 @@ private:
         }
         if (array.space == Space::uniform) {
             const KernelInterface::Uniform& uniform = uniforms_.at(access.target);
-            const std::string word =
-                fmt::format("{}[{} + {}]", uniform.in_table ? "table" : "uniforms.words",
-                            uniform.offset, index);
+            const std::string word = fmt::format(
+                "{}[{} + {}]", uniform.block == KernelInterface::table ? "table" : "uniforms.words",
+                uniform.offset, index);
             return array.type == ir::Scalar::f32 ? "as_float(" + word + ")" : word;
         }
         if (count == 1) {

@@ -5,10 +5,12 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_icd.h>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 // The raw OpenCL API, made safe to hold. Only OpenCL 1.2 functions are called.
 
@@ -34,6 +36,12 @@ public:
 
     /// Takes over the reference that a clCreate or clEnqueue function gave.
     explicit Handle(Raw raw) : raw_(raw) {}
+
+    /// Adds a reference of our own to the application's object.
+    static Handle retained(Raw raw) {
+        (api(raw).*retain)(raw);
+        return Handle(raw);
+    }
 
     Handle(const Handle& other) : raw_(other.raw_) {
         if (raw_ != nullptr) {
@@ -81,19 +89,28 @@ Owner create(std::string_view call, Function function, Args... args) {
     return object;
 }
 
-/// Calls a clGet...Info function for a value of fixed size, or for a string of any length.
+/// Calls a clGet...Info function for an array of any length.
+template <class Element, class Function, class... Args>
+std::vector<Element> query_array(Function function, Args... args) {
+    std::size_t size = 0;
+    check(function(args..., 0, nullptr, &size), "an OpenCL query");
+    std::vector<Element> elements(size / sizeof(Element));  // NOLINT(*-sizeof-*): also handles
+    if (size > 0) {
+        check(function(args..., size, elements.data(), nullptr), "an OpenCL query");
+    }
+    return elements;
+}
+
+/// The same for a value of fixed size, or for a string.
 template <class Value, class Function, class... Args>
 Value query(Function function, Args... args) {
-    constexpr std::string_view call = "an OpenCL query";
     Value value{};
     if constexpr (std::is_same_v<Value, std::string>) {
-        std::size_t size = 0;
-        check(function(args..., 0, nullptr, &size), call);
-        value.resize(size + 1);
-        check(function(args..., value.size(), value.data(), nullptr), call);
-        value.resize(value.find('\0'));
+        const std::vector<char> letters = query_array<char>(function, args...);
+        value.assign(letters.begin(), std::ranges::find(letters, '\0'));
     } else {
-        check(function(args..., sizeof value, &value, nullptr), call);
+        // NOLINTNEXTLINE(*-sizeof-*): also handles
+        check(function(args..., sizeof value, &value, nullptr), "an OpenCL query");
     }
     return value;
 }

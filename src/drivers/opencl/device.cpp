@@ -8,7 +8,8 @@
 namespace polyglaze::opencl {
 namespace {
 
-Context make_context(cl_platform_id platform, cl_device_id device) {
+Context make_context(cl_device_id device) {
+    auto* const platform = device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
     const std::array<cl_context_properties, 3> properties{
         CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
     return create<Context>("clCreateContext", api(platform).clCreateContext, properties.data(), 1,
@@ -22,12 +23,22 @@ std::string standing_options(cl_device_id device) {
     return can_round ? "-w -cl-fp32-correctly-rounded-divide-sqrt " : "-w ";
 }
 
+bool is_out_of_order(const Queue& queue) {
+    const auto properties = query<cl_command_queue_properties>(queue->clGetCommandQueueInfo,
+                                                               queue.get(), CL_QUEUE_PROPERTIES);
+    return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+}
+
 class Device final : public hal::Device {
 public:
-    Device(cl_platform_id platform, cl_device_id device)
+    Device(cl_device_id device, Context context, const Queue& lent)
         : device_(device),
           options_(standing_options(device)),
-          context_(make_context(platform, device)) {}
+          context_(std::move(context)),
+          uploads_(lent.get() != nullptr ? lent : make_queue()),
+          kernels_(lent.get() != nullptr ? lent : make_queue()),
+          downloads_(lent.get() != nullptr ? lent : make_queue()),
+          needs_barriers_(is_out_of_order(kernels_)) {}
 
     std::unique_ptr<hal::Memory> allocate(std::uint64_t bytes) override {
         return std::make_unique<DeviceMemory>(context_, bytes);
@@ -81,16 +92,35 @@ public:
         });
     }
 
+    std::unique_ptr<hal::Memory> wrap(const NativeView& view, std::uint64_t bytes) override {
+        return wrap_buffer(context_, view, bytes);
+    }
+
+    std::optional<OpenClHandles> opencl_handles() const override {
+        return OpenClHandles{device_property<cl_platform_id>(device_, CL_DEVICE_PLATFORM), device_,
+                             context_.get(), kernels_.get()};
+    }
+
 private:
     Queue make_queue() const {
         return create<Queue>("clCreateCommandQueue", context_->clCreateCommandQueue, context_.get(),
                              device_, CL_QUEUE_PROFILING_ENABLE);
     }
 
+    /// Makes the application's out-of-order queue an in-order one around our commands.
+    void keep_order(const Queue& queue) const {
+        if (needs_barriers_) {
+            check(queue->clEnqueueBarrierWithWaitList(queue.get(), 0, nullptr, nullptr),
+                  "a barrier");
+        }
+    }
+
     template <class Command>
-    static hal::FencePtr enqueue(const Queue& queue, hal::After after, const Command& command) {
+    hal::FencePtr enqueue(const Queue& queue, hal::After after, const Command& command) const {
+        keep_order(queue);
         const auto queued = base::Clock::now();
         auto fence = std::make_shared<Fence>(command(WaitList(after, queue)), queue, queued);
+        keep_order(queue);
         // Another queue may wait for this command, which only a flush is sure to start.
         check(queue->clFlush(queue.get()), "clFlush");
         return fence;
@@ -123,17 +153,23 @@ private:
     std::string options_;
     Context context_;
     // A queue for each of a GPU's engines, so that they overlap, and one that never has a backlog.
-    Queue uploads_ = make_queue();
-    Queue kernels_ = make_queue();
-    Queue downloads_ = make_queue();
+    Queue uploads_;
+    Queue kernels_;
+    Queue downloads_;
     Queue mappings_ = make_queue();
+    bool needs_barriers_;
 };
 
 }  // namespace
 
-std::unique_ptr<hal::Device> open_device(cl_platform_id platform, cl_device_id device) {
+std::unique_ptr<hal::Device> open_device(cl_device_id device) {
     const base::SignalGuard guard;
-    return std::make_unique<Device>(platform, device);
+    return open_device(device, make_context(device), {});
+}
+
+std::unique_ptr<hal::Device> open_device(cl_device_id device, Context context, const Queue& queue) {
+    const base::SignalGuard guard;
+    return std::make_unique<Device>(device, std::move(context), queue);
 }
 
 }  // namespace polyglaze::opencl

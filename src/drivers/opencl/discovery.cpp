@@ -9,6 +9,7 @@
 #include "base/shared_library.hpp"
 #include "base/signal_guard.hpp"
 #include "base/text.hpp"
+#include "drivers/opencl/describe.hpp"
 #include "drivers/opencl/device.hpp"
 
 namespace polyglaze::opencl {
@@ -16,7 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* api_name = "opencl";
 constexpr const char* system_vendors = "/etc/OpenCL/vendors";
 constexpr const char* system_loader = "libOpenCL.so.1";
 constexpr std::uint64_t longest_icd_file = 4096;
@@ -98,55 +98,6 @@ std::vector<cl_platform_id> platforms_of(const std::string& library) {
     return platforms;
 }
 
-std::string platform_text(cl_platform_id platform, cl_platform_info property) {
-    return query<std::string>(api(platform).clGetPlatformInfo, platform, property);
-}
-
-std::string device_text(cl_device_id device, cl_device_info property) {
-    return std::string(base::trim(device_property<std::string>(device, property)));
-}
-
-DeviceKind kind_of(cl_device_id device) {
-    const auto type = device_property<cl_device_type>(device, CL_DEVICE_TYPE);
-    // Simulators claim every type at once, and should not be preferred to real hardware.
-    if ((type & CL_DEVICE_TYPE_CPU) != 0) {
-        return DeviceKind::cpu;
-    }
-    return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::accelerator;
-}
-
-DeviceLimits limits_of(cl_device_id device) {
-    const std::string extensions = device_text(device, CL_DEVICE_EXTENSIONS);
-    return {
-        .memory = device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
-        .max_allocation = device_property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-        .shared_memory = device_property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
-        .max_group_size = device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
-        .compute_units = device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
-        .doubles = extensions.find("cl_khr_fp64") != std::string::npos,
-        .unified_memory = device_property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
-    };
-}
-
-hal::Adapter adapter_for(cl_platform_id platform, cl_device_id device) {
-    if (device_property<cl_bool>(device, CL_DEVICE_AVAILABLE) == 0) {
-        base::fail(ErrorCode::no_device, "its driver reports it as unavailable");
-    }
-    if (device_property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == 0) {
-        base::fail(ErrorCode::no_device, "its driver has no compiler");
-    }
-    DeviceInfo info;
-    info.api = api_name;
-    info.name = device_text(device, CL_DEVICE_NAME);
-    info.vendor = device_text(device, CL_DEVICE_VENDOR);
-    info.driver = fmt::format("{} {} ({})", platform_text(platform, CL_PLATFORM_NAME),
-                              device_text(device, CL_DRIVER_VERSION),
-                              platform_text(platform, CL_PLATFORM_VERSION));
-    info.kind = kind_of(device);
-    info.limits = limits_of(device);
-    return {std::move(info), [platform, device] { return open_device(platform, device); }};
-}
-
 class Survey {
 public:
     void add_vendor(const std::string& vendor) {
@@ -174,7 +125,10 @@ private:
             base::fail(ErrorCode::no_device, "the platform has no device");
         }
         for (cl_device_id device : devices) {
-            attempt(name, [&] { found_.adapters.push_back(adapter_for(platform, device)); });
+            attempt(name, [&] {
+                found_.adapters.push_back(
+                    {describe(device), [device] { return open_device(device); }});
+            });
         }
     }
 

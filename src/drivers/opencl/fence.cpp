@@ -24,6 +24,11 @@ bool Fence::finished() {
 
 base::Interval Fence::timing() {
     wait();
+    cl_ulong ignored = 0;
+    if (event_->clGetEventProfilingInfo(event_.get(), CL_PROFILING_COMMAND_END, sizeof ignored,
+                                        &ignored, nullptr) == CL_PROFILING_INFO_NOT_AVAILABLE) {
+        return {queued_, queued_};  // The application's queue keeps no times.
+    }
     const auto stamp = [&](cl_profiling_info moment) {
         return std::chrono::nanoseconds(
             query<cl_ulong>(event_->clGetEventProfilingInfo, event_.get(), moment));

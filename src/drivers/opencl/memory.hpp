@@ -11,11 +11,31 @@ public:
         : buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
                                  CL_MEM_READ_WRITE, bytes, nullptr)) {}
 
+    /// The application's.
+    explicit DeviceMemory(cl_mem lent) : buffer_(Buffer::retained(lent)), is_lent_(true) {}
+
     cl_mem buffer() const { return buffer_.get(); }
+
+    /// The application's queue may be waiting for the very thread that lets go.
+    bool lingers_for_its_work() const override { return is_lent_; }
+
+    std::uintptr_t native_handle() const override {
+        return reinterpret_cast<std::uintptr_t>(buffer());
+    }
+
+    bool allows(bool writing) const override {
+        const auto flags = query<cl_mem_flags>(buffer_->clGetMemObjectInfo, buffer(), CL_MEM_FLAGS);
+        return (flags & (writing ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) == 0;
+    }
 
 private:
     Buffer buffer_;
+    bool is_lent_ = false;
 };
+
+/// See `hal::Device::wrap`.
+std::unique_ptr<hal::Memory> wrap_buffer(const Context& context, const NativeView& view,
+                                         std::uint64_t bytes);
 
 inline cl_mem buffer_of(hal::Memory& memory) {
     return static_cast<DeviceMemory&>(memory).buffer();

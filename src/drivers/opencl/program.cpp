@@ -26,16 +26,24 @@ Program::Program(ProgramHandle program, cl_device_id device, const std::string& 
 
 std::string Program::binary() {
     const base::SignalGuard guard;  // PoCL generates its machine code only now.
-    const auto size =
-        query<std::size_t>(program_->clGetProgramInfo, program_.get(), CL_PROGRAM_BINARY_SIZES);
-    std::string bytes(size, '\0');
-    char* destination = bytes.data();
-    if (size > 0) {
-        check(program_->clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES, sizeof destination,
-                                         &destination, nullptr),
-              "clGetProgramInfo");
+    // There is a place for each device of the context, and only ours has anything in it.
+    const auto sizes = query_array<std::size_t>(program_->clGetProgramInfo, program_.get(),
+                                                CL_PROGRAM_BINARY_SIZES);
+    std::vector<std::string> binaries(sizes.size());
+    std::vector<char*> destinations;
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+        binaries[i].resize(sizes[i]);
+        destinations.push_back(binaries[i].data());
     }
-    return bytes;
+    const auto built = std::ranges::find(binaries, false, &std::string::empty);
+    if (built == binaries.end()) {
+        return {};
+    }
+    check(program_->clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES,
+                                     destinations.size() * sizeof(char*), destinations.data(),
+                                     nullptr),
+          "clGetProgramInfo");
+    return std::move(*built);
 }
 
 Event Program::enqueue(const Queue& queue, std::span<const hal::Argument> arguments,

@@ -1,4 +1,4 @@
-#include "compiler/glsl.hpp"
+#include "compiler/glslang.hpp"
 
 #include <glslang/Public/ResourceLimits.h>
 #include <glslang/Public/ShaderLang.h>
@@ -42,12 +42,12 @@ constexpr int glsl_version = 450;
 }
 
 /// The shader keeps `text`, which must outlive it.
-std::unique_ptr<glslang::TShader> make_shader(const char* const& text) {
+std::unique_ptr<glslang::TShader> make_shader(const char* const& text, EShLanguage stage) {
     static std::once_flag once;
     std::call_once(once, glslang::InitializeProcess);
-    auto shader = std::make_unique<glslang::TShader>(EShLangCompute);
+    auto shader = std::make_unique<glslang::TShader>(stage);
     shader->setStrings(&text, 1);
-    shader->setEnvInput(glslang::EShSourceGlsl, EShLangCompute, glslang::EShClientOpenGL, 100);
+    shader->setEnvInput(glslang::EShSourceGlsl, stage, glslang::EShClientOpenGL, 100);
     shader->setEnvClient(glslang::EShClientOpenGL, glslang::EShTargetOpenGL_450);
     shader->setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_0);
     shader->setAutoMapLocations(true);
@@ -59,7 +59,7 @@ std::unique_ptr<glslang::TShader> make_shader(const char* const& text) {
 
 std::string preprocess_glsl(const std::string& source, std::string_view name) {
     const char* const text = source.c_str();
-    const auto shader = make_shader(text);
+    const auto shader = make_shader(text, EShLangCompute);
     glslang::TShader::ForbidIncluder no_includes;
     std::string output;
     if (!shader->preprocess(GetDefaultResources(), glsl_version, ECoreProfile, false, false,
@@ -69,11 +69,13 @@ std::string preprocess_glsl(const std::string& source, std::string_view name) {
     return output;
 }
 
-spirv::Words compile_glsl(const std::string& source, std::string_view name, Uncalled functions) {
+spirv::Words compile_glsl(const std::string& source, std::string_view name, Uncalled functions,
+                          ShaderStage stage) {
     const auto rules = static_cast<EShMessages>(
         EShMsgSpvRules | (functions == Uncalled::keep ? EShMsgKeepUncalled : EShMsgDefault));
     const char* const text = source.c_str();
-    const auto shader = make_shader(text);
+    const EShLanguage language = stage == ShaderStage::fragment ? EShLangFragment : EShLangCompute;
+    const auto shader = make_shader(text, language);
     if (!shader->parse(GetDefaultResources(), glsl_version, false, rules)) {
         fail_with_log(shader->getInfoLog(), name);
     }
@@ -83,7 +85,7 @@ spirv::Words compile_glsl(const std::string& source, std::string_view name, Unca
         fail_with_log(program.getInfoLog(), name);
     }
     spirv::Words module;
-    glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), module);
+    glslang::GlslangToSpv(*program.getIntermediate(language), module);
     return module;
 }
 

@@ -3,9 +3,10 @@
 #include <string>
 #include <string_view>
 
+#include "compiler/shader_stage.hpp"
 #include "compiler/spirv/words.hpp"
 
-// The calls into glslang, which starts on the first of them. Sources are compute shaders in the
+// The calls into glslang, which starts on the first of them. Sources are shaders in the
 // OpenGL dialect. Mistakes raise `invalid_filter`, as "NAME:LINE: message".
 
 namespace polyglaze::compiler {
@@ -14,6 +15,7 @@ enum class Uncalled { drop, keep };
 
 std::string preprocess_glsl(const std::string& source, std::string_view name);
 
-spirv::Words compile_glsl(const std::string& source, std::string_view name, Uncalled functions);
+spirv::Words compile_glsl(const std::string& source, std::string_view name, Uncalled functions,
+                          ShaderStage stage = ShaderStage::compute);
 
 }  // namespace polyglaze::compiler

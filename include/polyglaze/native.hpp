@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+
+#include "polyglaze/pixels.hpp"
+
+// Plain values that name a graphics API's own objects, usable from any thread. They own nothing.
+// Later releases may add kinds, and fields at the end.
+
+namespace polyglaze {
+
+enum class NativeKind {
+    opencl_buffer,
+    gl_buffer,
+    gl_texture,      ///< Level 0 of a GL_TEXTURE_2D that a `sampler2D` can read.
+    gl_framebuffer,  ///< The one that is bound for drawing at each render. It cannot be read.
+};
+
+/// Which corner of an image comes first in an object.
+enum class Origin {
+    top_left,     ///< As files have it, and textures that were filled from them.
+    bottom_left,  ///< As a window shows it.
+};
+
+/// Interleaved pixels in an object on a device.
+struct NativeView {
+    NativeKind kind = NativeKind::gl_texture;
+    std::uintptr_t handle = 0;  ///< The `cl_mem`, or GL's name for the object.
+    std::int64_t width = 0;
+    std::int64_t height = 0;
+    PixelFormat format = rgba8;
+    Origin origin = Origin::top_left;
+
+    // In a buffer. Both are multiples of a sample's size, and with four channels of a pixel's.
+    std::int64_t offset = 0;      ///< Bytes before the first row.
+    std::int64_t row_stride = 0;  ///< Bytes from each row to the next, or 0 for no gap.
+
+    // In a texture or a framebuffer: the lowest coordinates of the pixels, as `glViewport` has
+    // them.
+    std::int64_t x = 0;
+    std::int64_t y = 0;
+};
+
+inline NativeView opencl_buffer(void* memory, std::int64_t width, std::int64_t height,
+                                const PixelFormat& format = rgba8) noexcept {
+    return {NativeKind::opencl_buffer, reinterpret_cast<std::uintptr_t>(memory), width, height,
+            format};
+}
+
+constexpr NativeView gl_buffer(unsigned name, std::int64_t width, std::int64_t height,
+                               const PixelFormat& format = rgba8) noexcept {
+    return {NativeKind::gl_buffer, name, width, height, format};
+}
+
+constexpr NativeView gl_texture(unsigned name, std::int64_t width, std::int64_t height,
+                                const PixelFormat& format = rgba8,
+                                Origin origin = Origin::top_left) noexcept {
+    return {NativeKind::gl_texture, name, width, height, format, origin};
+}
+
+constexpr NativeView gl_framebuffer(std::int64_t width, std::int64_t height,
+                                    const PixelFormat& format = rgba8,
+                                    Origin origin = Origin::bottom_left) noexcept {
+    return {NativeKind::gl_framebuffer, 0, width, height, format, origin};
+}
+
+/// A `cl_platform_id`, a `cl_device_id`, a `cl_context` and a `cl_command_queue`.
+struct OpenClHandles {
+    void* platform = nullptr;
+    void* device = nullptr;
+    void* context = nullptr;
+    void* queue = nullptr;
+};
+
+/// How filters run in a GL context.
+enum class GlDispatch {
+    automatic,  ///< As compute shaders if the context has them.
+    compute,
+    fragment,
+};
+
+}  // namespace polyglaze

@@ -1,0 +1,53 @@
+#include "polyglaze/embedding.hpp"
+
+#include "api/internals.hpp"
+#include "base/fail.hpp"
+#include "runtime/process.hpp"
+
+namespace polyglaze {
+
+Device adopt_gl_context(const GlLoader& loader, GlDispatch dispatch) {
+    if (!loader) {
+        base::fail(ErrorCode::invalid_argument, "the loader of GL's functions is null");
+    }
+    return Internals::wrap(runtime::adopt_gl_context(loader, dispatch));
+}
+
+std::vector<Device> adopt_opencl_context(void* context) {
+    return Internals::wrap(runtime::adopt_opencl_context(context));
+}
+
+Device adopt_opencl_context(void* context, void* queue) {
+    return Internals::wrap(runtime::adopt_opencl_queue(context, queue));
+}
+
+OpenClHandles opencl_handles(const Device& device) {
+    runtime::Device& inner = *Internals::of(device);
+    const runtime::Device::Use use(inner);
+    const std::optional<OpenClHandles> handles = inner.driver().opencl_handles();
+    if (!handles) {
+        base::fail(ErrorCode::invalid_argument, "{} is not an OpenCL device", device.info().id);
+    }
+    return *handles;
+}
+
+Surface::Surface(const Device& device, const NativeView& view)
+    : surface_(std::make_shared<image::Surface>(image::wrap_surface(Internals::of(device), view))) {
+}
+
+Image Surface::image() const {
+    if (!surface_->readable) {
+        base::fail(ErrorCode::invalid_argument,
+                   "a framebuffer or a write-only buffer can only be a destination");
+    }
+    return Internals::wrap(image::device_picture(surface_->memory, surface_->size(), false));
+}
+
+void Surface::detach() const {
+    const image::DeviceSource& memory = surface_->memory;
+    runtime::scheduler().evict(
+        memory.buffer, *memory.device,
+        std::make_exception_ptr(Error(ErrorCode::invalid_argument, "a surface has been detached")));
+}
+
+}  // namespace polyglaze

@@ -1,0 +1,64 @@
+#include "api/placement.hpp"
+
+#include "api/internals.hpp"
+#include "base/environment.hpp"
+#include "base/fail.hpp"
+#include "runtime/process.hpp"
+
+namespace polyglaze::api {
+namespace {
+
+/// The application's objects cannot move, so they decide.
+Placement place_at_surfaces(const std::vector<const image::DeviceSource*>& surfaces,
+                            const RenderOptions& options) {
+    const runtime::DevicePtr& device = surfaces.front()->device;
+    const auto is_there = [&](const image::DeviceSource* surface) {
+        return surface->device == device;
+    };
+    const bool is_allowed =
+        options.devices.empty() || std::ranges::count(options.devices, Internals::wrap(device)) > 0;
+    if (!is_allowed || !std::ranges::all_of(surfaces, is_there)) {
+        base::fail(ErrorCode::invalid_argument,
+                   "a surface on {} ({}) can be used only there; to take its pixels elsewhere, "
+                   "render them to the device first",
+                   device->info().id, device->info().name);
+    }
+    return {device, "it holds a surface", true};
+}
+
+}  // namespace
+
+std::vector<const image::DeviceSource*> device_sources(const image::Node& root) {
+    std::vector<const image::DeviceSource*> sources;
+    for (const image::Node* node : image::inputs_first(root)) {
+        if (const auto* source = std::get_if<image::DeviceSource>(&node->operation)) {
+            sources.push_back(source);
+        }
+    }
+    return sources;
+}
+
+Placement place(const image::Node& root, const image::Surface* destination,
+                const RenderOptions& options) {
+    const std::vector<const image::DeviceSource*> sources = device_sources(root);
+    std::vector<const image::DeviceSource*> surfaces = sources;
+    std::erase_if(surfaces, [](const image::DeviceSource* source) { return !source->lent; });
+    if (destination != nullptr) {
+        surfaces.push_back(&destination->memory);
+    }
+    if (!surfaces.empty()) {
+        return place_at_surfaces(surfaces, options);
+    }
+    if (!options.devices.empty()) {
+        return {Internals::of(options.devices.front()), "the first of those that were asked for"};
+    }
+    if (!sources.empty()) {
+        return {sources.front()->device, "it holds an input"};
+    }
+    if (const auto selection = base::environment("POLYGLAZE_DEVICE")) {
+        return {runtime::devices().select(*selection).front(), "chosen by POLYGLAZE_DEVICE"};
+    }
+    return {runtime::devices().find("auto"), "the preferred one"};
+}
+
+}  // namespace polyglaze::api

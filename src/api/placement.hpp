@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "image/surface.hpp"
+#include "polyglaze/render.hpp"
+
+namespace polyglaze::api {
+
+struct Placement {
+    runtime::DevicePtr device;
+    std::string_view reason;
+    bool uses_lent_memory = false;
+};
+
+/// The sources of a graph that are on a device.
+std::vector<const image::DeviceSource*> device_sources(const image::Node& root);
+
+/// Chooses the device for a render. `destination` is null unless it is the application's object.
+Placement place(const image::Node& root, const image::Surface* destination,
+                const RenderOptions& options);
+
+}  // namespace polyglaze::api

@@ -1,0 +1,314 @@
+#include "compiler/glsl/arrays.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "base/embedded.hpp"
+#include "base/text.hpp"
+
+namespace polyglaze::compiler {
+namespace {
+
+using base::append_line;
+using ir::Scalar;
+using ir::Space;
+
+constexpr std::string_view components = "xyzw";
+
+constexpr std::string_view table_in_words = R"(uint table_word(uint i) {{
+    uvec4 bytes = uvec4(bytes_in(table_texel(i % {0}u, i / {0}u)));
+    return bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24;
+}}
+)";
+
+constexpr std::string_view table_in_numbers = R"(vec4 table_bytes(int i) {{
+    int row = pgz_quotient(i, {0});
+    return bytes_in(table_texel(i - row * {0}, row));
+}}
+int table_integer(int i) {{
+    ivec4 bytes = ivec4(table_bytes(i));
+    return bytes.x + 256 * (bytes.y + 256 * (bytes.z + 256 * (bytes.w - 256 * int(bytes.w > 127))));
+}}
+)";
+
+std::string array_name(std::uint32_t index) {
+    return fmt::format("a{}", index);
+}
+
+bool is_narrow(Scalar type) {
+    return type == Scalar::i8 || type == Scalar::i16;
+}
+
+/// GL's buffers have nothing narrower than a word.
+struct NarrowScalar {
+    NarrowScalar(const std::string& array, Scalar type, const std::string& index)
+        : word(fmt::format("{}[{} / {}u]", array, index, 4 / ir::size_of(type))),
+          shift(fmt::format("({} * {}u & 31u)", index, 8 * ir::size_of(type))),
+          mask(type == Scalar::i8 ? "0xffu" : "0xffffu") {}
+
+    std::string load() const { return fmt::format("{} >> {} & {}", word, shift, mask); }
+
+    /// Other invocations store to the rest of the word, but none changes these bits.
+    std::string store(const std::string& value) const {
+        return fmt::format("atomicXor({0}, (({0} >> {1} ^ {3}) & {2}) << {1});", word, shift, mask,
+                           value);
+    }
+
+    std::string word;
+    std::string shift;
+    std::string_view mask;
+};
+
+void pad(std::vector<std::uint32_t>& words, std::size_t multiple) {
+    words.resize((words.size() + multiple - 1) / multiple * multiple);
+}
+
+}  // namespace
+
+GlslArrays::GlslArrays(const ir::Program& program, const Usage& usage, const GlslTarget& target)
+    : program_(program), usage_(usage), target_(target), syntax_(program, target) {
+    interface_.group_size = program.group_size;
+    for (const auto& [index, use] : usage.arrays) {
+        if (program.arrays[index].space != Space::uniform) {
+            declare(index, use);
+        }
+    }
+    // Textures take up uniforms too, so these come once their number is known.
+    for (const auto& [index, use] : usage.arrays) {
+        if (program.arrays[index].space == Space::uniform) {
+            place_uniform(index, use);
+        }
+    }
+    declare_table();
+    declare_blocks();
+}
+
+void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
+    const ir::Array& array = program_.arrays[index];
+    const std::string name = array_name(index);
+    const std::string type = syntax_.type(array.type, use.run);
+    switch (array.space) {
+        case Space::local: append_line(locals_, "    {} {}[{}];", type, name, array.length); break;
+        case Space::shared:
+            append_line(globals_, "shared {} {}[{}];", type, name, array.length / use.run);
+            break;
+        case Space::buffer:
+            interface_.memory.push_back({array.name, use.written});
+            declare_buffer(name, type, use.written);
+            break;
+        case Space::texture:
+            interface_.memory.push_back({array.name});
+            declare_texture(name);
+            break;
+        case Space::constant: declare_constant(index); break;
+        case Space::fragment_position:  // The driver's stand-in for a `mediump` gl_FragCoord.
+            globals_ += target_.is_minimal() ? "varying vec2 pgz_position;\n" : "";
+            break;
+        case Space::target: declare_target(index); break;
+        default: break;
+    }
+}
+
+void GlslArrays::declare_buffer(std::string_view name, std::string_view type, bool written) {
+    append_line(globals_,
+                "layout(std430, binding = {0}) restrict {1}buffer Argument{0} {{ {2} {3}[]; }};",
+                arguments_++, written ? "" : "readonly ", type, name);
+}
+
+/// Defines the macro `NAME(x, y)`. It avoids `texelFetch`, which decodes sRGB even if told not to.
+void GlslArrays::declare_texture(std::string_view name) {
+    const std::string sampler = fmt::format("argument{}", arguments_++);
+    append_line(globals_, "uniform sampler2D {};", sampler);
+    if (target_.has_texture_size()) {
+        append_line(globals_,
+                    "#define {0}(x, y) textureLod({1}, (vec2(x, y) + 0.5) / vec2(textureSize({1}, "
+                    "0)), 0.0)",
+                    name, sampler);
+        return;
+    }
+    append_line(globals_, "uniform vec2 {}_texel;", sampler);
+    append_line(globals_, "#define {0}(x, y) texture2D({1}, (vec2(x, y) + 0.5) * {1}_texel)", name,
+                sampler);
+}
+
+void GlslArrays::declare_constant(std::uint32_t index) {
+    const ir::Array& array = program_.arrays[index];
+    if (target_.is_minimal()) {  // It has no array constructors.
+        std::vector<std::uint32_t>& table = interface_.blocks[KernelInterface::table];
+        uniforms_[index] = {.block = KernelInterface::table, .offset = table.size()};
+        table.insert(table.end(), array.contents.begin(), array.contents.end());
+        return;
+    }
+    std::vector<std::string> contents;
+    contents.reserve(array.contents.size());
+    for (const ir::Bits bits : array.contents) {
+        contents.push_back(syntax_.literal(array.type, bits));
+    }
+    append_line(globals_, "const {0} {1}[{2}] = {0}[{2}]({3});", syntax_.type(array.type),
+                array_name(index), array.length, base::join(contents, ", "));
+}
+
+void GlslArrays::declare_target(std::uint32_t index) {
+    const std::size_t location = interface_.targets.size();
+    interface_.targets.push_back(program_.arrays[index].name);
+    if (target_.has_bits()) {
+        append_line(globals_, "layout(location = {}) out vec4 {};", location, array_name(index));
+    } else {
+        append_line(globals_, "#define {} gl_FragData[{}]", array_name(index), location);
+    }
+}
+
+void GlslArrays::place_uniform(std::uint32_t index, const Usage::ArrayUse& use) {
+    using enum KernelInterface::Block;
+    const ir::Array& array = program_.arrays[index];
+    // Each texture and the table may take a vector, and each block's end leaves one part empty.
+    const std::uint64_t reserved = std::min(interface_.memory.size() + 3, target_.uniform_vectors);
+    const std::uint64_t room =
+        std::min(max_words_by_value, 4 * (target_.uniform_vectors - reserved));
+    const std::uint64_t used =
+        interface_.blocks[values].size() + interface_.blocks[integers].size();
+
+    KernelInterface::Block block =
+        array.type == Scalar::f32 || target_.has_bits() ? values : integers;
+    if (use.indexed_at_run_time || used + array.length > room) {
+        block = table;
+    }
+    uniforms_[index] = interface_.add_uniform(array.name, block, array.length);
+}
+
+void GlslArrays::declare_table() {
+    std::vector<std::uint32_t>& table = interface_.blocks[KernelInterface::table];
+    if (table.empty()) {
+        return;
+    }
+    if (target_.has_buffers()) {
+        declare_buffer("table", "uint", false);
+        append_line(globals_, "#define table_word(i) table[i]");
+        return;
+    }
+    pad(table, KernelInterface::table_width);
+    declare_texture("table_texel");
+    globals_ += base::embedded_text("src/compiler/glsl/float_from_bytes.glsl");
+    globals_ += fmt::format(fmt::runtime(target_.has_bits() ? table_in_words : table_in_numbers),
+                            KernelInterface::table_width);
+}
+
+void GlslArrays::declare_blocks() {
+    for (const auto block : {KernelInterface::values, KernelInterface::integers}) {
+        std::vector<std::uint32_t>& words = interface_.blocks.at(block);
+        if (words.empty()) {
+            continue;
+        }
+        pad(words, 4);
+        const bool reals = block == KernelInterface::values && !target_.has_bits();
+        append_line(globals_, "uniform {0} argument{1}[{2}];\n#define block{3} argument{1}",
+                    syntax_.type(reals ? Scalar::f32 : Scalar::i32, 4), arguments_++,
+                    words.size() / 4, static_cast<int>(block));
+    }
+}
+
+std::string GlslArrays::uniform(const ir::Statement& load) const {
+    const KernelInterface::Uniform& place = uniforms_.at(load.target);
+    const Scalar type = program_.arrays[load.target].type;
+    std::string word;
+    if (place.block == KernelInterface::table) {
+        const std::string index = fmt::format("{} + {}", syntax_.literal(Scalar::i32, place.offset),
+                                              syntax_.name(load.operands[0]));
+        const char* reader = target_.has_bits() ? "table_word" : "table_integer";
+        word = type == Scalar::f32 && !target_.has_bits()
+                   ? fmt::format("float_from_bytes(table_bytes({}))", index)
+                   : fmt::format("{}({})", reader, index);
+    } else {
+        const std::uint64_t at = place.offset + *program_.values[load.operands[0]].constant;
+        word = fmt::format("block{}[{}].{}", static_cast<int>(place.block), at / 4,
+                           components[at % 4]);
+    }
+    if (type == Scalar::boolean) {
+        return "bool(" + word + ")";
+    }
+    return type == Scalar::f32 && target_.has_bits() ? "uintBitsToFloat(" + word + ")" : word;
+}
+
+/// The run of `count` scalars that an access addresses.
+std::string GlslArrays::element(const ir::Statement& access, std::size_t count) const {
+    const std::string name = array_name(access.target);
+    const std::string index = syntax_.name(access.operands[0]);
+    const std::size_t run = usage_.arrays.at(access.target).run;
+    if (count == run) {
+        return fmt::format("{}[{}]", name, index);
+    }
+    return fmt::format("{0}[{1} / {2}u][{1} % {2}u]", name, index, run);
+}
+
+std::string GlslArrays::run_of(const ir::Statement& load) const {
+    const ir::Array& array = program_.arrays[load.target];
+    const std::string name = array_name(load.target);
+    const std::string index = syntax_.name(load.operands[0]);
+    if (uniforms_.contains(load.target)) {
+        return uniform(load);
+    }
+    if (is_narrow(array.type)) {
+        return NarrowScalar(name, array.type, index).load();
+    }
+    switch (array.space) {
+        case Space::group_id: return "gl_WorkGroupID[" + index + "]";
+        case Space::invocation_id: return "gl_LocalInvocationID[" + index + "]";
+        case Space::fragment_position:
+            return fmt::format("{}[{}]", target_.is_minimal() ? "pgz_position" : "gl_FragCoord",
+                               index);
+        case Space::texture:
+            return fmt::format("{}({}, {})", name, index, syntax_.name(load.operands[1]));
+        default: return element(load, load.results.size());
+    }
+}
+
+bool GlslArrays::needs_search(const ir::Statement& access) const {
+    return target_.is_minimal() && program_.arrays[access.target].space == Space::local &&
+           !program_.values[access.operands[0]].constant;
+}
+
+/// A loop whose counter `i` stands in for an index.
+std::string GlslArrays::by_search(const ir::Statement& access, std::string_view assignment) const {
+    return fmt::format("for (int i = 0; i < {}; i++) if (i == {}) {};",
+                       program_.arrays[access.target].length, syntax_.name(access.operands[0]),
+                       assignment);
+}
+
+std::string GlslArrays::load(const ir::Statement& statement) const {
+    const ir::Values& results = statement.results;
+    const std::string first = syntax_.name(results[0]);
+    if (needs_search(statement)) {
+        return by_search(statement, fmt::format("{} = {}[i]", first, array_name(statement.target)));
+    }
+    if (results.size() == 1) {
+        return fmt::format("{} = {};", first, run_of(statement));
+    }
+    std::string line = fmt::format("{{ {} run = {};",
+                                   syntax_.type(program_.values[results[0]].type, results.size()),
+                                   run_of(statement));
+    for (std::size_t i = 0; i < results.size(); ++i) {
+        line += fmt::format(" {} = run.{};", syntax_.name(results[i]), components[i]);
+    }
+    return line + " }";
+}
+
+std::string GlslArrays::store(const ir::Statement& statement) const {
+    const ir::Array& array = program_.arrays[statement.target];
+    const std::string name = array_name(statement.target);
+    std::vector<std::string> scalars;
+    for (const ir::Value scalar : std::span(statement.operands).subspan(1)) {
+        scalars.push_back(syntax_.name(scalar));
+    }
+    if (needs_search(statement)) {
+        return by_search(statement, fmt::format("{}[i] = {}", name, scalars[0]));
+    }
+    if (is_narrow(array.type)) {
+        return NarrowScalar(name, array.type, syntax_.name(statement.operands[0]))
+            .store(scalars[0]);
+    }
+    return fmt::format("{} = {}({});",
+                       array.space == Space::target ? name : element(statement, scalars.size()),
+                       syntax_.type(array.type, scalars.size()), base::join(scalars, ", "));
+}
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "compiler/glsl/syntax.hpp"
+#include "compiler/kernel_code.hpp"
+#include "compiler/writing.hpp"
+
+namespace polyglaze::compiler {
+
+/// Gives each of a program's arrays a place in a shader, and writes the accesses to it.
+/// Argument number N is the storage buffer with the binding N, or the uniform `argumentN`.
+class GlslArrays {
+public:
+    GlslArrays(const ir::Program& program, const Usage& usage, const GlslTarget& target);
+
+    const KernelInterface& interface() const { return interface_; }
+    const std::string& globals() const { return globals_; }
+    const std::string& locals() const { return locals_; }
+
+    std::string load(const ir::Statement& statement) const;
+    std::string store(const ir::Statement& statement) const;
+
+private:
+    void declare(std::uint32_t index, const Usage::ArrayUse& use);
+    void declare_buffer(std::string_view name, std::string_view type, bool written);
+    void declare_texture(std::string_view name);
+    void declare_constant(std::uint32_t index);
+    void declare_target(std::uint32_t index);
+    void place_uniform(std::uint32_t index, const Usage::ArrayUse& use);
+    void declare_table();
+    void declare_blocks();
+
+    std::string element(const ir::Statement& access, std::size_t count) const;
+    std::string uniform(const ir::Statement& load) const;
+    std::string run_of(const ir::Statement& load) const;
+    std::string by_search(const ir::Statement& access, std::string_view assignment) const;
+    bool needs_search(const ir::Statement& access) const;
+
+    const ir::Program& program_;
+    const Usage& usage_;
+    GlslTarget target_;
+    GlslSyntax syntax_;
+    KernelInterface interface_;
+    std::map<std::uint32_t, KernelInterface::Uniform> uniforms_;
+    std::size_t arguments_ = 0;
+    std::string globals_;
+    std::string locals_;
+};
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,23 @@
+// GLSL allows division to be off by 2.5 ulp, which breaks `mod(x, 7.0)` at multiples of 7.
+// So a whole quotient is made exact.
+float pgz_divide(float dividend, float divisor) {
+    float quotient = dividend / divisor;
+    float whole = floor(quotient + 0.5);
+    return whole * divisor == dividend && whole != 0.0 ? whole : quotient;
+}
+
+int pgz_to_signed(float x) {
+    if (pgz_is_nan(x)) return 0;
+    return x >= 2147483648.0 ? 2147483647 : int(max(x, -2147483648.0));
+}
+
+float pgz_ldexp(float x, int exponent) {
+    float part = floor(0.5 * float(exponent));
+    return x * exp2(part) * exp2(float(exponent) - part);
+}
+
+int pgz_exponent(float x) {
+    float guess = clamp(floor(log2(abs(x))), -126.0, 126.0);
+    float rest = abs(x) * exp2(-guess);
+    return x == 0.0 ? 0 : int(guess) + int(rest >= 1.0) + int(rest >= 2.0);
+}

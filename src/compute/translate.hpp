@@ -1,0 +1,16 @@
+#pragma once
+
+#include "compiler/kernel_code.hpp"
+#include "compiler/link.hpp"
+#include "hal/description.hpp"
+
+namespace polyglaze::compute {
+
+/// A shader in the language of a device, which need not be present. Raises `unsupported` or
+/// `limit_exceeded` with the reason if the device cannot run it.
+compiler::KernelCode translate(const compiler::Shader& shader, const hal::Description& device);
+
+/// Bytes that determine the translation.
+std::string translation_identity(const compiler::Shader& shader, const hal::Description& device);
+
+}  // namespace polyglaze::compute

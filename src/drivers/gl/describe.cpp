@@ -1,0 +1,133 @@
+#include "drivers/gl/describe.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+
+namespace polyglaze::gl {
+namespace {
+
+constexpr GLenum dedicated_kibibytes_of_nvx = 0x9047;
+
+/// GL does not tell how much memory there is, so without an extension tiles are sized for this.
+constexpr std::uint64_t assumed_memory = std::uint64_t{2} << 30;
+
+bool mentions(const std::string& text, std::initializer_list<std::string_view> words) {
+    const std::string lower = base::lower_case(text);
+    return std::ranges::any_of(
+        words, [&](std::string_view word) { return lower.find(word) != std::string::npos; });
+}
+
+std::uint64_t amount(const Api& gl, GLenum name) {
+    return static_cast<std::uint64_t>(std::max(gl.integer(name), 0));
+}
+
+/// A dialect without buffers, since the writer uses them wherever there are any.
+int glsl_version(const Api& gl, bool computes) {
+    if (gl.es()) {
+        if (computes) {
+            return 10 * gl.version();
+        }
+        return gl.since(never, 30) ? 300 : 100;
+    }
+    if (gl.version() < 33) {
+        return gl.version() < 30 ? 120 : 130 + 10 * (gl.version() - 30);
+    }
+    return computes ? 430 : std::min(10 * gl.version(), 400);
+}
+
+void require_full_floats(const Api& gl) {
+    std::array<GLint, 2> range{};
+    GLint bits = 0;
+    gl.GetShaderPrecisionFormat(GL_FRAGMENT_SHADER, GL_HIGH_FLOAT, range.data(), &bits);
+    if (bits < 23) {
+        base::fail(ErrorCode::no_device,
+                   "its fragment shaders have {} bits of precision, and filters need 23", bits);
+    }
+}
+
+void describe_drawing(const Api& gl, const Formats& formats, hal::Description& device) {
+    std::array<GLint, 2> viewport{};
+    gl.GetIntegerv(GL_MAX_VIEWPORT_DIMS, viewport.data());
+    device.limits.max_texture_edge =
+        std::min({gl.integer(GL_MAX_TEXTURE_SIZE), viewport[0], viewport[1]});
+    device.limits.max_allocation = std::min<std::uint64_t>(device.limits.memory / 2, 1 << 30);
+    device.glsl.uniform_vectors = gl.es() ? amount(gl, GL_MAX_FRAGMENT_UNIFORM_VECTORS)
+                                          : amount(gl, GL_MAX_FRAGMENT_UNIFORM_COMPONENTS) / 4;
+    device.max_inputs = amount(gl, GL_MAX_TEXTURE_IMAGE_UNITS);
+    device.max_targets = gl.DrawBuffers == nullptr ? 1 : amount(gl, GL_MAX_DRAW_BUFFERS);
+    for (std::size_t type = 0; type < device.texture_types.size(); ++type) {
+        device.texture_types.at(type) = formats.has(static_cast<SampleType>(type));
+    }
+}
+
+void describe_computing(const Api& gl, hal::Description& device) {
+    GLint64 block_bytes = 0;
+    gl.GetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &block_bytes);
+    device.limits.max_allocation = std::min<std::uint64_t>(block_bytes, device.limits.memory);
+    device.limits.shared_memory = amount(gl, GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
+    device.limits.max_group_size = amount(gl, GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS);
+    device.glsl.uniform_vectors =
+        std::min(device.glsl.uniform_vectors, amount(gl, GL_MAX_COMPUTE_UNIFORM_COMPONENTS) / 4);
+    // One binding is the output's.
+    device.max_inputs =
+        std::min({device.max_inputs, amount(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS) - 1,
+                  amount(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS) - 1});
+    device.max_groups = 65535;  // What every context allows.
+}
+
+bool chooses_compute(const Api& gl, GlDispatch dispatch) {
+    const bool can = gl.DispatchCompute != nullptr;
+    if (dispatch == GlDispatch::compute && !can) {
+        base::fail(ErrorCode::no_device, "compute shaders need GL 4.3 or ES 3.1, and this is {}",
+                   gl.text(GL_VERSION));
+    }
+    if (dispatch != GlDispatch::automatic) {
+        return dispatch == GlDispatch::compute;
+    }
+    // A texture is written by a fragment shader, which must then read the passes' buffers.
+    return can && gl.integer(GL_MAX_FRAGMENT_SHADER_STORAGE_BLOCKS) >=
+                      gl.integer(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS);
+}
+
+}  // namespace
+
+hal::Description describe(const Api& gl, const Formats& formats, GlDispatch dispatch) {
+    const bool computes = chooses_compute(gl, dispatch);
+    if (gl.es()) {
+        require_full_floats(gl);
+    }
+    if (!computes && !formats.has(SampleType::u8)) {
+        base::fail(ErrorCode::no_device, "it cannot draw to an RGBA texture");
+    }
+    const std::string renderer = gl.text(GL_RENDERER);
+    const bool tells_memory = gl.has("GL_NVX_gpu_memory_info");
+
+    hal::Description device;
+    device.api = computes ? "gl-compute" : "gl-fragment";
+    device.name = fmt::format("{}, OpenGL {}{}.{}", renderer, gl.es() ? "ES " : "",
+                              gl.version() / 10, gl.version() % 10);
+    device.vendor = gl.text(GL_VENDOR);
+    device.driver = gl.text(GL_VERSION);
+    device.kind = mentions(renderer, {"llvmpipe", "softpipe", "swiftshader", "software"})
+                      ? DeviceKind::cpu
+                      : DeviceKind::gpu;
+    device.has_buffers = computes;
+    device.glsl = {glsl_version(gl, computes), gl.es()};
+
+    DeviceLimits& limits = device.limits;
+    limits.memory = tells_memory ? amount(gl, dedicated_kibibytes_of_nvx) << 10 : 0;
+    limits.unified_memory =
+        limits.memory == 0 || device.kind == DeviceKind::cpu || mentions(device.vendor, {"intel"});
+    limits.memory = limits.memory == 0 ? assumed_memory : limits.memory;
+    limits.doubles = gl.since(40, never);
+    limits.bit_operations = gl.since(33, 30);
+    describe_drawing(gl, formats, device);
+    if (computes) {
+        describe_computing(gl, device);
+    }
+    return device;
+}
+
+}  // namespace polyglaze::gl

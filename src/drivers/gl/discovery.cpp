@@ -1,0 +1,98 @@
+#include "drivers/gl/discovery.hpp"
+
+#include <algorithm>
+#include <future>
+#include <system_error>
+
+#include "base/fail.hpp"
+#include "base/signal_guard.hpp"
+#include "drivers/gl/describe.hpp"
+#include "drivers/gl/device.hpp"
+#include "drivers/gl/lent_context.hpp"
+#include "drivers/gl/own_context.hpp"
+
+namespace polyglaze::gl {
+namespace {
+
+constexpr const char* family = "gl";
+
+void add_adapters(const ContextRecipe& recipe, std::vector<hal::Adapter>& adapters) {
+    const CurrentContext context(recipe);
+    const Api gl(recipe.egl->loader());
+    const Formats formats(gl, Owner::polyglaze);
+    for (const GlDispatch dispatch : {GlDispatch::compute, GlDispatch::fragment}) {
+        if (dispatch == GlDispatch::fragment || gl.DispatchCompute != nullptr) {
+            const hal::Description description = describe(gl, formats, dispatch);
+            adapters.push_back({description, [recipe, description] {
+                                    return open_device(start_own_context(recipe), description);
+                                }});
+        }
+    }
+}
+
+/// A display is unusable only if it gives neither kind of GL.
+void add_display(const std::shared_ptr<const Egl>& egl, EGLDisplay display, const std::string& name,
+                 hal::Discovery& found) {
+    const std::size_t before = found.adapters.size();
+    std::string reason;
+    for (const bool es : {false, true}) {
+        try {
+            add_adapters({egl, display, es}, found.adapters);
+        } catch (const Error& error) {
+            reason = error.what();
+        }
+    }
+    if (found.adapters.size() == before) {
+        found.unusable.push_back({family, name, reason});
+    }
+}
+
+hal::Discovery survey() {
+    const base::SignalGuard guard;
+    const auto egl = std::make_shared<const Egl>();
+    hal::Discovery found;
+    std::size_t index = 0;
+    for (EGLDisplay display : egl->device_displays()) {
+        add_display(egl, display, fmt::format("EGL device {}", index++), found);
+    }
+    if (found.adapters.empty()) {
+        add_display(egl, egl->surfaceless_display(), "EGL", found);
+    }
+    std::ranges::stable_partition(
+        found.adapters, [](const hal::Adapter& adapter) { return adapter.info.has_buffers; });
+    return found;
+}
+
+hal::Description describe_current(const Loader& loader, GlDispatch dispatch) {
+    const Api gl(loader);
+    hal::Description description = describe(gl, Formats(gl, Owner::application), dispatch);
+    description.shares_queue = true;
+    description.needs_callers_thread = true;
+    return description;
+}
+
+}  // namespace
+
+hal::Discovery discover() {
+    try {
+        // On another thread, since the caller's may have a context of its own.
+        return std::async(std::launch::async, survey).get();
+    } catch (const std::runtime_error& error) {
+        return {{}, {{family, "EGL", error.what()}}};
+    }
+}
+
+hal::Adapter adopt_current_context(const Loader& loader, GlDispatch dispatch) {
+    const hal::Description adopted = describe_current(loader, dispatch);
+    const auto open = [loader, dispatch, adopted] {
+        const hal::Description now = describe_current(loader, dispatch);
+        if (now.name != adopted.name || now.texture_types != adopted.texture_types) {
+            base::fail(ErrorCode::invalid_argument,
+                       "the current GL context ({}) is of another kind; adopt it afresh", now.name);
+        }
+        return open_device(borrow_current_context(loader), adopted);
+    };
+    return {adopted, open};
+}
+
+}  // namespace polyglaze::gl

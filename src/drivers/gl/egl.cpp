@@ -1,0 +1,129 @@
+#include "drivers/gl/egl.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/fail.hpp"
+#include "base/signal_guard.hpp"
+#include "base/text.hpp"
+
+// EGL is called too seldom for a table of its functions to pay.
+#define POLYGLAZE_EGL(egl, name) (egl).find<decltype(&::name)>(#name)
+
+namespace polyglaze::gl {
+
+template <class Function>
+Function Egl::find(const char* name) const {
+    const auto function = library_.find<Function>(name);
+    if (function == nullptr) {
+        base::fail(ErrorCode::io, "the EGL library has no {}", name);
+    }
+    return function;
+}
+
+Egl::Egl()
+    : GetProcAddress(POLYGLAZE_EGL(*this, eglGetProcAddress)),
+      QueryString(POLYGLAZE_EGL(*this, eglQueryString)) {}
+
+bool Egl::has(EGLDisplay display, std::string_view extension) const {
+    const char* all = QueryString(display, EGL_EXTENSIONS);
+    return all != nullptr && std::ranges::count(base::split(all, ' '), extension) > 0;
+}
+
+std::vector<EGLDisplay> Egl::device_displays() const {
+    if (!has(EGL_NO_DISPLAY, "EGL_EXT_platform_device")) {
+        return {};
+    }
+    const auto list =
+        reinterpret_cast<PFNEGLQUERYDEVICESEXTPROC>(GetProcAddress("eglQueryDevicesEXT"));
+    const auto open = reinterpret_cast<PFNEGLGETPLATFORMDISPLAYEXTPROC>(
+        GetProcAddress("eglGetPlatformDisplayEXT"));
+    EGLint count = 0;
+    if (list == nullptr || open == nullptr || list(0, nullptr, &count) != EGL_TRUE || count <= 0) {
+        return {};
+    }
+    std::vector<EGLDeviceEXT> devices(count);
+    list(count, devices.data(), &count);
+    std::vector<EGLDisplay> displays(count);
+    for (EGLint i = 0; i < count; ++i) {
+        displays[i] = open(EGL_PLATFORM_DEVICE_EXT, devices[i], nullptr);
+    }
+    return displays;
+}
+
+EGLDisplay Egl::surfaceless_display() const {
+    if (!has(EGL_NO_DISPLAY, "EGL_MESA_platform_surfaceless")) {
+        return POLYGLAZE_EGL(*this, eglGetDisplay)(EGL_DEFAULT_DISPLAY);
+    }
+    const auto open = reinterpret_cast<PFNEGLGETPLATFORMDISPLAYEXTPROC>(
+        GetProcAddress("eglGetPlatformDisplayEXT"));
+    return open(EGL_PLATFORM_SURFACELESS_MESA, nullptr, nullptr);
+}
+
+CurrentContext::CurrentContext(ContextRecipe recipe)
+    : recipe_(std::move(recipe)), egl_(*recipe_.egl) {
+    const base::SignalGuard guard;
+    EGLDisplay display = recipe_.display;
+    if (POLYGLAZE_EGL(egl_, eglInitialize)(display, nullptr, nullptr) != EGL_TRUE) {
+        refuse("no driver takes the display");
+    }
+    if (POLYGLAZE_EGL(egl_, eglBindAPI)(recipe_.es ? EGL_OPENGL_ES_API : EGL_OPENGL_API) !=
+        EGL_TRUE) {
+        refuse("the driver lacks the API");
+    }
+    EGLConfig config = choose_config();
+    context_.reset(create(config),
+                   std::bind_front(POLYGLAZE_EGL(egl_, eglDestroyContext), display));
+    if (!egl_.has(display, "EGL_KHR_surfaceless_context")) {
+        constexpr std::array<EGLint, 5> size{EGL_WIDTH, 1, EGL_HEIGHT, 1, EGL_NONE};
+        surface_.reset(POLYGLAZE_EGL(egl_, eglCreatePbufferSurface)(display, config, size.data()),
+                       std::bind_front(POLYGLAZE_EGL(egl_, eglDestroySurface), display));
+    }
+    if (POLYGLAZE_EGL(egl_, eglMakeCurrent)(display, surface_.get(), surface_.get(),
+                                            context_.get()) != EGL_TRUE) {
+        refuse("its context cannot be made current");
+    }
+}
+
+CurrentContext::~CurrentContext() {
+    if (const auto release = egl_.library_.find<PFNEGLRELEASETHREADPROC>("eglReleaseThread")) {
+        surface_.reset();
+        context_.reset();  // It goes when it is current no longer.
+        release();
+    }
+}
+
+EGLConfig CurrentContext::choose_config() const {
+    const std::array<EGLint, 5> wanted{EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE,
+                                       recipe_.es ? EGL_OPENGL_ES2_BIT : EGL_OPENGL_BIT, EGL_NONE};
+    EGLConfig config = nullptr;  // Which also stands for none, where a context needs none.
+    EGLint count = 0;
+    POLYGLAZE_EGL(egl_, eglChooseConfig)(recipe_.display, wanted.data(), &config, 1, &count);
+    return config;
+}
+
+/// Drivers give their newest version that can stand in for the oldest. Asking for a newer one than
+/// it has can crash Mesa.
+EGLContext CurrentContext::create(EGLConfig config) const {
+    using Attributes = std::vector<EGLint>;
+    const EGLint strategy = recipe_.es ? EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT
+                                       : EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_KHR;
+    for (Attributes attributes : {Attributes{strategy, EGL_LOSE_CONTEXT_ON_RESET}, {}}) {
+        if (recipe_.es) {
+            attributes.insert(attributes.end(), {EGL_CONTEXT_CLIENT_VERSION, 2});
+        }
+        attributes.push_back(EGL_NONE);
+        if (EGLContext context = POLYGLAZE_EGL(egl_, eglCreateContext)(
+                recipe_.display, config, EGL_NO_CONTEXT, attributes.data())) {
+            return context;
+        }
+    }
+    refuse("the driver makes no context");
+}
+
+void CurrentContext::refuse(std::string_view what) const {
+    base::fail(ErrorCode::no_device, "{} (EGL error {:#x})", what,
+               POLYGLAZE_EGL(egl_, eglGetError)());
+}
+
+}  // namespace polyglaze::gl

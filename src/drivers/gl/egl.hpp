@@ -1,0 +1,78 @@
+#pragma once
+
+#define EGL_NO_X11
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "base/shared_library.hpp"
+#include "drivers/gl/api.hpp"
+
+// Contexts with no window, from the system's EGL library.
+
+namespace polyglaze::gl {
+
+/// Immutable. Displays are never terminated, since the application may be using the same ones.
+class Egl {
+public:
+    /// Raises `io` if there is no EGL library.
+    Egl();
+
+    /// A display for each device.
+    std::vector<EGLDisplay> device_displays() const;
+
+    /// For drivers that list no devices.
+    EGLDisplay surfaceless_display() const;
+
+    bool has(EGLDisplay display, std::string_view extension) const;
+
+    Loader loader() const {
+        return [find = GetProcAddress](const char* name) {
+            return reinterpret_cast<void*>(find(name));
+        };
+    }
+
+private:
+    friend class CurrentContext;
+
+    template <class Function>
+    Function find(const char* name) const;
+
+    base::SharedLibrary library_{"libEGL.so.1"};
+    PFNEGLGETPROCADDRESSPROC GetProcAddress;
+    PFNEGLQUERYSTRINGPROC QueryString;
+};
+
+/// A context that could be made.
+struct ContextRecipe {
+    std::shared_ptr<const Egl> egl;
+    EGLDisplay display = EGL_NO_DISPLAY;
+    bool es = false;
+};
+
+/// The newest version of a recipe, current on this thread for as long as this lives. The thread
+/// must be one of ours.
+class CurrentContext {
+public:
+    /// Raises `no_device` with the reason.
+    explicit CurrentContext(ContextRecipe recipe);
+    ~CurrentContext();
+
+    CurrentContext(const CurrentContext&) = delete;
+    CurrentContext& operator=(const CurrentContext&) = delete;
+
+private:
+    EGLConfig choose_config() const;
+    EGLContext create(EGLConfig config) const;
+    [[noreturn]] void refuse(std::string_view what) const;
+
+    ContextRecipe recipe_;
+    const Egl& egl_;
+    std::shared_ptr<void> context_;
+    std::shared_ptr<void> surface_;
+};
+
+}  // namespace polyglaze::gl

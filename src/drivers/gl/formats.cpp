@@ -1,0 +1,145 @@
+#include "drivers/gl/formats.hpp"
+
+namespace polyglaze::gl {
+namespace {
+
+constexpr GLenum half_float_of_es2 = 0x8D61;
+
+bool is_es2(const Api& gl) {
+    return gl.es() && gl.version() < 30;
+}
+
+/// Whether defining such a texture is allowed, and drawing to it is promised or worth a try.
+bool offers(const Api& gl, SampleType type) {
+    const bool desktop_floats = gl.since(30, never) || gl.has("GL_ARB_texture_float");
+    const bool embedded_floats = gl.since(never, 32) || gl.has("GL_EXT_color_buffer_float");
+    switch (type) {
+        case SampleType::u8: return true;
+        case SampleType::u16: return !gl.es() || (!is_es2(gl) && gl.has("GL_EXT_texture_norm16"));
+        case SampleType::f16:
+            if (!gl.es()) {
+                return desktop_floats && (gl.since(30, never) || gl.has("GL_ARB_half_float_pixel"));
+            }
+            return is_es2(gl) ? gl.has("GL_OES_texture_half_float")
+                              : embedded_floats || gl.has("GL_EXT_color_buffer_half_float");
+        default:
+            return is_es2(gl) ? gl.has("GL_OES_texture_float") : desktop_floats || embedded_floats;
+    }
+}
+
+/// For 1, 2 or 4 channels. Three are seldom renderable, and never faster.
+Route plain_route(const Api& gl, SampleType type, int channels) {
+    constexpr std::array<std::array<GLenum, 3>, 4> sized{{{GL_R8, GL_RG8, GL_RGBA8},
+                                                          {GL_R16, GL_RG16, GL_RGBA16},
+                                                          {GL_R16F, GL_RG16F, GL_RGBA16F},
+                                                          {GL_R32F, GL_RG32F, GL_RGBA32F}}};
+    const std::array<GLenum, 4> types{GL_UNSIGNED_BYTE, GL_UNSIGNED_SHORT,
+                                      is_es2(gl) ? half_float_of_es2 : GL_HALF_FLOAT, GL_FLOAT};
+    const auto index = static_cast<std::size_t>(type);
+    return {is_es2(gl) ? format_of(channels) : sized.at(index).at(channels / 2), types.at(index),
+            channels, channels};
+}
+
+/// A framebuffer for trying routes on.
+class Trial {
+public:
+    Trial(const Api& gl, Owner owner) : gl_(gl), owner_(owner) {
+        gl.GenTextures(1, &texture_);
+        gl.GenFramebuffers(1, &framebuffer_);
+    }
+
+    ~Trial() {
+        gl_.DeleteFramebuffers(1, &framebuffer_);
+        gl_.DeleteTextures(1, &texture_);
+    }
+
+    Trial(const Trial&) = delete;
+    Trial& operator=(const Trial&) = delete;
+
+    std::optional<Route> run(SampleType type, int channels) const {
+        Route route = plain_route(gl_, type, channels);
+        State state(gl_, owner_);
+        state.bind_texture(0, texture_);
+        state.bind_framebuffer(framebuffer_);
+        state.unpack_tightly();
+        define_texture(gl_, route, 4, 4);
+        gl_.FramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture_, 0);
+        if (gl_.CheckFramebufferStatus(GL_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE ||
+            !keeps_all_bits(type)) {
+            return std::nullopt;
+        }
+        if (!can_read(route, channels)) {
+            route.read_channels = 4;
+        }
+        return can_read(route, route.read_channels) ? std::optional(route) : std::nullopt;
+    }
+
+private:
+    /// Before GL 3, a sized format is only a wish.
+    bool keeps_all_bits(SampleType type) const {
+        if (gl_.since(30, 0)) {
+            return true;
+        }
+        GLint bits = 0;
+        gl_.GetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_RED_SIZE, &bits);
+        return bits >= 8 * sample_size(type);
+    }
+
+    /// ES reads each kind of framebuffer in one fixed form, and in one that the driver picks.
+    bool can_read(const Route& route, int channels) const {
+        const bool is_fixed_type = route.type == GL_UNSIGNED_BYTE ||
+                                   route.type == GL_UNSIGNED_SHORT ||
+                                   (route.type == GL_FLOAT && !is_es2(gl_));
+        if (!gl_.es() || (channels == 4 && is_fixed_type)) {
+            return true;
+        }
+        const GLenum format = gl_.integer(GL_IMPLEMENTATION_COLOR_READ_FORMAT);
+        const GLenum type = gl_.integer(GL_IMPLEMENTATION_COLOR_READ_TYPE);
+        return format == format_of(channels) && type == route.type;
+    }
+
+    const Api& gl_;
+    Owner owner_;
+    GLuint texture_ = 0;
+    GLuint framebuffer_ = 0;
+};
+
+}  // namespace
+
+GLenum format_of(int channels) {
+    return std::array<GLenum, 4>{GL_RED, GL_RG, GL_RGB, GL_RGBA}.at(channels - 1);
+}
+
+void define_texture(const Api& gl, const Route& route, GLsizei width, GLsizei height) {
+    gl.TexImage2D(GL_TEXTURE_2D, 0, static_cast<GLint>(route.internal_format), width, height, 0,
+                  format_of(route.upload_channels), route.type, nullptr);
+    gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+    gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+    gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
+}
+
+Formats::Formats(const Api& gl, Owner owner) {
+    const bool has_rg =
+        gl.since(30, 30) || gl.has("GL_ARB_texture_rg") || gl.has("GL_EXT_texture_rg");
+    const Trial trial(gl, owner);
+    for (const SampleType type :
+         {SampleType::u8, SampleType::u16, SampleType::f16, SampleType::f32}) {
+        const std::optional<Route> rgba = offers(gl, type) ? trial.run(type, 4) : std::nullopt;
+        if (!rgba) {
+            continue;
+        }
+        Routes& routes = routes_.at(static_cast<std::size_t>(type));
+        routes.fill(rgba);
+        for (const int channels : {1, 2}) {
+            if (const auto narrow = has_rg ? trial.run(type, channels) : std::nullopt) {
+                routes.at(channels - 1) = narrow;
+            }
+        }
+        if (!gl.es()) {  // Desktop GL converts on the way.
+            routes[2] = {rgba->internal_format, rgba->type, 3, 3};
+        }
+    }
+}
+
+}  // namespace polyglaze::gl

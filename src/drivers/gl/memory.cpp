@@ -1,0 +1,124 @@
+#include "drivers/gl/memory.hpp"
+
+#include <limits>
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+
+// In the application's context glGetError is not ours to call, so results are checked by asking.
+
+namespace polyglaze::gl {
+namespace {
+
+Object::Deleter deleter_for(const Resource& resource) {
+    if (resource.lent) {
+        return nullptr;
+    }
+    if (resource.kind == NativeKind::gl_buffer) {
+        return [](const Api& gl, GLuint name) { gl.DeleteBuffers(1, &name); };
+    }
+    return [](const Api& gl, GLuint name) { gl.DeleteTextures(1, &name); };
+}
+
+std::uint64_t buffer_parameter(const Api& gl, GLenum name) {
+    GLint64 value = 0;
+    gl.GetBufferParameteri64v(GL_COPY_WRITE_BUFFER, name, &value);
+    return value;
+}
+
+void inspect_buffer(const Session& session, GLuint name, std::uint64_t bytes) {
+    const Api& gl = session.gl;
+    if (gl.IsBuffer(name) != GL_TRUE) {
+        base::fail(ErrorCode::invalid_argument, "the GL context has no buffer {}", name);
+    }
+    State state(gl, session.owner);
+    state.bind_buffer(GL_COPY_WRITE_BUFFER, name);
+    const std::uint64_t size = buffer_parameter(gl, GL_BUFFER_SIZE);
+    if (const std::uint64_t needed = (bytes + 3) / 4 * 4; size < needed) {
+        base::fail(ErrorCode::invalid_argument,
+                   "the GL buffer {} has {} bytes, and the view needs {} in whole words", name,
+                   size, needed);
+    }
+}
+
+/// Returns the whole texture's shape.
+hal::Texture inspect_texture(const Session& session, GLuint name, const NativeView& view) {
+    const Api& gl = session.gl;
+    if (gl.IsTexture(name) != GL_TRUE) {
+        base::fail(ErrorCode::invalid_argument, "the GL context has no texture {}", name);
+    }
+    State state(gl, session.owner);
+    state.bind_texture(0, name);
+    if (static_cast<GLuint>(gl.integer(GL_TEXTURE_BINDING_2D)) != name) {
+        base::fail(ErrorCode::invalid_argument, "the texture {} is not a GL_TEXTURE_2D", name);
+    }
+    auto width = static_cast<GLint>(view.x + view.width);
+    auto height = static_cast<GLint>(view.y + view.height);
+    if (gl.GetTexLevelParameteriv != nullptr) {
+        gl.GetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_WIDTH, &width);
+        gl.GetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_HEIGHT, &height);
+    }
+    if (width < view.x + view.width || height < view.y + view.height) {
+        base::fail(ErrorCode::invalid_argument, "the texture {} is {}x{}, and the view needs {}x{}",
+                   name, width, height, view.x + view.width, view.y + view.height);
+    }
+    return {static_cast<std::uint64_t>(width), static_cast<std::uint64_t>(height), view.format.type,
+            view.format.channels};
+}
+
+}  // namespace
+
+Memory::Memory(ContextPtr context, const Resource& resource)
+    : resource_(resource), object_(std::move(context), resource.name, deleter_for(resource)) {}
+
+Resource make_buffer(const Session& session, std::uint64_t bytes) {
+    const Api& gl = session.gl;
+    GLuint name = 0;
+    gl.GenBuffers(1, &name);
+    State state(gl, session.owner);
+    state.bind_buffer(GL_COPY_WRITE_BUFFER, name);
+    gl.BufferData(GL_COPY_WRITE_BUFFER, static_cast<GLsizeiptr>(bytes), nullptr, GL_STATIC_COPY);
+    if (buffer_parameter(gl, GL_BUFFER_SIZE) != bytes) {
+        gl.DeleteBuffers(1, &name);
+        base::fail(ErrorCode::out_of_memory, "GL refuses a buffer of {}",
+                   base::describe_bytes(bytes));
+    }
+    return {NativeKind::gl_buffer, name};
+}
+
+Resource make_texture(const Session& session, const hal::Texture& texture) {
+    const Api& gl = session.gl;
+    GLuint name = 0;
+    gl.GenTextures(1, &name);
+    State state(gl, session.owner);
+    state.bind_texture(0, name);
+    state.unpack_tightly();
+    define_texture(gl, session.formats.route(texture), static_cast<GLsizei>(texture.width),
+                   static_cast<GLsizei>(texture.height));
+    if (!Attachments(session, state, {&name, 1}).complete()) {
+        gl.DeleteTextures(1, &name);
+        base::fail(ErrorCode::out_of_memory, "GL refuses a texture of {}x{}", texture.width,
+                   texture.height);
+    }
+    return {NativeKind::gl_texture, name, texture};
+}
+
+Resource inspect(const Session& session, const NativeView& view, std::uint64_t bytes) {
+    if (view.kind == NativeKind::opencl_buffer ||
+        view.handle > std::numeric_limits<GLuint>::max()) {
+        base::fail(ErrorCode::invalid_argument, "a GL device takes only GL's objects");
+    }
+    if (session.owner != Owner::application) {
+        base::fail(ErrorCode::invalid_argument,
+                   "this GL context is Polyglaze's own; to use your objects, adopt your context");
+    }
+    Resource resource{view.kind, static_cast<GLuint>(view.handle), {}, true};
+    if (view.kind == NativeKind::gl_buffer) {
+        inspect_buffer(session, resource.name, bytes);
+    } else if (view.kind == NativeKind::gl_texture) {
+        resource.texture = inspect_texture(session, resource.name, view);
+    }
+    return resource;
+}
+
+}  // namespace polyglaze::gl

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "drivers/gl/context.hpp"
+
+namespace polyglaze::gl {
+
+/// What a command needs to know of a buffer, a texture or the application's framebuffer.
+struct Resource {
+    NativeKind kind = NativeKind::gl_buffer;
+    GLuint name = 0;
+    hal::Texture texture;
+    bool lent = false;
+};
+
+/// GL keeps an object until the commands that use it have ended, and ours is deleted behind them.
+class Memory final : public hal::Memory {
+public:
+    Memory(ContextPtr context, const Resource& resource);
+
+    const Resource& resource() const { return resource_; }
+    bool lingers_for_its_work() const override { return true; }
+    bool allows(bool writing) const override {
+        return writing || resource_.kind != NativeKind::gl_framebuffer;
+    }
+    std::uintptr_t native_handle() const override { return resource_.name; }
+
+private:
+    Resource resource_;
+    Object object_;
+};
+
+inline const Resource& resource_of(const hal::Memory& memory) {
+    return static_cast<const Memory&>(memory).resource();
+}
+
+Resource make_buffer(const Session& session, std::uint64_t bytes);
+Resource make_texture(const Session& session, const hal::Texture& texture);
+
+/// See `hal::Device::wrap`.
+Resource inspect(const Session& session, const NativeView& view, std::uint64_t bytes);
+
+}  // namespace polyglaze::gl

@@ -1,0 +1,70 @@
+#include "drivers/gl/session.hpp"
+
+namespace polyglaze::gl {
+
+Session::Session(const Loader& loader, Owner context_owner)
+    : gl(loader), owner(context_owner), formats(gl, owner) {
+    gl.GenFramebuffers(1, &framebuffer_);
+    gl.GenBuffers(1, &corners_);
+
+    constexpr std::array<GLfloat, 8> corners{0, 0, 1, 0, 0, 1, 1, 1};
+    State state(gl, owner);
+    state.bind_buffer(GL_ARRAY_BUFFER, corners_);
+    gl.BufferData(GL_ARRAY_BUFFER, sizeof corners, corners.data(), GL_STATIC_DRAW);
+    if (gl.GenVertexArrays != nullptr) {
+        gl.GenVertexArrays(1, &vertex_array_);
+        state.bind_vertex_array(vertex_array_);
+        State(gl, Owner::polyglaze).feed_corners();  // That is the array's state, and so ours.
+    }
+}
+
+void Session::close() const {
+    if (vertex_array_ != 0) {
+        gl.DeleteVertexArrays(1, &vertex_array_);
+    }
+    gl.DeleteBuffers(1, &corners_);
+    gl.DeleteFramebuffers(1, &framebuffer_);
+}
+
+bool Session::was_reset() const {
+    return gl.GetGraphicsResetStatus != nullptr && gl.GetGraphicsResetStatus() != GL_NO_ERROR;
+}
+
+void Session::cover_viewport(State& state) const {
+    if (vertex_array_ != 0) {
+        state.bind_vertex_array(vertex_array_);
+    } else {
+        state.bind_buffer(GL_ARRAY_BUFFER, corners_);
+        state.feed_corners();
+    }
+    gl.DrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+}
+
+Attachments::Attachments(const Session& session, State& state, std::span<const GLuint> textures)
+    : gl_(session.gl), count_(static_cast<GLsizei>(textures.size())) {
+    state.bind_framebuffer(session.framebuffer_);
+    std::vector<GLenum> points;
+    for (const GLuint texture : textures) {
+        points.push_back(GL_COLOR_ATTACHMENT0 + points.size());
+        gl_.FramebufferTexture2D(GL_FRAMEBUFFER, points.back(), GL_TEXTURE_2D, texture, 0);
+    }
+    if (count_ > 1) {
+        gl_.DrawBuffers(count_, points.data());
+    }
+}
+
+Attachments::~Attachments() {
+    constexpr GLenum first = GL_COLOR_ATTACHMENT0;
+    for (GLsizei i = 0; i < count_; ++i) {
+        gl_.FramebufferTexture2D(GL_FRAMEBUFFER, first + i, GL_TEXTURE_2D, 0, 0);
+    }
+    if (count_ > 1) {
+        gl_.DrawBuffers(1, &first);
+    }
+}
+
+bool Attachments::complete() const {
+    return gl_.CheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
+}
+
+}  // namespace polyglaze::gl

@@ -1,0 +1,152 @@
+#include "drivers/gl/transfers.hpp"
+
+#include <cstring>
+#include <vector>
+
+#include "base/fail.hpp"
+
+namespace polyglaze::gl {
+namespace {
+
+/// Calls `move(offset on the device, offset on the host, bytes)` for each row.
+template <class Move>
+void for_each_row(const hal::Region& region, const Move& move) {
+    for (std::uint64_t row = 0; row < region.rows; ++row) {
+        move(static_cast<GLintptr>(region.offset + row * region.device_pitch),
+             static_cast<GLintptr>(row * region.host_pitch),
+             static_cast<GLsizeiptr>(region.row_bytes));
+    }
+}
+
+void upload_buffer(const Api& gl, State& state, const Transfer& transfer, const std::byte* from) {
+    const auto& [buffer, region, staged] = transfer;
+    state.bind_buffer(GL_COPY_WRITE_BUFFER, buffer.name);
+    if (staged) {
+        state.bind_buffer(GL_COPY_READ_BUFFER, staged->buffer);
+    }
+    for_each_row(region, [&](GLintptr device, GLintptr host, GLsizeiptr bytes) {
+        if (transfer.staged) {
+            host += static_cast<GLintptr>(transfer.staged->offset);
+            gl.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, host, device, bytes);
+        } else {
+            gl.BufferSubData(GL_COPY_WRITE_BUFFER, device, bytes, from + host);
+        }
+    });
+}
+
+void download_buffer(const Api& gl, State& state, const Transfer& transfer, std::byte* to) {
+    const auto& [buffer, region, staged] = transfer;
+    state.bind_buffer(GL_COPY_READ_BUFFER, buffer.name);
+    if (staged) {
+        state.bind_buffer(GL_COPY_WRITE_BUFFER, staged->buffer);
+    }
+    for_each_row(region, [&](GLintptr device, GLintptr host, GLsizeiptr bytes) {
+        if (transfer.staged) {
+            host += static_cast<GLintptr>(transfer.staged->offset);
+            gl.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, device, host, bytes);
+            return;
+        }
+        const void* mapped = gl.MapBufferRange(GL_COPY_READ_BUFFER, device, bytes, GL_MAP_READ_BIT);
+        if (mapped != nullptr) {
+            std::memcpy(to + host, mapped, bytes);
+        }
+        if (mapped == nullptr || gl.UnmapBuffer(GL_COPY_READ_BUFFER) != GL_TRUE) {
+            base::fail(ErrorCode::device_failed, "GL could not map a buffer");
+        }
+    });
+}
+
+/// A region of a texture, and its tight form with the channels that GL moves.
+struct Texels {
+    Texels(const Transfer& transfer, int moved_channels)
+        : region(transfer.region),
+          texel_bytes(transfer.device.texture.texel_bytes()),
+          moved_bytes(moved_channels * sample_size(transfer.device.texture.type)),
+          x(static_cast<GLint>(region.offset % transfer.device.texture.row_bytes() / texel_bytes)),
+          y(static_cast<GLint>(region.offset / transfer.device.texture.row_bytes())),
+          width(static_cast<GLsizei>(region.row_bytes / texel_bytes)),
+          height(static_cast<GLsizei>(region.rows)) {}
+
+    /// Empty if GL can take the host's rows as they are.
+    std::vector<std::byte> make_scratch() const {
+        const bool tight = region.rows == 1 || region.host_pitch == region.row_bytes;
+        const bool direct = tight && moved_bytes == texel_bytes;
+        return std::vector<std::byte>(direct ? 0 : moved_bytes * width * height);
+    }
+
+    /// Calls `copy(offset on the host, offset in the scratch)` for each texel.
+    template <class Copy>
+    void for_each(const Copy& copy) const {
+        std::uint64_t moved = 0;
+        for (std::uint64_t row = 0; row < region.rows; ++row) {
+            for (std::uint64_t at = 0; at < region.row_bytes; at += texel_bytes) {
+                copy(row * region.host_pitch + at, moved);
+                moved += moved_bytes;
+            }
+        }
+    }
+
+    const hal::Region& region;
+    std::uint64_t texel_bytes;
+    std::uint64_t moved_bytes;
+    GLint x;
+    GLint y;
+    GLsizei width;
+    GLsizei height;
+};
+
+void upload_texture(const Session& session, State& state, const Transfer& transfer,
+                    const std::byte* from) {
+    const Route& route = session.formats.route(transfer.device.texture);
+    const Texels texels(transfer, route.upload_channels);
+    std::vector<std::byte> scratch = texels.make_scratch();
+    if (!scratch.empty()) {
+        texels.for_each([&](std::uint64_t host, std::uint64_t moved) {
+            std::memcpy(&scratch[moved], from + host, texels.texel_bytes);
+        });
+    }
+    state.bind_texture(0, transfer.device.name);
+    state.unpack_tightly();
+    session.gl.TexSubImage2D(GL_TEXTURE_2D, 0, texels.x, texels.y, texels.width, texels.height,
+                             format_of(route.upload_channels), route.type,
+                             scratch.empty() ? from : scratch.data());
+}
+
+void download_texture(const Session& session, State& state, const Transfer& transfer,
+                      std::byte* to) {
+    const Route& route = session.formats.route(transfer.device.texture);
+    const Texels texels(transfer, route.read_channels);
+    std::vector<std::byte> scratch = texels.make_scratch();
+    const Attachments attached(session, state, {&transfer.device.name, 1});
+    state.pack_tightly();
+    session.gl.ReadPixels(texels.x, texels.y, texels.width, texels.height,
+                          format_of(route.read_channels), route.type,
+                          scratch.empty() ? to : scratch.data());
+    if (!scratch.empty()) {
+        texels.for_each([&](std::uint64_t host, std::uint64_t moved) {
+            std::memcpy(to + host, &scratch[moved], texels.texel_bytes);
+        });
+    }
+}
+
+}  // namespace
+
+void upload(const Session& session, const Transfer& transfer, const std::byte* from) {
+    State state(session.gl, session.owner);
+    if (transfer.device.kind == NativeKind::gl_buffer) {
+        upload_buffer(session.gl, state, transfer, from);
+    } else {
+        upload_texture(session, state, transfer, from);
+    }
+}
+
+void download(const Session& session, const Transfer& transfer, std::byte* to) {
+    State state(session.gl, session.owner);
+    if (transfer.device.kind == NativeKind::gl_buffer) {
+        download_buffer(session.gl, state, transfer, to);
+    } else {
+        download_texture(session, state, transfer, to);
+    }
+}
+
+}  // namespace polyglaze::gl

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "drivers/gl/memory.hpp"
+#include "drivers/gl/staging.hpp"
+
+namespace polyglaze::gl {
+
+struct Transfer {
+    Resource device;
+    hal::Region region;
+    std::optional<Staging::Place> staged;  ///< Where the host's rows lie, if they are pinned.
+};
+
+void upload(const Session& session, const Transfer& transfer, const std::byte* from);
+void download(const Session& session, const Transfer& transfer, std::byte* to);
+
+}  // namespace polyglaze::gl

@@ -1,0 +1,61 @@
+#include "drivers/opencl/describe.hpp"
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+
+namespace polyglaze::opencl {
+namespace {
+
+std::string device_text(cl_device_id device, cl_device_info property) {
+    return std::string(base::trim(device_property<std::string>(device, property)));
+}
+
+DeviceKind kind_of(cl_device_id device) {
+    const auto type = device_property<cl_device_type>(device, CL_DEVICE_TYPE);
+    // Simulators claim every type at once, and should not be preferred to real hardware.
+    if ((type & CL_DEVICE_TYPE_CPU) != 0) {
+        return DeviceKind::cpu;
+    }
+    return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::accelerator;
+}
+
+DeviceLimits limits_of(cl_device_id device) {
+    const std::string extensions = device_text(device, CL_DEVICE_EXTENSIONS);
+    return {
+        .memory = device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .max_allocation = device_property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .shared_memory = device_property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
+        .max_group_size = device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        .compute_units = device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .doubles = extensions.find("cl_khr_fp64") != std::string::npos,
+        .unified_memory = device_property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+    };
+}
+
+}  // namespace
+
+std::string platform_text(cl_platform_id platform, cl_platform_info property) {
+    return query<std::string>(api(platform).clGetPlatformInfo, platform, property);
+}
+
+hal::Description describe(cl_device_id device) {
+    if (device_property<cl_bool>(device, CL_DEVICE_AVAILABLE) == 0) {
+        base::fail(ErrorCode::no_device, "its driver reports it as unavailable");
+    }
+    if (device_property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == 0) {
+        base::fail(ErrorCode::no_device, "its driver has no compiler");
+    }
+    auto* const platform = device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
+    hal::Description info;
+    info.api = api_name;
+    info.name = device_text(device, CL_DEVICE_NAME);
+    info.vendor = device_text(device, CL_DEVICE_VENDOR);
+    info.driver = fmt::format("{} {} ({})", platform_text(platform, CL_PLATFORM_NAME),
+                              device_text(device, CL_DRIVER_VERSION),
+                              platform_text(platform, CL_PLATFORM_VERSION));
+    info.kind = kind_of(device);
+    info.limits = limits_of(device);
+    return info;
+}
+
+}  // namespace polyglaze::opencl

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "polyglaze/device_info.hpp"
+#include "polyglaze/pixels.hpp"
+
+namespace polyglaze::hal {
+
+/// The shape of a 2D texture. Shaders see integer samples scaled to 0..1.
+struct Texture {
+    std::uint64_t width = 0;
+    std::uint64_t height = 0;
+    SampleType type = SampleType::u8;
+    int channels = 4;
+
+    std::uint64_t texel_bytes() const { return channels * sample_size(type); }
+    std::uint64_t row_bytes() const { return width * texel_bytes(); }
+    bool operator==(const Texture& other) const = default;
+};
+
+/// What a device can do, as plain data: what users are told, and what only the library needs.
+struct Description : DeviceInfo {
+    struct Glsl {
+        int version = 0;  ///< As `#version` has it. 0 for a device that takes OpenCL C.
+        bool es = false;
+        std::uint64_t uniform_vectors = 0;
+    };
+
+    Glsl glsl;
+
+    /// Without them a device has only textures, and can only draw.
+    bool has_buffers = true;
+
+    /// By `SampleType`: whether it can sample, draw to and read back such textures.
+    std::array<bool, 4> texture_types{};
+
+    std::uint64_t max_inputs = 47;       ///< Buffers and textures that one kernel can read.
+    std::uint64_t max_targets = 0;       ///< Textures that one draw can write.
+    std::uint64_t max_groups = 1 << 30;  ///< Along each axis of a grid.
+
+    /// Whether the application orders its own work against ours, in one context or queue.
+    bool shares_queue = false;
+
+    /// Whether it may be called only on the thread that asked for the work.
+    bool needs_callers_thread = false;
+
+    bool has_textures_of(SampleType type) const {
+        return texture_types.at(static_cast<std::size_t>(type));
+    }
+
+    /// The texture that holds such pixels here. For a type that the device lacks, each sample's
+    /// bytes become a texel of their own.
+    Texture texture_for(const Texture& pixels) const {
+        if (has_textures_of(pixels.type)) {
+            return pixels;
+        }
+        return {pixels.width * pixels.channels, pixels.height, SampleType::u8,
+                static_cast<int>(sample_size(pixels.type))};
+    }
+};
+
+}  // namespace polyglaze::hal

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "image/layout.hpp"
+#include "runtime/buffer.hpp"
+
+namespace polyglaze::image {
+
+/// The part of an image that a buffer holds.
+struct Piece {
+    runtime::BufferPtr buffer;
+    Rect rect;
+    std::optional<NativeView> lent;  ///< How it lies in the application's object, if it does.
+};
+
+/// A new buffer, with room for at least `capacity` pixels so that the pool finds sizes alike.
+Piece make_piece(const Packing& packing, const Rect& rect, const Size& capacity = {},
+                 runtime::DevicePtr pinned_for = nullptr);
+
+/// Where a piece's pixels lie in its memory: the pixel (0, 0) of the whole image would start at
+/// `x` and `y`, and each row lies `row_step` after the one above. A texture counts in texels. A
+/// buffer counts in bytes, and has no `y`.
+struct Anchor {
+    std::int64_t x = 0;
+    std::int64_t y = 0;
+    std::int64_t row_step = 0;
+};
+
+Anchor anchor_of(const Piece& piece, const Packing& packing);
+
+/// The texels of a piece that hold `area`.
+hal::Viewport viewport_of(const Piece& piece, const Packing& packing, const Rect& area);
+
+}  // namespace polyglaze::image

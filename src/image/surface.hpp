@@ -1,0 +1,20 @@
+#pragma once
+
+#include "image/graph.hpp"
+
+namespace polyglaze::image {
+
+/// The application's object on a device.
+struct Surface {
+    DeviceSource memory;
+    bool readable = true;
+    bool writable = true;
+
+    const NativeView& view() const { return memory.lent.value(); }
+    Size size() const { return {view().width, view().height}; }
+};
+
+/// Raises an error if the view is wrong, or is not of that device.
+Surface wrap_surface(const runtime::DevicePtr& device, NativeView view);
+
+}  // namespace polyglaze::image

@@ -1,0 +1,14 @@
+# The tests play the application, so they link the APIs that the library only loads.
+find_package(OpenGL REQUIRED COMPONENTS OpenGL EGL)
+find_package(OpenCL REQUIRED)
+
+add_executable(embedding_tests
+    gl_application.cpp gl_lifetime_test.cpp gl_state_test.cpp gl_surfaces_test.cpp opencl_test.cpp)
+target_include_directories(embedding_tests PRIVATE ..)
+target_link_libraries(embedding_tests PRIVATE test_harness OpenGL::OpenGL OpenGL::EGL OpenCL::OpenCL)
+
+set(suite $<TARGET_FILE:embedding_tests>)
+polyglaze_add_test(embedding ${CMAKE_COMMAND} -E env "POCL_DEVICES=pthread pthread" ${suite})
+polyglaze_add_gl_test(embedding-gl21 gl21 "" ${suite} --gtest_filter=*/GlFragment)
+polyglaze_add_gl_test(embedding-es30 es30 "" ${suite} --gtest_filter=*/EsFragment)
+polyglaze_add_gl_test(embedding-es20 es20 "" ${suite} --gtest_filter=*/EsFragment)
