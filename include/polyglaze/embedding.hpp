@@ -23,6 +23,8 @@ using GlLoader = std::function<void*(const char*)>;
 
 /// A device for the GL context that is current on this thread. Its work runs on the calling thread,
 /// where that context must be current, and leaves the context's state as it was.
+/// Destructors never call GL: what Polyglaze made stays until `Device::release`, or the context's
+/// end.
 POLYGLAZE_API Device adopt_gl_context(const GlLoader& loader,
                                       GlDispatch dispatch = GlDispatch::automatic);
 

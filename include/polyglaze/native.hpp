@@ -22,7 +22,8 @@ enum class Origin {
     bottom_left,  ///< As a window shows it.
 };
 
-/// Interleaved pixels in an object on a device.
+/// Interleaved pixels in an object on a device. In a texture, grey is the red channel, and its
+/// alpha the green one.
 struct NativeView {
     NativeKind kind = NativeKind::gl_texture;
     std::uintptr_t handle = 0;  ///< The `cl_mem`, or GL's name for the object.
@@ -39,6 +40,10 @@ struct NativeView {
     // them.
     std::int64_t x = 0;
     std::int64_t y = 0;
+
+    // ES 2 cannot tell a texture's size. If the view does not end where the texture does, give it.
+    std::int64_t texture_width = 0;
+    std::int64_t texture_height = 0;
 };
 
 inline NativeView opencl_buffer(void* memory, std::int64_t width, std::int64_t height,

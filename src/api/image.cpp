@@ -98,7 +98,8 @@ NativeView Image::native_view() const {
         base::fail(ErrorCode::unsupported, "the device has no textures for {}; render to 8 bits",
                    image::describe({packing.format}));
     }
-    const std::uintptr_t handle = source->buffer->native_handle(source->device);
+    const std::uintptr_t handle =
+        source->buffer->handle_on(source->device, &hal::Memory::native_handle);
     if (!device.shares_queue) {
         wait();
     }

@@ -143,12 +143,12 @@ void render_to_surface(const image::Picture& picture, const image::Surface& dest
         base::fail(ErrorCode::invalid_argument, "the destination is a read-only buffer");
     }
     const auto is_destination = [&](const image::DeviceSource* source) {
-        return source->lent && source->lent->kind == view.kind &&
-               source->lent->handle == view.handle;
+        return image::shares_storage(destination, *source);
     };
     if (std::ranges::any_of(device_sources(*picture.node), is_destination)) {
         // No pass may read what it writes, so the result is made whole first.
-        render_to_surface(render_to_device(picture, view.format, options), destination, {});
+        render_to_surface(render_to_device(picture, view.format, options), destination,
+                          {.max_tile_edge = options.max_tile_edge});
         return;
     }
     render(*image::encoded_for(picture, view.format), {view.format, {}, &destination}, options);

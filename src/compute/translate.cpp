@@ -4,6 +4,7 @@
 
 #include "base/archive.hpp"
 #include "compiler/glsl/writer.hpp"
+#include "compiler/ir/hoist.hpp"
 #include "compiler/ir/lanes.hpp"
 #include "compiler/lower/lower.hpp"
 #include "compiler/opencl/writer.hpp"
@@ -42,6 +43,7 @@ void require_within_limits(const compiler::KernelInterface& interface,
 
 compiler::KernelCode translate(const compiler::Shader& shader, const hal::Description& device) {
     ir::Program program = compiler::lower(compiler::link(shader));
+    ir::hoist_invariants(program);
     ir::merge_lanes(program, shader.lanes);
     compiler::KernelCode code = device.glsl.version == 0
                                     ? compiler::write_opencl(program, opencl_target(device))

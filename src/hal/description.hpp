@@ -41,6 +41,9 @@ struct Description : DeviceInfo {
     std::uint64_t max_targets = 0;       ///< Textures that one draw can write.
     std::uint64_t max_groups = 1 << 30;  ///< Along each axis of a grid.
 
+    /// Work groups that share more than this leave too few of them resident.
+    std::uint64_t preferred_shared_memory = 40 << 10;
+
     /// Whether the application orders its own work against ours, in one context or queue.
     bool shares_queue = false;
 

@@ -66,6 +66,9 @@ public:
 
     /// As in `NativeView`.
     virtual std::uintptr_t native_handle() const { return 0; }
+
+    /// The same for any two of the application's objects that share their storage just now.
+    virtual std::uintptr_t underlying_object() const { return native_handle(); }
 };
 
 /// Rows of bytes to transfer. The host's pointer addresses the first of them. A texture counts as
@@ -147,6 +150,9 @@ public:
 
     /// Whether it has failed for good, so that only opening it again can help.
     virtual bool lost() const { return false; }
+
+    /// Raises the error that any other call would, on a thread that cannot use the device.
+    virtual void require_usable() {}
 
     /// Frees what its destructor cannot. It comes last, and not for a device that was lost.
     virtual void close() {}

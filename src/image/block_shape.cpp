@@ -9,8 +9,11 @@ namespace {
 constexpr std::int64_t bytes_per_staged_pixel = 16;
 
 /// Several pixels for each invocation, and little enough memory for several groups to be resident.
-constexpr std::array<Size, 8> gpu_blocks{
-    {{256, 4}, {128, 8}, {64, 16}, {32, 32}, {16, 64}, {64, 8}, {32, 16}, {16, 16}}};
+// clang-format off
+constexpr std::array<Size, 12> gpu_blocks{{
+    {256, 4}, {128, 8}, {64, 16}, {32, 32}, {16, 64},
+    {256, 2}, {128, 4}, {64, 8}, {32, 16}, {16, 32}, {8, 64}, {16, 16}}};
+// clang-format on
 constexpr std::uint64_t gpu_shared_bytes = 40 << 10;
 constexpr std::uint64_t gpu_invocations = 128;
 
@@ -25,6 +28,25 @@ std::optional<std::int64_t> halo_for(std::int64_t distance) {
         }
     }
     return std::nullopt;
+}
+
+std::optional<Size> least_wasteful(std::span<const Size> blocks, std::span<const Reach> halos,
+                                   std::uint64_t budget) {
+    std::optional<Size> best;
+    double least_waste = 0;
+    for (const Size& block : blocks) {
+        std::int64_t staged = 0;
+        for (const Reach& halo : halos) {
+            staged += with_halo(block, halo).pixels();
+        }
+        const double waste = static_cast<double>(staged) / static_cast<double>(block.pixels());
+        const bool fits = static_cast<std::uint64_t>(staged * bytes_per_staged_pixel) <= budget;
+        if (fits && (!best || waste < least_waste)) {
+            best = block;
+            least_waste = waste;
+        }
+    }
+    return best;
 }
 
 }  // namespace
@@ -45,21 +67,14 @@ std::optional<BlockShape> choose_block(std::span<const Reach> halos,
     const auto invocations = static_cast<std::int64_t>(
         loops ? 1 : std::bit_floor(std::min(gpu_invocations, limits.max_group_size)));
 
-    std::optional<BlockShape> best;
-    double least_waste = 0;
-    for (const Size& block : loops ? std::span<const Size>(cpu_blocks) : gpu_blocks) {
-        std::int64_t staged = 0;
-        for (const Reach& halo : halos) {
-            staged += with_halo(block, halo).pixels();
-        }
-        const double waste = static_cast<double>(staged) / static_cast<double>(block.pixels());
-        const bool fits = static_cast<std::uint64_t>(staged * bytes_per_staged_pixel) <= budget;
-        if (fits && (!best || waste < least_waste)) {
-            best = {block, invocations};
-            least_waste = waste;
+    const auto blocks = loops ? std::span<const Size>(cpu_blocks) : gpu_blocks;
+    for (const std::uint64_t bytes : {loops ? budget : device.preferred_shared_memory, budget}) {
+        if (const std::optional<Size> block =
+                least_wasteful(blocks, halos, std::min(bytes, budget))) {
+            return BlockShape{*block, invocations};
         }
     }
-    return best;
+    return std::nullopt;
 }
 
 }  // namespace polyglaze::image

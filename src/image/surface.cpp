@@ -41,13 +41,26 @@ void check_texture_view(const NativeView& view, const hal::Description& device) 
                    "a view of a texture or a framebuffer needs an x and a y of 0 or more, and no "
                    "offset or row stride");
     }
+    if (view.kind == NativeKind::gl_framebuffer && view.format.channels == 2) {
+        base::fail(ErrorCode::invalid_argument, "a framebuffer has 1, 3 or 4 channels, not 2");
+    }
     const auto most = static_cast<std::int64_t>(device.limits.max_texture_edge);
-    if (most > 0 && (view.x > most - view.width || view.y > most - view.height)) {
+    const bool too_large = view.x > most - view.width || view.y > most - view.height ||
+                           std::max(view.texture_width, view.texture_height) > most;
+    if (most > 0 && too_large) {
         base::fail(ErrorCode::limit_exceeded, "the view reaches past the limit of {} texels", most);
     }
 }
 
 }  // namespace
+
+bool shares_storage(const Surface& surface, const DeviceSource& source) {
+    const auto object_of = [](const DeviceSource& memory) {
+        return memory.buffer->handle_on(memory.device, &hal::Memory::underlying_object);
+    };
+    return source.lent && source.device == surface.memory.device &&
+           object_of(source) == object_of(surface.memory);
+}
 
 Surface wrap_surface(const runtime::DevicePtr& device, NativeView view) {
     view.format = checked(view.format);

@@ -14,6 +14,9 @@ struct Surface {
     Size size() const { return {view().width, view().height}; }
 };
 
+/// Whether writing to the surface could change what a source holds.
+bool shares_storage(const Surface& surface, const DeviceSource& source);
+
 /// Raises an error if the view is wrong, or is not of that device.
 Surface wrap_surface(const runtime::DevicePtr& device, NativeView view);
 

@@ -43,8 +43,10 @@ std::string describe_largest_buffer(const hal::Description& device) {
     if (device.has_buffers) {
         return fmt::format("one buffer holds {} or {} pixels", bytes, max_pixels_in_buffer);
     }
-    return fmt::format("one texture holds {} or {} texels each way", bytes,
-                       device.limits.max_texture_edge);
+    const char* note =
+        device.has_textures_of(SampleType::f32) ? "" : ", where each float takes a texel";
+    return fmt::format("one texture holds {} or {} texels each way{}", bytes,
+                       device.limits.max_texture_edge, note);
 }
 
 /// Sizes the tiles of one phase.

@@ -157,7 +157,7 @@ void Buffer::evict(const Device& device, const std::exception_ptr& why) {
     }
 }
 
-std::uintptr_t Buffer::native_handle(const DevicePtr& device) {
+std::uintptr_t Buffer::handle_on(const DevicePtr& device, HandleQuery query) {
     const std::scoped_lock lock(mutex_);
     if (error_) {
         std::rethrow_exception(error_);
@@ -166,7 +166,7 @@ std::uintptr_t Buffer::native_handle(const DevicePtr& device) {
     if (copy == copies_.end() || !copy->valid) {
         base::fail(ErrorCode::device_lost, "the image is on {} no longer", device->info().id);
     }
-    return copy->allocation->memory().native_handle();
+    return (copy->allocation->memory().*query)();
 }
 
 bool Buffer::involves_other_than(const DevicePtr& device) {

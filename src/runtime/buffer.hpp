@@ -38,8 +38,9 @@ public:
 
     std::uint64_t size() const { return size_; }
 
-    /// Of the valid copy on `device`. Raises the error that took its place.
-    std::uintptr_t native_handle(const DevicePtr& device);
+    /// Asks the valid copy on `device` for a handle. Raises the error that took that copy's place.
+    using HandleQuery = std::uintptr_t (hal::Memory::*)() const;
+    std::uintptr_t handle_on(const DevicePtr& device, HandleQuery query);
 
     /// No task may be using the device's copy.
     void evict(const Device& device, const std::exception_ptr& why) override;

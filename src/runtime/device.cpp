@@ -75,13 +75,29 @@ bool Device::is_lost() {
     return driver_ && driver_->lost();
 }
 
+/// False for a device that is lost. If it cannot be reached from here, this raises that error.
+bool Device::can_release() {
+    const std::scoped_lock lock(opening_);
+    try {
+        if (driver_) {
+            driver_->require_usable();
+        }
+        return true;
+    } catch (const Error&) {
+        if (driver_->lost()) {
+            return false;
+        }
+        throw;
+    }
+}
+
 void Device::close(Closing closing) {
     const std::scoped_lock lock(users_mutex_);
     if (users_ > 0) {
         base::fail(ErrorCode::invalid_argument, "{} ({}) is in the middle of a render", info().id,
                    info().name);
     }
-    close_unused(is_lost() ? Closing::loss : closing);
+    close_unused(closing == Closing::release && can_release() ? Closing::release : Closing::loss);
 }
 
 void Device::close_unused(Closing closing) {

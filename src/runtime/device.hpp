@@ -72,6 +72,7 @@ public:
 private:
     std::unique_ptr<hal::Memory> allocate(const Allocation::Shape& shape);
     bool is_lost();
+    bool can_release();
     void close_unused(Closing closing);
     void evict_residents(Closing closing);
 

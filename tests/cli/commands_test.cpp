@@ -45,6 +45,11 @@ Words broken_driver() {
             "__EGL_VENDOR_LIBRARY_FILENAMES=absent"};
 }
 
+TEST_F(Commands, CompilesForGl) {
+    EXPECT_THAT(polyglaze({"compile", "blur", "--target", "gles2-fragment"}).out,
+                HasSubstr("#version 100"));
+}
+
 TEST_F(Commands, Version) {
     const Outcome outcome = polyglaze({"--version"});
     EXPECT_EQ(outcome.status, 0);

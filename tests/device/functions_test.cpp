@@ -145,6 +145,8 @@ TEST_P(Functions, TrigonometricAndExponential) {
         {"sinh(a)", [](In x) { return std::sinh(x.a); }},
         {"cosh(a)", [](In x) { return std::cosh(x.a); }},
         {"tanh(a)", [](In x) { return std::tanh(x.a); }},
+        {"1e7 * tanh(1e-7 * a)", [](In x) { return x.a; }},
+        {"atan(0.0 * c, 0.0 * c)", [](In) { return 0; }},
         {"asinh(a)", [](In x) { return std::asinh(x.a); }},
         {"acosh(1.0 + c)", [](In x) { return std::acosh(1 + x.c); }},
         {"atanh(c)", [](In x) { return std::atanh(x.c); }},

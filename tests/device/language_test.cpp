@@ -281,6 +281,32 @@ TEST_P(Language, ASwitchMayHaveHundredsOfCases) {
         declarations + "} return -1; }");
 }
 
+TEST_P(Language, DeepNestingIsRightOrDeclined) {
+    std::string declarations = "int doubled(int key) { int result = -1;";
+    for (int key = 0; key < 100; ++key) {
+        declarations += fmt::format("if (key == {}) result = {}; else\n", key, 2 * key);
+    }
+    const auto check = [&] {
+        expect_integers({{"doubled(5 * m + n)", [](In x) { return 10 * x.m + 2 * x.n; }}},
+                        declarations + "{} return result; }");
+    };
+    if (GetParam().info().api == "opencl") {
+        check();
+    } else {
+        EXPECT_TRUE(raises(check, {ErrorCode::limit_exceeded}, {"nested"}));
+    }
+}
+
+// Software GL stops a shader's loops after 65535 turns in all, so indexing must cost none.
+TEST_P(Language, AnArrayMayBeIndexedThousandsOfTimes) {
+    expect_integers({{"count_of(m, n)", [](In x) { return 50 + (x.m == x.n ? 1 : 0); }}}, R"(
+        int count_of(int first, int bin) {
+            int bins[40];
+            for (int k = 0; k <= 2000; ++k) ++bins[(first + k) % 40];
+            return bins[bin];
+        })");
+}
+
 constexpr std::string_view wild_indices = R"(
     uniform int given[3] = int[](7, 7, 7);
     const int table[3] = int[](4, 5, 6);

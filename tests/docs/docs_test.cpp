@@ -54,8 +54,13 @@ TEST(Manual, ItsFiltersRunAndChangeAnImage) {
     }
 }
 
-TEST(Manual, ItsCppIsTheExample) {
-    const std::string example = text_of("examples/sharpen.cpp");
+TEST(Manual, ItsCppComesFromProgramsThatTheTestsRun) {
+    std::string example;
+    for (const char* file :
+         {"examples/sharpen.cpp", "examples/viewer/main.cpp",
+          "tests/embedding/gl_surfaces_test.cpp", "tests/embedding/opencl_test.cpp"}) {
+        example += text_of(file);
+    }
     for (const std::string& code : blocks_in("cpp")) {
         EXPECT_NE(example.find(code), std::string::npos) << code;
     }

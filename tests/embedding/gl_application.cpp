@@ -64,7 +64,7 @@ GLenum reset_status() {
 
 }  // namespace
 
-GlContext::GlContext(const GlKind& kind) {
+GlContext::GlContext(const GlKind& kind, const GlContext* shared_with) {
     std::vector<EGLint> attributes{kind.es ? EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT
                                            : EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY,
                                    EGL_LOSE_CONTEXT_ON_RESET};
@@ -76,8 +76,9 @@ GlContext::GlContext(const GlKind& kind) {
     }
     attributes.push_back(EGL_NONE);
     EGLDisplay display = first_display();
+    EGLContext shared = shared_with != nullptr ? shared_with->context_.get() : EGL_NO_CONTEXT;
     eglBindAPI(kind.es ? EGL_OPENGL_ES_API : EGL_OPENGL_API);
-    context_.reset(eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes.data()),
+    context_.reset(eglCreateContext(display, EGL_NO_CONFIG_KHR, shared, attributes.data()),
                    [display](EGLContext old) {
                        if (eglGetCurrentContext() == old) {
                            make_none_current();

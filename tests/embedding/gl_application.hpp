@@ -25,7 +25,7 @@ inline void PrintTo(const GlKind& kind, std::ostream* stream) {
 /// The application's context, with no window. It is current from its start.
 class GlContext {
 public:
-    explicit GlContext(const GlKind& kind);
+    explicit GlContext(const GlKind& kind, const GlContext* shared_with = nullptr);
 
     void make_current() const;
     static void make_none_current();

@@ -110,6 +110,24 @@ TEST_P(GlLifetime, AnotherThreadGetsAnErrorUntilTheContextMovesThere) {
     context->make_current();
 }
 
+TEST_P(GlLifetime, AContextThatOnlySharesObjectsIsRefusedAndNothingIsLost) {
+    if (!since(30, 30)) {
+        GTEST_SKIP() << "without vertex arrays, Mesa shares all that we make";
+    }
+    const Image kept = keep_on_device();
+    const GlContext sibling(GetParam(), context.get());
+    GLuint array = 0;
+    glGenVertexArrays(1, &array);
+    glBindVertexArray(array);
+    EXPECT_TRUE(raises([&] { render(kept); }, {ErrorCode::invalid_argument}, {"not current"}));
+    EXPECT_TRUE(raises([&] { device.release(); }, {ErrorCode::invalid_argument}, {"not current"}));
+    EXPECT_TRUE(glIsVertexArray(array));
+    EXPECT_EQ(glGetError(), GL_NO_ERROR);
+
+    context->make_current();
+    EXPECT_TRUE(matches(render(kept), softened(photo)));
+}
+
 TEST_P(GlLifetime, AdoptingNeedsALoaderAndACurrentContext) {
     EXPECT_TRUE(raises([] { adopt_gl_context(GlLoader()); }, {ErrorCode::invalid_argument}));
     EXPECT_TRUE(raises([] { adopt_gl_context([](const char*) -> void* { return nullptr; }); },

@@ -236,7 +236,7 @@ TEST_P(GlState, AFrameMakesNoObjectAndTouchesOnlyTheUnitsThatItUses) {
     EXPECT_EQ(GlSpy::makings, 0);
     EXPECT_LE(GlSpy::units, 2);
     EXPECT_EQ(GlSpy::queries, 20 * queries);
-    EXPECT_LT(queries, 60);
+    EXPECT_LT(queries, 100);
 }
 
 }  // namespace

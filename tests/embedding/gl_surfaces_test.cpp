@@ -54,6 +54,36 @@ TEST_P(GlSurfaces, ATextureMayBeBothSourceAndDestination) {
     EXPECT_TRUE(matches(read_texture(texture), softened(photo)));
 }
 
+TEST_P(GlSurfaces, TheBoundFramebufferMayHoldASource) {
+    const GLuint texture = make_texture(photo);
+    const Surface source(device, gl_texture(texture, size.width, size.height));
+    make_framebuffer(texture);
+    source.image().render(Surface(device, gl_framebuffer(size.width, size.height)),
+                          {.max_tile_edge = 9});
+    EXPECT_TRUE(matches(read_texture(texture), upside_down(reference::decode(photo))));
+}
+
+TEST_P(GlSurfaces, FurtherDrawBuffersAndATexturesSwizzleAndBaseLevelPlayNoPart) {
+    if (!since(33, 32)) {
+        GTEST_SKIP() << "this context lacks some of them";
+    }
+    const GLuint source = make_texture(photo);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_SWIZZLE_R, GL_BLUE);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_BASE_LEVEL, 1);
+    const Bitmap other = Bitmap::noise(size, rgba8, 2);
+    const std::array textures{make_texture(other), make_texture(other)};
+    const std::array<GLenum, 2> points{GL_COLOR_ATTACHMENT0, GL_COLOR_ATTACHMENT1};
+    make_framebuffer(textures[0]);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, points[1], GL_TEXTURE_2D, textures[1], 0);
+    glDrawBuffers(2, points.data());
+
+    Surface(device, gl_texture(source, size.width, size.height))
+        .image()
+        .render(Surface(device, gl_framebuffer(size.width, size.height, rgba8, Origin::top_left)));
+    EXPECT_TRUE(same_bytes(read_texture(textures[0]), photo));
+    EXPECT_TRUE(same_bytes(read_texture(textures[1]), other));
+}
+
 TEST_P(GlSurfaces, ATextureMayLieUpsideDown) {
     const GLuint texture = make_texture(photo);
     const Surface surface(device,
@@ -77,16 +107,18 @@ TEST_P(GlSurfaces, APartOfATextureLeavesTheRestAlone) {
     const Bitmap patch = Bitmap::noise({5, 4}, rgba8, 2);
     const GLuint texture = make_texture(photo);
     NativeView view = gl_texture(texture, 5, 4);
-    view.x = size.width - 5;
-    view.y = size.height - 4;
+    view.x = 7;
+    view.y = 3;
+    view.texture_width = size.width;
+    view.texture_height = size.height;
     const Surface corner(device, view);
     patch.image().render(corner);
 
     const Picture inside = reference::decode(patch);
     const Picture outside = reference::decode(photo);
     const Picture expected(size, [&](int x, int y) {
-        const bool is_inside = x >= view.x && y >= view.y;
-        return is_inside ? inside.at(x + 5 - size.width, y + 4 - size.height) : outside.at(x, y);
+        const bool is_inside = x >= 7 && x < 12 && y >= 3 && y < 7;
+        return is_inside ? inside.at(x - 7, y - 3) : outside.at(x, y);
     });
     EXPECT_TRUE(matches(read_texture(texture), expected));
     EXPECT_TRUE(same_bytes(render(corner.image()), patch));

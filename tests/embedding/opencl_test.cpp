@@ -124,8 +124,8 @@ TEST_F(LentOpenCl, OurWorkTakesItsPlaceInTheQueue) {
                              photo.bytes().data(), 1, &waited_for, nullptr);
 
         const pg::Device device = pg::adopt_opencl_context(context, queue);
-        const Surface source(device, view_of(input));
-        source.image().apply("blur").render(Surface(device, view_of(output)));
+        const pg::Surface source(device, view_of(input));
+        source.image().apply("blur").render(pg::Surface(device, view_of(output)));
 
         clSetUserEventStatus(gate.get(), CL_COMPLETE);
         EXPECT_TRUE(matches(application.read(output.get(), blank), blurred));

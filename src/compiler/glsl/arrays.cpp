@@ -88,7 +88,13 @@ void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
     const std::string name = array_name(index);
     const std::string type = syntax_.type(array.type, use.run);
     switch (array.space) {
-        case Space::local: append_line(locals_, "    {} {}[{}];", type, name, array.length); break;
+        case Space::local:
+            if (needs_search(index)) {
+                declare_searched(index);
+            } else {
+                append_line(locals_, "    {} {}[{}];", type, name, array.length);
+            }
+            break;
         case Space::shared:
             append_line(globals_, "shared {} {}[{}];", type, name, array.length / use.run);
             break;
@@ -107,6 +113,32 @@ void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
         case Space::target: declare_target(index); break;
         default: break;
     }
+}
+
+bool GlslArrays::needs_search(std::uint32_t index) const {
+    return target_.is_minimal() && program_.arrays[index].space == Space::local &&
+           usage_.arrays.at(index).indexed_at_run_time;
+}
+
+/// Defines `NAME_get` and `NAME_set`, which compare an index with every constant one. Loops would
+/// use up the few turns that such drivers allow.
+void GlslArrays::declare_searched(std::uint32_t index) {
+    const ir::Array& array = program_.arrays[index];
+    const std::string name = array_name(index);
+    std::string reads;
+    std::string writes;
+    for (std::uint64_t i = 0; i < array.length; ++i) {
+        append_line(reads, "    x = i == {1} ? {0}[{1}] : x;", name, i);
+        append_line(writes, "    {0}[{1}] = i == {1} ? x : {0}[{1}];", name, i);
+    }
+    append_line(globals_, R"({0} {1}[{2}];
+{0} {1}_get(int i) {{
+    {0} x = {1}[0];
+{3}    return x;
+}}
+void {1}_set(int i, {0} x) {{
+{4}}})",
+                syntax_.type(array.type), name, array.length, reads, writes);
 }
 
 void GlslArrays::declare_buffer(std::string_view name, std::string_view type, bool written) {
@@ -247,6 +279,9 @@ std::string GlslArrays::run_of(const ir::Statement& load) const {
     if (uniforms_.contains(load.target)) {
         return uniform(load);
     }
+    if (is_search(load)) {
+        return fmt::format("{}_get({})", name, index);
+    }
     if (is_narrow(array.type)) {
         return NarrowScalar(name, array.type, index).load();
     }
@@ -262,24 +297,13 @@ std::string GlslArrays::run_of(const ir::Statement& load) const {
     }
 }
 
-bool GlslArrays::needs_search(const ir::Statement& access) const {
-    return target_.is_minimal() && program_.arrays[access.target].space == Space::local &&
-           !program_.values[access.operands[0]].constant;
-}
-
-/// A loop whose counter `i` stands in for an index.
-std::string GlslArrays::by_search(const ir::Statement& access, std::string_view assignment) const {
-    return fmt::format("for (int i = 0; i < {}; i++) if (i == {}) {};",
-                       program_.arrays[access.target].length, syntax_.name(access.operands[0]),
-                       assignment);
+bool GlslArrays::is_search(const ir::Statement& access) const {
+    return needs_search(access.target) && !program_.values[access.operands[0]].constant;
 }
 
 std::string GlslArrays::load(const ir::Statement& statement) const {
     const ir::Values& results = statement.results;
     const std::string first = syntax_.name(results[0]);
-    if (needs_search(statement)) {
-        return by_search(statement, fmt::format("{} = {}[i]", first, array_name(statement.target)));
-    }
     if (results.size() == 1) {
         return fmt::format("{} = {};", first, run_of(statement));
     }
@@ -299,8 +323,9 @@ std::string GlslArrays::store(const ir::Statement& statement) const {
     for (const ir::Value scalar : std::span(statement.operands).subspan(1)) {
         scalars.push_back(syntax_.name(scalar));
     }
-    if (needs_search(statement)) {
-        return by_search(statement, fmt::format("{}[i] = {}", name, scalars[0]));
+    if (is_search(statement)) {
+        return fmt::format("{}_set({}, {});", name, syntax_.name(statement.operands[0]),
+                           scalars[0]);
     }
     if (is_narrow(array.type)) {
         return NarrowScalar(name, array.type, syntax_.name(statement.operands[0]))

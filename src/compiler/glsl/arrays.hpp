@@ -24,6 +24,7 @@ public:
 
 private:
     void declare(std::uint32_t index, const Usage::ArrayUse& use);
+    void declare_searched(std::uint32_t index);
     void declare_buffer(std::string_view name, std::string_view type, bool written);
     void declare_texture(std::string_view name);
     void declare_constant(std::uint32_t index);
@@ -35,8 +36,8 @@ private:
     std::string element(const ir::Statement& access, std::size_t count) const;
     std::string uniform(const ir::Statement& load) const;
     std::string run_of(const ir::Statement& load) const;
-    std::string by_search(const ir::Statement& access, std::string_view assignment) const;
-    bool needs_search(const ir::Statement& access) const;
+    bool needs_search(std::uint32_t index) const;
+    bool is_search(const ir::Statement& access) const;
 
     const ir::Program& program_;
     const Usage& usage_;

@@ -6,12 +6,17 @@
 #include <set>
 #include <utility>
 
+#include "compiler/limits.hpp"
+
 // Most jumps are a `break` or a `continue`. Any other notes its label in the variable `jump`, and
 // what lies between it and the label is skipped. Blocks cost no nesting that way, of which drivers
 // allow little: a switch has a block for each case.
 
 namespace polyglaze::compiler {
 namespace {
+
+/// Past 80 levels, Mesa's software driver silently goes wrong.
+constexpr std::size_t max_depth = 72;
 
 using Labels = std::set<std::uint32_t>;
 
@@ -39,7 +44,8 @@ private:
 
     void open(std::string_view head) {
         line(fmt::format("{} {{", head));
-        ++depth_;
+        require_within(++depth_, max_depth,
+                       "levels of nested statements for GL (each 'else if' is one)");
     }
 
     void close() {

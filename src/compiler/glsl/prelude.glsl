@@ -7,8 +7,12 @@ float pgz_divide(float dividend, float divisor) {
 }
 
 int pgz_to_signed(float x) {
-    if (pgz_is_nan(x)) return 0;
-    return x >= 2147483648.0 ? 2147483647 : int(max(x, -2147483648.0));
+    return pgz_is_nan(x) ? 0 : x >= 2147483648.0 ? 2147483647 : int(max(x, -2147483648.0));
+}
+
+// Near 0 a formula of exponentials cancels its own digits, and the start of the series is exact.
+float pgz_odd(float x, float cubic, float formula) {
+    return abs(x) < 0.05 ? x + cubic * x * x * x : formula;
 }
 
 float pgz_ldexp(float x, int exponent) {

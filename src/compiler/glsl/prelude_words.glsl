@@ -15,8 +15,7 @@ float pgz_bitcast(uint x) { return uintBitsToFloat(x); }
 bool pgz_is_nan(float x) { return (floatBitsToUint(x) & 0x7fffffffu) > 0x7f800000u; }
 
 uint pgz_to_unsigned(float x) {
-    if (pgz_is_nan(x)) return 0u;
-    return x >= 4294967296.0 ? 0xffffffffu : uint(max(x, 0.0));
+    return pgz_is_nan(x) ? 0u : x >= 4294967296.0 ? 0xffffffffu : uint(max(x, 0.0));
 }
 
 // Signed, but by way of magnitudes, since a CPU traps on the least integer over -1.

@@ -110,13 +110,14 @@ std::string_view common_pattern(Op op) {
         case Op::asin: return "atan({0}, sqrt((1.0 - {0}) * (1.0 + {0})))";
         case Op::acos: return "atan(sqrt((1.0 - {0}) * (1.0 + {0})), {0})";
         case Op::atan: return "atan({0})";
-        case Op::atan2: return "atan({0}, {1})";
-        case Op::sinh: return "0.5 * (exp({0}) - exp(-{0}))";
+        case Op::atan2: return "{0} == 0.0 && {1} == 0.0 ? 0.0 : atan({0}, {1})";
+        case Op::sinh: return "pgz_odd({0}, 1.0 / 6.0, 0.5 * (exp({0}) - exp(-{0})))";
         case Op::cosh: return "0.5 * (exp({0}) + exp(-{0}))";
-        case Op::tanh: return "1.0 - 2.0 / (exp(2.0 * {0}) + 1.0)";
-        case Op::asinh: return "sign({0}) * log(abs({0}) + sqrt({0} * {0} + 1.0))";
+        case Op::tanh: return "pgz_odd({0}, -1.0 / 3.0, 1.0 - 2.0 / (exp(2.0 * {0}) + 1.0))";
+        case Op::asinh:
+            return "pgz_odd({0}, -1.0 / 6.0, sign({0}) * log(abs({0}) + sqrt({0} * {0} + 1.0)))";
         case Op::acosh: return "log({0} + sqrt({0} * {0} - 1.0))";
-        case Op::atanh: return "0.5 * log((1.0 + {0}) / (1.0 - {0}))";
+        case Op::atanh: return "pgz_odd({0}, 1.0 / 3.0, 0.5 * log((1.0 + {0}) / (1.0 - {0})))";
         case Op::ldexp: return "pgz_ldexp({0}, int({1}))";
         case Op::exponent: return "{3}(pgz_exponent({0}))";
         case Op::from_signed: return "{3}(int({0}))";

@@ -27,7 +27,9 @@ void Builder::assign(Value variable, Value value) {
 }
 
 Value Builder::snapshot(Value variable) {
-    return compute(Op::copy, {variable});
+    const Value present = this->variable(type(variable));
+    assign(present, variable);
+    return present;
 }
 
 /// Folds constants and the identities that index arithmetic and opaque alpha are full of, and spots
@@ -48,6 +50,12 @@ std::optional<Value> Builder::simplified(Op op, Scalar result_type, const Values
     if (op == Op::div && result_type == Scalar::f32 && known(operands[0]) == bits_of(1.0F)) {
         return compute(Op::reciprocal, {operands[1]});
     }
+    if (op == Op::isub) {
+        return simplified_difference(operands[0], operands[1]);
+    }
+    if (op == Op::imul && (known(operands[0]) == 0 || known(operands[1]) == 0)) {
+        return integer(0);
+    }
     if (op == Op::iadd || op == Op::imul || op == Op::mul) {
         const Bits one = op == Op::mul ? real_bits(result_type, 1) : 1;
         const Bits identity = op == Op::iadd ? 0 : one;
@@ -60,12 +68,43 @@ std::optional<Value> Builder::simplified(Op op, Scalar result_type, const Values
     return std::nullopt;
 }
 
+/// A read at `p + offset` becomes one at that offset again, which all pixels share.
+std::optional<Value> Builder::simplified_difference(Value from, Value taken) {
+    if (from == taken || known(taken) == 0) {
+        return from == taken ? integer(0) : from;
+    }
+    const auto sum = sums_.find(from);
+    if (sum == sums_.end()) {
+        return std::nullopt;
+    }
+    const auto& [op, terms] = sum->second;
+    if (terms[0] == taken) {
+        return op == Op::iadd ? terms[1] : compute(Op::isub, {integer(0), terms[1]});
+    }
+    return op == Op::iadd && terms[1] == taken ? std::optional(terms[0]) : std::nullopt;
+}
+
+Value Builder::once(Recipe recipe, Statement statement) {
+    for (const std::map<Recipe, Value>& values : at_hand_) {
+        if (const auto found = values.find(recipe); found != values.end()) {
+            return found->second;
+        }
+    }
+    const Value result = variable(std::get<Scalar>(recipe));
+    statement.results = {result};
+    append(std::move(statement));
+    return at_hand_.back()[std::move(recipe)] = result;
+}
+
 Value Builder::convert(Op op, Scalar result_type, Values operands) {
     if (const auto simpler = simplified(op, result_type, operands)) {
         return *simpler;
     }
-    const Value result = variable(result_type);
-    append({.kind = Kind::compute, .op = op, .results = {result}, .operands = std::move(operands)});
+    const Value result =
+        once({op, result_type, operands}, {.kind = Kind::compute, .op = op, .operands = operands});
+    if (op == Op::iadd || op == Op::isub) {
+        sums_.try_emplace(result, op, std::move(operands));
+    }
     return result;
 }
 
@@ -91,6 +130,10 @@ Values Builder::load(std::uint32_t array, Value index, std::size_t count) {
     const Array& source = program_.arrays[array];
     if (source.space == Space::constant && count == 1 && known(index)) {
         return {constant(source.type, source.contents.at(*known(index)))};
+    }
+    if (never_changes(source.space) && count == 1) {
+        return {once({array, source.type, {index}},
+                     {.kind = Kind::load, .target = array, .operands = {index}})};
     }
     Values results(count);
     for (Value& result : results) {
@@ -139,7 +182,9 @@ void Builder::append(Statement statement) {
 
 Statements Builder::nested(const std::function<void()>& fill) {
     Statements outer = std::exchange(program_.body, {});
+    at_hand_.emplace_back();
     fill();
+    at_hand_.pop_back();
     return std::exchange(program_.body, std::move(outer));
 }
 

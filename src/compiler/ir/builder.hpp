@@ -2,13 +2,15 @@
 
 #include <functional>
 #include <map>
+#include <tuple>
 #include <utility>
+#include <variant>
 
 #include "compiler/ir/program.hpp"
 
 namespace polyglaze::ir {
 
-/// Appends statements to a program, folding what is constant.
+/// Appends statements to a program, folding what is constant and reusing what is at hand.
 class Builder {
 public:
     Program& program() { return program_; }
@@ -50,10 +52,17 @@ public:
     Statements nested(const std::function<void()>& fill);
 
 private:
+    /// What gives a value: an operation, or the array that it is loaded from.
+    using Recipe = std::tuple<std::variant<Op, std::uint32_t>, Scalar, Values>;
+
     std::optional<Value> simplified(Op op, Scalar result_type, const Values& operands);
+    std::optional<Value> simplified_difference(Value from, Value taken);
+    Value once(Recipe recipe, Statement statement);
 
     Program program_;
     std::map<std::pair<Scalar, Bits>, Value> constants_;
+    std::vector<std::map<Recipe, Value>> at_hand_{1};  // For each list of statements that is open.
+    std::map<Value, std::pair<Op, Values>> sums_;
     std::uint32_t labels_ = 0;
     std::uint64_t statements_ = 0;
 };

@@ -62,6 +62,12 @@ enum class Space : std::uint8_t {
     fragment_position,  ///< As `gl_FragCoord`.
 };
 
+/// Whether loading a scalar gives the same throughout an invocation, and costs little.
+constexpr bool never_changes(Space space) {
+    return space == Space::constant || space == Space::uniform || space == Space::group_id ||
+           space == Space::invocation_id || space == Space::fragment_position;
+}
+
 /// Memory: a row of scalars of one type.
 struct Array {
     Space space;

@@ -31,9 +31,10 @@
     X(core, Uniform4iv) X(core, UseProgram) X(core, VertexAttribPointer) X(core, Viewport) \
     X(framebuffers, BindFramebuffer) X(framebuffers, CheckFramebufferStatus) \
     X(framebuffers, DeleteFramebuffers) X(framebuffers, FramebufferTexture2D) \
-    X(framebuffers, GenFramebuffers) \
+    X(framebuffers, GenFramebuffers) X(framebuffers, GetFramebufferAttachmentParameteriv) \
+    X(framebuffers, IsFramebuffer) \
     X(vertex_arrays, BindVertexArray) X(vertex_arrays, DeleteVertexArrays) \
-    X(vertex_arrays, GenVertexArrays) \
+    X(vertex_arrays, GenVertexArrays) X(vertex_arrays, IsVertexArray) \
     X(version3, GetStringi) X(version3, Uniform1uiv) X(version3, Uniform2uiv) \
     X(version3, Uniform3uiv) X(version3, Uniform4uiv) X(version3, GetIntegeri_v) \
     X(indexed, ColorMaski) X(indexed, Disablei) X(indexed, Enablei) X(indexed, IsEnabledi) \

@@ -74,6 +74,8 @@ void describe_computing(const Api& gl, hal::Description& device) {
     device.max_inputs =
         std::min({device.max_inputs, amount(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS) - 1,
                   amount(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS) - 1});
+    // NVIDIA's GL gives shaders far less of a multiprocessor's memory than its OpenCL does.
+    device.preferred_shared_memory = 12 << 10;
     device.max_groups = 65535;  // What every context allows.
 }
 

@@ -87,6 +87,9 @@ public:
     }
 
     bool lost() const override { return context_->lost(); }
+    void require_usable() override {
+        context_->call([](const Session&) {});
+    }
     void close() override { context_->close(); }
 
 private:

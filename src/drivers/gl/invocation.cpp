@@ -44,7 +44,7 @@ void Invocation::bind(const Session& session, State& state) const {
 
 void Invocation::dispatch(const Session& session, const hal::Grid& grid) const {
     const Api& gl = session.gl;
-    State state(gl, session.owner);
+    State state(gl, session.owner, &session.bindings);
     bind(session, state);
     gl.DispatchCompute(grid.groups[0], grid.groups[1], grid.groups[2]);
     // Shaders and transfers follow; and in the application's context, anything.
@@ -56,7 +56,7 @@ void Invocation::dispatch(const Session& session, const hal::Grid& grid) const {
 void Invocation::draw(const Session& session, std::span<const Resource> targets,
                       const hal::Viewport& viewport) const {
     const Api& gl = session.gl;
-    State state(gl, session.owner);
+    State state(gl, session.owner, &session.bindings);
     std::vector<GLuint> textures;
     for (const Resource& target : targets) {
         textures.push_back(target.name);

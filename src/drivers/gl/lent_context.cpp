@@ -10,8 +10,8 @@
 namespace polyglaze::gl {
 namespace {
 
-/// A shader whose source is found in no other context. GL cannot tell which context is current, and
-/// in the wrong one our names would mean the application's objects.
+/// A shader whose source is found in no other group of contexts. GL cannot tell which context is
+/// current, and in the wrong one our names would mean the application's objects.
 class Marker {
 public:
     explicit Marker(const Api& gl)
@@ -91,7 +91,7 @@ private:
         if (lost_) {
             base::fail(ErrorCode::device_lost, "the GL context was lost");
         }
-        if (!marker_.is_visible()) {
+        if (!marker_.is_visible() || !session_.is_current_in_its_group()) {
             base::fail(ErrorCode::invalid_argument,
                        "the GL context that was adopted is not current on this thread; if it was "
                        "destroyed, call Device::report_lost");

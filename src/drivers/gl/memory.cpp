@@ -52,8 +52,10 @@ hal::Texture inspect_texture(const Session& session, GLuint name, const NativeVi
     if (static_cast<GLuint>(gl.integer(GL_TEXTURE_BINDING_2D)) != name) {
         base::fail(ErrorCode::invalid_argument, "the texture {} is not a GL_TEXTURE_2D", name);
     }
-    auto width = static_cast<GLint>(view.x + view.width);
-    auto height = static_cast<GLint>(view.y + view.height);
+    auto width =
+        static_cast<GLint>(view.texture_width > 0 ? view.texture_width : view.x + view.width);
+    auto height =
+        static_cast<GLint>(view.texture_height > 0 ? view.texture_height : view.y + view.height);
     if (gl.GetTexLevelParameteriv != nullptr) {
         gl.GetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_WIDTH, &width);
         gl.GetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_HEIGHT, &height);
@@ -66,10 +68,36 @@ hal::Texture inspect_texture(const Session& session, GLuint name, const NativeVi
             view.format.channels};
 }
 
+/// 0 if the bound framebuffer has none.
+GLuint texture_drawn_to(const Api& gl) {
+    const GLenum point =
+        gl.DrawBuffers == nullptr ? GL_COLOR_ATTACHMENT0 : gl.integer(GL_DRAW_BUFFER0);
+    if (gl.integer(GL_FRAMEBUFFER_BINDING) == 0 || point == GL_NONE) {
+        return 0;
+    }
+    const auto query = [&](GLenum name) {
+        GLint value = 0;
+        gl.GetFramebufferAttachmentParameteriv(GL_FRAMEBUFFER, point, name, &value);
+        return static_cast<GLuint>(value);
+    };
+    const bool is_texture = query(GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE) == GL_TEXTURE;
+    return is_texture ? query(GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME) : 0;
+}
+
 }  // namespace
 
 Memory::Memory(ContextPtr context, const Resource& resource)
     : resource_(resource), object_(std::move(context), resource.name, deleter_for(resource)) {}
+
+/// Buffers and textures are named apart, so one kind gets the odd numbers.
+std::uintptr_t Memory::underlying_object() const {
+    GLuint name = resource_.name;
+    if (resource_.kind == NativeKind::gl_framebuffer) {
+        object_.context().call(
+            [&](const Session& session) { name = texture_drawn_to(session.gl); });
+    }
+    return 2 * std::uintptr_t{name} + (resource_.kind == NativeKind::gl_buffer ? 1 : 0);
+}
 
 Resource make_buffer(const Session& session, std::uint64_t bytes) {
     const Api& gl = session.gl;

@@ -23,6 +23,7 @@ public:
         return writing || resource_.kind != NativeKind::gl_framebuffer;
     }
     std::uintptr_t native_handle() const override { return resource_.name; }
+    std::uintptr_t underlying_object() const override;
 
 private:
     Resource resource_;

@@ -15,8 +15,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Waking a thread takes about as long as a small kernel, so each side looks out this long first.
-constexpr auto vigil = 60us;
+// Waking a thread takes longer than a small kernel, so each side looks out for a while before it
+// sleeps: the context's thread for a caller's next command, and a caller for the device.
+constexpr auto vigil_for_commands = 250us;
+constexpr auto vigil_for_device = 1500us;
+constexpr auto short_pause = 10us;
 
 /// While the device is waited for, new commands are looked for this often.
 constexpr std::chrono::nanoseconds slice = 100us;
@@ -24,7 +27,7 @@ constexpr std::chrono::nanoseconds slice = 100us;
 constexpr std::size_t longest_queue = 4096;
 
 template <class Condition>
-bool soon(const Condition& condition) {
+bool within(std::chrono::microseconds vigil, const Condition& condition) {
     const auto end = base::Clock::now() + vigil;
     while (!condition() && base::Clock::now() < end) {
         std::this_thread::yield();
@@ -166,7 +169,7 @@ public:
             wanted_ = std::max(wanted_.load(), serial);
         }
         work_arrived_.notify_one();
-        if (!soon(ended)) {
+        if (!within(vigil_for_device, ended)) {
             std::unique_lock lock(mutex_);
             progressed_.wait_until(lock, deadline, ended);
         }
@@ -253,8 +256,10 @@ private:
     /// Waits until there is something to do. Returns false when that can never be again.
     bool take(std::vector<Entry>& batch, const Session& session) {
         const auto busy = [&] { return has_entries_ || wanted_ > completed_ || lost_; };
-        if (!busy() && !soon(busy)) {
+        // A flush starts the device, but costs more than a launch, so it waits for a pause.
+        if (!within(short_pause, busy)) {
             session.gl.Flush();
+            within(vigil_for_commands, busy);
         }
         std::unique_lock lock(mutex_);
         work_arrived_.wait(lock, busy);
@@ -272,6 +277,7 @@ private:
                 entry.fence->interval = run_timed(entry.command, entry.work, session);
                 issued_ = entry.fence->serial;
             } else {
+                session.bindings = {};
                 entry.command(session);
             }
             if (entry.work == Work::transfer) {

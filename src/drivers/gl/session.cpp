@@ -9,6 +9,7 @@ Session::Session(const Loader& loader, Owner context_owner)
 
     constexpr std::array<GLfloat, 8> corners{0, 0, 1, 0, 0, 1, 1, 1};
     State state(gl, owner);
+    state.bind_framebuffer(framebuffer_);  // A name becomes an object when it is first bound.
     state.bind_buffer(GL_ARRAY_BUFFER, corners_);
     gl.BufferData(GL_ARRAY_BUFFER, sizeof corners, corners.data(), GL_STATIC_DRAW);
     if (gl.GenVertexArrays != nullptr) {
@@ -28,6 +29,20 @@ void Session::close() const {
 
 bool Session::was_reset() const {
     return gl.GetGraphicsResetStatus != nullptr && gl.GetGraphicsResetStatus() != GL_NO_ERROR;
+}
+
+bool Session::is_current_in_its_group() const {
+    if (vertex_array_ == 0) {
+        return gl.IsFramebuffer(framebuffer_) == GL_TRUE;
+    }
+    if (gl.IsVertexArray(vertex_array_) != GL_TRUE) {
+        return false;
+    }
+    State state(gl, owner);
+    state.bind_vertex_array(vertex_array_);
+    GLint buffer = 0;
+    gl.GetVertexAttribiv(0, GL_VERTEX_ATTRIB_ARRAY_BUFFER_BINDING, &buffer);
+    return static_cast<GLuint>(buffer) == corners_;
 }
 
 void Session::cover_viewport(State& state) const {

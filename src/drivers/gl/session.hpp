@@ -18,12 +18,19 @@ public:
     /// Whether the driver has reset the context, which only a robust one is told.
     bool was_reset() const;
 
+    /// Whether this context is current, rather than one that shares its buffers and shaders.
+    bool is_current_in_its_group() const;
+
     /// Draws over the whole viewport.
     void cover_viewport(State& state) const;
 
     const Api gl;
     const Owner owner;
     const Formats formats;
+
+    /// What the latest kernel left bound in a context of ours. Whatever makes or deletes objects
+    /// empties it.
+    mutable Bindings bindings;
 
 private:
     friend class Attachments;

@@ -1,6 +1,7 @@
 #include "drivers/gl/state.hpp"
 
 #include <array>
+#include <utility>
 
 namespace polyglaze::gl {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 constexpr GLenum alpha_test = 0x0BC0;
 constexpr GLenum polygon_stipple = 0x0B42;
 constexpr GLenum fog = 0x0B60;
+constexpr GLenum pack_invert = 0x8758;
 constexpr GLenum clamp_fragment_color = 0x891B;
 
 GLenum binding_of(GLenum target) {
@@ -30,6 +32,9 @@ State::~State() {
 }
 
 void State::use_program(GLuint program) {
+    if (known_ != nullptr && std::exchange(known_->program, program) == program) {
+        return;
+    }
     // One that was deleted while in use goes as soon as it is replaced.
     keep(GL_CURRENT_PROGRAM,
          [this](GLuint old) { gl_.UseProgram(gl_.IsProgram(old) == GL_TRUE ? old : 0); });
@@ -43,6 +48,10 @@ void State::bind_buffer(GLenum target, GLuint buffer) {
 
 void State::bind_storage(GLuint index, GLuint buffer) {
     constexpr GLenum target = GL_SHADER_STORAGE_BUFFER;
+    if (known_ != nullptr && index < known_->storage.size() &&
+        std::exchange(known_->storage.at(index), buffer) == buffer) {
+        return;
+    }
     if (restores_) {
         const auto query = [&](GLenum name) {
             GLint64 value = 0;
@@ -126,6 +135,14 @@ void State::sample_plainly() {
     set_texture_parameter(GL_TEXTURE_MAG_FILTER, GL_NEAREST);
     set_texture_parameter(GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
     set_texture_parameter(GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
+    if (gl_.since(21, 30)) {
+        set_texture_parameter(GL_TEXTURE_BASE_LEVEL, 0);
+    }
+    if (gl_.since(33, 30)) {
+        for (const GLint channel : {0, 1, 2, 3}) {
+            set_texture_parameter(GL_TEXTURE_SWIZZLE_R + channel, GL_RED + channel);
+        }
+    }
     if (gl_.has("GL_EXT_texture_sRGB_decode")) {
         set_texture_parameter(GL_TEXTURE_SRGB_DECODE_EXT, GL_SKIP_DECODE_EXT);
     }
@@ -237,11 +254,16 @@ void State::unmask_colors(GLuint targets) {
         gl_.ColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
         return;
     }
-    for (GLuint i = 0; i < targets; ++i) {
-        disable_at(GL_BLEND, i);
-        gl_.GetIntegeri_v(GL_COLOR_WRITEMASK, i, old.data());
-        undos_.emplace_back([this, i, old] { gl_.ColorMaski(i, old[0], old[1], old[2], old[3]); });
-        gl_.ColorMaski(i, GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
+    const GLuint buffers = gl_.integer(GL_MAX_DRAW_BUFFERS);
+    for (GLuint i = 0; i < buffers; ++i) {
+        const GLboolean open = i < targets ? GL_TRUE : GL_FALSE;
+        if (open == GL_TRUE || gl_.integer(GL_DRAW_BUFFER0 + i) != GL_NONE) {
+            disable_at(GL_BLEND, i);
+            gl_.GetIntegeri_v(GL_COLOR_WRITEMASK, i, old.data());
+            undos_.emplace_back(
+                [this, i, old] { gl_.ColorMaski(i, old[0], old[1], old[2], old[3]); });
+            gl_.ColorMaski(i, open, open, open, open);
+        }
     }
 }
 
@@ -266,6 +288,9 @@ void State::pack_tightly() {
         for (const GLenum name : {GL_PACK_ROW_LENGTH, GL_PACK_SKIP_PIXELS, GL_PACK_SKIP_ROWS}) {
             set_store(name, 0);
         }
+    }
+    if (gl_.has("GL_MESA_pack_invert")) {
+        set_store(pack_invert, 0);
     }
     if (!gl_.es()) {
         set_store(GL_PACK_SWAP_BYTES, 0);

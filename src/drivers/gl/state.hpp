@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <vector>
 
@@ -11,12 +12,20 @@ namespace polyglaze::gl {
 /// Whose context it is.
 enum class Owner { polyglaze, application };
 
+/// Binding what is bound already costs a fifth of a launch.
+struct Bindings {
+    GLuint program = 0;
+    std::array<GLuint, 8> storage{};
+};
+
 /// The one way in which the driver changes a context's state. In the application's context it notes
 /// what each change replaces, and puts that back when it ends, so the cost follows what one command
 /// touches. In our own, whatever no command sets keeps its default.
 class State {
 public:
-    State(const Api& gl, Owner owner) : gl_(gl), restores_(owner == Owner::application) {}
+    /// It keeps `known` up to date, and skips what that shows to be needless.
+    State(const Api& gl, Owner owner, Bindings* known = nullptr)
+        : gl_(gl), restores_(owner == Owner::application), known_(restores_ ? nullptr : known) {}
     ~State();
 
     State(const State&) = delete;
@@ -38,7 +47,8 @@ public:
     /// Feeds attribute 0 with pairs of floats from the bound buffer.
     void feed_corners();
 
-    /// Turns off all that could keep a fragment's colour from reaching `targets` draw buffers.
+    /// Turns off all that could keep a fragment's colour from reaching the first `targets` draw
+    /// buffers, and keeps it from the others.
     void draw_plainly(GLuint targets);
 
     // These have transfers move tight rows, to or from the host's memory.
@@ -64,6 +74,7 @@ private:
 
     const Api& gl_;
     bool restores_;
+    Bindings* known_;
     std::vector<std::function<void()>> undos_;
 };
 

@@ -23,6 +23,12 @@ public:
         return reinterpret_cast<std::uintptr_t>(buffer());
     }
 
+    std::uintptr_t underlying_object() const override {
+        auto* const parent =
+            query<cl_mem>(buffer_->clGetMemObjectInfo, buffer(), CL_MEM_ASSOCIATED_MEMOBJECT);
+        return reinterpret_cast<std::uintptr_t>(parent != nullptr ? parent : buffer());
+    }
+
     bool allows(bool writing) const override {
         const auto flags = query<cl_mem_flags>(buffer_->clGetMemObjectInfo, buffer(), CL_MEM_FLAGS);
         return (flags & (writing ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) == 0;
