@@ -122,6 +122,13 @@ TEST_F(Steps, TileAndMemoryLimitReachTheLibrary) {
     EXPECT_EQ(tiles("--tile=200"), 5 * 3);
 }
 
+TEST_F(Steps, RunOnGlAndTakeCoarserIntermediatesOnRequest) {
+    const Outcome outcome = polyglaze({"run", "noise.png", "out.png", "--device", "gl-fragment",
+                                       "--intermediates", "8", "--explain", "blur"});
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.err, ContainsRegex("device: gl-fragment:0.*blur.across; reads rgba8"));
+}
+
 TEST_F(Steps, ExplainShowsThatASecondStartCompilesNothing) {
     const Words cache{"POLYGLAZE_CACHE_DIR=" + fs::absolute("cache").string()};
     const Outcome cold =
