@@ -5,6 +5,10 @@ set(test_environment
     ASAN_OPTIONS=intercept_tls_get_addr=0
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.supp:print_suppressions=0)
 
+# Mesa leaks from a module that it has unloaded by the exit, where no suppression can name it. The
+# tests that destroy its contexts themselves count GL's and OpenCL's objects instead.
+set(no_leak_check ASAN_OPTIONS=detect_leaks=0)
+
 # Registers a command as one test.
 function(polyglaze_add_test name)
     add_test(NAME ${name} COMMAND ${ARGN})

@@ -156,8 +156,8 @@ TEST_P(Formats, HalvesAreRoundedButNotClamped) {
 
 // A device without such textures takes these numbers apart and puts them together in its shaders.
 TEST_P(Formats, FloatsOfEverySizeCopyExactly) {
-    using Limits = std::numeric_limits<float>;
-    std::vector<double> values{0, Limits::max(), Limits::infinity(), -Limits::infinity()};
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    std::vector<double> values{0, std::numeric_limits<float>::max(), infinity, -infinity};
     for (int exponent = -125; exponent < 127; ++exponent) {
         const float power = std::ldexp(1.0F, exponent);
         values.insert(values.end(), {power, std::nextafter(power, 0.0F), -power * 1.2345678F});

@@ -7,7 +7,7 @@ add_executable(embedding_tests
 target_include_directories(embedding_tests PRIVATE ..)
 target_link_libraries(embedding_tests PRIVATE test_harness OpenGL::OpenGL OpenGL::EGL OpenCL::OpenCL)
 
-set(suite $<TARGET_FILE:embedding_tests>)
+set(suite ${no_leak_check} $<TARGET_FILE:embedding_tests>)
 polyglaze_add_test(embedding ${CMAKE_COMMAND} -E env "POCL_DEVICES=pthread pthread" ${suite})
 polyglaze_add_gl_test(embedding-gl21 gl21 "" ${suite} --gtest_filter=*/GlFragment)
 polyglaze_add_gl_test(embedding-es30 es30 "" ${suite} --gtest_filter=*/EsFragment)

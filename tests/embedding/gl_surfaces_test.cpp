@@ -151,7 +151,7 @@ TEST_P(GlSurfaces, AnSrgbTextureGivesAndTakesItsStoredBytes) {
 
 TEST_P(GlSurfaces, BuffersWithPaddedRowsNeedComputeShaders) {
     for (const PixelFormat& format : {rgba8, rgb8, rgba32f}) {
-        const Strides padded{.row = (size.width + 3) * format.channels * sample_size(format.type)};
+        const Strides padded{.row = sample_size(format.type) * format.channels * (size.width + 3)};
         const Bitmap source = Bitmap::noise(size, format, 1, padded);
         const Bitmap blank(size, format, padded);
         NativeView from = gl_buffer(make_buffer(source), size.width, size.height, format);

@@ -1,2 +1,3 @@
 find_package(Python3 REQUIRED)
-polyglaze_add_test(viewer Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/viewer_test.py $<TARGET_FILE:viewer>)
+polyglaze_add_test(viewer ${CMAKE_COMMAND} -E env ${no_leak_check}
+    ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/viewer_test.py $<TARGET_FILE:viewer>)

@@ -28,7 +28,7 @@ void Builder::assign(Value variable, Value value) {
 
 Value Builder::snapshot(Value variable) {
     const Value present = this->variable(type(variable));
-    assign(present, variable);
+    append({.kind = Kind::compute, .results = {present}, .operands = {variable}});
     return present;
 }
 
@@ -53,6 +53,10 @@ std::optional<Value> Builder::simplified(Op op, Scalar result_type, const Values
     if (op == Op::isub) {
         return simplified_difference(operands[0], operands[1]);
     }
+    return without_identity(op, result_type, operands);
+}
+
+std::optional<Value> Builder::without_identity(Op op, Scalar result_type, const Values& operands) {
     if (op == Op::imul && (known(operands[0]) == 0 || known(operands[1]) == 0)) {
         return integer(0);
     }
@@ -96,21 +100,21 @@ Value Builder::once(Recipe recipe, Statement statement) {
     return at_hand_.back()[std::move(recipe)] = result;
 }
 
-Value Builder::convert(Op op, Scalar result_type, Values operands) {
+Value Builder::convert(Op op, Scalar result_type, const Values& operands) {
     if (const auto simpler = simplified(op, result_type, operands)) {
         return *simpler;
     }
     const Value result =
         once({op, result_type, operands}, {.kind = Kind::compute, .op = op, .operands = operands});
     if (op == Op::iadd || op == Op::isub) {
-        sums_.try_emplace(result, op, std::move(operands));
+        sums_.try_emplace(result, op, operands);
     }
     return result;
 }
 
-Value Builder::compute(Op op, Values operands) {
+Value Builder::compute(Op op, const Values& operands) {
     const Scalar result_type = type(operands.front());
-    return convert(op, result_type, std::move(operands));
+    return convert(op, result_type, operands);
 }
 
 Value Builder::select(Value condition, Value if_true, Value if_false) {

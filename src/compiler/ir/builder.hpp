@@ -28,10 +28,10 @@ public:
     Value snapshot(Value variable);
 
     /// For a conversion, or any operation with a result type of its own.
-    Value convert(Op op, Scalar result_type, Values operands);
+    Value convert(Op op, Scalar result_type, const Values& operands);
 
     /// For an operation whose result has its first operand's type.
-    Value compute(Op op, Values operands);
+    Value compute(Op op, const Values& operands);
 
     Value compare(Op op, Value a, Value b) { return convert(op, Scalar::boolean, {a, b}); }
     Value select(Value condition, Value if_true, Value if_false);
@@ -56,6 +56,7 @@ private:
     using Recipe = std::tuple<std::variant<Op, std::uint32_t>, Scalar, Values>;
 
     std::optional<Value> simplified(Op op, Scalar result_type, const Values& operands);
+    std::optional<Value> without_identity(Op op, Scalar result_type, const Values& operands);
     std::optional<Value> simplified_difference(Value from, Value taken);
     Value once(Recipe recipe, Statement statement);
 
