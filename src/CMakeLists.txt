@@ -16,11 +16,18 @@ add_custom_command(
     DEPENDS ${device_code} ${sources} ${headers} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
     VERBATIM)
 
-# A unity build takes one layer at a time.
+# A unity build takes a layer or a few at a time.
+set(group_of_hal base)
+set(group_of_drivers base)
+set(group_of_compute runtime)
+set(group_of_api image)
 foreach(source IN LISTS sources)
     file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR} ${source})
-    string(REGEX MATCH "^[a-z]+" layer ${path})
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
+    string(REGEX MATCH "^[a-z]+" group ${path})
+    if(DEFINED group_of_${group})
+        set(group ${group_of_${group}})
+    endif()
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 
 # The layers as objects, so that tests can reach what the shared library hides.

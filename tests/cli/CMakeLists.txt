@@ -12,3 +12,4 @@ target_compile_definitions(cli_tests PRIVATE
 add_dependencies(cli_tests polyglaze_cli)
 
 polyglaze_add_test(cli cli_tests)
+set_tests_properties(cli PROPERTIES COST 50)

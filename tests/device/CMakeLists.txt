@@ -18,4 +18,5 @@ polyglaze_add_gl_test(device-gl45-fragment gl45 "^gl-fragment.*llvmpipe.*OpenGL 
 polyglaze_add_gl_test(device-gl21-fragment gl21 "^gl-fragment.*llvmpipe.*OpenGL 2.1" ${suite})
 polyglaze_add_gl_test(device-es30-fragment es30 "^gl-fragment.*llvmpipe.*ES 3.0" ${suite})
 polyglaze_add_gl_test(device-es20-fragment es20 "^gl-fragment.*llvmpipe.*ES 2.0" ${suite})
+# The longest tests start first.
 set_tests_properties(device-opencl PROPERTIES COST 100)

@@ -2,13 +2,13 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <future>
 #include <mutex>
 #include <thread>
 #include <utility>
 
 #include "base/fail.hpp"
+#include "drivers/gl/milestones.hpp"
 
 namespace polyglaze::gl {
 namespace {
@@ -21,9 +21,6 @@ constexpr auto vigil_for_commands = 250us;
 constexpr auto vigil_for_device = 1500us;
 constexpr auto short_pause = 10us;
 
-/// While the device is waited for, new commands are looked for this often.
-constexpr std::chrono::nanoseconds slice = 100us;
-
 constexpr std::size_t longest_queue = 4096;
 
 template <class Condition>
@@ -34,49 +31,6 @@ bool within(std::chrono::microseconds vigil, const Condition& condition) {
     }
     return condition();
 }
-
-/// Points in a context's stream of commands, which can be waited for without draining the stream.
-class Milestones {
-public:
-    explicit Milestones(const Api& gl) : gl_(gl) {}
-
-    /// Makes sure of one after the command with this number.
-    void set(std::uint64_t serial) {
-        if (gl_.FenceSync != nullptr && std::exchange(newest_, serial) != serial) {
-            pending_.push_back(
-                {serial, {gl_.FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0), gl_.DeleteSync}});
-            gl_.Flush();
-        }
-    }
-
-    /// Waits a little for the oldest, on the way to `wanted`, and gives its number if it is passed.
-    std::optional<std::uint64_t> approach(std::uint64_t wanted, std::uint64_t issued) {
-        if (wanted > newest_) {
-            set(issued);
-        }
-        if (pending_.empty()) {
-            gl_.Finish();
-            return issued;
-        }
-        if (gl_.ClientWaitSync(pending_.front().sync.get(), 0, slice.count()) ==
-            GL_TIMEOUT_EXPIRED) {
-            return std::nullopt;
-        }
-        const std::uint64_t passed = pending_.front().serial;
-        pending_.pop_front();
-        return passed;
-    }
-
-private:
-    struct Milestone {
-        std::uint64_t serial;
-        std::unique_ptr<std::remove_pointer_t<GLsync>, PFNGLDELETESYNCPROC> sync;
-    };
-
-    const Api& gl_;
-    std::deque<Milestone> pending_;
-    std::uint64_t newest_ = 0;
-};
 
 class OwnContext;
 

@@ -18,34 +18,29 @@ void for_each_row(const hal::Region& region, const Move& move) {
     }
 }
 
+enum class Direction { up, down };
+
+void copy_staged(const Api& gl, State& state, const Transfer& transfer, Direction direction) {
+    const bool up = direction == Direction::up;
+    state.bind_buffer(up ? GL_COPY_READ_BUFFER : GL_COPY_WRITE_BUFFER, transfer.staged->buffer);
+    state.bind_buffer(up ? GL_COPY_WRITE_BUFFER : GL_COPY_READ_BUFFER, transfer.device.name);
+    for_each_row(transfer.region, [&](GLintptr device, GLintptr row, GLsizeiptr bytes) {
+        const GLintptr host = row + static_cast<GLintptr>(transfer.staged->offset);
+        gl.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, up ? host : device,
+                             up ? device : host, bytes);
+    });
+}
+
 void upload_buffer(const Api& gl, State& state, const Transfer& transfer, const std::byte* from) {
-    const auto& [buffer, region, staged] = transfer;
-    state.bind_buffer(GL_COPY_WRITE_BUFFER, buffer.name);
-    if (staged) {
-        state.bind_buffer(GL_COPY_READ_BUFFER, staged->buffer);
-    }
-    for_each_row(region, [&](GLintptr device, GLintptr host, GLsizeiptr bytes) {
-        if (transfer.staged) {
-            host += static_cast<GLintptr>(transfer.staged->offset);
-            gl.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, host, device, bytes);
-        } else {
-            gl.BufferSubData(GL_COPY_WRITE_BUFFER, device, bytes, from + host);
-        }
+    state.bind_buffer(GL_COPY_WRITE_BUFFER, transfer.device.name);
+    for_each_row(transfer.region, [&](GLintptr device, GLintptr host, GLsizeiptr bytes) {
+        gl.BufferSubData(GL_COPY_WRITE_BUFFER, device, bytes, from + host);
     });
 }
 
 void download_buffer(const Api& gl, State& state, const Transfer& transfer, std::byte* to) {
-    const auto& [buffer, region, staged] = transfer;
-    state.bind_buffer(GL_COPY_READ_BUFFER, buffer.name);
-    if (staged) {
-        state.bind_buffer(GL_COPY_WRITE_BUFFER, staged->buffer);
-    }
-    for_each_row(region, [&](GLintptr device, GLintptr host, GLsizeiptr bytes) {
-        if (transfer.staged) {
-            host += static_cast<GLintptr>(transfer.staged->offset);
-            gl.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, device, host, bytes);
-            return;
-        }
+    state.bind_buffer(GL_COPY_READ_BUFFER, transfer.device.name);
+    for_each_row(transfer.region, [&](GLintptr device, GLintptr host, GLsizeiptr bytes) {
         const void* mapped = gl.MapBufferRange(GL_COPY_READ_BUFFER, device, bytes, GL_MAP_READ_BIT);
         if (mapped != nullptr) {
             std::memcpy(to + host, mapped, bytes);
@@ -133,19 +128,23 @@ void download_texture(const Session& session, State& state, const Transfer& tran
 
 void upload(const Session& session, const Transfer& transfer, const std::byte* from) {
     State state(session.gl, session.owner);
-    if (transfer.device.kind == NativeKind::gl_buffer) {
-        upload_buffer(session.gl, state, transfer, from);
-    } else {
+    if (transfer.device.kind != NativeKind::gl_buffer) {
         upload_texture(session, state, transfer, from);
+    } else if (transfer.staged) {
+        copy_staged(session.gl, state, transfer, Direction::up);
+    } else {
+        upload_buffer(session.gl, state, transfer, from);
     }
 }
 
 void download(const Session& session, const Transfer& transfer, std::byte* to) {
     State state(session.gl, session.owner);
-    if (transfer.device.kind == NativeKind::gl_buffer) {
-        download_buffer(session.gl, state, transfer, to);
-    } else {
+    if (transfer.device.kind != NativeKind::gl_buffer) {
         download_texture(session, state, transfer, to);
+    } else if (transfer.staged) {
+        copy_staged(session.gl, state, transfer, Direction::down);
+    } else {
+        download_buffer(session.gl, state, transfer, to);
     }
 }
 

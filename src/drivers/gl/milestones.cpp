@@ -1,0 +1,33 @@
+#include "drivers/gl/milestones.hpp"
+
+#include <utility>
+
+namespace polyglaze::gl {
+
+void Milestones::set(std::uint64_t serial) {
+    if (gl_.FenceSync != nullptr && std::exchange(newest_, serial) != serial) {
+        Sync sync(gl_.FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0), gl_.DeleteSync);
+        pending_.push_back({serial, std::move(sync)});
+        gl_.Flush();
+    }
+}
+
+std::optional<std::uint64_t> Milestones::approach(std::uint64_t wanted, std::uint64_t latest) {
+    // Short, so that commands which arrive meanwhile are not kept from the device.
+    constexpr GLuint64 nanoseconds = 100'000;
+    if (wanted > newest_) {
+        set(latest);
+    }
+    if (pending_.empty()) {
+        gl_.Finish();
+        return latest;
+    }
+    if (gl_.ClientWaitSync(pending_.front().sync.get(), 0, nanoseconds) == GL_TIMEOUT_EXPIRED) {
+        return std::nullopt;
+    }
+    const std::uint64_t passed = pending_.front().serial;
+    pending_.pop_front();
+    return passed;
+}
+
+}  // namespace polyglaze::gl
