@@ -27,7 +27,8 @@ double within_range(const pg::Parameter& parameter, double number) {
 
 bool LiveFilter::reload_if_saved() {
     std::error_code missing;  // Editors remove the file for a moment.
-    const auto saved = std::filesystem::last_write_time(path_, missing);
+    const std::pair saved(std::filesystem::last_write_time(path_, missing),
+                          std::filesystem::file_size(path_, missing));
     if ((missing && saved_) || std::exchange(saved_, saved) == saved) {
         return false;
     }

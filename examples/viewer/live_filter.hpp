@@ -2,10 +2,12 @@
 
 #include <polyglaze/polyglaze.hpp>
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 /// A filter file that follows its editor, with values for its uniforms that keys can change.
@@ -39,7 +41,8 @@ private:
     std::vector<double> value_of(const polyglaze::Parameter& parameter) const;
 
     std::filesystem::path path_;
-    std::optional<std::filesystem::file_time_type> saved_;
+    // With its size, since a file can be emptied and written within one tick of its clock.
+    std::optional<std::pair<std::filesystem::file_time_type, std::uintmax_t>> saved_;
     std::optional<polyglaze::Filter> filter_;
     std::map<std::string, std::vector<double>>
         changes_;  // By type and name, so they outlast edits.
