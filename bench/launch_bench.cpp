@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "compute/kernel.hpp"
+#include "compute/built_shader.hpp"
 #include "drivers/gl/egl.hpp"
 #include "runtime/process.hpp"
 
@@ -86,9 +86,9 @@ public:
 private:
     runtime::Scheduler& scheduler_ = runtime::scheduler();
     runtime::DevicePtr device_ = runtime::devices().find("gl-compute");
-    compute::Kernel kernel_{runtime::cache(), device_, {source}, "add"};
+    compute::BuiltShader kernel_{runtime::cache(), device_, {source}, "add"};
     runtime::BufferPtr sum_ = std::make_shared<runtime::Buffer>(4);
-    compute::Arguments arguments_{{{"sum", sum_}}, {{"step", {step}}}};
+    compute::ShaderArguments arguments_{{{"sum", sum_}}, {{"step", {step}}}};
     runtime::Event last_;
 };
 

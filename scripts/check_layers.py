@@ -9,7 +9,19 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 # The public headers that are plain data, which every layer may use.
-PLAIN_NAMES = ("device_info", "error", "native", "parameter", "pixels")
+PLAIN_NAMES = (
+    "device_info",
+    "error",
+    "extent",
+    "kernel_parameter",
+    "native",
+    "parameter",
+    "pixels",
+    "policy",
+    "region",
+    "split",
+    "texels",
+)
 PLAIN = {f"polyglaze/{name}.hpp" for name in PLAIN_NAMES}
 
 # For each folder, the first components of the project's headers that it may include.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -29,13 +30,20 @@ public:
     /// none does.
     static Device find(std::string_view selector);
 
-    /// The devices of a selection: "all", or selectors separated by commas.
+    /// The devices of a selection: "all", or selectors separated by commas. Work that is given what
+    /// "all" selects uses each piece of hardware once, though several APIs may offer it. Work that is
+    /// given what "auto" selects moves on to the next best device if that one cannot do it.
     static std::vector<Device> select(std::string_view selection);
 
     const DeviceInfo& info() const noexcept;
 
+    /// The most memory that Polyglaze keeps there, or 0 for seven eighths of the device's. Beyond it
+    /// the longest idle buffers move to the host. What one launch needs at once may exceed it.
+    void set_memory_limit(std::uint64_t bytes) const;
+
     /// Frees all that Polyglaze made on the device: memory, programs, queues and its own context.
     /// Surfaces are detached, and images that only the device held become `device_lost` errors.
+    /// Buffers and textures move to the host.
     /// The next render opens it again. Raises `invalid_argument` while a render is using it.
     void release() const;
 
@@ -44,13 +52,17 @@ public:
     /// is current then, which must be of the same kind.
     void report_lost() const;
 
-    bool operator==(const Device& other) const noexcept = default;
+    bool operator==(const Device& other) const noexcept { return device_ == other.device_; }
 
 private:
     friend struct Internals;
-    explicit Device(std::shared_ptr<runtime::Device> device);
+
+    enum class Chosen { by_name, with_all, automatically };
+
+    explicit Device(std::shared_ptr<runtime::Device> device, Chosen chosen = Chosen::by_name);
 
     std::shared_ptr<runtime::Device> device_;
+    Chosen chosen_;
 };
 
 }  // namespace polyglaze

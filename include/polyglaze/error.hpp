@@ -10,7 +10,7 @@ namespace polyglaze {
 /// What went wrong. Later releases may add codes.
 enum class ErrorCode {
     invalid_argument,  ///< The call is wrong: an unknown name, a value out of range.
-    invalid_filter,    ///< A filter's source is wrong. The message gives its file and line.
+    invalid_filter,    ///< A filter's or a kernel's source is wrong. The message says where.
     unsupported,       ///< Valid, but Polyglaze or the device cannot do it.
     limit_exceeded,    ///< Beyond a stated limit, of Polyglaze or of the device.
     no_device,         ///< No device is installed, or none matches the request.
@@ -20,6 +20,7 @@ enum class ErrorCode {
     io,                ///< A file could not be read or written.
     internal,          ///< A fault in Polyglaze.
     device_lost,       ///< A device was lost or released, with the pixels that only it held.
+    cancelled,         ///< The caller asked for a stop.
 };
 
 /// The one exception that Polyglaze raises. A plain value, usable from any thread.

@@ -1,14 +1,15 @@
 #include "polyglaze/device.hpp"
 
 #include "api/internals.hpp"
+#include "base/text.hpp"
 #include "runtime/process.hpp"
 
 namespace polyglaze {
 
-Device::Device(std::shared_ptr<runtime::Device> device) : device_(std::move(device)) {}
+Device::Device(std::shared_ptr<runtime::Device> device, Chosen chosen) : device_(std::move(device)), chosen_(chosen) {}
 
 std::vector<Device> Device::all() {
-    return Internals::wrap(runtime::devices().all());
+    return Internals::wrap(runtime::devices().all(), Chosen::with_all);
 }
 
 std::vector<UnusableDriver> Device::unusable_drivers() {
@@ -20,7 +21,16 @@ Device Device::find(std::string_view selector) {
 }
 
 std::vector<Device> Device::select(std::string_view selection) {
-    return Internals::wrap(runtime::devices().select(selection));
+    const std::string word = base::lower_case(base::trim(selection));
+    Chosen chosen = word == "all" ? Chosen::with_all : Chosen::by_name;
+    if (word == "auto") {
+        chosen = Chosen::automatically;
+    }
+    return Internals::wrap(runtime::devices().select(selection), chosen);
+}
+
+void Device::set_memory_limit(std::uint64_t bytes) const {
+    device_->set_memory_limit(bytes);
 }
 
 void Device::release() const {

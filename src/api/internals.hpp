@@ -2,32 +2,50 @@
 
 #include <utility>
 
+#include "compute/launch.hpp"
 #include "image/filter.hpp"
 #include "image/graph.hpp"
 #include "image/surface.hpp"
 #include "polyglaze/embedding.hpp"
+#include "polyglaze/kernel.hpp"
 
 namespace polyglaze {
 
 /// Converts between the public handles and what they hold.
 struct Internals {
+    using Chosen = Device::Chosen;
+
     static Device wrap(runtime::DevicePtr device) { return Device(std::move(device)); }
-    static std::vector<Device> wrap(const std::vector<runtime::DevicePtr>& devices) {
+    static std::vector<Device> wrap(const std::vector<runtime::DevicePtr>& devices,
+                                    Chosen chosen = Chosen::by_name) {
         std::vector<Device> handles;
         handles.reserve(devices.size());
         for (const runtime::DevicePtr& device : devices) {
-            handles.push_back(wrap(device));
+            handles.push_back(Device(device, chosen));
         }
         return handles;
     }
     static Image wrap(image::Picture picture) {
         return Image(std::make_shared<image::Picture>(std::move(picture)));
     }
+    static Buffer wrap(compute::View view) {
+        return Buffer(std::make_shared<const compute::View>(std::move(view)));
+    }
+    static Event wrap(compute::Work work) {
+        return Event(std::make_shared<const compute::Work>(std::move(work)));
+    }
 
+    static Chosen how_chosen(const Device& device) { return device.chosen_; }
+    static const compute::View& of(const Buffer& buffer) { return *buffer.view_; }
+    static compute::Argument of(const KernelArgument& argument);
     static const runtime::DevicePtr& of(const Device& device) { return device.device_; }
     static const image::Filter& of(const Filter& filter) { return *filter.filter_; }
     static const image::Surface& of(const Surface& surface) { return *surface.surface_; }
     static const image::Picture& of(const Image& image) { return *image.picture_; }
 };
+
+inline compute::Triple triple_of(const Extent& extent) {
+    return {extent.x, extent.y, extent.z};
+}
 
 }  // namespace polyglaze

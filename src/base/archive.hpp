@@ -21,6 +21,11 @@ struct Fields {
     static auto of(auto& self) { return Struct::fields(self); }
 };
 
+template <class First, class Second>
+struct Fields<std::pair<First, Second>> {
+    static auto of(auto& self) { return std::tie(self.first, self.second); }
+};
+
 template <class T>
 void pack_into(std::string& bytes, const T& value) {
     if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {

@@ -40,8 +40,14 @@ void Trace::add_here(std::string_view name, Clock::time_point start) {
     }
     static std::atomic<int> threads_seen = 0;
     thread_local const int thread = threads_seen++;
-    const Interval interval{start, Clock::now()};
-    add(fmt::format("host thread {}", thread), std::string(name), [interval] { return interval; });
+    add_since(fmt::format("host thread {}", thread), name, start);
+}
+
+void Trace::add_since(std::string track, std::string_view name, Clock::time_point start) {
+    if (recording()) {
+        const Interval interval{start, Clock::now()};
+        add(std::move(track), std::string(name), [interval] { return interval; });
+    }
 }
 
 void Trace::finish(const std::filesystem::path& file) {

@@ -31,6 +31,9 @@ public:
     /// Adds a span from `start` until now on the calling thread's track, if recording.
     void add_here(std::string_view name, Clock::time_point start);
 
+    /// The same on a track of that name.
+    void add_since(std::string track, std::string_view name, Clock::time_point start);
+
     /// Stops recording, and writes Chrome trace JSON.
     void finish(const std::filesystem::path& file);
 

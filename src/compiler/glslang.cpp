@@ -4,6 +4,7 @@
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
 
+#include <charconv>
 #include <memory>
 #include <mutex>
 
@@ -42,17 +43,39 @@ constexpr int glsl_version = 450;
 }
 
 /// The shader keeps `text`, which must outlive it.
-std::unique_ptr<glslang::TShader> make_shader(const char* const& text, EShLanguage stage) {
+std::unique_ptr<glslang::TShader> make_shader(const char* const& text, EShLanguage stage,
+                                              glslang::EShClient client = glslang::EShClientOpenGL) {
     static std::once_flag once;
     std::call_once(once, glslang::InitializeProcess);
     auto shader = std::make_unique<glslang::TShader>(stage);
     shader->setStrings(&text, 1);
-    shader->setEnvInput(glslang::EShSourceGlsl, stage, glslang::EShClientOpenGL, 100);
-    shader->setEnvClient(glslang::EShClientOpenGL, glslang::EShTargetOpenGL_450);
+    shader->setEnvInput(glslang::EShSourceGlsl, stage, client, 100);
+    shader->setEnvClient(client, client == glslang::EShClientOpenGL ? glslang::EShTargetOpenGL_450
+                                                                    : glslang::EShTargetVulkan_1_0);
     shader->setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_0);
     shader->setAutoMapLocations(true);
     shader->setAutoMapBindings(true);
     return shader;
+}
+
+spirv::Words link_alone(glslang::TShader& shader, EShMessages rules, std::string_view name) {
+    glslang::TProgram program;
+    program.addShader(&shader);
+    if (!program.link(rules)) {
+        fail_with_log(program.getInfoLog(), name);
+    }
+    spirv::Words module;
+    glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), module);
+    return module;
+}
+
+int line_of_first_error(std::string_view log) {
+    constexpr std::string_view marker = "ERROR: 0:";
+    int line = 0;
+    if (const std::size_t start = log.find(marker); start != std::string_view::npos) {
+        std::from_chars(log.data() + start + marker.size(), log.data() + log.size(), line);
+    }
+    return line;
 }
 
 }  // namespace
@@ -79,14 +102,30 @@ spirv::Words compile_glsl(const std::string& source, std::string_view name, Unca
     if (!shader->parse(GetDefaultResources(), glsl_version, false, rules)) {
         fail_with_log(shader->getInfoLog(), name);
     }
-    glslang::TProgram program;
-    program.addShader(shader.get());
-    if (!program.link(rules)) {
-        fail_with_log(program.getInfoLog(), name);
+    return link_alone(*shader, rules, name);
+}
+
+/// Only OpenGL's dialect has uniforms outside blocks, and only Vulkan's has push constants. If both
+/// refuse, the one that read farther is the one that was meant.
+spirv::Words compile_compute_shader(const std::string& source, std::string_view name) {
+    const char* const text = source.c_str();
+    // What a device allows is checked for that device.
+    TBuiltInResource limits = *GetDefaultResources();
+    limits.maxComputeWorkGroupSizeZ = limits.maxComputeWorkGroupSizeY = 1 << 16;
+    limits.maxComputeWorkGroupSizeX = limits.maxAtomicCounterBindings = 1 << 16;
+    std::string log;
+    for (const auto client : {glslang::EShClientOpenGL, glslang::EShClientVulkan}) {
+        const auto rules = static_cast<EShMessages>(
+            EShMsgSpvRules | (client == glslang::EShClientVulkan ? EShMsgVulkanRules : EShMsgDefault));
+        const auto shader = make_shader(text, EShLangCompute, client);
+        if (shader->parse(&limits, glsl_version, false, rules)) {
+            return link_alone(*shader, rules, name);
+        }
+        if (log.empty() || line_of_first_error(shader->getInfoLog()) > line_of_first_error(log)) {
+            log = shader->getInfoLog();
+        }
     }
-    spirv::Words module;
-    glslang::GlslangToSpv(*program.getIntermediate(language), module);
-    return module;
+    fail_with_log(log, name);
 }
 
 }  // namespace polyglaze::compiler

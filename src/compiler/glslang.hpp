@@ -18,4 +18,7 @@ std::string preprocess_glsl(const std::string& source, std::string_view name);
 spirv::Words compile_glsl(const std::string& source, std::string_view name, Uncalled functions,
                           ShaderStage stage = ShaderStage::compute);
 
+/// A user's compute shader, in the OpenGL dialect or in Vulkan's.
+spirv::Words compile_compute_shader(const std::string& source, std::string_view name);
+
 }  // namespace polyglaze::compiler

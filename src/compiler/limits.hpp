@@ -5,7 +5,7 @@
 
 #include "base/fail.hpp"
 
-// The limits that docs/writing-filters.md states.
+// The limits that docs/writing-filters.md and docs/kernels.md state.
 
 namespace polyglaze::compiler {
 
@@ -14,6 +14,15 @@ inline constexpr std::uint64_t max_stage_inputs = 16;
 inline constexpr std::uint64_t max_instructions = 200'000;
 inline constexpr std::uint64_t max_local_array_bytes = 64 << 10;
 inline constexpr std::uint64_t max_numbers_in_value = 1 << 20;
+inline constexpr std::uint64_t max_kernel_resources = 48;
+inline constexpr std::uint64_t max_module_bytes = 16 << 20;
+
+/// Kernels count words with 32 bits.
+inline constexpr std::uint64_t max_buffer_bytes = (std::uint64_t{4} << 32) - 16;
+
+/// Filtering finds a texel with a float, and a texel's place is an `int`.
+inline constexpr std::uint64_t max_texture_edge = 1 << 20;
+inline constexpr std::uint64_t max_texels = 1 << 29;
 
 inline void require_within(std::uint64_t amount, std::uint64_t limit, std::string_view what) {
     if (amount > limit) {

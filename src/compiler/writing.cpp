@@ -13,11 +13,17 @@ Usage::Usage(const ir::Program& program) {
         for (const ir::Value result : statement.results) {
             variables[program.values[result].type].insert(result);
         }
-        if (statement.kind == load || statement.kind == store) {
+        if (ir::is_access(statement)) {
             ArrayUse& use = arrays[statement.target];
-            use.written |= statement.kind == store;
+            const std::size_t count =
+                statement.kind == store ? statement.operands.size() - 1 : statement.results.size();
+            use.read |= statement.kind != store;
+            use.written |= statement.kind != load;
             use.indexed_at_run_time |= !program.values[statement.operands[0]].constant;
-            use.run = std::max({use.run, statement.results.size(), statement.operands.size() - 1});
+            use.run = std::max(use.run, count);
+            use.narrowest_write = std::min(use.narrowest_write, statement.kind == load ? 4 : count);
+        } else if (statement.kind == fence) {
+            fences_buffers |= statement.target != 0;
         } else if (statement.kind == jump) {
             labels.insert(statement.target);
         }

@@ -19,9 +19,11 @@ inline constexpr std::uint64_t max_words_by_value = 160;
 /// What a program's statements use, which is all that needs declaring.
 struct Usage {
     struct ArrayUse {
+        bool read = false;
         bool written = false;
         bool indexed_at_run_time = false;
         std::size_t run = 1;  ///< The most scalars that one access moves.
+        std::size_t narrowest_write = 4;
     };
 
     explicit Usage(const ir::Program& program);
@@ -29,6 +31,7 @@ struct Usage {
     std::map<ir::Scalar, std::set<ir::Value>> variables;
     std::map<std::uint32_t, ArrayUse> arrays;
     std::set<std::uint32_t> labels;
+    bool fences_buffers = false;
 };
 
 std::string variable_name(ir::Value value);

@@ -1,53 +1,105 @@
 #pragma once
 
 #include <array>
-#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "compiler/kernel_code.hpp"
-#include "compiler/link.hpp"
-#include "compute/program.hpp"
-#include "runtime/scheduler.hpp"
+#include "compute/arguments.hpp"
+#include "compute/code.hpp"
+
+// What portable and native kernels have in common.
 
 namespace polyglaze::compute {
 
-/// A uniform's components, each as the bits of a 32-bit number.
-using Words = std::vector<std::uint32_t>;
+using GroupSize = std::array<std::uint32_t, 3>;
 
-/// What a launch binds, by name. Names that the kernel does not use are ignored.
-struct Arguments {
-    std::map<std::string, runtime::BufferPtr> buffers;
-    std::map<std::string, Words> uniforms;
+/// A kernel with its arguments checked and packed, for any device. Immutable once it is bound.
+class Call {
+public:
+    virtual ~Call() = default;
+
+    /// Queues a part of a grid of `all` work groups. The memory is that of `Operands::accesses`.
+    virtual hal::FencePtr issue(const runtime::Resources& resources, const hal::Grid& part,
+                                const Triple& all) const = 0;
+
+    std::shared_ptr<Code> code;
+    std::uint64_t local_bytes = 0;  ///< What its arguments ask of a work group's memory.
 };
 
-/// A shader that is ready to run on one device. Immutable, and safe from any thread, for as long as
-/// the device is not closed.
-class Kernel {
+/// The buffers and textures of a launch. A view that the kernel cannot address as it is gets a
+/// stand-in, with a copy before the launch and another after.
+class Operands {
 public:
-    /// If the cache has it, neither our compiler nor the driver's is started.
-    Kernel(runtime::Cache& cache, const runtime::DevicePtr& device, const compiler::Shader& shader,
-           std::string name);
+    explicit Operands(runtime::Scheduler& scheduler) : scheduler_(scheduler) {}
 
-    bool was_compiled() const { return loaded_.compiled; }
+    /// For a kernel that takes only offsets that are multiples of `alignment`, or with 0 none.
+    /// Returns the bytes that it gets.
+    runtime::Range add(std::size_t formal, const View& view, bool written, std::uint64_t alignment);
 
-    /// For a compute shader.
-    runtime::Event launch(runtime::Scheduler& scheduler, const Arguments& arguments,
-                          const std::array<std::uint64_t, 3>& groups, bool timed = false) const;
+    void add_texture(std::size_t formal, const View& texels, bool written);
+    void add_bytes(std::size_t formal, std::span<const std::byte> bytes);
 
-    /// For a fragment shader, each of whose outputs goes to the buffer of its name.
-    runtime::Event draw(runtime::Scheduler& scheduler, const Arguments& arguments,
-                        const hal::Viewport& viewport) const;
+    /// Adds the copies from the stand-ins that were written.
+    void copy_back(std::vector<runtime::Event>& events) const;
+
+    std::vector<runtime::Access> accesses;
+    std::vector<std::size_t> formals;  ///< One for each access.
 
 private:
-    template <class Extent>
-    runtime::Event submit(runtime::Scheduler& scheduler, const Arguments& arguments,
-                          const Extent& extent) const;
+    struct StandIn {
+        View original;
+        View twin;
+    };
 
-    runtime::DevicePtr device_;
-    std::string name_;
-    LoadedProgram loaded_;
-    compiler::KernelInterface interface_;
+    runtime::Scheduler& scheduler_;
+    std::vector<StandIn> written_;
 };
+
+/// Immutable, and safe from any thread.
+class Kernel {
+public:
+    struct Interface {
+        std::vector<compiler::Formal> formals;
+        std::vector<KernelParameter> parameters;  ///< Those of the formals.
+        GroupSize group_size{};                   ///< Zeros if the launch may choose.
+
+        Interface(std::vector<compiler::Formal> all, const GroupSize& size);
+    };
+
+    /// How a grid can be launched in parts.
+    enum class Parts {
+        never,
+        with_own_group_ids,  ///< Only the invocations' global ids are those of the whole.
+        unnoticed,
+    };
+
+    Kernel(std::string name, Parts parts) : name_(std::move(name)), parts_(parts) {}
+    virtual ~Kernel() = default;
+
+    const std::string& name() const { return name_; }
+    Parts parts() const { return parts_; }
+
+    /// Null until it has been built for some device, if only a driver can tell.
+    virtual const Interface* interface() const = 0;
+
+    /// The code for the plainest arguments.
+    virtual std::shared_ptr<Code> usual_code() const = 0;
+
+    /// `arguments` are what `match` gave.
+    virtual std::shared_ptr<const Call> bind(std::span<const Argument* const> arguments,
+                                             Operands& operands) const = 0;
+
+    // These raise `invalid_argument` unless overridden.
+
+    virtual std::shared_ptr<const Kernel> specialise(std::span<const Argument> constants) const;
+    virtual std::string binary(const runtime::DevicePtr& device) const;
+
+private:
+    std::string name_;
+    Parts parts_;
+};
+
+using KernelPtr = std::shared_ptr<const Kernel>;
 
 }  // namespace polyglaze::compute

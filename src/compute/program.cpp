@@ -8,7 +8,7 @@ namespace polyglaze::compute {
 
 LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
                            const std::string& identity,
-                           const std::function<GeneratedSource()>& generate) {
+                           const std::function<FreshProgram()>& build) {
     LoadedProgram loaded;
     const auto keep = [&](std::unique_ptr<hal::Program> built, std::string notes) {
         auto resident = std::make_shared<BuiltProgram>(std::move(built));
@@ -16,15 +16,13 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
         return std::make_shared<const Program>(Program{std::move(resident), std::move(notes)});
     };
     const auto make = [&]() -> runtime::Cache::Made<Program> {
-        hal::Device& driver = device->driver();
+        device->driver();  // Opening it is no part of the build.
         const auto start = base::Clock::now();
-        auto [source, notes] = generate();
-        std::unique_ptr<hal::Program> built = driver.build(source);
+        auto [built, entry_point, options, notes, is_for_disk] = build();
         loaded.compiled = true;
-        const std::string binary = built->binary();
-        base::trace().add_here("build for " + device->info().id, start);
-        std::string entry =
-            binary.empty() ? "" : base::pack(notes, source.entry_point, source.options, binary);
+        const std::string binary = is_for_disk ? built->binary() : "";
+        base::trace().add_since(device->track("builds"), "build", start);
+        std::string entry = binary.empty() ? "" : base::pack(notes, entry_point, options, binary);
         return {keep(std::move(built), std::move(notes)), std::move(entry)};
     };
     const auto restore = [&](std::string_view bytes) {
@@ -40,6 +38,16 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
         base::pack(info.api, info.vendor, info.name, info.driver, identity), device->serial()};
     loaded.program = cache.get<Program>(key, make, restore);
     return loaded;
+}
+
+LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
+                           const std::string& identity,
+                           const std::function<GeneratedSource()>& generate) {
+    return load_program(cache, device, identity, [&] {
+        auto [source, notes] = generate();
+        return FreshProgram{device->driver().build(source), source.entry_point, source.options,
+                            std::move(notes)};
+    });
 }
 
 LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,

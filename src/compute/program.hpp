@@ -16,6 +16,15 @@ struct GeneratedSource {
     std::string notes;
 };
 
+/// A program that the driver has just built, and what loading its binary will take.
+struct FreshProgram {
+    std::unique_ptr<hal::Program> built;
+    std::string entry_point;
+    std::string options;
+    std::string notes;
+    bool is_for_disk = true;
+};
+
 /// The cache may keep one for longer than its device stays open, so it is a resident.
 class BuiltProgram final : public runtime::Resident {
 public:
@@ -42,8 +51,12 @@ struct LoadedProgram {
     bool compiled = false;  ///< Whether this call had to build it from source.
 };
 
-/// A program from the cache, or else built from what `generate` gives. `identity` must determine
-/// that; the device and its driver are added to it here.
+/// A program from the cache, or else from `build`. `identity` must determine what that gives; the
+/// device and its driver are added to it here.
+LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
+                           const std::string& identity, const std::function<FreshProgram()>& build);
+
+/// The same for a source that is made on demand.
 LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
                            const std::string& identity,
                            const std::function<GeneratedSource()>& generate);

@@ -8,6 +8,7 @@
 #include "compiler/ir/lanes.hpp"
 #include "compiler/lower/lower.hpp"
 #include "compiler/opencl/writer.hpp"
+#include "compute/grid.hpp"
 
 namespace polyglaze::compute {
 namespace {
@@ -17,8 +18,8 @@ compiler::OpenClTarget opencl_target(const hal::Description& device) {
             .doubles = device.limits.doubles};
 }
 
-compiler::GlslTarget glsl_target(const compiler::Shader& shader, const hal::Description& device) {
-    return {device.glsl.version, device.glsl.es, shader.stage, device.glsl.uniform_vectors};
+compiler::GlslTarget glsl_target(compiler::ShaderStage stage, const hal::Description& device) {
+    return {device.glsl.version, device.glsl.es, stage, device.glsl.uniform_vectors};
 }
 
 void require_within_limits(const compiler::KernelInterface& interface,
@@ -39,21 +40,59 @@ void require_within_limits(const compiler::KernelInterface& interface,
     }
 }
 
+void require_shared_memory(const ir::Program& program, const hal::Description& device) {
+    std::uint64_t bytes = 0;
+    for (const ir::Array& array : program.arrays) {
+        if (array.space == ir::Space::shared) {
+            bytes += array.length * std::max<std::uint64_t>(ir::size_of(array.type), 4);
+        }
+    }
+    if (bytes > device.limits.shared_memory) {
+        base::fail(ErrorCode::limit_exceeded,
+                   "it has {} bytes of shared memory, and the device's limit is {}", bytes,
+                   device.limits.shared_memory);
+    }
+}
+
+compiler::KernelCode write_for(const ir::Program& program, compiler::ShaderStage stage,
+                               const hal::Description& device) {
+    compiler::KernelCode code = device.glsl.version == 0
+                                    ? compiler::write_opencl(program, opencl_target(device))
+                                    : compiler::write_glsl(program, glsl_target(stage, device));
+    require_within_limits(code.interface, device);
+    return code;
+}
+
 }  // namespace
 
 compiler::KernelCode translate(const compiler::Shader& shader, const hal::Description& device) {
     ir::Program program = compiler::lower(compiler::link(shader));
     ir::hoist_invariants(program);
     ir::merge_lanes(program, shader.lanes);
-    compiler::KernelCode code = device.glsl.version == 0
-                                    ? compiler::write_opencl(program, opencl_target(device))
-                                    : compiler::write_glsl(program, glsl_target(shader, device));
-    require_within_limits(code.interface, device);
+    return write_for(program, shader.stage, device);
+}
+
+compiler::KernelCode translate(const compiler::KernelModule& module,
+                               const compiler::Variant& variant, const hal::Description& device) {
+    require_group_size(module.signature.group_size, device);
+    const ir::Program program = compiler::lower_kernel(module.binary, module.signature, variant);
+    require_shared_memory(program, device);
+    compiler::KernelCode code = write_for(program, compiler::ShaderStage::compute, device);
+    if (const std::size_t buffers = code.interface.memory.size(); buffers > device.max_inputs + 1) {
+        base::fail(ErrorCode::limit_exceeded,
+                   "it uses {} buffers and textures, and the device's limit is {}", buffers,
+                   device.max_inputs + 1);
+    }
     return code;
 }
 
+std::string translation_identity(const base::Digest& variant, const hal::Description& device) {
+    return base::pack(opencl_target(device), glsl_target(compiler::ShaderStage::compute, device),
+                      variant);
+}
+
 std::string translation_identity(const compiler::Shader& shader, const hal::Description& device) {
-    return base::pack(opencl_target(device), glsl_target(shader, device), shader.identity());
+    return base::pack(opencl_target(device), glsl_target(shader.stage, device), shader.identity());
 }
 
 }  // namespace polyglaze::compute

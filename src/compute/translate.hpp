@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/digest.hpp"
+#include "compiler/kernel/compile.hpp"
 #include "compiler/kernel_code.hpp"
 #include "compiler/link.hpp"
 #include "hal/description.hpp"
@@ -9,8 +11,11 @@ namespace polyglaze::compute {
 /// A shader in the language of a device, which need not be present. Raises `unsupported` or
 /// `limit_exceeded` with the reason if the device cannot run it.
 compiler::KernelCode translate(const compiler::Shader& shader, const hal::Description& device);
+compiler::KernelCode translate(const compiler::KernelModule& module,
+                               const compiler::Variant& variant, const hal::Description& device);
 
 /// Bytes that determine the translation.
+std::string translation_identity(const base::Digest& variant, const hal::Description& device);
 std::string translation_identity(const compiler::Shader& shader, const hal::Description& device);
 
 }  // namespace polyglaze::compute

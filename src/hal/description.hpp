@@ -3,9 +3,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
 
 #include "polyglaze/device_info.hpp"
 #include "polyglaze/pixels.hpp"
+#include "polyglaze/texels.hpp"
 
 namespace polyglaze::hal {
 
@@ -15,6 +18,9 @@ struct Texture {
     std::uint64_t height = 0;
     SampleType type = SampleType::u8;
     int channels = 4;
+
+    /// Set for a compute kernel's texture. `type` then gives only the size of a sample.
+    std::optional<TexelType> texel_type;
 
     std::uint64_t texel_bytes() const { return channels * sample_size(type); }
     std::uint64_t row_bytes() const { return width * texel_bytes(); }
@@ -31,6 +37,13 @@ struct Description : DeviceInfo {
 
     Glsl glsl;
 
+    /// Devices with the same `family` are different hardware: they come from one OpenCL platform,
+    /// or are GL contexts of one kind.
+    std::string family;
+    std::string uuid;  ///< The card's, the same in every API. Empty if the driver does not tell.
+
+    bool takes_spir = false;
+
     /// Without them a device has only textures, and can only draw.
     bool has_buffers = true;
 
@@ -39,7 +52,10 @@ struct Description : DeviceInfo {
 
     std::uint64_t max_inputs = 47;       ///< Buffers and textures that one kernel can read.
     std::uint64_t max_targets = 0;       ///< Textures that one draw can write.
-    std::uint64_t max_groups = 1 << 30;  ///< Along each axis of a grid.
+
+    // Along each axis: the work groups of a grid, and the invocations of a work group.
+    std::array<std::uint64_t, 3> max_groups{1U << 31, 1U << 31, 1U << 31};
+    std::array<std::uint64_t, 3> max_group_shape{1024, 1024, 64};
 
     /// Work groups that share more than this leave too few of them resident.
     std::uint64_t preferred_shared_memory = 40 << 10;

@@ -3,17 +3,22 @@
 #include <thread>
 
 #include "base/fail.hpp"
+#include "base/text.hpp"
 
 namespace polyglaze::hal {
 namespace {
 
 class HeapMemory final : public Memory {
 public:
-    explicit HeapMemory(std::uint64_t bytes) : bytes_(bytes) {}
-    std::byte* host_address() override { return bytes_.data(); }
+    explicit HeapMemory(std::uint64_t bytes)
+        : bytes_(std::make_unique_for_overwrite<Bytes>(bytes)) {}
+
+    std::byte* host_address() override { return bytes_.get(); }
 
 private:
-    std::vector<std::byte> bytes_;
+    using Bytes = std::byte[];  // NOLINT(*-avoid-c-arrays): a vector would touch every page.
+
+    std::unique_ptr<Bytes> bytes_;
 };
 
 }  // namespace
@@ -39,7 +44,12 @@ std::unique_ptr<Memory> Device::wrap(const NativeView& /*view*/, std::uint64_t /
 }
 
 std::unique_ptr<Memory> allocate_on_heap(std::uint64_t bytes) {
-    return std::make_unique<HeapMemory>(bytes);
+    try {
+        return std::make_unique<HeapMemory>(bytes);
+    } catch (const std::bad_alloc&) {
+        base::fail(ErrorCode::out_of_memory, "the host has no room for {}",
+                   base::describe_bytes(bytes));
+    }
 }
 
 }  // namespace polyglaze::hal

@@ -14,6 +14,7 @@
 
 #include "base/trace.hpp"
 #include "hal/description.hpp"
+#include "polyglaze/kernel_parameter.hpp"
 #include "polyglaze/native.hpp"
 
 // What a driver implements. Drivers check nothing and remember nothing: arguments are valid, and
@@ -81,11 +82,33 @@ struct Region {
     std::uint64_t host_pitch = 0;
 };
 
+/// Rows of bytes to copy from one buffer to another. Within one buffer there is just one row.
+struct RowCopy {
+    struct Side {
+        std::uint64_t offset = 0;
+        std::uint64_t pitch = 0;
+    };
+
+    Side to;
+    Side from;
+    std::uint64_t row_bytes = 0;
+    std::uint64_t rows = 1;
+};
+
 struct ProgramSource {
     std::string text;
     std::string entry_point;
     std::string options;
     bool draws = false;  ///< Whether it is a fragment shader.
+
+    /// Whether a user wrote it. Its arguments then follow `Program::reflect`.
+    bool is_native = false;
+};
+
+struct Reflection {
+    std::vector<KernelParameter> parameters;
+    std::array<std::uint32_t, 3> group_size{};  ///< Zeros if the launch may choose.
+    std::uint64_t shared_bytes = 0;             ///< Without those that arguments ask for.
 };
 
 /// One built kernel.
@@ -95,15 +118,34 @@ public:
 
     /// What `Device::load` takes. Empty if the driver gives none.
     virtual std::string binary() = 0;
+
+    /// For a native source. A program that was loaded from a binary may know less.
+    virtual Reflection reflect() { return {}; }
 };
 
-/// Memory, or the bytes of a value. The bytes are copied by the launch.
-using Argument = std::variant<Memory*, std::span<const std::byte>>;
+/// A native kernel's buffer with the size that it is to see, or its texture with a sampler.
+struct Binding {
+    Memory* memory = nullptr;
+    std::uint64_t bytes = 0;
+    Sampler sampler;
+};
+
+/// The bytes of a value are copied by the launch.
+using Argument = std::variant<Memory*, std::span<const std::byte>, Binding, Sampler, LocalMemory>;
 
 struct Grid {
     std::array<std::uint64_t, 3> groups{1, 1, 1};
+
+    /// With zeros `groups` counts invocations, and an OpenCL driver chooses.
     std::array<std::uint32_t, 3> group_size{1, 1, 1};
+
     bool timed = false;  ///< If not, the fence's timing may be only that of queueing the work.
+
+    /// Whether a transfer or the host will soon wait for just this launch. If not, the driver may
+    /// put off starting it, and its fence may end only with later launches.
+    bool awaited = true;
+
+    std::array<std::uint64_t, 3> first_group{};  ///< For native OpenCL kernels.
 };
 
 /// The texels that a fragment shader runs for.
@@ -133,6 +175,7 @@ public:
     virtual FencePtr upload(Memory& to, const std::byte* from, const Region& region,
                             After after) = 0;
     virtual FencePtr download(std::byte* to, Memory& from, const Region& region, After after) = 0;
+    virtual FencePtr copy(Memory& to, Memory& from, const RowCopy& rows, After after) = 0;
     virtual FencePtr launch(Program& program, std::span<const Argument> arguments, const Grid& grid,
                             After after) = 0;
 

@@ -45,8 +45,8 @@ public:
 
 private:
     struct ReadyPass {
-        compute::Kernel kernel;
-        compute::Arguments arguments;
+        compute::BuiltShader kernel;
+        compute::ShaderArguments arguments;
     };
 
     struct Tile {

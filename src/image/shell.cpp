@@ -262,7 +262,7 @@ private:
 };
 
 void bind_image(const std::string& name, const Piece& piece, const Packing& packing,
-                compute::Arguments& arguments) {
+                compute::ShaderArguments& arguments) {
     const auto [x, y, row_step] = anchor_of(piece, packing);
     const std::int64_t element = element_bytes(packing);
     arguments.buffers[name] = piece.buffer;
@@ -287,7 +287,7 @@ std::array<std::uint64_t, 3> groups_for(const Pass& pass, const Rect& area) {
 }
 
 void bind_tile(const Plan& plan, const Pass& pass, const Rect& area, std::span<const Piece> pieces,
-               compute::Arguments& arguments) {
+               compute::ShaderArguments& arguments) {
     arguments.uniforms["area"] = words_of(area);
     bind_image("result", pieces[pass.output], plan.slots[pass.output].packing, arguments);
     for (std::size_t i = 0; i < pass.inputs.size(); ++i) {

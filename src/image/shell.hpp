@@ -3,7 +3,7 @@
 #include <span>
 
 #include "compiler/link.hpp"
-#include "compute/kernel.hpp"
+#include "compute/built_shader.hpp"
 #include "image/piece.hpp"
 #include "image/plan.hpp"
 
@@ -13,7 +13,7 @@ namespace polyglaze::image {
 /// value.
 struct Shell {
     compiler::Shader shader;
-    compute::Arguments arguments;  ///< Those that are the same for every tile.
+    compute::ShaderArguments arguments;  ///< Those that are the same for every tile.
 };
 
 Shell write_shell(const Plan& plan, const Pass& pass);
@@ -23,6 +23,6 @@ std::array<std::uint64_t, 3> groups_for(const Pass& pass, const Rect& area);
 
 /// Sets the arguments that make a pass compute `area`. `pieces` has an entry for each slot.
 void bind_tile(const Plan& plan, const Pass& pass, const Rect& area, std::span<const Piece> pieces,
-               compute::Arguments& arguments);
+               compute::ShaderArguments& arguments);
 
 }  // namespace polyglaze::image

@@ -177,7 +177,7 @@ private:
             const std::uint64_t groups =
                 1 + std::max(divide_up(area.width, pass.block.size.width),
                              divide_up(area.height, pass.block.size.height));
-            return groups <= device_.max_groups;
+            return groups <= std::min(device_.max_groups[0], device_.max_groups[1]);
         });
     }
 

@@ -30,44 +30,70 @@ Allocation::~Allocation() {
     }
 }
 
-bool Allocation::settle() {
-    for (const QueuedWork& reader : std::exchange(readers_, {})) {
-        outlast(reader);
+std::vector<Range> Allocation::settle() {
+    for (const Touch& reader : std::exchange(readers_, {})) {
+        outlast(reader.work);
     }
-    return outlast(std::exchange(writer_, {}));
+    std::vector<Range> failed;
+    for (const Touch& writer : std::exchange(writers_, {})) {
+        if (!outlast(writer.work)) {
+            failed.push_back(writer.range);
+        }
+    }
+    return failed;
 }
 
-void Allocation::collect_hazards(Use use, std::vector<Hazard>& hazards) const {
-    if (writer_.fence) {
-        hazards.push_back({.work = writer_, .supplies_contents = use.needs_contents});
+void Allocation::collect_hazards(const Use& use, std::vector<Hazard>& hazards) const {
+    for (const Touch& writer : writers_) {
+        if (writer.range.meets(use.range)) {
+            hazards.push_back({.work = writer.work, .supplies_contents = use.needs_contents});
+        }
     }
-    if (use.writes) {
-        for (const QueuedWork& reader : readers_) {
-            hazards.push_back({.work = reader});
+    if (!use.writes) {
+        return;
+    }
+    for (const Touch& reader : readers_) {
+        if (reader.range.meets(use.range)) {
+            hazards.push_back({.work = reader.work});
         }
     }
 }
 
-void Allocation::record(bool writing, const QueuedWork& work) {
+void Allocation::record(bool writing, const QueuedWork& work, const Range& range) {
     if (writing) {
-        writer_ = work;
-        readers_.clear();
-        prune_at_ = few_readers;
-        return;
+        const auto is_superseded = [&](const Touch& touch) { return range.covers(touch.range); };
+        std::erase_if(writers_, is_superseded);
+        std::erase_if(readers_, is_superseded);
     }
     if (!work.fence) {
         return;
     }
-    if (!readers_.empty() && readers_.back().device == work.device &&
-        work.fence->follows(*readers_.back().fence)) {
-        readers_.pop_back();
+    std::vector<Touch>& touches = writing ? writers_ : readers_;
+    if (!touches.empty() && touches.back().work.device == work.device &&
+        work.fence->follows(*touches.back().work.fence)) {
+        touches.back() = {range.hull(touches.back().range), work};
+        return;
     }
-    readers_.push_back(work);
-    // Doubling the threshold keeps the cost constant when many readers are still in flight.
-    if (readers_.size() >= prune_at_) {
-        std::erase_if(readers_, [](const QueuedWork& reader) { return reader.fence->finished(); });
-        prune_at_ = few_readers + 2 * readers_.size();
+    touches.push_back({range, work});
+    if (writers_.size() + readers_.size() >= prune_at_) {
+        prune();
     }
+}
+
+/// A writer that failed stays, since those who read its bytes must hear of it.
+void Allocation::prune() {
+    std::erase_if(readers_, [](const Touch& reader) { return reader.work.fence->finished(); });
+    std::erase_if(writers_, [](const Touch& writer) {
+        return writer.work.fence->finished() && outlast(writer.work);
+    });
+    // Doubling the threshold keeps the cost constant when much work is still in flight.
+    prune_at_ = few_touches + 2 * (writers_.size() + readers_.size());
+}
+
+/// The new owner writes before it reads, and a write waits for readers.
+void Allocation::disown_contents() {
+    std::ranges::move(writers_, std::back_inserter(readers_));
+    writers_.clear();
 }
 
 std::vector<hal::FencePtr> await_foreign(const std::vector<Hazard>& hazards, const Device* device) {

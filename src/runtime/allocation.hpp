@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hal/driver.hpp"
+#include "runtime/range.hpp"
 
 namespace polyglaze::runtime {
 
@@ -49,27 +50,38 @@ public:
     const Shape& shape() const { return shape_; }
 
     struct Use {
+        Range range;
         bool needs_contents = false;
         bool writes = false;
     };
 
     /// Adds what must finish before this memory is used.
-    void collect_hazards(Use use, std::vector<Hazard>& hazards) const;
+    void collect_hazards(const Use& use, std::vector<Hazard>& hazards) const;
 
     /// `work` must have been ordered after the hazards. It has no fence if the host did it.
-    void record(bool writing, const QueuedWork& work);
+    void record(bool writing, const QueuedWork& work, const Range& range = {});
 
-    /// Waits for the queued work and forgets it. Returns false if the contents' writer failed.
-    bool settle();
+    /// For a new owner, to whom the failure of earlier work is nothing.
+    void disown_contents();
+
+    /// Waits for the queued work and forgets it. Returns the ranges whose writers failed.
+    std::vector<Range> settle();
 
 private:
-    static constexpr std::size_t few_readers = 8;
+    struct Touch {
+        Range range;
+        QueuedWork work;
+    };
+
+    static constexpr std::size_t few_touches = 8;
+
+    void prune();
 
     std::unique_ptr<hal::Memory> memory_;
     Shape shape_;
-    QueuedWork writer_;
-    std::vector<QueuedWork> readers_;
-    std::size_t prune_at_ = few_readers;
+    std::vector<Touch> writers_;
+    std::vector<Touch> readers_;
+    std::size_t prune_at_ = few_touches;
 };
 
 /// Waits for the hazards that `device` cannot wait for by itself, and returns the rest.

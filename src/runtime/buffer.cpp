@@ -13,13 +13,18 @@ MemoryPool::Lease outside_any_pool(std::unique_ptr<hal::Memory> memory, std::uin
         std::make_unique<Allocation>(std::move(memory), Allocation::Shape{bytes}).release());
 }
 
-hal::Region all_of(const Allocation& allocation, std::uint64_t bytes) {
+hal::Region region_of(const Allocation& allocation, const Range& range) {
     const std::optional<hal::Texture>& texture = allocation.shape().texture;
     if (!texture) {
-        return {.row_bytes = bytes};
+        return {.offset = range.begin, .row_bytes = range.size()};
     }
     const std::uint64_t row = texture->row_bytes();
     return {.row_bytes = row, .rows = texture->height, .device_pitch = row, .host_pitch = row};
+}
+
+std::uint64_t next_moment() {
+    static std::atomic<std::uint64_t> clock = 0;
+    return clock.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
 }  // namespace
@@ -31,22 +36,40 @@ Buffer::Buffer(std::uint64_t size, DevicePtr pinned_for, const std::optional<hal
       needs_callers_thread_(pinned_for_ && pinned_for_->info().needs_callers_thread) {}
 
 BufferPtr Buffer::around(const DevicePtr& device, std::unique_ptr<hal::Memory> lent) {
-    auto buffer = std::make_shared<Buffer>(0);
-    buffer->is_lent_ = true;
-    buffer->copies_.push_back({device, outside_any_pool(std::move(lent), 0), true});
+    auto buffer = std::make_shared<Buffer>(1);  // It never moves, so any size will do.
+    buffer->is_lent_ = buffer->is_anchored_ = true;
+    buffer->copies_.push_back({device, false, outside_any_pool(std::move(lent), 0)});
+    buffer->copies_.back().valid.add({0, 1});
     device->admit(buffer);
     return buffer;
 }
 
-Buffer::Copy& Buffer::copy_in(const DevicePtr& place) {
-    const auto found = std::ranges::find(copies_, place, &Copy::place);
-    if (found != copies_.end()) {
-        return *found;
+void Buffer::normalise(Access& access) const {
+    const Range all{0, size_};
+    if (pixels_ && !access.range.covers(all)) {
+        access.mode = access.mode == Mode::read ? Mode::read : Mode::write;
     }
-    return copies_.emplace_back(Copy{place, allocate_in(place)});
+    access.range = pixels_ ? all : all.common(access.range);
 }
 
-MemoryPool::Lease Buffer::allocate_in(const DevicePtr& place) {
+Buffer::Copy& Buffer::copy_in(const DevicePtr& place, bool as_texture) {
+    for (Copy& copy : copies_) {
+        if (copy.place == place && copy.as_texture == as_texture) {
+            return copy;
+        }
+    }
+    return copies_.emplace_back(Copy{place, as_texture, allocate_in(place, as_texture)});
+}
+
+void Buffer::move_in(const DevicePtr& device) {
+    std::erase_if(admitted_by_, [](const auto& old) { return old.expired(); });
+    if (std::ranges::count(admitted_by_, device, &std::weak_ptr<Device>::lock) == 0) {
+        device->admit(shared_from_this());
+        admitted_by_.push_back(device);
+    }
+}
+
+MemoryPool::Lease Buffer::allocate_in(const DevicePtr& place, bool as_texture) {
     if (is_lent_) {
         base::fail(ErrorCode::invalid_argument, "the application's memory stays on its device");
     }
@@ -54,7 +77,7 @@ MemoryPool::Lease Buffer::allocate_in(const DevicePtr& place) {
     if (!provider) {
         return outside_any_pool(hal::allocate_on_heap(size_), size_);
     }
-    provider->admit(shared_from_this());
+    move_in(provider);
     if (!place) {
         return provider->pinned_memory().take(size_);
     }
@@ -62,117 +85,231 @@ MemoryPool::Lease Buffer::allocate_in(const DevicePtr& place) {
     if (device.needs_callers_thread) {
         needs_callers_thread_ = true;
     }
-    if (!device.has_buffers && pixels_) {
-        return place->device_memory().take(device.texture_for(*pixels_));
+    if (!pixels_ || (device.has_buffers && !as_texture)) {
+        return place->take_memory({size_});
     }
-    return place->device_memory().take(size_);
+    const hal::Texture texture = as_texture ? *pixels_ : device.texture_for(*pixels_);
+    return place->take_memory({texture.row_bytes() * texture.height, texture});
 }
 
 /// One of the two copies is the host's.
-void Buffer::transfer(Copy& from, Copy& to) const {
+void Buffer::transfer(Copy& from, Copy& to, const Range& range) const {
     Device& device = to.place ? *to.place : *from.place;
     std::vector<Hazard> hazards;
-    from.allocation->collect_hazards({.needs_contents = true}, hazards);
-    to.allocation->collect_hazards({.writes = true}, hazards);
+    from.allocation->collect_hazards({.range = range, .needs_contents = true}, hazards);
+    to.allocation->collect_hazards({.range = range, .writes = true}, hazards);
     const std::vector<hal::FencePtr> after = await_foreign(hazards, &device);
 
     hal::Memory& source = from.allocation->memory();
     hal::Memory& destination = to.allocation->memory();
-    const hal::Region all = all_of(to.place ? *to.allocation : *from.allocation, size_);
+    const hal::Region region = region_of(to.place ? *to.allocation : *from.allocation, range);
     QueuedWork work;
     if (to.place) {
-        auto fence = device.driver().upload(destination, source.host_address(), all, after);
-        work = device.queued(std::move(fence), "uploads", "upload");
+        const std::byte* first = source.host_address() + range.begin;
+        work = device.queued(device.driver().upload(destination, first, region, after), "uploads",
+                             "upload");
     } else {
-        auto fence = device.driver().download(destination.host_address(), source, all, after);
-        work = device.queued(std::move(fence), "downloads", "download");
+        std::byte* first = destination.host_address() + range.begin;
+        work = device.queued(device.driver().download(first, source, region, after), "downloads",
+                             "download");
     }
-    to.allocation->record(true, work);
-    from.allocation->record(false, work);
-    to.valid = true;
+    to.allocation->record(true, work, range);
+    from.allocation->record(false, work, range);
+    to.valid.add(range);
 }
 
-void Buffer::refresh(Copy& stale) {
-    const auto valid = std::ranges::find_if(copies_, &Copy::valid);
-    if (valid == copies_.end()) {
-        return;  // Never written.
-    }
-    Copy& host = copy_in(nullptr);
-    if (!host.valid) {
-        transfer(*valid, host);
-    }
-    if (!stale.valid) {
-        transfer(host, stale);
+void Buffer::bring_to_host(const Range& range) {
+    for (Copy& copy : copies_) {
+        if (!copy.place) {
+            continue;
+        }
+        for (const Range& held : copy.valid.within(range)) {
+            Copy& host = copy_in(nullptr);
+            for (const Range& missing : host.valid.gaps(held)) {
+                transfer(copy, host, missing);
+            }
+        }
     }
 }
 
-hal::Memory& Buffer::acquire(const DevicePtr& place, Mode mode, std::vector<Hazard>& hazards) {
+/// What was never written stays out.
+void Buffer::refresh(Copy& stale, const Range& range) {
+    for (const Range& missing : stale.valid.gaps(range)) {
+        bring_to_host(missing);
+        const auto host = std::ranges::find(copies_, nullptr, &Copy::place);
+        if (!stale.place || host == copies_.end()) {
+            continue;
+        }
+        for (const Range& held : host->valid.within(missing)) {
+            transfer(*host, stale, held);
+        }
+    }
+}
+
+void Buffer::require_sound(const Access& access) {
+    if (access.mode == Mode::overwrite || !is_spoilt_) {
+        return;
+    }
     const std::scoped_lock lock(mutex_);
-    if (mode != Mode::overwrite && error_) {
+    if (spoilt_.meets(access.range)) {
         std::rethrow_exception(error_);
     }
-    Copy& copy = copy_in(place);
-    if (mode != Mode::overwrite && !copy.valid) {
-        refresh(copy);
+}
+
+hal::Memory& Buffer::acquire(const DevicePtr& place, const Access& access,
+                             std::vector<Hazard>& hazards) {
+    const std::scoped_lock lock(mutex_);
+    const bool needs_contents = access.mode != Mode::overwrite;
+    if (needs_contents && spoilt_.meets(access.range)) {
+        std::rethrow_exception(error_);  // A device has closed since `require_sound`.
     }
-    const Allocation::Use use{.needs_contents = copy.valid && mode != Mode::overwrite,
-                              .writes = mode != Mode::read};
-    copy.allocation->collect_hazards(use, hazards);
+    Copy& copy = copy_in(place, access.as_texture);
+    if (needs_contents && !copy.valid.covers(access.range)) {
+        refresh(copy, access.range);
+    }
+    copy.last_used = next_moment();
+    copy.allocation->collect_hazards({access.range, needs_contents, access.mode != Mode::read},
+                                     hazards);
     return copy.allocation->memory();
 }
 
-void Buffer::release(const DevicePtr& place, Mode mode, const QueuedWork& work) {
+void Buffer::release(const DevicePtr& place, const Access& access, const QueuedWork& work) {
     const std::scoped_lock lock(mutex_);
-    Copy& used = copy_in(place);
-    used.allocation->record(mode != Mode::read, work);
-    if (mode != Mode::read) {
-        for (Copy& copy : copies_) {
-            copy.valid = &copy == &used;
+    Copy& used = copy_in(place, access.as_texture);
+    used.allocation->record(access.mode != Mode::read, work, access.range);
+    if (access.mode == Mode::read) {
+        return;
+    }
+    for (Copy& copy : copies_) {
+        if (&copy != &used) {
+            copy.valid.remove(access.range);
         }
-        error_ = nullptr;
+    }
+    used.valid.add(access.range);
+    if (is_spoilt_) {
+        spoilt_.remove(access.range);
+        is_spoilt_ = !spoilt_.empty();
     }
 }
 
-void Buffer::spoil(std::exception_ptr error) {
+void Buffer::spoil(const Range& range, std::exception_ptr error) {
     const std::scoped_lock lock(mutex_);
     if (!is_lent_) {
+        spoilt_.add(range);
         error_ = std::move(error);
+        is_spoilt_ = true;
     }
 }
 
 void Buffer::evict(const Device& device, const std::exception_ptr& why) {
     const std::scoped_lock lock(mutex_);
-    const bool was_written = std::ranges::any_of(copies_, &Copy::valid);
+    RangeSet lost;
+    for (const Copy& copy : copies_) {
+        std::ranges::for_each(copy.valid.ranges(), [&](const Range& range) { lost.add(range); });
+    }
     std::erase_if(copies_, [&](const Copy& copy) {
         return (copy.place ? copy.place : pinned_for_).get() == &device;
     });
-    // What is left may not refer to the device's fences.
     for (Copy& copy : copies_) {
-        if (!copy.place && !copy.allocation->settle()) {
-            copy.valid = false;
+        // What is left may not refer to the device's fences.
+        for (const Range& failed : copy.place ? std::vector<Range>() : copy.allocation->settle()) {
+            copy.valid.remove(failed);
+        }
+        std::ranges::for_each(copy.valid.ranges(), [&](const Range& range) { lost.remove(range); });
+    }
+    for (const Range& range : lost.ranges()) {
+        error_ = is_spoilt_.exchange(true) ? error_ : why;
+        spoilt_.add(range);
+    }
+}
+
+/// Whoever asks holds another buffer's lock, so this one is only tried.
+std::unique_lock<std::mutex> Buffer::lock_if_idle() {
+    if (holds_ > 0) {
+        return {};
+    }
+    std::unique_lock lock(mutex_, std::try_to_lock);
+    return lock && holds_ == 0 && !is_anchored_ ? std::move(lock) : std::unique_lock<std::mutex>();
+}
+
+std::optional<std::uint64_t> Buffer::idle_since(const Device& device) {
+    std::optional<std::uint64_t> since;
+    if (const std::unique_lock lock = lock_if_idle()) {
+        for (const Copy& copy : copies_) {
+            since = copy.place.get() == &device ? std::max(since.value_or(0), copy.last_used) : since;
         }
     }
-    if (was_written && !error_ && std::ranges::none_of(copies_, &Copy::valid)) {
-        error_ = why;
+    return since;
+}
+
+bool Buffer::retreat(const Device& device) {
+    const std::unique_lock lock = lock_if_idle();
+    if (!lock) {
+        return false;
     }
+    const auto is_there = [&](const Copy& copy) { return copy.place.get() == &device; };
+    try {
+        for (const Copy& copy : copies_) {
+            for (const Range& range : is_there(copy) ? copy.valid.ranges() : std::vector<Range>()) {
+                bring_to_host(range);
+            }
+        }
+    } catch (const Error&) {
+        return false;  // It stays where it is.
+    }
+    return std::erase_if(copies_, is_there) > 0;
 }
 
 std::uintptr_t Buffer::handle_on(const DevicePtr& device, HandleQuery query) {
     const std::scoped_lock lock(mutex_);
-    if (error_) {
+    if (is_spoilt_) {
         std::rethrow_exception(error_);
     }
+    is_anchored_ = true;
     const auto copy = std::ranges::find(copies_, device, &Copy::place);
-    if (copy == copies_.end() || !copy->valid) {
+    if (copy == copies_.end() || copy->valid.empty()) {
         base::fail(ErrorCode::device_lost, "the image is on {} no longer", device->info().id);
     }
     return (copy->allocation->memory().*query)();
 }
 
-bool Buffer::involves_other_than(const DevicePtr& device) {
+Buffer::Distance Buffer::distance_from(const DevicePtr& place, const Access& access) {
+    const std::scoped_lock lock(mutex_);
+    RangeSet missing;
+    if (access.mode != Mode::overwrite) {
+        missing.add(access.range);
+    }
+    Distance distance;
+    const auto fetch_from = [&](const Copy& copy) {
+        for (const Range& held : copy.valid.within(access.range)) {
+            for (const Range& fetched : missing.within(held)) {
+                missing.remove(fetched);
+                distance.bytes += copy.place == place ? 0 : fetched.size();
+                distance.holder = copy.place == place ? distance.holder : copy.place;
+            }
+        }
+    };
+    for (const DevicePtr& nearer : {place, DevicePtr()}) {
+        if (const auto copy = std::ranges::find(copies_, nearer, &Copy::place); copy != copies_.end()) {
+            fetch_from(*copy);
+        }
+    }
+    std::ranges::for_each(copies_, fetch_from);
+    return distance;
+}
+
+DevicePtr Buffer::home() {
+    const std::scoped_lock lock(mutex_);
+    const auto recency = [](const Copy& copy) { return copy.place ? copy.last_used : 0; };
+    return copies_.empty() ? nullptr : std::ranges::max_element(copies_, {}, recency)->place;
+}
+
+bool Buffer::involves_other_than(const DevicePtr& device, const Access& access) {
     const std::scoped_lock lock(mutex_);
     const auto is_foreign = [&](const Copy& copy) { return copy.place && copy.place != device; };
-    const auto is_at_hand = [&](const Copy& copy) { return copy.place == device && copy.valid; };
+    const auto is_at_hand = [&](const Copy& copy) {
+        return copy.place == device && copy.valid.covers(access.range);
+    };
     return std::ranges::any_of(copies_, is_foreign) && std::ranges::none_of(copies_, is_at_hand);
 }
 

@@ -14,6 +14,9 @@
 namespace polyglaze::runtime {
 
 struct Job;
+class Buffer;
+
+using BufferPtr = std::shared_ptr<Buffer>;
 
 enum class Mode {
     read,
@@ -21,72 +24,118 @@ enum class Mode {
     overwrite,  ///< The old contents are not needed.
 };
 
+struct Access {
+    BufferPtr buffer;
+    Mode mode = Mode::read;
+    Range range;              ///< The task touches no other bytes, but gets memory for all.
+    bool as_texture = false;  ///< Even on a device that has buffers.
+};
+
 /// Bytes that can be wherever they are needed. It keeps a copy in each place that has used it, and
-/// knows which copies are valid. Until it is written, its contents are undefined and it takes no
-/// memory. Users reach the bytes only through `Scheduler`.
+/// knows which ranges of each are valid. Until it is written, its contents are undefined and it
+/// takes no memory. Users reach the bytes only through `Scheduler`.
 class Buffer final : public Resident, public std::enable_shared_from_this<Buffer> {
 public:
     /// With `pinned_for`, the host's copy comes from that device's pinned memory. If it starts with
-    /// tightly packed `pixels`, a device that has no buffers can hold those in a texture.
+    /// tightly packed `pixels`, a device can hold those in a texture, and it only moves whole.
     explicit Buffer(std::uint64_t size, DevicePtr pinned_for = nullptr,
                     const std::optional<hal::Texture>& pixels = std::nullopt);
 
     /// The application's memory on a device. That may change at any time, so it is never copied
     /// to another place, and never counts as spoilt.
-    static std::shared_ptr<Buffer> around(const DevicePtr& device,
-                                          std::unique_ptr<hal::Memory> lent);
+    static BufferPtr around(const DevicePtr& device, std::unique_ptr<hal::Memory> lent);
 
     std::uint64_t size() const { return size_; }
 
-    /// Asks the valid copy on `device` for a handle. Raises the error that took that copy's place.
+    /// Before its first use: has it move to the host when a device is released.
+    void keep_through_release() { outlives_release_ = true; }
+
+    /// Asks the valid copy on `device` for a handle, and keeps it there from now on. Raises the
+    /// error that took that copy's place.
     using HandleQuery = std::uintptr_t (hal::Memory::*)() const;
     std::uintptr_t handle_on(const DevicePtr& device, HandleQuery query);
 
+    /// What an access in `place` would have to fetch, as things stand.
+    struct Distance {
+        std::uint64_t bytes = 0;
+        DevicePtr holder;  ///< Another device, if some bytes are not on the host.
+    };
+    Distance distance_from(const DevicePtr& place, const Access& access);
+
+    /// The device that used it last, if that still has room for it.
+    DevicePtr home();
+
     /// No task may be using the device's copy.
     void evict(const Device& device, const std::exception_ptr& why) override;
+
+    std::optional<std::uint64_t> idle_since(const Device& device) override;
+    bool retreat(const Device& device) override;
+    bool outlives_release() const override { return outlives_release_; }
 
 private:
     friend class Scheduler;
 
     struct Copy {
         DevicePtr place;  // Null for the host.
+        bool as_texture = false;
         MemoryPool::Lease allocation;
-        bool valid = false;
+        RangeSet valid;
+        std::uint64_t last_used = 0;
     };
 
-    /// Readies the copy in `place`, queueing transfers if it is stale, and adds what must finish
-    /// before it is touched. Raises the error that spoilt the contents, if they are needed.
-    hal::Memory& acquire(const DevicePtr& place, Mode mode, std::vector<Hazard>& hazards);
+    /// A job that a new one may have to follow.
+    struct Claim {
+        Range range;
+        std::weak_ptr<Job> job;
+    };
+
+    /// Gives an access the range that is tracked for it. The functions below take only such.
+    void normalise(Access& access) const;
+
+    /// Raises the error that spoilt the contents, if they are needed.
+    void require_sound(const Access& access);
+
+    /// Readies the copy in `place`, queueing transfers for what is stale, and adds what must finish
+    /// before it is touched.
+    hal::Memory& acquire(const DevicePtr& place, const Access& access,
+                         std::vector<Hazard>& hazards);
 
     /// Notes the work that used what `acquire` gave.
-    void release(const DevicePtr& place, Mode mode, const QueuedWork& work);
+    void release(const DevicePtr& place, const Access& access, const QueuedWork& work);
 
-    /// A writer failed: readers get its error until the buffer is overwritten.
-    void spoil(std::exception_ptr error);
+    /// A writer failed: readers get its error until the range is overwritten.
+    void spoil(const Range& range, std::exception_ptr error);
 
     /// Whether `acquire` and the wait for its hazards could block on another device.
-    bool involves_other_than(const DevicePtr& device);
+    bool involves_other_than(const DevicePtr& device, const Access& access);
 
-    Copy& copy_in(const DevicePtr& place);
-    MemoryPool::Lease allocate_in(const DevicePtr& place);
-    void refresh(Copy& stale);
-    void transfer(Copy& from, Copy& to) const;
+    Copy& copy_in(const DevicePtr& place, bool as_texture = false);
+    MemoryPool::Lease allocate_in(const DevicePtr& place, bool as_texture);
+    void move_in(const DevicePtr& device);
+    void bring_to_host(const Range& range);
+    void refresh(Copy& stale, const Range& range);
+    void transfer(Copy& from, Copy& to, const Range& range) const;
+    std::unique_lock<std::mutex> lock_if_idle();
 
     std::uint64_t size_;
     DevicePtr pinned_for_;
     std::optional<hal::Texture> pixels_;
     bool is_lent_ = false;
+    bool outlives_release_ = false;
     std::atomic<bool> needs_callers_thread_;  // Whether a device that holds any of it does.
+    std::atomic<std::size_t> holds_ = 0;      // While there are any, it does not retreat.
 
     std::mutex mutex_;
     std::list<Copy> copies_;
+    std::vector<std::weak_ptr<Device>> admitted_by_;
+    bool is_anchored_ = false;
+    RangeSet spoilt_;
     std::exception_ptr error_;
+    std::atomic<bool> is_spoilt_ = false;
 
-    // The jobs that a new one may have to follow. The scheduler's mutex guards these.
-    std::weak_ptr<Job> last_writer_;
-    std::vector<std::weak_ptr<Job>> readers_;
+    // The scheduler's mutex guards these.
+    std::vector<Claim> writers_;
+    std::vector<Claim> readers_;
 };
-
-using BufferPtr = std::shared_ptr<Buffer>;
 
 }  // namespace polyglaze::runtime

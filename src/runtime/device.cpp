@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -31,17 +32,25 @@ std::uint64_t next_serial() {
 
 }  // namespace
 
-Device::Use::Use(Device& device) : device_(device) {
+int rank_of(const DeviceInfo& device) {
+    if (device.kind == DeviceKind::gpu) {
+        return device.limits.unified_memory ? 1 : 0;
+    }
+    return device.kind == DeviceKind::accelerator ? 2 : 3;
+}
+
+Device::Use::Use(Device& device, By user) : device_(device), user_(user) {
     const std::scoped_lock lock(device.users_mutex_);
-    if (device.users_ == 0 && device.is_lost()) {
+    if (device.renders_ + device.tasks_ == 0 && device.is_lost()) {
         device.close_unused(Closing::loss);
     }
-    ++device.users_;
+    ++(user == By::render ? device.renders_ : device.tasks_);
 }
 
 Device::Use::~Use() {
     const std::scoped_lock lock(device_.users_mutex_);
-    --device_.users_;
+    --(user_ == By::render ? device_.renders_ : device_.tasks_);
+    device_.task_ended_.notify_all();
 }
 
 Device::Device(hal::Adapter adapter)
@@ -51,7 +60,9 @@ Device::Device(hal::Adapter adapter)
                      idle_device_limit(info().limits), info().limits.max_allocation),
       pinned_memory_(
           [this](const Allocation::Shape& shape) { return driver().allocate_pinned(shape.bytes); },
-          idle_pinned_limit, info().limits.max_allocation) {}
+          idle_pinned_limit, info().limits.max_allocation) {
+    set_memory_limit(0);
+}
 
 Device::~Device() {
     evict_residents(Closing::release);
@@ -68,6 +79,38 @@ hal::Device& Device::driver() {
 std::unique_ptr<hal::Memory> Device::allocate(const Allocation::Shape& shape) {
     return shape.texture ? driver().allocate_texture(*shape.texture)
                          : driver().allocate(shape.bytes);
+}
+
+void Device::set_memory_limit(std::uint64_t bytes) {
+    const std::uint64_t all = info().limits.memory;
+    device_memory_.set_capacity(bytes == 0 ? all - all / 8 : std::min(bytes, all));
+}
+
+MemoryPool::Lease Device::take_memory(const Allocation::Shape& shape) {
+    const std::uint64_t bytes = MemoryPool::size_class(shape.bytes);
+    // What the running tasks need may go past the limit, and then the driver decides.
+    while (device_memory_.lent_bytes() + bytes > device_memory_.capacity() && have_one_retreat()) {
+    }
+    return device_memory_.take(shape);
+}
+
+bool Device::relieve() {
+    if (device_memory_.free_idle_blocks()) {
+        return true;
+    }
+    const bool retreated = have_one_retreat();
+    device_memory_.free_idle_blocks();
+    return retreated;
+}
+
+bool Device::have_one_retreat() {
+    std::multimap<std::uint64_t, std::shared_ptr<Resident>> idle;
+    for (const std::shared_ptr<Resident>& resident : residents_.living()) {
+        if (const std::optional<std::uint64_t> since = resident->idle_since(*this)) {
+            idle.emplace(*since, resident);
+        }
+    }
+    return std::ranges::any_of(idle, [&](const auto& entry) { return entry.second->retreat(*this); });
 }
 
 bool Device::is_lost() {
@@ -92,8 +135,9 @@ bool Device::can_release() {
 }
 
 void Device::close(Closing closing) {
-    const std::scoped_lock lock(users_mutex_);
-    if (users_ > 0) {
+    std::unique_lock lock(users_mutex_);
+    task_ended_.wait(lock, [&] { return tasks_ == 0 || renders_ > 0; });
+    if (renders_ > 0) {
         base::fail(ErrorCode::invalid_argument, "{} ({}) is in the middle of a render", info().id,
                    info().name);
     }
@@ -115,17 +159,23 @@ void Device::close_unused(Closing closing) {
 void Device::evict_residents(Closing closing) {
     const auto why = std::make_exception_ptr(
         Error(ErrorCode::device_lost,
-              fmt::format("an image was only on {} ({}), which has been {}", info().id, info().name,
+              fmt::format("the data was only on {} ({}), which has been {}", info().id, info().name,
                           closing == Closing::loss ? "lost" : "released")));
     for (const std::shared_ptr<Resident>& resident : residents_.living()) {
+        if (closing == Closing::release && resident->outlives_release()) {
+            resident->retreat(*this);
+        }
         resident->evict(*this, why);
     }
 }
 
+std::string Device::track(std::string_view engine) const {
+    return fmt::format("{} {}: {}", info().id, info().name, engine);
+}
+
 QueuedWork Device::queued(hal::FencePtr fence, std::string_view engine, std::string_view name) {
     if (base::trace().recording()) {
-        base::trace().add(fmt::format("{} {}: {}", info().id, info().name, engine),
-                          std::string(name), [fence] { return fence->timing(); });
+        base::trace().add(track(engine), std::string(name), [fence] { return fence->timing(); });
     }
     all_fences().add(fence);
     return {this, std::move(fence)};

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <exception>
 #include <memory>
 #include <mutex>
 #include <string_view>
 
 #include "hal/driver.hpp"
+#include "runtime/load.hpp"
 #include "runtime/memory_pool.hpp"
 #include "runtime/weak_list.hpp"
 
@@ -19,6 +21,16 @@ public:
 
     /// `why` is the error for whoever needs what is gone.
     virtual void evict(const Device& device, const std::exception_ptr& why) = 0;
+
+    /// When its memory on the device was last used, if it could do without that memory just now.
+    virtual std::optional<std::uint64_t> idle_since(const Device& /*device*/) { return {}; }
+
+    /// Moves what only the device holds to the host, and lets go of the device's memory. Returns
+    /// false if it cannot just now.
+    virtual bool retreat(const Device& /*device*/) { return false; }
+
+    /// Whether it should retreat before an orderly closing.
+    virtual bool outlives_release() const { return false; }
 };
 
 /// One device with its memory pools. It opens when it is needed, also after it was closed. Safe
@@ -28,7 +40,10 @@ public:
     /// Keeps a device from being closed. One that its driver has lost is first started afresh.
     class Use {
     public:
-        explicit Use(Device& device);
+        /// Closing refuses to interrupt a render, and waits for a task.
+        enum class By { render, task };
+
+        explicit Use(Device& device, By user = By::render);
         ~Use();
 
         Use(const Use&) = delete;
@@ -36,6 +51,7 @@ public:
 
     private:
         Device& device_;
+        By user_;
     };
 
     enum class Closing { release, loss };
@@ -57,11 +73,26 @@ public:
     MemoryPool& device_memory() { return device_memory_; }
     MemoryPool& pinned_memory() { return pinned_memory_; }
 
+    /// Device memory. To stay within the limit, it first has the longest idle buffers retreat.
+    MemoryPool::Lease take_memory(const Allocation::Shape& shape);
+
+    /// 0 stands for the default, which leaves a little to others.
+    void set_memory_limit(std::uint64_t bytes);
+
+    /// After the driver ran out of memory: frees the idle blocks, or else has one buffer retreat.
+    /// Returns false if nothing is left to free.
+    bool relieve();
+
+    Load& load() { return load_; }
+
     void admit(const std::shared_ptr<Resident>& resident) { residents_.add(resident); }
 
     /// Evicts the residents, empties the pools and drops the driver's device. Raises
-    /// `invalid_argument` during a `Use`.
+    /// `invalid_argument` during a render.
     void close(Closing closing);
+
+    /// The name of one of its tracks in a trace.
+    std::string track(std::string_view engine) const;
 
     /// Notes that `fence` was queued on this device, for the trace's track called `engine`.
     QueuedWork queued(hal::FencePtr fence, std::string_view engine, std::string_view name);
@@ -71,6 +102,7 @@ public:
 
 private:
     std::unique_ptr<hal::Memory> allocate(const Allocation::Shape& shape);
+    bool have_one_retreat();
     bool is_lost();
     bool can_release();
     void close_unused(Closing closing);
@@ -79,7 +111,10 @@ private:
     hal::Adapter adapter_;
     std::atomic<std::uint64_t> serial_;
     std::mutex users_mutex_;
-    std::size_t users_ = 0;
+    std::condition_variable task_ended_;
+    std::size_t renders_ = 0;
+    std::size_t tasks_ = 0;
+    Load load_;
     std::mutex opening_;
     std::unique_ptr<hal::Device> driver_;
     WeakList<Resident> residents_;
@@ -88,5 +123,9 @@ private:
 };
 
 using DevicePtr = std::shared_ptr<Device>;
+
+/// How fast a device's kind of hardware can be expected to be: 0 for a discrete GPU, then an
+/// integrated one, an accelerator, and 3 for a CPU.
+int rank_of(const DeviceInfo& device);
 
 }  // namespace polyglaze::runtime

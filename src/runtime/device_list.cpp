@@ -25,12 +25,36 @@ bool matches(const DeviceInfo& info, const std::string& selector) {
            base::lower_case(info.name).find(selector) != std::string::npos;
 }
 
-/// Less is better.
-std::pair<DeviceKind, bool> rank(const DeviceInfo& info) {
-    return {info.kind, info.limits.unified_memory};
+/// APIs spell a maker's name differently.
+std::string maker_of(const DeviceInfo& info) {
+    static constexpr std::array<std::pair<std::string_view, std::string_view>, 6> makers{
+        {{"nvidia", "nvidia"},
+         {"nouveau", "nvidia"},
+         {"intel", "intel"},
+         {"radeon", "amd"},
+         {"amd", "amd"},
+         {"advanced micro", "amd"}}};
+    const std::string text = base::lower_case(info.vendor + " " + info.name);
+    for (const auto& [word, maker] : makers) {
+        if (text.find(word) != std::string::npos) {
+            return std::string(maker);
+        }
+    }
+    return base::lower_case(info.vendor);
 }
 
 }  // namespace
+
+/// Where a driver gives no UUID, a maker's cards are all taken from the first driver that has any.
+bool is_same_hardware(const hal::Description& a, const hal::Description& b) {
+    if (a.family == b.family || a.kind != b.kind) {
+        return false;
+    }
+    if (a.kind == DeviceKind::cpu) {
+        return true;
+    }
+    return a.uuid.empty() || b.uuid.empty() ? maker_of(a) == maker_of(b) : a.uuid == b.uuid;
+}
 
 bool DeviceList::Family::is_named_by(std::string_view selector) const {
     return std::ranges::count(driver_.apis, selector.substr(0, selector.find(':'))) > 0;
@@ -40,7 +64,7 @@ const DeviceList::Found& DeviceList::Family::found() const {
     std::call_once(discovered_, [this] {
         hal::Discovery discovery = driver_.discover();
         std::ranges::stable_sort(discovery.adapters, {},
-                                 [](const hal::Adapter& adapter) { return rank(adapter.info); });
+                                 [](const hal::Adapter& adapter) { return rank_of(adapter.info); });
         std::map<std::string, int> counts;
         for (hal::Adapter& adapter : discovery.adapters) {
             adapter.info.id = fmt::format("{}:{}", adapter.info.api, counts[adapter.info.api]++);
@@ -60,7 +84,7 @@ std::vector<DevicePtr> DeviceList::all() const {
         std::ranges::copy(family.found().devices, std::back_inserter(devices));
     }
     std::ranges::stable_sort(devices, {},
-                             [](const DevicePtr& device) { return rank(device->info()); });
+                             [](const DevicePtr& device) { return rank_of(device->info()); });
     return devices;
 }
 
@@ -77,13 +101,13 @@ DevicePtr DeviceList::best_match(const std::string& selector) const {
     const bool names_a_family = std::ranges::any_of(families_, is_named);
     DevicePtr best;
     for (const Family& family : families_) {
-        const bool is_unbeatable = best && rank(best->info()) == std::pair(DeviceKind::gpu, false);
+        const bool is_unbeatable = best && rank_of(best->info()) == 0;
         if (is_unbeatable || (names_a_family && !is_named(family))) {
             continue;
         }
         for (const DevicePtr& device : family.found().devices) {
             if (matches(device->info(), selector) &&
-                (!best || rank(device->info()) < rank(best->info()))) {
+                (!best || rank_of(device->info()) < rank_of(best->info()))) {
                 best = device;
             }
         }

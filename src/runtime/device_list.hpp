@@ -57,4 +57,7 @@ private:
     std::list<Family> families_;
 };
 
+/// Whether two devices are one card seen through two APIs, or the CPU through two drivers.
+bool is_same_hardware(const hal::Description& a, const hal::Description& b);
+
 }  // namespace polyglaze::runtime

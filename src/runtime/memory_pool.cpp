@@ -16,6 +16,19 @@ void MemoryPool::GiveBack::operator()(Allocation* allocation) const {
     }
 }
 
+MemoryPool::Ceiling::Ceiling(MemoryPool& pool, std::uint64_t bytes) : pool_(pool) {
+    {
+        const std::scoped_lock lock(pool.mutex_);
+        entry_ = pool.ceilings_.insert(pool.lent_bytes_ + std::min(bytes, pool.capacity()));
+    }
+    pool.make_room(0);
+}
+
+MemoryPool::Ceiling::~Ceiling() {
+    const std::scoped_lock lock(pool_.mutex_);
+    pool_.ceilings_.erase(entry_);
+}
+
 MemoryPool::MemoryPool(Allocator allocator, std::uint64_t idle_limit, std::uint64_t largest_block)
     : allocator_(std::move(allocator)), idle_limit_(idle_limit), largest_block_(largest_block) {}
 
@@ -25,21 +38,31 @@ std::uint64_t MemoryPool::size_class(std::uint64_t bytes) {
     return std::max((bytes + step - 1) / step * step, smallest_step);
 }
 
-MemoryPool::Lease MemoryPool::take(std::uint64_t bytes) {
-    if (bytes > largest_block_) {
-        base::fail(ErrorCode::limit_exceeded, "a buffer of {} is needed, and the limit is {}",
-                   base::describe_bytes(bytes), base::describe_bytes(largest_block_));
+void MemoryPool::set_capacity(std::uint64_t bytes) {
+    capacity_ = bytes;
+    make_room(0);
+}
+
+void MemoryPool::make_room(std::uint64_t bytes) {
+    std::uint64_t most = capacity_;
+    {
+        const std::scoped_lock lock(mutex_);
+        most = ceilings_.empty() ? most : std::min(most, *ceilings_.begin());
     }
-    return take_exactly({std::min(size_class(bytes), largest_block_)});
+    shrink_to(most - std::min(most, lent_bytes_ + bytes));
 }
 
-MemoryPool::Lease MemoryPool::take(const hal::Texture& texture) {
-    return take_exactly({texture.row_bytes() * texture.height, texture});
-}
-
-MemoryPool::Lease MemoryPool::take_exactly(const Allocation::Shape& shape) {
+MemoryPool::Lease MemoryPool::take(Allocation::Shape shape) {
+    if (!shape.texture) {
+        if (shape.bytes > largest_block_) {
+            base::fail(ErrorCode::limit_exceeded, "a buffer of {} is needed, and the limit is {}",
+                       base::describe_bytes(shape.bytes), base::describe_bytes(largest_block_));
+        }
+        shape.bytes = std::min(size_class(shape.bytes), largest_block_);
+    }
     std::unique_ptr<Allocation> block = take_idle(shape);
     if (!block) {
+        make_room(shape.bytes);
         try {
             block = std::make_unique<Allocation>(allocator_(shape), shape);
         } catch (const Error& error) {
@@ -50,6 +73,7 @@ MemoryPool::Lease MemoryPool::take_exactly(const Allocation::Shape& shape) {
             block = std::make_unique<Allocation>(allocator_(shape), shape);
         }
     }
+    lent_bytes_ += shape.bytes;
     return {block.release(), GiveBack{this, era_}};
 }
 
@@ -71,6 +95,8 @@ void MemoryPool::clear() {
 }
 
 void MemoryPool::keep(std::unique_ptr<Allocation> block, std::uint64_t era) {
+    lent_bytes_ -= block->shape().bytes;
+    block->disown_contents();
     {
         const std::scoped_lock lock(mutex_);
         if (block->shape().bytes > idle_limit_ || era != era_) {
@@ -82,13 +108,14 @@ void MemoryPool::keep(std::unique_ptr<Allocation> block, std::uint64_t era) {
     shrink_to(idle_limit_);
 }
 
-void MemoryPool::shrink_to(std::uint64_t bytes) {
+bool MemoryPool::shrink_to(std::uint64_t bytes) {
     Blocks freed;  // Declared first, so that its waiting happens outside the lock.
     const std::scoped_lock lock(mutex_);
     while (idle_bytes_ > bytes) {
         idle_bytes_ -= idle_.front()->shape().bytes;
         freed.splice(freed.end(), idle_, idle_.begin());
     }
+    return !freed.empty();
 }
 
 }  // namespace polyglaze::runtime

@@ -3,9 +3,11 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <list>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "runtime/allocation.hpp"
 
@@ -25,14 +27,38 @@ public:
     };
     using Lease = std::unique_ptr<Allocation, GiveBack>;
 
+    /// While it lives, idle blocks are freed rather than let the pool's memory grow by more than
+    /// `bytes` past what is lent out now.
+    class Ceiling {
+    public:
+        Ceiling(MemoryPool& pool, std::uint64_t bytes);
+        ~Ceiling();
+
+        Ceiling(const Ceiling&) = delete;
+        Ceiling& operator=(const Ceiling&) = delete;
+
+    private:
+        MemoryPool& pool_;
+        std::multiset<std::uint64_t>::iterator entry_;
+    };
+
     /// It keeps at most `idle_limit` bytes, and never rounds a request up past `largest_block`.
     MemoryPool(Allocator allocator, std::uint64_t idle_limit, std::uint64_t largest_block);
 
     /// When the allocator is out of memory, frees the idle blocks and asks once more.
-    Lease take(std::uint64_t bytes);
+    Lease take(std::uint64_t bytes) { return take({bytes, std::nullopt}); }
 
     /// A texture is reused only for exactly the same shape.
-    Lease take(const hal::Texture& texture);
+    Lease take(Allocation::Shape shape);
+
+    std::uint64_t lent_bytes() const { return lent_bytes_; }
+
+    /// The same as a ceiling, for good and counted from nothing.
+    void set_capacity(std::uint64_t bytes);
+    std::uint64_t capacity() const { return capacity_; }
+
+    /// Returns whether there were any.
+    bool free_idle_blocks() { return shrink_to(0); }
 
     /// Frees the idle blocks. Those that are out will not be taken back.
     void clear();
@@ -43,10 +69,10 @@ public:
 private:
     using Blocks = std::list<std::unique_ptr<Allocation>>;
 
-    Lease take_exactly(const Allocation::Shape& shape);
+    void make_room(std::uint64_t bytes);
     std::unique_ptr<Allocation> take_idle(const Allocation::Shape& shape);
     void keep(std::unique_ptr<Allocation> block, std::uint64_t era);
-    void shrink_to(std::uint64_t bytes);
+    bool shrink_to(std::uint64_t bytes);
 
     Allocator allocator_;
     std::uint64_t idle_limit_;
@@ -54,6 +80,9 @@ private:
     std::mutex mutex_;
     Blocks idle_;  // The longest idle comes first.
     std::uint64_t idle_bytes_ = 0;
+    std::multiset<std::uint64_t> ceilings_;
+    std::atomic<std::uint64_t> capacity_ = std::numeric_limits<std::uint64_t>::max();
+    std::atomic<std::uint64_t> lent_bytes_ = 0;
     std::atomic<std::uint64_t> era_ = 0;  // How often it was cleared.
 };
 

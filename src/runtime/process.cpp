@@ -58,6 +58,7 @@ void finish_queued_work() noexcept {
     const auto deadline = base::Clock::now() + std::chrono::seconds(30);
     scheduler().settle(deadline);
     Device::finish_all(deadline);
+    scheduler().speeds().save();
 }
 
 /// Exit handlers run in reverse, so ours are registered again after each driver's.
@@ -101,7 +102,7 @@ const DeviceList& devices() {
 }
 
 Scheduler& scheduler() {
-    static base::Immortal<Scheduler> instance(host_threads());
+    static base::Immortal<Scheduler> instance(host_threads(), cache().disk());
     return *instance;
 }
 

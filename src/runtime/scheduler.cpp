@@ -1,69 +1,41 @@
 #include "runtime/scheduler.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
-#include "runtime/weak_list.hpp"
+#include "polyglaze/error.hpp"
 
 namespace polyglaze::runtime {
-
-/// A task from its submission until it is issued.
-struct Job {
-    Task task;
-    std::vector<Access> accesses;
-    std::promise<hal::FencePtr> outcome;
-
-    /// For a job that its own thread carries out: tells that thread that its turn has come.
-    std::optional<std::promise<void>> turn;
-
-    // The scheduler's mutex guards these.
-    std::size_t blockers = 0;
-    std::vector<std::shared_ptr<Job>> followers;
-    bool issued = false;
-};
-
 namespace {
 
-void follow(const std::shared_ptr<Job>& job, const std::weak_ptr<Job>& earlier) {
-    const std::shared_ptr<Job> blocker = earlier.lock();
-    if (blocker && blocker != job && !blocker->issued) {
-        blocker->followers.push_back(job);
-        ++job->blockers;
+const DevicePtr& device_behind(const Task& task) {
+    return task.device ? task.device : task.serves;
+}
+
+void begin_use(Job& job) {
+    if (const DevicePtr& device = device_behind(job.task)) {
+        job.use.emplace(*device, Device::Use::By::task);
     }
 }
 
 }  // namespace
 
-Event::Event() {
-    std::promise<hal::FencePtr> ended;
-    ended.set_value(nullptr);
-    issued_ = ended.get_future().share();
-}
-
-void Event::wait() const {
-    if (const hal::FencePtr& fence = issued_.get()) {
-        fence->wait();
-    }
-}
-
-double Event::device_seconds() const {
-    const hal::FencePtr& fence = issued_.get();
-    return fence ? fence->timing().seconds() : 0;
-}
-
 Event Scheduler::submit(Task task, std::vector<Access> accesses) {
     const auto job = std::make_shared<Job>();
     job->task = std::move(task);
     job->accesses = std::move(accesses);
-    Event event(job->outcome.get_future().share());
-    if (needs_callers_thread(*job)) {
+    const bool is_callers = needs_callers_thread(*job);
+    if (const TeamPtr& team = job->task.team; team && is_callers) {
+        job->task.device = team->device(team->lead());
+    }
+    begin_use(*job);
+    if (is_callers) {
         await_turn(job);
         dispatch(execute(job));
     } else {
         enter(job);
     }
-    return event;
+    return Event({job, &job->outcome});
 }
 
 void Scheduler::evict(const BufferPtr& buffer, const Device& device,
@@ -89,19 +61,38 @@ bool Scheduler::needs_callers_thread(const Job& job) {
            });
 }
 
+/// Puts the job behind those that it conflicts with. A claim goes when its job has been issued, or
+/// when a writer that follows it stands for it.
+void Scheduler::claim(const JobPtr& job, const Access& access) {
+    const bool writes = access.mode != Mode::read;
+    const auto follow = [&](const Buffer::Claim& earlier) {
+        const JobPtr blocker = earlier.job.lock();
+        if (!blocker || blocker->issued) {
+            return true;
+        }
+        if (blocker != job && earlier.range.meets(access.range)) {
+            blocker->followers.push_back(job);
+            ++job->blockers;
+        }
+        return writes && access.range.covers(earlier.range);
+    };
+    Buffer& buffer = *access.buffer;
+    std::erase_if(buffer.writers_, follow);
+    if (writes) {
+        std::erase_if(buffer.readers_, follow);
+    } else if (buffer.readers_.size() == buffer.readers_.capacity()) {
+        std::erase_if(buffer.readers_, [](const Buffer::Claim& old) { return old.job.expired(); });
+        buffer.readers_.reserve(2 * buffer.readers_.size());
+    }
+    (writes ? buffer.writers_ : buffer.readers_).push_back({access.range, job});
+}
+
 void Scheduler::enter(const JobPtr& job) {
     {
         const std::scoped_lock lock(mutex_);
-        for (const auto& [buffer, mode] : job->accesses) {
-            follow(job, buffer->last_writer_);
-            if (mode == Mode::read) {
-                append_and_prune(buffer->readers_, job);
-                continue;
-            }
-            for (const auto& reader : std::exchange(buffer->readers_, {})) {
-                follow(job, reader);
-            }
-            buffer->last_writer_ = job;
+        for (Access& access : job->accesses) {
+            access.buffer->normalise(access);
+            claim(job, access);
         }
         if (job->blockers > 0) {
             return;
@@ -111,9 +102,11 @@ void Scheduler::enter(const JobPtr& job) {
 }
 
 bool Scheduler::may_block(const Job& job) {
-    return !job.task.device || std::ranges::any_of(job.accesses, [&](const Access& access) {
-        return access.buffer->involves_other_than(job.task.device);
-    });
+    const DevicePtr& device = job.task.device;
+    return !device || job.task.in_background ||
+           std::ranges::any_of(job.accesses, [&](const Access& access) {
+               return access.buffer->involves_other_than(device, access);
+           });
 }
 
 void Scheduler::dispatch(std::vector<JobPtr> ready) {
@@ -121,8 +114,10 @@ void Scheduler::dispatch(std::vector<JobPtr> ready) {
         const JobPtr job = std::move(ready[next]);
         if (job->turn) {
             job->turn->set_value();
+        } else if (job->task.team) {
+            start(unplaced_.enter(job));
         } else if (may_block(*job)) {
-            workers_.post([this, job] { dispatch(execute(job)); });
+            workers_.post(device_behind(job->task).get(), [this, job] { dispatch(execute(job)); });
         } else {
             const std::vector<JobPtr> unblocked = execute(job);
             ready.insert(ready.end(), unblocked.begin(), unblocked.end());
@@ -130,29 +125,79 @@ void Scheduler::dispatch(std::vector<JobPtr> ready) {
     }
 }
 
+void Scheduler::start(std::vector<WaitingRoom::Placed> placed) {
+    for (WaitingRoom::Placed& next : placed) {
+        begin_use(*next.job);
+        const Device* device = next.job->task.device.get();
+        workers_.post(device, [this, next = std::move(next)]() mutable {
+            see_through(next.job, std::move(next.stint));
+        });
+    }
+}
+
+/// Stays with a placed job until it ends, to time it and to make room for the next.
+void Scheduler::see_through(const JobPtr& job, std::shared_ptr<Team::Stint> stint) {
+    const DevicePtr device = job->task.device;
+    dispatch(execute(job));
+    try {
+        Event({job, &job->outcome}).wait();
+        stint->succeed();
+    } catch (...) {
+        // The job's own event tells of it.
+    }
+    stint.reset();
+    start(unplaced_.note_finished(*device));
+}
+
+/// From here until it retires, making room for one of a job's buffers cannot push out another.
+void Scheduler::hold_buffers(Job& job) {
+    job.holds_buffers = true;
+    for (const Access& access : job.accesses) {
+        ++access.buffer->holds_;
+    }
+    for (const Access& access : job.accesses) {
+        access.buffer->require_sound(access);
+    }
+}
+
 Resources Scheduler::acquire(const Job& job) {
-    Resources resources;
+    Resources resources{job.task.device};
+    resources.memory.reserve(job.accesses.size());
     std::vector<Hazard> hazards;
-    for (const auto& [buffer, mode] : job.accesses) {
-        resources.memory.push_back(&buffer->acquire(job.task.device, mode, hazards));
+    for (const Access& access : job.accesses) {
+        resources.memory.push_back(&access.buffer->acquire(job.task.device, access, hazards));
     }
     resources.after = await_foreign(hazards, job.task.device.get());
     return resources;
 }
 
-std::vector<Scheduler::JobPtr> Scheduler::execute(const JobPtr& job) {
-    const Task& task = job->task;
+/// Drivers may take memory only when it is first used, so any call can be the one that runs out.
+QueuedWork Scheduler::issue(const Job& job) {
+    const Task& task = job.task;
+    if (!task.device) {
+        const Resources resources = acquire(job);
+        const auto start = base::Clock::now();
+        task.run(resources);
+        base::trace().add_here(task.name, start);
+        return {};
+    }
+    while (true) {
+        try {
+            return task.device->queued(task.run(acquire(job)), "kernels", task.name);
+        } catch (const Error& error) {
+            if (error.code() != ErrorCode::out_of_memory || !task.device->relieve()) {
+                throw;
+            }
+        }
+    }
+}
+
+std::vector<JobPtr> Scheduler::execute(const JobPtr& job) {
     QueuedWork work;
     std::exception_ptr error;
     try {
-        const Resources resources = acquire(*job);
-        const auto start = base::Clock::now();
-        hal::FencePtr fence = task.run(resources);
-        if (task.device) {
-            work = task.device->queued(std::move(fence), "kernels", task.name);
-        } else {
-            base::trace().add_here(task.name, start);
-        }
+        hold_buffers(*job);
+        work = issue(*job);
     } catch (...) {
         error = std::current_exception();
     }
@@ -160,17 +205,23 @@ std::vector<Scheduler::JobPtr> Scheduler::execute(const JobPtr& job) {
 }
 
 /// Returns the jobs that were waiting for this one alone.
-std::vector<Scheduler::JobPtr> Scheduler::retire(const JobPtr& job, const QueuedWork& work,
-                                                 std::exception_ptr error) {
-    for (const auto& [buffer, mode] : job->accesses) {
+std::vector<JobPtr> Scheduler::retire(const JobPtr& job, const QueuedWork& work,
+                                      std::exception_ptr error) {
+    const DevicePtr device = std::move(job->task.device);
+    for (const Access& access : job->accesses) {
         if (!error) {
-            buffer->release(job->task.device, mode, work);
-        } else if (mode != Mode::read) {
-            buffer->spoil(error);
+            access.buffer->release(device, access, work);
+        } else if (access.mode != Mode::read) {
+            access.buffer->spoil(access.range, error);
         }
+    }
+    for (const Access& access : job->accesses) {
+        access.buffer->holds_ -= job->holds_buffers ? 1 : 0;
     }
     // Let go first, so that whoever waits for the outcome finds the memory back in its pool.
     job->accesses.clear();
+    job->use.reset();
+    const std::function<void(bool)> then = std::move(job->task.then);
     job->task = {};
 
     std::vector<JobPtr> ready;
@@ -183,21 +234,23 @@ std::vector<Scheduler::JobPtr> Scheduler::retire(const JobPtr& job, const Queued
             }
         }
     }
-    if (error) {
-        job->outcome.set_exception(std::move(error));
-    } else {
-        job->outcome.set_value(work.fence);
+    const bool issued = !error;
+    job->outcome.set(device, work.fence, std::move(error));
+    if (then) {
+        then(issued);
     }
     return ready;
 }
 
 HostAccess::HostAccess(Scheduler& scheduler, Access access)
     : scheduler_(scheduler), job_(std::make_shared<Job>()) {
-    const std::uint64_t size = access.buffer->size();
+    const Range range = access.range.common({0, access.buffer->size()});
     job_->accesses.push_back(std::move(access));
     scheduler_.await_turn(job_);
     try {
-        bytes_ = {Scheduler::acquire(*job_).memory.front()->host_address(), size};
+        Scheduler::hold_buffers(*job_);
+        std::byte* const first = Scheduler::acquire(*job_).memory.front()->host_address();
+        bytes_ = {first + range.begin, range.size()};
     } catch (...) {
         scheduler_.dispatch(scheduler_.retire(job_, {}, std::current_exception()));
         throw;

@@ -16,9 +16,14 @@ WorkerPool::~WorkerPool() {
     }
 }
 
-void WorkerPool::post(std::function<void()> work) {
+void WorkerPool::post(Group group, std::function<void()> work) {
     std::unique_lock lock(mutex_);
-    if (queue_.size() >= idle_ && threads_.size() < most_threads_ && !stopping_) {
+    if (const auto found = groups_.find(group);
+        found != groups_.end() && found->second.admitted == threads_per_group_) {
+        found->second.waiting.push_back({group, std::move(work)});
+        return;
+    }
+    if (queue_.size() >= idle_ && !stopping_) {
         try {
             threads_.emplace_back([this] { serve(); });
         } catch (const std::system_error&) {
@@ -30,32 +35,43 @@ void WorkerPool::post(std::function<void()> work) {
             }
         }
     }
-    queue_.push_back(std::move(work));
+    ++groups_[group].admitted;
+    queue_.push_back({group, std::move(work)});
     lock.unlock();
     wake_.notify_one();
 }
 
 void WorkerPool::wait_until_idle(std::chrono::steady_clock::time_point deadline) {
     std::unique_lock lock(mutex_);
-    became_idle_.wait_until(lock, deadline,
-                            [this] { return queue_.empty() && idle_ == threads_.size(); });
+    became_idle_.wait_until(lock, deadline, [this] { return groups_.empty(); });
+}
+
+void WorkerPool::leave(Group group) {
+    Backlog& backlog = groups_.at(group);
+    if (!backlog.waiting.empty()) {
+        queue_.push_back(std::move(backlog.waiting.front()));
+        backlog.waiting.pop_front();
+    } else if (--backlog.admitted == 0) {
+        groups_.erase(group);
+        became_idle_.notify_all();
+    }
 }
 
 void WorkerPool::serve() {
     std::unique_lock lock(mutex_);
     while (true) {
         ++idle_;
-        became_idle_.notify_all();
         wake_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
         --idle_;
         if (queue_.empty()) {
             return;
         }
-        std::function<void()> work = std::move(queue_.front());
+        Item item = std::move(queue_.front());
         queue_.pop_front();
         lock.unlock();
-        std::exchange(work, nullptr)();
+        std::exchange(item.work, nullptr)();
         lock.lock();
+        leave(item.group);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -11,9 +12,14 @@
 namespace polyglaze::runtime {
 
 /// Threads that start when work needs them and sleep when there is none. Safe from any thread.
+///
+/// Work comes in groups, and each group has its own allowance of threads. So work that waits for a
+/// slow device never keeps a fast one's from starting.
 class WorkerPool {
 public:
-    explicit WorkerPool(std::size_t most_threads) : most_threads_(most_threads) {}
+    using Group = const void*;
+
+    explicit WorkerPool(std::size_t threads_per_group) : threads_per_group_(threads_per_group) {}
 
     /// Finishes the work that was posted.
     ~WorkerPool();
@@ -22,21 +28,33 @@ public:
     WorkerPool& operator=(const WorkerPool&) = delete;
 
     /// `work` must not throw.
-    void post(std::function<void()> work);
+    void post(Group group, std::function<void()> work);
 
     /// Waits until no work is queued or running, but not past `deadline`.
     void wait_until_idle(std::chrono::steady_clock::time_point deadline);
 
-    std::size_t most_threads() const { return most_threads_; }
+    std::size_t threads_per_group() const { return threads_per_group_; }
 
 private:
-    void serve();
+    struct Item {
+        Group group = nullptr;
+        std::function<void()> work;
+    };
 
-    std::size_t most_threads_;
+    struct Backlog {
+        std::size_t admitted = 0;  // In the queue, or running.
+        std::deque<Item> waiting;
+    };
+
+    void serve();
+    void leave(Group group);
+
+    std::size_t threads_per_group_;
     std::mutex mutex_;
     std::condition_variable wake_;
     std::condition_variable became_idle_;
-    std::deque<std::function<void()>> queue_;
+    std::deque<Item> queue_;
+    std::map<Group, Backlog> groups_;  // Those that have work.
     std::size_t idle_ = 0;
     bool stopping_ = false;
     std::vector<std::thread> threads_;

@@ -190,6 +190,14 @@ hal::FencePtr FakeDriver::download(std::byte* to, hal::Memory& from, const hal::
                  after);
 }
 
+hal::FencePtr FakeDriver::copy(hal::Memory& to, hal::Memory& from, const hal::RowCopy& rows,
+                               hal::After after) {
+    std::byte* const target = address_of(to) + rows.to.offset;
+    const std::byte* const source = address_of(from) + rows.from.offset;
+    const hal::Region region{.row_bytes = rows.row_bytes, .rows = rows.rows};
+    return queue([=] { copy_rows(target, rows.to.pitch, source, rows.from.pitch, region); }, after);
+}
+
 hal::FencePtr FakeDriver::launch(hal::Program& /*program*/,
                                  std::span<const hal::Argument> /*arguments*/,
                                  const hal::Grid& /*grid*/, hal::After /*after*/) {

@@ -47,6 +47,8 @@ public:
                          hal::After after) override;
     hal::FencePtr download(std::byte* to, hal::Memory& from, const hal::Region& region,
                            hal::After after) override;
+    hal::FencePtr copy(hal::Memory& to, hal::Memory& from, const hal::RowCopy& rows,
+                       hal::After after) override;
     hal::FencePtr launch(hal::Program& program, std::span<const hal::Argument> arguments,
                          const hal::Grid& grid, hal::After after) override;
 

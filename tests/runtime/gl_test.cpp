@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "compute/kernel.hpp"
+#include "compute/built_shader.hpp"
 #include "drivers/gl/discovery.hpp"
 #include "raises.hpp"
 #include "scratch_folder.hpp"
@@ -145,13 +145,13 @@ TEST(GlDraw, OnePassWritesSeveralOutputs) {
     runtime::Scheduler scheduler(1);
     for (hal::Adapter& adapter : gl_adapters("gl-fragment")) {
         const auto device = std::make_shared<runtime::Device>(adapter);
-        compute::Arguments arguments{
+        compute::ShaderArguments arguments{
             .uniforms = {{"level", {std::bit_cast<std::uint32_t>(65.0F)}}}};
         for (const char* name : {"first", "second"}) {
             arguments.buffers[name] = std::make_shared<runtime::Buffer>(
                 3, nullptr, hal::Texture{3, 1, SampleType::u8, 1});
         }
-        compute::Kernel(cache, device, shader, "two")
+        compute::BuiltShader(cache, device, shader, "two")
             .draw(scheduler, arguments, {0, 0, 3, 1})
             .wait();
 
@@ -165,7 +165,7 @@ TEST(GlDraw, OnePassWritesSeveralOutputs) {
         adapter.info.max_targets = 1;
         adapter.info.name += " without draw buffers";
         EXPECT_TRUE(raises(ErrorCode::limit_exceeded, "draw buffers", [&] {
-            return compute::Kernel(cache, std::make_shared<runtime::Device>(adapter), shader,
+            return compute::BuiltShader(cache, std::make_shared<runtime::Device>(adapter), shader,
                                    "two");
         }));
     }

@@ -59,6 +59,24 @@ struct NarrowScalar {
     std::string_view mask;
 };
 
+/// The scalars in each element. A driver may write a whole element to change a part of it.
+std::size_t declared_run(const Usage::ArrayUse& use) {
+    return std::min(use.run, use.narrowest_write);
+}
+
+std::string_view glsl_atomic(ir::Op op) {
+    switch (op) {
+        case ir::Op::iadd: return "atomicAdd";
+        case ir::Op::umin: return "atomicMin";
+        case ir::Op::umax: return "atomicMax";
+        case ir::Op::bit_and: return "atomicAnd";
+        case ir::Op::bit_or: return "atomicOr";
+        case ir::Op::bit_xor: return "atomicXor";
+        case ir::Op::select: return "atomicCompSwap";
+        default: return "atomicExchange";
+    }
+}
+
 void pad(std::vector<std::uint32_t>& words, std::size_t multiple) {
     words.resize((words.size() + multiple - 1) / multiple * multiple);
 }
@@ -86,7 +104,7 @@ GlslArrays::GlslArrays(const ir::Program& program, const Usage& usage, const Gls
 void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
     const ir::Array& array = program_.arrays[index];
     const std::string name = array_name(index);
-    const std::string type = syntax_.type(array.type, use.run);
+    const std::string type = syntax_.type(array.type, declared_run(use));
     switch (array.space) {
         case Space::local:
             if (needs_search(index)) {
@@ -96,11 +114,11 @@ void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
             }
             break;
         case Space::shared:
-            append_line(globals_, "shared {} {}[{}];", type, name, array.length / use.run);
+            append_line(globals_, "shared {} {}[{}];", type, name, array.length / declared_run(use));
             break;
         case Space::buffer:
             interface_.memory.push_back({array.name, use.written});
-            declare_buffer(name, type, use.written);
+            declare_buffer(name, type, use.written, array.sharing);
             break;
         case Space::texture:
             interface_.memory.push_back({array.name});
@@ -141,10 +159,12 @@ void {1}_set(int i, {0} x) {{
                 syntax_.type(array.type), name, array.length, reads, writes);
 }
 
-void GlslArrays::declare_buffer(std::string_view name, std::string_view type, bool written) {
-    append_line(globals_,
-                "layout(std430, binding = {0}) restrict {1}buffer Argument{0} {{ {2} {3}[]; }};",
-                arguments_++, written ? "" : "readonly ", type, name);
+void GlslArrays::declare_buffer(std::string_view name, std::string_view type, bool written,
+                                ir::Sharing sharing) {
+    constexpr std::array qualifiers{"restrict ", "", "coherent volatile "};
+    append_line(globals_, "layout(std430, binding = {0}) {1}{2}buffer Argument{0} {{ {3} {4}[]; }};",
+                arguments_++, qualifiers.at(static_cast<std::size_t>(sharing)),
+                written ? "" : "readonly ", type, name);
 }
 
 /// Defines the macro `NAME(x, y)`. It avoids `texelFetch`, which decodes sRGB even if told not to.
@@ -263,13 +283,26 @@ std::string GlslArrays::uniform(const ir::Statement& load) const {
 
 /// The run of `count` scalars that an access addresses.
 std::string GlslArrays::element(const ir::Statement& access, std::size_t count) const {
-    const std::string name = array_name(access.target);
-    const std::string index = syntax_.name(access.operands[0]);
-    const std::size_t run = usage_.arrays.at(access.target).run;
-    if (count == run) {
-        return fmt::format("{}[{}]", name, index);
+    if (count == declared_run(usage_.arrays.at(access.target))) {
+        return fmt::format("{}[{}]", array_name(access.target), syntax_.name(access.operands[0]));
     }
-    return fmt::format("{0}[{1} / {2}u][{1} % {2}u]", name, index, run);
+    std::vector<std::string> scalars;
+    for (std::size_t i = 0; i < count; ++i) {
+        scalars.push_back(component(access, count, i));
+    }
+    return fmt::format("{}({})", syntax_.type(program_.arrays[access.target].type, count),
+                       base::join(scalars, ", "));
+}
+
+/// One scalar of such a run, where that is not one element.
+std::string GlslArrays::component(const ir::Statement& access, std::size_t count,
+                                  std::size_t which) const {
+    const std::string name = array_name(access.target);
+    const std::string index =
+        fmt::format("({} * {}u + {}u)", syntax_.name(access.operands[0]), count, which);
+    const std::size_t run = declared_run(usage_.arrays.at(access.target));
+    return run == 1 ? fmt::format("{}[{}]", name, index)
+                    : fmt::format("{0}[{1} / {2}u][{1} % {2}u]", name, index, run);
 }
 
 std::string GlslArrays::run_of(const ir::Statement& load) const {
@@ -331,9 +364,31 @@ std::string GlslArrays::store(const ir::Statement& statement) const {
         return NarrowScalar(name, array.type, syntax_.name(statement.operands[0]))
             .store(scalars[0]);
     }
-    return fmt::format("{} = {}({});",
-                       array.space == Space::target ? name : element(statement, scalars.size()),
-                       syntax_.type(array.type, scalars.size()), base::join(scalars, ", "));
+    const std::size_t count = scalars.size();
+    if (count == declared_run(usage_.arrays.at(statement.target))) {
+        return fmt::format("{} = {}({});",
+                           array.space == Space::target ? name : element(statement, count),
+                           syntax_.type(array.type, count), base::join(scalars, ", "));
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        scalars[i] = fmt::format("{} = {};", component(statement, count, i), scalars[i]);
+    }
+    return base::join(scalars, " ");
+}
+
+std::string GlslArrays::atomic(const ir::Statement& statement) const {
+    const std::string old = syntax_.name(statement.results[0]);
+    const std::string word = element(statement, 1);
+    const std::string value = syntax_.name(statement.operands[1]);
+    if (statement.op == ir::Op::smin || statement.op == ir::Op::smax) {  // The words have no sign.
+        return fmt::format(
+            "{0} = atomicOr({1}, 0u); while (int({2}) {3} int({0})) {{ uint seen = "
+            "atomicCompSwap({1}, {0}, {2}); if (seen == {0}) break; {0} = seen; }}",
+            old, word, value, statement.op == ir::Op::smin ? '<' : '>');
+    }
+    const std::string compared =
+        statement.op == ir::Op::select ? syntax_.name(statement.operands[2]) + ", " : "";
+    return fmt::format("{} = {}({}, {}{});", old, glsl_atomic(statement.op), word, compared, value);
 }
 
 }  // namespace polyglaze::compiler

@@ -21,11 +21,13 @@ public:
 
     std::string load(const ir::Statement& statement) const;
     std::string store(const ir::Statement& statement) const;
+    std::string atomic(const ir::Statement& statement) const;
 
 private:
     void declare(std::uint32_t index, const Usage::ArrayUse& use);
     void declare_searched(std::uint32_t index);
-    void declare_buffer(std::string_view name, std::string_view type, bool written);
+    void declare_buffer(std::string_view name, std::string_view type, bool written,
+                        ir::Sharing sharing = ir::Sharing::none);
     void declare_texture(std::string_view name);
     void declare_constant(std::uint32_t index);
     void declare_target(std::uint32_t index);
@@ -34,6 +36,7 @@ private:
     void declare_blocks();
 
     std::string element(const ir::Statement& access, std::size_t count) const;
+    std::string component(const ir::Statement& access, std::size_t count, std::size_t which) const;
     std::string uniform(const ir::Statement& load) const;
     std::string run_of(const ir::Statement& load) const;
     bool needs_search(std::uint32_t index) const;

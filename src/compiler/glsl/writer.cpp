@@ -61,6 +61,9 @@ KernelCode write_glsl(const ir::Program& program, const GlslTarget& target) {
         switch (statement.kind) {
             case ir::Statement::Kind::load: return arrays.load(statement);
             case ir::Statement::Kind::store: return arrays.store(statement);
+            case ir::Statement::Kind::atomic: return arrays.atomic(statement);
+            case ir::Statement::Kind::fence:
+                return statement.target == 0 ? "memoryBarrierShared();" : "memoryBarrier();";
             case ir::Statement::Kind::barrier: return "memoryBarrierShared(); barrier();";
             default:
                 return syntax.name(statement.results[0]) + " = " + syntax.expression(statement) +

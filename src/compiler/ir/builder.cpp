@@ -158,6 +158,30 @@ void Builder::store(std::uint32_t array, Value index, Values scalars) {
     append({.kind = Kind::store, .target = array, .operands = std::move(scalars)});
 }
 
+Value Builder::atomic(Op op, std::uint32_t array, Value index, Values operands) {
+    const Value old = variable(Scalar::i32);
+    operands.insert(operands.begin(), index);
+    append({Kind::atomic, op, array, {old}, std::move(operands)});
+    return old;
+}
+
+/// It stands for a fence on shared memory, which shaders often put just before it.
+void Builder::barrier() {
+    Statements& body = program_.body;
+    if (!body.empty() && body.back().kind == Kind::fence && body.back().target == 0) {
+        body.pop_back();
+    }
+    append({.kind = Kind::barrier});
+}
+
+void Builder::only_if(Value condition, const std::function<void()>& fill) {
+    if (known(condition) == 1) {
+        fill();
+    } else {
+        append({.kind = Kind::branch, .operands = {condition}, .body = nested(fill)});
+    }
+}
+
 void Builder::clear(std::uint32_t array) {
     const Value zero = constant(program_.arrays[array].type, 0);
     const Value length = integer(static_cast<std::uint32_t>(program_.arrays[array].length));

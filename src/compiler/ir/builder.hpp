@@ -42,6 +42,14 @@ public:
     Values fetch(std::uint32_t texture, Value x, Value y);
     void store(std::uint32_t array, Value index, Values scalars);
 
+    /// See `Statement::Kind::atomic`.
+    Value atomic(Op op, std::uint32_t array, Value index, Values operands);
+
+    void barrier();
+
+    /// What `fill` appends runs only if the condition holds.
+    void only_if(Value condition, const std::function<void()>& fill);
+
     /// Sets every element to zero, in a loop.
     void clear(std::uint32_t array);
 

@@ -41,6 +41,8 @@ private:
             case Kind::compute: compute(statement); break;
             case Kind::load: load(statement); break;
             case Kind::store: store(statement); break;
+            case Kind::atomic:  // No filter has these.
+            case Kind::fence:
             case Kind::barrier: break;
             case Kind::jump: return statement.target;
             case Kind::branch:

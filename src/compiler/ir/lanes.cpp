@@ -10,8 +10,7 @@ namespace {
 using Kind = Statement::Kind;
 
 bool is_access_to(Space space, const Statement& statement, const Program& program) {
-    return (statement.kind == Kind::load || statement.kind == Kind::store) &&
-           program.arrays[statement.target].space == space;
+    return is_access(statement) && program.arrays[statement.target].space == space;
 }
 
 /// Finds the values that differ between invocations, and the statements inside which their paths
@@ -34,6 +33,7 @@ public:
             return std::ranges::any_of(values, [&](Value value) { return varies(value); });
         };
         return any_varies(statement.operands) || any_varies(statement.results) ||
+               statement.kind == Kind::atomic ||
                is_access_to(Space::local, statement, program_) ||
                is_access_to(Space::invocation_id, statement, program_) ||
                left_unevenly_.contains(&statement);
@@ -154,8 +154,7 @@ private:
             }
             return values;
         };
-        const bool is_access = statement.kind == Kind::load || statement.kind == Kind::store;
-        const bool own_target = !is_access || is_access_to(Space::local, statement, program_);
+        const bool own_target = !is_access(statement) || is_access_to(Space::local, statement, program_);
         return {.kind = statement.kind,
                 .op = statement.op,
                 .target = statement.target * lanes_ + (own_target ? lane : 0),

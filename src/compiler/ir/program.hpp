@@ -68,6 +68,13 @@ constexpr bool never_changes(Space space) {
            space == Space::invocation_id || space == Space::fragment_position;
 }
 
+/// What else may reach a buffer's memory while a kernel runs.
+enum class Sharing : std::uint8_t {
+    none,      ///< Each scalar that is written belongs to one invocation.
+    aliased,   ///< Other arrays may be the same memory, and barriers may hand it on.
+    coherent,  ///< Other work groups may write it at any time.
+};
+
 /// Memory: a row of scalars of one type.
 struct Array {
     Space space;
@@ -75,6 +82,7 @@ struct Array {
     Scalar type;
     std::uint64_t length = 0;  ///< 0 for a buffer.
     std::vector<Bits> contents;
+    Sharing sharing = Sharing::none;
 };
 
 struct Statement;
@@ -85,7 +93,11 @@ struct Statement {
         compute,  ///< results[0] = op(operands). Only where paths merge is a value set twice.
         load,     ///< results = the run of scalars number operands[0], of that many, in `target`.
         store,    ///< The same for operands[1...].
-        barrier,  ///< Among the work group, for shared memory.
+        /// results[0] = the word operands[0] in `target`, which becomes op(that, operands[1]). With
+        /// `select` it becomes operands[1] if it equals operands[2].
+        atomic,
+        barrier,  ///< Among the work group.
+        fence,    ///< Orders accesses to shared memory, and to buffers unless `target` is 0.
         branch,   ///< `body` if operands[0], else `otherwise`.
         block,    ///< `body`. A jump to the label `target` leaves it.
         loop,     ///< `body`, for ever. A jump to the label `target` starts it again.
@@ -100,6 +112,11 @@ struct Statement {
     Statements body;
     Statements otherwise;
 };
+
+inline bool is_access(const Statement& statement) {
+    return statement.kind == Statement::Kind::load || statement.kind == Statement::Kind::store ||
+           statement.kind == Statement::Kind::atomic;
+}
 
 struct Program {
     std::array<std::uint32_t, 3> group_size{1, 1, 1};

@@ -27,7 +27,7 @@ public:
             }
             if (statement.kind == Kind::store && !is_output(program.arrays[statement.target])) {
                 stores[statement.target].push_back(&statement);
-            } else if (statement.results.empty()) {
+            } else if (statement.results.empty() || statement.kind == Kind::atomic) {
                 pending.push_back(&statement);
             }
         });
@@ -41,7 +41,7 @@ public:
             for (const Value operand : statement->operands) {
                 need(definitions[operand]);
             }
-            if (statement->kind == Kind::load) {
+            if (statement->kind == Kind::load || statement->kind == Kind::atomic) {
                 need(stores[statement->target]);
             }
         }

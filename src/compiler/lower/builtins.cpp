@@ -94,6 +94,9 @@ Number lower_component(std::uint32_t function, const Numbers& arguments) {
         case GLSLstd450Pow: return (x.apply(Op::log2) * arguments[1]).apply(Op::exp2);
         case GLSLstd450Exp: return (x * std::numbers::log2e).apply(Op::exp2);
         case GLSLstd450Log: return x.apply(Op::log2) * std::numbers::ln2;
+        case GLSLstd450NMin: return x.apply(Op::min, arguments[1]);
+        case GLSLstd450NMax: return x.apply(Op::max, arguments[1]);
+        case GLSLstd450NClamp:
         case GLSLstd450FClamp: return clamp(x, arguments[1], arguments[2]);
         case GLSLstd450UClamp: return x.apply(Op::umax, arguments[1]).apply(Op::umin, arguments[2]);
         case GLSLstd450SClamp: return x.apply(Op::smax, arguments[1]).apply(Op::smin, arguments[2]);
@@ -216,8 +219,7 @@ Numbers lower_builtin(std::uint32_t function, const std::vector<Numbers>& argume
         case GLSLstd450UnpackSnorm4x8: return unpack(x[0], 8, Packing::signed_normalised);
         case GLSLstd450UnpackSnorm2x16: return unpack(x[0], 16, Packing::signed_normalised);
         case GLSLstd450UnpackHalf2x16: return unpack(x[0], 16, Packing::half);
-        case GLSLstd450UnpackDouble2x32:
-            return {x[0].to(Scalar::i32, Op::low_word), x[0].to(Scalar::i32, Op::high_word)};
+        case GLSLstd450UnpackDouble2x32: return words_of(x[0]);
         default:
             return map_components(arguments, [&](const Numbers& scalars) {
                 return lower_component(function, scalars);

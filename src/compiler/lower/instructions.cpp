@@ -9,19 +9,12 @@
 #include "compiler/lower/builtins.hpp"
 #include "compiler/lower/linear_algebra.hpp"
 #include "compiler/lower/operators.hpp"
+#include "compiler/lower/synchronisation.hpp"
 
 namespace polyglaze::compiler {
 namespace {
 
 using spirv::Type;
-
-ir::Values values_of(std::span<const Number> numbers) {
-    ir::Values values;
-    for (const Number number : numbers) {
-        values.push_back(number.value());
-    }
-    return values;
-}
 
 /// Lowers one instruction that has a result.
 class Expression {
@@ -33,20 +26,27 @@ public:
           memory_(memory) {}
 
     Numbers lower() {
+        if (memory_.user() != nullptr && Textures::handles(instruction_.op)) {
+            return memory_.user()->textures.lower(instruction_);
+        }
         // A sampler and its image have no scalars: a fetch looks up where they came from.
-        if ((instruction_.op == spv::OpLoad || instruction_.op == spv::OpImage) &&
-            result_type().kind == Type::Kind::opaque) {
+        const bool passes_on = instruction_.op == spv::OpLoad || instruction_.op == spv::OpImage ||
+                               instruction_.op == spv::OpSampledImage ||
+                               instruction_.op == spv::OpCopyObject;
+        if (passes_on && result_type().kind == Type::Kind::opaque) {
             return {};
         }
         switch (instruction_.op) {
             case spv::OpLoad: return numbers_of(memory_.load(words_[0]));
             case spv::OpImageFetch: return fetch();
+            case spv::OpArrayLength: return array_length();
+            case spv::OpCopyLogical:
             case spv::OpCopyObject: return operand(0);
             case spv::OpCompositeConstruct: return concatenated(words_.size());
             case spv::OpCompositeExtract: return extract();
             case spv::OpCompositeInsert: return insert();
             case spv::OpVectorShuffle: return shuffle();
-            case spv::OpVectorExtractDynamic: return {extract_dynamic()};
+            case spv::OpVectorExtractDynamic: return {component_at(operand(0), operand(1)[0])};
             case spv::OpVectorInsertDynamic: return insert_dynamic();
             case spv::OpExtInst: return call_builtin();
             case spv::OpAny: return {reduce(ir::Op::bit_or)};
@@ -116,6 +116,13 @@ private:
             context_.builder.fetch(memory_.texture(words_[0]), position[0], position[1]));
     }
 
+    Numbers array_length() const {
+        if (memory_.user() == nullptr || !memory_.user()->blocks.owns(words_[0])) {
+            refuse(instruction_);
+        }
+        return {{context_.builder, memory_.user()->blocks.array_length(words_[0], words_[1])}};
+    }
+
     Numbers extract() const {
         const std::span<const ir::Value> whole = context_.values(words_[0]);
         return numbers_of(whole.subspan(offset_within(0), result_type().scalars));
@@ -136,13 +143,20 @@ private:
         return chosen;
     }
 
-    Number extract_dynamic() const {
-        const Numbers vector = operand(0);
-        Number chosen = vector[0];
-        for (std::uint32_t i = 1; i < vector.size(); ++i) {
-            chosen = operand(1)[0].equals(i).choose(vector[i], chosen);
+    /// Between doubles and twice as many words.
+    Numbers recast() const {
+        Numbers words;
+        for (const Number scalar : operand(0)) {
+            std::ranges::copy(words_of(scalar), std::back_inserter(words));
         }
-        return chosen;
+        const ir::Scalar type = result_type().scalar;
+        Numbers scalars;
+        for (std::size_t i = 0; i < words.size(); i += ir::size_of(type) / 4) {
+            scalars.push_back(type == ir::Scalar::f64
+                                  ? words[i].to(type, ir::Op::double_from_words, words.at(i + 1))
+                                  : lower_operator(spv::OpBitcast, type, {words[i]}));
+        }
+        return scalars;
     }
 
     Numbers insert_dynamic() const {
@@ -163,6 +177,9 @@ private:
     }
 
     Numbers call_builtin() const {
+        if (context_.definitions.instruction(words_[0]).text(0) != "GLSL.std.450") {
+            refuse(instruction_);
+        }
         const std::uint32_t function = words_[1];
         if (function != GLSLstd450Modf && function != GLSLstd450Frexp) {
             return lower_builtin(function, operands(2, words_.size()));
@@ -177,13 +194,12 @@ private:
         if (!is_operator(instruction_.op)) {
             refuse(instruction_);
         }
-        Numbers results = map_components(operands(0, words_.size()), [&](const Numbers& scalars) {
+        if (instruction_.op == spv::OpBitcast && operand(0).size() != result_type().scalars) {
+            return recast();
+        }
+        return map_components(operands(0, words_.size()), [&](const Numbers& scalars) {
             return lower_operator(instruction_.op, result_type().scalar, scalars);
         });
-        if (results.size() != result_type().scalars) {
-            refuse(instruction_);  // A cast between vectors of different lengths.
-        }
-        return results;
     }
 
     const spirv::Instruction& instruction_;
@@ -199,13 +215,15 @@ void refuse(const spirv::Instruction& instruction) {
 }
 
 void lower_instruction(const spirv::Instruction& instruction, Context& context, Memory& memory) {
+    if (synchronises(instruction.op)) {
+        lower_synchronisation(instruction, context, memory);
+        return;
+    }
     switch (instruction.op) {
-        case spv::OpVariable:  // Both are made when they are first used.
+        case spv::OpVariable:  // These are made when they are first used.
+        case spv::OpImageTexelPointer:
         case spv::OpUndef: break;
         case spv::OpAccessChain: memory.access_chain(instruction); break;
-        case spv::OpControlBarrier:
-            context.builder.append({.kind = ir::Statement::Kind::barrier});
-            break;
         case spv::OpStore: memory.store(instruction); break;
         default:
             context.define(instruction.result,

@@ -44,9 +44,12 @@ std::vector<Id> successors_of(const Instruction& terminator) {
 
 class ControlFlow {
 public:
-    ControlFlow(const spirv::Module& module, Context& context)
-        : context_(context), builder_(context.builder), memory_(module, context) {
+    ControlFlow(const spirv::Module& module, Context& context, UserResources* user)
+        : context_(context), builder_(context.builder), memory_(module, context, user) {
         const std::vector<Instruction>& all = module.instructions;
+        if (std::ranges::count(all, spv::OpFunction, &Instruction::op) > 1) {
+            base::fail(ErrorCode::unsupported, "recursion is not supported");
+        }
         Id label = 0;
         for (std::size_t i = 0; i < all.size(); ++i) {
             if (all[i].op == spv::OpLabel) {
@@ -290,12 +293,8 @@ private:
     std::uint64_t depth_ = 0;
 };
 
-}  // namespace
-
-ir::Program lower(const spirv::Words& binary) {
-    const spirv::Module module(binary);
-    Context context(module);
-    ControlFlow(module, context).lower_function();
+ir::Program lower_module(const spirv::Module& module, Context& context, UserResources* user) {
+    ControlFlow(module, context, user).lower_function();
 
     ir::Program program = std::move(context.builder.program());
     for (const Instruction& instruction : module.instructions) {
@@ -309,6 +308,35 @@ ir::Program lower(const spirv::Words& binary) {
     }
     ir::tidy(program);
     return program;
+}
+
+ir::Program lower_noting_uses(const spirv::Words& binary, Signature& signature, const Variant& variant) {
+    const spirv::Module module(binary);
+    Context context(module);
+    UserResources user(context, signature, variant);
+    ir::Program program = lower_module(module, context, &user);
+    program.group_size = signature.group_size;
+    return program;
+}
+
+}  // namespace
+
+ir::Program lower(const spirv::Words& binary) {
+    const spirv::Module module(binary);
+    Context context(module);
+    return lower_module(module, context, nullptr);
+}
+
+ir::Program lower_kernel(const spirv::Words& binary, Signature signature, const Variant& variant) {
+    return lower_noting_uses(binary, signature, variant);
+}
+
+void note_uses(const spirv::Words& binary, Signature& signature) {
+    Variant any;
+    for (const Resource& resource : signature.resources) {
+        any.choices.push_back({.format = resource.format});
+    }
+    lower_noting_uses(binary, signature, any);
 }
 
 }  // namespace polyglaze::compiler

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/ir/program.hpp"
+#include "compiler/kernel/signature.hpp"
 #include "compiler/spirv/words.hpp"
 
 namespace polyglaze::compiler {
@@ -8,5 +9,11 @@ namespace polyglaze::compiler {
 /// Turns a shader whose calls have all been inlined into scalar form.
 /// Raises `unsupported` with the name of what it cannot express.
 ir::Program lower(const spirv::Words& binary);
+
+/// The same for a user's compute kernel.
+ir::Program lower_kernel(const spirv::Words& binary, Signature signature, const Variant& variant);
+
+/// Fills in how a kernel uses each of its resources.
+void note_uses(const spirv::Words& binary, Signature& signature);
 
 }  // namespace polyglaze::compiler

@@ -39,8 +39,8 @@ bool is_wide(ir::Space space) {
 
 }  // namespace
 
-Memory::Memory(const spirv::Module& module, Context& context)
-    : context_(context), builder_(context.builder) {
+Memory::Memory(const spirv::Module& module, Context& context, UserResources* user)
+    : context_(context), builder_(context.builder), user_(user) {
     find_tables(module);
 }
 
@@ -51,7 +51,7 @@ void Memory::find_tables(const spirv::Module& module) {
     for (const Instruction& instruction : module.instructions) {
         // modf and frexp write through their last operand.
         const bool is_store = instruction.op == spv::OpStore;
-        if (is_store ? zero_fills(instruction) : instruction.op != spv::OpExtInst) {
+        if (is_store ? user_ == nullptr && zero_fills(instruction) : instruction.op != spv::OpExtInst) {
             continue;
         }
         const Id target = is_store ? instruction.operands[0] : instruction.operands.back();
@@ -66,8 +66,9 @@ void Memory::find_tables(const spirv::Module& module) {
         }
     }
     std::erase_if(tables_, [&](const auto& table) {
-        return changing.contains(table.first) ||
-               space_of(definitions.instruction(table.first)) != ir::Space::local;
+        const spirv::Words& operands = definitions.instruction(table.first).operands;
+        return changing.contains(table.first) || operands.empty() ||
+               (operands[0] != spv::StorageClassFunction && operands[0] != spv::StorageClassPrivate);
     });
 }
 
@@ -88,6 +89,14 @@ ir::Space Memory::space_of(const Instruction& variable) const {
     }
     if (storage == spv::StorageClassWorkgroup) {
         return ir::Space::shared;
+    }
+    if (user_ != nullptr && builtin) {
+        return ir::Space::invocation_id;  // Any of them is worked out where it is loaded.
+    }
+    if (user_ != nullptr) {
+        base::fail(ErrorCode::unsupported,
+                   "the variable '{}' is not supported; arrays of blocks are not, for one",
+                   definitions.name(variable.result));
     }
     if (storage == spv::StorageClassUniformConstant && type.is_numeric()) {
         return ir::Space::uniform;
@@ -132,6 +141,9 @@ void Memory::add_columns(const Type& type, std::uint64_t repeats, const ir::Arra
 }
 
 Memory::Pointer Memory::declare(const Instruction& variable) {
+    if (variable.op != spv::OpVariable) {
+        base::fail(ErrorCode::unsupported, "a pointer from {} is not supported", spirv::op_name(variable.op));
+    }
     const Type& type = *context_.definitions.type(variable.type).element;
     require_within(type.scalars, max_numbers_in_value, "numbers in one variable");
     const auto table = tables_.find(variable.result);
@@ -143,6 +155,10 @@ Memory::Pointer Memory::declare(const Instruction& variable) {
                 {.space = table == tables_.end() ? space_of(variable) : ir::Space::constant,
                  .name = context_.definitions.name(variable.result)});
     const Pointer whole{&type, first_column, builder_.integer(0)};
+    const auto builtin = context_.definitions.decoration(variable.result, spv::DecorationBuiltIn);
+    if (user_ != nullptr && builtin) {
+        builtins_[first_column] = static_cast<spv::BuiltIn>(*builtin);
+    }
     if (table != tables_.end()) {
         fill_table(whole, table->second);
         tables_by_contents_.emplace(table->second, whole);
@@ -180,8 +196,8 @@ Memory::Pointer Memory::descend(const Pointer& whole, ir::Value part) {
         }
         return {&type.part(member), column, whole.index};
     }
-    // Only a shell, which keeps its indices in range, can have buffers and shared memory.
-    if (!is_wide(array_of(whole).space)) {
+    // A shell keeps its own indices in range.
+    if (user_ != nullptr || !is_wide(array_of(whole).space)) {
         part = builder_.compute(ir::Op::umin, {part, builder_.integer(type.count - 1)});
     }
     const ir::Value first =
@@ -190,6 +206,13 @@ Memory::Pointer Memory::descend(const Pointer& whole, ir::Value part) {
 }
 
 void Memory::access_chain(const Instruction& instruction) {
+    if (context_.definitions.type(instruction.type).element->kind == Type::Kind::opaque) {
+        return;  // To a texture, which is traced back where it is used.
+    }
+    if (is_in_block(instruction.operands[0])) {
+        user_->blocks.access_chain(instruction);
+        return;
+    }
     Pointer result = pointer(instruction.operands[0]);
     for (const Id index : std::span(instruction.operands).subspan(1)) {
         result = descend(result, context_.values(index)[0]);
@@ -199,8 +222,8 @@ void Memory::access_chain(const Instruction& instruction) {
 
 void Memory::for_each_run(const Pointer& pointer, const RunVisitor& visit) {
     const Type& type = *pointer.type;
-    const bool moves_at_once =
-        type.kind == Type::Kind::vector && type.count != 3 && is_wide(array_of(pointer).space);
+    const bool moves_at_once = type.kind == Type::Kind::vector && type.count != 3 &&
+                               ir::size_of(type.scalar) == 4 && is_wide(array_of(pointer).space);
     if (type.kind == Type::Kind::scalar || moves_at_once) {
         visit(pointer, type.scalars);
         return;
@@ -223,10 +246,36 @@ std::uint32_t Memory::texture(Id image) {
     return textures_[variable];
 }
 
+ir::Values Memory::load_run(const Pointer& run, std::size_t count) {
+    const auto builtin = builtins_.find(run.column);
+    if (builtin == builtins_.end()) {
+        return builder_.load(run.column, run.index, count);
+    }
+    return {component_at(user_->bindings.builtin(builtin->second), {builder_, run.index}).value()};
+}
+
+AtomicPlace Memory::atomic_place(Id pointer) {
+    const Instruction& source = context_.definitions.instruction(pointer);
+    if (user_ != nullptr && source.op == spv::OpImageTexelPointer) {
+        return user_->textures.atomic_place(source);
+    }
+    if (is_in_block(pointer)) {
+        return user_->blocks.atomic_place(pointer);
+    }
+    const Pointer& word = this->pointer(pointer);
+    if (array_of(word).space != ir::Space::shared || array_of(word).type != ir::Scalar::i32) {
+        base::fail(ErrorCode::unsupported, "atomics work on integers in buffers and shared memory");
+    }
+    return {word.column, word.index, builder_.constant(ir::Scalar::boolean, 1)};
+}
+
 ir::Values Memory::load(Id pointer) {
+    if (is_in_block(pointer)) {
+        return user_->blocks.load(pointer);
+    }
     ir::Values scalars;
     for_each_run(this->pointer(pointer), [&](const Pointer& run, std::size_t count) {
-        const ir::Values loaded = builder_.load(run.column, run.index, count);
+        const ir::Values loaded = load_run(run, count);
         scalars.insert(scalars.end(), loaded.begin(), loaded.end());
     });
     return scalars;
@@ -237,7 +286,7 @@ void Memory::store(const Instruction& instruction) {
     if (tables_.contains(target)) {
         return;  // A table holds its contents from the start.
     }
-    if (!zero_fills(instruction)) {
+    if (!zero_fills(instruction) || is_in_block(target)) {
         store(target, context_.values(instruction.operands[1]));
         return;
     }
@@ -248,6 +297,10 @@ void Memory::store(const Instruction& instruction) {
 }
 
 void Memory::store(Id pointer, const ir::Values& scalars) {
+    if (is_in_block(pointer)) {
+        user_->blocks.store(pointer, scalars);
+        return;
+    }
     std::span<const ir::Value> rest = scalars;
     for_each_run(this->pointer(pointer), [&](const Pointer& run, std::size_t count) {
         const auto stored = rest.first(count);

@@ -2,9 +2,19 @@
 
 #include <map>
 
-#include "compiler/lower/context.hpp"
+#include "compiler/lower/textures.hpp"
 
 namespace polyglaze::compiler {
+
+/// What only a user's compute kernel has. The shells of passes index their plain arrays with care.
+struct UserResources {
+    UserResources(Context& context, Signature& signature, const Variant& variant)
+        : bindings(context, signature, variant), blocks(context, bindings), textures(context, bindings) {}
+
+    Bindings bindings;
+    Blocks blocks;
+    Textures textures;
+};
 
 /// Lowers variables and pointers.
 ///
@@ -13,7 +23,10 @@ namespace polyglaze::compiler {
 /// first column with an index, counted in objects of the type that it points to.
 class Memory {
 public:
-    Memory(const spirv::Module& module, Context& context);
+    /// `user` is null for a shell.
+    Memory(const spirv::Module& module, Context& context, UserResources* user);
+
+    UserResources* user() const { return user_; }
 
     void access_chain(const spirv::Instruction& instruction);
     ir::Values load(spirv::Id pointer);
@@ -22,7 +35,9 @@ public:
     /// Lowers an OpStore.
     void store(const spirv::Instruction& instruction);
 
-    /// The array of the `sampler2D` that an image was taken from.
+    AtomicPlace atomic_place(spirv::Id pointer);
+
+    /// In a shell, the array of the `sampler2D` that an image was taken from.
     std::uint32_t texture(spirv::Id image);
 
 private:
@@ -35,6 +50,8 @@ private:
     /// Visits a scalar, or a vector that moves in one access, with its number of scalars.
     using RunVisitor = std::function<void(const Pointer&, std::size_t)>;
 
+    bool is_in_block(spirv::Id pointer) const { return user_ != nullptr && user_->blocks.owns(pointer); }
+    ir::Values load_run(const Pointer& run, std::size_t count);
     bool zero_fills(const spirv::Instruction& instruction) const;
     void find_tables(const spirv::Module& module);
     const Pointer& pointer(spirv::Id id);
@@ -48,6 +65,8 @@ private:
 
     Context& context_;
     ir::Builder& builder_;
+    UserResources* user_;
+    std::map<std::uint32_t, spv::BuiltIn> builtins_;  // Of a user's kernel, by column.
     std::map<spirv::Id, Pointer> pointers_;
     std::map<spirv::Id, spirv::Id> tables_;  // Variables that only ever hold one constant.
     std::map<spirv::Id, Pointer> tables_by_contents_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "compiler/ir/builder.hpp"
@@ -82,6 +83,31 @@ private:
 
 /// The scalars of a vector, or of a matrix by columns.
 using Numbers = std::vector<Number>;
+
+/// The first, for an index that is out of range.
+inline Number component_at(const Numbers& vector, Number index) {
+    Number chosen = vector[0];
+    for (std::uint32_t i = 1; i < vector.size(); ++i) {
+        chosen = index.equals(i).choose(vector[i], chosen);
+    }
+    return chosen;
+}
+
+/// A scalar's bits: one word, or a double's two with the low one first.
+inline Numbers words_of(Number x) {
+    if (x.type() == ir::Scalar::f64) {
+        return {x.to(ir::Scalar::i32, ir::Op::low_word), x.to(ir::Scalar::i32, ir::Op::high_word)};
+    }
+    return {x.type() == ir::Scalar::i32 ? x : x.to(ir::Scalar::i32, ir::Op::bitcast)};
+}
+
+inline ir::Values values_of(std::span<const Number> numbers) {
+    ir::Values values;
+    for (const Number number : numbers) {
+        values.push_back(number.value());
+    }
+    return values;
+}
 
 /// Calls `function` with the i-th scalar of each operand, for each i. An operand that has just one
 /// scalar gives it every time.

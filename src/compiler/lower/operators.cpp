@@ -102,6 +102,13 @@ Number lower_operator(spv::Op op, Scalar result_type, const Numbers& operands) {
         case spv::OpNot: return a ^ -1;
         case spv::OpLogicalNot: return !a;
         case spv::OpFMod: return a - b * (a / b).apply(Op::floor);
+        case spv::OpFRem: return a - b * (a / b).apply(Op::trunc);
+        case spv::OpQuantizeToF16:
+            return a.to(Scalar::i32, Op::to_half_bits).to(Scalar::f32, Op::from_half_bits);
+        case spv::OpFOrdNotEqual: return (a < b) | (a > b);
+        case spv::OpFUnordEqual: return !((a < b) | (a > b));
+        case spv::OpFUnordLessThan: return !b.to(Scalar::boolean, Op::less_equal, a);
+        case spv::OpFUnordGreaterThan: return !a.to(Scalar::boolean, Op::less_equal, b);
         case spv::OpIsNan: return !a.equals(a);
         case spv::OpIsInf: return a.apply(Op::abs).equals(std::numeric_limits<double>::infinity());
         case spv::OpINotEqual:
@@ -109,7 +116,9 @@ Number lower_operator(spv::Op op, Scalar result_type, const Numbers& operands) {
         case spv::OpSGreaterThan:
         case spv::OpFOrdGreaterThan: return a > b;
         case spv::OpFOrdGreaterThanEqual: return b.to(Scalar::boolean, Op::less_equal, a);
+        case spv::OpFUnordGreaterThanEqual:
         case spv::OpSGreaterThanEqual: return !(a < b);
+        case spv::OpFUnordLessThanEqual:
         case spv::OpSLessThanEqual: return !(a > b);
         case spv::OpUGreaterThan: return b.is_below_unsigned(a);
         case spv::OpUGreaterThanEqual: return !a.is_below_unsigned(b);

@@ -1,5 +1,12 @@
 #define PGZ_INLINE static inline __attribute__((always_inline))
 
+// NVIDIA's mem_fence reaches only the work group.
+#ifdef __NV_CL_C_VERSION
+#define PGZ_FENCE asm volatile("membar.gl;" ::: "memory")
+#else
+#define PGZ_FENCE mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#endif
+
 // A CPU traps on both of these divisions.
 PGZ_INLINE int pgz_signed_divisor(uint dividend, uint divisor) {
     return divisor == 0u || (dividend == 0x80000000u && divisor == 0xffffffffu) ? 1 : (int)divisor;

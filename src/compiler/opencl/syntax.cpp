@@ -31,6 +31,21 @@ std::string opencl_literal(Scalar type, ir::Bits bits) {
                        std::isnan(number) ? "NAN" : "INFINITY");
 }
 
+std::string_view opencl_atomic(Op op) {
+    switch (op) {
+        case Op::iadd: return "add";
+        case Op::smin:
+        case Op::umin: return "min";
+        case Op::smax:
+        case Op::umax: return "max";
+        case Op::bit_and: return "and";
+        case Op::bit_or: return "or";
+        case Op::bit_xor: return "xor";
+        case Op::select: return "cmpxchg";
+        default: return "xchg";
+    }
+}
+
 std::string_view opencl_pattern(Op op) {
     switch (op) {
         case Op::copy: return "{0}";

@@ -17,4 +17,7 @@ std::string opencl_literal(ir::Scalar type, ir::Bits bits);
 /// A format string: {0} to {2} are the operands, and {3} is the result's type.
 std::string_view opencl_pattern(ir::Op op);
 
+/// What follows `atomic_` in the name of an atomic statement's function.
+std::string_view opencl_atomic(ir::Op op);
+
 }  // namespace polyglaze::compiler

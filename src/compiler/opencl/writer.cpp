@@ -19,6 +19,13 @@ using Kind = Statement::Kind;
 
 constexpr const char* entry_point = "polyglaze_main";
 
+std::string_view qualifiers_of(const ir::Array& array) {
+    if (array.space == Space::shared) {
+        return "local";
+    }
+    return array.sharing == ir::Sharing::coherent ? "volatile global" : "global";
+}
+
 class Writer {
 public:
     Writer(const ir::Program& program, const OpenClTarget& target)
@@ -60,8 +67,10 @@ private:
                             base::join(contents, ", "));
                 break;
             case Space::buffer:
-                parameters_.push_back(fmt::format("global {}{}* restrict a{}",
-                                                  use.written ? "" : "const ", type, index));
+                parameters_.push_back(fmt::format(
+                    "{} {}{}* {}a{}", qualifiers_of(array), use.written ? "" : "const ", type,
+                    array.sharing == ir::Sharing::none ? "restrict " : "", index));
+                barrier_orders_buffers_ |= use.read && use.written;
                 interface_.memory.push_back({array.name, use.written});
                 break;
             case Space::uniform: place_uniform(index, use); break;
@@ -146,8 +155,7 @@ private:
         if (count == 1) {
             return fmt::format("a{}[{}]", access.target, index);
         }
-        return fmt::format("(({} {}{}*)a{})[{}]", array.space == Space::shared ? "local" : "global",
-                           type, count, access.target, index);
+        return fmt::format("(({} {}{}*)a{})[{}]", qualifiers_of(array), type, count, access.target, index);
     }
 
     std::string load(const Statement& statement) const {
@@ -177,6 +185,22 @@ private:
                            base::join(scalars, ", "));
     }
 
+    std::string atomic(const Statement& statement) const {
+        const bool is_signed = statement.op == ir::Op::smin || statement.op == ir::Op::smax;
+        const bool is_shared = program_.arrays[statement.target].space == Space::shared;
+        const std::string compared =
+            statement.op == ir::Op::select ? name(statement.operands[2]) + ", " : "";
+        return fmt::format("{0} = atomic_{1}((volatile {2} {3}*)&{4}, {5}({3}){6});",
+                           name(statement.results[0]), opencl_atomic(statement.op),
+                           is_shared ? "local" : "global", is_signed ? "int" : "uint",
+                           place(statement, 1), compared, name(statement.operands[1]));
+    }
+
+    std::string_view barrier() const {
+        return barrier_orders_buffers_ ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
+                                       : "barrier(CLK_LOCAL_MEM_FENCE);";
+    }
+
     void write(const ir::Statements& statements, std::size_t depth) {
         for (const Statement& statement : statements) {
             write(statement, depth);
@@ -198,7 +222,11 @@ private:
                 break;
             case Kind::load: line(load(statement)); break;
             case Kind::store: line(store(statement)); break;
-            case Kind::barrier: line("barrier(CLK_LOCAL_MEM_FENCE);"); break;
+            case Kind::atomic: line(atomic(statement)); break;
+            case Kind::barrier: line(barrier()); break;
+            case Kind::fence:
+                line(statement.target == 0 ? "mem_fence(CLK_LOCAL_MEM_FENCE);" : "PGZ_FENCE;");
+                break;
             case Kind::jump: line(fmt::format("goto label{};", statement.target)); break;
             case Kind::block:
                 write(statement.body, depth);
@@ -225,6 +253,7 @@ private:
     const ir::Program& program_;
     OpenClTarget target_;
     Usage usage_;
+    bool barrier_orders_buffers_ = usage_.fences_buffers;
     KernelInterface interface_;
     std::map<std::uint32_t, KernelInterface::Uniform> uniforms_;
     std::vector<std::string> parameters_;

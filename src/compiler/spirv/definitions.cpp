@@ -109,6 +109,32 @@ Definitions::Definitions(const Module& module) {
             define_type(instruction);
         }
     }
+    for (const Instruction& instruction : module.instructions) {
+        if (instruction.op == spv::OpMemberName || instruction.op == spv::OpMemberDecorate) {
+            note_member(instruction);
+        }
+    }
+}
+
+void Definitions::note_member(const Instruction& instruction) {
+    const Words& operands = instruction.operands;
+    const auto owner = types_.find(operands.at(0));
+    if (owner == types_.end()) {
+        return;
+    }
+    Member& member = owner->second.member_notes.at(operands.at(1));
+    if (instruction.op == spv::OpMemberName) {
+        member.name = instruction.text(2);
+        return;
+    }
+    switch (operands.at(2)) {
+        case spv::DecorationOffset: member.offset = operands.at(3); break;
+        case spv::DecorationMatrixStride: member.matrix_stride = operands.at(3); break;
+        case spv::DecorationRowMajor: member.is_row_major = true; break;
+        case spv::DecorationCoherent:
+        case spv::DecorationVolatile: member.is_coherent = true; break;
+        default: break;
+    }
 }
 
 void Definitions::define_type(const Instruction& instruction) {
@@ -129,6 +155,9 @@ void Definitions::define_type(const Instruction& instruction) {
             break;
         case spv::OpTypeArray: {
             const auto length = static_cast<std::uint32_t>(flatten(operands[1]).at(0).bits);
+            if (length == 0) {
+                base::fail(ErrorCode::invalid_argument, "an array's size comes to 0");
+            }
             defined = sequence_of(Kind::array, type(operands[0]), length);
             break;
         }
@@ -144,6 +173,9 @@ void Definitions::define_type(const Instruction& instruction) {
             break;
         default: break;
     }
+    defined.id = instruction.result;
+    defined.array_stride = decoration(instruction.result, spv::DecorationArrayStride).value_or(0);
+    defined.member_notes.resize(defined.members.size());
 }
 
 std::string Definitions::name(Id id) const {
@@ -168,7 +200,7 @@ bool Definitions::is_constant(Id id) const {
 
 std::vector<Constant> Definitions::flatten(Id constant) const {
     if (!is_constant(constant)) {
-        base::fail(ErrorCode::unsupported, "specialisation constants are not supported");
+        base::fail(ErrorCode::unsupported, "an expression of specialisation constants is too involved to be worked out");
     }
     const Instruction& definition = instruction(constant);
     const Type& whole = type(definition.type);

@@ -10,6 +10,14 @@
 
 namespace polyglaze::spirv {
 
+struct Member {
+    std::string name;
+    std::optional<std::uint32_t> offset;
+    std::uint32_t matrix_stride = 0;
+    bool is_row_major = false;
+    bool is_coherent = false;
+};
+
 struct Type {
     enum class Kind { opaque, scalar, vector, matrix, array, structure, pointer };
 
@@ -20,6 +28,10 @@ struct Type {
     std::uint32_t count = 0;        ///< Of elements. 0 for an array that is sized at run time.
     std::vector<const Type*> members;
     std::uint64_t scalars = 0;  ///< How many it flattens to. Saturates far above every limit.
+
+    Id id = 0;
+    std::uint32_t array_stride = 0;  ///< 0 unless it is laid out explicitly.
+    std::vector<Member> member_notes;
 
     /// The type of an element or a member.
     const Type& part(std::uint32_t index) const {
@@ -67,6 +79,7 @@ public:
 
 private:
     void define_type(const Instruction& instruction);
+    void note_member(const Instruction& instruction);
 
     std::unordered_map<Id, const Instruction*> instructions_;
     std::unordered_map<Id, Type> types_;

@@ -2,6 +2,7 @@
 
 #include <spirv-tools/libspirv.h>
 
+#include <algorithm>
 #include <cstring>
 #include <span>
 
@@ -72,6 +73,20 @@ Words Module::binary() const {
         words[start] |= static_cast<std::uint32_t>(words.size() - start) << spv::WordCountShift;
     }
     return words;
+}
+
+Id Module::entry_point() const {
+    return std::ranges::find(instructions, spv::OpEntryPoint, &Instruction::op)->operands.at(1);
+}
+
+void Module::run_first(const std::vector<Instruction>& code) {
+    // A function's code starts after its label and its variables.
+    const auto label = std::ranges::find(instructions, entry_point(), &Instruction::result) + 1;
+    const auto is_variable = [](const Instruction& instruction) {
+        return instruction.op == spv::OpVariable;
+    };
+    instructions.insert(std::find_if_not(label + 1, instructions.end(), is_variable), code.begin(),
+                        code.end());
 }
 
 std::string op_name(spv::Op op) {

@@ -33,6 +33,12 @@ struct Module {
 
     Id new_id() { return header.at(3)++; }
 
+    /// The function of the first entry point.
+    Id entry_point() const;
+
+    /// Puts instructions at the start of that function.
+    void run_first(const std::vector<Instruction>& code);
+
     Words header;
     std::vector<Instruction> instructions;
 };

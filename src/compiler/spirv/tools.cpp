@@ -8,13 +8,14 @@
 #include <map>
 
 #include "base/fail.hpp"
+#include "base/text.hpp"
 #include "compiler/limits.hpp"
 #include "compiler/spirv/module.hpp"
 
 namespace polyglaze::spirv {
 namespace {
 
-constexpr spv_target_env environment = SPV_ENV_UNIVERSAL_1_0;
+constexpr spv_target_env environment = SPV_ENV_UNIVERSAL_1_6;
 
 spvtools::MessageConsumer collect_into(std::string& log) {
     return [&log](spv_message_level_t, const char*, const spv_position_t&, const char* message) {
@@ -60,7 +61,42 @@ private:
     Id entry_point_ = 0;
 };
 
+Words run_passes(spvtools::Optimizer& optimizer, const Words& module) {
+    std::string log;
+    optimizer.SetMessageConsumer(collect_into(log));
+    // The input is valid, or else glslang's own, whose harmless `uniform bool` would be refused.
+    spvtools::OptimizerOptions options;
+    options.set_run_validator(false);
+    Words changed;
+    if (!optimizer.Run(module.data(), module.size(), &changed, options)) {
+        base::fail(ErrorCode::internal, "optimising SPIR-V failed: {}", log);
+    }
+    return changed;
+}
+
 }  // namespace
+
+std::string faults_in(const Words& module) {
+    std::string log;
+    spvtools::SpirvTools tools(environment);
+    tools.SetMessageConsumer(collect_into(log));
+    spvtools::ValidatorOptions options;
+    options.SetScalarBlockLayout(true);
+    options.SetAllowLocalSizeId(true);
+    return tools.Validate(module.data(), module.size(), options) ? "" : log.substr(0, log.rfind(';'));
+}
+
+Words specialise(const Words& module, const std::map<std::uint32_t, Words>& values) {
+    const std::unordered_map<std::uint32_t, Words> patterns(values.begin(), values.end());
+    spvtools::Optimizer optimizer(environment);
+    optimizer.RegisterPass(spvtools::CreateStripNonSemanticInfoPass())
+        .RegisterPass(spvtools::CreateFlattenDecorationPass())
+        .RegisterPass(spvtools::CreateRemoveDontInlinePass())
+        .RegisterPass(spvtools::CreateSetSpecConstantDefaultValuePass(patterns))
+        .RegisterPass(spvtools::CreateFreezeSpecConstantValuePass())
+        .RegisterPass(spvtools::CreateFoldSpecConstantOpAndCompositePass());
+    return run_passes(optimizer, module);
+}
 
 Words link(const std::vector<Words>& modules) {
     std::string log;
@@ -76,9 +112,7 @@ Words link(const std::vector<Words>& modules) {
 Words inline_and_simplify(const Words& module) {
     compiler::require_within(InlinedSize(Module(module)).total(), compiler::max_instructions,
                              "instructions after inlining");
-    std::string log;
     spvtools::Optimizer optimizer(environment);
-    optimizer.SetMessageConsumer(collect_into(log));
     optimizer.RegisterPass(spvtools::CreateEliminateDeadFunctionsPass())
         .RegisterPass(spvtools::CreateDeadBranchElimPass())
         .RegisterPass(spvtools::CreateMergeReturnPass())
@@ -93,15 +127,13 @@ Words inline_and_simplify(const Words& module) {
         .RegisterPass(spvtools::CreateAggressiveDCEPass())
         .RegisterPass(spvtools::CreateDeadBranchElimPass())
         .RegisterPass(spvtools::CreateBlockMergePass());
+    return run_passes(optimizer, module);
+}
 
-    // The input is glslang's own. The validator would refuse its `uniform bool`, which is harmless.
-    spvtools::OptimizerOptions options;
-    options.set_run_validator(false);
-    Words simplified;
-    if (!optimizer.Run(module.data(), module.size(), &simplified, options)) {
-        base::fail(ErrorCode::internal, "optimising SPIR-V failed: {}", log);
-    }
-    return simplified;
+std::string capability_name(std::uint32_t capability) {
+    const std::string text = disassemble({spv::MagicNumber, spv::Version, 0, 1, 0,
+                                          2 << spv::WordCountShift | spv::OpCapability, capability});
+    return std::string(base::trim(text.substr(text.rfind(' '))));
 }
 
 std::string disassemble(const Words& module) {

@@ -52,6 +52,7 @@ struct Groups {
         gl, 41, 30, {{"GL_ARB_get_program_binary", ""}, {"GL_OES_get_program_binary", "OES"}});
     Suffix storage = suffix_for(gl, 44, never,
                                 {{"GL_ARB_buffer_storage", ""}, {"GL_EXT_buffer_storage", "EXT"}});
+    Suffix identity = suffix_for(gl, never, never, {{"GL_EXT_memory_object", ""}});
     Suffix robustness =
         suffix_for(gl, 45, 32, {{"GL_ARB_robustness", "ARB"}, {"GL_EXT_robustness", "EXT"}});
 };

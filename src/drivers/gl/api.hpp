@@ -42,14 +42,21 @@
     X(compute, CopyBufferSubData) X(compute, DeleteSync) X(compute, DispatchCompute) \
     X(compute, FenceSync) X(compute, GetBufferParameteri64v) X(compute, GetInteger64i_v) \
     X(compute, GetInteger64v) X(compute, MapBufferRange) X(compute, MemoryBarrier) \
-    X(compute, UnmapBuffer) \
+    X(compute, UnmapBuffer) X(compute, BindImageTexture) X(compute, GetProgramInterfaceiv) \
+    X(compute, GetProgramResourceName) X(compute, GetProgramResourceiv) X(compute, GetUniformiv) \
+    X(compute, TexStorage2D) X(compute, UniformMatrix2fv) X(compute, UniformMatrix3fv) \
+    X(compute, UniformMatrix4fv) X(compute, GetBooleani_v) \
     X(binaries, GetProgramBinary) X(binaries, ProgramBinary) X(binary_hints, ProgramParameteri) \
     X(doubles, Uniform1dv) X(doubles, Uniform2dv) X(doubles, Uniform3dv) X(doubles, Uniform4dv) \
     X(viewports, GetFloati_v) X(viewports, ViewportIndexedf) \
     X(clamping, ClampColor) X(desktop, PolygonMode) X(draw_buffers, DrawBuffers) \
     X(embedded, GetShaderPrecisionFormat) X(levels, GetTexLevelParameteriv) \
-    X(robustness, GetGraphicsResetStatus) X(samplers, BindSampler) X(storage, BufferStorage)
+    X(robustness, GetGraphicsResetStatus) X(samplers, BindSampler) X(storage, BufferStorage) \
+    X(identity, GetUnsignedBytei_vEXT)
 // clang-format on
+
+// The core header lacks it.
+extern "C" void glGetUnsignedBytei_vEXT(GLenum target, GLuint index, GLubyte* data);
 
 namespace polyglaze::gl {
 

@@ -9,6 +9,7 @@ namespace polyglaze::gl {
 namespace {
 
 constexpr GLenum dedicated_kibibytes_of_nvx = 0x9047;
+constexpr GLenum device_uuid_of_ext = 0x9597;
 
 /// GL does not tell how much memory there is, so without an extension tiles are sized for this.
 constexpr std::uint64_t assumed_memory = std::uint64_t{2} << 30;
@@ -76,7 +77,22 @@ void describe_computing(const Api& gl, hal::Description& device) {
                   amount(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS) - 1});
     // NVIDIA's GL gives shaders far less of a multiprocessor's memory than its OpenCL does.
     device.preferred_shared_memory = 12 << 10;
-    device.max_groups = 65535;  // What every context allows.
+    for (GLuint axis = 0; axis < 3; ++axis) {
+        GLint most = 0;
+        gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_SIZE, axis, &most);
+        device.max_group_shape.at(axis) = most;
+        gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, axis, &most);
+        device.max_groups.at(axis) = most;
+    }
+}
+
+std::string card_uuid(const Api& gl) {
+    if (gl.GetUnsignedBytei_vEXT == nullptr) {
+        return {};
+    }
+    std::array<GLubyte, 16> uuid{};
+    gl.GetUnsignedBytei_vEXT(device_uuid_of_ext, 0, uuid.data());
+    return {uuid.begin(), uuid.end()};
 }
 
 bool chooses_compute(const Api& gl, GlDispatch dispatch) {
@@ -115,6 +131,8 @@ hal::Description describe(const Api& gl, const Formats& formats, GlDispatch disp
     device.kind = mentions(renderer, {"llvmpipe", "softpipe", "swiftshader", "software"})
                       ? DeviceKind::cpu
                       : DeviceKind::gpu;
+    device.family = fmt::format("{} {}", device.api, gl.es() ? "ES" : "desktop");
+    device.uuid = card_uuid(gl);
     device.has_buffers = computes;
     device.glsl = {glsl_version(gl, computes), gl.es()};
 

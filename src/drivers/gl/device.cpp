@@ -65,6 +65,13 @@ public:
                                Work::transfer);
     }
 
+    hal::FencePtr copy(hal::Memory& to, hal::Memory& from, const hal::RowCopy& rows,
+                       hal::After /*after*/) override {
+        auto command = [target = resource_of(to).name, source = resource_of(from).name,
+                        rows](const Session& session) { copy_rows(session, target, source, rows); };
+        return context_->queue(command, Work::kernel);
+    }
+
     hal::FencePtr launch(hal::Program& program, std::span<const hal::Argument> arguments,
                          const hal::Grid& grid, hal::After /*after*/) override {
         auto dispatch = [invocation = Invocation(program, arguments),

@@ -110,9 +110,14 @@ GLenum format_of(int channels) {
     return std::array<GLenum, 4>{GL_RED, GL_RG, GL_RGB, GL_RGBA}.at(channels - 1);
 }
 
-void define_texture(const Api& gl, const Route& route, GLsizei width, GLsizei height) {
-    gl.TexImage2D(GL_TEXTURE_2D, 0, static_cast<GLint>(route.internal_format), width, height, 0,
-                  format_of(route.upload_channels), route.type, nullptr);
+void define_texture(const Api& gl, const Route& route, GLsizei width, GLsizei height,
+                    Mutability mutability) {
+    if (mutability == Mutability::immutable) {
+        gl.TexStorage2D(GL_TEXTURE_2D, 1, route.internal_format, width, height);
+    } else {
+        gl.TexImage2D(GL_TEXTURE_2D, 0, static_cast<GLint>(route.internal_format), width, height, 0,
+                      format_of(route.upload_channels), route.type, nullptr);
+    }
     gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
     gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);

@@ -18,8 +18,12 @@ struct Route {
 /// GL's name for texels with this many channels.
 GLenum format_of(int channels);
 
+/// ES binds only immutable textures as images.
+enum class Mutability { mutable_storage, immutable };
+
 /// Gives the bound texture its storage, and parameters with which it is complete.
-void define_texture(const Api& gl, const Route& route, GLsizei width, GLsizei height);
+void define_texture(const Api& gl, const Route& route, GLsizei width, GLsizei height,
+                    Mutability mutability = Mutability::mutable_storage);
 
 /// The best route for each kind of texture, found by the version and the extensions, and then
 /// tried.

@@ -11,31 +11,39 @@ Invocation::Invocation(const hal::Program& program, std::span<const hal::Argumen
         if (const auto* bytes = std::get_if<std::span<const std::byte>>(&argument)) {
             arguments_.emplace_back(
                 std::string(reinterpret_cast<const char*>(bytes->data()), bytes->size()));
+        } else if (const auto* binding = std::get_if<hal::Binding>(&argument)) {
+            arguments_.emplace_back(
+                BoundResource{resource_of(*binding->memory), binding->bytes, binding->sampler});
         } else {
-            arguments_.emplace_back(resource_of(*std::get<hal::Memory*>(argument)));
+            arguments_.emplace_back(BoundResource{resource_of(*std::get<hal::Memory*>(argument))});
         }
     }
 }
 
 void Invocation::bind(const Session& session, State& state) const {
     const Api& gl = session.gl;
-    const Parameters& parameters = program_->parameters;
     // The application's shaders may have written what ours reads.
     if (session.owner == Owner::application && gl.MemoryBarrier != nullptr) {
         gl.MemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_TEXTURE_FETCH_BARRIER_BIT |
                          GL_FRAMEBUFFER_BARRIER_BIT);
     }
     state.use_program(program_->name);
+    if (const auto* native = std::get_if<NativeInterface>(&program_->interface)) {
+        gl.MemoryBarrier(GL_UNIFORM_BARRIER_BIT);
+        native->bind(session, state, arguments_);
+        return;
+    }
+    const auto& parameters = std::get<Parameters>(program_->interface);
     for (GLuint index = 0; index < arguments_.size(); ++index) {
-        const auto* resource = std::get_if<Resource>(&arguments_[index]);
-        if (resource == nullptr) {
+        const auto* bound = std::get_if<BoundResource>(&arguments_[index]);
+        if (bound == nullptr) {
             parameters.set_value(gl, index, std::get<std::string>(arguments_[index]));
-        } else if (resource->kind == NativeKind::gl_buffer) {
-            state.bind_storage(index, resource->name);
+        } else if (bound->resource.kind == NativeKind::gl_buffer) {
+            state.bind_storage(index, bound->resource.name);
         } else {
-            state.bind_texture(index, resource->name);
-            parameters.set_texel_size(gl, index, resource->texture);
-            if (resource->lent) {
+            state.bind_texture(index, bound->resource.name);
+            parameters.set_texel_size(gl, index, bound->resource.texture);
+            if (bound->resource.lent) {
                 state.sample_plainly();
             }
         }
@@ -47,10 +55,11 @@ void Invocation::dispatch(const Session& session, const hal::Grid& grid) const {
     State state(gl, session.owner, &session.bindings);
     bind(session, state);
     gl.DispatchCompute(grid.groups[0], grid.groups[1], grid.groups[2]);
-    // Shaders and transfers follow; and in the application's context, anything.
-    gl.MemoryBarrier(session.owner == Owner::application
-                         ? GL_ALL_BARRIER_BITS
-                         : GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT);
+    // A native kernel may write textures, and in the application's context anything may follow.
+    const bool bars_all = session.owner == Owner::application ||
+                          std::holds_alternative<NativeInterface>(program_->interface);
+    gl.MemoryBarrier(bars_all ? GL_ALL_BARRIER_BITS
+                              : GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT);
 }
 
 void Invocation::draw(const Session& session, std::span<const Resource> targets,
@@ -71,7 +80,7 @@ void Invocation::draw(const Session& session, std::span<const Resource> targets,
                    attached ? "texture, in its format" : "framebuffer that is bound");
     }
     bind(session, state);
-    program_->parameters.set_viewport(gl, viewport);
+    std::get<Parameters>(program_->interface).set_viewport(gl, viewport);
     state.set_viewport(viewport);
     state.draw_plainly(textures.size());
     session.cover_viewport(state);

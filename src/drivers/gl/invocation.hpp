@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-#include <variant>
 #include <vector>
 
 #include "drivers/gl/memory.hpp"
@@ -23,7 +21,7 @@ private:
     void bind(const Session& session, State& state) const;
 
     std::shared_ptr<const Program::Linked> program_;
-    std::vector<std::variant<Resource, std::string>> arguments_;
+    std::vector<KeptArgument> arguments_;
 };
 
 }  // namespace polyglaze::gl

@@ -1,5 +1,6 @@
 #include "drivers/gl/memory.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "base/fail.hpp"
@@ -84,6 +85,16 @@ GLuint texture_drawn_to(const Api& gl) {
     return is_texture ? query(GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME) : 0;
 }
 
+void require_texel_type(const Formats& formats, const hal::Texture& texture) {
+    using enum TexelType;
+    constexpr std::array routed{unorm8, unorm16, f16, f32};
+    if (std::ranges::count(routed, texture.texel_type) == 0 || !formats.has(texture.type)) {
+        base::fail(ErrorCode::unsupported,
+                   "native GLSL takes textures of unorm8, unorm16, f16 or f32, where the context "
+                   "can draw to them");
+    }
+}
+
 }  // namespace
 
 Memory::Memory(ContextPtr context, const Resource& resource)
@@ -116,13 +127,17 @@ Resource make_buffer(const Session& session, std::uint64_t bytes) {
 
 Resource make_texture(const Session& session, const hal::Texture& texture) {
     const Api& gl = session.gl;
+    if (texture.texel_type) {
+        require_texel_type(session.formats, texture);
+    }
     GLuint name = 0;
     gl.GenTextures(1, &name);
     State state(gl, session.owner);
     state.bind_texture(0, name);
     state.unpack_tightly();
     define_texture(gl, session.formats.route(texture), static_cast<GLsizei>(texture.width),
-                   static_cast<GLsizei>(texture.height));
+                   static_cast<GLsizei>(texture.height),
+                   texture.texel_type ? Mutability::immutable : Mutability::mutable_storage);
     if (!Attachments(session, state, {&name, 1}).complete()) {
         gl.DeleteTextures(1, &name);
         base::fail(ErrorCode::out_of_memory, "GL refuses a texture of {}x{}", texture.width,

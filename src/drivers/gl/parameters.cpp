@@ -11,12 +11,13 @@ namespace {
 constexpr std::string_view argument_prefix = "argument";
 
 /// Each scalar type with its vectors.
-constexpr std::array<std::array<GLenum, 4>, 5> families{{
-    {GL_FLOAT, GL_FLOAT_VEC2, GL_FLOAT_VEC3, GL_FLOAT_VEC4},
-    {GL_DOUBLE, GL_DOUBLE_VEC2, GL_DOUBLE_VEC3, GL_DOUBLE_VEC4},
-    {GL_INT, GL_INT_VEC2, GL_INT_VEC3, GL_INT_VEC4},
-    {GL_UNSIGNED_INT, GL_UNSIGNED_INT_VEC2, GL_UNSIGNED_INT_VEC3, GL_UNSIGNED_INT_VEC4},
-    {GL_BOOL, GL_BOOL_VEC2, GL_BOOL_VEC3, GL_BOOL_VEC4},
+constexpr std::array<std::pair<ScalarType, std::array<GLenum, 4>>, 5> families{{
+    {ScalarType::f32, {GL_FLOAT, GL_FLOAT_VEC2, GL_FLOAT_VEC3, GL_FLOAT_VEC4}},
+    {ScalarType::f64, {GL_DOUBLE, GL_DOUBLE_VEC2, GL_DOUBLE_VEC3, GL_DOUBLE_VEC4}},
+    {ScalarType::i32, {GL_INT, GL_INT_VEC2, GL_INT_VEC3, GL_INT_VEC4}},
+    {ScalarType::u32,
+     {GL_UNSIGNED_INT, GL_UNSIGNED_INT_VEC2, GL_UNSIGNED_INT_VEC3, GL_UNSIGNED_INT_VEC4}},
+    {ScalarType::boolean, {GL_BOOL, GL_BOOL_VEC2, GL_BOOL_VEC3, GL_BOOL_VEC4}},
 }};
 
 template <class Signed, class Unsigned>
@@ -30,13 +31,48 @@ template <class Scalar>
 using Setter = void (*)(GLint, GLsizei, const Scalar*);
 
 template <class Scalar>
-void set(const std::array<Setter<Scalar>, 4>& setters, GLint location, int components,
+void set(const std::array<Setter<Scalar>, 4>& setters, GLint location, std::uint32_t components,
          std::string_view bytes) {
     const auto count = static_cast<GLsizei>(bytes.size() / (components * sizeof(Scalar)));
     setters.at(components - 1)(location, count, reinterpret_cast<const Scalar*>(bytes.data()));
 }
 
 }  // namespace
+
+std::optional<UniformType> uniform_type(GLenum type) {
+    for (const auto& [scalar, family] : families) {
+        if (const auto* found = std::ranges::find(family, type); found != family.end()) {
+            return UniformType{scalar, static_cast<std::uint32_t>(found - family.begin()) + 1};
+        }
+    }
+    if (type >= GL_FLOAT_MAT2 && type <= GL_FLOAT_MAT4) {
+        const std::uint32_t order = type - GL_FLOAT_MAT2 + 2;
+        return UniformType{ScalarType::f32, order * order, true};
+    }
+    return std::nullopt;
+}
+
+void set_uniform(const Api& gl, GLint location, const UniformType& type, std::string_view bytes) {
+    const std::uint32_t numbers = type.numbers;
+    if (type.is_matrix) {
+        const std::array setters{gl.UniformMatrix2fv, gl.UniformMatrix3fv, gl.UniformMatrix4fv};
+        const auto count = static_cast<GLsizei>(bytes.size() / (numbers * sizeof(GLfloat)));
+        setters.at(numbers / 8)(location, count, GL_FALSE,
+                                reinterpret_cast<const GLfloat*>(bytes.data()));
+    } else if (type.scalar == ScalarType::f32) {
+        set<GLfloat>({gl.Uniform1fv, gl.Uniform2fv, gl.Uniform3fv, gl.Uniform4fv}, location, numbers,
+                     bytes);
+    } else if (type.scalar == ScalarType::f64) {
+        set<GLdouble>({gl.Uniform1dv, gl.Uniform2dv, gl.Uniform3dv, gl.Uniform4dv}, location,
+                      numbers, bytes);
+    } else if (type.scalar == ScalarType::u32) {
+        set<GLuint>({gl.Uniform1uiv, gl.Uniform2uiv, gl.Uniform3uiv, gl.Uniform4uiv}, location,
+                    numbers, bytes);
+    } else {
+        set<GLint>({gl.Uniform1iv, gl.Uniform2iv, gl.Uniform3iv, gl.Uniform4iv}, location, numbers,
+                   bytes);
+    }
+}
 
 Parameters::Parameters(const Api& gl, State& state, GLuint program) {
     state.use_program(program);
@@ -68,12 +104,8 @@ void Parameters::add(const Api& gl, std::string_view name, GLenum type, GLint lo
         uniform.texel_location = location;
     } else if (type == GL_SAMPLER_2D) {
         gl.Uniform1iv(location, 1, &argument);
-    } else {
-        for (const auto& family : families) {
-            if (const auto* found = std::ranges::find(family, type); found != family.end()) {
-                uniform = {location, family[0], static_cast<int>(found - family.begin()) + 1};
-            }
-        }
+    } else if (const std::optional<UniformType> numeric = uniform_type(type)) {
+        uniform = {location, *numeric};
     }
 }
 
@@ -81,26 +113,15 @@ void Parameters::set_value(const Api& gl, std::size_t argument, std::string_view
     if (argument >= uniforms_.size() || uniforms_[argument].location < 0) {
         return;  // The shader does not use it.
     }
-    const auto [location, scalar, components, texel_location] = uniforms_[argument];
+    const auto& [location, type, texel_location] = uniforms_[argument];
+    const bool is_signed = type.scalar == ScalarType::i32;
     GLint word = 0;
     if (bytes.size() < sizeof word) {
-        word = bytes.size() == 1 ? widened<std::int8_t, std::uint8_t>(bytes, scalar == GL_INT)
-                                 : widened<std::int16_t, std::uint16_t>(bytes, scalar == GL_INT);
+        word = bytes.size() == 1 ? widened<std::int8_t, std::uint8_t>(bytes, is_signed)
+                                 : widened<std::int16_t, std::uint16_t>(bytes, is_signed);
         bytes = {reinterpret_cast<const char*>(&word), sizeof word};
     }
-    if (scalar == GL_FLOAT) {
-        set<GLfloat>({gl.Uniform1fv, gl.Uniform2fv, gl.Uniform3fv, gl.Uniform4fv}, location,
-                     components, bytes);
-    } else if (scalar == GL_DOUBLE) {
-        set<GLdouble>({gl.Uniform1dv, gl.Uniform2dv, gl.Uniform3dv, gl.Uniform4dv}, location,
-                      components, bytes);
-    } else if (scalar == GL_UNSIGNED_INT) {
-        set<GLuint>({gl.Uniform1uiv, gl.Uniform2uiv, gl.Uniform3uiv, gl.Uniform4uiv}, location,
-                    components, bytes);
-    } else {
-        set<GLint>({gl.Uniform1iv, gl.Uniform2iv, gl.Uniform3iv, gl.Uniform4iv}, location,
-                   components, bytes);
-    }
+    set_uniform(gl, location, type, bytes);
 }
 
 void Parameters::set_texel_size(const Api& gl, std::size_t argument,

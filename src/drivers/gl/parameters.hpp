@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -7,7 +8,20 @@
 
 namespace polyglaze::gl {
 
-/// A linked program's uniforms, looked up once.
+/// Of a uniform that holds numbers, or of each element of an array.
+struct UniformType {
+    ScalarType scalar = ScalarType::none;
+    std::uint32_t numbers = 0;
+    bool is_matrix = false;
+};
+
+/// Knows scalars, vectors and square matrices of floats.
+std::optional<UniformType> uniform_type(GLenum type);
+
+/// The program must be in use.
+void set_uniform(const Api& gl, GLint location, const UniformType& type, std::string_view bytes);
+
+/// The uniforms of a program that Polyglaze wrote, looked up once.
 ///
 /// Argument number N goes to the uniform `argumentN`, or else to the one with the location N. A
 /// buffer goes to the binding N and a texture to the unit N, and a `vec2 argumentN_texel` gets the
@@ -28,8 +42,7 @@ public:
 private:
     struct Uniform {
         GLint location = -1;
-        GLenum scalar = 0;
-        int components = 0;
+        UniformType type;
         GLint texel_location = -1;
     };
 

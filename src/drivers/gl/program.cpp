@@ -82,7 +82,7 @@ std::vector<GLint> binary_formats(const Api& gl) {
 Program::Program(ContextPtr context, GLuint name)
     : object_(std::move(context), name, [](const Api& gl, GLuint old) { gl.DeleteProgram(old); }) {}
 
-std::unique_ptr<Program> Program::make(const ContextPtr& context, const Linker& link) {
+std::unique_ptr<Program> Program::make(const ContextPtr& context, bool is_native, const Linker& link) {
     const base::SignalGuard guard;
     std::unique_ptr<Program> program;
     context->call([&](const Session& session) {
@@ -92,7 +92,8 @@ std::unique_ptr<Program> Program::make(const ContextPtr& context, const Linker& 
         link(gl, name);
         require_built(name, GL_LINK_STATUS, gl.GetProgramiv, gl.GetProgramInfoLog);
         State state(gl, session.owner);
-        program->linked_ = std::make_shared<Linked>(Linked{name, {gl, state, name}});
+        program->linked_ = is_native ? std::make_shared<Linked>(Linked{name, NativeInterface(gl, state, name)})
+                                     : std::make_shared<Linked>(Linked{name, Parameters(gl, state, name)});
     });
     return program;
 }
@@ -100,7 +101,7 @@ std::unique_ptr<Program> Program::make(const ContextPtr& context, const Linker& 
 std::unique_ptr<Program> Program::build(const ContextPtr& context,
                                         const hal::ProgramSource& source) {
     auto program =
-        make(context, [&](const Api& gl, GLuint name) { link_source(gl, name, source); });
+        make(context, source.is_native, [&](const Api& gl, GLuint name) { link_source(gl, name, source); });
     program->source_ = source;
     return program;
 }
@@ -109,10 +110,11 @@ std::unique_ptr<Program> Program::load(const ContextPtr& context, std::string_vi
     base::Unpacker entry(binary);
     const auto format = entry.next<GLenum>();
     const auto bytes = entry.next<std::string>();
+    const bool is_native = entry.next<bool>();
     if (format == source_format) {
-        return build(context, {.text = bytes, .draws = entry.next<bool>()});
+        return build(context, {.text = bytes, .draws = entry.next<bool>(), .is_native = is_native});
     }
-    return make(context, [&](const Api& gl, GLuint name) {
+    return make(context, is_native, [&](const Api& gl, GLuint name) {
         // Left unlinked, it fails without the GL error that an unknown format would raise.
         if (std::ranges::count(binary_formats(gl), static_cast<GLint>(format)) > 0) {
             gl.ProgramBinary(name, format, bytes.data(), static_cast<GLsizei>(bytes.size()));
@@ -135,8 +137,13 @@ std::string Program::binary() {
             bytes.resize(size);
         }
     });
-    return bytes.empty() ? base::pack(source_format, source_.text, source_.draws)
-                         : base::pack(format, bytes);
+    const bool is_native = std::holds_alternative<NativeInterface>(linked_->interface);
+    return bytes.empty() ? base::pack(source_format, source_.text, is_native, source_.draws)
+                         : base::pack(format, bytes, is_native);
+}
+
+hal::Reflection Program::reflect() {
+    return std::get<NativeInterface>(linked_->interface).reflection();
 }
 
 }  // namespace polyglaze::gl

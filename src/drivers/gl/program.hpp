@@ -1,6 +1,7 @@
 #pragma once
 
 #include "drivers/gl/context.hpp"
+#include "drivers/gl/native_interface.hpp"
 #include "drivers/gl/parameters.hpp"
 
 namespace polyglaze::gl {
@@ -20,17 +21,19 @@ public:
     /// The source, from a driver that gives no binaries. That still spares our own compiler.
     std::string binary() override;
 
+    hal::Reflection reflect() override;
+
     /// What a queued command needs, and keeps.
     struct Linked {
         GLuint name;
-        Parameters parameters;
+        std::variant<Parameters, NativeInterface> interface;
     };
 
     const std::shared_ptr<const Linked>& linked() const { return linked_; }
 
 private:
     using Linker = std::function<void(const Api&, GLuint)>;
-    static std::unique_ptr<Program> make(const ContextPtr& context, const Linker& link);
+    static std::unique_ptr<Program> make(const ContextPtr& context, bool is_native, const Linker& link);
 
     Object object_;
     hal::ProgramSource source_;

@@ -19,6 +19,7 @@ GLenum binding_of(GLenum target) {
         case GL_PIXEL_PACK_BUFFER: return GL_PIXEL_PACK_BUFFER_BINDING;
         case GL_PIXEL_UNPACK_BUFFER: return GL_PIXEL_UNPACK_BUFFER_BINDING;
         case GL_SHADER_STORAGE_BUFFER: return GL_SHADER_STORAGE_BUFFER_BINDING;
+        case GL_UNIFORM_BUFFER: return GL_UNIFORM_BUFFER_BINDING;
         default: return target;  // The copy targets are queried by their own names.
     }
 }
@@ -46,31 +47,67 @@ void State::bind_buffer(GLenum target, GLuint buffer) {
     gl_.BindBuffer(target, buffer);
 }
 
+void State::keep_indexed_binding(GLenum target, GLuint index) {
+    if (!restores_) {
+        return;
+    }
+    const auto query = [&](GLenum name) {
+        GLint64 value = 0;
+        gl_.GetInteger64i_v(name, index, &value);
+        return value;
+    };
+    const bool is_storage = target == GL_SHADER_STORAGE_BUFFER;
+    const auto old = static_cast<GLuint>(query(binding_of(target)));
+    const GLint64 start =
+        query(is_storage ? GL_SHADER_STORAGE_BUFFER_START : GL_UNIFORM_BUFFER_START);
+    const GLint64 size = query(is_storage ? GL_SHADER_STORAGE_BUFFER_SIZE : GL_UNIFORM_BUFFER_SIZE);
+    keep(binding_of(target), [=, this](GLuint general) {
+        if (size > 0) {
+            gl_.BindBufferRange(target, index, old, start, size);
+        } else {
+            gl_.BindBufferBase(target, index, old);
+        }
+        gl_.BindBuffer(target, general);
+    });
+}
+
 void State::bind_storage(GLuint index, GLuint buffer) {
-    constexpr GLenum target = GL_SHADER_STORAGE_BUFFER;
     if (known_ != nullptr && index < known_->storage.size() &&
         std::exchange(known_->storage.at(index), buffer) == buffer) {
         return;
     }
+    keep_indexed_binding(GL_SHADER_STORAGE_BUFFER, index);
+    gl_.BindBufferBase(GL_SHADER_STORAGE_BUFFER, index, buffer);
+}
+
+void State::bind_range(GLenum target, GLuint index, GLuint buffer, GLsizeiptr bytes) {
+    if (known_ != nullptr) {
+        known_->storage = {};
+    }
+    keep_indexed_binding(target, index);
+    gl_.BindBufferRange(target, index, buffer, 0, bytes);
+}
+
+void State::bind_image(GLuint unit, GLuint texture, GLenum format) {
+    const auto query = [&](GLenum name) {
+        GLint value = 0;
+        gl_.GetIntegeri_v(name, unit, &value);
+        return value;
+    };
     if (restores_) {
-        const auto query = [&](GLenum name) {
-            GLint64 value = 0;
-            gl_.GetInteger64i_v(name, index, &value);
-            return value;
-        };
-        const auto old = static_cast<GLuint>(query(GL_SHADER_STORAGE_BUFFER_BINDING));
-        const GLint64 start = query(GL_SHADER_STORAGE_BUFFER_START);
-        const GLint64 size = query(GL_SHADER_STORAGE_BUFFER_SIZE);
-        keep(GL_SHADER_STORAGE_BUFFER_BINDING, [=, this](GLuint general) {
-            if (size > 0) {
-                gl_.BindBufferRange(target, index, old, start, size);
-            } else {
-                gl_.BindBufferBase(target, index, old);
-            }
-            gl_.BindBuffer(target, general);
+        GLboolean layered = GL_FALSE;
+        gl_.GetBooleani_v(GL_IMAGE_BINDING_LAYERED, unit, &layered);
+        undos_.emplace_back([this, unit, layered, name = query(GL_IMAGE_BINDING_NAME),
+                             level = query(GL_IMAGE_BINDING_LEVEL),
+                             layer = query(GL_IMAGE_BINDING_LAYER),
+                             access = query(GL_IMAGE_BINDING_ACCESS),
+                             old_format = query(GL_IMAGE_BINDING_FORMAT)] {
+            // An unused unit may report a format that ES would refuse.
+            gl_.BindImageTexture(unit, name, level, layered, layer, access,
+                                 name == 0 && gl_.es() ? GL_R32UI : old_format);
         });
     }
-    gl_.BindBufferBase(target, index, buffer);
+    gl_.BindImageTexture(unit, texture, 0, GL_FALSE, 0, GL_READ_WRITE, format);
 }
 
 void State::bind_framebuffer(GLuint framebuffer) {
@@ -128,6 +165,19 @@ void State::set_texture_parameter(GLenum name, GLint value) {
         undos_.emplace_back([this, name, old] { gl_.TexParameteri(GL_TEXTURE_2D, name, old); });
         gl_.TexParameteri(GL_TEXTURE_2D, name, value);
     }
+}
+
+void State::sample_with(const Sampler& sampler) {
+    constexpr std::array wrappings{GL_CLAMP_TO_EDGE, GL_REPEAT, GL_MIRRORED_REPEAT,
+                                   GL_CLAMP_TO_BORDER};
+    const GLint wrapping = wrappings.at(static_cast<std::size_t>(sampler.wrapping));
+    const GLint filter = sampler.filtering == Filtering::linear ? GL_LINEAR : GL_NEAREST;
+    set_texture_parameter(GL_TEXTURE_MIN_FILTER, filter);
+    set_texture_parameter(GL_TEXTURE_MAG_FILTER, filter);
+    set_texture_parameter(GL_TEXTURE_WRAP_S, wrapping);
+    set_texture_parameter(GL_TEXTURE_WRAP_T, wrapping);
+    // Those are undone on the unit that is active at the time.
+    undos_.emplace_back([this, unit = gl_.integer(GL_ACTIVE_TEXTURE)] { gl_.ActiveTexture(unit); });
 }
 
 void State::sample_plainly() {

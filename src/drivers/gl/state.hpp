@@ -34,6 +34,11 @@ public:
     void use_program(GLuint program);
     void bind_buffer(GLenum target, GLuint buffer);
     void bind_storage(GLuint index, GLuint buffer);
+
+    /// The first `bytes` of a storage buffer or a uniform buffer.
+    void bind_range(GLenum target, GLuint index, GLuint buffer, GLsizeiptr bytes);
+
+    void bind_image(GLuint unit, GLuint texture, GLenum format);
     void bind_framebuffer(GLuint framebuffer);
     void bind_vertex_array(GLuint array);
     void set_viewport(const hal::Viewport& viewport);
@@ -43,6 +48,9 @@ public:
 
     /// Has the bound texture give its texels as they are stored.
     void sample_plainly();
+
+    /// Has the bound texture sample so, until this ends.
+    void sample_with(const Sampler& sampler);
 
     /// Feeds attribute 0 with pairs of floats from the bound buffer.
     void feed_corners();
@@ -56,6 +64,7 @@ public:
     void unpack_tightly();
 
 private:
+    void keep_indexed_binding(GLenum target, GLuint index);
     void disable(GLenum capability);
     void disable_at(GLenum capability, GLuint index);
     void disable_desktop_effects();

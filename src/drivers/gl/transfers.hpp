@@ -13,5 +13,6 @@ struct Transfer {
 
 void upload(const Session& session, const Transfer& transfer, const std::byte* from);
 void download(const Session& session, const Transfer& transfer, std::byte* to);
+void copy_rows(const Session& session, GLuint to, GLuint from, const hal::RowCopy& rows);
 
 }  // namespace polyglaze::gl

@@ -78,6 +78,8 @@ using ProgramHandle =
     Handle<cl_program, &cl_icd_dispatch::clRetainProgram, &cl_icd_dispatch::clReleaseProgram>;
 using Kernel =
     Handle<cl_kernel, &cl_icd_dispatch::clRetainKernel, &cl_icd_dispatch::clReleaseKernel>;
+using SamplerHandle =
+    Handle<cl_sampler, &cl_icd_dispatch::clRetainSampler, &cl_icd_dispatch::clReleaseSampler>;
 using Event = Handle<cl_event, &cl_icd_dispatch::clRetainEvent, &cl_icd_dispatch::clReleaseEvent>;
 
 /// Calls a clCreate function, whose last parameter is the status.

@@ -19,15 +19,19 @@ DeviceKind kind_of(cl_device_id device) {
     return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::accelerator;
 }
 
-DeviceLimits limits_of(cl_device_id device) {
+bool has_extension(cl_device_id device, std::string_view name) {
     const std::string extensions = device_text(device, CL_DEVICE_EXTENSIONS);
+    return std::ranges::count(base::split(extensions, ' '), name) > 0;
+}
+
+DeviceLimits limits_of(cl_device_id device) {
     return {
         .memory = device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
         .max_allocation = device_property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
         .shared_memory = device_property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
         .max_group_size = device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
         .compute_units = device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
-        .doubles = extensions.find("cl_khr_fp64") != std::string::npos,
+        .doubles = has_extension(device, "cl_khr_fp64"),
         .unified_memory = device_property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
     };
 }
@@ -55,6 +59,17 @@ hal::Description describe(cl_device_id device) {
                               platform_text(platform, CL_PLATFORM_VERSION));
     info.kind = kind_of(device);
     info.limits = limits_of(device);
+    info.family = platform_text(platform, CL_PLATFORM_NAME);
+    if (has_extension(device, "cl_khr_device_uuid")) {
+        const auto uuid =
+            device_property<std::array<char, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR);
+        info.uuid.assign(uuid.begin(), uuid.end());
+    }
+    info.takes_spir = has_extension(device, "cl_khr_spir");
+    auto shape =
+        query_array<std::size_t>(api(device).clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    shape.resize(3, 1);
+    std::ranges::copy(shape, info.max_group_shape.begin());
     return info;
 }
 

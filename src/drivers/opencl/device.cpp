@@ -4,9 +4,15 @@
 #include "drivers/opencl/fence.hpp"
 #include "drivers/opencl/memory.hpp"
 #include "drivers/opencl/program.hpp"
+#include "drivers/opencl/transfers.hpp"
 
 namespace polyglaze::opencl {
 namespace {
+
+using TimelinePtr = std::shared_ptr<Timeline>;
+
+/// A flush costs a fifth of a launch, so a burst of launches shares one.
+constexpr std::chrono::microseconds flush_period(200);
 
 Context make_context(cl_device_id device) {
     auto* const platform = device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
@@ -35,13 +41,18 @@ public:
         : device_(device),
           options_(standing_options(device)),
           context_(std::move(context)),
-          uploads_(lent.get() != nullptr ? lent : make_queue()),
-          kernels_(lent.get() != nullptr ? lent : make_queue()),
-          downloads_(lent.get() != nullptr ? lent : make_queue()),
-          needs_barriers_(is_out_of_order(kernels_)) {}
+          is_lent_(lent.get() != nullptr),
+          kernels_(std::make_shared<Timeline>(is_lent_ ? lent : make_queue())),
+          uploads_(is_lent_ ? kernels_ : std::make_shared<Timeline>(make_queue())),
+          downloads_(is_lent_ ? kernels_ : std::make_shared<Timeline>(make_queue())),
+          needs_barriers_(is_out_of_order(kernels_->queue)) {}
 
     std::unique_ptr<hal::Memory> allocate(std::uint64_t bytes) override {
         return std::make_unique<DeviceMemory>(context_, bytes);
+    }
+
+    std::unique_ptr<hal::Memory> allocate_texture(const hal::Texture& texture) override {
+        return std::make_unique<DeviceMemory>(context_, texture);
     }
 
     std::unique_ptr<hal::Memory> allocate_pinned(std::uint64_t bytes) override {
@@ -53,8 +64,10 @@ public:
         auto program =
             create<ProgramHandle>("clCreateProgramWithSource", context_->clCreateProgramWithSource,
                                   context_.get(), 1, &text, nullptr);
+        // A user's source gets the user's options, and its warnings.
+        const std::string standing = source.is_native ? "-cl-kernel-arg-info " : options_;
         return std::make_unique<Program>(std::move(program), device_, source.entry_point,
-                                         options_ + source.options);
+                                         standing + source.options);
     }
 
     std::unique_ptr<hal::Program> load(std::string_view binary, const std::string& entry_point,
@@ -71,24 +84,31 @@ public:
 
     hal::FencePtr upload(hal::Memory& to, const std::byte* from, const hal::Region& region,
                          hal::After after) override {
-        return enqueue(uploads_, after, [&](const WaitList& waits) {
-            return transfer(uploads_, uploads_->clEnqueueWriteBuffer,
-                            uploads_->clEnqueueWriteBufferRect, to, from, region, waits);
+        return enqueue(uploads_, after, [&](const Queue& queue, const WaitList& waits) {
+            return opencl::upload(queue, to, from, region, waits);
         });
     }
 
     hal::FencePtr download(std::byte* to, hal::Memory& from, const hal::Region& region,
                            hal::After after) override {
-        return enqueue(downloads_, after, [&](const WaitList& waits) {
-            return transfer(downloads_, downloads_->clEnqueueReadBuffer,
-                            downloads_->clEnqueueReadBufferRect, from, to, region, waits);
+        return enqueue(downloads_, after, [&](const Queue& queue, const WaitList& waits) {
+            return opencl::download(queue, to, from, region, waits);
+        });
+    }
+
+    hal::FencePtr copy(hal::Memory& to, hal::Memory& from, const hal::RowCopy& rows,
+                       hal::After after) override {
+        return enqueue(kernels_, after, [&](const Queue& queue, const WaitList& waits) {
+            return opencl::copy(queue, to, from, rows, waits);
         });
     }
 
     hal::FencePtr launch(hal::Program& program, std::span<const hal::Argument> arguments,
                          const hal::Grid& grid, hal::After after) override {
-        return enqueue(kernels_, after, [&](const WaitList& waits) {
-            return static_cast<Program&>(program).enqueue(kernels_, arguments, grid, waits);
+        // A fence without an event would keep the application's queue alive.
+        const bool with_event = grid.awaited || grid.timed || is_lent_ || base::trace().recording();
+        return enqueue(kernels_, after, [&](const Queue& queue, const WaitList& waits) {
+            return static_cast<Program&>(program).enqueue(queue, arguments, grid, waits, with_event);
         });
     }
 
@@ -98,7 +118,7 @@ public:
 
     std::optional<OpenClHandles> opencl_handles() const override {
         return OpenClHandles{device_property<cl_platform_id>(device_, CL_DEVICE_PLATFORM), device_,
-                             context_.get(), kernels_.get()};
+                             context_.get(), kernels_->queue.get()};
     }
 
 private:
@@ -116,48 +136,33 @@ private:
     }
 
     template <class Command>
-    hal::FencePtr enqueue(const Queue& queue, hal::After after, const Command& command) const {
+    hal::FencePtr enqueue(const TimelinePtr& timeline, hal::After after, const Command& command) {
+        const Queue& queue = timeline->queue;
         keep_order(queue);
         const auto queued = base::Clock::now();
-        auto fence = std::make_shared<Fence>(command(WaitList(after, queue)), queue, queued);
+        Event event = command(queue, WaitList(after, *timeline));
+        // Another queue may wait for an event, whose command only a flush is sure to start.
+        const bool flushes = event.get() != nullptr || queued - flushed_.load() > flush_period;
+        auto fence = std::make_shared<Fence>(std::move(event), timeline, queued);
         keep_order(queue);
-        // Another queue may wait for this command, which only a flush is sure to start.
-        check(queue->clFlush(queue.get()), "clFlush");
-        return fence;
-    }
-
-    /// Reads and writes take the same parameters, so one function serves both.
-    template <class Linear, class Rectangular, class Host>
-    static Event transfer(const Queue& queue, Linear linear, Rectangular rectangular,
-                          hal::Memory& memory, Host* host, const hal::Region& region,
-                          const WaitList& waits) {
-        cl_event event = nullptr;
-        cl_int status = CL_SUCCESS;
-        if (region.rows == 1) {
-            status = linear(queue.get(), buffer_of(memory), CL_FALSE, region.offset,
-                            region.row_bytes, host, waits.size(), waits.data(), &event);
-        } else {
-            const std::array<std::size_t, 3> origin{region.offset % region.device_pitch,
-                                                    region.offset / region.device_pitch, 0};
-            const std::array<std::size_t, 3> host_origin{};
-            const std::array<std::size_t, 3> extent{region.row_bytes, region.rows, 1};
-            status = rectangular(queue.get(), buffer_of(memory), CL_FALSE, origin.data(),
-                                 host_origin.data(), extent.data(), region.device_pitch, 0,
-                                 region.host_pitch, 0, host, waits.size(), waits.data(), &event);
+        if (flushes) {
+            flushed_ = queued;
+            check(queue->clFlush(queue.get()), "clFlush");
         }
-        check(status, "a transfer");
-        return Event(event);
+        return fence;
     }
 
     cl_device_id device_;
     std::string options_;
     Context context_;
+    bool is_lent_;
     // A queue for each of a GPU's engines, so that they overlap, and one that never has a backlog.
-    Queue uploads_;
-    Queue kernels_;
-    Queue downloads_;
+    TimelinePtr kernels_;
+    TimelinePtr uploads_;
+    TimelinePtr downloads_;
     Queue mappings_ = make_queue();
     bool needs_barriers_;
+    std::atomic<base::Clock::time_point> flushed_;
 };
 
 }  // namespace

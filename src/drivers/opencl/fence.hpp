@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <mutex>
 #include <vector>
 
 #include "drivers/opencl/api.hpp"
@@ -7,31 +9,48 @@
 
 namespace polyglaze::opencl {
 
+/// An in-order queue, and how far it is known to have come. Its commands are numbered from 1.
+struct Timeline {
+    explicit Timeline(Queue in_order) : queue(std::move(in_order)) {}
+
+    Queue queue;
+    std::atomic<std::uint64_t> queued = 0;  ///< A command gets its number once it is in the queue.
+    std::atomic<std::uint64_t> completed = 0;
+};
+
+/// An event costs more than a launch. So a command may have none, and then a marker is queued
+/// when someone first has to wait for it.
 class Fence final : public hal::Fence {
 public:
-    /// `queued` is the host's time just before the command was enqueued.
-    Fence(Event event, const Queue& queue, base::Clock::time_point queued)
-        : event_(std::move(event)), queue_(queue.get()), queued_(queued) {}
+    /// For the command that was just enqueued. `queued` is the host's time just before that.
+    Fence(Event event, const std::shared_ptr<Timeline>& timeline, base::Clock::time_point queued);
 
     void wait() override;
+    void wait_until(base::Clock::time_point deadline) override;
     bool finished() override;
+    bool follows(const hal::Fence& earlier) const override;
     base::Interval timing() override;
 
-    cl_event event() const { return event_.get(); }
-    bool is_on(const Queue& queue) const { return queue_ == queue.get(); }
+    cl_event event();
+    bool is_on(const Timeline& timeline) const { return queue_ == &timeline; }
+    bool is_known_complete() const { return timeline_ && timeline_->completed >= serial_; }
 
 private:
     cl_int status() const;
 
+    std::mutex marking_;
     Event event_;
+    std::atomic<bool> has_event_;
+    std::shared_ptr<Timeline> timeline_;  // Null if the command has an event of its own.
     const void* queue_;
+    std::uint64_t serial_;
     base::Clock::time_point queued_;
 };
 
 /// The events that a command on an in-order queue must still be told to wait for.
 class WaitList {
 public:
-    WaitList(hal::After after, const Queue& queue);
+    WaitList(hal::After after, const Timeline& timeline);
 
     cl_uint size() const { return static_cast<cl_uint>(events_.size()); }
     const cl_event* data() const { return events_.empty() ? nullptr : events_.data(); }

@@ -3,6 +3,36 @@
 #include "base/fail.hpp"
 
 namespace polyglaze::opencl {
+namespace {
+
+cl_image_format image_format_of(const hal::Texture& texture) {
+    constexpr std::array<cl_channel_order, 3> orders{CL_R, CL_RG, CL_RGBA};
+    constexpr std::array<cl_channel_type, 12> types{
+        CL_UNORM_INT8,  CL_SNORM_INT8,     CL_UNSIGNED_INT8,  CL_SIGNED_INT8,
+        CL_UNORM_INT16, CL_SNORM_INT16,    CL_UNSIGNED_INT16, CL_SIGNED_INT16,
+        CL_HALF_FLOAT,  CL_UNSIGNED_INT32, CL_SIGNED_INT32,   CL_FLOAT};
+    return {orders.at(texture.channels / 2),
+            types.at(static_cast<std::size_t>(texture.texel_type.value()))};
+}
+
+}  // namespace
+
+DeviceMemory::DeviceMemory(const Context& context, const hal::Texture& texture)
+    : texture_(texture) {
+    const cl_image_format format = image_format_of(texture);
+    const cl_image_desc shape{.image_type = CL_MEM_OBJECT_IMAGE2D,
+                              .image_width = texture.width,
+                              .image_height = texture.height};
+    cl_int status = CL_SUCCESS;
+    buffer_ = Buffer(
+        context->clCreateImage(context.get(), CL_MEM_READ_WRITE, &format, &shape, nullptr, &status));
+    if (status == CL_IMAGE_FORMAT_NOT_SUPPORTED || status == CL_INVALID_IMAGE_SIZE ||
+        status == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR || status == CL_INVALID_OPERATION) {
+        base::fail(ErrorCode::unsupported, "the device has no image of {}x{} in that format ({})",
+                   texture.width, texture.height, status_name(status));
+    }
+    check(status, "clCreateImage");
+}
 
 std::unique_ptr<hal::Memory> wrap_buffer(const Context& context, const NativeView& view,
                                          std::uint64_t bytes) {

@@ -11,10 +11,14 @@ public:
         : buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
                                  CL_MEM_READ_WRITE, bytes, nullptr)) {}
 
+    /// An image. Raises `unsupported` if the device has none of that format.
+    DeviceMemory(const Context& context, const hal::Texture& texture);
+
     /// The application's.
     explicit DeviceMemory(cl_mem lent) : buffer_(Buffer::retained(lent)), is_lent_(true) {}
 
     cl_mem buffer() const { return buffer_.get(); }
+    const std::optional<hal::Texture>& texture() const { return texture_; }
 
     /// The application's queue may be waiting for the very thread that lets go.
     bool lingers_for_its_work() const override { return is_lent_; }
@@ -36,6 +40,7 @@ public:
 
 private:
     Buffer buffer_;
+    std::optional<hal::Texture> texture_;
     bool is_lent_ = false;
 };
 

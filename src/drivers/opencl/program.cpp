@@ -4,12 +4,13 @@
 #include "base/signal_guard.hpp"
 #include "base/text.hpp"
 #include "drivers/opencl/memory.hpp"
+#include "drivers/opencl/reflection.hpp"
 
 namespace polyglaze::opencl {
 
 Program::Program(ProgramHandle program, cl_device_id device, const std::string& entry_point,
                  const std::string& options)
-    : program_(std::move(program)) {
+    : device_(device), program_(std::move(program)) {
     const base::SignalGuard guard;
     const cl_int status =
         program_->clBuildProgram(program_.get(), 1, &device, options.c_str(), nullptr, nullptr);
@@ -46,31 +47,68 @@ std::string Program::binary() {
     return std::move(*built);
 }
 
+hal::Reflection Program::reflect() {
+    return reflect_kernel(kernel_, device_);
+}
+
+cl_sampler Program::sampler_for(const Sampler& sampler) {
+    for (const auto& [made_for, handle] : samplers_) {
+        if (made_for == sampler) {
+            return handle.get();
+        }
+    }
+    constexpr std::array<cl_addressing_mode, 4> modes{CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_REPEAT,
+                                                      CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_CLAMP};
+    auto handle = create<SamplerHandle>(
+        "clCreateSampler", program_->clCreateSampler,
+        query<cl_context>(program_->clGetProgramInfo, program_.get(), CL_PROGRAM_CONTEXT),
+        sampler.normalized ? CL_TRUE : CL_FALSE,
+        modes.at(static_cast<std::size_t>(sampler.wrapping)),
+        sampler.filtering == Filtering::linear ? CL_FILTER_LINEAR : CL_FILTER_NEAREST);
+    return samplers_.emplace_back(sampler, std::move(handle)).second.get();
+}
+
+void Program::set_argument(cl_uint index, const hal::Argument& argument) {
+    const auto set = [&](std::size_t size, const void* value) {
+        const cl_int status = kernel_->clSetKernelArg(kernel_.get(), index, size, value);
+        if (status == CL_INVALID_ARG_SIZE) {
+            base::fail(ErrorCode::invalid_argument, "argument {} cannot have {} bytes", index, size);
+        }
+        check(status, "clSetKernelArg");
+    };
+    if (const auto* bytes = std::get_if<std::span<const std::byte>>(&argument)) {
+        set(bytes->size(), bytes->data());
+    } else if (const auto* local = std::get_if<LocalMemory>(&argument)) {
+        set(local->bytes, nullptr);
+    } else if (const auto* sampler = std::get_if<Sampler>(&argument)) {
+        cl_sampler handle = sampler_for(*sampler);
+        set(sizeof(cl_sampler), &handle);
+    } else {
+        const auto* binding = std::get_if<hal::Binding>(&argument);
+        cl_mem buffer = buffer_of(binding ? *binding->memory : *std::get<hal::Memory*>(argument));
+        set(sizeof(cl_mem), &buffer);
+    }
+}
+
 Event Program::enqueue(const Queue& queue, std::span<const hal::Argument> arguments,
-                       const hal::Grid& grid, const WaitList& after) {
+                       const hal::Grid& grid, const WaitList& after, bool with_event) {
+    std::array<std::size_t, 3> offset{};
     std::array<std::size_t, 3> global{};
     std::array<std::size_t, 3> local{};
     for (std::size_t axis = 0; axis < 3; ++axis) {
-        local.at(axis) = grid.group_size.at(axis);
+        local.at(axis) = std::max(grid.group_size.at(axis), 1U);
         global.at(axis) = grid.groups.at(axis) * local.at(axis);
+        offset.at(axis) = grid.first_group.at(axis) * local.at(axis);
     }
 
     const std::scoped_lock lock(arguments_mutex_);
-    cl_uint index = 0;
-    for (const hal::Argument& argument : arguments) {
-        cl_int status = CL_SUCCESS;
-        if (const auto* bytes = std::get_if<std::span<const std::byte>>(&argument)) {
-            status = kernel_->clSetKernelArg(kernel_.get(), index, bytes->size(), bytes->data());
-        } else {
-            cl_mem buffer = buffer_of(*std::get<hal::Memory*>(argument));
-            status = kernel_->clSetKernelArg(kernel_.get(), index, sizeof(cl_mem), &buffer);
-        }
-        check(status, "clSetKernelArg");
-        ++index;
+    for (cl_uint index = 0; index < arguments.size(); ++index) {
+        set_argument(index, arguments[index]);
     }
     cl_event event = nullptr;
-    check(queue->clEnqueueNDRangeKernel(queue.get(), kernel_.get(), 3, nullptr, global.data(),
-                                        local.data(), after.size(), after.data(), &event),
+    check(queue->clEnqueueNDRangeKernel(queue.get(), kernel_.get(), 3, offset.data(), global.data(),
+                                        grid.group_size[0] == 0 ? nullptr : local.data(),
+                                        after.size(), after.data(), with_event ? &event : nullptr),
           "clEnqueueNDRangeKernel");
     return Event(event);
 }

@@ -1,0 +1,171 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "polyglaze/device.hpp"
+#include "polyglaze/event.hpp"
+#include "polyglaze/export.hpp"
+#include "polyglaze/extent.hpp"
+#include "polyglaze/texels.hpp"
+
+namespace polyglaze {
+
+namespace compute {
+struct View;
+class Mapping;
+}  // namespace compute
+
+/// Such as a vector, an array or a span of numbers or of plain structs.
+template <class Range>
+concept PlainRange = std::ranges::contiguous_range<Range> && std::ranges::sized_range<Range> &&
+                     std::is_trivially_copyable_v<std::ranges::range_value_t<Range>>;
+
+/// A copy of some bytes, to be passed on as they are. A plain value.
+class Bytes {
+public:
+    template <class T>
+        requires std::is_trivially_copyable_v<T> && (!PlainRange<T>)
+    explicit Bytes(const T& value) : Bytes(std::span(&value, 1)) {}
+
+    template <PlainRange Range>
+    explicit Bytes(const Range& values) {
+        const std::span<const std::byte> bytes = std::as_bytes(std::span(values));
+        bytes_.assign(bytes.begin(), bytes.end());
+    }
+
+    std::span<const std::byte> span() const noexcept { return bytes_; }
+
+private:
+    std::vector<std::byte> bytes_;
+};
+
+enum class MapMode {
+    read,
+    read_write,
+    overwrite,  ///< Every element will be written, so the old ones need not be fetched.
+};
+
+/// A buffer's elements in the host's memory, for as long as this lives. Meanwhile other threads'
+/// work that conflicts with it waits, and this thread's is refused.
+class POLYGLAZE_API Mapping {
+public:
+    Mapping(Mapping&& other) noexcept;
+    Mapping& operator=(Mapping&& other) noexcept;
+    ~Mapping();
+
+    /// The first element.
+    void* data() const noexcept;
+
+    /// The bytes from one element to the next, along each axis.
+    Extent strides() const noexcept;
+
+    template <class T>
+    T& at(std::uint64_t x, std::uint64_t y = 0, std::uint64_t z = 0) const noexcept {
+        const Extent step = strides();
+        return *reinterpret_cast<T*>(static_cast<std::byte*>(data()) + x * step.x + y * step.y +
+                                     z * step.z);
+    }
+
+private:
+    friend class Buffer;
+    explicit Mapping(std::unique_ptr<compute::Mapping> mapping);
+
+    std::unique_ptr<compute::Mapping> mapping_;
+};
+
+/// An array for compute kernels, of up to three axes, or a view of a part of one. It belongs to no
+/// device: its bytes go wherever they are needed. Work on it has the effect of running in the order
+/// of the calls. Copies and views are cheap and share the bytes; any thread may use them.
+class POLYGLAZE_API Buffer {
+public:
+    /// Its contents are undefined, and it takes no memory, until it is first used.
+    explicit Buffer(const Extent& shape, std::uint64_t element_size = 1);
+
+    template <class T>
+    static Buffer of(const Extent& shape) {
+        return Buffer(shape, sizeof(T));
+    }
+
+    /// Holds a copy of the values, along x.
+    template <PlainRange Range>
+    static Buffer from(const Range& values) {
+        Buffer buffer = of<std::ranges::range_value_t<Range>>(std::ranges::size(values));
+        buffer.write(values);
+        return buffer;
+    }
+
+    Extent shape() const noexcept;
+    std::uint64_t element_size() const noexcept;
+
+    /// The bytes of all its elements.
+    std::uint64_t size() const noexcept;
+
+    /// A view of `count` elements along an axis.
+    [[nodiscard]] Buffer crop(Axis axis, std::uint64_t first, std::uint64_t count) const;
+
+    /// A view of the elements at one index along an axis. The later axes move down by one.
+    [[nodiscard]] Buffer slice(Axis axis, std::uint64_t index) const;
+
+    /// A view of the same bytes in another shape. They must have no gaps.
+    [[nodiscard]] Buffer reshape(const Extent& shape, std::uint64_t element_size) const;
+
+    // These return when they are done. The host's elements are packed, x first, and there must be
+    // exactly `size()` bytes of them.
+
+    void write(const void* elements, std::uint64_t bytes) const;
+    void read(void* elements, std::uint64_t bytes) const;
+
+    template <PlainRange Range>
+    void write(const Range& values) const {
+        write(std::ranges::data(values), std::span(values).size_bytes());
+    }
+
+    template <class T>
+    std::vector<T> read() const {
+        std::vector<T> values(size() / sizeof(T));
+        read(values.data(), values.size() * sizeof(T));
+        return values;
+    }
+
+    [[nodiscard]] Mapping map(MapMode mode) const;
+
+    // These are queued. Without a device they run where the bytes are.
+
+    /// The two must agree in shape and in the size of an element. They may overlap.
+    Event copy_to(const Buffer& destination, const std::optional<Device>& device = {}) const;
+
+    /// Repeats the pattern, whose size must divide `size()`.
+    Event fill(const Bytes& pattern, const std::optional<Device>& device = {}) const;
+
+private:
+    friend struct Internals;
+    explicit Buffer(std::shared_ptr<const compute::View> view);
+
+    std::shared_ptr<const compute::View> view_;
+};
+
+/// A 2D image for compute kernels. Like a buffer it belongs to no device, and copies share texels.
+class POLYGLAZE_API Texture {
+public:
+    Texture(std::uint64_t width, std::uint64_t height, const TexelFormat& format);
+
+    std::uint64_t width() const noexcept;
+    std::uint64_t height() const noexcept;
+    TexelFormat format() const noexcept;
+
+    /// The same texels as a buffer of width by height elements: the way to write, read, copy, fill
+    /// and map them.
+    const Buffer& texels() const noexcept { return texels_; }
+
+private:
+    Buffer texels_;
+};
+
+}  // namespace polyglaze

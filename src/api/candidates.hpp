@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "polyglaze/device.hpp"
+#include "runtime/team.hpp"
+
+// From the devices that a caller gives, or leaves out, to those that work may use.
+
+namespace polyglaze::api {
+
+/// `devices` must not be empty.
+runtime::Candidates candidates_among(std::span<const Device> devices, Policy policy);
+
+/// Those that POLYGLAZE_DEVICE selects, if it is set.
+std::optional<runtime::Candidates> candidates_from_environment(Policy policy);
+
+/// One device: `first` if it can do the work, else the best that can. Null stands for the best.
+runtime::Candidates best_able(runtime::DevicePtr first = nullptr);
+
+}  // namespace polyglaze::api

@@ -1,0 +1,171 @@
+#include "polyglaze/kernel.hpp"
+
+#include "api/candidates.hpp"
+#include "api/internals.hpp"
+#include "base/files.hpp"
+#include "compiler/limits.hpp"
+#include "compute/native_kernel.hpp"
+#include "compute/portable_kernel.hpp"
+#include "runtime/process.hpp"
+
+namespace polyglaze {
+namespace {
+
+using Language = compute::NativeSource::Language;
+
+std::string text_of(std::span<const std::byte> bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+compute::KernelPtr portable(compiler::KernelSource source, std::string_view name) {
+    return compute::load_portable_kernel(runtime::cache(), std::move(source), std::string(name));
+}
+
+compute::KernelPtr native(compute::NativeSource source, std::string_view name) {
+    return compute::load_native_kernel(runtime::cache(), std::move(source), std::string(name));
+}
+
+std::vector<compute::Argument> unwrap(std::span<const KernelArgument> arguments) {
+    std::vector<compute::Argument> unwrapped;
+    unwrapped.reserve(arguments.size());
+    for (const KernelArgument& argument : arguments) {
+        unwrapped.push_back(Internals::of(argument));
+    }
+    return unwrapped;
+}
+
+runtime::DevicePtr home_of(std::span<const compute::Argument> arguments) {
+    for (const compute::Argument& argument : arguments) {
+        const auto* texture = std::get_if<compute::TextureValue>(&argument.value);
+        const auto* view = texture != nullptr ? &texture->texels
+                                              : std::get_if<const compute::View*>(&argument.value);
+        if (runtime::DevicePtr home = view != nullptr ? (*view)->storage->buffer()->home() : nullptr) {
+            return home;
+        }
+    }
+    return nullptr;
+}
+
+runtime::Candidates candidates_for(const LaunchOptions& options,
+                                   std::span<const compute::Argument> arguments) {
+    if (!options.devices.empty()) {
+        return api::candidates_among(options.devices, options.policy);
+    }
+    auto chosen = api::candidates_from_environment(options.policy);
+    return chosen ? std::move(*chosen) : api::best_able(home_of(arguments));
+}
+
+/// Has errors name the kernel.
+template <class Action>
+decltype(auto) on_behalf_of(const compute::Kernel& kernel, const Action& action) {
+    try {
+        return action();
+    } catch (const Error& error) {
+        if (std::string_view(error.what()).starts_with(kernel.name() + ":")) {
+            throw;
+        }
+        base::fail_within(kernel.name(), error);
+    }
+}
+
+const compute::Kernel::Interface& reflect(const compute::Kernel& kernel) {
+    if (kernel.interface() == nullptr) {
+        on_behalf_of(kernel, [&] {
+            compute::interface_of(runtime::scheduler(), kernel, candidates_for({}, {}));
+        });
+    }
+    return *kernel.interface();
+}
+
+}  // namespace
+
+compute::Argument Internals::of(const KernelArgument& argument) {
+    const auto borrow = []<class Value>(const Value& value) -> decltype(compute::Argument::value) {
+        if constexpr (std::is_same_v<Value, Bytes>) {
+            return value.span();
+        } else if constexpr (std::is_same_v<Value, Buffer>) {
+            return &of(value);
+        } else if constexpr (std::is_same_v<Value, std::pair<Texture, Sampler>>) {
+            return compute::TextureValue{&of(value.first.texels()), value.second};
+        } else {
+            return value;
+        }
+    };
+    return {argument.name_, std::visit(borrow, argument.value_)};
+}
+
+Kernel::Kernel(std::shared_ptr<const compute::Kernel> kernel) : kernel_(std::move(kernel)) {}
+
+Kernel Kernel::from_glsl(std::string_view source, std::string_view name) {
+    return Kernel(portable({std::string(source)}, name));
+}
+
+Kernel Kernel::from_spirv(std::span<const std::uint32_t> module, std::string_view entry_point,
+                          std::string_view name) {
+    return Kernel(portable({text_of(std::as_bytes(module)), true, std::string(entry_point)}, name));
+}
+
+Kernel Kernel::from_file(const std::filesystem::path& path, std::string_view entry_point) {
+    std::string bytes = base::read_file(path, compiler::max_module_bytes);
+    const bool is_spirv = bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03");
+    return Kernel(portable({std::move(bytes), is_spirv, std::string(entry_point)}, path.string()));
+}
+
+Kernel Kernel::from_opencl(std::string_view source, std::string_view entry_point,
+                           std::string_view build_options) {
+    return Kernel(native({Language::opencl_c, std::string(source), std::string(entry_point),
+                          std::string(build_options)},
+                         entry_point));
+}
+
+Kernel Kernel::from_opencl_binary(const Bytes& binary, std::string_view entry_point,
+                                  std::string_view build_options) {
+    return Kernel(native({Language::opencl_binary, text_of(binary.span()), std::string(entry_point),
+                          std::string(build_options)},
+                         entry_point));
+}
+
+Kernel Kernel::from_native_glsl(std::string_view source, std::string_view name) {
+    return Kernel(native({Language::glsl, std::string(source)}, name));
+}
+
+Kernel Kernel::specialize(const std::vector<KernelArgument>& constants) const {
+    return Kernel(on_behalf_of(*kernel_, [&] { return kernel_->specialise(unwrap(constants)); }));
+}
+
+const std::string& Kernel::name() const noexcept {
+    return kernel_->name();
+}
+
+const std::vector<KernelParameter>& Kernel::parameters() const {
+    return reflect(*kernel_).parameters;
+}
+
+std::optional<Extent> Kernel::group_size() const {
+    const auto& [x, y, z] = reflect(*kernel_).group_size;
+    return x == 0 ? std::nullopt : std::optional(Extent(x, y, z));
+}
+
+void Kernel::build(const Device& device) const {
+    on_behalf_of(*kernel_, [&] { kernel_->usual_code()->on(Internals::of(device)); });
+}
+
+Bytes Kernel::binary(const Device& device) const {
+    return Bytes(on_behalf_of(*kernel_, [&] { return kernel_->binary(Internals::of(device)); }));
+}
+
+Event Kernel::launch(const Extent& groups, std::span<const KernelArgument> arguments,
+                     const LaunchOptions& options) const {
+    const std::vector<compute::Argument> unwrapped = unwrap(arguments);
+    compute::Launch launch{triple_of(groups), unwrapped};
+    if (options.group_size) {
+        launch.group_size = triple_of(*options.group_size);
+    }
+    launch.split = options.split ? &*options.split : nullptr;
+    return Internals::wrap(on_behalf_of(*kernel_, [&] {
+        return compute::submit(runtime::scheduler(), *kernel_, launch,
+                               candidates_for(options, unwrapped));
+    }));
+}
+
+}  // namespace polyglaze

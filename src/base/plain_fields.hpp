@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/archive.hpp"
+#include "polyglaze/kernel_parameter.hpp"
+#include "polyglaze/texels.hpp"
+
+// How the public headers' plain values are packed, where several layers need that.
+
+namespace polyglaze::base {
+
+template <>
+struct Fields<KernelParameter> {
+    static auto of(auto& self) {
+        return std::tie(self.name, self.kind, self.written, self.type, self.numbers);
+    }
+};
+
+template <>
+struct Fields<TexelFormat> {
+    static auto of(auto& self) { return std::tie(self.type, self.channels); }
+};
+
+template <>
+struct Fields<Sampler> {
+    static auto of(auto& self) { return std::tie(self.filtering, self.wrapping, self.normalized); }
+};
+
+}  // namespace polyglaze::base

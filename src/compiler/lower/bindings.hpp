@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+
+#include "compiler/kernel/signature.hpp"
+#include "compiler/lower/context.hpp"
+#include "compiler/lower/number.hpp"
+
+namespace polyglaze::compiler {
+
+/// How a user's kernel reaches what a launch supplies. Each buffer is an array of words, named by
+/// the number of its resource. It notes the uses in the signature.
+class Bindings {
+public:
+    Bindings(Context& context, Signature& signature, const Variant& variant);
+
+    /// The resource that a variable is, if any. It counts as used from now on.
+    std::optional<std::uint32_t> resource_of(spirv::Id variable);
+
+    Resource& resource(std::uint32_t index) { return signature_.resources[index]; }
+    const Variant& variant() const { return variant_; }
+
+    Number word(std::uint32_t index);
+    std::uint32_t array_of(std::uint32_t index);
+    std::uint32_t written_array_of(std::uint32_t index);
+
+    /// The components of a compute shader's built-in variable.
+    Numbers builtin(spv::BuiltIn variable);
+
+private:
+    Number id_along(ir::Space space, std::uint32_t axis);
+    ir::Sharing sharing_of(const Resource& resource) const;
+
+    Context& context_;
+    Signature& signature_;
+    const Variant& variant_;
+    std::uint32_t words_;
+    std::map<ir::Space, std::uint32_t> ids_;
+    std::map<std::uint32_t, std::uint32_t> arrays_;
+};
+
+}  // namespace polyglaze::compiler

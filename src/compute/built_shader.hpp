@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "compiler/kernel_code.hpp"
+#include "compiler/link.hpp"
+#include "compute/program.hpp"
+#include "runtime/scheduler.hpp"
+
+namespace polyglaze::compute {
+
+/// A uniform's components, each as the bits of a 32-bit number.
+using Words = std::vector<std::uint32_t>;
+
+/// What a launch binds, by name. Names that the kernel does not use are ignored.
+struct ShaderArguments {
+    std::map<std::string, runtime::BufferPtr> buffers;
+    std::map<std::string, Words> uniforms;
+};
+
+/// A shader that is ready to run on one device. Immutable, and safe from any thread, for as long as
+/// the device is not closed.
+class BuiltShader {
+public:
+    /// If the cache has it, neither our compiler nor the driver's is started.
+    BuiltShader(runtime::Cache& cache, const runtime::DevicePtr& device, const compiler::Shader& shader,
+           std::string name);
+
+    bool was_compiled() const { return loaded_.compiled; }
+
+    /// For a compute shader.
+    runtime::Event launch(runtime::Scheduler& scheduler, const ShaderArguments& arguments,
+                          const std::array<std::uint64_t, 3>& groups, bool timed = false) const;
+
+    /// For a fragment shader, each of whose outputs goes to the buffer of its name.
+    runtime::Event draw(runtime::Scheduler& scheduler, const ShaderArguments& arguments,
+                        const hal::Viewport& viewport) const;
+
+private:
+    template <class Extent>
+    runtime::Event submit(runtime::Scheduler& scheduler, const ShaderArguments& arguments,
+                          const Extent& extent) const;
+
+    runtime::DevicePtr device_;
+    std::string name_;
+    LoadedProgram loaded_;
+    compiler::KernelInterface interface_;
+};
+
+}  // namespace polyglaze::compute

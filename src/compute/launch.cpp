@@ -1,0 +1,166 @@
+#include "compute/launch.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "compute/grid.hpp"
+#include "compute/transfers.hpp"
+
+namespace polyglaze::compute {
+namespace {
+
+using runtime::Candidates;
+using runtime::DevicePtr;
+
+/// Enough for a device that turns out faster to take over from a slower one.
+constexpr std::uint64_t parts_per_device = 8;
+
+/// The first of the candidates that `prepare` does not refuse.
+template <class Prepare>
+DevicePtr first_to_accept(runtime::Scheduler& scheduler, const Candidates& candidates,
+                          const Code& code, const Prepare& prepare) {
+    try {
+        prepare(candidates.devices.front());
+        return candidates.devices.front();
+    } catch (const Error&) {
+        if (candidates.devices.size() == 1 && !candidates.understudies) {
+            throw;
+        }
+    }
+    const auto the_rest = [&] {
+        std::vector<DevicePtr> devices = candidates.devices;
+        if (candidates.understudies) {
+            std::ranges::copy(candidates.understudies(), std::back_inserter(devices));
+        }
+        return devices;
+    };
+    const Candidates in_order{.devices = {candidates.devices.front()}, .understudies = the_rest};
+    const runtime::TeamPtr team = scheduler.form_team(in_order, code.kind(), prepare);
+    return team->device(team->lead());
+}
+
+class Submission {
+public:
+    Submission(runtime::Scheduler& scheduler, const Kernel& kernel, const Launch& launch)
+        : scheduler_(scheduler),
+          kernel_(kernel),
+          grid_(grid_for(kernel, launch.groups, launch.group_size)),
+          operands_(scheduler),
+          call_(kernel.bind(match(launch.arguments, kernel.interface()->formals), operands_)) {
+        if (launch.split != nullptr) {
+            division_.emplace(*launch.split, kernel, operands_);
+        }
+    }
+
+    Work submit_to(const Candidates& candidates) {
+        Work work;
+        if (std::ranges::count(grid_.groups, 0U) > 0) {
+            return work;
+        }
+        const runtime::TeamPtr team = team_among(candidates);
+        if (!team) {
+            const auto prepare = [this](const DevicePtr& device) { require_able(device); };
+            runtime::Task task = task_for(grid_);
+            task.device = first_to_accept(scheduler_, candidates, *call_->code, prepare);
+            work.tasks.push_back(scheduler_.submit(std::move(task), std::move(operands_.accesses)));
+        } else {
+            share_out(team, work);
+        }
+        operands_.copy_back(work.tasks);
+        return work;
+    }
+
+private:
+    /// What can be told without opening the device.
+    void require_within_limits(const hal::Description& device) const {
+        require_room_for(0, device);
+        for (const runtime::Access& access : operands_.accesses) {
+            require_room_for(access.buffer->size(), device);
+        }
+        require_group_size(grid_.group_size, device);
+        if (kernel_.parts() != Kernel::Parts::unnoticed && !is_within_reach(grid_, device)) {
+            base::fail(ErrorCode::limit_exceeded, "{} launches at most {}x{}x{} work groups",
+                       device.id, device.max_groups[0], device.max_groups[1], device.max_groups[2]);
+        }
+    }
+
+    void require_able(const DevicePtr& device) const {
+        const hal::Description& info = device->info();
+        require_within_limits(info);
+        const std::uint64_t shared = call_->code->on(device)->shared_bytes + call_->local_bytes;
+        if (shared > info.limits.shared_memory) {
+            base::fail(ErrorCode::limit_exceeded,
+                       "it needs {} bytes of local memory, and the limit on {} is {}", shared,
+                       info.id, info.limits.shared_memory);
+        }
+    }
+
+    /// Null unless there is a choice to be made.
+    runtime::TeamPtr team_among(const Candidates& candidates) const {
+        if (candidates.devices.size() == 1) {
+            return nullptr;
+        }
+        Candidates able = candidates;
+        std::erase_if(able.devices, [&](const DevicePtr& device) {
+            try {
+                call_->local_bytes > 0 ? require_able(device) : require_within_limits(device->info());
+                return false;
+            } catch (const Error&) {
+                return true;
+            }
+        });
+        const runtime::TeamPtr team =
+            able.devices.size() > 1 ? call_->code->team_of(scheduler_, able) : nullptr;
+        return team && team->is_shared() ? team : nullptr;
+    }
+
+    runtime::Task task_for(const hal::Grid& part) const {
+        auto run = [call = call_, part, all = grid_.groups](const runtime::Resources& resources) {
+            return issue_within_reach(*call, resources, part, all);
+        };
+        return {.name = kernel_.name(), .run = std::move(run)};
+    }
+
+    void share_out(const runtime::TeamPtr& team, Work& work) {
+        grid_.awaited = true;
+        std::vector<hal::Grid> parts{grid_};
+        if (division_) {
+            const std::size_t devices = team->contributors(invocations_in(grid_)).size();
+            parts = division_->cut(grid_, devices > 1 ? devices * parts_per_device : 1);
+        }
+        for (const hal::Grid& part : parts) {
+            runtime::Task task = task_for(part);
+            task.team = team;
+            task.units = invocations_in(part);
+            work.tasks.push_back(scheduler_.submit(
+                std::move(task), division_ ? division_->accesses_of(part) : operands_.accesses));
+        }
+    }
+
+    runtime::Scheduler& scheduler_;
+    const Kernel& kernel_;
+    hal::Grid grid_;
+    Operands operands_;
+    std::shared_ptr<const Call> call_;
+    std::optional<Division> division_;
+};
+
+}  // namespace
+
+const Kernel::Interface& interface_of(runtime::Scheduler& scheduler, const Kernel& kernel,
+                                      const Candidates& candidates) {
+    if (kernel.interface() == nullptr) {
+        const std::shared_ptr<Code> code = kernel.usual_code();
+        first_to_accept(scheduler, candidates, *code,
+                        [&](const DevicePtr& device) { code->on(device); });
+    }
+    return *kernel.interface();
+}
+
+Work submit(runtime::Scheduler& scheduler, const Kernel& kernel, const Launch& launch,
+            const Candidates& candidates) {
+    interface_of(scheduler, kernel, candidates);
+    return Submission(scheduler, kernel, launch).submit_to(candidates);
+}
+
+}  // namespace polyglaze::compute

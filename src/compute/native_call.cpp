@@ -1,0 +1,96 @@
+#include "compute/native_call.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+
+namespace polyglaze::compute {
+
+NativeCall::NativeCall(std::span<const KernelParameter> parameters,
+                       std::span<const Argument* const> arguments, Operands& operands,
+                       bool is_opencl)
+    : is_opencl_(is_opencl) {
+    slots_.reserve(parameters.size());
+    for (std::size_t formal = 0; formal < parameters.size(); ++formal) {
+        if (arguments[formal] == nullptr) {
+            fail_for_lack_of(parameters[formal]);
+        }
+        slots_.push_back(slot_for(formal, parameters[formal], *arguments[formal], operands));
+    }
+}
+
+NativeCall::Slot NativeCall::slot_for(std::size_t formal, const KernelParameter& parameter,
+                                      const Argument& argument, Operands& operands) {
+    if (const auto* view = std::get_if<const View*>(&argument.value)) {
+        return hal::Binding{.bytes = operands.add(formal, **view, parameter.written, 0).size()};
+    }
+    if (const auto* texture = std::get_if<TextureValue>(&argument.value)) {
+        operands.add_texture(formal, *texture->texels, parameter.written);
+        return hal::Binding{.sampler = checked(argument.name, texture->sampler)};
+    }
+    if (const auto* sampler = std::get_if<Sampler>(&argument.value)) {
+        return checked(argument.name, *sampler);
+    }
+    if (const auto* local = std::get_if<LocalMemory>(&argument.value)) {
+        if (local->bytes == 0 || local->bytes > std::numeric_limits<std::uint32_t>::max()) {
+            base::fail(ErrorCode::invalid_argument, "'{}' cannot have {} bytes of local memory",
+                       argument.name, local->bytes);
+        }
+        local_bytes += local->bytes;
+        return *local;
+    }
+    return bytes_of(parameter, argument);
+}
+
+std::string NativeCall::bytes_of(KernelParameter parameter, const Argument& argument) const {
+    // In OpenCL C a vector of three takes the room of four.
+    const auto room_for = [&](std::uint64_t numbers) {
+        return size_of(parameter.type) * (is_opencl_ && numbers == 3 ? 4 : numbers);
+    };
+    const auto* raw = std::get_if<std::span<const std::byte>>(&argument.value);
+    if (raw != nullptr && !raw->empty() &&
+        (parameter.type == ScalarType::none || raw->size() == room_for(parameter.numbers))) {
+        return {reinterpret_cast<const char*>(raw->data()), raw->size()};
+    }
+    if (parameter.type == ScalarType::none) {
+        if (raw != nullptr) {
+            base::fail(ErrorCode::invalid_argument, "'{}' is given no bytes", argument.name);
+        }
+        parameter.type = std::get<Scalar>(argument.value).type;  // The driver does not tell.
+        parameter.numbers = 1;
+    }
+    std::string bytes(room_for(parameter.numbers), '\0');
+    store_numbers(argument, parameter, std::as_writable_bytes(std::span(bytes)).data());
+    return bytes;
+}
+
+Sampler NativeCall::checked(std::string_view name, const Sampler& sampler) const {
+    const bool repeats = sampler.wrapping == Wrapping::repeat || sampler.wrapping == Wrapping::mirror;
+    if (!sampler.normalized && (repeats || !is_opencl_)) {
+        base::fail(ErrorCode::invalid_argument, "'{}': a sampler {} must be normalized", name,
+                   is_opencl_ ? "that repeats" : "in GLSL");
+    }
+    return sampler;
+}
+
+hal::FencePtr NativeCall::issue(const runtime::Resources& resources, const hal::Grid& part,
+                                const Triple& /*all*/) const {
+    std::vector<hal::Argument> arguments;
+    arguments.reserve(slots_.size());
+    auto memory = resources.memory.begin();
+    for (const Slot& slot : slots_) {
+        if (const auto* binding = std::get_if<hal::Binding>(&slot)) {
+            arguments.emplace_back(hal::Binding{*memory++, binding->bytes, binding->sampler});
+        } else if (const auto* bytes = std::get_if<std::string>(&slot)) {
+            arguments.emplace_back(std::as_bytes(std::span(*bytes)));
+        } else if (const auto* sampler = std::get_if<Sampler>(&slot)) {
+            arguments.emplace_back(*sampler);
+        } else {
+            arguments.emplace_back(std::get<LocalMemory>(slot));
+        }
+    }
+    hal::Program& program = code->on(resources.device)->program->built->get();
+    return resources.device->driver().launch(program, arguments, part, resources.after);
+}
+
+}  // namespace polyglaze::compute

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "compute/kernel.hpp"
+
+namespace polyglaze::compute {
+
+/// The arguments of a native kernel, in the order of its driver's reflection.
+class NativeCall final : public Call {
+public:
+    NativeCall(std::span<const KernelParameter> parameters,
+               std::span<const Argument* const> arguments, Operands& operands, bool is_opencl);
+
+    hal::FencePtr issue(const runtime::Resources& resources, const hal::Grid& part,
+                        const Triple& all) const override;
+
+private:
+    /// A binding takes the next of the task's memory. Short values need no allocation in a string.
+    using Slot = std::variant<hal::Binding, std::string, Sampler, LocalMemory>;
+
+    Slot slot_for(std::size_t formal, const KernelParameter& parameter, const Argument& argument,
+                  Operands& operands);
+    std::string bytes_of(KernelParameter parameter, const Argument& argument) const;
+    Sampler checked(std::string_view name, const Sampler& sampler) const;
+
+    bool is_opencl_;
+    std::vector<Slot> slots_;
+};
+
+}  // namespace polyglaze::compute

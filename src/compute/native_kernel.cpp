@@ -1,0 +1,161 @@
+#include "compute/native_kernel.hpp"
+
+#include <algorithm>
+
+#include "base/plain_fields.hpp"
+#include "compiler/kernel/compile.hpp"
+#include "compute/native_call.hpp"
+#include "compute/transfers.hpp"
+
+namespace polyglaze::compute {
+namespace {
+
+using Language = NativeSource::Language;
+
+void require_language(const NativeSource& source, const hal::Description& device) {
+    require_room_for(0, device);
+    const bool is_glsl = source.language == Language::glsl;
+    if (is_glsl != (device.glsl.version != 0)) {
+        base::fail(ErrorCode::unsupported, "the kernel is written for {}", is_glsl ? "GL" : "OpenCL");
+    }
+}
+
+bool may_include(const NativeSource& source) {
+    return (source.bytes + source.options).find("include") != std::string::npos;
+}
+
+std::unique_ptr<hal::Program> build_native(const NativeSource& source, runtime::Device& device) {
+    if (source.language != Language::opencl_binary) {
+        return device.driver().build({.text = source.bytes,
+                                      .entry_point = source.entry_point,
+                                      .options = source.options,
+                                      .is_native = true});
+    }
+    // SPIR is LLVM's bitcode. Drivers that do not expect it have been known to abort.
+    const bool is_spir = source.bytes.starts_with("BC\xC0\xDE");
+    if (is_spir && !device.info().takes_spir) {
+        base::fail(ErrorCode::unsupported, "the driver does not take SPIR");
+    }
+    return device.driver().load(source.bytes, source.entry_point,
+                                (is_spir ? "-x spir -spir-std=1.2 " : "") + source.options);
+}
+
+/// What the drivers have told of a kernel: the first one's word, which the others must bear out.
+class Reflections {
+public:
+    const Kernel::Interface* interface() const { return known_; }
+
+    void add(const std::vector<KernelParameter>& parameters, const GroupSize& group_size,
+             bool has_positions) {
+        const std::scoped_lock lock(mutex_);
+        if (!interface_) {
+            std::vector<compiler::Formal> formals;
+            for (const KernelParameter& parameter : parameters) {
+                formals.push_back({parameter});
+                if (has_positions) {
+                    formals.back().aliases = {std::to_string(formals.size() - 1)};
+                }
+            }
+            known_ = &interface_.emplace(std::move(formals), group_size);
+        }
+        const auto is_alike = [](const KernelParameter& a, const KernelParameter& b) {
+            return a.name == b.name && a.kind == b.kind;
+        };
+        if (!std::ranges::equal(parameters, interface_->parameters, is_alike) ||
+            group_size != interface_->group_size) {
+            base::fail(ErrorCode::unsupported,
+                       "it has other parameters than on the device that it was first built for; "
+                       "make a Kernel for each");
+        }
+    }
+
+private:
+    std::mutex mutex_;
+    std::optional<Kernel::Interface> interface_;
+    std::atomic<const Kernel::Interface*> known_ = nullptr;
+};
+
+/// A program that is loaded from its binary may no longer know its parameters, so they are kept
+/// in its notes.
+Code::Executable load_native(runtime::Cache& cache, const runtime::DevicePtr& device,
+                             const NativeSource& source, const std::string& identity,
+                             Reflections& reflections) {
+    require_language(source, device->info());
+    const auto build = [&] {
+        std::unique_ptr<hal::Program> built = build_native(source, *device);
+        const hal::Reflection found = built->reflect();
+        const bool is_for_disk = source.language != Language::opencl_binary && !may_include(source);
+        return FreshProgram{std::move(built), source.entry_point, "",
+                            base::pack(found.parameters, found.group_size, found.shared_bytes),
+                            is_for_disk};
+    };
+    Code::Executable executable{load_program(cache, device, identity, build).program};
+    base::Unpacker notes(executable.program->notes);
+    const auto parameters = notes.next<std::vector<KernelParameter>>();
+    reflections.add(parameters, notes.next<GroupSize>(), source.language != Language::glsl);
+    executable.shared_bytes = notes.next<std::uint64_t>();
+    return executable;
+}
+
+/// The files that a source includes may have changed, so each such kernel is a new one.
+std::string identity_of(const NativeSource& source) {
+    static std::atomic<std::uint64_t> editions = 0;
+    return base::pack(std::string_view("native"), source.language, source.bytes, source.entry_point,
+                      source.options, may_include(source) ? ++editions : 0);
+}
+
+class NativeKernel final : public Kernel {
+public:
+    NativeKernel(runtime::Cache& cache, NativeSource source, std::string name)
+        : Kernel(std::move(name),
+                 source.language == Language::glsl ? Parts::never : Parts::with_own_group_ids),
+          is_opencl_(source.language != Language::glsl) {
+        const std::string identity = identity_of(source);
+        auto load = [&cache, source = std::move(source), identity,
+                     reflections = reflections_](const runtime::DevicePtr& device) {
+            return load_native(cache, device, source, identity, *reflections);
+        };
+        code_ = std::make_shared<Code>(base::digest(identity), std::move(load));
+    }
+
+    const Interface* interface() const override { return reflections_->interface(); }
+
+    std::shared_ptr<Code> usual_code() const override { return code_; }
+
+    std::shared_ptr<const Call> bind(std::span<const Argument* const> arguments,
+                                     Operands& operands) const override {
+        auto call = std::make_shared<NativeCall>(interface()->parameters, arguments, operands, is_opencl_);
+        call->code = code_;
+        return call;
+    }
+
+    std::string binary(const runtime::DevicePtr& device) const override {
+        if (!is_opencl_) {
+            return Kernel::binary(device);
+        }
+        const runtime::Device::Use use(*device, runtime::Device::Use::By::task);
+        std::string bytes = code_->on(device)->program->built->get().binary();
+        if (bytes.empty()) {
+            base::fail(ErrorCode::unsupported, "the driver of {} gives no binaries", device->info().id);
+        }
+        return bytes;
+    }
+
+private:
+    bool is_opencl_;
+    std::shared_ptr<Reflections> reflections_ = std::make_shared<Reflections>();
+    std::shared_ptr<Code> code_;
+};
+
+}  // namespace
+
+KernelPtr load_native_kernel(runtime::Cache& cache, NativeSource source, std::string name) {
+    if (source.language != Language::opencl_binary) {
+        source.bytes = compiler::plain_source(source.bytes, name);
+    } else if (source.bytes.empty()) {
+        base::fail(ErrorCode::invalid_argument, "{}: the binary is empty", name);
+    }
+    return std::make_shared<NativeKernel>(cache, std::move(source), std::move(name));
+}
+
+}  // namespace polyglaze::compute

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "compute/kernel.hpp"
+
+namespace polyglaze::compute {
+
+struct NativeSource {
+    enum class Language { opencl_c, opencl_binary, glsl };
+
+    Language language = Language::opencl_c;
+    std::string bytes;
+    std::string entry_point;
+    std::string options;
+};
+
+/// A kernel that goes to its own API's driver as it is, when a device first needs it.
+KernelPtr load_native_kernel(runtime::Cache& cache, NativeSource source, std::string name);
+
+}  // namespace polyglaze::compute

@@ -1,0 +1,253 @@
+#include "compute/portable_call.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace polyglaze::compute {
+namespace {
+
+using compiler::Formal;
+using compiler::Resource;
+
+/// Of the offsets at which the code can address a buffer.
+constexpr std::uint64_t offset_alignment = 16;
+
+void require_size(std::string_view name, std::uint64_t bytes, const Resource& resource) {
+    if (const std::uint64_t least = std::max<std::uint64_t>(resource.bytes, 4); bytes < least) {
+        base::fail(ErrorCode::invalid_argument, "'{}' needs at least {} bytes, and has {}", name,
+                   least, bytes);
+    }
+}
+
+void require_addressable(std::string_view name, const runtime::Range& range) {
+    if (range.end > compiler::max_buffer_bytes) {
+        base::fail(ErrorCode::limit_exceeded, "'{}' reaches past the limit of {}", name,
+                   base::describe_bytes(compiler::max_buffer_bytes));
+    }
+}
+
+void require_glsl_sampler(std::string_view name, const Sampler& sampler) {
+    if (!sampler.normalized) {
+        base::fail(ErrorCode::invalid_argument, "'{}': samplers in GLSL are always normalized", name);
+    }
+}
+
+void require_format(std::string_view name, const TexelFormat& format, const Resource& resource) {
+    if (resource.has_format && format != resource.format) {
+        base::fail(ErrorCode::invalid_argument,
+                   "the texture for '{}' does not have the format that the kernel declares", name);
+    }
+    if (compiler::numbers_in(format.type) != resource.numbers) {
+        constexpr std::array<std::string_view, 3> kinds{"unorm, snorm or floating-point",
+                                                        "signed integer", "unsigned integer"};
+        base::fail(ErrorCode::invalid_argument, "'{}' takes a texture of {} texels", name,
+                   kinds.at(static_cast<std::size_t>(resource.numbers)));
+    }
+}
+
+bool has_aliases(std::span<const runtime::Access> accesses) {
+    return std::ranges::any_of(accesses, [&](const runtime::Access& access) {
+        return access.mode != runtime::Mode::read &&
+               std::ranges::count(accesses, access.buffer, &runtime::Access::buffer) > 1;
+    });
+}
+
+}  // namespace
+
+compiler::Variant::Choice usual_choice(const Resource& resource) {
+    return {.by_value = resource.contents_word != 0, .format = resource.format};
+}
+
+class PortableCall::Binder {
+public:
+    Binder(PortableCall& call, const compiler::Signature& signature,
+           std::span<const Argument* const> arguments, Operands& operands,
+           compiler::Variant& variant)
+        : call_(call),
+          signature_(signature),
+          arguments_(arguments),
+          operands_(operands),
+          variant_(variant) {}
+
+    /// A resource's formals stand side by side, and the constants come last.
+    void bind_all() {
+        const std::vector<Formal>& formals = signature_.formals;
+        for (std::size_t first = 0, end = 0; first < formals.size(); first = end) {
+            end = first + 1;
+            if (is_constant(first)) {
+                refuse_constant(first);
+                continue;
+            }
+            while (end < formals.size() && !is_constant(end) &&
+                   formals[end].resource == formals[first].resource) {
+                ++end;
+            }
+            bind_resource(first, end);
+        }
+    }
+
+private:
+    bool is_constant(std::size_t formal) const {
+        return signature_.formals[formal].parameter.kind == KernelParameter::Kind::constant;
+    }
+
+    void refuse_constant(std::size_t formal) const {
+        if (arguments_[formal] != nullptr) {
+            base::fail(ErrorCode::invalid_argument,
+                       "'{}' is a specialisation constant; give it to Kernel::specialize",
+                       arguments_[formal]->name);
+        }
+    }
+
+    const Resource& resource_of(std::size_t formal) const {
+        return signature_.resources[signature_.formals[formal].resource];
+    }
+
+    compiler::Variant::Choice& choice_of(std::size_t formal) const {
+        return variant_.choices[signature_.formals[formal].resource];
+    }
+
+    const Argument& required(std::size_t formal) const {
+        if (arguments_[formal] == nullptr) {
+            fail_for_lack_of(signature_.formals[formal].parameter);
+        }
+        return *arguments_[formal];
+    }
+
+    void bind_resource(std::size_t first, std::size_t end) {
+        const Resource& resource = resource_of(first);
+        if (!resource.used) {
+            return;
+        }
+        switch (resource.kind) {
+            case Resource::Kind::buffer: bind_buffer(first); break;
+            case Resource::Kind::block: bind_block(first, end); break;
+            case Resource::Kind::texture: bind_texture(first); break;
+            case Resource::Kind::sampler:
+                choice_of(first).sampler = std::get<Sampler>(required(first).value);
+                require_glsl_sampler(required(first).name, choice_of(first).sampler);
+                break;
+        }
+        call_.resources_.resize(operands_.accesses.size(), signature_.formals[first].resource);
+    }
+
+    void bind_buffer(std::size_t formal) {
+        const Resource& resource = resource_of(formal);
+        const Argument& argument = required(formal);
+        const View& view = *std::get<const View*>(argument.value);
+        require_size(argument.name, view.layout.size(), resource);
+        const runtime::Range range = operands_.add(formal, view, resource.written, offset_alignment);
+        require_addressable(argument.name, range);
+        call_.words_.at(resource.word) = range.size() / 4;
+        call_.words_.at(resource.word + 1) = range.begin / 4;
+        variant_.has_offsets = variant_.has_offsets || range.begin != 0;
+    }
+
+    void bind_texture(std::size_t formal) {
+        const Resource& resource = resource_of(formal);
+        const Argument& argument = required(formal);
+        const auto& [view, sampler] = std::get<TextureValue>(argument.value);
+        const auto& [width, height, format] = *view->storage->texels();
+        require_format(argument.name, format, resource);
+        require_glsl_sampler(argument.name, sampler);
+        compiler::require_within(std::max(width, height), compiler::max_texture_edge,
+                                 "texels along an edge");
+        compiler::require_within(width * height, compiler::max_texels, "texels");
+        if (sampler.filtering == Filtering::linear &&
+            resource.numbers != compiler::TexelNumbers::real) {
+            base::fail(ErrorCode::invalid_argument, "'{}': integer texels cannot be filtered",
+                       argument.name);
+        }
+        require_addressable(argument.name, operands_.add(formal, *view, resource.written, 0));
+        call_.words_.at(resource.word) = width;
+        call_.words_.at(resource.word + 1) = height;
+        choice_of(formal) = {.format = format, .sampler = sampler};
+    }
+
+    /// A block is given whole or member by member. A uniform outside any block has only members.
+    void bind_block(std::size_t first, std::size_t end) {
+        const Resource& resource = resource_of(first);
+        const bool has_whole = signature_.formals[first].parameter.kind != KernelParameter::Kind::value;
+        const Argument* whole = has_whole ? arguments_[first] : nullptr;
+        const std::size_t members = first + (has_whole ? 1 : 0);
+        for (std::size_t member = members; whole != nullptr && member < end; ++member) {
+            if (arguments_[member] != nullptr) {
+                base::fail(ErrorCode::invalid_argument, "'{}' is given, and so is its block '{}'",
+                           arguments_[member]->name, whole->name);
+            }
+        }
+        if (const auto* view = whole != nullptr ? std::get_if<const View*>(&whole->value) : nullptr) {
+            require_size(whole->name, (*view)->layout.size(), resource);
+            operands_.add(first, **view, false, 0);
+            choice_of(first).by_value = false;
+            return;
+        }
+        const bool by_value = choice_of(first).by_value;
+        std::vector<std::byte> contents(by_value ? 0 : resource.bytes);
+        std::byte* block = by_value
+                               ? reinterpret_cast<std::byte*>(&call_.words_.at(resource.contents_word))
+                               : contents.data();
+        if (whole != nullptr) {
+            const auto bytes = std::get<std::span<const std::byte>>(whole->value);
+            require_size(whole->name, bytes.size(), resource);
+            std::ranges::copy(bytes.first(resource.bytes), block);
+        } else {
+            store_members(members, end, block);
+        }
+        if (!by_value) {
+            operands_.add_bytes(first, contents);
+        }
+    }
+
+    void store_members(std::size_t first, std::size_t end, std::byte* block) const {
+        const std::string& defaults = resource_of(first).defaults;
+        std::ranges::copy(std::as_bytes(std::span(defaults)), block);
+        for (std::size_t member = first; member < end; ++member) {
+            const Formal& formal = signature_.formals[member];
+            if (arguments_[member] != nullptr || defaults.empty()) {
+                store_numbers(required(member), formal.parameter, block, formal.offsets);
+            }
+        }
+    }
+
+    PortableCall& call_;
+    const compiler::Signature& signature_;
+    std::span<const Argument* const> arguments_;
+    Operands& operands_;
+    compiler::Variant& variant_;
+};
+
+PortableCall::PortableCall(const compiler::Signature& signature,
+                           std::span<const Argument* const> arguments, Operands& operands,
+                           compiler::Variant& variant) {
+    resources_.reserve(signature.resources.size());
+    variant.choices.resize(signature.resources.size());
+    std::ranges::transform(signature.resources, variant.choices.begin(), usual_choice);
+    Binder(*this, signature, arguments, operands, variant).bind_all();
+    variant.has_aliases = has_aliases(operands.accesses);
+}
+
+hal::FencePtr PortableCall::issue(const runtime::Resources& resources, const hal::Grid& part,
+                                  const Triple& all) const {
+    const auto executable = code->on(resources.device);
+    auto words = words_;
+    std::ranges::copy(part.first_group, &words[compiler::first_group_word]);
+    std::ranges::copy(all, &words[compiler::group_count_word]);
+
+    std::vector<hal::Argument> arguments;
+    arguments.reserve(executable->resources.size() + 1);
+    for (const std::uint32_t resource : executable->resources) {
+        const auto access = std::ranges::find(resources_, resource) - resources_.begin();
+        arguments.emplace_back(resources.memory.at(access));
+    }
+    if (executable->words > 0) {
+        arguments.emplace_back(std::as_bytes(std::span(words).first(executable->words)));
+    }
+    hal::Grid from_zero = part;
+    from_zero.first_group = {};
+    return resources.device->driver().launch(executable->program->built->get(), arguments,
+                                             from_zero, resources.after);
+}
+
+}  // namespace polyglaze::compute

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "compiler/limits.hpp"
+#include "compiler/writing.hpp"
+#include "compute/kernel.hpp"
+
+namespace polyglaze::compute {
+
+/// For a resource whose block travels by value if it can, and whose texture has the usual format.
+compiler::Variant::Choice usual_choice(const compiler::Resource& resource);
+
+/// The arguments of a portable kernel, in the form that its `Signature` lays down.
+class PortableCall final : public Call {
+public:
+    /// Fills in `operands`, and the `variant` of the code that they need.
+    PortableCall(const compiler::Signature& signature, std::span<const Argument* const> arguments,
+                 Operands& operands, compiler::Variant& variant);
+
+    hal::FencePtr issue(const runtime::Resources& resources, const hal::Grid& part,
+                        const Triple& all) const override;
+
+private:
+    class Binder;
+
+    std::array<std::uint32_t, compiler::max_words_by_value> words_{};
+    std::vector<std::uint32_t> resources_;  // One for each access.
+};
+
+}  // namespace polyglaze::compute

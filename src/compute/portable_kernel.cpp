@@ -1,0 +1,138 @@
+#include "compute/portable_kernel.hpp"
+
+#include <algorithm>
+
+#include "base/archive.hpp"
+#include "compute/portable_call.hpp"
+#include "compute/transfers.hpp"
+#include "compute/translate.hpp"
+
+namespace polyglaze::compute {
+namespace {
+
+using compiler::KernelModule;
+using compiler::Variant;
+using ModulePtr = std::shared_ptr<const KernelModule>;
+
+ModulePtr compile_through(runtime::Cache& cache, const compiler::KernelSource& source,
+                          const std::string& identity, const std::string& name) {
+    const auto make = [&]() -> runtime::Cache::Made<KernelModule> {
+        const auto start = base::Clock::now();
+        auto module = std::make_shared<const KernelModule>(compiler::compile_kernel(source, name));
+        base::trace().add_here("compile " + name, start);
+        return {module, base::pack(*module)};
+    };
+    const auto restore = [](std::string_view bytes) {
+        return std::make_shared<const KernelModule>(base::Unpacker(bytes).next<KernelModule>());
+    };
+    // The name keeps apart the errors that memory remembers, since they quote it.
+    return cache.get<KernelModule>({identity, base::digest(name)[0]}, make, restore);
+}
+
+Code::Executable load_variant(runtime::Cache& cache, const runtime::DevicePtr& device,
+                              const KernelModule& module, const Variant& variant,
+                              const base::Digest& kind) {
+    require_room_for(0, device->info());
+    const auto generate = [&] {
+        const compiler::KernelCode code = translate(module, variant, device->info());
+        return GeneratedSource{{code.text, code.entry_point, code.options},
+                               base::pack(code.interface)};
+    };
+    Code::Executable executable{
+        load_program(cache, device, translation_identity(kind, device->info()), generate).program};
+    const auto interface =
+        base::Unpacker(executable.program->notes).next<compiler::KernelInterface>();
+    for (const compiler::KernelInterface::Memory& memory : interface.memory) {
+        executable.resources.push_back(std::stoul(memory.name));
+    }
+    for (const compiler::KernelInterface::Uniform& words : interface.uniforms) {
+        executable.words = interface.blocks.at(words.block).size();
+    }
+    return executable;
+}
+
+class PortableKernel final : public Kernel {
+public:
+    PortableKernel(runtime::Cache& cache, compiler::KernelSource source, std::string name)
+        : Kernel(std::move(name), Parts::unnoticed),
+          cache_(cache),
+          source_(std::move(source)),
+          identity_(base::pack(std::string_view("kernel"), source_.bytes, source_.is_spirv,
+                               source_.entry_point, source_.constants)),
+          module_(compile_through(cache, source_, identity_, this->name())),
+          interface_(module_->signature.formals, module_->signature.group_size) {}
+
+    const Interface* interface() const override { return &interface_; }
+
+    std::shared_ptr<Code> usual_code() const override {
+        Variant variant;
+        for (const compiler::Resource& resource : module_->signature.resources) {
+            variant.choices.push_back(usual_choice(resource));
+        }
+        return code_for(variant);
+    }
+
+    std::shared_ptr<const Call> bind(std::span<const Argument* const> arguments,
+                                     Operands& operands) const override {
+        Variant variant;
+        auto call = std::make_shared<PortableCall>(module_->signature, arguments, operands, variant);
+        call->code = code_for(variant);
+        return call;
+    }
+
+    KernelPtr specialise(std::span<const Argument> constants) const override {
+        compiler::KernelSource source = source_;
+        const std::vector<const Argument*> given = match(constants, interface_.formals);
+        for (std::size_t index = 0; index < given.size(); ++index) {
+            if (given[index] != nullptr) {
+                set_constant(source, interface_.formals[index], *given[index]);
+            }
+        }
+        return load_portable_kernel(cache_, std::move(source), name());
+    }
+
+private:
+    static void set_constant(compiler::KernelSource& source, const compiler::Formal& formal,
+                             const Argument& argument) {
+        if (formal.parameter.kind != KernelParameter::Kind::constant) {
+            base::fail(ErrorCode::invalid_argument, "'{}' is not a specialisation constant",
+                       argument.name);
+        }
+        spirv::Words bits(size_of(formal.parameter.type) / 4);
+        store_numbers(argument, formal.parameter, std::as_writable_bytes(std::span(bits)).data());
+        std::erase_if(source.constants, [&](const auto& old) { return old.first == formal.resource; });
+        source.constants.emplace_back(formal.resource, std::move(bits));
+    }
+
+    std::shared_ptr<Code> code_for(const Variant& variant) const {
+        const std::scoped_lock lock(mutex_);
+        for (const auto& [known, code] : codes_) {
+            if (known == variant) {
+                return code;
+            }
+        }
+        const base::Digest kind = base::digest(base::pack(identity_, variant));
+        auto load = [&cache = cache_, module = module_, variant,
+                     kind](const runtime::DevicePtr& device) {
+            return load_variant(cache, device, *module, variant, kind);
+        };
+        return codes_.emplace_back(variant, std::make_shared<Code>(kind, std::move(load))).second;
+    }
+
+    runtime::Cache& cache_;
+    compiler::KernelSource source_;
+    std::string identity_;
+    ModulePtr module_;
+    Interface interface_;
+    mutable std::mutex mutex_;
+    mutable std::vector<std::pair<Variant, std::shared_ptr<Code>>> codes_;
+};
+
+}  // namespace
+
+KernelPtr load_portable_kernel(runtime::Cache& cache, compiler::KernelSource source,
+                               std::string name) {
+    return std::make_shared<PortableKernel>(cache, std::move(source), std::move(name));
+}
+
+}  // namespace polyglaze::compute

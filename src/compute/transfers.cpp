@@ -1,0 +1,198 @@
+#include "compute/transfers.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+
+namespace polyglaze::compute {
+namespace {
+
+using runtime::Mode;
+using Rectangles = std::vector<hal::RowCopy>;
+
+/// A fill starts from so many bytes, which it doubles.
+constexpr std::uint64_t seed_bytes = 64 << 10;
+
+/// As few as there can be, for two layouts of one shape.
+Rectangles rectangles_between(const Layout& to, const Layout& from) {
+    struct Step {
+        std::uint64_t count = 1;
+        std::uint64_t to = 0;
+        std::uint64_t from = 0;
+    };
+    std::vector<Step> steps{{to.element_size, 1, 1}};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        const Step step{to.shape.at(axis), to.strides.at(axis), from.strides.at(axis)};
+        Step& inner = steps.back();
+        if (step.to == inner.count * inner.to && step.from == inner.count * inner.from) {
+            inner.count *= step.count;
+        } else if (step.count > 1) {
+            steps.push_back(step);
+        }
+    }
+    steps.resize(4);
+    std::ranges::sort(steps.begin() + 1, steps.end(), std::greater(), &Step::count);
+    const auto& [bytes, rows, middle, outer] = std::tie(steps[0], steps[1], steps[2], steps[3]);
+    Rectangles rectangles;
+    for (std::uint64_t j = 0; j < outer.count; ++j) {
+        for (std::uint64_t i = 0; i < middle.count; ++i) {
+            rectangles.push_back({{to.offset + j * outer.to + i * middle.to, rows.to},
+                                  {from.offset + j * outer.from + i * middle.from, rows.from},
+                                  bytes.count,
+                                  rows.count});
+        }
+    }
+    return rectangles;
+}
+
+void copy_on_host(std::byte* to, const std::byte* from, const Rectangles& rectangles) {
+    for (const hal::RowCopy& copy : rectangles) {
+        for (std::uint64_t row = 0; row < copy.rows; ++row) {
+            std::memcpy(to + copy.to.offset + row * copy.to.pitch,
+                        from + copy.from.offset + row * copy.from.pitch, copy.row_bytes);
+        }
+    }
+}
+
+/// One after another, from the task's second buffer to its first; or within that, if it has one.
+runtime::Event submit_copies(runtime::Scheduler& scheduler, std::string name,
+                             const runtime::DevicePtr& device, Rectangles rectangles,
+                             std::vector<runtime::Access> accesses) {
+    auto run = [rectangles = std::move(rectangles)](const runtime::Resources& resources) {
+        hal::Memory& to = *resources.memory.front();
+        hal::Memory& from = *resources.memory.back();
+        if (!resources.device) {
+            copy_on_host(to.host_address(), from.host_address(), rectangles);
+            return hal::FencePtr();
+        }
+        std::vector<hal::FencePtr> after = resources.after;
+        for (const hal::RowCopy& rectangle : rectangles) {
+            after = {resources.device->driver().copy(to, from, rectangle, after)};
+        }
+        return after.front();
+    };
+    return scheduler.submit({std::move(name), device, std::move(run)}, std::move(accesses));
+}
+
+/// The device that was asked for, else the one that last used either view, else the host.
+runtime::DevicePtr place_for(const View& first, const View& second, runtime::DevicePtr asked) {
+    const std::uint64_t largest =
+        std::max(first.storage->buffer()->size(), second.storage->buffer()->size());
+    if (asked) {
+        require_room_for(largest, asked->info());
+        return asked;
+    }
+    for (const View* view : {&first, &second}) {
+        runtime::DevicePtr home = view->storage->buffer()->home();
+        if (home && largest <= home->info().limits.max_allocation) {
+            return home;
+        }
+    }
+    return nullptr;
+}
+
+void require_whole(const View& view, std::uint64_t bytes) {
+    if (bytes != view.layout.size()) {
+        base::fail(ErrorCode::invalid_argument, "the buffer has {} bytes, but the host's memory {}",
+                   view.layout.size(), bytes);
+    }
+}
+
+std::string describe_shape(const Layout& layout) {
+    return fmt::format("{}x{}x{} elements of {} bytes", layout.shape[0], layout.shape[1],
+                       layout.shape[2], layout.element_size);
+}
+
+View seed_for(runtime::Scheduler& scheduler, std::span<const std::byte> pattern,
+              std::uint64_t bytes) {
+    const std::uint64_t repeats =
+        std::clamp<std::uint64_t>(seed_bytes / pattern.size(), 1, bytes / pattern.size());
+    View seed = View::of_new({repeats * pattern.size(), 1, 1}, 1);
+    const Mapping mapping(scheduler, seed, Mode::overwrite);
+    for (std::uint64_t repeat = 0; repeat < repeats; ++repeat) {
+        std::ranges::copy(pattern, mapping.data() + repeat * pattern.size());
+    }
+    return seed;
+}
+
+}  // namespace
+
+Mapping::Mapping(runtime::Scheduler& scheduler, const View& view, const runtime::Access& access)
+    : layout_(view.layout), mark_(view.storage, access), turn_(scheduler, access) {
+    layout_.offset = 0;
+}
+
+void write(runtime::Scheduler& scheduler, const View& to, std::span<const std::byte> packed) {
+    require_whole(to, packed.size());
+    const Mapping mapping(scheduler, to, Mode::overwrite);
+    const Layout source = Layout::packed(to.layout.shape, to.layout.element_size);
+    copy_on_host(mapping.data(), packed.data(), rectangles_between(mapping.layout(), source));
+}
+
+void read(runtime::Scheduler& scheduler, const View& from, std::span<std::byte> packed) {
+    require_whole(from, packed.size());
+    const Mapping mapping(scheduler, from, Mode::read);
+    const Layout target = Layout::packed(from.layout.shape, from.layout.element_size);
+    copy_on_host(packed.data(), mapping.data(), rectangles_between(target, mapping.layout()));
+}
+
+runtime::Event copy(runtime::Scheduler& scheduler, const View& to, const View& from,
+                    const runtime::DevicePtr& device) {
+    if (to.layout.shape != from.layout.shape || to.layout.element_size != from.layout.element_size) {
+        base::fail(ErrorCode::invalid_argument, "{} cannot be copied to {}",
+                   describe_shape(from.layout), describe_shape(to.layout));
+    }
+    const runtime::DevicePtr place = place_for(from, to, device);
+    if (to.storage == from.storage && (to.layout.has_gaps() || from.layout.has_gaps() ||
+                                       to.layout.hull().meets(from.layout.hull()))) {
+        const View between = from.twin();
+        copy(scheduler, between, from, place);
+        return copy(scheduler, to, between, place);
+    }
+    return submit_copies(scheduler, "copy", place, rectangles_between(to.layout, from.layout),
+                         {to.access(Mode::overwrite), from.access(Mode::read)});
+}
+
+runtime::Event fill(runtime::Scheduler& scheduler, const View& to,
+                    std::span<const std::byte> pattern, const runtime::DevicePtr& device) {
+    const std::uint64_t bytes = to.layout.size();
+    if (pattern.empty() || bytes % pattern.size() != 0) {
+        base::fail(ErrorCode::invalid_argument, "a pattern of {} bytes cannot fill {}",
+                   pattern.size(), bytes);
+    }
+    const runtime::DevicePtr place = place_for(to, to, device);
+    if (to.layout.has_gaps()) {
+        const View filled = to.twin();
+        fill(scheduler, filled, pattern, place);
+        return copy(scheduler, to, filled, place);
+    }
+    const View seed = seed_for(scheduler, pattern, bytes);
+    const std::uint64_t first = to.layout.offset;
+    // The first task claims all of the view, so that none of its old bytes are fetched.
+    runtime::Event seeded =
+        submit_copies(scheduler, "fill", place, {{{first}, {}, seed.layout.size()}},
+                      {to.access(Mode::overwrite), seed.access(Mode::read)});
+    Rectangles doublings;
+    for (std::uint64_t done = seed.layout.size(); done < bytes; done *= 2) {
+        doublings.push_back({{first + done}, {first}, std::min(done, bytes - done)});
+    }
+    return doublings.empty() ? seeded
+                             : submit_copies(scheduler, "fill", place, std::move(doublings),
+                                             {to.access(Mode::write)});
+}
+
+void require_room_for(std::uint64_t bytes, const hal::Description& device) {
+    if (!device.has_buffers) {
+        base::fail(ErrorCode::unsupported, "{} only draws: it has no buffers or compute kernels",
+                   device.id);
+    }
+    if (bytes > device.limits.max_allocation) {
+        base::fail(ErrorCode::limit_exceeded, "a buffer has {}, and the limit on {} is {}",
+                   base::describe_bytes(bytes), device.id,
+                   base::describe_bytes(device.limits.max_allocation));
+    }
+}
+
+}  // namespace polyglaze::compute
