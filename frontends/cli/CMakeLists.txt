@@ -8,6 +8,7 @@ add_executable(polyglaze_cli
     compile_command.cpp
     devices_command.cpp
     file_format.cpp
+    file_target.cpp
     filters_command.cpp
     input_file.cpp
     libvips.cpp
@@ -15,8 +16,10 @@ add_executable(polyglaze_cli
     output_file.cpp
     progress_bar.cpp
     replacement_file.cpp
+    row_pipe.cpp
     run_command.cpp
     steps.cpp
+    upright_rows.cpp
     values.cpp)
 target_link_libraries(polyglaze_cli PRIVATE
     polyglaze CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::vips)

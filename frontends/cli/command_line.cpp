@@ -54,6 +54,12 @@ void add_device_options(CLI::App& command, RunRequest& request) {
         ->type_name("DEVICE");
     command
         .add_option_function<std::string>(
+            "--policy",
+            [&request](const std::string& text) { request.policy = parse_policy(text); },
+            "How several devices share the tiles; by default, by their measured speed")
+        ->type_name("balanced|greedy|in-turn");
+    command
+        .add_option_function<std::string>(
             "--tile",
             [&request](const std::string& text) { request.max_tile_edge = parse_tile_edge(text); },
             "The longest edge of a tile, in pixels")

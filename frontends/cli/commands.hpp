@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "polyglaze/pixels.hpp"
+#include "polyglaze/policy.hpp"
 
 // One function for each command. They print their results, and raise their failures.
 
@@ -16,6 +17,7 @@ struct RunRequest {
     std::string output;
     std::vector<std::string> steps;
     std::optional<std::string> device;
+    Policy policy = Policy::balanced;
     std::int64_t max_tile_edge = 0;
     std::uint64_t memory_limit = 0;
     SampleType intermediates = SampleType::f32;

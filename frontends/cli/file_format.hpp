@@ -15,7 +15,7 @@ struct FileFormat {
     std::string name;
     std::vector<std::string> extensions;
     /// The libvips operation. Where its file variant mishandles a failed write (in 8.14, `jp2ksave`
-    /// hangs and `ppmsave` ignores the last), this is the "_target" variant, to encode in memory.
+    /// hangs and `ppmsave` ignores the last), this is the "_target" variant, for a `FileTarget`.
     std::string saver;
     std::string saver_options;
     std::vector<SampleType> depths;  ///< From the narrowest to the widest.

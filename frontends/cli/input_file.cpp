@@ -166,56 +166,46 @@ Metadata upright_metadata(const VImage& image) {
     return metadata;
 }
 
-PixelBuffer upright_buffer(const VImage& image, bool raw) {
-    const PixelFormat format =
-        stored_format(nearest_sample_type(image.format()), image.bands(), raw);
-    if (lies_on_its_side(image)) {
-        return {image.height(), image.width(), format};
-    }
-    return {image.width(), image.height(), format};
-}
-
-/// Pulls strips on this thread. `VImage::write` would use libvips's thread pool, which can lose an
-/// error in the last rows (8.14), and so accept a truncated file.
-void decode_into(const VImage& image, const PixelBuffer& pixels) {
-    using Region = std::unique_ptr<VipsRegion, void (*)(gpointer)>;
-    const VImage destination = as_libvips_image(pixels);
-    const Region from(vips_region_new(image.get_image()), g_object_unref);
-    const Region to(vips_region_new(destination.get_image()), g_object_unref);
-
-    constexpr int strip_height = 16;
-    for (int top = 0; top < image.height(); top += strip_height) {
-        const VipsRect strip{0, top, image.width(), std::min(strip_height, image.height() - top)};
-        if (vips_region_image(to.get(), &strip) != 0 ||
-            vips_region_prepare_to(from.get(), to.get(), &strip, 0, top) != 0) {
-            throw vips::VError();
-        }
-    }
-}
-
 }  // namespace
 
 InputFile::InputFile(const fs::path& path, bool raw)
     : path_(path),
-      undecoded_(open(path, raw)),
-      metadata_(upright_metadata(undecoded_)),
-      pixels_(upright_buffer(undecoded_, raw)) {}
+      stored_(open(path, raw)),
+      format_(stored_format(nearest_sample_type(stored_.format()), stored_.bands(), raw)),
+      metadata_(upright_metadata(stored_)),
+      rows_(stored_),
+      image_(upright_image()) {}
 
-void InputFile::decode() {
-    vips_error_clear();
+Image InputFile::upright_image() {
+    const bool swaps = lies_on_its_side(stored_);
+    return Image::from_callback(swaps ? stored_.height() : stored_.width(),
+                                swaps ? stored_.width() : stored_.height(), format_,
+                                [this](const Region& region, const ImageView& pixels) {
+                                    decoding_.time([&] { read(region, pixels); });
+                                });
+}
+
+void InputFile::read(const Region& region, const ImageView& pixels) {
     try {
-        const VImage image = std::exchange(undecoded_, VImage());
-        const int orientation = vips_image_get_orientation(image.get_image());
-        if (orientation == 1) {
-            decode_into(image, pixels_);
+        if (vips_image_get_orientation(stored_.get_image()) == 1) {
+            rows_.read(pixels);
             return;
         }
-        // Turning reads the rows out of order, which a sequential loader refuses.
-        const PixelBuffer stored(image.width(), image.height(), pixels_.view().format);
-        decode_into(image, stored);
-        VImage unturned = as_libvips_image(stored);
-        unturned.set(VIPS_META_ORIENTATION, orientation);
-        unturned.autorot().write(as_libvips_image(pixels_));
+        if (!turned_) {
+            turned_.emplace(stored_, rows_, format_);
+        }
+        turned_->read(region, pixels);
+    } catch (const vips::VError& error) {
+        throw undecodable(path_, error);
+    }
+}
+
+void InputFile::finish() {
+    const PixelBuffer row(stored_.width(), 1, format_);
+    try {
+        while (rows_.rows_left() > 0) {
+            rows_.read(row.view());
+        }
     } catch (const vips::VError& error) {
         throw undecodable(path_, error);
     }

@@ -1,5 +1,6 @@
 #include "libvips.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <string_view>
 
@@ -58,14 +59,39 @@ std::string libvips_reason(const vips::VError& error) {
     return std::string(cause.empty() ? "libvips gives no reason" : cause);
 }
 
-vips::VImage as_libvips_image(const PixelBuffer& pixels) {
-    const ImageView& view = pixels.view();
-    vips::VImage image = vips::VImage::new_from_memory(
-        view.data, pixels.size_in_bytes(), static_cast<int>(view.width),
-        static_cast<int>(view.height), view.format.channels, band_format(view.format.type));
-    // Not through `copy`, whose result could no longer be written to.
-    image.get_image()->Type = interpretation(view.format);
+vips::VImage as_libvips_image(const ImageView& pixels) {
+    return vips::VImage::new_from_memory(
+        pixels.data, row_bytes(pixels.width, pixels.format) * pixels.height,
+        static_cast<int>(pixels.width), static_cast<int>(pixels.height), pixels.format.channels,
+        band_format(pixels.format.type));
+}
+
+vips::VImage empty_libvips_image(std::int64_t width, std::int64_t height,
+                                 const PixelFormat& format) {
+    vips::VImage image(vips_image_new());
+    vips_image_init_fields(image.get_image(), static_cast<int>(width), static_cast<int>(height),
+                           format.channels, band_format(format.type), VIPS_CODING_NONE,
+                           interpretation(format), 1, 1);
     return image;
+}
+
+RowReader::RowReader(const vips::VImage& image)
+    : region_(vips_region_new(image.get_image()), g_object_unref) {}
+
+void RowReader::read(const ImageView& rows) {
+    const vips::VImage destination = as_libvips_image(rows);
+    const Region to(vips_region_new(destination.get_image()), g_object_unref);
+    constexpr int strip_height = 16;
+    for (int top = 0; top < destination.height(); top += strip_height) {
+        const VipsRect strip{0, top, destination.width(),
+                             std::min(strip_height, destination.height() - top)};
+        const VipsRect source{0, next_row_, strip.width, strip.height};
+        if (vips_region_image(to.get(), &strip) != 0 ||
+            vips_region_prepare_to(region_.get(), to.get(), &source, 0, top) != 0) {
+            throw vips::VError();
+        }
+        next_row_ += strip.height;
+    }
 }
 
 }  // namespace polyglaze::cli

@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
         const bool wrong_call = error.code() == polyglaze::ErrorCode::invalid_argument;
         return report(error.what(), wrong_call ? exit_wrong_call : EXIT_FAILURE);
     } catch (const std::bad_alloc&) {
-        return report("out of memory: images are held in memory whole", EXIT_FAILURE);
+        return report("out of memory", EXIT_FAILURE);
     } catch (const std::exception& error) {
         return report(error.what(), EXIT_FAILURE);
     }

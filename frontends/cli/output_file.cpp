@@ -1,11 +1,12 @@
 #include "output_file.hpp"
 
 #include <algorithm>
-#include <fstream>
+#include <future>
 #include <string_view>
 
 #include "errors.hpp"
-#include "libvips.hpp"
+#include "file_target.hpp"
+#include "row_pipe.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -31,12 +32,12 @@ bool describes(std::string_view icc_profile, const PixelFormat& format) {
            icc_profile.substr(colour_space_offset).starts_with(colour_space);
 }
 
-VImage with_metadata(const PixelBuffer& pixels, const Metadata& metadata) {
-    VImage image = as_libvips_image(pixels).copy(VImage::option()
-                                                     ->set("xres", metadata.x_pixels_per_mm)
-                                                     ->set("yres", metadata.y_pixels_per_mm));
+VImage with_metadata(const VImage& pixels, const PixelFormat& format, const Metadata& metadata) {
+    VImage image = pixels.copy(VImage::option()
+                                   ->set("xres", metadata.x_pixels_per_mm)
+                                   ->set("yres", metadata.y_pixels_per_mm));
     const std::string& profile = metadata.icc_profile;
-    if (describes(profile, pixels.view().format)) {
+    if (describes(profile, format)) {
         vips_image_set_blob_copy(image.get_image(), VIPS_META_ICC_NAME, profile.data(),
                                  profile.size());
     }
@@ -44,8 +45,8 @@ VImage with_metadata(const PixelBuffer& pixels, const Metadata& metadata) {
 }
 
 /// A classic TIFF ends at 4 GiB, tables and profile included. Fewer programs read the other kind.
-bool needs_bigtiff(const FileFormat& format, const PixelBuffer& pixels) {
-    return format.saver == "tiffsave" && pixels.size_in_bytes() > 4'000'000'000;
+bool needs_bigtiff(const FileFormat& format, const VImage& image) {
+    return format.saver == "tiffsave" && VIPS_IMAGE_SIZEOF_IMAGE(image.get_image()) > 4'000'000'000;
 }
 
 void call_saver(const FileFormat& format, vips::VOption* arguments) {
@@ -60,7 +61,7 @@ OutputFile::OutputFile(const std::filesystem::path& path, const OutputOptions& o
       format_(checked_format(path, options)),
       replacement_(path, format_.extensions.front()) {}
 
-PixelBuffer OutputFile::buffer_for(const Image& image) const {
+PixelFormat OutputFile::format_for(const Image& image) const {
     if (std::max(image.width(), image.height()) > format_.max_edge) {
         throw cannot_write(
             path_, fmt::format("the image is {}x{}, and {} holds at most {} pixels a side",
@@ -69,39 +70,49 @@ PixelBuffer OutputFile::buffer_for(const Image& image) const {
     const PixelFormat own = image.format();
     const SampleType depth = options_.depth.value_or(nearest_depth(format_, own.type));
     const int channels = options_.channels.value_or(nearest_channels(format_, own.channels));
-    return {image.width(), image.height(), stored_format(depth, channels, options_.raw)};
+    return stored_format(depth, channels, options_.raw);
 }
 
-void OutputFile::save(const PixelBuffer& pixels, const Metadata& metadata) {
+void OutputFile::write(const Image& image, const Metadata& metadata, const RenderOptions& options) {
+    const PixelFormat format = format_for(image);
+    RowPipe pipe(image.width(), image.height(), format);
     vips_error_clear();
-    try {
-        vips::VOption* arguments = VImage::option()->set("in", with_metadata(pixels, metadata));
-        if (needs_bigtiff(format_, pixels)) {
-            arguments->set("bigtiff", true);
+    std::future<void> encoder = std::async(std::launch::async, [&] {
+        const RowPipe::Closer closer(&pipe);
+        try {
+            encode(with_metadata(pipe.image(), format, metadata));
+        } catch (const vips::VError& error) {
+            throw cannot_write(path_, libvips_reason(error));
         }
-        if (format_.saver.ends_with("_target")) {
-            save_through_memory(arguments);
-        } else {
-            // Unlike `write_to_file`, a saver does not look for options in the file's name.
-            call_saver(format_, arguments->set("filename", replacement_.path().c_str()));
+    });
+    // After an error this lets the encoder end, before `encoder` waits for it.
+    const RowPipe::Closer closer(&pipe);
+    const auto take = [&](const Region& /*region*/, const ConstImageView& rows) {
+        bool is_open = false;
+        encoding_.time([&] { is_open = pipe.push(rows); });
+        if (!is_open) {
+            encoder.get();
+            throw cannot_write(path_, "the encoder stopped early");
         }
-    } catch (const vips::VError& error) {
-        throw cannot_write(path_, libvips_reason(error));
-    }
-    replacement_.commit();
+    };
+    image.render_to_callback(format, take, options);
+    encoding_.time([&] { encoder.get(); });
 }
 
-void OutputFile::save_through_memory(vips::VOption* arguments) const {
-    const vips::VTarget memory = vips::VTarget::new_to_memory();
-    call_saver(format_, arguments->set("target", memory));
-    const VipsArea& encoded = memory.get_target()->blob->area;
-
-    std::ofstream file(replacement_.path(), std::ios::binary);
-    file.write(static_cast<const char*>(encoded.data),
-               static_cast<std::streamsize>(encoded.length));
-    file.close();
-    if (!file) {
-        throw cannot_write(path_, system_reason());
+void OutputFile::encode(const VImage& image) const {
+    vips::VOption* arguments = VImage::option()->set("in", image);
+    if (needs_bigtiff(format_, image)) {
+        arguments->set("bigtiff", true);
+    }
+    if (!format_.saver.ends_with("_target")) {
+        // Unlike `write_to_file`, a saver does not look for options in the file's name.
+        call_saver(format_, arguments->set("filename", replacement_.path().c_str()));
+        return;
+    }
+    FileTarget file(replacement_.path());
+    call_saver(format_, arguments->set("target", file.target()));
+    if (const std::optional<std::string> failure = file.finish()) {
+        throw cannot_write(path_, *failure);
     }
 }
 

@@ -7,9 +7,9 @@
 
 #include "file_format.hpp"
 #include "metadata.hpp"
-#include "pixel_buffer.hpp"
 #include "polyglaze/image.hpp"
 #include "replacement_file.hpp"
+#include "stopwatch.hpp"
 
 namespace polyglaze::cli {
 
@@ -19,25 +19,32 @@ struct OutputOptions {
     bool raw = false;
 };
 
-/// An image file to be written. Whatever is at its path stays as it is until `save` succeeds.
+/// An image file to be written. Whatever is at its path stays as it is until `commit`.
 class OutputFile {
 public:
     /// Refuses an unknown extension, options that the format cannot hold, and an unwritable path.
     OutputFile(const std::filesystem::path& path, const OutputOptions& options);
 
-    /// Memory to render the image into, in the format nearest to its own that the file holds.
-    /// So any conversion is the device's, and never that of libvips.
-    PixelBuffer buffer_for(const Image& image) const;
+    /// The format nearest to the image's own that the file holds. So any conversion is the
+    /// device's, and never that of libvips. Refuses an image that is too large for the file.
+    PixelFormat format_for(const Image& image) const;
 
-    void save(const PixelBuffer& pixels, const Metadata& metadata);
+    /// Renders the image, and encodes its rows on another thread as they come.
+    void write(const Image& image, const Metadata& metadata, const RenderOptions& options);
+
+    void commit() { replacement_.commit(); }
+
+    /// The time for which `write` only waited for the encoder.
+    double seconds_encoding() const { return encoding_.seconds(); }
 
 private:
-    void save_through_memory(vips::VOption* arguments) const;
+    void encode(const vips::VImage& image) const;
 
     std::filesystem::path path_;
     OutputOptions options_;
     const FileFormat& format_;
     ReplacementFile replacement_;
+    Stopwatch encoding_;
 };
 
 }  // namespace polyglaze::cli

@@ -8,11 +8,16 @@
 
 namespace polyglaze::cli {
 
+/// The bytes in one tightly packed row.
+inline std::int64_t row_bytes(std::int64_t width, const PixelFormat& format) {
+    return width * format.channels * sample_size(format.type);
+}
+
 /// Owns tightly packed pixels. They start undefined, so no page is touched before it is filled.
 class PixelBuffer {
 public:
     PixelBuffer(std::int64_t width, std::int64_t height, const PixelFormat& format)
-        : size_(width * height * format.channels * sample_size(format.type)),
+        : size_(row_bytes(width, format) * height),
           bytes_(std::make_unique_for_overwrite<Bytes>(size_)),
           view_{bytes_.get(), width, height, format} {}
 

@@ -1,9 +1,7 @@
 #include <fmt/core.h>
 
-#include <chrono>
 #include <cstdio>
 #include <map>
-#include <utility>
 
 #include "commands.hpp"
 #include "input_file.hpp"
@@ -14,19 +12,6 @@
 
 namespace polyglaze::cli {
 namespace {
-
-class Stopwatch {
-public:
-    /// The seconds since the last lap, or since the start.
-    double lap() {
-        const Clock::time_point start = std::exchange(lap_start_, Clock::now());
-        return std::chrono::duration<double>(lap_start_ - start).count();
-    }
-
-private:
-    using Clock = std::chrono::steady_clock;
-    Clock::time_point lap_start_ = Clock::now();
-};
 
 struct RunReport {
     RenderReport render;
@@ -44,27 +29,26 @@ public:
           output_(request.output, {request.depth, request.channels, request.raw}),
           result_(apply_steps(open(request.input), steps_,
                               [this](const std::string& path) { return open(path); })),
-          pixels_(output_.buffer_for(result_)),
           devices_(request.device ? Device::select(*request.device) : std::vector<Device>{}) {}
 
     RunReport run() {
         RunReport report;
-        ProgressBar bar;
-        Stopwatch stopwatch;
-
-        bar.show("Loading", 0);
-        for (auto& [path, input] : inputs_) {
-            input.decode();
+        if (request_.trace_file) {
+            start_trace();
         }
-        report.load_seconds = stopwatch.lap();
-
-        bar.show("Rendering", 0);
-        render(bar, report.render);
-        report.render_seconds = stopwatch.lap();
-
-        bar.show("Saving", 1);
-        output_.save(pixels_, inputs_.at(request_.input).metadata());
-        report.save_seconds = stopwatch.lap();
+        Stopwatch total;
+        total.time([&] { render(report.render); });
+        for (auto& [path, input] : inputs_) {
+            input.finish();
+            report.load_seconds += input.seconds_decoding();
+        }
+        report.save_seconds = output_.seconds_encoding();
+        report.render_seconds = total.seconds() - report.load_seconds - report.save_seconds;
+        // Before the commit, because a run that fails here must leave OUT as it was.
+        if (request_.trace_file) {
+            finish_trace(*request_.trace_file);
+        }
+        output_.commit();
         return report;
     }
 
@@ -74,23 +58,20 @@ private:
         return inputs_.try_emplace(path, path, request_.raw).first->second.image();
     }
 
-    void render(ProgressBar& bar, RenderReport& report) const {
+    void render(RenderReport& report) {
+        ProgressBar bar;
+        bar.show("Rendering", 0);
         const RenderOptions options{
             .devices = devices_,
             .max_tile_edge = request_.max_tile_edge,
             .memory_limit = request_.memory_limit,
-            .progress = [&bar](double share) { bar.show("Rendering", share); },
+            .progress =
+                [&bar](double share) { bar.show(share < 1 ? "Rendering" : "Saving", share); },
             .report = request_.explain ? &report : nullptr,
             .intermediates = request_.intermediates,
+            .policy = request_.policy,
         };
-        if (request_.trace_file) {
-            start_trace();
-        }
-        result_.render(pixels_.view(), options);
-        // Before the save, because a run that fails here must leave OUT as it was.
-        if (request_.trace_file) {
-            finish_trace(*request_.trace_file);
-        }
+        output_.write(result_, inputs_.at(request_.input).metadata(), options);
     }
 
     const RunRequest& request_;
@@ -98,7 +79,6 @@ private:
     OutputFile output_;
     std::map<std::string, InputFile> inputs_;
     Image result_;
-    PixelBuffer pixels_;
     std::vector<Device> devices_;
 };
 

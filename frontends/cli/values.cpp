@@ -96,6 +96,19 @@ SampleType parse_depth(std::string_view option, std::string_view text) {
     throw wrong_call("{} takes 8, 16 or 32 (float), not '{}'", option, text);
 }
 
+Policy parse_policy(std::string_view text) {
+    if (text == "balanced") {
+        return Policy::balanced;
+    }
+    if (text == "greedy") {
+        return Policy::greedy;
+    }
+    if (text == "in-turn") {
+        return Policy::in_turn;
+    }
+    throw wrong_call("--policy takes balanced, greedy or in-turn, not '{}'", text);
+}
+
 int parse_channels(std::string_view text) {
     const int channels = parse<int>(text).value_or(0);
     if (channels < 1 || channels > 4) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "polyglaze/pixels.hpp"
+#include "polyglaze/policy.hpp"
 
 // Values as the command line writes them, whatever the locale.
 
@@ -19,6 +20,7 @@ std::optional<std::vector<double>> parse_numbers(std::string_view text);
 std::int64_t parse_tile_edge(std::string_view text);
 std::uint64_t parse_byte_count(std::string_view text);
 SampleType parse_depth(std::string_view option, std::string_view text);
+Policy parse_policy(std::string_view text);
 int parse_channels(std::string_view text);
 
 /// Such as "1.5 GiB".

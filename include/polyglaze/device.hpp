@@ -31,14 +31,14 @@ public:
     static Device find(std::string_view selector);
 
     /// The devices of a selection: "all", or selectors separated by commas. Work that is given what
-    /// "all" selects uses each piece of hardware once, though several APIs may offer it. Work that is
-    /// given what "auto" selects moves on to the next best device if that one cannot do it.
+    /// "all" selects uses each piece of hardware once, though several APIs may offer it. Work that
+    /// is given what "auto" selects moves on to the next best device if that one cannot do it.
     static std::vector<Device> select(std::string_view selection);
 
     const DeviceInfo& info() const noexcept;
 
-    /// The most memory that Polyglaze keeps there, or 0 for seven eighths of the device's. Beyond it
-    /// the longest idle buffers move to the host. What one launch needs at once may exceed it.
+    /// The most memory that Polyglaze keeps there, or 0 for seven eighths of the device's. Beyond
+    /// it the longest idle buffers move to the host. What one launch needs at once may exceed it.
     void set_memory_limit(std::uint64_t bytes) const;
 
     /// Frees all that Polyglaze made on the device: memory, programs, queues and its own context.

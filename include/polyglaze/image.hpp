@@ -14,6 +14,7 @@
 #include "polyglaze/filter.hpp"
 #include "polyglaze/native.hpp"
 #include "polyglaze/pixels.hpp"
+#include "polyglaze/region.hpp"
 #include "polyglaze/render.hpp"
 
 namespace polyglaze {
@@ -33,6 +34,10 @@ public:
     /// Borrows the caller's pixels. Each render reads them as they are then, so they must stay
     /// alive and unchanged while one runs.
     explicit Image(const ConstImageView& pixels);
+
+    /// Pixels that a callback supplies, afresh for each render.
+    static Image from_callback(std::int64_t width, std::int64_t height, const PixelFormat& format,
+                               RegionSource source);
 
     std::int64_t width() const noexcept;
     std::int64_t height() const noexcept;
@@ -55,6 +60,10 @@ public:
     /// The same into the application's object, on that object's device. In an adopted GL context or
     /// OpenCL queue it returns once the work is queued there; otherwise, once it is done.
     void render(const Surface& destination, const RenderOptions& options = {}) const;
+
+    /// Computes the pixels in `format`, and hands them to a callback as they become ready.
+    void render_to_callback(const PixelFormat& format, const RegionSink& sink,
+                            const RenderOptions& options = {}) const;
 
     /// Computes the pixels into device memory, and returns them as the source for further graphs.
     /// It returns once borrowed pixels have been read, usually before the device has finished;

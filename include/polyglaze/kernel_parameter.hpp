@@ -21,9 +21,11 @@ struct Scalar {
             type = sizeof number == 4 ? ScalarType::f32 : ScalarType::f64;
             value = static_cast<double>(number);
         } else {
-            using Widest = std::conditional_t<std::is_signed_v<Number>, std::int64_t, std::uint64_t>;
+            using Widest =
+                std::conditional_t<std::is_signed_v<Number>, std::int64_t, std::uint64_t>;
             const ScalarType byte = std::is_signed_v<Number> ? ScalarType::i8 : ScalarType::u8;
-            type = static_cast<ScalarType>(static_cast<int>(byte) + 2 * std::countr_zero(sizeof number));
+            type = static_cast<ScalarType>(static_cast<int>(byte) +
+                                           2 * std::countr_zero(sizeof number));
             value = static_cast<Widest>(number);
         }
     }

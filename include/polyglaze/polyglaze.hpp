@@ -10,4 +10,5 @@
 #include "polyglaze/kernel.hpp"
 #include "polyglaze/native.hpp"
 #include "polyglaze/pixels.hpp"
+#include "polyglaze/region.hpp"
 #include "polyglaze/render.hpp"

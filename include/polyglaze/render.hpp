@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
 #include "polyglaze/device.hpp"
 #include "polyglaze/pixels.hpp"
+#include "polyglaze/policy.hpp"
 
 // Plain values. Later releases may add fields at the end.
 
@@ -23,15 +25,16 @@ struct RenderReport {
 };
 
 struct RenderOptions {
-    /// The devices that the render may use; it runs on the first. If empty: the device that holds
-    /// the graph's inputs, else the selection in POLYGLAZE_DEVICE, else the preferred device.
+    /// The devices that share the tiles. A result that stays on a device is made by the first. If
+    /// empty: the device that holds the graph's inputs, else the selection in POLYGLAZE_DEVICE,
+    /// else the best device that can do the work.
     std::vector<Device> devices = {};
 
     /// The longest edge of a tile, or 0 to choose. The result does not depend on it.
     std::int64_t max_tile_edge = 0;
 
-    /// The bytes of device memory that tiles and intermediate images are sized to fit, or 0 for
-    /// half of the device's.
+    /// The bytes on each device that tiles and intermediate images are sized to fit, or 0 for
+    /// half of its memory.
     std::uint64_t memory_limit = 0;
 
     /// Without fusion every step is a pass of its own: slow, but a reference for the fused result.
@@ -47,6 +50,13 @@ struct RenderOptions {
     /// How images between passes are stored. Less than f32 is faster and less exact, and the
     /// integer types clamp them to 0..1.
     SampleType intermediates = SampleType::f32;
+
+    /// How tiles are shared out among several devices.
+    Policy policy = Policy::balanced;
+
+    /// A request for a stop, from any thread, makes the render raise `cancelled` within about a
+    /// tile's time. Some of the destination may have been written by then.
+    std::stop_token stop = {};
 };
 
 }  // namespace polyglaze

@@ -25,7 +25,8 @@ runtime::Candidates candidates_among(std::span<const Device> devices, Policy pol
         const auto is_twin = [&](const runtime::DevicePtr& earlier) {
             return runtime::is_same_hardware(earlier->info(), device->info());
         };
-        if (device->info().needs_callers_thread || std::ranges::count(candidates.devices, device) > 0) {
+        if (device->info().needs_callers_thread ||
+            std::ranges::count(candidates.devices, device) > 0) {
             continue;
         }
         const bool is_named = Internals::how_chosen(handle) == Chosen::by_name;

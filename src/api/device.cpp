@@ -6,7 +6,8 @@
 
 namespace polyglaze {
 
-Device::Device(std::shared_ptr<runtime::Device> device, Chosen chosen) : device_(std::move(device)), chosen_(chosen) {}
+Device::Device(std::shared_ptr<runtime::Device> device, Chosen chosen)
+    : device_(std::move(device)), chosen_(chosen) {}
 
 std::vector<Device> Device::all() {
     return Internals::wrap(runtime::devices().all(), Chosen::with_all);

@@ -12,6 +12,11 @@ Image::Image(std::shared_ptr<const image::Picture> picture) : picture_(std::move
 
 Image::Image(const ConstImageView& pixels) : Image(Internals::wrap(image::host_picture(pixels))) {}
 
+Image Image::from_callback(std::int64_t width, std::int64_t height, const PixelFormat& format,
+                           RegionSource source) {
+    return Internals::wrap(image::stream_picture({width, height}, format, std::move(source)));
+}
+
 std::int64_t Image::width() const noexcept {
     return picture_->node->size.width;
 }
@@ -54,6 +59,11 @@ void Image::render(const ImageView& destination, const RenderOptions& options) c
 
 void Image::render(const Surface& destination, const RenderOptions& options) const {
     api::render_to_surface(*picture_, Internals::of(destination), options);
+}
+
+void Image::render_to_callback(const PixelFormat& format, const RegionSink& sink,
+                               const RenderOptions& options) const {
+    api::render_to_callback(*picture_, format, sink, options);
 }
 
 Image Image::render_to_device(const PixelFormat& format, const RenderOptions& options) const {

@@ -39,7 +39,8 @@ runtime::DevicePtr home_of(std::span<const compute::Argument> arguments) {
         const auto* texture = std::get_if<compute::TextureValue>(&argument.value);
         const auto* view = texture != nullptr ? &texture->texels
                                               : std::get_if<const compute::View*>(&argument.value);
-        if (runtime::DevicePtr home = view != nullptr ? (*view)->storage->buffer()->home() : nullptr) {
+        if (runtime::DevicePtr home =
+                view != nullptr ? (*view)->storage->buffer()->home() : nullptr) {
             return home;
         }
     }
@@ -107,7 +108,8 @@ Kernel Kernel::from_spirv(std::span<const std::uint32_t> module, std::string_vie
 
 Kernel Kernel::from_file(const std::filesystem::path& path, std::string_view entry_point) {
     std::string bytes = base::read_file(path, compiler::max_module_bytes);
-    const bool is_spirv = bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03");
+    const bool is_spirv =
+        bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03");
     return Kernel(portable({std::move(bytes), is_spirv, std::string(entry_point)}, path.string()));
 }
 

@@ -1,9 +1,8 @@
 #include "api/placement.hpp"
 
+#include "api/candidates.hpp"
 #include "api/internals.hpp"
-#include "base/environment.hpp"
 #include "base/fail.hpp"
-#include "runtime/process.hpp"
 
 namespace polyglaze::api {
 namespace {
@@ -23,7 +22,7 @@ Placement place_at_surfaces(const std::vector<const image::DeviceSource*>& surfa
                    "render them to the device first",
                    device->info().id, device->info().name);
     }
-    return {device, "it holds a surface", true};
+    return {{.devices = {device}}, "it holds a surface", true};
 }
 
 }  // namespace
@@ -38,27 +37,27 @@ std::vector<const image::DeviceSource*> device_sources(const image::Node& root) 
     return sources;
 }
 
-Placement place(const image::Node& root, const image::Surface* destination,
+Placement place(const image::Node& root, const image::DeviceSource* destination,
                 const RenderOptions& options) {
     const std::vector<const image::DeviceSource*> sources = device_sources(root);
     std::vector<const image::DeviceSource*> surfaces = sources;
     std::erase_if(surfaces, [](const image::DeviceSource* source) { return !source->lent; });
     if (destination != nullptr) {
-        surfaces.push_back(&destination->memory);
+        surfaces.push_back(destination);
     }
     if (!surfaces.empty()) {
         return place_at_surfaces(surfaces, options);
     }
     if (!options.devices.empty()) {
-        return {Internals::of(options.devices.front()), "the first of those that were asked for"};
+        return {candidates_among(options.devices, options.policy), "asked for"};
     }
     if (!sources.empty()) {
-        return {sources.front()->device, "it holds an input"};
+        return {{.devices = {sources.front()->device}}, "it holds an input"};
     }
-    if (const auto selection = base::environment("POLYGLAZE_DEVICE")) {
-        return {runtime::devices().select(*selection).front(), "chosen by POLYGLAZE_DEVICE"};
+    if (const auto selected = candidates_from_environment(options.policy)) {
+        return {*selected, "chosen by POLYGLAZE_DEVICE"};
     }
-    return {runtime::devices().find("auto"), "the preferred one"};
+    return {best_able(), "the best that can do the work"};
 }
 
 }  // namespace polyglaze::api

@@ -9,7 +9,7 @@
 namespace polyglaze::api {
 
 struct Placement {
-    runtime::DevicePtr device;
+    runtime::Candidates candidates;
     std::string_view reason;
     bool uses_lent_memory = false;
 };
@@ -17,8 +17,8 @@ struct Placement {
 /// The sources of a graph that are on a device.
 std::vector<const image::DeviceSource*> device_sources(const image::Node& root);
 
-/// Chooses the device for a render. `destination` is null unless it is the application's object.
-Placement place(const image::Node& root, const image::Surface* destination,
+/// Chooses the devices for a render. `destination` is null unless it is the application's object.
+Placement place(const image::Node& root, const image::DeviceSource* destination,
                 const RenderOptions& options);
 
 }  // namespace polyglaze::api

@@ -3,12 +3,15 @@
 #include "image/surface.hpp"
 #include "polyglaze/render.hpp"
 
-// A render from start to end: choose the device, plan, tile, execute, report.
+// A render from start to end: choose the devices, plan, tile, execute, report.
 
 namespace polyglaze::api {
 
 void render_to_host(const image::Picture& picture, const ImageView& destination,
                     const RenderOptions& options);
+
+void render_to_callback(const image::Picture& picture, const PixelFormat& format,
+                        const RegionSink& sink, const RenderOptions& options);
 
 void render_to_surface(const image::Picture& picture, const image::Surface& destination,
                        const RenderOptions& options);

@@ -43,8 +43,9 @@ constexpr int glsl_version = 450;
 }
 
 /// The shader keeps `text`, which must outlive it.
-std::unique_ptr<glslang::TShader> make_shader(const char* const& text, EShLanguage stage,
-                                              glslang::EShClient client = glslang::EShClientOpenGL) {
+std::unique_ptr<glslang::TShader> make_shader(
+    const char* const& text, EShLanguage stage,
+    glslang::EShClient client = glslang::EShClientOpenGL) {
     static std::once_flag once;
     std::call_once(once, glslang::InitializeProcess);
     auto shader = std::make_unique<glslang::TShader>(stage);
@@ -116,7 +117,8 @@ spirv::Words compile_compute_shader(const std::string& source, std::string_view 
     std::string log;
     for (const auto client : {glslang::EShClientOpenGL, glslang::EShClientVulkan}) {
         const auto rules = static_cast<EShMessages>(
-            EShMsgSpvRules | (client == glslang::EShClientVulkan ? EShMsgVulkanRules : EShMsgDefault));
+            EShMsgSpvRules |
+            (client == glslang::EShClientVulkan ? EShMsgVulkanRules : EShMsgDefault));
         const auto shader = make_shader(text, EShLangCompute, client);
         if (shader->parse(&limits, glsl_version, false, rules)) {
             return link_alone(*shader, rules, name);

@@ -117,7 +117,8 @@ std::vector<const Argument*> match(std::span<const Argument> arguments,
         if (std::exchange(matched[index], &argument) != nullptr) {
             base::fail(ErrorCode::invalid_argument, "'{}' is given twice", argument.name);
         }
-        if (const auto wanted = wanted_instead(formals[index].parameter, argument); !wanted.empty()) {
+        if (const auto wanted = wanted_instead(formals[index].parameter, argument);
+            !wanted.empty()) {
             base::fail(ErrorCode::invalid_argument, "'{}' takes {}", argument.name, wanted);
         }
     }
@@ -152,8 +153,9 @@ void store_numbers(const Argument& argument, const KernelParameter& parameter, s
         if (bytes != nullptr) {
             std::ranges::copy(bytes->subspan(index * size, size), place);
         } else {
-            store_number(list != nullptr ? Scalar((*list)[index]) : std::get<Scalar>(argument.value),
-                         parameter, place);
+            store_number(
+                list != nullptr ? Scalar((*list)[index]) : std::get<Scalar>(argument.value),
+                parameter, place);
         }
     }
 }

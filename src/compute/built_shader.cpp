@@ -59,7 +59,7 @@ runtime::BufferPtr table_with(const Words& words, runtime::Scheduler& scheduler,
 }  // namespace
 
 BuiltShader::BuiltShader(runtime::Cache& cache, const runtime::DevicePtr& device,
-               const compiler::Shader& shader, std::string name)
+                         const compiler::Shader& shader, std::string name)
     : device_(device),
       name_(std::move(name)),
       loaded_(load(cache, device, shader)),
@@ -68,7 +68,7 @@ BuiltShader::BuiltShader(runtime::Cache& cache, const runtime::DevicePtr& device
 /// The task's memory is the kernel's own, then the table, then the targets.
 template <class Extent>
 runtime::Event BuiltShader::submit(runtime::Scheduler& scheduler, const ShaderArguments& arguments,
-                              const Extent& extent) const {
+                                   const Extent& extent) const {
     using runtime::Mode;
     Blocks blocks = gather_uniforms(interface_, arguments);
     std::vector<runtime::Access> accesses;
@@ -102,16 +102,18 @@ runtime::Event BuiltShader::submit(runtime::Scheduler& scheduler, const ShaderAr
                                         resources.after);
         }
     };
-    return scheduler.submit({name_, device_, std::move(run)}, std::move(accesses));
+    return scheduler.submit(
+        {.name = name_, .device = device_, .run = std::move(run), .in_background = in_background_},
+        std::move(accesses));
 }
 
 runtime::Event BuiltShader::launch(runtime::Scheduler& scheduler, const ShaderArguments& arguments,
-                              const std::array<std::uint64_t, 3>& groups, bool timed) const {
+                                   const std::array<std::uint64_t, 3>& groups, bool timed) const {
     return submit(scheduler, arguments, hal::Grid{groups, interface_.group_size, timed});
 }
 
 runtime::Event BuiltShader::draw(runtime::Scheduler& scheduler, const ShaderArguments& arguments,
-                            const hal::Viewport& viewport) const {
+                                 const hal::Viewport& viewport) const {
     return submit(scheduler, arguments, viewport);
 }
 

@@ -21,15 +21,18 @@ struct ShaderArguments {
     std::map<std::string, Words> uniforms;
 };
 
-/// A shader that is ready to run on one device. Immutable, and safe from any thread, for as long as
-/// the device is not closed.
+/// A shader that is ready to run on one device. It can be launched from any thread, for as long
+/// as the device is not closed.
 class BuiltShader {
 public:
     /// If the cache has it, neither our compiler nor the driver's is started.
-    BuiltShader(runtime::Cache& cache, const runtime::DevicePtr& device, const compiler::Shader& shader,
-           std::string name);
+    BuiltShader(runtime::Cache& cache, const runtime::DevicePtr& device,
+                const compiler::Shader& shader, std::string name);
 
     bool was_compiled() const { return loaded_.compiled; }
+
+    /// See `runtime::Task::in_background`.
+    void issue_in_background(bool wanted) { in_background_ = wanted; }
 
     /// For a compute shader.
     runtime::Event launch(runtime::Scheduler& scheduler, const ShaderArguments& arguments,
@@ -48,6 +51,7 @@ private:
     std::string name_;
     LoadedProgram loaded_;
     compiler::KernelInterface interface_;
+    bool in_background_ = false;
 };
 
 }  // namespace polyglaze::compute

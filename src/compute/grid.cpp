@@ -52,9 +52,10 @@ hal::Grid grid_for(const Kernel& kernel, const Triple& groups, const std::option
     const GroupSize size = group_size_for(kernel.interface()->group_size, asked);
     for (std::size_t axis = 0; axis < 3; ++axis) {
         if (groups[axis] > (max_invocations_along_axis - 1) / std::max(size[axis], 1U)) {
-            base::fail(ErrorCode::limit_exceeded,
-                       "{} work groups along {} are too many: an axis has fewer than {} invocations",
-                       groups[axis], "xyz"[axis], max_invocations_along_axis);
+            base::fail(
+                ErrorCode::limit_exceeded,
+                "{} work groups along {} are too many: an axis has fewer than {} invocations",
+                groups[axis], "xyz"[axis], max_invocations_along_axis);
         }
     }
     return {.groups = groups, .group_size = size, .awaited = false};
@@ -113,7 +114,8 @@ Division::Division(const Split& split, const Kernel& kernel, const Operands& ope
         const auto found = std::ranges::find(operands.formals, formal_called(share.name, formals));
         if (found == operands.formals.end() || share.bytes_per_group == 0) {
             base::fail(ErrorCode::invalid_argument,
-                       "the split gives '{}' no bytes, or it is not a buffer that is used", share.name);
+                       "the split gives '{}' no bytes, or it is not a buffer that is used",
+                       share.name);
         }
         shares_[found - operands.formals.begin()] = &share;
     }

@@ -65,7 +65,8 @@ std::string NativeCall::bytes_of(KernelParameter parameter, const Argument& argu
 }
 
 Sampler NativeCall::checked(std::string_view name, const Sampler& sampler) const {
-    const bool repeats = sampler.wrapping == Wrapping::repeat || sampler.wrapping == Wrapping::mirror;
+    const bool repeats =
+        sampler.wrapping == Wrapping::repeat || sampler.wrapping == Wrapping::mirror;
     if (!sampler.normalized && (repeats || !is_opencl_)) {
         base::fail(ErrorCode::invalid_argument, "'{}': a sampler {} must be normalized", name,
                    is_opencl_ ? "that repeats" : "in GLSL");

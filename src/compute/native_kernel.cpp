@@ -16,7 +16,8 @@ void require_language(const NativeSource& source, const hal::Description& device
     require_room_for(0, device);
     const bool is_glsl = source.language == Language::glsl;
     if (is_glsl != (device.glsl.version != 0)) {
-        base::fail(ErrorCode::unsupported, "the kernel is written for {}", is_glsl ? "GL" : "OpenCL");
+        base::fail(ErrorCode::unsupported, "the kernel is written for {}",
+                   is_glsl ? "GL" : "OpenCL");
     }
 }
 
@@ -124,7 +125,8 @@ public:
 
     std::shared_ptr<const Call> bind(std::span<const Argument* const> arguments,
                                      Operands& operands) const override {
-        auto call = std::make_shared<NativeCall>(interface()->parameters, arguments, operands, is_opencl_);
+        auto call =
+            std::make_shared<NativeCall>(interface()->parameters, arguments, operands, is_opencl_);
         call->code = code_;
         return call;
     }
@@ -136,7 +138,8 @@ public:
         const runtime::Device::Use use(*device, runtime::Device::Use::By::task);
         std::string bytes = code_->on(device)->program->built->get().binary();
         if (bytes.empty()) {
-            base::fail(ErrorCode::unsupported, "the driver of {} gives no binaries", device->info().id);
+            base::fail(ErrorCode::unsupported, "the driver of {} gives no binaries",
+                       device->info().id);
         }
         return bytes;
     }

@@ -29,7 +29,8 @@ void require_addressable(std::string_view name, const runtime::Range& range) {
 
 void require_glsl_sampler(std::string_view name, const Sampler& sampler) {
     if (!sampler.normalized) {
-        base::fail(ErrorCode::invalid_argument, "'{}': samplers in GLSL are always normalized", name);
+        base::fail(ErrorCode::invalid_argument, "'{}': samplers in GLSL are always normalized",
+                   name);
     }
 }
 
@@ -137,7 +138,8 @@ private:
         const Argument& argument = required(formal);
         const View& view = *std::get<const View*>(argument.value);
         require_size(argument.name, view.layout.size(), resource);
-        const runtime::Range range = operands_.add(formal, view, resource.written, offset_alignment);
+        const runtime::Range range =
+            operands_.add(formal, view, resource.written, offset_alignment);
         require_addressable(argument.name, range);
         call_.words_.at(resource.word) = range.size() / 4;
         call_.words_.at(resource.word + 1) = range.begin / 4;
@@ -168,7 +170,8 @@ private:
     /// A block is given whole or member by member. A uniform outside any block has only members.
     void bind_block(std::size_t first, std::size_t end) {
         const Resource& resource = resource_of(first);
-        const bool has_whole = signature_.formals[first].parameter.kind != KernelParameter::Kind::value;
+        const bool has_whole =
+            signature_.formals[first].parameter.kind != KernelParameter::Kind::value;
         const Argument* whole = has_whole ? arguments_[first] : nullptr;
         const std::size_t members = first + (has_whole ? 1 : 0);
         for (std::size_t member = members; whole != nullptr && member < end; ++member) {
@@ -177,7 +180,8 @@ private:
                            arguments_[member]->name, whole->name);
             }
         }
-        if (const auto* view = whole != nullptr ? std::get_if<const View*>(&whole->value) : nullptr) {
+        if (const auto* view =
+                whole != nullptr ? std::get_if<const View*>(&whole->value) : nullptr) {
             require_size(whole->name, (*view)->layout.size(), resource);
             operands_.add(first, **view, false, 0);
             choice_of(first).by_value = false;
@@ -185,9 +189,9 @@ private:
         }
         const bool by_value = choice_of(first).by_value;
         std::vector<std::byte> contents(by_value ? 0 : resource.bytes);
-        std::byte* block = by_value
-                               ? reinterpret_cast<std::byte*>(&call_.words_.at(resource.contents_word))
-                               : contents.data();
+        std::byte* block =
+            by_value ? reinterpret_cast<std::byte*>(&call_.words_.at(resource.contents_word))
+                     : contents.data();
         if (whole != nullptr) {
             const auto bytes = std::get<std::span<const std::byte>>(whole->value);
             require_size(whole->name, bytes.size(), resource);

@@ -75,7 +75,8 @@ public:
     std::shared_ptr<const Call> bind(std::span<const Argument* const> arguments,
                                      Operands& operands) const override {
         Variant variant;
-        auto call = std::make_shared<PortableCall>(module_->signature, arguments, operands, variant);
+        auto call =
+            std::make_shared<PortableCall>(module_->signature, arguments, operands, variant);
         call->code = code_for(variant);
         return call;
     }
@@ -100,7 +101,8 @@ private:
         }
         spirv::Words bits(size_of(formal.parameter.type) / 4);
         store_numbers(argument, formal.parameter, std::as_writable_bytes(std::span(bits)).data());
-        std::erase_if(source.constants, [&](const auto& old) { return old.first == formal.resource; });
+        std::erase_if(source.constants,
+                      [&](const auto& old) { return old.first == formal.resource; });
         source.constants.emplace_back(formal.resource, std::move(bits));
     }
 

@@ -140,7 +140,8 @@ void read(runtime::Scheduler& scheduler, const View& from, std::span<std::byte> 
 
 runtime::Event copy(runtime::Scheduler& scheduler, const View& to, const View& from,
                     const runtime::DevicePtr& device) {
-    if (to.layout.shape != from.layout.shape || to.layout.element_size != from.layout.element_size) {
+    if (to.layout.shape != from.layout.shape ||
+        to.layout.element_size != from.layout.element_size) {
         base::fail(ErrorCode::invalid_argument, "{} cannot be copied to {}",
                    describe_shape(from.layout), describe_shape(to.layout));
     }

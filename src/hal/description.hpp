@@ -50,8 +50,8 @@ struct Description : DeviceInfo {
     /// By `SampleType`: whether it can sample, draw to and read back such textures.
     std::array<bool, 4> texture_types{};
 
-    std::uint64_t max_inputs = 47;       ///< Buffers and textures that one kernel can read.
-    std::uint64_t max_targets = 0;       ///< Textures that one draw can write.
+    std::uint64_t max_inputs = 47;  ///< Buffers and textures that one kernel can read.
+    std::uint64_t max_targets = 0;  ///< Textures that one draw can write.
 
     // Along each axis: the work groups of a grid, and the invocations of a work group.
     std::array<std::uint64_t, 3> max_groups{1U << 31, 1U << 31, 1U << 31};

@@ -16,6 +16,7 @@ struct Size {
     std::int64_t height = 0;
 
     std::int64_t pixels() const { return width * height; }
+    bool holds(const Size& other) const { return other.width <= width && other.height <= height; }
     bool operator==(const Size& other) const = default;
 };
 
@@ -55,6 +56,17 @@ struct Rect {
                 std::min(right + reach.x, image.width), std::min(bottom + reach.y, image.height)};
     }
 
+    /// They must meet.
+    Rect common(const Rect& other) const {
+        return {std::max(left, other.left), std::max(top, other.top), std::min(right, other.right),
+                std::min(bottom, other.bottom)};
+    }
+
+    /// The same pixels, counted from the corner of `frame`.
+    Rect within(const Rect& frame) const {
+        return {left - frame.left, top - frame.top, right - frame.left, bottom - frame.top};
+    }
+
     Rect joined(const Rect& other) const {
         if (is_empty()) {
             return other;
@@ -66,6 +78,13 @@ struct Rect {
 
 constexpr std::int64_t divide_up(std::int64_t amount, std::int64_t step) {
     return (amount + step - 1) / step;
+}
+
+/// With the longer edge cut in two.
+inline Size halved(Size size) {
+    std::int64_t& edge = size.width > size.height ? size.width : size.height;
+    edge = divide_up(edge, 2);
+    return size;
 }
 
 }  // namespace polyglaze::image

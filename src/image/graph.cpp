@@ -3,6 +3,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/fail.hpp"
+
 namespace polyglaze::image {
 namespace {
 
@@ -49,6 +51,17 @@ Picture host_picture(const ConstImageView& view) {
             *pixels.format.encoding, pixels.format};
 }
 
+Picture stream_picture(const Size& size, const PixelFormat& format, RegionSource supply) {
+    const PixelFormat stored = checked(format);
+    check_size(size);
+    if (!supply) {
+        base::fail(ErrorCode::invalid_argument, "an image's callback is empty");
+    }
+    return {
+        std::make_shared<Node>(StreamSource{stored, std::move(supply)}, size, !has_alpha(stored)),
+        *stored.encoding, stored};
+}
+
 Picture device_picture(DeviceSource source, const Size& size, bool opaque) {
     const PixelFormat format = source.packing.format;
     return {std::make_shared<Node>(std::move(source), size, opaque || !has_alpha(format)),
@@ -66,8 +79,7 @@ NodePtr encoded_for(const Picture& picture, const PixelFormat& format) {
         target.curve = picture.format.encoding->curve;
         target.primaries = picture.format.encoding->primaries;
     }
-    const bool known_grey =
-        std::holds_alternative<HostSource>(picture.node->operation) && !has_color(picture.format);
+    const bool known_grey = picture.node->is_on_host() && !has_color(picture.format);
     return with_conversion(picture.node,
                            {picture.encoding, target, !has_color(format) && !known_grey});
 }

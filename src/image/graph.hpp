@@ -10,6 +10,7 @@
 #include "compiler/filter/description.hpp"
 #include "compiler/filter/expressions.hpp"
 #include "image/layout.hpp"
+#include "polyglaze/region.hpp"
 #include "runtime/scheduler.hpp"
 
 // The lazy graph. Nodes are immutable once shared, and say what to compute but not how or where.
@@ -22,6 +23,12 @@ using NodePtr = std::shared_ptr<const Node>;
 /// Pixels that the caller lends.
 struct HostSource {
     ConstImageView view;
+};
+
+/// Pixels that a callback supplies, once and in order.
+struct StreamSource {
+    PixelFormat format;
+    RegionSource supply;
 };
 
 /// Pixels on a device: those that an earlier render left there, or the application's.
@@ -53,7 +60,7 @@ struct Edge {
 };
 
 struct Node {
-    using Operation = std::variant<HostSource, DeviceSource, Conversion, StageCall>;
+    using Operation = std::variant<HostSource, StreamSource, DeviceSource, Conversion, StageCall>;
 
     Node(Operation what, Size extent, bool is_opaque, std::vector<Edge> edges = {});
 
@@ -63,9 +70,10 @@ struct Node {
     Node(const Node&) = delete;
     Node& operator=(const Node&) = delete;
 
+    bool is_stream() const { return std::holds_alternative<StreamSource>(operation); }
+    bool is_on_host() const { return is_stream() || std::holds_alternative<HostSource>(operation); }
     bool is_source() const {
-        return std::holds_alternative<HostSource>(operation) ||
-               std::holds_alternative<DeviceSource>(operation);
+        return is_on_host() || std::holds_alternative<DeviceSource>(operation);
     }
 
     /// Whether the edge is read only at the pixel that is being computed.
@@ -99,6 +107,7 @@ struct Picture {
 };
 
 Picture host_picture(const ConstImageView& view);
+Picture stream_picture(const Size& size, const PixelFormat& format, RegionSource supply);
 Picture device_picture(DeviceSource source, const Size& size, bool opaque);
 
 /// The picture's values in another encoding. Plain data changes only its kind of alpha.

@@ -12,6 +12,7 @@ struct Piece {
     runtime::BufferPtr buffer;
     Rect rect;
     std::optional<NativeView> lent;  ///< How it lies in the application's object, if it does.
+    runtime::BufferPtr page_table;   ///< If set, the buffer holds pages of the image.
 };
 
 /// A new buffer, with room for at least `capacity` pixels so that the pool finds sizes alike.

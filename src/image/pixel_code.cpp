@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "image/page_grid.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -93,6 +94,27 @@ std::string load_function(std::string_view name, const Packing& packing) {
     }
     append_line(text, "    return color.{};\n}}", has_color(packing.format) ? "rgba" : "rrra");
     return text;
+}
+
+std::string paged_load_function(std::string_view name, const Packing& packing) {
+    constexpr std::string_view lookup =
+        R"(layout(std430) buffer {0}_table_block {{ uint data[]; }} {0}_table;
+uniform ivec2 {0}_size;
+vec4 load_{0}(ivec2 p) {{
+    const int edge = {1};
+    p = clamp(p, ivec2(0), {0}_size - 1);
+    ivec2 page = p / edge, inner = p - page * edge;
+    int number = page.y * (({0}_size.x + edge - 1) / edge) + page.x;
+    uint entry = {0}_table.data[number];
+    if ((entry & {2}u) == 0u) {{
+        {0}_table.data[number] = entry | {2}u;
+    }}
+    int index = inner.y * min(edge, {0}_size.x - page.x * edge) + inner.x;
+    return load_{0}_frames(ivec2(index % edge, int(entry >> {3}) * edge + index / edge));
+}}
+)";
+    return load_function(fmt::format("{}_frames", name), packing) +
+           fmt::format(lookup, name, PageGrid::edge, PageGrid::was_read, PageGrid::flag_bits);
 }
 
 std::string store_function(std::string_view name, const Packing& packing) {

@@ -25,14 +25,31 @@ std::int64_t lanes_for(const Pass& pass) {
     return loops && size <= largest_size ? 4 : 1;
 }
 
+bool reads_anywhere(const Node* node) {
+    return std::ranges::any_of(node->inputs,
+                               [](const Edge& edge) { return !edge.reach.is_bounded(); });
+}
+
 class Planner {
 public:
-    Planner(Fusion fusion, const hal::Description& device, const PlanOptions& options)
-        : fusion_(std::move(fusion)), device_(device), options_(options) {}
+    Planner(const std::vector<const Node*>& nodes, const hal::Description& device,
+            const PlanOptions& options)
+        : fusion_(options.fuse ? fuse(nodes, device) : keep_apart(nodes)),
+          has_phases_(std::ranges::any_of(nodes, reads_anywhere)),
+          device_(device),
+          options_(options) {}
 
     void add(const Node& node) {
         if (const auto* host = std::get_if<HostSource>(&node.operation)) {
-            slots_[&node] = add_slot({&node, packing_on(device_, packing_for(host->view)), true});
+            Packing packing = packing_on(device_, packing_for(host->view));
+            packing.planar = packing.planar && !options_.spills;  // Pages are interleaved.
+            slots_[&node] = add_slot({&node, packing, true});
+        } else if (const auto* stream = std::get_if<StreamSource>(&node.operation)) {
+            slots_[&node] = add_slot({&node, packing_on(device_, {stream->format}), true});
+            // It can be read only once, and several phases might want it.
+            if (has_phases_) {
+                complete_slot(node);
+            }
         } else if (const auto* resident = std::get_if<DeviceSource>(&node.operation)) {
             const bool lent = resident->lent.has_value();
             const Packing packing =
@@ -44,9 +61,9 @@ public:
     }
 
     Plan finish(const Node& root) {
-        // Only a draw writes a texture, and a pass that stages pixels cannot be one.
+        // Only a draw writes a texture, and a pass that stages or pages cannot be one.
         const bool needs_copy = root.is_source() || (options_.output.storage != Storage::buffer &&
-                                                     !plan_.passes.back().staged.empty());
+                                                     !can_draw(plan_.passes.back()));
         if (needs_copy && !root.is_source()) {
             plan_.slots.back().packing.format = options_.output.format;
         }
@@ -54,10 +71,18 @@ public:
         output.packing = options_.output;
         output.whole = options_.destination != PlanOptions::Destination::host;
         output.is_lent = options_.destination == PlanOptions::Destination::application;
+        output.is_result = true;
         return std::move(plan_);
     }
 
 private:
+    bool pages(const Pass& pass) const {
+        return std::ranges::any_of(pass.inputs,
+                                   [&](const Pass::Input& input) { return plan_.pages(input); });
+    }
+
+    bool can_draw(const Pass& pass) const { return pass.staged.empty() && !pages(pass); }
+
     std::size_t add_slot(const Slot& slot) {
         plan_.slots.push_back(slot);
         return plan_.slots.size() - 1;
@@ -73,7 +98,8 @@ private:
             collect(result, {}, pass, visited);
         }
         for (Pass::Input& input : pass.inputs) {
-            input.slot = input.reach.is_bounded() ? slots_.at(input.node) : whole_slot(*input.node);
+            input.slot =
+                input.reach.is_bounded() ? slots_.at(input.node) : complete_slot(*input.node);
         }
         std::vector<Reach> halos;
         halos.reserve(pass.staged.size());
@@ -81,7 +107,7 @@ private:
             halos.push_back(halo_for(edge->reach).value());
         }
         pass.block = choose_block(halos, device_).value();
-        pass.block.lanes = lanes_for(pass);
+        pass.block.lanes = pages(pass) ? 1 : lanes_for(pass);
         pass.output = add_slot({&result, packing_on(device_, {format})});
         return plan_.passes.emplace_back(std::move(pass)).output;
     }
@@ -115,17 +141,23 @@ private:
         }
     }
 
-    /// The host's pixels arrive in tiles, so a pass has to assemble them.
-    std::size_t whole_slot(const Node& node) {
+    /// A slot that can be read anywhere. The host's pixels arrive in tiles, so a pass has to
+    /// assemble them, unless they can be paged from where they are.
+    std::size_t complete_slot(const Node& node) {
         std::size_t slot = slots_.at(&node);
-        if (plan_.slots[slot].is_source && !plan_.slots[slot].whole) {
+        const bool can_be_paged = options_.spills && !node.is_stream();
+        if (plan_.slots[slot].is_source && (plan_.slots[slot].whole || can_be_paged)) {
+            return slot;
+        }
+        if (plan_.slots[slot].is_source) {
             slot = slots_[&node] = add_pass(node, PixelFormat(plan_.slots[slot].packing.format));
         }
-        plan_.slots[slot].whole = true;
+        (options_.spills ? plan_.slots[slot].is_spilled : plan_.slots[slot].whole) = true;
         return slot;
     }
 
     Fusion fusion_;
+    bool has_phases_;
     const hal::Description& device_;
     const PlanOptions& options_;
     Plan plan_;
@@ -160,7 +192,7 @@ std::string Pass::name() const {
 
 Plan make_plan(const Node& root, const hal::Description& device, const PlanOptions& options) {
     const std::vector<const Node*> nodes = inputs_first(root);
-    Planner planner(options.fuse ? fuse(nodes, device) : keep_apart(nodes), device, options);
+    Planner planner(nodes, device, options);
     for (const Node* node : nodes) {
         planner.add(*node);
     }
@@ -180,13 +212,15 @@ std::string describe(const Plan& plan, const Pass& pass) {
             input += reach.is_bounded() ? fmt::format(" with reach {}x{}", reach.x, reach.y)
                                         : " anywhere";
         }
+        input += plan.pages({node, slot, reach}) ? ", in pages" : "";
     }
     const Size& block = pass.block.size;
     return fmt::format(
-        "{}; reads {}{}; writes {}; {}", steps.empty() ? "copy" : base::join(steps, ", "),
+        "{}; reads {}{}; writes {}{}; {}", steps.empty() ? "copy" : base::join(steps, ", "),
         inputs.empty() ? "nothing" : base::join(inputs, " and "),
         pass.staged.empty() ? "" : ", staged in shared memory",
         describe(plan.slots[pass.output].packing),
+        plan.slots[pass.output].is_spilled ? ", spilled to disk" : "",
         plan.draws(pass) ? "drawn" : fmt::format("blocks of {}x{}", block.width, block.height));
 }
 

@@ -15,9 +15,17 @@ namespace polyglaze::image {
 struct Slot {
     const Node* node = nullptr;
     Packing packing;
-    bool is_source = false;  ///< If not, a pass writes it.
-    bool whole = false;      ///< If not, each tile has a piece of it.
-    bool is_lent = false;    ///< Whether the application provides its memory.
+    bool is_source = false;   ///< If not, a pass writes it.
+    bool whole = false;       ///< If not, each tile has a piece of it.
+    bool is_lent = false;     ///< Whether the application provides its memory.
+    bool is_spilled = false;  ///< Whether it waits on the disk, in place of being whole.
+    bool is_result = false;
+
+    /// Whether all of it is made before any is read.
+    bool ends_phase() const { return whole || is_spilled || is_result; }
+
+    /// Whether its pieces come from the host or go there.
+    bool crosses_to_host() const { return !whole && (is_source || is_spilled || is_result); }
 };
 
 /// One kernel.
@@ -47,6 +55,11 @@ struct Plan {
     bool draws(const Pass& pass) const {
         return slots[pass.output].packing.storage != Storage::buffer;
     }
+
+    /// Whether the device holds only those pages of an input that the pass turns out to read.
+    bool pages(const Pass::Input& input) const {
+        return !input.reach.is_bounded() && !slots[input.slot].whole;
+    }
 };
 
 struct PlanOptions {
@@ -56,6 +69,9 @@ struct PlanOptions {
     Destination destination = Destination::host;
     bool fuse = true;
     SampleType intermediates = SampleType::f32;
+
+    /// Whether images that are read anywhere stay off the device. That takes one with buffers.
+    bool spills = false;
 };
 
 Plan make_plan(const Node& root, const hal::Description& device, const PlanOptions& options);

@@ -108,8 +108,10 @@ public:
                                  pass.block.invocations * pass.block.lanes);
         }
         for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
-            const auto write_load =
-                is_texture(pass.inputs[i]) ? texture_load_function : load_function;
+            auto write_load = is_texture(pass.inputs[i]) ? texture_load_function : load_function;
+            if (plan.pages(pass.inputs[i])) {
+                write_load = paged_load_function;
+            }
             text_ += write_load(input_name(i), plan.slots[pass.inputs[i].slot].packing);
             loads_[pass.inputs[i].node] = input_name(i);
         }
@@ -287,12 +289,19 @@ std::array<std::uint64_t, 3> groups_for(const Pass& pass, const Rect& area) {
 }
 
 void bind_tile(const Plan& plan, const Pass& pass, const Rect& area, std::span<const Piece> pieces,
-               compute::ShaderArguments& arguments) {
+               std::span<const Piece> pages, compute::ShaderArguments& arguments) {
     arguments.uniforms["area"] = words_of(area);
     bind_image("result", pieces[pass.output], plan.slots[pass.output].packing, arguments);
     for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
-        const std::size_t slot = pass.inputs[i].slot;
-        bind_image(input_name(i), pieces[slot], plan.slots[slot].packing, arguments);
+        const auto& [node, slot, reach] = pass.inputs[i];
+        const std::string name = input_name(i);
+        if (plan.pages(pass.inputs[i])) {
+            bind_image(name + "_frames", pages[slot], plan.slots[slot].packing, arguments);
+            arguments.buffers[name + "_table"] = pages[slot].page_table;
+            arguments.uniforms[name + "_size"] = words_of({node->size.width, node->size.height});
+        } else {
+            bind_image(name, pieces[slot], plan.slots[slot].packing, arguments);
+        }
     }
 }
 

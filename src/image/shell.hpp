@@ -21,8 +21,9 @@ Shell write_shell(const Plan& plan, const Pass& pass);
 /// The work groups that cover `area`.
 std::array<std::uint64_t, 3> groups_for(const Pass& pass, const Rect& area);
 
-/// Sets the arguments that make a pass compute `area`. `pieces` has an entry for each slot.
+/// Sets the arguments that make a pass compute `area`. `pieces` has an entry for each slot, and so
+/// has `pages`, for the inputs that are read in pages.
 void bind_tile(const Plan& plan, const Pass& pass, const Rect& area, std::span<const Piece> pieces,
-               compute::ShaderArguments& arguments);
+               std::span<const Piece> pages, compute::ShaderArguments& arguments);
 
 }  // namespace polyglaze::image

@@ -1,10 +1,13 @@
 #include "image/tiler.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
+#include <set>
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "image/page_grid.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -19,6 +22,14 @@ constexpr std::int64_t resident_tile_pixels = 32 << 20;
 /// A strip is at least this many times as high as its reach, which bounds the repeated work.
 constexpr std::int64_t rows_per_reach = 8;
 constexpr std::int64_t least_strip_rows = 32;
+
+/// A strip with more pixels is cut into columns, so that memory does not grow with width and reach.
+constexpr std::int64_t largest_strip_pixels = 4 * strip_pixels;
+
+/// With so many tiles each, devices that share an image end nearly together.
+constexpr std::int64_t tiles_per_peer = 16;
+
+constexpr std::uint64_t most_page_memory = 128 << 20;
 
 /// Tiles are not halved below this to save memory: the job would never end.
 constexpr std::int64_t smallest_edge = 16;
@@ -58,15 +69,17 @@ public:
         phase_.size = plan.slots[phase_.output].node->size;
         halos_[phase_.output] = Reach{};
         for (std::size_t index = last_pass + 1; index-- > 0;) {
-            if (const std::optional<Reach> own = halos_[plan.passes[index].output]) {
-                add_pass(index, *own);
+            const std::size_t output = plan.passes[index].output;
+            if (halos_[output] && (index == last_pass || !plan.slots[output].ends_phase())) {
+                add_pass(index, *halos_[output]);
             }
         }
         std::ranges::reverse(phase_.passes);
     }
 
     Phase fit(const TileLimits& limits, std::uint64_t memory) {
-        choose_for_speed();
+        memory -= set_pages_aside(memory);
+        choose_for_speed(plan_.slots[phase_.output].is_result ? limits.peers : 1);
         if (limits.max_edge > 0 &&
             std::max(phase_.tile.width, phase_.tile.height) > limits.max_edge) {
             set_tile({std::min(phase_.size.width, limits.max_edge),
@@ -76,7 +89,7 @@ public:
         // Fewer tiles in flight cost less than smaller tiles, as long as the engines overlap.
         constexpr std::uint64_t enough_in_flight = 3;
         while (!pieces_fit() || bytes_per_tile() * enough_in_flight > memory) {
-            if (phase_.tile_count() == 1 && pieces_fit() && bytes_per_tile() <= memory) {
+            if (phase_.tile == phase_.size && pieces_fit() && bytes_per_tile() <= memory) {
                 break;
             }
             if (!halve_tile()) {
@@ -100,10 +113,12 @@ public:
     }
 
 private:
-    void add_pass(std::size_t index, const Reach& own) {
+    void add_pass(std::size_t index, const Reach own) {
         phase_.passes.push_back(index);
         for (const Pass::Input& input : plan_.passes[index].inputs) {
-            if (!plan_.slots[input.slot].whole) {
+            if (plan_.pages(input)) {
+                paged_.insert(input.slot);
+            } else if (!plan_.slots[input.slot].whole) {
                 const Reach total{own.x + input.reach.x, own.y + input.reach.y};
                 halos_[input.slot] = widest(halos_[input.slot].value_or(Reach{}), total);
                 halo_ = widest(halo_, total);
@@ -115,7 +130,30 @@ private:
     bool is_tiled(std::size_t slot) const { return halos_[slot] && !plan_.slots[slot].whole; }
 
     bool crosses_to_host(std::size_t slot) const {
-        return is_tiled(slot) && (plan_.slots[slot].is_source || slot == phase_.output);
+        return is_tiled(slot) && plan_.slots[slot].crosses_to_host();
+    }
+
+    /// Returns how much of the memory that takes.
+    std::uint64_t set_pages_aside(std::uint64_t memory) {
+        if (paged_.empty()) {
+            return 0;
+        }
+        phase_.page_memory = std::bit_floor(std::min(
+            {memory / 2 / paged_.size(), most_page_memory, device_.limits.max_allocation}));
+        std::uint64_t bytes = 0;
+        for (const std::size_t slot : paged_) {
+            const PageGrid grid(plan_.slots[slot].node->size);
+            const std::uint64_t least = plan_.slots[slot].packing.bytes(PageGrid::page);
+            bytes += std::max(phase_.page_memory, least) +
+                     runtime::MemoryPool::size_class(grid.table_bytes());
+            if (phase_.page_memory < least || bytes >= memory) {
+                base::fail(
+                    ErrorCode::limit_exceeded,
+                    "the memory limit leaves {}, too little to read an image of {}x{} anywhere",
+                    base::describe_bytes(memory), grid.size().width, grid.size().height);
+            }
+        }
+        return bytes;
     }
 
     void set_tile(const Size& tile, std::string reason) {
@@ -133,29 +171,36 @@ private:
     }
 
     /// Strips of the full width, since they are contiguous in most images.
-    void choose_for_speed() {
+    void choose_for_speed(std::size_t peers) {
         set_tile(phase_.size, "the image is small enough");
         const bool streams = host_bytes() > 0;
         const bool on_cpu = device_.kind == DeviceKind::cpu;
         const std::int64_t pixels = streams || on_cpu ? strip_pixels : resident_tile_pixels;
-        const std::int64_t wanted =
-            std::max({pixels / phase_.size.width, rows_per_reach * halo_.y, least_strip_rows});
+        std::int64_t wanted = std::max(pixels / phase_.size.width, least_strip_rows);
+        if (peers > 1) {
+            const auto tiles = static_cast<std::int64_t>(peers) * tiles_per_peer;
+            wanted = std::min(wanted, divide_up(phase_.size.height, tiles));
+        }
+        wanted = std::max(wanted, rows_per_reach * halo_.y);
         const std::int64_t block_rows = plan_.passes[phase_.passes.back()].block.size.height;
         const std::int64_t rows = divide_up(wanted, block_rows) * block_rows;
         if (rows < phase_.size.height) {
             set_tile({phase_.size.width, rows}, streams ? "strips let copies overlap kernels"
                                                         : "strips keep intermediate images small");
         }
+        const std::int64_t columns = divide_up(phase_.tile.pixels(), largest_strip_pixels);
+        const std::int64_t width =
+            std::max(divide_up(phase_.size.width, columns), rows_per_reach * halo_.x);
+        if ((streams || on_cpu) && width < phase_.size.width) {
+            set_tile({width, phase_.tile.height}, "strips of the full width would be too large");
+        }
     }
 
     bool halve_tile() {
-        Size tile = phase_.tile;
-        std::int64_t& edge = tile.width > tile.height ? tile.width : tile.height;
-        if (edge <= smallest_edge) {
+        if (std::max(phase_.tile.width, phase_.tile.height) <= smallest_edge) {
             return false;
         }
-        edge = divide_up(edge, 2);
-        set_tile(tile, "the limits on the device's memory");
+        set_tile(halved(phase_.tile), "the limits on the device's memory");
         return true;
     }
 
@@ -211,8 +256,14 @@ private:
     const hal::Description& device_;
     std::vector<std::optional<Reach>> halos_;  // For the slots that the phase touches in pieces.
     Reach halo_;                               // The widest of them.
+    std::set<std::size_t> paged_;
     Phase phase_;
 };
+
+/// A source is counted where it came from, but may have to move here.
+std::uint64_t whole_bytes(const Slot& slot) {
+    return slot.is_source ? 0 : block_bytes(slot, slot.node->size);
+}
 
 /// The memory that is left for tiles beside the images that the plan makes whole.
 std::uint64_t memory_for_tiles(const Plan& plan, const hal::Description& device,
@@ -222,9 +273,8 @@ std::uint64_t memory_for_tiles(const Plan& plan, const hal::Description& device,
         if (!slot.whole || slot.is_lent) {
             continue;
         }
-        // A source is counted where it came from, but may have to move here.
         const Size& size = slot.node->size;
-        const std::uint64_t bytes = slot.is_source ? 0 : block_bytes(slot, size);
+        const std::uint64_t bytes = whole_bytes(slot);
         if (!fits_one_buffer(slot, size, device) || bytes > left) {
             base::fail(
                 ErrorCode::limit_exceeded,
@@ -241,26 +291,25 @@ std::uint64_t memory_for_tiles(const Plan& plan, const hal::Description& device,
 
 }  // namespace
 
-std::int64_t Phase::tile_count() const {
-    return divide_up(size.width, tile.width) * divide_up(size.height, tile.height);
-}
-
-Rect Phase::tile_at(std::int64_t index) const {
-    const std::int64_t columns = divide_up(size.width, tile.width);
-    const std::int64_t left = index % columns * tile.width;
-    const std::int64_t top = index / columns * tile.height;
-    return {left, top, std::min(left + tile.width, size.width),
-            std::min(top + tile.height, size.height)};
+bool wholes_fit(const Plan& plan, const hal::Description& device, std::uint64_t memory) {
+    std::uint64_t bytes = 0;
+    for (const Slot& slot : plan.slots) {
+        if (slot.whole && !slot.is_lent) {
+            bytes += whole_bytes(slot);
+            if (!fits_one_buffer(slot, slot.node->size, device)) {
+                return false;
+            }
+        }
+    }
+    return bytes <= memory - memory / 8;
 }
 
 std::vector<Phase> make_phases(const Plan& plan, const hal::Description& device,
                                const TileLimits& limits) {
-    const std::uint64_t limit = limits.memory == 0 ? device.limits.memory / 2
-                                                   : std::min(limits.memory, device.limits.memory);
-    const std::uint64_t memory = memory_for_tiles(plan, device, limit);
+    const std::uint64_t memory = memory_for_tiles(plan, device, limits.memory);
     std::vector<Phase> phases;
     for (std::size_t index = 0; index < plan.passes.size(); ++index) {
-        if (plan.slots[plan.passes[index].output].whole || index + 1 == plan.passes.size()) {
+        if (plan.slots[plan.passes[index].output].ends_phase()) {
             phases.push_back(Tiler(plan, index, device).fit(limits, memory));
         }
     }
@@ -273,8 +322,10 @@ std::vector<Rect> needed_areas(const Plan& plan, const Phase& phase, const Rect&
     for (std::size_t step = phase.passes.size(); step-- > 0;) {
         const Pass& pass = plan.passes[phase.passes[step]];
         for (const Pass::Input& input : pass.inputs) {
-            const Rect touched = areas[pass.output].touched(input.reach, input.node->size);
-            areas[input.slot] = areas[input.slot].joined(touched);
+            if (input.reach.is_bounded()) {
+                const Rect touched = areas[pass.output].touched(input.reach, input.node->size);
+                areas[input.slot] = areas[input.slot].joined(touched);
+            }
         }
     }
     return areas;

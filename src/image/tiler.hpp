@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -7,7 +8,7 @@
 
 namespace polyglaze::image {
 
-/// The passes that run tile by tile to give one whole slot, or the result. A plan has more than one
+/// The passes that run tile by tile to give one slot that ends a phase. A plan has more than one
 /// phase only if a filter may read anywhere.
 struct Phase {
     std::vector<std::size_t> passes;
@@ -21,17 +22,18 @@ struct Phase {
     /// every tile lets the pool reuse the memory.
     std::vector<Size> largest_pieces;
 
-    std::int64_t tile_count() const;
-
-    /// Tiles go row by row.
-    Rect tile_at(std::int64_t index) const;
+    std::uint64_t page_memory = 0;  ///< For each slot that is read in pages.
 };
 
 struct TileLimits {
     std::int64_t max_edge = 0;  ///< 0 for none.
-    std::uint64_t memory = 0;   ///< 0 for a share of the device's.
+    std::uint64_t memory = std::numeric_limits<std::uint64_t>::max();
     std::size_t host_threads = 1;
+    std::size_t peers = 1;  ///< Devices of a like speed, which share the last phase.
 };
+
+/// Whether the images that a plan makes whole fit into `memory`, with some left for tiles.
+bool wholes_fit(const Plan& plan, const hal::Description& device, std::uint64_t memory);
 
 /// Raises `limit_exceeded` if no tiling fits.
 std::vector<Phase> make_phases(const Plan& plan, const hal::Description& device,

@@ -201,6 +201,12 @@ void Buffer::spoil(const Range& range, std::exception_ptr error) {
     }
 }
 
+void Buffer::mend() {
+    const std::scoped_lock lock(mutex_);
+    spoilt_ = {};
+    is_spoilt_ = false;
+}
+
 void Buffer::evict(const Device& device, const std::exception_ptr& why) {
     const std::scoped_lock lock(mutex_);
     RangeSet lost;
@@ -236,7 +242,8 @@ std::optional<std::uint64_t> Buffer::idle_since(const Device& device) {
     std::optional<std::uint64_t> since;
     if (const std::unique_lock lock = lock_if_idle()) {
         for (const Copy& copy : copies_) {
-            since = copy.place.get() == &device ? std::max(since.value_or(0), copy.last_used) : since;
+            since =
+                copy.place.get() == &device ? std::max(since.value_or(0), copy.last_used) : since;
         }
     }
     return since;
@@ -290,7 +297,8 @@ Buffer::Distance Buffer::distance_from(const DevicePtr& place, const Access& acc
         }
     };
     for (const DevicePtr& nearer : {place, DevicePtr()}) {
-        if (const auto copy = std::ranges::find(copies_, nearer, &Copy::place); copy != copies_.end()) {
+        if (const auto copy = std::ranges::find(copies_, nearer, &Copy::place);
+            copy != copies_.end()) {
             fetch_from(*copy);
         }
     }

@@ -50,6 +50,10 @@ public:
     /// Before its first use: has it move to the host when a device is released.
     void keep_through_release() { outlives_release_ = true; }
 
+    /// Forgets that writers have failed, for a caller who will write their part again. No task may
+    /// be waiting to be issued.
+    void mend();
+
     /// Asks the valid copy on `device` for a handle, and keeps it there from now on. Raises the
     /// error that took that copy's place.
     using HandleQuery = std::uintptr_t (hal::Memory::*)() const;

@@ -110,7 +110,8 @@ bool Device::have_one_retreat() {
             idle.emplace(*since, resident);
         }
     }
-    return std::ranges::any_of(idle, [&](const auto& entry) { return entry.second->retreat(*this); });
+    return std::ranges::any_of(idle,
+                               [&](const auto& entry) { return entry.second->retreat(*this); });
 }
 
 bool Device::is_lost() {

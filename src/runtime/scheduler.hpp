@@ -47,7 +47,8 @@ public:
         : speeds_(std::move(disk)), workers_(host_threads) {}
 
     /// See `Team`. `kind` names the work, for the speeds.
-    TeamPtr form_team(const Candidates& candidates, const base::Digest& kind, Team::Prepare prepare) {
+    TeamPtr form_team(const Candidates& candidates, const base::Digest& kind,
+                      Team::Prepare prepare) {
         return std::make_shared<Team>(speeds_, workers_, candidates, kind, std::move(prepare));
     }
 

@@ -34,7 +34,8 @@ struct Task {
     /// The device that a host task feeds or drains. It runs on that one's threads.
     DevicePtr serves;
 
-    /// Whether it must not be issued by the submitting thread. Some drivers do the work in the call.
+    /// Whether it must not be issued by the submitting thread. Some drivers do the work in the
+    /// call.
     bool in_background = false;
 
     /// Called once the task has been issued, or has failed to be. It must not throw.

@@ -63,7 +63,9 @@ Team::Team(Speeds& speeds, WorkerPool& workers, const Candidates& candidates,
            const base::Digest& kind, Prepare prepare)
     : speeds_(speeds), workers_(workers), policy_(candidates.policy), prepare_(std::move(prepare)) {
     bool just_one = false;
-    const auto is_dormant = [](const Member& member) { return member.standing == Standing::dormant; };
+    const auto is_dormant = [](const Member& member) {
+        return member.standing == Standing::dormant;
+    };
     enlist(candidates.devices, kind);
     while (!ready_a_rank(just_one)) {
         if (std::ranges::none_of(members_, is_dormant) && candidates.understudies && !just_one &&
@@ -76,7 +78,8 @@ Team::Team(Speeds& speeds, WorkerPool& workers, const Candidates& candidates,
         }
     }
     lead_ = std::ranges::find(members_, Standing::ready, &Member::standing) - members_.begin();
-    const std::size_t declined = std::ranges::count(members_, Standing::declined, &Member::standing);
+    const std::size_t declined =
+        std::ranges::count(members_, Standing::declined, &Member::standing);
     is_shared_ = !just_one && declined + 1 < members_.size();
     if (just_one) {
         members_.resize(lead_ + 1);
@@ -211,7 +214,8 @@ std::optional<std::size_t> Team::choose(double units, double backlog, const Loca
     std::vector<Bid> bids;
     for (const std::size_t member : bidders) {
         const Position position = locate(member);
-        const double start = std::max(device(member)->load().seconds_left(), position.held_up_seconds);
+        const double start =
+            std::max(device(member)->load().seconds_left(), position.held_up_seconds);
         bids.push_back({start + position.fetch_seconds, paces[member].seconds, position.has_room});
     }
     const double pieces =

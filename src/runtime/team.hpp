@@ -59,7 +59,7 @@ public:
     /// What only the caller knows of a member.
     struct Position {
         bool has_room = true;
-        double fetch_seconds = 0;  ///< To bring the piece's data there.
+        double fetch_seconds = 0;    ///< To bring the piece's data there.
         double held_up_seconds = 0;  ///< Until another device has made that data.
     };
     using Locate = std::function<Position(std::size_t member)>;

@@ -35,7 +35,8 @@ Team::Position WaitingRoom::position_for(const Job& job, const DevicePtr& device
                             job.task.team->policy() == Policy::in_turn};
     for (const Access& access : job.accesses) {
         const auto [bytes, holder] = access.buffer->distance_from(device, access);
-        position.fetch_seconds += static_cast<double>(holder ? 2 * bytes : bytes) / bytes_per_second;
+        position.fetch_seconds +=
+            static_cast<double>(holder ? 2 * bytes : bytes) / bytes_per_second;
         if (holder) {
             position.held_up_seconds =
                 std::max(position.held_up_seconds, holder->load().seconds_left());

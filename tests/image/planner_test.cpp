@@ -6,6 +6,7 @@
 
 #include "image/apply.hpp"
 #include "image/shell.hpp"
+#include "image/tile_queue.hpp"
 #include "image/tiler.hpp"
 #include "polyglaze/error.hpp"
 
@@ -120,9 +121,11 @@ TEST(Tiler, TilesCoverTheImageOnce) {
     const Phase phase = make_phases(planned.plan, gpu(), {.max_edge = 64}).at(0);
     std::int64_t pixels = 0;
     Rect covered;
-    for (std::int64_t index = 0; index < phase.tile_count(); ++index) {
-        pixels += phase.tile_at(index).size().pixels();
-        covered = covered.joined(phase.tile_at(index));
+    for (TileQueue queue(phase.size); !queue.empty();) {
+        const Rect tile = queue.take(phase.tile);
+        EXPECT_TRUE((Size{64, 64}.holds(tile.size())));
+        pixels += tile.size().pixels();
+        covered = covered.joined(tile);
     }
     EXPECT_EQ(pixels, 1001 * 333);
     EXPECT_EQ(covered, Rect::of({1001, 333}));

@@ -166,7 +166,7 @@ TEST(GlDraw, OnePassWritesSeveralOutputs) {
         adapter.info.name += " without draw buffers";
         EXPECT_TRUE(raises(ErrorCode::limit_exceeded, "draw buffers", [&] {
             return compute::BuiltShader(cache, std::make_shared<runtime::Device>(adapter), shader,
-                                   "two");
+                                        "two");
         }));
     }
 }

@@ -68,7 +68,8 @@ void analyse_stage(Stage& stage) {
     std::map<std::string, std::uint32_t> reads;
     ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool in_loop) {
         ++stage.size;
-        if (!ir::is_access(statement) || program.arrays[statement.target].space != ir::Space::buffer) {
+        if (!ir::is_access(statement) ||
+            program.arrays[statement.target].space != ir::Space::buffer) {
             return;
         }
         const std::string& buffer = program.arrays[statement.target].name;

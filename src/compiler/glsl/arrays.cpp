@@ -114,7 +114,8 @@ void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
             }
             break;
         case Space::shared:
-            append_line(globals_, "shared {} {}[{}];", type, name, array.length / declared_run(use));
+            append_line(globals_, "shared {} {}[{}];", type, name,
+                        array.length / declared_run(use));
             break;
         case Space::buffer:
             interface_.memory.push_back({array.name, use.written});
@@ -162,7 +163,8 @@ void {1}_set(int i, {0} x) {{
 void GlslArrays::declare_buffer(std::string_view name, std::string_view type, bool written,
                                 ir::Sharing sharing) {
     constexpr std::array qualifiers{"restrict ", "", "coherent volatile "};
-    append_line(globals_, "layout(std430, binding = {0}) {1}{2}buffer Argument{0} {{ {3} {4}[]; }};",
+    append_line(globals_,
+                "layout(std430, binding = {0}) {1}{2}buffer Argument{0} {{ {3} {4}[]; }};",
                 arguments_++, qualifiers.at(static_cast<std::size_t>(sharing)),
                 written ? "" : "readonly ", type, name);
 }

@@ -33,8 +33,7 @@ public:
             return std::ranges::any_of(values, [&](Value value) { return varies(value); });
         };
         return any_varies(statement.operands) || any_varies(statement.results) ||
-               statement.kind == Kind::atomic ||
-               is_access_to(Space::local, statement, program_) ||
+               statement.kind == Kind::atomic || is_access_to(Space::local, statement, program_) ||
                is_access_to(Space::invocation_id, statement, program_) ||
                left_unevenly_.contains(&statement);
     }
@@ -154,7 +153,8 @@ private:
             }
             return values;
         };
-        const bool own_target = !is_access(statement) || is_access_to(Space::local, statement, program_);
+        const bool own_target =
+            !is_access(statement) || is_access_to(Space::local, statement, program_);
         return {.kind = statement.kind,
                 .op = statement.op,
                 .target = statement.target * lanes_ + (own_target ? lane : 0),

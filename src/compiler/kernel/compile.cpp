@@ -50,7 +50,8 @@ void require_supported(spv::Capability capability) {
 /// The two words of each buffer come first, so that a large block cannot crowd them out.
 void place_words(Signature& signature) {
     for (Resource& resource : signature.resources) {
-        if (resource.used && (resource.kind == Resource::Kind::buffer || resource.kind == Resource::Kind::texture)) {
+        if (resource.used &&
+            (resource.kind == Resource::Kind::buffer || resource.kind == Resource::Kind::texture)) {
             resource.word = std::exchange(signature.words, signature.words + 2);
         }
     }
@@ -87,8 +88,8 @@ KernelModule compile_module(const spirv::Words& binary, const KernelSource& sour
             require_supported(static_cast<spv::Capability>(instruction.operands[0]));
         }
     }
-    spirv::Module specialised(spirv::specialise(
-        original.binary(), {source.constants.begin(), source.constants.end()}));
+    spirv::Module specialised(
+        spirv::specialise(original.binary(), {source.constants.begin(), source.constants.end()}));
     spirv::normalise(specialised);
 
     KernelModule module{spirv::inline_and_simplify(specialised.binary()),
@@ -111,9 +112,9 @@ std::string plain_source(std::string_view text, std::string_view name) {
 }
 
 KernelModule compile_kernel(const KernelSource& source, std::string_view name) {
-    const spirv::Words compiled = source.is_spirv
-                                      ? spirv::Words()
-                                      : compile_compute_shader(plain_source(source.bytes, name), name);
+    const spirv::Words compiled =
+        source.is_spirv ? spirv::Words()
+                        : compile_compute_shader(plain_source(source.bytes, name), name);
     try {
         return compile_module(source.is_spirv ? validated(source.bytes) : compiled, source);
     } catch (const Error& error) {

@@ -34,7 +34,8 @@ std::optional<TexelFormat> texel_format_of(std::uint32_t format) {
         {u8, {spv::ImageFormatR8ui, spv::ImageFormatRg8ui, spv::ImageFormatRgba8ui}},
         {i8, {spv::ImageFormatR8i, spv::ImageFormatRg8i, spv::ImageFormatRgba8i}},
         {unorm16, {spv::ImageFormatR16, spv::ImageFormatRg16, spv::ImageFormatRgba16}},
-        {snorm16, {spv::ImageFormatR16Snorm, spv::ImageFormatRg16Snorm, spv::ImageFormatRgba16Snorm}},
+        {snorm16,
+         {spv::ImageFormatR16Snorm, spv::ImageFormatRg16Snorm, spv::ImageFormatRgba16Snorm}},
         {u16, {spv::ImageFormatR16ui, spv::ImageFormatRg16ui, spv::ImageFormatRgba16ui}},
         {i16, {spv::ImageFormatR16i, spv::ImageFormatRg16i, spv::ImageFormatRgba16i}},
         {f16, {spv::ImageFormatR16f, spv::ImageFormatRg16f, spv::ImageFormatRgba16f}},
@@ -78,7 +79,8 @@ private:
         const spirv::Words& operands = instruction.operands;
         for (std::size_t axis = 0; axis < 3; ++axis) {
             std::uint32_t& size = signature_.group_size.at(axis);
-            if (instruction.op == spv::OpExecutionMode && operands[1] == spv::ExecutionModeLocalSize) {
+            if (instruction.op == spv::OpExecutionMode &&
+                operands[1] == spv::ExecutionModeLocalSize) {
                 size = operands.at(2 + axis);
             } else if (instruction.op == spv::OpExecutionModeId &&
                        operands[1] == spv::ExecutionModeLocalSizeId) {
@@ -92,9 +94,11 @@ private:
 
     /// Such as "binding2" or "set1.binding2", which a module with no names still has.
     std::string binding_name(Id variable) const {
-        const auto set = definitions_.decoration(variable, spv::DecorationDescriptorSet).value_or(0);
+        const auto set =
+            definitions_.decoration(variable, spv::DecorationDescriptorSet).value_or(0);
         if (const auto binding = definitions_.decoration(variable, spv::DecorationBinding)) {
-            return (set == 0 ? "" : fmt::format("set{}.", set)) + fmt::format("binding{}", *binding);
+            return (set == 0 ? "" : fmt::format("set{}.", set)) +
+                   fmt::format("binding{}", *binding);
         }
         if (const auto location = definitions_.decoration(variable, spv::DecorationLocation)) {
             return fmt::format("location{}", *location);
@@ -117,8 +121,8 @@ private:
                                 definitions_.decoration(type.id, spv::DecorationBufferBlock);
         if ((is_struct && is_storage) || storage == spv::StorageClassAtomicCounter) {
             add_buffer(variable.result, type);
-        } else if (is_struct &&
-                   (storage == spv::StorageClassUniform || storage == spv::StorageClassPushConstant)) {
+        } else if (is_struct && (storage == spv::StorageClassUniform ||
+                                 storage == spv::StorageClassPushConstant)) {
             add_block(variable.result, type);
         } else if (storage == spv::StorageClassUniformConstant && type.scalars > 0) {
             add_loose_uniform(variable, type);
@@ -156,7 +160,8 @@ private:
 
     void add_loose_uniform(const Instruction& variable, const Type& type) {
         const Placed whole{&type};
-        Resource block{.kind = Resource::Kind::block, .variable = variable.result, .bytes = whole.end()};
+        Resource block{
+            .kind = Resource::Kind::block, .variable = variable.result, .bytes = whole.end()};
         if (variable.operands.size() > 1) {
             for (const spirv::Constant& scalar : definitions_.flatten(variable.operands[1])) {
                 block.defaults.append(reinterpret_cast<const char*>(&scalar.bits),
@@ -177,7 +182,8 @@ private:
             Formal value = formal_named(names, Parameter::Kind::value, resource);
             value.parameter.type = scalar_type_of(type);
             value.parameter.numbers = type.scalars;
-            placed.for_each_scalar([&](const Placed& scalar) { value.offsets.push_back(scalar.offset); });
+            placed.for_each_scalar(
+                [&](const Placed& scalar) { value.offsets.push_back(scalar.offset); });
             signature_.formals.push_back(std::move(value));
             return;
         }
@@ -220,10 +226,12 @@ private:
                          .has_format = format.has_value(),
                          .format = format.value_or(TexelFormat{TexelType::f32})};
         if (texel.scalar == ir::Scalar::i32) {
-            texture.format = format.value_or(TexelFormat{texel.is_signed ? TexelType::i32 : TexelType::u32});
+            texture.format =
+                format.value_or(TexelFormat{texel.is_signed ? TexelType::i32 : TexelType::u32});
         }
         texture.numbers = numbers_in(texture.format.type);
-        const auto kind = shape[5] == 2 ? Parameter::Kind::storage_texture : Parameter::Kind::sampled_texture;
+        const auto kind =
+            shape[5] == 2 ? Parameter::Kind::storage_texture : Parameter::Kind::sampled_texture;
         signature_.formals.push_back(formal_named(names, kind, add_resource(texture)));
     }
 

@@ -91,12 +91,15 @@ struct Variant {
         Sampler sampler;
 
         bool operator==(const Choice& other) const = default;
-        static auto fields(auto& self) { return std::tie(self.by_value, self.format, self.sampler); }
+        static auto fields(auto& self) {
+            return std::tie(self.by_value, self.format, self.sampler);
+        }
     };
 
     std::vector<Choice> choices;  ///< One for each resource.
-    bool has_offsets = false;     ///< Whether any buffer has one; blocks never do. They are multiples of 16 bytes.
-    bool has_aliases = false;     ///< Whether one buffer is bound twice, and written.
+    bool has_offsets =
+        false;  ///< Whether any buffer has one; blocks never do. They are multiples of 16 bytes.
+    bool has_aliases = false;  ///< Whether one buffer is bound twice, and written.
 
     bool operator==(const Variant& other) const = default;
     static auto fields(auto& self) {

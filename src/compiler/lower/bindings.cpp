@@ -81,7 +81,9 @@ Numbers Bindings::builtin(spv::BuiltIn variable) {
         switch (variable) {
             case spv::BuiltInLocalInvocationId: components.push_back(local(axis)); break;
             case spv::BuiltInWorkgroupId: components.push_back(group(axis)); break;
-            case spv::BuiltInNumWorkgroups: components.push_back(word(group_count_word + axis)); break;
+            case spv::BuiltInNumWorkgroups:
+                components.push_back(word(group_count_word + axis));
+                break;
             case spv::BuiltInGlobalInvocationId:
                 components.push_back(group(axis) * size.at(axis) + local(axis));
                 break;

@@ -62,7 +62,8 @@ std::vector<Blocks::Run> Blocks::runs_of(const Pointer& pointer) {
     for (std::size_t next = 0; next < words.size(); next += runs.back().count) {
         const auto is_whole = [&](std::uint32_t count) {
             const auto apart = [](std::uint64_t a, std::uint64_t b) { return a + 1 != b; };
-            const auto run = std::span(words).subspan(next).first(std::min<std::size_t>(count, words.size() - next));
+            const auto run = std::span(words).subspan(next).first(
+                std::min<std::size_t>(count, words.size() - next));
             return run.size() == count && run[0] % count == 0 &&
                    std::ranges::adjacent_find(run, apart) == run.end();
         };
@@ -100,7 +101,8 @@ ir::Value Blocks::with_offset(const Pointer& pointer, const Run& run, Number ind
 
 ir::Values Blocks::load_run(const Pointer& pointer, const Run& run) {
     if (bindings_.variant().choices[pointer.resource].by_value) {
-        const std::uint64_t first = bindings_.resource(pointer.resource).contents_word + run.first_word;
+        const std::uint64_t first =
+            bindings_.resource(pointer.resource).contents_word + run.first_word;
         ir::Values words;
         for (std::uint32_t word = 0; word < run.count; ++word) {
             words.push_back(bindings_.word(first + word).value());
@@ -129,7 +131,9 @@ ir::Values Blocks::load(spirv::Id pointer) {
         switch (const ir::Scalar type = scalar.type->scalar) {
             case ir::Scalar::boolean: value = !value.equals(0); break;
             case ir::Scalar::f32: value = value.to(type, ir::Op::bitcast); break;
-            case ir::Scalar::f64: value = value.to(type, ir::Op::double_from_words, number(*next++)); break;
+            case ir::Scalar::f64:
+                value = value.to(type, ir::Op::double_from_words, number(*next++));
+                break;
             default: break;
         }
         scalars.push_back(value.value());

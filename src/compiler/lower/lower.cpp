@@ -310,7 +310,8 @@ ir::Program lower_module(const spirv::Module& module, Context& context, UserReso
     return program;
 }
 
-ir::Program lower_noting_uses(const spirv::Words& binary, Signature& signature, const Variant& variant) {
+ir::Program lower_noting_uses(const spirv::Words& binary, Signature& signature,
+                              const Variant& variant) {
     const spirv::Module module(binary);
     Context context(module);
     UserResources user(context, signature, variant);

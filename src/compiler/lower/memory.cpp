@@ -51,7 +51,8 @@ void Memory::find_tables(const spirv::Module& module) {
     for (const Instruction& instruction : module.instructions) {
         // modf and frexp write through their last operand.
         const bool is_store = instruction.op == spv::OpStore;
-        if (is_store ? user_ == nullptr && zero_fills(instruction) : instruction.op != spv::OpExtInst) {
+        if (is_store ? user_ == nullptr && zero_fills(instruction)
+                     : instruction.op != spv::OpExtInst) {
             continue;
         }
         const Id target = is_store ? instruction.operands[0] : instruction.operands.back();
@@ -68,7 +69,8 @@ void Memory::find_tables(const spirv::Module& module) {
     std::erase_if(tables_, [&](const auto& table) {
         const spirv::Words& operands = definitions.instruction(table.first).operands;
         return changing.contains(table.first) || operands.empty() ||
-               (operands[0] != spv::StorageClassFunction && operands[0] != spv::StorageClassPrivate);
+               (operands[0] != spv::StorageClassFunction &&
+                operands[0] != spv::StorageClassPrivate);
     });
 }
 
@@ -142,7 +144,8 @@ void Memory::add_columns(const Type& type, std::uint64_t repeats, const ir::Arra
 
 Memory::Pointer Memory::declare(const Instruction& variable) {
     if (variable.op != spv::OpVariable) {
-        base::fail(ErrorCode::unsupported, "a pointer from {} is not supported", spirv::op_name(variable.op));
+        base::fail(ErrorCode::unsupported, "a pointer from {} is not supported",
+                   spirv::op_name(variable.op));
     }
     const Type& type = *context_.definitions.type(variable.type).element;
     require_within(type.scalars, max_numbers_in_value, "numbers in one variable");

@@ -9,7 +9,9 @@ namespace polyglaze::compiler {
 /// What only a user's compute kernel has. The shells of passes index their plain arrays with care.
 struct UserResources {
     UserResources(Context& context, Signature& signature, const Variant& variant)
-        : bindings(context, signature, variant), blocks(context, bindings), textures(context, bindings) {}
+        : bindings(context, signature, variant),
+          blocks(context, bindings),
+          textures(context, bindings) {}
 
     Bindings bindings;
     Blocks blocks;
@@ -50,7 +52,9 @@ private:
     /// Visits a scalar, or a vector that moves in one access, with its number of scalars.
     using RunVisitor = std::function<void(const Pointer&, std::size_t)>;
 
-    bool is_in_block(spirv::Id pointer) const { return user_ != nullptr && user_->blocks.owns(pointer); }
+    bool is_in_block(spirv::Id pointer) const {
+        return user_ != nullptr && user_->blocks.owns(pointer);
+    }
     ir::Values load_run(const Pointer& run, std::size_t count);
     bool zero_fills(const spirv::Instruction& instruction) const;
     void find_tables(const spirv::Module& module);

@@ -47,12 +47,15 @@ void lower_atomic(const spirv::Instruction& instruction, Context& context, Memor
     const ir::Value old = builder.variable(ir::Scalar::i32);
     builder.assign(old, builder.integer(0));
     builder.only_if(place.is_inside, [&] {
-        builder.assign(old, builder.atomic(atomic.first, place.array, place.index, values_of(atomic.second)));
+        builder.assign(
+            old, builder.atomic(atomic.first, place.array, place.index, values_of(atomic.second)));
     });
     if (instruction.result != 0) {
         const ir::Value word = builder.snapshot(old);
         const ir::Scalar type = context.definitions.type(instruction.type).scalar;
-        context.define(instruction.result, {type == ir::Scalar::i32 ? word : builder.convert(ir::Op::bitcast, type, {word})});
+        context.define(
+            instruction.result,
+            {type == ir::Scalar::i32 ? word : builder.convert(ir::Op::bitcast, type, {word})});
     }
 }
 
@@ -62,7 +65,8 @@ bool synchronises(spv::Op op) {
     return op >= spv::OpControlBarrier && op <= spv::OpAtomicXor;
 }
 
-void lower_synchronisation(const spirv::Instruction& instruction, Context& context, Memory& memory) {
+void lower_synchronisation(const spirv::Instruction& instruction, Context& context,
+                           Memory& memory) {
     if (instruction.op == spv::OpControlBarrier) {
         append_fence(instruction.operands[2], false, context);
         context.builder.barrier();

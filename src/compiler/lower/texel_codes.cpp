@@ -71,7 +71,8 @@ Numbers encode_texel(const Numbers& components, const TexelFormat& format) {
     Numbers words;
     for (int channel = 0; channel < format.channels; ++channel) {
         const bool is_given = static_cast<std::size_t>(channel) < components.size();
-        Number code = encode_channel(is_given ? components[channel] : components[0].literal(0), format);
+        Number code =
+            encode_channel(is_given ? components[channel] : components[0].literal(0), format);
         code = bits == 32 ? code : code & ((1 << bits) - 1);
         if (const int shift = channel * bits % 32; shift == 0) {
             words.push_back(code);

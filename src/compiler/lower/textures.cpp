@@ -29,15 +29,15 @@ Number wrapped(Number x, Number size, Wrapping wrapping) {
 }
 
 Numbers blended(const Numbers& a, const Numbers& b, Number share) {
-    return map_components({a, b}, [&](const Numbers& x) {
-        return x[0] * (share.literal(1) - share) + x[1] * share;
-    });
+    return map_components(
+        {a, b}, [&](const Numbers& x) { return x[0] * (share.literal(1) - share) + x[1] * share; });
 }
 
 }  // namespace
 
 bool Textures::handles(spv::Op op) {
-    return op >= spv::OpImageSampleImplicitLod && op <= spv::OpImageQuerySamples && op != spv::OpImage;
+    return op >= spv::OpImageSampleImplicitLod && op <= spv::OpImageQuerySamples &&
+           op != spv::OpImage;
 }
 
 Numbers Textures::numbers(spirv::Id value) const {
@@ -79,7 +79,8 @@ Textures::Texture Textures::texture_of(spirv::Id handle) {
 }
 
 /// The one or four offsets among an instruction's optional operands, or else zeros.
-Numbers Textures::offsets_in(const spirv::Instruction& instruction, std::size_t mask_operand) const {
+Numbers Textures::offsets_in(const spirv::Instruction& instruction,
+                             std::size_t mask_operand) const {
     const spirv::Words& operands = instruction.operands;
     const std::uint32_t mask = mask_operand < operands.size() ? operands[mask_operand] : 0;
     constexpr std::uint32_t offsets = std::uint32_t{spv::ImageOperandsConstOffsetMask} |
@@ -89,7 +90,8 @@ Numbers Textures::offsets_in(const spirv::Instruction& instruction, std::size_t 
         return Numbers(2, {context_.builder, context_.builder.integer(0)});
     }
     // A bias, a level and a gradient come before, and a gradient is two operands.
-    const int earlier = std::popcount(mask & 7) + ((mask & spv::ImageOperandsGradMask) != 0 ? 1 : 0);
+    const int earlier =
+        std::popcount(mask & 7) + ((mask & spv::ImageOperandsGradMask) != 0 ? 1 : 0);
     return numbers(operands.at(mask_operand + 1 + earlier));
 }
 
@@ -114,7 +116,8 @@ Numbers Textures::load(const Texture& texture, Number x, Number y) {
                                                         index.value(), std::max(bytes / 4, 1))) {
         const Number word(context_.builder, loaded);
         // A shift takes its count modulo 32.
-        words.push_back(is_inside.choose(bytes < 4 ? word >> (texel * (8 * bytes)) : word, x.literal(0)));
+        words.push_back(
+            is_inside.choose(bytes < 4 ? word >> (texel * (8 * bytes)) : word, x.literal(0)));
     }
     return decode_texel(words, texture.format);
 }
@@ -183,7 +186,8 @@ Numbers Textures::gather(const spirv::Instruction& instruction, const Texture& t
         const bool has_its_own = offsets.size() == 8;
         const Number x = has_its_own ? offsets[2 * i] : offsets[0] + corners.at(i)[0];
         const Number y = has_its_own ? offsets[2 * i + 1] : offsets.at(1) + corners.at(i)[1];
-        gathered.push_back(component_at(load_wrapped(texture, corner[0] + x, corner[1] + y), channel));
+        gathered.push_back(
+            component_at(load_wrapped(texture, corner[0] + x, corner[1] + y), channel));
     }
     return gathered;
 }
@@ -200,17 +204,22 @@ Numbers Textures::lower(const spirv::Instruction& instruction) {
         case spv::OpImageQuerySize:
         case spv::OpImageQuerySizeLod: return {texture.width, texture.height};
         case spv::OpImageQueryLevels: return {texture.width.literal(1)};
-        case spv::OpImageWrite: store(texture, numbers(operands[1]), numbers(operands[2])); return {};
+        case spv::OpImageWrite:
+            store(texture, numbers(operands[1]), numbers(operands[2]));
+            return {};
         case spv::OpImageFetch:
         case spv::OpImageRead: {
             const Numbers position = numbers(operands[1]);
             const Numbers offset = offsets_in(instruction, 2);
-            const Numbers texel = load(texture, position[0] + offset[0], position.at(1) + offset.at(1));
-            const auto wanted = std::span(texel).first(context_.definitions.type(instruction.type).scalars);
+            const Numbers texel =
+                load(texture, position[0] + offset[0], position.at(1) + offset.at(1));
+            const auto wanted =
+                std::span(texel).first(context_.definitions.type(instruction.type).scalars);
             return {wanted.begin(), wanted.end()};
         }
         default:
-            base::fail(ErrorCode::unsupported, "{} is not supported", spirv::op_name(instruction.op));
+            base::fail(ErrorCode::unsupported, "{} is not supported",
+                       spirv::op_name(instruction.op));
     }
 }
 

@@ -155,7 +155,8 @@ private:
         if (count == 1) {
             return fmt::format("a{}[{}]", access.target, index);
         }
-        return fmt::format("(({} {}{}*)a{})[{}]", qualifiers_of(array), type, count, access.target, index);
+        return fmt::format("(({} {}{}*)a{})[{}]", qualifiers_of(array), type, count, access.target,
+                           index);
     }
 
     std::string load(const Statement& statement) const {

@@ -200,7 +200,8 @@ bool Definitions::is_constant(Id id) const {
 
 std::vector<Constant> Definitions::flatten(Id constant) const {
     if (!is_constant(constant)) {
-        base::fail(ErrorCode::unsupported, "an expression of specialisation constants is too involved to be worked out");
+        base::fail(ErrorCode::unsupported,
+                   "an expression of specialisation constants is too involved to be worked out");
     }
     const Instruction& definition = instruction(constant);
     const Type& whole = type(definition.type);

@@ -83,7 +83,8 @@ std::string faults_in(const Words& module) {
     spvtools::ValidatorOptions options;
     options.SetScalarBlockLayout(true);
     options.SetAllowLocalSizeId(true);
-    return tools.Validate(module.data(), module.size(), options) ? "" : log.substr(0, log.rfind(';'));
+    return tools.Validate(module.data(), module.size(), options) ? ""
+                                                                 : log.substr(0, log.rfind(';'));
 }
 
 Words specialise(const Words& module, const std::map<std::uint32_t, Words>& values) {
@@ -131,8 +132,9 @@ Words inline_and_simplify(const Words& module) {
 }
 
 std::string capability_name(std::uint32_t capability) {
-    const std::string text = disassemble({spv::MagicNumber, spv::Version, 0, 1, 0,
-                                          2 << spv::WordCountShift | spv::OpCapability, capability});
+    const std::string text =
+        disassemble({spv::MagicNumber, spv::Version, 0, 1, 0,
+                     2 << spv::WordCountShift | spv::OpCapability, capability});
     return std::string(base::trim(text.substr(text.rfind(' '))));
 }
 

@@ -60,8 +60,8 @@ void set_uniform(const Api& gl, GLint location, const UniformType& type, std::st
         setters.at(numbers / 8)(location, count, GL_FALSE,
                                 reinterpret_cast<const GLfloat*>(bytes.data()));
     } else if (type.scalar == ScalarType::f32) {
-        set<GLfloat>({gl.Uniform1fv, gl.Uniform2fv, gl.Uniform3fv, gl.Uniform4fv}, location, numbers,
-                     bytes);
+        set<GLfloat>({gl.Uniform1fv, gl.Uniform2fv, gl.Uniform3fv, gl.Uniform4fv}, location,
+                     numbers, bytes);
     } else if (type.scalar == ScalarType::f64) {
         set<GLdouble>({gl.Uniform1dv, gl.Uniform2dv, gl.Uniform3dv, gl.Uniform4dv}, location,
                       numbers, bytes);

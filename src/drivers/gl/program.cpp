@@ -82,7 +82,8 @@ std::vector<GLint> binary_formats(const Api& gl) {
 Program::Program(ContextPtr context, GLuint name)
     : object_(std::move(context), name, [](const Api& gl, GLuint old) { gl.DeleteProgram(old); }) {}
 
-std::unique_ptr<Program> Program::make(const ContextPtr& context, bool is_native, const Linker& link) {
+std::unique_ptr<Program> Program::make(const ContextPtr& context, bool is_native,
+                                       const Linker& link) {
     const base::SignalGuard guard;
     std::unique_ptr<Program> program;
     context->call([&](const Session& session) {
@@ -92,16 +93,17 @@ std::unique_ptr<Program> Program::make(const ContextPtr& context, bool is_native
         link(gl, name);
         require_built(name, GL_LINK_STATUS, gl.GetProgramiv, gl.GetProgramInfoLog);
         State state(gl, session.owner);
-        program->linked_ = is_native ? std::make_shared<Linked>(Linked{name, NativeInterface(gl, state, name)})
-                                     : std::make_shared<Linked>(Linked{name, Parameters(gl, state, name)});
+        program->linked_ =
+            is_native ? std::make_shared<Linked>(Linked{name, NativeInterface(gl, state, name)})
+                      : std::make_shared<Linked>(Linked{name, Parameters(gl, state, name)});
     });
     return program;
 }
 
 std::unique_ptr<Program> Program::build(const ContextPtr& context,
                                         const hal::ProgramSource& source) {
-    auto program =
-        make(context, source.is_native, [&](const Api& gl, GLuint name) { link_source(gl, name, source); });
+    auto program = make(context, source.is_native,
+                        [&](const Api& gl, GLuint name) { link_source(gl, name, source); });
     program->source_ = source;
     return program;
 }

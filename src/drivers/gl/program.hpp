@@ -33,7 +33,8 @@ public:
 
 private:
     using Linker = std::function<void(const Api&, GLuint)>;
-    static std::unique_ptr<Program> make(const ContextPtr& context, bool is_native, const Linker& link);
+    static std::unique_ptr<Program> make(const ContextPtr& context, bool is_native,
+                                         const Linker& link);
 
     Object object_;
     hal::ProgramSource source_;

@@ -97,15 +97,14 @@ void State::bind_image(GLuint unit, GLuint texture, GLenum format) {
     if (restores_) {
         GLboolean layered = GL_FALSE;
         gl_.GetBooleani_v(GL_IMAGE_BINDING_LAYERED, unit, &layered);
-        undos_.emplace_back([this, unit, layered, name = query(GL_IMAGE_BINDING_NAME),
-                             level = query(GL_IMAGE_BINDING_LEVEL),
-                             layer = query(GL_IMAGE_BINDING_LAYER),
-                             access = query(GL_IMAGE_BINDING_ACCESS),
-                             old_format = query(GL_IMAGE_BINDING_FORMAT)] {
-            // An unused unit may report a format that ES would refuse.
-            gl_.BindImageTexture(unit, name, level, layered, layer, access,
-                                 name == 0 && gl_.es() ? GL_R32UI : old_format);
-        });
+        undos_.emplace_back(
+            [this, unit, layered, name = query(GL_IMAGE_BINDING_NAME),
+             level = query(GL_IMAGE_BINDING_LEVEL), layer = query(GL_IMAGE_BINDING_LAYER),
+             access = query(GL_IMAGE_BINDING_ACCESS), old_format = query(GL_IMAGE_BINDING_FORMAT)] {
+                // An unused unit may report a format that ES would refuse.
+                gl_.BindImageTexture(unit, name, level, layered, layer, access,
+                                     name == 0 && gl_.es() ? GL_R32UI : old_format);
+            });
     }
     gl_.BindImageTexture(unit, texture, 0, GL_FALSE, 0, GL_READ_WRITE, format);
 }

@@ -153,10 +153,11 @@ void copy_rows(const Session& session, GLuint to, GLuint from, const hal::RowCop
     state.bind_buffer(GL_COPY_READ_BUFFER, from);
     state.bind_buffer(GL_COPY_WRITE_BUFFER, to);
     for (std::uint64_t row = 0; row < rows.rows; ++row) {
-        session.gl.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER,
-                                     static_cast<GLintptr>(rows.from.offset + row * rows.from.pitch),
-                                     static_cast<GLintptr>(rows.to.offset + row * rows.to.pitch),
-                                     static_cast<GLsizeiptr>(rows.row_bytes));
+        session.gl.CopyBufferSubData(
+            GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER,
+            static_cast<GLintptr>(rows.from.offset + row * rows.from.pitch),
+            static_cast<GLintptr>(rows.to.offset + row * rows.to.pitch),
+            static_cast<GLsizeiptr>(rows.row_bytes));
     }
 }
 

@@ -66,8 +66,8 @@ hal::Description describe(cl_device_id device) {
         info.uuid.assign(uuid.begin(), uuid.end());
     }
     info.takes_spir = has_extension(device, "cl_khr_spir");
-    auto shape =
-        query_array<std::size_t>(api(device).clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    auto shape = query_array<std::size_t>(api(device).clGetDeviceInfo, device,
+                                          CL_DEVICE_MAX_WORK_ITEM_SIZES);
     shape.resize(3, 1);
     std::ranges::copy(shape, info.max_group_shape.begin());
     return info;

@@ -108,7 +108,8 @@ public:
         // A fence without an event would keep the application's queue alive.
         const bool with_event = grid.awaited || grid.timed || is_lent_ || base::trace().recording();
         return enqueue(kernels_, after, [&](const Queue& queue, const WaitList& waits) {
-            return static_cast<Program&>(program).enqueue(queue, arguments, grid, waits, with_event);
+            return static_cast<Program&>(program).enqueue(queue, arguments, grid, waits,
+                                                          with_event);
         });
     }
 

@@ -77,7 +77,8 @@ bool Fence::follows(const hal::Fence& earlier) const {
 base::Interval Fence::timing() {
     wait();
     cl_ulong ignored = 0;
-    if (timeline_ || event_->clGetEventProfilingInfo(event_.get(), CL_PROFILING_COMMAND_END, sizeof ignored,
+    if (timeline_ ||
+        event_->clGetEventProfilingInfo(event_.get(), CL_PROFILING_COMMAND_END, sizeof ignored,
                                         &ignored, nullptr) == CL_PROFILING_INFO_NOT_AVAILABLE) {
         return {queued_, queued_};  // No event, or a queue that keeps no times.
     }

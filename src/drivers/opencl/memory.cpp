@@ -24,8 +24,8 @@ DeviceMemory::DeviceMemory(const Context& context, const hal::Texture& texture)
                               .image_width = texture.width,
                               .image_height = texture.height};
     cl_int status = CL_SUCCESS;
-    buffer_ = Buffer(
-        context->clCreateImage(context.get(), CL_MEM_READ_WRITE, &format, &shape, nullptr, &status));
+    buffer_ = Buffer(context->clCreateImage(context.get(), CL_MEM_READ_WRITE, &format, &shape,
+                                            nullptr, &status));
     if (status == CL_IMAGE_FORMAT_NOT_SUPPORTED || status == CL_INVALID_IMAGE_SIZE ||
         status == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR || status == CL_INVALID_OPERATION) {
         base::fail(ErrorCode::unsupported, "the device has no image of {}x{} in that format ({})",

@@ -72,7 +72,8 @@ void Program::set_argument(cl_uint index, const hal::Argument& argument) {
     const auto set = [&](std::size_t size, const void* value) {
         const cl_int status = kernel_->clSetKernelArg(kernel_.get(), index, size, value);
         if (status == CL_INVALID_ARG_SIZE) {
-            base::fail(ErrorCode::invalid_argument, "argument {} cannot have {} bytes", index, size);
+            base::fail(ErrorCode::invalid_argument, "argument {} cannot have {} bytes", index,
+                       size);
         }
         check(status, "clSetKernelArg");
     };

@@ -61,11 +61,11 @@ Event copy(const Queue& queue, hal::Memory& to, hal::Memory& from, const hal::Ro
                                          waits.size(), waits.data(), &event),
               "clEnqueueCopyBuffer");
     } else {
-        check(queue->clEnqueueCopyBufferRect(
-                  queue.get(), buffer_of(from), buffer_of(to),
-                  origin_of(rows.from.offset, rows.from.pitch).data(),
-                  origin_of(rows.to.offset, rows.to.pitch).data(), extent.data(), rows.from.pitch,
-                  0, rows.to.pitch, 0, waits.size(), waits.data(), &event),
+        check(queue->clEnqueueCopyBufferRect(queue.get(), buffer_of(from), buffer_of(to),
+                                             origin_of(rows.from.offset, rows.from.pitch).data(),
+                                             origin_of(rows.to.offset, rows.to.pitch).data(),
+                                             extent.data(), rows.from.pitch, 0, rows.to.pitch, 0,
+                                             waits.size(), waits.data(), &event),
               "clEnqueueCopyBufferRect");
     }
     return Event(event);

@@ -1,0 +1,71 @@
+#include "api/report.hpp"
+
+#include <numeric>
+
+#include "api/internals.hpp"
+#include "base/text.hpp"
+
+namespace polyglaze::api {
+namespace {
+
+std::uint64_t tiles_of(const image::TileRunner& runner) {
+    std::uint64_t tiles = 0;
+    for (const image::TileRunner::Tally& tally : runner.tallies()) {
+        tiles += tally.tiles;
+    }
+    return tiles;
+}
+
+void describe_work(const image::TileRunner& runner, std::string& text) {
+    const image::Plan& plan = runner.plan();
+    for (std::size_t index = 0; index < plan.passes.size(); ++index) {
+        base::append_line(text, "pass {}: {}; {:.3f} ms", index + 1,
+                          image::describe(plan, plan.passes[index]),
+                          1000 * runner.kernel_seconds()[index]);
+    }
+    for (std::size_t index = 0; index < runner.phases().size(); ++index) {
+        const image::Phase& phase = runner.phases()[index];
+        const image::TileRunner::Tally& tally = runner.tallies()[index];
+        std::string notes;
+        if (tally.taken_over > 0) {
+            notes += fmt::format("; raced another device for {}", tally.taken_over);
+        }
+        if (tally.shrinkings > 0) {
+            notes += fmt::format("; halved {} times, as memory ran out", tally.shrinkings);
+        }
+        if (tally.tiles > 0) {
+            base::append_line(text, "tiles: {} of {}x{} up to pass {}, at most {} in flight: {}{}",
+                              tally.tiles, phase.tile.width, phase.tile.height,
+                              phase.passes.back() + 1, phase.tiles_in_flight, phase.reason, notes);
+        }
+    }
+}
+
+}  // namespace
+
+RenderReport report_on(const image::Crew& crew, std::string_view reason) {
+    runtime::Team& team = *crew.team();
+    RenderReport report{.passes = crew.lead().plan().passes.size()};
+    std::string unused;
+    for (std::size_t member = 0; member < team.size(); ++member) {
+        const DeviceInfo& device = team.device(member)->info();
+        const image::TileRunner* runner = crew.runner(member);
+        const auto remark = [&] { return team.remark_on(member, "megapixels"); };
+        report.programs_compiled += runner != nullptr ? runner->programs_compiled() : 0;
+        if (runner == nullptr || tiles_of(*runner) == 0) {
+            base::append_line(unused, "unused: {} ({}): {}", device.id, device.name, remark());
+            continue;
+        }
+        const std::vector<double>& seconds = runner->kernel_seconds();
+        report.devices.push_back(Internals::wrap(team.device(member)));
+        report.tiles += tiles_of(*runner);
+        report.kernel_seconds += std::accumulate(seconds.begin(), seconds.end(), 0.0);
+        base::append_line(report.explanation, "device: {} ({}): {}{}", device.id, device.name,
+                          reason, team.is_shared() ? "; " + remark() : "");
+        describe_work(*runner, report.explanation);
+    }
+    report.explanation += unused;
+    return report;
+}
+
+}  // namespace polyglaze::api

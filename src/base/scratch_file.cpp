@@ -1,0 +1,66 @@
+#include "base/scratch_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <string>
+#include <system_error>
+
+#include "base/environment.hpp"
+#include "base/fail.hpp"
+
+namespace polyglaze::base {
+namespace {
+
+/// Repeats `pread` or `pwrite` until all the bytes have moved. Returns whether they have.
+template <class Call, class Byte>
+bool move_all(Call call, int descriptor, std::uint64_t offset, std::span<Byte> bytes) {
+    while (!bytes.empty()) {
+        const ssize_t moved =
+            call(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+        if (moved > 0) {
+            bytes = bytes.subspan(moved);
+            offset += moved;
+        } else if (moved == 0 || errno != EINTR) {
+            return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace
+
+ScratchFile::ScratchFile() : folder_(environment("TMPDIR").value_or("/var/tmp")) {
+    std::string name = folder_ / "polyglaze-XXXXXX";
+    descriptor_ = mkostemp(name.data(), O_CLOEXEC);
+    if (descriptor_ < 0) {
+        refuse("make");
+    }
+    unlink(name.c_str());
+}
+
+ScratchFile::~ScratchFile() {
+    close(descriptor_);
+}
+
+void ScratchFile::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+    if (!move_all(pwrite, descriptor_, offset, bytes)) {
+        refuse("write");
+    }
+}
+
+void ScratchFile::read(std::uint64_t offset, std::span<std::byte> bytes) const {
+    if (!move_all(pread, descriptor_, offset, bytes)) {
+        refuse("read");
+    }
+}
+
+void ScratchFile::refuse(std::string_view action) const {
+    const std::string reason = std::generic_category().message(errno);
+    fail(ErrorCode::io, "cannot {} a temporary file in '{}': {}; TMPDIR chooses the folder", action,
+         folder_.string(), reason);
+}
+
+}  // namespace polyglaze::base

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "image/destination.hpp"
+#include "image/tiler.hpp"
+#include "polyglaze/render.hpp"
+
+namespace polyglaze::image {
+
+/// What a device needs to know to get ready for a render. It refers to nothing of the caller's, as
+/// a device may still be getting ready when the render is over.
+class Brief {
+public:
+    Brief(NodePtr root, const Destination& destination, const RenderOptions& options);
+
+    const Size& size() const { return root_->size; }
+    bool is_timed() const { return is_timed_; }
+
+    /// Whether a source or the destination is a callback.
+    bool streams() const { return streams_; }
+
+    /// It spills if that is what it takes to fit.
+    Plan plan_for(runtime::Device& device) const;
+
+    TileLimits limits_for(runtime::Device& device) const;
+
+    /// Whether the devices can share the last phase: it ends on the host, and needs the same whole
+    /// images on all of them.
+    bool can_be_shared_by(const std::vector<runtime::DevicePtr>& devices) const;
+
+    /// The same for renders that take about as long for each pixel.
+    base::Digest kind() const;
+
+private:
+    NodePtr root_;
+    PlanOptions plan_;  // Its output is as the destination has it.
+    std::int64_t max_tile_edge_;
+    std::uint64_t memory_limit_;
+    bool is_timed_;
+    bool streams_;
+};
+
+}  // namespace polyglaze::image

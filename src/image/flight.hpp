@@ -1,0 +1,111 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+#include <stop_token>
+#include <vector>
+
+#include "base/fail.hpp"
+#include "image/geometry.hpp"
+#include "runtime/task.hpp"
+
+// A tile on its way through a device, and what its tasks share with the rendering thread.
+
+namespace polyglaze::image {
+
+/// A tile's way to the caller's memory. It closes when the tile has been delivered or the render
+/// ends, so the tasks of a device that was overtaken can be left behind. Safe from any thread.
+class Gate {
+public:
+    /// Raises `cancelled` if it has closed, which spares the device the kernels.
+    template <class Read>
+    void read(const Read& read) {
+        const std::shared_lock lock(mutex_);
+        if (is_closed_) {
+            base::fail(ErrorCode::cancelled, "the tile is no longer needed");
+        }
+        read();
+    }
+
+    /// Only the first that succeeds does anything.
+    template <class Write>
+    void deliver(const Write& write) {
+        const std::scoped_lock lock(mutex_);
+        if (!is_closed_) {
+            write();
+            is_closed_ = true;
+        }
+    }
+
+    /// Waits for those who are passing.
+    void close() {
+        deliver([] {});
+    }
+
+private:
+    std::shared_mutex mutex_;
+    bool is_closed_ = false;
+};
+
+/// Wakes the rendering thread. Safe from any thread.
+class Bell {
+public:
+    using Seconds = std::chrono::duration<double>;
+
+    void ring() {
+        const std::scoped_lock lock(mutex_);
+        has_rung_ = true;
+        rung_.notify_one();
+    }
+
+    /// Returns at once if it has rung since the last wait.
+    void wait(const std::stop_token& stop, const std::optional<Seconds>& at_most) {
+        std::unique_lock lock(mutex_);
+        const auto has_rung = [this] { return has_rung_; };
+        if (at_most) {
+            rung_.wait_for(lock, stop, *at_most, has_rung);
+        } else {
+            rung_.wait(lock, stop, has_rung);
+        }
+        has_rung_ = false;
+    }
+
+private:
+    std::mutex mutex_;
+    std::condition_variable_any rung_;
+    bool has_rung_ = false;
+};
+
+struct Tile {
+    Rect area;
+    Gate gate;
+    bool is_done = false;  ///< For the rendering thread.
+};
+
+/// One device's attempt at a tile.
+struct Flight {
+    std::shared_ptr<Tile> tile;
+    std::size_t member = 0;
+
+    std::vector<runtime::BufferPtr> staging;  ///< Kept out of the pool while it is in flight.
+    std::vector<std::pair<std::size_t, runtime::Event>> kernels;  ///< Each with its pass.
+
+    /// The task that takes it to the host, unless it stays on the device.
+    std::optional<runtime::Event> delivery;
+    std::shared_ptr<std::atomic<bool>> has_ended = std::make_shared<std::atomic<bool>>(false);
+
+    std::exception_ptr error;  ///< If its pages could not be loaded.
+
+    void wait_until_queued() const {
+        for (const auto& [pass, event] : kernels) {
+            event.wait_until_issued();
+        }
+    }
+};
+
+}  // namespace polyglaze::image

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "image/layout.hpp"
+
+// Where tiles come from on the host, and where they go. The rendering thread calls a port. The
+// functions that it returns may run later, on any thread, and keep alive what they need.
+
+namespace polyglaze::image {
+
+/// Packs pixels into the memory that it is given.
+using Fill = std::function<void(std::byte*)>;
+
+/// Takes packed pixels.
+using Drain = std::function<void(const std::byte*)>;
+
+class Feed {
+public:
+    virtual ~Feed() = default;
+
+    virtual Fill reader(const Rect& area, const Packing& packing) = 0;
+
+    /// No reader will be made for any row above this one.
+    virtual void forget_above(std::int64_t /*row*/) {}
+};
+
+class Outlet {
+public:
+    virtual ~Outlet() = default;
+
+    virtual Drain writer(const Rect& area, const Packing& packing) = 0;
+
+    /// Every row above this one has been written.
+    virtual void complete_above(std::int64_t /*row*/) {}
+};
+
+std::shared_ptr<Feed> feed_from(const ConstImageView& pixels);
+
+/// Reads the pixels now, for when they will change.
+std::shared_ptr<Feed> feed_from_copy_of(const ConstImageView& pixels);
+
+std::shared_ptr<Outlet> outlet_to(const ImageView& pixels);
+
+}  // namespace polyglaze::image

@@ -1,0 +1,60 @@
+#include "image/stores.hpp"
+
+#include "image/streams.hpp"
+
+namespace polyglaze::image {
+
+const Piece& Stores::whole(const Slot& slot) {
+    Piece& piece = wholes_[{slot.node, slot.is_result}];
+    if (piece.buffer) {
+        return piece;
+    }
+    const Rect all = Rect::of(slot.node->size);
+    if (slot.is_source || slot.is_lent) {
+        const DeviceSource& memory =
+            slot.is_source ? std::get<DeviceSource>(slot.node->operation) : *destination_.surface;
+        piece = {memory.buffer, all, memory.lent};
+    } else {
+        piece = make_piece(slot.packing, all);
+    }
+    return piece;
+}
+
+std::shared_ptr<Feed> Stores::make_feed(const Node& source) const {
+    if (const auto* stream = std::get_if<StreamSource>(&source.operation)) {
+        return feed_from(stream->supply, source.size, stream->format);
+    }
+    const ConstImageView& pixels = std::get<HostSource>(source.operation).view;
+    // An early tile's result must not replace what a later tile still reads.
+    const bool is_overwritten = destination_.host && overlap(pixels, *destination_.host);
+    return is_overwritten ? feed_from_copy_of(pixels) : feed_from(pixels);
+}
+
+Spool& Stores::spool(const Slot& slot) {
+    return spools_.try_emplace(slot.node, slot.node->size).first->second;
+}
+
+Feed& Stores::feed(const Slot& slot) {
+    if (slot.is_spilled) {
+        return spool(slot);
+    }
+    std::shared_ptr<Feed>& feed = sources_[slot.node];
+    if (!feed) {
+        feed = make_feed(*slot.node);
+    }
+    return *feed;
+}
+
+Outlet& Stores::outlet(const Slot& slot) {
+    if (slot.is_spilled) {
+        return spool(slot);
+    }
+    if (!result_) {
+        result_ = destination_.host
+                      ? outlet_to(*destination_.host)
+                      : outlet_to(*destination_.sink, slot.node->size, destination_.format);
+    }
+    return *result_;
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+
+#include "image/destination.hpp"
+#include "image/piece.hpp"
+#include "image/plan.hpp"
+#include "image/spool.hpp"
+
+namespace polyglaze::image {
+
+/// What outlasts a tile in one render: its sources, its result, and the images between its phases.
+/// Each is set up when it is first asked for. Any device's plan may ask, on the rendering thread.
+class Stores {
+public:
+    explicit Stores(const Destination& destination) : destination_(destination) {}
+
+    const Piece& whole(const Slot& slot);
+
+    // For a slot that crosses to the host.
+    Feed& feed(const Slot& slot);
+    Outlet& outlet(const Slot& slot);
+
+private:
+    std::shared_ptr<Feed> make_feed(const Node& source) const;
+    Spool& spool(const Slot& slot);
+
+    const Destination& destination_;
+    std::map<std::pair<const Node*, bool>, Piece>
+        wholes_;  // By node, and whether it is the result.
+    std::map<const Node*, std::shared_ptr<Feed>> sources_;
+    std::map<const Node*, Spool> spools_;
+    std::shared_ptr<Outlet> result_;
+};
+
+}  // namespace polyglaze::image

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "image/ports.hpp"
+#include "polyglaze/region.hpp"
+
+// The application's callbacks as ports. Each holds the rows that unfinished tiles need, and no
+// more. The packing must be interleaved, and the callback must outlive the port.
+
+namespace polyglaze::image {
+
+std::shared_ptr<Feed> feed_from(const RegionSource& source, const Size& size,
+                                const PixelFormat& format);
+
+std::shared_ptr<Outlet> outlet_to(const RegionSink& sink, const Size& size,
+                                  const PixelFormat& format);
+
+}  // namespace polyglaze::image

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <list>
+#include <set>
+
+#include "image/crew.hpp"
+#include "image/tile_queue.hpp"
+
+namespace polyglaze::image {
+
+/// Runs one phase of a render, on the rendering thread: gives out the tiles, and sleeps until one
+/// lands.
+class TileLoop {
+public:
+    struct Options {
+        bool streams = false;
+        bool is_timed = false;
+        std::stop_token stop;
+        std::function<void(std::int64_t pixels)> on_tile;
+    };
+
+    TileLoop(Crew& crew, std::size_t phase, Stores& stores, Options options);
+
+    /// No task touches the caller's memory after this; also after an error.
+    ~TileLoop();
+
+    TileLoop(const TileLoop&) = delete;
+    TileLoop& operator=(const TileLoop&) = delete;
+
+    /// Returns the last kernel, which may still be running if its result stays on the device.
+    runtime::Event run();
+
+private:
+    using Flights = std::list<Flight>;
+
+    TileRunner& runner(std::size_t member);
+    std::size_t flights_of(std::size_t member) const;
+    bool has_room(std::size_t member);
+    std::int64_t first_unfinished_row() const;
+    bool is_too_far_ahead(const Rect& area) const;
+
+    bool start_next();
+    std::optional<Bell::Seconds> take_over();
+    std::shared_ptr<Tile> tile_worth_taking(std::size_t member, double& seconds);
+    void start(std::shared_ptr<Tile> tile, std::size_t member);
+
+    bool land_those_ended();
+    void land(Flights::iterator position);
+    void await(const Flight& flight) const;
+    void recover(const Flight& flight, const Error& error);
+    void move_windows();
+
+    Crew& crew_;
+    runtime::Team& team_;
+    TileRunner& lead_;
+    std::size_t phase_index_;
+    const Phase& phase_;
+    const Slot& output_;
+    Stores& stores_;
+    Options options_;
+    bool is_shared_;
+
+    std::set<std::size_t> begun_;  // The members that have begun this phase.
+    TileQueue queue_;
+    std::int64_t unfinished_pixels_;
+    Flights flights_;  // The oldest comes first.
+    std::shared_ptr<Bell> bell_ = std::make_shared<Bell>();
+    runtime::Event last_kernel_;
+};
+
+}  // namespace polyglaze::image

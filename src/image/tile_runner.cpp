@@ -1,0 +1,192 @@
+#include "image/tile_runner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/process.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+/// Memory may have been short only for a while, or for one part of the image.
+constexpr std::uint64_t successes_before_growing = 32;
+
+}  // namespace
+
+void fail_on(const runtime::Device& device, const Error& error) {
+    base::fail_within(fmt::format("on {} ({})", device.info().id, device.info().name), error);
+}
+
+TileRunner::TileRunner(const Brief& brief, runtime::DevicePtr device, std::size_t peers)
+    : device_(std::move(device)),
+      is_timed_(brief.is_timed()),
+      plan_(brief.plan_for(*device_)),
+      kernel_seconds_(plan_.passes.size()) {
+    TileLimits limits = brief.limits_for(*device_);
+    limits.peers = peers;
+    phases_ = make_phases(plan_, device_->info(), limits);
+    tallies_.resize(phases_.size());
+    for (const Pass& pass : plan_.passes) {
+        Shell shell = write_shell(plan_, pass);
+        try {
+            passes_.push_back({{runtime::cache(), device_, shell.shader, pass.name()},
+                               std::move(shell.arguments)});
+        } catch (const Error& error) {
+            base::fail_within(pass.name(), error);
+        }
+    }
+}
+
+void TileRunner::begin_phase(std::size_t index, bool in_background) {
+    phase_ = index;
+    tile_size_ = phase().tile;
+    page_caches_.clear();
+    for (ReadyPass& pass : passes_) {
+        pass.kernel.issue_in_background(in_background);
+    }
+}
+
+void TileRunner::submit(Flight& flight, Stores& stores, std::function<void(bool)> then) {
+    Piece result = submit_passes(flight, stores);
+    while (load_missing_pages(flight)) {
+        flight.staging.clear();
+        result = {};
+        result = submit_passes(flight, stores);
+    }
+    const Slot& slot = plan_.slots[phase().output];
+    if (slot.whole || flight.error) {
+        return;
+    }
+    auto deliver = [tile = flight.tile,
+                    drain = stores.outlet(slot).writer(result.rect, slot.packing)](
+                       const runtime::Resources& resources) {
+        tile->gate.deliver([&] { drain(resources.memory[0]->host_address()); });
+        return hal::FencePtr();
+    };
+    flight.staging.push_back(result.buffer);
+    flight.delivery = runtime::scheduler().submit({.name = "write tile",
+                                                   .run = std::move(deliver),
+                                                   .serves = device_,
+                                                   .then = std::move(then)},
+                                                  {{result.buffer, runtime::Mode::read}});
+}
+
+Piece TileRunner::piece_of(std::size_t slot, const Rect& area, Stores& stores) const {
+    if (plan_.slots[slot].whole) {
+        return stores.whole(plan_.slots[slot]);
+    }
+    // After a shrinking the planned capacity would ask for the memory that was not there.
+    const Size capacity = tile_size_ == phase().tile ? phase().largest_pieces[slot] : Size{};
+    return make_piece(plan_.slots[slot].packing, area, capacity, device_);
+}
+
+/// Returns the piece that the last pass writes.
+Piece TileRunner::submit_passes(Flight& flight, Stores& stores) {
+    const std::vector<Rect> areas = needed_areas(plan_, phase(), flight.tile->area);
+    const std::vector<std::size_t> readers = last_readers(plan_, phase());
+    std::vector<Piece> pieces(areas.size());
+    std::vector<Piece> pages(areas.size());
+    for (const std::size_t index : phase().passes) {
+        const Pass& pass = plan_.passes[index];
+        for (const Pass::Input& input : pass.inputs) {
+            if (plan_.pages(input)) {
+                pages[input.slot] = pages_of(input.slot, stores);
+            } else if (!pieces[input.slot].buffer) {
+                pieces[input.slot] = piece_of(input.slot, areas[input.slot], stores);
+                submit_fill(input.slot, pieces[input.slot], flight, stores);
+            }
+        }
+        pieces[pass.output] = piece_of(pass.output, areas[pass.output], stores);
+        flight.kernels.emplace_back(index, submit_pass(index, areas[pass.output], pieces, pages));
+
+        // An intermediate goes back to the pool as soon as its last reader has been queued.
+        for (const Pass::Input& input : pass.inputs) {
+            if (readers[input.slot] == index) {
+                pieces[input.slot] = {};
+            }
+        }
+    }
+    return pieces[phase().output];
+}
+
+runtime::Event TileRunner::submit_pass(std::size_t index, const Rect& area,
+                                       std::span<const Piece> pieces,
+                                       std::span<const Piece> pages) {
+    const Pass& pass = plan_.passes[index];
+    auto& [kernel, arguments] = passes_[index];
+    bind_tile(plan_, pass, area, pieces, pages, arguments);
+    hal::Viewport viewport =
+        viewport_of(pieces[pass.output], plan_.slots[pass.output].packing, area);
+    viewport.timed = is_timed_;
+    runtime::Event event =
+        plan_.draws(pass)
+            ? kernel.draw(runtime::scheduler(), arguments, viewport)
+            : kernel.launch(runtime::scheduler(), arguments, groups_for(pass, area), is_timed_);
+    arguments.buffers.clear();
+    return event;
+}
+
+void TileRunner::submit_fill(std::size_t slot, const Piece& piece, Flight& flight,
+                             Stores& stores) const {
+    const Slot& source = plan_.slots[slot];
+    if (source.whole) {
+        return;
+    }
+    auto read = [tile = flight.tile, fill = stores.feed(source).reader(piece.rect, source.packing)](
+                    const runtime::Resources& resources) {
+        tile->gate.read([&] { fill(resources.memory[0]->host_address()); });
+        return hal::FencePtr();
+    };
+    flight.staging.push_back(piece.buffer);
+    runtime::scheduler().submit({.name = "read tile", .run = std::move(read), .serves = device_},
+                                {{piece.buffer, runtime::Mode::overwrite}});
+}
+
+const Piece& TileRunner::pages_of(std::size_t slot, Stores& stores) {
+    const Slot& image = plan_.slots[slot];
+    return page_caches_.try_emplace(slot, image, phase().page_memory, stores.feed(image))
+        .first->second.piece();
+}
+
+bool TileRunner::load_missing_pages(Flight& flight) {
+    bool loaded = false;
+    try {
+        for (auto& [slot, cache] : page_caches_) {
+            loaded |= cache.load_missing();
+        }
+    } catch (const Error&) {
+        flight.error = std::current_exception();
+        return false;
+    }
+    return loaded;
+}
+
+void TileRunner::note_success(const Flight& flight) {
+    ++tallies_[phase_].tiles;
+    for (const auto& [pass, event] : flight.kernels) {
+        kernel_seconds_[pass] += is_timed_ ? event.device_seconds() : 0;
+    }
+    if (++successes_at_this_size_ >= successes_before_growing) {
+        successes_at_this_size_ = 0;
+        tile_size_ = {std::min(2 * tile_size_.width, phase().tile.width),
+                      std::min(2 * tile_size_.height, phase().tile.height)};
+    }
+}
+
+bool TileRunner::shrink_below(const Size& failed) {
+    // Other tiles of that size may have failed at the same time.
+    if (tile_size_.holds(failed)) {
+        tile_size_ = halved(failed);
+        ++tallies_[phase_].shrinkings;
+    }
+    successes_at_this_size_ = 0;
+    page_caches_.clear();  // The failure may have spoilt a page table.
+    return failed.pixels() > 1;
+}
+
+std::uint64_t TileRunner::programs_compiled() const {
+    return std::ranges::count_if(passes_,
+                                 [](const ReadyPass& pass) { return pass.kernel.was_compiled(); });
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "image/brief.hpp"
+#include "image/flight.hpp"
+#include "image/page_cache.hpp"
+#include "image/shell.hpp"
+#include "image/stores.hpp"
+
+namespace polyglaze::image {
+
+/// Raises `error` again, naming the device.
+[[noreturn]] void fail_on(const runtime::Device& device, const Error& error);
+
+/// One device's way to do a render. It turns a tile into a few tasks (fill pinned memory, run the
+/// passes, empty pinned memory), and the scheduler overlaps those of different tiles.
+class TileRunner {
+public:
+    /// What one device has done in one phase.
+    struct Tally {
+        std::uint64_t tiles = 0;
+        std::uint64_t taken_over = 0;
+        std::uint64_t shrinkings = 0;
+    };
+
+    /// Plans, and builds the kernels. `peers` is as in `TileLimits`.
+    TileRunner(const Brief& brief, runtime::DevicePtr device, std::size_t peers);
+
+    const runtime::DevicePtr& device() const { return device_; }
+    const Plan& plan() const { return plan_; }
+    const std::vector<Phase>& phases() const { return phases_; }
+
+    /// With `in_background`, no kernel is queued by the calling thread.
+    void begin_phase(std::size_t index, bool in_background);
+    const Phase& phase() const { return phases_[phase_]; }
+
+    /// The largest that it takes just now.
+    const Size& tile_size() const { return tile_size_; }
+
+    /// Submits the tasks for the flight's tile. `then` goes with its delivery, if it has one.
+    void submit(Flight& flight, Stores& stores, std::function<void(bool)> then);
+
+    /// For a flight that has delivered its tile.
+    void note_success(const Flight& flight);
+
+    /// For one that ran out of memory. Returns false if no tile can be smaller.
+    bool shrink_below(const Size& failed);
+
+    void note_take_over() { ++tallies_[phase_].taken_over; }
+
+    const std::vector<Tally>& tallies() const { return tallies_; }
+    std::uint64_t programs_compiled() const;
+
+    /// For each pass, if the render is timed.
+    const std::vector<double>& kernel_seconds() const { return kernel_seconds_; }
+
+private:
+    struct ReadyPass {
+        compute::BuiltShader kernel;
+        compute::ShaderArguments arguments;
+    };
+
+    Piece submit_passes(Flight& flight, Stores& stores);
+    runtime::Event submit_pass(std::size_t index, const Rect& area, std::span<const Piece> pieces,
+                               std::span<const Piece> pages);
+    Piece piece_of(std::size_t slot, const Rect& area, Stores& stores) const;
+    void submit_fill(std::size_t slot, const Piece& piece, Flight& flight, Stores& stores) const;
+    const Piece& pages_of(std::size_t slot, Stores& stores);
+    bool load_missing_pages(Flight& flight);
+
+    runtime::DevicePtr device_;
+    bool is_timed_;
+    Plan plan_;
+    std::vector<Phase> phases_;
+    std::vector<ReadyPass> passes_;
+    std::vector<Tally> tallies_;
+    std::vector<double> kernel_seconds_;
+
+    std::size_t phase_ = 0;
+    Size tile_size_;
+    std::uint64_t successes_at_this_size_ = 0;
+    std::map<std::size_t, PageCache> page_caches_;  // By slot.
+};
+
+}  // namespace polyglaze::image
