@@ -19,9 +19,12 @@ test:
 
 bench:
 	cmake --preset test
-	cmake --build build --target polyglaze_bench launch_bench
+	cmake --build build --target polyglaze_bench kernel_bench launch_bench sharing_bench
 	python3 bench/run.py
-	build/bin/launch_bench
+	build/bin/launch_bench opencl
+	build/bin/launch_bench gl-compute
+	build/bin/kernel_bench examples/kernels
+	build/bin/sharing_bench auto all
 
 clean:
 	rm -rf build

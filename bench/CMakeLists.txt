@@ -1,5 +1,14 @@
+find_package(OpenCL REQUIRED)
+
 add_executable(polyglaze_bench polyglaze_bench.cpp)
 target_link_libraries(polyglaze_bench PRIVATE polyglaze::polyglaze)
 
+add_executable(kernel_bench kernel_bench.cpp)
+target_link_libraries(kernel_bench PRIVATE polyglaze::polyglaze fmt::fmt OpenCL::OpenCL)
+
+add_executable(sharing_bench sharing_bench.cpp)
+target_link_libraries(sharing_bench PRIVATE polyglaze::polyglaze fmt::fmt)
+
+# Its raw GL borrows the library's own loader.
 add_executable(launch_bench launch_bench.cpp)
-target_link_libraries(launch_bench PRIVATE polyglaze_objects)
+target_link_libraries(launch_bench PRIVATE polyglaze_objects OpenCL::OpenCL)

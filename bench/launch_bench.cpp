@@ -1,14 +1,7 @@
-// Times the launch of a tiny kernel on a gl-compute device, beside the same through raw GL.
-// Kernels have no public API, so this links the library's layers, from `compute` down.
+// `launch_bench DEVICE`: the launch of a tiny kernel, beside the same through the device's own API.
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cstring>
-
-#include "compute/built_shader.hpp"
 #include "drivers/gl/egl.hpp"
-#include "runtime/process.hpp"
+#include "raw_opencl.hpp"
 
 namespace {
 
@@ -28,7 +21,8 @@ void main() { sum.data[0] += step; }
 /// Keeps its program and buffer bound, so a launch is a uniform, a dispatch and a barrier.
 class RawGl {
 public:
-    RawGl() {
+    explicit RawGl(const Device& device) {
+        bench::require(device.info().name.starts_with(gl_.text(GL_RENDERER)), "the devices differ");
         const GLuint shader = gl_.CreateShader(GL_COMPUTE_SHADER);
         gl_.ShaderSource(shader, 1, &source, nullptr);
         gl_.CompileShader(shader);
@@ -42,8 +36,6 @@ public:
         gl_.BindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, buffer);
         gl_.BufferData(GL_SHADER_STORAGE_BUFFER, sizeof zero, &zero, GL_STATIC_COPY);
     }
-
-    std::string name() const { return gl_.text(GL_RENDERER); }
 
     void launch() const {
         gl_.Uniform1uiv(0, 1, &step);
@@ -65,79 +57,77 @@ private:
     gl::Api gl_{egl_->loader()};
 };
 
-/// Arguments by name, coherence, the scheduler and the context's own thread.
-class Ours {
+/// A launch sets the step, and enqueues.
+class RawCl {
 public:
-    Ours() {
-        std::ranges::fill(runtime::HostAccess(scheduler_, {sum_, runtime::Mode::overwrite}).bytes(),
-                          std::byte{});
+    explicit RawCl(const Device& device)
+        : cl_(device, "kernel void run(global uint* sum, uint step) { *sum += step; }") {
+        cl_.set(0, sum_);
     }
 
-    std::string name() const { return device_->info().name; }
-    void launch() { last_ = kernel_.launch(scheduler_, arguments_, {1, 1, 1}); }
-    void wait() const { last_.wait(); }
-
-    std::uint32_t sum() const {
-        std::uint32_t value = 0;
-        std::memcpy(&value, runtime::HostAccess(scheduler_, {sum_}).bytes().data(), sizeof value);
-        return value;
+    void launch() const {
+        cl_.set(1, step);
+        cl_.launch({1, 1}, {1, 1});
     }
+
+    void wait() const { cl_.wait(); }
+    std::uint32_t sum() const { return cl_.read<std::uint32_t>(sum_, 1)[0]; }
 
 private:
-    runtime::Scheduler& scheduler_ = runtime::scheduler();
-    runtime::DevicePtr device_ = runtime::devices().find("gl-compute");
-    compute::BuiltShader kernel_{runtime::cache(), device_, {source}, "add"};
-    runtime::BufferPtr sum_ = std::make_shared<runtime::Buffer>(4);
-    compute::ShaderArguments arguments_{{{"sum", sum_}}, {{"step", {step}}}};
-    runtime::Event last_;
+    bench::RawOpenCl cl_;
+    bench::Owned<cl_mem> sum_ = cl_.buffer<std::uint32_t>({0});
+};
+
+/// Arguments by name, coherence and the scheduler.
+class Ours {
+public:
+    explicit Ours(const Device& device) : options_{{device}} {}
+
+    void launch() { last_ = kernel_.launch(1, {{"sum", sum_}, {"step", step}}, options_); }
+    void wait() const { last_.wait(); }
+    std::uint32_t sum() const { return sum_.read<std::uint32_t>()[0]; }
+
+private:
+    LaunchOptions options_;
+    Kernel kernel_ = Kernel::from_glsl(source);
+    Buffer sum_ = Buffer::from(std::array<std::uint32_t, 1>{});
+    Event last_;
 };
 
 template <class Launcher>
-double microseconds_each(Launcher& launcher, bool waits) {
-    const auto start = base::Clock::now();
-    for (int i = 1; i <= launches; ++i) {
-        launcher.launch();
-        if (waits || i == launches) {
-            launcher.wait();
+bench::Action burst(Launcher& launcher, bool waits) {
+    return [&launcher, waits] {
+        for (int i = 1; i <= launches; ++i) {
+            launcher.launch();
+            if (waits || i == launches) {
+                launcher.wait();
+            }
         }
-    }
-    return 1e6 * base::Interval{start, base::Clock::now()}.seconds() / launches;
+    };
 }
 
-double median(std::vector<double> times) {
-    std::ranges::sort(times);
-    return times[times.size() / 2];
-}
-
-bool run() {
-    Ours ours;
-    const RawGl raw;
-    fmt::print("Polyglaze on {}; raw GL on {}\n", ours.name(), raw.name());
+template <class Raw>
+void compare(const Device& device) {
+    Ours ours(device);
+    const Raw raw(device);
+    fmt::print("{} ({})\n", device.info().id, device.info().name);
     for (const bool waits : {false, true}) {
-        std::vector<double> our_times;
-        std::vector<double> raw_times;
-        for (int round = 0; round < rounds; ++round) {
-            our_times.push_back(microseconds_each(ours, waits));
-            raw_times.push_back(microseconds_each(raw, waits));
-        }
-        fmt::print("A launch, {}: Polyglaze {:.2f} us, raw GL {:.2f} us, {:.2f} x\n",
-                   waits ? "with a wait" : "queued", median(our_times), median(raw_times),
-                   median(our_times) / median(raw_times));
+        const std::vector<double> times =
+            bench::race({burst(ours, waits), burst(raw, waits)}, rounds);
+        fmt::print("A launch, {}: Polyglaze {:.2f} us, raw {:.2f} us, {:.2f} x\n",
+                   waits ? "with a wait" : "queued", 1e6 * times[0] / launches,
+                   1e6 * times[1] / launches, times[0] / times[1]);
     }
     constexpr std::uint32_t expected = 2 * rounds * launches * step;
-    return ours.sum() == expected && raw.sum() == expected && ours.name().starts_with(raw.name());
+    bench::require(ours.sum() == expected && raw.sum() == expected, "a sum is wrong");
 }
 
 }  // namespace
 
-int main() {
-    try {
-        if (run()) {
-            return 0;
-        }
-        fmt::print(stderr, "launch_bench: a sum is wrong, or the devices differ\n");
-    } catch (const std::exception& error) {
-        fmt::print(stderr, "launch_bench: {}\n", error.what());
-    }
-    return 1;
+int main(int argc, char** argv) {
+    return bench::run(argc, argv, [](const bench::Arguments& arguments) {
+        bench::require(arguments.size() == 1, "give a device, such as opencl or gl-compute");
+        const Device device = Device::find(arguments[0]);
+        (device.info().api == "opencl" ? compare<RawCl> : compare<RawGl>)(device);
+    });
 }

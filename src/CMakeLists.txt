@@ -44,6 +44,6 @@ target_include_directories(polyglaze PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(polyglaze PUBLIC cxx_std_20)
 target_link_libraries(polyglaze PRIVATE polyglaze_objects)
 # It is never unloaded, because its worker threads live as long as the process.
-target_link_options(polyglaze PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections
-                    LINKER:-z,nodelete LINKER:--no-undefined)
+target_link_options(polyglaze PRIVATE LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                    LINKER:--gc-sections LINKER:-z,nodelete LINKER:--no-undefined)
 set_target_properties(polyglaze PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -86,7 +86,8 @@ private:
 class POLYGLAZE_API Buffer {
 public:
     /// Its contents are undefined, and it takes no memory, until it is first used.
-    explicit Buffer(const Extent& shape, std::uint64_t element_size = 1);
+    Buffer(const Extent& shape, std::uint64_t element_size);
+    explicit Buffer(std::uint64_t bytes) : Buffer(bytes, 1) {}
 
     template <class T>
     static Buffer of(const Extent& shape) {

@@ -7,7 +7,8 @@ target_compile_options(test_harness PUBLIC $<$<CONFIG:Release>:-O1>)
 
 add_executable(device_tests
     builtins_test.cpp errors_test.cpp expressions.cpp formats_test.cpp functions_test.cpp
-    graphs_test.cpp guarantees_test.cpp language_test.cpp pragmas_test.cpp tiling_test.cpp)
+    graphs_test.cpp guarantees_test.cpp language_test.cpp pragmas_test.cpp streaming_test.cpp
+    tiling_test.cpp)
 target_link_libraries(device_tests PRIVATE test_harness)
 
 set(suite $<TARGET_FILE:device_tests>)

@@ -15,7 +15,8 @@ add_custom_command(
     VERBATIM)
 
 add_executable(process_tests
-    application_test.cpp cache_test.cpp child.cpp ${locales}/de_DE/LC_NUMERIC)
+    application_test.cpp cache_test.cpp child.cpp trouble_test.cpp
+    ${locales}/de_DE/LC_NUMERIC)
 add_dependencies(process_tests process_client mock_opencl)
 target_include_directories(process_tests PRIVATE ..)
 target_compile_options(process_tests PRIVATE $<$<CONFIG:Release>:-O1>)

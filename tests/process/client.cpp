@@ -32,7 +32,15 @@ void render(const Scene& scene) {
     const Rendering rendering = render_and_check(scene);
     fmt::print("device {}\n", rendering.report.devices.at(0).info().name);
     fmt::print("compiled {}\n", rendering.report.programs_compiled);
+    fmt::print("tiles {}\n", rendering.report.tiles);
     fmt::print("pixels {:016x}\n", rendering.pixel_hash);
+}
+
+void render_and_linger(const Scene& scene) {
+    render(scene);
+    fmt::print("done rendering\n");
+    static_cast<void>(std::fflush(stdout));
+    pause();
 }
 
 void list_devices(const Scene& /*scene*/) {
@@ -136,6 +144,7 @@ Scene parse_scene(std::span<char*> words) {
 void run(std::span<char*> words) {
     const std::map<std::string_view, std::function<void(const Scene&)>> scenarios{
         {"render", render},
+        {"linger", render_and_linger},
         {"devices", list_devices},
         {"sizes", sweep_sizes},
         {"sliders", sweep_sliders},

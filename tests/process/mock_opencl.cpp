@@ -5,6 +5,8 @@
 //   MOCK_EMPTY_PLATFORMS=N     puts N platforms with no device before the real one
 //   MOCK_HIDE_REAL_PLATFORM=1  leaves only those
 //   MOCK_HANG_IN_BUILD=1       never returns from a build
+//   MOCK_LARGEST_BUFFER=N      has no memory for a buffer of more bytes
+//   MOCK_STALL_LAST_DEVICE=1   never returns from a launch on the last device
 //
 // Callers reach a driver through the table at the start of each object. So the mock hands out
 // PoCL's own objects, with that pointer turned to a changed copy of the table.
@@ -41,6 +43,7 @@ cl_platform_id load_pocl() {
 
 cl_icd_dispatch pocl;
 cl_icd_dispatch wrapped;
+cl_device_id last_device = nullptr;
 
 template <class Object>
 Object wrap(Object object) {
@@ -73,7 +76,8 @@ cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint capa
                       cl_device_id* devices, cl_uint* count) {
     cl_uint found = 0;
     const cl_int status = pocl.clGetDeviceIDs(platform, type, capacity, devices, &found);
-    std::for_each_n(devices, std::min(capacity, found), wrap<cl_device_id>);
+    std::for_each_n(devices, std::min(capacity, found),
+                    [](cl_device_id device) { last_device = wrap(device); });
     if (count != nullptr) {
         *count = found;
     }
@@ -111,6 +115,21 @@ cl_int hang() {
     }
 }
 
+cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host,
+                     cl_int* status) {
+    if (size > std::stoul(environment("MOCK_LARGEST_BUFFER").value())) {
+        *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return nullptr;
+    }
+    return pocl.clCreateBuffer(context, flags, size, host, status);
+}
+
+cl_command_queue create_stalling_queue(cl_context context, cl_device_id device,
+                                       cl_command_queue_properties properties, cl_int* status) {
+    cl_command_queue queue = pocl.clCreateCommandQueue(context, device, properties, status);
+    return device == last_device ? wrap(queue) : queue;
+}
+
 cl_platform_id wrapped_pocl() {
     cl_platform_id platform = load_pocl();
     if (platform == nullptr) {
@@ -125,6 +144,13 @@ cl_platform_id wrapped_pocl() {
     wrapped.clCreateProgramWithBinary = create_from_binary;
     if (environment("MOCK_HANG_IN_BUILD")) {
         wrapped.clBuildProgram = [](auto...) { return hang(); };
+    }
+    if (environment("MOCK_LARGEST_BUFFER")) {
+        wrapped.clCreateBuffer = create_buffer;
+    }
+    if (environment("MOCK_STALL_LAST_DEVICE")) {
+        wrapped.clCreateCommandQueue = create_stalling_queue;
+        wrapped.clEnqueueNDRangeKernel = [](auto...) { return hang(); };
     }
     return wrap(platform);
 }

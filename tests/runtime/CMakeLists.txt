@@ -1,15 +1,15 @@
+set(scheduler_tests fake_driver.cpp placement_test.cpp scheduler_test.cpp task_graph_test.cpp)
+
 add_executable(runtime_tests
+    ${scheduler_tests}
     blob_store_test.cpp
     cache_test.cpp
     device_list_test.cpp
-    fake_driver.cpp
     gl_test.cpp
     glsl_test.cpp
     memory_pool_test.cpp
     opencl_test.cpp
-    program_cache_test.cpp
-    scheduler_test.cpp
-    task_graph_test.cpp)
+    program_cache_test.cpp)
 target_compile_options(runtime_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 find_library(rapidcheck_library rapidcheck REQUIRED)
 target_link_libraries(runtime_tests PRIVATE
@@ -19,3 +19,19 @@ target_link_libraries(runtime_tests PRIVATE
 polyglaze_add_test(runtime
     ${CMAKE_COMMAND} -E env "RC_PARAMS=seed=1 max_success=500" $<TARGET_FILE:runtime_tests>)
 polyglaze_add_gl_test(runtime-es20 es20 "" $<TARGET_FILE:runtime_tests> --gtest_filter=*GlDraw*)
+
+# The scheduler once more, on the fake driver alone, under ThreadSanitizer. That cannot be combined
+# with the other sanitizers.
+if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    file(GLOB scheduler_sources CONFIGURE_DEPENDS ../../src/base/*.cpp ../../src/hal/*.cpp
+         ../../src/runtime/*.cpp)
+    list(FILTER scheduler_sources EXCLUDE REGEX "/(cache|device_list|process)[.]cpp$")
+    add_executable(race_tests ${scheduler_tests} ${scheduler_sources})
+    target_include_directories(race_tests PRIVATE ../../src ../../include)
+    target_compile_options(race_tests PRIVATE -Og -g1 -fsanitize=thread)
+    target_link_options(race_tests PRIVATE -fsanitize=thread)
+    target_link_libraries(race_tests PRIVATE
+        fmt::fmt xxhash GTest::gtest_main ${rapidcheck_library} ${CMAKE_DL_LIBS})
+    polyglaze_add_test(races
+        ${CMAKE_COMMAND} -E env "RC_PARAMS=seed=1 max_success=100" $<TARGET_FILE:race_tests>)
+endif()

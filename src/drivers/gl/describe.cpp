@@ -87,7 +87,8 @@ void describe_computing(const Api& gl, hal::Description& device) {
 }
 
 std::string card_uuid(const Api& gl) {
-    if (gl.GetUnsignedBytei_vEXT == nullptr) {
+    // Mesa lists the extension in older ES contexts too, but fails the call there.
+    if (gl.GetUnsignedBytei_vEXT == nullptr || !gl.since(30, 32)) {
         return {};
     }
     std::array<GLubyte, 16> uuid{};

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+using Action = std::function<void()>;
+
+/// The median seconds of each. They take turns, so that a drift of the machine touches all alike.
+inline std::vector<double> race(const std::vector<Action>& actions, int rounds) {
+    std::vector<std::vector<double>> times(actions.size());
+    for (int round = 0; round < rounds; ++round) {
+        for (std::size_t index = 0; index < actions.size(); ++index) {
+            const auto start = std::chrono::steady_clock::now();
+            actions[index]();
+            times[index].push_back(
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+        }
+    }
+    std::vector<double> medians;
+    for (std::vector<double>& own : times) {
+        std::ranges::sort(own);
+        medians.push_back(own[own.size() / 2]);
+    }
+    return medians;
+}
+
+inline void require(bool condition, const std::string& complaint) {
+    if (!condition) {
+        throw std::runtime_error(complaint);
+    }
+}
+
+using Arguments = std::vector<std::string>;
+
+/// A benchmark's `main`.
+inline int run(int argc, char** argv, const std::function<void(const Arguments&)>& benchmark) {
+    try {
+        benchmark({argv + 1, argv + argc});
+        return 0;
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "{}: {}\n", argv[0], error.what());
+        return 1;
+    }
+}
+
+}  // namespace bench

@@ -1,0 +1,33 @@
+add_executable(compute_tests
+    arguments_test.cpp buffers_test.cpp kernel_test.cpp native_test.cpp random_program.cpp
+    random_program_test.cpp shared_launches_test.cpp shared_renders_test.cpp task_graph_test.cpp
+    textures_test.cpp)
+target_include_directories(compute_tests PRIVATE ..)
+target_link_libraries(compute_tests PRIVATE test_harness)
+
+# A module that our own compiler has had no hand in. The tests find it beside themselves.
+find_program(glslang_program glslangValidator REQUIRED)
+add_custom_command(TARGET compute_tests POST_BUILD
+    COMMAND ${glslang_program} --quiet -V -g0 ${CMAKE_CURRENT_SOURCE_DIR}/nameless.comp
+            -o $<TARGET_FILE_DIR:compute_tests>/nameless.spv
+    VERBATIM)
+
+set(suite $<TARGET_FILE:compute_tests>)
+set(on_each_device ${suite} --gtest_filter=-Together*)
+polyglaze_add_test(compute-opencl
+    ${CMAKE_COMMAND} -E env POLYGLAZE_TEST_DEVICES=^opencl ${on_each_device})
+polyglaze_add_gl_test(compute-gl45 gl45 "^gl-compute.*llvmpipe.*OpenGL 4" ${on_each_device})
+polyglaze_add_gl_test(compute-es31 es31 "^gl-compute.*llvmpipe.*ES 3.1" ${on_each_device})
+
+# PoCL twice, rusticl, and GL.
+polyglaze_add_test(together ${CMAKE_COMMAND} -E env --unset=POLYGLAZE_OPENCL_VENDORS
+    "POCL_DEVICES=basic pthread" RUSTICL_ENABLE=llvmpipe POLYGLAZE_TEST_OPENCL_DEVICES=3
+    ${no_leak_check} ${suite} --gtest_filter=Together*)
+set_tests_properties(compute-opencl together PROPERTIES COST 50)
+
+foreach(name IN ITEMS reduction prefix_sum matrix_product n_body)
+    foreach(api IN ITEMS opencl gl-compute)
+        polyglaze_add_test(example-${name}-${api} ${CMAKE_COMMAND} -E env POLYGLAZE_DEVICE=${api}
+            $<TARGET_FILE:example_${name}> ${PROJECT_SOURCE_DIR}/examples/kernels/${name}.comp)
+    endforeach()
+endforeach()

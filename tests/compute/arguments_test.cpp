@@ -1,0 +1,74 @@
+// Reflection, and the checks that rest on it.
+
+#include "support.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+using Arguments = ComputeTest;
+POLYGLAZE_COMPUTE_SUITE(Arguments);
+
+Kernel scaling() {
+    return glsl(R"(
+        layout(local_size_x = 2) in;
+        layout(std430) buffer From { ivec2 from[]; };
+        layout(std430) buffer To { ivec2 header; ivec2 values[]; } to;
+        uniform ivec2 factor;
+        void main() { to.values[gl_GlobalInvocationID.x] = from[gl_GlobalInvocationID.x] * factor; })");
+}
+
+TEST(Reflection, TellsWhatIsWrittenWhateverTheQualifiersSay) {
+    using Kind = KernelParameter::Kind;
+    const std::vector<KernelParameter> expected{{"from", Kind::buffer},
+                                                {"to", Kind::buffer, true},
+                                                {"factor", Kind::value, false, ScalarType::i32, 2}};
+    EXPECT_TRUE(std::ranges::is_permutation(scaling().parameters(), expected));
+}
+
+TEST(Reflection, AnErrorInTheSourceNamesItsLine) {
+    EXPECT_TRUE(
+        raises([] { Kernel::from_glsl("#version 450\n\nvoid main() { nothing; }", "mine"); },
+               {ErrorCode::invalid_filter}, {"mine:3", "nothing"}));
+}
+
+TEST_P(Arguments, WrongOnesAreRefusedAtTheLaunch) {
+    const Kernel kernel = scaling();
+    const Buffer data = Buffer::from(counting(6));
+    const auto is_refused = [&](std::vector<KernelArgument> arguments,
+                                const std::vector<std::string>& words) {
+        arguments.emplace_back("from", data);
+        return raises([&] { launch(kernel, 1, arguments); }, {ErrorCode::invalid_argument}, words);
+    };
+    EXPECT_TRUE(is_refused({{"to", data}}, {"factor", "missing"}));
+    EXPECT_TRUE(is_refused({{"to", data}, {"facter", {1, 2}}}, {"facter", "factor"}));
+    EXPECT_TRUE(is_refused({{"to", data}, {"factor", 1}}, {"factor", "2 numbers"}));
+    EXPECT_TRUE(is_refused({{"to", data}, {"factor", {1, 2.5}}}, {"factor", "2.5"}));
+    EXPECT_TRUE(is_refused({{"to", 1}, {"factor", {1, 2}}}, {"to", "Buffer"}));
+    EXPECT_TRUE(is_refused({{"to", data}, {"to", data}}, {"to", "twice"}));
+    EXPECT_TRUE(
+        is_refused({{"to", data.crop(Axis::x, 0, 1)}, {"factor", {1, 2}}}, {"to", "8 bytes"}));
+    EXPECT_EQ(data.read<std::int32_t>(), counting(6));
+}
+
+TEST_P(Arguments, WhatIsBeyondTheDeviceIsRefusedAtTheLaunch) {
+    const Buffer data = Buffer::from(counting(6));
+    const Kernel greedy = glsl(R"(
+        layout(local_size_x = 2) in;
+        layout(std430) buffer Data { int data[]; };
+        shared int cells[1 << 26];
+        void main() { cells[data[gl_LocalInvocationID.x]] = 1; barrier(); data[2] = cells[data[3]]; })");
+    EXPECT_TRUE(raises(
+        [&] {
+            launch(greedy, 1, {{"data", data}});
+        },
+        {ErrorCode::limit_exceeded}, {"shared"}));
+}
+
+TEST_P(Arguments, NoWorkGroupsMeansNoWork) {
+    const Buffer data = Buffer::from(counting(6));
+    scaling().launch(0, {{"from", data}, {"to", data}, {"factor", {2, 2}}}, {{GetParam()}}).wait();
+    EXPECT_EQ(data.read<std::int32_t>(), counting(6));
+}
+
+}  // namespace
+}  // namespace polyglaze::test

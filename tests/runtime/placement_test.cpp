@@ -1,0 +1,172 @@
+// Where the scheduler puts work that it may put anywhere, and what it evicts.
+
+#include <gtest/gtest.h>
+
+#include <latch>
+#include <thread>
+
+#include "scratch_folder.hpp"
+#include "word_tasks.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+class Placement : public testing::Test {
+protected:
+    runtime::TeamPtr team(Policy policy = Policy::balanced) {
+        return scheduler.form_team({{first, second}, policy}, kind, [](const auto&) {});
+    }
+
+    void teach(const runtime::DevicePtr& device, double seconds_per_unit) {
+        for (int sample = 0; sample < 10; ++sample) {
+            scheduler.speeds().add_sample(runtime::Speeds::key_for(device->info(), kind),
+                                          seconds_per_unit, 1);
+        }
+    }
+
+    /// Adds 1 to the first word, on a device that is given or that the team chooses.
+    runtime::Event increment(const runtime::BufferPtr& buffer, const runtime::DevicePtr& device,
+                             const runtime::TeamPtr& chooser = nullptr,
+                             const std::function<void(const runtime::DevicePtr&)>& first_do = {}) {
+        const auto run = [first_do](const runtime::Resources& resources) {
+            if (first_do) {
+                first_do(resources.device);
+            }
+            return word_task(resources.device, [](const Operands& words) { ++words[0]->at(0); })
+                .run(resources);
+        };
+        return scheduler.submit({"increment", device, run, chooser},
+                                {{buffer, runtime::Mode::write}});
+    }
+
+    runtime::BufferPtr zeros(std::uint64_t bytes = sizeof(Words)) {
+        auto buffer = std::make_shared<runtime::Buffer>(bytes);
+        std::ranges::fill(
+            runtime::HostAccess(scheduler, {buffer, runtime::Mode::overwrite}).bytes(),
+            std::byte{});
+        return buffer;
+    }
+
+    std::uint32_t first_word(const runtime::BufferPtr& buffer) {
+        return words_of(runtime::HostAccess(scheduler, {buffer}))[0];
+    }
+
+    base::Digest kind = base::digest("work");
+    runtime::DevicePtr first = fake_device(fake_adapter("First"));
+    runtime::DevicePtr second = fake_device(fake_adapter("Second"));
+    runtime::Scheduler scheduler{4};
+};
+
+TEST(Bidding, ASlowDeviceTakesPartOnlyWhileItWouldEndInTime) {
+    const std::array<runtime::Bid, 2> bids{{{.wait = 2, .run = 1, .has_room = false}, {.run = 10}}};
+    EXPECT_EQ(runtime::winner(bids, 100), 1U);
+    EXPECT_EQ(runtime::winner(bids, 5), std::nullopt);
+}
+
+TEST_F(Placement, TheFasterDeviceIsChosen) {
+    teach(first, 5);
+    teach(second, 1);
+    EXPECT_EQ(increment(zeros(), nullptr, team()).device(), second);
+}
+
+TEST_F(Placement, AmongEqualsWorkGoesWhereItsDataIs) {
+    teach(first, 1);
+    teach(second, 1);
+    for (const runtime::DevicePtr& holder : {second, first}) {
+        const runtime::BufferPtr buffer = zeros();
+        increment(buffer, holder).wait();
+        const runtime::Event placed = increment(buffer, nullptr, team());
+        EXPECT_EQ(placed.device(), holder);
+        EXPECT_EQ(first_word(buffer), 2U);
+        scheduler.settle(base::Clock::time_point::max());
+        teach(first, 1);
+        teach(second, 1);
+    }
+}
+
+TEST_F(Placement, AnIdleDeviceTakesWhatWaitsBehindAStuckOne) {
+    std::latch unstuck(1);
+    std::latch most_are_done(18);
+    std::atomic<int> done = 0;
+    const auto stick_on_first = [&](const runtime::DevicePtr& device) {
+        if (device == first) {
+            unstuck.wait();
+        } else if (++done <= 18) {
+            most_are_done.count_down();
+        }
+    };
+    const runtime::TeamPtr both = team();
+    std::vector<runtime::BufferPtr> buffers;
+    while (buffers.size() < 20) {
+        increment(buffers.emplace_back(zeros()), nullptr, both, stick_on_first);
+    }
+    most_are_done.wait();
+    unstuck.count_down();
+    for (const runtime::BufferPtr& buffer : buffers) {
+        EXPECT_EQ(first_word(buffer), 1U);
+    }
+}
+
+TEST_F(Placement, ManyThreadsShareATeamAndItsBuffers) {
+    const std::array buffers{zeros(), zeros(), zeros()};
+    for (const Policy policy : {Policy::balanced, Policy::greedy, Policy::in_turn}) {
+        const runtime::TeamPtr both = team(policy);
+        std::array<std::jthread, 4> threads;
+        for (std::jthread& thread : threads) {
+            thread = std::jthread([&] {
+                for (std::size_t step = 0; step < 60; ++step) {
+                    increment(buffers.at(step % 3), nullptr, both);
+                }
+            });
+        }
+    }
+    for (const runtime::BufferPtr& buffer : buffers) {
+        EXPECT_EQ(first_word(buffer), 3U * 4 * 20);
+    }
+}
+
+TEST_F(Placement, ALesserDeviceIsNotStartedForAShortJob) {
+    const runtime::DevicePtr cpu = fake_device(fake_adapter("Processor", DeviceKind::cpu));
+    std::atomic<bool> was_started = false;
+    const runtime::TeamPtr both = scheduler.form_team(
+        {{cpu, first}}, kind,
+        [&](const auto& device) { was_started = was_started || device == cpu; });
+    teach(first, 1e-3);
+    EXPECT_EQ(both->contributors(100), std::vector<std::size_t>{1});
+    scheduler.settle(base::Clock::time_point::max());
+    EXPECT_FALSE(was_started);
+
+    both->contributors(1e5);
+    scheduler.settle(base::Clock::time_point::max());
+    EXPECT_EQ(both->contributors(1e5).size(), 2U);
+}
+
+TEST_F(Placement, SpeedsAreRememberedBetweenRuns) {
+    const ScratchFolder folder;
+    const base::Digest key = runtime::Speeds::key_for(first->info(), kind);
+    runtime::Speeds earlier({folder.path(), 1 << 20});
+    for (int sample = 0; sample < 3; ++sample) {
+        earlier.add_sample(key, 6, 3);
+    }
+    earlier.save();
+    runtime::Speeds later({folder.path(), 1 << 20});
+    EXPECT_DOUBLE_EQ(later.estimate(key).value().seconds_per_unit, 2);
+    EXPECT_FALSE(later.estimate(runtime::Speeds::key_for(second->info(), kind)));
+}
+
+TEST_F(Placement, TheLongestIdleBufferIsEvictedWhenADeviceFills) {
+    constexpr std::uint64_t size = 1 << 16;
+    first->set_memory_limit(2 * size);
+    const std::array buffers{zeros(size), zeros(size), zeros(size)};
+    for (const std::size_t index : {0, 1, 0, 2, 0}) {
+        increment(buffers.at(index), first).wait();
+        EXPECT_LE(first->device_memory().lent_bytes(), 2 * size);
+    }
+    EXPECT_EQ(driver_of(first).counts().downloads, 1);
+    EXPECT_EQ(buffers[1]->home(), nullptr);
+    EXPECT_EQ(first_word(buffers[0]), 3U);
+    EXPECT_EQ(first_word(buffers[1]), 1U);
+}
+
+}  // namespace
+}  // namespace polyglaze::test
