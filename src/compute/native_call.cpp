@@ -24,6 +24,11 @@ NativeCall::Slot NativeCall::slot_for(std::size_t formal, const KernelParameter&
     if (const auto* view = std::get_if<const View*>(&argument.value)) {
         return hal::Binding{.bytes = operands.add(formal, **view, parameter.written, 0).size()};
     }
+    if (parameter.kind == KernelParameter::Kind::uniform_block) {
+        const std::string bytes = bytes_of(parameter, argument);
+        operands.add_bytes(formal, std::as_bytes(std::span(bytes)));
+        return hal::Binding{.bytes = bytes.size()};
+    }
     if (const auto* texture = std::get_if<TextureValue>(&argument.value)) {
         operands.add_texture(formal, *texture->texels, parameter.written);
         return hal::Binding{.sampler = checked(argument.name, texture->sampler)};

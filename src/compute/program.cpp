@@ -30,7 +30,10 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
         auto notes = entry.next<std::string>();
         const auto entry_point = entry.next<std::string>();
         const auto options = entry.next<std::string>();
-        auto built = device->driver().load(entry.next<std::string>(), entry_point, options);
+        hal::Device& driver = device->driver();
+        const auto start = base::Clock::now();
+        auto built = driver.load(entry.next<std::string>(), entry_point, options);
+        base::trace().add_since(device->track("builds"), "load", start);
         return keep(std::move(built), std::move(notes));
     };
     const DeviceInfo& info = device->info();

@@ -55,7 +55,7 @@ TEST_P(Arguments, WhatIsBeyondTheDeviceIsRefusedAtTheLaunch) {
     const Kernel greedy = glsl(R"(
         layout(local_size_x = 2) in;
         layout(std430) buffer Data { int data[]; };
-        shared int cells[1 << 26];
+        shared int cells[1 << 20];
         void main() { cells[data[gl_LocalInvocationID.x]] = 1; barrier(); data[2] = cells[data[3]]; })");
     EXPECT_TRUE(raises(
         [&] {

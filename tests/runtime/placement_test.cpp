@@ -70,8 +70,7 @@ TEST_F(Placement, TheFasterDeviceIsChosen) {
 }
 
 TEST_F(Placement, AmongEqualsWorkGoesWhereItsDataIs) {
-    teach(first, 1);
-    teach(second, 1);
+    second = fake_device(fake_adapter("First"));  // Devices of one model share their speed.
     for (const runtime::DevicePtr& holder : {second, first}) {
         const runtime::BufferPtr buffer = zeros();
         increment(buffer, holder).wait();
@@ -79,8 +78,6 @@ TEST_F(Placement, AmongEqualsWorkGoesWhereItsDataIs) {
         EXPECT_EQ(placed.device(), holder);
         EXPECT_EQ(first_word(buffer), 2U);
         scheduler.settle(base::Clock::time_point::max());
-        teach(first, 1);
-        teach(second, 1);
     }
 }
 

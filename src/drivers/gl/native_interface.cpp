@@ -63,9 +63,11 @@ NativeInterface::NativeInterface(const Api& gl, State& state, GLuint program) {
 void NativeInterface::add_blocks(const Api& gl, GLuint program, GLenum interface, GLenum target) {
     const ProgramResources blocks{gl, program, interface};
     for (GLuint index = 0; index < blocks.count(); ++index) {
-        points_.push_back({{blocks.name(index), Kind::buffer, target == GL_SHADER_STORAGE_BUFFER},
-                           target,
-                           blocks.property(index, GL_BUFFER_BINDING)});
+        const bool is_storage = target == GL_SHADER_STORAGE_BUFFER;
+        points_.push_back(
+            {{blocks.name(index), is_storage ? Kind::buffer : Kind::uniform_block, is_storage},
+             target,
+             blocks.property(index, GL_BUFFER_BINDING)});
     }
 }
 
@@ -125,7 +127,7 @@ void NativeInterface::bind(const Session& session, State& state,
             continue;
         }
         const auto& [resource, bytes, sampler] = std::get<BoundResource>(arguments[index]);
-        if (parameter.kind == Kind::buffer) {
+        if (parameter.kind == Kind::buffer || parameter.kind == Kind::uniform_block) {
             state.bind_range(type, place, resource.name, static_cast<GLsizeiptr>(bytes));
         } else if (parameter.kind == Kind::sampled_texture) {
             state.bind_texture(place, resource.name);

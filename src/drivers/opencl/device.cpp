@@ -35,6 +35,13 @@ bool is_out_of_order(const Queue& queue) {
     return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
 }
 
+/// A CPU has no engines whose calls could overlap, so it loses nothing by taking turns.
+Timeline::Turnstile turnstile_for(cl_device_id device) {
+    const bool is_cpu =
+        (device_property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+    return is_cpu ? std::make_shared<std::mutex>() : nullptr;
+}
+
 class Device final : public hal::Device {
 public:
     Device(cl_device_id device, Context context, const Queue& lent)
@@ -42,9 +49,12 @@ public:
           options_(standing_options(device)),
           context_(std::move(context)),
           is_lent_(lent.get() != nullptr),
-          kernels_(std::make_shared<Timeline>(is_lent_ ? lent : make_queue())),
-          uploads_(is_lent_ ? kernels_ : std::make_shared<Timeline>(make_queue())),
-          downloads_(is_lent_ ? kernels_ : std::make_shared<Timeline>(make_queue())),
+          kernels_(
+              std::make_shared<Timeline>(is_lent_ ? lent : make_queue(), turnstile_for(device))),
+          uploads_(is_lent_ ? kernels_
+                            : std::make_shared<Timeline>(make_queue(), kernels_->turnstile)),
+          downloads_(is_lent_ ? kernels_
+                              : std::make_shared<Timeline>(make_queue(), kernels_->turnstile)),
           needs_barriers_(is_out_of_order(kernels_->queue)) {}
 
     std::unique_ptr<hal::Memory> allocate(std::uint64_t bytes) override {
@@ -139,9 +149,11 @@ private:
     template <class Command>
     hal::FencePtr enqueue(const TimelinePtr& timeline, hal::After after, const Command& command) {
         const Queue& queue = timeline->queue;
+        const WaitList waits(after, *timeline);
+        const std::unique_lock turn = timeline->turn();
         keep_order(queue);
         const auto queued = base::Clock::now();
-        Event event = command(queue, WaitList(after, *timeline));
+        Event event = command(queue, waits);
         // Another queue may wait for an event, whose command only a flush is sure to start.
         const bool flushes = event.get() != nullptr || queued - flushed_.load() > flush_period;
         auto fence = std::make_shared<Fence>(std::move(event), timeline, queued);
@@ -161,7 +173,7 @@ private:
     TimelinePtr kernels_;
     TimelinePtr uploads_;
     TimelinePtr downloads_;
-    Queue mappings_ = make_queue();
+    TimelinePtr mappings_ = std::make_shared<Timeline>(make_queue(), turnstile_for(device_));
     bool needs_barriers_;
     std::atomic<base::Clock::time_point> flushed_;
 };

@@ -16,6 +16,7 @@ cl_event Fence::event() {
     const std::scoped_lock lock(marking_);
     if (!has_event_) {
         const Queue& queue = timeline_->queue;
+        const std::unique_lock turn = timeline_->turn();
         cl_event marker = nullptr;
         check(queue->clEnqueueMarkerWithWaitList(queue.get(), 0, nullptr, &marker), "a marker");
         event_ = Event(marker);

@@ -11,9 +11,20 @@ namespace polyglaze::opencl {
 
 /// An in-order queue, and how far it is known to have come. Its commands are numbered from 1.
 struct Timeline {
-    explicit Timeline(Queue in_order) : queue(std::move(in_order)) {}
+    /// PoCL's single-threaded device runs a command in the call that enqueues it, and deadlocks if
+    /// another thread enqueues one that follows it meanwhile. Queues that share this take turns.
+    using Turnstile = std::shared_ptr<std::mutex>;
+
+    Timeline(Queue in_order, Turnstile shared)
+        : queue(std::move(in_order)), turnstile(std::move(shared)) {}
+
+    /// To be held while enqueueing.
+    std::unique_lock<std::mutex> turn() const {
+        return turnstile ? std::unique_lock(*turnstile) : std::unique_lock<std::mutex>();
+    }
 
     Queue queue;
+    Turnstile turnstile;
     std::atomic<std::uint64_t> queued = 0;  ///< A command gets its number once it is in the queue.
     std::atomic<std::uint64_t> completed = 0;
 };

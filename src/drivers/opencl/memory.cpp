@@ -34,6 +34,24 @@ DeviceMemory::DeviceMemory(const Context& context, const hal::Texture& texture)
     check(status, "clCreateImage");
 }
 
+PinnedMemory::PinnedMemory(const Context& context, std::shared_ptr<Timeline> mappings,
+                           std::uint64_t bytes)
+    : mappings_(std::move(mappings)),
+      buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
+                             CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr)) {
+    const std::unique_lock turn = mappings_->turn();
+    address_ = create<void*>("clEnqueueMapBuffer", context->clEnqueueMapBuffer,
+                             mappings_->queue.get(), buffer_.get(), CL_TRUE,
+                             CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr);
+}
+
+PinnedMemory::~PinnedMemory() {
+    const std::unique_lock turn = mappings_->turn();
+    const Queue& queue = mappings_->queue;
+    queue->clEnqueueUnmapMemObject(queue.get(), buffer_.get(), address_, 0, nullptr, nullptr);
+    queue->clFinish(queue.get());
+}
+
 std::unique_ptr<hal::Memory> wrap_buffer(const Context& context, const NativeView& view,
                                          std::uint64_t bytes) {
     if (view.kind != NativeKind::opencl_buffer || view.handle == 0) {

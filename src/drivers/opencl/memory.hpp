@@ -1,6 +1,6 @@
 #pragma once
 
-#include "drivers/opencl/api.hpp"
+#include "drivers/opencl/fence.hpp"
 #include "hal/driver.hpp"
 
 namespace polyglaze::opencl {
@@ -56,18 +56,8 @@ inline cl_mem buffer_of(hal::Memory& memory) {
 /// This one stays mapped for life, and only its address is used.
 class PinnedMemory final : public hal::Memory {
 public:
-    PinnedMemory(const Context& context, Queue queue, std::uint64_t bytes)
-        : queue_(std::move(queue)),
-          buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
-                                 CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr)),
-          address_(create<void*>("clEnqueueMapBuffer", context->clEnqueueMapBuffer, queue_.get(),
-                                 buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
-                                 nullptr, nullptr)) {}
-
-    ~PinnedMemory() override {
-        queue_->clEnqueueUnmapMemObject(queue_.get(), buffer_.get(), address_, 0, nullptr, nullptr);
-        queue_->clFinish(queue_.get());
-    }
+    PinnedMemory(const Context& context, std::shared_ptr<Timeline> mappings, std::uint64_t bytes);
+    ~PinnedMemory() override;
 
     PinnedMemory(const PinnedMemory&) = delete;
     PinnedMemory& operator=(const PinnedMemory&) = delete;
@@ -75,9 +65,9 @@ public:
     std::byte* host_address() override { return static_cast<std::byte*>(address_); }
 
 private:
-    Queue queue_;
+    std::shared_ptr<Timeline> mappings_;
     Buffer buffer_;
-    void* address_;
+    void* address_ = nullptr;
 };
 
 }  // namespace polyglaze::opencl
