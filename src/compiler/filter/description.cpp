@@ -115,7 +115,7 @@ private:
         }
     }
 
-    const Signature& find_entry_point(Step& step) const {
+    const FunctionSignature& find_entry_point(Step& step) const {
         const std::string color = wrapper_.entry_point(step, "mainColor");
         const std::string pixel = wrapper_.entry_point(step, "mainPixel");
         if (declared_.functions.count(color) + declared_.functions.count(pixel) != 1) {
@@ -123,7 +123,7 @@ private:
                                           step.name.empty() ? "filter" : "stage"));
         }
         step.stage.is_pixel = declared_.functions.contains(pixel);
-        const Signature& signature =
+        const FunctionSignature& signature =
             declared_.functions.find(step.stage.is_pixel ? pixel : color)->second;
         const std::vector<std::string> expected(
             step.stage.is_pixel ? 1 : signature.parameter_types.size(),
@@ -138,7 +138,7 @@ private:
 
     void complete_stage(Step& step) {
         Stage& stage = step.stage;
-        const Signature& signature = find_entry_point(step);
+        const FunctionSignature& signature = find_entry_point(step);
         if (!stage.is_pixel) {
             if (!stage.inputs.empty() || stage.width != no_expression) {
                 reject(stage.inputs.empty() ? step.line : stage.inputs[0].line,

@@ -96,9 +96,9 @@ Declarations reflect_filter(const spirv::Words& binary, const FilterSource& sour
     for (const Instruction& instruction : module.instructions) {
         const std::string name = definitions.name(instruction.result);
         if (instruction.op == spv::OpFunction) {
-            function =
-                found.functions.emplace(spirv::without_signature(name),
-                                        Signature{type_name(definitions.type(instruction.type))});
+            function = found.functions.emplace(
+                spirv::without_signature(name),
+                FunctionSignature{type_name(definitions.type(instruction.type))});
         } else if (instruction.op == spv::OpFunctionParameter) {
             function->second.parameter_types.push_back(
                 type_name(definitions.type(instruction.type)));

@@ -10,7 +10,7 @@
 
 namespace polyglaze::compiler {
 
-struct Signature {
+struct FunctionSignature {
     std::string result_type;
     std::vector<std::string> parameter_types;
     std::vector<std::string> parameter_names;
@@ -18,7 +18,7 @@ struct Signature {
 
 struct Declarations {
     std::vector<Parameter> uniforms;  ///< In the order of the source.
-    std::multimap<std::string, Signature> functions;
+    std::multimap<std::string, FunctionSignature> functions;
 };
 
 /// Lists what a compiled filter declares, and refuses what a filter may not have.
