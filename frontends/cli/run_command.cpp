@@ -29,7 +29,14 @@ public:
           output_(request.output, {request.depth, request.channels, request.raw}),
           result_(apply_steps(open(request.input), steps_,
                               [this](const std::string& path) { return open(path); })),
-          devices_(request.device ? Device::select(*request.device) : std::vector<Device>{}) {}
+          devices_(request.device ? Device::select(*request.device) : std::vector<Device>{}) {
+        if (request.trace_file) {
+            refuse_as_trace(request.output);
+            for (const auto& [path, input] : inputs_) {
+                refuse_as_trace(path);
+            }
+        }
+    }
 
     RunReport run() {
         RunReport report;
@@ -53,6 +60,19 @@ public:
     }
 
 private:
+    void refuse_as_trace(const std::string& image) const {
+        const auto resolved = [](const std::string& path) {
+            std::error_code unreachable;
+            const auto real =
+                std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreachable);
+            return unreachable ? path : real.string();
+        };
+        if (resolved(image) == resolved(*request_.trace_file)) {
+            throw Error(ErrorCode::invalid_argument,
+                        fmt::format("the trace would replace the image {}", image));
+        }
+    }
+
     /// A file that is named twice is read once.
     Image open(const std::string& path) {
         return inputs_.try_emplace(path, path, request_.raw).first->second.image();

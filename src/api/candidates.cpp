@@ -14,7 +14,8 @@ runtime::Candidates candidates_among(std::span<const Device> devices, Policy pol
     if (devices.size() == 1 && Internals::how_chosen(devices.front()) == Chosen::automatically) {
         return best_able(first);
     }
-    runtime::Candidates candidates{.devices = {first}, .policy = policy};
+    runtime::Candidates candidates{.policy = policy};
+    candidates.devices.push_back(first);
     // Work is shared out by other threads, and a lent GL context cannot be reached from those.
     if (first->info().needs_callers_thread) {
         return candidates;

@@ -16,7 +16,7 @@ void Event::wait() const {
 
 std::vector<Device> Event::devices() const {
     std::vector<runtime::DevicePtr> used;
-    for (const runtime::Event& task : work_ ? work_->tasks : std::vector<runtime::Event>()) {
+    for (const runtime::Event& task : work_ ? work_->tasks : compute::Events()) {
         runtime::DevicePtr device = task.device();
         if (device && std::ranges::count(used, device) == 0) {
             used.push_back(std::move(device));

@@ -12,6 +12,7 @@ namespace polyglaze {
 namespace {
 
 using Language = compute::NativeSource::Language;
+using Arguments = base::SmallVector<compute::Argument, 8>;
 
 std::string text_of(std::span<const std::byte> bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -25,9 +26,8 @@ compute::KernelPtr native(compute::NativeSource source, std::string_view name) {
     return compute::load_native_kernel(runtime::cache(), std::move(source), std::string(name));
 }
 
-std::vector<compute::Argument> unwrap(std::span<const KernelArgument> arguments) {
-    std::vector<compute::Argument> unwrapped;
-    unwrapped.reserve(arguments.size());
+Arguments unwrap(std::span<const KernelArgument> arguments) {
+    Arguments unwrapped;
     for (const KernelArgument& argument : arguments) {
         unwrapped.push_back(Internals::of(argument));
     }
@@ -158,7 +158,7 @@ Bytes Kernel::binary(const Device& device) const {
 
 Event Kernel::launch(const Extent& groups, std::span<const KernelArgument> arguments,
                      const LaunchOptions& options) const {
-    const std::vector<compute::Argument> unwrapped = unwrap(arguments);
+    const Arguments unwrapped = unwrap(arguments);
     compute::Launch launch{triple_of(groups), unwrapped};
     if (options.group_size) {
         launch.group_size = triple_of(*options.group_size);

@@ -29,7 +29,7 @@ void require_same_size(const image::Picture& picture, const image::Size& destina
 /// Returns the last kernel. Each tile's follows the one before if they write one buffer, and
 /// inherits its error.
 runtime::Event run_phases(const image::Brief& brief, image::Crew& crew, image::Stores& stores,
-                          const RenderOptions& options) {
+                          const RenderOptions& options, bool must_end) {
     const std::vector<image::Phase>& phases = crew.lead().phases();
     std::int64_t total = 0;
     for (const image::Phase& phase : phases) {
@@ -44,8 +44,9 @@ runtime::Event run_phases(const image::Brief& brief, image::Crew& crew, image::S
     };
     runtime::Event last_kernel;
     for (std::size_t phase = 0; phase < phases.size(); ++phase) {
-        image::TileLoop loop(crew, phase, stores,
-                             {brief.streams(), brief.is_timed(), options.stop, on_tile});
+        image::TileLoop loop(
+            crew, phase, stores,
+            {brief.streams(), brief.is_timed() || must_end, options.stop, on_tile});
         last_kernel = loop.run();
     }
     return last_kernel;
@@ -59,17 +60,10 @@ image::DeviceSource render(const image::NodePtr& root, const image::Destination&
     const image::Brief brief(root, destination, options);
     image::Crew crew(brief, placement.candidates, options.memory_limit);
     image::Stores stores(destination);
-    const runtime::Event written = run_phases(brief, crew, stores, options);
-
     const image::TileRunner& lead = crew.lead();
     // The application has no other way to know when its objects are its own again.
-    if (placement.uses_lent_memory && !lead.device()->info().shares_queue) {
-        try {
-            written.wait();
-        } catch (const Error& error) {
-            image::fail_on(*lead.device(), error);
-        }
-    }
+    const bool must_end = placement.uses_lent_memory && !lead.device()->info().shares_queue;
+    const runtime::Event written = run_phases(brief, crew, stores, options, must_end);
     if (options.report != nullptr) {
         *options.report = report_on(crew, placement.reason);
     }

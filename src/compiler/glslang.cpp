@@ -127,6 +127,10 @@ spirv::Words compile_compute_shader(const std::string& source, std::string_view 
             log = shader->getInfoLog();
         }
     }
+    if (log.find("'subgroup op' : requires SPIR-V 1.3") != std::string::npos) {
+        base::fail(ErrorCode::unsupported, "{}:{}: subgroup operations are not supported", name,
+                   line_of_first_error(log));
+    }
     fail_with_log(log, name);
 }
 

@@ -17,6 +17,9 @@ inline constexpr std::uint64_t max_numbers_in_value = 1 << 20;
 inline constexpr std::uint64_t max_kernel_resources = 48;
 inline constexpr std::uint64_t max_module_bytes = 16 << 20;
 
+/// A CPU's OpenCL driver keeps those of a whole work group on a thread's stack.
+inline constexpr std::uint64_t max_local_array_bytes_in_cpu_group = 1 << 20;
+
 /// Kernels count words with 32 bits.
 inline constexpr std::uint64_t max_buffer_bytes = (std::uint64_t{4} << 32) - 16;
 

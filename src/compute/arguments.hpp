@@ -21,7 +21,7 @@ struct TextureValue {
 /// It borrows from the caller, for the length of the call.
 struct Argument {
     std::string_view name;
-    std::variant<Scalar, std::span<const double>, std::span<const std::byte>, const View*,
+    std::variant<const View*, Scalar, std::span<const double>, std::span<const std::byte>,
                  TextureValue, Sampler, LocalMemory>
         value;
 };
@@ -29,9 +29,11 @@ struct Argument {
 /// Raises `invalid_argument` for a name that none has.
 std::size_t formal_called(std::string_view name, std::span<const compiler::Formal> formals);
 
-/// For each formal its argument, or null. Each is of a kind that its formal takes.
-std::vector<const Argument*> match(std::span<const Argument> arguments,
-                                   std::span<const compiler::Formal> formals);
+/// For each formal its argument, or null.
+using Matches = base::SmallVector<const Argument*, 16>;
+
+/// Each argument is of a kind that its formal takes.
+Matches match(std::span<const Argument> arguments, std::span<const compiler::Formal> formals);
 
 [[noreturn]] void fail_for_lack_of(const KernelParameter& parameter);
 

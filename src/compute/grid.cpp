@@ -46,6 +46,21 @@ std::uint64_t product_up_to(std::uint64_t groups, std::uint64_t bytes, std::uint
     return groups > limit / bytes ? limit : groups * bytes;
 }
 
+void require_divided(std::string_view name, std::uint64_t size, const Split::Part* share,
+                     std::uint64_t groups) {
+    if (share == nullptr || share->halo > 0) {
+        base::fail(ErrorCode::invalid_argument,
+                   "'{}' is written, so the split must divide it, with no halo", name);
+    }
+    // Counting elements in place of bytes would go unnoticed on one device.
+    if (const auto covered = product_up_to(groups, share->bytes_per_group, size);
+        groups > 0 && covered < size) {
+        base::fail(ErrorCode::invalid_argument,
+                   "the split covers {} of the {} bytes of '{}'; count bytes, or crop the buffer",
+                   covered, size, name);
+    }
+}
+
 }  // namespace
 
 hal::Grid grid_for(const Kernel& kernel, const Triple& groups, const std::optional<Triple>& asked) {
@@ -102,7 +117,8 @@ hal::FencePtr issue_within_reach(const Call& call, const runtime::Resources& res
     return chained.after.front();
 }
 
-Division::Division(const Split& split, const Kernel& kernel, const Operands& operands)
+Division::Division(const Split& split, const Kernel& kernel, const Operands& operands,
+                   const Triple& groups)
     : axis_(static_cast<std::size_t>(split.axis)),
       accesses_(operands.accesses),
       shares_(accesses_.size()) {
@@ -111,7 +127,7 @@ Division::Division(const Split& split, const Kernel& kernel, const Operands& ope
     }
     const std::vector<compiler::Formal>& formals = kernel.interface()->formals;
     for (const Split::Part& share : split.parts) {
-        const auto found = std::ranges::find(operands.formals, formal_called(share.name, formals));
+        const auto* found = std::ranges::find(operands.formals, formal_called(share.name, formals));
         if (found == operands.formals.end() || share.bytes_per_group == 0) {
             base::fail(ErrorCode::invalid_argument,
                        "the split gives '{}' no bytes, or it is not a buffer that is used",
@@ -120,11 +136,9 @@ Division::Division(const Split& split, const Kernel& kernel, const Operands& ope
         shares_[found - operands.formals.begin()] = &share;
     }
     for (std::size_t index = 0; index < accesses_.size(); ++index) {
-        const Split::Part* share = shares_[index];
-        if (accesses_[index].mode != runtime::Mode::read && (share == nullptr || share->halo > 0)) {
-            base::fail(ErrorCode::invalid_argument,
-                       "'{}' is written, so the split must divide it, with no halo",
-                       formals[operands.formals[index]].parameter.name);
+        if (accesses_[index].mode != runtime::Mode::read) {
+            require_divided(formals[operands.formals[index]].parameter.name,
+                            accesses_[index].range.size(), shares_[index], groups.at(axis_));
         }
     }
 }

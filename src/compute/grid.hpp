@@ -26,7 +26,8 @@ hal::FencePtr issue_within_reach(const Call& call, const runtime::Resources& res
 /// A `Split` that has been checked against a launch's operands.
 class Division {
 public:
-    Division(const Split& split, const Kernel& kernel, const Operands& operands);
+    Division(const Split& split, const Kernel& kernel, const Operands& operands,
+             const Triple& groups);
 
     /// About `count` parts of the grid.
     std::vector<hal::Grid> cut(const hal::Grid& grid, std::uint64_t count) const;

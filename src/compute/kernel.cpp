@@ -36,7 +36,7 @@ void Operands::add_bytes(std::size_t formal, std::span<const std::byte> bytes) {
     add(formal, view, false, 0);
 }
 
-void Operands::copy_back(std::vector<runtime::Event>& events) const {
+void Operands::copy_back(Events& events) const {
     for (const auto& [original, twin] : written_) {
         events.push_back(copy(scheduler_, original, twin));
     }

@@ -13,6 +13,7 @@
 namespace polyglaze::compute {
 
 using GroupSize = std::array<std::uint32_t, 3>;
+using Events = base::SmallVector<runtime::Event, 1>;
 
 /// A kernel with its arguments checked and packed, for any device. Immutable once it is bound.
 class Call {
@@ -41,10 +42,10 @@ public:
     void add_bytes(std::size_t formal, std::span<const std::byte> bytes);
 
     /// Adds the copies from the stand-ins that were written.
-    void copy_back(std::vector<runtime::Event>& events) const;
+    void copy_back(Events& events) const;
 
     std::vector<runtime::Access> accesses;
-    std::vector<std::size_t> formals;  ///< One for each access.
+    base::SmallVector<std::size_t, 8> formals;  ///< One for each access.
 
 private:
     struct StandIn {

@@ -48,7 +48,7 @@ public:
           operands_(scheduler),
           call_(kernel.bind(match(launch.arguments, kernel.interface()->formals), operands_)) {
         if (launch.split != nullptr) {
-            division_.emplace(*launch.split, kernel, operands_);
+            division_.emplace(*launch.split, kernel, operands_, grid_.groups);
         }
     }
 

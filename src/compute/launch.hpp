@@ -9,7 +9,7 @@ namespace polyglaze::compute {
 
 /// The tasks that one call of the API became.
 struct Work {
-    std::vector<runtime::Event> tasks;
+    Events tasks;
 };
 
 struct Launch {

@@ -1,10 +1,31 @@
 #include "compute/native_call.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/fail.hpp"
 
 namespace polyglaze::compute {
+namespace {
+
+/// In GL, the way of sampling is a property of the texture.
+void require_one_sampler_for_each_texture(std::span<const KernelParameter> parameters,
+                                          std::span<const Argument* const> arguments) {
+    std::map<const Storage*, Sampler> samplers;
+    for (std::size_t formal = 0; formal < parameters.size(); ++formal) {
+        if (parameters[formal].kind != KernelParameter::Kind::sampled_texture) {
+            continue;
+        }
+        const auto& [texels, sampler] = std::get<TextureValue>(arguments[formal]->value);
+        if (samplers.try_emplace(texels->storage.get(), sampler).first->second != sampler) {
+            base::fail(ErrorCode::unsupported,
+                       "'{}': native GLSL cannot sample one texture in two ways",
+                       parameters[formal].name);
+        }
+    }
+}
+
+}  // namespace
 
 NativeCall::NativeCall(std::span<const KernelParameter> parameters,
                        std::span<const Argument* const> arguments, Operands& operands,
@@ -16,6 +37,9 @@ NativeCall::NativeCall(std::span<const KernelParameter> parameters,
             fail_for_lack_of(parameters[formal]);
         }
         slots_.push_back(slot_for(formal, parameters[formal], *arguments[formal], operands));
+    }
+    if (!is_opencl) {
+        require_one_sampler_for_each_texture(parameters, arguments);
     }
 }
 
@@ -81,18 +105,17 @@ Sampler NativeCall::checked(std::string_view name, const Sampler& sampler) const
 
 hal::FencePtr NativeCall::issue(const runtime::Resources& resources, const hal::Grid& part,
                                 const Triple& /*all*/) const {
-    std::vector<hal::Argument> arguments;
-    arguments.reserve(slots_.size());
-    auto memory = resources.memory.begin();
+    base::SmallVector<hal::Argument, 8> arguments;
+    const auto* memory = resources.memory.begin();
     for (const Slot& slot : slots_) {
         if (const auto* binding = std::get_if<hal::Binding>(&slot)) {
-            arguments.emplace_back(hal::Binding{*memory++, binding->bytes, binding->sampler});
+            arguments.push_back(hal::Binding{*memory++, binding->bytes, binding->sampler});
         } else if (const auto* bytes = std::get_if<std::string>(&slot)) {
-            arguments.emplace_back(std::as_bytes(std::span(*bytes)));
+            arguments.push_back(std::as_bytes(std::span(*bytes)));
         } else if (const auto* sampler = std::get_if<Sampler>(&slot)) {
-            arguments.emplace_back(*sampler);
+            arguments.push_back(*sampler);
         } else {
-            arguments.emplace_back(std::get<LocalMemory>(slot));
+            arguments.push_back(std::get<LocalMemory>(slot));
         }
     }
     hal::Program& program = code->on(resources.device)->program->built->get();

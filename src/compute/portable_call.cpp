@@ -130,7 +130,7 @@ private:
                 require_glsl_sampler(required(first).name, choice_of(first).sampler);
                 break;
         }
-        call_.resources_.resize(operands_.accesses.size(), signature_.formals[first].resource);
+        call_.resources_.grow_to(operands_.accesses.size(), signature_.formals[first].resource);
     }
 
     void bind_buffer(std::size_t formal) {
@@ -141,8 +141,8 @@ private:
         const runtime::Range range =
             operands_.add(formal, view, resource.written, offset_alignment);
         require_addressable(argument.name, range);
-        call_.words_.at(resource.word) = range.size() / 4;
-        call_.words_.at(resource.word + 1) = range.begin / 4;
+        call_.words_[resource.word] = range.size() / 4;
+        call_.words_[resource.word + 1] = range.begin / 4;
         variant_.has_offsets = variant_.has_offsets || range.begin != 0;
     }
 
@@ -162,8 +162,8 @@ private:
                        argument.name);
         }
         require_addressable(argument.name, operands_.add(formal, *view, resource.written, 0));
-        call_.words_.at(resource.word) = width;
-        call_.words_.at(resource.word + 1) = height;
+        call_.words_[resource.word] = width;
+        call_.words_[resource.word + 1] = height;
         choice_of(formal) = {.format = format, .sampler = sampler};
     }
 
@@ -189,9 +189,9 @@ private:
         }
         const bool by_value = choice_of(first).by_value;
         std::vector<std::byte> contents(by_value ? 0 : resource.bytes);
-        std::byte* block =
-            by_value ? reinterpret_cast<std::byte*>(&call_.words_.at(resource.contents_word))
-                     : contents.data();
+        std::byte* block = by_value
+                               ? reinterpret_cast<std::byte*>(&call_.words_[resource.contents_word])
+                               : contents.data();
         if (whole != nullptr) {
             const auto bytes = std::get<std::span<const std::byte>>(whole->value);
             require_size(whole->name, bytes.size(), resource);
@@ -225,9 +225,8 @@ private:
 PortableCall::PortableCall(const compiler::Signature& signature,
                            std::span<const Argument* const> arguments, Operands& operands,
                            compiler::Variant& variant) {
-    resources_.reserve(signature.resources.size());
-    variant.choices.resize(signature.resources.size());
-    std::ranges::transform(signature.resources, variant.choices.begin(), usual_choice);
+    words_.grow_to(signature.words);
+    std::ranges::transform(signature.resources, std::back_inserter(variant.choices), usual_choice);
     Binder(*this, signature, arguments, operands, variant).bind_all();
     variant.has_aliases = has_aliases(operands.accesses);
 }
@@ -239,14 +238,13 @@ hal::FencePtr PortableCall::issue(const runtime::Resources& resources, const hal
     std::ranges::copy(part.first_group, &words[compiler::first_group_word]);
     std::ranges::copy(all, &words[compiler::group_count_word]);
 
-    std::vector<hal::Argument> arguments;
-    arguments.reserve(executable->resources.size() + 1);
+    base::SmallVector<hal::Argument, 8> arguments;
     for (const std::uint32_t resource : executable->resources) {
         const auto access = std::ranges::find(resources_, resource) - resources_.begin();
-        arguments.emplace_back(resources.memory.at(access));
+        arguments.push_back(resources.memory[access]);
     }
     if (executable->words > 0) {
-        arguments.emplace_back(std::as_bytes(std::span(words).first(executable->words)));
+        arguments.push_back(std::as_bytes(std::span(words).first(executable->words)));
     }
     hal::Grid from_zero = part;
     from_zero.first_group = {};

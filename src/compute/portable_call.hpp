@@ -22,8 +22,8 @@ public:
 private:
     class Binder;
 
-    std::array<std::uint32_t, compiler::max_words_by_value> words_{};
-    std::vector<std::uint32_t> resources_;  // One for each access.
+    base::SmallVector<std::uint32_t, 24> words_;
+    base::SmallVector<std::uint32_t, 8> resources_;  // One for each access.
 };
 
 }  // namespace polyglaze::compute

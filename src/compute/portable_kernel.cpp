@@ -83,7 +83,7 @@ public:
 
     KernelPtr specialise(std::span<const Argument> constants) const override {
         compiler::KernelSource source = source_;
-        const std::vector<const Argument*> given = match(constants, interface_.formals);
+        const Matches given = match(constants, interface_.formals);
         for (std::size_t index = 0; index < given.size(); ++index) {
             if (given[index] != nullptr) {
                 set_constant(source, interface_.formals[index], *given[index]);

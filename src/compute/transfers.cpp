@@ -67,7 +67,7 @@ runtime::Event submit_copies(runtime::Scheduler& scheduler, std::string name,
             copy_on_host(to.host_address(), from.host_address(), rectangles);
             return hal::FencePtr();
         }
-        std::vector<hal::FencePtr> after = resources.after;
+        runtime::Fences after = resources.after;
         for (const hal::RowCopy& rectangle : rectangles) {
             after = {resources.device->driver().copy(to, from, rectangle, after)};
         }

@@ -6,6 +6,7 @@
 #include "compiler/glsl/writer.hpp"
 #include "compiler/ir/hoist.hpp"
 #include "compiler/ir/lanes.hpp"
+#include "compiler/limits.hpp"
 #include "compiler/lower/lower.hpp"
 #include "compiler/opencl/writer.hpp"
 #include "compute/grid.hpp"
@@ -40,17 +41,28 @@ void require_within_limits(const compiler::KernelInterface& interface,
     }
 }
 
-void require_shared_memory(const ir::Program& program, const hal::Description& device) {
+std::uint64_t bytes_in(ir::Space space, const ir::Program& program) {
     std::uint64_t bytes = 0;
     for (const ir::Array& array : program.arrays) {
-        if (array.space == ir::Space::shared) {
+        if (array.space == space) {
             bytes += array.length * std::max<std::uint64_t>(ir::size_of(array.type), 4);
         }
     }
-    if (bytes > device.limits.shared_memory) {
+    return bytes;
+}
+
+void require_room_for_arrays(const ir::Program& program, const hal::Description& device) {
+    if (const auto bytes = bytes_in(ir::Space::shared, program);
+        bytes > device.limits.shared_memory) {
         base::fail(ErrorCode::limit_exceeded,
                    "it has {} bytes of shared memory, and the device's limit is {}", bytes,
                    device.limits.shared_memory);
+    }
+    if (device.kind == DeviceKind::cpu && device.glsl.version == 0) {
+        const auto [x, y, z] = program.group_size;
+        compiler::require_within(bytes_in(ir::Space::local, program) * x * y * z,
+                                 compiler::max_local_array_bytes_in_cpu_group,
+                                 "bytes in the local arrays of a whole work group");
     }
 }
 
@@ -76,7 +88,7 @@ compiler::KernelCode translate(const compiler::KernelModule& module,
                                const compiler::Variant& variant, const hal::Description& device) {
     require_group_size(module.signature.group_size, device);
     const ir::Program program = compiler::lower_kernel(module.binary, module.signature, variant);
-    require_shared_memory(program, device);
+    require_room_for_arrays(program, device);
     compiler::KernelCode code = write_for(program, compiler::ShaderStage::compute, device);
     if (const std::size_t buffers = code.interface.memory.size(); buffers > device.max_inputs + 1) {
         base::fail(ErrorCode::limit_exceeded,

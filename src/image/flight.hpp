@@ -106,6 +106,16 @@ struct Flight {
             event.wait_until_issued();
         }
     }
+
+    void outlast_kernels() const {
+        for (const auto& [pass, event] : kernels) {
+            try {
+                event.wait();
+            } catch (...) {
+                // One that failed has ended too.
+            }
+        }
+    }
 };
 
 }  // namespace polyglaze::image

@@ -25,9 +25,22 @@ std::int64_t lanes_for(const Pass& pass) {
     return loops && size <= largest_size ? 4 : 1;
 }
 
-bool reads_anywhere(const Node* node) {
-    return std::ranges::any_of(node->inputs,
-                               [](const Edge& edge) { return !edge.reach.is_bounded(); });
+/// For each node, the node that ends the one phase that makes or fetches it. Null if several do.
+std::unordered_map<const Node*, const Node*> phases_of(const std::vector<const Node*>& nodes) {
+    std::unordered_map<const Node*, const Node*> phases{{nodes.back(), nodes.back()}};
+    for (std::size_t index = nodes.size(); index-- > 0;) {
+        const Node* const phase = phases.at(nodes[index]);
+        for (const Edge& edge : nodes[index]->inputs) {
+            const Node* const from = edge.from.get();
+            const Node*& known = phases.try_emplace(from, phase).first->second;
+            if (!edge.reach.is_bounded()) {
+                known = from;
+            } else if (known != phase && known != from) {
+                known = nullptr;
+            }
+        }
+    }
+    return phases;
 }
 
 class Planner {
@@ -35,7 +48,8 @@ public:
     Planner(const std::vector<const Node*>& nodes, const hal::Description& device,
             const PlanOptions& options)
         : fusion_(options.fuse ? fuse(nodes, device) : keep_apart(nodes)),
-          has_phases_(std::ranges::any_of(nodes, reads_anywhere)),
+          root_(nodes.back()),
+          phases_(phases_of(nodes)),
           device_(device),
           options_(options) {}
 
@@ -46,8 +60,9 @@ public:
             slots_[&node] = add_slot({&node, packing, true});
         } else if (const auto* stream = std::get_if<StreamSource>(&node.operation)) {
             slots_[&node] = add_slot({&node, packing_on(device_, {stream->format}), true});
-            // It can be read only once, and several phases might want it.
-            if (has_phases_) {
+            // It can be read only once, from top to bottom.
+            const Node* const phase = phases_.at(&node);
+            if (phase == nullptr || (phase == &node && &node != root_)) {
                 complete_slot(node);
             }
         } else if (const auto* resident = std::get_if<DeviceSource>(&node.operation)) {
@@ -157,7 +172,8 @@ private:
     }
 
     Fusion fusion_;
-    bool has_phases_;
+    const Node* root_;
+    std::unordered_map<const Node*, const Node*> phases_;
     const hal::Description& device_;
     const PlanOptions& options_;
     Plan plan_;

@@ -39,9 +39,16 @@ TileLoop::~TileLoop() {
     for (const Flight& flight : flights_) {
         flight.tile->gate.close();
     }
-    // Kernels may use the application's objects, but not those of a shared phase.
+    for (const Flight& flight : flights_) {
+        abandon(flight);
+    }
+}
+
+/// Kernels may use the application's objects, but not those of a shared phase.
+void TileLoop::abandon(const Flight& flight) const {
+    flight.tile->gate.close();
     if (!is_shared_) {
-        std::ranges::for_each(flights_, &Flight::wait_until_queued);
+        options_.awaits_kernels ? flight.outlast_kernels() : flight.wait_until_queued();
     }
 }
 
@@ -201,7 +208,7 @@ void TileLoop::await(const Flight& flight) const {
     }
     if (flight.delivery) {
         flight.delivery->wait();
-    } else if (!queue_.empty() || options_.is_timed) {
+    } else if (!queue_.empty() || options_.awaits_kernels) {
         flight.kernels.back().second.wait();
     } else {
         flight.kernels.back().second.require_issued();
@@ -220,7 +227,11 @@ void TileLoop::land(Flights::iterator position) {
     } catch (const Error& error) {
         recover(flight, error);
         return;
+    } catch (...) {
+        abandon(flight);
+        throw;
     }
+    flight.tile->gate.close();  // An input that no kernel needs may still be being read.
     flight.tile->is_done = true;
     last_kernel_ = flight.kernels.back().second;
     unfinished_pixels_ -= flight.tile->area.size().pixels();
@@ -236,8 +247,7 @@ void TileLoop::recover(const Flight& flight, const Error& error) {
     }
     if (error.code() != ErrorCode::out_of_memory ||
         !runner(flight.member).shrink_below(flight.tile->area.size())) {
-        flight.tile->gate.close();
-        flight.wait_until_queued();
+        abandon(flight);
         fail_on(*team_.device(flight.member), error);
     }
     if (is_in_other_hands) {

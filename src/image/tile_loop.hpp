@@ -14,7 +14,7 @@ class TileLoop {
 public:
     struct Options {
         bool streams = false;
-        bool is_timed = false;
+        bool awaits_kernels = false;  ///< If not, the last ones may be left running.
         std::stop_token stop;
         std::function<void(std::int64_t pixels)> on_tile;
     };
@@ -47,6 +47,7 @@ private:
     bool land_those_ended();
     void land(Flights::iterator position);
     void await(const Flight& flight) const;
+    void abandon(const Flight& flight) const;
     void recover(const Flight& flight, const Error& error);
     void move_windows();
 

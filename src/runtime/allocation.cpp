@@ -43,7 +43,7 @@ std::vector<Range> Allocation::settle() {
     return failed;
 }
 
-void Allocation::collect_hazards(const Use& use, std::vector<Hazard>& hazards) const {
+void Allocation::collect_hazards(const Use& use, Hazards& hazards) const {
     for (const Touch& writer : writers_) {
         if (writer.range.meets(use.range)) {
             hazards.push_back({.work = writer.work, .supplies_contents = use.needs_contents});
@@ -96,14 +96,14 @@ void Allocation::disown_contents() {
     writers_.clear();
 }
 
-std::vector<hal::FencePtr> await_foreign(const std::vector<Hazard>& hazards, const Device* device) {
-    std::vector<hal::FencePtr> own;
-    for (const auto& [work, supplies_contents] : hazards) {
+Fences await_foreign(Hazards&& hazards, const Device* device) {
+    Fences own;
+    for (auto& [work, supplies_contents] : hazards) {
         if (work.device == device) {
             // A device fails whatever follows a failed fence, so one that has ended is left out:
             // else a block would pass one failure on to every later user.
             if (supplies_contents || !work.fence->finished()) {
-                own.push_back(work.fence);
+                own.push_back(std::move(work.fence));
             }
         } else if (supplies_contents) {
             work.fence->wait();

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/small_vector.hpp"
 #include "hal/driver.hpp"
 #include "runtime/range.hpp"
 
@@ -25,6 +26,9 @@ struct Hazard {
     /// Whether it makes bytes that are needed. If not, its failure does no harm.
     bool supplies_contents = false;
 };
+
+using Hazards = base::SmallVector<Hazard>;
+using Fences = base::SmallVector<hal::FencePtr>;
 
 /// A block of memory, with the queued work that still touches it. The two stay together in the
 /// pool, so a block can be reused at once: its next user is ordered behind the last.
@@ -56,7 +60,7 @@ public:
     };
 
     /// Adds what must finish before this memory is used.
-    void collect_hazards(const Use& use, std::vector<Hazard>& hazards) const;
+    void collect_hazards(const Use& use, Hazards& hazards) const;
 
     /// `work` must have been ordered after the hazards. It has no fence if the host did it.
     void record(bool writing, const QueuedWork& work, const Range& range = {});
@@ -86,6 +90,6 @@ private:
 
 /// Waits for the hazards that `device` cannot wait for by itself, and returns the rest.
 /// A null device is the host, which waits for all. Raises the error of one that supplies contents.
-std::vector<hal::FencePtr> await_foreign(const std::vector<Hazard>& hazards, const Device* device);
+Fences await_foreign(Hazards&& hazards, const Device* device);
 
 }  // namespace polyglaze::runtime

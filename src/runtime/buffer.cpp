@@ -22,6 +22,10 @@ hal::Region region_of(const Allocation& allocation, const Range& range) {
     return {.row_bytes = row, .rows = texture->height, .device_pitch = row, .host_pitch = row};
 }
 
+bool needs_callers_thread(const DevicePtr& place) {
+    return place && place->info().needs_callers_thread;
+}
+
 std::uint64_t next_moment() {
     static std::atomic<std::uint64_t> clock = 0;
     return clock.fetch_add(1, std::memory_order_relaxed) + 1;
@@ -33,7 +37,7 @@ Buffer::Buffer(std::uint64_t size, DevicePtr pinned_for, const std::optional<hal
     : size_(size),
       pinned_for_(std::move(pinned_for)),
       pixels_(pixels),
-      needs_callers_thread_(pinned_for_ && pinned_for_->info().needs_callers_thread) {}
+      needs_callers_thread_(needs_callers_thread(pinned_for_)) {}
 
 BufferPtr Buffer::around(const DevicePtr& device, std::unique_ptr<hal::Memory> lent) {
     auto buffer = std::make_shared<Buffer>(1);  // It never moves, so any size will do.
@@ -46,7 +50,7 @@ BufferPtr Buffer::around(const DevicePtr& device, std::unique_ptr<hal::Memory> l
 
 void Buffer::normalise(Access& access) const {
     const Range all{0, size_};
-    if (pixels_ && !access.range.covers(all)) {
+    if (pixels_ && !access.range.covers({0, pixels_->row_bytes() * pixels_->height})) {
         access.mode = access.mode == Mode::read ? Mode::read : Mode::write;
     }
     access.range = pixels_ ? all : all.common(access.range);
@@ -95,10 +99,14 @@ MemoryPool::Lease Buffer::allocate_in(const DevicePtr& place, bool as_texture) {
 /// One of the two copies is the host's.
 void Buffer::transfer(Copy& from, Copy& to, const Range& range) const {
     Device& device = to.place ? *to.place : *from.place;
-    std::vector<Hazard> hazards;
+    Hazards hazards;
     from.allocation->collect_hazards({.range = range, .needs_contents = true}, hazards);
+    if (to.place) {
+        // NVIDIA's OpenCL reads pageable memory when an upload is queued, whatever it waits for.
+        await_foreign(std::exchange(hazards, {}), nullptr);
+    }
     to.allocation->collect_hazards({.range = range, .writes = true}, hazards);
-    const std::vector<hal::FencePtr> after = await_foreign(hazards, &device);
+    const Fences after = await_foreign(std::move(hazards), &device);
 
     hal::Memory& source = from.allocation->memory();
     hal::Memory& destination = to.allocation->memory();
@@ -156,8 +164,7 @@ void Buffer::require_sound(const Access& access) {
     }
 }
 
-hal::Memory& Buffer::acquire(const DevicePtr& place, const Access& access,
-                             std::vector<Hazard>& hazards) {
+hal::Memory& Buffer::acquire(const DevicePtr& place, const Access& access, Hazards& hazards) {
     const std::scoped_lock lock(mutex_);
     const bool needs_contents = access.mode != Mode::overwrite;
     if (needs_contents && spoilt_.meets(access.range)) {
@@ -166,6 +173,9 @@ hal::Memory& Buffer::acquire(const DevicePtr& place, const Access& access,
     Copy& copy = copy_in(place, access.as_texture);
     if (needs_contents && !copy.valid.covers(access.range)) {
         refresh(copy, access.range);
+    } else if (!needs_contents) {
+        // Else a rescue could bring the old bytes to the host while the new ones are written.
+        std::ranges::for_each(copies_, [&](Copy& any) { any.valid.remove(access.range); });
     }
     copy.last_used = next_moment();
     copy.allocation->collect_hazards({access.range, needs_contents, access.mode != Mode::read},
@@ -216,6 +226,8 @@ void Buffer::evict(const Device& device, const std::exception_ptr& why) {
     std::erase_if(copies_, [&](const Copy& copy) {
         return (copy.place ? copy.place : pinned_for_).get() == &device;
     });
+    needs_callers_thread_ = needs_callers_thread(pinned_for_) ||
+                            std::ranges::any_of(copies_, needs_callers_thread, &Copy::place);
     for (Copy& copy : copies_) {
         // What is left may not refer to the device's fences.
         for (const Range& failed : copy.place ? std::vector<Range>() : copy.allocation->settle()) {
@@ -249,22 +261,32 @@ std::optional<std::uint64_t> Buffer::idle_since(const Device& device) {
     return since;
 }
 
-bool Buffer::retreat(const Device& device) {
-    const std::unique_lock lock = lock_if_idle();
-    if (!lock) {
-        return false;
-    }
-    const auto is_there = [&](const Copy& copy) { return copy.place.get() == &device; };
+bool Buffer::bring_to_host_from(const Device& device) {
     try {
         for (const Copy& copy : copies_) {
-            for (const Range& range : is_there(copy) ? copy.valid.ranges() : std::vector<Range>()) {
-                bring_to_host(range);
+            if (copy.place.get() == &device) {
+                std::ranges::for_each(copy.valid.ranges(),
+                                      [this](const Range& range) { bring_to_host(range); });
             }
         }
+        return true;
     } catch (const Error&) {
-        return false;  // It stays where it is.
+        return false;
     }
-    return std::erase_if(copies_, is_there) > 0;
+}
+
+bool Buffer::retreat(const Device& device) {
+    const std::unique_lock lock = lock_if_idle();
+    const auto is_there = [&](const Copy& copy) { return copy.place.get() == &device; };
+    return lock && bring_to_host_from(device) && std::erase_if(copies_, is_there) > 0;
+}
+
+/// Unlike a retreat, it cannot be put off while the host or another device uses the buffer.
+void Buffer::rescue(const Device& device) {
+    if (outlives_release_) {
+        const std::scoped_lock lock(mutex_);
+        bring_to_host_from(device);
+    }
 }
 
 std::uintptr_t Buffer::handle_on(const DevicePtr& device, HandleQuery query) {

@@ -74,7 +74,7 @@ public:
 
     std::optional<std::uint64_t> idle_since(const Device& device) override;
     bool retreat(const Device& device) override;
-    bool outlives_release() const override { return outlives_release_; }
+    void rescue(const Device& device) override;
 
 private:
     friend class Scheduler;
@@ -101,8 +101,7 @@ private:
 
     /// Readies the copy in `place`, queueing transfers for what is stale, and adds what must finish
     /// before it is touched.
-    hal::Memory& acquire(const DevicePtr& place, const Access& access,
-                         std::vector<Hazard>& hazards);
+    hal::Memory& acquire(const DevicePtr& place, const Access& access, Hazards& hazards);
 
     /// Notes the work that used what `acquire` gave.
     void release(const DevicePtr& place, const Access& access, const QueuedWork& work);
@@ -117,6 +116,7 @@ private:
     MemoryPool::Lease allocate_in(const DevicePtr& place, bool as_texture);
     void move_in(const DevicePtr& device);
     void bring_to_host(const Range& range);
+    bool bring_to_host_from(const Device& device);
     void refresh(Copy& stale, const Range& range);
     void transfer(Copy& from, Copy& to, const Range& range) const;
     std::unique_lock<std::mutex> lock_if_idle();

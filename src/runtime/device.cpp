@@ -69,9 +69,13 @@ Device::~Device() {
 }
 
 hal::Device& Device::driver() {
+    if (hal::Device* open = open_driver_) {
+        return *open;
+    }
     const std::scoped_lock lock(opening_);
     if (!driver_) {
         driver_ = adapter_.open();
+        open_driver_ = driver_.get();
     }
     return *driver_;
 }
@@ -114,9 +118,10 @@ bool Device::have_one_retreat() {
                                [&](const auto& entry) { return entry.second->retreat(*this); });
 }
 
-bool Device::is_lost() {
-    const std::scoped_lock lock(opening_);
-    return driver_ && driver_->lost();
+/// The caller holds `users_mutex_`, so the driver stays.
+bool Device::is_lost() const {
+    const hal::Device* open = open_driver_;
+    return open != nullptr && open->lost();
 }
 
 /// False for a device that is lost. If it cannot be reached from here, this raises that error.
@@ -154,6 +159,7 @@ void Device::close_unused(Closing closing) {
     if (driver_ && closing == Closing::release) {
         driver_->close();
     }
+    open_driver_ = nullptr;
     driver_.reset();
 }
 
@@ -163,8 +169,8 @@ void Device::evict_residents(Closing closing) {
               fmt::format("the data was only on {} ({}), which has been {}", info().id, info().name,
                           closing == Closing::loss ? "lost" : "released")));
     for (const std::shared_ptr<Resident>& resident : residents_.living()) {
-        if (closing == Closing::release && resident->outlives_release()) {
-            resident->retreat(*this);
+        if (closing == Closing::release) {
+            resident->rescue(*this);
         }
         resident->evict(*this, why);
     }

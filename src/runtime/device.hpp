@@ -29,8 +29,8 @@ public:
     /// false if it cannot just now.
     virtual bool retreat(const Device& /*device*/) { return false; }
 
-    /// Whether it should retreat before an orderly closing.
-    virtual bool outlives_release() const { return false; }
+    /// Before an orderly closing: its chance to copy what only the device holds.
+    virtual void rescue(const Device& /*device*/) {}
 };
 
 /// One device with its memory pools. It opens when it is needed, also after it was closed. Safe
@@ -103,7 +103,7 @@ public:
 private:
     std::unique_ptr<hal::Memory> allocate(const Allocation::Shape& shape);
     bool have_one_retreat();
-    bool is_lost();
+    bool is_lost() const;
     bool can_release();
     void close_unused(Closing closing);
     void evict_residents(Closing closing);
@@ -117,6 +117,7 @@ private:
     Load load_;
     std::mutex opening_;
     std::unique_ptr<hal::Device> driver_;
+    std::atomic<hal::Device*> open_driver_ = nullptr;  // The same, to read without the lock.
     WeakList<Resident> residents_;
     MemoryPool device_memory_;
     MemoryPool pinned_memory_;

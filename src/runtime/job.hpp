@@ -9,6 +9,10 @@ namespace polyglaze::runtime {
 
 /// A task from its submission until it is issued.
 struct Job {
+    Job() = default;
+    Job(Task&& work, std::vector<Access>&& used)
+        : task(std::move(work)), accesses(std::move(used)) {}
+
     Task task;
     std::vector<Access> accesses;
     Outcome outcome;

@@ -21,9 +21,7 @@ void begin_use(Job& job) {
 }  // namespace
 
 Event Scheduler::submit(Task task, std::vector<Access> accesses) {
-    const auto job = std::make_shared<Job>();
-    job->task = std::move(task);
-    job->accesses = std::move(accesses);
+    auto job = std::make_shared<Job>(std::move(task), std::move(accesses));
     const bool is_callers = needs_callers_thread(*job);
     if (const TeamPtr& team = job->task.team; team && is_callers) {
         job->task.device = team->device(team->lead());
@@ -35,7 +33,8 @@ Event Scheduler::submit(Task task, std::vector<Access> accesses) {
     } else {
         enter(job);
     }
-    return Event({job, &job->outcome});
+    Outcome* const outcome = &job->outcome;
+    return Event({std::move(job), outcome});
 }
 
 void Scheduler::evict(const BufferPtr& buffer, const Device& device,
@@ -98,7 +97,9 @@ void Scheduler::enter(const JobPtr& job) {
             return;
         }
     }
-    dispatch({job});
+    Jobs ready;
+    ready.push_back(job);
+    dispatch(std::move(ready));
 }
 
 bool Scheduler::may_block(const Job& job) {
@@ -109,7 +110,7 @@ bool Scheduler::may_block(const Job& job) {
            });
 }
 
-void Scheduler::dispatch(std::vector<JobPtr> ready) {
+void Scheduler::dispatch(Jobs ready) {
     for (std::size_t next = 0; next < ready.size(); ++next) {
         const JobPtr job = std::move(ready[next]);
         if (job->turn) {
@@ -119,8 +120,7 @@ void Scheduler::dispatch(std::vector<JobPtr> ready) {
         } else if (may_block(*job)) {
             workers_.post(device_behind(job->task).get(), [this, job] { dispatch(execute(job)); });
         } else {
-            const std::vector<JobPtr> unblocked = execute(job);
-            ready.insert(ready.end(), unblocked.begin(), unblocked.end());
+            std::ranges::copy(execute(job), std::back_inserter(ready));
         }
     }
 }
@@ -162,12 +162,11 @@ void Scheduler::hold_buffers(Job& job) {
 
 Resources Scheduler::acquire(const Job& job) {
     Resources resources{job.task.device};
-    resources.memory.reserve(job.accesses.size());
-    std::vector<Hazard> hazards;
+    Hazards hazards;
     for (const Access& access : job.accesses) {
         resources.memory.push_back(&access.buffer->acquire(job.task.device, access, hazards));
     }
-    resources.after = await_foreign(hazards, job.task.device.get());
+    resources.after = await_foreign(std::move(hazards), job.task.device.get());
     return resources;
 }
 
@@ -192,7 +191,7 @@ QueuedWork Scheduler::issue(const Job& job) {
     }
 }
 
-std::vector<JobPtr> Scheduler::execute(const JobPtr& job) {
+Scheduler::Jobs Scheduler::execute(const JobPtr& job) {
     QueuedWork work;
     std::exception_ptr error;
     try {
@@ -201,12 +200,11 @@ std::vector<JobPtr> Scheduler::execute(const JobPtr& job) {
     } catch (...) {
         error = std::current_exception();
     }
-    return retire(job, work, error);
+    return retire(job, std::move(work), std::move(error));
 }
 
 /// Returns the jobs that were waiting for this one alone.
-std::vector<JobPtr> Scheduler::retire(const JobPtr& job, const QueuedWork& work,
-                                      std::exception_ptr error) {
+Scheduler::Jobs Scheduler::retire(const JobPtr& job, QueuedWork work, std::exception_ptr error) {
     const DevicePtr device = std::move(job->task.device);
     for (const Access& access : job->accesses) {
         if (!error) {
@@ -224,7 +222,7 @@ std::vector<JobPtr> Scheduler::retire(const JobPtr& job, const QueuedWork& work,
     const std::function<void(bool)> then = std::move(job->task.then);
     job->task = {};
 
-    std::vector<JobPtr> ready;
+    Jobs ready;
     {
         const std::scoped_lock lock(mutex_);
         job->issued = true;
@@ -235,7 +233,7 @@ std::vector<JobPtr> Scheduler::retire(const JobPtr& job, const QueuedWork& work,
         }
     }
     const bool issued = !error;
-    job->outcome.set(device, work.fence, std::move(error));
+    job->outcome.set(device, std::move(work.fence), std::move(error));
     if (then) {
         then(issued);
     }
@@ -252,6 +250,7 @@ HostAccess::HostAccess(Scheduler& scheduler, Access access)
         std::byte* const first = Scheduler::acquire(*job_).memory.front()->host_address();
         bytes_ = {first + range.begin, range.size()};
     } catch (...) {
+        job_->accesses.front().mode = Mode::read;  // It wrote nothing, so it spoils nothing.
         scheduler_.dispatch(scheduler_.retire(job_, {}, std::current_exception()));
         throw;
     }

@@ -69,13 +69,15 @@ public:
 private:
     friend class HostAccess;
 
+    using Jobs = base::SmallVector<JobPtr, 2>;
+
     void enter(const JobPtr& job);
     void await_turn(const JobPtr& job);
-    void dispatch(std::vector<JobPtr> ready);
+    void dispatch(Jobs ready);
     void start(std::vector<WaitingRoom::Placed> placed);
     void see_through(const JobPtr& job, std::shared_ptr<Team::Stint> stint);
-    std::vector<JobPtr> execute(const JobPtr& job);
-    std::vector<JobPtr> retire(const JobPtr& job, const QueuedWork& work, std::exception_ptr error);
+    Jobs execute(const JobPtr& job);
+    Jobs retire(const JobPtr& job, QueuedWork work, std::exception_ptr error);
     static void claim(const JobPtr& job, const Access& access);
     static void hold_buffers(Job& job);
     static Resources acquire(const Job& job);

@@ -14,9 +14,9 @@ namespace polyglaze::runtime {
 
 /// What a task works with.
 struct Resources {
-    const DevicePtr& device;           ///< Null for the host.
-    std::vector<hal::Memory*> memory;  ///< One for each access, in the task's place.
-    std::vector<hal::FencePtr> after;  ///< What a device must finish first. Empty on the host.
+    const DevicePtr& device;                 ///< Null for the host.
+    base::SmallVector<hal::Memory*> memory;  ///< One for each access, in the task's place.
+    Fences after;  ///< What a device must finish first. Empty on the host.
 };
 
 struct Task {

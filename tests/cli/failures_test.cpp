@@ -174,6 +174,7 @@ TEST_F(Failures, NoSuchDevice) {
 
 TEST_F(Failures, AnUnwritableTrace) {
     expect_refusal(failure, "trace.json", {"in.png", "out.png", "--trace", "in.png/trace.json"});
+    expect_refusal(wrong_call, "replace", {"in.png", "out.png", "--trace", "./in.png"});
 }
 
 TEST_F(Failures, ASignalLeavesNoTemporaryFile) {

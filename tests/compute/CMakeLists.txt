@@ -5,11 +5,13 @@ add_executable(compute_tests
 target_include_directories(compute_tests PRIVATE ..)
 target_link_libraries(compute_tests PRIVATE test_harness)
 
-# A module that our own compiler has had no hand in. The tests find it beside themselves.
+# Modules that our own compiler has had no hand in. The tests find them beside themselves.
 find_program(glslang_program glslangValidator REQUIRED)
 add_custom_command(TARGET compute_tests POST_BUILD
     COMMAND ${glslang_program} --quiet -V -g0 ${CMAKE_CURRENT_SOURCE_DIR}/nameless.comp
             -o $<TARGET_FILE_DIR:compute_tests>/nameless.spv
+    COMMAND ${glslang_program} --quiet -V -gV ${CMAKE_CURRENT_SOURCE_DIR}/nameless.comp
+            -o $<TARGET_FILE_DIR:compute_tests>/debuggable.spv
     VERBATIM)
 
 set(suite $<TARGET_FILE:compute_tests>)

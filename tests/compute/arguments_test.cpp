@@ -64,6 +64,34 @@ TEST_P(Arguments, WhatIsBeyondTheDeviceIsRefusedAtTheLaunch) {
         {ErrorCode::limit_exceeded}, {"shared"}));
 }
 
+TEST_P(Arguments, LocalArraysDoNotOverflowTheStackOfACpu) {
+    const Kernel deep = glsl(R"(
+        layout(local_size_x = 128) in;
+        layout(std430) buffer Data { int data[]; };
+        void main() {
+            int cells[16384];
+            for (int i = 0; i <= data[0]; ++i) cells[i] = i + 1;
+            data[1] = cells[data[0]];
+        })");
+    if (is_opencl() && GetParam().info().kind == DeviceKind::cpu) {
+        EXPECT_TRUE(
+            raises([&] { deep.build(GetParam()); }, {ErrorCode::limit_exceeded}, {"local"}));
+    } else {
+        GTEST_SKIP() << "only a CPU's OpenCL has the limit";
+    }
+}
+
+TEST_P(Arguments, ASplitMustCoverWhatIsWritten) {
+    const auto in_elements = [] {
+        launch(scaling(), 3,
+               {{"from", Buffer::of<std::int32_t>(6)},
+                {"to", Buffer::of<std::int32_t>(6)},
+                {"factor", {2, 2}}},
+               {.split = Split{.parts = {{"to", 2}}}});
+    };
+    EXPECT_TRUE(raises(in_elements, {ErrorCode::invalid_argument}, {"6 of the 24 bytes"}));
+}
+
 TEST_P(Arguments, NoWorkGroupsMeansNoWork) {
     const Buffer data = Buffer::from(counting(6));
     scaling().launch(0, {{"from", data}, {"to", data}, {"factor", {2, 2}}}, {{GetParam()}}).wait();

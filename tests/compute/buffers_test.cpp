@@ -83,7 +83,13 @@ TEST_P(Buffers, TheyOutliveAFullDeviceAndItsRelease) {
         add(buffer, 5);
     }
     GetParam().set_memory_limit(0);
-    GetParam().release();
+    {
+        const Mapping in_use = buffers.back().crop(Axis::x, 0, 4).map(MapMode::read);
+        const Mapping rewritten = buffers[18].crop(Axis::x, 2, 1).map(MapMode::overwrite);
+        rewritten.at<std::int32_t>(0) = -1;
+        GetParam().release();
+        EXPECT_EQ(std::exchange(rewritten.at<std::int32_t>(0), 7), -1);
+    }
     for (const Buffer& buffer : buffers) {
         EXPECT_EQ(buffer.read<std::int32_t>(), counting(1024, 5));
     }

@@ -224,6 +224,12 @@ TEST_P(Kernels, SpirvWithoutNamesIsBoundByNumbers) {
     EXPECT_EQ(data.read<std::int32_t>(), (Ints{100, 103, 106, 109}));
 }
 
+TEST(Spirv, DebugInformationIsIgnored) {
+    EXPECT_EQ(
+        Kernel::from_file(nameless_module().replace_filename("debuggable.spv")).parameters().size(),
+        Kernel::from_file(nameless_module()).parameters().size());
+}
+
 TEST(Spirv, AnInvalidModuleIsRefused) {
     std::vector<std::uint32_t> words(std::filesystem::file_size(nameless_module()) / 4);
     std::ifstream(nameless_module(), std::ios::binary)

@@ -83,6 +83,12 @@ TEST_P(OpenClOnly, ADriversBinaryRunsWithArgumentsByPosition) {
     EXPECT_EQ(to.read<std::int32_t>(), (Ints{5, 3, 1}));
 }
 
+TEST_P(OpenClOnly, AMisspeltEntryPointIsRefused) {
+    const Kernel kernel = Kernel::from_opencl("kernel void saxpy() {}", "saxpi");
+    EXPECT_TRUE(
+        raises([&] { kernel.build(GetParam()); }, {ErrorCode::invalid_argument}, {"saxpy"}));
+}
+
 TEST_P(OpenClOnly, TooMuchLocalMemoryIsRefused) {
     const Kernel kernel = Kernel::from_opencl(mirror_in_opencl_c, "mirror", "-DFACTOR=10");
     const Buffer data = Buffer::from(counting(3));

@@ -85,6 +85,21 @@ TEST_P(Streaming, ASourceIsReadOnceThoughSeveralPhasesNeedIt) {
     EXPECT_EQ(in.done(), 130);
 }
 
+TEST_P(Streaming, ASourceStreamsBesideATableThatIsReadAnywhere) {
+    Bitmap source = Bitmap::noise({701, 650}, rgb8);
+    Bitmap table = Bitmap::noise({16, 1}, rgb8);
+    const Filter look_up = Filter::from_source(R"(
+        #pragma input(src, 0)
+        #pragma input(table)
+        vec4 mainPixel(ivec2 p) { return table(ivec2(src(p).r * 16.0, 0)); })");
+    const Bitmap expected = render(source.image().apply(look_up, {{"table", table.image()}}), rgb8);
+    Rows in(source);
+    Rows table_in(table);
+    const Image streamed = in.source().apply(look_up, {{"table", table_in.source()}});
+    EXPECT_TRUE(same_bytes(render(streamed, rgb8, {.memory_limit = 1 << 20}), expected));
+    EXPECT_EQ(report().explanation.find("spilled"), std::string::npos) << report().explanation;
+}
+
 TEST_P(Streaming, WhatIsReadAnywhereIsPagedWhenItDoesNotFit) {
     Bitmap source = Bitmap::noise({701, 650}, rgb8);
     const auto graph = [](const Image& image) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.hpp"
 #include "compiler/filter/source.hpp"
@@ -47,6 +48,21 @@ void require_supported(spv::Capability capability) {
     }
 }
 
+/// SPIRV-Tools crashes on some debug information, even as it strips it.
+void drop_non_semantic(spirv::Module& module) {
+    std::set<spirv::Id> sets;
+    for (const spirv::Instruction& instruction : module.instructions) {
+        if (instruction.op == spv::OpExtInstImport &&
+            instruction.text(0).starts_with("NonSemantic.")) {
+            sets.insert(instruction.result);
+        }
+    }
+    std::erase_if(module.instructions, [&](const spirv::Instruction& instruction) {
+        return sets.contains(instruction.op == spv::OpExtInst ? instruction.operands[0]
+                                                              : instruction.result);
+    });
+}
+
 /// The two words of each buffer come first, so that a large block cannot crowd them out.
 void place_words(Signature& signature) {
     for (Resource& resource : signature.resources) {
@@ -82,6 +98,7 @@ void make_names_distinct(std::vector<Formal>& formals) {
 
 KernelModule compile_module(const spirv::Words& binary, const KernelSource& source) {
     spirv::Module original(binary);
+    drop_non_semantic(original);
     spirv::choose_entry_point(original, source.entry_point);
     for (const spirv::Instruction& instruction : original.instructions) {
         if (instruction.op == spv::OpCapability) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/plain_fields.hpp"
+#include "base/small_vector.hpp"
 
 // What a compute kernel takes, as plain data that is the same on every device.
 
@@ -96,9 +97,10 @@ struct Variant {
         }
     };
 
-    std::vector<Choice> choices;  ///< One for each resource.
-    bool has_offsets =
-        false;  ///< Whether any buffer has one; blocks never do. They are multiples of 16 bytes.
+    base::SmallVector<Choice, 8> choices;  ///< One for each resource.
+
+    /// Whether any buffer has one; blocks never do. They are multiples of 16 bytes.
+    bool has_offsets = false;
     bool has_aliases = false;  ///< Whether one buffer is bound twice, and written.
 
     bool operator==(const Variant& other) const = default;

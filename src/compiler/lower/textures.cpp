@@ -72,7 +72,7 @@ std::uint32_t Textures::resource_behind(spirv::Id handle, bool wants_sampler) {
 
 Textures::Texture Textures::texture_of(spirv::Id handle) {
     const std::uint32_t image = resource_behind(handle, false);
-    const std::vector<Variant::Choice>& choices = bindings_.variant().choices;
+    const auto& choices = bindings_.variant().choices;
     const std::uint32_t word = bindings_.resource(image).word;
     return {image, choices[image].format, choices[resource_behind(handle, true)].sampler,
             bindings_.word(word), bindings_.word(word + 1)};

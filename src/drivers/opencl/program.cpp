@@ -21,8 +21,15 @@ Program::Program(ProgramHandle program, cl_device_id device, const std::string& 
                    status_name(status), base::trim(log));
     }
     check(status, "clBuildProgram");
-    kernel_ = create<Kernel>("clCreateKernel", program_->clCreateKernel, program_.get(),
-                             entry_point.c_str());
+    cl_int created = CL_SUCCESS;
+    kernel_ = Kernel(program_->clCreateKernel(program_.get(), entry_point.c_str(), &created));
+    if (created == CL_INVALID_KERNEL_NAME) {
+        base::fail(ErrorCode::invalid_argument, "there is no kernel '{}'; the program has '{}'",
+                   entry_point,
+                   query<std::string>(program_->clGetProgramInfo, program_.get(),
+                                      CL_PROGRAM_KERNEL_NAMES));
+    }
+    check(created, "clCreateKernel");
 }
 
 std::string Program::binary() {
