@@ -48,6 +48,23 @@ VImage load_by_descriptor(const fs::path& path) {
     return image;
 }
 
+/// A file that libvips maps stays in memory as it is read.
+vips::VSource unmappable(const vips::VSource& file) {
+    const auto read = [](VipsSourceCustom*, void* bytes, gint64 count, VipsSource* from) {
+        return vips_source_read(from, bytes, count);
+    };
+    const auto seek = [](VipsSourceCustom*, gint64 offset, int whence, VipsSource* from) {
+        return vips_source_seek(from, offset, whence);
+    };
+    vips_source_rewind(file.get_source());
+    vips::VSource source(VIPS_SOURCE(vips_source_custom_new()));
+    g_signal_connect(source.get_source(), "read", G_CALLBACK(+read), file.get_source());
+    g_signal_connect(source.get_source(), "seek", G_CALLBACK(+seek), file.get_source());
+    g_object_set_data_full(G_OBJECT(source.get_source()), "polyglaze-file",
+                           g_object_ref(file.get_source()), g_object_unref);
+    return source;
+}
+
 VImage load(const fs::path& path) {
     if (access(path.c_str(), R_OK) != 0) {
         throw cannot_read(path, system_reason());
@@ -56,10 +73,12 @@ VImage load(const fs::path& path) {
         throw cannot_read(path, "it is a folder");
     }
     const vips::VSource source = vips::VSource::new_from_file(path.c_str());
-    if (vips_foreign_find_load_source(source.get_source()) == nullptr) {
+    const char* const loader = vips_foreign_find_load_source(source.get_source());
+    if (loader == nullptr) {
         return load_by_descriptor(path);
     }
-    return VImage::new_from_source(source, "", load_options());
+    const bool would_map = std::string_view(loader).starts_with("VipsForeignLoadPpm");
+    return VImage::new_from_source(would_map ? unmappable(source) : source, "", load_options());
 }
 
 VImage cmyk_to_srgb(const VImage& image) {

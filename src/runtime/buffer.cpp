@@ -173,9 +173,8 @@ hal::Memory& Buffer::acquire(const DevicePtr& place, const Access& access, Hazar
     Copy& copy = copy_in(place, access.as_texture);
     if (needs_contents && !copy.valid.covers(access.range)) {
         refresh(copy, access.range);
-    } else if (!needs_contents) {
-        // Else a rescue could bring the old bytes to the host while the new ones are written.
-        std::ranges::for_each(copies_, [&](Copy& any) { any.valid.remove(access.range); });
+    } else if (!needs_contents && !place) {
+        host_is_overwriting_.add(access.range);
     }
     copy.last_used = next_moment();
     copy.allocation->collect_hazards({access.range, needs_contents, access.mode != Mode::read},
@@ -196,6 +195,7 @@ void Buffer::release(const DevicePtr& place, const Access& access, const QueuedW
         }
     }
     used.valid.add(access.range);
+    host_is_overwriting_.remove(access.range);
     if (is_spoilt_) {
         spoilt_.remove(access.range);
         is_spoilt_ = !spoilt_.empty();
@@ -204,6 +204,7 @@ void Buffer::release(const DevicePtr& place, const Access& access, const QueuedW
 
 void Buffer::spoil(const Range& range, std::exception_ptr error) {
     const std::scoped_lock lock(mutex_);
+    host_is_overwriting_.remove(range);
     if (!is_lent_) {
         spoilt_.add(range);
         error_ = std::move(error);
@@ -264,9 +265,12 @@ std::optional<std::uint64_t> Buffer::idle_since(const Device& device) {
 bool Buffer::bring_to_host_from(const Device& device) {
     try {
         for (const Copy& copy : copies_) {
-            if (copy.place.get() == &device) {
-                std::ranges::for_each(copy.valid.ranges(),
-                                      [this](const Range& range) { bring_to_host(range); });
+            if (copy.place.get() != &device) {
+                continue;
+            }
+            for (const Range& range : host_is_overwriting_.gaps({0, size_})) {
+                std::ranges::for_each(copy.valid.within(range),
+                                      [this](const Range& held) { bring_to_host(held); });
             }
         }
         return true;

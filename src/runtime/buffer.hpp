@@ -133,6 +133,7 @@ private:
     std::list<Copy> copies_;
     std::vector<std::weak_ptr<Device>> admitted_by_;
     bool is_anchored_ = false;
+    RangeSet host_is_overwriting_;  // A rescue must not put the old bytes there.
     RangeSet spoilt_;
     std::exception_ptr error_;
     std::atomic<bool> is_spoilt_ = false;

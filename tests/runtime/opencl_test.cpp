@@ -196,12 +196,9 @@ TEST_P(OpenClDriver, AFailedBuildGivesTheWholeLog) {
 }
 
 TEST_P(OpenClDriver, AnErrorNamesTheCallAndTheStatus) {
-    hal::ProgramSource source = scale_and_add();
-    source.entry_point = "absent";
-
     EXPECT_TRUE(raises(ErrorCode::device_failed,
-                       "clCreateKernel failed with CL_INVALID_KERNEL_NAME",
-                       [&] { device->build(source); }));
+                       "clCreateProgramWithBinary failed with CL_INVALID_VALUE",
+                       [&] { device->load("", "absent", ""); }));
 }
 
 TEST_P(OpenClDriver, AHandleHoldsExactlyOneReference) {
