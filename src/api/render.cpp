@@ -57,7 +57,9 @@ image::DeviceSource render(const image::NodePtr& root, const image::Destination&
                            const RenderOptions& options) {
     check(options);
     const Placement placement = place(*root, destination.surface, options);
-    const image::Brief brief(root, destination, options);
+    const image::Brief brief(root, destination,
+                             {options.max_tile_edge, options.memory_limit, options.fuse,
+                              options.intermediates, options.report != nullptr});
     image::Crew crew(brief, placement.candidates, options.memory_limit);
     image::Stores stores(destination);
     const image::TileRunner& lead = crew.lead();

@@ -34,14 +34,14 @@ std::optional<std::vector<const Node*>> whole_images(const Plan& plan) {
 
 }  // namespace
 
-Brief::Brief(NodePtr root, const Destination& destination, const RenderOptions& options)
+Brief::Brief(NodePtr root, const Destination& destination, const Options& options)
     : root_(std::move(root)),
       plan_{.output = {destination.format},
             .fuse = options.fuse,
             .intermediates = options.intermediates},
       max_tile_edge_(options.max_tile_edge),
       memory_limit_(options.memory_limit),
-      is_timed_(options.report != nullptr),
+      is_timed_(options.is_timed),
       streams_(destination.sink != nullptr ||
                std::ranges::any_of(inputs_first(*root_), &Node::is_stream)) {
     if (destination.surface != nullptr) {

@@ -2,7 +2,6 @@
 
 #include "image/destination.hpp"
 #include "image/tiler.hpp"
-#include "polyglaze/render.hpp"
 
 namespace polyglaze::image {
 
@@ -10,7 +9,16 @@ namespace polyglaze::image {
 /// a device may still be getting ready when the render is over.
 class Brief {
 public:
-    Brief(NodePtr root, const Destination& destination, const RenderOptions& options);
+    /// As in `RenderOptions`.
+    struct Options {
+        std::int64_t max_tile_edge = 0;
+        std::uint64_t memory_limit = 0;
+        bool fuse = true;
+        SampleType intermediates = SampleType::f32;
+        bool is_timed = false;
+    };
+
+    Brief(NodePtr root, const Destination& destination, const Options& options);
 
     const Size& size() const { return root_->size; }
     bool is_timed() const { return is_timed_; }
