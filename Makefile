@@ -19,8 +19,8 @@ test:
 
 bench:
 	cmake --preset test
-	cmake --build build --target polyglaze_bench kernel_bench launch_bench sharing_bench
-	python3 bench/run.py
+	cmake --build build --target polyglaze_cli polyglaze_bench kernel_bench launch_bench sharing_bench
+	python3 bench/run.py --charts docs
 	build/bin/launch_bench opencl
 	build/bin/launch_bench gl-compute
 	build/bin/kernel_bench examples/kernels

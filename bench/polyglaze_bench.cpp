@@ -1,136 +1,177 @@
-// Times the reference pipeline for run.py, which makes the input and checks the results.
+// Times a chain of filters for run.py, which makes the input and checks the results.
 
-#include <chrono>
-#include <cstdint>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <functional>
-#include <iostream>
-#include <stdexcept>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <span>
 
 #include "polyglaze/polyglaze.hpp"
+#include "timing.hpp"
 
 namespace {
 
 namespace fs = std::filesystem;
 namespace pg = polyglaze;
+using Words = std::span<const std::string>;
 
-constexpr std::string_view usage =
-    "usage: polyglaze_bench FOLDER WIDTH HEIGHT RUNS DEVICE\n"
-    "Reads raw RGBA8 from FOLDER/input, and writes FOLDER/on_device and FOLDER/host_to_host.\n"
-    "Prints the seconds of every run, the first and cold one included.\n";
+constexpr const char* usage =
+    "give DEVICE, then `start STEP...` or `time FOLDER WIDTH HEIGHT u8|f32 STEP...`. The second "
+    "reads raw RGBA from FOLDER/input, and writes its results beside that";
 
-struct Job {
-    fs::path folder;
-    std::int64_t width = 0;
-    std::int64_t height = 0;
-    int runs = 0;
-    pg::RenderOptions options;
-};
-
-/// RGBA8 in ordinary memory.
-class Pixels {
+class Chain {
 public:
-    Pixels(std::int64_t width, std::int64_t height)
-        : width_(width), height_(height), bytes_(static_cast<std::size_t>(width * height * 4)) {}
-
-    pg::ImageView view() { return {bytes_.data(), width_, height_, pg::rgba8}; }
-
-    void load(const fs::path& path) {
-        if (!std::ifstream(path, std::ios::binary).read(bytes_.data(), std::ssize(bytes_))) {
-            throw std::runtime_error("cannot read all pixels from " + path.string());
+    /// A filter's name or path, then its `key=number`s, and so on.
+    explicit Chain(Words words) {
+        for (const std::string& word : words) {
+            const std::size_t sign = word.find('=');
+            if (word.ends_with(".glsl")) {
+                steps_.push_back({pg::Filter::from_file(word)});
+            } else if (sign == std::string::npos) {
+                steps_.push_back({pg::Filter::builtin(word)});
+            } else {
+                bench::require(!steps_.empty(), usage);
+                steps_.back().arguments.emplace_back(word.substr(0, sign),
+                                                     std::stod(word.substr(sign + 1)));
+            }
         }
     }
 
-    void save(const fs::path& path) const {
-        std::ofstream file(path, std::ios::binary);
-        if (!file.write(bytes_.data(), std::ssize(bytes_)).flush()) {
-            throw std::runtime_error("cannot write " + path.string());
+    /// Every timed run builds its graph anew, as it would for a slider.
+    pg::Image operator()(pg::Image image) const {
+        for (const auto& [filter, arguments] : steps_) {
+            image = image.apply(filter, arguments);
         }
+        return image;
     }
 
 private:
-    std::int64_t width_;
-    std::int64_t height_;
-    std::vector<char> bytes_;
+    struct Step {
+        pg::Filter filter;
+        std::vector<pg::Argument> arguments;
+    };
+
+    std::vector<Step> steps_;
 };
 
-pg::Image reference_pipeline(const pg::Image& source) {
-    return source.apply("unsharp", {{"sigma", 2.0}, {"amount", 0.8}})
-        .apply("exposure", {{"stops", 0.3}})
-        .apply("saturation", {{"amount", 1.2}});
+double seconds_for(const bench::Action& action) {
+    const auto start = std::chrono::steady_clock::now();
+    action();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-void print_times(std::string_view label, int runs, const std::function<void()>& work) {
-    std::cout << label;
-    for (int run = 0; run < runs; ++run) {
-        const auto start = std::chrono::steady_clock::now();
-        work();
-        const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-        std::cout << ' ' << elapsed.count();
+/// By the rule of timing.py.
+double median_seconds(const bench::Action& action) {
+    for (double spent = 0; spent < 0.2;) {
+        spent += seconds_for(action);
     }
-    std::cout << '\n';
+    std::vector<double> times;
+    for (double spent = 0; times.size() < 3 || (spent < 1 && times.size() < 101);) {
+        spent += times.emplace_back(seconds_for(action));
+    }
+    std::ranges::sort(times);
+    return times[times.size() / 2];
 }
 
-/// Asking for a report changes how a render waits, so it gets a run of its own.
-void print_kernel_time(const pg::Image& resident, pg::RenderOptions options) {
-    pg::RenderReport report;
-    options.report = &report;
-    reference_pipeline(resident).render_to_device(pg::rgba8, options).wait();
-    std::cout << "kernel_seconds " << report.kernel_seconds << '\n';
-    std::cout << "passes " << report.passes << '\n';
-}
+class Job {
+public:
+    Job(const pg::Device& device, Words words)
+        : device_(device),
+          folder_(words[0]),
+          shape_{nullptr, std::stoll(words[1]), std::stoll(words[2]),
+                 words[3] == "f32" ? pg::rgba32f : pg::rgba8},
+          chain_(words.subspan(4)),
+          input_(fs::file_size(folder_ / "input")),
+          output_(input_.size()) {
+        std::ifstream file(folder_ / "input", std::ios::binary);
+        bench::require(file.read(input_.data(), std::ssize(input_)).good(),
+                       "cannot read the input");
+        const std::int64_t bytes =
+            shape_.width * shape_.height * 4 * sample_size(shape_.format.type);
+        bench::require(std::ssize(input_) == bytes, "the input has another size");
+    }
 
-void time_on_device(const Job& job, const pg::Image& source) {
-    const pg::Image resident = source.render_to_device(pg::rgba8, job.options);
-    resident.wait();
-    pg::Image result = resident;
-    print_times("on_device", job.runs, [&] {
-        result = reference_pipeline(resident).render_to_device(pg::rgba8, job.options);
-        result.wait();
+    void time_on_device() {
+        const pg::Image resident =
+            pg::Image(view_of(input_)).render_to_device(shape_.format, options_);
+        const auto render = [&] {
+            return chain_(resident).render_to_device(shape_.format, options_);
+        };
+        const double seconds = median_seconds([&] { render().wait(); });
+        render().render(view_of(output_), options_);
+        report("on_device", seconds, output_.data());
+    }
+
+    void time_ordinary_memory() {
+        std::ranges::fill(output_, 0);
+        time_between("host_to_host", view_of(input_), view_of(output_));
+    }
+
+    void time_pinned_memory() {
+        const pg::PinnedImage in(device_, shape_.width, shape_.height, shape_.format);
+        const pg::PinnedImage out(device_, shape_.width, shape_.height, shape_.format);
+        std::memcpy(in.view().data, input_.data(), input_.size());
+        std::memset(out.view().data, 0, input_.size());
+        time_between("pinned", in.view(), out.view());
+    }
+
+private:
+    pg::ImageView view_of(std::vector<char>& bytes) const {
+        return {bytes.data(), shape_.width, shape_.height, shape_.format};
+    }
+
+    void time_between(const std::string& label, const pg::ImageView& from,
+                      const pg::ImageView& to) const {
+        const pg::Image source(from);
+        report(label, median_seconds([&] { chain_(source).render(to, options_); }), to.data);
+    }
+
+    void report(const std::string& label, double seconds, const void* result) const {
+        std::ofstream file(folder_ / label, std::ios::binary);
+        file.write(static_cast<const char*>(result), std::ssize(input_)).flush();
+        bench::require(file.good(), "cannot write a result");
+        fmt::print("{} {}\n", label, seconds);
+    }
+
+    pg::Device device_;
+    pg::RenderOptions options_{.devices = {device_}};
+    fs::path folder_;
+    pg::ImageView shape_;
+    Chain chain_;
+    std::vector<char> input_;
+    std::vector<char> output_;
+};
+
+/// A copy on the device opens it, and builds nothing.
+void time_start(const pg::Device& device, Words steps) {
+    std::vector<std::uint32_t> pixels(std::size_t{256} * 256);
+    std::vector<std::uint32_t> result(pixels.size());
+    pg::Buffer::of<std::uint32_t>(1).fill(pg::Bytes(0U), device).wait();
+    const double seconds = seconds_for([&] {
+        const Chain chain(steps);
+        chain(pg::Image({pixels.data(), 256, 256}))
+            .render({result.data(), 256, 256}, {.devices = {device}});
     });
-    print_kernel_time(resident, job.options);
-
-    Pixels output(job.width, job.height);
-    result.render(output.view(), job.options);
-    output.save(job.folder / "on_device");
-}
-
-void time_host_to_host(const Job& job, const pg::Image& source) {
-    Pixels output(job.width, job.height);
-    print_times("host_to_host", job.runs,
-                [&] { reference_pipeline(source).render(output.view(), job.options); });
-    output.save(job.folder / "host_to_host");
-}
-
-void run(const Job& job) {
-    Pixels input(job.width, job.height);
-    input.load(job.folder / "input");
-    const pg::Image source(input.view());
-    std::cout << "device " << job.options.devices.front().info().name << '\n';
-    time_on_device(job, source);
-    time_host_to_host(job, source);
+    fmt::print("first_result {}\n", seconds);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-    if (argc != 6) {
-        std::cerr << usage;
-        return 2;
-    }
-    try {
-        run({.folder = argv[1],
-             .width = std::stoll(argv[2]),
-             .height = std::stoll(argv[3]),
-             .runs = std::stoi(argv[4]),
-             .options = {.devices = {pg::Device::find(argv[5])}}});
-    } catch (const std::exception& error) {
-        std::cerr << "polyglaze_bench: " << error.what() << '\n';
-        return 1;
-    }
-    return 0;
+    return bench::run(argc, argv, [](const bench::Arguments& arguments) {
+        const Words words(arguments);
+        bench::require(words.size() > 2 && (words[1] == "start" || words.size() > 6), usage);
+        const pg::Device device = pg::Device::find(words[0]);
+        const bool is_cpu = device.info().kind == pg::DeviceKind::cpu;
+        fmt::print("device {}\nis_cpu {:d}\n", device.info().name, is_cpu);
+        if (words[1] == "start") {
+            time_start(device, words.subspan(2));
+            return;
+        }
+        Job job(device, words.subspan(2));
+        job.time_ordinary_memory();
+        if (!is_cpu) {
+            job.time_on_device();
+            job.time_pinned_memory();
+        }
+    });
 }

@@ -1,41 +1,49 @@
 """Times Polyglaze through the polyglaze_bench program."""
 
+import os
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from pipeline import Pixels
-from timing import WARM_UP_RUNS, Column, Timing, warm_median
+from timing import Column, Timing
+from workloads import REFERENCE, Pixels, Workload
 
 
 @dataclass(frozen=True)
-class Outcome:
-    device: str
-    timings: list[Timing]
-    kernel_seconds: float
-    passes: int
+class Program:
+    path: Path
+    selector: str
 
+    def _call(self, *words: object, **environment: str) -> dict[str, str]:
+        command = [str(word) for word in (self.path, self.selector, *words)]
+        output = subprocess.check_output(command, text=True, env=os.environ | environment)
+        return dict(line.split(" ", 1) for line in output.splitlines())
 
-def run(program: Path, selector: str, pixels: Pixels, repeats: int) -> Outcome:
-    height, width, _ = pixels.shape
-    with tempfile.TemporaryDirectory() as folder:
-        pixels.tofile(Path(folder, "input"))
-        command = [program, folder, width, height, WARM_UP_RUNS + repeats, selector]
-        output = subprocess.check_output([str(word) for word in command], text=True)
-        fields = dict(line.split(" ", 1) for line in output.splitlines())
+    def device(self) -> tuple[str, bool]:
+        """Its name, and whether it is a CPU."""
+        fields = self._call("start", *REFERENCE.steps)
+        return fields["device"], fields["is_cpu"] == "1"
 
-        def timing(column: Column) -> Timing:
-            label = column.name.lower()
-            seconds = [float(word) for word in fields[label].split()]
-            result = np.fromfile(Path(folder, label), np.uint8).reshape(pixels.shape)
-            return Timing(column, "public API", warm_median(seconds), result)
+    def timings(self, workload: Workload, pixels: Pixels) -> Iterator[Timing]:
+        height, width, _ = pixels.shape
+        with tempfile.TemporaryDirectory() as folder:
+            pixels.tofile(Path(folder, "input"))
+            depth = "f32" if workload.is_float else "u8"
+            fields = self._call("time", folder, width, height, depth, *workload.steps)
+            for column in Column:
+                if (label := column.name.lower()) in fields:
+                    result = np.fromfile(Path(folder, label), pixels.dtype).reshape(pixels.shape)
+                    yield Timing(column, "public API", float(fields[label]), result)
 
-        return Outcome(
-            device=fields["device"],
-            timings=[timing(column) for column in Column],
-            kernel_seconds=float(fields["kernel_seconds"]),
-            passes=int(fields["passes"]),
-        )
+    def cold_and_warm_start(self) -> tuple[float, float]:
+        """The seconds from an open device to a first small result, in a new process."""
+        with tempfile.TemporaryDirectory() as folder:
+            names = ("POLYGLAZE_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "XDG_CACHE_HOME")
+            caches = {name: f"{folder}/{name}" for name in names}
+            runs = [self._call("start", *REFERENCE.steps, **caches) for _ in range(6)]
+        cold, *warm = (float(fields["first_result"]) for fields in runs)
+        return cold, float(np.median(warm))

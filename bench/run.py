@@ -1,28 +1,27 @@
 #!/usr/bin/env python3
-"""Times the reference pipeline in Polyglaze and in its peers, on one device, in one run.
+"""Times five workloads in Polyglaze and in its peers, on one device, in one run.
 
-"On the device" starts and ends with RGBA8 in device memory, and "host to host" with RGBA8 in
-ordinary memory. Every result is checked against a float64 reference. A wrong result fails the
-run, and so does a peer that is installed but cannot run on Polyglaze's device.
+Every result is checked against a float64 reference. A wrong result fails the run, and so does a
+peer that is installed but cannot run on Polyglaze's device.
 """
 
 import argparse
 import importlib
 import importlib.util
-import subprocess
 import sys
 import traceback
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import pipeline
-import polyglaze_program
-from pipeline import Pixels, Reference
+import limits
+import report
+from formulas import Reals
+from polyglaze_program import Program
+from report import Row
 from timing import Column, Timing, measure
+from workloads import WORKLOADS, Pixels, Workload
 
-POLYGLAZE = "Polyglaze"
-LARGEST_ERROR = 1.0  # In levels of 255.
+OUR_LARGEST_ERROR = 1.0  # In levels of 255.
 
 
 @dataclass(frozen=True)
@@ -30,138 +29,117 @@ class Peer:
     title: str
     package: str
     module: str
+    is_for_cpu: bool = False
 
 
-PEERS = {
-    "opencv": Peer("OpenCV UMat", "cv2", "peers.opencv_umat"),
-    "cupy": Peer("CuPy", "cupy", "peers.cupy_ndimage"),
-    "torch": Peer("torch.compile", "torch", "peers.torch_compile"),
-}
+PEERS = [
+    Peer("CuPy", "cupy", "cupy_kernels"),
+    Peer("torch.compile", "torch", "torch_compile"),
+    Peer("NPP", "cupy", "npp"),
+    Peer("OpenCV UMat", "cv2", "opencv_umat"),
+    Peer("libvips", "pyvips", "libvips", is_for_cpu=True),
+    Peer("OpenCV", "cv2", "opencv_mat", is_for_cpu=True),
+]
 
 
-class Scoreboard:
-    """Checks and prints each timing, and keeps every library's fastest right one."""
+class Session:
+    """The rows for one device. Each timing is logged as it comes."""
 
-    def __init__(self, reference: Reference, device: str) -> None:
+    def __init__(self, program: Program, wanted_peers: list[str]) -> None:
+        self.program = program
+        self.device, self.is_cpu = program.device()
+        self.rows: list[Row] = []
         self.failed = False
-        self._reference = reference
-        self._device = device
-        self._best: dict[str, dict[Column, float]] = {}
-        self._devices: dict[str, str] = {}
-        self._absent: dict[str, str] = {}
+        self.peers = []
+        for peer in PEERS:
+            if peer.is_for_cpu == self.is_cpu and peer.module in wanted_peers:
+                if importlib.util.find_spec(peer.package):
+                    self.peers.append(peer)
+                else:
+                    print(f"{peer.title} is left out: {peer.package} is not installed")
 
-    def add(self, library: str, timing: Timing, device: str | None = None) -> None:
-        error = self._reference.largest_error(timing.result)
-        right = error <= LARGEST_ERROR
+    def _is_right(self, library: str, timing: Timing, error: float, allowed: float) -> bool:
         print(
-            f"{library:14}{timing.column.value:15}{timing.form:28}{timing.seconds * 1e3:9.3f} ms"
-            f"  error {error:.2f}{'' if right else ' WRONG'}  {device or self._device}",
-            flush=True,
+            f"  {library:14}{timing.column.value:15}{timing.form:28}{timing.seconds * 1e3:9.3f} ms"
+            f"  error {error:.2f}{'' if error <= allowed else ' WRONG'}",
+            file=sys.stderr,
         )
-        if not right:
-            self.failed = True
-            return
-        self._devices[library] = device or self._device
-        best = self._best.setdefault(library, {})
-        best[timing.column] = min(timing.seconds, best.get(timing.column, timing.seconds))
+        self.failed |= not error <= allowed
+        return error <= allowed
 
-    def add_absence(self, library: str, reason: str) -> None:
-        self._absent[library] = reason
+    def _time_peer(
+        self, peer: Peer, workload: Workload, pixels: Pixels, exact: Reals, rows: dict[Column, Row]
+    ) -> None:
+        module = importlib.import_module(f"peers.{peer.module}")
+        for form in module.forms(workload.name, pixels, self.device):
+            timing = measure(form)
+            error = workload.largest_error(timing.result, exact)
+            if self._is_right(peer.title, timing, error, workload.peers_error):
+                best = rows[timing.column].peers
+                best[peer.title] = min(timing.seconds, best.get(peer.title, timing.seconds))
 
-    def print_summary(self) -> None:
-        print(f"\n{'Fastest forms':28}" + "".join(f"{column.value:>16}" for column in Column))
-        for library, best in self._best.items():
-            times = {column: f"{seconds * 1e3:.3f} ms" for column, seconds in best.items()}
-            self._print_row(library, [times.get(column, "-") for column in Column])
-        self._print_row("Fastest peer / Polyglaze", [self._ratio(column) for column in Column])
-        for library, reason in self._absent.items():
-            print(f"{library}: {reason}")
-
-    def _print_row(self, title: str, cells: list[str]) -> None:
-        device = self._devices.get(title, self._device)
-        print(f"{title:28}" + "".join(f"{cell:>16}" for cell in cells) + f"  {device}")
-
-    def _ratio(self, column: Column) -> str:
-        times = {library: best[column] for library, best in self._best.items() if column in best}
-        ours = times.get(POLYGLAZE)
-        peers = [times[peer.title] for peer in PEERS.values() if peer.title in times]
-        return f"{min(peers) / ours:.2f} x" if ours and peers else "-"
-
-
-def add_ours(board: Scoreboard, title: str, outcome: polyglaze_program.Outcome) -> None:
-    for timing in outcome.timings:
-        board.add(title, timing, outcome.device)
-    kernels = f"kernels alone, passes: {outcome.passes}"
-    print(f"{title:14}{kernels:43}{outcome.kernel_seconds * 1e3:9.3f} ms{'':14}{outcome.device}")
-
-
-def time_peer(peer: Peer, pixels: Pixels, device: str, repeats: int) -> Iterator[Timing]:
-    for form in importlib.import_module(peer.module).forms(pixels, device):
-        yield measure(form, repeats)
-
-
-def add_peer(board: Scoreboard, peer: Peer, timings: Iterator[Timing]) -> None:
-    if importlib.util.find_spec(peer.package) is None:
-        board.add_absence(peer.title, f"missing ({peer.package} is not installed)")
-        return
-    try:
-        for timing in timings:
-            board.add(peer.title, timing)
-    except Exception as error:  # One broken peer should not cost the others' figures.
-        traceback.print_exc()
-        board.add_absence(peer.title, f"FAILED ({type(error).__name__}: {error})")
-        board.failed = True
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
+    def add(self, workload: Workload, width: int, height: int) -> None:
+        size = f"{width}x{height}"
+        print(f"{workload.title}, {size}, on {self.device}", file=sys.stderr)
+        pixels = workload.random_pixels(width, height)
+        exact = workload.exact(pixels)
+        floors = limits.measure(pixels, self.is_cpu)
+        rows = {}
+        for timing in self.program.timings(workload, pixels):
+            error = workload.largest_error(timing.result, exact)
+            self._is_right("Polyglaze", timing, error, OUR_LARGEST_ERROR)
+            column = timing.column
+            rows[column] = Row(workload.title, size, column, timing.seconds, floors.get(column))
+        for peer in self.peers:
+            try:
+                self._time_peer(peer, workload, pixels, exact, rows)
+            except Exception:  # One broken peer should not cost the others' figures.
+                traceback.print_exc()
+                self.failed = True
+        self.rows += rows.values()
 
 
 def size(text: str) -> tuple[int, int]:
-    width, height = text.split("x")
-    return positive(width), positive(height)
+    width, height = map(int, text.split("x"))
+    if min(width, height) < 1:
+        raise ValueError(text)
+    return width, height
 
 
 def parse_arguments() -> argparse.Namespace:
-    built = Path(__file__).resolve().parents[1] / "build/bin/polyglaze_bench"
+    built = Path(__file__).resolve().parents[1] / "build/bin"
+    workloads = [workload.name for workload in WORKLOADS]
+    peers = [peer.module for peer in PEERS]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=size, default="6000x4000", help="default: %(default)s")
-    parser.add_argument("--repeats", type=positive, default=21, help="timed runs of each form")
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--sizes", nargs="+", type=size, default=[(1920, 1080), (6000, 4000)])
+    parser.add_argument("--workloads", nargs="*", choices=workloads, default=workloads)
+    parser.add_argument("--peers", nargs="*", choices=peers, default=peers)
     parser.add_argument("--device", default="auto", help="an id, a kind or part of a name")
-    parser.add_argument(
-        "--also", nargs="*", default=["gl-compute"], help="more devices to time Polyglaze on"
-    )
-    parser.add_argument("--program", type=Path, default=built, help="the path of polyglaze_bench")
+    parser.add_argument("--programs", type=Path, default=built, help="the folder of the binaries")
+    parser.add_argument("--charts", type=Path, help="draws the last size's chart in this folder")
     return parser.parse_args()
 
 
 def main() -> int:
     arguments = parse_arguments()
-    width, height = arguments.size
-    pixels = pipeline.random_pixels(width, height)
-    try:
-        outcomes = [
-            polyglaze_program.run(arguments.program.resolve(), device, pixels, arguments.repeats)
-            for device in [arguments.device, *arguments.also]
-        ]
-    except (OSError, subprocess.CalledProcessError) as error:
-        print(f"cannot time Polyglaze: {error}", file=sys.stderr)
-        return 1
-
-    print(f"{pipeline.DESCRIPTION}, on {width}x{height} random RGBA8")
-    print("Alpha is opaque. Polyglaze cannot know that and weights by it; the peers skip that.")
-    print(f"Medians of {arguments.repeats} warm runs; the largest error in levels of 255.\n")
-    ours = outcomes[0]
-    board = Scoreboard(Reference(pixels), ours.device)
-    for title, outcome in zip([POLYGLAZE, *arguments.also], outcomes, strict=True):
-        add_ours(board, title, outcome)
-    for peer in (PEERS[name] for name in arguments.peers):
-        add_peer(board, peer, time_peer(peer, pixels, ours.device, arguments.repeats))
-    board.print_summary()
-    return 1 if board.failed else 0
+    program = Program(arguments.programs.resolve() / "polyglaze_bench", arguments.device)
+    session = Session(program, arguments.peers)
+    for width, height in arguments.sizes:
+        for workload in WORKLOADS:
+            if workload.name in arguments.workloads:
+                session.add(workload, width, height)
+    print(f"{session.device}\n\n{report.table(session.rows)}\n")
+    cold, warm = program.cold_and_warm_start()
+    print(f"First result: cold {cold * 1e3:.0f} ms, warm {warm * 1e3:.1f} ms")
+    width, height = arguments.sizes[-1]
+    if any(peer.module == "libvips" for peer in session.peers):
+        command = program.path.with_name("polyglaze")
+        print(importlib.import_module("jpeg").compare(command, arguments.device, width, height))
+    if arguments.charts and not session.failed:
+        rows = [row for row in session.rows if row.size == f"{width}x{height}"]
+        name = "speed-cpu.svg" if session.is_cpu else "speed-gpu.svg"
+        (arguments.charts / name).write_text(report.chart(rows, session.device))
+    return 1 if session.failed else 0
 
 
 if __name__ == "__main__":

@@ -3,23 +3,28 @@
 import enum
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from pipeline import Pixels
+from workloads import Pixels
 
-# These runs compile kernels, fill pools and raise the clocks. They are not counted.
-WARM_UP_RUNS = 5
+# Warming up builds kernels, fills pools and raises the clocks. Slow work is repeated less often.
+# polyglaze_bench follows the same rule.
+WARM_UP_SECONDS = 0.2
+TIMED_SECONDS = 1.0
+FEWEST_RUNS = 3
+MOST_RUNS = 101
 
 
 class Column(enum.Enum):
     ON_DEVICE = "on the device"
     HOST_TO_HOST = "host to host"
+    PINNED = "pinned memory"
 
 
 @dataclass(frozen=True)
 class Form:
-    """One way to run the pipeline with a library."""
+    """One way to run a workload with a library."""
 
     column: Column
     name: str
@@ -35,14 +40,21 @@ class Timing:
     result: Pixels
 
 
-def warm_median(seconds: Sequence[float]) -> float:
-    return statistics.median(seconds[WARM_UP_RUNS:])
-
-
-def measure(form: Form, repeats: int) -> Timing:
-    seconds = []
-    for _ in range(WARM_UP_RUNS + repeats):
+def median_seconds(run: Callable[[], object]) -> float:
+    def once() -> float:
         start = time.perf_counter()
-        form.run()
-        seconds.append(time.perf_counter() - start)
-    return Timing(form.column, form.name, warm_median(seconds), form.result())
+        run()
+        return time.perf_counter() - start
+
+    warm_until = time.perf_counter() + WARM_UP_SECONDS
+    run()
+    while time.perf_counter() < warm_until:
+        run()
+    seconds = [once() for _ in range(FEWEST_RUNS)]
+    while sum(seconds) < TIMED_SECONDS and len(seconds) < MOST_RUNS:
+        seconds.append(once())
+    return statistics.median(seconds)
+
+
+def measure(form: Form) -> Timing:
+    return Timing(form.column, form.name, median_seconds(form.run), form.result())

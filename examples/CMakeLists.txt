@@ -1,8 +1,7 @@
-add_executable(example_sharpen sharpen.cpp)
-target_link_libraries(example_sharpen PRIVATE polyglaze::polyglaze)
-
-add_executable(example_stream stream.cpp)
-target_link_libraries(example_stream PRIVATE polyglaze::polyglaze)
+foreach(name IN ITEMS sharpen stream video)
+    add_executable(example_${name} ${name}.cpp)
+    target_link_libraries(example_${name} PRIVATE polyglaze::polyglaze)
+endforeach()
 
 foreach(name IN ITEMS reduction prefix_sum matrix_product n_body)
     add_executable(example_${name} kernels/${name}.cpp)

@@ -1,7 +1,7 @@
 """The libraries that Polyglaze is compared with.
 
-Each module has `forms(pixels, device)`, which yields the reasonable ways to write the pipeline
-with that library's own operations. All of them rely on the input being opaque.
+Each module has `forms(workload, pixels, device)`, which yields the reasonable ways to write that
+with its library. All of them rely on the input being opaque, and prepare tables and maps untimed.
 """
 
 

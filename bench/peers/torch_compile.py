@@ -1,96 +1,119 @@
-"""PyTorch under torch.compile, with the blur written in two ways."""
+"""PyTorch under torch.compile."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
-import numpy as np
+import cupy
 import torch
 from torch.nn import functional
 
-import pipeline
-from peers import require_device
-from pipeline import GAIN, LUMINANCE, RADIUS, SATURATION, SHARPEN, SRGB_KNEE, Pixels
-from timing import Column, Form
+import formulas
+from formulas import SHARPEN, SRGB_KNEE, Planes
+from peers.cuda_forms import Array, forms_of
+from timing import Form
+from workloads import Pixels
 
 Tensor = Any
-Blur = Callable[[Tensor, Tensor], Tensor]
 
-# A pixel is one int32, so that the generated kernels load and store whole words.
+# A pixel of bytes is one int32, so that the generated kernels load and store whole words.
 _ALPHA_BITS = -(1 << 24)
 
 
+def _padded(planes: Tensor, radius: int) -> Tensor:
+    return functional.pad(planes[None], (radius,) * 4, mode="replicate")[0]
+
+
 def _blur_by_convolution(planes: Tensor, taps: Tensor) -> Tensor:
-    padded = functional.pad(planes[None], (RADIUS,) * 4, mode="replicate")
+    padded = _padded(planes, len(taps) // 2)[None]
     across = functional.conv2d(padded, taps.view(1, 1, 1, -1).repeat(3, 1, 1, 1), groups=3)
     return functional.conv2d(across, taps.view(1, 1, -1, 1).repeat(3, 1, 1, 1), groups=3)[0]
 
 
 def _blur_by_slices(planes: Tensor, taps: Tensor) -> Tensor:
     _, height, width = planes.shape
-    padded = functional.pad(planes[None], (RADIUS,) * 4, mode="replicate")[0]
-    offsets = range(2 * RADIUS + 1)
-    across: Tensor = sum([taps[i] * padded[:, :, i : i + width] for i in offsets])
-    return sum([taps[i] * across[:, i : i + height] for i in offsets])
+    padded = _padded(planes, len(taps) // 2)
+    across: Tensor = sum([taps[i] * padded[:, :, i : i + width] for i in range(len(taps))])
+    return sum([taps[i] * across[:, i : i + height] for i in range(len(taps))])
 
 
-def _encode(linear: Tensor) -> Tensor:
-    clamped = linear.clamp(0, 1)
+def _reference(light: Tensor, taps: Tensor) -> Planes:
+    sharp = light + SHARPEN * (light - _blur_by_slices(light, taps))
+    return formulas.expose_and_saturate(sharp.unbind())
+
+
+def _smooth(light: Tensor, _taps: Tensor) -> Planes:
+    _, height, width = light.shape
+    planes = _padded(light, 2).unbind()
+
+    def shifted(x: int, y: int) -> Planes:
+        rgb = [plane[2 + y : 2 + y + height, 2 + x : 2 + x + width] for plane in planes]
+        return [*rgb, formulas.luminance(rgb)]
+
+    return formulas.smooth(shifted, torch.relu)
+
+
+def _levels(words: Tensor) -> Tensor:
+    shifts = 8 * torch.arange(3, dtype=torch.int32, device=words.device).view(3, 1, 1)
+    return (words[None] >> shifts) & 255
+
+
+def _packed(levels: Planes) -> Tensor:
+    red, green, blue = [(level + 0.5).to(torch.int32) for level in levels]
+    return red | (green << 8) | (blue << 16) | _ALPHA_BITS
+
+
+def _encode(light: Tensor) -> Tensor:
+    clamped = light.clamp(0, 1)
     curved = 1.055 * torch.exp2(torch.log2(clamped) * (1 / 2.4)) - 0.055
-    stored = torch.where(clamped <= SRGB_KNEE, 12.92 * clamped, curved)
-    return (255 * stored + 0.5).to(torch.int32)
+    return 255 * torch.where(clamped <= SRGB_KNEE, 12.92 * clamped, curved)
 
 
-def _process(source: Tensor, out: Tensor, table: Tensor, taps: Tensor, blur: Blur) -> None:
-    shifts = 8 * torch.arange(3, dtype=torch.int32, device=source.device).view(3, 1, 1)
-    linear = table[((source[None] >> shifts) & 255).long()]
-    colours = ((linear + SHARPEN * (linear - blur(linear, taps))) * GAIN).unbind()
-    grey = LUMINANCE[0] * colours[0] + LUMINANCE[1] * colours[1] + LUMINANCE[2] * colours[2]
-    red, green, blue = [_encode(grey + SATURATION * (colour - grey)) for colour in colours]
-    out.copy_(red | (green << 8) | (blue << 16) | (source & _ALPHA_BITS))
+def _in_linear_light(
+    formula: Callable[[Tensor, Tensor], Planes], table: Tensor, taps: Tensor, source: Tensor
+) -> Tensor:
+    rgb = formula(table[_levels(source).long()], taps)
+    return _packed([_encode(rgb[channel]) for channel in range(3)])
 
 
-def _packed(pixels: Pixels) -> Tensor:
-    """A tensor over the same memory."""
-    return torch.from_numpy(pixels.view(np.int32).reshape(pixels.shape[:2]))
+def _colours(source: Tensor) -> Tensor:
+    *rgb, alpha = source.unbind(2)
+    graded = [formulas.grade_tones(torch.relu(c)) for c in formulas.grade_linearly(rgb)]
+    return torch.stack([*graded, alpha], 2)
 
 
-def _forms_of(name: str, blur: Blur, pixels: Pixels) -> Iterator[Form]:
-    compiled = torch.compile(_process, fullgraph=True, dynamic=False)
-    table = torch.tensor(pipeline.decoding_table(), dtype=torch.float32, device="cuda")
-    taps = torch.tensor(pipeline.gaussian(), dtype=torch.float32, device="cuda")
-    result = np.zeros_like(pixels)
-    host_source, host_out = _packed(pixels), _packed(result)
-    source = host_source.cuda()
-    out = torch.zeros_like(source)
-    staging = host_source.pin_memory()
-
-    def on_device() -> None:
-        compiled(source, out, table, taps, blur)
-        torch.cuda.synchronize()
-
-    def download() -> Pixels:
-        host_out.copy_(out)
-        return result
-
-    def plain() -> None:
-        source.copy_(host_source)
-        compiled(source, out, table, taps, blur)
-        host_out.copy_(out)
-
-    def staged() -> None:
-        source.copy_(staging.copy_(host_source), non_blocking=True)
-        compiled(source, out, table, taps, blur)
-        host_out.copy_(staging.copy_(out))
-
-    yield Form(Column.ON_DEVICE, name, on_device, download)
-    for copies, run in (("plain copies", plain), ("pinned staging", staged)):
-        result.fill(0)
-        yield Form(Column.HOST_TO_HOST, f"{name}, {copies}", run, result.copy)
+def _warp(grid: Tensor, source: Tensor) -> Tensor:
+    planes = _levels(source).float()[None]
+    return _packed(functional.grid_sample(planes, grid, align_corners=True)[0].unbind())
 
 
-def forms(pixels: Pixels, device: str) -> Iterator[Form]:
-    require_device(torch.cuda.get_device_name() if torch.cuda.is_available() else "a CPU", device)
+def _function_for(workload: str, pixels: Pixels) -> Callable[[Tensor], Tensor]:
+    on_device = partial(torch.tensor, dtype=torch.float32, device="cuda")
+    if workload == "colours":
+        return _colours
+    if workload == "warp":
+        height, width, _ = pixels.shape
+        x, y = formulas.lens_map(width, height)
+        axes = [on_device(2 * x / (width - 1) - 1), on_device(2 * y / (height - 1) - 1)]
+        return partial(_warp, torch.stack(axes, 2)[None])
+    formula = {"reference": _reference, "blur": _blur_by_convolution, "smooth": _smooth}[workload]
+    sigma = formulas.WIDE_SIGMA if workload == "blur" else formulas.SHARPEN_SIGMA
+    table, taps = on_device(formulas.decoding_table()), on_device(formulas.gaussian(sigma))
+    return partial(_in_linear_light, formula, table, taps)
+
+
+def forms(workload: str, pixels: Pixels, device: str) -> Iterator[Form]:
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False  # Ten bits of mantissa are too few near black.
-    yield from _forms_of("slices", _blur_by_slices, pixels)
-    yield from _forms_of("convolution", _blur_by_convolution, pixels)
+    torch.compiler.reset()
+    function = _function_for(workload, pixels)
+    compiled = torch.compile(lambda a, b: b.copy_(function(a)), fullgraph=True, dynamic=False)
+    tensors: dict[int, Tensor] = {}
+
+    def tensor(array: Array) -> Tensor:
+        if id(array) not in tensors:
+            whole = array if workload == "colours" else array.view(cupy.int32)[..., 0]
+            tensors[id(array)] = torch.as_tensor(whole, device="cuda")
+        return tensors[id(array)]
+
+    return forms_of("compiled", lambda a, b: compiled(tensor(a), tensor(b)), pixels, device)

@@ -6,6 +6,7 @@ namespace polyglaze {
 
 /// A count along each of three axes. A plain value.
 struct Extent {
+    // NOLINTNEXTLINE(google-explicit-constructor): a count stands for an extent.
     constexpr Extent(std::uint64_t along_x = 1, std::uint64_t along_y = 1,
                      std::uint64_t along_z = 1) noexcept
         : x(along_x), y(along_y), z(along_z) {}

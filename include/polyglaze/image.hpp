@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -57,8 +58,15 @@ public:
     /// they are there. The sizes must agree. The destination may overlap a source.
     void render(const ImageView& destination, const RenderOptions& options = {}) const;
 
-    /// The same into the application's object, on that object's device. In an adopted GL context or
-    /// OpenCL queue it returns once the work is queued there; otherwise, once it is done.
+    /// The same, but it returns at once, so that several frames can be in flight. Sources and the
+    /// destination are in use until the future is ready, for which its destructor waits. Callbacks
+    /// run on another thread. In an adopted GL context the render is over when this returns.
+    [[nodiscard]] std::future<void> render_async(const ImageView& destination,
+                                                 const RenderOptions& options = {}) const;
+
+    /// As `render`, into the application's object, on that object's device. In an adopted GL
+    /// context or OpenCL queue it returns once the work is queued there; otherwise, once it is
+    /// done.
     void render(const Surface& destination, const RenderOptions& options = {}) const;
 
     /// Computes the pixels in `format`, and hands them to a callback as they become ready.

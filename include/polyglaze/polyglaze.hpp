@@ -9,6 +9,7 @@
 #include "polyglaze/image.hpp"
 #include "polyglaze/kernel.hpp"
 #include "polyglaze/native.hpp"
+#include "polyglaze/pinned_image.hpp"
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/region.hpp"
 #include "polyglaze/render.hpp"

@@ -22,6 +22,7 @@ struct RenderReport {
     std::uint64_t programs_compiled = 0;  ///< Kernels that no cache held.
     double kernel_seconds = 0;            ///< Time that the devices spent in kernels.
     std::string explanation;              ///< Passes, tiles and reasons. For people, not parsers.
+    std::uint64_t plans_made = 0;  ///< One for each device, unless an earlier render's served.
 };
 
 struct RenderOptions {
@@ -37,7 +38,7 @@ struct RenderOptions {
     /// half of its memory.
     std::uint64_t memory_limit = 0;
 
-    /// Without fusion every step is a pass of its own: slow, but a reference for the fused result.
+    /// Without fusion every step is a plain pass of its own: slow, but a reference for the rest.
     bool fuse = true;
 
     /// Called on the rendering thread with the share of the work that is done, from 0 to 1.

@@ -57,6 +57,18 @@ void Image::render(const ImageView& destination, const RenderOptions& options) c
     api::render_to_host(*picture_, destination, options);
 }
 
+std::future<void> Image::render_async(const ImageView& destination,
+                                      const RenderOptions& options) const {
+    auto work = [image = *this, destination, options] { image.render(destination, options); };
+    if (api::needs_callers_thread(*picture_->node, options)) {
+        std::packaged_task<void()> task(std::move(work));
+        task();
+        return task.get_future();
+    }
+    // If no thread can be started, the render runs when it is waited for.
+    return std::async(std::launch::async | std::launch::deferred, work);
+}
+
 void Image::render(const Surface& destination, const RenderOptions& options) const {
     api::render_to_surface(*picture_, Internals::of(destination), options);
 }

@@ -37,6 +37,17 @@ std::vector<const image::DeviceSource*> device_sources(const image::Node& root) 
     return sources;
 }
 
+bool needs_callers_thread(const image::Node& root, const RenderOptions& options) {
+    const auto holds_source = [](const image::DeviceSource* source) {
+        return source->device->info().needs_callers_thread;
+    };
+    const auto is_asked_for = [](const Device& device) {
+        return Internals::of(device)->info().needs_callers_thread;
+    };
+    return std::ranges::any_of(device_sources(root), holds_source) ||
+           std::ranges::any_of(options.devices, is_asked_for);
+}
+
 Placement place(const image::Node& root, const image::DeviceSource* destination,
                 const RenderOptions& options) {
     const std::vector<const image::DeviceSource*> sources = device_sources(root);

@@ -21,4 +21,7 @@ std::vector<const image::DeviceSource*> device_sources(const image::Node& root);
 Placement place(const image::Node& root, const image::DeviceSource* destination,
                 const RenderOptions& options);
 
+/// Whether a render involves a device that only the calling thread can reach.
+bool needs_callers_thread(const image::Node& root, const RenderOptions& options);
+
 }  // namespace polyglaze::api

@@ -52,6 +52,7 @@ RenderReport report_on(const image::Crew& crew, std::string_view reason) {
         const image::TileRunner* runner = crew.runner(member);
         const auto remark = [&] { return team.remark_on(member, "megapixels"); };
         report.programs_compiled += runner != nullptr ? runner->programs_compiled() : 0;
+        report.plans_made += runner != nullptr && runner->was_planned() ? 1 : 0;
         if (runner == nullptr || tiles_of(*runner) == 0) {
             base::append_line(unused, "unused: {} ({}): {}", device.id, device.name, remark());
             continue;

@@ -141,7 +141,7 @@ spirv::Words prepare_shell(const Shader& shader) {
 }  // namespace
 
 std::string Shader::identity() const {
-    std::string bytes = base::pack(shell, stage, lanes);
+    std::string bytes = base::pack(shell, stage, is_vector, reaches);
     for (const Instance& instance : instances) {
         bytes += base::pack(instance.prefix, instance.part->digest);
     }

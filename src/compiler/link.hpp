@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/digest.hpp"
+#include "compiler/ir/unroll.hpp"
 #include "compiler/shader_stage.hpp"
 #include "compiler/spirv/words.hpp"
 
@@ -37,7 +38,12 @@ struct Shader {
     std::string shell;
     std::vector<Instance> instances;
     ShaderStage stage = ShaderStage::compute;
-    std::uint32_t lanes = 1;  ///< How many of its invocations a device may run as one.
+
+    /// If so, the invocations along the first axis become the lanes of vectors. Those along the
+    /// second are always merged into one.
+    bool is_vector = false;
+
+    std::vector<ir::LikelyValues> reaches;  ///< Loops over taps are unrolled for each of these.
 
     /// Bytes that differ between any two different shaders.
     std::string identity() const;

@@ -11,14 +11,15 @@ Usage::Usage(const ir::Program& program) {
     using enum ir::Statement::Kind;
     ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool) {
         for (const ir::Value result : statement.results) {
-            variables[program.values[result].type].insert(result);
+            const ir::ValueInfo& info = program.values[result];
+            (info.is_wide ? wide_variables : variables)[info.type].insert(result);
         }
         if (ir::is_access(statement)) {
             ArrayUse& use = arrays[statement.target];
             const std::size_t count =
                 statement.kind == store ? statement.operands.size() - 1 : statement.results.size();
-            use.read |= statement.kind != store;
-            use.written |= statement.kind != load;
+            use.read |= !ir::is_store(statement);
+            use.written |= !ir::is_load(statement);
             use.indexed_at_run_time |= !program.values[statement.operands[0]].constant;
             use.run = std::max(use.run, count);
             use.narrowest_write = std::min(use.narrowest_write, statement.kind == load ? 4 : count);
@@ -34,11 +35,11 @@ std::string variable_name(ir::Value value) {
     return fmt::format("v{}", value);
 }
 
-std::string declare_variables(const Usage& usage,
+std::string declare_variables(const Usage::Variables& by_type,
                               const std::function<std::string(ir::Scalar)>& type_name) {
     constexpr std::size_t per_line = 12;
     std::string text;
-    for (const auto& [type, variables] : usage.variables) {
+    for (const auto& [type, variables] : by_type) {
         std::vector<std::string> names;
         for (const ir::Value variable : variables) {
             names.push_back(variable_name(variable));

@@ -26,9 +26,12 @@ struct Usage {
         std::size_t narrowest_write = 4;
     };
 
+    using Variables = std::map<ir::Scalar, std::set<ir::Value>>;
+
     explicit Usage(const ir::Program& program);
 
-    std::map<ir::Scalar, std::set<ir::Value>> variables;
+    Variables variables;
+    Variables wide_variables;
     std::map<std::uint32_t, ArrayUse> arrays;
     std::set<std::uint32_t> labels;
     bool fences_buffers = false;
@@ -37,7 +40,7 @@ struct Usage {
 std::string variable_name(ir::Value value);
 
 /// They all stand at the top of the function, since a value can outlive the block that sets it.
-std::string declare_variables(const Usage& usage,
+std::string declare_variables(const Usage::Variables& by_type,
                               const std::function<std::string(ir::Scalar)>& type_name);
 
 /// The shortest digits that read back as a finite number, with `suffix`, and in brackets if it is

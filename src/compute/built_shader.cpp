@@ -70,6 +70,7 @@ template <class Extent>
 runtime::Event BuiltShader::submit(runtime::Scheduler& scheduler, const ShaderArguments& arguments,
                                    const Extent& extent) const {
     using runtime::Mode;
+    const runtime::DevicePtr device(device_);
     Blocks blocks = gather_uniforms(interface_, arguments);
     std::vector<runtime::Access> accesses;
     accesses.reserve(interface_.memory.size() + 1 + interface_.targets.size());
@@ -77,13 +78,13 @@ runtime::Event BuiltShader::submit(runtime::Scheduler& scheduler, const ShaderAr
         accesses.push_back({bound(arguments.buffers, name), written ? Mode::write : Mode::read});
     }
     if (const Words table = std::exchange(blocks[KernelInterface::table], {}); !table.empty()) {
-        accesses.push_back({table_with(table, scheduler, device_)});
+        accesses.push_back({table_with(table, scheduler, device)});
     }
     const std::size_t inputs = accesses.size();
     for (const std::string& name : interface_.targets) {
         accesses.push_back({bound(arguments.buffers, name), Mode::write});
     }
-    auto run = [&device = *device_, program = loaded_.program, blocks = std::move(blocks), inputs,
+    auto run = [&device = *device, program = loaded_.program, blocks = std::move(blocks), inputs,
                 extent](const runtime::Resources& resources) {
         const std::span memory(resources.memory);
         std::vector<hal::Argument> values;
@@ -103,7 +104,7 @@ runtime::Event BuiltShader::submit(runtime::Scheduler& scheduler, const ShaderAr
         }
     };
     return scheduler.submit(
-        {.name = name_, .device = device_, .run = std::move(run), .in_background = in_background_},
+        {.name = name_, .device = device, .run = std::move(run), .in_background = in_background_},
         std::move(accesses));
 }
 

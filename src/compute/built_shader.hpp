@@ -19,6 +19,11 @@ using Words = std::vector<std::uint32_t>;
 struct ShaderArguments {
     std::map<std::string, runtime::BufferPtr> buffers;
     std::map<std::string, Words> uniforms;
+
+    /// For a uniform of integers.
+    void set(const std::string& name, std::initializer_list<std::int64_t> numbers) {
+        uniforms[name].assign(numbers.begin(), numbers.end());
+    }
 };
 
 /// A shader that is ready to run on one device. It can be launched from any thread, for as long
@@ -47,7 +52,7 @@ private:
     runtime::Event submit(runtime::Scheduler& scheduler, const ShaderArguments& arguments,
                           const Extent& extent) const;
 
-    runtime::DevicePtr device_;
+    std::weak_ptr<runtime::Device> device_;  // A cache may keep this for longer.
     std::string name_;
     LoadedProgram loaded_;
     compiler::KernelInterface interface_;

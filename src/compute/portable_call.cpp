@@ -235,6 +235,7 @@ hal::FencePtr PortableCall::issue(const runtime::Resources& resources, const hal
                                   const Triple& all) const {
     const auto executable = code->on(resources.device);
     auto words = words_;
+    words.grow_to(executable->words);  // GL takes whole vectors.
     std::ranges::copy(part.first_group, &words[compiler::first_group_word]);
     std::ranges::copy(all, &words[compiler::group_count_word]);
 

@@ -6,6 +6,9 @@
 #include "compiler/glsl/writer.hpp"
 #include "compiler/ir/hoist.hpp"
 #include "compiler/ir/lanes.hpp"
+#include "compiler/ir/tidy.hpp"
+#include "compiler/ir/unroll.hpp"
+#include "compiler/ir/widen.hpp"
 #include "compiler/limits.hpp"
 #include "compiler/lower/lower.hpp"
 #include "compiler/opencl/writer.hpp"
@@ -79,8 +82,13 @@ compiler::KernelCode write_for(const ir::Program& program, compiler::ShaderStage
 
 compiler::KernelCode translate(const compiler::Shader& shader, const hal::Description& device) {
     ir::Program program = compiler::lower(compiler::link(shader));
+    ir::bypass_idle_variables(program);
+    ir::unroll_taps(program, shader.reaches);
     ir::hoist_invariants(program);
-    ir::merge_lanes(program, shader.lanes);
+    ir::merge_lanes(program);
+    if (shader.is_vector) {
+        ir::widen(program);
+    }
     return write_for(program, shader.stage, device);
 }
 

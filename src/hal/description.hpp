@@ -60,6 +60,12 @@ struct Description : DeviceInfo {
     /// Work groups that share more than this leave too few of them resident.
     std::uint64_t preferred_shared_memory = 40 << 10;
 
+    /// Whether its kernels work on the host's memory where it is. See `Device::share`.
+    bool shares_host_memory = false;
+
+    /// Whether what `Device::allocate_pinned` gives stays valid when the device closes.
+    bool pins_for_good = false;
+
     /// Whether the application orders its own work against ours, in one context or queue.
     bool shares_queue = false;
 

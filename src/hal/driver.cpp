@@ -21,6 +21,16 @@ private:
     std::unique_ptr<Bytes> bytes_;
 };
 
+class BorrowedMemory final : public Memory {
+public:
+    explicit BorrowedMemory(std::byte* address) : address_(address) {}
+
+    std::byte* host_address() override { return address_; }
+
+private:
+    std::byte* address_;
+};
+
 }  // namespace
 
 void Fence::wait_until(base::Clock::time_point deadline) {
@@ -41,6 +51,14 @@ FencePtr Device::draw(Program& /*program*/, std::span<const Argument> /*argument
 
 std::unique_ptr<Memory> Device::wrap(const NativeView& /*view*/, std::uint64_t /*bytes*/) {
     base::fail(ErrorCode::unsupported, "the device cannot use the application's objects");
+}
+
+std::unique_ptr<Memory> Device::share(std::span<std::byte> /*bytes*/) {
+    base::fail(ErrorCode::unsupported, "the device cannot work on the host's memory");
+}
+
+std::unique_ptr<Memory> borrow(std::byte* address) {
+    return std::make_unique<BorrowedMemory>(address);
 }
 
 std::unique_ptr<Memory> allocate_on_heap(std::uint64_t bytes) {

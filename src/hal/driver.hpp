@@ -179,7 +179,7 @@ public:
     virtual FencePtr launch(Program& program, std::span<const Argument> arguments, const Grid& grid,
                             After after) = 0;
 
-    // For a device with textures. These and `wrap` raise `unsupported` unless overridden.
+    // For a device with textures. These, `wrap` and `share` raise `unsupported` unless overridden.
 
     virtual std::unique_ptr<Memory> allocate_texture(const Texture& texture);
     virtual FencePtr draw(Program& program, std::span<const Argument> arguments,
@@ -188,6 +188,10 @@ public:
     /// The application's object, which is never deleted. Raises `invalid_argument` unless it is
     /// this device's and holds the view; in a buffer, that ends after `bytes`.
     virtual std::unique_ptr<Memory> wrap(const NativeView& view, std::uint64_t bytes);
+
+    /// A buffer that is those bytes of the host's. After kernels have written it, it must still be
+    /// downloaded to them, which costs nothing.
+    virtual std::unique_ptr<Memory> share(std::span<std::byte> bytes);
 
     virtual std::optional<OpenClHandles> opencl_handles() const { return std::nullopt; }
 
@@ -214,5 +218,8 @@ struct Discovery {
 
 /// Ordinary memory of the host's.
 std::unique_ptr<Memory> allocate_on_heap(std::uint64_t bytes);
+
+/// Memory of the host's that someone else owns.
+std::unique_ptr<Memory> borrow(std::byte* address);
 
 }  // namespace polyglaze::hal

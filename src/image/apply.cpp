@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace polyglaze::image {
 namespace {
@@ -60,13 +61,20 @@ private:
 
     /// Each step may add a size that the expressions of the next depend on.
     void update_expressions() {
+        const compiler::Expressions& expressions = filter_.compiled->expressions;
+        bool is_stale = values_.empty();
         for (const std::string& name : description_.sized_images) {
             const auto found = bindings_.pictures.find(name);
             const Size size = found == bindings_.pictures.end() ? Size{} : found->second.node->size;
-            uniforms_[compiler::size_uniform(name)] = {static_cast<std::uint32_t>(size.width),
-                                                       static_cast<std::uint32_t>(size.height)};
+            const std::vector words{static_cast<std::uint32_t>(size.width),
+                                    static_cast<std::uint32_t>(size.height)};
+            const std::string uniform = compiler::size_uniform(name);
+            is_stale |=
+                std::exchange(uniforms_[uniform], words) != words && expressions.reads(uniform);
         }
-        values_ = filter_.compiled->expressions.evaluate(uniforms_);
+        if (is_stale) {
+            values_ = expressions.evaluate(uniforms_);
+        }
     }
 
     Picture run_use(const compiler::Step& step) {
@@ -93,6 +101,9 @@ private:
 
     Picture run_stage(const compiler::Step& step) const {
         const compiler::Stage& stage = step.stage;
+        if (stage.condition != compiler::no_expression && scalar(stage.condition, step.line) == 0) {
+            return stage.inputs.empty() ? first_ : bindings_.pictures.at(stage.inputs[0].image);
+        }
         Encoding working{description_.encoded ? Curve::srgb : Curve::linear, Primaries::srgb,
                          description_.premultiplied ? Alpha::premultiplied : Alpha::straight};
         std::vector<Edge> edges;

@@ -1,55 +1,102 @@
 #include "image/block_shape.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
 namespace polyglaze::image {
 namespace {
 
-constexpr std::int64_t bytes_per_staged_pixel = 16;
+constexpr std::int64_t bytes_per_cell = 16;
+constexpr std::array<std::int64_t, 4> halos{0, 2, 8, 32};
 
-/// Several pixels for each invocation, and little enough memory for several groups to be resident.
-// clang-format off
-constexpr std::array<Size, 12> gpu_blocks{{
-    {256, 4}, {128, 8}, {64, 16}, {32, 32}, {16, 64},
-    {256, 2}, {128, 4}, {64, 8}, {32, 16}, {16, 32}, {8, 64}, {16, 16}}};
-// clang-format on
-constexpr std::uint64_t gpu_shared_bytes = 40 << 10;
+/// Four pixels for each invocation. The first that fits is taken, as the wider wastes less.
+constexpr std::array<Size, 5> gpu_blocks{{{128, 4}, {64, 8}, {32, 16}, {16, 32}, {8, 64}}};
 constexpr std::uint64_t gpu_invocations = 128;
 
-/// On a CPU a group is one thread's loop, and its shared memory should stay in the core's cache.
-constexpr std::array<Size, 4> cpu_blocks{{{256, 16}, {128, 32}, {64, 64}, {32, 32}}};
-constexpr std::uint64_t cpu_shared_bytes = 256 << 10;
+/// A CPU fetches ahead along a row, but its rings should stay in the core's cache.
+constexpr std::array<Size, 5> cpu_blocks{{{4096, 1}, {512, 1}, {256, 1}, {128, 1}, {64, 1}}};
+constexpr std::uint64_t least_cpu_shared_bytes = 256 << 10;
+constexpr std::uint64_t most_cpu_shared_bytes = 320 << 10;
+constexpr std::int64_t vector_lanes = 16;
+
+/// A pass of its own costs less than computing each of a nested ring's cells this often.
+constexpr std::int64_t most_repeats = 2;
 
 std::optional<std::int64_t> halo_for(std::int64_t distance) {
-    for (const std::int64_t halo : {0, 2, 8, 32}) {
-        if (distance <= halo) {
-            return halo;
+    const auto* halo = std::ranges::lower_bound(halos, distance);
+    return halo == halos.end() ? std::nullopt : std::optional(*halo);
+}
+
+bool fits(std::span<const Ring> rings, const BlockShape& block, std::uint64_t budget) {
+    std::int64_t cells = 0;
+    for (const Ring& ring : rings) {
+        cells += ring.size(block).pixels();
+        const std::int64_t width = with_halo(block.size, ring.margin).width;
+        if (ring.is_nested && width > most_repeats * block.size.width) {
+            return false;
+        }
+    }
+    return static_cast<std::uint64_t>(cells * bytes_per_cell) <= budget;
+}
+
+std::optional<Size> first_to_fit(std::span<const Size> sizes, std::span<const Ring> rings,
+                                 BlockShape block, std::uint64_t budget) {
+    for (const Size& size : sizes) {
+        block.size = size;
+        if (fits(rings, block, budget)) {
+            return size;
         }
     }
     return std::nullopt;
 }
 
-std::optional<Size> least_wasteful(std::span<const Size> blocks, std::span<const Reach> halos,
-                                   std::uint64_t budget) {
-    std::optional<Size> best;
-    double least_waste = 0;
-    for (const Size& block : blocks) {
-        std::int64_t staged = 0;
-        for (const Reach& halo : halos) {
-            staged += with_halo(block, halo).pixels();
-        }
-        const double waste = static_cast<double>(staged) / static_cast<double>(block.pixels());
-        const bool fits = static_cast<std::uint64_t>(staged * bytes_per_staged_pixel) <= budget;
-        if (fits && (!best || waste < least_waste)) {
-            best = block;
-            least_waste = waste;
-        }
+std::optional<Size> gpu_block_for(std::span<const Ring> rings, const Reach& unstaged,
+                                  const BlockShape& block, const hal::Description& device) {
+    // Reads above and below hit the cache only if the block is tall.
+    const auto sizes = std::span(gpu_blocks).subspan(unstaged.y > 0 ? 2 : 0);
+    const std::uint64_t most = device.limits.shared_memory;
+    const auto size =
+        first_to_fit(sizes, rings, block, std::min(most, device.preferred_shared_memory));
+    // Few resident groups are better than no ring, but not than a pass for each ring.
+    const bool is_nested = std::ranges::any_of(rings, &Ring::is_nested);
+    return size || is_nested ? size : first_to_fit(gpu_blocks, rings, block, most);
+}
+
+std::optional<Size> cpu_block_for(std::span<const Ring> rings, const Reach& unstaged,
+                                  const BlockShape& block, const hal::Description& device) {
+    // Rows that are read again from device memory should stay in the cache too.
+    const auto sizes =
+        std::span(cpu_blocks).subspan(unstaged.y > 0 && unstaged.is_bounded() ? 1 : 0);
+    return first_to_fit(sizes, rings, block,
+                        std::min(device.limits.shared_memory, most_cpu_shared_bytes));
+}
+
+/// A column starts by staging the rows above it, so a long one wastes less.
+std::int64_t most_rows_for(std::span<const Ring> rings, const BlockShape& block,
+                           const hal::Description& device) {
+    std::int64_t margin = 0;
+    for (const Ring& ring : rings) {
+        margin = std::max(margin, ring.margin.y);
     }
-    return best;
+    if (block.is_loop) {
+        return std::max<std::int64_t>(32, 64 * margin);
+    }
+    // llvmpipe ends all of an invocation's loops after 65,535 turns in all.
+    const std::int64_t most = device.kind == DeviceKind::cpu ? 2 * block.size.height : 16 * margin;
+    return margin == 0 ? block.size.height : std::max(block.size.height, most);
 }
 
 }  // namespace
+
+Size Ring::size(const BlockShape& block) const {
+    const std::int64_t width = with_halo(block.size, margin).width;
+    const auto rows = static_cast<std::uint64_t>(block.size.height + 2 * halo.y);
+    // On a GPU, invocations on neighbouring rows meet in no bank if the rows' length is odd.
+    return {
+        block.is_loop ? divide_up(width, vector_lanes) * vector_lanes : width + (is_nested ? 1 : 0),
+        static_cast<std::int64_t>(std::bit_ceil(rows))};
+}
 
 std::optional<Reach> halo_for(const Reach& reach) {
     const auto x = halo_for(reach.x);
@@ -57,24 +104,31 @@ std::optional<Reach> halo_for(const Reach& reach) {
     return x && y ? std::optional(Reach{*x, *y}) : std::nullopt;
 }
 
-std::optional<BlockShape> choose_block(std::span<const Reach> halos,
-                                       const hal::Description& device) {
-    const DeviceLimits& limits = device.limits;
-    // A CPU driver that offers only a GPU's shared memory also runs invocations as a GPU does.
-    const bool loops = device.kind == DeviceKind::cpu && limits.shared_memory >= cpu_shared_bytes;
-    const std::uint64_t budget =
-        std::min(limits.shared_memory, loops ? cpu_shared_bytes : gpu_shared_bytes);
-    const auto invocations = static_cast<std::int64_t>(
-        loops ? 1 : std::bit_floor(std::min(gpu_invocations, limits.max_group_size)));
+std::int64_t least_reach_in(std::int64_t halo) {
+    return halo == 0 ? 0 : *std::prev(std::ranges::find(halos, halo)) + 1;
+}
 
-    const auto blocks = loops ? std::span<const Size>(cpu_blocks) : gpu_blocks;
-    for (const std::uint64_t bytes : {loops ? budget : device.preferred_shared_memory, budget}) {
-        if (const std::optional<Size> block =
-                least_wasteful(blocks, halos, std::min(bytes, budget))) {
-            return BlockShape{*block, invocations};
-        }
+std::optional<BlockShape> choose_block(std::span<const Ring> rings, const hal::Description& device,
+                                       const Reach& unstaged) {
+    const DeviceLimits& limits = device.limits;
+    BlockShape block;
+    // A CPU driver that offers only a GPU's shared memory also runs invocations as a GPU does.
+    block.is_loop =
+        device.kind == DeviceKind::cpu && limits.shared_memory >= least_cpu_shared_bytes;
+    block.invocations = block.is_loop ? vector_lanes
+                                      : static_cast<std::int64_t>(std::bit_floor(
+                                            std::min(gpu_invocations, limits.max_group_size)));
+    block.enough_groups =
+        8 * static_cast<std::int64_t>(std::max<std::uint64_t>(limits.compute_units, 1));
+
+    const std::optional<Size> size = block.is_loop ? cpu_block_for(rings, unstaged, block, device)
+                                                   : gpu_block_for(rings, unstaged, block, device);
+    if (!size) {
+        return std::nullopt;
     }
-    return std::nullopt;
+    block.size = *size;
+    block.most_rows = most_rows_for(rings, block, device);
+    return block;
 }
 
 }  // namespace polyglaze::image

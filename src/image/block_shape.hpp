@@ -8,23 +8,43 @@
 
 namespace polyglaze::image {
 
-/// The pixels that one work group computes.
+/// How a work group goes about its pixels. It takes a column of the image, and moves down that one
+/// block at a time. So the rows above and below a block are staged once, not for each block.
 struct BlockShape {
-    Size size;
+    Size size;  ///< Its height is a power of two.
     std::int64_t invocations = 1;
-    std::int64_t lanes = 1;  ///< The pixels that an invocation computes side by side.
+    std::int64_t lanes = 1;  ///< The neighbouring pixels that an invocation computes side by side.
+
+    /// Whether the group is one thread's loop on a CPU, whose invocations are a vector's lanes.
+    bool is_loop = false;
+
+    std::int64_t most_rows = 1;      ///< In a column.
+    std::int64_t enough_groups = 1;  ///< Columns are cut shorter until there are so many.
+};
+
+/// The part of an image that a group keeps in shared memory: its latest rows.
+struct Ring {
+    Reach halo;    ///< What its reader reaches.
+    Reach margin;  ///< Around the block. It is wider than the halo if the reader is staged too.
+    bool is_nested = false;  ///< Whether it is filled from another ring, or fills one.
+
+    Size size(const BlockShape& block) const;
 };
 
 /// The border that shared memory gets for a reach: one of a few classes, so that a slider seldom
 /// needs another program. Gives nothing for a reach that is too long to stage.
 std::optional<Reach> halo_for(const Reach& reach);
 
+/// The shortest distance of a halo's class.
+std::int64_t least_reach_in(std::int64_t halo);
+
 inline Size with_halo(const Size& block, const Reach& halo) {
     return {block.width + 2 * halo.x, block.height + 2 * halo.y};
 }
 
-/// The shape that wastes least on the halos of a pass's staged inputs, if they fit the device.
-std::optional<BlockShape> choose_block(std::span<const Reach> halos,
-                                       const hal::Description& device);
+/// The shape that wastes least on the margins, if the rings fit the device. `unstaged` is
+/// the reach of what is read from device memory directly.
+std::optional<BlockShape> choose_block(std::span<const Ring> rings, const hal::Description& device,
+                                       const Reach& unstaged = {});
 
 }  // namespace polyglaze::image

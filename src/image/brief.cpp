@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/archive.hpp"
+#include "image/graph_shape.hpp"
 #include "runtime/process.hpp"
 
 namespace polyglaze::image {
@@ -59,7 +60,8 @@ TileLimits Brief::limits_for(runtime::Device& device) const {
         memory_limit_ != 0 ? memory_limit_ : device.info().limits.memory / 2;
     return {.max_edge = max_tile_edge_,
             .memory = std::min(wanted, device.device_memory().capacity()),
-            .host_threads = runtime::scheduler().host_threads()};
+            .host_threads = runtime::scheduler().host_threads(),
+            .streams = streams_};
 }
 
 Plan Brief::plan_for(runtime::Device& device) const {
@@ -94,6 +96,11 @@ bool Brief::can_be_shared_by(const std::vector<runtime::DevicePtr>& devices) con
         }
     }
     return true;
+}
+
+std::string Brief::identity() const {
+    return base::pack(identity_of(plan_.output), plan_.destination, plan_.fuse, plan_.intermediates,
+                      streams_);
 }
 
 base::Digest Brief::kind() const {

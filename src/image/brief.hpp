@@ -20,7 +20,7 @@ public:
 
     Brief(NodePtr root, const Destination& destination, const Options& options);
 
-    const Size& size() const { return root_->size; }
+    const Node& root() const { return *root_; }
     bool is_timed() const { return is_timed_; }
 
     /// Whether a source or the destination is a callback.
@@ -34,6 +34,9 @@ public:
     /// Whether the devices can share the last phase: it ends on the host, and needs the same whole
     /// images on all of them.
     bool can_be_shared_by(const std::vector<runtime::DevicePtr>& devices) const;
+
+    /// What plans depend on, beside the graph and the limits.
+    std::string identity() const;
 
     /// The same for renders that take about as long for each pixel.
     base::Digest kind() const;

@@ -92,18 +92,24 @@ struct Flight {
     std::shared_ptr<Tile> tile;
     std::size_t member = 0;
 
-    std::vector<runtime::BufferPtr> staging;  ///< Kept out of the pool while it is in flight.
+    /// Kept out of the pool while it is in flight. To let go of one that lies in the caller's
+    /// memory is to wait for the work that uses it.
+    std::vector<runtime::BufferPtr> staging;
     std::vector<std::pair<std::size_t, runtime::Event>> kernels;  ///< Each with its pass.
 
     /// The task that takes it to the host, unless it stays on the device.
     std::optional<runtime::Event> delivery;
     std::shared_ptr<std::atomic<bool>> has_ended = std::make_shared<std::atomic<bool>>(false);
 
+    bool writes_in_place = false;
     std::exception_ptr error;  ///< If its pages could not be loaded.
 
     void wait_until_queued() const {
         for (const auto& [pass, event] : kernels) {
             event.wait_until_issued();
+        }
+        if (delivery && writes_in_place) {
+            delivery->wait_until_issued();
         }
     }
 

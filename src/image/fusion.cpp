@@ -21,8 +21,9 @@ constexpr std::uint32_t few_reads = 4;
 struct Group {
     std::set<const Node*> computed;
     std::set<const Node*> loaded;
-    std::vector<Reach> halos;
-    bool gathers = false;  ///< Whether any of it reads other pixels than its own.
+    std::vector<Ring> rings;
+    bool reads_only_rings = true;  ///< Where it gathers, and all of its own size.
+    bool gathers = false;          ///< Whether any of it reads other pixels than its own.
     bool has_filters = false;
 };
 
@@ -30,16 +31,16 @@ struct Group {
 class Fuser {
 public:
     Fuser(std::span<const Node* const> nodes, const hal::Description& device) : device_(device) {
-        std::unordered_map<const Node*, std::set<const Node*>> consumers;
+        std::unordered_map<const Node*, std::size_t> readers;
         for (const Node* node : nodes) {
             for (const Edge& edge : node->inputs) {
-                consumers[edge.from.get()].insert(node);
+                ++readers[edge.from.get()];
             }
         }
         for (const Node* node : nodes) {
             add(*node);
-            // Its consumers may land in different passes, and gathering is too dear to repeat.
-            const bool shared = consumers[node].size() > 1 && groups_[node].gathers;
+            // Its readers may land in different passes, and gathering is too dear to repeat.
+            const bool shared = readers[node] > 1 && groups_[node].gathers;
             if (node->is_source() || shared || node == nodes.back()) {
                 fusion_.stored.insert(node);
             }
@@ -52,47 +53,87 @@ private:
     bool is_stored(const Edge& edge) const { return fusion_.stored.contains(edge.from.get()); }
 
     void add(const Node& node) {
-        std::vector<Reach> own_halos;
+        std::vector<Ring> own_rings;
         for (const Edge& edge : node.inputs) {
             if (!node.reads_in_place(edge)) {
-                route(edge, own_halos);
+                route(node, edge, own_rings);
             }
         }
-        Group& group = groups_[&node] = group_of(node, own_halos);
+        Group& group = groups_[&node] = group_of(node);
         while (!fits(group) && store_largest_input(node)) {
-            group = group_of(node, own_halos);
+            group = group_of(node);
         }
+    }
+
+    /// A ring can be filled from rings that reach only along the other axis, as in a separable
+    /// filter. Otherwise its cells outside the image would not repeat the edge.
+    bool can_nest(const Node& node, const Edge& edge) {
+        const Group& producer = groups_[edge.from.get()];
+        const auto is_across = [&](const Ring& ring) {
+            return (ring.margin.x == 0 || edge.reach.x == 0) &&
+                   (ring.margin.y == 0 || edge.reach.y == 0);
+        };
+        return producer.reads_only_rings && edge.from->size == node.size && halo_for(edge.reach) &&
+               std::ranges::all_of(producer.rings, is_across);
+    }
+
+    /// Its own, after those that fill it.
+    std::vector<Ring> rings_for(const Edge& edge) {
+        const Reach halo = halo_for(edge.reach).value();
+        std::vector<Ring> rings;
+        if (!is_stored(edge)) {
+            rings = groups_[edge.from.get()].rings;
+        }
+        for (Ring& inner : rings) {
+            inner = {inner.halo, widest(inner.margin, halo), true};
+        }
+        rings.push_back({halo, halo, !rings.empty()});
+        return rings;
+    }
+
+    bool try_to_stage(const Edge& edge, std::vector<Ring>& own_rings) {
+        if (!halo_for(edge.reach)) {
+            return false;
+        }
+        std::vector<Ring> rings = rings_for(edge);
+        rings.insert(rings.end(), own_rings.begin(), own_rings.end());
+        if (!choose_block(rings, device_)) {
+            return false;
+        }
+        own_rings = std::move(rings);
+        fusion_.staged.insert(&edge);
+        return true;
     }
 
     /// Chooses how a neighbourhood is read: from shared memory, by computing each pixel at the
     /// read, or from the result of an earlier pass.
-    void route(const Edge& edge, std::vector<Reach>& halos) {
+    void route(const Node& node, const Edge& edge, std::vector<Ring>& own_rings) {
         const Group& producer = groups_[edge.from.get()];
-        if (producer.gathers) {
-            fusion_.stored.insert(edge.from.get());
-        }
-        if (edge.reads <= (is_stored(edge) ? few_reads : 1)) {
-            return;
-        }
-        if (const auto halo = halo_for(edge.reach)) {
-            halos.push_back(*halo);
-            if (choose_block(halos, device_)) {
-                fusion_.staged.insert(&edge);
+        if (producer.gathers && !is_stored(edge)) {
+            if (can_nest(node, edge) && try_to_stage(edge, own_rings)) {
                 return;
             }
-            halos.pop_back();
+            fusion_.stored.insert(edge.from.get());
+        }
+        if (edge.reads <= (is_stored(edge) ? few_reads : 1) || try_to_stage(edge, own_rings)) {
+            return;
         }
         if (producer.has_filters || edge.reads > few_reads) {
             fusion_.stored.insert(edge.from.get());
         }
     }
 
-    Group group_of(const Node& node, const std::vector<Reach>& own_halos) {
+    Group group_of(const Node& node) {
         Group group{.computed = {&node},
-                    .halos = own_halos,
                     .gathers = node.gathers(),
                     .has_filters = std::holds_alternative<StageCall>(node.operation)};
         for (const Edge& edge : node.inputs) {
+            const bool is_staged = fusion_.staged.contains(&edge);
+            if (is_staged) {
+                std::ranges::copy(rings_for(edge), std::back_inserter(group.rings));
+            }
+            group.reads_only_rings &=
+                node.reads_in_place(edge) || (is_staged && edge.from->size == node.size);
             if (is_stored(edge)) {
                 group.loaded.insert(edge.from.get());
                 continue;
@@ -100,7 +141,10 @@ private:
             const Group& part = groups_[edge.from.get()];
             group.computed.insert(part.computed.begin(), part.computed.end());
             group.loaded.insert(part.loaded.begin(), part.loaded.end());
-            group.halos.insert(group.halos.end(), part.halos.begin(), part.halos.end());
+            if (!is_staged) {
+                group.rings.insert(group.rings.end(), part.rings.begin(), part.rings.end());
+            }
+            group.reads_only_rings &= part.reads_only_rings;
             group.gathers |= part.gathers;
             group.has_filters |= part.has_filters;
         }
@@ -115,7 +159,7 @@ private:
         // A table of parameters counts as one of the device's inputs.
         const std::size_t most_images = std::min(max_images_in_pass, device_.max_inputs - 1);
         return size <= max_size_of_pass && group.computed.size() <= max_nodes_in_pass &&
-               group.loaded.size() <= most_images && choose_block(group.halos, device_);
+               group.loaded.size() <= most_images && choose_block(group.rings, device_);
     }
 
     bool store_largest_input(const Node& node) {

@@ -176,6 +176,22 @@ ConstImageView packed_view(const ConstImageView& original, const Packing& packin
     return checked(view);
 }
 
+std::span<std::byte> already_packed(const ConstImageView& view, const Rect& area,
+                                    const Packing& packing) {
+    const std::int64_t sample = sample_size(view.format.type);
+    const std::int64_t pixel = sample * view.format.channels;
+    const Strides& strides = view.strides;
+    // Kernels move four channels in one access.
+    const std::int64_t alignment = view.format.channels == 4 ? pixel : sample;
+    if (packing.planar || packing.storage != Storage::buffer || strides.channel != sample ||
+        strides.pixel != pixel || strides.row != area.size().width * pixel ||
+        reinterpret_cast<std::intptr_t>(view.data) % alignment != 0) {
+        return {};
+    }
+    auto* const data = static_cast<std::byte*>(const_cast<void*>(view.data));
+    return {data + area.top * strides.row, packing.bytes(area.size())};
+}
+
 void pack(const ConstImageView& from, const Rect& area, const Packing& packing, std::byte* to) {
     const base::BulkCopy copy;
     for_each_run(from, area, packing.planar,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 
 #include "hal/description.hpp"
@@ -64,6 +65,10 @@ Packing packing_for(const ConstImageView& view);
 /// A view of pixels that were packed from the whole of `original`.
 ConstImageView packed_view(const ConstImageView& original, const Packing& packing,
                            const std::byte* packed);
+
+/// The view's own bytes for `area`, if they lie just as packing would put them. Else none.
+std::span<std::byte> already_packed(const ConstImageView& view, const Rect& area,
+                                    const Packing& packing);
 
 void pack(const ConstImageView& from, const Rect& area, const Packing& packing, std::byte* to);
 void unpack(const std::byte* from, const Packing& packing, const Rect& area, const ImageView& to);

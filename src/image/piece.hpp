@@ -13,6 +13,7 @@ struct Piece {
     Rect rect;
     std::optional<NativeView> lent;  ///< How it lies in the application's object, if it does.
     runtime::BufferPtr page_table;   ///< If set, the buffer holds pages of the image.
+    bool is_in_place = false;        ///< Whether the host's copy is the image's own memory.
 };
 
 /// A new buffer, with room for at least `capacity` pixels so that the pool finds sizes alike.

@@ -25,7 +25,14 @@ std::string paged_load_function(std::string_view name, const Packing& packing);
 /// Defines `void store_NAME(ivec2, vec4)`.
 std::string store_function(std::string_view name, const Packing& packing);
 
+/// Where a conversion may rely on a range of 0..1 and on the precision of bytes.
+struct ByteEnds {
+    bool from = false;
+    bool to = false;
+};
+
 /// An expression for `value` after the conversion. It needs the functions of encodings.glsl.
-std::string conversion_expression(const Conversion& conversion, std::string value);
+std::string conversion_expression(const Conversion& conversion, std::string value,
+                                  const ByteEnds& bytes);
 
 }  // namespace polyglaze::image

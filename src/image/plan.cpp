@@ -10,19 +10,38 @@
 namespace polyglaze::image {
 namespace {
 
-/// Lanes pay where they share the counting and the weights of a loop over neighbours. They multiply
-/// the code and the registers, so a large pass gets none.
-std::int64_t lanes_for(const Pass& pass) {
-    constexpr std::uint64_t largest_size = 1000;
-    bool loops = false;
+std::uint64_t code_size_of(const Pass& pass) {
     std::uint64_t size = 0;
     for (const Node* node : pass.computed) {
         size += node->code_size();
+    }
+    return size;
+}
+
+/// Local arrays count in a pass's size, and a vector has them for each lane on a thread's stack.
+/// With the masks of very many branches, a driver's compiler takes minutes.
+bool suits_vectors(const Pass& pass) {
+    constexpr std::uint64_t largest_size = 8000;
+    constexpr std::uint64_t most_branches = 64;
+    std::uint64_t branches = 0;
+    for (const Node* node : pass.computed) {
+        const auto* call = std::get_if<StageCall>(&node->operation);
+        branches += call == nullptr ? 0 : call->stage->branches;
+    }
+    return code_size_of(pass) <= largest_size && branches <= most_branches;
+}
+
+/// Lanes pay where they share the counting, the weights and the cells of a loop over neighbours.
+/// They multiply the code and the registers, so a large pass gets none.
+std::int64_t lanes_for(const Pass& pass) {
+    constexpr std::uint64_t largest_size = 1000;
+    bool loops = false;
+    for (const Node* node : pass.computed) {
         for (const Edge& edge : node->inputs) {
             loops |= edge.reads >= compiler::StageInput::many_reads && !node->reads_in_place(edge);
         }
     }
-    return loops && size <= largest_size ? 4 : 1;
+    return loops && code_size_of(pass) <= largest_size ? 4 : 1;
 }
 
 /// For each node, the node that ends the one phase that makes or fetches it. Null if several do.
@@ -116,15 +135,26 @@ private:
             input.slot =
                 input.reach.is_bounded() ? slots_.at(input.node) : complete_slot(*input.node);
         }
-        std::vector<Reach> halos;
-        halos.reserve(pass.staged.size());
-        for (const Edge* edge : pass.staged) {
-            halos.push_back(halo_for(edge->reach).value());
-        }
-        pass.block = choose_block(halos, device_).value();
-        pass.block.lanes = pages(pass) ? 1 : lanes_for(pass);
-        pass.output = add_slot({&result, packing_on(device_, {format})});
+        shape(pass);
+        // A vector's lanes are neighbouring pixels, so a CPU does best with planes.
+        const bool planar = pass.block.is_loop && !slots_.contains(&result);
+        pass.output = add_slot({&result, packing_on(device_, {format, planar})});
         return plan_.passes.emplace_back(std::move(pass)).output;
+    }
+
+    void shape(Pass& pass) const {
+        std::vector<Ring> rings(pass.staged.size());
+        std::ranges::transform(pass.staged, rings.begin(), &Pass::Staged::ring);
+        Reach unstaged;
+        for (const Pass::Input& input : pass.inputs) {
+            unstaged = rings.empty() ? widest(unstaged, input.reach) : unstaged;
+        }
+        BlockShape& block = pass.block = choose_block(rings, device_, unstaged).value();
+        if (!block.is_loop) {
+            block.lanes = pages(pass) ? 1 : lanes_for(pass);
+        } else if (!options_.fuse || !suits_vectors(pass)) {
+            block.invocations = 1;
+        }
     }
 
     /// Adds a node that the pass computes within `reach` of each of its pixels.
@@ -136,24 +166,32 @@ private:
         }
         const Reach own = entry->second = widest(entry->second, reach);
         for (const Edge& edge : node.inputs) {
-            // Fusion puts at most one neighbourhood on any path, so reaches never add up.
+            // Along each axis, fusion puts at most one neighbourhood on any path.
             const Reach needed = widest(own, edge.reach);
-            if (is_new && fusion_.staged.contains(&edge)) {
-                pass.staged.push_back(&edge);
-            }
-            if (!fusion_.stored.contains(edge.from.get())) {
+            const std::size_t rings_before = pass.staged.size();
+            if (fusion_.stored.contains(edge.from.get())) {
+                add_input(*edge.from, needed, pass);
+            } else {
                 collect(*edge.from, needed, pass, visited);
-                continue;
             }
-            auto input = std::ranges::find(pass.inputs, edge.from.get(), &Pass::Input::node);
-            if (input == pass.inputs.end()) {
-                input = pass.inputs.insert(input, {edge.from.get()});
+            if (is_new && fusion_.staged.contains(&edge)) {
+                const bool fills_another = own != Reach{};
+                const bool is_nested = fills_another || pass.staged.size() > rings_before;
+                const Ring ring{*halo_for(edge.reach), *halo_for(needed), is_nested};
+                pass.staged.push_back({&edge, needed, ring, fills_another});
             }
-            input->reach = widest(input->reach, needed);
         }
         if (is_new) {
             pass.computed.push_back(&node);
         }
+    }
+
+    static void add_input(const Node& node, const Reach& reach, Pass& pass) {
+        auto input = std::ranges::find(pass.inputs, &node, &Pass::Input::node);
+        if (input == pass.inputs.end()) {
+            input = pass.inputs.insert(input, {&node});
+        }
+        input->reach = widest(input->reach, reach);
     }
 
     /// A slot that can be read anywhere. The host's pixels arrive in tiles, so a pass has to
@@ -167,6 +205,7 @@ private:
         if (plan_.slots[slot].is_source) {
             slot = slots_[&node] = add_pass(node, PixelFormat(plan_.slots[slot].packing.format));
         }
+        plan_.slots[slot].packing.planar = false;  // Pages and other devices take no planes.
         (options_.spills ? plan_.slots[slot].is_spilled : plan_.slots[slot].whole) = true;
         return slot;
     }
@@ -231,13 +270,16 @@ std::string describe(const Plan& plan, const Pass& pass) {
         input += plan.pages({node, slot, reach}) ? ", in pages" : "";
     }
     const Size& block = pass.block.size;
+    const bool is_vector = pass.block.is_loop && pass.block.invocations > 1;
     return fmt::format(
         "{}; reads {}{}; writes {}{}; {}", steps.empty() ? "copy" : base::join(steps, ", "),
         inputs.empty() ? "nothing" : base::join(inputs, " and "),
         pass.staged.empty() ? "" : ", staged in shared memory",
         describe(plan.slots[pass.output].packing),
         plan.slots[pass.output].is_spilled ? ", spilled to disk" : "",
-        plan.draws(pass) ? "drawn" : fmt::format("blocks of {}x{}", block.width, block.height));
+        plan.draws(pass) ? "drawn"
+                         : fmt::format("blocks of {}x{}{}", block.width, block.height,
+                                       is_vector ? ", in vectors" : ""));
 }
 
 }  // namespace polyglaze::image

@@ -36,11 +36,19 @@ struct Pass {
         Reach reach;
     };
 
+    /// An edge whose pixels are first computed into shared memory.
+    struct Staged {
+        const Edge* edge = nullptr;
+        Reach reach;  ///< From the pass's own pixels.
+        Ring ring;
+        bool fills_another = false;
+    };
+
     const Node* result = nullptr;
     std::size_t output = 0;
     std::vector<Input> inputs;
     std::vector<const Node*> computed;  ///< Each after its inputs. Empty if the pass only copies.
-    std::vector<const Edge*> staged;
+    std::vector<Staged> staged;
     BlockShape block;
 
     /// Its filters' names.

@@ -17,6 +17,10 @@ public:
         };
     }
 
+    std::span<std::byte> in_place(const Rect& area, const Packing& packing) override {
+        return already_packed(pixels_, area, packing);
+    }
+
 private:
     ConstImageView pixels_;
     std::shared_ptr<const void> owner_;
@@ -30,6 +34,10 @@ public:
         return [pixels = pixels_, area, packing](const std::byte* from) {
             unpack(from, packing, area, pixels);
         };
+    }
+
+    std::span<std::byte> in_place(const Rect& area, const Packing& packing) override {
+        return already_packed(pixels_, area, packing);
     }
 
 private:

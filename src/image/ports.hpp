@@ -22,6 +22,11 @@ public:
 
     virtual Fill reader(const Rect& area, const Packing& packing) = 0;
 
+    /// The bytes that a reader would copy, if they could be used where they are.
+    virtual std::span<std::byte> in_place(const Rect& /*area*/, const Packing& /*packing*/) {
+        return {};
+    }
+
     /// No reader will be made for any row above this one.
     virtual void forget_above(std::int64_t /*row*/) {}
 };
@@ -31,6 +36,11 @@ public:
     virtual ~Outlet() = default;
 
     virtual Drain writer(const Rect& area, const Packing& packing) = 0;
+
+    /// The bytes that a writer would copy to, if they could be written where they are.
+    virtual std::span<std::byte> in_place(const Rect& /*area*/, const Packing& /*packing*/) {
+        return {};
+    }
 
     /// Every row above this one has been written.
     virtual void complete_above(std::int64_t /*row*/) {}

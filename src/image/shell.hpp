@@ -13,17 +13,17 @@ namespace polyglaze::image {
 /// value.
 struct Shell {
     compiler::Shader shader;
-    compute::ShaderArguments arguments;  ///< Those that are the same for every tile.
+    compute::ShaderArguments arguments;  ///< Those that follow from the plan.
 };
 
 Shell write_shell(const Plan& plan, const Pass& pass);
 
-/// The work groups that cover `area`.
-std::array<std::uint64_t, 3> groups_for(const Pass& pass, const Rect& area);
+/// Sets the values of the filters' parameters.
+void bind_parameters(const Pass& pass, compute::ShaderArguments& arguments);
 
-/// Sets the arguments that make a pass compute `area`. `pieces` has an entry for each slot, and so
-/// has `pages`, for the inputs that are read in pages.
-void bind_tile(const Plan& plan, const Pass& pass, const Rect& area, std::span<const Piece> pieces,
-               std::span<const Piece> pages, compute::ShaderArguments& arguments);
+/// Sets the arguments for a pass's inputs and its result. `pieces` has an entry for each slot, and
+/// so has `pages`, for the inputs that are read in pages.
+void bind_images(const Plan& plan, const Pass& pass, std::span<const Piece> pieces,
+                 std::span<const Piece> pages, compute::ShaderArguments& arguments);
 
 }  // namespace polyglaze::image

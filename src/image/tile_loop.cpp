@@ -129,8 +129,8 @@ bool TileLoop::start_next() {
 /// The newest tile that the member would finish well before those who have it. `seconds` becomes
 /// what a tile takes there.
 std::shared_ptr<Tile> TileLoop::tile_worth_taking(std::size_t member, double& seconds) {
-    for (auto flight = flights_.rbegin(); flight != flights_.rend(); ++flight) {
-        const std::shared_ptr<Tile>& tile = flight->tile;
+    for (auto flight = flights_.end(); flight != flights_.begin();) {
+        const std::shared_ptr<Tile>& tile = (--flight)->tile;
         if (tile->is_done || !runner(member).tile_size().holds(tile->area.size())) {
             continue;
         }
@@ -232,6 +232,7 @@ void TileLoop::land(Flights::iterator position) {
         throw;
     }
     flight.tile->gate.close();  // An input that no kernel needs may still be being read.
+    flight.wait_until_queued();
     flight.tile->is_done = true;
     last_kernel_ = flight.kernels.back().second;
     unfinished_pixels_ -= flight.tile->area.size().pixels();
@@ -253,7 +254,7 @@ void TileLoop::recover(const Flight& flight, const Error& error) {
     if (is_in_other_hands) {
         return;
     }
-    flight.tile->gate.close();
+    abandon(flight);
     queue_.put_back(flight.tile->area);
     if (output_.whole) {
         // The failure spoils the whole image for the tiles that follow. Those come back too.

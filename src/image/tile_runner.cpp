@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "image/block_code.hpp"
+#include "runtime/pinned_block.hpp"
 #include "runtime/process.hpp"
 
 namespace polyglaze::image {
@@ -20,28 +22,16 @@ void fail_on(const runtime::Device& device, const Error& error) {
 TileRunner::TileRunner(const Brief& brief, runtime::DevicePtr device, std::size_t peers)
     : device_(std::move(device)),
       is_timed_(brief.is_timed()),
-      plan_(brief.plan_for(*device_)),
-      kernel_seconds_(plan_.passes.size()) {
-    TileLimits limits = brief.limits_for(*device_);
-    limits.peers = peers;
-    phases_ = make_phases(plan_, device_->info(), limits);
-    tallies_.resize(phases_.size());
-    for (const Pass& pass : plan_.passes) {
-        Shell shell = write_shell(plan_, pass);
-        try {
-            passes_.push_back({{runtime::cache(), device_, shell.shader, pass.name()},
-                               std::move(shell.arguments)});
-        } catch (const Error& error) {
-            base::fail_within(pass.name(), error);
-        }
-    }
-}
+      ready_(prepare(brief, device_, peers)),
+      tallies_(ready_.phases.size()),
+      kernel_seconds_(ready_.passes.size()) {}
 
 void TileRunner::begin_phase(std::size_t index, bool in_background) {
     phase_ = index;
+    in_background_ = in_background;
     tile_size_ = phase().tile;
     page_caches_.clear();
-    for (ReadyPass& pass : passes_) {
+    for (Preparation::ReadyPass& pass : ready_.passes) {
         pass.kernel.issue_in_background(in_background);
     }
 }
@@ -53,13 +43,18 @@ void TileRunner::submit(Flight& flight, Stores& stores, std::function<void(bool)
         result = {};
         result = submit_passes(flight, stores);
     }
-    const Slot& slot = plan_.slots[phase().output];
+    const Slot& slot = plan().slots[phase().output];
     if (slot.whole || flight.error) {
         return;
     }
+    // To bring a result that is in place to the host is all its delivery.
+    flight.writes_in_place = result.is_in_place;
+    Drain drain = [](const std::byte* /*there*/) {};
+    if (!result.is_in_place) {
+        drain = stores.outlet(slot).writer(result.rect, slot.packing);
+    }
     auto deliver = [tile = flight.tile,
-                    drain = stores.outlet(slot).writer(result.rect, slot.packing)](
-                       const runtime::Resources& resources) {
+                    drain = std::move(drain)](const runtime::Resources& resources) {
         tile->gate.deliver([&] { drain(resources.memory[0]->host_address()); });
         return hal::FencePtr();
     };
@@ -71,25 +66,46 @@ void TileRunner::submit(Flight& flight, Stores& stores, std::function<void(bool)
                                                   {{result.buffer, runtime::Mode::read}});
 }
 
+/// A tile that may be left behind must not touch the caller's memory but through its gate. Nor
+/// may work in the application's queue, which can be waiting for this thread.
+std::span<std::byte> TileRunner::usable_in_place(const Slot& slot, const Rect& area,
+                                                 Stores& stores) const {
+    if (in_background_ || device_->info().shares_queue || !slot.crosses_to_host() ||
+        slot.is_spilled) {
+        return {};
+    }
+    const std::span<std::byte> bytes = slot.is_result
+                                           ? stores.outlet(slot).in_place(area, slot.packing)
+                                           : stores.feed(slot).in_place(area, slot.packing);
+    const bool is_usable =
+        device_->info().shares_host_memory || runtime::PinnedBlock::any_holds(*device_, bytes);
+    return is_usable ? bytes : std::span<std::byte>();
+}
+
 Piece TileRunner::piece_of(std::size_t slot, const Rect& area, Stores& stores) const {
-    if (plan_.slots[slot].whole) {
-        return stores.whole(plan_.slots[slot]);
+    if (plan().slots[slot].whole) {
+        return stores.whole(plan().slots[slot]);
+    }
+    if (const auto bytes = usable_in_place(plan().slots[slot], area, stores); !bytes.empty()) {
+        return {.buffer = runtime::Buffer::over(bytes, plan().slots[slot].is_source),
+                .rect = area,
+                .is_in_place = true};
     }
     // After a shrinking the planned capacity would ask for the memory that was not there.
     const Size capacity = tile_size_ == phase().tile ? phase().largest_pieces[slot] : Size{};
-    return make_piece(plan_.slots[slot].packing, area, capacity, device_);
+    return make_piece(plan().slots[slot].packing, area, capacity, device_);
 }
 
 /// Returns the piece that the last pass writes.
 Piece TileRunner::submit_passes(Flight& flight, Stores& stores) {
-    const std::vector<Rect> areas = needed_areas(plan_, phase(), flight.tile->area);
-    const std::vector<std::size_t> readers = last_readers(plan_, phase());
+    const std::vector<Rect> areas = needed_areas(plan(), phase(), flight.tile->area);
+    const std::vector<std::size_t> readers = last_readers(plan(), phase());
     std::vector<Piece> pieces(areas.size());
     std::vector<Piece> pages(areas.size());
     for (const std::size_t index : phase().passes) {
-        const Pass& pass = plan_.passes[index];
+        const Pass& pass = plan().passes[index];
         for (const Pass::Input& input : pass.inputs) {
-            if (plan_.pages(input)) {
+            if (plan().pages(input)) {
                 pages[input.slot] = pages_of(input.slot, stores);
             } else if (!pieces[input.slot].buffer) {
                 pieces[input.slot] = piece_of(input.slot, areas[input.slot], stores);
@@ -112,24 +128,28 @@ Piece TileRunner::submit_passes(Flight& flight, Stores& stores) {
 runtime::Event TileRunner::submit_pass(std::size_t index, const Rect& area,
                                        std::span<const Piece> pieces,
                                        std::span<const Piece> pages) {
-    const Pass& pass = plan_.passes[index];
-    auto& [kernel, arguments] = passes_[index];
-    bind_tile(plan_, pass, area, pieces, pages, arguments);
+    const Pass& pass = plan().passes[index];
+    auto& [kernel, arguments] = ready_.passes[index];
+    bind_images(plan(), pass, pieces, pages, arguments);
     hal::Viewport viewport =
-        viewport_of(pieces[pass.output], plan_.slots[pass.output].packing, area);
+        viewport_of(pieces[pass.output], plan().slots[pass.output].packing, area);
     viewport.timed = is_timed_;
-    runtime::Event event =
-        plan_.draws(pass)
-            ? kernel.draw(runtime::scheduler(), arguments, viewport)
-            : kernel.launch(runtime::scheduler(), arguments, groups_for(pass, area), is_timed_);
+    runtime::Event event = plan().draws(pass)
+                               ? kernel.draw(runtime::scheduler(), arguments, viewport)
+                               : kernel.launch(runtime::scheduler(), arguments,
+                                               bind_area(pass, area, arguments), is_timed_);
     arguments.buffers.clear();
     return event;
 }
 
 void TileRunner::submit_fill(std::size_t slot, const Piece& piece, Flight& flight,
                              Stores& stores) const {
-    const Slot& source = plan_.slots[slot];
+    const Slot& source = plan().slots[slot];
     if (source.whole) {
+        return;
+    }
+    flight.staging.push_back(piece.buffer);
+    if (piece.is_in_place) {
         return;
     }
     auto read = [tile = flight.tile, fill = stores.feed(source).reader(piece.rect, source.packing)](
@@ -137,13 +157,12 @@ void TileRunner::submit_fill(std::size_t slot, const Piece& piece, Flight& fligh
         tile->gate.read([&] { fill(resources.memory[0]->host_address()); });
         return hal::FencePtr();
     };
-    flight.staging.push_back(piece.buffer);
     runtime::scheduler().submit({.name = "read tile", .run = std::move(read), .serves = device_},
                                 {{piece.buffer, runtime::Mode::overwrite}});
 }
 
 const Piece& TileRunner::pages_of(std::size_t slot, Stores& stores) {
-    const Slot& image = plan_.slots[slot];
+    const Slot& image = plan().slots[slot];
     return page_caches_.try_emplace(slot, image, phase().page_memory, stores.feed(image))
         .first->second.piece();
 }
@@ -182,11 +201,6 @@ bool TileRunner::shrink_below(const Size& failed) {
     successes_at_this_size_ = 0;
     page_caches_.clear();  // The failure may have spoilt a page table.
     return failed.pixels() > 1;
-}
-
-std::uint64_t TileRunner::programs_compiled() const {
-    return std::ranges::count_if(passes_,
-                                 [](const ReadyPass& pass) { return pass.kernel.was_compiled(); });
 }
 
 }  // namespace polyglaze::image

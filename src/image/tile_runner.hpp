@@ -3,10 +3,9 @@
 #include <map>
 #include <vector>
 
-#include "image/brief.hpp"
 #include "image/flight.hpp"
 #include "image/page_cache.hpp"
-#include "image/shell.hpp"
+#include "image/preparation.hpp"
 #include "image/stores.hpp"
 
 namespace polyglaze::image {
@@ -29,12 +28,13 @@ public:
     TileRunner(const Brief& brief, runtime::DevicePtr device, std::size_t peers);
 
     const runtime::DevicePtr& device() const { return device_; }
-    const Plan& plan() const { return plan_; }
-    const std::vector<Phase>& phases() const { return phases_; }
+    const Plan& plan() const { return ready_.plan; }
+    const std::vector<Phase>& phases() const { return ready_.phases; }
 
-    /// With `in_background`, no kernel is queued by the calling thread.
+    /// With `in_background`, no kernel is queued by the calling thread, and tiles may be left
+    /// behind.
     void begin_phase(std::size_t index, bool in_background);
-    const Phase& phase() const { return phases_[phase_]; }
+    const Phase& phase() const { return ready_.phases[phase_]; }
 
     /// The largest that it takes just now.
     const Size& tile_size() const { return tile_size_; }
@@ -51,34 +51,30 @@ public:
     void note_take_over() { ++tallies_[phase_].taken_over; }
 
     const std::vector<Tally>& tallies() const { return tallies_; }
-    std::uint64_t programs_compiled() const;
+    std::uint64_t programs_compiled() const { return ready_.programs_compiled; }
+    bool was_planned() const { return ready_.was_planned; }
 
     /// For each pass, if the render is timed.
     const std::vector<double>& kernel_seconds() const { return kernel_seconds_; }
 
 private:
-    struct ReadyPass {
-        compute::BuiltShader kernel;
-        compute::ShaderArguments arguments;
-    };
-
     Piece submit_passes(Flight& flight, Stores& stores);
     runtime::Event submit_pass(std::size_t index, const Rect& area, std::span<const Piece> pieces,
                                std::span<const Piece> pages);
     Piece piece_of(std::size_t slot, const Rect& area, Stores& stores) const;
+    std::span<std::byte> usable_in_place(const Slot& slot, const Rect& area, Stores& stores) const;
     void submit_fill(std::size_t slot, const Piece& piece, Flight& flight, Stores& stores) const;
     const Piece& pages_of(std::size_t slot, Stores& stores);
     bool load_missing_pages(Flight& flight);
 
     runtime::DevicePtr device_;
     bool is_timed_;
-    Plan plan_;
-    std::vector<Phase> phases_;
-    std::vector<ReadyPass> passes_;
+    Preparation ready_;
     std::vector<Tally> tallies_;
     std::vector<double> kernel_seconds_;
 
     std::size_t phase_ = 0;
+    bool in_background_ = false;
     Size tile_size_;
     std::uint64_t successes_at_this_size_ = 0;
     std::map<std::size_t, PageCache> page_caches_;  // By slot.

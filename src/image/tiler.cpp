@@ -79,7 +79,7 @@ public:
 
     Phase fit(const TileLimits& limits, std::uint64_t memory) {
         memory -= set_pages_aside(memory);
-        choose_for_speed(plan_.slots[phase_.output].is_result ? limits.peers : 1);
+        choose_for_speed(plan_.slots[phase_.output].is_result ? limits.peers : 1, limits.streams);
         if (limits.max_edge > 0 &&
             std::max(phase_.tile.width, phase_.tile.height) > limits.max_edge) {
             set_tile({std::min(phase_.size.width, limits.max_edge),
@@ -171,7 +171,7 @@ private:
     }
 
     /// Strips of the full width, since they are contiguous in most images.
-    void choose_for_speed(std::size_t peers) {
+    void choose_for_speed(std::size_t peers, bool has_callbacks) {
         set_tile(phase_.size, "the image is small enough");
         const bool streams = host_bytes() > 0;
         const bool on_cpu = device_.kind == DeviceKind::cpu;
@@ -188,7 +188,9 @@ private:
             set_tile({phase_.size.width, rows}, streams ? "strips let copies overlap kernels"
                                                         : "strips keep intermediate images small");
         }
-        const std::int64_t columns = divide_up(phase_.tile.pixels(), largest_strip_pixels);
+        // Only strips of the full width can be used in place.
+        const std::int64_t columns =
+            divide_up(phase_.tile.pixels(), largest_strip_pixels * (has_callbacks ? 1 : 2));
         const std::int64_t width =
             std::max(divide_up(phase_.size.width, columns), rows_per_reach * halo_.x);
         if ((streams || on_cpu) && width < phase_.size.width) {

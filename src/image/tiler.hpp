@@ -30,6 +30,7 @@ struct TileLimits {
     std::uint64_t memory = std::numeric_limits<std::uint64_t>::max();
     std::size_t host_threads = 1;
     std::size_t peers = 1;  ///< Devices of a like speed, which share the last phase.
+    bool streams = false;   ///< Whether callbacks supply or take the pixels.
 };
 
 /// Whether the images that a plan makes whole fit into `memory`, with some left for tiles.

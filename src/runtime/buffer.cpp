@@ -48,6 +48,16 @@ BufferPtr Buffer::around(const DevicePtr& device, std::unique_ptr<hal::Memory> l
     return buffer;
 }
 
+BufferPtr Buffer::over(std::span<std::byte> bytes, bool keeps_contents) {
+    auto buffer = std::make_shared<Buffer>(bytes.size());
+    buffer->is_borrowed_ = true;
+    buffer->copies_.push_back({nullptr, false, outside_any_pool(hal::borrow(bytes.data()), 0)});
+    if (keeps_contents) {
+        buffer->copies_.back().valid.add({0, bytes.size()});
+    }
+    return buffer;
+}
+
 void Buffer::normalise(Access& access) const {
     const Range all{0, size_};
     if (pixels_ && !access.range.covers({0, pixels_->row_bytes() * pixels_->height})) {
@@ -61,6 +71,13 @@ Buffer::Copy& Buffer::copy_in(const DevicePtr& place, bool as_texture) {
         if (copy.place == place && copy.as_texture == as_texture) {
             return copy;
         }
+    }
+    if (is_borrowed_ && place->info().shares_host_memory) {
+        const Copy& host = copies_.front();
+        const std::span bytes(host.allocation->memory().host_address(), size_);
+        move_in(place);
+        return copies_.emplace_back(
+            Copy{place, false, outside_any_pool(place->driver().share(bytes), 0), host.valid});
     }
     return copies_.emplace_back(Copy{place, as_texture, allocate_in(place, as_texture)});
 }
@@ -97,7 +114,7 @@ MemoryPool::Lease Buffer::allocate_in(const DevicePtr& place, bool as_texture) {
 }
 
 /// One of the two copies is the host's.
-void Buffer::transfer(Copy& from, Copy& to, const Range& range) const {
+void Buffer::transfer(Copy& from, Copy& to, const Range& range) {
     Device& device = to.place ? *to.place : *from.place;
     Hazards hazards;
     from.allocation->collect_hazards({.range = range, .needs_contents = true}, hazards);

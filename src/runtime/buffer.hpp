@@ -45,6 +45,10 @@ public:
     /// to another place, and never counts as spoilt.
     static BufferPtr around(const DevicePtr& device, std::unique_ptr<hal::Memory> lent);
 
+    /// Its host's copy is the caller's memory, which a device that can works on in place. That
+    /// must outlive it, and only tasks on devices may write it.
+    static BufferPtr over(std::span<std::byte> bytes, bool keeps_contents);
+
     std::uint64_t size() const { return size_; }
 
     /// Before its first use: has it move to the host when a device is released.
@@ -118,13 +122,14 @@ private:
     void bring_to_host(const Range& range);
     bool bring_to_host_from(const Device& device);
     void refresh(Copy& stale, const Range& range);
-    void transfer(Copy& from, Copy& to, const Range& range) const;
+    static void transfer(Copy& from, Copy& to, const Range& range);
     std::unique_lock<std::mutex> lock_if_idle();
 
     std::uint64_t size_;
     DevicePtr pinned_for_;
     std::optional<hal::Texture> pixels_;
     bool is_lent_ = false;
+    bool is_borrowed_ = false;
     bool outlives_release_ = false;
     std::atomic<bool> needs_callers_thread_;  // Whether a device that holds any of it does.
     std::atomic<std::size_t> holds_ = 0;      // While there are any, it does not retreat.

@@ -55,7 +55,7 @@ Cache::Object Cache::get_any(const Key& key, const Make& make, const Restore& re
 
 Cache::Object Cache::restore_or_make(const base::Digest& name, const Make& make,
                                      const Restore& restore) {
-    if (const auto bytes = disk_.load(name)) {
+    if (const auto bytes = restore ? disk_.load(name) : std::nullopt) {
         try {
             return restore(*bytes);
         } catch (const Error&) {

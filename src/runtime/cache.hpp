@@ -35,6 +35,7 @@ public:
 
     /// From memory; else `restore(bytes)`; else, also when that raises, `make()`. An error that
     /// lies in the source is remembered like a result, so a bad program is built only once.
+    /// With no `restore`, the disk is not asked.
     template <class T>
     std::shared_ptr<const T> get(
         const Key& key, const std::function<Made<T>()>& make,

@@ -43,6 +43,10 @@ std::string maker_of(const DeviceInfo& info) {
     return base::lower_case(info.vendor);
 }
 
+std::string note_on(const Device& device) {
+    return fmt::format("{} {} {}", device.info().id, device.info().name, device.info().driver);
+}
+
 }  // namespace
 
 /// Where a driver gives no UUID, a maker's cards are all taken from the first driver that has any.
@@ -75,8 +79,11 @@ const DeviceList::Found& DeviceList::Family::found() const {
     return found_;
 }
 
-DeviceList::DeviceList(const std::vector<Driver>& drivers)
-    : families_(drivers.begin(), drivers.end()) {}
+DeviceList::DeviceList(const std::vector<Driver>& drivers, base::BlobStore disk,
+                       std::string_view surroundings)
+    : families_(drivers.begin(), drivers.end()),
+      disk_(std::move(disk)),
+      key_(base::digest(fmt::format("the best device {}", surroundings))) {}
 
 std::vector<DevicePtr> DeviceList::all() const {
     std::vector<DevicePtr> devices;
@@ -115,6 +122,28 @@ DevicePtr DeviceList::best_match(const std::string& selector) const {
     return best;
 }
 
+DevicePtr DeviceList::remembered_best() const {
+    const std::string note = disk_.load(key_).value_or("");
+    const std::string id = note.substr(0, note.find(' '));
+    const auto has_it = [&](const Family& family) { return family.is_named_by(id); };
+    const DevicePtr device = std::ranges::any_of(families_, has_it) ? best_match(id) : nullptr;
+    return device && note_on(*device) == note ? device : nullptr;
+}
+
+DevicePtr DeviceList::best_of_all() const {
+    std::call_once(chosen_, [this] {
+        best_ = remembered_best();
+        if (best_) {
+            return;
+        }
+        best_ = best_match("auto");
+        if (best_) {
+            disk_.save(key_, note_on(*best_));
+        }
+    });
+    return best_;
+}
+
 void DeviceList::refuse(std::string_view selector) const {
     std::vector<std::string> present;
     for (const DevicePtr& device : all()) {
@@ -140,7 +169,7 @@ DevicePtr DeviceList::find(std::string_view selector) const {
         base::fail(ErrorCode::invalid_argument,
                    "a device's name is empty; give auto, an id, a kind or part of a name");
     }
-    DevicePtr device = best_match(wanted);
+    DevicePtr device = wanted == "auto" ? best_of_all() : best_match(wanted);
     if (!device) {
         refuse(selector);
     }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/blob_store.hpp"
 #include "hal/driver.hpp"
 #include "runtime/device.hpp"
 
@@ -21,8 +22,10 @@ public:
         std::function<hal::Discovery()> discover;
     };
 
-    /// Among equal devices, those of an earlier driver are preferred.
-    explicit DeviceList(const std::vector<Driver>& drivers);
+    /// Among equal devices, those of an earlier driver are preferred. `disk` remembers which has
+    /// the best, so that the next process in the same `surroundings` need start no other.
+    explicit DeviceList(const std::vector<Driver>& drivers, base::BlobStore disk = {{}, 0},
+                        std::string_view surroundings = {});
 
     std::vector<DevicePtr> all() const;
     std::vector<UnusableDriver> unusable() const;
@@ -51,10 +54,16 @@ private:
         mutable Found found_;
     };
 
+    DevicePtr best_of_all() const;
+    DevicePtr remembered_best() const;
     DevicePtr best_match(const std::string& selector) const;
     [[noreturn]] void refuse(std::string_view selector) const;
 
     std::list<Family> families_;
+    base::BlobStore disk_;
+    base::Digest key_;
+    mutable std::once_flag chosen_;
+    mutable DevicePtr best_;
 };
 
 /// Whether two devices are one card seen through two APIs, or the CPU through two drivers.

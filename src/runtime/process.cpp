@@ -9,6 +9,7 @@
 #include "base/environment.hpp"
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
+#include "base/surroundings.hpp"
 #include "drivers/gl/discovery.hpp"
 #include "drivers/opencl/adoption.hpp"
 #include "drivers/opencl/discovery.hpp"
@@ -97,7 +98,8 @@ std::size_t host_threads() {
 }  // namespace
 
 const DeviceList& devices() {
-    static base::Immortal<DeviceList> instance(drivers());
+    static base::Immortal<DeviceList> instance(drivers(), cache().disk(),
+                                               base::describe_surroundings());
     return *instance;
 }
 

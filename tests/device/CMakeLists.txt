@@ -6,9 +6,9 @@ target_link_libraries(test_harness PUBLIC polyglaze fmt::fmt GTest::gtest_main)
 target_compile_options(test_harness PUBLIC $<$<CONFIG:Release>:-O1>)
 
 add_executable(device_tests
-    builtins_test.cpp errors_test.cpp expressions.cpp formats_test.cpp functions_test.cpp
-    graphs_test.cpp guarantees_test.cpp language_test.cpp pragmas_test.cpp streaming_test.cpp
-    tiling_test.cpp)
+    builtins_test.cpp errors_test.cpp expressions.cpp formats_test.cpp frames_test.cpp
+    functions_test.cpp graphs_test.cpp guarantees_test.cpp language_test.cpp plans_test.cpp
+    pragmas_test.cpp streaming_test.cpp tiling_test.cpp)
 target_link_libraries(device_tests PRIVATE test_harness)
 
 set(suite $<TARGET_FILE:device_tests>)

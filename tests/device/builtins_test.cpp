@@ -96,6 +96,22 @@ TEST_P(Builtins, TransparentPixelsLendNoColourToABlur) {
     }
 }
 
+// The sRGB curve magnifies any error in the tail, and beyond it the colour of nothing is black.
+TEST_P(Builtins, AWideBlurOfAHardEdgeEndsAtItsRadius) {
+    Bitmap edge({330, 2}, rgba8);
+    for (const bool fades_alpha : {false, true}) {
+        for (int sample = 0; sample < 330 * 2 * 4; ++sample) {
+            const int x = sample / 4 % 330;
+            edge.set(x, sample / 4 / 330, sample % 4,
+                     x < 100 || (sample % 4 == 3 && !fades_alpha) ? 1 : 0);
+        }
+        for (const double sigma : {10.7, 23.0, 70.0}) {
+            const Bitmap result = render(edge.image().apply("blur", {{"sigma", sigma}}), rgba8);
+            EXPECT_TRUE(matches(result, reference::blur(reference::decode(edge), sigma))) << sigma;
+        }
+    }
+}
+
 TEST_P(Builtins, UnsharpMatches) {
     const Bitmap source = Bitmap::noise({83, 41}, rgb8);
     for (const double sigma : {0.0, 0.7, 20.0}) {

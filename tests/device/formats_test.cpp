@@ -186,9 +186,10 @@ TEST_P(Formats, CoarserIntermediatesAreUsedOnlyOnRequest) {
     const Image blurred = source.image().apply("blur");
     const Picture expected = reference::blur(reference::decode(source), 2);
     EXPECT_TRUE(matches(render(blurred, data32f), expected));
-    EXPECT_FALSE(matches(render(blurred, data32f, {.intermediates = u8}), expected));
+    EXPECT_FALSE(matches(render(blurred, data32f, {.fuse = false, .intermediates = u8}), expected));
     EXPECT_TRUE(
-        matches(render(blurred, encoded(rgba8, plain_data), {.intermediates = u16}), expected));
+        matches(render(blurred, encoded(rgba8, plain_data), {.fuse = false, .intermediates = u16}),
+                expected));
 }
 
 TEST_P(Formats, DestinationMayOverlapTheSource) {

@@ -144,6 +144,19 @@ TEST_P(Pragmas, AlphaPremultipliedKeepsAnOpaqueInputOpaque) {
     EXPECT_TRUE(matches(render(faded, rgba8), reference::exposure(reference::decode(source), -1)));
 }
 
+TEST_P(Pragmas, AStageIsSkippedUnlessItsConditionHolds) {
+    const Filter filter = Filter::from_source(R"(
+        uniform float stops;
+        #pragma stage(brighter)
+        #pragma when(stops > 0.0)
+        vec4 mainColor(vec4 src) { return vec4(src.rgb * exp2(stops), src.a); }
+    )");
+    const Bitmap source = Bitmap::noise(usual_size, rgba8);
+    EXPECT_TRUE(same_bytes(render(source.image().apply(filter, {{"stops", -1}}), rgba8), source));
+    expect_whole_and_tiled(source.image().apply(filter, {{"stops", 1}}), rgba8,
+                           reference::exposure(reference::decode(source), 1));
+}
+
 TEST_P(Pragmas, StagesShareUniformsAndFunctions) {
     const Filter halo = Filter::from_source(R"(
         #pragma range(radius, 0, 100)

@@ -62,9 +62,14 @@ struct Planned {
 TEST(Planner, ColourFiltersJoinThePassesAroundThem) {
     const Picture before = with(source(), "exposure", "stops", 1);
     const Planned planned(with(with(before, "blur", "sigma", 2), "saturation", "amount", 2));
-    const std::vector<std::string> expected{"exposure + blur.across", "blur.down + saturation"};
+    const std::vector<std::string> expected{"exposure + blur.across + blur.down + saturation"};
     EXPECT_EQ(planned.pass_names(), expected);
-    EXPECT_EQ(planned.plan.passes[0].staged.size(), 1);
+    EXPECT_EQ(planned.plan.passes[0].staged.size(), 2);
+}
+
+TEST(Planner, ASeparableFilterIsCutWhereItsMarginsWouldCostMore) {
+    const std::vector<std::string> expected{"blur.across", "blur.down"};
+    EXPECT_EQ(Planned(with(source(), "blur", "sigma", 8)).pass_names(), expected);
 }
 
 TEST(Planner, ACostlyProducerThatCannotBeStagedIsStored) {
@@ -75,8 +80,7 @@ TEST(Planner, ACostlyProducerThatCannotBeStagedIsStored) {
 
 TEST(Planner, ANeighbourhoodIsNeverComputedTwice) {
     const Planned planned(with(with(source(), "unsharp", "sigma", 1), "unsharp", "sigma", 2));
-    const std::vector<std::string> expected{"blur.across", "blur.down + unsharp", "blur.across",
-                                            "blur.down + unsharp"};
+    const std::vector<std::string> expected(2, "blur.across + blur.down + unsharp");
     EXPECT_EQ(planned.pass_names(), expected);
 }
 

@@ -137,6 +137,13 @@ TEST_F(GrowingCache, TwoHundredSliderValuesBuildOnlyAFewClassesOfReach) {
     EXPECT_EQ(builds_in(run({"sliders"})), 0);
 }
 
+TEST_F(GrowingCache, NewValuesAllocateNothingOnTheDevice) {
+    const std::string output = run({"nudges"}, {{"MOCK_LARGEST_BUFFER", "1000000000"}}).output;
+    const std::size_t after_first_render = output.find("pixels");
+    EXPECT_LT(output.find("allocation"), after_first_render) << output;
+    EXPECT_EQ(output.find("allocation", after_first_render), std::string::npos) << output;
+}
+
 TEST_F(GrowingCache, TheLimitHoldsAndTheNewestEntriesStay) {
     constexpr std::uintmax_t mebibyte = 1 << 20;
     for (int old = 0; old < 32; ++old) {

@@ -70,6 +70,15 @@ void sweep_sliders(Scene scene) {
     }
 }
 
+/// The blur is wide enough to need images between its passes, and keeps its reach.
+void sweep_within_one_reach(Scene scene) {
+    for (int step = 0; step < 10; ++step) {
+        scene.sigma = 12 - 0.01 * step;
+        scene.stops = 0.1 * step;
+        render(scene);
+    }
+}
+
 std::string locale_state() {
     return fmt::format("{} {} {} {}", std::setlocale(LC_ALL, nullptr), std::locale().name(),
                        static_cast<void*>(uselocale(nullptr)), std::localeconv()->decimal_point);
@@ -147,6 +156,7 @@ void run(std::span<char*> words) {
         {"linger", render_and_linger},
         {"devices", list_devices},
         {"sizes", sweep_sizes},
+        {"nudges", sweep_within_one_reach},
         {"sliders", sweep_sliders},
         {"c-locale", render_in_c_locale},
         {"cpp-locale", render_in_cpp_locale},

@@ -5,7 +5,7 @@
 //   MOCK_EMPTY_PLATFORMS=N     puts N platforms with no device before the real one
 //   MOCK_HIDE_REAL_PLATFORM=1  leaves only those
 //   MOCK_HANG_IN_BUILD=1       never returns from a build
-//   MOCK_LARGEST_BUFFER=N      has no memory for a buffer of more bytes
+//   MOCK_LARGEST_BUFFER=N      reports allocations, and has no memory for one of more bytes
 //   MOCK_STALL_LAST_DEVICE=1   never returns from a launch on the last device
 //
 // Callers reach a driver through the table at the start of each object. So the mock hands out
@@ -117,6 +117,9 @@ cl_int hang() {
 
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host,
                      cl_int* status) {
+    if (host == nullptr) {
+        report("allocation", "");
+    }
     if (size > std::stoul(environment("MOCK_LARGEST_BUFFER").value())) {
         *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
         return nullptr;

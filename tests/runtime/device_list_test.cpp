@@ -4,6 +4,7 @@
 
 #include "fake_driver.hpp"
 #include "raises.hpp"
+#include "scratch_folder.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -45,6 +46,29 @@ TEST(DeviceChoice, PrefersDiscreteGpusAndNumbersEachApisDevices) {
     EXPECT_EQ(name_found("auto"), "GeForce RTX");
     EXPECT_EQ(name_found("fake:1"), "Iris Graphics");
     EXPECT_EQ(name_found("fake:2"), "Alveo");
+}
+
+TEST(DeviceChoice, ASecondProcessStartsOnlyTheDriverOfTheBest) {
+    const ScratchFolder folder;
+    const auto drivers_started = [&](std::string_view surroundings, const std::string& cpu) {
+        int started = 0;
+        const auto driver = [&](const std::string& api, const std::string& name) {
+            hal::Adapter adapter = fake_adapter(name, DeviceKind::cpu);
+            adapter.info.api = api;
+            return DeviceList::Driver{{api}, [&started, adapter] {
+                                          ++started;
+                                          return hal::Discovery{{adapter}};
+                                      }};
+        };
+        const DeviceList list({driver("fake", cpu), driver("other", "llvmpipe")},
+                              {folder.path(), 1 << 20}, surroundings);
+        EXPECT_EQ(list.find("auto")->info().name, cpu);
+        return started;
+    };
+    EXPECT_EQ(drivers_started("as ever", "Xeon"), 2);
+    EXPECT_EQ(drivers_started("as ever", "Xeon"), 1);
+    EXPECT_EQ(drivers_started("with a new card", "Xeon"), 2);
+    EXPECT_EQ(drivers_started("as ever", "EPYC"), 2);
 }
 
 TEST(DeviceChoice, FindsByApiKindOrPartOfAName) {

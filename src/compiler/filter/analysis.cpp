@@ -68,6 +68,7 @@ void analyse_stage(Stage& stage) {
     std::map<std::string, std::uint32_t> reads;
     ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool in_loop) {
         ++stage.size;
+        stage.branches += statement.kind == Kind::branch ? 1 : 0;
         if (!ir::is_access(statement) ||
             program.arrays[statement.target].space != ir::Space::buffer) {
             return;

@@ -38,13 +38,15 @@ struct Stage {
     std::vector<StageInput> inputs;
     ExpressionId width = no_expression;
     ExpressionId height = no_expression;
+    ExpressionId condition = no_expression;
     bool keeps_opaque = false;  ///< Whether its alpha is sure to be 1 where that of its inputs is.
     std::uint64_t size = 0;     ///< Its scalar operations and the numbers in its local arrays.
+    std::uint64_t branches = 0;
     Part part;
 
     static auto fields(auto& self) {
-        return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.keeps_opaque,
-                        self.size, self.part);
+        return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.condition,
+                        self.keeps_opaque, self.size, self.branches, self.part);
     }
 };
 

@@ -1,5 +1,7 @@
 #include "compiler/filter/expressions.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "compiler/ir/interpreter.hpp"
 #include "compiler/lower/lower.hpp"
@@ -62,6 +64,10 @@ spirv::Words compile_expressions(const Wrapper& wrapper,
 
 Expressions::Expressions(const spirv::Words& compiled)
     : program_(compiled.empty() ? ir::Program() : lower(compiled)) {}
+
+bool Expressions::reads(const std::string& uniform) const {
+    return std::ranges::count(program_.arrays, uniform, &ir::Array::name) > 0;
+}
 
 std::vector<std::vector<double>> Expressions::evaluate(const UniformValues& uniforms) const {
     const std::vector<ir::Bits> output = ir::interpret(program_, [&](const std::string& name) {

@@ -31,6 +31,8 @@ public:
     /// The components of each expression, by `ExpressionId`. A uniform that is not given is zero.
     std::vector<std::vector<double>> evaluate(const UniformValues& uniforms) const;
 
+    bool reads(const std::string& uniform) const;
+
 private:
     ir::Program program_;
 };

@@ -14,10 +14,11 @@ public:
     explicit Outliner(const FilterSource& source) : source_(source) { stage_.line = 1; }
 
     void read(const Pragma& pragma) {
-        static constexpr std::array<Rule, 9> rules{{
+        static constexpr std::array<Rule, 10> rules{{
             {"input", 1, 3, "input(NAME), input(NAME, REACH) or input(NAME, X, Y)",
              &Outliner::input},
             {"size", 2, 2, "size(WIDTH, HEIGHT)", &Outliner::size},
+            {"when", 1, 1, "when(CONDITION)", &Outliner::when},
             {"range", 3, 3, "range(NAME, LOW, HIGH)", &Outliner::range},
             {"space", 1, 1, "space(linear) or space(encoded)", &Outliner::space},
             {"alpha", 1, 1, "alpha(straight) or alpha(premultiplied)", &Outliner::alpha},
@@ -105,6 +106,14 @@ private:
     void size(const Arguments& arguments) {
         stage_.stage.width = expression(arguments[0]);
         stage_.stage.height = expression(arguments[1]);
+    }
+
+    void when(const Arguments& arguments) {
+        if (stage_.name.empty()) {
+            source_.fail_at(line_, ErrorCode::invalid_filter,
+                            "'when' must come after the 'stage' that it belongs to");
+        }
+        stage_.stage.condition = expression("bool(" + arguments[0] + ")");
     }
 
     void range(const Arguments& arguments) {

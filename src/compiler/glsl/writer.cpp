@@ -72,7 +72,7 @@ KernelCode write_glsl(const ir::Program& program, const GlslTarget& target) {
     };
     std::string text = glsl_header(target, arrays.interface()) + glsl_prelude(target, doubles);
     base::append_line(text, "{}\nvoid main() {{\n{}{}{}}}", arrays.globals(), arrays.locals(),
-                      declare_variables(usage, variable_type),
+                      declare_variables(usage.variables, variable_type),
                       write_structured(program.body, syntax, target, plain));
     return {.text = std::move(text), .entry_point = "main", .interface = arrays.interface()};
 }

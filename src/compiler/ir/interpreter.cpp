@@ -43,6 +43,8 @@ private:
             case Kind::store: store(statement); break;
             case Kind::atomic:  // No filter has these.
             case Kind::fence:
+            case Kind::load_lanes:
+            case Kind::store_lanes:
             case Kind::barrier: break;
             case Kind::jump: return statement.target;
             case Kind::branch:

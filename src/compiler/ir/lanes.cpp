@@ -13,7 +13,12 @@ bool is_access_to(Space space, const Statement& statement, const Program& progra
     return is_access(statement) && program.arrays[statement.target].space == space;
 }
 
-/// Finds the values that differ between invocations, and the statements inside which their paths
+bool is_lane_number(const Statement& statement, const Program& program) {
+    return is_access_to(Space::invocation_id, statement, program) &&
+           program.values[statement.operands[0]].constant == 1;
+}
+
+/// Finds the values that differ between lanes, and the statements inside which their paths
 /// can part. Each feeds the other, so it repeats until nothing changes.
 class Divergence {
 public:
@@ -34,8 +39,7 @@ public:
         };
         return any_varies(statement.operands) || any_varies(statement.results) ||
                statement.kind == Kind::atomic || is_access_to(Space::local, statement, program_) ||
-               is_access_to(Space::invocation_id, statement, program_) ||
-               left_unevenly_.contains(&statement);
+               is_lane_number(statement, program_) || left_unevenly_.contains(&statement);
     }
 
 private:
@@ -86,16 +90,16 @@ private:
 /// known by the number of lane 0.
 class Merger {
 public:
-    Merger(const Program& program, std::uint32_t lanes)
-        : program_(program), lanes_(lanes), divergence_(program) {
+    explicit Merger(const Program& program)
+        : program_(program), lanes_(program.group_size[1]), divergence_(program) {
         merged_.group_size = program.group_size;
-        merged_.group_size[0] /= lanes;
+        merged_.group_size[1] = 1;
         merged_.precise = program.precise;
         for (const ValueInfo& value : program.values) {
-            merged_.values.insert(merged_.values.end(), lanes, value);
+            merged_.values.insert(merged_.values.end(), lanes_, value);
         }
         for (const Array& array : program.arrays) {
-            merged_.arrays.insert(merged_.arrays.end(), lanes, array);
+            merged_.arrays.insert(merged_.arrays.end(), lanes_, array);
         }
     }
 
@@ -129,20 +133,12 @@ private:
         for (const Statement& inner : statement.otherwise) {
             append_for_lane(inner, lane, copy.otherwise);
         }
-        merged.push_back(std::move(copy));
-        // Neighbouring invocations keep neighbouring ids, so that their accesses still coalesce.
-        if (is_access_to(Space::invocation_id, statement, program_) &&
-            program_.values[statement.operands[0]].constant == 0) {
-            const Value id = std::exchange(merged.back().results[0], add_value(std::nullopt));
-            const Values terms{merged.back().results[0], add_value(lane * merged_.group_size[0])};
-            merged.push_back(
-                {.kind = Kind::compute, .op = Op::iadd, .results = {id}, .operands = terms});
+        if (is_lane_number(statement, program_)) {
+            merged_.values.push_back({Scalar::i32, lane});
+            const auto number = static_cast<Value>(merged_.values.size() - 1);
+            copy = {.kind = Kind::compute, .results = copy.results, .operands = {number}};
         }
-    }
-
-    Value add_value(std::optional<Bits> constant) {
-        merged_.values.push_back({Scalar::i32, constant});
-        return static_cast<Value>(merged_.values.size() - 1);
+        merged.push_back(std::move(copy));
     }
 
     /// The statement for one lane, without those inside it.
@@ -170,9 +166,9 @@ private:
 
 }  // namespace
 
-void merge_lanes(Program& program, std::uint32_t lanes) {
-    if (lanes > 1) {
-        program = Merger(program, lanes).merge();
+void merge_lanes(Program& program) {
+    if (program.group_size[1] > 1) {
+        program = Merger(program).merge();
     }
 }
 

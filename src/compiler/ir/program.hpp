@@ -37,6 +37,10 @@ enum class Op : std::uint8_t {
     // Conversions. Those from floats to integers saturate.
     from_signed, from_unsigned, to_signed, to_unsigned, convert_float, convert_unsigned,
     to_half_bits, from_half_bits, double_from_words, low_word, high_word,
+    // Only in a widened program: whether any lane is true, the first lane, and 0, 1, 2 and so on.
+    any_lane, first_lane, lane_numbers,
+    // Likewise: a * b + c, in one instruction if the device has that.
+    multiply_add,
 };
 // clang-format on
 
@@ -47,6 +51,7 @@ using Values = std::vector<Value>;
 struct ValueInfo {
     Scalar type;
     std::optional<Bits> constant;
+    bool is_wide = false;  ///< Whether it has a scalar for each of `Program::width` lanes.
 };
 
 enum class Space : std::uint8_t {
@@ -93,6 +98,11 @@ struct Statement {
         compute,  ///< results[0] = op(operands). Only where paths merge is a value set twice.
         load,     ///< results = the run of scalars number operands[0], of that many, in `target`.
         store,    ///< The same for operands[1...].
+        /// A run for each lane. operands[0] counts scalars, not runs. If it is not wide, it is
+        /// the first lane's, and the runs lie side by side.
+        load_lanes,
+        /// The same for operands[2...]. With a wide index, only for the lanes in operands[1].
+        store_lanes,
         /// results[0] = the word operands[0] in `target`, which becomes op(that, operands[1]). With
         /// `select` it becomes operands[1] if it equals operands[2].
         atomic,
@@ -113,13 +123,22 @@ struct Statement {
     Statements otherwise;
 };
 
+inline bool is_load(const Statement& statement) {
+    return statement.kind == Statement::Kind::load || statement.kind == Statement::Kind::load_lanes;
+}
+
+inline bool is_store(const Statement& statement) {
+    return statement.kind == Statement::Kind::store ||
+           statement.kind == Statement::Kind::store_lanes;
+}
+
 inline bool is_access(const Statement& statement) {
-    return statement.kind == Statement::Kind::load || statement.kind == Statement::Kind::store ||
-           statement.kind == Statement::Kind::atomic;
+    return is_load(statement) || is_store(statement) || statement.kind == Statement::Kind::atomic;
 }
 
 struct Program {
     std::array<std::uint32_t, 3> group_size{1, 1, 1};
+    std::uint32_t width = 1;
     bool precise = false;  ///< Multiplications and additions must not be fused.
     std::vector<ValueInfo> values;
     std::vector<Array> arrays;

@@ -122,6 +122,10 @@ std::string_view opencl_pattern(Op op) {
         case Op::double_from_words: return "as_double(upsample({1}, {0}))";
         case Op::low_word: return "(uint)as_ulong({0})";
         case Op::high_word: return "(uint)(as_ulong({0}) >> 32)";
+        case Op::multiply_add: return "{0} * {1} + {2}";
+        case Op::any_lane: return "pgz_any({0})";
+        case Op::first_lane: return "{0}.s0";
+        case Op::lane_numbers: return "PGZ_LANES";
     }
     return {};
 }

@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "compiler/opencl/syntax.hpp"
+#include "compiler/opencl/vectors.hpp"
 #include "compiler/writing.hpp"
 
 namespace polyglaze::compiler {
@@ -20,8 +21,11 @@ using Kind = Statement::Kind;
 constexpr const char* entry_point = "polyglaze_main";
 
 std::string_view qualifiers_of(const ir::Array& array) {
-    if (array.space == Space::shared) {
-        return "local";
+    if (array.space == Space::shared || array.space == Space::constant) {
+        return array.space == Space::shared ? "local" : "constant";
+    }
+    if (array.space == Space::local) {
+        return "private";
     }
     return array.sharing == ir::Sharing::coherent ? "volatile global" : "global";
 }
@@ -39,8 +43,9 @@ public:
         write_prelude();
         write_signature();
         text_ += locals_;
-        text_ +=
-            declare_variables(usage_, [](auto type) { return std::string(opencl_type(type)); });
+        text_ += declare_variables(usage_.variables,
+                                   [](auto type) { return std::string(opencl_type(type)); });
+        text_ += declare_variables(usage_.wide_variables, OpenClVectors::type);
         write(program_.body, 1);
         text_ += "}\n";
         return {std::move(text_), entry_point, "-cl-denorms-are-zero", std::move(interface_)};
@@ -49,19 +54,21 @@ public:
 private:
     void declare_array(std::uint32_t index, const Usage::ArrayUse& use) {
         const ir::Array& array = program_.arrays[index];
-        const std::string_view type = opencl_type(array.type);
+        // Wide booleans are loaded and stored as they are.
+        const bool holds_masks = program_.width > 1 && array.type == ir::Scalar::boolean;
+        const std::string_view type = holds_masks ? "int" : opencl_type(array.type);
         std::vector<std::string> contents;
         switch (array.space) {
             case Space::local:
                 append_line(locals_, "    {} a{}[{}];", type, index, array.length);
                 break;
             case Space::shared:
-                append_line(locals_, "    local {} a{}[{}] __attribute__((aligned(16)));", type,
-                            index, array.length);
+                append_line(locals_, "    local {} a{}[{}] __attribute__((aligned({})));", type,
+                            index, array.length, program_.width > 1 ? 64 : 16);
                 break;
             case Space::constant:
                 for (const ir::Bits bits : array.contents) {
-                    contents.push_back(opencl_literal(array.type, bits));
+                    contents.push_back((holds_masks ? "-" : "") + opencl_literal(array.type, bits));
                 }
                 append_line(tables_, "constant {} a{}[] = {{{}}};", type, index,
                             base::join(contents, ", "));
@@ -91,21 +98,38 @@ private:
     }
 
     void write_prelude() {
-        if (usage_.variables.contains(ir::Scalar::f64)) {
+        if (usage_.variables.contains(ir::Scalar::f64) ||
+            usage_.wide_variables.contains(ir::Scalar::f64)) {
             if (!target_.doubles) {
                 base::fail(ErrorCode::unsupported, "the device has no 'double'; use 'float'");
             }
-            text_ += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+            text_ += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#define PGZ_DOUBLES\n";
         }
         if (program_.precise) {
             text_ += "#pragma OPENCL FP_CONTRACT OFF\n";
         }
-        append_line(text_, "{}", base::embedded_text("src/compiler/opencl/prelude.cl"));
-        append_line(text_, "{}",
-                    base::embedded_text(target_.hardware_exponentials
-                                            ? "src/compiler/opencl/exponentials_hardware.cl"
-                                            : "src/compiler/opencl/exponentials_polynomial.cl"));
+        include("prelude");
+        if (target_.hardware_exponentials) {
+            include("exponentials_hardware");
+        } else {
+            text_ += "#define pgz_reciprocal(x) (1.0f / (x))\n";
+            text_ += "#define PGZ_T(name) name\n#define PGZ_F(name) name\n";
+            include("exponentials_polynomial");
+        }
+        if (program_.width > 1) {
+            include("vectors");
+            text_ += "#if defined(__clang__) && defined(__AVX512DQ__)\n";
+            include("exponentials_avx512");
+            text_ += "#else\n#define PGZ_T(name) name##16\n#define PGZ_F(name) name##_wide\n";
+            include("exponentials_polynomial");
+            text_ += "#endif\n";
+        }
         text_ += tables_;
+    }
+
+    void include(std::string_view name) {
+        append_line(text_, "{}",
+                    base::embedded_text(fmt::format("src/compiler/opencl/{}.cl", name)));
     }
 
     void write_signature() {
@@ -128,6 +152,9 @@ private:
     }
 
     std::string expression(const Statement& statement) const {
+        if (program_.values[statement.results[0]].is_wide) {
+            return vectors_.expression(statement);
+        }
         std::array<std::string, 3> operands;
         for (std::size_t i = 0; i < statement.operands.size(); ++i) {
             operands.at(i) = name(statement.operands[i]);
@@ -186,6 +213,18 @@ private:
                            base::join(scalars, ", "));
     }
 
+    std::string wide_access(const Statement& statement) const {
+        const ir::Array& array = program_.arrays[statement.target];
+        std::string memory = fmt::format("a{}", statement.target);
+        if (array.space == Space::uniform) {
+            memory = fmt::format("((global const {}*)table + {})", opencl_type(array.type),
+                                 uniforms_.at(statement.target).offset);
+        }
+        return statement.kind == Kind::load_lanes
+                   ? vectors_.load(statement, memory, qualifiers_of(array))
+                   : vectors_.store(statement, memory, qualifiers_of(array));
+    }
+
     std::string atomic(const Statement& statement) const {
         const bool is_signed = statement.op == ir::Op::smin || statement.op == ir::Op::smax;
         const bool is_shared = program_.arrays[statement.target].space == Space::shared;
@@ -223,6 +262,8 @@ private:
                 break;
             case Kind::load: line(load(statement)); break;
             case Kind::store: line(store(statement)); break;
+            case Kind::load_lanes:
+            case Kind::store_lanes: line(wide_access(statement)); break;
             case Kind::atomic: line(atomic(statement)); break;
             case Kind::barrier: line(barrier()); break;
             case Kind::fence:
@@ -254,6 +295,7 @@ private:
     const ir::Program& program_;
     OpenClTarget target_;
     Usage usage_;
+    OpenClVectors vectors_{program_, [this](ir::Value value) { return name(value); }};
     bool barrier_orders_buffers_ = usage_.fences_buffers;
     KernelInterface interface_;
     std::map<std::uint32_t, KernelInterface::Uniform> uniforms_;

@@ -76,7 +76,7 @@ void describe_computing(const Api& gl, hal::Description& device) {
         std::min({device.max_inputs, amount(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS) - 1,
                   amount(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS) - 1});
     // NVIDIA's GL gives shaders far less of a multiprocessor's memory than its OpenCL does.
-    device.preferred_shared_memory = 12 << 10;
+    device.preferred_shared_memory = 16 << 10;
     for (GLuint axis = 0; axis < 3; ++axis) {
         GLint most = 0;
         gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_SIZE, axis, &most);

@@ -59,6 +59,8 @@ hal::Description describe(cl_device_id device) {
                               platform_text(platform, CL_PLATFORM_VERSION));
     info.kind = kind_of(device);
     info.limits = limits_of(device);
+    info.shares_host_memory = info.kind == DeviceKind::cpu;
+    info.pins_for_good = true;
     info.family = platform_text(platform, CL_PLATFORM_NAME);
     if (has_extension(device, "cl_khr_device_uuid")) {
         const auto uuid =

@@ -127,6 +127,10 @@ public:
         return wrap_buffer(context_, view, bytes);
     }
 
+    std::unique_ptr<hal::Memory> share(std::span<std::byte> bytes) override {
+        return std::make_unique<DeviceMemory>(context_, bytes);
+    }
+
     std::optional<OpenClHandles> opencl_handles() const override {
         return OpenClHandles{device_property<cl_platform_id>(device_, CL_DEVICE_PLATFORM), device_,
                              context_.get(), kernels_->queue.get()};

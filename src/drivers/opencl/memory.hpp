@@ -11,6 +11,11 @@ public:
         : buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
                                  CL_MEM_READ_WRITE, bytes, nullptr)) {}
 
+    DeviceMemory(const Context& context, std::span<std::byte> host)
+        : buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
+                                 CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, host.size(),
+                                 host.data())) {}
+
     /// An image. Raises `unsupported` if the device has none of that format.
     DeviceMemory(const Context& context, const hal::Texture& texture);
 

@@ -1,0 +1,50 @@
+"""The reference pipeline from one JPEG file to another: our whole process, and libvips."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyvips
+
+from peers import libvips
+from timing import median_seconds
+from workloads import REFERENCE
+
+QUALITY = 92  # That of the command line.
+
+
+def _make_photo(path: Path, width: int, height: int) -> None:
+    """Soft shapes under fine grain, which compress about as a photograph does."""
+    shapes = [pyvips.Image.perlin(width, height, cell_size=200, seed=seed) for seed in range(3)]
+    grain = pyvips.Image.gaussnoise(width, height, mean=128, sigma=3, seed=1)
+    photo = (shapes[0].bandjoin(shapes[1:]) * 150 + grain).cast("uchar")
+    photo.copy(interpretation="srgb").jpegsave(str(path), Q=QUALITY, subsample_mode="on")
+
+
+def compare(program: Path, selector: str, width: int, height: int) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        source, ours, theirs = (Path(folder, f"{name}.jpg") for name in ("in", "ours", "theirs"))
+        _make_photo(source, width, height)
+        command = [str(program), "run", str(source), str(ours), "--device", selector]
+        peaks = []
+
+        def run_ours() -> None:
+            # A child of this process would count the memory that it had before its `exec`.
+            timed = ["time", "--format=%M", *command, *REFERENCE.steps]
+            peaks.append(int(subprocess.check_output(timed, stderr=subprocess.STDOUT)) / 1024)
+
+        def run_theirs() -> None:
+            image = pyvips.Image.jpegload(os.fspath(source), access="sequential")
+            libvips.reference(image).jpegsave(str(theirs), Q=QUALITY)
+
+        our_seconds, their_seconds = median_seconds(run_ours), median_seconds(run_theirs)
+        a, b = (pyvips.Image.jpegload(str(path)).numpy().astype(int) for path in (ours, theirs))
+        if np.abs(a - b).mean() > 1:
+            raise ValueError("the two JPEG files differ")
+    return (
+        f"JPEG to JPEG: {our_seconds:.2f} s in {statistics.median(peaks):.0f} MiB;"
+        f" libvips {their_seconds:.2f} s; lead {their_seconds / our_seconds:.2f}"
+    )

@@ -1,0 +1,159 @@
+"""CuPy: its separable filter, and for the rest fused elementwise kernels, which are CUDA by hand."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import cupy
+import numpy as np
+from cupyx.scipy.ndimage import correlate1d
+
+import formulas
+from formulas import BEND, GAIN, LUMINANCE, SATURATION, SHARPEN, SRGB_KNEE, TOLERANCE
+from peers.cuda_forms import Array, Work, forms_of
+from timing import Form
+from workloads import Pixels
+
+Blur = Callable[[Array, Array, Array], None]  # A plane in place, with taps and a scratch plane.
+
+_PREAMBLE = f"""
+#define DECODE(pixel, channel) table[(int)((pixel) >> 8 * (channel) & 255)]
+#define LUMINANCE(r, g, b) ({LUMINANCE[0]}f * (r) + {LUMINANCE[1]}f * (g) + {LUMINANCE[2]}f * (b))
+__device__ unsigned encode(float light) {{
+    float x = __saturatef(light);
+    float stored = x <= {SRGB_KNEE}f ? 12.92f * x : 1.055f * __powf(x, 1 / 2.4f) - 0.055f;
+    return __float2uint_rn(255 * stored);
+}}
+__device__ unsigned pack(float r, float g, float b) {{
+    return encode(r) | encode(g) << 8 | encode(b) << 16 | 0xff000000u;
+}}
+"""
+
+
+def _kernel(name: str, inputs: str, outputs: str, code: str) -> Callable[..., None]:
+    kernel: Callable[..., None] = cupy.ElementwiseKernel(
+        inputs, outputs, code, f"bench_{name}", preamble=_PREAMBLE
+    )
+    return kernel
+
+
+_PLANES = "float32 r, float32 g, float32 b"
+_STORED = "uint32 pixel, raw float32 table"
+
+_decode = _kernel(
+    "decode", _STORED, _PLANES, "r = DECODE(pixel, 0); g = DECODE(pixel, 1); b = DECODE(pixel, 2);"
+)
+_encode = _kernel("encode", f"{_STORED}, {_PLANES}", "uint32 out", "out = pack(r, g, b);")
+_finish = _kernel(
+    "finish",
+    f"{_STORED}, {_PLANES}",
+    "uint32 out",
+    f"""
+    float c[3] = {{r, g, b}};
+    for (int k = 0; k < 3; ++k) c[k] = ({1 + SHARPEN}f * DECODE(pixel, k) - {SHARPEN}f * c[k]);
+    float grey = LUMINANCE(c[0], c[1], c[2]);
+    for (int k = 0; k < 3; ++k) c[k] = {GAIN}f * (grey + {SATURATION}f * (c[k] - grey));
+    out = pack(c[0], c[1], c[2]);
+    """,
+)
+
+_GRADED = [
+    f"{red}f * c.x + {green}f * c.y + {blue}f * c.z + {offset}f"
+    for red, green, blue, offset in formulas.matrix_of(formulas.grade_linearly)
+]
+_grade = _kernel(
+    "grade",
+    "raw float32 source",
+    "raw float32 out",
+    f"""
+    float4 c = ((const float4*)&source[0])[i];
+    float v[3] = {{{", ".join(_GRADED)}}};
+    for (int k = 0; k < 3; ++k) {{
+        float light = fmaxf(v[k], 0);
+        v[k] = __powf(0.02f + 0.98f * __fdividef(light, 1 + light), 0.8f);
+    }}
+    ((float4*)&out[0])[i] = make_float4(v[0], v[1], v[2], c.w);
+    """,
+)
+
+_GATHER = "raw uint32 source, raw float32 table, int32 width, int32 height"
+_AT = """
+    int px = (int)i % width, py = (int)i / width;
+    #define AT(x, y) source[min(max(y, 0), height - 1) * width + min(max(x, 0), width - 1)]
+"""
+_smooth = _kernel(
+    "smooth",
+    _GATHER,
+    "uint32 out",
+    f"""{_AT}
+    unsigned own = source[i];
+    float centre = LUMINANCE(DECODE(own, 0), DECODE(own, 1), DECODE(own, 2));
+    float red = 0, green = 0, blue = 0, total = 0;
+    for (int y = -2; y <= 2; ++y) for (int x = -2; x <= 2; ++x) {{
+        unsigned other = AT(px + x, py + y);
+        float r = DECODE(other, 0), g = DECODE(other, 1), b = DECODE(other, 2);
+        float weight = fmaxf({TOLERANCE}f - fabsf(LUMINANCE(r, g, b) - centre), 0);
+        red += weight * r; green += weight * g; blue += weight * b; total += weight;
+    }}
+    out = pack(red / total, green / total, blue / total);
+    """,
+)
+_warp = _kernel(
+    "warp",
+    _GATHER,
+    "uint32 out",
+    f"""{_AT}
+    float cx = 0.5f * (width - 1), cy = 0.5f * (height - 1), ax = px - cx, ay = py - cy;
+    float scale = -{BEND}f * (ax * ax + ay * ay) / (cx * cx + cy * cy);
+    float fx = scale * ax - floorf(scale * ax), fy = scale * ay - floorf(scale * ay);
+    int x = px + (int)floorf(scale * ax), y = py + (int)floorf(scale * ay);
+    unsigned a = AT(x, y), b = AT(x + 1, y), c = AT(x, y + 1), d = AT(x + 1, y + 1), packed = 0;
+    for (int shift = 0; shift < 32; shift += 8) {{
+        float above = (a >> shift & 255) * (1 - fx) + (b >> shift & 255) * fx;
+        float below = (c >> shift & 255) * (1 - fx) + (d >> shift & 255) * fx;
+        packed |= __float2uint_rn(above * (1 - fy) + below * fy) << shift;
+    }}
+    out = packed;
+    """,
+)
+
+
+def _words(pixels: Array) -> Array:
+    return pixels.view(np.uint32).reshape(pixels.shape[:2])
+
+
+def _table() -> Array:
+    return cupy.asarray(formulas.decoding_table(), dtype=np.float32)
+
+
+def around_blur(workload: str, pixels: Pixels, blur: Blur) -> Work:
+    """The reference pipeline or the wide blur, on planes."""
+    is_wide = workload == "blur"
+    sigma = formulas.WIDE_SIGMA if is_wide else formulas.SHARPEN_SIGMA
+    taps, table = cupy.asarray(formulas.gaussian(sigma), dtype=np.float32), _table()
+    scratch, *planes = (cupy.empty(pixels.shape[:2], np.float32) for _ in range(4))
+
+    def work(source: Array, result: Array) -> None:
+        _decode(_words(source), table, *planes)
+        for plane in planes:
+            blur(plane, taps, scratch)
+        (_encode if is_wide else _finish)(_words(source), table, *planes, _words(result))
+
+    return work
+
+
+def _correlate(plane: Array, taps: Array, scratch: Array) -> None:
+    correlate1d(plane, taps, axis=1, output=scratch, mode="nearest")
+    correlate1d(scratch, taps, axis=0, output=plane, mode="nearest")
+
+
+def _gather(kernel: Callable[..., None], table: Array, source: Array, result: Array) -> None:
+    kernel(_words(source), table, source.shape[1], source.shape[0], _words(result))
+
+
+def forms(workload: str, pixels: Pixels, device: str) -> Iterator[Form]:
+    if workload == "colours":
+        return forms_of("elementwise", partial(_grade, size=pixels.size // 4), pixels, device)
+    if workload in ("smooth", "warp"):
+        work = partial(_gather, _smooth if workload == "smooth" else _warp, _table())
+        return forms_of("elementwise", work, pixels, device)
+    return forms_of("correlate1d", around_blur(workload, pixels, _correlate), pixels, device)

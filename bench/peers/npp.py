@@ -1,0 +1,95 @@
+"""NVIDIA's NPP, for what it has: separable filters and remapping.
+
+Its own colour steps would each take a pass, so CuPy's fused kernels stand around its filters.
+"""
+
+import ctypes
+import ctypes.util
+from collections.abc import Iterator
+from ctypes import c_int, c_size_t, c_uint, c_void_p
+from functools import cache
+
+import cupy
+import numpy as np
+
+import formulas
+from peers.cuda_forms import Array, Work, forms_of
+from peers.cupy_kernels import around_blur
+from timing import Form
+from workloads import Pixels
+
+_REPLICATE = 2
+_LINEAR = 2
+
+
+class _Pair(ctypes.Structure):
+    _fields_ = (("x", c_int), ("y", c_int))
+
+
+class _Rect(ctypes.Structure):
+    _fields_ = (("corner", _Pair), ("size", _Pair))
+
+
+class _StreamContext(ctypes.Structure):
+    _fields_ = (
+        ("stream", c_void_p),
+        ("device", c_int),
+        ("multiprocessors", c_int),
+        ("threads_per_multiprocessor", c_int),
+        ("threads_per_block", c_int),
+        ("shared_memory_per_block", c_size_t),
+        ("major", c_int),
+        ("minor", c_int),
+        ("stream_flags", c_uint),
+        ("reserved", c_int),
+    )
+
+
+@cache
+def _context() -> _StreamContext:
+    properties = cupy.cuda.runtime.getDeviceProperties(0)
+    names = ["multiProcessorCount", "maxThreadsPerMultiProcessor", "maxThreadsPerBlock"]
+    names += ["sharedMemPerBlock", "major", "minor"]
+    return _StreamContext(None, 0, *(properties[name] for name in names))
+
+
+@cache
+def _library(name: str) -> ctypes.CDLL:
+    return ctypes.CDLL(ctypes.util.find_library(name) or f"lib{name}.so")
+
+
+def _call(library: str, function: str, *arguments: object) -> None:
+    status = getattr(_library(library), f"{function}_Ctx")(*arguments, _context())
+    if status < 0:
+        raise RuntimeError(f"{function} failed with {status}")
+
+
+def _rows(image: Array) -> tuple[c_void_p, int]:
+    return c_void_p(image.data.ptr), image.strides[0]
+
+
+def _blur(plane: Array, taps: Array, scratch: Array) -> None:
+    size = _Pair(plane.shape[1], plane.shape[0])
+    kernel = (c_void_p(taps.data.ptr), len(taps), len(taps) // 2, _REPLICATE)
+    for axis, source, result in (("Row", plane, scratch), ("Column", scratch, plane)):
+        images = (*_rows(source), size, _Pair(0, 0), *_rows(result), size)
+        _call("nppif", f"nppiFilter{axis}Border_32f_C1R", *images, *kernel)
+
+
+def _remapping(pixels: Pixels) -> Work:
+    size = _Pair(pixels.shape[1], pixels.shape[0])
+    x, y = (cupy.asarray(axis, np.float32) for axis in formulas.lens_map(size.x, size.y))
+
+    def work(source: Array, result: Array) -> None:
+        first, step = _rows(source)
+        images = (first, size, step, _Rect(_Pair(0, 0), size), *_rows(x), *_rows(y), *_rows(result))
+        _call("nppig", "nppiRemap_8u_C4R", *images, size, _LINEAR)
+
+    return work
+
+
+def forms(workload: str, pixels: Pixels, device: str) -> Iterator[Form]:
+    if workload == "warp":
+        yield from forms_of("remap", _remapping(pixels), pixels, device)
+    elif workload in ("reference", "blur"):
+        yield from forms_of("rows, columns", around_blur(workload, pixels, _blur), pixels, device)

@@ -1,0 +1,36 @@
+"""OpenCV on the CPU. Few of its operations use threads, so strips are shared out among them."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from formulas import Plane
+from peers import opencv_steps
+from timing import Column, Form
+from workloads import Pixels, in_strips
+
+
+def _crop(plane: Plane, x: int, y: int) -> Plane:
+    height, width = plane.shape
+    return plane[2 + y : height - 2 + y, 2 + x : width - 2 + x]
+
+
+def forms(workload: str, pixels: Pixels, _device: str) -> Iterator[Form]:
+    height, width, _ = pixels.shape
+    out = np.zeros_like(pixels)
+    if workload == "warp":
+        floats = opencv_steps.lens_maps(width, height)
+        for name, maps in (("float", floats), ("fixed", cv2.convertMaps(*floats, cv2.CV_16SC2))):
+
+            def remap(maps: list[opencv_steps.Image] = maps) -> None:
+                cv2.remap(pixels, *maps, cv2.INTER_LINEAR, out, cv2.BORDER_REPLICATE)
+
+            yield Form(Column.HOST_TO_HOST, f"remap, {name} maps", remap, out.copy)
+        return
+
+    def strip(rows: slice, with_halo: slice, within: slice) -> None:
+        out[rows] = opencv_steps.process(workload, pixels[with_halo], _crop)[within]
+
+    reach = opencv_steps.REACHES[workload]
+    yield Form(Column.HOST_TO_HOST, "strips", lambda: in_strips(height, reach, strip), out.copy)

@@ -1,0 +1,83 @@
+"""The workloads in OpenCV's operations, on planes that are all `Mat`s or all `UMat`s.
+
+`cv2.transform` and 16-bit tables have no OpenCL kernels, so colour is made of arithmetic that has.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import cv2
+import numpy as np
+
+import formulas
+from formulas import GAIN, LUMINANCE, SATURATION, SHARPEN, SRGB_KNEE, TOLERANCE, Plane, Planes
+
+Image = Any
+Crop = Callable[[Plane, int, int], Plane]  # The inner part of a plane with 2 more all round, moved.
+
+REACHES = {"reference": 6, "colours": 0, "blur": 60, "smooth": 2}
+
+_TABLE = formulas.decoding_table().astype(np.float32).reshape(1, 256)
+
+
+def _encode(light: Plane) -> Plane:
+    """The sRGB curve is the lesser of its straight foot and its power law held at the knee."""
+    foot = cv2.addWeighted(light, 12.92 * 255, light, 0, 0, dtype=cv2.CV_8U)
+    power = cv2.pow(cv2.max(light, (SRGB_KNEE,) * 4), 1 / 2.4)
+    return cv2.min(foot, cv2.convertScaleAbs(power, alpha=1.055 * 255, beta=-0.055 * 255))
+
+
+def _blur(plane: Plane, sigma: float) -> Plane:
+    taps = formulas.gaussian(sigma).astype(np.float32)
+    return cv2.sepFilter2D(plane, -1, taps, taps, borderType=cv2.BORDER_REPLICATE)
+
+
+def _mix(rgb: Planes, factors: Any, offset: float = 0) -> Plane:
+    two = cv2.addWeighted(rgb[0], factors[0], rgb[1], factors[1], offset)
+    return cv2.scaleAdd(rgb[2], factors[2], two)
+
+
+def _reference(rgb: Planes) -> Planes:
+    soft = [_blur(colour, formulas.SHARPEN_SIGMA) for colour in rgb]
+    own, other = (1 + SHARPEN) * GAIN, -SHARPEN * GAIN
+    sharp = [cv2.addWeighted(a, own, b, other, 0) for a, b in zip(rgb, soft, strict=True)]
+    grey = _mix(sharp, LUMINANCE)
+    return [cv2.addWeighted(colour, SATURATION, grey, 1 - SATURATION, 0) for colour in sharp]
+
+
+def _tones(plane: Plane) -> Plane:
+    """0.02 + 0.98 x / (1 + x) is 1 - 0.98 / (1 + x)."""
+    one = (1.0,) * 4
+    return cv2.pow(cv2.subtract(one, cv2.divide(0.98, cv2.max(plane, one))), 0.8)
+
+
+def _smooth(rgb: Planes, crop: Crop) -> Planes:
+    grey = _mix(rgb, LUMINANCE)
+    padded = [cv2.copyMakeBorder(p, 2, 2, 2, 2, cv2.BORDER_REPLICATE) for p in [*rgb, grey]]
+    total, *sums = (cv2.subtract(grey, grey) for _ in range(4))
+    for y in range(-2, 3):
+        for x in range(-2, 3):
+            *colours, other = (crop(plane, x, y) for plane in padded)
+            difference = cv2.min(cv2.absdiff(other, grey), (TOLERANCE,) * 4)
+            weight = cv2.subtract((TOLERANCE,) * 4, difference)
+            cv2.accumulate(weight, total)
+            for colour, so_far in zip(colours, sums, strict=True):
+                cv2.accumulateProduct(colour, weight, so_far)
+    return [cv2.divide(so_far, total) for so_far in sums]
+
+
+def process(workload: str, source: Image, crop: Crop) -> Image:
+    *stored, alpha = cv2.split(source)
+    if workload == "colours":
+        matrix = formulas.matrix_of(formulas.grade_linearly)
+        return cv2.merge([*(_tones(_mix(stored, row, row[3] + 1)) for row in matrix), alpha])
+    rgb: Planes = [cv2.LUT(plane, _TABLE) for plane in stored]
+    if workload == "blur":
+        rgb = [_blur(colour, formulas.WIDE_SIGMA) for colour in rgb]
+    else:
+        rgb = _reference(rgb) if workload == "reference" else _smooth(rgb, crop)
+    return cv2.merge([*map(_encode, rgb), alpha])
+
+
+def lens_maps(width: int, height: int) -> list[Image]:
+    return [axis.astype(np.float32) for axis in formulas.lens_map(width, height)]

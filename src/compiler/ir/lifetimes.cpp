@@ -1,0 +1,38 @@
+#include "compiler/ir/lifetimes.hpp"
+
+#include <algorithm>
+
+namespace polyglaze::ir {
+
+Lifetimes::Lifetimes(const Program& program) : entries_(program.values.size()) {
+    visit(program.body);
+}
+
+void Lifetimes::visit(const Statements& statements) {
+    if (statements.empty()) {
+        return;
+    }
+    const std::size_t first = count_ + 1;
+    for (const Statement& statement : statements) {
+        ++count_;
+        for (const Value operand : statement.operands) {
+            Span& reads = entries_[operand].reads;
+            reads = {std::min(reads.first, count_), count_};
+        }
+        for (const Value result : statement.results) {
+            entries_[result].definition = &statement;
+            ++entries_[result].definitions;
+        }
+        visit(statement.body);
+        visit(statement.otherwise);
+    }
+    spans_[&statements] = {first, count_};
+}
+
+bool Lifetimes::is_read_outside(Value value, const Statements& statements) const {
+    const Span& reads = entries_[value].reads;
+    const Span& span = spans_.at(&statements);
+    return reads.first < span.first || reads.last > span.last;
+}
+
+}  // namespace polyglaze::ir

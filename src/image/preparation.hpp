@@ -1,0 +1,26 @@
+#pragma once
+
+#include "image/brief.hpp"
+#include "image/shell.hpp"
+
+namespace polyglaze::image {
+
+/// All that a device needs for a render but the pixels: the plan, the tiling and the kernels.
+struct Preparation {
+    struct ReadyPass {
+        compute::BuiltShader kernel;
+        compute::ShaderArguments arguments;
+    };
+
+    Plan plan;
+    std::vector<Phase> phases;
+    std::vector<ReadyPass> passes;
+    bool was_planned = false;  ///< If not, that of an earlier render served.
+    std::uint64_t programs_compiled = 0;
+};
+
+/// Graphs that differ only in their pixels and their parameters' values share one, through the
+/// cache. `peers` is as in `TileLimits`.
+Preparation prepare(const Brief& brief, const runtime::DevicePtr& device, std::size_t peers);
+
+}  // namespace polyglaze::image
