@@ -1,4 +1,4 @@
-"""CuPy: its separable filter, and for the rest fused elementwise kernels, which are CUDA by hand."""
+"""CuPy: its separable filter, and otherwise elementwise kernels, which are CUDA by hand."""
 
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -84,7 +84,8 @@ TEST_P(OpenClOnly, ADriversBinaryRunsWithArgumentsByPosition) {
 }
 
 TEST_P(OpenClOnly, AMisspeltEntryPointIsRefused) {
-    const Kernel kernel = Kernel::from_opencl("kernel void saxpy() {}", "saxpi");
+    const Kernel kernel =
+        Kernel::from_opencl("kernel void saxpy(global int* x) { *x = 1; }", "saxpi");
     EXPECT_TRUE(
         raises([&] { kernel.build(GetParam()); }, {ErrorCode::invalid_argument}, {"saxpy"}));
 }

@@ -13,6 +13,11 @@ namespace {
 /// Several strips.
 constexpr Size frame_size{1500, 1100};
 
+std::span<const std::uint8_t> pixels_of(const Bitmap& frame) {
+    return std::span(frame.bytes())
+        .subspan(frame.offset(0, 0, 0), std::size_t{4} * frame_size.width * frame_size.height);
+}
+
 Image sharpened(const ConstImageView& pixels) {
     return Image(pixels).apply("unsharp", {{"sigma", 0.5}});
 }
@@ -21,12 +26,13 @@ class Frames : public DeviceTest {
 protected:
     static PinnedImage pinned_copy_of(const Bitmap& bitmap) {
         const PinnedImage image(GetParam(), bitmap.size().width, bitmap.size().height);
-        std::memcpy(image.view().data, bitmap.bytes().data(), bitmap.bytes().size());
+        std::memcpy(image.view().data, pixels_of(bitmap).data(), pixels_of(bitmap).size());
         return image;
     }
 
     static bool holds(const PinnedImage& image, const Bitmap& bitmap) {
-        return std::memcmp(image.view().data, bitmap.bytes().data(), bitmap.bytes().size()) == 0;
+        return std::memcmp(image.view().data, pixels_of(bitmap).data(), pixels_of(bitmap).size()) ==
+               0;
     }
 
     Bitmap source = Bitmap::noise(frame_size, rgba8);
@@ -46,11 +52,11 @@ TEST_P(Frames, PinnedImagesGiveTheSameBytesAndOutliveTheDevice) {
 }
 
 TEST_P(Frames, ASourceIsOnlyReadAndOnlyDuringTheCall) {
-    const std::size_t bytes = source.bytes().size();
+    const std::size_t bytes = pixels_of(source).size();
     const auto unmap = [bytes](void* pages) { munmap(pages, bytes); };
     std::unique_ptr<void, decltype(unmap)> pages(
         mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), unmap);
-    std::memcpy(pages.get(), source.bytes().data(), bytes);
+    std::memcpy(pages.get(), pixels_of(source).data(), bytes);
     ASSERT_EQ(mprotect(pages.get(), bytes, PROT_READ), 0);
     const Image kept = Image({pages.get(), frame_size.width, frame_size.height})
                            .render_to_device(rgba8, on_device());
@@ -66,7 +72,7 @@ TEST_P(Frames, NothingIsWrittenAfterACancelledRender) {
                                 .stop = stopper.get_token()};
     EXPECT_TRUE(raises([&] { render_into(sharpened(in.view()), out.view(), options); },
                        {ErrorCode::cancelled}));
-    std::memcpy(out.view().data, source.bytes().data(), source.bytes().size());
+    std::memcpy(out.view().data, pixels_of(source).data(), pixels_of(source).size());
     GetParam().release();  // It waits for all the device's work.
     EXPECT_TRUE(holds(out, source));
 }
