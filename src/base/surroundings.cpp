@@ -34,6 +34,12 @@ constexpr std::array variable_prefixes{"POLYGLAZE_OPENCL",
 constexpr std::array places{"/etc/ld.so.cache", "/etc/OpenCL/vendors", "/dev/dri",
                             "/dev/nvidiactl"};
 
+/// The same for all that is no file or folder.
+std::int64_t time_of_change(const std::filesystem::path& place) {
+    std::error_code absent;
+    return std::filesystem::last_write_time(place, absent).time_since_epoch().count();
+}
+
 }  // namespace
 
 std::string describe_surroundings() {
@@ -42,15 +48,14 @@ std::string describe_surroundings() {
     const auto today = std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
     append_line(text, " {}", today.time_since_epoch().count());
     for (const char* place : places) {
-        std::error_code absent;
-        append_line(text, "{}",
-                    std::filesystem::last_write_time(place, absent).time_since_epoch().count());
+        append_line(text, "{}", time_of_change(place));
     }
     for (char* const* entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
         const std::string_view variable = *entry;
         if (std::ranges::any_of(variable_prefixes,
                                 [&](const char* prefix) { return variable.starts_with(prefix); })) {
-            append_line(text, "{}", variable);
+            append_line(text, "{} {}", variable,
+                        time_of_change(variable.substr(variable.find('=') + 1)));
         }
     }
     return text;

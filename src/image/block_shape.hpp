@@ -18,6 +18,10 @@ struct BlockShape {
     /// Whether the group is one thread's loop on a CPU, whose invocations are a vector's lanes.
     bool is_loop = false;
 
+    /// Whether loops over taps are unrolled. On a CPU that gains little, and takes seconds to
+    /// build.
+    bool unrolls = false;
+
     std::int64_t most_rows = 1;      ///< In a column.
     std::int64_t enough_groups = 1;  ///< Columns are cut shorter until there are so many.
 };

@@ -152,6 +152,7 @@ private:
         BlockShape& block = pass.block = choose_block(rings, device_, unstaged).value();
         if (!block.is_loop) {
             block.lanes = pages(pass) ? 1 : lanes_for(pass);
+            block.unrolls = block.lanes > 1 && device_.kind != DeviceKind::cpu;
         } else if (!options_.fuse || !suits_vectors(pass)) {
             block.invocations = 1;
         }

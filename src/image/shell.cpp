@@ -127,11 +127,10 @@ private:
         return with_known_alpha(*edge.from, fmt::format("{}_cell({})", ring_name(index), offset));
     }
 
-    /// Only lanes have cells to share. On a CPU it would gain a tenth, for twice the time to build.
     void offer_for_unrolling(const std::string& reach, const Reach& halo) {
         for (const std::uint32_t axis : {0, 1}) {
             const std::int64_t most = axis == 0 ? halo.x : halo.y;
-            if (pass_.block.lanes > 1 && most > 0 && most <= longest_unrolled_halo) {
+            if (pass_.block.unrolls && most > 0 && most <= longest_unrolled_halo) {
                 shell_.shader.reaches.push_back({reach, axis,
                                                  static_cast<std::uint32_t>(least_reach_in(most)),
                                                  static_cast<std::uint32_t>(most)});

@@ -92,6 +92,10 @@ std::vector<DevicePtr> DeviceList::all() const {
     }
     std::ranges::stable_sort(devices, {},
                              [](const DevicePtr& device) { return rank_of(device->info()); });
+    if (const auto note = disk_.load(key_);
+        note && !devices.empty() && note != note_on(*devices[0])) {
+        disk_.save(key_, "");  // It is out of date.
+    }
     return devices;
 }
 
@@ -137,7 +141,9 @@ DevicePtr DeviceList::best_of_all() const {
             return;
         }
         best_ = best_match("auto");
-        if (best_) {
+        // A last resort may be due to a passing failure of a preferred driver.
+        if (best_ && (best_->info().kind == DeviceKind::gpu ||
+                      families_.front().is_named_by(best_->info().id))) {
             disk_.save(key_, note_on(*best_));
         }
     });

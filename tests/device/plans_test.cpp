@@ -22,7 +22,8 @@ public:
         const char* const y = down ? "reach" : "0";
         const std::string tap =
             fmt::format("b = int(src(p + ivec2({}, {}))[{}]); {}", across ? "i" : "0",
-                        down ? (across ? "j - 1" : "i") : "0", below(4), statements(1, true));
+                        down ? (across ? "j - 1" : "i") : "0", below(4),
+                        statements(1, true) + (below(2) == 0 ? loop(1) : ""));
         const std::string source =
             fmt::format(R"(
             #pragma input(src, {0}, {1})
@@ -60,9 +61,9 @@ private:
     }
 
     std::string loop(int depth) {
-        const std::string bound = term();
+        const std::string bound = condition();
         return fmt::format(
-            "for (int k{0} = 0; k{0} < {1} % 4; ++k{0}) {{ c = (c + k{0}) % 251; {2} }}", depth,
+            "for (int k{0} = 0; k{0} < 3 && {1}; ++k{0}) {{ c = (c + k{0}) % 251; {2} }}", depth,
             bound, statements(depth - 1, true));
     }
 

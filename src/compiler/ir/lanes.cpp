@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "base/fail.hpp"
+
 namespace polyglaze::ir {
 namespace {
 
@@ -126,6 +128,9 @@ private:
     }
 
     void append_for_lane(const Statement& statement, std::uint32_t lane, Statements& merged) {
+        if (statement.kind == Kind::barrier) {
+            base::fail(ErrorCode::internal, "the paths of lanes part around a barrier");
+        }
         Statement copy = renamed(statement, lane);
         for (const Statement& inner : statement.body) {
             append_for_lane(inner, lane, copy.body);

@@ -83,6 +83,22 @@ void TapLoops::add_bound(Value value, Guess& guess) const {
     }
 }
 
+/// The loop's body may load a bound's uniform anew.
+void TapLoops::add_repeated_loads(const Statements& statements, Guess& guess) const {
+    for_each_statement(statements, [&](const Statement& statement, bool) {
+        const auto loads_the_same = [&](Value guessed) {
+            const Statement& load = *recipe(guessed);
+            return is_load(load) && load.target == statement.target && load.results.size() == 1 &&
+                   load.operands == statement.operands;
+        };
+        if (is_load(statement) && statement.results.size() == 1 &&
+            is_invariant_[statement.results[0]] &&
+            std::ranges::any_of(guess.values, loads_the_same)) {
+            guess.values.insert(statement.results[0]);
+        }
+    });
+}
+
 std::optional<Guess> TapLoops::guess_for(const Statement& block) const {
     if (block.body.size() != 1 || block.body[0].kind != Kind::loop ||
         !is_over_taps(block.body[0])) {
@@ -104,6 +120,7 @@ std::optional<Guess> TapLoops::guess_for(const Statement& block) const {
             add_bound(statement.operands[1], guess);
         }
     });
+    add_repeated_loads(block.body, guess);
     return guess;
 }
 

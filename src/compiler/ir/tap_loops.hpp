@@ -35,6 +35,7 @@ private:
     bool is_over_taps(const Statement& loop) const;
     void add_reaches(Value value, Guess& guess, std::set<Value>& seen) const;
     void add_bound(Value value, Guess& guess) const;
+    void add_repeated_loads(const Statements& statements, Guess& guess) const;
 
     const Program& program_;
     std::span<const LikelyValues> reaches_;

@@ -1,7 +1,6 @@
 #include "compiler/ir/tidy.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <set>
 #include <utility>
 
@@ -96,56 +95,7 @@ void open_unused_blocks(Statements& statements, const Labels& used) {
     statements = std::move(opened);
 }
 
-/// For each value, the one that it is always a copy of. That is itself if there is no such.
-Values origins_in(const Program& program) {
-    std::vector<Values> copies(program.values.size());
-    std::vector<bool> is_copy(program.values.size());
-    for_each_statement(program.body, [&](const Statement& statement, bool) {
-        if (statement.kind == Kind::compute && statement.op == Op::copy) {
-            copies[statement.operands[0]].push_back(statement.results[0]);
-            is_copy[statement.results[0]] = true;
-        }
-    });
-    constexpr Value none = std::numeric_limits<Value>::max();
-    constexpr Value several = none - 1;
-    Values origins(program.values.size(), none);
-    const auto spread = [&](Value origin) {
-        for (Values pending{origin}; !pending.empty();) {
-            const Value value = pending.back();
-            pending.pop_back();
-            if (origins[value] != origin && origins[value] != several) {
-                origins[value] = origins[value] == none ? origin : several;
-                std::ranges::copy(copies[value], std::back_inserter(pending));
-            }
-        }
-    };
-    for (Value value = 0; value < origins.size(); ++value) {
-        if (!is_copy[value]) {
-            spread(value);
-        }
-    }
-    for (Value value = 0; value < origins.size(); ++value) {
-        origins[value] = origins[value] >= several ? value : origins[value];
-    }
-    return origins;
-}
-
-void read_origins(Statements& statements, const Values& origins) {
-    for (Statement& statement : statements) {
-        for (Value& operand : statement.operands) {
-            operand = origins[operand];
-        }
-        read_origins(statement.body, origins);
-        read_origins(statement.otherwise, origins);
-    }
-}
-
 }  // namespace
-
-void bypass_idle_variables(Program& program) {
-    read_origins(program.body, origins_in(program));
-    tidy(program);
-}
 
 void tidy(Program& program) {
     Liveness(program).sweep(program.body);

@@ -8,7 +8,4 @@ namespace polyglaze::ir {
 /// blocks that nothing jumps out of.
 void tidy(Program& program);
 
-/// Replaces each variable that can hold only one value by that value.
-void bypass_idle_variables(Program& program);
-
 }  // namespace polyglaze::ir

@@ -15,10 +15,16 @@ namespace {
 
 using Kind = Statement::Kind;
 
-/// The statements that may be visited for one version of a loop, and for all of a program's. Past
-/// them, builds take long and the instruction cache is of no use.
+/// The cost of the statements that may be visited for one version of a loop, and for all. Past
+/// that, builds take long and the instruction cache is of no use.
 constexpr std::int64_t budget_of_version = 2500;
 constexpr std::int64_t budget_of_program = 8000;
+
+/// No GPU has an instruction that divides integers, so its compiler writes out many.
+std::int64_t cost_of(const Statement& statement) {
+    constexpr std::array divisions{Op::sdiv, Op::udiv, Op::srem, Op::urem};
+    return std::ranges::count(divisions, statement.op) > 0 ? 100 : 1;
+}
 
 /// What holds at a point of the old program.
 struct Knowledge {
@@ -139,7 +145,8 @@ private:
     }
 
     bool add(const Statement& statement) {
-        if (is_unrolling_ && --budget_ < 0) {
+        budget_ -= cost_of(statement);
+        if (is_unrolling_ && budget_ < 0) {
             return false;
         }
         switch (statement.kind) {

@@ -1,0 +1,81 @@
+// Unrolling is for GPUs, so here the interpreter stands in for one.
+
+#include "compiler/ir/unroll.hpp"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "compiler/ir/idle_variables.hpp"
+#include "compiler/ir/interpreter.hpp"
+#include "compiler/link.hpp"
+#include "compiler/lower/lower.hpp"
+
+namespace polyglaze::ir {
+namespace {
+
+Program program_with(std::string_view loop) {
+    Program program = compiler::lower(compiler::link({fmt::format(R"(#version 450
+        layout(std430) buffer Output {{ double results[]; }};
+        uniform int reach, radius;
+        shared int cells[32];
+        int tap(int offset) {{ return cells[16 + clamp(offset, -reach, reach)]; }}
+        void main() {{
+            for (int i = 0; i < 32; ++i) cells[i] = i * i % 13;
+            int sum = 1, i = 0;
+            {}
+            results[0] = sum;
+            results[1] = i;
+        }})",
+                                                                  loop)}));
+    bypass_idle_variables(program);
+    return program;
+}
+
+std::vector<Bits> results_of(const Program& program, std::uint32_t reach, std::uint32_t radius) {
+    return interpret(program, [&](const std::string& name) {
+        return std::span<const std::uint32_t>(name == "reach" ? &reach : &radius, 1);
+    });
+}
+
+std::size_t taps_at_constant_places(const Program& program) {
+    std::size_t taps = 0;
+    for_each_statement(program.body, [&](const Statement& statement, bool) {
+        const bool is_tap =
+            is_load(statement) && program.arrays[statement.target].space == Space::shared;
+        taps += is_tap && program.values[statement.operands[0]].constant ? 1 : 0;
+    });
+    return taps;
+}
+
+TEST(Unrolling, KeepsTheResultsWhetherTheGuessIsRightOrNot) {
+    const std::array likely{LikelyValues{"reach", 0, 2, 4}};
+    for (const char* loop : {
+             "for (i = -radius; i <= radius; ++i) sum = 3 * sum + tap(i);",
+             "for (i = 0; i < 2 * radius + 1; ++i) sum = 3 * sum + tap(i - radius);",
+             "for (i = -3; i <= 3; ++i) for (int j = 0; j < 2; ++j) sum = 3 * sum + tap(i + j);",
+             "for (i = 1; i <= radius; ++i) { if (tap(i) < 9) sum += tap(-i); }",
+             "for (i = 1; i <= radius; ++i) { sum += tap(-i); if (sum > 20) break; }",
+             "do { sum = 3 * sum + tap(i); } while (++i < radius);",
+         }) {
+        const Program rolled = program_with(loop);
+        Program unrolled = rolled;
+        unroll_taps(unrolled, likely);
+        EXPECT_GT(taps_at_constant_places(unrolled), 0) << loop;
+        for (std::uint32_t both = 0; both < 36; ++both) {
+            EXPECT_EQ(results_of(unrolled, both / 6, both % 6),
+                      results_of(rolled, both / 6, both % 6))
+                << loop;
+        }
+    }
+}
+
+TEST(Unrolling, LeavesALoopThatWouldTakeLongToBuild) {
+    Program program = program_with(R"(
+        for (i = -radius; i <= radius; ++i)
+            for (int j = 0; j < 9; ++j) sum = (3 * sum + tap(i)) % 251;)");
+    unroll_taps(program, std::array{LikelyValues{"reach", 0, 2, 4}});
+    EXPECT_EQ(taps_at_constant_places(program), 0);
+}
+
+}  // namespace
+}  // namespace polyglaze::ir
