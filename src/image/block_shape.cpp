@@ -15,7 +15,7 @@ constexpr std::array<Size, 5> gpu_blocks{{{128, 4}, {64, 8}, {32, 16}, {16, 32},
 constexpr std::uint64_t gpu_invocations = 128;
 
 /// A CPU fetches ahead along a row, but its rings should stay in the core's cache.
-constexpr std::array<Size, 5> cpu_blocks{{{4096, 1}, {512, 1}, {256, 1}, {128, 1}, {64, 1}}};
+constexpr std::array<Size, 4> cpu_blocks{{{4096, 1}, {256, 1}, {128, 1}, {64, 1}}};
 constexpr std::uint64_t least_cpu_shared_bytes = 256 << 10;
 constexpr std::uint64_t most_cpu_shared_bytes = 320 << 10;
 constexpr std::int64_t vector_lanes = 16;
@@ -92,10 +92,11 @@ std::int64_t most_rows_for(std::span<const Ring> rings, const BlockShape& block,
 Size Ring::size(const BlockShape& block) const {
     const std::int64_t width = with_halo(block.size, margin).width;
     const auto rows = static_cast<std::uint64_t>(block.size.height + 2 * halo.y);
-    // On a GPU, invocations on neighbouring rows meet in no bank if the rows' length is odd.
-    return {
-        block.is_loop ? divide_up(width, vector_lanes) * vector_lanes : width + (is_nested ? 1 : 0),
-        static_cast<std::int64_t>(std::bit_ceil(rows))};
+    // An odd length spreads a column over the sets of a CPU's cache, or the banks of a GPU's
+    // memory.
+    const std::int64_t length = block.is_loop ? (divide_up(width, vector_lanes) | 1) * vector_lanes
+                                              : width + (is_nested ? 1 : 0);
+    return {length, static_cast<std::int64_t>(std::bit_ceil(rows))};
 }
 
 std::optional<Reach> halo_for(const Reach& reach) {
