@@ -54,8 +54,8 @@ private:
 };
 
 void time_renders(const Comparison& comparison) {
-    const std::int64_t width = comparison.has_gpu() ? 6000 : 1500;
-    const std::int64_t height = width * 2 / 3;
+    constexpr std::int64_t width = 6000;
+    constexpr std::int64_t height = 4000;
     Levels pixels(width * height * 4);
     for (std::size_t index = 0; index < pixels.size(); ++index) {
         pixels[index] = index * index % 251;
@@ -66,7 +66,7 @@ void time_renders(const Comparison& comparison) {
         };
     };
     const pg::Image source({pixels.data(), width, height});
-    const int turns = comparison.has_gpu() ? 5000 : 100;
+    const int turns = comparison.has_gpu() ? 5000 : 400;
     comparison.time(
         "A compute-bound filter", pixels.size(), 1,
         rendering(source.apply(pg::Filter::from_source(churning_filter), {{"turns", turns}})));
