@@ -74,8 +74,8 @@ double median_seconds(const bench::Action& action) {
 
 class Job {
 public:
-    Job(const pg::Device& device, Words words)
-        : device_(device),
+    Job(pg::Device device, Words words)
+        : device_(std::move(device)),
           folder_(words[0]),
           shape_{nullptr, std::stoll(words[1]), std::stoll(words[2]),
                  words[3] == "f32" ? pg::rgba32f : pg::rgba8},

@@ -25,7 +25,7 @@ Image sharpened(const ConstImageView& pixels) {
 class Frames : public DeviceTest {
 protected:
     static PinnedImage pinned_copy_of(const Bitmap& bitmap) {
-        const PinnedImage image(GetParam(), bitmap.size().width, bitmap.size().height);
+        PinnedImage image(GetParam(), bitmap.size().width, bitmap.size().height);
         std::memcpy(image.view().data, pixels_of(bitmap).data(), pixels_of(bitmap).size());
         return image;
     }
