@@ -7,11 +7,14 @@ target_link_libraries(compute_tests PRIVATE test_harness)
 
 # Modules that our own compiler has had no hand in. The tests find them beside themselves.
 find_program(glslang_program glslangValidator REQUIRED)
+find_program(clang_program NAMES clang-15 clang REQUIRED)  # PoCL reads no bitcode newer than its LLVM.
 add_custom_command(TARGET compute_tests POST_BUILD
     COMMAND ${glslang_program} --quiet -V -g0 ${CMAKE_CURRENT_SOURCE_DIR}/nameless.comp
             -o $<TARGET_FILE_DIR:compute_tests>/nameless.spv
     COMMAND ${glslang_program} --quiet -V -gV ${CMAKE_CURRENT_SOURCE_DIR}/nameless.comp
             -o $<TARGET_FILE_DIR:compute_tests>/debuggable.spv
+    COMMAND ${clang_program} -cl-std=CL1.2 -target spir64 -emit-llvm
+            -c ${CMAKE_CURRENT_SOURCE_DIR}/twice.cl -o $<TARGET_FILE_DIR:compute_tests>/twice.bc
     VERBATIM)
 
 set(suite $<TARGET_FILE:compute_tests>)

@@ -212,27 +212,22 @@ TEST_P(Kernels, OneBufferMayBeTwoArguments) {
     EXPECT_EQ(data.read<std::int32_t>(), (Ints{0, 11, 22, 33, 4, 15, 26, 37}));
 }
 
-std::filesystem::path nameless_module() {
-    return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "nameless.spv";
-}
-
 TEST_P(Kernels, SpirvWithoutNamesIsBoundByNumbers) {
-    const Kernel kernel =
-        Kernel::from_file(nameless_module()).specialize({{"constant1", 2}, {"constant7", 3}});
+    const Kernel kernel = Kernel::from_file(built_module("nameless.spv"))
+                              .specialize({{"constant1", 2}, {"constant7", 3}});
     const Buffer data = Buffer::from(counting(4));
     launch(kernel, 2, {{"set1.binding2", data}, {"push_constant", Bytes(100)}});
     EXPECT_EQ(data.read<std::int32_t>(), (Ints{100, 103, 106, 109}));
 }
 
 TEST(Spirv, DebugInformationIsIgnored) {
-    EXPECT_EQ(
-        Kernel::from_file(nameless_module().replace_filename("debuggable.spv")).parameters().size(),
-        Kernel::from_file(nameless_module()).parameters().size());
+    EXPECT_EQ(Kernel::from_file(built_module("debuggable.spv")).parameters().size(),
+              Kernel::from_file(built_module("nameless.spv")).parameters().size());
 }
 
 TEST(Spirv, AnInvalidModuleIsRefused) {
-    std::vector<std::uint32_t> words(std::filesystem::file_size(nameless_module()) / 4);
-    std::ifstream(nameless_module(), std::ios::binary)
+    std::vector<std::uint32_t> words(std::filesystem::file_size(built_module("nameless.spv")) / 4);
+    std::ifstream(built_module("nameless.spv"), std::ios::binary)
         .read(reinterpret_cast<char*>(words.data()), std::ssize(words) * 4);
     EXPECT_EQ(Kernel::from_spirv(words).group_size(), Extent(1));
     for (std::size_t size = 0; size < words.size(); size += 7) {

@@ -1,5 +1,8 @@
 // Kernels that go to their driver as they are.
 
+#include <fstream>
+#include <iterator>
+
 #include "support.hpp"
 
 namespace polyglaze::test {
@@ -81,6 +84,19 @@ TEST_P(OpenClOnly, ADriversBinaryRunsWithArgumentsByPosition) {
             {"3", Bytes(Ints{0, 1})}},
            {.group_size = 3});
     EXPECT_EQ(to.read<std::int32_t>(), (Ints{5, 3, 1}));
+}
+
+TEST_P(OpenClOnly, SpirRunsOnPoclAndRunsOrIsDeclinedElsewhere) {
+    std::ifstream file(built_module("twice.bc"), std::ios::binary);
+    const std::vector<char> bitcode(std::istreambuf_iterator<char>(file), {});
+    const Kernel kernel = Kernel::from_opencl_binary(Bytes(bitcode), "twice");
+    if (raises([&] { kernel.build(GetParam()); }, {ErrorCode::unsupported}, {"SPIR"})) {
+        EXPECT_EQ(GetParam().info().driver.find("PoCL"), std::string::npos);
+        return;
+    }
+    const Buffer to = Buffer::of<std::int32_t>(3);
+    launch(kernel, 3, {{"0", Buffer::from(counting(3))}, {"1", to}}, {.group_size = 1});
+    EXPECT_EQ(to.read<std::int32_t>(), (Ints{0, 2, 4}));
 }
 
 TEST_P(OpenClOnly, AMisspeltEntryPointIsRefused) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <numeric>
 
 #include "device/harness.hpp"
@@ -20,6 +21,11 @@ inline std::vector<Device> compute_devices() {
 
 #define POLYGLAZE_COMPUTE_SUITE(suite) \
     INSTANTIATE_TEST_SUITE_P(On, suite, testing::ValuesIn(compute_devices()))
+
+/// A file that the build has put beside the tests.
+inline std::filesystem::path built_module(std::string_view name) {
+    return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}
 
 inline Kernel glsl(const std::string& body) {
     return Kernel::from_glsl("#version 450\n" + body);
