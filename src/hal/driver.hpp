@@ -209,6 +209,8 @@ public:
 struct Adapter {
     Description info;  ///< The runtime gives it its id.
     std::function<std::unique_ptr<Device>()> open;
+    /// Where a driver loads several vendors' libraries: what names the one that has this device.
+    std::string source = {};
 };
 
 struct Discovery {

@@ -63,6 +63,7 @@ public:
     Device& operator=(const Device&) = delete;
 
     const hal::Description& info() const { return adapter_.info; }
+    const std::string& source() const { return adapter_.source; }
 
     /// Unique in the process, unlike an address, and new after each closing.
     std::uint64_t serial() const { return serial_; }

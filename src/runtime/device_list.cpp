@@ -43,8 +43,21 @@ std::string maker_of(const DeviceInfo& info) {
     return base::lower_case(info.vendor);
 }
 
+/// What a later process knows a device by. The source is last, since a path may hold anything.
+std::string note_on(const hal::Description& info, std::string_view source) {
+    return fmt::format("{} {} {}\n{}", info.api, info.name, info.driver, source);
+}
+
 std::string note_on(const Device& device) {
-    return fmt::format("{} {} {}", device.info().id, device.info().name, device.info().driver);
+    return note_on(device.info(), device.source());
+}
+
+std::string api_in(const std::string& note) {
+    return note.substr(0, note.find(' '));
+}
+
+std::string source_in(const std::string& note) {
+    return note.substr(note.find('\n') + 1);
 }
 
 }  // namespace
@@ -64,26 +77,56 @@ bool DeviceList::Family::is_named_by(std::string_view selector) const {
     return std::ranges::count(driver_.apis, selector.substr(0, selector.find(':'))) > 0;
 }
 
-const DeviceList::Found& DeviceList::Family::found() const {
-    std::call_once(discovered_, [this] {
-        hal::Discovery discovery = driver_.discover();
-        std::ranges::stable_sort(discovery.adapters, {},
-                                 [](const hal::Adapter& adapter) { return rank_of(adapter.info); });
-        std::map<std::string, int> counts;
-        for (hal::Adapter& adapter : discovery.adapters) {
-            adapter.info.id = fmt::format("{}:{}", adapter.info.api, counts[adapter.info.api]++);
-            found_.devices.push_back(std::make_shared<Device>(std::move(adapter)));
+/// A recalled device may be in use, so it stays the same object, and the first of its API.
+DeviceList::Found DeviceList::Family::discover(const std::string& source) const {
+    hal::Discovery discovery = driver_.discover(source);
+    std::ranges::stable_sort(discovery.adapters, {},
+                             [](const hal::Adapter& adapter) { return rank_of(adapter.info); });
+    Found found{.unusable = std::move(discovery.unusable)};
+    std::map<std::string, int> counts;
+    if (recalled_) {
+        const auto same = std::ranges::find(
+            discovery.adapters, note_on(*recalled_),
+            [](const hal::Adapter& adapter) { return note_on(adapter.info, adapter.source); });
+        if (same != discovery.adapters.end()) {
+            discovery.adapters.erase(same);
         }
-        found_.unusable = std::move(discovery.unusable);
-    });
-    return found_;
+        found.devices.push_back(recalled_);
+        ++counts[recalled_->info().api];
+    }
+    for (hal::Adapter& adapter : discovery.adapters) {
+        adapter.info.id = fmt::format("{}:{}", adapter.info.api, counts[adapter.info.api]++);
+        found.devices.push_back(std::make_shared<Device>(std::move(adapter)));
+    }
+    return found;
+}
+
+const DeviceList::Found& DeviceList::Family::found() const {
+    const std::scoped_lock lock(mutex_);
+    if (!found_) {
+        found_ = discover({});
+    }
+    return *found_;
+}
+
+DevicePtr DeviceList::Family::recall(const std::string& note) const {
+    const auto best_if_noted = [&](const Found& found) {
+        const bool is_noted = !found.devices.empty() && note_on(*found.devices.front()) == note;
+        return is_noted ? found.devices.front() : nullptr;
+    };
+    const std::string source = source_in(note);
+    if (const std::scoped_lock lock(mutex_); !found_ && !source.empty()) {
+        recalled_ = best_if_noted(discover(source));
+        return recalled_;
+    }
+    return best_if_noted(found());
 }
 
 DeviceList::DeviceList(const std::vector<Driver>& drivers, base::BlobStore disk,
                        std::string_view surroundings)
     : families_(drivers.begin(), drivers.end()),
       disk_(std::move(disk)),
-      key_(base::digest(fmt::format("the best device {}", surroundings))) {}
+      key_(base::digest(fmt::format("the best device and its source {}", surroundings))) {}
 
 std::vector<DevicePtr> DeviceList::all() const {
     std::vector<DevicePtr> devices;
@@ -128,10 +171,9 @@ DevicePtr DeviceList::best_match(const std::string& selector) const {
 
 DevicePtr DeviceList::remembered_best() const {
     const std::string note = disk_.load(key_).value_or("");
-    const std::string id = note.substr(0, note.find(' '));
-    const auto has_it = [&](const Family& family) { return family.is_named_by(id); };
-    const DevicePtr device = std::ranges::any_of(families_, has_it) ? best_match(id) : nullptr;
-    return device && note_on(*device) == note ? device : nullptr;
+    const auto family = std::ranges::find_if(
+        families_, [&](const Family& candidate) { return candidate.is_named_by(api_in(note)); });
+    return family == families_.end() ? nullptr : family->recall(note);
 }
 
 DevicePtr DeviceList::best_of_all() const {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +20,8 @@ class DeviceList {
 public:
     struct Driver {
         std::vector<std::string> apis;  ///< Those that its devices can have.
-        std::function<hal::Discovery()> discover;
+        /// Finds the devices of one `hal::Adapter::source`, or all if that is empty.
+        std::function<hal::Discovery(const std::string& source)> discover;
     };
 
     /// Among equal devices, those of an earlier driver are preferred. `disk` remembers which has
@@ -47,11 +49,17 @@ private:
         /// Whether a selector is one of its APIs, or an id in one.
         bool is_named_by(std::string_view selector) const;
         const Found& found() const;
+        /// The device that a note describes, if it is still the best of its source. No other
+        /// source is started.
+        DevicePtr recall(const std::string& note) const;
 
     private:
+        Found discover(const std::string& source) const;
+
         Driver driver_;
-        mutable std::once_flag discovered_;
-        mutable Found found_;
+        mutable std::mutex mutex_;
+        mutable std::optional<Found> found_;
+        mutable DevicePtr recalled_;
     };
 
     DevicePtr best_of_all() const;

@@ -70,17 +70,21 @@ void prepare_for_exit() {
     }
 }
 
+hal::Discovery discover_opencl(const std::string& source) {
+    hal::Discovery found = opencl::discover(opencl::VendorSearch::from_environment(), source);
+    prepare_for_exit();
+    return found;
+}
+
+/// EGL loads its vendors by itself.
+hal::Discovery discover_gl(const std::string& /*source*/) {
+    hal::Discovery found = gl::discover();
+    prepare_for_exit();
+    return found;
+}
+
 std::vector<DeviceList::Driver> drivers() {
-    const auto driver = [](std::vector<std::string> apis, hal::Discovery (*discover)()) {
-        return DeviceList::Driver{std::move(apis), [discover] {
-                                      hal::Discovery found = discover();
-                                      prepare_for_exit();
-                                      return found;
-                                  }};
-    };
-    return {driver({"opencl"},
-                   [] { return opencl::discover(opencl::VendorSearch::from_environment()); }),
-            driver({"gl-compute", "gl-fragment"}, gl::discover)};
+    return {{{"opencl"}, discover_opencl}, {{"gl-compute", "gl-fragment"}, discover_gl}};
 }
 
 DevicePtr adopt(hal::Adapter adapter) {

@@ -30,6 +30,13 @@ TEST_F(WarmStart, CompilesNothingWhateverTheSizeOrExposure) {
     EXPECT_EQ(cache.files(), entries);
 }
 
+TEST_F(WarmStart, LoadsNoOtherVendorsLibrary) {
+    const Environment logged{{"OCL_ICD_FILENAMES", "libother-vendor.so"}, {"LD_DEBUG", "files"}};
+
+    EXPECT_THAT(run({"render"}, logged).output, HasSubstr("libother-vendor.so"));
+    EXPECT_THAT(run({"render"}, logged).output, testing::Not(HasSubstr("libother-vendor.so")));
+}
+
 using StaleCache = ClientTest;
 
 TEST_F(StaleCache, ANewDriverVersionRebuildsOnce) {

@@ -13,7 +13,7 @@ using runtime::DeviceList;
 using Names = std::vector<std::string>;
 
 DeviceList list_of(const hal::Discovery& found) {
-    return DeviceList({{{"fake", "other"}, [found] { return found; }}});
+    return DeviceList({{{"fake", "other"}, [found](const auto&) { return found; }}});
 }
 
 /// The devices come in the reverse of the order of preference.
@@ -55,7 +55,7 @@ TEST(DeviceChoice, ASecondProcessStartsOnlyTheDriverOfTheBest) {
         const auto driver = [&](const std::string& api, const std::string& name) {
             hal::Adapter adapter = fake_adapter(name, DeviceKind::cpu);
             adapter.info.api = api;
-            return DeviceList::Driver{{api}, [&started, adapter] {
+            return DeviceList::Driver{{api}, [&started, adapter](const auto&) {
                                           ++started;
                                           return hal::Discovery{{adapter}};
                                       }};
@@ -69,6 +69,65 @@ TEST(DeviceChoice, ASecondProcessStartsOnlyTheDriverOfTheBest) {
     EXPECT_EQ(drivers_started("as ever", "Xeon"), 1);
     EXPECT_EQ(drivers_started("with a new card", "Xeon"), 2);
     EXPECT_EQ(drivers_started("as ever", "EPYC"), 2);
+}
+
+/// Processes that share a cache, and a driver with one device from each of several vendors.
+class SeveralVendors : public testing::Test {
+protected:
+    SeveralVendors() {
+        install("pocl", DeviceKind::cpu);
+        install("acme", DeviceKind::accelerator);
+        next_process().find("auto");
+    }
+
+    void install(const std::string& vendor, DeviceKind kind) {
+        installed.push_back(fake_adapter(vendor, kind));
+        installed.back().source = vendor;
+    }
+
+    DeviceList next_process() {
+        loaded.clear();
+        const auto discover = [this](const std::string& source) {
+            hal::Discovery found;
+            for (const hal::Adapter& adapter : installed) {
+                if (source.empty() || source == adapter.source) {
+                    loaded.push_back(adapter.source);
+                    found.adapters.push_back(adapter);
+                }
+            }
+            return found;
+        };
+        return DeviceList({{{"fake"}, discover}}, {folder.path(), 1 << 20});
+    }
+
+    ScratchFolder folder;
+    std::vector<hal::Adapter> installed;
+    Names loaded;
+};
+
+TEST_F(SeveralVendors, AWarmStartLoadsOnlyTheBestOnesUntilAllAreListed) {
+    const DeviceList list = next_process();
+    const runtime::DevicePtr best = list.find("auto");
+    EXPECT_EQ(best->info().name, "acme");
+    EXPECT_EQ(loaded, Names{"acme"});
+
+    EXPECT_EQ(ids_of(list.all()), (Names{"fake:0", "fake:1"}));
+    EXPECT_EQ(list.find("fake:0"), best);
+}
+
+TEST_F(SeveralVendors, OneThatHasGoneIsReplaced) {
+    installed.pop_back();
+
+    EXPECT_EQ(next_process().find("auto")->info().name, "pocl");
+}
+
+TEST_F(SeveralVendors, ABetterOneThatAListingShowsIsPreferredNextTime) {
+    install("nvidia", DeviceKind::gpu);
+    const DeviceList list = next_process();
+    EXPECT_EQ(list.find("auto")->info().name, "acme");
+    EXPECT_EQ(ids_of(list.all()), (Names{"fake:1", "fake:0", "fake:2"}));
+
+    EXPECT_EQ(next_process().find("auto")->info().name, "nvidia");
 }
 
 TEST(DeviceChoice, FindsByApiKindOrPartOfAName) {
@@ -107,8 +166,10 @@ TEST(DeviceChoice, WithNoDeviceTheErrorGivesTheReasonsAndTheMend) {
 TEST(DeviceChoice, ALaterDriverStartsOnlyIfItCouldWin) {
     const auto starts_it = [](DeviceKind first_kind, std::string_view selector) {
         bool started = false;
-        const auto first = [&] { return hal::Discovery{{fake_adapter("First", first_kind)}}; };
-        const auto later = [&] {
+        const auto first = [&](const auto&) {
+            return hal::Discovery{{fake_adapter("First", first_kind)}};
+        };
+        const auto later = [&](const auto&) {
             started = true;
             hal::Adapter adapter = fake_adapter("Later");
             adapter.info.api = "other";

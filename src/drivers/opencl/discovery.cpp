@@ -105,7 +105,7 @@ public:
             for (cl_platform_id platform : platforms_of(library_of(vendor))) {
                 if (seen_.insert(platform).second) {
                     const std::string name = platform_text(platform, CL_PLATFORM_NAME);
-                    attempt(name, [&] { add_platform(platform, name); });
+                    attempt(name, [&] { add_platform(platform, name, vendor); });
                 }
             }
         });
@@ -114,7 +114,7 @@ public:
     hal::Discovery take() { return std::move(found_); }
 
 private:
-    void add_platform(cl_platform_id platform, const std::string& name) {
+    void add_platform(cl_platform_id platform, const std::string& name, const std::string& vendor) {
         if (name.starts_with("SOCL")) {
             base::fail(ErrorCode::no_device, "it only forwards to other platforms");
         }
@@ -127,7 +127,7 @@ private:
         for (cl_device_id device : devices) {
             attempt(name, [&] {
                 found_.adapters.push_back(
-                    {describe(device), [device] { return open_device(device); }});
+                    {describe(device), [device] { return open_device(device); }, vendor});
             });
         }
     }
@@ -160,7 +160,7 @@ VendorSearch VendorSearch::from_environment() {
     return search;
 }
 
-hal::Discovery discover(const VendorSearch& search) {
+hal::Discovery discover(const VendorSearch& search, const std::string& only) {
     std::vector<std::string> vendors = vendors_of(search);
     if (vendors.empty()) {
         if (!search.vendors.empty()) {
@@ -171,7 +171,9 @@ hal::Discovery discover(const VendorSearch& search) {
     const base::SignalGuard guard;
     Survey survey;
     for (const std::string& vendor : vendors) {
-        survey.add_vendor(vendor);
+        if (only.empty() || vendor == only) {
+            survey.add_vendor(vendor);
+        }
     }
     return survey.take();
 }

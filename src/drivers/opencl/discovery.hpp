@@ -19,6 +19,7 @@ struct VendorSearch {
 };
 
 /// Loads each vendor's library directly, so that a bad one can be left out, and lists its devices.
-hal::Discovery discover(const VendorSearch& search);
+/// `only`, an adapter's `source`, narrows the search to one of its vendors.
+hal::Discovery discover(const VendorSearch& search, const std::string& only = {});
 
 }  // namespace polyglaze::opencl
