@@ -52,7 +52,10 @@ std::string describe_surroundings() {
     }
     for (char* const* entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
         const std::string_view variable = *entry;
-        if (std::ranges::any_of(variable_prefixes,
+        // A driver's cache changes with every run, and has no say in which devices there are.
+        const std::string_view name = variable.substr(0, variable.find('='));
+        if (name.find("CACHE") == std::string_view::npos &&
+            std::ranges::any_of(variable_prefixes,
                                 [&](const char* prefix) { return variable.starts_with(prefix); })) {
             append_line(text, "{} {}", variable,
                         time_of_change(variable.substr(variable.find('=') + 1)));

@@ -85,9 +85,11 @@ DeviceList::Found DeviceList::Family::discover(const std::string& source) const 
     Found found{.unusable = std::move(discovery.unusable)};
     std::map<std::string, int> counts;
     if (recalled_) {
+        // Without the source, since two can lead to one library.
         const auto same = std::ranges::find(
-            discovery.adapters, note_on(*recalled_),
-            [](const hal::Adapter& adapter) { return note_on(adapter.info, adapter.source); });
+            discovery.adapters, note_on(recalled_->info(), {}),
+            [](const hal::Adapter& adapter) { return note_on(adapter.info, {}); });
+        found.recalled_another = same != discovery.adapters.begin();
         if (same != discovery.adapters.end()) {
             discovery.adapters.erase(same);
         }
@@ -130,13 +132,15 @@ DeviceList::DeviceList(const std::vector<Driver>& drivers, base::BlobStore disk,
 
 std::vector<DevicePtr> DeviceList::all() const {
     std::vector<DevicePtr> devices;
+    bool recalled_another = false;
     for (const Family& family : families_) {
         std::ranges::copy(family.found().devices, std::back_inserter(devices));
+        recalled_another |= family.found().recalled_another;
     }
     std::ranges::stable_sort(devices, {},
                              [](const DevicePtr& device) { return rank_of(device->info()); });
     if (const auto note = disk_.load(key_);
-        note && !devices.empty() && note != note_on(*devices[0])) {
+        note && !devices.empty() && (recalled_another || note != note_on(*devices[0]))) {
         disk_.save(key_, "");  // It is out of date.
     }
     return devices;

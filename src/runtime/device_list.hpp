@@ -40,6 +40,7 @@ private:
     struct Found {
         std::vector<DevicePtr> devices;
         std::vector<UnusableDriver> unusable;
+        bool recalled_another = false;  ///< Than the one that should have been first.
     };
 
     class Family {

@@ -130,6 +130,24 @@ TEST_F(SeveralVendors, ABetterOneThatAListingShowsIsPreferredNextTime) {
     EXPECT_EQ(next_process().find("auto")->info().name, "nvidia");
 }
 
+TEST_F(SeveralVendors, SoIsAnEqualOneThatComesEarlier) {
+    install("able", DeviceKind::accelerator);
+    std::swap(installed.front(), installed.back());
+    const DeviceList list = next_process();
+    EXPECT_EQ(list.find("auto")->info().name, "acme");
+    list.all();
+
+    EXPECT_EQ(next_process().find("auto")->info().name, "able");
+}
+
+TEST_F(SeveralVendors, ADeviceThatIsFoundAgainByAnotherSourceIsListedOnce) {
+    const DeviceList list = next_process();
+    list.find("auto");
+    installed.back().source = "another file";
+
+    EXPECT_EQ(ids_of(list.all()), (Names{"fake:0", "fake:1"}));
+}
+
 TEST(DeviceChoice, FindsByApiKindOrPartOfAName) {
     EXPECT_EQ(name_found("other"), "Radeon");
     EXPECT_EQ(name_found("gpu"), "GeForce RTX");
