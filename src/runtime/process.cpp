@@ -71,20 +71,24 @@ void prepare_for_exit() {
 }
 
 hal::Discovery discover_opencl(const std::string& source) {
-    hal::Discovery found = opencl::discover(opencl::VendorSearch::from_environment(), source);
-    prepare_for_exit();
-    return found;
+    return opencl::discover(opencl::VendorSearch::from_environment(), source);
 }
 
 /// EGL loads its vendors by itself.
 hal::Discovery discover_gl(const std::string& /*source*/) {
-    hal::Discovery found = gl::discover();
-    prepare_for_exit();
-    return found;
+    return gl::discover();
 }
 
 std::vector<DeviceList::Driver> drivers() {
-    return {{{"opencl"}, discover_opencl}, {{"gl-compute", "gl-fragment"}, discover_gl}};
+    const auto driver = [](std::vector<std::string> apis, auto discover) {
+        return DeviceList::Driver{std::move(apis), [discover](const std::string& source) {
+                                      hal::Discovery found = discover(source);
+                                      prepare_for_exit();
+                                      return found;
+                                  }};
+    };
+    return {driver({"opencl"}, discover_opencl),
+            driver({"gl-compute", "gl-fragment"}, discover_gl)};
 }
 
 DevicePtr adopt(hal::Adapter adapter) {
