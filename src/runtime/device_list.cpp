@@ -139,8 +139,8 @@ std::vector<DevicePtr> DeviceList::all() const {
     }
     std::ranges::stable_sort(devices, {},
                              [](const DevicePtr& device) { return rank_of(device->info()); });
-    if (const auto note = disk_.load(key_);
-        note && !devices.empty() && (recalled_another || note != note_on(*devices[0]))) {
+    const std::string note = disk_.load(key_).value_or("");
+    if (!note.empty() && !devices.empty() && (recalled_another || note != note_on(*devices[0]))) {
         disk_.save(key_, "");  // It is out of date.
     }
     return devices;
