@@ -19,12 +19,21 @@ test:
 
 bench:
 	cmake --preset test
-	cmake --build build --target polyglaze_cli polyglaze_bench kernel_bench launch_bench sharing_bench
+	cmake --build build --target polyglaze_cli polyglaze_bench kernel_bench launch_bench sharing_bench \
+		polyglaze_opencl platform_bench
 	python3 bench/run.py --charts docs
 	build/bin/launch_bench opencl
 	build/bin/launch_bench gl-compute
 	build/bin/kernel_bench examples/kernels
 	build/bin/sharing_bench auto all
+	rm -rf build/vendors
+	cp -rL /etc/OpenCL/vendors build/vendors
+	echo "$(CURDIR)/build/lib/libpolyglaze-opencl.so" > build/vendors/polyglaze.icd
+	echo libsocl-1.3.so.0 > build/vendors/socl.icd
+	OCL_ICD_VENDORS=build/vendors build/bin/platform_bench launch idle memory
+	OCL_ICD_VENDORS=build/vendors POCL_DEVICES="basic basic" build/bin/platform_bench scaling
+	OCL_ICD_VENDORS=build/vendors STARPU_OPENCL_ON_CPUS=1 STARPU_NCPU=0 STARPU_SILENT=1 \
+		STARPU_HOME=build build/bin/platform_bench socl
 
 clean:
 	rm -rf build

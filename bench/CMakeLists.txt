@@ -12,3 +12,8 @@ target_link_libraries(sharing_bench PRIVATE polyglaze::polyglaze fmt::fmt)
 # Its raw GL borrows the library's own loader.
 add_executable(launch_bench launch_bench.cpp)
 target_link_libraries(launch_bench PRIVATE polyglaze_objects OpenCL::OpenCL)
+
+# An ordinary OpenCL program, which needs no library of ours or fmt's where it runs.
+add_executable(platform_bench platform_bench.cpp)
+target_include_directories(platform_bench PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(platform_bench PRIVATE fmt::fmt-header-only OpenCL::OpenCL)

@@ -15,15 +15,24 @@ namespace bench {
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cl_int (*)(Handle)>;
 
-/// One kernel, the way that an application would run it by hand: an in-order queue without
-/// profiling, no events, and arguments that stay set.
+inline void check(cl_int status) {
+    if (status != CL_SUCCESS) {
+        throw std::runtime_error(fmt::format("raw OpenCL failed with {}", status));
+    }
+}
+
+/// One kernel, the way that an application would run it by hand: unless asked otherwise, an
+/// in-order queue without profiling, no events, and arguments that stay set.
 class RawOpenCl {
 public:
-    RawOpenCl(const polyglaze::Device& device, const char* source) {
-        const polyglaze::OpenClHandles handles = polyglaze::opencl_handles(device);
-        auto* id = static_cast<cl_device_id>(handles.device);
-        context_ = static_cast<cl_context>(handles.context);
-        queue_.reset(clCreateCommandQueue(context_, id, 0, nullptr));
+    RawOpenCl(const polyglaze::Device& device, const char* source)
+        : RawOpenCl(static_cast<cl_context>(polyglaze::opencl_handles(device).context),
+                    static_cast<cl_device_id>(polyglaze::opencl_handles(device).device), source) {}
+
+    RawOpenCl(cl_context context, cl_device_id id, const char* source,
+              cl_command_queue_properties queue_properties = 0)
+        : context_(context) {
+        queue_.reset(clCreateCommandQueue(context_, id, queue_properties, nullptr));
         program_.reset(clCreateProgramWithSource(context_, 1, &source, nullptr, nullptr));
         check(clBuildProgram(program_.get(), 1, &id, "", nullptr, nullptr));
         kernel_.reset(clCreateKernel(program_.get(), "run", nullptr));
@@ -52,6 +61,13 @@ public:
                                      local.data(), 0, nullptr, nullptr));
     }
 
+    Owned<cl_event> launch_with_event(const Size& global, const Size& local) const {
+        cl_event event = nullptr;
+        check(clEnqueueNDRangeKernel(queue_.get(), kernel_.get(), 2, nullptr, global.data(),
+                                     local.data(), 0, nullptr, &event));
+        return {event, clReleaseEvent};
+    }
+
     void wait() const { check(clFinish(queue_.get())); }
 
     template <class T>
@@ -62,13 +78,15 @@ public:
         return values;
     }
 
-private:
-    static void check(cl_int status) {
-        if (status != CL_SUCCESS) {
-            throw std::runtime_error(fmt::format("raw OpenCL failed with {}", status));
-        }
+    template <class T>
+    void write(const Owned<cl_mem>& memory, const std::vector<T>& values) const {
+        check(clEnqueueWriteBuffer(queue_.get(), memory.get(), CL_TRUE, 0,
+                                   values.size() * sizeof(T), values.data(), 0, nullptr, nullptr));
     }
 
+    cl_kernel kernel() const { return kernel_.get(); }
+
+private:
     cl_context context_ = nullptr;
     Owned<cl_command_queue> queue_{nullptr, clReleaseCommandQueue};
     Owned<cl_program> program_{nullptr, clReleaseProgram};

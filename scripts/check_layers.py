@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PLAIN_NAMES = (
     "device_info",
     "error",
+    "export",
     "extent",
     "kernel_parameter",
     "native",
@@ -22,7 +23,7 @@ PLAIN_NAMES = (
     "split",
     "texels",
 )
-PLAIN = {f"polyglaze/{name}.hpp" for name in PLAIN_NAMES}
+PLAIN = {f"polyglaze/{name}.hpp" for name in PLAIN_NAMES} | {"polyglaze/cl_polyglaze.h"}
 
 # For each folder, the first components of the project's headers that it may include.
 ALLOWED = {
@@ -36,11 +37,12 @@ ALLOWED = {
     "src/image": {"base", "hal", "runtime", "compiler", "compute", "image"},
     "src/api": {"base", "runtime", "compiler", "compute", "image", "api", "polyglaze"},
     "frontends/cli": {"polyglaze"},
+    "frontends/opencl": {"base", "hal", "drivers", "runtime", "compute"},
 }
 
 # For other projects' headers, the folders that may include them.
 FOREIGN = {
-    "CL": ("src/drivers/opencl/",),
+    "CL": ("src/drivers/opencl/", "include/polyglaze/cl_polyglaze.h"),
     "EGL": ("src/drivers/gl/",),
     "GL": ("src/drivers/gl/",),
     "dlfcn.h": ("src/base/",),
@@ -72,7 +74,8 @@ def faults_in(path: Path) -> Iterator[str]:
 
 def main() -> int:
     folders = ("include", "src", "frontends")
-    paths = sorted(path for folder in folders for path in (ROOT / folder).rglob("*.[ch]pp"))
+    everything = (path for folder in folders for path in (ROOT / folder).rglob("*"))
+    paths = sorted(path for path in everything if path.suffix in (".cpp", ".hpp", ".h"))
     faults = [fault for path in paths for fault in faults_in(path)]
     print("\n".join(faults) or f"The layers hold in {len(paths)} files.")
     return 1 if faults else 0

@@ -13,7 +13,9 @@ packages_of() {
     test)
         echo pocl-opencl-icd ocl-icd-opencl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libopengl-dev \
             libgtest-dev libgmock-dev librapidcheck-dev liblcms2-dev locales \
-            mesa-opencl-icd libglfw3-dev xvfb xdotool python3 time clang-15
+            mesa-opencl-icd libglfw3-dev xvfb xdotool python3 time clang-15 \
+            opencl-clhpp-headers piglit clinfo python3-pyopencl python3-opencv libboost-dev gegl \
+            libsocl-1.3-0
         ;;
     lint) echo clang-format-16 clang-tidy-16 python3-venv ;;
     *)

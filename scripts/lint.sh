@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-find bench examples frontends include src tests -name '*.[ch]pp' \
+find bench examples frontends include src tests \( -name '*.[ch]pp' -o -name '*.h' \) \
     -exec clang-format-16 --dry-run --Werror {} +
 scripts/check_layers.py
 

@@ -33,6 +33,8 @@ endforeach()
 # The layers as objects, so that tests can reach what the shared library hides.
 add_library(polyglaze_objects OBJECT ${sources} embedded.cpp)
 set_target_properties(polyglaze_objects PROPERTIES UNITY_BUILD_MODE GROUP)
+# So that the OpenCL platform can leave out the layers that it does not use.
+target_compile_options(polyglaze_objects PRIVATE -ffunction-sections -fdata-sections)
 target_include_directories(polyglaze_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(polyglaze_objects PUBLIC
     fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS}

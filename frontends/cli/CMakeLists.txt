@@ -7,6 +7,7 @@ add_executable(polyglaze_cli
     command_line.cpp
     compile_command.cpp
     devices_command.cpp
+    exec_command.cpp
     file_format.cpp
     file_target.cpp
     filters_command.cpp
@@ -23,4 +24,7 @@ add_executable(polyglaze_cli
     values.cpp)
 target_link_libraries(polyglaze_cli PRIVATE
     polyglaze CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::vips)
+add_dependencies(polyglaze_cli polyglaze_opencl)
+target_compile_definitions(polyglaze_cli PRIVATE
+    POLYGLAZE_PLATFORM_FROM_COMMAND="../lib/$<TARGET_FILE_NAME:polyglaze_opencl>")
 set_target_properties(polyglaze_cli PROPERTIES OUTPUT_NAME polyglaze)

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "commands.hpp"
@@ -42,6 +43,13 @@ constexpr const char* filters_examples = R"(Examples:
 constexpr const char* compile_examples = R"(Examples:
   polyglaze compile my_filter.glsl
   polyglaze compile blur sigma=2 exposure --target opencl-cpu)";
+
+constexpr const char* exec_examples =
+    R"(The program and its arguments come after --. The exit status is the program's.
+
+Examples:
+  polyglaze exec -- clinfo -l
+  polyglaze exec --device gpu --trace trace.json -- python3 script.py)";
 
 constexpr const char* cache_examples = R"(Examples:
   polyglaze cache
@@ -156,6 +164,39 @@ void add_compile(CLI::App& program) {
     command.callback([request] { print_generated_code(*request); });
 }
 
+void add_exec(CLI::App& program, const std::vector<std::string>& words) {
+    const auto request = std::make_shared<ExecRequest>(words);
+    CLI::App& command =
+        *program.add_subcommand("exec", "Run an OpenCL program on the Polyglaze platform");
+    command
+        .add_option("--device", request->device,
+                    "The devices behind the virtual one: all (the default), or as for run")
+        ->type_name("DEVICE");
+    command
+        .add_option("--policy", request->policy,
+                    "How they share the launches; by default, by their measured speed")
+        ->type_name("balanced|greedy|in-turn");
+    command.add_option("--trace", request->trace_file, "Write a timeline as Chrome trace JSON")
+        ->type_name("FILE");
+    command.footer(exec_examples);
+    command.callback([request] {
+        if (request->policy) {
+            parse_policy(*request->policy);
+        }
+        if (request->program.empty()) {
+            throw wrong_call("a program is required, after --; see 'polyglaze exec --help'");
+        }
+        exec_on_platform(*request);
+    });
+}
+
+/// Where our own arguments end. Those of a program must reach it untouched by any parser.
+int count_own_arguments(std::span<const char* const> words) {
+    const bool is_exec = words.size() > 1 && std::string_view(words[1]) == "exec";
+    const auto end = is_exec ? std::ranges::find(words, std::string_view("--")) : words.end();
+    return static_cast<int>(end - words.begin());
+}
+
 void add_cache(CLI::App& program) {
     CLI::App& command = *program.add_subcommand("cache", "Inspect or clear the program cache");
     command.footer(cache_examples);
@@ -193,9 +234,11 @@ void run_command_line(int argc, const char* const* argv) {
     add_filters(program);
     add_compile(program);
     add_cache(program);
+    const int own = count_own_arguments(std::span(argv, argc));
+    add_exec(program, {argv + std::min(own + 1, argc), argv + argc});
 
     try {
-        program.parse(argc, argv);
+        program.parse(own, argv);
     } catch (const CLI::Success& help_or_version) {
         program.exit(help_or_version);
         return;

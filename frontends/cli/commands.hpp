@@ -33,9 +33,19 @@ struct CompileRequest {
     std::string target = "opencl";
 };
 
+struct ExecRequest {
+    std::vector<std::string> program;  ///< And its arguments.
+    std::optional<std::string> device;
+    std::optional<std::string> policy;
+    std::optional<std::string> trace_file;
+};
+
 void run_filters(const RunRequest& request);
 
 void print_generated_code(const CompileRequest& request);
+
+/// The program takes the place of this process.
+[[noreturn]] void exec_on_platform(ExecRequest request);
 
 void print_devices();
 void print_devices_as_json();

@@ -19,6 +19,14 @@ Error wrong_call(fmt::format_string<Values...> format, Values&&... values) {
     return {ErrorCode::invalid_argument, fmt::format(format, std::forward<Values>(values)...)};
 }
 
+/// Ends the program with the status that a shell has for it.
+struct CannotStart : std::runtime_error {
+    CannotStart(const std::string& message, bool is_absent)
+        : std::runtime_error(message), status(is_absent ? 127 : 126) {}
+
+    int status;
+};
+
 inline Error cannot_read(const std::filesystem::path& path, std::string_view reason) {
     return {ErrorCode::io, fmt::format("cannot read '{}': {}", path.string(), reason)};
 }

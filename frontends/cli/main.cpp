@@ -5,7 +5,7 @@
 #include <new>
 
 #include "command_line.hpp"
-#include "polyglaze/error.hpp"
+#include "errors.hpp"
 
 namespace {
 
@@ -24,6 +24,8 @@ int main(int argc, char** argv) {
     } catch (const polyglaze::Error& error) {
         const bool wrong_call = error.code() == polyglaze::ErrorCode::invalid_argument;
         return report(error.what(), wrong_call ? exit_wrong_call : EXIT_FAILURE);
+    } catch (const polyglaze::cli::CannotStart& error) {
+        return report(error.what(), error.status);
     } catch (const std::bad_alloc&) {
         return report("out of memory", EXIT_FAILURE);
     } catch (const std::exception& error) {

@@ -27,26 +27,34 @@ double microseconds(Clock::duration duration) {
     return std::chrono::duration<double, std::micro>(duration).count();
 }
 
-}  // namespace
-
-void Trace::add(std::string track, std::string name, std::function<Interval()> when) {
-    const std::scoped_lock lock(mutex_);
-    spans_.push_back({std::move(track), std::move(name), std::move(when)});
+std::function<Interval()> since(Clock::time_point start) {
+    return [interval = Interval{start, Clock::now()}] { return interval; };
 }
 
-void Trace::add_here(std::string_view name, Clock::time_point start) {
+std::string arguments_for(std::string_view result) {
+    return result.empty() ? "" : fmt::format(R"(,"args":{{"result":{}}})", json_string(result));
+}
+
+}  // namespace
+
+void Trace::add(std::string track, std::string name, std::function<Interval()> when,
+                std::string result) {
+    const std::scoped_lock lock(mutex_);
+    spans_.push_back({std::move(track), std::move(name), std::move(when), std::move(result)});
+}
+
+void Trace::add_here(std::string_view name, Clock::time_point start, std::string result) {
     if (!recording()) {
         return;
     }
     static std::atomic<int> threads_seen = 0;
     thread_local const int thread = threads_seen++;
-    add_since(fmt::format("host thread {}", thread), name, start);
+    add(fmt::format("host thread {}", thread), std::string(name), since(start), std::move(result));
 }
 
 void Trace::add_since(std::string track, std::string_view name, Clock::time_point start) {
     if (recording()) {
-        const Interval interval{start, Clock::now()};
-        add(std::move(track), std::string(name), [interval] { return interval; });
+        add(std::move(track), std::string(name), since(start));
     }
 }
 
@@ -68,9 +76,9 @@ void Trace::finish(const std::filesystem::path& file) {
         }
         const std::size_t track = tracks.try_emplace(span.track, tracks.size() + 1).first->second;
         events.push_back(fmt::format(
-            R"({{"ph":"X","pid":1,"tid":{},"name":{},"ts":{:.3f},"dur":{:.3f}}})", track,
+            R"({{"ph":"X","pid":1,"tid":{},"name":{},"ts":{:.3f},"dur":{:.3f}{}}})", track,
             json_string(span.name), microseconds(interval.start.time_since_epoch()),
-            microseconds(interval.end - interval.start)));
+            microseconds(interval.end - interval.start), arguments_for(span.result)));
     }
     for (const auto& [name, track] : tracks) {
         events.push_back(fmt::format(

@@ -26,10 +26,12 @@ public:
     bool recording() const { return recording_; }
 
     /// `when` is called only by `finish`, so it can wait for work that is still running.
-    void add(std::string track, std::string name, std::function<Interval()> when);
+    void add(std::string track, std::string name, std::function<Interval()> when,
+             std::string result = {});
 
     /// Adds a span from `start` until now on the calling thread's track, if recording.
-    void add_here(std::string_view name, Clock::time_point start);
+    /// It may note the `result` of a call.
+    void add_here(std::string_view name, Clock::time_point start, std::string result = {});
 
     /// The same on a track of that name.
     void add_since(std::string track, std::string_view name, Clock::time_point start);
@@ -42,6 +44,7 @@ private:
         std::string track;
         std::string name;
         std::function<Interval()> when;
+        std::string result;
     };
 
     std::atomic<bool> recording_ = false;

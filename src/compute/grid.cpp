@@ -117,6 +117,31 @@ hal::FencePtr issue_within_reach(const Call& call, const runtime::Resources& res
     return chained.after.front();
 }
 
+std::vector<hal::Grid> cut_grid(const hal::Grid& grid, std::size_t axis, std::uint64_t count) {
+    std::uint64_t step = (grid.groups.at(axis) + count - 1) / count;
+    if (is_left_to_driver(grid.group_size)) {
+        constexpr std::uint64_t usual_group = 256;  // The driver needs a size that divides.
+        step = (step + usual_group - 1) / usual_group * usual_group;
+    }
+    return cut_along(grid, axis, step);
+}
+
+std::uint64_t parts_worth_making(runtime::Team& team, const hal::Grid& grid) {
+    // Enough for a device that turns out faster to take over from a slower one.
+    constexpr std::uint64_t parts_per_device = 8;
+    const std::size_t devices = team.contributors(invocations_in(grid)).size();
+    return devices > 1 ? devices * parts_per_device : 1;
+}
+
+runtime::Range narrow(const runtime::Range& range, const runtime::Range& groups,
+                      std::uint64_t bytes_per_group, std::uint64_t halo) {
+    const std::uint64_t size = range.size();
+    const std::uint64_t begin = product_up_to(groups.begin, bytes_per_group, size);
+    const std::uint64_t end = product_up_to(groups.end, bytes_per_group, size);
+    return {range.begin + begin - std::min(begin, halo),
+            range.begin + end + std::min(size - end, halo)};
+}
+
 Division::Division(const Split& split, const Kernel& kernel, const Operands& operands,
                    const Triple& groups)
     : axis_(static_cast<std::size_t>(split.axis)),
@@ -143,27 +168,14 @@ Division::Division(const Split& split, const Kernel& kernel, const Operands& ope
     }
 }
 
-std::vector<hal::Grid> Division::cut(const hal::Grid& grid, std::uint64_t count) const {
-    std::uint64_t step = (grid.groups.at(axis_) + count - 1) / count;
-    if (is_left_to_driver(grid.group_size)) {
-        constexpr std::uint64_t usual_group = 256;  // The driver needs a size that divides.
-        step = (step + usual_group - 1) / usual_group * usual_group;
-    }
-    return cut_along(grid, axis_, step);
-}
-
 std::vector<runtime::Access> Division::accesses_of(const hal::Grid& part) const {
     std::vector<runtime::Access> narrowed = accesses_;
     const std::uint64_t first = part.first_group.at(axis_);
     for (std::size_t index = 0; index < narrowed.size(); ++index) {
         if (const Split::Part* share = shares_[index]) {
             runtime::Range& range = narrowed[index].range;
-            const std::uint64_t size = range.size();
-            const std::uint64_t begin = product_up_to(first, share->bytes_per_group, size);
-            const std::uint64_t end =
-                product_up_to(first + part.groups.at(axis_), share->bytes_per_group, size);
-            range = {range.begin + begin - std::min(begin, share->halo),
-                     range.begin + end + std::min(size - end, share->halo)};
+            range = narrow(range, {first, first + part.groups.at(axis_)}, share->bytes_per_group,
+                           share->halo);
         }
     }
     return narrowed;

@@ -23,14 +23,23 @@ bool is_within_reach(const hal::Grid& grid, const hal::Description& device);
 hal::FencePtr issue_within_reach(const Call& call, const runtime::Resources& resources,
                                  const hal::Grid& part, const Triple& all);
 
+/// Up to `count` parts of a grid.
+std::vector<hal::Grid> cut_grid(const hal::Grid& grid, std::size_t axis, std::uint64_t count);
+
+/// How many parts a launch is worth cutting into.
+std::uint64_t parts_worth_making(runtime::Team& team, const hal::Grid& grid);
+
+/// The part of a buffer's `range` that those `groups` touch.
+runtime::Range narrow(const runtime::Range& range, const runtime::Range& groups,
+                      std::uint64_t bytes_per_group, std::uint64_t halo);
+
 /// A `Split` that has been checked against a launch's operands.
 class Division {
 public:
     Division(const Split& split, const Kernel& kernel, const Operands& operands,
              const Triple& groups);
 
-    /// About `count` parts of the grid.
-    std::vector<hal::Grid> cut(const hal::Grid& grid, std::uint64_t count) const;
+    std::size_t axis() const { return axis_; }
 
     /// Narrowed to what that part touches.
     std::vector<runtime::Access> accesses_of(const hal::Grid& part) const;

@@ -12,9 +12,6 @@ namespace {
 using runtime::Candidates;
 using runtime::DevicePtr;
 
-/// Enough for a device that turns out faster to take over from a slower one.
-constexpr std::uint64_t parts_per_device = 8;
-
 /// The first of the candidates that `prepare` does not refuse.
 template <class Prepare>
 DevicePtr first_to_accept(runtime::Scheduler& scheduler, const Candidates& candidates,
@@ -126,8 +123,7 @@ private:
         grid_.awaited = true;
         std::vector<hal::Grid> parts{grid_};
         if (division_) {
-            const std::size_t devices = team->contributors(invocations_in(grid_)).size();
-            parts = division_->cut(grid_, devices > 1 ? devices * parts_per_device : 1);
+            parts = cut_grid(grid_, division_->axis(), parts_worth_making(*team, grid_));
         }
         for (const hal::Grid& part : parts) {
             runtime::Task task = task_for(part);

@@ -4,6 +4,7 @@
 
 #include "base/plain_fields.hpp"
 #include "compiler/kernel/compile.hpp"
+#include "compute/includes.hpp"
 #include "compute/native_call.hpp"
 #include "compute/transfers.hpp"
 
@@ -21,19 +22,19 @@ void require_language(const NativeSource& source, const hal::Description& device
     }
 }
 
-bool may_include(const NativeSource& source) {
-    return (source.bytes + source.options).find("include") != std::string::npos;
+Includes includes_of(const NativeSource& source) {
+    return {source.language == Language::opencl_binary ? "" : source.bytes, source.options};
 }
 
-std::unique_ptr<hal::Program> build_native(const NativeSource& source, runtime::Device& device) {
+std::unique_ptr<hal::Program> build_native(const NativeSource& source, const Includes& includes,
+                                           runtime::Device& device) {
     if (source.language != Language::opencl_binary) {
         return device.driver().build({.text = source.bytes,
                                       .entry_point = source.entry_point,
-                                      .options = source.options,
+                                      .options = source.options + includes.options(),
                                       .is_native = true});
     }
-    // SPIR is LLVM's bitcode. Drivers that do not expect it have been known to abort.
-    const bool is_spir = source.bytes.starts_with("BC\xC0\xDE");
+    const bool is_spir = hal::is_spir(source.bytes);
     if (is_spir && !device.info().takes_spir) {
         base::fail(ErrorCode::unsupported, "the driver does not take SPIR");
     }
@@ -79,13 +80,16 @@ private:
 /// A program that is loaded from its binary may no longer know its parameters, so they are kept
 /// in its notes.
 Code::Executable load_native(runtime::Cache& cache, const runtime::DevicePtr& device,
-                             const NativeSource& source, const std::string& identity,
-                             Reflections& reflections) {
+                             const NativeSource& source, const Includes& includes,
+                             const std::string& identity, Reflections& reflections) {
     require_language(source, device->info());
     const auto build = [&] {
-        std::unique_ptr<hal::Program> built = build_native(source, *device);
+        std::unique_ptr<hal::Program> built = build_native(source, includes, *device);
         const hal::Reflection found = built->reflect();
-        const bool is_for_disk = source.language != Language::opencl_binary && !may_include(source);
+        // A header may have changed since the kernel was made.
+        const bool is_for_disk = source.language != Language::opencl_binary &&
+                                 includes.fingerprint &&
+                                 includes.fingerprint == includes_of(source).fingerprint;
         return FreshProgram{std::move(built), source.entry_point, "",
                             base::pack(found.parameters, found.group_size, found.shared_bytes),
                             is_for_disk};
@@ -98,11 +102,12 @@ Code::Executable load_native(runtime::Cache& cache, const runtime::DevicePtr& de
     return executable;
 }
 
-/// The files that a source includes may have changed, so each such kernel is a new one.
-std::string identity_of(const NativeSource& source) {
+/// Where it is not known what a source includes, each such kernel is a new one.
+std::string identity_of(const NativeSource& source, const Includes& includes) {
     static std::atomic<std::uint64_t> editions = 0;
     return base::pack(std::string_view("native"), source.language, source.bytes, source.entry_point,
-                      source.options, may_include(source) ? ++editions : 0);
+                      source.options, includes.fingerprint.value_or(""),
+                      includes.fingerprint ? 0 : ++editions);
 }
 
 class NativeKernel final : public Kernel {
@@ -111,10 +116,11 @@ public:
         : Kernel(std::move(name),
                  source.language == Language::glsl ? Parts::never : Parts::with_own_group_ids),
           is_opencl_(source.language != Language::glsl) {
-        const std::string identity = identity_of(source);
-        auto load = [&cache, source = std::move(source), identity,
+        const Includes includes = includes_of(source);
+        const std::string identity = identity_of(source, includes);
+        auto load = [&cache, source = std::move(source), includes, identity,
                      reflections = reflections_](const runtime::DevicePtr& device) {
-            return load_native(cache, device, source, identity, *reflections);
+            return load_native(cache, device, source, includes, identity, *reflections);
         };
         code_ = std::make_shared<Code>(base::digest(identity), std::move(load));
     }

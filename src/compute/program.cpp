@@ -6,6 +6,11 @@
 
 namespace polyglaze::compute {
 
+runtime::Cache::Key cache_key_for(const runtime::Device& device, const std::string& identity) {
+    const DeviceInfo& info = device.info();
+    return {base::pack(info.api, info.vendor, info.name, info.driver, identity), device.serial()};
+}
+
 LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
                            const std::string& identity,
                            const std::function<FreshProgram()>& build) {
@@ -36,10 +41,7 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
         base::trace().add_since(device->track("builds"), "load", start);
         return keep(std::move(built), std::move(notes));
     };
-    const DeviceInfo& info = device->info();
-    const runtime::Cache::Key key{
-        base::pack(info.api, info.vendor, info.name, info.driver, identity), device->serial()};
-    loaded.program = cache.get<Program>(key, make, restore);
+    loaded.program = cache.get<Program>(cache_key_for(*device, identity), make, restore);
     return loaded;
 }
 

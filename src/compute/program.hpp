@@ -51,6 +51,9 @@ struct LoadedProgram {
     bool compiled = false;  ///< Whether this call had to build it from source.
 };
 
+/// For what a device's driver makes of `identity`.
+runtime::Cache::Key cache_key_for(const runtime::Device& device, const std::string& identity);
+
 /// A program from the cache, or else from `build`. `identity` must determine what that gives; the
 /// device and its driver are added to it here.
 LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,

@@ -5,12 +5,23 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "polyglaze/device_info.hpp"
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/texels.hpp"
 
 namespace polyglaze::hal {
+
+/// Any of OpenCL's kinds and formats of image, in its own numbers.
+struct OpenClImage {
+    std::uint32_t kind = 0;
+    std::uint32_t channel_order = 0;
+    std::uint32_t channel_type = 0;
+    std::array<std::uint64_t, 3> extent{1, 1, 1};  ///< An array's layers take the first free axis.
+
+    bool operator==(const OpenClImage& other) const = default;
+};
 
 /// The shape of a 2D texture. Shaders see integer samples scaled to 0..1.
 struct Texture {
@@ -22,10 +33,18 @@ struct Texture {
     /// Set for a compute kernel's texture. `type` then gives only the size of a sample.
     std::optional<TexelType> texel_type;
 
+    /// Set for an image of the OpenCL platform. The rest then gives only the size of its rows.
+    std::optional<OpenClImage> opencl_image;
+
     std::uint64_t texel_bytes() const { return channels * sample_size(type); }
     std::uint64_t row_bytes() const { return width * texel_bytes(); }
     bool operator==(const Texture& other) const = default;
 };
+
+/// SPIR is LLVM's bitcode. Drivers that do not expect it have been known to abort.
+inline bool is_spir(std::string_view binary) {
+    return binary.starts_with("BC\xC0\xDE");
+}
 
 /// What a device can do, as plain data: what users are told, and what only the library needs.
 struct Description : DeviceInfo {

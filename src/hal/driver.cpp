@@ -11,14 +11,17 @@ namespace {
 class HeapMemory final : public Memory {
 public:
     explicit HeapMemory(std::uint64_t bytes)
-        : bytes_(std::make_unique_for_overwrite<Bytes>(bytes)) {}
+        : lines_(std::make_unique_for_overwrite<Lines>(bytes / sizeof(Line) + 1)) {}
 
-    std::byte* host_address() override { return bytes_.get(); }
+    std::byte* host_address() override { return lines_[0].bytes.data(); }
 
 private:
-    using Bytes = std::byte[];  // NOLINT(*-avoid-c-arrays): a vector would touch every page.
+    struct alignas(128) Line {
+        std::array<std::byte, 128> bytes;
+    };
+    using Lines = Line[];  // NOLINT(*-avoid-c-arrays): a vector would touch every page.
 
-    std::unique_ptr<Bytes> bytes_;
+    std::unique_ptr<Lines> lines_;
 };
 
 class BorrowedMemory final : public Memory {

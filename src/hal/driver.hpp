@@ -38,6 +38,9 @@ public:
     /// Whether the work is known to have ended. Never raises, and costs little.
     virtual bool finished() = 0;
 
+    /// Whether `finished` comes true even if nobody waits.
+    virtual bool finishes_unasked() const { return false; }
+
     /// Whether `earlier`, of the same device, is sure to end first.
     virtual bool follows(const Fence& /*earlier*/) const { return false; }
 
@@ -145,7 +148,10 @@ struct Grid {
     /// put off starting it, and its fence may end only with later launches.
     bool awaited = true;
 
-    std::array<std::uint64_t, 3> first_group{};  ///< For native OpenCL kernels.
+    // For native OpenCL kernels.
+    std::array<std::uint64_t, 3> first_group{};
+    std::array<std::uint64_t, 3> id_offset{};  ///< Added to every invocation's global id.
+    std::uint32_t dimensions = 3;
 };
 
 /// The texels that a fragment shader runs for.
@@ -211,6 +217,7 @@ struct Adapter {
     std::function<std::unique_ptr<Device>()> open;
     /// Where a driver loads several vendors' libraries: what names the one that has this device.
     std::string source = {};
+    void* native_handle = nullptr;  ///< What its API calls it, where that needs no context.
 };
 
 struct Discovery {
@@ -218,7 +225,7 @@ struct Discovery {
     std::vector<UnusableDriver> unusable;
 };
 
-/// Ordinary memory of the host's.
+/// Ordinary memory of the host's, aligned for any type that a kernel has.
 std::unique_ptr<Memory> allocate_on_heap(std::uint64_t bytes);
 
 /// Memory of the host's that someone else owns.

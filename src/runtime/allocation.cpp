@@ -5,9 +5,7 @@
 #include "polyglaze/error.hpp"
 
 namespace polyglaze::runtime {
-namespace {
 
-/// Returns whether the work succeeded. If it failed, it has let go of the memory too.
 bool outlast(const QueuedWork& work) {
     try {
         if (work.fence) {
@@ -18,8 +16,6 @@ bool outlast(const QueuedWork& work) {
         return false;
     }
 }
-
-}  // namespace
 
 Allocation::Allocation(std::unique_ptr<hal::Memory> memory, const Shape& shape)
     : memory_(std::move(memory)), shape_(shape) {}
@@ -69,7 +65,9 @@ void Allocation::record(bool writing, const QueuedWork& work, const Range& range
         return;
     }
     std::vector<Touch>& touches = writing ? writers_ : readers_;
-    if (!touches.empty() && touches.back().work.device == work.device &&
+    // What cannot be pruned is merged, at the price of a wider range.
+    if (!touches.empty() && !work.fence->finishes_unasked() &&
+        touches.back().work.device == work.device &&
         work.fence->follows(*touches.back().work.fence)) {
         touches.back() = {range.hull(touches.back().range), work};
         return;

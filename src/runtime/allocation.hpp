@@ -19,6 +19,9 @@ struct QueuedWork {
     hal::FencePtr fence;
 };
 
+/// Waits, and returns whether the work succeeded. If it failed, it has let go of its memory too.
+bool outlast(const QueuedWork& work);
+
 /// Queued work that must end before some memory is touched.
 struct Hazard {
     QueuedWork work;

@@ -48,10 +48,11 @@ BufferPtr Buffer::around(const DevicePtr& device, std::unique_ptr<hal::Memory> l
     return buffer;
 }
 
-BufferPtr Buffer::over(std::span<std::byte> bytes, bool keeps_contents) {
+BufferPtr Buffer::over(std::span<std::byte> bytes, bool keeps_contents, bool in_place) {
     auto buffer = std::make_shared<Buffer>(bytes.size());
-    buffer->is_borrowed_ = true;
-    buffer->copies_.push_back({nullptr, false, outside_any_pool(hal::borrow(bytes.data()), 0)});
+    buffer->is_borrowed_ = in_place;
+    buffer->copies_.push_back(
+        {.allocation = outside_any_pool(hal::borrow(bytes.data()), 0), .is_borrowed = true});
     if (keeps_contents) {
         buffer->copies_.back().valid.add({0, bytes.size()});
     }
@@ -73,13 +74,45 @@ Buffer::Copy& Buffer::copy_in(const DevicePtr& place, bool as_texture) {
         }
     }
     if (is_borrowed_ && place->info().shares_host_memory) {
-        const Copy& host = copies_.front();
-        const std::span bytes(host.allocation->memory().host_address(), size_);
-        move_in(place);
-        return copies_.emplace_back(
-            Copy{place, false, outside_any_pool(place->driver().share(bytes), 0), host.valid});
+        return share_with(place);
     }
     return copies_.emplace_back(Copy{place, as_texture, allocate_in(place, as_texture)});
+}
+
+Buffer::Copy& Buffer::share_with(const DevicePtr& device) {
+    const Copy& host = copies_.front();
+    // A driver may take a copy of the bytes after all, so they must have arrived.
+    Hazards arrivals;
+    host.allocation->collect_hazards({.needs_contents = true}, arrivals);
+    await_foreign(std::move(arrivals), nullptr);
+    const std::span bytes(host.allocation->memory().host_address(), size_);
+    move_in(device);
+    return copies_.emplace_back(
+        Copy{.place = device,
+             .allocation = outside_any_pool(device->driver().share(bytes), 0),
+             .valid = host.valid,
+             .is_borrowed = true});
+}
+
+void Buffer::collect_hazards(const Copy& copy, const Allocation::Use& use, Hazards& hazards) const {
+    copy.allocation->collect_hazards(use, hazards);
+    if (!copy.is_borrowed) {
+        return;
+    }
+    for (const Copy& alias : copies_) {
+        if (alias.is_borrowed && &alias != &copy) {
+            alias.allocation->collect_hazards({.range = use.range, .writes = use.writes}, hazards);
+        }
+    }
+}
+
+Hazards Buffer::pending_work() {
+    const std::scoped_lock lock(mutex_);
+    Hazards hazards;
+    for (const Copy& copy : copies_) {
+        copy.allocation->collect_hazards({.writes = true}, hazards);
+    }
+    return hazards;
 }
 
 void Buffer::move_in(const DevicePtr& device) {
@@ -114,7 +147,7 @@ MemoryPool::Lease Buffer::allocate_in(const DevicePtr& place, bool as_texture) {
 }
 
 /// One of the two copies is the host's.
-void Buffer::transfer(Copy& from, Copy& to, const Range& range) {
+void Buffer::transfer(Copy& from, Copy& to, const Range& range) const {
     Device& device = to.place ? *to.place : *from.place;
     Hazards hazards;
     from.allocation->collect_hazards({.range = range, .needs_contents = true}, hazards);
@@ -122,7 +155,7 @@ void Buffer::transfer(Copy& from, Copy& to, const Range& range) {
         // NVIDIA's OpenCL reads pageable memory when an upload is queued, whatever it waits for.
         await_foreign(std::exchange(hazards, {}), nullptr);
     }
-    to.allocation->collect_hazards({.range = range, .writes = true}, hazards);
+    collect_hazards(to, {.range = range, .writes = true}, hazards);
     const Fences after = await_foreign(std::move(hazards), &device);
 
     hal::Memory& source = from.allocation->memory();
@@ -194,8 +227,7 @@ hal::Memory& Buffer::acquire(const DevicePtr& place, const Access& access, Hazar
         host_is_overwriting_.add(access.range);
     }
     copy.last_used = next_moment();
-    copy.allocation->collect_hazards({access.range, needs_contents, access.mode != Mode::read},
-                                     hazards);
+    collect_hazards(copy, {access.range, needs_contents, access.mode != Mode::read}, hazards);
     return copy.allocation->memory();
 }
 
@@ -233,6 +265,11 @@ void Buffer::mend() {
     const std::scoped_lock lock(mutex_);
     spoilt_ = {};
     is_spoilt_ = false;
+}
+
+void Buffer::clear() {
+    const std::scoped_lock lock(mutex_);
+    copies_.clear();
 }
 
 void Buffer::evict(const Device& device, const std::exception_ptr& why) {

@@ -45,9 +45,9 @@ public:
     /// to another place, and never counts as spoilt.
     static BufferPtr around(const DevicePtr& device, std::unique_ptr<hal::Memory> lent);
 
-    /// Its host's copy is the caller's memory, which a device that can works on in place. That
-    /// must outlive it, and only tasks on devices may write it.
-    static BufferPtr over(std::span<std::byte> bytes, bool keeps_contents);
+    /// Its host's copy is the caller's memory, which must outlive it or its `clear`. With
+    /// `in_place`, a device that can works on that very memory.
+    static BufferPtr over(std::span<std::byte> bytes, bool keeps_contents, bool in_place = true);
 
     std::uint64_t size() const { return size_; }
 
@@ -57,6 +57,9 @@ public:
     /// Forgets that writers have failed, for a caller who will write their part again. No task may
     /// be waiting to be issued.
     void mend();
+
+    /// Waits for the queued work, and lets go of all memory. No task may use it again.
+    void clear();
 
     /// Asks the valid copy on `device` for a handle, and keeps it there from now on. Raises the
     /// error that took that copy's place.
@@ -89,6 +92,7 @@ private:
         MemoryPool::Lease allocation;
         RangeSet valid;
         std::uint64_t last_used = 0;
+        bool is_borrowed = false;  // All such copies are the same bytes.
     };
 
     /// A job that a new one may have to follow.
@@ -116,13 +120,18 @@ private:
     /// Whether `acquire` and the wait for its hazards could block on another device.
     bool involves_other_than(const DevicePtr& device, const Access& access);
 
+    /// All the queued work that touches it.
+    Hazards pending_work();
+
+    void collect_hazards(const Copy& copy, const Allocation::Use& use, Hazards& hazards) const;
+    Copy& share_with(const DevicePtr& device);
     Copy& copy_in(const DevicePtr& place, bool as_texture = false);
     MemoryPool::Lease allocate_in(const DevicePtr& place, bool as_texture);
     void move_in(const DevicePtr& device);
     void bring_to_host(const Range& range);
     bool bring_to_host_from(const Device& device);
     void refresh(Copy& stale, const Range& range);
-    static void transfer(Copy& from, Copy& to, const Range& range);
+    void transfer(Copy& from, Copy& to, const Range& range) const;
     std::unique_lock<std::mutex> lock_if_idle();
 
     std::uint64_t size_;

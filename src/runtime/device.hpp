@@ -64,6 +64,7 @@ public:
 
     const hal::Description& info() const { return adapter_.info; }
     const std::string& source() const { return adapter_.source; }
+    void* native_handle() const { return adapter_.native_handle; }
 
     /// Unique in the process, unlike an address, and new after each closing.
     std::uint64_t serial() const { return serial_; }

@@ -79,16 +79,20 @@ hal::Discovery discover_gl(const std::string& /*source*/) {
     return gl::discover();
 }
 
-std::vector<DeviceList::Driver> drivers() {
-    const auto driver = [](std::vector<std::string> apis, auto discover) {
-        return DeviceList::Driver{std::move(apis), [discover](const std::string& source) {
-                                      hal::Discovery found = discover(source);
-                                      prepare_for_exit();
-                                      return found;
-                                  }};
-    };
-    return {driver({"opencl"}, discover_opencl),
-            driver({"gl-compute", "gl-fragment"}, discover_gl)};
+/// The loader calls a platform while it is still starting, so calling it back would deadlock.
+hal::Discovery discover_opencl_without_loader(const std::string& source) {
+    opencl::VendorSearch search = opencl::VendorSearch::from_environment();
+    search.may_use_loader = false;
+    return opencl::discover(search, source);
+}
+
+DeviceList::Driver driver(std::vector<std::string> apis,
+                          hal::Discovery (*discover)(const std::string&)) {
+    return {std::move(apis), [discover](const std::string& source) {
+                hal::Discovery found = discover(source);
+                prepare_for_exit();
+                return found;
+            }};
 }
 
 DevicePtr adopt(hal::Adapter adapter) {
@@ -106,8 +110,16 @@ std::size_t host_threads() {
 }  // namespace
 
 const DeviceList& devices() {
-    static base::Immortal<DeviceList> instance(drivers(), cache().disk(),
-                                               base::describe_surroundings());
+    static base::Immortal<DeviceList> instance(
+        std::vector{driver({"opencl"}, discover_opencl),
+                    driver({"gl-compute", "gl-fragment"}, discover_gl)},
+        cache().disk(), base::describe_surroundings());
+    return *instance;
+}
+
+const DeviceList& opencl_devices() {
+    static base::Immortal<DeviceList> instance(
+        std::vector{driver({"opencl"}, discover_opencl_without_loader)});
     return *instance;
 }
 

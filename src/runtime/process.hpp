@@ -10,6 +10,10 @@
 namespace polyglaze::runtime {
 
 const DeviceList& devices();
+
+/// In place of `devices`, for our OpenCL platform. It never asks the system's loader.
+const DeviceList& opencl_devices();
+
 Scheduler& scheduler();
 Cache& cache();
 

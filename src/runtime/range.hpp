@@ -21,6 +21,8 @@ struct Range {
         return {std::max(begin, other.begin), std::min(end, other.end)};
     }
 
+    Range shifted(std::uint64_t by) const { return {begin + by, end + by}; }
+
     Range hull(const Range& other) const {
         return {std::min(begin, other.begin), std::max(end, other.end)};
     }

@@ -57,6 +57,19 @@ public:
     /// Never raises the task's errors: they go to the event, and to readers of what it writes.
     Event submit(Task task, std::vector<Access> accesses);
 
+    /// The same, but if the task fails within this call, that raises and spoils nothing. So it
+    /// must not fail once it has queued anything.
+    Event attempt(Task task, std::vector<Access> accesses);
+
+    /// Ends when all of those have.
+    Event join(Predecessors events);
+
+    /// Ends when all the work that has been submitted for the buffer has.
+    Event end_of_work_on(const BufferPtr& buffer);
+
+    /// Calls `action`, which must not throw, on another thread once the event has ended.
+    void when_ended(Event event, std::function<void()> action);
+
     /// `Buffer::evict`, once the tasks that use the buffer have been issued.
     void evict(const BufferPtr& buffer, const Device& device, const std::exception_ptr& why);
 
@@ -71,9 +84,12 @@ private:
 
     using Jobs = base::SmallVector<JobPtr, 2>;
 
-    void enter(const JobPtr& job);
+    Event admit(const JobPtr& job, bool raises);
+    bool enter(const JobPtr& job);
     void await_turn(const JobPtr& job);
     void dispatch(Jobs ready);
+    bool route(const JobPtr& job);
+    bool take_shortcut(const JobPtr& job);
     void start(std::vector<WaitingRoom::Placed> placed);
     void see_through(const JobPtr& job, std::shared_ptr<Team::Stint> stint);
     Jobs execute(const JobPtr& job);
@@ -81,7 +97,8 @@ private:
     static void claim(const JobPtr& job, const Access& access);
     static void hold_buffers(Job& job);
     static Resources acquire(const Job& job);
-    static QueuedWork issue(const Job& job);
+    static QueuedWork issue(Job& job);
+    static void end_with_predecessors(Job& job);
     static bool may_block(const Job& job);
     static bool needs_callers_thread(const Job& job);
 

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <condition_variable>
 #include <functional>
-#include <memory>
-#include <mutex>
 #include <string>
-#include <vector>
 
 #include "runtime/buffer.hpp"
+#include "runtime/event.hpp"
 #include "runtime/team.hpp"
 
 namespace polyglaze::runtime {
@@ -16,8 +13,11 @@ namespace polyglaze::runtime {
 struct Resources {
     const DevicePtr& device;                 ///< Null for the host.
     base::SmallVector<hal::Memory*> memory;  ///< One for each access, in the task's place.
-    Fences after;  ///< What a device must finish first. Empty on the host.
+    Fences after;        ///< What a device must finish first. Empty on the host.
+    bool timed = false;  ///< Whether the fence should tell how long the work took.
 };
+
+using Predecessors = base::SmallVector<Event, 2>;
 
 struct Task {
     std::string name;
@@ -40,53 +40,18 @@ struct Task {
 
     /// Called once the task has been issued, or has failed to be. It must not throw.
     std::function<void(bool issued)> then;
-};
 
-/// What became of a task.
-class Outcome {
-public:
-    void set(const DevicePtr& where, hal::FencePtr end, std::exception_ptr failure);
+    /// What must have ended first, well or not, beyond what its accesses imply.
+    Predecessors after;
 
-    /// Waits for `set`. The rest may be read after that.
-    const Outcome& await();
+    /// Whether `device` is only for when no other has its buffers, by the time that it is ready.
+    bool follows_data = false;
 
-    std::weak_ptr<Device> device;  ///< An event does not keep an adopted context alive.
-    hal::FencePtr fence;
-    std::exception_ptr error;
+    /// Whether it heeds `Resources::timed`. If its team then finds it brief, it follows its data,
+    /// as choosing a device would take longer than the work.
+    bool can_be_timed = false;
 
-private:
-    std::mutex mutex_;
-    std::condition_variable changed_;
-    bool is_set_ = false;
-};
-
-/// A handle to that. Safe from any thread.
-class Event {
-public:
-    /// Of a task that has ended well.
-    Event() = default;
-
-    explicit Event(std::shared_ptr<Outcome> outcome) : outcome_(std::move(outcome)) {}
-
-    /// Waits until the task has run on the host, or is in its device's queue. Never raises.
-    void wait_until_issued() const;
-
-    /// The same, but raises the error that kept it from that.
-    void require_issued() const;
-
-    /// Waits until the work is done. Raises its error, or that of a task whose output it needed.
-    void wait() const;
-
-    /// Waits, then gives the time that it took on its device.
-    double device_seconds() const;
-
-    /// Waits until it is issued. Null for the host.
-    DevicePtr device() const { return outcome_ ? outcome_->await().device.lock() : nullptr; }
-
-private:
-    hal::Fence* fence() const;
-
-    std::shared_ptr<Outcome> outcome_;
+    std::string_view track = "kernels";  ///< Of its device's, in a trace.
 };
 
 }  // namespace polyglaze::runtime

@@ -22,6 +22,10 @@ constexpr double cold_start_seconds = 5;
 /// than it adds.
 constexpr double negligible_slowdown = 16;
 
+/// Handing a piece to a worker and hearing of its end costs a good part of this.
+constexpr double brief_seconds = 200e-6;
+constexpr std::size_t shortcuts_per_timing = 256;
+
 std::string message_of(const std::exception_ptr& reason) {
     try {
         std::rethrow_exception(reason);
@@ -228,6 +232,26 @@ std::optional<std::size_t> Team::choose(double units, double backlog, const Loca
 double Team::expected_seconds(std::size_t member, double units) {
     const std::scoped_lock lock(mutex_);
     return paces_for(units)[member].seconds;
+}
+
+std::optional<Team::Shortcut> Team::shortcut_for(double units, const DevicePtr& home) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find_if(members_, [&](const Member& member) {
+        return units <= member.brief_units && (!home || home == member.device);
+    });
+    if (policy_ != Policy::balanced || found == members_.end()) {
+        return std::nullopt;
+    }
+    return Shortcut{static_cast<std::size_t>(found - members_.begin()),
+                    ++shortcuts_taken_ % shortcuts_per_timing == 0};
+}
+
+void Team::note_device_time(const DevicePtr& device, double units, double seconds) {
+    const std::scoped_lock lock(mutex_);
+    if (seconds > 0) {
+        std::ranges::find(members_, device, &Member::device)->brief_units =
+            units * brief_seconds / seconds;
+    }
 }
 
 std::string Team::remark_on(std::size_t member, std::string_view millions_of_units) {

@@ -87,6 +87,17 @@ public:
 
     double expected_seconds(std::size_t member, double units);
 
+    /// The member that is known to do so little work in next to no time. It must be `home`, unless
+    /// that is null. Only the balanced policy knows of any.
+    struct Shortcut {
+        std::size_t member = 0;
+        bool is_due_for_timing = false;  ///< The same work may take longer with other arguments.
+    };
+    std::optional<Shortcut> shortcut_for(double units, const DevicePtr& home);
+
+    /// What a piece took on the device itself, without the waiting and the copies around it.
+    void note_device_time(const DevicePtr& device, double units, double seconds);
+
     /// For people: the member's speed, or why it is left out.
     std::string remark_on(std::size_t member, std::string_view millions_of_units);
 
@@ -98,6 +109,7 @@ private:
         base::Digest speed_key{};
         Standing standing = Standing::dormant;
         std::exception_ptr reason;
+        double brief_units = 0;  // The most that it does in next to no time.
     };
 
     struct Pace {
@@ -118,11 +130,12 @@ private:
     WorkerPool& workers_;
     Policy policy_;
     Prepare prepare_;
-    std::vector<Member> members_;  // The mutex guards their standing and reason.
+    std::vector<Member> members_;  // The mutex guards all but their device and key.
     std::size_t lead_ = 0;
     bool is_shared_ = false;
     std::recursive_mutex mutex_;  // A pool that can start no thread runs work where it is posted.
     std::size_t turn_ = 0;
+    std::size_t shortcuts_taken_ = 0;
 };
 
 using TeamPtr = std::shared_ptr<Team>;

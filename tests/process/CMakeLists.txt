@@ -2,7 +2,8 @@ add_executable(process_client client.cpp client_scene.cpp)
 target_link_libraries(process_client PRIVATE polyglaze::polyglaze fmt::fmt)
 
 add_library(mock_opencl MODULE mock_opencl.cpp)
-target_include_directories(mock_opencl PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(mock_opencl PRIVATE
+    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mock_opencl PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 
 # A locale with a decimal comma, since few machines have one installed.

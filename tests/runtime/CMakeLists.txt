@@ -9,7 +9,11 @@ add_executable(runtime_tests
     glsl_test.cpp
     memory_pool_test.cpp
     opencl_test.cpp
-    program_cache_test.cpp)
+    platform_binary_test.cpp
+    program_cache_test.cpp
+    ${PROJECT_SOURCE_DIR}/frontends/opencl/binary_format.cpp
+    ${PROJECT_SOURCE_DIR}/frontends/opencl/status.cpp)
+target_include_directories(runtime_tests PRIVATE ${PROJECT_SOURCE_DIR}/frontends)
 target_compile_options(runtime_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 find_library(rapidcheck_library rapidcheck REQUIRED)
 target_link_libraries(runtime_tests PRIVATE

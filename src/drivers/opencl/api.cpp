@@ -1,8 +1,16 @@
 #include "drivers/opencl/api.hpp"
 
-#include "base/fail.hpp"
+#include <fmt/core.h>
 
 namespace polyglaze::opencl {
+namespace {
+
+bool is_lack_of_memory(cl_int status) {
+    return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
+           status == CL_INVALID_BUFFER_SIZE;
+}
+
+}  // namespace
 
 std::string status_name(cl_int status) {
 #define POLYGLAZE_STATUS(name) \
@@ -78,14 +86,15 @@ std::string status_name(cl_int status) {
 #undef POLYGLAZE_STATUS
 }
 
+StatusError::StatusError(cl_int status, const std::string& message)
+    : Error(is_lack_of_memory(status) ? ErrorCode::out_of_memory : ErrorCode::device_failed,
+            message),
+      status_(status) {}
+
 void check(cl_int status, std::string_view call) {
-    if (status == CL_SUCCESS) {
-        return;
+    if (status != CL_SUCCESS) {
+        throw StatusError(status, fmt::format("{} failed with {}", call, status_name(status)));
     }
-    const bool memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-                        status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE;
-    base::fail(memory ? ErrorCode::out_of_memory : ErrorCode::device_failed, "{} failed with {}",
-               call, status_name(status));
 }
 
 }  // namespace polyglaze::opencl

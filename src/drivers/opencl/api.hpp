@@ -12,6 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "polyglaze/error.hpp"
+
 // The raw OpenCL API, made safe to hold. Only OpenCL 1.2 functions are called.
 
 namespace polyglaze::opencl {
@@ -25,7 +27,18 @@ inline const cl_icd_dispatch& api(const void* object) {
 /// Such as "CL_INVALID_VALUE".
 std::string status_name(cl_int status);
 
-/// Raises an error that names `call` and the status, unless that is CL_SUCCESS.
+/// An error that OpenCL has a code for.
+class StatusError : public Error {
+public:
+    StatusError(cl_int status, const std::string& message);
+
+    cl_int status() const { return status_; }
+
+private:
+    cl_int status_;
+};
+
+/// Raises such an error that names `call` and the status, unless that is CL_SUCCESS.
 void check(cl_int status, std::string_view call);
 
 /// One reference to an OpenCL object. Copies share the object.

@@ -1,6 +1,8 @@
 #include "drivers/opencl/device.hpp"
 
+#include "base/fail.hpp"
 #include "base/signal_guard.hpp"
+#include "base/text.hpp"
 #include "drivers/opencl/fence.hpp"
 #include "drivers/opencl/memory.hpp"
 #include "drivers/opencl/program.hpp"
@@ -36,25 +38,31 @@ bool is_out_of_order(const Queue& queue) {
 }
 
 /// A CPU has no engines whose calls could overlap, so it loses nothing by taking turns.
-Timeline::Turnstile turnstile_for(cl_device_id device) {
+Timeline::Turnstile common_turnstile_for(cl_device_id device) {
     const bool is_cpu =
         (device_property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
     return is_cpu ? std::make_shared<std::mutex>() : nullptr;
 }
 
-class Device final : public hal::Device {
+std::unique_ptr<hal::Program> built(Module module, const std::string& entry_point,
+                                    const std::string& options) {
+    if (const cl_int status = module.build(options); status != CL_SUCCESS) {
+        base::fail(ErrorCode::build_failed, "the driver refused the program ({}):\n{}",
+                   status_name(status), base::trim(module.log()));
+    }
+    return std::make_unique<Program>(std::move(module), entry_point);
+}
+
+class OpenDevice final : public Device {
 public:
-    Device(cl_device_id device, Context context, const Queue& lent)
+    OpenDevice(cl_device_id device, Context context, const Queue& lent)
         : device_(device),
           options_(standing_options(device)),
           context_(std::move(context)),
           is_lent_(lent.get() != nullptr),
-          kernels_(
-              std::make_shared<Timeline>(is_lent_ ? lent : make_queue(), turnstile_for(device))),
-          uploads_(is_lent_ ? kernels_
-                            : std::make_shared<Timeline>(make_queue(), kernels_->turnstile)),
-          downloads_(is_lent_ ? kernels_
-                              : std::make_shared<Timeline>(make_queue(), kernels_->turnstile)),
+          kernels_(make_timeline(is_lent_ ? lent : make_queue())),
+          uploads_(is_lent_ ? kernels_ : make_timeline(make_queue())),
+          downloads_(is_lent_ ? kernels_ : make_timeline(make_queue())),
           needs_barriers_(is_out_of_order(kernels_->queue)) {}
 
     std::unique_ptr<hal::Memory> allocate(std::uint64_t bytes) override {
@@ -70,26 +78,16 @@ public:
     }
 
     std::unique_ptr<hal::Program> build(const hal::ProgramSource& source) override {
-        const char* text = source.text.c_str();
-        auto program =
-            create<ProgramHandle>("clCreateProgramWithSource", context_->clCreateProgramWithSource,
-                                  context_.get(), 1, &text, nullptr);
         // A user's source gets the user's options, and its warnings.
         const std::string standing = source.is_native ? "-cl-kernel-arg-info " : options_;
-        return std::make_unique<Program>(std::move(program), device_, source.entry_point,
-                                         standing + source.options);
+        return built(Module::from_source(context_, device_, source.text), source.entry_point,
+                     standing + source.options);
     }
 
     std::unique_ptr<hal::Program> load(std::string_view binary, const std::string& entry_point,
                                        const std::string& options) override {
-        const base::SignalGuard guard;
-        const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-        const std::size_t size = binary.size();
-        auto program =
-            create<ProgramHandle>("clCreateProgramWithBinary", context_->clCreateProgramWithBinary,
-                                  context_.get(), 1, &device_, &size, &bytes, nullptr);
-        return std::make_unique<Program>(std::move(program), device_, entry_point,
-                                         options_ + options);
+        return built(Module::from_binary(context_, device_, binary), entry_point,
+                     options_ + options);
     }
 
     hal::FencePtr upload(hal::Memory& to, const std::byte* from, const hal::Region& region,
@@ -136,7 +134,19 @@ public:
                              context_.get(), kernels_->queue.get()};
     }
 
+    const Context& context() const override { return context_; }
+
+    hal::FencePtr issue(Engine engine, hal::After after, const Command& command) override {
+        const TimelinePtr& transfers = engine == Engine::uploads ? uploads_ : downloads_;
+        return enqueue(engine == Engine::kernels ? kernels_ : transfers, after, command);
+    }
+
 private:
+    TimelinePtr make_timeline(const Queue& queue) const {
+        return std::make_shared<Timeline>(
+            queue, common_turnstile_ ? common_turnstile_ : std::make_shared<std::mutex>(), clock_);
+    }
+
     Queue make_queue() const {
         return create<Queue>("clCreateCommandQueue", context_->clCreateCommandQueue, context_.get(),
                              device_, CL_QUEUE_PROFILING_ENABLE);
@@ -150,8 +160,9 @@ private:
         }
     }
 
-    template <class Command>
-    hal::FencePtr enqueue(const TimelinePtr& timeline, hal::After after, const Command& command) {
+    template <class AnyCommand>
+    hal::FencePtr enqueue(const TimelinePtr& timeline, hal::After after,
+                          const AnyCommand& command) {
         const Queue& queue = timeline->queue;
         const WaitList waits(after, *timeline);
         const std::unique_lock turn = timeline->turn();
@@ -173,11 +184,13 @@ private:
     std::string options_;
     Context context_;
     bool is_lent_;
+    Timeline::Turnstile common_turnstile_ = common_turnstile_for(device_);
+    std::shared_ptr<ClockLink> clock_ = std::make_shared<ClockLink>();
     // A queue for each of a GPU's engines, so that they overlap, and one that never has a backlog.
     TimelinePtr kernels_;
     TimelinePtr uploads_;
     TimelinePtr downloads_;
-    TimelinePtr mappings_ = std::make_shared<Timeline>(make_queue(), turnstile_for(device_));
+    TimelinePtr mappings_ = std::make_shared<Timeline>(make_queue(), common_turnstile_for(device_));
     bool needs_barriers_;
     std::atomic<base::Clock::time_point> flushed_;
 };
@@ -191,7 +204,7 @@ std::unique_ptr<hal::Device> open_device(cl_device_id device) {
 
 std::unique_ptr<hal::Device> open_device(cl_device_id device, Context context, const Queue& queue) {
     const base::SignalGuard guard;
-    return std::make_unique<Device>(device, std::move(context), queue);
+    return std::make_unique<OpenDevice>(device, std::move(context), queue);
 }
 
 }  // namespace polyglaze::opencl

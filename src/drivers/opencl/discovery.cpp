@@ -19,6 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* system_vendors = "/etc/OpenCL/vendors";
 constexpr const char* system_loader = "libOpenCL.so.1";
+constexpr const char* our_platforms_mark = "polyglaze_opencl_platform";
 constexpr std::uint64_t longest_icd_file = 4096;
 
 bool is_icd_file(const fs::path& path) {
@@ -60,6 +61,9 @@ std::string library_of(const std::string& vendor) {
 
 cl_api_clGetPlatformIDs find_platform_lister(const std::string& name) {
     const base::SharedLibrary library(name);
+    if (library.find<void*>(our_platforms_mark) != nullptr) {
+        base::fail(ErrorCode::no_device, "it is Polyglaze's own platform");
+    }
     if (name == system_loader) {
         return library.find<cl_api_clGetPlatformIDs>("clGetPlatformIDs");
     }
@@ -100,9 +104,16 @@ std::vector<cl_platform_id> platforms_of(const std::string& library) {
 
 class Survey {
 public:
+    explicit Survey(bool may_use_loader) : may_use_loader_(may_use_loader) {}
+
     void add_vendor(const std::string& vendor) {
         attempt(vendor, [&] {
-            for (cl_platform_id platform : platforms_of(library_of(vendor))) {
+            const std::string library = library_of(vendor);
+            if (!may_use_loader_ &&
+                fs::path(library).filename().string().starts_with("libOpenCL.")) {
+                base::fail(ErrorCode::no_device, "it is a loader, not a vendor's driver");
+            }
+            for (cl_platform_id platform : platforms_of(library)) {
                 if (seen_.insert(platform).second) {
                     const std::string name = platform_text(platform, CL_PLATFORM_NAME);
                     attempt(name, [&] { add_platform(platform, name, vendor); });
@@ -115,7 +126,7 @@ public:
 
 private:
     void add_platform(cl_platform_id platform, const std::string& name, const std::string& vendor) {
-        if (name.starts_with("SOCL")) {
+        if (name.starts_with("SOCL") || name == platform_name) {
             base::fail(ErrorCode::no_device, "it only forwards to other platforms");
         }
         const auto devices =
@@ -127,7 +138,7 @@ private:
         for (cl_device_id device : devices) {
             attempt(name, [&] {
                 found_.adapters.push_back(
-                    {describe(device), [device] { return open_device(device); }, vendor});
+                    {describe(device), [device] { return open_device(device); }, vendor, device});
             });
         }
     }
@@ -141,6 +152,7 @@ private:
         }
     }
 
+    bool may_use_loader_;
     hal::Discovery found_;
     std::set<cl_platform_id> seen_;
 };
@@ -151,7 +163,8 @@ VendorSearch VendorSearch::from_environment() {
     VendorSearch search;
     search.vendors = base::environment("POLYGLAZE_OPENCL_VENDORS")
                          .value_or(base::environment("OCL_ICD_VENDORS").value_or(""));
-    const std::string names = base::environment("OCL_ICD_FILENAMES").value_or("");
+    const std::string names = base::environment("POLYGLAZE_OPENCL_LIBRARIES").value_or("") + ':' +
+                              base::environment("OCL_ICD_FILENAMES").value_or("");
     for (const std::string_view name : base::split(names, ':')) {
         if (!name.empty()) {
             search.extra_libraries.emplace_back(name);
@@ -169,7 +182,7 @@ hal::Discovery discover(const VendorSearch& search, const std::string& only) {
         vendors.emplace_back(system_loader);
     }
     const base::SignalGuard guard;
-    Survey survey;
+    Survey survey(search.may_use_loader);
     for (const std::string& vendor : vendors) {
         if (only.empty() || vendor == only) {
             survey.add_vendor(vendor);

@@ -8,12 +8,16 @@
 
 namespace polyglaze::opencl {
 
+/// That of our own platform, which is never a vendor.
+inline constexpr const char* platform_name = "Polyglaze";
+
 /// Where to look for vendors' libraries.
 struct VendorSearch {
     /// A folder of .icd files, one such file, or a library's name. Empty for the system's folder;
     /// only then does the system's loader stand in when no vendor is named.
     std::filesystem::path vendors;
     std::vector<std::string> extra_libraries;
+    bool may_use_loader = true;
 
     static VendorSearch from_environment();
 };

@@ -4,10 +4,19 @@
 
 namespace polyglaze::opencl {
 
+base::Clock::time_point ClockLink::origin(base::Clock::time_point guess) {
+    constexpr std::chrono::milliseconds drift(1);
+    if (std::chrono::abs(guess - origin_.load()) > drift) {
+        origin_ = guess;
+    }
+    return origin_;
+}
+
 Fence::Fence(Event event, const std::shared_ptr<Timeline>& timeline, base::Clock::time_point queued)
     : event_(std::move(event)),
       has_event_(event_.get() != nullptr),
       timeline_(has_event_ ? nullptr : timeline),
+      clock_(has_event_ ? timeline->clock : nullptr),
       queue_(timeline.get()),
       serial_(++timeline->queued),
       queued_(queued) {}
@@ -68,11 +77,9 @@ bool Fence::finished() {
     return is_known_complete() || (has_event_ && status() <= CL_COMPLETE);
 }
 
-/// Two threads may number their commands out of order, so one that has an event proves nothing. A
-/// marker comes after every command that has a number by then.
 bool Fence::follows(const hal::Fence& earlier) const {
     const auto& other = static_cast<const Fence&>(earlier);
-    return timeline_ && other.queue_ == queue_ && other.serial_ <= serial_;
+    return other.queue_ == queue_ && other.serial_ <= serial_;
 }
 
 base::Interval Fence::timing() {
@@ -88,7 +95,8 @@ base::Interval Fence::timing() {
             query<cl_ulong>(event_->clGetEventProfilingInfo, event_.get(), moment));
     };
     // The moment of queueing is known on both clocks, and ties them together.
-    const base::Clock::time_point origin = queued_ - stamp(CL_PROFILING_COMMAND_QUEUED);
+    const base::Clock::time_point origin =
+        clock_->origin(queued_ - stamp(CL_PROFILING_COMMAND_QUEUED));
     return {origin + stamp(CL_PROFILING_COMMAND_START), origin + stamp(CL_PROFILING_COMMAND_END)};
 }
 

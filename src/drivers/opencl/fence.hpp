@@ -9,14 +9,26 @@
 
 namespace polyglaze::opencl {
 
+/// Ties a device's clock to the host's. Safe from any thread.
+class ClockLink {
+public:
+    /// The host's time when the device's was 0, given one guess at it. The answer changes only when
+    /// the clocks have drifted, so that the times of one device's commands keep their order.
+    base::Clock::time_point origin(base::Clock::time_point guess);
+
+private:
+    std::atomic<base::Clock::time_point> origin_;
+};
+
 /// An in-order queue, and how far it is known to have come. Its commands are numbered from 1.
 struct Timeline {
-    /// PoCL's single-threaded device runs a command in the call that enqueues it, and deadlocks if
-    /// another thread enqueues one that follows it meanwhile. Queues that share this take turns.
+    /// Keeps the numbers in the queue's order. A CPU's queues share one: PoCL's single-threaded
+    /// device runs a command in the call that enqueues it, and deadlocks if another thread enqueues
+    /// one that follows it meanwhile.
     using Turnstile = std::shared_ptr<std::mutex>;
 
-    Timeline(Queue in_order, Turnstile shared)
-        : queue(std::move(in_order)), turnstile(std::move(shared)) {}
+    Timeline(Queue in_order, Turnstile gate, std::shared_ptr<ClockLink> link = nullptr)
+        : queue(std::move(in_order)), turnstile(std::move(gate)), clock(std::move(link)) {}
 
     /// To be held while enqueueing.
     std::unique_lock<std::mutex> turn() const {
@@ -24,7 +36,8 @@ struct Timeline {
     }
 
     Queue queue;
-    Turnstile turnstile;
+    Turnstile turnstile;  ///< May be null if it gives out no fences.
+    std::shared_ptr<ClockLink> clock;
     std::atomic<std::uint64_t> queued = 0;  ///< A command gets its number once it is in the queue.
     std::atomic<std::uint64_t> completed = 0;
 };
@@ -39,6 +52,7 @@ public:
     void wait() override;
     void wait_until(base::Clock::time_point deadline) override;
     bool finished() override;
+    bool finishes_unasked() const override { return !timeline_; }
     bool follows(const hal::Fence& earlier) const override;
     base::Interval timing() override;
 
@@ -53,6 +67,7 @@ private:
     Event event_;
     std::atomic<bool> has_event_;
     std::shared_ptr<Timeline> timeline_;  // Null if the command has an event of its own.
+    std::shared_ptr<ClockLink> clock_;    // Null unless it has.
     const void* queue_;
     std::uint64_t serial_;
     base::Clock::time_point queued_;

@@ -15,23 +15,68 @@ cl_image_format image_format_of(const hal::Texture& texture) {
             types.at(static_cast<std::size_t>(texture.texel_type.value()))};
 }
 
-}  // namespace
+hal::OpenClImage image_for(const hal::Texture& texture) {
+    if (texture.opencl_image) {
+        return *texture.opencl_image;
+    }
+    const auto [order, type] = image_format_of(texture);
+    return {CL_MEM_OBJECT_IMAGE2D, order, type, {texture.width, texture.height, 1}};
+}
 
-DeviceMemory::DeviceMemory(const Context& context, const hal::Texture& texture)
-    : texture_(texture) {
-    const cl_image_format format = image_format_of(texture);
-    const cl_image_desc shape{.image_type = CL_MEM_OBJECT_IMAGE2D,
-                              .image_width = texture.width,
-                              .image_height = texture.height};
+Buffer create_image(cl_context context, const hal::OpenClImage& image, cl_mem pixels) {
+    const auto [width, height, depth] = image.extent;
+    const cl_image_format format{image.channel_order, image.channel_type};
+    cl_image_desc shape{.image_type = image.kind, .image_width = width};
+    shape.buffer = pixels;
+    if (image.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY) {
+        shape.image_array_size = height;
+    } else if (image.kind != CL_MEM_OBJECT_IMAGE1D && pixels == nullptr) {
+        shape.image_height = height;
+        shape.image_depth = image.kind == CL_MEM_OBJECT_IMAGE3D ? depth : 0;
+        shape.image_array_size = image.kind == CL_MEM_OBJECT_IMAGE2D_ARRAY ? depth : 0;
+    }
     cl_int status = CL_SUCCESS;
-    buffer_ = Buffer(context->clCreateImage(context.get(), CL_MEM_READ_WRITE, &format, &shape,
-                                            nullptr, &status));
+    Buffer made(
+        api(context).clCreateImage(context, CL_MEM_READ_WRITE, &format, &shape, nullptr, &status));
     if (status == CL_IMAGE_FORMAT_NOT_SUPPORTED || status == CL_INVALID_IMAGE_SIZE ||
         status == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR || status == CL_INVALID_OPERATION) {
         base::fail(ErrorCode::unsupported, "the device has no image of {}x{} in that format ({})",
-                   texture.width, texture.height, status_name(status));
+                   width, height, status_name(status));
     }
     check(status, "clCreateImage");
+    return made;
+}
+
+Buffer create_window(const Buffer& whole, const Window& window) {
+    Buffer part = whole;
+    if (window.offset > 0 || !window.image) {
+        const cl_buffer_region region{window.offset, window.bytes};
+        part = create<Buffer>("clCreateSubBuffer", whole->clCreateSubBuffer, whole.get(),
+                              CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
+    }
+    auto* const context = query<cl_context>(whole->clGetMemObjectInfo, whole.get(), CL_MEM_CONTEXT);
+    return window.image ? create_image(context, *window.image, part.get()) : part;
+}
+
+}  // namespace
+
+DeviceMemory::DeviceMemory(const Context& context, const hal::Texture& texture)
+    : buffer_(create_image(context.get(), image_for(texture), nullptr)), texture_(texture) {}
+
+std::shared_ptr<DeviceMemory> DeviceMemory::window(const Window& window) {
+    constexpr std::size_t most_kept = 64;
+    const std::scoped_lock lock(windows_mutex_);
+    for (const auto& [made_for, memory] : windows_) {
+        if (made_for == window) {
+            return memory;
+        }
+    }
+    if (windows_.size() == most_kept) {
+        windows_.erase(windows_.begin());
+    }
+    auto memory = std::make_shared<DeviceMemory>(create_window(buffer_, window));
+    windows_.emplace_back(window, memory);
+    return memory;
 }
 
 PinnedMemory::PinnedMemory(const Context& context, std::shared_ptr<Timeline> mappings,

@@ -5,6 +5,15 @@
 
 namespace polyglaze::opencl {
 
+/// Some bytes of a buffer: a sub-buffer, or with a format the pixels of a 1D image.
+struct Window {
+    std::uint64_t offset = 0;
+    std::uint64_t bytes = 0;
+    std::optional<hal::OpenClImage> image;
+
+    bool operator==(const Window& other) const = default;
+};
+
 class DeviceMemory final : public hal::Memory {
 public:
     DeviceMemory(const Context& context, std::uint64_t bytes)
@@ -19,8 +28,14 @@ public:
     /// An image. Raises `unsupported` if the device has none of that format.
     DeviceMemory(const Context& context, const hal::Texture& texture);
 
+    explicit DeviceMemory(Buffer made) : buffer_(std::move(made)) {}
+
     /// The application's.
     explicit DeviceMemory(cl_mem lent) : buffer_(Buffer::retained(lent)), is_lent_(true) {}
+
+    /// It keeps the latest few, since a kernel's arguments are asked for at each launch. Safe from
+    /// any thread.
+    std::shared_ptr<DeviceMemory> window(const Window& window);
 
     cl_mem buffer() const { return buffer_.get(); }
     const std::optional<hal::Texture>& texture() const { return texture_; }
@@ -47,6 +62,8 @@ private:
     Buffer buffer_;
     std::optional<hal::Texture> texture_;
     bool is_lent_ = false;
+    std::mutex windows_mutex_;
+    std::vector<std::pair<Window, std::shared_ptr<DeviceMemory>>> windows_;
 };
 
 /// See `hal::Device::wrap`.

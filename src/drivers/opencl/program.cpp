@@ -2,60 +2,32 @@
 
 #include "base/fail.hpp"
 #include "base/signal_guard.hpp"
-#include "base/text.hpp"
 #include "drivers/opencl/memory.hpp"
 #include "drivers/opencl/reflection.hpp"
 
 namespace polyglaze::opencl {
 
-Program::Program(ProgramHandle program, cl_device_id device, const std::string& entry_point,
-                 const std::string& options)
-    : device_(device), program_(std::move(program)) {
+Program::Program(Module module, const std::string& entry_point) : module_(std::move(module)) {
+    const ProgramHandle& program = module_.handle();
     const base::SignalGuard guard;
-    const cl_int status =
-        program_->clBuildProgram(program_.get(), 1, &device, options.c_str(), nullptr, nullptr);
-    if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS) {
-        const auto log = query<std::string>(program_->clGetProgramBuildInfo, program_.get(), device,
-                                            CL_PROGRAM_BUILD_LOG);
-        base::fail(ErrorCode::build_failed, "the driver refused the program ({}):\n{}",
-                   status_name(status), base::trim(log));
-    }
-    check(status, "clBuildProgram");
     cl_int created = CL_SUCCESS;
-    kernel_ = Kernel(program_->clCreateKernel(program_.get(), entry_point.c_str(), &created));
+    kernel_ = Kernel(program->clCreateKernel(program.get(), entry_point.c_str(), &created));
     if (created == CL_INVALID_KERNEL_NAME) {
-        base::fail(ErrorCode::invalid_argument, "there is no kernel '{}'; the program has '{}'",
-                   entry_point,
-                   query<std::string>(program_->clGetProgramInfo, program_.get(),
-                                      CL_PROGRAM_KERNEL_NAMES));
+        base::fail(
+            ErrorCode::invalid_argument, "there is no kernel '{}'; the program has '{}'",
+            entry_point,
+            query<std::string>(program->clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES));
     }
     check(created, "clCreateKernel");
 }
 
-std::string Program::binary() {
-    const base::SignalGuard guard;  // PoCL generates its machine code only now.
-    // There is a place for each device of the context, and only ours has anything in it.
-    const auto sizes = query_array<std::size_t>(program_->clGetProgramInfo, program_.get(),
-                                                CL_PROGRAM_BINARY_SIZES);
-    std::vector<std::string> binaries(sizes.size());
-    std::vector<char*> destinations;
-    for (std::size_t i = 0; i < sizes.size(); ++i) {
-        binaries[i].resize(sizes[i]);
-        destinations.push_back(binaries[i].data());
-    }
-    const auto built = std::ranges::find(binaries, false, &std::string::empty);
-    if (built == binaries.end()) {
-        return {};
-    }
-    check(program_->clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES,
-                                     destinations.size() * sizeof(char*), destinations.data(),
-                                     nullptr),
-          "clGetProgramInfo");
-    return std::move(*built);
+cl_int Program::try_argument(cl_uint index, std::span<const std::byte> value) {
+    const std::scoped_lock lock(arguments_mutex_);
+    return kernel_->clSetKernelArg(kernel_.get(), index, value.size(), value.data());
 }
 
 hal::Reflection Program::reflect() {
-    return reflect_kernel(kernel_, device_);
+    return reflect_kernel(kernel_, module_.device());
 }
 
 cl_sampler Program::sampler_for(const Sampler& sampler) {
@@ -67,8 +39,7 @@ cl_sampler Program::sampler_for(const Sampler& sampler) {
     constexpr std::array<cl_addressing_mode, 4> modes{CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_REPEAT,
                                                       CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_CLAMP};
     auto handle = create<SamplerHandle>(
-        "clCreateSampler", program_->clCreateSampler,
-        query<cl_context>(program_->clGetProgramInfo, program_.get(), CL_PROGRAM_CONTEXT),
+        "clCreateSampler", kernel_->clCreateSampler, module_.context().get(),
         sampler.normalized ? CL_TRUE : CL_FALSE,
         modes.at(static_cast<std::size_t>(sampler.wrapping)),
         sampler.filtering == Filtering::linear ? CL_FILTER_LINEAR : CL_FILTER_NEAREST);
@@ -93,7 +64,8 @@ void Program::set_argument(cl_uint index, const hal::Argument& argument) {
         set(sizeof(cl_sampler), &handle);
     } else {
         const auto* binding = std::get_if<hal::Binding>(&argument);
-        cl_mem buffer = buffer_of(binding ? *binding->memory : *std::get<hal::Memory*>(argument));
+        hal::Memory* memory = binding ? binding->memory : std::get<hal::Memory*>(argument);
+        cl_mem buffer = memory ? buffer_of(*memory) : nullptr;
         set(sizeof(cl_mem), &buffer);
     }
 }
@@ -106,7 +78,7 @@ Event Program::enqueue(const Queue& queue, std::span<const hal::Argument> argume
     for (std::size_t axis = 0; axis < 3; ++axis) {
         local.at(axis) = std::max(grid.group_size.at(axis), 1U);
         global.at(axis) = grid.groups.at(axis) * local.at(axis);
-        offset.at(axis) = grid.first_group.at(axis) * local.at(axis);
+        offset.at(axis) = grid.id_offset.at(axis) + grid.first_group.at(axis) * local.at(axis);
     }
 
     const std::scoped_lock lock(arguments_mutex_);
@@ -114,7 +86,8 @@ Event Program::enqueue(const Queue& queue, std::span<const hal::Argument> argume
         set_argument(index, arguments[index]);
     }
     cl_event event = nullptr;
-    check(queue->clEnqueueNDRangeKernel(queue.get(), kernel_.get(), 3, offset.data(), global.data(),
+    check(queue->clEnqueueNDRangeKernel(queue.get(), kernel_.get(), grid.dimensions, offset.data(),
+                                        global.data(),
                                         grid.group_size[0] == 0 ? nullptr : local.data(),
                                         after.size(), after.data(), with_event ? &event : nullptr),
           "clEnqueueNDRangeKernel");

@@ -2,20 +2,22 @@
 
 #include <mutex>
 
-#include "drivers/opencl/api.hpp"
 #include "drivers/opencl/fence.hpp"
+#include "drivers/opencl/module.hpp"
 #include "hal/driver.hpp"
 
 namespace polyglaze::opencl {
 
 class Program final : public hal::Program {
 public:
-    /// Builds a program that was just created, from source or from a binary.
-    Program(ProgramHandle program, cl_device_id device, const std::string& entry_point,
-            const std::string& options);
+    /// One kernel of an executable.
+    Program(Module module, const std::string& entry_point);
 
-    std::string binary() override;
+    std::string binary() override { return module_.binary(); }
     hal::Reflection reflect() override;
+
+    /// What the driver makes of such a value for a parameter.
+    cl_int try_argument(cl_uint index, std::span<const std::byte> value);
 
     /// Returns a null event unless one is asked for.
     Event enqueue(const Queue& queue, std::span<const hal::Argument> arguments,
@@ -25,8 +27,7 @@ private:
     void set_argument(cl_uint index, const hal::Argument& argument);
     cl_sampler sampler_for(const Sampler& sampler);
 
-    cl_device_id device_;
-    ProgramHandle program_;
+    Module module_;
     Kernel kernel_;
     std::mutex arguments_mutex_;  // A kernel's arguments are shared state until it is enqueued.
     std::vector<std::pair<Sampler, SamplerHandle>> samplers_;

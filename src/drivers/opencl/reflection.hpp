@@ -1,9 +1,53 @@
 #pragma once
 
-#include "drivers/opencl/api.hpp"
+#include <array>
+#include <tuple>
+
+#include "drivers/opencl/module.hpp"
 #include "hal/driver.hpp"
 
 namespace polyglaze::opencl {
+
+// What a driver tells of a kernel, in OpenCL's own terms. Users store these inside the platform's
+// program binaries, so a change to the fields needs a new version of that format.
+
+struct ParameterFacts {
+    std::uint32_t address_space = 0;  ///< 0 if the driver does not tell. The rest is then empty.
+    std::uint32_t access = 0;
+    std::uint64_t qualifiers = 0;
+    std::string type;
+    std::string name;
+
+    /// Also behind a typedef, in most drivers.
+    bool is_image() const;
+
+    /// Whether a kernel may write the memory that it is given.
+    bool is_written() const;
+
+    static auto fields(auto& self) {
+        return std::tie(self.address_space, self.access, self.qualifiers, self.type, self.name);
+    }
+};
+
+struct KernelFacts {
+    std::string name;
+    std::string attributes;
+    std::vector<ParameterFacts> parameters;
+    std::array<std::uint64_t, 3> required_group_size{};
+    std::uint64_t max_group_size = 0;
+    std::uint64_t preferred_group_multiple = 0;
+    std::uint64_t local_bytes = 0;  ///< Without those that arguments ask for.
+    std::uint64_t private_bytes = 0;
+
+    static auto fields(auto& self) {
+        return std::tie(self.name, self.attributes, self.parameters, self.required_group_size,
+                        self.max_group_size, self.preferred_group_multiple, self.local_bytes,
+                        self.private_bytes);
+    }
+};
+
+/// Of each kernel in an executable.
+std::vector<KernelFacts> facts_of_kernels(const Module& module);
 
 /// Parameters that the driver does not describe are of an unknown kind, and named by their number.
 hal::Reflection reflect_kernel(const Kernel& kernel, cl_device_id device);

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <mutex>
+
+#include "hal/driver.hpp"
+#include "image_shape.hpp"
+
+namespace polyglaze::icd {
+
+struct Mapping {
+    std::byte* address = nullptr;
+    bool is_written = false;
+    Box box;  ///< Of linear memory, its bytes along the first axis.
+};
+
+/// The parts of one memory object that are mapped just now. Safe from any thread.
+class Mappings {
+public:
+    void add(const Mapping& mapping);
+
+    /// Raises `CL_INVALID_VALUE` if nothing is mapped there.
+    Mapping take(const void* address);
+
+    cl_uint count();
+
+    /// A place for an object that has none on the host. It stays, as mapping tends to be repeated.
+    std::byte* shadow(std::size_t bytes);
+    bool has_shadow();
+
+private:
+    std::mutex mutex_;
+    std::vector<Mapping> mappings_;
+    std::unique_ptr<hal::Memory> shadow_;
+};
+
+}  // namespace polyglaze::icd

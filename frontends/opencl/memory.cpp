@@ -1,0 +1,96 @@
+#include "memory.hpp"
+
+#include <ranges>
+
+#include "runtime/process.hpp"
+
+namespace polyglaze::icd {
+
+Refusals::Refusals(const Context& context, const std::function<cl_int(const Device&)>& ask) {
+    for (const Device* device : context.queue_devices()) {
+        if (const cl_int status = ask(*device); status != CL_SUCCESS) {
+            refusals_.emplace_back(device, status);
+        }
+    }
+    if (refusals_.size() == context.queue_devices().size()) {
+        refuse(refusals_.front().second);
+    }
+}
+
+cl_int Refusals::by(const Device& device) const {
+    for (const auto& [refuser, status] : refusals_) {
+        if (refuser == &device) {
+            return status;
+        }
+    }
+    return CL_SUCCESS;
+}
+
+Memory::Memory(MemoryTraits traits) : traits_(std::move(traits)) {
+    if (traits_.parent) {
+        window_ = opencl::Window{traits_.range.begin, size()};
+        if (traits_.image) {
+            window_->image = traits_.image->for_driver();
+        }
+    }
+}
+
+cl_mem Memory::create(MemoryTraits traits) {
+    const MemoryPtr memory(new Memory(std::move(traits)), retire);
+    Registry<Memory>::instance().add(memory);
+    return memory->give_out();
+}
+
+/// Work in flight keeps the storage alive by itself, but not the host's memory around it. Waiting
+/// here would make a release block.
+void Memory::retire(Memory* unreferenced) noexcept {
+    const MemoryPtr memory(unreferenced);
+    Registry<Memory>::instance().remove(memory->handle());
+    const bool must_outlast_work =
+        memory->traits_.on_host || memory->mappings_.has_shadow() || !memory->callbacks_.empty();
+    if (!must_outlast_work) {
+        return;
+    }
+    const runtime::Event idle = runtime::scheduler().end_of_work_on(memory->traits_.storage);
+    if (idle.has_ended()) {
+        memory->say_farewell();
+    } else {
+        runtime::scheduler().when_ended(idle, [memory] { memory->say_farewell(); });
+    }
+}
+
+void Memory::say_farewell() {
+    if (!traits_.parent) {
+        traits_.storage->clear();  // A callback may free what a vendor's buffer is made of.
+    }
+    for (const Callback& callback : std::views::reverse(callbacks_)) {
+        callback(handle());
+    }
+}
+
+runtime::Access Memory::access(runtime::Mode mode, const runtime::Range& range) const {
+    const runtime::Range own = range.common({0, size()});
+    return {traits_.storage, mode, own.shifted(traits_.range.begin), !is_linear()};
+}
+
+void Memory::require_usable_on(const Device& device) const {
+    const cl_int status = traits_.refusals.by(device);
+    // Only making a buffer has that error.
+    require(status != CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    require(status == CL_SUCCESS, status);
+    if (traits_.parent) {
+        traits_.parent->require_usable_on(device);
+    }
+}
+
+void Memory::require_host_access(bool reads, bool writes) const {
+    require(!reads || !has(CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS), CL_INVALID_OPERATION);
+    require(!writes || !has(CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS), CL_INVALID_OPERATION);
+}
+
+void Memory::when_deleted(Callback callback) {
+    const std::scoped_lock lock(mutex_);
+    callbacks_.push_back(std::move(callback));
+}
+
+}  // namespace polyglaze::icd

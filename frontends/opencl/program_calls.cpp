@@ -1,0 +1,127 @@
+// Making programs, and asking about them.
+
+#include "base/text.hpp"
+#include "entry.hpp"
+#include "program.hpp"
+
+namespace polyglaze::icd {
+namespace {
+
+cl_program create_from_source(cl_context handle, cl_uint count, const char** pieces,
+                              const std::size_t* lengths) {
+    Context& context = Context::of(handle);
+    require(count > 0 && pieces, CL_INVALID_VALUE);
+    std::string source;
+    for (cl_uint index = 0; index < count; ++index) {
+        require(pieces[index] != nullptr, CL_INVALID_VALUE);
+        const bool has_length = lengths && lengths[index] > 0;
+        const std::string_view piece =
+            has_length ? std::string_view(pieces[index], lengths[index]) : pieces[index];
+        source += piece.substr(0, piece.find('\0'));  // Many count the terminator in.
+    }
+    return std::make_shared<Program>(context.shared_from_this(), std::move(source),
+                                     fresh_targets(context.devices()))
+        ->give_out();
+}
+
+cl_program create_from_binaries(cl_context handle, cl_uint count, const cl_device_id* devices,
+                                const std::size_t* lengths, const unsigned char** binaries,
+                                cl_int* statuses) {
+    Context& context = Context::of(handle);
+    require(count > 0 && devices, CL_INVALID_VALUE);
+    require(context.devices(count, devices).size() == count, CL_INVALID_DEVICE);
+    require(lengths && binaries, CL_INVALID_VALUE);
+    std::vector<Target> targets;
+    cl_int failure = CL_SUCCESS;
+    for (cl_uint index = 0; index < count; ++index) {
+        cl_int status = CL_SUCCESS;
+        try {
+            require(lengths[index] > 0 && binaries[index], CL_INVALID_VALUE);
+            const std::string_view bytes(reinterpret_cast<const char*>(binaries[index]),
+                                         lengths[index]);
+            targets.push_back(Target::of_binary(context.device(devices[index]), bytes));
+        } catch (const opencl::StatusError& error) {
+            failure = status = error.status();
+        }
+        if (statuses != nullptr) {
+            statuses[index] = status;
+        }
+    }
+    require(failure == CL_SUCCESS, failure);
+    return std::make_shared<Program>(context.shared_from_this(), std::nullopt, std::move(targets))
+        ->give_out();
+}
+
+cl_program create_from_built_ins(cl_context context, cl_uint count, const cl_device_id* devices,
+                                 const char* /*names*/) {
+    Context::of(context).devices(count, devices);
+    refuse(CL_INVALID_VALUE);  // No device has any.
+}
+
+Answer sizes_of_binaries(const Program& program) {
+    std::vector<std::size_t> sizes;
+    for (const Target& target : program.targets()) {
+        sizes.push_back(target.binary().size());
+    }
+    return Answer::array<std::size_t>(sizes);
+}
+
+Answer program_info(const Program& program, cl_program_info what) {
+    switch (what) {
+        case CL_PROGRAM_REFERENCE_COUNT: return Answer::of<cl_uint>(program.references());
+        case CL_PROGRAM_CONTEXT: return Answer::of<cl_context>(program.context()->handle());
+        case CL_PROGRAM_NUM_DEVICES: return Answer::of<cl_uint>(program.devices().size());
+        case CL_PROGRAM_DEVICES: return handles_of(program.devices());
+        case CL_PROGRAM_SOURCE: return Answer::text(program.source().value_or(""));
+        case CL_PROGRAM_BINARY_SIZES: return sizes_of_binaries(program);
+        case CL_PROGRAM_NUM_KERNELS: return Answer::of<std::size_t>(program.kernel_names().size());
+        case CL_PROGRAM_KERNEL_NAMES: return Answer::text(base::join(program.kernel_names(), ";"));
+        default: refuse(CL_INVALID_VALUE);
+    }
+}
+
+/// The binaries are the one answer that is written through the application's pointers.
+void get_program_info(cl_program handle, cl_program_info what, std::size_t room, void* value,
+                      std::size_t* size) {
+    const Program& program = Program::of(handle);
+    if (what != CL_PROGRAM_BINARIES) {
+        program_info(program, what).deliver(room, value, size);
+        return;
+    }
+    const std::vector<Target> targets = program.targets();
+    const std::size_t needed = targets.size() * sizeof(char*);
+    require(value == nullptr || room >= needed, CL_INVALID_VALUE);
+    for (std::size_t index = 0; value != nullptr && index < targets.size(); ++index) {
+        if (char* const place = static_cast<char**>(value)[index]) {
+            std::ranges::copy(targets[index].binary(), place);
+        }
+    }
+    if (size != nullptr) {
+        *size = needed;
+    }
+}
+
+Answer build_info(cl_program program, cl_device_id device, cl_program_build_info what) {
+    const Target target = Program::of(program).target(device);
+    switch (what) {
+        case CL_PROGRAM_BUILD_STATUS: return Answer::of<cl_build_status>(target.status);
+        case CL_PROGRAM_BUILD_OPTIONS: return Answer::text(target.options);
+        case CL_PROGRAM_BUILD_LOG: return Answer::text(target.log());
+        case CL_PROGRAM_BINARY_TYPE: return Answer::of<cl_program_binary_type>(target.type());
+        default: refuse(CL_INVALID_VALUE);
+    }
+}
+
+}  // namespace
+
+void add_program_calls(cl_icd_dispatch& table) {
+    POLYGLAZE_SERVE(clCreateProgramWithSource, create_from_source);
+    POLYGLAZE_SERVE(clCreateProgramWithBinary, create_from_binaries);
+    POLYGLAZE_SERVE(clCreateProgramWithBuiltInKernels, create_from_built_ins);
+    POLYGLAZE_SERVE(clRetainProgram, Program::retain);
+    POLYGLAZE_SERVE(clReleaseProgram, Program::release);
+    POLYGLAZE_SERVE(clGetProgramInfo, get_program_info);
+    POLYGLAZE_SERVE(clGetProgramBuildInfo, build_info);
+}
+
+}  // namespace polyglaze::icd

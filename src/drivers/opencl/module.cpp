@@ -1,0 +1,116 @@
+#include "drivers/opencl/module.hpp"
+
+#include <array>
+
+#include "base/signal_guard.hpp"
+
+namespace polyglaze::opencl {
+namespace {
+
+cl_int verdict_of(cl_int status, std::string_view call) {
+    constexpr std::array faults_of_the_user{CL_BUILD_PROGRAM_FAILURE,   CL_INVALID_BUILD_OPTIONS,
+                                            CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_COMPILER_OPTIONS,
+                                            CL_LINK_PROGRAM_FAILURE,    CL_INVALID_LINKER_OPTIONS};
+    if (std::ranges::count(faults_of_the_user, status) == 0) {
+        check(status, call);
+    }
+    return status;
+}
+
+template <class Element>
+Element* first_or_null(std::vector<Element>& elements) {
+    return elements.empty() ? nullptr : elements.data();
+}
+
+}  // namespace
+
+Module Module::from_source(const Context& context, cl_device_id device, const std::string& text) {
+    const char* letters = text.c_str();
+    return {create<ProgramHandle>("clCreateProgramWithSource", context->clCreateProgramWithSource,
+                                  context.get(), 1, &letters, nullptr),
+            device};
+}
+
+Module Module::from_binary(const Context& context, cl_device_id device, std::string_view bytes) {
+    const base::SignalGuard guard;
+    const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
+    const std::size_t size = bytes.size();
+    return {create<ProgramHandle>("clCreateProgramWithBinary", context->clCreateProgramWithBinary,
+                                  context.get(), 1, &device, &size, &first, nullptr),
+            device};
+}
+
+std::pair<Module, cl_int> Module::link(std::span<const Module> inputs, const std::string& options) {
+    std::vector<cl_program> programs;
+    for (const Module& input : inputs) {
+        programs.push_back(input.program_.get());
+    }
+    const Context context = inputs.front().context();
+    cl_device_id device = inputs.front().device_;
+    const base::SignalGuard guard;
+    cl_int status = CL_SUCCESS;
+    ProgramHandle linked(context->clLinkProgram(context.get(), 1, &device, options.c_str(),
+                                                programs.size(), programs.data(), nullptr, nullptr,
+                                                &status));
+    return {Module(std::move(linked), device), verdict_of(status, "clLinkProgram")};
+}
+
+cl_int Module::build(const std::string& options) {
+    const base::SignalGuard guard;
+    return verdict_of(
+        program_->clBuildProgram(program_.get(), 1, &device_, options.c_str(), nullptr, nullptr),
+        "clBuildProgram");
+}
+
+cl_int Module::compile(const std::string& options, std::span<const Header> headers) {
+    std::vector<Module> sources;
+    std::vector<cl_program> programs;
+    std::vector<const char*> names;
+    for (const Header& header : headers) {
+        sources.push_back(from_source(context(), device_, header.text));
+        programs.push_back(sources.back().program_.get());
+        names.push_back(header.name.c_str());
+    }
+    const base::SignalGuard guard;
+    return verdict_of(
+        program_->clCompileProgram(program_.get(), 1, &device_, options.c_str(), headers.size(),
+                                   first_or_null(programs), first_or_null(names), nullptr, nullptr),
+        "clCompileProgram");
+}
+
+std::string Module::log() const {
+    if (program_.get() == nullptr) {
+        return {};
+    }
+    return query<std::string>(program_->clGetProgramBuildInfo, program_.get(), device_,
+                              CL_PROGRAM_BUILD_LOG);
+}
+
+Context Module::context() const {
+    return Context::retained(
+        query<cl_context>(program_->clGetProgramInfo, program_.get(), CL_PROGRAM_CONTEXT));
+}
+
+std::string Module::binary() const {
+    const base::SignalGuard guard;  // PoCL generates its machine code only now.
+    // There is a place for each device of the context, and only ours has anything in it.
+    const auto sizes = query_array<std::size_t>(program_->clGetProgramInfo, program_.get(),
+                                                CL_PROGRAM_BINARY_SIZES);
+    std::vector<std::string> binaries(sizes.size());
+    std::vector<char*> destinations;
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+        binaries[i].resize(sizes[i]);
+        destinations.push_back(binaries[i].data());
+    }
+    const auto built = std::ranges::find(binaries, false, &std::string::empty);
+    if (built == binaries.end()) {
+        return {};
+    }
+    check(program_->clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES,
+                                     destinations.size() * sizeof(char*), destinations.data(),
+                                     nullptr),
+          "clGetProgramInfo");
+    return std::move(*built);
+}
+
+}  // namespace polyglaze::opencl

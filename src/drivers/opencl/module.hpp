@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+
+#include "drivers/opencl/api.hpp"
+
+namespace polyglaze::opencl {
+
+/// A `cl_program` on one device: a source, an object, a library or an executable. Copies share it.
+///
+/// The steps that make code return the status that blames the source or the options, so that the
+/// log can be read. They raise any other.
+class Module {
+public:
+    struct Header {
+        std::string name;
+        std::string text;
+    };
+
+    static Module from_source(const Context& context, cl_device_id device, const std::string& text);
+    static Module from_binary(const Context& context, cl_device_id device, std::string_view bytes);
+
+    /// With a failure, some drivers give no module.
+    static std::pair<Module, cl_int> link(std::span<const Module> inputs,
+                                          const std::string& options);
+
+    cl_int build(const std::string& options);
+    cl_int compile(const std::string& options, std::span<const Header> headers);
+
+    std::string log() const;
+
+    /// Empty if the driver gives none.
+    std::string binary() const;
+
+    const ProgramHandle& handle() const { return program_; }
+    cl_device_id device() const { return device_; }
+    Context context() const;
+
+private:
+    Module(ProgramHandle program, cl_device_id device)
+        : program_(std::move(program)), device_(device) {}
+
+    ProgramHandle program_;
+    cl_device_id device_;
+};
+
+}  // namespace polyglaze::opencl

@@ -1,0 +1,62 @@
+#include "runtime/event.hpp"
+
+#include <algorithm>
+
+#include "runtime/job.hpp"
+
+namespace polyglaze::runtime {
+
+void Event::wait_until_issued() const {
+    if (job_) {
+        job_->outcome.await();
+    }
+}
+
+void Event::require_issued() const {
+    if (job_ && job_->outcome.await().error) {
+        std::rethrow_exception(job_->outcome.error);
+    }
+}
+
+void Event::wait() const {
+    if (!job_) {
+        return;
+    }
+    require_issued();
+    for (const QueuedWork& work : job_->outcome.ends) {
+        work.fence->wait();
+    }
+}
+
+void Event::wait_until_ended() const {
+    if (job_) {
+        std::ranges::for_each(job_->outcome.await().ends, outlast);
+    }
+}
+
+bool Event::has_ended() const {
+    if (!job_ || !job_->outcome.is_set()) {
+        return !job_;
+    }
+    bool has_ended = true;
+    for (const QueuedWork& work : job_->outcome.ends) {
+        work.fence->wait_until({});
+        has_ended &= work.fence->finished();
+    }
+    return has_ended;
+}
+
+base::Interval Event::timing() const {
+    if (!job_) {
+        return {};
+    }
+    require_issued();
+    const Outcome& outcome = job_->outcome;
+    return outcome.ends.empty() ? outcome.on_host : outcome.ends.back().fence->timing();
+}
+
+DevicePtr Event::device() const {
+    return job_ ? job_->outcome.await().device.lock() : nullptr;
+}
+
+}  // namespace polyglaze::runtime

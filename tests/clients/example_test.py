@@ -1,0 +1,23 @@
+"""examples/opencl/split.cpp, which checks its own result."""
+
+import os
+import unittest
+
+from client_case import ClientCase
+
+EXAMPLE = os.environ["POLYGLAZE_TEST_SPLIT_EXAMPLE"]
+
+
+class SplitExample(ClientCase):
+    def test_on_one_device(self):
+        self.assertEqual(self.through_us(EXAMPLE), f"Ran on {self.vendor_device()}\n")
+
+    def test_two_devices_share_the_launch(self):
+        self.environment["POCL_DEVICES"] = "basic pthread"
+        _, first, second = self.our_devices()
+        lines = self.through_us(EXAMPLE).splitlines()
+        self.assertCountEqual(lines, [f"Ran on {first}", f"Ran on {second}"])
+
+
+if __name__ == "__main__":
+    unittest.main()

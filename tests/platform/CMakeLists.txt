@@ -1,0 +1,21 @@
+# An ordinary OpenCL program, which finds our platform through the system's loader.
+find_package(OpenCL REQUIRED)
+
+add_executable(platform_tests
+    buffers_test.cpp devices_test.cpp events_test.cpp images_test.cpp kernels_test.cpp
+    lifetime_test.cpp programs_test.cpp random_commands_test.cpp scheduling_test.cpp)
+add_dependencies(platform_tests polyglaze_opencl)
+target_include_directories(platform_tests PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(platform_tests PRIVATE $<$<CONFIG:Release>:-O0>)
+target_link_libraries(platform_tests PRIVATE
+    GTest::gmock GTest::gtest_main OpenCL::OpenCL Threads::Threads)
+
+set(alone ${CMAKE_COMMAND} -E env OCL_ICD_VENDORS=$<TARGET_FILE:polyglaze_opencl>)
+polyglaze_add_test(platform ${alone} POLYGLAZE_OPENCL_VENDORS=pocl.icd
+    POLYGLAZE_TEST_OPENCL_DEVICES=1 $<TARGET_FILE:platform_tests>)
+
+# Two devices of one vendor and one of another. Named, they all get work.
+polyglaze_add_test(platform-together ${alone} ${no_leak_check} POLYGLAZE_OPENCL_VENDORS=pocl.icd
+    "POCL_DEVICES=basic pthread" POLYGLAZE_OPENCL_LIBRARIES=libRusticlOpenCL.so.1
+    RUSTICL_ENABLE=llvmpipe POLYGLAZE_DEVICE=opencl:0,opencl:1,opencl:2
+    POLYGLAZE_TEST_OPENCL_DEVICES=3 $<TARGET_FILE:platform_tests>)
