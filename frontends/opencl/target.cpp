@@ -16,12 +16,14 @@ std::optional<StoredBuild> stored_for(const runtime::Device& real, std::string_v
                                .binary = std::string(bytes)};
         return info.takes_spir ? std::optional(spir) : std::nullopt;
     }
-    for (StoredBuild& stored : decode_binary(bytes)) {
-        if (stored.vendor == info.vendor && stored.device_name == info.name) {
-            return std::move(stored);
-        }
+    std::vector<StoredBuild> builds = decode_binary(bytes);
+    std::erase_if(builds, [&](const StoredBuild& stored) {
+        return stored.vendor != info.vendor || stored.device_name != info.name;
+    });
+    if (builds.empty()) {
+        return std::nullopt;
     }
-    return std::nullopt;
+    return std::move(builds[info.namesakes_before % builds.size()]);
 }
 
 /// One member that cannot even start must not keep the others from working.

@@ -61,6 +61,10 @@ struct Description : DeviceInfo {
     std::string family;
     std::string uuid;  ///< The card's, the same in every API. Empty if the driver does not tell.
 
+    /// For a CPU: how many earlier devices of its platform have its name. It must not run their
+    /// binaries. PoCL 3 aborts when two devices run the same one at once on different grids.
+    unsigned namesakes_before = 0;
+
     bool takes_spir = false;
 
     /// Without them a device has only textures, and can only draw.

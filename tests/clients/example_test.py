@@ -18,6 +18,12 @@ class SplitExample(ClientCase):
         lines = self.through_us(EXAMPLE).splitlines()
         self.assertCountEqual(lines, [f"Ran on {first}", f"Ran on {second}"])
 
+    def test_two_devices_of_one_name_share_it_too(self):
+        # PoCL 3 aborts if they run one binary at once.
+        self.environment["POCL_DEVICES"] = "basic basic"
+        _, first, _ = self.our_devices()
+        self.assertEqual(self.through_us(EXAMPLE), f"Ran on {first}\n" * 2)
+
 
 if __name__ == "__main__":
     unittest.main()

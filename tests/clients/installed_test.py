@@ -32,7 +32,8 @@ class InstalledCase(ClientCase):
 class BesideOthers(InstalledCase):
     def setUp(self):
         super().setUp()
-        self.install(OURS, POCL, SOCL, OURS, POCL)
+        # With a fifth platform, SOCL crashes by itself.
+        self.install(OURS, POCL, SOCL, POCL)
         self.environment |= {
             "STARPU_HOME": self.folder,
             "STARPU_NCPU": "0",

@@ -7,6 +7,8 @@ from piglit_case import PIGLIT, PiglitCase
 
 # PoCL skips these too.
 MAY_SKIP = {
+    # It tests piglit's own way of skipping.
+    "program-tester-check-local-size-test-should-skip",
     # They are for AMD's GPUs.
     "amdgcn-callee-saved-registers",
     "call-clobbers-amdgcn",

@@ -56,10 +56,11 @@ TEST(Manual, ItsFiltersRunAndChangeAnImage) {
 
 TEST(Manual, ItsCppComesFromProgramsThatTheTestsRun) {
     std::string example;
-    for (const char* file : {"examples/sharpen.cpp", "examples/stream.cpp", "examples/video.cpp",
-                             "examples/kernels/reduction.cpp", "examples/kernels/n_body.cpp",
-                             "examples/viewer/main.cpp", "tests/embedding/gl_surfaces_test.cpp",
-                             "tests/embedding/opencl_test.cpp"}) {
+    for (const char* file :
+         {"examples/sharpen.cpp", "examples/stream.cpp", "examples/video.cpp",
+          "examples/kernels/reduction.cpp", "examples/kernels/n_body.cpp",
+          "examples/opencl/split.cpp", "examples/viewer/main.cpp",
+          "tests/embedding/gl_surfaces_test.cpp", "tests/embedding/opencl_test.cpp"}) {
         example += text_of(file);
     }
     for (const std::string& code : blocks_in("cpp")) {

@@ -20,7 +20,7 @@ auto checked(void* handle, std::string_view type, const Query& first_query) {
     }
 }
 
-std::vector<cl_device_id> devices_of(cl_context context) {
+std::vector<cl_device_id> devices_in(cl_context context) {
     return checked(context, "cl_context", [&](const cl_icd_dispatch& cl) {
         return query_array<cl_device_id>(cl.clGetContextInfo, context, CL_CONTEXT_DEVICES);
     });
@@ -38,14 +38,14 @@ hal::Adapter adapter_in(cl_context context, cl_device_id device, const Queue& qu
 
 std::vector<hal::Adapter> adopt_context(void* context) {
     std::vector<hal::Adapter> adapters;
-    for (cl_device_id device : devices_of(static_cast<cl_context>(context))) {
+    for (cl_device_id device : devices_in(static_cast<cl_context>(context))) {
         adapters.push_back(adapter_in(static_cast<cl_context>(context), device, {}));
     }
     return adapters;
 }
 
 hal::Adapter adopt_queue(void* context, void* queue) {
-    devices_of(static_cast<cl_context>(context));
+    devices_in(static_cast<cl_context>(context));
     auto* const lent = static_cast<cl_command_queue>(queue);
     auto* const its_context = checked(queue, "cl_command_queue", [&](const cl_icd_dispatch& cl) {
         return query<cl_context>(cl.clGetCommandQueueInfo, lent, CL_QUEUE_CONTEXT);

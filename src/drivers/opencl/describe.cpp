@@ -42,6 +42,24 @@ std::string platform_text(cl_platform_id platform, cl_platform_info property) {
     return query<std::string>(api(platform).clGetPlatformInfo, platform, property);
 }
 
+std::vector<cl_device_id> devices_of(cl_platform_id platform) {
+    return list_ids<cl_device_id>("clGetDeviceIDs", CL_DEVICE_NOT_FOUND,
+                                  api(platform).clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);
+}
+
+unsigned namesakes_before(cl_device_id device) {
+    auto* const platform = device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
+    const std::vector<cl_device_id> all = devices_of(platform);
+    const auto place = std::ranges::find(all, device);
+    if (kind_of(device) != DeviceKind::cpu || place == all.end()) {
+        return 0;
+    }
+    const std::string name = device_text(device, CL_DEVICE_NAME);
+    return std::count_if(all.begin(), place, [&](cl_device_id other) {
+        return device_text(other, CL_DEVICE_NAME) == name;
+    });
+}
+
 hal::Description describe(cl_device_id device) {
     if (device_property<cl_bool>(device, CL_DEVICE_AVAILABLE) == 0) {
         base::fail(ErrorCode::no_device, "its driver reports it as unavailable");
@@ -67,6 +85,7 @@ hal::Description describe(cl_device_id device) {
             device_property<std::array<char, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR);
         info.uuid.assign(uuid.begin(), uuid.end());
     }
+    info.namesakes_before = namesakes_before(device);
     info.takes_spir = has_extension(device, "cl_khr_spir");
     auto shape = query_array<std::size_t>(api(device).clGetDeviceInfo, device,
                                           CL_DEVICE_MAX_WORK_ITEM_SIZES);

@@ -9,6 +9,25 @@ inline constexpr const char* api_name = "opencl";
 
 std::string platform_text(cl_platform_id platform, cl_platform_info property);
 
+/// Calls a function that fills an array of any length. `none` is its status for an empty one.
+template <class Id, class Function, class... Args>
+std::vector<Id> list_ids(std::string_view call, cl_int none, Function function, Args... args) {
+    cl_uint count = 0;
+    const cl_int status = function(args..., 0, nullptr, &count);
+    if (status == none || (status == CL_SUCCESS && count == 0)) {
+        return {};
+    }
+    check(status, call);
+    std::vector<Id> ids(count);
+    check(function(args..., count, ids.data(), nullptr), call);
+    return ids;
+}
+
+std::vector<cl_device_id> devices_of(cl_platform_id platform);
+
+/// See `Description::namesakes_before`.
+unsigned namesakes_before(cl_device_id device);
+
 /// Raises `no_device` with the reason if the device cannot be used.
 hal::Description describe(cl_device_id device);
 

@@ -75,20 +75,6 @@ cl_api_clGetPlatformIDs find_platform_lister(const std::string& name) {
     return reinterpret_cast<cl_api_clGetPlatformIDs>(look_up("clIcdGetPlatformIDsKHR"));
 }
 
-/// Calls a function that fills an array of any length. `none` is its status for an empty one.
-template <class Id, class Function, class... Args>
-std::vector<Id> list_ids(std::string_view call, cl_int none, Function function, Args... args) {
-    cl_uint count = 0;
-    const cl_int status = function(args..., 0, nullptr, &count);
-    if (status == none || (status == CL_SUCCESS && count == 0)) {
-        return {};
-    }
-    check(status, call);
-    std::vector<Id> ids(count);
-    check(function(args..., count, ids.data(), nullptr), call);
-    return ids;
-}
-
 std::vector<cl_platform_id> platforms_of(const std::string& library) {
     const cl_api_clGetPlatformIDs lister = find_platform_lister(library);
     if (lister == nullptr) {
@@ -129,9 +115,7 @@ private:
         if (name.starts_with("SOCL") || name == platform_name) {
             base::fail(ErrorCode::no_device, "it only forwards to other platforms");
         }
-        const auto devices =
-            list_ids<cl_device_id>("clGetDeviceIDs", CL_DEVICE_NOT_FOUND,
-                                   api(platform).clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);
+        const std::vector<cl_device_id> devices = devices_of(platform);
         if (devices.empty()) {
             base::fail(ErrorCode::no_device, "the platform has no device");
         }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/signal_guard.hpp"
+#include "drivers/opencl/describe.hpp"
 
 namespace polyglaze::opencl {
 namespace {
@@ -15,6 +16,12 @@ cl_int verdict_of(cl_int status, std::string_view call) {
         check(status, call);
     }
     return status;
+}
+
+/// An option that changes nothing but the binary's identity.
+std::string set_apart(cl_device_id device, const std::string& options) {
+    const unsigned number = namesakes_before(device);
+    return number == 0 ? options : "-Dpgz_namesake=" + std::to_string(number) + ' ' + options;
 }
 
 template <class Element>
@@ -56,9 +63,10 @@ std::pair<Module, cl_int> Module::link(std::span<const Module> inputs, const std
 }
 
 cl_int Module::build(const std::string& options) {
+    const std::string all = set_apart(device_, options);
     const base::SignalGuard guard;
     return verdict_of(
-        program_->clBuildProgram(program_.get(), 1, &device_, options.c_str(), nullptr, nullptr),
+        program_->clBuildProgram(program_.get(), 1, &device_, all.c_str(), nullptr, nullptr),
         "clBuildProgram");
 }
 
@@ -71,9 +79,10 @@ cl_int Module::compile(const std::string& options, std::span<const Header> heade
         programs.push_back(sources.back().program_.get());
         names.push_back(header.name.c_str());
     }
+    const std::string all = set_apart(device_, options);
     const base::SignalGuard guard;
     return verdict_of(
-        program_->clCompileProgram(program_.get(), 1, &device_, options.c_str(), headers.size(),
+        program_->clCompileProgram(program_.get(), 1, &device_, all.c_str(), headers.size(),
                                    first_or_null(programs), first_or_null(names), nullptr, nullptr),
         "clCompileProgram");
 }
