@@ -12,11 +12,17 @@ constexpr std::size_t look_ahead = 16;
 /// Between ordinary memory and a device.
 constexpr double bytes_per_second = 8e9;
 
+bool needs_another_device(const Job& job, const DevicePtr& device) {
+    return std::ranges::any_of(job.accesses, [&](const Access& access) {
+        return access.buffer->distance_from(device, access).holder != nullptr;
+    });
+}
+
 }  // namespace
 
 std::vector<WaitingRoom::Placed> WaitingRoom::enter(JobPtr job) {
     const std::scoped_lock lock(mutex_);
-    waiting_.push_back(std::move(job));
+    waiting_.push_back({std::move(job)});
     return place();
 }
 
@@ -45,25 +51,47 @@ Team::Position WaitingRoom::position_for(const Job& job, const DevicePtr& device
     return position;
 }
 
+/// Fetching from a busy device stalls both. So a job of the same kind that needs no such thing
+/// takes the place that `first` has won, a limited number of times.
+WaitingRoom::Line::iterator WaitingRoom::best_for(const DevicePtr& device, Line::iterator first) {
+    const TeamPtr& team = first->job->task.team;
+    if (team->policy() == Policy::in_turn || first->times_overtaken == look_ahead) {
+        return first;
+    }
+    const auto last = std::ranges::next(first, look_ahead, waiting_.end());
+    const auto found = std::find_if(first, last, [&](const Waiting& waiting) {
+        const Task& task = waiting.job->task;
+        return task.team == team && task.units <= 2 * first->job->task.units &&
+               !needs_another_device(*waiting.job, device);
+    });
+    ++first->times_overtaken;
+    return found == last ? first : found;
+}
+
 std::vector<WaitingRoom::Placed> WaitingRoom::place() {
     std::vector<Placed> placed;
     std::size_t passed_over = 0;
     for (auto next = waiting_.begin(); next != waiting_.end() && passed_over < look_ahead;) {
-        Task& task = (*next)->task;
+        const Job& job = *next->job;
+        Team& team = *job.task.team;
         // The others are taken to be like this one.
-        const double backlog = task.units * static_cast<double>(waiting_.size());
-        const auto member = task.team->choose(task.units, backlog, [&](std::size_t candidate) {
-            return position_for(**next, task.team->device(candidate));
+        const double backlog = job.task.units * static_cast<double>(waiting_.size());
+        const auto member = team.choose(job.task.units, backlog, [&](std::size_t candidate) {
+            return position_for(job, team.device(candidate));
         });
         if (!member) {
             ++next;
             ++passed_over;
             continue;
         }
-        task.device = task.team->device(*member);
+        const auto chosen = best_for(team.device(*member), next);
+        Task& task = chosen->job->task;
+        task.device = team.device(*member);
         ++running_[task.device.get()];
-        placed.push_back({*next, std::make_shared<Team::Stint>(task.team, *member, task.units)});
-        next = waiting_.erase(next);
+        placed.push_back(
+            {chosen->job, std::make_shared<Team::Stint>(task.team, *member, task.units)});
+        std::advance(next, chosen == next ? 1 : 0);
+        waiting_.erase(chosen);
     }
     return placed;
 }

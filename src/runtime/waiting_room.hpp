@@ -22,11 +22,18 @@ public:
     std::vector<Placed> note_finished(const Device& device);
 
 private:
+    struct Waiting {
+        JobPtr job;
+        std::size_t times_overtaken = 0;
+    };
+    using Line = std::list<Waiting>;
+
     std::vector<Placed> place();
+    Line::iterator best_for(const DevicePtr& device, Line::iterator first);
     Team::Position position_for(const Job& job, const DevicePtr& device) const;
 
     std::mutex mutex_;
-    std::list<JobPtr> waiting_;
+    Line waiting_;
     std::map<const Device*, std::size_t> running_;  // Of the jobs that were placed here.
 };
 

@@ -104,6 +104,38 @@ TEST_F(Placement, AnIdleDeviceTakesWhatWaitsBehindAStuckOne) {
     }
 }
 
+TEST_F(Placement, AFreeDeviceTakesFirstWhatIsAlreadyThere) {
+    const std::array buffers{zeros(), zeros(), zeros()};
+    increment(buffers[0], first).wait();
+    increment(buffers[1], second).wait();
+    increment(buffers[2], second).wait();
+    std::latch first_is_free(1);
+    std::latch second_is_free(1);
+    const runtime::TeamPtr both = team(Policy::greedy);
+    for (int place = 0; place < 4; ++place) {
+        increment(zeros(), nullptr, both, [&](const runtime::DevicePtr& device) {
+            (device == first ? first_is_free : second_is_free).wait();
+        });
+    }
+    std::latch two_have_started(2);
+    std::latch may_end(1);
+    std::atomic<int> started = 0;
+    std::vector<runtime::Event> events;
+    for (const runtime::BufferPtr& buffer : buffers) {
+        events.push_back(increment(buffer, nullptr, both, [&](const runtime::DevicePtr&) {
+            two_have_started.count_down(++started <= 2 ? 1 : 0);
+            may_end.wait();
+        }));
+    }
+    second_is_free.count_down();
+    two_have_started.wait();
+    first_is_free.count_down();
+    may_end.count_down();
+    EXPECT_EQ(events[1].device(), second);
+    EXPECT_EQ(events[2].device(), second);
+    scheduler.settle(base::Clock::time_point::max());
+}
+
 TEST_F(Placement, ManyThreadsShareATeamAndItsBuffers) {
     const std::array buffers{zeros(), zeros(), zeros()};
     for (const Policy policy : {Policy::balanced, Policy::greedy, Policy::in_turn}) {
