@@ -199,6 +199,9 @@ Answer Device::answer(cl_device_info what) const {
             default: break;
         }
     }
+    if (what == CL_DEVICE_HALF_FP_CONFIG && extensions().find("cl_khr_fp16") == std::string::npos) {
+        return Answer::of<cl_device_fp_config>(0);  // Some vendors refuse the question then.
+    }
     if (const auto rule = rules().find(what); rule != rules().end()) {
         return combine(peers_, what, rule->second);
     }

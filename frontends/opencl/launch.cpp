@@ -56,7 +56,7 @@ hal::FencePtr issue_launch(const KernelState& state, const Placement& placement,
             arguments.push_back(static_cast<hal::Memory*>(nullptr));
         }
     }
-    grid.timed = resources.timed;
+    grid.timed = grid.timed || resources.timed;
     return resources.device->driver().launch(placement.code_on(resources.device), arguments, grid,
                                              resources.after);
 }
@@ -161,6 +161,7 @@ Command launch_command(const Request& request, cl_command_type type, Kernel& ker
     Launch launch(type, kernel.snapshot(), *placement);
     hal::Grid grid = grid_of(items, *placement);
     grid.awaited = request.wants_event();
+    grid.timed = request.wants_event() && queue.is_profiled();
     return std::move(launch).over(grid);
 }
 

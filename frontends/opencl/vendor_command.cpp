@@ -70,7 +70,8 @@ Command vendor_command(const Request& request, cl_command_type type, const Opera
     task.device = device.members().front();
     task.follows_data = device.members().size() > 1;
     task.track = track;
-    task.run = [engine = engine, windows = std::move(windows),
+    const opencl::Route route{engine, request.queue().is_profiled()};
+    task.run = [route, windows = std::move(windows),
                 enqueue = std::move(enqueue)](const runtime::Resources& resources) {
         base::SmallVector<VendorMemory> views;
         base::SmallVector<cl_mem> handles;
@@ -81,7 +82,7 @@ Command vendor_command(const Request& request, cl_command_type type, const Opera
         const auto call = [&](const opencl::Queue& queue, const opencl::WaitList& waits) {
             return enqueue({queue, waits, handles});
         };
-        return driver_of(*resources.device).issue(engine, resources.after, call);
+        return driver_of(*resources.device).queues().issue(route, resources.after, call);
     };
     return command;
 }

@@ -199,7 +199,7 @@ public:
     /// downloaded to them, which costs nothing.
     virtual std::unique_ptr<Memory> share(std::span<std::byte> bytes);
 
-    virtual std::optional<OpenClHandles> opencl_handles() const { return std::nullopt; }
+    virtual std::optional<OpenClHandles> opencl_handles() { return std::nullopt; }
 
     /// Whether it has failed for good, so that only opening it again can help.
     virtual bool lost() const { return false; }

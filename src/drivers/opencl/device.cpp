@@ -11,11 +11,6 @@
 namespace polyglaze::opencl {
 namespace {
 
-using TimelinePtr = std::shared_ptr<Timeline>;
-
-/// A flush costs a fifth of a launch, so a burst of launches shares one.
-constexpr std::chrono::microseconds flush_period(200);
-
 Context make_context(cl_device_id device) {
     auto* const platform = device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
     const std::array<cl_context_properties, 3> properties{
@@ -29,19 +24,6 @@ std::string standing_options(cl_device_id device) {
     const auto config = device_property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
     const bool can_round = (config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     return can_round ? "-w -cl-fp32-correctly-rounded-divide-sqrt " : "-w ";
-}
-
-bool is_out_of_order(const Queue& queue) {
-    const auto properties = query<cl_command_queue_properties>(queue->clGetCommandQueueInfo,
-                                                               queue.get(), CL_QUEUE_PROPERTIES);
-    return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
-}
-
-/// A CPU has no engines whose calls could overlap, so it loses nothing by taking turns.
-Timeline::Turnstile common_turnstile_for(cl_device_id device) {
-    const bool is_cpu =
-        (device_property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
-    return is_cpu ? std::make_shared<std::mutex>() : nullptr;
 }
 
 std::unique_ptr<hal::Program> built(Module module, const std::string& entry_point,
@@ -59,11 +41,7 @@ public:
         : device_(device),
           options_(standing_options(device)),
           context_(std::move(context)),
-          is_lent_(lent.get() != nullptr),
-          kernels_(make_timeline(is_lent_ ? lent : make_queue())),
-          uploads_(is_lent_ ? kernels_ : make_timeline(make_queue())),
-          downloads_(is_lent_ ? kernels_ : make_timeline(make_queue())),
-          needs_barriers_(is_out_of_order(kernels_->queue)) {}
+          queues_(context_, device, lent) {}
 
     std::unique_ptr<hal::Memory> allocate(std::uint64_t bytes) override {
         return std::make_unique<DeviceMemory>(context_, bytes);
@@ -74,7 +52,7 @@ public:
     }
 
     std::unique_ptr<hal::Memory> allocate_pinned(std::uint64_t bytes) override {
-        return std::make_unique<PinnedMemory>(context_, mappings_, bytes);
+        return std::make_unique<PinnedMemory>(context_, queues_.for_mappings(), bytes);
     }
 
     std::unique_ptr<hal::Program> build(const hal::ProgramSource& source) override {
@@ -92,30 +70,35 @@ public:
 
     hal::FencePtr upload(hal::Memory& to, const std::byte* from, const hal::Region& region,
                          hal::After after) override {
-        return enqueue(uploads_, after, [&](const Queue& queue, const WaitList& waits) {
-            return opencl::upload(queue, to, from, region, waits);
-        });
+        return queues_.issue({Engine::uploads}, after,
+                             [&](const Queue& queue, const WaitList& waits) {
+                                 return opencl::upload(queue, to, from, region, waits);
+                             });
     }
 
     hal::FencePtr download(std::byte* to, hal::Memory& from, const hal::Region& region,
                            hal::After after) override {
-        return enqueue(downloads_, after, [&](const Queue& queue, const WaitList& waits) {
-            return opencl::download(queue, to, from, region, waits);
-        });
+        return queues_.issue({Engine::downloads}, after,
+                             [&](const Queue& queue, const WaitList& waits) {
+                                 return opencl::download(queue, to, from, region, waits);
+                             });
     }
 
     hal::FencePtr copy(hal::Memory& to, hal::Memory& from, const hal::RowCopy& rows,
                        hal::After after) override {
-        return enqueue(kernels_, after, [&](const Queue& queue, const WaitList& waits) {
-            return opencl::copy(queue, to, from, rows, waits);
-        });
+        return queues_.issue({Engine::kernels}, after,
+                             [&](const Queue& queue, const WaitList& waits) {
+                                 return opencl::copy(queue, to, from, rows, waits);
+                             });
     }
 
     hal::FencePtr launch(hal::Program& program, std::span<const hal::Argument> arguments,
                          const hal::Grid& grid, hal::After after) override {
         // A fence without an event would keep the application's queue alive.
-        const bool with_event = grid.awaited || grid.timed || is_lent_ || base::trace().recording();
-        return enqueue(kernels_, after, [&](const Queue& queue, const WaitList& waits) {
+        const bool with_event =
+            grid.awaited || grid.timed || queues_.is_lent() || base::trace().recording();
+        const Route route{Engine::kernels, grid.timed};
+        return queues_.issue(route, after, [&](const Queue& queue, const WaitList& waits) {
             return static_cast<Program&>(program).enqueue(queue, arguments, grid, waits,
                                                           with_event);
         });
@@ -129,70 +112,20 @@ public:
         return std::make_unique<DeviceMemory>(context_, bytes);
     }
 
-    std::optional<OpenClHandles> opencl_handles() const override {
+    std::optional<OpenClHandles> opencl_handles() override {
         return OpenClHandles{device_property<cl_platform_id>(device_, CL_DEVICE_PLATFORM), device_,
-                             context_.get(), kernels_->queue.get()};
+                             context_.get(), queues_.lend().get()};
     }
 
     const Context& context() const override { return context_; }
 
-    hal::FencePtr issue(Engine engine, hal::After after, const Command& command) override {
-        const TimelinePtr& transfers = engine == Engine::uploads ? uploads_ : downloads_;
-        return enqueue(engine == Engine::kernels ? kernels_ : transfers, after, command);
-    }
+    Queues& queues() override { return queues_; }
 
 private:
-    TimelinePtr make_timeline(const Queue& queue) const {
-        return std::make_shared<Timeline>(
-            queue, common_turnstile_ ? common_turnstile_ : std::make_shared<std::mutex>(), clock_);
-    }
-
-    Queue make_queue() const {
-        return create<Queue>("clCreateCommandQueue", context_->clCreateCommandQueue, context_.get(),
-                             device_, CL_QUEUE_PROFILING_ENABLE);
-    }
-
-    /// Makes the application's out-of-order queue an in-order one around our commands.
-    void keep_order(const Queue& queue) const {
-        if (needs_barriers_) {
-            check(queue->clEnqueueBarrierWithWaitList(queue.get(), 0, nullptr, nullptr),
-                  "a barrier");
-        }
-    }
-
-    template <class AnyCommand>
-    hal::FencePtr enqueue(const TimelinePtr& timeline, hal::After after,
-                          const AnyCommand& command) {
-        const Queue& queue = timeline->queue;
-        const WaitList waits(after, *timeline);
-        const std::unique_lock turn = timeline->turn();
-        keep_order(queue);
-        const auto queued = base::Clock::now();
-        Event event = command(queue, waits);
-        // Another queue may wait for an event, whose command only a flush is sure to start.
-        const bool flushes = event.get() != nullptr || queued - flushed_.load() > flush_period;
-        auto fence = std::make_shared<Fence>(std::move(event), timeline, queued);
-        keep_order(queue);
-        if (flushes) {
-            flushed_ = queued;
-            check(queue->clFlush(queue.get()), "clFlush");
-        }
-        return fence;
-    }
-
     cl_device_id device_;
     std::string options_;
     Context context_;
-    bool is_lent_;
-    Timeline::Turnstile common_turnstile_ = common_turnstile_for(device_);
-    std::shared_ptr<ClockLink> clock_ = std::make_shared<ClockLink>();
-    // A queue for each of a GPU's engines, so that they overlap, and one that never has a backlog.
-    TimelinePtr kernels_;
-    TimelinePtr uploads_;
-    TimelinePtr downloads_;
-    TimelinePtr mappings_ = std::make_shared<Timeline>(make_queue(), common_turnstile_for(device_));
-    bool needs_barriers_;
-    std::atomic<base::Clock::time_point> flushed_;
+    Queues queues_;
 };
 
 }  // namespace
