@@ -171,10 +171,12 @@ void add_exec(CLI::App& program, const std::vector<std::string>& words) {
     command
         .add_option("--device", request->device,
                     "The devices behind the virtual one: all (the default), or as for run")
+        ->envname("POLYGLAZE_DEVICE")
         ->type_name("DEVICE");
     command
         .add_option("--policy", request->policy,
                     "How they share the launches; by default, by their measured speed")
+        ->envname("POLYGLAZE_OPENCL_POLICY")
         ->type_name("balanced|greedy|in-turn");
     command.add_option("--trace", request->trace_file, "Write a timeline as Chrome trace JSON")
         ->type_name("FILE");

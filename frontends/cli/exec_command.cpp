@@ -70,10 +70,15 @@ void exec_on_platform(ExecRequest request) {
         set_variable("POLYGLAZE_OPENCL_POLICY", *request.policy);
     }
     if (request.trace_file) {
-        set_variable("POLYGLAZE_TRACE", fs::absolute(*request.trace_file).string());
+        const fs::path file = fs::absolute(*request.trace_file);
+        if (access(file.parent_path().c_str(), W_OK) != 0) {
+            throw cannot_write(file, system_reason());
+        }
+        set_variable("POLYGLAZE_TRACE", file.string());
     }
     put_platform_in_front();
     std::vector<char*> words;
+    words.reserve(request.program.size() + 1);
     for (std::string& word : request.program) {
         words.push_back(word.data());
     }

@@ -14,9 +14,9 @@ Result CL_API_CALL absent_call([[maybe_unused]] Args... args) {
     if constexpr (std::is_same_v<Result, cl_int>) {
         return status;
     } else {
-        const auto last = std::get<sizeof...(Args) - 1>(std::tuple(args...));
-        if constexpr (std::is_same_v<decltype(last), cl_int* const>) {
-            if (last != nullptr) {
+        constexpr std::size_t index = sizeof...(Args) - 1;
+        if constexpr (std::is_same_v<std::tuple_element_t<index, std::tuple<Args...>>, cl_int*>) {
+            if (cl_int* last = std::get<index>(std::tuple(args...))) {
                 *last = status;
             }
         }

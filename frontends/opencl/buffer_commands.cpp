@@ -109,7 +109,7 @@ void enqueue_fill(Request& request, cl_mem handle, const void* pattern, Size pat
                   Size offset, Size size) {
     Memory& buffer = request.buffer(handle);
     cl_long16 kept{};  // The largest type, and so the longest pattern.
-    require(pattern && std::has_single_bit(pattern_size) && pattern_size <= sizeof kept,
+    require(pattern != nullptr && std::has_single_bit(pattern_size) && pattern_size <= sizeof kept,
             CL_INVALID_VALUE);
     require(offset % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE);
     if (size == 0 && offset <= buffer.size()) {
@@ -129,7 +129,7 @@ void enqueue_migration(Request& request, cl_uint count, const cl_mem* handles,
                        cl_mem_migration_flags flags) {
     constexpr cl_bitfield known =
         CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    require(count > 0 && handles && (flags & ~known) == 0, CL_INVALID_VALUE);
+    require(count > 0 && handles != nullptr && (flags & ~known) == 0, CL_INVALID_VALUE);
     const bool keeps_contents = (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) == 0;
     Operands operands;
     for (cl_mem handle : std::span(handles, count)) {

@@ -40,14 +40,15 @@ std::vector<const Device*> distinct_devices(std::span<const cl_device_id> handle
 
 cl_context create_context(const cl_context_properties* properties, cl_uint count,
                           const cl_device_id* handles, Context::Notify notify, void* user_data) {
-    require(count > 0 && handles && (notify || !user_data), CL_INVALID_VALUE);
+    require(count > 0 && handles != nullptr && (notify != nullptr || user_data == nullptr),
+            CL_INVALID_VALUE);
     std::vector<const Device*> devices = distinct_devices({handles, count});
     return std::make_shared<Context>(properties, std::move(devices), notify, user_data)->give_out();
 }
 
 cl_context create_context_of_type(const cl_context_properties* properties, cl_device_type type,
                                   Context::Notify notify, void* user_data) {
-    require(notify || !user_data, CL_INVALID_VALUE);
+    require(notify != nullptr || user_data == nullptr, CL_INVALID_VALUE);
     return std::make_shared<Context>(properties, platform().devices_of_type(type), notify,
                                      user_data)
         ->give_out();

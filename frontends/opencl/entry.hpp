@@ -52,7 +52,7 @@ struct Entry;
 
 /// Whether an application can pass them. A command's function takes a `Request` too.
 template <class... Args>
-constexpr bool are_plain = (std::is_scalar_v<Args> && ...);
+constexpr bool are_plain = std::conjunction_v<std::is_scalar<Args>...>;
 
 template <CallName name, class... Args, void (*function)(Args...)>
     requires are_plain<Args...>

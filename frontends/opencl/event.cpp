@@ -23,7 +23,7 @@ void set_user_event(cl_event handle, cl_int status) {
 }
 
 void wait_for_events(cl_uint count, const cl_event* handles) {
-    require(count > 0 && handles, CL_INVALID_VALUE);
+    require(count > 0 && handles != nullptr, CL_INVALID_VALUE);
     Steps steps;
     ContextPtr context;
     for (cl_event handle : std::span(handles, count)) {
@@ -43,7 +43,8 @@ void wait_for_events(cl_uint count, const cl_event* handles) {
 
 void set_event_callback(cl_event handle, cl_int awaited, EventCallback callback, void* user_data) {
     const std::shared_ptr<Event> event = Event::of(handle).shared_from_this();
-    require(callback && awaited >= CL_COMPLETE && awaited <= CL_SUBMITTED, CL_INVALID_VALUE);
+    require(callback != nullptr && awaited >= CL_COMPLETE && awaited <= CL_SUBMITTED,
+            CL_INVALID_VALUE);
     const auto notify = [=] {
         const cl_int status = event->status();
         callback(event->handle(), status < CL_COMPLETE ? status : awaited, user_data);
@@ -53,9 +54,12 @@ void set_event_callback(cl_event handle, cl_int awaited, EventCallback callback,
         return;
     }
     const Step& step = *event->step();
-    event->step()->when_submitted([&step, awaited, notify] {
-        runtime::scheduler().when_ended(awaited == CL_SUBMITTED ? runtime::Event() : step.end(),
-                                        notify);
+    static const char line_of_user_events = 0;
+    const void* const queue = event->queue();
+    const void* const line = queue ? queue : &line_of_user_events;
+    event->step()->when_submitted([&step, line, awaited, notify] {
+        runtime::scheduler().when_ended(
+            line, awaited == CL_SUBMITTED ? runtime::Event() : step.end(), notify);
     });
 }
 
@@ -89,8 +93,9 @@ Answer event_info(cl_event handle, cl_event_info what) {
 
 Answer profiling_info(cl_event handle, cl_profiling_info what) {
     Event& event = Event::of(handle);
-    require(event.queue() && event.queue()->is_profiled() && event.status() == CL_COMPLETE,
-            CL_PROFILING_INFO_NOT_AVAILABLE);
+    require(
+        event.queue() != nullptr && event.queue()->is_profiled() && event.status() == CL_COMPLETE,
+        CL_PROFILING_INFO_NOT_AVAILABLE);
     require(what >= CL_PROFILING_COMMAND_QUEUED && what <= CL_PROFILING_COMMAND_END,
             CL_INVALID_VALUE);
     return Answer::of<cl_ulong>(event.times().at(what - CL_PROFILING_COMMAND_QUEUED));

@@ -5,7 +5,7 @@ namespace {
 
 Rectangle layout_for(const ImageShape& shape, const Box& box, std::size_t row_pitch,
                      std::size_t slice_pitch, const void* pointer) {
-    require(pointer && (slice_pitch == 0 || shape.has_slices()), CL_INVALID_VALUE);
+    require(pointer != nullptr && (slice_pitch == 0 || shape.has_slices()), CL_INVALID_VALUE);
     return shape.on_host(box.region, row_pitch, slice_pitch);
 }
 

@@ -124,8 +124,8 @@ std::vector<cl_image_format> formats_of(const Device& device, cl_mem_object_type
 }
 
 ImageShape::ImageShape(const cl_image_format* format, const cl_image_desc* description) {
-    require(format && is_well_formed(*format), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
-    require(description && is_kind_of_image(description->image_type) &&
+    require(format != nullptr && is_well_formed(*format), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
+    require(description != nullptr && is_kind_of_image(description->image_type) &&
                 description->num_mip_levels == 0 && description->num_samples == 0,
             CL_INVALID_IMAGE_DESCRIPTOR);
     kind_ = description->image_type;

@@ -82,7 +82,7 @@ Answer argument_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info what) {
 Answer group_info(cl_kernel handle, cl_device_id device, cl_kernel_work_group_info what) {
     Kernel& kernel = Kernel::of(handle);
     const std::vector<const Device*>& devices = kernel.program().devices();
-    require(device || devices.size() == 1, CL_INVALID_DEVICE);
+    require(device != nullptr || devices.size() == 1, CL_INVALID_DEVICE);
     const Placement* placement =
         kernel.routine().placement_on(device ? Device::of(device) : *devices.front());
     require(placement != nullptr, CL_INVALID_DEVICE);

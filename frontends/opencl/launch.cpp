@@ -29,7 +29,7 @@ hal::Grid grid_of(const NdRange& items, const Placement& placement) {
         grid.groups[axis] = global / group[axis];
     }
     const auto& required = placement.facts().required_group_size;
-    require(required[0] == 0 || (items.local && std::ranges::equal(required, group)),
+    require(required[0] == 0 || (items.local != nullptr && std::ranges::equal(required, group)),
             CL_INVALID_WORK_GROUP_SIZE);
     if (items.local != nullptr) {
         require_group_shape(group, placement);

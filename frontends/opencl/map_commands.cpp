@@ -18,7 +18,7 @@ runtime::Mode mode_of_mapping(const Memory& memory, cl_map_flags flags) {
 }
 
 bool is_mapped_in_place(const Memory& memory) {
-    return memory.is_linear() && memory.traits().on_host;
+    return memory.is_linear() && memory.traits().on_host != nullptr;
 }
 
 runtime::Range bytes_of(const Mapping& linear) {
@@ -51,11 +51,14 @@ Command bring_to_host(const Request& request, cl_command_type type, Memory& memo
 
 Command take_from_host(const Request& request, Memory& memory, const Mapping& mapping) {
     constexpr cl_command_type type = CL_COMMAND_UNMAP_MEM_OBJECT;
-    if (!mapping.is_written) {
-        return empty_command(request, type);
-    }
+    // Earlier commands may still read the mapping, so even one that was only read is an access.
+    const runtime::Mode mode = mapping.is_written ? runtime::Mode::overwrite : runtime::Mode::read;
+    const Operand mapped{&memory, mode, memory.is_linear() ? bytes_of(mapping) : runtime::Range()};
     if (is_mapped_in_place(memory)) {
-        return host_command(type, {{&memory, runtime::Mode::overwrite, bytes_of(mapping)}});
+        return host_command(type, {mapped});
+    }
+    if (!mapping.is_written) {
+        return empty_command(request, type, {mapped});
     }
     if (memory.is_linear()) {
         return write_bytes(request, type, memory, bytes_of(mapping), mapping.address);
@@ -91,7 +94,8 @@ void* map_image(Request& request, cl_mem handle, cl_bool blocking, cl_map_flags 
     Memory& image = request.image(handle);
     const ImageShape& shape = *image.image();
     Box box = shape.box(origin, region);
-    require(row_pitch && (slice_pitch || !shape.has_slices()), CL_INVALID_VALUE);
+    require(row_pitch != nullptr && (slice_pitch != nullptr || !shape.has_slices()),
+            CL_INVALID_VALUE);
     if (image.is_linear()) {
         box.origin[0] *= shape.element_bytes();
         box.region[0] *= shape.element_bytes();

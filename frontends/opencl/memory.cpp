@@ -46,8 +46,8 @@ cl_mem Memory::create(MemoryTraits traits) {
 void Memory::retire(Memory* unreferenced) noexcept {
     const MemoryPtr memory(unreferenced);
     Registry<Memory>::instance().remove(memory->handle());
-    const bool must_outlast_work =
-        memory->traits_.on_host || memory->mappings_.has_shadow() || !memory->callbacks_.empty();
+    const bool must_outlast_work = memory->traits_.on_host != nullptr ||
+                                   memory->mappings_.has_shadow() || !memory->callbacks_.empty();
     if (!must_outlast_work) {
         return;
     }
@@ -55,7 +55,8 @@ void Memory::retire(Memory* unreferenced) noexcept {
     if (idle.has_ended()) {
         memory->say_farewell();
     } else {
-        runtime::scheduler().when_ended(idle, [memory] { memory->say_farewell(); });
+        runtime::scheduler().when_ended(memory->traits_.context.get(), idle,
+                                        [memory] { memory->say_farewell(); });
     }
 }
 

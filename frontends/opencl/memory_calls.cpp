@@ -57,7 +57,7 @@ cl_mem create_sub_buffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_typ
     const MemoryTraits& whole = parent.traits();
     require(!whole.parent && !whole.image, CL_INVALID_MEM_OBJECT);
     MemoryTraits part{whole.context, inherit_flags(flags, whole.flags)};
-    require(type == CL_BUFFER_CREATE_TYPE_REGION && details, CL_INVALID_VALUE);
+    require(type == CL_BUFFER_CREATE_TYPE_REGION && details != nullptr, CL_INVALID_VALUE);
     const auto& region = *static_cast<const cl_buffer_region*>(details);
     require(region.size > 0, CL_INVALID_BUFFER_SIZE);
     part.range = range_within(region.origin, region.size, parent.size());

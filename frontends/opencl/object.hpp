@@ -28,7 +28,9 @@ public:
 
     static Derived& of(Handle handle, cl_int status = invalid) {
         auto* const header = reinterpret_cast<Header*>(handle);
-        require(header && header->dispatch == &dispatch_table() && header->tag == invalid, status);
+        require(
+            header != nullptr && header->dispatch == &dispatch_table() && header->tag == invalid,
+            status);
         return static_cast<Derived&>(static_cast<Object&>(*header));
     }
 

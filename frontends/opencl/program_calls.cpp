@@ -10,11 +10,11 @@ namespace {
 cl_program create_from_source(cl_context handle, cl_uint count, const char** pieces,
                               const std::size_t* lengths) {
     Context& context = Context::of(handle);
-    require(count > 0 && pieces, CL_INVALID_VALUE);
+    require(count > 0 && pieces != nullptr, CL_INVALID_VALUE);
     std::string source;
     for (cl_uint index = 0; index < count; ++index) {
         require(pieces[index] != nullptr, CL_INVALID_VALUE);
-        const bool has_length = lengths && lengths[index] > 0;
+        const bool has_length = lengths != nullptr && lengths[index] > 0;
         const std::string_view piece =
             has_length ? std::string_view(pieces[index], lengths[index]) : pieces[index];
         source += piece.substr(0, piece.find('\0'));  // Many count the terminator in.
@@ -28,15 +28,15 @@ cl_program create_from_binaries(cl_context handle, cl_uint count, const cl_devic
                                 const std::size_t* lengths, const unsigned char** binaries,
                                 cl_int* statuses) {
     Context& context = Context::of(handle);
-    require(count > 0 && devices, CL_INVALID_VALUE);
+    require(count > 0 && devices != nullptr, CL_INVALID_VALUE);
     require(context.devices(count, devices).size() == count, CL_INVALID_DEVICE);
-    require(lengths && binaries, CL_INVALID_VALUE);
+    require(lengths != nullptr && binaries != nullptr, CL_INVALID_VALUE);
     std::vector<Target> targets;
     cl_int failure = CL_SUCCESS;
     for (cl_uint index = 0; index < count; ++index) {
         cl_int status = CL_SUCCESS;
         try {
-            require(lengths[index] > 0 && binaries[index], CL_INVALID_VALUE);
+            require(lengths[index] > 0 && binaries[index] != nullptr, CL_INVALID_VALUE);
             const std::string_view bytes(reinterpret_cast<const char*>(binaries[index]),
                                          lengths[index]);
             targets.push_back(Target::of_binary(context.device(devices[index]), bytes));

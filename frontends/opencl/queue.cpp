@@ -20,7 +20,9 @@ StepPtr Queue::append(Command&& command, Waits&& waits) {
 /// scheduler sees to its buffers, and its event still completes in order.
 Order Queue::place_in_order(const Command& command, const Waits& waits, const StepPtr& step) {
     const bool is_floor = command.host_use == HostUse::writes || waits.reach_outside;
-    Order order{.overtakes = device_.members().size() > 1 && !is_profiled() && !is_floor};
+    const bool takes_host_memory_away = command.type == CL_COMMAND_UNMAP_MEM_OBJECT;
+    Order order{.overtakes = device_.members().size() > 1 && !is_profiled() && !is_floor &&
+                             !takes_host_memory_away};
     const std::scoped_lock lock(mutex_);
     order.previous = std::exchange(tail_, step);
     if (command.host_use == HostUse::reads) {

@@ -84,7 +84,7 @@ void enqueue_plain_barrier(cl_command_queue queue) {
 
 void enqueue_wait(cl_command_queue queue, cl_uint count, const cl_event* events) {
     Queue::of(queue);
-    require(count > 0 && events, CL_INVALID_VALUE);
+    require(count > 0 && events != nullptr, CL_INVALID_VALUE);
     std::ranges::for_each(std::span(events, count), [](cl_event event) { Event::of(event); });
     Request request(queue, count, events, nullptr);
     enqueue_barrier(request);

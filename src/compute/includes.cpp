@@ -22,18 +22,18 @@ constexpr std::uint64_t longest_header = 64 << 20;
 constexpr std::string_view include_word = "include";
 
 bool has_hidden_inputs(std::string_view text) {
-    constexpr std::array words{"__has_include", "__DATE__", "__TIME", "#import"};
+    constexpr std::array words{"__has_include", "__DATE__", "__TIME", "#import", "?\?=", "?\?/"};
     return std::ranges::any_of(
         words, [&](const char* word) { return text.find(word) != std::string_view::npos; });
 }
 
-/// Joins the lines that end in a backslash.
+/// Joins the lines that end in a backslash. Compilers forgive blanks after it.
 std::string spliced(std::string_view text) {
     std::string joined;
     for (const char letter : text) {
-        const bool ends_line = letter == '\n';
-        if (ends_line && joined.ends_with('\\')) {
-            joined.pop_back();
+        const std::size_t last = letter == '\n' ? joined.find_last_not_of(" \t") : joined.size();
+        if (last < joined.size() && joined[last] == '\\') {
+            joined.resize(last);
         } else if (letter != '\r') {
             joined += letter;
         }

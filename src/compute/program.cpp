@@ -8,9 +8,9 @@ namespace polyglaze::compute {
 
 runtime::Cache::Key cache_key_for(const runtime::Device& device, const std::string& identity) {
     const hal::Description& info = device.info();
-    return {
-        base::pack(info.api, info.vendor, info.name, info.namesakes_before, info.driver, identity),
-        device.serial()};
+    return {base::pack(info.api, info.vendor, info.name, info.namesakes_before, info.driver,
+                       info.imposed_options, identity),
+            device.serial()};
 }
 
 LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,

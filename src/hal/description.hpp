@@ -65,6 +65,9 @@ struct Description : DeviceInfo {
     /// binaries. PoCL 3 aborts when two devices run the same one at once on different grids.
     unsigned namesakes_before = 0;
 
+    /// The options that its driver takes from the environment, and adds to every build.
+    std::string imposed_options;
+
     bool takes_spir = false;
 
     /// Without them a device has only textures, and can only draw.

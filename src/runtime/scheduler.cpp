@@ -117,9 +117,9 @@ Event Scheduler::end_of_work_on(const BufferPtr& buffer) {
     return submit({}, {{buffer, Mode::write}});
 }
 
-/// These have their own allowance of threads, so that they cannot hold up what they wait for.
-void Scheduler::when_ended(Event event, std::function<void()> action) {
-    workers_.post(this, [event = std::move(event), action = std::move(action)] {
+/// A line has its own allowance of threads, so that it cannot hold up what it waits for.
+void Scheduler::when_ended(const void* line, Event event, std::function<void()> action) {
+    workers_.post(line, [event = std::move(event), action = std::move(action)] {
         event.wait_until_ended();
         action();
     });
@@ -251,7 +251,7 @@ bool Scheduler::take_shortcut(const JobPtr& job) {
     begin_use(*job);
     if (shortcut->is_due_for_timing) {
         job->is_timed = true;
-        when_ended(Event(job), [job, team = task.team, units = task.units] {
+        when_ended(this, Event(job), [job, team = task.team, units = task.units] {
             report_device_time(Event(job), *team, units);
         });
     }

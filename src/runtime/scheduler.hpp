@@ -67,8 +67,9 @@ public:
     /// Ends when all the work that has been submitted for the buffer has.
     Event end_of_work_on(const BufferPtr& buffer);
 
-    /// Calls `action`, which must not throw, on another thread once the event has ended.
-    void when_ended(Event event, std::function<void()> action);
+    /// Calls `action`, which must not throw, on another thread once the event has ended. It may
+    /// have to wait for the earlier events of its `line`, which is any address, but for no others.
+    void when_ended(const void* line, Event event, std::function<void()> action);
 
     /// `Buffer::evict`, once the tasks that use the buffer have been issued.
     void evict(const BufferPtr& buffer, const Device& device, const std::exception_ptr& why);

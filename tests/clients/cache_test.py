@@ -40,6 +40,12 @@ class DiskCache(ClientCase):
         header.write_text("#define VALUE 43\n")
         self.expect_run(program, 43, "build")
 
+    def test_follows_the_vendors_own_flags(self):
+        program = python_program("run_kernel", self.write_kernel("VALUE"))
+        for value in (1, 2):
+            self.environment["POCL_EXTRA_BUILD_FLAGS"] = f"-DVALUE={value}"
+            self.expect_run(program, value, "build")
+
     def test_a_damaged_entry_is_replaced(self):
         program = python_program("run_kernel", self.write_kernel())
         self.expect_run(program, 42, "build")

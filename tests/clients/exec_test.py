@@ -61,6 +61,15 @@ class Program(ClientCase):
                 self.assertEqual(process.returncode, 2)
                 self.assertNotEqual(process.stderr, "")
 
+    def test_what_opencl_could_not_explain_is_refused_at_once(self):
+        for name, value in (("POLYGLAZE_DEVICE", "opencl:7"), ("POLYGLAZE_OPENCL_POLICY", "gredy")):
+            process = self.attempt("env", f"{name}={value}", POLYGLAZE, "exec", "--", "true")
+            self.assertNotEqual(process.returncode, 0)
+            self.assertIn(value, process.stderr)
+        process = self.attempt(POLYGLAZE, "exec", "--trace", "absent/trace.json", "--", "true")
+        self.assertEqual(process.returncode, 1)
+        self.assertIn("absent/trace.json", process.stderr)
+
     def test_leaving_with_work_in_flight(self):
         for way in ("return", "exit"):
             with self.subTest(way):

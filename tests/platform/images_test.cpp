@@ -142,7 +142,7 @@ TEST_P(Images, SamplersWrapAndFilter) {
     const auto sample = [&](bool normalized, cl_addressing_mode mode, cl_filter_mode filter,
                             float x) {
         const cl::Buffer out = buffer_of({99});
-        const cl::Sampler sampler(context, normalized, mode, filter);
+        const cl::Sampler sampler(context, normalized ? CL_TRUE : CL_FALSE, mode, filter);
         launch(kernel_of(program, "run", image, sampler, x, out), 1);
         return read(out).front();
     };

@@ -54,6 +54,26 @@ TEST_P(Lifetime, DestructorCallbacksComeLastToFirstOnceTheWorkIsDone) {
     EXPECT_THAT(watch.order, ElementsAre(2, 1));
 }
 
+TEST_P(Lifetime, AMappingStaysAsItIsForTheWritesThatComeBeforeItsUnmapping) {
+    constexpr std::size_t count = 1 << 16;
+    for (const cl_mem_flags kind : {0, CL_MEM_ALLOC_HOST_PTR}) {
+        for (const cl_map_flags use : {CL_MAP_READ, CL_MAP_WRITE}) {
+            const cl::Buffer target = plain_buffer_of(Words(count));
+            {
+                const cl::Buffer staging = buffer_of(counting(count), kind);
+                void* mapped = queue.enqueueMapBuffer(staging, CL_TRUE, use, 0, count * word);
+                launch(kernel("grind", target, 20000U), 256);
+                queue.enqueueWriteBuffer(target, CL_FALSE, 0, count * word, mapped);
+                queue.enqueueUnmapMemObject(staging, mapped);
+                if (kind != 0) {
+                    launch(kernel("step_up", staging, 1U), count);
+                }
+            }
+            EXPECT_EQ(read(target), counting(count));
+        }
+    }
+}
+
 TEST_P(Lifetime, WhatWaitsForAnAbandonedUserEventFails) {
     const cl::Buffer buffer = buffer_of({1});
     const cl::Event stranded = launch(kernel("step_up", buffer, 1U), 1, {cl::UserEvent(context)});

@@ -131,7 +131,7 @@ public:
     }
 
     cl::Program built(const std::string& source, const char* options = "") const {
-        const cl::Program program(context, source);
+        cl::Program program(context, source);
         program.build(options);
         return program;
     }

@@ -17,7 +17,7 @@ protected:
     }
 
     cl::Program compiled(const std::string& source, const std::string& header = "") const {
-        const cl::Program program(context, source);
+        cl::Program program(context, source);
         const cl::Program header_program(context, header + "\n");
         const char* name = "given.h";
         EXPECT_EQ(clCompileProgram(program(), 0, nullptr, "", 1, &header_program(), &name, nullptr,

@@ -121,6 +121,7 @@ TEST_F(Placement, AFreeDeviceTakesFirstWhatIsAlreadyThere) {
     std::latch may_end(1);
     std::atomic<int> started = 0;
     std::vector<runtime::Event> events;
+    events.reserve(buffers.size());
     for (const runtime::BufferPtr& buffer : buffers) {
         events.push_back(increment(buffer, nullptr, both, [&](const runtime::DevicePtr&) {
             two_have_started.count_down(++started <= 2 ? 1 : 0);

@@ -1,5 +1,6 @@
 #include "drivers/opencl/describe.hpp"
 
+#include "base/environment.hpp"
 #include "base/fail.hpp"
 #include "base/text.hpp"
 
@@ -34,6 +35,16 @@ DeviceLimits limits_of(cl_device_id device) {
         .doubles = has_extension(device, "cl_khr_fp64"),
         .unified_memory = device_property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
     };
+}
+
+std::string imposed_options() {
+    std::string all;
+    for (const char* name :
+         {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND",
+          "CLOVER_EXTRA_BUILD_OPTIONS", "OCLGRIND_BUILD_OPTIONS"}) {
+        all += base::environment(name).value_or("") + '\n';
+    }
+    return all;
 }
 
 }  // namespace
@@ -79,6 +90,7 @@ hal::Description describe(cl_device_id device) {
     info.limits = limits_of(device);
     info.shares_host_memory = info.kind == DeviceKind::cpu;
     info.pins_for_good = true;
+    info.imposed_options = imposed_options();
     info.family = platform_text(platform, CL_PLATFORM_NAME);
     if (has_extension(device, "cl_khr_device_uuid")) {
         const auto uuid =

@@ -56,9 +56,10 @@ std::pair<Module, cl_int> Module::link(std::span<const Module> inputs, const std
     cl_device_id device = inputs.front().device_;
     const base::SignalGuard guard;
     cl_int status = CL_SUCCESS;
-    ProgramHandle linked(context->clLinkProgram(context.get(), 1, &device, options.c_str(),
-                                                programs.size(), programs.data(), nullptr, nullptr,
-                                                &status));
+    // Given any options, even none, PoCL forgets the kernels' parameters.
+    const char* const given = options.empty() ? nullptr : options.c_str();
+    ProgramHandle linked(context->clLinkProgram(context.get(), 1, &device, given, programs.size(),
+                                                programs.data(), nullptr, nullptr, &status));
     return {Module(std::move(linked), device), verdict_of(status, "clLinkProgram")};
 }
 
