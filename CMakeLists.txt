@@ -25,6 +25,7 @@ find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 
 add_subdirectory(src)
+add_subdirectory(frontends/halide)
 add_subdirectory(frontends/opencl)
 if(POLYGLAZE_BUILD_CLI)
     add_subdirectory(frontends/cli)

@@ -20,12 +20,13 @@ test:
 bench:
 	cmake --preset test
 	cmake --build build --target polyglaze_cli polyglaze_bench kernel_bench launch_bench sharing_bench \
-		polyglaze_opencl platform_bench
+		polyglaze_opencl platform_bench halide_bench halide_bench_of_halide
 	python3 bench/run.py --charts docs
 	build/bin/launch_bench opencl
 	build/bin/launch_bench gl-compute
 	build/bin/kernel_bench examples/kernels
 	build/bin/sharing_bench auto all
+	python3 bench/halide.py build/bin
 	rm -rf build/vendors
 	cp -rL /etc/OpenCL/vendors build/vendors
 	echo "$(CURDIR)/build/lib/libpolyglaze-opencl.so" > build/vendors/polyglaze.icd

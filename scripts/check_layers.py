@@ -37,6 +37,7 @@ ALLOWED = {
     "src/image": {"base", "hal", "runtime", "compiler", "compute", "image"},
     "src/api": {"base", "runtime", "compiler", "compute", "image", "api", "polyglaze"},
     "frontends/cli": {"polyglaze"},
+    "frontends/halide": {"base", "hal", "drivers", "runtime", "compute", "api", "polyglaze"},
     "frontends/opencl": {"base", "hal", "drivers", "runtime", "compute"},
 }
 

@@ -15,7 +15,7 @@ packages_of() {
             libgtest-dev libgmock-dev librapidcheck-dev liblcms2-dev locales \
             mesa-opencl-icd libglfw3-dev xvfb xdotool python3 time clang-15 \
             opencl-clhpp-headers piglit clinfo python3-pyopencl python3-opencv libboost-dev gegl \
-            libsocl-1.3-0
+            libsocl-1.3-0 libhalide14-0-dev
         ;;
     lint) echo clang-format-16 clang-tidy-16 python3-venv ;;
     *)

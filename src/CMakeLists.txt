@@ -35,6 +35,7 @@ add_library(polyglaze_objects OBJECT ${sources} embedded.cpp)
 set_target_properties(polyglaze_objects PROPERTIES UNITY_BUILD_MODE GROUP)
 # So that the OpenCL platform can leave out the layers that it does not use.
 target_compile_options(polyglaze_objects PRIVATE -ffunction-sections -fdata-sections)
+target_compile_options(polyglaze_objects PRIVATE -fno-semantic-interposition)
 target_include_directories(polyglaze_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(polyglaze_objects PUBLIC
     fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS}
@@ -46,6 +47,7 @@ target_include_directories(polyglaze PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(polyglaze PUBLIC cxx_std_20)
 target_link_libraries(polyglaze PRIVATE polyglaze_objects)
 # It is never unloaded, because its worker threads live as long as the process.
-target_link_options(polyglaze PRIVATE LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-                    LINKER:--gc-sections LINKER:-z,nodelete LINKER:--no-undefined)
+configure_file(exports.map exports.map)
+target_link_options(polyglaze PRIVATE LINKER:--version-script,${CMAKE_CURRENT_BINARY_DIR}/exports.map
+    LINKER:-Bsymbolic-functions LINKER:--gc-sections LINKER:-z,nodelete LINKER:--no-undefined)
 set_target_properties(polyglaze PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

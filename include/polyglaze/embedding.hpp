@@ -68,6 +68,9 @@ public:
 private:
     friend struct Internals;
 
+    explicit Surface(std::shared_ptr<const image::Surface> surface)
+        : surface_(std::move(surface)) {}
+
     std::shared_ptr<const image::Surface> surface_;
 };
 

@@ -31,8 +31,14 @@ OpenClHandles opencl_handles(const Device& device) {
     return *handles;
 }
 
-Surface::Surface(const Device& device, const NativeView& view)
-    : surface_(std::make_shared<image::Surface>(image::wrap_surface(Internals::of(device), view))) {
+Surface::Surface(const Device& device, const NativeView& view) {
+    const runtime::DevicePtr& inner = Internals::of(device);
+    const bool is_gl = inner->info().glsl.version > 0;
+    if (is_gl && !inner->info().shares_queue && view.kind != NativeKind::opencl_buffer) {
+        base::fail(ErrorCode::invalid_argument,
+                   "this GL context is Polyglaze's own; to use your objects, adopt your context");
+    }
+    surface_ = std::make_shared<image::Surface>(image::wrap_surface(inner, view));
 }
 
 Image Surface::image() const {

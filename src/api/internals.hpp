@@ -28,6 +28,9 @@ struct Internals {
     static Image wrap(image::Picture picture) {
         return Image(std::make_shared<image::Picture>(std::move(picture)));
     }
+    static Surface wrap(image::Surface surface) {
+        return Surface(std::make_shared<const image::Surface>(std::move(surface)));
+    }
     static Buffer wrap(compute::View view) {
         return Buffer(std::make_shared<const compute::View>(std::move(view)));
     }

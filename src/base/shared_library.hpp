@@ -1,16 +1,22 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+
+#include "base/private_api.hpp"
 
 namespace polyglaze::base {
 
 /// A library loaded at run time, with its symbols kept private. Its code stays mapped for good,
 /// because drivers leave threads and exit handlers behind.
-class SharedLibrary {
+class POLYGLAZE_PRIVATE SharedLibrary {
 public:
     /// Raises `io` with the loader's reason.
     explicit SharedLibrary(const std::string& name);
+
+    /// One that the process has already loaded, if it has.
+    static std::optional<SharedLibrary> if_loaded(const std::string& name);
 
     /// Null if the library has no such symbol.
     template <class FunctionPointer>
@@ -19,6 +25,8 @@ public:
     }
 
 private:
+    SharedLibrary() = default;
+
     void* address_of(const char* symbol) const;
 
     std::shared_ptr<void> handle_;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "base/private_api.hpp"
+
 namespace polyglaze::base {
 
 /// Puts the application's signal handlers back after a call into a driver: PoCL and LLVM replace
 /// them. Guards may overlap, on any threads.
-class SignalGuard {
+class POLYGLAZE_PRIVATE SignalGuard {
 public:
     SignalGuard();
     ~SignalGuard();

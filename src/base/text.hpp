@@ -9,17 +9,19 @@
 #include <utility>
 #include <vector>
 
+#include "base/private_api.hpp"
+
 // Text helpers. None of them depends on the locale.
 
 namespace polyglaze::base {
 
-std::string_view trim(std::string_view text);
-std::vector<std::string_view> split(std::string_view text, char separator);
-std::string join(std::span<const std::string> parts, std::string_view separator);
-std::string lower_case(std::string_view text);
+POLYGLAZE_PRIVATE std::string_view trim(std::string_view text);
+POLYGLAZE_PRIVATE std::vector<std::string_view> split(std::string_view text, char separator);
+POLYGLAZE_PRIVATE std::string join(std::span<const std::string> parts, std::string_view separator);
+POLYGLAZE_PRIVATE std::string lower_case(std::string_view text);
 
 /// Such as "1.5 MiB".
-std::string describe_bytes(std::uint64_t bytes);
+POLYGLAZE_PRIVATE std::string describe_bytes(std::uint64_t bytes);
 
 /// The end of a message about a wrong name: "did you mean 'blur'?", or else the list of choices.
 std::string suggest(std::string_view wrong, std::span<const std::string> choices);

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "base/private_api.hpp"
+
 namespace polyglaze::base {
 
 using Clock = std::chrono::steady_clock;
@@ -53,6 +55,6 @@ private:
 };
 
 /// The process's trace.
-Trace& trace();
+POLYGLAZE_PRIVATE Trace& trace();
 
 }  // namespace polyglaze::base

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "base/private_api.hpp"
 #include "hal/driver.hpp"
 #include "runtime/cache.hpp"
 #include "runtime/device.hpp"
@@ -56,16 +57,20 @@ runtime::Cache::Key cache_key_for(const runtime::Device& device, const std::stri
 
 /// A program from the cache, or else from `build`. `identity` must determine what that gives; the
 /// device and its driver are added to it here.
-LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
-                           const std::string& identity, const std::function<FreshProgram()>& build);
+POLYGLAZE_PRIVATE LoadedProgram load_program(runtime::Cache& cache,
+                                             const runtime::DevicePtr& device,
+                                             const std::string& identity,
+                                             const std::function<FreshProgram()>& build);
 
 /// The same for a source that is made on demand.
-LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
-                           const std::string& identity,
-                           const std::function<GeneratedSource()>& generate);
+POLYGLAZE_PRIVATE LoadedProgram load_program(runtime::Cache& cache,
+                                             const runtime::DevicePtr& device,
+                                             const std::string& identity,
+                                             const std::function<GeneratedSource()>& generate);
 
 /// The same for a source that is at hand.
-LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
-                           const hal::ProgramSource& source);
+POLYGLAZE_PRIVATE LoadedProgram load_program(runtime::Cache& cache,
+                                             const runtime::DevicePtr& device,
+                                             const hal::ProgramSource& source);
 
 }  // namespace polyglaze::compute

@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "compute/rectangles.hpp"
 
 namespace polyglaze::compute {
 namespace {
@@ -15,34 +16,17 @@ using Rectangles = std::vector<hal::RowCopy>;
 /// A fill starts from so many bytes, which it doubles.
 constexpr std::uint64_t seed_bytes = 64 << 10;
 
-/// As few as there can be, for two layouts of one shape.
+/// For two layouts of one shape.
 Rectangles rectangles_between(const Layout& to, const Layout& from) {
-    struct Step {
-        std::uint64_t count = 1;
-        std::uint64_t to = 0;
-        std::uint64_t from = 0;
-    };
-    std::vector<Step> steps{{to.element_size, 1, 1}};
+    std::vector<Stride> axes{{static_cast<std::int64_t>(to.element_size), 1, 1}};
     for (std::size_t axis = 0; axis < 3; ++axis) {
-        const Step step{to.shape.at(axis), to.strides.at(axis), from.strides.at(axis)};
-        Step& inner = steps.back();
-        if (step.to == inner.count * inner.to && step.from == inner.count * inner.from) {
-            inner.count *= step.count;
-        } else if (step.count > 1) {
-            steps.push_back(step);
-        }
+        axes.push_back({static_cast<std::int64_t>(to.shape.at(axis)),
+                        static_cast<std::int64_t>(to.strides.at(axis)),
+                        static_cast<std::int64_t>(from.strides.at(axis))});
     }
-    steps.resize(4);
-    std::ranges::sort(steps.begin() + 1, steps.end(), std::greater(), &Step::count);
-    const auto& [bytes, rows, middle, outer] = std::tie(steps[0], steps[1], steps[2], steps[3]);
     Rectangles rectangles;
-    for (std::uint64_t j = 0; j < outer.count; ++j) {
-        for (std::uint64_t i = 0; i < middle.count; ++i) {
-            rectangles.push_back({{to.offset + j * outer.to + i * middle.to, rows.to},
-                                  {from.offset + j * outer.from + i * middle.from, rows.from},
-                                  bytes.count,
-                                  rows.count});
-        }
+    for (const Rectangle& rectangle : rectangles_along(std::move(axes), to.offset, from.offset)) {
+        rectangles.push_back(rectangle.in_bytes(1));
     }
     return rectangles;
 }

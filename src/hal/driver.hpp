@@ -68,6 +68,9 @@ public:
     /// that.
     virtual bool allows(bool /*writing*/) const { return true; }
 
+    /// Leaves the API's object to the application, so that it outlives this.
+    virtual void disown() {}
+
     /// As in `NativeView`.
     virtual std::uintptr_t native_handle() const { return 0; }
 

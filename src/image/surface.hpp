@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/private_api.hpp"
 #include "image/graph.hpp"
 
 namespace polyglaze::image {
@@ -18,6 +19,6 @@ struct Surface {
 bool shares_storage(const Surface& surface, const DeviceSource& source);
 
 /// Raises an error if the view is wrong, or is not of that device.
-Surface wrap_surface(const runtime::DevicePtr& device, NativeView view);
+POLYGLAZE_PRIVATE Surface wrap_surface(const runtime::DevicePtr& device, NativeView view);
 
 }  // namespace polyglaze::image

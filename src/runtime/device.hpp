@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "base/private_api.hpp"
 #include "hal/driver.hpp"
 #include "runtime/load.hpp"
 #include "runtime/memory_pool.hpp"
@@ -35,7 +36,7 @@ public:
 
 /// One device with its memory pools. It opens when it is needed, also after it was closed. Safe
 /// from any thread.
-class Device {
+class POLYGLAZE_PRIVATE Device {
 public:
     /// Keeps a device from being closed. One that its driver has lost is first started afresh.
     class Use {
@@ -65,6 +66,9 @@ public:
     const hal::Description& info() const { return adapter_.info; }
     const std::string& source() const { return adapter_.source; }
     void* native_handle() const { return adapter_.native_handle; }
+
+    /// Another device on the same hardware, which opens and closes by itself.
+    std::shared_ptr<Device> twin() const { return std::make_shared<Device>(adapter_); }
 
     /// Unique in the process, unlike an address, and new after each closing.
     std::uint64_t serial() const { return serial_; }

@@ -146,6 +146,17 @@ std::vector<DevicePtr> DeviceList::all() const {
     return devices;
 }
 
+std::vector<DevicePtr> DeviceList::all_of(std::string_view api) const {
+    std::vector<DevicePtr> devices;
+    for (const Family& family : families_) {
+        if (family.is_named_by(api)) {
+            std::ranges::copy_if(family.found().devices, std::back_inserter(devices),
+                                 [&](const DevicePtr& one) { return one->info().api == api; });
+        }
+    }
+    return devices;
+}
+
 std::vector<UnusableDriver> DeviceList::unusable() const {
     std::vector<UnusableDriver> drivers;
     for (const Family& family : families_) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/blob_store.hpp"
+#include "base/private_api.hpp"
 #include "hal/driver.hpp"
 #include "runtime/device.hpp"
 
@@ -16,7 +17,7 @@ namespace polyglaze::runtime {
 
 /// The devices that drivers find, in order of preference, and choosing among them. A driver is
 /// started only if the answer could depend on it. Safe from any thread.
-class DeviceList {
+class POLYGLAZE_PRIVATE DeviceList {
 public:
     struct Driver {
         std::vector<std::string> apis;  ///< Those that its devices can have.
@@ -31,6 +32,9 @@ public:
 
     std::vector<DevicePtr> all() const;
     std::vector<UnusableDriver> unusable() const;
+
+    /// Those of one API. No other driver is started.
+    std::vector<DevicePtr> all_of(std::string_view api) const;
 
     /// See `polyglaze::Device::find` and `select`.
     DevicePtr find(std::string_view selector) const;

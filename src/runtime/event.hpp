@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/private_api.hpp"
 #include "base/trace.hpp"
 #include "runtime/device.hpp"
 
@@ -10,7 +11,7 @@ namespace polyglaze::runtime {
 struct Job;
 
 /// A handle to what becomes of a task. Safe from any thread.
-class Event {
+class POLYGLAZE_PRIVATE Event {
 public:
     /// Of a task that has ended well.
     Event() = default;

@@ -9,13 +9,14 @@
 #include <mutex>
 #include <set>
 
+#include "base/private_api.hpp"
 #include "runtime/allocation.hpp"
 
 namespace polyglaze::runtime {
 
 /// Keeps freed blocks for reuse, since allocating and pinning cost more than most kernels.
 /// Safe from any thread. It must outlive its leases.
-class MemoryPool {
+class POLYGLAZE_PRIVATE MemoryPool {
 public:
     using Allocator = std::function<std::unique_ptr<hal::Memory>(const Allocation::Shape&)>;
 
@@ -51,6 +52,9 @@ public:
     /// A texture is reused only for exactly the same shape.
     Lease take(Allocation::Shape shape);
 
+    /// Has the block freed when the lease ends, since someone else may still hold its memory.
+    static void never_reuse(Lease& lease) { lease.get_deleter().era = no_era; }
+
     std::uint64_t lent_bytes() const { return lent_bytes_; }
 
     /// The same as a ceiling, for good and counted from nothing.
@@ -68,6 +72,8 @@ public:
 
 private:
     using Blocks = std::list<std::unique_ptr<Allocation>>;
+
+    static constexpr std::uint64_t no_era = std::numeric_limits<std::uint64_t>::max();
 
     void make_room(std::uint64_t bytes);
     std::unique_ptr<Allocation> take_idle(const Allocation::Shape& shape);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/private_api.hpp"
 #include "runtime/cache.hpp"
 #include "runtime/device_list.hpp"
 #include "runtime/scheduler.hpp"
@@ -9,17 +10,18 @@
 
 namespace polyglaze::runtime {
 
-const DeviceList& devices();
+POLYGLAZE_PRIVATE const DeviceList& devices();
 
 /// In place of `devices`, for our OpenCL platform. It never asks the system's loader.
 const DeviceList& opencl_devices();
 
-Scheduler& scheduler();
-Cache& cache();
+POLYGLAZE_PRIVATE Scheduler& scheduler();
+POLYGLAZE_PRIVATE Cache& cache();
 
 // Devices in the application's own contexts, which are in no list.
-DevicePtr adopt_gl_context(const std::function<void*(const char*)>& loader, GlDispatch dispatch);
+POLYGLAZE_PRIVATE DevicePtr adopt_gl_context(const std::function<void*(const char*)>& loader,
+                                             GlDispatch dispatch);
 std::vector<DevicePtr> adopt_opencl_context(void* context);
-DevicePtr adopt_opencl_queue(void* context, void* queue);
+POLYGLAZE_PRIVATE DevicePtr adopt_opencl_queue(void* context, void* queue);
 
 }  // namespace polyglaze::runtime

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/private_api.hpp"
 #include "runtime/task.hpp"
 #include "runtime/waiting_room.hpp"
 
@@ -40,7 +41,7 @@ private:
 /// and no waiting. Workers take only what blocks: host tasks, moves between devices, and
 /// tasks that a team has placed.
 /// Whatever involves a device that needs the caller's thread is waited for and run by that thread.
-class Scheduler {
+class POLYGLAZE_PRIVATE Scheduler {
 public:
     /// Devices' speeds are remembered in `disk`.
     explicit Scheduler(std::size_t host_threads, base::BlobStore disk = {{}, 0})

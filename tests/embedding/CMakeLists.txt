@@ -2,10 +2,13 @@
 find_package(OpenGL REQUIRED COMPONENTS OpenGL EGL)
 find_package(OpenCL REQUIRED)
 
+add_library(gl_application OBJECT gl_application.cpp)
+target_include_directories(gl_application PUBLIC ..)
+target_link_libraries(gl_application PUBLIC test_harness OpenGL::OpenGL OpenGL::EGL)
+
 add_executable(embedding_tests
-    gl_application.cpp gl_lifetime_test.cpp gl_state_test.cpp gl_surfaces_test.cpp opencl_test.cpp)
-target_include_directories(embedding_tests PRIVATE ..)
-target_link_libraries(embedding_tests PRIVATE test_harness OpenGL::OpenGL OpenGL::EGL OpenCL::OpenCL)
+    gl_lifetime_test.cpp gl_state_test.cpp gl_surfaces_test.cpp opencl_test.cpp)
+target_link_libraries(embedding_tests PRIVATE gl_application test_harness OpenCL::OpenCL)
 
 set(suite ${no_leak_check} $<TARGET_FILE:embedding_tests>)
 polyglaze_add_test(embedding ${CMAKE_COMMAND} -E env "POCL_DEVICES=pthread pthread" ${suite})

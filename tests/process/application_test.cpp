@@ -170,14 +170,16 @@ TEST(SharedLibrary, LinksNoGraphicsOrImageLibrary) {
                 Not(ContainsRegex(R"(\[lib(OpenCL|pocl|GL|EGL|OpenGL|vips|png|jpeg|tiff|webp))")));
 }
 
-TEST(SharedLibrary, ExportsNothingOfItsCompilerOrItsInternals) {
+TEST(SharedLibrary, ExportsNothingOfItsCompilerAndNoInternalsAsItsApi) {
     const std::string symbols = read_library("--dyn-syms");
 
     EXPECT_NE(symbols.find("_ZN9polyglaze5Image"), std::string::npos);
-    for (const char* hidden : {"glslang", "spv", "_ZN9polyglaze7runtime", "_ZN9polyglaze4base"}) {
+    for (const char* hidden : {"glslang", "spv", "_ZN9polyglaze8compiler"}) {
         const std::size_t position = symbols.find(hidden);
         EXPECT_EQ(position, std::string::npos) << symbols.substr(position, 100);
     }
+    EXPECT_THAT(symbols, Not(ContainsRegex("_Z[A-Z]+9polyglaze(4base|3hal|2gl|6opencl|7runtime|"
+                                           "7compute|5image)[^@]*@@POLYGLAZE_0")));
 }
 
 }  // namespace

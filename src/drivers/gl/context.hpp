@@ -58,6 +58,8 @@ public:
     Object(const Object&) = delete;
     Object& operator=(const Object&) = delete;
 
+    void disown() { deleter_ = nullptr; }
+
     GLuint name() const { return name_; }
     Context& context() const { return *context_; }
 

@@ -151,15 +151,15 @@ Resource inspect(const Session& session, const NativeView& view, std::uint64_t b
         view.handle > std::numeric_limits<GLuint>::max()) {
         base::fail(ErrorCode::invalid_argument, "a GL device takes only GL's objects");
     }
-    if (session.owner != Owner::application) {
-        base::fail(ErrorCode::invalid_argument,
-                   "this GL context is Polyglaze's own; to use your objects, adopt your context");
-    }
     Resource resource{view.kind, static_cast<GLuint>(view.handle), {}, true};
     if (view.kind == NativeKind::gl_buffer) {
         inspect_buffer(session, resource.name, bytes);
     } else if (view.kind == NativeKind::gl_texture) {
         resource.texture = inspect_texture(session, resource.name, view);
+    } else {
+        resource.texture = {static_cast<std::uint64_t>(view.x + view.width),
+                            static_cast<std::uint64_t>(view.y + view.height), view.format.type,
+                            view.format.channels};
     }
     return resource;
 }

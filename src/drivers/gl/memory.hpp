@@ -22,6 +22,7 @@ public:
     bool allows(bool writing) const override {
         return writing || resource_.kind != NativeKind::gl_framebuffer;
     }
+    void disown() override { object_.disown(); }
     std::uintptr_t native_handle() const override { return resource_.name; }
     std::uintptr_t underlying_object() const override;
 

@@ -112,7 +112,10 @@ void download_texture(const Session& session, State& state, const Transfer& tran
     const Route& route = session.formats.route(transfer.device.texture);
     const Texels texels(transfer, route.read_channels);
     std::vector<std::byte> scratch = texels.make_scratch();
-    const Attachments attached(session, state, {&transfer.device.name, 1});
+    std::optional<Attachments> attached;
+    if (transfer.device.kind == NativeKind::gl_texture) {
+        attached.emplace(session, state, std::span(&transfer.device.name, 1));
+    }
     state.pack_tightly();
     session.gl.ReadPixels(texels.x, texels.y, texels.width, texels.height,
                           format_of(route.read_channels), route.type,

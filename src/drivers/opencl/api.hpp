@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/private_api.hpp"
 #include "polyglaze/error.hpp"
 
 // The raw OpenCL API, made safe to hold. Only OpenCL 1.2 functions are called.
@@ -39,7 +40,7 @@ private:
 };
 
 /// Raises such an error that names `call` and the status, unless that is CL_SUCCESS.
-void check(cl_int status, std::string_view call);
+POLYGLAZE_PRIVATE void check(cl_int status, std::string_view call);
 
 /// One reference to an OpenCL object. Copies share the object.
 template <class Raw, auto retain, auto release>

@@ -1,8 +1,6 @@
 #include "drivers/opencl/device.hpp"
 
-#include "base/fail.hpp"
 #include "base/signal_guard.hpp"
-#include "base/text.hpp"
 #include "drivers/opencl/fence.hpp"
 #include "drivers/opencl/memory.hpp"
 #include "drivers/opencl/program.hpp"
@@ -10,14 +8,6 @@
 
 namespace polyglaze::opencl {
 namespace {
-
-Context make_context(cl_device_id device) {
-    auto* const platform = device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
-    const std::array<cl_context_properties, 3> properties{
-        CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
-    return create<Context>("clCreateContext", api(platform).clCreateContext, properties.data(), 1,
-                           &device, nullptr, nullptr);
-}
 
 /// OpenCL allows division to be off by 2.5 ulp, which breaks `mod(x, 7.0)` at multiples of 7.
 std::string standing_options(cl_device_id device) {
@@ -28,10 +18,7 @@ std::string standing_options(cl_device_id device) {
 
 std::unique_ptr<hal::Program> built(Module module, const std::string& entry_point,
                                     const std::string& options) {
-    if (const cl_int status = module.build(options); status != CL_SUCCESS) {
-        base::fail(ErrorCode::build_failed, "the driver refused the program ({}):\n{}",
-                   status_name(status), base::trim(module.log()));
-    }
+    module.build_or_fail(options);
     return std::make_unique<Program>(std::move(module), entry_point);
 }
 
@@ -129,6 +116,14 @@ private:
 };
 
 }  // namespace
+
+Context make_context(cl_device_id device) {
+    auto* const platform = device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
+    const std::array<cl_context_properties, 3> properties{
+        CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
+    return create<Context>("clCreateContext", api(platform).clCreateContext, properties.data(), 1,
+                           &device, nullptr, nullptr);
+}
 
 std::unique_ptr<hal::Device> open_device(cl_device_id device) {
     const base::SignalGuard guard;

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/private_api.hpp"
 #include "drivers/opencl/api.hpp"
 #include "drivers/opencl/queues.hpp"
 #include "hal/driver.hpp"
@@ -16,6 +17,8 @@ public:
     /// For any of OpenCL's commands.
     virtual Queues& queues() = 0;
 };
+
+POLYGLAZE_PRIVATE Context make_context(cl_device_id device);
 
 /// Makes a context of our own on the device.
 std::unique_ptr<hal::Device> open_device(cl_device_id device);

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/private_api.hpp"
 #include "drivers/opencl/api.hpp"
 #include "hal/driver.hpp"
 
@@ -74,7 +75,7 @@ private:
 };
 
 /// The events that a command on an in-order queue must still be told to wait for.
-class WaitList {
+class POLYGLAZE_PRIVATE WaitList {
 public:
     WaitList(hal::After after, const Timeline& timeline);
 

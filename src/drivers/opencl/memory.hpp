@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/private_api.hpp"
 #include "drivers/opencl/fence.hpp"
 #include "hal/driver.hpp"
 
@@ -14,7 +15,7 @@ struct Window {
     bool operator==(const Window& other) const = default;
 };
 
-class DeviceMemory final : public hal::Memory {
+class POLYGLAZE_PRIVATE DeviceMemory final : public hal::Memory {
 public:
     DeviceMemory(const Context& context, std::uint64_t bytes)
         : buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
@@ -28,7 +29,8 @@ public:
     /// An image. Raises `unsupported` if the device has none of that format.
     DeviceMemory(const Context& context, const hal::Texture& texture);
 
-    explicit DeviceMemory(Buffer made) : buffer_(std::move(made)) {}
+    explicit DeviceMemory(Buffer made, const std::optional<hal::Texture>& texture = std::nullopt)
+        : buffer_(std::move(made)), texture_(texture) {}
 
     /// The application's.
     explicit DeviceMemory(cl_mem lent) : buffer_(Buffer::retained(lent)), is_lent_(true) {}
@@ -42,6 +44,8 @@ public:
 
     /// The application's queue may be waiting for the very thread that lets go.
     bool lingers_for_its_work() const override { return is_lent_; }
+
+    void disown() override { buffer_->clRetainMemObject(buffer()); }
 
     std::uintptr_t native_handle() const override {
         return reinterpret_cast<std::uintptr_t>(buffer());

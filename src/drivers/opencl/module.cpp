@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "base/fail.hpp"
 #include "base/signal_guard.hpp"
+#include "base/text.hpp"
 #include "drivers/opencl/describe.hpp"
 
 namespace polyglaze::opencl {
@@ -69,6 +71,13 @@ cl_int Module::build(const std::string& options) {
     return verdict_of(
         program_->clBuildProgram(program_.get(), 1, &device_, all.c_str(), nullptr, nullptr),
         "clBuildProgram");
+}
+
+void Module::build_or_fail(const std::string& options) {
+    if (const cl_int status = build(options); status != CL_SUCCESS) {
+        base::fail(ErrorCode::build_failed, "the driver refused the program ({}):\n{}",
+                   status_name(status), base::trim(log()));
+    }
 }
 
 cl_int Module::compile(const std::string& options, std::span<const Header> headers) {

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/private_api.hpp"
 #include "drivers/opencl/api.hpp"
 
 namespace polyglaze::opencl {
@@ -10,7 +11,7 @@ namespace polyglaze::opencl {
 ///
 /// The steps that make code return the status that blames the source or the options, so that the
 /// log can be read. They raise any other.
-class Module {
+class POLYGLAZE_PRIVATE Module {
 public:
     struct Header {
         std::string name;
@@ -25,6 +26,7 @@ public:
                                           const std::string& options);
 
     cl_int build(const std::string& options);
+    void build_or_fail(const std::string& options);  ///< Raises `build_failed`, with the log.
     cl_int compile(const std::string& options, std::span<const Header> headers);
 
     std::string log() const;

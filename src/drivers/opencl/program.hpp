@@ -2,16 +2,19 @@
 
 #include <mutex>
 
+#include "base/private_api.hpp"
 #include "drivers/opencl/fence.hpp"
 #include "drivers/opencl/module.hpp"
 #include "hal/driver.hpp"
 
 namespace polyglaze::opencl {
 
-class Program final : public hal::Program {
+class POLYGLAZE_PRIVATE Program final : public hal::Program {
 public:
     /// One kernel of an executable.
     Program(Module module, const std::string& entry_point);
+
+    const Module& module() const { return module_; }
 
     std::string binary() override { return module_.binary(); }
     hal::Reflection reflect() override;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 
+#include "base/private_api.hpp"
 #include "drivers/opencl/fence.hpp"
 
 namespace polyglaze::opencl {
@@ -18,7 +19,7 @@ struct Route {
 };
 
 /// The in-order queues of one device. Safe from any thread.
-class Queues {
+class POLYGLAZE_PRIVATE Queues {
 public:
     /// `lent` is the application's queue, which then takes every command. It may be null.
     Queues(const Context& context, cl_device_id device, const Queue& lent);

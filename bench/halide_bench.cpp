@@ -1,0 +1,110 @@
+// One Halide pipeline on whichever OpenCL module it is linked with. bench/halide.py runs both.
+// It prints the module, "MICROSECONDS NAME" for each measurement, and the device.
+
+#include <HalideBuffer.h>
+#include <HalideRuntimeOpenCL.h>
+
+#include <random>
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include "polyglaze/halide.h"
+#include "timing.hpp"
+
+extern "C" {
+int cpu_sharpen(halide_buffer_t*, halide_buffer_t*);
+int opencl_sharpen(halide_buffer_t*, halide_buffer_t*);
+int halide_acquire_cl_context(void*, cl_context*, cl_command_queue*, bool);
+int halide_release_cl_context(void*);
+}
+
+namespace {
+
+using Pixels = Halide::Runtime::Buffer<std::uint8_t>;
+
+std::string device_name() {
+    cl_context context = nullptr;
+    cl_command_queue queue = nullptr;
+    halide_acquire_cl_context(nullptr, &context, &queue, true);
+    std::array<cl_device_id, 1> device{};
+    clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, device.data(), nullptr);
+    halide_release_cl_context(nullptr);
+    std::array<char, 256> name{};
+    clGetDeviceInfo(device[0], CL_DEVICE_NAME, name.size() - 1, name.data(), nullptr);
+    return name.data();
+}
+
+class Scene {
+public:
+    Scene(int width, int height)
+        : input_(Pixels::make_interleaved(width, height, 4)),
+          output_(Pixels::make_with_shape_of(input_)),
+          expected_(Pixels::make_with_shape_of(input_)) {
+        std::ranges::generate(input_,
+                              [random = std::minstd_rand()]() mutable { return random() >> 8; });
+        cpu_sharpen(input_, expected_);
+        input_.set_host_dirty();
+    }
+
+    void queue() { opencl_sharpen(input_, output_); }
+    void sync() { output_.device_sync(); }
+
+    void from_host_to_host() {
+        input_.set_host_dirty();
+        queue();
+        output_.copy_to_host();
+    }
+
+    void free_on_device() {
+        input_.device_free();
+        output_.device_free();
+    }
+
+    void measure(const char* name, int calls, int rounds, const bench::Action& call) {
+        const bench::Action round = [&] {
+            for (int index = 0; index < calls; ++index) {
+                call();
+            }
+            output_.device_sync();
+        };
+        std::ranges::fill(output_, 0);
+        const double seconds = bench::race({round}, rounds).front();
+        output_.copy_to_host();
+        bench::require(std::ranges::equal(output_, expected_), "the pixels are wrong");
+        fmt::print("{:.2f} {}\n", 1e6 * seconds / calls, name);
+    }
+
+private:
+    Pixels input_;
+    Pixels output_;
+    Pixels expected_;
+};
+
+void benchmark(const bench::Arguments& /*arguments*/) {
+    const bool is_ours = polyglaze_halide_is_active(halide_opencl_device_interface()) != 0;
+    fmt::print("{}\n", is_ours ? "Polyglaze" : "Halide");
+
+    Scene small(8, 8);
+    small.measure("The first call", 1, 1, [&] { small.from_host_to_host(); });
+    small.measure("8x8, queued", 1000, 21, [&] { small.queue(); });
+    small.measure("8x8, with a sync", 200, 21, [&] {
+        small.queue();
+        small.sync();
+    });
+    small.measure("8x8, from host to host", 200, 21, [&] { small.from_host_to_host(); });
+
+    Scene large(6000, 4000);
+    large.measure("24 MP, from host to host", 1, 11, [&] { large.from_host_to_host(); });
+    large.measure("24 MP, the same with new device buffers", 1, 11, [&] {
+        large.free_on_device();
+        large.from_host_to_host();
+    });
+    fmt::print("{}\n", device_name());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return bench::run(argc, argv, benchmark);
+}

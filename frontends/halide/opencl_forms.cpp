@@ -1,0 +1,99 @@
+#include "opencl_forms.hpp"
+
+#include "base/fail.hpp"
+#include "drivers/opencl/memory.hpp"
+#include "opencl_contexts.hpp"
+
+namespace polyglaze::halide {
+namespace {
+
+cl_mem memory_named(std::uint64_t handle) {
+    if (handle == 0) {
+        base::fail(ErrorCode::invalid_argument, "the cl_mem is null");
+    }
+    return reinterpret_cast<cl_mem>(handle);  // NOLINT(*-int-to-ptr)
+}
+
+Wrapped take_over(cl_mem memory, Arrangement arrangement) {
+    return {
+        std::make_unique<opencl::DeviceMemory>(opencl::Buffer(memory), arrangement.shape.texture),
+        std::move(arrangement)};
+}
+
+Arrangement arrange_cl_buffer(const halide_buffer_t& buffer, const hal::Description& /*device*/) {
+    return mirror_host(buffer, buffer.type.bytes());
+}
+
+Wrapped wrap_cl_buffer(Place& place, const halide_buffer_t& buffer, std::uint64_t handle) {
+    cl_mem memory = memory_named(handle);
+    Arrangement arrangement = arrange_cl_buffer(buffer, place.info());
+    place.driver().wrap({NativeKind::opencl_buffer, handle},
+                        arrangement.shape.bytes);  // Checks it.
+    return take_over(memory, std::move(arrangement));
+}
+
+cl_channel_type channel_type_of(const halide_type_t& type) {
+    constexpr std::array<std::array<cl_channel_type, 3>, 3> by_code_and_size{
+        {{CL_SIGNED_INT8, CL_SIGNED_INT16, CL_SIGNED_INT32},
+         {CL_UNSIGNED_INT8, CL_UNSIGNED_INT16, CL_UNSIGNED_INT32},
+         {0, CL_HALF_FLOAT, CL_FLOAT}}};
+    const bool is_known = type.code <= halide_type_t::floating_point && type.bytes() <= 4;
+    const cl_channel_type found =
+        is_known ? by_code_and_size.at(type.code).at(type.bytes() / 2) : 0;
+    if (found == 0) {
+        base::fail(ErrorCode::unsupported, "an OpenCL image has no such elements of {} bits",
+                   type.bits);
+    }
+    return found;
+}
+
+Arrangement arrange_cl_image(const halide_buffer_t& buffer, const hal::Description& /*device*/) {
+    constexpr std::array<cl_mem_object_type, 3> kinds{CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D,
+                                                      CL_MEM_OBJECT_IMAGE3D};
+    if (buffer.dimensions < 1 || buffer.dimensions > 3) {
+        base::fail(ErrorCode::unsupported, "an OpenCL image has 1 to 3 dimensions, not {}",
+                   buffer.dimensions);
+    }
+    Layout layout = Layout::of(buffer).packed();
+    hal::OpenClImage image{kinds.at(buffer.dimensions - 1), CL_R, channel_type_of(buffer.type)};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        image.extent.at(axis) = layout.extent(axis);
+    }
+    const std::size_t size = buffer.type.bytes();
+    const hal::Texture rows{.width = image.extent[0],
+                            .height = image.extent[1] * image.extent[2],
+                            .channels = static_cast<int>(size),
+                            .opencl_image = image};
+    return {{layout.count() * size, rows}, size, std::move(layout)};
+}
+
+Wrapped wrap_cl_image(Place& place, const halide_buffer_t& buffer, std::uint64_t handle) {
+    cl_mem memory = memory_named(handle);
+    const cl_icd_dispatch& cl = opencl::api(memory);
+    Arrangement arrangement = arrange_cl_image(buffer, place.info());
+    const hal::OpenClImage& wanted = *arrangement.shape.texture->opencl_image;
+    const auto size = [&](cl_image_info what) {
+        return std::max<std::uint64_t>(opencl::query<std::size_t>(cl.clGetImageInfo, memory, what),
+                                       1);
+    };
+    if (opencl::query<cl_context>(cl.clGetMemObjectInfo, memory, CL_MEM_CONTEXT) !=
+        OpenClPlace::of(place).context()) {
+        base::fail(ErrorCode::invalid_argument, "the cl_mem belongs to another context");
+    }
+    if (opencl::query<cl_mem_object_type>(cl.clGetMemObjectInfo, memory, CL_MEM_TYPE) !=
+            wanted.kind ||
+        std::array{size(CL_IMAGE_WIDTH), size(CL_IMAGE_HEIGHT), size(CL_IMAGE_DEPTH)} !=
+            wanted.extent ||
+        size(CL_IMAGE_ELEMENT_SIZE) != arrangement.cell_size) {
+        base::fail(ErrorCode::invalid_argument,
+                   "the cl_mem is no image with the buffer's dimensions, extents and element size");
+    }
+    return take_over(memory, std::move(arrangement));
+}
+
+}  // namespace
+
+const Form opencl_buffers{arrange_cl_buffer, wrap_cl_buffer};
+const Form opencl_images{arrange_cl_image, wrap_cl_image, true};
+
+}  // namespace polyglaze::halide

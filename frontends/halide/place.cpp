@@ -1,0 +1,87 @@
+#include "place.hpp"
+
+#include "base/environment.hpp"
+#include "base/fail.hpp"
+#include "runtime/process.hpp"
+
+namespace polyglaze::halide {
+
+Place::Visit::Visit(const Place& place) : use_(*place.device_, runtime::Device::Use::By::task) {
+    if (place.is_gone()) {
+        base::fail(ErrorCode::device_lost,
+                   "the context on {} has been lost, with the buffers in it; free them",
+                   place.info().name);
+    }
+}
+
+Place::Place(runtime::DevicePtr device) : device_(std::move(device)), serial_(device_->serial()) {}
+
+std::shared_ptr<hal::Memory> Place::window(hal::Memory& /*whole*/,
+                                           const runtime::Range& /*bytes*/) {
+    return nullptr;
+}
+
+runtime::QueuedWork Place::queued(hal::FencePtr fence, std::string_view engine,
+                                  std::string_view name) {
+    runtime::QueuedWork work = device_->queued(std::move(fence), engine, name);
+    const std::scoped_lock lock(mutex_);
+    if (!latest_ || work.fence->follows(*latest_)) {
+        latest_ = work.fence;
+    }
+    return work;
+}
+
+void Place::finish() {
+    std::unique_lock lock(mutex_);
+    const hal::FencePtr latest = latest_;
+    lock.unlock();
+    if (latest) {
+        latest->wait();
+    }
+}
+
+void Place::release(bool is_empty) {
+    if (is_gone()) {
+        return;
+    }
+    if (!driver().lost()) {
+        finish();
+    }
+    {
+        const std::scoped_lock lock(mutex_);
+        kernels_.clear();
+        latest_.reset();
+    }
+    if (is_empty) {
+        device_->close(runtime::Device::Closing::release);
+        return;
+    }
+    const Visit visit(*this);
+    device_->device_memory().free_idle_blocks();
+    device_->pinned_memory().free_idle_blocks();
+    driver().require_usable();  // GL deletes only within a command.
+}
+
+std::shared_ptr<const void> Place::find_kernels(const std::string& source) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = kernels_.find(&source);
+    return found == kernels_.end() ? nullptr : found->second;
+}
+
+void Place::keep_kernels(const std::string& source, std::shared_ptr<const void> kernels) {
+    const std::scoped_lock lock(mutex_);
+    kernels_.emplace(&source, std::move(kernels));
+}
+
+runtime::DevicePtr device_from_environment(std::string_view api) {
+    if (const auto selection = base::environment("POLYGLAZE_DEVICE")) {
+        for (const runtime::DevicePtr& device : runtime::devices().select(*selection)) {
+            if (device->info().api == api) {
+                return device;
+            }
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace polyglaze::halide

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <exception>
+#include <string>
+
+#include "abi.hpp"
+
+namespace polyglaze::halide {
+
+/// Runs `work`, and returns 0. If that raises, tells `halide_error` the cause and returns
+/// `failure`.
+template <class Work>
+int reporting(void* user_context, const char* doing, Failure failure, const Work& work) {
+    std::string message;
+    try {
+        work();
+        return 0;
+    } catch (const std::exception& error) {
+        message = fmt::format("Polyglaze could not {}: {}\n", doing, error.what());
+    }
+    // With no lock held any more, since the application's handler may throw or call back.
+    halide_error(user_context, message.c_str());
+    return static_cast<int>(failure);
+}
+
+}  // namespace polyglaze::halide

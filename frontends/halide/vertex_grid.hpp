@@ -1,0 +1,25 @@
+#pragma once
+
+#include "fragment_source.hpp"
+#include "hal/driver.hpp"
+
+namespace polyglaze::halide {
+
+/// The vertices that Halide computes for an `opengl` kernel, x fastest. Each has its place in clip
+/// space and then its varyings. The rest of its numbers are uninitialised.
+struct VertexGrid {
+    struct Cell {
+        hal::Viewport pixels;
+        std::vector<float> planes;  ///< As `FragmentShader` takes them.
+    };
+
+    /// Those that hold a pixel's centre, in a target of that size.
+    std::vector<Cell> cells(const FragmentShader& shader, int width, int height) const;
+
+    const float* vertices = nullptr;
+    int numbers_per_vertex = 0;
+    int columns = 0;
+    int rows = 0;
+};
+
+}  // namespace polyglaze::halide

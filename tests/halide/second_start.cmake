@@ -1,0 +1,16 @@
+# Runs PROGRAM twice on one new cache. The first run's trace must show builds, and the second's none.
+set(folder ${CMAKE_CURRENT_BINARY_DIR}/second-start)
+file(REMOVE_RECURSE ${folder})
+file(MAKE_DIRECTORY ${folder})
+set(ENV{POLYGLAZE_CACHE_DIR} ${folder}/cache)
+set(ENV{POLYGLAZE_TRACE} ${folder}/trace.json)
+
+foreach(expected IN ITEMS build load)
+    execute_process(COMMAND ${PROGRAM} COMMAND_ERROR_IS_FATAL ANY)
+    file(READ ${folder}/trace.json trace)
+    string(REGEX MATCHALL "\"(build|load)\"" steps "${trace}")
+    list(REMOVE_DUPLICATES steps)
+    if(NOT steps STREQUAL "\"${expected}\"" OR NOT trace MATCHES "_kernel_")
+        message(FATAL_ERROR "Expected Halide's kernel after only '${expected}' in:\n${trace}")
+    endif()
+endforeach()
