@@ -17,7 +17,7 @@ packages_of() {
             opencl-clhpp-headers piglit clinfo python3-pyopencl python3-opencv libboost-dev gegl \
             libsocl-1.3-0 libhalide14-0-dev
         ;;
-    lint) echo clang-format-16 clang-tidy-16 python3-venv ;;
+    lint) echo clang-format-16 clang-tidy-22 python3-venv ;;
     *)
         echo "$0: there is no group '$1'" >&2
         exit 2

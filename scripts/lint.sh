@@ -15,7 +15,7 @@ build/venv/bin/ruff format --check bench scripts tests
 build/venv/bin/ruff check bench scripts tests
 build/venv/bin/mypy
 
-# clang-tidy spends its time in the standard headers, so it reads the sources in a unity build's
+# The standard headers take long to parse, so clang-tidy reads the sources in a unity build's
 # batches. What the build generates for itself is left out.
 cmake --preset sanitize --log-level=warning
-run-clang-tidy-16 -p build/sanitize -quiet -j "$(nproc)" '^(?!.*/embedded\.cpp$)'
+run-clang-tidy-22 -p build/sanitize -quiet -j "$(nproc)" '^(?!.*/embedded\.cpp$)'

@@ -1,3 +1,6 @@
+# Tests take much longer to optimise than to run.
+add_compile_options($<$<CONFIG:Release>:-O0>)
+
 # Tests share one folder for our cache and the drivers', and never touch the user's.
 set(test_environment
     XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache
@@ -13,6 +16,11 @@ set(no_leak_check ASAN_OPTIONS=detect_leaks=0)
 function(polyglaze_add_test name)
     add_test(NAME ${name} COMMAND ${ARGN})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
+endfunction()
+
+# PoCL compiles each kernel again for its launch's size, a third of the time of tests that build many.
+function(polyglaze_spare_pocl)
+    set_property(TEST ${ARGN} APPEND PROPERTY ENVIRONMENT POCL_WORK_GROUP_SPECIALIZATION=0)
 endfunction()
 
 # Mesa's software driver plays each kind of GL. A kind needs a process of its own.

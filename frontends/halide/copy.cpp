@@ -137,7 +137,7 @@ void copy(const PlacePtr& current, const HostView& to, const DeviceView& from) {
 
 void copy(const PlacePtr& current, const DeviceView& to, const DeviceView& from,
           const halide_type_t& type) {
-    const PlacePtr& place = to.storage->served_by(current);
+    const PlacePtr place = to.storage->served_by(current);
     const std::size_t cell_size = to.storage->cell_size();
     const Layout packed = to.layout.packed();
     if (place != from.storage->served_by(current) || cell_size != from.storage->cell_size() ||

@@ -1,6 +1,7 @@
 #include "opencl_forms.hpp"
 
 #include "base/fail.hpp"
+#include "compute/transfers.hpp"
 #include "drivers/opencl/memory.hpp"
 #include "opencl_contexts.hpp"
 
@@ -47,7 +48,7 @@ cl_channel_type channel_type_of(const halide_type_t& type) {
     return found;
 }
 
-Arrangement arrange_cl_image(const halide_buffer_t& buffer, const hal::Description& /*device*/) {
+Arrangement arrange_cl_image(const halide_buffer_t& buffer, const hal::Description& device) {
     constexpr std::array<cl_mem_object_type, 3> kinds{CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D,
                                                       CL_MEM_OBJECT_IMAGE3D};
     if (buffer.dimensions < 1 || buffer.dimensions > 3) {
@@ -60,6 +61,7 @@ Arrangement arrange_cl_image(const halide_buffer_t& buffer, const hal::Descripti
         image.extent.at(axis) = layout.extent(axis);
     }
     const std::size_t size = buffer.type.bytes();
+    compute::require_room_for(layout.count() * size, device);  // NVIDIA notices only at its use.
     const hal::Texture rows{.width = image.extent[0],
                             .height = image.extent[1] * image.extent[2],
                             .channels = static_cast<int>(size),

@@ -92,7 +92,7 @@ Storage::~Storage() {
     }
 }
 
-const PlacePtr& Storage::served_by(const PlacePtr& current) {
+PlacePtr Storage::served_by(const PlacePtr& current) {
     if (current == home_ || !current->reaches(*home_)) {
         return home_;
     }

@@ -47,7 +47,7 @@ public:
     bool is_render_target() const { return is_render_target_; }
 
     /// Whose commands are to work on it: `current`'s if they can, else its home's.
-    const PlacePtr& served_by(const PlacePtr& current);
+    PlacePtr served_by(const PlacePtr& current);
 
     /// Keeps it out of the pool, since the application may hold on to the handle.
     std::uintptr_t give_handle();

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/private_api.hpp"
 #include "compute/view.hpp"
 #include "runtime/scheduler.hpp"
 
@@ -37,6 +38,6 @@ runtime::Event fill(runtime::Scheduler& scheduler, const View& to,
                     std::span<const std::byte> pattern, const runtime::DevicePtr& device);
 
 /// Raises the reason why a device cannot hold so large a buffer, or any.
-void require_room_for(std::uint64_t bytes, const hal::Description& device);
+POLYGLAZE_PRIVATE void require_room_for(std::uint64_t bytes, const hal::Description& device);
 
 }  // namespace polyglaze::compute

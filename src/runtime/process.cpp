@@ -57,9 +57,13 @@ void finish_requested_trace() {
 /// once more as it starts. The patience is finite so that a stuck device cannot prevent the exit.
 void finish_queued_work() noexcept {
     const auto deadline = base::Clock::now() + std::chrono::seconds(30);
-    scheduler().settle(deadline);
-    Device::finish_all(deadline);
-    scheduler().speeds().save();
+    try {
+        scheduler().settle(deadline);
+        Device::finish_all(deadline);
+        scheduler().speeds().save();
+    } catch (const Error&) {
+        // The environment is wrong, so there never was a scheduler, nor any work.
+    }
 }
 
 /// Exit handlers run in reverse, so ours are registered again after each driver's.

@@ -423,6 +423,7 @@ HostAccess::HostAccess(Scheduler& scheduler, Access access)
     }
 }
 
+// NOLINTNEXTLINE(*-exception-escape): the host's copy exists by now, so nothing is allocated.
 HostAccess::~HostAccess() {
     scheduler_.dispatch(scheduler_.retire(job_, {}, nullptr));
 }

@@ -56,6 +56,7 @@ Team::Stint::Stint(std::shared_ptr<Team> team, std::size_t member, double units)
     team_->device(member_)->load().add(expected_seconds_);
 }
 
+// NOLINTNEXTLINE(*-exception-escape): a stored speed is unpacked only if it has the right size.
 Team::Stint::~Stint() {
     const double seconds = team_->device(member_)->load().remove(expected_seconds_);
     if (succeeded_) {

@@ -13,3 +13,4 @@ add_dependencies(cli_tests polyglaze_cli)
 
 polyglaze_add_test(cli cli_tests)
 set_tests_properties(cli PROPERTIES COST 50)
+polyglaze_spare_pocl(cli)

@@ -1,5 +1,5 @@
 # Other people's programs, unmodified, on our OpenCL platform. They cannot load a sanitized library,
-# so every name starts with "clients-", for that run to leave out.
+# so every name starts with "clients-", for such a run to leave out.
 find_package(OpenCL REQUIRED)
 find_package(Boost REQUIRED)
 
@@ -9,8 +9,6 @@ set(POLYGLAZE_PIGLIT_DIR /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/piglit CACHE PAT
 
 add_executable(boost_compute_client programs/boost_compute.cpp)
 target_link_libraries(boost_compute_client PRIVATE Boost::headers OpenCL::OpenCL Threads::Threads)
-# Optimising its templates would only lengthen the build.
-target_compile_options(boost_compute_client PRIVATE -O0)
 
 foreach(name IN ITEMS cache example exec installed libraries piglit_api piglit_kernels trace)
     string(REPLACE _ - test_name ${name})
@@ -22,3 +20,5 @@ foreach(name IN ITEMS cache example exec installed libraries piglit_api piglit_k
         POLYGLAZE_TEST_PIGLIT=${POLYGLAZE_PIGLIT_DIR}
         ${POLYGLAZE_CLIENTS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
 endforeach()
+polyglaze_spare_pocl(clients-piglit-api clients-piglit-kernels)
+set_tests_properties(clients-piglit-api clients-piglit-kernels PROPERTIES COST 40)

@@ -2,8 +2,7 @@
 # the executable and the library can be carried to another machine.
 add_library(test_harness OBJECT bitmap.cpp harness.cpp reference.cpp)
 target_link_libraries(test_harness PUBLIC polyglaze fmt::fmt GTest::gtest_main)
-# GoogleTest's macros take much longer to optimise further than they take to run.
-target_compile_options(test_harness PUBLIC $<$<CONFIG:Release>:-O1>)
+target_compile_options(test_harness PRIVATE $<$<CONFIG:Release>:-O1>)  # For the references.
 
 add_executable(device_tests
     builtins_test.cpp errors_test.cpp expressions.cpp formats_test.cpp frames_test.cpp
@@ -21,3 +20,4 @@ polyglaze_add_gl_test(device-es30-fragment es30 "^gl-fragment.*llvmpipe.*ES 3.0"
 polyglaze_add_gl_test(device-es20-fragment es20 "^gl-fragment.*llvmpipe.*ES 2.0" ${suite})
 # The longest tests start first.
 set_tests_properties(device-opencl PROPERTIES COST 100)
+polyglaze_spare_pocl(device-opencl)

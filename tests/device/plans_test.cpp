@@ -20,10 +20,10 @@ public:
     Image apply_to(const Image& image, bool across, bool down) {
         const char* const x = across ? "reach" : "0";
         const char* const y = down ? "reach" : "0";
-        const std::string tap =
-            fmt::format("b = int(src(p + ivec2({}, {}))[{}]); {}", across ? "i" : "0",
-                        down ? (across ? "j - 1" : "i") : "0", below(4),
-                        statements(1, true) + (below(2) == 0 ? loop(1) : ""));
+        const char* const row = across ? "j - 1" : "i";
+        const std::string tap = fmt::format("b = int(src(p + ivec2({}, {}))[{}]); {}",
+                                            across ? "i" : "0", down ? row : "0", below(4),
+                                            statements(1, true) + (below(2) == 0 ? loop(1) : ""));
         const std::string source =
             fmt::format(R"(
             #pragma input(src, {0}, {1})

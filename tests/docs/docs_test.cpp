@@ -59,7 +59,7 @@ TEST(Manual, ItsCppComesFromProgramsThatTheTestsRun) {
     for (const char* file :
          {"examples/sharpen.cpp", "examples/stream.cpp", "examples/video.cpp",
           "examples/kernels/reduction.cpp", "examples/kernels/n_body.cpp",
-          "examples/opencl/split.cpp", "examples/viewer/main.cpp",
+          "examples/opencl/split.cpp", "examples/halide/sharpen.cpp", "examples/viewer/main.cpp",
           "tests/embedding/gl_surfaces_test.cpp", "tests/embedding/opencl_test.cpp"}) {
         example += text_of(file);
     }

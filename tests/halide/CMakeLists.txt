@@ -6,8 +6,8 @@ find_path(halide_headers Halide.h PATH_SUFFIXES halide14 REQUIRED)
 add_executable(halide_generate generate.cpp)
 target_include_directories(halide_generate SYSTEM PRIVATE ${halide_headers})
 target_link_libraries(halide_generate PRIVATE ${halide_library})
-# It is only a tool, and most of it is Halide's header.
-target_compile_options(halide_generate PRIVATE -O0 -fno-sanitize=all)
+# It is only a tool, and Halide leaks.
+target_compile_options(halide_generate PRIVATE -fno-sanitize=all)
 target_link_options(halide_generate PRIVATE -fno-sanitize=all)
 
 set(pipelines)
@@ -35,7 +35,6 @@ set(with_our_modules halide_pipelines halide_runtime polyglaze::halide)
 set(with_halides_module halide_pipelines halide_runtime_with_opencl polyglaze::halide)
 
 add_library(halide_case OBJECT halide_case.cpp)
-target_compile_options(halide_case PUBLIC $<$<CONFIG:Release>:-O0>)
 target_link_libraries(halide_case PUBLIC ${with_our_modules} GTest::gmock OpenCL::OpenCL)
 
 add_executable(halide_tests
@@ -79,6 +78,7 @@ polyglaze_add_test(halide-cache ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:example
 
 foreach(program IN ITEMS halide_bench halide_bench_of_halide)
     add_executable(${program} EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/halide_bench.cpp)
+    target_compile_options(${program} PRIVATE -O2)
     target_link_libraries(${program} PRIVATE fmt::fmt OpenCL::OpenCL)
 endforeach()
 target_link_libraries(halide_bench PRIVATE ${with_our_modules})

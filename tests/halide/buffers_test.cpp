@@ -177,7 +177,7 @@ TEST_P(Buffers, MisuseIsReportedWithItsCause) {
     const std::vector<halide_dimension_t> shape{{0, 1 << 20, 1}, {0, 1 << 20, 1 << 20}};
     Buffer huge(GetParam().type, nullptr, shape);
     EXPECT_NE(huge.device_malloc(interface()), 0);
-    EXPECT_THAT(Errors::take(), testing::ContainsRegex("limit|no image of"));
+    EXPECT_THAT(Errors::take(), HasSubstr("limit"));
     EXPECT_FALSE(huge.has_device_allocation());
 }
 

@@ -22,7 +22,7 @@ Pipeline cpu_wide_types_argv, opencl_wide_types_argv;
 Pipeline cpu_images_argv, opencl_images_argv;
 
 // Halide 14 has no header for these.
-int halide_release_cl_context(void*);
+int halide_release_cl_context(void* user_context);
 const halide_device_interface_t* halide_opengl_device_interface();
 int halide_opengl_initialize_kernels(void*, void**, const char*, int);
 int halide_opengl_run(void*, void*, const char*, int, int, int, int, int, int, int, std::size_t*,

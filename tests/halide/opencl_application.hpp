@@ -7,7 +7,8 @@
 
 #include "halide_case.hpp"
 
-extern "C" int halide_acquire_cl_context(void*, cl_context*, cl_command_queue*, bool create);
+extern "C" int halide_acquire_cl_context(void* user_context, cl_context* context,
+                                         cl_command_queue* queue, bool create);
 
 namespace halide_test {
 

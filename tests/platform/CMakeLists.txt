@@ -6,7 +6,6 @@ add_executable(platform_tests
     lifetime_test.cpp programs_test.cpp random_commands_test.cpp scheduling_test.cpp)
 add_dependencies(platform_tests polyglaze_opencl)
 target_include_directories(platform_tests PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_compile_options(platform_tests PRIVATE $<$<CONFIG:Release>:-O0>)
 target_link_libraries(platform_tests PRIVATE
     GTest::gmock GTest::gtest_main OpenCL::OpenCL Threads::Threads)
 

@@ -74,6 +74,20 @@ TEST_P(Lifetime, AMappingStaysAsItIsForTheWritesThatComeBeforeItsUnmapping) {
     }
 }
 
+TEST_P(Lifetime, ManyOverlappingSubBuffersGoInAnyOrder) {
+    constexpr std::size_t step = 1024;
+    constexpr std::size_t parts = 80;
+    Words expected((parts + 2) * step);
+    cl::Buffer whole = plain_buffer_of(expected);
+    for (std::size_t part = 0; part < parts; ++part) {
+        const cl_buffer_region region{part * step * word, 3 * step * word};
+        const cl::Buffer window = whole.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+        launch(kernel("step_up", window, 1U), 1);
+        expected[part * step] = 1;
+    }
+    EXPECT_EQ(read(whole), expected);
+}
+
 TEST_P(Lifetime, WhatWaitsForAnAbandonedUserEventFails) {
     const cl::Buffer buffer = buffer_of({1});
     const cl::Event stranded = launch(kernel("step_up", buffer, 1U), 1, {cl::UserEvent(context)});

@@ -20,7 +20,6 @@ add_executable(process_tests
     ${locales}/de_DE/LC_NUMERIC)
 add_dependencies(process_tests process_client mock_opencl)
 target_include_directories(process_tests PRIVATE ..)
-target_compile_options(process_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(process_tests PRIVATE
     CLIENT_PROGRAM="$<TARGET_FILE:process_client>"
     MOCK_DRIVER="$<TARGET_FILE:mock_opencl>"
@@ -31,3 +30,4 @@ target_link_libraries(process_tests PRIVATE GTest::gmock GTest::gtest_main)
 
 polyglaze_add_test(process process_tests)
 set_tests_properties(process PROPERTIES COST 30)
+polyglaze_spare_pocl(process)

@@ -14,7 +14,6 @@ add_executable(runtime_tests
     ${PROJECT_SOURCE_DIR}/frontends/opencl/binary_format.cpp
     ${PROJECT_SOURCE_DIR}/frontends/opencl/status.cpp)
 target_include_directories(runtime_tests PRIVATE ${PROJECT_SOURCE_DIR}/frontends)
-target_compile_options(runtime_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 find_library(rapidcheck_library rapidcheck REQUIRED)
 target_link_libraries(runtime_tests PRIVATE
     polyglaze_objects GTest::gmock GTest::gtest_main ${rapidcheck_library})
@@ -32,7 +31,7 @@ if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS MATCHE
     list(FILTER scheduler_sources EXCLUDE REGEX "/(cache|device_list|process)[.]cpp$")
     add_executable(race_tests ${scheduler_tests} ${scheduler_sources})
     target_include_directories(race_tests PRIVATE ../../src ../../include)
-    target_compile_options(race_tests PRIVATE -Og -g1 -fsanitize=thread)
+    target_compile_options(race_tests PRIVATE -g1 -fsanitize=thread)
     target_link_options(race_tests PRIVATE -fsanitize=thread)
     target_link_libraries(race_tests PRIVATE
         fmt::fmt xxhash GTest::gtest_main ${rapidcheck_library} ${CMAKE_DL_LIBS})

@@ -289,6 +289,7 @@ std::string GlslArrays::element(const ir::Statement& access, std::size_t count) 
         return fmt::format("{}[{}]", array_name(access.target), syntax_.name(access.operands[0]));
     }
     std::vector<std::string> scalars;
+    scalars.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
         scalars.push_back(component(access, count, i));
     }

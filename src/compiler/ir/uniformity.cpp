@@ -60,8 +60,8 @@ bool Uniformity::gives_each_lane_its_own(const Statement& statement) const {
 /// What is read only where the same lanes are active may stay uniform. So the counter of a loop
 /// does, even if lanes leave that early.
 bool Uniformity::outlives_a_parting(Value value) const {
-    const auto parted = std::find_if(scopes_.rbegin(), scopes_.rend(),
-                                     [](const Scope& scope) { return scope.has_idle_lanes; });
+    const auto parted =
+        std::ranges::find_if(scopes_.rbegin(), scopes_.rend(), &Scope::has_idle_lanes);
     if (parted == scopes_.rend()) {
         return false;
     }

@@ -54,6 +54,7 @@ std::string_view wide_pattern(Op op) {
 /// A vector of the components `pick(0)` to `pick(15)`, counted through the vectors r0, r1, ...
 std::string shuffled(std::string_view type, const std::function<std::size_t(std::size_t)>& pick) {
     std::vector<std::string> components;
+    components.reserve(lanes);
     for (std::size_t lane = 0; lane < lanes; ++lane) {
         components.push_back(fmt::format("r{}.s{:x}", pick(lane) / lanes, pick(lane) % lanes));
     }

@@ -63,6 +63,17 @@ Buffer create_window(const Buffer& whole, const Window& window) {
 DeviceMemory::DeviceMemory(const Context& context, const hal::Texture& texture)
     : buffer_(create_image(context.get(), image_for(texture), nullptr)), texture_(texture) {}
 
+DeviceMemory::~DeviceMemory() {
+    drop_idle_windows();
+}
+
+/// The newest first: NVIDIA's driver crashes if a sub-buffer goes before a later one that overlaps.
+void DeviceMemory::drop_idle_windows() {
+    while (!windows_.empty() && windows_.back().second.use_count() == 1) {
+        windows_.pop_back();
+    }
+}
+
 std::shared_ptr<DeviceMemory> DeviceMemory::window(const Window& window) {
     constexpr std::size_t most_kept = 64;
     const std::scoped_lock lock(windows_mutex_);
@@ -71,8 +82,8 @@ std::shared_ptr<DeviceMemory> DeviceMemory::window(const Window& window) {
             return memory;
         }
     }
-    if (windows_.size() == most_kept) {
-        windows_.erase(windows_.begin());
+    if (windows_.size() >= most_kept) {
+        drop_idle_windows();
     }
     auto memory = std::make_shared<DeviceMemory>(create_window(buffer_, window));
     windows_.emplace_back(window, memory);

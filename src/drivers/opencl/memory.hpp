@@ -35,8 +35,13 @@ public:
     /// The application's.
     explicit DeviceMemory(cl_mem lent) : buffer_(Buffer::retained(lent)), is_lent_(true) {}
 
-    /// It keeps the latest few, since a kernel's arguments are asked for at each launch. Safe from
-    /// any thread.
+    ~DeviceMemory() override;
+
+    DeviceMemory(const DeviceMemory&) = delete;
+    DeviceMemory& operator=(const DeviceMemory&) = delete;
+
+    /// It keeps some, since a kernel's arguments are asked for at each launch. The result must go
+    /// before this does. Safe from any thread.
     std::shared_ptr<DeviceMemory> window(const Window& window);
 
     cl_mem buffer() const { return buffer_.get(); }
@@ -63,6 +68,8 @@ public:
     }
 
 private:
+    void drop_idle_windows();
+
     Buffer buffer_;
     std::optional<hal::Texture> texture_;
     bool is_lent_ = false;

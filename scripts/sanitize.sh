@@ -1,0 +1,43 @@
+#!/bin/sh
+# Runs the test programs that `make test` built on libraries with ASan and UBSan. That takes a
+# fraction of the time of building the tests so too, which the `sanitize` preset can also do.
+set -eu
+cd "$(dirname "$0")/.."
+
+cmake --preset sanitize --log-level=warning
+cmake --build build/sanitize --target polyglaze polyglaze_halide polyglaze_opencl
+
+libraries=$PWD/build/sanitize/lib
+sanitizer="$(c++ -print-file-name=libasan.so):$(c++ -print-file-name=libstdc++.so)"
+
+# A new cache, so that our compiler runs.
+rm -rf build/sanitize/cache
+export XDG_CACHE_HOME="$PWD/build/sanitize/cache"
+# PoCL alone, since other drivers leak from modules that they have unloaded, beyond any suppression.
+export POLYGLAZE_OPENCL_VENDORS=pocl.icd
+export ASAN_OPTIONS=intercept_tls_get_addr=0
+export LSAN_OPTIONS="suppressions=$PWD/tests/driver_leaks.supp:print_suppressions=0"
+# The largest images take no path that smaller ones do not.
+export GTEST_FILTER='-*LeavesNoSeams*:Together*' GTEST_BRIEF=1
+
+sanitized() {
+    env LD_PRELOAD="$sanitizer" LD_LIBRARY_PATH="$libraries" "$@"
+}
+
+on_opencl() {
+    sanitized POLYGLAZE_TEST_DEVICES=^opencl POCL_WORK_GROUP_SPECIALIZATION=0 build/bin/device_tests
+    sanitized POLYGLAZE_TEST_DEVICES=^opencl build/bin/compute_tests
+}
+
+on_the_rest() {
+    sanitized 'POLYGLAZE_TEST_DEVICES=^gl-compute.*OpenGL 4' build/bin/compute_tests
+    sanitized OCL_ICD_VENDORS="$libraries/libpolyglaze-opencl.so" POLYGLAZE_TEST_OPENCL_DEVICES=1 \
+        build/bin/platform_tests
+    # These destroy Mesa's contexts, and count GL's and OpenCL's objects instead of leaks.
+    sanitized ASAN_OPTIONS=detect_leaks=0 'POCL_DEVICES=pthread pthread' build/bin/embedding_tests
+    sanitized ASAN_OPTIONS=detect_leaks=0 build/bin/halide_tests
+}
+
+on_opencl &
+on_the_rest
+wait $!
