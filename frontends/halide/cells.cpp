@@ -14,10 +14,17 @@ template <class To, class From>
 void convert(const Cells& to, const Cells& from, const Rectangle& rectangle) {
     To* const first_to = reinterpret_cast<To*>(to.data) + rectangle.to.offset;
     const From* const first_from = reinterpret_cast<const From*>(from.data) + rectangle.from.offset;
+    const std::uint64_t length = rectangle.length;
     for (std::uint64_t row = 0; row < rectangle.rows; ++row) {
         const From* const source = first_from + row * rectangle.from.pitch;
-        std::transform(source, source + rectangle.length, first_to + row * rectangle.to.pitch,
-                       [](From element) { return static_cast<To>(element); });
+        To* const target = first_to + row * rectangle.to.pitch;
+        for (std::uint64_t index = 0; index < length; ++index) {
+            // By bytes, since the cells may be objects of another type.
+            From element;
+            std::memcpy(&element, source + index, sizeof element);
+            const auto converted = static_cast<To>(element);  // NOLINT(*-signed-char-misuse)
+            std::memcpy(target + index, &converted, sizeof converted);
+        }
     }
 }
 
@@ -32,10 +39,17 @@ Converter between_word_and(const Cells& to, const Cells& from) {
     if (to.size < from.size) {
         return convert<Unsigned, std::uint32_t>;
     }
-    return from.is_signed ? convert<std::int32_t, Signed> : convert<std::uint32_t, Unsigned>;
+    return from.code == halide_type_t::signed_integer ? convert<std::int32_t, Signed>
+                                                      : convert<std::uint32_t, Unsigned>;
 }
 
 Converter converter_for(const Cells& to, const Cells& from) {
+    const auto is_half = [](const Cells& cells) {
+        return cells.size == 2 && cells.code == halide_type_t::floating_point;
+    };
+    if (to.size != from.size && (is_half(to) || is_half(from))) {
+        return is_half(to) ? convert<_Float16, float> : convert<float, _Float16>;
+    }
     switch (std::min(to.size, from.size)) {
         case 1: return between_word_and<std::int8_t>(to, from);
         case 2: return between_word_and<std::int16_t>(to, from);
@@ -72,8 +86,7 @@ HostView HostView::of(const halide_buffer_t& buffer) {
     }
     Layout layout = Layout::of(buffer);
     const std::size_t size = buffer.type.bytes();
-    const bool is_signed = buffer.type.code == halide_type_t::signed_integer;
-    return {{buffer.host - layout.offset * size, size, is_signed}, std::move(layout)};
+    return {{buffer.host - layout.offset * size, size, buffer.type.code}, std::move(layout)};
 }
 
 void copy(const HostView& to, const HostView& from) {

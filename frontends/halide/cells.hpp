@@ -8,7 +8,7 @@ namespace polyglaze::halide {
 struct Cells {
     std::byte* data = nullptr;
     std::size_t size = 1;
-    bool is_signed = false;
+    halide_type_t::Code code = halide_type_t::unsigned_integer;
 };
 
 /// Whether the bytes are so many that they should go past the cache.

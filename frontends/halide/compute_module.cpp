@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
+#include "cells.hpp"
 #include "compute/program.hpp"
 #include "compute_source.hpp"
 #include "gl_contexts.hpp"
@@ -19,6 +20,14 @@ void require_word(const halide_type_t& type) {
     if (type.bytes() > word_size) {
         base::fail(ErrorCode::unsupported, "openglcompute has no types of {} bits", type.bits);
     }
+}
+
+std::uint32_t word_for(const halide_type_t& type, void* scalar) {
+    require_word(type);
+    std::uint32_t word = 0;
+    copy_cells({reinterpret_cast<std::byte*>(&word), word_size},
+               {static_cast<std::byte*>(scalar), type.bytes(), type.code}, {.length = 1});
+    return word;
 }
 
 Arrangement arrange_words(const halide_buffer_t& buffer, const hal::Description& /*device*/) {
@@ -70,14 +79,17 @@ struct ComputeCall {
             return;
         }
         Arguments arguments;
-        for (std::size_t index = 0; types[index].bits != 0; ++index) {
+        std::vector<std::uint32_t> words;
+        while (types[words.size()].bits != 0) {
+            words.emplace_back();
+        }
+        for (std::size_t index = 0; index < words.size(); ++index) {
             if (is_buffer[index] != 0) {
                 const bool is_written = !kernel.read_only_bindings.contains(index);
                 arguments.push_back(&launch.bind(values[index], gl_buffers, is_written));
             } else {
-                require_word(types[index]);
-                arguments.push_back(
-                    std::span(static_cast<const std::byte*>(values[index]), types[index].bytes()));
+                words[index] = word_for(types[index], values[index]);
+                arguments.push_back(std::as_bytes(std::span(&words[index], 1)));
             }
         }
         launch.queued(

@@ -143,8 +143,7 @@ void copy(const PlacePtr& current, const DeviceView& to, const DeviceView& from,
     if (place != from.storage->served_by(current) || cell_size != from.storage->cell_size() ||
         to.storage->shape().texture || from.storage->shape().texture) {
         std::vector<std::byte> bytes(packed.count() * type.bytes());
-        const HostView between{
-            {bytes.data(), type.bytes(), type.code == halide_type_t::signed_integer}, packed};
+        const HostView between{{bytes.data(), type.bytes(), type.code}, packed};
         copy(current, between, from);
         copy(current, to, between);
         return;

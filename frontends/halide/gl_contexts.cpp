@@ -81,6 +81,7 @@ public:
             own_->release(own_.use_count() == 1);
         }
         forget_the_gone();
+        keeps_to_own_ = false;
     }
 
     void report_lost() {
@@ -100,7 +101,7 @@ private:
         }
         forget_the_gone();
         // Buffers are in our own context by now, so only an object of another makes us look again.
-        if (own_ && purpose == Purpose::working) {
+        if (own_ && keeps_to_own_ && purpose == Purpose::working) {
             return own_;
         }
         lock.unlock();
@@ -146,6 +147,7 @@ private:
             const runtime::DevicePtr named = device_from_environment(api);
             own_ = std::make_shared<Place>((named ? named : runtime::devices().find(api))->twin());
         }
+        keeps_to_own_ = true;
         return own_;
     }
 
@@ -153,6 +155,7 @@ private:
     std::mutex mutex_;
     std::list<PlacePtr> adopted_;  // The latest to be used comes first.
     PlacePtr own_;
+    bool keeps_to_own_ = false;
 };
 
 GlContexts& contexts_for(GlDispatch dispatch) {

@@ -34,9 +34,12 @@ hal::Memory* Launch::own_memory(const DeviceView& view, const halide_buffer_t& b
     }
     const std::int64_t offset = view.layout.offset;
     if (form.is_texture) {
-        const bool is_whole = storage.is_render_target() ||
-                              form.arrange(buffer, place().info()).shape == storage.shape();
-        return offset == 0 && is_whole ? &storage.memory() : nullptr;
+        const Arrangement wanted = form.arrange(buffer, place().info());
+        const bool is_whole = wanted.shape == storage.shape() &&
+                              std::ranges::equal(wanted.layout.axes, view.layout.axes, {},
+                                                 &Axis::stride, &Axis::stride);
+        return offset == 0 && (is_whole || storage.is_render_target()) ? &storage.memory()
+                                                                       : nullptr;
     }
     if (offset == 0) {
         return &storage.memory();
@@ -56,7 +59,15 @@ hal::Memory& Launch::bind(const void* buffer, const Form& form, bool is_written)
         return *memory;
     }
     DeviceView stand_in = DeviceView::allocate(turn_.place(), form.arrange(given, place().info()));
-    copy(turn_.place(), stand_in, view, given.type);
+    // A table that is compiled into a pipeline stays in its first context, also when that is gone.
+    const Place& home = *view.storage->served_by(turn_.place());
+    const bool is_out_of_reach =
+        &home != &place() && (home.is_gone() || home.info().needs_callers_thread);
+    if (is_out_of_reach && given.host != nullptr && !given.is(halide_buffer_t::device_dirty)) {
+        copy(turn_.place(), stand_in, HostView::of(given));
+    } else {
+        copy(turn_.place(), stand_in, view, given.type);
+    }
     stand_ins_.push_back({std::move(view), std::move(stand_in), given.type, is_written});
     return stand_ins_.back().copy.storage->memory();
 }

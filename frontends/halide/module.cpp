@@ -20,6 +20,12 @@ View part_of(View view, const halide_buffer_t& part) {
     return view;
 }
 
+template <class... Source>
+void copy_into(const PlacePtr& current, const DeviceView& to, const Source&... from) {
+    copy(current, to, from...);
+    to.storage->note_copy(*to.storage->served_by(current));
+}
+
 }  // namespace
 
 void Module::stay_loaded() {}
@@ -100,7 +106,7 @@ int Module::copy_to_device(void* user_context, halide_buffer_t* buffer) const {
         const Contexts::Turn turn(contexts_, user_context);
         // A pipeline asks this for an output whose host is dirty, and then overwrites it.
         if (const DeviceView view = DeviceView::of(*buffer); !view.storage->is_render_target()) {
-            copy(turn.place(), view, HostView::of(*buffer));
+            copy_into(turn.place(), view, HostView::of(*buffer));
         }
     });
 }
@@ -127,11 +133,12 @@ int Module::copy_buffer(void* user_context, halide_buffer_t* from,
         }
         const Contexts::Turn turn(contexts_, user_context);
         if (!is_from_device) {
-            copy(turn.place(), DeviceView::of(*to), part_of(HostView::of(*from), *to));
+            copy_into(turn.place(), DeviceView::of(*to), part_of(HostView::of(*from), *to));
         } else if (destination == nullptr) {
             copy(turn.place(), HostView::of(*to), part_of(DeviceView::of(*from), *to));
         } else if (from != to) {
-            copy(turn.place(), DeviceView::of(*to), part_of(DeviceView::of(*from), *to), to->type);
+            copy_into(turn.place(), DeviceView::of(*to), part_of(DeviceView::of(*from), *to),
+                      to->type);
         }
     });
 }

@@ -22,6 +22,12 @@ struct DefaultContext {
 
     void open(void* user_context) {
         cl_device_id device = choose_opencl_device(user_context);
+        if (const auto old = survivor.lock();
+            old && !old->is_gone() && old->device_id() == device) {
+            queue = opencl::Queue::retained(old->queue());
+            context = opencl::Context::retained(old->context());
+            return;
+        }
         const base::SignalGuard guard;
         opencl::Context made = opencl::make_context(device);
         queue = opencl::create<opencl::Queue>(
@@ -33,6 +39,7 @@ struct DefaultContext {
     std::recursive_mutex mutex;
     opencl::Context context;
     opencl::Queue queue;
+    std::weak_ptr<OpenClPlace> survivor;  // Buffers that outlive a release keep it.
 };
 
 /// How often this thread has locked it. The application may have replaced only one of the hooks.
@@ -94,6 +101,9 @@ public:
             default_holds > 0 && ours.context.get() == context) {
             ours.queue = {};
             ours.context = {};
+            if (!leaving.empty() && leaving.front().use_count() > 1) {
+                ours.survivor = leaving.front();
+            }
         }
         for (const auto& place : leaving) {
             place->release(place.use_count() == 1);

@@ -20,6 +20,7 @@ public:
 
     bool reaches(const Place& other) const override;
     std::shared_ptr<hal::Memory> window(hal::Memory& whole, const runtime::Range& bytes) override;
+    hal::FencePtr fence_for_others() override { return latest(); }
     void finish() override;
 
 private:

@@ -31,12 +31,14 @@ runtime::QueuedWork Place::queued(hal::FencePtr fence, std::string_view engine,
     return work;
 }
 
+hal::FencePtr Place::latest() {
+    const std::scoped_lock lock(mutex_);
+    return latest_;
+}
+
 void Place::finish() {
-    std::unique_lock lock(mutex_);
-    const hal::FencePtr latest = latest_;
-    lock.unlock();
-    if (latest) {
-        latest->wait();
+    if (const hal::FencePtr fence = latest()) {
+        fence->wait();
     }
 }
 

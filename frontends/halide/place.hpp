@@ -36,6 +36,9 @@ public:
     /// Whether its commands can use the other's memory.
     virtual bool reaches(const Place& other) const { return &other == this; }
 
+    /// Where other queues can use its memory: the end of its commands so far, if there were any.
+    virtual hal::FencePtr fence_for_others() { return nullptr; }
+
     /// The end of a block, as a kernel's argument. Null if the device cannot start there.
     virtual std::shared_ptr<hal::Memory> window(hal::Memory& whole, const runtime::Range& bytes);
 
@@ -60,6 +63,9 @@ public:
 
     /// Frees all but what buffers still hold. With `is_empty`, there are none, and it closes.
     void release(bool is_empty);
+
+protected:
+    hal::FencePtr latest();
 
 private:
     std::shared_ptr<const void> find_kernels(const std::string& source);

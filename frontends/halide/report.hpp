@@ -20,7 +20,7 @@ int reporting(void* user_context, const char* doing, Failure failure, const Work
     } catch (const std::exception& error) {
         message = fmt::format("Polyglaze could not {}: {}\n", doing, error.what());
     }
-    // With no lock held any more, since the application's handler may throw or call back.
+    // With no lock of ours held any more, since the application's handler may call back.
     halide_error(user_context, message.c_str());
     return static_cast<int>(failure);
 }

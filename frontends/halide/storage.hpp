@@ -49,18 +49,26 @@ public:
     /// Whose commands are to work on it: `current`'s if they can, else its home's.
     PlacePtr served_by(const PlacePtr& current);
 
-    /// Keeps it out of the pool, since the application may hold on to the handle.
+    /// Follows a copy into it. Halide's own have ended when they return, so they end now if another
+    /// queue may be using it, and otherwise before one does.
+    void note_copy(Place& place);
+
+    /// The application may hold on to it, and use it on any queue.
     std::uintptr_t give_handle();
 
     /// Leaves the object to the application for good.
     void give_away();
 
 private:
+    void share();
+
     PlacePtr home_;
     runtime::Allocation::Shape shape_;
     std::size_t cell_size_;
     bool is_render_target_ = false;
-    std::atomic<bool> is_reusable_ = true;
+    std::mutex mutex_;
+    bool is_shared_ = false;  // With more than its home's queue, which keeps it from the pool.
+    hal::FencePtr ready_;     // Until then: the end of its last owner's work, or of the last copy.
     std::atomic<bool> is_given_away_ = false;
     runtime::MemoryPool::Lease lease_;
 };

@@ -10,7 +10,7 @@ target_link_libraries(halide_generate PRIVATE ${halide_library})
 target_compile_options(halide_generate PRIVATE -fno-sanitize=all)
 target_link_options(halide_generate PRIVATE -fno-sanitize=all)
 
-set(pipelines)
+set(pipelines cpu_halves.o openglcompute_halves.o)
 foreach(name IN ITEMS stencil stages reduction types)
     list(APPEND pipelines cpu_${name}.o opencl_${name}.o openglcompute_${name}.o)
 endforeach()

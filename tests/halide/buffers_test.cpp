@@ -139,6 +139,13 @@ TEST_P(Buffers, AFlippedHostIsASource) {
     EXPECT_TRUE(same(to, flipped));
 }
 
+TEST_P(Buffers, DimensionsMayBeSwappedOnTheHost) {
+    const Buffer expected = noise(GetParam().type, {12, 12});
+    Buffer buffer = on_device(expected);
+    buffer.transpose(0, 1);
+    EXPECT_TRUE(same(buffer, expected.transposed(0, 1)));
+}
+
 TEST_P(Buffers, ACopyCrossesToAnotherModule) {
     const Buffer expected = noise(GetParam().type, {40, 12});
     Buffer from = on_device(expected);

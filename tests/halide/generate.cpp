@@ -154,6 +154,9 @@ int main() try {
         pipelines.reduction();
         pipelines.of_types(
             "types", {UInt(8), Int(8), UInt(16), Int(16), UInt(32), Int(32), Float(32), Bool()});
+        if (api != "opencl") {
+            pipelines.of_types("halves", {Float(16)});
+        }
         if (api != "openglcompute") {
             pipelines.of_types("wide_types", {UInt(64), Int(64), Float(64)});
             pipelines.images();

@@ -107,8 +107,6 @@ TEST_P(InOwnersContext, AfterALossNoOldNameIsUsedOrDeleted) {
     EXPECT_NE(output.copy_to_host(), 0);
     EXPECT_THAT(Errors::take(), HasSubstr("lost"));
     output.device_free();
-    input.device_free();
-    input.set_host_dirty();
     ASSERT_EQ(recording.replay(), 0);
     EXPECT_TRUE(recording.is_right());
     EXPECT_TRUE(glIsTexture(bystander));

@@ -23,6 +23,8 @@ void set_at_random(void* element, halide_type_t type, std::mt19937_64& random) {
         *static_cast<float*>(element) = static_cast<float>(number);
     } else if (type == halide_type_of<double>()) {
         *static_cast<double*>(element) = number;
+    } else if (type.code == halide_type_float) {
+        *static_cast<_Float16*>(element) = static_cast<_Float16>(number);
     } else {
         std::memcpy(element, &bits, type.bytes());
     }

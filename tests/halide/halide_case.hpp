@@ -19,6 +19,7 @@ Pipeline cpu_stages_argv, opencl_stages_argv, openglcompute_stages_argv;
 Pipeline cpu_reduction_argv, opencl_reduction_argv, openglcompute_reduction_argv;
 Pipeline cpu_types_argv, opencl_types_argv, openglcompute_types_argv;
 Pipeline cpu_wide_types_argv, opencl_wide_types_argv;
+Pipeline cpu_halves_argv, openglcompute_halves_argv;
 Pipeline cpu_images_argv, opencl_images_argv;
 
 // Halide 14 has no header for these.

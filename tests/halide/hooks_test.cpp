@@ -3,6 +3,7 @@
 #include <EGL/egl.h>
 
 #include <future>
+#include <thread>
 
 #include "embedding/gl_application.hpp"
 #include "opencl_application.hpp"
@@ -107,6 +108,27 @@ TEST_F(Hooks, ABufferServesEveryQueueOfItsContextAndMovesToAnother) {
         ASSERT_EQ(call(opencl_stencil_argv, input, output), 0);
         EXPECT_TRUE(same(output, expected));
     }
+}
+
+TEST_F(Hooks, AnUploadHasLandedBeforeAnotherQueueReadsIt) {
+    const Owned<cl_context> context = make_context();
+    const Owned<cl_command_queue> busy = use_new_queue(context);
+    Buffer input = noise(halide_type_of<std::uint8_t>(), {20, 20});
+    Buffer output = zeros(input.type(), {20, 20});
+    Buffer expected = host_copy(output);
+    ASSERT_EQ(call(cpu_stencil_argv, input, expected), 0);
+    EXPECT_TRUE(stencil_is_right(opencl_stencil_argv, 2));
+
+    const Owned<cl_event> gate(clCreateUserEvent(context.get(), nullptr), clReleaseEvent);
+    clEnqueueBarrierWithWaitList(busy.get(), 1, std::array{gate.get()}.data(), nullptr);
+    const std::jthread opener([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(500));
+        clSetUserEventStatus(gate.get(), CL_COMPLETE);
+    });
+    ASSERT_EQ(input.copy_to_device(halide_opencl_device_interface()), 0);
+    const Owned<cl_command_queue> idle = use_new_queue(context);
+    ASSERT_EQ(call(opencl_stencil_argv, input, output), 0);
+    EXPECT_TRUE(same(output, expected));
 }
 
 TEST_F(Hooks, TheGlHookIsAskedOnEachThreadThatHasNoContext) {

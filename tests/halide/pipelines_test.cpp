@@ -113,6 +113,11 @@ TEST(OpenClPipelines, TypesOf64Bits) {
                             halide_type_of<double>()});
 }
 
+TEST(GlComputePipelines, HalfFloats) {
+    const Errors errors;
+    expect_right_for_types(openglcompute_halves_argv, cpu_halves_argv, {{halide_type_float, 16}});
+}
+
 TEST_P(Pipelines, CropsOfOneBufferAtAnyOffsetLeaveTheRestAlone) {
     // A row is a multiple of any device's alignment, so x = 0 needs no copy.
     for (const auto& [x, y] : {std::pair{0, 0}, {1, 0}, {0, 2}, {13, 3}}) {
