@@ -1,5 +1,7 @@
 #include "transfer.hpp"
 
+#include <bit>
+
 #include "runtime/process.hpp"
 
 namespace polyglaze::halide {
@@ -7,18 +9,27 @@ namespace {
 
 using compute::Rectangle;
 
-/// What goes through one block of pinned memory.
-constexpr std::uint64_t load_bytes = 1 << 20;
-
 /// Up to here, copying for a device that needs no pinned memory takes less than waiting for it.
 constexpr std::uint64_t quickly_copied_bytes = 128 << 10;
 
+/// What goes through one block of pinned memory.
 struct Load {
     Rectangles rectangles;
     std::uint64_t cells = 0;
 };
 
-std::vector<Load> cut_into_loads(const Rectangles& rectangles, std::uint64_t capacity) {
+/// Larger loads cost the driver less, as long as every thread gets some.
+std::uint64_t load_bytes_for(std::uint64_t all_bytes) {
+    constexpr std::uint64_t loads_wanted = 24;
+    return std::clamp<std::uint64_t>(std::bit_ceil(all_bytes / loads_wanted), 1 << 20, 4 << 20);
+}
+
+std::vector<Load> cut_into_loads(const Rectangles& rectangles, std::size_t cell_size) {
+    std::uint64_t cells = 0;
+    for (const Rectangle& rectangle : rectangles) {
+        cells += rectangle.length * rectangle.rows;
+    }
+    const std::uint64_t capacity = load_bytes_for(cells * cell_size) / cell_size;
     std::vector<Load> loads;
     const auto add = [&](Rectangle part, std::uint64_t row, std::uint64_t column) {
         part.to.offset += row * part.to.pitch + column;
@@ -171,7 +182,7 @@ Bulk bulk_of(const std::vector<Load>& loads) {
 
 void upload_rectangles(Place& place, Storage& to, const Cells& from, const Rectangles& rectangles) {
     const Mover mover(place, to, Direction::up);
-    const std::vector<Load> loads = cut_into_loads(rectangles, load_bytes / to.cell_size());
+    const std::vector<Load> loads = cut_into_loads(rectangles, to.cell_size());
     const bool is_small =
         loads.size() == 1 && loads.front().cells * to.cell_size() <= quickly_copied_bytes;
     if (mover.needs_no_staging(from) && !is_small) {
@@ -192,7 +203,7 @@ void download_rectangles(Place& place, const Cells& to, Storage& from,
         mover.move_in_place(to, rectangles);
         return;
     }
-    const std::vector<Load> loads = cut_into_loads(rectangles, load_bytes / from.cell_size());
+    const std::vector<Load> loads = cut_into_loads(rectangles, from.cell_size());
     for_each_load(place, loads, [&](const Load& load) {
         const Stage stage(place, load, from.cell_size());
         stage.queue(mover)->wait();
