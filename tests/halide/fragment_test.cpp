@@ -17,7 +17,7 @@ protected:
 };
 
 INSTANTIATE_TEST_SUITE_P(Of, GlFragmentReplay, testing::ValuesIn(Recording::names()),
-                         [](const auto& info) { return info.param; });
+                         [](const auto& test) { return test.param; });
 
 TEST_P(GlFragmentReplay, GivesTheExpectedPixelsOnAnyGrid) {
     for (const bool is_refined : {false, true}) {

@@ -1,5 +1,6 @@
 #include "compiler/opencl/vectors.hpp"
 
+#include <algorithm>
 #include <span>
 
 #include "base/text.hpp"
