@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <future>
 #include <initializer_list>
 #include <memory>
@@ -17,6 +18,7 @@
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/region.hpp"
 #include "polyglaze/render.hpp"
+#include "polyglaze/statistics.hpp"
 
 namespace polyglaze {
 
@@ -39,6 +41,11 @@ public:
     /// Pixels that a callback supplies, afresh for each render.
     static Image from_callback(std::int64_t width, std::int64_t height, const PixelFormat& format,
                                RegionSource source);
+
+    /// The table in a .cube file as plain data, for the filter `lut`. For a cube of N entries each
+    /// way, the entry (r, g, b) is the pixel (r, g + N b); a 1D table is one row. One more row
+    /// follows, which starts with the domain's minimum and maximum.
+    static Image from_cube_file(const std::filesystem::path& path);
 
     std::int64_t width() const noexcept;
     std::int64_t height() const noexcept;
@@ -83,6 +90,11 @@ public:
     [[nodiscard]] Image render_to_device(const PixelFormat& format,
                                          const RenderOptions& options = {}) const;
 
+    /// For each channel that storing this image in `format` would give, in the order of storage.
+    /// It is a render, with no destination. There can be 1 to 1024 bins.
+    [[nodiscard]] std::vector<ChannelStatistics> statistics(
+        const PixelFormat& format, int bins = 256, const RenderOptions& options = {}) const;
+
     /// Waits for the device work that this image's sources come from, and raises its error if it
     /// failed. Only timing needs this.
     void wait() const;
@@ -113,13 +125,17 @@ public:
     Argument(std::string name, std::vector<double> numbers)
         : name_(std::move(name)), value_(std::move(numbers)) {}
 
+    /// One of `Parameter::choices`.
+    Argument(std::string name, std::string choice)
+        : name_(std::move(name)), value_(std::move(choice)) {}
+
     Argument(std::string name, Image image) : name_(std::move(name)), value_(std::move(image)) {}
 
 private:
     friend class Image;
 
     std::string name_;
-    std::variant<std::vector<double>, Image> value_;
+    std::variant<std::vector<double>, Image, std::string> value_;
 };
 
 }  // namespace polyglaze

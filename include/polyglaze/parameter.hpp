@@ -9,7 +9,8 @@ namespace polyglaze {
 
 enum class NumberType { boolean, integer, unsigned_integer, real };
 
-/// One `uniform` of a filter. A plain value, usable from any thread.
+/// One `uniform` of a filter. A plain value, usable from any thread. Later releases may add fields
+/// at the end.
 struct Parameter {
     std::string name;
     std::string description;
@@ -19,6 +20,11 @@ struct Parameter {
     std::vector<double> defaults;
     double minimum = -std::numeric_limits<double>::infinity();
     double maximum = std::numeric_limits<double>::infinity();
+    std::vector<std::string> choices =
+        {};  ///< Names for the values 0, 1, 2 and so on, if it has any.
+    /// Whether to leave it out means something of its own, not `defaults`. Such an array may also
+    /// be given in part.
+    bool is_optional = false;
 };
 
 }  // namespace polyglaze

@@ -13,3 +13,4 @@
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/region.hpp"
 #include "polyglaze/render.hpp"
+#include "polyglaze/statistics.hpp"

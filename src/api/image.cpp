@@ -5,6 +5,7 @@
 #include "api/render.hpp"
 #include "base/fail.hpp"
 #include "image/apply.hpp"
+#include "image/cube_file.hpp"
 
 namespace polyglaze {
 
@@ -15,6 +16,10 @@ Image::Image(const ConstImageView& pixels) : Image(Internals::wrap(image::host_p
 Image Image::from_callback(std::int64_t width, std::int64_t height, const PixelFormat& format,
                            RegionSource source) {
     return Internals::wrap(image::stream_picture({width, height}, format, std::move(source)));
+}
+
+Image Image::from_cube_file(const std::filesystem::path& path) {
+    return Internals::wrap(image::load_cube_file(path));
 }
 
 std::int64_t Image::width() const noexcept {
@@ -34,6 +39,8 @@ Image Image::apply(const Filter& filter, const std::vector<Argument>& arguments)
     for (const Argument& argument : arguments) {
         if (const auto* input = std::get_if<Image>(&argument.value_)) {
             unwrapped.push_back({argument.name_, Internals::of(*input)});
+        } else if (const auto* choice = std::get_if<std::string>(&argument.value_)) {
+            unwrapped.push_back({argument.name_, *choice});
         } else {
             unwrapped.push_back({argument.name_, std::get<std::vector<double>>(argument.value_)});
         }
@@ -88,6 +95,11 @@ Image Image::render_to_device(const RenderOptions& options) const {
     image::Picture kept = api::render_to_device(*picture_, unconverted, options);
     kept.format = picture_->format;
     return Internals::wrap(std::move(kept));
+}
+
+std::vector<ChannelStatistics> Image::statistics(const PixelFormat& format, int bins,
+                                                 const RenderOptions& options) const {
+    return api::render_to_statistics(*picture_, format, bins, options);
 }
 
 void Image::wait() const {

@@ -121,7 +121,20 @@ image::Picture render_to_device(const image::Picture& picture, const PixelFormat
         stored.encoding->curve = Curve::data;
     }
     const image::NodePtr root = image::encoded_for(picture, stored);
-    return image::device_picture(render(root, {stored}, options), root->size, root->opaque);
+    image::Picture kept =
+        image::device_picture(render(root, {stored}, options), root->size, root->opaque);
+    // What a filter made plain data can still become colour again.
+    kept.is_raw &= picture.is_raw || picture.encoding.curve != Curve::data;
+    return kept;
+}
+
+std::vector<ChannelStatistics> render_to_statistics(const image::Picture& picture,
+                                                    const PixelFormat& format, int bins,
+                                                    const RenderOptions& options) {
+    const PixelFormat stored = image::checked(format);
+    const auto tally = std::make_shared<image::Tally>(stored, bins);
+    render(image::encoded_for(picture, stored), {.format = stored, .tally = tally}, options);
+    return tally->statistics();
 }
 
 }  // namespace polyglaze::api

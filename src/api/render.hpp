@@ -2,6 +2,7 @@
 
 #include "image/surface.hpp"
 #include "polyglaze/render.hpp"
+#include "polyglaze/statistics.hpp"
 
 // A render from start to end: choose the devices, plan, tile, execute, report.
 
@@ -18,5 +19,9 @@ void render_to_surface(const image::Picture& picture, const image::Surface& dest
 
 image::Picture render_to_device(const image::Picture& picture, const PixelFormat& format,
                                 const RenderOptions& options);
+
+std::vector<ChannelStatistics> render_to_statistics(const image::Picture& picture,
+                                                    const PixelFormat& format, int bins,
+                                                    const RenderOptions& options);
 
 }  // namespace polyglaze::api

@@ -64,6 +64,17 @@ std::string lower_case(std::string_view text) {
     return lowered;
 }
 
+void for_each_line(std::string_view text, const std::function<void(std::string_view)>& visit) {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+    for (std::size_t end = 0; end != std::string_view::npos;) {
+        end = text.find_first_of("\r\n");
+        visit(text.substr(0, end));
+        text.remove_prefix(std::min(end, text.size()));
+        text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+    }
+}
+
 std::string describe_bytes(std::uint64_t bytes) {
     constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB"};
     auto amount = static_cast<double>(bytes);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,6 +20,10 @@ POLYGLAZE_PRIVATE std::string_view trim(std::string_view text);
 POLYGLAZE_PRIVATE std::vector<std::string_view> split(std::string_view text, char separator);
 POLYGLAZE_PRIVATE std::string join(std::span<const std::string> parts, std::string_view separator);
 POLYGLAZE_PRIVATE std::string lower_case(std::string_view text);
+
+/// For text as editors save it: with or without a byte order mark, and with any line ending. What
+/// follows the last ending is a line too.
+void for_each_line(std::string_view text, const std::function<void(std::string_view)>& visit);
 
 /// Such as "1.5 MiB".
 POLYGLAZE_PRIVATE std::string describe_bytes(std::uint64_t bytes);

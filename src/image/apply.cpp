@@ -4,18 +4,12 @@
 #include <cmath>
 #include <utility>
 
+#include "image/conventions.hpp"
+
 namespace polyglaze::image {
 namespace {
 
 constexpr std::int64_t max_reach = 1 << 20;
-
-/// The picture's stored values, as plain data.
-Picture as_data(const Picture& picture) {
-    Picture data{converted(picture, *picture.format.encoding), Encoding{Curve::data},
-                 picture.format};
-    data.format.encoding = data.encoding;
-    return data;
-}
 
 /// One application of a filter, step by step.
 class Application {
@@ -24,34 +18,64 @@ public:
                 const std::vector<Argument>& arguments)
         : filter_(filter),
           description_(filter.description()),
-          bindings_(bind_arguments(filter, first_input, arguments)) {
-        for (const std::string& name : description_.data_inputs) {
-            bindings_.pictures[name] = as_data(bindings_.pictures[name]);
-        }
-        first_ =
-            description_.inputs.empty() ? first_input : bindings_.pictures[description_.inputs[0]];
-        format_ = first_.format;
-        add_channels(description_.adds_color, description_.adds_alpha);
-        for (const Parameter& parameter : description_.parameters) {
-            uniforms_[parameter.name] =
-                compiler::uniform_words(parameter.number_type, bindings_.numbers[parameter.name]);
-        }
+          bindings_(bind_arguments(filter, first_input, arguments)),
+          uniforms_(uniforms_for(filter, bindings_)),
+          applied_to_(first_input) {
+        update_expressions();
+        derive_uniforms();
+        check_requirements();
+        settle_conventions();
     }
 
     Picture run() {
         Picture result;
         for (const compiler::Step& step : description_.steps) {
             update_expressions();
-            result = step.is_use() ? run_use(step) : run_stage(step);
+            result = run_step(step);
             bindings_.pictures[step.name] = result;
         }
         result.format.channels = format_.channels;
-        return result;
+        return conventions_.relabelled(std::move(result), applied_to_);
     }
 
 private:
-    bool is_data(const std::string& input) const {
-        return std::ranges::count(description_.data_inputs, input) > 0;
+    bool holds(compiler::ExpressionId condition) const {
+        return condition == compiler::no_expression || values_.at(condition).front() != 0;
+    }
+
+    void derive_uniforms() {
+        const compiler::Expressions& expressions = filter_.compiled->expressions;
+        for (const auto& [name, number_type, value] : description_.derived) {
+            uniforms_[name] = compiler::uniform_words(number_type, values_.at(value));
+            if (expressions.reads(name)) {
+                values_ = expressions.evaluate(uniforms_);
+            }
+        }
+    }
+
+    void check_requirements() const {
+        for (const auto& [condition, message] : description_.requirements) {
+            if (!holds(condition)) {
+                base::fail(ErrorCode::invalid_argument, "{}: {}", filter_.name, message);
+            }
+        }
+    }
+
+    void settle_conventions() {
+        for (const compiler::Trait& trait : description_.traits) {
+            if (holds(trait.condition)) {
+                conventions_.add(trait);
+            }
+        }
+        bool adds_color = conventions_.adds_color();
+        for (auto& [name, picture] : bindings_.pictures) {
+            picture = conventions_.is_data(name) ? as_data(picture) : picture;
+            adds_color |= conventions_.lends_color(name) && has_color(picture.format);
+        }
+        first_ =
+            description_.inputs.empty() ? applied_to_ : bindings_.pictures[description_.inputs[0]];
+        format_ = first_.format;
+        add_channels(adds_color, conventions_.adds_alpha());
     }
 
     void add_channels(bool color, bool alpha) {
@@ -77,19 +101,34 @@ private:
         }
     }
 
+    const Picture& first_input_of(const compiler::Step& step) const {
+        if (step.is_use()) {
+            return bindings_.pictures.at(step.use.image);
+        }
+        return step.stage.inputs.empty() ? first_
+                                         : bindings_.pictures.at(step.stage.inputs[0].image);
+    }
+
+    Picture run_step(const compiler::Step& step) {
+        if (!holds(step.condition)) {
+            return first_input_of(step);
+        }
+        return step.is_use() ? run_use(step) : run_stage(step);
+    }
+
     Picture run_use(const compiler::Step& step) {
         std::vector<Argument> arguments;
         for (const auto& [key, name, expression] : step.use.arguments) {
             if (expression != compiler::no_expression) {
                 arguments.push_back({key, values_.at(expression)});
-            } else if (bindings_.numbers.contains(name)) {
-                arguments.push_back({key, bindings_.numbers.at(name)});
-            } else {
+            } else if (!bindings_.numbers.contains(name)) {
                 arguments.push_back({key, bindings_.pictures.at(name)});
+            } else if (!bindings_.numbers.at(name).empty()) {  // What was left out stays so.
+                arguments.push_back({key, bindings_.numbers.at(name)});
             }
         }
         try {
-            const Picture& input = bindings_.pictures.at(step.use.image);
+            const Picture& input = first_input_of(step);
             Picture result = apply(*filter_.used.at(step.use.filter), input, arguments);
             add_channels(has_color(result.format) && !has_color(input.format),
                          has_alpha(result.format) && !has_alpha(input.format));
@@ -101,36 +140,32 @@ private:
 
     Picture run_stage(const compiler::Step& step) const {
         const compiler::Stage& stage = step.stage;
-        if (stage.condition != compiler::no_expression && scalar(stage.condition, step.line) == 0) {
-            return stage.inputs.empty() ? first_ : bindings_.pictures.at(stage.inputs[0].image);
-        }
-        Encoding working{description_.encoded ? Curve::srgb : Curve::linear, Primaries::srgb,
-                         description_.premultiplied ? Alpha::premultiplied : Alpha::straight};
+        const Picture& leading = first_input_of(step);
+        const Size size = size_of(step, leading.node->size);
+        Encoding working = conventions_.working_encoding(leading.encoding);
         std::vector<Edge> edges;
         for (const compiler::StageInput& input : stage.inputs) {
             const Picture& picture = bindings_.pictures.at(input.image);
-
-            edges.push_back({is_data(input.image) ? picture.node : converted(picture, working),
-                             stage.is_pixel ? reach_of(input) : Reach{}, input.reads});
+            const bool is_data = conventions_.is_data(input.image);
+            edges.push_back({is_data ? picture.node : converted(picture, working),
+                             stage.is_pixel ? footprint_of(input, size) : Footprint{},
+                             input.reads});
         }
         if (first_.encoding.curve == Curve::data) {
             working.curve = Curve::data;
         }
-        if (!description_.inputs.empty() && is_data(description_.inputs[0])) {
+        if (!description_.inputs.empty() && conventions_.is_data(description_.inputs[0])) {
             working.alpha = Alpha::straight;  // What was read as it is stored is written so.
         }
 
-        const bool promises_opaque =
-            description_.premultiplied && !description_.adds_alpha && !edges.empty();
         const bool opaque =
-            (stage.keeps_opaque || promises_opaque) &&
+            (stage.keeps_opaque || (conventions_.promises_opaque() && !edges.empty())) &&
             std::ranges::all_of(edges, [](const Edge& edge) { return edge.from->opaque; });
-        const Size size = size_of(step, edges.empty() ? first_.node->size : edges[0].from->size);
         StageCall call{step.name.empty() ? filter_.name : filter_.name + "." + step.name,
                        {filter_.compiled, &stage},
                        std::make_shared<compiler::UniformValues>(uniforms_)};
         return {std::make_shared<Node>(std::move(call), size, opaque, std::move(edges)), working,
-                format_};
+                format_, first_.is_raw};
     }
 
     double scalar(compiler::ExpressionId expression, int line) const {
@@ -155,15 +190,20 @@ private:
                    line, what, number, least, most);
     }
 
-    Reach reach_of(const compiler::StageInput& input) const {
+    Footprint footprint_of(const compiler::StageInput& input, const Size& result) const {
         if (input.reach_x == compiler::no_expression) {
-            return {Reach::anywhere, Reach::anywhere};
+            return Footprint::anywhere();
         }
         const auto distance = [&](compiler::ExpressionId expression) {
             return pixels(std::ceil(scalar(expression, input.line)), 0, max_reach, input.line,
                           "the reach of '" + input.image + "'");
         };
-        return {distance(input.reach_x), distance(input.reach_y)};
+        const Reach reach{distance(input.reach_x), distance(input.reach_y)};
+        if (input.map == compiler::no_expression) {
+            return {reach};
+        }
+        const std::optional<PixelMap> map = PixelMap::over(result, values_.at(input.map));
+        return map ? Footprint{reach, *map} : Footprint::anywhere();
     }
 
     Size size_of(const compiler::Step& step, const Size& unless_declared) const {
@@ -180,10 +220,12 @@ private:
     const Filter& filter_;
     const compiler::FilterDescription& description_;
     Bindings bindings_;
-    Picture first_;
-    PixelFormat format_;
     compiler::UniformValues uniforms_;
     std::vector<std::vector<double>> values_;
+    Conventions conventions_;
+    const Picture& applied_to_;
+    Picture first_;  // That one as the filter sees it.
+    PixelFormat format_;
 };
 
 }  // namespace

@@ -50,34 +50,66 @@ void check_number(const Filter& filter, const Parameter& parameter, double numbe
     }
 }
 
-void check_numbers(const Filter& filter, const Parameter& parameter,
-                   const std::vector<double>& numbers) {
-    if (numbers.size() != parameter.defaults.size()) {
+/// Of an array; any other value is one element.
+std::size_t numbers_per_element(const Parameter& parameter) {
+    const std::size_t bracket = parameter.type.find('[');
+    return parameter.defaults.size() /
+           (bracket == std::string::npos ? 1 : std::stoul(parameter.type.substr(bracket + 1)));
+}
+
+void check_count(const Filter& filter, const Parameter& parameter, std::size_t count) {
+    const std::size_t all = parameter.defaults.size();
+    const std::size_t step = parameter.is_optional ? numbers_per_element(parameter) : all;
+    if (step == all && count != all) {
         refuse(filter, "'{}' has the type {}, so it takes {} number{}, not {}", parameter.name,
-               parameter.type, parameter.defaults.size(), parameter.defaults.size() == 1 ? "" : "s",
-               numbers.size());
+               parameter.type, all, all == 1 ? "" : "s", count);
     }
-    for (const double number : numbers) {
+    if (count > all || count % step != 0) {
+        refuse(filter, "'{}' takes up to {} numbers{}, not {}", parameter.name, all,
+               step == 1 ? "" : fmt::format(", in groups of {}", step), count);
+    }
+}
+
+double value_of_choice(const Filter& filter, const Parameter& parameter, const std::string& name) {
+    const std::vector<std::string>& choices = parameter.choices;
+    if (choices.empty()) {
+        refuse(filter, "'{}' takes numbers, not '{}'", parameter.name, name);
+    }
+    const auto found = std::ranges::find(choices, name);
+    if (found == choices.end()) {
+        refuse(filter, "'{}' cannot be '{}'; {}", parameter.name, name,
+               base::suggest(name, choices));
+    }
+    return static_cast<double>(found - choices.begin());
+}
+
+std::vector<double> checked_numbers(const Filter& filter, const Parameter& parameter,
+                                    const Argument& argument) {
+    if (const auto* choice = std::get_if<std::string>(&argument.value)) {
+        return {value_of_choice(filter, parameter, *choice)};
+    }
+    const auto* numbers = std::get_if<std::vector<double>>(&argument.value);
+    if (numbers == nullptr) {
+        refuse(filter, "'{}' has the type {}, and cannot be an image", argument.name,
+               parameter.type);
+    }
+    check_count(filter, parameter, numbers->size());
+    for (const double number : *numbers) {
         check_number(filter, parameter, number);
     }
+    return *numbers;
 }
 
 void bind(const Filter& filter, const Argument& argument, Bindings& bindings) {
     const std::span<const std::string> inputs = filter.further_inputs();
-    const auto* numbers = std::get_if<std::vector<double>>(&argument.value);
-
     if (const Parameter* parameter = filter.find_parameter(argument.name)) {
-        if (numbers == nullptr) {
-            refuse(filter, "'{}' has the type {}, and cannot be an image", argument.name,
-                   parameter->type);
-        }
-        check_numbers(filter, *parameter, *numbers);
-        bindings.numbers[argument.name] = *numbers;
+        bindings.numbers[argument.name] = checked_numbers(filter, *parameter, argument);
     } else if (std::ranges::find(inputs, argument.name) != inputs.end()) {
-        if (numbers != nullptr) {
-            refuse(filter, "'{}' is an image, not a number", argument.name);
+        const auto* picture = std::get_if<Picture>(&argument.value);
+        if (picture == nullptr) {
+            refuse(filter, "'{}' is an image, not a number or a choice", argument.name);
         }
-        bindings.pictures[argument.name] = std::get<Picture>(argument.value);
+        bindings.pictures[argument.name] = *picture;
     } else {
         refuse(filter, "there is no parameter '{}'; {}", argument.name,
                base::suggest(argument.name, filter.argument_names()));
@@ -97,7 +129,8 @@ Bindings bind_arguments(const Filter& filter, const Picture& first_input,
         bind(filter, argument, bindings);
     }
     for (const Parameter& parameter : filter.description().parameters) {
-        bindings.numbers.try_emplace(parameter.name, parameter.defaults);
+        bindings.numbers.try_emplace(
+            parameter.name, parameter.is_optional ? std::vector<double>() : parameter.defaults);
     }
     for (const std::string& input : filter.further_inputs()) {
         if (!bindings.pictures.contains(input)) {
@@ -108,6 +141,21 @@ Bindings bind_arguments(const Filter& filter, const Picture& first_input,
         bindings.pictures[filter.description().inputs.front()] = first_input;
     }
     return bindings;
+}
+
+compiler::UniformValues uniforms_for(const Filter& filter, const Bindings& bindings) {
+    compiler::UniformValues uniforms;
+    for (const Parameter& parameter : filter.description().parameters) {
+        const std::vector<double>& given = bindings.numbers.at(parameter.name);
+        std::vector<double> numbers = parameter.defaults;
+        std::ranges::copy(given, numbers.begin());
+        uniforms[parameter.name] = compiler::uniform_words(parameter.number_type, numbers);
+        if (parameter.is_optional) {
+            uniforms[compiler::count_uniform(parameter.name)] = {
+                static_cast<std::uint32_t>(given.size() / numbers_per_element(parameter))};
+        }
+    }
+    return uniforms;
 }
 
 }  // namespace polyglaze::image

@@ -38,7 +38,6 @@ void main() {
     int id = int(gl_LocalInvocationID.x), lane = int(gl_LocalInvocationID.y);
     int first = max(area.x - left, 0) & -invocations;
     int end = (min(area.z - left, block.x) + invocations - 1) & -invocations;
-    for (int y = top - rows_ahead; y < bottom; y += block.y) {
 )";
 
 // Each of these calls {0} for the cells of a block that has {1} more on either side, from row {2}.
@@ -148,9 +147,11 @@ std::string ring_functions(const Pass& pass, std::size_t index, const std::strin
     return text;
 }
 
-std::string block_main(const Pass& pass) {
+std::string block_main(const Pass& pass, std::string_view first, std::string_view last) {
     constexpr std::string_view barrier = "        barrier();\n";
     std::string text(main_start);
+    append_line(text, "    {}\n    for (int y = top - rows_ahead; y < bottom; y += block.y) {{",
+                first);
     const bool has_inner_rings = append_fills(text, pass, true);
     text += has_inner_rings ? barrier : "";
     const bool has_rings = append_fills(text, pass, false);
@@ -158,7 +159,8 @@ std::string block_main(const Pass& pass) {
     append_sweep(text, pass.block, {"finish_cell", "y >= top", 0, "y"});
     // The barrier after the inner rings' next fill would do the same.
     text += has_rings && !has_inner_rings ? barrier : "";
-    return text + "    }\n}\n";
+    append_line(text, "    }}\n    {}\n}}", last);
+    return text;
 }
 
 std::array<std::uint64_t, 3> bind_area(const Pass& pass, const Rect& area,

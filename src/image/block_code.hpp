@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "compute/built_shader.hpp"
 #include "image/plan.hpp"
@@ -19,8 +20,9 @@ std::string ring_name(std::size_t index);
 /// fills the ring from `vec4 VALUE(ivec2)`.
 std::string ring_functions(const Pass& pass, std::size_t index, const std::string& value);
 
-/// It calls `vec4 compute(ivec2)` and `store_result(ivec2, vec4)`.
-std::string block_main(const Pass& pass);
+/// It calls `vec4 compute(ivec2)` and `store_result(ivec2, vec4)`. Every invocation runs the
+/// statements `first` and `last` once.
+std::string block_main(const Pass& pass, std::string_view first = "", std::string_view last = "");
 
 /// Sets the uniforms that make the pass compute `area`, and returns the work groups for that.
 std::array<std::uint64_t, 3> bind_area(const Pass& pass, const Rect& area,

@@ -113,9 +113,7 @@ std::optional<BlockShape> choose_block(std::span<const Ring> rings, const hal::D
                                        const Reach& unstaged) {
     const DeviceLimits& limits = device.limits;
     BlockShape block;
-    // A CPU driver that offers only a GPU's shared memory also runs invocations as a GPU does.
-    block.is_loop =
-        device.kind == DeviceKind::cpu && limits.shared_memory >= least_cpu_shared_bytes;
+    block.is_loop = runs_groups_as_loops(device);
     block.invocations = block.is_loop ? vector_lanes
                                       : static_cast<std::int64_t>(std::bit_floor(
                                             std::min(gpu_invocations, limits.max_group_size)));
@@ -130,6 +128,17 @@ std::optional<BlockShape> choose_block(std::span<const Ring> rings, const hal::D
     block.size = *size;
     block.most_rows = most_rows_for(rings, block, device);
     return block;
+}
+
+/// A CPU driver that offers only a GPU's shared memory also runs invocations as a GPU does.
+bool runs_groups_as_loops(const hal::Description& device) {
+    return device.kind == DeviceKind::cpu && device.limits.shared_memory >= least_cpu_shared_bytes;
+}
+
+void lengthen_for_tally(BlockShape& block, const hal::Description& device) {
+    // Few for a CPU, for the sake of llvmpipe's limit on loops.
+    const std::int64_t rows = device.kind == DeviceKind::cpu ? 8 : 128;
+    block.most_rows = std::max(block.most_rows, rows);
 }
 
 }  // namespace polyglaze::image

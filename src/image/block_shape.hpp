@@ -51,4 +51,10 @@ inline Size with_halo(const Size& block, const Reach& halo) {
 std::optional<BlockShape> choose_block(std::span<const Ring> rings, const hal::Description& device,
                                        const Reach& unstaged = {});
 
+/// See `BlockShape::is_loop`.
+bool runs_groups_as_loops(const hal::Description& device);
+
+/// A group that tallies its pixels ends by handing in every bin, so it should have many.
+void lengthen_for_tally(BlockShape& block, const hal::Description& device);
+
 }  // namespace polyglaze::image

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <optional>
 #include <utility>
 
 #include "base/archive.hpp"
 #include "image/graph_shape.hpp"
+#include "image/tally_code.hpp"
 #include "runtime/process.hpp"
 
 namespace polyglaze::image {
@@ -50,9 +52,15 @@ Brief::Brief(NodePtr root, const Destination& destination, const Options& option
         plan_.destination = PlanOptions::Destination::application;
     } else if (destination.host) {
         plan_.output = packing_for(*destination.host);
+    } else if (destination.tally) {
+        plan_.output = destination.tally->packing();
     } else if (destination.sink == nullptr) {
         plan_.destination = PlanOptions::Destination::device;
     }
+    // It is the same for all devices, since those that share a render must agree on what spills.
+    plan_.most_held_stream_bytes = memory_limit_ != 0
+                                       ? std::min(memory_limit_, most_whole_bytes_of_a_stream)
+                                       : most_whole_bytes_of_a_stream;
 }
 
 TileLimits Brief::limits_for(runtime::Device& device) const {
@@ -67,7 +75,8 @@ TileLimits Brief::limits_for(runtime::Device& device) const {
 Plan Brief::plan_for(runtime::Device& device) const {
     const hal::Description& info = device.info();
     PlanOptions options = plan_;
-    if (options.destination != PlanOptions::Destination::application) {
+    const bool tallies = options.output.is_tally() && can_tally(info);
+    if (options.destination != PlanOptions::Destination::application && !tallies) {
         options.output = packing_on(info, options.output);
     }
     std::uint64_t memory = limits_for(device).memory;
@@ -100,7 +109,7 @@ bool Brief::can_be_shared_by(const std::vector<runtime::DevicePtr>& devices) con
 
 std::string Brief::identity() const {
     return base::pack(identity_of(plan_.output), plan_.destination, plan_.fuse, plan_.intermediates,
-                      streams_);
+                      streams_, plan_.most_held_stream_bytes);
 }
 
 base::Digest Brief::kind() const {
@@ -113,7 +122,8 @@ base::Digest Brief::kind() const {
             words += base::pack(call->stage->part.digest);
         }
         for (const Edge& edge : node->inputs) {
-            words += base::pack(magnitude(edge.reach.x), magnitude(edge.reach.y));
+            const auto& [reach, map] = edge.footprint;
+            words += base::pack(magnitude(reach.x), magnitude(reach.y), std::ilogb(map.density()));
         }
     }
     return base::digest(words);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "image/graph.hpp"
+#include "image/tally.hpp"
 
 namespace polyglaze::image {
 
@@ -12,6 +13,7 @@ struct Destination {
     std::optional<ImageView> host;
     const RegionSink* sink = nullptr;
     const DeviceSource* surface = nullptr;
+    std::shared_ptr<Tally> tally = nullptr;
 };
 
 }  // namespace polyglaze::image

@@ -15,7 +15,22 @@ constexpr std::size_t max_images_in_pass = 16;
 constexpr std::uint64_t max_size_of_pass = 8000;
 
 /// Up to this many reads of memory, or of a mere conversion, cost less than a detour.
-constexpr std::uint32_t few_reads = 4;
+constexpr double few_reads = 4.5;
+
+/// How often each of the pixels that an edge touches is read.
+double reads_of_each_pixel(const Edge& edge) {
+    if (!edge.footprint.is_mapped()) {
+        return edge.reads;
+    }
+    const std::int64_t window = with_halo({1, 1}, edge.footprint.reach).pixels();
+    return static_cast<double>(std::min<std::int64_t>(edge.reads, window)) /
+           edge.footprint.map.density();
+}
+
+/// A ring moves in step with the result.
+bool can_be_staged(const Edge& edge) {
+    return !edge.footprint.is_mapped() && halo_for(edge.footprint.reach);
+}
 
 /// What computing one node inside a pass involves.
 struct Group {
@@ -69,17 +84,17 @@ private:
     /// filter. Otherwise its cells outside the image would not repeat the edge.
     bool can_nest(const Node& node, const Edge& edge) {
         const Group& producer = groups_[edge.from.get()];
+        const Reach& reach = edge.footprint.reach;
         const auto is_across = [&](const Ring& ring) {
-            return (ring.margin.x == 0 || edge.reach.x == 0) &&
-                   (ring.margin.y == 0 || edge.reach.y == 0);
+            return (ring.margin.x == 0 || reach.x == 0) && (ring.margin.y == 0 || reach.y == 0);
         };
-        return producer.reads_only_rings && edge.from->size == node.size && halo_for(edge.reach) &&
+        return producer.reads_only_rings && edge.from->size == node.size && can_be_staged(edge) &&
                std::ranges::all_of(producer.rings, is_across);
     }
 
     /// Its own, after those that fill it.
     std::vector<Ring> rings_for(const Edge& edge) {
-        const Reach halo = halo_for(edge.reach).value();
+        const Reach halo = halo_for(edge.footprint.reach).value();
         std::vector<Ring> rings;
         if (!is_stored(edge)) {
             rings = groups_[edge.from.get()].rings;
@@ -92,7 +107,7 @@ private:
     }
 
     bool try_to_stage(const Edge& edge, std::vector<Ring>& own_rings) {
-        if (!halo_for(edge.reach)) {
+        if (!can_be_staged(edge)) {
             return false;
         }
         std::vector<Ring> rings = rings_for(edge);
@@ -115,10 +130,11 @@ private:
             }
             fusion_.stored.insert(edge.from.get());
         }
-        if (edge.reads <= (is_stored(edge) ? few_reads : 1) || try_to_stage(edge, own_rings)) {
+        const double reads = reads_of_each_pixel(edge);
+        if (reads <= (is_stored(edge) ? few_reads : 1) || try_to_stage(edge, own_rings)) {
             return;
         }
-        if (producer.has_filters || edge.reads > few_reads) {
+        if (producer.has_filters || reads > few_reads) {
             fusion_.stored.insert(edge.from.get());
         }
     }

@@ -20,6 +20,14 @@ struct Size {
     bool operator==(const Size& other) const = default;
 };
 
+/// Each of their edges on its own.
+inline Size smallest(const Size& a, const Size& b) {
+    return {std::min(a.width, b.width), std::min(a.height, b.height)};
+}
+inline Size largest(const Size& a, const Size& b) {
+    return {std::max(a.width, b.width), std::max(a.height, b.height)};
+}
+
 /// How far from a pixel its inputs are read.
 struct Reach {
     /// Spans any image.
@@ -49,11 +57,16 @@ struct Rect {
     bool is_empty() const { return right <= left; }
     bool operator==(const Rect& other) const = default;
 
-    /// What reads within `reach` of these pixels touch in an image that repeats its edges.
-    Rect touched(const Reach& reach, const Size& image) const {
-        return {std::clamp<std::int64_t>(left - reach.x, 0, image.width - 1),
-                std::clamp<std::int64_t>(top - reach.y, 0, image.height - 1),
-                std::min(right + reach.x, image.width), std::min(bottom + reach.y, image.height)};
+    Rect grown(const Reach& reach) const {
+        return {left - reach.x, top - reach.y, right + reach.x, bottom + reach.y};
+    }
+
+    /// What reads of these pixels touch in an image that repeats its edges.
+    Rect touched_in(const Size& image) const {
+        return {std::clamp<std::int64_t>(left, 0, image.width - 1),
+                std::clamp<std::int64_t>(top, 0, image.height - 1),
+                std::clamp<std::int64_t>(right, 1, image.width),
+                std::clamp<std::int64_t>(bottom, 1, image.height)};
     }
 
     /// They must meet.

@@ -24,6 +24,12 @@ NodePtr with_conversion(const NodePtr& node, Conversion conversion) {
     return std::make_shared<Node>(conversion, node->size, node->opaque, std::vector<Edge>{{node}});
 }
 
+Picture source_picture(Node::Operation source, const Size& size, const PixelFormat& format,
+                       bool opaque = false) {
+    return {std::make_shared<Node>(std::move(source), size, opaque || !has_alpha(format)),
+            *format.encoding, format, format.encoding->curve == Curve::data};
+}
+
 }  // namespace
 
 Node::Node(Operation what, Size extent, bool is_opaque, std::vector<Edge> edges)
@@ -44,11 +50,10 @@ Node::~Node() {
     pending = nullptr;
 }
 
-Picture host_picture(const ConstImageView& view) {
+Picture host_picture(const ConstImageView& view, std::shared_ptr<const void> owner) {
     const ConstImageView pixels = checked(view);
-    const Size size{pixels.width, pixels.height};
-    return {std::make_shared<Node>(HostSource{pixels}, size, !has_alpha(pixels.format)),
-            *pixels.format.encoding, pixels.format};
+    return source_picture(HostSource{pixels, std::move(owner)}, {pixels.width, pixels.height},
+                          pixels.format);
 }
 
 Picture stream_picture(const Size& size, const PixelFormat& format, RegionSource supply) {
@@ -57,15 +62,12 @@ Picture stream_picture(const Size& size, const PixelFormat& format, RegionSource
     if (!supply) {
         base::fail(ErrorCode::invalid_argument, "an image's callback is empty");
     }
-    return {
-        std::make_shared<Node>(StreamSource{stored, std::move(supply)}, size, !has_alpha(stored)),
-        *stored.encoding, stored};
+    return source_picture(StreamSource{stored, std::move(supply)}, size, stored);
 }
 
 Picture device_picture(DeviceSource source, const Size& size, bool opaque) {
     const PixelFormat format = source.packing.format;
-    return {std::make_shared<Node>(std::move(source), size, opaque || !has_alpha(format)),
-            *format.encoding, format};
+    return source_picture(std::move(source), size, format, opaque);
 }
 
 NodePtr converted(const Picture& picture, const Encoding& encoding) {

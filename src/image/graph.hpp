@@ -9,6 +9,7 @@
 
 #include "compiler/filter/description.hpp"
 #include "compiler/filter/expressions.hpp"
+#include "image/footprint.hpp"
 #include "image/layout.hpp"
 #include "polyglaze/region.hpp"
 #include "runtime/scheduler.hpp"
@@ -20,9 +21,10 @@ namespace polyglaze::image {
 struct Node;
 using NodePtr = std::shared_ptr<const Node>;
 
-/// Pixels that the caller lends.
+/// Pixels in the host's memory.
 struct HostSource {
     ConstImageView view;
+    std::shared_ptr<const void> owner;  ///< Null if the caller lends them.
 };
 
 /// Pixels that a callback supplies, once and in order.
@@ -55,7 +57,7 @@ struct StageCall {
 
 struct Edge {
     NodePtr from;
-    Reach reach;
+    Footprint footprint;
     std::uint32_t reads = 1;  ///< For each pixel.
 };
 
@@ -78,7 +80,7 @@ struct Node {
 
     /// Whether the edge is read only at the pixel that is being computed.
     bool reads_in_place(const Edge& edge) const {
-        return edge.reach == Reach{} && edge.from->size == size;
+        return edge.footprint == Footprint{} && edge.from->size == size;
     }
 
     /// See `Stage::size`.
@@ -104,9 +106,12 @@ struct Picture {
     NodePtr node;
     Encoding encoding;   ///< Of the node's values.
     PixelFormat format;  ///< What the picture would best be stored as.
+
+    /// Whether the caller declared it plain data, which no filter may then turn into colour.
+    bool is_raw = false;
 };
 
-Picture host_picture(const ConstImageView& view);
+Picture host_picture(const ConstImageView& view, std::shared_ptr<const void> owner = nullptr);
 Picture stream_picture(const Size& size, const PixelFormat& format, RegionSource supply);
 Picture device_picture(DeviceSource source, const Size& size, bool opaque);
 

@@ -32,7 +32,7 @@ std::string identity_of(const Packing& packing) {
     const PixelFormat& format = packing.format;
     return base::pack(format.type, format.channels, format.order,
                       format.encoding ? identity_of(*format.encoding) : "", packing.planar,
-                      packing.storage);
+                      packing.storage, packing.bins);
 }
 
 GraphShape::GraphShape(const Node& root) : nodes_(inputs_first(root)) {
@@ -44,7 +44,8 @@ GraphShape::GraphShape(const Node& root) : nodes_(inputs_first(root)) {
         for (const Edge& edge : node.inputs) {
             places_[&edge] = edges_.size();
             edges_.push_back(&edge);
-            identity_ += base::pack(places_.at(edge.from.get()), edge.reach.x, edge.reach.y);
+            const auto& [reach, map] = edge.footprint;
+            identity_ += base::pack(places_.at(edge.from.get()), reach.x, reach.y, map);
         }
     }
 }

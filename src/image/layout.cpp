@@ -114,8 +114,9 @@ std::string describe(const Packing& packing) {
     const PixelFormat& format = packing.format;
     const char* color = format.order == ChannelOrder::bgr ? "bgr" : "rgb";
     const char* alpha = has_color(format) ? "a" : "-alpha";
-    return fmt::format("{}{}{}{}{}", packing.planar ? "planar " : "",
-                       has_color(format) ? color : "grey", has_alpha(format) ? alpha : "",
+    return fmt::format("{}{}{}{}{}{}", packing.is_tally() ? "a tally of " : "",
+                       packing.planar ? "planar " : "", has_color(format) ? color : "grey",
+                       has_alpha(format) ? alpha : "",
                        depths.at(static_cast<std::size_t>(format.type)),
                        packing.storage == Storage::byte_texture ? " as bytes" : "");
 }

@@ -6,6 +6,7 @@
 
 #include "hal/description.hpp"
 #include "image/geometry.hpp"
+#include "image/tally_layout.hpp"
 #include "polyglaze/pixels.hpp"
 
 // How pixels lie in memory: the caller's, with any strides, and the packed form that devices use.
@@ -23,12 +24,18 @@ struct Packing {
     PixelFormat format;
     bool planar = false;
     Storage storage = Storage::buffer;
+    std::int64_t bins = 0;  ///< If it has any, it holds a tally of the pixels in their place.
+
+    bool is_tally() const { return bins != 0; }
 
     std::int64_t texels_per_pixel() const {
         return storage == Storage::byte_texture ? format.channels : 1;
     }
 
     std::uint64_t bytes(const Size& size) const {
+        if (is_tally()) {
+            return TallyLayout::bytes(format.channels * bins);
+        }
         return size.pixels() * format.channels * sample_size(format.type);
     }
 };

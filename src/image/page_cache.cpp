@@ -7,15 +7,6 @@
 #include "runtime/process.hpp"
 
 namespace polyglaze::image {
-namespace {
-
-void fill_with_zeros(const runtime::BufferPtr& buffer, std::uint64_t bytes) {
-    const runtime::HostAccess access(runtime::scheduler(),
-                                     {buffer, runtime::Mode::overwrite, {0, bytes}});
-    std::ranges::fill(access.bytes(), std::byte{});
-}
-
-}  // namespace
 
 PageCache::PageCache(const Slot& slot, std::uint64_t memory, Feed& feed)
     : grid_(slot.node->size),

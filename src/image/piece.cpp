@@ -1,6 +1,9 @@
 #include "image/piece.hpp"
 
+#include <algorithm>
 #include <utility>
+
+#include "runtime/process.hpp"
 
 namespace polyglaze::image {
 
@@ -12,6 +15,12 @@ Piece make_piece(const Packing& packing, const Rect& rect, const Size& capacity,
                               packing.format.channels};
     const std::uint64_t bytes = std::max(packing.bytes(size), packing.bytes(capacity));
     return {std::make_shared<runtime::Buffer>(bytes, std::move(pinned_for), pixels), rect};
+}
+
+void fill_with_zeros(const runtime::BufferPtr& buffer, std::uint64_t bytes) {
+    const runtime::HostAccess access(runtime::scheduler(),
+                                     {buffer, runtime::Mode::overwrite, {0, bytes}});
+    std::ranges::fill(access.bytes(), std::byte{});
 }
 
 Anchor anchor_of(const Piece& piece, const Packing& packing) {

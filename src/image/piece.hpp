@@ -20,6 +20,9 @@ struct Piece {
 Piece make_piece(const Packing& packing, const Rect& rect, const Size& capacity = {},
                  runtime::DevicePtr pinned_for = nullptr);
 
+/// Its first `bytes`, on the host.
+void fill_with_zeros(const runtime::BufferPtr& buffer, std::uint64_t bytes);
+
 /// Where a piece's pixels lie in its memory: the pixel (0, 0) of the whole image would start at
 /// `x` and `y`, and each row lies `row_step` after the one above. A texture counts in texels. A
 /// buffer counts in bytes, and has no `y`.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
+#include <utility>
 
 #include "base/text.hpp"
 #include "image/fusion.hpp"
@@ -52,7 +54,7 @@ std::unordered_map<const Node*, const Node*> phases_of(const std::vector<const N
         for (const Edge& edge : nodes[index]->inputs) {
             const Node* const from = edge.from.get();
             const Node*& known = phases.try_emplace(from, phase).first->second;
-            if (!edge.reach.is_bounded()) {
+            if (!edge.footprint.is_bounded()) {
                 known = from;
             } else if (known != phase && known != from) {
                 known = nullptr;
@@ -62,6 +64,19 @@ std::unordered_map<const Node*, const Node*> phases_of(const std::vector<const N
     return phases;
 }
 
+/// The nodes of which a later row of the result may need an earlier row.
+std::unordered_set<const Node*> read_out_of_order(const std::vector<const Node*>& nodes) {
+    std::unordered_set<const Node*> found;
+    for (std::size_t index = nodes.size(); index-- > 0;) {
+        for (const Edge& edge : nodes[index]->inputs) {
+            if (found.contains(nodes[index]) || !edge.footprint.map.keeps_row_order()) {
+                found.insert(edge.from.get());
+            }
+        }
+    }
+    return found;
+}
+
 class Planner {
 public:
     Planner(const std::vector<const Node*>& nodes, const hal::Description& device,
@@ -69,6 +84,7 @@ public:
         : fusion_(options.fuse ? fuse(nodes, device) : keep_apart(nodes)),
           root_(nodes.back()),
           phases_(phases_of(nodes)),
+          read_out_of_order_(read_out_of_order(nodes)),
           device_(device),
           options_(options) {}
 
@@ -83,6 +99,9 @@ public:
             const Node* const phase = phases_.at(&node);
             if (phase == nullptr || (phase == &node && &node != root_)) {
                 complete_slot(node);
+            } else if (must_spill(node)) {
+                slots_[&node] = add_pass(node, stream->format);
+                plan_.slots.back().is_spilled = true;
             }
         } else if (const auto* resident = std::get_if<DeviceSource>(&node.operation)) {
             const bool lent = resident->lent.has_value();
@@ -95,9 +114,7 @@ public:
     }
 
     Plan finish(const Node& root) {
-        // Only a draw writes a texture, and a pass that stages or pages cannot be one.
-        const bool needs_copy = root.is_source() || (options_.output.storage != Storage::buffer &&
-                                                     !can_draw(plan_.passes.back()));
+        const bool needs_copy = root.is_source() || !can_give_result(plan_.passes.back());
         if (needs_copy && !root.is_source()) {
             plan_.slots.back().packing.format = options_.output.format;
         }
@@ -106,16 +123,29 @@ public:
         output.whole = options_.destination != PlanOptions::Destination::host;
         output.is_lent = options_.destination == PlanOptions::Destination::application;
         output.is_result = true;
+        if (output.packing.is_tally()) {
+            lengthen_for_tally(plan_.passes.back().block, device_);
+        }
         return std::move(plan_);
     }
 
 private:
+    using Visits = std::map<const Node*, std::vector<Footprint>>;
+
     bool pages(const Pass& pass) const {
         return std::ranges::any_of(pass.inputs,
                                    [&](const Pass::Input& input) { return plan_.pages(input); });
     }
 
-    bool can_draw(const Pass& pass) const { return pass.staged.empty() && !pages(pass); }
+    /// Only a draw writes a texture, and it can neither stage nor page. A tally needs the shared
+    /// memory for itself, and must see each pixel once.
+    bool can_give_result(const Pass& pass) const {
+        const bool is_plain = pass.staged.empty() && !pages(pass);
+        if (options_.output.is_tally()) {
+            return is_plain && pass.block.lanes == 1;
+        }
+        return is_plain || options_.output.storage == Storage::buffer;
+    }
 
     std::size_t add_slot(const Slot& slot) {
         plan_.slots.push_back(slot);
@@ -125,11 +155,11 @@ private:
     /// For a node that has a slot already, the pass is a copy.
     std::size_t add_pass(const Node& result, const PixelFormat& format) {
         Pass pass{.result = &result};
-        std::map<const Node*, Reach> visited;
+        Visits visits;
         if (slots_.contains(&result)) {
             pass.inputs.push_back({&result, slots_.at(&result)});
         } else {
-            collect(result, {}, pass, visited);
+            collect(result, {}, pass, visits);
         }
         for (Pass::Input& input : pass.inputs) {
             input.slot =
@@ -147,7 +177,13 @@ private:
         std::ranges::transform(pass.staged, rings.begin(), &Pass::Staged::ring);
         Reach unstaged;
         for (const Pass::Input& input : pass.inputs) {
-            unstaged = rings.empty() ? widest(unstaged, input.reach) : unstaged;
+            // A map that turns the image reads up and down, whatever its reach.
+            const auto turns = [](const PixelMap& map) {
+                return map.axis(1) == PixelMap::Axis::mixed;
+            };
+            const Reach reach =
+                widest(input.reach, {0, std::ranges::any_of(input.maps, turns) ? 1 : 0});
+            unstaged = rings.empty() ? widest(unstaged, reach) : unstaged;
         }
         BlockShape& block = pass.block = choose_block(rings, device_, unstaged).value();
         if (!block.is_loop) {
@@ -158,28 +194,30 @@ private:
         }
     }
 
-    /// Adds a node that the pass computes within `reach` of each of its pixels.
-    void collect(const Node& node, const Reach& reach, Pass& pass,
-                 std::map<const Node*, Reach>& visited) {
-        const auto [entry, is_new] = visited.try_emplace(&node, reach);
-        if (!is_new && widest(entry->second, reach) == entry->second) {
+    /// Adds a node that the pass computes within the `footprint` of each of its pixels.
+    void collect(const Node& node, const Footprint& footprint, Pass& pass, Visits& visits) {
+        std::vector<Footprint>& earlier = visits[&node];
+        const bool is_new = earlier.empty();
+        const std::optional<Footprint> own = widen(earlier, footprint);
+        if (!own) {
             return;
         }
-        const Reach own = entry->second = widest(entry->second, reach);
         for (const Edge& edge : node.inputs) {
-            // Along each axis, fusion puts at most one neighbourhood on any path.
-            const Reach needed = widest(own, edge.reach);
+            // On any path, fusion puts at most one map, or else one neighbourhood along each axis.
+            const Footprint needed{widest(own->reach, edge.footprint.reach),
+                                   own->is_mapped() ? own->map : edge.footprint.map};
             const std::size_t rings_before = pass.staged.size();
             if (fusion_.stored.contains(edge.from.get())) {
                 add_input(*edge.from, needed, pass);
             } else {
-                collect(*edge.from, needed, pass, visited);
+                collect(*edge.from, needed, pass, visits);
             }
             if (is_new && fusion_.staged.contains(&edge)) {
-                const bool fills_another = own != Reach{};
+                const bool fills_another = own->reach != Reach{};
                 const bool is_nested = fills_another || pass.staged.size() > rings_before;
-                const Ring ring{*halo_for(edge.reach), *halo_for(needed), is_nested};
-                pass.staged.push_back({&edge, needed, ring, fills_another});
+                const Ring ring{*halo_for(edge.footprint.reach), *halo_for(needed.reach),
+                                is_nested};
+                pass.staged.push_back({&edge, needed.reach, ring, fills_another});
             }
         }
         if (is_new) {
@@ -187,12 +225,31 @@ private:
         }
     }
 
-    static void add_input(const Node& node, const Reach& reach, Pass& pass) {
+    /// Adds a footprint to those of a node. Returns the one that has grown by that, if any.
+    static std::optional<Footprint> widen(std::vector<Footprint>& known, const Footprint& added) {
+        const auto alike = std::ranges::find(known, added.map, &Footprint::map);
+        if (alike == known.end()) {
+            return known.emplace_back(added);
+        }
+        const Reach before = std::exchange(alike->reach, widest(alike->reach, added.reach));
+        return alike->reach == before ? std::nullopt : std::optional(*alike);
+    }
+
+    static void add_input(const Node& node, const Footprint& footprint, Pass& pass) {
         auto input = std::ranges::find(pass.inputs, &node, &Pass::Input::node);
         if (input == pass.inputs.end()) {
-            input = pass.inputs.insert(input, {&node});
+            input = pass.inputs.insert(input, {.node = &node, .maps = {footprint.map}});
+        } else if (std::ranges::count(input->maps, footprint.map) == 0) {
+            input->maps.push_back(footprint.map);
         }
-        input->reach = widest(input->reach, reach);
+        input->reach = widest(input->reach, footprint.reach);
+    }
+
+    /// Its rows could otherwise pile up in the host's memory.
+    bool must_spill(const Node& stream) const {
+        return read_out_of_order_.contains(&stream) &&
+               plan_.slots[slots_.at(&stream)].packing.bytes(stream.size) >
+                   options_.most_held_stream_bytes;
     }
 
     /// A slot that can be read anywhere. The host's pixels arrive in tiles, so a pass has to
@@ -214,6 +271,7 @@ private:
     Fusion fusion_;
     const Node* root_;
     std::unordered_map<const Node*, const Node*> phases_;
+    std::unordered_set<const Node*> read_out_of_order_;
     const hal::Description& device_;
     const PlanOptions& options_;
     Plan plan_;
@@ -235,6 +293,14 @@ std::string name_of(const Node& node) {
 }
 
 }  // namespace
+
+Rect Pass::Input::needed_for(const Rect& area) const {
+    Rect needed;
+    for (const PixelMap& map : maps) {
+        needed = needed.joined(Footprint{reach, map}.of(area));
+    }
+    return needed;
+}
 
 std::string Pass::name() const {
     std::vector<std::string> names;
@@ -262,13 +328,14 @@ std::string describe(const Plan& plan, const Pass& pass) {
         steps.push_back(name_of(*node));
     }
     std::vector<std::string> inputs;
-    for (const auto& [node, slot, reach] : pass.inputs) {
-        std::string& input = inputs.emplace_back(describe(plan.slots[slot].packing));
-        if (reach != Reach{}) {
-            input += reach.is_bounded() ? fmt::format(" with reach {}x{}", reach.x, reach.y)
-                                        : " anywhere";
+    for (const Pass::Input& input : pass.inputs) {
+        std::string& text = inputs.emplace_back(describe(plan.slots[input.slot].packing));
+        text += std::ranges::all_of(input.maps, &PixelMap::is_identity) ? "" : " through a map";
+        if (const Reach& reach = input.reach; reach != Reach{}) {
+            text += reach.is_bounded() ? fmt::format(" with reach {}x{}", reach.x, reach.y)
+                                       : " anywhere";
         }
-        input += plan.pages({node, slot, reach}) ? ", in pages" : "";
+        text += plan.pages(input) ? ", in pages" : "";
     }
     const Size& block = pass.block.size;
     const bool is_vector = pass.block.is_loop && pass.block.invocations > 1;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,10 @@ struct Pass {
         const Node* node = nullptr;
         std::size_t slot = 0;
         Reach reach;
+        std::vector<PixelMap> maps = {PixelMap()};  ///< It is read within the reach of each.
+
+        /// All that these pixels of the pass may read, also beyond the input's edges.
+        Rect needed_for(const Rect& area) const;
     };
 
     /// An edge whose pixels are first computed into shared memory.
@@ -80,6 +85,9 @@ struct PlanOptions {
 
     /// Whether images that are read anywhere stay off the device. That takes one with buffers.
     bool spills = false;
+
+    /// A larger stream goes to the disk first, unless its rows are read in their order.
+    std::uint64_t most_held_stream_bytes = std::numeric_limits<std::uint64_t>::max();
 };
 
 Plan make_plan(const Node& root, const hal::Description& device, const PlanOptions& options);

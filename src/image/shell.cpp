@@ -7,7 +7,9 @@
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "image/block_code.hpp"
+#include "image/map_code.hpp"
 #include "image/pixel_code.hpp"
+#include "image/tally_code.hpp"
 #include "image/texture_code.hpp"
 
 namespace polyglaze::image {
@@ -76,6 +78,9 @@ public:
         write_value_function("compute", *pass_.result, "");
         if (draws_) {
             text_ += drawing_main("result", output_);
+        } else if (output_.is_tally()) {
+            text_ += tally_functions(output_) + block_main(pass_, "begin_tally();", "end_tally();");
+            shell_.arguments.set("bins", {output_.bins});
         } else {
             text_.append(store_function("result", output_)).append(block_main(pass_));
         }
@@ -106,14 +111,20 @@ private:
         }
         const Size& size = edge.from->size;
         append_line(text_, "uniform ivec2 {0}_reach;\nuniform ivec2 {0}_last;", name);
-        shell_.arguments.set(name + "_reach", {edge.reach.x, edge.reach.y});
+        const Reach reach = edge.footprint.tolerated_reach();
+        shell_.arguments.set(name + "_reach", {reach.x, reach.y});
         shell_.arguments.set(name + "_last", {size.width - 1, size.height - 1});
         // Loads clamp by themselves, so only a filter that looks at its position needs this.
         write_value_function(
             name + "_value", *edge.from,
             knows_position(*edge.from) ? "    p = clamp(p, ivec2(0), " + name + "_last);\n" : "");
-        if (!edge.reach.is_bounded()) {
+        if (!edge.footprint.is_bounded()) {
             return name + "_value(q)";
+        }
+        if (edge.footprint.is_mapped()) {
+            text_ += place_function(name, edge.footprint.map);
+            bind_map(name, edge.footprint.map, shell_.arguments);
+            return fmt::format("{0}_value({0}_place({1}, q))", name, position);
         }
         const std::string offset =
             fmt::format("clamp(q - {1}, -{0}_reach, {0}_reach)", name, position);
@@ -265,7 +276,7 @@ void bind_images(const Plan& plan, const Pass& pass, std::span<const Piece> piec
                  std::span<const Piece> pages, compute::ShaderArguments& arguments) {
     bind_image("result", pieces[pass.output], plan.slots[pass.output].packing, arguments);
     for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
-        const auto& [node, slot, reach] = pass.inputs[i];
+        const auto& [node, slot, reach, maps] = pass.inputs[i];
         const std::string name = input_name(i);
         if (plan.pages(pass.inputs[i])) {
             bind_image(name + "_frames", pages[slot], plan.slots[slot].packing, arguments);

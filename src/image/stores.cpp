@@ -49,6 +49,9 @@ Outlet& Stores::outlet(const Slot& slot) {
     if (slot.is_spilled) {
         return spool(slot);
     }
+    if (destination_.tally) {
+        return *destination_.tally;
+    }
     if (!result_) {
         result_ = destination_.host
                       ? outlet_to(*destination_.host)

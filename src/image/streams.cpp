@@ -52,6 +52,9 @@ public:
                 {rect, format_, hal::allocate_on_heap(Packing{format_}.bytes(rect.size()))});
             end_ = rect.bottom;
             open(bands_.back());
+            if (end_ <= first_wanted_) {
+                bands_.clear();
+            }
         }
         const std::int64_t top = bands_.front().rect.top;
         return {bands_.begin() + (area.top - top) / rows_per_band_,
@@ -61,6 +64,7 @@ public:
     /// Calls `close` for each band that goes.
     template <class Close>
     void drop_above(std::int64_t row, const Close& close) {
+        first_wanted_ = row;
         for (; !bands_.empty() && bands_.front().rect.bottom <= row; bands_.pop_front()) {
             close(bands_.front());
         }
@@ -71,6 +75,7 @@ private:
     PixelFormat format_;
     std::int64_t rows_per_band_ = 1;
     std::int64_t end_ = 0;
+    std::int64_t first_wanted_ = 0;
     std::deque<Band> bands_;
 };
 

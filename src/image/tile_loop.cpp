@@ -53,6 +53,7 @@ void TileLoop::abandon(const Flight& flight) const {
 }
 
 runtime::Event TileLoop::run() {
+    move_windows();
     while (unfinished_pixels_ > 0) {
         if (options_.stop.stop_requested()) {
             base::fail(ErrorCode::cancelled, "the render was cancelled");
@@ -274,8 +275,9 @@ void TileLoop::move_windows() {
         stores_.outlet(output_).complete_above(row);
     }
     const Plan& plan = lead_.plan();
+    const auto [width, height] = phase_.size;
     const std::vector<Rect> areas =
-        needed_areas(plan, phase_, {0, row, phase_.size.width, row + 1});
+        needed_areas(plan, phase_, {0, std::min(row, height - 1), width, height});
     for (std::size_t slot = 0; slot < areas.size(); ++slot) {
         if (plan.slots[slot].is_source && plan.slots[slot].node->is_stream() &&
             !areas[slot].is_empty()) {

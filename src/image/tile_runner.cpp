@@ -93,7 +93,12 @@ Piece TileRunner::piece_of(std::size_t slot, const Rect& area, Stores& stores) c
     }
     // After a shrinking the planned capacity would ask for the memory that was not there.
     const Size capacity = tile_size_ == phase().tile ? phase().largest_pieces[slot] : Size{};
-    return make_piece(plan().slots[slot].packing, area, capacity, device_);
+    const Packing& packing = plan().slots[slot].packing;
+    Piece piece = make_piece(packing, area, capacity, device_);
+    if (packing.is_tally()) {
+        fill_with_zeros(piece.buffer, packing.bytes(area.size()));
+    }
+    return piece;
 }
 
 /// Returns the piece that the last pass writes.

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
+#include <cmath>
+#include <functional>
 #include <set>
 
 #include "base/fail.hpp"
@@ -60,21 +61,48 @@ std::string describe_largest_buffer(const hal::Description& device) {
                        device.limits.max_texture_edge, note);
 }
 
+/// For each slot, what a tile reads of it. `bound` is given what one pass reads, and the input's
+/// size.
+template <class Bound>
+std::vector<Rect> trace_back(const Plan& plan, const Phase& phase, const Rect& tile,
+                             const Bound& bound) {
+    std::vector<Rect> areas(plan.slots.size());
+    areas[phase.output] = tile;
+    for (std::size_t step = phase.passes.size(); step-- > 0;) {
+        const Pass& pass = plan.passes[phase.passes[step]];
+        for (const Pass::Input& input : pass.inputs) {
+            if (input.reach.is_bounded()) {
+                const Rect read = bound(input.needed_for(areas[pass.output]), input.node->size);
+                areas[input.slot] = areas[input.slot].joined(read);
+            }
+        }
+    }
+    return areas;
+}
+
+/// How the largest of a tile's pieces grow with it.
+struct Growth {
+    Reach halo;              ///< What a tile repeats of its neighbours' work, in its own pixels.
+    Size stretch{1, 1};      ///< The pixels that a piece gains with each column or row, rounded.
+    bool is_turned = false;  ///< Whether a piece gains rows with the tile's columns.
+};
+
 /// Sizes the tiles of one phase.
 class Tiler {
 public:
     Tiler(const Plan& plan, std::size_t last_pass, const hal::Description& device)
-        : plan_(plan), device_(device), halos_(plan.slots.size()) {
+        : plan_(plan), device_(device), is_touched_(plan.slots.size()) {
         phase_.output = plan.passes[last_pass].output;
         phase_.size = plan.slots[phase_.output].node->size;
-        halos_[phase_.output] = Reach{};
+        is_touched_[phase_.output] = true;
         for (std::size_t index = last_pass + 1; index-- > 0;) {
             const std::size_t output = plan.passes[index].output;
-            if (halos_[output] && (index == last_pass || !plan.slots[output].ends_phase())) {
-                add_pass(index, *halos_[output]);
+            if (is_touched_[output] && (index == last_pass || !plan.slots[output].ends_phase())) {
+                add_pass(index);
             }
         }
         std::ranges::reverse(phase_.passes);
+        growth_ = measure_growth();
     }
 
     Phase fit(const TileLimits& limits, std::uint64_t memory) {
@@ -82,8 +110,7 @@ public:
         choose_for_speed(plan_.slots[phase_.output].is_result ? limits.peers : 1, limits.streams);
         if (limits.max_edge > 0 &&
             std::max(phase_.tile.width, phase_.tile.height) > limits.max_edge) {
-            set_tile({std::min(phase_.size.width, limits.max_edge),
-                      std::min(phase_.size.height, limits.max_edge)},
+            set_tile(smallest(phase_.size, {limits.max_edge, limits.max_edge}),
                      "the largest edge that was asked for");
         }
         // Fewer tiles in flight cost less than smaller tiles, as long as the engines overlap.
@@ -113,21 +140,60 @@ public:
     }
 
 private:
-    void add_pass(std::size_t index, const Reach own) {
+    void add_pass(std::size_t index) {
         phase_.passes.push_back(index);
         for (const Pass::Input& input : plan_.passes[index].inputs) {
             if (plan_.pages(input)) {
                 paged_.insert(input.slot);
             } else if (!plan_.slots[input.slot].whole) {
-                const Reach total{own.x + input.reach.x, own.y + input.reach.y};
-                halos_[input.slot] = widest(halos_[input.slot].value_or(Reach{}), total);
-                halo_ = widest(halo_, total);
+                is_touched_[input.slot] = true;
             }
         }
     }
 
     /// Whether each tile has a piece of the slot.
-    bool is_tiled(std::size_t slot) const { return halos_[slot] && !plan_.slots[slot].whole; }
+    bool is_tiled(std::size_t slot) const { return is_touched_[slot] && !plan_.slots[slot].whole; }
+
+    /// For each slot, the most that a tile needs if no image's edge cuts that short. Under a map
+    /// it depends on where the tile lies, and is largest in a corner.
+    std::vector<Size> uncut_pieces(const Size& tile) const {
+        const auto uncut = [](const Rect& read, const Size& /*image*/) { return read; };
+        std::vector<Size> sizes(plan_.slots.size());
+        for (const std::int64_t top : {std::int64_t{0}, phase_.size.height - tile.height}) {
+            for (const std::int64_t left : {std::int64_t{0}, phase_.size.width - tile.width}) {
+                const Rect corner{left, top, left + tile.width, top + tile.height};
+                const std::vector<Rect> areas = trace_back(plan_, phase_, corner, uncut);
+                for (std::size_t slot = 0; slot < sizes.size(); ++slot) {
+                    sizes[slot] =
+                        largest(sizes[slot], is_tiled(slot) ? areas[slot].size() : Size{});
+                }
+            }
+        }
+        return sizes;
+    }
+
+    Growth measure_growth() const {
+        const auto [width, height] = phase_.size;
+        const std::vector<Size> of_pixel = uncut_pieces({1, 1});
+        const std::vector<Size> of_row = uncut_pieces({width, 1});
+        const std::vector<Size> of_column = uncut_pieces({1, height});
+        Growth growth;
+        for (std::size_t slot = 0; slot < of_pixel.size(); ++slot) {
+            const Size& least = of_pixel[slot];
+            const auto gain = [&](const Size& piece, std::int64_t length) {
+                const std::int64_t added =
+                    std::max(piece.width - least.width, piece.height - least.height);
+                return (added + length / 2) / length;
+            };
+            const Size stretch =
+                largest({gain(of_row[slot], width), gain(of_column[slot], height)}, {1, 1});
+            growth.stretch = largest(growth.stretch, stretch);
+            growth.halo = widest(
+                growth.halo, {least.width / 2 / stretch.width, least.height / 2 / stretch.height});
+            growth.is_turned |= of_row[slot].height - least.height > 2 * least_strip_rows;
+        }
+        return growth;
+    }
 
     bool crosses_to_host(std::size_t slot) const {
         return is_tiled(slot) && plan_.slots[slot].crosses_to_host();
@@ -159,50 +225,82 @@ private:
     void set_tile(const Size& tile, std::string reason) {
         phase_.tile = tile;
         phase_.reason = std::move(reason);
-        phase_.largest_pieces.assign(plan_.slots.size(), {});
+        phase_.largest_pieces = uncut_pieces(tile);
         for (std::size_t slot = 0; slot < plan_.slots.size(); ++slot) {
-            if (is_tiled(slot)) {
-                const Size grown = with_halo(tile, *halos_[slot]);
-                const Size& image = plan_.slots[slot].node->size;
-                phase_.largest_pieces[slot] = {std::min(grown.width, image.width),
-                                               std::min(grown.height, image.height)};
-            }
+            Size& piece = phase_.largest_pieces[slot];
+            piece = smallest(piece, plan_.slots[slot].node->size);
         }
     }
 
-    /// Strips of the full width, since they are contiguous in most images.
+    bool copies_pixels() const {
+        const Slot& output = plan_.slots[phase_.output];
+        return host_bytes() > (output.packing.is_tally() ? piece_bytes(phase_.output) : 0);
+    }
+
     void choose_for_speed(std::size_t peers, bool has_callbacks) {
         set_tile(phase_.size, "the image is small enough");
-        const bool streams = host_bytes() > 0;
-        const bool on_cpu = device_.kind == DeviceKind::cpu;
-        const std::int64_t pixels = streams || on_cpu ? strip_pixels : resident_tile_pixels;
-        std::int64_t wanted = std::max(pixels / phase_.size.width, least_strip_rows);
-        if (peers > 1) {
-            const auto tiles = static_cast<std::int64_t>(peers) * tiles_per_peer;
-            wanted = std::min(wanted, divide_up(phase_.size.height, tiles));
+        const bool streams = copies_pixels();
+        const bool are_small = streams || device_.kind == DeviceKind::cpu;
+        const std::int64_t density = growth_.stretch.pixels();
+        const std::int64_t pixels = (are_small ? strip_pixels : resident_tile_pixels) / density;
+        if (growth_.is_turned) {
+            choose_squares(pixels);
+            return;
         }
-        wanted = std::max(wanted, rows_per_reach * halo_.y);
-        const std::int64_t block_rows = plan_.passes[phase_.passes.back()].block.size.height;
-        const std::int64_t rows = divide_up(wanted, block_rows) * block_rows;
-        if (rows < phase_.size.height) {
-            set_tile({phase_.size.width, rows}, streams ? "strips let copies overlap kernels"
-                                                        : "strips keep intermediate images small");
-        }
+        choose_strips(pixels, peers,
+                      streams ? "strips let copies overlap kernels"
+                              : "strips keep intermediate images small");
         // Only strips of the full width can be used in place.
-        const std::int64_t columns =
-            divide_up(phase_.tile.pixels(), largest_strip_pixels * (has_callbacks ? 1 : 2));
+        const std::int64_t columns = divide_up(phase_.tile.pixels() * density,
+                                               largest_strip_pixels * (has_callbacks ? 1 : 2));
         const std::int64_t width =
-            std::max(divide_up(phase_.size.width, columns), rows_per_reach * halo_.x);
-        if ((streams || on_cpu) && width < phase_.size.width) {
+            std::max(divide_up(phase_.size.width, columns), rows_per_reach * growth_.halo.x);
+        if (are_small && width < phase_.size.width) {
             set_tile({width, phase_.tile.height}, "strips of the full width would be too large");
         }
     }
 
+    /// Strips of the full width, since they are contiguous in most images.
+    void choose_strips(std::int64_t pixels, std::size_t peers, const char* reason) {
+        std::int64_t wanted = std::max(pixels / phase_.size.width,
+                                       divide_up(least_strip_rows, growth_.stretch.height));
+        if (peers > 1) {
+            const auto tiles = static_cast<std::int64_t>(peers) * tiles_per_peer;
+            wanted = std::min(wanted, divide_up(phase_.size.height, tiles));
+        }
+        wanted = std::max(wanted, rows_per_reach * growth_.halo.y);
+        const std::int64_t block_rows = plan_.passes[phase_.passes.back()].block.size.height;
+        const std::int64_t rows = divide_up(wanted, block_rows) * block_rows;
+        if (rows < phase_.size.height) {
+            set_tile({phase_.size.width, rows}, reason);
+        }
+    }
+
+    void choose_squares(std::int64_t pixels) {
+        const auto wanted = std::max(static_cast<std::int64_t>(std::sqrt(pixels)),
+                                     rows_per_reach * std::max(growth_.halo.x, growth_.halo.y));
+        const auto edge =
+            static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(wanted)));
+        if (!Size{edge, edge}.holds(phase_.size)) {
+            set_tile(smallest({edge, edge}, phase_.size),
+                     "squares waste least of an input that is turned");
+        }
+    }
+
+    /// Cuts the edge along which the pieces are longer.
     bool halve_tile() {
-        if (std::max(phase_.tile.width, phase_.tile.height) <= smallest_edge) {
+        const auto length = [](std::int64_t edge, std::int64_t stretch) {
+            return edge > 1 ? edge * stretch : 0;
+        };
+        Size tile = phase_.tile;
+        const std::int64_t across = length(tile.width, growth_.stretch.width);
+        const std::int64_t down = length(tile.height, growth_.stretch.height);
+        if (std::max(across, down) <= smallest_edge) {
             return false;
         }
-        set_tile(halved(phase_.tile), "the limits on the device's memory");
+        std::int64_t& edge = across > down ? tile.width : tile.height;
+        edge = divide_up(edge, 2);
+        set_tile(tile, "the limits on the device's memory");
         return true;
     }
 
@@ -256,8 +354,8 @@ private:
 
     const Plan& plan_;
     const hal::Description& device_;
-    std::vector<std::optional<Reach>> halos_;  // For the slots that the phase touches in pieces.
-    Reach halo_;                               // The widest of them.
+    std::vector<bool> is_touched_;  // By slot.
+    Growth growth_;
     std::set<std::size_t> paged_;
     Phase phase_;
 };
@@ -319,18 +417,7 @@ std::vector<Phase> make_phases(const Plan& plan, const hal::Description& device,
 }
 
 std::vector<Rect> needed_areas(const Plan& plan, const Phase& phase, const Rect& tile) {
-    std::vector<Rect> areas(plan.slots.size());
-    areas[phase.output] = tile;
-    for (std::size_t step = phase.passes.size(); step-- > 0;) {
-        const Pass& pass = plan.passes[phase.passes[step]];
-        for (const Pass::Input& input : pass.inputs) {
-            if (input.reach.is_bounded()) {
-                const Rect touched = areas[pass.output].touched(input.reach, input.node->size);
-                areas[input.slot] = areas[input.slot].joined(touched);
-            }
-        }
-    }
-    return areas;
+    return trace_back(plan, phase, tile, std::mem_fn(&Rect::touched_in));
 }
 
 std::vector<std::size_t> last_readers(const Plan& plan, const Phase& phase) {

@@ -25,13 +25,14 @@ public:
         : source_(source),
           outline_(outline_filter(source)),
           filter_(outline_.filter),
-          wrapper_(source, filter_),
+          wrapper_(source, outline_),
           declared_(reflect_filter(wrapper_.compile_declarations(), source)) {}
 
     FilterDescription describe() {
         filter_.summary = source_.summary();
         collect_parameters();
-        if (only_uses_others()) {
+        set_derived_uniforms_apart();
+        if (ends_with_a_use()) {
             filter_.steps.pop_back();
         }
         for (Step& step : filter_.steps) {
@@ -45,9 +46,11 @@ public:
             }
         }
         put_first_input_first();
-        check_data_inputs();
+        check_traits();
         filter_.expressions = compile_expressions(wrapper_, outline_.expressions);
+        mark_optionals();
         apply_ranges();
+        apply_choices();
         return std::move(filter_);
     }
 
@@ -61,16 +64,41 @@ private:
             const auto is_its_size = [&](const std::string& image) {
                 return size_uniform(image) == uniform.name;
             };
-            if (std::ranges::none_of(filter_.sized_images, is_its_size)) {
+            const auto is_its_count = [&](const Outline::Optional& optional) {
+                return count_uniform(optional.parameter) == uniform.name;
+            };
+            if (std::ranges::none_of(filter_.sized_images, is_its_size) &&
+                std::ranges::none_of(outline_.optionals, is_its_count)) {
                 parameter_names_.push_back(uniform.name);
                 filter_.parameters.push_back(std::move(uniform));
             }
         }
     }
 
-    bool only_uses_others() const {
+    void set_derived_uniforms_apart() {
+        for (const auto& [name, value] : outline_.derivations) {
+            const Parameter& uniform = parameter_called(name, value.line);
+            const std::string converted = fmt::format("{}({})", uniform.type, value.text);
+            filter_.derived.push_back(
+                {name, uniform.number_type, outline_.add_expression(converted, value.line)});
+            std::erase_if(filter_.parameters,
+                          [&name = name](const Parameter& other) { return other.name == name; });
+            std::erase(parameter_names_, name);
+        }
+    }
+
+    /// The last stage may have only uses in it, and declare an input for the sake of its size.
+    bool ends_with_a_use() const {
         const Step& last = filter_.steps.back();
-        return filter_.steps.size() > 1 && last.name.empty() && last.stage.inputs.empty() &&
+        const auto is_use_in_it = [&](const Step& step) {
+            return step.is_use() && step.line >= last.line;
+        };
+        const auto has_reach = [](const StageInput& input) {
+            return input.reach_x != no_expression;
+        };
+        return std::ranges::any_of(filter_.steps, is_use_in_it) &&
+               std::ranges::none_of(last.stage.inputs, has_reach) &&
+               last.condition == no_expression && last.stage.width == no_expression &&
                !declared_.functions.contains("mainColor") &&
                !declared_.functions.contains("mainPixel");
     }
@@ -185,12 +213,42 @@ private:
         }
     }
 
-    void check_data_inputs() const {
-        for (const std::string& name : filter_.data_inputs) {
-            if (!contains(filter_.inputs, name)) {
-                reject(outline_.data_line, fmt::format("there is no input '{}'; {}", name,
-                                                       base::suggest(name, filter_.inputs)));
+    void check_traits() const {
+        for (const Trait& trait : filter_.traits) {
+            if (!trait.input.empty() && !contains(filter_.inputs, trait.input)) {
+                reject(trait.line, fmt::format("there is no input '{}'; {}", trait.input,
+                                               base::suggest(trait.input, filter_.inputs)));
             }
+        }
+    }
+
+    Parameter& parameter_called(const std::string& name, int line) {
+        const auto found = std::ranges::find(filter_.parameters, name, &Parameter::name);
+        if (found == filter_.parameters.end()) {
+            reject(line, fmt::format("there is no parameter '{}'; {}", name,
+                                     base::suggest(name, parameter_names_)));
+        }
+        return *found;
+    }
+
+    void mark_optionals() {
+        for (const auto& [name, line] : outline_.optionals) {
+            parameter_called(name, line).is_optional = true;
+        }
+    }
+
+    void apply_choices() {
+        for (const auto& [name, line, names] : outline_.choices) {
+            Parameter& parameter = parameter_called(name, line);
+            const auto last = static_cast<double>(names.size() - 1);
+            if (parameter.type != "int" || parameter.defaults[0] < 0 ||
+                parameter.defaults[0] > last) {
+                reject(line, fmt::format("'{}' must be an int whose default is one of its choices",
+                                         name));
+            }
+            parameter.choices = names;
+            parameter.minimum = 0;
+            parameter.maximum = last;
         }
     }
 
@@ -208,12 +266,7 @@ private:
         const auto values = expressions.evaluate({});
         const auto other_values = expressions.evaluate(ones);
         for (const Outline::Range& range : outline_.ranges) {
-            const auto parameter =
-                std::ranges::find(filter_.parameters, range.parameter, &Parameter::name);
-            if (parameter == filter_.parameters.end()) {
-                reject(range.line, fmt::format("there is no parameter '{}'; {}", range.parameter,
-                                               base::suggest(range.parameter, parameter_names_)));
-            }
+            Parameter& parameter = parameter_called(range.parameter, range.line);
             const std::vector<double>& low = values.at(range.minimum);
             const std::vector<double>& high = values.at(range.maximum);
             const bool constant =
@@ -221,13 +274,13 @@ private:
             if (!constant || low.size() != 1 || high.size() != 1 || low[0] > high[0]) {
                 reject(range.line, "a range is two constant numbers, the lower one first");
             }
-            if (const auto [least, most] = std::ranges::minmax(parameter->defaults);
-                least < low[0] || most > high[0]) {
+            if (const auto [least, most] = std::ranges::minmax(parameter.defaults);
+                !parameter.is_optional && (least < low[0] || most > high[0])) {
                 reject(range.line,
                        fmt::format("the default of '{}' is outside this range", range.parameter));
             }
-            parameter->minimum = low[0];
-            parameter->maximum = high[0];
+            parameter.minimum = low[0];
+            parameter.maximum = high[0];
         }
     }
 

@@ -24,10 +24,11 @@ struct StageInput {
     int line = 0;
     ExpressionId reach_x = no_expression;  ///< With none, a pixel stage may read anywhere.
     ExpressionId reach_y = no_expression;
-    std::uint32_t reads = 1;  ///< For each pixel.
+    ExpressionId map = no_expression;  ///< Gives the pixel that the reach counts from.
+    std::uint32_t reads = 1;           ///< For each pixel.
 
     static auto fields(auto& self) {
-        return std::tie(self.image, self.line, self.reach_x, self.reach_y, self.reads);
+        return std::tie(self.image, self.line, self.reach_x, self.reach_y, self.map, self.reads);
     }
 };
 
@@ -38,15 +39,14 @@ struct Stage {
     std::vector<StageInput> inputs;
     ExpressionId width = no_expression;
     ExpressionId height = no_expression;
-    ExpressionId condition = no_expression;
     bool keeps_opaque = false;  ///< Whether its alpha is sure to be 1 where that of its inputs is.
     std::uint64_t size = 0;     ///< Its scalar operations and the numbers in its local arrays.
     std::uint64_t branches = 0;
     Part part;
 
     static auto fields(auto& self) {
-        return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.condition,
-                        self.keeps_opaque, self.size, self.branches, self.part);
+        return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.keeps_opaque,
+                        self.size, self.branches, self.part);
     }
 };
 
@@ -74,10 +74,57 @@ struct Step {
     int line = 0;
     Stage stage;
     Use use;
+    ExpressionId condition = no_expression;  ///< Unless it holds, the step passes its input on.
 
     bool is_use() const { return !use.filter.empty(); }
 
-    static auto fields(auto& self) { return std::tie(self.name, self.line, self.stage, self.use); }
+    static auto fields(auto& self) {
+        return std::tie(self.name, self.line, self.stage, self.use, self.condition);
+    }
+};
+
+/// What a pragma says about the values that a filter takes or gives. Of those that hold and
+/// disagree, the last counts.
+struct Trait {
+    enum class Kind : std::uint8_t {
+        linear_space,
+        encoded_space,
+        any_space,
+        straight_alpha,
+        premultiplied_alpha,
+        adds_color,
+        adds_alpha,
+        gives_color,
+        gives_data,
+        data_input,
+        coloring_input,
+    };
+
+    Kind kind = Kind::linear_space;
+    std::string input;  ///< For the kinds that are about one.
+    ExpressionId condition = no_expression;
+    int line = 0;
+
+    static auto fields(auto& self) {
+        return std::tie(self.kind, self.input, self.condition, self.line);
+    }
+};
+
+/// A condition that the arguments must meet.
+struct Requirement {
+    ExpressionId condition = no_expression;
+    std::string message;
+
+    static auto fields(auto& self) { return std::tie(self.condition, self.message); }
+};
+
+/// A uniform that the host computes from the arguments.
+struct DerivedUniform {
+    std::string name;
+    NumberType number_type = NumberType::real;
+    ExpressionId value = no_expression;
+
+    static auto fields(auto& self) { return std::tie(self.name, self.number_type, self.value); }
 };
 
 /// All that there is to know about a filter's source, as plain data.
@@ -85,24 +132,26 @@ struct FilterDescription {
     std::string summary;
     std::vector<Parameter> parameters;
     std::vector<std::string> inputs;
-    std::vector<std::string> data_inputs;
     std::vector<std::string> sized_images;  ///< Those with a uniform `size_uniform(name)`.
-    bool encoded = false;
-    bool premultiplied = false;
-    bool adds_color = false;
-    bool adds_alpha = false;
+    std::vector<DerivedUniform> derived;    ///< Each may depend on those before it.
+    std::vector<Trait> traits;
+    std::vector<Requirement> requirements;
     std::vector<Step> steps;   ///< The last one gives the result.
     spirv::Words expressions;  ///< For `Expressions`. Empty if the pragmas have none.
 
     static auto fields(auto& self) {
-        return std::tie(self.summary, self.parameters, self.inputs, self.data_inputs,
-                        self.sized_images, self.encoded, self.premultiplied, self.adds_color,
-                        self.adds_alpha, self.steps, self.expressions);
+        return std::tie(self.summary, self.parameters, self.inputs, self.sized_images, self.derived,
+                        self.traits, self.requirements, self.steps, self.expressions);
     }
 };
 
 inline std::string size_uniform(const std::string& image) {
     return image + "_size";
+}
+
+/// Says how many elements of an optional parameter were given.
+inline std::string count_uniform(const std::string& parameter) {
+    return parameter + "_count";
 }
 
 /// Checks and compiles a filter. `name` stands for it in messages, and has no part in the result.
@@ -114,6 +163,6 @@ template <>
 struct polyglaze::base::Fields<polyglaze::Parameter> {
     static auto of(auto& self) {
         return std::tie(self.name, self.description, self.type, self.number_type, self.defaults,
-                        self.minimum, self.maximum);
+                        self.minimum, self.maximum, self.choices, self.is_optional);
     }
 };

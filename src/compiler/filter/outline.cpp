@@ -2,11 +2,29 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "base/text.hpp"
 
 namespace polyglaze::compiler {
 namespace {
+
+struct TraitSpelling {
+    std::string_view text;
+    Trait::Kind kind;
+};
+
+constexpr std::array<TraitSpelling, 9> trait_spellings{{
+    {"space(linear)", Trait::Kind::linear_space},
+    {"space(encoded)", Trait::Kind::encoded_space},
+    {"space(any)", Trait::Kind::any_space},
+    {"alpha(straight)", Trait::Kind::straight_alpha},
+    {"alpha(premultiplied)", Trait::Kind::premultiplied_alpha},
+    {"adds(color)", Trait::Kind::adds_color},
+    {"adds(alpha)", Trait::Kind::adds_alpha},
+    {"gives(color)", Trait::Kind::gives_color},
+    {"gives(data)", Trait::Kind::gives_data},
+}};
 
 /// Takes a filter's pragmas in order.
 class Outliner {
@@ -14,18 +32,26 @@ public:
     explicit Outliner(const FilterSource& source) : source_(source) { stage_.line = 1; }
 
     void read(const Pragma& pragma) {
-        static constexpr std::array<Rule, 10> rules{{
+        constexpr std::size_t many = 256;
+        static constexpr std::array<Rule, 17> rules{{
             {"input", 1, 3, "input(NAME), input(NAME, REACH) or input(NAME, X, Y)",
              &Outliner::input},
+            {"map", 2, 2, "map(NAME, MATRIX), after input(NAME, REACH)", &Outliner::map},
             {"size", 2, 2, "size(WIDTH, HEIGHT)", &Outliner::size},
             {"when", 1, 1, "when(CONDITION)", &Outliner::when},
             {"range", 3, 3, "range(NAME, LOW, HIGH)", &Outliner::range},
-            {"space", 1, 1, "space(linear) or space(encoded)", &Outliner::space},
-            {"alpha", 1, 1, "alpha(straight) or alpha(premultiplied)", &Outliner::alpha},
+            {"choices", 2, many, "choices(NAME, FIRST, SECOND, ...)", &Outliner::choices},
+            {"optional", 1, many, "optional(NAME, ...)", &Outliner::optional},
+            {"require", 1, 1, "require(CONDITION)", &Outliner::require},
+            {"derive", 1, 1, "derive(NAME = EXPRESSION)", &Outliner::derive},
+            {"space", 1, 1, "space(linear), space(encoded) or space(any)", &Outliner::traits},
+            {"alpha", 1, 1, "alpha(straight) or alpha(premultiplied)", &Outliner::traits},
+            {"adds", 1, 2, "adds(color) or adds(alpha)", &Outliner::traits},
+            {"gives", 1, 1, "gives(color) or gives(data)", &Outliner::traits},
             {"data", 1, 1, "data(NAME)", &Outliner::data},
-            {"adds", 1, 2, "adds(color) or adds(alpha)", &Outliner::adds},
+            {"colors", 1, 1, "colors(NAME)", &Outliner::colors},
             {"stage", 1, 1, "stage(NAME)", &Outliner::stage},
-            {"use", 1, 1, "use(NAME = FILTER(IMAGE, KEY = VALUE, ...))", &Outliner::use},
+            {"use", 1, 2, "use(NAME = FILTER(IMAGE, KEY = VALUE, ...))", &Outliner::use},
         }};
         line_ = pragma.line;
         rule_ = std::ranges::find(rules, pragma.call.name, &Rule::name);
@@ -68,12 +94,6 @@ private:
         return std::string(base::trim(text));
     }
 
-    /// Whether `word` is the second of two choices.
-    bool is_second(const std::string& word, std::string_view first, std::string_view second) const {
-        expect(word == first || word == second);
-        return word == second;
-    }
-
     /// `NAME = REST`.
     std::pair<std::string, std::string> assignment(std::string_view text) const {
         const std::size_t sign = text.find('=');
@@ -84,6 +104,8 @@ private:
     ExpressionId expression(const std::string& text) {
         return outline_.add_expression(text, line_);
     }
+
+    ExpressionId condition(const std::string& text) { return expression("bool(" + text + ")"); }
 
     void input(const Arguments& arguments) {
         StageInput declared{identifier(arguments[0]), line_};
@@ -103,6 +125,13 @@ private:
         inputs.push_back(std::move(declared));
     }
 
+    void map(const Arguments& arguments) {
+        std::vector<StageInput>& inputs = stage_.stage.inputs;
+        const auto mapped = std::ranges::find(inputs, arguments[0], &StageInput::image);
+        expect(mapped != inputs.end() && mapped->reach_x != no_expression);
+        mapped->map = expression("mat3(" + arguments[1] + ")");
+    }
+
     void size(const Arguments& arguments) {
         stage_.stage.width = expression(arguments[0]);
         stage_.stage.height = expression(arguments[1]);
@@ -113,7 +142,7 @@ private:
             source_.fail_at(line_, ErrorCode::invalid_filter,
                             "'when' must come after the 'stage' that it belongs to");
         }
-        stage_.stage.condition = expression("bool(" + arguments[0] + ")");
+        stage_.condition = condition(arguments[0]);
     }
 
     void range(const Arguments& arguments) {
@@ -121,24 +150,61 @@ private:
             {identifier(arguments[0]), line_, expression(arguments[1]), expression(arguments[2])});
     }
 
-    void space(const Arguments& arguments) {
-        outline_.filter.encoded = is_second(arguments[0], "linear", "encoded");
-    }
-
-    void alpha(const Arguments& arguments) {
-        outline_.filter.premultiplied = is_second(arguments[0], "straight", "premultiplied");
-    }
-
-    void data(const Arguments& arguments) {
-        outline_.filter.data_inputs.push_back(identifier(arguments[0]));
-        outline_.data_line = line_;
-    }
-
-    void adds(const Arguments& arguments) {
-        for (const std::string& word : arguments) {
-            const bool is_alpha = is_second(word, "color", "alpha");
-            (is_alpha ? outline_.filter.adds_alpha : outline_.filter.adds_color) = true;
+    void choices(const Arguments& arguments) {
+        Outline::Choices declared{identifier(arguments[0]), line_};
+        for (const std::string& name : std::span(arguments).subspan(1)) {
+            declared.names.push_back(identifier(name));
         }
+        outline_.choices.push_back(std::move(declared));
+    }
+
+    void optional(const Arguments& arguments) {
+        for (const std::string& name : arguments) {
+            outline_.optionals.push_back({identifier(name), line_});
+        }
+    }
+
+    void require(const Arguments& arguments) {
+        std::string message = source_.comment_for(line_);
+        if (message.empty()) {
+            message = "the arguments must meet " + arguments[0];
+        }
+        outline_.filter.requirements.push_back({condition(arguments[0]), std::move(message)});
+    }
+
+    void derive(const Arguments& arguments) {
+        auto [name, text] = assignment(arguments[0]);
+        outline_.derivations.push_back({std::move(name), {std::move(text), line_}});
+    }
+
+    /// `WORD` or `WORD = CONDITION`.
+    std::pair<std::string, ExpressionId> conditional_word(const std::string& text) {
+        if (text.find('=') == std::string::npos) {
+            return {identifier(text), no_expression};
+        }
+        auto [word, rest] = assignment(text);
+        return {std::move(word), condition(rest)};
+    }
+
+    void traits(const Arguments& arguments) {
+        for (const std::string& argument : arguments) {
+            const auto [word, holds] = conditional_word(argument);
+            const std::string spelling = fmt::format("{}({})", rule_->name, word);
+            const auto* found = std::ranges::find(trait_spellings, spelling, &TraitSpelling::text);
+            expect(found != trait_spellings.end());
+            outline_.filter.traits.push_back({found->kind, "", holds, line_});
+        }
+    }
+
+    void input_trait(Trait::Kind kind, const std::string& argument) {
+        auto [name, holds] = conditional_word(argument);
+        outline_.filter.traits.push_back({kind, std::move(name), holds, line_});
+    }
+
+    void data(const Arguments& arguments) { input_trait(Trait::Kind::data_input, arguments[0]); }
+
+    void colors(const Arguments& arguments) {
+        input_trait(Trait::Kind::coloring_input, arguments[0]);
     }
 
     void stage(const Arguments& arguments) {
@@ -161,6 +227,9 @@ private:
         for (const std::string& argument : std::span(call->arguments).subspan(1)) {
             auto [key, value] = assignment(argument);
             step.use.arguments.push_back({std::move(key), std::move(value)});
+        }
+        if (arguments.size() > 1) {
+            step.condition = condition(arguments[1]);
         }
         outline_.filter.steps.push_back(std::move(step));
     }

@@ -23,12 +23,30 @@ struct Outline {
         ExpressionId maximum = no_expression;
     };
 
-    /// Has the flags, and the steps without their code. A file with no `stage` gets one unnamed
+    struct Choices {
+        std::string parameter;
+        int line = 0;
+        std::vector<std::string> names;
+    };
+
+    struct Optional {
+        std::string parameter;
+        int line = 0;
+    };
+
+    struct Derivation {
+        std::string uniform;
+        PragmaExpression value;
+    };
+
+    /// Has the traits, and the steps without their code. A file with no `stage` gets one unnamed
     /// stage at the end, whether or not it has a function for it.
     FilterDescription filter;
     std::vector<Range> ranges;
+    std::vector<Choices> choices;
+    std::vector<Optional> optionals;
+    std::vector<Derivation> derivations;
     std::vector<PragmaExpression> expressions;  ///< By `ExpressionId`.
-    int data_line = 0;                          ///< Of the last `data` pragma.
 
     ExpressionId add_expression(std::string text, int line);
 };

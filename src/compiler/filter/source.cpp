@@ -39,16 +39,7 @@ FilterSource::FilterSource(std::string_view text, std::string_view name) : name_
         base::fail(ErrorCode::invalid_filter, "{} is not UTF-8 text; save it with that encoding",
                    name);
     }
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (text.starts_with(byte_order_mark)) {
-        text.remove_prefix(byte_order_mark.size());
-    }
-    for (std::string_view line : base::split(text, '\n')) {
-        line.remove_suffix(line.ends_with('\r') ? 1 : 0);
-        for (const std::string_view part : base::split(line, '\r')) {
-            lines_.emplace_back(part);
-        }
-    }
+    base::for_each_line(text, [this](std::string_view line) { lines_.emplace_back(line); });
 }
 
 std::string FilterSource::summary() const {

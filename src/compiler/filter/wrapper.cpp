@@ -50,6 +50,23 @@ std::string Wrapper::declarations(const Stage& stage) const {
                         reader->second, size_uniform(input.image));
         }
     }
+    for (const std::string& image : pending) {
+        append_line(text, "uniform ivec2 {};", size_uniform(image));
+    }
+    return text + parameter_companions();
+}
+
+std::string Wrapper::parameter_companions() const {
+    std::string text;
+    for (const auto& [parameter, line, names] : outline_.choices) {
+        for (std::size_t value = 0; value < names.size(); ++value) {
+            append_line(text, "#line {}\nconst int {}_{} = {};", line, parameter, names[value],
+                        value);
+        }
+    }
+    for (const auto& [parameter, line] : outline_.optionals) {
+        append_line(text, "#line {}\nuniform int {};", line, count_uniform(parameter));
+    }
     return text;
 }
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/filter/description.hpp"
+#include "compiler/filter/outline.hpp"
 #include "compiler/filter/source.hpp"
 #include "compiler/glslang.hpp"
 
@@ -14,8 +14,8 @@ namespace polyglaze::compiler {
 /// after it. Line numbers stay the user's.
 class Wrapper {
 public:
-    Wrapper(const FilterSource& source, const FilterDescription& filter)
-        : source_(source), filter_(filter) {}
+    Wrapper(const FilterSource& source, const Outline& outline)
+        : source_(source), outline_(outline), filter_(outline.filter) {}
 
     /// Everything that the filter declares, with nothing called.
     spirv::Words compile_declarations() const;
@@ -30,9 +30,11 @@ public:
 
 private:
     std::string declarations(const Stage& stage) const;
+    std::string parameter_companions() const;
     std::string users_text() const;
 
     const FilterSource& source_;
+    const Outline& outline_;
     const FilterDescription& filter_;
 };
 
