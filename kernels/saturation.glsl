@@ -1,5 +1,7 @@
 // Moves colours towards grey or away from it, and keeps their luminance.
 
+// Example: amount=1.8
+
 uniform float amount = 1.0;  // 0 gives grey, and 1 changes nothing.
 
 vec4 mainColor(vec4 src) {

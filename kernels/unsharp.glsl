@@ -1,5 +1,7 @@
 // Sharpens by adding what a Gaussian blur would take away.
 
+// Example: sigma=2 amount=2
+
 #pragma range(sigma, 0, 1000)
 uniform float sigma = 2.0;   // The size of the detail, in pixels.
 uniform float amount = 0.8;  // How much of it to add.

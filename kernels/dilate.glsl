@@ -1,0 +1,24 @@
+// The greatest of each channel in a square around each pixel, so that bright areas grow. Colour is
+// weighted by alpha.
+#pragma space(encoded)
+#pragma alpha(premultiplied)
+
+// Example: radius=2
+
+#pragma range(radius, 0, 1000)
+uniform int radius = 1;  // The square has 2 radius + 1 pixels each way.
+
+#define RETURN_GREATEST(image, p, axis)                                    \
+    vec4 found = image(p);                                                 \
+    for (int i = 1; i <= radius; ++i) {                                    \
+        found = max(found, max(image(p - i * axis), image(p + i * axis))); \
+    }                                                                      \
+    return found
+
+#pragma stage(across)
+#pragma input(src, radius, 0)
+vec4 mainPixel(ivec2 p) { RETURN_GREATEST(src, p, ivec2(1, 0)); }
+
+#pragma stage(down)
+#pragma input(across, 0, radius)
+vec4 mainPixel(ivec2 p) { RETURN_GREATEST(across, p, ivec2(0, 1)); }

@@ -1,0 +1,33 @@
+// Makes an image of an I420 frame, as `from_nv12` does. It is applied to the luma plane.
+#pragma space(encoded)
+#pragma gives(color)
+#pragma adds(color)
+#pragma data(luma)
+#pragma data(cb)
+#pragma data(cr)
+
+// Example on y.png: cb=cb.png cr=cr.png
+
+#pragma choices(matrix, bt601, bt709)
+uniform int matrix = matrix_bt601;
+uniform bool full_range = false;  // 0 to 255, as JPEG has it, and not 16 to 235 or 240.
+
+#pragma require(cb_size == (luma_size + 1) / 2)  // 'cb' must have half the size, rounded up
+#pragma require(cr_size == (luma_size + 1) / 2)  // 'cr' must have half the size, rounded up
+
+// The shares of red and blue in luma.
+#define SHARES (matrix == matrix_bt601 ? vec2(0.299, 0.114) : vec2(0.2126, 0.0722))
+
+vec4 color_of(float y, float cr, float cb) {
+    float luma = full_range ? y : (y - 16.0 / 255.0) * (255.0 / 219.0);
+    vec2 excess = (vec2(cr, cb) - 128.0 / 255.0) * (full_range ? 2.0 : 255.0 / 112.0) * (1.0 - SHARES);
+    float green = -dot(excess, SHARES / (1.0 - SHARES.x - SHARES.y));
+    return vec4(luma + vec3(excess.x, green, excess.y), 1);
+}
+
+#pragma input(luma, 0)
+#pragma input(cb, 0)
+#pragma input(cr, 0)
+#pragma map(cb, mat3x2(0.5))
+#pragma map(cr, mat3x2(0.5))
+vec4 mainPixel(ivec2 p) { return color_of(luma(p).r, cr(p / 2).r, cb(p / 2).r); }

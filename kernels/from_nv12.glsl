@@ -1,0 +1,30 @@
+// Makes an image of an NV12 frame. It is applied to the luma plane, and `chroma` has Cb and Cr as
+// grey and alpha. Each of those serves 2x2 pixels. R'G'B' is taken for sRGB.
+#pragma space(encoded)
+#pragma gives(color)
+#pragma adds(color)
+#pragma data(luma)
+#pragma data(chroma)
+
+// Example on y.png: chroma=cbcr.png
+
+#pragma choices(matrix, bt601, bt709)
+uniform int matrix = matrix_bt601;
+uniform bool full_range = false;  // 0 to 255, as JPEG has it, and not 16 to 235 or 240.
+
+#pragma require(chroma_size == (luma_size + 1) / 2)  // 'chroma' must have half the size, rounded up
+
+// The shares of red and blue in luma.
+#define SHARES (matrix == matrix_bt601 ? vec2(0.299, 0.114) : vec2(0.2126, 0.0722))
+
+vec4 color_of(float y, float cr, float cb) {
+    float luma = full_range ? y : (y - 16.0 / 255.0) * (255.0 / 219.0);
+    vec2 excess = (vec2(cr, cb) - 128.0 / 255.0) * (full_range ? 2.0 : 255.0 / 112.0) * (1.0 - SHARES);
+    float green = -dot(excess, SHARES / (1.0 - SHARES.x - SHARES.y));
+    return vec4(luma + vec3(excess.x, green, excess.y), 1);
+}
+
+#pragma input(luma, 0)
+#pragma input(chroma, 0)
+#pragma map(chroma, mat3x2(0.5))
+vec4 mainPixel(ivec2 p) { return color_of(luma(p).r, chroma(p / 2).a, chroma(p / 2).r); }

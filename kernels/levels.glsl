@@ -1,0 +1,20 @@
+// Stretches a range of values to another, and clips what lies outside it.
+#pragma space(encoded)
+
+// Example: black=0.2 white=0.8 gamma=1.3
+
+uniform float black = 0.0;  // The value that becomes `output_black`.
+uniform float white = 1.0;  // The value that becomes `output_white`.
+
+#pragma range(gamma, 0.01, 100)
+uniform float gamma = 1.0;  // Above 1, it lightens the values between.
+
+uniform float output_black = 0.0;
+uniform float output_white = 1.0;
+
+#pragma require(black < white)  // 'black' must be less than 'white'
+
+vec4 mainColor(vec4 src) {
+    vec3 share = clamp((src.rgb - black) * (1.0 / (white - black)), 0.0, 1.0);
+    return vec4(output_black + (output_white - output_black) * pow(share, vec3(1.0 / gamma)), src.a);
+}

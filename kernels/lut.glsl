@@ -1,0 +1,52 @@
+// Looks colours up in the table of a .cube file: a cube, with tetrahedral interpolation, or a curve
+// for each channel. Colours outside its domain get its nearest.
+#pragma space(encoded)
+#pragma adds(color)
+
+// Example: table=warm.cube
+
+#pragma data(table)
+#define IS_CUBE (table_size.y == table_size.x * table_size.x + 1)
+// 'table' must come from a .cube file
+#pragma require(table_size.x >= 2 && (IS_CUBE || table_size.y == 2))
+
+// Finds the entry at or below a colour, and how far the colour is on the way to the next.
+vec3 locate(vec3 color, out ivec3 entry) {
+    vec3 low = table(ivec2(0, table_size.y - 1)).rgb, high = table(ivec2(1, table_size.y - 1)).rgb;
+    vec3 position = clamp((color - low) / (high - low), 0.0, 1.0) * float(table_size.x - 1);
+    entry = min(ivec3(position), table_size.x - 2);
+    return position - vec3(entry);
+}
+
+vec3 in_cube(ivec3 entry) { return table(ivec2(entry.r, entry.g + entry.b * table_size.x)).rgb; }
+
+vec3 in_curves(ivec3 entry) {
+    return vec3(table(ivec2(entry.r, 0)).r, table(ivec2(entry.g, 0)).g, table(ivec2(entry.b, 0)).b);
+}
+
+// It goes from one corner to the opposite one, along the axes in the order of how far it has to go.
+#pragma stage(cube)
+#pragma when(IS_CUBE)
+#pragma input(src, 0)
+#pragma input(table)
+vec4 mainPixel(ivec2 p) {
+    ivec3 entry;
+    vec3 way = locate(src(p).rgb, entry);
+    bool rg = way.r >= way.g, gb = way.g >= way.b, rb = way.r >= way.b;
+    ivec3 first = ivec3(rg && rb, !rg && gb, !rb && !gb);
+    ivec3 second = ivec3(rg || rb, !rg || gb, !rb || !gb);
+    float most = dot(way, vec3(first)), middle = dot(way, vec3(second - first));
+    float least = dot(way, vec3(1 - second));
+    return vec4((1.0 - most) * in_cube(entry) + (most - middle) * in_cube(entry + first) +
+                (middle - least) * in_cube(entry + second) + least * in_cube(entry + 1), src(p).a);
+}
+
+#pragma stage(curves)
+#pragma when(!IS_CUBE)
+#pragma input(cube, 0)
+#pragma input(table)
+vec4 mainPixel(ivec2 p) {
+    ivec3 entry;
+    vec3 way = locate(cube(p).rgb, entry);
+    return vec4(mix(in_curves(entry), in_curves(entry + 1), way), cube(p).a);
+}

@@ -1,0 +1,92 @@
+// The middle value of each channel in a square around each pixel, which removes specks and keeps
+// edges. Colour is weighted by alpha.
+#pragma space(encoded)
+#pragma alpha(premultiplied)
+
+// Example: radius=3
+
+#pragma range(radius, 0, 10)
+uniform int radius = 1;  // The square has 2 radius + 1 pixels each way. Up to 2 it is much faster.
+
+// Once a square's rows and then its columns are sorted, the median is on or beside a diagonal. The
+// compiler drops what is not needed of each sort.
+
+void order(inout vec4 low, inout vec4 high) {
+    vec4 least = min(low, high);
+    high = max(low, high);
+    low = least;
+}
+
+struct Three { vec4 a, b, c; };
+struct Five { vec4 a, b, c, d, e; };
+
+Three sorted(vec4 a, vec4 b, vec4 c) {
+    order(a, b); order(b, c); order(a, b);
+    return Three(a, b, c);
+}
+
+Five sorted(vec4 a, vec4 b, vec4 c, vec4 d, vec4 e) {
+    order(a, b); order(d, e); order(c, e);
+    order(c, d); order(a, d); order(a, c);
+    order(b, e); order(b, d); order(b, c);
+    return Five(a, b, c, d, e);
+}
+
+#define ROW_OF_3(y) sorted(src(p + ivec2(-1, y)), src(p + ivec2(0, y)), src(p + ivec2(1, y)))
+
+#pragma stage(of_9)
+#pragma when(radius == 1)
+#pragma input(src, 1)
+vec4 mainPixel(ivec2 p) {
+    Three top = ROW_OF_3(-1), middle = ROW_OF_3(0), bottom = ROW_OF_3(1);
+    return sorted(max(max(top.a, middle.a), bottom.a), sorted(top.b, middle.b, bottom.b).b,
+                  min(min(top.c, middle.c), bottom.c)).b;
+}
+
+#define ROW_OF_5(y)                                                               \
+    sorted(of_9(p + ivec2(-2, y)), of_9(p + ivec2(-1, y)), of_9(p + ivec2(0, y)), \
+           of_9(p + ivec2(1, y)), of_9(p + ivec2(2, y)))
+#define COLUMN(x) sorted(r0.x, r1.x, r2.x, r3.x, r4.x)
+
+#pragma stage(of_25)
+#pragma when(radius == 2)
+#pragma input(of_9, 2)
+vec4 mainPixel(ivec2 p) {
+    Five r0 = ROW_OF_5(-2), r1 = ROW_OF_5(-1), r2 = ROW_OF_5(0), r3 = ROW_OF_5(1), r4 = ROW_OF_5(2);
+    Five a = COLUMN(a), b = COLUMN(b), c = COLUMN(c), d = COLUMN(d), e = COLUMN(e);
+    return sorted(max(max(a.d, b.c), max(c.b, d.a)), sorted(a.e, b.d, c.c, d.b, e.a).c,
+                  min(min(b.e, c.d), min(d.c, e.b))).b;
+}
+
+// Halves the range that holds the median, and pulls its ends in to values that occur.
+#pragma stage(of_many)
+#pragma when(radius > 2)
+#pragma input(of_25, radius)
+vec4 mainPixel(ivec2 p) {
+    vec4 low = of_25(p), high = low;
+    for (int y = -radius; y <= radius; ++y) {
+        for (int x = -radius; x <= radius; ++x) {
+            low = min(low, of_25(p + ivec2(x, y)));
+            high = max(high, of_25(p + ivec2(x, y)));
+        }
+    }
+    vec4 half_of_all = vec4(2 * radius * (radius + 1));
+    while (any(lessThan(low, high))) {
+        vec4 pivot = 0.5 * low + 0.5 * high;
+        pivot = mix(low, pivot, lessThan(pivot, high));
+        vec4 count = vec4(0), below = low, above = high;
+        for (int y = -radius; y <= radius; ++y) {
+            for (int x = -radius; x <= radius; ++x) {
+                vec4 value = of_25(p + ivec2(x, y));
+                bvec4 is_below = lessThanEqual(value, pivot);
+                count += vec4(is_below);
+                below = mix(below, max(below, value), is_below);
+                above = mix(min(above, value), above, is_below);
+            }
+        }
+        bvec4 is_lower_half = greaterThan(count, half_of_all);
+        low = mix(above, low, is_lower_half);
+        high = mix(high, below, is_lower_half);
+    }
+    return low;
+}

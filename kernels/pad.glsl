@@ -1,0 +1,58 @@
+// Adds a border around the image.
+
+// Example: margin=24 mode=mirror
+
+#pragma range(margin, 0, 500000)
+uniform int margin = 0;  // The border's width on each side that is not given its own.
+
+#pragma optional(left, top, right, bottom)
+#pragma range(left, 0, 500000)
+#pragma range(top, 0, 500000)
+#pragma range(right, 0, 500000)
+#pragma range(bottom, 0, 500000)
+uniform int left, top, right, bottom;
+
+#pragma choices(mode, edge, mirror, repeat, constant)
+uniform int mode = mode_edge;  // What fills it. A mirror stands just outside the edge pixels.
+uniform vec4 color = vec4(0, 0, 0, 1);  // For `constant`, in linear light.
+
+#pragma space(any = mode != mode_constant)
+#pragma adds(alpha = mode == mode_constant && color.a < 1.0)
+#pragma adds(color = mode == mode_constant && color.rg != color.gb)
+
+#define SIDE(name, count) (count > 0 ? name : margin)
+uniform ivec2 before, after;
+#pragma derive(before = ivec2(SIDE(left, left_count), SIDE(top, top_count)))
+#pragma derive(after = ivec2(SIDE(right, right_count), SIDE(bottom, bottom_count)))
+
+#define PADDED (before + src_size + after)
+#define SHIFT mat3x2(1, 0, 0, 1, -before)
+
+ivec2 wrapped(ivec2 q, ivec2 period) { return (q % period + period) % period; }
+
+#pragma stage(framed)
+#pragma when(mode == mode_edge || mode == mode_constant)
+#pragma input(src, 0)
+#pragma map(src, SHIFT)
+#pragma size(PADDED.x, PADDED.y)
+vec4 mainPixel(ivec2 p) {
+    ivec2 q = p - before;
+    bool is_outside = q != clamp(q, ivec2(0), src_size - 1);
+    return mix(src(q), color, bvec4(mode == mode_constant && is_outside));
+}
+
+#pragma stage(mirrored)
+#pragma when(mode == mode_mirror)
+#pragma input(framed, 2 * max(before.x, after.x), 2 * max(before.y, after.y))
+#pragma map(framed, SHIFT)
+#pragma size(PADDED.x, PADDED.y)
+vec4 mainPixel(ivec2 p) {
+    ivec2 q = wrapped(p - before, 2 * src_size);
+    return framed(min(q, 2 * src_size - 1 - q));
+}
+
+#pragma stage(repeated)
+#pragma when(mode == mode_repeat)
+#pragma input(mirrored)
+#pragma size(PADDED.x, PADDED.y)
+vec4 mainPixel(ivec2 p) { return mirrored(wrapped(p - before, src_size)); }

@@ -1,0 +1,160 @@
+// Scales the image. Give a scale, a width, a height, or both of those. All methods but `nearest`
+// are antialiased when they shrink.
+#pragma alpha(premultiplied)
+
+// Example: scale=0.5
+
+#pragma optional(scale, width, height)
+#pragma range(scale, 1e-7, 65536)
+#pragma range(width, 1, 16777216)
+#pragma range(height, 1, 16777216)
+uniform float scale = 1.0;
+uniform int width;   // Alone, it keeps the proportions.
+uniform int height;  // Likewise.
+
+#pragma choices(method, nearest, linear, cubic, lanczos, area)
+uniform int method = method_lanczos;  // `cubic` is Catmull-Rom, and `lanczos` has three lobes.
+
+ivec2 wanted_size() {
+    dvec2 given = dvec2(width, height), size = dvec2(src_size);
+    dvec2 scaled = size * scale;
+    if (width_count > 0) scaled = size * given.x / size.x;
+    if (height_count > 0) scaled = size * given.y / size.y;
+    return max(ivec2(mix(scaled + 0.5, given, bvec2(width_count, height_count))), 1);
+}
+
+// Half the kernel's width, in the image's pixels.
+vec2 support_for(vec2 ratio) {
+    float lobes = method == method_lanczos ? 3.0 : method == method_cubic ? 2.0 : 1.0;
+    return method == method_area ? 0.5 * (ratio + 1.0) : lobes * max(ratio, 1.0);
+}
+
+uniform ivec2 target, taps;
+uniform vec2 ratio, half_step, support, lead, narrowing;
+#pragma derive(target = wanted_size())
+#pragma derive(ratio = vec2(src_size) / vec2(target))
+#pragma derive(half_step = 0.5 / vec2(target))
+#pragma derive(support = support_for(ratio))
+#pragma derive(narrowing = min(1.0 / ratio, 1.0))
+
+// Where whole pixels fill each area, the kernel's two ends have no weight.
+#define FITS_AREAS (float(method == method_area) * vec2(equal(src_size % target, ivec2(0))))
+#pragma derive(taps = ceil(2.0 * support) - FITS_AREAS)
+#pragma derive(lead = 0.5 - support + 0.25 * FITS_AREAS)
+
+// give 'scale' or a size, not both
+#pragma require(scale_count == 0 || width_count + height_count == 0)
+// 'scale', 'width' or 'height' makes an edge longer than the limit of 16777216
+#pragma require(max(target.x, target.y) <= 16777216)
+// 'scale', 'width' or 'height' shrinks an edge by more than the limit of 10000 times; resize twice
+#pragma require(method == method_nearest || max(ratio.x, ratio.y) <= 10000.0)
+
+// Finds a pixel near p's centre in the image, and how far from its corner that centre lies. The
+// products may wrap, but their difference is exact, so a large image loses no precision.
+vec2 locate(ivec2 p, out ivec2 near) {
+    near = ivec2((vec2(p) + 0.5) * ratio);
+    return vec2((2 * p + 1) * src_size - 2 * target * near) * half_step;
+}
+
+// Finds p's first tap, and how far its centre is from p's.
+vec2 first_tap(ivec2 p, out ivec2 first) {
+    vec2 centre = locate(p, first), skipped = floor(centre + lead);
+    first += ivec2(skipped);
+    return skipped + 0.5 - centre;
+}
+
+// For `linear` and `area`. No weight is normalised.
+float trapezium(float offset, int axis) {
+    float top = method == method_area ? min(ratio[axis], 1.0) : support[axis];
+    return clamp(support[axis] - abs(offset), 0.0, top);
+}
+
+float catmull_rom(float x) {
+    return x < 1.0 ? (1.5 * x - 2.5) * x * x + 1.0 : ((-0.5 * x + 2.5) * x - 4.0) * x + 2.0;
+}
+
+// A polynomial with the same roots as sinc(x) sinc(x / 3), which is within 2e-6 of it.
+float lanczos(float x) {
+    float u = x * x, roots = (1.0 - u) * (4.0 - u) * (9.0 - u) * (9.0 - u);
+    float high = ((1.2993103e-9 * u - 5.8397528e-8) * u + 1.2951253e-6) * u - 1.8645740e-5;
+    return roots * (((high * u + 1.8171387e-4) * u - 1.0971099e-3) * u + 3.0864175e-3);
+}
+
+float weight(float offset, int axis) {
+    float x = min(abs(offset), support[axis]) * narrowing[axis];
+    if (method == method_lanczos) return lanczos(x);
+    return method == method_cubic ? catmull_rom(x) : trapezium(offset, axis);
+}
+
+#define IS_SMALL ((method == method_linear || method == method_area) && taps.x <= 6 && taps.y <= 6)
+#define IS_SEPARATED (method != method_nearest && !IS_SMALL)
+#define REACH ceil(support - 0.5)
+
+#pragma stage(picked)
+#pragma when(method == method_nearest)
+#pragma input(src, 0)
+#pragma map(src, mat3x2(ratio.x, 0, 0, ratio.y, 0, 0))
+#pragma size(target.x, target.y)
+vec4 mainPixel(ivec2 p) {
+    ivec2 near;
+    vec2 centre = locate(p, near);
+    return src(near + ivec2(floor(centre + 0.5 * half_step)));
+}
+
+// With few taps, one pass is faster than one for each axis.
+#pragma stage(direct)
+#pragma when(IS_SMALL)
+#pragma input(picked, REACH.x, REACH.y)
+#pragma map(picked, mat3x2(ratio.x, 0, 0, ratio.y, 0, 0))
+#pragma size(target.x, target.y)
+vec4 mainPixel(ivec2 p) {
+    ivec2 first;
+    vec2 offset = first_tap(p, first);
+    vec4 sum = vec4(0);
+    float total = 0.0;
+    for (int y = 0; y < taps.y; ++y) {
+        float row_weight = trapezium(offset.y + float(y), 1);
+        for (int x = 0; x < taps.x; ++x) {
+            float w = row_weight * trapezium(offset.x + float(x), 0);
+            sum += w * picked(first + ivec2(x, y));
+            total += w;
+        }
+    }
+    return sum * (1.0 / total);
+}
+
+// This is a macro, because GLSL cannot pass a function.
+#define RETURN_RESAMPLED(image, p, axis)           \
+    ivec2 first, q = p;                            \
+    float offset = first_tap(p, first)[axis];      \
+    vec4 sum = vec4(0);                            \
+    float total = 0.0;                             \
+    for (int i = 0; i < taps[axis]; ++i) {         \
+        float w = weight(offset + float(i), axis); \
+        q[axis] = first[axis] + i;                 \
+        sum += w * image(q);                       \
+        total += w;                                \
+    }                                              \
+    return sum * (1.0 / total)
+
+// Taps across are the dearer ones, so they are taken while the image has fewer rows.
+#pragma stage(shortened)
+#pragma when(IS_SEPARATED && target.y < src_size.y)
+#pragma input(direct, 0, REACH.y)
+#pragma map(direct, mat3x2(1, 0, 0, ratio.y, 0, 0))
+#pragma size(src_size.x, target.y)
+vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(direct, p, 1); }
+
+#pragma stage(across)
+#pragma when(IS_SEPARATED && target.x != src_size.x)
+#pragma input(shortened, REACH.x, 0)
+#pragma map(shortened, mat3x2(ratio.x, 0, 0, 1, 0, 0))
+#pragma size(target.x, shortened_size.y)
+vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(shortened, p, 0); }
+
+#pragma stage(lengthened)
+#pragma when(IS_SEPARATED && target.y > src_size.y)
+#pragma input(across, 0, REACH.y)
+#pragma map(across, mat3x2(1, 0, 0, ratio.y, 0, 0))
+#pragma size(target.x, target.y)
+vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(across, p, 1); }

@@ -1,0 +1,27 @@
+// Shows edges: how fast each channel changes, where a step from black to white gives 1. Colour is
+// weighted by alpha, which stays as it is.
+#pragma space(encoded)
+
+// Example:
+
+#pragma choices(direction, both, across, down)
+uniform int direction = direction_both;  // `both` is the gradient's length. The others have a sign.
+
+vec3 at(ivec2 q) {
+    vec4 color = src(q);
+    return color.rgb * color.a;
+}
+
+vec3 slope(ivec2 p, ivec2 along) {
+    ivec2 after = p + along, before = p - along, side = along.yx;
+    return 0.5 * (at(after) - at(before)) +
+           0.25 * (at(after - side) - at(before - side) + at(after + side) - at(before + side));
+}
+
+#pragma input(src, 1)
+vec4 mainPixel(ivec2 p) {
+    vec3 across = slope(p, ivec2(1, 0)), down = slope(p, ivec2(0, 1));
+    vec3 signed_slope = direction == direction_across ? across : down;
+    vec3 steepness = sqrt(across * across + down * down);
+    return vec4(direction == direction_both ? steepness : signed_slope, src(p).a);
+}

@@ -1,0 +1,13 @@
+// Makes each pixel white where its luma reaches a level, and black elsewhere.
+#pragma space(encoded)
+
+// Example: level=0.5
+
+uniform float level = 0.5;
+uniform bool per_channel = false;  // Whether red, green and blue are each compared on their own.
+
+vec4 mainColor(vec4 src) {
+    // In this form the luma of a grey is exactly its value.
+    float luma = src.g + 0.2126 * (src.r - src.g) + 0.0722 * (src.b - src.g);
+    return vec4(step(level, per_channel ? src.rgb : vec3(luma)), src.a);
+}

@@ -1,0 +1,8 @@
+// Divides the stored colour by alpha, for an image that was multiplied by it and does not say so.
+#pragma data(src)
+#pragma space(any)
+#pragma gives(color)
+
+// Example on cutout.png:
+
+vec4 mainColor(vec4 src) { return vec4(src.a == 0.0 ? vec3(0) : src.rgb / src.a, src.a); }

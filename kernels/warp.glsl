@@ -1,0 +1,90 @@
+// Takes each pixel from where a matrix says. Positions count from the top left corner, so the first
+// pixel's centre is 0.5,0.5. It does not antialias: to shrink much, resize first.
+#pragma alpha(premultiplied)
+
+// Example: matrix=1,0,0,0.3,1,0.002,-10,0,0.9
+
+uniform mat3 matrix = mat3(1);  // By columns. It takes x,y,1 in the result to x w,y w,w in the image.
+
+#pragma optional(width, height)
+#pragma range(width, 1, 16777216)
+#pragma range(height, 1, 16777216)
+uniform int width;   // Of the result. By default, the image's.
+uniform int height;  // Likewise.
+
+#pragma choices(method, nearest, linear, cubic)
+uniform int method = method_linear;  // How it reads between pixels.
+
+#pragma choices(outside, background, edge)
+uniform int outside = outside_background;  // What lies beyond the image.
+uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
+
+#pragma adds(alpha = outside == outside_background && background.a < 1.0)
+#pragma adds(color = outside == outside_background && background.rg != background.gb)
+
+#define WIDTH (width_count > 0 ? width : src_size.x)
+#define HEIGHT (height_count > 0 ? height : src_size.y)
+
+// What lies behind the horizon, or far outside, is put just outside.
+vec2 source_of(ivec2 p) {
+    vec3 mapped = matrix * vec3(vec2(p) + 0.5, 1);
+    vec2 position = mix(vec2(-4), mapped.xy * (1.0 / mapped.z), bvec2(mapped.z > 0.0));
+    return clamp(position, vec2(-4), vec2(src_size) + 4.0);
+}
+
+// The weights of a pixel's column and row, or 0 where the background takes their place.
+vec2 if_inside(ivec2 q, vec2 weights) {
+    bvec2 is_inside = equal(q, clamp(q, ivec2(0), src_size - 1));
+    return mix(weights * float(outside == outside_edge), weights, is_inside);
+}
+
+vec4 with_background(vec4 sum, vec2 weights) {
+    return sum + vec4(background.rgb, 1) * (background.a * (1.0 - weights.x * weights.y));
+}
+
+#pragma stage(nearest)
+#pragma when(method == method_nearest)
+#pragma input(src, 0)
+#pragma map(src, matrix)
+#pragma size(WIDTH, HEIGHT)
+vec4 mainPixel(ivec2 p) {
+    ivec2 q = ivec2(floor(source_of(p)));
+    vec2 w = if_inside(q, vec2(1));
+    return with_background(w.x * w.y * src(q), w);
+}
+
+#pragma stage(linear)
+#pragma when(method == method_linear)
+#pragma input(nearest, 1)
+#pragma map(nearest, matrix)
+#pragma size(WIDTH, HEIGHT)
+vec4 mainPixel(ivec2 p) {
+    vec2 position = source_of(p) - 0.5, t = position - floor(position);
+    ivec2 q = ivec2(floor(position));
+    vec2 w0 = if_inside(q, 1.0 - t), w1 = if_inside(q + 1, t);
+    vec4 upper = w0.x * nearest(q) + w1.x * nearest(q + ivec2(1, 0));
+    vec4 lower = w0.x * nearest(q + ivec2(0, 1)) + w1.x * nearest(q + 1);
+    return with_background(w0.y * upper + w1.y * lower, w0 + w1);
+}
+
+#define CUBIC_ROW(q, y)                                                 \
+    (w0.x * linear(q + ivec2(-1, y)) + w1.x * linear(q + ivec2(0, y)) + \
+     w2.x * linear(q + ivec2(1, y)) + w3.x * linear(q + ivec2(2, y)))
+
+// Catmull and Rom's spline.
+#pragma stage(cubic)
+#pragma when(method == method_cubic)
+#pragma input(linear, 2)
+#pragma map(linear, matrix)
+#pragma size(WIDTH, HEIGHT)
+vec4 mainPixel(ivec2 p) {
+    vec2 position = source_of(p) - 0.5, t = position - floor(position);
+    ivec2 q = ivec2(floor(position));
+    vec2 w0 = if_inside(q - 1, ((-0.5 * t + 1.0) * t - 0.5) * t);
+    vec2 w1 = if_inside(q, (1.5 * t - 2.5) * t * t + 1.0);
+    vec2 w2 = if_inside(q + 1, ((-1.5 * t + 2.0) * t + 0.5) * t);
+    vec2 w3 = if_inside(q + 2, (0.5 * t - 0.5) * t * t);
+    vec4 sum = w0.y * CUBIC_ROW(q, -1) + w1.y * CUBIC_ROW(q, 0) +
+               w2.y * CUBIC_ROW(q, 1) + w3.y * CUBIC_ROW(q, 2);
+    return with_background(sum, w0 + w1 + w2 + w3);
+}
