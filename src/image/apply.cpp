@@ -21,7 +21,7 @@ public:
           bindings_(bind_arguments(filter, first_input, arguments)),
           uniforms_(uniforms_for(filter, bindings_)),
           applied_to_(first_input) {
-        update_expressions();
+        update_sizes();
         derive_uniforms();
         check_requirements();
         settle_conventions();
@@ -30,7 +30,7 @@ public:
     Picture run() {
         Picture result;
         for (const compiler::Step& step : description_.steps) {
-            update_expressions();
+            update_sizes();
             result = run_step(step);
             bindings_.pictures[step.name] = result;
         }
@@ -39,17 +39,17 @@ public:
     }
 
 private:
+    std::vector<double> evaluate(compiler::ExpressionId expression) const {
+        return filter_.compiled->expressions.evaluate(expression, uniforms_);
+    }
+
     bool holds(compiler::ExpressionId condition) const {
-        return condition == compiler::no_expression || values_.at(condition).front() != 0;
+        return condition == compiler::no_expression || evaluate(condition).front() != 0;
     }
 
     void derive_uniforms() {
-        const compiler::Expressions& expressions = filter_.compiled->expressions;
         for (const auto& [name, number_type, value] : description_.derived) {
-            uniforms_[name] = compiler::uniform_words(number_type, values_.at(value));
-            if (expressions.reads(name)) {
-                values_ = expressions.evaluate(uniforms_);
-            }
+            uniforms_[name] = compiler::uniform_words(number_type, evaluate(value));
         }
     }
 
@@ -84,20 +84,12 @@ private:
     }
 
     /// Each step may add a size that the expressions of the next depend on.
-    void update_expressions() {
-        const compiler::Expressions& expressions = filter_.compiled->expressions;
-        bool is_stale = values_.empty();
+    void update_sizes() {
         for (const std::string& name : description_.sized_images) {
             const auto found = bindings_.pictures.find(name);
             const Size size = found == bindings_.pictures.end() ? Size{} : found->second.node->size;
-            const std::vector words{static_cast<std::uint32_t>(size.width),
-                                    static_cast<std::uint32_t>(size.height)};
-            const std::string uniform = compiler::size_uniform(name);
-            is_stale |=
-                std::exchange(uniforms_[uniform], words) != words && expressions.reads(uniform);
-        }
-        if (is_stale) {
-            values_ = expressions.evaluate(uniforms_);
+            uniforms_[compiler::size_uniform(name)] = {static_cast<std::uint32_t>(size.width),
+                                                       static_cast<std::uint32_t>(size.height)};
         }
     }
 
@@ -120,7 +112,7 @@ private:
         std::vector<Argument> arguments;
         for (const auto& [key, name, expression] : step.use.arguments) {
             if (expression != compiler::no_expression) {
-                arguments.push_back({key, values_.at(expression)});
+                arguments.push_back({key, evaluate(expression)});
             } else if (!bindings_.numbers.contains(name)) {
                 arguments.push_back({key, bindings_.pictures.at(name)});
             } else if (!bindings_.numbers.at(name).empty()) {  // What was left out stays so.
@@ -169,7 +161,7 @@ private:
     }
 
     double scalar(compiler::ExpressionId expression, int line) const {
-        const std::vector<double>& components = values_.at(expression);
+        const std::vector<double> components = evaluate(expression);
         if (components.size() != 1) {
             base::fail(ErrorCode::invalid_filter,
                        "{}:{}: a reach, a width or a height is one number, not a vector",
@@ -202,7 +194,7 @@ private:
         if (input.map == compiler::no_expression) {
             return {reach};
         }
-        const std::optional<PixelMap> map = PixelMap::over(result, values_.at(input.map));
+        const std::optional<PixelMap> map = PixelMap::over(result, evaluate(input.map));
         return map ? Footprint{reach, *map} : Footprint::anywhere();
     }
 
@@ -221,7 +213,6 @@ private:
     const compiler::FilterDescription& description_;
     Bindings bindings_;
     compiler::UniformValues uniforms_;
-    std::vector<std::vector<double>> values_;
     Conventions conventions_;
     const Picture& applied_to_;
     Picture first_;  // That one as the filter sees it.

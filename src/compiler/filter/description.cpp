@@ -263,14 +263,12 @@ private:
                 uniform_words(parameter.number_type, std::vector(parameter.defaults.size(), 1.0));
         }
         const Expressions expressions(filter_.expressions);
-        const auto values = expressions.evaluate({});
-        const auto other_values = expressions.evaluate(ones);
         for (const Outline::Range& range : outline_.ranges) {
             Parameter& parameter = parameter_called(range.parameter, range.line);
-            const std::vector<double>& low = values.at(range.minimum);
-            const std::vector<double>& high = values.at(range.maximum);
-            const bool constant =
-                low == other_values[range.minimum] && high == other_values[range.maximum];
+            const std::vector<double> low = expressions.evaluate(range.minimum, {});
+            const std::vector<double> high = expressions.evaluate(range.maximum, {});
+            const bool constant = low == expressions.evaluate(range.minimum, ones) &&
+                                  high == expressions.evaluate(range.maximum, ones);
             if (!constant || low.size() != 1 || high.size() != 1 || low[0] > high[0]) {
                 reject(range.line, "a range is two constant numbers, the lower one first");
             }

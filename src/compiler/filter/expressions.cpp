@@ -1,6 +1,6 @@
 #include "compiler/filter/expressions.hpp"
 
-#include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "compiler/ir/interpreter.hpp"
@@ -12,30 +12,47 @@ namespace {
 
 using base::append_line;
 
-/// Overloads of `pgz_put`, which appends a value's number of components, then the components.
+constexpr const char* selector = "pgz_expression";
+
+/// Overloads of `pgz_put`, which stores a value's components.
 std::string output_functions() {
-    std::string text = R"(layout(std430) buffer pgz_Output { double pgz_output[]; };
-int pgz_end = 0;
-void pgz_append(double pgz_x) { pgz_output[pgz_end++] = pgz_x; }
-)";
-    const auto overload = [&](const std::string& type, int count, const std::string& component) {
-        append_line(text, "void pgz_put({} pgz_x) {{ pgz_append({});", type, count);
-        append_line(text, "for (int pgz_i = 0; pgz_i < {}; ++pgz_i) pgz_append(double({})); }}",
-                    count, component);
+    std::string text = "layout(std430) buffer pgz_Output { double pgz_output[]; };\n";
+    const auto overload = [&](const std::string& type, int count, const auto& subscript) {
+        append_line(text, "void pgz_put({} pgz_x) {{", type);
+        for (int i = 0; i < count; ++i) {
+            append_line(text, "pgz_output[{}] = double(pgz_x{});", i, subscript(i));
+        }
+        text += "}\n";
     };
     for (const char* scalar : {"float", "double", "int", "uint", "bool"}) {
-        overload(scalar, 1, "pgz_x");
+        overload(scalar, 1, [](int) { return ""; });
     }
     for (int size = 2; size <= 4; ++size) {
         for (const char* prefix : {"", "i", "u", "b"}) {
-            overload(fmt::format("{}vec{}", prefix, size), size, "pgz_x[pgz_i]");
+            overload(fmt::format("{}vec{}", prefix, size), size,
+                     [](int i) { return fmt::format("[{}]", i); });
         }
         for (int rows = 2; rows <= 4; ++rows) {
             overload(fmt::format("mat{}x{}", size, rows), size * rows,
-                     fmt::format("pgz_x[pgz_i / {0}][pgz_i % {0}]", rows));
+                     [rows](int i) { return fmt::format("[{}][{}]", i / rows, i % rows); });
         }
     }
     return text;
+}
+
+/// Finds the selected expression by bisection. `first` is the id of the first.
+void append_selection(std::string& code, std::span<const PragmaExpression> expressions,
+                      std::size_t first) {
+    if (expressions.size() == 1) {
+        append_line(code, "#line {}\npgz_put({});", expressions[0].line, expressions[0].text);
+        return;
+    }
+    const std::size_t half = expressions.size() / 2;
+    append_line(code, "if ({} < {}) {{", selector, first + half);
+    append_selection(code, expressions.first(half), first);
+    code += "} else {\n";
+    append_selection(code, expressions.subspan(half), first + half);
+    code += "}\n";
 }
 
 }  // namespace
@@ -55,33 +72,30 @@ spirv::Words compile_expressions(const Wrapper& wrapper,
     if (expressions.empty()) {
         return {};
     }
-    std::string code = output_functions() + "void main() {\n";
-    for (const PragmaExpression& expression : expressions) {
-        append_line(code, "#line {}\npgz_put({});", expression.line, expression.text);
-    }
+    std::string code = output_functions();
+    append_line(code, "uniform int {};\nvoid main() {{", selector);
+    append_selection(code, expressions, 0);
     return spirv::inline_and_simplify(wrapper.compile_with(code + "}\n"));
 }
 
 Expressions::Expressions(const spirv::Words& compiled)
     : program_(compiled.empty() ? ir::Program() : lower(compiled)) {}
 
-bool Expressions::reads(const std::string& uniform) const {
-    return std::ranges::count(program_.arrays, uniform, &ir::Array::name) > 0;
-}
-
-std::vector<std::vector<double>> Expressions::evaluate(const UniformValues& uniforms) const {
-    const std::vector<ir::Bits> output = ir::interpret(program_, [&](const std::string& name) {
+std::vector<double> Expressions::evaluate(ExpressionId expression,
+                                          const UniformValues& uniforms) const {
+    const std::array selected{static_cast<std::uint32_t>(expression)};
+    const auto uniform = [&](const std::string& name) -> std::span<const std::uint32_t> {
+        if (name == selector) {
+            return selected;
+        }
         const auto found = uniforms.find(name);
         return found == uniforms.end() ? std::span<const std::uint32_t>() : found->second;
-    });
-    std::vector<std::vector<double>> results;
-    for (auto next = output.begin(); next != output.end();) {
-        results.emplace_back(static_cast<std::size_t>(ir::real_of(ir::Scalar::f64, *next++)));
-        for (double& component : results.back()) {
-            component = ir::real_of(ir::Scalar::f64, *next++);
-        }
+    };
+    std::vector<double> components;
+    for (const ir::Bits bits : ir::interpret(program_, uniform)) {
+        components.push_back(ir::real_of(ir::Scalar::f64, bits));
     }
-    return results;
+    return components;
 }
 
 }  // namespace polyglaze::compiler

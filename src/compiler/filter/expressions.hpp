@@ -28,10 +28,8 @@ class Expressions {
 public:
     explicit Expressions(const spirv::Words& compiled);
 
-    /// The components of each expression, by `ExpressionId`. A uniform that is not given is zero.
-    std::vector<std::vector<double>> evaluate(const UniformValues& uniforms) const;
-
-    bool reads(const std::string& uniform) const;
+    /// Its components. A uniform that is not given is zero.
+    std::vector<double> evaluate(ExpressionId expression, const UniformValues& uniforms) const;
 
 private:
     ir::Program program_;

@@ -1,5 +1,7 @@
 #include "compiler/ir/interpreter.hpp"
 
+#include <map>
+
 #include "compiler/ir/evaluate.hpp"
 #include "compiler/limits.hpp"
 
@@ -13,12 +15,7 @@ constexpr std::uint64_t max_steps = 20'000'000;
 class Interpreter {
 public:
     Interpreter(const Program& program, const UniformSource& uniforms)
-        : program_(program), uniforms_(uniforms), memory_(program.arrays.size()) {
-        values_.reserve(program.values.size());
-        for (const ValueInfo& value : program.values) {
-            values_.push_back(value.constant.value_or(0));
-        }
-    }
+        : program_(program), uniforms_(uniforms), values_(program.values.size()) {}
 
     /// Returns the label of a jump that leaves `statements`.
     std::optional<std::uint32_t> run(const Statements& statements) {
@@ -35,6 +32,10 @@ public:
     std::vector<Bits> take_output() { return std::move(output_); }
 
 private:
+    Bits read(Value value) const {
+        return program_.values[value].constant.value_or(values_[value]);
+    }
+
     std::optional<std::uint32_t> run(const Statement& statement) {
         std::optional<std::uint32_t> label;
         switch (statement.kind) {
@@ -48,8 +49,7 @@ private:
             case Kind::barrier: break;
             case Kind::jump: return statement.target;
             case Kind::branch:
-                return run(values_[statement.operands[0]] != 0 ? statement.body
-                                                               : statement.otherwise);
+                return run(read(statement.operands[0]) != 0 ? statement.body : statement.otherwise);
             case Kind::block:
                 label = run(statement.body);
                 return label == statement.target ? std::nullopt : label;
@@ -65,7 +65,7 @@ private:
     void compute(const Statement& statement) {
         std::array<Bits, 3> operands{};
         for (std::size_t i = 0; i < statement.operands.size(); ++i) {
-            operands.at(i) = values_[statement.operands[i]];
+            operands.at(i) = read(statement.operands[i]);
         }
         const Value result = statement.results[0];
         const auto bits = evaluate(statement.op, program_.values[result].type,
@@ -78,7 +78,7 @@ private:
 
     void load(const Statement& statement) {
         const Array& array = program_.arrays[statement.target];
-        std::size_t index = values_[statement.operands[0]] * statement.results.size();
+        std::size_t index = read(statement.operands[0]) * statement.results.size();
         for (const Value result : statement.results) {
             if (array.space == Space::uniform) {
                 const std::span<const std::uint32_t> components = uniforms_(array.name);
@@ -93,9 +93,9 @@ private:
 
     void store(const Statement& statement) {
         const auto scalars = std::span(statement.operands).subspan(1);
-        std::size_t index = values_[statement.operands[0]] * scalars.size();
+        std::size_t index = read(statement.operands[0]) * scalars.size();
         for (const Value scalar : scalars) {
-            cell(statement.target, index++) = values_[scalar];
+            cell(statement.target, index++) = read(scalar);
         }
     }
 
@@ -109,7 +109,7 @@ private:
     const Program& program_;
     const UniformSource& uniforms_;
     std::vector<Bits> values_;
-    std::vector<std::vector<Bits>> memory_;
+    std::map<std::uint32_t, std::vector<Bits>> memory_;  // By array.
     std::vector<Bits> output_;
     std::uint64_t steps_ = 0;
 };

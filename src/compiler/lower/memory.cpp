@@ -266,7 +266,10 @@ AtomicPlace Memory::atomic_place(Id pointer) {
         return user_->blocks.atomic_place(pointer);
     }
     const Pointer& word = this->pointer(pointer);
-    if (array_of(word).space != ir::Space::shared || array_of(word).type != ir::Scalar::i32) {
+    const ir::Array& array = array_of(word);
+    const bool is_seen_by_others =
+        array.space == ir::Space::shared || array.space == ir::Space::buffer;
+    if (!is_seen_by_others || array.type != ir::Scalar::i32) {
         base::fail(ErrorCode::unsupported, "atomics work on integers in buffers and shared memory");
     }
     return {word.column, word.index, builder_.constant(ir::Scalar::boolean, 1)};
