@@ -7,11 +7,11 @@
 
 #pragma choices(mode, over, in, out, atop, source, dest_over, dest_in, dest_out, dest_atop, dest, \
                 xor, plus, clear)
-uniform int mode = mode_over;
+uniform int mode = mode_over;  // The operator of Porter and Duff. `dest` is this image.
 
 #pragma choices(blend, normal, multiply, screen, overlay, darken, lighten, color_dodge, color_burn, \
                 hard_light, soft_light, difference, exclusion, hue, saturation, color, luminosity)
-uniform int blend = blend_normal;
+uniform int blend = blend_normal;  // How colours mix where the two overlap.
 
 #pragma range(opacity, 0, 1)
 uniform float opacity = 1.0;  // Of the overlay.
@@ -37,9 +37,10 @@ uniform vec4 shares;
 
 vec3 screen(vec3 back, vec3 top) { return back + top - back * top; }
 
+// Black stays black, even with the rounding error of a division by alpha.
 vec3 dodge(vec3 back, vec3 top) {
     vec3 lit = mix(min(back / (1.0 - top), 1.0), vec3(1), greaterThanEqual(top, vec3(1)));
-    return mix(lit, vec3(0), lessThanEqual(back, vec3(0)));
+    return mix(lit, vec3(0), lessThanEqual(back, vec3(5e-7)));
 }
 
 vec3 hard_light(vec3 back, vec3 top) {

@@ -7,8 +7,8 @@
 
 #pragma choices(from, srgb, linear, p3, xyz, lab, hsv, ycbcr601, ycbcr709)
 #pragma choices(to, srgb, linear, p3, xyz, lab, hsv, ycbcr601, ycbcr709)
-uniform int from = from_srgb;
-uniform int to = to_srgb;
+uniform int from = from_srgb;  // What the image holds.
+uniform int to = to_srgb;      // What the result holds.
 uniform bool full_range = false;  // For Y'CbCr: 0 to 255, as JPEG has it, and not 16 to 235 or 240.
 
 #pragma data(src = from != from_srgb)

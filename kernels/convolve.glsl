@@ -36,7 +36,9 @@ uniform vec4 scale, scale_across, scale_down;
 #pragma derive(scale_across = scale_for(sums_across()))
 #pragma derive(scale_down = scale_for(sums_down()))
 
-#define IS_FINITE(factors) (!any(isinf(factors)))
+// Weights that cancel can leave a rounding error for their sum.
+#define IS_USABLE(factors) (!any(isinf(factors)) && (!normalized || abs(factors.r) < 1e5 * factors.a))
+
 // give 'weights', or else 'across' and 'down'
 #pragma require(weights_count == 0 || across_count + down_count == 0)
 // 'weights' must fill an odd number of rows of an odd 'width', which by default is that number too
@@ -45,7 +47,7 @@ uniform vec4 scale, scale_across, scale_down;
 #pragma require(across_count == 0 || across_count % 2 == 1)  // 'across' takes an odd number of weights
 #pragma require(down_count == 0 || down_count % 2 == 1)      // 'down' takes an odd number of weights
 // 'weights', 'across' or 'down' are all zero, or add up to zero and are 'normalized'
-#pragma require(IS_FINITE(scale) && IS_FINITE(scale_across) && IS_FINITE(scale_down))
+#pragma require(IS_USABLE(scale) && IS_USABLE(scale_across) && IS_USABLE(scale_down))
 
 vec4 weighted(vec4 color, float weight) { return color * vec4(vec3(weight), abs(weight)); }
 

@@ -1,4 +1,5 @@
 // Sends values through a smooth curve, which never overshoots its points and is flat beyond them.
+// It is a cubic spline, whose slope at a point is the harmonic mean of the chords on either side.
 #pragma space(encoded)
 
 // Example: points=0,0,0.25,0.12,0.75,0.9,1,1

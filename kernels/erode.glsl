@@ -16,9 +16,11 @@ uniform int radius = 1;  // The square has 2 radius + 1 pixels each way.
     return found
 
 #pragma stage(across)
+#pragma when(radius > 0)
 #pragma input(src, radius, 0)
 vec4 mainPixel(ivec2 p) { RETURN_LEAST(src, p, ivec2(1, 0)); }
 
 #pragma stage(down)
+#pragma when(radius > 0)
 #pragma input(across, 0, radius)
 vec4 mainPixel(ivec2 p) { RETURN_LEAST(across, p, ivec2(0, 1)); }

@@ -9,7 +9,7 @@
 // Example on y.png: cb=cb.png cr=cr.png
 
 #pragma choices(matrix, bt601, bt709)
-uniform int matrix = matrix_bt601;
+uniform int matrix = matrix_bt601;  // HD video mostly uses `bt709`.
 uniform bool full_range = false;  // 0 to 255, as JPEG has it, and not 16 to 235 or 240.
 
 #pragma require(cb_size == (luma_size + 1) / 2)  // 'cb' must have half the size, rounded up

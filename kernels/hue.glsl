@@ -3,7 +3,7 @@
 // Example: angle=120
 
 #pragma range(angle, -360, 360)
-uniform float angle = 0.0;  // In degrees. 120 takes red to green, and green to blue.
+uniform float angle = 0.0;  // In degrees. 120 turns reds to greens, and greens to blues.
 
 mat3 turn() {
     float c = cos(radians(angle)), s = sin(radians(angle)) / sqrt(3.0);

@@ -10,7 +10,10 @@ uniform int margin = 0;  // The border's width on each side that is not given it
 #pragma range(top, 0, 500000)
 #pragma range(right, 0, 500000)
 #pragma range(bottom, 0, 500000)
-uniform int left, top, right, bottom;
+uniform int left;    // The border's width on this side. By default, `margin`.
+uniform int top;     // Likewise.
+uniform int right;   // Likewise.
+uniform int bottom;  // Likewise.
 
 #pragma choices(mode, edge, mirror, repeat, constant)
 uniform int mode = mode_edge;  // What fills it. A mirror stands just outside the edge pixels.

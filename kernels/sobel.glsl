@@ -5,7 +5,8 @@
 // Example:
 
 #pragma choices(direction, both, across, down)
-uniform int direction = direction_both;  // `both` is the gradient's length. The others have a sign.
+// `both` is the gradient's length. The others have a sign, which only plain data in floats keeps.
+uniform int direction = direction_both;
 
 vec3 at(ivec2 q) {
     vec4 color = src(q);

@@ -3,7 +3,7 @@
 
 // Example: level=0.5
 
-uniform float level = 0.5;
+uniform float level = 0.5;  // An sRGB-encoded value: 0.5 is middle grey.
 uniform bool per_channel = false;  // Whether red, green and blue are each compared on their own.
 
 vec4 mainColor(vec4 src) {

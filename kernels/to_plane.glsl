@@ -1,5 +1,6 @@
 // Gives one plane of an NV12 or I420 frame, as plain data. Chroma is the mean of 2x2 pixels, and
-// `cbcr` has Cb as grey and Cr as alpha. The image's own alpha is dropped.
+// `cbcr` has Cb as grey and Cr as alpha. The image's own alpha is dropped. Store it with one channel,
+// or two for `cbcr`.
 #pragma space(encoded)
 #pragma gives(data)
 
@@ -10,7 +11,7 @@ uniform int plane = plane_y;
 #pragma adds(alpha = plane == plane_cbcr)
 
 #pragma choices(matrix, bt601, bt709)
-uniform int matrix = matrix_bt601;
+uniform int matrix = matrix_bt601;  // HD video mostly uses `bt709`.
 uniform bool full_range = false;  // 0 to 255, as JPEG has it, and not 16 to 235 or 240.
 
 // The shares of red and blue in luma.
