@@ -2,7 +2,7 @@
 // are antialiased when they shrink.
 #pragma alpha(premultiplied)
 
-// Example: scale=0.5
+// Example (geometry): scale=0.5
 
 #pragma optional(scale, width, height)
 #pragma range(scale, 1e-7, 65536)
@@ -30,12 +30,13 @@ vec2 support_for(vec2 ratio) {
 }
 
 uniform ivec2 target, taps;
-uniform vec2 ratio, half_step, support, lead, narrowing;
+uniform vec2 ratio, half_step, support, lead, narrowing, to_unit_sum;
 #pragma derive(target = wanted_size())
 #pragma derive(ratio = vec2(src_size) / vec2(target))
 #pragma derive(half_step = 0.5 / vec2(target))
 #pragma derive(support = support_for(ratio))
 #pragma derive(narrowing = min(1.0 / ratio, 1.0))
+#pragma derive(to_unit_sum = method == method_area ? 1.0 / ratio : vec2(1))
 
 // Where whole pixels fill each area, the kernel's two ends have no weight.
 #define FITS_AREAS (float(method == method_area) * vec2(equal(src_size % target, ivec2(0))))
@@ -86,8 +87,8 @@ float weight(float offset, int axis) {
     return method == method_cubic ? catmull_rom(x) : trapezium(offset, axis);
 }
 
-#define IS_SMALL ((method == method_linear || method == method_area) && taps.x <= 6 && taps.y <= 6)
-#define IS_SEPARATED (method != method_nearest && !IS_SMALL)
+#define HAS_FEW_TAPS(most) ((method == method_linear || method == method_area) && max(taps.x, taps.y) <= most)
+#define IS_SEPARATED (method != method_nearest && !HAS_FEW_TAPS(6))
 #define REACH ceil(support - 0.5)
 
 #pragma stage(picked)
@@ -102,10 +103,23 @@ vec4 mainPixel(ivec2 p) {
 }
 
 // With few taps, one pass is faster than one for each axis.
-#pragma stage(direct)
-#pragma when(IS_SMALL)
-#pragma input(picked, REACH.x, REACH.y)
+#pragma stage(of_four)
+#pragma when(HAS_FEW_TAPS(2))
+#pragma input(picked, 1)
 #pragma map(picked, mat3x2(ratio.x, 0, 0, ratio.y, 0, 0))
+#pragma size(target.x, target.y)
+vec4 mainPixel(ivec2 p) {
+    ivec2 q;
+    vec2 offset = first_tap(p, q);
+    vec2 first = vec2(trapezium(offset.x, 0), trapezium(offset.y, 1)) * to_unit_sum;
+    vec4 upper = mix(picked(q + ivec2(1, 0)), picked(q), first.x);
+    return mix(mix(picked(q + 1), picked(q + ivec2(0, 1)), first.x), upper, first.y);
+}
+
+#pragma stage(direct)
+#pragma when(HAS_FEW_TAPS(6) && !HAS_FEW_TAPS(2))
+#pragma input(of_four, REACH.x, REACH.y)
+#pragma map(of_four, mat3x2(ratio.x, 0, 0, ratio.y, 0, 0))
 #pragma size(target.x, target.y)
 vec4 mainPixel(ivec2 p) {
     ivec2 first;
@@ -116,7 +130,7 @@ vec4 mainPixel(ivec2 p) {
         float row_weight = trapezium(offset.y + float(y), 1);
         for (int x = 0; x < taps.x; ++x) {
             float w = row_weight * trapezium(offset.x + float(x), 0);
-            sum += w * picked(first + ivec2(x, y));
+            sum += w * of_four(first + ivec2(x, y));
             total += w;
         }
     }

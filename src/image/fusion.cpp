@@ -14,8 +14,12 @@ constexpr std::size_t max_nodes_in_pass = 48;
 constexpr std::size_t max_images_in_pass = 16;
 constexpr std::uint64_t max_size_of_pass = 8000;
 
-/// Up to this many reads of memory, or of a mere conversion, cost less than a detour.
-constexpr double few_reads = 4.5;
+/// Up to this many reads of memory cost less than a detour through shared memory.
+constexpr double few_reads = 4;
+
+/// How often a conversion can be repeated for the price of storing its floats and loading them.
+constexpr double repeats_of_a_curve = 5;
+constexpr double repeats_of_a_product = 32;
 
 /// How often each of the pixels that an edge touches is read.
 double reads_of_each_pixel(const Edge& edge) {
@@ -39,8 +43,17 @@ struct Group {
     std::vector<Ring> rings;
     bool reads_only_rings = true;  ///< Where it gathers, and all of its own size.
     bool gathers = false;          ///< Whether any of it reads other pixels than its own.
-    bool has_filters = false;
+    double most_repeats = repeats_of_a_product;  ///< Of each pixel, before it is better stored.
 };
+
+double most_repeats_of(const Node& node) {
+    const auto* conversion = std::get_if<Conversion>(&node.operation);
+    if (conversion == nullptr) {
+        return 1;
+    }
+    return conversion->from.curve == conversion->to.curve ? repeats_of_a_product
+                                                          : repeats_of_a_curve;
+}
 
 /// Decides node by node, inputs first, so what it knows of a node's inputs is final.
 class Fuser {
@@ -134,15 +147,14 @@ private:
         if (reads <= (is_stored(edge) ? few_reads : 1) || try_to_stage(edge, own_rings)) {
             return;
         }
-        if (producer.has_filters || reads > few_reads) {
+        if (reads > producer.most_repeats) {
             fusion_.stored.insert(edge.from.get());
         }
     }
 
     Group group_of(const Node& node) {
-        Group group{.computed = {&node},
-                    .gathers = node.gathers(),
-                    .has_filters = std::holds_alternative<StageCall>(node.operation)};
+        Group group{
+            .computed = {&node}, .gathers = node.gathers(), .most_repeats = most_repeats_of(node)};
         for (const Edge& edge : node.inputs) {
             const bool is_staged = fusion_.staged.contains(&edge);
             if (is_staged) {
@@ -162,7 +174,7 @@ private:
             }
             group.reads_only_rings &= part.reads_only_rings;
             group.gathers |= part.gathers;
-            group.has_filters |= part.has_filters;
+            group.most_repeats = std::min(group.most_repeats, part.most_repeats);
         }
         return group;
     }

@@ -41,6 +41,8 @@ enum class Op : std::uint8_t {
     any_lane, first_lane, lane_numbers,
     // Likewise: a * b + c, in one instruction if the device has that.
     multiply_add,
+    // Likewise: for floats that are not NaN, which a CPU compares in one instruction.
+    finite_min, finite_max,
 };
 // clang-format on
 

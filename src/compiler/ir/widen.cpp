@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include "compiler/ir/magnitudes.hpp"
 #include "compiler/ir/tidy.hpp"
 #include "compiler/ir/uniformity.hpp"
 #include "compiler/ir/wide_memory.hpp"
@@ -25,6 +26,7 @@ public:
     explicit Widener(const Program& program)
         : program_(program),
           uniformity_(program),
+          magnitudes_(program),
           wide_{.width = program.group_size[0],
                 .precise = program.precise,
                 .values = program.values,
@@ -195,10 +197,21 @@ private:
         return statement;
     }
 
+    Statement fastest_form(const Statement& statement) const {
+        const auto is_finite = [this](Value value) { return magnitudes_.is_finite(value); };
+        if ((statement.op == Op::min || statement.op == Op::max) &&
+            uniformity_.varies(statement.results[0]) &&
+            std::ranges::all_of(statement.operands, is_finite)) {
+            return {.op = statement.op == Op::min ? Op::finite_min : Op::finite_max,
+                    .operands = statement.operands};
+        }
+        return contracted(statement);
+    }
+
     void add_computation(const Statement& statement) {
         const Value result = statement.results[0];
         set_results(statement.results, [&](const Values& fresh) {
-            Statement form = contracted(statement);
+            Statement form = fastest_form(statement);
             builder_.set(fresh[0], form.op, std::move(form.operands));
         });
         if (uniformity_.varies(result) && !uniformity_.is_blended(result) &&
@@ -306,6 +319,7 @@ private:
 
     const Program& program_;
     Uniformity uniformity_;
+    Magnitudes magnitudes_;
     Program wide_;
     WideBuilder builder_{wide_};
     WideMemory memory_{builder_};

@@ -123,6 +123,8 @@ std::string_view opencl_pattern(Op op) {
         case Op::low_word: return "(uint)as_ulong({0})";
         case Op::high_word: return "(uint)(as_ulong({0}) >> 32)";
         case Op::multiply_add: return "{0} * {1} + {2}";
+        case Op::finite_min: return "PGZ_MIN({0}, {1})";
+        case Op::finite_max: return "PGZ_MAX({0}, {1})";
         case Op::any_lane: return "pgz_any({0})";
         case Op::first_lane: return "{0}.s0";
         case Op::lane_numbers: return "PGZ_LANES";
