@@ -10,6 +10,7 @@
 #include "commands.hpp"
 #include "errors.hpp"
 #include "polyglaze/diagnostics.hpp"
+#include "shared_options.hpp"
 #include "values.hpp"
 
 namespace polyglaze::cli {
@@ -31,6 +32,29 @@ Examples:
   polyglaze run in.png out.png my_filter.glsl tint=1,0.5,0 mask=mask.png
   polyglaze run in.png out.tif --depth 16 --device gpu --explain blur sigma=8)";
 
+constexpr const char* batch_examples =
+    R"(The steps come after --, written as for run. A file that fails does not stop the others.
+
+Examples:
+  polyglaze batch --out-dir sharp *.jpg -- unsharp sigma=2
+  polyglaze batch --out-dir small --format webp --quality 80 *.png -- resize width=800)";
+
+constexpr const char* stream_examples =
+    R"(Frames go from standard input to standard output. The formats have ffmpeg's names.
+
+Examples:
+  polyglaze stream --size 640x480 --format rgb24 blur sigma=2 < in.rgb > out.rgb
+  ffmpeg -i in.mp4 -f rawvideo -pix_fmt yuv420p - |
+    polyglaze stream --size 1920x1080 --format yuv420p --matrix bt709 unsharp |
+    ffmpeg -f rawvideo -pix_fmt yuv420p -s 1920x1080 -r 30 -i - out.mp4)";
+
+constexpr const char* stats_examples =
+    R"(The numbers are of the samples that run would store, with integers scaled to 0..1.
+
+Examples:
+  polyglaze stats in.jpg
+  polyglaze stats in.jpg --json --bins 16 exposure stops=1)";
+
 constexpr const char* devices_examples = R"(Examples:
   polyglaze devices
   polyglaze devices --json)";
@@ -38,7 +62,7 @@ constexpr const char* devices_examples = R"(Examples:
 constexpr const char* filters_examples = R"(Examples:
   polyglaze filters
   polyglaze filters unsharp
-  polyglaze filters my_filter.glsl)";
+  polyglaze filters --json my_filter.glsl)";
 
 constexpr const char* compile_examples = R"(Examples:
   polyglaze compile my_filter.glsl
@@ -55,70 +79,94 @@ constexpr const char* cache_examples = R"(Examples:
   polyglaze cache
   polyglaze cache clear)";
 
-void add_device_options(CLI::App& command, RunRequest& request) {
-    command
-        .add_option("--device", request.device,
-                    "auto, all, an id, gpu, cpu or part of a name; or a list with commas")
-        ->type_name("DEVICE");
-    command
-        .add_option_function<std::string>(
-            "--policy",
-            [&request](const std::string& text) { request.policy = parse_policy(text); },
-            "How several devices share the tiles; by default, by their measured speed")
-        ->type_name("balanced|greedy|in-turn");
-    command
-        .add_option_function<std::string>(
-            "--tile",
-            [&request](const std::string& text) { request.max_tile_edge = parse_tile_edge(text); },
-            "The longest edge of a tile, in pixels")
-        ->type_name("N");
-    command
-        .add_option_function<std::string>(
-            "--memory-limit",
-            [&request](const std::string& text) { request.memory_limit = parse_byte_count(text); },
-            "The device memory to work in, such as 64M or 2G")
-        ->type_name("SIZE");
-    command
-        .add_option_function<std::string>(
-            "--intermediates",
-            [&request](const std::string& text) {
-                request.intermediates = parse_depth("--intermediates", text);
-            },
-            "Bits per sample between passes; less than 32 is faster, coarser and clamped")
-        ->type_name("8|16|32");
-}
-
-void add_file_options(CLI::App& command, RunRequest& request) {
-    command.add_flag("--raw", request.raw, "Treat the files as plain data: no colour conversion");
-    command
-        .add_option_function<std::string>(
-            "--depth",
-            [&request](const std::string& text) { request.depth = parse_depth("--depth", text); },
-            "OUT's bits per sample; 32 is float")
-        ->type_name("8|16|32");
-    command
-        .add_option_function<std::string>(
-            "--channels",
-            [&request](const std::string& text) { request.channels = parse_channels(text); },
-            "OUT's channels: grey, grey and alpha, RGB or RGBA")
-        ->type_name("1|2|3|4");
-}
-
 void add_run(CLI::App& program) {
     // The options fill it in, and the command's callback keeps it alive.
     const auto request = std::make_shared<RunRequest>();
     CLI::App& command = *program.add_subcommand("run", "Run filters on an image file");
     command.add_option("IN", request->input, "The image to read")->required()->type_name("");
     command.add_option("OUT", request->output, "The image to write")->required()->type_name("");
-    command.add_option("STEP", request->steps, "Filters and their arguments")->type_name("");
-    add_device_options(command, *request);
-    add_file_options(command, *request);
-    command.add_flag("--explain", request->explain,
-                     "Describe the passes, tiles, devices and times on standard error");
-    command.add_option("--trace", request->trace_file, "Write a timeline as Chrome trace JSON")
-        ->type_name("FILE");
+    add_steps(command, request->steps);
+    add_render_options(command, request->render);
+    add_sample_options(command, request->storage);
+    add_quality_option(command, request->storage);
     command.footer(run_examples);
     command.callback([request] { run_filters(*request); });
+}
+
+void add_batch_options(CLI::App& command, BatchRequest& request) {
+    command
+        .add_option("--format", request.format,
+                    "The outputs' extension, such as webp; by default, each input's")
+        ->type_name("EXTENSION");
+    add_parsed_option(command, "--jobs", request.jobs, CountUpTo{64},
+                      "The files in flight; by default, one for each core, from 3 to 8")
+        ->type_name("N");
+    add_render_options(command, request.render);
+    add_sample_options(command, request.storage);
+    add_quality_option(command, request.storage);
+}
+
+/// They have a parser of their own, so that options may stand among them as they may for `run`.
+void parse_batch_steps(const std::vector<std::string>& words, BatchRequest& request) {
+    CLI::App parser;
+    add_steps(parser, request.steps);
+    add_batch_options(parser, request);
+    parser.parse(std::vector(words.rbegin(), words.rend()));
+}
+
+void add_batch(CLI::App& program, const std::vector<std::string>& step_words) {
+    const auto request = std::make_shared<BatchRequest>();
+    CLI::App& command = *program.add_subcommand("batch", "Run filters on many image files");
+    command.add_option("FILE", request->inputs, "The images to read")->required()->type_name("");
+    command.add_option("--out-dir", request->folder, "The folder to write to; it is created")
+        ->required()
+        ->type_name("DIR");
+    add_batch_options(command, *request);
+    command.footer(batch_examples);
+    command.callback([request, step_words] {
+        parse_batch_steps(step_words, *request);
+        run_batch(*request);
+    });
+}
+
+void add_stream(CLI::App& program) {
+    const auto request = std::make_shared<StreamRequest>();
+    CLI::App& command = *program.add_subcommand("stream", "Run filters on raw video frames");
+    add_steps(command, request->steps);
+    add_parsed_option(command, "--size", request->size, parse_frame_size, "The input frames' size")
+        ->required()
+        ->type_name("WxH");
+    add_parsed_option(command, "--format", request->format, parse_frame_format,
+                      frame_format_names())
+        ->required()
+        ->type_name("FORMAT");
+    add_parsed_option(command, "--out-format", request->out_format, parse_frame_format,
+                      "The output's format; by default, the input's")
+        ->type_name("FORMAT");
+    add_parsed_option(command, "--matrix", request->matrix, parse_matrix,
+                      "For nv12 and yuv420p; by default, bt601")
+        ->type_name("bt601|bt709");
+    command.add_flag("--full-range", request->full_range,
+                     "For nv12 and yuv420p: luma from 0 to 255, not from 16 to 235");
+    add_render_options(command, request->render);
+    command.footer(stream_examples);
+    command.callback([request] { run_stream(*request); });
+}
+
+void add_stats(CLI::App& program) {
+    const auto request = std::make_shared<StatsRequest>();
+    CLI::App& command = *program.add_subcommand("stats", "Measure each channel of an image file");
+    command.add_option("FILE", request->input, "The image to read")->required()->type_name("");
+    add_steps(command, request->steps);
+    command.add_flag("--json", request->json, "Print a JSON object, with the histograms");
+    command.add_flag("--histogram", request->histogram, "Print the histograms too");
+    add_parsed_option(command, "--bins", request->bins, CountUpTo{1024},
+                      "The same, with this many bins instead of 256")
+        ->type_name("N");
+    add_render_options(command, request->render);
+    add_sample_options(command, request->storage);
+    command.footer(stats_examples);
+    command.callback([request] { print_statistics(*request); });
 }
 
 void add_devices(CLI::App& program) {
@@ -136,25 +184,21 @@ void add_devices(CLI::App& program) {
 }
 
 void add_filters(CLI::App& program) {
+    const auto request = std::make_shared<FiltersRequest>();
     CLI::App& command = *program.add_subcommand("filters", "Describe filters and their parameters");
-    const CLI::Option* filter = command.add_option(
-        "FILTER", "A built-in's name or a .glsl file; by default, all built-ins");
+    command
+        .add_option("FILTER", request->filter,
+                    "A built-in's name or a .glsl file; by default, all built-ins in brief")
+        ->type_name("");
+    command.add_flag("--json", request->json, "Print an array of JSON objects");
     command.footer(filters_examples);
-    command.callback([filter] {
-        if (filter->empty()) {
-            print_builtin_filters();
-        } else {
-            print_filter(filter->as<std::string>());
-        }
-    });
+    command.callback([request] { print_filters(*request); });
 }
 
 void add_compile(CLI::App& program) {
     const auto request = std::make_shared<CompileRequest>();
     CLI::App& command = *program.add_subcommand("compile", "Print the code that filters become");
-    command.add_option("STEP", request->steps, "Filters and their arguments, as for run")
-        ->required()
-        ->type_name("");
+    add_steps(command, request->steps)->required();
     command
         .add_option("--target", request->target,
                     "opencl (the default), opencl-cpu, spirv, gl-compute, gles-compute, "
@@ -183,7 +227,7 @@ void add_exec(CLI::App& program, const std::vector<std::string>& words) {
     command.footer(exec_examples);
     command.callback([request] {
         if (request->policy) {
-            parse_policy(*request->policy);
+            parse_policy("--policy", *request->policy);
         }
         if (request->program.empty()) {
             throw wrong_call("a program is required, after --; see 'polyglaze exec --help'");
@@ -192,10 +236,12 @@ void add_exec(CLI::App& program, const std::vector<std::string>& words) {
     });
 }
 
-/// Where our own arguments end. Those of a program must reach it untouched by any parser.
+/// Where the main parser's words end. It would take a batch's steps for files, and a program's
+/// arguments must reach it untouched.
 int count_own_arguments(std::span<const char* const> words) {
-    const bool is_exec = words.size() > 1 && std::string_view(words[1]) == "exec";
-    const auto end = is_exec ? std::ranges::find(words, std::string_view("--")) : words.end();
+    const std::string_view command = words.size() > 1 ? words[1] : "";
+    const bool has_tail = command == "batch" || command == "exec";
+    const auto end = has_tail ? std::ranges::find(words, std::string_view("--")) : words.end();
     return static_cast<int>(end - words.begin());
 }
 
@@ -231,13 +277,17 @@ void run_command_line(int argc, const char* const* argv) {
     program.footer(program_examples);
     // With one command at most, a file may have the name of another.
     program.require_subcommand(0, 1);
+    const int own = count_own_arguments(std::span(argv, argc));
+    const std::vector<std::string> tail(argv + std::min(own + 1, argc), argv + argc);
     add_run(program);
+    add_batch(program, tail);
+    add_stream(program);
+    add_stats(program);
     add_devices(program);
     add_filters(program);
     add_compile(program);
     add_cache(program);
-    const int own = count_own_arguments(std::span(argv, argc));
-    add_exec(program, {argv + std::min(own + 1, argc), argv + argc});
+    add_exec(program, tail);
 
     try {
         program.parse(own, argv);

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "polyglaze/pixels.hpp"
-#include "polyglaze/policy.hpp"
+#include "frame_layout.hpp"
+#include "settings.hpp"
 
 // One function for each command. They print their results, and raise their failures.
 
@@ -16,16 +15,43 @@ struct RunRequest {
     std::string input;
     std::string output;
     std::vector<std::string> steps;
-    std::optional<std::string> device;
-    Policy policy = Policy::balanced;
-    std::int64_t max_tile_edge = 0;
-    std::uint64_t memory_limit = 0;
-    SampleType intermediates = SampleType::f32;
-    std::optional<SampleType> depth;
-    std::optional<int> channels;
-    std::optional<std::string> trace_file;
-    bool raw = false;
-    bool explain = false;
+    RenderSettings render;
+    OutputSettings storage;
+};
+
+struct BatchRequest {
+    std::vector<std::string> inputs;
+    std::string folder;
+    std::optional<std::string> format;  ///< An extension, with or without its point.
+    std::optional<int> jobs;
+    std::vector<std::string> steps;
+    RenderSettings render;
+    OutputSettings storage;
+};
+
+struct StreamRequest {
+    FrameSize size;
+    FrameFormat format;
+    std::optional<FrameFormat> out_format;
+    std::string matrix = "bt601";
+    bool full_range = false;
+    std::vector<std::string> steps;
+    RenderSettings render;
+};
+
+struct StatsRequest {
+    std::string input;
+    std::optional<int> bins;
+    bool histogram = false;
+    bool json = false;
+    std::vector<std::string> steps;
+    RenderSettings render;
+    OutputSettings storage;
+};
+
+struct FiltersRequest {
+    std::optional<std::string> filter;  ///< A name or a path; by default, every built-in.
+    bool json = false;
 };
 
 struct CompileRequest {
@@ -41,6 +67,10 @@ struct ExecRequest {
 };
 
 void run_filters(const RunRequest& request);
+void run_batch(const BatchRequest& request);
+void run_stream(const StreamRequest& request);
+
+void print_statistics(const StatsRequest& request);
 
 void print_generated_code(const CompileRequest& request);
 
@@ -50,8 +80,7 @@ void print_generated_code(const CompileRequest& request);
 void print_devices();
 void print_devices_as_json();
 
-void print_builtin_filters();
-void print_filter(const std::string& name_or_path);
+void print_filters(const FiltersRequest& request);
 
 void print_cache();
 void empty_cache();

@@ -1,15 +1,13 @@
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "commands.hpp"
+#include "json.hpp"
 #include "polyglaze/device.hpp"
 #include "polyglaze/error.hpp"
 #include "values.hpp"
 
 namespace polyglaze::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 const char* kind_name(DeviceKind kind) {
     switch (kind) {
@@ -94,8 +92,7 @@ void print_devices_as_json() {
     for (const UnusableDriver& driver : Device::unusable_drivers()) {
         entries.push_back(as_json(driver));
     }
-    // A driver's names need not be valid UTF-8.
-    fmt::print("{}\n", entries.dump(2, ' ', false, Json::error_handler_t::replace));
+    print_json(entries);
     advise_if_no_device(stderr);
 }
 

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <cerrno>
+#include <cstdio>
+#include <exception>
 #include <filesystem>
+#include <new>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -33,6 +36,14 @@ inline Error cannot_read(const std::filesystem::path& path, std::string_view rea
 
 inline Error cannot_write(const std::filesystem::path& path, std::string_view reason) {
     return {ErrorCode::io, fmt::format("cannot write '{}': {}", path.string(), reason)};
+}
+
+inline const char* message_of(const std::exception& error) {
+    return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
+}
+
+inline void print_error(const char* message) {
+    std::fprintf(stderr, "polyglaze: %s\n", message);
 }
 
 /// Why the last system call failed.

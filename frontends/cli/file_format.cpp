@@ -13,15 +13,15 @@ namespace {
 
 const std::vector<FileFormat>& file_formats() {
     using enum SampleType;
-    // From a quality of 90 up, libvips keeps JPEG and HEIF colour at full resolution.
+    constexpr bool lossy = true;
     static const std::vector<FileFormat> formats{
-        {"JPEG", {".jpg", ".jpeg", ".jpe"}, "jpegsave", "[Q=92]", {u8}, {1, 3}, 65'500},
+        {"JPEG", {".jpg", ".jpeg", ".jpe"}, "jpegsave", "", {u8}, {1, 3}, 65'500, lossy},
         {"PNG", {".png"}, "pngsave", "", {u8, u16}, {1, 2, 3, 4}},
         {"TIFF", {".tif", ".tiff"}, "tiffsave", "", {u8, u16, f32}, {1, 2, 3, 4}},
-        {"WebP", {".webp"}, "webpsave", "[Q=92]", {u8}, {3, 4}, 16'383},
-        {"AVIF", {".avif"}, "heifsave", "[Q=92,compression=av1]", {u8}, {3, 4}, 16'384},
-        {"HEIF", {".heic", ".heif"}, "heifsave", "[Q=92]", {u8}, {3, 4}, 16'384},
-        {"JPEG XL", {".jxl"}, "jxlsave", "[Q=92]", {u8, u16}, {1, 2, 3, 4}},
+        {"WebP", {".webp"}, "webpsave", "", {u8}, {3, 4}, 16'383, lossy},
+        {"AVIF", {".avif"}, "heifsave", "[compression=av1]", {u8}, {3, 4}, 16'384, lossy},
+        {"HEIF", {".heic", ".heif"}, "heifsave", "", {u8}, {3, 4}, 16'384, lossy},
+        {"JPEG XL", {".jxl"}, "jxlsave", "", {u8, u16}, {1, 2, 3, 4}, libvips_max_edge, lossy},
         {"JPEG 2000", {".jp2"}, "jp2ksave_target", "[lossless]", {u8, u16}, {1, 2, 3, 4}},
         {"GIF", {".gif"}, "gifsave", "", {u8}, {3, 4}, 65'535},
         {"BMP", {".bmp"}, "magicksave", "[format=bmp]", {u8}, {3, 4}},
@@ -46,17 +46,29 @@ std::int64_t bits(SampleType depth) {
 
 }  // namespace
 
-const FileFormat& file_format_of(const std::filesystem::path& path) {
-    const std::string extension = lower_case(path.extension().string());
+const FileFormat* find_file_format(std::string_view extension) {
+    for (const FileFormat& format : file_formats()) {
+        if (contains(format.extensions, lower_case(extension))) {
+            return &format;
+        }
+    }
+    return nullptr;
+}
+
+std::string known_extensions() {
     std::vector<std::string> known;
     for (const FileFormat& format : file_formats()) {
-        if (contains(format.extensions, extension)) {
-            return format;
-        }
         known.push_back(format.extensions.front());
     }
+    return fmt::to_string(fmt::join(known, " "));
+}
+
+const FileFormat& file_format_of(const std::filesystem::path& path) {
+    if (const FileFormat* format = find_file_format(path.extension().string())) {
+        return *format;
+    }
     throw wrong_call("cannot write '{}': its extension must be one of {}", path.string(),
-                     fmt::join(known, " "));
+                     known_extensions());
 }
 
 void check_holds(const FileFormat& format, std::optional<SampleType> depth,

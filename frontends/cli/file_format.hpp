@@ -4,11 +4,14 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "polyglaze/pixels.hpp"
 
 namespace polyglaze::cli {
+
+inline constexpr std::int64_t libvips_max_edge = 10'000'000;
 
 /// A kind of file that can be written, and the pixels that libvips stores in it unconverted.
 struct FileFormat {
@@ -20,8 +23,15 @@ struct FileFormat {
     std::string saver_options;
     std::vector<SampleType> depths;  ///< From the narrowest to the widest.
     std::vector<int> channels;
-    std::int64_t max_edge = 10'000'000;  ///< By default, the limit of libvips.
+    std::int64_t max_edge = libvips_max_edge;
+    bool has_quality = false;
 };
+
+/// By its extension with the point, in any case. Null if there is none.
+const FileFormat* find_file_format(std::string_view extension);
+
+/// One for each format, for a message.
+std::string known_extensions();
 
 /// The format that the path's extension names, in any case.
 const FileFormat& file_format_of(const std::filesystem::path& path);

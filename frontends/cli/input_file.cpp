@@ -38,10 +38,11 @@ VImage load_by_descriptor(const fs::path& path) {
         throw cannot_read(path, system_reason());
     }
     const std::string name = fmt::format("/dev/fd/{}", fileno(file.get()));
-    if (vips_foreign_find_load(name.c_str()) == nullptr) {
+    const bool is_known = vips_foreign_find_load(name.c_str()) != nullptr;
+    vips_error_clear();
+    if (!is_known) {
         throw cannot_read(path, "it is not an image in a known format");
     }
-    vips_error_clear();
     VImage image = VImage::new_from_file(name.c_str(), load_options());
     g_object_set_data_full(G_OBJECT(image.get_image()), "polyglaze-file", file.release(),
                            [](gpointer held) { std::fclose(static_cast<std::FILE*>(held)); });
@@ -217,6 +218,12 @@ void InputFile::read(const Region& region, const ImageView& pixels) {
     } catch (const vips::VError& error) {
         throw undecodable(path_, error);
     }
+}
+
+PixelBuffer InputFile::decode() {
+    PixelBuffer pixels(image_.width(), image_.height(), format_);
+    read({0, 0, image_.width(), image_.height()}, pixels.view());
+    return pixels;
 }
 
 void InputFile::finish() {

@@ -27,6 +27,9 @@ public:
 
     const Metadata& metadata() const noexcept { return metadata_; }
 
+    /// All of the pixels at once, instead of a render.
+    PixelBuffer decode();
+
     /// Decodes the rows that the render did not need, so that a damaged file is always refused.
     void finish();
 

@@ -49,6 +49,8 @@ void start_libvips() {
 }
 
 std::string libvips_reason(const vips::VError& error) {
+    // libvips has one list of errors for the whole process, and these are not the next file's.
+    vips_error_clear();
     // The cause is the system's error if there is one, or else the first line.
     constexpr std::string_view system_prefix = "unix error: ";
     std::string_view lines = error.what();

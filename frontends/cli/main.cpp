@@ -1,8 +1,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
-#include <iostream>
-#include <new>
 
 #include "command_line.hpp"
 #include "errors.hpp"
@@ -12,7 +10,7 @@ namespace {
 constexpr int exit_wrong_call = 2;
 
 int report(const char* message, int status) {
-    std::cerr << "polyglaze: " << message << '\n';
+    polyglaze::cli::print_error(message);
     return status;
 }
 
@@ -26,10 +24,8 @@ int main(int argc, char** argv) {
         return report(error.what(), wrong_call ? exit_wrong_call : EXIT_FAILURE);
     } catch (const polyglaze::cli::CannotStart& error) {
         return report(error.what(), error.status);
-    } catch (const std::bad_alloc&) {
-        return report("out of memory", EXIT_FAILURE);
     } catch (const std::exception& error) {
-        return report(error.what(), EXIT_FAILURE);
+        return report(polyglaze::cli::message_of(error), EXIT_FAILURE);
     }
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
         return report("cannot write to standard output", EXIT_FAILURE);

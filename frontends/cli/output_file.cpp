@@ -13,15 +13,8 @@ namespace {
 
 using vips::VImage;
 
-const FileFormat& checked_format(const std::filesystem::path& path, const OutputOptions& options) {
-    const FileFormat& format = file_format_of(path);
-    check_holds(format, options.depth, options.channels);
-    start_libvips();
-    if (vips_type_find("VipsOperation", format.saver.c_str()) == 0) {
-        throw cannot_write(path, fmt::format("this libvips was built without {}", format.name));
-    }
-    return format;
-}
+/// From 90 up, libvips keeps JPEG and HEIF colour at full resolution.
+constexpr int default_quality = 92;
 
 /// Whether the profile is a grey one and the pixels are grey, or it is RGB and they are colour.
 bool describes(std::string_view icc_profile, const PixelFormat& format) {
@@ -55,10 +48,22 @@ void call_saver(const FileFormat& format, vips::VOption* arguments) {
 
 }  // namespace
 
-OutputFile::OutputFile(const std::filesystem::path& path, const OutputOptions& options)
+const FileFormat& writable_format(const std::filesystem::path& path,
+                                  const OutputSettings& settings) {
+    const FileFormat& format = file_format_of(path);
+    check_holds(format, settings.depth, settings.channels);
+    start_libvips();
+    if (vips_type_find("VipsOperation", format.saver.c_str()) == 0) {
+        throw cannot_write(path, fmt::format("this libvips was built without {}", format.name));
+    }
+    return format;
+}
+
+OutputFile::OutputFile(const std::filesystem::path& path, const OutputSettings& settings, bool raw)
     : path_(path),
-      options_(options),
-      format_(checked_format(path, options)),
+      settings_(settings),
+      raw_(raw),
+      format_(writable_format(path, settings)),
       replacement_(path, format_.extensions.front()) {}
 
 PixelFormat OutputFile::format_for(const Image& image) const {
@@ -68,13 +73,17 @@ PixelFormat OutputFile::format_for(const Image& image) const {
                                image.width(), image.height(), format_.name, format_.max_edge));
     }
     const PixelFormat own = image.format();
-    const SampleType depth = options_.depth.value_or(nearest_depth(format_, own.type));
-    const int channels = options_.channels.value_or(nearest_channels(format_, own.channels));
-    return stored_format(depth, channels, options_.raw);
+    const SampleType depth = settings_.depth.value_or(nearest_depth(format_, own.type));
+    const int channels = settings_.channels.value_or(nearest_channels(format_, own.channels));
+    return stored_format(depth, channels, raw_ || is_data(own));
 }
 
-void OutputFile::write(const Image& image, const Metadata& metadata, const RenderOptions& options) {
+void OutputFile::write(const Image& image, Metadata metadata, const RenderOptions& options) {
     const PixelFormat format = format_for(image);
+    if (is_data(format) && !raw_) {
+        // A step has made something else of the colours that the profile describes.
+        metadata.icc_profile.clear();
+    }
     RowPipe pipe(image.width(), image.height(), format);
     vips_error_clear();
     std::future<void> encoder = std::async(std::launch::async, [&] {
@@ -103,6 +112,9 @@ void OutputFile::encode(const VImage& image) const {
     vips::VOption* arguments = VImage::option()->set("in", image);
     if (needs_bigtiff(format_, image)) {
         arguments->set("bigtiff", true);
+    }
+    if (format_.has_quality) {
+        arguments->set("Q", settings_.quality.value_or(default_quality));
     }
     if (!format_.saver.ends_with("_target")) {
         // Unlike `write_to_file`, a saver does not look for options in the file's name.

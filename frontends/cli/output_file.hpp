@@ -3,34 +3,33 @@
 #include <vips/vips8>
 
 #include <filesystem>
-#include <optional>
 
 #include "file_format.hpp"
 #include "metadata.hpp"
 #include "polyglaze/image.hpp"
 #include "replacement_file.hpp"
+#include "settings.hpp"
 #include "stopwatch.hpp"
 
 namespace polyglaze::cli {
 
-struct OutputOptions {
-    std::optional<SampleType> depth;
-    std::optional<int> channels;
-    bool raw = false;
-};
+/// The format that the path's extension names. Refuses one that this libvips does not write, or
+/// that cannot hold what the settings ask for.
+const FileFormat& writable_format(const std::filesystem::path& path,
+                                  const OutputSettings& settings);
 
 /// An image file to be written. Whatever is at its path stays as it is until `commit`.
 class OutputFile {
 public:
-    /// Refuses an unknown extension, options that the format cannot hold, and an unwritable path.
-    OutputFile(const std::filesystem::path& path, const OutputOptions& options);
+    /// Refuses an unknown extension, settings that the format cannot hold, and an unwritable path.
+    OutputFile(const std::filesystem::path& path, const OutputSettings& settings, bool raw);
 
     /// The format nearest to the image's own that the file holds. So any conversion is the
     /// device's, and never that of libvips. Refuses an image that is too large for the file.
     PixelFormat format_for(const Image& image) const;
 
     /// Renders the image, and encodes its rows on another thread as they come.
-    void write(const Image& image, const Metadata& metadata, const RenderOptions& options);
+    void write(const Image& image, Metadata metadata, const RenderOptions& options);
 
     void commit() { replacement_.commit(); }
 
@@ -41,7 +40,8 @@ private:
     void encode(const vips::VImage& image) const;
 
     std::filesystem::path path_;
-    OutputOptions options_;
+    OutputSettings settings_;
+    bool raw_;
     const FileFormat& format_;
     ReplacementFile replacement_;
     Stopwatch encoding_;

@@ -12,8 +12,13 @@ namespace polyglaze::cli {
 ProgressBar::ProgressBar() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar() {
+    wipe();
+}
+
+void ProgressBar::wipe() {
     if (!shown_.empty()) {
         std::fprintf(stderr, "\r%*s\r", static_cast<int>(shown_.size()), "");
+        shown_.clear();
     }
 }
 

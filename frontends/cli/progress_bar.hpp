@@ -17,6 +17,9 @@ public:
     /// `share` is from 0 to 1.
     void show(const char* activity, double share);
 
+    /// Makes way for other text, until the next `show`.
+    void wipe();
+
 private:
     bool on_terminal_;
     std::string shown_;

@@ -3,18 +3,16 @@
 #include <filesystem>
 #include <string_view>
 
+#include "temporary_folder.hpp"
+
 namespace polyglaze::cli {
 
 /// A temporary file that takes the place of its destination, in one step, when it is committed.
-/// Otherwise it is removed, also when a signal ends the process. One may exist at a time.
+/// Otherwise it is removed, also when a signal ends the process.
 class ReplacementFile {
 public:
     /// Refuses a destination that cannot be written. The temporary name ends with `extension`.
     ReplacementFile(const std::filesystem::path& destination, std::string_view extension);
-    ~ReplacementFile();
-
-    ReplacementFile(const ReplacementFile&) = delete;
-    ReplacementFile& operator=(const ReplacementFile&) = delete;
 
     /// Where to write.
     const std::filesystem::path& path() const noexcept { return temporary_; }
@@ -25,6 +23,8 @@ public:
 private:
     std::filesystem::path destination_;  ///< As the user named it.
     std::filesystem::path target_;       ///< What it leads to.
+    /// An encoder creates its file by name, so it could bring back one that was only unlinked.
+    TemporaryFolder folder_;
     std::filesystem::path temporary_;
 };
 

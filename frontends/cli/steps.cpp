@@ -23,20 +23,24 @@ bool has_input(const Filter& filter, const std::string& name) {
     return std::ranges::count(filter.inputs(), name) != 0;
 }
 
-bool has_parameter(const Filter& filter, const std::string& name) {
-    return std::ranges::count(filter.parameters(), name, &Parameter::name) != 0;
+const Parameter* find_parameter(const Filter& filter, const std::string& name) {
+    const auto found = std::ranges::find(filter.parameters(), name, &Parameter::name);
+    return found == filter.parameters().end() ? nullptr : &*found;
 }
 
 void add_argument(Step& step, const std::string& word) {
     const std::size_t equals = word.find('=');
     std::string name = word.substr(0, equals);
     std::string value = word.substr(equals + 1);
+    const Parameter* parameter = find_parameter(step.filter, name);
 
     if (has_input(step.filter, name)) {
         step.further_inputs.push_back({std::move(name), std::move(value)});
-    } else if (!has_parameter(step.filter, name)) {
+    } else if (parameter == nullptr) {
         // Whatever the value, `Image::apply` refuses the name and suggests the right one.
         step.parameters.emplace_back(std::move(name), 0);
+    } else if (!parameter->choices.empty()) {
+        step.parameters.emplace_back(std::move(name), std::move(value));
     } else if (std::optional<std::vector<double>> numbers = parse_numbers(value)) {
         step.parameters.emplace_back(std::move(name), std::move(*numbers));
     } else {
@@ -45,7 +49,58 @@ void add_argument(Step& step, const std::string& word) {
     }
 }
 
+Image apply_step(const Image& image, const Step& step, const InputOpener& open) {
+    std::vector<Argument> arguments = step.parameters;
+    for (const FurtherInput& input : step.further_inputs) {
+        arguments.emplace_back(input.name, open(input.path));
+    }
+    return image.apply(step.filter, arguments);
+}
+
+/// For steps to be applied to, but not to be rendered.
+Image placeholder_image(std::int64_t width, std::int64_t height) {
+    return Image::from_callback(width, height, rgba8, [](const Region&, const ImageView&) {});
+}
+
+/// The smallest, a usual one, the largest, and those that a filter may want its inputs to match.
+std::vector<Image> trial_images(const Step& step, const InputOpener& open) {
+    constexpr std::int64_t largest_edge = 1 << 24;
+    std::vector images{placeholder_image(1, 1), placeholder_image(1920, 1080),
+                       placeholder_image(largest_edge, largest_edge)};
+    for (const FurtherInput& input : step.further_inputs) {
+        images.push_back(open(input.path));
+    }
+    return images;
+}
+
+/// The library has one kind of error for both, but a wrong call fails alike on every image.
+void refuse_if_wrong_for_all(const Step& step, const InputOpener& open) {
+    std::vector<Error> errors;
+    for (const Image& image : trial_images(step, open)) {
+        try {
+            apply_step(image, step, open);
+            return;
+        } catch (const Error& error) {
+            errors.push_back(error);
+        }
+    }
+    const std::string_view first = errors.front().what();
+    if (std::ranges::all_of(errors, [&](const Error& error) { return error.what() == first; })) {
+        throw Error(errors.front());
+    }
+}
+
 }  // namespace
+
+bool is_cube_path(const std::string& path) {
+    return lower_case(path).ends_with(".cube");
+}
+
+bool names_filter(const std::string& word) {
+    static const std::vector<std::string> builtins = Filter::builtin_names();
+    return is_filter_path(word) ||
+           (std::ranges::count(builtins, word) != 0 && !std::filesystem::is_regular_file(word));
+}
 
 Filter load_filter(const std::string& name_or_path) {
     if (is_filter_path(name_or_path)) {
@@ -68,16 +123,38 @@ std::vector<Step> parse_steps(const std::vector<std::string>& words) {
     return steps;
 }
 
-Image apply_steps(Image image, const std::vector<Step>& steps,
-                  const std::function<Image(const std::string&)>& open) {
+Image apply_steps(Image image, const std::vector<Step>& steps, const InputOpener& open) {
     for (const Step& step : steps) {
-        std::vector<Argument> arguments = step.parameters;
-        for (const FurtherInput& input : step.further_inputs) {
-            arguments.emplace_back(input.name, open(input.path));
-        }
-        image = image.apply(step.filter, arguments);
+        image = apply_step(image, step, open);
     }
     return image;
+}
+
+void refuse_steps_that_suit_no_image(const std::vector<Step>& steps, const InputOpener& open) {
+    for (const Step& step : steps) {
+        refuse_if_wrong_for_all(step, open);
+    }
+}
+
+std::set<std::string> further_input_paths(const std::vector<Step>& steps) {
+    std::set<std::string> paths;
+    for (const Step& step : steps) {
+        for (const FurtherInput& input : step.further_inputs) {
+            paths.insert(input.path);
+        }
+    }
+    return paths;
+}
+
+FileSet images_of(const std::vector<std::string>& paths, const std::vector<Step>& steps) {
+    FileSet images;
+    for (const std::string& path : paths) {
+        images.add(path);
+    }
+    for (const std::string& path : further_input_paths(steps)) {
+        images.add(path);
+    }
+    return images;
 }
 
 }  // namespace polyglaze::cli

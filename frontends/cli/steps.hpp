@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "file_set.hpp"
 #include "polyglaze/filter.hpp"
 #include "polyglaze/image.hpp"
 
@@ -22,14 +24,30 @@ struct Step {
     std::vector<FurtherInput> further_inputs;
 };
 
+/// Supplies a further input, by its path.
+using InputOpener = std::function<Image(const std::string&)>;
+
+/// Whether a further input is a 3D table, not an image file.
+bool is_cube_path(const std::string& path);
+
+/// Whether the word is a `.glsl` path, or a built-in's name and no file's.
+bool names_filter(const std::string& word);
+
 /// The filter in a `.glsl` file, or else the built-in of that name.
 Filter load_filter(const std::string& name_or_path);
 
 /// Loads the filters that the words name, and sorts their arguments. It opens no image.
 std::vector<Step> parse_steps(const std::vector<std::string>& words);
 
-/// Chains the steps onto an image. `open` supplies their further inputs, by path.
-Image apply_steps(Image image, const std::vector<Step>& steps,
-                  const std::function<Image(const std::string&)>& open);
+/// Chains the steps onto an image.
+Image apply_steps(Image image, const std::vector<Step>& steps, const InputOpener& open);
+
+/// Refuses a wrong call, but not an argument that is only wrong for some images, as a crop can be.
+void refuse_steps_that_suit_no_image(const std::vector<Step>& steps, const InputOpener& open);
+
+std::set<std::string> further_input_paths(const std::vector<Step>& steps);
+
+/// Some files, and the steps' further inputs.
+FileSet images_of(const std::vector<std::string>& paths, const std::vector<Step>& steps);
 
 }  // namespace polyglaze::cli

@@ -64,21 +64,21 @@ std::optional<std::vector<double>> parse_numbers(std::string_view text) {
     }
 }
 
-std::int64_t parse_tile_edge(std::string_view text) {
+std::int64_t parse_tile_edge(std::string_view option, std::string_view text) {
     const std::int64_t edge = parse<std::int64_t>(text).value_or(0);
     if (edge < 1) {
-        throw wrong_call("--tile takes a whole number of pixels, 1 or more, not '{}'", text);
+        throw wrong_call("{} takes a whole number of pixels, 1 or more, not '{}'", option, text);
     }
     return edge;
 }
 
-std::uint64_t parse_byte_count(std::string_view text) {
+std::uint64_t parse_byte_count(std::string_view option, std::string_view text) {
     const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789."));
     const double count = parse<double>(digits).value_or(0);
     const double unit = bytes_in_unit(lower_case(text.substr(digits.size()))).value_or(0);
     const double bytes = count * unit;
     if (bytes < 1 || bytes >= 0x1p63) {
-        throw wrong_call("--memory-limit takes a size such as 512K, 64M or 2G, not '{}'", text);
+        throw wrong_call("{} takes a size such as 512K, 64M or 2G, not '{}'", option, text);
     }
     return static_cast<std::uint64_t>(bytes);
 }
@@ -96,7 +96,7 @@ SampleType parse_depth(std::string_view option, std::string_view text) {
     throw wrong_call("{} takes 8, 16 or 32 (float), not '{}'", option, text);
 }
 
-Policy parse_policy(std::string_view text) {
+Policy parse_policy(std::string_view option, std::string_view text) {
     if (text == "balanced") {
         return Policy::balanced;
     }
@@ -106,15 +106,34 @@ Policy parse_policy(std::string_view text) {
     if (text == "in-turn") {
         return Policy::in_turn;
     }
-    throw wrong_call("--policy takes balanced, greedy or in-turn, not '{}'", text);
+    throw wrong_call("{} takes balanced, greedy or in-turn, not '{}'", option, text);
 }
 
-int parse_channels(std::string_view text) {
-    const int channels = parse<int>(text).value_or(0);
-    if (channels < 1 || channels > 4) {
-        throw wrong_call("--channels takes 1, 2, 3 or 4, not '{}'", text);
+FrameSize parse_frame_size(std::string_view option, std::string_view text) {
+    FrameSize size;
+    if (const std::size_t by = text.find_first_of("xX"); by != std::string_view::npos) {
+        size.width = parse<std::int64_t>(text.substr(0, by)).value_or(0);
+        size.height = parse<std::int64_t>(text.substr(by + 1)).value_or(0);
     }
-    return channels;
+    if (size.width < 1 || size.height < 1) {
+        throw wrong_call("{} takes a width and a height such as 1920x1080, not '{}'", option, text);
+    }
+    return size;
+}
+
+std::string parse_matrix(std::string_view option, std::string_view text) {
+    if (text != "bt601" && text != "bt709") {
+        throw wrong_call("{} takes bt601 or bt709, not '{}'", option, text);
+    }
+    return std::string(text);
+}
+
+int CountUpTo::operator()(std::string_view option, std::string_view text) const {
+    const int count = parse<int>(text).value_or(0);
+    if (count < 1 || count > most) {
+        throw wrong_call("{} takes a whole number from 1 to {}, not '{}'", option, most, text);
+    }
+    return count;
 }
 
 std::string format_byte_count(std::uint64_t bytes) {

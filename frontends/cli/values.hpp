@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frame_layout.hpp"
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/policy.hpp"
 
@@ -17,11 +18,19 @@ namespace polyglaze::cli {
 std::optional<std::vector<double>> parse_numbers(std::string_view text);
 
 // The values of options. Each of these refuses a wrong one, and names its option.
-std::int64_t parse_tile_edge(std::string_view text);
-std::uint64_t parse_byte_count(std::string_view text);
+std::int64_t parse_tile_edge(std::string_view option, std::string_view text);
+std::uint64_t parse_byte_count(std::string_view option, std::string_view text);
 SampleType parse_depth(std::string_view option, std::string_view text);
-Policy parse_policy(std::string_view text);
-int parse_channels(std::string_view text);
+Policy parse_policy(std::string_view option, std::string_view text);
+FrameSize parse_frame_size(std::string_view option, std::string_view text);
+std::string parse_matrix(std::string_view option, std::string_view text);
+
+/// Parses a whole number from 1 to `most`.
+struct CountUpTo {
+    int operator()(std::string_view option, std::string_view text) const;
+
+    int most;
+};
 
 /// Such as "1.5 GiB".
 std::string format_byte_count(std::uint64_t bytes);

@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <mutex>
+#include <thread>
+
+#include "batch_files.hpp"
+#include "commands.hpp"
+#include "errors.hpp"
+#include "input_file.hpp"
+#include "kept_inputs.hpp"
+#include "output_file.hpp"
+#include "parallel.hpp"
+#include "progress_bar.hpp"
+#include "rendering.hpp"
+
+namespace polyglaze::cli {
+namespace {
+
+/// Tells the user how a batch is going. Any thread may use it.
+class BatchLog {
+public:
+    explicit BatchLog(std::size_t files) : files_(files) { bar_.show("Filtering", 0); }
+
+    void add_success(const BatchFile& file, const RenderReport& report) {
+        const std::scoped_lock lock(mutex_);
+        if (!report.explanation.empty()) {
+            bar_.wipe();
+            fmt::print(stderr, "file: {}\n{}", file.input.string(), report.explanation);
+        }
+        add_figures(total_, report);
+        advance();
+    }
+
+    void add_failure(const BatchFile& file, const std::exception& error) {
+        const std::scoped_lock lock(mutex_);
+        std::string message = message_of(error);
+        if (message.find(fmt::format("'{}'", file.input.string())) == std::string::npos) {
+            message = fmt::format("{}: {}", file.input.string(), message);
+        }
+        bar_.wipe();
+        print_error(message.c_str());
+        ++failures_;
+        advance();
+    }
+
+    /// Raises an error if any file has failed.
+    void finish(bool explain) {
+        bar_.wipe();
+        if (explain) {
+            print_report(total_);
+        }
+        if (failures_ > 0) {
+            throw Error(ErrorCode::io, fmt::format("{} of {} files failed", failures_, files_));
+        }
+    }
+
+private:
+    void advance() {
+        ++finished_;
+        bar_.show("Filtering", static_cast<double>(finished_) / static_cast<double>(files_));
+    }
+
+    std::mutex mutex_;
+    ProgressBar bar_;
+    RenderReport total_;
+    std::size_t files_;
+    std::size_t finished_ = 0;
+    std::size_t failures_ = 0;
+};
+
+/// Otherwise the files would be copied unfiltered before the mistake showed.
+void refuse_steps_among_files(const BatchRequest& request) {
+    for (const std::string& input : request.inputs) {
+        if (request.steps.empty() && names_filter(input)) {
+            throw wrong_call("'{}' is a filter, and steps come after --", input);
+        }
+    }
+}
+
+/// Most codecs use one core, so it takes several files to keep a device busy.
+std::size_t files_in_flight(const BatchRequest& request) {
+    const int cores = static_cast<int>(std::thread::hardware_concurrency());
+    const std::size_t jobs = request.jobs.value_or(std::clamp(cores, 3, 8));
+    return std::min(jobs, request.inputs.size());
+}
+
+void create_folder(const std::string& folder) {
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (error) {
+        throw Error(ErrorCode::io,
+                    fmt::format("cannot create the folder '{}': {}", folder, error.message()));
+    }
+}
+
+/// Making it checks all that does not depend on any one file.
+class Batch {
+public:
+    explicit Batch(const BatchRequest& request)
+        : request_(request),
+          steps_(parse_steps(request.steps)),
+          images_(images_of(request.inputs, steps_)),
+          files_(name_outputs(request, images_)),
+          further_inputs_(steps_, request.render.raw) {
+        refuse_steps_that_suit_no_image(steps_, further_inputs_.opener());
+        options_ = render_options(request.render, files_in_flight(request));
+        // Having no device is one failure, not one for each file.
+        devices_for(options_);
+        for (const BatchFile& file : files_) {
+            images_.add(file.output);
+        }
+    }
+
+    void run() const {
+        const Trace trace(request_.render, images_);
+        create_folder(request_.folder);
+        BatchLog log(files_.size());
+        std::atomic<std::size_t> next = 0;
+        run_on_threads(files_in_flight(request_), [&](std::size_t /*thread*/) {
+            for (std::size_t index = next++; index < files_.size(); index = next++) {
+                try {
+                    log.add_success(files_[index], filter(files_[index]));
+                } catch (const std::exception& error) {
+                    log.add_failure(files_[index], error);
+                }
+            }
+        });
+        trace.save();
+        log.finish(request_.render.explain);
+    }
+
+private:
+    RenderReport filter(const BatchFile& file) const {
+        InputFile input(file.input, request_.render.raw);
+        const Image result = apply_steps(input.image(), steps_, further_inputs_.opener());
+        OutputFile output(file.output, request_.storage, request_.render.raw);
+        RenderReport report;
+        RenderOptions options = options_;
+        options.report = request_.render.explain ? &report : nullptr;
+        output.write(result, input.metadata(), options);
+        input.finish();
+        output.commit();
+        return report;
+    }
+
+    const BatchRequest& request_;
+    std::vector<Step> steps_;
+    FileSet images_;
+    std::vector<BatchFile> files_;
+    KeptInputs further_inputs_;
+    RenderOptions options_;
+};
+
+}  // namespace
+
+void run_batch(const BatchRequest& request) {
+    if (request.folder.empty()) {
+        throw wrong_call("--out-dir takes the name of a folder");
+    }
+    refuse_steps_among_files(request);
+    Batch(request).run();
+}
+
+}  // namespace polyglaze::cli

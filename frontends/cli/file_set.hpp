@@ -1,0 +1,32 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+
+namespace polyglaze::cli {
+
+/// Files, whether they exist yet or not, that are recognised under any of their names.
+class FileSet {
+public:
+    /// If the file is in the set already, it keeps its first label.
+    void add(const std::filesystem::path& path, const std::string& label);
+    void add(const std::filesystem::path& path) { add(path, path); }
+
+    /// The file's label, if it is in the set.
+    std::optional<std::string> find(const std::filesystem::path& path) const;
+
+private:
+    using Identity = std::variant<std::pair<dev_t, ino_t>, std::filesystem::path>;
+
+    static Identity identity_of(const std::filesystem::path& path);
+
+    std::map<Identity, std::string> labels_;
+};
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,97 @@
+#include "frame_filter.hpp"
+
+#include <string>
+
+#include "rendering.hpp"
+
+namespace polyglaze::cli {
+namespace {
+
+/// A render replaces its report, so this adds each to the whole.
+void add_last_report(RenderReport& whole, const RenderOptions& options) {
+    if (options.report != nullptr) {
+        add_figures(whole, *options.report);
+        whole.explanation += options.report->explanation;
+    }
+}
+
+}  // namespace
+
+FrameFilter::FrameFilter(const StreamRequest& request)
+    : request_(request),
+      input_(request.size, request.format, request.render.raw),
+      steps_(parse_steps(request.steps)),
+      further_inputs_(steps_, request.render.raw),
+      output_(output_size(), request.out_format.value_or(request.format), request.render.raw) {}
+
+FrameSize FrameFilter::output_size() const {
+    // The pixels are never read.
+    const PixelBuffer frame(input_.bytes(), 1, grey8);
+    const Image result = filtered(static_cast<std::byte*>(frame.view().data));
+    return {result.width(), result.height()};
+}
+
+Image FrameFilter::convert(const Image& image, std::string_view filter,
+                           std::vector<Argument> arguments) const {
+    arguments.emplace_back("matrix", request_.matrix);
+    arguments.emplace_back("full_range", request_.full_range);
+    return image.apply(filter, arguments);
+}
+
+Image FrameFilter::decoded(std::byte* from) const {
+    Image first(input_.first_plane(from));
+    switch (input_.chroma()) {
+        case Chroma::interleaved:
+            return convert(first, "from_nv12", {{"chroma", Image(input_.chroma_pairs(from))}});
+        case Chroma::planar:
+            return convert(
+                first, "from_i420",
+                {{"cb", Image(input_.cb_plane(from))}, {"cr", Image(input_.cr_plane(from))}});
+        case Chroma::none: break;
+    }
+    return first;
+}
+
+Image FrameFilter::filtered(std::byte* from) const {
+    return apply_steps(decoded(from), steps_, further_inputs_.opener());
+}
+
+std::vector<FrameFilter::Plane> FrameFilter::encoded(const Image& image, std::byte* to) const {
+    const auto plane = [&](const std::string& name, const ImageView& destination) {
+        return Plane{convert(image, "to_plane", {{"plane", name}}), destination};
+    };
+    const Plane luma = plane("y", output_.first_plane(to));
+    if (output_.chroma() == Chroma::interleaved) {
+        return {luma, plane("cbcr", output_.chroma_pairs(to))};
+    }
+    return {luma, plane("cb", output_.cb_plane(to)), plane("cr", output_.cr_plane(to))};
+}
+
+std::vector<FrameFilter::Plane> FrameFilter::repacked(std::byte* from, std::byte* to) const {
+    return {{Image(input_.first_plane(from)), output_.first_plane(to)},
+            {Image(input_.chroma_pairs(from)), output_.chroma_pairs(to)}};
+}
+
+void FrameFilter::render(std::byte* from, std::byte* to, const RenderOptions& options) const {
+    RenderReport whole;
+    std::vector<Plane> planes;
+    if (output_.chroma() == Chroma::none) {
+        planes.push_back({filtered(from), output_.first_plane(to)});
+    } else if (steps_.empty() && input_.chroma() != Chroma::none) {
+        // The way through RGB would blur the chroma.
+        planes = repacked(from, to);
+    } else {
+        // The steps run once, not once for each plane.
+        planes = encoded(filtered(from).render_to_device(options), to);
+        add_last_report(whole, options);
+    }
+    for (const auto& [image, destination] : planes) {
+        image.render(destination, options);
+        add_last_report(whole, options);
+    }
+    if (options.report != nullptr) {
+        *options.report = whole;
+    }
+}
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace polyglaze::cli {
+
+/// Whole frames from standard input and to standard output. One thread may read while another
+/// writes.
+class FramePipe {
+public:
+    /// Refuses a terminal as the output.
+    FramePipe();
+    ~FramePipe();
+
+    FramePipe(const FramePipe&) = delete;
+    FramePipe& operator=(const FramePipe&) = delete;
+
+    /// Returns false at the input's end, once the output is closed, and after `stop_reading`.
+    /// Refuses a frame that is cut short.
+    bool read(std::span<std::byte> frame);
+
+    /// Returns false if the output is closed.
+    bool write(std::span<const std::byte> frame);
+
+    /// Also ends a `read` that is waiting. Any thread may call it.
+    void stop_reading() const;
+
+    std::uint64_t frames_written() const noexcept { return frames_written_; }
+
+private:
+    bool wait_for_input() const;
+
+    int stop_event_;
+    std::uint64_t frames_read_ = 0;
+    std::uint64_t frames_written_ = 0;
+};
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,59 @@
+#include "rendering.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "errors.hpp"
+#include "polyglaze/diagnostics.hpp"
+
+namespace polyglaze::cli {
+
+RenderOptions render_options(const RenderSettings& settings, std::size_t renders_at_once) {
+    RenderOptions options{.max_tile_edge = settings.max_tile_edge,
+                          .intermediates = settings.intermediates,
+                          .policy = settings.policy};
+    if (settings.device) {
+        options.devices = Device::select(*settings.device);
+    }
+    if (settings.memory_limit != 0) {
+        options.memory_limit = std::max<std::uint64_t>(settings.memory_limit / renders_at_once, 1);
+    }
+    return options;
+}
+
+std::vector<Device> devices_for(const RenderOptions& options) {
+    if (!options.devices.empty()) {
+        return options.devices;
+    }
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread changes the environment.
+    const char* selection = std::getenv("POLYGLAZE_DEVICE");
+    return Device::select(selection != nullptr && *selection != '\0' ? selection : "auto");
+}
+
+void add_figures(RenderReport& total, const RenderReport& part) {
+    total.programs_compiled += part.programs_compiled;
+    total.kernel_seconds += part.kernel_seconds;
+}
+
+void print_report(const RenderReport& report) {
+    fmt::print(stderr, "{}programs compiled: {}\n", report.explanation, report.programs_compiled);
+}
+
+Trace::Trace(const RenderSettings& settings, const FileSet& images) : file_(settings.trace_file) {
+    if (!file_) {
+        return;
+    }
+    if (const std::optional<std::string> image = images.find(*file_)) {
+        throw wrong_call("the trace would replace the image {}", *image);
+    }
+    start_trace();
+}
+
+void Trace::save() const {
+    if (file_) {
+        finish_trace(*file_);
+    }
+}
+
+}  // namespace polyglaze::cli

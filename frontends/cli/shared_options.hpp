@@ -1,0 +1,27 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include <string>
+#include <vector>
+
+#include "settings.hpp"
+
+// The options that several commands take. The parser writes to the settings, so they must live on.
+
+namespace polyglaze::cli {
+
+/// An option whose value is `parse(name, text)`, which refuses a wrong one in our own words.
+template <class Value, class Parse>
+CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, Value& value,
+                               Parse parse, const std::string& description) {
+    const auto take = [name, &value, parse](const std::string& text) { value = parse(name, text); };
+    return command.add_option_function<std::string>(name, take, description);
+}
+
+CLI::Option* add_steps(CLI::App& command, std::vector<std::string>& words);
+void add_render_options(CLI::App& command, RenderSettings& settings);
+void add_sample_options(CLI::App& command, OutputSettings& settings);
+void add_quality_option(CLI::App& command, OutputSettings& settings);
+
+}  // namespace polyglaze::cli
