@@ -2,7 +2,8 @@ find_package(nlohmann_json REQUIRED)
 pkg_check_modules(lcms REQUIRED IMPORTED_TARGET lcms2)
 
 add_executable(cli_tests
-    commands_test.cpp failures_test.cpp files_test.cpp large_files_test.cpp steps_test.cpp support.cpp)
+    batch_test.cpp commands_test.cpp failures_test.cpp files_test.cpp large_files_test.cpp
+    stats_test.cpp steps_test.cpp stream_test.cpp support.cpp)
 target_link_libraries(cli_tests PRIVATE
     GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lcms PkgConfig::vips)
 target_compile_definitions(cli_tests PRIVATE

@@ -1,4 +1,4 @@
-// The commands other than `run`, the help, and the commands that the documentation shows.
+// The commands that filter nothing, the help, and the commands that the documentation shows.
 
 #include <nlohmann/json.hpp>
 
@@ -59,7 +59,8 @@ TEST_F(Commands, Version) {
 TEST_F(Commands, HelpListsEachCommandAndShowsItsExamples) {
     const Outcome overview = polyglaze({"--help"});
     EXPECT_EQ(overview.status, 0);
-    for (const std::string command : {"run", "devices", "filters", "compile", "cache"}) {
+    for (const std::string command :
+         {"run", "batch", "stream", "stats", "devices", "filters", "compile", "cache"}) {
         EXPECT_THAT(overview.out, HasSubstr("\n  " + command + " "));
         const Outcome help = polyglaze({command, "--help"});
         EXPECT_EQ(help.status, 0);
@@ -141,6 +142,30 @@ TEST_F(Commands, FiltersDescribesAFile) {
     }
 }
 
+TEST_F(Commands, FiltersShowsChoicesAndOptionalParameters) {
+    write_file("pick.glsl", pick_source);
+    const std::string description = polyglaze({"filters", "pick.glsl"}).out;
+    EXPECT_THAT(description, HasSubstr("channel=green (one of red, green, blue)"));
+    EXPECT_THAT(description, HasSubstr("[red=...] (optional; float, 0.1 to 1)"));
+}
+
+TEST_F(Commands, FiltersAsJson) {
+    write_file("pick.glsl", pick_source);
+    EXPECT_EQ(json::parse(polyglaze({"filters", "--json", "pick.glsl"}).out), json::parse(R"([{
+        "name": "pick.glsl", "description": "Shows one channel.", "inputs": ["c"], "parameters": [
+            {"name": "channel", "description": "Which.", "type": "int", "default": "green",
+             "minimum": 0, "maximum": 2, "choices": ["red", "green", "blue"], "optional": false},
+            {"name": "red", "description": "", "type": "float", "default": null,
+             "minimum": 0.1, "maximum": 1, "choices": [], "optional": true}]}])"));
+
+    const json all = json::parse(polyglaze({"filters", "--json"}).out);
+    const auto unsharp =
+        std::ranges::find(all, "unsharp", [](const json& filter) { return filter.at("name"); });
+    ASSERT_NE(unsharp, all.end());
+    EXPECT_EQ(unsharp->at("parameters").at(1).at("default"), "0.8");
+    EXPECT_EQ(unsharp->at("parameters").at(1).at("maximum"), nullptr);
+}
+
 TEST_F(Commands, CompileNeedsNoDeviceAndNoImage) {
     write_file("tint.glsl", tint_source);
     const Outcome gpu = polyglaze({"compile", "tint.glsl", "strength=2"}, broken_driver());
@@ -150,6 +175,7 @@ TEST_F(Commands, CompileNeedsNoDeviceAndNoImage) {
     const Outcome cpu = polyglaze({"compile", "--target=opencl-cpu", "tint.glsl", "mask=no.png"});
     EXPECT_THAT(cpu.out, HasSubstr("kernel"));
     EXPECT_NE(cpu.out, gpu.out);
+    EXPECT_THAT(polyglaze({"compile", "from_nv12", "lut"}).out, HasSubstr("kernel"));
     EXPECT_THAT(polyglaze({"compile", "blur", "--target", "spirv"}).out, HasSubstr("OpFunction"));
 }
 
@@ -175,14 +201,19 @@ TEST_F(Commands, TheDocumentedCommandsWork) {
         shell_blocks(read_file(POLYGLAZE_SOURCE_DIR "/docs/command-line.md"));
     ASSERT_THAT(script, HasSubstr("polyglaze run"));
 
-    // With a cache of its own, because the page shows how to clear it.
-    const Outcome outcome =
-        execute({"env", "POLYGLAZE_CACHE_DIR=" + fs::absolute("cache").string(), "sh", "-exc",
-                 "polyglaze() { \"$0\" \"$@\"; }\n" + script, POLYGLAZE_PROGRAM});
+    // The page shows how to clear the cache, so that gets one of its own; exec needs OpenCL.
+    const std::string function = R"sh(polyglaze() (
+    if [ "$1" = cache ]; then export POLYGLAZE_CACHE_DIR="$PWD/cache"; fi
+    if [ "$1" = exec ]; then unset POLYGLAZE_DEVICE; fi
+    "$0" "$@"
+)
+)sh";
+    const Outcome outcome = execute({"sh", "-exc", function + script, POLYGLAZE_PROGRAM});
     EXPECT_EQ(outcome.status, 0) << outcome.err;
 }
 
 TEST_F(Commands, TheDemoSaysWhereItRanAndHowLongItTook) {
+    use_default_device();
     noise(64, 48, 3).write_to_file("my photo.jpg");
     fs::create_directories("build/bin");
     fs::create_symlink(POLYGLAZE_PROGRAM, "build/bin/polyglaze");

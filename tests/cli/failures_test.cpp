@@ -3,9 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <csignal>
-#include <thread>
 
 #include "support.hpp"
 
@@ -21,7 +19,7 @@ protected:
         CommandLine::SetUp();
         noise(200, 200, 3).write_to_file("in.png");
         write_file("out.png", "precious");
-        write_file("multiply.glsl", "vec4 mainColor(vec4 c, vec4 mask) { return c * mask; }");
+        write_file("multiply.glsl", multiply_source);
     }
 
     /// `arguments` follow `polyglaze run`, and `launcher` is a command to start that through.
@@ -66,6 +64,11 @@ TEST_F(Failures, ATruncatedInput) {
         write_truncated(name);
         expect_refusal(failure, "cannot read '" + name + "'", {name, "out.png"});
     }
+}
+
+TEST_F(Failures, AnInputThatIsTruncatedBelowACrop) {
+    write_truncated("cut.jpg");
+    expect_refusal(failure, "truncated", {"cut.jpg", "out.png", "crop", "x=1", "height=2"});
 }
 
 TEST_F(Failures, AJpegThatLacksOnlyItsLastRows) {
@@ -130,6 +133,7 @@ TEST_F(Failures, WrongOptions) {
         {"--memory-limit", {"0", "-1M", "64X", "M", "99999999999T"}},
         {"--depth", {"12"}},
         {"--channels", {"0", "5"}},
+        {"--quality", {"0", "101"}},
     };
     for (const auto& [option, values] : wrong_values) {
         for (const std::string& value : values) {
@@ -142,6 +146,8 @@ TEST_F(Failures, MisspellingsGetASuggestionBeforeDecoding) {
     write_truncated("cut.jpg");
     expect_refusal(wrong_call, "did you mean 'blur'", {"cut.jpg", "out.png", "blurr"});
     expect_refusal(wrong_call, "did you mean 'sigma'", {"cut.jpg", "out.png", "blur", "sigm=2"});
+    expect_refusal(wrong_call, "did you mean 'lanczos'",
+                   {"cut.jpg", "out.png", "resize", "width=9", "method=lanzcos"});
     expect_refusal(wrong_call, "did you mean 'mask'",
                    {"cut.jpg", "out.png", "multiply.glsl", "msk=in.png"});
 }
@@ -165,6 +171,7 @@ TEST_F(Failures, AFilterFileThatIsMissingOrWrong) {
 }
 
 TEST_F(Failures, NoSuchDevice) {
+    use_default_device();
     expect_refusal(failure, "absent", {"in.png", "out.png", "--device", "absent", "blur"});
     fs::create_directory("vendors");
     expect_refusal(failure, "install", {"in.png", "out.png", "blur"},
@@ -182,10 +189,7 @@ TEST_F(Failures, ASignalLeavesNoTemporaryFile) {
     ASSERT_EQ(mkfifo("pipe.png", 0600), 0);
     const std::set<std::string> files = folder_listing();
     const pid_t process = start({POLYGLAZE_PROGRAM, "run", "pipe.png", "out.png"});
-    for (int tries = 0; tries < 3000 && folder_listing() == files; ++tries) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
-    EXPECT_NE(folder_listing(), files);
+    EXPECT_TRUE(eventually([&] { return folder_listing() != files; }));
 
     kill(process, SIGTERM);
     EXPECT_EQ(finish(process).status, 128 + SIGTERM);

@@ -128,6 +128,16 @@ TEST_F(Files, JpegKeepsFineDetail) {
     EXPECT_LT((run("in.png", "out.jpg") - image).abs().avg(), 8);
 }
 
+TEST_F(Files, ALowerQualityMakesASmallerFile) {
+    noise(32, 32, 3).write_to_file("in.png");
+    for (const std::string extension : {".webp", ".jxl"}) {
+        run("in.png", "fine" + extension);
+        run("in.png", "coarse" + extension, {"--quality", "10"});
+        EXPECT_LT(fs::file_size("coarse" + extension), fs::file_size("fine" + extension) * 0.8);
+    }
+    EXPECT_TRUE(same_image(run("in.png", "out.png", {"--quality=10"}), read_image("in.png")));
+}
+
 TEST_F(Files, RadianceIsLinear) {
     const VImage image = flat(f32, {4, 2, 0.5});
     image.write_to_file("in.tif");
@@ -236,6 +246,13 @@ TEST_F(Files, AnRgbProfileGoesOnToColourPixels) {
     }
     EXPECT_TRUE(same_image(read_image("out.tif"), image));
     EXPECT_EQ(profile_of(run("in.png", "out.tif", {"--channels", "1"})), "");
+}
+
+TEST_F(Files, PlainDataIsStoredAsItIsWithNoProfile) {
+    flat(u8, {119, 119, 119}).write_to_file("in.png[profile=p3]");
+    const VImage lab = run("in.png", "out.tif", {"convert", "to=lab", "--depth=32"});
+    EXPECT_TRUE(same_image(lab, flat(f32, {0.5, 128 / 255.0, 128 / 255.0}), 0.001));
+    EXPECT_EQ(profile_of(lab), "");
 }
 
 TEST_F(Files, AGreyProfileGoesOnToGreyPixels) {

@@ -9,18 +9,24 @@ using LargeFiles = CommandLine;
 
 /// Every pixel tells where it is.
 VImage chart(int width, int height) {
-    const VImage position = VImage::xyz(width, height);
-    const VImage coarse = (position[0] >> 8) + (position[1] >> 8) * 16;
-    return (position.bandjoin(coarse) & 255)
-        .cast(VIPS_FORMAT_UCHAR)
+    // Its parts are small, and then repeated, which is much faster than arithmetic on every pixel.
+    const int across = (width + 255) / 256;
+    const int down = (height + 255) / 256;
+    const VImage fine = VImage::xyz(256, 256).cast(VIPS_FORMAT_UCHAR).copy_memory();
+    const VImage block = VImage::xyz(across, down);
+    const VImage coarse = ((block[0] + block[1] * 16) & 255).cast(VIPS_FORMAT_UCHAR);
+    return fine.replicate(across, down)
+        .bandjoin(coarse.zoom(256, 256))
+        .crop(0, 0, width, height)
         .copy(VImage::option()->set("interpretation", VIPS_INTERPRETATION_sRGB));
 }
 
-double largest_difference(const char* path, const VImage& expected) {
-    return (VImage::new_from_file(path) - expected).abs().max();
+bool holds(const char* path, const VImage& expected) {
+    return (VImage::new_from_file(path) ^ expected).max() == 0;
 }
 
 TEST_F(LargeFiles, MemoryDoesNotGrowWithTheHeight) {
+    use_default_device();
     constexpr std::int64_t mebibyte = 1 << 20;
     std::vector<std::int64_t> peaks;
     // The first run also builds the program.
@@ -32,17 +38,18 @@ TEST_F(LargeFiles, MemoryDoesNotGrowWithTheHeight) {
         ASSERT_EQ(outcome.status, 0) << outcome;
         peaks.push_back(std::stoll(outcome.err) * 1024);
     }
-    EXPECT_EQ(largest_difference("out.tif", chart(4000, 20'000)), 0);
+    EXPECT_TRUE(holds("out.tif", chart(4000, 20'000)));
     EXPECT_LT(peaks[2], peaks[1] + 80 * mebibyte) << "the image grew by 183 MiB";
 }
 
 TEST_F(LargeFiles, ALargeImageIsTurnedUprightOnTheDisk) {
+    use_default_device();
     for (const int orientation : {3, 6}) {
         VImage stored = chart(4000, 8500);
         stored.set(VIPS_META_ORIENTATION, orientation);
         stored.write_to_file("in.tif");
         ASSERT_EQ(polyglaze({"run", "in.tif", "out.tif"}).status, 0);
-        EXPECT_EQ(largest_difference("out.tif", stored.autorot()), 0) << orientation;
+        EXPECT_TRUE(holds("out.tif", stored.autorot())) << orientation;
     }
     const Outcome outcome = polyglaze({"run", "in.tif", "other.tif"}, {"TMPDIR=absent"});
     EXPECT_EQ(outcome.status, 1);
@@ -58,7 +65,7 @@ TEST_F(LargeFiles, AFilterThatReadsAnywhereSpillsUnderAMemoryLimit) {
         polyglaze({"run", "in.png", "out.tif", "turn.glsl", "--memory-limit", "1M", "--explain"});
     ASSERT_EQ(outcome.status, 0) << outcome;
     EXPECT_THAT(outcome.err, HasSubstr("spilled to disk"));
-    EXPECT_EQ(largest_difference("out.tif", source.rot90().fliphor()), 0);
+    EXPECT_TRUE(holds("out.tif", source.rot90().fliphor()));
 }
 
 TEST_F(LargeFiles, NamedDevicesShareTheTiles) {
@@ -69,7 +76,7 @@ TEST_F(LargeFiles, NamedDevicesShareTheTiles) {
     ASSERT_EQ(outcome.status, 0) << outcome;
     EXPECT_THAT(outcome.err, HasSubstr("device: opencl:0"));
     EXPECT_THAT(outcome.err, HasSubstr("device: gl-compute:0"));
-    EXPECT_EQ(largest_difference("out.tif", source), 0);
+    EXPECT_TRUE(holds("out.tif", source));
     EXPECT_EQ(polyglaze({"run", "in.png", "out.tif", "--policy", "fair"}).status, 2);
 }
 

@@ -21,6 +21,9 @@ uniform bool swap = false;
 vec4 mainColor(vec4 c) { return vec4((swap ? c.bgr : c.rgb) * tint, c.a); }
 )";
 
+constexpr const char* negative_cube =
+    "LUT_3D_SIZE 2\n1 1 1\n0 1 1\n1 0 1\n0 0 1\n1 1 0\n0 1 0\n1 0 0\n0 0 0\n";
+
 class Steps : public CommandLine {
 protected:
     void SetUp() override {
@@ -69,7 +72,7 @@ TEST_F(Steps, SeeStoredValuesWhenRaw) {
 }
 
 TEST_F(Steps, TakeFurtherInputs) {
-    write_file("multiply.glsl", "vec4 mainColor(vec4 c, vec4 mask) { return c * mask; }");
+    write_file("multiply.glsl", multiply_source);
     make_image(1, 1, VIPS_FORMAT_UCHAR, {51}).write_to_file("a=b, c.png");
     const Words step{"multiply.glsl", "mask=a=b, c.png"};
     const double light = to_linear(0.2);
@@ -77,6 +80,26 @@ TEST_F(Steps, TakeFurtherInputs) {
                            pixel({times(200, light), times(100, light), times(40, light)}), 1));
     EXPECT_TRUE(
         same_image(run("in.png", "out.png", {"--raw", step[0], step[1]}), pixel({40, 20, 8})));
+}
+
+TEST_F(Steps, TakeChoicesByNameAndOptionalParameters) {
+    write_file("pick.glsl", pick_source);
+    EXPECT_TRUE(same_image(run("in.png", "out.png", {"pick.glsl"}), pixel({100, 100, 100})));
+    EXPECT_TRUE(same_image(run("in.png", "out.png", {"pick.glsl", "channel=blue", "red=1"}),
+                           pixel({255, 40, 40})));
+}
+
+TEST_F(Steps, TakeATableFromACubeFile) {
+    write_file("negative.CUBE", negative_cube);
+    const Words step{"lut", "table=negative.CUBE"};
+    EXPECT_TRUE(same_image(run("in.png", "out.png", step), pixel({55, 155, 215})));
+
+    write_file("frame", "\x01\x02\x03");
+    const Outcome outcome = execute(joined(
+        {"sh", "-c", R"("$0" stream --size 1x1 --format rgb24 "$@" < frame)", POLYGLAZE_PROGRAM},
+        step));
+    EXPECT_EQ(outcome.out, "\xFE\xFD\xFC") << outcome;
+    EXPECT_EQ(polyglaze(joined({"compile"}, step)).status, 0);
 }
 
 TEST_F(Steps, CanAddAlphaAndChangeTheSize) {
@@ -100,6 +123,7 @@ TEST_F(Steps, LoadAFileWithAnyNameAsEditorsSaveIt) {
 }
 
 TEST_F(Steps, GiveTheSameBytesWithAnyTilingAndOptionsAnywhere) {
+    use_default_device();
     const VImage whole = run("noise.png", "whole.png", {"blur", "sigma=2"});
     ASSERT_LT(whole.deviate(), read_image("noise.png").deviate() / 4);
     EXPECT_TRUE(
@@ -110,6 +134,7 @@ TEST_F(Steps, GiveTheSameBytesWithAnyTilingAndOptionsAnywhere) {
 }
 
 TEST_F(Steps, TileAndMemoryLimitReachTheLibrary) {
+    use_default_device();
     noise(1000, 600, 3).write_to_file("large.tif");
     const auto tiles = [this](const std::string& option) {
         const std::string explanation =
@@ -130,6 +155,7 @@ TEST_F(Steps, RunOnGlAndTakeCoarserIntermediatesOnRequest) {
 }
 
 TEST_F(Steps, ExplainShowsThatASecondStartCompilesNothing) {
+    use_default_device();
     const Words cache{"POLYGLAZE_CACHE_DIR=" + fs::absolute("cache").string()};
     const Outcome cold =
         polyglaze({"run", "in.png", "out.png", "--explain", "exposure", "stops=1"}, cache);
@@ -155,6 +181,7 @@ TEST_F(Steps, TheDeviceOptionOverridesTheEnvironment) {
 }
 
 TEST_F(Steps, ATraceIsChromeJson) {
+    use_default_device();
     run("in.png", "out.png", {"exposure", "--trace", "option.json"});
     polyglaze({"run", "in.png", "out.png", "exposure"}, {"POLYGLAZE_TRACE=environment.json"});
     for (const char* name : {"option.json", "environment.json"}) {

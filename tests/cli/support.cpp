@@ -5,11 +5,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cmath>
+#include <cstdlib>
 #include <fstream>
 #include <random>
 #include <sstream>
 #include <system_error>
+#include <thread>
 
 namespace cli_test {
 namespace {
@@ -43,6 +46,7 @@ void CommandLine::SetUp() {
     ASSERT_EQ(VIPS_INIT("cli_tests"), 0);
     // Tests reuse file names, and the cache would answer with an earlier file's pixels.
     vips_cache_set_max(0);
+    setenv("POLYGLAZE_DEVICE", "gl-compute", 1);  // NOLINT(concurrency-mt-unsafe)
 
     std::string folder = fs::temp_directory_path() / "polyglaze-cli-XXXXXX";
     ASSERT_NE(mkdtemp(folder.data()), nullptr);
@@ -55,6 +59,10 @@ void CommandLine::SetUp() {
 void CommandLine::TearDown() {
     fs::current_path(first_folder_);
     fs::remove_all(scratch_);
+}
+
+void CommandLine::use_default_device() {
+    unsetenv("POLYGLAZE_DEVICE");  // NOLINT(concurrency-mt-unsafe)
 }
 
 pid_t CommandLine::start(Words command, const fs::path& err_path) const {
@@ -104,6 +112,21 @@ VImage CommandLine::run(const std::string& in, const std::string& out, const Wor
     EXPECT_TRUE(outcome.status == 0 && outcome.out.empty() && outcome.err.empty())
         << testing::PrintToString(arguments) << ": " << outcome;
     return read_image(out);
+}
+
+Words joined(Words first, const Words& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+bool eventually(const std::function<bool()>& condition) {
+    for (int tries = 0; tries < 3000; ++tries) {
+        if (condition()) {
+            return true;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    return false;
 }
 
 std::string read_file(const fs::path& path) {

@@ -6,6 +6,7 @@
 #include <vips/vips8>
 
 #include <filesystem>
+#include <functional>
 #include <ostream>
 #include <set>
 #include <string>
@@ -21,6 +22,18 @@ using vips::VImage;
 using Words = std::vector<std::string>;
 using Samples = std::vector<double>;
 
+inline constexpr const char* multiply_source =
+    "vec4 mainColor(vec4 c, vec4 mask) { return c * mask; }";
+
+inline constexpr const char* pick_source = R"(// Shows one channel.
+#pragma choices(channel, red, green, blue)
+#pragma optional(red)
+#pragma range(red, 0.1, 1)
+uniform int channel = 1;  // Which.
+uniform float red;
+vec4 mainColor(vec4 c) { return vec4(red_count > 0 ? red : c[channel], vec2(c[channel]), c.a); }
+)";
+
 /// How a process ended.
 struct Outcome {
     int status = 0;  ///< 128 + N after signal N.
@@ -30,11 +43,15 @@ struct Outcome {
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 
-/// Runs each test in an empty working folder of its own.
+/// Runs each test in an empty working folder of its own. Commands use Mesa's GL, since it compiles
+/// programs much faster than PoCL does.
 class CommandLine : public testing::Test {
 protected:
     void SetUp() override;
     void TearDown() override;
+
+    /// For the rest of the test, commands choose their device as they do for a user.
+    static void use_default_device();
 
     /// Starts any program. Its standard error goes to `err_path`, if that is given.
     pid_t start(Words command, const fs::path& err_path = {}) const;
@@ -51,6 +68,11 @@ private:
     fs::path first_folder_;
     fs::path scratch_;
 };
+
+Words joined(Words first, const Words& second);
+
+/// Whether the condition comes true within half a minute.
+bool eventually(const std::function<bool()>& condition);
 
 std::string read_file(const fs::path& path);
 void write_file(const fs::path& path, const std::string& content);
