@@ -1,6 +1,6 @@
 # A thin wrapper over the CMake presets.
 
-.PHONY: all demo test bench clean
+.PHONY: all demo test docs bench clean
 
 all:
 	cmake --preset release
@@ -16,6 +16,9 @@ test:
 	cmake --preset test
 	cmake --build build
 	ctest --test-dir build --output-on-failure --no-tests=error --parallel 2
+
+docs: all
+	scripts/document_filters.py build/bin/polyglaze
 
 bench:
 	cmake --preset test

@@ -1,6 +1,6 @@
 // Moves, scales, turns and shears the image, as `warp` does.
 
-// Example: matrix=0.8,0.15,-0.3,0.8,35,0
+// Example (geometry): matrix=0.8,0.15,-0.3,0.8,35,0
 
 // As in SVG: a,b,c,d,e,f takes x,y in the image to a x + c y + e, b x + d y + f in the result.
 uniform mat3x2 matrix = mat3x2(1);

@@ -1,7 +1,7 @@
 // Combines each channel with that of another image, in linear light. Alpha stays as it is.
 #pragma colors(other)
 
-// Example: other=disc.png operation=multiply offset=0.05
+// Example (combining): other=disc.png operation=multiply offset=0.05
 
 #pragma choices(operation, add, subtract, multiply, divide, difference, minimum, maximum)
 uniform int operation = operation_add;  // A division by 0 gives 0.

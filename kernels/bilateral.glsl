@@ -2,7 +2,7 @@
 // differs. Colour is weighted by alpha, which stays as it is.
 #pragma space(encoded)
 
-// Example: sigma=4 color_sigma=0.3
+// Example (neighbourhood): sigma=4 color_sigma=0.3
 
 #pragma range(sigma, 0.01, 16)
 #pragma range(color_sigma, 0.0001, 100)

@@ -1,7 +1,7 @@
 // Gaussian blur. Colour is weighted by alpha, so transparent pixels lend none.
 #pragma alpha(premultiplied)
 
-// Example: sigma=3
+// Example (neighbourhood): sigma=3
 
 #pragma range(sigma, 0, 1000)
 uniform float sigma = 2.0;  // The standard deviation, in pixels.

@@ -3,7 +3,7 @@
 #pragma alpha(premultiplied)
 #pragma colors(overlay)
 
-// Example: overlay=cutout.png x=50 y=20 blend=screen
+// Example (combining): overlay=cutout.png x=50 y=20 blend=screen
 
 #pragma choices(mode, over, in, out, atop, source, dest_over, dest_in, dest_out, dest_atop, dest, \
                 xor, plus, clear)

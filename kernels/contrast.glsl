@@ -1,7 +1,7 @@
-// Moves values away from middle grey, or towards it.
+// Moves sRGB-encoded values away from middle grey, or towards it.
 #pragma space(encoded)
 
-// Example: amount=1.6
+// Example (tone): amount=1.6
 
 #pragma range(amount, 0, 1000)
 #pragma range(middle, 0, 1)

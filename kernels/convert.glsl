@@ -3,7 +3,7 @@
 // (b + 128) / 255, and hue in turns. `p3` is Display P3, and the white of XYZ and Lab is D65.
 #pragma space(encoded)
 
-// Example: to=lab
+// Example (conversion): to=lab
 
 #pragma choices(from, srgb, linear, p3, xyz, lab, hsv, ycbcr601, ycbcr709)
 #pragma choices(to, srgb, linear, p3, xyz, lab, hsv, ycbcr601, ycbcr709)

@@ -3,7 +3,7 @@
 // sizes of the weights.
 #pragma alpha(premultiplied)
 
-// Example: weights=-2,-1,0,-1,1,1,0,1,2
+// Example (neighbourhood): weights=-2,-1,0,-1,1,1,0,1,2
 
 #pragma optional(weights, width, across, down)
 #pragma range(width, 1, 1089)

@@ -1,7 +1,7 @@
 // Cuts a rectangle out of the image.
 #pragma space(any)
 
-// Example: x=40 y=20 width=90 height=70
+// Example (geometry): x=40 y=20 width=90 height=70
 
 #pragma range(x, 0, 16777215)
 #pragma range(y, 0, 16777215)

@@ -1,14 +1,15 @@
-// Sends values through a smooth curve, which never overshoots its points and is flat beyond them.
-// It is a cubic spline, whose slope at a point is the harmonic mean of the chords on either side.
+// Sends sRGB-encoded values through a smooth curve, which never overshoots its points and is flat
+// beyond them. It is a cubic spline, whose slope at a point is the harmonic mean of the chords on
+// either side.
 #pragma space(encoded)
 
-// Example: points=0,0,0.25,0.12,0.75,0.9,1,1
+// Example (tone): points=0,0,0.25,0.12,0.75,0.9,1,1
 
 #pragma optional(points)
 uniform vec2 points[32];  // Pairs of a value and what it becomes, from dark to light.
 
 #pragma choices(channel, all, red, green, blue)
-uniform int channel = channel_all;
+uniform int channel = channel_all;  // The others stay as they are.
 #pragma adds(color = channel != channel_all)
 
 bool are_in_order() {

@@ -3,7 +3,7 @@
 #pragma space(encoded)
 #pragma alpha(premultiplied)
 
-// Example: radius=2
+// Example (neighbourhood): radius=2
 
 #pragma range(radius, 0, 1000)
 uniform int radius = 1;  // The square has 2 radius + 1 pixels each way.

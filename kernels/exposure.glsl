@@ -1,6 +1,6 @@
 // Scales the light, as a longer or shorter exposure would.
 
-// Example: stops=1
+// Example (tone): stops=1
 
 #pragma range(stops, -64, 64)
 uniform float stops = 0.0;  // Each one doubles the light.

@@ -1,7 +1,7 @@
 // Mirrors the image.
 #pragma space(any)
 
-// Example: direction=horizontal
+// Example (geometry): direction=horizontal
 
 #pragma choices(direction, horizontal, vertical, both, diagonal)
 uniform int direction = direction_horizontal;  // `diagonal` exchanges rows and columns.

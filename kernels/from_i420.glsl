@@ -6,7 +6,7 @@
 #pragma data(cb)
 #pragma data(cr)
 
-// Example on y.png: cb=cb.png cr=cr.png
+// Example (conversion) on y.png: cb=cb.png cr=cr.png
 
 #pragma choices(matrix, bt601, bt709)
 uniform int matrix = matrix_bt601;  // HD video mostly uses `bt709`.

@@ -6,7 +6,7 @@
 #pragma data(luma)
 #pragma data(chroma)
 
-// Example on y.png: chroma=cbcr.png
+// Example (conversion) on y.png: chroma=cbcr.png
 
 #pragma choices(matrix, bt601, bt709)
 uniform int matrix = matrix_bt601;  // HD video mostly uses `bt709`.

@@ -1,7 +1,7 @@
-// Raises values to the power of 1 / gamma. Negative ones keep their sign.
+// Raises sRGB-encoded values to the power of 1 / gamma. Negative ones keep their sign.
 #pragma space(encoded)
 
-// Example: gamma=1.8
+// Example (tone): gamma=1.8
 
 #pragma range(gamma, 0.01, 100)
 uniform float gamma = 1.0;  // Above 1, it lightens.

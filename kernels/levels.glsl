@@ -1,7 +1,7 @@
-// Stretches a range of values to another, and clips what lies outside it.
+// Stretches a range of sRGB-encoded values to another, and clips what lies outside it.
 #pragma space(encoded)
 
-// Example: black=0.2 white=0.8 gamma=1.3
+// Example (tone): black=0.2 white=0.8 gamma=1.3
 
 uniform float black = 0.0;  // The value that becomes `output_black`.
 uniform float white = 1.0;  // The value that becomes `output_white`.

@@ -3,7 +3,7 @@
 #pragma space(encoded)
 #pragma adds(color)
 
-// Example: table=warm.cube
+// Example (colour): table=warm.cube
 
 #pragma data(table)
 #define IS_CUBE (table_size.y == table_size.x * table_size.x + 1)

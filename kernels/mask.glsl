@@ -3,7 +3,7 @@
 #pragma space(any)
 #pragma adds(alpha)
 
-// Example: mask=disc.png
+// Example (combining): mask=disc.png
 
 #pragma choices(channel, luma, alpha)
 uniform int channel = channel_luma;  // What counts of the mask.

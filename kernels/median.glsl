@@ -3,7 +3,7 @@
 #pragma space(encoded)
 #pragma alpha(premultiplied)
 
-// Example: radius=3
+// Example (neighbourhood): radius=3
 
 #pragma range(radius, 0, 10)
 uniform int radius = 1;  // The square has 2 radius + 1 pixels each way. Up to 2 it is much faster.

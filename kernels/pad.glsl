@@ -1,6 +1,6 @@
 // Adds a border around the image.
 
-// Example: margin=24 mode=mirror
+// Example (geometry): margin=24 mode=mirror
 
 #pragma range(margin, 0, 500000)
 uniform int margin = 0;  // The border's width on each side that is not given its own.

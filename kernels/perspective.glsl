@@ -1,6 +1,6 @@
 // Changes the perspective, as `warp` does: by a matrix, or so that a quadrilateral fills the result.
 
-// Example: corners=40,10,130,25,155,95,5,105
+// Example (geometry): corners=40,10,130,25,155,95,5,105
 
 #pragma optional(matrix, corners)
 uniform mat3 matrix = mat3(1);  // By columns. It takes x,y,1 in the image to x w,y w,w in the result.

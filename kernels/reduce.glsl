@@ -1,7 +1,7 @@
 // Reduces the image to one pixel, which other filters can take as a further input. The mean is of
 // linear light, and weights colour by alpha.
 
-// Example: method=mean
+// Example (geometry): method=mean pad margin=40
 
 #pragma choices(method, mean, minimum, maximum)
 uniform int method = method_mean;

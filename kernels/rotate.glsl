@@ -1,7 +1,7 @@
 // Turns the image about its centre. Multiples of 90 degrees move the pixels and change none.
 #pragma space(any)
 
-// Example: angle=20
+// Example (geometry): angle=20
 
 #pragma range(angle, -3600, 3600)
 uniform float angle = 90.0;  // Clockwise, in degrees.

@@ -2,7 +2,7 @@
 // weighted by alpha, which stays as it is.
 #pragma space(encoded)
 
-// Example:
+// Example (neighbourhood):
 
 #pragma choices(direction, both, across, down)
 // `both` is the gradient's length. The others have a sign, which only plain data in floats keeps.

@@ -1,7 +1,7 @@
 // Makes each pixel white where its luma reaches a level, and black elsewhere.
 #pragma space(encoded)
 
-// Example: level=0.5
+// Example (tone): level=0.5
 
 uniform float level = 0.5;  // An sRGB-encoded value: 0.5 is middle grey.
 uniform bool per_channel = false;  // Whether red, green and blue are each compared on their own.

@@ -4,10 +4,10 @@
 #pragma space(encoded)
 #pragma gives(data)
 
-// Example: plane=cr
+// Example (conversion): plane=cr
 
 #pragma choices(plane, y, cbcr, cb, cr)
-uniform int plane = plane_y;
+uniform int plane = plane_y;  // NV12 has `y` and `cbcr`, and I420 has `y`, `cb` and `cr`.
 #pragma adds(alpha = plane == plane_cbcr)
 
 #pragma choices(matrix, bt601, bt709)

@@ -3,6 +3,6 @@
 #pragma space(any)
 #pragma gives(color)
 
-// Example on cutout.png:
+// Example (conversion) on cutout.png:
 
 vec4 mainColor(vec4 src) { return vec4(src.a == 0.0 ? vec3(0) : src.rgb / src.a, src.a); }

@@ -1,6 +1,6 @@
 // Sharpens by adding what a Gaussian blur would take away.
 
-// Example: sigma=2 amount=2
+// Example (neighbourhood): sigma=2 amount=2
 
 #pragma range(sigma, 0, 1000)
 uniform float sigma = 2.0;   // The size of the detail, in pixels.

@@ -39,6 +39,20 @@ function(polyglaze_add_gl_test name kind device_pattern)
         ${CMAKE_COMMAND} -E env ${mesa_${kind}} "POLYGLAZE_TEST_DEVICES=${device_pattern}" ${ARGN})
 endfunction()
 
+# Registers a program on test_harness once for each of the seven devices.
+function(polyglaze_add_device_tests name target)
+    set(suite $<TARGET_FILE:${target}>)
+    polyglaze_add_test(${name}-opencl
+        ${CMAKE_COMMAND} -E env POLYGLAZE_TEST_DEVICES=^opencl ${suite})
+    polyglaze_spare_pocl(${name}-opencl)
+    polyglaze_add_gl_test(${name}-gl45-compute gl45 "^gl-compute.*llvmpipe.*OpenGL 4" ${suite})
+    polyglaze_add_gl_test(${name}-es31-compute es31 "^gl-compute.*llvmpipe.*ES 3.1" ${suite})
+    polyglaze_add_gl_test(${name}-gl45-fragment gl45 "^gl-fragment.*llvmpipe.*OpenGL 4" ${suite})
+    polyglaze_add_gl_test(${name}-gl21-fragment gl21 "^gl-fragment.*llvmpipe.*OpenGL 2.1" ${suite})
+    polyglaze_add_gl_test(${name}-es30-fragment es30 "^gl-fragment.*llvmpipe.*ES 3.0" ${suite})
+    polyglaze_add_gl_test(${name}-es20-fragment es20 "^gl-fragment.*llvmpipe.*ES 2.0" ${suite})
+endfunction()
+
 add_subdirectory(image)
 add_subdirectory(runtime)
 add_subdirectory(device)
@@ -53,3 +67,4 @@ if(POLYGLAZE_BUILD_CLI)
     add_subdirectory(viewer)
     add_subdirectory(clients)
 endif()
+add_subdirectory(filters)  # After the clients, whose Python it uses.

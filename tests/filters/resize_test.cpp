@@ -1,0 +1,152 @@
+// resize, and reduce, which goes all the way to one pixel.
+
+#include <algorithm>
+#include <cmath>
+
+#include "resampling.hpp"
+#include "support.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+constexpr std::array resize_methods{"nearest", "linear", "cubic", "lanczos", "area"};
+
+/// The weight of the source's pixel `from` in the result's pixel `to`, before normalising.
+double resize_weight(std::string_view method, int from, int to, double ratio) {
+    if (method == "area") {
+        const double overlap =
+            std::min(from + 1.0, (to + 1) * ratio) - std::max<double>(from, to * ratio);
+        return std::max(overlap, 0.0);
+    }
+    return interpolation_weight(method, (from + 0.5 - (to + 0.5) * ratio) / std::max(ratio, 1.0));
+}
+
+/// Gives rows a new length, and makes them columns: twice over, that is a resize.
+Picture resampled_and_transposed(const Picture& source, int length, std::string_view method) {
+    const int old_length = source.size().width;
+    const double ratio = static_cast<double>(old_length) / length;
+    const int radius = static_cast<int>(3 * std::max(ratio, 1.0)) + 2;
+    return Picture({source.size().height, length}, [&](int row, int to) {
+        const int nearest = (2 * to + 1) * old_length / (2 * length);
+        if (method == "nearest") {
+            return source.at(nearest, row);
+        }
+        Color sum{};
+        double total = 0;
+        for (int from = nearest - radius; from <= nearest + radius; ++from) {
+            const double weight = resize_weight(method, from, to, ratio);
+            add_weighted(sum, source.at(from, row), weight);
+            total += weight;
+        }
+        return Color{sum[0] / total, sum[1] / total, sum[2] / total, sum[3] / total};
+    });
+}
+
+Picture resized(const Bitmap& source, Size size, std::string_view method) {
+    const Picture weighted = reference::decode(source).map(times_alpha);
+    const Picture across = resampled_and_transposed(weighted, size.width, method);
+    return resampled_and_transposed(across, size.height, method).map(over_alpha);
+}
+
+class Resize : public FilterTest {
+protected:
+    void expect_resizes(const Bitmap& source, Size size, const char* method) {
+        const Image image = source.image().apply(
+            "resize", {{"width", size.width}, {"height", size.height}, {"method", method}});
+        EXPECT_TRUE(gives_where_visible(image, resized(source, size, method)))
+            << method << " from " << source.size().width << "x" << source.size().height;
+    }
+};
+POLYGLAZE_DEVICE_SUITE(Resize);
+
+TEST_P(Resize, Enlarges) {
+    for (const char* method : resize_methods) {
+        for (const Bitmap& source : samples()) {
+            const auto [width, height] = source.size();
+            expect_resizes(source, {2 * width, 2 * height}, method);
+            expect_resizes(source, {width + 5, 3 * height + 1}, method);
+        }
+    }
+}
+
+TEST_P(Resize, ShrinksByATenthAndByHalf) {
+    for (const char* method : resize_methods) {
+        for (const Bitmap& source : {Bitmap::noise({40, 30}, rgba8), samples().back()}) {
+            const auto [width, height] = source.size();
+            expect_resizes(source, {width * 9 / 10, height * 9 / 10}, method);
+            expect_resizes(source, {width / 2, height / 2}, method);
+        }
+    }
+}
+
+TEST_P(Resize, ShrinksToOnePixel) {
+    const Bitmap source = Bitmap::noise({75, 70}, rgba8);
+    for (const char* method : resize_methods) {
+        expect_resizes(source, {1, 1}, method);
+    }
+}
+
+// Positions in 32-bit floats would be off by a thousandth of a pixel here, which noise shows.
+TEST_P(Resize, StaysPreciseAlongALongImage) {
+    const Bitmap source = Bitmap::noise({6000, 2}, rgba8);
+    for (const char* method : {"nearest", "linear", "lanczos"}) {
+        expect_resizes(source, {6007, 3}, method);
+    }
+}
+
+TEST_P(Resize, TheSameSizeChangesNothing) {
+    for (const Bitmap& source : samples()) {
+        EXPECT_TRUE(same_bytes(render_twice(source.image().apply("resize")), source));
+    }
+}
+
+TEST(ResizedImages, KeepTheirProportionsToTheNearestPixel) {
+    const Bitmap source({300, 200}, rgba8);
+    const auto size_for = [&](const Arguments& arguments) {
+        const Image image = source.image().apply("resize", arguments);
+        return std::to_string(image.width()) + "x" + std::to_string(image.height());
+    };
+    EXPECT_EQ(size_for({{"scale", 0.9}}), "270x180");
+    EXPECT_EQ(size_for({{"scale", 0.001}}), "1x1");
+    EXPECT_EQ(size_for({{"width", 100}}), "100x67");
+    EXPECT_EQ(size_for({{"width", 101}}), "101x67");
+    EXPECT_EQ(size_for({{"height", 500}}), "750x500");
+    EXPECT_EQ(size_for({{"width", 7}, {"height", 900}}), "7x900");
+}
+
+using Reduce = FilterTest;
+POLYGLAZE_DEVICE_SUITE(Reduce);
+
+Picture extreme_of(const Picture& source, bool greatest) {
+    Color found = source.at(0, 0);
+    for (int y = 0; y < source.size().height; ++y) {
+        for (int x = 0; x < source.size().width; ++x) {
+            for (int i = 0; i < 4; ++i) {
+                const double value = source.at(x, y)[i];
+                found[i] = greatest ? std::max(found[i], value) : std::min(found[i], value);
+            }
+        }
+    }
+    return Picture({1, 1}, [&](int, int) { return found; });
+}
+
+TEST_P(Reduce, FindsTheMeanOfAnImageThatTakesTwoStages) {
+    for (const Size size : {Size{33, 3}, Size{75, 40}}) {
+        const Bitmap source = Bitmap::noise(size, rgba8);
+        EXPECT_TRUE(gives(source.image().apply("reduce"), resized(source, {1, 1}, "area")));
+    }
+}
+
+TEST_P(Reduce, FindsTheExtremes) {
+    for (const Size size : {Size{1, 1}, Size{2, 4}, Size{32, 2}}) {
+        const Bitmap source = Bitmap::noise(size, rgba8);
+        const Picture light = reference::decode(source);
+        const Image least = source.image().apply("reduce", {{"method", "minimum"}});
+        const Image greatest = source.image().apply("reduce", {{"method", "maximum"}});
+        EXPECT_TRUE(gives(least, extreme_of(light, false)));
+        EXPECT_TRUE(gives(greatest, extreme_of(light, true)));
+    }
+}
+
+}  // namespace
+}  // namespace polyglaze::test
