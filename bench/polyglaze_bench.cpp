@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <span>
+#include <sstream>
 
 #include "polyglaze/polyglaze.hpp"
 #include "timing.hpp"
@@ -15,12 +16,25 @@ namespace pg = polyglaze;
 using Words = std::span<const std::string>;
 
 constexpr const char* usage =
-    "give DEVICE, then `start STEP...` or `time FOLDER WIDTH HEIGHT u8|f32 STEP...`. The second "
-    "reads raw RGBA from FOLDER/input, and writes its results beside that";
+    "give DEVICE, then `start STEP...` or `time|histogram FOLDER WIDTH HEIGHT FORMAT STEP...`. The "
+    "second reads FOLDER/input, and writes its results beside that. FORMAT is rgba8, rgb8 or "
+    "rgba32f, with `raw-` before it for plain data";
+
+pg::Argument argument_from(const std::string& name, const std::string& value) {
+    if (value.front() >= 'a') {
+        return {name, value};
+    }
+    std::vector<double> numbers;
+    std::istringstream list(value);
+    for (std::string number; std::getline(list, number, ',');) {
+        numbers.push_back(std::stod(number));
+    }
+    return {name, numbers};
+}
 
 class Chain {
 public:
-    /// A filter's name or path, then its `key=number`s, and so on.
+    /// A filter's name or path, then its `key=value`s, and so on.
     explicit Chain(Words words) {
         for (const std::string& word : words) {
             const std::size_t sign = word.find('=');
@@ -30,8 +44,8 @@ public:
                 steps_.push_back({pg::Filter::builtin(word)});
             } else {
                 bench::require(!steps_.empty(), usage);
-                steps_.back().arguments.emplace_back(word.substr(0, sign),
-                                                     std::stod(word.substr(sign + 1)));
+                steps_.back().arguments.push_back(
+                    argument_from(word.substr(0, sign), word.substr(sign + 1)));
             }
         }
     }
@@ -72,62 +86,97 @@ double median_seconds(const bench::Action& action) {
     return times[times.size() / 2];
 }
 
+pg::PixelFormat format_called(std::string_view name) {
+    pg::PixelFormat format = name.ends_with("32f") ? pg::rgba32f : pg::rgba8;
+    format.channels = name.ends_with("rgb8") ? 3 : 4;
+    if (name.starts_with("raw-")) {
+        format.encoding = {pg::Curve::data};
+    }
+    return format;
+}
+
+std::size_t bytes_of(const pg::ImageView& view) {
+    return view.width * view.height * view.format.channels * sample_size(view.format.type);
+}
+
 class Job {
 public:
     Job(pg::Device device, Words words)
         : device_(std::move(device)),
           folder_(words[0]),
-          shape_{nullptr, std::stoll(words[1]), std::stoll(words[2]),
-                 words[3] == "f32" ? pg::rgba32f : pg::rgba8},
+          format_(format_called(words[3])),
           chain_(words.subspan(4)),
           input_(fs::file_size(folder_ / "input")),
-          output_(input_.size()) {
+          source_{input_.data(), std::stoll(words[1]), std::stoll(words[2]), format_} {
         std::ifstream file(folder_ / "input", std::ios::binary);
         bench::require(file.read(input_.data(), std::ssize(input_)).good(),
                        "cannot read the input");
-        const std::int64_t bytes =
-            shape_.width * shape_.height * 4 * sample_size(shape_.format.type);
-        bench::require(std::ssize(input_) == bytes, "the input has another size");
+        bench::require(input_.size() == bytes_of(source_), "the input has another size");
+        const pg::Image result = chain_(pg::Image(source_));
+        result_ = {nullptr, result.width(), result.height(), format_};
+        output_.resize(bytes_of(result_));
+        result_.data = output_.data();
     }
 
-    void time_on_device() {
-        const pg::Image resident =
-            pg::Image(view_of(input_)).render_to_device(shape_.format, options_);
-        const auto render = [&] {
-            return chain_(resident).render_to_device(shape_.format, options_);
-        };
-        const double seconds = median_seconds([&] { render().wait(); });
-        render().render(view_of(output_), options_);
-        report("on_device", seconds, output_.data());
-    }
-
-    void time_ordinary_memory() {
-        std::ranges::fill(output_, 0);
-        time_between("host_to_host", view_of(input_), view_of(output_));
-    }
-
-    void time_pinned_memory() {
-        const pg::PinnedImage in(device_, shape_.width, shape_.height, shape_.format);
-        const pg::PinnedImage out(device_, shape_.width, shape_.height, shape_.format);
-        std::memcpy(in.view().data, input_.data(), input_.size());
-        std::memset(out.view().data, 0, input_.size());
+    void time_renders(bool is_cpu) {
+        time_between("host_to_host", source_, result_);
+        if (is_cpu) {
+            return;
+        }
+        time_on_device();
+        const pg::PinnedImage in = pinned_source();
+        const pg::PinnedImage out(device_, result_.width, result_.height, format_);
+        std::memset(out.view().data, 0, output_.size());
         time_between("pinned", in.view(), out.view());
     }
 
+    void time_histograms(bool is_cpu) const {
+        time_histogram("host_to_host", pg::Image(source_));
+        if (!is_cpu) {
+            time_histogram("on_device", pg::Image(source_).render_to_device(format_, options_));
+            const pg::PinnedImage pinned = pinned_source();
+            time_histogram("pinned", pg::Image(pinned.view()));
+        }
+    }
+
 private:
-    pg::ImageView view_of(std::vector<char>& bytes) const {
-        return {bytes.data(), shape_.width, shape_.height, shape_.format};
+    pg::PinnedImage pinned_source() const {
+        pg::PinnedImage pinned(device_, source_.width, source_.height, format_);
+        std::memcpy(pinned.view().data, input_.data(), input_.size());
+        return pinned;
+    }
+
+    void time_on_device() {
+        const pg::Image resident = pg::Image(source_).render_to_device(format_, options_);
+        const auto render = [&] { return chain_(resident).render_to_device(format_, options_); };
+        const double seconds = median_seconds([&] { render().wait(); });
+        std::ranges::fill(output_, 0);
+        render().render(result_, options_);
+        report("on_device", seconds, output_.data(), output_.size());
     }
 
     void time_between(const std::string& label, const pg::ImageView& from,
                       const pg::ImageView& to) const {
         const pg::Image source(from);
-        report(label, median_seconds([&] { chain_(source).render(to, options_); }), to.data);
+        const double seconds = median_seconds([&] { chain_(source).render(to, options_); });
+        report(label, seconds, to.data, output_.size());
     }
 
-    void report(const std::string& label, double seconds, const void* result) const {
+    void time_histogram(const std::string& label, const pg::Image& source) const {
+        std::vector<pg::ChannelStatistics> channels;
+        const double seconds =
+            median_seconds([&] { channels = chain_(source).statistics(format_, 256, options_); });
+        std::vector<std::uint64_t> counts;
+        for (const pg::ChannelStatistics& channel : channels) {
+            std::ranges::copy(channel.histogram, std::back_inserter(counts));
+        }
+        report(label, seconds, counts.data(), std::span(counts).size_bytes());
+    }
+
+    void report(const std::string& label, double seconds, const void* result,
+                std::size_t bytes) const {
         std::ofstream file(folder_ / label, std::ios::binary);
-        file.write(static_cast<const char*>(result), std::ssize(input_)).flush();
+        file.write(static_cast<const char*>(result), static_cast<std::streamsize>(bytes)).flush();
         bench::require(file.good(), "cannot write a result");
         fmt::print("{} {}\n", label, seconds);
     }
@@ -135,10 +184,12 @@ private:
     pg::Device device_;
     pg::RenderOptions options_{.devices = {device_}};
     fs::path folder_;
-    pg::ImageView shape_;
+    pg::PixelFormat format_;
     Chain chain_;
     std::vector<char> input_;
     std::vector<char> output_;
+    pg::ImageView source_;
+    pg::ImageView result_;
 };
 
 /// A copy on the device opens it, and builds nothing.
@@ -159,7 +210,7 @@ void time_start(const pg::Device& device, Words steps) {
 int main(int argc, char** argv) {
     return bench::run(argc, argv, [](const bench::Arguments& arguments) {
         const Words words(arguments);
-        bench::require(words.size() > 2 && (words[1] == "start" || words.size() > 6), usage);
+        bench::require(words.size() > 2 && (words[1] == "start" || words.size() > 5), usage);
         const pg::Device device = pg::Device::find(words[0]);
         const bool is_cpu = device.info().kind == pg::DeviceKind::cpu;
         fmt::print("device {}\nis_cpu {:d}\n", device.info().name, is_cpu);
@@ -168,10 +219,10 @@ int main(int argc, char** argv) {
             return;
         }
         Job job(device, words.subspan(2));
-        job.time_ordinary_memory();
-        if (!is_cpu) {
-            job.time_on_device();
-            job.time_pinned_memory();
+        if (words[1] == "histogram") {
+            job.time_histograms(is_cpu);
+        } else {
+            job.time_renders(is_cpu);
         }
     });
 }

@@ -28,15 +28,18 @@ class Program:
         fields = self._call("start", *REFERENCE.steps)
         return fields["device"], fields["is_cpu"] == "1"
 
-    def timings(self, workload: Workload, pixels: Pixels) -> Iterator[Timing]:
+    def timings(
+        self, workload: Workload, pixels: Pixels, shape: tuple[int, ...]
+    ) -> Iterator[Timing]:
+        """`shape` is that of the result."""
         height, width, _ = pixels.shape
+        mode, dtype = ("histogram", np.uint64) if workload.is_histogram else ("time", pixels.dtype)
         with tempfile.TemporaryDirectory() as folder:
             pixels.tofile(Path(folder, "input"))
-            depth = "f32" if workload.is_float else "u8"
-            fields = self._call("time", folder, width, height, depth, *workload.steps)
+            fields = self._call(mode, folder, width, height, workload.format, *workload.steps)
             for column in Column:
                 if (label := column.name.lower()) in fields:
-                    result = np.fromfile(Path(folder, label), pixels.dtype).reshape(pixels.shape)
+                    result = np.fromfile(Path(folder, label), dtype).reshape(shape)
                     yield Timing(column, "public API", float(fields[label]), result)
 
     def cold_and_warm_start(self) -> tuple[float, float]:

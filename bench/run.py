@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times five workloads in Polyglaze and in its peers, on one device, in one run.
+"""Times workloads in Polyglaze and in its peers, on one device, in one run.
 
 Every result is checked against a float64 reference. A wrong result fails the run, and so does a
 peer that is installed but cannot run on Polyglaze's device.
@@ -15,6 +15,7 @@ from pathlib import Path
 
 import limits
 import report
+from builtin_workloads import BUILTIN_WORKLOADS
 from formulas import Reals
 from polyglaze_program import Program
 from report import Row
@@ -30,15 +31,16 @@ class Peer:
     package: str
     module: str
     is_for_cpu: bool = False
+    has_builtins: bool = False
 
 
 PEERS = [
     Peer("CuPy", "cupy", "cupy_kernels"),
     Peer("torch.compile", "torch", "torch_compile"),
     Peer("NPP", "cupy", "npp"),
-    Peer("OpenCV UMat", "cv2", "opencv_umat"),
-    Peer("libvips", "pyvips", "libvips", is_for_cpu=True),
-    Peer("OpenCV", "cv2", "opencv_mat", is_for_cpu=True),
+    Peer("OpenCV UMat", "cv2", "opencv_umat", has_builtins=True),
+    Peer("libvips", "pyvips", "libvips", is_for_cpu=True, has_builtins=True),
+    Peer("OpenCV", "cv2", "opencv_mat", is_for_cpu=True, has_builtins=True),
 ]
 
 
@@ -70,8 +72,12 @@ class Session:
     def _time_peer(
         self, peer: Peer, workload: Workload, pixels: Pixels, exact: Reals, rows: dict[Column, Row]
     ) -> None:
+        is_builtin = workload in BUILTIN_WORKLOADS
+        if is_builtin and not peer.has_builtins:
+            return
         module = importlib.import_module(f"peers.{peer.module}")
-        for form in module.forms(workload.name, pixels, self.device):
+        forms = module.builtin_forms if is_builtin else module.forms
+        for form in forms(workload.name, pixels, self.device):
             timing = measure(form)
             error = workload.largest_error(timing.result, exact)
             if self._is_right(peer.title, timing, error, workload.peers_error):
@@ -83,9 +89,9 @@ class Session:
         print(f"{workload.title}, {size}, on {self.device}", file=sys.stderr)
         pixels = workload.random_pixels(width, height)
         exact = workload.exact(pixels)
-        floors = limits.measure(pixels, self.is_cpu)
+        floors = limits.measure(pixels, self.is_cpu) if workload in WORKLOADS else {}
         rows = {}
-        for timing in self.program.timings(workload, pixels):
+        for timing in self.program.timings(workload, pixels, exact.shape):
             error = workload.largest_error(timing.result, exact)
             self._is_right("Polyglaze", timing, error, OUR_LARGEST_ERROR)
             column = timing.column
@@ -108,7 +114,7 @@ def size(text: str) -> tuple[int, int]:
 
 def parse_arguments() -> argparse.Namespace:
     built = Path(__file__).resolve().parents[1] / "build/bin"
-    workloads = [workload.name for workload in WORKLOADS]
+    workloads = [workload.name for workload in WORKLOADS + BUILTIN_WORKLOADS]
     peers = [peer.module for peer in PEERS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="+", type=size, default=[(1920, 1080), (6000, 4000)])
@@ -125,7 +131,7 @@ def main() -> int:
     program = Program(arguments.programs.resolve() / "polyglaze_bench", arguments.device)
     session = Session(program, arguments.peers)
     for width, height in arguments.sizes:
-        for workload in WORKLOADS:
+        for workload in WORKLOADS + BUILTIN_WORKLOADS:
             if workload.name in arguments.workloads:
                 session.add(workload, width, height)
     print(f"{session.device}\n\n{report.table(session.rows)}\n")
@@ -136,7 +142,8 @@ def main() -> int:
         command = program.path.with_name("polyglaze")
         print(importlib.import_module("jpeg").compare(command, arguments.device, width, height))
     if arguments.charts and not session.failed:
-        rows = [row for row in session.rows if row.size == f"{width}x{height}"]
+        titles = [workload.title for workload in WORKLOADS]
+        rows = [r for r in session.rows if r.size == f"{width}x{height}" and r.title in titles]
         name = "speed-cpu.svg" if session.is_cpu else "speed-gpu.svg"
         (arguments.charts / name).write_text(report.chart(rows, session.device))
     return 1 if session.failed else 0

@@ -14,7 +14,7 @@ from scipy.ndimage import gaussian_filter, map_coordinates
 import formulas
 from formulas import Planes, Reals
 
-Pixels = NDArray[Any]  # Height x width x RGBA, of bytes or floats.
+Pixels = NDArray[Any]  # Height x width x channels, of bytes or floats.
 
 _FILTERS = Path(__file__).resolve().parent / "filters"
 
@@ -87,13 +87,20 @@ class Workload:
     title: str
     steps: list[str]  # As on the command line.
     exact: Callable[[Pixels], Reals]
-    is_float: bool = False
+    format: str = "rgba8"  # As polyglaze_bench names it.
     peers_error: float = 1.0  # In levels of 255.
+    is_histogram: bool = False
+
+    @property
+    def is_float(self) -> bool:
+        return self.format.endswith("32f")
 
     def random_pixels(self, width: int, height: int) -> Pixels:
         """Opaque noise. With random alpha, the peers would have to weight colour by it too."""
         pixels = np.random.default_rng(1).integers(0, 256, (height, width, 4), dtype=np.uint8)
         pixels[..., 3] = 255
+        if self.format.endswith("rgb8"):
+            return np.ascontiguousarray(pixels[..., :3])
         return pixels / np.float32(255) if self.is_float else pixels
 
     def largest_error(self, result: Pixels, exact: Reals) -> float:
@@ -121,7 +128,7 @@ WORKLOADS = [
         "Eight colour filters",
         _EXPOSE_AND_SATURATE + _GRADE,
         _in_linear_light(0, _colours),
-        is_float=True,
+        format="rgba32f",
     ),
     Workload("blur", "Blur of sigma 20", ["blur", "sigma=20"], _in_linear_light(60, _wide_blur)),
     Workload("smooth", "5x5 with a branch", _own("smooth"), _in_linear_light(2, _smooth)),

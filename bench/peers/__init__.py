@@ -2,6 +2,7 @@
 
 Each module has `forms(workload, pixels, device)`, which yields the reasonable ways to write that
 with its library. All of them rely on the input being opaque, and prepare tables and maps untimed.
+OpenCV and libvips also have `builtin_forms`, for the workloads of builtin_workloads.py.
 """
 
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pyvips
 
+import builtin_workloads as built
 import formulas
-from formulas import LUMINANCE, SHARPEN, Planes
+from formulas import LUMINANCE, SHARPEN, Planes, Reals
 from timing import Column, Form
 from workloads import Pixels
 
@@ -84,14 +85,57 @@ def _function_for(workload: str, width: int, height: int) -> Callable[[Image], I
     return named[workload]
 
 
-def forms(workload: str, pixels: Pixels, _device: str) -> Iterator[Form]:
-    height, width, _ = pixels.shape
-    function = _function_for(workload, width, height)
+def _form_of(function: Callable[[Image], Image], pixels: Pixels) -> Form:
     source = pyvips.Image.new_from_array(np.ascontiguousarray(pixels[..., :3]))
+    width, height = function(source).width, function(source).height
     out = np.zeros((height, width, 3), pixels.dtype)
+    alpha = np.full((height, width), pixels[0, 0, 3])
 
     def run() -> None:
         target = pyvips.Image.new_from_memory(out.data, width, height, 3, source.format)
         function(source).write(target)
 
-    yield Form(Column.HOST_TO_HOST, "RGB", run, lambda: np.dstack([out, pixels[..., 3]]))
+    return Form(Column.HOST_TO_HOST, "RGB", run, lambda: np.dstack([out, alpha]))
+
+
+def forms(workload: str, pixels: Pixels, _device: str) -> Iterator[Form]:
+    height, width, _ = pixels.shape
+    yield _form_of(_function_for(workload, width, height), pixels)
+
+
+def _affine(matrix: Reals, image: Image) -> Image:
+    """It takes the way forward, with the first pixel's centre at 0."""
+    forward = np.linalg.inv(matrix[:2, :2])
+    idx, idy = 0.5 - (matrix @ [0.5, 0.5, 1])[:2]
+    area = [0, 0, image.width, image.height]
+    return image.affine(forward.ravel().tolist(), idx=idx, idy=idy, oarea=area)
+
+
+def _builtin_for(workload: str, width: int, height: int) -> Callable[[Image], Image] | None:
+    """It has no bilateral filter, and averages areas only by whole factors."""
+    if workload == "perspective":
+        x, y = built.sources_under(built.PERSPECTIVE, width, range(height))
+        index = np.dstack([x, y]).astype(np.float32)
+        return partial(_warp, pyvips.Image.new_from_array(index))
+    functions: dict[str, Callable[[Image], Image]] = {
+        "lanczos": lambda image: image.reduce(1 / built.SHRINK, 1 / built.SHRINK),
+        "median3": lambda image: image.rank(3, 3, 4),
+        # For bytes, libvips 8.14 gets this one wrong.
+        "median5": lambda image: image.cast("ushort").rank(5, 5, 12).cast("uchar"),
+        "affine": partial(_affine, built.TURN),
+    }
+    return functions.get(workload)
+
+
+def builtin_forms(workload: str, pixels: Pixels, _device: str) -> Iterator[Form]:
+    height, width, _ = pixels.shape
+    if workload == "histogram":
+        whole = pyvips.Image.new_from_array(pixels)
+        yield Form(
+            Column.HOST_TO_HOST,
+            "hist_find",
+            whole.hist_find,
+            lambda: whole.hist_find().numpy()[0].T,
+        )
+    elif function := _builtin_for(workload, width, height):
+        yield _form_of(function, pixels)

@@ -1,12 +1,14 @@
 """OpenCV on the CPU. Few of its operations use threads, so strips are shared out among them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import cv2
 import numpy as np
 
 from formulas import Plane
-from peers import opencv_steps
+from peers import opencv_builtins, opencv_steps
+from peers.opencv_builtins import Operation, on_host
 from timing import Column, Form
 from workloads import Pixels, in_strips
 
@@ -34,3 +36,31 @@ def forms(workload: str, pixels: Pixels, _device: str) -> Iterator[Form]:
 
     reach = opencv_steps.REACHES[workload]
     yield Form(Column.HOST_TO_HOST, "strips", lambda: in_strips(height, reach, strip), out.copy)
+
+
+def _form_of(name: str, operation: Operation, pixels: Pixels) -> Form:
+    result = operation(pixels, None)
+
+    def run() -> None:
+        nonlocal result
+        result = operation(pixels, result)
+
+    return Form(Column.HOST_TO_HOST, name, run, lambda: on_host(result))
+
+
+def _form_in_strips(name: str, operation: Operation, reach: int, pixels: Pixels) -> Form:
+    out = np.zeros_like(pixels)
+
+    def strip(rows: slice, with_halo: slice, within: slice) -> None:
+        out[rows] = operation(pixels[with_halo], None)[within]
+
+    run = partial(in_strips, len(pixels), reach, strip)
+    return Form(Column.HOST_TO_HOST, f"{name} in strips", run, out.copy)
+
+
+def builtin_forms(workload: str, pixels: Pixels, _device: str) -> Iterator[Form]:
+    height, width, _ = pixels.shape
+    for name, operation in opencv_builtins.operations(workload, width, height).items():
+        yield _form_of(name, operation, pixels)
+        if workload.startswith("median"):
+            yield _form_in_strips(name, operation, 2, pixels)

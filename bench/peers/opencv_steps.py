@@ -20,7 +20,11 @@ REACHES = {"reference": 6, "colours": 0, "blur": 60, "smooth": 2}
 _TABLE = formulas.decoding_table().astype(np.float32).reshape(1, 256)
 
 
-def _encode(light: Plane) -> Plane:
+def decode(stored: Plane) -> Plane:
+    return cv2.LUT(stored, _TABLE)
+
+
+def encode(light: Plane) -> Plane:
     """The sRGB curve is the lesser of its straight foot and its power law held at the knee."""
     foot = cv2.addWeighted(light, 12.92 * 255, light, 0, 0, dtype=cv2.CV_8U)
     power = cv2.pow(cv2.max(light, (SRGB_KNEE,) * 4), 1 / 2.4)
@@ -71,12 +75,12 @@ def process(workload: str, source: Image, crop: Crop) -> Image:
     if workload == "colours":
         matrix = formulas.matrix_of(formulas.grade_linearly)
         return cv2.merge([*(_tones(_mix(stored, row, row[3] + 1)) for row in matrix), alpha])
-    rgb: Planes = [cv2.LUT(plane, _TABLE) for plane in stored]
+    rgb: Planes = [decode(plane) for plane in stored]
     if workload == "blur":
         rgb = [_blur(colour, formulas.WIDE_SIGMA) for colour in rgb]
     else:
         rgb = _reference(rgb) if workload == "reference" else _smooth(rgb, crop)
-    return cv2.merge([*map(_encode, rgb), alpha])
+    return cv2.merge([*map(encode, rgb), alpha])
 
 
 def lens_maps(width: int, height: int) -> list[Image]:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import cv2
 
 from formulas import Plane
-from peers import WrongDeviceError, opencv_steps, require_device
+from peers import WrongDeviceError, opencv_builtins, opencv_steps, require_device
+from peers.opencv_builtins import Operation, on_host
 from peers.opencv_steps import Image
 from timing import Column, Form
 from workloads import Pixels
@@ -49,3 +50,28 @@ def forms(workload: str, pixels: Pixels, device: str) -> Iterator[Form]:
 
     yield Form(Column.ON_DEVICE, "planes", on_device, lambda: result.get())
     yield Form(Column.HOST_TO_HOST, "planes", host_to_host, lambda: downloaded)
+
+
+def _forms_of(name: str, operation: Operation, pixels: Pixels) -> Iterator[Form]:
+    resident = cv2.UMat(pixels)
+    result = operation(resident, None)
+    downloaded = pixels
+
+    def on_device() -> None:
+        nonlocal result
+        result = operation(resident, result)
+        cv2.ocl.finish()
+
+    def host_to_host() -> None:
+        nonlocal downloaded
+        downloaded = on_host(operation(cv2.UMat(pixels), result))
+
+    yield Form(Column.ON_DEVICE, name, on_device, lambda: on_host(result))
+    yield Form(Column.HOST_TO_HOST, name, host_to_host, lambda: downloaded)
+
+
+def builtin_forms(workload: str, pixels: Pixels, device: str) -> Iterator[Form]:
+    _use_opencl_on(device)
+    height, width, _ = pixels.shape
+    for name, operation in opencv_builtins.operations(workload, width, height).items():
+        yield from _forms_of(name, operation, pixels)
