@@ -1,5 +1,6 @@
 // The code of README.md and docs/library.md, with checks of what it computes.
 
+#include <cmath>
 #include <cstdint>
 #include <iostream>
 #include <vector>
@@ -40,6 +41,12 @@ Pixels tint_through_mask(const pg::Image& photo, const pg::Image& mask) {
     return result;
 }
 
+double average_red(const pg::Image& photo) {
+    const pg::Image small = photo.apply("resize", {{"scale", 0.5}, {"method", "area"}});
+    const double mean_red = small.statistics(pg::rgba8)[0].mean;
+    return 255 * mean_red;
+}
+
 }  // namespace
 
 int main() try {
@@ -51,7 +58,8 @@ int main() try {
     // In sRGB, 0.3 stops take 128 to 141, and halving the light takes it to 92.
     const Pixels sharp = sharpen(grey);
     const Pixels tinted = tint_through_mask(photo, mask);
-    const bool right = sharp[0] == 141 && tinted[0] == 0 && tinted[1] == 92 && tinted[2] == 128;
+    const bool right = sharp[0] == 141 && tinted[0] == 0 && tinted[1] == 92 && tinted[2] == 128 &&
+                       std::lround(average_red(photo)) == 128;
     std::cout << (right ? "Right" : "Wrong") << " on " << pg::Device::find("auto").info().name
               << '\n';
     return right ? 0 : 1;

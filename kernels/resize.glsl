@@ -1,6 +1,5 @@
 // Scales the image. Give a scale, a width, a height, or both of those. All methods but `nearest`
 // are antialiased when they shrink.
-#pragma alpha(premultiplied)
 
 // Example (geometry): scale=0.5
 
@@ -14,6 +13,8 @@ uniform int height;  // Likewise.
 
 #pragma choices(method, nearest, linear, cubic, lanczos, area)
 uniform int method = method_lanczos;  // `cubic` is Catmull-Rom, and `lanczos` has three lobes.
+#pragma alpha(premultiplied = method != method_nearest)
+#pragma space(any = method == method_nearest)
 
 ivec2 wanted_size() {
     dvec2 given = dvec2(width, height), size = dvec2(src_size);

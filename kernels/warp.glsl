@@ -2,7 +2,7 @@
 // pixel's centre is 0.5,0.5. It does not antialias: to shrink much, resize first.
 #pragma alpha(premultiplied)
 
-// Example: matrix=1,0,0,0.3,1,0.002,-10,0,0.9
+// Example (geometry): matrix=1,0,0,0.3,1,0.002,-10,0,0.9
 
 uniform mat3 matrix = mat3(1);  // By columns. It takes x,y,1 in the result to x w,y w,w in the image.
 
@@ -25,7 +25,7 @@ uniform vec4 background = vec4(0);         // In linear light. Unless it is opaq
 #define WIDTH (width_count > 0 ? width : src_size.x)
 #define HEIGHT (height_count > 0 ? height : src_size.y)
 
-// What lies behind the horizon, or far outside, is put just outside.
+// What lies behind the horizon, or far outside, is put just outside: the former at the top left.
 vec2 source_of(ivec2 p) {
     vec3 mapped = matrix * vec3(vec2(p) + 0.5, 1);
     vec2 position = mix(vec2(-4), mapped.xy * (1.0 / mapped.z), bvec2(mapped.z > 0.0));

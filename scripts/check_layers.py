@@ -21,6 +21,7 @@ PLAIN_NAMES = (
     "policy",
     "region",
     "split",
+    "statistics",
     "texels",
 )
 PLAIN = {f"polyglaze/{name}.hpp" for name in PLAIN_NAMES} | {"polyglaze/cl_polyglaze.h"}

@@ -33,17 +33,19 @@ bool suits_vectors(const Pass& pass) {
     return code_size_of(pass) <= largest_size && branches <= most_branches;
 }
 
-/// Lanes pay where they share the counting, the weights and the cells of a loop over neighbours.
-/// They multiply the code and the registers, so a large pass gets none.
+/// Lanes pay where they share the counting, the weights and the cells of a loop over neighbours, or
+/// a column's place under a map. They multiply the code and the registers, so a large pass gets
+/// none.
 std::int64_t lanes_for(const Pass& pass) {
     constexpr std::uint64_t largest_size = 1000;
-    bool loops = false;
+    bool shares = false;
     for (const Node* node : pass.computed) {
         for (const Edge& edge : node->inputs) {
-            loops |= edge.reads >= compiler::StageInput::many_reads && !node->reads_in_place(edge);
+            shares |= edge.reads >= compiler::StageInput::many_reads && !node->reads_in_place(edge);
+            shares |= edge.reads > 1 && edge.footprint.map.axis(0) == PixelMap::Axis::scaled;
         }
     }
-    return loops && code_size_of(pass) <= largest_size ? 4 : 1;
+    return shares && code_size_of(pass) <= largest_size ? 4 : 1;
 }
 
 /// For each node, the node that ends the one phase that makes or fetches it. Null if several do.
@@ -330,7 +332,7 @@ std::string describe(const Plan& plan, const Pass& pass) {
     std::vector<std::string> inputs;
     for (const Pass::Input& input : pass.inputs) {
         std::string& text = inputs.emplace_back(describe(plan.slots[input.slot].packing));
-        text += std::ranges::all_of(input.maps, &PixelMap::is_identity) ? "" : " through a map";
+        text += input.is_mapped() ? " through a map" : "";
         if (const Reach& reach = input.reach; reach != Reach{}) {
             text += reach.is_bounded() ? fmt::format(" with reach {}x{}", reach.x, reach.y)
                                        : " anywhere";

@@ -37,6 +37,8 @@ struct Pass {
         Reach reach;
         std::vector<PixelMap> maps = {PixelMap()};  ///< It is read within the reach of each.
 
+        bool is_mapped() const { return !std::ranges::all_of(maps, &PixelMap::is_identity); }
+
         /// All that these pixels of the pass may read, also beyond the input's edges.
         Rect needed_for(const Rect& area) const;
     };

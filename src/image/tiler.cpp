@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <functional>
 #include <set>
 
 #include "base/fail.hpp"
@@ -61,8 +60,7 @@ std::string describe_largest_buffer(const hal::Description& device) {
                        device.limits.max_texture_edge, note);
 }
 
-/// For each slot, what a tile reads of it. `bound` is given what one pass reads, and the input's
-/// size.
+/// For each slot, what a tile reads of it. `bound` is given what one pass reads of one input.
 template <class Bound>
 std::vector<Rect> trace_back(const Plan& plan, const Phase& phase, const Rect& tile,
                              const Bound& bound) {
@@ -72,7 +70,7 @@ std::vector<Rect> trace_back(const Plan& plan, const Phase& phase, const Rect& t
         const Pass& pass = plan.passes[phase.passes[step]];
         for (const Pass::Input& input : pass.inputs) {
             if (input.reach.is_bounded()) {
-                const Rect read = bound(input.needed_for(areas[pass.output]), input.node->size);
+                const Rect read = bound(input.needed_for(areas[pass.output]), input);
                 areas[input.slot] = areas[input.slot].joined(read);
             }
         }
@@ -157,7 +155,11 @@ private:
     /// For each slot, the most that a tile needs if no image's edge cuts that short. Under a map
     /// it depends on where the tile lies, and is largest in a corner.
     std::vector<Size> uncut_pieces(const Size& tile) const {
-        const auto uncut = [](const Rect& read, const Size& /*image*/) { return read; };
+        // Between the corners, a map's fractions can fall so that a piece is one pixel larger.
+        const auto uncut = [](const Rect& read, const Pass::Input& input) {
+            const std::int64_t more = input.is_mapped() ? 1 : 0;
+            return Rect{read.left, read.top, read.right + more, read.bottom + more};
+        };
         std::vector<Size> sizes(plan_.slots.size());
         for (const std::int64_t top : {std::int64_t{0}, phase_.size.height - tile.height}) {
             for (const std::int64_t left : {std::int64_t{0}, phase_.size.width - tile.width}) {
@@ -417,7 +419,9 @@ std::vector<Phase> make_phases(const Plan& plan, const hal::Description& device,
 }
 
 std::vector<Rect> needed_areas(const Plan& plan, const Phase& phase, const Rect& tile) {
-    return trace_back(plan, phase, tile, std::mem_fn(&Rect::touched_in));
+    return trace_back(plan, phase, tile, [](const Rect& read, const Pass::Input& input) {
+        return read.touched_in(input.node->size);
+    });
 }
 
 std::vector<std::size_t> last_readers(const Plan& plan, const Phase& phase) {

@@ -21,6 +21,18 @@ TEST_F(Together, TilesGoToEveryDeviceUnderEachPolicy) {
     }
 }
 
+TEST_F(Together, StatisticsAddUpTheTilesOfEveryDevice) {
+    devices.push_back(Device::find("gl-fragment"));
+    const Bitmap source = Bitmap::noise({203, 301}, rgba8);
+    for (const Policy policy : {Policy::in_turn, Policy::balanced}) {
+        RenderReport report;
+        const RenderOptions options{
+            .devices = devices, .max_tile_edge = 50, .report = &report, .policy = policy};
+        EXPECT_TRUE(matches(source.image().statistics(rgba8, 256, options), source, 256));
+        EXPECT_TRUE(policy != Policy::in_turn || is_everyone(report.devices)) << report.explanation;
+    }
+}
+
 TEST_F(Together, AnImageThatIsReadAnywhereReachesEveryDevice) {
     const Filter turn = Filter::from_source(R"(
         #pragma input(src)

@@ -102,6 +102,14 @@ TEST(FilterErrors, WrongPragmasAreExplained) {
              {"use(soft = blurr(c))", "blurr"},
              {"use(soft = blur(c, sigmaa = 1))", "sigmaa"},
              {"space(encoded", ""},
+             {"gives(light)", "gives(data)"},
+             {"map(c, mat3(1))", "after input"},
+             {"choices(nothing, a, b)", "nothing"},
+             {"optional(nothing)", "nothing"},
+             {"derive(nothing = 1)", "nothing"},
+             {"require(nothing > 1)", "nothing"},
+             {"adds(alpha = nothing)", "nothing"},
+             {"colors(nothing)", "nothing"},
          }) {
         std::string source = "\n#pragma ";
         source.append(pragma).append("\n").append(identity);

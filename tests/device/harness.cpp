@@ -128,6 +128,26 @@ testing::AssertionResult matches(const Bitmap& actual, const Picture& expected) 
     return testing::AssertionSuccess();
 }
 
+testing::AssertionResult matches(const std::vector<ChannelStatistics>& actual,
+                                 const Bitmap& samples, int bins) {
+    if (std::ssize(actual) != samples.format().channels) {
+        return failure(fmt::format("there are {} channels", actual.size()));
+    }
+    for (int channel = 0; channel < samples.format().channels; ++channel) {
+        const ChannelStatistics& found = actual[channel];
+        const ChannelStatistics wanted = reference::statistics(samples, channel, bins);
+        if (found.minimum != wanted.minimum || found.maximum != wanted.maximum ||
+            !(std::abs(found.mean - wanted.mean) < 1e-6) || found.histogram != wanted.histogram) {
+            return failure(fmt::format(
+                "channel {} of {} in {} bins has {} to {} with the mean {}, not {} to {} with {}; "
+                "or other counts",
+                channel, testing::PrintToString(samples.format()), bins, found.minimum,
+                found.maximum, found.mean, wanted.minimum, wanted.maximum, wanted.mean));
+        }
+    }
+    return testing::AssertionSuccess();
+}
+
 testing::AssertionResult same_bytes(const Bitmap& actual, const Bitmap& expected) {
     if (actual.bytes() == expected.bytes()) {
         return testing::AssertionSuccess();

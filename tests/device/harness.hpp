@@ -46,6 +46,10 @@ private:
 /// Whether every sample is within 1/255 of the reference at 8 bits, and closer at greater depths.
 testing::AssertionResult matches(const Bitmap& actual, const Picture& expected);
 
+/// Whether they are those of the bitmap's samples, which must be finite.
+testing::AssertionResult matches(const std::vector<ChannelStatistics>& actual,
+                                 const Bitmap& samples, int bins);
+
 /// Compares the padding too.
 testing::AssertionResult same_bytes(const Bitmap& actual, const Bitmap& expected);
 

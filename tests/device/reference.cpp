@@ -170,6 +170,24 @@ std::vector<double> encode(Color color, const PixelFormat& format) {
     return stored_samples(color, format);
 }
 
+ChannelStatistics statistics(const Bitmap& bitmap, int channel, int bins) {
+    const auto [width, height] = bitmap.size();
+    const SampleType type = bitmap.format().type;
+    const double levels = type == SampleType::u8 ? 256 : 65536;
+    const bool is_integer = type == SampleType::u8 || type == SampleType::u16;
+    const double first = bitmap.get(0, 0, channel);
+    ChannelStatistics found{first, first, 0, std::vector<std::uint64_t>(bins)};
+    for (int pixel = 0; pixel < width * height; ++pixel) {
+        const double value = bitmap.get(pixel % width, pixel / width, channel);
+        found.minimum = std::min(found.minimum, value);
+        found.maximum = std::max(found.maximum, value);
+        found.mean += value / (width * height);
+        const double share = is_integer ? std::round(value * (levels - 1)) / levels : value;
+        ++found.histogram[std::clamp(static_cast<int>(share * bins), 0, bins - 1)];
+    }
+    return found;
+}
+
 Picture blur(const Picture& source, double sigma) {
     const Picture across = gaussian(source.map(premultiply), sigma, 1, 0);
     return gaussian(across, sigma, 0, 1).map(unpremultiply);

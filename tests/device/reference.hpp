@@ -45,6 +45,8 @@ Picture decode(const Bitmap& bitmap);
 /// A colour's samples in the order of storage: clamped if they are integers, but not rounded.
 std::vector<double> encode(Color color, const PixelFormat& format);
 
+ChannelStatistics statistics(const Bitmap& bitmap, int channel, int bins);
+
 Picture blur(const Picture& source, double sigma);
 Picture unsharp(const Picture& source, double sigma, double amount);
 Picture exposure(const Picture& source, double stops);

@@ -112,6 +112,42 @@ TEST(Planner, AVeryLongChainIsCutIntoPassesOfBoundedSize) {
     }
 }
 
+TEST(Planner, ColourFiltersJoinAMapUnlessItWouldRepeatThem) {
+    const Picture exposed = with(source(), "exposure", "stops", 1);
+    const auto names = [&](double angle) {
+        return Planned(with(with(exposed, "rotate", "angle", angle), "saturation", "amount", 2))
+            .pass_names();
+    };
+    EXPECT_EQ(names(90), std::vector<std::string>{"exposure + rotate.moved + saturation"});
+    EXPECT_EQ(names(10), (std::vector<std::string>{"exposure", "warp.linear + saturation"}));
+    EXPECT_EQ(Planned(with(source(), "rotate", "angle", 10)).programs(),
+              Planned(with(source(90, 50), "rotate", "angle", 200)).programs());
+}
+
+TEST(Tiler, ACropNeedsOnlyItsOwnPixels) {
+    const Planned planned(with(source(), "crop", "y", 3000));
+    const std::vector<Phase> phases = make_phases(planned.plan, gpu(), {});
+    EXPECT_EQ(needed_areas(planned.plan, phases.at(0), {10, 20, 30, 40})[0],
+              (Rect{10, 3020, 30, 3040}));
+}
+
+TEST(Tiler, MappedInputsFitTheMemoryAndAreSeldomReadTwice) {
+    const Picture large = source(40'000, 30'000);
+    for (const Picture& picture :
+         {with(large, "resize", "scale", 0.02), with(large, "resize", "scale", 0.9),
+          with(large, "rotate", "angle", 90), with(large, "rotate", "angle", 30)}) {
+        const Planned planned(picture);
+        const Phase phase = make_phases(planned.plan, gpu(), {.memory = 1024 * mebibyte}).at(0);
+        std::int64_t pixels = 0;
+        for (TileQueue queue(phase.size); !queue.empty();) {
+            const Size piece = needed_areas(planned.plan, phase, queue.take(phase.tile))[0].size();
+            ASSERT_LE(piece.pixels(), phase.largest_pieces[0].pixels());
+            pixels += piece.pixels();
+        }
+        EXPECT_LT(pixels, 2 * large.node->size.pixels()) << planned.pass_names().back();
+    }
+}
+
 TEST(Tiler, ReachesAddUpAlongAChain) {
     const Planned planned(with(with(source(), "blur", "sigma", 2), "blur", "sigma", 1));
     const std::vector<Phase> phases = make_phases(planned.plan, gpu(), {.max_edge = 100});
