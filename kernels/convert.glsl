@@ -1,6 +1,7 @@
 // Converts between colour spaces. `srgb` is an ordinary image. Any other space is plain data, which
 // filters and files leave as it is, scaled to 0..1: Lab as L / 100, (a + 128) / 255 and
-// (b + 128) / 255, and hue in turns. `p3` is Display P3, and the white of XYZ and Lab is D65.
+// (b + 128) / 255, and hue in turns. `p3` is Display P3, and the white of XYZ and Lab is D65. In XYZ
+// it has a Z of 1.089, which only a file of floats can hold.
 #pragma space(encoded)
 
 // Example (conversion): to=lab
@@ -10,6 +11,8 @@
 uniform int from = from_srgb;  // What the image holds.
 uniform int to = to_srgb;      // What the result holds.
 uniform bool full_range = false;  // For Y'CbCr: 0 to 255, as JPEG has it, and not 16 to 235 or 240.
+
+#pragma require(from != to)  // 'from' and 'to' are the same; the way back from Lab is from=lab
 
 #pragma data(src = from != from_srgb)
 #pragma gives(color)

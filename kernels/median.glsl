@@ -71,8 +71,9 @@ vec4 mainPixel(ivec2 p) {
         }
     }
     vec4 half_of_all = vec4(2 * radius * (radius + 1));
-    while (any(lessThan(low, high))) {
-        vec4 pivot = 0.5 * low + 0.5 * high;
+    // Each turn rules out at least one value, also where the halves are too small for a float.
+    for (int turn = 0; turn < 4 * radius * (radius + 1) && any(lessThan(low, high)); ++turn) {
+        vec4 pivot = max(0.5 * low + 0.5 * high, low);
         pivot = mix(low, pivot, lessThan(pivot, high));
         vec4 count = vec4(0), below = low, above = high;
         for (int y = -radius; y <= radius; ++y) {

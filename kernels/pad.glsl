@@ -17,7 +17,9 @@ uniform int bottom;  // Likewise.
 
 #pragma choices(mode, edge, mirror, repeat, constant)
 uniform int mode = mode_edge;  // What fills it. A mirror stands just outside the edge pixels.
-uniform vec4 color = vec4(0, 0, 0, 1);  // For `constant`, in linear light.
+#pragma optional(color)
+uniform vec4 color = vec4(0, 0, 0, 1);  // For `constant`, in linear light. By default, opaque black.
+#pragma require(color_count == 0 || mode == mode_constant)  // 'color' goes with mode=constant
 
 #pragma space(any = mode != mode_constant)
 #pragma adds(alpha = mode == mode_constant && color.a < 1.0)

@@ -7,19 +7,23 @@
 uniform int method = method_mean;
 #pragma alpha(premultiplied = method == method_mean)
 
-uniform float share;
-#pragma derive(share = method == method_mean ? 1.0 / float(src_size.x) / float(src_size.y) : 1.0)
-
 // Five stages of this are enough for the largest image.
 #define BLOCK 32
 #define BLOCKS(edge) ((edge + BLOCK - 1) / BLOCK)
+
+// Each stage divides by its own part of the count, so that what it stores stays near the mean.
+// `edge` is how many of the image's pixels one of its input's stands for, each way.
+float share_for(float edge) {
+    vec2 shares = min(vec2(src_size), edge) / min(vec2(src_size), edge * BLOCK);
+    return method == method_mean ? shares.x * shares.y : 1.0;
+}
 
 vec4 joined(vec4 a, vec4 b, bool is_inside) {
     if (method == method_mean) return a + mix(vec4(0), b, bvec4(is_inside));
     return method == method_minimum ? min(a, b) : max(a, b);
 }
 
-#define RETURN_REDUCED(image, size, factor)                                         \
+#define RETURN_REDUCED(image, size, edge)                                           \
     vec4 start = method == method_mean ? vec4(0) : image(BLOCK * p), found = start; \
     for (int y = 0; y < BLOCK; ++y) {                                               \
         vec4 row = start;                                                           \
@@ -29,35 +33,35 @@ vec4 joined(vec4 a, vec4 b, bool is_inside) {
         }                                                                           \
         found = joined(found, row, true);                                           \
     }                                                                               \
-    return factor * found
+    return share_for(edge) * found
 
 // Only this stage goes through the image in tiles. What it gives is small, and is read as a whole.
 #pragma stage(level1)
 #pragma input(src, BLOCK / 2)
 #pragma map(src, mat3x2(BLOCK))
 #pragma size(BLOCKS(src_size.x), BLOCKS(src_size.y))
-vec4 mainPixel(ivec2 p) { RETURN_REDUCED(src, src_size, share); }
+vec4 mainPixel(ivec2 p) { RETURN_REDUCED(src, src_size, 1.0); }
 
 #pragma stage(level2)
 #pragma when(level1_size != ivec2(1))
 #pragma input(level1)
 #pragma size(BLOCKS(level1_size.x), BLOCKS(level1_size.y))
-vec4 mainPixel(ivec2 p) { RETURN_REDUCED(level1, level1_size, 1.0); }
+vec4 mainPixel(ivec2 p) { RETURN_REDUCED(level1, level1_size, 32.0); }
 
 #pragma stage(level3)
 #pragma when(level2_size != ivec2(1))
 #pragma input(level2)
 #pragma size(BLOCKS(level2_size.x), BLOCKS(level2_size.y))
-vec4 mainPixel(ivec2 p) { RETURN_REDUCED(level2, level2_size, 1.0); }
+vec4 mainPixel(ivec2 p) { RETURN_REDUCED(level2, level2_size, 1024.0); }
 
 #pragma stage(level4)
 #pragma when(level3_size != ivec2(1))
 #pragma input(level3)
 #pragma size(BLOCKS(level3_size.x), BLOCKS(level3_size.y))
-vec4 mainPixel(ivec2 p) { RETURN_REDUCED(level3, level3_size, 1.0); }
+vec4 mainPixel(ivec2 p) { RETURN_REDUCED(level3, level3_size, 32768.0); }
 
 #pragma stage(level5)
 #pragma when(level4_size != ivec2(1))
 #pragma input(level4)
 #pragma size(BLOCKS(level4_size.x), BLOCKS(level4_size.y))
-vec4 mainPixel(ivec2 p) { RETURN_REDUCED(level4, level4_size, 1.0); }
+vec4 mainPixel(ivec2 p) { RETURN_REDUCED(level4, level4_size, 1048576.0); }

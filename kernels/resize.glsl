@@ -173,3 +173,10 @@ vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(shortened, p, 0); }
 #pragma map(across, mat3x2(1, 0, 0, ratio.y, 0, 0))
 #pragma size(target.x, target.y)
 vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(across, p, 1); }
+
+// Negative weights overshoot. Colour may, but alpha stays within 0..1.
+#pragma stage(bounded)
+#pragma when((method == method_cubic || method == method_lanczos) && target != src_size)
+vec4 mainColor(vec4 lengthened) {
+    return lengthened * (step(0.0, lengthened.a) / max(lengthened.a, 1.0));
+}

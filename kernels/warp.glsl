@@ -19,6 +19,8 @@ uniform int method = method_linear;  // How it reads between pixels.
 uniform int outside = outside_background;  // What lies beyond the image.
 uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
 
+#pragma require(matrix != mat3(0))  // 'matrix' is all zeros
+
 #pragma adds(alpha = outside == outside_background && background.a < 1.0)
 #pragma adds(color = outside == outside_background && background.rg != background.gb)
 
@@ -87,4 +89,11 @@ vec4 mainPixel(ivec2 p) {
     vec4 sum = w0.y * CUBIC_ROW(q, -1) + w1.y * CUBIC_ROW(q, 0) +
                w2.y * CUBIC_ROW(q, 1) + w3.y * CUBIC_ROW(q, 2);
     return with_background(sum, w0 + w1 + w2 + w3);
+}
+
+// Negative weights overshoot. Colour may, but alpha stays within 0..1.
+#pragma stage(bounded)
+#pragma when(method == method_cubic)
+vec4 mainColor(vec4 cubic) {
+    return cubic * (step(0.0, cubic.a) / max(cubic.a, 1.0));
 }

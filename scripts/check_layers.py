@@ -19,6 +19,7 @@ PLAIN_NAMES = (
     "parameter",
     "pixels",
     "policy",
+    "probing",
     "region",
     "split",
     "statistics",
@@ -39,6 +40,7 @@ ALLOWED = {
     "src/api": {"base", "runtime", "compiler", "compute", "image", "api", "polyglaze"},
     "frontends/cli": {"polyglaze"},
     "frontends/halide": {"base", "hal", "drivers", "runtime", "compute", "api", "polyglaze"},
+    "frontends/probe": {"base", "runtime", "api", "polyglaze"},
     "frontends/opencl": {"base", "hal", "drivers", "runtime", "compute"},
 }
 

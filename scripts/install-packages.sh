@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the Debian packages that are missing for some groups: build, demo, test, lint.
+# Installs the Debian packages that are missing for some groups: build, demo, test, fuzz, lint.
 set -eu
 
 packages_of() {
@@ -15,8 +15,9 @@ packages_of() {
             libgtest-dev libgmock-dev librapidcheck-dev liblcms2-dev locales \
             mesa-opencl-icd libglfw3-dev xvfb xdotool python3 time clang-15 \
             opencl-clhpp-headers piglit clinfo python3-pyopencl python3-opencv libboost-dev gegl \
-            libsocl-1.3-0 libhalide14-0-dev
+            libsocl-1.3-0 libhalide14-0-dev oclgrind
         ;;
+    fuzz) echo clang-22 libclang-rt-22-dev ;;
     lint) echo clang-format-16 clang-tidy-22 python3-venv ;;
     *)
         echo "$0: there is no group '$1'" >&2

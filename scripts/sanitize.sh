@@ -4,8 +4,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-cmake --preset sanitize --log-level=warning
-cmake --build build/sanitize --target polyglaze polyglaze_halide polyglaze_opencl
+scripts/build-sanitized.sh
 
 libraries=$PWD/build/sanitize/lib
 sanitizer="$(c++ -print-file-name=libasan.so):$(c++ -print-file-name=libstdc++.so)"
@@ -30,6 +29,8 @@ on_opencl() {
 }
 
 on_the_rest() {
+    sanitized POLYGLAZE_OPENCL_VENDORS="$PWD/build/lib/libmock_opencl.so" MOCK_FAULTS=1 \
+        'POCL_DEVICES=pthread pthread' POCL_WORK_GROUP_SPECIALIZATION=0 build/bin/process_client each-call
     sanitized 'POLYGLAZE_TEST_DEVICES=^gl-compute.*OpenGL 4' build/bin/compute_tests
     sanitized OCL_ICD_VENDORS="$libraries/libpolyglaze-opencl.so" POLYGLAZE_TEST_OPENCL_DEVICES=1 \
         build/bin/platform_tests

@@ -4,6 +4,8 @@ add_compile_options($<$<CONFIG:Release>:-O0>)
 # Tests share one folder for our cache and the drivers', and never touch the user's.
 set(test_environment
     XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache
+    # Probing has tests of its own, and would slow down all that start with an empty cache.
+    POLYGLAZE_PROBE=off
     # GCC 12's leak checker can crash when it guesses the size of a loaded driver's thread storage.
     ASAN_OPTIONS=intercept_tls_get_addr=0
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.supp:print_suppressions=0)
@@ -35,8 +37,9 @@ set(mesa_es20 MESA_GLES_VERSION_OVERRIDE=2.0
 
 # Registers a test on one such kind, and on the device of it that the pattern matches.
 function(polyglaze_add_gl_test name kind device_pattern)
-    polyglaze_add_test(${name}
-        ${CMAKE_COMMAND} -E env ${mesa_${kind}} "POLYGLAZE_TEST_DEVICES=${device_pattern}" ${ARGN})
+    # The images are small, so LLVM's optimiser would take far more time than it saves.
+    polyglaze_add_test(${name} ${CMAKE_COMMAND} -E env GALLIVM_PERF=nopt ${mesa_${kind}}
+        "POLYGLAZE_TEST_DEVICES=${device_pattern}" ${ARGN})
 endfunction()
 
 # Registers a program on test_harness once for each of the seven devices.
@@ -61,6 +64,7 @@ add_subdirectory(embedding)
 add_subdirectory(halide)
 add_subdirectory(platform)
 add_subdirectory(process)
+add_subdirectory(fuzz)
 add_subdirectory(docs)
 if(POLYGLAZE_BUILD_CLI)
     add_subdirectory(cli)

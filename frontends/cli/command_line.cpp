@@ -9,6 +9,7 @@
 
 #include "commands.hpp"
 #include "errors.hpp"
+#include "polyglaze/device.hpp"
 #include "polyglaze/diagnostics.hpp"
 #include "shared_options.hpp"
 #include "values.hpp"
@@ -173,8 +174,13 @@ void add_devices(CLI::App& program) {
     CLI::App& command = *program.add_subcommand("devices", "List the devices, the preferred first");
     const CLI::Option* json =
         command.add_flag("--json")->description("Print an array of JSON objects");
+    const CLI::Option* again = command.add_flag("--probe-again")
+                                   ->description("Test every driver anew, also those that failed");
     command.footer(devices_examples);
-    command.callback([json] {
+    command.callback([json, again] {
+        if (again->count() != 0) {
+            Device::set_probing(Probing::again);
+        }
         if (json->count() != 0) {
             print_devices_as_json();
         } else {

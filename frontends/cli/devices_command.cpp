@@ -42,6 +42,7 @@ Json as_json(const DeviceInfo& device) {
         {"driver", device.driver},
         {"kind", kind_name(device.kind)},
         {"limits", as_json(device.limits)},
+        {"probed", device.was_probed},
     };
 }
 
@@ -60,7 +61,8 @@ void describe(const DeviceInfo& device) {
                                    : fmt::format("{} compute units", limits.compute_units);
     fmt::print("    {}, {}, {} of memory, {} in one piece\n", kind_name(device.kind), extent,
                format_byte_count(limits.memory), format_byte_count(limits.max_allocation));
-    fmt::print("    {}; {}\n", device.vendor, device.driver);
+    fmt::print("    {}; {}{}\n", device.vendor, device.driver,
+               device.was_probed ? "" : "; not probed");
 }
 
 /// Having no device is an answer to the question, not a failure. The library knows the mend.

@@ -15,6 +15,23 @@ void add_last_report(RenderReport& whole, const RenderOptions& options) {
     }
 }
 
+/// So the steps run once. Otherwise they run for each plane, in tiles that devices can share.
+Image kept_if_it_fits(const Image& image, const RenderOptions& options, RenderReport& whole) {
+    if (options.devices.size() > 1) {
+        return image;
+    }
+    try {
+        Image kept = image.render_to_device(options);
+        add_last_report(whole, options);
+        return kept;
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::limit_exceeded && error.code() != ErrorCode::out_of_memory) {
+            throw;
+        }
+        return image;
+    }
+}
+
 }  // namespace
 
 FrameFilter::FrameFilter(const StreamRequest& request)
@@ -81,9 +98,7 @@ void FrameFilter::render(std::byte* from, std::byte* to, const RenderOptions& op
         // The way through RGB would blur the chroma.
         planes = repacked(from, to);
     } else {
-        // The steps run once, not once for each plane.
-        planes = encoded(filtered(from).render_to_device(options), to);
-        add_last_report(whole, options);
+        planes = encoded(kept_if_it_fits(filtered(from), options, whole), to);
     }
     for (const auto& [image, destination] : planes) {
         image.render(destination, options);

@@ -80,7 +80,7 @@ PixelFormat OutputFile::format_for(const Image& image) const {
 
 void OutputFile::write(const Image& image, Metadata metadata, const RenderOptions& options) {
     const PixelFormat format = format_for(image);
-    if (is_data(format) && !raw_) {
+    if ((is_data(format) && !raw_) || image.is_reinterpreted()) {
         // A step has made something else of the colours that the profile describes.
         metadata.icc_profile.clear();
     }

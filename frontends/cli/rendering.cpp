@@ -3,16 +3,33 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
+#include <set>
 
 #include "errors.hpp"
 #include "polyglaze/diagnostics.hpp"
 
 namespace polyglaze::cli {
+namespace {
+
+/// Only once for each device, since a stream's every frame may meet the same failure.
+void warn_of_failure(const Device& device, const Error& error) {
+    static std::mutex mutex;
+    static std::set<std::string> failed;
+    const std::scoped_lock lock(mutex);
+    if (failed.insert(device.info().id).second) {
+        print_error(
+            fmt::format("another device takes over after a failure {}", error.what()).c_str());
+    }
+}
+
+}  // namespace
 
 RenderOptions render_options(const RenderSettings& settings, std::size_t renders_at_once) {
     RenderOptions options{.max_tile_edge = settings.max_tile_edge,
                           .intermediates = settings.intermediates,
-                          .policy = settings.policy};
+                          .policy = settings.policy,
+                          .on_failover = warn_of_failure};
     if (settings.device) {
         options.devices = Device::select(*settings.device);
     }

@@ -160,6 +160,9 @@ void create_sub_devices(cl_device_id device, const cl_device_partition_property*
 
 Device::Device(RealDevices members, RealDevices peers, bool is_virtual)
     : members_(std::move(members)), peers_(std::move(peers)), is_virtual_(is_virtual) {
+    for (const runtime::DevicePtr& member : members_) {
+        uses_.emplace_back(*member);
+    }
     limits_.max_allocation = property<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     limits_.alignment = std::max(property<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U);
     limits_.max_group_size = property<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);

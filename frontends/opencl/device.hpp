@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <list>
 #include <vector>
 
 #include "answer.hpp"
@@ -51,6 +52,8 @@ private:
     RealDevices peers_;
     bool is_virtual_;
     Limits limits_;
+    /// The application's objects are in their contexts, so not even a lost one may be replaced.
+    std::list<runtime::Device::Use> uses_;
 };
 
 inline cl_device_id vendor_handle_of(const runtime::Device& real) {

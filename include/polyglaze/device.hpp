@@ -7,6 +7,7 @@
 
 #include "polyglaze/device_info.hpp"
 #include "polyglaze/export.hpp"
+#include "polyglaze/probing.hpp"
 
 namespace polyglaze {
 
@@ -34,6 +35,10 @@ public:
     /// "all" selects uses each piece of hardware once, though several APIs may offer it. Work that
     /// is given what "auto" selects moves on to the next best device if that one cannot do it.
     static std::vector<Device> select(std::string_view selection);
+
+    /// For the drivers that have yet to be loaded, so call it first. POLYGLAZE_PROBE is the
+    /// default.
+    static void set_probing(Probing probing) noexcept;
 
     const DeviceInfo& info() const noexcept;
 

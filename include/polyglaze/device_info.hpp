@@ -29,6 +29,7 @@ struct DeviceInfo {
     std::string driver;  ///< The driver's name and version.
     DeviceKind kind = DeviceKind::gpu;
     DeviceLimits limits;
+    bool was_probed = false;  ///< Whether its driver was tried in a helper process first.
 };
 
 /// A driver that is installed or named, but that gives no device.

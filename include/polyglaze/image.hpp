@@ -53,6 +53,10 @@ public:
     /// Its source's format, with any colour or alpha that a filter has added.
     PixelFormat format() const noexcept;
 
+    /// Whether a filter has taken its source's colours for other values, as `convert` does when it
+    /// is told what the image holds. The source's ICC profile then no longer describes it.
+    bool is_reinterpreted() const noexcept;
+
     /// The filter's result, with this image as its first input. Parameters that are left out keep
     /// their defaults. Wrong arguments are refused here, not at the render.
     [[nodiscard]] Image apply(const Filter& filter) const;

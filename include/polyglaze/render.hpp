@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "polyglaze/device.hpp"
+#include "polyglaze/error.hpp"
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/policy.hpp"
 
@@ -58,6 +59,10 @@ struct RenderOptions {
     /// A request for a stop, from any thread, makes the render raise `cancelled` within about a
     /// tile's time. Some of the destination may have been written by then.
     std::stop_token stop = {};
+
+    /// Called on the rendering thread when a device has failed, and others take over its tiles.
+    /// An exception from it stops the render and reaches the caller.
+    std::function<void(const Device&, const Error&)> on_failover = {};
 };
 
 }  // namespace polyglaze

@@ -30,6 +30,10 @@ std::vector<Device> Device::select(std::string_view selection) {
     return Internals::wrap(runtime::devices().select(selection), chosen);
 }
 
+void Device::set_probing(Probing probing) noexcept {
+    runtime::set_probing(probing);
+}
+
 void Device::set_memory_limit(std::uint64_t bytes) const {
     device_->set_memory_limit(bytes);
 }

@@ -2,6 +2,7 @@
 
 #include "api/internals.hpp"
 #include "base/embedded.hpp"
+#include "base/forks.hpp"
 #include "base/text.hpp"
 #include "compiler/spirv/tools.hpp"
 #include "compute/translate.hpp"
@@ -95,6 +96,7 @@ void start_trace() {
 }
 
 void finish_trace(const std::filesystem::path& file) {
+    base::refuse_excluded_child();
     base::trace().finish(file);
 }
 

@@ -6,6 +6,7 @@
 #include "base/fail.hpp"
 #include "image/apply.hpp"
 #include "image/cube_file.hpp"
+#include "runtime/process.hpp"
 
 namespace polyglaze {
 
@@ -32,6 +33,10 @@ std::int64_t Image::height() const noexcept {
 
 PixelFormat Image::format() const noexcept {
     return picture_->format;
+}
+
+bool Image::is_reinterpreted() const noexcept {
+    return picture_->is_reinterpreted;
 }
 
 Image Image::apply(const Filter& filter, const std::vector<Argument>& arguments) const {
@@ -66,7 +71,11 @@ void Image::render(const ImageView& destination, const RenderOptions& options) c
 
 std::future<void> Image::render_async(const ImageView& destination,
                                       const RenderOptions& options) const {
-    auto work = [image = *this, destination, options] { image.render(destination, options); };
+    auto work = [image = *this, destination, options,
+                 errand = std::shared_ptr(runtime::begin_errand({}))]() mutable {
+        const auto until_it_ends = std::move(errand);
+        image.render(destination, options);
+    };
     if (api::needs_callers_thread(*picture_->node, options)) {
         std::packaged_task<void()> task(std::move(work));
         task();

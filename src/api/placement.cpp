@@ -63,7 +63,10 @@ Placement place(const image::Node& root, const image::DeviceSource* destination,
         return {candidates_among(options.devices, options.policy), "asked for"};
     }
     if (!sources.empty()) {
-        return {{.devices = {sources.front()->device}}, "it holds an input"};
+        const image::DeviceSource& first = *sources.front();
+        return {
+            first.may_be_replaced ? best_able(first.device) : runtime::Candidates{{first.device}},
+            "it holds an input"};
     }
     if (const auto selected = candidates_from_environment(options.policy)) {
         return {*selected, "chosen by POLYGLAZE_DEVICE"};

@@ -1,8 +1,10 @@
 #include "api/render.hpp"
 
+#include "api/failover.hpp"
 #include "api/placement.hpp"
 #include "api/report.hpp"
 #include "image/tile_loop.hpp"
+#include "runtime/process.hpp"
 
 namespace polyglaze::api {
 namespace {
@@ -26,52 +28,110 @@ void require_same_size(const image::Picture& picture, const image::Size& destina
     }
 }
 
-/// Returns the last kernel. Each tile's follows the one before if they write one buffer, and
-/// inherits its error.
-runtime::Event run_phases(const image::Brief& brief, image::Crew& crew, image::Stores& stores,
-                          const RenderOptions& options, bool must_end) {
-    const std::vector<image::Phase>& phases = crew.lead().phases();
-    std::int64_t total = 0;
-    for (const image::Phase& phase : phases) {
-        total += phase.size.pixels();
-    }
-    std::int64_t done = 0;
-    const auto on_tile = [&](std::int64_t pixels) {
-        done += pixels;
-        if (options.progress) {
-            options.progress(static_cast<double>(done) / static_cast<double>(total));
-        }
-    };
-    runtime::Event last_kernel;
-    for (std::size_t phase = 0; phase < phases.size(); ++phase) {
-        image::TileLoop loop(
-            crew, phase, stores,
-            {brief.streams(), brief.is_timed() || must_end, options.stop, on_tile});
-        last_kernel = loop.run();
-    }
-    return last_kernel;
-}
+/// One render, which may take several crews.
+class Rendering {
+public:
+    Rendering(const image::NodePtr& root, const image::Destination& destination,
+              const RenderOptions& options)
+        : options_(options),
+          placement_(place(*root, destination.surface, options)),
+          brief_(root, destination,
+                 {options.max_tile_edge, options.memory_limit, options.fuse, options.intermediates,
+                  options.report != nullptr}),
+          failover_(brief_, placement_.candidates, options),
+          stores_(destination) {}
 
-/// What it returns means something only if the result stays on the device.
+    /// What it returns means something only if the result stays on the device.
+    image::DeviceSource run() {
+        while (true) {
+            crew_.reset();  // A lost device starts afresh only when nobody uses it.
+            crew_ = failover_.next_crew();
+            failover_.announce(*crew_);
+            try {
+                return conclude(run_phases());
+            } catch (const runtime::Fault& fault) {
+                add_to_report();
+                failover_.note(fault);
+                stores_.start_afresh();
+            }
+        }
+    }
+
+private:
+    /// Returns the last kernel. Each tile's follows the one before if they write one buffer, and
+    /// inherits its error.
+    runtime::Event run_phases() {
+        const image::TileRunner& lead = crew_->lead();
+        // The application has no other way to know when its objects are its own again.
+        const bool must_end = placement_.uses_lent_memory && !lead.device()->info().shares_queue;
+        std::int64_t total = 0;
+        for (const image::Phase& phase : lead.phases()) {
+            total += phase.size.pixels();
+        }
+        std::int64_t begun = 0;
+        const image::TileLoop::Options options{
+            .streams = brief_.streams(),
+            .awaits_kernels = brief_.is_timed() || must_end,
+            .stop = options_.stop,
+            .on_tile = [&](std::int64_t unfinished) { tell_progress(begun - unfinished, total); },
+            .most_kept_bytes = failover_.has_reserves() ? brief_.most_held_stream_bytes() : 0};
+        runtime::Event last_kernel;
+        for (std::size_t phase = 0; phase < lead.phases().size(); ++phase) {
+            begun += lead.phases()[phase].size.pixels();
+            last_kernel = image::TileLoop(*crew_, phase, stores_, options).run();
+        }
+        tell_progress(total, total);  // An earlier crew may have delivered every tile.
+        return last_kernel;
+    }
+
+    /// It does not go back when a crew repeats the work of another.
+    void tell_progress(std::int64_t done, std::int64_t total) {
+        const double share = static_cast<double>(done) / static_cast<double>(total);
+        if (options_.progress && share > share_told_) {
+            share_told_ = share;
+            options_.progress(share);
+        }
+    }
+
+    void add_to_report() {
+        if (options_.report != nullptr) {
+            add_report_on(*crew_, reason_, report_);
+            reason_ = "another has failed";
+        }
+    }
+
+    image::DeviceSource conclude(const runtime::Event& written) {
+        failover_.announce(*crew_);
+        add_to_report();
+        if (options_.report != nullptr) {
+            report_.explanation += failover_.explanation();
+            *options_.report = std::move(report_);
+        }
+        const image::TileRunner& lead = crew_->lead();
+        const image::Slot& result = lead.plan().slots[lead.phases().back().output];
+        return {.packing = result.packing,
+                .buffer = result.whole ? stores_.whole(result).buffer : nullptr,
+                .device = lead.device(),
+                .written = written,
+                .may_be_replaced = placement_.candidates.understudies != nullptr};
+    }
+
+    const RenderOptions& options_;
+    Placement placement_;
+    image::Brief brief_;
+    Failover failover_;
+    std::unique_ptr<image::Crew> crew_;
+    image::Stores stores_;
+    std::string_view reason_ = placement_.reason;
+    RenderReport report_;
+    double share_told_ = 0;
+};
+
 image::DeviceSource render(const image::NodePtr& root, const image::Destination& destination,
                            const RenderOptions& options) {
     check(options);
-    const Placement placement = place(*root, destination.surface, options);
-    const image::Brief brief(root, destination,
-                             {options.max_tile_edge, options.memory_limit, options.fuse,
-                              options.intermediates, options.report != nullptr});
-    image::Crew crew(brief, placement.candidates, options.memory_limit);
-    image::Stores stores(destination);
-    const image::TileRunner& lead = crew.lead();
-    // The application has no other way to know when its objects are its own again.
-    const bool must_end = placement.uses_lent_memory && !lead.device()->info().shares_queue;
-    const runtime::Event written = run_phases(brief, crew, stores, options, must_end);
-    if (options.report != nullptr) {
-        *options.report = report_on(crew, placement.reason);
-    }
-    const image::Slot& result = lead.plan().slots[lead.phases().back().output];
-    return {result.packing, result.whole ? stores.whole(result).buffer : nullptr, lead.device(),
-            written};
+    const auto errand = runtime::begin_errand();
+    return Rendering(root, destination, options).run();
 }
 
 }  // namespace
@@ -125,6 +185,7 @@ image::Picture render_to_device(const image::Picture& picture, const PixelFormat
         image::device_picture(render(root, {stored}, options), root->size, root->opaque);
     // What a filter made plain data can still become colour again.
     kept.is_raw &= picture.is_raw || picture.encoding.curve != Curve::data;
+    kept.is_reinterpreted = picture.is_reinterpreted;
     return kept;
 }
 

@@ -1,5 +1,6 @@
 #include "api/report.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "api/internals.hpp"
@@ -43,9 +44,9 @@ void describe_work(const image::TileRunner& runner, std::string& text) {
 
 }  // namespace
 
-RenderReport report_on(const image::Crew& crew, std::string_view reason) {
+void add_report_on(const image::Crew& crew, std::string_view reason, RenderReport& report) {
     runtime::Team& team = *crew.team();
-    RenderReport report{.passes = crew.lead().plan().passes.size()};
+    report.passes = crew.lead().plan().passes.size();
     std::string unused;
     for (std::size_t member = 0; member < team.size(); ++member) {
         const DeviceInfo& device = team.device(member)->info();
@@ -58,7 +59,10 @@ RenderReport report_on(const image::Crew& crew, std::string_view reason) {
             continue;
         }
         const std::vector<double>& seconds = runner->kernel_seconds();
-        report.devices.push_back(Internals::wrap(team.device(member)));
+        if (const Device handle = Internals::wrap(team.device(member));
+            std::ranges::count(report.devices, handle) == 0) {
+            report.devices.push_back(handle);
+        }
         report.tiles += tiles_of(*runner);
         report.kernel_seconds += std::accumulate(seconds.begin(), seconds.end(), 0.0);
         base::append_line(report.explanation, "device: {} ({}): {}{}", device.id, device.name,
@@ -66,7 +70,6 @@ RenderReport report_on(const image::Crew& crew, std::string_view reason) {
         describe_work(*runner, report.explanation);
     }
     report.explanation += unused;
-    return report;
 }
 
 }  // namespace polyglaze::api

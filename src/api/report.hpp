@@ -8,6 +8,6 @@
 namespace polyglaze::api {
 
 /// For a render that has ended. `reason` is why it was given those devices.
-RenderReport report_on(const image::Crew& crew, std::string_view reason);
+void add_report_on(const image::Crew& crew, std::string_view reason, RenderReport& report);
 
 }  // namespace polyglaze::api

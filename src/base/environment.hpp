@@ -1,9 +1,14 @@
 #pragma once
 
+#include <charconv>
+#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
+
+#include "base/fail.hpp"
 
 namespace polyglaze::base {
 
@@ -14,6 +19,22 @@ inline std::optional<std::string> environment(const char* name) {
         return std::nullopt;
     }
     return value;
+}
+
+/// The same for a whole number of `units`.
+inline std::optional<std::uint32_t> environment_number(const char* name, std::string_view units) {
+    const std::optional<std::string> text = environment(name);
+    if (!text) {
+        return std::nullopt;
+    }
+    const char* const end = text->data() + text->size();
+    std::uint32_t number = 0;
+    const auto [stop, error] = std::from_chars(text->data(), end, number);
+    if (error != std::errc() || stop != end) {
+        fail(ErrorCode::invalid_argument, "{} is '{}'; it must be a whole number of {}", name,
+             *text, units);
+    }
+    return number;
 }
 
 /// Where this user's applications keep their caches, if the environment says.

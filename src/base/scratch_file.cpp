@@ -10,6 +10,7 @@
 
 #include "base/environment.hpp"
 #include "base/fail.hpp"
+#include "base/files.hpp"
 
 namespace polyglaze::base {
 namespace {
@@ -34,25 +35,22 @@ bool move_all(Call call, int descriptor, std::uint64_t offset, std::span<Byte> b
 
 ScratchFile::ScratchFile() : folder_(environment("TMPDIR").value_or("/var/tmp")) {
     std::string name = folder_ / "polyglaze-XXXXXX";
-    descriptor_ = mkostemp(name.data(), O_CLOEXEC);
-    if (descriptor_ < 0) {
+    descriptor_ = Descriptor(mkostemp(name.data(), O_CLOEXEC));
+    if (descriptor_.get() < 0) {
         refuse("make");
     }
     unlink(name.c_str());
 }
 
-ScratchFile::~ScratchFile() {
-    close(descriptor_);
-}
-
 void ScratchFile::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
-    if (!move_all(pwrite, descriptor_, offset, bytes)) {
+    if (!may_write_up_to(offset + bytes.size()) ||
+        !move_all(pwrite, descriptor_.get(), offset, bytes)) {
         refuse("write");
     }
 }
 
 void ScratchFile::read(std::uint64_t offset, std::span<std::byte> bytes) const {
-    if (!move_all(pread, descriptor_, offset, bytes)) {
+    if (!move_all(pread, descriptor_.get(), offset, bytes)) {
         refuse("read");
     }
 }

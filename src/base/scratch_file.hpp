@@ -6,6 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "base/descriptor.hpp"
+
 namespace polyglaze::base {
 
 /// A file with no name, so nothing is left of it however the process ends. It is in TMPDIR, else in
@@ -13,10 +15,6 @@ namespace polyglaze::base {
 class ScratchFile {
 public:
     ScratchFile();
-    ~ScratchFile();
-
-    ScratchFile(const ScratchFile&) = delete;
-    ScratchFile& operator=(const ScratchFile&) = delete;
 
     void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
 
@@ -27,7 +25,7 @@ private:
     [[noreturn]] void refuse(std::string_view action) const;
 
     std::filesystem::path folder_;
-    int descriptor_ = -1;
+    Descriptor descriptor_;
 };
 
 }  // namespace polyglaze::base

@@ -1,7 +1,10 @@
 #include "base/shared_library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
+#include "base/environment.hpp"
+#include "base/text.hpp"
 #include "polyglaze/error.hpp"
 
 namespace polyglaze::base {
@@ -26,6 +29,36 @@ std::optional<SharedLibrary> SharedLibrary::if_loaded(const std::string& name) {
 
 void* SharedLibrary::address_of(const char* symbol) const {
     return dlsym(handle_.get(), symbol);
+}
+
+std::vector<std::string> loaded_libraries() {
+    std::vector<std::string> files;
+    const auto add = [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
+        static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
+        return 0;
+    };
+    dl_iterate_phdr(add, &files);
+    return files;
+}
+
+std::vector<std::string> files_that_locate(const std::string& library) {
+    if (library.find('/') != std::string::npos) {
+        return {library};
+    }
+    std::vector<std::string> files{"/etc/ld.so.cache"};
+    const std::string folders = environment("LD_LIBRARY_PATH").value_or("");
+    for (const std::string_view folder : split(folders, ':')) {
+        files.push_back(std::filesystem::path(folder) / library);
+    }
+    return files;
+}
+
+std::filesystem::path our_folder() {
+    static const char mark = 0;
+    Dl_info info{.dli_fname = ""};
+    dladdr(&mark, &info);
+    std::error_code ignored;
+    return std::filesystem::canonical(info.dli_fname, ignored).parent_path();
 }
 
 }  // namespace polyglaze::base

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/private_api.hpp"
 
@@ -31,5 +33,14 @@ private:
 
     std::shared_ptr<void> handle_;
 };
+
+/// The files of all the libraries in this process.
+POLYGLAZE_PRIVATE std::vector<std::string> loaded_libraries();
+
+/// The files that decide which library a name leads to, whether or not they exist.
+std::vector<std::string> files_that_locate(const std::string& library);
+
+/// That of the library or program which holds this code.
+std::filesystem::path our_folder();
 
 }  // namespace polyglaze::base

@@ -13,34 +13,45 @@
 namespace polyglaze::base {
 namespace {
 
-constexpr std::array variable_prefixes{"POLYGLAZE_OPENCL",
-                                       "OCL_",
-                                       "POCL_",
-                                       "RUSTICL_",
-                                       "CUDA_",
-                                       "NVIDIA_",
-                                       "__NV",
-                                       "__EGL",
-                                       "EGL_",
-                                       "MESA_",
-                                       "LIBGL_",
-                                       "DRI_",
-                                       "ROCR_",
-                                       "GALLIUM_",
-                                       "LD_",
-                                       "DISPLAY=",
-                                       "WAYLAND_DISPLAY="};
+constexpr std::array<std::string_view, 13> prefixes_of_drivers{
+    "POCL_", "RUSTICL_", "CUDA_", "NVIDIA_", "__NV",     "__EGL", "EGL_",
+    "MESA_", "LIBGL_",   "DRI_",  "ROCR_",   "GALLIUM_", "LD_"};
+
+constexpr std::array<std::string_view, 5> prefixes_of_searches{
+    "POLYGLAZE_OPENCL", "POLYGLAZE_PROBE", "OCL_", "DISPLAY=", "WAYLAND_DISPLAY="};
 
 constexpr std::array places{"/etc/ld.so.cache", "/etc/OpenCL/vendors", "/dev/dri",
                             "/dev/nvidiactl"};
 
-/// The same for all that is no file or folder.
-std::int64_t time_of_change(const std::filesystem::path& place) {
-    std::error_code absent;
-    return std::filesystem::last_write_time(place, absent).time_since_epoch().count();
+std::vector<std::string> variables_with(std::span<const std::string_view> prefixes) {
+    std::vector<std::string> found;
+    for (char* const* entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+        const std::string_view variable = *entry;
+        const auto starts_it = [&](std::string_view prefix) {
+            return variable.starts_with(prefix);
+        };
+        // A driver's cache changes with every run, and has no say in which devices there are.
+        const std::string_view name = variable.substr(0, variable.find('='));
+        if (name.find("CACHE") == std::string_view::npos &&
+            std::ranges::any_of(prefixes, starts_it)) {
+            found.emplace_back(variable);
+        }
+    }
+    std::ranges::sort(found);
+    return found;
 }
 
 }  // namespace
+
+std::string stamp_of(const std::filesystem::path& file) {
+    std::error_code absent;
+    return fmt::format("{} {}", std::filesystem::file_size(file, absent),
+                       std::filesystem::last_write_time(file, absent).time_since_epoch().count());
+}
+
+std::string describe_drivers_settings() {
+    return join(variables_with(prefixes_of_drivers), "\n");
+}
 
 std::string describe_surroundings() {
     std::string text;
@@ -48,17 +59,12 @@ std::string describe_surroundings() {
     const auto today = std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
     append_line(text, " {}", today.time_since_epoch().count());
     for (const char* place : places) {
-        append_line(text, "{}", time_of_change(place));
+        append_line(text, "{}", stamp_of(place));
     }
-    for (char* const* entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-        const std::string_view variable = *entry;
-        // A driver's cache changes with every run, and has no say in which devices there are.
-        const std::string_view name = variable.substr(0, variable.find('='));
-        if (name.find("CACHE") == std::string_view::npos &&
-            std::ranges::any_of(variable_prefixes,
-                                [&](const char* prefix) { return variable.starts_with(prefix); })) {
-            append_line(text, "{} {}", variable,
-                        time_of_change(variable.substr(variable.find('=') + 1)));
+    for (const auto& variables :
+         {variables_with(prefixes_of_drivers), variables_with(prefixes_of_searches)}) {
+        for (const std::string& variable : variables) {
+            append_line(text, "{} {}", variable, stamp_of(variable.substr(variable.find('=') + 1)));
         }
     }
     return text;

@@ -1,8 +1,15 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 namespace polyglaze::base {
+
+/// Text that changes when a file or a folder does, or comes or goes.
+std::string stamp_of(const std::filesystem::path& file);
+
+/// The environment variables that say how drivers are loaded, and how they behave.
+std::string describe_drivers_settings();
 
 /// Text that changes when the drivers that a process would find may have: with the variables that
 /// drivers read, with installed libraries and cards, at a restart, and else once a day.

@@ -7,9 +7,13 @@
 #include <charconv>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "compiler/guard/macros.hpp"
+#include "compiler/guard/shape.hpp"
+#include "compiler/limits.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -31,6 +35,11 @@ constexpr int glsl_version = 450;
                        "{}:{}: outside comments GLSL is ASCII; look for a no-break space, a dash "
                        "or a curly quote",
                        name, message.substr(0, message.find(':')));
+        }
+        if (message.ends_with("memory exhausted")) {  // Its parser's stack is full.
+            base::fail(ErrorCode::limit_exceeded,
+                       "{}:{}: the code is nested too deeply, far past the limit of {} levels",
+                       name, message.substr(0, message.find(':')), max_nesting);
         }
         base::fail(ErrorCode::invalid_filter, "{}:{}", name, message);
     }
@@ -79,18 +88,44 @@ int line_of_first_error(std::string_view log) {
     return line;
 }
 
+EShMessages rules_for(glslang::EShClient client) {
+    return static_cast<EShMessages>(
+        EShMsgSpvRules | (client == glslang::EShClientVulkan ? EShMsgVulkanRules : EShMsgDefault));
+}
+
+struct Preprocessed {
+    std::string text;  ///< As far as it got.
+    std::optional<std::string> log_of_failure;
+};
+
+/// A user's source comes here before it is parsed, to be held to the limits.
+Preprocessed preprocess_within_limits(const std::string& source, std::string_view name,
+                                      glslang::EShClient client) {
+    const char* const text = source.c_str();
+    const auto shader = make_shader(text, EShLangCompute, client);
+    glslang::TShader::ForbidIncluder no_includes;
+    Preprocessed result;
+    try {
+        require_tame_macros(source);
+        if (!shader->preprocess(GetDefaultResources(), glsl_version, ECoreProfile, false, false,
+                                rules_for(client), &result.text, no_includes)) {
+            result.log_of_failure = shader->getInfoLog();
+        }
+        require_tame_shape(result.text);
+    } catch (const Error& error) {
+        base::fail_within(name, error);
+    }
+    return result;
+}
+
 }  // namespace
 
 std::string preprocess_glsl(const std::string& source, std::string_view name) {
-    const char* const text = source.c_str();
-    const auto shader = make_shader(text, EShLangCompute);
-    glslang::TShader::ForbidIncluder no_includes;
-    std::string output;
-    if (!shader->preprocess(GetDefaultResources(), glsl_version, ECoreProfile, false, false,
-                            EShMsgSpvRules, &output, no_includes)) {
-        fail_with_log(shader->getInfoLog(), name);
+    auto [text, log_of_failure] = preprocess_within_limits(source, name, glslang::EShClientOpenGL);
+    if (log_of_failure) {
+        fail_with_log(*log_of_failure, name);
     }
-    return output;
+    return std::move(text);
 }
 
 spirv::Words compile_glsl(const std::string& source, std::string_view name, Uncalled functions,
@@ -116,9 +151,8 @@ spirv::Words compile_compute_shader(const std::string& source, std::string_view 
     limits.maxComputeWorkGroupSizeX = limits.maxAtomicCounterBindings = 1 << 16;
     std::string log;
     for (const auto client : {glslang::EShClientOpenGL, glslang::EShClientVulkan}) {
-        const auto rules = static_cast<EShMessages>(
-            EShMsgSpvRules |
-            (client == glslang::EShClientVulkan ? EShMsgVulkanRules : EShMsgDefault));
+        preprocess_within_limits(source, name, client);
+        const EShMessages rules = rules_for(client);
         const auto shader = make_shader(text, EShLangCompute, client);
         if (shader->parse(&limits, glsl_version, false, rules)) {
             return link_alone(*shader, rules, name);

@@ -5,17 +5,30 @@
 
 #include "base/fail.hpp"
 
-// The limits that docs/writing-filters.md and docs/kernels.md state.
+// The limits that docs/reliability.md and docs/kernels.md state.
 
 namespace polyglaze::compiler {
 
 inline constexpr std::uint64_t max_source_bytes = 1 << 20;
+inline constexpr std::uint64_t max_tokens = 1 << 20;
+inline constexpr std::uint64_t max_macro_depth = 1000;
+inline constexpr std::uint64_t max_expression_depth = 16'000;
+inline constexpr std::uint64_t max_brackets_open = 10'000;
+inline constexpr std::uint64_t max_dimensions = 16;
+inline constexpr std::uint64_t max_members = 1 << 16;
+inline constexpr std::uint64_t max_functions = 4096;
+inline constexpr std::uint64_t max_cases = 16'383;
+inline constexpr std::uint64_t max_parameters = 4096;
+inline constexpr std::uint64_t max_stages = 1024;
 inline constexpr std::uint64_t max_stage_inputs = 16;
 inline constexpr std::uint64_t max_instructions = 200'000;
 inline constexpr std::uint64_t max_local_array_bytes = 64 << 10;
 inline constexpr std::uint64_t max_numbers_in_value = 1 << 20;
 inline constexpr std::uint64_t max_kernel_resources = 48;
 inline constexpr std::uint64_t max_module_bytes = 16 << 20;
+
+/// Each level costs the host's stack, here and in the driver's compiler.
+inline constexpr std::uint64_t max_nesting = 200;
 
 /// A CPU's OpenCL driver keeps those of a whole work group on a thread's stack.
 inline constexpr std::uint64_t max_local_array_bytes_in_cpu_group = 1 << 20;

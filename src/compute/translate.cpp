@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/archive.hpp"
+#include "base/large_stack.hpp"
 #include "compiler/glsl/writer.hpp"
 #include "compiler/ir/hoist.hpp"
 #include "compiler/ir/idle_variables.hpp"
@@ -81,7 +82,8 @@ compiler::KernelCode write_for(const ir::Program& program, compiler::ShaderStage
 }  // namespace
 
 compiler::KernelCode translate(const compiler::Shader& shader, const hal::Description& device) {
-    ir::Program program = compiler::lower(compiler::link(shader));
+    ir::Program program =
+        compiler::lower(base::with_large_stack([&] { return compiler::link(shader); }));
     ir::bypass_idle_variables(program);
     ir::unroll_taps(program, shader.reaches);
     ir::hoist_invariants(program);

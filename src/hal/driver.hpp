@@ -207,6 +207,9 @@ public:
     /// Whether it has failed for good, so that only opening it again can help.
     virtual bool lost() const { return false; }
 
+    /// Brings `lost` up to date, for an API that does not tell by itself. Never raises.
+    virtual void examine() {}
+
     /// Raises the error that any other call would, on a thread that cannot use the device.
     virtual void require_usable() {}
 

@@ -10,6 +10,7 @@ namespace polyglaze::image {
 namespace {
 
 constexpr std::int64_t max_reach = 1 << 20;
+constexpr std::int64_t max_graph_depth = 1 << 16;
 
 /// One application of a filter, step by step.
 class Application {
@@ -21,7 +22,7 @@ public:
           bindings_(bind_arguments(filter, first_input, arguments)),
           uniforms_(uniforms_for(filter, bindings_)),
           applied_to_(first_input) {
-        update_sizes();
+        update_sizes(false);
         derive_uniforms();
         check_requirements();
         settle_conventions();
@@ -47,15 +48,32 @@ private:
         return condition == compiler::no_expression || evaluate(condition).front() != 0;
     }
 
+    /// For what is needed before the first step.
+    std::vector<double> evaluate_early(compiler::ExpressionId expression) const {
+        auto [components, lacked] =
+            filter_.compiled->expressions.evaluate_strictly(expression, uniforms_);
+        if (!lacked.empty()) {
+            base::fail(ErrorCode::invalid_filter,
+                       "{}: 'derive', 'require' or a trait uses '{}', which is not known yet; they "
+                       "can use the inputs' sizes, and what was derived earlier",
+                       filter_.name, lacked);
+        }
+        return std::move(components);
+    }
+
+    bool holds_early(compiler::ExpressionId condition) const {
+        return condition == compiler::no_expression || evaluate_early(condition).front() != 0;
+    }
+
     void derive_uniforms() {
         for (const auto& [name, number_type, value] : description_.derived) {
-            uniforms_[name] = compiler::uniform_words(number_type, evaluate(value));
+            uniforms_[name] = compiler::uniform_words(number_type, evaluate_early(value));
         }
     }
 
     void check_requirements() const {
         for (const auto& [condition, message] : description_.requirements) {
-            if (!holds(condition)) {
+            if (!holds_early(condition)) {
                 base::fail(ErrorCode::invalid_argument, "{}: {}", filter_.name, message);
             }
         }
@@ -63,7 +81,7 @@ private:
 
     void settle_conventions() {
         for (const compiler::Trait& trait : description_.traits) {
-            if (holds(trait.condition)) {
+            if (holds_early(trait.condition)) {
                 conventions_.add(trait);
             }
         }
@@ -84,12 +102,16 @@ private:
     }
 
     /// Each step may add a size that the expressions of the next depend on.
-    void update_sizes() {
+    void update_sizes(bool with_later_ones = true) {
         for (const std::string& name : description_.sized_images) {
-            const auto found = bindings_.pictures.find(name);
-            const Size size = found == bindings_.pictures.end() ? Size{} : found->second.node->size;
-            uniforms_[compiler::size_uniform(name)] = {static_cast<std::uint32_t>(size.width),
-                                                       static_cast<std::uint32_t>(size.height)};
+            if (const auto found = bindings_.pictures.find(name);
+                found != bindings_.pictures.end()) {
+                const auto [width, height] = found->second.node->size;
+                uniforms_[compiler::size_uniform(name)] = {static_cast<std::uint32_t>(width),
+                                                           static_cast<std::uint32_t>(height)};
+            } else if (with_later_ones) {
+                uniforms_[compiler::size_uniform(name)] = {0, 0};
+            }
         }
     }
 
@@ -108,20 +130,33 @@ private:
         return step.is_use() ? run_use(step) : run_stage(step);
     }
 
+    /// A choice goes by its name, since two filters may number theirs differently.
+    Argument passed_on(const std::string& name, const Parameter& taker) const {
+        const std::vector<double>& numbers = bindings_.numbers.at(name);
+        const std::vector<std::string>& choices = filter_.find_parameter(name)->choices;
+        if (choices.empty() || taker.choices.empty()) {
+            return {taker.name, numbers};
+        }
+        return {taker.name, choices.at(static_cast<std::size_t>(numbers[0]))};
+    }
+
     Picture run_use(const compiler::Step& step) {
         std::vector<Argument> arguments;
-        for (const auto& [key, name, expression] : step.use.arguments) {
-            if (expression != compiler::no_expression) {
+        const Filter& used = *filter_.used.at(step.use.filter);
+        for (const auto& [key, name, expression, choice] : step.use.arguments) {
+            if (!choice.empty()) {
+                arguments.push_back({key, choice});
+            } else if (expression != compiler::no_expression) {
                 arguments.push_back({key, evaluate(expression)});
             } else if (!bindings_.numbers.contains(name)) {
                 arguments.push_back({key, bindings_.pictures.at(name)});
             } else if (!bindings_.numbers.at(name).empty()) {  // What was left out stays so.
-                arguments.push_back({key, bindings_.numbers.at(name)});
+                arguments.push_back(passed_on(name, *used.find_parameter(key)));
             }
         }
         try {
             const Picture& input = first_input_of(step);
-            Picture result = apply(*filter_.used.at(step.use.filter), input, arguments);
+            Picture result = apply(used, input, arguments);
             add_channels(has_color(result.format) && !has_color(input.format),
                          has_alpha(result.format) && !has_alpha(input.format));
             return result;
@@ -157,7 +192,7 @@ private:
                        {filter_.compiled, &stage},
                        std::make_shared<compiler::UniformValues>(uniforms_)};
         return {std::make_shared<Node>(std::move(call), size, opaque, std::move(edges)), working,
-                format_, first_.is_raw};
+                format_, first_.is_raw, first_.is_reinterpreted};
     }
 
     double scalar(compiler::ExpressionId expression, int line) const {
@@ -223,7 +258,14 @@ private:
 
 Picture apply(const Filter& filter, const Picture& first_input,
               const std::vector<Argument>& arguments) {
-    return Application(filter, first_input, arguments).run();
+    Picture result = Application(filter, first_input, arguments).run();
+    if (result.node->depth > max_graph_depth) {
+        base::fail(ErrorCode::limit_exceeded,
+                   "{}: the graph would be deeper than the limit of {} stages and conversions; "
+                   "render a part of it first",
+                   filter.name, max_graph_depth);
+    }
+    return result;
 }
 
 }  // namespace polyglaze::image

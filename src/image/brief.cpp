@@ -8,6 +8,7 @@
 
 #include "base/archive.hpp"
 #include "image/graph_shape.hpp"
+#include "image/room.hpp"
 #include "image/tally_code.hpp"
 #include "runtime/process.hpp"
 

@@ -26,6 +26,8 @@ public:
     /// Whether a source or the destination is a callback.
     bool streams() const { return streams_; }
 
+    std::uint64_t most_held_stream_bytes() const { return plan_.most_held_stream_bytes; }
+
     /// It spills if that is what it takes to fit.
     Plan plan_for(runtime::Device& device) const;
 

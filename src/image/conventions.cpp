@@ -33,6 +33,7 @@ Picture Conventions::relabelled(Picture result, const Picture& first) const {
                !first.is_raw) {
         const bool was_color = first.format.encoding->curve != Curve::data;
         result.format.encoding = (was_color ? first.format : checked({first.format.type})).encoding;
+        result.is_reinterpreted |= was_color;
         const Encoding working = working_encoding(*result.format.encoding);
         result.encoding = {working.curve, working.primaries, result.encoding.alpha};
     }

@@ -55,7 +55,7 @@ Crew::Crew(const Brief& brief, runtime::Candidates candidates, std::uint64_t mem
                 roster->runners[device.get()] = std::move(runner);
             }
         } catch (const Error& error) {
-            fail_on(*device, error);
+            throw error_on(*device, error);
         }
     };
     // Speeds matter only where there is a choice.

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view builtin_folder = "kernels/";
 constexpr std::string_view extension = ".glsl";
 constexpr int max_use_depth = 16;
-constexpr std::uint64_t max_stages = 1024;
+using compiler::max_stages;
 
 std::shared_ptr<const CompiledFilter> compile(std::string_view source, std::string_view name) {
     const auto make = [&]() -> runtime::Cache::Made<CompiledFilter> {
@@ -39,7 +39,7 @@ std::shared_ptr<const CompiledFilter> compile(std::string_view source, std::stri
 
 /// Checks the names in a `use`. Its values are checked when the filter is applied.
 void check_use(const Filter& user, const compiler::Step& step, const Filter& used) {
-    for (const auto& [key, name, expression] : step.use.arguments) {
+    for (const auto& [key, name, expression, choice] : step.use.arguments) {
         const bool is_number = name.empty() || user.find_parameter(name) != nullptr;
         std::string fault;
         if (const std::vector<std::string> keys = used.argument_names();

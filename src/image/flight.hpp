@@ -38,18 +38,21 @@ public:
         const std::scoped_lock lock(mutex_);
         if (!is_closed_) {
             write();
-            is_closed_ = true;
+            is_closed_ = was_delivered_ = true;
         }
     }
 
-    /// Waits for those who are passing.
-    void close() {
-        deliver([] {});
+    /// Waits for those who are passing. Returns whether the tile has been delivered.
+    bool close() {
+        const std::scoped_lock lock(mutex_);
+        is_closed_ = true;
+        return was_delivered_;
     }
 
 private:
     std::shared_mutex mutex_;
     bool is_closed_ = false;
+    bool was_delivered_ = false;
 };
 
 /// Wakes the rendering thread. Safe from any thread.
@@ -102,7 +105,7 @@ struct Flight {
     std::shared_ptr<std::atomic<bool>> has_ended = std::make_shared<std::atomic<bool>>(false);
 
     bool writes_in_place = false;
-    std::exception_ptr error;  ///< If its pages could not be loaded.
+    std::exception_ptr error;  ///< If its tasks could not all be submitted.
 
     void wait_until_queued() const {
         for (const auto& [pass, event] : kernels) {

@@ -69,6 +69,14 @@ struct Rect {
                 std::clamp<std::int64_t>(bottom, 1, image.height)};
     }
 
+    /// As much of the same size as fits in an image, moved into it by the shortest way.
+    Rect moved_into(const Size& image) const {
+        const auto [width, height] = smallest(size(), image);
+        const auto x = std::clamp<std::int64_t>(left, 0, image.width - width);
+        const auto y = std::clamp<std::int64_t>(top, 0, image.height - height);
+        return {x, y, x + width, y + height};
+    }
+
     /// They must meet.
     Rect common(const Rect& other) const {
         return {std::max(left, other.left), std::max(top, other.top), std::min(right, other.right),

@@ -1,5 +1,6 @@
 #include "image/graph.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 #include <utility>
 
@@ -33,7 +34,11 @@ Picture source_picture(Node::Operation source, const Size& size, const PixelForm
 }  // namespace
 
 Node::Node(Operation what, Size extent, bool is_opaque, std::vector<Edge> edges)
-    : operation(std::move(what)), size(extent), opaque(is_opaque), inputs(std::move(edges)) {}
+    : operation(std::move(what)), size(extent), opaque(is_opaque), inputs(std::move(edges)) {
+    for (const Edge& edge : inputs) {
+        depth = std::max(depth, edge.from->depth + 1);
+    }
+}
 
 Node::~Node() {
     // The outermost destructor on this thread frees the inputs of all the others.

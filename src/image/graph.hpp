@@ -40,6 +40,7 @@ struct DeviceSource {
     runtime::DevicePtr device;
     runtime::Event written;
     std::optional<NativeView> lent;
+    bool may_be_replaced = false;  ///< Whether the device was not asked for by name.
 };
 
 struct Conversion {
@@ -99,6 +100,7 @@ struct Node {
     Size size;
     bool opaque;  ///< Whether alpha is known to be 1 everywhere.
     std::vector<Edge> inputs;
+    std::int64_t depth = 0;  ///< The edges on the longest path to a source.
 };
 
 /// A node with the meaning of its values. This is what a public `Image` holds.
@@ -109,6 +111,8 @@ struct Picture {
 
     /// Whether the caller declared it plain data, which no filter may then turn into colour.
     bool is_raw = false;
+
+    bool is_reinterpreted = false;  ///< See `polyglaze::Image`.
 };
 
 Picture host_picture(const ConstImageView& view, std::shared_ptr<const void> owner = nullptr);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,10 @@ struct Slot {
     /// Whether its pieces come from the host or go there.
     bool crosses_to_host() const { return !whole && (is_source || is_spilled || is_result); }
 };
+
+/// For only some slots, since a long graph may have thousands of phases.
+template <class Value>
+using BySlot = std::map<std::size_t, Value>;
 
 /// One kernel.
 struct Pass {

@@ -272,18 +272,18 @@ void bind_parameters(const Pass& pass, compute::ShaderArguments& arguments) {
     }
 }
 
-void bind_images(const Plan& plan, const Pass& pass, std::span<const Piece> pieces,
-                 std::span<const Piece> pages, compute::ShaderArguments& arguments) {
-    bind_image("result", pieces[pass.output], plan.slots[pass.output].packing, arguments);
+void bind_images(const Plan& plan, const Pass& pass, const BySlot<Piece>& pieces,
+                 const BySlot<Piece>& pages, compute::ShaderArguments& arguments) {
+    bind_image("result", pieces.at(pass.output), plan.slots[pass.output].packing, arguments);
     for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
         const auto& [node, slot, reach, maps] = pass.inputs[i];
         const std::string name = input_name(i);
         if (plan.pages(pass.inputs[i])) {
-            bind_image(name + "_frames", pages[slot], plan.slots[slot].packing, arguments);
-            arguments.buffers[name + "_table"] = pages[slot].page_table;
+            bind_image(name + "_frames", pages.at(slot), plan.slots[slot].packing, arguments);
+            arguments.buffers[name + "_table"] = pages.at(slot).page_table;
             arguments.set(name + "_size", {node->size.width, node->size.height});
         } else {
-            bind_image(name, pieces[slot], plan.slots[slot].packing, arguments);
+            bind_image(name, pieces.at(slot), plan.slots[slot].packing, arguments);
         }
     }
 }

@@ -23,7 +23,7 @@ void bind_parameters(const Pass& pass, compute::ShaderArguments& arguments);
 
 /// Sets the arguments for a pass's inputs and its result. `pieces` has an entry for each slot, and
 /// so has `pages`, for the inputs that are read in pages.
-void bind_images(const Plan& plan, const Pass& pass, std::span<const Piece> pieces,
-                 std::span<const Piece> pages, compute::ShaderArguments& arguments);
+void bind_images(const Plan& plan, const Pass& pass, const BySlot<Piece>& pieces,
+                 const BySlot<Piece>& pages, compute::ShaderArguments& arguments);
 
 }  // namespace polyglaze::image

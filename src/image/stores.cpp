@@ -60,4 +60,21 @@ Outlet& Stores::outlet(const Slot& slot) {
     return *result_;
 }
 
+TileQueue& Stores::tiles_left(const Slot& slot) {
+    if (!slot.is_result || slot.whole) {
+        return left_of_another_.emplace(slot.node->size);
+    }
+    return left_of_result_ ? *left_of_result_ : left_of_result_.emplace(slot.node->size);
+}
+
+void Stores::forget(const Slot& slot) {
+    wholes_.erase({slot.node, false});
+    spools_.erase(slot.node);
+}
+
+void Stores::start_afresh() {
+    wholes_.clear();
+    spools_.clear();
+}
+
 }  // namespace polyglaze::image

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "image/destination.hpp"
 #include "image/piece.hpp"
 #include "image/plan.hpp"
 #include "image/spool.hpp"
+#include "image/tile_queue.hpp"
 
 namespace polyglaze::image {
 
@@ -21,6 +23,15 @@ public:
     Feed& feed(const Slot& slot);
     Outlet& outlet(const Slot& slot);
 
+    /// What a slot has yet to be given. For a result on the host, that outlasts a device's failure.
+    TileQueue& tiles_left(const Slot& slot);
+
+    /// For an image between phases that is needed no more.
+    void forget(const Slot& slot);
+
+    /// Drops what devices have made, but for the result's delivered tiles.
+    void start_afresh();
+
 private:
     std::shared_ptr<Feed> make_feed(const Node& source) const;
     Spool& spool(const Slot& slot);
@@ -31,6 +42,8 @@ private:
     std::map<const Node*, std::shared_ptr<Feed>> sources_;
     std::map<const Node*, Spool> spools_;
     std::shared_ptr<Outlet> result_;
+    std::optional<TileQueue> left_of_result_;
+    std::optional<TileQueue> left_of_another_;
 };
 
 }  // namespace polyglaze::image

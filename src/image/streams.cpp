@@ -3,6 +3,7 @@
 #include <deque>
 #include <vector>
 
+#include "base/fail.hpp"
 #include "hal/driver.hpp"
 
 namespace polyglaze::image {
@@ -56,6 +57,10 @@ public:
                 bands_.clear();
             }
         }
+        if (bands_.empty() || area.top < bands_.front().rect.top) {
+            base::fail(ErrorCode::device_lost,
+                       "a device failed that held the only copy of a callback's rows");
+        }
         const std::int64_t top = bands_.front().rect.top;
         return {bands_.begin() + (area.top - top) / rows_per_band_,
                 bands_.begin() + divide_up(area.bottom - top, rows_per_band_)};
@@ -85,8 +90,7 @@ public:
         : source_(source), window_(size, format) {}
 
     Fill reader(const Rect& area, const Packing& packing) override {
-        const auto supply = [&](const Band& band) { source_(band.region(), band.view()); };
-        return [bands = window_.covering(area, supply), area, packing](std::byte* to) {
+        return [bands = bands_covering(area), area, packing](std::byte* to) {
             for (const Band& band : bands) {
                 pack(band.view(), band.part_of(area), packing, to + band.offset_in(area));
             }
@@ -98,6 +102,15 @@ public:
     }
 
 private:
+    std::vector<Band> bands_covering(const Rect& area) {
+        try {
+            return window_.covering(area,
+                                    [&](const Band& band) { source_(band.region(), band.view()); });
+        } catch (const Error&) {
+            throw SourceFailure();
+        }
+    }
+
     const RegionSource& source_;
     RowWindow window_;
 };

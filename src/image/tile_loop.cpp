@@ -1,7 +1,10 @@
 #include "image/tile_loop.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
+
+#include "image/streams.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -32,8 +35,8 @@ TileLoop::TileLoop(Crew& crew, std::size_t phase, Stores& stores, Options option
       stores_(stores),
       options_(std::move(options)),
       is_shared_(output_.is_result && team_.is_shared()),
-      queue_(phase_.size),
-      unfinished_pixels_(phase_.size.pixels()) {}
+      queue_(stores.tiles_left(output_)),
+      unfinished_pixels_(queue_.pixels()) {}
 
 TileLoop::~TileLoop() {
     for (const Flight& flight : flights_) {
@@ -66,6 +69,9 @@ runtime::Event TileLoop::run() {
         } else {
             bell_->wait(options_.stop, take_over());
         }
+    }
+    for (const std::size_t slot : phase_.last_to_need) {
+        stores_.forget(lead_.plan().slots[slot]);
     }
     return last_kernel_;
 }
@@ -185,8 +191,12 @@ void TileLoop::start(std::shared_ptr<Tile> tile, std::size_t member) {
         *has_ended = true;
         bell->ring();
     };
-    runner(member).submit(flight, stores_, std::move(then));
-    if (flight.error) {
+    try {
+        runner(member).submit(flight, stores_, std::move(then));
+    } catch (const SourceFailure& failure) {
+        failure.rethrow_nested();
+    } catch (const Error&) {
+        flight.error = std::current_exception();
         *flight.has_ended = true;
     }
 }
@@ -238,7 +248,7 @@ void TileLoop::land(Flights::iterator position) {
     last_kernel_ = flight.kernels.back().second;
     unfinished_pixels_ -= flight.tile->area.size().pixels();
     move_windows();
-    options_.on_tile(flight.tile->area.size().pixels());
+    options_.on_tile(unfinished_pixels_);
 }
 
 /// The scheduler has already emptied the pool and tried again. What is left is a smaller tile.
@@ -249,8 +259,7 @@ void TileLoop::recover(const Flight& flight, const Error& error) {
     }
     if (error.code() != ErrorCode::out_of_memory ||
         !runner(flight.member).shrink_below(flight.tile->area.size())) {
-        abandon(flight);
-        fail_on(*team_.device(flight.member), error);
+        give_up(flight, error);
     }
     if (is_in_other_hands) {
         return;
@@ -266,6 +275,27 @@ void TileLoop::recover(const Flight& flight, const Error& error) {
     }
 }
 
+/// While `error` is being handled.
+void TileLoop::give_up(const Flight& flight, const Error& error) {
+    flights_.push_front(flight);
+    for (const Flight& other : std::views::reverse(flights_)) {
+        Tile& tile = *other.tile;
+        if (!tile.gate.close() && !std::exchange(tile.is_done, true)) {
+            queue_.put_back(tile.area);
+        }
+    }
+    runtime::Device& worker = *team_.device(flight.member);
+    if (const auto fault = runtime::fault_in(std::current_exception(), worker)) {
+        throw runtime::Fault(*fault->device(), error_on(*fault->device(), error));
+    }
+    throw error_on(worker, error);
+}
+
+bool TileLoop::keeps_all_of(const Slot& stream) const {
+    const bool delivers = output_.is_result && !output_.whole;
+    return !delivers && stream.packing.bytes(stream.node->size) <= options_.most_kept_bytes;
+}
+
 void TileLoop::move_windows() {
     if (!options_.streams) {
         return;
@@ -276,12 +306,11 @@ void TileLoop::move_windows() {
     }
     const Plan& plan = lead_.plan();
     const auto [width, height] = phase_.size;
-    const std::vector<Rect> areas =
-        needed_areas(plan, phase_, {0, std::min(row, height - 1), width, height});
-    for (std::size_t slot = 0; slot < areas.size(); ++slot) {
-        if (plan.slots[slot].is_source && plan.slots[slot].node->is_stream() &&
-            !areas[slot].is_empty()) {
-            stores_.feed(plan.slots[slot]).forget_above(areas[slot].top);
+    const Rect unfinished{0, std::min(row, height - 1), width, height};
+    for (const auto& [index, area] : needed_areas(plan, phase_, unfinished)) {
+        const Slot& slot = plan.slots[index];
+        if (slot.is_source && slot.node->is_stream() && !keeps_all_of(slot)) {
+            stores_.feed(slot).forget_above(area.top);
         }
     }
 }

@@ -16,7 +16,11 @@ public:
         bool streams = false;
         bool awaits_kernels = false;  ///< If not, the last ones may be left running.
         std::stop_token stop;
-        std::function<void(std::int64_t pixels)> on_tile;
+        std::function<void(std::int64_t unfinished_pixels)> on_tile;
+
+        /// A stream of at most so many bytes is kept while only devices have what is made of it,
+        /// so that another could start again.
+        std::uint64_t most_kept_bytes = 0;
     };
 
     TileLoop(Crew& crew, std::size_t phase, Stores& stores, Options options);
@@ -28,6 +32,7 @@ public:
     TileLoop& operator=(const TileLoop&) = delete;
 
     /// Returns the last kernel, which may still be running if its result stays on the device.
+    /// After a `runtime::Fault`, the stores know which tiles are left.
     runtime::Event run();
 
 private:
@@ -49,6 +54,8 @@ private:
     void await(const Flight& flight) const;
     void abandon(const Flight& flight) const;
     void recover(const Flight& flight, const Error& error);
+    [[noreturn]] void give_up(const Flight& flight, const Error& error);
+    bool keeps_all_of(const Slot& stream) const;
     void move_windows();
 
     Crew& crew_;
@@ -62,7 +69,7 @@ private:
     bool is_shared_;
 
     std::set<std::size_t> begun_;  // The members that have begun this phase.
-    TileQueue queue_;
+    TileQueue& queue_;
     std::int64_t unfinished_pixels_;
     Flights flights_;  // The oldest comes first.
     std::shared_ptr<Bell> bell_ = std::make_shared<Bell>();

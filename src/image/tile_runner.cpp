@@ -15,8 +15,9 @@ constexpr std::uint64_t successes_before_growing = 32;
 
 }  // namespace
 
-void fail_on(const runtime::Device& device, const Error& error) {
-    base::fail_within(fmt::format("on {} ({})", device.info().id, device.info().name), error);
+Error error_on(const runtime::Device& device, const Error& error) {
+    return {error.code(),
+            fmt::format("on {} ({}): {}", device.info().id, device.info().name, error.what())};
 }
 
 TileRunner::TileRunner(const Brief& brief, runtime::DevicePtr device, std::size_t peers)
@@ -38,13 +39,13 @@ void TileRunner::begin_phase(std::size_t index, bool in_background) {
 
 void TileRunner::submit(Flight& flight, Stores& stores, std::function<void(bool)> then) {
     Piece result = submit_passes(flight, stores);
-    while (load_missing_pages(flight)) {
+    while (load_missing_pages()) {
         flight.staging.clear();
         result = {};
         result = submit_passes(flight, stores);
     }
     const Slot& slot = plan().slots[phase().output];
-    if (slot.whole || flight.error) {
+    if (slot.whole) {
         return;
     }
     // To bring a result that is in place to the host is all its delivery.
@@ -92,7 +93,7 @@ Piece TileRunner::piece_of(std::size_t slot, const Rect& area, Stores& stores) c
                 .is_in_place = true};
     }
     // After a shrinking the planned capacity would ask for the memory that was not there.
-    const Size capacity = tile_size_ == phase().tile ? phase().largest_pieces[slot] : Size{};
+    const Size capacity = tile_size_ == phase().tile ? phase().largest_pieces.at(slot) : Size{};
     const Packing& packing = plan().slots[slot].packing;
     Piece piece = make_piece(packing, area, capacity, device_);
     if (packing.is_tally()) {
@@ -103,10 +104,10 @@ Piece TileRunner::piece_of(std::size_t slot, const Rect& area, Stores& stores) c
 
 /// Returns the piece that the last pass writes.
 Piece TileRunner::submit_passes(Flight& flight, Stores& stores) {
-    const std::vector<Rect> areas = needed_areas(plan(), phase(), flight.tile->area);
-    const std::vector<std::size_t> readers = last_readers(plan(), phase());
-    std::vector<Piece> pieces(areas.size());
-    std::vector<Piece> pages(areas.size());
+    BySlot<Rect> areas = needed_areas(plan(), phase(), flight.tile->area);
+    const BySlot<std::size_t> readers = last_readers(plan(), phase());
+    BySlot<Piece> pieces;
+    BySlot<Piece> pages;
     for (const std::size_t index : phase().passes) {
         const Pass& pass = plan().passes[index];
         for (const Pass::Input& input : pass.inputs) {
@@ -122,7 +123,7 @@ Piece TileRunner::submit_passes(Flight& flight, Stores& stores) {
 
         // An intermediate goes back to the pool as soon as its last reader has been queued.
         for (const Pass::Input& input : pass.inputs) {
-            if (readers[input.slot] == index) {
+            if (readers.at(input.slot) == index) {
                 pieces[input.slot] = {};
             }
         }
@@ -131,13 +132,12 @@ Piece TileRunner::submit_passes(Flight& flight, Stores& stores) {
 }
 
 runtime::Event TileRunner::submit_pass(std::size_t index, const Rect& area,
-                                       std::span<const Piece> pieces,
-                                       std::span<const Piece> pages) {
+                                       const BySlot<Piece>& pieces, const BySlot<Piece>& pages) {
     const Pass& pass = plan().passes[index];
     auto& [kernel, arguments] = ready_.passes[index];
     bind_images(plan(), pass, pieces, pages, arguments);
     hal::Viewport viewport =
-        viewport_of(pieces[pass.output], plan().slots[pass.output].packing, area);
+        viewport_of(pieces.at(pass.output), plan().slots[pass.output].packing, area);
     viewport.timed = is_timed_;
     runtime::Event event = plan().draws(pass)
                                ? kernel.draw(runtime::scheduler(), arguments, viewport)
@@ -172,15 +172,10 @@ const Piece& TileRunner::pages_of(std::size_t slot, Stores& stores) {
         .first->second.piece();
 }
 
-bool TileRunner::load_missing_pages(Flight& flight) {
+bool TileRunner::load_missing_pages() {
     bool loaded = false;
-    try {
-        for (auto& [slot, cache] : page_caches_) {
-            loaded |= cache.load_missing();
-        }
-    } catch (const Error&) {
-        flight.error = std::current_exception();
-        return false;
+    for (auto& [slot, cache] : page_caches_) {
+        loaded |= cache.load_missing();
     }
     return loaded;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "image/flight.hpp"
@@ -10,8 +9,8 @@
 
 namespace polyglaze::image {
 
-/// Raises `error` again, naming the device.
-[[noreturn]] void fail_on(const runtime::Device& device, const Error& error);
+/// The same error, naming the device.
+Error error_on(const runtime::Device& device, const Error& error);
 
 /// One device's way to do a render. It turns a tile into a few tasks (fill pinned memory, run the
 /// passes, empty pinned memory), and the scheduler overlaps those of different tiles.
@@ -59,13 +58,13 @@ public:
 
 private:
     Piece submit_passes(Flight& flight, Stores& stores);
-    runtime::Event submit_pass(std::size_t index, const Rect& area, std::span<const Piece> pieces,
-                               std::span<const Piece> pages);
+    runtime::Event submit_pass(std::size_t index, const Rect& area, const BySlot<Piece>& pieces,
+                               const BySlot<Piece>& pages);
     Piece piece_of(std::size_t slot, const Rect& area, Stores& stores) const;
     std::span<std::byte> usable_in_place(const Slot& slot, const Rect& area, Stores& stores) const;
     void submit_fill(std::size_t slot, const Piece& piece, Flight& flight, Stores& stores) const;
     const Piece& pages_of(std::size_t slot, Stores& stores);
-    bool load_missing_pages(Flight& flight);
+    bool load_missing_pages();
 
     runtime::DevicePtr device_;
     bool is_timed_;
@@ -77,7 +76,7 @@ private:
     bool in_background_ = false;
     Size tile_size_;
     std::uint64_t successes_at_this_size_ = 0;
-    std::map<std::size_t, PageCache> page_caches_;  // By slot.
+    BySlot<PageCache> page_caches_;
 };
 
 }  // namespace polyglaze::image

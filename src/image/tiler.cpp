@@ -8,6 +8,7 @@
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "image/page_grid.hpp"
+#include "image/room.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -36,41 +37,21 @@ constexpr std::int64_t smallest_edge = 16;
 
 constexpr std::uint64_t pinned_budget = 192 << 20;
 
-std::uint64_t block_bytes(const Slot& slot, const Size& size) {
-    return runtime::MemoryPool::size_class(slot.packing.bytes(size));
-}
-
-bool fits_one_buffer(const Slot& slot, const Size& size, const hal::Description& device) {
-    const auto longest_edge = static_cast<std::uint64_t>(
-        std::max(size.width * slot.packing.texels_per_pixel(), size.height));
-    return size.pixels() <= max_pixels_in_buffer &&
-           slot.packing.bytes(size) <= device.limits.max_allocation &&
-           (slot.packing.storage == Storage::buffer ||
-            longest_edge <= device.limits.max_texture_edge);
-}
-
-std::string describe_largest_buffer(const hal::Description& device) {
-    const std::string bytes = base::describe_bytes(device.limits.max_allocation);
-    if (device.has_buffers) {
-        return fmt::format("one buffer holds {} or {} pixels", bytes, max_pixels_in_buffer);
-    }
-    const char* note =
-        device.has_textures_of(SampleType::f32) ? "" : ", where each float takes a texel";
-    return fmt::format("one texture holds {} or {} texels each way{}", bytes,
-                       device.limits.max_texture_edge, note);
-}
-
 /// For each slot, what a tile reads of it. `bound` is given what one pass reads of one input.
 template <class Bound>
-std::vector<Rect> trace_back(const Plan& plan, const Phase& phase, const Rect& tile,
-                             const Bound& bound) {
-    std::vector<Rect> areas(plan.slots.size());
-    areas[phase.output] = tile;
+BySlot<Rect> trace_back(const Plan& plan, const Phase& phase, const Rect& tile,
+                        const Bound& bound) {
+    BySlot<Rect> areas{{phase.output, tile}};
     for (std::size_t step = phase.passes.size(); step-- > 0;) {
         const Pass& pass = plan.passes[phase.passes[step]];
         for (const Pass::Input& input : pass.inputs) {
             if (input.reach.is_bounded()) {
-                const Rect read = bound(input.needed_for(areas[pass.output]), input);
+                // Outside its result, a perspective may have its horizon.
+                const Rect& area = areas[pass.output];
+                const bool is_projective =
+                    std::ranges::any_of(input.maps, &PixelMap::is_projective);
+                const Rect from = is_projective ? area.moved_into(pass.result->size) : area;
+                const Rect read = bound(input.needed_for(from), input);
                 areas[input.slot] = areas[input.slot].joined(read);
             }
         }
@@ -88,18 +69,20 @@ struct Growth {
 /// Sizes the tiles of one phase.
 class Tiler {
 public:
-    Tiler(const Plan& plan, std::size_t last_pass, const hal::Description& device)
-        : plan_(plan), device_(device), is_touched_(plan.slots.size()) {
+    /// `writers` has the pass of each slot that has one.
+    Tiler(const Plan& plan, const BySlot<std::size_t>& writers, std::size_t last_pass,
+          const hal::Description& device)
+        : plan_(plan), device_(device) {
         phase_.output = plan.passes[last_pass].output;
         phase_.size = plan.slots[phase_.output].node->size;
-        is_touched_[phase_.output] = true;
-        for (std::size_t index = last_pass + 1; index-- > 0;) {
-            const std::size_t output = plan.passes[index].output;
-            if (is_touched_[output] && (index == last_pass || !plan.slots[output].ends_phase())) {
-                add_pass(index);
-            }
+        if (!plan.slots[phase_.output].whole) {
+            tiled_.insert(phase_.output);
         }
-        std::ranges::reverse(phase_.passes);
+        phase_.passes.push_back(last_pass);
+        for (std::size_t next = 0; next < phase_.passes.size(); ++next) {
+            add_inputs_of(plan.passes[phase_.passes[next]], writers);
+        }
+        std::ranges::sort(phase_.passes);
         growth_ = measure_growth();
     }
 
@@ -138,36 +121,33 @@ public:
     }
 
 private:
-    void add_pass(std::size_t index) {
-        phase_.passes.push_back(index);
-        for (const Pass::Input& input : plan_.passes[index].inputs) {
+    void add_inputs_of(const Pass& pass, const BySlot<std::size_t>& writers) {
+        for (const Pass::Input& input : pass.inputs) {
+            const Slot& slot = plan_.slots[input.slot];
             if (plan_.pages(input)) {
                 paged_.insert(input.slot);
-            } else if (!plan_.slots[input.slot].whole) {
-                is_touched_[input.slot] = true;
+            } else if (!slot.whole && tiled_.insert(input.slot).second && !slot.is_source &&
+                       !slot.ends_phase()) {
+                phase_.passes.push_back(writers.at(input.slot));
             }
         }
     }
 
-    /// Whether each tile has a piece of the slot.
-    bool is_tiled(std::size_t slot) const { return is_touched_[slot] && !plan_.slots[slot].whole; }
-
     /// For each slot, the most that a tile needs if no image's edge cuts that short. Under a map
     /// it depends on where the tile lies, and is largest in a corner.
-    std::vector<Size> uncut_pieces(const Size& tile) const {
+    BySlot<Size> uncut_pieces(const Size& tile) const {
         // Between the corners, a map's fractions can fall so that a piece is one pixel larger.
         const auto uncut = [](const Rect& read, const Pass::Input& input) {
             const std::int64_t more = input.is_mapped() ? 1 : 0;
             return Rect{read.left, read.top, read.right + more, read.bottom + more};
         };
-        std::vector<Size> sizes(plan_.slots.size());
+        BySlot<Size> sizes;
         for (const std::int64_t top : {std::int64_t{0}, phase_.size.height - tile.height}) {
             for (const std::int64_t left : {std::int64_t{0}, phase_.size.width - tile.width}) {
                 const Rect corner{left, top, left + tile.width, top + tile.height};
-                const std::vector<Rect> areas = trace_back(plan_, phase_, corner, uncut);
-                for (std::size_t slot = 0; slot < sizes.size(); ++slot) {
-                    sizes[slot] =
-                        largest(sizes[slot], is_tiled(slot) ? areas[slot].size() : Size{});
+                const BySlot<Rect> areas = trace_back(plan_, phase_, corner, uncut);
+                for (const std::size_t slot : tiled_) {
+                    sizes[slot] = largest(sizes[slot], areas.at(slot).size());
                 }
             }
         }
@@ -176,29 +156,29 @@ private:
 
     Growth measure_growth() const {
         const auto [width, height] = phase_.size;
-        const std::vector<Size> of_pixel = uncut_pieces({1, 1});
-        const std::vector<Size> of_row = uncut_pieces({width, 1});
-        const std::vector<Size> of_column = uncut_pieces({1, height});
+        const BySlot<Size> of_pixel = uncut_pieces({1, 1});
+        const BySlot<Size> of_row = uncut_pieces({width, 1});
+        const BySlot<Size> of_column = uncut_pieces({1, height});
         Growth growth;
-        for (std::size_t slot = 0; slot < of_pixel.size(); ++slot) {
-            const Size& least = of_pixel[slot];
+        for (const std::size_t slot : tiled_) {
+            const Size& least = of_pixel.at(slot);
             const auto gain = [&](const Size& piece, std::int64_t length) {
                 const std::int64_t added =
                     std::max(piece.width - least.width, piece.height - least.height);
                 return (added + length / 2) / length;
             };
             const Size stretch =
-                largest({gain(of_row[slot], width), gain(of_column[slot], height)}, {1, 1});
+                largest({gain(of_row.at(slot), width), gain(of_column.at(slot), height)}, {1, 1});
             growth.stretch = largest(growth.stretch, stretch);
             growth.halo = widest(
                 growth.halo, {least.width / 2 / stretch.width, least.height / 2 / stretch.height});
-            growth.is_turned |= of_row[slot].height - least.height > 2 * least_strip_rows;
+            growth.is_turned |= of_row.at(slot).height - least.height > 2 * least_strip_rows;
         }
         return growth;
     }
 
     bool crosses_to_host(std::size_t slot) const {
-        return is_tiled(slot) && plan_.slots[slot].crosses_to_host();
+        return tiled_.contains(slot) && plan_.slots[slot].crosses_to_host();
     }
 
     /// Returns how much of the memory that takes.
@@ -228,8 +208,7 @@ private:
         phase_.tile = tile;
         phase_.reason = std::move(reason);
         phase_.largest_pieces = uncut_pieces(tile);
-        for (std::size_t slot = 0; slot < plan_.slots.size(); ++slot) {
-            Size& piece = phase_.largest_pieces[slot];
+        for (auto& [slot, piece] : phase_.largest_pieces) {
             piece = smallest(piece, plan_.slots[slot].node->size);
         }
     }
@@ -307,19 +286,21 @@ private:
     }
 
     std::uint64_t piece_bytes(std::size_t slot) const {
-        return is_tiled(slot) ? block_bytes(plan_.slots[slot], phase_.largest_pieces[slot]) : 0;
+        return tiled_.contains(slot)
+                   ? block_bytes(plan_.slots[slot], phase_.largest_pieces.at(slot))
+                   : 0;
     }
 
     bool pieces_fit() const {
-        for (std::size_t slot = 0; slot < plan_.slots.size(); ++slot) {
-            if (!fits_one_buffer(plan_.slots[slot], phase_.largest_pieces[slot], device_)) {
+        for (const auto& [slot, piece] : phase_.largest_pieces) {
+            if (!fits_one_buffer(plan_.slots[slot], piece, device_)) {
                 return false;
             }
         }
         return std::ranges::all_of(phase_.passes, [&](std::size_t index) {
             const Pass& pass = plan_.passes[index];
             const Size& area =
-                pass.output == phase_.output ? phase_.tile : phase_.largest_pieces[pass.output];
+                pass.output == phase_.output ? phase_.tile : phase_.largest_pieces.at(pass.output);
             // An area may start in the middle of a block.
             const std::uint64_t groups =
                 1 + std::max(divide_up(area.width, pass.block.size.width),
@@ -330,7 +311,7 @@ private:
 
     std::uint64_t host_bytes() const {
         std::uint64_t bytes = 0;
-        for (std::size_t slot = 0; slot < plan_.slots.size(); ++slot) {
+        for (const std::size_t slot : tiled_) {
             bytes += crosses_to_host(slot) ? piece_bytes(slot) : 0;
         }
         return bytes;
@@ -338,7 +319,7 @@ private:
 
     /// What crosses to the host lives as long as the tile, and the rest until its last reader.
     std::uint64_t bytes_per_tile() const {
-        std::vector<std::size_t> readers = last_readers(plan_, phase_);
+        const BySlot<std::size_t> readers = last_readers(plan_, phase_);
         std::uint64_t live = host_bytes();
         std::uint64_t peak = live;
         for (const std::size_t index : phase_.passes) {
@@ -346,7 +327,7 @@ private:
             live += crosses_to_host(pass.output) ? 0 : piece_bytes(pass.output);
             peak = std::max(peak, live);
             for (const Pass::Input& input : pass.inputs) {
-                live -= readers[input.slot] == index && !crosses_to_host(input.slot)
+                live -= readers.at(input.slot) == index && !crosses_to_host(input.slot)
                             ? piece_bytes(input.slot)
                             : 0;
             }
@@ -356,76 +337,39 @@ private:
 
     const Plan& plan_;
     const hal::Description& device_;
-    std::vector<bool> is_touched_;  // By slot.
+    std::set<std::size_t> tiled_;  // The slots of which each tile has a piece.
     Growth growth_;
     std::set<std::size_t> paged_;
     Phase phase_;
 };
 
-/// A source is counted where it came from, but may have to move here.
-std::uint64_t whole_bytes(const Slot& slot) {
-    return slot.is_source ? 0 : block_bytes(slot, slot.node->size);
-}
-
-/// The memory that is left for tiles beside the images that the plan makes whole.
-std::uint64_t memory_for_tiles(const Plan& plan, const hal::Description& device,
-                               std::uint64_t limit) {
-    std::uint64_t left = limit;
-    for (const Slot& slot : plan.slots) {
-        if (!slot.whole || slot.is_lent) {
-            continue;
-        }
-        const Size& size = slot.node->size;
-        const std::uint64_t bytes = whole_bytes(slot);
-        if (!fits_one_buffer(slot, size, device) || bytes > left) {
-            base::fail(
-                ErrorCode::limit_exceeded,
-                "an image of {}x{} ({}, {}) must be whole on the device, to stay there or for "
-                "a filter that has no reach; the memory limit leaves {}, and {}",
-                size.width, size.height, describe(slot.packing),
-                base::describe_bytes(slot.packing.bytes(size)), base::describe_bytes(left),
-                describe_largest_buffer(device));
-        }
-        left -= bytes;
-    }
-    return left;
-}
-
 }  // namespace
-
-bool wholes_fit(const Plan& plan, const hal::Description& device, std::uint64_t memory) {
-    std::uint64_t bytes = 0;
-    for (const Slot& slot : plan.slots) {
-        if (slot.whole && !slot.is_lent) {
-            bytes += whole_bytes(slot);
-            if (!fits_one_buffer(slot, slot.node->size, device)) {
-                return false;
-            }
-        }
-    }
-    return bytes <= memory - memory / 8;
-}
 
 std::vector<Phase> make_phases(const Plan& plan, const hal::Description& device,
                                const TileLimits& limits) {
     const std::uint64_t memory = memory_for_tiles(plan, device, limits.memory);
+    BySlot<std::vector<std::size_t>> last_needed = last_needs(plan);
+    BySlot<std::size_t> writers;
     std::vector<Phase> phases;
     for (std::size_t index = 0; index < plan.passes.size(); ++index) {
-        if (plan.slots[plan.passes[index].output].ends_phase()) {
-            phases.push_back(Tiler(plan, index, device).fit(limits, memory));
+        const std::size_t output = plan.passes[index].output;
+        writers[output] = index;
+        if (plan.slots[output].ends_phase()) {
+            phases.push_back(Tiler(plan, writers, index, device).fit(limits, memory));
+            phases.back().last_to_need = std::move(last_needed[output]);
         }
     }
     return phases;
 }
 
-std::vector<Rect> needed_areas(const Plan& plan, const Phase& phase, const Rect& tile) {
+BySlot<Rect> needed_areas(const Plan& plan, const Phase& phase, const Rect& tile) {
     return trace_back(plan, phase, tile, [](const Rect& read, const Pass::Input& input) {
         return read.touched_in(input.node->size);
     });
 }
 
-std::vector<std::size_t> last_readers(const Plan& plan, const Phase& phase) {
-    std::vector<std::size_t> readers(plan.slots.size());
+BySlot<std::size_t> last_readers(const Plan& plan, const Phase& phase) {
+    BySlot<std::size_t> readers;
     for (const std::size_t index : phase.passes) {
         for (const Pass::Input& input : plan.passes[index].inputs) {
             readers[input.slot] = index;

@@ -18,11 +18,13 @@ struct Phase {
     std::size_t tiles_in_flight = 1;
     std::string reason;  ///< What decided the tile's size.
 
-    /// For each slot, the most that a tile's piece of it usually measures. Allocating this much for
-    /// every tile lets the pool reuse the memory.
-    std::vector<Size> largest_pieces;
+    /// For each tiled slot, the most that a tile's piece of it usually measures. Allocating this
+    /// much for every tile lets the pool reuse the memory.
+    BySlot<Size> largest_pieces;
 
     std::uint64_t page_memory = 0;  ///< For each slot that is read in pages.
+
+    std::vector<std::size_t> last_to_need;  ///< These results of earlier phases.
 };
 
 struct TileLimits {
@@ -33,17 +35,14 @@ struct TileLimits {
     bool streams = false;   ///< Whether callbacks supply or take the pixels.
 };
 
-/// Whether the images that a plan makes whole fit into `memory`, with some left for tiles.
-bool wholes_fit(const Plan& plan, const hal::Description& device, std::uint64_t memory);
-
 /// Raises `limit_exceeded` if no tiling fits.
 std::vector<Phase> make_phases(const Plan& plan, const hal::Description& device,
                                const TileLimits& limits);
 
-/// For each slot, the pixels that one tile of a phase needs. Empty where it needs none.
-std::vector<Rect> needed_areas(const Plan& plan, const Phase& phase, const Rect& tile);
+/// The pixels that one tile of a phase needs of each slot that it reads within a reach.
+BySlot<Rect> needed_areas(const Plan& plan, const Phase& phase, const Rect& tile);
 
 /// For each slot, the last pass of the phase that reads it.
-std::vector<std::size_t> last_readers(const Plan& plan, const Phase& phase);
+BySlot<std::size_t> last_readers(const Plan& plan, const Phase& phase);
 
 }  // namespace polyglaze::image

@@ -2,13 +2,15 @@
 
 #include <utility>
 
+#include "base/forks.hpp"
 #include "polyglaze/error.hpp"
+#include "runtime/fault.hpp"
 
 namespace polyglaze::runtime {
 
 bool outlast(const QueuedWork& work) {
     try {
-        if (work.fence) {
+        if (work.fence && !base::is_excluded_child()) {
             work.fence->wait();
         }
         return true;
@@ -104,7 +106,7 @@ Fences await_foreign(Hazards&& hazards, const Device* device) {
                 own.push_back(std::move(work.fence));
             }
         } else if (supplies_contents) {
-            work.fence->wait();
+            blaming(*work.device, [&fence = *work.fence] { fence.wait(); });
         } else {
             outlast(work);
         }

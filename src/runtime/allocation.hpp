@@ -16,7 +16,7 @@ class Device;
 
 /// Work that has been handed to a device.
 struct QueuedWork {
-    const Device* device = nullptr;
+    Device* device = nullptr;
     hal::FencePtr fence;
 };
 

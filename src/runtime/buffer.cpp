@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "runtime/fault.hpp"
 
 namespace polyglaze::runtime {
 namespace {
@@ -168,8 +169,10 @@ void Buffer::transfer(Copy& from, Copy& to, const Range& range) const {
                              "upload");
     } else {
         std::byte* first = destination.host_address() + range.begin;
-        work = device.queued(device.driver().download(first, source, region, after), "downloads",
-                             "download");
+        const auto download = [&] {
+            return device.driver().download(first, source, region, after);
+        };
+        work = device.queued(blaming(device, download), "downloads", "download");
     }
     to.allocation->record(true, work, range);
     from.allocation->record(false, work, range);

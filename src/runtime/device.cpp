@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/forks.hpp"
 #include "base/immortal.hpp"
 
 namespace polyglaze::runtime {
@@ -40,7 +42,14 @@ int rank_of(const DeviceInfo& device) {
 }
 
 Device::Use::Use(Device& device, By user) : device_(device), user_(user) {
-    const std::scoped_lock lock(device.users_mutex_);
+    base::refuse_excluded_child();
+    std::unique_lock lock(device.users_mutex_);
+    if (user == By::render && device.is_lost()) {
+        // The tasks that a failed render has left behind are about to fail too.
+        device.task_ended_.wait_for(lock, std::chrono::seconds(1), [&] {
+            return device.tasks_ == 0 || device.renders_ > 0 || !device.is_lost();
+        });
+    }
     if (device.renders_ + device.tasks_ == 0 && device.is_lost()) {
         device.close_unused(Closing::loss);
     }
@@ -65,6 +74,10 @@ Device::Device(hal::Adapter adapter)
 }
 
 Device::~Device() {
+    if (base::is_excluded_child()) {
+        std::ignore = driver_.release();
+        return;
+    }
     evict_residents(Closing::release);
 }
 
@@ -124,6 +137,13 @@ bool Device::is_lost() const {
     return open != nullptr && open->lost();
 }
 
+void Device::examine() {
+    const std::scoped_lock lock(opening_);
+    if (driver_) {
+        driver_->examine();
+    }
+}
+
 /// False for a device that is lost. If it cannot be reached from here, this raises that error.
 bool Device::can_release() {
     const std::scoped_lock lock(opening_);
@@ -141,6 +161,7 @@ bool Device::can_release() {
 }
 
 void Device::close(Closing closing) {
+    base::refuse_excluded_child();
     std::unique_lock lock(users_mutex_);
     task_ended_.wait(lock, [&] { return tasks_ == 0 || renders_ > 0; });
     if (renders_ > 0) {

@@ -36,7 +36,7 @@ public:
 
 /// One device with its memory pools. It opens when it is needed, also after it was closed. Safe
 /// from any thread.
-class POLYGLAZE_PRIVATE Device {
+class POLYGLAZE_PRIVATE Device : public std::enable_shared_from_this<Device> {
 public:
     /// Keeps a device from being closed. One that its driver has lost is first started afresh.
     class Use {
@@ -88,6 +88,9 @@ public:
     /// After the driver ran out of memory: frees the idle blocks, or else has one buffer retreat.
     /// Returns false if nothing is left to free.
     bool relieve();
+
+    /// After some of its work has failed: finds out whether it is lost.
+    void examine();
 
     Load& load() { return load_; }
 

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "runtime/fault.hpp"
 #include "runtime/job.hpp"
 
 namespace polyglaze::runtime {
 
 void Event::wait_until_issued() const {
-    if (job_) {
+    if (job_ && !base::is_excluded_child()) {
         job_->outcome.await();
     }
 }
@@ -23,13 +24,20 @@ void Event::wait() const {
         return;
     }
     require_issued();
-    for (const QueuedWork& work : job_->outcome.ends) {
-        work.fence->wait();
+    try {
+        for (const QueuedWork& work : job_->outcome.ends) {
+            work.fence->wait();
+        }
+    } catch (const Error&) {
+        if (const DevicePtr failed = device()) {
+            note_failure(std::current_exception(), *failed);
+        }
+        throw;
     }
 }
 
 void Event::wait_until_ended() const {
-    if (job_) {
+    if (job_ && !base::is_excluded_child()) {
         std::ranges::for_each(job_->outcome.await().ends, outlast);
     }
 }

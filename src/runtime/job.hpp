@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/forks.hpp"
 #include "runtime/task.hpp"
 
 namespace polyglaze::runtime {
@@ -23,6 +24,7 @@ public:
     bool is_set() const { return is_set_; }
 
     const Outcome& await() {
+        base::refuse_excluded_child();
         std::unique_lock lock(mutex_);
         changed_.wait(lock, [this] { return is_set(); });
         return *this;

@@ -5,11 +5,15 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/forks.hpp"
 #include "base/text.hpp"
 
 namespace polyglaze::runtime {
 
 void MemoryPool::GiveBack::operator()(Allocation* allocation) const {
+    if (base::is_excluded_child()) {
+        return;
+    }
     std::unique_ptr<Allocation> block(allocation);
     if (pool != nullptr) {
         pool->keep(std::move(block), era);
@@ -39,6 +43,7 @@ std::uint64_t MemoryPool::size_class(std::uint64_t bytes) {
 }
 
 void MemoryPool::set_capacity(std::uint64_t bytes) {
+    base::refuse_excluded_child();
     capacity_ = bytes;
     make_room(0);
 }

@@ -1,13 +1,14 @@
 #include "runtime/process.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 
 #include "base/before_exit.hpp"
 #include "base/embedded.hpp"
 #include "base/environment.hpp"
+#include "base/errand.hpp"
 #include "base/fail.hpp"
+#include "base/forks.hpp"
 #include "base/immortal.hpp"
 #include "base/surroundings.hpp"
 #include "drivers/gl/discovery.hpp"
@@ -30,22 +31,15 @@ std::filesystem::path cache_directory() {
 }
 
 std::uint64_t cache_limit() {
-    const std::string text = base::environment("POLYGLAZE_CACHE_LIMIT_MIB").value_or("256");
-    const char* const end = text.data() + text.size();
-    std::uint32_t mebibytes = 0;
-    const auto [stop, error] = std::from_chars(text.data(), end, mebibytes);
-    if (error != std::errc() || stop != end) {
-        base::fail(ErrorCode::invalid_argument,
-                   "POLYGLAZE_CACHE_LIMIT_MIB is '{}'; it must be a whole number of mebibytes",
-                   text);
-    }
+    const std::uint32_t mebibytes =
+        base::environment_number("POLYGLAZE_CACHE_LIMIT_MIB", "mebibytes").value_or(256);
     return std::uint64_t{mebibytes} << 20;
 }
 
 void finish_requested_trace() {
     try {
         if (const auto file = base::environment("POLYGLAZE_TRACE");
-            file && base::trace().recording()) {
+            file && base::trace().recording() && !base::is_excluded_child()) {
             base::trace().finish(*file);
         }
     } catch (const Error&) {
@@ -58,6 +52,7 @@ void finish_requested_trace() {
 void finish_queued_work() noexcept {
     const auto deadline = base::Clock::now() + std::chrono::seconds(30);
     try {
+        base::Errand::await_earlier(deadline);
         scheduler().settle(deadline);
         Device::finish_all(deadline);
         scheduler().speeds().save();
@@ -74,25 +69,50 @@ void prepare_for_exit() {
     }
 }
 
-hal::Discovery discover_opencl(const std::string& source) {
-    return opencl::discover(opencl::VendorSearch::from_environment(), source);
+hal::Discovery discover_vendors(const opencl::VendorSearch& search, const std::string& only) {
+    std::vector<Suspect> suspects;
+    for (const auto& [name, library] : opencl::vendors_of(search)) {
+        if (only.empty() || name == only) {
+            suspects.push_back({.api = "opencl",
+                                .name = name,
+                                .source = name,
+                                .library = library,
+                                .device_apis = {"opencl"},
+                                .settings = opencl::environment_for_only(name)});
+        }
+    }
+    return discover_safely(cache(), suspects, [&](const Sources& trusted) {
+        return opencl::discover(search, [&](const auto& name) { return trusted.contains(name); });
+    });
 }
 
-/// EGL loads its vendors by itself.
+hal::Discovery discover_opencl(const std::string& source) {
+    return discover_vendors(opencl::VendorSearch::from_environment(), source);
+}
+
+/// EGL loads all its vendors by itself, so they stand or fall together.
 hal::Discovery discover_gl(const std::string& /*source*/) {
-    return gl::discover();
+    const Suspect egl{.api = "gl",
+                      .name = "EGL",
+                      .library = gl::egl_library,
+                      .device_apis = {"gl-compute", "gl-fragment"},
+                      .files = gl::vendor_lists()};
+    return discover_safely(cache(), {&egl, 1}, [](const Sources& trusted) {
+        return trusted.empty() ? hal::Discovery{} : gl::discover();
+    });
 }
 
 /// The loader calls a platform while it is still starting, so calling it back would deadlock.
 hal::Discovery discover_opencl_without_loader(const std::string& source) {
     opencl::VendorSearch search = opencl::VendorSearch::from_environment();
     search.may_use_loader = false;
-    return opencl::discover(search, source);
+    return discover_vendors(search, source);
 }
 
 DeviceList::Driver driver(std::vector<std::string> apis,
                           hal::Discovery (*discover)(const std::string&)) {
     return {std::move(apis), [discover](const std::string& source) {
+                base::exclude_forked_children();
                 hal::Discovery found = discover(source);
                 prepare_for_exit();
                 return found;
@@ -100,6 +120,8 @@ DeviceList::Driver driver(std::vector<std::string> apis,
 }
 
 DevicePtr adopt(hal::Adapter adapter) {
+    base::refuse_excluded_child();
+    base::exclude_forked_children();
     static std::once_flag prepared;
     std::call_once(prepared, prepare_for_exit);
     adapter.info.id = adapter.info.api + ":adopted";
@@ -114,6 +136,7 @@ std::size_t host_threads() {
 }  // namespace
 
 const DeviceList& devices() {
+    base::refuse_excluded_child();
     static base::Immortal<DeviceList> instance(
         std::vector{driver({"opencl"}, discover_opencl),
                     driver({"gl-compute", "gl-fragment"}, discover_gl)},
@@ -122,23 +145,35 @@ const DeviceList& devices() {
 }
 
 const DeviceList& opencl_devices() {
+    base::refuse_excluded_child();
     static base::Immortal<DeviceList> instance(
         std::vector{driver({"opencl"}, discover_opencl_without_loader)});
     return *instance;
 }
 
 Scheduler& scheduler() {
+    base::refuse_excluded_child();
     static base::Immortal<Scheduler> instance(host_threads(), cache().disk());
     return *instance;
 }
 
 Cache& cache() {
+    base::refuse_excluded_child();
     static base::Immortal<Cache> instance(base::BlobStore(cache_directory(), cache_limit()),
                                           std::string(base::build_id()));
     return *instance;
 }
 
+std::unique_ptr<base::Errand> begin_errand(std::thread::id thread) {
+    base::refuse_excluded_child();
+    // The exit may come before the errand has loaded any driver.
+    static std::once_flag registered;
+    std::call_once(registered, base::before_exit, finish_queued_work);
+    return std::make_unique<base::Errand>(thread);
+}
+
 DevicePtr adopt_gl_context(const std::function<void*(const char*)>& loader, GlDispatch dispatch) {
+    base::refuse_excluded_child();
     DevicePtr device = adopt(gl::adopt_current_context(loader, dispatch));
     device->driver();  // Now, while it is certain which context is meant.
     return device;

@@ -1,12 +1,14 @@
 #pragma once
 
+#include "base/errand.hpp"
 #include "base/private_api.hpp"
 #include "runtime/cache.hpp"
 #include "runtime/device_list.hpp"
+#include "runtime/probe.hpp"
 #include "runtime/scheduler.hpp"
 
 // The process's one device list, scheduler and cache. Each is set up from the environment when it
-// is first used.
+// is first used, and raises an error in a child that was forked after a driver was loaded.
 
 namespace polyglaze::runtime {
 
@@ -17,6 +19,9 @@ const DeviceList& opencl_devices();
 
 POLYGLAZE_PRIVATE Scheduler& scheduler();
 POLYGLAZE_PRIVATE Cache& cache();
+
+/// Until it is destroyed, an exit from any other thread than that one waits.
+std::unique_ptr<base::Errand> begin_errand(std::thread::id thread = std::this_thread::get_id());
 
 // Devices in the application's own contexts, which are in no list.
 POLYGLAZE_PRIVATE DevicePtr adopt_gl_context(const std::function<void*(const char*)>& loader,

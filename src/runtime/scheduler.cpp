@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "polyglaze/error.hpp"
+#include "runtime/fault.hpp"
 
 namespace polyglaze::runtime {
 namespace {
@@ -361,6 +362,9 @@ Scheduler::Jobs Scheduler::execute(const JobPtr& job) {
         work = issue(*job);
     } catch (...) {
         error = std::current_exception();
+        if (const DevicePtr& device = device_behind(job->task)) {
+            note_failure(error, *device);
+        }
         end_with_predecessors(*job);
     }
     return retire(job, std::move(work), std::move(error));
@@ -425,7 +429,9 @@ HostAccess::HostAccess(Scheduler& scheduler, Access access)
 
 // NOLINTNEXTLINE(*-exception-escape): the host's copy exists by now, so nothing is allocated.
 HostAccess::~HostAccess() {
-    scheduler_.dispatch(scheduler_.retire(job_, {}, nullptr));
+    if (!base::is_excluded_child()) {
+        scheduler_.dispatch(scheduler_.retire(job_, {}, nullptr));
+    }
 }
 
 }  // namespace polyglaze::runtime

@@ -125,6 +125,7 @@ void Team::ready(std::size_t member) noexcept {
         prepare_(device(member));
     } catch (...) {
         reason = std::current_exception();
+        note_failure(reason, *device(member));
     }
     const std::scoped_lock lock(mutex_);
     members_[member].standing = reason ? Standing::declined : Standing::ready;
@@ -253,6 +254,18 @@ void Team::note_device_time(const DevicePtr& device, double units, double second
         std::ranges::find(members_, device, &Member::device)->brief_units =
             units * brief_seconds / seconds;
     }
+}
+
+std::vector<Fault> Team::faults() {
+    const std::scoped_lock lock(mutex_);
+    std::vector<Fault> found;
+    for (const Member& member : members_) {
+        if (const auto fault =
+                member.reason ? fault_in(member.reason, *member.device) : std::nullopt) {
+            found.push_back(*fault);
+        }
+    }
+    return found;
 }
 
 std::string Team::remark_on(std::size_t member, std::string_view millions_of_units) {

@@ -9,6 +9,7 @@
 #include "polyglaze/policy.hpp"
 #include "runtime/bidding.hpp"
 #include "runtime/device.hpp"
+#include "runtime/fault.hpp"
 #include "runtime/speeds.hpp"
 #include "runtime/worker_pool.hpp"
 
@@ -97,6 +98,9 @@ public:
 
     /// What a piece took on the device itself, without the waiting and the copies around it.
     void note_device_time(const DevicePtr& device, double units, double seconds);
+
+    /// Of the members that have failed to get ready so far.
+    std::vector<Fault> faults();
 
     /// For people: the member's speed, or why it is left out.
     std::string remark_on(std::size_t member, std::string_view millions_of_units);

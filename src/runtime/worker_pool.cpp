@@ -3,6 +3,8 @@
 #include <system_error>
 #include <utility>
 
+#include "base/forks.hpp"
+
 namespace polyglaze::runtime {
 
 WorkerPool::~WorkerPool() {
@@ -25,6 +27,7 @@ void WorkerPool::post(Group group, std::function<void()> work) {
     }
     if (queue_.size() >= idle_ && !stopping_) {
         try {
+            base::exclude_forked_children();
             threads_.emplace_back([this] { serve(); });
         } catch (const std::system_error&) {
             // The process may start no more threads. With none of our own, the caller is the pool.

@@ -8,9 +8,10 @@ target_link_libraries(cli_tests PRIVATE
     GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lcms PkgConfig::vips)
 target_compile_definitions(cli_tests PRIVATE
     POLYGLAZE_PROGRAM="$<TARGET_FILE:polyglaze_cli>"
+    MOCK_DRIVER="$<TARGET_FILE:mock_opencl>"
     POLYGLAZE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     POLYGLAZE_VERSION="${PROJECT_VERSION}")
-add_dependencies(cli_tests polyglaze_cli)
+add_dependencies(cli_tests polyglaze_cli polyglaze_probe mock_opencl)
 
 polyglaze_add_test(cli cli_tests)
 set_tests_properties(cli PROPERTIES COST 50)

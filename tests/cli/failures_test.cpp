@@ -197,5 +197,27 @@ TEST_F(Failures, ASignalLeavesNoTemporaryFile) {
     EXPECT_EQ(read_file("out.png"), "precious");
 }
 
+TEST_F(Failures, ADriverThatCrashesIsListedWithTheWayToTryItAgain) {
+    const Words mock{"POLYGLAZE_OPENCL_VENDORS=" MOCK_DRIVER, "POLYGLAZE_PROBE=once",
+                     "POLYGLAZE_CACHE_DIR=cache", "__EGL_VENDOR_LIBRARY_FILENAMES=absent"};
+    const Outcome crashed = polyglaze({"devices"}, joined(mock, {"MOCK_ABORT_IN=list"}));
+    EXPECT_EQ(crashed.status, 0);
+    EXPECT_THAT(crashed.out,
+                testing::ContainsRegex("it crashed while it listed.*devices --probe-again"));
+    EXPECT_EQ(polyglaze({"devices"}, mock).out, crashed.out);
+    EXPECT_THAT(polyglaze({"devices", "--probe-again"}, mock).out, HasSubstr("opencl:0"));
+}
+
+TEST_F(Failures, ADeviceThatFailsIsReplacedWithAWarningUnlessItWasNamed) {
+    const VImage image = noise(8, 8, 3);
+    image.write_to_file("whole.png");
+    const Words mock{"POLYGLAZE_OPENCL_VENDORS=" MOCK_DRIVER, "MOCK_LARGEST_BUFFER=0"};
+    const Outcome replaced = polyglaze({"run", "whole.png", "copy.png", "--device=auto"}, mock);
+    EXPECT_EQ(replaced.status, 0);
+    EXPECT_THAT(replaced.err, HasSubstr("another device takes over after a failure on opencl:0"));
+    EXPECT_TRUE(same_image(read_image("copy.png"), image));
+    EXPECT_EQ(polyglaze({"run", "whole.png", "copy.png", "--device=opencl"}, mock).status, 1);
+}
+
 }  // namespace
 }  // namespace cli_test

@@ -255,6 +255,11 @@ TEST_F(Files, PlainDataIsStoredAsItIsWithNoProfile) {
     EXPECT_EQ(profile_of(lab), "");
 }
 
+TEST_F(Files, AProfileDoesNotOutlastAConversionFromItsSpace) {
+    flat(u8, {119, 119, 119}).write_to_file("in.png[profile=p3]");
+    EXPECT_EQ(profile_of(run("in.png", "out.png", {"convert", "from=p3", "invert"})), "");
+}
+
 TEST_F(Files, AGreyProfileGoesOnToGreyPixels) {
     const std::string profile = grey_profile();
     write_file("grey.icc", profile);

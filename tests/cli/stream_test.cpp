@@ -160,6 +160,15 @@ TEST_F(Stream, WritesAFrameAtOnceAndEndsWhenItsReaderLeaves) {
     EXPECT_EQ(outcome.err, "");
 }
 
+TEST_F(Stream, TilesAFrameThatDoesNotFitOnTheDevice) {
+    const std::string frame(320 * 240 * 3 / 2, '\x60');
+    const Outcome whole = stream(frame, {"--size=320x240", "--format=yuv420p", "invert"});
+    const Outcome tiled =
+        stream(frame, {"--size=320x240", "--format=yuv420p", "--memory-limit=1M", "invert"});
+    EXPECT_EQ(tiled.status, 0) << tiled.err;
+    EXPECT_TRUE(tiled.out.size() == frame.size() && tiled.out == whole.out);
+}
+
 TEST_F(Stream, RefusesWrongCallsBeforeAnyFrame) {
     const std::vector<std::pair<Words, std::string>> calls{
         {{"--format=gray"}, "--size"},

@@ -92,5 +92,26 @@ TEST_F(Declarations, TraitsAndUsesHoldUnderTheirConditions) {
     EXPECT_EQ(faded.format(), (PixelFormat{SampleType::u8, 2, ChannelOrder::rgb, plain_data}));
 }
 
+TEST_F(Declarations, WhatIsDerivedCannotUseWhatIsNotKnownYet) {
+    const Filter filter = measuring(R"(
+        uniform int early, late;
+        #pragma derive(early = late + 1)
+        #pragma derive(late = 3))",
+                                    "early");
+    EXPECT_TRUE(raises([&] { static_cast<void>(source.apply(filter)); },
+                       {ErrorCode::invalid_filter}, {"'late'", "not known yet"}));
+}
+
+TEST_F(Declarations, AUseTakesAChoiceByItsName) {
+    const Filter naming = Filter::from_source("#pragma use(r = flip(src, direction = .diagonal))");
+    EXPECT_EQ(source.apply(naming).height(), source.width());
+    const Filter passing = Filter::from_source(R"(
+        #pragma choices(way, diagonal, both)
+        uniform int way = way_diagonal;
+        #pragma use(r = flip(src, direction = way)))");
+    EXPECT_EQ(source.apply(passing).height(), source.width());
+    EXPECT_EQ(source.apply(passing, {{"way", "both"}}).height(), source.height());
+}
+
 }  // namespace
 }  // namespace polyglaze::test

@@ -90,12 +90,14 @@ TEST_P(Tiling, LeavesNoSeams) {
     const bool is_slow = device.kind == DeviceKind::cpu && device.api != "opencl";
     const Size size = is_slow ? Size{1031, 301} : Size{3001, 2003};
     const Bitmap source = Bitmap::noise(size, rgba8);
-    const Image blurred = source.image().apply("blur", {{"sigma", 8}});
-    const Bitmap whole = render(blurred, rgba8, {.max_tile_edge = 3001});
-    for (const std::int64_t edge : {64, 257, 1000}) {
-        EXPECT_TRUE(same_bytes(render(blurred, rgba8, {.max_tile_edge = edge}), whole)) << edge;
-        EXPECT_GE(report().tiles,
-                  static_cast<std::uint64_t>((size.width / edge + 1) * (size.height / edge + 1)));
+    for (const Image& image : {source.image().apply("blur", {{"sigma", 8}}),
+                               source.image().apply("resize", {{"scale", 0.9}})}) {
+        const Bitmap whole = render(image, rgba8, {.max_tile_edge = 3001});
+        for (const std::int64_t edge : {64, 257, 1000}) {
+            EXPECT_TRUE(same_bytes(render(image, rgba8, {.max_tile_edge = edge}), whole)) << edge;
+            const auto tiles = (image.width() / edge + 1) * (image.height() / edge + 1);
+            EXPECT_GE(report().tiles, static_cast<std::uint64_t>(tiles));
+        }
     }
 }
 

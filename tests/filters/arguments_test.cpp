@@ -70,6 +70,8 @@ TEST(WrongArguments, AWrongChoicePointsToTheRightOnes) {
     EXPECT_TRUE(refuses("resize", {{"method", "bicubic"}}, {"'method'", "did you mean 'cubic'"}));
     EXPECT_TRUE(refuses("rotate", {{"method", "lanczos"}}, {"'method'", "nearest", "cubic"}));
     EXPECT_TRUE(refuses("convert", {{"to", "cmyk"}}, {"'to'", "cmyk", "lab"}));
+    EXPECT_TRUE(refuses("convert", {{"to", "srgb"}}, {"the same", "from=lab"}));
+    EXPECT_TRUE(refuses("pad", {{"color", {1, 0, 0, 1}}}, {"mode=constant"}));
     EXPECT_TRUE(refuses("box", {{"radius", "large"}}, {"'radius'"}));
 }
 

@@ -21,10 +21,10 @@ bool is_plain_data(const PixelFormat& format) {
 
 TEST(Results, MostKeepTheirSourcesFormat) {
     for (const char* filter :
-         {"bilateral", "box",    "color_matrix", "contrast", "convert",   "convolve",
-          "crop",      "curves", "dilate",       "erode",    "flip",      "gamma",
-          "grey",      "hue",    "invert",       "levels",   "median",    "pad",
-          "reduce",    "resize", "rotate",       "sobel",    "threshold", "white_balance"}) {
+         {"bilateral", "box",    "color_matrix", "contrast",  "convolve",     "crop",
+          "curves",    "dilate", "erode",        "flip",      "gamma",        "grey",
+          "hue",       "invert", "levels",       "median",    "pad",          "reduce",
+          "resize",    "rotate", "sobel",        "threshold", "white_balance"}) {
         for (const PixelFormat& format : {grey8, bgr8, rgba16, data32f}) {
             const PixelFormat result = format_after(format, filter);
             EXPECT_EQ(result.type, format.type) << filter;
@@ -47,7 +47,6 @@ TEST(Results, ABackgroundAddsTheChannelsThatItNeeds) {
     const Argument clear_red{"color", {1, 0, 0, 0.5}};
     EXPECT_EQ(channels_from_grey("pad", {{"margin", 1}, {"mode", "constant"}}), 1);
     EXPECT_EQ(channels_from_grey("pad", {{"margin", 1}, {"mode", "constant"}, clear_red}), 4);
-    EXPECT_EQ(channels_from_grey("pad", {{"margin", 1}, clear_red}), 1);
 }
 
 TEST(Results, GreyGainsColourOnlyIfItIsTinted) {

@@ -174,6 +174,15 @@ TEST_P(Neighborhood, MedianIsTheMiddleOfTheSortedValues) {
     }
 }
 
+TEST_P(Neighborhood, MedianEndsWhereHalfAValueIsTooSmallForAFloat) {
+    const Bitmap source = Bitmap::noise({8, 8}, data32f);
+    const Filter shrink = Filter::from_source(
+        "vec4 mainColor(vec4 c) { return vec4(1.2e-38 * (1.0 + 0.9 * c.rgb), 1); }");
+    const Bitmap result =
+        render(source.image().apply(shrink).apply("median", {{"radius", 3}}), data32f);
+    EXPECT_LT(result.get(4, 4, 0), 3e-38);
+}
+
 TEST_P(Neighborhood, ErodeAndDilateAreTheFirstAndLastOfThem) {
     for (const int radius : {1, 2}) {
         for (const Bitmap& source : samples()) {

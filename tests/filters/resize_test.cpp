@@ -148,5 +148,12 @@ TEST_P(Reduce, FindsTheExtremes) {
     }
 }
 
+TEST_P(Reduce, KeepsTheMeanBetweenStagesOfSixteenBits) {
+    const Bitmap source = Bitmap::noise({400, 300}, rgba8);
+    const Bitmap mean =
+        render(source.image().apply("reduce"), rgba8, {.intermediates = SampleType::u16});
+    EXPECT_TRUE(matches(mean, resized(source, {1, 1}, "area")));
+}
+
 }  // namespace
 }  // namespace polyglaze::test

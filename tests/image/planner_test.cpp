@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "image/apply.hpp"
+#include "image/room.hpp"
 #include "image/shell.hpp"
 #include "image/tile_queue.hpp"
 #include "image/tiler.hpp"
@@ -141,7 +142,7 @@ TEST(Tiler, MappedInputsFitTheMemoryAndAreSeldomReadTwice) {
         std::int64_t pixels = 0;
         for (TileQueue queue(phase.size); !queue.empty();) {
             const Size piece = needed_areas(planned.plan, phase, queue.take(phase.tile))[0].size();
-            ASSERT_LE(piece.pixels(), phase.largest_pieces[0].pixels());
+            ASSERT_LE(piece.pixels(), phase.largest_pieces.at(0).pixels());
             pixels += piece.pixels();
         }
         EXPECT_LT(pixels, 2 * large.node->size.pixels()) << planned.pass_names().back();
@@ -171,6 +172,49 @@ TEST(Tiler, TilesCoverTheImageOnce) {
     EXPECT_EQ(covered, Rect::of({1001, 333}));
 }
 
+TEST(Tiler, AWideBorderDoesNotLookBeyondAPerspectivesHorizon) {
+    const Picture warped =
+        apply(*load_builtin_filter("warp"), source(800, 600),
+              {{"matrix", std::vector{1.0, 0.0, 0.0, 0.0, 1.0, -0.001, 0.0, 0.0, 1.0}}});
+    const Planned planned(with(warped, "pad", "margin", 1000));
+    EXPECT_GT(make_phases(planned.plan, gpu(), {}).at(0).tile.pixels(), 50'000);
+}
+
+TEST(Tiler, AThousandPhasesNeedTheMemoryOfOneAndLookOnlyAtTheirOwnImages) {
+    Picture picture = source(1000, 1000, rgba32f);
+    for (int step = 0; step < 1000; ++step) {
+        picture = with_source(picture,
+                              "#pragma input(src)\nvec4 mainPixel(ivec2 p) { return src(p.yx); }");
+    }
+    const Planned planned(picture);
+    EXPECT_TRUE(wholes_fit(planned.plan, gpu(), 40 * mebibyte));
+    const std::vector<Phase> phases = make_phases(planned.plan, gpu(), {.memory = 40 * mebibyte});
+    ASSERT_EQ(phases.size(), 1001);
+    for (std::size_t index = 1; index < phases.size(); ++index) {
+        EXPECT_LE(phases[index].largest_pieces.size(), 1);
+        EXPECT_EQ(phases[index].last_to_need, std::vector{phases[index - 1].output});
+    }
+}
+
+TEST(Tiler, TenTimesTheFiltersOrPixelsTakeTenTimesThePassesOrTiles) {
+    const auto passes_for = [](int filters) {
+        Picture picture = source();
+        for (int step = 0; step < filters; step += 2) {
+            picture = with(with(picture, "blur", "sigma", 1), "exposure", "stops", 1);
+        }
+        return Planned(picture).plan.passes.size();
+    };
+    EXPECT_LE(passes_for(1000), 10 * passes_for(100));
+
+    const auto tile_for = [](std::int64_t width, std::int64_t height) {
+        return make_phases(Planned(with(source(width, height), "blur", "sigma", 2)).plan, gpu(), {})
+            .at(0)
+            .tile.pixels();
+    };
+    EXPECT_GE(tile_for(19'000, 12'650), tile_for(6000, 4000) / 2);
+    EXPECT_LE(tile_for(19'000, 12'650), tile_for(6000, 4000) * 2);
+}
+
 TEST(Tiler, PiecesFitTheDevicesLimits) {
     const Planned planned(with(source(200'000, 100'000), "blur", "sigma", 5));
     const TileLimits limits{.memory = 16 * mebibyte, .host_threads = 8};
@@ -178,7 +222,7 @@ TEST(Tiler, PiecesFitTheDevicesLimits) {
     std::uint64_t total = 0;
     for (std::size_t slot = 0; slot < planned.plan.slots.size(); ++slot) {
         const std::uint64_t bytes =
-            planned.plan.slots[slot].packing.bytes(phase.largest_pieces[slot]);
+            planned.plan.slots[slot].packing.bytes(phase.largest_pieces.at(slot));
         EXPECT_LE(bytes, 2 * mebibyte);
         total += bytes;
     }

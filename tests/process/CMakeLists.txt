@@ -1,10 +1,30 @@
-add_executable(process_client client.cpp client_scene.cpp)
-target_link_libraries(process_client PRIVATE polyglaze::polyglaze fmt::fmt)
+add_library(client_scene OBJECT client_scene.cpp)
+target_link_libraries(client_scene PUBLIC polyglaze::polyglaze fmt::fmt)
 
-add_library(mock_opencl MODULE mock_opencl.cpp)
-target_include_directories(mock_opencl PRIVATE
-    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(mock_opencl PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+add_executable(process_client
+    client.cpp client_faults.cpp client_job.cpp client_lifetimes.cpp client_limits.cpp
+    client_simulated.cpp)
+target_link_libraries(process_client PRIVATE client_scene ${CMAKE_DL_LIBS})
+target_compile_definitions(process_client PRIVATE MOCK_DRIVER="$<TARGET_FILE:mock_opencl>")
+
+add_library(plugin MODULE plugin.cpp)
+target_link_libraries(plugin PRIVATE client_scene)
+# GCC's unique symbols would keep it from ever being unloaded.
+foreach(target IN ITEMS plugin client_scene)
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+endforeach()
+add_executable(plugin_host plugin_host.cpp)
+target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(mock_opencl MODULE mock_faults.cpp mock_opencl.cpp)
+add_library(simulated_opencl MODULE simulated_opencl.cpp)
+find_library(oclgrind_library oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
+target_compile_definitions(simulated_opencl PRIVATE OCLGRIND_LIBRARY="${oclgrind_library}")
+foreach(vendor IN ITEMS mock_opencl simulated_opencl)
+    target_include_directories(${vendor} PRIVATE
+        ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+    target_link_libraries(${vendor} PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+endforeach()
 
 # A locale with a decimal comma, since few machines have one installed.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
@@ -16,17 +36,22 @@ add_custom_command(
     VERBATIM)
 
 add_executable(process_tests
-    application_test.cpp cache_test.cpp child.cpp trouble_test.cpp
-    ${locales}/de_DE/LC_NUMERIC)
-add_dependencies(process_tests process_client mock_opencl)
-target_include_directories(process_tests PRIVATE ..)
+    application_test.cpp cache_test.cpp child.cpp lifetime_test.cpp probe_test.cpp
+    simulator_test.cpp trouble_test.cpp ${locales}/de_DE/LC_NUMERIC)
+add_dependencies(process_tests
+    process_client mock_opencl simulated_opencl plugin plugin_host polyglaze_probe)
+target_include_directories(process_tests PRIVATE
+    .. ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(process_tests PRIVATE
     CLIENT_PROGRAM="$<TARGET_FILE:process_client>"
     MOCK_DRIVER="$<TARGET_FILE:mock_opencl>"
+    SIMULATED_DRIVER="$<TARGET_FILE:simulated_opencl>"
+    PLUGIN="$<TARGET_FILE:plugin>"
+    PLUGIN_HOST="$<TARGET_FILE:plugin_host>"
     POLYGLAZE_LIBRARY="$<TARGET_FILE:polyglaze>"
     LOCALE_FOLDER="${locales}"
     READELF_PROGRAM="${CMAKE_READELF}")
-target_link_libraries(process_tests PRIVATE GTest::gmock GTest::gtest_main)
+target_link_libraries(process_tests PRIVATE fmt::fmt GTest::gmock GTest::gtest_main)
 
 polyglaze_add_test(process process_tests)
 set_tests_properties(process PROPERTIES COST 30)

@@ -117,8 +117,8 @@ protected:
 };
 
 TEST_F(ColdThenWarm, TheApplicationsSignalHandlersSurvive) {
-    EXPECT_GT(builds_in(run_with_cold_driver({"signals"})), 0);
-    EXPECT_EQ(builds_in(run_with_cold_driver({"signals"})), 0);
+    EXPECT_THAT(run_with_cold_driver({"signals"}).values("source"), Not(IsEmpty()));
+    EXPECT_THAT(run_with_cold_driver({"signals"}).values("source"), IsEmpty());
 }
 
 TEST_F(ColdThenWarm, TheApplicationCanExitWithWorkQueued) {
@@ -126,6 +126,10 @@ TEST_F(ColdThenWarm, TheApplicationCanExitWithWorkQueued) {
         const Outcome outcome = run_with_cold_driver({"exit", width, "height=1000"});
         EXPECT_THAT(outcome.values("queued"), SizeIs(1));
     }
+}
+
+TEST_F(ColdThenWarm, TheExitWaitsForARenderOnAnotherThread) {
+    EXPECT_THAT(run_with_cold_driver({"exit-early"}).values("progress"), testing::Contains("1"));
 }
 
 class OnGl : public ClientTest, public testing::WithParamInterface<const char*> {

@@ -112,7 +112,7 @@ TEST_F(DamagedCache, EntriesThatCanBeNeitherReadNorReplaced) {
 using SharedCache = ClientTest;
 
 TEST_F(SharedCache, AProcessThatHangsAndIsKilledInMidBuildHoldsNobodyUp) {
-    std::unique_ptr<Child> victim = start({"render"}, {{"MOCK_HANG_IN_BUILD", "1"}});
+    std::unique_ptr<Child> victim = start({"render"}, {{"MOCK_HANG_IN", "build"}});
     ASSERT_TRUE(victim->wait_for("hanging")) << victim->finish();
     std::vector<std::unique_ptr<Child>> others(7);
     std::ranges::generate(others, [&] { return start({"render"}); });

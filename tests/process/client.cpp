@@ -15,18 +15,12 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "client_scene.hpp"
+#include "client_scenarios.hpp"
 
 // NOLINTBEGIN(concurrency-mt-unsafe): changing process-wide state is what this application is for
 
 namespace polyglaze::test {
 namespace {
-
-void require(bool condition, const std::string& complaint) {
-    if (!condition) {
-        throw std::runtime_error(complaint);
-    }
-}
 
 void render(const Scene& scene) {
     const Rendering rendering = render_and_check(scene);
@@ -45,11 +39,24 @@ void render_and_linger(const Scene& scene) {
 
 void list_devices(const Scene& /*scene*/) {
     for (const Device& device : Device::all()) {
-        fmt::print("device {}\n", device.info().name);
+        fmt::print("device {}\nprobed {}\n", device.info().name, device.info().was_probed);
     }
     for (const UnusableDriver& driver : Device::unusable_drivers()) {
         fmt::print("unusable {}: {}\n", driver.name, driver.reason);
     }
+}
+
+void list_without_probing(const Scene& scene) {
+    Device::set_probing(Probing::off);
+    list_devices(scene);
+}
+
+/// As a daemon may: its streams' numbers are free, and its children are reaped for it.
+void list_with_odd_habits(const Scene& scene) {
+    close(STDIN_FILENO);
+    close(STDERR_FILENO);
+    static_cast<void>(std::signal(SIGCHLD, SIG_IGN));
+    list_devices(scene);
 }
 
 constexpr int sweep_steps = 200;
@@ -113,6 +120,12 @@ void render_with_handlers(const Scene& scene) {
         static_cast<void>(std::signal(signal, note_signal));
     }
     render(scene);
+    Levels zeros(64);
+    const ImageView view{zeros.data(), 8, 8, linear_grey};
+    const Filter dividing = Filter::from_source(
+        "vec4 mainColor(vec4 c) { return vec4(7 / int(c.r), 7 % int(c.r), 0, 1); }");
+    Image(view).apply(dividing).render(view);
+    require(last_signal == 0, "a division by zero has raised a signal");
     for (const int signal : signals) {
         struct sigaction action {};
         sigaction(signal, nullptr, &action);
@@ -146,6 +159,7 @@ Scene parse_scene(std::span<char*> words) {
         parse_field(word, "height=", scene.height);
         parse_field(word, "gain=", scene.gain);
         parse_field(word, "stops=", scene.stops);
+        parse_field(word, "seconds=", scene.seconds);
     }
     return scene;
 }
@@ -162,9 +176,24 @@ void run(std::span<char*> words) {
         {"cpp-locale", render_in_cpp_locale},
         {"signals", render_with_handlers},
         {"exit", leave_work_queued},
+        {"exit-early", leave_renders_running},
+        {"unprobed", list_without_probing},
+        {"daemon", list_with_odd_habits},
+        {"fork", fork_before_and_after},
+        {"leaks", repeat_without_leaking},
+        {"full-disk", render_on_a_full_disk},
+        {"each-call", fail_each_call},
+        {"one-launch", fail_one_launch},
+        {"soak", soak},
+        {"passes", take_each_kind_of_pass},
+        {"pages", read_in_pages},
+        {"race", race_and_overrun},
+        {"limits", go_beyond_the_limits},
     };
     require(!words.empty() && scenarios.contains(words.front()), "no such scenario");
-    scenarios.at(words.front())(parse_scene(words.subspan(1)));
+    const Scene scene = parse_scene(words.subspan(1));
+    alarm(300 + scene.seconds);  // A hang fails its own test, and leaves no process behind.
+    scenarios.at(words.front())(scene);
 }
 
 }  // namespace
@@ -173,7 +202,6 @@ void run(std::span<char*> words) {
 // NOLINTEND(concurrency-mt-unsafe)
 
 int main(int argc, char** argv) {
-    alarm(300);  // A hang fails its own test, and leaves no process behind.
     try {
         polyglaze::test::run(std::span(argv, argc).subspan(1));
     } catch (const std::exception& error) {

@@ -1,28 +1,18 @@
 #include "client_scene.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <stdexcept>
 #include <string_view>
 #include <vector>
 
 namespace polyglaze::test {
 namespace {
-
-using Levels = std::vector<std::uint8_t>;
-
-/// Linear, so that the reference needs no curve.
-constexpr PixelFormat linear_grey{.channels = 1, .encoding = Encoding{.curve = Curve::linear}};
-
-Levels pattern(const Scene& scene) {
-    Levels levels(static_cast<std::size_t>(scene.width) * scene.height);
-    for (std::size_t i = 0; i < levels.size(); ++i) {
-        levels[i] = static_cast<std::uint8_t>(i * i % 251);
-    }
-    return levels;
-}
 
 Image graph_of(const Scene& scene, const Levels& input) {
     const Filter scale = Filter::from_source(fmt::format(
@@ -33,7 +23,31 @@ Image graph_of(const Scene& scene, const Levels& input) {
         .apply("exposure", {{"stops", scene.stops}});
 }
 
-/// Blurs along the rows, and returns the result transposed.
+void check(const Scene& scene, const Levels& input, const Levels& output) {
+    const auto across = blur_rows({input.begin(), input.end()}, scene.width, scene.sigma);
+    std::vector<double> expected = blur_rows(across, scene.height, scene.sigma);
+    for (double& level : expected) {
+        level = std::min(level * scene.gain * std::exp2(scene.stops), 255.0);
+    }
+    check_levels(output, expected);
+}
+
+}  // namespace
+
+void require(bool condition, const std::string& complaint) {
+    if (!condition) {
+        throw std::logic_error(complaint);
+    }
+}
+
+Levels pattern(int width, int height) {
+    Levels levels(static_cast<std::size_t>(width) * height);
+    for (std::size_t i = 0; i < levels.size(); ++i) {
+        levels[i] = static_cast<std::uint8_t>(i * i % 251);
+    }
+    return levels;
+}
+
 std::vector<double> blur_rows(const std::vector<double>& image, int width, double sigma) {
     const int height = static_cast<int>(image.size()) / width;
     const int radius = static_cast<int>(std::ceil(3 * sigma));
@@ -53,21 +67,23 @@ std::vector<double> blur_rows(const std::vector<double>& image, int width, doubl
     return blurred;
 }
 
-void check(const Scene& scene, const Levels& input, const Levels& output) {
-    const auto across = blur_rows({input.begin(), input.end()}, scene.width, scene.sigma);
-    const auto blurred = blur_rows(across, scene.height, scene.sigma);
-    for (std::size_t i = 0; i < output.size(); ++i) {
-        const double wanted = std::min(blurred[i] * scene.gain * std::exp2(scene.stops), 255.0);
-        if (std::abs(output[i] - wanted) > 1) {
-            throw std::runtime_error(fmt::format("pixel {} is {}, not {}", i, output[i], wanted));
+void check_levels(const Levels& found, const std::vector<double>& expected) {
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        if (std::abs(found[i] - expected[i]) > 1) {
+            throw std::logic_error(fmt::format("pixel {} is {}, not {}", i, found[i], expected[i]));
         }
     }
 }
 
-}  // namespace
+double resident_mebibytes() {
+    malloc_trim(0);
+    double pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    return pages * getpagesize() / (1 << 20);
+}
 
 Rendering render_and_check(const Scene& scene) {
-    const Levels input = pattern(scene);
+    const Levels input = pattern(scene.width, scene.height);
     Levels output(input.size());
     Rendering rendering;
     graph_of(scene, input)
@@ -80,7 +96,7 @@ Rendering render_and_check(const Scene& scene) {
 }
 
 Image start_rendering(const Scene& scene) {
-    return graph_of(scene, pattern(scene)).render_to_device(linear_grey);
+    return graph_of(scene, pattern(scene.width, scene.height)).render_to_device(linear_grey);
 }
 
 }  // namespace polyglaze::test

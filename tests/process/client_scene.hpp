@@ -1,10 +1,31 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "polyglaze/polyglaze.hpp"
 
 namespace polyglaze::test {
+
+using Levels = std::vector<std::uint8_t>;
+
+/// Linear, so that a reference needs no curve.
+inline constexpr PixelFormat linear_grey{.channels = 1,
+                                         .encoding = Encoding{.curve = Curve::linear}};
+
+/// Raises `std::logic_error`, which no error of the library is.
+void require(bool condition, const std::string& complaint);
+
+Levels pattern(int width, int height);
+
+/// Blurs along the rows, and returns the result transposed.
+std::vector<double> blur_rows(const std::vector<double>& image, int width, double sigma);
+
+/// Requires each to be within one level.
+void check_levels(const Levels& found, const std::vector<double>& expected);
+
+double resident_mebibytes();
 
 /// What the client renders: a grey pattern through a blur, a filter of its own, and an exposure.
 struct Scene {
@@ -13,6 +34,7 @@ struct Scene {
     double sigma = 1.5;
     double gain = 0.75;  ///< Written into the source of the client's filter.
     double stops = 0.25;
+    int seconds = 0;  ///< For a scenario that repeats.
 };
 
 struct Rendering {

@@ -17,6 +17,7 @@ protected:
         arguments.insert(arguments.begin(), CLIENT_PROGRAM);
         settings.emplace("POLYGLAZE_CACHE_DIR", cache.path());
         settings.emplace("POLYGLAZE_OPENCL_VENDORS", MOCK_DRIVER);
+        settings.emplace("POLYGLAZE_PROBE", probes ? "" : "off");
         if (!sees_gl) {
             settings.emplace("__EGL_VENDOR_LIBRARY_FILENAMES", "absent");
         }
@@ -39,6 +40,7 @@ protected:
 
     ScratchFolder cache;
     bool sees_gl = false;
+    bool probes = false;
 };
 
 /// How many sources the driver was given. The library's own count must agree.

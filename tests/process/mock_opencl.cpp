@@ -4,58 +4,63 @@
 //   MOCK_DRIVER_VERSION=TEXT   is reported as the driver's version
 //   MOCK_EMPTY_PLATFORMS=N     puts N platforms with no device before the real one
 //   MOCK_HIDE_REAL_PLATFORM=1  leaves only those
-//   MOCK_HANG_IN_BUILD=1       never returns from a build
+//   MOCK_HANG_IN=STEP          never returns from `load`, `list` or `build`
+//   MOCK_ABORT_IN=STEP         aborts there
 //   MOCK_LARGEST_BUFFER=N      reports allocations, and has no memory for one of more bytes
 //   MOCK_STALL_LAST_DEVICE=1   never returns from a launch on the last device
-//
-// Callers reach a driver through the table at the start of each object. So the mock hands out
-// PoCL's own objects, with that pointer turned to a changed copy of the table.
+//   MOCK_LIE_ON_LAST_DEVICE=1  changes what is read from the last device
+//   MOCK_FAULTS=1              reports nothing, and heeds `MockFaults`
+//   MOCK_LOG=FILE              gets a line whenever a process loads the mock
 
-#include <dlfcn.h>
+#include "mock_opencl.hpp"
+
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <fstream>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/environment.hpp"
-#include "drivers/opencl/api.hpp"
 
 namespace {
 
 using polyglaze::base::environment;
+using polyglaze::test::mock::pocl;
+using polyglaze::test::mock::wrap;
+using polyglaze::test::mock::wrapped;
 
-cl_platform_id load_pocl() {
-    void* const library = dlopen("libpocl.so.2", RTLD_LAZY | RTLD_LOCAL);
-    if (library == nullptr) {
-        return nullptr;
-    }
-    const auto look_up = reinterpret_cast<cl_api_clGetExtensionFunctionAddress>(
-        dlsym(library, "clGetExtensionFunctionAddress"));
-    cl_platform_id platform = nullptr;
-    reinterpret_cast<cl_api_clGetPlatformIDs>(look_up("clIcdGetPlatformIDsKHR"))(1, &platform,
-                                                                                 nullptr);
-    return platform;
-}
-
-cl_icd_dispatch pocl;
-cl_icd_dispatch wrapped;
 cl_device_id last_device = nullptr;
-
-template <class Object>
-Object wrap(Object object) {
-    if (object != nullptr) {
-        *reinterpret_cast<const cl_icd_dispatch**>(object) = &wrapped;
-    }
-    return object;
-}
 
 void report(std::string_view event, std::string_view bytes) {
     fmt::print("{} {:016x}\n", event, std::hash<std::string_view>()(bytes));
     static_cast<void>(std::fflush(stdout));
+}
+
+cl_int hang() {
+    report("hanging", "");
+    while (true) {
+        pause();
+    }
+}
+
+void misbehave_in(std::string_view step) {
+    if (environment("MOCK_HANG_IN") == step) {
+        hang();
+    }
+    if (environment("MOCK_ABORT_IN") == step) {
+        std::abort();
+    }
+}
+
+[[gnu::constructor]] void on_load() {
+    if (const auto log = environment("MOCK_LOG")) {
+        std::ofstream(*log, std::ios::app) << program_invocation_short_name << '\n';
+    }
+    misbehave_in("load");
 }
 
 cl_int answer(const std::string& text, std::size_t capacity, void* value, std::size_t* size) {
@@ -74,6 +79,7 @@ cl_int answer(const std::string& text, std::size_t capacity, void* value, std::s
 
 cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
                       cl_device_id* devices, cl_uint* count) {
+    misbehave_in("list");
     cl_uint found = 0;
     const cl_int status = pocl.clGetDeviceIDs(platform, type, capacity, devices, &found);
     std::for_each_n(devices, std::min(capacity, found),
@@ -108,13 +114,6 @@ cl_program create_from_binary(cl_context context, cl_uint count, const cl_device
                                           status);
 }
 
-cl_int hang() {
-    report("hanging", "");
-    while (true) {
-        pause();
-    }
-}
-
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host,
                      cl_int* status) {
     if (host == nullptr) {
@@ -127,14 +126,24 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, v
     return pocl.clCreateBuffer(context, flags, size, host, status);
 }
 
-cl_command_queue create_stalling_queue(cl_context context, cl_device_id device,
-                                       cl_command_queue_properties properties, cl_int* status) {
+cl_command_queue create_queue_with_last_wrapped(cl_context context, cl_device_id device,
+                                                cl_command_queue_properties properties,
+                                                cl_int* status) {
     cl_command_queue queue = pocl.clCreateCommandQueue(context, device, properties, status);
     return device == last_device ? wrap(queue) : queue;
 }
 
+template <class... Rest>
+cl_int read_wrongly(cl_command_queue queue, cl_mem buffer, cl_bool /*blocks*/, std::size_t offset,
+                    std::size_t size, void* host, Rest... rest) {
+    const cl_int status =
+        pocl.clEnqueueReadBuffer(queue, buffer, CL_TRUE, offset, size, host, rest...);
+    static_cast<unsigned char*>(host)[size / 2] ^= 4;
+    return status;
+}
+
 cl_platform_id wrapped_pocl() {
-    cl_platform_id platform = load_pocl();
+    cl_platform_id platform = polyglaze::test::mock::platform_of("libpocl.so.2");
     if (platform == nullptr) {
         return nullptr;
     }
@@ -145,15 +154,25 @@ cl_platform_id wrapped_pocl() {
     wrapped.clCreateContext = [](auto... args) { return wrap(pocl.clCreateContext(args...)); };
     wrapped.clCreateProgramWithSource = create_from_source;
     wrapped.clCreateProgramWithBinary = create_from_binary;
-    if (environment("MOCK_HANG_IN_BUILD")) {
-        wrapped.clBuildProgram = [](auto...) { return hang(); };
-    }
+    wrapped.clBuildProgram = [](auto... args) {
+        misbehave_in("build");
+        return pocl.clBuildProgram(args...);
+    };
     if (environment("MOCK_LARGEST_BUFFER")) {
         wrapped.clCreateBuffer = create_buffer;
     }
     if (environment("MOCK_STALL_LAST_DEVICE")) {
-        wrapped.clCreateCommandQueue = create_stalling_queue;
+        wrapped.clCreateCommandQueue = create_queue_with_last_wrapped;
         wrapped.clEnqueueNDRangeKernel = [](auto...) { return hang(); };
+    }
+    if (environment("MOCK_LIE_ON_LAST_DEVICE")) {
+        wrapped.clCreateCommandQueue = create_queue_with_last_wrapped;
+        wrapped.clEnqueueReadBuffer = read_wrongly;
+    }
+    if (environment("MOCK_FAULTS")) {
+        cl_device_id first = nullptr;
+        pocl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &first, nullptr);
+        polyglaze::test::mock::add_faults(first);
     }
     return wrap(platform);
 }

@@ -1,5 +1,8 @@
-// Renders on a driver that runs out of memory, or stalls.
+// Renders on a driver that runs out of memory, stalls or fails.
 
+#include <gmock/gmock.h>
+
+#include "base/environment.hpp"
 #include "client_test.hpp"
 
 namespace polyglaze::test {
@@ -29,6 +32,44 @@ TEST_F(Trouble, AStalledDeviceDoesNotHoldUpTheRender) {
                                                       {"MOCK_STALL_LAST_DEVICE", "1"}});
     EXPECT_TRUE(client->wait_for("hanging"));
     EXPECT_TRUE(client->wait_for("done"));
+}
+
+int count_of(const char* label, const Outcome& outcome) {
+    return std::stoi(outcome.values(label).at(0));
+}
+
+const Environment two_devices_one_faulty{{"MOCK_FAULTS", "1"},
+                                         {"POCL_DEVICES", "pthread pthread"},
+                                         {"POCL_WORK_GROUP_SPECIALIZATION", "0"}};
+
+// The client checks each job's pixels or its error, and that the next job works.
+TEST_F(Trouble, WhicheverCallFailsTheJobEndsElsewhereOrWithAnError) {
+    const Outcome outcome = run({"each-call"}, two_devices_one_faulty);
+    EXPECT_GT(count_of("failovers", outcome), 50);
+    EXPECT_GT(count_of("errors", outcome), 25);
+}
+
+TEST_F(Trouble, AStreamGoesOnInAnotherApiAndTheApplicationIsTold) {
+    using testing::HasSubstr;
+    sees_gl = true;
+    const Outcome outcome = run({"one-launch"}, {{"MOCK_FAULTS", "1"}});
+    const auto tells_the_cause = AllOf(HasSubstr("opencl:0"), HasSubstr("CL_OUT_OF_RESOURCES"));
+    EXPECT_THAT(outcome.values("finisher"), testing::ElementsAre("gl-compute:0", "gl-compute:0"));
+    EXPECT_THAT(outcome.values("failover"), testing::ElementsAre(tells_the_cause, tells_the_cause));
+    EXPECT_EQ(outcome.values("failed:"), outcome.values("failover"));
+}
+
+TEST_F(Trouble, EightThreadsGetNoWrongPixelAmongRandomFaults) {
+    const int seconds = std::stoi(base::environment("POLYGLAZE_SOAK_SECONDS").value_or("4"));
+    const Outcome outcome =
+        run({"soak", fmt::format("seconds={}", seconds)}, two_devices_one_faulty);
+    fmt::print("{}", outcome.output);
+    EXPECT_GT(count_of("jobs", outcome), 0);
+    // A short soak is still building programs when it ends.
+    if (const Words resident = outcome.values("resident"); seconds >= 300) {
+        EXPECT_GT(count_of("failovers", outcome), seconds);
+        EXPECT_LT(std::stod(resident.back()), 1.05 * std::stod(resident.at(resident.size() / 2)));
+    }
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ polyglaze_add_gl_test(runtime-es20 es20 "" $<TARGET_FILE:runtime_tests> --gtest_
 if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     file(GLOB scheduler_sources CONFIGURE_DEPENDS ../../src/base/*.cpp ../../src/hal/*.cpp
          ../../src/runtime/*.cpp)
-    list(FILTER scheduler_sources EXCLUDE REGEX "/(cache|device_list|process)[.]cpp$")
+    list(FILTER scheduler_sources EXCLUDE REGEX "/(cache|device_list|probe|process|helper_process)[.]cpp$")
     add_executable(race_tests ${scheduler_tests} ${scheduler_sources})
     target_include_directories(race_tests PRIVATE ../../src ../../include)
     target_compile_options(race_tests PRIVATE -g1 -fsanitize=thread)

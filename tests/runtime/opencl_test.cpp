@@ -16,7 +16,8 @@ using Bytes = std::vector<std::byte>;
 using Numbers = std::vector<std::uint32_t>;
 
 const std::vector<hal::Adapter>& adapters() {
-    static const hal::Discovery found = opencl::discover(opencl::VendorSearch::from_environment());
+    static const hal::Discovery found = opencl::discover(opencl::VendorSearch::from_environment(),
+                                                         [](const auto&) { return true; });
     return found.adapters;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/large_stack.hpp"
 #include "base/text.hpp"
 #include "compiler/filter/analysis.hpp"
 #include "compiler/filter/expressions.hpp"
@@ -10,6 +11,7 @@
 #include "compiler/filter/reflection.hpp"
 #include "compiler/filter/wrapper.hpp"
 #include "compiler/limits.hpp"
+#include "compiler/spirv/tools.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -118,6 +120,12 @@ private:
     void complete_use(Step& step) {
         note_read(step.use.image, step.line);
         for (Use::Argument& argument : step.use.arguments) {
+            if (const std::string_view text = argument.name;
+                text.starts_with('.') && is_identifier(base::trim(text.substr(1)))) {
+                argument.choice = base::trim(text.substr(1));
+                argument.name.clear();
+                continue;
+            }
             // A parameter goes by name, since it may be an array; any other unknown name is an
             // image.
             const bool is_bare_name = is_identifier(argument.name) && !is_constant(argument.name);
@@ -188,6 +196,7 @@ private:
         stage.part.module = wrapper_.compile_stage(step);
         stage.part.digest = base::digest(base::pack(stage.part.module));
         try {
+            spirv::require_small_when_inlined(stage.part.module);
             analyse_stage(stage);
         } catch (const Error& error) {
             base::fail_within(source_.name(), error);
@@ -295,7 +304,7 @@ private:
 
 FilterDescription describe_filter(std::string_view source, std::string_view name) {
     const FilterSource text(source, name);
-    return Describer(text).describe();
+    return base::with_large_stack([&] { return Describer(text).describe(); });
 }
 
 }  // namespace polyglaze::compiler

@@ -52,13 +52,16 @@ struct Stage {
 
 /// A call of another filter.
 struct Use {
-    /// An expression, or else the `name` of a parameter or an image.
+    /// An expression, a choice, or else the `name` of a parameter or an image.
     struct Argument {
         std::string key;
         std::string name;
         ExpressionId expression = no_expression;
+        std::string choice = {};
 
-        static auto fields(auto& self) { return std::tie(self.key, self.name, self.expression); }
+        static auto fields(auto& self) {
+            return std::tie(self.key, self.name, self.expression, self.choice);
+        }
     };
 
     std::string filter;  ///< Empty if the step is a stage.

@@ -1,6 +1,10 @@
 #include "compiler/filter/expressions.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
+#include <set>
 
 #include "base/text.hpp"
 #include "compiler/ir/interpreter.hpp"
@@ -13,6 +17,13 @@ namespace {
 using base::append_line;
 
 constexpr const char* selector = "pgz_expression";
+
+constexpr const char* map_functions = R"(
+mat3 pgz_as_map(float pgz_x) { return mat3(mat2(pgz_x)); }
+mat3 pgz_as_map(mat2 pgz_x) { return mat3(pgz_x); }
+mat3 pgz_as_map(mat3x2 pgz_x) { return mat3(pgz_x); }
+mat3 pgz_as_map(mat3 pgz_x) { return pgz_x; }
+)";
 
 /// Overloads of `pgz_put`, which stores a value's components.
 std::string output_functions() {
@@ -72,7 +83,7 @@ spirv::Words compile_expressions(const Wrapper& wrapper,
     if (expressions.empty()) {
         return {};
     }
-    std::string code = output_functions();
+    std::string code = map_functions + output_functions();
     append_line(code, "uniform int {};\nvoid main() {{", selector);
     append_selection(code, expressions, 0);
     return spirv::inline_and_simplify(wrapper.compile_with(code + "}\n"));
@@ -83,13 +94,42 @@ Expressions::Expressions(const spirv::Words& compiled)
 
 std::vector<double> Expressions::evaluate(ExpressionId expression,
                                           const UniformValues& uniforms) const {
+    return evaluate(expression, uniforms, [](const std::string&) { return Words(); });
+}
+
+/// That it reads one proves nothing, since a global's initialiser is run for every expression.
+Expressions::Result Expressions::evaluate_strictly(ExpressionId expression,
+                                                   const UniformValues& uniforms) const {
+    std::set<std::string> lacked;
+    Result result{evaluate(expression, uniforms, [&](const std::string& name) {
+        lacked.insert(name);
+        return Words();
+    })};
+    const auto is_same = [](double a, double b) {
+        return a == b || (std::isnan(a) && std::isnan(b));
+    };
+    for (const std::string& varied : lacked) {
+        const std::vector<std::uint32_t> others(16, std::bit_cast<std::uint32_t>(1.5F));
+        const auto stand_in = [&](const std::string& name) {
+            return name == varied ? Words(others) : Words();
+        };
+        if (!std::ranges::equal(result.components, evaluate(expression, uniforms, stand_in),
+                                is_same)) {
+            result.lacked = varied;
+        }
+    }
+    return result;
+}
+
+std::vector<double> Expressions::evaluate(ExpressionId expression, const UniformValues& uniforms,
+                                          const ir::UniformSource& otherwise) const {
     const std::array selected{static_cast<std::uint32_t>(expression)};
-    const auto uniform = [&](const std::string& name) -> std::span<const std::uint32_t> {
+    const auto uniform = [&](const std::string& name) -> Words {
         if (name == selector) {
             return selected;
         }
         const auto found = uniforms.find(name);
-        return found == uniforms.end() ? std::span<const std::uint32_t>() : found->second;
+        return found == uniforms.end() ? otherwise(name) : found->second;
     };
     std::vector<double> components;
     for (const ir::Bits bits : ir::interpret(program_, uniform)) {

@@ -8,6 +8,7 @@
 
 #include "compiler/filter/outline.hpp"
 #include "compiler/filter/wrapper.hpp"
+#include "compiler/ir/interpreter.hpp"
 #include "compiler/ir/program.hpp"
 
 // The expressions in a filter's pragmas. They are compiled with the filter and interpreted on the
@@ -31,7 +32,18 @@ public:
     /// Its components. A uniform that is not given is zero.
     std::vector<double> evaluate(ExpressionId expression, const UniformValues& uniforms) const;
 
+    struct Result {
+        std::vector<double> components;
+        std::string lacked;  ///< A uniform that they depend on, but that was not given.
+    };
+    Result evaluate_strictly(ExpressionId expression, const UniformValues& uniforms) const;
+
 private:
+    using Words = std::span<const std::uint32_t>;
+
+    std::vector<double> evaluate(ExpressionId expression, const UniformValues& uniforms,
+                                 const ir::UniformSource& otherwise) const;
+
     ir::Program program_;
 };
 

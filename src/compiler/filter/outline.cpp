@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "compiler/limits.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -64,6 +65,10 @@ public:
         const Arguments& arguments = pragma.call.arguments;
         expect(arguments.size() >= rule_->fewest && arguments.size() <= rule_->most);
         (this->*rule_->read)(arguments);
+        if (outline_.filter.steps.size() > max_stages) {
+            source_.fail_at(line_, ErrorCode::limit_exceeded, "too many stages: the limit is {}",
+                            max_stages);
+        }
     }
 
     Outline finish() {
@@ -129,7 +134,7 @@ private:
         std::vector<StageInput>& inputs = stage_.stage.inputs;
         const auto mapped = std::ranges::find(inputs, arguments[0], &StageInput::image);
         expect(mapped != inputs.end() && mapped->reach_x != no_expression);
-        mapped->map = expression("mat3(" + arguments[1] + ")");
+        mapped->map = expression("pgz_as_map(" + arguments[1] + ")");
     }
 
     void size(const Arguments& arguments) {

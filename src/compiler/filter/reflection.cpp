@@ -111,6 +111,10 @@ Declarations reflect_filter(const spirv::Words& binary, const FilterSource& sour
         } else if (instruction.op == spv::OpVariable &&
                    instruction.operands[0] != spv::StorageClassFunction &&
                    instruction.operands[0] != spv::StorageClassPrivate) {
+            if (found.uniforms.size() == max_parameters) {
+                base::fail(ErrorCode::limit_exceeded, "{}: too many parameters: the limit is {}",
+                           source.name(), max_parameters);
+            }
             found.uniforms.push_back(parameter_for(instruction, definitions, source));
         }
     }

@@ -15,7 +15,7 @@ constexpr int patient_rounds = 3;
 
 }  // namespace
 
-Magnitudes::Magnitudes(const Program& program) : program_(program) {
+Magnitudes::Magnitudes(const Program& program) {
     for (const ValueInfo& value : program.values) {
         const bool is_real = value.type == Scalar::f32 || value.type == Scalar::f64;
         raise(values_.emplace_back(),

@@ -19,7 +19,6 @@ private:
     void visit(const Statement& statement);
     void raise(double& bound, double to);
 
-    const Program& program_;
     std::vector<double> values_;  // A bound on the size of each; infinite if it may be NaN.
     std::vector<double> arrays_;
     int round_ = 0;

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/large_stack.hpp"
 #include "base/text.hpp"
 #include "compiler/filter/source.hpp"
 #include "compiler/glslang.hpp"
@@ -122,13 +123,7 @@ KernelModule compile_module(const spirv::Words& binary, const KernelSource& sour
     return module;
 }
 
-}  // namespace
-
-std::string plain_source(std::string_view text, std::string_view name) {
-    return base::join(FilterSource(text, name).lines(), "\n") + '\n';
-}
-
-KernelModule compile_kernel(const KernelSource& source, std::string_view name) {
+KernelModule compile_source(const KernelSource& source, std::string_view name) {
     const spirv::Words compiled =
         source.is_spirv ? spirv::Words()
                         : compile_compute_shader(plain_source(source.bytes, name), name);
@@ -139,6 +134,16 @@ KernelModule compile_kernel(const KernelSource& source, std::string_view name) {
     } catch (const std::out_of_range&) {
         base::fail(ErrorCode::unsupported, "{}: the module has a form that is not supported", name);
     }
+}
+
+}  // namespace
+
+std::string plain_source(std::string_view text, std::string_view name) {
+    return base::join(FilterSource(text, name).lines(), "\n") + '\n';
+}
+
+KernelModule compile_kernel(const KernelSource& source, std::string_view name) {
+    return base::with_large_stack([&] { return compile_source(source, name); });
 }
 
 }  // namespace polyglaze::compiler

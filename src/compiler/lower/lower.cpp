@@ -21,9 +21,6 @@ using Kind = ir::Statement::Kind;
 using spirv::Id;
 using spirv::Instruction;
 
-/// Each level costs the host's stack, here and in the driver's compiler.
-constexpr std::uint64_t max_nesting = 200;
-
 /// The instructions after a label, up to and including the terminator.
 using Block = std::span<const Instruction>;
 

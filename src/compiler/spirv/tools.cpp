@@ -88,6 +88,7 @@ std::string faults_in(const Words& module) {
 }
 
 Words specialise(const Words& module, const std::map<std::uint32_t, Words>& values) {
+    require_small_when_inlined(module);
     const std::unordered_map<std::uint32_t, Words> patterns(values.begin(), values.end());
     spvtools::Optimizer optimizer(environment);
     optimizer.RegisterPass(spvtools::CreateStripNonSemanticInfoPass())
@@ -110,9 +111,13 @@ Words link(const std::vector<Words>& modules) {
     return linked;
 }
 
-Words inline_and_simplify(const Words& module) {
+void require_small_when_inlined(const Words& module) {
     compiler::require_within(InlinedSize(Module(module)).total(), compiler::max_instructions,
                              "instructions after inlining");
+}
+
+Words inline_and_simplify(const Words& module) {
+    require_small_when_inlined(module);
     spvtools::Optimizer optimizer(environment);
     optimizer.RegisterPass(spvtools::CreateEliminateDeadFunctionsPass())
         .RegisterPass(spvtools::CreateDeadBranchElimPass())

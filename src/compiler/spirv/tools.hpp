@@ -27,4 +27,7 @@ std::string capability_name(std::uint32_t capability);
 
 std::string disassemble(const Words& module);
 
+/// Raises `limit_exceeded` otherwise. It inlines nothing, and so is quick.
+void require_small_when_inlined(const Words& module);
+
 }  // namespace polyglaze::spirv

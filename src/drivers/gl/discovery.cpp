@@ -4,8 +4,10 @@
 #include <future>
 #include <system_error>
 
+#include "base/environment.hpp"
 #include "base/fail.hpp"
 #include "base/signal_guard.hpp"
+#include "base/text.hpp"
 #include "drivers/gl/describe.hpp"
 #include "drivers/gl/device.hpp"
 #include "drivers/gl/lent_context.hpp"
@@ -72,6 +74,15 @@ hal::Description describe_current(const Loader& loader, GlDispatch dispatch) {
 }
 
 }  // namespace
+
+std::vector<std::string> vendor_lists() {
+    const std::string folders =
+        base::environment("__EGL_VENDOR_LIBRARY_DIRS")
+            .value_or("/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d");
+    const std::string lists = base::environment("__EGL_VENDOR_LIBRARY_FILENAMES").value_or(folders);
+    const std::vector<std::string_view> names = base::split(lists, ':');
+    return {names.begin(), names.end()};
+}
 
 hal::Discovery discover() {
     try {

@@ -1,10 +1,17 @@
 #pragma once
 
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "hal/driver.hpp"
 
 namespace polyglaze::gl {
+
+inline constexpr const char* egl_library = "libEGL.so.1";
+
+/// The files and folders that tell EGL which vendors to load.
+std::vector<std::string> vendor_lists();
 
 /// Tries desktop GL and ES on each of EGL's devices, and lists each way in which they can dispatch.
 hal::Discovery discover();

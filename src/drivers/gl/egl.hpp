@@ -10,6 +10,7 @@
 
 #include "base/shared_library.hpp"
 #include "drivers/gl/api.hpp"
+#include "drivers/gl/discovery.hpp"
 
 // Contexts with no window, from the system's EGL library.
 
@@ -41,7 +42,7 @@ private:
     template <class Function>
     Function find(const char* name) const;
 
-    base::SharedLibrary library_{"libEGL.so.1"};
+    base::SharedLibrary library_{egl_library};
     PFNEGLGETPROCADDRESSPROC GetProcAddress;
     PFNEGLQUERYSTRINGPROC QueryString;
 };

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/forks.hpp"
 #include "drivers/gl/milestones.hpp"
 
 namespace polyglaze::gl {
@@ -88,6 +89,9 @@ public:
     }
 
     void defer(Command command) noexcept override {
+        if (base::is_excluded_child()) {
+            return;
+        }
         const std::scoped_lock lock(mutex_);
         if (!lost_) {
             append({std::move(command)});

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/forks.hpp"
 #include "base/private_api.hpp"
 #include "polyglaze/error.hpp"
 
@@ -68,7 +69,7 @@ public:
         return *this;
     }
     ~Handle() {
-        if (raw_ != nullptr) {
+        if (raw_ != nullptr && !base::is_excluded_child()) {
             (api(raw_).*release)(raw_);
         }
     }

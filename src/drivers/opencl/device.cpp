@@ -24,8 +24,9 @@ std::unique_ptr<hal::Program> built(Module module, const std::string& entry_poin
 
 class OpenDevice final : public Device {
 public:
-    OpenDevice(cl_device_id device, Context context, const Queue& lent)
+    OpenDevice(cl_device_id device, Context context, const Queue& lent, bool is_ours)
         : device_(device),
+          is_ours_(is_ours),
           options_(standing_options(device)),
           context_(std::move(context)),
           queues_(context_, device, lent) {}
@@ -104,12 +105,25 @@ public:
                              context_.get(), queues_.lend().get()};
     }
 
+    bool lost() const override { return lost_; }
+
+    /// OpenCL has no status for a lost device; but then even the least of commands fails.
+    void examine() override {
+        try {
+            const PinnedMemory least(context_, queues_.for_mappings(), 1);
+        } catch (const Error& error) {
+            lost_ = lost_ || (is_ours_ && error.code() != ErrorCode::out_of_memory);
+        }
+    }
+
     const Context& context() const override { return context_; }
 
     Queues& queues() override { return queues_; }
 
 private:
     cl_device_id device_;
+    bool is_ours_;  // Only a context of our own can be replaced.
+    std::atomic<bool> lost_ = false;
     std::string options_;
     Context context_;
     Queues queues_;
@@ -127,12 +141,12 @@ Context make_context(cl_device_id device) {
 
 std::unique_ptr<hal::Device> open_device(cl_device_id device) {
     const base::SignalGuard guard;
-    return open_device(device, make_context(device), {});
+    return std::make_unique<OpenDevice>(device, make_context(device), Queue(), true);
 }
 
 std::unique_ptr<hal::Device> open_device(cl_device_id device, Context context, const Queue& queue) {
     const base::SignalGuard guard;
-    return std::make_unique<OpenDevice>(device, std::move(context), queue);
+    return std::make_unique<OpenDevice>(device, std::move(context), queue, false);
 }
 
 }  // namespace polyglaze::opencl

@@ -27,7 +27,7 @@ bool is_icd_file(const fs::path& path) {
 }
 
 /// The .icd files and library names of a search, in a stable order.
-std::vector<std::string> vendors_of(const VendorSearch& search) {
+std::vector<std::string> vendor_names(const VendorSearch& search) {
     const fs::path place = search.vendors.empty() ? system_vendors : search.vendors;
     std::vector<std::string> vendors;
     std::error_code error;
@@ -44,6 +44,9 @@ std::vector<std::string> vendors_of(const VendorSearch& search) {
         vendors.push_back((bare ? system_vendors / place : place).string());
     }
     vendors.insert(vendors.end(), search.extra_libraries.begin(), search.extra_libraries.end());
+    if (vendors.empty() && search.vendors.empty() && search.may_use_loader) {
+        vendors.emplace_back(system_loader);
+    }
     return vendors;
 }
 
@@ -157,18 +160,39 @@ VendorSearch VendorSearch::from_environment() {
     return search;
 }
 
-hal::Discovery discover(const VendorSearch& search, const std::string& only) {
-    std::vector<std::string> vendors = vendors_of(search);
-    if (vendors.empty()) {
-        if (!search.vendors.empty()) {
-            return {{}, {{api_name, search.vendors.string(), "the folder holds no .icd file"}}};
+std::vector<Vendor> vendors_of(const VendorSearch& search) {
+    std::vector<Vendor> vendors;
+    for (const std::string& name : vendor_names(search)) {
+        if (std::ranges::count(vendors, name, &Vendor::name) > 0) {
+            continue;
         }
-        vendors.emplace_back(system_loader);
+        Vendor& vendor = vendors.emplace_back(Vendor{name});
+        try {
+            vendor.library = library_of(name);
+        } catch (const Error&) {
+            // `discover` gives the reason.
+        }
+    }
+    return vendors;
+}
+
+std::map<std::string, std::string> environment_for_only(const std::string& vendor) {
+    return {{"POLYGLAZE_OPENCL_VENDORS", vendor},
+            {"POLYGLAZE_OPENCL_LIBRARIES", ""},
+            {"OCL_ICD_FILENAMES", ""}};
+}
+
+hal::Discovery discover(const VendorSearch& search,
+                        const std::function<bool(const std::string& vendor)>& is_wanted) {
+    const std::vector<std::string> vendors = vendor_names(search);
+    if (vendors.empty()) {
+        const std::string folder = search.vendors.empty() ? system_vendors : search.vendors;
+        return {{}, {{api_name, folder, "the folder holds no .icd file"}}};
     }
     const base::SignalGuard guard;
     Survey survey(search.may_use_loader);
     for (const std::string& vendor : vendors) {
-        if (only.empty() || vendor == only) {
+        if (is_wanted(vendor)) {
             survey.add_vendor(vendor);
         }
     }

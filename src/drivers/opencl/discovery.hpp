@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -22,8 +24,20 @@ struct VendorSearch {
     static VendorSearch from_environment();
 };
 
-/// Loads each vendor's library directly, so that a bad one can be left out, and lists its devices.
-/// `only`, an adapter's `source`, narrows the search to one of its vendors.
-hal::Discovery discover(const VendorSearch& search, const std::string& only = {});
+struct Vendor {
+    std::string name;     ///< An .icd file or a library. It is the `source` of its adapters.
+    std::string library;  ///< Empty if the file names none.
+};
+
+/// Those that a search would load, in a stable order. This loads nothing.
+std::vector<Vendor> vendors_of(const VendorSearch& search);
+
+/// The environment variables with which a search finds that vendor alone.
+std::map<std::string, std::string> environment_for_only(const std::string& vendor);
+
+/// Loads each wanted vendor's library directly, so that a bad one can be left out, and lists its
+/// devices.
+hal::Discovery discover(const VendorSearch& search,
+                        const std::function<bool(const std::string& vendor)>& is_wanted);
 
 }  // namespace polyglaze::opencl

@@ -102,6 +102,9 @@ PinnedMemory::PinnedMemory(const Context& context, std::shared_ptr<Timeline> map
 }
 
 PinnedMemory::~PinnedMemory() {
+    if (base::is_excluded_child()) {
+        return;
+    }
     const std::unique_lock turn = mappings_->turn();
     const Queue& queue = mappings_->queue;
     queue->clEnqueueUnmapMemObject(queue.get(), buffer_.get(), address_, 0, nullptr, nullptr);

@@ -75,8 +75,13 @@ cl_int Module::build(const std::string& options) {
 
 void Module::build_or_fail(const std::string& options) {
     if (const cl_int status = build(options); status != CL_SUCCESS) {
+        const std::string complaint(base::trim(log()));
+        // With nothing against the source, it may well build the next time.
+        if (complaint.empty() && status == CL_BUILD_PROGRAM_FAILURE) {
+            check(status, "clBuildProgram");
+        }
         base::fail(ErrorCode::build_failed, "the driver refused the program ({}):\n{}",
-                   status_name(status), base::trim(log()));
+                   status_name(status), complaint);
     }
 }
 

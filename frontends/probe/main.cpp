@@ -1,0 +1,92 @@
+// Loads one driver, lists its devices and tests each, while the library that started it listens.
+// Its environment hides every other driver.
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <set>
+#include <span>
+#include <string>
+
+#include "api/internals.hpp"
+#include "base/helper_process.hpp"
+#include "base/shared_library.hpp"
+#include "runtime/probe_messages.hpp"
+#include "runtime/process.hpp"
+#include "self_test.hpp"
+
+namespace polyglaze::probe {
+namespace {
+
+using runtime::ProbeNews;
+
+void tell(ProbeNews news, const std::string& text = {}) {
+    base::send_to_parent(static_cast<char>(news) + text);
+}
+
+/// Tells of the libraries that have been loaded since it was made, each once.
+class FileWatch {
+public:
+    FileWatch() {
+        const std::vector<std::string> ours = base::loaded_libraries();
+        known_.insert(ours.begin(), ours.end());
+    }
+
+    void tell_new_files() {
+        for (const std::string& file : base::loaded_libraries()) {
+            if (known_.insert(file).second) {
+                tell(ProbeNews::file, file);
+            }
+        }
+    }
+
+private:
+    std::set<std::string> known_;
+};
+
+void load(const std::string& library) {
+    try {
+        const base::SharedLibrary driver(library);
+    } catch (const Error&) {
+        // The application will find that out as safely.
+    }
+}
+
+/// What a driver loads in the self-test is not among its files: that may be the kernel it built.
+void probe(const std::string& library, std::span<char*> apis) {
+    const runtime::DeviceList& list = runtime::devices();
+    FileWatch watch;
+    tell(ProbeNews::step, "while it was loaded");
+    load(library);
+    watch.tell_new_files();
+
+    tell(ProbeNews::step, "while it listed its devices");
+    std::vector<runtime::DevicePtr> devices;
+    for (const char* api : apis) {
+        std::ranges::copy(list.all_of(api), std::back_inserter(devices));
+    }
+    watch.tell_new_files();
+
+    runtime::DeviceLabels labels;
+    for (const Device& device : Internals::wrap(devices)) {
+        tell(ProbeNews::step, "in a self-test on " + device.info().name);
+        tell(computes_wrongly(device) ? ProbeNews::rejected : ProbeNews::accepted,
+             labels.next(device.info()));
+    }
+    tell(ProbeNews::end);
+}
+
+}  // namespace
+}  // namespace polyglaze::probe
+
+int main(int argc, char** argv) try {
+    if (argc < 3 || !polyglaze::base::attach_to_parent()) {
+        static_cast<void>(
+            std::fputs("Polyglaze starts this itself; see 'polyglaze devices'.\n", stderr));
+        return EXIT_FAILURE;
+    }
+    polyglaze::probe::probe(argv[1], std::span(argv, argc).subspan(2));
+    std::_Exit(EXIT_SUCCESS);
+} catch (const std::exception&) {
+    return EXIT_FAILURE;
+}

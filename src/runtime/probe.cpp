@@ -1,0 +1,222 @@
+#include "runtime/probe.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "base/archive.hpp"
+#include "base/environment.hpp"
+#include "base/shared_library.hpp"
+#include "base/surroundings.hpp"
+#include "base/text.hpp"
+#include "runtime/probe_messages.hpp"
+
+namespace polyglaze::runtime {
+namespace {
+
+constexpr const char* probe_program = "polyglaze-probe";
+constexpr std::uint32_t default_probe_seconds = 15;
+constexpr std::string_view wrong_pixels = "it gave wrong pixels in a self-test";
+
+struct Verdict {
+    bool was_probed = false;
+    std::string refusal;                ///< Why it must not be loaded, if it must not.
+    std::vector<std::string> rejected;  ///< The labels of devices.
+    std::vector<std::string> files;     ///< It holds until one of them changes.
+    std::string stamps;
+
+    static auto fields(auto& self) {
+        return std::tie(self.was_probed, self.refusal, self.rejected, self.files, self.stamps);
+    }
+};
+
+using VerdictPtr = std::shared_ptr<const Verdict>;
+
+std::atomic<std::optional<Probing>> chosen_probing;
+
+Probing probing() {
+    if (const std::optional<Probing> chosen = chosen_probing) {
+        return *chosen;
+    }
+    const std::string word = base::environment("POLYGLAZE_PROBE").value_or("once");
+    const std::map<std::string, Probing> words{
+        {"once", Probing::once}, {"again", Probing::again}, {"off", Probing::off}};
+    const auto found = words.find(base::lower_case(word));
+    if (found == words.end()) {
+        base::fail(ErrorCode::invalid_argument,
+                   "POLYGLAZE_PROBE is '{}'; it must be once, again or off", word);
+    }
+    return found->second;
+}
+
+std::uint32_t probe_seconds() {
+    constexpr const char* name = "POLYGLAZE_PROBE_SECONDS";
+    const std::uint32_t seconds =
+        base::environment_number(name, "seconds").value_or(default_probe_seconds);
+    if (seconds == 0) {
+        base::fail(ErrorCode::invalid_argument, "{} is 0, in which no driver can start", name);
+    }
+    return seconds;
+}
+
+std::string stamps_of(const std::vector<std::string>& files) {
+    std::string stamps;
+    for (const std::string& file : files) {
+        base::append_line(stamps, "{}", base::stamp_of(file));
+    }
+    return stamps;
+}
+
+/// What has been heard from one helper.
+struct Hearing {
+    std::string step;  ///< Empty until the helper has started.
+    std::vector<std::string> files;
+    std::vector<std::string> rejected;
+    bool has_accepted = false;
+    std::optional<base::HelperProcess::End> sudden_end;
+};
+
+Hearing hear(const Suspect& suspect, std::uint32_t seconds) {
+    std::vector<std::string> command{base::our_folder() / probe_program, suspect.library};
+    std::ranges::copy(suspect.device_apis, std::back_inserter(command));
+    base::HelperProcess::Settings settings = suspect.settings;
+    // With no cache, the driver has to build.
+    settings.insert({{"POLYGLAZE_PROBE", "off"},
+                     {"POLYGLAZE_CACHE_DIR", "/dev/null"},
+                     {"POLYGLAZE_TRACE", ""}});
+    base::HelperProcess helper(std::move(command), settings);
+
+    Hearing heard;
+    while (const auto message = helper.receive(std::chrono::seconds(seconds))) {
+        std::string text = message->empty() ? "" : message->substr(1);
+        switch (static_cast<ProbeNews>((*message)[0])) {
+            case ProbeNews::step: heard.step = std::move(text); break;
+            case ProbeNews::file: heard.files.push_back(std::move(text)); break;
+            case ProbeNews::accepted: heard.has_accepted = true; break;
+            case ProbeNews::rejected: heard.rejected.push_back(std::move(text)); break;
+            case ProbeNews::end: return heard;
+        }
+    }
+    heard.sudden_end = helper.end();
+    return heard;
+}
+
+std::string refusal_from(const Hearing& heard, std::uint32_t seconds) {
+    using Kind = base::HelperProcess::End::Kind;
+    if (!heard.sudden_end) {
+        return std::string(heard.has_accepted || heard.rejected.empty() ? "" : wrong_pixels);
+    }
+    const auto& [kind, detail] = *heard.sudden_end;
+    if (kind == Kind::hung) {
+        return fmt::format("it hung for {} s {}", seconds, heard.step);
+    }
+    return fmt::format("it {} {}{}", kind == Kind::killed ? "was killed" : "crashed", heard.step,
+                       detail.empty() ? "" : fmt::format(" ({})", detail));
+}
+
+Cache::Made<Verdict> probe(const Suspect& suspect) {
+    const std::uint32_t seconds = probe_seconds();
+    const auto start = base::Clock::now();
+    Hearing heard;
+    try {
+        heard = hear(suspect, seconds);
+    } catch (const Error&) {
+        // That no helper can be started says nothing about the driver.
+    }
+    base::trace().add_here("probe " + suspect.name, start);
+    if (heard.step.empty()) {
+        return {std::make_shared<const Verdict>()};
+    }
+    Verdict verdict{true, refusal_from(heard, seconds), heard.rejected, heard.files};
+    std::ranges::copy(suspect.files, std::back_inserter(verdict.files));
+    if (!heard.has_accepted) {
+        // What it lacks or trips over may be mended by a file that it has not loaded.
+        std::ranges::copy(base::files_that_locate(suspect.library),
+                          std::back_inserter(verdict.files));
+    }
+    verdict.stamps = stamps_of(verdict.files);
+    const bool is_inconclusive =
+        heard.sudden_end && heard.sudden_end->kind == base::HelperProcess::End::Kind::killed;
+    return {std::make_shared<const Verdict>(verdict), is_inconclusive ? "" : base::pack(verdict)};
+}
+
+VerdictPtr restore_verdict(std::string_view bytes) {
+    auto verdict = std::make_shared<const Verdict>(base::Unpacker(bytes).next<Verdict>());
+    if (verdict->stamps != stamps_of(verdict->files)) {
+        base::fail(ErrorCode::io, "the driver's files have changed");
+    }
+    return verdict;
+}
+
+VerdictPtr verdict_on(Cache& cache, const Suspect& suspect) {
+    const Probing when = probing();
+    if (when == Probing::off) {
+        return std::make_shared<const Verdict>();
+    }
+    const Cache::Key key{base::pack(std::string("a verdict"), suspect.name, suspect.library,
+                                    base::describe_drivers_settings())};
+    return cache.get<Verdict>(
+        key, [&] { return probe(suspect); }, when == Probing::once ? restore_verdict : nullptr);
+}
+
+/// They are probed side by side, on as many threads as can be had.
+std::vector<VerdictPtr> verdicts_on(Cache& cache, std::span<const Suspect> suspects) {
+    std::vector<std::future<VerdictPtr>> probes;
+    for (const Suspect& suspect : suspects) {
+        const auto policy =
+            probes.empty() ? std::launch::deferred : std::launch::deferred | std::launch::async;
+        probes.push_back(std::async(policy, verdict_on, std::ref(cache), std::cref(suspect)));
+    }
+    std::vector<VerdictPtr> verdicts(probes.size());
+    std::ranges::transform(probes, verdicts.begin(), &std::future<VerdictPtr>::get);
+    return verdicts;
+}
+
+UnusableDriver skipped(std::string api, std::string name, std::string_view reason) {
+    return {std::move(api), std::move(name),
+            fmt::format("{}; to try it again, run 'polyglaze devices --probe-again' or set "
+                        "POLYGLAZE_PROBE=again",
+                        reason)};
+}
+
+void apply(const Verdict& verdict, const Suspect& suspect, hal::Discovery& found) {
+    if (!verdict.refusal.empty()) {
+        found.unusable.push_back(skipped(suspect.api, suspect.name, verdict.refusal));
+        return;
+    }
+    DeviceLabels labels;
+    for (hal::Adapter& adapter : std::exchange(found.adapters, {})) {
+        hal::Description& info = adapter.info;
+        const bool is_its_own = adapter.source == suspect.source;
+        info.was_probed |= is_its_own && verdict.was_probed;
+        if (is_its_own && std::ranges::count(verdict.rejected, labels.next(info)) > 0) {
+            found.unusable.push_back(skipped(info.api, info.name, wrong_pixels));
+        } else {
+            found.adapters.push_back(std::move(adapter));
+        }
+    }
+}
+
+}  // namespace
+
+hal::Discovery discover_safely(Cache& cache, std::span<const Suspect> suspects,
+                               const std::function<hal::Discovery(const Sources&)>& discover) {
+    const std::vector<VerdictPtr> verdicts = verdicts_on(cache, suspects);
+    Sources trusted;
+    for (std::size_t index = 0; index < suspects.size(); ++index) {
+        if (verdicts[index]->refusal.empty()) {
+            trusted.insert(suspects[index].source);
+        }
+    }
+    hal::Discovery found = discover(trusted);
+    for (std::size_t index = 0; index < suspects.size(); ++index) {
+        apply(*verdicts[index], suspects[index], found);
+    }
+    return found;
+}
+
+void set_probing(Probing probing) noexcept {
+    chosen_probing = probing;
+}
+
+}  // namespace polyglaze::runtime

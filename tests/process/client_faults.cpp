@@ -1,0 +1,168 @@
+// Scenarios in which the mock's first device fails.
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <future>
+#include <thread>
+
+#include "client_job.hpp"
+#include "client_scenarios.hpp"
+#include "mock_faults.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+using Call = MockFaults::Call;
+using Manner = MockFaults::Manner;
+
+MockFaults& faults() {
+    Device::find("opencl:0");
+    void* const mock = dlopen(MOCK_DRIVER, RTLD_LAZY | RTLD_NOLOAD);
+    require(mock != nullptr, "the mock is not loaded");
+    return *reinterpret_cast<decltype(&mock_faults)>(dlsym(mock, "mock_faults"))();
+}
+
+constexpr std::array<std::pair<Call, Manner>, 7> kinds_of_fault{{
+    {Call::allocation, Manner::refusal},
+    {Call::build, Manner::refusal},
+    {Call::launch, Manner::refusal},
+    {Call::write, Manner::refusal},
+    {Call::read, Manner::refusal},
+    {Call::read, Manner::late},
+    {Call::any, Manner::loss},
+}};
+
+constexpr std::array selections{"auto", "opencl:0,opencl:1", "opencl:0"};
+
+struct Counts {
+    std::atomic<int> jobs = 0;
+    std::atomic<int> failovers = 0;
+    std::atomic<int> errors = 0;
+
+    void print() const {
+        fmt::print("jobs {}\nfailovers {}\nerrors {}\n", jobs.load(), failovers.load(),
+                   errors.load());
+    }
+};
+
+/// An error is right only with no other device to take over, or if an image was on the lost one.
+void run_through_faults(const Job& job, std::string_view selection, Counts& counts) {
+    const bool is_alone = selection == "opencl:0";
+    const auto note = [&](const Device& device, const Error& /*error*/) {
+        require(device.info().id == "opencl:0" && !is_alone, "a failover from " + device.info().id);
+        ++counts.failovers;
+    };
+    ++counts.jobs;
+    try {
+        job.run(
+            {.devices = Device::select(selection), .policy = Policy::in_turn, .on_failover = note});
+    } catch (const Error& error) {
+        const bool keeps_image = job.source == Job::Source::device || job.sink == Job::Sink::device;
+        require(is_alone || (keeps_image && error.code() == ErrorCode::device_lost),
+                fmt::format("{} on {}: {}", job.describe(), selection, error.what()));
+        ++counts.errors;
+    }
+}
+
+void sweep(const Job& job, const char* selection, Call call, Manner manner, Counts& counts) {
+    const Device faulty = Device::find("opencl:0");
+    for (int nth = 1;; ++nth) {
+        if (call == Call::allocation || call == Call::build) {
+            faulty.release();  // Or the pool and the cache would spare the driver those calls.
+        }
+        faults().arm(call, manner, nth);
+        run_through_faults(job, selection, counts);
+        if (!faults().disarm()) {
+            return;
+        }
+        try {
+            job.run({.devices = {faulty}});
+        } catch (const Error& error) {
+            require(false, fmt::format("after call {} had failed in {} on {}, the next job: {}",
+                                       nth, job.describe(), selection, error.what()));
+        }
+    }
+}
+
+void work_until(const std::atomic<bool>& is_over, unsigned seed, int most_steps, Counts& counts) {
+    std::mt19937 random(seed);
+    while (!is_over) {
+        run_through_faults(Job::at_random(random, most_steps),
+                           selections.at(random() % selections.size()), counts);
+    }
+}
+
+void make_trouble_for(std::chrono::duration<double> time, std::mt19937& random) {
+    using Clock = std::chrono::steady_clock;
+    MockFaults& mock = faults();
+    for (const auto end = Clock::now() + time; Clock::now() < end;) {
+        const auto [call, manner] = kinds_of_fault.at(random() % kinds_of_fault.size());
+        mock.arm(call, manner, std::uniform_int_distribution(1, 20)(random));
+        std::this_thread::sleep_for(std::chrono::milliseconds(random() % 100));
+    }
+    mock.disarm();
+}
+
+}  // namespace
+
+void fail_each_call(const Scene& /*scene*/) {
+    using enum Job::Step;
+    const std::array jobs{Job{Job::Source::host, {blur}, Job::Sink::statistics},
+                          Job{Job::Source::callback, {turn}, Job::Sink::callback},
+                          Job{Job::Source::host, {blur}, Job::Sink::device, 40, 24, 0}};
+    Counts counts;
+    for (const Job& job : jobs) {
+        for (const char* selection : selections) {
+            for (const auto& [call, manner] : kinds_of_fault) {
+                sweep(job, selection, call, manner, counts);
+            }
+        }
+    }
+    counts.print();
+}
+
+/// The streams span several of the bands in which their rows are held.
+void fail_one_launch(const Scene& /*scene*/) {
+    using enum Job::Step;
+    for (const Job::Step step : {blur, turn}) {
+        RenderReport report;
+        double progress = 0;
+        const auto advance = [&](double share) {
+            require(std::exchange(progress, share) < share, "the progress has gone back");
+        };
+        const auto tell = [](const Device& /*device*/, const Error& error) {
+            fmt::print("failover {}\n", error.what());
+        };
+        faults().arm(Call::launch, Manner::refusal, 11);
+        Job{Job::Source::callback, {step}, Job::Sink::callback, 1500, 1500, 400}.run(
+            {.progress = advance, .report = &report, .on_failover = tell});
+        require(progress == 1, "the progress has not reached 1");
+        fmt::print("finisher {}\n{}", report.devices.back().info().id, report.explanation);
+    }
+}
+
+/// Longer soaks take longer graphs, and have time to build them.
+void soak(const Scene& scene) {
+    constexpr int periods = 10;
+    Counts counts;
+    std::atomic<bool> is_over = false;
+    std::vector<std::future<void>> workers;
+    workers.reserve(8);
+    for (unsigned seed = 0; seed < 8; ++seed) {
+        workers.push_back(std::async(std::launch::async, work_until, std::cref(is_over), seed,
+                                     scene.seconds < 60 ? 1 : 3, std::ref(counts)));
+    }
+    std::mt19937 random(8);
+    for (int period = 0; period < periods; ++period) {
+        make_trouble_for(std::chrono::duration<double>(scene.seconds) / periods, random);
+        fmt::print("resident {:.1f}\n", resident_mebibytes());
+    }
+    is_over = true;
+    std::ranges::for_each(workers, &std::future<void>::get);
+    counts.print();
+}
+
+}  // namespace polyglaze::test

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "client_scene.hpp"
+
+namespace polyglaze::test {
+
+// With MOCK_FAULTS, and a second device.
+void fail_each_call(const Scene& scene);
+void fail_one_launch(const Scene& scene);
+void soak(const Scene& scene);
+
+// In the life of a process.
+void fork_before_and_after(const Scene& scene);
+void leave_renders_running(const Scene& scene);
+void repeat_without_leaking(const Scene& scene);
+void render_on_a_full_disk(const Scene& scene);
+
+// Under Oclgrind.
+void take_each_kind_of_pass(const Scene& scene);
+void read_in_pages(const Scene& scene);
+void race_and_overrun(const Scene& scene);
+
+void go_beyond_the_limits(const Scene& scene);
+
+}  // namespace polyglaze::test

@@ -1,0 +1,65 @@
+// Forks, plug-ins, leaks, a full disk and the limits.
+
+#include <gmock/gmock.h>
+
+#include "client_test.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+using testing::AllOf;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::SizeIs;
+
+using Lifetime = ClientTest;
+
+TEST_F(Lifetime, AChildWorksIfForkedBeforeTheFirstUseAndIsRefusedAfterIt) {
+    sees_gl = probes = true;
+    for (const char* api : {"opencl", "gl-compute"}) {
+        const Outcome outcome = run({"fork"}, {{"POLYGLAZE_DEVICE", api}});
+        EXPECT_THAT(outcome.values("child"), AllOf(SizeIs(1), outcome.values("parent")));
+        EXPECT_THAT(outcome.values("refused"), AllOf(SizeIs(7), Each(HasSubstr("was forked"))));
+    }
+}
+
+TEST_F(Lifetime, APlugInCanBeUnloadedFiftyTimes) {
+    for (const char* api : {"opencl", "gl-compute"}) {
+        const Environment settings{{"POLYGLAZE_DEVICE", api},
+                                   {"POLYGLAZE_PROBE", "off"},
+                                   {"POLYGLAZE_OPENCL_VENDORS", MOCK_DRIVER},
+                                   {"POLYGLAZE_CACHE_DIR", cache.path()}};
+        const Outcome outcome = Child({PLUGIN_HOST, PLUGIN}, settings).finish();
+        EXPECT_EQ(outcome.status, 0) << outcome;
+    }
+}
+
+TEST_F(Lifetime, ThreadsLaunchesAndFailedBuildsLeaveMemoryFlat) {
+    const Outcome outcome = run({"leaks"});
+    EXPECT_THAT(outcome.values("growth"), SizeIs(3));
+    for (const std::string& growth : outcome.values("growth")) {
+        EXPECT_LT(std::stod(growth), 2) << growth;
+    }
+    EXPECT_THAT(outcome.values("launches"), ElementsAre("100000"));
+    EXPECT_THAT(outcome.values("failures"), ElementsAre("20000"));
+    const Outcome failing{0, outcome.output.substr(outcome.output.find("failing now"))};
+    EXPECT_THAT(failing.values("source"), SizeIs(1));
+}
+
+// On GL, since PoCL cannot work without files of its own.
+TEST_F(Lifetime, AFullDiskCostsOnlyWhatNeedsAFile) {
+    sees_gl = true;
+    const Outcome outcome = run(
+        {"full-disk"}, {{"POLYGLAZE_DEVICE", "gl-compute"}, {"MESA_SHADER_CACHE_DISABLE", "true"}});
+    EXPECT_THAT(outcome.values("refused"),
+                ElementsAre(HasSubstr("cannot write a temporary file"), HasSubstr("trace.json")));
+    EXPECT_THAT(cache.files(), SizeIs(1));  // From before the disk was full.
+}
+
+TEST_F(Lifetime, WhatIsBeyondALimitIsRefusedWithLittleMemoryTimeAndStack) {
+    EXPECT_THAT(run({"limits"}).values("refused"), AllOf(SizeIs(22), Each(HasSubstr("limit"))));
+}
+
+}  // namespace
+}  // namespace polyglaze::test

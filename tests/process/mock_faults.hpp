@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace polyglaze::test {
+
+/// How a program makes the mock driver's first device fail. Any thread may change it.
+struct MockFaults {
+    enum class Call { allocation, build, launch, write, read, any };
+
+    enum class Manner {
+        refusal,  ///< The call returns an error.
+        late,     ///< A read is accepted, does nothing, and its event has the error.
+        loss,     ///< From then on, every call in that context returns an error.
+    };
+
+    /// Has the `nth` such call from now fail, counting from 1.
+    void arm(Call kind, Manner way, std::int64_t nth) {
+        call = kind;
+        manner = way;
+        countdown = nth;
+    }
+
+    /// Returns whether the fault has happened.
+    bool disarm() { return countdown.exchange(0) <= 0; }
+
+    std::atomic<Call> call = Call::any;
+    std::atomic<Manner> manner = Manner::refusal;
+    std::atomic<std::int64_t> countdown = 0;
+};
+
+}  // namespace polyglaze::test
+
+extern "C" [[gnu::visibility("default")]] polyglaze::test::MockFaults* mock_faults();

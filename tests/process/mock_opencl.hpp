@@ -1,0 +1,40 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include "drivers/opencl/api.hpp"
+
+// Callers reach a driver through the table at the start of each object. So the mock hands out
+// PoCL's own objects, with that pointer turned to a changed copy of the table.
+
+namespace polyglaze::test::mock {
+
+/// Null if the library cannot be loaded.
+inline cl_platform_id platform_of(const char* vendor) {
+    void* const library = dlopen(vendor, RTLD_LAZY | RTLD_LOCAL);
+    if (library == nullptr) {
+        return nullptr;
+    }
+    const auto look_up = reinterpret_cast<cl_api_clGetExtensionFunctionAddress>(
+        dlsym(library, "clGetExtensionFunctionAddress"));
+    const auto list = reinterpret_cast<cl_api_clGetPlatformIDs>(look_up("clIcdGetPlatformIDsKHR"));
+    cl_platform_id platform = nullptr;
+    list(1, &platform, nullptr);
+    return platform;
+}
+
+inline cl_icd_dispatch pocl;
+inline cl_icd_dispatch wrapped;
+
+template <class Object>
+Object wrap(Object object) {
+    if (object != nullptr) {
+        *reinterpret_cast<const cl_icd_dispatch**>(object) = &wrapped;
+    }
+    return object;
+}
+
+/// Makes the calls of `wrapped` heed `MockFaults` on that device.
+void add_faults(cl_device_id device);
+
+}  // namespace polyglaze::test::mock

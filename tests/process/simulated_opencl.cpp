@@ -1,0 +1,76 @@
+// An OpenCL vendor library that makes Oclgrind fit for the tests. Its calls take turns, since
+// Oclgrind is not safe from several threads. It claims to be a CPU, whose kernels have no barriers,
+// so SIMULATE_GPU=1 makes a GPU of it.
+
+#include <mutex>
+#include <string_view>
+
+#include "base/environment.hpp"
+#include "mock_opencl.hpp"
+
+namespace {
+
+using Table = cl_icd_dispatch;
+
+Table original;
+std::recursive_mutex turn;
+
+template <auto... functions>
+void have_take_turns(Table& table) {
+    const auto replace = [&]<auto function>() {
+        table.*function = [](auto... args) {
+            const std::scoped_lock lock(turn);
+            return (original.*function)(args...);
+        };
+    };
+    (replace.template operator()<functions>(), ...);
+}
+
+cl_int describe_as_gpu(cl_device_id device, cl_device_info property, std::size_t capacity,
+                       void* value, std::size_t* size) {
+    const cl_int status = original.clGetDeviceInfo(device, property, capacity, value, size);
+    if (property == CL_DEVICE_TYPE && value != nullptr) {
+        *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
+    }
+    return status;
+}
+
+/// Its table is changed where it is, since Oclgrind knows its objects by that address.
+cl_platform_id changed_platform() {
+    cl_platform_id platform = polyglaze::test::mock::platform_of(OCLGRIND_LIBRARY);
+    Table& table = **reinterpret_cast<Table**>(platform);
+    original = table;
+    have_take_turns<
+        &Table::clBuildProgram, &Table::clCreateProgramWithSource,
+        &Table::clCreateProgramWithBinary, &Table::clGetProgramInfo, &Table::clRetainProgram,
+        &Table::clReleaseProgram, &Table::clCreateKernel, &Table::clSetKernelArg,
+        &Table::clReleaseKernel, &Table::clCreateBuffer, &Table::clRetainMemObject,
+        &Table::clReleaseMemObject, &Table::clEnqueueNDRangeKernel, &Table::clEnqueueReadBuffer,
+        &Table::clEnqueueWriteBuffer, &Table::clEnqueueCopyBuffer, &Table::clEnqueueMapBuffer,
+        &Table::clEnqueueUnmapMemObject, &Table::clEnqueueMarkerWithWaitList, &Table::clFlush,
+        &Table::clFinish, &Table::clWaitForEvents, &Table::clGetEventInfo, &Table::clRetainEvent,
+        &Table::clReleaseEvent, &Table::clRetainContext, &Table::clReleaseContext>(table);
+    if (polyglaze::base::environment("SIMULATE_GPU")) {
+        table.clGetDeviceInfo = describe_as_gpu;
+    }
+    return platform;
+}
+
+cl_int list_platforms(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+    static auto* const platform = changed_platform();
+    if (capacity > 0) {
+        *platforms = platform;
+    }
+    if (count != nullptr) {
+        *count = 1;
+    }
+    return CL_SUCCESS;
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] void* clGetExtensionFunctionAddress(
+    const char* func_name) {
+    const bool known = std::string_view(func_name) == "clIcdGetPlatformIDsKHR";
+    return known ? reinterpret_cast<void*>(list_platforms) : nullptr;
+}
