@@ -18,7 +18,7 @@ cp kernels/*.glsl $grown/pragmas
 cp kernels/*.glsl $grown/filter
 cp examples/kernels/*.comp $grown/kernel
 for source in examples/kernels/*.comp tests/fuzz/corpus/kernel/*.comp; do
-    glslangValidator --quiet -G --auto-map-locations --auto-map-bindings "$source" \
+    glslangValidator --quiet -V -R --auto-map-locations --auto-map-bindings "$source" \
         -o "$grown/spirv/$(basename "$source" .comp).spv"
 done
 
@@ -27,6 +27,7 @@ for target in "$@"; do
     kept=tests/fuzz/corpus/$target
     [ -d "$kept" ] || kept=$grown/$target
     FUZZ_TARGET=$target POLYGLAZE_CACHE_DIR=/dev/null build/fuzz/bin/fuzzer \
-        -max_total_time="$seconds" -timeout=20 -artifact_prefix="build/fuzz/findings/$target-" \
+        -max_total_time="$seconds" -timeout=20 -dict=tests/fuzz/glsl.dict \
+        -artifact_prefix="build/fuzz/findings/$target-" \
         "$grown/$target" "$kept"
 done

@@ -15,21 +15,10 @@ void add_last_report(RenderReport& whole, const RenderOptions& options) {
     }
 }
 
-/// So the steps run once. Otherwise they run for each plane, in tiles that devices can share.
-Image kept_if_it_fits(const Image& image, const RenderOptions& options, RenderReport& whole) {
-    if (options.devices.size() > 1) {
-        return image;
-    }
-    try {
-        Image kept = image.render_to_device(options);
-        add_last_report(whole, options);
-        return kept;
-    } catch (const Error& error) {
-        if (error.code() != ErrorCode::limit_exceeded && error.code() != ErrorCode::out_of_memory) {
-            throw;
-        }
-        return image;
-    }
+/// Whether an image could not be kept on a device, or has been lost with it.
+bool is_due_to_keeping(const Error& error) {
+    return error.code() == ErrorCode::limit_exceeded || error.code() == ErrorCode::out_of_memory ||
+           error.code() == ErrorCode::device_lost;
 }
 
 }  // namespace
@@ -89,20 +78,42 @@ std::vector<FrameFilter::Plane> FrameFilter::repacked(std::byte* from, std::byte
             {Image(input_.chroma_pairs(from)), output_.chroma_pairs(to)}};
 }
 
-void FrameFilter::render(std::byte* from, std::byte* to, const RenderOptions& options) const {
-    RenderReport whole;
-    std::vector<Plane> planes;
-    if (output_.chroma() == Chroma::none) {
-        planes.push_back({filtered(from), output_.first_plane(to)});
-    } else if (steps_.empty() && input_.chroma() != Chroma::none) {
-        // The way through RGB would blur the chroma.
-        planes = repacked(from, to);
-    } else {
-        planes = encoded(kept_if_it_fits(filtered(from), options, whole), to);
-    }
+void FrameFilter::render_planes(const std::vector<Plane>& planes, const RenderOptions& options,
+                                RenderReport& whole) {
     for (const auto& [image, destination] : planes) {
         image.render(destination, options);
         add_last_report(whole, options);
+    }
+}
+
+/// If the result can stay on a device, the steps run once. Otherwise they run for each plane, in
+/// tiles that devices can share.
+void FrameFilter::encode(const Image& image, std::byte* to, const RenderOptions& options,
+                         RenderReport& whole) const {
+    if (options.devices.size() <= 1) {
+        try {
+            const Image kept = image.render_to_device(options);
+            add_last_report(whole, options);
+            render_planes(encoded(kept, to), options, whole);
+            return;
+        } catch (const Error& error) {
+            if (!is_due_to_keeping(error)) {
+                throw;
+            }
+        }
+    }
+    render_planes(encoded(image, to), options, whole);
+}
+
+void FrameFilter::render(std::byte* from, std::byte* to, const RenderOptions& options) const {
+    RenderReport whole;
+    if (output_.chroma() == Chroma::none) {
+        render_planes({{filtered(from), output_.first_plane(to)}}, options, whole);
+    } else if (steps_.empty() && input_.chroma() != Chroma::none) {
+        // The way through RGB would blur the chroma.
+        render_planes(repacked(from, to), options, whole);
+    } else {
+        encode(filtered(from), to, options, whole);
     }
     if (options.report != nullptr) {
         *options.report = whole;

@@ -37,6 +37,10 @@ private:
     Image decoded(std::byte* from) const;
     std::vector<Plane> encoded(const Image& image, std::byte* to) const;
     std::vector<Plane> repacked(std::byte* from, std::byte* to) const;
+    void encode(const Image& image, std::byte* to, const RenderOptions& options,
+                RenderReport& whole) const;
+    static void render_planes(const std::vector<Plane>& planes, const RenderOptions& options,
+                              RenderReport& whole);
     Image convert(const Image& image, std::string_view filter,
                   std::vector<Argument> arguments) const;
 

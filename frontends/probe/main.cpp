@@ -48,7 +48,7 @@ void load(const std::string& library) {
     try {
         const base::SharedLibrary driver(library);
     } catch (const Error&) {
-        // The application will find that out as safely.
+        tell(ProbeNews::untested);
     }
 }
 
@@ -70,8 +70,12 @@ void probe(const std::string& library, std::span<char*> apis) {
     runtime::DeviceLabels labels;
     for (const Device& device : Internals::wrap(devices)) {
         tell(ProbeNews::step, "in a self-test on " + device.info().name);
-        tell(computes_wrongly(device) ? ProbeNews::rejected : ProbeNews::accepted,
+        const Result result = self_test(device);
+        tell(result == Result::wrong ? ProbeNews::rejected : ProbeNews::accepted,
              labels.next(device.info()));
+        if (result == Result::failed) {
+            tell(ProbeNews::untested);
+        }
     }
     tell(ProbeNews::end);
 }

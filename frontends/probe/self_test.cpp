@@ -1,6 +1,7 @@
 #include "self_test.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <vector>
@@ -72,17 +73,20 @@ bool renders_wrongly(const Device& device, int pitch) {
 }  // namespace
 
 /// A CPU works in place on tight rows, and on a copy of padded ones.
-bool computes_wrongly(const Device& device) {
+Result self_test(const Device& device) {
+    Result result = Result::harmless;
     for (const int padding : {0, channels}) {
         try {
             if (renders_wrongly(device, width * channels + padding)) {
-                return true;
+                return Result::wrong;
             }
-        } catch (const Error&) {
-            continue;
+        } catch (const Error& error) {
+            constexpr std::array lasting{ErrorCode::unsupported, ErrorCode::limit_exceeded,
+                                         ErrorCode::build_failed};
+            result = std::ranges::count(lasting, error.code()) > 0 ? result : Result::failed;
         }
     }
-    return false;
+    return result;
 }
 
 }  // namespace polyglaze::probe

@@ -4,8 +4,13 @@
 
 namespace polyglaze::probe {
 
-/// Renders a small image whose pixels are known. An error is no wrong result: the device may only
-/// be busy, and an application survives its errors.
-bool computes_wrongly(const Device& device);
+enum class Result {
+    harmless,  ///< Right pixels, or a refusal that would be the same every time.
+    wrong,
+    failed,  ///< The device may only be busy, and an application survives its errors.
+};
+
+/// Renders a small image whose pixels are known.
+Result self_test(const Device& device);
 
 }  // namespace polyglaze::probe

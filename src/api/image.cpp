@@ -74,6 +74,7 @@ std::future<void> Image::render_async(const ImageView& destination,
     auto work = [image = *this, destination, options,
                  errand = std::shared_ptr(runtime::begin_errand({}))]() mutable {
         const auto until_it_ends = std::move(errand);
+        until_it_ends->claim();
         image.render(destination, options);
     };
     if (api::needs_callers_thread(*picture_->node, options)) {

@@ -38,6 +38,12 @@ Errand::~Errand() {
     all.one_ended.notify_all();
 }
 
+void Errand::claim() const {
+    Errands& all = errands();
+    const std::scoped_lock lock(all.mutex);
+    all.unfinished[number_] = std::this_thread::get_id();
+}
+
 void Errand::await_earlier(std::chrono::steady_clock::time_point deadline) {
     Errands& all = errands();
     std::unique_lock lock(all.mutex);

@@ -16,6 +16,9 @@ public:
     Errand(const Errand&) = delete;
     Errand& operator=(const Errand&) = delete;
 
+    /// Says that this thread does the work.
+    void claim() const;
+
     /// Waits for those of other threads that have begun by now, but not past `deadline`.
     static void await_earlier(std::chrono::steady_clock::time_point deadline);
 

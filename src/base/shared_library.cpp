@@ -45,7 +45,7 @@ std::vector<std::string> files_that_locate(const std::string& library) {
     if (library.find('/') != std::string::npos) {
         return {library};
     }
-    std::vector<std::string> files{"/etc/ld.so.cache"};
+    std::vector<std::string> files;
     const std::string folders = environment("LD_LIBRARY_PATH").value_or("");
     for (const std::string_view folder : split(folders, ':')) {
         files.push_back(std::filesystem::path(folder) / library);

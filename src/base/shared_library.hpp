@@ -37,7 +37,10 @@ private:
 /// The files of all the libraries in this process.
 POLYGLAZE_PRIVATE std::vector<std::string> loaded_libraries();
 
-/// The files that decide which library a name leads to, whether or not they exist.
+/// It changes whenever a library is installed in the system's folders.
+inline constexpr const char* index_of_libraries = "/etc/ld.so.cache";
+
+/// Where a library is looked for before that index, whether or not the files exist.
 std::vector<std::string> files_that_locate(const std::string& library);
 
 /// That of the library or program which holds this code.

@@ -1,5 +1,6 @@
 #include "base/surroundings.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,9 +14,10 @@
 namespace polyglaze::base {
 namespace {
 
-constexpr std::array<std::string_view, 13> prefixes_of_drivers{
-    "POCL_", "RUSTICL_", "CUDA_", "NVIDIA_", "__NV",     "__EGL", "EGL_",
-    "MESA_", "LIBGL_",   "DRI_",  "ROCR_",   "GALLIUM_", "LD_"};
+constexpr auto prefixes_of_drivers = std::to_array<std::string_view>(
+    {"POCL_", "RUSTICL_", "CUDA_",  "NVIDIA_",  "__NV", "__GL",  "__EGL", "EGL_",
+     "MESA_", "LIBGL_",   "DRI_",   "GALLIUM_", "LP_",  "ROCR_", "HSA_",  "HIP_",
+     "AMD_",  "GPU_",     "INTEL_", "IGC_",     "NEO",  "ZE_",   "LD_"});
 
 constexpr std::array<std::string_view, 5> prefixes_of_searches{
     "POLYGLAZE_OPENCL", "POLYGLAZE_PROBE", "OCL_", "DISPLAY=", "WAYLAND_DISPLAY="};
@@ -50,7 +52,14 @@ std::string stamp_of(const std::filesystem::path& file) {
 }
 
 std::string describe_drivers_settings() {
-    return join(variables_with(prefixes_of_drivers), "\n");
+    std::string text = join(variables_with(prefixes_of_drivers), "\n");
+    for (const auto resource :
+         {RLIMIT_AS, RLIMIT_DATA, RLIMIT_STACK, RLIMIT_NOFILE, RLIMIT_NPROC, RLIMIT_FSIZE}) {
+        rlimit limit{};
+        getrlimit(resource, &limit);
+        append_line(text, " {}", limit.rlim_cur);
+    }
+    return text;
 }
 
 std::string describe_surroundings() {

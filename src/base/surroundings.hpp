@@ -8,7 +8,8 @@ namespace polyglaze::base {
 /// Text that changes when a file or a folder does, or comes or goes.
 std::string stamp_of(const std::filesystem::path& file);
 
-/// The environment variables that say how drivers are loaded, and how they behave.
+/// What has a say in how drivers load and behave: their environment variables, and the process's
+/// limits, under which a good one may crash.
 std::string describe_drivers_settings();
 
 /// Text that changes when the drivers that a process would find may have: with the variables that

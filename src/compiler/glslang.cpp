@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "compiler/guard/macros.hpp"
 #include "compiler/guard/shape.hpp"
+#include "compiler/guard/tokens.hpp"
 #include "compiler/limits.hpp"
 
 namespace polyglaze::compiler {
@@ -101,7 +102,9 @@ struct Preprocessed {
 /// A user's source comes here before it is parsed, to be held to the limits.
 Preprocessed preprocess_within_limits(const std::string& source, std::string_view name,
                                       glslang::EShClient client) {
-    const char* const text = source.c_str();
+    // It throws a length error at a word that runs up to a backslash.
+    const std::string joined = with_lines_joined(source);
+    const char* const text = joined.c_str();
     const auto shader = make_shader(text, EShLangCompute, client);
     glslang::TShader::ForbidIncluder no_includes;
     Preprocessed result;

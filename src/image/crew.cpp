@@ -65,6 +65,9 @@ Crew::Crew(const Brief& brief, runtime::Candidates candidates, std::uint64_t mem
 
 void Crew::reserve(const std::vector<runtime::DevicePtr>& devices) {
     for (const runtime::DevicePtr& device : devices) {
+        if (std::ranges::count(devices_, device) > 0) {
+            continue;
+        }
         devices_.push_back(device);
         uses_.emplace_back(*device);
         if (memory_limit_ != 0) {

@@ -61,20 +61,23 @@ Outlet& Stores::outlet(const Slot& slot) {
 }
 
 TileQueue& Stores::tiles_left(const Slot& slot) {
-    if (!slot.is_result || slot.whole) {
-        return left_of_another_.emplace(slot.node->size);
+    if (slot.whole) {
+        return left_of_whole_.emplace(slot.node->size);
     }
-    return left_of_result_ ? *left_of_result_ : left_of_result_.emplace(slot.node->size);
+    return left_to_deliver_.try_emplace({slot.node, slot.is_result}, slot.node->size).first->second;
 }
 
 void Stores::forget(const Slot& slot) {
     wholes_.erase({slot.node, false});
-    spools_.erase(slot.node);
+    // After a device's failure, a stream could not be read again.
+    if (!slot.node->is_stream()) {
+        spools_.erase(slot.node);
+        left_to_deliver_.erase({slot.node, false});
+    }
 }
 
 void Stores::start_afresh() {
     wholes_.clear();
-    spools_.clear();
 }
 
 }  // namespace polyglaze::image

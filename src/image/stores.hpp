@@ -23,27 +23,29 @@ public:
     Feed& feed(const Slot& slot);
     Outlet& outlet(const Slot& slot);
 
-    /// What a slot has yet to be given. For a result on the host, that outlasts a device's failure.
+    /// What a slot has yet to be given. Unless it is whole on a device, that outlasts a device's
+    /// failure.
     TileQueue& tiles_left(const Slot& slot);
 
     /// For an image between phases that is needed no more.
     void forget(const Slot& slot);
 
-    /// Drops what devices have made, but for the result's delivered tiles.
+    /// Drops what only devices have.
     void start_afresh();
 
 private:
+    using Key = std::pair<const Node*, bool>;  ///< With whether it is the result.
+
     std::shared_ptr<Feed> make_feed(const Node& source) const;
     Spool& spool(const Slot& slot);
 
     const Destination& destination_;
-    std::map<std::pair<const Node*, bool>, Piece>
-        wholes_;  // By node, and whether it is the result.
+    std::map<Key, Piece> wholes_;
     std::map<const Node*, std::shared_ptr<Feed>> sources_;
     std::map<const Node*, Spool> spools_;
     std::shared_ptr<Outlet> result_;
-    std::optional<TileQueue> left_of_result_;
-    std::optional<TileQueue> left_of_another_;
+    std::map<Key, TileQueue> left_to_deliver_;
+    std::optional<TileQueue> left_of_whole_;
 };
 
 }  // namespace polyglaze::image

@@ -292,8 +292,7 @@ void TileLoop::give_up(const Flight& flight, const Error& error) {
 }
 
 bool TileLoop::keeps_all_of(const Slot& stream) const {
-    const bool delivers = output_.is_result && !output_.whole;
-    return !delivers && stream.packing.bytes(stream.node->size) <= options_.most_kept_bytes;
+    return output_.whole && stream.packing.bytes(stream.node->size) <= options_.most_kept_bytes;
 }
 
 void TileLoop::move_windows() {

@@ -45,9 +45,9 @@ Device::Use::Use(Device& device, By user) : device_(device), user_(user) {
     base::refuse_excluded_child();
     std::unique_lock lock(device.users_mutex_);
     if (user == By::render && device.is_lost()) {
-        // The tasks that a failed render has left behind are about to fail too.
+        // Its users are about to fail. If new ones kept joining them, it could never start afresh.
         device.task_ended_.wait_for(lock, std::chrono::seconds(1), [&] {
-            return device.tasks_ == 0 || device.renders_ > 0 || !device.is_lost();
+            return device.renders_ + device.tasks_ == 0 || !device.is_lost();
         });
     }
     if (device.renders_ + device.tasks_ == 0 && device.is_lost()) {

@@ -21,15 +21,18 @@ constexpr std::string_view wrong_pixels = "it gave wrong pixels in a self-test";
 struct Verdict {
     bool was_probed = false;
     std::string refusal;                ///< Why it must not be loaded, if it must not.
-    std::vector<std::string> rejected;  ///< The labels of devices.
-    std::vector<std::string> files;     ///< It holds until one of them changes.
+    std::vector<std::string> accepted;  ///< The labels of devices.
+    std::vector<std::string> rejected;
+    std::vector<std::string> files;  ///< It holds until one of them changes.
     std::string stamps;
 
     static auto fields(auto& self) {
-        return std::tie(self.was_probed, self.refusal, self.rejected, self.files, self.stamps);
+        return std::tie(self.was_probed, self.refusal, self.accepted, self.rejected, self.files,
+                        self.stamps);
     }
 };
 
+using Kind = base::HelperProcess::End::Kind;
 using VerdictPtr = std::shared_ptr<const Verdict>;
 
 std::atomic<std::optional<Probing>> chosen_probing;
@@ -71,8 +74,9 @@ std::string stamps_of(const std::vector<std::string>& files) {
 struct Hearing {
     std::string step;  ///< Empty until the helper has started.
     std::vector<std::string> files;
+    std::vector<std::string> accepted;
     std::vector<std::string> rejected;
-    bool has_accepted = false;
+    bool is_complete = true;
     std::optional<base::HelperProcess::End> sudden_end;
 };
 
@@ -92,7 +96,8 @@ Hearing hear(const Suspect& suspect, std::uint32_t seconds) {
         switch (static_cast<ProbeNews>((*message)[0])) {
             case ProbeNews::step: heard.step = std::move(text); break;
             case ProbeNews::file: heard.files.push_back(std::move(text)); break;
-            case ProbeNews::accepted: heard.has_accepted = true; break;
+            case ProbeNews::accepted: heard.accepted.push_back(std::move(text)); break;
+            case ProbeNews::untested: heard.is_complete = false; break;
             case ProbeNews::rejected: heard.rejected.push_back(std::move(text)); break;
             case ProbeNews::end: return heard;
         }
@@ -102,9 +107,8 @@ Hearing hear(const Suspect& suspect, std::uint32_t seconds) {
 }
 
 std::string refusal_from(const Hearing& heard, std::uint32_t seconds) {
-    using Kind = base::HelperProcess::End::Kind;
     if (!heard.sudden_end) {
-        return std::string(heard.has_accepted || heard.rejected.empty() ? "" : wrong_pixels);
+        return std::string(heard.accepted.empty() && !heard.rejected.empty() ? wrong_pixels : "");
     }
     const auto& [kind, detail] = *heard.sudden_end;
     if (kind == Kind::hung) {
@@ -120,6 +124,11 @@ Cache::Made<Verdict> probe(const Suspect& suspect) {
     Hearing heard;
     try {
         heard = hear(suspect, seconds);
+        // If the application has taken the status, only a second death shows a crash.
+        if (const auto& end = heard.sudden_end;
+            end && end->kind == Kind::ended && end->detail.empty()) {
+            heard = hear(suspect, seconds);
+        }
     } catch (const Error&) {
         // That no helper can be started says nothing about the driver.
     }
@@ -127,17 +136,18 @@ Cache::Made<Verdict> probe(const Suspect& suspect) {
     if (heard.step.empty()) {
         return {std::make_shared<const Verdict>()};
     }
-    Verdict verdict{true, refusal_from(heard, seconds), heard.rejected, heard.files};
+    Verdict verdict{heard.is_complete, refusal_from(heard, seconds), heard.accepted, heard.rejected,
+                    heard.files};
     std::ranges::copy(suspect.files, std::back_inserter(verdict.files));
-    if (!heard.has_accepted) {
-        // What it lacks or trips over may be mended by a file that it has not loaded.
-        std::ranges::copy(base::files_that_locate(suspect.library),
-                          std::back_inserter(verdict.files));
+    std::ranges::copy(base::files_that_locate(suspect.library), std::back_inserter(verdict.files));
+    if (!verdict.refusal.empty()) {
+        // What it trips over may be mended by a file that it has not told of.
+        verdict.files.emplace_back(base::index_of_libraries);
     }
     verdict.stamps = stamps_of(verdict.files);
-    const bool is_inconclusive =
-        heard.sudden_end && heard.sudden_end->kind == base::HelperProcess::End::Kind::killed;
-    return {std::make_shared<const Verdict>(verdict), is_inconclusive ? "" : base::pack(verdict)};
+    const bool lasts =
+        heard.sudden_end ? heard.sudden_end->kind != Kind::killed : heard.is_complete;
+    return {std::make_shared<const Verdict>(verdict), lasts ? base::pack(verdict) : ""};
 }
 
 VerdictPtr restore_verdict(std::string_view bytes) {
@@ -148,13 +158,13 @@ VerdictPtr restore_verdict(std::string_view bytes) {
     return verdict;
 }
 
-VerdictPtr verdict_on(Cache& cache, const Suspect& suspect) {
-    const Probing when = probing();
+VerdictPtr verdict_on(Cache& cache, const Suspect& suspect, Probing when) {
     if (when == Probing::off) {
         return std::make_shared<const Verdict>();
     }
     const Cache::Key key{base::pack(std::string("a verdict"), suspect.name, suspect.library,
-                                    base::describe_drivers_settings())};
+                                    base::describe_drivers_settings()),
+                         static_cast<std::uint64_t>(when)};
     return cache.get<Verdict>(
         key, [&] { return probe(suspect); }, when == Probing::once ? restore_verdict : nullptr);
 }
@@ -165,7 +175,8 @@ std::vector<VerdictPtr> verdicts_on(Cache& cache, std::span<const Suspect> suspe
     for (const Suspect& suspect : suspects) {
         const auto policy =
             probes.empty() ? std::launch::deferred : std::launch::deferred | std::launch::async;
-        probes.push_back(std::async(policy, verdict_on, std::ref(cache), std::cref(suspect)));
+        probes.push_back(
+            std::async(policy, verdict_on, std::ref(cache), std::cref(suspect), probing()));
     }
     std::vector<VerdictPtr> verdicts(probes.size());
     std::ranges::transform(probes, verdicts.begin(), &std::future<VerdictPtr>::get);
@@ -179,17 +190,34 @@ UnusableDriver skipped(std::string api, std::string name, std::string_view reaso
                         reason)};
 }
 
+/// Such as a card that has been added since.
+bool has_strangers(const Verdict& verdict, const Suspect& suspect, const hal::Discovery& found) {
+    DeviceLabels labels;
+    return std::ranges::any_of(found.adapters, [&](const hal::Adapter& adapter) {
+        if (adapter.source != suspect.source) {
+            return false;
+        }
+        const std::string label = labels.next(adapter.info);
+        return std::ranges::count(verdict.accepted, label) +
+                   std::ranges::count(verdict.rejected, label) ==
+               0;
+    });
+}
+
 void apply(const Verdict& verdict, const Suspect& suspect, hal::Discovery& found) {
+    const auto is_its_own = [&](const hal::Adapter& adapter) {
+        return adapter.source == suspect.source;
+    };
     if (!verdict.refusal.empty()) {
+        std::erase_if(found.adapters, is_its_own);
         found.unusable.push_back(skipped(suspect.api, suspect.name, verdict.refusal));
         return;
     }
     DeviceLabels labels;
     for (hal::Adapter& adapter : std::exchange(found.adapters, {})) {
         hal::Description& info = adapter.info;
-        const bool is_its_own = adapter.source == suspect.source;
-        info.was_probed |= is_its_own && verdict.was_probed;
-        if (is_its_own && std::ranges::count(verdict.rejected, labels.next(info)) > 0) {
+        info.was_probed |= is_its_own(adapter) && verdict.was_probed;
+        if (is_its_own(adapter) && std::ranges::count(verdict.rejected, labels.next(info)) > 0) {
             found.unusable.push_back(skipped(info.api, info.name, wrong_pixels));
         } else {
             found.adapters.push_back(std::move(adapter));
@@ -210,7 +238,11 @@ hal::Discovery discover_safely(Cache& cache, std::span<const Suspect> suspects,
     }
     hal::Discovery found = discover(trusted);
     for (std::size_t index = 0; index < suspects.size(); ++index) {
-        apply(*verdicts[index], suspects[index], found);
+        VerdictPtr verdict = verdicts[index];
+        if (verdict->was_probed && has_strangers(*verdict, suspects[index], found)) {
+            verdict = verdict_on(cache, suspects[index], Probing::again);
+        }
+        apply(*verdict, suspects[index], found);
     }
     return found;
 }

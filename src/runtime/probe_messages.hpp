@@ -17,6 +17,7 @@ enum class ProbeNews : char {
     file = 'f',      ///< One that the driver has loaded.
     accepted = 'a',  ///< A device's label.
     rejected = 'r',  ///< A device's label.
+    untested = 'u',  ///< Something kept it from a test, which it may pass another time.
     end = 'e',
 };
 

@@ -1,6 +1,7 @@
 #include "runtime/process.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 
 #include "base/before_exit.hpp"
@@ -50,11 +51,14 @@ void finish_requested_trace() {
 /// A driver that is still working when its globals are destroyed can crash: PoCL compiles a kernel
 /// once more as it starts. The patience is finite so that a stuck device cannot prevent the exit.
 void finish_queued_work() noexcept {
-    const auto deadline = base::Clock::now() + std::chrono::seconds(30);
+    // One exit calls this several times, and must not wait in vain each time.
+    static std::atomic<bool> has_given_up = false;
+    const auto deadline = base::Clock::now() + std::chrono::seconds(has_given_up ? 0 : 30);
     try {
         base::Errand::await_earlier(deadline);
         scheduler().settle(deadline);
         Device::finish_all(deadline);
+        has_given_up = base::Clock::now() >= deadline;
         scheduler().speeds().save();
     } catch (const Error&) {
         // The environment is wrong, so there never was a scheduler, nor any work.

@@ -127,7 +127,9 @@ void fail_each_call(const Scene& /*scene*/) {
 /// The streams span several of the bands in which their rows are held.
 void fail_one_launch(const Scene& /*scene*/) {
     using enum Job::Step;
-    for (const Job::Step step : {blur, turn}) {
+    constexpr std::uint64_t spilling = 2 << 20;
+    for (const auto& [step, memory_limit] :
+         {std::pair<Job::Step, std::uint64_t>{blur, 0}, {turn, 0}, {turn, spilling}}) {
         RenderReport report;
         double progress = 0;
         const auto advance = [&](double share) {
@@ -138,7 +140,10 @@ void fail_one_launch(const Scene& /*scene*/) {
         };
         faults().arm(Call::launch, Manner::refusal, 11);
         Job{Job::Source::callback, {step}, Job::Sink::callback, 1500, 1500, 400}.run(
-            {.progress = advance, .report = &report, .on_failover = tell});
+            {.memory_limit = memory_limit,
+             .progress = advance,
+             .report = &report,
+             .on_failover = tell});
         require(progress == 1, "the progress has not reached 1");
         fmt::print("finisher {}\n{}", report.devices.back().info().id, report.explanation);
     }

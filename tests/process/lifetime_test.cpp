@@ -58,7 +58,7 @@ TEST_F(Lifetime, AFullDiskCostsOnlyWhatNeedsAFile) {
 }
 
 TEST_F(Lifetime, WhatIsBeyondALimitIsRefusedWithLittleMemoryTimeAndStack) {
-    EXPECT_THAT(run({"limits"}).values("refused"), AllOf(SizeIs(22), Each(HasSubstr("limit"))));
+    EXPECT_THAT(run({"limits"}).values("refused"), AllOf(SizeIs(24), Each(HasSubstr("limit"))));
 }
 
 }  // namespace

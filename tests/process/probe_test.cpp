@@ -107,8 +107,26 @@ TEST_F(Probe, ADeviceThatLiesCostsOnlyItself) {
     EXPECT_THAT(pair.values("unusable"), Contains(AllOf(HasSubstr("pthread"), HasSubstr("wrong"))));
 }
 
-TEST_F(Probe, ADeviceThatIsOnlyShortOfMemoryStays) {
-    EXPECT_THAT(list({{"MOCK_LARGEST_BUFFER", "0"}}).values("device"), SizeIs(1));
+TEST_F(Probe, ADeviceThatIsOnlyShortOfMemoryStaysAndIsTestedTheNextTime) {
+    EXPECT_THAT(list({{"MOCK_LARGEST_BUFFER", "0"}}).values("probed"), ElementsAre("false"));
+    EXPECT_THAT(list({{"MOCK_ABORT_IN", "build"}}).values("unusable"), skipped_because("crashed"));
+}
+
+TEST_F(Probe, ADeviceThatAppearsLaterIsTestedToo) {
+    EXPECT_THAT(list({{"MOCK_HIDE_REAL_PLATFORM", "1"}}).values("device"), IsEmpty());
+    const Outcome later = list({{"MOCK_ABORT_IN", "build"}});
+    EXPECT_THAT(later.values("unusable"), skipped_because("crashed"));
+    EXPECT_THAT(later.values("device"), IsEmpty());
+}
+
+TEST_F(Probe, AVerdictHoldsOnlyUnderTheSameLimits) {
+    const Environment crashing =
+        with_driver({{"MOCK_ABORT_IN", "load"}, {"POLYGLAZE_CACHE_DIR", cache.path()}});
+    const Outcome limited =
+        Child({"/bin/sh", "-c", "ulimit -n 77; exec \"$0\" devices", CLIENT_PROGRAM}, crashing)
+            .finish();
+    EXPECT_THAT(limited.values("unusable"), skipped_because("crashed"));
+    EXPECT_THAT(list().values("device"), SizeIs(1));
 }
 
 TEST_F(Probe, ACrashingEglCostsOnlyGl) {

@@ -54,8 +54,9 @@ TEST_F(Trouble, AStreamGoesOnInAnotherApiAndTheApplicationIsTold) {
     sees_gl = true;
     const Outcome outcome = run({"one-launch"}, {{"MOCK_FAULTS", "1"}});
     const auto tells_the_cause = AllOf(HasSubstr("opencl:0"), HasSubstr("CL_OUT_OF_RESOURCES"));
-    EXPECT_THAT(outcome.values("finisher"), testing::ElementsAre("gl-compute:0", "gl-compute:0"));
-    EXPECT_THAT(outcome.values("failover"), testing::ElementsAre(tells_the_cause, tells_the_cause));
+    EXPECT_THAT(outcome.values("finisher"), Words(3, "gl-compute:0"));
+    EXPECT_THAT(outcome.values("failover"), AllOf(testing::SizeIs(3), Each(tells_the_cause)));
+    EXPECT_THAT(outcome.output, HasSubstr("spilled to disk"));
     EXPECT_EQ(outcome.values("failed:"), outcome.values("failover"));
 }
 
@@ -68,6 +69,8 @@ TEST_F(Trouble, EightThreadsGetNoWrongPixelAmongRandomFaults) {
     // A short soak is still building programs when it ends.
     if (const Words resident = outcome.values("resident"); seconds >= 300) {
         EXPECT_GT(count_of("failovers", outcome), seconds);
+        // A third of the jobs name the faulty device, which must keep coming back.
+        EXPECT_LT(count_of("errors", outcome), count_of("jobs", outcome) / 4);
         EXPECT_LT(std::stod(resident.back()), 1.05 * std::stod(resident.at(resident.size() / 2)));
     }
 }

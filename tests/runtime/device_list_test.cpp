@@ -219,5 +219,21 @@ TEST(DeviceChoice, ADeviceOpensOnceAndOnlyWhenItIsNeeded) {
     EXPECT_EQ(openings, 1);
 }
 
+TEST(DeviceChoice, OneCardIsRecognisedThroughTwoDrivers) {
+    const auto card = [](const char* family, const char* vendor, const char* uuid) {
+        hal::Description description;
+        description.family = family;
+        description.vendor = vendor;
+        description.uuid = uuid;
+        return description;
+    };
+    const hal::Description first = card("OpenCL", "Advanced Micro Devices", "1");
+    EXPECT_TRUE(runtime::is_same_hardware(first, card("GL", "Mesa", "1")));
+    EXPECT_TRUE(runtime::is_same_hardware(first, card("GL", "AMD Radeon", "")));
+    EXPECT_FALSE(runtime::is_same_hardware(first, card("GL", "AMD Radeon", "2")));
+    EXPECT_FALSE(runtime::is_same_hardware(first, card("GL", "Intel", "")));
+    EXPECT_FALSE(runtime::is_same_hardware(first, card("OpenCL", "Advanced Micro Devices", "")));
+}
+
 }  // namespace
 }  // namespace polyglaze::test

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -63,6 +64,17 @@ public:
         definition.body.assign(body, line.end());
     }
 
+    /// Finds the macros that are named without their arguments, and so may be called indirectly.
+    /// It comes after the last definition.
+    void find_passed_macros(Tokens code) {
+        note_passed_in(code);
+        for (const auto& [name, macro] : macros_) {
+            for (const Definition& definition : macro.definitions) {
+                note_passed_in(definition.body);
+            }
+        }
+    }
+
     std::uint64_t tokens_from(Tokens text) { return measure(text, {}, false).tokens(); }
 
 private:
@@ -76,6 +88,24 @@ private:
         bool takes_arguments = false;
         std::optional<Expansion> expansion;
     };
+
+    void note_passed_in(Tokens text) {
+        for (std::size_t index = 0; index < text.size(); ++index) {
+            const auto macro = macros_.find(text[index]);
+            const bool is_called = index + 1 < text.size() && text[index + 1] == "(";
+            if (macro != macros_.end() && macro->second.takes_arguments && !is_called) {
+                passed_.insert(macro->first);
+            }
+        }
+    }
+
+    Expansion largest_passed() {
+        Expansion largest;
+        for (const Token name : passed_) {
+            largest.raise_to(expansion_of(macros_.at(name)));
+        }
+        return largest;
+    }
 
     /// Within itself a macro is not expanded, and counts as nothing.
     const Expansion& expansion_of(Macro& macro) {
@@ -102,24 +132,31 @@ private:
             }
             rest = rest.subspan(1);
             brackets += static_cast<int>(token == "(") - static_cast<int>(token == ")");
-            if (const auto named = std::ranges::find(parameters, token);
-                named != parameters.end()) {
-                total.add_argument(named - parameters.begin());
+            const auto parameter = std::ranges::find(parameters, token);
+            const auto macro = macros_.find(token);
+            if (parameter != parameters.end()) {
+                total.add_argument(parameter - parameters.begin());
+            } else if (macro == macros_.end()) {
+                total.add_token();
                 continue;
+            } else {
+                add_use(expansion_of(macro->second), macro->second.takes_arguments, rest,
+                        parameters, total);
             }
-            total.add_token();
-            if (const auto macro = macros_.find(token); macro != macros_.end()) {
-                add_use(macro->second, rest, parameters, total);
+            // What it expands to may end with the name of a macro.
+            if (!passed_.empty() && !rest.empty() && rest.front() == "(") {
+                add_use(largest_passed(), true, rest, parameters, total);
             }
         }
         --depth_;
         return total;
     }
 
-    void add_use(Macro& macro, Tokens& rest, Tokens parameters, Expansion& total) {
-        const Expansion& body = expansion_of(macro);
+    void add_use(const Expansion& body, bool takes_arguments, Tokens& rest, Tokens parameters,
+                 Expansion& total) {
+        total.add_token();
         total.add_tokens_of(body);
-        if (!macro.takes_arguments || rest.empty() || rest.front() != "(") {
+        if (!takes_arguments || rest.empty() || rest.front() != "(") {
             return;
         }
         for (std::size_t index = 0; !rest.empty() && rest.front() != ")"; ++index) {
@@ -132,6 +169,7 @@ private:
     }
 
     std::unordered_map<Token, Macro> macros_;
+    std::set<Token> passed_;
     std::uint64_t depth_ = 0;
 };
 
@@ -152,6 +190,7 @@ void require_tame_macros(std::string_view source) {
             code.insert(code.end(), tokens.begin(), tokens.end());
         }
     }
+    macros.find_passed_macros(code);
     std::uint64_t all = macros.tokens_from(code);
     for (const std::vector<Token>& directive : directives) {
         const std::uint64_t tokens = macros.tokens_from(directive);

@@ -1,6 +1,7 @@
 #include "compiler/guard/tokens.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace polyglaze::compiler {
 namespace {
@@ -14,19 +15,25 @@ bool is_part_of_word(char letter) {
            (letter >= 'A' && letter <= 'Z');
 }
 
+}  // namespace
+
 std::string with_lines_joined(std::string_view source) {
     std::string text;
+    std::size_t joined = 0;
+    char before = 0;
     for (const char letter : source) {
-        if (letter == '\n' && text.ends_with('\\')) {
-            text.pop_back();
-        } else {
+        if (letter != '\n') {
             text += letter;
+        } else if (before == '\\') {
+            text.pop_back();
+            ++joined;
+        } else {
+            text.append(1 + std::exchange(joined, 0), '\n');
         }
+        before = letter;
     }
     return text;
 }
-
-}  // namespace
 
 std::string without_comments(std::string_view source) {
     const std::string joined = with_lines_joined(source);

@@ -15,6 +15,10 @@ namespace polyglaze::compiler {
 using Token = std::string_view;
 using Tokens = std::span<const Token>;
 
+/// Empty lines take the place of those that a backslash had continued, so later ones keep their
+/// numbers.
+std::string with_lines_joined(std::string_view source);
+
 /// Joins the lines that a backslash or a comment continues, and leaves a space for each comment.
 std::string without_comments(std::string_view source);
 
