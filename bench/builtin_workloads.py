@@ -126,7 +126,7 @@ def _resizing(
 ) -> Workload:
     steps = ["resize", f"scale={scale}", f"method={name}"]
     # libvips rounds positions to 1/64 of a pixel, and the image between its two passes to bytes.
-    return Workload(name, title, steps, partial(_resize, scale, kernel), "raw-rgba8", 10.0)
+    return Workload(name, title, steps, partial(_resize, scale, kernel), "raw-rgba8", 12.0)
 
 
 def _median_of(radius: int) -> Workload:
