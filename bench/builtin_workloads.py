@@ -68,7 +68,8 @@ def _resize_light(pixels: Pixels) -> Reals:
 def _in_windows(radius: int, join: Callable[[Pixels], Reals], pixels: Pixels) -> Reals:
     """`join` gets rows, columns, channels, and the window's rows and columns."""
     padded = np.pad(pixels, [(radius, radius), (radius, radius), (0, 0)], mode="edge")
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (2 * radius + 1,) * 2, (0, 1))
+    edge = 2 * radius + 1
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (edge, edge, 1))[..., 0]
     result = np.zeros(pixels.shape)
     in_strips(len(pixels), 0, lambda rows, *_: np.copyto(result[rows], join(windows[rows])))
     return result

@@ -78,10 +78,7 @@ public:
         if (!plan.slots[phase_.output].whole) {
             tiled_.insert(phase_.output);
         }
-        phase_.passes.push_back(last_pass);
-        for (std::size_t next = 0; next < phase_.passes.size(); ++next) {
-            add_inputs_of(plan.passes[phase_.passes[next]], writers);
-        }
+        collect_passes(last_pass, writers);
         std::ranges::sort(phase_.passes);
         growth_ = measure_growth();
     }
@@ -121,14 +118,18 @@ public:
     }
 
 private:
-    void add_inputs_of(const Pass& pass, const BySlot<std::size_t>& writers) {
-        for (const Pass::Input& input : pass.inputs) {
-            const Slot& slot = plan_.slots[input.slot];
-            if (plan_.pages(input)) {
-                paged_.insert(input.slot);
-            } else if (!slot.whole && tiled_.insert(input.slot).second && !slot.is_source &&
-                       !slot.ends_phase()) {
-                phase_.passes.push_back(writers.at(input.slot));
+    void collect_passes(std::size_t last_pass, const BySlot<std::size_t>& writers) {
+        for (std::vector pending{last_pass}; !pending.empty();) {
+            phase_.passes.push_back(pending.back());
+            pending.pop_back();
+            for (const Pass::Input& input : plan_.passes[phase_.passes.back()].inputs) {
+                const Slot& slot = plan_.slots[input.slot];
+                if (plan_.pages(input)) {
+                    paged_.insert(input.slot);
+                } else if (!slot.whole && tiled_.insert(input.slot).second && !slot.is_source &&
+                           !slot.ends_phase()) {
+                    pending.push_back(writers.at(input.slot));
+                }
             }
         }
     }
