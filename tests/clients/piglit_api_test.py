@@ -10,15 +10,17 @@ class PiglitApi(PiglitCase):
     def compare_with_pocl(self, pattern):
         # With no device, piglit would pass or skip.
         self.assertIn(self.vendor_device(), self.our_devices())
-        passes_on_pocl = 0
+        passes = 0
         for program in sorted((PIGLIT / "bin").glob(pattern)):
             with self.subTest(program.name):
                 ours = self.outcome_of(POLYGLAZE, "exec", "--", program)
                 self.assertNotEqual(ours.verdict, "crash", ours.log)
-                if self.outcome_of(program, OCL_ICD_VENDORS="pocl.icd").verdict == "pass":
-                    passes_on_pocl += 1
-                    self.assertEqual(ours.verdict, "pass", ours.log)
-        self.assertGreater(passes_on_pocl, 0, f"nothing like {pattern} passes in {PIGLIT}")
+                if ours.verdict == "pass":
+                    passes += 1
+                else:
+                    pocls = self.outcome_of(program, OCL_ICD_VENDORS="pocl.icd")
+                    self.assertNotEqual(pocls.verdict, "pass", ours.log)
+        self.assertGreater(passes, 0, f"nothing like {pattern} passes in {PIGLIT}")
 
     def test_api(self):
         self.compare_with_pocl("cl-api-*")

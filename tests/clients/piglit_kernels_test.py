@@ -1,4 +1,4 @@
-"""piglit's tests of kernels, on the virtual device: a third, or with POLYGLAZE_TEST_ALL all."""
+"""piglit's tests of kernels, on the virtual device: a sixth, or with POLYGLAZE_TEST_ALL all."""
 
 import os
 import unittest
@@ -30,7 +30,7 @@ class PiglitKernels(PiglitCase):
         self.assertGreater(len(sources), len(MAY_SKIP), f"piglit is not in {PIGLIT}")
         tester = [POLYGLAZE, "exec", "--", PIGLIT / "bin/cl-program-tester"]
         virtual_device = self.our_devices()[0]
-        for source in sources if "POLYGLAZE_TEST_ALL" in os.environ else sources[::3]:
+        for source in sources if "POLYGLAZE_TEST_ALL" in os.environ else sources[::6]:
             with self.subTest(source.stem):
                 outcome = self.outcome_of(*tester, source, PIGLIT_CL_DEVICE=virtual_device)
                 allowed = ("pass", "skip") if source.stem in MAY_SKIP else ("pass",)

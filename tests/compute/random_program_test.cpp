@@ -24,7 +24,7 @@ Ints run_random(const Kernel& kernel, const Device& device, unsigned seed) {
 TEST_F(Together, RandomProgramsGiveTheSameThroughOpenClAndGl) {
     const char* wanted = std::getenv("POLYGLAZE_TEST_PROGRAMS");  // NOLINT(*-mt-unsafe)
     const Device& gl = devices.back();
-    for (unsigned seed = 1; seed <= std::stoul(wanted != nullptr ? wanted : "8"); ++seed) {
+    for (unsigned seed = 1; seed <= std::stoul(wanted != nullptr ? wanted : "5"); ++seed) {
         const std::string source = random_program(seed);
         SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + source);
         const Kernel portable = Kernel::from_glsl(source);

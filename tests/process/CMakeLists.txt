@@ -52,5 +52,4 @@ target_compile_definitions(process_tests PRIVATE
 target_link_libraries(process_tests PRIVATE fmt::fmt GTest::gmock GTest::gtest_main)
 
 polyglaze_add_test(process process_tests)
-set_tests_properties(process PROPERTIES COST 30)
-polyglaze_spare_pocl(process)
+set_tests_properties(process PROPERTIES COST 70)

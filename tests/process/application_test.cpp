@@ -112,7 +112,8 @@ class ColdThenWarm : public ClientTest {
 protected:
     Outcome run_with_cold_driver(Words arguments) const {
         const ScratchFolder driver_cache;
-        return run(std::move(arguments), {{"POCL_CACHE_DIR", driver_cache.path()}});
+        return run(std::move(arguments), {{"POCL_CACHE_DIR", driver_cache.path()},
+                                          {"POCL_WORK_GROUP_SPECIALIZATION", "1"}});
     }
 };
 

@@ -18,6 +18,7 @@ protected:
         settings.emplace("POLYGLAZE_CACHE_DIR", cache.path());
         settings.emplace("POLYGLAZE_OPENCL_VENDORS", MOCK_DRIVER);
         settings.emplace("POLYGLAZE_PROBE", probes ? "" : "off");
+        settings.emplace("POCL_WORK_GROUP_SPECIALIZATION", "0");  // It would double the builds.
         if (!sees_gl) {
             settings.emplace("__EGL_VENDOR_LIBRARY_FILENAMES", "absent");
         }

@@ -38,9 +38,7 @@ int count_of(const char* label, const Outcome& outcome) {
     return std::stoi(outcome.values(label).at(0));
 }
 
-const Environment two_devices_one_faulty{{"MOCK_FAULTS", "1"},
-                                         {"POCL_DEVICES", "pthread pthread"},
-                                         {"POCL_WORK_GROUP_SPECIALIZATION", "0"}};
+const Environment two_devices_one_faulty{{"MOCK_FAULTS", "1"}, {"POCL_DEVICES", "pthread pthread"}};
 
 // The client checks each job's pixels or its error, and that the next job works.
 TEST_F(Trouble, WhicheverCallFailsTheJobEndsElsewhereOrWithAnError) {
