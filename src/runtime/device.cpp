@@ -9,6 +9,7 @@
 #include "base/fail.hpp"
 #include "base/forks.hpp"
 #include "base/immortal.hpp"
+#include "runtime/fault.hpp"
 
 namespace polyglaze::runtime {
 namespace {
@@ -185,10 +186,10 @@ void Device::close_unused(Closing closing) {
 }
 
 void Device::evict_residents(Closing closing) {
-    const auto why = std::make_exception_ptr(
-        Error(ErrorCode::device_lost,
-              fmt::format("the data was only on {} ({}), which has been {}", info().id, info().name,
-                          closing == Closing::loss ? "lost" : "released")));
+    const Error gone(ErrorCode::device_lost,
+                     fmt::format("the data was only on {} ({}), which has been {}", info().id,
+                                 info().name, closing == Closing::loss ? "lost" : "released"));
+    const auto why = std::make_exception_ptr(Fault(*this, gone));
     for (const std::shared_ptr<Resident>& resident : residents_.living()) {
         if (closing == Closing::release) {
             resident->rescue(*this);

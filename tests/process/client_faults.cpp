@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <array>
@@ -149,24 +150,27 @@ void fail_one_launch(const Scene& /*scene*/) {
     }
 }
 
-/// Longer soaks take longer graphs, and have time to build them.
+/// Longer soaks take longer graphs, and have time to build them. Memory is measured in pauses,
+/// since a compiler at work would blur the figure.
 void soak(const Scene& scene) {
     constexpr int periods = 10;
+    constexpr int threads = 8;
     Counts counts;
-    std::atomic<bool> is_over = false;
-    std::vector<std::future<void>> workers;
-    workers.reserve(8);
-    for (unsigned seed = 0; seed < 8; ++seed) {
-        workers.push_back(std::async(std::launch::async, work_until, std::cref(is_over), seed,
-                                     scene.seconds < 60 ? 1 : 3, std::ref(counts)));
-    }
-    std::mt19937 random(8);
+    std::mt19937 random(1);
     for (int period = 0; period < periods; ++period) {
+        std::atomic<bool> is_over = false;
+        std::array<std::future<void>, threads> workers;
+        for (std::future<void>& worker : workers) {
+            worker = std::async(std::launch::async, work_until, std::cref(is_over), random(),
+                                scene.seconds < 60 ? 1 : 3, std::ref(counts));
+        }
         make_trouble_for(std::chrono::duration<double>(scene.seconds) / periods, random);
-        fmt::print("resident {:.1f}\n", resident_mebibytes());
+        is_over = true;
+        std::ranges::for_each(workers, &std::future<void>::get);
+        Device::find("opencl:0").release();  // What it holds depends on when it was last lost.
+        fmt::print("resident {:.1f} MiB, with {:.1f} in the heap\n", resident_mebibytes(),
+                   static_cast<double>(mallinfo2().uordblks) / (1 << 20));
     }
-    is_over = true;
-    std::ranges::for_each(workers, &std::future<void>::get);
     counts.print();
 }
 
