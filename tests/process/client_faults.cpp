@@ -167,8 +167,9 @@ void soak(const Scene& scene) {
         make_trouble_for(std::chrono::duration<double>(scene.seconds) / periods, random);
         is_over = true;
         std::ranges::for_each(workers, &std::future<void>::get);
-        Device::find("opencl:0").release();  // What it holds depends on when it was last lost.
-        fmt::print("resident {:.1f} MiB, with {:.1f} in the heap\n", resident_mebibytes(),
+        // Their pools and programs vary with the luck of the period, within limits of their own.
+        std::ranges::for_each(Device::select("opencl:0,opencl:1"), &Device::release);
+        fmt::print("resident {:.1f} MiB\nheap {:.1f} MiB\n", resident_mebibytes(),
                    static_cast<double>(mallinfo2().uordblks) / (1 << 20));
     }
     counts.print();

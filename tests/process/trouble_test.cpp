@@ -38,6 +38,11 @@ int count_of(const char* label, const Outcome& outcome) {
     return std::stoi(outcome.values(label).at(0));
 }
 
+double growth_in_second_half(const Words& figures) {
+    return std::stod(figures.at(figures.size() - 1)) /
+           std::stod(figures.at(figures.size() / 2 - 1));
+}
+
 const Environment two_devices_one_faulty{{"MOCK_FAULTS", "1"}, {"POCL_DEVICES", "pthread pthread"}};
 
 // The client checks each job's pixels or its error, and that the next job works.
@@ -65,11 +70,12 @@ TEST_F(Trouble, EightThreadsGetNoWrongPixelAmongRandomFaults) {
     fmt::print("{}", outcome.output);
     EXPECT_GT(count_of("jobs", outcome), 0);
     // A short soak is still building programs when it ends.
-    if (const Words resident = outcome.values("resident"); seconds >= 300) {
+    if (seconds >= 300) {
         EXPECT_GT(count_of("failovers", outcome), seconds);
         // A third of the jobs name the faulty device, which must keep coming back.
         EXPECT_LT(count_of("errors", outcome), count_of("jobs", outcome) / 4);
-        EXPECT_LT(std::stod(resident.back()), 1.05 * std::stod(resident.at(resident.size() / 2)));
+        EXPECT_LT(growth_in_second_half(outcome.values("heap")), 1.02);
+        EXPECT_LT(growth_in_second_half(outcome.values("resident")), 1.1);
     }
 }
 
