@@ -22,21 +22,25 @@ struct ThreadEnd {
 };
 
 /// `atexit` alone is too late: a driver's compiler makes globals at any time, and the newest are
-/// destroyed first. But the exiting thread's own variables go before them all.
-bool watch_this_thread() {
+/// destroyed first. But the exiting thread's own variables go before them all. Only the main
+/// thread is watched, since the end of any other need not be that of the process.
+bool watch_if_main_thread() {
+    if (gettid() != getpid()) {
+        return false;
+    }
     thread_local const ThreadEnd end;
     return true;
 }
 
-// The thread that loads the library is nearly always the one that ends the process.
-[[maybe_unused]] const bool watching_loading_thread = watch_this_thread();
+// This runs on the thread that loads the library.
+[[maybe_unused]] const bool is_watching_main_thread = watch_if_main_thread();
 
 }  // namespace
 
 void before_exit(void (*action)() noexcept) {
     exit_action = action;
     owning_process = getpid();
-    static_cast<void>(std::atexit(run_exit_action));  // For an exit from any other thread.
+    static_cast<void>(std::atexit(run_exit_action));  // For an exit that is not watched.
 }
 
 }  // namespace polyglaze::base

@@ -13,7 +13,17 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::SizeIs;
 
-using Lifetime = ClientTest;
+class Lifetime : public ClientTest {
+protected:
+    void host_plugin(const char* scenario, const char* api) const {
+        const Environment settings{{"POLYGLAZE_DEVICE", api},
+                                   {"POLYGLAZE_PROBE", "off"},
+                                   {"POLYGLAZE_OPENCL_VENDORS", MOCK_DRIVER},
+                                   {"POLYGLAZE_CACHE_DIR", cache.path()}};
+        const Outcome outcome = Child({PLUGIN_HOST, PLUGIN, scenario}, settings).finish();
+        EXPECT_EQ(outcome.status, 0) << outcome;
+    }
+};
 
 TEST_F(Lifetime, AChildWorksIfForkedBeforeTheFirstUseAndIsRefusedAfterIt) {
     sees_gl = probes = true;
@@ -25,14 +35,12 @@ TEST_F(Lifetime, AChildWorksIfForkedBeforeTheFirstUseAndIsRefusedAfterIt) {
 }
 
 TEST_F(Lifetime, APlugInCanBeUnloadedFiftyTimes) {
-    for (const char* api : {"opencl", "gl-compute"}) {
-        const Environment settings{{"POLYGLAZE_DEVICE", api},
-                                   {"POLYGLAZE_PROBE", "off"},
-                                   {"POLYGLAZE_OPENCL_VENDORS", MOCK_DRIVER},
-                                   {"POLYGLAZE_CACHE_DIR", cache.path()}};
-        const Outcome outcome = Child({PLUGIN_HOST, PLUGIN}, settings).finish();
-        EXPECT_EQ(outcome.status, 0) << outcome;
-    }
+    host_plugin("reload", "opencl");
+    host_plugin("reload", "gl-compute");
+}
+
+TEST_F(Lifetime, TheThreadThatLoadedAPlugInEndsWithoutWaitingForItsRenders) {
+    host_plugin("thread", "opencl");
 }
 
 TEST_F(Lifetime, ThreadsLaunchesAndFailedBuildsLeaveMemoryFlat) {

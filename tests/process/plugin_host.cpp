@@ -1,16 +1,45 @@
-// Knows nothing of Polyglaze: `plugin_host PLUGIN` loads, runs and unloads that 50 times.
+// Knows nothing of Polyglaze: `plugin_host PLUGIN reload|thread`.
 
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <string_view>
+#include <thread>
 
-int main(int /*argc*/, char** argv) {
+namespace {
+
+template <class Result>
+Result call(void* plugin, const char* function) {
+    return reinterpret_cast<Result (*)()>(dlsym(plugin, function))();
+}
+
+bool reload_fifty_times(const char* file) {
     for (int round = 0; round < 50; ++round) {
-        void* const plugin = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
-        if (plugin == nullptr || !reinterpret_cast<bool (*)()>(dlsym(plugin, "run_plugin"))()) {
-            return EXIT_FAILURE;
+        void* const plugin = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+        if (plugin == nullptr || !call<bool>(plugin, "run_plugin")) {
+            return false;
         }
         dlclose(plugin);
     }
-    return EXIT_SUCCESS;
+    return true;
+}
+
+bool load_on_a_passing_thread(const char* file) {
+    void* plugin = nullptr;
+    std::thread([&] {
+        plugin = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+        if (plugin != nullptr) {
+            call<void>(plugin, "hold_render");
+        }
+    }).join();
+    return plugin != nullptr && call<bool>(plugin, "finish_render");
+}
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) {
+    const bool reloads = std::string_view(argv[2]) == "reload";
+    const bool went_well =
+        reloads ? reload_fifty_times(argv[1]) : load_on_a_passing_thread(argv[1]);
+    return went_well ? EXIT_SUCCESS : EXIT_FAILURE;
 }
