@@ -124,7 +124,6 @@ DeviceList::Driver driver(std::vector<std::string> apis,
 }
 
 DevicePtr adopt(hal::Adapter adapter) {
-    base::refuse_excluded_child();
     base::exclude_forked_children();
     static std::once_flag prepared;
     std::call_once(prepared, prepare_for_exit);
@@ -184,12 +183,14 @@ DevicePtr adopt_gl_context(const std::function<void*(const char*)>& loader, GlDi
 }
 
 std::vector<DevicePtr> adopt_opencl_context(void* context) {
+    base::refuse_excluded_child();
     std::vector<DevicePtr> adopted;
     std::ranges::transform(opencl::adopt_context(context), std::back_inserter(adopted), adopt);
     return adopted;
 }
 
 DevicePtr adopt_opencl_queue(void* context, void* queue) {
+    base::refuse_excluded_child();
     return adopt(opencl::adopt_queue(context, queue));
 }
 

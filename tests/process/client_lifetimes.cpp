@@ -83,6 +83,7 @@ void fork_before_and_after(const Scene& scene) {
         print_refusal_of([&] { const Mapping mapping = unfinished.buffer->map(MapMode::read); });
         print_refusal_of([&] { device.release(); });
         print_refusal_of([&] { Device::all(); });
+        print_refusal_of([&] { adopt_opencl_context(nullptr); });
     });
     fmt::print("parent {:016x}\n", render_and_check(scene).pixel_hash);
 }

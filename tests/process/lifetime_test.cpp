@@ -30,7 +30,7 @@ TEST_F(Lifetime, AChildWorksIfForkedBeforeTheFirstUseAndIsRefusedAfterIt) {
     for (const char* api : {"opencl", "gl-compute"}) {
         const Outcome outcome = run({"fork"}, {{"POLYGLAZE_DEVICE", api}});
         EXPECT_THAT(outcome.values("child"), AllOf(SizeIs(1), outcome.values("parent")));
-        EXPECT_THAT(outcome.values("refused"), AllOf(SizeIs(7), Each(HasSubstr("was forked"))));
+        EXPECT_THAT(outcome.values("refused"), AllOf(SizeIs(8), Each(HasSubstr("was forked"))));
     }
 }
 
