@@ -74,9 +74,13 @@ void prepare_for_exit() {
 }
 
 hal::Discovery discover_vendors(const opencl::VendorSearch& search, const std::string& only) {
+    std::vector<opencl::Vendor> vendors = opencl::vendors_of(search);
+    if (!only.empty()) {
+        std::erase_if(vendors, [&](const opencl::Vendor& vendor) { return vendor.name != only; });
+    }
     std::vector<Suspect> suspects;
-    for (const auto& [name, library] : opencl::vendors_of(search)) {
-        if (only.empty() || name == only) {
+    for (const auto& [name, library, flaw] : vendors) {
+        if (flaw.empty()) {
             suspects.push_back({.api = "opencl",
                                 .name = name,
                                 .source = name,
@@ -86,7 +90,10 @@ hal::Discovery discover_vendors(const opencl::VendorSearch& search, const std::s
         }
     }
     return discover_safely(cache(), suspects, [&](const Sources& trusted) {
-        return opencl::discover(search, [&](const auto& name) { return trusted.contains(name); });
+        std::erase_if(vendors, [&](const opencl::Vendor& vendor) {
+            return vendor.flaw.empty() && !trusted.contains(vendor.name);
+        });
+        return opencl::discover(vendors);
     });
 }
 

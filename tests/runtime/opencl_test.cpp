@@ -16,8 +16,8 @@ using Bytes = std::vector<std::byte>;
 using Numbers = std::vector<std::uint32_t>;
 
 const std::vector<hal::Adapter>& adapters() {
-    static const hal::Discovery found = opencl::discover(opencl::VendorSearch::from_environment(),
-                                                         [](const auto&) { return true; });
+    static const hal::Discovery found =
+        opencl::discover(opencl::vendors_of(opencl::VendorSearch::from_environment()));
     return found.adapters;
 }
 

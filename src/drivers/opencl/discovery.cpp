@@ -1,6 +1,7 @@
 #include "drivers/opencl/discovery.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "base/environment.hpp"
@@ -26,9 +27,13 @@ bool is_icd_file(const fs::path& path) {
     return base::lower_case(path.extension().string()) == ".icd";
 }
 
+fs::path place_of(const VendorSearch& search) {
+    return search.vendors.empty() ? system_vendors : search.vendors;
+}
+
 /// The .icd files and library names of a search, in a stable order.
 std::vector<std::string> vendor_names(const VendorSearch& search) {
-    const fs::path place = search.vendors.empty() ? system_vendors : search.vendors;
+    const fs::path place = place_of(search);
     std::vector<std::string> vendors;
     std::error_code error;
     for (fs::directory_iterator entry(place, error); entry != fs::directory_iterator();
@@ -62,6 +67,18 @@ std::string library_of(const std::string& vendor) {
     return std::string(name);
 }
 
+Vendor vendor_called(const std::string& name, bool may_use_loader) {
+    try {
+        std::string library = library_of(name);
+        if (!may_use_loader && fs::path(library).filename().string().starts_with("libOpenCL.")) {
+            return {.name = name, .flaw = "it is a loader, not a vendor's driver"};
+        }
+        return {.name = name, .library = std::move(library)};
+    } catch (const Error& error) {
+        return {.name = name, .flaw = error.what()};
+    }
+}
+
 cl_api_clGetPlatformIDs find_platform_lister(const std::string& name) {
     const base::SharedLibrary library(name);
     if (library.find<void*>(our_platforms_mark) != nullptr) {
@@ -93,19 +110,16 @@ std::vector<cl_platform_id> platforms_of(const std::string& library) {
 
 class Survey {
 public:
-    explicit Survey(bool may_use_loader) : may_use_loader_(may_use_loader) {}
-
-    void add_vendor(const std::string& vendor) {
-        attempt(vendor, [&] {
-            const std::string library = library_of(vendor);
-            if (!may_use_loader_ &&
-                fs::path(library).filename().string().starts_with("libOpenCL.")) {
-                base::fail(ErrorCode::no_device, "it is a loader, not a vendor's driver");
-            }
-            for (cl_platform_id platform : platforms_of(library)) {
+    void add_vendor(const Vendor& vendor) {
+        if (!vendor.flaw.empty()) {
+            found_.unusable.push_back({api_name, vendor.name, vendor.flaw});
+            return;
+        }
+        attempt(vendor.name, [&] {
+            for (cl_platform_id platform : platforms_of(vendor.library)) {
                 if (seen_.insert(platform).second) {
                     const std::string name = platform_text(platform, CL_PLATFORM_NAME);
-                    attempt(name, [&] { add_platform(platform, name, vendor); });
+                    attempt(name, [&] { add_platform(platform, name, vendor.name); });
                 }
             }
         });
@@ -139,7 +153,6 @@ private:
         }
     }
 
-    bool may_use_loader_;
     hal::Discovery found_;
     std::set<cl_platform_id> seen_;
 };
@@ -163,15 +176,12 @@ VendorSearch VendorSearch::from_environment() {
 std::vector<Vendor> vendors_of(const VendorSearch& search) {
     std::vector<Vendor> vendors;
     for (const std::string& name : vendor_names(search)) {
-        if (std::ranges::count(vendors, name, &Vendor::name) > 0) {
-            continue;
+        if (std::ranges::count(vendors, name, &Vendor::name) == 0) {
+            vendors.push_back(vendor_called(name, search.may_use_loader));
         }
-        Vendor& vendor = vendors.emplace_back(Vendor{name});
-        try {
-            vendor.library = library_of(name);
-        } catch (const Error&) {
-            // `discover` gives the reason.
-        }
+    }
+    if (vendors.empty()) {
+        vendors.push_back({.name = place_of(search), .flaw = "the folder holds no .icd file"});
     }
     return vendors;
 }
@@ -182,19 +192,11 @@ std::map<std::string, std::string> environment_for_only(const std::string& vendo
             {"OCL_ICD_FILENAMES", ""}};
 }
 
-hal::Discovery discover(const VendorSearch& search,
-                        const std::function<bool(const std::string& vendor)>& is_wanted) {
-    const std::vector<std::string> vendors = vendor_names(search);
-    if (vendors.empty()) {
-        const std::string folder = search.vendors.empty() ? system_vendors : search.vendors;
-        return {{}, {{api_name, folder, "the folder holds no .icd file"}}};
-    }
+hal::Discovery discover(std::span<const Vendor> vendors) {
     const base::SignalGuard guard;
-    Survey survey(search.may_use_loader);
-    for (const std::string& vendor : vendors) {
-        if (is_wanted(vendor)) {
-            survey.add_vendor(vendor);
-        }
+    Survey survey;
+    for (const Vendor& vendor : vendors) {
+        survey.add_vendor(vendor);
     }
     return survey.take();
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,19 +25,18 @@ struct VendorSearch {
 };
 
 struct Vendor {
-    std::string name;     ///< An .icd file or a library. It is the `source` of its adapters.
-    std::string library;  ///< Empty if the file names none.
+    std::string name;  ///< An .icd file or a library. It is the `source` of its adapters.
+    std::string library;
+    std::string flaw;  ///< Why there is no library to load, if there is none.
 };
 
-/// Those that a search would load, in a stable order. This loads nothing.
+/// In a stable order. This loads nothing. A search that finds none gives its folder, with a flaw.
 std::vector<Vendor> vendors_of(const VendorSearch& search);
 
 /// The environment variables with which a search finds that vendor alone.
 std::map<std::string, std::string> environment_for_only(const std::string& vendor);
 
-/// Loads each wanted vendor's library directly, so that a bad one can be left out, and lists its
-/// devices.
-hal::Discovery discover(const VendorSearch& search,
-                        const std::function<bool(const std::string& vendor)>& is_wanted);
+/// Loads each vendor's library directly, so that a bad one can be left out, and lists its devices.
+hal::Discovery discover(std::span<const Vendor> vendors);
 
 }  // namespace polyglaze::opencl
