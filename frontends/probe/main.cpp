@@ -48,7 +48,7 @@ void load(const std::string& library) {
     try {
         const base::SharedLibrary driver(library);
     } catch (const Error&) {
-        tell(ProbeNews::untested);
+        tell(ProbeNews::unloadable);
     }
 }
 

@@ -20,6 +20,7 @@ constexpr std::string_view wrong_pixels = "it gave wrong pixels in a self-test";
 
 struct Verdict {
     bool was_probed = false;
+    bool was_unloadable = false;        ///< It may still be tried, which gives the reason.
     std::string refusal;                ///< Why it must not be loaded, if it must not.
     std::vector<std::string> accepted;  ///< The labels of devices.
     std::vector<std::string> rejected;
@@ -27,8 +28,8 @@ struct Verdict {
     std::string stamps;
 
     static auto fields(auto& self) {
-        return std::tie(self.was_probed, self.refusal, self.accepted, self.rejected, self.files,
-                        self.stamps);
+        return std::tie(self.was_probed, self.was_unloadable, self.refusal, self.accepted,
+                        self.rejected, self.files, self.stamps);
     }
 };
 
@@ -76,6 +77,7 @@ struct Hearing {
     std::vector<std::string> files;
     std::vector<std::string> accepted;
     std::vector<std::string> rejected;
+    bool is_unloadable = false;
     bool is_complete = true;
     std::optional<base::HelperProcess::End> sudden_end;
 };
@@ -95,6 +97,7 @@ Hearing hear(const Suspect& suspect, std::uint32_t seconds) {
         std::string text = message->empty() ? "" : message->substr(1);
         switch (static_cast<ProbeNews>((*message)[0])) {
             case ProbeNews::step: heard.step = std::move(text); break;
+            case ProbeNews::unloadable: heard.is_unloadable = true; break;
             case ProbeNews::file: heard.files.push_back(std::move(text)); break;
             case ProbeNews::accepted: heard.accepted.push_back(std::move(text)); break;
             case ProbeNews::untested: heard.is_complete = false; break;
@@ -118,6 +121,23 @@ std::string refusal_from(const Hearing& heard, std::uint32_t seconds) {
                        detail.empty() ? "" : fmt::format(" ({})", detail));
 }
 
+Verdict verdict_from(const Hearing& heard, const Suspect& suspect, std::uint32_t seconds) {
+    Verdict verdict{.was_probed = heard.is_complete && !heard.is_unloadable,
+                    .was_unloadable = heard.is_unloadable,
+                    .refusal = refusal_from(heard, seconds),
+                    .accepted = heard.accepted,
+                    .rejected = heard.rejected,
+                    .files = heard.files};
+    std::ranges::copy(suspect.files, std::back_inserter(verdict.files));
+    std::ranges::copy(base::files_that_locate(suspect.library), std::back_inserter(verdict.files));
+    if (verdict.was_unloadable || !verdict.refusal.empty()) {
+        // What it lacks or trips over may be mended by a file that it has not told of.
+        verdict.files.emplace_back(base::index_of_libraries);
+    }
+    verdict.stamps = stamps_of(verdict.files);
+    return verdict;
+}
+
 Cache::Made<Verdict> probe(const Suspect& suspect) {
     const std::uint32_t seconds = probe_seconds();
     const auto start = base::Clock::now();
@@ -136,15 +156,7 @@ Cache::Made<Verdict> probe(const Suspect& suspect) {
     if (heard.step.empty()) {
         return {std::make_shared<const Verdict>()};
     }
-    Verdict verdict{heard.is_complete, refusal_from(heard, seconds), heard.accepted, heard.rejected,
-                    heard.files};
-    std::ranges::copy(suspect.files, std::back_inserter(verdict.files));
-    std::ranges::copy(base::files_that_locate(suspect.library), std::back_inserter(verdict.files));
-    if (!verdict.refusal.empty()) {
-        // What it trips over may be mended by a file that it has not told of.
-        verdict.files.emplace_back(base::index_of_libraries);
-    }
-    verdict.stamps = stamps_of(verdict.files);
+    const Verdict verdict = verdict_from(heard, suspect, seconds);
     const bool lasts =
         heard.sudden_end ? heard.sudden_end->kind != Kind::killed : heard.is_complete;
     return {std::make_shared<const Verdict>(verdict), lasts ? base::pack(verdict) : ""};
@@ -198,9 +210,8 @@ bool has_strangers(const Verdict& verdict, const Suspect& suspect, const hal::Di
             return false;
         }
         const std::string label = labels.next(adapter.info);
-        return std::ranges::count(verdict.accepted, label) +
-                   std::ranges::count(verdict.rejected, label) ==
-               0;
+        return std::ranges::count(verdict.accepted, label) == 0 &&
+               std::ranges::count(verdict.rejected, label) == 0;
     });
 }
 
@@ -239,7 +250,8 @@ hal::Discovery discover_safely(Cache& cache, std::span<const Suspect> suspects,
     hal::Discovery found = discover(trusted);
     for (std::size_t index = 0; index < suspects.size(); ++index) {
         VerdictPtr verdict = verdicts[index];
-        if (verdict->was_probed && has_strangers(*verdict, suspects[index], found)) {
+        const bool names_all_devices = verdict->was_probed || verdict->was_unloadable;
+        if (names_all_devices && has_strangers(*verdict, suspects[index], found)) {
             verdict = verdict_on(cache, suspects[index], Probing::again);
         }
         apply(*verdict, suspects[index], found);

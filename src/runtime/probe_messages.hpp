@@ -13,11 +13,12 @@ namespace polyglaze::runtime {
 
 /// The first letter of a message.
 enum class ProbeNews : char {
-    step = 's',      ///< What it does next, such as "while it was loaded".
-    file = 'f',      ///< One that the driver has loaded.
-    accepted = 'a',  ///< A device's label.
-    rejected = 'r',  ///< A device's label.
-    untested = 'u',  ///< Something kept it from a test, which it may pass another time.
+    step = 's',        ///< What it does next, such as "while it was loaded".
+    unloadable = 'n',  ///< The system cannot load the library.
+    file = 'f',        ///< One that the driver has loaded.
+    accepted = 'a',    ///< A device's label.
+    rejected = 'r',    ///< A device's label.
+    untested = 'u',    ///< Something kept it from a test, which it may pass another time.
     end = 'e',
 };
 

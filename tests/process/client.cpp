@@ -2,6 +2,7 @@
 // are a scene's fields. It prints lines of a label and a value, and exits with 1 after an error.
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -44,6 +45,9 @@ void list_devices(const Scene& /*scene*/) {
     for (const UnusableDriver& driver : Device::unusable_drivers()) {
         fmt::print("unusable {}: {}\n", driver.name, driver.reason);
     }
+    rusage children{};
+    getrusage(RUSAGE_CHILDREN, &children);
+    fmt::print("had-children {}\n", children.ru_maxrss > 0);
 }
 
 void list_without_probing(const Scene& scene) {

@@ -27,9 +27,9 @@ extern "C" [[gnu::visibility("default")]] bool run_plugin() {
 /// Starts a render that stands still until `finish_render`, but not for ever.
 extern "C" [[gnu::visibility("default")]] void hold_render() {
     using namespace polyglaze;
-    const auto hold = [signal = held_may_go_on.get_future().share()](const Region& /*region*/,
-                                                                     const ImageView& /*rows*/) {
-        held_in_vain = signal.wait_for(std::chrono::seconds(10)) == std::future_status::timeout;
+    const auto hold = [permission = held_may_go_on.get_future().share()](
+                          const Region& /*region*/, const ImageView& /*rows*/) {
+        held_in_vain = permission.wait_for(std::chrono::seconds(10)) == std::future_status::timeout;
     };
     held_render = Image::from_callback(1, 1, test::linear_grey, hold)
                       .render_async({held_output.data(), 1, 1, test::linear_grey});

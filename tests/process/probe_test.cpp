@@ -90,6 +90,18 @@ TEST_F(Probe, ASkippedDriverComesBackOnRequestOrWithAnUpdate) {
     EXPECT_THAT(list().values("device"), SizeIs(1));
 }
 
+TEST_F(Probe, AMissingDriverIsTriedOnceUntilItIsInstalled) {
+    fs::remove(driver);
+    const Outcome first = list();
+    const Outcome second = list();
+    EXPECT_THAT(first.values("had-children"), ElementsAre("true"));
+    EXPECT_THAT(second.values("had-children"), ElementsAre("false"));
+    EXPECT_THAT(second.values("unusable"), Contains(HasSubstr(driver)));
+
+    fs::copy_file(MOCK_DRIVER, driver);
+    EXPECT_THAT(list({{"MOCK_ABORT_IN", "load"}}).values("unusable"), skipped_because("crashed"));
+}
+
 TEST_F(Probe, TheWorkGoesToAnotherVendor) {
     const Environment settings{{"MOCK_ABORT_IN", "build"}, {"OCL_ICD_FILENAMES", "libpocl.so.2"}};
     EXPECT_THAT(run({"render"}, with_driver(settings)).values("pixels"), SizeIs(1));
