@@ -14,8 +14,8 @@ target_link_options(plugin PRIVATE LINKER:--version-script,${CMAKE_CURRENT_SOURC
 add_executable(plugin_host plugin_host.cpp)
 target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
 
-add_library(mock_opencl MODULE mock_faults.cpp mock_opencl.cpp)
-add_library(simulated_opencl MODULE simulated_opencl.cpp)
+add_library(mock_opencl MODULE mock_entry.cpp mock_faults.cpp mock_opencl.cpp)
+add_library(simulated_opencl MODULE mock_entry.cpp simulated_opencl.cpp)
 find_library(oclgrind_library oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
 target_compile_definitions(simulated_opencl PRIVATE OCLGRIND_LIBRARY="${oclgrind_library}")
 foreach(vendor IN ITEMS mock_opencl simulated_opencl)

@@ -186,7 +186,9 @@ cl_icd_dispatch empty_platform_table() {
     return table;
 }
 
-std::vector<cl_platform_id> make_platforms() {
+}  // namespace
+
+std::vector<cl_platform_id> polyglaze::test::mock::make_platforms() {
     static const cl_icd_dispatch empty_table = empty_platform_table();
     static std::vector<const cl_icd_dispatch*> empty_platforms(
         std::stoul(environment("MOCK_EMPTY_PLATFORMS").value_or("0")), &empty_table);
@@ -200,21 +202,4 @@ std::vector<cl_platform_id> make_platforms() {
         platforms.push_back(real);
     }
     return platforms;
-}
-
-cl_int get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
-    static const std::vector<cl_platform_id> all = make_platforms();
-    std::copy_n(all.begin(), std::min<std::size_t>(capacity, all.size()), platforms);
-    if (count != nullptr) {
-        *count = static_cast<cl_uint>(all.size());
-    }
-    return all.empty() ? CL_PLATFORM_NOT_FOUND_KHR : CL_SUCCESS;
-}
-
-}  // namespace
-
-extern "C" [[gnu::visibility("default")]] void* clGetExtensionFunctionAddress(
-    const char* func_name) {
-    const bool known = std::string_view(func_name) == "clIcdGetPlatformIDsKHR";
-    return known ? reinterpret_cast<void*>(get_platform_ids) : nullptr;
 }

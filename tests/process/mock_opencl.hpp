@@ -2,12 +2,17 @@
 
 #include <dlfcn.h>
 
+#include <vector>
+
 #include "drivers/opencl/api.hpp"
 
 // Callers reach a driver through the table at the start of each object. So the mock hands out
 // PoCL's own objects, with that pointer turned to a changed copy of the table.
 
 namespace polyglaze::test::mock {
+
+/// Each vendor library defines this. It is called once.
+std::vector<cl_platform_id> make_platforms();
 
 /// Null if the library cannot be loaded.
 inline cl_platform_id platform_of(const char* vendor) {

@@ -3,7 +3,6 @@
 // so SIMULATE_GPU=1 makes a GPU of it.
 
 #include <mutex>
-#include <string_view>
 
 #include "base/environment.hpp"
 #include "mock_opencl.hpp"
@@ -56,21 +55,8 @@ cl_platform_id changed_platform() {
     return platform;
 }
 
-cl_int list_platforms(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
-    static auto* const platform = changed_platform();
-    if (capacity > 0) {
-        *platforms = platform;
-    }
-    if (count != nullptr) {
-        *count = 1;
-    }
-    return CL_SUCCESS;
-}
-
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void* clGetExtensionFunctionAddress(
-    const char* func_name) {
-    const bool known = std::string_view(func_name) == "clIcdGetPlatformIDsKHR";
-    return known ? reinterpret_cast<void*>(list_platforms) : nullptr;
+std::vector<cl_platform_id> polyglaze::test::mock::make_platforms() {
+    return {changed_platform()};
 }
