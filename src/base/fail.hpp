@@ -14,9 +14,13 @@ template <class... Args>
     throw Error(code, fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Raises `error` again, saying what was being done: "blur, on opencl:1: out of memory".
+/// `error`, saying what was being done: "blur, on opencl:1: out of memory".
+inline Error error_within(std::string_view context, const Error& error) {
+    return {error.code(), fmt::format("{}: {}", context, error.what())};
+}
+
 [[noreturn]] inline void fail_within(std::string_view context, const Error& error) {
-    fail(error.code(), "{}: {}", context, error.what());
+    throw error_within(context, error);
 }
 
 }  // namespace polyglaze::base

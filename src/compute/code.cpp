@@ -30,7 +30,7 @@ std::shared_ptr<const Code::Executable> Code::on(const runtime::DevicePtr& devic
     try {
         executable = std::make_shared<const Executable>(load_(device));
     } catch (const Error& error) {
-        base::fail_within(fmt::format("on {} ({})", device->info().id, device->info().name), error);
+        base::fail_within("on " + device->title(), error);
     }
     const std::scoped_lock lock(mutex_);
     std::erase_if(loaded_, [&](const Loaded& old) {

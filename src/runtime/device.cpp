@@ -166,8 +166,7 @@ void Device::close(Closing closing) {
     std::unique_lock lock(users_mutex_);
     task_ended_.wait(lock, [&] { return tasks_ == 0 || renders_ > 0; });
     if (renders_ > 0) {
-        base::fail(ErrorCode::invalid_argument, "{} ({}) is in the middle of a render", info().id,
-                   info().name);
+        base::fail(ErrorCode::invalid_argument, "{} is in the middle of a render", title());
     }
     close_unused(closing == Closing::release && can_release() ? Closing::release : Closing::loss);
 }
@@ -187,8 +186,8 @@ void Device::close_unused(Closing closing) {
 
 void Device::evict_residents(Closing closing) {
     const Error gone(ErrorCode::device_lost,
-                     fmt::format("the data was only on {} ({}), which has been {}", info().id,
-                                 info().name, closing == Closing::loss ? "lost" : "released"));
+                     fmt::format("the data was only on {}, which has been {}", title(),
+                                 closing == Closing::loss ? "lost" : "released"));
     const auto why = std::make_exception_ptr(Fault(*this, gone));
     for (const std::shared_ptr<Resident>& resident : residents_.living()) {
         if (closing == Closing::release) {
@@ -196,6 +195,10 @@ void Device::evict_residents(Closing closing) {
         }
         resident->evict(*this, why);
     }
+}
+
+std::string Device::title() const {
+    return fmt::format("{} ({})", info().id, info().name);
 }
 
 std::string Device::track(std::string_view engine) const {

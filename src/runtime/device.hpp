@@ -100,6 +100,8 @@ public:
     /// `invalid_argument` during a render.
     void close(Closing closing);
 
+    /// For messages, such as "opencl:1 (Radeon)".
+    std::string title() const;
     /// The name of one of its tracks in a trace.
     std::string track(std::string_view engine) const;
 

@@ -210,7 +210,7 @@ DevicePtr DeviceList::best_of_all() const {
 void DeviceList::refuse(std::string_view selector) const {
     std::vector<std::string> present;
     for (const DevicePtr& device : all()) {
-        present.push_back(fmt::format("{} ({})", device->info().id, device->info().name));
+        present.push_back(device->title());
     }
     if (!present.empty()) {
         base::fail(ErrorCode::no_device, "no device matches '{}'; this machine has {}", selector,
