@@ -22,10 +22,6 @@ void require_memory(const void* elements) {
     }
 }
 
-const compute::Storage::Texels& texels_in(const Buffer& buffer) {
-    return *Internals::of(buffer).storage->texels();
-}
-
 }  // namespace
 
 Mapping::Mapping(std::unique_ptr<compute::Mapping> mapping) : mapping_(std::move(mapping)) {}
@@ -111,7 +107,7 @@ std::uint64_t Texture::height() const noexcept {
 }
 
 TexelFormat Texture::format() const noexcept {
-    return texels_in(texels_).format;
+    return Internals::of(texels_).storage->texels()->format;
 }
 
 }  // namespace polyglaze

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/shared_library.hpp"
 #include "base/text.hpp"
 
 namespace polyglaze::base {
@@ -22,7 +23,7 @@ constexpr auto prefixes_of_drivers = std::to_array<std::string_view>(
 constexpr std::array<std::string_view, 5> prefixes_of_searches{
     "POLYGLAZE_OPENCL", "POLYGLAZE_PROBE", "OCL_", "DISPLAY=", "WAYLAND_DISPLAY="};
 
-constexpr std::array places{"/etc/ld.so.cache", "/etc/OpenCL/vendors", "/dev/dri",
+constexpr std::array places{index_of_libraries, "/etc/OpenCL/vendors", "/dev/dri",
                             "/dev/nvidiactl"};
 
 std::vector<std::string> variables_with(std::span<const std::string_view> prefixes) {

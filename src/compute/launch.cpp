@@ -70,7 +70,7 @@ public:
 private:
     /// What can be told without opening the device.
     void require_within_limits(const hal::Description& device) const {
-        require_room_for(0, device);
+        require_buffers(device);
         for (const runtime::Access& access : operands_.accesses) {
             require_room_for(access.buffer->size(), device);
         }

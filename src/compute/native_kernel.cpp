@@ -14,7 +14,7 @@ namespace {
 using Language = NativeSource::Language;
 
 void require_language(const NativeSource& source, const hal::Description& device) {
-    require_room_for(0, device);
+    require_buffers(device);
     const bool is_glsl = source.language == Language::glsl;
     if (is_glsl != (device.glsl.version != 0)) {
         base::fail(ErrorCode::unsupported, "the kernel is written for {}",

@@ -32,7 +32,7 @@ ModulePtr compile_through(runtime::Cache& cache, const compiler::KernelSource& s
 Code::Executable load_variant(runtime::Cache& cache, const runtime::DevicePtr& device,
                               const KernelModule& module, const Variant& variant,
                               const base::Digest& kind) {
-    require_room_for(0, device->info());
+    require_buffers(device->info());
     const auto generate = [&] {
         const compiler::KernelCode code = translate(module, variant, device->info());
         return GeneratedSource{{code.text, code.entry_point, code.options},

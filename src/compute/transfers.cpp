@@ -168,11 +168,15 @@ runtime::Event fill(runtime::Scheduler& scheduler, const View& to,
                                              {to.access(Mode::write)});
 }
 
-void require_room_for(std::uint64_t bytes, const hal::Description& device) {
+void require_buffers(const hal::Description& device) {
     if (!device.has_buffers) {
         base::fail(ErrorCode::unsupported, "{} only draws: it has no buffers or compute kernels",
                    device.id);
     }
+}
+
+void require_room_for(std::uint64_t bytes, const hal::Description& device) {
+    require_buffers(device);
     if (bytes > device.limits.max_allocation) {
         base::fail(ErrorCode::limit_exceeded, "a buffer has {}, and the limit on {} is {}",
                    base::describe_bytes(bytes), device.id,

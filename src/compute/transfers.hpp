@@ -37,6 +37,8 @@ runtime::Event copy(runtime::Scheduler& scheduler, const View& to, const View& f
 runtime::Event fill(runtime::Scheduler& scheduler, const View& to,
                     std::span<const std::byte> pattern, const runtime::DevicePtr& device);
 
+/// Raises `unsupported` for a device that only draws.
+void require_buffers(const hal::Description& device);
 /// Raises the reason why a device cannot hold so large a buffer, or any.
 POLYGLAZE_PRIVATE void require_room_for(std::uint64_t bytes, const hal::Description& device);
 

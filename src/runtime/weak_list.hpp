@@ -6,23 +6,18 @@
 
 namespace polyglaze::runtime {
 
-/// Appends to a list that sheds its expired entries as it grows, at a constant cost on average.
-template <class T>
-void append_and_prune(std::vector<std::weak_ptr<T>>& list, const std::shared_ptr<T>& entry) {
-    if (list.size() == list.capacity()) {
-        std::erase_if(list, [](const std::weak_ptr<T>& old) { return old.expired(); });
-        list.reserve(2 * list.size());
-    }
-    list.push_back(entry);
-}
-
-/// Such a list, safe from any thread.
+/// A list that sheds its expired entries as it grows, at a constant cost on average. Safe from any
+/// thread.
 template <class T>
 class WeakList {
 public:
     void add(const std::shared_ptr<T>& entry) {
         const std::scoped_lock lock(mutex_);
-        append_and_prune(entries_, entry);
+        if (entries_.size() == entries_.capacity()) {
+            std::erase_if(entries_, [](const std::weak_ptr<T>& old) { return old.expired(); });
+            entries_.reserve(2 * entries_.size());
+        }
+        entries_.push_back(entry);
     }
 
     std::vector<std::shared_ptr<T>> living() {

@@ -11,15 +11,6 @@ std::string device_text(cl_device_id device, cl_device_info property) {
     return std::string(base::trim(device_property<std::string>(device, property)));
 }
 
-DeviceKind kind_of(cl_device_id device) {
-    const auto type = device_property<cl_device_type>(device, CL_DEVICE_TYPE);
-    // Simulators claim every type at once, and should not be preferred to real hardware.
-    if ((type & CL_DEVICE_TYPE_CPU) != 0) {
-        return DeviceKind::cpu;
-    }
-    return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::accelerator;
-}
-
 bool has_extension(cl_device_id device, std::string_view name) {
     const std::string extensions = device_text(device, CL_DEVICE_EXTENSIONS);
     return std::ranges::count(base::split(extensions, ' '), name) > 0;
@@ -56,6 +47,15 @@ std::string platform_text(cl_platform_id platform, cl_platform_info property) {
 std::vector<cl_device_id> devices_of(cl_platform_id platform) {
     return list_ids<cl_device_id>("clGetDeviceIDs", CL_DEVICE_NOT_FOUND,
                                   api(platform).clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);
+}
+
+DeviceKind kind_of(cl_device_id device) {
+    const auto type = device_property<cl_device_type>(device, CL_DEVICE_TYPE);
+    // Simulators claim every type at once, and should not be preferred to real hardware.
+    if ((type & CL_DEVICE_TYPE_CPU) != 0) {
+        return DeviceKind::cpu;
+    }
+    return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::accelerator;
 }
 
 unsigned namesakes_before(cl_device_id device) {

@@ -25,6 +25,8 @@ std::vector<Id> list_ids(std::string_view call, cl_int none, Function function, 
 
 std::vector<cl_device_id> devices_of(cl_platform_id platform);
 
+DeviceKind kind_of(cl_device_id device);
+
 /// See `Description::namesakes_before`.
 unsigned namesakes_before(cl_device_id device);
 

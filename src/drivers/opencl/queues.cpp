@@ -1,5 +1,7 @@
 #include "drivers/opencl/queues.hpp"
 
+#include "drivers/opencl/describe.hpp"
+
 namespace polyglaze::opencl {
 namespace {
 
@@ -12,10 +14,6 @@ bool is_out_of_order(const Queue& queue) {
     return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
 }
 
-bool is_a_cpu(cl_device_id device) {
-    return (device_property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
-}
-
 }  // namespace
 
 Queues::Queues(const Context& context, cl_device_id device, const Queue& lent)
@@ -25,7 +23,7 @@ Queues::Queues(const Context& context, cl_device_id device, const Queue& lent)
                              device, properties);
     };
     // A CPU has no engines whose calls could overlap, so it loses nothing by taking turns.
-    const bool is_cpu = is_a_cpu(device);
+    const bool is_cpu = kind_of(device) == DeviceKind::cpu;
     const auto common = std::make_shared<std::mutex>();
     const auto clock = std::make_shared<ClockLink>();
     const auto timeline_of = [&](const Queue& queue) {
