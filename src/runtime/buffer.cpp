@@ -42,7 +42,8 @@ Buffer::Buffer(std::uint64_t size, DevicePtr pinned_for, const std::optional<hal
 
 BufferPtr Buffer::around(const DevicePtr& device, std::unique_ptr<hal::Memory> lent) {
     auto buffer = std::make_shared<Buffer>(1);  // It never moves, so any size will do.
-    buffer->is_lent_ = buffer->is_anchored_ = true;
+    buffer->is_lent_ = true;
+    buffer->is_anchored_ = true;
     buffer->copies_.push_back({device, false, outside_any_pool(std::move(lent), 0)});
     buffer->copies_.back().valid.add({0, 1});
     device->admit(buffer);
@@ -51,7 +52,7 @@ BufferPtr Buffer::around(const DevicePtr& device, std::unique_ptr<hal::Memory> l
 
 BufferPtr Buffer::over(std::span<std::byte> bytes, bool keeps_contents, bool in_place) {
     auto buffer = std::make_shared<Buffer>(bytes.size());
-    buffer->is_borrowed_ = in_place;
+    buffer->works_in_place_ = in_place;
     buffer->copies_.push_back(
         {.allocation = outside_any_pool(hal::borrow(bytes.data()), 0), .is_borrowed = true});
     if (keeps_contents) {
@@ -62,8 +63,9 @@ BufferPtr Buffer::over(std::span<std::byte> bytes, bool keeps_contents, bool in_
 
 void Buffer::normalise(Access& access) const {
     const Range all{0, size_};
-    if (pixels_ && !access.range.covers({0, pixels_->row_bytes() * pixels_->height})) {
-        access.mode = access.mode == Mode::read ? Mode::read : Mode::write;
+    if (pixels_ && access.mode == Mode::overwrite &&
+        !access.range.covers({0, pixels_->row_bytes() * pixels_->height})) {
+        access.mode = Mode::write;
     }
     access.range = pixels_ ? all : all.common(access.range);
 }
@@ -74,7 +76,7 @@ Buffer::Copy& Buffer::copy_in(const DevicePtr& place, bool as_texture) {
             return copy;
         }
     }
-    if (is_borrowed_ && place->info().shares_host_memory) {
+    if (works_in_place_ && place->info().shares_host_memory) {
         return share_with(place);
     }
     return copies_.emplace_back(Copy{place, as_texture, allocate_in(place, as_texture)});
@@ -87,7 +89,7 @@ Buffer::Copy& Buffer::share_with(const DevicePtr& device) {
     host.allocation->collect_hazards({.needs_contents = true}, arrivals);
     await_foreign(std::move(arrivals), nullptr);
     const std::span bytes(host.allocation->memory().host_address(), size_);
-    move_in(device);
+    become_resident_of(device);
     return copies_.emplace_back(
         Copy{.place = device,
              .allocation = outside_any_pool(device->driver().share(bytes), 0),
@@ -116,7 +118,7 @@ Hazards Buffer::pending_work() {
     return hazards;
 }
 
-void Buffer::move_in(const DevicePtr& device) {
+void Buffer::become_resident_of(const DevicePtr& device) {
     std::erase_if(admitted_by_, [](const auto& old) { return old.expired(); });
     if (std::ranges::count(admitted_by_, device, &std::weak_ptr<Device>::lock) == 0) {
         device->admit(shared_from_this());
@@ -132,7 +134,7 @@ MemoryPool::Lease Buffer::allocate_in(const DevicePtr& place, bool as_texture) {
     if (!provider) {
         return outside_any_pool(hal::allocate_on_heap(size_), size_);
     }
-    move_in(provider);
+    become_resident_of(provider);
     if (!place) {
         return provider->pinned_memory().take(size_);
     }
@@ -279,7 +281,9 @@ void Buffer::evict(const Device& device, const std::exception_ptr& why) {
     const std::scoped_lock lock(mutex_);
     RangeSet lost;
     for (const Copy& copy : copies_) {
-        std::ranges::for_each(copy.valid.ranges(), [&](const Range& range) { lost.add(range); });
+        for (const Range& range : copy.valid.ranges()) {
+            lost.add(range);
+        }
     }
     std::erase_if(copies_, [&](const Copy& copy) {
         return (copy.place ? copy.place : pinned_for_).get() == &device;
@@ -287,14 +291,20 @@ void Buffer::evict(const Device& device, const std::exception_ptr& why) {
     needs_callers_thread_ = needs_callers_thread(pinned_for_) ||
                             std::ranges::any_of(copies_, needs_callers_thread, &Copy::place);
     for (Copy& copy : copies_) {
-        // What is left may not refer to the device's fences.
-        for (const Range& failed : copy.place ? std::vector<Range>() : copy.allocation->settle()) {
-            copy.valid.remove(failed);
+        if (!copy.place) {
+            // What is left may not refer to the device's fences.
+            for (const Range& failed : copy.allocation->settle()) {
+                copy.valid.remove(failed);
+            }
         }
-        std::ranges::for_each(copy.valid.ranges(), [&](const Range& range) { lost.remove(range); });
+        for (const Range& range : copy.valid.ranges()) {
+            lost.remove(range);
+        }
+    }
+    if (!lost.empty() && !is_spoilt_.exchange(true)) {
+        error_ = why;
     }
     for (const Range& range : lost.ranges()) {
-        error_ = is_spoilt_.exchange(true) ? error_ : why;
         spoilt_.add(range);
     }
 }
@@ -312,8 +322,9 @@ std::optional<std::uint64_t> Buffer::idle_since(const Device& device) {
     std::optional<std::uint64_t> since;
     if (const std::unique_lock lock = lock_if_idle()) {
         for (const Copy& copy : copies_) {
-            since =
-                copy.place.get() == &device ? std::max(since.value_or(0), copy.last_used) : since;
+            if (copy.place.get() == &device) {
+                since = std::max(since.value_or(0), copy.last_used);
+            }
         }
     }
     return since;
@@ -326,8 +337,9 @@ bool Buffer::bring_to_host_from(const Device& device) {
                 continue;
             }
             for (const Range& range : host_is_overwriting_.gaps({0, size_})) {
-                std::ranges::for_each(copy.valid.within(range),
-                                      [this](const Range& held) { bring_to_host(held); });
+                for (const Range& held : copy.valid.within(range)) {
+                    bring_to_host(held);
+                }
             }
         }
         return true;
@@ -374,8 +386,10 @@ Buffer::Distance Buffer::distance_from(const DevicePtr& place, const Access& acc
         for (const Range& held : copy.valid.within(access.range)) {
             for (const Range& fetched : missing.within(held)) {
                 missing.remove(fetched);
-                distance.bytes += copy.place == place ? 0 : fetched.size();
-                distance.holder = copy.place == place ? distance.holder : copy.place;
+                if (copy.place != place) {
+                    distance.bytes += fetched.size();
+                    distance.holder = copy.place;
+                }
             }
         }
     };

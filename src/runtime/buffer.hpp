@@ -61,9 +61,9 @@ public:
     /// Waits for the queued work, and lets go of all memory. No task may use it again.
     void clear();
 
+    using HandleQuery = std::uintptr_t (hal::Memory::*)() const;
     /// Asks the valid copy on `device` for a handle, and keeps it there from now on. Raises the
     /// error that took that copy's place.
-    using HandleQuery = std::uintptr_t (hal::Memory::*)() const;
     std::uintptr_t handle_on(const DevicePtr& device, HandleQuery query);
 
     /// What an access in `place` would have to fetch, as things stand.
@@ -73,7 +73,7 @@ public:
     };
     Distance distance_from(const DevicePtr& place, const Access& access);
 
-    /// The device that used it last, if that still has room for it.
+    /// Of the devices that still hold a copy, the one that used it last. Null if there is none.
     DevicePtr home();
 
     /// No task may be using the device's copy.
@@ -127,7 +127,7 @@ private:
     Copy& share_with(const DevicePtr& device);
     Copy& copy_in(const DevicePtr& place, bool as_texture = false);
     MemoryPool::Lease allocate_in(const DevicePtr& place, bool as_texture);
-    void move_in(const DevicePtr& device);
+    void become_resident_of(const DevicePtr& device);
     void bring_to_host(const Range& range);
     bool bring_to_host_from(const Device& device);
     void refresh(Copy& stale, const Range& range);
@@ -138,7 +138,7 @@ private:
     DevicePtr pinned_for_;
     std::optional<hal::Texture> pixels_;
     bool is_lent_ = false;
-    bool is_borrowed_ = false;
+    bool works_in_place_ = false;
     bool outlives_release_ = false;
     std::atomic<bool> needs_callers_thread_;  // Whether a device that holds any of it does.
     std::atomic<std::size_t> holds_ = 0;      // While there are any, it does not retreat.
@@ -146,7 +146,7 @@ private:
     std::mutex mutex_;
     std::list<Copy> copies_;
     std::vector<std::weak_ptr<Device>> admitted_by_;
-    bool is_anchored_ = false;
+    bool is_anchored_ = false;      // Its handle is known outside, so it never retreats.
     RangeSet host_is_overwriting_;  // A rescue must not put the old bytes there.
     RangeSet spoilt_;
     std::exception_ptr error_;

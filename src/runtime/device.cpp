@@ -47,7 +47,7 @@ Device::Use::Use(Device& device, By user) : device_(device), user_(user) {
     std::unique_lock lock(device.users_mutex_);
     if (user == By::render && device.is_lost()) {
         // Its users are about to fail. If new ones kept joining them, it could never start afresh.
-        device.task_ended_.wait_for(lock, std::chrono::seconds(1), [&] {
+        device.use_ended_.wait_for(lock, std::chrono::seconds(1), [&] {
             return device.renders_ + device.tasks_ == 0 || !device.is_lost();
         });
     }
@@ -60,7 +60,7 @@ Device::Use::Use(Device& device, By user) : device_(device), user_(user) {
 Device::Use::~Use() {
     const std::scoped_lock lock(device_.users_mutex_);
     --(user_ == By::render ? device_.renders_ : device_.tasks_);
-    device_.task_ended_.notify_all();
+    device_.use_ended_.notify_all();
 }
 
 Device::Device(hal::Adapter adapter)
@@ -164,7 +164,7 @@ bool Device::can_release() {
 void Device::close(Closing closing) {
     base::refuse_excluded_child();
     std::unique_lock lock(users_mutex_);
-    task_ended_.wait(lock, [&] { return tasks_ == 0 || renders_ > 0; });
+    use_ended_.wait(lock, [&] { return tasks_ == 0 || renders_ > 0; });
     if (renders_ > 0) {
         base::fail(ErrorCode::invalid_argument, "{} is in the middle of a render", title());
     }

@@ -122,7 +122,7 @@ private:
     hal::Adapter adapter_;
     std::atomic<std::uint64_t> serial_;
     std::mutex users_mutex_;
-    std::condition_variable task_ended_;
+    std::condition_variable use_ended_;
     std::size_t renders_ = 0;
     std::size_t tasks_ = 0;
     Load load_;

@@ -43,8 +43,11 @@ void Event::wait_until_ended() const {
 }
 
 bool Event::has_ended() const {
-    if (!job_ || !job_->outcome.is_set()) {
-        return !job_;
+    if (!job_) {
+        return true;
+    }
+    if (!job_->outcome.is_set()) {
+        return false;
     }
     bool has_ended = true;
     for (const QueuedWork& work : job_->outcome.ends) {

@@ -14,7 +14,9 @@ class Load {
 public:
     void add(double expected_seconds) {
         const std::scoped_lock lock(mutex_);
-        since_ = pieces_++ == 0 ? base::Clock::now() : since_;
+        if (pieces_++ == 0) {
+            since_ = base::Clock::now();
+        }
         seconds_ += expected_seconds;
     }
 

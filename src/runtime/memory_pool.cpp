@@ -50,9 +50,8 @@ void MemoryPool::set_capacity(std::uint64_t bytes) {
 
 void MemoryPool::make_room(std::uint64_t bytes) {
     std::uint64_t most = capacity_;
-    {
-        const std::scoped_lock lock(mutex_);
-        most = ceilings_.empty() ? most : std::min(most, *ceilings_.begin());
+    if (const std::scoped_lock lock(mutex_); !ceilings_.empty()) {
+        most = std::min(most, *ceilings_.begin());
     }
     shrink_to(most - std::min(most, lent_bytes_ + bytes));
 }

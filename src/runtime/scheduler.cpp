@@ -154,6 +154,7 @@ bool Scheduler::needs_callers_thread(const Job& job) {
 /// when a writer that follows it stands for it.
 void Scheduler::claim(const JobPtr& job, const Access& access) {
     const bool writes = access.mode != Mode::read;
+    // Returns whether the earlier claim can go.
     const auto follow = [&](const Buffer::Claim& earlier) {
         const JobPtr blocker = earlier.job.lock();
         if (!blocker || blocker->outcome.is_set()) {
@@ -380,8 +381,10 @@ Scheduler::Jobs Scheduler::retire(const JobPtr& job, QueuedWork work, std::excep
             access.buffer->spoil(access.range, error);
         }
     }
-    for (const Access& access : job->accesses) {
-        access.buffer->holds_ -= job->holds_buffers ? 1 : 0;
+    if (job->holds_buffers) {
+        for (const Access& access : job->accesses) {
+            --access.buffer->holds_;
+        }
     }
     // Let go first, so that whoever waits for the outcome finds the memory back in its pool.
     job->accesses.clear();
@@ -395,18 +398,22 @@ Scheduler::Jobs Scheduler::retire(const JobPtr& job, QueuedWork work, std::excep
         job->outcome.ends.push_back(std::move(work));
     }
 
-    Jobs ready;
-    {
-        const std::scoped_lock lock(mutex_);
-        job->outcome.set();
-        for (JobPtr& follower : std::exchange(job->followers, {})) {
-            if (--follower->blockers == 0) {
-                ready.push_back(std::move(follower));
-            }
-        }
-    }
+    Jobs ready = announce(*job);
     if (then) {
         then(issued);
+    }
+    return ready;
+}
+
+/// Sets the job's outcome, and returns its followers that are now ready.
+Scheduler::Jobs Scheduler::announce(Job& job) {
+    Jobs ready;
+    const std::scoped_lock lock(mutex_);
+    job.outcome.set();
+    for (JobPtr& follower : std::exchange(job.followers, {})) {
+        if (--follower->blockers == 0) {
+            ready.push_back(std::move(follower));
+        }
     }
     return ready;
 }

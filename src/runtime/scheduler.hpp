@@ -38,9 +38,9 @@ private:
 ///
 /// A task is issued once those it conflicts with have been issued; their fences then keep the
 /// order on the device. So a chain of kernels is queued by the submitting thread with no hand-over
-/// and no waiting. Workers take only what blocks: host tasks, moves between devices, and
-/// tasks that a team has placed.
-/// Whatever involves a device that needs the caller's thread is waited for and run by that thread.
+/// and no waiting. Workers take only what blocks: host tasks, moves between devices, and tasks that
+/// a team has placed. Whatever involves a device that needs the caller's thread is waited for and
+/// run by that thread.
 class POLYGLAZE_PRIVATE Scheduler {
 public:
     /// Devices' speeds are remembered in `disk`.
@@ -96,6 +96,7 @@ private:
     void see_through(const JobPtr& job, std::shared_ptr<Team::Stint> stint);
     Jobs execute(const JobPtr& job);
     Jobs retire(const JobPtr& job, QueuedWork work, std::exception_ptr error);
+    Jobs announce(Job& job);
     static void claim(const JobPtr& job, const Access& access);
     static void hold_buffers(Job& job);
     static Resources acquire(const Job& job);

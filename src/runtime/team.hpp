@@ -88,12 +88,12 @@ public:
 
     double expected_seconds(std::size_t member, double units);
 
-    /// The member that is known to do so little work in next to no time. It must be `home`, unless
-    /// that is null. Only the balanced policy knows of any.
     struct Shortcut {
         std::size_t member = 0;
         bool is_due_for_timing = false;  ///< The same work may take longer with other arguments.
     };
+    /// The member that is known to do so little work in next to no time. It must be `home`, unless
+    /// that is null. Only the balanced policy knows of any.
     std::optional<Shortcut> shortcut_for(double units, const DevicePtr& home);
 
     /// What a piece took on the device itself, without the waiting and the copies around it.

@@ -90,7 +90,9 @@ std::vector<WaitingRoom::Placed> WaitingRoom::place() {
         ++running_[task.device.get()];
         placed.push_back(
             {chosen->job, std::make_shared<Team::Stint>(task.team, *member, task.units)});
-        std::advance(next, chosen == next ? 1 : 0);
+        if (chosen == next) {
+            ++next;
+        }
         waiting_.erase(chosen);
     }
     return placed;
