@@ -83,7 +83,9 @@ Result self_test(const Device& device) {
         } catch (const Error& error) {
             constexpr std::array lasting{ErrorCode::unsupported, ErrorCode::limit_exceeded,
                                          ErrorCode::build_failed};
-            result = std::ranges::count(lasting, error.code()) > 0 ? result : Result::failed;
+            if (std::ranges::count(lasting, error.code()) == 0) {
+                result = Result::failed;
+            }
         }
     }
     return result;

@@ -23,8 +23,10 @@ Device Device::find(std::string_view selector) {
 
 std::vector<Device> Device::select(std::string_view selection) {
     const std::string word = base::lower_case(base::trim(selection));
-    Chosen chosen = word == "all" ? Chosen::with_all : Chosen::by_name;
-    if (word == "auto") {
+    Chosen chosen = Chosen::by_name;
+    if (word == "all") {
+        chosen = Chosen::with_all;
+    } else if (word == "auto") {
         chosen = Chosen::automatically;
     }
     return Internals::wrap(runtime::devices().select(selection), chosen);

@@ -48,7 +48,9 @@ hal::Description device_for(std::string_view name) {
     device.glsl = target->glsl;
     device.has_buffers = target->shared_memory > 0;
     device.texture_types = {true, !target->glsl.es, !is_es2, !is_es2};
-    device.max_inputs = is_es2 ? 8 : device.max_inputs;
+    if (is_es2) {
+        device.max_inputs = 8;
+    }
     device.max_targets = 1;
     return device;
 }

@@ -34,13 +34,19 @@ Arguments unwrap(std::span<const KernelArgument> arguments) {
     return unwrapped;
 }
 
+/// Null unless it is a buffer or a texture.
+const compute::View* view_in(const compute::Argument& argument) {
+    if (const auto* texture = std::get_if<compute::TextureValue>(&argument.value)) {
+        return texture->texels;
+    }
+    const auto* view = std::get_if<const compute::View*>(&argument.value);
+    return view != nullptr ? *view : nullptr;
+}
+
 runtime::DevicePtr home_of(std::span<const compute::Argument> arguments) {
     for (const compute::Argument& argument : arguments) {
-        const auto* texture = std::get_if<compute::TextureValue>(&argument.value);
-        const auto* view = texture != nullptr ? &texture->texels
-                                              : std::get_if<const compute::View*>(&argument.value);
-        if (runtime::DevicePtr home =
-                view != nullptr ? (*view)->storage->buffer()->home() : nullptr) {
+        const compute::View* view = view_in(argument);
+        if (runtime::DevicePtr home = view != nullptr ? view->storage->buffer()->home() : nullptr) {
             return home;
         }
     }

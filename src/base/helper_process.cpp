@@ -142,8 +142,11 @@ HelperProcess::~HelperProcess() {
 
 /// An application that ignores SIGCHLD, or waits for any child, takes the status from us.
 bool HelperProcess::reap() {
+    if (is_reaped_) {
+        return true;
+    }
     int status = 0;
-    if (const pid_t found = is_reaped_ ? 0 : waitpid(id_, &status, WNOHANG); found != 0) {
+    if (const pid_t found = waitpid(id_, &status, WNOHANG); found != 0) {
         is_reaped_ = true;
         end_ = found == id_ ? end_from(status) : End{};
     }

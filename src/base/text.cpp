@@ -94,8 +94,9 @@ std::string suggest(std::string_view wrong, std::span<const std::string> choices
         return edit_distance(lowered, lower_case(choice));
     };
     const std::string& nearest = *std::ranges::min_element(choices, {}, distance);
-    if (distance(nearest) <=
-        std::min(std::max<std::size_t>(2, wrong.size() / 3), wrong.size() / 2)) {
+    const std::size_t most_slips =
+        std::min(std::max<std::size_t>(2, wrong.size() / 3), wrong.size() / 2);
+    if (distance(nearest) <= most_slips) {
         return fmt::format("did you mean '{}'?", nearest);
     }
     return "the choices are " + join(choices, ", ");

@@ -55,6 +55,15 @@ bool may_open_directive(std::string_view before) {
     return before.ends_with('#') || before.ends_with("*/") || before.ends_with("%:");
 }
 
+/// Drivers do not agree on what these mean in a folder's name.
+bool has_disputed_quoting(std::string_view folder) {
+    return folder.find_first_of("'\"\\") != std::string_view::npos;
+}
+
+bool may_name_files(std::string_view option) {
+    return option.starts_with("-i") || option.starts_with("--") || option.starts_with('@');
+}
+
 class HeaderSearch {
 public:
     /// These two return false if they cannot tell.
@@ -64,14 +73,11 @@ public:
             const bool is_folder = options.substr(words.tellg()).starts_with("-I");
             std::string word;
             words.ignore(is_folder ? 2 : 0) >> std::quoted(word);
+            if (is_folder ? has_disputed_quoting(word) : may_name_files(word)) {
+                return false;
+            }
             if (is_folder) {
                 folders_.emplace_back(word);
-            }
-            // Other ways to name files, and quoting that drivers do not agree on.
-            if (is_folder
-                    ? word.find_first_of("'\"\\") != std::string::npos
-                    : word.starts_with("-i") || word.starts_with("--") || word.starts_with('@')) {
-                return false;
             }
         }
         return !has_hidden_inputs(options);

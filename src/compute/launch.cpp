@@ -100,8 +100,11 @@ private:
         Candidates able = candidates;
         std::erase_if(able.devices, [&](const DevicePtr& device) {
             try {
-                call_->local_bytes > 0 ? require_able(device)
-                                       : require_within_limits(device->info());
+                if (call_->local_bytes > 0) {
+                    require_able(device);
+                } else {
+                    require_within_limits(device->info());
+                }
                 return false;
             } catch (const Error&) {
                 return true;

@@ -180,10 +180,10 @@ private:
                            arguments_[member]->name, whole->name);
             }
         }
-        if (const auto* view =
-                whole != nullptr ? std::get_if<const View*>(&whole->value) : nullptr) {
-            require_size(whole->name, (*view)->layout.size(), resource);
-            operands_.add(first, **view, false, 0);
+        if (whole != nullptr && std::holds_alternative<const View*>(whole->value)) {
+            const View& view = *std::get<const View*>(whole->value);
+            require_size(whole->name, view.layout.size(), resource);
+            operands_.add(first, view, false, 0);
             choice_of(first).by_value = false;
             return;
         }

@@ -48,7 +48,9 @@ void print_refusal_of(const std::function<void()>& call) {
 void print_growth_over(const char* label, int calls, const std::function<void()>& call) {
     double before = 0;
     for (int index = 0; index < calls; ++index) {
-        before = index == calls / 10 ? resident_mebibytes() : before;
+        if (index == calls / 10) {
+            before = resident_mebibytes();
+        }
         call();
     }
     fmt::print("growth {:.2f} MiB over {} {}\n", resident_mebibytes() - before, calls, label);

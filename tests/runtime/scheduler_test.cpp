@@ -62,41 +62,6 @@ protected:
     runtime::Scheduler scheduler{4};
 };
 
-using Ordering = SchedulerTest;
-
-TEST_F(Ordering, ATaskFollowsItsPredecessorsOnAnyDevice) {
-    for (const DevicePtr& place : {gpu, second_gpu, host}) {
-        std::vector<int> order;
-        const Event first =
-            scheduler.submit(word_task(gpu, [&](const Operands&) { order.push_back(1); }), {});
-        runtime::Task second = word_task(place, [&](const Operands&) { order.push_back(2); });
-        second.after = {first};
-        scheduler.submit(std::move(second), {}).wait();
-        EXPECT_EQ(order, (std::vector{1, 2}));
-    }
-}
-
-TEST_F(Ordering, AJunctionEndsWithAllThatItJoins) {
-    const Event one = fill(gpu, a, first_words);
-    const Event other = fill(second_gpu, b, other_words);
-    scheduler.join({one, other}).wait_until_ended();
-    EXPECT_TRUE(one.has_ended());
-    EXPECT_TRUE(other.has_ended());
-}
-
-TEST_F(Ordering, TheEndOfABuffersWorkCoversItsReaders) {
-    fill(gpu, a, first_words);
-    const Event reader = copy(second_gpu, a, b);
-    scheduler.end_of_work_on(a).wait_until_ended();
-    EXPECT_TRUE(reader.has_ended());
-}
-
-TEST_F(Ordering, AnAttemptThatIsRefusedSpoilsNothing) {
-    fill(gpu, a, first_words).wait();
-    EXPECT_THROW(scheduler.attempt(refused_task(gpu), {{a, Mode::write}}), Error);
-    EXPECT_EQ(read(a), first_words);
-}
-
 using Coherence = SchedulerTest;
 
 TEST_F(Coherence, BytesMoveOnlyWhenTheyAreStale) {
@@ -155,6 +120,39 @@ TEST_F(Coherence, AWriteMakesTheOtherDevicesCopyStale) {
 }
 
 using Ordering = SchedulerTest;
+
+TEST_F(Ordering, ATaskFollowsItsPredecessorsOnAnyDevice) {
+    for (const DevicePtr& place : {gpu, second_gpu, host}) {
+        std::vector<int> order;
+        const Event first =
+            scheduler.submit(word_task(gpu, [&](const Operands&) { order.push_back(1); }), {});
+        runtime::Task second = word_task(place, [&](const Operands&) { order.push_back(2); });
+        second.after = {first};
+        scheduler.submit(std::move(second), {}).wait();
+        EXPECT_EQ(order, (std::vector{1, 2}));
+    }
+}
+
+TEST_F(Ordering, AJunctionEndsWithAllThatItJoins) {
+    const Event one = fill(gpu, a, first_words);
+    const Event other = fill(second_gpu, b, other_words);
+    scheduler.join({one, other}).wait_until_ended();
+    EXPECT_TRUE(one.has_ended());
+    EXPECT_TRUE(other.has_ended());
+}
+
+TEST_F(Ordering, TheEndOfABuffersWorkCoversItsReaders) {
+    fill(gpu, a, first_words);
+    const Event reader = copy(second_gpu, a, b);
+    scheduler.end_of_work_on(a).wait_until_ended();
+    EXPECT_TRUE(reader.has_ended());
+}
+
+TEST_F(Ordering, AnAttemptThatIsRefusedSpoilsNothing) {
+    fill(gpu, a, first_words).wait();
+    EXPECT_THROW(scheduler.attempt(refused_task(gpu), {{a, Mode::write}}), Error);
+    EXPECT_EQ(read(a), first_words);
+}
 
 TEST_F(Ordering, AChainOfKernelsIsQueuedWithoutWaiting) {
     int kernels_run = 0;

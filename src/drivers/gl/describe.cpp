@@ -121,7 +121,8 @@ hal::Description describe(const Api& gl, const Formats& formats, GlDispatch disp
         base::fail(ErrorCode::no_device, "it cannot draw to an RGBA texture");
     }
     const std::string renderer = gl.text(GL_RENDERER);
-    const bool tells_memory = gl.has("GL_NVX_gpu_memory_info");
+    const std::uint64_t dedicated_memory =
+        gl.has("GL_NVX_gpu_memory_info") ? amount(gl, dedicated_kibibytes_of_nvx) << 10 : 0;
 
     hal::Description device;
     device.api = computes ? "gl-compute" : "gl-fragment";
@@ -138,10 +139,9 @@ hal::Description describe(const Api& gl, const Formats& formats, GlDispatch disp
     device.glsl = {glsl_version(gl, computes), gl.es()};
 
     DeviceLimits& limits = device.limits;
-    limits.memory = tells_memory ? amount(gl, dedicated_kibibytes_of_nvx) << 10 : 0;
-    limits.unified_memory =
-        limits.memory == 0 || device.kind == DeviceKind::cpu || mentions(device.vendor, {"intel"});
-    limits.memory = limits.memory == 0 ? assumed_memory : limits.memory;
+    limits.memory = dedicated_memory == 0 ? assumed_memory : dedicated_memory;
+    limits.unified_memory = dedicated_memory == 0 || device.kind == DeviceKind::cpu ||
+                            mentions(device.vendor, {"intel"});
     limits.doubles = gl.since(40, never);
     limits.bit_operations = gl.since(33, 30);
     describe_drawing(gl, formats, device);

@@ -57,8 +57,9 @@ void set_uniform(const Api& gl, GLint location, const UniformType& type, std::st
     if (type.is_matrix) {
         const std::array setters{gl.UniformMatrix2fv, gl.UniformMatrix3fv, gl.UniformMatrix4fv};
         const auto count = static_cast<GLsizei>(bytes.size() / (numbers * sizeof(GLfloat)));
-        setters.at(numbers / 8)(location, count, GL_FALSE,
-                                reinterpret_cast<const GLfloat*>(bytes.data()));
+        const std::size_t by_order = numbers / 8;  // 4, 9 and 16 give 0, 1 and 2.
+        setters.at(by_order)(location, count, GL_FALSE,
+                             reinterpret_cast<const GLfloat*>(bytes.data()));
     } else if (type.scalar == ScalarType::f32) {
         set<GLfloat>({gl.Uniform1fv, gl.Uniform2fv, gl.Uniform3fv, gl.Uniform4fv}, location,
                      numbers, bytes);
