@@ -6,6 +6,7 @@
 #include "api/internals.hpp"
 #include "api/placement.hpp"
 #include "base/text.hpp"
+#include "image/shield.hpp"
 #include "runtime/process.hpp"
 
 namespace polyglaze::api {
@@ -98,7 +99,7 @@ void Failover::announce(const image::Crew& crew) {
     }
     for (; announced_ < faults_.size() && options_.on_failover; ++announced_) {
         const runtime::Fault& fault = faults_[announced_];
-        options_.on_failover(Internals::wrap(fault.device()), fault);
+        image::shielded([&] { options_.on_failover(Internals::wrap(fault.device()), fault); });
     }
 }
 

@@ -3,6 +3,7 @@
 #include "api/failover.hpp"
 #include "api/placement.hpp"
 #include "api/report.hpp"
+#include "image/shield.hpp"
 #include "image/tile_loop.hpp"
 #include "runtime/process.hpp"
 
@@ -89,7 +90,7 @@ private:
         const double share = static_cast<double>(done) / static_cast<double>(total);
         if (options_.progress && share > share_told_) {
             share_told_ = share;
-            options_.progress(share);
+            image::shielded([&] { options_.progress(share); });
         }
     }
 
@@ -131,7 +132,11 @@ image::DeviceSource render(const image::NodePtr& root, const image::Destination&
                            const RenderOptions& options) {
     check(options);
     const auto errand = runtime::begin_errand();
-    return Rendering(root, destination, options).run();
+    try {
+        return Rendering(root, destination, options).run();
+    } catch (const image::ShieldedError& error) {
+        error.rethrow_nested();
+    }
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "hal/driver.hpp"
+#include "image/shield.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -90,7 +91,10 @@ public:
         : source_(source), window_(size, format) {}
 
     Fill reader(const Rect& area, const Packing& packing) override {
-        return [bands = bands_covering(area), area, packing](std::byte* to) {
+        const auto supply = [&](const Band& band) { source_(band.region(), band.view()); };
+        // Rows that are gone are no fault of the device that asks for them either.
+        std::vector<Band> bands = shielded([&] { return window_.covering(area, supply); });
+        return [bands = std::move(bands), area, packing](std::byte* to) {
             for (const Band& band : bands) {
                 pack(band.view(), band.part_of(area), packing, to + band.offset_in(area));
             }
@@ -102,15 +106,6 @@ public:
     }
 
 private:
-    std::vector<Band> bands_covering(const Rect& area) {
-        try {
-            return window_.covering(area,
-                                    [&](const Band& band) { source_(band.region(), band.view()); });
-        } catch (const Error&) {
-            throw SourceFailure();
-        }
-    }
-
     const RegionSource& source_;
     RowWindow window_;
 };
@@ -130,7 +125,8 @@ public:
     }
 
     void complete_above(std::int64_t row) override {
-        window_.drop_above(row, [&](const Band& band) { sink_(band.region(), band.view()); });
+        window_.drop_above(
+            row, [&](const Band& band) { shielded([&] { sink_(band.region(), band.view()); }); });
     }
 
 private:

@@ -4,14 +4,10 @@
 #include "polyglaze/region.hpp"
 
 // The application's callbacks as ports. Each holds the rows that unfinished tiles need, and no
-// more. The packing must be interleaved, and the callback must outlive the port.
-
-#include <exception>
+// more. The packing must be interleaved, and the callback must outlive the port. Its errors are
+// shielded.
 
 namespace polyglaze::image {
-
-/// Carries an error of a source past the code that would blame a device for it.
-struct SourceFailure : std::exception, std::nested_exception {};
 
 std::shared_ptr<Feed> feed_from(const RegionSource& source, const Size& size,
                                 const PixelFormat& format);

@@ -4,8 +4,6 @@
 #include <ranges>
 #include <utility>
 
-#include "image/streams.hpp"
-
 namespace polyglaze::image {
 namespace {
 
@@ -193,8 +191,6 @@ void TileLoop::start(std::shared_ptr<Tile> tile, std::size_t member) {
     };
     try {
         runner(member).submit(flight, stores_, std::move(then));
-    } catch (const SourceFailure& failure) {
-        failure.rethrow_nested();
     } catch (const Error&) {
         flight.error = std::current_exception();
         *flight.has_ended = true;

@@ -146,6 +146,32 @@ TEST_P(Streaming, AnExceptionFromACallbackReachesTheCallerAsItIs) {
     EXPECT_TRUE(same_bytes(render(source.image(), rgba8), source));
 }
 
+/// Null if it raises nothing.
+std::exception_ptr exception_from(const std::function<void()>& action) {
+    try {
+        action();
+    } catch (...) {
+        return std::current_exception();
+    }
+    return nullptr;
+}
+
+TEST_P(Streaming, ADevicesErrorFromACallbackIsNotTakenForTheRendersOwn) {
+    const Bitmap source = Bitmap::noise({100, 100}, rgba8);
+    const Image lost = source.image().render_to_device(rgba8, on_device());
+    GetParam().release();
+    const std::exception_ptr loss = exception_from([&] { lost.native_view(); });
+    ASSERT_TRUE(loss);
+
+    const auto fail = [&](auto&&...) { std::rethrow_exception(loss); };
+    const auto into_sink = [&] { source.image().render_to_callback(rgba8, fail, on_device()); };
+    const auto from_source = [&] { render(Image::from_callback(9, 9, rgba8, fail), rgba8); };
+    const auto with_progress = [&] { render(source.image(), rgba8, {.progress = fail}); };
+    EXPECT_TRUE(exception_from(into_sink) == loss);
+    EXPECT_TRUE(exception_from(from_source) == loss);
+    EXPECT_TRUE(exception_from(with_progress) == loss);
+}
+
 TEST_P(Streaming, ARenderOfAnyLengthStopsWhenAsked) {
     const Image endless =
         Image::from_callback(1000, 1 << 24, rgba8, [](auto&, const ImageView& view) {
