@@ -10,6 +10,7 @@
 #include "compiler/filter/outline.hpp"
 #include "compiler/filter/reflection.hpp"
 #include "compiler/filter/wrapper.hpp"
+#include "compiler/guard/tokens.hpp"
 #include "compiler/limits.hpp"
 #include "compiler/spirv/tools.hpp"
 

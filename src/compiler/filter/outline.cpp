@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "compiler/guard/tokens.hpp"
 #include "compiler/limits.hpp"
 
 namespace polyglaze::compiler {

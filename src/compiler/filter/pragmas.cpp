@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "compiler/glslang.hpp"
+#include "compiler/guard/tokens.hpp"
 
 // glslang neither expands macros in a pragma nor keeps its operators whole. So each `#pragma NAME`
 // goes through the preprocessor as the ordinary word `pgz_pragma_LINE_NAME`.

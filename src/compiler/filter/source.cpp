@@ -4,13 +4,11 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "compiler/guard/tokens.hpp"
 #include "compiler/limits.hpp"
 
 namespace polyglaze::compiler {
 namespace {
-
-constexpr std::string_view word_letters =
-    "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
 
 bool is_comment(const std::string& line) {
     return base::trim(line).starts_with("//");
@@ -68,22 +66,6 @@ std::string FilterSource::comment_for(int line) const {
     const auto above = std::find_if_not(std::reverse_iterator(own), lines_.rend(), is_comment);
     // A comment that reaches the top of the file is about the filter.
     return above == lines_.rend() ? "" : comments_in({above.base(), own});
-}
-
-bool is_identifier(std::string_view text) {
-    return !text.empty() && text.find_first_not_of(word_letters) == std::string_view::npos &&
-           text.front() > '9';
-}
-
-std::vector<std::string_view> words_in(std::string_view text) {
-    std::vector<std::string_view> words;
-    std::size_t start = text.find_first_of(word_letters);
-    while (start != std::string_view::npos) {
-        const std::size_t end = text.find_first_not_of(word_letters, start);
-        words.push_back(text.substr(start, end - start));
-        start = text.find_first_of(word_letters, end);
-    }
-    return words;
 }
 
 }  // namespace polyglaze::compiler

@@ -39,9 +39,4 @@ private:
     std::vector<std::string> lines_;
 };
 
-bool is_identifier(std::string_view text);
-
-/// The runs of letters, digits and underscores in `text`.
-std::vector<std::string_view> words_in(std::string_view text);
-
 }  // namespace polyglaze::compiler

@@ -72,4 +72,20 @@ bool is_word(Token token) {
     return !token.empty() && is_part_of_word(token.front());
 }
 
+bool is_identifier(std::string_view text) {
+    return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_part_of_word);
+}
+
+std::vector<std::string_view> words_in(std::string_view text) {
+    std::vector<std::string_view> words;
+    while (!text.empty()) {
+        const std::size_t length = std::ranges::find_if_not(text, is_part_of_word) - text.begin();
+        if (length > 0) {
+            words.push_back(text.substr(0, length));
+        }
+        text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return words;
+}
+
 }  // namespace polyglaze::compiler

@@ -26,4 +26,9 @@ std::vector<Token> tokens_in(std::string_view text);
 
 bool is_word(Token token);
 
+bool is_identifier(std::string_view text);
+
+/// The runs of letters, digits and underscores in `text`.
+std::vector<std::string_view> words_in(std::string_view text);
+
 }  // namespace polyglaze::compiler
