@@ -94,12 +94,21 @@ EShMessages rules_for(glslang::EShClient client) {
         EShMsgSpvRules | (client == glslang::EShClientVulkan ? EShMsgVulkanRules : EShMsgDefault));
 }
 
+/// Runs one of the guard's checks, with the source's name in its complaint.
+void measure(void (*check)(std::string_view), std::string_view text, std::string_view name) {
+    try {
+        check(text);
+    } catch (const Error& error) {
+        base::fail_within(name, error);
+    }
+}
+
 struct Preprocessed {
     std::string text;  ///< As far as it got.
     std::optional<std::string> log_of_failure;
 };
 
-/// A user's source comes here before it is parsed, to be held to the limits.
+/// A user's source comes here once its macros have been measured, and before it is parsed.
 Preprocessed preprocess_within_limits(const std::string& source, std::string_view name,
                                       glslang::EShClient client) {
     // It throws a length error at a word that runs up to a backslash.
@@ -108,22 +117,18 @@ Preprocessed preprocess_within_limits(const std::string& source, std::string_vie
     const auto shader = make_shader(text, EShLangCompute, client);
     glslang::TShader::ForbidIncluder no_includes;
     Preprocessed result;
-    try {
-        require_tame_macros(source);
-        if (!shader->preprocess(GetDefaultResources(), glsl_version, ECoreProfile, false, false,
-                                rules_for(client), &result.text, no_includes)) {
-            result.log_of_failure = shader->getInfoLog();
-        }
-        require_tame_shape(result.text);
-    } catch (const Error& error) {
-        base::fail_within(name, error);
+    if (!shader->preprocess(GetDefaultResources(), glsl_version, ECoreProfile, false, false,
+                            rules_for(client), &result.text, no_includes)) {
+        result.log_of_failure = shader->getInfoLog();
     }
+    measure(require_tame_shape, result.text, name);
     return result;
 }
 
 }  // namespace
 
 std::string preprocess_glsl(const std::string& source, std::string_view name) {
+    measure(require_tame_macros, source, name);
     auto [text, log_of_failure] = preprocess_within_limits(source, name, glslang::EShClientOpenGL);
     if (log_of_failure) {
         fail_with_log(*log_of_failure, name);
@@ -147,6 +152,7 @@ spirv::Words compile_glsl(const std::string& source, std::string_view name, Unca
 /// Only OpenGL's dialect has uniforms outside blocks, and only Vulkan's has push constants. If both
 /// refuse, the one that read farther is the one that was meant.
 spirv::Words compile_compute_shader(const std::string& source, std::string_view name) {
+    measure(require_tame_macros, source, name);
     const char* const text = source.c_str();
     // What a device allows is checked for that device.
     TBuiltInResource limits = *GetDefaultResources();
