@@ -1,7 +1,6 @@
 #include "compiler/glsl/arrays.hpp"
 
 #include <algorithm>
-#include <span>
 
 #include "base/embedded.hpp"
 #include "base/text.hpp"
@@ -12,8 +11,6 @@ namespace {
 using base::append_line;
 using ir::Scalar;
 using ir::Space;
-
-constexpr std::string_view components = "xyzw";
 
 constexpr std::string_view table_in_words = R"(uint table_word(uint i) {{
     uvec4 bytes = uvec4(bytes_in(table_texel(i % {0}u, i / {0}u)));
@@ -31,57 +28,15 @@ int table_integer(int i) {{
 }}
 )";
 
-std::string array_name(std::uint32_t index) {
-    return fmt::format("a{}", index);
-}
-
-bool is_narrow(Scalar type) {
-    return type == Scalar::i8 || type == Scalar::i16;
-}
-
-/// GL's buffers have nothing narrower than a word.
-struct NarrowScalar {
-    NarrowScalar(const std::string& array, Scalar type, const std::string& index)
-        : word(fmt::format("{}[{} / {}u]", array, index, 4 / ir::size_of(type))),
-          shift(fmt::format("({} * {}u & 31u)", index, 8 * ir::size_of(type))),
-          mask(type == Scalar::i8 ? "0xffu" : "0xffffu") {}
-
-    std::string load() const { return fmt::format("{} >> {} & {}", word, shift, mask); }
-
-    /// Other invocations store to the rest of the word, but none changes these bits.
-    std::string store(const std::string& value) const {
-        return fmt::format("atomicXor({0}, (({0} >> {1} ^ {3}) & {2}) << {1});", word, shift, mask,
-                           value);
-    }
-
-    std::string word;
-    std::string shift;
-    std::string_view mask;
-};
-
-/// The scalars in each element. A driver may write a whole element to change a part of it.
-std::size_t declared_run(const Usage::ArrayUse& use) {
-    return std::min(use.run, use.narrowest_write);
-}
-
-std::string_view glsl_atomic(ir::Op op) {
-    switch (op) {
-        case ir::Op::iadd: return "atomicAdd";
-        case ir::Op::umin: return "atomicMin";
-        case ir::Op::umax: return "atomicMax";
-        case ir::Op::bit_and: return "atomicAnd";
-        case ir::Op::bit_or: return "atomicOr";
-        case ir::Op::bit_xor: return "atomicXor";
-        case ir::Op::select: return "atomicCompSwap";
-        default: return "atomicExchange";
-    }
-}
-
 void pad(std::vector<std::uint32_t>& words, std::size_t multiple) {
     words.resize((words.size() + multiple - 1) / multiple * multiple);
 }
 
 }  // namespace
+
+std::string GlslArrays::name_of(std::uint32_t index) {
+    return fmt::format("a{}", index);
+}
 
 GlslArrays::GlslArrays(const ir::Program& program, const Usage& usage, const GlslTarget& target)
     : program_(program), usage_(usage), target_(target), syntax_(program, target) {
@@ -103,8 +58,8 @@ GlslArrays::GlslArrays(const ir::Program& program, const Usage& usage, const Gls
 
 void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
     const ir::Array& array = program_.arrays[index];
-    const std::string name = array_name(index);
-    const std::string type = syntax_.type(array.type, declared_run(use));
+    const std::string name = name_of(index);
+    const std::string type = syntax_.type(array.type, scalars_per_element(index));
     switch (array.space) {
         case Space::local:
             if (needs_search(index)) {
@@ -115,7 +70,7 @@ void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
             break;
         case Space::shared:
             append_line(globals_, "shared {} {}[{}];", type, name,
-                        array.length / declared_run(use));
+                        array.length / scalars_per_element(index));
             break;
         case Space::buffer:
             interface_.memory.push_back({array.name, use.written});
@@ -134,16 +89,22 @@ void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
     }
 }
 
+/// A driver may write a whole element to change a part of it.
+std::size_t GlslArrays::scalars_per_element(std::uint32_t index) const {
+    const Usage::ArrayUse& use = usage_.arrays.at(index);
+    return std::min(use.run, use.narrowest_write);
+}
+
 bool GlslArrays::needs_search(std::uint32_t index) const {
     return target_.is_minimal() && program_.arrays[index].space == Space::local &&
            usage_.arrays.at(index).indexed_at_run_time;
 }
 
-/// Defines `NAME_get` and `NAME_set`, which compare an index with every constant one. Loops would
-/// use up the few turns that such drivers allow.
+/// Compares an index with every constant one. Loops would use up the few turns that such drivers
+/// allow.
 void GlslArrays::declare_searched(std::uint32_t index) {
     const ir::Array& array = program_.arrays[index];
-    const std::string name = array_name(index);
+    const std::string name = name_of(index);
     std::string reads;
     std::string writes;
     for (std::uint64_t i = 0; i < array.length; ++i) {
@@ -199,16 +160,16 @@ void GlslArrays::declare_constant(std::uint32_t index) {
         contents.push_back(syntax_.literal(array.type, bits));
     }
     append_line(globals_, "const {0} {1}[{2}] = {0}[{2}]({3});", syntax_.type(array.type),
-                array_name(index), array.length, base::join(contents, ", "));
+                name_of(index), array.length, base::join(contents, ", "));
 }
 
 void GlslArrays::declare_target(std::uint32_t index) {
     const std::size_t location = interface_.targets.size();
     interface_.targets.push_back(program_.arrays[index].name);
     if (target_.has_bits()) {
-        append_line(globals_, "layout(location = {}) out vec4 {};", location, array_name(index));
+        append_line(globals_, "layout(location = {}) out vec4 {};", location, name_of(index));
     } else {
-        append_line(globals_, "#define {} gl_FragData[{}]", array_name(index), location);
+        append_line(globals_, "#define {} gl_FragData[{}]", name_of(index), location);
     }
 }
 
@@ -259,139 +220,6 @@ void GlslArrays::declare_blocks() {
                     syntax_.type(reals ? Scalar::f32 : Scalar::i32, 4), arguments_++,
                     words.size() / 4, static_cast<int>(block));
     }
-}
-
-std::string GlslArrays::uniform(const ir::Statement& load) const {
-    const KernelInterface::Uniform& place = uniforms_.at(load.target);
-    const Scalar type = program_.arrays[load.target].type;
-    std::string word;
-    if (place.block == KernelInterface::table) {
-        const std::string index = fmt::format("{} + {}", syntax_.literal(Scalar::i32, place.offset),
-                                              syntax_.name(load.operands[0]));
-        const char* reader = target_.has_bits() ? "table_word" : "table_integer";
-        word = type == Scalar::f32 && !target_.has_bits()
-                   ? fmt::format("float_from_bytes(table_bytes({}))", index)
-                   : fmt::format("{}({})", reader, index);
-    } else {
-        const std::uint64_t at = place.offset + *program_.values[load.operands[0]].constant;
-        word = fmt::format("block{}[{}].{}", static_cast<int>(place.block), at / 4,
-                           components[at % 4]);
-    }
-    if (type == Scalar::boolean) {
-        return "bool(" + word + ")";
-    }
-    return type == Scalar::f32 && target_.has_bits() ? "uintBitsToFloat(" + word + ")" : word;
-}
-
-/// The run of `count` scalars that an access addresses.
-std::string GlslArrays::element(const ir::Statement& access, std::size_t count) const {
-    if (count == declared_run(usage_.arrays.at(access.target))) {
-        return fmt::format("{}[{}]", array_name(access.target), syntax_.name(access.operands[0]));
-    }
-    std::vector<std::string> scalars;
-    scalars.reserve(count);
-    for (std::size_t i = 0; i < count; ++i) {
-        scalars.push_back(component(access, count, i));
-    }
-    return fmt::format("{}({})", syntax_.type(program_.arrays[access.target].type, count),
-                       base::join(scalars, ", "));
-}
-
-/// One scalar of such a run, where that is not one element.
-std::string GlslArrays::component(const ir::Statement& access, std::size_t count,
-                                  std::size_t which) const {
-    const std::string name = array_name(access.target);
-    const std::string index =
-        fmt::format("({} * {}u + {}u)", syntax_.name(access.operands[0]), count, which);
-    const std::size_t run = declared_run(usage_.arrays.at(access.target));
-    return run == 1 ? fmt::format("{}[{}]", name, index)
-                    : fmt::format("{0}[{1} / {2}u][{1} % {2}u]", name, index, run);
-}
-
-std::string GlslArrays::run_of(const ir::Statement& load) const {
-    const ir::Array& array = program_.arrays[load.target];
-    const std::string name = array_name(load.target);
-    const std::string index = syntax_.name(load.operands[0]);
-    if (uniforms_.contains(load.target)) {
-        return uniform(load);
-    }
-    if (is_search(load)) {
-        return fmt::format("{}_get({})", name, index);
-    }
-    if (is_narrow(array.type)) {
-        return NarrowScalar(name, array.type, index).load();
-    }
-    switch (array.space) {
-        case Space::group_id: return "gl_WorkGroupID[" + index + "]";
-        case Space::invocation_id: return "gl_LocalInvocationID[" + index + "]";
-        case Space::fragment_position:
-            return fmt::format("{}[{}]", target_.is_minimal() ? "pgz_position" : "gl_FragCoord",
-                               index);
-        case Space::texture:
-            return fmt::format("{}({}, {})", name, index, syntax_.name(load.operands[1]));
-        default: return element(load, load.results.size());
-    }
-}
-
-bool GlslArrays::is_search(const ir::Statement& access) const {
-    return needs_search(access.target) && !program_.values[access.operands[0]].constant;
-}
-
-std::string GlslArrays::load(const ir::Statement& statement) const {
-    const ir::Values& results = statement.results;
-    const std::string first = syntax_.name(results[0]);
-    if (results.size() == 1) {
-        return fmt::format("{} = {};", first, run_of(statement));
-    }
-    std::string line = fmt::format("{{ {} run = {};",
-                                   syntax_.type(program_.values[results[0]].type, results.size()),
-                                   run_of(statement));
-    for (std::size_t i = 0; i < results.size(); ++i) {
-        line += fmt::format(" {} = run.{};", syntax_.name(results[i]), components[i]);
-    }
-    return line + " }";
-}
-
-std::string GlslArrays::store(const ir::Statement& statement) const {
-    const ir::Array& array = program_.arrays[statement.target];
-    const std::string name = array_name(statement.target);
-    std::vector<std::string> scalars;
-    for (const ir::Value scalar : std::span(statement.operands).subspan(1)) {
-        scalars.push_back(syntax_.name(scalar));
-    }
-    if (is_search(statement)) {
-        return fmt::format("{}_set({}, {});", name, syntax_.name(statement.operands[0]),
-                           scalars[0]);
-    }
-    if (is_narrow(array.type)) {
-        return NarrowScalar(name, array.type, syntax_.name(statement.operands[0]))
-            .store(scalars[0]);
-    }
-    const std::size_t count = scalars.size();
-    if (count == declared_run(usage_.arrays.at(statement.target))) {
-        return fmt::format("{} = {}({});",
-                           array.space == Space::target ? name : element(statement, count),
-                           syntax_.type(array.type, count), base::join(scalars, ", "));
-    }
-    for (std::size_t i = 0; i < count; ++i) {
-        scalars[i] = fmt::format("{} = {};", component(statement, count, i), scalars[i]);
-    }
-    return base::join(scalars, " ");
-}
-
-std::string GlslArrays::atomic(const ir::Statement& statement) const {
-    const std::string old = syntax_.name(statement.results[0]);
-    const std::string word = element(statement, 1);
-    const std::string value = syntax_.name(statement.operands[1]);
-    if (statement.op == ir::Op::smin || statement.op == ir::Op::smax) {  // The words have no sign.
-        return fmt::format(
-            "{0} = atomicOr({1}, 0u); while (int({2}) {3} int({0})) {{ uint seen = "
-            "atomicCompSwap({1}, {0}, {2}); if (seen == {0}) break; {0} = seen; }}",
-            old, word, value, statement.op == ir::Op::smin ? '<' : '>');
-    }
-    const std::string compared =
-        statement.op == ir::Op::select ? syntax_.name(statement.operands[2]) + ", " : "";
-    return fmt::format("{} = {}({}, {}{});", old, glsl_atomic(statement.op), word, compared, value);
 }
 
 }  // namespace polyglaze::compiler

@@ -9,7 +9,7 @@
 
 namespace polyglaze::compiler {
 
-/// Gives each of a program's arrays a place in a shader, and writes the accesses to it.
+/// Gives each of a program's arrays a place in a shader, and declares it.
 /// Argument number N is the storage buffer with the binding N, or the uniform `argumentN`.
 class GlslArrays {
 public:
@@ -19,9 +19,14 @@ public:
     const std::string& globals() const { return globals_; }
     const std::string& locals() const { return locals_; }
 
-    std::string load(const ir::Statement& statement) const;
-    std::string store(const ir::Statement& statement) const;
-    std::string atomic(const ir::Statement& statement) const;
+    static std::string name_of(std::uint32_t index);
+    std::size_t scalars_per_element(std::uint32_t index) const;
+
+    /// Whether an index that is not constant must go through `NAME_get` and `NAME_set`.
+    bool needs_search(std::uint32_t index) const;
+
+    /// The arrays that lie in a block of words or in the table, and have no name of their own.
+    const std::map<std::uint32_t, KernelInterface::Uniform>& uniforms() const { return uniforms_; }
 
 private:
     void declare(std::uint32_t index, const Usage::ArrayUse& use);
@@ -34,13 +39,6 @@ private:
     void place_uniform(std::uint32_t index, const Usage::ArrayUse& use);
     void declare_table();
     void declare_blocks();
-
-    std::string element(const ir::Statement& access, std::size_t count) const;
-    std::string component(const ir::Statement& access, std::size_t count, std::size_t which) const;
-    std::string uniform(const ir::Statement& load) const;
-    std::string run_of(const ir::Statement& load) const;
-    bool needs_search(std::uint32_t index) const;
-    bool is_search(const ir::Statement& access) const;
 
     const ir::Program& program_;
     const Usage& usage_;

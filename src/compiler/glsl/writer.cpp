@@ -2,7 +2,7 @@
 
 #include "base/embedded.hpp"
 #include "base/text.hpp"
-#include "compiler/glsl/arrays.hpp"
+#include "compiler/glsl/accesses.hpp"
 #include "compiler/glsl/control_flow.hpp"
 
 namespace polyglaze::compiler {
@@ -53,15 +53,16 @@ KernelCode write_glsl(const ir::Program& program, const GlslTarget& target) {
         syntax.refuse("'precise'");
     }
     const GlslArrays arrays(program, usage, target);
+    const GlslAccesses accesses(program, arrays, target);
     const auto variable_type = [&](ir::Scalar type) {
         const bool is_real = type == ir::Scalar::f32 || type == ir::Scalar::f64;
         return (program.precise && is_real ? "precise " : "") + syntax.type(type);
     };
     const auto plain = [&](const ir::Statement& statement) -> std::string {
         switch (statement.kind) {
-            case ir::Statement::Kind::load: return arrays.load(statement);
-            case ir::Statement::Kind::store: return arrays.store(statement);
-            case ir::Statement::Kind::atomic: return arrays.atomic(statement);
+            case ir::Statement::Kind::load: return accesses.load(statement);
+            case ir::Statement::Kind::store: return accesses.store(statement);
+            case ir::Statement::Kind::atomic: return accesses.atomic(statement);
             case ir::Statement::Kind::fence:
                 return statement.target == 0 ? "memoryBarrierShared();" : "memoryBarrier();";
             case ir::Statement::Kind::barrier: return "memoryBarrierShared(); barrier();";
