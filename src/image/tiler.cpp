@@ -37,34 +37,35 @@ constexpr std::int64_t smallest_edge = 16;
 
 constexpr std::uint64_t pinned_budget = 192 << 20;
 
-/// For each slot, what a tile reads of it. `bound` is given what one pass reads of one input.
-template <class Bound>
-BySlot<Rect> trace_back(const Plan& plan, const Phase& phase, const Rect& tile,
-                        const Bound& bound) {
-    BySlot<Rect> areas{{phase.output, tile}};
-    for (std::size_t step = phase.passes.size(); step-- > 0;) {
-        const Pass& pass = plan.passes[phase.passes[step]];
-        for (const Pass::Input& input : pass.inputs) {
-            if (input.reach.is_bounded()) {
-                // Outside its result, a perspective may have its horizon.
-                const Rect& area = areas[pass.output];
-                const bool is_projective =
-                    std::ranges::any_of(input.maps, &PixelMap::is_projective);
-                const Rect from = is_projective ? area.moved_into(pass.result->size) : area;
-                const Rect read = bound(input.needed_for(from), input);
-                areas[input.slot] = areas[input.slot].joined(read);
-            }
-        }
-    }
-    return areas;
-}
-
 /// How the largest of a tile's pieces grow with it.
 struct Growth {
     Reach halo;              ///< What a tile repeats of its neighbours' work, in its own pixels.
     Size stretch{1, 1};      ///< The pixels that a piece gains with each column or row, rounded.
     bool is_turned = false;  ///< Whether a piece gains rows with the tile's columns.
 };
+
+Growth growth_of(const Plan& plan, const Phase& phase, const std::set<std::size_t>& tiled) {
+    const auto [width, height] = phase.size;
+    const BySlot<Size> of_pixel = uncut_pieces(plan, phase, tiled, {1, 1});
+    const BySlot<Size> of_row = uncut_pieces(plan, phase, tiled, {width, 1});
+    const BySlot<Size> of_column = uncut_pieces(plan, phase, tiled, {1, height});
+    Growth growth;
+    for (const std::size_t slot : tiled) {
+        const Size& least = of_pixel.at(slot);
+        const auto gain = [&](const Size& piece, std::int64_t length) {
+            const std::int64_t added =
+                std::max(piece.width - least.width, piece.height - least.height);
+            return (added + length / 2) / length;
+        };
+        const Size stretch =
+            largest({gain(of_row.at(slot), width), gain(of_column.at(slot), height)}, {1, 1});
+        growth.stretch = largest(growth.stretch, stretch);
+        growth.halo = widest(growth.halo,
+                             {least.width / 2 / stretch.width, least.height / 2 / stretch.height});
+        growth.is_turned |= of_row.at(slot).height - least.height > 2 * least_strip_rows;
+    }
+    return growth;
+}
 
 /// Sizes the tiles of one phase.
 class Tiler {
@@ -80,7 +81,7 @@ public:
         }
         collect_passes(last_pass, writers);
         std::ranges::sort(phase_.passes);
-        growth_ = measure_growth();
+        growth_ = growth_of(plan, phase_, tiled_);
     }
 
     Phase fit(const TileLimits& limits, std::uint64_t memory) {
@@ -91,29 +92,8 @@ public:
             set_tile(smallest(phase_.size, {limits.max_edge, limits.max_edge}),
                      "the largest edge that was asked for");
         }
-        // Fewer tiles in flight cost less than smaller tiles, as long as the engines overlap.
-        constexpr std::uint64_t enough_in_flight = 3;
-        while (!pieces_fit() || bytes_per_tile() * enough_in_flight > memory) {
-            if (phase_.tile == phase_.size && pieces_fit() && bytes_per_tile() <= memory) {
-                break;
-            }
-            if (!halve_tile()) {
-                break;
-            }
-        }
-        if (!pieces_fit() || bytes_per_tile() > memory) {
-            base::fail(ErrorCode::limit_exceeded,
-                       "even a tile of {}x{} needs {} with the filters' reach; the memory limit "
-                       "leaves {}, and {}",
-                       phase_.tile.width, phase_.tile.height,
-                       base::describe_bytes(bytes_per_tile()), base::describe_bytes(memory),
-                       describe_largest_buffer(device_));
-        }
-        const std::uint64_t room = std::min(
-            memory / std::max<std::uint64_t>(bytes_per_tile(), 1),
-            std::max<std::uint64_t>(pinned_budget / std::max<std::uint64_t>(host_bytes(), 1), 2));
-        // For each thread, one tile to copy while another is on the device.
-        phase_.tiles_in_flight = std::min<std::uint64_t>(room, 2 * limits.host_threads);
+        shrink_into(memory);
+        phase_.tiles_in_flight = most_in_flight(memory, limits.host_threads);
         return std::move(phase_);
     }
 
@@ -132,50 +112,6 @@ private:
                 }
             }
         }
-    }
-
-    /// For each slot, the most that a tile needs if no image's edge cuts that short. Under a map
-    /// it depends on where the tile lies, and is largest in a corner.
-    BySlot<Size> uncut_pieces(const Size& tile) const {
-        // Between the corners, a map's fractions can fall so that a piece is one pixel larger.
-        const auto uncut = [](const Rect& read, const Pass::Input& input) {
-            const std::int64_t more = input.is_mapped() ? 1 : 0;
-            return Rect{read.left, read.top, read.right + more, read.bottom + more};
-        };
-        BySlot<Size> sizes;
-        for (const std::int64_t top : {std::int64_t{0}, phase_.size.height - tile.height}) {
-            for (const std::int64_t left : {std::int64_t{0}, phase_.size.width - tile.width}) {
-                const Rect corner{left, top, left + tile.width, top + tile.height};
-                const BySlot<Rect> areas = trace_back(plan_, phase_, corner, uncut);
-                for (const std::size_t slot : tiled_) {
-                    sizes[slot] = largest(sizes[slot], areas.at(slot).size());
-                }
-            }
-        }
-        return sizes;
-    }
-
-    Growth measure_growth() const {
-        const auto [width, height] = phase_.size;
-        const BySlot<Size> of_pixel = uncut_pieces({1, 1});
-        const BySlot<Size> of_row = uncut_pieces({width, 1});
-        const BySlot<Size> of_column = uncut_pieces({1, height});
-        Growth growth;
-        for (const std::size_t slot : tiled_) {
-            const Size& least = of_pixel.at(slot);
-            const auto gain = [&](const Size& piece, std::int64_t length) {
-                const std::int64_t added =
-                    std::max(piece.width - least.width, piece.height - least.height);
-                return (added + length / 2) / length;
-            };
-            const Size stretch =
-                largest({gain(of_row.at(slot), width), gain(of_column.at(slot), height)}, {1, 1});
-            growth.stretch = largest(growth.stretch, stretch);
-            growth.halo = widest(
-                growth.halo, {least.width / 2 / stretch.width, least.height / 2 / stretch.height});
-            growth.is_turned |= of_row.at(slot).height - least.height > 2 * least_strip_rows;
-        }
-        return growth;
     }
 
     bool crosses_to_host(std::size_t slot) const {
@@ -208,7 +144,7 @@ private:
     void set_tile(const Size& tile, std::string reason) {
         phase_.tile = tile;
         phase_.reason = std::move(reason);
-        phase_.largest_pieces = uncut_pieces(tile);
+        phase_.largest_pieces = uncut_pieces(plan_, phase_, tiled_, tile);
         for (auto& [slot, piece] : phase_.largest_pieces) {
             piece = smallest(piece, plan_.slots[slot].node->size);
         }
@@ -267,6 +203,36 @@ private:
             set_tile(smallest({edge, edge}, phase_.size),
                      "squares waste least of an input that is turned");
         }
+    }
+
+    void shrink_into(std::uint64_t memory) {
+        // Fewer tiles in flight cost less than smaller tiles, as long as the engines overlap.
+        constexpr std::uint64_t enough_in_flight = 3;
+        while (!tile_fits(memory / enough_in_flight)) {
+            const bool one_tile_will_do = phase_.tile == phase_.size && tile_fits(memory);
+            if (one_tile_will_do || !halve_tile()) {
+                break;
+            }
+        }
+        if (!tile_fits(memory)) {
+            base::fail(ErrorCode::limit_exceeded,
+                       "even a tile of {}x{} needs {} with the filters' reach; the memory limit "
+                       "leaves {}, and {}",
+                       phase_.tile.width, phase_.tile.height,
+                       base::describe_bytes(bytes_per_tile()), base::describe_bytes(memory),
+                       describe_largest_buffer(device_));
+        }
+    }
+
+    bool tile_fits(std::uint64_t memory) const {
+        return pieces_fit() && bytes_per_tile() <= memory;
+    }
+
+    std::uint64_t most_in_flight(std::uint64_t memory, std::uint64_t host_threads) const {
+        const std::uint64_t on_device = memory / std::max<std::uint64_t>(bytes_per_tile(), 1);
+        const std::uint64_t pinned = pinned_budget / std::max<std::uint64_t>(host_bytes(), 1);
+        // For each thread, one tile to copy while another is on the device.
+        return std::min({on_device, std::max<std::uint64_t>(pinned, 2), 2 * host_threads});
     }
 
     /// Cuts the edge along which the pieces are longer.
@@ -328,9 +294,9 @@ private:
             live += crosses_to_host(pass.output) ? 0 : piece_bytes(pass.output);
             peak = std::max(peak, live);
             for (const Pass::Input& input : pass.inputs) {
-                live -= readers.at(input.slot) == index && !crosses_to_host(input.slot)
-                            ? piece_bytes(input.slot)
-                            : 0;
+                if (readers.at(input.slot) == index && !crosses_to_host(input.slot)) {
+                    live -= piece_bytes(input.slot);
+                }
             }
         }
         return peak;
@@ -361,22 +327,6 @@ std::vector<Phase> make_phases(const Plan& plan, const hal::Description& device,
         }
     }
     return phases;
-}
-
-BySlot<Rect> needed_areas(const Plan& plan, const Phase& phase, const Rect& tile) {
-    return trace_back(plan, phase, tile, [](const Rect& read, const Pass::Input& input) {
-        return read.touched_in(input.node->size);
-    });
-}
-
-BySlot<std::size_t> last_readers(const Plan& plan, const Phase& phase) {
-    BySlot<std::size_t> readers;
-    for (const std::size_t index : phase.passes) {
-        for (const Pass::Input& input : plan.passes[index].inputs) {
-            readers[input.slot] = index;
-        }
-    }
-    return readers;
 }
 
 }  // namespace polyglaze::image
