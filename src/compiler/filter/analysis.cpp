@@ -38,7 +38,7 @@ void main() { probe_main(); }
 bool is_always_one(const ir::Program& program, ir::Value value) {
     std::multimap<ir::Value, ir::Value> copies;
     ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool) {
-        if (statement.kind == Kind::compute && statement.op == ir::Op::copy) {
+        if (ir::is_copy(statement)) {
             copies.emplace(statement.results[0], statement.operands[0]);
         }
     });

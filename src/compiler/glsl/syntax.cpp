@@ -144,7 +144,7 @@ std::string GlslSyntax::literal(Scalar scalar, ir::Bits bits) const {
     if (scalar == Scalar::boolean) {
         return bits != 0 ? "true" : "false";
     }
-    if (scalar != Scalar::f32 && scalar != Scalar::f64) {
+    if (!ir::is_real(scalar)) {
         const auto number = static_cast<std::int32_t>(bits);
         if (target_.has_bits()) {
             return fmt::format("{}u", bits);

@@ -55,8 +55,7 @@ KernelCode write_glsl(const ir::Program& program, const GlslTarget& target) {
     const GlslArrays arrays(program, usage, target);
     const GlslAccesses accesses(program, arrays, target);
     const auto variable_type = [&](ir::Scalar type) {
-        const bool is_real = type == ir::Scalar::f32 || type == ir::Scalar::f64;
-        return (program.precise && is_real ? "precise " : "") + syntax.type(type);
+        return (program.precise && ir::is_real(type) ? "precise " : "") + syntax.type(type);
     };
     const auto plain = [&](const ir::Statement& statement) -> std::string {
         switch (statement.kind) {

@@ -14,7 +14,7 @@ class CopyFlow {
 public:
     explicit CopyFlow(const Program& program) : nodes_(program.values.size()) {
         for_each_statement(program.body, [this](const Statement& statement, bool) {
-            if (statement.kind == Statement::Kind::compute && statement.op == Op::copy) {
+            if (is_copy(statement)) {
                 add_copy(statement.results[0], statement.operands[0]);
             }
         });

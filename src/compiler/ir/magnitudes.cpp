@@ -17,9 +17,9 @@ constexpr int patient_rounds = 3;
 
 Magnitudes::Magnitudes(const Program& program) {
     for (const ValueInfo& value : program.values) {
-        const bool is_real = value.type == Scalar::f32 || value.type == Scalar::f64;
+        const bool is_known = value.constant && is_real(value.type);
         raise(values_.emplace_back(),
-              value.constant && is_real ? std::abs(real_of(value.type, *value.constant)) : 0);
+              is_known ? std::abs(real_of(value.type, *value.constant)) : 0);
     }
     for (const Array& array : program.arrays) {
         arrays_.push_back(array.space == Space::shared ? 0 : unbounded);

@@ -125,6 +125,10 @@ struct Statement {
     Statements otherwise;
 };
 
+inline bool is_copy(const Statement& statement) {
+    return statement.kind == Statement::Kind::compute && statement.op == Op::copy;
+}
+
 inline bool is_load(const Statement& statement) {
     return statement.kind == Statement::Kind::load || statement.kind == Statement::Kind::load_lanes;
 }
@@ -156,6 +160,10 @@ void for_each_statement(const Statements& statements, const Visitor& visit, bool
         for_each_statement(statement.body, visit, inner);
         for_each_statement(statement.otherwise, visit, inner);
     }
+}
+
+constexpr bool is_real(Scalar type) {
+    return type == Scalar::f32 || type == Scalar::f64;
 }
 
 constexpr std::uint64_t size_of(Scalar type) {

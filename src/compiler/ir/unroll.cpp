@@ -108,8 +108,7 @@ private:
                 builder_.assign(variable_for(old), fresh[index]);
             }
         }
-        if (statement.kind == Kind::compute && statement.op == Op::copy &&
-            loops_.recipe(statement.operands[0]) != nullptr) {
+        if (is_copy(statement) && loops_.recipe(statement.operands[0]) != nullptr) {
             known_.aliases[statement.results[0]] = statement.operands[0];
         }
     }
@@ -155,7 +154,11 @@ private:
             case Kind::branch: return add_branch(statement);
             case Kind::block: add_block(statement); return true;
             case Kind::loop:
-                is_unrolling_ ? add_turns(statement) : add_loop(statement);
+                if (is_unrolling_) {
+                    add_turns(statement);
+                } else {
+                    add_loop(statement);
+                }
                 return false;
             case Kind::jump:
                 builder_.append({.kind = Kind::jump, .target = labels_.at(statement.target)});

@@ -37,7 +37,7 @@ public:
             return {};
         }
         switch (instruction_.op) {
-            case spv::OpLoad: return numbers_of(memory_.load(words_[0]));
+            case spv::OpLoad: return numbers_of(context_.builder, memory_.load(words_[0]));
             case spv::OpImageFetch: return fetch();
             case spv::OpArrayLength: return array_length();
             case spv::OpCopyLogical:
@@ -68,15 +68,9 @@ public:
     }
 
 private:
-    Numbers numbers_of(std::span<const ir::Value> values) const {
-        Numbers numbers;
-        for (const ir::Value value : values) {
-            numbers.emplace_back(context_.builder, value);
-        }
-        return numbers;
+    Numbers operand(std::size_t index) const {
+        return numbers_of(context_.builder, context_.values(words_[index]));
     }
-
-    Numbers operand(std::size_t index) const { return numbers_of(context_.values(words_[index])); }
     const Type& operand_type(std::size_t index) const {
         return context_.definitions.type_of(words_[index]);
     }
@@ -112,8 +106,8 @@ private:
 
     Numbers fetch() const {
         const ir::Values& position = context_.values(words_[1]);
-        return numbers_of(
-            context_.builder.fetch(memory_.texture(words_[0]), position[0], position[1]));
+        return numbers_of(context_.builder, context_.builder.fetch(memory_.texture(words_[0]),
+                                                                   position[0], position[1]));
     }
 
     Numbers array_length() const {
@@ -125,7 +119,7 @@ private:
 
     Numbers extract() const {
         const std::span<const ir::Value> whole = context_.values(words_[0]);
-        return numbers_of(whole.subspan(offset_within(0), result_type().scalars));
+        return numbers_of(context_.builder, whole.subspan(offset_within(0), result_type().scalars));
     }
 
     Numbers insert() const {

@@ -72,7 +72,7 @@ public:
     }
 
 private:
-    bool is_real() const { return type() == ir::Scalar::f32 || type() == ir::Scalar::f64; }
+    bool is_real() const { return ir::is_real(type()); }
     Number with(ir::Value value) const { return {*builder_, value}; }
     Number operand(double number) const { return literal(number); }
     static Number operand(Number number) { return number; }
@@ -99,6 +99,14 @@ inline Numbers words_of(Number x) {
         return {x.to(ir::Scalar::i32, ir::Op::low_word), x.to(ir::Scalar::i32, ir::Op::high_word)};
     }
     return {x.type() == ir::Scalar::i32 ? x : x.to(ir::Scalar::i32, ir::Op::bitcast)};
+}
+
+inline Numbers numbers_of(ir::Builder& builder, std::span<const ir::Value> values) {
+    Numbers numbers;
+    for (const ir::Value value : values) {
+        numbers.emplace_back(builder, value);
+    }
+    return numbers;
 }
 
 inline ir::Values values_of(std::span<const Number> numbers) {

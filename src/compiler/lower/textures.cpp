@@ -41,11 +41,7 @@ bool Textures::handles(spv::Op op) {
 }
 
 Numbers Textures::numbers(spirv::Id value) const {
-    Numbers all;
-    for (const ir::Value scalar : context_.values(value)) {
-        all.emplace_back(context_.builder, scalar);
-    }
-    return all;
+    return numbers_of(context_.builder, context_.values(value));
 }
 
 /// A `sampler2D` is both the image and the sampler.

@@ -20,7 +20,7 @@ std::string opencl_literal(Scalar type, ir::Bits bits) {
     if (type == Scalar::boolean) {
         return bits != 0 ? "true" : "false";
     }
-    if (type != Scalar::f32 && type != Scalar::f64) {
+    if (!ir::is_real(type)) {
         return fmt::format("{}u", bits);
     }
     const double number = ir::real_of(type, bits);
