@@ -11,8 +11,8 @@ namespace {
 
 std::uint64_t tiles_of(const image::TileRunner& runner) {
     std::uint64_t tiles = 0;
-    for (const image::TileRunner::Tally& tally : runner.tallies()) {
-        tiles += tally.tiles;
+    for (const image::TileRunner::Record& record : runner.records()) {
+        tiles += record.tiles;
     }
     return tiles;
 }
@@ -26,17 +26,17 @@ void describe_work(const image::TileRunner& runner, std::string& text) {
     }
     for (std::size_t index = 0; index < runner.phases().size(); ++index) {
         const image::Phase& phase = runner.phases()[index];
-        const image::TileRunner::Tally& tally = runner.tallies()[index];
+        const image::TileRunner::Record& record = runner.records()[index];
         std::string notes;
-        if (tally.taken_over > 0) {
-            notes += fmt::format("; raced another device for {}", tally.taken_over);
+        if (record.taken_over > 0) {
+            notes += fmt::format("; raced another device for {}", record.taken_over);
         }
-        if (tally.shrinkings > 0) {
-            notes += fmt::format("; halved {} times, as memory ran out", tally.shrinkings);
+        if (record.shrinkings > 0) {
+            notes += fmt::format("; halved {} times, as memory ran out", record.shrinkings);
         }
-        if (tally.tiles > 0) {
+        if (record.tiles > 0) {
             base::append_line(text, "tiles: {} of {}x{} up to pass {}, at most {} in flight: {}{}",
-                              tally.tiles, phase.tile.width, phase.tile.height,
+                              record.tiles, phase.tile.width, phase.tile.height,
                               phase.passes.back() + 1, phase.tiles_in_flight, phase.reason, notes);
         }
     }
@@ -52,8 +52,10 @@ void add_report_on(const image::Crew& crew, std::string_view reason, RenderRepor
         const DeviceInfo& device = team.device(member)->info();
         const image::TileRunner* runner = crew.runner(member);
         const auto remark = [&] { return team.remark_on(member, "megapixels"); };
-        report.programs_compiled += runner != nullptr ? runner->programs_compiled() : 0;
-        report.plans_made += runner != nullptr && runner->was_planned() ? 1 : 0;
+        if (runner != nullptr) {
+            report.programs_compiled += runner->programs_compiled();
+            report.plans_made += runner->was_planned() ? 1 : 0;
+        }
         if (runner == nullptr || tiles_of(*runner) == 0) {
             base::append_line(unused, "unused: {} ({}): {}", device.id, device.name, remark());
             continue;

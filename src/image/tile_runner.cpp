@@ -24,7 +24,7 @@ TileRunner::TileRunner(const Brief& brief, runtime::DevicePtr device, std::size_
     : device_(std::move(device)),
       is_timed_(brief.is_timed()),
       ready_(prepare(brief, device_, peers)),
-      tallies_(ready_.phases.size()),
+      records_(ready_.phases.size()),
       kernel_seconds_(ready_.passes.size()) {}
 
 void TileRunner::begin_phase(std::size_t index, bool in_background) {
@@ -181,7 +181,7 @@ bool TileRunner::load_missing_pages() {
 }
 
 void TileRunner::note_success(const Flight& flight) {
-    ++tallies_[phase_].tiles;
+    ++records_[phase_].tiles;
     for (const auto& [pass, event] : flight.kernels) {
         kernel_seconds_[pass] += is_timed_ ? event.device_seconds() : 0;
     }
@@ -196,7 +196,7 @@ bool TileRunner::shrink_below(const Size& failed) {
     // Other tiles of that size may have failed at the same time.
     if (tile_size_.holds(failed)) {
         tile_size_ = halved(failed);
-        ++tallies_[phase_].shrinkings;
+        ++records_[phase_].shrinkings;
     }
     successes_at_this_size_ = 0;
     page_caches_.clear();  // The failure may have spoilt a page table.

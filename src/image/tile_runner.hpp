@@ -17,7 +17,7 @@ Error error_on(const runtime::Device& device, const Error& error);
 class TileRunner {
 public:
     /// What one device has done in one phase.
-    struct Tally {
+    struct Record {
         std::uint64_t tiles = 0;
         std::uint64_t taken_over = 0;
         std::uint64_t shrinkings = 0;
@@ -47,9 +47,9 @@ public:
     /// For one that ran out of memory. Returns false if no tile can be smaller.
     bool shrink_below(const Size& failed);
 
-    void note_take_over() { ++tallies_[phase_].taken_over; }
+    void note_take_over() { ++records_[phase_].taken_over; }
 
-    const std::vector<Tally>& tallies() const { return tallies_; }
+    const std::vector<Record>& records() const { return records_; }
     std::uint64_t programs_compiled() const { return ready_.programs_compiled; }
     bool was_planned() const { return ready_.was_planned; }
 
@@ -69,7 +69,7 @@ private:
     runtime::DevicePtr device_;
     bool is_timed_;
     Preparation ready_;
-    std::vector<Tally> tallies_;
+    std::vector<Record> records_;
     std::vector<double> kernel_seconds_;
 
     std::size_t phase_ = 0;
