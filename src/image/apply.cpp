@@ -22,7 +22,7 @@ public:
           bindings_(bind_arguments(filter, first_input, arguments)),
           uniforms_(uniforms_for(filter, bindings_)),
           applied_to_(first_input) {
-        update_sizes(false);
+        note_known_sizes();
         derive_uniforms();
         check_requirements();
         settle_conventions();
@@ -31,7 +31,8 @@ public:
     Picture run() {
         Picture result;
         for (const compiler::Step& step : description_.steps) {
-            update_sizes();
+            note_known_sizes();
+            zero_unknown_sizes();
             result = run_step(step);
             bindings_.pictures[step.name] = result;
         }
@@ -102,14 +103,21 @@ private:
     }
 
     /// Each step may add a size that the expressions of the next depend on.
-    void update_sizes(bool with_later_ones = true) {
+    void note_known_sizes() {
         for (const std::string& name : description_.sized_images) {
             if (const auto found = bindings_.pictures.find(name);
                 found != bindings_.pictures.end()) {
                 const auto [width, height] = found->second.node->size;
                 uniforms_[compiler::size_uniform(name)] = {static_cast<std::uint32_t>(width),
                                                            static_cast<std::uint32_t>(height)};
-            } else if (with_later_ones) {
+            }
+        }
+    }
+
+    /// Those of the images that later steps give.
+    void zero_unknown_sizes() {
+        for (const std::string& name : description_.sized_images) {
+            if (!bindings_.pictures.contains(name)) {
                 uniforms_[compiler::size_uniform(name)] = {0, 0};
             }
         }

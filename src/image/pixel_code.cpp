@@ -87,10 +87,12 @@ std::string load_function(std::string_view name, const Packing& packing) {
         append_line(text, "    {} bits = {}.data[index];", element.type, name);
         append_line(text, "    color.{} = {};", components,
                     fmt::format(fmt::runtime(element.decode), "bits"));
-    }
-    for (std::size_t channel = 0; !element.whole_pixel && channel < components.size(); ++channel) {
-        append_line(text, "    color.{} = {};", components[channel],
-                    fmt::format(fmt::runtime(element.decode), sample_of(name, packing, channel)));
+    } else {
+        for (std::size_t channel = 0; channel < components.size(); ++channel) {
+            append_line(
+                text, "    color.{} = {};", components[channel],
+                fmt::format(fmt::runtime(element.decode), sample_of(name, packing, channel)));
+        }
     }
     append_line(text, "    return color.{};\n}}", has_color(packing.format) ? "rgba" : "rrra");
     return text;
@@ -125,11 +127,12 @@ std::string store_function(std::string_view name, const Packing& packing) {
     if (element.whole_pixel) {
         append_line(text, "    {}.data[index] = {};", name,
                     fmt::format(fmt::runtime(element.encode), fmt::format("color.{}", components)));
-    }
-    for (std::size_t channel = 0; !element.whole_pixel && channel < components.size(); ++channel) {
-        append_line(text, "    {} = {};", sample_of(name, packing, channel),
-                    fmt::format(fmt::runtime(element.encode),
-                                fmt::format("color.{}", components[channel])));
+    } else {
+        for (std::size_t channel = 0; channel < components.size(); ++channel) {
+            append_line(text, "    {} = {};", sample_of(name, packing, channel),
+                        fmt::format(fmt::runtime(element.encode),
+                                    fmt::format("color.{}", components[channel])));
+        }
     }
     return text + "}\n";
 }

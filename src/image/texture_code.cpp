@@ -54,12 +54,12 @@ vec4 load_{0}(ivec2 p) {{
     if (packing.storage == Storage::texture) {
         base::append_line(text, "    color.{} = texelFetch({}, p, 0).{};", components, name,
                           std::string_view("xyzw").substr(0, components.size()));
-    }
-    for (std::size_t i = 0; packing.storage == Storage::byte_texture && i < components.size();
-         ++i) {
-        const std::string texel = fmt::format("texelFetch({}, p + ivec2({}, 0), 0)", name, i);
-        base::append_line(text, "    color.{} = {};", components[i],
-                          applied(codec_of(packing).from_bytes, texel));
+    } else {
+        for (std::size_t i = 0; i < components.size(); ++i) {
+            const std::string texel = fmt::format("texelFetch({}, p + ivec2({}, 0), 0)", name, i);
+            base::append_line(text, "    color.{} = {};", components[i],
+                              applied(codec_of(packing).from_bytes, texel));
+        }
     }
     base::append_line(text, "    return color.{};\n}}",
                       has_color(packing.format) ? "rgba" : "rrra");

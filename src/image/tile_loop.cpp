@@ -48,8 +48,13 @@ TileLoop::~TileLoop() {
 /// Kernels may use the application's objects, but not those of a shared phase.
 void TileLoop::abandon(const Flight& flight) const {
     flight.tile->gate.close();
-    if (!is_shared_) {
-        options_.awaits_kernels ? flight.outlast_kernels() : flight.wait_until_queued();
+    if (is_shared_) {
+        return;
+    }
+    if (options_.awaits_kernels) {
+        flight.outlast_kernels();
+    } else {
+        flight.wait_until_queued();
     }
 }
 
@@ -97,7 +102,9 @@ bool TileLoop::has_room(std::size_t member) {
 std::int64_t TileLoop::first_unfinished_row() const {
     std::int64_t row = queue_.first_row(phase_.size.height);
     for (const Flight& flight : flights_) {
-        row = flight.tile->is_done ? row : std::min(row, flight.tile->area.top);
+        if (!flight.tile->is_done) {
+            row = std::min(row, flight.tile->area.top);
+        }
     }
     return row;
 }
@@ -134,8 +141,8 @@ bool TileLoop::start_next() {
 /// The newest tile that the member would finish well before those who have it. `seconds` becomes
 /// what a tile takes there.
 std::shared_ptr<Tile> TileLoop::tile_worth_taking(std::size_t member, double& seconds) {
-    for (auto flight = flights_.end(); flight != flights_.begin();) {
-        const std::shared_ptr<Tile>& tile = (--flight)->tile;
+    for (const Flight& flight : std::views::reverse(flights_)) {
+        const std::shared_ptr<Tile>& tile = flight.tile;
         if (tile->is_done || !runner(member).tile_size().holds(tile->area.size())) {
             continue;
         }

@@ -109,9 +109,10 @@ spirv::Words Wrapper::compile_stage(const Step& step) const {
     std::vector<std::string> arguments;
     if (stage.is_pixel) {
         arguments.push_back(fmt::format("{}position()", import_prefix));
-    }
-    for (std::size_t i = 0; !stage.is_pixel && i < stage.inputs.size(); ++i) {
-        arguments.push_back(fmt::format("{0}read{1}({0}position())", import_prefix, i));
+    } else {
+        for (std::size_t i = 0; i < stage.inputs.size(); ++i) {
+            arguments.push_back(fmt::format("{0}read{1}({0}position())", import_prefix, i));
+        }
     }
     std::string text = declarations(stage) + users_text();
     append_line(text, "#line {}\nvoid main() {{ {}result({}({})); }}", step.line, import_prefix,

@@ -32,7 +32,10 @@ void WideOperations::set_results(const Values& results,
 /// Fusing here, not in the driver, gives every copy that it makes of the code the same
 /// rounding.
 Statement WideOperations::contracted(const Statement& statement) const {
-    for (std::size_t side = 0; statement.op == Op::add && !program_.precise && side < 2; ++side) {
+    if (statement.op != Op::add || program_.precise) {
+        return statement;
+    }
+    for (const std::size_t side : {0, 1}) {
         const Value term = statement.operands[side];
         const Statement* const product = uniformity_.lifetimes().definition(term);
         if (product != nullptr && product->op == Op::mul && uniformity_.varies(term) &&

@@ -32,8 +32,11 @@ std::vector<Id> successors_of(const Instruction& terminator) {
     if (terminator.op == spv::OpBranchConditional) {
         return {operands[1], operands[2]};
     }
+    if (terminator.op != spv::OpSwitch) {
+        return {};
+    }
     std::vector<Id> targets;
-    for (std::size_t i = 1; terminator.op == spv::OpSwitch && i < operands.size(); i += 2) {
+    for (std::size_t i = 1; i < operands.size(); i += 2) {
         targets.push_back(operands[i]);
     }
     return targets;

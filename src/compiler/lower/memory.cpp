@@ -49,10 +49,10 @@ void Memory::find_tables(const spirv::Module& module) {
     const spirv::Definitions& definitions = context_.definitions;
     std::set<Id> changing;
     for (const Instruction& instruction : module.instructions) {
-        // modf and frexp write through their last operand.
         const bool is_store = instruction.op == spv::OpStore;
-        if (is_store ? user_ == nullptr && zero_fills(instruction)
-                     : instruction.op != spv::OpExtInst) {
+        // modf and frexp write through their last operand.
+        const bool may_write = is_store || instruction.op == spv::OpExtInst;
+        if (!may_write || (is_store && user_ == nullptr && zero_fills(instruction))) {
             continue;
         }
         const Id target = is_store ? instruction.operands[0] : instruction.operands.back();

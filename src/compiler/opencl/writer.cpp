@@ -21,13 +21,12 @@ using Kind = Statement::Kind;
 constexpr const char* entry_point = "polyglaze_main";
 
 std::string_view qualifiers_of(const ir::Array& array) {
-    if (array.space == Space::shared || array.space == Space::constant) {
-        return array.space == Space::shared ? "local" : "constant";
+    switch (array.space) {
+        case Space::shared: return "local";
+        case Space::constant: return "constant";
+        case Space::local: return "private";
+        default: return array.sharing == ir::Sharing::coherent ? "volatile global" : "global";
     }
-    if (array.space == Space::local) {
-        return "private";
-    }
-    return array.sharing == ir::Sharing::coherent ? "volatile global" : "global";
 }
 
 class Writer {
