@@ -174,7 +174,7 @@ ChannelStatistics statistics(const Bitmap& bitmap, int channel, int bins) {
     const auto [width, height] = bitmap.size();
     const SampleType type = bitmap.format().type;
     const double levels = type == SampleType::u8 ? 256 : 65536;
-    const bool is_integer = type == SampleType::u8 || type == SampleType::u16;
+    const bool is_integer = holds_integers(bitmap.format());
     const double first = bitmap.get(0, 0, channel);
     ChannelStatistics found{first, first, 0, std::vector<std::uint64_t>(bins)};
     for (int pixel = 0; pixel < width * height; ++pixel) {

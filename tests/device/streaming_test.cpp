@@ -1,6 +1,7 @@
 // Images that are never whole: callbacks, pages and spilling. And stopping a render.
 
 #include <cstring>
+#include <exception>
 #include <utility>
 
 #include "harness.hpp"
@@ -120,32 +121,6 @@ TEST_P(Streaming, WhatIsReadAnywhereIsPagedWhenItDoesNotFit) {
     EXPECT_NE(report().explanation.find("spilled"), std::string::npos) << report().explanation;
 }
 
-TEST_P(Streaming, AnExceptionFromACallbackReachesTheCallerAsItIs) {
-    const Error mine(ErrorCode::out_of_memory, "mine");
-    const auto is_mine = [](const std::function<void()>& action) {
-        try {
-            action();
-        } catch (const Error& error) {
-            return std::string_view(error.what()) == "mine";
-        }
-        return false;
-    };
-    const Image failing =
-        Image::from_callback(300, 3000, rgba8, [&](const Region& region, auto& view) {
-            std::memset(view.data, 0, view.strides.row * view.height);
-            if (region.y > 0) {
-                throw Error(mine);
-            }
-        });
-    const Bitmap source = Bitmap::noise({100, 100}, rgba8);
-    EXPECT_TRUE(is_mine([&] { render(failing, rgba8, {.max_tile_edge = 300}); }));
-    EXPECT_TRUE(is_mine([&] {
-        source.image().render_to_callback(
-            rgba8, [&](auto&, auto&) { throw Error(mine); }, on_device());
-    }));
-    EXPECT_TRUE(same_bytes(render(source.image(), rgba8), source));
-}
-
 /// Null if it raises nothing.
 std::exception_ptr exception_from(const std::function<void()>& action) {
     try {
@@ -154,6 +129,26 @@ std::exception_ptr exception_from(const std::function<void()>& action) {
         return std::current_exception();
     }
     return nullptr;
+}
+
+TEST_P(Streaming, AnExceptionFromACallbackReachesTheCallerAsItIs) {
+    const std::exception_ptr mine =
+        std::make_exception_ptr(Error(ErrorCode::out_of_memory, "mine"));
+    const auto is_mine = [&](const auto& action) { return exception_from(action) == mine; };
+    const Image failing =
+        Image::from_callback(300, 3000, rgba8, [&](const Region& region, auto& view) {
+            std::memset(view.data, 0, view.strides.row * view.height);
+            if (region.y > 0) {
+                std::rethrow_exception(mine);
+            }
+        });
+    const Bitmap source = Bitmap::noise({100, 100}, rgba8);
+    EXPECT_TRUE(is_mine([&] { render(failing, rgba8, {.max_tile_edge = 300}); }));
+    EXPECT_TRUE(is_mine([&] {
+        source.image().render_to_callback(
+            rgba8, [&](auto&, auto&) { std::rethrow_exception(mine); }, on_device());
+    }));
+    EXPECT_TRUE(same_bytes(render(source.image(), rgba8), source));
 }
 
 TEST_P(Streaming, ADevicesErrorFromACallbackIsNotTakenForTheRendersOwn) {
