@@ -31,6 +31,7 @@ add_executable(polyglaze_cli
     shared_options.cpp
     stats_command.cpp
     steps.cpp
+    stored_image.cpp
     stream_command.cpp
     streamed_inputs.cpp
     temporary_folder.cpp
