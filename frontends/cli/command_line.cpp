@@ -9,6 +9,7 @@
 
 #include "commands.hpp"
 #include "errors.hpp"
+#include "help_footers.hpp"
 #include "polyglaze/device.hpp"
 #include "polyglaze/diagnostics.hpp"
 #include "shared_options.hpp"
@@ -16,69 +17,6 @@
 
 namespace polyglaze::cli {
 namespace {
-
-constexpr const char* program_examples = R"(Examples:
-  polyglaze run in.jpg out.jpg unsharp sigma=2 exposure stops=0.3
-  polyglaze filters
-  polyglaze run --help
-
-Exit status: 0, 1 for a failure, 2 for a wrong call.)";
-
-constexpr const char* run_examples =
-    R"(A step is a built-in filter's name or a .glsl file, then its key=value arguments.
-With no steps the image is copied. OUT's extension chooses its format.
-
-Examples:
-  polyglaze run in.jpg out.jpg unsharp sigma=2 amount=0.8 saturation amount=1.2
-  polyglaze run in.png out.png my_filter.glsl tint=1,0.5,0 mask=mask.png
-  polyglaze run in.png out.tif --depth 16 --device gpu --explain blur sigma=8)";
-
-constexpr const char* batch_examples =
-    R"(The steps come after --, written as for run. A file that fails does not stop the others.
-
-Examples:
-  polyglaze batch --out-dir sharp *.jpg -- unsharp sigma=2
-  polyglaze batch --out-dir small --format webp --quality 80 *.png -- resize width=800)";
-
-constexpr const char* stream_examples =
-    R"(Frames go from standard input to standard output. The formats have ffmpeg's names.
-
-Examples:
-  polyglaze stream --size 640x480 --format rgb24 blur sigma=2 < in.rgb > out.rgb
-  ffmpeg -i in.mp4 -f rawvideo -pix_fmt yuv420p - |
-    polyglaze stream --size 1920x1080 --format yuv420p --matrix bt709 unsharp |
-    ffmpeg -f rawvideo -pix_fmt yuv420p -s 1920x1080 -r 30 -i - out.mp4)";
-
-constexpr const char* stats_examples =
-    R"(The numbers are of the samples that run would store, with integers scaled to 0..1.
-
-Examples:
-  polyglaze stats in.jpg
-  polyglaze stats in.jpg --json --bins 16 exposure stops=1)";
-
-constexpr const char* devices_examples = R"(Examples:
-  polyglaze devices
-  polyglaze devices --json)";
-
-constexpr const char* filters_examples = R"(Examples:
-  polyglaze filters
-  polyglaze filters unsharp
-  polyglaze filters --json my_filter.glsl)";
-
-constexpr const char* compile_examples = R"(Examples:
-  polyglaze compile my_filter.glsl
-  polyglaze compile blur sigma=2 exposure --target opencl-cpu)";
-
-constexpr const char* exec_examples =
-    R"(The program and its arguments come after --. The exit status is the program's.
-
-Examples:
-  polyglaze exec -- clinfo -l
-  polyglaze exec --device gpu --trace trace.json -- python3 script.py)";
-
-constexpr const char* cache_examples = R"(Examples:
-  polyglaze cache
-  polyglaze cache clear)";
 
 void add_run(CLI::App& program) {
     // The options fill it in, and the command's callback keeps it alive.
@@ -90,7 +28,7 @@ void add_run(CLI::App& program) {
     add_render_options(command, request->render);
     add_sample_options(command, request->storage);
     add_quality_option(command, request->storage);
-    command.footer(run_examples);
+    command.footer(footers::run);
     command.callback([request] { run_filters(*request); });
 }
 
@@ -123,7 +61,7 @@ void add_batch(CLI::App& program, const std::vector<std::string>& step_words) {
         ->required()
         ->type_name("DIR");
     add_batch_options(command, *request);
-    command.footer(batch_examples);
+    command.footer(footers::batch);
     command.callback([request, step_words] {
         parse_batch_steps(step_words, *request);
         run_batch(*request);
@@ -150,7 +88,7 @@ void add_stream(CLI::App& program) {
     command.add_flag("--full-range", request->full_range,
                      "For nv12 and yuv420p: luma from 0 to 255, not from 16 to 235");
     add_render_options(command, request->render);
-    command.footer(stream_examples);
+    command.footer(footers::stream);
     command.callback([request] { run_stream(*request); });
 }
 
@@ -166,7 +104,7 @@ void add_stats(CLI::App& program) {
         ->type_name("N");
     add_render_options(command, request->render);
     add_sample_options(command, request->storage);
-    command.footer(stats_examples);
+    command.footer(footers::stats);
     command.callback([request] { print_statistics(*request); });
 }
 
@@ -176,7 +114,7 @@ void add_devices(CLI::App& program) {
         command.add_flag("--json")->description("Print an array of JSON objects");
     const CLI::Option* again = command.add_flag("--probe-again")
                                    ->description("Test every driver anew, also those that failed");
-    command.footer(devices_examples);
+    command.footer(footers::devices);
     command.callback([json, again] {
         if (again->count() != 0) {
             Device::set_probing(Probing::again);
@@ -197,7 +135,7 @@ void add_filters(CLI::App& program) {
                     "A built-in's name or a .glsl file; by default, all built-ins in brief")
         ->type_name("");
     command.add_flag("--json", request->json, "Print an array of JSON objects");
-    command.footer(filters_examples);
+    command.footer(footers::filters);
     command.callback([request] { print_filters(*request); });
 }
 
@@ -210,7 +148,7 @@ void add_compile(CLI::App& program) {
                     "opencl (the default), opencl-cpu, spirv, gl-compute, gles-compute, "
                     "gl-fragment, gl2-fragment, gles3-fragment or gles2-fragment")
         ->type_name("TARGET");
-    command.footer(compile_examples);
+    command.footer(footers::compile);
     command.callback([request] { print_generated_code(*request); });
 }
 
@@ -230,7 +168,7 @@ void add_exec(CLI::App& program, const std::vector<std::string>& words) {
         ->type_name("balanced|greedy|in-turn");
     command.add_option("--trace", request->trace_file, "Write a timeline as Chrome trace JSON")
         ->type_name("FILE");
-    command.footer(exec_examples);
+    command.footer(footers::exec);
     command.callback([request] {
         if (request->policy) {
             parse_policy("--policy", *request->policy);
@@ -242,21 +180,13 @@ void add_exec(CLI::App& program, const std::vector<std::string>& words) {
     });
 }
 
-/// Where the main parser's words end. It would take a batch's steps for files, and a program's
-/// arguments must reach it untouched.
-int count_own_arguments(std::span<const char* const> words) {
-    const std::string_view command = words.size() > 1 ? words[1] : "";
-    const bool has_tail = command == "batch" || command == "exec";
-    const auto end = has_tail ? std::ranges::find(words, std::string_view("--")) : words.end();
-    return static_cast<int>(end - words.begin());
-}
-
 void add_cache(CLI::App& program) {
     CLI::App& command = *program.add_subcommand("cache", "Inspect or clear the program cache");
-    command.footer(cache_examples);
+    command.footer(footers::cache);
     command.require_subcommand(0, 1);
     command.add_subcommand("info", "Print its folder, size and limit (the default)");
-    const CLI::App* clear = command.add_subcommand("clear", "Remove every compiled program");
+    const CLI::App* clear = command.add_subcommand(
+        "clear", "Remove every compiled program, and the verdicts on drivers");
     command.callback([clear] {
         if (clear->parsed()) {
             empty_cache();
@@ -264,6 +194,15 @@ void add_cache(CLI::App& program) {
             print_cache();
         }
     });
+}
+
+/// Where the main parser's words end. It would take a batch's steps for files, and a program's
+/// arguments must reach it untouched.
+int count_own_arguments(std::span<const char* const> words) {
+    const std::string_view command = words.size() > 1 ? words[1] : "";
+    const bool has_tail = command == "batch" || command == "exec";
+    const auto end = has_tail ? std::ranges::find(words, std::string_view("--")) : words.end();
+    return static_cast<int>(end - words.begin());
 }
 
 /// The call that prints the help for the command that was being parsed.
@@ -280,7 +219,7 @@ std::string help_call(const CLI::App& program) {
 void run_command_line(int argc, const char* const* argv) {
     CLI::App program("Runs GLSL image filters on the GPU or the CPU.", "polyglaze");
     program.set_version_flag("--version", fmt::format("polyglaze {}", version()));
-    program.footer(program_examples);
+    program.footer(footers::program);
     // With one command at most, a file may have the name of another.
     program.require_subcommand(0, 1);
     const int own = count_own_arguments(std::span(argv, argc));
