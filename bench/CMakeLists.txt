@@ -14,6 +14,7 @@ add_executable(launch_bench launch_bench.cpp)
 target_link_libraries(launch_bench PRIVATE polyglaze_objects OpenCL::OpenCL)
 
 # An ordinary OpenCL program, which needs no library of ours or fmt's where it runs.
-add_executable(platform_bench platform_bench.cpp)
+add_executable(platform_bench
+    platform_bench.cpp platform_costs.cpp platform_devices.cpp platform_scaling.cpp)
 target_include_directories(platform_bench PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(platform_bench PRIVATE fmt::fmt-header-only OpenCL::OpenCL)
