@@ -71,8 +71,11 @@ private:
 
 /// Otherwise the files would be copied unfiltered before the mistake showed.
 void refuse_steps_among_files(const BatchRequest& request) {
+    if (!request.steps.empty()) {
+        return;
+    }
     for (const std::string& input : request.inputs) {
-        if (request.steps.empty() && names_filter(input)) {
+        if (names_filter(input)) {
             throw wrong_call("'{}' is a filter, and steps come after --", input);
         }
     }

@@ -23,8 +23,7 @@ void add_missing_inputs(Step& step) {
     }
 }
 
-/// Further inputs get the first size that the filter takes: a frame's, its chroma's or a 3D
-/// table's.
+/// Further inputs get the first size that suits: a frame's, its chroma's or a 3D table's.
 Image apply_with_stand_ins(const Image& image, const Step& step, const ImageView& frame) {
     static constexpr std::array<FrameSize, 3> sizes{{{1920, 1080}, {960, 540}, {33, 33 * 33 + 1}}};
     std::exception_ptr first_error;
@@ -35,7 +34,9 @@ Image apply_with_stand_ins(const Image& image, const Step& step, const ImageView
                 return is_cube_path(path) ? Image::from_cube_file(path) : stand_in;
             });
         } catch (const Error&) {
-            first_error = first_error ? first_error : std::current_exception();
+            if (!first_error) {
+                first_error = std::current_exception();
+            }
         }
     }
     std::rethrow_exception(first_error);

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "errors.hpp"
+#include "pixel_buffer.hpp"
 #include "values.hpp"
 
 namespace polyglaze::cli {
@@ -40,10 +41,6 @@ bool contains(const std::vector<Value>& values, const Value& value) {
     return std::ranges::find(values, value) != values.end();
 }
 
-std::int64_t bits(SampleType depth) {
-    return 8 * sample_size(depth);
-}
-
 }  // namespace
 
 const FileFormat* find_file_format(std::string_view extension) {
@@ -75,7 +72,7 @@ void check_holds(const FileFormat& format, std::optional<SampleType> depth,
                  std::optional<int> channels) {
     if (depth && !contains(format.depths, *depth)) {
         throw wrong_call("{} cannot hold --depth {}; use --depth {}, or write a TIFF", format.name,
-                         bits(*depth), bits(nearest_depth(format, *depth)));
+                         bits_of(*depth), bits_of(nearest_depth(format, *depth)));
     }
     if (channels && !contains(format.channels, *channels)) {
         throw wrong_call("{} cannot hold --channels {}; use --channels {}, or write a TIFF",

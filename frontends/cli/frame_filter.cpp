@@ -33,7 +33,7 @@ FrameFilter::FrameFilter(const StreamRequest& request)
 FrameSize FrameFilter::output_size() const {
     // The pixels are never read.
     const PixelBuffer frame(input_.bytes(), 1, grey8);
-    const Image result = filtered(static_cast<std::byte*>(frame.view().data));
+    const Image result = filtered(frame.bytes().data());
     return {result.width(), result.height()};
 }
 

@@ -6,8 +6,7 @@
 
 namespace polyglaze::cli {
 
-/// Whole frames from standard input and to standard output. One thread may read while another
-/// writes.
+/// Whole frames from standard input and to standard output. One thread may read as another writes.
 class FramePipe {
 public:
     /// Refuses a terminal as the output.

@@ -82,7 +82,7 @@ RowReader::RowReader(const vips::VImage& image)
 
 void RowReader::read(const ImageView& rows) {
     const vips::VImage destination = as_libvips_image(rows);
-    const Region to(vips_region_new(destination.get_image()), g_object_unref);
+    const RegionPtr to(vips_region_new(destination.get_image()), g_object_unref);
     constexpr int strip_height = 16;
     for (int top = 0; top < destination.height(); top += strip_height) {
         const VipsRect strip{0, top, destination.width(),

@@ -34,9 +34,9 @@ public:
     void read(const ImageView& rows);
 
 private:
-    using Region = std::unique_ptr<VipsRegion, void (*)(gpointer)>;
+    using RegionPtr = std::unique_ptr<VipsRegion, void (*)(gpointer)>;
 
-    Region region_;
+    RegionPtr region_;
     int next_row_ = 0;
 };
 

@@ -3,10 +3,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "polyglaze/pixels.hpp"
 
 namespace polyglaze::cli {
+
+/// As `--depth` counts it.
+inline std::int64_t bits_of(SampleType type) {
+    return 8 * sample_size(type);
+}
 
 /// The bytes in one tightly packed row.
 inline std::int64_t row_bytes(std::int64_t width, const PixelFormat& format) {
@@ -22,7 +28,7 @@ public:
           view_{bytes_.get(), width, height, format} {}
 
     const ImageView& view() const noexcept { return view_; }
-    std::size_t size_in_bytes() const noexcept { return size_; }
+    std::span<std::byte> bytes() const noexcept { return {bytes_.get(), size_}; }
 
 private:
     using Bytes = std::byte[];  // NOLINT(*-avoid-c-arrays): a vector would clear them.

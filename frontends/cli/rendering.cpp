@@ -18,6 +18,7 @@ void warn_of_failure(const Device& device, const Error& error) {
     static std::set<std::string> failed;
     const std::scoped_lock lock(mutex);
     if (failed.insert(device.info().id).second) {
+        // The library's message starts with "on DEVICE".
         print_error(
             fmt::format("another device takes over after a failure {}", error.what()).c_str());
     }

@@ -37,8 +37,7 @@ int RowPipe::generate(VipsRegion* region, void* /*sequence*/, void* pipe, void* 
 
 std::byte* RowPipe::place_of(std::int64_t row) const {
     const ImageView& ring = ring_.view();
-    return static_cast<std::byte*>(ring.data) +
-           row % ring.height * row_bytes(ring.width, ring.format);
+    return ring_.bytes().data() + row % ring.height * row_bytes(ring.width, ring.format);
 }
 
 bool RowPipe::push(const ConstImageView& rows) {

@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "json.hpp"
+#include "pixel_buffer.hpp"
 #include "polyglaze/statistics.hpp"
 #include "rendering.hpp"
 #include "streamed_inputs.hpp"
@@ -67,14 +68,14 @@ Json as_json(const Measurement& measurement) {
     return {
         {"width", measurement.width},
         {"height", measurement.height},
-        {"depth", 8 * sample_size(measurement.format.type)},
+        {"depth", bits_of(measurement.format.type)},
         {"channels", channels},
     };
 }
 
 void print_summary(const Measurement& measurement) {
     fmt::print("{}x{}, {} bits\n", measurement.width, measurement.height,
-               8 * sample_size(measurement.format.type));
+               bits_of(measurement.format.type));
     fmt::print("{:<8} {:>12} {:>12} {:>12}\n", "channel", "minimum", "maximum", "mean");
     for (std::size_t index = 0; index < measurement.channels.size(); ++index) {
         const ChannelStatistics& channel = measurement.channels[index];

@@ -33,14 +33,13 @@ private:
 /// One being read, two on the device and one being written, unless they are huge.
 std::size_t frames_in_flight(const FrameFilter& filter) {
     constexpr std::int64_t memory = 1 << 30;
-    return std::clamp<std::int64_t>(memory / (filter.input().bytes() + filter.output().bytes()), 2,
-                                    4);
+    const std::int64_t bytes_for_one = filter.input().bytes() + filter.output().bytes();
+    return std::clamp<std::int64_t>(memory / bytes_for_one, 2, 4);
 }
 
 void copy_frames(FramePipe& pipe, const FrameLayout& layout) {
-    const PixelBuffer buffer(layout.bytes(), 1, grey8);
-    const std::span frame(static_cast<std::byte*>(buffer.view().data), buffer.size_in_bytes());
-    while (pipe.read(frame) && pipe.write(frame)) {
+    const PixelBuffer frame(layout.bytes(), 1, grey8);
+    while (pipe.read(frame.bytes()) && pipe.write(frame.bytes())) {
     }
 }
 

@@ -49,30 +49,40 @@ Region upright_region(const vips::VImage& image, std::int64_t top, std::int64_t 
     return {0, start, image.width(), rows};
 }
 
+/// A band of `image`, turned to fill the region where it ends up.
+PixelBuffer turned_upright(const vips::VImage& image, const ImageView& band, const Region& region) {
+    vips::VImage unturned = as_libvips_image(band);
+    unturned.set(VIPS_META_ORIENTATION, vips_image_get_orientation(image.get_image()));
+    PixelBuffer turned(region.width, region.height, band.format);
+    unturned.autorot().write(as_libvips_image(turned.view()));
+    return turned;
+}
+
+void append(std::fstream& file, std::span<const std::byte> bytes) {
+    if (!file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush()) {
+        throw scratch_failure();
+    }
+}
+
 }  // namespace
 
 UprightRows::UprightRows(const vips::VImage& image, RowReader& stored, const PixelFormat& format) {
     const std::int64_t row = row_bytes(image.width(), format);
     const std::int64_t band_rows = std::max<std::int64_t>(band_bytes / row, 1);
-    if (band_rows < image.height()) {
+    const bool is_one_band = band_rows >= image.height();
+    if (!is_one_band) {
         file_ = nameless_file();
     }
     for (std::int64_t top = 0; top < image.height(); top += band_rows) {
         const PixelBuffer band(image.width(), std::min(band_rows, stored.rows_left()), format);
         stored.read(band.view());
         const Region region = upright_region(image, top, band.view().height);
-        PixelBuffer turned(region.width, region.height, format);
-        vips::VImage unturned = as_libvips_image(band.view());
-        unturned.set(VIPS_META_ORIENTATION, vips_image_get_orientation(image.get_image()));
-        unturned.autorot().write(as_libvips_image(turned.view()));
+        PixelBuffer turned = turned_upright(image, band.view(), region);
         blocks_.push_back({region, top * row});
-        if (band_rows >= image.height()) {
+        if (is_one_band) {
             only_block_ = std::move(turned);
-        } else if (!file_
-                        .write(static_cast<const char*>(turned.view().data),
-                               row * band.view().height)
-                        .flush()) {
-            throw scratch_failure();
+        } else {
+            append(file_, turned.bytes());
         }
     }
 }
