@@ -9,6 +9,7 @@ namespace {
 
 namespace pg = polyglaze;
 using Floats = std::vector<float>;
+using Size = bench::RawOpenCl::Size;
 
 constexpr int rounds = 15;
 constexpr int launches = 10;
@@ -65,7 +66,7 @@ Floats digits(std::size_t count) {
 }
 
 void compare(const std::string& name, const std::function<pg::Event()>& ours,
-             const bench::RawOpenCl& raw, const bench::Action& theirs) {
+             const bench::RawOpenCl& raw, const Size& global, const Size& local) {
     const auto our_burst = [&] {
         pg::Event last;
         for (int launch = 0; launch < launches; ++launch) {
@@ -75,7 +76,7 @@ void compare(const std::string& name, const std::function<pg::Event()>& ours,
     };
     const auto their_burst = [&] {
         for (int launch = 0; launch < launches; ++launch) {
-            theirs();
+            raw.launch(global, local);
         }
         raw.wait();
     };
@@ -97,15 +98,10 @@ void time_reduction(const pg::Device& device, const pg::Kernel& kernel, std::uin
     raw.set(1, raw_sums);
     raw.set(2, count);
 
-    compare(
-        fmt::format("Reduction of {} floats", count),
-        [&] {
-            return kernel.launch(groups, {{"values", values}, {"sums", sums}}, {{device}});
-        },
-        raw,
-        [&] {
-            raw.launch({256 * groups, 1}, {256, 1});
-        });
+    const auto ours = [&] {
+        return kernel.launch(groups, {{"values", values}, {"sums", sums}}, {{device}});
+    };
+    compare(fmt::format("Reduction of {} floats", count), ours, raw, {256 * groups, 1}, {256, 1});
     const Floats result = sums.read<float>();
     bench::require(result == raw.read<float>(raw_sums, groups) &&
                        std::accumulate(result.begin(), result.end(), 0.0) ==
@@ -128,15 +124,8 @@ void time_product(const pg::Device& device, const pg::Kernel& kernel, std::uint3
         raw.set(3 + index, edge);
     }
 
-    compare(
-        fmt::format("Product of {0}x{0} matrices", edge),
-        [&] {
-            return kernel.launch({edge / 16, edge / 16}, arguments, {{device}});
-        },
-        raw,
-        [&] {
-            raw.launch({edge, edge}, {16, 16});
-        });
+    const auto ours = [&] { return kernel.launch({edge / 16, edge / 16}, arguments, {{device}}); };
+    compare(fmt::format("Product of {0}x{0} matrices", edge), ours, raw, {edge, edge}, {16, 16});
     float corner = 0;
     for (std::size_t k = 0; k < edge; ++k) {
         corner += numbers[k] * numbers[k * edge];

@@ -128,6 +128,10 @@ int main(int argc, char** argv) {
     return bench::run(argc, argv, [](const bench::Arguments& arguments) {
         bench::require(arguments.size() == 1, "give a device, such as opencl or gl-compute");
         const Device device = Device::find(arguments[0]);
-        (device.info().api == "opencl" ? compare<RawCl> : compare<RawGl>)(device);
+        if (device.info().api == "opencl") {
+            compare<RawCl>(device);
+        } else {
+            compare<RawGl>(device);
+        }
     });
 }

@@ -1,5 +1,6 @@
 // Times a chain of filters for run.py, which makes the input and checks the results.
 
+#include <cctype>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -20,8 +21,9 @@ constexpr const char* usage =
     "second reads FOLDER/input, and writes its results beside that. FORMAT is rgba8, rgb8 or "
     "rgba32f, with `raw-` before it for plain data";
 
+/// A choice's name, or numbers with commas between them.
 pg::Argument argument_from(const std::string& name, const std::string& value) {
-    if (value.front() >= 'a') {
+    if (std::isalpha(static_cast<unsigned char>(value[0])) != 0) {
         return {name, value};
     }
     std::vector<double> numbers;
@@ -67,23 +69,22 @@ private:
     std::vector<Step> steps_;
 };
 
-double seconds_for(const bench::Action& action) {
-    const auto start = std::chrono::steady_clock::now();
-    action();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 /// By the rule of timing.py.
 double median_seconds(const bench::Action& action) {
-    for (double spent = 0; spent < 0.2;) {
-        spent += seconds_for(action);
+    constexpr double warm_up_seconds = 0.2;
+    constexpr double timed_seconds = 1;
+    constexpr std::size_t fewest_runs = 3;
+    constexpr std::size_t most_runs = 101;
+
+    for (double spent = 0; spent < warm_up_seconds;) {
+        spent += bench::seconds_for(action);
     }
     std::vector<double> times;
-    for (double spent = 0; times.size() < 3 || (spent < 1 && times.size() < 101);) {
-        spent += times.emplace_back(seconds_for(action));
+    double spent = 0;
+    while (times.size() < fewest_runs || (spent < timed_seconds && times.size() < most_runs)) {
+        spent += times.emplace_back(bench::seconds_for(action));
     }
-    std::ranges::sort(times);
-    return times[times.size() / 2];
+    return bench::median(std::move(times));
 }
 
 pg::PixelFormat format_called(std::string_view name) {
@@ -197,7 +198,7 @@ void time_start(const pg::Device& device, Words steps) {
     std::vector<std::uint32_t> pixels(std::size_t{256} * 256);
     std::vector<std::uint32_t> result(pixels.size());
     pg::Buffer::of<std::uint32_t>(1).fill(pg::Bytes(0U), device).wait();
-    const double seconds = seconds_for([&] {
+    const double seconds = bench::seconds_for([&] {
         const Chain chain(steps);
         chain(pg::Image({pixels.data(), 256, 256}))
             .render({result.data(), 256, 256}, {.devices = {device}});

@@ -13,22 +13,27 @@ namespace bench {
 
 using Action = std::function<void()>;
 
+inline double seconds_for(const Action& action) {
+    const auto start = std::chrono::steady_clock::now();
+    action();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+inline double median(std::vector<double> values) {
+    std::ranges::sort(values);
+    return values[values.size() / 2];
+}
+
 /// The median seconds of each. They take turns, so that a drift of the machine touches all alike.
 inline std::vector<double> race(const std::vector<Action>& actions, int rounds) {
     std::vector<std::vector<double>> times(actions.size());
     for (int round = 0; round < rounds; ++round) {
         for (std::size_t index = 0; index < actions.size(); ++index) {
-            const auto start = std::chrono::steady_clock::now();
-            actions[index]();
-            times[index].push_back(
-                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+            times[index].push_back(seconds_for(actions[index]));
         }
     }
-    std::vector<double> medians;
-    for (std::vector<double>& own : times) {
-        std::ranges::sort(own);
-        medians.push_back(own[own.size() / 2]);
-    }
+    std::vector<double> medians(times.size());
+    std::ranges::transform(times, medians.begin(), median);
     return medians;
 }
 
