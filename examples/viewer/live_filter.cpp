@@ -46,13 +46,19 @@ std::vector<double> LiveFilter::value_of(const pg::Parameter& parameter) const {
     return value;
 }
 
+bool LiveFilter::is_left_out(const pg::Parameter& parameter) const {
+    return parameter.is_optional && !changes_.contains(key_of(parameter));
+}
+
 pg::Image LiveFilter::apply(const pg::Image& image) const {
     if (!filter_) {
         return image;
     }
     std::vector<pg::Argument> arguments;
     for (const pg::Parameter& parameter : filter_->parameters()) {
-        arguments.emplace_back(parameter.name, value_of(parameter));
+        if (!is_left_out(parameter)) {
+            arguments.emplace_back(parameter.name, value_of(parameter));
+        }
     }
     return image.apply(*filter_, arguments);
 }
@@ -96,6 +102,9 @@ std::string LiveFilter::describe_selection() const {
         return "no uniforms";
     }
     const auto [parameter, component] = all[selected_];
+    if (is_left_out(*parameter)) {
+        return parameter->name + " is left out";
+    }
     const std::string index = parameter->defaults.size() > 1 ? fmt::format("[{}]", component) : "";
     return fmt::format("{}{} = {:.4g}", parameter->name, index, value_of(*parameter)[component]);
 }

@@ -40,11 +40,14 @@ private:
     std::vector<Control> controls() const;
     std::vector<double> value_of(const polyglaze::Parameter& parameter) const;
 
+    /// An optional one is, until a key changes it.
+    bool is_left_out(const polyglaze::Parameter& parameter) const;
+
     std::filesystem::path path_;
     // With its size, since a file can be emptied and written within one tick of its clock.
     std::optional<std::pair<std::filesystem::file_time_type, std::uintmax_t>> saved_;
     std::optional<polyglaze::Filter> filter_;
-    std::map<std::string, std::vector<double>>
-        changes_;  // By type and name, so they outlast edits.
+    // By type and name, so they outlast edits.
+    std::map<std::string, std::vector<double>> changes_;
     std::size_t selected_ = 0;
 };

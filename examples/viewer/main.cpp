@@ -50,10 +50,10 @@ vips::VImage load_photo(const char* path) {
 using Window = std::unique_ptr<GLFWwindow, decltype(&glfwDestroyWindow)>;
 
 Window open_window(int width, int height) {
-    Window window(glfwInit() == GLFW_TRUE
-                      ? glfwCreateWindow(width, height, "viewer", nullptr, nullptr)
-                      : nullptr,
-                  glfwDestroyWindow);
+    Window window(nullptr, glfwDestroyWindow);
+    if (glfwInit() == GLFW_TRUE) {
+        window.reset(glfwCreateWindow(width, height, "viewer", nullptr, nullptr));
+    }
     if (!window) {
         const char* reason = "";
         glfwGetError(&reason);
@@ -67,16 +67,18 @@ pg::Device adopt(GLFWwindow* window) {
     return pg::adopt_gl_context(glfwGetProcAddress);
 }
 
+pg::Image upload(const vips::VImage& pixels, const pg::Device& device) {
+    const pg::PixelFormat format{pg::SampleType::u8, pixels.bands()};
+    const pg::Image on_host({pixels.data(), pixels.width(), pixels.height(), format});
+    return on_host.render_to_device({.devices = {device}});
+}
+
 class Viewer {
 public:
     Viewer(const vips::VImage& pixels, const char* filter_path)
         : window_(open_window(pixels.width(), pixels.height())),
           device_(adopt(window_.get())),
-          photo_(pg::Image({pixels.data(),
-                            pixels.width(),
-                            pixels.height(),
-                            {pg::SampleType::u8, pixels.bands()}})
-                     .render_to_device({.devices = {device_}})),
+          photo_(upload(pixels, device_)),
           filter_(filter_path) {
         glfwSetWindowUserPointer(window_.get(), this);
         glfwSetWindowRefreshCallback(window_.get(),

@@ -19,6 +19,12 @@ uniform bool invert;
 vec4 mainColor(vec4 c) { return vec4(level * (invert ? 1.0 - c.rgb : c.rgb), 1); }
 """
 
+OPTIONAL_DIMMER = """#pragma space(encoded)
+#pragma optional(gain)
+uniform float gain;
+vec4 mainColor(vec4 c) { return vec4((gain_count > 0 ? gain : 1.0) * c.rgb, 1); }
+"""
+
 
 def photo_at(x, y):
     return (2 * x, 2 * y, 200)
@@ -82,6 +88,11 @@ class Viewer(unittest.TestCase):
         self.expect_screen(lambda value: 0.49 * (255 - value))
         self.press("r")
         self.expect_screen(lambda value: 0.25 * value)
+
+        self.filter.write_text(OPTIONAL_DIMMER)
+        self.expect_screen(lambda value: value)
+        self.press("Right")
+        self.expect_screen(lambda value: 0.1 * value)
 
         self.press("Escape")
         self.assertEqual(self.viewer.wait(PATIENCE), 0)
