@@ -48,16 +48,21 @@ Argument image_argument(const Context& context, bool may_write, std::size_t size
     return bound(image, may_write);
 }
 
+Argument sampler_argument(const Context& context, std::size_t size, const void* value) {
+    require(size == sizeof(cl_sampler), CL_INVALID_ARG_SIZE);
+    require(value != nullptr, CL_INVALID_ARG_VALUE);
+    const auto sampler = object_in<SamplerObject>(context, size, value);
+    require(sampler != nullptr, CL_INVALID_SAMPLER);
+    return sampler->settings();
+}
+
 /// A sampler may hide behind a typedef.
-Argument value_argument(const Context& context, bool is_sampler, std::size_t size,
-                        const void* value) {
-    require(!is_sampler || size == sizeof(cl_sampler), CL_INVALID_ARG_SIZE);
+Argument value_argument(const Context& context, std::size_t size, const void* value) {
     require(value != nullptr, CL_INVALID_ARG_VALUE);
     require(size > 0, CL_INVALID_ARG_SIZE);
     if (const auto sampler = object_in<SamplerObject>(context, size, value)) {
         return sampler->settings();
     }
-    require(!is_sampler, CL_INVALID_SAMPLER);
     return std::string(static_cast<const char*>(value), size);
 }
 
@@ -67,7 +72,7 @@ Argument guessed_argument(const Context& context, std::size_t size, const void* 
         return LocalMemory{size};  // A null buffer reaches the driver in the same form.
     }
     const MemoryPtr memory = object_in<Memory>(context, size, value);
-    return memory ? bound(memory, true) : value_argument(context, false, size, value);
+    return memory ? bound(memory, true) : value_argument(context, size, value);
 }
 
 }  // namespace
@@ -79,7 +84,7 @@ Argument read_argument(const Context& context, const Routine& routine, cl_uint i
         return image_argument(context, routine.may_write(index), size, value);
     }
     if (parameter.type == "sampler_t") {
-        return value_argument(context, true, size, value);
+        return sampler_argument(context, size, value);
     }
     switch (parameter.address_space) {
         case CL_KERNEL_ARG_ADDRESS_GLOBAL:
@@ -89,7 +94,7 @@ Argument read_argument(const Context& context, const Routine& routine, cl_uint i
             require(value == nullptr, CL_INVALID_ARG_VALUE);
             require(size > 0, CL_INVALID_ARG_SIZE);
             return LocalMemory{size};
-        case CL_KERNEL_ARG_ADDRESS_PRIVATE: return value_argument(context, false, size, value);
+        case CL_KERNEL_ARG_ADDRESS_PRIVATE: return value_argument(context, size, value);
         default: return guessed_argument(context, size, value);
     }
 }

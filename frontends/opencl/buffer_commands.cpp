@@ -13,7 +13,7 @@ void enqueue_read(Request& request, cl_mem handle, cl_bool blocking, Size offset
     Memory& buffer = request.buffer(handle);
     require(to != nullptr, CL_INVALID_VALUE);
     const runtime::Range range = range_within(offset, size, buffer.size());
-    buffer.require_host_access(true, false);
+    buffer.require_readable_by_host();
     request.submit(read_bytes(request, CL_COMMAND_READ_BUFFER, buffer, range, to), blocking);
 }
 
@@ -22,7 +22,7 @@ void enqueue_write(Request& request, cl_mem handle, cl_bool blocking, Size offse
     Memory& buffer = request.buffer(handle);
     require(from != nullptr, CL_INVALID_VALUE);
     const runtime::Range range = range_within(offset, size, buffer.size());
-    buffer.require_host_access(false, true);
+    buffer.require_writable_by_host();
     request.submit(write_bytes(request, CL_COMMAND_WRITE_BUFFER, buffer, range, from), blocking);
 }
 
@@ -32,10 +32,11 @@ Rectangle rectangle_at(const Size* origin, const Size* region, Size row_pitch, S
     return rectangle;
 }
 
-Operand operand_for(Memory& buffer, const Rectangle& rectangle, bool is_written) {
+/// A write that leaves no gaps does not need the old contents.
+Operand operand_for(Memory& buffer, const Rectangle& rectangle, Mode mode) {
     require(rectangle.span.end <= buffer.size(), CL_INVALID_VALUE);
-    const Mode writing = rectangle.is_solid() ? Mode::overwrite : Mode::write;
-    return {&buffer, is_written ? writing : Mode::read, rectangle.span};
+    const bool overwrites = mode == Mode::write && rectangle.is_solid();
+    return {&buffer, overwrites ? Mode::overwrite : mode, rectangle.span};
 }
 
 /// Reading and writing take the same parameters, so this serves both.
@@ -49,8 +50,12 @@ void enqueue_rectangle(Request& request, cl_mem handle, cl_bool blocking, const 
     require(pointer != nullptr, CL_INVALID_VALUE);
     const Rectangle own = rectangle_at(origin, region, row_pitch, slice_pitch);
     const Rectangle host = rectangle_at(host_origin, region, host_row_pitch, host_slice_pitch);
-    const Operand operand = operand_for(buffer, own, writes);
-    buffer.require_host_access(!writes, writes);
+    const Operand operand = operand_for(buffer, own, writes ? Mode::write : Mode::read);
+    if constexpr (writes) {
+        buffer.require_writable_by_host();
+    } else {
+        buffer.require_readable_by_host();
+    }
     const auto transfer = [=](const Vendor& vendor) {
         return vendor.enqueue(function, vendor.memory[0], CL_FALSE, own.origin.data(),
                               host.origin.data(), own.region.data(), own.row_pitch, own.slice_pitch,
@@ -73,7 +78,8 @@ void enqueue_copy(Request& request, cl_mem source_handle, cl_mem target_handle, 
     Memory& target = request.buffer(target_handle);
     const Rectangle from({source_offset}, {size, 1, 1}, 0, 0);
     const Rectangle to({target_offset}, {size, 1, 1}, 0, 0);
-    const Operands operands{operand_for(source, from, false), operand_for(target, to, true)};
+    const Operands operands{operand_for(source, from, Mode::read),
+                            operand_for(target, to, Mode::write)};
     require_apart(source, from, target, to);
     const auto copy = [=](const Vendor& vendor) {
         return vendor.enqueue(&cl_icd_dispatch::clEnqueueCopyBuffer, vendor.memory[0],
@@ -91,10 +97,10 @@ void enqueue_copy_rectangle(Request& request, cl_mem source_handle, cl_mem targe
     const Rectangle from =
         rectangle_at(source_origin, region, source_row_pitch, source_slice_pitch);
     const Rectangle to = rectangle_at(target_origin, region, target_row_pitch, target_slice_pitch);
-    const Operands operands{operand_for(source, from, false), operand_for(target, to, true)};
-    require(
-        &source != &target || from.row_pitch == to.row_pitch || from.slice_pitch == to.slice_pitch,
-        CL_INVALID_VALUE);
+    const Operands operands{operand_for(source, from, Mode::read),
+                            operand_for(target, to, Mode::write)};
+    const bool share_a_pitch = from.row_pitch == to.row_pitch || from.slice_pitch == to.slice_pitch;
+    require(&source != &target || share_a_pitch, CL_INVALID_VALUE);
     require_apart(source, from, target, to);
     const auto copy = [=](const Vendor& vendor) {
         return vendor.enqueue(&cl_icd_dispatch::clEnqueueCopyBufferRect, vendor.memory[0],

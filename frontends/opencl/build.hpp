@@ -11,8 +11,7 @@ namespace polyglaze::icd {
 /// What one real device's driver has made of a program. Immutable once it is shared.
 class Build {
 public:
-    /// The vendor's own bytes. Some drivers take long over them, so they are asked for late, and
-    /// once.
+    /// The vendor's own bytes. They are asked for late and once, since some drivers are slow.
     const std::string& binary() const;
     void know_binary(std::string bytes);
 
@@ -47,7 +46,7 @@ struct StoredBuild {
 
 // A fault in the code or the options gives a build that has failed. Any other is raised.
 
-/// It goes through the cache.
+/// Only this one goes through the cache.
 BuildPtr build_source(runtime::Device& real, const std::string& source, const std::string& options);
 
 BuildPtr compile_source(runtime::Device& real, const std::string& source,

@@ -32,13 +32,13 @@ void rework(Program& program, std::span<const Device* const> devices, const Reci
     if (callback != nullptr) {
         callback(program.handle(), user_data);
     }
-    require(status == CL_SUCCESS, status);
+    require_success(status);
 }
 
 void build_program(cl_program handle, cl_uint count, const cl_device_id* devices,
                    const char* options, ProgramCallback callback, void* user_data) {
     Program& program = Program::of(handle);
-    require(callback != nullptr || user_data == nullptr, CL_INVALID_VALUE);
+    require_callback_for(user_data, callback);
     const std::vector<const Device*> chosen = devices_to_work_on(program, count, devices);
     Recipe recipe{.options = options ? options : ""};
     if (program.source()) {
@@ -74,7 +74,7 @@ void compile_program(cl_program handle, cl_uint count, const cl_device_id* devic
                      const char* options, cl_uint header_count, const cl_program* header_programs,
                      const char** header_names, ProgramCallback callback, void* user_data) {
     Program& program = Program::of(handle);
-    require(callback != nullptr || user_data == nullptr, CL_INVALID_VALUE);
+    require_callback_for(user_data, callback);
     const std::vector<const Device*> chosen = devices_to_work_on(program, count, devices);
     const auto headers = headers_among(header_count, header_programs, header_names);
     require(program.source().has_value(), CL_INVALID_OPERATION);
@@ -133,9 +133,8 @@ cl_program CL_API_CALL link_program(cl_context handle, cl_uint count, const cl_d
     cl_program linked = nullptr;
     serve_making("clLinkProgram", status, [&] {
         Context& context = Context::of(handle);
-        require(
-            input_count > 0 && programs != nullptr && (callback != nullptr || user_data == nullptr),
-            CL_INVALID_VALUE);
+        require(input_count > 0 && programs != nullptr, CL_INVALID_VALUE);
+        require_callback_for(user_data, callback);
         const std::vector<const Device*> named = context.devices(count, devices);
         const std::vector<const Device*>& chosen = count > 0 ? named : context.devices();
         const LinkInputs inputs = link_inputs(context, chosen, {programs, input_count});
@@ -152,7 +151,7 @@ cl_program CL_API_CALL link_program(cl_context handle, cl_uint count, const cl_d
         if (callback != nullptr) {
             callback(linked, user_data);
         }
-        require(outcome == CL_SUCCESS, outcome);
+        require_success(outcome);
         return linked;
     });
     return linked;

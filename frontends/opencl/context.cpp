@@ -40,18 +40,17 @@ std::vector<const Device*> distinct_devices(std::span<const cl_device_id> handle
 
 cl_context create_context(const cl_context_properties* properties, cl_uint count,
                           const cl_device_id* handles, Context::Notify notify, void* user_data) {
-    require(count > 0 && handles != nullptr && (notify != nullptr || user_data == nullptr),
-            CL_INVALID_VALUE);
+    require(count > 0 && handles != nullptr, CL_INVALID_VALUE);
+    require_callback_for(user_data, notify);
     std::vector<const Device*> devices = distinct_devices({handles, count});
     return std::make_shared<Context>(properties, std::move(devices), notify, user_data)->give_out();
 }
 
 cl_context create_context_of_type(const cl_context_properties* properties, cl_device_type type,
                                   Context::Notify notify, void* user_data) {
-    require(notify != nullptr || user_data == nullptr, CL_INVALID_VALUE);
-    return std::make_shared<Context>(properties, platform().devices_of_type(type), notify,
-                                     user_data)
-        ->give_out();
+    require_callback_for(user_data, notify);
+    std::vector<const Device*> devices = platform().devices_of_type(type);
+    return std::make_shared<Context>(properties, std::move(devices), notify, user_data)->give_out();
 }
 
 Answer context_info(cl_context handle, cl_context_info what) {
@@ -124,7 +123,8 @@ std::vector<const Device*> Context::devices(cl_uint count, const cl_device_id* h
 }
 
 const Device& Context::scheduled_device() const {
-    return **std::ranges::max_element(queue_devices_, {}, &Device::is_virtual);
+    const auto found = std::ranges::find_if(queue_devices_, &Device::is_virtual);
+    return found != queue_devices_.end() ? **found : *queue_devices_.front();
 }
 
 void Context::report(const std::exception_ptr& error) const {

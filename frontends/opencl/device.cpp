@@ -119,17 +119,24 @@ std::uint64_t number_in(const Answer& answer) {
     return number;
 }
 
-Answer combine(const RealDevices& peers, cl_device_info what, Rule rule) {
+std::uint64_t combine(std::uint64_t one, std::uint64_t other, Rule rule) {
+    switch (rule) {
+        case Rule::least: return std::min(one, other);
+        case Rule::greatest: return std::max(one, other);
+        case Rule::common_bits: return one & other;
+        case Rule::first: break;
+    }
+    return one;
+}
+
+Answer common_answer(const RealDevices& peers, cl_device_info what, Rule rule) {
     Answer all = ask_vendor(*peers.front(), what);
     if (rule == Rule::first) {
         return all;
     }
     std::uint64_t number = number_in(all);
     for (const runtime::DevicePtr& peer : std::span(peers).subspan(1)) {
-        const std::uint64_t other = number_in(ask_vendor(*peer, what));
-        const auto [least, greatest] = std::minmax({number, other});
-        const std::uint64_t extreme = rule == Rule::least ? least : greatest;
-        number = rule == Rule::common_bits ? number & other : extreme;
+        number = combine(number, number_in(ask_vendor(*peer, what)), rule);
     }
     std::memcpy(all.bytes.data(), &number, all.bytes.size());
     return all;
@@ -187,7 +194,9 @@ std::string Device::extensions() const {
     }
     std::string common = platform_extensions;
     for (const auto& [name, count] : holders) {
-        common += count >= peers_.size() ? " " + name : "";
+        if (count >= peers_.size()) {
+            common += " " + name;
+        }
     }
     return common;
 }
@@ -206,7 +215,7 @@ Answer Device::answer(cl_device_info what) const {
         return Answer::of<cl_device_fp_config>(0);  // Some vendors refuse the question then.
     }
     if (const auto rule = rules().find(what); rule != rules().end()) {
-        return combine(peers_, what, rule->second);
+        return common_answer(peers_, what, rule->second);
     }
     if (what == CL_DEVICE_SPIR_VERSIONS || (!is_virtual_ && is_extensions_query(what))) {
         return ask_vendor(*members_.front(), what);

@@ -54,6 +54,7 @@ void set_event_callback(cl_event handle, cl_int awaited, EventCallback callback,
         return;
     }
     const Step& step = *event->step();
+    // Each queue's callbacks wait in a line of their own, and all user events' in one more.
     static const char line_of_user_events = 0;
     const void* const queue = event->queue();
     const void* const line = queue ? queue : &line_of_user_events;

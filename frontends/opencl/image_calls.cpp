@@ -82,7 +82,7 @@ cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_forma
 }
 
 /// OpenCL 1.1 has no descriptor to blame.
-cl_mem create_image_of_old(cl_context context, cl_mem_flags flags, const cl_image_format* format,
+cl_mem create_legacy_image(cl_context context, cl_mem_flags flags, const cl_image_format* format,
                            const cl_image_desc& description, void* host_pointer) {
     try {
         return create_image(context, flags, format, &description, host_pointer);
@@ -96,7 +96,7 @@ cl_mem create_image_2d(cl_context context, cl_mem_flags flags, const cl_image_fo
                        std::size_t width, std::size_t height, std::size_t row_pitch,
                        void* host_pointer) {
     const cl_image_desc description{CL_MEM_OBJECT_IMAGE2D, width, height, 0, 0, row_pitch};
-    return create_image_of_old(context, flags, format, description, host_pointer);
+    return create_legacy_image(context, flags, format, description, host_pointer);
 }
 
 cl_mem create_image_3d(cl_context context, cl_mem_flags flags, const cl_image_format* format,
@@ -104,7 +104,7 @@ cl_mem create_image_3d(cl_context context, cl_mem_flags flags, const cl_image_fo
                        std::size_t row_pitch, std::size_t slice_pitch, void* host_pointer) {
     const cl_image_desc description{
         CL_MEM_OBJECT_IMAGE3D, width, height, depth, 0, row_pitch, slice_pitch};
-    return create_image_of_old(context, flags, format, description, host_pointer);
+    return create_legacy_image(context, flags, format, description, host_pointer);
 }
 
 void list_formats(cl_context handle, cl_mem_flags flags, cl_mem_object_type kind, cl_uint room,

@@ -15,7 +15,7 @@ void enqueue_image_read(Request& request, cl_mem handle, cl_bool blocking,
     Memory& image = request.image(handle);
     const Box box = image.image()->box(origin, region);
     const Rectangle layout = layout_for(*image.image(), box, row_pitch, slice_pitch, to);
-    image.require_host_access(true, false);
+    image.require_readable_by_host();
     request.submit(read_pixels(request, CL_COMMAND_READ_IMAGE, image, box, layout, to), blocking);
 }
 
@@ -25,7 +25,7 @@ void enqueue_image_write(Request& request, cl_mem handle, cl_bool blocking,
     Memory& image = request.image(handle);
     const Box box = image.image()->box(origin, region);
     const Rectangle layout = layout_for(*image.image(), box, row_pitch, slice_pitch, from);
-    image.require_host_access(false, true);
+    image.require_writable_by_host();
     request.submit(write_pixels(request, CL_COMMAND_WRITE_IMAGE, image, box, layout, from),
                    blocking);
 }

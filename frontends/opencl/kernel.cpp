@@ -27,7 +27,7 @@ void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
         const auto* before = std::get_if<std::string>(&state_.arguments[index]);
         if (before == nullptr || before->size() != size) {
             const cl_int status = routine().try_argument(index, std::as_bytes(std::span(*bytes)));
-            require(status == CL_SUCCESS, status);
+            require_success(status);
         }
     }
     state_.arguments[index] = std::move(argument);

@@ -10,7 +10,12 @@ namespace {
 runtime::Mode mode_of_mapping(const Memory& memory, cl_map_flags flags) {
     constexpr cl_map_flags keeping = CL_MAP_READ | CL_MAP_WRITE;
     require((flags & ~keeping) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION, CL_INVALID_VALUE);
-    memory.require_host_access((flags & CL_MAP_READ) != 0, (flags & ~CL_MAP_READ) != 0);
+    if ((flags & CL_MAP_READ) != 0) {
+        memory.require_readable_by_host();
+    }
+    if ((flags & ~CL_MAP_READ) != 0) {
+        memory.require_writable_by_host();
+    }
     if (flags == CL_MAP_WRITE_INVALIDATE_REGION) {
         return runtime::Mode::overwrite;
     }

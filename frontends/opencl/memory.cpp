@@ -53,14 +53,14 @@ void Memory::retire(Memory* unreferenced) noexcept {
     }
     const runtime::Event idle = runtime::scheduler().end_of_work_on(memory->traits_.storage);
     if (idle.has_ended()) {
-        memory->say_farewell();
+        memory->finish_deletion();
     } else {
         runtime::scheduler().when_ended(memory->traits_.context.get(), idle,
-                                        [memory] { memory->say_farewell(); });
+                                        [memory] { memory->finish_deletion(); });
     }
 }
 
-void Memory::say_farewell() {
+void Memory::finish_deletion() {
     if (!traits_.parent) {
         traits_.storage->clear();  // A callback may free what a vendor's buffer is made of.
     }
@@ -78,15 +78,18 @@ void Memory::require_usable_on(const Device& device) const {
     const cl_int status = traits_.refusals.by(device);
     // Only making a buffer has that error.
     require(status != CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE);
-    require(status == CL_SUCCESS, status);
+    require_success(status);
     if (traits_.parent) {
         traits_.parent->require_usable_on(device);
     }
 }
 
-void Memory::require_host_access(bool reads, bool writes) const {
-    require(!reads || !has(CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS), CL_INVALID_OPERATION);
-    require(!writes || !has(CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS), CL_INVALID_OPERATION);
+void Memory::require_readable_by_host() const {
+    require(!has(CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS), CL_INVALID_OPERATION);
+}
+
+void Memory::require_writable_by_host() const {
+    require(!has(CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS), CL_INVALID_OPERATION);
 }
 
 void Memory::when_deleted(Callback callback) {

@@ -65,8 +65,9 @@ public:
 
     void require_usable_on(const Device& device) const;
 
-    /// Raises `CL_INVALID_OPERATION` if its flags forbid that.
-    void require_host_access(bool reads, bool writes) const;
+    /// These raise `CL_INVALID_OPERATION` if its flags forbid that.
+    void require_readable_by_host() const;
+    void require_writable_by_host() const;
 
     Mappings& mappings() { return mappings_; }
 
@@ -77,7 +78,7 @@ private:
     explicit Memory(MemoryTraits traits);
 
     static void retire(Memory* unreferenced) noexcept;
-    void say_farewell();
+    void finish_deletion();
 
     MemoryTraits traits_;
     std::optional<opencl::Window> window_;

@@ -108,7 +108,9 @@ void Platform::find_devices() {
 }
 
 std::vector<const Device*> Platform::devices_of_type(cl_device_type type) {
-    constexpr cl_device_type known = 2 * CL_DEVICE_TYPE_CUSTOM - 1;
+    constexpr cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU |
+                                     CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR |
+                                     CL_DEVICE_TYPE_CUSTOM;
     require(type == CL_DEVICE_TYPE_ALL || (type != 0 && (type & ~known) == 0),
             CL_INVALID_DEVICE_TYPE);
     std::call_once(found_, [this] {

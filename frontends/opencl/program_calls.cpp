@@ -47,7 +47,7 @@ cl_program create_from_binaries(cl_context handle, cl_uint count, const cl_devic
             statuses[index] = status;
         }
     }
-    require(failure == CL_SUCCESS, failure);
+    require_success(failure);
     return std::make_shared<Program>(context.shared_from_this(), std::nullopt, std::move(targets))
         ->give_out();
 }

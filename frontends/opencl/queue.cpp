@@ -62,7 +62,7 @@ StepPtr Queue::tail() {
 
 void Queue::flush() {
     if (const StepPtr last = tail()) {
-        last->has_ended();
+        last->has_ended();  // Asking has the devices start on it.
     }
 }
 

@@ -49,7 +49,11 @@ bool overlap(const Rectangle& one, std::size_t its_shift, const Rectangle& other
         if (row.meets(others_row)) {
             return true;
         }
-        ++(row.begin < others_row.begin ? index : others_index);
+        if (row.begin < others_row.begin) {
+            ++index;
+        } else {
+            ++others_index;
+        }
     }
     return false;
 }

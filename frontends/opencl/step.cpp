@@ -61,9 +61,10 @@ void Step::start(Command&& command, Order&& order) {
     if (hold_back(command, order)) {
         return;
     }
-    const bool is_doomed =
-        std::ranges::any_of(order.waits, [](const StepPtr& wait) { return !!wait->refusal_; });
-    submit(command, order, true);
+    // A failure that it only inherits is its event's, and not the call's.
+    const bool is_doomed = std::ranges::any_of(
+        order.waits, [](const StepPtr& wait) { return wait->refusal_ != nullptr; });
+    submit(command, order, When::within_call);
     announce();
     if (refusal_ && !is_doomed) {
         std::rethrow_exception(refusal_);
@@ -89,7 +90,7 @@ bool Step::hold_back(Command& command, Order& order) {
     return blockers_ > 0;
 }
 
-void Step::issue(Command& command, const Order& order, bool is_callers) {
+void Step::issue(Command& command, const Order& order, When when) {
     for (const StepPtr& wait : order.waits) {
         require(!wait->refusal_, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     }
@@ -102,15 +103,16 @@ void Step::issue(Command& command, const Order& order, bool is_callers) {
             task.after.push_back(once_host_memory_is_written(order));
         }
         // A refusal that the caller cannot be told of spoils the buffers, so it is not missed.
-        pieces_.push_back(is_callers ? scheduler.attempt(std::move(task), std::move(accesses))
-                                     : scheduler.submit(std::move(task), std::move(accesses)));
+        pieces_.push_back(when == When::within_call
+                              ? scheduler.attempt(std::move(task), std::move(accesses))
+                              : scheduler.submit(std::move(task), std::move(accesses)));
     }
 }
 
-void Step::submit(Command& command, const Order& order, bool is_callers) noexcept {
+void Step::submit(Command& command, const Order& order, When when) noexcept {
     submitted_at_ = base::Clock::now();
     try {
-        issue(command, order, is_callers);
+        issue(command, order, when);
     } catch (...) {
         refusal_ = std::current_exception();
     }
@@ -141,7 +143,7 @@ void Step::announce() {
     for (std::size_t next = 0; next < released.size(); ++next) {
         const StepPtr step = released[next];
         Plan& plan = *done.emplace_back(std::move(step->held_back_));
-        step->submit(plan.command, plan.order, false);
+        step->submit(plan.command, plan.order, When::later);
         step->mark_submitted(released);
     }
 }

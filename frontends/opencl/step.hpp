@@ -61,9 +61,12 @@ private:
         Order order;
     };
 
+    /// Whether the call that queued the command is still there to be told of a refusal.
+    enum class When { within_call, later };
+
     bool hold_back(Command& command, Order& order);
-    void submit(Command& command, const Order& order, bool is_callers) noexcept;
-    void issue(Command& command, const Order& order, bool is_callers);
+    void submit(Command& command, const Order& order, When when) noexcept;
+    void issue(Command& command, const Order& order, When when);
     void announce();
     void mark_submitted(std::vector<StepPtr>& released);
 

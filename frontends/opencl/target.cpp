@@ -23,6 +23,7 @@ std::optional<StoredBuild> stored_for(const runtime::Device& real, std::string_v
     if (builds.empty()) {
         return std::nullopt;
     }
+    // Devices of one name each take their own, if the binary has that many.
     return std::move(builds[info.namesakes_before % builds.size()]);
 }
 
@@ -129,6 +130,7 @@ void follow(const Recipe& recipe, std::span<Target> targets) {
     }
     for (const auto& [target, job] : wanted) {
         if (!jobs.contains(job)) {
+            // The first is left for this thread.
             const auto policy = jobs.empty() ? std::launch::deferred : std::launch::async;
             jobs[job] = std::async(policy, make_or_fail, std::cref(recipe), std::ref(*job.first),
                                    job.second);

@@ -12,8 +12,7 @@ struct Target {
         BuildPtr build;
     };
 
-    /// From what clCreateProgramWithBinary is given. Raises `CL_INVALID_BINARY` if no member takes
-    /// it.
+    /// For clCreateProgramWithBinary. Raises `CL_INVALID_BINARY` if no member takes the bytes.
     static Target of_binary(const Device& device, std::string_view bytes);
 
     /// That of a member that has succeeded, or else the first failure.
