@@ -66,6 +66,15 @@ Kernels<ComputeKernel> build_compute(Place& place, const std::string& source,
     return kernels;
 }
 
+/// A type of no bits ends the list.
+std::size_t count_arguments(const halide_type_t* types) {
+    std::size_t count = 0;
+    while (types[count].bits != 0) {
+        ++count;
+    }
+    return count;
+}
+
 struct ComputeCall {
     Counts blocks;
     const halide_type_t* types;
@@ -79,10 +88,7 @@ struct ComputeCall {
             return;
         }
         Arguments arguments;
-        std::vector<std::uint32_t> words;
-        while (types[words.size()].bits != 0) {
-            words.emplace_back();
-        }
+        std::vector<std::uint32_t> words(count_arguments(types));
         for (std::size_t index = 0; index < words.size(); ++index) {
             if (is_buffer[index] != 0) {
                 const bool is_written = !kernel.read_only_bindings.contains(index);

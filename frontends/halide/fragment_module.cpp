@@ -69,9 +69,9 @@ double scalar_at(const void* address, const FragmentShader::Parameter& parameter
 }
 
 /// A run's arguments, sorted as the shader takes them.
-class Packed {
+class DrawArguments {
 public:
-    explicit Packed(const FragmentShader& shader)
+    explicit DrawArguments(const FragmentShader& shader)
         : inputs_(shader.inputs),
           floats_(4 * shader.float_vectors),
           integers_(4 * shader.integer_vectors) {}
@@ -119,8 +119,7 @@ struct FragmentCall {
     const std::int8_t* is_buffer;
     VertexGrid grid;
 
-    /// Returns the output.
-    const halide_buffer_t& match(const FragmentShader& shader) const {
+    void require_match(const FragmentShader& shader) const {
         using enum FragmentShader::Parameter::Kind;
         const auto& parameters = shader.parameters;
         for (std::size_t index = 0; index < parameters.size(); ++index) {
@@ -131,20 +130,28 @@ struct FragmentCall {
                            index, shader.entry, parameters[index].name);
             }
         }
-        const auto found = std::ranges::find(parameters, output, &FragmentShader::Parameter::kind);
+    }
+
+    const halide_buffer_t& output_of(const FragmentShader& shader) const {
+        using Parameter = FragmentShader::Parameter;
+        const auto& parameters = shader.parameters;
+        const auto found = std::ranges::find(parameters, Parameter::Kind::output, &Parameter::kind);
         return *static_cast<const halide_buffer_t*>(values[found - parameters.begin()]);
     }
 
     void operator()(Launch& launch, const FragmentKernel& kernel) const {
         const FragmentShader& shader = kernel.shader;
-        const Layout target = Layout::of(match(shader));
-        Packed packed(shader);
+        require_match(shader);
+        const Layout target = Layout::of(output_of(shader));
+        DrawArguments arguments(shader);
         for (std::size_t index = 0; index < shader.parameters.size(); ++index) {
-            packed.take(launch, shader.parameters[index], values[index]);
+            arguments.take(launch, shader.parameters[index], values[index]);
         }
-        for (const VertexGrid::Cell& cell : grid.cells(shader, static_cast<int>(target.extent(0)),
-                                                       static_cast<int>(target.extent(1)))) {
-            launch.queued(packed.draw(launch.place().driver(), kernel.program->built->get(), cell));
+        const auto width = static_cast<int>(target.extent(0));
+        const auto height = static_cast<int>(target.extent(1));
+        hal::Program& program = kernel.program->built->get();
+        for (const VertexGrid::Cell& cell : grid.cells(shader, width, height)) {
+            launch.queued(arguments.draw(launch.place().driver(), program, cell));
         }
     }
 };

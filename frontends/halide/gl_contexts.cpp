@@ -37,7 +37,6 @@ void* symbol_of_current_context(const char* name) {
 }
 
 }  // namespace
-}  // namespace polyglaze::halide
 
 POLYGLAZE_HALIDE_HOOK int halide_opengl_create_context(void* /*user_context*/) {
     return 0;  // Our own context lives on another thread, and is made when none is current.
@@ -45,10 +44,9 @@ POLYGLAZE_HALIDE_HOOK int halide_opengl_create_context(void* /*user_context*/) {
 
 POLYGLAZE_HALIDE_HOOK void* halide_opengl_get_proc_address(void* /*user_context*/,
                                                            const char* name) {
-    return polyglaze::halide::symbol_of_current_context(name);
+    return symbol_of_current_context(name);
 }
 
-namespace polyglaze::halide {
 namespace {
 
 bool is_any_context_current(void* user_context) {

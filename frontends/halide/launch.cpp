@@ -19,10 +19,8 @@ const std::string& intern(const char* text, int size) {
     return *sources->emplace(text, strnlen(text, size)).first;
 }
 
-void refuse_entry(const char* entry, bool is_initialized) {
-    base::fail(
-        ErrorCode::invalid_argument, "'{}' is {}", entry,
-        is_initialized ? "no kernel of the pipeline" : "in a pipeline that is not initialized");
+void refuse_entry(const char* entry, const char* reason) {
+    base::fail(ErrorCode::invalid_argument, "'{}' is {}", entry, reason);
 }
 
 hal::Memory* Launch::own_memory(const DeviceView& view, const halide_buffer_t& buffer,
@@ -38,8 +36,8 @@ hal::Memory* Launch::own_memory(const DeviceView& view, const halide_buffer_t& b
         const bool is_whole = wanted.shape == storage.shape() &&
                               std::ranges::equal(wanted.layout.axes, view.layout.axes, {},
                                                  &Axis::stride, &Axis::stride);
-        return offset == 0 && (is_whole || storage.is_render_target()) ? &storage.memory()
-                                                                       : nullptr;
+        const bool is_usable = offset == 0 && (is_whole || storage.is_render_target());
+        return is_usable ? &storage.memory() : nullptr;
     }
     if (offset == 0) {
         return &storage.memory();

@@ -63,6 +63,7 @@ private:
         bool is_written = false;
     };
 
+    /// Null if the kernel cannot be given it.
     hal::Memory* own_memory(const DeviceView& view, const halide_buffer_t& buffer,
                             const Form& form);
 
@@ -72,7 +73,7 @@ private:
     std::vector<StandIn> stand_ins_;
 };
 
-[[noreturn]] void refuse_entry(const char* entry, bool is_initialized);
+[[noreturn]] void refuse_entry(const char* entry, const char* reason);
 
 /// Calls `issue(launch, kernel)`.
 template <class Kernel, class Issue>
@@ -80,14 +81,14 @@ int run(Contexts& contexts, Builder<Kernel> build, void* user_context, const voi
         const char* entry, const Issue& issue) {
     return reporting(user_context, "run a kernel", Failure::device_run, [&] {
         if (state == nullptr) {
-            refuse_entry(entry, false);
+            refuse_entry(entry, "in a pipeline that is not initialized");
         }
         Launch launch(contexts, user_context, entry);
         const auto kernels =
             launch.place().kernels_of(*static_cast<const std::string*>(state), build, user_context);
         const auto kernel = kernels->find(std::string_view(entry));
         if (kernel == kernels->end()) {
-            refuse_entry(entry, true);
+            refuse_entry(entry, "no kernel of the pipeline");
         }
         issue(launch, kernel->second);
         launch.write_back();

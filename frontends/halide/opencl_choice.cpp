@@ -52,37 +52,35 @@ void* symbol_of_loader(const char* name) {
 }
 
 }  // namespace
-}  // namespace polyglaze::halide
 
 POLYGLAZE_HALIDE_HOOK void halide_opencl_set_platform_name(const char* name) {
-    polyglaze::halide::settings().platform_name.set(name);
+    settings().platform_name.set(name);
 }
 
 POLYGLAZE_HALIDE_HOOK const char* halide_opencl_get_platform_name(void* /*user_context*/) {
-    return polyglaze::halide::settings().platform_name.get();
+    return settings().platform_name.get();
 }
 
 POLYGLAZE_HALIDE_HOOK void halide_opencl_set_device_type(const char* type) {
-    polyglaze::halide::settings().device_type.set(type);
+    settings().device_type.set(type);
 }
 
 POLYGLAZE_HALIDE_HOOK const char* halide_opencl_get_device_type(void* /*user_context*/) {
-    return polyglaze::halide::settings().device_type.get();
+    return settings().device_type.get();
 }
 
 POLYGLAZE_HALIDE_HOOK void halide_opencl_set_build_options(const char* options) {
-    polyglaze::halide::settings().build_options.set(options);
+    settings().build_options.set(options);
 }
 
 POLYGLAZE_HALIDE_HOOK const char* halide_opencl_get_build_options(void* /*user_context*/) {
-    return polyglaze::halide::settings().build_options.get();
+    return settings().build_options.get();
 }
 
 POLYGLAZE_HALIDE_HOOK void* halide_opencl_get_symbol(void* /*user_context*/, const char* name) {
-    return polyglaze::halide::symbol_of_loader(name);
+    return symbol_of_loader(name);
 }
 
-namespace polyglaze::halide {
 namespace {
 
 std::string text_or_empty(const char* text) {

@@ -3,9 +3,9 @@
 #include "abi.hpp"
 #include "drivers/opencl/api.hpp"
 
-POLYGLAZE_HALIDE_HOOK const char* halide_opencl_get_build_options(void* user_context);
-
 namespace polyglaze::halide {
+
+POLYGLAZE_HALIDE_HOOK const char* halide_opencl_get_build_options(void* user_context);
 
 /// The device that Halide's settings select, or the reason why there is none.
 cl_device_id choose_opencl_device(void* user_context);

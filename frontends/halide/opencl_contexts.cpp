@@ -73,22 +73,20 @@ int acquire_default(void* user_context, cl_context& context, cl_command_queue& q
 }
 
 }  // namespace
-}  // namespace polyglaze::halide
 
 POLYGLAZE_HALIDE_HOOK int halide_acquire_cl_context(void* user_context, cl_context* context,
                                                     cl_command_queue* queue, bool create) {
-    return polyglaze::halide::acquire_default(user_context, *context, *queue, create);
+    return acquire_default(user_context, *context, *queue, create);
 }
 
 POLYGLAZE_HALIDE_HOOK int halide_release_cl_context(void* /*user_context*/) {
-    if (polyglaze::halide::default_holds > 0) {
-        --polyglaze::halide::default_holds;
-        polyglaze::halide::DefaultContext::instance().mutex.unlock();
+    if (default_holds > 0) {
+        --default_holds;
+        DefaultContext::instance().mutex.unlock();
     }
     return 0;
 }
 
-namespace polyglaze::halide {
 namespace {
 
 class OpenClContexts final : public Contexts {
@@ -192,7 +190,7 @@ std::shared_ptr<hal::Memory> OpenClPlace::window(hal::Memory& whole, const runti
     }
 }
 
-/// With the application's own commands.
+/// It waits for the application's own commands too.
 void OpenClPlace::finish() {
     opencl::check(opencl::api(queue_).clFinish(queue_), "clFinish");
 }

@@ -28,8 +28,8 @@ Arrangement arrange_cl_buffer(const halide_buffer_t& buffer, const hal::Descript
 Wrapped wrap_cl_buffer(Place& place, const halide_buffer_t& buffer, std::uint64_t handle) {
     cl_mem memory = memory_named(handle);
     Arrangement arrangement = arrange_cl_buffer(buffer, place.info());
-    place.driver().wrap({NativeKind::opencl_buffer, handle},
-                        arrangement.shape.bytes);  // Checks it.
+    // Only for the driver's checks: what it gives would hold a reference of its own.
+    place.driver().wrap({NativeKind::opencl_buffer, handle}, arrangement.shape.bytes);
     return take_over(memory, std::move(arrangement));
 }
 
@@ -69,24 +69,29 @@ Arrangement arrange_cl_image(const halide_buffer_t& buffer, const hal::Descripti
     return {{layout.count() * size, rows}, size, std::move(layout)};
 }
 
+/// OpenCL gives 0 for an axis that the image lacks, and this gives 1.
+std::uint64_t size_in_image(cl_mem image, cl_image_info what) {
+    const auto size = opencl::query<std::size_t>(opencl::api(image).clGetImageInfo, image, what);
+    return std::max<std::uint64_t>(size, 1);
+}
+
+std::array<std::uint64_t, 3> extent_of_image(cl_mem image) {
+    return {size_in_image(image, CL_IMAGE_WIDTH), size_in_image(image, CL_IMAGE_HEIGHT),
+            size_in_image(image, CL_IMAGE_DEPTH)};
+}
+
 Wrapped wrap_cl_image(Place& place, const halide_buffer_t& buffer, std::uint64_t handle) {
     cl_mem memory = memory_named(handle);
     const cl_icd_dispatch& cl = opencl::api(memory);
     Arrangement arrangement = arrange_cl_image(buffer, place.info());
     const hal::OpenClImage& wanted = *arrangement.shape.texture->opencl_image;
-    const auto size = [&](cl_image_info what) {
-        return std::max<std::uint64_t>(opencl::query<std::size_t>(cl.clGetImageInfo, memory, what),
-                                       1);
-    };
-    if (opencl::query<cl_context>(cl.clGetMemObjectInfo, memory, CL_MEM_CONTEXT) !=
-        OpenClPlace::of(place).context()) {
+    auto* const context = opencl::query<cl_context>(cl.clGetMemObjectInfo, memory, CL_MEM_CONTEXT);
+    if (context != OpenClPlace::of(place).context()) {
         base::fail(ErrorCode::invalid_argument, "the cl_mem belongs to another context");
     }
-    if (opencl::query<cl_mem_object_type>(cl.clGetMemObjectInfo, memory, CL_MEM_TYPE) !=
-            wanted.kind ||
-        std::array{size(CL_IMAGE_WIDTH), size(CL_IMAGE_HEIGHT), size(CL_IMAGE_DEPTH)} !=
-            wanted.extent ||
-        size(CL_IMAGE_ELEMENT_SIZE) != arrangement.cell_size) {
+    const auto kind = opencl::query<cl_mem_object_type>(cl.clGetMemObjectInfo, memory, CL_MEM_TYPE);
+    if (kind != wanted.kind || extent_of_image(memory) != wanted.extent ||
+        size_in_image(memory, CL_IMAGE_ELEMENT_SIZE) != arrangement.cell_size) {
         base::fail(ErrorCode::invalid_argument,
                    "the cl_mem is no image with the buffer's dimensions, extents and element size");
     }
@@ -96,6 +101,6 @@ Wrapped wrap_cl_image(Place& place, const halide_buffer_t& buffer, std::uint64_t
 }  // namespace
 
 const Form opencl_buffers{arrange_cl_buffer, wrap_cl_buffer};
-const Form opencl_images{arrange_cl_image, wrap_cl_image, true};
+const Form opencl_images{.arrange = arrange_cl_image, .wrap = wrap_cl_image, .is_texture = true};
 
 }  // namespace polyglaze::halide

@@ -9,8 +9,7 @@
 
 namespace polyglaze::halide {
 
-/// Runs `work`, and returns 0. If that raises, tells `halide_error` the cause and returns
-/// `failure`.
+/// Runs `work` and returns 0. If it raises, tells `halide_error` why, and returns `failure`.
 template <class Work>
 int reporting(void* user_context, const char* doing, Failure failure, const Work& work) {
     std::string message;

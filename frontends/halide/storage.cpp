@@ -146,7 +146,9 @@ void Storage::give_away() {
 }
 
 DeviceView DeviceView::allocate(const PlacePtr& place, const Arrangement& arrangement) {
-    return {std::make_shared<Storage>(place, arrangement), arrangement.layout, true};
+    return {.storage = std::make_shared<Storage>(place, arrangement),
+            .layout = arrangement.layout,
+            .owns_gaps = true};
 }
 
 DeviceView DeviceView::of(const halide_buffer_t& buffer) {

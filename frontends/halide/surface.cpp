@@ -72,8 +72,7 @@ Surface halide_surface(const halide_buffer_t& buffer, const std::optional<Encodi
     const halide::Place::Visit visit(*view.storage->home());
     image::Surface surface =
         image::wrap_surface(view.storage->home()->device(), native_view_of(view, format));
-    // Images made from the surface share its buffer, so that is what keeps the memory from the
-    // pool.
+    // The surface's images share its buffer, so that is what must keep the memory from the pool.
     const auto both = std::make_shared<std::pair<halide::StoragePtr, runtime::BufferPtr>>(
         view.storage, surface.memory.buffer);
     surface.memory.buffer = runtime::BufferPtr(both, both->second.get());

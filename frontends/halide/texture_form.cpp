@@ -75,6 +75,6 @@ std::optional<SampleType> sample_type_of(const halide_type_t& type) {
     return std::nullopt;
 }
 
-const Form gl_textures{arrange_texture, wrap_texture, true};
+const Form gl_textures{.arrange = arrange_texture, .wrap = wrap_texture, .is_texture = true};
 
 }  // namespace polyglaze::halide

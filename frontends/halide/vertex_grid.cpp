@@ -24,9 +24,13 @@ struct Reach {
     std::int64_t count = 0;
 };
 
+/// A vector of varyings has three `vec4`s, one for each part of its components' planes.
+constexpr std::size_t numbers_per_vector = 12;
+
 void set_plane(std::vector<float>& planes, std::size_t slot, const std::array<double, 3>& plane) {
+    const std::size_t first = slot / 4 * numbers_per_vector + slot % 4;
     for (std::size_t part = 0; part < 3; ++part) {
-        planes[4 * (slot / 4 * 3 + part) + slot % 4] = static_cast<float>(plane.at(part));
+        planes[first + 4 * part] = static_cast<float>(plane.at(part));
     }
 }
 
@@ -35,7 +39,7 @@ VertexGrid::Cell cell_between(const FragmentShader& shader, std::span<const floa
     const Reach x(corner[0], right[0], width);
     const Reach y(corner[1], above[1], height);
     VertexGrid::Cell cell{{x.first, y.first, x.count, y.count},
-                          std::vector<float>(12 * shader.varying_vectors)};
+                          std::vector<float>(numbers_per_vector * shader.varying_vectors)};
     for (const FragmentShader::Parameter& parameter : shader.parameters) {
         const std::size_t slot = parameter.slot;
         if (parameter.kind != FragmentShader::Parameter::Kind::varying) {
