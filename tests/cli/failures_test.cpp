@@ -24,13 +24,12 @@ protected:
 
     /// `arguments` follow `polyglaze run`, and `launcher` is a command to start that through.
     void expect_refusal(int status, const std::string& message, const Words& arguments,
-                        Words launcher = {}) const {
+                        const Words& launcher = {}) const {
         SCOPED_TRACE(testing::PrintToString(arguments));
-        launcher.insert(launcher.end(), {POLYGLAZE_PROGRAM, "run"});
-        launcher.insert(launcher.end(), arguments.begin(), arguments.end());
+        const Words command = joined(launcher, joined({POLYGLAZE_PROGRAM, "run"}, arguments));
         const std::set<std::string> files = folder_listing();
 
-        const Outcome outcome = execute(launcher);
+        const Outcome outcome = execute(command);
         EXPECT_EQ(outcome.status, status) << outcome;
         EXPECT_EQ(outcome.out, "");
         EXPECT_THAT(outcome.err, testing::MatchesRegex("polyglaze: [^\n]+\n"));

@@ -98,16 +98,11 @@ Outcome CommandLine::finish(pid_t process) const {
 }
 
 Outcome CommandLine::polyglaze(const Words& arguments, const Words& environment) const {
-    Words command{"env"};
-    command.insert(command.end(), environment.begin(), environment.end());
-    command.emplace_back(POLYGLAZE_PROGRAM);
-    command.insert(command.end(), arguments.begin(), arguments.end());
-    return execute(command);
+    return execute(joined(joined({"env"}, environment), joined({POLYGLAZE_PROGRAM}, arguments)));
 }
 
 VImage CommandLine::run(const std::string& in, const std::string& out, const Words& more) const {
-    Words arguments{"run", in, out};
-    arguments.insert(arguments.end(), more.begin(), more.end());
+    const Words arguments = joined({"run", in, out}, more);
     const Outcome outcome = polyglaze(arguments);
     EXPECT_TRUE(outcome.status == 0 && outcome.out.empty() && outcome.err.empty())
         << testing::PrintToString(arguments) << ": " << outcome;

@@ -68,6 +68,11 @@ protected:
     /// Checks that `device` did the work.
     Bitmap render(const Image& image, const PixelFormat& format = rgba8);
 
+    /// All of a texture of the usual size.
+    Surface surface_of(GLuint texture) const {
+        return {device, gl_texture(texture, size.width, size.height)};
+    }
+
     bool computes() const { return device.info().api == "gl-compute"; }
 
     std::unique_ptr<GlContext> context = std::make_unique<GlContext>(GetParam());
@@ -82,11 +87,11 @@ Picture softened(const Bitmap& source);
 Picture upside_down(const Picture& picture);
 
 inline const std::array<GlKind, 5> gl_kinds{{
-    {"CoreCompute", false, true, GlDispatch::automatic},
-    {"CoreFragment", false, true, GlDispatch::fragment},
-    {"GlFragment", false, false, GlDispatch::fragment},
-    {"EsCompute", true, false, GlDispatch::compute},
-    {"EsFragment", true, false, GlDispatch::fragment},
+    {.name = "CoreCompute", .core = true, .dispatch = GlDispatch::automatic},
+    {.name = "CoreFragment", .core = true, .dispatch = GlDispatch::fragment},
+    {.name = "GlFragment", .dispatch = GlDispatch::fragment},
+    {.name = "EsCompute", .es = true, .dispatch = GlDispatch::compute},
+    {.name = "EsFragment", .es = true, .dispatch = GlDispatch::fragment},
 }};
 
 #define POLYGLAZE_GL_SUITE(suite)                                    \

@@ -47,7 +47,7 @@ POLYGLAZE_GL_SUITE(GlLifetime);
 TEST_P(GlLifetime, AfterALossThatIsReportedEverythingIsMadeAgain) {
     const Bitmap first_frame = render(softened(photo.image()));
     std::optional<Image> kept = keep_on_device();
-    const Surface surface(device, gl_texture(make_texture(photo), size.width, size.height));
+    const Surface surface = surface_of(make_texture(photo));
     replace_context();
     GlSpy::deletions = 0;
     device.report_lost();

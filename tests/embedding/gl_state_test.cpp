@@ -206,12 +206,10 @@ TEST_P(GlState, OddStateAndAPendingErrorAreHarmlessAndKept) {
                 {.devices = {device}, .max_tile_edge = 20, .progress = check_meanwhile});
     EXPECT_TRUE(matches(result, softened(deep)));
 
-    softened(Surface(device, gl_texture(input, size.width, size.height)).image())
+    softened(surface_of(input).image())
         .render(Surface(device, gl_framebuffer(size.width, size.height)));
     EXPECT_EQ(snapshot(input), before) << "after drawing";
-    EXPECT_TRUE(
-        matches(render(Surface(device, gl_texture(screen, size.width, size.height)).image()),
-                upside_down(softened(photo))));
+    EXPECT_TRUE(matches(render(surface_of(screen).image()), upside_down(softened(photo))));
 
     device.release();
     EXPECT_EQ(snapshot(input), before) << "after releasing";
@@ -222,8 +220,8 @@ TEST_P(GlState, AFrameMakesNoObjectAndTouchesOnlyTheUnitsThatItUses) {
     const Filter curve = Filter::from_source(R"(
         uniform float levels[4] = float[](0.0, 0.2, 0.7, 1.0);
         vec4 mainColor(vec4 c) { return vec4(levels[int(3.0 * c.r)], c.gba); })");
-    const Surface source(device, gl_texture(make_texture(photo), size.width, size.height));
-    const Surface result(device, gl_texture(make_texture(photo), size.width, size.height));
+    const Surface source = surface_of(make_texture(photo));
+    const Surface result = surface_of(make_texture(photo));
     const auto frame = [&] { softened(source.image()).apply(curve).render(result); };
     frame();
 

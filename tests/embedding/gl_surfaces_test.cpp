@@ -38,7 +38,7 @@ TEST_P(GlSurfaces, TextureToTexture) {
 
 TEST_P(GlSurfaces, EachRenderReadsATextureAfresh) {
     const GLuint texture = make_texture(photo);
-    const Image image = Surface(device, gl_texture(texture, size.width, size.height)).image();
+    const Image image = surface_of(texture).image();
     EXPECT_TRUE(same_bytes(render(image), photo));
 
     Bitmap next = Bitmap::noise(size, rgba8, 2);
@@ -49,14 +49,14 @@ TEST_P(GlSurfaces, EachRenderReadsATextureAfresh) {
 
 TEST_P(GlSurfaces, ATextureMayBeBothSourceAndDestination) {
     const GLuint texture = make_texture(photo);
-    const Surface surface(device, gl_texture(texture, size.width, size.height));
+    const Surface surface = surface_of(texture);
     softened(surface.image()).render(surface, {.max_tile_edge = 9});
     EXPECT_TRUE(matches(read_texture(texture), softened(photo)));
 }
 
 TEST_P(GlSurfaces, TheBoundFramebufferMayHoldASource) {
     const GLuint texture = make_texture(photo);
-    const Surface source(device, gl_texture(texture, size.width, size.height));
+    const Surface source = surface_of(texture);
     make_framebuffer(texture);
     source.image().render(Surface(device, gl_framebuffer(size.width, size.height)),
                           {.max_tile_edge = 9});
@@ -77,9 +77,8 @@ TEST_P(GlSurfaces, FurtherDrawBuffersAndATexturesSwizzleAndBaseLevelPlayNoPart) 
     glFramebufferTexture2D(GL_FRAMEBUFFER, points[1], GL_TEXTURE_2D, textures[1], 0);
     glDrawBuffers(2, points.data());
 
-    Surface(device, gl_texture(source, size.width, size.height))
-        .image()
-        .render(Surface(device, gl_framebuffer(size.width, size.height, rgba8, Origin::top_left)));
+    surface_of(source).image().render(
+        Surface(device, gl_framebuffer(size.width, size.height, rgba8, Origin::top_left)));
     EXPECT_TRUE(same_bytes(read_texture(textures[0]), photo));
     EXPECT_TRUE(same_bytes(read_texture(textures[1]), other));
 }
@@ -144,7 +143,7 @@ TEST_P(GlSurfaces, AnSrgbTextureGivesAndTakesItsStoredBytes) {
     const GLuint texture = make_texture(photo);
     glTexImage2D(GL_TEXTURE_2D, 0, GL_SRGB8_ALPHA8, size.width, size.height, 0, GL_RGBA,
                  GL_UNSIGNED_BYTE, nullptr);
-    const Surface surface(device, gl_texture(texture, size.width, size.height));
+    const Surface surface = surface_of(texture);
     photo.image().render(surface);
     EXPECT_TRUE(same_bytes(render(surface.image()), photo));
 }
@@ -191,7 +190,7 @@ TEST_P(GlSurfaces, OurResultIsAnObjectOfTheContext) {
 TEST_P(GlSurfaces, ResultsMoveToAndFromOtherDevices) {
     const RenderOptions elsewhere{.devices = {Device::find("auto")}};
     const GLuint texture = make_texture(Bitmap(size, rgba8));
-    const Surface surface(device, gl_texture(texture, size.width, size.height));
+    const Surface surface = surface_of(texture);
     photo.image().render_to_device(rgba8, elsewhere).render(surface);
 
     Bitmap back(size, rgba8);
@@ -203,7 +202,7 @@ TEST_P(GlSurfaces, ResultsMoveToAndFromOtherDevices) {
 
 TEST_P(GlSurfaces, DetachingDeletesNothing) {
     const GLuint texture = make_texture(photo);
-    const Surface surface(device, gl_texture(texture, size.width, size.height));
+    const Surface surface = surface_of(texture);
     const Image image = surface.image();
     render(image);
     surface.detach();

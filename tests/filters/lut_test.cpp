@@ -91,14 +91,12 @@ TEST_P(Lut, FilesLoadAsEditorsSaveThem) {
     for (const char* text : {
              "LUT_1D_SIZE 2\n1 1 1\n0 0 0",
              "\xEF\xBB\xBFLUT_1D_SIZE 2\r\n1 1 1\r\n0 0 0\r\n\r\n",
-             "# Made by an editor\n\nTITLE \"No. #1, caf\xC3\xA9\"\nLUT_1D_SIZE 2 # two\n1 1 "
-             "1\n#\n0 0 0\n",
+             "# An editor\n\nTITLE \"#1, caf\xC3\xA9\"\nLUT_1D_SIZE 2 # two\n1 1 1\n#\n0 0 0\n",
              "\tLUT_1D_SIZE\t2 \n  1\t1 \t1\t\n0  0  0\n",
              "LUT_1D_SIZE 2\n+1.0 1e0 10E-1\n-0 .0 0.\n",
              "DOMAIN_MAX 2 2 2\nDOMAIN_MIN -1 -1 -1\nLUT_1D_SIZE 2\n2 2 2\n-1 -1 -1\n",
              "LUT_1D_SIZE 2\nLUT_1D_INPUT_RANGE 0 2\n1 1 1\n-1 -1 -1\n",
-             "LUT_3D_SIZE 2\r\n1 1 1\r\n0 1 1\r\n1 0 1\r\n0 0 1\r\n1 1 0\r\n0 1 0\r\n1 0 0\r\n0 0 "
-             "0",
+             "LUT_3D_SIZE 2\n1 1 1\r\n0 1 1\r\n1 0 1\r\n0 0 1\r\n1 1 0\r\n0 1 0\r\n1 0 0\r\n0 0 0",
          }) {
         EXPECT_TRUE(gives(source.image().apply("lut", {{"table", table_from(text)}}), negative))
             << text;

@@ -167,10 +167,7 @@ TEST_P(Pipelines, AGraphReadsAndWritesTheirBuffersOnTheDevice) {
     Buffer expected = host_copy(output);
     float gain = 2;
     ASSERT_EQ(call(cpu_stages_argv, input, gain, expected), 0);
-    expected.as<float>().for_each_element(
-        [values = expected.as<float>()](int x, int y, int c) mutable {
-            values(x, y, c) *= c == 1 ? 2 : 1;
-        });
+    expected.as<float>().sliced(2, 1).for_each_value([](float& value) { value *= 2; });
     ASSERT_EQ(call(GetParam().stages, input, gain, output), 0);
 
     Buffer plane = output.sliced(2, 1);

@@ -8,8 +8,7 @@
 namespace halide_test {
 
 /// What a pipeline that Halide 11.0.1 compiled passed to the `opengl` module, from a file in
-/// `recordings`. It has the source, the buffers, the calls, and the same pipeline's result on a
-/// CPU.
+/// `recordings`: the source, the buffers, the calls, and the same pipeline's result on a CPU.
 class Recording {
 public:
     static std::vector<std::string> names();

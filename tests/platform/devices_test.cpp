@@ -43,8 +43,7 @@ TEST(Platform, EveryDeviceAnswersEveryQueryOfOpenCl12) {
     }
 }
 
-/// What a handle points to, by the ICD extension: first a table, of as many slots as OpenCL 3.0
-/// has.
+/// By the ICD extension, a handle leads to a table with as many slots as OpenCL 3.0 has.
 using Slots = std::array<void*, 149>;
 
 const Slots& dispatch_slots() {
