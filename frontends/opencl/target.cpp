@@ -86,7 +86,7 @@ std::string Target::log() const {
     std::string all;
     for (const auto& [real, build] : shares) {
         if (const std::string_view text = base::trim(build->log); !text.empty()) {
-            base::append_line(all, "On {} ({}):\n{}", real->info().id, real->info().name, text);
+            base::append_line(all, "On {}:\n{}", real->title(), text);
         }
     }
     return all;

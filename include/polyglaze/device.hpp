@@ -27,8 +27,8 @@ public:
     static std::vector<UnusableDriver> unusable_drivers();
 
     /// The first device that matches an id ("opencl:1"), an API ("opencl"), a kind ("gpu", "cpu",
-    /// "accelerator") or part of a name in any case. "auto" matches all. Raises `no_device` if
-    /// none does.
+    /// "accelerator") or part of a name in any case. "auto" gives what it does in `select`.
+    /// Raises `no_device` if none matches.
     static Device find(std::string_view selector);
 
     /// The devices of a selection: "all", or selectors separated by commas. Work that is given what

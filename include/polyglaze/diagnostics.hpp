@@ -25,7 +25,8 @@ struct CacheInfo {
 /// The state of the program cache on disk.
 POLYGLAZE_API CacheInfo cache_info();
 
-/// Empties the program cache, in memory and on disk. Other files in its folder are left alone.
+/// Empties the program cache, in memory and on disk, with what it knows of drivers and their
+/// speeds. Other files in its folder are left alone.
 POLYGLAZE_API void clear_cache();
 
 /// The code of every pass that rendering `image` takes, for people to read. It needs no device.

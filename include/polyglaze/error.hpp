@@ -23,7 +23,27 @@ enum class ErrorCode {
     cancelled,         ///< The caller asked for a stop.
 };
 
-/// The one exception that Polyglaze raises. A plain value, usable from any thread.
+/// The enumerator's name, such as "out_of_memory".
+constexpr const char* error_code_name(ErrorCode code) noexcept {
+    switch (code) {
+        case ErrorCode::invalid_argument: return "invalid_argument";
+        case ErrorCode::invalid_filter: return "invalid_filter";
+        case ErrorCode::unsupported: return "unsupported";
+        case ErrorCode::limit_exceeded: return "limit_exceeded";
+        case ErrorCode::no_device: return "no_device";
+        case ErrorCode::out_of_memory: return "out_of_memory";
+        case ErrorCode::build_failed: return "build_failed";
+        case ErrorCode::device_failed: return "device_failed";
+        case ErrorCode::io: return "io";
+        case ErrorCode::internal: return "internal";
+        case ErrorCode::device_lost: return "device_lost";
+        case ErrorCode::cancelled: return "cancelled";
+    }
+    return "unknown";
+}
+
+/// The one exception that Polyglaze raises, apart from `std::bad_alloc`. A plain value, usable from
+/// any thread.
 class POLYGLAZE_API Error : public std::runtime_error {
 public:
     Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -28,7 +29,15 @@ public:
     /// `name` stands for the source in messages. It can use only built-in filters.
     static Filter from_source(std::string_view source, std::string_view name = "filter");
 
+    /// The same, but the filters that it uses are first looked for in `used`, by name.
+    static Filter from_source(std::string_view source, std::string_view name,
+                              const std::map<std::string, Filter>& used);
+
+    // With these three, `from_source` makes the same filter again, also where its files are not.
+
+    const std::string& source() const noexcept;
     const std::string& name() const noexcept;
+    std::map<std::string, Filter> used() const;
 
     /// The comment at the top of the source.
     const std::string& description() const noexcept;

@@ -38,6 +38,11 @@ public:
     /// alive and unchanged while one runs.
     explicit Image(const ConstImageView& pixels);
 
+    /// An image of that size, of which the caller has just one part, with its top left at `x` and
+    /// `y`. That is borrowed as above, and all other samples are zero.
+    static Image from_part(std::int64_t width, std::int64_t height, const ConstImageView& part,
+                           std::int64_t x, std::int64_t y);
+
     /// Pixels that a callback supplies, afresh for each render.
     static Image from_callback(std::int64_t width, std::int64_t height, const PixelFormat& format,
                                RegionSource source);
@@ -65,13 +70,23 @@ public:
     [[nodiscard]] Image apply(std::string_view builtin,
                               const std::vector<Argument>& arguments) const;
 
+    /// The pixels of `input`, an image that this one was made from, on which a region of this one
+    /// depends. There may be a few more than are read, and there are none if it is no such image.
+    Region region_needed(const Image& input, const Region& region) const;
+
     /// Computes the pixels into the caller's memory, converted to its format, and returns when
     /// they are there. The sizes must agree. The destination may overlap a source.
     void render(const ImageView& destination, const RenderOptions& options = {}) const;
 
-    /// The same, but it returns at once, so that several frames can be in flight. Sources and the
-    /// destination are in use until the future is ready, for which its destructor waits. Callbacks
-    /// run on another thread. In an adopted GL context the render is over when this returns.
+    /// The same for just one part, of the destination's size, with its top left at `x` and `y`.
+    /// Its bytes are those that the same device gives there in a whole render.
+    void render_part(const ImageView& destination, std::int64_t x, std::int64_t y,
+                     const RenderOptions& options = {}) const;
+
+    /// As `render`, but it returns at once, so that several frames can be in flight. Sources and
+    /// the destination are in use until the future is ready, for which its destructor waits.
+    /// Callbacks run on another thread. In an adopted GL context the render is over when this
+    /// returns.
     [[nodiscard]] std::future<void> render_async(const ImageView& destination,
                                                  const RenderOptions& options = {}) const;
 

@@ -19,6 +19,8 @@ struct Region {
     std::int64_t y = 0;
     std::int64_t width = 0;
     std::int64_t height = 0;
+
+    bool operator==(const Region& other) const = default;
 };
 
 /// Fills the view with the region's pixels. Rows below the last that a render needs are left out.

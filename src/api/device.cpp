@@ -18,7 +18,9 @@ std::vector<UnusableDriver> Device::unusable_drivers() {
 }
 
 Device Device::find(std::string_view selector) {
-    return Device(runtime::devices().find(selector));
+    const bool is_auto = base::lower_case(base::trim(selector)) == "auto";
+    return Device(runtime::devices().find(selector),
+                  is_auto ? Chosen::automatically : Chosen::by_name);
 }
 
 std::vector<Device> Device::select(std::string_view selection) {

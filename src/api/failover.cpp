@@ -51,9 +51,8 @@ void Failover::rescue_sources() const {
         try {
             const runtime::HostAccess reading(runtime::scheduler(), {source->buffer});
         } catch (const Error& error) {
-            const DeviceInfo& holder = source->device->info();
-            base::fail(ErrorCode::device_lost, "an input on {} ({}) is lost: {}", holder.id,
-                       holder.name, error.what());
+            base::fail(ErrorCode::device_lost, "an input on {} is lost: {}",
+                       source->device->title(), error.what());
         }
     }
 }

@@ -22,6 +22,27 @@ Filter Filter::from_source(std::string_view source, std::string_view name) {
     return Filter(image::load_filter_source(source, name));
 }
 
+Filter Filter::from_source(std::string_view source, std::string_view name,
+                           const std::map<std::string, Filter>& used) {
+    image::FiltersByName offered;
+    for (const auto& [key, filter] : used) {
+        offered.emplace(key, filter.filter_);
+    }
+    return Filter(image::load_filter_source(source, name, offered));
+}
+
+const std::string& Filter::source() const noexcept {
+    return filter_->source;
+}
+
+std::map<std::string, Filter> Filter::used() const {
+    std::map<std::string, Filter> used;
+    for (const auto& [key, filter] : filter_->used) {
+        used.emplace(key, Filter(filter));
+    }
+    return used;
+}
+
 const std::string& Filter::name() const noexcept {
     return filter_->name;
 }

@@ -14,6 +14,11 @@ Image::Image(std::shared_ptr<const image::Picture> picture) : picture_(std::move
 
 Image::Image(const ConstImageView& pixels) : Image(Internals::wrap(image::host_picture(pixels))) {}
 
+Image Image::from_part(std::int64_t width, std::int64_t height, const ConstImageView& part,
+                       std::int64_t x, std::int64_t y) {
+    return Internals::wrap(image::partial_picture({width, height}, part, x, y));
+}
+
 Image Image::from_callback(std::int64_t width, std::int64_t height, const PixelFormat& format,
                            RegionSource source) {
     return Internals::wrap(image::stream_picture({width, height}, format, std::move(source)));
@@ -65,8 +70,19 @@ Image Image::apply(std::string_view builtin, const std::vector<Argument>& argume
     return apply(Filter::builtin(builtin), arguments);
 }
 
+Region Image::region_needed(const Image& input, const Region& region) const {
+    const image::Rect area = image::checked_part(picture_->node->size, region);
+    const image::Rect needed = image::area_needed(*picture_->node, area, *input.picture_->node);
+    return {needed.left, needed.top, needed.size().width, needed.size().height};
+}
+
 void Image::render(const ImageView& destination, const RenderOptions& options) const {
     api::render_to_host(*picture_, destination, options);
+}
+
+void Image::render_part(const ImageView& destination, std::int64_t x, std::int64_t y,
+                        const RenderOptions& options) const {
+    api::render_part_to_host(*picture_, destination, x, y, options);
 }
 
 std::future<void> Image::render_async(const ImageView& destination,

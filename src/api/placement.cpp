@@ -18,9 +18,9 @@ Placement place_at_surfaces(const std::vector<const image::DeviceSource*>& surfa
         options.devices.empty() || std::ranges::count(options.devices, Internals::wrap(device)) > 0;
     if (!is_allowed || !std::ranges::all_of(surfaces, is_there)) {
         base::fail(ErrorCode::invalid_argument,
-                   "a surface on {} ({}) can be used only there; to take its pixels elsewhere, "
+                   "a surface on {} can be used only there; to take its pixels elsewhere, "
                    "render them to the device first",
-                   device->info().id, device->info().name);
+                   device->title());
     }
     return {{.devices = {device}}, "it holds a surface", true};
 }

@@ -67,7 +67,7 @@ private:
         const bool must_end = placement_.uses_lent_memory && !lead.device()->info().shares_queue;
         std::int64_t total = 0;
         for (const image::Phase& phase : lead.phases()) {
-            total += phase.size.pixels();
+            total += phase.extent.pixels();
         }
         std::int64_t begun = 0;
         const image::TileLoop::Options options{
@@ -78,7 +78,7 @@ private:
             .most_kept_bytes = failover_.has_reserves() ? brief_.most_held_stream_bytes() : 0};
         runtime::Event last_kernel;
         for (std::size_t phase = 0; phase < lead.phases().size(); ++phase) {
-            begun += lead.phases()[phase].size.pixels();
+            begun += lead.phases()[phase].extent.pixels();
             last_kernel = image::TileLoop(*crew_, phase, stores_, options).run();
         }
         tell_progress(total, total);  // An earlier crew may have delivered every tile.
@@ -152,10 +152,18 @@ void render_to_callback(const image::Picture& picture, const PixelFormat& format
 
 void render_to_host(const image::Picture& picture, const ImageView& destination,
                     const RenderOptions& options) {
+    image::check_size({destination.width, destination.height});
+    require_same_size(picture, {destination.width, destination.height});
+    render_part_to_host(picture, destination, 0, 0, options);
+}
+
+void render_part_to_host(const image::Picture& picture, const ImageView& destination,
+                         std::int64_t x, std::int64_t y, const RenderOptions& options) {
     const ConstImageView view = image::checked(ConstImageView(destination));
-    require_same_size(picture, {view.width, view.height});
+    const image::Rect place =
+        image::checked_part(picture.node->size, {x, y, view.width, view.height});
     const ImageView host{destination.data, view.width, view.height, view.format, view.strides};
-    render(image::encoded_for(picture, view.format), {view.format, host}, options);
+    render(image::encoded_for(picture, view.format), {view.format, host, place}, options);
 }
 
 void render_to_surface(const image::Picture& picture, const image::Surface& destination,

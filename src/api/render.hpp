@@ -11,6 +11,9 @@ namespace polyglaze::api {
 void render_to_host(const image::Picture& picture, const ImageView& destination,
                     const RenderOptions& options);
 
+void render_part_to_host(const image::Picture& picture, const ImageView& destination,
+                         std::int64_t x, std::int64_t y, const RenderOptions& options);
+
 void render_to_callback(const image::Picture& picture, const PixelFormat& format,
                         const RegionSink& sink, const RenderOptions& options);
 

@@ -43,6 +43,7 @@ Brief::Brief(NodePtr root, const Destination& destination, const Options& option
       plan_{.output = {destination.format},
             .fuse = options.fuse,
             .intermediates = options.intermediates},
+      wanted_(root_->size),
       max_tile_edge_(options.max_tile_edge),
       memory_limit_(options.memory_limit),
       is_timed_(options.is_timed),
@@ -53,6 +54,7 @@ Brief::Brief(NodePtr root, const Destination& destination, const Options& option
         plan_.destination = PlanOptions::Destination::application;
     } else if (destination.host) {
         plan_.output = packing_for(*destination.host);
+        wanted_ = destination.place.size();
     } else if (destination.tally) {
         plan_.output = destination.tally->packing();
     } else if (destination.sink == nullptr) {
@@ -70,6 +72,7 @@ TileLimits Brief::limits_for(runtime::Device& device) const {
     return {.max_edge = max_tile_edge_,
             .memory = std::min(wanted, device.device_memory().capacity()),
             .host_threads = runtime::scheduler().host_threads(),
+            .wanted = wanted_,
             .streams = streams_};
 }
 
@@ -110,7 +113,7 @@ bool Brief::can_be_shared_by(const std::vector<runtime::DevicePtr>& devices) con
 
 std::string Brief::identity() const {
     return base::pack(identity_of(plan_.output), plan_.destination, plan_.fuse, plan_.intermediates,
-                      streams_, plan_.most_held_stream_bytes);
+                      streams_, plan_.most_held_stream_bytes, wanted_.width, wanted_.height);
 }
 
 base::Digest Brief::kind() const {

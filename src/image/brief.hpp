@@ -46,6 +46,7 @@ public:
 private:
     NodePtr root_;
     PlanOptions plan_;  // Its output is as the destination has it.
+    Size wanted_;       // Of the result.
     std::int64_t max_tile_edge_;
     std::uint64_t memory_limit_;
     bool is_timed_;

@@ -11,6 +11,7 @@ namespace polyglaze::image {
 struct Destination {
     PixelFormat format;
     std::optional<ImageView> host;
+    Rect place = {};  ///< Of `host` in the result. The rest is not computed.
     const RegionSink* sink = nullptr;
     const DeviceSource* surface = nullptr;
     std::shared_ptr<Tally> tally = nullptr;

@@ -57,6 +57,14 @@ void check_use(const Filter& user, const compiler::Step& step, const Filter& use
     }
 }
 
+void check_depth(int depth, const Filter& user, const compiler::Step& step) {
+    if (depth > max_use_depth) {
+        base::fail(ErrorCode::limit_exceeded,
+                   "{}:{}: filters use each other in a circle, or more than {} deep", user.name,
+                   step.line, max_use_depth);
+    }
+}
+
 class Loader {
 public:
     FilterPtr builtin(std::string_view name) {
@@ -66,21 +74,24 @@ public:
             base::fail(ErrorCode::invalid_argument, "there is no built-in filter '{}'; {}", name,
                        base::suggest(name, builtin_filter_names()));
         }
-        return load(source, name, std::nullopt);
+        return load(source, name, {});
     }
 
     FilterPtr file(const fs::path& path) {
-        return load(base::read_file(path, compiler::max_source_bytes), path.string(), path);
+        return load(base::read_file(path, compiler::max_source_bytes), path.string(), {path});
     }
 
-    FilterPtr load(std::string_view source, std::string_view name,
-                   const std::optional<fs::path>& path) {
-        auto filter = std::make_shared<Filter>(Filter{std::string(name), compile(source, name)});
+    /// Where the filters that one uses are looked for, before the built-ins.
+    struct Neighbors {
+        std::optional<fs::path> path;
+        FiltersByName offered;
+    };
+
+    FilterPtr load(std::string_view source, std::string_view name, const Neighbors& neighbors) {
+        auto filter = std::make_shared<Filter>(
+            Filter{std::string(name), std::string(source), compile(source, name)});
         for (const compiler::Step& step : filter->description().steps) {
-            if (step.is_use()) {
-                check_use(*filter, step, resolve(*filter, step, path));
-            }
-            filter->stages += step.is_use() ? filter->used.at(step.use.filter)->stages : 1;
+            filter->stages += step.is_use() ? add_use(*filter, step, neighbors).stages : 1;
             if (filter->stages > max_stages) {
                 base::fail(ErrorCode::limit_exceeded,
                            "{} expands to more than the limit of {} stages", name, max_stages);
@@ -90,34 +101,36 @@ public:
     }
 
 private:
-    /// A file beside the user comes first, so that a new built-in never changes what a filter
-    /// means.
-    const Filter& resolve(Filter& user, const compiler::Step& step,
-                          const std::optional<fs::path>& path) {
+    const Filter& add_use(Filter& user, const compiler::Step& step, const Neighbors& neighbors) {
         FilterPtr& used = user.used[step.use.filter];
-        if (used) {
-            return *used;
+        if (!used) {
+            check_depth(++depth_, user, step);
+            used = find(user, step, neighbors);
+            --depth_;
         }
-        const std::string where = fmt::format("{}:{}", user.name, step.line);
-        if (++depth_ > max_use_depth) {
-            base::fail(ErrorCode::limit_exceeded,
-                       "{}: filters use each other in a circle, or more than {} deep", where,
-                       max_use_depth);
+        user.depth = std::max(user.depth, used->depth + 1);
+        check_depth(user.depth, user, step);
+        check_use(user, step, *used);
+        return *used;
+    }
+
+    /// Built-ins come last, so that a new one never changes what a filter means.
+    FilterPtr find(const Filter& user, const compiler::Step& step, const Neighbors& neighbors) {
+        const auto& [path, offered] = neighbors;
+        if (const auto found = offered.find(step.use.filter); found != offered.end()) {
+            return found->second;
         }
         const fs::path sibling =
             path ? path->parent_path() / (step.use.filter + std::string(extension)) : "";
         std::error_code ignored;
         if (fs::exists(sibling, ignored) && !fs::equivalent(sibling, *path, ignored)) {
-            used = file(sibling);
-        } else {
-            try {
-                used = builtin(step.use.filter);
-            } catch (const Error& error) {
-                base::fail(ErrorCode::invalid_filter, "{}: {}", where, error.what());
-            }
+            return file(sibling);
         }
-        --depth_;
-        return *used;
+        try {
+            return builtin(step.use.filter);
+        } catch (const Error& error) {
+            base::fail(ErrorCode::invalid_filter, "{}:{}: {}", user.name, step.line, error.what());
+        }
     }
 
     int depth_ = 0;
@@ -160,8 +173,9 @@ FilterPtr load_filter_file(const fs::path& path) {
     return Loader().file(path);
 }
 
-FilterPtr load_filter_source(std::string_view source, std::string_view name) {
-    return Loader().load(source, name, std::nullopt);
+FilterPtr load_filter_source(std::string_view source, std::string_view name,
+                             const FiltersByName& offered) {
+    return Loader().load(source, name, {.offered = offered});
 }
 
 }  // namespace polyglaze::image

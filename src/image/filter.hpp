@@ -23,12 +23,18 @@ struct CompiledFilter {
     compiler::Expressions expressions;
 };
 
+struct Filter;
+using FilterPtr = std::shared_ptr<const Filter>;
+using FiltersByName = std::map<std::string, FilterPtr>;
+
 /// Immutable.
 struct Filter {
     std::string name;
+    std::string source;
     std::shared_ptr<const CompiledFilter> compiled;
-    std::map<std::string, std::shared_ptr<const Filter>> used;
+    FiltersByName used;
     std::uint64_t stages = 0;  ///< With those of the filters that it uses.
+    int depth = 0;             ///< Of the longest chain of uses.
 
     const compiler::FilterDescription& description() const { return compiled->description; }
 
@@ -42,11 +48,10 @@ struct Filter {
     std::vector<std::string> argument_names() const;
 };
 
-using FilterPtr = std::shared_ptr<const Filter>;
-
 std::vector<std::string> builtin_filter_names();
 FilterPtr load_builtin_filter(std::string_view name);
 FilterPtr load_filter_file(const std::filesystem::path& path);
-FilterPtr load_filter_source(std::string_view source, std::string_view name);
+FilterPtr load_filter_source(std::string_view source, std::string_view name,
+                             const FiltersByName& offered = {});
 
 }  // namespace polyglaze::image

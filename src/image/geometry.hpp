@@ -54,7 +54,8 @@ struct Rect {
     static Rect of(const Size& size) { return {0, 0, size.width, size.height}; }
 
     Size size() const { return {right - left, bottom - top}; }
-    bool is_empty() const { return right <= left; }
+    bool is_empty() const { return right <= left || bottom <= top; }
+    bool holds(const Rect& other) const { return common(other) == other; }
     bool operator==(const Rect& other) const = default;
 
     Rect grown(const Reach& reach) const {
@@ -77,7 +78,7 @@ struct Rect {
         return {x, y, x + width, y + height};
     }
 
-    /// They must meet.
+    /// Empty unless they meet.
     Rect common(const Rect& other) const {
         return {std::max(left, other.left), std::max(top, other.top), std::min(right, other.right),
                 std::min(bottom, other.bottom)};

@@ -1,6 +1,7 @@
 #include "image/graph.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -57,8 +58,17 @@ Node::~Node() {
 
 Picture host_picture(const ConstImageView& view, std::shared_ptr<const void> owner) {
     const ConstImageView pixels = checked(view);
-    return source_picture(HostSource{pixels, std::move(owner)}, {pixels.width, pixels.height},
+    const Size size{pixels.width, pixels.height};
+    return source_picture(HostSource{pixels, Rect::of(size), std::move(owner)}, size,
                           pixels.format);
+}
+
+Picture partial_picture(const Size& size, const ConstImageView& part, std::int64_t x,
+                        std::int64_t y) {
+    check_size(size);
+    const ConstImageView pixels = checked(part);
+    const Rect place = checked_part(size, {x, y, pixels.width, pixels.height});
+    return source_picture(HostSource{pixels, place}, size, pixels.format);
 }
 
 Picture stream_picture(const Size& size, const PixelFormat& format, RegionSource supply) {
@@ -106,6 +116,20 @@ std::vector<const Node*> inputs_first(const Node& root) {
         }
     }
     return order;
+}
+
+Rect area_needed(const Node& root, const Rect& area, const Node& input) {
+    std::vector<const Node*> users_first = inputs_first(root);
+    std::ranges::reverse(users_first);
+    std::unordered_map<const Node*, Rect> needs{{&root, area}};
+    for (const Node* node : users_first) {
+        for (const Edge& edge : node->inputs) {
+            const Rect read = edge.footprint.of(needs.at(node)).touched_in(edge.from->size);
+            Rect& need = needs[edge.from.get()];
+            need = need.joined(read);
+        }
+    }
+    return needs[&input];
 }
 
 }  // namespace polyglaze::image

@@ -24,6 +24,7 @@ using NodePtr = std::shared_ptr<const Node>;
 /// Pixels in the host's memory.
 struct HostSource {
     ConstImageView view;
+    Rect place;                         ///< Of the view in the image, whose other samples are zero.
     std::shared_ptr<const void> owner;  ///< Null if the caller lends them.
 };
 
@@ -116,6 +117,8 @@ struct Picture {
 };
 
 Picture host_picture(const ConstImageView& view, std::shared_ptr<const void> owner = nullptr);
+Picture partial_picture(const Size& size, const ConstImageView& part, std::int64_t x,
+                        std::int64_t y);
 Picture stream_picture(const Size& size, const PixelFormat& format, RegionSource supply);
 Picture device_picture(DeviceSource source, const Size& size, bool opaque);
 
@@ -127,5 +130,8 @@ NodePtr encoded_for(const Picture& picture, const PixelFormat& format);
 
 /// `root` and all that it depends on, each node after its inputs.
 std::vector<const Node*> inputs_first(const Node& root);
+
+/// Holds the pixels of `input` on which an area of `root` depends.
+Rect area_needed(const Node& root, const Rect& area, const Node& input);
 
 }  // namespace polyglaze::image

@@ -145,6 +145,17 @@ void check_size(const Size& size) {
     }
 }
 
+Rect checked_part(const Size& image, const Region& region) {
+    const auto [x, y, width, height] = region;
+    if (std::min(x, y) < 0 || std::min(width, height) < 1 || width > image.width - x ||
+        height > image.height - y) {
+        base::fail(ErrorCode::invalid_argument,
+                   "a region of {}x{} at ({}, {}) is not a part of an image of {}x{}", width,
+                   height, x, y, image.width, image.height);
+    }
+    return {x, y, x + width, y + height};
+}
+
 ConstImageView checked(ConstImageView view) {
     view.format = checked(view.format);
     check_size({view.width, view.height});
@@ -190,7 +201,7 @@ std::span<std::byte> already_packed(const ConstImageView& view, const Rect& area
         return {};
     }
     auto* const data = static_cast<std::byte*>(const_cast<void*>(view.data));
-    return {data + area.top * strides.row, packing.bytes(area.size())};
+    return {data + area.top * strides.row + area.left * pixel, packing.bytes(area.size())};
 }
 
 void pack(const ConstImageView& from, const Rect& area, const Packing& packing, std::byte* to) {

@@ -8,6 +8,7 @@
 #include "image/geometry.hpp"
 #include "image/tally_layout.hpp"
 #include "polyglaze/pixels.hpp"
+#include "polyglaze/region.hpp"
 
 // How pixels lie in memory: the caller's, with any strides, and the packed form that devices use.
 
@@ -61,6 +62,9 @@ PixelFormat checked(PixelFormat format);
 
 /// Raises an error if an image cannot have that size.
 void check_size(const Size& size);
+
+/// Raises `invalid_argument` unless the region lies in an image of that size.
+Rect checked_part(const Size& image, const Region& region);
 
 /// The view with its encoding and strides filled in. Raises an error if it is wrong.
 /// The functions below take only such views.

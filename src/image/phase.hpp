@@ -13,7 +13,8 @@ namespace polyglaze::image {
 struct Phase {
     std::vector<std::size_t> passes;
     std::size_t output = 0;
-    Size size;  ///< Of the output.
+    Size size;    ///< Of the output.
+    Size extent;  ///< Of the part of it that is wanted, wherever that lies.
     Size tile;
     std::size_t tiles_in_flight = 1;
     std::string reason;  ///< What decided the tile's size.

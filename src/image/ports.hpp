@@ -46,11 +46,13 @@ public:
     virtual void complete_above(std::int64_t /*row*/) {}
 };
 
-std::shared_ptr<Feed> feed_from(const ConstImageView& pixels);
+// `place` is where the pixels lie in their image.
+
+std::shared_ptr<Feed> feed_from(const ConstImageView& pixels, const Rect& place);
 
 /// Reads the pixels now, for when they will change.
-std::shared_ptr<Feed> feed_from_copy_of(const ConstImageView& pixels);
+std::shared_ptr<Feed> feed_from_copy_of(const ConstImageView& pixels, const Rect& place);
 
-std::shared_ptr<Outlet> outlet_to(const ImageView& pixels);
+std::shared_ptr<Outlet> outlet_to(const ImageView& pixels, const Rect& place);
 
 }  // namespace polyglaze::image

@@ -24,10 +24,10 @@ std::shared_ptr<Feed> Stores::make_feed(const Node& source) const {
     if (const auto* stream = std::get_if<StreamSource>(&source.operation)) {
         return feed_from(stream->supply, source.size, stream->format);
     }
-    const ConstImageView& pixels = std::get<HostSource>(source.operation).view;
+    const auto& [pixels, place, owner] = std::get<HostSource>(source.operation);
     // An early tile's result must not replace what a later tile still reads.
     const bool is_overwritten = destination_.host && overlap(pixels, *destination_.host);
-    return is_overwritten ? feed_from_copy_of(pixels) : feed_from(pixels);
+    return is_overwritten ? feed_from_copy_of(pixels, place) : feed_from(pixels, place);
 }
 
 Spool& Stores::spool(const Slot& slot) {
@@ -54,17 +54,19 @@ Outlet& Stores::outlet(const Slot& slot) {
     }
     if (!result_) {
         result_ = destination_.host
-                      ? outlet_to(*destination_.host)
+                      ? outlet_to(*destination_.host, destination_.place)
                       : outlet_to(*destination_.sink, slot.node->size, destination_.format);
     }
     return *result_;
 }
 
 TileQueue& Stores::tiles_left(const Slot& slot) {
+    const Rect area =
+        slot.is_result && destination_.host ? destination_.place : Rect::of(slot.node->size);
     if (slot.whole) {
-        return left_of_whole_.emplace(slot.node->size);
+        return left_of_whole_.emplace(area);
     }
-    return left_to_deliver_.try_emplace({slot.node, slot.is_result}, slot.node->size).first->second;
+    return left_to_deliver_.try_emplace({slot.node, slot.is_result}, area).first->second;
 }
 
 void Stores::forget(const Slot& slot) {

@@ -10,7 +10,7 @@ namespace polyglaze::image {
 /// by row, so each can have the size that suits its device just then.
 class TileQueue {
 public:
-    explicit TileQueue(const Size& image) : waiting_{Rect::of(image)}, pixels_(image.pixels()) {}
+    explicit TileQueue(const Rect& area) : waiting_{area}, pixels_(area.size().pixels()) {}
 
     bool empty() const { return waiting_.empty(); }
     std::int64_t pixels() const { return pixels_; }

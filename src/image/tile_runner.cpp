@@ -16,8 +16,7 @@ constexpr std::uint64_t successes_before_growing = 32;
 }  // namespace
 
 Error error_on(const runtime::Device& device, const Error& error) {
-    return {error.code(),
-            fmt::format("on {} ({}): {}", device.info().id, device.info().name, error.what())};
+    return base::error_within("on " + device.title(), error);
 }
 
 TileRunner::TileRunner(const Brief& brief, runtime::DevicePtr device, std::size_t peers)

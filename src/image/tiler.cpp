@@ -85,11 +85,13 @@ public:
     }
 
     Phase fit(const TileLimits& limits, std::uint64_t memory) {
+        const bool is_last = plan_.slots[phase_.output].is_result;
+        phase_.extent = is_last ? limits.wanted.value_or(phase_.size) : phase_.size;
         memory -= set_pages_aside(memory);
-        choose_for_speed(plan_.slots[phase_.output].is_result ? limits.peers : 1, limits.streams);
+        choose_for_speed(is_last ? limits.peers : 1, limits.streams);
         if (limits.max_edge > 0 &&
             std::max(phase_.tile.width, phase_.tile.height) > limits.max_edge) {
-            set_tile(smallest(phase_.size, {limits.max_edge, limits.max_edge}),
+            set_tile(smallest(phase_.extent, {limits.max_edge, limits.max_edge}),
                      "the largest edge that was asked for");
         }
         shrink_into(memory);
@@ -156,7 +158,7 @@ private:
     }
 
     void choose_for_speed(std::size_t peers, bool has_callbacks) {
-        set_tile(phase_.size, "the image is small enough");
+        set_tile(phase_.extent, "the image is small enough");
         const bool streams = copies_pixels();
         const bool are_small = streams || device_.kind == DeviceKind::cpu;
         const std::int64_t density = growth_.stretch.pixels();
@@ -172,25 +174,25 @@ private:
         const std::int64_t columns = divide_up(phase_.tile.pixels() * density,
                                                largest_strip_pixels * (has_callbacks ? 1 : 2));
         const std::int64_t width =
-            std::max(divide_up(phase_.size.width, columns), rows_per_reach * growth_.halo.x);
-        if (are_small && width < phase_.size.width) {
+            std::max(divide_up(phase_.extent.width, columns), rows_per_reach * growth_.halo.x);
+        if (are_small && width < phase_.extent.width) {
             set_tile({width, phase_.tile.height}, "strips of the full width would be too large");
         }
     }
 
     /// Strips of the full width, since they are contiguous in most images.
     void choose_strips(std::int64_t pixels, std::size_t peers, const char* reason) {
-        std::int64_t wanted = std::max(pixels / phase_.size.width,
+        std::int64_t wanted = std::max(pixels / phase_.extent.width,
                                        divide_up(least_strip_rows, growth_.stretch.height));
         if (peers > 1) {
             const auto tiles = static_cast<std::int64_t>(peers) * tiles_per_peer;
-            wanted = std::min(wanted, divide_up(phase_.size.height, tiles));
+            wanted = std::min(wanted, divide_up(phase_.extent.height, tiles));
         }
         wanted = std::max(wanted, rows_per_reach * growth_.halo.y);
         const std::int64_t block_rows = plan_.passes[phase_.passes.back()].block.size.height;
         const std::int64_t rows = divide_up(wanted, block_rows) * block_rows;
-        if (rows < phase_.size.height) {
-            set_tile({phase_.size.width, rows}, reason);
+        if (rows < phase_.extent.height) {
+            set_tile({phase_.extent.width, rows}, reason);
         }
     }
 
@@ -199,8 +201,8 @@ private:
                                      rows_per_reach * std::max(growth_.halo.x, growth_.halo.y));
         const auto edge =
             static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(wanted)));
-        if (!Size{edge, edge}.holds(phase_.size)) {
-            set_tile(smallest({edge, edge}, phase_.size),
+        if (!Size{edge, edge}.holds(phase_.extent)) {
+            set_tile(smallest({edge, edge}, phase_.extent),
                      "squares waste least of an input that is turned");
         }
     }
@@ -209,7 +211,7 @@ private:
         // Fewer tiles in flight cost less than smaller tiles, as long as the engines overlap.
         constexpr std::uint64_t enough_in_flight = 3;
         while (!tile_fits(memory / enough_in_flight)) {
-            const bool one_tile_will_do = phase_.tile == phase_.size && tile_fits(memory);
+            const bool one_tile_will_do = phase_.tile == phase_.extent && tile_fits(memory);
             if (one_tile_will_do || !halve_tile()) {
                 break;
             }

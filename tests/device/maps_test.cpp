@@ -51,6 +51,61 @@ TEST_P(Maps, ReadsFollowTheMapUnderAnyTiling) {
     }
 }
 
+/// The bitmap's own pixels in a region.
+ImageView part_of(Bitmap& bitmap, const Region& region) {
+    ImageView view = bitmap.view();
+    view.data =
+        &bitmap.storage()[bitmap.offset(static_cast<int>(region.x), static_cast<int>(region.y), 0)];
+    const std::int64_t first = bitmap.offset(0, 0, 0);
+    view.strides = {bitmap.offset(0, 1, 0) - first, bitmap.offset(1, 0, 0) - first,
+                    bitmap.offset(0, 0, 1) - first};
+    view.width = region.width;
+    view.height = region.height;
+    return view;
+}
+
+TEST_P(Maps, PartsThatHaveOnlyTheRegionThatTheyNeedMakeUpTheWhole) {
+    Bitmap source = Bitmap::noise({61, 47}, data32f);
+    std::mt19937 random(9);
+    const auto number = [&] { return static_cast<double>(random() % 1000) / 500 - 1; };
+    for (int round = 0; round < 6; ++round) {
+        const std::vector<double> turn{number(), number(), 0, number(), number(), 0, 30, 20, 1};
+        const auto graph = [&](const Image& input) {
+            return mapped(mapped(input, turn, {2, -2}), {1, 0, 0, 0, 1, 0, 3, 0, 1}, {-2, 2});
+        };
+        const Image whole = source.image();
+        Bitmap result(source.size(), data32f);
+
+        for (const Region part : {Region{0, 0, 7, 5}, {7, 0, 54, 5}, {0, 5, 61, 42}}) {
+            const Region needed = graph(whole).region_needed(whole, part);
+            const Image input =
+                Image::from_part(61, 47, part_of(source, needed), needed.x, needed.y);
+            graph(input).render_part(part_of(result, part), part.x, part.y,
+                                     on_device({.max_tile_edge = std::int64_t{9} * round}));
+        }
+
+        EXPECT_TRUE(same_bytes(result, render(graph(whole), data32f))) << round;
+        EXPECT_LE(graph(whole).region_needed(whole, {0, 0, 7, 5}).width, 28);
+        EXPECT_EQ(whole.region_needed(graph(whole), {0, 0, 1, 1}), Region());
+    }
+}
+
+TEST_P(Maps, AroundAPartIsZeroAndAPartMustLieInItsImage) {
+    Bitmap source = Bitmap::noise({61, 47}, data32f, 1, planar(61, 47, SampleType::f32));
+    const Picture values = reference::decode(source);
+    const ImageView part = part_of(source, {20, 10, 5, 30});
+    const Picture expected(source.size(), [&](int x, int y) {
+        return x >= 20 && x < 25 && y >= 10 && y < 40 ? values.at(x, y) : Color{};
+    });
+
+    EXPECT_TRUE(matches(
+        render(Image::from_part(61, 47, part, 20, 10), data32f, {.max_tile_edge = 16}), expected));
+    EXPECT_TRUE(raises([&] { Image::from_part(61, 47, part, 57, 0); },
+                       {ErrorCode::invalid_argument}, {"5x30 at (57, 0)", "61x47"}));
+    EXPECT_TRUE(raises([&] { source.image().render_part(part, 0, -1); },
+                       {ErrorCode::invalid_argument}, {"(0, -1)"}));
+}
+
 TEST_P(Maps, AReadBeyondTheReachDoesNotDependOnTheTiling) {
     const Bitmap source = Bitmap::noise({61, 47}, data32f);
     const Image image = mapped(source.image(), {0.7, 0.3, 0, -0.3, 0.7, 0, 9, -4, 1}, {-30, 11});

@@ -190,6 +190,25 @@ TEST_P(Pragmas, StagesShareUniformsAndFunctions) {
     }
 }
 
+TEST_P(Pragmas, UsePrefersTheFiltersThatASourceIsGiven) {
+    const Bitmap source = Bitmap::noise({9, 7}, rgba8);
+    const auto user_of = [](const Filter& used) {
+        return Filter::from_source("#pragma use(result = invert(src))", "user", {{"invert", used}});
+    };
+    Filter user =
+        user_of(Filter::from_source("vec4 mainColor(vec4 c) { return c * vec2(0.5, 1).xxxy; }"));
+    const Filter remade = Filter::from_source(user.source(), user.name(), user.used());
+    const auto nest_too_deep = [&] {
+        for (int depth = 1; depth <= 16; ++depth) {
+            user = user_of(user);
+        }
+    };
+
+    EXPECT_TRUE(matches(render(source.image().apply(remade), rgba8),
+                        reference::exposure(reference::decode(source), -1)));
+    EXPECT_TRUE(raises(nest_too_deep, {ErrorCode::limit_exceeded}, {"16 deep"}));
+}
+
 TEST_P(Pragmas, UsePassesExpressionsArraysAndImagesAndPrefersASibling) {
     const TemporaryFolder folder;
     folder.write("exposure.glsl", R"(

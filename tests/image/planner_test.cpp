@@ -140,7 +140,7 @@ TEST(Tiler, MappedInputsFitTheMemoryAndAreSeldomReadTwice) {
         const Planned planned(picture);
         const Phase phase = make_phases(planned.plan, gpu(), {.memory = 1024 * mebibyte}).at(0);
         std::int64_t pixels = 0;
-        for (TileQueue queue(phase.size); !queue.empty();) {
+        for (TileQueue queue(Rect::of(phase.size)); !queue.empty();) {
             const Size piece = needed_areas(planned.plan, phase, queue.take(phase.tile))[0].size();
             ASSERT_LE(piece.pixels(), phase.largest_pieces.at(0).pixels());
             pixels += piece.pixels();
@@ -162,7 +162,7 @@ TEST(Tiler, TilesCoverTheImageOnce) {
     const Phase phase = make_phases(planned.plan, gpu(), {.max_edge = 64}).at(0);
     std::int64_t pixels = 0;
     Rect covered;
-    for (TileQueue queue(phase.size); !queue.empty();) {
+    for (TileQueue queue(Rect::of(phase.size)); !queue.empty();) {
         const Rect tile = queue.take(phase.tile);
         EXPECT_TRUE((Size{64, 64}.holds(tile.size())));
         pixels += tile.size().pixels();
