@@ -1,9 +1,21 @@
 cmake_minimum_required(VERSION 3.25)
-project(polyglaze VERSION 0.1.0 LANGUAGES CXX)
+project(polyglaze VERSION 0.1.0 LANGUAGES CXX
+    DESCRIPTION "GLSL image filters and compute kernels on OpenCL and OpenGL")
 
 option(POLYGLAZE_BUILD_CLI "Build the polyglaze command, which needs libvips" ${PROJECT_IS_TOP_LEVEL})
+option(POLYGLAZE_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(POLYGLAZE_BUILD_TESTS "Build the tests, the examples and the benchmark" OFF)
 option(POLYGLAZE_STRICT "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+# The standard headers take longer than our code, so a unity build is several times faster.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -12,6 +24,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_INSTALL_RPATH $ORIGIN)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
@@ -20,18 +33,30 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<NOT:$<BOOL:${CMAKE_UNITY_BUILD}>>:-Wshadow>
                     $<$<BOOL:${POLYGLAZE_STRICT}>:-Werror>)
 
+include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 
 add_subdirectory(src)
+add_subdirectory(frontends/c)
 add_subdirectory(frontends/halide)
 add_subdirectory(frontends/opencl)
 add_subdirectory(frontends/probe)
 if(POLYGLAZE_BUILD_CLI)
     add_subdirectory(frontends/cli)
 endif()
+if(POLYGLAZE_BUILD_PYTHON)
+    add_subdirectory(frontends/python)
+endif()
+
+include(cmake/install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/debian.cmake)
+endif()
+
 if(POLYGLAZE_BUILD_TESTS)
+    enable_language(C)
     enable_testing()
     find_package(GTest REQUIRED)
     add_subdirectory(bench EXCLUDE_FROM_ALL)

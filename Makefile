@@ -1,6 +1,6 @@
 # A thin wrapper over the CMake presets.
 
-.PHONY: all demo test soak docs bench clean
+.PHONY: all demo test test-configured deb wheel soak docs bench clean
 
 all:
 	cmake --preset release
@@ -11,22 +11,30 @@ demo:
 	$(MAKE) all
 	scripts/demo.sh
 
-test:
+test-configured:
 	scripts/install-packages.sh build test
+	scripts/make-venv.sh
 	cmake --preset test
+
+test: test-configured
 	cmake --build build
 	ctest --test-dir build --output-on-failure --no-tests=error --parallel 2
 
-soak:
-	cmake --preset test
+deb: all
+	cpack --config build/CPackConfig.cmake -B build/dist
+
+wheel:
+	scripts/make-venv.sh
+	scripts/make-wheel.sh . build/dist
+
+soak: test-configured
 	cmake --build build --target process_tests
 	POLYGLAZE_SOAK_SECONDS=600 build/bin/process_tests --gtest_filter='*RandomFaults'
 
 docs: all
 	scripts/document_filters.py build/bin/polyglaze
 
-bench:
-	cmake --preset test
+bench: test-configured
 	cmake --build build --target polyglaze_cli polyglaze_probe polyglaze_bench kernel_bench launch_bench sharing_bench \
 		polyglaze_opencl platform_bench halide_bench halide_bench_of_halide
 	python3 bench/run.py --charts docs

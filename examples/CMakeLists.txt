@@ -18,3 +18,8 @@ target_link_libraries(example_split PRIVATE OpenCL::OpenCL)
 if(POLYGLAZE_BUILD_CLI)
     add_subdirectory(viewer)
 endif()
+
+add_executable(example_c c/sharpen.c)
+target_link_libraries(example_c PRIVATE polyglaze::polyglaze)
+target_compile_options(example_c PRIVATE -Wpedantic)
+set_target_properties(example_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes docs/filters.md and its pictures from the built-in filters.
+"""Writes docs/filters.md and its pictures from the built-in filters, and the README's picture.
 
 The words come from `polyglaze filters --json`. Each source in kernels/ adds one line,
 `// Example (FAMILY): ARGUMENTS` or `// Example (FAMILY) on FILE: ARGUMENTS`.
@@ -167,6 +167,8 @@ def write(filters: list[Filter], polyglaze: Path) -> None:
         for builtin in filters:
             picture = PICTURES / f"{builtin.name}.jpg"
             studio.show(builtin.example_source, builtin.example_steps, picture)
+        readmes_filter = (ROOT / "README.md").read_text().split("```glsl")[1].split("```")[0]
+        studio.show_before_and_after(readmes_filter, ROOT / "docs" / "before-after.jpg")
     for unused in set(PICTURES.glob("*")) - pictures_in(text):
         unused.unlink()
     PAGE.write_text(text)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PHOTO = "photo.png"
+DANDELION = ("crop", "width=3300", "height=2200")
 
 DISC = """
 #pragma space(encoded)
@@ -55,8 +56,7 @@ class Studio:
         (self.folder / "disc.glsl").write_text(DISC)
         (self.folder / "on_checkerboard.glsl").write_text(ON_CHECKERBOARD)
         (self.folder / "warm.cube").write_text(warm_cube())
-        dandelion = ["crop", "width=3300", "height=2200"]
-        self.run(demo_photograph(), PHOTO, [*dandelion, "resize", "width=160"])
+        self.run(demo_photograph(), PHOTO, [*DANDELION, "resize", "width=160"])
         self.run(PHOTO, "disc.png", ["--channels=1", "disc.glsl"])
         self.run(PHOTO, "cutout.png", ["mask", "mask=disc.png"])
         for plane, channels in (("y", 1), ("cb", 1), ("cr", 1), ("cbcr", 2)):
@@ -65,3 +65,10 @@ class Studio:
 
     def show(self, source: str, steps: list[str], picture: Path) -> None:
         self.run(source, picture, ["--quality=85", *steps, "on_checkerboard.glsl"])
+
+    def show_before_and_after(self, glsl: str, picture: Path) -> None:
+        (self.folder / "shown.glsl").write_text(glsl)
+        self.run(demo_photograph(), "before.png", [*DANDELION, "resize", "width=360"])
+        self.run("before.png", "after.png", ["shown.glsl"])
+        beside = ["pad", "right=368", "mode=constant", "color=1,1,1,1"]
+        self.run("before.png", picture, [*beside, "composite", "overlay=after.png", "x=368"])

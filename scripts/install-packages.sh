@@ -15,10 +15,11 @@ packages_of() {
             libgtest-dev libgmock-dev librapidcheck-dev liblcms2-dev locales \
             mesa-opencl-icd libglfw3-dev xvfb xdotool python3 time clang-15 \
             opencl-clhpp-headers piglit clinfo python3-pyopencl python3-opencv libboost-dev gegl \
-            libsocl-1.3-0 libhalide14-0-dev oclgrind
+            libsocl-1.3-0 libhalide14-0-dev oclgrind \
+            python3-dev python3-venv ccache dpkg-dev file git
         ;;
     fuzz) echo clang-22 libclang-rt-22-dev ;;
-    lint) echo clang-format-16 clang-tidy-22 python3-venv ;;
+    lint) echo clang-format-16 clang-tidy-22 ;;
     *)
         echo "$0: there is no group '$1'" >&2
         exit 2

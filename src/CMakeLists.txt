@@ -43,9 +43,10 @@ target_link_libraries(polyglaze_objects PUBLIC
 
 add_library(polyglaze SHARED)
 add_library(polyglaze::polyglaze ALIAS polyglaze)
-target_include_directories(polyglaze PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_compile_features(polyglaze PUBLIC cxx_std_20)
-target_link_libraries(polyglaze PRIVATE polyglaze_objects)
+target_include_directories(polyglaze PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+# A project that is all C has no C++ compiler to ask for that.
+target_compile_features(polyglaze PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
+target_link_libraries(polyglaze PRIVATE polyglaze_objects polyglaze_c)
 # It is never unloaded, because its worker threads live as long as the process.
 configure_file(exports.map exports.map)
 target_link_options(polyglaze PRIVATE LINKER:--version-script,${CMAKE_CURRENT_BINARY_DIR}/exports.map

@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include "commands.hpp"
 #include "errors.hpp"
 #include "polyglaze/device.hpp"
+#include "polyglaze/diagnostics.hpp"
 
 // NOLINTBEGIN(concurrency-mt-unsafe): the environment is that of the program which replaces us.
 
@@ -26,9 +28,11 @@ void set_variable(const char* name, const std::string& value) {
     }
 }
 
+/// It stands beside libpolyglaze, which is where the text of the version is.
 fs::path platform_library() {
-    const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-    fs::path library = (folder / POLYGLAZE_PLATFORM_FROM_COMMAND).lexically_normal();
+    Dl_info ours{.dli_fname = ""};
+    dladdr(version().data(), &ours);
+    fs::path library = fs::canonical(ours.dli_fname).replace_filename(POLYGLAZE_PLATFORM_FILE);
     if (!fs::exists(library)) {
         throw cannot_read(library, "the OpenCL platform is not installed there");
     }

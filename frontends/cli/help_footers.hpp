@@ -9,7 +9,7 @@ inline constexpr const char* program = R"(Examples:
   polyglaze filters
   polyglaze run --help
 
-Exit status: 0, 1 for a failure, 2 for a wrong call.)";
+Exit status: 0 for success, 1 for a failure, 2 for a wrong call.)";
 
 inline constexpr const char* run =
     R"(A step is a built-in filter's name or a .glsl file, then its key=value arguments.

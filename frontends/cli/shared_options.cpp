@@ -11,7 +11,7 @@ CLI::Option* add_steps(CLI::App& command, std::vector<std::string>& words) {
 void add_render_options(CLI::App& command, RenderSettings& settings) {
     command
         .add_option("--device", settings.device,
-                    "auto, all, an id, gpu, cpu or part of a name; or a list with commas")
+                    "auto, all, an id, an API, gpu, cpu or part of a name; or a list with commas")
         ->type_name("DEVICE");
     add_parsed_option(command, "--policy", settings.policy, parse_policy,
                       "How several devices share the tiles; by default, by their measured speed")

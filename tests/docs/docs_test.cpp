@@ -1,4 +1,4 @@
-// The code that the manual shows. Its commands are run by the command line's tests.
+// The code that the manual shows. Its commands and its Python are run by the tests of those.
 
 #include <gtest/gtest.h>
 
@@ -26,7 +26,7 @@ std::string text_of(const fs::path& path) {
 }
 
 std::vector<std::string> blocks_in(const std::string& language) {
-    std::string manual = text_of("README.md");
+    std::string manual = text_of("README.md") + text_of("CONTRIBUTING.md");
     for (const auto& page : fs::directory_iterator(fs::path(POLYGLAZE_SOURCE_DIR) / "docs")) {
         manual += page.path().extension() == ".md" ? text_of(page.path()) : "";
     }
@@ -54,18 +54,24 @@ TEST(Manual, ItsFiltersRunAndChangeAnImage) {
     }
 }
 
-TEST(Manual, ItsCppComesFromProgramsThatTheTestsRun) {
-    std::string example;
-    for (const char* file :
-         {"examples/sharpen.cpp", "examples/stream.cpp", "examples/video.cpp",
-          "examples/kernels/reduction.cpp", "examples/kernels/n_body.cpp",
-          "examples/opencl/split.cpp", "examples/halide/sharpen.cpp", "examples/viewer/main.cpp",
-          "tests/embedding/gl_surfaces_test.cpp", "tests/embedding/opencl_test.cpp"}) {
-        example += text_of(file);
+void expect_quoted_from(const std::string& language, std::initializer_list<const char*> files) {
+    std::string originals;
+    for (const char* file : files) {
+        originals += text_of(file);
     }
-    for (const std::string& code : blocks_in("cpp")) {
-        EXPECT_NE(example.find(code), std::string::npos) << code;
+    for (const std::string& code : blocks_in(language)) {
+        EXPECT_NE(originals.find(code), std::string::npos) << code;
     }
+}
+
+TEST(Manual, ItsCodeComesFromProgramsThatTheTestsRun) {
+    expect_quoted_from("cpp", {"examples/sharpen.cpp", "examples/stream.cpp", "examples/video.cpp",
+                               "examples/kernels/reduction.cpp", "examples/kernels/n_body.cpp",
+                               "examples/opencl/split.cpp", "examples/halide/sharpen.cpp",
+                               "examples/viewer/main.cpp", "tests/embedding/gl_surfaces_test.cpp",
+                               "tests/embedding/opencl_test.cpp", "tests/filters/color_test.cpp"});
+    expect_quoted_from("c", {"examples/c/sharpen.c"});
+    expect_quoted_from("cmake", {"tests/packages/application/CMakeLists.txt"});
 }
 
 TEST(Manual, ItsCommandsAreThoseOfTheCommandLinesPage) {

@@ -1,0 +1,34 @@
+# What `cmake --install` puts in place. All of it can be moved afterwards, and none of it registers
+# the OpenCL platform with the system.
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/polyglaze)
+
+set_target_properties(polyglaze_halide PROPERTIES EXPORT_NAME halide)
+install(TARGETS polyglaze polyglaze_halide EXPORT polyglaze
+    LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
+    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+# The libraries look for the helper in their own folder, and the command for the platform.
+install(TARGETS polyglaze_probe polyglaze_opencl
+    DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
+if(POLYGLAZE_BUILD_CLI)
+    install(TARGETS polyglaze_cli COMPONENT runtime)
+endif()
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/polyglaze COMPONENT runtime)
+
+install(DIRECTORY include/polyglaze TYPE INCLUDE COMPONENT development)
+install(EXPORT polyglaze NAMESPACE polyglaze:: FILE polyglaze-config.cmake
+    DESTINATION ${package_folder} COMPONENT development)
+# A program keeps working in every later release.
+write_basic_package_version_file(polyglaze-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/polyglaze-config-version.cmake
+    DESTINATION ${package_folder} COMPONENT development)
+
+file(RELATIVE_PATH headers_from_libraries
+    ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/polyglaze.pc.in polyglaze.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/polyglaze.pc
+    DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
+
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/polyglaze COMPONENT manual)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/polyglaze COMPONENT manual)

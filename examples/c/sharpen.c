@@ -1,0 +1,92 @@
+// The code of docs/c.md, with checks of what it computes.
+
+#include <stdio.h>
+
+#include <polyglaze/polyglaze.h>
+
+enum { width = 64, height = 48, count = 64 };
+
+static pgz_status sharpen(const uint8_t* pixels, uint8_t* result) {
+    const pgz_view source = pgz_view_of(pixels, width, height, PGZ_RGBA8);
+    const pgz_view destination = pgz_view_of(result, width, height, PGZ_RGBA8);
+    const pgz_argument how[] = {pgz_arg_number("sigma", 2), pgz_arg_number("amount", 0.8)};
+    pgz_image* photo = NULL;
+    pgz_image* sharp = NULL;
+
+    pgz_status status = pgz_image_from_view(&source, &photo);
+    if (status == PGZ_OK) {
+        status = pgz_image_apply_builtin(photo, "unsharp", how, 2, &sharp);
+    }
+    if (status == PGZ_OK) {
+        status = pgz_image_render(sharp, &destination, NULL);
+    }
+    pgz_image_unref(sharp);
+    pgz_image_unref(photo);
+    return status;
+}
+
+static pgz_status scale(const pgz_kernel* kernel, const pgz_buffer* buffer, float* numbers) {
+    const pgz_argument arguments[] = {pgz_arg_buffer("values", buffer), pgz_arg_number("by", 3)};
+    pgz_status status = pgz_buffer_write(buffer, numbers, count * sizeof(float));
+    if (status == PGZ_OK) {
+        status = pgz_kernel_launch(kernel, count / 16, 1, 1, arguments, 2, NULL, NULL);
+    }
+    if (status == PGZ_OK) {
+        status = pgz_buffer_read(buffer, numbers, count * sizeof(float));
+    }
+    return status;
+}
+
+static pgz_status triple(float* numbers) {
+    const char* const source =
+        "#version 450\n"
+        "layout(local_size_x = 16) in;\n"
+        "layout(std430) buffer Values { float values[]; };\n"
+        "uniform float by;\n"
+        "void main() { values[gl_GlobalInvocationID.x] *= by; }\n";
+    pgz_kernel* kernel = NULL;
+    pgz_buffer* buffer = NULL;
+
+    pgz_status status = pgz_kernel_from_glsl(source, "scale", &kernel);
+    if (status == PGZ_OK) {
+        status = pgz_buffer_new(count, 1, 1, sizeof(float), &buffer);
+    }
+    if (status == PGZ_OK) {
+        status = scale(kernel, buffer, numbers);
+    }
+    pgz_buffer_unref(buffer);
+    pgz_kernel_unref(kernel);
+    return status;
+}
+
+static void name_best_device(void) {
+    pgz_device* device = NULL;
+    pgz_device_info info = {.struct_size = sizeof info};
+    if (pgz_device_find("auto", &device) == PGZ_OK &&
+        pgz_device_get_info(device, &info) == PGZ_OK) {
+        puts(info.name);
+    }
+    pgz_device_unref(device);
+}
+
+int main(void) {
+    static uint8_t pixels[width * height * 4];
+    static uint8_t result[sizeof pixels];
+    float numbers[count] = {[count - 1] = 5};
+    for (size_t index = 0; index < sizeof pixels; ++index) {
+        const bool is_alpha = index % 4 == 3;
+        const uint8_t step = index < sizeof pixels / 2 ? 100 : 150;
+        pixels[index] = is_alpha ? 255 : step;
+    }
+
+    if (sharpen(pixels, result) != PGZ_OK || triple(numbers) != PGZ_OK) {
+        puts(pgz_last_error());
+        return 1;
+    }
+    name_best_device();
+
+    // Flat areas stay as they are, and the step between them overshoots.
+    const bool right =
+        result[0] == 100 && result[sizeof pixels / 2] > 155 && numbers[count - 1] == 15;
+    return right ? 0 : 1;
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "polyglaze/pixels.hpp"
+#include "polyglaze/polyglaze.h"
+#include "polyglaze/region.hpp"
+
+// Formats and views, in both directions.
+
+namespace polyglaze::c {
+
+SampleType sample_type_of(pgz_format format);
+PixelFormat format_of(pgz_format format);
+pgz_format code_of(const PixelFormat& format);
+
+ImageView view_of(const pgz_view* view, const char* name);
+
+/// With all three strides spelt out, for a view that is tightly packed.
+pgz_view packed_view(const ConstImageView& view);
+
+/// Passes a strip to a callback of the application's.
+void pass_strip(pgz_region_callback callback, void* user, const Region& region,
+                const ConstImageView& view, const char* name);
+
+}  // namespace polyglaze::c

@@ -1,0 +1,141 @@
+#include "handles.hpp"
+#include "pixels.hpp"
+
+using namespace polyglaze;
+using namespace polyglaze::c;
+
+namespace {
+
+RenderOptions render_options(const pgz_render_options& given) {
+    RenderOptions options{.devices = devices_of(given.devices, given.device_count),
+                          .max_tile_edge = given.max_tile_edge,
+                          .memory_limit = given.memory_limit,
+                          .fuse = !given.no_fusion,
+                          .intermediates = given.intermediates != 0
+                                               ? sample_type_of(given.intermediates)
+                                               : SampleType::f32,
+                          .policy = enumerator(given.policy, Policy::in_turn, "policy")};
+    if (given.progress != nullptr) {
+        options.progress = [&given](double share) {
+            go_on_if(given.progress(given.user, share), "progress");
+        };
+    }
+    if (given.on_failover != nullptr) {
+        options.on_failover = [&given](const Device& device, const Error& error) {
+            const pgz_device failed(device);
+            go_on_if(given.on_failover(given.user, &failed, status_of(error.code()), error.what()),
+                     "on_failover");
+        };
+    }
+    return options;
+}
+
+/// Calls `render` with the options, and hands over the report if one is wanted.
+template <class Render>
+void render_with(const pgz_render_options* options, const Render& render) {
+    const pgz_render_options given =
+        options != nullptr ? take(options, "options") : pgz_render_options{};
+    hand_over(given.report, [&] {
+        RenderReport report;
+        RenderOptions converted = render_options(given);
+        converted.report = given.report != nullptr ? &report : nullptr;
+        render(converted);
+        return report;
+    });
+}
+
+}  // namespace
+
+pgz_status pgz_image_render(const pgz_image* image, const pgz_view* destination,
+                            const pgz_render_options* options) {
+    return guarded([&] {
+        render_with(options, [&](const RenderOptions& how) {
+            value_of(image, "image").render(view_of(destination, "destination"), how);
+        });
+    });
+}
+
+pgz_status pgz_image_render_part(const pgz_image* image, const pgz_view* destination, int64_t x,
+                                 int64_t y, const pgz_render_options* options) {
+    return guarded([&] {
+        render_with(options, [&](const RenderOptions& how) {
+            value_of(image, "image").render_part(view_of(destination, "destination"), x, y, how);
+        });
+    });
+}
+
+pgz_status pgz_image_render_to_callback(const pgz_image* image, pgz_format format,
+                                        pgz_region_callback sink, void* user,
+                                        const pgz_render_options* options) {
+    const auto deliver = [&](const Region& region, const ConstImageView& view) {
+        pass_strip(sink, user, region, view, "sink");
+    };
+    return guarded([&] {
+        render_with(options, [&](const RenderOptions& how) {
+            need(sink, "sink");
+            value_of(image, "image").render_to_callback(format_of(format), deliver, how);
+        });
+    });
+}
+
+pgz_status pgz_image_render_to_device(const pgz_image* image, pgz_format format,
+                                      const pgz_render_options* options, pgz_image** result) {
+    return produce(result, [&] {
+        std::optional<Image> kept;
+        render_with(options, [&](const RenderOptions& how) {
+            const Image& source = value_of(image, "image");
+            kept = format == 0 ? source.render_to_device(how)
+                               : source.render_to_device(format_of(format), how);
+        });
+        return *kept;
+    });
+}
+
+pgz_status pgz_image_render_to_surface(const pgz_image* image, const pgz_surface* destination,
+                                       const pgz_render_options* options) {
+    return guarded([&] {
+        render_with(options, [&](const RenderOptions& how) {
+            value_of(image, "image").render(value_of(destination, "destination"), how);
+        });
+    });
+}
+
+pgz_status pgz_image_statistics(const pgz_image* image, pgz_format format, int32_t bins,
+                                const pgz_render_options* options, pgz_statistics* channels,
+                                uint64_t* histograms) {
+    return guarded([&] {
+        render_with(options, [&](const RenderOptions& how) {
+            need(channels, "channels");
+            for (const ChannelStatistics& channel :
+                 value_of(image, "image").statistics(format_of(format), bins, how)) {
+                *channels++ = {channel.minimum, channel.maximum, channel.mean};
+                if (histograms != nullptr) {
+                    histograms = std::ranges::copy(channel.histogram, histograms).out;
+                }
+            }
+        });
+    });
+}
+
+pgz_status pgz_image_wait(const pgz_image* image) {
+    return guarded([&] { value_of(image, "image").wait(); });
+}
+
+pgz_status pgz_report_get_info(const pgz_report* report, pgz_report_info* info) {
+    return guarded([&] {
+        const RenderReport& known = value_of(report, "report");
+        give({.passes = known.passes,
+              .tiles = known.tiles,
+              .programs_compiled = known.programs_compiled,
+              .plans_made = known.plans_made,
+              .kernel_seconds = known.kernel_seconds,
+              .explanation = known.explanation.c_str()},
+             info, "info");
+    });
+}
+
+pgz_status pgz_report_get_devices(const pgz_report* report, pgz_device** devices, size_t capacity,
+                                  size_t* count) {
+    return produce_devices(devices, capacity, count,
+                           [&] { return value_of(report, "report").devices; });
+}

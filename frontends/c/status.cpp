@@ -1,0 +1,98 @@
+#include "status.hpp"
+
+#include <pthread.h>
+
+#include <memory>
+#include <new>
+#include <string>
+
+namespace polyglaze::c {
+namespace {
+
+/// Each thread's latest message. A `thread_local` string would be gone before the application's
+/// exit handlers run, and those may still call us.
+class LastError {
+public:
+    static void set(const char* message) noexcept {
+        try {
+            text() = message;
+            shown = text().c_str();
+        } catch (const std::bad_alloc&) {
+            shown = "there is no memory left, not even for this error's message";
+        }
+    }
+
+    static const char* get() noexcept { return shown; }
+
+private:
+    static std::string& text() {
+        static const pthread_key_t key = make_key();
+        if (pthread_getspecific(key) == nullptr) {
+            auto text = std::make_unique<std::string>();
+            if (pthread_setspecific(key, text.get()) != 0) {
+                throw std::bad_alloc();
+            }
+            return *text.release();
+        }
+        return *static_cast<std::string*>(pthread_getspecific(key));
+    }
+
+    static pthread_key_t make_key() {
+        const auto forget = [](void* text) {
+            shown = "";
+            delete static_cast<std::string*>(text);
+        };
+        pthread_key_t key{};
+        if (pthread_key_create(&key, forget) != 0) {
+            throw std::bad_alloc();
+        }
+        return key;
+    }
+
+    inline static thread_local const char* shown = "";
+};
+
+pgz_status note(pgz_status status, const char* message) noexcept {
+    LastError::set(message);
+    return status;
+}
+
+}  // namespace
+
+pgz_status status_of(ErrorCode code) noexcept {
+    return static_cast<pgz_status>(code) + 1;
+}
+
+pgz_status note_failure() noexcept {
+    try {
+        throw;
+    } catch (const Error& error) {
+        return note(status_of(error.code()), error.what());
+    } catch (const std::bad_alloc&) {
+        return note(PGZ_ERROR_OUT_OF_MEMORY, "the host is out of memory");
+    } catch (const std::exception& error) {
+        return note(PGZ_ERROR_INTERNAL, error.what());
+    } catch (...) {
+        return note(PGZ_ERROR_INTERNAL, "an exception of an unknown type");
+    }
+}
+
+void go_on_if(bool answer, const char* callback) {
+    if (!answer) {
+        throw Error(ErrorCode::cancelled,
+                    fmt::format("the callback '{}' returned false", callback));
+    }
+}
+
+}  // namespace polyglaze::c
+
+const char* pgz_status_name(pgz_status status) {
+    if (status <= PGZ_OK) {
+        return status == PGZ_OK ? "ok" : "unknown";
+    }
+    return polyglaze::error_code_name(static_cast<polyglaze::ErrorCode>(status - 1));
+}
+
+const char* pgz_last_error() {
+    return polyglaze::c::LastError::get();
+}

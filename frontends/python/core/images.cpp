@@ -1,0 +1,125 @@
+#include "bindings.hpp"
+#include "gil.hpp"
+#include "memory.hpp"
+#include "rendering.hpp"
+#include "words.hpp"
+
+namespace polyglaze::python {
+namespace {
+
+using Point = std::tuple<std::int64_t, std::int64_t>;
+using Box = std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t>;
+using FilterArguments =
+    std::map<std::string, std::variant<std::string, Image, std::vector<double>>>;
+
+void make_format(PixelFormat* place, std::string_view dtype, int channels, std::string_view order,
+                 std::string_view curve, std::string_view primaries, std::string_view alpha) {
+    const Encoding encoding{meaning_of<Curve>(curve, "curve"),
+                            meaning_of<Primaries>(primaries, "primaries"),
+                            meaning_of<Alpha>(alpha, "alpha")};
+    new (place) PixelFormat{meaning_of<SampleType>(dtype, "dtype"), channels,
+                            meaning_of<ChannelOrder>(order, "order"), encoding};
+}
+
+/// The package keeps the array alive.
+Image borrow_array(nb::handle array, const PixelFormat& format) {
+    return Image(Memory(array, PyBUF_STRIDES).pixels(format));
+}
+
+Image borrow_part(const Point& size, nb::handle array, const PixelFormat& format,
+                  const Point& corner) {
+    const auto [width, height] = size;
+    const auto [x, y] = corner;
+    return Image::from_part(width, height, Memory(array, PyBUF_STRIDES).pixels(format), x, y);
+}
+
+/// Has a size and a format, but its pixels are elsewhere.
+Image stand_in(std::int64_t width, std::int64_t height, const PixelFormat& format) {
+    return Image::from_callback(width, height, format, [](const Region&, const ImageView&) {
+        throw Error(ErrorCode::invalid_argument,
+                    "the image is made from a Dask array; use to_dask() to compute it");
+    });
+}
+
+Image apply_filter(const Image& image, const Filter& filter, const FilterArguments& given) {
+    std::vector<Argument> arguments;
+    for (const auto& entry : given) {
+        std::visit([&](const auto& value) { arguments.emplace_back(entry.first, value); },
+                   entry.second);
+    }
+    return image.apply(filter, arguments);
+}
+
+Box region_needed(const Image& image, const Image& input, const Box& box) {
+    const Region needed = image.region_needed(input, std::make_from_tuple<Region>(box));
+    return {needed.x, needed.y, needed.width, needed.height};
+}
+
+void render_into(const Image& image, nb::handle array, const PixelFormat& format,
+                 const RenderRequest& request) {
+    const Memory memory(array, PyBUF_STRIDED);
+    const ImageView destination = memory.pixels(format);
+    run_render(request, [&](const RenderOptions& options) { image.render(destination, options); });
+}
+
+void render_part(const Image& image, nb::handle array, const PixelFormat& format,
+                 const RenderRequest& request, const Point& corner) {
+    const Memory memory(array, PyBUF_STRIDED);
+    const ImageView destination = memory.pixels(format);
+    run_render(request, [&](const RenderOptions& options) {
+        image.render_part(destination, std::get<0>(corner), std::get<1>(corner), options);
+    });
+}
+
+Image render_to_device(const Image& image, const RenderRequest& request) {
+    std::optional<Image> kept;
+    run_render(request, [&](const RenderOptions& how) { kept = image.render_to_device(how); });
+    return *kept;
+}
+
+std::vector<ChannelStatistics> statistics_of(const Image& image, const PixelFormat& format,
+                                             int bins, const RenderRequest& request) {
+    std::vector<ChannelStatistics> channels;
+    run_render(request,
+               [&](const RenderOptions& how) { channels = image.statistics(format, bins, how); });
+    return channels;
+}
+
+}  // namespace
+
+void bind_images(nb::module_& module) {
+    bind_rendering(module);
+
+    nb::class_<PixelFormat>(module, "PixelFormat")
+        .def("__init__", make_format, "dtype"_a, "channels"_a, "order"_a, "curve"_a, "primaries"_a,
+             "alpha"_a);
+
+    nb::class_<ChannelStatistics>(module, "ChannelStatistics",
+                                  "Of one channel's samples, with integers scaled to 0..1.")
+        .def_ro("minimum", &ChannelStatistics::minimum)
+        .def_ro("maximum", &ChannelStatistics::maximum)
+        .def_ro("mean", &ChannelStatistics::mean)
+        .def_ro("histogram", &ChannelStatistics::histogram, "Equal bins from 0 to 1.")
+        .def("__repr__", [](const ChannelStatistics& one) {
+            return fmt::format("<ChannelStatistics from {:g} to {:g}, mean {:g}>", one.minimum,
+                               one.maximum, one.mean);
+        });
+
+    nb::class_<Image>(module, "Image")
+        .def_static("borrow", borrow_array, "array"_a, "format"_a)
+        .def_static("borrow_part", borrow_part, "size"_a, "array"_a, "format"_a, "corner"_a)
+        .def_static("stand_in", stand_in, "width"_a, "height"_a, "format"_a)
+        .def_static("from_cube_file", Image::from_cube_file, "path"_a, ReleasesGil())
+        .def_prop_ro("width", &Image::width)
+        .def_prop_ro("height", &Image::height)
+        .def_prop_ro("channels", [](const Image& image) { return image.format().channels; })
+        .def("apply", apply_filter, "filter"_a, "arguments"_a)
+        .def("region_needed", region_needed, "input"_a, "region"_a)
+        .def("render", render_into, "array"_a, "format"_a, "request"_a)
+        .def("render_part", render_part, "array"_a, "format"_a, "request"_a, "corner"_a)
+        .def("render_to_device", render_to_device, "request"_a)
+        .def("statistics", statistics_of, "format"_a, "bins"_a, "request"_a)
+        .def("wait", &Image::wait, ReleasesGil());
+}
+
+}  // namespace polyglaze::python

@@ -1,0 +1,77 @@
+"""Other libraries' arrays as the pixels that the core reads and writes."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._errors import ArgumentError
+
+Array: TypeAlias = NDArray[Any]
+
+DLPACK_HOST = (1, 0)
+_DLPACK_HOST_TYPES = (1, 3, 11)  # Ordinary memory, and CUDA's and ROCm's pinned memory.
+_SAMPLE_TYPES = ("uint8", "uint16", "float16", "float32")
+
+
+def is_dask(value: Any) -> bool:
+    return hasattr(value, "__dask_graph__") and value.__dask_graph__() is not None
+
+
+def as_numpy(value: Any) -> Array:
+    """Shares the value's memory if it has any."""
+    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
+        return np.asarray(value)
+    if value.__dlpack_device__()[0] not in _DLPACK_HOST_TYPES:
+        raise ArgumentError("the tensor is on another library's device; move it to the host first")
+    return np.from_dlpack(value)
+
+
+def sample_type_for(dtype: DTypeLike) -> np.dtype[Any]:
+    """The type in which the core is given samples of that type."""
+    name = np.dtype(dtype).name
+    if name in _SAMPLE_TYPES:
+        return np.dtype(name)
+    if name in ("float64", "bool"):
+        return np.dtype(np.float32)
+    raise ArgumentError(f"an image has {', '.join(_SAMPLE_TYPES)}, float64 or bool, not {name}")
+
+
+def check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) == 2 or (len(shape) == 3 and 1 <= shape[2] <= 4):
+        return
+    advice = "; for planes, use transpose(1, 2, 0)" if len(shape) == 3 and shape[0] <= 4 else ""
+    raise ArgumentError(
+        f"an image's shape is (height, width) or (height, width, 1 to 4), not {shape}{advice}"
+    )
+
+
+def with_channel_axis(array: Array) -> Array:
+    return array if array.ndim == 3 else array[..., np.newaxis]
+
+
+def readable(array: Array) -> Array:
+    """The array itself, unless the core cannot read it in place."""
+    dtype = sample_type_for(array.dtype)
+    if array.dtype != dtype or _is_broadcast(array):
+        return np.ascontiguousarray(array, dtype)
+    return array
+
+
+def writable(out: Any) -> Array:
+    if not hasattr(out, "__dlpack_device__"):
+        raise ArgumentError(f"'out' is a NumPy array or a DLPack tensor, not {type(out).__name__}")
+    array = as_numpy(out)
+    check_shape(array.shape)
+    if not array.flags.writeable or _is_broadcast(array):
+        raise ArgumentError("'out' is read-only, or broadcast")
+    if not array.dtype.isnative:
+        raise ArgumentError("'out' is not in this machine's byte order")
+    return array
+
+
+def _is_broadcast(array: Array) -> bool:
+    """To the core, a stride of zero means tight packing."""
+    return any(
+        stride == 0 and size > 1 for stride, size in zip(array.strides, array.shape, strict=True)
+    )

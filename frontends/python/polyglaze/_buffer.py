@@ -1,0 +1,105 @@
+"""The memory of compute kernels, as arrays."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _arrays, _core
+from ._arrays import Array
+from ._errors import ArgumentError
+
+_NORMALIZED = {"uint8": "unorm8", "int8": "snorm8", "uint16": "unorm16", "int16": "snorm16"}
+
+
+class _Elements:
+    """Belongs to no device: its bytes go wherever they are needed. Any thread may use it."""
+
+    _native: _core.Buffer
+    _shape: tuple[int, ...]
+    _dtype: np.dtype[Any]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._dtype
+
+    def write(self, values: Any) -> None:
+        """Replaces the elements with those of an array of the same shape."""
+        array = _arrays.as_numpy(values)
+        if array.shape != self._shape:
+            raise ArgumentError(f"the shape must be {self._shape}, not {array.shape}")
+        self._native.write(np.ascontiguousarray(array, self._dtype))
+
+    def read(self) -> Array:
+        """Waits for the work that writes the elements, and gives a copy of them."""
+        array = np.empty(self._shape, self._dtype)
+        self._native.read(array)
+        return array
+
+    def fill(self, value: Any) -> _core.Event:
+        """Queues setting every element to one value."""
+        return self._native.fill(np.asarray(value, self._dtype).tobytes())
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ArgumentError("the elements may be on a device, so reading them is a copy")
+        return np.asarray(self.read(), dtype)
+
+    def __repr__(self) -> str:
+        return f"<polyglaze.{type(self).__name__} of shape {self._shape} and dtype {self._dtype}>"
+
+
+class Buffer(_Elements):
+    """An array for compute kernels, which see its elements packed in C order."""
+
+    def __init__(self, values: Any) -> None:
+        """Holds a copy of an array, with its dtype. GLSL's `float` is float32."""
+        array = np.atleast_1d(_arrays.as_numpy(values))
+        self._allocate(array.shape, array.dtype)
+        self.write(array)
+
+    @classmethod
+    def empty(cls, shape: int | tuple[int, ...], dtype: DTypeLike = np.float32) -> Self:
+        """Its contents are undefined, and it takes no memory, until it is first used."""
+        buffer = object.__new__(cls)
+        buffer._allocate(tuple(np.atleast_1d(shape).tolist()), np.dtype(dtype))
+        return buffer
+
+    def __len__(self) -> int:
+        return self._shape[0]
+
+    def __getitem__(self, rows: slice) -> Self:
+        """A view of a range along the first axis, which shares the bytes."""
+        if not isinstance(rows, slice) or rows.step not in (None, 1):
+            raise ArgumentError("a buffer takes only a range, as in [4:8]; or read() it first")
+        chosen = range(len(self))[rows]
+        view = object.__new__(type(self))
+        view._native = self._native.crop("x", chosen.start, len(chosen))
+        view._shape, view._dtype = (len(chosen), *self._shape[1:]), self._dtype
+        return view
+
+    def _allocate(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        if dtype.hasobject or min(shape, default=0) < 1:
+            raise ArgumentError(f"a buffer cannot have the shape {shape} and the dtype {dtype}")
+        self._shape, self._dtype = shape, dtype.newbyteorder("=")
+        self._native = _core.Buffer(shape[0], math.prod(shape[1:]) * dtype.itemsize)
+
+
+class Texture(_Elements):
+    """A 2D image for compute kernels: (height, width), or (height, width, 1, 2 or 4)."""
+
+    def __init__(self, texels: Any, *, normalized: bool = True) -> None:
+        """Holds a copy. If `normalized`, kernels see 8- and 16-bit integers as 0..1 or -1..1."""
+        array = _arrays.as_numpy(texels)
+        _arrays.check_shape(array.shape)
+        height, width, channels = _arrays.with_channel_axis(array).shape
+        name = array.dtype.name
+        texel_type = _NORMALIZED.get(name, name) if normalized else name
+        self._texture = _core.Texture(width, height, texel_type, channels)
+        self._native, self._shape, self._dtype = self._texture.texels, array.shape, np.dtype(name)
+        self.write(array)

@@ -1,0 +1,181 @@
+"""An image as a Dask array, with a task for each chunk.
+
+A task gets a *window* on each Dask source: the pixels that the graph needs for its chunk. To the
+core, that is a part of an image of the source's size, and the chunk is a part of the result. So
+filters see the positions and sizes of the whole, and all chunks share one plan.
+"""
+
+import bisect
+import itertools
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import dask.array as da
+import numpy as np
+from dask.base import tokenize
+from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import DataNode, List, Task, TaskRef
+
+from . import _arrays, _core
+from ._arrays import Array
+from ._errors import ArgumentError
+from ._image import Image
+from ._options import Encoding, Options, core_format, core_request, format_in
+from ._recipes import Recipe, follow, inputs_first, recipe_of
+
+# A chunk with its neighbours on all sides.
+_USUAL_CHUNKS_IN_WINDOW = 9
+
+
+class _Region(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class _Source:
+    """A Dask array that the graph reads."""
+
+    def __init__(self, image: Image) -> None:
+        self.image = image
+        array: Any = da.asarray(image._pixels)
+        self.array = _arrays.with_channel_axis(array).rechunk({2: -1})  # type: ignore[attr-defined]
+        self.edges = [_edges(sizes) for sizes in self.array.chunks[:2]]
+        self.chunk_pixels: int = self.array.chunksize[0] * self.array.chunksize[1]
+
+    def window_for(self, result: Image, region: _Region) -> _Region:
+        needed = _Region(*result._native.region_needed(self.image._native, region))
+        return needed if needed.width > 0 else _Region(0, 0, 1, 1)
+
+    def pieces_of(self, window: _Region, tasks: dict[Any, Any]) -> List:
+        """Adds a task for each part of a chunk, so that only that part goes to another worker."""
+        rows = []
+        for row, top, bottom in _overlaps(self.edges[0], window.y, window.height):
+            pieces = []
+            for column, left, right in _overlaps(self.edges[1], window.x, window.width):
+                key: Any = (self.array.name, row, column, 0)
+                size = (self.array.chunks[0][row], self.array.chunks[1][column])
+                if (bottom - top, right - left) != size:
+                    whole, part = TaskRef(key), (slice(top, bottom), slice(left, right))
+                    key = (f"overlap-{self.array.name}", row, column, top, bottom, left, right)
+                    tasks[key] = Task(key, _cut, whole, DataNode(None, part))
+                pieces.append(List(TaskRef(key)))
+            rows.append(List(*pieces))
+        return List(*rows)
+
+
+def to_dask(result: Image, chunks: Any, options: Options) -> da.Array:
+    _check_options(options)
+    stored = format_in(options, result._format)
+    core_format(stored)
+    images = inputs_first(result)
+    sources = {i: _Source(one) for i, one in enumerate(images) if _arrays.is_dask(one._pixels)}
+    recipe = recipe_of(images)
+    for index, source in sources.items():
+        recipe[index] = ("source", (source.image.width, source.image.height), recipe[index][2])
+
+    shape, dtype = result._shape_for(stored), np.dtype(np.dtype(stored["dtype"]).name)
+    if chunks is None:
+        chunks = _default_chunks(result, next(iter(sources.values()), None))
+    sizes = da.core.normalize_chunks(chunks, shape[:2], dtype=dtype)
+    arrays = [source.array for source in sources.values()]
+    job = (recipe, list(sources), shape[2:], dtype, options)
+    name = f"polyglaze-{tokenize(job, sizes, arrays)}"
+
+    tasks: dict[Any, Any] = {f"job-{name}": DataNode(f"job-{name}", job)}
+    for place, region in _regions(sizes):
+        key = (name, *place, 0)[: 1 + len(shape)]
+        windows = [source.window_for(result, region) for source in sources.values()]
+        pieces = [s.pieces_of(w, tasks) for s, w in zip(sources.values(), windows, strict=True)]
+        where = DataNode(None, (region, windows))
+        tasks[key] = Task(key, _render_chunk, TaskRef(f"job-{name}"), where, *pieces)
+    _warn_of_wide_windows(result, next(_regions(sizes))[1], list(sources.values()))
+    graph = HighLevelGraph.from_collections(name, tasks, dependencies=arrays)
+    channels = [(count,) for count in shape[2:]]
+    return da.Array(graph, name, (*sizes, *channels), meta=np.empty((0,) * len(shape), dtype))
+
+
+def _check_options(options: Options) -> None:
+    if not isinstance(options.get("devices"), str | None):
+        raise ArgumentError("each worker has its own devices; select them with a text, as 'gpu'")
+    if options.get("progress") or options.get("report"):
+        raise ArgumentError("the chunks are rendered later, so there is no 'progress' or 'report'")
+
+
+def _default_chunks(result: Image, source: _Source | None) -> Any:
+    """The source's, or smaller ones where each would otherwise gather many of the source's."""
+    if source is None:
+        return "auto"
+    if result.shape[:2] == source.image.shape[:2]:
+        return source.array.chunks[:2]
+
+    def pixels_needed(height: int, width: int) -> int:
+        window = source.window_for(result, _Region(0, 0, width, height))
+        return window.width * window.height
+
+    height, width = map(min, source.array.chunksize[:2], result.shape[:2])
+    while (needed := pixels_needed(height, width)) > 4 * source.chunk_pixels:
+        smaller = (-(-height // 2), -(-width // 2))
+        if pixels_needed(*smaller) > needed / 2:
+            break
+        height, width = smaller
+    return height, width
+
+
+def _warn_of_wide_windows(result: Image, region: _Region, sources: list[_Source]) -> None:
+    if (region.height, region.width) == result.shape[:2]:
+        return
+    for source in sources:
+        is_whole = source.window_for(result, region)[2:] == source.image.shape[1::-1]
+        if is_whole and source.array.npartitions > _USUAL_CHUNKS_IN_WINDOW:
+            message = "a filter may read anywhere, so every chunk needs the whole Dask array"
+            warnings.warn(message, da.PerformanceWarning, stacklevel=4)
+
+
+def _edges(sizes: tuple[int, ...]) -> list[int]:
+    return [0, *itertools.accumulate(sizes)]
+
+
+def _regions(sizes: tuple[tuple[int, ...], ...]) -> Iterator[tuple[tuple[int, int], _Region]]:
+    tops, lefts = map(_edges, sizes)
+    for (row, height), (column, width) in itertools.product(*map(enumerate, sizes)):
+        yield (row, column), _Region(lefts[column], tops[row], width, height)
+
+
+def _overlaps(edges: list[int], first: int, count: int) -> Iterator[tuple[int, int, int]]:
+    """The chunks along an axis that a range touches, each with the range's part of it."""
+    end = first + count
+    for index in range(bisect.bisect_right(edges, first) - 1, bisect.bisect_left(edges, end)):
+        start = edges[index]
+        yield index, max(first, start) - start, min(end, edges[index + 1]) - start
+
+
+def _cut(chunk: Array, part: tuple[slice, slice]) -> Array:
+    return chunk[part].copy()  # A view would keep the whole chunk in memory.
+
+
+def _render_chunk(
+    job: tuple[Recipe, list[int], tuple[int, ...], np.dtype[Any], Options],
+    where: tuple[_Region, list[_Region]],
+    *pieces: list[Any],
+) -> Array:
+    recipe, dask_entries, channel_axis, dtype, options = job
+    region, windows = where
+    given = dict(zip(dask_entries, zip(windows, pieces, strict=True), strict=True))
+
+    def make_source(index: int, array_or_size: Any, encoding: Encoding) -> Image:
+        if index not in given:
+            return Image(array_or_size, **encoding)
+        window, blocks = given[index]
+        part = Image(np.block(blocks), **encoding)
+        stored = core_format(part._format)
+        part._native = _core.Image.borrow_part(array_or_size, part._pixels, stored, window[:2])
+        return part
+
+    result = follow(recipe, make_source)
+    stored = format_in(options, result._format)
+    chunk = np.empty((region.height, region.width, stored["channels"]), dtype)
+    result._native.render_part(chunk, core_format(stored), core_request(options), region[:2])
+    return chunk.reshape(region.height, region.width, *channel_axis)

@@ -1,0 +1,26 @@
+"""The exceptions. They pickle, so that they come back from a worker process."""
+
+
+class Error(Exception):
+    """Any failure of Polyglaze's. `code` is the name of an `ErrorCode`, such as "no_device"."""
+
+    code: str = "internal"
+
+
+class ArgumentError(Error, ValueError):
+    """The call is wrong, or the source of a filter or a kernel is."""
+
+    code = "invalid_argument"
+
+
+class FileError(Error, OSError):
+    """A file could not be read or written."""
+
+    code = "io"
+
+
+def error_from_core(code: str, message: bytes) -> Error:
+    kinds = {"invalid_argument": ArgumentError, "invalid_filter": ArgumentError, "io": FileError}
+    error = kinds.get(code, Error)(message.decode(errors="backslashreplace"))
+    error.code = code
+    return error

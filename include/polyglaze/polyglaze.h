@@ -1,0 +1,716 @@
+#ifndef POLYGLAZE_POLYGLAZE_H
+#define POLYGLAZE_POLYGLAZE_H
+
+// Polyglaze for C99 and later (docs/c.md). Each function does what its namesake in the C++ headers
+// does, and may be called from the same threads.
+//
+// Status.   A function that can fail returns a pgz_status, and pgz_last_error() says why.
+// Handles.  One that you are given is yours, and ends with its `_unref`. On failure it is NULL.
+//           Handles keep alive what they need. Text that one lends lasts as long as it does.
+// Structs.  One that starts with `struct_size` may grow. Set that to its `sizeof`, also before a
+//           function fills it in. Zero is every other field's default.
+// Lists.    A function writes up to `capacity` items, and sets `count` to how many there are.
+//           The places for handles that are left over become NULL.
+// NULL.     Is refused as an invalid argument, unless a comment allows it. `_ref` and `_unref`
+//           ignore it, and it stands for default options.
+// Numbers.  Later releases may add constants to any of the sets below.
+
+// NOLINTBEGIN(modernize-*): this is C.
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PGZ_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct pgz_device pgz_device;
+typedef struct pgz_filter pgz_filter;
+typedef struct pgz_image pgz_image;
+typedef struct pgz_pinned_image pgz_pinned_image;
+typedef struct pgz_report pgz_report;
+typedef struct pgz_surface pgz_surface;
+typedef struct pgz_buffer pgz_buffer;
+typedef struct pgz_mapping pgz_mapping;
+typedef struct pgz_texture pgz_texture;
+typedef struct pgz_kernel pgz_kernel;
+typedef struct pgz_event pgz_event;
+
+// ---- The library ----
+
+typedef int32_t pgz_status;
+enum {
+    PGZ_OK,
+    PGZ_ERROR_INVALID_ARGUMENT,
+    PGZ_ERROR_INVALID_FILTER,  ///< A filter's or a kernel's source is wrong.
+    PGZ_ERROR_UNSUPPORTED,
+    PGZ_ERROR_LIMIT_EXCEEDED,
+    PGZ_ERROR_NO_DEVICE,
+    PGZ_ERROR_OUT_OF_MEMORY,
+    PGZ_ERROR_BUILD_FAILED,
+    PGZ_ERROR_DEVICE_FAILED,
+    PGZ_ERROR_IO,
+    PGZ_ERROR_INTERNAL,
+    PGZ_ERROR_DEVICE_LOST,
+    PGZ_ERROR_CANCELLED,  ///< A callback returned false.
+};
+
+/// Such as "out_of_memory".
+PGZ_API const char* pgz_status_name(pgz_status status);
+
+/// The message of this thread's latest failure, until its next. Never NULL.
+PGZ_API const char* pgz_last_error(void);
+
+/// Such as "0.1.0".
+PGZ_API const char* pgz_version(void);
+
+PGZ_API pgz_status pgz_clear_cache(void);
+PGZ_API pgz_status pgz_start_trace(void);
+PGZ_API pgz_status pgz_finish_trace(const char* path);
+
+// ---- Devices ----
+
+typedef int32_t pgz_device_kind;
+enum { PGZ_DEVICE_GPU, PGZ_DEVICE_ACCELERATOR, PGZ_DEVICE_CPU };
+
+typedef int32_t pgz_policy;
+enum { PGZ_POLICY_BALANCED, PGZ_POLICY_GREEDY, PGZ_POLICY_IN_TURN };
+
+typedef int32_t pgz_probing;
+enum { PGZ_PROBE_ONCE, PGZ_PROBE_AGAIN, PGZ_PROBE_OFF };
+
+typedef struct pgz_device_info {
+    size_t struct_size;
+    const char* id;   ///< Such as "opencl:0".
+    const char* api;  ///< "opencl", "gl-compute" or "gl-fragment".
+    const char* name;
+    const char* vendor;
+    const char* driver;
+    pgz_device_kind kind;
+    bool was_probed;
+    bool doubles;
+    bool unified_memory;
+    bool bit_operations;
+    uint64_t memory;
+    uint64_t max_allocation;
+    uint64_t shared_memory;
+    uint64_t max_group_size;
+    uint64_t compute_units;
+    uint64_t max_texture_edge;
+} pgz_device_info;
+
+/// For the drivers that have yet to be loaded, so call it first.
+PGZ_API pgz_status pgz_set_probing(pgz_probing probing);
+
+/// The first that matches "auto", an id, an API, a kind such as "gpu", or part of a name.
+PGZ_API pgz_status pgz_device_find(const char* selector, pgz_device** device);
+
+/// Those of "all", "auto", or selectors separated by commas. NULL gives every usable device, and
+/// does not fail if there is none.
+PGZ_API pgz_status pgz_device_select(const char* selection, pgz_device** devices, size_t capacity,
+                                     size_t* count);
+
+/// Tells of each driver that gives no device. The texts last for the call.
+PGZ_API pgz_status pgz_visit_unusable_drivers(void (*visit)(void* user, const char* api,
+                                                            const char* name, const char* reason),
+                                              void* user);
+
+PGZ_API pgz_status pgz_device_get_info(const pgz_device* device, pgz_device_info* info);
+PGZ_API pgz_status pgz_device_set_memory_limit(const pgz_device* device, uint64_t bytes);
+
+/// Frees all that Polyglaze made on the device. The handle stays valid.
+PGZ_API pgz_status pgz_device_release(const pgz_device* device);
+
+/// The same for an adopted GL context that was destroyed or reset. It makes no GL call.
+PGZ_API pgz_status pgz_device_report_lost(const pgz_device* device);
+
+/// Two handles may name one device.
+PGZ_API bool pgz_device_equal(const pgz_device* one, const pgz_device* other);
+
+PGZ_API pgz_device* pgz_device_ref(pgz_device* device);
+PGZ_API void pgz_device_unref(pgz_device* device);
+
+// ---- Arguments of filters and kernels ----
+
+/// At most one way to filter and one way to wrap, joined by `|`. 0 is the nearest texel, the edge
+/// repeated, and coordinates from 0 to 1.
+typedef uint32_t pgz_sampler;
+enum {
+    PGZ_SAMPLER_LINEAR = 0x1,
+    PGZ_SAMPLER_REPEAT = 0x10,
+    PGZ_SAMPLER_MIRROR = 0x20,
+    PGZ_SAMPLER_ZERO = 0x30,
+    PGZ_SAMPLER_UNNORMALIZED = 0x100,
+};
+
+enum {
+    PGZ_ARGUMENT_NUMBER = 1,
+    PGZ_ARGUMENT_NUMBERS,
+    PGZ_ARGUMENT_CHOICE,
+    PGZ_ARGUMENT_IMAGE,
+    PGZ_ARGUMENT_BYTES,
+    PGZ_ARGUMENT_BUFFER,
+    PGZ_ARGUMENT_TEXTURE,
+    PGZ_ARGUMENT_SAMPLER,
+    PGZ_ARGUMENT_LOCAL_MEMORY,
+};
+
+/// Made by the functions below. What it points to need last only for the call that takes it.
+typedef struct pgz_argument {
+    const char* name;
+    int32_t kind;
+    pgz_sampler sampler;
+    double number;
+    const void* data;
+    uint64_t count;
+} pgz_argument;
+
+// For both.
+
+PGZ_API pgz_argument pgz_arg_number(const char* name, double number);
+
+/// The components of a vector, a matrix (by columns) or an array.
+PGZ_API pgz_argument pgz_arg_numbers(const char* name, const double* numbers, size_t count);
+
+// For filters.
+
+PGZ_API pgz_argument pgz_arg_choice(const char* name, const char* choice);
+PGZ_API pgz_argument pgz_arg_image(const char* name, const pgz_image* image);
+
+// For kernels.
+
+/// A block, a struct, or a number in its exact type.
+PGZ_API pgz_argument pgz_arg_bytes(const char* name, const void* bytes, size_t size);
+PGZ_API pgz_argument pgz_arg_buffer(const char* name, const pgz_buffer* buffer);
+PGZ_API pgz_argument pgz_arg_texture(const char* name, const pgz_texture* texture,
+                                     pgz_sampler sampler);
+PGZ_API pgz_argument pgz_arg_sampler(const char* name, pgz_sampler sampler);
+PGZ_API pgz_argument pgz_arg_local_memory(const char* name, uint64_t bytes);
+
+// ---- Filters ----
+
+typedef int32_t pgz_number_type;
+enum { PGZ_NUMBER_BOOLEAN, PGZ_NUMBER_INTEGER, PGZ_NUMBER_UNSIGNED_INTEGER, PGZ_NUMBER_REAL };
+
+typedef struct pgz_filter_info {
+    size_t struct_size;
+    const char* name;
+    const char* description;
+    const char* const* inputs;  ///< The first is the image that it is applied to.
+    size_t input_count;
+    size_t parameter_count;
+} pgz_filter_info;
+
+typedef struct pgz_parameter {
+    size_t struct_size;
+    const char* name;
+    const char* description;
+    const char* type;  ///< As GLSL writes it.
+    pgz_number_type number_type;
+    bool is_optional;
+    const double* defaults;  ///< One for each component.
+    size_t default_count;
+    double minimum;
+    double maximum;
+    const char* const* choices;
+    size_t choice_count;
+} pgz_parameter;
+
+/// The name lasts for the call.
+PGZ_API pgz_status pgz_visit_builtin_filters(void (*visit)(void* user, const char* name),
+                                             void* user);
+
+PGZ_API pgz_status pgz_filter_builtin(const char* name, pgz_filter** filter);
+PGZ_API pgz_status pgz_filter_from_file(const char* path, pgz_filter** filter);
+
+/// `name` stands for the source in messages, and may be NULL.
+PGZ_API pgz_status pgz_filter_from_source(const char* source, const char* name,
+                                          pgz_filter** filter);
+
+PGZ_API pgz_status pgz_filter_get_info(const pgz_filter* filter, pgz_filter_info* info);
+PGZ_API pgz_status pgz_filter_get_parameter(const pgz_filter* filter, size_t index,
+                                            pgz_parameter* parameter);
+
+PGZ_API pgz_filter* pgz_filter_ref(pgz_filter* filter);
+PGZ_API void pgz_filter_unref(pgz_filter* filter);
+
+// ---- Pixels ----
+
+/// Channels and a type of sample, and at most one constant of each further group, joined by `|`.
+typedef uint32_t pgz_format;
+enum {
+    PGZ_GREY = 0x1,
+    PGZ_GREY_ALPHA = 0x2,
+    PGZ_RGB = 0x3,
+    PGZ_RGBA = 0x4,
+    PGZ_BGR = 0x13,
+    PGZ_BGRA = 0x14,
+    PGZ_CHANNEL_COUNT_MASK = 0xf,
+
+    PGZ_U8 = 0x100,
+    PGZ_U16 = 0x200,
+    PGZ_F16 = 0x300,
+    PGZ_F32 = 0x400,
+    PGZ_SAMPLE_TYPE_MASK = 0xf00,
+
+    // Without one of these, integers have the sRGB curve and floats are linear.
+    PGZ_CURVE_SRGB = 0x1000,
+    PGZ_CURVE_LINEAR = 0x2000,
+    PGZ_CURVE_DATA = 0x3000,  ///< Not colour: never converted.
+    PGZ_CURVE_MASK = 0xff000,
+
+    PGZ_PRIMARIES_DISPLAY_P3 = 0x100000,  ///< Else sRGB's.
+    PGZ_PRIMARIES_MASK = 0xff00000,
+
+    PGZ_PREMULTIPLIED = 0x10000000,  ///< Else alpha is straight.
+
+    PGZ_GREY8 = PGZ_GREY | PGZ_U8,
+    PGZ_RGB8 = PGZ_RGB | PGZ_U8,
+    PGZ_RGBA8 = PGZ_RGBA | PGZ_U8,
+    PGZ_BGR8 = PGZ_BGR | PGZ_U8,
+    PGZ_BGRA8 = PGZ_BGRA | PGZ_U8,
+    PGZ_RGBA16 = PGZ_RGBA | PGZ_U16,
+    PGZ_RGBA16F = PGZ_RGBA | PGZ_F16,
+    PGZ_RGBA32F = PGZ_RGBA | PGZ_F32,
+};
+
+/// Pixels in the caller's memory. A source's are never written.
+typedef struct pgz_view {
+    size_t struct_size;
+    void* data;  ///< The first channel of the top left pixel.
+    int64_t width;
+    int64_t height;
+    pgz_format format;
+
+    // Distances in bytes, of either sign. Zero stands for tight, interleaved packing.
+    int64_t row_stride;
+    int64_t pixel_stride;
+    int64_t channel_stride;
+} pgz_view;
+
+/// Of tightly packed pixels.
+static inline pgz_view pgz_view_of(const void* data, int64_t width, int64_t height,
+                                   pgz_format format) {
+    const pgz_view view = {sizeof view, (void*)data, width, height, format, 0, 0, 0};
+    return view;
+}
+
+/// A rectangle of pixels, from the image's top left.
+typedef struct pgz_region {
+    int64_t x;
+    int64_t y;
+    int64_t width;
+    int64_t height;
+} pgz_region;
+
+/// Fills or takes a strip of an image, on the rendering thread. Returns whether to go on.
+typedef bool (*pgz_region_callback)(void* user, const pgz_region* region, const pgz_view* view);
+
+/// Host memory that one device reads and writes without a staging copy.
+PGZ_API pgz_status pgz_pinned_image_new(const pgz_device* device, int64_t width, int64_t height,
+                                        pgz_format format, pgz_pinned_image** pinned);
+PGZ_API pgz_status pgz_pinned_image_get_view(const pgz_pinned_image* pinned, pgz_view* view);
+
+PGZ_API pgz_pinned_image* pgz_pinned_image_ref(pgz_pinned_image* pinned);
+PGZ_API void pgz_pinned_image_unref(pgz_pinned_image* pinned);
+
+// ---- Images ----
+
+typedef struct pgz_image_info {
+    size_t struct_size;
+    int64_t width;
+    int64_t height;
+    pgz_format format;  ///< Its source's, with any colour or alpha that a filter has added.
+    bool is_reinterpreted;
+} pgz_image_info;
+
+/// Borrows the pixels, which each render reads as they are then.
+PGZ_API pgz_status pgz_image_from_view(const pgz_view* pixels, pgz_image** image);
+
+/// The same for one part of a larger image, whose other samples are zero.
+PGZ_API pgz_status pgz_image_from_part(int64_t width, int64_t height, const pgz_view* part,
+                                       int64_t x, int64_t y, pgz_image** image);
+
+/// `destroy`, unless it is NULL, is given `user` when no image needs it any more, or on failure.
+PGZ_API pgz_status pgz_image_from_callback(int64_t width, int64_t height, pgz_format format,
+                                           pgz_region_callback source, void* user,
+                                           void (*destroy)(void* user), pgz_image** image);
+
+/// The table for the filter `lut`.
+PGZ_API pgz_status pgz_image_from_cube_file(const char* path, pgz_image** image);
+
+/// Checks the arguments and extends the recipe. Nothing is computed yet.
+PGZ_API pgz_status pgz_image_apply(const pgz_image* image, const pgz_filter* filter,
+                                   const pgz_argument* arguments, size_t argument_count,
+                                   pgz_image** result);
+PGZ_API pgz_status pgz_image_apply_builtin(const pgz_image* image, const char* name,
+                                           const pgz_argument* arguments, size_t argument_count,
+                                           pgz_image** result);
+
+PGZ_API pgz_status pgz_image_get_info(const pgz_image* image, pgz_image_info* info);
+
+/// The pixels of `input`, which `image` was made from, on which a region of `image` depends.
+PGZ_API pgz_status pgz_image_get_region_needed(const pgz_image* image, const pgz_image* input,
+                                               const pgz_region* region, pgz_region* needed);
+
+PGZ_API pgz_image* pgz_image_ref(pgz_image* image);
+PGZ_API void pgz_image_unref(pgz_image* image);
+
+// ---- Rendering ----
+
+typedef struct pgz_render_options {
+    size_t struct_size;
+    pgz_device* const* devices;  ///< Those that share the tiles. With none, Polyglaze chooses.
+    size_t device_count;
+    pgz_policy policy;
+    pgz_format intermediates;  ///< A type of sample. By default PGZ_F32.
+    int64_t max_tile_edge;
+    uint64_t memory_limit;
+    bool no_fusion;
+
+    // These are called on the rendering thread, and return whether to go on.
+    bool (*progress)(void* user, double share_done);
+    bool (*on_failover)(void* user, const pgz_device* device, pgz_status status,
+                        const char* message);
+    void* user;
+
+    pgz_report** report;  ///< Is given a handle. Timing the work means waiting for it.
+} pgz_render_options;
+
+typedef struct pgz_report_info {
+    size_t struct_size;
+    uint64_t passes;
+    uint64_t tiles;
+    uint64_t programs_compiled;
+    uint64_t plans_made;
+    double kernel_seconds;
+    const char* explanation;  ///< For people, not parsers.
+} pgz_report_info;
+
+/// Of one channel's samples, with integers scaled to 0..1.
+typedef struct pgz_statistics {
+    double minimum;
+    double maximum;
+    double mean;
+} pgz_statistics;
+
+/// Returns when the pixels are in the destination, which may overlap a source.
+PGZ_API pgz_status pgz_image_render(const pgz_image* image, const pgz_view* destination,
+                                    const pgz_render_options* options);
+
+/// The same for just one part, of the destination's size.
+PGZ_API pgz_status pgz_image_render_part(const pgz_image* image, const pgz_view* destination,
+                                         int64_t x, int64_t y, const pgz_render_options* options);
+
+PGZ_API pgz_status pgz_image_render_to_callback(const pgz_image* image, pgz_format format,
+                                                pgz_region_callback sink, void* user,
+                                                const pgz_render_options* options);
+
+/// With a `format` of 0, the result stands for the image in every way.
+PGZ_API pgz_status pgz_image_render_to_device(const pgz_image* image, pgz_format format,
+                                              const pgz_render_options* options,
+                                              pgz_image** result);
+
+/// `channels` has room for each channel of `format`, and `histograms`, unless it is NULL, for
+/// `bins` counts of each.
+PGZ_API pgz_status pgz_image_statistics(const pgz_image* image, pgz_format format, int32_t bins,
+                                        const pgz_render_options* options, pgz_statistics* channels,
+                                        uint64_t* histograms);
+
+/// Waits for the device work that the image's sources come from.
+PGZ_API pgz_status pgz_image_wait(const pgz_image* image);
+
+PGZ_API pgz_status pgz_report_get_info(const pgz_report* report, pgz_report_info* info);
+
+/// Those that did the work.
+PGZ_API pgz_status pgz_report_get_devices(const pgz_report* report, pgz_device** devices,
+                                          size_t capacity, size_t* count);
+
+PGZ_API pgz_report* pgz_report_ref(pgz_report* report);
+PGZ_API void pgz_report_unref(pgz_report* report);
+
+// ---- The application's own context and objects (docs/embedding.md) ----
+
+typedef int32_t pgz_gl_dispatch;
+enum { PGZ_GL_DISPATCH_AUTOMATIC, PGZ_GL_DISPATCH_COMPUTE, PGZ_GL_DISPATCH_FRAGMENT };
+
+/// Such as `eglGetProcAddress` or `glfwGetProcAddress`.
+typedef void (*pgz_gl_function)(void);
+typedef pgz_gl_function (*pgz_gl_loader)(const char* name);
+
+typedef int32_t pgz_native_kind;
+enum {
+    PGZ_NATIVE_OPENCL_BUFFER = 1,
+    PGZ_NATIVE_GL_BUFFER,
+    PGZ_NATIVE_GL_TEXTURE,
+    PGZ_NATIVE_GL_FRAMEBUFFER,  ///< The one that is bound for drawing at each render.
+};
+
+typedef int32_t pgz_origin;
+enum {
+    PGZ_ORIGIN_USUAL,  ///< The bottom left of a framebuffer, and the top left of anything else.
+    PGZ_ORIGIN_TOP_LEFT,
+    PGZ_ORIGIN_BOTTOM_LEFT,
+};
+
+/// Interleaved pixels in an object on a device. `NativeView` explains the fields.
+typedef struct pgz_native_view {
+    size_t struct_size;
+    pgz_native_kind kind;
+    uintptr_t handle;  ///< The `cl_mem`, or GL's name for the object.
+    int64_t width;
+    int64_t height;
+    pgz_format format;
+    pgz_origin origin;
+    int64_t offset;
+    int64_t row_stride;
+    int64_t x;
+    int64_t y;
+    int64_t texture_width;
+    int64_t texture_height;
+} pgz_native_view;
+
+typedef struct pgz_opencl_handles {
+    size_t struct_size;
+    void* platform;
+    void* device;
+    void* context;
+    void* queue;
+} pgz_opencl_handles;
+
+/// A device for the context that is current on this thread, where it must be for all its work.
+PGZ_API pgz_status pgz_adopt_gl_context(pgz_gl_loader loader, pgz_gl_dispatch dispatch,
+                                        pgz_device** device);
+
+/// One device for each of a `cl_context`'s, with queues of its own.
+PGZ_API pgz_status pgz_adopt_opencl_context(void* context, pgz_device** devices, size_t capacity,
+                                            size_t* count);
+
+/// A device that puts all its work on a `cl_command_queue` of that `cl_context`.
+PGZ_API pgz_status pgz_adopt_opencl_queue(void* context, void* queue, pgz_device** device);
+
+/// No reference is added to them.
+PGZ_API pgz_status pgz_device_get_opencl_handles(const pgz_device* device,
+                                                 pgz_opencl_handles* handles);
+
+/// The object stays the application's.
+PGZ_API pgz_status pgz_surface_new(const pgz_device* device, const pgz_native_view* view,
+                                   pgz_surface** surface);
+PGZ_API pgz_status pgz_surface_detach(const pgz_surface* surface);
+
+PGZ_API pgz_surface* pgz_surface_ref(pgz_surface* surface);
+PGZ_API void pgz_surface_unref(pgz_surface* surface);
+
+PGZ_API pgz_status pgz_image_from_surface(const pgz_surface* surface, pgz_image** image);
+PGZ_API pgz_status pgz_image_render_to_surface(const pgz_image* image,
+                                               const pgz_surface* destination,
+                                               const pgz_render_options* options);
+
+/// The object that holds a result of `pgz_image_render_to_device`, to read while that lives.
+PGZ_API pgz_status pgz_image_get_native_view(const pgz_image* image, pgz_native_view* view);
+
+// ---- Buffers and textures of compute kernels (docs/kernels.md) ----
+
+typedef int32_t pgz_axis;
+enum { PGZ_AXIS_X, PGZ_AXIS_Y, PGZ_AXIS_Z };
+
+typedef int32_t pgz_map_mode;
+enum { PGZ_MAP_READ, PGZ_MAP_READ_WRITE, PGZ_MAP_OVERWRITE };
+
+typedef int32_t pgz_texel_type;
+enum {
+    PGZ_TEXEL_UNORM8,
+    PGZ_TEXEL_SNORM8,
+    PGZ_TEXEL_U8,
+    PGZ_TEXEL_I8,
+    PGZ_TEXEL_UNORM16,
+    PGZ_TEXEL_SNORM16,
+    PGZ_TEXEL_U16,
+    PGZ_TEXEL_I16,
+    PGZ_TEXEL_F16,
+    PGZ_TEXEL_U32,
+    PGZ_TEXEL_I32,
+    PGZ_TEXEL_F32,
+};
+
+typedef struct pgz_buffer_info {
+    size_t struct_size;
+    uint64_t shape[3];
+    uint64_t element_size;
+    uint64_t size;  ///< In bytes.
+} pgz_buffer_info;
+
+typedef struct pgz_mapping_info {
+    size_t struct_size;
+    void* data;
+    uint64_t strides[3];  ///< In bytes.
+} pgz_mapping_info;
+
+/// Of `x` by `y` by `z` elements, which start undefined.
+PGZ_API pgz_status pgz_buffer_new(uint64_t x, uint64_t y, uint64_t z, uint64_t element_size,
+                                  pgz_buffer** buffer);
+
+// Views, which share the bytes.
+
+PGZ_API pgz_status pgz_buffer_crop(const pgz_buffer* buffer, pgz_axis axis, uint64_t first,
+                                   uint64_t count, pgz_buffer** view);
+PGZ_API pgz_status pgz_buffer_slice(const pgz_buffer* buffer, pgz_axis axis, uint64_t index,
+                                    pgz_buffer** view);
+PGZ_API pgz_status pgz_buffer_reshape(const pgz_buffer* buffer, uint64_t x, uint64_t y, uint64_t z,
+                                      uint64_t element_size, pgz_buffer** view);
+
+PGZ_API pgz_status pgz_buffer_get_info(const pgz_buffer* buffer, pgz_buffer_info* info);
+
+// These return when they are done. `size` must be the buffer's.
+
+PGZ_API pgz_status pgz_buffer_write(const pgz_buffer* buffer, const void* elements, uint64_t size);
+PGZ_API pgz_status pgz_buffer_read(const pgz_buffer* buffer, void* elements, uint64_t size);
+
+// These are queued. `device` and `event` may be NULL.
+
+PGZ_API pgz_status pgz_buffer_copy(const pgz_buffer* source, const pgz_buffer* destination,
+                                   const pgz_device* device, pgz_event** event);
+PGZ_API pgz_status pgz_buffer_fill(const pgz_buffer* buffer, const void* pattern, size_t size,
+                                   const pgz_device* device, pgz_event** event);
+
+PGZ_API pgz_buffer* pgz_buffer_ref(pgz_buffer* buffer);
+PGZ_API void pgz_buffer_unref(pgz_buffer* buffer);
+
+/// Keeps the elements in the host's memory until the mapping's last reference goes.
+PGZ_API pgz_status pgz_buffer_map(const pgz_buffer* buffer, pgz_map_mode mode,
+                                  pgz_mapping** mapping);
+PGZ_API pgz_status pgz_mapping_get_info(const pgz_mapping* mapping, pgz_mapping_info* info);
+
+PGZ_API pgz_mapping* pgz_mapping_ref(pgz_mapping* mapping);
+PGZ_API void pgz_mapping_unref(pgz_mapping* mapping);
+
+PGZ_API pgz_status pgz_texture_new(uint64_t width, uint64_t height, pgz_texel_type type,
+                                   int32_t channels, pgz_texture** texture);
+
+/// The same texels as a buffer: the way to write, read, copy, fill and map them.
+PGZ_API pgz_status pgz_texture_get_texels(const pgz_texture* texture, pgz_buffer** texels);
+
+PGZ_API pgz_texture* pgz_texture_ref(pgz_texture* texture);
+PGZ_API void pgz_texture_unref(pgz_texture* texture);
+
+// ---- Compute kernels ----
+
+typedef int32_t pgz_kernel_parameter_kind;
+enum {
+    PGZ_PARAMETER_BUFFER,
+    PGZ_PARAMETER_UNIFORM_BLOCK,
+    PGZ_PARAMETER_VALUE,
+    PGZ_PARAMETER_CONSTANT,
+    PGZ_PARAMETER_SAMPLED_TEXTURE,
+    PGZ_PARAMETER_STORAGE_TEXTURE,
+    PGZ_PARAMETER_SAMPLER,
+    PGZ_PARAMETER_LOCAL_MEMORY,
+    PGZ_PARAMETER_UNKNOWN,
+};
+
+typedef int32_t pgz_scalar_type;
+enum {
+    PGZ_SCALAR_NONE,
+    PGZ_SCALAR_BOOLEAN,
+    PGZ_SCALAR_I8,
+    PGZ_SCALAR_U8,
+    PGZ_SCALAR_I16,
+    PGZ_SCALAR_U16,
+    PGZ_SCALAR_I32,
+    PGZ_SCALAR_U32,
+    PGZ_SCALAR_I64,
+    PGZ_SCALAR_U64,
+    PGZ_SCALAR_F32,
+    PGZ_SCALAR_F64,
+};
+
+typedef struct pgz_kernel_info {
+    size_t struct_size;
+    const char* name;
+    size_t parameter_count;
+    uint64_t group_size[3];  ///< Zeros if it declares none.
+} pgz_kernel_info;
+
+typedef struct pgz_kernel_parameter {
+    size_t struct_size;
+    const char* name;
+    pgz_kernel_parameter_kind kind;
+    pgz_scalar_type type;  ///< Of a value or a constant, which has so many `numbers`.
+    uint64_t numbers;
+    bool written;
+} pgz_kernel_parameter;
+
+/// How a buffer divides among the work groups along the split's axis.
+typedef struct pgz_split_part {
+    const char* name;
+    uint64_t bytes_per_group;
+    uint64_t halo;
+} pgz_split_part;
+
+typedef struct pgz_launch_options {
+    size_t struct_size;
+    pgz_device* const* devices;  ///< Those that may run it. With none, Polyglaze chooses.
+    size_t device_count;
+    pgz_policy policy;
+    pgz_axis split_axis;
+    const pgz_split_part* split_parts;  ///< With none, one device does the whole launch.
+    size_t split_part_count;
+    uint64_t group_size[3];  ///< For OpenCL kernels that do not declare theirs.
+} pgz_launch_options;
+
+// `name`, `build_options` and a portable kernel's `entry_point` may be NULL. Sizes are in bytes.
+
+PGZ_API pgz_status pgz_kernel_from_glsl(const char* source, const char* name, pgz_kernel** kernel);
+PGZ_API pgz_status pgz_kernel_from_spirv(const void* spirv, size_t size, const char* entry_point,
+                                         const char* name, pgz_kernel** kernel);
+PGZ_API pgz_status pgz_kernel_from_file(const char* path, const char* entry_point,
+                                        pgz_kernel** kernel);
+PGZ_API pgz_status pgz_kernel_from_opencl(const char* source, const char* entry_point,
+                                          const char* build_options, pgz_kernel** kernel);
+PGZ_API pgz_status pgz_kernel_from_opencl_binary(const void* binary, size_t size,
+                                                 const char* entry_point, const char* build_options,
+                                                 pgz_kernel** kernel);
+PGZ_API pgz_status pgz_kernel_from_native_glsl(const char* source, const char* name,
+                                               pgz_kernel** kernel);
+
+PGZ_API pgz_status pgz_kernel_specialize(const pgz_kernel* kernel, const pgz_argument* constants,
+                                         size_t constant_count, pgz_kernel** result);
+
+PGZ_API pgz_status pgz_kernel_get_info(const pgz_kernel* kernel, pgz_kernel_info* info);
+PGZ_API pgz_status pgz_kernel_get_parameter(const pgz_kernel* kernel, size_t index,
+                                            pgz_kernel_parameter* parameter);
+
+PGZ_API pgz_status pgz_kernel_build(const pgz_kernel* kernel, const pgz_device* device);
+
+/// What `pgz_kernel_from_opencl_binary` takes, as a list of bytes.
+PGZ_API pgz_status pgz_kernel_get_binary(const pgz_kernel* kernel, const pgz_device* device,
+                                         void* binary, size_t capacity, size_t* count);
+
+/// Queues `x` by `y` by `z` work groups. `event` may be NULL.
+PGZ_API pgz_status pgz_kernel_launch(const pgz_kernel* kernel, uint64_t x, uint64_t y, uint64_t z,
+                                     const pgz_argument* arguments, size_t argument_count,
+                                     const pgz_launch_options* options, pgz_event** event);
+
+PGZ_API pgz_kernel* pgz_kernel_ref(pgz_kernel* kernel);
+PGZ_API void pgz_kernel_unref(pgz_kernel* kernel);
+
+/// Returns the work's status, once it is done.
+PGZ_API pgz_status pgz_event_wait(const pgz_event* event);
+
+/// Waits until all of the work has been placed, and tells where.
+PGZ_API pgz_status pgz_event_get_devices(const pgz_event* event, pgz_device** devices,
+                                         size_t capacity, size_t* count);
+
+PGZ_API pgz_event* pgz_event_ref(pgz_event* event);
+PGZ_API void pgz_event_unref(pgz_event* event);
+
+#ifdef __cplusplus
+}
+#endif
+
+// NOLINTEND(modernize-*)
+
+#endif

@@ -1,0 +1,103 @@
+"""Compute kernels, with buffers and textures."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import polyglaze as pg
+
+KERNELS = Path(__file__).parents[2] / "examples" / "kernels"
+
+AXPY = """#version 450
+layout(local_size_x = 4) in;
+layout(constant_id = 0) const int offset = 0;
+layout(std430, binding = 0) buffer Values { float values[]; };
+uniform vec2 line;
+uniform uint count;
+void main() {
+    uint i = gl_GlobalInvocationID.x;
+    if (i < count) values[i] = line.x * values[i] + line.y + float(offset);
+}
+"""
+
+
+def test_a_reduction_runs_or_is_declined(device):
+    numbers = np.random.default_rng(1).random(100_003, np.float32)
+    reduce = pg.Kernel.from_file(KERNELS / "reduction.comp")
+    arguments = {"values": pg.Buffer(numbers), "sums": pg.Buffer.empty(8)}
+    if device.api == "gl-fragment":
+        with pytest.raises(pg.Error) as raised:
+            reduce.launch(8, arguments, devices=device)
+        assert raised.value.code == "unsupported"
+        return
+
+    assert reduce.launch(8, arguments, devices=device).devices() == [device]
+    assert arguments["sums"].read().sum() == pytest.approx(numbers.sum(dtype=float), rel=1e-5)
+
+
+def test_takes_numbers_lists_constants_views_and_a_split():
+    kernel = pg.Kernel(AXPY).specialize({"offset": 100})
+    values = pg.Buffer(np.arange(12, dtype=np.float32).reshape(4, 3).T)
+    arguments = {"values": values[1:], "line": np.array([2, 0.5]), "count": np.int64(7)}
+
+    kernel.launch((2, 1), arguments, split={"values": 16}).wait()
+
+    assert kernel.group_size == (4, 1, 1)
+    assert [one.name for one in kernel.parameters if one.written] == ["values"]
+    assert values.read().tolist() == [
+        [0, 3, 6, 9],
+        [102.5, 108.5, 114.5, 120.5],
+        [104.5, 110.5, 116.5, 11],
+    ]
+
+
+def test_textures_are_sampled_and_stored():
+    kernel = pg.Kernel("""#version 450
+        layout(local_size_x = 1) in;
+        uniform sampler2D table;
+        layout(r32f) uniform writeonly image2D result;
+        void main() { imageStore(result, ivec2(1, 0), texture(table, vec2(1.5, 0.5))); }
+    """)
+    table = pg.Texture(np.uint8([[0, 255]]))
+    result = pg.Texture(np.zeros((1, 2), np.float32))
+
+    kernel.launch(1, {"table": (table, pg.Sampler("linear", "repeat")), "result": result})
+
+    assert np.asarray(result).tolist() == [[0, 0.5]]
+
+
+def test_opencl_c_takes_wide_integers_structs_and_local_memory():
+    source = """
+        typedef struct { int a; float b; } Pair;
+        kernel void f(global ulong* out, ulong wide, Pair pair, local int* spare) {
+            spare[0] = pair.a;
+            out[0] = wide + spare[0] + (ulong)pair.b;
+        }"""
+    out = pg.Buffer.empty(2, np.uint64)
+    out.fill(9)
+    pair = np.array((1, 2.0), "i4,f4").tobytes()
+    arguments = {"out": out, "wide": 2**63 + 1, "pair": pair, "spare": pg.LocalMemory(4)}
+
+    pg.Kernel.from_opencl(source, "f").launch(1, arguments, group_size=1)
+
+    assert out.read().tolist() == [2**63 + 4, 9]
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: pg.Kernel("void main() { x; }"), "kernel"),
+        (lambda: pg.Kernel(AXPY).launch(1.5, {}), "counts"),
+        (lambda: pg.Kernel(AXPY).launch(1, {"values": np.zeros(4, "f4")}), "'values'"),
+        (lambda: pg.Kernel(AXPY).launch(1, {"count": "four"}), "'count'"),
+        (lambda: pg.Buffer.empty(0), "shape"),
+        (lambda: pg.Buffer([None]), "object"),
+        (lambda: pg.Buffer.empty(4).write(np.zeros(5)), r"\(4,\), not \(5,\)"),
+        (lambda: pg.Buffer.empty(4)[::2], "range"),
+        (lambda: pg.Texture(np.zeros((2, 2))), "float64"),
+    ],
+)
+def test_a_wrong_call_is_refused(call, words):
+    with pytest.raises(pg.ArgumentError, match=words):
+        call()

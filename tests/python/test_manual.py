@@ -1,0 +1,39 @@
+"""The Python of the manual, run as it stands there."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+import pytest
+import zarr
+
+import reference
+
+ROOT = Path(__file__).parents[2]
+
+
+def run_page(page):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    names = {}
+    exec("\n".join(blocks), names)
+    return names
+
+
+@pytest.fixture(autouse=True)
+def _files(photo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    PIL.Image.fromarray(photo).save("photo.png")
+    zarr.create_array("slide.zarr", data=photo, chunks=(32, 32, 3))
+
+
+def test_the_readme(photo):
+    reference.assert_within_a_level(run_page("README.md")["sharp"], reference.main_job(photo))
+
+
+def test_the_page_on_python(photo):
+    names = run_page("docs/python.md")
+
+    reference.assert_within_a_level(names["sharp"], reference.main_job(photo))
+    np.testing.assert_array_equal(zarr.open_array("sharp.zarr"), names["pipeline"](photo))
+    np.testing.assert_array_equal(names["tripled"], 3 * np.arange(256))

@@ -1,0 +1,101 @@
+"""The GIL, signals, the interpreter's exit, and failing devices."""
+
+import os
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import polyglaze as pg
+from reference import noise
+
+
+def test_other_threads_run_during_a_render():
+    image = pg.Image(noise(900, 900, 3)).blur(sigma=2)
+    out = np.zeros(image.shape, np.uint8)
+    rendering = threading.Thread(target=image.render, args=(out,), kwargs={"max_tile_edge": 16})
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # So a thread runs only if the other gives the GIL up.
+    try:
+        rendering.start()
+        was_unfinished = not out[-1].any()
+        rendering.join()
+    finally:
+        sys.setswitchinterval(interval)
+
+    assert was_unfinished
+    assert out[-1].any()
+
+
+def test_many_threads_share_a_pipeline(main_job):
+    photos = [noise(45, 67, 3, seed=seed) for seed in range(8)]
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(main_job, photos))
+
+    np.testing.assert_array_equal(results, [main_job(photo) for photo in photos])
+
+
+def test_progress_is_told_and_its_exception_stops_the_render(photo):
+    shares = []
+    image = pg.Image(photo).invert()
+    image.render(max_tile_edge=16, progress=shares.append)
+
+    assert len(shares) > 1
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+    with pytest.raises(ZeroDivisionError):
+        image.render(progress=lambda share: share / 0)
+
+
+def test_ctrl_c_stops_a_render_that_would_take_hours(run_python):
+    printed = run_python("""
+        import os, signal, threading, numpy as np, polyglaze as pg
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        vast = pg.Image(np.zeros((1, 1), np.uint8)).pad(margin=500_000)
+        threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            vast.statistics()
+        except KeyboardInterrupt:
+            print("stopped")
+    """)
+
+    assert printed == "stopped\n"
+
+
+def test_the_interpreter_exits_while_daemon_threads_render(run_python):
+    printed = run_python("""
+        import threading, numpy as np, polyglaze as pg
+        image = pg.Image(np.zeros((45, 67, 3), np.uint8)).invert()
+        begun = threading.Barrier(4)
+        def work(progress):
+            image.render()
+            begun.wait()
+            while True:
+                image.render(max_tile_edge=16, progress=progress)
+        for progress in (None, None, lambda share: None):
+            threading.Thread(target=work, args=(progress,), daemon=True).start()
+        begun.wait()
+        print("leaving")
+    """)
+
+    assert printed == "leaving\n"
+
+
+def test_a_failover_is_a_warning(run_python):
+    printed = run_python(
+        """
+        import ctypes, os, warnings, numpy as np, polyglaze as pg
+        find_faults = ctypes.CDLL(os.environ["POLYGLAZE_OPENCL_VENDORS"]).mock_faults
+        find_faults.restype = ctypes.POINTER(ctypes.c_int32 * 4)
+        find_faults().contents[:] = (2, 0, 1, 0)  # As MockFaults: the first launch is refused.
+        with warnings.catch_warnings(record=True) as caught:
+            print(pg.Image(np.uint8([[5]])).invert().render(devices="auto"))
+        print(*(one.message for one in caught))
+        """,
+        POLYGLAZE_OPENCL_VENDORS=os.environ["POLYGLAZE_TEST_MOCK"],
+        MOCK_FAULTS="1",
+    )
+
+    assert printed.startswith("[[250]]\nanother device takes over after a failure on opencl:0")

@@ -1,0 +1,22 @@
+"""Is checked by mypy, and never run. Each ignored error must be one, or mypy objects."""
+
+from typing import Any, assert_type
+
+import numpy as np
+from numpy.typing import NDArray
+
+import polyglaze as pg
+
+photo = np.zeros((4, 5, 3), np.uint8)
+image = pg.Image(photo, order="bgr").blur(sigma=2).resize(scale=0.5, method="area")
+pipeline = pg.Pipeline().unsharp(amount=1).apply("vec4 mainColor(vec4 c) { return c; }")
+
+assert_type(image, pg.Image)
+assert_type(image.render(devices=pg.Device.find("gpu"), dtype=np.float32), NDArray[Any])
+assert_type(pipeline(image), pg.Image)
+assert_type(pg.Device.all()[0].limits.memory, int)
+assert_type(pg.Filter.builtin("blur").parameters[0].defaults, list[float])
+
+image.blur(sigm=2)  # type: ignore[call-arg]
+image.resize(method="best")  # type: ignore[arg-type]
+image.render(curve="gamma")  # type: ignore[arg-type]
