@@ -5,6 +5,7 @@ project(polyglaze VERSION 0.1.0 LANGUAGES CXX
 option(POLYGLAZE_BUILD_CLI "Build the polyglaze command, which needs libvips" ${PROJECT_IS_TOP_LEVEL})
 option(POLYGLAZE_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(POLYGLAZE_BUILD_TESTS "Build the tests, the examples and the benchmark" OFF)
+option(POLYGLAZE_INSTALL_ALL "Install more than the library and its helper" ${PROJECT_IS_TOP_LEVEL})
 option(POLYGLAZE_STRICT "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -16,6 +17,9 @@ if(NOT DEFINED CMAKE_UNITY_BUILD)
     set(CMAKE_UNITY_BUILD ON)
 endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+# It does not follow the version, since C programs run with every later release.
+set(soversion 0)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -36,13 +36,16 @@ docs: all
 
 bench: test-configured
 	cmake --build build --target polyglaze_cli polyglaze_probe polyglaze_bench kernel_bench launch_bench sharing_bench \
-		polyglaze_opencl platform_bench halide_bench halide_bench_of_halide
+		polyglaze_opencl platform_bench halide_bench halide_bench_of_halide polyglaze_python_package
 	python3 bench/run.py --charts docs
 	build/bin/launch_bench opencl
 	build/bin/launch_bench gl-compute
 	build/bin/kernel_bench examples/kernels
 	build/bin/sharing_bench auto all
 	python3 bench/halide.py build/bin
+	cmake --install build --component python --prefix build/python
+	build/venv/bin/pip install --quiet scipy
+	PYTHONPATH=build/python build/venv/bin/python bench/python_package.py
 	rm -rf build/vendors
 	cp -rL /etc/OpenCL/vendors build/vendors
 	echo "$(CURDIR)/build/lib/libpolyglaze-opencl.so" > build/vendors/polyglaze.icd

@@ -1,16 +1,25 @@
 # What `cmake --install` puts in place. All of it can be moved afterwards, and none of it registers
 # the OpenCL platform with the system.
-include(CMakePackageConfigHelpers)
 
+install(TARGETS polyglaze EXPORT polyglaze
+    LIBRARY COMPONENT runtime NAMELINK_COMPONENT development)
+# The libraries look for the helper in their own folder, and the command for the platform.
+install(TARGETS polyglaze_probe DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
+
+# That is all that an application has to ship. It builds the rest only if it links it.
+if(NOT POLYGLAZE_INSTALL_ALL)
+    set_target_properties(polyglaze_halide polyglaze_opencl PROPERTIES EXCLUDE_FROM_ALL TRUE)
+    return()
+endif()
+
+include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/polyglaze)
 
 set_target_properties(polyglaze_halide PROPERTIES EXPORT_NAME halide)
-install(TARGETS polyglaze polyglaze_halide EXPORT polyglaze
-    LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
-    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-# The libraries look for the helper in their own folder, and the command for the platform.
-install(TARGETS polyglaze_probe polyglaze_opencl
-    DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
+set_target_properties(polyglaze_for_c PROPERTIES EXPORT_NAME c)
+install(TARGETS polyglaze_for_c polyglaze_halide EXPORT polyglaze
+    LIBRARY COMPONENT runtime NAMELINK_COMPONENT development)
+install(TARGETS polyglaze_opencl DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
 if(POLYGLAZE_BUILD_CLI)
     install(TARGETS polyglaze_cli COMPONENT runtime)
 endif()

@@ -11,5 +11,7 @@ fi
 
 scripts=$(cd "$(dirname "$0")" && pwd)
 # ccache splits its prefix at spaces, so that names this script without a folder.
-PATH=$scripts:$PATH CCACHE_PREFIX_CPP=compile-cached.sh \
-    CCACHE_DIR=$scripts/../build/ccache CCACHE_NODIRECT=1 CCACHE_MAXSIZE=500M exec ccache "$@"
+export PATH="$scripts:$PATH" CCACHE_PREFIX_CPP=compile-cached.sh
+export CCACHE_DIR="$scripts/../build/ccache" CCACHE_MAXSIZE=500M CCACHE_NODIRECT=1
+export CCACHE_SLOPPINESS=locale  # Python changes the C locale for its children.
+exec ccache "$@"

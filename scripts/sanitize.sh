@@ -26,7 +26,7 @@ sanitized() {
 on_opencl() {
     sanitized POLYGLAZE_TEST_DEVICES=^opencl POCL_WORK_GROUP_SPECIALIZATION=0 build/bin/device_tests
     sanitized POLYGLAZE_TEST_DEVICES=^opencl build/bin/compute_tests
-    sanitized POLYGLAZE_TEST_DEVICES=^opencl GTEST_FILTER='-*CGl*' build/bin/c_tests
+    sanitized POLYGLAZE_TEST_DEVICES=^opencl GTEST_FILTER='-*CGl*:CFailover.*' build/bin/c_tests
 }
 
 on_the_rest() {

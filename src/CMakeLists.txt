@@ -43,7 +43,8 @@ target_link_libraries(polyglaze_objects PUBLIC
 
 add_library(polyglaze SHARED)
 add_library(polyglaze::polyglaze ALIAS polyglaze)
-target_include_directories(polyglaze PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(polyglaze PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # A project that is all C has no C++ compiler to ask for that.
 target_compile_features(polyglaze PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 target_link_libraries(polyglaze PRIVATE polyglaze_objects polyglaze_c)
@@ -51,4 +52,4 @@ target_link_libraries(polyglaze PRIVATE polyglaze_objects polyglaze_c)
 configure_file(exports.map exports.map)
 target_link_options(polyglaze PRIVATE LINKER:--version-script,${CMAKE_CURRENT_BINARY_DIR}/exports.map
     LINKER:-Bsymbolic-functions LINKER:--gc-sections LINKER:-z,nodelete LINKER:--no-undefined)
-set_target_properties(polyglaze PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(polyglaze PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${soversion})

@@ -74,9 +74,8 @@ int main(void) {
     static uint8_t result[sizeof pixels];
     float numbers[count] = {[count - 1] = 5};
     for (size_t index = 0; index < sizeof pixels; ++index) {
-        const bool is_alpha = index % 4 == 3;
         const uint8_t step = index < sizeof pixels / 2 ? 100 : 150;
-        pixels[index] = is_alpha ? 255 : step;
+        pixels[index] = index % 4 == 3 ? 255 : step;
     }
 
     if (sharpen(pixels, result) != PGZ_OK || triple(numbers) != PGZ_OK) {
@@ -86,7 +85,6 @@ int main(void) {
     name_best_device();
 
     // Flat areas stay as they are, and the step between them overshoots.
-    const bool right =
-        result[0] == 100 && result[sizeof pixels / 2] > 155 && numbers[count - 1] == 15;
-    return right ? 0 : 1;
+    const int overshoot = result[sizeof pixels / 2] - 150;
+    return result[0] == 100 && overshoot > 5 && numbers[count - 1] == 15 ? 0 : 1;
 }

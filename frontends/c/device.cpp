@@ -56,7 +56,7 @@ pgz_status pgz_device_set_memory_limit(const pgz_device* device, uint64_t bytes)
     return guarded([&] { value_of(device, "device").set_memory_limit(bytes); });
 }
 
-pgz_status pgz_device_release(const pgz_device* device) {
+pgz_status pgz_device_free_resources(const pgz_device* device) {
     return guarded([&] { value_of(device, "device").release(); });
 }
 

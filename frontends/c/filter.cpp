@@ -39,7 +39,7 @@ pgz_status pgz_filter_get_info(const pgz_filter* filter, pgz_filter_info* info) 
 }
 
 pgz_status pgz_filter_get_parameter(const pgz_filter* filter, size_t index,
-                                    pgz_parameter* parameter) {
+                                    pgz_filter_parameter* parameter) {
     return guarded([&] {
         const Parameter& known = item_of(value_of(filter, "filter").parameters(), index);
         give({.name = known.name.c_str(),

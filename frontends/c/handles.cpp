@@ -14,9 +14,9 @@ std::vector<const char*> pointers_to(const std::vector<std::string>& names) {
 pgz_status produce_devices(pgz_device** devices, std::size_t capacity, std::size_t* count,
                            const std::function<std::vector<Device>()>& find) noexcept {
     return guarded([&] {
-        *need(count, "count") = 0;
         const std::span places = list_of(devices, capacity, "devices");
         std::ranges::fill(places, nullptr);
+        *need(count, "count") = 0;
         const std::vector<Device> found = find();
         std::vector<std::unique_ptr<pgz_device>> handles(std::min(capacity, found.size()));
         for (std::size_t index = 0; index < handles.size(); ++index) {

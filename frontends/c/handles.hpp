@@ -74,7 +74,12 @@ pgz_status produce_if_wanted(Handle** result, const Make& make) noexcept {
 /// The whole of any other function that makes a handle.
 template <class Handle, class Make>
 pgz_status produce(Handle** result, const Make& make) noexcept {
-    return guarded([&] { hand_over(need(result, "result"), make); });
+    return guarded([&] {
+        if (result == nullptr) {
+            refuse("the place for the new handle is NULL");
+        }
+        hand_over(result, make);
+    });
 }
 
 /// The whole of a function that lists devices.

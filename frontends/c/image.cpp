@@ -61,10 +61,10 @@ pgz_status pgz_image_apply_builtin(const pgz_image* image, const char* name,
 pgz_status pgz_image_get_info(const pgz_image* image, pgz_image_info* info) {
     return guarded([&] {
         const Image& known = value_of(image, "image");
-        give({.width = known.width(),
-              .height = known.height(),
-              .format = code_of(known.format()),
-              .is_reinterpreted = known.is_reinterpreted()},
+        give({.format = code_of(known.format()),
+              .is_reinterpreted = known.is_reinterpreted(),
+              .width = known.width(),
+              .height = known.height()},
              info, "info");
     });
 }

@@ -104,9 +104,9 @@ pgz_status pgz_kernel_get_parameter(const pgz_kernel* kernel, size_t index,
         const KernelParameter& known = item_of(value_of(kernel, "kernel").parameters(), index);
         give({.name = known.name.c_str(),
               .kind = static_cast<pgz_kernel_parameter_kind>(known.kind),
+              .written = known.written,
               .type = static_cast<pgz_scalar_type>(known.type),
-              .numbers = known.numbers,
-              .written = known.written},
+              .numbers = known.numbers},
              parameter, "parameter");
     });
 }

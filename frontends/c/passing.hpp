@@ -49,35 +49,45 @@ Enum enumerator(std::int64_t constant, Enum last, const char* name) {
     return static_cast<Enum>(constant);
 }
 
-/// Refuses a `struct_size` that was never set.
-inline std::size_t checked_size(std::size_t size, const char* name) {
+/// What a struct measured when it was first released. See abi.cpp.
+template <class Struct>
+inline constexpr std::size_t first_size = sizeof(Struct);
+
+/// Refuses a `struct_size` that no release has.
+template <class Struct>
+std::size_t size_of(const Struct* given, const char* name) {
     constexpr std::size_t implausible = 4096;
-    if (size < sizeof size || size > implausible) {
+    const std::size_t size = need(given, name)->struct_size;
+    if (size < first_size<Struct> || size > implausible) {
         refuse("the struct_size of '{}' is {}; set it to the struct's sizeof", name, size);
     }
     return size;
 }
 
-/// Reads a struct of any release. An older one lacks fields, which are then zero. A newer one must
-/// not use those that this release lacks.
+/// The fields that an older release's struct lacks are zero.
+template <class Struct>
+Struct known_part(const Struct* given, const char* name) {
+    Struct known{};
+    std::memcpy(&known, given, std::min(size_of(given, name), sizeof known));
+    return known;
+}
+
+/// Reads a struct of any release. A newer one must not use the fields that this release lacks.
 template <class Struct>
 Struct take(const Struct* given, const char* name) {
-    const auto bytes = bytes_of(given, checked_size(need(given, name)->struct_size, name), name);
-    const std::size_t known = std::min(bytes.size(), sizeof(Struct));
-    if (std::ranges::any_of(bytes.subspan(known),
-                            [](std::byte one) { return one != std::byte(); })) {
+    const auto bytes = bytes_of(given, size_of(given, name), name);
+    const auto later = bytes.subspan(std::min(bytes.size(), sizeof(Struct)));
+    if (std::ranges::any_of(later, [](std::byte one) { return one != std::byte(); })) {
         throw Error(ErrorCode::unsupported,
                     fmt::format("'{}' sets a field that Polyglaze {} lacks", name, pgz_version()));
     }
-    Struct taken{};
-    std::memcpy(&taken, given, known);
-    return taken;
+    return known_part(given, name);
 }
 
 /// Fills in a struct of any release. The fields that this release lacks become zero.
 template <class Struct>
 void give(Struct value, Struct* target, const char* name) {
-    value.struct_size = checked_size(need(target, name)->struct_size, name);
+    value.struct_size = size_of(target, name);
     std::memset(target, 0, value.struct_size);
     std::memcpy(target, &value, std::min(value.struct_size, sizeof value));
 }

@@ -6,14 +6,19 @@ using namespace polyglaze::c;
 
 namespace {
 
+SampleType intermediates_of(pgz_format type) {
+    if ((type & ~PGZ_SAMPLE_TYPE_MASK) != 0) {
+        refuse("'intermediates' is just a type of sample, not {:#x}", type);
+    }
+    return type != 0 ? sample_type_of(type) : SampleType::f32;
+}
+
 RenderOptions render_options(const pgz_render_options& given) {
     RenderOptions options{.devices = devices_of(given.devices, given.device_count),
                           .max_tile_edge = given.max_tile_edge,
                           .memory_limit = given.memory_limit,
                           .fuse = !given.no_fusion,
-                          .intermediates = given.intermediates != 0
-                                               ? sample_type_of(given.intermediates)
-                                               : SampleType::f32,
+                          .intermediates = intermediates_of(given.intermediates),
                           .policy = enumerator(given.policy, Policy::in_turn, "policy")};
     if (given.progress != nullptr) {
         options.progress = [&given](double share) {
@@ -22,9 +27,10 @@ RenderOptions render_options(const pgz_render_options& given) {
     }
     if (given.on_failover != nullptr) {
         options.on_failover = [&given](const Device& device, const Error& error) {
-            const pgz_device failed(device);
-            go_on_if(given.on_failover(given.user, &failed, status_of(error.code()), error.what()),
-                     "on_failover");
+            const std::shared_ptr<pgz_device> failed(new pgz_device(device), pgz_device_unref);
+            go_on_if(
+                given.on_failover(given.user, failed.get(), status_of(error.code()), error.what()),
+                "on_failover");
         };
     }
     return options;
@@ -33,9 +39,10 @@ RenderOptions render_options(const pgz_render_options& given) {
 /// Calls `render` with the options, and hands over the report if one is wanted.
 template <class Render>
 void render_with(const pgz_render_options* options, const Render& render) {
-    const pgz_render_options given =
-        options != nullptr ? take(options, "options") : pgz_render_options{};
-    hand_over(given.report, [&] {
+    const pgz_render_options defaults{.struct_size = sizeof defaults};
+    options = options != nullptr ? options : &defaults;
+    hand_over(known_part(options, "options").report, [&] {
+        const pgz_render_options given = take(options, "options");
         RenderReport report;
         RenderOptions converted = render_options(given);
         converted.report = given.report != nullptr ? &report : nullptr;

@@ -9,4 +9,4 @@ target_link_libraries(polyglaze_halide PUBLIC polyglaze PRIVATE fmt::fmt)
 target_link_options(polyglaze_halide PRIVATE
     LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
 set_target_properties(polyglaze_halide PROPERTIES
-    OUTPUT_NAME polyglaze-halide VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    OUTPUT_NAME polyglaze-halide VERSION ${PROJECT_VERSION} SOVERSION ${soversion})

@@ -15,12 +15,12 @@ nanobind_add_stub(polyglaze_python_stub MODULE _core OUTPUT ${stub}
     PYTHON_PATH $<TARGET_FILE_DIR:polyglaze_python> DEPENDS polyglaze_python)
 
 set(builtins ${CMAKE_CURRENT_BINARY_DIR}/_builtins.py)
+set(writer ${PROJECT_SOURCE_DIR}/scripts/write_python_builtins.py)
 add_custom_command(
     OUTPUT ${builtins}
     COMMAND ${CMAKE_COMMAND} -E env POLYGLAZE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
-            ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/write_builtins.py
-            $<TARGET_FILE_DIR:polyglaze_python> ${builtins}
-    DEPENDS write_builtins.py polyglaze_python polyglaze
+            ${Python_EXECUTABLE} ${writer} $<TARGET_FILE_DIR:polyglaze_python> ${builtins}
+    DEPENDS ${writer} polyglaze_python polyglaze
     VERBATIM)
 
 add_custom_target(polyglaze_python_package ALL DEPENDS ${builtins})

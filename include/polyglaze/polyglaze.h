@@ -21,6 +21,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define PGZ_VERSION_MAJOR 0
+#define PGZ_VERSION_MINOR 1
+#define PGZ_VERSION_PATCH 0
+
 #define PGZ_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus
@@ -64,7 +68,7 @@ PGZ_API const char* pgz_status_name(pgz_status status);
 /// The message of this thread's latest failure, until its next. Never NULL.
 PGZ_API const char* pgz_last_error(void);
 
-/// Such as "0.1.0".
+/// That of the library that is running, such as "0.1.0".
 PGZ_API const char* pgz_version(void);
 
 PGZ_API pgz_status pgz_clear_cache(void);
@@ -122,7 +126,7 @@ PGZ_API pgz_status pgz_device_get_info(const pgz_device* device, pgz_device_info
 PGZ_API pgz_status pgz_device_set_memory_limit(const pgz_device* device, uint64_t bytes);
 
 /// Frees all that Polyglaze made on the device. The handle stays valid.
-PGZ_API pgz_status pgz_device_release(const pgz_device* device);
+PGZ_API pgz_status pgz_device_free_resources(const pgz_device* device);
 
 /// The same for an adopted GL context that was destroyed or reset. It makes no GL call.
 PGZ_API pgz_status pgz_device_report_lost(const pgz_device* device);
@@ -204,7 +208,7 @@ typedef struct pgz_filter_info {
     size_t parameter_count;
 } pgz_filter_info;
 
-typedef struct pgz_parameter {
+typedef struct pgz_filter_parameter {
     size_t struct_size;
     const char* name;
     const char* description;
@@ -217,7 +221,7 @@ typedef struct pgz_parameter {
     double maximum;
     const char* const* choices;
     size_t choice_count;
-} pgz_parameter;
+} pgz_filter_parameter;
 
 /// The name lasts for the call.
 PGZ_API pgz_status pgz_visit_builtin_filters(void (*visit)(void* user, const char* name),
@@ -232,7 +236,7 @@ PGZ_API pgz_status pgz_filter_from_source(const char* source, const char* name,
 
 PGZ_API pgz_status pgz_filter_get_info(const pgz_filter* filter, pgz_filter_info* info);
 PGZ_API pgz_status pgz_filter_get_parameter(const pgz_filter* filter, size_t index,
-                                            pgz_parameter* parameter);
+                                            pgz_filter_parameter* parameter);
 
 PGZ_API pgz_filter* pgz_filter_ref(pgz_filter* filter);
 PGZ_API void pgz_filter_unref(pgz_filter* filter);
@@ -294,7 +298,8 @@ typedef struct pgz_view {
 /// Of tightly packed pixels.
 static inline pgz_view pgz_view_of(const void* data, int64_t width, int64_t height,
                                    pgz_format format) {
-    const pgz_view view = {sizeof view, (void*)data, width, height, format, 0, 0, 0};
+    void* const pixels = (void*)(uintptr_t)data;  // NOLINT(*-int-to-ptr): spares users a warning.
+    const pgz_view view = {sizeof view, pixels, width, height, format, 0, 0, 0};
     return view;
 }
 
@@ -307,6 +312,8 @@ typedef struct pgz_region {
 } pgz_region;
 
 /// Fills or takes a strip of an image, on the rendering thread. Returns whether to go on.
+/// Strips have the full width, and come from the top down, each row once. So a source is asked for
+/// every row above a part that is rendered; to supply only a region, see `pgz_image_from_part`.
 typedef bool (*pgz_region_callback)(void* user, const pgz_region* region, const pgz_view* view);
 
 /// Host memory that one device reads and writes without a staging copy.
@@ -321,10 +328,10 @@ PGZ_API void pgz_pinned_image_unref(pgz_pinned_image* pinned);
 
 typedef struct pgz_image_info {
     size_t struct_size;
-    int64_t width;
-    int64_t height;
     pgz_format format;  ///< Its source's, with any colour or alpha that a filter has added.
     bool is_reinterpreted;
+    int64_t width;
+    int64_t height;
 } pgz_image_info;
 
 /// Borrows the pixels, which each render reads as they are then.
@@ -371,10 +378,9 @@ typedef struct pgz_render_options {
     uint64_t memory_limit;
     bool no_fusion;
 
-    // These are called on the rendering thread, and return whether to go on.
+    // These are called on the rendering thread, and return whether to go on. The device is lent.
     bool (*progress)(void* user, double share_done);
-    bool (*on_failover)(void* user, const pgz_device* device, pgz_status status,
-                        const char* message);
+    bool (*on_failover)(void* user, pgz_device* device, pgz_status status, const char* message);
     void* user;
 
     pgz_report** report;  ///< Is given a handle. Timing the work means waiting for it.
@@ -600,15 +606,15 @@ PGZ_API void pgz_texture_unref(pgz_texture* texture);
 
 typedef int32_t pgz_kernel_parameter_kind;
 enum {
-    PGZ_PARAMETER_BUFFER,
-    PGZ_PARAMETER_UNIFORM_BLOCK,
-    PGZ_PARAMETER_VALUE,
-    PGZ_PARAMETER_CONSTANT,
-    PGZ_PARAMETER_SAMPLED_TEXTURE,
-    PGZ_PARAMETER_STORAGE_TEXTURE,
-    PGZ_PARAMETER_SAMPLER,
-    PGZ_PARAMETER_LOCAL_MEMORY,
-    PGZ_PARAMETER_UNKNOWN,
+    PGZ_KERNEL_PARAMETER_BUFFER,
+    PGZ_KERNEL_PARAMETER_UNIFORM_BLOCK,
+    PGZ_KERNEL_PARAMETER_VALUE,
+    PGZ_KERNEL_PARAMETER_CONSTANT,
+    PGZ_KERNEL_PARAMETER_SAMPLED_TEXTURE,
+    PGZ_KERNEL_PARAMETER_STORAGE_TEXTURE,
+    PGZ_KERNEL_PARAMETER_SAMPLER,
+    PGZ_KERNEL_PARAMETER_LOCAL_MEMORY,
+    PGZ_KERNEL_PARAMETER_UNKNOWN,
 };
 
 typedef int32_t pgz_scalar_type;
@@ -638,9 +644,9 @@ typedef struct pgz_kernel_parameter {
     size_t struct_size;
     const char* name;
     pgz_kernel_parameter_kind kind;
+    bool written;
     pgz_scalar_type type;  ///< Of a value or a constant, which has so many `numbers`.
     uint64_t numbers;
-    bool written;
 } pgz_kernel_parameter;
 
 /// How a buffer divides among the work groups along the split's axis.

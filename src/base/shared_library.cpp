@@ -4,10 +4,29 @@
 #include <link.h>
 
 #include "base/environment.hpp"
+#include "base/immortal.hpp"
 #include "base/text.hpp"
 #include "polyglaze/error.hpp"
 
 namespace polyglaze::base {
+namespace {
+
+std::filesystem::path find_our_folder() {
+    static const char mark = 0;
+    Dl_info info{.dli_fname = ""};
+    dladdr(&mark, &info);
+    std::error_code failure;
+    const std::filesystem::path file = std::filesystem::canonical(info.dli_fname, failure);
+    // An empty path would stand for the working directory.
+    return failure ? "/nonexistent" : file.parent_path();
+}
+
+/// The loader's name for the file may be relative, and the working directory may change.
+[[gnu::constructor]] void find_our_folder_on_loading() {
+    our_folder();
+}
+
+}  // namespace
 
 SharedLibrary::SharedLibrary(const std::string& name) {
     void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
@@ -53,12 +72,9 @@ std::vector<std::string> files_that_locate(const std::string& library) {
     return files;
 }
 
-std::filesystem::path our_folder() {
-    static const char mark = 0;
-    Dl_info info{.dli_fname = ""};
-    dladdr(&mark, &info);
-    std::error_code ignored;
-    return std::filesystem::canonical(info.dli_fname, ignored).parent_path();
+const std::filesystem::path& our_folder() {
+    static Immortal<std::filesystem::path> folder(find_our_folder());
+    return *folder;
 }
 
 }  // namespace polyglaze::base

@@ -44,6 +44,6 @@ inline constexpr const char* index_of_libraries = "/etc/ld.so.cache";
 std::vector<std::string> files_that_locate(const std::string& library);
 
 /// That of the library or program which holds this code.
-std::filesystem::path our_folder();
+const std::filesystem::path& our_folder();
 
 }  // namespace polyglaze::base

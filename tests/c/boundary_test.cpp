@@ -1,5 +1,7 @@
 // What the C API adds to the C++ one: statuses, references, and structs that grow.
 
+#include <fmt/core.h>
+
 #include <array>
 #include <set>
 #include <stdexcept>
@@ -22,7 +24,8 @@ TEST(CBoundary, AFailureHasAStatusAMessageAndNoHandle) {
     EXPECT_STREQ(pgz_status_name(PGZ_OK), "ok");
     EXPECT_STREQ(pgz_status_name(PGZ_ERROR_NO_DEVICE), "no_device");
     EXPECT_STREQ(pgz_status_name(1000), "unknown");
-    EXPECT_EQ(pgz_version(), version());
+    EXPECT_EQ(pgz_version(),
+              fmt::format("{}.{}.{}", PGZ_VERSION_MAJOR, PGZ_VERSION_MINOR, PGZ_VERSION_PATCH));
 }
 
 TEST(CBoundary, EachThreadHasItsOwnMessage) {
@@ -49,7 +52,7 @@ TEST(CBoundary, NullsAndUnknownConstantsAreRefusedByName) {
     };
 
     EXPECT_TRUE(refused(pgz_image_from_view(nullptr, result.place()), "'pixels' is NULL"));
-    EXPECT_TRUE(refused(pgz_image_from_view(&view, nullptr), "'result' is NULL"));
+    EXPECT_TRUE(refused(pgz_image_from_view(&view, nullptr), "the new handle is NULL"));
     EXPECT_TRUE(
         refused(pgz_image_apply_builtin(image, "blur", nullptr, 1, result.place()), "'arguments'"));
     EXPECT_TRUE(refused(blur(pgz_arg_number(nullptr, 1)), "name"));
@@ -72,44 +75,42 @@ TEST(CBoundary, NoExceptionCrossesIt) {
     EXPECT_TRUE(fails(pgz_visit_builtin_filters(visit, nullptr), PGZ_ERROR_INTERNAL, "mine"));
 }
 
-TEST(CBoundary, StructsOfOlderAndNewerReleasesAreRead) {
-    Bitmap pixels = Bitmap::noise({4, 3}, rgba8);
-    struct {
-        pgz_view view;
-        std::uint64_t later_field;
-    } newer{c_view(pixels), 0};
-    newer.view.struct_size = sizeof newer;
-    pgz_view older = c_view(pixels);
-    older.struct_size = offsetof(pgz_view, row_stride);
-    older.row_stride = INT64_MIN;
+template <class Struct>
+struct OfLaterRelease {
+    Struct known{.struct_size = sizeof(OfLaterRelease)};
+    std::uint64_t later_field = 1;
+};
 
-    EXPECT_OK(pgz_image_from_view(&older, CImage().place()));
-    EXPECT_OK(pgz_image_from_view(&newer.view, CImage().place()));
-    newer.later_field = 1;
-    EXPECT_TRUE(
-        fails(pgz_image_from_view(&newer.view, CImage().place()), PGZ_ERROR_UNSUPPORTED, "lacks"));
-    older.struct_size = 0;
-    EXPECT_TRUE(fails(pgz_image_from_view(&older, CImage().place()), PGZ_ERROR_INVALID_ARGUMENT,
-                      "struct_size"));
-}
-
-TEST(CBoundary, StructsOfOlderAndNewerReleasesAreFilled) {
+TEST(CBoundary, AStructOfALaterReleaseIsReadUnlessItUsesALaterField) {
     Bitmap pixels = Bitmap::noise({4, 3}, rgba8);
     const CImage image = c_image(pixels);
-    pgz_image_info older{.struct_size = offsetof(pgz_image_info, height), .height = -1};
-    struct {
-        pgz_image_info info;
-        std::uint64_t later_field;
-    } newer{{.struct_size = sizeof newer}, 1};
+    const pgz_view view = c_view(pixels);
+    auto* report = reinterpret_cast<pgz_report*>(&errno);
+    OfLaterRelease<pgz_render_options> options;
+    options.known.report = &report;
 
-    EXPECT_OK(pgz_image_get_info(image, &older));
-    EXPECT_OK(pgz_image_get_info(image, &newer.info));
+    EXPECT_TRUE(
+        fails(pgz_image_render(image, &view, &options.known), PGZ_ERROR_UNSUPPORTED, "lacks"));
+    EXPECT_EQ(report, nullptr);
+    options.later_field = 0;
+    EXPECT_OK(pgz_image_render(image, &view, &options.known));
+    EXPECT_NE(report, nullptr);
+    pgz_report_unref(report);
+}
 
-    EXPECT_EQ(older.width, 4);
-    EXPECT_EQ(older.height, -1);
-    EXPECT_EQ(newer.info.height, 3);
-    EXPECT_EQ(newer.info.format, PGZ_RGBA8);
-    EXPECT_EQ(newer.later_field, 0);
+TEST(CBoundary, AStructOfALaterReleaseIsFilledAndOneOfNoneRefused) {
+    Bitmap pixels = Bitmap::noise({4, 3}, rgba8);
+    const CImage image = c_image(pixels);
+    OfLaterRelease<pgz_image_info> info;
+    pgz_image_info of_a_pointers_size{.struct_size = sizeof(void*)};
+
+    EXPECT_OK(pgz_image_get_info(image, &info.known));
+
+    EXPECT_EQ(info.known.height, 3);
+    EXPECT_EQ(info.known.format, PGZ_RGBA8);
+    EXPECT_EQ(info.later_field, 0);
+    EXPECT_TRUE(fails(pgz_image_get_info(image, &of_a_pointers_size), PGZ_ERROR_INVALID_ARGUMENT,
+                      "struct_size"));
 }
 
 TEST(CBoundary, ACallbacksStateGoesWithTheLastImageThatNeedsItOrOnFailure) {
@@ -154,7 +155,7 @@ TEST(CBoundary, DescribesFiltersAndTheirParameters) {
     };
     CFilter filter;
     pgz_filter_info info{.struct_size = sizeof info};
-    pgz_parameter parameter{.struct_size = sizeof parameter};
+    pgz_filter_parameter parameter{.struct_size = sizeof parameter};
 
     EXPECT_OK(pgz_visit_builtin_filters(note, &names));
     EXPECT_OK(

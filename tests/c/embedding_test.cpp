@@ -46,7 +46,7 @@ TEST_P(CGl, FiltersATextureIntoTheFramebuffer) {
                         upside_down(reference::exposure(reference::decode(photo), -1))));
     EXPECT_TRUE(fails(pgz_image_render_to_surface(darker, window, nullptr),
                       PGZ_ERROR_INVALID_ARGUMENT, "detached"));
-    EXPECT_OK(pgz_device_release(lent));
+    EXPECT_OK(pgz_device_free_resources(lent));
 }
 
 POLYGLAZE_GL_SUITE(CGl);

@@ -1,6 +1,7 @@
 """FetchContent, add_subdirectory and pip, each of which builds from the sources."""
 
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -20,15 +21,28 @@ def _without_libvips(tmp_path, monkeypatch):
     assert subprocess.run(["pkg-config", "--exists", "vips-cpp"]).returncode != 0
 
 
-@pytest.mark.parametrize(
-    ("way", "languages"), [("FetchContent", "C;CXX"), ("add_subdirectory", "C")]
-)
-def test_as_a_part_of_another_project(way, languages, repository):
-    options = (f"-DWAY={way}", f"-DLANGUAGES={languages}", f"-DSOURCE={repository}")
+def build_application(way, languages, source):
+    options = (f"-DWAY={way}", f"-DLANGUAGES={languages}", f"-DSOURCE={source}")
     run("cmake", "-S", APPLICATION, "-B", "build", *options, *shlex.split(CMAKE_ARGS))
     run("cmake", "--build", "build")
 
-    check_job("build/job_cpp" if "CXX" in languages else "build/job_c")
+
+def test_add_subdirectory_in_a_project_of_c_alone(repository):
+    build_application("add_subdirectory", "C", repository)
+
+    check_job("build/job_c")
+
+
+def test_fetch_content_and_the_application_installs_just_what_it_needs(repository):
+    build_application("FetchContent", "C;CXX", repository)
+    check_job("build/job_cpp")
+    run("cmake", "--install", "build", "--prefix", "shipped")
+    shutil.rmtree("build")
+    shutil.rmtree("cache")
+
+    check_job("shipped/bin/job_c")
+    names = {file.name.split(".")[0] for file in Path("shipped").glob("*/*")}
+    assert names == {"job_c", "libpolyglaze", "polyglaze-probe"}
 
 
 def test_a_wheel_from_a_git_url(repository):

@@ -1,8 +1,10 @@
 """`cmake --install` and the .deb, from C, C++ and the command line."""
 
 import json
+import os
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +64,19 @@ def test_pkg_config(prefix):
     assert Path(ask("--variable=opencl_platform")[0]).is_file()
 
 
+def test_the_helper_is_found_after_a_change_of_folder(prefix):
+    library = os.path.relpath(next(prefix.rglob("libpolyglaze.so.0")))
+    code = f"""import ctypes, os
+pgz = ctypes.CDLL({library!r})
+os.chdir("/")
+device, info = ctypes.c_void_p(), (ctypes.c_uint8 * 104)(104)
+pgz.pgz_device_find(b"auto", ctypes.byref(device))
+pgz.pgz_device_get_info(device, info)
+print("was_probed:", info[52])"""
+
+    assert run(sys.executable, "-c", code) == "was_probed: 1\n"
+
+
 def test_the_command_also_through_a_link(prefix):
     Path("link").symlink_to(prefix / "bin" / "polyglaze")
     PIL.Image.fromarray(PHOTO).save("in.png")
@@ -88,7 +103,7 @@ def test_the_library_exports_the_c_header_and_nothing_of_other_projects(prefix):
     }
 
     assert others == {
-        f"{name}@@POLYGLAZE_0" for name in re.findall(r"PGZ_API [^(\n]*?(pgz_\w+)\(", header)
+        f"{name}@@POLYGLAZE_C_0" for name in re.findall(r"PGZ_API [^(\n]*?(pgz_\w+)\(", header)
     }
 
 

@@ -3,6 +3,7 @@
 import tracemalloc
 
 import numpy as np
+import PIL.Image
 import pytest
 
 import polyglaze as pg
@@ -75,10 +76,11 @@ def test_renders_in_place(photo):
         np.broadcast_to(np.float32([0.1, 0.2, 0.3]), (4, 5, 3)),
         np.linspace(0, 1, 60).reshape(4, 5, 3),
         np.linspace(0, 1, 60, dtype=">f4").reshape(4, 5, 3),
+        np.lib.stride_tricks.sliding_window_view(np.linspace(0, 1, 9, dtype="f4"), 5),
         np.eye(4, dtype=bool),
         [[0.25, 0.5]],
     ],
-    ids=["broadcast", "float64", "big-endian", "bool", "list"],
+    ids=["broadcast", "float64", "big-endian", "sliding", "bool", "list"],
 )
 def test_what_cannot_be_read_in_place_is_copied(array):
     result = pg.Image(array).render()
@@ -107,6 +109,30 @@ def test_floats_are_linear_unless_told(photo):
     np.testing.assert_array_equal(pg.Image(floats, curve="srgb").render(dtype="uint8"), photo)
 
 
+def test_a_curve_carries_over_to_the_same_kind_of_sample_and_data_to_any():
+    half = np.float32([[0.5]])
+
+    assert pg.Image(half, curve="linear").render(dtype="uint8") == 188
+    assert pg.Image(half, curve="srgb").render(dtype="float16", curve=None) == 0.5
+    assert pg.Image(half, curve="data").render(dtype="uint8") == 128
+
+
+def test_a_pipelines_encoding_is_that_of_its_input_too(photo):
+    red_only = pg.Pipeline().color_matrix(matrix=np.diag([1, 0, 0]))
+
+    np.testing.assert_array_equal(red_only(photo, order="bgr"), photo * [0, 0, 1])
+    np.testing.assert_allclose(
+        red_only(photo / 255, curve="srgb"), photo * [1 / 255, 0, 0], atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("mode", ["RGB", "P", "CMYK"])
+def test_a_pillow_image_gives_its_colours(mode, photo):
+    picture = PIL.Image.fromarray(photo).convert(mode)
+
+    np.testing.assert_array_equal(pg.Image(picture).render(), picture.convert("RGB"))
+
+
 def test_dlpack_goes_in_without_a_copy_and_comes_out(photo):
     source, out = np.zeros_like(photo), np.zeros_like(photo)
     image = pg.Image(Tensor(source[::2]))
@@ -125,7 +151,8 @@ def test_dlpack_goes_in_without_a_copy_and_comes_out(photo):
         (np.zeros(4, np.uint8), r"not \(4,\)"),
         (np.zeros((3, 40, 50), np.uint8), "transpose"),
         (np.zeros((0, 5), np.uint8), "5x0"),
-        ("photo.jpg", "shape"),
+        ("photo.jpg", "not from str"),
+        (pg.Image(np.zeros((4, 5))), "already"),
         (Tensor(np.zeros((4, 5), np.uint8), device=(2, 0)), "host"),
     ],
 )
@@ -146,6 +173,7 @@ def test_what_is_no_image_is_refused(pixels, words):
         ({"channels": 5}, "not 5"),
         ({"curve": "gamma"}, "srgb, linear, data"),
         ({"devices": ["gpu"]}, "devices"),
+        ({"devices": 0}, "devices"),
         ({"memory_limit": -1}, "memory_limit"),
     ],
 )

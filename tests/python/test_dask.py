@@ -37,7 +37,7 @@ def _in_this_thread():
 
 @pytest.mark.parametrize("pipeline", PIPELINES.values(), ids=PIPELINES)
 def test_chunks_leave_no_seams(pipeline, photo):
-    result = pipeline(da.from_array(photo, chunks=((7, 30, 1, 7), 24, 2)))
+    result = pipeline(da.from_array(photo, chunks=((7, 30, 0, 1, 7), 24, 2)))
 
     assert result.npartitions > 1
     np.testing.assert_array_equal(result, pipeline(photo))
@@ -50,7 +50,7 @@ def test_several_sources_with_their_own_chunks_and_a_format(photo):
 
     grey = noise(45, 67, seed=2)
     result = blend(da.from_array(photo, 30), da.from_array(grey, 11)).to_dask(
-        chunks=25, dtype="float32", channels=1
+        chunks=(25, 25, 1), dtype="float32", channels=1
     )
 
     assert (result.chunksize, result.dtype) == ((25, 25, 1), np.float32)
@@ -69,6 +69,10 @@ def test_a_chunk_of_a_vast_array_reads_only_its_neighbours():
 
     assert sorted(read) == [(row, column) for row in (0, 1) for column in (6, 7, 8)]
     assert (last_columns == [70, 80, 80]).all()
+
+
+def test_a_further_input_from_dask_makes_the_result_a_dask_array(photo):
+    assert isinstance(pg.Pipeline().mask(da.from_array(photo, 30))(photo), da.Array)
 
 
 def test_a_reduced_image_gets_smaller_chunks():
@@ -96,6 +100,8 @@ def test_what_cannot_be_done_is_refused_at_once(photo):
         image.render()
     with pytest.raises(pg.ArgumentError, match="own devices"):
         image.to_dask(devices=pg.Device.find("auto"))
+    with pytest.raises(pg.ArgumentError, match="policy"):
+        image.to_dask(policy="random")
     with pytest.raises(pg.ArgumentError, match="curve"):
         image.to_dask(curve="gamma")
 

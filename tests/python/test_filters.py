@@ -45,6 +45,15 @@ def test_a_matrix_goes_as_numpy_prints_it_or_flat_by_columns(photo):
         np.testing.assert_array_equal(result, photo @ matrix.T)
 
 
+def test_convolve_takes_the_shape_of_its_weights(photo):
+    from_below = np.zeros((9, 1))
+    from_below[-1] = 1
+
+    np.testing.assert_array_equal(
+        pg.Image(photo).convolve(weights=from_below).render()[:-4], photo[4:]
+    )
+
+
 def test_every_built_in_is_a_method_with_its_own_defaults():
     for name in pg.Filter.builtin_names():
         builtin, method = pg.Filter.builtin(name), getattr(pg.Image, name)
@@ -95,7 +104,18 @@ def test_a_notebook_is_shown_a_picture_of_a_modest_size(photo):
     ("call", "kind", "code", "words"),
     [
         (lambda image: image.apply("blurr"), ValueError, "invalid_argument", "'blur'"),
-        (lambda image: image.apply("blur", sigm=1), ValueError, "invalid_argument", "takes sigma"),
+        (
+            lambda image: image.apply("blur", sigm=None),
+            ValueError,
+            "invalid_argument",
+            "takes sigma",
+        ),
+        (
+            lambda image: image.affine(matrix=np.ones((3, 2))),
+            ValueError,
+            "invalid_argument",
+            "2, 3",
+        ),
         (lambda image: image.blur(sigma=-1), ValueError, "invalid_argument", "sigma"),
         (lambda image: image.blur(sigma={}), ValueError, "invalid_argument", "takes numbers"),
         (lambda image: image.resize(method="best"), ValueError, "invalid_argument", "cubic"),

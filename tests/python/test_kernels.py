@@ -92,6 +92,8 @@ def test_opencl_c_takes_wide_integers_structs_and_local_memory():
         (lambda: pg.Kernel(AXPY).launch(1, {"values": np.zeros(4, "f4")}), "'values'"),
         (lambda: pg.Kernel(AXPY).launch(1, {"count": "four"}), "'count'"),
         (lambda: pg.Buffer.empty(0), "shape"),
+        (lambda: pg.Buffer([1.5]), "float64; give a dtype"),
+        (lambda: pg.Buffer([1, 300], np.uint8), "cannot hold"),
         (lambda: pg.Buffer([None]), "object"),
         (lambda: pg.Buffer.empty(4).write(np.zeros(5)), r"\(4,\), not \(5,\)"),
         (lambda: pg.Buffer.empty(4)[::2], "range"),

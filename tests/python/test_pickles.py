@@ -54,6 +54,12 @@ def test_a_chain_deeper_than_the_stack(photo):
     assert copied(image).shape == photo.shape
 
 
+def test_statistics(photo):
+    channels = pg.Image(photo).invert().statistics()
+
+    assert copied(channels) == channels
+
+
 def test_an_error():
     with pytest.raises(pg.Error) as raised:
         pg.Filter("nonsense")

@@ -64,19 +64,20 @@ def test_ctrl_c_stops_a_render_that_would_take_hours(run_python):
     assert printed == "stopped\n"
 
 
-def test_the_interpreter_exits_while_daemon_threads_render(run_python):
+def test_the_exit_cancels_the_renders_of_daemon_threads(run_python):
+    """A render that went on would hold the exit up for 30 s, which the alarm does not allow."""
     printed = run_python("""
-        import threading, numpy as np, polyglaze as pg
-        image = pg.Image(np.zeros((45, 67, 3), np.uint8)).invert()
-        begun = threading.Barrier(4)
-        def work(progress):
-            image.render()
-            begun.wait()
+        import signal, threading, time, numpy as np, polyglaze as pg
+        small = pg.Image(np.zeros((1, 1), np.uint8)).pad(margin=100)
+        vast = pg.Image(np.zeros((1, 1), np.uint8)).pad(margin=500_000)
+        small.statistics()
+        def work(image, progress):
             while True:
-                image.render(max_tile_edge=16, progress=progress)
-        for progress in (None, None, lambda share: None):
-            threading.Thread(target=work, args=(progress,), daemon=True).start()
-        begun.wait()
+                image.statistics(max_tile_edge=64, progress=progress)
+        for job in [(small, None), (small, lambda _: None), (vast, None), (vast, lambda _: None)]:
+            threading.Thread(target=work, args=job, daemon=True).start()
+        time.sleep(0.5)
+        signal.alarm(25)
         print("leaving")
     """)
 

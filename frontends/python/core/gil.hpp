@@ -2,8 +2,7 @@
 
 #include <nanobind/nanobind.h>
 
-#include <chrono>
-#include <thread>
+#include <functional>
 
 namespace polyglaze::python {
 
@@ -15,41 +14,24 @@ public:
     WithoutGil(const WithoutGil&) = delete;
     WithoutGil& operator=(const WithoutGil&) = delete;
 
-    /// Runs Python code meanwhile, on the same thread.
-    template <class Call>
-    void with_gil(const Call& call) {
-        take_gil();
-        try {
-            call();
-        } catch (const std::exception&) {
-            thread_ = PyEval_SaveThread();
-            throw;
-        } catch (...) {
-            sleep_until_exit();
-        }
-        thread_ = PyEval_SaveThread();
-    }
+    /// Runs Python code meanwhile, on the same thread. Once Python has begun to exit, it does so
+    /// only on the thread that is exiting.
+    void call_back(const std::function<void()>& call);
 
 private:
-    /// At its exit, Python before 3.14 ends a daemon thread that asks for the GIL by unwinding its
-    /// stack. Through C++, that aborts the process. So the thread sleeps instead, as in 3.14.
-    [[noreturn]] static void sleep_until_exit() noexcept {
-        while (true) {
-            std::this_thread::sleep_for(std::chrono::hours(1));
-        }
-    }
-
-    void take_gil() noexcept {
-        try {
-            PyEval_RestoreThread(thread_);
-        } catch (...) {
-            sleep_until_exit();
-        }
-    }
+    void take_gil() noexcept;
 
     PyThreadState* thread_;
 };
 
 using ReleasesGil = nanobind::call_guard<WithoutGil>;
+
+/// For `atexit`. A daemon thread that Python stopped in a callback would never end its render, for
+/// which the library's own exit waits. So this lets the callbacks under way end, and starts no
+/// more.
+void end_callbacks();
+
+/// Whether this is a daemon thread that Python will never run again.
+bool is_left_behind();
 
 }  // namespace polyglaze::python

@@ -9,6 +9,7 @@ namespace {
 
 using Point = std::tuple<std::int64_t, std::int64_t>;
 using Box = std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t>;
+using Statistics = std::tuple<double, double, double, std::vector<std::uint64_t>>;
 using FilterArguments =
     std::map<std::string, std::variant<std::string, Image, std::vector<double>>>;
 
@@ -77,11 +78,14 @@ Image render_to_device(const Image& image, const RenderRequest& request) {
     return *kept;
 }
 
-std::vector<ChannelStatistics> statistics_of(const Image& image, const PixelFormat& format,
-                                             int bins, const RenderRequest& request) {
-    std::vector<ChannelStatistics> channels;
-    run_render(request,
-               [&](const RenderOptions& how) { channels = image.statistics(format, bins, how); });
+std::vector<Statistics> statistics_of(const Image& image, const PixelFormat& format, int bins,
+                                      const RenderRequest& request) {
+    std::vector<Statistics> channels;
+    run_render(request, [&](const RenderOptions& options) {
+        for (const ChannelStatistics& one : image.statistics(format, bins, options)) {
+            channels.emplace_back(one.minimum, one.maximum, one.mean, one.histogram);
+        }
+    });
     return channels;
 }
 
@@ -93,17 +97,6 @@ void bind_images(nb::module_& module) {
     nb::class_<PixelFormat>(module, "PixelFormat")
         .def("__init__", make_format, "dtype"_a, "channels"_a, "order"_a, "curve"_a, "primaries"_a,
              "alpha"_a);
-
-    nb::class_<ChannelStatistics>(module, "ChannelStatistics",
-                                  "Of one channel's samples, with integers scaled to 0..1.")
-        .def_ro("minimum", &ChannelStatistics::minimum)
-        .def_ro("maximum", &ChannelStatistics::maximum)
-        .def_ro("mean", &ChannelStatistics::mean)
-        .def_ro("histogram", &ChannelStatistics::histogram, "Equal bins from 0 to 1.")
-        .def("__repr__", [](const ChannelStatistics& one) {
-            return fmt::format("<ChannelStatistics from {:g} to {:g}, mean {:g}>", one.minimum,
-                               one.maximum, one.mean);
-        });
 
     nb::class_<Image>(module, "Image")
         .def_static("borrow", borrow_array, "array"_a, "format"_a)

@@ -34,6 +34,7 @@ NB_MODULE(_core, module) {
     // What a daemon thread still holds at the exit is no reason to print.
     nb::set_leak_warnings(false);
     nb::register_exception_translator(raise_in_python);
+    nb::module_::import_("atexit").attr("register")(nb::cpp_function(end_callbacks));
     bind_diagnostics(module);
     bind_devices(module);
     bind_filters(module);

@@ -47,16 +47,19 @@ void run_render(const RenderRequest& request,
     {
         WithoutGil released;
         options.progress = [&, checked = Clock::now()](double share) mutable {
+            if (is_left_behind()) {
+                throw Error(ErrorCode::cancelled, "Python is exiting");
+            }
             if (!request.progress.is_none()) {
-                released.with_gil([&] { request.progress(share); });
+                released.call_back([&] { request.progress(share); });
             }
             if (request.is_on_main_thread && Clock::now() - checked > between_signal_checks) {
-                released.with_gil(check_signals);
+                released.call_back(check_signals);
                 checked = Clock::now();
             }
         };
         options.on_failover = [&](const Device& /*device*/, const Error& error) {
-            released.with_gil([&] { warn_of_failover(error); });
+            released.call_back([&] { warn_of_failover(error); });
         };
         render(options);
     }

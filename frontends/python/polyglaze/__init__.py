@@ -6,7 +6,6 @@ sharp = polyglaze.Image(photo).unsharp(sigma=2, amount=0.8).exposure(stops=0.3).
 from . import _core
 from ._buffer import Buffer, Texture
 from ._core import (
-    ChannelStatistics,
     Device,
     DeviceLimits,
     Event,
@@ -22,7 +21,7 @@ from ._core import (
     start_trace,
 )
 from ._errors import ArgumentError, Error, FileError
-from ._image import Image
+from ._image import ChannelStatistics, Image
 from ._kernel import Kernel
 from ._pipeline import Pipeline
 

@@ -3,6 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
+import PIL.Image
 from numpy.typing import DTypeLike, NDArray
 
 from ._errors import ArgumentError
@@ -12,6 +13,7 @@ Array: TypeAlias = NDArray[Any]
 DLPACK_HOST = (1, 0)
 _DLPACK_HOST_TYPES = (1, 3, 11)  # Ordinary memory, and CUDA's and ROCm's pinned memory.
 _SAMPLE_TYPES = ("uint8", "uint16", "float16", "float32")
+_PILLOW_MODES_TO_CONVERT = ("P", "PA", "CMYK", "YCbCr", "LAB", "HSV", "RGBX", "RGBa")
 
 
 def is_dask(value: Any) -> bool:
@@ -20,11 +22,24 @@ def is_dask(value: Any) -> bool:
 
 def as_numpy(value: Any) -> Array:
     """Shares the value's memory if it has any."""
+    if isinstance(value, PIL.Image.Image) and value.mode in _PILLOW_MODES_TO_CONVERT:
+        value = value.convert("RGBA" if value.has_transparency_data else "RGB")
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
         return np.asarray(value)
     if value.__dlpack_device__()[0] not in _DLPACK_HOST_TYPES:
         raise ArgumentError("the tensor is on another library's device; move it to the host first")
     return np.from_dlpack(value)
+
+
+def as_pixels(value: Any) -> Any:
+    """A NumPy or a Dask array of an image's shape."""
+    array = value if is_dask(value) else as_numpy(value)
+    if array.ndim == 0:
+        raise ArgumentError(f"an image is made from an array, not from {type(value).__name__}")
+    check_shape(array.shape)
+    if np.isnan(array.shape).any():
+        raise ArgumentError("the Dask array's size is unknown; call compute_chunk_sizes()")
+    return array
 
 
 def sample_type_for(dtype: DTypeLike) -> np.dtype[Any]:
@@ -53,7 +68,7 @@ def with_channel_axis(array: Array) -> Array:
 def readable(array: Array) -> Array:
     """The array itself, unless the core cannot read it in place."""
     dtype = sample_type_for(array.dtype)
-    if array.dtype != dtype or _is_broadcast(array):
+    if array.dtype != dtype or _overlaps_itself(array):
         return np.ascontiguousarray(array, dtype)
     return array
 
@@ -63,15 +78,18 @@ def writable(out: Any) -> Array:
         raise ArgumentError(f"'out' is a NumPy array or a DLPack tensor, not {type(out).__name__}")
     array = as_numpy(out)
     check_shape(array.shape)
-    if not array.flags.writeable or _is_broadcast(array):
-        raise ArgumentError("'out' is read-only, or broadcast")
+    if not array.flags.writeable or _overlaps_itself(array):
+        raise ArgumentError("'out' is read-only, or its samples overlap")
     if not array.dtype.isnative:
         raise ArgumentError("'out' is not in this machine's byte order")
     return array
 
 
-def _is_broadcast(array: Array) -> bool:
-    """To the core, a stride of zero means tight packing."""
-    return any(
-        stride == 0 and size > 1 for stride, size in zip(array.strides, array.shape, strict=True)
-    )
+def _overlaps_itself(array: Array) -> bool:
+    """As a broadcast array does, or a sliding window."""
+    span = array.itemsize
+    for stride, size in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
+        if size > 1 and stride < span:
+            return True
+        span += stride * (size - 1)
+    return False

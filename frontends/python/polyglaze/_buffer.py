@@ -33,7 +33,7 @@ class _Elements:
         array = _arrays.as_numpy(values)
         if array.shape != self._shape:
             raise ArgumentError(f"the shape must be {self._shape}, not {array.shape}")
-        self._native.write(np.ascontiguousarray(array, self._dtype))
+        self._native.write(self._converted(array))
 
     def read(self) -> Array:
         """Waits for the work that writes the elements, and gives a copy of them."""
@@ -43,7 +43,7 @@ class _Elements:
 
     def fill(self, value: Any) -> _core.Event:
         """Queues setting every element to one value."""
-        return self._native.fill(np.asarray(value, self._dtype).tobytes())
+        return self._native.fill(self._converted(value).tobytes())
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
@@ -53,14 +53,27 @@ class _Elements:
     def __repr__(self) -> str:
         return f"<polyglaze.{type(self).__name__} of shape {self._shape} and dtype {self._dtype}>"
 
+    def _converted(self, values: Any) -> Array:
+        if self._dtype.kind not in "iu":
+            return np.ascontiguousarray(values, self._dtype)
+        given = np.asarray(values)
+        converted = np.ascontiguousarray(given, self._dtype)
+        if given.dtype != self._dtype and (converted != given).any():
+            raise ArgumentError(f"{self._dtype} cannot hold all of the values")
+        return converted
+
 
 class Buffer(_Elements):
     """An array for compute kernels, which see its elements packed in C order."""
 
-    def __init__(self, values: Any) -> None:
-        """Holds a copy of an array, with its dtype. GLSL's `float` is float32."""
+    def __init__(self, values: Any, dtype: DTypeLike | None = None) -> None:
+        """Holds a copy of an array. Kernels see its bytes, so the dtype must be theirs."""
         array = np.atleast_1d(_arrays.as_numpy(values))
-        self._allocate(array.shape, array.dtype)
+        if dtype is None and array.dtype.name in ("float64", "int64"):
+            raise ArgumentError(
+                f"GLSL's float and int have 32 bits, but the array is {array.dtype}; give a dtype"
+            )
+        self._allocate(array.shape, array.dtype if dtype is None else np.dtype(dtype))
         self.write(array)
 
     @classmethod

@@ -9,7 +9,7 @@ import bisect
 import itertools
 import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import dask.array as da
 import numpy as np
@@ -21,8 +21,10 @@ from . import _arrays, _core
 from ._arrays import Array
 from ._errors import ArgumentError
 from ._image import Image
-from ._options import Encoding, Options, core_format, core_request, format_in
+from ._options import Encoding, Options, check_keywords, core_format, core_request, format_in
 from ._recipes import Recipe, follow, inputs_first, recipe_of
+
+_Sizes: TypeAlias = tuple[tuple[int, ...], ...]
 
 # A chunk with its neighbours on all sides.
 _USUAL_CHUNKS_IN_WINDOW = 9
@@ -79,7 +81,7 @@ def to_dask(result: Image, chunks: Any, options: Options) -> da.Array:
     shape, dtype = result._shape_for(stored), np.dtype(np.dtype(stored["dtype"]).name)
     if chunks is None:
         chunks = _default_chunks(result, next(iter(sources.values()), None))
-    sizes = da.core.normalize_chunks(chunks, shape[:2], dtype=dtype)
+    sizes = _chunk_sizes(chunks, shape, dtype)
     arrays = [source.array for source in sources.values()]
     job = (recipe, list(sources), shape[2:], dtype, options)
     name = f"polyglaze-{tokenize(job, sizes, arrays)}"
@@ -98,10 +100,21 @@ def to_dask(result: Image, chunks: Any, options: Options) -> da.Array:
 
 
 def _check_options(options: Options) -> None:
+    check_keywords(options, Options.__annotations__)
+    elsewhere: Options = {**options, "devices": None}
+    core_request(elsewhere)
     if not isinstance(options.get("devices"), str | None):
         raise ArgumentError("each worker has its own devices; select them with a text, as 'gpu'")
     if options.get("progress") or options.get("report"):
         raise ArgumentError("the chunks are rendered later, so there is no 'progress' or 'report'")
+
+
+def _chunk_sizes(chunks: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> _Sizes:
+    """Along the rows and the columns. The channels stay together, and no chunk is empty."""
+    if isinstance(chunks, tuple | list):
+        chunks = chunks[:2]
+    sizes = da.core.normalize_chunks(chunks, shape[:2], dtype=dtype)
+    return tuple(tuple(size for size in axis if size > 0) for axis in sizes)
 
 
 def _default_chunks(result: Image, source: _Source | None) -> Any:
@@ -138,7 +151,7 @@ def _edges(sizes: tuple[int, ...]) -> list[int]:
     return [0, *itertools.accumulate(sizes)]
 
 
-def _regions(sizes: tuple[tuple[int, ...], ...]) -> Iterator[tuple[tuple[int, int], _Region]]:
+def _regions(sizes: _Sizes) -> Iterator[tuple[tuple[int, int], _Region]]:
     tops, lefts = map(_edges, sizes)
     for (row, height), (column, width) in itertools.product(*map(enumerate, sizes)):
         yield (row, column), _Region(lefts[column], tops[row], width, height)

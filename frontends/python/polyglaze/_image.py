@@ -2,9 +2,11 @@
 
 import io
 import os
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
+import PIL.Image
 from numpy.typing import DTypeLike
 
 from . import _arrays, _core
@@ -19,15 +21,34 @@ from ._options import (
     check_keywords,
     core_format,
     core_request,
+    encoding_in,
     format_in,
 )
-from ._recipes import PICKLE_VERSION, Recipe, check_pickle_version, follow, inputs_first, recipe_of
+from ._recipes import (
+    PICKLE_VERSION,
+    Recipe,
+    check_pickle_version,
+    follow,
+    has_dask_source,
+    inputs_first,
+    recipe_of,
+)
 from ._steps import FilterLike, Step, make_step
 
 if TYPE_CHECKING:
     import dask.array
 
 _LONGEST_PICTURE_EDGE = 1024
+
+
+@dataclass(frozen=True)
+class ChannelStatistics:
+    """Of one channel's samples, with integers scaled to 0..1. The bins are equal, from 0 to 1."""
+
+    minimum: float
+    maximum: float
+    mean: float
+    histogram: list[int] = field(repr=False)
 
 
 class Image(Builtins):
@@ -50,28 +71,27 @@ class Image(Builtins):
         """Borrows a NumPy array of any strides, a DLPack tensor on the host, or a Dask array.
 
         Its shape is (height, width), or (height, width, channels) with alpha last. Its samples
-        are uint8, uint16, float16 or float32; float64 and bool are copied as float32.
+        are uint8, uint16, float16 or float32; float64 and bool are copied as float32. A Pillow
+        image is copied too.
         """
         check_keywords(encoding, Encoding.__annotations__)
-        is_dask = _arrays.is_dask(pixels)
-        array: Any = pixels if is_dask else _arrays.as_numpy(pixels)
-        _arrays.check_shape(array.shape)
+        if isinstance(pixels, Image):
+            raise ArgumentError("that is an Image already")
+        array = _arrays.as_pixels(pixels)
         self._has_channel_axis = array.ndim == 3
         self._format = {
-            **encoding,
+            **encoding_in(encoding),
             "dtype": _arrays.sample_type_for(array.dtype),
             "channels": array.shape[2] if array.ndim == 3 else 1,
         }
         self._first = self._step = None
         stored = core_format(self._format)
-        if not is_dask:
-            self._pixels = _arrays.readable(array)
-            self._native = _core.Image.borrow(_arrays.with_channel_axis(self._pixels), stored)
-        elif np.isnan(array.shape).any():
-            raise ArgumentError("the Dask array's size is unknown; call compute_chunk_sizes()")
-        else:
+        if _arrays.is_dask(array):
             self._pixels = array
             self._native = _core.Image.stand_in(array.shape[1], array.shape[0], stored)
+        else:
+            self._pixels = _arrays.readable(array)
+            self._native = _core.Image.borrow(_arrays.with_channel_axis(self._pixels), stored)
 
     @classmethod
     def from_cube_file(cls, path: str | os.PathLike[str]) -> Self:
@@ -115,8 +135,8 @@ class Image(Builtins):
         devices. `progress` is called with the share that is done, and `report` is filled in.
         """
         check_keywords(options, Options.__annotations__)
-        stored = format_in(options, self._format)
         if out is None:
+            stored = format_in(options, self._format)
             core_format(stored)  # Refuses a wrong format before anything is allocated.
             array = np.empty(self._shape_for(stored), np.dtype(stored["dtype"]).name)
         elif "dtype" in options or "channels" in options:
@@ -124,8 +144,10 @@ class Image(Builtins):
         else:
             array = _arrays.writable(out)
         pixels = _arrays.with_channel_axis(array)
-        actual: Format = {**stored, "dtype": array.dtype, "channels": pixels.shape[2]}
-        self._native.render(pixels, core_format(actual), core_request(options))
+        stored = format_in(
+            {**options, "dtype": array.dtype, "channels": pixels.shape[2]}, self._format
+        )
+        self._native.render(pixels, core_format(stored), core_request(options))
         return array
 
     def to_device(self, **options: Unpack[Execution]) -> Self:
@@ -141,16 +163,14 @@ class Image(Builtins):
         """
         from ._dask import to_dask
 
-        check_keywords(options, Options.__annotations__)
         return to_dask(self, chunks, options)
 
-    def statistics(
-        self, bins: int = 256, **options: Unpack[Options]
-    ) -> list[_core.ChannelStatistics]:
+    def statistics(self, bins: int = 256, **options: Unpack[Options]) -> list[ChannelStatistics]:
         """For each channel of what `render` would give. No pixel comes back from a GPU."""
         check_keywords(options, Options.__annotations__)
         stored = core_format(format_in(options, self._format))
-        return self._native.statistics(stored, bins, core_request(options))
+        channels = self._native.statistics(stored, bins, core_request(options))
+        return [ChannelStatistics(*channel) for channel in channels]
 
     def wait(self) -> None:
         """Waits for the work that `to_device` queued for its sources. Only timing needs this."""
@@ -172,9 +192,7 @@ class Image(Builtins):
 
     def _repr_png_(self) -> bytes | None:
         """The picture that a notebook shows. A Dask array may be too large to compute for that."""
-        import PIL.Image
-
-        if any(_arrays.is_dask(image._pixels) for image in inputs_first(self)):
+        if has_dask_source(self):
             return None
         scale = _LONGEST_PICTURE_EDGE / max(self.width, self.height)
         shown = self.resize(scale=scale, method="area") if scale < 1 else self
@@ -187,14 +205,17 @@ class Image(Builtins):
         )
         return file.getvalue()
 
+    def __copy__(self) -> Self:
+        return self
+
     def __getstate__(self) -> tuple[int, Recipe]:
         return PICKLE_VERSION, recipe_of(inputs_first(self))
 
     def __setstate__(self, state: tuple[int, Recipe]) -> None:
         check_pickle_version(state[0])
         image = follow(state[1], lambda _, array, encoding: Image(array, **encoding))
-        for field in Image.__slots__:
-            setattr(self, field, getattr(image, field))
+        for slot in Image.__slots__:
+            setattr(self, slot, getattr(image, slot))
 
     def _shape_for(self, stored: Format) -> tuple[int, ...]:
         has_axis = self._has_channel_axis or stored["channels"] > 1

@@ -67,7 +67,7 @@ class Kernel:
         work groups, it gives the bytes of one group, or those and the bytes of a halo.
         """
         parts = [
-            (name, *part) if isinstance(part, tuple) else (name, part, 0)
+            (name, *part) if isinstance(part, Sequence) else (name, part, 0)
             for name, part in (split or {}).items()
         ]
         return self._native.launch(

@@ -47,9 +47,21 @@ def check_keywords(given: Iterable[str], known: Mapping[str, object]) -> None:
             raise TypeError(f"unexpected keyword '{name}'; there are: {', '.join(known)}")
 
 
-def format_in(options: Mapping[str, Any], defaults: Format) -> Format:
-    given = {name: value for name, value in options.items() if name in Format.__annotations__}
-    return cast(Format, {**defaults, **given})
+def encoding_in(options: Mapping[str, Any]) -> Encoding:
+    return cast(Encoding, _given(options, Encoding.__annotations__))
+
+
+def format_in(options: Mapping[str, Any], source: Format) -> Format:
+    """How a result is to be stored. A curve does not carry over between integers and floats."""
+    stored = cast(Format, {**source, **_given(options, Format.__annotations__)})
+    changes_kind = np.dtype(stored["dtype"]).kind != np.dtype(source["dtype"]).kind
+    if changes_kind and options.get("curve") is None and source.get("curve") != "data":
+        stored.pop("curve", None)
+    return stored
+
+
+def _given(options: Mapping[str, Any], names: Mapping[str, object]) -> dict[str, Any]:
+    return {name: options[name] for name in names if options.get(name) is not None}
 
 
 def core_format(stored: Format) -> _core.PixelFormat:
@@ -69,10 +81,10 @@ def core_format(stored: Format) -> _core.PixelFormat:
 def device_list(devices: Devices) -> list[_core.Device]:
     if isinstance(devices, str):
         return _core.Device.select(devices)
-    listed = [devices] if isinstance(devices, _core.Device) else list(devices or ())
-    if not all(isinstance(device, _core.Device) for device in listed):
+    listed: list[Any] = list(devices) if isinstance(devices, Sequence) else [devices]
+    if devices is not None and not all(isinstance(device, _core.Device) for device in listed):
         raise ArgumentError("devices is a Device, a list of them, or a text such as 'gpu,cpu'")
-    return listed
+    return [] if devices is None else listed
 
 
 def core_request(options: Execution) -> _core.RenderRequest:

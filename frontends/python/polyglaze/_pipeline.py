@@ -2,12 +2,10 @@
 
 from typing import Any, Self, Unpack, overload
 
-from . import _arrays
-from ._arrays import Array
 from ._builtins import Builtins
 from ._image import Image, as_image
-from ._options import Options
-from ._recipes import PICKLE_VERSION, check_pickle_version
+from ._options import Options, encoding_in
+from ._recipes import PICKLE_VERSION, check_pickle_version, has_dask_source
 from ._steps import FilterLike, Step, make_step
 
 
@@ -31,23 +29,27 @@ class Pipeline(Builtins):
     @overload
     def __call__(self, pixels: Image, /) -> Image: ...
     @overload
-    def __call__(self, pixels: Array, /, **options: Unpack[Options]) -> Array: ...
-    @overload
-    def __call__(self, pixels: Any, /, **options: Unpack[Options]) -> Any: ...
+    def __call__(self, pixels: Any, /, out: Any = None, **options: Unpack[Options]) -> Any: ...
 
-    def __call__(self, pixels: Any, /, **options: Unpack[Options]) -> Any:
-        """Gives an `Image` for an image, a Dask array for one, and a NumPy array for the rest.
+    def __call__(self, pixels: Any, /, out: Any = None, **options: Unpack[Options]) -> Any:
+        """Gives an `Image` for an image, a Dask array if any input is one, else a NumPy array.
 
-        The options are those of `Image.render`.
+        The options are those of `Image.render`, but `order`, `curve`, `primaries` and `alpha`
+        describe the array that is given as well as the result.
         """
-        image = as_image(pixels)
+        is_image = isinstance(pixels, Image)
+        image = pixels if is_image else Image(pixels, **encoding_in(options))
         for step in self._steps:
             image = image._after(step)
-        if not isinstance(pixels, Image):
-            return image.to_dask(**options) if _arrays.is_dask(pixels) else image.render(**options)
-        if options:
+        if is_image and (options or out is not None):
             raise TypeError("an Image gives an Image; give the options to its render()")
-        return image
+        if is_image:
+            return image
+        if out is not None or not has_dask_source(image):
+            return image.render(out, **options)
+        from ._dask import to_dask
+
+        return to_dask(image, None, options)
 
     def __repr__(self) -> str:
         return f"<polyglaze.Pipeline [{', '.join(step.filter.name for step in self._steps)}]>"

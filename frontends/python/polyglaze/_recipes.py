@@ -11,8 +11,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _core
+from ._arrays import is_dask
 from ._errors import ArgumentError
-from ._options import Encoding
+from ._options import Encoding, encoding_in
 
 if TYPE_CHECKING:
     from ._image import Image
@@ -51,12 +52,14 @@ def recipe_of(images: "list[Image]") -> Recipe:
             inputs = {name: indices[one] for name, one in image._step.inputs.items()}
             recipe.append(("step", *image._step.state(), indices[image._first], inputs))
         elif image._pixels is not None:
-            stored = image._format.items()
-            encoding = {name: word for name, word in stored if name in Encoding.__annotations__}
-            recipe.append(("source", image._pixels, encoding))
+            recipe.append(("source", image._pixels, encoding_in(image._format)))
         else:
             raise ArgumentError("a result of to_device() cannot leave this process; render() it")
     return recipe
+
+
+def has_dask_source(result: "Image") -> bool:
+    return any(is_dask(image._pixels) for image in inputs_first(result))
 
 
 def follow(recipe: Recipe, make_source: "Callable[[int, Any, Encoding], Image]") -> "Image":

@@ -2,6 +2,7 @@
 
 import keyword
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -39,15 +40,17 @@ def make_step(
         # Python cannot spell `from=`, so that is `from_=`.
         bare = spelling.removesuffix("_")
         name = bare if keyword.iskeyword(bare) and spelling not in types else spelling
-        if argument is None:
-            continue
-        if name in loaded.inputs[1:]:
-            step.inputs[name] = as_input(argument)
-        elif name in types:
-            step.values[name] = _value(f"{loaded.name}: '{name}'", types[name], argument)
-        else:
+        if name not in types and name not in loaded.inputs[1:]:
             known = ", ".join([*loaded.inputs[1:], *types]) or "nothing"
             raise ArgumentError(f"{loaded.name} has no parameter '{name}'; it takes {known}")
+        if argument is None:
+            continue
+        if name in types:
+            step.values[name] = _value(f"{loaded.name}: '{name}'", types[name], argument)
+        else:
+            step.inputs[name] = as_input(argument)
+    if builtin and filter == "convolve" and np.ndim(weights := arguments.get("weights", 0)) == 2:
+        step.values["width"] = [np.shape(weights)[1]]  # GLSL has the weights as a flat list.
     return step
 
 
@@ -71,6 +74,10 @@ def _value(what: str, glsl_type: str, argument: Any) -> Value:
         numbers = np.asarray(argument, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise ArgumentError(f"{what} takes numbers, not {argument!r}") from error
-    if glsl_type.startswith("mat") and numbers.ndim >= 2:
+    matrix = re.match(r"mat(?P<columns>\d)(x(?P<rows>\d))?(?P<list>\[)?", glsl_type)
+    if matrix and numbers.ndim >= (3 if matrix["list"] else 2):
+        shape = (int(matrix["rows"] or matrix["columns"]), int(matrix["columns"]))
+        if numbers.shape[-2:] != shape:
+            raise ArgumentError(f"{what} is a matrix of the shape {shape}, not {numbers.shape}")
         numbers = numbers.swapaxes(-1, -2)  # NumPy's matrices go by rows, and GLSL's by columns.
     return [float(number) for number in numbers.flat]

@@ -18,4 +18,12 @@ target_link_libraries(job_c PRIVATE polyglaze::polyglaze)
 if(CXX IN_LIST LANGUAGES)
     add_executable(job_cpp job.cpp)
     target_link_libraries(job_cpp PRIVATE polyglaze::polyglaze)
+
+    add_executable(older_cpp older.cpp)
+    target_link_libraries(older_cpp PRIVATE polyglaze::c)
+    set_target_properties(older_cpp PROPERTIES CXX_STANDARD 11)
 endif()
+
+include(GNUInstallDirs)
+install(TARGETS job_c)
+set_target_properties(job_c PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})

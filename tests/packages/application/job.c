@@ -19,12 +19,12 @@ static bool run_job(const pgz_view* view) {
     const pgz_argument exposure = pgz_arg_number("stops", 0.3);
     const pgz_argument saturation = pgz_arg_number("amount", 1.2);
     pgz_image* image = NULL;
-    const bool done =
+    const int done =
         pgz_image_from_view(view, &image) == PGZ_OK && apply(&image, "unsharp", unsharp, 2) &&
         apply(&image, "exposure", &exposure, 1) && apply(&image, "saturation", &saturation, 1) &&
         pgz_image_render(image, view, NULL) == PGZ_OK;
     pgz_image_unref(image);
-    return done;
+    return done != 0;
 }
 
 static bool was_probed(void) {

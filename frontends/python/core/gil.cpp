@@ -1,0 +1,69 @@
+#include "gil.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+namespace polyglaze::python {
+namespace {
+
+std::atomic<std::thread::id> exiting_thread;
+std::atomic<int> callbacks_under_way = 0;
+
+bool another_is_exiting() {
+    const std::thread::id exiting = exiting_thread;
+    return exiting != std::thread::id() && exiting != std::this_thread::get_id();
+}
+
+/// At its exit, Python before 3.14 ends a daemon thread that asks for the GIL by unwinding its
+/// stack. Through C++, that aborts the process. So the thread sleeps instead, as in 3.14.
+[[noreturn]] void sleep_until_exit() noexcept {
+    while (true) {
+        std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+}
+
+}  // namespace
+
+void WithoutGil::call_back(const std::function<void()>& call) {
+    std::exception_ptr failure;
+    ++callbacks_under_way;
+    if (!another_is_exiting()) {
+        take_gil();
+        try {
+            call();
+        } catch (const std::exception&) {
+            failure = std::current_exception();
+        } catch (...) {
+            sleep_until_exit();
+        }
+        thread_ = PyEval_SaveThread();
+    }
+    --callbacks_under_way;
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
+}
+
+void WithoutGil::take_gil() noexcept {
+    try {
+        PyEval_RestoreThread(thread_);
+    } catch (...) {
+        sleep_until_exit();
+    }
+}
+
+void end_callbacks() {
+    exiting_thread = std::this_thread::get_id();
+    const WithoutGil released;
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+    while (callbacks_under_way > 0 && std::chrono::steady_clock::now() < deadline) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+}
+
+bool is_left_behind() {
+    return another_is_exiting() && Py_IsInitialized() == 0;
+}
+
+}  // namespace polyglaze::python
