@@ -1,6 +1,8 @@
 # Tests take much longer to optimise than to run.
 add_compile_options($<$<CONFIG:Release>:-O0>)
 
+include_directories(.)
+
 # Tests share one folder for our cache and the drivers', and never touch the user's.
 set(test_environment
     XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache

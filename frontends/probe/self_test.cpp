@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/fail.hpp"
 #include "polyglaze/polyglaze.hpp"
 
 namespace polyglaze::probe {
@@ -81,9 +82,7 @@ Result self_test(const Device& device) {
                 return Result::wrong;
             }
         } catch (const Error& error) {
-            constexpr std::array lasting{ErrorCode::unsupported, ErrorCode::limit_exceeded,
-                                         ErrorCode::build_failed};
-            if (std::ranges::count(lasting, error.code()) == 0) {
+            if (!base::is_lasting(error.code())) {
                 result = Result::failed;
             }
         }

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "compiler/spirv/tools.hpp"
 #include "compute/translate.hpp"
+#include "image/planner.hpp"
 #include "image/shell.hpp"
 #include "runtime/process.hpp"
 

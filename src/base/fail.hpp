@@ -14,6 +14,12 @@ template <class... Args>
     throw Error(code, fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// Whether trying again would only fail in the same way.
+constexpr bool is_lasting(ErrorCode code) {
+    return code == ErrorCode::invalid_filter || code == ErrorCode::unsupported ||
+           code == ErrorCode::limit_exceeded || code == ErrorCode::build_failed;
+}
+
 /// `error`, saying what was being done: "blur, on opencl:1: out of memory".
 inline Error error_within(std::string_view context, const Error& error) {
     return {error.code(), fmt::format("{}: {}", context, error.what())};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "image/destination.hpp"
+#include "image/planner.hpp"
 #include "image/tiler.hpp"
 
 namespace polyglaze::image {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <limits>
 #include <map>
 #include <string>
 #include <vector>
@@ -81,23 +80,6 @@ struct Plan {
         return !input.reach.is_bounded() && !slots[input.slot].whole;
     }
 };
-
-struct PlanOptions {
-    enum class Destination { host, device, application };
-
-    Packing output;  ///< As the device holds it.
-    Destination destination = Destination::host;
-    bool fuse = true;
-    SampleType intermediates = SampleType::f32;
-
-    /// Whether images that are read anywhere stay off the device. That takes one with buffers.
-    bool spills = false;
-
-    /// A larger stream goes to the disk first, unless its rows are read in their order.
-    std::uint64_t most_held_stream_bytes = std::numeric_limits<std::uint64_t>::max();
-};
-
-Plan make_plan(const Node& root, const hal::Description& device, const PlanOptions& options);
 
 /// One line about a pass, for people.
 std::string describe(const Plan& plan, const Pass& pass);

@@ -1,3 +1,5 @@
+#include "image/planner.hpp"
+
 #include <algorithm>
 #include <map>
 #include <unordered_map>
@@ -5,7 +7,6 @@
 #include <utility>
 
 #include "image/fusion.hpp"
-#include "image/plan.hpp"
 
 // `make_plan`: from a graph and its fusion to slots and passes.
 

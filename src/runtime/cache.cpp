@@ -4,18 +4,9 @@
 #include <utility>
 
 #include "base/archive.hpp"
+#include "base/fail.hpp"
 
 namespace polyglaze::runtime {
-namespace {
-
-/// Whether trying again would only fail in the same way.
-bool is_lasting(ErrorCode code) {
-    return code == ErrorCode::invalid_filter || code == ErrorCode::unsupported ||
-           code == ErrorCode::limit_exceeded || code == ErrorCode::build_failed;
-}
-
-}  // namespace
-
 Cache::Cache(base::BlobStore disk, std::string version, std::size_t objects_in_memory)
     : disk_(std::move(disk)), version_(std::move(version)), objects_in_memory_(objects_in_memory) {}
 
@@ -41,7 +32,7 @@ Cache::Object Cache::get_any(const Key& key, const Make& make, const Restore& re
         promise.set_value(object);
         return object;
     } catch (const Error& error) {
-        if (!is_lasting(error.code())) {
+        if (!base::is_lasting(error.code())) {
             forget(memory_key);
         }
         promise.set_exception(std::current_exception());

@@ -48,17 +48,13 @@ void CommandLine::SetUp() {
     vips_cache_set_max(0);
     setenv("POLYGLAZE_DEVICE", "gl-compute", 1);  // NOLINT(concurrency-mt-unsafe)
 
-    std::string folder = fs::temp_directory_path() / "polyglaze-cli-XXXXXX";
-    ASSERT_NE(mkdtemp(folder.data()), nullptr);
-    scratch_ = folder;
     first_folder_ = fs::current_path();
-    fs::create_directory(scratch_ / "work");
-    fs::current_path(scratch_ / "work");
+    fs::create_directory(scratch_.path() / "work");
+    fs::current_path(scratch_.path() / "work");
 }
 
 void CommandLine::TearDown() {
     fs::current_path(first_folder_);
-    fs::remove_all(scratch_);
 }
 
 void CommandLine::use_default_device() {
@@ -72,8 +68,8 @@ pid_t CommandLine::start(Words command, const fs::path& err_path) const {
     }
     argv.push_back(nullptr);
 
-    const fs::path out = scratch_ / "out";
-    const fs::path err = err_path.empty() ? scratch_ / "err" : err_path;
+    const fs::path out = scratch_.path() / "out";
+    const fs::path err = err_path.empty() ? scratch_.path() / "err" : err_path;
     const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -93,8 +89,8 @@ Outcome CommandLine::finish(pid_t process) const {
     int status = 0;
     waitpid(process, &status, 0);
     return {.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-            .out = read_file(scratch_ / "out"),
-            .err = read_file(scratch_ / "err")};
+            .out = read_file(scratch_.path() / "out"),
+            .err = read_file(scratch_.path() / "err")};
 }
 
 Outcome CommandLine::polyglaze(const Words& arguments, const Words& environment) const {

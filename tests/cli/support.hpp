@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "common/scratch_folder.hpp"
+
 namespace cli_test {
 
 namespace fs = std::filesystem;
@@ -66,7 +68,7 @@ protected:
 
 private:
     fs::path first_folder_;
-    fs::path scratch_;
+    polyglaze::test::ScratchFolder scratch_;
 };
 
 Words joined(Words first, const Words& second);

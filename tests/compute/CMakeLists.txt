@@ -2,7 +2,6 @@ add_executable(compute_tests
     arguments_test.cpp buffers_test.cpp kernel_test.cpp native_test.cpp random_program.cpp
     random_program_test.cpp shared_launches_test.cpp shared_renders_test.cpp task_graph_test.cpp
     textures_test.cpp)
-target_include_directories(compute_tests PRIVATE ..)
 target_link_libraries(compute_tests PRIVATE test_harness)
 
 # Modules that our own compiler has had no hand in. The tests find them beside themselves.

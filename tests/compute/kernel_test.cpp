@@ -241,7 +241,7 @@ TEST(Spirv, AnInvalidModuleIsRefused) {
 }
 
 TEST_P(Kernels, AFileLoadsAsEditorsSaveIt) {
-    const TemporaryFolder folder;
+    const ScratchFolder folder;
     const Kernel kernel = Kernel::from_file(folder.write(
         "my kernel.COMP",
         "\xEF\xBB\xBF#version 310 es\r\nlayout(local_size_x = 1) in;\r\n"

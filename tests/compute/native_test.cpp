@@ -121,7 +121,7 @@ TEST_P(OpenClOnly, TooMuchLocalMemoryIsRefused) {
 }
 
 TEST_P(OpenClOnly, AChangedHeaderIsNoticed) {
-    const TemporaryFolder folder;
+    const ScratchFolder folder;
     const Buffer data = Buffer::of<std::int32_t>(1);
     for (const int value : {1, 2}) {
         folder.write("value.h", "#define VALUE " + std::to_string(value) + "\n");

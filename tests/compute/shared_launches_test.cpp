@@ -77,7 +77,7 @@ TEST_F(Together, AutoMovesOnToADeviceThatCanRunTheKernel) {
 }
 
 TEST_F(Together, TheTraceHasTracksForEachDevice) {
-    const TemporaryFolder folder;
+    const ScratchFolder folder;
     std::ranges::for_each(devices, &Device::release);
     start_trace();
     sum_and_check({devices, Policy::in_turn});

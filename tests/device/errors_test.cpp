@@ -71,7 +71,7 @@ TEST(FilterErrors, GiveTheLineOfAPragmasExpression) {
 }
 
 TEST(FilterErrors, GiveTheLineInAUsedFile) {
-    const TemporaryFolder folder;
+    const ScratchFolder folder;
     folder.write("inner.glsl", "\n\n" + mistake);
     const auto outer = folder.write("outer.glsl", "#pragma use(result = inner(src))\n");
     EXPECT_TRUE(raises([&] { Filter::from_file(outer); }, {ErrorCode::invalid_filter},
@@ -79,14 +79,14 @@ TEST(FilterErrors, GiveTheLineInAUsedFile) {
 }
 
 TEST(FilterErrors, AFileThatUsesItselfIsRefused) {
-    const TemporaryFolder folder;
+    const ScratchFolder folder;
     const auto file = folder.write("endless.glsl", "#pragma use(result = endless(src))\n");
     EXPECT_TRUE(raises([&] { Filter::from_file(file); },
                        {ErrorCode::invalid_filter, ErrorCode::limit_exceeded}, {"endless"}));
 }
 
 TEST(FilterErrors, AMissingFileIsNamed) {
-    const TemporaryFolder folder;
+    const ScratchFolder folder;
     EXPECT_TRUE(raises([&] { Filter::from_file(folder.path() / "absent.glsl"); }, {ErrorCode::io},
                        {"absent.glsl"}));
 }

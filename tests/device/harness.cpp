@@ -4,11 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 #include <cstdlib>
-#include <fstream>
-#include <random>
 
 namespace polyglaze {
 
@@ -51,13 +48,6 @@ double tolerance(SampleType type, double expected) {
         return 1.0 / 255;
     }
     return (type == SampleType::f16 ? 1e-3 : 1e-4) * std::max(1.0, std::abs(expected));
-}
-
-std::string lower_case(std::string text) {
-    for (char& letter : text) {
-        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    }
-    return text;
 }
 
 testing::AssertionResult failure(const std::string& message) {
@@ -156,43 +146,6 @@ testing::AssertionResult same_bytes(const Bitmap& actual, const Bitmap& expected
     return failure(fmt::format("{}x{}, {}, first differs at byte {} of {}", actual.size().width,
                                actual.size().height, testing::PrintToString(actual.format()),
                                difference.in1 - actual.bytes().begin(), actual.bytes().size()));
-}
-
-testing::AssertionResult raises(const std::function<void()>& action,
-                                const std::vector<ErrorCode>& codes,
-                                const std::vector<std::string>& words) {
-    try {
-        action();
-    } catch (const Error& error) {
-        if (std::ranges::find(codes, error.code()) == codes.end()) {
-            return failure(
-                fmt::format("wrong code {}: {}", static_cast<int>(error.code()), error.what()));
-        }
-        for (const std::string& word : words) {
-            if (lower_case(error.what()).find(lower_case(word)) == std::string::npos) {
-                return failure(fmt::format("'{}' is not in: {}", word, error.what()));
-            }
-        }
-        return testing::AssertionSuccess();
-    }
-    return failure("nothing was raised");
-}
-
-TemporaryFolder::TemporaryFolder() {
-    std::random_device random;
-    do {
-        path_ = std::filesystem::temp_directory_path() / fmt::format("polyglaze-{}", random());
-    } while (!std::filesystem::create_directory(path_));
-}
-
-TemporaryFolder::~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-}
-
-std::filesystem::path TemporaryFolder::write(std::string_view name, std::string_view text) const {
-    std::ofstream(path_ / name, std::ios::binary) << text;
-    return path_ / name;
 }
 
 }  // namespace test

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "bitmap.hpp"
+#include "common/raises.hpp"
+#include "common/scratch_folder.hpp"
 #include "polyglaze/polyglaze.hpp"
 #include "reference.hpp"
 
@@ -52,26 +54,6 @@ testing::AssertionResult matches(const std::vector<ChannelStatistics>& actual,
 
 /// Compares the padding too.
 testing::AssertionResult same_bytes(const Bitmap& actual, const Bitmap& expected);
-
-/// Whether the action raises an Error with one of the codes, and with all the words in its message.
-testing::AssertionResult raises(const std::function<void()>& action,
-                                const std::vector<ErrorCode>& codes,
-                                const std::vector<std::string>& words = {});
-
-/// A folder for filter files, which is removed with this object.
-class TemporaryFolder {
-public:
-    TemporaryFolder();
-    ~TemporaryFolder();
-    TemporaryFolder(const TemporaryFolder&) = delete;
-    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-
-    const std::filesystem::path& path() const { return path_; }
-    std::filesystem::path write(std::string_view name, std::string_view text) const;
-
-private:
-    std::filesystem::path path_;
-};
 
 }  // namespace test
 }  // namespace polyglaze

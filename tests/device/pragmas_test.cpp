@@ -210,7 +210,7 @@ TEST_P(Pragmas, UsePrefersTheFiltersThatASourceIsGiven) {
 }
 
 TEST_P(Pragmas, UsePassesExpressionsArraysAndImagesAndPrefersASibling) {
-    const TemporaryFolder folder;
+    const ScratchFolder folder;
     folder.write("exposure.glsl", R"(
         uniform float weights[2];
         vec4 mainColor(vec4 a, vec4 b) { return weights[0] * a + weights[1] * b; })");

@@ -3,7 +3,6 @@ find_package(OpenGL REQUIRED COMPONENTS OpenGL EGL)
 find_package(OpenCL REQUIRED)
 
 add_library(gl_application OBJECT gl_application.cpp)
-target_include_directories(gl_application PUBLIC ..)
 target_link_libraries(gl_application PUBLIC test_harness OpenGL::OpenGL OpenGL::EGL)
 
 add_executable(embedding_tests

@@ -9,7 +9,7 @@ namespace polyglaze::test {
 namespace {
 
 Image table_from(std::string_view text) {
-    const TemporaryFolder folder;
+    const ScratchFolder folder;
     return Image::from_cube_file(folder.write("look.cube", text));
 }
 
@@ -143,7 +143,7 @@ TEST(CubeFiles, NeedADomainThatIsNotEmpty) {
 
 TEST(CubeFiles, MustExistAndBeUtf8) {
     expect_malformed({"\xFF\xFEL\0U\0T\0", 8}, " is not UTF-8");
-    const TemporaryFolder empty;
+    const ScratchFolder empty;
     const auto load = [&] { Image::from_cube_file(empty.path() / "absent.cube"); };
     EXPECT_TRUE(raises(load, {ErrorCode::io}, {"absent.cube"}));
 }

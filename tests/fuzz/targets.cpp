@@ -13,6 +13,7 @@
 #include "halide/compute_source.hpp"
 #include "halide/fragment_source.hpp"
 #include "image/cube_file.hpp"
+#include "image/planner.hpp"
 #include "image/tiler.hpp"
 #include "opencl/binary_format.hpp"
 #include "polyglaze/polyglaze.hpp"

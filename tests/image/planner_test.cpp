@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "image/apply.hpp"
+#include "image/planner.hpp"
 #include "image/room.hpp"
 #include "image/shell.hpp"
 #include "image/tile_queue.hpp"

@@ -39,7 +39,7 @@ add_executable(process_tests
 add_dependencies(process_tests
     process_client mock_opencl simulated_opencl plugin plugin_host polyglaze_probe)
 target_include_directories(process_tests PRIVATE
-    .. ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(process_tests PRIVATE
     CLIENT_PROGRAM="$<TARGET_FILE:process_client>"
     MOCK_DRIVER="$<TARGET_FILE:mock_opencl>"

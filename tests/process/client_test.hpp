@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "child.hpp"
-#include "runtime/scratch_folder.hpp"
+#include "common/scratch_folder.hpp"
 
 namespace polyglaze::test {
 

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "base/files.hpp"
-#include "scratch_folder.hpp"
+#include "common/scratch_folder.hpp"
 
 namespace polyglaze::test {
 namespace {

@@ -6,8 +6,8 @@
 #include <latch>
 #include <thread>
 
-#include "raises.hpp"
-#include "scratch_folder.hpp"
+#include "common/raises.hpp"
+#include "common/scratch_folder.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -100,7 +100,7 @@ TEST_F(CacheTest, DifferentThingsAreMadeAtOnce) {
 TEST_F(CacheTest, ABadProgramIsBuiltOnlyOnce) {
     while_making = [] { throw Error(ErrorCode::build_failed, "the log"); };
     for (int call = 0; call < 10'000; ++call) {
-        ASSERT_TRUE(raises(ErrorCode::build_failed, "the log", [&] { get(cache, {"a"}); }));
+        ASSERT_TRUE(raises([&] { get(cache, {"a"}); }, {ErrorCode::build_failed}, {"the log"}));
     }
     EXPECT_EQ(made, 1);
     EXPECT_EQ(cache.disk().usage().entries, 0);
@@ -108,7 +108,7 @@ TEST_F(CacheTest, ABadProgramIsBuiltOnlyOnce) {
 
 TEST_F(CacheTest, PassingTroubleIsNotRemembered) {
     while_making = [] { throw Error(ErrorCode::out_of_memory, "for now"); };
-    EXPECT_TRUE(raises(ErrorCode::out_of_memory, "for now", [&] { get(cache, {"a"}); }));
+    EXPECT_TRUE(raises([&] { get(cache, {"a"}); }, {ErrorCode::out_of_memory}, {"for now"}));
     while_making = [] { throw std::bad_alloc(); };
     EXPECT_THROW(get(cache, {"a"}), std::bad_alloc);
 

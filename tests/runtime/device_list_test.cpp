@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "common/raises.hpp"
+#include "common/scratch_folder.hpp"
 #include "fake_driver.hpp"
-#include "raises.hpp"
-#include "scratch_folder.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -159,11 +159,11 @@ TEST(DeviceChoice, FindsByApiKindOrPartOfAName) {
 TEST(DeviceChoice, AKindIsNeverTakenForPartOfAName) {
     const DeviceList list = list_of({.adapters = {fake_adapter("GPU emulator", DeviceKind::cpu)}});
 
-    EXPECT_TRUE(raises(ErrorCode::no_device, "'gpu'", [&] { list.find("gpu"); }));
+    EXPECT_TRUE(raises([&] { list.find("gpu"); }, {ErrorCode::no_device}, {"'gpu'"}));
 }
 
 TEST(DeviceChoice, AMissingDeviceIsNotReplacedAndTheErrorListsThoseThatExist) {
-    EXPECT_TRUE(raises(ErrorCode::no_device, "fake:2 (Alveo)", [] { name_found("fake:4"); }));
+    EXPECT_TRUE(raises([] { name_found("fake:4"); }, {ErrorCode::no_device}, {"fake:2 (Alveo)"}));
 }
 
 TEST(DeviceChoice, SelectsSeveralInTheOrderGivenAndEachOnce) {
@@ -171,14 +171,14 @@ TEST(DeviceChoice, SelectsSeveralInTheOrderGivenAndEachOnce) {
 
     EXPECT_EQ(ids_of(list.select("cpu, geforce,fake:3")), (Names{"fake:3", "fake:0"}));
     EXPECT_EQ(list.select("all"), list.all());
-    EXPECT_TRUE(raises(ErrorCode::invalid_argument, "empty", [&] { list.select("gpu,"); }));
+    EXPECT_TRUE(raises([&] { list.select("gpu,"); }, {ErrorCode::invalid_argument}, {"empty"}));
 }
 
 TEST(DeviceChoice, WithNoDeviceTheErrorGivesTheReasonsAndTheMend) {
     const DeviceList list = list_of({.unusable = {{"fake", "Clover", "it has no device"}}});
 
-    EXPECT_TRUE(raises(ErrorCode::no_device, "Clover: it has no", [&] { list.find("auto"); }));
-    EXPECT_TRUE(raises(ErrorCode::no_device, "install", [&] { list.select("all"); }));
+    EXPECT_TRUE(raises([&] { list.find("auto"); }, {ErrorCode::no_device}, {"Clover: it has no"}));
+    EXPECT_TRUE(raises([&] { list.select("all"); }, {ErrorCode::no_device}, {"install"}));
 }
 
 TEST(DeviceChoice, ALaterDriverStartsOnlyIfItCouldWin) {

@@ -4,10 +4,10 @@
 
 #include <cstring>
 
+#include "common/raises.hpp"
+#include "common/scratch_folder.hpp"
 #include "compute/built_shader.hpp"
 #include "drivers/gl/discovery.hpp"
-#include "raises.hpp"
-#include "scratch_folder.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -87,7 +87,7 @@ TEST(GlCompute, ABinaryRunsInAnotherContextAndADamagedOneIsRefused) {
         EXPECT_EQ(run_once<1>(*device, *device->load(binary, "", ""), {})[0], 42);
         binary[0] ^= 1;
         EXPECT_TRUE(
-            raises(ErrorCode::build_failed, "refused", [&] { device->load(binary, "", ""); }));
+            raises([&] { device->load(binary, "", ""); }, {ErrorCode::build_failed}, {"refused"}));
     }
 }
 
@@ -95,9 +95,9 @@ TEST(GlCompute, AWrongSourceGivesTheLogAndHarmsNothing) {
     for (const hal::Adapter& adapter : gl_adapters("gl-compute")) {
         const auto device = adapter.open();
         const std::string header = compute_header(adapter);
-        EXPECT_TRUE(raises(ErrorCode::build_failed, "missing", [&] {
-            device->build({header + "void main() { results[0] = missing; }"});
-        }));
+        EXPECT_TRUE(
+            raises([&] { device->build({header + "void main() { results[0] = missing; }"}); },
+                   {ErrorCode::build_failed}, {"missing"}));
         EXPECT_EQ(run_once<1>(*device, *device->build({header + "void main() { results[0] = 1; }"}),
                               {})[0],
                   1);
@@ -126,7 +126,7 @@ TEST(GlCompute, AnErrorLosesTheContextAndTheNextUseStartsAfresh) {
         const auto memory = device->driver().allocate(capacity);
         device->driver().upload(*memory, bytes.data(), {.row_bytes = bytes.size()}, {})->wait();
     };
-    EXPECT_TRUE(raises(ErrorCode::device_lost, "GL_INVALID_VALUE", [&] { upload(4); }));
+    EXPECT_TRUE(raises([&] { upload(4); }, {ErrorCode::device_lost}, {"GL_INVALID_VALUE"}));
     EXPECT_NO_THROW(upload(bytes.size()));
 }
 
@@ -164,10 +164,12 @@ TEST(GlDraw, OnePassWritesSeveralOutputs) {
 
         adapter.info.max_targets = 1;
         adapter.info.name += " without draw buffers";
-        EXPECT_TRUE(raises(ErrorCode::limit_exceeded, "draw buffers", [&] {
-            return compute::BuiltShader(cache, std::make_shared<runtime::Device>(adapter), shader,
-                                        "two");
-        }));
+        EXPECT_TRUE(raises(
+            [&] {
+                return compute::BuiltShader(cache, std::make_shared<runtime::Device>(adapter),
+                                            shader, "two");
+            },
+            {ErrorCode::limit_exceeded}, {"draw buffers"}));
     }
 }
 

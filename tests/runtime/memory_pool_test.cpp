@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "common/raises.hpp"
 #include "fake_driver.hpp"
-#include "raises.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -91,7 +91,7 @@ TEST_F(MemoryPoolTest, FreesIdleBlocksAndAsksAgainWhenMemoryRunsOut) {
 TEST_F(MemoryPoolTest, AsksAgainOnlyOnce) {
     const MemoryPool::Lease held = pool.take(80 * kibibyte);
 
-    EXPECT_TRUE(raises(ErrorCode::out_of_memory, "no room", [&] { pool.take(32 * kibibyte); }));
+    EXPECT_TRUE(raises([&] { pool.take(32 * kibibyte); }, {ErrorCode::out_of_memory}, {"no room"}));
     EXPECT_EQ(requests, 3);
 }
 
@@ -99,13 +99,14 @@ TEST_F(MemoryPoolTest, KeepsIdleBlocksAfterAnotherKindOfError) {
     refusal = ErrorCode::device_failed;
     take_and_return(32 * kibibyte);
 
-    EXPECT_TRUE(raises(ErrorCode::device_failed, "no room", [&] { pool.take(80 * kibibyte); }));
+    EXPECT_TRUE(raises([&] { pool.take(80 * kibibyte); }, {ErrorCode::device_failed}, {"no room"}));
     EXPECT_EQ(in_use, 32 * kibibyte);
 }
 
 TEST_F(MemoryPoolTest, ServesRequestsUpToTheLargestBlock) {
     EXPECT_EQ(pool.take(largest_block - 1)->shape().bytes, largest_block);
-    EXPECT_TRUE(raises(ErrorCode::limit_exceeded, "limit", [&] { pool.take(largest_block + 1); }));
+    EXPECT_TRUE(
+        raises([&] { pool.take(largest_block + 1); }, {ErrorCode::limit_exceeded}, {"limit"}));
 }
 
 TEST_F(MemoryPoolTest, FreesABlockOnlyAfterItsQueuedWork) {

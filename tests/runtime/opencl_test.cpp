@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "base/text.hpp"
+#include "common/raises.hpp"
 #include "drivers/opencl/discovery.hpp"
 #include "drivers/opencl/memory.hpp"
-#include "raises.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -192,14 +192,13 @@ TEST_P(OpenClDriver, AFailedBuildGivesTheWholeLog) {
 
     for (const char* name : {"missing_0_", "missing_9_"}) {
         EXPECT_TRUE(
-            raises(ErrorCode::build_failed, name + padding, [&] { device->build(source); }));
+            raises([&] { device->build(source); }, {ErrorCode::build_failed}, {name + padding}));
     }
 }
 
 TEST_P(OpenClDriver, AnErrorNamesTheCallAndTheStatus) {
-    EXPECT_TRUE(raises(ErrorCode::device_failed,
-                       "clCreateProgramWithBinary failed with CL_INVALID_VALUE",
-                       [&] { device->load("", "absent", ""); }));
+    EXPECT_TRUE(raises([&] { device->load("", "absent", ""); }, {ErrorCode::device_failed},
+                       {"clCreateProgramWithBinary failed with CL_INVALID_VALUE"}));
 }
 
 TEST_P(OpenClDriver, AHandleHoldsExactlyOneReference) {
@@ -246,8 +245,8 @@ TEST(OpenClStatus, EveryStandardCodeHasAName) {
 }
 
 TEST(OpenClStatus, ARefusedAllocationIsOutOfMemory) {
-    EXPECT_TRUE(raises(ErrorCode::out_of_memory, "CL_MEM_OBJECT_ALLOCATION_FAILURE",
-                       [] { opencl::check(CL_MEM_OBJECT_ALLOCATION_FAILURE, "a call"); }));
+    EXPECT_TRUE(raises([] { opencl::check(CL_MEM_OBJECT_ALLOCATION_FAILURE, "a call"); },
+                       {ErrorCode::out_of_memory}, {"CL_MEM_OBJECT_ALLOCATION_FAILURE"}));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <latch>
 #include <thread>
 
-#include "scratch_folder.hpp"
+#include "common/scratch_folder.hpp"
 #include "word_tasks.hpp"
 
 namespace polyglaze::test {

@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "common/scratch_folder.hpp"
 #include "compute/program.hpp"
 #include "fake_driver.hpp"
-#include "scratch_folder.hpp"
 
 namespace polyglaze::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <latch>
 #include <thread>
 
-#include "raises.hpp"
+#include "common/raises.hpp"
 #include "word_tasks.hpp"
 
 namespace polyglaze::test {
@@ -253,9 +253,9 @@ TEST_F(Failure, ARefusalReachesAllThatDependOnIt) {
     const Event refused = scheduler.submit(refused_task(gpu), {{a, Mode::overwrite}});
     const Event dependent = copy(second_gpu, a, b);
 
-    EXPECT_TRUE(raises(ErrorCode::out_of_memory, "refused", [&] { refused.wait(); }));
-    EXPECT_TRUE(raises(ErrorCode::out_of_memory, "refused", [&] { dependent.wait(); }));
-    EXPECT_TRUE(raises(ErrorCode::out_of_memory, "refused", [&] { read(b); }));
+    EXPECT_TRUE(raises([&] { refused.wait(); }, {ErrorCode::out_of_memory}, {"refused"}));
+    EXPECT_TRUE(raises([&] { dependent.wait(); }, {ErrorCode::out_of_memory}, {"refused"}));
+    EXPECT_TRUE(raises([&] { read(b); }, {ErrorCode::out_of_memory}, {"refused"}));
 }
 
 TEST_F(Failure, ARefusalLeavesItsInputsAlone) {
@@ -269,7 +269,7 @@ TEST_F(Failure, OnlyAWholeOverwriteClearsARefusal) {
     scheduler.submit(refused_task(host), {{a, Mode::overwrite}});
 
     increment(gpu, a);
-    EXPECT_TRUE(raises(ErrorCode::out_of_memory, "refused", [&] { read(a); }));
+    EXPECT_TRUE(raises([&] { read(a); }, {ErrorCode::out_of_memory}, {"refused"}));
     fill(gpu, a, other_words);
     EXPECT_EQ(read(a), other_words);
 }
@@ -279,15 +279,15 @@ TEST_F(Failure, AFaultReachesAllThatDependOnIt) {
     const Event same_device = copy(gpu, a, b);
     const Event other_device = copy(second_gpu, b, word_buffer());
 
-    EXPECT_TRUE(raises(ErrorCode::device_failed, "fault", [&] { same_device.wait(); }));
-    EXPECT_TRUE(raises(ErrorCode::device_failed, "fault", [&] { other_device.wait(); }));
-    EXPECT_TRUE(raises(ErrorCode::device_failed, "fault", [&] { read(b); }));
+    EXPECT_TRUE(raises([&] { same_device.wait(); }, {ErrorCode::device_failed}, {"fault"}));
+    EXPECT_TRUE(raises([&] { other_device.wait(); }, {ErrorCode::device_failed}, {"fault"}));
+    EXPECT_TRUE(raises([&] { read(b); }, {ErrorCode::device_failed}, {"fault"}));
 }
 
 TEST_F(Failure, AnOverwriteClearsAFault) {
     for (const DevicePtr& place : {host, gpu, second_gpu}) {
         fault({a, Mode::overwrite});
-        ASSERT_TRUE(raises(ErrorCode::device_failed, "fault", [&] { read(a); }));
+        ASSERT_TRUE(raises([&] { read(a); }, {ErrorCode::device_failed}, {"fault"}));
 
         fill(place, a, other_words);
         copy(gpu, a, b);
@@ -297,14 +297,22 @@ TEST_F(Failure, AnOverwriteClearsAFault) {
 
 TEST_F(Failure, AFaultInAReaderSparesTheNextWriter) {
     fill(gpu, a, first_words);
-    ASSERT_TRUE(raises(ErrorCode::device_failed, "fault", [&] { fault({a, Mode::read}).wait(); }));
+    ASSERT_TRUE(raises(
+        [&] {
+            fault({a, Mode::read}).wait();
+        },
+        {ErrorCode::device_failed}, {"fault"}));
 
     increment(gpu, a);
     EXPECT_EQ(read(a), (Words{2, 2, 3, 4}));
 }
 
 TEST_F(Failure, AFaultDoesNotComeBackWithReusedMemory) {
-    ASSERT_TRUE(raises(ErrorCode::device_failed, "fault", [&] { fault({a, Mode::write}).wait(); }));
+    ASSERT_TRUE(raises(
+        [&] {
+            fault({a, Mode::write}).wait();
+        },
+        {ErrorCode::device_failed}, {"fault"}));
     a.reset();
 
     EXPECT_NO_THROW(increment(gpu, b).wait());
@@ -315,7 +323,7 @@ TEST_F(Failure, ABufferBeyondTheDevicesLimitIsAnErrorOfItsTask) {
     const auto huge = std::make_shared<runtime::Buffer>(gpu->info().limits.max_allocation + 1);
     const Event event = fill(gpu, huge, first_words);
 
-    EXPECT_TRUE(raises(ErrorCode::limit_exceeded, "16 MiB", [&] { event.wait(); }));
+    EXPECT_TRUE(raises([&] { event.wait(); }, {ErrorCode::limit_exceeded}, {"16 MiB"}));
 }
 
 using HostTurn = SchedulerTest;

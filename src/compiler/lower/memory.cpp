@@ -33,7 +33,7 @@ bool is_plain_array(const Type& block) {
            (element.kind == Type::Kind::vector && element.count != 3);
 }
 
-bool is_wide(ir::Space space) {
+bool takes_vector_accesses(ir::Space space) {
     return space == ir::Space::buffer || space == ir::Space::shared || space == ir::Space::target;
 }
 
@@ -200,7 +200,7 @@ Memory::Pointer Memory::descend(const Pointer& whole, ir::Value part) {
         return {&type.part(member), column, whole.index};
     }
     // A shell keeps its own indices in range.
-    if (user_ != nullptr || !is_wide(array_of(whole).space)) {
+    if (user_ != nullptr || !takes_vector_accesses(array_of(whole).space)) {
         part = builder_.compute(ir::Op::umin, {part, builder_.integer(type.count - 1)});
     }
     const ir::Value first =
@@ -226,7 +226,8 @@ void Memory::access_chain(const Instruction& instruction) {
 void Memory::for_each_run(const Pointer& pointer, const RunVisitor& visit) {
     const Type& type = *pointer.type;
     const bool moves_at_once = type.kind == Type::Kind::vector && type.count != 3 &&
-                               ir::size_of(type.scalar) == 4 && is_wide(array_of(pointer).space);
+                               ir::size_of(type.scalar) == 4 &&
+                               takes_vector_accesses(array_of(pointer).space);
     if (type.kind == Type::Kind::scalar || moves_at_once) {
         visit(pointer, type.scalars);
         return;
