@@ -171,6 +171,7 @@ OpenClPlace::OpenClPlace(cl_context context, cl_command_queue queue)
       queue_(queue),
       device_id_(opencl::query<cl_device_id>(opencl::api(queue).clGetCommandQueueInfo, queue,
                                              CL_QUEUE_DEVICE)),
+      finisher_(device_id_),
       alignment_(std::max(
           opencl::device_property<cl_uint>(device_id_, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U)) {}
 
@@ -192,7 +193,7 @@ std::shared_ptr<hal::Memory> OpenClPlace::window(hal::Memory& whole, const runti
 
 /// It waits for the application's own commands too.
 void OpenClPlace::finish() {
-    opencl::check(opencl::api(queue_).clFinish(queue_), "clFinish");
+    finisher_.finish(queue_);
 }
 
 Contexts& opencl_contexts() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "drivers/opencl/device.hpp"
+#include "drivers/opencl/finisher.hpp"
 #include "place.hpp"
 
 namespace polyglaze::halide {
@@ -28,6 +29,7 @@ private:
     cl_context context_;
     cl_command_queue queue_;
     cl_device_id device_id_;
+    opencl::Finisher finisher_;
     std::uint64_t alignment_;
 };
 

@@ -42,6 +42,27 @@ TEST_F(Together, ASplitLaunchUsesEveryDeviceAndKeepsItsIds) {
     sum_and_check({devices, Policy::balanced});
 }
 
+// What has been waited for is read with no further wait, so a driver must not end a wait early.
+TEST_F(Together, AWaitOutlastsALongKernelOnEveryDevice) {
+    const Kernel slow = glsl(R"(
+        layout(local_size_x = 8) in;
+        layout(std430) buffer Values { int values[]; };
+        void main() {
+            uint noise = gl_GlobalInvocationID.x + 1u;
+            for (int turn = 0; turn < 20000; ++turn) noise = (noise ^ (noise >> 7)) * 3u;
+            // It never becomes 0, but no compiler can tell.
+            values[gl_GlobalInvocationID.x] += noise == 0u ? 0 : 1;
+        })");
+    for (const Device& device : devices) {
+        const Buffer values = Buffer::from(Ints(4096, 0));
+        for (int round = 1; round <= 3; ++round) {
+            slow.launch(4096 / 8, {{"values", values}}, {{device}}).wait();
+
+            ASSERT_EQ(values.read<std::int32_t>(), Ints(4096, round)) << device.info().name;
+        }
+    }
+}
+
 TEST_F(Together, ASplitMustDivideWhatIsWritten) {
     const Buffer data = Buffer::from(counting(8));
     const LaunchOptions options{.devices = devices, .split = Split{.parts = {{"from", 32}}}};

@@ -47,7 +47,7 @@ void Fence::wait() {
         return;
     }
     if (!has_event_ && serial_ == timeline_->queued) {  // The last command needs no marker.
-        check(timeline_->queue->clFinish(timeline_->queue.get()), "clFinish");
+        timeline_->finish();
         timeline_->completed = serial_;
         return;
     }

@@ -6,6 +6,7 @@
 
 #include "base/private_api.hpp"
 #include "drivers/opencl/api.hpp"
+#include "drivers/opencl/finisher.hpp"
 #include "hal/driver.hpp"
 
 namespace polyglaze::opencl {
@@ -28,8 +29,14 @@ struct Timeline {
     /// one that follows it meanwhile.
     using Turnstile = std::shared_ptr<std::mutex>;
 
-    Timeline(Queue in_order, Turnstile gate, std::shared_ptr<ClockLink> link = nullptr)
-        : queue(std::move(in_order)), turnstile(std::move(gate)), clock(std::move(link)) {}
+    Timeline(Queue in_order, const Finisher& way, Turnstile gate,
+             std::shared_ptr<ClockLink> link = nullptr)
+        : queue(std::move(in_order)),
+          finisher(way),
+          turnstile(std::move(gate)),
+          clock(std::move(link)) {}
+
+    void finish() const { finisher.finish(queue.get()); }
 
     /// To be held while enqueueing.
     std::unique_lock<std::mutex> turn() const {
@@ -37,6 +44,7 @@ struct Timeline {
     }
 
     Queue queue;
+    Finisher finisher;
     Turnstile turnstile;  ///< May be null if it gives out no fences.
     std::shared_ptr<ClockLink> clock;
     std::atomic<std::uint64_t> queued = 0;  ///< A command gets its number once it is in the queue.

@@ -26,9 +26,10 @@ Queues::Queues(const Context& context, cl_device_id device, const Queue& lent)
     const bool is_cpu = kind_of(device) == DeviceKind::cpu;
     const auto common = std::make_shared<std::mutex>();
     const auto clock = std::make_shared<ClockLink>();
+    const Finisher finisher(device);
     const auto timeline_of = [&](const Queue& queue) {
-        return std::make_shared<Timeline>(queue, is_cpu ? common : std::make_shared<std::mutex>(),
-                                          clock);
+        return std::make_shared<Timeline>(queue, finisher,
+                                          is_cpu ? common : std::make_shared<std::mutex>(), clock);
     };
     if (is_lent_) {
         timed_.fill(timeline_of(lent));
@@ -41,15 +42,14 @@ Queues::Queues(const Context& context, cl_device_id device, const Queue& lent)
     } else {
         std::ranges::generate(plain_, [&] { return timeline_of(make_queue(0)); });
     }
-    mappings_ = std::make_shared<Timeline>(make_queue(0),
+    mappings_ = std::make_shared<Timeline>(make_queue(0), finisher,
                                            is_cpu ? std::make_shared<std::mutex>() : nullptr);
 }
 
 const Queue& Queues::lend() {
     constexpr auto kernels = static_cast<std::size_t>(Engine::kernels);
     if (!has_lent_.exchange(true) && plain_ != timed_) {
-        const Queue& left = plain_[kernels]->queue;
-        check(left->clFinish(left.get()), "clFinish");
+        plain_[kernels]->finish();
     }
     return timed_[kernels]->queue;
 }
