@@ -75,6 +75,15 @@ def test_a_further_input_from_dask_makes_the_result_a_dask_array(photo):
     assert isinstance(pg.Pipeline().mask(da.from_array(photo, 30))(photo), da.Array)
 
 
+def test_other_work_has_another_name_and_the_same_work_the_same(photo):
+    source = da.from_array(photo, 30)
+    sigmas = (1, 1, 2)
+    first, again, other = (pg.Pipeline().blur(sigma=sigma)(source).name for sigma in sigmas)
+
+    assert first == again != other
+    assert pg.Pipeline().mask(photo)(source).name != pg.Pipeline().mask(photo[::-1])(source).name
+
+
 def test_a_reduced_image_gets_smaller_chunks():
     source = da.zeros((8000, 8000), chunks=1000, dtype=np.uint8)
 

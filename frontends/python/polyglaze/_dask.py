@@ -9,6 +9,7 @@ import bisect
 import itertools
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import dask.array as da
@@ -21,7 +22,16 @@ from . import _arrays, _core
 from ._arrays import Array
 from ._errors import ArgumentError
 from ._image import Image
-from ._options import Encoding, Options, check_keywords, core_format, core_request, format_in
+from ._options import (
+    Encoding,
+    Format,
+    Options,
+    check_keywords,
+    core_format,
+    core_request,
+    dtype_of,
+    format_in,
+)
 from ._recipes import Recipe, follow, inputs_first, recipe_of
 
 _Sizes: TypeAlias = tuple[tuple[int, ...], ...]
@@ -68,35 +78,72 @@ class _Source:
         return List(*rows)
 
 
+@dataclass(frozen=True)
+class _Job:
+    """What the chunks have in common. In its recipe, a Dask array has given way to its size."""
+
+    recipe: Recipe
+    dask_entries: list[int]
+    stored: Format
+    channel_axis: tuple[int, ...]  # The end of a chunk's shape.
+    options: Options
+
+    def render(self, region: _Region, windows: list[_Region], *pieces: list[Any]) -> Array:
+        """There is a window for each Dask array, and the pieces that it is made of."""
+        given = dict(zip(self.dask_entries, zip(windows, pieces, strict=True), strict=True))
+
+        def make_source(index: int, array_or_size: Any, encoding: Encoding) -> Image:
+            if index not in given:
+                return Image(array_or_size, **encoding)
+            window, blocks = given[index]
+            part = Image(np.block(blocks), **encoding)
+            stored = core_format(part._format)
+            part._native = _core.Image.borrow_part(array_or_size, part._pixels, stored, window[:2])
+            return part
+
+        result = follow(self.recipe, make_source)
+        chunk = np.empty((region.height, region.width, *self.channel_axis), dtype_of(self.stored))
+        pixels, request = _arrays.with_channel_axis(chunk), core_request(self.options)
+        result._native.render_part(pixels, core_format(self.stored), request, region[:2])
+        return chunk
+
+
 def to_dask(result: Image, chunks: Any, options: Options) -> da.Array:
     _check_options(options)
-    stored = format_in(options, result._format)
-    core_format(stored)
-    images = inputs_first(result)
-    sources = {i: _Source(one) for i, one in enumerate(images) if _arrays.is_dask(one._pixels)}
-    recipe = recipe_of(images)
-    for index, source in sources.items():
-        recipe[index] = ("source", (source.image.width, source.image.height), recipe[index][2])
-
-    shape, dtype = result._shape_for(stored), np.dtype(np.dtype(stored["dtype"]).name)
+    job, sources = _job_for(result, options)
     if chunks is None:
-        chunks = _default_chunks(result, next(iter(sources.values()), None))
-    sizes = _chunk_sizes(chunks, shape, dtype)
-    arrays = [source.array for source in sources.values()]
-    job = (recipe, list(sources), shape[2:], dtype, options)
+        chunks = _default_chunks(result, sources[0]) if sources else "auto"
+    dtype = dtype_of(job.stored)
+    sizes = _chunk_sizes(chunks, result.shape, dtype)
+    _warn_of_wide_windows(result, next(_regions(sizes))[1], sources)
+    arrays = [source.array for source in sources]
     name = f"polyglaze-{tokenize(job, sizes, arrays)}"
 
-    tasks: dict[Any, Any] = {f"job-{name}": DataNode(f"job-{name}", job)}
+    job_key = f"job-{name}"
+    tasks: dict[Any, Any] = {job_key: DataNode(job_key, job)}
     for place, region in _regions(sizes):
-        key = (name, *place, 0)[: 1 + len(shape)]
-        windows = [source.window_for(result, region) for source in sources.values()]
-        pieces = [s.pieces_of(w, tasks) for s, w in zip(sources.values(), windows, strict=True)]
-        where = DataNode(None, (region, windows))
-        tasks[key] = Task(key, _render_chunk, TaskRef(f"job-{name}"), where, *pieces)
-    _warn_of_wide_windows(result, next(_regions(sizes))[1], list(sources.values()))
+        key = (name, *place, 0) if job.channel_axis else (name, *place)
+        windows = [source.window_for(result, region) for source in sources]
+        pieces = [one.pieces_of(part, tasks) for one, part in zip(sources, windows, strict=True)]
+        where = DataNode(None, region), DataNode(None, windows)
+        tasks[key] = Task(key, _Job.render, TaskRef(job_key), *where, *pieces)
+
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=arrays)
-    channels = [(count,) for count in shape[2:]]
-    return da.Array(graph, name, (*sizes, *channels), meta=np.empty((0,) * len(shape), dtype))
+    sizes += (job.channel_axis,) if job.channel_axis else ()
+    return da.Array(graph, name, sizes, meta=np.empty((0,) * len(sizes), dtype))
+
+
+def _job_for(result: Image, options: Options) -> tuple[_Job, list[_Source]]:
+    images = inputs_first(result)
+    recipe = recipe_of(images)
+    entries = [index for index, image in enumerate(images) if _arrays.is_dask(image._pixels)]
+    for index in entries:
+        kind, _, encoding = recipe[index]
+        recipe[index] = (kind, (images[index].width, images[index].height), encoding)
+    stored = format_in(options, result._format)
+    core_format(stored)  # Refuses a wrong one now.
+    job = _Job(recipe, entries, stored, result._shape_for(stored)[2:], options)
+    return job, [_Source(images[index]) for index in entries]
 
 
 def _check_options(options: Options) -> None:
@@ -117,10 +164,8 @@ def _chunk_sizes(chunks: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> _
     return tuple(tuple(size for size in axis if size > 0) for axis in sizes)
 
 
-def _default_chunks(result: Image, source: _Source | None) -> Any:
+def _default_chunks(result: Image, source: _Source) -> Any:
     """The source's, or smaller ones where each would otherwise gather many of the source's."""
-    if source is None:
-        return "auto"
     if result.shape[:2] == source.image.shape[:2]:
         return source.array.chunks[:2]
 
@@ -167,28 +212,3 @@ def _overlaps(edges: list[int], first: int, count: int) -> Iterator[tuple[int, i
 
 def _cut(chunk: Array, part: tuple[slice, slice]) -> Array:
     return chunk[part].copy()  # A view would keep the whole chunk in memory.
-
-
-def _render_chunk(
-    job: tuple[Recipe, list[int], tuple[int, ...], np.dtype[Any], Options],
-    where: tuple[_Region, list[_Region]],
-    *pieces: list[Any],
-) -> Array:
-    recipe, dask_entries, channel_axis, dtype, options = job
-    region, windows = where
-    given = dict(zip(dask_entries, zip(windows, pieces, strict=True), strict=True))
-
-    def make_source(index: int, array_or_size: Any, encoding: Encoding) -> Image:
-        if index not in given:
-            return Image(array_or_size, **encoding)
-        window, blocks = given[index]
-        part = Image(np.block(blocks), **encoding)
-        stored = core_format(part._format)
-        part._native = _core.Image.borrow_part(array_or_size, part._pixels, stored, window[:2])
-        return part
-
-    result = follow(recipe, make_source)
-    stored = format_in(options, result._format)
-    chunk = np.empty((region.height, region.width, stored["channels"]), dtype)
-    result._native.render_part(chunk, core_format(stored), core_request(options), region[:2])
-    return chunk.reshape(region.height, region.width, *channel_axis)

@@ -21,6 +21,7 @@ from ._options import (
     check_keywords,
     core_format,
     core_request,
+    dtype_of,
     encoding_in,
     format_in,
 )
@@ -117,7 +118,7 @@ class Image(Builtins):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self._format["dtype"])
+        return dtype_of(self._format)
 
     def apply(self, filter: FilterLike, /, **arguments: Any) -> Self:
         """The result of a `Filter`, of GLSL, of a file, or of the built-in of that name.
@@ -138,7 +139,7 @@ class Image(Builtins):
         if out is None:
             stored = format_in(options, self._format)
             core_format(stored)  # Refuses a wrong format before anything is allocated.
-            array = np.empty(self._shape_for(stored), np.dtype(stored["dtype"]).name)
+            array = np.empty(self._shape_for(stored), dtype_of(stored))
         elif "dtype" in options or "channels" in options:
             raise ArgumentError("'out' has a dtype and channels of its own; leave those out")
         else:
@@ -199,10 +200,9 @@ class Image(Builtins):
         pixels = shown.render(
             dtype=np.uint8, order="rgb", curve="srgb", primaries="srgb", alpha="straight"
         )
+        is_grey = pixels.shape[2:] == (1,)
         file = io.BytesIO()
-        PIL.Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels).save(
-            file, "PNG"
-        )
+        PIL.Image.fromarray(pixels[..., 0] if is_grey else pixels).save(file, "PNG")
         return file.getvalue()
 
     def __copy__(self) -> Self:

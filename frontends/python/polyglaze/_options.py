@@ -64,8 +64,13 @@ def _given(options: Mapping[str, Any], names: Mapping[str, object]) -> dict[str,
     return {name: options[name] for name in names if options.get(name) is not None}
 
 
+def dtype_of(stored: Format) -> np.dtype[Any]:
+    """In this machine's byte order."""
+    return np.dtype(stored["dtype"]).newbyteorder("=")
+
+
 def core_format(stored: Format) -> _core.PixelFormat:
-    dtype = np.dtype(stored["dtype"])
+    dtype = dtype_of(stored)
     if stored["channels"] not in (1, 2, 3, 4):
         raise ArgumentError(f"channels is 1, 2, 3 or 4, not {stored['channels']!r}")
     return _core.PixelFormat(
