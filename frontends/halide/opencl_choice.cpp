@@ -104,7 +104,7 @@ std::vector<cl_platform_id> platforms_for(void* user_context) {
     constexpr const char* name = "clGetPlatformIDs";
     if (void* hooked = halide_opencl_get_symbol(user_context, name);
         hooked != nullptr && hooked != symbol_of_loader(name)) {
-        return listed<cl_platform_id>(reinterpret_cast<cl_api_clGetPlatformIDs>(hooked));
+        return listed<cl_platform_id>(reinterpret_cast<decltype(&clGetPlatformIDs)>(hooked));
     }
     runtime::devices().find("opencl");  // It raises the reason why there is none.
     std::vector<cl_platform_id> platforms;

@@ -1,6 +1,6 @@
 // What the C API adds to the C++ one: statuses, references, and structs that grow.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <set>

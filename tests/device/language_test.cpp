@@ -1,6 +1,6 @@
 // GLSL's operators, types and statements, and the cases that it leaves undefined.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

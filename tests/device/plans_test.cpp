@@ -1,7 +1,7 @@
 // Random filters in random graphs, under every kind of plan. The unfused plan has no vectors, no
 // shared memory and no unrolling. All numbers are small integers, so the bytes must be the same.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

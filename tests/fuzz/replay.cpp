@@ -1,6 +1,6 @@
 // Without libFuzzer, `fuzzer FOLDER` only feeds each FOLDER/TARGET/FILE to its target.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <filesystem>

@@ -2,7 +2,7 @@
 
 #include "compiler/ir/unroll.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "compiler/ir/idle_variables.hpp"

@@ -1,7 +1,7 @@
 // An application for the tests to start: `process_client SCENARIO [KEY=NUMBER...]`, where the keys
 // are a scene's fields. It prints lines of a label and a value, and exits with 1 after an error.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // Scenarios in which the mock's first device fails.
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <algorithm>

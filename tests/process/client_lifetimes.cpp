@@ -1,6 +1,6 @@
 // Scenarios about the process itself: forks, its exit, and its memory and disk.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>

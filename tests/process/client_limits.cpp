@@ -1,6 +1,6 @@
 // Input beyond the stated limits, in a process that has little memory, time or stack.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <sys/resource.h>
 

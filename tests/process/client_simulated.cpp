@@ -1,6 +1,6 @@
 // Small jobs for a simulator, which watches every access.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client_job.hpp"
 #include "client_scenarios.hpp"

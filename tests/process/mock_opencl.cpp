@@ -14,7 +14,7 @@
 
 #include "mock_opencl.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -20,9 +20,10 @@ inline cl_platform_id platform_of(const char* vendor) {
     if (library == nullptr) {
         return nullptr;
     }
-    const auto look_up = reinterpret_cast<cl_api_clGetExtensionFunctionAddress>(
-        dlsym(library, "clGetExtensionFunctionAddress"));
-    const auto list = reinterpret_cast<cl_api_clGetPlatformIDs>(look_up("clIcdGetPlatformIDsKHR"));
+    const auto look_up =
+        reinterpret_cast<void* (*)(const char*)>(dlsym(library, "clGetExtensionFunctionAddress"));
+    const auto list =
+        reinterpret_cast<decltype(&clGetPlatformIDs)>(look_up("clIcdGetPlatformIDsKHR"));
     cl_platform_id platform = nullptr;
     list(1, &platform, nullptr);
     return platform;

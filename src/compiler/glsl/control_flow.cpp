@@ -1,6 +1,6 @@
 #include "compiler/glsl/control_flow.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <set>

@@ -1,6 +1,6 @@
 #include "compiler/opencl/syntax.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

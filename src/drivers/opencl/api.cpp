@@ -1,6 +1,6 @@
 #include "drivers/opencl/api.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace polyglaze::opencl {
 namespace {

@@ -79,24 +79,25 @@ Vendor vendor_called(const std::string& name, bool may_use_loader) {
     }
 }
 
-cl_api_clGetPlatformIDs find_platform_lister(const std::string& name) {
+using PlatformLister = decltype(&clGetPlatformIDs);
+
+PlatformLister find_platform_lister(const std::string& name) {
     const base::SharedLibrary library(name);
     if (library.find<void*>(our_platforms_mark) != nullptr) {
         base::fail(ErrorCode::no_device, "it is Polyglaze's own platform");
     }
     if (name == system_loader) {
-        return library.find<cl_api_clGetPlatformIDs>("clGetPlatformIDs");
+        return library.find<PlatformLister>("clGetPlatformIDs");
     }
-    const auto look_up =
-        library.find<cl_api_clGetExtensionFunctionAddress>("clGetExtensionFunctionAddress");
+    const auto look_up = library.find<void* (*)(const char*)>("clGetExtensionFunctionAddress");
     if (look_up == nullptr) {
         return nullptr;
     }
-    return reinterpret_cast<cl_api_clGetPlatformIDs>(look_up("clIcdGetPlatformIDsKHR"));
+    return reinterpret_cast<PlatformLister>(look_up("clIcdGetPlatformIDsKHR"));
 }
 
 std::vector<cl_platform_id> platforms_of(const std::string& library) {
-    const cl_api_clGetPlatformIDs lister = find_platform_lister(library);
+    const PlatformLister lister = find_platform_lister(library);
     if (lister == nullptr) {
         base::fail(ErrorCode::no_device, "{} is not an OpenCL driver", library);
     }
