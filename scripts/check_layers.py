@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 # The public headers that are plain data, which every layer may use.
 PLAIN_NAMES = (
+    "color_space",
     "device_info",
     "error",
     "export",
@@ -31,12 +32,13 @@ PLAIN = {f"polyglaze/{name}.hpp" for name in PLAIN_NAMES} | {"polyglaze/cl_polyg
 ALLOWED = {
     "include/polyglaze": {"polyglaze"},
     "src/base": {"base"},
+    "src/color": {"base", "color"},
     "src/hal": {"base", "hal"},
     "src/drivers": {"base", "hal", "drivers"},
     "src/runtime": {"base", "hal", "drivers", "runtime"},
     "src/compiler": {"base", "compiler"},
     "src/compute": {"base", "hal", "runtime", "compiler", "compute"},
-    "src/image": {"base", "hal", "runtime", "compiler", "compute", "image"},
+    "src/image": {"base", "color", "hal", "runtime", "compiler", "compute", "image"},
     "src/api": {"base", "runtime", "compiler", "compute", "image", "api", "polyglaze"},
     "frontends/c": {"polyglaze"},
     "frontends/cli": {"polyglaze"},
@@ -54,6 +56,8 @@ FOREIGN = {
     "dlfcn.h": ("src/base/", "frontends/cli/exec_command.cpp"),
     "fmt": ("src/", "frontends/"),
     "glslang": ("src/compiler/",),
+    "lcms2.h": ("src/color/",),
+    "lcms2_plugin.h": ("src/color/",),
     "nanobind": ("frontends/python/",),
     "spirv": ("src/compiler/",),
     "spirv-tools": ("src/compiler/",),
@@ -61,6 +65,13 @@ FOREIGN = {
 }
 
 INCLUDE = re.compile(r'^#include (["<])(.+)[">]', re.MULTILINE)
+
+
+def is_beside(path: Path, header: str) -> bool:
+    """Whether a header lies in the file's own folder, or anywhere in its own front end."""
+    parts = path.relative_to(ROOT).parts
+    folders = [path.parent, ROOT.joinpath(*parts[:2])] if parts[0] == "frontends" else [path.parent]
+    return any((folder / header).is_file() for folder in folders)
 
 
 def faults_in(path: Path) -> Iterator[str]:
@@ -74,7 +85,7 @@ def faults_in(path: Path) -> Iterator[str]:
         if bracket == "<":
             fine = name.startswith(FOREIGN.get(first, ""))
         else:
-            fine = first in allowed or header in PLAIN or (path.parent / first).is_file()
+            fine = first in allowed or header in PLAIN or is_beside(path, header)
         if not fine:
             yield f"{name} may not include {header}"
 

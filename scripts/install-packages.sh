@@ -7,12 +7,12 @@ packages_of() {
     build)
         echo g++ cmake ninja-build pkg-config glslang-dev glslang-tools spirv-tools spirv-headers \
             opencl-c-headers libgl-dev libegl-dev \
-            libfmt-dev libxxhash-dev libcli11-dev nlohmann-json3-dev libvips-dev
+            libfmt-dev libxxhash-dev liblcms2-dev libcli11-dev nlohmann-json3-dev libvips-dev
         ;;
     demo) echo pocl-opencl-icd lomiri-wallpapers-16.04 ;;
     test)
         echo pocl-opencl-icd ocl-icd-opencl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libopengl-dev \
-            libgtest-dev libgmock-dev librapidcheck-dev liblcms2-dev locales \
+            libgtest-dev libgmock-dev librapidcheck-dev locales \
             mesa-opencl-icd libglfw3-dev xvfb xdotool python3 time clang-15 \
             opencl-clhpp-headers piglit clinfo python3-pyopencl python3-opencv libboost-dev gegl \
             libsocl-1.3-0 libhalide14-0-dev oclgrind \

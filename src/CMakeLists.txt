@@ -3,6 +3,7 @@ find_package(SPIRV-Tools-opt REQUIRED)
 find_package(SPIRV-Tools-link REQUIRED)
 find_package(glslang REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(lcms REQUIRED IMPORTED_TARGET GLOBAL lcms2>=2.12)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp ${PROJECT_SOURCE_DIR}/include/*.hpp)
@@ -17,6 +18,7 @@ add_custom_command(
     VERBATIM)
 
 # A unity build takes a layer or a few at a time.
+set(group_of_color base)
 set(group_of_hal base)
 set(group_of_drivers base)
 set(group_of_compute runtime)
@@ -38,7 +40,7 @@ target_compile_options(polyglaze_objects PRIVATE -ffunction-sections -fdata-sect
 target_compile_options(polyglaze_objects PRIVATE -fno-semantic-interposition)
 target_include_directories(polyglaze_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(polyglaze_objects PUBLIC
-    fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS}
+    fmt::fmt PkgConfig::lcms PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS}
     glslang::SPIRV glslang::glslang-default-resource-limits SPIRV-Tools-link SPIRV-Tools-opt)
 
 add_library(polyglaze SHARED)

@@ -62,7 +62,7 @@ pgz_format code_of(const PixelFormat& format) {
                       encode(format.type, PGZ_SAMPLE_TYPE_MASK, 1);
     // The usual encoding is left out, so that a format compares equal to its constant.
     if (format.encoding && format.encoding != encoding_of(code, format.type)) {
-        const auto& [curve, primaries, alpha] = *format.encoding;
+        const auto& [curve, primaries, alpha, space] = *format.encoding;
         code |= encode(curve, PGZ_CURVE_MASK, 1) | encode(primaries, PGZ_PRIMARIES_MASK, 0) |
                 encode(alpha, alpha_mask, 0);
     }

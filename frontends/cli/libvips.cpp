@@ -17,7 +17,7 @@ VipsBandFormat band_format(SampleType type) {
         case SampleType::u8: return VIPS_FORMAT_UCHAR;
         case SampleType::u16: return VIPS_FORMAT_USHORT;
         case SampleType::f32: return VIPS_FORMAT_FLOAT;
-        case SampleType::f16: break;
+        default: break;
     }
     throw Error(ErrorCode::internal, "libvips has no 16-bit floats");
 }

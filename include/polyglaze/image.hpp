@@ -55,8 +55,13 @@ public:
     std::int64_t width() const noexcept;
     std::int64_t height() const noexcept;
 
-    /// Its source's format, with any colour or alpha that a filter has added.
+    /// Its source's format, with any colour or alpha that a filter has added. The encoding is
+    /// filled in. Doubles become floats once a filter has computed with them.
     PixelFormat format() const noexcept;
+
+    /// What a file of this image in `format()` should be tagged with. Plain data has none, unless
+    /// `convert` has put it into one; a destination that names a `space` is then converted from it.
+    ColorSpace color_space() const;
 
     /// Whether a filter has taken its source's colours for other values, as `convert` does when it
     /// is told what the image holds. The source's ICC profile then no longer describes it.

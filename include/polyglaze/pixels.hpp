@@ -5,43 +5,57 @@
 #include <optional>
 #include <type_traits>
 
+#include "polyglaze/color_space.hpp"
+
 // Plain values that describe pixels in memory, usable from any thread.
 
 namespace polyglaze {
 
-/// How one channel of one pixel is stored, in the host's byte order. Integers stand for 0..1.
-enum class SampleType { u8, u16, f16, f32 };
+/// How one channel of one pixel is stored, in the host's byte order.
+enum class SampleType {
+    u8,   ///< Stands for 0..1.
+    u16,  ///< Likewise.
+    f16,
+    f32,
+
+    // These are for the host's memory only, and filters see their values unscaled. docs/color.md
+    // says when those that a 32-bit float cannot hold stay exact.
+    i8,
+    i16,
+    i32,
+    u32,
+    f64,
+};
 
 /// The order of the colour channels. Alpha is always last.
 enum class ChannelOrder { rgb, bgr };
 
-enum class Curve {
-    srgb,
-    linear,
-    data,  ///< Not colour (a mask, a depth map): the curve and the primaries are never converted.
-};
-
-enum class Primaries { srgb, display_p3 };
-
 enum class Alpha {
     straight,
     premultiplied,  ///< The stored colour, curve and all, has been multiplied by alpha.
+    none,           ///< The last of two or four channels is a band like the others.
 };
 
 /// What stored values mean.
 struct Encoding {
     Curve curve = Curve::srgb;
     Primaries primaries = Primaries::srgb;
-    Alpha alpha = Alpha::straight;
+    Alpha alpha = curve == Curve::data ? Alpha::none : Alpha::straight;
+
+    /// If given, it takes the place of the curve and the primaries, unless the curve is `data`.
+    ColorSpace space = {};
 
     bool operator==(const Encoding& other) const = default;
 };
 
 struct PixelFormat {
     SampleType type = SampleType::u8;
-    int channels = 4;  ///< 1: grey. 2: grey and alpha. 3: colour. 4: colour and alpha.
+    int channels = 4;  ///< 1: grey. 2: grey and alpha. 3: colour. 4: colour and alpha, or inks.
     ChannelOrder order = ChannelOrder::rgb;
-    /// If not given, integers have the sRGB curve and floats are linear.
+
+    /// If it is not given, or its curve is `unspecified`, `u8` and `u16` have the sRGB curve,
+    /// floats are linear, and other integers are plain data. So is a source of one channel of more
+    /// than 8 bits, and one that is a further input to plain data.
     std::optional<Encoding> encoding = std::nullopt;
 
     bool operator==(const PixelFormat& other) const = default;
@@ -57,10 +71,19 @@ inline constexpr PixelFormat rgba16f{SampleType::f16, 4};
 inline constexpr PixelFormat rgba32f{SampleType::f32, 4};
 
 constexpr std::int64_t sample_size(SampleType type) noexcept {
-    if (type == SampleType::u8) {
-        return 1;
+    switch (type) {
+        case SampleType::u8:
+        case SampleType::i8: return 1;
+        case SampleType::u16:
+        case SampleType::i16:
+        case SampleType::f16: return 2;
+        case SampleType::f64: return 8;
+        default: return 4;
     }
-    return type == SampleType::f32 ? 4 : 2;
+}
+
+constexpr bool is_float(SampleType type) noexcept {
+    return type == SampleType::f16 || type == SampleType::f32 || type == SampleType::f64;
 }
 
 /// Distances in bytes, of either sign. Zero stands for tight, interleaved packing.

@@ -40,6 +40,14 @@ PixelFormat Image::format() const noexcept {
     return picture_->format;
 }
 
+ColorSpace Image::color_space() const {
+    const Encoding& encoding = *picture_->format.encoding;
+    if (encoding.curve == Curve::data) {
+        return {};
+    }
+    return encoding.space ? encoding.space : ColorSpace::of(encoding.curve, encoding.primaries);
+}
+
 bool Image::is_reinterpreted() const noexcept {
     return picture_->is_reinterpreted;
 }

@@ -129,8 +129,11 @@ PixelFormat checked(PixelFormat format) {
     if (format.type < SampleType::u8 || format.type > SampleType::f32) {
         base::fail(ErrorCode::invalid_argument, "the sample type is unknown");
     }
-    const bool is_float = format.type == SampleType::f16 || format.type == SampleType::f32;
-    format.encoding = format.encoding.value_or(Encoding{is_float ? Curve::linear : Curve::srgb});
+    if (format.encoding && format.encoding->curve == Curve::unspecified) {
+        format.encoding->curve = is_float(format.type) ? Curve::linear : Curve::srgb;
+    }
+    format.encoding =
+        format.encoding.value_or(Encoding{is_float(format.type) ? Curve::linear : Curve::srgb});
     return format;
 }
 

@@ -76,11 +76,11 @@ Surface wrap_surface(const runtime::DevicePtr& device, NativeView view) {
     const runtime::Device::Use use(*device);
     std::unique_ptr<hal::Memory> memory = device->driver().wrap(view, bytes);
     Surface surface{.readable = memory->allows(false), .writable = memory->allows(true)};
-    surface.memory = {
-        .packing = {view.format, false, is_buffer ? Storage::buffer : Storage::texture},
-        .buffer = runtime::Buffer::around(device, std::move(memory)),
-        .device = device,
-        .lent = view};
+    const Packing packing{view.format, false, is_buffer ? Storage::buffer : Storage::texture};
+    surface.memory = {.packing = packing,
+                      .buffer = runtime::Buffer::around(device, std::move(memory)),
+                      .device = device,
+                      .lent = view};
     return surface;
 }
 

@@ -98,7 +98,7 @@ void tally_pixels(const std::byte* pixels, std::size_t samples, const Packing& t
         case SampleType::u16:
             return measure_samples(shorts, std::identity(), bins / 65536.0, channels);
         case SampleType::f16: return measure_samples(shorts, float_from_half, bins, channels);
-        case SampleType::f32:
+        default:
             return measure_samples(std::span(reinterpret_cast<const float*>(pixels), samples),
                                    std::identity(), bins, channels);
     }

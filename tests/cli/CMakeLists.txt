@@ -1,5 +1,4 @@
 find_package(nlohmann_json REQUIRED)
-pkg_check_modules(lcms REQUIRED IMPORTED_TARGET lcms2)
 
 add_executable(cli_tests
     batch_test.cpp commands_test.cpp failures_test.cpp files_test.cpp large_files_test.cpp

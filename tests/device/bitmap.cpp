@@ -84,7 +84,7 @@ double Bitmap::get(int x, int y, int channel) const {
         case SampleType::u8: return *address / 255.0;
         case SampleType::u16: return load<std::uint16_t>(address) / 65535.0;
         case SampleType::f16: return half_to_double(load<std::uint16_t>(address));
-        case SampleType::f32: break;
+        default: break;
     }
     return load<float>(address);
 }
@@ -95,7 +95,7 @@ void Bitmap::set(int x, int y, int channel, double value) {
         case SampleType::u8: store<std::uint8_t>(address, std::lround(value * 255)); break;
         case SampleType::u16: store<std::uint16_t>(address, std::lround(value * 65535)); break;
         case SampleType::f16: store(address, double_to_half(value)); break;
-        case SampleType::f32: store(address, static_cast<float>(value)); break;
+        default: store(address, static_cast<float>(value)); break;
     }
 }
 

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/codec.hpp"
+
+namespace polyglaze::cli {
+
+/// How a format stores colour beside alpha.
+enum class StoredAlpha { straight, premultiplied, either };
+
+/// A kind of file: how to recognise it, what it can hold, and its codec.
+struct Format {
+    std::string name;
+    std::vector<std::string> extensions;  ///< With the point. The first is the usual one.
+
+    /// Whether a file that starts with these bytes (up to 256) is of this kind.
+    bool (*has_signature)(std::string_view start) = nullptr;
+    OpenDecoder* open = nullptr;
+    Encode* encode = nullptr;
+
+    // What `encode` takes.
+    std::vector<SampleType> depths;  ///< From the narrowest to the widest.
+    std::vector<int> channels;
+    std::int64_t max_edge = 10'000'000;
+    StoredAlpha alpha = StoredAlpha::straight;
+    bool holds_extra_band = false;  ///< A second or fourth channel that is no alpha.
+    bool holds_pages = false;       ///< Several, of any sizes, with no timing.
+    bool holds_animation = false;   ///< Frames of one size and format, with their durations.
+
+    /// Whether it can tag such samples with their encoding's `space`. Null if it has no tags.
+    bool (*can_tag)(const PixelFormat& format) = nullptr;
+
+    // The options that `encode` follows.
+    bool has_quality = false;
+    bool has_progressive = false;
+    bool has_lossless = false;
+    bool has_subsampling = false;
+};
+
+}  // namespace polyglaze::cli

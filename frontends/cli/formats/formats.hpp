@@ -1,0 +1,27 @@
+#pragma once
+
+#include "formats/format.hpp"
+
+// The formats of the manual. No other decoder is ever reached.
+
+namespace polyglaze::cli {
+
+Format jpeg_format();
+Format png_format();
+Format tiff_format();
+Format webp_format();
+Format avif_format();
+Format heif_format();
+Format jxl_format();
+Format jpeg2000_format();
+Format gif_format();
+Format bmp_format();
+Format pgm_format();
+Format ppm_format();
+Format pnm_format();
+Format pfm_format();
+Format radiance_format();
+Format exr_format();
+Format vips_native_format();
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace polyglaze::cli {
+
+/// What a file says about a page beside its pixels and their colour space. What it lacks is empty.
+struct Metadata {
+    std::string exif;  ///< A TIFF structure, from its "II" or "MM" on.
+    std::string xmp;   ///< A packet of XML.
+    std::string iptc;  ///< IIM datasets, without Photoshop's resource block around them.
+
+    /// Keywords and their UTF-8 text: PNG's text chunks, a "Comment", OpenEXR's string attributes.
+    std::vector<std::pair<std::string, std::string>> texts;
+
+    double x_pixels_per_mm = 0;
+    double y_pixels_per_mm = 0;
+};
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+
+#include "polyglaze/color_space.hpp"
+
+// The 3x3 matrices between primaries, CIE XYZ and white points.
+
+namespace polyglaze::color {
+
+using Vector = std::array<double, 3>;
+
+struct Matrix {
+    std::array<Vector, 3> rows{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+
+    static Matrix diagonal(const Vector& factors);
+    static Matrix from_columns(const Vector& first, const Vector& second, const Vector& third);
+};
+
+Vector operator*(const Matrix& matrix, const Vector& vector);
+Matrix operator*(const Matrix& left, const Matrix& right);
+
+/// Raises `invalid_argument` if there is none.
+Matrix inverse(const Matrix& matrix);
+
+bool is_near(const Matrix& one, const Matrix& other, double tolerance);
+
+/// The white of ICC profiles, as XYZ.
+inline constexpr Vector d50{0.9642, 1, 0.8249};
+
+/// From linear RGB to XYZ under the same white.
+Matrix rgb_to_xyz(const Chromaticities& chromaticities);
+
+/// The inverse of that.
+Chromaticities chromaticities_of(const Matrix& to_xyz);
+
+/// From XYZ under that white to linear sRGB, by Bradford's adaptation.
+Matrix xyz_to_srgb(const Vector& white);
+
+/// From linear RGB to linear sRGB. White stays white.
+Matrix rgb_to_srgb(const Chromaticities& chromaticities);
+
+}  // namespace polyglaze::color
