@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "tag.hpp"
+
 namespace polyglaze::cli {
 
 /// What a file says about a page beside its pixels and their colour space. What it lacks is empty.
@@ -17,6 +19,9 @@ struct Metadata {
 
     double x_pixels_per_mm = 0;
     double y_pixels_per_mm = 0;
+
+    /// Tags that only go from TIFF to TIFF, such as those of GeoTIFF, ImageJ and OME.
+    Directory tiff_tags = {};
 };
 
 }  // namespace polyglaze::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "revision.hpp"
+
+namespace polyglaze::cli {
+
+/// What comes before Photoshop's image resources in a JPEG's APP13 segment.
+inline constexpr std::string_view photoshop_header("Photoshop 3.0\0", 14);
+
+/// The IIM datasets among Photoshop's image resources, which may start with the header or not.
+std::string iptc_in_photoshop_resources(std::string_view resources);
+
+/// The header, and image resources that hold just these IIM datasets.
+std::string photoshop_resources_with(std::string_view iptc);
+
+/// Datasets that cannot be parsed stay only if private ones may.
+void revise_iptc(std::string& iptc, const Revision& revision);
+
+}  // namespace polyglaze::cli

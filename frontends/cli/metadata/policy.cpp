@@ -1,0 +1,85 @@
+#include "policy.hpp"
+
+#include <utility>
+
+#include "exif.hpp"
+#include "formats/codec.hpp"
+#include "iptc.hpp"
+#include "metadata.hpp"
+#include "polyglaze/color_space.hpp"
+#include "polyglaze/pixels.hpp"
+#include "property_names.hpp"
+#include "raw_profile.hpp"
+#include "revision.hpp"
+#include "tiff_tags.hpp"
+#include "xmp.hpp"
+
+namespace polyglaze::cli {
+namespace {
+
+/// The colour space that viewers take a page to be in. Plain data has none.
+ColorSpace displayed_space(const PixelFormat& format) {
+    const Encoding encoding = format.encoding.value_or(Encoding{.curve = Curve::unspecified});
+    if (encoding.space || encoding.curve == Curve::data) {
+        return encoding.space;
+    }
+    if (encoding.curve == Curve::unspecified) {
+        return ColorSpace::of(is_float(format.type) ? Curve::linear : Curve::srgb);
+    }
+    return ColorSpace::of(encoding.curve, encoding.primaries);
+}
+
+Revision revision_between(const Page& input, const Page& output) {
+    const ColorSpace before = displayed_space(input.format);
+    const ColorSpace after = displayed_space(output.format);
+
+    Revision revision{.width = output.width, .height = output.height};
+    revision.is_srgb = after && after.is_srgb();
+    revision.was_converted =
+        before && after && before != after && !(before.is_srgb() && after.is_srgb());
+    revision.was_turned = input.orientation != 1;
+    revision.was_transposed = input.orientation >= 5;
+    const std::pair upright_size = revision.was_transposed ? std::pair(input.height, input.width)
+                                                           : std::pair(input.width, input.height);
+    revision.was_resized = upright_size != std::pair(output.width, output.height);
+    revision.was_retyped =
+        input.format.type != output.format.type || input.format.channels != output.format.channels;
+    return revision;
+}
+
+void revise_texts(Metadata& metadata, const Revision& revision) {
+    std::erase_if(metadata.texts, [&](const auto& text) {
+        const auto& keyword = text.first;
+        return names_preview(keyword) || names_exif_geometry(keyword) ||
+               (!revision.keeps_private && names_private(keyword));
+    });
+}
+
+}  // namespace
+
+Metadata output_metadata(const Page& input, const Page& output, MetadataPolicy policy,
+                         bool keeps_all_pages) {
+    Revision revision = revision_between(input, output);
+    revision.keeps_private = policy == MetadataPolicy::all;
+    revision.lost_pages = !keeps_all_pages;
+
+    Metadata metadata = input.metadata;
+    if (revision.was_transposed) {
+        std::swap(metadata.x_pixels_per_mm, metadata.y_pixels_per_mm);
+    }
+    if (policy == MetadataPolicy::none) {
+        return {.x_pixels_per_mm = metadata.x_pixels_per_mm,
+                .y_pixels_per_mm = metadata.y_pixels_per_mm};
+    }
+
+    // Texts and EXIF may hold blocks of the other kinds, so they come first.
+    unpack_raw_profiles(metadata);
+    revise_texts(metadata, revision);
+    revise_exif(metadata, revision);
+    revise_xmp(metadata.xmp, revision);
+    revise_iptc(metadata.iptc, revision);
+    revise_tiff_tags(metadata.tiff_tags, revision);
+    return metadata;
+}
+
+}  // namespace polyglaze::cli

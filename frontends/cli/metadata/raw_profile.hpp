@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "metadata.hpp"
+
+// ImageMagick, GIMP and ExifTool store blocks of metadata in a PNG as hexadecimal text, with
+// keywords such as "Raw profile type exif".
+
+namespace polyglaze::cli {
+
+/// Removes the texts that hold blocks, and fills the empty ones of EXIF, XMP and IPTC from them.
+void unpack_raw_profiles(Metadata& metadata);
+
+/// The keyword and text that hold IPTC in a PNG, which has no chunk for it.
+std::pair<std::string, std::string> iptc_as_text(std::string_view iptc);
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,211 @@
+#include "tiff_metadata.hpp"
+
+#include <tiff.h>
+#include <tiffio.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdarg>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "exif_block.hpp"
+#include "iptc.hpp"
+#include "metadata.hpp"
+#include "tag.hpp"
+#include "tiff_directory.hpp"
+#include "tiff_tags.hpp"
+
+namespace polyglaze::cli {
+namespace {
+
+constexpr double millimetres_per_inch = 25.4;
+
+/// The tags that hold text about the image, each with the keyword that PNG has for the same.
+constexpr auto text_tags = std::to_array<std::pair<std::uint32_t, std::string_view>>({
+    {TIFFTAG_DOCUMENTNAME, "Title"},
+    {TIFFTAG_IMAGEDESCRIPTION, "Description"},
+    {TIFFTAG_IMAGEDESCRIPTION, "Comment"},
+    {TIFFTAG_MAKE, "Make"},
+    {TIFFTAG_MODEL, "Model"},
+    {TIFFTAG_PAGENAME, "Label"},
+    {TIFFTAG_SOFTWARE, "Software"},
+    {TIFFTAG_ARTIST, "Author"},
+    {TIFFTAG_HOSTCOMPUTER, "Source"},
+    {TIFFTAG_COPYRIGHT, "Copyright"},
+});
+
+/// Whether a tag of a page's directory is metadata, and not for the codec to read and write.
+bool is_metadata_tag(std::uint32_t id) {
+    constexpr std::uint32_t last_baseline_tag = TIFFTAG_XMLPACKET;
+    const auto is_this_tag = [&](const auto& text_tag) { return text_tag.first == id; };
+    return id > last_baseline_tag
+               ? !is_storage_tag(id)
+               : id == TIFFTAG_DATETIME || std::ranges::any_of(text_tags, is_this_tag);
+}
+
+/// Whether a tag also makes sense in the EXIF block of another format, which has little room.
+bool belongs_in_exif(std::uint32_t id, const Tag& tag) {
+    constexpr std::size_t longest_value = 4096;
+    constexpr std::uint32_t first_private_tag = 32768;
+    const bool is_from_windows = 40091 <= id && id <= 40095;  // XPTitle to XPSubject.
+    const bool is_descriptive =
+        id < first_private_tag || id == TIFFTAG_COPYRIGHT || is_from_windows;
+    return is_descriptive && tag.data.size() <= longest_value && !is_layout_description(tag);
+}
+
+std::string get_block(TIFF* tiff, std::uint32_t id) {
+    std::uint32_t size = 0;
+    const char* bytes = nullptr;
+    return TIFFGetField(tiff, id, &size, &bytes) == 1 ? std::string(bytes, size) : "";
+}
+
+void set_block(TIFF* tiff, std::uint32_t id, const std::string& bytes) {
+    if (!bytes.empty()) {
+        TIFFSetField(tiff, id, static_cast<std::uint32_t>(bytes.size()), bytes.data());
+    }
+}
+
+/// Another handle to the same file, with no current directory. It reports no errors.
+std::unique_ptr<TIFF, decltype(&TIFFClose)> reopen_quietly(TIFF* tiff) {
+    const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
+        TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+    const auto ignore = [](TIFF*, void*, const char*, const char*, va_list) { return 1; };
+    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), ignore, nullptr);
+    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), ignore, nullptr);
+    return {TIFFOpenExt(TIFFFileName(tiff), "rhm", options.get()), TIFFClose};
+}
+
+Directory read_linked_directory(TIFF* tiff, std::uint32_t link, int (*read)(TIFF*, toff_t)) {
+    toff_t offset = 0;
+    if (TIFFGetField(tiff, link, &offset) != 1) {
+        return {};
+    }
+    const auto other = reopen_quietly(tiff);
+    if (!other || read(other.get(), offset) != 1) {
+        return {};
+    }
+    return get_custom_tags(other.get(),
+                           [](std::uint32_t id) { return id != TIFFTAG_INTEROPERABILITYIFD; });
+}
+
+/// Returns its offset, or 0 if there are no tags.
+toff_t write_linked_directory(TIFF* tiff, const Directory& tags, int (*create)(TIFF*)) {
+    if (tags.empty()) {
+        return 0;
+    }
+    TIFFFreeDirectory(tiff);
+    create(tiff);
+    set_custom_tags(tiff, tags);
+    toff_t offset = 0;
+    if (TIFFWriteCustomDirectory(tiff, &offset) != 1) {
+        throw std::runtime_error("its EXIF tags could not be stored");
+    }
+    TIFFFreeDirectory(tiff);
+    TIFFCreateDirectory(tiff);
+    return offset;
+}
+
+/// The tags are kept too, since they may have no unit, or one that a description relies on.
+void read_resolution(TIFF* tiff, Metadata& metadata) {
+    float x = 0;
+    float y = 0;
+    std::uint16_t unit = RESUNIT_INCH;
+    TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &x);
+    TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &y);
+    TIFFGetField(tiff, TIFFTAG_RESOLUTIONUNIT, &unit);
+    if (!std::isnormal(x) || !std::isnormal(y)) {
+        return;
+    }
+    metadata.tiff_tags[TIFFTAG_XRESOLUTION] = number_tag(TagType::f32, x);
+    metadata.tiff_tags[TIFFTAG_YRESOLUTION] = number_tag(TagType::f32, y);
+    metadata.tiff_tags[TIFFTAG_RESOLUTIONUNIT] = number_tag(TagType::u16, unit);
+    if (unit == RESUNIT_INCH || unit == RESUNIT_CENTIMETER) {
+        const double millimetres = unit == RESUNIT_INCH ? millimetres_per_inch : 10;
+        metadata.x_pixels_per_mm = x / millimetres;
+        metadata.y_pixels_per_mm = y / millimetres;
+    }
+}
+
+/// The tags for a page's own directory, from each place where the metadata may have them.
+Directory page_tags(const Metadata& metadata, Directory from_exif) {
+    Directory tags = metadata.tiff_tags;
+    std::erase_if(from_exif, [](const auto& entry) { return !is_metadata_tag(entry.first); });
+    tags.merge(from_exif);
+    for (const auto& [id, wanted_keyword] : text_tags) {
+        for (const auto& [keyword, text] : metadata.texts) {
+            if (keyword == wanted_keyword) {
+                tags.emplace(id, text_tag(text));
+            }
+        }
+    }
+    if (metadata.x_pixels_per_mm > 0 && metadata.y_pixels_per_mm > 0) {
+        const auto per_inch = [](double per_mm) {
+            return number_tag(TagType::f32, per_mm * millimetres_per_inch);
+        };
+        tags.emplace(TIFFTAG_XRESOLUTION, per_inch(metadata.x_pixels_per_mm));
+        tags.emplace(TIFFTAG_YRESOLUTION, per_inch(metadata.y_pixels_per_mm));
+        tags.emplace(TIFFTAG_RESOLUTIONUNIT, number_tag(TagType::u16, RESUNIT_INCH));
+    }
+    return tags;
+}
+
+}  // namespace
+
+Metadata read_tiff_metadata(TIFF* tiff) {
+    ExifBlock block;
+    block.byte_order = TIFFIsBigEndian(tiff) != 0 ? std::endian::big : std::endian::little;
+    block.photo = read_linked_directory(tiff, TIFFTAG_EXIFIFD, TIFFReadEXIFDirectory);
+    block.gps = read_linked_directory(tiff, TIFFTAG_GPSIFD, TIFFReadGPSDirectory);
+    remove_immovable_maker_note(block.photo);
+
+    Metadata metadata;
+    for (auto& [id, tag] : get_custom_tags(tiff, is_metadata_tag)) {
+        Directory& directory = belongs_in_exif(id, tag) ? block.image : metadata.tiff_tags;
+        directory.emplace(id, std::move(tag));
+    }
+    metadata.exif = serialize_exif(std::move(block));
+    metadata.xmp = get_block(tiff, TIFFTAG_XMLPACKET);
+    metadata.iptc = get_block(tiff, TIFFTAG_RICHTIFFIPTC);
+    if (metadata.iptc.empty()) {
+        metadata.iptc = iptc_in_photoshop_resources(get_block(tiff, TIFFTAG_PHOTOSHOP));
+    }
+    read_resolution(tiff, metadata);
+    return metadata;
+}
+
+void write_tiff_metadata(TIFF* tiff, const Metadata& metadata) {
+    ExifBlock block = parse_exif(metadata.exif);
+    remove_immovable_maker_note(block.photo);
+    const toff_t exif_offset = write_linked_directory(tiff, block.photo, TIFFCreateEXIFDirectory);
+    const toff_t gps_offset = write_linked_directory(tiff, block.gps, TIFFCreateGPSDirectory);
+    if (exif_offset != 0) {
+        TIFFSetField(tiff, TIFFTAG_EXIFIFD, exif_offset);
+    }
+    if (gps_offset != 0) {
+        TIFFSetField(tiff, TIFFTAG_GPSIFD, gps_offset);
+    }
+
+    Directory tags = page_tags(metadata, std::move(block.image));
+    if (needs_big_endian_tiff(metadata) != (TIFFIsBigEndian(tiff) != 0)) {
+        tags.erase(imagej_data_tag);
+        tags.erase(imagej_sizes_tag);
+    }
+    set_custom_tags(tiff, tags);
+    set_block(tiff, TIFFTAG_XMLPACKET, metadata.xmp);
+    set_block(tiff, TIFFTAG_RICHTIFFIPTC, metadata.iptc);
+}
+
+bool needs_big_endian_tiff(const Metadata& metadata) {
+    const auto tag = metadata.tiff_tags.find(imagej_data_tag);
+    return tag != metadata.tiff_tags.end() && tag->second.data.starts_with("IJIJ");
+}
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "revision.hpp"
+#include "tag.hpp"
+
+// What the tags of an image's own directory mean, in a TIFF or in an EXIF block.
+
+namespace polyglaze::cli {
+
+/// ImageJ's labels, display ranges and overlays, and the sizes of their parts.
+inline constexpr std::uint32_t imagej_data_tag = 50839;
+inline constexpr std::uint32_t imagej_sizes_tag = 50838;
+
+/// Whether a tag is only true of the file that it is in: it says how pixels are stored, holds
+/// offsets, or holds another copy of the pixels or of the metadata.
+bool is_storage_tag(std::uint32_t id);
+
+/// Whether a tag places the image on a map.
+bool is_geotiff_tag(std::uint32_t id);
+
+/// Whether an ImageDescription tells a program how to read the pages, as those of ImageJ, OME-TIFF
+/// and tifffile do.
+bool is_layout_description(const Tag& description);
+
+/// Revises `Metadata::tiff_tags`.
+void revise_tiff_tags(Directory& tags, const Revision& revision);
+
+}  // namespace polyglaze::cli
