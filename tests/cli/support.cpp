@@ -120,6 +120,10 @@ bool eventually(const std::function<bool()>& condition) {
     return false;
 }
 
+std::string case_file(const std::string& name) {
+    return POLYGLAZE_SOURCE_DIR "/tests/cli/cases/" + name;
+}
+
 std::string read_file(const fs::path& path) {
     std::ostringstream content;
     content << std::ifstream(path, std::ios::binary).rdbuf();

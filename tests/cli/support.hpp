@@ -76,6 +76,9 @@ Words joined(Words first, const Words& second);
 /// Whether the condition comes true within half a minute.
 bool eventually(const std::function<bool()>& condition);
 
+/// The path of a file in tests/cli/cases.
+std::string case_file(const std::string& name);
+
 std::string read_file(const fs::path& path);
 void write_file(const fs::path& path, const std::string& content);
 
