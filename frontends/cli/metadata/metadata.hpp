@@ -8,6 +8,13 @@
 
 namespace polyglaze::cli {
 
+/// An attribute of an OpenEXR header that is no string, such as a time code or a camera's matrix.
+struct ExrAttribute {
+    std::string name;
+    std::string type;
+    std::string value;  ///< Its bytes, as the file has them.
+};
+
 /// What a file says about a page beside its pixels and their colour space. What it lacks is empty.
 struct Metadata {
     std::string exif;  ///< A TIFF structure, from its "II" or "MM" on.
@@ -22,6 +29,8 @@ struct Metadata {
 
     /// Tags that only go from TIFF to TIFF, such as those of GeoTIFF, ImageJ and OME.
     Directory tiff_tags = {};
+
+    std::vector<ExrAttribute> exr_attributes = {};
 };
 
 }  // namespace polyglaze::cli

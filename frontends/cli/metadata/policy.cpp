@@ -55,6 +55,12 @@ void revise_texts(Metadata& metadata, const Revision& revision) {
     });
 }
 
+void revise_exr_attributes(Metadata& metadata, const Revision& revision) {
+    std::erase_if(metadata.exr_attributes, [&](const ExrAttribute& attribute) {
+        return !revision.keeps_private && names_private(attribute.name);
+    });
+}
+
 }  // namespace
 
 Metadata output_metadata(const Page& input, const Page& output, MetadataPolicy policy,
@@ -79,6 +85,7 @@ Metadata output_metadata(const Page& input, const Page& output, MetadataPolicy p
     revise_xmp(metadata.xmp, revision);
     revise_iptc(metadata.iptc, revision);
     revise_tiff_tags(metadata.tiff_tags, revision);
+    revise_exr_attributes(metadata, revision);
     return metadata;
 }
 

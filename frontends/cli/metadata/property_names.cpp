@@ -65,7 +65,7 @@ bool is_location(std::string_view name) {
 }
 
 bool is_serial_number(std::string_view name) {
-    return has_any_of(name, {"serialn", "makernote"}) || name.ends_with("serial");
+    return has_any_of(name, {"serialn", "makernote", "camerauuid"}) || name.ends_with("serial");
 }
 
 }  // namespace

@@ -73,14 +73,14 @@ void set_block(TIFF* tiff, std::uint32_t id, const std::string& bytes) {
     }
 }
 
-/// Another handle to the same file, with no current directory. It reports no errors.
+/// Another handle to the same file, which loads no offsets of strips and reports no errors.
 std::unique_ptr<TIFF, decltype(&TIFFClose)> reopen_quietly(TIFF* tiff) {
     const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
         TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
     const auto ignore = [](TIFF*, void*, const char*, const char*, va_list) { return 1; };
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), ignore, nullptr);
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), ignore, nullptr);
-    return {TIFFOpenExt(TIFFFileName(tiff), "rhm", options.get()), TIFFClose};
+    return {TIFFOpenExt(TIFFFileName(tiff), "rmO", options.get()), TIFFClose};
 }
 
 Directory read_linked_directory(TIFF* tiff, std::uint32_t link, int (*read)(TIFF*, toff_t)) {
