@@ -7,6 +7,7 @@ packages_of() {
     build)
         echo g++ cmake ninja-build pkg-config glslang-dev glslang-tools spirv-tools spirv-headers \
             opencl-c-headers libgl-dev libegl-dev \
+            libjpeg-dev libpng-dev libwebp-dev libgif-dev libavif-dev libheif-dev libjxl-dev \
             libexif-dev libexempi-dev libiptcdata0-dev libtiff-dev \
             libfmt-dev libxxhash-dev liblcms2-dev libcli11-dev nlohmann-json3-dev libvips-dev
         ;;

@@ -13,3 +13,9 @@ target_compile_definitions(polyglaze_cli PRIVATE
     POLYGLAZE_PLATFORM_FILE="$<TARGET_FILE_NAME:polyglaze_opencl>")
 file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(polyglaze_cli PROPERTIES OUTPUT_NAME polyglaze INSTALL_RPATH $ORIGIN/${libraries})
+
+find_package(GIF 5.1 REQUIRED)
+pkg_check_modules(photo_codecs REQUIRED IMPORTED_TARGET GLOBAL
+    libjpeg libpng>=1.6.32 libwebp libwebpdemux libwebpmux libavif>=0.11 libheif>=1.15
+    libjxl>=0.7 libjxl_threads)
+target_link_libraries(polyglaze_cli PRIVATE GIF::GIF PkgConfig::photo_codecs)

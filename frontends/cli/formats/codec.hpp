@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -33,13 +34,18 @@ struct Page {
     int orientation = 1;  ///< As EXIF counts it. The rows are not turned.
     std::chrono::duration<double, std::milli> duration{};  ///< Of an animation's frame.
     Metadata metadata = {};
+
+    /// What a decoder notes for its own format's encoder, such as OpenEXR's windows and channel
+    /// names. The encoder checks that it still fits.
+    std::any layout = {};
 };
 
 /// What a file holds as a whole.
 struct Contents {
     int pages = 1;  ///< Without previews, and without the smaller levels of a pyramid.
     bool is_animation = false;
-    int plays = 0;  ///< How often an animation runs; 0 is forever.
+    int plays = 0;             ///< How often an animation runs; 0 is forever.
+    bool is_lossless = false;  ///< Set by formats that can be either.
 };
 
 /// A file's pages and their rows, each read once and in order. A decoder is one, and an encoder
@@ -60,6 +66,9 @@ public:
 struct DecoderOptions {
     /// A page that takes more bytes to decode is refused before they are allocated.
     std::uint64_t memory_budget = 0;
+
+    /// Colour tags that cannot be understood are left out, rather than being a reason to refuse.
+    bool ignores_damaged_tags = false;
 };
 
 enum class ChromaSubsampling { none_444, half_420 };

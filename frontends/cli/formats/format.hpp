@@ -10,7 +10,7 @@
 namespace polyglaze::cli {
 
 /// How a format stores colour beside alpha.
-enum class StoredAlpha { straight, premultiplied, either };
+enum class StoredAlpha { straight, premultiplied };
 
 /// A kind of file: how to recognise it, what it can hold, and its codec.
 struct Format {
@@ -23,8 +23,9 @@ struct Format {
     Encode* encode = nullptr;
 
     // What `encode` takes.
-    std::vector<SampleType> depths;  ///< From the narrowest to the widest.
-    std::vector<int> channels;
+    std::vector<SampleType> depths;    ///< From the narrowest to the widest.
+    std::vector<int> u16_bits = {16};  ///< The values of `Page::bits` that it can store `u16` in.
+    std::vector<int> channels;  ///< Of grey or RGB, and alpha. `can_tag` admits CMYK and Lab.
     std::int64_t max_edge = 10'000'000;
     StoredAlpha alpha = StoredAlpha::straight;
     bool holds_extra_band = false;  ///< A second or fourth channel that is no alpha.

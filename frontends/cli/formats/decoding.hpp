@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+
+#include "formats/codec.hpp"
+
+// What the decoders have in common.
+
+namespace polyglaze::cli {
+
+/// The error for a file that a library cannot decode, with the library's own words.
+std::runtime_error damaged(std::string_view detail);
+
+/// The size of a page's pixels. It is a real number because a header's claims can overflow.
+double page_bytes(const Page& page);
+
+/// Refuses a file whose decoder would have to hold more bytes than the budget.
+void require_memory(double bytes, const DecoderOptions& options);
+
+/// Refuses a large page that cannot fit in the bytes that the file has for it, even at the
+/// format's best compression. Small pages pass, since their decoder soon finds what is missing.
+void require_pixel_data(const Page& page, std::uint64_t stored_bytes, double most_pixels_per_byte);
+
+/// The `OpenDecoder` of a reader whose constructor takes the same arguments.
+template <class Reader>
+std::unique_ptr<PageReader> open_with(const std::filesystem::path& path,
+                                      const DecoderOptions& options) {
+    return std::make_unique<Reader>(path, options);
+}
+
+/// A reader for a library that decodes whole pages only. It decodes when the first rows are read.
+class WholePageReader : public PageReader {
+public:
+    Page open_page(int index) final;
+    void read_rows(const ImageView& rows) final;
+
+private:
+    virtual Page read_header(int index) = 0;
+
+    /// The open page's pixels, with any strides. They last until the next page is opened.
+    virtual ConstImageView decode(int index, const Page& page) = 0;
+
+    int index_ = 0;
+    Page page_;
+    std::optional<ConstImageView> pixels_;
+    std::int64_t next_row_ = 0;
+};
+
+}  // namespace polyglaze::cli
