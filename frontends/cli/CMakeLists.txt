@@ -3,11 +3,12 @@ find_package(nlohmann_json REQUIRED)
 pkg_check_modules(vips REQUIRED IMPORTED_TARGET GLOBAL vips-cpp>=8.12)
 pkg_check_modules(metadata REQUIRED IMPORTED_TARGET GLOBAL libexif exempi-2.0 libiptcdata libtiff-4>=4.5)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(polyglaze_cli ${sources})
 target_link_libraries(polyglaze_cli PRIVATE
     polyglaze CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::vips ${CMAKE_DL_LIBS})
 target_link_libraries(polyglaze_cli PRIVATE PkgConfig::metadata)
+target_include_directories(polyglaze_cli PRIVATE .)
 add_dependencies(polyglaze_cli polyglaze_opencl)
 target_compile_definitions(polyglaze_cli PRIVATE
     POLYGLAZE_PLATFORM_FILE="$<TARGET_FILE_NAME:polyglaze_opencl>")

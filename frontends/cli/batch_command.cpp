@@ -7,9 +7,7 @@
 #include "batch_files.hpp"
 #include "commands.hpp"
 #include "errors.hpp"
-#include "input_file.hpp"
-#include "kept_inputs.hpp"
-#include "output_file.hpp"
+#include "files/output_file.hpp"
 #include "parallel.hpp"
 #include "progress_bar.hpp"
 #include "rendering.hpp"
@@ -82,10 +80,10 @@ void refuse_steps_among_files(const BatchRequest& request) {
 }
 
 /// Most codecs use one core, so it takes several files to keep a device busy.
-std::size_t files_in_flight(const BatchRequest& request) {
+std::size_t files_in_flight(const BatchRequest& request, std::size_t files) {
     const int cores = static_cast<int>(std::thread::hardware_concurrency());
     const std::size_t jobs = request.jobs.value_or(std::clamp(cores, 3, 8));
-    return std::min(jobs, request.inputs.size());
+    return std::min(jobs, files);
 }
 
 void create_folder(const std::string& folder) {
@@ -103,11 +101,15 @@ public:
     explicit Batch(const BatchRequest& request)
         : request_(request),
           steps_(parse_steps(request.steps)),
-          images_(images_of(request.inputs, steps_)),
-          files_(name_outputs(request, images_)),
-          further_inputs_(steps_, request.render.raw) {
-        refuse_steps_that_suit_no_image(steps_, further_inputs_.opener());
-        options_ = render_options(request.render, files_in_flight(request));
+          inputs_(list_inputs(request.inputs)),
+          images_(images_of(inputs_, steps_)),
+          files_(name_outputs(request, inputs_, images_)),
+          further_inputs_(steps_, read_options(request.render)) {
+        further_inputs_.keep_what_fits();
+        refuse_steps_that_suit_no_image(steps_, [this](const std::string& path) {
+            return further_inputs_.kept_or_placeholder(path);
+        });
+        options_ = render_options(request.render, files_in_flight(request, files_.size()));
         // Having no device is one failure, not one for each file.
         devices_for(options_);
         for (const BatchFile& file : files_) {
@@ -120,7 +122,7 @@ public:
         create_folder(request_.folder);
         BatchLog log(files_.size());
         std::atomic<std::size_t> next = 0;
-        run_on_threads(files_in_flight(request_), [&](std::size_t /*thread*/) {
+        run_on_threads(files_in_flight(request_, files_.size()), [&](std::size_t /*thread*/) {
             for (std::size_t index = next++; index < files_.size(); index = next++) {
                 try {
                     log.add_success(files_[index], filter(files_[index]));
@@ -135,23 +137,23 @@ public:
 
 private:
     RenderReport filter(const BatchFile& file) const {
-        InputFile input(file.input, request_.render.raw);
-        const Image result = apply_steps(input.image(), steps_, further_inputs_.opener());
+        FilteredPages pages(InputFile(file.input), request_.page, steps_, further_inputs_,
+                            read_options(request_.render));
         OutputFile output(file.output, request_.storage, request_.render.raw);
         RenderReport report;
         RenderOptions options = options_;
         options.report = request_.render.explain ? &report : nullptr;
-        output.write(result, input.metadata(), options);
-        input.finish();
+        output.write(pages, options);
         output.commit();
         return report;
     }
 
     const BatchRequest& request_;
     std::vector<Step> steps_;
+    std::vector<std::string> inputs_;
     FileSet images_;
     std::vector<BatchFile> files_;
-    KeptInputs further_inputs_;
+    FurtherInputs further_inputs_;
     RenderOptions options_;
 };
 

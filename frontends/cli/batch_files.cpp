@@ -1,7 +1,11 @@
 #include "batch_files.hpp"
 
+#include <algorithm>
+#include <system_error>
+
 #include "errors.hpp"
-#include "output_file.hpp"
+#include "files/output_file.hpp"
+#include "formats/formats.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -14,21 +18,60 @@ std::optional<std::string> chosen_extension(const BatchRequest& request) {
         return std::nullopt;
     }
     std::string extension = (request.format->starts_with('.') ? "" : ".") + *request.format;
-    if (find_file_format(extension) == nullptr) {
+    if (find_format_by_extension(extension) == nullptr) {
         throw wrong_call("--format takes one of {}, not '{}'", known_extensions(), *request.format);
     }
     writable_format(fs::path(request.folder) / ("*" + extension), request.storage);
     return extension;
 }
 
+bool is_listed(const fs::directory_entry& entry) {
+    const fs::path name = entry.path().filename();
+    std::error_code unreachable;
+    return !name.string().starts_with('.') && entry.is_regular_file(unreachable) &&
+           find_format_by_extension(name.extension().string()) != nullptr;
+}
+
+std::vector<std::string> images_in(const fs::path& folder) {
+    std::error_code failure;
+    std::vector<std::string> images;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
+        if (is_listed(entry)) {
+            images.push_back(entry.path());
+        }
+    }
+    if (failure) {
+        throw cannot_read(folder, failure.message());
+    }
+    if (images.empty()) {
+        throw wrong_call("the folder '{}' holds no images; subfolders are not searched",
+                         folder.string());
+    }
+    std::ranges::sort(images);
+    return images;
+}
+
 }  // namespace
 
-std::vector<BatchFile> name_outputs(const BatchRequest& request, const FileSet& inputs) {
+std::vector<std::string> list_inputs(const std::vector<std::string>& arguments) {
+    std::vector<std::string> inputs;
+    for (const std::string& argument : arguments) {
+        if (std::error_code unreachable; fs::is_directory(argument, unreachable)) {
+            std::ranges::move(images_in(argument), std::back_inserter(inputs));
+        } else {
+            inputs.push_back(argument);
+        }
+    }
+    return inputs;
+}
+
+std::vector<BatchFile> name_outputs(const BatchRequest& request,
+                                    const std::vector<std::string>& inputs, const FileSet& images) {
     const std::optional<std::string> extension = chosen_extension(request);
     std::vector<BatchFile> files;
     FileSet outputs;
-    for (const std::string& input : request.inputs) {
-        // A folder's name may end with a slash. It fails later, as any other bad file does.
+    for (const std::string& input : inputs) {
+        // A missing folder's name may end with a slash. It fails later, as any other bad file does.
         fs::path name = input.substr(0, input.find_last_not_of('/') + 1);
         if (extension) {
             name.replace_extension(*extension);
@@ -38,7 +81,7 @@ std::vector<BatchFile> name_outputs(const BatchRequest& request, const FileSet& 
             throw wrong_call("'{}' and '{}' would both be written to '{}'", *other, input,
                              output.string());
         }
-        if (const std::optional<std::string> replaced = inputs.find(output)) {
+        if (const std::optional<std::string> replaced = images.find(output)) {
             throw wrong_call("'{}' would replace the input '{}'; choose another --out-dir",
                              output.string(), *replaced);
         }

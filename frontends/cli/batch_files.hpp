@@ -1,10 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "commands.hpp"
-#include "file_set.hpp"
+#include "files/file_set.hpp"
 
 namespace polyglaze::cli {
 
@@ -13,7 +14,12 @@ struct BatchFile {
     std::filesystem::path output;
 };
 
-/// Names each input's output. Refuses one that would replace another, or any file of `inputs`.
-std::vector<BatchFile> name_outputs(const BatchRequest& request, const FileSet& inputs);
+/// The arguments, with each folder replaced by its images in the order of their names: the files
+/// that have a format's extension and are not hidden. Refuses a folder that has none.
+std::vector<std::string> list_inputs(const std::vector<std::string>& arguments);
+
+/// Names each input's output. Refuses one that would replace another, or any file of `images`.
+std::vector<BatchFile> name_outputs(const BatchRequest& request,
+                                    const std::vector<std::string>& inputs, const FileSet& images);
 
 }  // namespace polyglaze::cli

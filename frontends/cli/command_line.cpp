@@ -26,8 +26,9 @@ void add_run(CLI::App& program) {
     command.add_option("OUT", request->output, "The image to write")->required()->type_name("");
     add_steps(command, request->steps);
     add_render_options(command, request->render);
+    add_page_option(command, request->page);
     add_sample_options(command, request->storage);
-    add_quality_option(command, request->storage);
+    add_encoder_options(command, request->storage);
     command.footer(footers::run);
     command.callback([request] { run_filters(*request); });
 }
@@ -41,8 +42,9 @@ void add_batch_options(CLI::App& command, BatchRequest& request) {
                       "The files in flight; by default, one for each core, from 3 to 8")
         ->type_name("N");
     add_render_options(command, request.render);
+    add_page_option(command, request.page);
     add_sample_options(command, request.storage);
-    add_quality_option(command, request.storage);
+    add_encoder_options(command, request.storage);
 }
 
 /// They have a parser of their own, so that options may stand among them as they may for `run`.
@@ -56,7 +58,9 @@ void parse_batch_steps(const std::vector<std::string>& words, BatchRequest& requ
 void add_batch(CLI::App& program, const std::vector<std::string>& step_words) {
     const auto request = std::make_shared<BatchRequest>();
     CLI::App& command = *program.add_subcommand("batch", "Run filters on many image files");
-    command.add_option("FILE", request->inputs, "The images to read")->required()->type_name("");
+    command.add_option("FILE", request->inputs, "The images to read, or folders of them")
+        ->required()
+        ->type_name("");
     command.add_option("--out-dir", request->folder, "The folder to write to; it is created")
         ->required()
         ->type_name("DIR");
@@ -103,6 +107,7 @@ void add_stats(CLI::App& program) {
                       "The same, with this many bins instead of 256")
         ->type_name("N");
     add_render_options(command, request->render);
+    add_page_option(command, request->page);
     add_sample_options(command, request->storage);
     command.footer(footers::stats);
     command.callback([request] { print_statistics(*request); });

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "frame_layout.hpp"
 #include "settings.hpp"
+#include "stream/frame_layout.hpp"
 
 // One function for each command. They print their results, and raise their failures.
 
@@ -14,16 +14,18 @@ namespace polyglaze::cli {
 struct RunRequest {
     std::string input;
     std::string output;
+    std::optional<int> page;
     std::vector<std::string> steps;
     RenderSettings render;
     OutputSettings storage;
 };
 
 struct BatchRequest {
-    std::vector<std::string> inputs;
+    std::vector<std::string> inputs;  ///< Files, and folders of files.
     std::string folder;
     std::optional<std::string> format;  ///< An extension, with or without its point.
     std::optional<int> jobs;
+    std::optional<int> page;
     std::vector<std::string> steps;
     RenderSettings render;
     OutputSettings storage;
@@ -41,6 +43,7 @@ struct StreamRequest {
 
 struct StatsRequest {
     std::string input;
+    std::optional<int> page;
     std::optional<int> bins;
     bool histogram = false;
     bool json = false;

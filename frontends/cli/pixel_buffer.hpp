@@ -38,17 +38,4 @@ private:
     ImageView view_;
 };
 
-inline bool is_data(const PixelFormat& format) {
-    return format.encoding && format.encoding->curve == Curve::data;
-}
-
-/// The format of a file's pixels. With `raw` they are plain data, which nothing converts.
-inline PixelFormat stored_format(SampleType type, int channels, bool raw) {
-    PixelFormat format{.type = type, .channels = channels};
-    if (raw) {
-        format.encoding = Encoding{.curve = Curve::data};
-    }
-    return format;
-}
-
 }  // namespace polyglaze::cli

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "errors.hpp"
+#include "files/memory_budget.hpp"
 #include "polyglaze/diagnostics.hpp"
 
 namespace polyglaze::cli {
@@ -38,6 +39,10 @@ RenderOptions render_options(const RenderSettings& settings, std::size_t renders
         options.memory_limit = std::max<std::uint64_t>(settings.memory_limit / renders_at_once, 1);
     }
     return options;
+}
+
+ReadOptions read_options(const RenderSettings& settings) {
+    return {.raw = settings.raw, .memory_budget = memory_budget(settings.memory_limit)};
 }
 
 std::vector<Device> devices_for(const RenderOptions& options) {

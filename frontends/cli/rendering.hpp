@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "file_set.hpp"
+#include "files/decoder.hpp"
+#include "files/file_set.hpp"
 #include "polyglaze/render.hpp"
 #include "settings.hpp"
 
@@ -14,6 +15,8 @@ namespace polyglaze::cli {
 
 /// Refuses a device that is absent. Renders that run at once share the memory limit.
 RenderOptions render_options(const RenderSettings& settings, std::size_t renders_at_once = 1);
+
+ReadOptions read_options(const RenderSettings& settings);
 
 /// The devices that a render with these options starts on. Refuses a machine that has none.
 std::vector<Device> devices_for(const RenderOptions& options);

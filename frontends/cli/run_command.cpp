@@ -3,23 +3,21 @@
 #include <cstdio>
 
 #include "commands.hpp"
-#include "output_file.hpp"
+#include "files/output_file.hpp"
 #include "progress_bar.hpp"
 #include "rendering.hpp"
 #include "steps.hpp"
-#include "streamed_inputs.hpp"
 
 namespace polyglaze::cli {
 namespace {
 
-void write_with_progress(OutputFile& output, const Image& image, const Metadata& metadata,
-                         RenderOptions options) {
+void write_with_progress(OutputFile& output, FilteredPages& pages, RenderOptions options) {
     ProgressBar bar;
     bar.show("Rendering", 0);
     options.progress = [&bar](double share) {
         bar.show(share < 1 ? "Rendering" : "Saving", share);
     };
-    output.write(image, metadata, options);
+    output.write(pages, options);
 }
 
 void print_times(double total, double load, double kernels, double save) {
@@ -36,24 +34,26 @@ void run_filters(const RunRequest& request) {
     const RenderSettings& settings = request.render;
     const std::vector<Step> steps = parse_steps(request.steps);
     OutputFile output(request.output, request.storage, settings.raw);
-    StreamedInputs inputs(settings.raw);
-    const Image result = inputs.apply(request.input, steps);
+    const InputFile input(request.input);
+    FurtherInputs further_inputs(steps, read_options(settings), input);
+    FilteredPages pages(input, request.page, steps, further_inputs, read_options(settings));
+    if (pages.contents().pages > 1) {
+        further_inputs.keep_what_fits();
+    }
     RenderReport report;
     RenderOptions options = render_options(settings);
     options.report = settings.explain ? &report : nullptr;
     const Trace trace(settings, images_of({request.input, request.output}, steps));
 
     Stopwatch total;
-    const Metadata& metadata = inputs.open(request.input).metadata();
-    total.time([&] { write_with_progress(output, result, metadata, options); });
-    inputs.finish();
+    total.time([&] { write_with_progress(output, pages, options); });
     // Before the commit, because a run that fails here must leave OUT as it was.
     trace.save();
     output.commit();
 
     if (settings.explain) {
         print_report(report);
-        print_times(total.seconds(), inputs.seconds_decoding(), report.kernel_seconds,
+        print_times(total.seconds(), pages.seconds_decoding(), report.kernel_seconds,
                     output.seconds_encoding());
     }
 }

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "formats/codec.hpp"
+#include "metadata/policy.hpp"
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/policy.hpp"
 
@@ -22,11 +24,25 @@ struct RenderSettings {
     bool explain = false;
 };
 
+/// A type of sample, and its bits in a file if those are fewer than the type has.
+struct Depth {
+    SampleType type = SampleType::u8;
+    std::optional<int> bits = std::nullopt;
+
+    bool operator==(const Depth& other) const = default;
+};
+
 /// How a result is stored. What is not given follows the result, or the file's format.
 struct OutputSettings {
-    std::optional<SampleType> depth;
+    std::optional<Depth> depth;
     std::optional<int> channels;
+    ColorSpace profile;
+    std::optional<MetadataPolicy> metadata;
+
     std::optional<int> quality;
+    bool progressive = false;
+    bool lossless = false;
+    std::optional<ChromaSubsampling> subsampling;
 };
 
 }  // namespace polyglaze::cli

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,8 @@ CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, Value
 
 CLI::Option* add_steps(CLI::App& command, std::vector<std::string>& words);
 void add_render_options(CLI::App& command, RenderSettings& settings);
+void add_page_option(CLI::App& command, std::optional<int>& page);
 void add_sample_options(CLI::App& command, OutputSettings& settings);
-void add_quality_option(CLI::App& command, OutputSettings& settings);
+void add_encoder_options(CLI::App& command, OutputSettings& settings);
 
 }  // namespace polyglaze::cli

@@ -2,12 +2,14 @@
 
 #include <array>
 
+#include "channels.hpp"
 #include "commands.hpp"
+#include "errors.hpp"
+#include "files/storage.hpp"
 #include "json.hpp"
 #include "pixel_buffer.hpp"
 #include "polyglaze/statistics.hpp"
 #include "rendering.hpp"
-#include "streamed_inputs.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -21,37 +23,64 @@ struct Measurement {
     std::vector<ChannelStatistics> channels;
 };
 
-/// The channels of plain data have only numbers.
+/// Stands for a file that changes nothing about a result.
+Format format_that_holds_all() {
+    using enum SampleType;
+    return {.name = "stats",
+            .depths = {u8, i8, u16, i16, f16, i32, u32, f32, f64},
+            .channels = {1, 2, 3, 4},
+            .holds_extra_band = true,
+            .can_tag = [](const PixelFormat&) { return true; }};
+}
+
+/// The channels of plain data have only numbers, and so has a band that is no alpha.
 std::string channel_name(const PixelFormat& format, std::size_t channel) {
-    if (is_data(format)) {
+    static constexpr std::array inks{"cyan", "magenta", "yellow", "black"};
+    static constexpr std::array lab{"L", "a", "b"};
+    static constexpr std::array rgb{"red", "green", "blue"};
+    const bool is_last = static_cast<int>(channel) + 1 == format.channels;
+    if (is_data(format) || (is_last && has_extra_band(format))) {
         return std::to_string(channel + 1);
     }
-    static constexpr std::array grey{"grey", "alpha"};
-    static constexpr std::array colour{"red", "green", "blue", "alpha"};
-    return format.channels <= 2 ? grey.at(channel) : colour.at(channel);
+    if (is_last && has_alpha(format)) {
+        return "alpha";
+    }
+    if (format.channels <= 2) {
+        return "grey";
+    }
+    switch (format.encoding->space.model()) {
+        case ColorModel::cmyk: return inks.at(channel);
+        case ColorModel::lab: return lab.at(channel);
+        default: return rgb.at(channel);
+    }
 }
 
 Measurement measure(const StatsRequest& request) {
     const RenderSettings& settings = request.render;
     const std::vector<Step> steps = parse_steps(request.steps);
-    StreamedInputs inputs(settings.raw);
-    const Image image = inputs.apply(request.input, steps);
-    const PixelFormat own = image.format();
-    const PixelFormat format = stored_format(request.storage.depth.value_or(own.type),
-                                             request.storage.channels.value_or(own.channels),
-                                             settings.raw || is_data(own));
+    const InputFile input(request.input);
+    const FurtherInputs further_inputs(steps, read_options(settings), input);
+    FilteredPages pages(input, request.page, steps, further_inputs, read_options(settings));
+    if (const int count = pages.contents().pages; count > 1) {
+        throw wrong_call("'{}' has {} pages or frames; choose one with --page N, from 0",
+                         request.input, count);
+    }
+    const Storage storage =
+        choose_storage(pages.open_page(0), format_that_holds_all(), request.storage, settings.raw);
     RenderReport report;
     RenderOptions options = render_options(settings);
     options.report = settings.explain ? &report : nullptr;
     const Trace trace(settings, images_of({request.input}, steps));
 
-    std::vector channels = image.statistics(format, request.bins.value_or(default_bins), options);
-    inputs.finish();
+    const Image& image = storage.image;
+    std::vector channels =
+        image.statistics(storage.rendered, request.bins.value_or(default_bins), options);
+    pages.finish_page();
     trace.save();
     if (settings.explain) {
         print_report(report);
     }
-    return {image.width(), image.height(), format, std::move(channels)};
+    return {image.width(), image.height(), storage.rendered, std::move(channels)};
 }
 
 Json as_json(const Measurement& measurement) {

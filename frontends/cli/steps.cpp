@@ -57,11 +57,6 @@ Image apply_step(const Image& image, const Step& step, const InputOpener& open) 
     return image.apply(step.filter, arguments);
 }
 
-/// For steps to be applied to, but not to be rendered.
-Image placeholder_image(std::int64_t width, std::int64_t height) {
-    return Image::from_callback(width, height, rgba8, [](const Region&, const ImageView&) {});
-}
-
 /// The smallest, a usual one, the largest, and those that a filter may want its inputs to match.
 std::vector<Image> trial_images(const Step& step, const InputOpener& open) {
     constexpr std::int64_t largest_edge = 1 << 24;
@@ -128,6 +123,10 @@ Image apply_steps(Image image, const std::vector<Step>& steps, const InputOpener
         image = apply_step(image, step, open);
     }
     return image;
+}
+
+Image placeholder_image(std::int64_t width, std::int64_t height, const PixelFormat& format) {
+    return Image::from_callback(width, height, format, [](const Region&, const ImageView&) {});
 }
 
 void refuse_steps_that_suit_no_image(const std::vector<Step>& steps, const InputOpener& open) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "file_set.hpp"
+#include "files/file_set.hpp"
 #include "polyglaze/filter.hpp"
 #include "polyglaze/image.hpp"
 
@@ -41,6 +41,9 @@ std::vector<Step> parse_steps(const std::vector<std::string>& words);
 
 /// Chains the steps onto an image.
 Image apply_steps(Image image, const std::vector<Step>& steps, const InputOpener& open);
+
+/// For steps to be applied to, but not to be rendered.
+Image placeholder_image(std::int64_t width, std::int64_t height, const PixelFormat& format = rgba8);
 
 /// Refuses a wrong call, but not an argument that is only wrong for some images, as a crop can be.
 void refuse_steps_that_suit_no_image(const std::vector<Step>& steps, const InputOpener& open);

@@ -5,11 +5,11 @@
 #include <mutex>
 
 #include "commands.hpp"
-#include "frame_filter.hpp"
-#include "frame_relay.hpp"
 #include "parallel.hpp"
 #include "polyglaze/pinned_image.hpp"
 #include "rendering.hpp"
+#include "stream/frame_filter.hpp"
+#include "stream/frame_relay.hpp"
 
 namespace polyglaze::cli {
 namespace {

@@ -1,8 +1,12 @@
 #include "values.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <span>
 #include <system_error>
 
 #include "errors.hpp"
@@ -46,6 +50,57 @@ std::optional<double> bytes_in_unit(std::string_view unit) {
     return std::pow(1024.0, prefix + 1);
 }
 
+struct NamedDepth {
+    std::vector<std::string_view> names;  ///< The first is the usual one.
+    Depth depth;
+};
+
+const std::vector<NamedDepth>& depths() {
+    using enum SampleType;
+    static const std::vector<NamedDepth> depths{
+        {{"8", "u8"}, {u8}},
+        {{"10"}, {u16, 10}},
+        {{"12"}, {u16, 12}},
+        {{"16", "u16"}, {u16}},
+        {{"f16", "half"}, {f16}},
+        {{"32", "f32", "float"}, {f32}},
+        {{"f64", "64", "double"}, {f64}},
+        {{"i8"}, {i8}},
+        {{"i16"}, {i16}},
+        {{"i32"}, {i32}},
+        {{"u32"}, {u32}},
+    };
+    return depths;
+}
+
+std::optional<Depth> find_depth(std::string_view name) {
+    for (const auto& [names, depth] : depths()) {
+        if (std::ranges::count(names, name) != 0) {
+            return depth;
+        }
+    }
+    return std::nullopt;
+}
+
+ColorSpace read_profile(const std::filesystem::path& path) {
+    std::error_code failure;
+    const std::uintmax_t size = std::filesystem::file_size(path, failure);
+    if (failure) {
+        throw cannot_read(path, failure.message() + "; --profile takes srgb, p3 or an ICC file");
+    }
+    // No profile is larger, so a wrong file is never read whole.
+    constexpr std::uintmax_t largest_profile = 64 << 20;
+    std::string bytes(std::min(size, largest_profile), '\0');
+    if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+        throw cannot_read(path, system_reason());
+    }
+    try {
+        return ColorSpace::from_icc(std::as_bytes(std::span(bytes)));
+    } catch (const Error& error) {
+        throw cannot_read(path, error.what());
+    }
+}
+
 }  // namespace
 
 std::optional<std::vector<double>> parse_numbers(std::string_view text) {
@@ -83,17 +138,65 @@ std::uint64_t parse_byte_count(std::string_view option, std::string_view text) {
     return static_cast<std::uint64_t>(bytes);
 }
 
-SampleType parse_depth(std::string_view option, std::string_view text) {
-    if (text == "8" || text == "u8") {
-        return SampleType::u8;
-    }
-    if (text == "16" || text == "u16") {
-        return SampleType::u16;
-    }
-    if (text == "32" || text == "f32" || text == "float") {
-        return SampleType::f32;
+SampleType parse_intermediates(std::string_view option, std::string_view text) {
+    using enum SampleType;
+    for (const SampleType type : {u8, u16, f32}) {
+        if (find_depth(text) == Depth{type}) {
+            return type;
+        }
     }
     throw wrong_call("{} takes 8, 16 or 32 (float), not '{}'", option, text);
+}
+
+Depth parse_depth(std::string_view option, std::string_view text) {
+    if (const std::optional<Depth> depth = find_depth(text)) {
+        return *depth;
+    }
+    throw wrong_call("{} takes 8, 10, 12, 16, 32 (float), 64, f16, i8, i16, i32 or u32, not '{}'",
+                     option, text);
+}
+
+int parse_page(std::string_view option, std::string_view text) {
+    const int page = parse<int>(text).value_or(-1);
+    if (page < 0) {
+        throw wrong_call("{} takes a whole number from 0, not '{}'", option, text);
+    }
+    return page;
+}
+
+ChromaSubsampling parse_subsampling(std::string_view option, std::string_view text) {
+    if (text == "444" || text == "4:4:4") {
+        return ChromaSubsampling::none_444;
+    }
+    if (text == "420" || text == "4:2:0") {
+        return ChromaSubsampling::half_420;
+    }
+    throw wrong_call("{} takes 444 or 420, not '{}'", option, text);
+}
+
+MetadataPolicy parse_metadata_policy(std::string_view option, std::string_view text) {
+    if (text == "all") {
+        return MetadataPolicy::all;
+    }
+    if (text == "safe") {
+        return MetadataPolicy::safe;
+    }
+    if (text == "none") {
+        return MetadataPolicy::none;
+    }
+    throw wrong_call("{} takes all, safe or none, not '{}'", option, text);
+}
+
+ColorSpace parse_profile(std::string_view option, std::string_view text) {
+    if (text == "srgb" || text == "p3") {
+        return ColorSpace::of(Curve::srgb, text == "p3" ? Primaries::display_p3 : Primaries::srgb);
+    }
+    ColorSpace space = read_profile(text);
+    if (!space.is_writable()) {
+        throw wrong_call("{} cannot be '{}': it converts from its colours, but not to them", option,
+                         text);
+    }
+    return space;
 }
 
 Policy parse_policy(std::string_view option, std::string_view text) {
@@ -134,6 +237,10 @@ int CountUpTo::operator()(std::string_view option, std::string_view text) const 
         throw wrong_call("{} takes a whole number from 1 to {}, not '{}'", option, most, text);
     }
     return count;
+}
+
+std::string_view name_of(const Depth& depth) {
+    return std::ranges::find(depths(), depth, &NamedDepth::depth)->names.front();
 }
 
 std::string format_byte_count(std::uint64_t bytes) {

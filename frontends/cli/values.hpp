@@ -6,9 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "frame_layout.hpp"
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/policy.hpp"
+#include "settings.hpp"
+#include "stream/frame_layout.hpp"
 
 // Values as the command line writes them, whatever the locale.
 
@@ -20,7 +21,12 @@ std::optional<std::vector<double>> parse_numbers(std::string_view text);
 // The values of options. Each of these refuses a wrong one, and names its option.
 std::int64_t parse_tile_edge(std::string_view option, std::string_view text);
 std::uint64_t parse_byte_count(std::string_view option, std::string_view text);
-SampleType parse_depth(std::string_view option, std::string_view text);
+SampleType parse_intermediates(std::string_view option, std::string_view text);
+Depth parse_depth(std::string_view option, std::string_view text);
+int parse_page(std::string_view option, std::string_view text);
+ChromaSubsampling parse_subsampling(std::string_view option, std::string_view text);
+MetadataPolicy parse_metadata_policy(std::string_view option, std::string_view text);
+ColorSpace parse_profile(std::string_view option, std::string_view text);
 Policy parse_policy(std::string_view option, std::string_view text);
 FrameSize parse_frame_size(std::string_view option, std::string_view text);
 std::string parse_matrix(std::string_view option, std::string_view text);
@@ -31,6 +37,9 @@ struct CountUpTo {
 
     int most;
 };
+
+/// As `--depth` takes it.
+std::string_view name_of(const Depth& depth);
 
 /// Such as "1.5 GiB".
 std::string format_byte_count(std::uint64_t bytes);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <string_view>
+
 #include "formats/format.hpp"
 
 // The formats of the manual. No other decoder is ever reached.
@@ -23,5 +26,14 @@ Format pfm_format();
 Format radiance_format();
 Format exr_format();
 Format vips_native_format();
+
+/// By a file's first bytes. Null if there is none.
+const Format* find_format_by_signature(std::string_view start);
+
+/// By its extension with the point, in any case. Null if there is none.
+const Format* find_format_by_extension(std::string_view extension);
+
+/// One for each format that can be written, for a message.
+std::string known_extensions();
 
 }  // namespace polyglaze::cli

@@ -1,0 +1,214 @@
+#include "files/output_file.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+#include <future>
+#include <utility>
+
+#include "errors.hpp"
+#include "formats/formats.hpp"
+#include "rendering.hpp"
+
+namespace polyglaze::cli {
+namespace {
+
+/// Stops a render whose rows the encoder no longer takes.
+struct EncoderStopped : std::exception {};
+
+void check_follows(const Format& format, const OutputSettings& settings) {
+    const auto refuse_unless = [&](bool is_fine, const char* option) {
+        if (!is_fine) {
+            throw wrong_call("{} has no option {}", format.name, option);
+        }
+    };
+    refuse_unless(format.has_progressive || !settings.progressive, "--progressive");
+    refuse_unless(format.has_lossless || !settings.lossless, "--lossless");
+    refuse_unless(format.has_subsampling || !settings.subsampling, "--subsampling");
+    if (settings.lossless && settings.subsampling == ChromaSubsampling::half_420) {
+        throw wrong_call("--subsampling 420 cannot be --lossless");
+    }
+}
+
+void check_frames_agree(const Format& format, const Page& first, const Page& page) {
+    if (page.width != first.width || page.height != first.height || page.format != first.format) {
+        throw wrong_call(
+            "the pages differ in size or format, and the frames of {} cannot; write a "
+            "TIFF, or choose one with --page",
+            format.name);
+    }
+}
+
+/// The options for one page's render, whose progress is a part of the file's.
+RenderOptions options_for_page(const RenderOptions& whole, int index, int pages,
+                               RenderReport& report) {
+    RenderOptions options = whole;
+    options.report = whole.report != nullptr ? &report : nullptr;
+    if (whole.progress) {
+        options.progress = [&whole, index, pages](double share) {
+            whole.progress((index + share) / pages);
+        };
+    }
+    return options;
+}
+
+/// Only the first page is explained.
+void add_page_report(RenderReport& whole, const RenderReport& page) {
+    add_figures(whole, page);
+    if (whole.explanation.empty()) {
+        whole.explanation = page.explanation;
+    }
+}
+
+/// Whether a step has rounded doubles, although the user did not ask for a narrower type.
+bool rounds_doubles(const FilteredPage& page, const OutputSettings& settings) {
+    const bool wants_doubles = !settings.depth || settings.depth->type == SampleType::f64;
+    return wants_doubles && page.source.format.type == SampleType::f64 &&
+           page.image.format().type != SampleType::f64;
+}
+
+}  // namespace
+
+const Format& writable_format(const std::filesystem::path& path, const OutputSettings& settings) {
+    const Format* format = find_format_by_extension(path.extension().string());
+    if (format == nullptr || format->encode == nullptr) {
+        throw wrong_call("cannot write '{}': its extension must be one of {}", path.string(),
+                         known_extensions());
+    }
+    check_holds(*format, settings);
+    check_follows(*format, settings);
+    return *format;
+}
+
+OutputFile::OutputFile(const std::filesystem::path& path, OutputSettings settings, bool raw)
+    : path_(path),
+      settings_(std::move(settings)),
+      raw_(raw),
+      format_(writable_format(path, settings_)),
+      replacement_(path, format_.extensions.front()) {}
+
+Contents OutputFile::contents_for(const FilteredPages& pages) const {
+    Contents contents = pages.contents();
+    const bool is_several = contents.pages > 1;
+    if (is_several && !format_.holds_pages && !format_.holds_animation) {
+        throw wrong_call("'{}' has {} {}, and {} holds one; choose it with --page N, from 0",
+                         pages.file().name().string(), contents.pages,
+                         contents.is_animation ? "frames" : "pages", format_.name);
+    }
+    contents.is_animation =
+        format_.holds_animation && (contents.is_animation || (is_several && !format_.holds_pages));
+    return contents;
+}
+
+EncoderOptions OutputFile::encoder_options(const FilteredPages& pages) const {
+    const bool stays_lossless = pages.contents().is_lossless &&
+                                &pages.file().format() == &format_ && format_.has_lossless &&
+                                !settings_.quality && !settings_.subsampling;
+    EncoderOptions options{.progressive = settings_.progressive,
+                           .lossless = settings_.lossless || stays_lossless,
+                           .subsampling = settings_.subsampling};
+    options.quality = settings_.quality.value_or(options.quality);
+    return options;
+}
+
+MetadataPolicy OutputFile::metadata_policy(const FilteredPages& pages) const {
+    const bool loses_only_copy = replacement_.replaces(pages.file().name());
+    return settings_.metadata.value_or(loses_only_copy ? MetadataPolicy::all
+                                                       : MetadataPolicy::safe);
+}
+
+Page OutputFile::header_for(const FilteredPages& pages, const Page& source,
+                            const Storage& storage) const {
+    Page page = source;
+    page.width = storage.image.width();
+    page.height = storage.image.height();
+    if (std::max(page.width, page.height) > format_.max_edge) {
+        throw cannot_write(path_,
+                           fmt::format("the image is {}x{}, and {} holds at most {} pixels a side",
+                                       page.width, page.height, format_.name, format_.max_edge));
+    }
+    page.format = storage.stored;
+    page.bits = storage.bits;
+    page.orientation = 1;
+    if (!pages.contents().is_animation) {
+        // The time for each page of a document that becomes an animation.
+        page.duration = std::chrono::milliseconds(100);
+    }
+    page.metadata = output_metadata(source, page, metadata_policy(pages), pages.has_all_pages());
+    return page;
+}
+
+void OutputFile::encode(PagePipe& pipe, const EncoderOptions& options) const {
+    const PagePipe::Closer closer(&pipe);
+    try {
+        format_.encode(replacement_.path(), pipe, options);
+    } catch (const std::exception& error) {
+        throw cannot_write(path_, message_of(error));
+    }
+}
+
+void OutputFile::render(const Page& header, const Storage& storage, PagePipe& pipe,
+                        const RenderOptions& options) {
+    const auto push = [&](const auto& call) {
+        encoding_.time([&] {
+            if (!call()) {
+                throw EncoderStopped();
+            }
+        });
+    };
+    push([&] { return pipe.push_page(header); });
+    const auto take = [&](const Region& /*region*/, const ConstImageView& rows) {
+        push([&] { return pipe.push_rows(rows); });
+    };
+    storage.image.render_to_callback(storage.rendered, take, options);
+}
+
+void OutputFile::render_pages(FilteredPages& pages, PagePipe& pipe, const RenderOptions& options) {
+    const Contents contents = pipe.contents();
+    std::optional<Page> first;
+    for (int index = 0; index < contents.pages; ++index) {
+        const FilteredPage page = pages.open_page(index);
+        const Storage storage = choose_storage(page, format_, settings_, raw_);
+        const Page header = header_for(pages, page.source, storage);
+        if (!first) {
+            first = header;
+        } else if (contents.is_animation) {
+            check_frames_agree(format_, *first, header);
+        }
+        has_rounded_doubles_ |= rounds_doubles(page, settings_);
+
+        RenderReport report;
+        render(header, storage, pipe, options_for_page(options, index, contents.pages, report));
+        pages.finish_page();
+        if (options.report != nullptr) {
+            add_page_report(*options.report, report);
+        }
+    }
+}
+
+void OutputFile::write(FilteredPages& pages, const RenderOptions& options) {
+    PagePipe pipe(contents_for(pages));
+    std::future<void> encoder = std::async(
+        std::launch::async, [&, chosen = encoder_options(pages)] { encode(pipe, chosen); });
+    // After an error this lets the encoder end, before `encoder` waits for it.
+    const PagePipe::Closer closer(&pipe);
+    try {
+        render_pages(pages, pipe, options);
+    } catch (const EncoderStopped&) {
+        encoder.get();
+        throw cannot_write(path_, "the encoder stopped early");
+    }
+    encoding_.time([&] { encoder.get(); });
+}
+
+void OutputFile::commit() {
+    replacement_.commit();
+    if (has_rounded_doubles_) {
+        print_error(fmt::format("note: steps compute in 32-bit floats, so the doubles in '{}' have "
+                                "been rounded to those",
+                                path_.string())
+                        .c_str());
+    }
+}
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+
+#include "files/filtered_pages.hpp"
+#include "files/page_pipe.hpp"
+#include "files/replacement_file.hpp"
+#include "files/storage.hpp"
+#include "formats/format.hpp"
+#include "settings.hpp"
+#include "stopwatch.hpp"
+
+namespace polyglaze::cli {
+
+/// The format that the path's extension names. Refuses one that cannot follow the settings.
+const Format& writable_format(const std::filesystem::path& path, const OutputSettings& settings);
+
+/// An image file to be written. Whatever is at its path stays as it is until `commit`.
+class OutputFile {
+public:
+    /// Refuses an unknown extension, settings that the format cannot follow, and an unwritable
+    /// path.
+    OutputFile(const std::filesystem::path& path, OutputSettings settings, bool raw);
+
+    /// Renders all pages, and encodes their rows on another thread as they come. The options'
+    /// progress and report are of the whole file.
+    void write(FilteredPages& pages, const RenderOptions& options);
+
+    void commit();
+
+    /// The time for which `write` only waited for the encoder.
+    double seconds_encoding() const { return encoding_.seconds(); }
+
+private:
+    Contents contents_for(const FilteredPages& pages) const;
+    EncoderOptions encoder_options(const FilteredPages& pages) const;
+    MetadataPolicy metadata_policy(const FilteredPages& pages) const;
+    Page header_for(const FilteredPages& pages, const Page& source, const Storage& storage) const;
+    void encode(PagePipe& pipe, const EncoderOptions& options) const;
+    void render_pages(FilteredPages& pages, PagePipe& pipe, const RenderOptions& options);
+    void render(const Page& header, const Storage& storage, PagePipe& pipe,
+                const RenderOptions& options);
+
+    std::filesystem::path path_;
+    OutputSettings settings_;
+    bool raw_;
+    const Format& format_;
+    ReplacementFile replacement_;
+    bool has_rounded_doubles_ = false;
+    Stopwatch encoding_;
+};
+
+}  // namespace polyglaze::cli

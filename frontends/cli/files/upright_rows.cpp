@@ -1,0 +1,158 @@
+#include "files/upright_rows.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "errors.hpp"
+#include "files/scratch.hpp"
+
+namespace polyglaze::cli {
+namespace {
+
+/// A band and its turned copy fit the smallest `--memory-limit` that reading follows.
+constexpr std::int64_t band_bytes = 96 << 20;
+
+std::fstream nameless_file() {
+    std::string name = scratch_folder() / "polyglaze-XXXXXX";
+    const int descriptor = mkstemp(name.data());
+    if (descriptor < 0) {
+        throw scratch_failure(system_reason());
+    }
+    std::fstream file(name, std::ios::in | std::ios::out | std::ios::binary);
+    unlink(name.c_str());
+    close(descriptor);
+    return file;
+}
+
+/// Whether the upright image starts with the last stored row.
+bool starts_at_bottom(int orientation) {
+    return orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+}
+
+/// Whether the upright image starts with the last stored column.
+bool starts_at_right(int orientation) {
+    return orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
+}
+
+/// Where some rows of the stored page end up.
+Region upright_region(const Page& page, std::int64_t top, std::int64_t rows) {
+    const std::int64_t start = starts_at_bottom(page.orientation) ? page.height - top - rows : top;
+    if (swaps_axes(page.orientation)) {
+        return {start, 0, rows, page.width};
+    }
+    return {0, start, page.width, rows};
+}
+
+/// The same tightly packed pixels, with the strides that show them upright.
+ImageView upright_view(ImageView view, int orientation) {
+    auto* corner = static_cast<std::byte*>(view.data);
+    view.strides = {.row = row_bytes(view.width, view.format), .pixel = row_bytes(1, view.format)};
+    if (starts_at_bottom(orientation)) {
+        corner += (view.height - 1) * view.strides.row;
+        view.strides.row *= -1;
+    }
+    if (starts_at_right(orientation)) {
+        corner += (view.width - 1) * view.strides.pixel;
+        view.strides.pixel *= -1;
+    }
+    if (swaps_axes(orientation)) {
+        std::swap(view.width, view.height);
+        std::swap(view.strides.row, view.strides.pixel);
+    }
+    view.data = corner;
+    return view;
+}
+
+/// Copies a few columns at a time, so that the stored rows which they come from stay in the cache.
+template <class Size>
+void pack_pixels(const ImageView& from, std::byte* to, Size pixel_size) {
+    constexpr std::int64_t columns_at_once = 128;
+    const auto [row_stride, pixel_stride, channel_stride] = from.strides;
+    for (std::int64_t left = 0; left < from.width; left += columns_at_once) {
+        const std::int64_t right = std::min(left + columns_at_once, from.width);
+        for (std::int64_t y = 0; y < from.height; ++y) {
+            const std::byte* source = static_cast<const std::byte*>(from.data) + y * row_stride;
+            std::byte* destination = to + y * from.width * pixel_size;
+            for (std::int64_t x = left; x < right; ++x) {
+                std::memcpy(destination + x * pixel_size, source + x * pixel_stride, pixel_size);
+            }
+        }
+    }
+}
+
+PixelBuffer packed_copy(const ImageView& view) {
+    PixelBuffer packed(view.width, view.height, view.format);
+    std::byte* const to = packed.bytes().data();
+    // A size that the compiler knows makes the usual pixels much faster to copy.
+    switch (const std::int64_t size = row_bytes(1, view.format)) {
+        case 1: pack_pixels(view, to, std::integral_constant<std::int64_t, 1>{}); break;
+        case 3: pack_pixels(view, to, std::integral_constant<std::int64_t, 3>{}); break;
+        case 4: pack_pixels(view, to, std::integral_constant<std::int64_t, 4>{}); break;
+        default: pack_pixels(view, to, size);
+    }
+    return packed;
+}
+
+void append(std::fstream& file, std::span<const std::byte> bytes) {
+    if (!file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush()) {
+        throw scratch_failure(system_reason());
+    }
+}
+
+}  // namespace
+
+UprightRows::UprightRows(const Page& page,
+                         const std::function<void(const ImageView&)>& read_stored) {
+    const std::int64_t row = row_bytes(page.width, page.format);
+    const std::int64_t band_rows = std::max<std::int64_t>(band_bytes / row, 1);
+    const bool is_one_band = band_rows >= page.height;
+    if (!is_one_band) {
+        file_ = nameless_file();
+    }
+    for (std::int64_t top = 0; top < page.height; top += band_rows) {
+        const PixelBuffer band(page.width, std::min(band_rows, page.height - top), page.format);
+        read_stored(band.view());
+        PixelBuffer turned = packed_copy(upright_view(band.view(), page.orientation));
+        blocks_.push_back({upright_region(page, top, band.view().height), top * row});
+        if (is_one_band) {
+            only_block_ = std::move(turned);
+        } else {
+            append(file_, turned.bytes());
+        }
+    }
+}
+
+void UprightRows::read_bytes(std::int64_t offset, char* to, std::int64_t bytes) {
+    if (only_block_) {
+        std::copy_n(static_cast<const char*>(only_block_->view().data) + offset, bytes, to);
+    } else if (!file_.seekg(offset).read(to, bytes)) {
+        throw scratch_failure(system_reason());
+    }
+}
+
+void UprightRows::read(const Region& region, const ImageView& pixels) {
+    const std::int64_t pitch = row_bytes(pixels.width, pixels.format);
+    std::vector<char> bytes;
+    for (const auto& [block, offset] : blocks_) {
+        const std::int64_t top = std::max(region.y, block.y);
+        const std::int64_t rows = std::min(region.y + region.height, block.y + block.height) - top;
+        if (rows <= 0) {
+            continue;
+        }
+        const std::int64_t row = row_bytes(block.width, pixels.format);
+        bytes.resize(rows * row);
+        read_bytes(offset + (top - block.y) * row, bytes.data(), rows * row);
+        char* const corner = static_cast<char*>(pixels.data) + (top - region.y) * pitch +
+                             row_bytes(block.x, pixels.format);
+        for (std::int64_t y = 0; y < rows; ++y) {
+            std::copy_n(&bytes[y * row], row, corner + y * pitch);
+        }
+    }
+}
+
+}  // namespace polyglaze::cli

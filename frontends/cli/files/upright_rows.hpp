@@ -1,0 +1,43 @@
+#pragma once
+
+#include <fstream>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "formats/codec.hpp"
+#include "pixel_buffer.hpp"
+#include "polyglaze/region.hpp"
+
+namespace polyglaze::cli {
+
+/// Whether an EXIF orientation makes columns of the stored rows.
+constexpr bool swaps_axes(int orientation) {
+    return orientation >= 5;
+}
+
+/// A page that has an EXIF orientation, turned upright. Its first row may need the file's last,
+/// so all of it is decoded first: in bands, which wait on the disk if there are several.
+class UprightRows {
+public:
+    /// Reads all of the page's rows, in order, with `read_stored`.
+    UprightRows(const Page& page, const std::function<void(const ImageView&)>& read_stored);
+
+    /// The region has the full width.
+    void read(const Region& region, const ImageView& pixels);
+
+private:
+    /// Where a band lies in the upright image, and in the file.
+    struct Block {
+        Region region;
+        std::int64_t offset = 0;
+    };
+
+    void read_bytes(std::int64_t offset, char* to, std::int64_t bytes);
+
+    std::vector<Block> blocks_;
+    std::optional<PixelBuffer> only_block_;
+    std::fstream file_;
+};
+
+}  // namespace polyglaze::cli
