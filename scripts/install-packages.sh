@@ -9,6 +9,7 @@ packages_of() {
             opencl-c-headers libgl-dev libegl-dev \
             libjpeg-dev libpng-dev libwebp-dev libgif-dev libavif-dev libheif-dev libjxl-dev \
             libexif-dev libexempi-dev libiptcdata0-dev libtiff-dev \
+            libopenexr-dev libopenjp2-7-dev libnetpbm-dev libmagickwand-dev \
             libfmt-dev libxxhash-dev liblcms2-dev libcli11-dev nlohmann-json3-dev libvips-dev
         ;;
     demo) echo pocl-opencl-icd lomiri-wallpapers-16.04 ;;

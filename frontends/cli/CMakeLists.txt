@@ -20,3 +20,8 @@ pkg_check_modules(photo_codecs REQUIRED IMPORTED_TARGET GLOBAL
     libjpeg libpng>=1.6.32 libwebp libwebpdemux libwebpmux libavif>=0.11 libheif>=1.15
     libjxl>=0.7 libjxl_threads)
 target_link_libraries(polyglaze_cli PRIVATE GIF::GIF PkgConfig::photo_codecs)
+
+pkg_check_modules(raster_codecs REQUIRED IMPORTED_TARGET GLOBAL
+    libtiff-4>=4.5 OpenEXR>=3.1 libopenjp2>=2.5 MagickWand)
+find_library(netpbm_library netpbm REQUIRED)
+target_link_libraries(polyglaze_cli PRIVATE PkgConfig::raster_codecs ${netpbm_library})

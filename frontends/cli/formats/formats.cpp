@@ -13,6 +13,17 @@ namespace {
 /// Of several formats that have a file's signature, the first reads it.
 std::vector<Format> make_formats() {
     std::vector<Format> formats;
+    formats.push_back(tiff_format());
+    formats.push_back(jpeg2000_format());
+    formats.push_back(bmp_format());
+    formats.push_back(pbm_format());
+    formats.push_back(pgm_format());
+    formats.push_back(ppm_format());
+    formats.push_back(pnm_format());
+    formats.push_back(pfm_format());
+    formats.push_back(radiance_format());
+    formats.push_back(exr_format());
+    formats.push_back(vips_native_format());
     return formats;
 }
 

@@ -19,6 +19,7 @@ Format jxl_format();
 Format jpeg2000_format();
 Format gif_format();
 Format bmp_format();
+Format pbm_format();
 Format pgm_format();
 Format ppm_format();
 Format pnm_format();

@@ -1,0 +1,168 @@
+// BMP through ImageMagick. It is given bytes and the name of its BMP coder, so it neither guesses a
+// format nor sees a file's name, in which it would look for patterns.
+
+#if __has_include(<MagickWand/MagickWand.h>)
+#include <MagickWand/MagickWand.h>
+#else
+#include <wand/MagickWand.h>
+#endif
+
+#include <mutex>
+#include <stdexcept>
+
+#include "formats/decoding.hpp"
+#include "formats/embedded_profile.hpp"
+#include "formats/encoding.hpp"
+#include "formats/formats.hpp"
+#include "formats/stdio_file.hpp"
+
+namespace polyglaze::cli {
+namespace {
+
+using BmpWand = std::unique_ptr<MagickWand, MagickWand* (*)(MagickWand*)>;
+
+template <class Element>
+using MagickMemory = std::unique_ptr<Element, void* (*)(void*)>;
+
+BmpWand new_bmp_wand() {
+    static std::once_flag started;
+    std::call_once(started, MagickWandGenesis);
+    BmpWand wand(NewMagickWand(), DestroyMagickWand);
+    MagickSetFormat(wand.get(), "BMP");
+    MagickSetFilename(wand.get(), "BMP:");
+    return wand;
+}
+
+/// ImageMagick may report an error and still succeed, with pixels that it has made up.
+std::optional<std::string> magick_failure(const BmpWand& wand, bool has_succeeded) {
+    ExceptionType severity = UndefinedException;
+    const MagickMemory<char> text(MagickGetException(wand.get(), &severity),
+                                  MagickRelinquishMemory);
+    if (has_succeeded && severity < ErrorException) {
+        return std::nullopt;
+    }
+    const std::string_view reason = text.get();
+    return std::string(reason.substr(0, reason.find(" `")));
+}
+
+const char* magick_channel_map(int channels) {
+    if (channels == 1) {
+        return "R";
+    }
+    return channels == 3 ? "RGB" : "RGBA";
+}
+
+class BmpDecoder : public PageReader {
+public:
+    BmpDecoder(std::filesystem::path path, const DecoderOptions& options)
+        : path_(std::move(path)), options_(options) {}
+
+    Contents contents() const override { return {}; }
+
+    Page open_page(int /*index*/) override {
+        decode();
+        MagickWand* const wand = wand_.get();
+        std::size_t size = 0;
+        const MagickMemory<unsigned char> profile(MagickGetImageProfile(wand, "icc", &size),
+                                                  MagickRelinquishMemory);
+        const ColorSpace space =
+            embedded_profile(byte_view(profile.get(), size), ColorModel::rgb, options_);
+        const int opaque_channels =
+            MagickGetImageColorspace(wand) == GRAYColorspace && !space ? 1 : 3;
+        const int channels = MagickGetImageAlphaChannel(wand) == MagickTrue ? 4 : opaque_channels;
+        Page page{.width = static_cast<std::int64_t>(MagickGetImageWidth(wand)),
+                  .height = static_cast<std::int64_t>(MagickGetImageHeight(wand)),
+                  .format = tagged_format(SampleType::u8, channels, space)};
+        if (MagickGetImageUnits(wand) == PixelsPerCentimeterResolution) {
+            MagickGetImageResolution(wand, &page.metadata.x_pixels_per_mm,
+                                     &page.metadata.y_pixels_per_mm);
+            page.metadata.x_pixels_per_mm /= 10;
+            page.metadata.y_pixels_per_mm /= 10;
+        }
+        return page;
+    }
+
+    void read_rows(const ImageView& rows) override {
+        require(MagickExportImagePixels(wand_.get(), 0, next_row_, rows.width, rows.height,
+                                        magick_channel_map(rows.format.channels), CharPixel,
+                                        rows.data));
+        next_row_ += rows.height;
+    }
+
+private:
+    void decode() {
+        const std::string bytes = read_whole_file(path_, options_);
+        const std::size_t size = bytes.size();
+        wand_ = new_bmp_wand();
+        require(MagickPingImageBlob(wand_.get(), bytes.data(), size));
+        // The coder holds four bytes for each pixel, and the image four samples.
+        const double pixels =
+            1.0 * MagickGetImageWidth(wand_.get()) * MagickGetImageHeight(wand_.get());
+        require_memory(static_cast<double>(size) + pixels * 4 * (1 + sizeof(Quantum)), options_);
+        wand_ = new_bmp_wand();
+        require(MagickReadImageBlob(wand_.get(), bytes.data(), size));
+        MagickSetFirstIterator(wand_.get());
+    }
+
+    void require(MagickBooleanType has_succeeded) const {
+        if (const auto reason = magick_failure(wand_, has_succeeded == MagickTrue)) {
+            throw damaged(*reason);
+        }
+    }
+
+    std::filesystem::path path_;
+    DecoderOptions options_;
+    BmpWand wand_{nullptr, DestroyMagickWand};
+    std::int64_t next_row_ = 0;
+};
+
+void require_bmp_written(const BmpWand& wand, bool has_succeeded) {
+    if (const auto reason = magick_failure(wand, has_succeeded)) {
+        throw std::runtime_error(*reason);
+    }
+}
+
+BmpWand bmp_wand_of(PageReader& pages) {
+    const Page page = pages.open_page(0);
+    const PixelBuffer pixels = read_whole_page(pages, page);
+    BmpWand wand = new_bmp_wand();
+    require_bmp_written(wand, MagickConstituteImage(wand.get(), page.width, page.height,
+                                                    magick_channel_map(page.format.channels),
+                                                    CharPixel, pixels.view().data) == MagickTrue);
+    MagickSetImageFormat(wand.get(), "BMP");
+    if (const std::string_view profile = profile_to_embed(page.format); !profile.empty()) {
+        MagickSetImageProfile(wand.get(), "icc", profile.data(), profile.size());
+    }
+    if (page.metadata.x_pixels_per_mm > 0) {
+        MagickSetImageUnits(wand.get(), PixelsPerCentimeterResolution);
+        MagickSetImageResolution(wand.get(), page.metadata.x_pixels_per_mm * 10,
+                                 page.metadata.y_pixels_per_mm * 10);
+    }
+    return wand;
+}
+
+void encode_bmp(const std::filesystem::path& path, PageReader& pages,
+                const EncoderOptions& /*options*/) {
+    const BmpWand wand = bmp_wand_of(pages);
+    std::size_t size = 0;
+    const MagickMemory<unsigned char> bytes(MagickGetImageBlob(wand.get(), &size),
+                                            MagickRelinquishMemory);
+    require_bmp_written(wand, bytes != nullptr);
+    write_whole_file(path, byte_view(bytes.get(), size));
+}
+
+}  // namespace
+
+Format bmp_format() {
+    return {.name = "BMP",
+            .extensions = {".bmp"},
+            .has_signature = [](std::string_view start) { return start.starts_with("BM"); },
+            .open = open_with<BmpDecoder>,
+            .encode = encode_bmp,
+            .depths = {SampleType::u8},
+            .channels = {3, 4},
+            .can_tag = can_embed_profile,
+            .has_lossless = true};
+}
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <netpbm/pam.h>
+
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "formats/codec.hpp"
+
+// PBM, PGM and PPM through libnetpbm. Rows of whole bytes are copied without it, since it takes
+// eight bytes for each sample and serves one thread at a time.
+
+namespace polyglaze::cli {
+
+/// The `Page::layout` of a file whose white is not the largest value of its type.
+struct PnmLayout {
+    std::uint32_t maxval;
+};
+
+/// Calls libnetpbm, and raises its reason if it fails. libnetpbm then leaves `call` by `longjmp`,
+/// so `call` must own nothing.
+void call_netpbm(const std::function<void()>& call);
+
+/// Changes `u16` samples from a file's byte order to the host's, or back.
+void swap_pnm_bytes(std::span<std::byte> bytes, SampleType type);
+
+OpenDecoder open_pnm;
+
+}  // namespace polyglaze::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "formats/codec.hpp"
+
+// TIFF through libtiff.
+
+namespace polyglaze::cli {
+
+OpenDecoder open_tiff;
+
+/// Writes interleaved strips as a rule with no compression, and BigTIFF only if the pages need it.
+Encode encode_tiff;
+
+}  // namespace polyglaze::cli
