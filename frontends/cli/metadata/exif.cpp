@@ -1,4 +1,4 @@
-#include "exif.hpp"
+#include "metadata/exif.hpp"
 
 #include <libexif/exif-tag.h>
 #include <tiff.h>
@@ -8,11 +8,11 @@
 #include <string>
 #include <utility>
 
-#include "exif_block.hpp"
-#include "metadata.hpp"
-#include "revision.hpp"
-#include "tag.hpp"
-#include "tiff_tags.hpp"
+#include "metadata/exif_block.hpp"
+#include "metadata/metadata.hpp"
+#include "metadata/revision.hpp"
+#include "metadata/tag.hpp"
+#include "metadata/tiff_tags.hpp"
 
 namespace polyglaze::cli {
 namespace {

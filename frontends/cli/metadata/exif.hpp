@@ -1,7 +1,7 @@
 #pragma once
 
-#include "metadata.hpp"
-#include "revision.hpp"
+#include "metadata/metadata.hpp"
+#include "metadata/revision.hpp"
 
 namespace polyglaze::cli {
 

@@ -1,4 +1,4 @@
-#include "exif_block.hpp"
+#include "metadata/exif_block.hpp"
 
 #include <libexif/exif-byte-order.h>
 #include <libexif/exif-content.h>
@@ -21,7 +21,7 @@
 #include <string_view>
 #include <utility>
 
-#include "tag.hpp"
+#include "metadata/tag.hpp"
 
 namespace polyglaze::cli {
 namespace {

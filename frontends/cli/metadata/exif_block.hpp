@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "tag.hpp"
+#include "metadata/tag.hpp"
 
 namespace polyglaze::cli {
 

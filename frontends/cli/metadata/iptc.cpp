@@ -1,4 +1,4 @@
-#include "iptc.hpp"
+#include "metadata/iptc.hpp"
 
 #include <libiptcdata/iptc-data.h>
 #include <libiptcdata/iptc-dataset.h>
@@ -10,10 +10,11 @@
 #include <initializer_list>
 #include <memory>
 #include <new>
+#include <span>
 #include <string>
 #include <string_view>
 
-#include "revision.hpp"
+#include "metadata/revision.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -22,6 +23,14 @@ using IptcHandle = std::unique_ptr<IptcData, decltype(&iptc_data_unref)>;
 
 const unsigned char* iptc_bytes(std::string_view bytes) {
     return reinterpret_cast<const unsigned char*>(bytes.data());
+}
+
+IptcHandle new_iptc_data() {
+    IptcHandle data(iptc_data_new(), iptc_data_unref);
+    if (!data) {
+        throw std::bad_alloc();
+    }
+    return data;
 }
 
 /// Returns whether there were any.
@@ -79,14 +88,23 @@ std::string photoshop_resources_with(std::string_view iptc) {
     return size > 0 ? segment.substr(0, size) : std::string(photoshop_header);
 }
 
+std::vector<std::string> iptc_values(std::string_view iptc, IptcTag tag) {
+    const IptcHandle data = new_iptc_data();
+    iptc_data_load(data.get(), iptc_bytes(iptc), iptc.size());
+    std::vector<std::string> values;
+    for (const IptcDataSet* dataset : std::span(data->datasets, data->count)) {
+        if (dataset->record == IPTC_RECORD_APP_2 && dataset->tag == tag) {
+            values.emplace_back(dataset->data, dataset->data + dataset->size);
+        }
+    }
+    return values;
+}
+
 void revise_iptc(std::string& iptc, const Revision& revision) {
     if (iptc.empty()) {
         return;
     }
-    const IptcHandle data(iptc_data_new(), iptc_data_unref);
-    if (!data) {
-        throw std::bad_alloc();
-    }
+    const IptcHandle data = new_iptc_data();
     const bool is_whole = iptc_data_load(data.get(), iptc_bytes(iptc), iptc.size()) == 0;
     const bool had_preview = remove_datasets(
         *data, {IPTC_TAG_PREVIEW_FORMAT, IPTC_TAG_PREVIEW_FORMAT_VER, IPTC_TAG_PREVIEW_DATA});

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <libiptcdata/iptc-tag.h>
+
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "revision.hpp"
+#include "metadata/revision.hpp"
 
 namespace polyglaze::cli {
 
@@ -15,6 +18,9 @@ std::string iptc_in_photoshop_resources(std::string_view resources);
 
 /// The header, and image resources that hold just these IIM datasets.
 std::string photoshop_resources_with(std::string_view iptc);
+
+/// The bytes of each dataset that has that tag in the application record.
+std::vector<std::string> iptc_values(std::string_view iptc, IptcTag tag);
 
 /// Datasets that cannot be parsed stay only if private ones may.
 void revise_iptc(std::string& iptc, const Revision& revision);

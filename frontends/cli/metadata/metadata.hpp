@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "tag.hpp"
+#include "metadata/tag.hpp"
 
 namespace polyglaze::cli {
 

@@ -1,18 +1,18 @@
-#include "policy.hpp"
+#include "metadata/policy.hpp"
 
 #include <utility>
 
-#include "exif.hpp"
 #include "formats/codec.hpp"
-#include "iptc.hpp"
-#include "metadata.hpp"
+#include "metadata/exif.hpp"
+#include "metadata/iptc.hpp"
+#include "metadata/metadata.hpp"
+#include "metadata/property_names.hpp"
+#include "metadata/raw_profile.hpp"
+#include "metadata/revision.hpp"
+#include "metadata/tiff_tags.hpp"
+#include "metadata/xmp.hpp"
 #include "polyglaze/color_space.hpp"
 #include "polyglaze/pixels.hpp"
-#include "property_names.hpp"
-#include "raw_profile.hpp"
-#include "revision.hpp"
-#include "tiff_tags.hpp"
-#include "xmp.hpp"
 
 namespace polyglaze::cli {
 namespace {

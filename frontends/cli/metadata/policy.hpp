@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/codec.hpp"
-#include "metadata.hpp"
+#include "metadata/metadata.hpp"
 
 namespace polyglaze::cli {
 

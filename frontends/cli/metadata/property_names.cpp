@@ -1,4 +1,4 @@
-#include "property_names.hpp"
+#include "metadata/property_names.hpp"
 
 #include <algorithm>
 #include <cctype>

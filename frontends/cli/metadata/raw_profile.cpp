@@ -1,4 +1,4 @@
-#include "raw_profile.hpp"
+#include "metadata/raw_profile.hpp"
 
 #include <fmt/format.h>
 
@@ -12,9 +12,9 @@
 #include <string_view>
 #include <utility>
 
-#include "exif_block.hpp"
-#include "iptc.hpp"
-#include "metadata.hpp"
+#include "metadata/exif_block.hpp"
+#include "metadata/iptc.hpp"
+#include "metadata/metadata.hpp"
 
 namespace polyglaze::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "metadata.hpp"
+#include "metadata/metadata.hpp"
 
 // ImageMagick, GIMP and ExifTool store blocks of metadata in a PNG as hexadecimal text, with
 // keywords such as "Raw profile type exif".

@@ -1,4 +1,4 @@
-#include "tag.hpp"
+#include "metadata/tag.hpp"
 
 #include <algorithm>
 #include <array>

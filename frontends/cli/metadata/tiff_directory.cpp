@@ -1,4 +1,4 @@
-#include "tiff_directory.hpp"
+#include "metadata/tiff_directory.hpp"
 
 #include <tiff.h>
 #include <tiffio.h>
@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-#include "tag.hpp"
+#include "metadata/tag.hpp"
 
 namespace polyglaze::cli {
 namespace {

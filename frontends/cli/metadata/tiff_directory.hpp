@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "tag.hpp"
+#include "metadata/tag.hpp"
 
 // Moves tags of any type between a `Directory` and the current directory of libtiff, whose
 // functions take other arguments for each kind of field.

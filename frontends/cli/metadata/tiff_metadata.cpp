@@ -1,4 +1,4 @@
-#include "tiff_metadata.hpp"
+#include "metadata/tiff_metadata.hpp"
 
 #include <tiff.h>
 #include <tiffio.h>
@@ -16,12 +16,12 @@
 #include <string_view>
 #include <utility>
 
-#include "exif_block.hpp"
-#include "iptc.hpp"
-#include "metadata.hpp"
-#include "tag.hpp"
-#include "tiff_directory.hpp"
-#include "tiff_tags.hpp"
+#include "metadata/exif_block.hpp"
+#include "metadata/iptc.hpp"
+#include "metadata/metadata.hpp"
+#include "metadata/tag.hpp"
+#include "metadata/tiff_directory.hpp"
+#include "metadata/tiff_tags.hpp"
 
 namespace polyglaze::cli {
 namespace {

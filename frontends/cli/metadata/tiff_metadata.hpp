@@ -2,7 +2,7 @@
 
 #include <tiffio.h>
 
-#include "metadata.hpp"
+#include "metadata/metadata.hpp"
 
 namespace polyglaze::cli {
 

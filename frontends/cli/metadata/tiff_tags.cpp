@@ -1,4 +1,4 @@
-#include "tiff_tags.hpp"
+#include "metadata/tiff_tags.hpp"
 
 #include <tiff.h>
 
@@ -11,8 +11,8 @@
 #include <string>
 #include <string_view>
 
-#include "revision.hpp"
-#include "tag.hpp"
+#include "metadata/revision.hpp"
+#include "metadata/tag.hpp"
 
 namespace polyglaze::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "revision.hpp"
-#include "tag.hpp"
+#include "metadata/revision.hpp"
+#include "metadata/tag.hpp"
 
 // What the tags of an image's own directory mean, in a TIFF or in an EXIF block.
 

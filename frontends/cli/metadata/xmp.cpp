@@ -1,137 +1,30 @@
-#include "xmp.hpp"
+#include "metadata/xmp.hpp"
 
-#include <exempi/xmp.h>
 #include <exempi/xmpconsts.h>
 
 #include <algorithm>
-#include <cstdint>
-#include <initializer_list>
-#include <iostream>
-#include <memory>
-#include <mutex>
-#include <optional>
+#include <array>
 #include <ranges>
-#include <string>
 #include <string_view>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
-#include "property_names.hpp"
-#include "revision.hpp"
+#include "metadata/property_names.hpp"
+#include "metadata/xmp_tree.hpp"
 
 namespace polyglaze::cli {
 namespace {
 
-/// Held while Exempi is in use. It has global tables, and it prints its errors to `std::cerr`,
-/// which the command does not otherwise use while it works on files.
-class ExempiLock {
-public:
-    ExempiLock() : lock_(mutex()) {
-        [[maybe_unused]] static const bool is_started = xmp_init();
-        std::cerr.setstate(std::ios::failbit);
-    }
-    ExempiLock(const ExempiLock&) = delete;
-    ExempiLock& operator=(const ExempiLock&) = delete;
-    ~ExempiLock() { std::cerr.clear(); }
-
-private:
-    static std::mutex& mutex() {
-        static std::mutex instance;
-        return instance;
-    }
-
-    std::scoped_lock<std::mutex> lock_;
-};
-
-class ExempiString {
-public:
-    XmpStringPtr get() const { return handle_.get(); }
-    std::string str() const { return {xmp_string_cstr(get()), xmp_string_len(get())}; }
-
-private:
-    std::unique_ptr<std::remove_pointer_t<XmpStringPtr>, decltype(&xmp_string_free)> handle_{
-        xmp_string_new(), xmp_string_free};
-};
-
-struct XmpProperty {
-    std::string schema;
-    std::string path;  ///< Such as "Iptc4xmpExt:LocationShown[1]/Iptc4xmpExt:City".
-};
-
-/// A parsed packet. It has no properties if the packet is damaged.
-class XmpTree {
-public:
-    explicit XmpTree(std::string_view packet) {
-        // Containers pad packets, and some writers end them with a zero byte.
-        packet = packet.substr(0, packet.rfind('>') + 1);
-        if (!xmp_parse(handle_.get(), packet.data(), packet.size())) {
-            handle_.reset(xmp_new_empty());
-        }
-    }
-
-    /// Every node, with parents before their children.
-    std::vector<XmpProperty> properties() const {
-        const std::unique_ptr<std::remove_pointer_t<XmpIteratorPtr>, decltype(&xmp_iterator_free)>
-            nodes(xmp_iterator_new(handle_.get(), nullptr, nullptr, XMP_ITER_OMITQUALIFIERS),
-                  xmp_iterator_free);
-        const ExempiString schema;
-        const ExempiString path;
-        std::vector<XmpProperty> found;
-        while (xmp_iterator_next(nodes.get(), schema.get(), path.get(), nullptr, nullptr)) {
-            if (!path.str().empty()) {
-                found.push_back({schema.str(), path.str()});
-            }
-        }
-        return found;
-    }
-
-    std::optional<std::string> value(const char* schema, const char* path) const {
-        const ExempiString text;
-        if (!xmp_get_property(handle_.get(), schema, path, text.get(), nullptr)) {
-            return std::nullopt;
-        }
-        return text.str();
-    }
-
-    /// Adds no property that is absent.
-    void replace(const char* schema, const char* path, const std::string& text) {
-        if (value(schema, path).value_or(text) != text) {
-            is_changed_ |= xmp_set_property(handle_.get(), schema, path, text.c_str(), 0);
-        }
-    }
-
-    void remove(const char* schema, const char* path) {
-        if (xmp_has_property(handle_.get(), schema, path)) {
-            is_changed_ |= xmp_delete_property(handle_.get(), schema, path);
-        }
-    }
-
-    bool is_changed() const { return is_changed_; }
-
-    /// As short as can be, since a JPEG has 64 KiB for it.
-    std::string serialize() const {
-        const ExempiString packet;
-        const std::uint32_t options = XMP_SERIAL_USECOMPACTFORMAT;
-        xmp_serialize_and_format(handle_.get(), packet.get(), options, 1, "\n", " ", 0);
-        return packet.str();
-    }
-
-private:
-    std::unique_ptr<std::remove_pointer_t<XmpPtr>, decltype(&xmp_free)> handle_{xmp_new_empty(),
-                                                                                xmp_free};
-    bool is_changed_ = false;
-};
-
 /// Whether it holds another image of the same scene (a preview, a depth map, a gain map), or refers
 /// to one that followed the pixels in the input file.
 bool is_embedded_image(const XmpProperty& property) {
-    constexpr std::string_view schemas[] = {
-        // NOLINT(*-avoid-c-arrays)
-        "http://ns.google.com/photos/1.0/image/",     "http://ns.google.com/photos/1.0/depthmap/",
-        "http://ns.google.com/photos/1.0/container/", "http://ns.google.com/photos/dd/1.0/",
-        "http://ns.adobe.com/hdr-gain-map/",          "http://ns.apple.com/HDRGainMap/",
-    };
+    constexpr auto schemas = std::to_array<std::string_view>({
+        "http://ns.google.com/photos/1.0/image/",
+        "http://ns.google.com/photos/1.0/depthmap/",
+        "http://ns.google.com/photos/1.0/container/",
+        "http://ns.google.com/photos/dd/1.0/",
+        "http://ns.adobe.com/hdr-gain-map/",
+        "http://ns.apple.com/HDRGainMap/",
+    });
     const auto is_its_schema = [&](std::string_view uri) {
         return property.schema.starts_with(uri);
     };
@@ -201,7 +94,6 @@ void revise_xmp(std::string& packet, const Revision& revision) {
     if (packet.empty()) {
         return;
     }
-    const ExempiLock lock;
     XmpTree tree(packet);
     remove_unwanted(tree, revision);
     update_geometry(tree, revision);
@@ -209,7 +101,7 @@ void revise_xmp(std::string& packet, const Revision& revision) {
 
     // Writing the tree anew also drops whatever the parser has skipped.
     if (tree.is_changed() || !revision.keeps_private) {
-        packet = tree.properties().empty() ? "" : tree.serialize();
+        packet = tree.serialize();
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "revision.hpp"
+#include "metadata/revision.hpp"
 
 namespace polyglaze::cli {
 
