@@ -18,6 +18,8 @@ uniform int method = method_linear;  // How it reads between pixels.
 uniform int outside = outside_background;  // What lies beyond the image.
 uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
 
+uniform bool antiring = true;  // Whether `cubic` keeps colour within the four pixels around it.
+
 #pragma require(determinant(mat2(matrix)) != 0.0)  // 'matrix' flattens the image to a line
 
 mat3 to_source() {
@@ -26,4 +28,5 @@ mat3 to_source() {
 }
 
 #pragma use(result = warp(src, matrix = to_source(), width = width, height = height, \
-                          method = method, outside = outside, background = background))
+                          method = method, outside = outside, background = background, \
+                          antiring = antiring))

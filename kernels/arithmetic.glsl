@@ -1,5 +1,6 @@
 // Combines each channel with that of another image, in linear light. Alpha stays as it is.
 #pragma colors(other)
+#pragma bands(separate)
 
 // Example (combining): other=disc.png operation=multiply offset=0.05
 

@@ -1,6 +1,7 @@
 // Smooths, and keeps edges: a neighbour counts for less the farther it is and the more its colour
 // differs. Colour is weighted by alpha, which stays as it is.
 #pragma space(encoded)
+#pragma bands(separate)
 
 // Example (neighbourhood): sigma=4 color_sigma=0.3
 

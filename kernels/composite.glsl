@@ -2,6 +2,7 @@
 // Blending. The overlay is their source, and is transparent beyond its edges.
 #pragma alpha(premultiplied)
 #pragma colors(overlay)
+#pragma bands(separate)
 
 // Example (combining): overlay=cutout.png x=50 y=20 blend=screen
 
@@ -18,11 +19,24 @@ uniform float opacity = 1.0;  // Of the overlay.
 
 #pragma range(x, -16777216, 16777216)
 #pragma range(y, -16777216, 16777216)
-uniform int x = 0;  // Where its left edge goes.
-uniform int y = 0;  // And its top edge.
+uniform int x = 0;  // How far it moves to the right, or inward from an eastern `gravity`.
+uniform int y = 0;  // How far it moves down, or inward from a southern one.
 
 uniform bool encoded = false;  // Whether to mix sRGB-encoded values, as browsers do, and not light.
 #pragma space(encoded = encoded)
+
+#pragma choices(gravity, north_west, north, north_east, west, center, east, south_west, south, \
+                south_east)
+uniform int gravity = gravity_north_west;  // The corner, edge or centre where the two line up.
+
+ivec2 top_left() {
+    ivec2 halves = ivec2(gravity % 3, gravity / 3);
+    ivec2 inward = mix(ivec2(1), ivec2(-1), equal(halves, ivec2(2)));
+    return (src_size - overlay_size) * halves / 2 + inward * ivec2(x, y);
+}
+
+uniform ivec2 corner;
+#pragma derive(corner = top_left())
 
 // Each image's share is a + b times the other's alpha. These are a and b of the overlay, then of
 // the backdrop.
@@ -90,16 +104,21 @@ vec3 blended(vec3 back, vec3 top) {
 
 vec3 straight(vec4 c) { return mix(c.rgb / c.a, vec3(0), bvec3(c.a == 0.0)); }
 
+// A weight of zero leaves a colour out, even if it is NaN.
+vec4 weighted(float weight, vec4 c) { return weight * mix(vec4(0), c, bvec4(weight != 0.0)); }
+
 #pragma input(src, 0)
 #pragma input(overlay, 0)
-#pragma map(overlay, mat3x2(1, 0, 0, 1, -x, -y))
+#pragma map(overlay, mat3x2(1, 0, 0, 1, -corner))
 vec4 mainPixel(ivec2 p) {
-    ivec2 q = p - ivec2(x, y);
+    ivec2 q = p - corner;
     bool is_covered = q == clamp(q, ivec2(0), overlay_size - 1);
-    vec4 back = src(p), top = mix(vec4(0), opacity * overlay(q), bvec4(is_covered));
+    vec4 back = src(p), top = weighted(is_covered ? opacity : 0.0, overlay(q));
     if (blend != blend_normal) {
-        top.rgb = mix(top.rgb, top.a * blended(straight(back), straight(overlay(q))), back.a);
+        vec3 both = mix(top.rgb, top.a * blended(straight(back), straight(overlay(q))), back.a);
+        top.rgb = mix(top.rgb, both, bvec3(top.a != 0.0));
     }
-    vec4 result = (shares.x + shares.y * back.a) * top + (shares.z + shares.w * top.a) * back;
+    vec4 result = weighted(shares.x + shares.y * back.a, top) +
+                  weighted(shares.z + shares.w * top.a, back);
     return vec4(result.rgb, min(result.a, 1.0));
 }

@@ -1,5 +1,6 @@
 // Moves sRGB-encoded values away from middle grey, or towards it.
 #pragma space(encoded)
+#pragma bands(separate)
 
 // Example (tone): amount=1.6
 

@@ -2,6 +2,7 @@
 // with their middle on the pixel. Colour is weighted by alpha, and alpha becomes its mean under the
 // sizes of the weights.
 #pragma alpha(premultiplied)
+#pragma bands(separate)
 
 // Example (neighbourhood): weights=-2,-1,0,-1,1,1,0,1,2
 
@@ -49,7 +50,10 @@ uniform vec4 scale, scale_across, scale_down;
 // 'weights', 'across' or 'down' are all zero, or add up to zero and are 'normalized'
 #pragma require(IS_USABLE(scale) && IS_USABLE(scale_across) && IS_USABLE(scale_down))
 
-vec4 weighted(vec4 color, float weight) { return color * vec4(vec3(weight), abs(weight)); }
+// A weight of zero leaves its pixel out, even if that is NaN.
+vec4 weighted(vec4 color, float weight) {
+    return mix(vec4(0), color, bvec4(weight != 0.0)) * vec4(vec3(weight), abs(weight));
+}
 
 #pragma stage(general)
 #pragma when(weights_count > 0)

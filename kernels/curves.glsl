@@ -11,6 +11,7 @@ uniform vec2 points[32];  // Pairs of a value and what it becomes, from dark to 
 #pragma choices(channel, all, red, green, blue)
 uniform int channel = channel_all;  // The others stay as they are.
 #pragma adds(color = channel != channel_all)
+#pragma bands(separate = channel == channel_all)
 
 bool are_in_order() {
     for (int i = 1; i < points_count; ++i) {

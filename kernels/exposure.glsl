@@ -1,4 +1,5 @@
 // Scales the light, as a longer or shorter exposure would.
+#pragma bands(separate)
 
 // Example (tone): stops=1
 

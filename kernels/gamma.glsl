@@ -1,5 +1,6 @@
 // Raises sRGB-encoded values to the power of 1 / gamma. Negative ones keep their sign.
 #pragma space(encoded)
+#pragma bands(separate)
 
 // Example (tone): gamma=1.8
 

@@ -1,5 +1,6 @@
 // Makes a negative of the sRGB-encoded values.
 #pragma space(encoded)
+#pragma bands(separate)
 
 // Example (tone):
 

@@ -1,5 +1,6 @@
 // Stretches a range of sRGB-encoded values to another, and clips what lies outside it.
 #pragma space(encoded)
+#pragma bands(separate)
 
 // Example (tone): black=0.2 white=0.8 gamma=1.3
 

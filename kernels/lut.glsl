@@ -1,18 +1,20 @@
 // Looks colours up in the table of a .cube file: a cube, with tetrahedral interpolation, or a curve
-// for each channel. Colours outside its domain get its nearest.
+// for each channel, or both in turn. Colours outside its domain get its nearest.
 #pragma space(encoded)
 #pragma adds(color)
 
 // Example (colour): table=warm.cube
 
 #pragma data(table)
-#define IS_CUBE (table_size.y == table_size.x * table_size.x + 1)
+#define CUBE_ROWS (min(table_size.x, 4096) * min(table_size.x, 4096))
+#define IS_CUBE (table_size.y > CUBE_ROWS)
+#define DOMAIN_ROW (IS_CUBE ? CUBE_ROWS : 1)
 // 'table' must come from a .cube file
 #pragma require(table_size.x >= 2 && (IS_CUBE || table_size.y == 2))
 
 // Finds the entry at or below a colour, and how far the colour is on the way to the next.
 vec3 locate(vec3 color, out ivec3 entry) {
-    vec3 low = table(ivec2(0, table_size.y - 1)).rgb, high = table(ivec2(1, table_size.y - 1)).rgb;
+    vec3 low = table(ivec2(0, DOMAIN_ROW)).rgb, high = table(ivec2(1, DOMAIN_ROW)).rgb;
     vec3 position = clamp((color - low) / (high - low), 0.0, 1.0) * float(table_size.x - 1);
     entry = min(ivec3(position), table_size.x - 2);
     return position - vec3(entry);
@@ -24,21 +26,43 @@ vec3 in_curves(ivec3 entry) {
     return vec3(table(ivec2(entry.r, 0)).r, table(ivec2(entry.g, 0)).g, table(ivec2(entry.b, 0)).b);
 }
 
-// It goes from one corner to the opposite one, along the axes in the order of how far it has to go.
-#pragma stage(cube)
-#pragma when(IS_CUBE)
+// A shaper follows in further rows: its length, its domain's two ends, and its entries.
+vec3 in_shaper(int index) {
+    return table(ivec2(index % table_size.x, CUBE_ROWS + 1 + index / table_size.x)).rgb;
+}
+
+float on_shaper(float position, float last, int channel) {
+    float below = min(floor(position), last - 1.0);
+    return mix(in_shaper(3 + int(below))[channel], in_shaper(4 + int(below))[channel], position - below);
+}
+
+#pragma stage(shaped)
+#pragma when(table_size.y > CUBE_ROWS + 1)
 #pragma input(src, 0)
 #pragma input(table)
 vec4 mainPixel(ivec2 p) {
+    float last = in_shaper(0).r - 1.0;
+    vec3 low = in_shaper(1), high = in_shaper(2);
+    vec3 position = clamp((src(p).rgb - low) / (high - low), 0.0, 1.0) * last;
+    return vec4(on_shaper(position.r, last, 0), on_shaper(position.g, last, 1),
+                on_shaper(position.b, last, 2), src(p).a);
+}
+
+// It goes from one corner to the opposite one, along the axes in the order of how far it has to go.
+#pragma stage(cube)
+#pragma when(IS_CUBE)
+#pragma input(shaped, 0)
+#pragma input(table)
+vec4 mainPixel(ivec2 p) {
     ivec3 entry;
-    vec3 way = locate(src(p).rgb, entry);
+    vec3 way = locate(shaped(p).rgb, entry);
     bool rg = way.r >= way.g, gb = way.g >= way.b, rb = way.r >= way.b;
     ivec3 first = ivec3(rg && rb, !rg && gb, !rb && !gb);
     ivec3 second = ivec3(rg || rb, !rg || gb, !rb || !gb);
     float most = dot(way, vec3(first)), middle = dot(way, vec3(second - first));
     float least = dot(way, vec3(1 - second));
     return vec4((1.0 - most) * in_cube(entry) + (most - middle) * in_cube(entry + first) +
-                (middle - least) * in_cube(entry + second) + least * in_cube(entry + 1), src(p).a);
+                (middle - least) * in_cube(entry + second) + least * in_cube(entry + 1), shaped(p).a);
 }
 
 #pragma stage(curves)

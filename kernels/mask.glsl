@@ -2,6 +2,7 @@
 #pragma data(mask)
 #pragma space(any)
 #pragma adds(alpha)
+#pragma bands(separate)
 
 // Example (combining): mask=disc.png
 

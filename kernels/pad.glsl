@@ -35,16 +35,26 @@ uniform ivec2 before, after;
 
 ivec2 wrapped(ivec2 q, ivec2 period) { return (q % period + period) % period; }
 
-#pragma stage(framed)
-#pragma when(mode == mode_edge || mode == mode_constant)
+// Where the last channel is a band, it is zero by default, as the others are.
+uniform vec4 fill;
+#pragma derive(fill = pgz_has_band && color_count == 0 ? vec4(0) : color)
+
+#pragma stage(filled)
+#pragma when(mode == mode_constant)
 #pragma input(src, 0)
 #pragma map(src, SHIFT)
 #pragma size(PADDED.x, PADDED.y)
 vec4 mainPixel(ivec2 p) {
     ivec2 q = p - before;
-    bool is_outside = q != clamp(q, ivec2(0), src_size - 1);
-    return mix(src(q), color, bvec4(mode == mode_constant && is_outside));
+    return mix(src(q), fill, bvec4(q != clamp(q, ivec2(0), src_size - 1)));
 }
+
+#pragma stage(framed)
+#pragma when(mode == mode_edge)
+#pragma input(filled, 0)
+#pragma map(filled, SHIFT)
+#pragma size(PADDED.x, PADDED.y)
+vec4 mainPixel(ivec2 p) { return filled(p - before); }
 
 #pragma stage(mirrored)
 #pragma when(mode == mode_mirror)

@@ -21,6 +21,8 @@ uniform int method = method_linear;  // How it reads between pixels.
 uniform int outside = outside_background;  // What lies beyond the image.
 uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
 
+uniform bool antiring = true;  // Whether `cubic` keeps colour within the four pixels around it.
+
 float cross2(vec2 a, vec2 b) { return a.x * b.y - a.y * b.x; }
 
 bool is_convex() {
@@ -56,4 +58,5 @@ mat3 from_matrix() {
 #pragma input(src)
 #pragma use(result = warp(src, matrix = corners_count > 0 ? from_corners() : from_matrix(), \
                           width = width, height = height, \
-                          method = method, outside = outside, background = background))
+                          method = method, outside = outside, background = background, \
+                          antiring = antiring))

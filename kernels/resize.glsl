@@ -16,12 +16,28 @@ uniform int method = method_lanczos;  // `cubic` is Catmull-Rom, and `lanczos` h
 #pragma alpha(premultiplied = method != method_nearest)
 #pragma space(any = method == method_nearest)
 
+// What a width and a height together do to other proportions: distort the image, make it fit inside,
+// or make it fill them and cut off equal parts of what is left over.
+#pragma choices(fit, stretch, inside, cover)
+uniform int fit = fit_stretch;
+
+// Whether `cubic` and `lanczos` keep colour within the values under their main lobe, so that edges
+// get no outlines. Plain data always has the pure kernel.
+uniform bool antiring = true;
+
+#define IS_FITTED (fit != fit_stretch && width_count > 0 && height_count > 0)
+
 ivec2 wanted_size() {
     dvec2 given = dvec2(width, height), size = dvec2(src_size);
+    bvec2 is_binding = bvec2(width_count, height_count);
+    if (IS_FITTED) {
+        bool is_wider = size.x * given.y > size.y * given.x;
+        is_binding = is_wider == (fit == fit_inside) ? bvec2(true, false) : bvec2(false, true);
+    }
     dvec2 scaled = size * scale;
-    if (width_count > 0) scaled = size * given.x / size.x;
-    if (height_count > 0) scaled = size * given.y / size.y;
-    return max(ivec2(mix(scaled + 0.5, given, bvec2(width_count, height_count))), 1);
+    if (is_binding.x) scaled = size * given.x / size.x;
+    if (is_binding.y) scaled = size * given.y / size.y;
+    return max(ivec2(mix(scaled + 0.5, given, is_binding)), 1);
 }
 
 // Half the kernel's width, in the image's pixels.
@@ -43,6 +59,12 @@ uniform vec2 ratio, half_step, support, lead, narrowing, to_unit_sum;
 #define FITS_AREAS (float(method == method_area) * vec2(equal(src_size % target, ivec2(0))))
 #pragma derive(taps = ceil(2.0 * support) - FITS_AREAS)
 #pragma derive(lead = 0.5 - support + 0.25 * FITS_AREAS)
+
+// The taps that may lie under the main lobe, from the first to the one after the last.
+#define LIMITS_RINGING (antiring && !pgz_is_data && (method == method_cubic || method == method_lanczos))
+uniform ivec2 first_inner, end_of_inner;
+#pragma derive(first_inner = floor(support - 1.0 / narrowing) - 1.0)
+#pragma derive(end_of_inner = LIMITS_RINGING ? ceil(support + 1.0 / narrowing) : vec2(0))
 
 // give 'scale' or a size, not both
 #pragma require(scale_count == 0 || width_count + height_count == 0)
@@ -88,6 +110,23 @@ float weight(float offset, int axis) {
     return method == method_cubic ? catmull_rom(x) : trapezium(offset, axis);
 }
 
+// A weight that is zero but for rounding leaves its pixel out, even if that is NaN.
+const float negligible = 1e-5;
+
+vec4 weighted(float weight, vec4 value) {
+    return weight * mix(vec4(0), value, bvec4(weight != 0.0));
+}
+
+vec4 between(vec4 second, vec4 first, float share) {
+    vec4 mixed = mix(mix(second, first, share), first, bvec4(share > 1.0 - negligible));
+    return mix(mixed, second, bvec4(share < negligible));
+}
+
+// Comparisons keep a NaN, which `clamp` would lose.
+vec4 limited(vec4 value, vec4 low, vec4 high) {
+    return mix(mix(value, low, lessThan(value, low)), high, greaterThan(value, high));
+}
+
 #define HAS_FEW_TAPS(most) ((method == method_linear || method == method_area) && max(taps.x, taps.y) <= most)
 #define IS_SEPARATED (method != method_nearest && !HAS_FEW_TAPS(6))
 #define REACH ceil(support - 0.5)
@@ -113,8 +152,8 @@ vec4 mainPixel(ivec2 p) {
     ivec2 q;
     vec2 offset = first_tap(p, q);
     vec2 first = vec2(trapezium(offset.x, 0), trapezium(offset.y, 1)) * to_unit_sum;
-    vec4 upper = mix(picked(q + ivec2(1, 0)), picked(q), first.x);
-    return mix(mix(picked(q + 1), picked(q + ivec2(0, 1)), first.x), upper, first.y);
+    vec4 upper = between(picked(q + ivec2(1, 0)), picked(q), first.x);
+    return between(between(picked(q + 1), picked(q + ivec2(0, 1)), first.x), upper, first.y);
 }
 
 #pragma stage(direct)
@@ -131,7 +170,8 @@ vec4 mainPixel(ivec2 p) {
         float row_weight = trapezium(offset.y + float(y), 1);
         for (int x = 0; x < taps.x; ++x) {
             float w = row_weight * trapezium(offset.x + float(x), 0);
-            sum += w * of_four(first + ivec2(x, y));
+            w = w > negligible ? w : 0.0;
+            sum += weighted(w, of_four(first + ivec2(x, y)));
             total += w;
         }
     }
@@ -139,18 +179,25 @@ vec4 mainPixel(ivec2 p) {
 }
 
 // This is a macro, because GLSL cannot pass a function.
-#define RETURN_RESAMPLED(image, p, axis)           \
-    ivec2 first, q = p;                            \
-    float offset = first_tap(p, first)[axis];      \
-    vec4 sum = vec4(0);                            \
-    float total = 0.0;                             \
-    for (int i = 0; i < taps[axis]; ++i) {         \
-        float w = weight(offset + float(i), axis); \
-        q[axis] = first[axis] + i;                 \
-        sum += w * image(q);                       \
-        total += w;                                \
-    }                                              \
-    return sum * (1.0 / total)
+#define RETURN_RESAMPLED(image, p, axis)                                  \
+    ivec2 first, q = p;                                                   \
+    float offset = first_tap(p, first)[axis], total = 0.0;                \
+    vec4 sum = vec4(0), low = vec4(3e38), high = -low;                    \
+    for (int i = 0; i < taps[axis]; ++i) {                                \
+        float w = weight(offset + float(i), axis);                        \
+        w = abs(w) > negligible ? w : 0.0;                                \
+        q[axis] = first[axis] + i;                                        \
+        vec4 value = image(q);                                            \
+        sum += weighted(w, value);                                        \
+        total += w;                                                       \
+        if (i >= first_inner[axis] && i < end_of_inner[axis]) {           \
+            bvec4 is_inner = bvec4(abs(offset + float(i)) * narrowing[axis] < 0.999); \
+            low = mix(low, min(low, value), is_inner);                    \
+            high = mix(high, max(high, value), is_inner);                 \
+        }                                                                 \
+    }                                                                     \
+    sum *= 1.0 / total;                                                   \
+    return mix(sum, limited(sum, low, high), bvec4(end_of_inner[axis] > 0))
 
 // Taps across are the dearer ones, so they are taken while the image has fewer rows.
 #pragma stage(shortened)
@@ -176,7 +223,13 @@ vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(across, p, 1); }
 
 // Negative weights overshoot. Colour may, but alpha stays within 0..1.
 #pragma stage(bounded)
-#pragma when((method == method_cubic || method == method_lanczos) && target != src_size)
+#pragma when((method == method_cubic || method == method_lanczos) && target != src_size && \
+             !pgz_has_band)
 vec4 mainColor(vec4 lengthened) {
     return lengthened * (step(0.0, lengthened.a) / max(lengthened.a, 1.0));
 }
+
+#pragma stage(result)
+#pragma use(covering = crop(bounded, x = (target.x - width) / 2, y = (target.y - height) / 2, \
+                            width = width, height = height), \
+            IS_FITTED && fit == fit_cover && target != ivec2(width, height))

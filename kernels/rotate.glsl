@@ -14,6 +14,8 @@ uniform int method = method_linear;  // How it reads between pixels.
 uniform int outside = outside_background;  // What lies beyond the image.
 uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
 
+uniform bool antiring = true;  // Whether `cubic` keeps colour within the four pixels around it.
+
 #define IS_RIGHT_ANGLE (mod(angle, 90.0) == 0.0)
 
 mat2 turn_back() {
@@ -48,4 +50,4 @@ vec4 mainPixel(ivec2 p) {
 #pragma stage(result)
 #pragma use(warped = warp(moved, matrix = mat3(to_source), width = turned_size.x, \
                           height = turned_size.y, method = method, outside = outside, \
-                          background = background), !IS_EXACT)
+                          background = background, antiring = antiring), !IS_EXACT)

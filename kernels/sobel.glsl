@@ -1,6 +1,7 @@
 // Shows edges: how fast each channel changes, where a step from black to white gives 1. Colour is
 // weighted by alpha, which stays as it is.
 #pragma space(encoded)
+#pragma bands(separate)
 
 // Example (neighbourhood):
 

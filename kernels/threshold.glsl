@@ -1,5 +1,6 @@
 // Makes each pixel white where its luma reaches a level, and black elsewhere.
 #pragma space(encoded)
+#pragma bands(separate)
 
 // Example (tone): level=0.5
 

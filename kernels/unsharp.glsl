@@ -1,4 +1,5 @@
 // Sharpens by adding what a Gaussian blur would take away.
+#pragma bands(separate)
 
 // Example (neighbourhood): sigma=2 amount=2
 

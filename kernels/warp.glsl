@@ -19,10 +19,17 @@ uniform int method = method_linear;  // How it reads between pixels.
 uniform int outside = outside_background;  // What lies beyond the image.
 uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
 
+uniform bool antiring = true;  // Whether `cubic` keeps colour within the four pixels around it.
+
 #pragma require(matrix != mat3(0))  // 'matrix' is all zeros
 
-#pragma adds(alpha = outside == outside_background && background.a < 1.0)
+#pragma adds(alpha = outside == outside_background && background.a < 1.0 && pgz_allows_alpha)
 #pragma adds(color = outside == outside_background && background.rg != background.gb)
+
+uniform vec4 fill;
+uniform bool limits_ringing;
+#pragma derive(fill = pgz_has_band ? background : vec4(background.rgb, 1) * background.a)
+#pragma derive(limits_ringing = antiring && !pgz_is_data)
 
 #define WIDTH (width_count > 0 ? width : src_size.x)
 #define HEIGHT (height_count > 0 ? height : src_size.y)
@@ -41,8 +48,11 @@ vec2 if_inside(ivec2 q, vec2 weights) {
 }
 
 vec4 with_background(vec4 sum, vec2 weights) {
-    return sum + vec4(background.rgb, 1) * (background.a * (1.0 - weights.x * weights.y));
+    return sum + fill * (1.0 - weights.x * weights.y);
 }
+
+// A weight of zero leaves a pixel out, even if it is NaN.
+vec4 weighted(float weight, vec4 value) { return weight * mix(vec4(0), value, bvec4(weight != 0.0)); }
 
 #pragma stage(nearest)
 #pragma when(method == method_nearest)
@@ -52,7 +62,7 @@ vec4 with_background(vec4 sum, vec2 weights) {
 vec4 mainPixel(ivec2 p) {
     ivec2 q = ivec2(floor(source_of(p)));
     vec2 w = if_inside(q, vec2(1));
-    return with_background(w.x * w.y * src(q), w);
+    return with_background(weighted(w.x * w.y, src(q)), w);
 }
 
 #pragma stage(linear)
@@ -64,14 +74,19 @@ vec4 mainPixel(ivec2 p) {
     vec2 position = source_of(p) - 0.5, t = position - floor(position);
     ivec2 q = ivec2(floor(position));
     vec2 w0 = if_inside(q, 1.0 - t), w1 = if_inside(q + 1, t);
-    vec4 upper = w0.x * nearest(q) + w1.x * nearest(q + ivec2(1, 0));
-    vec4 lower = w0.x * nearest(q + ivec2(0, 1)) + w1.x * nearest(q + 1);
-    return with_background(w0.y * upper + w1.y * lower, w0 + w1);
+    vec4 upper = weighted(w0.x, nearest(q)) + weighted(w1.x, nearest(q + ivec2(1, 0)));
+    vec4 lower = weighted(w0.x, nearest(q + ivec2(0, 1))) + weighted(w1.x, nearest(q + 1));
+    return with_background(weighted(w0.y, upper) + weighted(w1.y, lower), w0 + w1);
 }
 
-#define CUBIC_ROW(q, y)                                                 \
-    (w0.x * linear(q + ivec2(-1, y)) + w1.x * linear(q + ivec2(0, y)) + \
-     w2.x * linear(q + ivec2(1, y)) + w3.x * linear(q + ivec2(2, y)))
+#define CUBIC_ROW(q, y)                                                                     \
+    (weighted(w0.x, linear(q + ivec2(-1, y))) + weighted(w1.x, linear(q + ivec2(0, y))) + \
+     weighted(w2.x, linear(q + ivec2(1, y))) + weighted(w3.x, linear(q + ivec2(2, y))))
+
+vec4 or_background(ivec2 q, vec4 value) {
+    return mix(fill, value, bvec4(if_inside(q, vec2(1)) == vec2(1)));
+}
+#define CORNER(q, x, y) or_background(q + ivec2(x, y), linear(q + ivec2(x, y)))
 
 // Catmull and Rom's spline.
 #pragma stage(cubic)
@@ -86,14 +101,19 @@ vec4 mainPixel(ivec2 p) {
     vec2 w1 = if_inside(q, (1.5 * t - 2.5) * t * t + 1.0);
     vec2 w2 = if_inside(q + 1, ((-1.5 * t + 2.0) * t + 0.5) * t);
     vec2 w3 = if_inside(q + 2, (0.5 * t - 0.5) * t * t);
-    vec4 sum = w0.y * CUBIC_ROW(q, -1) + w1.y * CUBIC_ROW(q, 0) +
-               w2.y * CUBIC_ROW(q, 1) + w3.y * CUBIC_ROW(q, 2);
-    return with_background(sum, w0 + w1 + w2 + w3);
+    vec4 sum = weighted(w0.y, CUBIC_ROW(q, -1)) + weighted(w1.y, CUBIC_ROW(q, 0)) +
+               weighted(w2.y, CUBIC_ROW(q, 1)) + weighted(w3.y, CUBIC_ROW(q, 2));
+    sum = with_background(sum, w0 + w1 + w2 + w3);
+
+    vec4 a = CORNER(q, 0, 0), b = CORNER(q, 1, 0), c = CORNER(q, 0, 1), d = CORNER(q, 1, 1);
+    vec4 low = min(min(a, b), min(c, d)), high = max(max(a, b), max(c, d));
+    vec4 limited = mix(mix(sum, low, lessThan(sum, low)), high, greaterThan(sum, high));
+    return mix(sum, limited, bvec4(limits_ringing));
 }
 
 // Negative weights overshoot. Colour may, but alpha stays within 0..1.
 #pragma stage(bounded)
-#pragma when(method == method_cubic)
+#pragma when(method == method_cubic && !pgz_has_band)
 vec4 mainColor(vec4 cubic) {
     return cubic * (step(0.0, cubic.a) / max(cubic.a, 1.0));
 }

@@ -18,7 +18,7 @@ NativeView native_view_of(const pgz_native_view& given) {
             .handle = given.handle,
             .width = given.width,
             .height = given.height,
-            .format = format_of(given.format),
+            .format = format_of(given.format, given.color_space),
             .origin = starts_below ? Origin::bottom_left : Origin::top_left,
             .offset = given.offset,
             .row_stride = given.row_stride,

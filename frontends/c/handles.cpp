@@ -59,6 +59,7 @@ pgz_filter::pgz_filter(polyglaze::Filter filter)
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
+POLYGLAZE_COUNTING(pgz_color_space, space)
 POLYGLAZE_COUNTING(pgz_device, device)
 POLYGLAZE_COUNTING(pgz_filter, filter)
 POLYGLAZE_COUNTING(pgz_image, image)

@@ -28,6 +28,7 @@ struct Counted {
         using Counted::Counted;                              \
     }
 
+POLYGLAZE_HANDLE(pgz_color_space, ColorSpace);
 POLYGLAZE_HANDLE(pgz_device, Device);
 POLYGLAZE_HANDLE(pgz_image, Image);
 POLYGLAZE_HANDLE(pgz_pinned_image, PinnedImage);

@@ -18,6 +18,14 @@ pgz_status pgz_image_from_part(int64_t width, int64_t height, const pgz_view* pa
 pgz_status pgz_image_from_callback(int64_t width, int64_t height, pgz_format format,
                                    pgz_region_callback source, void* user,
                                    void (*destroy)(void* user), pgz_image** image) {
+    return pgz_image_from_callback_in_space(width, height, format, nullptr, source, user, destroy,
+                                            image);
+}
+
+pgz_status pgz_image_from_callback_in_space(int64_t width, int64_t height, pgz_format format,
+                                            const pgz_color_space* color_space,
+                                            pgz_region_callback source, void* user,
+                                            void (*destroy)(void* user), pgz_image** image) {
     const auto let_go = [destroy](void* state) {
         if (destroy != nullptr) {
             destroy(state);
@@ -29,10 +37,10 @@ pgz_status pgz_image_from_callback(int64_t width, int64_t height, pgz_format for
     }
     return produce(image, [&] {
         need(source, "source");
-        const auto supply = [source, state](const Region& region, const ImageView& view) {
-            pass_strip(source, state.get(), region, view, "source");
+        const auto supply = [source, state, format](const Region& region, const ImageView& view) {
+            pass_strip(source, state.get(), region, view, format, "source");
         };
-        return Image::from_callback(width, height, format_of(format), supply);
+        return Image::from_callback(width, height, format_of(format, color_space), supply);
     });
 }
 

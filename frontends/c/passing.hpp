@@ -53,6 +53,13 @@ Enum enumerator(std::int64_t constant, Enum last, const char* name) {
 /// What a struct measured when it was first released. See abi.cpp.
 template <class Struct>
 inline constexpr std::size_t first_size = sizeof(Struct);
+template <>
+inline constexpr std::size_t first_size<pgz_native_view> = offsetof(pgz_native_view, color_space);
+template <>
+inline constexpr std::size_t first_size<pgz_render_options> =
+    offsetof(pgz_render_options, color_space);
+template <>
+inline constexpr std::size_t first_size<pgz_view> = offsetof(pgz_view, color_space);
 
 /// Refuses a `struct_size` that no release has.
 template <class Struct>

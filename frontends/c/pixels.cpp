@@ -1,5 +1,6 @@
 #include "pixels.hpp"
 
+#include <array>
 #include <bit>
 
 #include "handles.hpp"
@@ -29,44 +30,63 @@ pgz_format encode(Enum value, pgz_format mask, int first) {
     return (static_cast<pgz_format>(value) + first) << std::countr_zero(mask);
 }
 
-Encoding encoding_of(pgz_format format, SampleType type) {
-    const bool is_integer = type == SampleType::u8 || type == SampleType::u16;
-    Encoding encoding{is_integer ? Curve::srgb : Curve::linear,
-                      decode(format, PGZ_PRIMARIES_MASK, 0, Primaries::display_p3, "primaries"),
-                      decode(format, alpha_mask, 0, Alpha::premultiplied, "kind of alpha")};
-    if ((format & PGZ_CURVE_MASK) != 0) {
-        encoding.curve = decode(format, PGZ_CURVE_MASK, 1, Curve::data, "curve");
+/// By the value of their field, from 1.
+constexpr std::array alphas{Alpha::premultiplied, Alpha::none, Alpha::straight};
+
+Curve usual_curve(SampleType type) {
+    if (type == SampleType::u8 || type == SampleType::u16) {
+        return Curve::srgb;
+    }
+    return is_float(type) ? Curve::linear : Curve::data;
+}
+
+Encoding encoding_of(pgz_format format) {
+    const bool has_curve = (format & PGZ_CURVE_MASK) != 0;
+    Encoding encoding{
+        has_curve ? decode(format, PGZ_CURVE_MASK, 1, Curve::hlg, "curve") : Curve::unspecified,
+        decode(format, PGZ_PRIMARIES_MASK, 0, Primaries::bt2020, "primaries")};
+    if ((format & alpha_mask) != 0) {
+        encoding.alpha =
+            alphas.at(decode(format, alpha_mask, 1, alphas.size() - 1, "kind of alpha"));
     }
     return encoding;
+}
+
+/// What is usual is left out, so that a format compares equal to its constant.
+pgz_format code_of_encoding(const Encoding& encoding, SampleType type) {
+    pgz_format code = encode(encoding.primaries, PGZ_PRIMARIES_MASK, 0);
+    if (encoding.alpha != Encoding{encoding.curve}.alpha) {
+        code |= encode(std::ranges::find(alphas, encoding.alpha) - alphas.begin(), alpha_mask, 1);
+    }
+    if (encoding.curve != Curve::unspecified &&
+        (code != 0 || encoding.curve != usual_curve(type))) {
+        code |= encode(encoding.curve, PGZ_CURVE_MASK, 1);
+    }
+    return code;
 }
 
 }  // namespace
 
 SampleType sample_type_of(pgz_format format) {
-    return decode(format, PGZ_SAMPLE_TYPE_MASK, 1, SampleType::f32, "type of sample");
+    return decode(format, PGZ_SAMPLE_TYPE_MASK, 1, SampleType::f64, "type of sample");
 }
 
-PixelFormat format_of(pgz_format format) {
+PixelFormat format_of(pgz_format format, const pgz_color_space* space) {
     PixelFormat result{sample_type_of(format),
                        1 + decode(format, PGZ_CHANNEL_COUNT_MASK, 1, 3, "channels"),
                        decode(format, order_mask, 0, ChannelOrder::bgr, "order of channels")};
-    if ((format & (PGZ_CURVE_MASK | PGZ_PRIMARIES_MASK | alpha_mask)) != 0) {
-        result.encoding = encoding_of(format, result.type);
+    if ((format & (PGZ_CURVE_MASK | PGZ_PRIMARIES_MASK | alpha_mask)) != 0 || space != nullptr) {
+        result.encoding = encoding_of(format);
+        result.encoding->space = space != nullptr ? space->value : ColorSpace();
     }
     return result;
 }
 
 pgz_format code_of(const PixelFormat& format) {
-    pgz_format code = encode(format.channels, PGZ_CHANNEL_COUNT_MASK, 0) |
-                      encode(format.order, order_mask, 0) |
-                      encode(format.type, PGZ_SAMPLE_TYPE_MASK, 1);
-    // The usual encoding is left out, so that a format compares equal to its constant.
-    if (format.encoding && format.encoding != encoding_of(code, format.type)) {
-        const auto& [curve, primaries, alpha, space] = *format.encoding;
-        code |= encode(curve, PGZ_CURVE_MASK, 1) | encode(primaries, PGZ_PRIMARIES_MASK, 0) |
-                encode(alpha, alpha_mask, 0);
-    }
-    return code;
+    const pgz_format code = encode(format.channels, PGZ_CHANNEL_COUNT_MASK, 0) |
+                            encode(format.order, order_mask, 0) |
+                            encode(format.type, PGZ_SAMPLE_TYPE_MASK, 1);
+    return code | (format.encoding ? code_of_encoding(*format.encoding, format.type) : 0);
 }
 
 ImageView view_of(const pgz_view* view, const char* name) {
@@ -74,7 +94,7 @@ ImageView view_of(const pgz_view* view, const char* name) {
     return {taken.data,
             taken.width,
             taken.height,
-            format_of(taken.format),
+            format_of(taken.format, taken.color_space),
             {taken.row_stride, taken.pixel_stride, taken.channel_stride}};
 }
 
@@ -87,9 +107,10 @@ pgz_view packed_view(const ConstImageView& view) {
 }
 
 void pass_strip(pgz_region_callback callback, void* user, const Region& region,
-                const ConstImageView& view, const char* name) {
+                const ConstImageView& view, pgz_format format, const char* name) {
     const pgz_region where{region.x, region.y, region.width, region.height};
-    const pgz_view pixels = packed_view(view);
+    pgz_view pixels = packed_view(view);
+    pixels.format = format;
     go_on_if(callback(user, &where, &pixels), name);
 }
 

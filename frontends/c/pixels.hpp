@@ -9,7 +9,7 @@
 namespace polyglaze::c {
 
 SampleType sample_type_of(pgz_format format);
-PixelFormat format_of(pgz_format format);
+PixelFormat format_of(pgz_format format, const pgz_color_space* space = nullptr);
 pgz_format code_of(const PixelFormat& format);
 
 ImageView view_of(const pgz_view* view, const char* name);
@@ -17,8 +17,8 @@ ImageView view_of(const pgz_view* view, const char* name);
 /// With all three strides spelt out, for a view that is tightly packed.
 pgz_view packed_view(const ConstImageView& view);
 
-/// Passes a strip to a callback of the application's.
+/// Passes a strip to a callback of the application's, with the format that it gave.
 void pass_strip(pgz_region_callback callback, void* user, const Region& region,
-                const ConstImageView& view, const char* name);
+                const ConstImageView& view, pgz_format format, const char* name);
 
 }  // namespace polyglaze::c

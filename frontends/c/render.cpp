@@ -36,6 +36,11 @@ RenderOptions render_options(const pgz_render_options& given) {
     return options;
 }
 
+PixelFormat result_format(pgz_format format, const pgz_render_options* options) {
+    return format_of(format,
+                     options != nullptr ? known_part(options, "options").color_space : nullptr);
+}
+
 /// Calls `render` with the options, and hands over the report if one is wanted.
 template <class Render>
 void render_with(const pgz_render_options* options, const Render& render) {
@@ -75,12 +80,13 @@ pgz_status pgz_image_render_to_callback(const pgz_image* image, pgz_format forma
                                         pgz_region_callback sink, void* user,
                                         const pgz_render_options* options) {
     const auto deliver = [&](const Region& region, const ConstImageView& view) {
-        pass_strip(sink, user, region, view, "sink");
+        pass_strip(sink, user, region, view, format, "sink");
     };
     return guarded([&] {
         render_with(options, [&](const RenderOptions& how) {
             need(sink, "sink");
-            value_of(image, "image").render_to_callback(format_of(format), deliver, how);
+            value_of(image, "image")
+                .render_to_callback(result_format(format, options), deliver, how);
         });
     });
 }
@@ -92,7 +98,7 @@ pgz_status pgz_image_render_to_device(const pgz_image* image, pgz_format format,
         render_with(options, [&](const RenderOptions& how) {
             const Image& source = value_of(image, "image");
             kept = format == 0 ? source.render_to_device(how)
-                               : source.render_to_device(format_of(format), how);
+                               : source.render_to_device(result_format(format, options), how);
         });
         return *kept;
     });
@@ -114,7 +120,7 @@ pgz_status pgz_image_statistics(const pgz_image* image, pgz_format format, int32
         render_with(options, [&](const RenderOptions& how) {
             need(channels, "channels");
             for (const ChannelStatistics& channel :
-                 value_of(image, "image").statistics(format_of(format), bins, how)) {
+                 value_of(image, "image").statistics(result_format(format, options), bins, how)) {
                 *channels++ = {channel.minimum, channel.maximum, channel.mean};
                 if (histograms != nullptr) {
                     histograms = std::ranges::copy(channel.histogram, histograms).out;

@@ -49,7 +49,8 @@ public:
 
     /// The table in a .cube file as plain data, for the filter `lut`. For a cube of N entries each
     /// way, the entry (r, g, b) is the pixel (r, g + N b); a 1D table is one row. One more row
-    /// follows, which starts with the domain's minimum and maximum.
+    /// follows, which starts with the domain's minimum and maximum. A cube's shaper fills further
+    /// rows with its length, its domain's minimum and maximum, and its entries.
     static Image from_cube_file(const std::filesystem::path& path);
 
     std::int64_t width() const noexcept;

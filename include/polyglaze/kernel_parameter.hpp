@@ -5,6 +5,7 @@
 #include <string>
 #include <type_traits>
 #include <variant>
+#include <vector>
 
 // Plain values, usable from any thread. Later releases may add kinds, and fields at the end.
 
@@ -57,9 +58,14 @@ struct KernelParameter {
     Kind kind = Kind::value;
     bool written = false;  ///< Whether the kernel may change the buffer or the texture.
 
-    // Of a value or a constant. A struct of OpenCL C has no type, and takes only `Bytes`.
+    /// Of a value or a constant, or of all that a buffer holds. A struct of OpenCL C has none, and
+    /// takes only `Bytes`. Nor has a buffer of mixed types.
     ScalarType type = ScalarType::none;
-    std::uint64_t numbers = 0;  ///< Matrices by columns, and arrays element by element.
+
+    /// Of a value or a constant: matrices by columns, and arrays element by element.
+    std::uint64_t numbers = 0;
+
+    std::vector<std::string> aliases = {};  ///< The other names that it can be given by.
 
     bool operator==(const KernelParameter& other) const = default;
 };

@@ -31,6 +31,7 @@
 extern "C" {
 #endif
 
+typedef struct pgz_color_space pgz_color_space;
 typedef struct pgz_device pgz_device;
 typedef struct pgz_filter pgz_filter;
 typedef struct pgz_image pgz_image;
@@ -241,6 +242,29 @@ PGZ_API pgz_status pgz_filter_get_parameter(const pgz_filter* filter, size_t ind
 PGZ_API pgz_filter* pgz_filter_ref(pgz_filter* filter);
 PGZ_API void pgz_filter_unref(pgz_filter* filter);
 
+// ---- Colour spaces (docs/color.md) ----
+
+PGZ_API pgz_status pgz_color_space_from_icc(const void* profile, size_t size,
+                                            pgz_color_space** space);
+
+/// By the code points of ITU-T H.273.
+PGZ_API pgz_status pgz_color_space_from_cicp(int32_t primaries, int32_t transfer,
+                                             pgz_color_space** space);
+
+/// CIE L*a*b* with the white D50.
+PGZ_API pgz_status pgz_color_space_lab(pgz_color_space** space);
+
+/// Lends its profile, or an equivalent one for that many channels. The size is 0 for PQ and HLG.
+PGZ_API pgz_status pgz_color_space_get_icc(const pgz_color_space* space, int32_t channels,
+                                           const void** profile, size_t* size);
+
+/// Both are 0 if it has no code points.
+PGZ_API pgz_status pgz_color_space_get_cicp(const pgz_color_space* space, int32_t* primaries,
+                                            int32_t* transfer);
+
+PGZ_API pgz_color_space* pgz_color_space_ref(pgz_color_space* space);
+PGZ_API void pgz_color_space_unref(pgz_color_space* space);
+
 // ---- Pixels ----
 
 /// Channels and a type of sample, and at most one constant of each further group, joined by `|`.
@@ -258,18 +282,32 @@ enum {
     PGZ_U16 = 0x200,
     PGZ_F16 = 0x300,
     PGZ_F32 = 0x400,
+    PGZ_I8 = 0x500,  ///< This and the next four are for the host's memory only.
+    PGZ_I16 = 0x600,
+    PGZ_I32 = 0x700,
+    PGZ_U32 = 0x800,
+    PGZ_F64 = 0x900,
     PGZ_SAMPLE_TYPE_MASK = 0xf00,
 
-    // Without one of these, integers have the sRGB curve and floats are linear.
+    // Without one of these, PGZ_U8 and PGZ_U16 have the sRGB curve and floats are linear. Other
+    // integers are plain data, and so is a source of one channel of more than 8 bits.
     PGZ_CURVE_SRGB = 0x1000,
     PGZ_CURVE_LINEAR = 0x2000,
     PGZ_CURVE_DATA = 0x3000,  ///< Not colour: never converted.
+    PGZ_CURVE_BT709 = 0x4000,
+    PGZ_CURVE_PQ = 0x5000,
+    PGZ_CURVE_HLG = 0x6000,
     PGZ_CURVE_MASK = 0xff000,
 
-    PGZ_PRIMARIES_DISPLAY_P3 = 0x100000,  ///< Else sRGB's.
+    // Without one of these, the primaries are sRGB's.
+    PGZ_PRIMARIES_DISPLAY_P3 = 0x100000,
+    PGZ_PRIMARIES_BT2020 = 0x200000,
     PGZ_PRIMARIES_MASK = 0xff00000,
 
-    PGZ_PREMULTIPLIED = 0x10000000,  ///< Else alpha is straight.
+    // Without one of these, colour has straight alpha, and plain data has none.
+    PGZ_PREMULTIPLIED = 0x10000000,
+    PGZ_ALPHA_NONE = 0x20000000,  ///< The last of two or four channels is a band like the others.
+    PGZ_ALPHA_STRAIGHT = 0x30000000,
 
     PGZ_GREY8 = PGZ_GREY | PGZ_U8,
     PGZ_RGB8 = PGZ_RGB | PGZ_U8,
@@ -293,13 +331,15 @@ typedef struct pgz_view {
     int64_t row_stride;
     int64_t pixel_stride;
     int64_t channel_stride;
+
+    const pgz_color_space* color_space;  ///< Unless NULL, it replaces the curve and the primaries.
 } pgz_view;
 
 /// Of tightly packed pixels.
 static inline pgz_view pgz_view_of(const void* data, int64_t width, int64_t height,
                                    pgz_format format) {
     void* const pixels = (void*)(uintptr_t)data;  // NOLINT(*-int-to-ptr): spares users a warning.
-    const pgz_view view = {sizeof view, pixels, width, height, format, 0, 0, 0};
+    const pgz_view view = {sizeof view, pixels, width, height, format, 0, 0, 0, NULL};
     return view;
 }
 
@@ -346,6 +386,13 @@ PGZ_API pgz_status pgz_image_from_callback(int64_t width, int64_t height, pgz_fo
                                            pgz_region_callback source, void* user,
                                            void (*destroy)(void* user), pgz_image** image);
 
+/// The same in a colour space.
+PGZ_API pgz_status pgz_image_from_callback_in_space(int64_t width, int64_t height,
+                                                    pgz_format format,
+                                                    const pgz_color_space* color_space,
+                                                    pgz_region_callback source, void* user,
+                                                    void (*destroy)(void* user), pgz_image** image);
+
 /// The table for the filter `lut`.
 PGZ_API pgz_status pgz_image_from_cube_file(const char* path, pgz_image** image);
 
@@ -358,6 +405,9 @@ PGZ_API pgz_status pgz_image_apply_builtin(const pgz_image* image, const char* n
                                            pgz_image** result);
 
 PGZ_API pgz_status pgz_image_get_info(const pgz_image* image, pgz_image_info* info);
+
+/// What a file of the image should be tagged with. It is NULL for plain data.
+PGZ_API pgz_status pgz_image_get_color_space(const pgz_image* image, pgz_color_space** space);
 
 /// The pixels of `input`, which `image` was made from, on which a region of `image` depends.
 PGZ_API pgz_status pgz_image_get_region_needed(const pgz_image* image, const pgz_image* input,
@@ -384,6 +434,9 @@ typedef struct pgz_render_options {
     void* user;
 
     pgz_report** report;  ///< Is given a handle. Timing the work means waiting for it.
+
+    /// Of the result, where a function takes a `format` in place of a view. It may be NULL.
+    const pgz_color_space* color_space;
 } pgz_render_options;
 
 typedef struct pgz_report_info {
@@ -477,6 +530,7 @@ typedef struct pgz_native_view {
     int64_t y;
     int64_t texture_width;
     int64_t texture_height;
+    const pgz_color_space* color_space;  ///< As in `pgz_view`. It is NULL when it is filled in.
 } pgz_native_view;
 
 typedef struct pgz_opencl_handles {
@@ -645,8 +699,8 @@ typedef struct pgz_kernel_parameter {
     const char* name;
     pgz_kernel_parameter_kind kind;
     bool written;
-    pgz_scalar_type type;  ///< Of a value or a constant, which has so many `numbers`.
-    uint64_t numbers;
+    pgz_scalar_type type;  ///< Of a value or a constant, or of all that a buffer holds.
+    uint64_t numbers;      ///< Of a value or a constant.
 } pgz_kernel_parameter;
 
 /// How a buffer divides among the work groups along the split's axis.

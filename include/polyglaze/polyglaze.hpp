@@ -1,6 +1,7 @@
 #pragma once
 
 #include "polyglaze/buffer.hpp"
+#include "polyglaze/color_space.hpp"
 #include "polyglaze/device.hpp"
 #include "polyglaze/diagnostics.hpp"
 #include "polyglaze/embedding.hpp"

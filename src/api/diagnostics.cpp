@@ -8,6 +8,7 @@
 #include "compute/translate.hpp"
 #include "image/planner.hpp"
 #include "image/shell.hpp"
+#include "image/storing.hpp"
 #include "runtime/process.hpp"
 
 namespace polyglaze {

@@ -46,7 +46,8 @@ Image Surface::image() const {
         base::fail(ErrorCode::invalid_argument,
                    "a framebuffer or a write-only buffer can only be a destination");
     }
-    return Internals::wrap(image::device_picture(surface_->memory, surface_->size(), false));
+    return Internals::wrap(
+        image::device_picture(surface_->memory, surface_->size(), surface_->declared, false));
 }
 
 void Surface::detach() const {

@@ -42,8 +42,8 @@ PixelFormat Image::format() const noexcept {
 
 ColorSpace Image::color_space() const {
     const Encoding& encoding = *picture_->format.encoding;
-    if (encoding.curve == Curve::data) {
-        return {};
+    if (image::is_data(encoding)) {
+        return picture_->label;
     }
     return encoding.space ? encoding.space : ColorSpace::of(encoding.curve, encoding.primaries);
 }
@@ -126,8 +126,11 @@ Image Image::render_to_device(const PixelFormat& format, const RenderOptions& op
 Image Image::render_to_device(const RenderOptions& options) const {
     PixelFormat unconverted = rgba32f;
     unconverted.encoding = picture_->encoding;
-    image::Picture kept = api::render_to_device(*picture_, unconverted, options);
-    kept.format = picture_->format;
+    image::Picture kept = *picture_;
+    kept.node = api::render_to_device(*picture_, unconverted, options).node;
+    if (kept.format.type == SampleType::f64) {
+        kept.format.type = SampleType::f32;
+    }
     return Internals::wrap(std::move(kept));
 }
 

@@ -4,7 +4,7 @@
 
 #include "compute/launch.hpp"
 #include "image/filter.hpp"
-#include "image/graph.hpp"
+#include "image/picture.hpp"
 #include "image/surface.hpp"
 #include "polyglaze/embedding.hpp"
 #include "polyglaze/kernel.hpp"

@@ -3,7 +3,9 @@
 #include "api/failover.hpp"
 #include "api/placement.hpp"
 #include "api/report.hpp"
+#include "image/exact_copy.hpp"
 #include "image/shield.hpp"
+#include "image/storing.hpp"
 #include "image/tile_loop.hpp"
 #include "runtime/process.hpp"
 
@@ -19,6 +21,7 @@ void check(const RenderOptions& options) {
         base::fail(ErrorCode::invalid_argument, "the policy is unknown");
     }
     image::checked(PixelFormat{options.intermediates});
+    image::require_device_type(options.intermediates, "an image between passes");
 }
 
 void require_same_size(const image::Picture& picture, const image::Size& destination) {
@@ -128,11 +131,36 @@ private:
     double share_told_ = 0;
 };
 
+void run_exact_copy(image::ExactCopy& copy, const image::Destination& destination,
+                    const RenderOptions& options) {
+    const PixelFormat format = image::ExactCopy::format_of_positions();
+    if (destination.host) {
+        const image::Rect& place = destination.place;
+        std::vector<float> positions(2 * place.size().pixels());
+        const auto [width, height] = place.size();
+        ImageView host{positions.data(), width, height, format};
+        host.strides = image::checked(ConstImageView(host)).strides;
+        Rendering(copy.positions(), {format, host, place}, options).run();
+        copy.copy(place, positions.data());
+        return;
+    }
+    const RegionSink sink = [&](const Region& rows, const ConstImageView& positions) {
+        copy.copy({0, rows.y, rows.width, rows.y + rows.height},
+                  static_cast<const float*>(positions.data));
+    };
+    Rendering(copy.positions(), {.format = format, .sink = &sink}, options).run();
+}
+
+/// What it returns means something only if the result stays on the device.
 image::DeviceSource render(const image::NodePtr& root, const image::Destination& destination,
                            const RenderOptions& options) {
     check(options);
     const auto errand = runtime::begin_errand();
     try {
+        if (auto copy = image::ExactCopy::of(*root, destination)) {
+            run_exact_copy(*copy, destination, options);
+            return {};
+        }
         return Rendering(root, destination, options).run();
     } catch (const image::ShieldedError& error) {
         error.rethrow_nested();
@@ -146,7 +174,7 @@ void render_to_callback(const image::Picture& picture, const PixelFormat& format
     if (!sink) {
         base::fail(ErrorCode::invalid_argument, "the destination's callback is empty");
     }
-    const PixelFormat stored = image::checked(format);
+    const PixelFormat stored = image::stored_format(picture, format);
     render(image::encoded_for(picture, stored), {.format = stored, .sink = &sink}, options);
 }
 
@@ -159,7 +187,9 @@ void render_to_host(const image::Picture& picture, const ImageView& destination,
 
 void render_part_to_host(const image::Picture& picture, const ImageView& destination,
                          std::int64_t x, std::int64_t y, const RenderOptions& options) {
-    const ConstImageView view = image::checked(ConstImageView(destination));
+    ConstImageView view = destination;
+    view.format = image::stored_format(picture, view.format);
+    view = image::checked(view);
     const image::Rect place =
         image::checked_part(picture.node->size, {x, y, view.width, view.height});
     const ImageView host{destination.data, view.width, view.height, view.format, view.strides};
@@ -168,7 +198,7 @@ void render_part_to_host(const image::Picture& picture, const ImageView& destina
 
 void render_to_surface(const image::Picture& picture, const image::Surface& destination,
                        const RenderOptions& options) {
-    const NativeView& view = destination.view();
+    const PixelFormat format = image::stored_format(picture, destination.declared);
     require_same_size(picture, destination.size());
     if (!destination.writable) {
         base::fail(ErrorCode::invalid_argument, "the destination is a read-only buffer");
@@ -178,36 +208,39 @@ void render_to_surface(const image::Picture& picture, const image::Surface& dest
     };
     if (std::ranges::any_of(device_sources(*picture.node), is_destination)) {
         // No pass may read what it writes, so the result is made whole first.
-        render_to_surface(render_to_device(picture, view.format, options), destination,
+        render_to_surface(render_to_device(picture, format, options), destination,
                           {.max_tile_edge = options.max_tile_edge});
         return;
     }
-    render(image::encoded_for(picture, view.format),
-           {.format = view.format, .surface = &destination.memory}, options);
+    render(image::encoded_for(picture, format), {.format = format, .surface = &destination.memory},
+           options);
 }
 
 image::Picture render_to_device(const image::Picture& picture, const PixelFormat& format,
                                 const RenderOptions& options) {
-    PixelFormat stored = image::checked(format);
-    // Plain data stays plain data, unless the caller says what it means.
-    if (!format.encoding && picture.encoding.curve == Curve::data) {
-        stored.encoding->curve = Curve::data;
-    }
+    const PixelFormat stored = image::stored_format(picture, format);
+    image::require_device_type(stored.type, "an image on a device");
     const image::NodePtr root = image::encoded_for(picture, stored);
     image::Picture kept =
-        image::device_picture(render(root, {stored}, options), root->size, root->opaque);
+        image::device_picture(render(root, {stored}, options), root->size, stored, root->opaque);
     // What a filter made plain data can still become colour again.
     kept.is_raw &= picture.is_raw || picture.encoding.curve != Curve::data;
+    if (picture.format_beside_data && image::is_untagged(format)) {
+        kept.format_beside_data = image::as_plain_data(format);
+    }
     kept.is_reinterpreted = picture.is_reinterpreted;
+    kept.label = image::is_data(kept.encoding) ? picture.label : ColorSpace();
     return kept;
 }
 
 std::vector<ChannelStatistics> render_to_statistics(const image::Picture& picture,
                                                     const PixelFormat& format, int bins,
                                                     const RenderOptions& options) {
-    const PixelFormat stored = image::checked(format);
+    PixelFormat stored = image::stored_format(picture, format);
+    const image::NodePtr root = image::encoded_for(picture, stored);
+    stored.type = image::is_device_type(stored.type) ? stored.type : SampleType::f32;
     const auto tally = std::make_shared<image::Tally>(stored, bins);
-    render(image::encoded_for(picture, stored), {.format = stored, .tally = tally}, options);
+    render(root, {.format = stored, .tally = tally}, options);
     return tally->statistics();
 }
 

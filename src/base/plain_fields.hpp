@@ -11,7 +11,7 @@ namespace polyglaze::base {
 template <>
 struct Fields<KernelParameter> {
     static auto of(auto& self) {
-        return std::tie(self.name, self.kind, self.written, self.type, self.numbers);
+        return std::tie(self.name, self.kind, self.written, self.type, self.numbers, self.aliases);
     }
 };
 

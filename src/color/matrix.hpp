@@ -28,6 +28,9 @@ bool is_near(const Matrix& one, const Matrix& other, double tolerance);
 /// The white of ICC profiles, as XYZ.
 inline constexpr Vector d50{0.9642, 1, 0.8249};
 
+/// The white of sRGB.
+inline constexpr Vector d65{0.3127 / 0.3290, 1, (1 - 0.3127 - 0.3290) / 0.3290};
+
 /// From linear RGB to XYZ under the same white.
 Matrix rgb_to_xyz(const Chromaticities& chromaticities);
 

@@ -1,12 +1,15 @@
 // The operations of colour conversions (transform.hpp), for the shells of passes.
 
-vec4 premultiply(vec4 c) { return vec4(c.rgb * c.a, c.a); }
+// A transparent pixel becomes zero even if it hides NaN.
+vec4 premultiply(vec4 c) { return vec4(mix(c.rgb * c.a, vec3(0), bvec3(c.a == 0.0)), c.a); }
 
 vec4 unpremultiply(vec4 c) { return vec4(c.rgb * mix(1.0 / c.a, 0.0, c.a == 0.0), c.a); }
 
 vec4 make_opaque(vec4 c) { return vec4(c.rgb, 1); }
 
 vec4 last_as_grey(vec4 c) { return vec4(c.aaa, 1); }
+
+vec4 scale(vec4 c, vec4 factors) { return c * factors; }
 
 // Both curves go on past 1, and their straight part goes on below 0.
 vec4 srgb_to_linear(vec4 c) {

@@ -53,6 +53,7 @@ std::string_view Operation::name() const {
         case Kind::make_opaque: return "make_opaque";
         case Kind::last_as_grey: return "last_as_grey";
         case Kind::luminance: return "luminance";
+        case Kind::scale: return "scale";
         case Kind::affine: return "affine";
         case Kind::srgb_to_linear: return "srgb_to_linear";
         case Kind::linear_to_srgb: return "linear_to_srgb";
@@ -101,6 +102,16 @@ Operation affine(const Matrix& matrix, const Vector& offset) {
         operation.arguments.push_back({row[0], row[1], row[2], offset[index]});
     }
     return operation;
+}
+
+std::vector<std::shared_ptr<const Table>> tables_of(const Transform& transform) {
+    std::vector<std::shared_ptr<const Table>> tables;
+    for (const Operation& operation : transform) {
+        if (operation.table && std::ranges::count(tables, operation.table) == 0) {
+            tables.push_back(operation.table);
+        }
+    }
+    return tables;
 }
 
 void append(Transform& transform, const Transform& more) {

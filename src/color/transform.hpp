@@ -34,6 +34,7 @@ struct Operation {
         make_opaque,
         last_as_grey,
         luminance,
+        scale,
         affine,
         srgb_to_linear,
         linear_to_srgb,
@@ -86,6 +87,9 @@ inline constexpr PowerCurve srgb_curve{2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92,
 Operation power_curves(const std::array<PowerCurve, 3>& curves);
 
 Operation affine(const Matrix& matrix, const Vector& offset = {});
+
+/// Each table that it reads, once, in the order of first use.
+std::vector<std::shared_ptr<const Table>> tables_of(const Transform& transform);
 
 /// Adds operations to a transform. Neighbouring matrices become one, and what undoes the operation
 /// before it removes that.

@@ -92,7 +92,7 @@ std::size_t formal_called(std::string_view name, std::span<const compiler::Forma
         return formal.parameter.name == name;
     };
     const auto has_alias = [&](const compiler::Formal& formal) {
-        return std::ranges::count(formal.aliases, name) > 0;
+        return std::ranges::count(formal.parameter.aliases, name) > 0;
     };
     auto found = std::ranges::find_if(formals, has_name);
     if (found == formals.end()) {

@@ -55,7 +55,7 @@ public:
             for (const KernelParameter& parameter : parameters) {
                 formals.push_back({parameter});
                 if (has_positions) {
-                    formals.back().aliases = {std::to_string(formals.size() - 1)};
+                    formals.back().parameter.aliases = {std::to_string(formals.size() - 1)};
                 }
             }
             known_ = &interface_.emplace(std::move(formals), group_size);

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "image/bands.hpp"
 #include "image/conventions.hpp"
+#include "image/exact_copy.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -23,12 +25,16 @@ public:
           uniforms_(uniforms_for(filter, bindings_)),
           applied_to_(first_input) {
         note_known_sizes();
+        describe_first_input();
         derive_uniforms();
         check_requirements();
         settle_conventions();
     }
 
+    const Conventions& conventions() const { return conventions_; }
+
     Picture run() {
+        prepare_inputs();
         Picture result;
         for (const compiler::Step& step : description_.steps) {
             note_known_sizes();
@@ -36,7 +42,11 @@ public:
             result = run_step(step);
             bindings_.pictures[step.name] = result;
         }
-        result.format.channels = format_.channels;
+        result.format = with_channels(result.format, has_color(format_),
+                                      has_alpha(format_) || has_band(format_));
+        if (conventions_.drops_alpha() && has_alpha(result.format)) {
+            result = without_last_channel(result);
+        }
         return conventions_.relabelled(std::move(result), applied_to_);
     }
 
@@ -66,6 +76,17 @@ private:
         return condition == compiler::no_expression || evaluate_early(condition).front() != 0;
     }
 
+    void describe_first_input() {
+        const PixelFormat& format = applied_to_.format;
+        const auto set = [&](std::string_view name, bool holds) {
+            uniforms_[std::string(name)] = {holds ? 1U : 0U};
+        };
+        set(compiler::is_data_uniform, is_data(applied_to_.encoding));
+        set(compiler::has_alpha_uniform, has_alpha(format));
+        set(compiler::has_band_uniform, has_band(format));
+        set(compiler::allows_alpha_uniform, !forbids_alpha(format));
+    }
+
     void derive_uniforms() {
         for (const auto& [name, number_type, value] : description_.derived) {
             uniforms_[name] = compiler::uniform_words(number_type, evaluate_early(value));
@@ -86,20 +107,41 @@ private:
                 conventions_.add(trait);
             }
         }
+    }
+
+    void prepare_inputs() {
+        first_ = conventions_.taken(applied_to_);
+        if (!description_.inputs.empty()) {
+            first_ = conventions_.reads_as_data(description_.inputs[0]) ? as_data(first_) : first_;
+            bindings_.pictures[description_.inputs[0]] = first_;
+        }
         bool adds_color = conventions_.adds_color();
-        for (auto& [name, picture] : bindings_.pictures) {
-            picture = conventions_.is_data(name) ? as_data(picture) : picture;
+        for (const std::string& name : filter_.further_inputs()) {
+            Picture& picture = bindings_.pictures.at(name);
+            picture = conventions_.reads_as_data(name) ? as_data(picture) : beside_first(picture);
             adds_color |= conventions_.lends_color(name) && has_color(picture.format);
         }
-        first_ =
-            description_.inputs.empty() ? applied_to_ : bindings_.pictures[description_.inputs[0]];
         format_ = first_.format;
         add_channels(adds_color, conventions_.adds_alpha());
     }
 
+    /// A further input, in the units of the first, and with no band that could pass for alpha.
+    Picture beside_first(Picture further) const {
+        if (is_data(further.encoding) && is_data(first_.encoding)) {
+            further.node = with_same_counts(further.node, further.format, first_.format);
+            further.format.type = first_.format.type;
+            further.format_beside_data.reset();
+        }
+        if (has_band(further.format) && !has_band(first_.format) &&
+            conventions_.weights_by_alpha()) {
+            return without_last_channel(further);
+        }
+        return further;
+    }
+
     void add_channels(bool color, bool alpha) {
-        format_.channels =
-            (color || has_color(format_) ? 3 : 1) + (alpha || has_alpha(format_) ? 1 : 0);
+        format_ = with_channels(format_, color || has_color(format_),
+                                alpha || has_alpha(format_) || has_band(format_));
     }
 
     /// Each step may add a size that the expressions of the next depend on.
@@ -181,15 +223,18 @@ private:
         std::vector<Edge> edges;
         for (const compiler::StageInput& input : stage.inputs) {
             const Picture& picture = bindings_.pictures.at(input.image);
-            const bool is_data = conventions_.is_data(input.image);
-            edges.push_back({is_data ? picture.node : converted(picture, working),
+            const bool is_read_as_stored = conventions_.reads_as_data(input.image);
+            edges.push_back({is_read_as_stored ? picture.node : converted(picture, working),
                              stage.is_pixel ? footprint_of(input, size) : Footprint{},
                              input.reads});
         }
-        if (first_.encoding.curve == Curve::data) {
-            working.curve = Curve::data;
+        if (is_data(first_.encoding)) {
+            working = {.curve = Curve::data, .alpha = working.alpha};
         }
-        if (!description_.inputs.empty() && conventions_.is_data(description_.inputs[0])) {
+        if (has_band(first_.format)) {
+            working.alpha = Alpha::none;
+        } else if (!description_.inputs.empty() &&
+                   conventions_.reads_as_data(description_.inputs[0])) {
             working.alpha = Alpha::straight;  // What was read as it is stored is written so.
         }
 
@@ -199,8 +244,12 @@ private:
         StageCall call{step.name.empty() ? filter_.name : filter_.name + "." + step.name,
                        {filter_.compiled, &stage},
                        std::make_shared<compiler::UniformValues>(uniforms_)};
-        return {std::make_shared<Node>(std::move(call), size, opaque, std::move(edges)), working,
-                format_, first_.is_raw, first_.is_reinterpreted};
+        return {std::make_shared<Node>(std::move(call), size, opaque, std::move(edges)),
+                working,
+                format_,
+                first_.is_raw,
+                first_.is_reinterpreted,
+                first_.label};
     }
 
     double scalar(compiler::ExpressionId expression, int line) const {
@@ -262,11 +311,49 @@ private:
     PixelFormat format_;
 };
 
+/// Beside plain data, an untagged source is plain data too.
+std::vector<Argument> beside(const Picture& first, std::vector<Argument> arguments) {
+    for (Argument& argument : arguments) {
+        auto* further = std::get_if<Picture>(&argument.value);
+        if (further != nullptr && further->format_beside_data && is_data(first.encoding)) {
+            further->format = *further->format_beside_data;
+            further->encoding = *further->format.encoding;
+        }
+    }
+    return arguments;
+}
+
+Picture apply_as_declared(const Filter& filter, const Picture& first,
+                          const std::vector<Argument>& arguments) {
+    Application application(filter, first, arguments);
+    if (!application.conventions().separates_bands() || !has_band(first.format)) {
+        return application.run();
+    }
+    const auto apply_to_part = [&](const Picture& part,
+                                   const std::vector<Argument>& its_arguments) {
+        return Application(filter, part, its_arguments).run();
+    };
+    return apply_to_bands(apply_to_part, application.conventions(), first, arguments);
+}
+
+/// A result's format promises no more than its values keep.
+PixelFormat attainable_format(const Picture& result) {
+    PixelFormat format = result.format;
+    if (format.type == SampleType::f64 && copied_source(*result.node) == nullptr) {
+        format.type = SampleType::f32;
+    }
+    const ColorSpace& space = format.encoding->space;
+    const bool has_no_way_back = space && !space.is_writable() && space != result.encoding.space;
+    return has_no_way_back ? in_srgb(format) : format;
+}
+
 }  // namespace
 
 Picture apply(const Filter& filter, const Picture& first_input,
               const std::vector<Argument>& arguments) {
-    Picture result = Application(filter, first_input, arguments).run();
+    Picture result = apply_as_declared(filter, first_input, beside(first_input, arguments));
+    result.format = attainable_format(result);
+    result.format_beside_data.reset();
     if (result.node->depth > max_graph_depth) {
         base::fail(ErrorCode::limit_exceeded,
                    "{}: the graph would be deeper than the limit of {} stages and conversions; "

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "image/filter.hpp"
-#include "image/graph.hpp"
+#include "image/picture.hpp"
 
 namespace polyglaze::image {
 

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "image/graph.hpp"
+#include "image/picture.hpp"
 
 namespace polyglaze::image {
 
@@ -12,16 +12,23 @@ class Conventions {
 public:
     void add(const compiler::Trait& trait);
 
-    bool is_data(const std::string& input) const { return data_inputs_.contains(input); }
+    bool reads_as_data(const std::string& input) const { return data_inputs_.contains(input); }
     bool lends_color(const std::string& input) const { return coloring_inputs_.contains(input); }
     bool adds_color() const { return adds_color_; }
     bool adds_alpha() const { return adds_alpha_; }
+    bool drops_alpha() const { return drops_alpha_; }
+    bool separates_bands() const { return separates_bands_; }
+    bool weights_by_alpha() const { return alpha_ == Alpha::premultiplied; }
 
     /// Whether a result is opaque if all its inputs are, whatever its code does.
-    bool promises_opaque() const { return alpha_ == Alpha::premultiplied && !adds_alpha_; }
+    bool promises_opaque() const { return weights_by_alpha() && !adds_alpha_; }
 
     /// What a stage sees and returns, if its first input has the encoding `first`.
     Encoding working_encoding(const Encoding& first) const;
+
+    /// The image that the filter is applied to, in the filter's space if the filter says that its
+    /// stored values are in another.
+    Picture taken(const Picture& first) const;
 
     /// The filter's result, as plain data or as colour if the filter says that it gives those.
     /// `first` is the image that it was applied to.
@@ -30,16 +37,20 @@ public:
 private:
     using Kind = compiler::Trait::Kind;
 
+    Picture given_as_color(Picture result, const Picture& first) const;
+    Picture given_as_data(Picture result) const;
+
     Kind space_ = Kind::linear_space;
+    std::optional<compiler::Trait::Space> takes_;
     std::optional<Kind> gives_;
+    compiler::Trait::Space given_space_ = {};
     Alpha alpha_ = Alpha::straight;
     bool adds_color_ = false;
     bool adds_alpha_ = false;
+    bool drops_alpha_ = false;
+    bool separates_bands_ = false;
     std::set<std::string> data_inputs_;
     std::set<std::string> coloring_inputs_;
 };
-
-/// The picture's stored values, as plain data.
-Picture as_data(const Picture& picture);
 
 }  // namespace polyglaze::image

@@ -16,6 +16,45 @@ constexpr std::int64_t longest_curve = 65536;
 constexpr std::int64_t longest_cube_edge = 256;
 constexpr std::uint64_t max_cube_file_bytes = 512 << 20;
 
+using Entry = std::array<float, 4>;
+
+/// A curve for each channel, or a cube.
+struct Lookup {
+    Size size;  ///< As an image. It is empty if the file has no such table.
+    Entry low{0, 0, 0, 1};
+    Entry high{1, 1, 1, 1};
+    std::vector<Entry> entries;
+
+    bool exists() const { return size.width != 0; }
+    bool is_full() const { return std::ssize(entries) == size.pixels(); }
+};
+
+/// From the 64 to 940 of 10-bit video to 0..1.
+void expand_video_range(Entry& entry) {
+    for (float& value : std::span(entry).first(3)) {
+        value = (value * 1023 - 64) / (940 - 64);
+    }
+}
+
+/// Lays the tables out as `Image::from_cube_file` says.
+Picture as_picture(Lookup main, const Lookup* shaper) {
+    const std::int64_t width = main.size.width;
+    std::vector<Entry> pixels = std::move(main.entries);
+    pixels.push_back(main.low);
+    pixels.resize(main.size.pixels() + width, main.high);
+    if (shaper != nullptr) {
+        const Entry length{static_cast<float>(shaper->size.width), 0, 0, 1};
+        pixels.insert(pixels.end(), {length, shaper->low, shaper->high});
+        pixels.insert(pixels.end(), shaper->entries.begin(), shaper->entries.end());
+    }
+    const std::int64_t height = divide_up(std::ssize(pixels), width);
+    pixels.resize(width * height, {0, 0, 0, 1});
+    const auto table = std::make_shared<const std::vector<Entry>>(std::move(pixels));
+    const Encoding data{.curve = Curve::data, .alpha = Alpha::straight};
+    const PixelFormat format{SampleType::f32, 4, ChannelOrder::rgb, data};
+    return host_picture({table->data(), width, height, format}, table);
+}
+
 class CubeParser {
 public:
     explicit CubeParser(std::string_view name) : name_(name) {}
@@ -38,25 +77,38 @@ public:
     }
 
     Picture finish() {
-        if (size_.width == 0) {
+        if (!curves_.exists() && !cube_.exists()) {
             base::fail(ErrorCode::io, "{} has no LUT_3D_SIZE or LUT_1D_SIZE", name_);
         }
-        if (std::ssize(entries_) < size_.pixels()) {
-            base::fail(ErrorCode::io, "{} ends after {} of its {} entries", name_, entries_.size(),
-                       size_.pixels());
+        if (!curves_.is_full() || !cube_.is_full()) {
+            base::fail(ErrorCode::io, "{} ends after {} of its {} entries", name_,
+                       curves_.entries.size() + cube_.entries.size(), entries_called_for());
         }
-        if (!std::ranges::equal(std::span(low_).first(3), std::span(high_).first(3), std::less())) {
-            base::fail(ErrorCode::io, "{}: the domain's minimum must be below its maximum", name_);
+        Lookup& first = curves_.exists() ? curves_ : cube_;
+        Lookup& last = cube_.exists() ? cube_ : curves_;
+        first.low = domain_low_.value_or(first.low);
+        first.high = domain_high_.value_or(first.high);
+        check_domain(first);
+        check_domain(last);
+        if (takes_video_range_) {
+            expand_video_range(first.low);
+            expand_video_range(first.high);
         }
-        entries_.push_back(low_);
-        entries_.resize(size_.pixels() + size_.width, high_);
-        const auto table = std::make_shared<const std::vector<Entry>>(std::move(entries_));
-        const PixelFormat format{SampleType::f32, 4, ChannelOrder::rgb, Encoding{Curve::data}};
-        return host_picture({table->data(), size_.width, size_.height + 1, format}, table);
+        if (gives_video_range_) {
+            std::ranges::for_each(last.entries, expand_video_range);
+        }
+        return as_picture(std::move(last), &first != &last ? &first : nullptr);
     }
 
 private:
-    using Entry = std::array<float, 4>;
+    std::int64_t entries_called_for() const { return curves_.size.pixels() + cube_.size.pixels(); }
+
+    void check_domain(const Lookup& lookup) const {
+        if (!std::ranges::equal(std::span(lookup.low).first(3), std::span(lookup.high).first(3),
+                                std::less())) {
+            base::fail(ErrorCode::io, "{}: the domain's minimum must be below its maximum", name_);
+        }
+    }
 
     [[noreturn]] void refuse(std::string_view reason, ErrorCode code = ErrorCode::io) const {
         base::fail(code, "{}:{}: {}", name_, line_number_, reason);
@@ -84,10 +136,9 @@ private:
 
     Entry next_color() { return {next_number(), next_number(), next_number(), 1}; }
 
-    std::int64_t next_edge(std::string_view keyword, std::int64_t longest) {
-        if (size_.width != 0) {
-            refuse("a file with two tables, such as a shaper and a cube, is not supported",
-                   ErrorCode::unsupported);
+    std::int64_t next_edge(std::string_view keyword, const Lookup& lookup, std::int64_t longest) {
+        if (lookup.exists() || !curves_.entries.empty() || !cube_.entries.empty()) {
+            refuse(fmt::format("{} must stand once, before the entries", keyword));
         }
         const float edge = next_number();
         const bool is_too_long = edge > static_cast<float>(longest);
@@ -103,41 +154,50 @@ private:
         if (keyword == "TITLE") {
             rest_ = {};
         } else if (keyword == "LUT_3D_SIZE") {
-            const std::int64_t edge = next_edge(keyword, longest_cube_edge);
-            size_ = {edge, edge * edge};
+            const std::int64_t edge = next_edge(keyword, cube_, longest_cube_edge);
+            cube_.size = {edge, edge * edge};
         } else if (keyword == "LUT_1D_SIZE") {
-            size_ = {next_edge(keyword, longest_curve), 1};
+            curves_.size = {next_edge(keyword, curves_, longest_curve), 1};
         } else if (keyword == "DOMAIN_MIN") {
-            low_ = next_color();
+            domain_low_ = next_color();
         } else if (keyword == "DOMAIN_MAX") {
-            high_ = next_color();
+            domain_high_ = next_color();
         } else if (keyword == "LUT_3D_INPUT_RANGE" || keyword == "LUT_1D_INPUT_RANGE") {
-            std::fill_n(low_.begin(), 3, next_number());
-            std::fill_n(high_.begin(), 3, next_number());
+            Lookup& lookup = keyword == "LUT_3D_INPUT_RANGE" ? cube_ : curves_;
+            std::fill_n(lookup.low.begin(), 3, next_number());
+            std::fill_n(lookup.high.begin(), 3, next_number());
+        } else if (keyword == "LUT_IN_VIDEO_RANGE") {
+            takes_video_range_ = true;
+        } else if (keyword == "LUT_OUT_VIDEO_RANGE") {
+            gives_video_range_ = true;
         } else {
             refuse(fmt::format("'{:.40}' is neither a number nor a keyword that is supported",
                                keyword));
         }
     }
 
+    /// In a file with both tables, the curves come first and shape the cube's input.
     void read_entry() {
-        if (size_.width == 0) {
+        if (entries_called_for() == 0) {
             refuse("LUT_3D_SIZE or LUT_1D_SIZE must come before the entries");
         }
-        if (std::ssize(entries_) == size_.pixels()) {
+        Lookup& lookup = curves_.is_full() ? cube_ : curves_;
+        if (lookup.is_full()) {
             refuse(fmt::format("there are more than the {} entries that the size calls for",
-                               size_.pixels()));
+                               entries_called_for()));
         }
-        entries_.push_back(next_color());
+        lookup.entries.push_back(next_color());
     }
 
     std::string_view name_;
     std::uint64_t line_number_ = 0;
     std::string_view rest_;  // Of the line.
-    Size size_;
-    Entry low_{0, 0, 0, 1};
-    Entry high_{1, 1, 1, 1};
-    std::vector<Entry> entries_;
+    Lookup curves_;
+    Lookup cube_;
+    std::optional<Entry> domain_low_;  // Of whichever table comes first.
+    std::optional<Entry> domain_high_;
+    bool takes_video_range_ = false;
+    bool gives_video_range_ = false;
 };
 
 }  // namespace

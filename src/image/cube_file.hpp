@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "image/graph.hpp"
+#include "image/picture.hpp"
 
 namespace polyglaze::image {
 

@@ -169,6 +169,10 @@ FilterPtr load_builtin_filter(std::string_view name) {
     return Loader().builtin(name);
 }
 
+FilterPtr load_embedded_filter(std::string_view path) {
+    return Loader().load(base::embedded_text(path), fs::path(path).stem().string(), {});
+}
+
 FilterPtr load_filter_file(const fs::path& path) {
     return Loader().file(path);
 }

@@ -50,6 +50,10 @@ struct Filter {
 
 std::vector<std::string> builtin_filter_names();
 FilterPtr load_builtin_filter(std::string_view name);
+
+/// One of the library's own, by its path in the sources.
+FilterPtr load_embedded_filter(std::string_view path);
+
 FilterPtr load_filter_file(const std::filesystem::path& path);
 FilterPtr load_filter_source(std::string_view source, std::string_view name,
                              const FiltersByName& offered = {});

@@ -51,8 +51,8 @@ double most_repeats_of(const Node& node) {
     if (conversion == nullptr) {
         return 1;
     }
-    return conversion->from.curve == conversion->to.curve ? repeats_of_a_product
-                                                          : repeats_of_a_curve;
+    const bool is_cheap = std::ranges::all_of(conversion->transform, &color::Operation::is_cheap);
+    return is_cheap ? repeats_of_a_product : repeats_of_a_curve;
 }
 
 /// Decides node by node, inputs first, so what it knows of a node's inputs is final.
@@ -83,7 +83,7 @@ private:
     void add(const Node& node) {
         std::vector<Ring> own_rings;
         for (const Edge& edge : node.inputs) {
-            if (!node.reads_in_place(edge)) {
+            if (node.gathers_from(edge)) {
                 route(node, edge, own_rings);
             }
         }
@@ -161,7 +161,7 @@ private:
                 std::ranges::copy(rings_for(edge), std::back_inserter(group.rings));
             }
             group.reads_only_rings &=
-                node.reads_in_place(edge) || (is_staged && edge.from->size == node.size);
+                !node.gathers_from(edge) || (is_staged && edge.from->size == node.size);
             if (is_stored(edge)) {
                 group.loaded.insert(edge.from.get());
                 continue;

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "color/transform.hpp"
 #include "compiler/filter/description.hpp"
 #include "compiler/filter/expressions.hpp"
 #include "image/footprint.hpp"
@@ -44,10 +45,10 @@ struct DeviceSource {
     bool may_be_replaced = false;  ///< Whether the device was not asked for by name.
 };
 
+/// A change of encoding. Its first input has the pixels, and each further one a table of its
+/// lookups.
 struct Conversion {
-    Encoding from;
-    Encoding to;
-    bool to_grey = false;
+    color::Transform transform;
 };
 
 /// One stage of a filter, with its parameters' values.
@@ -91,10 +92,19 @@ struct Node {
         return call == nullptr ? 0 : call->stage->size;
     }
 
-    /// Whether it reads other pixels than its own.
+    /// Whether the edge leads to an image, and is read at other pixels than the one being computed.
+    bool gathers_from(const Edge& edge) const {
+        return !reads_in_place(edge) && !std::holds_alternative<Conversion>(operation);
+    }
+
     bool gathers() const {
-        return !std::ranges::all_of(inputs,
-                                    [this](const Edge& edge) { return reads_in_place(edge); });
+        return std::ranges::any_of(inputs, [this](const Edge& edge) { return gathers_from(edge); });
+    }
+
+    /// Of a source on the host.
+    const PixelFormat& host_format() const {
+        const auto* stream = std::get_if<StreamSource>(&operation);
+        return stream != nullptr ? stream->format : std::get<HostSource>(operation).view.format;
     }
 
     Operation operation;
@@ -103,30 +113,6 @@ struct Node {
     std::vector<Edge> inputs;
     std::int64_t depth = 0;  ///< The edges on the longest path to a source.
 };
-
-/// A node with the meaning of its values. This is what a public `Image` holds.
-struct Picture {
-    NodePtr node;
-    Encoding encoding;   ///< Of the node's values.
-    PixelFormat format;  ///< What the picture would best be stored as.
-
-    /// Whether the caller declared it plain data, which no filter may then turn into colour.
-    bool is_raw = false;
-
-    bool is_reinterpreted = false;  ///< See `polyglaze::Image`.
-};
-
-Picture host_picture(const ConstImageView& view, std::shared_ptr<const void> owner = nullptr);
-Picture partial_picture(const Size& size, const ConstImageView& part, std::int64_t x,
-                        std::int64_t y);
-Picture stream_picture(const Size& size, const PixelFormat& format, RegionSource supply);
-Picture device_picture(DeviceSource source, const Size& size, bool opaque);
-
-/// The picture's values in another encoding. Plain data changes only its kind of alpha.
-NodePtr converted(const Picture& picture, const Encoding& encoding);
-
-/// The values that are to be stored for the picture in a format.
-NodePtr encoded_for(const Picture& picture, const PixelFormat& format);
 
 /// `root` and all that it depends on, each node after its inputs.
 std::vector<const Node*> inputs_first(const Node& root);

@@ -1,12 +1,14 @@
 #include "image/graph_shape.hpp"
 
 #include "base/archive.hpp"
+#include "color/space.hpp"
 
 namespace polyglaze::image {
 namespace {
 
 std::string identity_of(const Encoding& encoding) {
-    return base::pack(encoding.curve, encoding.primaries, encoding.alpha);
+    return base::pack(encoding.curve, encoding.primaries, encoding.alpha,
+                      encoding.space ? color::identity_of(encoding.space) : base::Digest{});
 }
 
 std::string identity_of(const Node::Operation& operation) {
@@ -22,8 +24,14 @@ std::string identity_of(const Node::Operation& operation) {
     if (const auto* call = std::get_if<StageCall>(&operation)) {
         return base::pack(call->name, call->stage->part.digest);
     }
-    const auto& [from, to, to_grey] = std::get<Conversion>(operation);
-    return base::pack(identity_of(from), identity_of(to), to_grey);
+    // The numbers of a conversion are arguments, as those of a stage are.
+    const color::Transform& transform = std::get<Conversion>(operation).transform;
+    const auto tables = color::tables_of(transform);
+    std::string identity;
+    for (const color::Operation& step : transform) {
+        identity += base::pack(step.kind, std::ranges::find(tables, step.table) - tables.begin());
+    }
+    return identity;
 }
 
 }  // namespace

@@ -102,39 +102,25 @@ std::string_view stored_components(const PixelFormat& format) {
 }
 
 Packing packing_on(const hal::Description& device, const Packing& wanted) {
+    PixelFormat format = wanted.format;
+    format.type = is_device_type(format.type) ? format.type : SampleType::f32;
     if (device.has_buffers) {
-        return {wanted.format, wanted.planar};
+        return {format, wanted.planar};
     }
-    return {wanted.format, false,
-            device.has_textures_of(wanted.format.type) ? Storage::texture : Storage::byte_texture};
+    return {format, false,
+            device.has_textures_of(format.type) ? Storage::texture : Storage::byte_texture};
 }
 
 std::string describe(const Packing& packing) {
-    constexpr std::array depths{"8", "16", "16f", "32f"};
+    constexpr std::array depths{"8", "16", "16f", "32f", "8i", "16i", "32i", "32u", "64f"};
     const PixelFormat& format = packing.format;
     const char* color = format.order == ChannelOrder::bgr ? "bgr" : "rgb";
     const char* alpha = has_color(format) ? "a" : "-alpha";
     return fmt::format("{}{}{}{}{}{}", packing.is_tally() ? "a tally of " : "",
                        packing.planar ? "planar " : "", has_color(format) ? color : "grey",
-                       has_alpha(format) ? alpha : "",
+                       has_last_channel(format) ? alpha : "",
                        depths.at(static_cast<std::size_t>(format.type)),
                        packing.storage == Storage::byte_texture ? " as bytes" : "");
-}
-
-PixelFormat checked(PixelFormat format) {
-    if (format.channels < 1 || format.channels > 4) {
-        base::fail(ErrorCode::invalid_argument, "an image has 1 to 4 channels, not {}",
-                   format.channels);
-    }
-    if (format.type < SampleType::u8 || format.type > SampleType::f32) {
-        base::fail(ErrorCode::invalid_argument, "the sample type is unknown");
-    }
-    if (format.encoding && format.encoding->curve == Curve::unspecified) {
-        format.encoding->curve = is_float(format.type) ? Curve::linear : Curve::srgb;
-    }
-    format.encoding =
-        format.encoding.value_or(Encoding{is_float(format.type) ? Curve::linear : Curve::srgb});
-    return format;
 }
 
 void check_size(const Size& size) {

@@ -6,6 +6,7 @@
 
 #include "hal/description.hpp"
 #include "image/geometry.hpp"
+#include "image/pixel_format.hpp"
 #include "image/tally_layout.hpp"
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/region.hpp"
@@ -41,13 +42,6 @@ struct Packing {
     }
 };
 
-inline bool has_alpha(const PixelFormat& format) {
-    return format.channels % 2 == 0;
-}
-inline bool has_color(const PixelFormat& format) {
-    return format.channels > 2;
-}
-
 /// The component of a colour that each stored channel holds, such as "bgr" or "ra".
 std::string_view stored_components(const PixelFormat& format);
 
@@ -56,9 +50,6 @@ Packing packing_on(const hal::Description& device, const Packing& wanted);
 
 /// Such as "rgba8" or "planar bgr32f".
 std::string describe(const Packing& packing);
-
-/// The format with its encoding filled in. Raises `invalid_argument` if it is wrong.
-PixelFormat checked(PixelFormat format);
 
 /// Raises an error if an image cannot have that size.
 void check_size(const Size& size);

@@ -1,7 +1,5 @@
 #include "image/pixel_code.hpp"
 
-#include <array>
-
 #include "base/text.hpp"
 #include "image/page_grid.hpp"
 
@@ -135,33 +133,6 @@ std::string store_function(std::string_view name, const Packing& packing) {
         }
     }
     return text + "}\n";
-}
-
-std::string conversion_expression(const Conversion& conversion, std::string value,
-                                  const ByteEnds& bytes) {
-    const auto& [from, to, to_grey] = conversion;
-    const bool mixes_channels = from.primaries != to.primaries || to_grey;
-    const bool changes_color = from.curve != to.curve || mixes_channels;
-    const bool changes_alpha = from.alpha != to.alpha || changes_color;
-    const char* const decoding =
-        bytes.from && from.alpha == Alpha::straight ? "srgb_bytes_to_linear" : "srgb_to_linear";
-    const char* const encoding =
-        bytes.to && to.alpha == Alpha::straight ? "linear_to_srgb_bytes" : "linear_to_srgb";
-    const std::array<std::pair<bool, std::string_view>, 7> steps{{
-        {changes_alpha && from.alpha == Alpha::premultiplied, "unpremultiply"},
-        {changes_color && from.curve == Curve::srgb, decoding},
-        {mixes_channels && from.primaries == Primaries::display_p3, "display_p3_to_srgb_primaries"},
-        {to_grey, "luminance"},
-        {mixes_channels && to.primaries == Primaries::display_p3, "srgb_to_display_p3_primaries"},
-        {changes_color && to.curve == Curve::srgb, encoding},
-        {changes_alpha && to.alpha == Alpha::premultiplied, "premultiply"},
-    }};
-    for (const auto& [needed, function] : steps) {
-        if (needed) {
-            value = fmt::format("{}({})", function, value);
-        }
-    }
-    return value;
 }
 
 }  // namespace polyglaze::image

@@ -5,7 +5,7 @@
 
 #include "image/graph.hpp"
 
-// GLSL that converts pixels, and that loads and stores them in buffers.
+// GLSL that loads and stores pixels in buffers.
 //
 // An image called NAME is a buffer of that name that holds a rectangle of it, a uniform
 // `ivec4 NAME_rect` with that rectangle's left, top, right and bottom, and `ivec2 NAME_at` with the
@@ -24,15 +24,5 @@ std::string paged_load_function(std::string_view name, const Packing& packing);
 
 /// Defines `void store_NAME(ivec2, vec4)`.
 std::string store_function(std::string_view name, const Packing& packing);
-
-/// Where a conversion may rely on a range of 0..1 and on the precision of bytes.
-struct ByteEnds {
-    bool from = false;
-    bool to = false;
-};
-
-/// An expression for `value` after the conversion. It needs the functions of encodings.glsl.
-std::string conversion_expression(const Conversion& conversion, std::string value,
-                                  const ByteEnds& bytes);
 
 }  // namespace polyglaze::image

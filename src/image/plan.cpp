@@ -9,14 +9,11 @@ std::string name_of(const Node& node) {
     if (const auto* call = std::get_if<StageCall>(&node.operation)) {
         return call->name;
     }
-    const auto& [from, to, to_grey] = std::get<Conversion>(node.operation);
-    if (from.curve != to.curve) {
-        return to.curve == Curve::linear ? "(decode)" : "(encode)";
+    std::vector<std::string> operations;
+    for (const color::Operation& operation : std::get<Conversion>(node.operation).transform) {
+        operations.emplace_back(operation.name());
     }
-    if (from.alpha != to.alpha) {
-        return to.alpha == Alpha::straight ? "(unpremultiply)" : "(premultiply)";
-    }
-    return to_grey ? "(grey)" : "(primaries)";
+    return "(" + base::join(operations, " ") + ")";
 }
 
 std::string describe_input(const Plan& plan, const Pass::Input& input) {

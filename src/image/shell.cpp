@@ -7,6 +7,7 @@
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "image/block_code.hpp"
+#include "image/conversion_code.hpp"
 #include "image/map_code.hpp"
 #include "image/pixel_code.hpp"
 #include "image/tally_code.hpp"
@@ -29,6 +30,10 @@ std::string stage_prefix(std::size_t index) {
     return fmt::format("s{}", index);
 }
 
+std::string conversion_prefix(std::size_t index) {
+    return fmt::format("c{}", index);
+}
+
 std::string input_name(std::size_t index) {
     return fmt::format("input{}", index);
 }
@@ -46,7 +51,7 @@ public:
           output_(plan.slots[pass.output].packing),
           draws_(plan.draws(pass)),
           text_(shell_.shader.shell) {
-        text_.append(header).append(base::embedded_text("src/image/encodings.glsl"));
+        text_.append(header).append(base::embedded_text("src/color/operations.glsl"));
         const auto is_texture = [&](const Pass::Input& input) {
             return plan.slots[input.slot].packing.storage != Storage::buffer;
         };
@@ -70,9 +75,12 @@ public:
     }
 
     Shell write() {
+        std::size_t conversions = 0;
         for (const Node* node : pass_.computed) {
             if (const auto* call = std::get_if<StageCall>(&node->operation)) {
                 write_stage(*node, *call);
+            } else {
+                declare_conversion(*node, conversion_prefix(conversions++));
             }
         }
         write_value_function("compute", *pass_.result, "");
@@ -88,6 +96,15 @@ public:
     }
 
 private:
+    void declare_conversion(const Node& node, const std::string& prefix) {
+        prefixes_[&node] = prefix;
+        std::vector<std::string> tables;
+        for (const Edge& edge : std::span(node.inputs).subspan(1)) {
+            tables.push_back(loads_.at(edge.from.get()));
+        }
+        text_ += conversion_declarations(prefix, std::get<Conversion>(node.operation), tables);
+    }
+
     /// Writes what a stage imports. Each stage has a position and values of its own.
     void write_stage(const Node& node, const StageCall& call) {
         const std::string prefix = prefixes_[&node] = stage_prefix(shell_.shader.instances.size());
@@ -211,7 +228,8 @@ private:
         if (const auto load = loads_.find(&node); load != loads_.end()) {
             value = "load_" + load->second + "(p)";
         } else if (const auto* conversion = std::get_if<Conversion>(&node.operation)) {
-            value = conversion_expression(*conversion, evaluate(*node.inputs[0].from, variables),
+            value = conversion_expression(prefixes_.at(&node), *conversion,
+                                          evaluate(*node.inputs[0].from, variables),
                                           byte_ends_of(node));
         } else {
             const std::string& prefix = prefixes_.at(&node);
@@ -262,12 +280,16 @@ Shell write_shell(const Plan& plan, const Pass& pass) {
 
 void bind_parameters(const Pass& pass, compute::ShaderArguments& arguments) {
     std::size_t stages = 0;
+    std::size_t conversions = 0;
     for (const Node* node : pass.computed) {
         if (const auto* call = std::get_if<StageCall>(&node->operation)) {
             const std::string prefix = stage_prefix(stages++);
             for (const auto& [name, words] : *call->uniforms) {
                 arguments.uniforms[compiler::linked_uniform(prefix, name)] = words;
             }
+        } else {
+            bind_conversion(conversion_prefix(conversions++), std::get<Conversion>(node->operation),
+                            arguments);
         }
     }
 }

@@ -18,7 +18,7 @@ struct Shell {
 
 Shell write_shell(const Plan& plan, const Pass& pass);
 
-/// Sets the values of the filters' parameters.
+/// Sets the values of the filters' parameters, and the numbers of the conversions.
 void bind_parameters(const Pass& pass, compute::ShaderArguments& arguments);
 
 /// Sets the arguments for a pass's inputs and its result. `pieces` has an entry for each slot, and

@@ -1,8 +1,24 @@
 #include "image/stores.hpp"
 
+#include "image/host_samples.hpp"
 #include "image/streams.hpp"
 
 namespace polyglaze::image {
+
+std::shared_ptr<Feed> feed_for(const Node& source, const Destination& destination) {
+    if (const auto* stream = std::get_if<StreamSource>(&source.operation)) {
+        return feed_from(stream->supply, source.size, stream->format);
+    }
+    const auto& [pixels, place, owner] = std::get<HostSource>(source.operation);
+    // An early tile's result must not replace what a later tile still reads.
+    const bool is_overwritten = destination.host && overlap(pixels, *destination.host);
+    return is_overwritten ? feed_from_copy_of(pixels, place) : feed_from(pixels, place);
+}
+
+std::shared_ptr<Outlet> outlet_for(const Destination& destination, const Size& size) {
+    return destination.host ? outlet_to(*destination.host, destination.place)
+                            : outlet_to(*destination.sink, size, destination.format);
+}
 
 const Piece& Stores::whole(const Slot& slot) {
     Piece& piece = wholes_[{slot.node, slot.is_result}];
@@ -21,13 +37,16 @@ const Piece& Stores::whole(const Slot& slot) {
 }
 
 std::shared_ptr<Feed> Stores::make_feed(const Node& source) const {
-    if (const auto* stream = std::get_if<StreamSource>(&source.operation)) {
-        return feed_from(stream->supply, source.size, stream->format);
+    std::shared_ptr<Feed> feed = feed_for(source, destination_);
+    if (is_device_type(source.host_format().type)) {
+        return feed;
     }
-    const auto& [pixels, place, owner] = std::get<HostSource>(source.operation);
-    // An early tile's result must not replace what a later tile still reads.
-    const bool is_overwritten = destination_.host && overlap(pixels, *destination_.host);
-    return is_overwritten ? feed_from_copy_of(pixels, place) : feed_from(pixels, place);
+    // Floats that stay on a device stand for their image, and may yet become integers.
+    const bool leaves_device =
+        destination_.host || destination_.sink != nullptr || destination_.tally;
+    const bool asks_for_floats = is_float(destination_.format.type) && leaves_device;
+    return feed_as_floats(std::move(feed), source.host_format(),
+                          asks_for_floats ? LargeIntegers::round : LargeIntegers::refuse);
 }
 
 Spool& Stores::spool(const Slot& slot) {
@@ -53,9 +72,10 @@ Outlet& Stores::outlet(const Slot& slot) {
         return *destination_.tally;
     }
     if (!result_) {
-        result_ = destination_.host
-                      ? outlet_to(*destination_.host, destination_.place)
-                      : outlet_to(*destination_.sink, slot.node->size, destination_.format);
+        result_ = outlet_for(destination_, slot.node->size);
+        if (!is_device_type(destination_.format.type)) {
+            result_ = outlet_from_floats(result_, destination_.format);
+        }
     }
     return *result_;
 }

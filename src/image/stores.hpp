@@ -11,6 +11,11 @@
 
 namespace polyglaze::image {
 
+/// The ports of a source on the host and of a host's or a callback's destination, in their own
+/// types of sample.
+std::shared_ptr<Feed> feed_for(const Node& source, const Destination& destination);
+std::shared_ptr<Outlet> outlet_for(const Destination& destination, const Size& size);
+
 /// What outlasts a tile in one render: its sources, its result, and the images between its phases.
 /// Each is set up when it is first asked for. Any device's plan may ask, on the rendering thread.
 class Stores {

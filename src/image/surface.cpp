@@ -1,5 +1,7 @@
 #include "image/surface.hpp"
 
+#include <utility>
+
 #include "base/fail.hpp"
 #include "base/text.hpp"
 
@@ -63,7 +65,8 @@ bool shares_storage(const Surface& surface, const DeviceSource& source) {
 }
 
 Surface wrap_surface(const runtime::DevicePtr& device, NativeView view) {
-    view.format = checked(view.format);
+    const PixelFormat declared = std::exchange(view.format, checked(view.format));
+    require_device_type(declared.type, "a surface");
     check_size({view.width, view.height});
     const bool is_buffer =
         view.kind == NativeKind::opencl_buffer || view.kind == NativeKind::gl_buffer;
@@ -75,7 +78,8 @@ Surface wrap_surface(const runtime::DevicePtr& device, NativeView view) {
     }
     const runtime::Device::Use use(*device);
     std::unique_ptr<hal::Memory> memory = device->driver().wrap(view, bytes);
-    Surface surface{.readable = memory->allows(false), .writable = memory->allows(true)};
+    Surface surface{
+        .declared = declared, .readable = memory->allows(false), .writable = memory->allows(true)};
     const Packing packing{view.format, false, is_buffer ? Storage::buffer : Storage::texture};
     surface.memory = {.packing = packing,
                       .buffer = runtime::Buffer::around(device, std::move(memory)),

@@ -8,6 +8,7 @@ namespace polyglaze::image {
 /// The application's object on a device.
 struct Surface {
     DeviceSource memory;
+    PixelFormat declared;  ///< As the application gave it.
     bool readable = true;
     bool writable = true;
 

@@ -19,9 +19,10 @@ Kernel scaling() {
 
 TEST(Reflection, TellsWhatIsWrittenWhateverTheQualifiersSay) {
     using Kind = KernelParameter::Kind;
-    const std::vector<KernelParameter> expected{{"from", Kind::buffer},
-                                                {"to", Kind::buffer, true},
-                                                {"factor", Kind::value, false, ScalarType::i32, 2}};
+    const std::vector<KernelParameter> expected{
+        {"from", Kind::buffer, false, ScalarType::i32, 0, {"From"}},
+        {"to", Kind::buffer, true, ScalarType::i32, 0, {"To"}},
+        {"factor", Kind::value, false, ScalarType::i32, 2}};
     EXPECT_TRUE(std::ranges::is_permutation(scaling().parameters(), expected));
 }
 

@@ -1,6 +1,6 @@
 # The corpus has seeds, and each input that once found a fault. scripts/fuzz.sh looks for more.
 set(frontends ${PROJECT_SOURCE_DIR}/frontends)
-set(parsers cli/file_set.cpp cli/steps.cpp cli/values.cpp halide/compute_source.cpp
+set(parsers cli/files/file_set.cpp cli/steps.cpp cli/values.cpp halide/compute_source.cpp
     halide/fragment_source.cpp opencl/binary_format.cpp opencl/status.cpp)
 list(TRANSFORM parsers PREPEND ${frontends}/)
 
@@ -11,5 +11,5 @@ else()
     add_executable(fuzzer fuzzer.cpp replay.cpp targets.cpp ${parsers})
     polyglaze_add_test(fuzz-findings fuzzer ${CMAKE_CURRENT_SOURCE_DIR}/corpus)
 endif()
-target_include_directories(fuzzer PRIVATE ${frontends})
+target_include_directories(fuzzer PRIVATE ${frontends} ${frontends}/cli)
 target_link_libraries(fuzzer PRIVATE polyglaze_objects)

@@ -34,6 +34,28 @@ void main() { probe_main(); }
     return text;
 }
 
+/// A shell in which each channel of the one input, and of the result, has a buffer of its own.
+constexpr std::string_view channel_probe_shell = R"(#version 450
+#define DECLARE(name) layout(std430) buffer name##_block { float data[]; } name
+DECLARE(in_r); DECLARE(in_g); DECLARE(in_b); DECLARE(in_a);
+DECLARE(out_r); DECLARE(out_g); DECLARE(out_b); DECLARE(out_a);
+uniform ivec2 position;
+void probe_main() {}
+ivec2 probe_position() { return position; }
+vec4 probe_read0(ivec2 p) {
+    int i = p.x + p.y;
+    return vec4(in_r.data[i], in_g.data[i], in_b.data[i], in_a.data[i]);
+}
+void probe_result(vec4 c) {
+    out_r.data[0] = c.r; out_g.data[0] = c.g; out_b.data[0] = c.b; out_a.data[0] = c.a;
+}
+void main() { probe_main(); }
+)";
+
+ir::Program lowered_in(std::string shell, const Stage& stage) {
+    return lower(link({std::move(shell), {{"probe", std::make_shared<Part>(stage.part)}}}));
+}
+
 /// Whether every path gives `value` the constant 1.
 bool is_always_one(const ir::Program& program, ir::Value value) {
     std::multimap<ir::Value, ir::Value> copies;
@@ -61,9 +83,7 @@ bool is_always_one(const ir::Program& program, ir::Value value) {
 }  // namespace
 
 void analyse_stage(Stage& stage) {
-    const Shader probe{probe_shell(stage.inputs.size()),
-                       {{"probe", std::make_shared<Part>(stage.part)}}};
-    const ir::Program program = lower(link(probe));
+    const ir::Program program = lowered_in(probe_shell(stage.inputs.size()), stage);
 
     std::map<std::string, std::uint32_t> reads;
     ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool in_loop) {
@@ -87,6 +107,27 @@ void analyse_stage(Stage& stage) {
         const std::uint32_t count = reads[fmt::format("input{}", i)];
         stage.inputs[i].reads = count == 0 ? StageInput::many_reads : count;
     }
+}
+
+bool only_moves_pixels(const Stage& stage) {
+    if (stage.inputs.size() != 1 || stage.inputs[0].reads != 1) {
+        return false;
+    }
+    const ir::Program program = lowered_in(std::string(channel_probe_shell), stage);
+    std::multimap<std::string, ir::Value> accesses;
+    ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool /*in_loop*/) {
+        if (ir::is_access(statement) &&
+            program.arrays[statement.target].space == ir::Space::buffer) {
+            accesses.emplace(program.arrays[statement.target].name,
+                             ir::is_load(statement) ? statement.results[0] : statement.operands[1]);
+        }
+    });
+    return std::ranges::all_of(std::string_view("rgba"), [&](char channel) {
+        const std::string input = fmt::format("in_{}", channel);
+        const std::string output = fmt::format("out_{}", channel);
+        return accesses.count(input) == 1 && accesses.count(output) == 1 &&
+               accesses.find(input)->second == accesses.find(output)->second;
+    });
 }
 
 }  // namespace polyglaze::compiler

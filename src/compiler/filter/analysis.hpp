@@ -8,4 +8,7 @@ namespace polyglaze::compiler {
 /// keeps opaque pixels opaque. On the way it proves that the code can be translated.
 void analyse_stage(Stage& stage);
 
+/// Whether an analysed stage returns its one read of its one input, unchanged.
+bool only_moves_pixels(const Stage& stage);
+
 }  // namespace polyglaze::compiler

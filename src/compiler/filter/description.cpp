@@ -70,7 +70,8 @@ private:
             const auto is_its_count = [&](const Outline::Optional& optional) {
                 return count_uniform(optional.parameter) == uniform.name;
             };
-            if (std::ranges::none_of(filter_.sized_images, is_its_size) &&
+            if (!is_predefined_uniform(uniform.name) &&
+                std::ranges::none_of(filter_.sized_images, is_its_size) &&
                 std::ranges::none_of(outline_.optionals, is_its_count)) {
                 parameter_names_.push_back(uniform.name);
                 filter_.parameters.push_back(std::move(uniform));
@@ -173,6 +174,11 @@ private:
         return signature;
     }
 
+    /// In any other space, even a copy of a pixel may have been converted.
+    bool may_take_any_space() const {
+        return std::ranges::count(filter_.traits, Trait::Kind::any_space, &Trait::kind) > 0;
+    }
+
     void complete_stage(Step& step) {
         Stage& stage = step.stage;
         const FunctionSignature& signature = find_entry_point(step);
@@ -199,6 +205,7 @@ private:
         try {
             spirv::require_small_when_inlined(stage.part.module);
             analyse_stage(stage);
+            stage.only_moves = may_take_any_space() && only_moves_pixels(stage);
         } catch (const Error& error) {
             base::fail_within(source_.name(), error);
         }

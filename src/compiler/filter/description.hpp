@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -40,13 +42,14 @@ struct Stage {
     ExpressionId width = no_expression;
     ExpressionId height = no_expression;
     bool keeps_opaque = false;  ///< Whether its alpha is sure to be 1 where that of its inputs is.
+    bool only_moves = false;    ///< Whether each pixel is known to be a copy of one of its input's.
     std::uint64_t size = 0;     ///< Its scalar operations and the numbers in its local arrays.
     std::uint64_t branches = 0;
     Part part;
 
     static auto fields(auto& self) {
         return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.keeps_opaque,
-                        self.size, self.branches, self.part);
+                        self.only_moves, self.size, self.branches, self.part);
     }
 };
 
@@ -97,19 +100,28 @@ struct Trait {
         premultiplied_alpha,
         adds_color,
         adds_alpha,
+        drops_alpha,
+        separate_bands,
+        takes_space,
+        gives_space,
         gives_color,
+        gives_srgb,
         gives_data,
         data_input,
         coloring_input,
     };
 
+    /// The colour spaces that plain data can be converted from and to.
+    enum class Space : std::uint8_t { linear, p3, xyz, lab };
+
     Kind kind = Kind::linear_space;
     std::string input;  ///< For the kinds that are about one.
     ExpressionId condition = no_expression;
     int line = 0;
+    Space space = Space::linear;  ///< For `takes_space` and `gives_space`.
 
     static auto fields(auto& self) {
-        return std::tie(self.kind, self.input, self.condition, self.line);
+        return std::tie(self.kind, self.input, self.condition, self.line, self.space);
     }
 };
 
@@ -147,6 +159,18 @@ struct FilterDescription {
                         self.traits, self.requirements, self.steps, self.expressions);
     }
 };
+
+// The `bool` uniforms that tell every filter about the image that it is applied to.
+inline constexpr std::string_view is_data_uniform = "pgz_is_data";
+inline constexpr std::string_view has_alpha_uniform = "pgz_has_alpha";
+inline constexpr std::string_view has_band_uniform = "pgz_has_band";
+inline constexpr std::string_view allows_alpha_uniform = "pgz_allows_alpha";
+inline constexpr std::array predefined_uniforms{is_data_uniform, has_alpha_uniform,
+                                                has_band_uniform, allows_alpha_uniform};
+
+inline bool is_predefined_uniform(std::string_view name) {
+    return std::ranges::find(predefined_uniforms, name) != predefined_uniforms.end();
+}
 
 inline std::string size_uniform(const std::string& image) {
     return image + "_size";

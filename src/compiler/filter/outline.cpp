@@ -14,9 +14,10 @@ namespace {
 struct TraitSpelling {
     std::string_view text;
     Trait::Kind kind;
+    Trait::Space space = {};
 };
 
-constexpr std::array<TraitSpelling, 9> trait_spellings{{
+constexpr std::array<TraitSpelling, 20> trait_spellings{{
     {"space(linear)", Trait::Kind::linear_space},
     {"space(encoded)", Trait::Kind::encoded_space},
     {"space(any)", Trait::Kind::any_space},
@@ -24,6 +25,17 @@ constexpr std::array<TraitSpelling, 9> trait_spellings{{
     {"alpha(premultiplied)", Trait::Kind::premultiplied_alpha},
     {"adds(color)", Trait::Kind::adds_color},
     {"adds(alpha)", Trait::Kind::adds_alpha},
+    {"drops(alpha)", Trait::Kind::drops_alpha},
+    {"bands(separate)", Trait::Kind::separate_bands},
+    {"takes(linear)", Trait::Kind::takes_space, Trait::Space::linear},
+    {"takes(p3)", Trait::Kind::takes_space, Trait::Space::p3},
+    {"takes(xyz)", Trait::Kind::takes_space, Trait::Space::xyz},
+    {"takes(lab)", Trait::Kind::takes_space, Trait::Space::lab},
+    {"gives(linear)", Trait::Kind::gives_space, Trait::Space::linear},
+    {"gives(p3)", Trait::Kind::gives_space, Trait::Space::p3},
+    {"gives(xyz)", Trait::Kind::gives_space, Trait::Space::xyz},
+    {"gives(lab)", Trait::Kind::gives_space, Trait::Space::lab},
+    {"gives(srgb)", Trait::Kind::gives_srgb},
     {"gives(color)", Trait::Kind::gives_color},
     {"gives(data)", Trait::Kind::gives_data},
 }};
@@ -35,7 +47,7 @@ public:
 
     void read(const Pragma& pragma) {
         constexpr std::size_t many = 256;
-        static constexpr std::array<Rule, 17> rules{{
+        static constexpr std::array<Rule, 20> rules{{
             {"input", 1, 3, "input(NAME), input(NAME, REACH) or input(NAME, X, Y)",
              &Outliner::input},
             {"map", 2, 2, "map(NAME, MATRIX), after input(NAME, REACH)", &Outliner::map},
@@ -49,7 +61,12 @@ public:
             {"space", 1, 1, "space(linear), space(encoded) or space(any)", &Outliner::traits},
             {"alpha", 1, 1, "alpha(straight) or alpha(premultiplied)", &Outliner::traits},
             {"adds", 1, 2, "adds(color) or adds(alpha)", &Outliner::traits},
-            {"gives", 1, 1, "gives(color) or gives(data)", &Outliner::traits},
+            {"drops", 1, 1, "drops(alpha)", &Outliner::traits},
+            {"bands", 1, 1, "bands(separate)", &Outliner::traits},
+            {"takes", 1, many, "takes(linear), takes(p3), takes(xyz) or takes(lab)",
+             &Outliner::traits},
+            {"gives", 1, many, "gives(color) or gives(data), or with srgb, linear, p3, xyz or lab",
+             &Outliner::traits},
             {"data", 1, 1, "data(NAME)", &Outliner::data},
             {"colors", 1, 1, "colors(NAME)", &Outliner::colors},
             {"stage", 1, 1, "stage(NAME)", &Outliner::stage},
@@ -198,7 +215,7 @@ private:
             const std::string spelling = fmt::format("{}({})", rule_->name, word);
             const auto* found = std::ranges::find(trait_spellings, spelling, &TraitSpelling::text);
             expect(found != trait_spellings.end());
-            outline_.filter.traits.push_back({found->kind, "", holds, line_});
+            outline_.filter.traits.push_back({found->kind, "", holds, line_, found->space});
         }
     }
 

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/text.hpp"
+#include "compiler/filter/description.hpp"
 #include "compiler/glslang.hpp"
 #include "compiler/guard/tokens.hpp"
 
@@ -54,7 +55,8 @@ void refuse_words(const FilterSource& source, std::string_view preprocessed) {
     for (const std::string_view text : base::split(preprocessed, '\n')) {
         ++line;
         for (const std::string_view word : words_in(text)) {
-            if (word.starts_with("pgz_") && !word.starts_with(marker)) {
+            if (word.starts_with("pgz_") && !word.starts_with(marker) &&
+                !is_predefined_uniform(word)) {
                 source.fail_at(line, ErrorCode::invalid_filter,
                                "'{}': names that start with pgz_ are reserved", word);
             }

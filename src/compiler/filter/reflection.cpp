@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/filter/description.hpp"
 #include "compiler/limits.hpp"
 #include "compiler/spirv/definitions.hpp"
 
@@ -111,7 +112,7 @@ Declarations reflect_filter(const spirv::Words& binary, const FilterSource& sour
         } else if (instruction.op == spv::OpVariable &&
                    instruction.operands[0] != spv::StorageClassFunction &&
                    instruction.operands[0] != spv::StorageClassPrivate) {
-            if (found.uniforms.size() == max_parameters) {
+            if (found.uniforms.size() == max_parameters + predefined_uniforms.size()) {
                 base::fail(ErrorCode::limit_exceeded, "{}: too many parameters: the limit is {}",
                            source.name(), max_parameters);
             }

@@ -28,6 +28,9 @@ std::string Wrapper::declarations(const Stage& stage) const {
     std::string text = "#version 450\n";
     append_line(text, "ivec2 {}position() {{ return ivec2(0); }}", import_prefix);
     append_line(text, "void {}result(vec4 color) {{}}", import_prefix);
+    for (const std::string_view name : predefined_uniforms) {
+        append_line(text, "uniform bool {};", name);
+    }
     std::map<std::string, std::string> readers;
     for (std::size_t i = 0; i < stage.inputs.size(); ++i) {
         const std::string& reader = readers[stage.inputs[i].image] =

@@ -90,9 +90,9 @@ void make_names_distinct(std::vector<Formal>& formals) {
         ++bearers[formal.parameter.name];
     }
     for (Formal& formal : formals) {
-        if (bearers.at(formal.parameter.name) > 1 && !formal.aliases.empty()) {
-            formal.parameter.name = formal.aliases.front();
-            formal.aliases.erase(formal.aliases.begin());
+        if (bearers.at(formal.parameter.name) > 1 && !formal.parameter.aliases.empty()) {
+            formal.parameter.name = formal.parameter.aliases.front();
+            formal.parameter.aliases.erase(formal.parameter.aliases.begin());
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "compiler/limits.hpp"
 #include "compiler/spirv/layout.hpp"
@@ -23,6 +24,21 @@ ScalarType scalar_type_of(const Type& type) {
         case ir::Scalar::f64: return ScalarType::f64;
         default: return type.is_signed ? ScalarType::i32 : ScalarType::u32;
     }
+}
+
+/// The type of all the scalars in a buffer, if they have the same.
+ScalarType common_type_of(const Type& type) {
+    if (type.kind == Type::Kind::array) {
+        return common_type_of(*type.element);
+    }
+    if (type.kind != Type::Kind::structure) {
+        return scalar_type_of(type);
+    }
+    std::set<ScalarType> types;
+    for (const Type* member : type.members) {
+        types.insert(common_type_of(*member));
+    }
+    return types.size() == 1 ? *types.begin() : ScalarType::none;
 }
 
 std::optional<TexelFormat> texel_format_of(std::uint32_t format) {
@@ -54,7 +70,8 @@ std::optional<TexelFormat> texel_format_of(std::uint32_t format) {
 /// The first name that is not empty is the parameter's, and the rest are aliases.
 Formal formal_named(Names names, Parameter::Kind kind, std::uint32_t resource) {
     std::erase(names, "");
-    return {{names.front(), kind}, {names.begin() + 1, names.end()}, resource};
+    return {{.name = names.front(), .kind = kind, .aliases = {names.begin() + 1, names.end()}},
+            resource};
 }
 
 class Reflector {
@@ -140,6 +157,7 @@ private:
         const std::uint32_t resource = add_resource(
             {.kind = Resource::Kind::buffer, .variable = variable, .bytes = Placed{&type}.end()});
         signature_.formals.push_back(formal_named(names, Parameter::Kind::buffer, resource));
+        signature_.formals.back().parameter.type = common_type_of(type);
     }
 
     void add_block(Id variable, const Type& type) {

@@ -63,13 +63,10 @@ struct Resource {
 /// A name that an argument can have: of a whole resource, or of a value in a block.
 struct Formal {
     KernelParameter parameter;
-    std::vector<std::string> aliases;
     std::uint32_t resource = 0;          ///< For a specialisation constant, its id.
     std::vector<std::uint32_t> offsets;  ///< Of each of a value's numbers in its block.
 
-    static auto fields(auto& self) {
-        return std::tie(self.parameter, self.aliases, self.resource, self.offsets);
-    }
+    static auto fields(auto& self) { return std::tie(self.parameter, self.resource, self.offsets); }
 };
 
 struct Signature {

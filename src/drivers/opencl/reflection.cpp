@@ -85,7 +85,9 @@ KernelParameter reflect_parameter(const ParameterFacts& facts, std::size_t index
     } else if (facts.address_space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
         read_value_type(facts.type, parameter);
     } else {
+        read_value_type(std::string_view(facts.type).substr(0, facts.type.find('*')), parameter);
         parameter.kind = Kind::buffer;
+        parameter.numbers = 0;
     }
     return parameter;
 }

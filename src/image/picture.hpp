@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "image/graph.hpp"
+
+// Nodes with the meaning of their values, and the conversions between meanings.
+
+namespace polyglaze::image {
+
+/// What a public `Image` holds.
+struct Picture {
+    NodePtr node;
+    Encoding encoding;   ///< Of the node's values.
+    PixelFormat format;  ///< What the picture would best be stored as.
+
+    /// Whether the caller declared it plain data, which no filter may then turn into colour.
+    bool is_raw = false;
+
+    bool is_reinterpreted = false;  ///< See `polyglaze::Image`.
+
+    /// The colour space that a filter has put plain data into.
+    ColorSpace label = {};
+
+    /// Only of an untagged source: its format as a further input to plain data.
+    std::optional<PixelFormat> format_beside_data = std::nullopt;
+};
+
+Picture host_picture(const ConstImageView& view, std::shared_ptr<const void> owner = nullptr);
+Picture partial_picture(const Size& size, const ConstImageView& part, std::int64_t x,
+                        std::int64_t y);
+Picture stream_picture(const Size& size, const PixelFormat& format, RegionSource supply);
+
+/// `format` is as the caller gave it.
+Picture device_picture(DeviceSource source, const Size& size, const PixelFormat& format,
+                       bool opaque);
+
+/// The picture's values in another encoding. Plain data changes only its kind of alpha, and a band
+/// that is no alpha stays as it is.
+NodePtr converted(const Picture& picture, Encoding encoding, bool to_grey = false);
+
+/// The picture's stored values, as plain data.
+Picture as_data(const Picture& picture);
+
+/// The picture without its alpha or its last band.
+Picture without_last_channel(const Picture& picture);
+
+/// The last band of a picture, as one channel of plain data.
+Picture last_band_of(const Picture& picture);
+
+/// The stored values of one type of integer, so that they are the same whole numbers in another.
+/// Between `u8` and `u16`, and with floats, they stand for 0..1 and stay as they are.
+NodePtr with_same_counts(const NodePtr& values, const PixelFormat& from, const PixelFormat& to);
+
+}  // namespace polyglaze::image

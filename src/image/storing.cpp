@@ -1,0 +1,56 @@
+#include "image/storing.hpp"
+
+#include "color/space.hpp"
+#include "image/apply.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+bool is_hdr(const Encoding& encoding) {
+    return !is_data(encoding) && color::space_of(encoding).is_hdr();
+}
+
+/// Plain data that a filter has put into a colour space, as the colours that it stands for.
+Picture as_labelled_color(Picture picture) {
+    const auto label = [&](Alpha alpha) {
+        return Encoding{.alpha = alpha, .space = picture.label};
+    };
+    picture.encoding = label(picture.encoding.alpha);
+    picture.format.encoding = label(picture.format.encoding->alpha);
+    return picture;
+}
+
+}  // namespace
+
+PixelFormat stored_format(const Picture& picture, const PixelFormat& wanted) {
+    PixelFormat stored = checked(wanted);
+    if (is_untagged(wanted) && is_data(picture.encoding)) {
+        stored.encoding->curve = Curve::data;
+    }
+    if (!wanted.encoding) {
+        stored.encoding->alpha = forbids_alpha(picture.format) ? Alpha::none : Alpha::straight;
+    }
+    return stored;
+}
+
+NodePtr encoded_for(Picture picture, const PixelFormat& format) {
+    Encoding target = *format.encoding;
+    if (picture.label && target.space) {
+        picture = as_labelled_color(picture);
+    }
+    const Encoding own = *picture.format.encoding;
+    if (is_data(target) || is_data(own)) {
+        // To store colour as plain data is to store it as its source did.
+        target = {own.curve, own.primaries, target.alpha, own.space};
+    } else if (has_band(picture.format) && has_alpha(format)) {
+        picture = without_last_channel(picture);
+    }
+    const bool is_known_grey = picture.node->is_on_host() && !has_color(picture.format);
+    if (is_hdr(own) && !is_hdr(target) && !is_float(format.type)) {
+        picture = apply(*load_embedded_filter("src/image/for_sdr.glsl"), picture, {});
+    }
+    const NodePtr values = converted(picture, target, !has_color(format) && !is_known_grey);
+    return with_same_counts(values, picture.format, format);
+}
+
+}  // namespace polyglaze::image
