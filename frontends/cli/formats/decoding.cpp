@@ -82,6 +82,15 @@ void require_pixel_data(const Page& page, std::uint64_t stored_bytes, double mos
     }
 }
 
+ConstImageView view_of_rgb(const void* data, std::int64_t width, std::int64_t height,
+                           const PixelFormat& format, std::int64_t row_stride) {
+    const std::int64_t sample = sample_size(format.type);
+    const Strides strides{.row = row_stride,
+                          .pixel = sample * (format.channels % 2 == 0 ? 4 : 3),
+                          .channel = sample * (format.channels == 2 ? 3 : 1)};
+    return {data, width, height, format, strides};
+}
+
 Page WholePageReader::open_page(int index) {
     index_ = index;
     pixels_.reset();

@@ -24,12 +24,20 @@ void require_memory(double bytes, const DecoderOptions& options);
 /// format's best compression. Small pages pass, since their decoder soon finds what is missing.
 void require_pixel_data(const Page& page, std::uint64_t stored_bytes, double most_pixels_per_byte);
 
+/// A ratio for `require_pixel_data` where a format has no bound of its own. Only an image of one
+/// flat colour comes near it.
+inline constexpr double flat_image_pixels_per_byte = 1 << 17;
+
 /// The `OpenDecoder` of a reader whose constructor takes the same arguments.
 template <class Reader>
 std::unique_ptr<PageReader> open_with(const std::filesystem::path& path,
                                       const DecoderOptions& options) {
     return std::make_unique<Reader>(path, options);
 }
+
+/// Interleaved RGB, with alpha if the format has it, as pixels of that format. Grey is the red.
+ConstImageView view_of_rgb(const void* data, std::int64_t width, std::int64_t height,
+                           const PixelFormat& format, std::int64_t row_stride);
 
 /// A reader for a library that decodes whole pages only. It decodes when the first rows are read.
 class WholePageReader : public PageReader {

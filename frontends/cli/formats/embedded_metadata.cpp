@@ -85,6 +85,12 @@ std::string tiff_structure_in(std::string_view block) {
     return std::string(start == std::string_view::npos ? "" : block.substr(start));
 }
 
+Metadata exif_and_xmp(std::string_view exif_block, std::string_view xmp) {
+    Metadata metadata{.exif = tiff_structure_in(exif_block), .xmp = std::string(xmp)};
+    ExifTags(metadata.exif).read_resolution(metadata);
+    return metadata;
+}
+
 std::string as_utf8(std::string_view text) {
     const std::string whole(text.substr(0, text.find('\0')));
     if (g_utf8_validate(whole.c_str(), -1, nullptr) != FALSE) {

@@ -45,6 +45,9 @@ private:
 /// none.
 std::string tiff_structure_in(std::string_view block);
 
+/// The metadata of a format that has room for only these, and so has its resolution in EXIF.
+Metadata exif_and_xmp(std::string_view exif_block, std::string_view xmp);
+
 /// Text from a file, up to any null character. If it is not UTF-8, it is taken for Latin-1.
 std::string as_utf8(std::string_view text);
 

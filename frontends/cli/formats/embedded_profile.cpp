@@ -54,6 +54,32 @@ ColorSpace embedded_profile(std::string_view profile, ColorModel model,
     return model == ColorModel::cmyk ? generic_cmyk() : ColorSpace();
 }
 
+ColorSpace embedded_profile_or_cicp(std::string_view profile, Cicp codes, ColorModel model,
+                                    const DecoderOptions& options) {
+    // Some writers leave 0, which is reserved.
+    for (int* const code : {&codes.primaries, &codes.transfer}) {
+        *code = *code == 0 ? cicp_unspecified : *code;
+    }
+    constexpr int pq = 16;
+    constexpr int hlg = 18;
+    if (codes.transfer != pq && codes.transfer != hlg) {
+        ColorSpace space = embedded_profile(profile, model, options);
+        if (space || codes == Cicp{cicp_unspecified, cicp_unspecified}) {
+            return space;
+        }
+    }
+    return tagged_space(options, [&] { return ColorSpace::from_cicp(codes); });
+}
+
+ProfileOrCicp::ProfileOrCicp(const PixelFormat& format) {
+    const ColorSpace space = space_to_tag(format);
+    if (space && space.cicp() && (space.is_hdr() || !space.is_from_icc())) {
+        codes = *space.cicp();
+    } else {
+        profile = profile_to_embed(format);
+    }
+}
+
 ColorModel grey_or_rgb(int channels) {
     return channels <= 2 ? ColorModel::grey : ColorModel::rgb;
 }

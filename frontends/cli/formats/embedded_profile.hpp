@@ -25,6 +25,22 @@ ColorSpace tagged_space(const DecoderOptions& options,
 ColorSpace embedded_profile(std::string_view profile, ColorModel model,
                             const DecoderOptions& options);
 
+/// Likewise for AVIF and HEIF, which may have code points too. The profile takes precedence, unless
+/// they say HDR, which it cannot.
+ColorSpace embedded_profile_or_cicp(std::string_view profile, Cicp codes, ColorModel model,
+                                    const DecoderOptions& options);
+
+/// The code point for primaries or a curve that a file does not state.
+inline constexpr int cicp_unspecified = 2;
+
+/// How AVIF and HEIF tag samples: with a profile, or else with code points.
+struct ProfileOrCicp {
+    explicit ProfileOrCicp(const PixelFormat& format);
+
+    std::string_view profile;
+    Cicp codes{cicp_unspecified, cicp_unspecified};
+};
+
 /// Grey for one or two channels, and otherwise RGB.
 ColorModel grey_or_rgb(int channels);
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <span>
+#include <stdexcept>
 
 #include "formats/codec.hpp"
 #include "pixel_buffer.hpp"
@@ -45,21 +45,27 @@ inline PixelBuffer read_whole_page(PageReader& pages, const Page& page) {
     return pixels;
 }
 
-/// Counts an animation's time in a format's ticks, so that rounding does not add up over frames.
-template <class Ticks>
-class FrameClock {
-public:
-    /// Passes a frame, and returns its duration.
-    std::int64_t advance(const Page& frame) {
-        const std::int64_t start = now();
-        elapsed_ += frame.duration;
-        return now() - start;
+/// The bits of each sample in an AVIF or HEIF file. Most players take 10, and fewer take 12.
+inline int video_depth(const Page& page, const EncoderOptions& options) {
+    if (page.format.type == SampleType::u8) {
+        return 8;
     }
+    const int bits = page.bits.value_or(16);
+    if (bits > 12 && options.lossless) {
+        throw std::runtime_error("it cannot hold 16 bits without loss; give --depth 12, 10 or 8");
+    }
+    return bits == 11 || bits == 12 ? 12 : 10;
+}
 
-    std::int64_t now() const { return std::chrono::round<Ticks>(elapsed_).count(); }
-
-private:
-    std::chrono::duration<double, std::milli> elapsed_{};
-};
+/// The CICP matrix that such a file's colour is coded with. Only the identity loses nothing.
+inline int video_matrix(const Cicp& codes, const EncoderOptions& options) {
+    constexpr int identity = 0;
+    constexpr int bt601 = 6;
+    constexpr int bt2020 = 9;
+    if (options.lossless) {
+        return identity;
+    }
+    return codes.primaries == bt2020 ? bt2020 : bt601;
+}
 
 }  // namespace polyglaze::cli

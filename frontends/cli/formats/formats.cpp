@@ -13,8 +13,15 @@ namespace {
 /// Of several formats that have a file's signature, the first reads it.
 std::vector<Format> make_formats() {
     std::vector<Format> formats;
+    formats.push_back(jpeg_format());
+    formats.push_back(png_format());
     formats.push_back(tiff_format());
+    formats.push_back(webp_format());
+    formats.push_back(avif_format());
+    formats.push_back(heif_format());
+    formats.push_back(jxl_format());
     formats.push_back(jpeg2000_format());
+    formats.push_back(gif_format());
     formats.push_back(bmp_format());
     formats.push_back(pbm_format());
     formats.push_back(pgm_format());
