@@ -5,6 +5,8 @@ add_executable(cli_tests
     stats_test.cpp steps_test.cpp stream_test.cpp support.cpp)
 target_link_libraries(cli_tests PRIVATE
     GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lcms PkgConfig::vips)
+target_sources(cli_tests PRIVATE exr_test.cpp raster_formats_test.cpp tiff_test.cpp)
+target_link_libraries(cli_tests PRIVATE PkgConfig::raster_codecs)
 target_compile_definitions(cli_tests PRIVATE
     POLYGLAZE_PROGRAM="$<TARGET_FILE:polyglaze_cli>"
     MOCK_DRIVER="$<TARGET_FILE:mock_opencl>"

@@ -52,6 +52,42 @@ const char* magick_channel_map(int channels) {
     return channels == 3 ? "RGB" : "RGBA";
 }
 
+/// Tells some kinds of BMP apart by their first bytes, since ImageMagick misreads them.
+class BmpSignature {
+public:
+    explicit BmpSignature(const std::string& file) : start_(file.substr(0, masks + 16)) {
+        start_.resize(masks + 16);
+    }
+
+    /// ImageMagick takes the end of this header for the start of the palette.
+    bool is_of_os2_version_2() const { return start_[header_size] == 64; }
+
+    /// Whether it has bit fields other than whole bytes, 5-6-5 and 5-5-5. ImageMagick does not
+    /// scale those to the whole range.
+    bool has_unusual_bit_fields() const {
+        using namespace std::string_view_literals;
+        if (start_[header_size] < 40 || start_[compression] != 3) {
+            return false;
+        }
+        std::string fields = start_.substr(masks, start_[header_size] >= 56 ? 16 : 12);
+        fields.resize(16);
+        return fields != "\0\xf8\0\0\xe0\x07\0\0\x1f\0\0\0\0\0\0\0"sv &&
+               fields != "\0\x7c\0\0\xe0\x03\0\0\x1f\0\0\0\0\0\0\0"sv &&
+               fields.find_first_not_of("\0\xff"sv) != std::string::npos;
+    }
+
+    /// Whether a pixel's fourth byte is padding, which ImageMagick takes for alpha unless it is 0.
+    bool has_no_alpha() const { return start_[header_size] == 40 && start_[compression] == 0; }
+
+private:
+    // Where these are in a file.
+    static constexpr std::size_t header_size = 14;
+    static constexpr std::size_t compression = 30;
+    static constexpr std::size_t masks = 54;
+
+    std::string start_;
+};
+
 class BmpDecoder : public PageReader {
 public:
     BmpDecoder(std::filesystem::path path, const DecoderOptions& options)
@@ -60,7 +96,15 @@ public:
     Contents contents() const override { return {}; }
 
     Page open_page(int /*index*/) override {
-        decode();
+        const std::string bytes = read_whole_file(path_, options_);
+        const BmpSignature signature(bytes);
+        if (signature.is_of_os2_version_2()) {
+            throw std::runtime_error("it is a bitmap of OS/2 version 2");
+        }
+        if (signature.has_unusual_bit_fields()) {
+            throw std::runtime_error("its bit fields are not whole bytes, 5-6-5 or 5-5-5");
+        }
+        decode(bytes);
         MagickWand* const wand = wand_.get();
         std::size_t size = 0;
         const MagickMemory<unsigned char> profile(MagickGetImageProfile(wand, "icc", &size),
@@ -69,7 +113,9 @@ public:
             embedded_profile(byte_view(profile.get(), size), ColorModel::rgb, options_);
         const int opaque_channels =
             MagickGetImageColorspace(wand) == GRAYColorspace && !space ? 1 : 3;
-        const int channels = MagickGetImageAlphaChannel(wand) == MagickTrue ? 4 : opaque_channels;
+        const bool has_alpha =
+            MagickGetImageAlphaChannel(wand) == MagickTrue && !signature.has_no_alpha();
+        const int channels = has_alpha ? 4 : opaque_channels;
         Page page{.width = static_cast<std::int64_t>(MagickGetImageWidth(wand)),
                   .height = static_cast<std::int64_t>(MagickGetImageHeight(wand)),
                   .format = tagged_format(SampleType::u8, channels, space)};
@@ -90,8 +136,7 @@ public:
     }
 
 private:
-    void decode() {
-        const std::string bytes = read_whole_file(path_, options_);
+    void decode(const std::string& bytes) {
         const std::size_t size = bytes.size();
         wand_ = new_bmp_wand();
         require(MagickPingImageBlob(wand_.get(), bytes.data(), size));
