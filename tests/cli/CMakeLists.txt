@@ -17,3 +17,8 @@ add_dependencies(cli_tests polyglaze_cli polyglaze_probe mock_opencl)
 polyglaze_add_test(cli cli_tests)
 set_tests_properties(cli PROPERTIES COST 50)
 polyglaze_spare_pocl(cli)
+
+find_package(GIF REQUIRED)
+find_package(ZLIB REQUIRED)
+target_sources(cli_tests PRIVATE photo_formats_test.cpp photo_frames_test.cpp)
+target_link_libraries(cli_tests PRIVATE GIF::GIF PkgConfig::photo_codecs ZLIB::ZLIB)

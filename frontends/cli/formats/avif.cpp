@@ -15,6 +15,7 @@
 #include "formats/formats.hpp"
 #include "formats/heif.hpp"
 #include "formats/stdio_file.hpp"
+#include "metadata/xmp_equivalents.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -234,7 +235,7 @@ AvifPtr<avifImage> avif_image_of(PageReader& pages, const Page& page,
         video_matrix(tags.codes, page.format.channels <= 2 ? EncoderOptions() : options);
     set_avif_block(image->icc, tags.profile);
     set_avif_block(image->exif, page.metadata.exif);
-    set_avif_block(image->xmp, page.metadata.xmp);
+    set_avif_block(image->xmp, xmp_with_iptc_and_texts(page.metadata));
 
     const PixelBuffer pixels = read_page_as_rgb(pages, page);
     const avifRGBImage rgb = avif_rgb_image(*image, pixels.view());

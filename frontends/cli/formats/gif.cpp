@@ -108,13 +108,11 @@ private:
         }
     }
 
-    /// Some writers leave stray bytes between records.
+    /// Some writers leave a stray byte between records. More of them would be a damaged frame.
     GifRecordType next_record() {
         GifRecordType type = UNDEFINED_RECORD_TYPE;
-        while (DGifGetRecordType(gif_.get(), &type) == GIF_ERROR) {
-            if (gif_->Error != D_GIF_ERR_WRONG_RECORD) {
-                check(GIF_ERROR);
-            }
+        if (DGifGetRecordType(gif_.get(), &type) == GIF_ERROR) {
+            check(DGifGetRecordType(gif_.get(), &type));
         }
         return type;
     }
@@ -163,6 +161,21 @@ struct GifSurvey {
         const Region& first = frames.front().area;
         width = std::max<std::int64_t>(records.state().SWidth, first.x + first.width);
         height = std::max<std::int64_t>(records.state().SHeight, first.y + first.height);
+        background = background_of(records.state());
+    }
+
+    /// What a frame is cleared to. The background colour counts only in a file with no
+    /// transparency.
+    GifPixel background_of(const GifFileType& gif) const {
+        const bool is_opaque = std::ranges::all_of(frames, [](const GifFrame& frame) {
+            return frame.control.TransparentColor == NO_TRANSPARENT_COLOR;
+        });
+        if (!is_opaque || gif.SColorMap == nullptr ||
+            gif.SBackGroundColor >= gif.SColorMap->ColorCount) {
+            return {};
+        }
+        const GifColorType color = gif.SColorMap->Colors[gif.SBackGroundColor];
+        return {color.Red, color.Green, color.Blue, 255};
     }
 
     void take(const GifExtension& extension, GifFrame& frame) {
@@ -192,8 +205,9 @@ struct GifSurvey {
                 return true;
             }
             const int disposal = frame.control.DisposalMode;
-            is_cleared =
-                disposal == DISPOSE_BACKGROUND || (is_cleared && disposal == DISPOSE_PREVIOUS);
+            if (disposal != DISPOSE_PREVIOUS) {
+                is_cleared = disposal == DISPOSE_BACKGROUND && background.alpha == 0;
+            }
         }
         return false;
     }
@@ -201,6 +215,7 @@ struct GifSurvey {
     std::int64_t width = 0;
     std::int64_t height = 0;
     std::vector<GifFrame> frames;
+    GifPixel background;
     int plays = 1;
     std::string profile;
     Metadata metadata;
@@ -293,7 +308,7 @@ private:
             canvas_.swap(saved_canvas_);
         } else if (frame.control.DisposalMode == DISPOSE_BACKGROUND) {
             for (std::int64_t row = 0; row < frame.area.height; ++row) {
-                std::ranges::fill(visible_row(frame.area, row), GifPixel{});
+                std::ranges::fill(visible_row(frame.area, row), survey_.background);
             }
         }
     }

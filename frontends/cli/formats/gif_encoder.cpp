@@ -10,6 +10,7 @@
 #include "formats/gif.hpp"
 #include "formats/gif_frames.hpp"
 #include "formats/stdio_file.hpp"
+#include "metadata/xmp_equivalents.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -125,8 +126,9 @@ private:
         for (const std::string& comment : comments_in(page.metadata)) {
             check(EGifPutComment(gif_.get(), comment.c_str()));
         }
-        if (!page.metadata.xmp.empty()) {
-            write_xmp(page.metadata.xmp);
+        const Metadata blocks{.xmp = page.metadata.xmp, .iptc = page.metadata.iptc};
+        if (const std::string xmp = xmp_with_iptc_and_texts(blocks); !xmp.empty()) {
+            write_xmp(xmp);
         }
     }
 

@@ -15,6 +15,7 @@
 #include "formats/encoding.hpp"
 #include "formats/formats.hpp"
 #include "formats/stdio_file.hpp"
+#include "metadata/xmp_equivalents.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -166,9 +167,11 @@ private:
             .bits = bits > 8 && bits < 16 ? std::optional(bits) : std::nullopt,
             .metadata = exif_and_xmp(heif_metadata_block(handle, "Exif", ""),
                                      heif_metadata_block(handle, "mime", "application/rdf+xml"))};
-        require_pixel_data(page, bytes_.size(), flat_image_pixels_per_byte);
-        // libheif holds the image in planes as well.
-        require_memory(2 * page_bytes(page), options_);
+        // libheif holds the image before it is cropped, and in planes as well.
+        const Page coded{heif_image_handle_get_ispe_width(handle),
+                         heif_image_handle_get_ispe_height(handle), page.format};
+        require_pixel_data(coded, bytes_.size(), flat_image_pixels_per_byte);
+        require_memory(page_bytes(coded) + page_bytes(page), options_);
         return page;
     }
 
@@ -246,7 +249,7 @@ public:
             check_heif_write(heif_context_add_exif_metadata(
                 context_.get(), handle.get(), exif.data(), static_cast<int>(exif.size())));
         }
-        if (const std::string& xmp = page.metadata.xmp; !xmp.empty()) {
+        if (const std::string xmp = xmp_with_iptc_and_texts(page.metadata); !xmp.empty()) {
             check_heif_write(heif_context_add_XMP_metadata(context_.get(), handle.get(), xmp.data(),
                                                            static_cast<int>(xmp.size())));
         }

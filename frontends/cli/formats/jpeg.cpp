@@ -101,9 +101,11 @@ public:
     /// How far the file has been read.
     std::int64_t position() const { return ftello(file_.get()); }
 
-    bool has_size_of(const JpegPicture& other) const {
-        return jpeg_.info.image_width == other.jpeg_.info.image_width &&
-               jpeg_.info.image_height == other.jpeg_.info.image_height;
+    /// Whether it is smaller than the other, and of nearly the same shape.
+    bool could_be_preview_of(const JpegPicture& other) const {
+        const double across = 1.0 * jpeg_.info.image_width / other.jpeg_.info.image_width;
+        const double down = 1.0 * jpeg_.info.image_height / other.jpeg_.info.image_height;
+        return across < 1 && down < 1 && std::abs(across / down - 1) < 0.02;
     }
 
     std::vector<JpegSegment> segments() const {
@@ -228,7 +230,8 @@ private:
     bool is_further_page(std::int64_t offset) const {
         try {
             const JpegPicture picture(path_, offset);
-            return picture.has_size_of(*picture_) && !marks_auxiliary_image(picture.segments());
+            return !picture.could_be_preview_of(*picture_) &&
+                   !marks_auxiliary_image(picture.segments());
         } catch (const std::runtime_error&) {
             return false;
         }

@@ -7,6 +7,7 @@
 #include "formats/encoding.hpp"
 #include "formats/jxl.hpp"
 #include "formats/stdio_file.hpp"
+#include "metadata/xmp_equivalents.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -108,15 +109,16 @@ private:
     }
 
     void add_metadata(const Metadata& metadata) {
-        if (!metadata.exif.empty() || !metadata.xmp.empty()) {
+        const std::string xmp = xmp_with_iptc_and_texts(metadata);
+        if (!metadata.exif.empty() || !xmp.empty()) {
             check(JxlEncoderUseBoxes(encoder_.get()));
         }
         if (!metadata.exif.empty()) {
             // The box starts with the offset of the TIFF structure in what follows.
             add_box("Exif", std::string(4, '\0') + metadata.exif);
         }
-        if (!metadata.xmp.empty()) {
-            add_box("xml ", metadata.xmp);
+        if (!xmp.empty()) {
+            add_box("xml ", xmp);
         }
     }
 

@@ -17,6 +17,7 @@
 #include "formats/encoding.hpp"
 #include "formats/formats.hpp"
 #include "formats/stdio_file.hpp"
+#include "metadata/xmp_equivalents.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -205,7 +206,7 @@ public:
     void add_tags(const Page& page) {
         add_chunk("ICCP", profile_to_embed(page.format));
         add_chunk("EXIF", page.metadata.exif);
-        add_chunk("XMP ", page.metadata.xmp);
+        add_chunk("XMP ", xmp_with_iptc_and_texts(page.metadata));
     }
 
     void add_still(const PixelBuffer& pixels) {
