@@ -171,7 +171,12 @@ Metadata read_tiff_metadata(TIFF* tiff) {
         Directory& directory = belongs_in_exif(id, tag) ? block.image : metadata.tiff_tags;
         directory.emplace(id, std::move(tag));
     }
-    metadata.exif = serialize_exif(std::move(block));
+    metadata.exif = serialize_exif(block);
+    if (metadata.exif.size() > largest_exif_block) {
+        // The tags that follow so long a note could not be read back.
+        block.photo.erase(EXIFTAG_MAKERNOTE);
+        metadata.exif = serialize_exif(block);
+    }
     metadata.xmp = get_block(tiff, TIFFTAG_XMLPACKET);
     metadata.iptc = get_block(tiff, TIFFTAG_RICHTIFFIPTC);
     if (metadata.iptc.empty()) {
