@@ -1,7 +1,10 @@
 """What the manual promises, in float64. It shares no code with the library."""
 
+from pathlib import Path
+
 import numpy as np
 
+CASES = Path(__file__).parents[1] / "cli" / "cases"
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
 

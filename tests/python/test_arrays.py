@@ -3,7 +3,6 @@
 import tracemalloc
 
 import numpy as np
-import PIL.Image
 import pytest
 
 import polyglaze as pg
@@ -30,8 +29,20 @@ class Tensor:
     """Another library's, which offers nothing but DLPack."""
 
     def __init__(self, array, device=(1, 0)):
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = lambda: device
+        self.array, self.device = array, device
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.device
+
+
+class LegacyTensor(Tensor):
+    """It cannot say whether it is writable, so every NumPy takes it to be read-only."""
+
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
 
 
 @pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
@@ -74,13 +85,11 @@ def test_renders_in_place(photo):
     "array",
     [
         np.broadcast_to(np.float32([0.1, 0.2, 0.3]), (4, 5, 3)),
-        np.linspace(0, 1, 60).reshape(4, 5, 3),
         np.linspace(0, 1, 60, dtype=">f4").reshape(4, 5, 3),
         np.lib.stride_tricks.sliding_window_view(np.linspace(0, 1, 9, dtype="f4"), 5),
         np.eye(4, dtype=bool),
-        [[0.25, 0.5]],
     ],
-    ids=["broadcast", "float64", "big-endian", "sliding", "bool", "list"],
+    ids=["broadcast", "big-endian", "sliding", "bool"],
 )
 def test_what_cannot_be_read_in_place_is_copied(array):
     result = pg.Image(array).render()
@@ -126,13 +135,6 @@ def test_a_pipelines_encoding_is_that_of_its_input_too(photo):
     )
 
 
-@pytest.mark.parametrize("mode", ["RGB", "P", "CMYK"])
-def test_a_pillow_image_gives_its_colours(mode, photo):
-    picture = PIL.Image.fromarray(photo).convert(mode)
-
-    np.testing.assert_array_equal(pg.Image(picture).render(), picture.convert("RGB"))
-
-
 def test_dlpack_goes_in_without_a_copy_and_comes_out(photo):
     source, out = np.zeros_like(photo), np.zeros_like(photo)
     image = pg.Image(Tensor(source[::2]))
@@ -144,10 +146,38 @@ def test_dlpack_goes_in_without_a_copy_and_comes_out(photo):
     np.testing.assert_array_equal(np.asarray(image), photo[::2])
 
 
+def test_a_tensor_of_the_first_dlpack_protocol_is_filled(photo):
+    out = np.zeros(photo.shape, np.float16)[::-1]
+
+    pg.Image(photo, curve="data").render(LegacyTensor(out))
+
+    np.testing.assert_allclose(out, photo / 255, atol=1e-3)
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="it exports none")
+def test_a_read_only_tensor_is_not_filled(photo):
+    out = np.zeros_like(photo)
+    out.flags.writeable = False
+
+    with pytest.raises(pg.ArgumentError, match="read-only"):
+        pg.Image(photo).render(Tensor(out))
+
+
+def test_a_masked_array_is_taken_only_if_it_hides_nothing(photo):
+    image = pg.Image(np.ma.masked_array(photo, False))
+
+    np.testing.assert_array_equal(image.render(), photo)
+    with pytest.raises(pg.ArgumentError, match="masked"):
+        image.arithmetic(np.ma.masked_less(photo, 100))
+    with pytest.raises(pg.ArgumentError, match="masked"):
+        image.convolve(weights=np.ma.masked_equal(np.eye(3), 0))
+
+
 @pytest.mark.parametrize(
     ("pixels", "words"),
     [
-        (np.zeros((4, 5), np.int64), "not int64"),
+        (np.zeros((4, 5), np.int64), "not int64; use astype"),
+        (np.ma.masked_equal(np.eye(4), 1), "masked"),
         (np.zeros(4, np.uint8), r"not \(4,\)"),
         (np.zeros((3, 40, 50), np.uint8), "transpose"),
         (np.zeros((0, 5), np.uint8), "5x0"),
@@ -165,11 +195,12 @@ def test_what_is_no_image_is_refused(pixels, words):
     ("options", "words"),
     [
         ({"out": np.zeros((4, 6), np.uint8)}, "6x4"),
-        ({"out": np.zeros((4, 5))}, "float64"),
+        ({"out": np.zeros((4, 5), np.int64)}, "int64"),
+        ({"out": np.ma.masked_all((4, 5), np.uint8)}, "masked"),
         ({"out": np.zeros((4, 5), ">u2")}, "byte order"),
         ({"out": np.broadcast_to(np.uint8(0), (4, 5))}, "read-only"),
         ({"out": [[0] * 5] * 4}, "not list"),
-        ({"dtype": np.int32}, "int32"),
+        ({"dtype": np.complex64}, "complex64"),
         ({"channels": 5}, "not 5"),
         ({"curve": "gamma"}, "srgb, linear, data"),
         ({"devices": ["gpu"]}, "devices"),

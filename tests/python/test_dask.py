@@ -115,6 +115,41 @@ def test_what_cannot_be_done_is_refused_at_once(photo):
         image.to_dask(curve="gamma")
 
 
+def test_chunks_keep_wide_integers_and_further_inputs_are_data_too():
+    labels = (np.arange(20, dtype=">u4") + 2**31).reshape(4, 5)
+    flipped = pg.Pipeline().flip(direction="vertical")(da.from_array(labels, 3))
+    frame, dark = (da.full((16, 16), count, dtype=np.uint16, chunks=9) for count in (5000, 4000))
+
+    assert flipped.dtype == np.uint32
+    np.testing.assert_array_equal(flipped, labels[::-1])
+    np.testing.assert_array_equal(pg.Pipeline().arithmetic(dark, operation="subtract")(frame), 1000)
+
+
+def test_rounded_doubles_are_warned_of_before_any_chunk_is_computed():
+    with pytest.warns(pg.PrecisionWarning):
+        assert pg.Pipeline().blur(sigma=1)(da.zeros((8, 8))).dtype == np.float32
+
+
+def test_workers_are_sent_a_profile_and_not_its_path(photo, tmp_path):
+    file = tmp_path / "p3.icc"
+    file.write_bytes(pg.Image(photo, profile="p3").profile)
+    expected = pg.Image(photo).render(profile=file)
+    result = pg.Image(da.from_array(photo, 30)).to_dask(profile=file)
+    file.unlink()
+
+    np.testing.assert_array_equal(result, expected)
+
+
+def test_a_masked_array_is_refused(photo):
+    masked = da.ma.masked_less(da.from_array(photo, 30), 100)
+    undeclared = masked.map_blocks(lambda block: block, meta=photo)
+
+    with pytest.raises(pg.ArgumentError, match="masked"):
+        pg.Image(masked)
+    with pytest.raises(pg.ArgumentError, match="masked"):
+        pg.Image(undeclared).to_dask().compute()
+
+
 def die_once(block, mark, block_id=None):
     """Kills the worker that first computes one of the later blocks."""
     if block_id[:2] == (2, 2) and not mark.exists():

@@ -84,6 +84,28 @@ def test_opencl_c_takes_wide_integers_structs_and_local_memory():
     assert out.read().tolist() == [2**63 + 4, 9]
 
 
+@pytest.mark.parametrize("dtype", ["int32", "uint8", "float16", "float64"])
+def test_a_buffer_of_another_type_than_the_kernels_is_refused(dtype):
+    values = pg.Buffer(np.ones(8), dtype)
+    doubled = "kernel void f(global float2* values) { values[0] *= 2; }"
+
+    with pytest.raises(pg.ArgumentError, match=f"'values' holds float32, .* is {dtype}"):
+        pg.Kernel(AXPY).launch(1, {"values": values, "line": [1, 0], "count": 4})
+    with pytest.raises(pg.ArgumentError, match="'Values' holds float32"):
+        pg.Kernel(AXPY).launch(1, {"Values": values, "line": [1, 0], "count": 4})
+    with pytest.raises(pg.ArgumentError, match="holds float32"):
+        pg.Kernel.from_opencl(doubled, "f").launch(1, {"values": values}, group_size=1)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "f4,f4"])
+def test_a_buffer_may_group_the_kernels_numbers(dtype):
+    values = pg.Buffer(np.float32([1, 2, 3, 4]).view(dtype))
+
+    pg.Kernel(AXPY).launch(1, {"values": values, "line": [2, 0], "count": 4})
+
+    assert values.read().view(np.float32).tolist() == [2, 4, 6, 8]
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [
@@ -94,6 +116,7 @@ def test_opencl_c_takes_wide_integers_structs_and_local_memory():
         (lambda: pg.Buffer.empty(0), "shape"),
         (lambda: pg.Buffer([1.5]), "float64; give a dtype"),
         (lambda: pg.Buffer([1, 300], np.uint8), "cannot hold"),
+        (lambda: pg.Buffer(np.ma.masked_all(4, "f4")), "masked"),
         (lambda: pg.Buffer([None]), "object"),
         (lambda: pg.Buffer.empty(4).write(np.zeros(5)), r"\(4,\), not \(5,\)"),
         (lambda: pg.Buffer.empty(4)[::2], "range"),

@@ -36,4 +36,6 @@ def test_the_page_on_python(photo):
 
     reference.assert_within_a_level(names["sharp"], reference.main_job(photo))
     np.testing.assert_array_equal(zarr.open_array("sharp.zarr"), names["pipeline"](photo))
+    np.testing.assert_array_equal(names["signal"], 1000)
+    assert PIL.Image.open("p3.png").info["icc_profile"] == names["wide"].profile
     np.testing.assert_array_equal(names["tripled"], 3 * np.arange(256))

@@ -4,13 +4,17 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pytest
 
 import polyglaze as pg
 import reference
-from reference import assert_within_a_level, decode, encode, noise
+from reference import CASES, assert_within_a_level, decode, encode, noise
 
 PICKLES = Path(__file__).parent / "pickles"
+
+# By name: a pickle of version 1, the arguments for a pipeline, and the result that it gave then.
+VERSION_1_RESULTS = pickle.loads((Path(__file__).parent / "version-1-results.pickle").read_bytes())
 
 
 def copied(value):
@@ -85,6 +89,29 @@ def test_those_of_every_release_open(file):
 
     assert_within_a_level(pipeline(wedge), encode(decode(wedge) / 4))
     assert_within_a_level(image.render(), encode(decode(wedge) / 4))
+
+
+@pytest.mark.parametrize("name", VERSION_1_RESULTS)
+def test_those_of_version_1_keep_the_defaults_that_they_had(name):
+    stored, arguments, expected = VERSION_1_RESULTS[name]
+    opened = pickle.loads(stored)
+
+    for one in (opened, copied(opened)):
+        result = np.asarray(one(*arguments) if arguments else one.to_dask())
+        assert result.dtype == expected.dtype
+        np.testing.assert_allclose(result, expected, atol=1e-3 if result.dtype.kind == "f" else 1)
+
+
+def test_an_image_holds_its_profile(tmp_path):
+    picture = PIL.Image.open(CASES / "prophoto.tif")
+    file = tmp_path / "prophoto.icc"
+    file.write_bytes(picture.info["icc_profile"])
+    stored = pickle.dumps([pg.Image(picture), pg.Image(np.asarray(picture), profile=file)])
+    file.unlink()
+    tagged, told = pickle.loads(stored)
+
+    np.testing.assert_array_equal(tagged.render(), told.render(profile="srgb"))
+    assert told.profile == picture.info["icc_profile"]
 
 
 def test_one_of_a_later_release_is_refused():

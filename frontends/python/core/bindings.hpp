@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -20,8 +21,12 @@ namespace polyglaze::python {
 namespace nb = nanobind;
 using namespace nb::literals;
 
+/// Python has None for an empty handle.
+std::optional<ColorSpace> space_or_none(const ColorSpace& space);
+
 void bind_devices(nb::module_& module);
 void bind_filters(nb::module_& module);
+void bind_formats(nb::module_& module);
 void bind_images(nb::module_& module);
 void bind_kernels(nb::module_& module);
 

@@ -1,3 +1,5 @@
+#include <nanobind/ndarray.h>
+
 #include "bindings.hpp"
 #include "gil.hpp"
 #include "memory.hpp"
@@ -13,13 +15,10 @@ using Statistics = std::tuple<double, double, double, std::vector<std::uint64_t>
 using FilterArguments =
     std::map<std::string, std::variant<std::string, Image, std::vector<double>>>;
 
-void make_format(PixelFormat* place, std::string_view dtype, int channels, std::string_view order,
-                 std::string_view curve, std::string_view primaries, std::string_view alpha) {
-    const Encoding encoding{meaning_of<Curve>(curve, "curve"),
-                            meaning_of<Primaries>(primaries, "primaries"),
-                            meaning_of<Alpha>(alpha, "alpha")};
-    new (place) PixelFormat{meaning_of<SampleType>(dtype, "dtype"), channels,
-                            meaning_of<ChannelOrder>(order, "order"), encoding};
+/// False if the producer of a DLPack capsule has marked its tensor as read-only.
+bool is_writable_tensor(nb::handle tensor) {
+    nb::ndarray<> writable;
+    return nb::try_cast(tensor, writable, false);
 }
 
 /// The package keeps the array alive.
@@ -94,9 +93,7 @@ std::vector<Statistics> statistics_of(const Image& image, const PixelFormat& for
 void bind_images(nb::module_& module) {
     bind_rendering(module);
 
-    nb::class_<PixelFormat>(module, "PixelFormat")
-        .def("__init__", make_format, "dtype"_a, "channels"_a, "order"_a, "curve"_a, "primaries"_a,
-             "alpha"_a);
+    module.def("is_writable_tensor", is_writable_tensor, "tensor"_a);
 
     nb::class_<Image>(module, "Image")
         .def_static("borrow", borrow_array, "array"_a, "format"_a)
@@ -105,7 +102,9 @@ void bind_images(nb::module_& module) {
         .def_static("from_cube_file", Image::from_cube_file, "path"_a, ReleasesGil())
         .def_prop_ro("width", &Image::width)
         .def_prop_ro("height", &Image::height)
-        .def_prop_ro("channels", [](const Image& image) { return image.format().channels; })
+        .def_prop_ro("format", &Image::format)
+        .def_prop_ro("color_space",
+                     [](const Image& image) { return space_or_none(image.color_space()); })
         .def("apply", apply_filter, "filter"_a, "arguments"_a)
         .def("region_needed", region_needed, "input"_a, "region"_a)
         .def("render", render_into, "array"_a, "format"_a, "request"_a)

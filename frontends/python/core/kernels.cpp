@@ -124,6 +124,10 @@ void bind_kernels(nb::module_& module) {
     nb::class_<KernelParameter>(module, "KernelParameter", "Something that a kernel takes.")
         .def_ro("name", &KernelParameter::name)
         .def_prop_ro("kind", [](const KernelParameter& one) { return word_for(one.kind); })
+        .def_prop_ro(
+            "dtype", [](const KernelParameter& one) { return word_for(one.type); },
+            "Of a value, or of a buffer's elements. Empty if they are mixed, or not known.")
+        .def_ro("aliases", &KernelParameter::aliases, "Other names that an argument may use.")
         .def_ro("written", &KernelParameter::written, "Whether the kernel may change it.")
         .def("__repr__", [](const KernelParameter& one) {
             return fmt::format("<KernelParameter {} {}>", word_for(one.kind), one.name);

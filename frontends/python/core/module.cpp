@@ -38,6 +38,7 @@ NB_MODULE(_core, module) {
     bind_diagnostics(module);
     bind_devices(module);
     bind_filters(module);
+    bind_formats(module);
     bind_images(module);
     bind_kernels(module);
 }

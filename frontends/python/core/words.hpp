@@ -18,13 +18,16 @@ template <class Enum>
 inline constexpr std::array<const char*, 0> words{};
 
 template <>
-inline constexpr std::array words<Alpha>{"straight", "premultiplied"};
+inline constexpr std::array words<Alpha>{"straight", "premultiplied", "none"};
 template <>
 inline constexpr std::array words<Axis>{"x", "y", "z"};
 template <>
 inline constexpr std::array words<ChannelOrder>{"rgb", "bgr"};
 template <>
-inline constexpr std::array words<Curve>{"srgb", "linear", "data"};
+inline constexpr std::array words<ColorModel>{"rgb", "grey", "cmyk", "lab"};
+template <>
+inline constexpr std::array words<Curve>{"srgb", "linear", "data",       "bt709",
+                                         "pq",   "hlg",    "unspecified"};
 template <>
 inline constexpr std::array words<DeviceKind>{"gpu", "accelerator", "cpu"};
 template <>
@@ -34,9 +37,14 @@ inline constexpr std::array words<NumberType>{"boolean", "integer", "unsigned_in
 template <>
 inline constexpr std::array words<Policy>{"balanced", "greedy", "in_turn"};
 template <>
-inline constexpr std::array words<Primaries>{"srgb", "display_p3"};
+inline constexpr std::array words<Primaries>{"srgb", "display_p3", "bt2020"};
 template <>
-inline constexpr std::array words<SampleType>{"uint8", "uint16", "float16", "float32"};
+inline constexpr std::array words<SampleType>{"uint8", "uint16", "float16", "float32", "int8",
+                                              "int16", "int32",  "uint32",  "float64"};
+template <>
+inline constexpr std::array words<ScalarType>{"",      "bool",   "int8",    "uint8",
+                                              "int16", "uint16", "int32",   "uint32",
+                                              "int64", "uint64", "float32", "float64"};
 template <>
 inline constexpr std::array words<Wrapping>{"edge", "repeat", "mirror", "zero"};
 template <>

@@ -20,7 +20,7 @@ from ._core import (
     finish_trace,
     start_trace,
 )
-from ._errors import ArgumentError, Error, FileError
+from ._errors import ArgumentError, Error, FileError, PrecisionWarning
 from ._image import ChannelStatistics, Image
 from ._kernel import Kernel
 from ._pipeline import Pipeline
@@ -43,6 +43,7 @@ __all__ = [
     "LocalMemory",
     "Parameter",
     "Pipeline",
+    "PrecisionWarning",
     "RenderReport",
     "Sampler",
     "Texture",

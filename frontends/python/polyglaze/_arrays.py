@@ -1,27 +1,41 @@
 """Other libraries' arrays as the pixels that the core reads and writes."""
 
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
 import PIL.Image
 from numpy.typing import DTypeLike, NDArray
 
+from . import _core
 from ._errors import ArgumentError
 
 Array: TypeAlias = NDArray[Any]
 
 DLPACK_HOST = (1, 0)
 _DLPACK_HOST_TYPES = (1, 3, 11)  # Ordinary memory, and CUDA's and ROCm's pinned memory.
-_SAMPLE_TYPES = ("uint8", "uint16", "float16", "float32")
+_SAMPLE_TYPES = (
+    *("uint8", "uint16", "uint32"),
+    *("int8", "int16", "int32"),
+    *("float16", "float32", "float64"),
+)
 _PILLOW_MODES_TO_CONVERT = ("P", "PA", "CMYK", "YCbCr", "LAB", "HSV", "RGBX", "RGBa")
+_MASKED = "the array is masked; choose what the masked samples become, as with filled(np.nan)"
+_SAMPLES_COMPARED_AT_ONCE = 1 << 16
 
 
 def is_dask(value: Any) -> bool:
     return hasattr(value, "__dask_graph__") and value.__dask_graph__() is not None
 
 
+def check_unmasked(value: Any) -> None:
+    if np.ma.is_masked(value):
+        raise ArgumentError(_MASKED)
+
+
 def as_numpy(value: Any) -> Array:
     """Shares the value's memory if it has any."""
+    check_unmasked(value)
     if isinstance(value, PIL.Image.Image) and value.mode in _PILLOW_MODES_TO_CONVERT:
         value = value.convert("RGBA" if value.has_transparency_data else "RGB")
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
@@ -39,6 +53,8 @@ def as_pixels(value: Any) -> Any:
     check_shape(array.shape)
     if np.isnan(array.shape).any():
         raise ArgumentError("the Dask array's size is unknown; call compute_chunk_sizes()")
+    if is_dask(array) and np.ma.isMaskedArray(getattr(array, "_meta", None)):
+        raise ArgumentError(_MASKED)
     return array
 
 
@@ -47,9 +63,19 @@ def sample_type_for(dtype: DTypeLike) -> np.dtype[Any]:
     name = np.dtype(dtype).name
     if name in _SAMPLE_TYPES:
         return np.dtype(name)
-    if name in ("float64", "bool"):
+    if name == "bool":
         return np.dtype(np.float32)
-    raise ArgumentError(f"an image has {', '.join(_SAMPLE_TYPES)}, float64 or bool, not {name}")
+    advice = "; use astype(np.int32), if the values fit" if name in ("int64", "uint64") else ""
+    raise ArgumentError(f"an image has {', '.join(_SAMPLE_TYPES)} or bool, not {name}{advice}")
+
+
+def fits_float32(array: Array) -> bool:
+    """Whether 32-bit floats hold all of the samples exactly."""
+    pieces: Any = np.nditer(
+        array, ["buffered", "external_loop"], buffersize=_SAMPLES_COMPARED_AT_ONCE
+    )
+    with np.errstate(over="ignore"):
+        return all(np.array_equal(one, one.astype(np.float32), equal_nan=True) for one in pieces)
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
@@ -78,11 +104,30 @@ def writable(out: Any) -> Array:
         raise ArgumentError(f"'out' is a NumPy array or a DLPack tensor, not {type(out).__name__}")
     array = as_numpy(out)
     check_shape(array.shape)
+    if not (array.flags.writeable or isinstance(out, np.ndarray)) and _is_writable_tensor(out):
+        array = _writable_view(array)
     if not array.flags.writeable or _overlaps_itself(array):
         raise ArgumentError("'out' is read-only, or its samples overlap")
     if not array.dtype.isnative:
         raise ArgumentError("'out' is not in this machine's byte order")
     return array
+
+
+def _is_writable_tensor(tensor: Any) -> bool:
+    """Only since DLPack 1.0 can a producer mark a tensor as read-only; older ones refuse it."""
+    try:
+        capsule = tensor.__dlpack__(max_version=(1, 0))
+    except TypeError:
+        capsule = tensor.__dlpack__()
+    return _core.is_writable_tensor(capsule)
+
+
+def _writable_view(array: Array) -> Array:
+    """NumPy marks any DLPack tensor as read-only before 2.3, and those of older producers since."""
+    interface = array.__array_interface__
+    address, _ = interface["data"]
+    writable = {**interface, "data": (address, False)}
+    return np.asarray(SimpleNamespace(__array_interface__=writable, owner=array))
 
 
 def _overlaps_itself(array: Array) -> bool:

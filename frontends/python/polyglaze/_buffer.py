@@ -54,6 +54,7 @@ class _Elements:
         return f"<polyglaze.{type(self).__name__} of shape {self._shape} and dtype {self._dtype}>"
 
     def _converted(self, values: Any) -> Array:
+        _arrays.check_unmasked(values)
         if self._dtype.kind not in "iu":
             return np.ascontiguousarray(values, self._dtype)
         given = np.asarray(values)

@@ -21,18 +21,11 @@ from dask.task_spec import DataNode, List, Task, TaskRef
 from . import _arrays, _core
 from ._arrays import Array
 from ._errors import ArgumentError
+from ._formats import encoding_in
 from ._image import Image
-from ._options import (
-    Encoding,
-    Format,
-    Options,
-    check_keywords,
-    core_format,
-    core_request,
-    dtype_of,
-    format_in,
-)
+from ._options import Options, check_keywords, core_request
 from ._recipes import Recipe, follow, inputs_first, recipe_of
+from ._sources import Source
 
 _Sizes: TypeAlias = tuple[tuple[int, ...], ...]
 
@@ -47,12 +40,12 @@ class _Region(NamedTuple):
     height: int
 
 
-class _Source:
+class _DaskSource:
     """A Dask array that the graph reads."""
 
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: Image, pixels: Any) -> None:
         self.image = image
-        array: Any = da.asarray(image._pixels)
+        array: Any = da.asarray(pixels)
         self.array = _arrays.with_channel_axis(array).rechunk({2: -1})  # type: ignore[attr-defined]
         self.edges = [_edges(sizes) for sizes in self.array.chunks[:2]]
         self.chunk_pixels: int = self.array.chunksize[0] * self.array.chunksize[1]
@@ -84,7 +77,6 @@ class _Job:
 
     recipe: Recipe
     dask_entries: list[int]
-    stored: Format
     channel_axis: tuple[int, ...]  # The end of a chunk's shape.
     options: Options
 
@@ -92,19 +84,21 @@ class _Job:
         """There is a window for each Dask array, and the pieces that it is made of."""
         given = dict(zip(self.dask_entries, zip(windows, pieces, strict=True), strict=True))
 
-        def make_source(index: int, array_or_size: Any, encoding: Encoding) -> Image:
+        def make_source(index: int, source: Source) -> Image:
             if index not in given:
-                return Image(array_or_size, **encoding)
+                return Image._of(source)
             window, blocks = given[index]
-            part = Image(np.block(blocks), **encoding)
-            stored = core_format(part._format)
-            part._native = _core.Image.borrow_part(array_or_size, part._pixels, stored, window[:2])
-            return part
+            part = source._replace(pixels=_arrays.readable(_joined(blocks)))
+            image = Image._of(part)
+            size, corner = source.pixels, window[:2]
+            image._native = _core.Image.borrow_part(size, part.pixels, part.format(), corner)
+            return image
 
         result = follow(self.recipe, make_source)
-        chunk = np.empty((region.height, region.width, *self.channel_axis), dtype_of(self.stored))
+        stored = result._format_for(self.options)
+        chunk = np.empty((region.height, region.width, *self.channel_axis), stored.dtype)
         pixels, request = _arrays.with_channel_axis(chunk), core_request(self.options)
-        result._native.render_part(pixels, core_format(self.stored), request, region[:2])
+        result._native.render_part(pixels, stored, request, region[:2])
         return chunk
 
 
@@ -113,7 +107,8 @@ def to_dask(result: Image, chunks: Any, options: Options) -> da.Array:
     job, sources = _job_for(result, options)
     if chunks is None:
         chunks = _default_chunks(result, sources[0]) if sources else "auto"
-    dtype = dtype_of(job.stored)
+    dtype = np.dtype(result._format_for(options).dtype)
+    result._warn_if_rounded(result, stacklevel=4)
     sizes = _chunk_sizes(chunks, result.shape, dtype)
     _warn_of_wide_windows(result, next(_regions(sizes))[1], sources)
     arrays = [source.array for source in sources]
@@ -133,17 +128,17 @@ def to_dask(result: Image, chunks: Any, options: Options) -> da.Array:
     return da.Array(graph, name, sizes, meta=np.empty((0,) * len(sizes), dtype))
 
 
-def _job_for(result: Image, options: Options) -> tuple[_Job, list[_Source]]:
+def _job_for(result: Image, options: Options) -> tuple[_Job, list[_DaskSource]]:
     images = inputs_first(result)
     recipe = recipe_of(images)
-    entries = [index for index, image in enumerate(images) if _arrays.is_dask(image._pixels)]
-    for index in entries:
-        kind, _, encoding = recipe[index]
-        recipe[index] = (kind, (images[index].width, images[index].height), encoding)
-    stored = format_in(options, result._format)
-    core_format(stored)  # Refuses a wrong one now.
-    job = _Job(recipe, entries, stored, result._shape_for(stored)[2:], options)
-    return job, [_Source(images[index]) for index in entries]
+    sources = {}
+    for index, image in enumerate(images):
+        if image._source is not None and _arrays.is_dask(image._source.pixels):
+            sources[index] = _DaskSource(image, image._source.pixels)
+            recipe[index] = ("source", *image._source._replace(pixels=(image.width, image.height)))
+    channel_axis = result._shape_for(result._format_for(options))[2:]
+    with_profile_read: Any = {**options, **encoding_in(options)}
+    return _Job(recipe, list(sources), channel_axis, with_profile_read), list(sources.values())
 
 
 def _check_options(options: Options) -> None:
@@ -164,7 +159,7 @@ def _chunk_sizes(chunks: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> _
     return tuple(tuple(size for size in axis if size > 0) for axis in sizes)
 
 
-def _default_chunks(result: Image, source: _Source) -> Any:
+def _default_chunks(result: Image, source: _DaskSource) -> Any:
     """The source's, or smaller ones where each would otherwise gather many of the source's."""
     if result.shape[:2] == source.image.shape[:2]:
         return source.array.chunks[:2]
@@ -182,7 +177,7 @@ def _default_chunks(result: Image, source: _Source) -> Any:
     return height, width
 
 
-def _warn_of_wide_windows(result: Image, region: _Region, sources: list[_Source]) -> None:
+def _warn_of_wide_windows(result: Image, region: _Region, sources: list[_DaskSource]) -> None:
     if (region.height, region.width) == result.shape[:2]:
         return
     for source in sources:
@@ -208,6 +203,14 @@ def _overlaps(edges: list[int], first: int, count: int) -> Iterator[tuple[int, i
     for index in range(bisect.bisect_right(edges, first) - 1, bisect.bisect_left(edges, end)):
         start = edges[index]
         yield index, max(first, start) - start, min(end, edges[index + 1]) - start
+
+
+def _joined(blocks: list[Any]) -> Array:
+    """Takes rows of pieces, each in a list of its own. `np.block` would drop a mask silently."""
+    for row in blocks:
+        for (piece,) in row:
+            _arrays.check_unmasked(piece)
+    return np.block(blocks)
 
 
 def _cut(chunk: Array, part: tuple[slice, slice]) -> Array:

@@ -19,6 +19,10 @@ class FileError(Error, OSError):
     code = "io"
 
 
+class PrecisionWarning(UserWarning):
+    """Plain data in float64 has been rounded, since filters compute with 32-bit floats."""
+
+
 def error_from_core(code: str, message: bytes) -> Error:
     kinds = {"invalid_argument": ArgumentError, "invalid_filter": ArgumentError, "io": FileError}
     error = kinds.get(code, Error)(message.decode(errors="backslashreplace"))

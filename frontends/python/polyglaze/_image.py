@@ -2,6 +2,8 @@
 
 import io
 import os
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -12,28 +14,12 @@ from numpy.typing import DTypeLike
 from . import _arrays, _core
 from ._arrays import Array
 from ._builtins import Builtins
-from ._errors import ArgumentError
-from ._options import (
-    Encoding,
-    Execution,
-    Format,
-    Options,
-    check_keywords,
-    core_format,
-    core_request,
-    dtype_of,
-    encoding_in,
-    format_in,
-)
-from ._recipes import (
-    PICKLE_VERSION,
-    Recipe,
-    check_pickle_version,
-    follow,
-    has_dask_source,
-    inputs_first,
-    recipe_of,
-)
+from ._errors import ArgumentError, PrecisionWarning
+from ._formats import encoding_in, result_format
+from ._options import Encoding, Execution, Options, check_keywords, core_request
+from ._pickles import PICKLE_VERSION, check_pickle_version, recipe_from_version_1
+from ._recipes import Recipe, follow, has_dask_source, inputs_first, recipe_of, sources_of
+from ._sources import Source, source_of, without_tags
 from ._steps import FilterLike, Step, make_step
 
 if TYPE_CHECKING:
@@ -59,12 +45,12 @@ class Image(Builtins):
     which reads the arrays as they are then. It pickles, and any thread may use it.
     """
 
-    __slots__ = ("_first", "_format", "_has_channel_axis", "_native", "_pixels", "_step")
+    __slots__ = ("_first", "_has_channel_axis", "_native", "_source", "_step", "_tags")
 
     _native: _core.Image
-    _format: Format  # What it is stored as, unless the caller says otherwise.
     _has_channel_axis: bool
-    _pixels: Any  # A source's array.
+    _tags: Encoding  # Those of its first source.
+    _source: Source | None
     _first: "Image | None"
     _step: "Step[Image] | None"
 
@@ -72,35 +58,23 @@ class Image(Builtins):
         """Borrows a NumPy array of any strides, a DLPack tensor on the host, or a Dask array.
 
         Its shape is (height, width), or (height, width, channels) with alpha last. Its samples
-        are uint8, uint16, float16 or float32; float64 and bool are copied as float32. A Pillow
-        image is copied too.
+        are integers of up to 32 bits, or floats; bool is copied as float32. A Pillow image is
+        copied too, and read with its transparency, its colour profile and its orientation.
+
+        Unless the keywords say otherwise, uint8 and colour in uint16 are sRGB, and colour in floats
+        is linear light. One channel of more than 8 bits, and other integers, are plain data.
         """
         check_keywords(encoding, Encoding.__annotations__)
         if isinstance(pixels, Image):
             raise ArgumentError("that is an Image already")
-        array = _arrays.as_pixels(pixels)
-        self._has_channel_axis = array.ndim == 3
-        self._format = {
-            **encoding_in(encoding),
-            "dtype": _arrays.sample_type_for(array.dtype),
-            "channels": array.shape[2] if array.ndim == 3 else 1,
-        }
-        self._first = self._step = None
-        stored = core_format(self._format)
-        if _arrays.is_dask(array):
-            self._pixels = array
-            self._native = _core.Image.stand_in(array.shape[1], array.shape[0], stored)
-        else:
-            self._pixels = _arrays.readable(array)
-            self._native = _core.Image.borrow(_arrays.with_channel_axis(self._pixels), stored)
+        self._read(source_of(pixels, encoding_in(encoding)))
 
     @classmethod
     def from_cube_file(cls, path: str | os.PathLike[str]) -> Self:
         """The table in a .cube file, for the filter `lut`."""
         table = _core.Image.from_cube_file(path)
-        pixels = np.empty((table.height, table.width, 4), np.float32)
-        stored = core_format({"dtype": np.float32, "channels": 4, "curve": "data"})
-        table.render(pixels, stored, core_request({}))
+        pixels = np.empty((table.height, table.width, table.format.channels), table.format.dtype)
+        table.render(pixels, table.format, core_request({}))
         return cls(pixels, curve="data")
 
     @property
@@ -114,11 +88,22 @@ class Image(Builtins):
     @property
     def shape(self) -> tuple[int, ...]:
         """Of what `render` gives by default: with any colour or alpha that a filter has added."""
-        return self._shape_for(self._format)
+        return self._shape_for(self._format_for({}))
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return dtype_of(self._format)
+        return np.dtype(self._format_for({}).dtype)
+
+    @property
+    def profile(self) -> bytes | None:
+        """The ICC profile of what `render` gives by default. Plain data, PQ and HLG have none."""
+        stored = self._format_for({})
+        encoding = stored.encoding
+        if encoding.curve == "data":
+            space = self._native.color_space
+        else:
+            space = encoding.space or _core.ColorSpace.of(encoding.curve, encoding.primaries)
+        return (space and space.icc(stored.channels)) or None
 
     def apply(self, filter: FilterLike, /, **arguments: Any) -> Self:
         """The result of a `Filter`, of GLSL, of a file, or of the built-in of that name.
@@ -131,30 +116,21 @@ class Image(Builtins):
     def render(self, out: Any = None, **options: Unpack[Options]) -> Array:
         """Computes the pixels, into `out` or a new array. `out` may be one of the sources.
 
-        `dtype`, `channels`, `order`, `curve`, `primaries` and `alpha` say how they are stored;
-        by default, as the first source's are. `devices` is a selection such as "gpu" or "all", or
-        devices. `progress` is called with the share that is done, and `report` is filled in.
+        `dtype`, `channels`, `order`, `curve`, `primaries`, `profile` and `alpha` say how they are
+        stored; by default, as the first source's are, and as sRGB if that is a Pillow image with a
+        profile. `devices` is a selection such as "gpu" or "all", or devices. `progress` is called
+        with the share that is done, and `report` is filled in.
         """
         check_keywords(options, Options.__annotations__)
-        if out is None:
-            stored = format_in(options, self._format)
-            core_format(stored)  # Refuses a wrong format before anything is allocated.
-            array = np.empty(self._shape_for(stored), dtype_of(stored))
-        elif "dtype" in options or "channels" in options:
-            raise ArgumentError("'out' has a dtype and channels of its own; leave those out")
-        else:
-            array = _arrays.writable(out)
-        pixels = _arrays.with_channel_axis(array)
-        stored = format_in(
-            {**options, "dtype": array.dtype, "channels": pixels.shape[2]}, self._format
-        )
-        self._native.render(pixels, core_format(stored), core_request(options))
-        return array
+        self._warn_if_rounded(self)
+        return self._render(out, options)
 
     def to_device(self, **options: Unpack[Execution]) -> Self:
         """Computes the pixels into a device's memory, as the source for further filters."""
         check_keywords(options, Execution.__annotations__)
-        return self._derived(self._native.render_to_device(core_request(options)))
+        kept = self._derived(self._native.render_to_device(core_request(options)))
+        self._warn_if_rounded(kept)
+        return kept
 
     def to_dask(self, chunks: Any = None, **options: Unpack[Options]) -> "dask.array.Array":
         """The result as a Dask array, each of whose chunks reads just the pixels that it needs.
@@ -169,8 +145,8 @@ class Image(Builtins):
     def statistics(self, bins: int = 256, **options: Unpack[Options]) -> list[ChannelStatistics]:
         """For each channel of what `render` would give. No pixel comes back from a GPU."""
         check_keywords(options, Options.__annotations__)
-        stored = core_format(format_in(options, self._format))
-        channels = self._native.statistics(stored, bins, core_request(options))
+        self._warn_if_rounded(self)
+        channels = self._native.statistics(self._format_for(options), bins, core_request(options))
         return [ChannelStatistics(*channel) for channel in channels]
 
     def wait(self) -> None:
@@ -197,9 +173,11 @@ class Image(Builtins):
             return None
         scale = _LONGEST_PICTURE_EDGE / max(self.width, self.height)
         shown = self.resize(scale=scale, method="area") if scale < 1 else self
-        pixels = shown.render(
-            dtype=np.uint8, order="rgb", curve="srgb", primaries="srgb", alpha="straight"
-        )
+        options: Options = {"dtype": np.uint8, "order": "rgb", "profile": "srgb"}
+        stored = shown._format_for(options)
+        if stored.encoding.alpha == "none":
+            options["channels"] = 1 if stored.channels <= 2 else 3
+        pixels = shown._render(None, {**options, "alpha": "straight"})
         is_grey = pixels.shape[2:] == (1,)
         file = io.BytesIO()
         PIL.Image.fromarray(pixels[..., 0] if is_grey else pixels).save(file, "PNG")
@@ -212,21 +190,68 @@ class Image(Builtins):
         return PICKLE_VERSION, recipe_of(inputs_first(self))
 
     def __setstate__(self, state: tuple[int, Recipe]) -> None:
-        check_pickle_version(state[0])
-        image = follow(state[1], lambda _, array, encoding: Image(array, **encoding))
+        version, recipe = state
+        check_pickle_version(version)
+        if version == 1:
+            recipe = recipe_from_version_1(recipe)
+        image = follow(recipe, lambda _, source: Image._of(source))
         for slot in Image.__slots__:
             setattr(self, slot, getattr(image, slot))
 
-    def _shape_for(self, stored: Format) -> tuple[int, ...]:
-        has_axis = self._has_channel_axis or stored["channels"] > 1
-        return (self.height, self.width, stored["channels"])[: 3 if has_axis else 2]
+    @classmethod
+    def _of(cls, source: Source) -> Self:
+        image = object.__new__(cls)
+        image._read(source)
+        return image
+
+    def _read(self, source: Source) -> None:
+        if _arrays.is_dask(source.pixels):
+            height, width = source.pixels.shape[:2]
+            self._native = _core.Image.stand_in(width, height, source.format())
+        else:
+            source = source._replace(pixels=_arrays.readable(source.pixels))
+            pixels = _arrays.with_channel_axis(source.pixels)
+            self._native = _core.Image.borrow(pixels, source.format())
+        self._has_channel_axis = source.pixels.ndim == 3
+        self._source, self._tags = source, source.tags
+        self._first = self._step = None
+
+    def _format_for(self, options: Mapping[str, Any]) -> _core.PixelFormat:
+        return result_format(without_tags(self._native.format, self._tags), options)
+
+    def _shape_for(self, stored: _core.PixelFormat) -> tuple[int, ...]:
+        has_axis = self._has_channel_axis or stored.channels > 1
+        return (self.height, self.width, stored.channels)[: 3 if has_axis else 2]
+
+    def _render(self, out: Any, options: Options) -> Array:
+        if out is None:
+            stored = self._format_for(options)
+            array = np.empty(self._shape_for(stored), stored.dtype)
+        elif "dtype" in options or "channels" in options:
+            raise ArgumentError("'out' has a dtype and channels of its own; leave those out")
+        else:
+            array = _arrays.writable(out)
+            channels = _arrays.with_channel_axis(array).shape[2]
+            stored = self._format_for({**options, "dtype": array.dtype, "channels": channels})
+        self._native.render(_arrays.with_channel_axis(array), stored, core_request(options))
+        return array
+
+    def _warn_if_rounded(self, result: "Image", stacklevel: int = 3) -> None:
+        """`result` is this image, or its copy on a device. It stays float64 while it is exact."""
+        own = result._native.format
+        if own.encoding.curve != "data" or own.dtype == "float64":
+            return
+        if any(source.needs_float64() for source in sources_of(self)):
+            message = (
+                "the float64 data is rounded to 32-bit floats; astype(np.float32) accepts that"
+            )
+            warnings.warn(message, PrecisionWarning, stacklevel=stacklevel)
 
     def _derived(self, core: _core.Image) -> Self:
         image = object.__new__(type(self))
         image._native = core
-        image._format = {**self._format, "channels": core.channels}
-        image._has_channel_axis = self._has_channel_axis
-        image._pixels = image._first = image._step = None
+        image._has_channel_axis, image._tags = self._has_channel_axis, self._tags
+        image._source = image._first = image._step = None
         return image
 
     def _after(self, step: "Step[Image]") -> Self:

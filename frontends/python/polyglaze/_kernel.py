@@ -1,5 +1,6 @@
 """General compute kernels."""
 
+import functools
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self, TypeAlias
@@ -7,6 +8,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 
 from . import _core
+from ._arrays import as_numpy
 from ._buffer import Buffer, Texture
 from ._errors import ArgumentError
 from ._options import Devices, Policy, device_list
@@ -66,6 +68,7 @@ class Kernel:
         `split` lets several devices share the launch. For each buffer that is divided among the
         work groups, it gives the bytes of one group, or those and the bytes of a halo.
         """
+        self._check_dtypes(arguments)
         parts = [
             (name, *part) if isinstance(part, Sequence) else (name, part, 0)
             for name, part in (split or {}).items()
@@ -82,6 +85,22 @@ class Kernel:
 
     def __repr__(self) -> str:
         return f"<polyglaze.Kernel {self.name}>"
+
+    @functools.cached_property
+    def _element_types(self) -> dict[str, str]:
+        """The dtype of each buffer whose elements are all of one type of number."""
+        buffers = [one for one in self.parameters if one.kind == "buffer"]
+        typed = [one for one in buffers if one.dtype not in ("", "bool")]
+        return {name: one.dtype for one in typed for name in (one.name, *one.aliases)}
+
+    def _check_dtypes(self, arguments: Mapping[str, Any]) -> None:
+        """A kernel sees a buffer's bytes. A structured dtype is the caller's own layout."""
+        for name, value in arguments.items():
+            if not isinstance(value, Buffer) or value.dtype.kind == "V":
+                continue
+            given = np.finfo(value.dtype).dtype if value.dtype.kind == "c" else value.dtype
+            if (wanted := self._element_types.get(name, given.name)) != given.name:
+                raise ArgumentError(f"'{name}' holds {wanted}, but the buffer is {value.dtype}")
 
     @classmethod
     def _holding(cls, core: _core.Kernel) -> Self:
@@ -117,7 +136,7 @@ def _core_argument(name: str, value: Any) -> _core.KernelArgument:
             return _core.KernelArgument(name, int(value))
         case float() | np.floating():
             return _core.KernelArgument(name, float(value))
-    numbers = np.asarray(value)
+    numbers = as_numpy(value)
     if numbers.ndim != 1 or numbers.dtype.kind not in "biuf":
         raise ArgumentError(f"'{name}' is no Buffer, Texture, number, flat list or bytes")
     return _core.KernelArgument(name, [float(number) for number in numbers])

@@ -1,8 +1,9 @@
 """The keyword arguments that say how pixels are stored and how they are rendered."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict, cast
+from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,15 +13,17 @@ from ._errors import ArgumentError
 
 Devices: TypeAlias = str | _core.Device | Sequence[_core.Device] | None
 Policy: TypeAlias = Literal["balanced", "greedy", "in_turn"]
+Profile: TypeAlias = bytes | str | os.PathLike[str]  # ICC bytes, "srgb", "p3", or a path.
 
 
 class Encoding(TypedDict, total=False):
-    """What stored values mean. Without a curve, integers are sRGB and floats are linear."""
+    """What stored values mean. What is left out follows from their dtype and channels."""
 
     order: Literal["rgb", "bgr"]
-    curve: Literal["srgb", "linear", "data"]
-    primaries: Literal["srgb", "display_p3"]
-    alpha: Literal["straight", "premultiplied"]
+    curve: Literal["srgb", "linear", "data", "bt709", "pq", "hlg"]
+    primaries: Literal["srgb", "display_p3", "bt2020"]
+    profile: Profile | None
+    alpha: Literal["straight", "premultiplied", "none"]
 
 
 class Format(Encoding, total=False):
@@ -45,42 +48,6 @@ def check_keywords(given: Iterable[str], known: Mapping[str, object]) -> None:
     for name in given:
         if name not in known:
             raise TypeError(f"unexpected keyword '{name}'; there are: {', '.join(known)}")
-
-
-def encoding_in(options: Mapping[str, Any]) -> Encoding:
-    return cast(Encoding, _given(options, Encoding.__annotations__))
-
-
-def format_in(options: Mapping[str, Any], source: Format) -> Format:
-    """How a result is to be stored. A curve does not carry over between integers and floats."""
-    stored = cast(Format, {**source, **_given(options, Format.__annotations__)})
-    changes_kind = np.dtype(stored["dtype"]).kind != np.dtype(source["dtype"]).kind
-    if changes_kind and options.get("curve") is None and source.get("curve") != "data":
-        stored.pop("curve", None)
-    return stored
-
-
-def _given(options: Mapping[str, Any], names: Mapping[str, object]) -> dict[str, Any]:
-    return {name: options[name] for name in names if options.get(name) is not None}
-
-
-def dtype_of(stored: Format) -> np.dtype[Any]:
-    """In this machine's byte order."""
-    return np.dtype(stored["dtype"]).newbyteorder("=")
-
-
-def core_format(stored: Format) -> _core.PixelFormat:
-    dtype = dtype_of(stored)
-    if stored["channels"] not in (1, 2, 3, 4):
-        raise ArgumentError(f"channels is 1, 2, 3 or 4, not {stored['channels']!r}")
-    return _core.PixelFormat(
-        dtype.name,
-        stored["channels"],
-        stored.get("order", "rgb"),
-        stored.get("curve", "linear" if dtype.kind == "f" else "srgb"),
-        stored.get("primaries", "srgb"),
-        stored.get("alpha", "straight"),
-    )
 
 
 def device_list(devices: Devices) -> list[_core.Device]:

@@ -3,29 +3,21 @@
 A recipe is flat, since a chain may be too long for recursion. Its entries are these, where an
 input is the index of an earlier entry:
 
-    ("source", array, encoding)
+    ("source", array, encoding, tags)
     ("step", a Filter or a built-in's name, values, first input, {name: further input})
 """
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from . import _core
 from ._arrays import is_dask
 from ._errors import ArgumentError
-from ._options import Encoding, encoding_in
+from ._sources import Source
 
 if TYPE_CHECKING:
     from ._image import Image
 
 Recipe: TypeAlias = list[tuple[Any, ...]]
-
-PICKLE_VERSION = 1
-
-
-def check_pickle_version(version: int) -> None:
-    if version > PICKLE_VERSION:
-        raise ArgumentError(f"the pickle is from a later Polyglaze than {_core.version()}")
 
 
 def inputs_first(result: "Image") -> "list[Image]":
@@ -51,23 +43,27 @@ def recipe_of(images: "list[Image]") -> Recipe:
         if image._step is not None and image._first is not None:
             inputs = {name: indices[one] for name, one in image._step.inputs.items()}
             recipe.append(("step", *image._step.state(), indices[image._first], inputs))
-        elif image._pixels is not None:
-            recipe.append(("source", image._pixels, encoding_in(image._format)))
+        elif image._source is not None:
+            recipe.append(("source", *image._source))
         else:
             raise ArgumentError("a result of to_device() cannot leave this process; render() it")
     return recipe
 
 
+def sources_of(result: "Image") -> list[Source]:
+    return [image._source for image in inputs_first(result) if image._source is not None]
+
+
 def has_dask_source(result: "Image") -> bool:
-    return any(is_dask(image._pixels) for image in inputs_first(result))
+    return any(is_dask(source.pixels) for source in sources_of(result))
 
 
-def follow(recipe: Recipe, make_source: "Callable[[int, Any, Encoding], Image]") -> "Image":
-    """`make_source` is given an entry's index, its array and its encoding."""
+def follow(recipe: Recipe, make_source: "Callable[[int, Source], Image]") -> "Image":
+    """`make_source` is given an entry's index, and the source that it describes."""
     images: list[Image] = []
     for kind, *entry in recipe:
         if kind == "source":
-            images.append(make_source(len(images), *entry))
+            images.append(make_source(len(images), Source(*entry)))
         else:
             filter, values, first, inputs = entry
             further = {name: images[index] for name, index in inputs.items()}

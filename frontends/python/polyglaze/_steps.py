@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import numpy as np
 
 from . import _core
+from ._arrays import check_unmasked
 from ._errors import ArgumentError
 
 FilterLike: TypeAlias = _core.Filter | str | os.PathLike[str]
@@ -70,6 +71,7 @@ def _load(filter: FilterLike, builtin: bool) -> _core.Filter:
 def _value(what: str, glsl_type: str, argument: Any) -> Value:
     if isinstance(argument, str):
         return argument
+    check_unmasked(argument)
     try:
         numbers = np.asarray(argument, dtype=np.float64)
     except (TypeError, ValueError) as error:

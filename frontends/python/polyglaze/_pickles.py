@@ -1,0 +1,48 @@
+"""The versions of pickles. An older one is rewritten to say what its defaults were."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _arrays, _core
+from ._errors import ArgumentError
+from ._options import Encoding
+from ._recipes import Recipe
+from ._sources import Source
+from ._steps import Value
+
+PICKLE_VERSION = 2
+
+
+def check_pickle_version(version: int) -> None:
+    if version > PICKLE_VERSION:
+        raise ArgumentError(f"the pickle is from a later Polyglaze than {_core.version()}")
+
+
+def recipe_from_version_1(recipe: Recipe) -> Recipe:
+    migrated: Recipe = []
+    for kind, *entry in recipe:
+        if kind == "source":
+            migrated.append((kind, *version_1_source(*entry)))
+        else:
+            filter, values, *inputs = entry
+            migrated.append((kind, filter, version_1_values(filter, values), *inputs))
+    return migrated
+
+
+def version_1_source(pixels: Any, encoding: Encoding) -> Source:
+    """Every array was colour, every second or fourth channel alpha, and float64 became float32."""
+    array = _arrays.as_pixels(pixels)
+    if array.dtype.name == "float64":
+        array = array.astype(np.float32)
+    defaults: Encoding = {"alpha": "straight"}
+    if "profile" not in encoding and array.dtype.name in ("uint8", "uint16"):
+        defaults["curve"] = "srgb"
+    elif "profile" not in encoding and array.dtype.kind in "bf":
+        defaults["curve"] = "linear"
+    return Source(array, defaults | encoding, {})
+
+
+def version_1_values(filter: _core.Filter | str, values: dict[str, Value]) -> dict[str, Value]:
+    """`resize` had the pure kernel for colour too."""
+    return {**values, "antiring": [0.0]} if filter == "resize" else values
