@@ -23,5 +23,6 @@ target_link_libraries(polyglaze_cli PRIVATE GIF::GIF PkgConfig::photo_codecs)
 
 pkg_check_modules(raster_codecs REQUIRED IMPORTED_TARGET GLOBAL
     libtiff-4>=4.5 OpenEXR>=3.1 libopenjp2>=2.5 MagickWand)
-find_library(netpbm_library netpbm REQUIRED)
+# conda-forge has only the versioned name.
+find_library(netpbm_library NAMES netpbm libnetpbm.so.11 REQUIRED)
 target_link_libraries(polyglaze_cli PRIVATE PkgConfig::raster_codecs ${netpbm_library})
