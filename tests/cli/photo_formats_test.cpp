@@ -260,7 +260,7 @@ TEST_F(PhotoFormats, AHeaderThatLiesIsRefused) {
     write_file("frame.gif", gif(huge));
     write_file("screen.gif", gif(one));
 
-    noise(16, 16, 3).write_to_file("in.png");
+    noise(64, 64, 3).write_to_file("in.png");
     for (const std::string name : {"a.png", "a.jpg", "a.avif", "a.heic"}) {
         write("in.png", name);
     }
@@ -274,9 +274,12 @@ TEST_F(PhotoFormats, AHeaderThatLiesIsRefused) {
     // A JPEG XL header for 16000x16000 with default settings, and no frame.
     write_file("a.jxl", "\xFF\x0A"s + little_endian(2 << 1 | 15'999 << 3 | 1 << 21 | 3 << 24));
 
-    for (const std::string name :
-         {"frame.gif", "screen.gif", "a.png", "a.jpg", "a.webp", "a.avif", "a.heic", "a.jxl"}) {
+    for (const std::string name : {"frame.gif", "screen.gif", "a.png", "a.jpg", "a.jxl"}) {
         expect_refused(name, "pixel data is missing");
+    }
+    // A flat image of that size would have no more bytes than these.
+    for (const std::string name : {"a.webp", "a.avif", "a.heic"}) {
+        expect_refused(name, "damaged");
     }
 }
 

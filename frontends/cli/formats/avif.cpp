@@ -174,13 +174,22 @@ private:
     std::optional<PixelBuffer> rgb_;
 };
 
-/// libavif sees only the primary image of a collection, and so leaves that to libheif.
+/// Whether a still image has so few bytes that its header may overstate its size.
+bool is_doubtfully_large(const Page& page, const std::filesystem::path& path) {
+    constexpr std::uintmax_t pixels_per_byte = 1000;
+    const auto pixels = static_cast<std::uintmax_t>(page.width * page.height);
+    return pixels > small_page_pixels &&
+           pixels > pixels_per_byte * std::filesystem::file_size(path);
+}
+
+/// Two kinds of file are left to libheif. libavif sees only the primary image of a collection, and
+/// it enlarges an image to whatever size the header declares.
 std::unique_ptr<PageReader> open_avif(const std::filesystem::path& path,
                                       const DecoderOptions& options) {
     try {
-        std::unique_ptr<PageReader> collection = open_heif(path, options);
-        if (collection->contents().pages > 1) {
-            return collection;
+        std::unique_ptr<PageReader> stills = open_heif(path, options);
+        if (stills->contents().pages > 1 || is_doubtfully_large(stills->open_page(0), path)) {
+            return stills;
         }
     } catch (const std::runtime_error&) {
         // It is an animation, or libavif will say what is wrong.

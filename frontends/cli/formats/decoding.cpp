@@ -73,9 +73,9 @@ void require_memory(double bytes, const DecoderOptions& options) {
 }
 
 void require_pixel_data(const Page& page, std::uint64_t stored_bytes, double most_pixels_per_byte) {
-    constexpr double small_page = 4096 * 4096;
     const double pixels = static_cast<double>(page.width) * static_cast<double>(page.height);
-    if (pixels > std::max(small_page, static_cast<double>(stored_bytes) * most_pixels_per_byte)) {
+    if (pixels > std::max<double>(small_page_pixels,
+                                  static_cast<double>(stored_bytes) * most_pixels_per_byte)) {
         throw std::runtime_error(
             fmt::format("its pixel data is missing: it declares {}x{} pixels, and has {} bytes",
                         page.width, page.height, stored_bytes));

@@ -20,6 +20,9 @@ double page_bytes(const Page& page);
 /// Refuses a file whose decoder would have to hold more bytes than the budget.
 void require_memory(double bytes, const DecoderOptions& options);
 
+/// A page of at most this many pixels is quick to decode, whatever its file lacks.
+inline constexpr std::int64_t small_page_pixels = 1 << 24;
+
 /// Refuses a large page that cannot fit in the bytes that the file has for it, even at the
 /// format's best compression. Small pages pass, since their decoder soon finds what is missing.
 void require_pixel_data(const Page& page, std::uint64_t stored_bytes, double most_pixels_per_byte);

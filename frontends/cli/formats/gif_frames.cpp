@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "formats/animation.hpp"
-#include "formats/libvips.hpp"
+#include "formats/gif_palette.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -33,27 +33,8 @@ std::optional<GifPatch> indexed_patch(const GifPixels& pixels, const Region& are
     return patch;
 }
 
-/// libvips offers its quantiser only as a part of its savers.
 GifPatch dithered_patch(GifPixels pixels, const Region& area) {
-    using vips::VImage;
-    try {
-        const VImage image =
-            libvips::borrowed_image({area.width, area.height, rgba8}, pixels.data());
-        const std::unique_ptr<VipsArea, void (*)(VipsArea*)> file(VIPS_AREA(image.gifsave_buffer()),
-                                                                  vips_area_unref);
-        const VImage reduced =
-            VImage::gifload_buffer(reinterpret_cast<VipsBlob*>(file.get())).copy_memory();
-        const auto* color = static_cast<const std::uint8_t*>(reduced.data());
-        const int bands = reduced.bands();
-        for (GifPixel& pixel : pixels) {
-            if (pixel.alpha != 0) {
-                pixel = {color[0], color[1], color[2], pixel.alpha};
-            }
-            color += bands;
-        }
-    } catch (const vips::VError& error) {
-        throw std::runtime_error(libvips::reason(error));
-    }
+    reduce_to_gif_palette(pixels, area.width);
     return indexed_patch(pixels, area).value();
 }
 
