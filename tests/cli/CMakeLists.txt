@@ -7,6 +7,9 @@ target_link_libraries(cli_tests PRIVATE
     GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lcms PkgConfig::vips)
 target_sources(cli_tests PRIVATE exr_test.cpp raster_formats_test.cpp tiff_test.cpp)
 target_link_libraries(cli_tests PRIVATE PkgConfig::raster_codecs)
+find_package(ZLIB REQUIRED)
+target_sources(cli_tests PRIVATE metadata_test.cpp)
+target_link_libraries(cli_tests PRIVATE PkgConfig::metadata ZLIB::ZLIB)
 target_compile_definitions(cli_tests PRIVATE
     POLYGLAZE_PROGRAM="$<TARGET_FILE:polyglaze_cli>"
     MOCK_DRIVER="$<TARGET_FILE:mock_opencl>"

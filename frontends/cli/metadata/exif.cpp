@@ -86,10 +86,13 @@ void update_color_tags(ExifBlock& block, const Revision& revision) {
 
 }  // namespace
 
+bool has_exif_orientation(std::string_view exif) {
+    return parse_exif(exif).image.contains(EXIF_TAG_ORIENTATION);
+}
+
 void revise_exif(Metadata& metadata, const Revision& revision) {
     ExifBlock block = parse_exif(metadata.exif);
-    const bool is_too_long = metadata.exif.size() > largest_exif_block;
-    if (revision.keeps_private && (block.empty() || (is_too_long && !revision.was_turned))) {
+    if (revision.keeps_private && (block.empty() || (block.is_partial && !revision.was_turned))) {
         return;
     }
     move_block_out(block.image, EXIF_TAG_XML_PACKET, metadata.xmp);

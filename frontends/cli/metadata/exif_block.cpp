@@ -6,12 +6,14 @@
 #include <libexif/exif-entry.h>
 #include <libexif/exif-format.h>
 #include <libexif/exif-ifd.h>
+#include <libexif/exif-log.h>
 #include <libexif/exif-mem.h>
 #include <libexif/exif-tag.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdarg>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -51,6 +53,20 @@ ExifHandle new_exif_data(ExifMem& allocator) {
 
 ExifAllocator new_exif_allocator() {
     return {allocated(exif_mem_new_default()), exif_mem_unref};
+}
+
+/// Makes libexif set `is_damaged` if it finds that the directories are.
+void watch_for_damage(ExifData& data, bool& is_damaged) {
+    const auto note = [](ExifLog*, ExifLogCode code, const char* domain, const char*, va_list,
+                         void* flag) {
+        if (code == EXIF_LOG_CODE_CORRUPT_DATA && std::string_view(domain) == "ExifData") {
+            *static_cast<bool*>(flag) = true;
+        }
+    };
+    const std::unique_ptr<ExifLog, decltype(&exif_log_unref)> log(allocated(exif_log_new()),
+                                                                  exif_log_unref);
+    exif_log_set_func(log.get(), note, &is_damaged);
+    exif_data_log(&data, log.get());
 }
 
 Directory directory_of(const ExifContent& content, std::endian byte_order) {
@@ -178,14 +194,16 @@ void place_maker_note(ExifBlock& block) {
 }  // namespace
 
 ExifBlock parse_exif(std::string_view bytes) {
+    ExifBlock block{.is_partial = bytes.size() > largest_exif_block};
     const ExifAllocator allocator = new_exif_allocator();
     const ExifHandle data = new_exif_data(*allocator);
+    watch_for_damage(*data, block.is_partial);
     const std::string segment = std::string(exif_header).append(bytes);
     exif_data_load_data(data.get(), reinterpret_cast<const unsigned char*>(segment.data()),
                         segment.size());
 
     const bool is_big = exif_data_get_byte_order(data.get()) == EXIF_BYTE_ORDER_MOTOROLA;
-    ExifBlock block{.byte_order = is_big ? std::endian::big : std::endian::little};
+    block.byte_order = is_big ? std::endian::big : std::endian::little;
     block.image = directory_of(*data->ifd[EXIF_IFD_0], block.byte_order);
     block.photo = directory_of(*data->ifd[EXIF_IFD_EXIF], block.byte_order);
     block.gps = directory_of(*data->ifd[EXIF_IFD_GPS], block.byte_order);

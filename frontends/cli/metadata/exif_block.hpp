@@ -27,6 +27,8 @@ struct ExifBlock {
     std::endian byte_order = std::endian::native;
     std::optional<std::size_t> maker_note_offset = std::nullopt;
 
+    bool is_partial = false;  ///< Whether tags may have been left out by the parser.
+
     bool empty() const { return image.empty() && photo.empty() && gps.empty(); }
 };
 

@@ -38,6 +38,7 @@ Revision revision_between(const Page& input, const Page& output) {
     revision.was_converted =
         before && after && before != after && !(before.is_srgb() && after.is_srgb());
     revision.was_turned = input.orientation != 1;
+    revision.is_upright = revision.was_turned || has_exif_orientation(input.metadata.exif);
     revision.was_transposed = input.orientation >= 5;
     const std::pair upright_size = revision.was_transposed ? std::pair(input.height, input.width)
                                                            : std::pair(input.width, input.height);

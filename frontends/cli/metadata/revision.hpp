@@ -13,6 +13,9 @@ struct Revision {
     std::int64_t height = 0;
     bool is_srgb = false;  ///< Whether the output is.
 
+    /// False if only XMP may tell the orientation, since decoders do not apply that.
+    bool is_upright = false;
+
     bool was_turned = false;      ///< Or mirrored, to make it upright.
     bool was_transposed = false;  ///< Turned so that its axes are swapped.
     bool was_resized = false;     ///< Its upright size has changed, by any step.

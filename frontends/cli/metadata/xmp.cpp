@@ -55,7 +55,9 @@ void swap_properties(XmpTree& tree, const char* schema, const char* first, const
 }
 
 void update_geometry(XmpTree& tree, const Revision& revision) {
-    tree.replace(NS_TIFF, "Orientation", "1");
+    if (revision.is_upright) {
+        tree.replace(NS_TIFF, "Orientation", "1");
+    }
     tree.replace(NS_TIFF, "ImageWidth", std::to_string(revision.width));
     tree.replace(NS_TIFF, "ImageLength", std::to_string(revision.height));
     tree.replace(NS_EXIF, "PixelXDimension", std::to_string(revision.width));
