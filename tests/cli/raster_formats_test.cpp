@@ -127,6 +127,15 @@ TEST_F(RasterFormats, SignsAndBandsSurviveJpeg2000AndVips) {
     }
 }
 
+TEST_F(RasterFormats, AProfileIsCarriedOrApplied) {
+    for (const char* between : {"between.jp2", "between.bmp", "between.v"}) {
+        converted(case_file("prophoto.tif"), between);
+        EXPECT_THAT(run(between, "out.ppm", {"--depth", "8"}).getpoint(0, 0),
+                    testing::Pointwise(testing::DoubleNear(2), Samples{220, 30, 40}))
+            << between;
+    }
+}
+
 TEST_F(RasterFormats, AHeaderWithNoPixelsIsRefused) {
     for (const char* header :
          {"P6\n90000 90000\n255\nabc", "P2\n90000 90000\n255\n1 2 3", "PF\n90000 90000\n-1\nabcd",

@@ -266,6 +266,17 @@ TEST_F(Tiff, SubsampledYCbCrBecomesRgb) {
     EXPECT_EQ(samples_of(run(case_file("subsampled.tif"), "out.tif")), Samples(12, 100));
 }
 
+TEST_F(Tiff, LogLuvBecomesLinearRgb) {
+    const std::string twice_white = tiff_bytes<float>({1.901F, 2, 2.178F});
+    write_tiff("in.tif",
+               {.channels = 3, .photometric = PHOTOMETRIC_LOGLUV, .blocks = {twice_white}},
+               [](TIFF* tiff) {
+                   TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_SGILOG);
+                   TIFFSetField(tiff, TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_FLOAT);
+               });
+    EXPECT_THAT(samples_of(run("in.tif", "out.tif")), testing::Each(testing::DoubleNear(2, 0.05)));
+}
+
 TEST_F(Tiff, PreviewsAreNoPages) {
     const TiffPage first{.width = 2, .blocks = {"ab"}};
     const TiffPage second{.height = 3, .blocks = {"cde"}};
@@ -277,6 +288,32 @@ TEST_F(Tiff, PreviewsAreNoPages) {
     file.reset();
     EXPECT_EQ(converted("in.tif"), (std::vector{first, second}));
     EXPECT_EQ(converted("in.tif", {"--page", "1"}), std::vector{second});
+}
+
+TEST_F(Tiff, AllPagesOfAnImageJStackHaveOneCompression) {
+    TiffHandle file = open_tiff("in.tif", "w");
+    add_page(file, {.blocks = {"a"}}, [](TIFF* tiff) {
+        TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, "ImageJ=1.54\nimages=2\n");
+    });
+    add_page(file, {.blocks = {"b"}});
+    file.reset();
+    EXPECT_EQ(converted("in.tif"), read_tiff("in.tif"));
+    file = open_tiff("out.tif", "r");
+    do {
+        std::uint16_t compression = 0;
+        TIFFGetField(file.get(), TIFFTAG_COMPRESSION, &compression);
+        EXPECT_EQ(compression, COMPRESSION_ADOBE_DEFLATE);
+    } while (TIFFReadDirectory(file.get()) == 1);
+}
+
+TEST_F(Tiff, AStackThatListsOnlyItsFirstImageIsRefused) {
+    for (const char* description :
+         {"ImageJ=1.54\nimages=3\n", R"({"shape": [3, 1, 900], "truncated": true})"}) {
+        write_tiff("in.tif", {.width = 900, .blocks = {std::string(900, 'a')}},
+                   [&](TIFF* tiff) { TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, description); });
+        write_file("in.tif", read_file("in.tif") + std::string(1800, 'b'));
+        expect_refused("lists only its first image");
+    }
 }
 
 TEST_F(Tiff, WhatCannotBeReadIsRefusedByName) {

@@ -1,11 +1,14 @@
 #include "formats/jpeg2000.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <stdexcept>
 #include <vector>
 
 #include "errors.hpp"
+#include "formats/embedded_profile.hpp"
 #include "formats/formats.hpp"
 #include "formats/sample_range.hpp"
 #include "pixel_buffer.hpp"
@@ -41,6 +44,16 @@ OpenjpegImage jpeg2000_header_for(const Page& page) {
     image->y1 = page.height;
     if (format.channels % 2 == 0 && format.encoding->alpha != Alpha::none) {
         image->comps[format.channels - 1].alpha = 1;
+    }
+    if (const std::string_view profile = profile_to_embed(format); !profile.empty()) {
+        // The image frees it.
+        image->icc_profile_buf =
+            static_cast<OPJ_BYTE*>(std::malloc(profile.size()));  // NOLINT(*-no-malloc)
+        if (image->icc_profile_buf == nullptr) {
+            throw std::bad_alloc();
+        }
+        std::ranges::copy(profile, image->icc_profile_buf);
+        image->icc_profile_len = profile.size();
     }
     return image;
 }
@@ -134,6 +147,11 @@ void encode_jpeg2000(const std::filesystem::path& path, PageReader& pages,
     require(OPJ_TRUE);
 }
 
+/// Earlier versions of OpenJPEG abort when they are given a profile to write.
+bool jpeg2000_can_tag(const PixelFormat& format) {
+    return strverscmp(opj_version(), "2.5.4") >= 0 && can_embed_profile(format);
+}
+
 bool has_jpeg2000_signature(std::string_view start) {
     using namespace std::string_view_literals;
     return start.starts_with("\0\0\0\x0cjP  \r\n\x87\n"sv) ||
@@ -164,6 +182,7 @@ Format jpeg2000_format() {
             .u16_bits = {10, 12, 16},
             .channels = {1, 2, 3, 4},
             .holds_extra_band = true,
+            .can_tag = jpeg2000_can_tag,
             .has_lossless = true};
 }
 

@@ -1,4 +1,3 @@
-#include <charconv>
 #include <stdexcept>
 #include <string_view>
 #include <vector>
@@ -24,25 +23,22 @@ bool has_subdirectories(const TiffFile& file) {
     return TIFFGetField(file.get(), TIFFTAG_SUBIFD, &count, &offsets) == 1;
 }
 
-/// Above 4 GiB, ImageJ gives a directory only to a stack's first image. This is their true number.
-std::size_t images_stated_by_imagej(const TiffFile& file) {
+/// Whether images follow the first with no directories of their own, as ImageJ writes stacks above
+/// 4 GiB, and tifffile on request.
+bool hides_tiff_stack(const TiffFile& file, std::uint64_t file_size) {
     const std::string_view text = file.find<const char*>(TIFFTAG_IMAGEDESCRIPTION).value_or("");
-    constexpr std::string_view key = "\nimages=";
-    const std::size_t start = text.find(key);
-    std::size_t images = 0;
-    if (text.starts_with("ImageJ=") && start != std::string_view::npos) {
-        std::from_chars(text.data() + start + key.size(), text.data() + text.size(), images);
-    }
-    return images;
-}
-
-/// Whether the file has room for such images behind its first. A page that another program took
-/// from a stack keeps the description, but not them.
-bool hides_imagej_stack(const TiffFile& file, std::uint64_t file_size) {
-    const std::size_t images = images_stated_by_imagej(file);
+    const auto says = [&](std::string_view part) {
+        return text.find(part) != std::string_view::npos;
+    };
+    const bool is_stack =
+        (text.starts_with("ImageJ=") && says("\nimages=") && !says("\nimages=1\n")) ||
+        says(R"("truncated": true)");
+    // A page that another program took from a stack keeps the description, but not the images.
     const std::uint64_t image_size =
         TIFFScanlineSize64(file.get()) * file.value<std::uint32_t>(TIFFTAG_IMAGELENGTH);
-    return images > 1 && TIFFLastDirectory(file.get()) != 0 && file_size / images >= image_size;
+    const std::uint64_t start = TIFFGetStrileOffset(file.get(), 0);
+    const bool has_room = start < file_size && (file_size - start) / 2 >= image_size;
+    return is_stack && has_room && TIFFLastDirectory(file.get()) != 0;
 }
 
 /// The offsets of the pages' directories.
@@ -66,8 +62,8 @@ public:
     TiffDecoder(const std::filesystem::path& path, const DecoderOptions& options)
         // Without "m", libtiff maps the file, which then stays in memory as it is read.
         : path_(path), options_(options), file_(path, "rm") {
-        if (hides_imagej_stack(file_, std::filesystem::file_size(path))) {
-            throw std::runtime_error("it is an ImageJ stack that lists only its first image");
+        if (hides_tiff_stack(file_, std::filesystem::file_size(path))) {
+            throw std::runtime_error("it is a stack that lists only its first image");
         }
         pages_ = find_tiff_pages(file_);
     }

@@ -90,24 +90,28 @@ void write_tiff_layout(TiffFile& file, const Page& page, std::int64_t strip_rows
 
 /// ImageJ takes the pages of its own stacks to follow each other with no directories between them,
 /// unless they are compressed.
-void choose_tiff_compression(TiffFile& file, int pages) {
+std::uint16_t tiff_compression_for(const TiffFile& first_page, int pages) {
     const std::string_view description =
-        file.find<const char*>(TIFFTAG_IMAGEDESCRIPTION).value_or("");
-    if (pages > 1 && description.starts_with("ImageJ")) {
-        file.set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-        file.set(TIFFTAG_ZIPQUALITY, 1);
-    } else {
-        file.set(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
-    }
+        first_page.find<const char*>(TIFFTAG_IMAGEDESCRIPTION).value_or("");
+    return pages > 1 && description.starts_with("ImageJ") ? COMPRESSION_ADOBE_DEFLATE
+                                                          : COMPRESSION_NONE;
 }
 
-void write_tiff_page(TiffFile& file, const Page& page, PageReader& pages) {
+/// The first page chooses the compression for all.
+void write_tiff_page(TiffFile& file, const Page& page, PageReader& pages,
+                     std::optional<std::uint16_t>& compression) {
     const std::int64_t strip_rows = std::clamp<std::int64_t>(
         tiff_strip_size / row_bytes(page.width, page.format), 1, page.height);
     write_tiff_metadata(file.get(), page.metadata);
     write_tiff_layout(file, page, strip_rows);
     write_tiff_color(file, page.format);
-    choose_tiff_compression(file, pages.contents().pages);
+    if (!compression) {
+        compression = tiff_compression_for(file, pages.contents().pages);
+    }
+    file.set(TIFFTAG_COMPRESSION, *compression);
+    if (compression == COMPRESSION_ADOBE_DEFLATE) {
+        file.set(TIFFTAG_ZIPQUALITY, 1);
+    }
     const PixelBuffer buffer(page.width, strip_rows, page.format);
     for (std::int64_t top = 0; top < page.height; top += strip_rows) {
         ImageView rows = buffer.view();
@@ -123,7 +127,8 @@ void write_tiff_page(TiffFile& file, const Page& page, PageReader& pages) {
 }
 
 /// Starts the file again as a BigTIFF, with the pages that it has so far.
-void rewrite_as_bigtiff(std::optional<TiffFile>& file, const std::filesystem::path& path) {
+void rewrite_as_bigtiff(std::optional<TiffFile>& file, const std::filesystem::path& path,
+                        std::optional<std::uint16_t> compression) {
     const bool is_big_endian = TIFFIsBigEndian(file->get()) != 0;
     file.reset();
     const std::unique_ptr<PageReader> written =
@@ -132,7 +137,7 @@ void rewrite_as_bigtiff(std::optional<TiffFile>& file, const std::filesystem::pa
     big += ".big";
     file.emplace(big, is_big_endian ? "w8b" : "w8");
     for (int index = 0; index < written->contents().pages; ++index) {
-        write_tiff_page(*file, written->open_page(index), *written);
+        write_tiff_page(*file, written->open_page(index), *written, compression);
     }
     std::filesystem::rename(big, path);
 }
@@ -143,6 +148,7 @@ void encode_tiff(const std::filesystem::path& path, PageReader& pages,
                  const EncoderOptions& /*options*/) {
     const int count = pages.contents().pages;
     std::optional<TiffFile> file;
+    std::optional<std::uint16_t> compression;
     for (int index = 0; index < count; ++index) {
         const Page page = pages.open_page(index);
         const std::uint64_t size = row_bytes(page.width, page.format) * page.height;
@@ -153,9 +159,9 @@ void encode_tiff(const std::filesystem::path& path, PageReader& pages,
             file.emplace(path, mode.c_str());
         } else if (TIFFIsBigTIFF(file->get()) == 0 &&
                    std::filesystem::file_size(path) + size > classic_tiff_capacity) {
-            rewrite_as_bigtiff(file, path);
+            rewrite_as_bigtiff(file, path, compression);
         }
-        write_tiff_page(*file, page, pages);
+        write_tiff_page(*file, page, pages, compression);
     }
 }
 
