@@ -28,10 +28,12 @@ def compare(program: Path, selector: str, width: int, height: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         source, ours, theirs = (Path(folder, f"{name}.jpg") for name in ("in", "ours", "theirs"))
         _make_photo(source, width, height)
-        command = [str(program), "run", str(source), str(ours), "--device", selector]
+        tagged = Path(folder, "p3.jpg")
+        subprocess.check_call([program, "run", source, tagged, "--profile", "p3", "--subsampling", "420"])
         peaks = []
 
-        def run_ours() -> None:
+        def run_ours(photo: Path) -> None:
+            command = [str(program), "run", str(photo), str(ours), "--device", selector]
             # A child of this process would count the memory that it had before its `exec`.
             timed = ["time", "--format=%M", *command, *REFERENCE.steps]
             peaks.append(int(subprocess.check_output(timed, stderr=subprocess.STDOUT)) / 1024)
@@ -40,11 +42,14 @@ def compare(program: Path, selector: str, width: int, height: int) -> str:
             image = pyvips.Image.jpegload(os.fspath(source), access="sequential")
             libvips.reference(image).jpegsave(str(theirs), Q=QUALITY)
 
-        our_seconds, their_seconds = median_seconds(run_ours), median_seconds(run_theirs)
+        p3_seconds = median_seconds(lambda: run_ours(tagged))
+        our_seconds = median_seconds(lambda: run_ours(source))
+        their_seconds = median_seconds(run_theirs)
         a, b = (pyvips.Image.jpegload(str(path)).numpy().astype(int) for path in (ours, theirs))
         if np.abs(a - b).mean() > 1:
             raise ValueError("the two JPEG files differ")
     return (
         f"JPEG to JPEG: {our_seconds:.2f} s in {statistics.median(peaks):.0f} MiB;"
-        f" libvips {their_seconds:.2f} s; lead {their_seconds / our_seconds:.2f}"
+        f" libvips {their_seconds:.2f} s; lead {their_seconds / our_seconds:.2f};"
+        f" with a P3 profile {p3_seconds:.2f} s"
     )

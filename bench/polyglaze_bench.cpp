@@ -19,7 +19,7 @@ using Words = std::span<const std::string>;
 constexpr const char* usage =
     "give DEVICE, then `start STEP...` or `time|histogram FOLDER WIDTH HEIGHT FORMAT STEP...`. The "
     "second reads FOLDER/input, and writes its results beside that. FORMAT is rgba8, rgb8 or "
-    "rgba32f, with `raw-` before it for plain data";
+    "rgba32f, with `raw-` before it for plain data, or `p3-` for a Display P3 profile";
 
 /// A choice's name, or numbers with commas between them.
 pg::Argument argument_from(const std::string& name, const std::string& value) {
@@ -92,6 +92,10 @@ pg::PixelFormat format_called(std::string_view name) {
     format.channels = name.ends_with("rgb8") ? 3 : 4;
     if (name.starts_with("raw-")) {
         format.encoding = {pg::Curve::data};
+    }
+    if (name.starts_with("p3-")) {
+        const auto p3 = pg::ColorSpace::of(pg::Curve::srgb, pg::Primaries::display_p3);
+        format.encoding = {.space = pg::ColorSpace::from_icc(p3.icc())};
     }
     return format;
 }

@@ -73,7 +73,7 @@ class Session:
         self, peer: Peer, workload: Workload, pixels: Pixels, exact: Reals, rows: dict[Column, Row]
     ) -> None:
         is_builtin = workload in BUILTIN_WORKLOADS
-        if is_builtin and not peer.has_builtins:
+        if not workload.has_peers or (is_builtin and not peer.has_builtins):
             return
         module = importlib.import_module(f"peers.{peer.module}")
         forms = module.builtin_forms if is_builtin else module.forms
@@ -142,7 +142,7 @@ def main() -> int:
         command = program.path.with_name("polyglaze")
         print(importlib.import_module("jpeg").compare(command, arguments.device, width, height))
     if arguments.charts and not session.failed:
-        titles = [workload.title for workload in WORKLOADS]
+        titles = [workload.title for workload in WORKLOADS if workload.has_peers]
         rows = [r for r in session.rows if r.size == f"{width}x{height}" and r.title in titles]
         name = "speed-cpu.svg" if session.is_cpu else "speed-gpu.svg"
         (arguments.charts / name).write_text(report.chart(rows, session.device))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,10 @@ from formulas import Planes, Reals
 Pixels = NDArray[Any]  # Height x width x channels, of bytes or floats.
 
 _FILTERS = Path(__file__).resolve().parent / "filters"
+
+_P3_TO_SRGB = np.array(
+    [[1.2249402, -0.2249402, 0], [-0.0420570, 1.0420570, 0], [-0.0196376, -0.0786360, 1.0982736]]
+)
 
 
 def in_strips(height: int, reach: int, work: Callable[[slice, slice, slice], object]) -> None:
@@ -58,6 +63,11 @@ def _smooth(rgb: Planes) -> Planes:
     )
 
 
+def _in_display_p3(formula: Callable[[Planes], Planes], rgb: Planes) -> Planes:
+    in_srgb = np.tensordot(_P3_TO_SRGB, np.array(rgb), 1)
+    return list(np.tensordot(np.linalg.inv(_P3_TO_SRGB), np.array(formula(list(in_srgb))), 1))
+
+
 def _in_linear_light(reach: int, formula: Callable[[Planes], Planes]) -> Callable[[Pixels], Reals]:
     def exact(pixels: Pixels) -> Reals:
         is_bytes = pixels.dtype == np.uint8
@@ -90,6 +100,7 @@ class Workload:
     format: str = "rgba8"  # As polyglaze_bench names it.
     peers_error: float = 1.0  # In levels of 255.
     is_histogram: bool = False
+    has_peers: bool = True
 
     @property
     def is_float(self) -> bool:
@@ -123,6 +134,14 @@ REFERENCE = Workload(
 )
 WORKLOADS = [
     REFERENCE,
+    Workload(
+        "p3",
+        "The same with a P3 profile",
+        REFERENCE.steps,
+        _in_linear_light(6, partial(_in_display_p3, _reference)),
+        format="p3-rgba8",
+        has_peers=False,
+    ),
     Workload(
         "colours",
         "Eight colour filters",

@@ -6,8 +6,8 @@
 
 #pragma range(sigma, 0, 1000)
 #pragma range(amount, 0, 1000)
-#pragma range(threshold, 0, 1e30)
-#pragma range(halo, 0, 1e30)
+#pragma range(threshold, 0, 1e6)
+#pragma range(halo, 0, 1e6)
 uniform float sigma = 1.0;        // The size of the detail, in pixels.
 uniform float amount = 1.5;       // How much of it to add.
 uniform float threshold = 0.01;  // Detail up to this lightness is not sharpened.

@@ -2,6 +2,7 @@
 
 #include "color/space.hpp"
 #include "image/apply.hpp"
+#include "image/exact_copy.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -45,7 +46,8 @@ NodePtr encoded_for(Picture picture, const PixelFormat& format) {
     } else if (has_band(picture.format) && has_alpha(format)) {
         picture = without_last_channel(picture);
     }
-    const bool is_known_grey = picture.node->is_on_host() && !has_color(picture.format);
+    const Node* const source = copied_source(*picture.node);
+    const bool is_known_grey = source != nullptr && !has_color(source->host_format());
     if (is_hdr(own) && !is_hdr(target) && !is_float(format.type)) {
         picture = apply(*load_embedded_filter("src/image/for_sdr.glsl"), picture, {});
     }

@@ -6,11 +6,11 @@ target_link_libraries(test_harness PUBLIC polyglaze fmt::fmt GTest::gtest_main)
 target_compile_options(test_harness PRIVATE $<$<CONFIG:Release>:-O1>)  # For the references.
 
 add_executable(device_tests
-    builtins_test.cpp declarations_test.cpp errors_test.cpp expressions.cpp formats_test.cpp
-    frames_test.cpp functions_test.cpp graphs_test.cpp guarantees_test.cpp language_test.cpp
-    maps_test.cpp plans_test.cpp pragmas_test.cpp statistics_test.cpp streaming_test.cpp
-    tiling_test.cpp)
-target_link_libraries(device_tests PRIVATE test_harness)
+    builtins_test.cpp color_spaces_test.cpp declarations_test.cpp errors_test.cpp expressions.cpp
+    formats_test.cpp frames_test.cpp functions_test.cpp graphs_test.cpp guarantees_test.cpp
+    language_test.cpp maps_test.cpp measurements_test.cpp plans_test.cpp pragmas_test.cpp
+    profiles.cpp statistics_test.cpp streaming_test.cpp tiling_test.cpp)
+target_link_libraries(device_tests PRIVATE test_harness GTest::gmock PkgConfig::lcms)
 
 polyglaze_add_device_tests(device device_tests)
 # The longest tests start first.

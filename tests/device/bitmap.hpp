@@ -9,7 +9,7 @@
 
 namespace polyglaze::test {
 
-inline constexpr Encoding plain_data{.curve = Curve::data};
+inline constexpr Encoding plain_data{.curve = Curve::data, .alpha = Alpha::straight};
 
 /// Passes values to and from a filter untouched.
 inline constexpr PixelFormat data32f{SampleType::f32, 4, ChannelOrder::rgb, plain_data};

@@ -86,10 +86,10 @@ TEST_P(Formats, AnyLayoutCopiesExactly) {
 
 // Between them, this test and the copies read and write every type with every channel count.
 TEST_P(Formats, ConvertsBetweenTypesAndChannelCounts) {
-    expect_conversion({u16, 1}, {f16, 3});
+    expect_conversion({u16, 1, ChannelOrder::rgb, Encoding{Curve::srgb}}, {f16, 3});
     expect_conversion({u16, 2}, {f32, 1});
     expect_conversion({u16, 3}, {f32, 2});
-    expect_conversion({f16, 1}, {u16, 2});
+    expect_conversion({f16, 1, ChannelOrder::rgb, Encoding{Curve::linear}}, {u16, 2});
     expect_conversion({f16, 2}, {f32, 3});
     expect_conversion({f16, 3}, {u16, 1});
     expect_conversion({f32, 1}, {f16, 2});

@@ -60,7 +60,8 @@ TEST_P(Graphs, ChainOfAHundredFilters) {
 TEST_P(Graphs, SecondInputHasItsOwnSizeAndFormat) {
     const Bitmap first = Bitmap::noise(graph_size, rgba8);
     for (const Size size : {graph_size, Size{1, 1}, Size{20, 50}, Size{90, 70}}) {
-        const Bitmap second = Bitmap::noise(size, {SampleType::u16, 1}, 2);
+        const Bitmap second =
+            Bitmap::noise(size, {SampleType::u16, 1, ChannelOrder::rgb, Encoding{Curve::srgb}}, 2);
         const Image blended = blend(first.image(), second.image());
         const Picture expected = blend(reference::decode(first), reference::decode(second));
         for (const std::int64_t edge : {0, 16}) {

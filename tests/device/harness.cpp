@@ -14,8 +14,8 @@ void PrintTo(const Device& device, std::ostream* stream) {
 }
 
 void PrintTo(const PixelFormat& format, std::ostream* stream) {
-    constexpr std::array types{"u8", "u16", "f16", "f32"};
-    constexpr std::array curves{" sRGB curve", " linear", " data"};
+    constexpr std::array types{"u8", "u16", "f16", "f32", "i8", "i16", "i32", "u32", "f64"};
+    constexpr std::array curves{" sRGB curve", " linear", " data", " BT.709", " PQ", " HLG", ""};
     *stream << format.channels << " x " << types.at(static_cast<std::size_t>(format.type))
             << (format.order == ChannelOrder::bgr ? " BGR" : "");
     if (const auto& encoding = format.encoding) {

@@ -96,6 +96,37 @@ TEST_P(Combining, AnOverlayMayHaveAnySizeAndPlace) {
     }
 }
 
+TEST_P(Combining, GravityLinesUpACornerAnEdgeOrTheCentre) {
+    const Bitmap back = Bitmap::noise({23, 26}, rgba8);
+    const Bitmap top = Bitmap::noise({7, 6}, rgba8, 2);
+    const auto laid = [&](Arguments arguments) {
+        arguments.emplace_back("overlay", top.image());
+        return render(back.image().apply("composite", arguments), rgba8);
+    };
+    EXPECT_TRUE(same_bytes(laid({{"gravity", "south_east"}}), laid({{"x", 16}, {"y", 20}})));
+    EXPECT_TRUE(same_bytes(laid({{"gravity", "center"}}), laid({{"x", 8}, {"y", 10}})));
+    EXPECT_TRUE(
+        same_bytes(laid({{"gravity", "east"}, {"x", 2}, {"y", 3}}), laid({{"x", 14}, {"y", 13}})));
+    EXPECT_TRUE(same_bytes(laid({{"gravity", "south_west"}, {"x", 2}, {"y", 3}}),
+                           laid({{"x", 2}, {"y", 17}})));
+}
+
+TEST_P(Combining, FlattenLaysTheImageOnABackground) {
+    const Bitmap source = noise_with_extremes({24, 18}, rgba8, 2);
+    const auto laid_on = [&](const Color& background) {
+        return reference::decode(source).map([&](const Color& color) {
+            Color laid = times_alpha(color);
+            add_weighted(laid, background, 1 - color[3]);
+            return laid;
+        });
+    };
+    const Image on_white = source.image().apply("flatten");
+    EXPECT_EQ(on_white.format().channels, 3);
+    EXPECT_TRUE(gives(on_white, laid_on({1, 1, 1, 1})));
+    EXPECT_TRUE(gives(source.image().apply("flatten", {{"background", {0.1, 0.5, 0}}}),
+                      laid_on({0.1, 0.5, 0, 1})));
+}
+
 TEST_P(Combining, AnOpaqueGreyBackdropCanGainColourAndAlpha) {
     const Bitmap backdrop = Bitmap::noise({12, 9}, grey8);
     expect_composites(backdrop, Bitmap::noise({8, 8}, rgb8), {"in", "screen", false, 0.5, 2, 2});

@@ -13,6 +13,10 @@ Image table_from(std::string_view text) {
     return Image::from_cube_file(folder.write("look.cube", text));
 }
 
+std::string line(const Color& c) {
+    return std::to_string(c[0]) + " " + std::to_string(c[1]) + " " + std::to_string(c[2]) + "\n";
+}
+
 /// A table of random entries, and what the format says that it means.
 struct Table {
     int dimensions = 3;
@@ -22,12 +26,12 @@ struct Table {
     Bitmap entries = Bitmap::noise({dimensions == 3 ? edge * edge * edge : edge, 1}, rgba16);
 
     std::string text() const {
-        const auto line = [](const Color& c) {
-            return std::to_string(c[0]) + " " + std::to_string(c[1]) + " " + std::to_string(c[2]) +
-                   "\n";
-        };
         std::string text = "LUT_" + std::to_string(dimensions) + "D_SIZE " + std::to_string(edge);
-        text += "\nDOMAIN_MIN " + line(low) + "DOMAIN_MAX " + line(high);
+        return text + "\nDOMAIN_MIN " + line(low) + "DOMAIN_MAX " + line(high) + lines();
+    }
+
+    std::string lines() const {
+        std::string text;
         for (int i = 0; i < entries.size().width; ++i) {
             text += line(entry(i));
         }
@@ -85,6 +89,30 @@ TEST_P(Lut, InterpolatesCubesAndCurvesWithinTheirDomains) {
     }
 }
 
+TEST_P(Lut, AShaperComesBeforeItsCube) {
+    const Table shaper{1, 11, {-0.5, -0.5, -0.5}, {2, 2, 2}};
+    const Table cube{3, 3, {0, 0, 0}, {0.75, 0.75, 0.75}};
+    const Image table = table_from(
+        "LUT_1D_SIZE 11\nLUT_1D_INPUT_RANGE -0.5 2\nLUT_3D_SIZE 3\nLUT_3D_INPUT_RANGE 0 0.75\n" +
+        shaper.lines() + cube.lines());
+    const Bitmap& source = samples().back();
+    const Picture expected =
+        stored(source).map([&](Color c) { return cube.look_up(shaper.look_up(c)); });
+    EXPECT_TRUE(gives(source.image().apply("lut", {{"table", table}}), to_linear(expected)));
+}
+
+TEST_P(Lut, ATableForVideoRangeIsGivenThatAndTakenBackFromIt) {
+    const Bitmap& source = samples().back();
+    const auto expect = [&](const std::string& keyword,
+                            const std::function<double(double)>& change) {
+        const Image table = table_from("LUT_1D_SIZE 2\n" + keyword + "\n0 0 0\n1 1 1\n");
+        EXPECT_TRUE(gives(source.image().apply("lut", {{"table", table}}),
+                          to_linear(stored(source).map_rgb(change))));
+    };
+    expect("LUT_IN_VIDEO_RANGE", [](double v) { return (64 + 876 * v) / 1023; });
+    expect("LUT_OUT_VIDEO_RANGE", [](double v) { return (1023 * v - 64) / 876; });
+}
+
 TEST_P(Lut, FilesLoadAsEditorsSaveThem) {
     const Bitmap& source = samples().back();
     const Picture negative = to_linear(stored(source).map_rgb([](double v) { return 1 - v; }));
@@ -117,8 +145,7 @@ TEST(CubeFiles, NeedOneSizeWithinTheLimits) {
     expect_malformed("LUT_3D_SIZE 257\n",
                      ":1: LUT_3D_SIZE must be a whole number from 2 to the limit of 256",
                      ErrorCode::limit_exceeded);
-    expect_malformed("LUT_1D_SIZE 2\nLUT_3D_SIZE 2\n", ":2: a file with two tables",
-                     ErrorCode::unsupported);
+    expect_malformed("LUT_1D_SIZE 2\nLUT_1D_SIZE 2\n", ":2: LUT_1D_SIZE must stand once");
 }
 
 TEST(CubeFiles, NeedAsManyEntriesAsTheSizeSays) {

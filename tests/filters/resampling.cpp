@@ -30,4 +30,18 @@ double interpolation_weight(std::string_view method, double distance) {
     return method == "cubic" ? keys(x) : std::max(1 - x, 0.0);
 }
 
+void Range::include(const Color& color) {
+    for (std::size_t i = 0; i < color.size(); ++i) {
+        low_[i] = std::min(low_[i], color[i]);
+        high_[i] = std::max(high_[i], color[i]);
+    }
+}
+
+Color Range::clamp(Color color) const {
+    for (std::size_t i = 0; i < color.size(); ++i) {
+        color[i] = std::clamp(color[i], low_[i], high_[i]);
+    }
+    return color;
+}
+
 }  // namespace polyglaze::test

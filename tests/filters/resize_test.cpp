@@ -22,7 +22,8 @@ double resize_weight(std::string_view method, int from, int to, double ratio) {
 }
 
 /// Gives rows a new length, and makes them columns: twice over, that is a resize.
-Picture resampled_and_transposed(const Picture& source, int length, std::string_view method) {
+Picture resampled_and_transposed(const Picture& source, int length, std::string_view method,
+                                 bool antiring) {
     const int old_length = source.size().width;
     const double ratio = static_cast<double>(old_length) / length;
     const int radius = static_cast<int>(3 * std::max(ratio, 1.0)) + 2;
@@ -33,19 +34,37 @@ Picture resampled_and_transposed(const Picture& source, int length, std::string_
         }
         Color sum{};
         double total = 0;
+        Range main_lobe;
         for (int from = nearest - radius; from <= nearest + radius; ++from) {
             const double weight = resize_weight(method, from, to, ratio);
             add_weighted(sum, source.at(from, row), weight);
             total += weight;
+            if (std::abs(from + 0.5 - (to + 0.5) * ratio) < 0.999 * std::max(ratio, 1.0)) {
+                main_lobe.include(source.at(from, row));
+            }
         }
-        return Color{sum[0] / total, sum[1] / total, sum[2] / total, sum[3] / total};
+        const Color mean{sum[0] / total, sum[1] / total, sum[2] / total, sum[3] / total};
+        return antiring ? main_lobe.clamp(mean) : mean;
     });
 }
 
-Picture resized(const Bitmap& source, Size size, std::string_view method) {
+Picture transposed(const Picture& source) {
+    return Picture({source.size().height, source.size().width},
+                   [&](int x, int y) { return source.at(y, x); });
+}
+
+/// Limits on ringing do not commute, so this takes the axes in the filter's order.
+Picture resized(const Bitmap& source, Size size, std::string_view method, bool antiring = true) {
+    const auto resample = [&](const Picture& picture, Size to) {
+        const Picture across = resampled_and_transposed(picture, to.width, method, antiring);
+        return resampled_and_transposed(across, to.height, method, antiring);
+    };
     const Picture weighted = reference::decode(source).map(times_alpha);
-    const Picture across = resampled_and_transposed(weighted, size.width, method);
-    return resampled_and_transposed(across, size.height, method).map(over_alpha);
+    if (size.height < source.size().height) {
+        return transposed(resample(transposed(weighted), {size.height, size.width}))
+            .map(over_alpha);
+    }
+    return resample(weighted, size).map(over_alpha);
 }
 
 class Resize : public FilterTest {
@@ -100,6 +119,40 @@ TEST_P(Resize, TheSameSizeChangesNothing) {
     }
 }
 
+TEST_P(Resize, WhiteOnGreyGetsNoOutline) {
+    Bitmap text({60, 20}, rgba8);
+    for (int y = 0; y < 20; ++y) {
+        for (int x = 0; x < 60; ++x) {
+            const bool is_stroke = x % 20 > 13 && y > 6 && y < 15;
+            for (int channel = 0; channel < 4; ++channel) {
+                text.set(x, y, channel, is_stroke || channel == 3 ? 1 : 70.0 / 255);
+            }
+        }
+    }
+    for (const double scale : {0.4, 2.3}) {
+        const Bitmap result = render(text.image().apply("resize", {{"scale", scale}}), rgba8);
+        EXPECT_EQ(reference::statistics(result, 1, 1).minimum, 70.0 / 255);
+    }
+}
+
+TEST_P(Resize, ThePureKernelIsForPlainDataAndOnRequest) {
+    const Bitmap colors = Bitmap::noise({20, 15}, rgba8);
+    const Image ringing = colors.image().apply("resize", {{"scale", 2}, {"antiring", false}});
+    EXPECT_TRUE(gives_where_visible(ringing, resized(colors, {40, 30}, "lanczos", false)));
+
+    const Bitmap depths = Bitmap::noise({20, 15}, {SampleType::f32, 1});
+    EXPECT_TRUE(gives(depths.image().apply("resize", {{"scale", 2}}),
+                      resized(depths, {40, 30}, "lanczos", false), depths.format()));
+}
+
+TEST_P(Resize, CoverCutsEqualPartsOffTheScaledImage) {
+    const Bitmap source = Bitmap::noise({40, 30}, rgba8);
+    const Picture scaled = resized(source, {20, 15}, "area");
+    const Image image = source.image().apply(
+        "resize", {{"width", 20}, {"height", 9}, {"fit", "cover"}, {"method", "area"}});
+    EXPECT_TRUE(gives(image, Picture({20, 9}, [&](int x, int y) { return scaled.at(x, y + 3); })));
+}
+
 TEST(ResizedImages, KeepTheirProportionsToTheNearestPixel) {
     const Bitmap source({300, 200}, rgba8);
     const auto size_for = [&](const Arguments& arguments) {
@@ -112,6 +165,10 @@ TEST(ResizedImages, KeepTheirProportionsToTheNearestPixel) {
     EXPECT_EQ(size_for({{"width", 101}}), "101x67");
     EXPECT_EQ(size_for({{"height", 500}}), "750x500");
     EXPECT_EQ(size_for({{"width", 7}, {"height", 900}}), "7x900");
+    EXPECT_EQ(size_for({{"width", 100}, {"height", 100}, {"fit", "inside"}}), "100x67");
+    EXPECT_EQ(size_for({{"width", 900}, {"height", 100}, {"fit", "inside"}}), "150x100");
+    EXPECT_EQ(size_for({{"width", 100}, {"height", 100}, {"fit", "cover"}}), "100x100");
+    EXPECT_EQ(size_for({{"width", 30}, {"fit", "cover"}}), "30x20");
 }
 
 using Reduce = FilterTest;

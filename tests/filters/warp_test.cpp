@@ -54,7 +54,13 @@ Color interpolated(const Picture& source, double x, double y, const Sampling& sa
             add_weighted(sum, times_alpha(pixel(i, j)), weight);
         }
     }
-    return over_alpha(sum);
+    const int left = static_cast<int>(std::floor(x - 0.5));
+    const int top = static_cast<int>(std::floor(y - 0.5));
+    Range around;
+    for (int corner = 0; corner < 4; ++corner) {
+        around.include(times_alpha(pixel(left + corner % 2, top + corner / 2)));
+    }
+    return over_alpha(around.clamp(sum));
 }
 
 Picture warped(const Bitmap& source, const Matrix& to_source, Size size, const Sampling& sampling) {
