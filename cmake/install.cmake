@@ -39,5 +39,5 @@ configure_file(cmake/polyglaze.pc.in polyglaze.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/polyglaze.pc
     DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
 
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/polyglaze COMPONENT manual)
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/polyglaze COMPONENT manual)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/polyglaze COMPONENT manual)

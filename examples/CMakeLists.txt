@@ -1,4 +1,4 @@
-foreach(name IN ITEMS sharpen stream video)
+foreach(name IN ITEMS color sharpen stream video)
     add_executable(example_${name} ${name}.cpp)
     target_link_libraries(example_${name} PRIVATE polyglaze::polyglaze)
 endforeach()

@@ -35,6 +35,45 @@ protected:
         .struct_size = sizeof options, .devices = device.place(), .device_count = 1};
 };
 
+TEST_P(CImages, TakeAColourSpaceForASourceAndForAResult) {
+    Owned<pgz_color_space, pgz_color_space_unref> coded;
+    Owned<pgz_color_space, pgz_color_space_unref> p3;
+    const void* profile = nullptr;
+    std::size_t bytes = 0;
+    EXPECT_OK(pgz_color_space_from_cicp(12, 13, coded.place()));
+    EXPECT_OK(pgz_color_space_get_icc(coded, 3, &profile, &bytes));
+    EXPECT_OK(pgz_color_space_from_icc(profile, bytes, p3.place()));
+
+    Bitmap wide = Bitmap::noise(
+        size, {SampleType::u8, 4, ChannelOrder::rgb, Encoding{Curve::srgb, Primaries::display_p3}});
+    pgz_view view = c_view(wide);
+    view.color_space = p3;
+    CImage image;
+    EXPECT_OK(pgz_image_from_view(&view, image.place()));
+    EXPECT_TRUE(matches(render(image), reference::decode(wide)));
+
+    Owned<pgz_color_space, pgz_color_space_unref> of_result;
+    CImage kept;
+    std::array<std::int32_t, 2> codes{};
+    options.color_space = p3;
+    EXPECT_OK(pgz_image_render_to_device(c_image(photo), PGZ_RGBA8, &options, kept.place()));
+    EXPECT_OK(pgz_image_get_color_space(kept, of_result.place()));
+    EXPECT_OK(pgz_color_space_get_cicp(of_result, codes.data(), &codes[1]));
+    EXPECT_EQ(codes, (std::array{12, 13}));
+}
+
+TEST_P(CImages, KeepSignedSamplesAndTheirLastBand) {
+    const std::array<std::int16_t, 4> flow{3, -2, -1000, 0};
+    std::array<std::int16_t, 4> doubled{};
+    const pgz_view source = pgz_view_of(flow.data(), 2, 1, PGZ_GREY_ALPHA | PGZ_I16);
+    const pgz_view destination = pgz_view_of(doubled.data(), 2, 1, source.format);
+    CImage image;
+    EXPECT_OK(pgz_image_from_view(&source, image.place()));
+    EXPECT_OK(pgz_image_render(c_apply(image, "exposure", {pgz_arg_number("stops", 1)}),
+                               &destination, &options));
+    EXPECT_EQ(doubled, (std::array<std::int16_t, 4>{6, -4, -2000, 0}));
+}
+
 TEST_P(CImages, TakeEachKindOfArgument) {
     CFilter filter;
     EXPECT_OK(pgz_filter_from_source(R"(

@@ -16,7 +16,8 @@ def _without_libvips(tmp_path, monkeypatch):
     """pkg-config is how the build would find it."""
     only = tmp_path / "pkgconfig"
     only.mkdir()
-    (only / "libxxhash.pc").symlink_to(run("pkg-config", "--path", "libxxhash").strip())
+    for package in ("lcms2", "libxxhash"):
+        (only / f"{package}.pc").symlink_to(run("pkg-config", "--path", package).strip())
     monkeypatch.setenv("PKG_CONFIG_LIBDIR", str(only))
     assert subprocess.run(["pkg-config", "--exists", "vips-cpp"]).returncode != 0
 
