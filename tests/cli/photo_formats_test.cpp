@@ -195,6 +195,20 @@ TEST_F(PhotoFormats, APremultipliedAvifIsReadAsSuch) {
     EXPECT_TRUE(same_image(run("in.avif", "out.png"), one_color({255, 128, 0, 128}), 1));
 }
 
+TEST_F(PhotoFormats, MonochromeInVideoRangeIsExpandedOrRefused) {
+    write_avif(one_color({16, 16, 16, 255}), "in.avif", [](avifImage& avif) {
+        avif.yuvFormat = AVIF_PIXEL_FORMAT_YUV400;
+        avif.yuvRange = AVIF_RANGE_LIMITED;
+        avif.matrixCoefficients = AVIF_MATRIX_COEFFICIENTS_BT601;
+    });
+    EXPECT_TRUE(same_image(run("in.avif", "out.png"), one_color({0})));
+
+    // With these brands it goes to libheif.
+    overwrite("in.avif", "avif", 0, "heic");
+    overwrite("in.avif", "avif", 0, "heic");
+    expect_refused("in.avif", "video range");
+}
+
 TEST_F(PhotoFormats, MetadataGoesThroughEveryFormat) {
     for (const std::string name : {"a.jpg", "a.png", "a.webp", "a.avif", "a.heic", "a.jxl"}) {
         SCOPED_TRACE(name);

@@ -116,6 +116,37 @@ ColorSpace heif_color_space(const heif_image_handle* handle, const DecoderOption
     return embedded_profile_or_cicp(profile, codes, ColorModel::grey, options);
 }
 
+HeifPtr<heif_image> decode_heif_image(const heif_image_handle* handle, heif_colorspace space,
+                                      heif_chroma layout) {
+    heif_image* image = nullptr;
+    check_heif_read(heif_decode_image(handle, &image, space, layout, nullptr));
+    return HeifPtr<heif_image>(image);
+}
+
+/// Whether red, green and blue are equal all along the first row of interleaved RGB.
+bool starts_without_color(const ConstImageView& rgb) {
+    const std::int64_t size = sample_size(rgb.format.type);
+    const auto* pixel = static_cast<const std::byte*>(rgb.data);
+    for (std::int64_t x = 0; x < rgb.width; ++x, pixel += rgb.strides.pixel) {
+        if (std::memcmp(pixel, pixel + size, 2 * size) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/// libheif does not expand the range of a monochrome image, and only decoding shows that it is one.
+void refuse_limited_monochrome(const heif_image_handle* handle, const ConstImageView& rgb) {
+    const auto nclx = nclx_of(handle);
+    if (nclx && nclx->full_range_flag == 0 && starts_without_color(rgb)) {
+        const auto planes =
+            decode_heif_image(handle, heif_colorspace_undefined, heif_chroma_undefined);
+        if (heif_image_get_chroma_format(planes.get()) == heif_chroma_monochrome) {
+            throw std::runtime_error("it is a monochrome HEIF image in video range");
+        }
+    }
+}
+
 /// libheif turns and crops an image as its file says. EXIF's orientation only repeats that.
 class HeifReader final : public WholePageReader {
 public:
@@ -177,18 +208,18 @@ private:
 
     ConstImageView decode(int index, const Page& page) override {
         const bool has_alpha = page.format.channels % 2 == 0;
+        const heif_image_handle* const handle = handles_[index].get();
         image_.reset();
-        heif_image* image = nullptr;
-        check_heif_read(heif_decode_image(handles_[index].get(), &image, heif_colorspace_RGB,
-                                          interleaved_layout(page.format.type, has_alpha),
-                                          nullptr));
-        image_.reset(image);
+        image_ = decode_heif_image(handle, heif_colorspace_RGB,
+                                   interleaved_layout(page.format.type, has_alpha));
+        heif_image* const image = image_.get();
 
         int stride = 0;
         std::uint8_t* const data = heif_image_get_plane(image, heif_channel_interleaved, &stride);
         const ConstImageView pixels = view_of_rgb(
             data, heif_image_get_width(image, heif_channel_interleaved),
             heif_image_get_height(image, heif_channel_interleaved), page.format, stride);
+        refuse_limited_monochrome(handle, pixels);
         if (page.format.type == SampleType::u16) {
             const int bits = heif_image_get_bits_per_pixel_range(image, heif_channel_interleaved);
             for (std::int64_t y = 0; y < pixels.height; ++y) {
