@@ -87,6 +87,12 @@ def test_wide_types_are_exact_while_pixels_only_move(dtype, order):
     np.testing.assert_array_equal(flipped, row[:, ::-1])
 
 
+def test_a_wider_integer_type_keeps_the_counts(photo):
+    np.testing.assert_array_equal(pg.Image(photo).render(dtype=np.int32), photo)
+    np.testing.assert_array_equal(pg.Image(photo).invert().render(dtype=np.int16), 255 - photo)
+    np.testing.assert_array_equal(pg.Image(counts(5000)).render(dtype=np.uint32), 5000)
+
+
 def test_large_integers_are_computed_with_only_for_floats():
     blurred = pg.Image(np.full((16, 16), 2**24 + 1, np.int32)).blur(sigma=1)
 

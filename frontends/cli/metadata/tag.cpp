@@ -44,8 +44,8 @@ std::size_t word_size(TagType type) {
 std::vector<double> words_of(const Tag& tag) {
     return with_word_type(tag.type, [&](auto word) {
         std::vector<double> words;
-        for (std::size_t at = 0; at + sizeof word <= tag.data.size(); at += sizeof word) {
-            std::memcpy(&word, &tag.data[at], sizeof word);
+        for (std::size_t i = 0; i < tag.data.size() / sizeof word; ++i) {
+            std::memcpy(&word, &tag.data[i * sizeof word], sizeof word);
             words.push_back(word);
         }
         return words;

@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -40,9 +40,11 @@ def color_space(profile: str | bytes) -> _core.ColorSpace:
     return _core.ColorSpace.of("srgb", _NAMED_PROFILES[profile])
 
 
-def untagged_curve(dtype: DTypeLike) -> str:
-    """The curve of colour that is stored in that type."""
-    return "linear" if np.dtype(dtype).kind == "f" else "srgb"
+def untagged_curve(dtype: DTypeLike) -> Literal["srgb", "linear", "data"]:
+    """The curve that colour has when it is stored in that type."""
+    if np.dtype(dtype).kind == "f":
+        return "linear"
+    return "srgb" if np.dtype(dtype).name in ("uint8", "uint16") else "data"
 
 
 def source_format(dtype: DTypeLike, channels: int, given: Encoding) -> _core.PixelFormat:
@@ -107,7 +109,7 @@ def _model(space: _core.ColorSpace | None) -> str:
 
 
 def _keeps_curve(own: _core.PixelFormat, dtype: np.dtype[Any]) -> bool:
-    """A curve does not carry over between integers and floats."""
+    """A curve does not carry over between uint8 or uint16, other integers, and floats."""
     return own.encoding.curve == "data" or untagged_curve(dtype) == untagged_curve(own.dtype)
 
 

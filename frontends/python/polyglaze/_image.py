@@ -168,8 +168,11 @@ class Image(Builtins):
         return f"<polyglaze.Image of shape {self.shape} and dtype {self.dtype}>"
 
     def _repr_png_(self) -> bytes | None:
-        """The picture that a notebook shows. A Dask array may be too large to compute for that."""
-        if has_dask_source(self):
+        """The picture that a notebook shows.
+
+        A Dask array may be too large to compute for that, and 32-bit integers have no white.
+        """
+        if has_dask_source(self) or self.dtype.name in ("int32", "uint32"):
             return None
         scale = _LONGEST_PICTURE_EDGE / max(self.width, self.height)
         shown = self.resize(scale=scale, method="area") if scale < 1 else self

@@ -6,6 +6,7 @@ import numpy as np
 
 from . import _arrays, _core
 from ._errors import ArgumentError
+from ._formats import untagged_curve
 from ._options import Encoding
 from ._recipes import Recipe
 from ._sources import Source
@@ -36,10 +37,8 @@ def version_1_source(pixels: Any, encoding: Encoding) -> Source:
     if array.dtype.name == "float64":
         array = array.astype(np.float32)
     defaults: Encoding = {"alpha": "straight"}
-    if "profile" not in encoding and array.dtype.name in ("uint8", "uint16"):
-        defaults["curve"] = "srgb"
-    elif "profile" not in encoding and array.dtype.kind in "bf":
-        defaults["curve"] = "linear"
+    if "profile" not in encoding:
+        defaults["curve"] = untagged_curve(_arrays.sample_type_for(array.dtype))
     return Source(array, defaults | encoding, {})
 
 
