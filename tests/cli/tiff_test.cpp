@@ -151,6 +151,11 @@ TEST_F(Tiff, OddDepthsAreWrittenBackUnchanged) {
                  {.width = 2, .bits = 12, .blocks = {"\x12\x3F\xFE"}}});
 }
 
+TEST_F(Tiff, WhiteAtZeroStaysThere) {
+    expect_kept({{.width = 3, .bits = 1, .photometric = PHOTOMETRIC_MINISWHITE, .blocks = {"\xA0"}},
+                 {.bits = 16, .photometric = PHOTOMETRIC_MINISWHITE, .blocks = {"ab"}}});
+}
+
 TEST_F(Tiff, OddDepthsAreScaled) {
     EXPECT_THAT(samples_of(run(case_file("twelve-bit.tif"), "out.png")), testing::Each(65535));
     write_tiff("in.tif",
@@ -160,7 +165,8 @@ TEST_F(Tiff, OddDepthsAreScaled) {
 
 TEST_F(Tiff, BandsStayBands) {
     const std::string samples = tiff_bytes<std::uint16_t>({5000, 4000, 3000, 0});
-    expect_kept({{.channels = 4, .bits = 16, .extra_samples = {0, 0, 0}, .blocks = {samples}},
+    expect_kept({{.channels = 3, .extra_samples = {0, 0}, .blocks = {"abc"}},
+                 {.channels = 4, .bits = 16, .extra_samples = {0, 0, 0}, .blocks = {samples}},
                  {.width = 2, .channels = 2, .bits = 16, .extra_samples = {0}, .blocks = {samples}},
                  {.channels = 4,
                   .bits = 16,

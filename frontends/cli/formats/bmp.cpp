@@ -141,8 +141,8 @@ private:
         wand_ = new_bmp_wand();
         require(MagickPingImageBlob(wand_.get(), bytes.data(), size));
         // The coder holds four bytes for each pixel, and the image four samples.
-        const double pixels =
-            1.0 * MagickGetImageWidth(wand_.get()) * MagickGetImageHeight(wand_.get());
+        const auto width = static_cast<double>(MagickGetImageWidth(wand_.get()));
+        const double pixels = width * static_cast<double>(MagickGetImageHeight(wand_.get()));
         require_memory(static_cast<double>(size) + pixels * 4 * (1 + sizeof(Quantum)), options_);
         wand_ = new_bmp_wand();
         require(MagickReadImageBlob(wand_.get(), bytes.data(), size));

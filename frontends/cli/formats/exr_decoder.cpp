@@ -16,6 +16,7 @@
 #include "formats/decoding.hpp"
 #include "formats/embedded_profile.hpp"
 #include "formats/exr.hpp"
+#include "pixel_buffer.hpp"
 #include "values.hpp"
 
 namespace polyglaze::cli {
@@ -51,7 +52,8 @@ std::vector<std::string> ordered_exr_channels(const Imf::Header& header) {
         return role == "a" ? std::ssize(colors) + 1
                            : std::ranges::find(colors, role) - colors.begin();
     };
-    std::ranges::stable_sort(names, {}, rank);
+    std::ranges::sort(names, {},
+                      [&](const std::string& name) { return std::pair(rank(name), name); });
     return names;
 }
 
@@ -183,8 +185,8 @@ private:
                   .metadata = read_exr_metadata(header),
                   .layout = layout};
         // A chunk is held as it is stored, while it is unpacked, and as it is decoded.
-        const double row = 1.0 * page.width * page.format.channels * sample_size(type);
-        require_memory(3 * row * exr_chunk_rows(header), options_);
+        const auto row = static_cast<double>(row_bytes(page.width, page.format));
+        require_memory(3 * row * static_cast<double>(exr_chunk_rows(header)), options_);
         return page;
     }
 

@@ -232,12 +232,12 @@ private:
             std::max<std::int64_t>(jpeg2000_band_samples / row_samples / 64, 1) * 64;
         band_rows_ = rows < tiles.tdy ? rows : rows / tiles.tdy * tiles.tdy;
         // A tile's code-blocks take about a byte for eight samples, and its data is held whole.
-        const double tile_samples = 1.0 * std::min<std::int64_t>(tiles.tdx, right_) *
-                                    std::min<std::int64_t>(tiles.tdy, bottom_) * header.numcomps;
-        const double tile_data = 1.0 * std::filesystem::file_size(path_) / tiles.tw / tiles.th;
-        require_memory(
-            8.0 * row_samples * std::min(band_rows_, bottom_) + tile_samples / 8 + tile_data,
-            options_);
+        const double tile_samples =
+            1.0 * std::min(tiles.tdx, header.x1) * std::min(tiles.tdy, header.y1) * header.numcomps;
+        const double tile_data =
+            static_cast<double>(std::filesystem::file_size(path_)) / tiles.tw / tiles.th;
+        const auto band_samples = static_cast<double>(row_samples * std::min(band_rows_, bottom_));
+        require_memory(8 * band_samples + tile_samples / 8 + tile_data, options_);
     }
 
     /// A subsampled channel repeats its samples, and one of fewer bits is scaled to the others'.

@@ -171,7 +171,8 @@ private:
             throw std::runtime_error("it is truncated");
         }
         if (!image_.has_rows_of_bytes()) {
-            require_memory(2.0 * sizeof(sample) * image_.row_samples(), options_);
+            require_memory(2.0 * sizeof(sample) * image_.header.width * image_.header.depth,
+                           options_);
         }
         return image_;
     }

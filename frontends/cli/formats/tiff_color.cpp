@@ -184,13 +184,23 @@ std::optional<int> palette_divisor(const std::vector<std::array<std::uint16_t, 3
     return std::nullopt;
 }
 
-std::uint16_t photometric_for(const PixelFormat& format) {
+std::uint16_t photometric_for(const Page& page) {
+    const PixelFormat& format = page.format;
     const Encoding& encoding = *format.encoding;
     if (encoding.space && encoding.space.model() == ColorModel::cmyk) {
         return PHOTOMETRIC_SEPARATED;
     }
     if (encoding.space && encoding.space.model() == ColorModel::lab) {
         return PHOTOMETRIC_CIELAB;
+    }
+    const auto* source = std::any_cast<TiffSamples>(&page.layout);
+    const bool is_like_source =
+        source != nullptr && source->type == format.type && source->per_pixel == format.channels;
+    const bool has_rgb_profile = format.channels > 2 && encoding.space;
+    if (is_like_source && !has_rgb_profile &&
+        (source->photometric == PHOTOMETRIC_MINISWHITE ||
+         source->photometric == PHOTOMETRIC_MINISBLACK)) {
+        return source->photometric;
     }
     const bool is_bands =
         encoding.curve == Curve::data && !encoding.space && format.type != SampleType::u8;
@@ -321,8 +331,18 @@ void TiffColor::read_row(TiffRows& rows, std::span<std::byte> pixels) {
     }
 }
 
-void write_tiff_color(TiffFile& file, const PixelFormat& format) {
-    const std::uint16_t photometric = photometric_for(format);
+void encode_tiff_color(std::span<std::byte> pixels, const Page& page) {
+    const std::uint16_t photometric = photometric_for(page);
+    if (photometric == PHOTOMETRIC_MINISWHITE && stands_for_fraction(page.format.type)) {
+        invert_grey(pixels, page.format);
+    } else if (photometric == PHOTOMETRIC_CIELAB) {
+        encode_tiff_lab(pixels, page.format);
+    }
+}
+
+void write_tiff_color(TiffFile& file, const Page& page) {
+    const PixelFormat& format = page.format;
+    const std::uint16_t photometric = photometric_for(page);
     file.set(TIFFTAG_PHOTOMETRIC, photometric);
     const int extra = format.channels -
                       color_samples_of({.per_pixel = format.channels, .photometric = photometric});

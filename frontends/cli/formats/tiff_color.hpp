@@ -42,7 +42,11 @@ private:
     std::optional<Encoding> inks_;
 };
 
-/// Sets the tags that say what pixels of this format mean.
-void write_tiff_color(TiffFile& file, const PixelFormat& format);
+/// Sets the tags that say what a page's pixels mean. Its `layout` may be the `TiffSamples` that it
+/// was read from.
+void write_tiff_color(TiffFile& file, const Page& page);
+
+/// Changes some of a page's pixels in place to the numbers that those tags call for.
+void encode_tiff_color(std::span<std::byte> pixels, const Page& page);
 
 }  // namespace polyglaze::cli

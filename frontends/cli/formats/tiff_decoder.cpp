@@ -84,7 +84,8 @@ public:
                 .format = color_->format(),
                 .bits = color_->bits(),
                 .orientation = file_.value<std::uint16_t>(TIFFTAG_ORIENTATION),
-                .metadata = read_tiff_metadata(file_.get())};
+                .metadata = read_tiff_metadata(file_.get()),
+                .layout = samples};
     }
 
     void read_rows(const ImageView& rows) override { color_->read(*rows_, rows); }

@@ -6,7 +6,6 @@
 #include "formats/tiff.hpp"
 #include "formats/tiff_color.hpp"
 #include "formats/tiff_file.hpp"
-#include "formats/tiff_lab.hpp"
 #include "metadata/tiff_metadata.hpp"
 #include "pixel_buffer.hpp"
 
@@ -65,9 +64,7 @@ std::span<std::byte> as_tiff_strip(const ImageView& rows, const Page& page) {
     const std::span<std::byte> bytes = bytes_of_rows(rows);
     const SampleType type = page.format.type;
     const int bits = tiff_bits_for(page);
-    if (is_lab_page(page)) {
-        encode_tiff_lab(bytes, page.format);
-    }
+    encode_tiff_color(bytes, page);
     if (bits == 8 * sample_size(type)) {
         return bytes;
     }
@@ -104,7 +101,7 @@ void write_tiff_page(TiffFile& file, const Page& page, PageReader& pages,
         tiff_strip_size / row_bytes(page.width, page.format), 1, page.height);
     write_tiff_metadata(file.get(), page.metadata);
     write_tiff_layout(file, page, strip_rows);
-    write_tiff_color(file, page.format);
+    write_tiff_color(file, page);
     if (!compression) {
         compression = tiff_compression_for(file, pages.contents().pages);
     }

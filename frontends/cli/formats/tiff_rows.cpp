@@ -156,18 +156,18 @@ TiffSamples tiff_samples_of(const TiffFile& file) {
     return samples;
 }
 
-TiffRows::TiffRows(const std::filesystem::path& path, TiffFile& file, const TiffSamples& samples,
+TiffRows::TiffRows(std::filesystem::path path, TiffFile& file, const TiffSamples& samples,
                    const DecoderOptions& options)
-    : path_(path),
+    : path_(std::move(path)),
       file_(file),
       samples_(samples),
       planes_(is_in_planes(file) ? samples.per_pixel : 1) {
     choose_method();
     const std::uint64_t largest_stored_block = check_pixel_data();
-    const double band = 1.0 * planes_ * blocks_across_ * block_height_ * block_pitch_;
+    const double band = decoded_row_size() * block_height_;
     const int bands = method_ == Method::rgba ? 4 : 1;
     const int handles = method_ == Method::scanlines ? planes_ : 1;
-    require_memory(bands * band + 1.0 * handles * largest_stored_block, options);
+    require_memory(bands * band + handles * static_cast<double>(largest_stored_block), options);
 }
 
 void TiffRows::choose_method() {
@@ -222,11 +222,15 @@ std::uint64_t TiffRows::check_pixel_data() const {
         largest = std::max(largest, present);
         total += static_cast<double>(present);
     }
-    const double needed = 1.0 * planes_ * blocks_across_ * block_pitch_ * samples_.height;
+    const double needed = decoded_row_size() * samples_.height;
     if (!is_compressed && method_ != Method::rgba && total < needed) {
         throw std::runtime_error("it is truncated");
     }
     return largest;
+}
+
+double TiffRows::decoded_row_size() const {
+    return static_cast<double>(block_pitch_) * blocks_across_ * planes_;
 }
 
 void TiffRows::read(std::byte* row) {

@@ -30,7 +30,7 @@ TiffSamples tiff_samples_of(const TiffFile& file);
 class TiffRows {
 public:
     /// `file` stays at its directory while this lasts. Raises an error if pixel data is missing.
-    TiffRows(const std::filesystem::path& path, TiffFile& file, const TiffSamples& samples,
+    TiffRows(std::filesystem::path path, TiffFile& file, const TiffSamples& samples,
              const DecoderOptions& options);
 
     void read(std::byte* row);
@@ -44,6 +44,7 @@ private:
 
     void choose_method();
     std::uint64_t check_pixel_data() const;
+    double decoded_row_size() const;
     void read_band();
     void read_block(int plane, std::uint32_t column, std::byte* block);
     void read_band_as_rgb();
