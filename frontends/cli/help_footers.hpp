@@ -14,18 +14,21 @@ Exit status: 0 for success, 1 for a failure, 2 for a wrong call.)";
 inline constexpr const char* run =
     R"(A step is a built-in filter's name or a .glsl file, then its key=value arguments.
 With no steps the image is copied. OUT's extension chooses its format.
+OUT keeps IN's colour space, depth, alpha, frames and metadata, as far as that format can.
 
 Examples:
   polyglaze run in.jpg out.jpg unsharp sigma=2 amount=0.8 saturation amount=1.2
   polyglaze run in.png out.png my_filter.glsl tint=1,0.5,0 mask=mask.png
-  polyglaze run in.png out.tif --depth 16 --device gpu --explain blur sigma=8)";
+  polyglaze run in.png out.tif --depth 16 --device gpu --explain blur sigma=8
+  polyglaze run in.gif out.jpg --page 0 --progressive --metadata none)";
 
 inline constexpr const char* batch =
     R"(The steps come after --, written as for run. A file that fails does not stop the others.
+A folder stands for its images, without hidden files and subfolders.
 
 Examples:
   polyglaze batch --out-dir sharp *.jpg -- unsharp sigma=2
-  polyglaze batch --out-dir small --format webp --quality 80 *.png -- resize width=800)";
+  polyglaze batch --out-dir small --format webp --quality 80 photos -- resize width=800)";
 
 inline constexpr const char* stream =
     R"(Frames go from standard input to standard output. The formats have ffmpeg's names.
@@ -37,7 +40,7 @@ Examples:
     ffmpeg -f rawvideo -pix_fmt yuv420p -s 1920x1080 -r 30 -i - out.mp4)";
 
 inline constexpr const char* stats =
-    R"(The numbers are of the samples that run would store, with integers scaled to 0..1.
+    R"(The numbers are of the samples that run would store, with 8 and 16 bits scaled to 0..1.
 
 Examples:
   polyglaze stats in.jpg

@@ -2,6 +2,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(cli_tests
     batch_test.cpp commands_test.cpp failures_test.cpp files_test.cpp large_files_test.cpp
+    alpha_test.cpp color_test.cpp measurements_test.cpp pages_test.cpp
     stats_test.cpp steps_test.cpp stream_test.cpp support.cpp)
 target_link_libraries(cli_tests PRIVATE
     GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lcms PkgConfig::vips)

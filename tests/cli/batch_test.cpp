@@ -69,6 +69,32 @@ TEST_F(Batch, GoesOnAfterBadFiles) {
     EXPECT_THAT(folder_listing(), ElementsAre("a.png", "b.tif", "cut.jpg"));
 }
 
+TEST_F(Batch, AFolderStandsForItsImages) {
+    fs::create_directories("roll/inner.png");
+    expect_wrong_call("holds no images", {"--out-dir", "out", "roll"});
+    for (const char* name :
+         {"roll/1.png", "roll/2.PNG", "roll/.hidden.png", "roll/inner.png/3.png"}) {
+        fs::copy_file("a.png", name);
+    }
+    write_file("roll/notes.txt", "Dear diary");
+    expect_wrong_call("would replace the input", {"--out-dir", "roll", "roll"});
+
+    const Outcome outcome = batch({"roll/", "b.tif"});
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    fs::current_path("out");
+    EXPECT_THAT(folder_listing(), ElementsAre("1.png", "2.PNG", "b.tif"));
+}
+
+TEST_F(Batch, KeepsEveryFrameOrNamesTheOptionThatChoosesOne) {
+    const std::string animation = case_file("three-frames.gif");
+    ASSERT_EQ(batch({animation}).status, 0);
+    EXPECT_EQ(read_image("out/three-frames.gif").get_int(VIPS_META_N_PAGES), 3);
+
+    EXPECT_THAT(batch({"--format=ppm", animation}).err, HasSubstr("--page"));
+    ASSERT_EQ(batch({"--format=ppm", "--page=1", animation}).status, 0);
+    EXPECT_EQ(read_image("out/three-frames.ppm").getpoint(0, 0), (Samples{0, 255, 0}));
+}
+
 TEST_F(Batch, AnArgumentThatDoesNotSuitAFileFailsItAlone) {
     const Outcome outcome = batch({"b.tif", "a.png", "--", "crop", "x=20", "width=10", "height=5"});
     EXPECT_EQ(outcome.status, 1);

@@ -57,6 +57,28 @@ TEST_F(Failures, AnInputThatIsNoImage) {
                    {"in.png", "out.png", "multiply.glsl", "mask=missing.png"});
 }
 
+TEST_F(Failures, OnlyTheManualsFormatsReachADecoder) {
+    const Words contents{
+        R"(<svg xmlns="http://www.w3.org/2000/svg" width="4" height="4"><rect width="4" height="4"/></svg>)",
+        "%PDF-1.1\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        "2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        "3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 4 4]>>endobj\ntrailer<</Root 1 0 R>>\n",
+        "/* XPM */\nstatic char *a[] = {\"1 1 1 1\", \"a c red\", \"a\"};\n"};
+    for (const std::string& content : contents) {
+        write_file("a.jpg", content);
+        expect_refusal(failure, "'a.jpg': it is not an image", {"a.jpg", "out.png"});
+        expect_refusal(failure, "'a.jpg': it is not an image",
+                       {"in.png", "out.png", "multiply.glsl", "mask=a.jpg"});
+    }
+}
+
+TEST_F(Failures, RowsThatAreTooLongForTheMemoryBudget) {
+    // Its pixels are a hole in the file, which takes no space.
+    write_file("wide.pgm", "P5\n9000000 200\n255\n");
+    fs::resize_file("wide.pgm", fs::file_size("wide.pgm") + 9'000'000ULL * 200);
+    expect_refusal(failure, "--memory-limit", {"wide.pgm", "out.png", "--memory-limit=64M"});
+}
+
 TEST_F(Failures, ATruncatedInput) {
     for (const std::string name : {"cut.jpg", "cut.png", "cut.tif", "cut.webp", "cut.gif",
                                    "cut.ppm", "cut.bmp", "cut.jp2", "cut.v"}) {
@@ -120,6 +142,13 @@ TEST_F(Failures, WhatTheOutputFormatCannotHold) {
     expect_refusal(wrong_call, "PNG cannot hold --depth 32", {"in.png", "out.png", "--depth=32"});
     expect_refusal(wrong_call, "JPEG cannot hold --channels 4",
                    {"in.png", "a.jpg", "--channels=4"});
+    expect_refusal(wrong_call, "AVIF cannot hold --depth 16; use --depth 12",
+                   {"in.png", "a.avif", "--depth=16"});
+    expect_refusal(wrong_call, "JPEG has no option --lossless", {"in.png", "a.jpg", "--lossless"});
+    expect_refusal(wrong_call, "BMP has no option --progressive",
+                   {"in.png", "a.bmp", "--progressive"});
+    expect_refusal(wrong_call, "PNG has no option --subsampling",
+                   {"in.png", "out.png", "--subsampling=420"});
     noise(16384, 1, 3).write_to_file("wide.png");
     expect_refusal(failure, "at most 16383", {"wide.png", "out.webp"});
 }
@@ -130,7 +159,11 @@ TEST_F(Failures, WrongOptions) {
     const std::vector<std::pair<std::string, Words>> wrong_values{
         {"--tile", {"0", "-4", "1.5"}},
         {"--memory-limit", {"0", "-1M", "64X", "M", "99999999999T"}},
-        {"--depth", {"12"}},
+        {"--depth", {"11", "u64"}},
+        {"--intermediates", {"12", "f64"}},
+        {"--page", {"-1", "last"}},
+        {"--metadata", {"some"}},
+        {"--subsampling", {"422"}},
         {"--channels", {"0", "5"}},
         {"--quality", {"0", "101"}},
     };

@@ -1,30 +1,17 @@
 // What `run` makes of each kind of input file, and what it writes.
 
-#include <lcms2.h>
 #include <sys/stat.h>
 
 #include <cmath>
-#include <memory>
 
+#include "pixels.hpp"
 #include "support.hpp"
 
 namespace cli_test {
 namespace {
 
+using namespace pixels;
 using Files = CommandLine;
-
-constexpr VipsBandFormat u8 = VIPS_FORMAT_UCHAR;
-constexpr VipsBandFormat u16 = VIPS_FORMAT_USHORT;
-constexpr VipsBandFormat f32 = VIPS_FORMAT_FLOAT;
-
-VImage flat(VipsBandFormat format, const Samples& pixel) {
-    const int channels = static_cast<int>(pixel.size());
-    return make_image(1, channels, format, pixel).replicate(32, 32);
-}
-
-VImage labelled(const VImage& image, VipsInterpretation interpretation) {
-    return image.copy(VImage::option()->set("interpretation", interpretation));
-}
 
 /// How a viewer shows stored pixels, from the EXIF standard's table.
 VImage as_displayed(const VImage& stored, int orientation) {
@@ -45,27 +32,6 @@ VImage as_displayed(const VImage& stored, int orientation) {
         shown.insert(shown.end(), pixel, pixel + 3);
     }
     return make_image(width, 3, u8, shown);
-}
-
-std::string grey_profile() {
-    const std::unique_ptr<cmsToneCurve, void (*)(cmsToneCurve*)> curve(cmsBuildGamma(nullptr, 2.2),
-                                                                       cmsFreeToneCurve);
-    const std::unique_ptr<void, cmsBool (*)(cmsHPROFILE)> profile(
-        cmsCreateGrayProfile(cmsD50_xyY(), curve.get()), cmsCloseProfile);
-    cmsUInt32Number size = 0;
-    cmsSaveProfileToMem(profile.get(), nullptr, &size);
-    std::string bytes(size, '\0');
-    cmsSaveProfileToMem(profile.get(), bytes.data(), &size);
-    return bytes;
-}
-
-std::string profile_of(const VImage& image) {
-    if (image.get_typeof(VIPS_META_ICC_NAME) == 0) {
-        return {};
-    }
-    std::size_t size = 0;
-    const void* bytes = image.get_blob(VIPS_META_ICC_NAME, &size);
-    return {static_cast<const char*>(bytes), size};
 }
 
 TEST_F(Files, EveryOrientationIsTurnedUpright) {
@@ -157,47 +123,6 @@ TEST_F(Files, PalettesAndSingleBitsAreExpanded) {
     }
 }
 
-TEST_F(Files, OtherSampleTypesAreScaledToTheNearest) {
-    const std::vector<std::pair<VImage, VImage>> cases{
-        {make_image(3, 1, VIPS_FORMAT_CHAR, {-5, 32, 127}), make_image(3, 1, u8, {0, 64, 255})},
-        {make_image(3, 1, VIPS_FORMAT_SHORT, {-5, 100, 32767}),
-         make_image(3, 1, u16, {0, 200, 65535})},
-        {make_image(3, 1, VIPS_FORMAT_UINT, {0, 65537 * 300, 4294967295}),
-         make_image(3, 1, u16, {0, 300, 65535})},
-        {make_image(3, 1, VIPS_FORMAT_DOUBLE, {-1, 0.25, 9}), make_image(3, 1, f32, {-1, 0.25, 9})},
-    };
-    for (const auto& [stored, expected] : cases) {
-        stored.write_to_file("in.v");
-        EXPECT_TRUE(same_image(run("in.v", "out.tif"), expected));
-    }
-    write_file("in.pgm", "P2\n3 1\n15\n0 3 15\n");
-    EXPECT_TRUE(same_image(run("in.pgm", "out.tif"), make_image(3, 1, u8, {0, 51, 255})));
-}
-
-TEST_F(Files, CmykBecomesSrgb) {
-    const VImage cyan = labelled(flat(u8, {255, 0, 0, 0}), VIPS_INTERPRETATION_CMYK);
-    cyan.write_to_file("bare.tif");
-    cyan.write_to_file("tagged.jpg[profile=cmyk]");
-    for (const char* name : {"bare.tif", "tagged.jpg"}) {
-        const VImage result = run(name, "out.tif");
-        // Printers' cyan, which presses differ on. Inverting the inks would give (0, 255, 255).
-        EXPECT_TRUE(same_image(result, flat(u8, {0, 165, 232}), 15)) << name;
-        EXPECT_THAT(profile_of(result).substr(0, 20), Not(HasSubstr("CMYK")));
-    }
-}
-
-TEST_F(Files, LabBecomesSrgb) {
-    // L* = 50 is a luminance of 0.1842.
-    const VImage lab = labelled(flat(f32, {50, 0, 0}), VIPS_INTERPRETATION_LAB);
-    const double grey = to_encoded(0.1842);
-    lab.write_to_file("float.tif");
-    lab.Lab2LabS().write_to_file("16.tif");
-    lab.Lab2LabQ().write_to_file("8.tif");
-    EXPECT_TRUE(same_image(run("float.tif", "out.tif"), flat(f32, Samples(3, 0.1842)), 0.001));
-    EXPECT_TRUE(same_image(run("16.tif", "out.tif"), flat(u16, Samples(3, grey * 65535)), 100));
-    EXPECT_TRUE(same_image(run("8.tif", "out.tif"), flat(u8, Samples(3, grey * 255)), 2));
-}
-
 TEST_F(Files, FloatsGetTheSrgbCurveInIntegerFormats) {
     flat(f32, {0.2, 1.5, -1}).write_to_file("in.tif");
     const double red = to_encoded(0.2);
@@ -206,8 +131,6 @@ TEST_F(Files, FloatsGetTheSrgbCurveInIntegerFormats) {
 }
 
 TEST_F(Files, ChannelsFallBackToWhatTheFormatHolds) {
-    flat(u8, {200, 100, 50, 128}).write_to_file("rgba.png");
-    EXPECT_TRUE(same_image(run("rgba.png", "out.jpg"), flat(u8, {200, 100, 50}), 2));
     flat(u8, {90, 128}).write_to_file("grey.png");
     EXPECT_TRUE(same_image(run("grey.png", "out.webp"), flat(u8, {90, 90, 90, 128}), 2));
 }
@@ -222,50 +145,6 @@ TEST_F(Files, DepthAndChannelsCanBeChosen) {
 
     const double grey = std::round(255 * to_encoded(0.2126 + 0.7152 * green));
     EXPECT_TRUE(same_image(run("in.png", "out.png", {"--channels", "1"}), flat(u8, {grey}), 1));
-}
-
-TEST_F(Files, RawValuesAreOnlyScaled) {
-    flat(u8, {255, 51, 0}).write_to_file("in.png");
-    EXPECT_TRUE(same_image(run("in.png", "out.tif", {"--raw", "--depth", "float"}),
-                           flat(f32, {1, 0.2, 0}), 1e-6));
-
-    const VImage inks = flat(u8, {10, 20, 30, 40});
-    labelled(inks, VIPS_INTERPRETATION_CMYK).write_to_file("cmyk.tif[profile=cmyk]");
-    const VImage result = run("cmyk.tif", "out.tif", {"--raw"});
-    EXPECT_TRUE(same_image(result, inks));
-    EXPECT_EQ(profile_of(result), "");
-}
-
-TEST_F(Files, AnRgbProfileGoesOnToColourPixels) {
-    const VImage image = noise(8, 8, 3);
-    image.write_to_file("in.png[profile=p3]");
-    const std::string profile = profile_of(read_image("in.png"));
-    ASSERT_NE(profile, "");
-    for (const char* name : {"out.png", "out.jpg", "out.webp", "out.tif"}) {
-        EXPECT_EQ(profile_of(run("in.png", name)), profile) << name;
-    }
-    EXPECT_TRUE(same_image(read_image("out.tif"), image));
-    EXPECT_EQ(profile_of(run("in.png", "out.tif", {"--channels", "1"})), "");
-}
-
-TEST_F(Files, PlainDataIsStoredAsItIsWithNoProfile) {
-    flat(u8, {119, 119, 119}).write_to_file("in.png[profile=p3]");
-    const VImage lab = run("in.png", "out.tif", {"convert", "to=lab", "--depth=32"});
-    EXPECT_TRUE(same_image(lab, flat(f32, {0.5, 128 / 255.0, 128 / 255.0}), 0.001));
-    EXPECT_EQ(profile_of(lab), "");
-}
-
-TEST_F(Files, AProfileDoesNotOutlastAConversionFromItsSpace) {
-    flat(u8, {119, 119, 119}).write_to_file("in.png[profile=p3]");
-    EXPECT_EQ(profile_of(run("in.png", "out.png", {"convert", "from=p3", "invert"})), "");
-}
-
-TEST_F(Files, AGreyProfileGoesOnToGreyPixels) {
-    const std::string profile = grey_profile();
-    write_file("grey.icc", profile);
-    noise(8, 8, 1).write_to_file("in.tif[profile=grey.icc]");
-    EXPECT_EQ(profile_of(run("in.tif", "out.png")), profile);
-    EXPECT_EQ(profile_of(run("in.tif", "out.webp")), "");
 }
 
 TEST_F(Files, TheResolutionIsKept) {
@@ -288,6 +167,39 @@ TEST_F(Files, NamesAreOnlyText) {
     }
     fs::rename(in, "cache");
     EXPECT_TRUE(same_image(run("cache", "b [Q=1]/a=b.v"), image));
+}
+
+TEST_F(Files, ANameIsNoPattern) {
+    fs::create_directory("my%20docs");
+    EXPECT_TRUE(same_image(run(case_file("base.png"), "my%20docs/o.bmp"),
+                           read_image(case_file("base.png"))));
+}
+
+TEST_F(Files, AnInputMayBeAPipe) {
+    const VImage image = noise(90, 80, 3);
+    for (const char* name : {"in.png", "in.tif"}) {
+        image.write_to_file(name);
+        const Outcome outcome =
+            execute({"sh", "-c", R"(cat "$1" | TMPDIR=. "$0" run /dev/stdin out.png)",
+                     POLYGLAZE_PROGRAM, name});
+        EXPECT_EQ(outcome.status, 0) << outcome;
+        EXPECT_TRUE(same_image(read_image("out.png"), image));
+    }
+    EXPECT_THAT(folder_listing(), testing::ElementsAre("in.png", "in.tif", "out.png"));
+}
+
+TEST_F(Files, TheEncodersOptionsReachIt) {
+    const VImage image = noise(32, 32, 3);
+    image.write_to_file("in.png");
+    EXPECT_EQ(run("in.png", "out.jpg", {"--progressive"}).get_int("jpeg-multiscan"), 1);
+    EXPECT_STREQ(
+        run("in.png", "out.jpg", {"--subsampling=420"}).get_string("jpeg-chroma-subsample"),
+        "4:2:0");
+    EXPECT_STREQ(run("in.png", "out.jpg", {"--subsampling=444", "--quality=50"})
+                     .get_string("jpeg-chroma-subsample"),
+                 "4:4:4");
+    EXPECT_TRUE(same_image(run("in.png", "out.webp", {"--lossless"}), image));
+    EXPECT_TRUE(same_image(run("out.webp", "out.webp"), image)) << "it stays lossless";
 }
 
 TEST_F(Files, TheOutputMayBeTheInput) {

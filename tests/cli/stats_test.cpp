@@ -59,6 +59,27 @@ TEST_F(Stats, TakesADepthAndChannels) {
     EXPECT_EQ(channels.at(3).at("minimum"), 1);
 }
 
+TEST_F(Stats, MeasuresSignedIntegersUnscaled) {
+    const json channel = json::parse(polyglaze({"stats", case_file("signed.tif"), "--json"}).out)
+                             .at("channels")
+                             .at(0);
+    EXPECT_EQ(channel.at("minimum"), -1000);
+    EXPECT_EQ(channel.at("maximum"), 3000);
+}
+
+TEST_F(Stats, NamesNoBandAlpha) {
+    EXPECT_THAT(polyglaze({"stats", case_file("infrared.tif")}).out, HasSubstr("\n4 "));
+}
+
+TEST_F(Stats, MeasuresOnePage) {
+    const Words call{"stats", case_file("three-frames.gif"), "--json"};
+    const Outcome outcome = polyglaze(call);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("--page"));
+    EXPECT_EQ(
+        json::parse(polyglaze(joined(call, {"--page=2"})).out).at("channels").at(2).at("mean"), 1);
+}
+
 TEST_F(Stats, PrintsNothingAfterAnError) {
     noise(200, 200, 3).write_to_file("cut.png");
     fs::resize_file("cut.png", fs::file_size("cut.png") / 2);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdlib>
@@ -100,6 +101,24 @@ TEST_F(Steps, TakeATableFromACubeFile) {
         step));
     EXPECT_EQ(outcome.out, "\xFE\xFD\xFC") << outcome;
     EXPECT_EQ(polyglaze(joined({"compile"}, step)).status, 0);
+}
+
+TEST_F(Steps, TakeACubeFileWithAShaperOrVideoRange) {
+    const std::string grey = case_file("grey.ppm");
+    EXPECT_TRUE(same_image(run(grey, "o.tif", {"lut", "table=" + case_file("shaper.cube")}),
+                           pixel({51, 51, 51})));
+    EXPECT_TRUE(same_image(run(grey, "o.tif", {"lut", "table=" + case_file("video-range.cube")}),
+                           pixel({102, 102, 102})));
+}
+
+TEST_F(Steps, ResizingColourDoesNotRing) {
+    EXPECT_GE(run(case_file("white-on-grey.png"), "o.png", {"resize", "scale=0.4"}).min(), 55);
+}
+
+TEST_F(Steps, AWeightOfZeroSpreadsNoNan) {
+    const Samples moved = samples_of(
+        run(case_file("one-nan.tif"), "o.tif", {"affine", "matrix=1,0,0,1,2,0", "outside=edge"}));
+    EXPECT_EQ(std::ranges::count_if(moved, [](double value) { return std::isnan(value); }), 1);
 }
 
 TEST_F(Steps, CanAddAlphaAndChangeTheSize) {

@@ -93,6 +93,22 @@ TEST_F(Stream, ConvertsAmongPackedFormats) {
               (Samples{3, 3, 2, 2, 1, 1, 255, 255}));
 }
 
+TEST_F(Stream, LaysFramesOnWhiteForAFormatWithoutAlpha) {
+    EXPECT_EQ(streamed({0, 0, 255, 0, 9, 8, 7, 255},
+                       {"--size=2x1", "--format=rgba", "--out-format=rgb24"}),
+              (Samples{255, 255, 255, 9, 8, 7}));
+    EXPECT_EQ(streamed({0, 0, 255, 0}, {"--size=1x1", "--format=rgba", "--out-format=yuv420p"}),
+              (Samples{235, 128, 128}));
+}
+
+TEST_F(Stream, AnUntaggedInputToAMeasurementIsOneToo) {
+    write_file("multiply.glsl", multiply_source);
+    make_image(1, 1, VIPS_FORMAT_UCHAR, {51}).write_to_file("mask.png");
+    EXPECT_EQ(
+        streamed({0, 5}, {"--size=1x1", "--format=gray16le", "multiply.glsl", "mask=mask.png"}),
+        (Samples{0, 1}));
+}
+
 TEST_F(Stream, DecodesAndEncodesLumaAndChroma) {
     const Samples orange = repeated({200, 100, 40}, 9);
     const auto planes = [](double luma, const Samples& chroma) {
@@ -179,6 +195,8 @@ TEST_F(Stream, RefusesWrongCallsBeforeAnyFrame) {
         {{"--size=4x4", "--format=yuv444p"}, "rgb24"},
         {{"--size=4x4", "--format=nv12", "--matrix=bt2020"}, "bt709"},
         {{"--size=4x4", "--format=gray", "blur", "sigma=-1"}, "sigma"},
+        {{"--size=4x4", "--format=gray", "composite", "overlay=" + case_file("three-frames.gif")},
+         "--page"},
     };
     for (const auto& [arguments, message] : calls) {
         const Outcome outcome = stream("", arguments);

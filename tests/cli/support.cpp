@@ -105,6 +105,14 @@ VImage CommandLine::run(const std::string& in, const std::string& out, const Wor
     return read_image(out);
 }
 
+void CommandLine::expect_wrong_run(const std::string& message, const std::string& in,
+                                   const std::string& out, const Words& more) const {
+    const Outcome outcome = polyglaze(joined({"run", in, out}, more));
+    EXPECT_EQ(outcome.status, 2) << in << " to " << out << ": " << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+    EXPECT_FALSE(fs::exists(out)) << out;
+}
+
 Words joined(Words first, const Words& second) {
     first.insert(first.end(), second.begin(), second.end());
     return first;

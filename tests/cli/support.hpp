@@ -66,6 +66,10 @@ protected:
     /// Runs `polyglaze run IN OUT MORE...`, expects silent success, and reads OUT.
     VImage run(const std::string& in, const std::string& out, const Words& more = {}) const;
 
+    /// Expects `polyglaze run IN OUT MORE...` to be a wrong call that says so, and writes no OUT.
+    void expect_wrong_run(const std::string& message, const std::string& in, const std::string& out,
+                          const Words& more = {}) const;
+
 private:
     fs::path first_folder_;
     polyglaze::test::ScratchFolder scratch_;
