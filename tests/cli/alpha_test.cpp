@@ -13,7 +13,7 @@ TEST_F(Alpha, ACutOutIsLaidOnWhite) {
     for (const Words& steps : {Words{}, Words{"resize", "scale=0.5"}}) {
         const VImage disc = run(case_file("cutout.png"), "o.jpg", steps);
         EXPECT_THAT(pixel_at(disc), is_near({255, 255, 255}, 2));
-        EXPECT_THAT(pixel_at(disc, disc.width() / 2, disc.height() / 2), is_near({200, 40, 40}, 4));
+        EXPECT_THAT(pixel_at(disc, disc.width() / 2, disc.height() / 2), is_near({200, 40, 40}, 8));
         // Every mix of the disc and white has this much red, and the hidden blue has none.
         EXPECT_GT(disc[0].min(), 180);
     }

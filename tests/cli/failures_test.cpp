@@ -39,8 +39,13 @@ protected:
     }
 
     /// A file whose header is whole, so that only decoding it fails.
-    static void write_truncated(const std::string& name) {
-        noise(200, 200, 3).write_to_file(name.c_str());
+    void write_truncated(const std::string& name) const {
+        if (name.ends_with(".gif")) {
+            // Not every build of libvips writes one.
+            run("in.png", name);
+        } else {
+            read_image("in.png").write_to_file(name.c_str());
+        }
         fs::resize_file(name, fs::file_size(name) * 2 / 3);
     }
 };

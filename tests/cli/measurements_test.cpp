@@ -23,7 +23,8 @@ TEST_F(Measurements, ACopyKeepsWhatFloatsCannotHold) {
     };
     for (const VImage& image : images) {
         image.write_to_file("in.v");
-        EXPECT_TRUE(same_image(run("in.v", "o.tif"), image));
+        // libvips 8.14 reads no TIFF of doubles.
+        ASSERT_EQ(polyglaze({"run", "in.v", "o.tif"}).status, 0);
         EXPECT_TRUE(same_image(run("o.tif", "o.v"), image));
     }
 }

@@ -1,5 +1,7 @@
 // Files with several frames or pages.
 
+#include <algorithm>
+
 #include "pixels.hpp"
 #include "support.hpp"
 
@@ -17,9 +19,11 @@ protected:
         write_file("multiply.glsl", multiply_source);
     }
 
-    /// One above the other.
+    /// Their colours, one above the other.
     static VImage all_pages(const std::string& name) {
-        return VImage::new_from_file(name.c_str(), VImage::option()->set("n", -1)).copy_memory();
+        const VImage pages = VImage::new_from_file(name.c_str(), VImage::option()->set("n", -1));
+        return pages.extract_band(0, VImage::option()->set("n", std::min(pages.bands(), 3)))
+            .copy_memory();
     }
 
     /// Each page is one pixel.
@@ -34,7 +38,7 @@ TEST_F(Pages, EveryFrameGoesThroughTheStepsWithItsDuration) {
     for (const std::string out : {"o.gif", "o.webp", "frames.gif"}) {
         SCOPED_TRACE(out);
         run("frames.gif", out, {"invert"});
-        const VImage frames = all_pages(out).extract_band(0, VImage::option()->set("n", 3));
+        const VImage frames = all_pages(out);
         ASSERT_EQ(frames.height(), 3 * 8);
         EXPECT_THAT(frames.get_array_int("delay"), ElementsAre(100, 200, 300));
         EXPECT_EQ(frames.get_int("loop"), 0);
@@ -45,7 +49,9 @@ TEST_F(Pages, EveryFrameGoesThroughTheStepsWithItsDuration) {
 }
 
 TEST_F(Pages, AFormatThatHoldsOneNeedsThePageToBeChosen) {
-    expect_wrong_run("--page", "frames.gif", "o.jpg");
+    for (const char* out : {"o.jpg", "o.png", "o.ppm", "o.bmp"}) {
+        expect_wrong_run("--page", "frames.gif", out);
+    }
     expect_wrong_run("its last is 2", "frames.gif", "o.jpg", {"--page=3"});
     EXPECT_THAT(pixel_at(run("frames.gif", "o.jpg", {"--page", "1"})), is_near({0, 255, 0}, 2));
 }
@@ -81,7 +87,8 @@ TEST_F(Pages, AFurtherInputServesEveryPageOrPairsUp) {
 TEST_F(Pages, ALaterPageThatIsDamagedLeavesTheOutputAsItWas) {
     VImage frames = noise(60, 180, 3).copy();
     frames.set(VIPS_META_PAGE_HEIGHT, 60);
-    frames.write_to_file("cut.gif");
+    frames.write_to_file("pages.tif");
+    run("pages.tif", "cut.gif");
     fs::resize_file("cut.gif", fs::file_size("cut.gif") - 500);
     write_file("o.gif", "precious");
     EXPECT_EQ(polyglaze({"run", "cut.gif", "o.gif"}).status, 1);

@@ -90,19 +90,21 @@ OutputFile::OutputFile(const std::filesystem::path& path, OutputSettings setting
 Contents OutputFile::contents_for(const FilteredPages& pages) const {
     Contents contents = pages.contents();
     const bool is_several = contents.pages > 1;
-    if (is_several && !format_.holds_pages && !format_.holds_animation) {
+    const bool holds_pages = format_.holds_pages && (!format_.has_basic_readers ||
+                                                     are_same_kind(pages.file().format(), format_));
+    if (is_several && !holds_pages && !format_.holds_animation) {
         throw wrong_call("'{}' has {} {}, and {} holds one; choose it with --page N, from 0",
                          pages.file().name().string(), contents.pages,
                          contents.is_animation ? "frames" : "pages", format_.name);
     }
     contents.is_animation =
-        format_.holds_animation && (contents.is_animation || (is_several && !format_.holds_pages));
+        format_.holds_animation && (contents.is_animation || (is_several && !holds_pages));
     return contents;
 }
 
 EncoderOptions OutputFile::encoder_options(const FilteredPages& pages) const {
     const bool stays_lossless = pages.contents().is_lossless &&
-                                &pages.file().format() == &format_ && format_.has_lossless &&
+                                are_same_kind(pages.file().format(), format_) &&
                                 !settings_.quality && !settings_.subsampling;
     EncoderOptions options{.progressive = settings_.progressive,
                            .lossless = settings_.lossless || stays_lossless,

@@ -55,7 +55,7 @@ bool holds_depth(const Format& format, const Depth& depth) {
 /// Whether an unusual depth goes on from one format to the other: if they have one codec, or both
 /// are for photographs. Few programs would read a TIFF of 10 bits that was made from an AVIF.
 bool shares_depths(const Format& from, const Format& to) {
-    return from.open == to.open || (from.has_quality && to.has_quality);
+    return are_same_kind(from, to) || (from.has_quality && to.has_quality);
 }
 
 /// Makes the choices for one page.
@@ -138,6 +138,9 @@ private:
 
     /// The colour space that the file should be tagged with, if any.
     ColorSpace space_to_keep() const {
+        if (format_.has_basic_readers && !are_same_kind(*page_.source_format, format_)) {
+            return {};
+        }
         if (raw_) {
             const bool is_picture = file_space_ && (file_space_.model() == ColorModel::rgb ||
                                                     file_space_.model() == ColorModel::grey);
@@ -153,9 +156,12 @@ private:
         // Linear light in 8 bits has too few levels for the shadows.
         const bool would_band =
             space.gamma() == 1.0 && type_ == SampleType::u8 && own_.type != SampleType::u8;
-        const bool is_reachable = space.is_writable() || !page_.has_steps;
+        // A profile that nothing converts to still describes samples that are only copied.
+        const bool is_reachable = space.is_writable() || !has_alpha(own_) || keeps_alpha();
         return space == file_space_ && is_reachable && !would_band ? space : ColorSpace{};
     }
+
+    bool keeps_alpha() const { return choose_channels(own_.channels) % 2 == 0; }
 
     PixelFormat in_chosen_profile() const {
         if (!is_color()) {

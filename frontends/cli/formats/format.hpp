@@ -35,11 +35,20 @@ struct Format {
     /// Whether it can tag such samples with their encoding's `space`. Null if it has no tags.
     bool (*can_tag)(const PixelFormat& format) = nullptr;
 
+    /// Most programs show only its first page and ignore its colour tags. So an output gets more
+    /// only from an input of the same kind, or tags from `--profile`.
+    bool has_basic_readers = false;
+
     // The options that `encode` follows.
     bool has_quality = false;
     bool has_progressive = false;
     bool has_lossless = false;
     bool has_subsampling = false;
 };
+
+/// Whether two formats are variants of one, as PGM and PPM are.
+inline bool are_same_kind(const Format& one, const Format& other) {
+    return one.open == other.open;
+}
 
 }  // namespace polyglaze::cli
