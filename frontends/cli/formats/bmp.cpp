@@ -7,6 +7,10 @@
 #include <wand/MagickWand.h>
 #endif
 
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
 #include <mutex>
 #include <stdexcept>
 
@@ -62,7 +66,7 @@ public:
     /// ImageMagick takes the end of this header for the start of the palette.
     bool is_of_os2_version_2() const { return start_[header_size] == 64; }
 
-    /// Whether it has bit fields other than whole bytes, 5-6-5 and 5-5-5. ImageMagick does not
+    /// Whether it has bit fields other than 8-8-8, 5-6-5 and 5-5-5. ImageMagick does not
     /// scale those to the whole range.
     bool has_unusual_bit_fields() const {
         using namespace std::string_view_literals;
@@ -72,14 +76,20 @@ public:
         std::string fields = start_.substr(masks, start_[header_size] >= 56 ? 16 : 12);
         fields.resize(16);
         return fields != "\0\xf8\0\0\xe0\x07\0\0\x1f\0\0\0\0\0\0\0"sv &&
-               fields != "\0\x7c\0\0\xe0\x03\0\0\x1f\0\0\0\0\0\0\0"sv &&
-               fields.find_first_not_of("\0\xff"sv) != std::string::npos;
+               fields != "\0\x7c\0\0\xe0\x03\0\0\x1f\0\0\0\0\0\0\0"sv && !are_8_bits_wide(fields);
     }
 
     /// Whether a pixel's fourth byte is padding, which ImageMagick takes for alpha unless it is 0.
     bool has_no_alpha() const { return start_[header_size] == 40 && start_[compression] == 0; }
 
 private:
+    static bool are_8_bits_wide(const std::string& fields) {
+        std::array<std::uint32_t, 4> words{};
+        std::memcpy(words.data(), fields.data(), sizeof words);
+        return std::ranges::all_of(
+            words, [](std::uint32_t mask) { return mask == 0 || std::popcount(mask) == 8; });
+    }
+
     // Where these are in a file.
     static constexpr std::size_t header_size = 14;
     static constexpr std::size_t compression = 30;
@@ -102,7 +112,7 @@ public:
             throw std::runtime_error("it is a bitmap of OS/2 version 2");
         }
         if (signature.has_unusual_bit_fields()) {
-            throw std::runtime_error("its bit fields are not whole bytes, 5-6-5 or 5-5-5");
+            throw std::runtime_error("its bit fields are not 8-8-8, 5-6-5 or 5-5-5");
         }
         decode(bytes);
         MagickWand* const wand = wand_.get();
@@ -207,6 +217,7 @@ Format bmp_format() {
             .depths = {SampleType::u8},
             .channels = {3, 4},
             .can_tag = can_embed_profile,
+            .has_basic_readers = true,
             .has_lossless = true};
 }
 

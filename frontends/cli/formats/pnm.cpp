@@ -94,6 +94,7 @@ Format pnm_kind(std::string name, std::string extension, bool (*has_signature)(s
             .u16_bits = {10, 12, 16},
             .channels = std::move(channels),
             .holds_pages = true,
+            .has_basic_readers = true,
             .has_lossless = true};
 }
 

@@ -129,7 +129,8 @@ Format radiance_format() {
             .encode = encode_radiance,
             .depths = {SampleType::f32},
             .channels = {3},
-            .can_tag = radiance_can_tag};
+            .can_tag = radiance_can_tag,
+            .has_basic_readers = true};
 }
 
 }  // namespace polyglaze::cli
