@@ -224,11 +224,13 @@ avifPixelFormat avif_planes(const Page& page, const EncoderOptions& options) {
 }
 
 void set_avif_block(avifRWData& block, std::string_view bytes) {
-    // Only from version 1.0 on does it return a result.
-    static_cast<void>(avifRWDataSet(&block, unsigned_bytes(bytes), bytes.size()));
-    if (block.size != bytes.size()) {
+#if AVIF_VERSION_MAJOR >= 1
+    if (avifRWDataSet(&block, unsigned_bytes(bytes), bytes.size()) != AVIF_RESULT_OK) {
         throw std::bad_alloc();
     }
+#else
+    avifRWDataSet(&block, unsigned_bytes(bytes), bytes.size());
+#endif
 }
 
 AvifPtr<avifImage> avif_image_of(PageReader& pages, const Page& page,

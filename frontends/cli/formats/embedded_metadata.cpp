@@ -92,7 +92,7 @@ Metadata exif_and_xmp(std::string_view exif_block, std::string_view xmp) {
 }
 
 std::string as_utf8(std::string_view text) {
-    const std::string whole(text.substr(0, text.find('\0')));
+    std::string whole(text.substr(0, text.find('\0')));
     if (g_utf8_validate(whole.c_str(), -1, nullptr) != FALSE) {
         return whole;
     }

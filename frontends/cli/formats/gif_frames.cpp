@@ -38,9 +38,9 @@ GifPatch dithered_patch(GifPixels pixels, const Region& area) {
     return indexed_patch(pixels, area).value();
 }
 
-/// Whether a frame is transparent where the canvas is not, which drawing cannot bring about.
-bool needs_clearing(const GifPixels& canvas, const GifPixels& frame) {
-    return !std::ranges::equal(canvas, frame, std::less_equal(), &GifPixel::alpha,
+/// Whether any opaque pixel is to become transparent, which drawing cannot bring about.
+bool needs_clearing(const GifPixels& before, const GifPixels& after) {
+    return !std::ranges::equal(before, after, std::less_equal(), &GifPixel::alpha,
                                &GifPixel::alpha);
 }
 

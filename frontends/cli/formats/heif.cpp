@@ -163,14 +163,12 @@ public:
         for (const heif_item_id id : ids) {
             heif_image_handle* handle = nullptr;
             check_heif_read(heif_context_get_image_handle(context_.get(), id, &handle));
-            handles_.emplace_back(handle);
+            const bool is_primary = heif_image_handle_is_primary_image(handle) != 0;
+            handles_.emplace(is_primary ? handles_.begin() : handles_.end(), handle);
         }
         if (handles_.empty()) {
             throw std::runtime_error("it has no image");
         }
-        std::ranges::stable_partition(handles_, [](const auto& handle) {
-            return heif_image_handle_is_primary_image(handle.get()) != 0;
-        });
     }
 
     Contents contents() const override {

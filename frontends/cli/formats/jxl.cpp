@@ -51,7 +51,7 @@ public:
     }
 
     std::optional<JxlColorEncoding> enumerated_space(JxlColorProfileTarget target) const {
-        JxlColorEncoding encoding{};
+        JxlColorEncoding encoding;
         const bool has_one =
             ask(JxlDecoderGetColorAsEncodedProfile, target, &encoding) == JXL_DEC_SUCCESS;
         return has_one ? std::optional(encoding) : std::nullopt;
@@ -204,15 +204,21 @@ private:
     /// A lossy file holds absolute colours, and libjxl can give them only in an enumerated space.
     ColorSpace color_space(const DecoderOptions& options) const {
         const bool is_grey = info_.num_color_channels == 1;
-        if (!pass_.enumerated_space(JXL_COLOR_PROFILE_TARGET_ORIGINAL)) {
+        const bool is_absolute = info_.uses_original_profile == 0;
+        auto enumerated = pass_.enumerated_space(JXL_COLOR_PROFILE_TARGET_ORIGINAL);
+        if (!enumerated) {
             ColorSpace original =
                 embedded_profile(pass_.profile(), grey_or_rgb(page_.format.channels), options);
-            if (info_.uses_original_profile != 0) {
+            if (!is_absolute) {
                 return original;
             }
             const JxlColorEncoding wanted =
                 jxl_encoding_near(original ? original : ColorSpace::of(Curve::srgb), is_grey);
             check_jxl_read(JxlDecoderSetPreferredColorProfile(pass_.get(), &wanted));
+        } else if (is_absolute && is_grey && enumerated->white_point != JXL_WHITE_POINT_D65) {
+            // With any other white libjxl gives linear light, which 8 bits are too few for.
+            enumerated->white_point = JXL_WHITE_POINT_D65;
+            check_jxl_read(JxlDecoderSetPreferredColorProfile(pass_.get(), &*enumerated));
         }
         return tagged_space(options, [&] {
             const auto encoding = pass_.enumerated_space(JXL_COLOR_PROFILE_TARGET_DATA);
@@ -252,7 +258,7 @@ private:
     JxlThreadParallelRunnerPtr threads_ =
         JxlThreadParallelRunnerMake(nullptr, JxlThreadParallelRunnerDefaultNumWorkerThreads());
     JxlPass pass_;
-    JxlBasicInfo info_{};
+    JxlBasicInfo info_{.orientation = JXL_ORIENT_IDENTITY};
     Page page_;
     std::vector<std::uint32_t> ticks_;
     bool is_lossless_ = false;

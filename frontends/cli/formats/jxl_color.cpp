@@ -53,7 +53,7 @@ void set_jxl_primaries(JxlColorEncoding& encoding, const Chromaticities& xy) {
 }
 
 JxlColorEncoding jxl_srgb(bool is_grey) {
-    JxlColorEncoding encoding{};
+    JxlColorEncoding encoding;
     JxlColorEncodingSetToSRGB(&encoding, is_grey ? JXL_TRUE : JXL_FALSE);
     return encoding;
 }

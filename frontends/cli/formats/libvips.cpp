@@ -140,7 +140,7 @@ VImage untagged_image(const void* pixels, std::int64_t width, std::int64_t heigh
 /// error in the last rows (8.14), and so accept a truncated file.
 class ImageReader final : public PageReader {
 public:
-    ImageReader(const VImage& image, Page page) : image_(image), page_(std::move(page)) {}
+    ImageReader(VImage image, Page page) : image_(std::move(image)), page_(std::move(page)) {}
 
     Contents contents() const override { return {}; }
     Page open_page(int /*index*/) override { return page_; }
