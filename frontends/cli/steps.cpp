@@ -94,7 +94,7 @@ bool is_cube_path(const std::string& path) {
 bool names_filter(const std::string& word) {
     static const std::vector<std::string> builtins = Filter::builtin_names();
     return is_filter_path(word) ||
-           (std::ranges::count(builtins, word) != 0 && !std::filesystem::is_regular_file(word));
+           (std::ranges::count(builtins, word) != 0 && !std::filesystem::exists(word));
 }
 
 Filter load_filter(const std::string& name_or_path) {

@@ -30,7 +30,7 @@ using InputOpener = std::function<Image(const std::string&)>;
 /// Whether a further input is a 3D table, not an image file.
 bool is_cube_path(const std::string& path);
 
-/// Whether the word is a `.glsl` path, or a built-in's name and no file's.
+/// Whether the word is a `.glsl` path, or a built-in's name and no file's or folder's.
 bool names_filter(const std::string& word);
 
 /// The filter in a `.glsl` file, or else the built-in of that name.

@@ -60,11 +60,14 @@ void add_page_report(RenderReport& whole, const RenderReport& page) {
     }
 }
 
-/// Whether a step has rounded doubles, although the user did not ask for a narrower type.
-bool rounds_doubles(const FilteredPage& page, const OutputSettings& settings) {
+/// Whether a file's floats stand for doubles that a step has rounded, although the user did not ask
+/// for a narrower type.
+bool rounds_doubles(const FilteredPage& page, const Storage& storage,
+                    const OutputSettings& settings) {
     const bool wants_doubles = !settings.depth || settings.depth->type == SampleType::f64;
-    return wants_doubles && page.source.format.type == SampleType::f64 &&
-           page.image.format().type != SampleType::f64;
+    return wants_doubles && is_float(storage.stored.type) &&
+           page.source.format.type == SampleType::f64 &&
+           storage.image.format().type != SampleType::f64;
 }
 
 }  // namespace
@@ -177,7 +180,7 @@ void OutputFile::render_pages(FilteredPages& pages, PagePipe& pipe, const Render
         } else if (contents.is_animation) {
             check_frames_agree(format_, *first, header);
         }
-        has_rounded_doubles_ |= rounds_doubles(page, settings_);
+        has_rounded_doubles_ |= rounds_doubles(page, storage, settings_);
 
         RenderReport report;
         render(header, storage, pipe, options_for_page(options, index, contents.pages, report));

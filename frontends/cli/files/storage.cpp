@@ -141,7 +141,8 @@ private:
         if (format_.has_basic_readers && !are_same_kind(*page_.source_format, format_)) {
             return {};
         }
-        if (raw_) {
+        // Samples that are never converted take the file's profile along, unapplied.
+        if (raw_ || (is_count(type_) && type_ == own_.type)) {
             const bool is_picture = file_space_ && (file_space_.model() == ColorModel::rgb ||
                                                     file_space_.model() == ColorModel::grey);
             return is_picture && !page_.image.is_reinterpreted() ? file_space_ : ColorSpace{};
