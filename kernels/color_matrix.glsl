@@ -9,11 +9,11 @@ bool is_grey(vec3 color) { return distance(color.rg, color.gb) < 1e-5; }
 #pragma adds(color = !is_grey(matrix * vec3(1)) || !is_grey(offset))
 
 // A weight of zero keeps a NaN out of the other channels.
-vec3 weighted(vec3 weights, float value) {
-    return weights * mix(vec3(0), vec3(value), notEqual(weights, vec3(0)));
+vec3 plus(vec3 sum, vec3 weights, float value) {
+    return mix(sum, sum + weights * value, notEqual(weights, vec3(0)));
 }
 
 vec4 mainColor(vec4 src) {
-    vec3 sum = weighted(matrix[0], src.r) + weighted(matrix[1], src.g) + weighted(matrix[2], src.b);
-    return vec4(sum + offset, src.a);
+    vec3 sum = plus(plus(offset, matrix[0], src.r), matrix[1], src.g);
+    return vec4(plus(sum, matrix[2], src.b), src.a);
 }

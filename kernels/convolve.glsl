@@ -51,8 +51,8 @@ uniform vec4 scale, scale_across, scale_down;
 #pragma require(IS_USABLE(scale) && IS_USABLE(scale_across) && IS_USABLE(scale_down))
 
 // A weight of zero leaves its pixel out, even if that is NaN.
-vec4 weighted(vec4 color, float weight) {
-    return mix(vec4(0), color, bvec4(weight != 0.0)) * vec4(vec3(weight), abs(weight));
+void add_weighted(inout vec4 sum, vec4 color, float weight) {
+    sum = mix(sum, sum + color * vec4(vec3(weight), abs(weight)), bvec4(weight != 0.0));
 }
 
 #pragma stage(general)
@@ -63,7 +63,7 @@ vec4 mainPixel(ivec2 p) {
     vec4 sum = vec4(0);
     for (int y = 0; y < rows; ++y) {
         for (int x = 0; x < columns; ++x) {
-            sum += weighted(src(p + (corner + ivec2(x, y))), weights[y * columns + x]);
+            add_weighted(sum, src(p + (corner + ivec2(x, y))), weights[y * columns + x]);
         }
     }
     return sum * scale;
@@ -75,7 +75,7 @@ vec4 mainPixel(ivec2 p) {
 vec4 mainPixel(ivec2 p) {
     vec4 sum = vec4(0);
     for (int i = 0; i < across_count; ++i) {
-        sum += weighted(general(p + ivec2(i - across_count / 2, 0)), across[i]);
+        add_weighted(sum, general(p + ivec2(i - across_count / 2, 0)), across[i]);
     }
     return sum * scale_across;
 }
@@ -86,7 +86,7 @@ vec4 mainPixel(ivec2 p) {
 vec4 mainPixel(ivec2 p) {
     vec4 sum = vec4(0);
     for (int i = 0; i < down_count; ++i) {
-        sum += weighted(along_rows(p + ivec2(0, i - down_count / 2)), down[i]);
+        add_weighted(sum, along_rows(p + ivec2(0, i - down_count / 2)), down[i]);
     }
     return sum * scale_down;
 }

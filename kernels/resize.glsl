@@ -111,10 +111,10 @@ float weight(float offset, int axis) {
 }
 
 // A weight that is zero but for rounding leaves its pixel out, even if that is NaN.
-const float negligible = 1e-5;
+const float negligible = 1e-6;
 
-vec4 weighted(float weight, vec4 value) {
-    return weight * mix(vec4(0), value, bvec4(weight != 0.0));
+void add_weighted(inout vec4 sum, float weight, vec4 value) {
+    sum = mix(sum, sum + weight * value, bvec4(abs(weight) > negligible));
 }
 
 vec4 between(vec4 second, vec4 first, float share) {
@@ -170,8 +170,7 @@ vec4 mainPixel(ivec2 p) {
         float row_weight = trapezium(offset.y + float(y), 1);
         for (int x = 0; x < taps.x; ++x) {
             float w = row_weight * trapezium(offset.x + float(x), 0);
-            w = w > negligible ? w : 0.0;
-            sum += weighted(w, of_four(first + ivec2(x, y)));
+            add_weighted(sum, w, of_four(first + ivec2(x, y)));
             total += w;
         }
     }
@@ -179,24 +178,23 @@ vec4 mainPixel(ivec2 p) {
 }
 
 // This is a macro, because GLSL cannot pass a function.
-#define RETURN_RESAMPLED(image, p, axis)                                  \
-    ivec2 first, q = p;                                                   \
-    float offset = first_tap(p, first)[axis], total = 0.0;                \
-    vec4 sum = vec4(0), low = vec4(3e38), high = -low;                    \
-    for (int i = 0; i < taps[axis]; ++i) {                                \
-        float w = weight(offset + float(i), axis);                        \
-        w = abs(w) > negligible ? w : 0.0;                                \
-        q[axis] = first[axis] + i;                                        \
-        vec4 value = image(q);                                            \
-        sum += weighted(w, value);                                        \
-        total += w;                                                       \
-        if (i >= first_inner[axis] && i < end_of_inner[axis]) {           \
+#define RETURN_RESAMPLED(image, p, axis)                                              \
+    ivec2 first, q = p;                                                               \
+    float offset = first_tap(p, first)[axis], total = 0.0;                            \
+    vec4 sum = vec4(0), low = vec4(3e38), high = -low;                                \
+    for (int i = 0; i < taps[axis]; ++i) {                                            \
+        float w = weight(offset + float(i), axis);                                    \
+        q[axis] = first[axis] + i;                                                    \
+        vec4 value = image(q);                                                        \
+        add_weighted(sum, w, value);                                                  \
+        total += w;                                                                   \
+        if (i >= first_inner[axis] && i < end_of_inner[axis]) {                       \
             bvec4 is_inner = bvec4(abs(offset + float(i)) * narrowing[axis] < 0.999); \
-            low = mix(low, min(low, value), is_inner);                    \
-            high = mix(high, max(high, value), is_inner);                 \
-        }                                                                 \
-    }                                                                     \
-    sum *= 1.0 / total;                                                   \
+            low = mix(low, min(low, value), is_inner);                                \
+            high = mix(high, max(high, value), is_inner);                             \
+        }                                                                             \
+    }                                                                                 \
+    sum *= 1.0 / total;                                                               \
     return mix(sum, limited(sum, low, high), bvec4(end_of_inner[axis] > 0))
 
 // Taps across are the dearer ones, so they are taken while the image has fewer rows.

@@ -1,7 +1,8 @@
 // The operations of colour conversions (transform.hpp), for the shells of passes.
 
-// A transparent pixel becomes zero even if it hides NaN.
-vec4 premultiply(vec4 c) { return vec4(mix(c.rgb * c.a, vec3(0), bvec3(c.a == 0.0)), c.a); }
+vec4 clear_hidden(vec4 c) { return mix(c, vec4(0), bvec4(c.a == 0.0)); }
+
+vec4 premultiply(vec4 c) { return vec4(c.rgb * c.a, c.a); }
 
 vec4 unpremultiply(vec4 c) { return vec4(c.rgb * mix(1.0 / c.a, 0.0, c.a == 0.0), c.a); }
 

@@ -48,6 +48,7 @@ std::size_t Table::append(const std::vector<Entry>& more) {
 
 std::string_view Operation::name() const {
     switch (kind) {
+        case Kind::clear_hidden: return "clear_hidden";
         case Kind::premultiply: return "premultiply";
         case Kind::unpremultiply: return "unpremultiply";
         case Kind::make_opaque: return "make_opaque";

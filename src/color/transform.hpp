@@ -29,6 +29,7 @@ inline constexpr std::size_t curve_entries = 4096;
 
 struct Operation {
     enum class Kind : std::uint8_t {
+        clear_hidden,
         premultiply,
         unpremultiply,
         make_opaque,

@@ -95,7 +95,13 @@ NodePtr converted(const Picture& picture, Encoding encoding, bool to_grey) {
     // Black ink takes the place of alpha.
     const bool opaque = !is_cmyk(encoding) && (picture.node->opaque || is_cmyk(own));
     const bool converts_color = !is_data(own) && !is_data(encoding);
-    return transformed(picture.node, color::conversion(own, encoding, to_grey),
+    color::Transform transform = color::conversion(own, encoding, to_grey);
+    // Transparent floats may hide NaN, which a product with zero would keep.
+    if (is_float(picture.format.type) && !transform.empty() &&
+        transform.back().kind == ColorOperation::premultiply) {
+        transform.insert(transform.end() - 1, {ColorOperation::clear_hidden});
+    }
+    return transformed(picture.node, std::move(transform),
                        converts_color ? opaque : picture.node->opaque);
 }
 

@@ -24,12 +24,6 @@ protected:
         return count;
     }
 
-    void SetUp() override {
-        if (count_after("flip", {}) == 0) {
-            GTEST_SKIP() << "the device has no NaN";
-        }
-    }
-
 private:
     Bitmap source_ = Bitmap::noise({12, 12}, depth32f);
 };
@@ -56,6 +50,13 @@ TEST_P(NotANumber, AZeroInAConvolutionLeavesItOut) {
 TEST_P(NotANumber, AnOpaqueOverlayHidesIt) {
     const Bitmap patch = Bitmap::noise({8, 8}, depth32f);
     EXPECT_EQ(count_after("composite", {{"overlay", patch.image()}}), 0);
+}
+
+TEST_P(NotANumber, ATransparentPixelHidesIt) {
+    Bitmap cutout = Bitmap::noise({5, 3}, rgba32f);
+    cutout.set(2, 1, 0, NAN);
+    cutout.set(2, 1, 3, 0);
+    EXPECT_FALSE(std::isnan(render(cutout.image().apply("box"), rgba32f).get(1, 1, 0)));
 }
 
 }  // namespace
