@@ -130,6 +130,17 @@ TEST_F(Color, CmykStaysOrBecomesSrgb) {
     }
 }
 
+TEST_F(Color, ACmykProfileMakesInksOfACutOut) {
+    cyan_ink().write_to_file("press.tif[profile=cmyk]");
+    write_file("press.icc", profile_of(read_image("press.tif")));
+    const Words press{"--profile=press.icc"};
+    const VImage inks = run(case_file("cutout.png"), "o.tif", press);
+    EXPECT_EQ(inks.interpretation(), VIPS_INTERPRETATION_CMYK);
+    EXPECT_THAT(pixel_at(inks), is_near({0, 0, 0, 0}, 1));
+    EXPECT_GT(pixel_at(inks, 32, 32).at(1), 200) << "the red disc takes magenta";
+    expect_wrong_run("--profile", case_file("cutout.png"), "o.png", press);
+}
+
 TEST_F(Color, LabStaysOrBecomesSrgb) {
     // L* = 50 is a luminance of 0.1842.
     const VImage lab = labelled(flat(f32, {50, 0, 0}), VIPS_INTERPRETATION_LAB);

@@ -124,7 +124,7 @@ private:
                 return *tagged;
             }
         }
-        const PixelFormat plain = untagged();
+        PixelFormat plain = untagged();
         // Without a tag, one channel of more than 8 bits would be read as a measurement.
         if (is_color() && plain.channels == 1 && type_ != SampleType::u8) {
             return tagged_with(default_space(), 1).value_or(plain);
@@ -150,7 +150,7 @@ private:
         if (!is_color()) {
             return {};
         }
-        const ColorSpace space = page_.image.color_space();
+        ColorSpace space = page_.image.color_space();
         if (is_data(own_)) {
             return space;
         }
