@@ -29,7 +29,9 @@ def compare(program: Path, selector: str, width: int, height: int) -> str:
         source, ours, theirs = (Path(folder, f"{name}.jpg") for name in ("in", "ours", "theirs"))
         _make_photo(source, width, height)
         tagged = Path(folder, "p3.jpg")
-        subprocess.check_call([program, "run", source, tagged, "--profile", "p3", "--subsampling", "420"])
+        subprocess.check_call(
+            [program, "run", source, tagged, "--profile", "p3", "--subsampling", "420"]
+        )
         peaks = []
 
         def run_ours(photo: Path) -> None:

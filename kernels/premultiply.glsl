@@ -3,4 +3,7 @@
 
 // Example (conversion) on cutout.png:
 
+// Inks, and colour beside a band, have no alpha.
+#pragma stage(multiplied)
+#pragma when(pgz_has_alpha || pgz_is_data)
 vec4 mainColor(vec4 src) { return vec4(src.rgb * src.a, src.a); }

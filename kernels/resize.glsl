@@ -16,9 +16,9 @@ uniform int method = method_lanczos;  // `cubic` is Catmull-Rom, and `lanczos` h
 #pragma alpha(premultiplied = method != method_nearest)
 #pragma space(any = method == method_nearest)
 
+#pragma choices(fit, stretch, inside, cover)
 // What a width and a height together do to other proportions: distort the image, make it fit inside,
 // or make it fill them and cut off equal parts of what is left over.
-#pragma choices(fit, stretch, inside, cover)
 uniform int fit = fit_stretch;
 
 // Whether `cubic` and `lanczos` keep colour within the values under their main lobe, so that edges

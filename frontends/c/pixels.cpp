@@ -53,13 +53,17 @@ Encoding encoding_of(pgz_format format) {
 }
 
 /// What is usual is left out, so that a format compares equal to its constant.
-pgz_format code_of_encoding(const Encoding& encoding, SampleType type) {
+pgz_format code_of_encoding(const PixelFormat& format) {
+    const Encoding& encoding = *format.encoding;
     pgz_format code = encode(encoding.primaries, PGZ_PRIMARIES_MASK, 0);
     if (encoding.alpha != Encoding{encoding.curve}.alpha) {
         code |= encode(std::ranges::find(alphas, encoding.alpha) - alphas.begin(), alpha_mask, 1);
     }
-    if (encoding.curve != Curve::unspecified &&
-        (code != 0 || encoding.curve != usual_curve(type))) {
+    // One deep channel would otherwise be taken for plain data as a source.
+    const bool is_usual =
+        code == 0 && encoding.curve == usual_curve(format.type) &&
+        (format.channels > 1 || format.type == SampleType::u8 || encoding.curve == Curve::data);
+    if (encoding.curve != Curve::unspecified && !is_usual) {
         code |= encode(encoding.curve, PGZ_CURVE_MASK, 1);
     }
     return code;
@@ -86,7 +90,7 @@ pgz_format code_of(const PixelFormat& format) {
     const pgz_format code = encode(format.channels, PGZ_CHANNEL_COUNT_MASK, 0) |
                             encode(format.order, order_mask, 0) |
                             encode(format.type, PGZ_SAMPLE_TYPE_MASK, 1);
-    return code | (format.encoding ? code_of_encoding(*format.encoding, format.type) : 0);
+    return code | (format.encoding ? code_of_encoding(format) : 0);
 }
 
 ImageView view_of(const pgz_view* view, const char* name) {

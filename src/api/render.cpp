@@ -141,12 +141,13 @@ void run_exact_copy(image::ExactCopy& copy, const image::Destination& destinatio
         ImageView host{positions.data(), width, height, format};
         host.strides = image::checked(ConstImageView(host)).strides;
         Rendering(copy.positions(), {format, host, place}, options).run();
-        copy.copy(place, positions.data());
+        copy.copy(place, positions);
         return;
     }
     const RegionSink sink = [&](const Region& rows, const ConstImageView& positions) {
         copy.copy({0, rows.y, rows.width, rows.y + rows.height},
-                  static_cast<const float*>(positions.data));
+                  {static_cast<const float*>(positions.data),
+                   static_cast<std::size_t>(2 * rows.width * rows.height)});
     };
     Rendering(copy.positions(), {.format = format, .sink = &sink}, options).run();
 }

@@ -160,6 +160,9 @@ Transfer grey_transfer(cmsHPROFILE profile) {
 Space read_grey_profile(cmsHPROFILE profile) {
     Space space = matrix_space(grey_transfer(profile), {});
     space.model = ColorModel::grey;
+    // A profile's luminance is that under D50.
+    const Vector weights = inverse(xyz_to_srgb(d50)).rows[1];
+    space.from_linear->insert(space.from_linear->begin(), affine({{weights, weights, weights}}));
     return space;
 }
 

@@ -95,7 +95,7 @@ std::map<std::pair<Curve, Primaries>, ColorSpace> named_spaces() {
 Transform color_conversion(const Encoding& from, const Encoding& to, bool to_grey) {
     const ColorSpace source = space_of(from);
     const ColorSpace target = space_of(to);
-    if (source == target && !to_grey) {
+    if (source == target && (!to_grey || target.model() == ColorModel::grey)) {
         return {};
     }
     if (!space_in(target).from_linear) {
@@ -104,7 +104,7 @@ Transform color_conversion(const Encoding& from, const Encoding& to, bool to_gre
             "the ICC profile only converts from its colours, so nothing can be stored in it");
     }
     Transform transform = space_in(source).to_linear;
-    if (to_grey) {
+    if (to_grey && target.model() != ColorModel::grey) {
         append(transform, {{Kind::luminance}});
     }
     append(transform, *space_in(target).from_linear);

@@ -353,7 +353,10 @@ Picture apply(const Filter& filter, const Picture& first_input,
               const std::vector<Argument>& arguments) {
     Picture result = apply_as_declared(filter, first_input, beside(first_input, arguments));
     result.format = attainable_format(result);
-    result.format_beside_data.reset();
+    const bool is_still_untagged = first_input.format_beside_data &&
+                                   result.format == first_input.format &&
+                                   copied_source(*result.node) != nullptr;
+    result.format_beside_data = is_still_untagged ? first_input.format_beside_data : std::nullopt;
     if (result.node->depth > max_graph_depth) {
         base::fail(ErrorCode::limit_exceeded,
                    "{}: the graph would be deeper than the limit of {} stages and conversions; "

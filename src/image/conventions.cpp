@@ -88,7 +88,7 @@ Picture Conventions::given_as_data(Picture result) const {
             result.label = space;
         }
     }
-    if (!is_cmyk(result.encoding)) {
+    if (gives_ == Kind::gives_space || !is_cmyk(result.encoding)) {
         result.format = in_srgb(result.format);
     }
     const bool has_no_alpha = result.format.encoding->alpha == Alpha::none;

@@ -1,7 +1,6 @@
 #include "image/exact_copy.hpp"
 
 #include <cmath>
-#include <cstring>
 #include <vector>
 
 #include "image/apply.hpp"
@@ -17,9 +16,10 @@ bool can_exceed_floats(SampleType type) {
 
 /// Whether a number means the same in both formats, in each channel.
 bool are_alike(const PixelFormat& one, const PixelFormat& other) {
-    const bool has_counts = is_data(*one.encoding) && is_data(*other.encoding) && !has_alpha(one);
-    return one.channels == other.channels && one.order == other.order &&
-           (one.type == other.type || has_counts);
+    const auto has_counts = [](const PixelFormat& format) {
+        return is_data(*format.encoding) && !has_alpha(format);
+    };
+    return one.type == other.type || (has_counts(one) && has_counts(other));
 }
 
 /// The stages of `root`, applied to the positions of its source's pixels.
@@ -40,10 +40,50 @@ NodePtr applied_to_positions(const Node& root, const Node& source) {
     return positions;
 }
 
-Rect pixel_at(const float* position) {
-    const std::int64_t x = std::lrint(position[0]);
-    const std::int64_t y = std::lrint(position[1]);
+Rect pixel_at(std::span<const float> positions, std::size_t index) {
+    const std::int64_t x = std::lrint(positions[2 * index]);
+    const std::int64_t y = std::lrint(positions[2 * index + 1]);
     return {x, y, x + 1, y + 1};
+}
+
+Rect bounds_of(std::span<const float> positions) {
+    Rect bounds;
+    for (std::size_t index = 0; index < positions.size() / 2; ++index) {
+        bounds = bounds.joined(pixel_at(positions, index));
+    }
+    return bounds;
+}
+
+/// For each channel of `to`, the channel of `from` that holds it. Missing alpha has none.
+std::vector<std::optional<std::size_t>> channels_for(const PixelFormat& from,
+                                                     const PixelFormat& to) {
+    std::vector<std::optional<std::size_t>> channels;
+    for (const char component : stored_components(to)) {
+        const bool is_grey = component != 'a' && !has_color(from);
+        const std::size_t channel = is_grey ? 0 : stored_components(from).find(component);
+        channels.push_back(channel == std::string_view::npos ? std::nullopt
+                                                             : std::optional(channel));
+    }
+    return channels;
+}
+
+/// The pixels at some positions with the channels of `to`, given the samples of an area around
+/// them.
+std::vector<double> gathered(const std::vector<double>& samples, const Rect& area,
+                             std::span<const float> positions, const PixelFormat& from,
+                             const PixelFormat& to) {
+    const auto channels = channels_for(from, to);
+    const double opaque = has_alpha(to) && !is_float(to.type) ? largest_integer(to.type) : 1;
+    std::vector<double> result;
+    result.reserve(positions.size() / 2 * channels.size());
+    for (std::size_t index = 0; index < positions.size() / 2; ++index) {
+        const Rect pixel = pixel_at(positions, index).within(area);
+        const std::int64_t first = (pixel.top * area.size().width + pixel.left) * from.channels;
+        for (const std::optional<std::size_t>& channel : channels) {
+            result.push_back(channel ? samples[first + *channel] : opaque);
+        }
+    }
+    return result;
 }
 
 }  // namespace
@@ -81,29 +121,16 @@ PixelFormat ExactCopy::format_of_positions() {
     return as_plain_data({SampleType::f32, 2});
 }
 
-void ExactCopy::copy(const Rect& area, const float* positions) {
-    const std::int64_t pixels = area.size().pixels();
-    Rect needed;
-    for (std::int64_t index = 0; index < pixels; ++index) {
-        needed = needed.joined(pixel_at(positions + 2 * index));
-    }
+void ExactCopy::copy(const Rect& area, std::span<const float> positions) {
+    const Rect needed = bounds_of(positions);
     const Packing own{source_->host_format()};
     std::vector<std::byte> source(own.bytes(needed.size()));
     feed_->reader(needed, own)(source.data());
 
-    const std::size_t pixel_bytes = own.bytes({1, 1});
-    std::vector<std::byte> moved(own.bytes(area.size()));
-    for (std::int64_t index = 0; index < pixels; ++index) {
-        const Rect from = pixel_at(positions + 2 * index).within(needed);
-        const std::int64_t place = from.top * needed.size().width + from.left;
-        std::memcpy(&moved[index * pixel_bytes], &source[place * pixel_bytes], pixel_bytes);
-    }
-
     const Packing wanted{destination_->format};
-    std::vector<std::byte> result(wanted.bytes(area.size()));
-    convert_samples(moved.data(), own.format.type, result.data(), wanted.format.type,
-                    pixels * own.format.channels);
-    outlet_->writer(area, wanted)(result.data());
+    const std::vector<double> samples =
+        gathered(to_doubles(source, own.format.type), needed, positions, own.format, wanted.format);
+    outlet_->writer(area, wanted)(from_doubles(samples, wanted.format.type).data());
     outlet_->complete_above(area.bottom);
 
     if (const Rect rest{0, area.bottom, root_->size.width, root_->size.height}; !rest.is_empty()) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "image/destination.hpp"
 #include "image/ports.hpp"
@@ -29,7 +30,7 @@ public:
 
     /// Fills an area of the destination, given its tightly packed positions. Areas come from the
     /// top down.
-    void copy(const Rect& area, const float* positions);
+    void copy(const Rect& area, std::span<const float> positions);
 
 private:
     ExactCopy(const Node& root, const Node& source, const Destination& destination);

@@ -90,7 +90,8 @@ void from_floats(const float* from, const Packing& packing, const Size& size, Sa
     for_each_sample(packing, size, [&](std::int64_t index, double unit) {
         to[index] = nearest_sample<Sample>(from[index] * unit);
         const auto stored = static_cast<double>(to[index]);
-        if (std::is_integral_v<Sample> && std::abs(stored) > largest_exact_integer * unit) {
+        // The limit itself may be its neighbour, rounded.
+        if (std::is_integral_v<Sample> && std::abs(stored) >= largest_exact_integer * unit) {
             refuse_large_integer("the result", from[index]);
         }
     });
@@ -159,14 +160,21 @@ std::shared_ptr<Outlet> outlet_from_floats(std::shared_ptr<Outlet> outlet,
     return std::make_shared<FloatOutlet>(std::move(outlet), format);
 }
 
-void convert_samples(const std::byte* from, SampleType from_type, std::byte* to, SampleType to_type,
-                     std::size_t count) {
-    with_host_type(from_type, [&]<class From>(From /*zero*/) {
-        with_host_type(to_type, [&]<class To>(To /*zero*/) {
-            const std::span samples(reinterpret_cast<const From*>(from), count);
-            std::ranges::transform(samples, reinterpret_cast<To*>(to), nearest_sample<To>);
-        });
+std::vector<double> to_doubles(std::span<const std::byte> samples, SampleType type) {
+    std::vector<double> values(samples.size() / sample_size(type));
+    with_host_type(type, [&]<class Sample>(Sample /*zero*/) {
+        std::copy_n(reinterpret_cast<const Sample*>(samples.data()), values.size(), values.begin());
     });
+    return values;
+}
+
+std::vector<std::byte> from_doubles(std::span<const double> values, SampleType type) {
+    std::vector<std::byte> samples(values.size() * sample_size(type));
+    with_host_type(type, [&]<class Sample>(Sample /*zero*/) {
+        std::ranges::transform(values, reinterpret_cast<Sample*>(samples.data()),
+                               nearest_sample<Sample>);
+    });
+    return samples;
 }
 
 }  // namespace polyglaze::image

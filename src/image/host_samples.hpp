@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "image/ports.hpp"
 
@@ -20,9 +22,8 @@ std::shared_ptr<Feed> feed_as_floats(std::shared_ptr<Feed> feed, const PixelForm
 std::shared_ptr<Outlet> outlet_from_floats(std::shared_ptr<Outlet> outlet,
                                            const PixelFormat& format);
 
-/// Converts between such types by way of doubles, which hold them all. Integers are rounded and
-/// clamped.
-void convert_samples(const std::byte* from, SampleType from_type, std::byte* to, SampleType to_type,
-                     std::size_t count);
+/// Doubles hold all such samples exactly. On the way back, integers are rounded and clamped.
+std::vector<double> to_doubles(std::span<const std::byte> samples, SampleType type);
+std::vector<std::byte> from_doubles(std::span<const double> values, SampleType type);
 
 }  // namespace polyglaze::image

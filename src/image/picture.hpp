@@ -23,7 +23,8 @@ struct Picture {
     /// The colour space that a filter has put plain data into.
     ColorSpace label = {};
 
-    /// Only of an untagged source: its format as a further input to plain data.
+    /// Only of an untagged source, or of pixels that were moved from one: its format as a further
+    /// input to plain data.
     std::optional<PixelFormat> format_beside_data = std::nullopt;
 };
 

@@ -1,5 +1,6 @@
 #include "image/storing.hpp"
 
+#include "base/fail.hpp"
 #include "color/space.hpp"
 #include "image/apply.hpp"
 #include "image/exact_copy.hpp"
@@ -27,6 +28,12 @@ PixelFormat stored_format(const Picture& picture, const PixelFormat& wanted) {
     PixelFormat stored = checked(wanted);
     if (is_untagged(wanted) && is_data(picture.encoding)) {
         stored.encoding->curve = Curve::data;
+    }
+    if (has_band(picture.format) && stored.encoding->alpha == Alpha::premultiplied &&
+        is_data(picture.encoding)) {
+        base::fail(ErrorCode::invalid_argument,
+                   "the image cannot be stored premultiplied, since its last channel is no alpha; "
+                   "declare its source's alpha");
     }
     if (!wanted.encoding) {
         stored.encoding->alpha = forbids_alpha(picture.format) ? Alpha::none : Alpha::straight;

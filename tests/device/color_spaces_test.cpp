@@ -47,6 +47,7 @@ TEST_P(ColorSpaces, MatrixProfilesAgreeWithLittleCms) {
         expect_agrees_with_lcms(srgb_profile(), profile);
     }
     expect_agrees_with_lcms(grey_profile(), srgb_profile());
+    expect_agrees_with_lcms(srgb_profile(), grey_profile());
 }
 
 TEST_P(ColorSpaces, TableProfilesAgreeWithLittleCms) {
@@ -147,6 +148,11 @@ TEST(ColorSpaceHandles, RefuseWhatTheyCannotApply) {
     three_inks.channels = 3;
     const Bitmap wrong({2, 2}, three_inks);
     EXPECT_TRUE(raises([&] { wrong.image(); }, {ErrorCode::invalid_argument}, {"4 channels"}));
+}
+
+TEST(ResultFormats, HaveThreeChannelsOnceInksAreConverted) {
+    const Bitmap inks({4, 4}, cmyk_table_profile().format(u8));
+    EXPECT_EQ(inks.image().apply("convert", {{"to", "lab"}}).format().channels, 3);
 }
 
 TEST(ResultFormats, BecomeSrgbWhereTheirSpaceCannotHoldThem) {

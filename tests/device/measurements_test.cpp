@@ -62,9 +62,9 @@ TEST(UntaggedSources, CountAsTheirTypeAndChannelsSuggest) {
 TEST_P(Measurements, AnUntaggedFurtherInputToPlainDataIsPlainData) {
     const std::vector<std::uint8_t> bright{200, 150, 100, 90};
     const std::vector<std::uint8_t> dark{50, 50, 50, 50};
-    const Image difference =
-        row_of(bright, data_in(u8, 4))
-            .apply("arithmetic", {{"other", row_of(dark, rgba8)}, {"operation", "subtract"}});
+    const Image difference = row_of(bright, data_in(u8, 4))
+                                 .apply("arithmetic", {{"other", row_of(dark, rgba8).apply("flip")},
+                                                       {"operation", "subtract"}});
     EXPECT_THAT(samples_of<std::uint8_t>(difference), ElementsAre(150, 100, 50, 40));
 }
 
@@ -125,6 +125,10 @@ TEST_P(Measurements, MovedLabelsAndDoublesStayExact) {
     EXPECT_EQ(flipped.format().type, f64);
     render_into(flipped, {values.data(), 2, 1, {f64, 2}});
     EXPECT_THAT(values, ElementsAre(-1e-300, 1 + 1e-15, 0.1, 1e300));
+
+    const Image bands = row_of(values, data_in(f64, 4));
+    EXPECT_THAT(samples_of<double>(bands, {f64, 3, ChannelOrder::bgr}),
+                ElementsAre(0.1, 1 + 1e-15, -1e-300));
 }
 
 TEST_P(Measurements, StreamedLabelsStayExactToo) {

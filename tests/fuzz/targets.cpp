@@ -14,6 +14,7 @@
 #include "halide/fragment_source.hpp"
 #include "image/cube_file.hpp"
 #include "image/planner.hpp"
+#include "image/storing.hpp"
 #include "image/tiler.hpp"
 #include "opencl/binary_format.hpp"
 #include "polyglaze/polyglaze.hpp"

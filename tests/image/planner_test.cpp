@@ -8,6 +8,7 @@
 #include "image/planner.hpp"
 #include "image/room.hpp"
 #include "image/shell.hpp"
+#include "image/storing.hpp"
 #include "image/tile_queue.hpp"
 #include "image/tiler.hpp"
 #include "polyglaze/error.hpp"

@@ -132,6 +132,25 @@ def test_a_cameras_mark_for_adobe_rgb():
     assert_within_a_level(pg.Image(picture).render(), np.array([[[227, 100, 42]]]))
 
 
+def test_the_callers_keywords_describe_a_pictures_inks():
+    inks = PIL.Image.new("CMYK", (2, 2), (255, 0, 0, 128))
+    assert pg.Image(inks, curve="data").render()[0, 0].tolist() == [255, 0, 0, 128]
+    assert pg.Image(inks, profile=black_ink_profile()).shape == (2, 2, 4)
+
+
+def test_a_pictures_alpha_stays_alpha_beside_plain_data():
+    hidden = PIL.Image.new("RGBA", (2, 2), (255, 0, 0, 0))
+    result = pg.Image(np.full((2, 2), 30000, np.uint16)).composite(hidden).render()
+    assert (result == 30000).all()
+
+
+def test_hdr_floats_become_srgb_in_bytes():
+    image = pg.Image(np.full((2, 2, 3), [0.6, 0.3, 0.3], "f4"), curve="pq", primaries="bt2020")
+    np.testing.assert_array_equal(
+        image.render(dtype="u1"), image.render(dtype="u1", profile="srgb")
+    )
+
+
 def test_cmyk_with_a_profile_gives_three_channels():
     inks = PIL.Image.new("CMYK", (2, 2), (255, 0, 0, 128))
     inks.info["icc_profile"] = black_ink_profile()

@@ -125,7 +125,8 @@ def _converted_encoding(
     keeps_curve = _keeps_curve(own, dtype) and before.space is None
     curve = before.curve if keeps_curve else untagged_curve(dtype)
     alpha = "straight" if _model(before.space) == "cmyk" else before.alpha
-    return _encoding(given, curve, before.primaries, alpha)
+    leaves_hdr = before.curve in ("pq", "hlg") and given.get("curve", curve) == "srgb"
+    return _encoding(given, curve, "srgb" if leaves_hdr else before.primaries, alpha)
 
 
 def _channels_in(space: _core.ColorSpace | None, own: _core.PixelFormat) -> int:

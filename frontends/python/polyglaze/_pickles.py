@@ -43,5 +43,6 @@ def version_1_source(pixels: Any, encoding: Encoding) -> Source:
 
 
 def version_1_values(filter: _core.Filter | str, values: dict[str, Value]) -> dict[str, Value]:
-    """`resize` had the pure kernel for colour too."""
-    return {**values, "antiring": [0.0]} if filter == "resize" else values
+    """Resampling had the pure kernel for colour too."""
+    resamples = filter in ("affine", "perspective", "resize", "rotate", "warp")
+    return {**values, "antiring": [0.0]} if resamples else values

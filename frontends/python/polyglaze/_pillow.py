@@ -22,23 +22,28 @@ _ADOBE_RGB_GAMMA = 563 / 256
 _BITS_OF_RAW_MODE = {"L;2": 2, "L;4": 4, "RGB;16B": 16}
 
 
-def read_picture(picture: PIL.Image.Image) -> tuple[Array, Encoding]:
-    """The current frame's samples, upright, and the tags that say what they mean."""
+def read_picture(picture: PIL.Image.Image, is_described: bool) -> tuple[Array, Encoding]:
+    """The current frame's samples, upright, and the tags that say what they mean.
+
+    If the caller has described them, inks stay inks even without a profile.
+    """
     key = _color_key(picture)  # Before loading, which forgets how the file stored the samples.
     picture.load()
     tags: Encoding = {}
     if profile := _profile_of(picture):
         tags["profile"] = profile
-    if picture.mode in ("RGBa", "La"):
-        tags["alpha"] = "premultiplied"
-    samples = _samples_of(picture, has_profile="profile" in tags)
+    samples = _samples_of(picture, keeps_inks=is_described or "profile" in tags)
     if key is not None:
         samples = _with_alpha_from_key(samples, key)
+    if picture.mode in ("RGBa", "La"):
+        tags["alpha"] = "premultiplied"
+    elif picture.mode != "CMYK" and samples.shape[2:] in ((2,), (4,)):
+        tags["alpha"] = "straight"
     return _upright(samples, picture.getexif().get(Base.Orientation)), tags
 
 
-def _samples_of(picture: PIL.Image.Image, has_profile: bool) -> Array:
-    if picture.mode in ("RGBa", "La", "LAB") or (picture.mode == "CMYK" and has_profile):
+def _samples_of(picture: PIL.Image.Image, keeps_inks: bool) -> Array:
+    if picture.mode in ("RGBa", "La", "LAB") or (picture.mode == "CMYK" and keeps_inks):
         # Band by band, since Pillow would export Lab's a and b as signed bytes.
         return np.dstack([np.asarray(band) for band in picture.split()])
     if picture.mode == "1":

@@ -31,7 +31,9 @@ def source_of(pixels: Any, encoding: Encoding) -> Source:
     """The caller's keywords take the place of a Pillow image's tags."""
     tags: Encoding = {}
     if isinstance(pixels, PIL.Image.Image):
-        pixels, tags = read_picture(pixels)
+        pixels, tags = read_picture(
+            pixels, "profile" in encoding or encoding.get("curve") == "data"
+        )
     if encoding.keys() & COLOR_KEYWORDS:
         tags.pop("profile", None)
     if "alpha" in encoding:
@@ -44,6 +46,6 @@ def without_tags(own: _core.PixelFormat, tags: Encoding) -> _core.PixelFormat:
     options: dict[str, str] = {}
     if "profile" in tags and own.encoding.curve != "data":
         options["curve"] = untagged_curve(own.dtype)
-    if "alpha" in tags:
+    if tags.get("alpha") == "premultiplied":
         options["alpha"] = "straight"
     return result_format(own, options) if options else own
