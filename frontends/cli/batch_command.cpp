@@ -86,6 +86,13 @@ std::size_t files_in_flight(const BatchRequest& request, std::size_t files) {
     return std::min(jobs, files);
 }
 
+/// Whether a file may have failed for lack of memory, and can be read again, as a pipe cannot. Each
+/// codec's library reports that in its own way, so only a wrong call is ruled out.
+bool may_succeed_alone(const BatchFile& file, const std::exception& error) {
+    std::error_code unreachable;
+    return !is_wrong_call(error) && std::filesystem::is_regular_file(file.input, unreachable);
+}
+
 void create_folder(const std::string& folder) {
     std::error_code error;
     std::filesystem::create_directories(folder, error);
@@ -95,7 +102,7 @@ void create_folder(const std::string& folder) {
     }
 }
 
-/// Making it checks all that does not depend on any one file.
+/// The constructor checks all that does not depend on any one file.
 class Batch {
 public:
     explicit Batch(const BatchRequest& request)
@@ -109,9 +116,8 @@ public:
         refuse_steps_that_suit_no_image(steps_, [this](const std::string& path) {
             return further_inputs_.kept_or_placeholder(path);
         });
-        options_ = render_options(request.render, files_in_flight(request, files_.size()));
         // Having no device is one failure, not one for each file.
-        devices_for(options_);
+        devices_for(render_options(request.render));
         for (const BatchFile& file : files_) {
             images_.add(file.output);
         }
@@ -121,27 +127,44 @@ public:
         const Trace trace(request_.render, images_);
         create_folder(request_.folder);
         BatchLog log(files_.size());
-        std::atomic<std::size_t> next = 0;
-        run_on_threads(files_in_flight(request_, files_.size()), [&](std::size_t /*thread*/) {
-            for (std::size_t index = next++; index < files_.size(); index = next++) {
-                try {
-                    log.add_success(files_[index], filter(files_[index]));
-                } catch (const std::exception& error) {
-                    log.add_failure(files_[index], error);
-                }
-            }
-        });
+        const std::size_t jobs = files_in_flight(request_, files_.size());
+        const std::vector<BatchFile> retries = filter_files(files_, jobs, log);
+        filter_files(retries, 1, log);
         trace.save();
         log.finish(request_.render.explain);
     }
 
 private:
-    RenderReport filter(const BatchFile& file) const {
+    /// Each job has an equal share of the memory. Returns the files to try again with all of it.
+    std::vector<BatchFile> filter_files(const std::vector<BatchFile>& files, std::size_t jobs,
+                                        BatchLog& log) const {
+        std::vector<BatchFile> retries;
+        std::mutex retries_mutex;
+        std::atomic<std::size_t> next = 0;
+        run_on_threads(jobs, [&](std::size_t /*thread*/) {
+            for (std::size_t index = next++; index < files.size(); index = next++) {
+                const BatchFile& file = files[index];
+                try {
+                    log.add_success(file, filter(file, jobs));
+                } catch (const std::exception& error) {
+                    if (jobs > 1 && may_succeed_alone(file, error)) {
+                        const std::scoped_lock lock(retries_mutex);
+                        retries.push_back(file);
+                    } else {
+                        log.add_failure(file, error);
+                    }
+                }
+            }
+        });
+        return retries;
+    }
+
+    RenderReport filter(const BatchFile& file, std::size_t jobs) const {
         FilteredPages pages(InputFile(file.input), request_.page, steps_, further_inputs_,
-                            read_options(request_.render));
+                            read_options(request_.render, jobs));
         OutputFile output(file.output, request_.storage, request_.render.raw);
         RenderReport report;
-        RenderOptions options = options_;
+        RenderOptions options = render_options(request_.render, jobs);
         options.report = request_.render.explain ? &report : nullptr;
         output.write(pages, options);
         output.commit();
@@ -154,7 +177,6 @@ private:
     FileSet images_;
     std::vector<BatchFile> files_;
     FurtherInputs further_inputs_;
-    RenderOptions options_;
 };
 
 }  // namespace

@@ -30,7 +30,7 @@ Image apply_with_stand_ins(const Image& image, const Step& step, const ImageView
     for (const FrameSize& size : sizes) {
         const Image stand_in(ImageView{frame.data, size.width, size.height});
         try {
-            return apply_steps(image, {step}, [&](const std::string& path) {
+            return apply_step(image, step, [&](const std::string& path) {
                 return is_cube_path(path) ? Image::from_cube_file(path) : stand_in;
             });
         } catch (const Error&) {

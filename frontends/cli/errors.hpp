@@ -22,6 +22,11 @@ Error wrong_call(fmt::format_string<Values...> format, Values&&... values) {
     return {ErrorCode::invalid_argument, fmt::format(format, std::forward<Values>(values)...)};
 }
 
+inline bool is_wrong_call(const std::exception& error) {
+    const auto* const known = dynamic_cast<const Error*>(&error);
+    return known != nullptr && known->code() == ErrorCode::invalid_argument;
+}
+
 /// Ends the program with the status that a shell has for it.
 struct CannotStart : std::runtime_error {
     CannotStart(const std::string& message, bool is_absent)

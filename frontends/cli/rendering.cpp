@@ -41,8 +41,9 @@ RenderOptions render_options(const RenderSettings& settings, std::size_t renders
     return options;
 }
 
-ReadOptions read_options(const RenderSettings& settings) {
-    return {.raw = settings.raw, .memory_budget = memory_budget(settings.memory_limit)};
+ReadOptions read_options(const RenderSettings& settings, std::size_t files_at_once) {
+    return {.raw = settings.raw,
+            .memory_budget = memory_budget(settings.memory_limit) / files_at_once};
 }
 
 std::vector<Device> devices_for(const RenderOptions& options) {

@@ -9,14 +9,15 @@
 #include "polyglaze/render.hpp"
 #include "settings.hpp"
 
-// What `RenderSettings` come to, for every command that renders.
+// Turns `RenderSettings` into options and reports, for every command that renders.
 
 namespace polyglaze::cli {
 
 /// Refuses a device that is absent. Renders that run at once share the memory limit.
 RenderOptions render_options(const RenderSettings& settings, std::size_t renders_at_once = 1);
 
-ReadOptions read_options(const RenderSettings& settings);
+/// Files that are read at once share the memory budget.
+ReadOptions read_options(const RenderSettings& settings, std::size_t files_at_once = 1);
 
 /// The devices that a render with these options starts on. Refuses a machine that has none.
 std::vector<Device> devices_for(const RenderOptions& options);

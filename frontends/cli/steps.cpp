@@ -49,14 +49,6 @@ void add_argument(Step& step, const std::string& word) {
     }
 }
 
-Image apply_step(const Image& image, const Step& step, const InputOpener& open) {
-    std::vector<Argument> arguments = step.parameters;
-    for (const FurtherInput& input : step.further_inputs) {
-        arguments.emplace_back(input.name, open(input.path));
-    }
-    return image.apply(step.filter, arguments);
-}
-
 /// The smallest, a usual one, the largest, and those that a filter may want its inputs to match.
 std::vector<Image> trial_images(const Step& step, const InputOpener& open) {
     constexpr std::int64_t largest_edge = 1 << 24;
@@ -68,7 +60,8 @@ std::vector<Image> trial_images(const Step& step, const InputOpener& open) {
     return images;
 }
 
-/// The library has one kind of error for both, but a wrong call fails alike on every image.
+/// The library raises the same kind of error for a wrong call as for an argument that does not suit
+/// one image. A wrong call is told apart by failing with the same message on every image.
 void refuse_if_wrong_for_all(const Step& step, const InputOpener& open) {
     std::vector<Error> errors;
     for (const Image& image : trial_images(step, open)) {
@@ -116,6 +109,14 @@ std::vector<Step> parse_steps(const std::vector<std::string>& words) {
         }
     }
     return steps;
+}
+
+Image apply_step(const Image& image, const Step& step, const InputOpener& open) {
+    std::vector<Argument> arguments = step.parameters;
+    for (const FurtherInput& input : step.further_inputs) {
+        arguments.emplace_back(input.name, open(input.path));
+    }
+    return image.apply(step.filter, arguments);
 }
 
 Image apply_steps(Image image, const std::vector<Step>& steps, const InputOpener& open) {

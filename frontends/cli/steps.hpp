@@ -39,6 +39,8 @@ Filter load_filter(const std::string& name_or_path);
 /// Loads the filters that the words name, and sorts their arguments. It opens no image.
 std::vector<Step> parse_steps(const std::vector<std::string>& words);
 
+Image apply_step(const Image& image, const Step& step, const InputOpener& open);
+
 /// Chains the steps onto an image.
 Image apply_steps(Image image, const std::vector<Step>& steps, const InputOpener& open);
 

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "errors.hpp"
+#include "name_table.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -50,14 +51,9 @@ std::optional<double> bytes_in_unit(std::string_view unit) {
     return std::pow(1024.0, prefix + 1);
 }
 
-struct NamedDepth {
-    std::vector<std::string_view> names;  ///< The first is the usual one.
-    Depth depth;
-};
-
-const std::vector<NamedDepth>& depths() {
+const NameTable<Depth>& depths() {
     using enum SampleType;
-    static const std::vector<NamedDepth> depths{
+    static const NameTable<Depth> depths{
         {{"8", "u8"}, {u8}},
         {{"10"}, {u16, 10}},
         {{"12"}, {u16, 12}},
@@ -73,13 +69,14 @@ const std::vector<NamedDepth>& depths() {
     return depths;
 }
 
-std::optional<Depth> find_depth(std::string_view name) {
-    for (const auto& [names, depth] : depths()) {
-        if (std::ranges::count(names, name) != 0) {
-            return depth;
-        }
+/// `choices` lists the names for the user.
+template <class Value>
+Value parse_choice(std::string_view option, std::string_view text, const NameTable<Value>& table,
+                   std::string_view choices) {
+    if (const std::optional<Value> value = find_named(table, text)) {
+        return *value;
     }
-    return std::nullopt;
+    throw wrong_call("{} takes {}, not '{}'", option, choices, text);
 }
 
 ColorSpace read_profile(const std::filesystem::path& path) {
@@ -141,7 +138,7 @@ std::uint64_t parse_byte_count(std::string_view option, std::string_view text) {
 SampleType parse_intermediates(std::string_view option, std::string_view text) {
     using enum SampleType;
     for (const SampleType type : {u8, u16, f32}) {
-        if (find_depth(text) == Depth{type}) {
+        if (find_named(depths(), text) == Depth{type}) {
             return type;
         }
     }
@@ -149,11 +146,8 @@ SampleType parse_intermediates(std::string_view option, std::string_view text) {
 }
 
 Depth parse_depth(std::string_view option, std::string_view text) {
-    if (const std::optional<Depth> depth = find_depth(text)) {
-        return *depth;
-    }
-    throw wrong_call("{} takes 8, 10, 12, 16, 32 (float), 64, f16, i8, i16, i32 or u32, not '{}'",
-                     option, text);
+    return parse_choice(option, text, depths(),
+                        "8, 10, 12, 16, 32 (float), 64, f16, i8, i16, i32 or u32");
 }
 
 int parse_page(std::string_view option, std::string_view text) {
@@ -165,26 +159,16 @@ int parse_page(std::string_view option, std::string_view text) {
 }
 
 ChromaSubsampling parse_subsampling(std::string_view option, std::string_view text) {
-    if (text == "444" || text == "4:4:4") {
-        return ChromaSubsampling::none_444;
-    }
-    if (text == "420" || text == "4:2:0") {
-        return ChromaSubsampling::half_420;
-    }
-    throw wrong_call("{} takes 444 or 420, not '{}'", option, text);
+    using enum ChromaSubsampling;
+    const NameTable<ChromaSubsampling> table{{{"444", "4:4:4"}, none_444},
+                                             {{"420", "4:2:0"}, half_420}};
+    return parse_choice(option, text, table, "444 or 420");
 }
 
 MetadataPolicy parse_metadata_policy(std::string_view option, std::string_view text) {
-    if (text == "all") {
-        return MetadataPolicy::all;
-    }
-    if (text == "safe") {
-        return MetadataPolicy::safe;
-    }
-    if (text == "none") {
-        return MetadataPolicy::none;
-    }
-    throw wrong_call("{} takes all, safe or none, not '{}'", option, text);
+    using enum MetadataPolicy;
+    const NameTable<MetadataPolicy> table{{{"all"}, all}, {{"safe"}, safe}, {{"none"}, none}};
+    return parse_choice(option, text, table, "all, safe or none");
 }
 
 ColorSpace parse_profile(std::string_view option, std::string_view text) {
@@ -200,16 +184,10 @@ ColorSpace parse_profile(std::string_view option, std::string_view text) {
 }
 
 Policy parse_policy(std::string_view option, std::string_view text) {
-    if (text == "balanced") {
-        return Policy::balanced;
-    }
-    if (text == "greedy") {
-        return Policy::greedy;
-    }
-    if (text == "in-turn") {
-        return Policy::in_turn;
-    }
-    throw wrong_call("{} takes balanced, greedy or in-turn, not '{}'", option, text);
+    using enum Policy;
+    const NameTable<Policy> table{
+        {{"balanced"}, balanced}, {{"greedy"}, greedy}, {{"in-turn"}, in_turn}};
+    return parse_choice(option, text, table, "balanced, greedy or in-turn");
 }
 
 FrameSize parse_frame_size(std::string_view option, std::string_view text) {
@@ -240,7 +218,7 @@ int CountUpTo::operator()(std::string_view option, std::string_view text) const 
 }
 
 std::string_view name_of(const Depth& depth) {
-    return std::ranges::find(depths(), depth, &NamedDepth::depth)->names.front();
+    return std::ranges::find(depths(), depth, &NamedValue<Depth>::value)->names.front();
 }
 
 std::string format_byte_count(std::uint64_t bytes) {

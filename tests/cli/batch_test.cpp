@@ -144,6 +144,20 @@ TEST_F(Batch, GivesEveryFileTheFurtherInputs) {
     }
 }
 
+TEST_F(Batch, AFileThatNeedsMoreThanItsShareOfMemoryIsDoneAloneAtTheEnd) {
+    // Its rows take 38 MB of a budget of 256 MiB. Its pixels are a hole in the file.
+    write_file("0.pgm", "P5\n300000 128\n255\n");
+    fs::resize_file("0.pgm", fs::file_size("0.pgm") + 300'000ULL * 128);
+    for (int copy = 1; copy <= 5; ++copy) {
+        fs::copy_file("a.png", std::to_string(copy) + ".png");
+    }
+    const Outcome outcome = batch(
+        {"--jobs=8", "--memory-limit=256M", "--explain", ".", "--", "crop", "width=2", "height=2"});
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(outcome.err.substr(outcome.err.rfind("file: ")), HasSubstr("0.pgm"));
+    EXPECT_EQ(read_image("out/0.pgm").width(), 2);
+}
+
 TEST_F(Batch, ASignalLeavesNoPartialFile) {
     // Their encoders are slow enough to be caught at work, all three at once.
     const Words files{"1.v", "2.v", "3.v"};

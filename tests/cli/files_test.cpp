@@ -236,5 +236,11 @@ TEST_F(Files, ASymbolicLinkIsWrittenThrough) {
     }
 }
 
+TEST_F(Files, JoinedPlanesLoseTheDescriptionOfTheirShape) {
+    ASSERT_THAT(read_file(case_file("tiled-planar.tif")), HasSubstr("shape"));
+    run(case_file("tiled-planar.tif"), "o.tif");
+    EXPECT_THAT(read_file("o.tif"), Not(HasSubstr("shape")));
+}
+
 }  // namespace
 }  // namespace cli_test

@@ -40,6 +40,18 @@ TEST_F(Measurements, AFormatThatCannotHoldThemNeedsADepth) {
     expect_wrong_run("--depth 32", "doubles.v", "o.pfm");
 }
 
+TEST_F(Measurements, FloatsThatIntegersWouldClampAreRefused) {
+    make_image(3, 1, f32, {-1000, -400, 2000}).write_to_file("in.tif");
+    expect_wrong_run("levels black=-1000 white=2000", "in.tif", "o.png");
+    expect_wrong_run("--depth 8", "in.tif", "o.jpg");
+    EXPECT_EQ(samples_of(run("in.tif", "o.png", {"--depth=16"})), (Samples{0, 0, 65535}));
+    EXPECT_THAT(samples_of(run("in.tif", "o.png", {"levels", "black=-1000", "white=2000"})),
+                is_near({0, 13107, 65535}, 1));
+
+    make_image(3, 1, f32, {-0.4, 0.2, 1.4}).write_to_file("overshoot.tif");
+    EXPECT_EQ(samples_of(run("overshoot.tif", "o.png")), (Samples{0, 13107, 65535}));
+}
+
 TEST_F(Measurements, DoublesThatAStepRoundsBecomeFloatsWithANote) {
     make_image(1, 1, VIPS_FORMAT_DOUBLE, {0.1}).write_to_file("in.v");
     const Outcome outcome = polyglaze({"run", "in.v", "o.tif", "blur"});

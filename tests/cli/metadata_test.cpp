@@ -402,7 +402,7 @@ TEST_F(Metadata, OmesDescriptionOfAnyLengthStaysWhileTheLayoutDoes) {
     EXPECT_EQ(facts_of_tiff("half.tif").description, "");
 }
 
-TEST_F(Metadata, GeoTiffsTagsAreALocation) {
+TEST_F(Metadata, GeoTiffsTagsAreALocationThatMovedPixelsLose) {
     write_described_tiff("a.tif", "A map", 1);
 
     convert("a.tif", "safe.tif");
@@ -411,6 +411,11 @@ TEST_F(Metadata, GeoTiffsTagsAreALocation) {
     EXPECT_EQ(facts_of_tiff("safe.tif").description, "A map");
     EXPECT_FALSE(facts_of_tiff("safe.tif").has_tiepoint);
     EXPECT_TRUE(facts_of_tiff("a.tif").has_tiepoint);
+
+    convert("a.tif", "a.tif", {"blur"});
+    EXPECT_TRUE(facts_of_tiff("a.tif").has_tiepoint);
+    convert("a.tif", "a.tif", {"flip"});
+    EXPECT_FALSE(facts_of_tiff("a.tif").has_tiepoint);
 }
 
 class MetadataInFormat : public Metadata, public testing::WithParamInterface<std::string> {};

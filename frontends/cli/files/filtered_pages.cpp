@@ -1,6 +1,7 @@
 #include "files/filtered_pages.hpp"
 
 #include "errors.hpp"
+#include "files/pixel_movement.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -29,6 +30,10 @@ FilteredPages::FilteredPages(const InputFile& file, std::optional<int> page,
     if (page) {
         check_has_page(first_, *page);
     }
+}
+
+FilteredPages FilteredPages::reopened() const {
+    return {file(), chosen_page_, steps_, further_inputs_, first_.options()};
 }
 
 Contents FilteredPages::contents() const {
@@ -71,10 +76,16 @@ FilteredPage FilteredPages::open_page(int index) {
         const Image* kept = further_inputs_.find_kept(path);
         return kept != nullptr ? *kept : page_of(path, number).image();
     };
-    return {.image = apply_steps(source.image(), steps_, open_further),
-            .source = source.header(),
-            .source_format = &file().format(),
-            .has_steps = !steps_.empty()};
+    FilteredPage page{.image = source.image(),
+                      .source = source.header(),
+                      .source_format = &file().format(),
+                      .has_steps = !steps_.empty()};
+    for (const Step& step : steps_) {
+        const Image result = apply_step(page.image, step, open_further);
+        page.has_moved_pixels |= moves_pixels(page.image, result);
+        page.image = result;
+    }
+    return page;
 }
 
 void FilteredPages::finish_page() {

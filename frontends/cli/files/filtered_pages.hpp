@@ -17,6 +17,7 @@ struct FilteredPage {
     Page source;  ///< What the file says about the page that it is made from.
     const Format* source_format = nullptr;
     bool has_steps = false;
+    bool has_moved_pixels = false;  ///< By a step. See `moves_pixels`.
 };
 
 /// Applies steps to one page of a file after another. Each render decodes its files as it goes.
@@ -26,6 +27,9 @@ public:
     /// With a `page`, there is that one alone. The steps and their inputs must outlive this object.
     FilteredPages(const InputFile& file, std::optional<int> page, const std::vector<Step>& steps,
                   const FurtherInputs& further_inputs, const ReadOptions& options);
+
+    /// The same pages with decoders of their own, for another pass through them.
+    FilteredPages reopened() const;
 
     const InputFile& file() const noexcept { return first_.file(); }
 

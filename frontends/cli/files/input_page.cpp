@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "channels.hpp"
+#include "metadata/exif.hpp"
 
 namespace polyglaze::cli {
 namespace {

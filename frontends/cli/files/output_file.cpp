@@ -74,7 +74,7 @@ bool rounds_doubles(const FilteredPage& page, const Storage& storage,
 
 const Format& writable_format(const std::filesystem::path& path, const OutputSettings& settings) {
     const Format* format = find_format_by_extension(path.extension().string());
-    if (format == nullptr || format->encode == nullptr) {
+    if (format == nullptr) {
         throw wrong_call("cannot write '{}': its extension must be one of {}", path.string(),
                          known_extensions());
     }
@@ -122,9 +122,9 @@ MetadataPolicy OutputFile::metadata_policy(const FilteredPages& pages) const {
                                                        : MetadataPolicy::safe);
 }
 
-Page OutputFile::header_for(const FilteredPages& pages, const Page& source,
+Page OutputFile::header_for(const FilteredPages& pages, const FilteredPage& filtered,
                             const Storage& storage) const {
-    Page page = source;
+    Page page = filtered.source;
     page.width = storage.image.width();
     page.height = storage.image.height();
     if (std::max(page.width, page.height) > format_.max_edge) {
@@ -139,8 +139,18 @@ Page OutputFile::header_for(const FilteredPages& pages, const Page& source,
         // The time for each page of a document that becomes an animation.
         page.duration = std::chrono::milliseconds(100);
     }
-    page.metadata = output_metadata(source, page, metadata_policy(pages), pages.has_all_pages());
+    const PageEdits edits{.moved_pixels = filtered.has_moved_pixels,
+                          .lost_pages = !pages.has_all_pages()};
+    page.metadata = output_metadata(filtered.source, page, metadata_policy(pages), edits);
     return page;
+}
+
+void OutputFile::check_range(FilteredPages& pages, int index, RenderOptions options) const {
+    options.progress = nullptr;
+    options.report = nullptr;
+    const Storage storage = choose_storage(pages.open_page(index), format_, settings_, raw_);
+    check_unit_range(storage, format_, options);
+    pages.finish_page();
 }
 
 void OutputFile::encode(PagePipe& pipe, const EncoderOptions& options) const {
@@ -171,14 +181,19 @@ void OutputFile::render(const Page& header, const Storage& storage, PagePipe& pi
 void OutputFile::render_pages(FilteredPages& pages, PagePipe& pipe, const RenderOptions& options) {
     const Contents contents = pipe.contents();
     std::optional<Page> first;
+    // A page can be rendered only once, so its range is measured in a copy.
+    std::optional<FilteredPages> measured;
     for (int index = 0; index < contents.pages; ++index) {
         const FilteredPage page = pages.open_page(index);
         const Storage storage = choose_storage(page, format_, settings_, raw_);
-        const Page header = header_for(pages, page.source, storage);
+        const Page header = header_for(pages, page, storage);
         if (!first) {
             first = header;
         } else if (contents.is_animation) {
             check_frames_agree(format_, *first, header);
+        }
+        if (storage.may_clamp_data) {
+            check_range(measured ? *measured : measured.emplace(pages.reopened()), index, options);
         }
         has_rounded_doubles_ |= rounds_doubles(page, storage, settings_);
 

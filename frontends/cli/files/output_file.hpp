@@ -35,7 +35,9 @@ private:
     Contents contents_for(const FilteredPages& pages) const;
     EncoderOptions encoder_options(const FilteredPages& pages) const;
     MetadataPolicy metadata_policy(const FilteredPages& pages) const;
-    Page header_for(const FilteredPages& pages, const Page& source, const Storage& storage) const;
+    Page header_for(const FilteredPages& pages, const FilteredPage& filtered,
+                    const Storage& storage) const;
+    void check_range(FilteredPages& pages, int index, RenderOptions options) const;
     void encode(PagePipe& pipe, const EncoderOptions& options) const;
     void render_pages(FilteredPages& pages, PagePipe& pipe, const RenderOptions& options);
     void render(const Page& header, const Storage& storage, PagePipe& pipe,

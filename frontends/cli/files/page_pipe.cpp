@@ -22,7 +22,7 @@ bool PagePipe::wait_for(std::unique_lock<std::mutex>& lock, const Condition& con
     return !is_closed_;
 }
 
-std::byte* PagePipe::place_of(std::int64_t row) const {
+std::byte* PagePipe::row_address(std::int64_t row) const {
     const ImageView& ring = ring_->view();
     return ring_->bytes().data() + row % ring.height * row_bytes(ring.width, ring.format);
 }
@@ -45,14 +45,14 @@ bool PagePipe::push_page(const Page& page) {
 bool PagePipe::push_rows(const ConstImageView& rows) {
     const auto* const from = static_cast<const std::byte*>(rows.data);
     const std::int64_t bytes = row_bytes(rows.width, rows.format);
-    const auto has_room = [&] { return rows_pushed_ - rows_read_ < ring_->view().height; };
+    const auto has_free_row = [&] { return rows_pushed_ - rows_read_ < ring_->view().height; };
     std::unique_lock lock(mutex_);
     for (std::int64_t done = 0; done < rows.height;) {
-        if (!wait_for(lock, has_room)) {
+        if (!wait_for(lock, has_free_row)) {
             return false;
         }
-        for (; done < rows.height && has_room(); ++done) {
-            std::memcpy(place_of(rows_pushed_++), from + done * bytes, bytes);
+        for (; done < rows.height && has_free_row(); ++done) {
+            std::memcpy(row_address(rows_pushed_++), from + done * bytes, bytes);
         }
         changed_.notify_all();
     }
@@ -77,7 +77,7 @@ void PagePipe::read_rows(const ImageView& rows) {
             throw render_stopped();
         }
         for (; done < rows.height && has_row(); ++done) {
-            std::memcpy(to + done * bytes, place_of(rows_read_++), bytes);
+            std::memcpy(to + done * bytes, row_address(rows_read_++), bytes);
         }
         // Waking the render for every row would take more time than copying it.
         if (2 * (rows_pushed_ - rows_read_) <= ring_->view().height) {

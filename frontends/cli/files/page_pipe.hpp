@@ -40,7 +40,7 @@ private:
     template <class Condition>
     bool wait_for(std::unique_lock<std::mutex>& lock, const Condition& condition);
 
-    std::byte* place_of(std::int64_t row) const;
+    std::byte* row_address(std::int64_t row) const;
 
     Contents contents_;
     std::mutex mutex_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <limits>
 #include <vector>
 
 #include "channels.hpp"
@@ -78,7 +80,8 @@ public:
         return {.image = flattens ? without_alpha(page_.image) : page_.image,
                 .rendered = as_rendered(stored),
                 .stored = stored,
-                .bits = choose_bits(stored)};
+                .bits = choose_bits(stored),
+                .may_clamp_data = may_clamp_data()};
     }
 
 private:
@@ -97,7 +100,12 @@ private:
         return nearest_type(format_, own_.type);
     }
 
-    /// Fewer bits than 8 would not do for colours that a step or a conversion has made.
+    bool may_clamp_data() const {
+        return !settings_.depth && !is_color() && is_float(own_.type) && !is_float(type_);
+    }
+
+    /// Keeps the source's unusual depth, such as 12 bits. One below 8 is kept only for a copy,
+    /// since it has too few levels for the result of a step or a conversion.
     std::optional<int> choose_bits(const PixelFormat& stored) const {
         if (settings_.depth) {
             return settings_.depth->bits;
@@ -155,11 +163,11 @@ private:
             return space;
         }
         // Linear light in 8 bits has too few levels for the shadows.
-        const bool would_band =
+        const bool would_posterize =
             space.gamma() == 1.0 && type_ == SampleType::u8 && own_.type != SampleType::u8;
         // A profile that nothing converts to still describes samples that are only copied.
         const bool is_reachable = space.is_writable() || !has_alpha(own_) || keeps_alpha();
-        return space == file_space_ && is_reachable && !would_band ? space : ColorSpace{};
+        return space == file_space_ && is_reachable && !would_posterize ? space : ColorSpace{};
     }
 
     bool keeps_alpha() const { return choose_channels(own_.channels) % 2 == 0; }
@@ -248,7 +256,7 @@ private:
         return std::nullopt;
     }
 
-    /// Says what the stored format leaves to the reader of the file.
+    /// The format to render to: the stored one, with the encoding that a reader would assume.
     PixelFormat as_rendered(PixelFormat format) const {
         Encoding& encoding = *format.encoding;
         if (has_extra_band(own_)) {
@@ -292,6 +300,25 @@ void check_holds(const Format& format, const OutputSettings& settings) {
 Storage choose_storage(const FilteredPage& page, const Format& format,
                        const OutputSettings& settings, bool raw) {
     return StorageChoice(page, format, settings, raw).storage();
+}
+
+void check_unit_range(const Storage& storage, const Format& format, const RenderOptions& options) {
+    PixelFormat floats = storage.rendered;
+    floats.type = SampleType::f32;
+    double least = std::numeric_limits<double>::infinity();
+    double greatest = -least;
+    for (const ChannelStatistics& channel : storage.image.statistics(floats, 1, options)) {
+        least = std::fmin(least, channel.minimum);
+        greatest = std::fmax(greatest, channel.maximum);
+    }
+    // Sharpening and resampling overshoot, and that is meant to be clamped.
+    constexpr double most_overshoot = 1;
+    if (least < -most_overshoot || greatest > 1 + most_overshoot) {
+        throw wrong_call(
+            "the result is plain data from {0:g} to {1:g}, and {2} holds 0 to 1; write a TIFF, "
+            "scale it with the step 'levels black={0:g} white={1:g}', or clamp it with --depth {3}",
+            least, greatest, format.name, name_of(nearest_held_depth(format, storage.stored.type)));
+    }
 }
 
 }  // namespace polyglaze::cli

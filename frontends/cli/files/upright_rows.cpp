@@ -10,14 +10,15 @@
 
 #include "errors.hpp"
 #include "files/scratch.hpp"
+#include "metadata/exif.hpp"
 
 namespace polyglaze::cli {
 namespace {
 
-/// A band and its turned copy fit the smallest `--memory-limit` that reading follows.
-constexpr std::int64_t band_bytes = 96 << 20;
+/// A strip and its turned copy together fit the smallest memory budget.
+constexpr std::int64_t turned_strip_bytes = 96 << 20;
 
-std::fstream nameless_file() {
+std::fstream unlinked_file() {
     std::string name = scratch_folder() / "polyglaze-XXXXXX";
     const int descriptor = mkstemp(name.data());
     if (descriptor < 0) {
@@ -109,17 +110,17 @@ void append(std::fstream& file, std::span<const std::byte> bytes) {
 UprightRows::UprightRows(const Page& page,
                          const std::function<void(const ImageView&)>& read_stored) {
     const std::int64_t row = row_bytes(page.width, page.format);
-    const std::int64_t band_rows = std::max<std::int64_t>(band_bytes / row, 1);
-    const bool is_one_band = band_rows >= page.height;
-    if (!is_one_band) {
-        file_ = nameless_file();
+    const std::int64_t strip_rows = std::max<std::int64_t>(turned_strip_bytes / row, 1);
+    const bool is_one_strip = strip_rows >= page.height;
+    if (!is_one_strip) {
+        file_ = unlinked_file();
     }
-    for (std::int64_t top = 0; top < page.height; top += band_rows) {
-        const PixelBuffer band(page.width, std::min(band_rows, page.height - top), page.format);
-        read_stored(band.view());
-        PixelBuffer turned = packed_copy(upright_view(band.view(), page.orientation));
-        blocks_.push_back({upright_region(page, top, band.view().height), top * row});
-        if (is_one_band) {
+    for (std::int64_t top = 0; top < page.height; top += strip_rows) {
+        const PixelBuffer strip(page.width, std::min(strip_rows, page.height - top), page.format);
+        read_stored(strip.view());
+        PixelBuffer turned = packed_copy(upright_view(strip.view(), page.orientation));
+        blocks_.push_back({upright_region(page, top, strip.view().height), top * row});
+        if (is_one_strip) {
             only_block_ = std::move(turned);
         } else {
             append(file_, turned.bytes());

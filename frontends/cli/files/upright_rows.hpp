@@ -11,13 +11,8 @@
 
 namespace polyglaze::cli {
 
-/// Whether an EXIF orientation makes columns of the stored rows.
-constexpr bool swaps_axes(int orientation) {
-    return orientation >= 5;
-}
-
 /// A page that has an EXIF orientation, turned upright. Its first row may need the file's last,
-/// so all of it is decoded first: in bands, which wait on the disk if there are several.
+/// so all of it is decoded first: in strips, which go to a temporary file if there are several.
 class UprightRows {
 public:
     /// Reads all of the page's rows, in order, with `read_stored`.
@@ -27,7 +22,7 @@ public:
     void read(const Region& region, const ImageView& pixels);
 
 private:
-    /// Where a band lies in the upright image, and in the file.
+    /// Where a strip lies in the upright image, and in the file.
     struct Block {
         Region region;
         std::int64_t offset = 0;

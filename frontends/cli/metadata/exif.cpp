@@ -62,7 +62,7 @@ void update_geometry_tags(ExifBlock& block, const Revision& revision) {
         swap_tags(block.photo, EXIF_TAG_FOCAL_PLANE_X_RESOLUTION,
                   EXIF_TAG_FOCAL_PLANE_Y_RESOLUTION);
     }
-    if (revision.was_turned || revision.was_resized) {
+    if (revision.was_moved) {
         remove_tags(block, {EXIF_TAG_SUBJECT_AREA, EXIF_TAG_SUBJECT_LOCATION});
         block.interoperability.erase(EXIF_TAG_RELATED_IMAGE_WIDTH);
         block.interoperability.erase(EXIF_TAG_RELATED_IMAGE_LENGTH);

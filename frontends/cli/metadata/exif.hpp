@@ -7,6 +7,11 @@
 
 namespace polyglaze::cli {
 
+/// Whether an EXIF orientation makes columns of the stored rows.
+constexpr bool swaps_axes(int orientation) {
+    return orientation >= 5;
+}
+
 /// Whether the block has a tag for the orientation.
 bool has_exif_orientation(std::string_view exif);
 

@@ -80,8 +80,8 @@ std::string iptc_in_photoshop_resources(std::string_view resources) {
 }
 
 std::string photoshop_resources_with(std::string_view iptc) {
-    constexpr std::size_t room_for_headers = 64;
-    std::string segment(iptc.size() + room_for_headers, '\0');
+    constexpr std::size_t most_header_bytes = 64;
+    std::string segment(iptc.size() + most_header_bytes, '\0');
     const int size =
         iptc_jpeg_ps3_save_iptc(nullptr, 0, iptc_bytes(iptc), iptc.size(),
                                 reinterpret_cast<unsigned char*>(segment.data()), segment.size());

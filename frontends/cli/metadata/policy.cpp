@@ -39,7 +39,7 @@ Revision revision_between(const Page& input, const Page& output) {
         before && after && before != after && !(before.is_srgb() && after.is_srgb());
     revision.was_turned = input.orientation != 1;
     revision.is_upright = revision.was_turned || has_exif_orientation(input.metadata.exif);
-    revision.was_transposed = input.orientation >= 5;
+    revision.was_transposed = swaps_axes(input.orientation);
     const std::pair upright_size = revision.was_transposed ? std::pair(input.height, input.width)
                                                            : std::pair(input.width, input.height);
     revision.was_resized = upright_size != std::pair(output.width, output.height);
@@ -65,10 +65,11 @@ void revise_exr_attributes(Metadata& metadata, const Revision& revision) {
 }  // namespace
 
 Metadata output_metadata(const Page& input, const Page& output, MetadataPolicy policy,
-                         bool keeps_all_pages) {
+                         const PageEdits& edits) {
     Revision revision = revision_between(input, output);
     revision.keeps_private = policy == MetadataPolicy::all;
-    revision.lost_pages = !keeps_all_pages;
+    revision.was_moved = edits.moved_pixels || revision.was_turned;
+    revision.lost_pages = edits.lost_pages;
 
     Metadata metadata = input.metadata;
     if (revision.was_transposed) {

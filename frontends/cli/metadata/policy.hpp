@@ -12,10 +12,15 @@ enum class MetadataPolicy {
     none,  ///< Only the resolution.
 };
 
-/// The metadata of `input`, filtered and brought up to date for the upright page `output`.
-/// `keeps_all_pages` is false if the output has only some of the input file's pages. Any thread may
-/// call this.
+/// What was done to a page that its headers before and after do not show.
+struct PageEdits {
+    bool moved_pixels = false;  ///< By a step, such as `flip`.
+    bool lost_pages = false;    ///< The output has only some of the input file's pages.
+};
+
+/// The metadata of `input`, filtered and brought up to date for the upright page `output`. Any
+/// thread may call this.
 Metadata output_metadata(const Page& input, const Page& output, MetadataPolicy policy,
-                         bool keeps_all_pages);
+                         const PageEdits& edits);
 
 }  // namespace polyglaze::cli

@@ -134,6 +134,16 @@ void read_resolution(TIFF* tiff, Metadata& metadata) {
     }
 }
 
+/// Whether decoding changes the shape of the stored array, by joining planes or expanding a
+/// palette.
+bool is_reshaped_by_decoder(TIFF* tiff) {
+    std::uint16_t planar_config = PLANARCONFIG_CONTIG;
+    std::uint16_t photometric = PHOTOMETRIC_MINISBLACK;
+    TIFFGetField(tiff, TIFFTAG_PLANARCONFIG, &planar_config);
+    TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &photometric);
+    return planar_config == PLANARCONFIG_SEPARATE || photometric == PHOTOMETRIC_PALETTE;
+}
+
 /// The tags for a page's own directory, from each place where the metadata may have them.
 Directory page_tags(const Metadata& metadata, Directory from_exif) {
     Directory tags = metadata.tiff_tags;
@@ -168,6 +178,9 @@ Metadata read_tiff_metadata(TIFF* tiff) {
 
     Metadata metadata;
     for (auto& [id, tag] : get_custom_tags(tiff, is_metadata_tag)) {
+        if (is_shape_description(tag) && is_reshaped_by_decoder(tiff)) {
+            continue;
+        }
         Directory& directory = belongs_in_exif(id, tag) ? block.image : metadata.tiff_tags;
         directory.emplace(id, std::move(tag));
     }

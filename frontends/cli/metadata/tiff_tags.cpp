@@ -36,10 +36,6 @@ bool is_from_ome(std::string_view description) {
            description.find("openmicroscopy.org/") != std::string_view::npos;
 }
 
-bool is_from_tifffile(std::string_view description) {
-    return description.starts_with("{\"shape\":") || description.starts_with("shape=");
-}
-
 /// ImageJ's description has one "key=value" on each line.
 Tag without_keys(const Tag& description, std::initializer_list<std::string_view> keys) {
     std::istringstream lines{std::string(text_of(description))};
@@ -133,16 +129,21 @@ bool is_geotiff_tag(std::uint32_t id) {
     return is_in_ranges(id, ranges);
 }
 
+bool is_shape_description(const Tag& description) {
+    const std::string_view text = text_of(description);
+    return text.starts_with("{\"shape\":") || text.starts_with("shape=");
+}
+
 bool is_layout_description(const Tag& description) {
     const std::string_view text = text_of(description);
-    return is_from_imagej(text) || is_from_ome(text) || is_from_tifffile(text);
+    return is_from_imagej(text) || is_from_ome(text) || is_shape_description(description);
 }
 
 void revise_tiff_tags(Directory& tags, const Revision& revision) {
     if (!revision.keeps_private) {
         tags.erase(TIFFTAG_CAMERASERIALNUMBER);
     }
-    if (!revision.keeps_private || revision.was_resized || revision.was_turned) {
+    if (!revision.keeps_private || revision.was_moved) {
         std::erase_if(tags, [](const auto& entry) { return is_geotiff_tag(entry.first); });
     }
     if (revision.was_transposed) {

@@ -20,6 +20,9 @@ bool is_storage_tag(std::uint32_t id);
 /// Whether a tag places the image on a map.
 bool is_geotiff_tag(std::uint32_t id);
 
+/// Whether an ImageDescription is tifffile's, which gives the shape of the stored array.
+bool is_shape_description(const Tag& description);
+
 /// Whether an ImageDescription tells a program how to read the pages, as those of ImageJ, OME-TIFF
 /// and tifffile do.
 bool is_layout_description(const Tag& description);

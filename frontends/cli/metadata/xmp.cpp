@@ -66,7 +66,7 @@ void update_geometry(XmpTree& tree, const Revision& revision) {
         swap_properties(tree, NS_TIFF, "XResolution", "YResolution");
         swap_properties(tree, NS_EXIF, "FocalPlaneXResolution", "FocalPlaneYResolution");
     }
-    if (revision.was_turned || revision.was_resized) {
+    if (revision.was_moved) {
         tree.remove(NS_EXIF, "SubjectArea");
         tree.remove(NS_EXIF, "SubjectLocation");
     }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "errors.hpp"
+#include "name_table.hpp"
 #include "pixel_buffer.hpp"
 #include "values.hpp"
 
@@ -19,14 +20,9 @@ static_assert(std::endian::native == std::endian::little, "the 16-bit formats ar
 constexpr std::int64_t max_frame_edge = 65'536;
 constexpr std::int64_t max_frame_bytes = 1 << 30;
 
-struct NamedFrameFormat {
-    std::vector<std::string_view> names;  ///< The first is the usual one.
-    FrameFormat format;
-};
-
-const std::vector<NamedFrameFormat>& frame_formats() {
+const NameTable<FrameFormat>& frame_formats() {
     using enum SampleType;
-    static const std::vector<NamedFrameFormat> formats{
+    static const NameTable<FrameFormat> formats{
         {{"gray", "gray8"}, {grey8}},
         {{"gray16le", "gray16"}, {{u16, 1}}},
         {{"ya8"}, {{u8, 2}}},
@@ -48,18 +44,15 @@ const std::vector<NamedFrameFormat>& frame_formats() {
 }  // namespace
 
 FrameFormat parse_frame_format(std::string_view option, std::string_view name) {
-    const std::string wanted = lower_case(name);
-    for (const auto& [names, format] : frame_formats()) {
-        if (std::ranges::count(names, wanted) != 0) {
-            return format;
-        }
+    if (const std::optional<FrameFormat> format = find_named(frame_formats(), lower_case(name))) {
+        return *format;
     }
     throw wrong_call("{} takes one of {}, not '{}'", option, frame_format_names(), name);
 }
 
 std::string frame_format_names() {
     std::vector<std::string_view> usual;
-    for (const NamedFrameFormat& format : frame_formats()) {
+    for (const NamedValue<FrameFormat>& format : frame_formats()) {
         usual.push_back(format.names.front());
     }
     return fmt::to_string(fmt::join(usual, " "));
