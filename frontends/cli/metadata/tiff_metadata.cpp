@@ -51,7 +51,7 @@ bool is_metadata_tag(std::uint32_t id) {
                : id == TIFFTAG_DATETIME || std::ranges::any_of(text_tags, is_this_tag);
 }
 
-/// Whether a tag also makes sense in the EXIF block of another format, which has little room.
+/// Whether a tag also makes sense in the EXIF block of another format, whose size is limited.
 bool belongs_in_exif(std::uint32_t id, const Tag& tag) {
     constexpr std::size_t longest_value = 4096;
     constexpr std::uint32_t first_private_tag = 32768;

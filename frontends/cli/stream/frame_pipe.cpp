@@ -99,8 +99,8 @@ bool FramePipe::write(std::span<const std::byte> frame) {
         } else if (errno == EPIPE) {
             return false;
         } else if (errno == EAGAIN) {
-            std::array<pollfd, 1> room{{{STDOUT_FILENO, POLLOUT}}};
-            wait_for_any(room);
+            std::array<pollfd, 1> writable{{{STDOUT_FILENO, POLLOUT}}};
+            wait_for_any(writable);
         } else if (errno != EINTR) {
             throw system_failure("write to standard output");
         }
