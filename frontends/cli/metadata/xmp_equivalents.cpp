@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/embedded_metadata.hpp"
+#include "formats/common/embedded_metadata.hpp"
 #include "metadata/iptc.hpp"
 #include "metadata/xmp_tree.hpp"
 

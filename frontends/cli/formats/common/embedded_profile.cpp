@@ -1,0 +1,115 @@
+#include "formats/common/embedded_profile.hpp"
+
+#include <fmt/format.h>
+
+#include <span>
+#include <stdexcept>
+
+#include "formats/common/libvips.hpp"
+#include "formats/common/stdio_file.hpp"
+
+namespace polyglaze::cli {
+namespace {
+
+ColorSpace space_of_profile(std::string_view profile) {
+    return ColorSpace::from_icc(std::as_bytes(std::span(profile)));
+}
+
+ColorSpace generic_cmyk() {
+    static const ColorSpace space = space_of_profile(libvips::built_in_profile("cmyk"));
+    return space;
+}
+
+}  // namespace
+
+PixelFormat tagged_format(SampleType type, int channels, const ColorSpace& space, Alpha alpha) {
+    const Encoding encoding{
+        .curve = space ? Curve::srgb : Curve::unspecified, .alpha = alpha, .space = space};
+    return {.type = type, .channels = channels, .encoding = encoding};
+}
+
+ColorSpace tagged_space(const DecoderOptions& options,
+                        const std::function<ColorSpace()>& interpret) {
+    try {
+        return interpret();
+    } catch (const std::runtime_error& error) {
+        if (options.ignores_damaged_tags) {
+            return {};
+        }
+        throw std::runtime_error(fmt::format(
+            "its colour tags cannot be applied ({}); --raw reads its samples without them",
+            error.what()));
+    }
+}
+
+ColorSpace embedded_profile(std::string_view profile, ColorModel model,
+                            const DecoderOptions& options) {
+    if (!profile.empty()) {
+        ColorSpace space = tagged_space(options, [&] { return space_of_profile(profile); });
+        if (space && (space.model() == model ||
+                      (space.model() == ColorModel::rgb && model == ColorModel::grey))) {
+            return space;
+        }
+    }
+    return model == ColorModel::cmyk ? generic_cmyk() : ColorSpace();
+}
+
+ColorSpace embedded_profile_or_cicp(std::string_view profile, Cicp codes, ColorModel model,
+                                    const DecoderOptions& options) {
+    // Some writers leave 0, which is reserved.
+    for (int* const code : {&codes.primaries, &codes.transfer}) {
+        *code = *code == 0 ? cicp_unspecified : *code;
+    }
+    constexpr int pq = 16;
+    constexpr int hlg = 18;
+    if (codes.transfer != pq && codes.transfer != hlg) {
+        ColorSpace space = embedded_profile(profile, model, options);
+        if (space || codes == Cicp{cicp_unspecified, cicp_unspecified}) {
+            return space;
+        }
+    }
+    return tagged_space(options, [&] { return ColorSpace::from_cicp(codes); });
+}
+
+ProfileOrCicp::ProfileOrCicp(const PixelFormat& format) {
+    const ColorSpace space = space_to_tag(format);
+    if (space && space.cicp() && (space.is_hdr() || !space.is_from_icc())) {
+        codes = *space.cicp();
+    } else {
+        profile = profile_to_embed(format);
+    }
+}
+
+ColorModel grey_or_rgb(int channels) {
+    return channels <= 2 ? ColorModel::grey : ColorModel::rgb;
+}
+
+ColorSpace space_to_tag(const PixelFormat& format) {
+    return format.encoding ? format.encoding->space : ColorSpace();
+}
+
+bool can_embed_profile(const PixelFormat& format) {
+    const ColorSpace space = space_to_tag(format);
+    if (!space || space.is_hdr()) {
+        return false;
+    }
+    // A space that is not from a profile gives one for either model.
+    return space.model() == grey_or_rgb(format.channels) ||
+           (space.model() == ColorModel::rgb && !space.is_from_icc());
+}
+
+bool can_embed_profile_or_cicp(const PixelFormat& format) {
+    const ColorSpace space = space_to_tag(format);
+    return can_embed_profile(format) || (space && space.is_hdr() && space.cicp());
+}
+
+std::string_view profile_to_embed(const PixelFormat& format) {
+    const ColorSpace space = space_to_tag(format);
+    if (!space || (space.is_srgb() && !space.is_from_icc())) {
+        return {};
+    }
+    const std::span<const std::byte> profile = space.icc(format.channels);
+    return byte_view(profile.data(), profile.size());
+}
+
+}  // namespace polyglaze::cli

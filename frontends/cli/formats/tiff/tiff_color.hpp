@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "formats/tiff/tiff_file.hpp"
+#include "formats/tiff/tiff_rows.hpp"
+
+namespace polyglaze::cli {
+
+/// What a directory's samples mean, and how they become pixels that the library takes.
+class TiffColor {
+public:
+    /// Raises an error for a kind of colour that cannot be read.
+    TiffColor(const TiffFile& file, const TiffSamples& samples, const DecoderOptions& options);
+
+    const PixelFormat& format() const { return format_; }
+
+    /// See `Page::bits`.
+    std::optional<int> bits() const { return bits_; }
+
+    /// Reads the next rows, as tightly packed pixels of `format()`.
+    void read(TiffRows& rows, const ImageView& pixels);
+
+private:
+    void read_row(TiffRows& rows, std::span<std::byte> pixels);
+    void read_inks_and_alpha(TiffRows& rows, const ImageView& pixels) const;
+    void read_palette(const TiffFile& file);
+    void expand_palette(std::span<std::byte> pixels) const;
+
+    TiffSamples samples_;
+    PixelFormat format_;
+    std::optional<int> bits_;
+    std::vector<std::array<std::uint16_t, 3>> palette_;
+    std::vector<std::byte> indices_;
+
+    /// Of CMYK with alpha. The library has no room for both, so the inks are converted to sRGB.
+    std::optional<Encoding> inks_;
+};
+
+/// Sets the tags that say what a page's pixels mean. Its `layout` may be the `TiffSamples` that it
+/// was read from.
+void write_tiff_color(TiffFile& file, const Page& page);
+
+/// Changes some of a page's pixels in place to the numbers that those tags call for.
+void encode_tiff_color(std::span<std::byte> pixels, const Page& page);
+
+}  // namespace polyglaze::cli
