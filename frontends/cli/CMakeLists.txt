@@ -5,7 +5,7 @@ find_package(nlohmann_json REQUIRED)
 pkg_check_modules(vips REQUIRED IMPORTED_TARGET GLOBAL vips-cpp>=8.12)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL
     libavif>=0.11 libheif>=1.15 libjpeg libjxl>=0.7 libjxl_threads libopenjp2>=2.5 libpng>=1.6.32
-    libtiff-4>=4.5 libwebp libwebpdemux libwebpmux MagickWand OpenEXR>=3.1)
+    libtiff-4>=4.5 libwebp libwebpdemux libwebpmux MagickWand OpenEXR>=3.1 zlib)
 pkg_check_modules(metadata REQUIRED IMPORTED_TARGET GLOBAL exempi-2.0 libexif libiptcdata)
 
 # These codecs have no pkg-config file. conda-forge has only netpbm's versioned name.

@@ -1,10 +1,11 @@
-// Colour tags, depth, metadata and damage in JPEG, PNG, WebP, GIF, AVIF, HEIF and JPEG XL.
+// Colour tags, depth and metadata in JPEG, PNG, WebP, GIF, AVIF, HEIF and JPEG XL.
 
 #include <avif/avif.h>
 
 #include <memory>
 
 #include "photo_support.hpp"
+#include "pixels.hpp"
 
 namespace cli_test {
 namespace {
@@ -51,13 +52,6 @@ void write_avif(const VImage& pixels, const std::string& name,
 
 std::string gama_chunk(double gamma) {
     return png_chunk("gAMA", big_endian(static_cast<std::uint32_t>(100'000 / gamma)));
-}
-
-/// Replaces the bytes that lie at some distance from the first place where a file has a mark.
-void overwrite(const std::string& name, const std::string& mark, std::size_t distance,
-               const std::string& bytes) {
-    std::string file = read_file(name);
-    write_file(name, file.replace(file.find(mark) + distance, bytes.size(), bytes));
 }
 
 TEST_F(PhotoFormats, TenBitPqStaysSo) {
@@ -109,6 +103,46 @@ TEST_F(PhotoFormats, GreyAndFloatsStaySo) {
         write("in.tif", name, {"--lossless"});
         EXPECT_TRUE(same_image(run(name, "out.tif"), image)) << name;
     }
+}
+
+TEST_F(PhotoFormats, AMeasurementComesBackAsOne) {
+    const VImage counts = noise(33, 35, 1, VIPS_FORMAT_USHORT);
+    counts.write_to_file("in.tif");
+    const VImage scaled = run("in.tif", "scaled.png", {"--depth", "8"});
+    // Half a step of 12 bits is 8.
+    for (const auto& [name, tolerance] : {std::pair{"a.jxl", 0}, {"a.avif", 9}, {"a.heic", 9}}) {
+        SCOPED_TRACE(name);
+        ASSERT_EQ(polyglaze({"run", "in.tif", name}).status, 0);
+        const VImage result = run(name, "out.tif");
+        EXPECT_TRUE(same_image(result, counts, tolerance));
+        EXPECT_EQ(result.get_typeof(VIPS_META_ICC_NAME), 0);
+        EXPECT_TRUE(same_image(run(name, "out.png", {"--depth", "8"}), scaled, 1));
+    }
+    write("in.tif", "lossy.jxl", {"--quality", "50"});
+    EXPECT_LT(fs::file_size("lossy.jxl"), fs::file_size("a.jxl"));
+}
+
+TEST_F(PhotoFormats, GreyGoesThroughAHeif) {
+    const VImage grey = noise(32, 32, 1);
+    grey.write_to_file("in.png");
+    write("in.png", "a.heic", {"--lossless"});
+    EXPECT_TRUE(same_image(run("a.heic", "out.png"), grey.bandjoin(grey).bandjoin(grey)));
+}
+
+TEST_F(PhotoFormats, APngProfileThatLibpngRejectsIsAppliedAndKept) {
+    const VImage tagged = read_image(case_file("tagged-overlay.png"));
+    // The profile's rendering intent, which has no bearing on its colours, is out of range.
+    const std::string profile = pixels::profile_of(tagged).replace(64, 4, big_endian(1 << 24));
+    std::string deflated(compressBound(profile.size()), '\0');
+    uLongf size = deflated.size();
+    compress(reinterpret_cast<Bytef*>(deflated.data()), &size,
+             reinterpret_cast<const Bytef*>(profile.data()), profile.size());
+    write_png(tagged, "in.png", png_chunk("iCCP", "a\0\0"s + deflated.substr(0, size)));
+
+    const Words in_srgb{"--profile", "srgb"};
+    const VImage shown = run(case_file("tagged-overlay.png"), "shown.png", in_srgb);
+    write("in.png", "copy.png");
+    EXPECT_TRUE(same_image(run("copy.png", "out.png", in_srgb), shown));
 }
 
 TEST_F(PhotoFormats, ALinearPngStillDisplaysTheSame) {
@@ -262,82 +296,6 @@ TEST_F(PhotoFormats, JpegAndAvifFollowTheirOptions) {
     EXPECT_EQ(read_avif("fine.avif")->yuvFormat, AVIF_PIXEL_FORMAT_YUV444);
     EXPECT_EQ(read_avif("coarse.avif")->yuvFormat, AVIF_PIXEL_FORMAT_YUV420);
     EXPECT_LT(fs::file_size("coarse.avif"), fs::file_size("fine.avif") / 2);
-}
-
-TEST_F(PhotoFormats, AHeaderThatLiesIsRefused) {
-    const std::string huge = little_endian(16'000, 2) + little_endian(16'000, 2);
-    const std::string one = little_endian(1, 2) + little_endian(1, 2);
-    const auto gif = [&](const std::string& frame_size) {
-        return "GIF89a" + huge + "\x80\0\0\0\0\0\xFF\xFF\xFF,\0\0\0\0"s + frame_size +
-               "\0\2\2D\1\0;"s;
-    };
-    write_file("frame.gif", gif(huge));
-    write_file("screen.gif", gif(one));
-
-    noise(64, 64, 3).write_to_file("in.png");
-    for (const std::string name : {"a.png", "a.jpg", "a.avif", "a.heic"}) {
-        write("in.png", name);
-    }
-    write("in.png", "a.webp", {"--lossless"});
-    const std::string edge = big_endian(9'000'000);
-    overwrite("a.png", "PNG", 7, png_chunk("IHDR", edge + edge + "\x08\2\0\0\0"s));
-    overwrite("a.jpg", "\xFF\xC0", 5, big_endian(65'000, 2) + big_endian(65'000, 2));
-    overwrite("a.avif", "ispe", 8, big_endian(16'000) + big_endian(16'000));
-    overwrite("a.heic", "ispe", 8, big_endian(16'000) + big_endian(16'000));
-    overwrite("a.webp", "VP8L", 9, little_endian(15'999 + (15'999 << 14)));
-    // A JPEG XL header for 16000x16000 with default settings, and no frame.
-    write_file("a.jxl", "\xFF\x0A"s + little_endian(2 << 1 | 15'999 << 3 | 1 << 21 | 3 << 24));
-
-    for (const std::string name : {"frame.gif", "screen.gif", "a.png", "a.jpg", "a.jxl"}) {
-        expect_refused(name, "pixel data is missing");
-    }
-    // A flat image of that size would have no more bytes than these.
-    for (const std::string name : {"a.webp", "a.avif", "a.heic"}) {
-        expect_refused(name, "damaged");
-    }
-}
-
-TEST_F(PhotoFormats, OnlyWhatADecoderMustHoldCountsAgainstTheBudget) {
-    // The smallest budget is 256 MiB. These declare 16000x16000, and have enough bytes for it.
-    const Words limit{"--memory-limit", "256M"};
-    noise(500, 500, 3).write_to_file("in.png");
-    const std::string size = big_endian(16'000, 2) + big_endian(16'000, 2);
-    write("in.png", "plain.jpg", {"--quality", "100"});
-    write("in.png", "progressive.jpg", {"--quality", "100", "--progressive"});
-    write("in.png", "a.webp", {"--lossless"});
-    overwrite("plain.jpg", "\xFF\xC0", 5, size);
-    overwrite("progressive.jpg", "\xFF\xC2", 5, size);
-    overwrite("a.webp", "VP8L", 9, little_endian(15'999 + (15'999 << 14)));
-    overwrite("in.png", "PNG", 7,
-              png_chunk("IHDR", big_endian(16'000) + big_endian(16'000) + "\x08\2\0\0\1"s));
-
-    for (const std::string name : {"progressive.jpg", "a.webp", "in.png"}) {
-        expect_refused(name, "the budget is 256 MiB", limit);
-    }
-    expect_refused("plain.jpg", "premature end", limit);
-}
-
-TEST_F(PhotoFormats, ATruncatedFileIsRefused) {
-    noise(64, 64, 3).write_to_file("in.png");
-    for (const std::string name :
-         {"a.png", "a.jpg", "a.webp", "a.gif", "a.avif", "a.heic", "a.jxl"}) {
-        write("in.png", name);
-        fs::resize_file(name, fs::file_size(name) - 30);
-        expect_refused(name, "truncated");
-    }
-}
-
-TEST_F(PhotoFormats, AFailedWriteIsAnError) {
-    noise(64, 64, 3).write_to_file("in.png");
-    for (const std::string name :
-         {"a.png", "a.jpg", "a.webp", "a.gif", "a.avif", "a.heic", "a.jxl"}) {
-        write("in.png", name);
-        const std::string whole = read_file(name);
-        const Outcome outcome = execute({"prlimit", "--fsize=" + std::to_string(whole.size() - 1),
-                                         POLYGLAZE_PROGRAM, "run", "in.png", name});
-        EXPECT_THAT(outcome.err, HasSubstr("cannot write '" + name + "': File too large"));
-        EXPECT_TRUE(read_file(name) == whole) << name;
-    }
 }
 
 }  // namespace

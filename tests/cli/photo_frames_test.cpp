@@ -130,6 +130,17 @@ TEST_F(PhotoFrames, TooManyColoursForAGifAreReducedAndAlphaIsKept) {
     EXPECT_LT((visible_part(result) - visible_part(image)).abs().avg(), 3);
 }
 
+TEST_F(PhotoFrames, AGradientIsDitheredInAGif) {
+    const VImage xy = VImage::xyz(128, 128);
+    const VImage image = (xy * 2).bandjoin(xy[0] + xy[1]).cast(VIPS_FORMAT_UCHAR);
+    image.copy(VImage::option()->set("interpretation", VIPS_INTERPRETATION_sRGB))
+        .write_to_file("in.png");
+    const VImage error = run("in.png", "out.gif") - image;
+    // Without dithering the errors would form bands, which averaging does not remove.
+    EXPECT_LT(error.abs().avg(), 6);
+    EXPECT_LT(error.shrink(4, 4).abs().avg(), error.abs().avg() / 2);
+}
+
 TEST_F(PhotoFrames, AHeifHoldsSeveralImages) {
     const VImage pages = noise(64, 128, 3).copy();
     pages.tiffsave("in.tif", VImage::option()->set("page_height", 64));

@@ -63,6 +63,13 @@ inline void write_png(const VImage& image, const std::string& name, const std::s
     write_file(name, file.insert(header_size, before));
 }
 
+/// Replaces the bytes that lie at some distance from the first place where a file has a mark.
+inline void overwrite(const std::string& name, const std::string& mark, std::size_t distance,
+                      const std::string& bytes) {
+    std::string file = read_file(name);
+    write_file(name, file.replace(file.find(mark) + distance, bytes.size(), bytes));
+}
+
 inline std::string jpeg_segment(char marker, const std::string& data) {
     return std::string{'\xFF', marker} + big_endian(data.size() + 2, 2) + data;
 }

@@ -117,6 +117,22 @@ TEST_F(RasterFormats, Jpeg2000IsLossless) {
     }
 }
 
+TEST_F(RasterFormats, AJpeg2000ThatLacksATileIsRefused) {
+    noise(1100, 8, 1).write_to_file("in.png");
+    std::string file = converted("in.png", "in.jp2");
+    const auto start_of_tile = [&](char index) { return file.find("\xFF\x90\0\x0A\0"s + index); };
+    write_file("in.jp2", file.erase(start_of_tile(1), start_of_tile(2) - start_of_tile(1)));
+    expect_refused("in.jp2", "lacks some of its tiles");
+}
+
+TEST_F(RasterFormats, AnExrThatOverstatesItsSizeIsRefused) {
+    noise(8, 8, 3).write_to_file("in.png");
+    std::string file = converted("in.png", "in.exr");
+    // The window's right edge follows its name, its type, its size and its first corner.
+    write_file("in.exr", file.replace(file.find("dataWindow") + 29, 4, "\0\0\x30\0"s));
+    expect_refused("in.exr", "pixel data is missing");
+}
+
 TEST_F(RasterFormats, SignsAndBandsSurviveJpeg2000AndVips) {
     for (const char* between : {"between.jp2", "between.v"}) {
         converted(case_file("signed.tif"), between);
@@ -125,6 +141,14 @@ TEST_F(RasterFormats, SignsAndBandsSurviveJpeg2000AndVips) {
         EXPECT_EQ(run(between, "out.tif", {"blur"}).getpoint(0, 0), (Samples{200, 100, 50, 0}))
             << between;
     }
+}
+
+TEST_F(RasterFormats, InksStayInksInAVipsFile) {
+    make_image(1, 4, VIPS_FORMAT_UCHAR, {1, 255, 240, 2})
+        .copy(VImage::option()->set("interpretation", VIPS_INTERPRETATION_CMYK))
+        .write_to_file("in.tif");
+    converted("in.tif", "between.v");
+    EXPECT_TRUE(same_image(run("between.v", "out.png"), run("in.tif", "direct.png")));
 }
 
 TEST_F(RasterFormats, AProfileIsCarriedOrApplied) {

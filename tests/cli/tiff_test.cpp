@@ -341,6 +341,17 @@ TEST_F(Tiff, MissingPixelDataIsRefused) {
     expect_refused("truncated");
 }
 
+TEST_F(Tiff, ATileWithTooFewBytesIsRefusedBeforeItIsDecoded) {
+    for (const int compression : {COMPRESSION_ADOBE_DEFLATE, COMPRESSION_LZW}) {
+        write_tiff("in.tif", {.width = 4096, .height = 4096, .blocks = {"a"}}, [&](TIFF* tiff) {
+            TIFFSetField(tiff, TIFFTAG_COMPRESSION, compression);
+            TIFFSetField(tiff, TIFFTAG_TILEWIDTH, 4096);
+            TIFFSetField(tiff, TIFFTAG_TILELENGTH, 4096);
+        });
+        expect_refused("too short for its size");
+    }
+}
+
 TEST_F(Tiff, ATileBeyondTheBudgetIsRefused) {
     write_tiff("in.tif", {.blocks = {"a"}}, [](TIFF* tiff) {
         TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);

@@ -109,11 +109,10 @@ EncoderOptions OutputFile::encoder_options(const FilteredPages& pages) const {
     const bool stays_lossless = pages.contents().is_lossless &&
                                 are_same_kind(pages.file().format(), format_) &&
                                 !settings_.quality && !settings_.subsampling;
-    EncoderOptions options{.progressive = settings_.progressive,
-                           .lossless = settings_.lossless || stays_lossless,
-                           .subsampling = settings_.subsampling};
-    options.quality = settings_.quality.value_or(options.quality);
-    return options;
+    return {.quality = settings_.quality,
+            .progressive = settings_.progressive,
+            .lossless = settings_.lossless || stays_lossless,
+            .subsampling = settings_.subsampling};
 }
 
 MetadataPolicy OutputFile::metadata_policy(const FilteredPages& pages) const {

@@ -74,7 +74,7 @@ struct DecoderOptions {
 enum class ChromaSubsampling { none_444, half_420 };
 
 struct EncoderOptions {
-    int quality = 92;
+    std::optional<int> quality = std::nullopt;  ///< Only if the user chose one.
     bool progressive = false;
     bool lossless = false;
     std::optional<ChromaSubsampling> subsampling = std::nullopt;  ///< Else by the quality.

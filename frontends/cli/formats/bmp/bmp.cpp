@@ -1,52 +1,27 @@
 // BMP through ImageMagick. It is given bytes and the name of its BMP coder, so it neither guesses a
 // format nor sees a file's name, in which it would look for patterns.
 
-#if __has_include(<MagickWand/MagickWand.h>)
-#include <MagickWand/MagickWand.h>
-#else
-#include <wand/MagickWand.h>
-#endif
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
-#include <mutex>
 #include <stdexcept>
 
 #include "formats/common/decoding.hpp"
 #include "formats/common/embedded_profile.hpp"
 #include "formats/common/encoding.hpp"
+#include "formats/common/magick.hpp"
 #include "formats/common/stdio_file.hpp"
 #include "formats/formats.hpp"
 
 namespace polyglaze::cli {
 namespace {
 
-using BmpWand = std::unique_ptr<MagickWand, MagickWand* (*)(MagickWand*)>;
-
-template <class Element>
-using MagickMemory = std::unique_ptr<Element, void* (*)(void*)>;
-
-BmpWand new_bmp_wand() {
-    static std::once_flag started;
-    std::call_once(started, MagickWandGenesis);
-    BmpWand wand(NewMagickWand(), DestroyMagickWand);
+magick::Wand new_bmp_wand() {
+    magick::Wand wand = magick::new_wand();
     MagickSetFormat(wand.get(), "BMP");
     MagickSetFilename(wand.get(), "BMP:");
     return wand;
-}
-
-/// ImageMagick may report an error and still succeed, with pixels that it has made up.
-std::optional<std::string> magick_failure(const BmpWand& wand, bool has_succeeded) {
-    ExceptionType severity = UndefinedException;
-    const MagickMemory<char> text(MagickGetException(wand.get(), &severity),
-                                  MagickRelinquishMemory);
-    if (has_succeeded && severity < ErrorException) {
-        return std::nullopt;
-    }
-    const std::string_view reason = text.get();
-    return std::string(reason.substr(0, reason.find(" `")));
 }
 
 const char* magick_channel_map(int channels) {
@@ -117,8 +92,8 @@ public:
         decode(bytes);
         MagickWand* const wand = wand_.get();
         std::size_t size = 0;
-        const MagickMemory<unsigned char> profile(MagickGetImageProfile(wand, "icc", &size),
-                                                  MagickRelinquishMemory);
+        const magick::Memory<unsigned char> profile(MagickGetImageProfile(wand, "icc", &size),
+                                                    MagickRelinquishMemory);
         const ColorSpace space =
             embedded_profile(byte_view(profile.get(), size), ColorModel::rgb, options_);
         const int opaque_channels =
@@ -160,30 +135,24 @@ private:
     }
 
     void require(MagickBooleanType has_succeeded) const {
-        if (const auto reason = magick_failure(wand_, has_succeeded == MagickTrue)) {
+        if (const auto reason = magick::failure(wand_, has_succeeded == MagickTrue)) {
             throw damaged(*reason);
         }
     }
 
     std::filesystem::path path_;
     DecoderOptions options_;
-    BmpWand wand_{nullptr, DestroyMagickWand};
+    magick::Wand wand_{nullptr, DestroyMagickWand};
     std::int64_t next_row_ = 0;
 };
 
-void require_bmp_written(const BmpWand& wand, bool has_succeeded) {
-    if (const auto reason = magick_failure(wand, has_succeeded)) {
-        throw std::runtime_error(*reason);
-    }
-}
-
-BmpWand bmp_wand_of(PageReader& pages) {
+magick::Wand bmp_wand_of(PageReader& pages) {
     const Page page = pages.open_page(0);
     const PixelBuffer pixels = read_whole_page(pages, page);
-    BmpWand wand = new_bmp_wand();
-    require_bmp_written(wand, MagickConstituteImage(wand.get(), page.width, page.height,
-                                                    magick_channel_map(page.format.channels),
-                                                    CharPixel, pixels.view().data) == MagickTrue);
+    magick::Wand wand = new_bmp_wand();
+    magick::require(wand, MagickConstituteImage(wand.get(), page.width, page.height,
+                                                magick_channel_map(page.format.channels), CharPixel,
+                                                pixels.view().data) == MagickTrue);
     MagickSetImageFormat(wand.get(), "BMP");
     if (const std::string_view profile = profile_to_embed(page.format); !profile.empty()) {
         MagickSetImageProfile(wand.get(), "icc", profile.data(), profile.size());
@@ -198,11 +167,11 @@ BmpWand bmp_wand_of(PageReader& pages) {
 
 void encode_bmp(const std::filesystem::path& path, PageReader& pages,
                 const EncoderOptions& /*options*/) {
-    const BmpWand wand = bmp_wand_of(pages);
+    const magick::Wand wand = bmp_wand_of(pages);
     std::size_t size = 0;
-    const MagickMemory<unsigned char> bytes(MagickGetImageBlob(wand.get(), &size),
-                                            MagickRelinquishMemory);
-    require_bmp_written(wand, bytes != nullptr);
+    const magick::Memory<unsigned char> bytes(MagickGetImageBlob(wand.get(), &size),
+                                              MagickRelinquishMemory);
+    magick::require(wand, bytes != nullptr);
     write_whole_file(path, byte_view(bytes.get(), size));
 }
 

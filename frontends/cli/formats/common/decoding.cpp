@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "formats/common/sample_range.hpp"
 #include "pixel_buffer.hpp"
 
 namespace polyglaze::cli {
@@ -25,16 +26,6 @@ Strides explicit_strides(const ConstImageView& pixels) {
     return strides;
 }
 
-template <std::size_t size>
-void gather_samples(const std::byte* row, const Strides& strides, const ImageView& shape,
-                    std::byte* packed) {
-    for (std::int64_t x = 0; x < shape.width; ++x) {
-        for (int channel = 0; channel < shape.format.channels; ++channel, packed += size) {
-            std::memcpy(packed, row + x * strides.pixel + channel * strides.channel, size);
-        }
-    }
-}
-
 void pack_row(const std::byte* row, const Strides& strides, const ImageView& shape,
               std::byte* packed) {
     const std::int64_t sample = sample_size(shape.format.type);
@@ -42,12 +33,16 @@ void pack_row(const std::byte* row, const Strides& strides, const ImageView& sha
         std::memcpy(packed, row, row_bytes(shape.width, shape.format));
         return;
     }
-    switch (sample) {
-        case 1: return gather_samples<1>(row, strides, shape, packed);
-        case 2: return gather_samples<2>(row, strides, shape, packed);
-        case 4: return gather_samples<4>(row, strides, shape, packed);
-        default: return gather_samples<8>(row, strides, shape, packed);
-    }
+    with_unsigned_type(sample, [&]<class Sample>(Sample) {
+        std::size_t to = 0;
+        for (std::int64_t x = 0; x < shape.width; ++x) {
+            const std::byte* from = row + x * strides.pixel;
+            for (int channel = 0; channel < shape.format.channels; ++channel) {
+                store_sample(packed, to++, load_sample<Sample>(from, 0));
+                from += strides.channel;
+            }
+        }
+    });
 }
 
 }  // namespace

@@ -27,9 +27,11 @@ inline constexpr std::int64_t small_page_pixels = 1 << 24;
 /// format's best compression. Small pages pass, since their decoder soon finds what is missing.
 void require_pixel_data(const Page& page, std::uint64_t stored_bytes, double most_pixels_per_byte);
 
-/// A ratio for `require_pixel_data` where a format has no bound of its own. Only an image of one
-/// flat colour comes near it.
-inline constexpr double flat_image_pixels_per_byte = 1 << 17;
+/// How many bytes Deflate can make of one, at most.
+inline constexpr double best_deflate_ratio = 1032;
+
+/// Likewise for LZW, in which a code of 12 bits stands for fewer than 4096 bytes.
+inline constexpr double best_lzw_ratio = 4096.0 * 8 / 12;
 
 /// The `OpenDecoder` of a reader whose constructor takes the same arguments.
 template <class Reader>

@@ -15,6 +15,11 @@ namespace polyglaze::cli {
 
 inline constexpr double mm_per_inch = 25.4;
 
+/// The type of a private box or item, which other programs skip. It marks a measurement in JPEG XL,
+/// which has no untagged images, and in HEIF, where libheif does not say that an image is grey.
+inline constexpr const char* measurement_mark = "pgdt";
+inline constexpr std::string_view measurement_mark_text = "Polyglaze: these samples are plain data";
+
 /// The tags of a TIFF structure, such as `Metadata::exif`. What is damaged counts as absent.
 class ExifTags {
 public:

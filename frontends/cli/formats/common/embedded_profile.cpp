@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <cmath>
 #include <span>
 #include <stdexcept>
 
@@ -54,30 +56,12 @@ ColorSpace embedded_profile(std::string_view profile, ColorModel model,
     return model == ColorModel::cmyk ? generic_cmyk() : ColorSpace();
 }
 
-ColorSpace embedded_profile_or_cicp(std::string_view profile, Cicp codes, ColorModel model,
-                                    const DecoderOptions& options) {
-    // Some writers leave 0, which is reserved.
-    for (int* const code : {&codes.primaries, &codes.transfer}) {
-        *code = *code == 0 ? cicp_unspecified : *code;
-    }
-    constexpr int pq = 16;
-    constexpr int hlg = 18;
-    if (codes.transfer != pq && codes.transfer != hlg) {
-        ColorSpace space = embedded_profile(profile, model, options);
-        if (space || codes == Cicp{cicp_unspecified, cicp_unspecified}) {
-            return space;
-        }
-    }
-    return tagged_space(options, [&] { return ColorSpace::from_cicp(codes); });
-}
-
-ProfileOrCicp::ProfileOrCicp(const PixelFormat& format) {
-    const ColorSpace space = space_to_tag(format);
-    if (space && space.cicp() && (space.is_hdr() || !space.is_from_icc())) {
-        codes = *space.cicp();
-    } else {
-        profile = profile_to_embed(format);
-    }
+bool are_near(const Chromaticities& first, const Chromaticities& second) {
+    const auto is_near = [](const std::array<double, 2>& a, const std::array<double, 2>& b) {
+        return std::hypot(a[0] - b[0], a[1] - b[1]) < 0.001;
+    };
+    return is_near(first.red, second.red) && is_near(first.green, second.green) &&
+           is_near(first.blue, second.blue) && is_near(first.white, second.white);
 }
 
 ColorModel grey_or_rgb(int channels) {
@@ -101,6 +85,11 @@ bool can_embed_profile(const PixelFormat& format) {
 bool can_embed_profile_or_cicp(const PixelFormat& format) {
     const ColorSpace space = space_to_tag(format);
     return can_embed_profile(format) || (space && space.is_hdr() && space.cicp());
+}
+
+bool can_tag_as_linear(const PixelFormat& format) {
+    const ColorSpace space = space_to_tag(format);
+    return space.gamma() == 1.0 && space.chromaticities().has_value();
 }
 
 std::string_view profile_to_embed(const PixelFormat& format) {

@@ -25,21 +25,8 @@ ColorSpace tagged_space(const DecoderOptions& options,
 ColorSpace embedded_profile(std::string_view profile, ColorModel model,
                             const DecoderOptions& options);
 
-/// Likewise for AVIF and HEIF, which may have code points too. The profile takes precedence, unless
-/// they say HDR, which it cannot.
-ColorSpace embedded_profile_or_cicp(std::string_view profile, Cicp codes, ColorModel model,
-                                    const DecoderOptions& options);
-
-/// The code point for primaries or a curve that a file does not state.
-inline constexpr int cicp_unspecified = 2;
-
-/// How AVIF and HEIF tag samples: with a profile, or else with code points.
-struct ProfileOrCicp {
-    explicit ProfileOrCicp(const PixelFormat& format);
-
-    std::string_view profile;
-    Cicp codes{cicp_unspecified, cicp_unspecified};
-};
+/// Whether two sets of primaries and white differ only as writers round them.
+bool are_near(const Chromaticities& first, const Chromaticities& second);
 
 /// Grey for one or two channels, and otherwise RGB.
 ColorModel grey_or_rgb(int channels);
@@ -52,6 +39,9 @@ bool can_embed_profile(const PixelFormat& format);
 
 /// Whether they are grey or RGB, and either such a profile or CICP code points describe them.
 bool can_embed_profile_or_cicp(const PixelFormat& format);
+
+/// Whether they are linear light with known primaries, which is all that OpenEXR and Radiance tag.
+bool can_tag_as_linear(const PixelFormat& format);
 
 /// The ICC profile for a file of these samples. It is empty for untagged samples, and for sRGB that
 /// did not come from a profile, which is what readers assume anyway.

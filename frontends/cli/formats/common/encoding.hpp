@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
-#include <stdexcept>
 
+#include "channels.hpp"
 #include "formats/codec.hpp"
 #include "pixel_buffer.hpp"
 
@@ -12,13 +12,40 @@
 
 namespace polyglaze::cli {
 
-/// Whether colour is stored at half the resolution, which by default it is below a quality of 90.
+inline int quality_of(const EncoderOptions& options) {
+    return options.quality.value_or(92);
+}
+
+/// Whether lossy colour has half the resolution, which by default it has below a quality of 90.
 inline bool halves_chroma(const EncoderOptions& options) {
-    if (options.lossless) {
-        return false;
-    }
     return options.subsampling ? *options.subsampling == ChromaSubsampling::half_420
-                               : options.quality < 90;
+                               : quality_of(options) < 90;
+}
+
+/// Whether the samples are plain data of more than 8 bits, with no colour space.
+inline bool is_measurement(const PixelFormat& format) {
+    return format.type != SampleType::u8 && !format.encoding->space &&
+           (format.channels == 1 || is_data(format));
+}
+
+/// For a format that can be either. A measurement is lossless unless the user asks for loss.
+inline bool is_written_losslessly(const Page& page, const EncoderOptions& options) {
+    return options.lossless ||
+           (is_measurement(page.format) && !options.quality && !options.subsampling);
+}
+
+/// Calls `take` with each strip of the open page, which it may change. The last may have fewer
+/// rows.
+template <class Take>
+void for_each_strip(PageReader& pages, const Page& page, std::int64_t strip_rows,
+                    const Take& take) {
+    const PixelBuffer strip(page.width, std::min(strip_rows, page.height), page.format);
+    for (std::int64_t top = 0; top < page.height; top += strip_rows) {
+        ImageView rows = strip.view();
+        rows.height = std::min(strip_rows, page.height - top);
+        pages.read_rows(rows);
+        take(rows);
+    }
 }
 
 /// Calls `take` with the bytes of each row of the open page, which it may change.
@@ -26,16 +53,12 @@ template <class Take>
 void for_each_row(PageReader& pages, const Page& page, const Take& take) {
     constexpr std::int64_t strip_bytes = 256 << 10;
     const std::int64_t stride = row_bytes(page.width, page.format);
-    const std::int64_t strip_rows = std::clamp<std::int64_t>(strip_bytes / stride, 1, page.height);
-    const PixelBuffer strip(page.width, strip_rows, page.format);
-    for (std::int64_t top = 0; top < page.height; top += strip_rows) {
-        ImageView rows = strip.view();
-        rows.height = std::min(strip_rows, page.height - top);
-        pages.read_rows(rows);
+    const std::int64_t strip_rows = std::max<std::int64_t>(strip_bytes / stride, 1);
+    for_each_strip(pages, page, strip_rows, [&](const ImageView& rows) {
         for (std::int64_t y = 0; y < rows.height; ++y) {
             take(std::span(static_cast<std::uint8_t*>(rows.data) + y * stride, stride));
         }
-    }
+    });
 }
 
 /// All of the open page's pixels.
@@ -43,29 +66,6 @@ inline PixelBuffer read_whole_page(PageReader& pages, const Page& page) {
     PixelBuffer pixels(page.width, page.height, page.format);
     pages.read_rows(pixels.view());
     return pixels;
-}
-
-/// The bits of each sample in an AVIF or HEIF file. Most players take 10, and fewer take 12.
-inline int video_depth(const Page& page, const EncoderOptions& options) {
-    if (page.format.type == SampleType::u8) {
-        return 8;
-    }
-    const int bits = page.bits.value_or(16);
-    if (bits > 12 && options.lossless) {
-        throw std::runtime_error("it cannot hold 16 bits without loss; give --depth 12, 10 or 8");
-    }
-    return bits == 11 || bits == 12 ? 12 : 10;
-}
-
-/// The CICP matrix that such a file's colour is coded with. Only the identity loses nothing.
-inline int video_matrix(const Cicp& codes, const EncoderOptions& options) {
-    constexpr int identity = 0;
-    constexpr int bt601 = 6;
-    constexpr int bt2020 = 9;
-    if (options.lossless) {
-        return identity;
-    }
-    return codes.primaries == bt2020 ? bt2020 : bt601;
 }
 
 }  // namespace polyglaze::cli

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <exception>
 #include <mutex>
 #include <string_view>
 #include <utility>
@@ -12,7 +11,6 @@
 #include "formats/common/decoding.hpp"
 #include "formats/common/embedded_metadata.hpp"
 #include "formats/common/embedded_profile.hpp"
-#include "formats/common/libvips_target.hpp"
 #include "formats/common/stdio_file.hpp"
 #include "metadata/exif_block.hpp"
 #include "metadata/iptc.hpp"
@@ -25,8 +23,6 @@ using vips::VImage;
 using RegionPtr = std::unique_ptr<VipsRegion, void (*)(gpointer)>;
 using TypeAndFormat = std::pair<SampleType, VipsBandFormat>;
 
-constexpr int strip_height = 16;
-
 constexpr std::array<TypeAndFormat, 8> band_formats{{
     {SampleType::u8, VIPS_FORMAT_UCHAR},
     {SampleType::i8, VIPS_FORMAT_CHAR},
@@ -37,14 +33,6 @@ constexpr std::array<TypeAndFormat, 8> band_formats{{
     {SampleType::f32, VIPS_FORMAT_FLOAT},
     {SampleType::f64, VIPS_FORMAT_DOUBLE},
 }};
-
-VipsBandFormat band_format(SampleType type) {
-    const auto* const found = std::ranges::find(band_formats, type, &TypeAndFormat::first);
-    if (found == band_formats.end()) {
-        throw std::runtime_error("libvips has no 16-bit floats");
-    }
-    return found->second;
-}
 
 SampleType sample_type(VipsBandFormat format) {
     const auto* const found = std::ranges::find(band_formats, format, &TypeAndFormat::second);
@@ -70,13 +58,6 @@ VipsInterpretation interpretation(const PixelFormat& format) {
     return is_float(format.type) ? VIPS_INTERPRETATION_scRGB : VIPS_INTERPRETATION_sRGB;
 }
 
-void require_operation(const char* name) {
-    start();
-    if (vips_type_find("VipsOperation", name) == 0) {
-        throw std::runtime_error(fmt::format("this libvips was built without {}", name));
-    }
-}
-
 std::string_view blob_of(const VImage& image, const char* name) {
     if (image.get_typeof(name) != VIPS_TYPE_BLOB) {
         return {};
@@ -92,10 +73,13 @@ void set_blob(const VImage& image, const char* name, std::string_view bytes) {
     }
 }
 
-ColorSpace color_space_of(const VImage& image, const DecoderOptions& options) {
+PixelFormat pixel_format_of(const VImage& image, const DecoderOptions& options) {
     const bool is_cmyk = image.interpretation() == VIPS_INTERPRETATION_CMYK && image.bands() == 4;
-    return embedded_profile(blob_of(image, VIPS_META_ICC_NAME),
-                            is_cmyk ? ColorModel::cmyk : grey_or_rgb(image.bands()), options);
+    const ColorSpace space =
+        embedded_profile(blob_of(image, VIPS_META_ICC_NAME),
+                         is_cmyk ? ColorModel::cmyk : grey_or_rgb(image.bands()), options);
+    return tagged_format(sample_type(image.format()), image.bands(), space,
+                         is_cmyk ? Alpha::none : Alpha::straight);
 }
 
 Metadata metadata_of(const VImage& image) {
@@ -168,65 +152,6 @@ private:
     int next_row_ = 0;
 };
 
-/// A libvips image whose rows are those of a reader's open page.
-class PulledImage {
-public:
-    PulledImage(PageReader& pages, const Page& page) : pages_(&pages), page_(&page) {}
-
-    /// To be read once, from the top down, while this object lives.
-    VImage image() {
-        const VImage image(vips_image_new());
-        vips_image_init_fields(image.get_image(), static_cast<int>(page_->width),
-                               static_cast<int>(page_->height), page_->format.channels,
-                               band_format(page_->format.type), VIPS_CODING_NONE,
-                               VIPS_INTERPRETATION_MULTIBAND, 1, 1);
-        if (vips_image_pipeline_array(image.get_image(), VIPS_DEMAND_STYLE_THINSTRIP,
-                                      std::array<VipsImage*, 1>{}.data()) != 0 ||
-            vips_image_generate(image.get_image(), nullptr, generate, nullptr, this, nullptr) !=
-                0) {
-            throw vips::VError();
-        }
-        // This puts the requests of libvips's threads in order, one at a time.
-        return image.sequential(VImage::option()->set("tile_height", strip_height));
-    }
-
-    /// Raises the reader's error, which cannot pass through libvips.
-    void rethrow_any_failure() const {
-        if (failure_) {
-            std::rethrow_exception(failure_);
-        }
-    }
-
-private:
-    static int generate(VipsRegion* region, void* /*sequence*/, void* context, void* /*unused*/,
-                        gboolean* /*stop*/) {
-        auto& self = *static_cast<PulledImage*>(context);
-        try {
-            self.rethrow_any_failure();
-            self.fill(*region);
-            return 0;
-        } catch (...) {
-            self.failure_ = std::current_exception();
-            return -1;
-        }
-    }
-
-    void fill(VipsRegion& region) {
-        const VipsRect& wanted = region.valid;
-        const std::int64_t stride = VIPS_REGION_LSKIP(&region);
-        if (wanted.top != next_row_ || stride != row_bytes(page_->width, page_->format)) {
-            throw std::runtime_error("the encoder does not read from the top down");
-        }
-        pages_->read_rows({region.data, wanted.width, wanted.height, page_->format});
-        next_row_ += wanted.height;
-    }
-
-    PageReader* pages_;
-    const Page* page_;
-    int next_row_ = 0;
-    std::exception_ptr failure_;
-};
-
 }  // namespace
 
 void start() {
@@ -240,6 +165,25 @@ void start() {
         // No operation is repeated, so the cache would only keep decoded images alive.
         vips_cache_set_max(0);
     });
+}
+
+bool has_operation(const char* name) {
+    start();
+    return vips_type_find("VipsOperation", name) != 0;
+}
+
+void require_operation(const char* name) {
+    if (!has_operation(name)) {
+        throw std::runtime_error(fmt::format("this libvips was built without {}", name));
+    }
+}
+
+VipsBandFormat band_format(SampleType type) {
+    const auto* const found = std::ranges::find(band_formats, type, &TypeAndFormat::first);
+    if (found == band_formats.end()) {
+        throw std::runtime_error("libvips has no 16-bit floats");
+    }
+    return found->second;
 }
 
 std::string reason(const vips::VError& error) {
@@ -283,13 +227,9 @@ VImage load(const char* loader, const std::filesystem::path& path) {
 }
 
 Page page_of(const VImage& image, const DecoderOptions& options) {
-    if (image.bands() > 4) {
-        throw std::runtime_error(fmt::format("it has {} channels, of 4 at most", image.bands()));
-    }
-    const SampleType type = sample_type(image.format());
     return {.width = image.width(),
             .height = image.height(),
-            .format = tagged_format(type, image.bands(), color_space_of(image, options)),
+            .format = pixel_format_of(image, options),
             .orientation = vips_image_get_orientation(image.get_image()),
             .metadata = metadata_of(image)};
 }
@@ -301,27 +241,6 @@ std::unique_ptr<PageReader> reader(const VImage& image, const Page& page) {
 VImage borrowed_image(const Page& page, const void* pixels) {
     start();
     return with_tags(untagged_image(pixels, page.width, page.height, page.format), page);
-}
-
-void save(const char* saver, const std::string& options, const std::filesystem::path& path,
-          PageReader& pages, const Page& page,
-          const std::function<VImage(const VImage&)>& prepare) {
-    require_operation(saver);
-    PulledImage pulled(pages, page);
-    FileTarget file(path);
-    try {
-        const VImage tagged = with_tags(pulled.image(), page);
-        const VImage image = prepare ? prepare(tagged) : tagged;
-        VImage::call_option_string(
-            saver, options.c_str(),
-            VImage::option()->set("in", image)->set("target", file.target()));
-    } catch (const vips::VError& error) {
-        const std::string cause = reason(error);
-        pulled.rethrow_any_failure();
-        throw std::runtime_error(cause);
-    }
-    pulled.rethrow_any_failure();
-    file.finish();
 }
 
 }  // namespace polyglaze::cli::libvips

@@ -3,7 +3,6 @@
 #include <vips/vips8>
 
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <string>
 
@@ -13,8 +12,17 @@
 /// by a file's contents, and never looks for options in a file's name.
 namespace polyglaze::cli::libvips {
 
+/// The rows that pass to or from libvips at a time.
+inline constexpr int strip_height = 16;
+
 /// Starts libvips, with its warnings silenced. Only the first call does anything.
 void start();
+
+/// Whether libvips was built with an optional loader or saver. These two start it.
+bool has_operation(const char* name);
+void require_operation(const char* name);
+
+VipsBandFormat band_format(SampleType type);
 
 /// Why libvips failed, in one line.
 std::string reason(const vips::VError& error);
@@ -22,12 +30,11 @@ std::string reason(const vips::VError& error);
 /// The bytes of one of libvips's own ICC profiles, such as "cmyk".
 std::string built_in_profile(const char* name);
 
-/// Reads a file's header with a loader that takes a source, such as "jp2kload_source". The image
+/// Reads a file's header with a loader that takes a source, such as "radload_source". The image
 /// can be read once, from the top down.
 vips::VImage load(const char* loader, const std::filesystem::path& path);
 
-/// An image's size, samples, ICC profile, orientation and metadata. Refuses complex samples and
-/// more than four channels.
+/// An image's size, samples, ICC profile, orientation and metadata. Refuses complex samples.
 Page page_of(const vips::VImage& image, const DecoderOptions& options);
 
 /// A reader of one page, whose samples are the image's.
@@ -35,11 +42,5 @@ std::unique_ptr<PageReader> reader(const vips::VImage& image, const Page& page);
 
 /// An image with the page's header, profile and metadata, which borrows tightly packed pixels.
 vips::VImage borrowed_image(const Page& page, const void* pixels);
-
-/// Writes the open page with a saver that takes a target, such as "jp2ksave_target". `options` has
-/// the form "[lossless,Q=90]". `prepare` may change the image first, and leave its rows in order.
-void save(const char* saver, const std::string& options, const std::filesystem::path& path,
-          PageReader& pages, const Page& page,
-          const std::function<vips::VImage(const vips::VImage&)>& prepare = {});
 
 }  // namespace polyglaze::cli::libvips

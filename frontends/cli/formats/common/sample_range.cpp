@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <stdexcept>
 
 namespace polyglaze::cli {
@@ -30,6 +31,16 @@ void rescale_samples(std::span<std::byte> samples, SampleType type, std::uint32_
         rescale_samples_of<std::uint8_t>(samples, from, to);
     } else {
         rescale_samples_of<std::uint16_t>(samples, from, to);
+    }
+}
+
+void swap_big_endian(std::span<std::byte> samples, SampleType type) {
+    if (type != SampleType::u16 || std::endian::native == std::endian::big) {
+        return;
+    }
+    for (std::size_t i = 0; i < samples.size() / 2; ++i) {
+        store_sample(samples.data(), i,
+                     std::rotl(load_sample<std::uint16_t>(samples.data(), i), 8));
     }
 }
 

@@ -7,12 +7,17 @@
 
 #include "polyglaze/pixels.hpp"
 
-// Unsigned samples whose range in a file is not that of their type.
+// Samples whose range or byte order in a file is not that of their type.
 
 namespace polyglaze::cli {
 
 constexpr std::uint32_t max_of_bits(int bits) {
     return static_cast<std::uint32_t>((std::uint64_t{1} << bits) - 1);
+}
+
+/// Whether the type is `u8` or `u16`, whose samples stand for 0 to 1.
+constexpr bool stands_for_fraction(SampleType type) {
+    return type == SampleType::u8 || type == SampleType::u16;
 }
 
 /// The value that stands for 1 in `u8` or `u16`.
@@ -60,6 +65,9 @@ void change_channels(std::span<std::byte> pixels, int channels, int first, int e
 /// again changes none. Raises an error for a sample above `from`.
 void rescale_samples(std::span<std::byte> samples, SampleType type, std::uint32_t from,
                      std::uint32_t to);
+
+/// Changes `u16` samples from big-endian to the host's byte order, or back. `u8` needs no change.
+void swap_big_endian(std::span<std::byte> samples, SampleType type);
 
 /// The bytes of tightly packed pixels.
 std::span<std::byte> bytes_of_rows(const ImageView& rows);

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "formats/common/embedded_metadata.hpp"
+#include "formats/common/embedded_profile.hpp"
 #include "formats/formats.hpp"
 #include "pixel_buffer.hpp"
 
@@ -37,11 +38,6 @@ bool is_exr_metadata(std::string_view name, std::string_view type) {
                                 "xDensity",
                                 "acesImageContainerFlag"};
     return type != "preview" && std::ranges::find(others, name) == others.end();
-}
-
-bool exr_can_tag(const PixelFormat& format) {
-    const ColorSpace& space = format.encoding->space;
-    return space.gamma() == 1.0 && space.chromaticities().has_value();
 }
 
 }  // namespace
@@ -135,7 +131,7 @@ Format exr_format() {
             .alpha = StoredAlpha::premultiplied,
             .holds_extra_band = true,
             .holds_pages = true,
-            .can_tag = exr_can_tag,
+            .can_tag = can_tag_as_linear,
             .has_lossless = true};
 }
 

@@ -184,6 +184,12 @@ private:
                              .encoding = exr_encoding_of(layout, type, options_)},
                   .metadata = read_exr_metadata(header),
                   .layout = layout};
+        // The library does not notice if a chunk unpacks to too few bytes. Up to ZIP, no
+        // compression beats Deflate's best, and a pixel has at least one 16-bit sample.
+        if (header.compression() <= Imf::ZIP_COMPRESSION) {
+            require_pixel_data(page, std::filesystem::file_size(path_),
+                               best_deflate_ratio / sizeof(half));
+        }
         // A chunk is held as it is stored, while it is unpacked, and as it is decoded.
         const auto row = static_cast<double>(row_bytes(page.width, page.format));
         require_memory(3 * row * static_cast<double>(exr_chunk_rows(header)), options_);

@@ -10,20 +10,19 @@
 #include <ImfStdIO.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <fstream>
 #include <stdexcept>
 
+#include "channels.hpp"
 #include "errors.hpp"
+#include "formats/common/encoding.hpp"
 #include "formats/exr/exr.hpp"
-#include "pixel_buffer.hpp"
 
 namespace polyglaze::cli {
 namespace {
 
 std::vector<std::string> exr_channels_for(const Page& page) {
     const PixelFormat& format = page.format;
-    const bool has_alpha = format.channels % 2 == 0 && format.encoding->alpha != Alpha::none;
     const auto* layout = std::any_cast<ExrLayout>(&page.layout);
     if (layout != nullptr && std::ssize(layout->channels) == format.channels) {
         return layout->channels;
@@ -33,7 +32,7 @@ std::vector<std::string> exr_channels_for(const Page& page) {
         names = {"Y"};
     }
     if (format.channels % 2 == 0) {
-        names.emplace_back(has_alpha ? "A" : "band");
+        names.emplace_back(has_alpha(format) ? "A" : "band");
     }
     return names;
 }
@@ -96,15 +95,11 @@ void write_exr_page(const std::filesystem::path& path, const Page& page, PageRea
     write_exr_file(path, [&](Imf::OStream& stream) {
         Imf::OutputFile file(stream, exr_header_for(page));
         const std::vector<std::string> channels = exr_channels_for(page);
-        const PixelBuffer buffer(page.width, 32, page.format);
-        ImageView rows = buffer.view();
-        for (std::int64_t top = 0; top < page.height; top += rows.height) {
-            rows.height = std::min(rows.height, page.height - top);
-            pages.read_rows(rows);
+        for_each_strip(pages, page, 32, [&](const ImageView& rows) {
             const Imath::V2i corner(file.header().dataWindow().min.x, file.currentScanLine());
             file.setFrameBuffer(exr_frame_buffer(rows, corner, channels));
             file.writePixels(static_cast<int>(rows.height));
-        }
+        });
     });
 }
 

@@ -6,9 +6,8 @@
 
 namespace polyglaze::cli {
 
-/// Leaves the opaque pixels of a rectangle with at most 255 colours. It chooses those by splitting
-/// the cluster with the most variance, and dithers as Floyd and Steinberg do. The quantiser in
-/// libvips is an optional part of it, and common builds lack it.
+/// Dithers the opaque pixels of a rectangle to at most 255 colours, which leaves an entry of the
+/// palette for transparency. Alpha does not change.
 void reduce_to_gif_palette(GifPixels& pixels, std::int64_t width);
 
 }  // namespace polyglaze::cli

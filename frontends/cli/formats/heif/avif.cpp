@@ -14,6 +14,7 @@
 #include "formats/common/encoding.hpp"
 #include "formats/common/stdio_file.hpp"
 #include "formats/formats.hpp"
+#include "formats/heif/coding.hpp"
 #include "formats/heif/heif.hpp"
 #include "metadata/xmp_equivalents.hpp"
 
@@ -97,7 +98,10 @@ public:
 
         const avifImage& image = *decoder_->image;
         page_ = coded_page(image, options);
-        require_pixel_data(page_, bytes_.size(), flat_image_pixels_per_byte);
+        // libavif enlarges a frame to whatever size the header declares. This ratio is beyond that
+        // of blank frames, and a still image that comes near it is read by libheif.
+        constexpr double most_pixels_per_byte = 1 << 17;
+        require_pixel_data(page_, bytes_.size(), most_pixels_per_byte);
         // The decoder holds the image in planes as well.
         require_memory(2 * page_bytes(page_), options);
         crop_ = avif_clean_aperture(image);
@@ -216,11 +220,11 @@ PixelBuffer read_page_as_rgb(PageReader& pages, const Page& page) {
     return rgb;
 }
 
-avifPixelFormat avif_planes(const Page& page, const EncoderOptions& options) {
+avifPixelFormat avif_planes(const Page& page, const HeifCoding& coding) {
     if (page.format.channels <= 2) {
         return AVIF_PIXEL_FORMAT_YUV400;
     }
-    return halves_chroma(options) ? AVIF_PIXEL_FORMAT_YUV420 : AVIF_PIXEL_FORMAT_YUV444;
+    return coding.has_half_chroma ? AVIF_PIXEL_FORMAT_YUV420 : AVIF_PIXEL_FORMAT_YUV444;
 }
 
 void set_avif_block(avifRWData& block, std::string_view bytes) {
@@ -233,18 +237,14 @@ void set_avif_block(avifRWData& block, std::string_view bytes) {
 #endif
 }
 
-AvifPtr<avifImage> avif_image_of(PageReader& pages, const Page& page,
-                                 const EncoderOptions& options) {
-    auto image = owned_avif(avifImageCreate(page.width, page.height, video_depth(page, options),
-                                            avif_planes(page, options)),
-                            avifImageDestroy);
-    const ProfileOrCicp tags(page.format);
-    image->colorPrimaries = tags.codes.primaries;
-    image->transferCharacteristics = tags.codes.transfer;
-    // AV1 does not allow the identity for grey, which any matrix leaves as it is.
-    image->matrixCoefficients =
-        video_matrix(tags.codes, page.format.channels <= 2 ? EncoderOptions() : options);
-    set_avif_block(image->icc, tags.profile);
+AvifPtr<avifImage> avif_image_of(PageReader& pages, const Page& page, const HeifCoding& coding) {
+    auto image =
+        owned_avif(avifImageCreate(page.width, page.height, coding.bits, avif_planes(page, coding)),
+                   avifImageDestroy);
+    image->colorPrimaries = coding.codes.primaries;
+    image->transferCharacteristics = coding.codes.transfer;
+    image->matrixCoefficients = coding.matrix;
+    set_avif_block(image->icc, coding.profile);
     set_avif_block(image->exif, page.metadata.exif);
     set_avif_block(image->xmp, xmp_with_iptc_and_texts(page.metadata));
 
@@ -257,13 +257,11 @@ AvifPtr<avifImage> avif_image_of(PageReader& pages, const Page& page,
 }
 
 /// Alpha is always stored without loss.
-AvifPtr<avifEncoder> new_avif_encoder(const EncoderOptions& options,
-                                      [[maybe_unused]] const Contents& contents) {
+AvifPtr<avifEncoder> new_avif_encoder(int quality, [[maybe_unused]] const Contents& contents) {
     auto encoder = owned_avif(avifEncoderCreate(), avifEncoderDestroy);
     encoder->maxThreads = avif_threads();
     encoder->speed = 6;
     encoder->timescale = 1000;
-    const int quality = options.lossless ? 100 : options.quality;
 #if AVIF_VERSION_MAJOR >= 1
     encoder->quality = quality;
     encoder->qualityAlpha = AVIF_QUALITY_LOSSLESS;
@@ -278,7 +276,9 @@ AvifPtr<avifEncoder> new_avif_encoder(const EncoderOptions& options,
 void encode_avif(const std::filesystem::path& path, PageReader& pages,
                  const EncoderOptions& options) {
     const Contents contents = pages.contents();
-    const AvifPtr<avifEncoder> encoder = new_avif_encoder(options, contents);
+    const Page first = pages.open_page(0);
+    const HeifCoding coding(first, options);
+    const AvifPtr<avifEncoder> encoder = new_avif_encoder(coding.quality, contents);
     const auto check = [&](avifResult result) {
         if (result != AVIF_RESULT_OK) {
             throw std::runtime_error(avif_reason(result, encoder->diag));
@@ -287,8 +287,8 @@ void encode_avif(const std::filesystem::path& path, PageReader& pages,
     const auto flags = contents.pages == 1 ? AVIF_ADD_IMAGE_FLAG_SINGLE : AVIF_ADD_IMAGE_FLAG_NONE;
     FrameClock<std::chrono::milliseconds> clock;
     for (int index = 0; index < contents.pages; ++index) {
-        const Page page = pages.open_page(index);
-        const AvifPtr<avifImage> image = avif_image_of(pages, page, options);
+        const Page page = index == 0 ? first : pages.open_page(index);
+        const AvifPtr<avifImage> image = avif_image_of(pages, page, coding);
         check(avifEncoderAddImage(encoder.get(), image.get(), clock.advance_visibly(page), flags));
     }
     avifRWData file{};

@@ -14,6 +14,7 @@
 
 #include <jerror.h>
 
+#include "channels.hpp"
 #include "formats/common/decoding.hpp"
 #include "formats/common/embedded_metadata.hpp"
 #include "formats/common/embedded_profile.hpp"
@@ -100,6 +101,8 @@ public:
 
     /// How far the file has been read.
     std::int64_t position() const { return ftello(file_.get()); }
+
+    bool has_arithmetic_coding() const { return jpeg_.info.arith_code != FALSE; }
 
     /// Whether it is smaller than the other, and of nearly the same shape.
     bool could_be_preview_of(const JpegPicture& other) const {
@@ -216,8 +219,10 @@ public:
             picture_.emplace(path_, offsets_.at(index));
         }
         Page page = picture_->page(options_);
-        // Huffman coding takes at least one bit for each block.
-        require_pixel_data(page, std::filesystem::file_size(path_), 8 * DCTSIZE2);
+        // Huffman coding takes at least one bit for each block. Arithmetic coding has no bound.
+        if (!picture_->has_arithmetic_coding()) {
+            require_pixel_data(page, std::filesystem::file_size(path_), 8 * DCTSIZE2);
+        }
         require_memory(picture_->bytes_held(page), options_);
         return page;
     }
@@ -262,7 +267,7 @@ void set_jpeg_parameters(jpeg_compress_struct& info, const Page& page,
     info.input_components = channels;
     info.in_color_space = std::array{JCS_GRAYSCALE, JCS_UNKNOWN, JCS_RGB, JCS_CMYK}[channels - 1];
     jpeg_set_defaults(&info);
-    jpeg_set_quality(&info, options.quality, TRUE);
+    jpeg_set_quality(&info, quality_of(options), TRUE);
     if (channels == 3) {
         const int luma_per_chroma = halves_chroma(options) ? 2 : 1;
         info.comp_info[0].h_samp_factor = luma_per_chroma;
@@ -323,11 +328,7 @@ void encode_jpeg(const std::filesystem::path& path, PageReader& pages,
 }
 
 bool jpeg_can_tag(const PixelFormat& format) {
-    const ColorSpace space = space_to_tag(format);
-    if (format.channels == 4) {
-        return space && space.model() == ColorModel::cmyk;
-    }
-    return can_embed_profile(format);
+    return format.channels == 4 ? has_inks(format) : can_embed_profile(format);
 }
 
 }  // namespace

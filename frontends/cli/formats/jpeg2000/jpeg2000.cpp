@@ -7,8 +7,10 @@
 #include <stdexcept>
 #include <vector>
 
+#include "channels.hpp"
 #include "errors.hpp"
 #include "formats/common/embedded_profile.hpp"
+#include "formats/common/encoding.hpp"
 #include "formats/common/sample_range.hpp"
 #include "formats/formats.hpp"
 #include "pixel_buffer.hpp"
@@ -42,7 +44,7 @@ OpenjpegImage jpeg2000_header_for(const Page& page) {
     }
     image->x1 = page.width;
     image->y1 = page.height;
-    if (format.channels % 2 == 0 && format.encoding->alpha != Alpha::none) {
+    if (has_alpha(format)) {
         image->comps[format.channels - 1].alpha = 1;
     }
     if (const std::string_view profile = profile_to_embed(format); !profile.empty()) {
@@ -126,12 +128,8 @@ void encode_jpeg2000(const std::filesystem::path& path, PageReader& pages,
     require(opj_setup_encoder(codec.get(), &parameters, header.get()));
     opj_codec_set_threads(codec.get(), opj_get_num_cpus());
     require(opj_start_compress(codec.get(), header.get(), stream.get()));
-    const PixelBuffer buffer(page.width, jpeg2000_tile_edge, page.format);
-    ImageView rows = buffer.view();
     OPJ_UINT32 index = 0;
-    for (std::int64_t top = 0; top < page.height; top += rows.height) {
-        rows.height = std::min(rows.height, page.height - top);
-        pages.read_rows(rows);
+    for_each_strip(pages, page, jpeg2000_tile_edge, [&](const ImageView& rows) {
         if (page.bits) {
             rescale_samples(bytes_of_rows(rows), type, max_of_type(type),
                             max_of_bits(jpeg2000_bits_for(page)));
@@ -141,7 +139,7 @@ void encode_jpeg2000(const std::filesystem::path& path, PageReader& pages,
             require(opj_write_tile(codec.get(), index++, reinterpret_cast<OPJ_BYTE*>(tile.data()),
                                    tile.size(), stream.get()));
         }
-    }
+    });
     require(opj_end_compress(codec.get(), stream.get()));
     file.close();
     require(OPJ_TRUE);

@@ -69,7 +69,12 @@ public:
         require(opj_set_decode_area(codec_.get(), image_.get(), static_cast<OPJ_INT32>(image_->x0),
                                     static_cast<OPJ_INT32>(top), static_cast<OPJ_INT32>(right),
                                     static_cast<OPJ_INT32>(bottom)));
+        const std::int64_t tiles_wanted = tiles_in_area();
+        opj_set_info_handler(codec_.get(), count_tile, &tiles_found_);
         require(opj_decode(codec_.get(), stream_.get(), image_.get()));
+        if (tiles_found_ < tiles_wanted) {
+            throw std::runtime_error("it lacks some of its tiles");
+        }
         for (const opj_image_comp_t& component : std::span(image_->comps, image_->numcomps)) {
             require(component.data != nullptr && component.w > 0 && component.h > 0 ? OPJ_TRUE
                                                                                     : OPJ_FALSE);
@@ -78,12 +83,29 @@ public:
     }
 
 private:
+    /// OpenJPEG leaves a missing tile black. Only its progress messages tell which tiles it found.
+    static void count_tile(const char* message, void* count) {
+        if (std::string_view(message).starts_with("Header of tile")) {
+            ++*static_cast<std::int64_t*>(count);
+        }
+    }
+
+    std::int64_t tiles_in_area() const {
+        const opj_codestream_info_v2_t tiles = tiling();
+        const auto spanned = [](std::int64_t first, std::int64_t end, std::int64_t edge) {
+            return (end - 1) / edge - first / edge + 1;
+        };
+        return spanned(image_->x0 - tiles.tx0, image_->x1 - tiles.tx0, tiles.tdx) *
+               spanned(image_->y0 - tiles.ty0, image_->y1 - tiles.ty0, tiles.tdy);
+    }
+
     void require(OPJ_BOOL has_succeeded) const {
         if (has_succeeded == OPJ_FALSE) {
             throw damaged(codec_.reason());
         }
     }
 
+    std::int64_t tiles_found_ = 0;
     OpenjpegStream stream_;
     OpenjpegCodec codec_;
     OpenjpegImage image_{nullptr, opj_image_destroy};
@@ -151,7 +173,7 @@ PixelFormat jpeg2000_format_of(const opj_image_t& image, bool is_bare,
     }
     const SampleType type = jpeg2000_sample_type(image);
     ColorSpace space;
-    if (type == SampleType::u8 || type == SampleType::u16) {
+    if (stands_for_fraction(type)) {
         space = embedded_profile(byte_view(image.icc_profile_buf, image.icc_profile_len),
                                  is_cmyk ? ColorModel::cmyk : grey_or_rgb(channels), options);
     }
@@ -189,7 +211,7 @@ public:
         const OpenjpegImage probe = std::move(area).decode(
             std::min(right_, left_ + corner), std::max(next_row_, bottom_ - corner), bottom_);
         format_ = jpeg2000_format_of(*probe, is_bare_codestream(path_), options_);
-        is_scaled_ = format_.type == SampleType::u8 || format_.type == SampleType::u16;
+        is_scaled_ = stands_for_fraction(format_.type);
         bits_ = most_jpeg2000_bits(*probe);
         const bool has_fewer_bits = is_scaled_ && bits_ != 8 * sample_size(format_.type);
         return {.width = right_ - left_,

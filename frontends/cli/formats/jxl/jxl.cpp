@@ -19,7 +19,7 @@ namespace {
 
 void check_jxl_read(JxlDecoderStatus status) {
     if (status == JXL_DEC_NEED_MORE_INPUT) {
-        throw damaged("the file ends early");
+        throw damaged("the file ends early, and pixel data is missing");
     }
     if (status == JXL_DEC_ERROR) {
         throw damaged("libjxl cannot decode it");
@@ -33,7 +33,11 @@ public:
         check_jxl_read(JxlDecoderSubscribeEvents(get(), events));
         check_jxl_read(JxlDecoderSetKeepOrientation(get(), JXL_TRUE));
         check_jxl_read(JxlDecoderSetInput(get(), unsigned_bytes(bytes), bytes.size()));
-        JxlDecoderCloseInput(get());
+        // Only the end of the input tells that no box follows. But once it is closed, libjxl no
+        // longer tells truncation from other damage.
+        if ((events & JXL_DEC_BOX) != 0) {
+            JxlDecoderCloseInput(get());
+        }
     }
 
     JxlDecoder* get() const { return decoder_.get(); }
@@ -80,11 +84,16 @@ private:
     JxlDecoderPtr decoder_ = JxlDecoderMake(nullptr);
 };
 
+bool is_jxl_container(std::string_view bytes) {
+    return JxlSignatureCheck(unsigned_bytes(bytes), bytes.size()) == JXL_SIG_CONTAINER;
+}
+
 /// A pass that finds the metadata and the frames, and decodes no pixels.
 class JxlSurvey {
 public:
     JxlSurvey(std::string_view bytes, const DecoderOptions& options)
-        : pass_(bytes, JXL_DEC_BOX | JXL_DEC_FRAME), options_(options) {
+        : pass_(bytes, is_jxl_container(bytes) ? JXL_DEC_BOX | JXL_DEC_FRAME : JXL_DEC_FRAME),
+          options_(options) {
         check_jxl_read(JxlDecoderSetDecompressBoxes(pass_.get(), JXL_TRUE));
         for (auto event = pass_.next_event(); event != JXL_DEC_SUCCESS;
              event = pass_.next_event()) {
@@ -106,6 +115,7 @@ public:
     std::string exif;
     std::string xmp;
     bool holds_jpeg = false;  ///< Whether it was made from a JPEG file's coefficients.
+    bool is_measurement = false;
 
 private:
     void start_box() {
@@ -114,6 +124,7 @@ private:
         check_jxl_read(JxlDecoderGetBoxType(pass_.get(), type.data(), JXL_TRUE));
         const std::string_view name(type.data(), type.size());
         holds_jpeg = holds_jpeg || name == "jbrd";
+        is_measurement = is_measurement || name == measurement_mark;
         box_ = nullptr;
         if (name == "Exif" || name == "xml ") {
             box_ = name == "Exif" ? &exif : &xmp;
@@ -164,6 +175,9 @@ public:
             tagged_format(page_.format.type, page_.format.channels, color_space(options), alpha);
 
         JxlSurvey survey(bytes_, options);
+        if (survey.is_measurement) {
+            page_.format.encoding = Encoding{.curve = Curve::data, .alpha = alpha};
+        }
         page_.metadata = exif_and_xmp(survey.exif, survey.xmp);
         ticks_ = std::move(survey.ticks);
         is_lossless_ = info_.uses_original_profile != 0 && !survey.holds_jpeg;
@@ -195,7 +209,6 @@ private:
                 throw std::runtime_error("it is a JPEG XL file in CMYK");
             }
         }
-        require_pixel_data(page_, bytes_.size(), flat_image_pixels_per_byte);
         // libjxl may hold the image in 32-bit planes as well.
         const Page planes{page_.width, page_.height, {SampleType::f32, channels}};
         require_memory(page_bytes(page_) + page_bytes(planes), options);

@@ -3,6 +3,7 @@
 #include <jxl/thread_parallel_runner_cxx.h>
 
 #include "formats/common/animation.hpp"
+#include "formats/common/embedded_metadata.hpp"
 #include "formats/common/embedded_profile.hpp"
 #include "formats/common/encoding.hpp"
 #include "formats/common/stdio_file.hpp"
@@ -24,8 +25,8 @@ ColorSpace jxl_space_for(const PixelFormat& format) {
     if (ColorSpace space = space_to_tag(format)) {
         return space;
     }
-    const bool is_measurement = format.type == SampleType::u16 && format.channels == 1;
-    return ColorSpace::of(is_float(format.type) || is_measurement ? Curve::linear : Curve::srgb);
+    const bool is_linear = is_float(format.type) || is_measurement(format);
+    return ColorSpace::of(is_linear ? Curve::linear : Curve::srgb);
 }
 
 JxlBasicInfo jxl_basic_info(const Page& page, const Contents& contents, bool is_lossless) {
@@ -58,13 +59,17 @@ public:
               const EncoderOptions& options)
         : file_(path, "wb"), frames_left_(contents.pages), is_animation_(contents.pages > 1) {
         check(JxlEncoderSetParallelRunner(encoder_.get(), JxlThreadParallelRunner, threads_.get()));
-        const JxlBasicInfo info = jxl_basic_info(first, contents, options.lossless);
+        const bool is_lossless = is_written_losslessly(first, options);
+        const JxlBasicInfo info = jxl_basic_info(first, contents, is_lossless);
         check(JxlEncoderSetBasicInfo(encoder_.get(), &info));
         set_color_space(first.format);
         add_metadata(first.metadata);
-        check(options.lossless
+        if (is_measurement(first.format)) {
+            add_box(measurement_mark, measurement_mark_text);
+        }
+        check(is_lossless
                   ? JxlEncoderSetFrameLossless(settings_, JXL_TRUE)
-                  : JxlEncoderSetFrameDistance(settings_, jxl_distance(options.quality)));
+                  : JxlEncoderSetFrameDistance(settings_, jxl_distance(quality_of(options))));
     }
 
     void add(const PixelBuffer& pixels, const Page& page) {
@@ -110,9 +115,6 @@ private:
 
     void add_metadata(const Metadata& metadata) {
         const std::string xmp = xmp_with_iptc_and_texts(metadata);
-        if (!metadata.exif.empty() || !xmp.empty()) {
-            check(JxlEncoderUseBoxes(encoder_.get()));
-        }
         if (!metadata.exif.empty()) {
             // The box starts with the offset of the TIFF structure in what follows.
             add_box("Exif", std::string(4, '\0') + metadata.exif);
@@ -123,6 +125,7 @@ private:
     }
 
     void add_box(const char* type, std::string_view bytes) {
+        check(JxlEncoderUseBoxes(encoder_.get()));
         check(
             JxlEncoderAddBox(encoder_.get(), type, unsigned_bytes(bytes), bytes.size(), JXL_FALSE));
     }

@@ -53,7 +53,7 @@ void write_pnm_page(const StdioFile& file, const Page& page, PageReader& pages, 
             return;
         }
         rescale_samples(bytes, type, max_of_type(type), maxval);
-        swap_pnm_bytes(bytes, type);
+        swap_big_endian(bytes, type);
         file.write(byte_view(row.data(), row.size()));
     });
 }
@@ -115,15 +115,6 @@ void call_netpbm(const std::function<void()>& call) {
     pm_setjmpbuf(&failure);
     call();
     pm_setjmpbuf(nullptr);
-}
-
-void swap_pnm_bytes(std::span<std::byte> bytes, SampleType type) {
-    if (type != SampleType::u16 || std::endian::native == std::endian::big) {
-        return;
-    }
-    for (std::size_t i = 0; i < bytes.size() / 2; ++i) {
-        store_sample(bytes.data(), i, std::rotl(load_sample<std::uint16_t>(bytes.data(), i), 8));
-    }
 }
 
 Format pbm_format() {

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <span>
 
 #include "formats/codec.hpp"
 
@@ -21,9 +20,6 @@ struct PnmLayout {
 /// Calls libnetpbm, and raises its reason if it fails. libnetpbm then leaves `call` by `longjmp`,
 /// so `call` must own nothing.
 void call_netpbm(const std::function<void()>& call);
-
-/// Changes `u16` samples from a file's byte order to the host's, or back.
-void swap_pnm_bytes(std::span<std::byte> bytes, SampleType type);
 
 OpenDecoder open_pnm;
 

@@ -139,7 +139,7 @@ public:
                 throw std::runtime_error("it is truncated");
             }
             next_byte_ += std::ssize(bytes);
-            swap_pnm_bytes(bytes, image_.type());
+            swap_big_endian(bytes, image_.type());
         } else {
             with_unsigned_type(sample_size(image_.type()), [&]<class Sample>(Sample) {
                 std::size_t to = 0;

@@ -37,8 +37,6 @@ public:
             throw std::bad_alloc();
         }
         png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-        // Otherwise libpng rejects the sRGB profile that Photoshop and most cameras embed.
-        png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
         png_set_benign_errors(png, 1);
     }
 
@@ -93,15 +91,15 @@ public:
     explicit PngSurvey(const std::filesystem::path& path) : state_(path, ErrorTrap::Use::reading) {
         // Each name ends with a null character.
         using namespace std::string_view_literals;
-        constexpr std::string_view own_chunks = "IDAT\0cICP\0sRGB\0acTL\0fcTL\0fdAT\0"sv;
-        constexpr std::uintmax_t largest_inflated_chunk = 64 << 20;
+        constexpr std::string_view own_chunks = "IDAT\0cICP\0iCCP\0sRGB\0acTL\0fcTL\0fdAT\0"sv;
         const std::uintmax_t file_size = std::filesystem::file_size(path);
 
         png_structp png = state_.png;
         state_.trap.run([&] {
             png_set_read_fn(png, state_.file.get(), read_all_but_pixels);
             png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_DEFAULT);
-            png_set_chunk_malloc_max(png, std::max(file_size, largest_inflated_chunk));
+            png_set_chunk_malloc_max(png,
+                                     std::max<std::uintmax_t>(file_size, largest_inflated_chunk));
             png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, unsigned_bytes(own_chunks),
                                         own_chunks.size() / 5);
             png_set_read_user_chunk_fn(png, this, on_chunk);
@@ -135,7 +133,6 @@ public:
         if (depth < 8 && colors == 1) {
             page.bits = depth;
         }
-        constexpr double best_deflate_ratio = 1032;
         require_pixel_data(page, pixel_data_bytes_,
                            best_deflate_ratio * 8 / (depth * png_get_channels(png, info)));
         return page;
@@ -167,6 +164,8 @@ private:
             ++self.further_frames_;
         } else if (name == "acTL") {
             self.is_animated_ = true;
+        } else if (name == "iCCP" && !follows_pixels) {
+            self.color_chunks_.iccp = byte_view(chunk->data, chunk->size);
         } else if (name == "sRGB") {
             self.color_chunks_.has_srgb = true;
         } else if (name == "cICP" && chunk->size == 4) {

@@ -1,10 +1,12 @@
 #include "formats/png/png_tags.hpp"
 
 #include <glib.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <new>
 #include <span>
 
 #include "formats/common/embedded_metadata.hpp"
@@ -26,13 +28,36 @@ ColorSpace space_of_cicp_chunk(std::string_view chunk) {
     return ColorSpace::from_cicp({.primaries = fields[0], .transfer = fields[1]});
 }
 
-bool are_nearly_srgb(const Chromaticities& given) {
-    const auto is_near = [](const std::array<double, 2>& a, const std::array<double, 2>& b) {
-        return std::hypot(a[0] - b[0], a[1] - b[1]) < 0.001;
-    };
-    const Chromaticities srgb;
-    return is_near(given.red, srgb.red) && is_near(given.green, srgb.green) &&
-           is_near(given.blue, srgb.blue) && is_near(given.white, srgb.white);
+/// The chunk has a name, a null character, a byte for the method, and the deflated profile. Like
+/// any other ancillary chunk, one that is damaged counts as absent.
+std::string profile_in_iccp_chunk(std::string_view chunk) {
+    const std::size_t name_size = chunk.find('\0');
+    if (name_size == std::string_view::npos || name_size + 2 > chunk.size()) {
+        return {};
+    }
+    const std::string_view deflated = chunk.substr(name_size + 2);
+    std::string profile;
+    int status = Z_BUF_ERROR;
+    for (uLongf room = 1 << 16; status == Z_BUF_ERROR && room <= largest_inflated_chunk;
+         room *= 4) {
+        uLongf size = room;
+        profile.resize(room);
+        status =
+            uncompress(writable_bytes(profile), &size, unsigned_bytes(deflated), deflated.size());
+        profile.resize(size);
+    }
+    return status == Z_OK ? profile : std::string();
+}
+
+std::string iccp_chunk_with(std::string_view profile) {
+    using namespace std::string_literals;
+    uLongf size = compressBound(profile.size());
+    std::string deflated(size, '\0');
+    if (compress(writable_bytes(deflated), &size, unsigned_bytes(profile), profile.size()) !=
+        Z_OK) {
+        throw std::bad_alloc();
+    }
+    return "ICC profile\0\0"s.append(deflated, 0, size);
 }
 
 ColorSpace space_of_chrm_and_gama(png_structp png, png_infop info, ColorModel model) {
@@ -47,7 +72,7 @@ ColorSpace space_of_chrm_and_gama(png_structp png, png_infop info, ColorModel mo
         return {};
     }
     // A gamma of 2.2 is how writers say sRGB without the chunk, and browsers take it so.
-    if (are_nearly_srgb(xy) && (!has_gama || std::abs(1 / inverse - 2.2) < 0.03)) {
+    if (are_near(xy, Chromaticities{}) && (!has_gama || std::abs(1 / inverse - 2.2) < 0.03)) {
         return ColorSpace::of(Curve::srgb);
     }
     return ColorSpace::from_chromaticities(xy,
@@ -102,28 +127,20 @@ void set_png_metadata(png_structp png, png_infop info, ErrorTrap& trap, Metadata
     });
 }
 
-void set_png_cicp(png_structp png, png_infop info, const Cicp& codes) {
-    std::array<png_byte, 4> fields{static_cast<png_byte>(codes.primaries),
-                                   static_cast<png_byte>(codes.transfer), 0, 1};
-    const png_unknown_chunk chunk{
-        .name = "cICP", .data = fields.data(), .size = fields.size(), .location = PNG_HAVE_IHDR};
+/// Adds a chunk that libpng is to write as it is.
+void set_png_chunk(png_structp png, png_infop info, std::string_view name,
+                   std::span<png_byte> data) {
+    png_unknown_chunk chunk{.data = data.data(), .size = data.size(), .location = PNG_HAVE_IHDR};
+    std::ranges::copy(name, chunk.name);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, chunk.name, 1);
     png_set_unknown_chunks(png, info, &chunk, 1);
 }
 
-void set_png_profile(png_structp png, png_infop info, std::string_view profile) {
-    png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, unsigned_bytes(profile),
-                 profile.size());
-    if (png_get_valid(png, info, PNG_INFO_iCCP) == 0) {
-        png_error(png, "libpng does not accept the ICC profile");
-    }
-}
-
 /// A colour space that is no profile is given in every form that fits, since readers know few.
 void set_png_color_space(png_structp png, png_infop info, const ColorSpace& space,
-                         std::string_view profile) {
-    if (!profile.empty()) {
-        set_png_profile(png, info, profile);
+                         std::span<png_byte> iccp) {
+    if (!iccp.empty()) {
+        set_png_chunk(png, info, "iCCP", iccp);
         if (space.is_from_icc()) {
             return;
         }
@@ -133,7 +150,9 @@ void set_png_color_space(png_structp png, png_infop info, const ColorSpace& spac
         return;
     }
     if (const std::optional<Cicp> codes = space.cicp()) {
-        set_png_cicp(png, info, *codes);
+        std::array<png_byte, 4> fields{static_cast<png_byte>(codes->primaries),
+                                       static_cast<png_byte>(codes->transfer), 0, 1};
+        set_png_chunk(png, info, "cICP", fields);
     }
     const std::optional<Chromaticities> xy = space.chromaticities();
     if (const std::optional<double> gamma = space.gamma(); gamma && xy) {
@@ -152,12 +171,7 @@ ColorSpace png_color_space(png_structp png, png_infop info, const PngColorChunks
     }
     const bool has_color = (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0;
     const ColorModel model = has_color ? ColorModel::rgb : ColorModel::grey;
-    png_charp name = nullptr;
-    int compression = 0;
-    png_bytep profile = nullptr;
-    png_uint_32 size = 0;
-    png_get_iCCP(png, info, &name, &compression, &profile, &size);
-    if (ColorSpace space = embedded_profile(byte_view(profile, size), model, options)) {
+    if (ColorSpace space = embedded_profile(profile_in_iccp_chunk(chunks.iccp), model, options)) {
         return space;
     }
     if (chunks.has_srgb) {
@@ -182,7 +196,10 @@ Metadata png_metadata(png_structp png, png_infop info) {
 void set_png_tags(png_structp png, png_infop info, ErrorTrap& trap, const Page& page) {
     if (const ColorSpace space = space_to_tag(page.format)) {
         const std::string_view profile = profile_to_embed(page.format);
-        trap.run([&] { set_png_color_space(png, info, space, profile); });
+        std::string iccp = profile.empty() ? "" : iccp_chunk_with(profile);
+        trap.run([&] {
+            set_png_color_space(png, info, space, {writable_bytes(iccp), iccp.size()});
+        });
     }
     set_png_metadata(png, info, trap, page.metadata);
 }

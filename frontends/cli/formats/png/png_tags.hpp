@@ -11,10 +11,14 @@
 
 namespace polyglaze::cli {
 
-/// Colour chunks that are taken from libpng as unknown ones. Before 1.6.45 it does not know cICP,
-/// and it drops a profile from a file that also has sRGB, though the profile takes precedence.
+inline constexpr std::size_t largest_inflated_chunk = 64 << 20;
+
+/// Colour chunks that are taken from libpng as unknown ones. Before 1.6.45 it does not know cICP.
+/// It drops a profile from a file that also has sRGB, though the profile takes precedence, and it
+/// drops profiles with flaws that do not bear on colour, such as a size that is not padded.
 struct PngColorChunks {
     std::string cicp;
+    std::string iccp;
     bool has_srgb = false;
 };
 

@@ -2,14 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
-#include <cmath>
-#include <stdexcept>
 
 #include "formats/common/decoding.hpp"
 #include "formats/common/embedded_profile.hpp"
 #include "formats/common/libvips.hpp"
+#include "formats/common/libvips_save.hpp"
 #include "formats/common/stdio_file.hpp"
 #include "formats/formats.hpp"
 
@@ -31,14 +29,6 @@ constexpr std::array<RadiancePrimary, 4> radiance_primaries{{{'r', &Chromaticiti
 
 std::string radiance_field(char primary, int axis) {
     return fmt::format("rad-prims-{}{}", primary, axis == 0 ? 'x' : 'y');
-}
-
-bool are_near(const Chromaticities& first, const Chromaticities& second) {
-    return std::ranges::all_of(radiance_primaries, [&](const RadiancePrimary& primary) {
-        const auto [x1, y1] = first.*primary.second;
-        const auto [x2, y2] = second.*primary.second;
-        return std::hypot(x1 - x2, y1 - y2) < 0.001;
-    });
 }
 
 ColorSpace radiance_space_of(const vips::VImage& image) {
@@ -85,8 +75,8 @@ std::unique_ptr<PageReader> open_radiance(const std::filesystem::path& path,
                     .format = tagged_format(SampleType::f32, 3, space),
                     .orientation = radiance_orientation_of(path, stored),
                     .layout = RadianceLayout{stored.get_double("rad-expos")}};
-    // A run of up to 127 takes two bytes, in each of four components.
-    require_pixel_data(page, std::filesystem::file_size(path), 16);
+    // However it is coded, a row takes at least the four bytes of one pixel.
+    require_pixel_data(page, std::filesystem::file_size(path), image.width() / 4.0);
     return libvips::reader(image, page);
 }
 
@@ -96,7 +86,7 @@ void encode_radiance(const std::filesystem::path& path, PageReader& pages,
     const ColorSpace space = space_to_tag(page.format);
     const Chromaticities primaries =
         space ? space.chromaticities().value_or(Chromaticities{}) : Chromaticities{};
-    libvips::save("radsave_target", "", path, pages, page, [&](const vips::VImage& floats) {
+    libvips::save("radsave_target", path, pages, page, [&](const vips::VImage& floats) {
         // Given floats, libvips 8.18 would convert them to 8-bit sRGB first.
         vips::VImage image = floats.float2rad().copy(
             vips::VImage::option()->set("interpretation", VIPS_INTERPRETATION_scRGB));
@@ -109,11 +99,6 @@ void encode_radiance(const std::filesystem::path& path, PageReader& pages,
         }
         return image;
     });
-}
-
-bool radiance_can_tag(const PixelFormat& format) {
-    const ColorSpace space = space_to_tag(format);
-    return space.gamma() == 1.0 && space.chromaticities().has_value();
 }
 
 }  // namespace
@@ -129,7 +114,7 @@ Format radiance_format() {
             .encode = encode_radiance,
             .depths = {SampleType::f32},
             .channels = {3},
-            .can_tag = radiance_can_tag,
+            .can_tag = can_tag_as_linear,
             .has_basic_readers = true};
 }
 

@@ -15,32 +15,8 @@
 namespace polyglaze::cli {
 namespace {
 
-bool stands_for_fraction(SampleType type) {
-    return type == SampleType::u8 || type == SampleType::u16;
-}
-
 bool is_tiff_lab(const TiffSamples& samples) {
     return samples.photometric == PHOTOMETRIC_CIELAB || samples.photometric == PHOTOMETRIC_ICCLAB;
-}
-
-/// The samples of a pixel that make its colour. The others are extra samples.
-int color_samples_of(const TiffSamples& samples) {
-    switch (samples.photometric) {
-        case PHOTOMETRIC_MINISBLACK:
-        case PHOTOMETRIC_MINISWHITE:
-        case PHOTOMETRIC_MASK:
-        case PHOTOMETRIC_PALETTE:
-        case PHOTOMETRIC_LOGL: return 1;
-        case PHOTOMETRIC_RGB:
-        case PHOTOMETRIC_YCBCR: return samples.per_pixel == 1 ? 1 : 3;
-        case PHOTOMETRIC_CIELAB:
-        case PHOTOMETRIC_ICCLAB:
-        case PHOTOMETRIC_LOGLUV: return 3;
-        case PHOTOMETRIC_SEPARATED: return 4;
-        default:
-            throw std::runtime_error(fmt::format(
-                "its photometric interpretation, {}, is not supported", samples.photometric));
-    }
 }
 
 bool has_inks_and_extra_sample(const TiffSamples& samples) {
@@ -153,12 +129,6 @@ Encoding tiff_encoding_of(const TiffFile& file, const TiffSamples& samples,
     return encoding;
 }
 
-void invert_grey(std::span<std::byte> pixels, const PixelFormat& format) {
-    with_unsigned_type(sample_size(format.type), [&]<class Sample>(Sample) {
-        change_channels<Sample>(pixels, format.channels, 0, 1, [](Sample value) { return ~value; });
-    });
-}
-
 /// LogLuv decodes to CIE XYZ, which no `ColorSpace` describes.
 void xyz_to_linear_srgb(std::span<std::byte> pixels) {
     using Triple = std::array<float, 3>;
@@ -184,39 +154,32 @@ std::optional<int> palette_divisor(const std::vector<std::array<std::uint16_t, 3
     return std::nullopt;
 }
 
-std::uint16_t photometric_for(const Page& page) {
-    const PixelFormat& format = page.format;
-    const Encoding& encoding = *format.encoding;
-    if (encoding.space && encoding.space.model() == ColorModel::cmyk) {
-        return PHOTOMETRIC_SEPARATED;
-    }
-    if (encoding.space && encoding.space.model() == ColorModel::lab) {
-        return PHOTOMETRIC_CIELAB;
-    }
-    const auto* source = std::any_cast<TiffSamples>(&page.layout);
-    const bool is_like_source =
-        source != nullptr && source->type == format.type && source->per_pixel == format.channels;
-    const bool has_rgb_profile = format.channels > 2 && encoding.space;
-    if (is_like_source && !has_rgb_profile &&
-        (source->photometric == PHOTOMETRIC_MINISWHITE ||
-         source->photometric == PHOTOMETRIC_MINISBLACK)) {
-        return source->photometric;
-    }
-    const bool is_bands =
-        encoding.curve == Curve::data && !encoding.space && format.type != SampleType::u8;
-    return format.channels <= 2 || is_bands ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB;
-}
-
-void write_extra_samples(TiffFile& file, const PixelFormat& format, int count) {
-    std::vector<std::uint16_t> kinds(count, EXTRASAMPLE_UNSPECIFIED);
-    const Alpha alpha = format.encoding->alpha;
-    if (format.channels % 2 == 0 && alpha != Alpha::none) {
-        kinds.back() = alpha == Alpha::straight ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_ASSOCALPHA;
-    }
-    file.set(TIFFTAG_EXTRASAMPLES, count, kinds.data());
-}
-
 }  // namespace
+
+int color_samples_of(const TiffSamples& samples) {
+    switch (samples.photometric) {
+        case PHOTOMETRIC_MINISBLACK:
+        case PHOTOMETRIC_MINISWHITE:
+        case PHOTOMETRIC_MASK:
+        case PHOTOMETRIC_PALETTE:
+        case PHOTOMETRIC_LOGL: return 1;
+        case PHOTOMETRIC_RGB:
+        case PHOTOMETRIC_YCBCR: return samples.per_pixel == 1 ? 1 : 3;
+        case PHOTOMETRIC_CIELAB:
+        case PHOTOMETRIC_ICCLAB:
+        case PHOTOMETRIC_LOGLUV: return 3;
+        case PHOTOMETRIC_SEPARATED: return 4;
+        default:
+            throw std::runtime_error(fmt::format(
+                "its photometric interpretation, {}, is not supported", samples.photometric));
+    }
+}
+
+void invert_grey(std::span<std::byte> pixels, const PixelFormat& format) {
+    with_unsigned_type(sample_size(format.type), [&]<class Sample>(Sample) {
+        change_channels<Sample>(pixels, format.channels, 0, 1, [](Sample value) { return ~value; });
+    });
+}
 
 TiffColor::TiffColor(const TiffFile& file, const TiffSamples& samples,
                      const DecoderOptions& options)
@@ -328,35 +291,6 @@ void TiffColor::read_row(TiffRows& rows, std::span<std::byte> pixels) {
         decode_tiff_lab(pixels, format_, samples_.photometric == PHOTOMETRIC_ICCLAB);
     } else if (samples_.photometric == PHOTOMETRIC_LOGLUV) {
         xyz_to_linear_srgb(pixels);
-    }
-}
-
-void encode_tiff_color(std::span<std::byte> pixels, const Page& page) {
-    const std::uint16_t photometric = photometric_for(page);
-    if (photometric == PHOTOMETRIC_MINISWHITE && stands_for_fraction(page.format.type)) {
-        invert_grey(pixels, page.format);
-    } else if (photometric == PHOTOMETRIC_CIELAB) {
-        encode_tiff_lab(pixels, page.format);
-    }
-}
-
-void write_tiff_color(TiffFile& file, const Page& page) {
-    const PixelFormat& format = page.format;
-    const std::uint16_t photometric = photometric_for(page);
-    file.set(TIFFTAG_PHOTOMETRIC, photometric);
-    const int extra = format.channels -
-                      color_samples_of({.per_pixel = format.channels, .photometric = photometric});
-    if (extra > 0) {
-        write_extra_samples(file, format, extra);
-    }
-    // Untagged floats and single channels do not count as sRGB, so they need its profile too.
-    const ColorSpace& space = format.encoding->space;
-    const bool is_usual =
-        format.type == SampleType::u8 || (format.type == SampleType::u16 && format.channels > 1);
-    if (space && photometric != PHOTOMETRIC_CIELAB &&
-        !(is_usual && profile_to_embed(format).empty())) {
-        const std::span<const std::byte> profile = space.icc(format.channels);
-        file.set(TIFFTAG_ICCPROFILE, static_cast<std::uint32_t>(profile.size()), profile.data());
     }
 }
 

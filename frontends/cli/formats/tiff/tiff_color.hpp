@@ -12,6 +12,12 @@
 
 namespace polyglaze::cli {
 
+/// The samples of a pixel that make its colour. The others are extra samples.
+int color_samples_of(const TiffSamples& samples);
+
+/// Changes unsigned pixels from MINISWHITE to MINISBLACK, or back.
+void invert_grey(std::span<std::byte> pixels, const PixelFormat& format);
+
 /// What a directory's samples mean, and how they become pixels that the library takes.
 class TiffColor {
 public:
@@ -41,12 +47,5 @@ private:
     /// Of CMYK with alpha. The library has no room for both, so the inks are converted to sRGB.
     std::optional<Encoding> inks_;
 };
-
-/// Sets the tags that say what a page's pixels mean. Its `layout` may be the `TiffSamples` that it
-/// was read from.
-void write_tiff_color(TiffFile& file, const Page& page);
-
-/// Changes some of a page's pixels in place to the numbers that those tags call for.
-void encode_tiff_color(std::span<std::byte> pixels, const Page& page);
 
 }  // namespace polyglaze::cli

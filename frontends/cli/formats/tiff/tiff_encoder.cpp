@@ -2,9 +2,10 @@
 #include <limits>
 #include <vector>
 
+#include "formats/common/encoding.hpp"
 #include "formats/common/sample_range.hpp"
 #include "formats/tiff/tiff.hpp"
-#include "formats/tiff/tiff_color.hpp"
+#include "formats/tiff/tiff_color_encoder.hpp"
 #include "formats/tiff/tiff_file.hpp"
 #include "metadata/tiff_metadata.hpp"
 #include "pixel_buffer.hpp"
@@ -35,7 +36,7 @@ bool is_lab_page(const Page& page) {
 int tiff_bits_for(const Page& page) {
     const SampleType type = page.format.type;
     const int whole = static_cast<int>(8 * sample_size(type));
-    const bool can_pack = (type == SampleType::u8 || type == SampleType::u16) && !is_lab_page(page);
+    const bool can_pack = stands_for_fraction(type) && !is_lab_page(page);
     return can_pack ? std::min(page.bits.value_or(whole), whole) : whole;
 }
 
@@ -109,17 +110,13 @@ void write_tiff_page(TiffFile& file, const Page& page, PageReader& pages,
     if (compression == COMPRESSION_ADOBE_DEFLATE) {
         file.set(TIFFTAG_ZIPQUALITY, 1);
     }
-    const PixelBuffer buffer(page.width, strip_rows, page.format);
-    for (std::int64_t top = 0; top < page.height; top += strip_rows) {
-        ImageView rows = buffer.view();
-        rows.height = std::min(strip_rows, page.height - top);
-        pages.read_rows(rows);
+    std::uint32_t index = 0;
+    for_each_strip(pages, page, strip_rows, [&](const ImageView& rows) {
         const std::span<std::byte> strip = as_tiff_strip(rows, page);
-        const auto index = static_cast<std::uint32_t>(top / strip_rows);
         file.require([&] {
-            return TIFFWriteEncodedStrip(file.get(), index, strip.data(), std::ssize(strip)) >= 0;
+            return TIFFWriteEncodedStrip(file.get(), index++, strip.data(), std::ssize(strip)) >= 0;
         });
-    }
+    });
     file.require([&] { return TIFFWriteDirectory(file.get()) == 1; });
 }
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
-#include <limits>
 #include <stdexcept>
 #include <string_view>
 #include <system_error>
@@ -34,15 +33,11 @@ bool is_storage_error(int error) {
 
 }  // namespace
 
-TiffFile::TiffFile(const std::filesystem::path& path, const char* mode, std::uint64_t block_limit)
-    : is_read_(*mode == 'r') {
+TiffFile::TiffFile(const std::filesystem::path& path, const char* mode) : is_read_(*mode == 'r') {
     const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(
         TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, this);
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
-    const std::uint64_t most = std::numeric_limits<tmsize_t>::max();
-    TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(),
-                                        static_cast<tmsize_t>(std::min(block_limit, most)));
     require([&] {
         tiff_.reset(TIFFOpenExt(path.c_str(), mode, options.get()));
         return tiff_ != nullptr;

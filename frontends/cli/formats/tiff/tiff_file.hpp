@@ -14,8 +14,8 @@ namespace polyglaze::cli {
 /// An open libtiff handle. Its messages become exceptions, and are never printed.
 class TiffFile {
 public:
-    /// The mode is that of `TIFFOpen`. libtiff allocates no block above a limit that is not 0.
-    TiffFile(const std::filesystem::path& path, const char* mode, std::uint64_t block_limit = 0);
+    /// The mode is that of `TIFFOpen`.
+    TiffFile(const std::filesystem::path& path, const char* mode);
 
     TiffFile(const TiffFile&) = delete;
     TiffFile& operator=(const TiffFile&) = delete;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 #include <stdexcept>
 
 #include "formats/common/decoding.hpp"
@@ -80,6 +81,18 @@ bool decodes_row_by_row(std::uint16_t compression) {
         COMPRESSION_PACKBITS, COMPRESSION_JPEG, COMPRESSION_CCITTFAX3,     COMPRESSION_CCITTFAX4,
         COMPRESSION_LZMA,     COMPRESSION_ZSTD, COMPRESSION_SGILOG};
     return std::ranges::find(compressions, compression) != compressions.end();
+}
+
+/// How many bytes a compression can make of one, if that has a useful bound.
+std::optional<double> best_ratio_of(std::uint16_t compression) {
+    switch (compression) {
+        case COMPRESSION_NONE: return 1;
+        case COMPRESSION_PACKBITS: return 64;
+        case COMPRESSION_ADOBE_DEFLATE:
+        case COMPRESSION_DEFLATE: return best_deflate_ratio;
+        case COMPRESSION_LZW: return best_lzw_ratio;
+        default: return std::nullopt;
+    }
 }
 
 /// Takes numbers of up to 31 bits from a row, the most significant bit first.
@@ -163,11 +176,16 @@ TiffRows::TiffRows(std::filesystem::path path, TiffFile& file, const TiffSamples
       samples_(samples),
       planes_(is_in_planes(file) ? samples.per_pixel : 1) {
     choose_method();
-    const std::uint64_t largest_stored_block = check_pixel_data();
+    const StoredSizes stored = stored_sizes();
     const double band = decoded_row_size() * block_height_;
     const int bands = method_ == Method::rgba ? 4 : 1;
     const int handles = method_ == Method::scanlines ? planes_ : 1;
-    require_memory(bands * band + handles * static_cast<double>(largest_stored_block), options);
+    require_memory(bands * band + handles * static_cast<double>(stored.largest), options);
+    const std::optional<double> ratio = best_ratio_of(compression_of(file));
+    if (ratio && method_ != Method::rgba &&
+        stored.total * *ratio < decoded_row_size() * samples_.height) {
+        throw std::runtime_error("it is truncated: its strips or tiles are too short for its size");
+    }
 }
 
 void TiffRows::choose_method() {
@@ -198,18 +216,16 @@ void TiffRows::choose_method() {
     }
 }
 
-/// Returns the most bytes that a strip or tile has in the file.
-std::uint64_t TiffRows::check_pixel_data() const {
+TiffRows::StoredSizes TiffRows::stored_sizes() const {
     TIFF* const tiff = file_.get();
     if (compression_of(file_) == COMPRESSION_OJPEG) {
-        return 0;  // Its offsets are often wrong, and libtiff finds the data by other tags.
+        return {};  // Its offsets are often wrong, and libtiff finds the data by other tags.
     }
     const std::uint64_t file_size = std::filesystem::file_size(path_);
     const std::uint32_t count =
         TIFFIsTiled(tiff) != 0 ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     const bool is_compressed = compression_of(file_) != COMPRESSION_NONE;
-    std::uint64_t largest = 0;
-    double total = 0;
+    StoredSizes sizes;
     for (std::uint32_t block = 0; block < count; ++block) {
         const std::uint64_t offset = TIFFGetStrileOffset(tiff, block);
         const std::uint64_t size = TIFFGetStrileByteCount(tiff, block);
@@ -219,14 +235,10 @@ std::uint64_t TiffRows::check_pixel_data() const {
             throw std::runtime_error("it is truncated, or lacks some of its strips or tiles");
         }
         const std::uint64_t present = std::min(size, file_size - offset);
-        largest = std::max(largest, present);
-        total += static_cast<double>(present);
+        sizes.largest = std::max(sizes.largest, present);
+        sizes.total += static_cast<double>(present);
     }
-    const double needed = decoded_row_size() * samples_.height;
-    if (!is_compressed && method_ != Method::rgba && total < needed) {
-        throw std::runtime_error("it is truncated");
-    }
-    return largest;
+    return sizes;
 }
 
 double TiffRows::decoded_row_size() const {
@@ -238,7 +250,7 @@ void TiffRows::read(std::byte* row) {
         read_band();
     }
     const std::size_t size = sample_size(samples_.type);
-    const std::byte* from = band_.data() + next_row_ % block_height_ * block_pitch_;
+    const std::byte* from = band_->bytes().data() + next_row_ % block_height_ * block_pitch_;
     for (int plane = 0; plane < planes_; ++plane) {
         for (std::size_t x = 0; x < samples_.width; x += block_width_) {
             const std::size_t pixels = std::min<std::size_t>(block_width_, samples_.width - x);
@@ -255,12 +267,15 @@ void TiffRows::read(std::byte* row) {
 
 void TiffRows::read_band() {
     const std::size_t block_size = block_pitch_ * block_height_;
-    band_.resize(block_size * blocks_across_ * planes_);
+    if (!band_) {
+        const auto size = static_cast<std::int64_t>(block_size * blocks_across_ * planes_);
+        band_.emplace(size, 1, PixelFormat{SampleType::u8, 1});
+    }
     if (method_ == Method::rgba) {
         read_band_as_rgb();
         return;
     }
-    std::byte* block = band_.data();
+    std::byte* block = band_->bytes().data();
     for (int plane = 0; plane < planes_; ++plane) {
         for (std::uint32_t column = 0; column < blocks_across_; ++column) {
             read_block(plane, column, block);
@@ -306,7 +321,7 @@ void TiffRows::read_band_as_rgb() {
     std::vector<std::uint32_t> pixels(std::size_t{samples_.width} * rows);
     file_.require_intact(
         [&] { return TIFFRGBAImageGet(&image, pixels.data(), samples_.width, rows) == 1; });
-    std::byte* to = band_.data();
+    std::byte* to = band_->bytes().data();
     for (const std::uint32_t pixel : pixels) {
         *to++ = static_cast<std::byte>(TIFFGetR(pixel));
         *to++ = static_cast<std::byte>(TIFFGetG(pixel));

@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "formats/codec.hpp"
 #include "formats/tiff/tiff_file.hpp"
+#include "pixel_buffer.hpp"
 
 namespace polyglaze::cli {
 
@@ -42,8 +44,14 @@ private:
         rgba,       ///< Whole strips or tiles through `TIFFRGBAImage`, which upsamples chroma.
     };
 
+    /// Of the strips or tiles in the file.
+    struct StoredSizes {
+        std::uint64_t largest = 0;
+        double total = 0;
+    };
+
     void choose_method();
-    std::uint64_t check_pixel_data() const;
+    StoredSizes stored_sizes() const;
     double decoded_row_size() const;
     void read_band();
     void read_block(int plane, std::uint32_t column, std::byte* block);
@@ -61,7 +69,9 @@ private:
     std::uint32_t block_height_ = 0;
     std::uint32_t blocks_across_ = 1;
     std::size_t block_pitch_ = 0;
-    std::vector<std::byte> band_;
+
+    /// It is not cleared, so a block that lacks its data is refused without filling any memory.
+    std::optional<PixelBuffer> band_;
 
     /// A handle decodes one strip at a time, so reading planes by scanlines takes one for each.
     std::vector<std::unique_ptr<TiffFile>> further_files_;

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "channels.hpp"
 #include "formats/common/decoding.hpp"
 #include "formats/common/embedded_profile.hpp"
 #include "formats/common/encoding.hpp"
@@ -80,10 +81,9 @@ void encode_vips_native(const std::filesystem::path& path, PageReader& pages,
     require(vips_object_build(VIPS_OBJECT(image)) == 0 &&
             vips_image_pipelinev(image, VIPS_DEMAND_STYLE_ANY, header.get_image(), nullptr) == 0);
     image->Ysize = static_cast<int>(page.height);
-    const Encoding& encoding = *page.format.encoding;
-    const bool has_band = page.format.channels % 2 == 0 && encoding.alpha == Alpha::none;
-    if (!encoding.space &&
-        (has_band || (encoding.curve == Curve::data && page.format.channels == 3))) {
+    const PixelFormat& format = page.format;
+    if (!space_to_tag(format) &&
+        (has_extra_band(format) || (is_data(format) && format.channels == 3))) {
         image->Type = VIPS_INTERPRETATION_MULTIBAND;
     }
     int y = 0;

@@ -47,7 +47,6 @@ public:
         page_.metadata = exif_and_xmp(chunk("EXIF"), chunk("XMP "));
         page_.orientation = ExifTags(page_.metadata.exif).orientation();
 
-        require_pixel_data(page_, bytes_.size(), flat_image_pixels_per_byte);
         // Beside the result, libwebp holds a lossless image's pixels, and an animation's canvas.
         const int copies = (is_lossless_ ? 2 : 1) + (is_animated() ? 1 : 0);
         require_memory(4.0 * copies * static_cast<double>(page_.width * page_.height), options);
@@ -150,7 +149,7 @@ WebPConfig webp_config(const EncoderOptions& options) {
         config.lossless = 1;
         config.exact = 1;
     } else {
-        config.quality = static_cast<float>(options.quality);
+        config.quality = static_cast<float>(quality_of(options));
     }
     return config;
 }
