@@ -112,7 +112,10 @@ TEST_F(PhotoFormats, AMeasurementComesBackAsOne) {
     // Half a step of 12 bits is 8.
     for (const auto& [name, tolerance] : {std::pair{"a.jxl", 0}, {"a.avif", 9}, {"a.heic", 9}}) {
         SCOPED_TRACE(name);
-        ASSERT_EQ(polyglaze({"run", "in.tif", name}).status, 0);
+        if (tolerance > 0) {
+            EXPECT_THAT(polyglaze({"run", "in.tif", name}).err, HasSubstr("give --depth 12"));
+        }
+        write("in.tif", name, tolerance > 0 ? Words{"--depth", "12"} : Words{});
         const VImage result = run(name, "out.tif");
         EXPECT_TRUE(same_image(result, counts, tolerance));
         EXPECT_EQ(result.get_typeof(VIPS_META_ICC_NAME), 0);
@@ -120,6 +123,13 @@ TEST_F(PhotoFormats, AMeasurementComesBackAsOne) {
     }
     write("in.tif", "lossy.jxl", {"--quality", "50"});
     EXPECT_LT(fs::file_size("lossy.jxl"), fs::file_size("a.jxl"));
+}
+
+TEST_F(PhotoFormats, ALossyJpegXlKeepsItsAlpha) {
+    const VImage alpha = noise(32, 32, 1) > 100;
+    noise(32, 32, 3).bandjoin(alpha).write_to_file("in.png");
+    write("in.png", "a.jxl");
+    EXPECT_TRUE(same_image(run("a.jxl", "out.png")[3], alpha));
 }
 
 TEST_F(PhotoFormats, GreyGoesThroughAHeif) {

@@ -8,19 +8,16 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Most players take 10 bits, and fewer take 12. A measurement is for no player.
-int coded_bits(const Page& page, const EncoderOptions& options) {
+/// Most players take 10 bits, and fewer take 12.
+int coded_bits(const Page& page, bool is_lossless) {
     if (page.format.type == SampleType::u8) {
         return 8;
     }
     const int bits = page.bits.value_or(16);
-    if (bits > 12 && options.lossless) {
+    if (bits > 12 && is_lossless) {
         throw std::runtime_error("it cannot hold 16 bits without loss; give --depth 12, 10 or 8");
     }
-    if (bits > 12) {
-        return is_measurement(page.format) ? 12 : 10;
-    }
-    return bits > 10 ? 12 : 10;
+    return bits == 11 || bits == 12 ? 12 : 10;
 }
 
 bool prefers_cicp(const ColorSpace& space) {
@@ -68,7 +65,7 @@ HeifCoding::HeifCoding(const Page& page, const EncoderOptions& options)
     : is_lossless(is_written_losslessly(page, options)),
       quality(is_lossless ? 100 : quality_of(options)),
       has_half_chroma(!is_lossless && halves_chroma(options)),
-      bits(coded_bits(page, options)),
+      bits(coded_bits(page, is_lossless)),
       profile(prefers_cicp(space_to_tag(page.format)) ? "" : profile_to_embed(page.format)),
       codes(cicp_to_tag(page.format)),
       matrix(coded_matrix(page, codes, is_lossless)) {}

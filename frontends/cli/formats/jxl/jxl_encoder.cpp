@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <jxl/encode_cxx.h>
 #include <jxl/thread_parallel_runner_cxx.h>
+#include <jxl/version.h>
 
 #include "formats/common/animation.hpp"
 #include "formats/common/embedded_metadata.hpp"
@@ -67,9 +68,11 @@ public:
         if (is_measurement(first.format)) {
             add_box(measurement_mark, measurement_mark_text);
         }
-        check(is_lossless
-                  ? JxlEncoderSetFrameLossless(settings_, JXL_TRUE)
-                  : JxlEncoderSetFrameDistance(settings_, jxl_distance(quality_of(options))));
+        if (is_lossless) {
+            check(JxlEncoderSetFrameLossless(settings_, JXL_TRUE));
+        } else {
+            set_quality(quality_of(options), info.alpha_bits > 0);
+        }
     }
 
     void add(const PixelBuffer& pixels, const Page& page) {
@@ -97,6 +100,18 @@ private:
             throw std::runtime_error(
                 fmt::format("libjxl fails with error {}",
                             static_cast<int>(JxlEncoderGetError(encoder_.get()))));
+        }
+    }
+
+    /// The quality is that of colour. Any loss in alpha would make opaque pixels translucent.
+    void set_quality(int quality, bool has_alpha) {
+        check(JxlEncoderSetFrameDistance(settings_, jxl_distance(quality)));
+        if (has_alpha) {
+#if JPEGXL_NUMERIC_VERSION >= JPEGXL_COMPUTE_NUMERIC_VERSION(0, 9, 0)
+            check(JxlEncoderSetExtraChannelDistance(settings_, 0, 0));
+#else
+            check(JxlEncoderFrameSettingsSetOption(settings_, JXL_ENC_FRAME_SETTING_RESPONSIVE, 0));
+#endif
         }
     }
 
