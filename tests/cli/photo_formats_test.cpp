@@ -59,7 +59,7 @@ TEST_F(PhotoFormats, TenBitPqStaysSo) {
     EXPECT_THAT(read_file("original.png"), HasSubstr("cICP\x09\x10\0\x01"s));
     for (const std::string through : {"a.avif", "a.heic", "a.jxl"}) {
         SCOPED_TRACE(through);
-        write(case_file("pq10.avif"), through);
+        write(case_file("pq10.avif"), through, {"--quality", "98"});
         write(through, "out.avif");
         const AvifImage result = read_avif("out.avif");
         EXPECT_EQ(result->depth, 10);
