@@ -13,6 +13,8 @@ uniform float gamma = 1.0;  // Above 1, it lightens the values between.
 uniform float output_black = 0.0;  // The result at `black` and below.
 uniform float output_white = 1.0;  // The result at `white` and above.
 
+#pragma adds(fractions = max(abs(output_black), abs(output_white)) <= 1.0)
+
 #pragma require(black < white)  // 'black' must be less than 'white'
 
 vec4 mainColor(vec4 src) {

@@ -1,6 +1,7 @@
 // Makes each pixel white where its luma reaches a level, and black elsewhere.
 #pragma space(encoded)
 #pragma bands(separate)
+#pragma adds(fractions)
 
 // Example (tone): level=0.5
 

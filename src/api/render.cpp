@@ -237,11 +237,18 @@ image::Picture render_to_device(const image::Picture& picture, const PixelFormat
 std::vector<ChannelStatistics> render_to_statistics(const image::Picture& picture,
                                                     const PixelFormat& format, int bins,
                                                     const RenderOptions& options) {
-    PixelFormat stored = image::stored_format(picture, format);
+    const PixelFormat stored = image::stored_format(picture, format);
     const image::NodePtr root = image::encoded_for(picture, stored);
-    stored.type = image::is_device_type(stored.type) ? stored.type : SampleType::f32;
     const auto tally = std::make_shared<image::Tally>(stored, bins);
-    render(root, {.format = stored, .tally = tally}, options);
+    if (image::is_device_type(stored.type)) {
+        render(root, {.format = stored, .tally = tally}, options);
+    } else {
+        const RegionSink count = [&](const Region& rows, const ConstImageView& pixels) {
+            const image::Rect area = image::Rect::of({rows.width, rows.height});
+            tally->writer(area, {stored})(static_cast<const std::byte*>(pixels.data));
+        };
+        render(root, {.format = stored, .sink = &count}, options);
+    }
     return tally->statistics();
 }
 

@@ -123,6 +123,10 @@ private:
         }
         format_ = first_.format;
         add_channels(adds_color, conventions_.adds_alpha());
+        if (conventions_.adds_fractions() && is_unscaled_integer(format_.type) &&
+            is_data(first_.encoding)) {
+            format_.type = SampleType::f32;
+        }
     }
 
     /// A further input, in the units of the first, and with no band that could pass for alpha.

@@ -35,6 +35,7 @@ void Conventions::add(const compiler::Trait& trait) {
         case Kind::premultiplied_alpha: alpha_ = Alpha::premultiplied; break;
         case Kind::adds_color: adds_color_ = true; break;
         case Kind::adds_alpha: adds_alpha_ = true; break;
+        case Kind::adds_fractions: adds_fractions_ = true; break;
         case Kind::drops_alpha: drops_alpha_ = true; break;
         case Kind::separate_bands: separates_bands_ = true; break;
         case Kind::takes_space: takes_ = trait.space; break;

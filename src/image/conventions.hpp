@@ -16,6 +16,7 @@ public:
     bool lends_color(const std::string& input) const { return coloring_inputs_.contains(input); }
     bool adds_color() const { return adds_color_; }
     bool adds_alpha() const { return adds_alpha_; }
+    bool adds_fractions() const { return adds_fractions_; }
     bool drops_alpha() const { return drops_alpha_; }
     bool separates_bands() const { return separates_bands_; }
     bool weights_by_alpha() const { return alpha_ == Alpha::premultiplied; }
@@ -47,6 +48,7 @@ private:
     Alpha alpha_ = Alpha::straight;
     bool adds_color_ = false;
     bool adds_alpha_ = false;
+    bool adds_fractions_ = false;
     bool drops_alpha_ = false;
     bool separates_bands_ = false;
     std::set<std::string> data_inputs_;

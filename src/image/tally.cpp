@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/fail.hpp"
+#include "image/host_samples.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -98,9 +99,15 @@ void tally_pixels(const std::byte* pixels, std::size_t samples, const Packing& t
         case SampleType::u16:
             return measure_samples(shorts, std::identity(), bins / 65536.0, channels);
         case SampleType::f16: return measure_samples(shorts, float_from_half, bins, channels);
-        default:
+        case SampleType::f32:
             return measure_samples(std::span(reinterpret_cast<const float*>(pixels), samples),
                                    std::identity(), bins, channels);
+        default:
+            const SampleType type = tally.format.type;
+            const std::vector<double> values =
+                to_doubles({pixels, samples * sample_size(type)}, type);
+            return measure_samples(std::span(values), std::identity(), static_cast<double>(bins),
+                                   channels);
     }
 }
 

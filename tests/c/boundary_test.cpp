@@ -61,7 +61,7 @@ TEST(CBoundary, NullsAndUnknownConstantsAreRefusedByName) {
     const pgz_render_options options{.struct_size = sizeof options, .policy = 7};
     EXPECT_TRUE(refused(pgz_image_render(image, &view, &options), "7 is not a valid 'policy'"));
     for (const pgz_format format :
-         {0U, +PGZ_RGBA + 0U, +PGZ_U8 + 0U, 0x105U, 0x4104U, 0x80000104U}) {
+         {0U, +PGZ_RGBA + 0U, +PGZ_U8 + 0U, 0x105U, 0x7104U, 0x80000104U}) {
         view.format = format;
         EXPECT_TRUE(refused(pgz_image_from_view(&view, result.place()), "the format 0x")) << format;
     }

@@ -131,6 +131,22 @@ TEST_P(Measurements, MovedLabelsAndDoublesStayExact) {
                 ElementsAre(0.1, 1 + 1e-15, -1e-300));
 }
 
+TEST_P(Measurements, StatisticsOfLabelsAreExact) {
+    const std::vector<std::int32_t> labels{1'073'741'827, -1'073'741'825};
+    const ChannelStatistics found =
+        row_of(labels, {i32, 1}).statistics({i32, 1}, 1, on_device())[0];
+    EXPECT_EQ(found.minimum, labels[1]);
+    EXPECT_EQ(found.maximum, labels[0]);
+    EXPECT_EQ(found.mean, 1);
+}
+
+TEST_P(Measurements, AWindowOnWholeNumbersGivesFractions) {
+    const std::vector<std::int16_t> scan{-1000, -60, 3000};
+    const Image window = row_of(scan, {i16, 1}).apply("levels", {{"black", -160}, {"white", 240}});
+    EXPECT_EQ(window.format().type, f32);
+    EXPECT_THAT(samples_of<std::uint8_t>(window, grey8), ElementsAre(0, 64, 255));
+}
+
 TEST_P(Measurements, StreamedLabelsStayExactToo) {
     constexpr std::int64_t width = 700;
     constexpr std::int64_t height = 900;

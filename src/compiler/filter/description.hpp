@@ -100,6 +100,7 @@ struct Trait {
         premultiplied_alpha,
         adds_color,
         adds_alpha,
+        adds_fractions,
         drops_alpha,
         separate_bands,
         takes_space,

@@ -17,7 +17,7 @@ struct TraitSpelling {
     Trait::Space space = {};
 };
 
-constexpr std::array<TraitSpelling, 20> trait_spellings{{
+constexpr std::array<TraitSpelling, 21> trait_spellings{{
     {"space(linear)", Trait::Kind::linear_space},
     {"space(encoded)", Trait::Kind::encoded_space},
     {"space(any)", Trait::Kind::any_space},
@@ -25,6 +25,7 @@ constexpr std::array<TraitSpelling, 20> trait_spellings{{
     {"alpha(premultiplied)", Trait::Kind::premultiplied_alpha},
     {"adds(color)", Trait::Kind::adds_color},
     {"adds(alpha)", Trait::Kind::adds_alpha},
+    {"adds(fractions)", Trait::Kind::adds_fractions},
     {"drops(alpha)", Trait::Kind::drops_alpha},
     {"bands(separate)", Trait::Kind::separate_bands},
     {"takes(linear)", Trait::Kind::takes_space, Trait::Space::linear},
@@ -60,7 +61,7 @@ public:
             {"derive", 1, 1, "derive(NAME = EXPRESSION)", &Outliner::derive},
             {"space", 1, 1, "space(linear), space(encoded) or space(any)", &Outliner::traits},
             {"alpha", 1, 1, "alpha(straight) or alpha(premultiplied)", &Outliner::traits},
-            {"adds", 1, 2, "adds(color) or adds(alpha)", &Outliner::traits},
+            {"adds", 1, 3, "adds(color) or adds(alpha), or adds(fractions)", &Outliner::traits},
             {"drops", 1, 1, "drops(alpha)", &Outliner::traits},
             {"bands", 1, 1, "bands(separate)", &Outliner::traits},
             {"takes", 1, many, "takes(linear), takes(p3), takes(xyz) or takes(lab)",
