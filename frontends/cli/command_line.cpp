@@ -18,6 +18,18 @@
 namespace polyglaze::cli {
 namespace {
 
+/// Prints a footer as it is written. From version 2.5, CLI11 would reflow it, and join its examples.
+class HelpFormatter final : public CLI::Formatter {
+public:
+    std::string make_footer(const CLI::App* /*command*/) const override { return {}; }
+
+    std::string make_help(const CLI::App* command, std::string name,
+                          CLI::AppFormatMode mode) const override {
+        const std::string help = Formatter::make_help(command, std::move(name), mode);
+        return help + Formatter::make_footer(command);
+    }
+};
+
 void add_run(CLI::App& program) {
     // The options fill it in, and the command's callback keeps it alive.
     const auto request = std::make_shared<RunRequest>();
@@ -224,6 +236,7 @@ std::string help_call(const CLI::App& program) {
 void run_command_line(int argc, const char* const* argv) {
     CLI::App program("Runs GLSL image filters on the GPU or the CPU.", "polyglaze");
     program.set_version_flag("--version", fmt::format("polyglaze {}", version()));
+    program.formatter(std::make_shared<HelpFormatter>());
     program.footer(footers::program);
     // With one command at most, a file may have the name of another.
     program.require_subcommand(0, 1);

@@ -50,7 +50,7 @@ TEST_F(PhotoDamage, OnlyWhatADecoderMustHoldCountsAgainstTheBudget) {
     const std::string size = big_endian(16'000, 2) + big_endian(16'000, 2);
     write("in.png", "plain.jpg", {"--quality", "100"});
     write("in.png", "progressive.jpg", {"--quality", "100", "--progressive"});
-    write("in.png", "a.webp", {"--lossless"});
+    write("in.png", "a.webp", {"--lossless", "--metadata", "none"});
     overwrite("plain.jpg", "\xFF\xC0", 5, size);
     overwrite("progressive.jpg", "\xFF\xC2", 5, size);
     overwrite("a.webp", "VP8L", 9, little_endian(15'999 + (15'999 << 14)));
