@@ -63,7 +63,7 @@ uniform vec2 ratio, half_step, support, lead, narrowing, to_unit_sum;
 // The taps that may lie under the main lobe, from the first to the one after the last.
 #define LIMITS_RINGING (antiring && !pgz_is_data && (method == method_cubic || method == method_lanczos))
 uniform ivec2 first_inner, end_of_inner;
-#pragma derive(first_inner = floor(support - 1.0 / narrowing) - 1.0)
+#pragma derive(first_inner = floor(support - 1.0 / narrowing))
 #pragma derive(end_of_inner = LIMITS_RINGING ? ceil(support + 1.0 / narrowing) : vec2(0))
 
 // give 'scale' or a size, not both
