@@ -18,7 +18,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Prints a footer as it is written. From version 2.5, CLI11 would reflow it, and join its examples.
+/// Prints a footer as it is written. From version 2.5, CLI11 would reflow its examples.
 class HelpFormatter final : public CLI::Formatter {
 public:
     std::string make_footer(const CLI::App* /*command*/) const override { return {}; }
