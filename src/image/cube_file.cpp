@@ -97,7 +97,8 @@ public:
         if (gives_video_range_) {
             std::ranges::for_each(last.entries, expand_video_range);
         }
-        return as_picture(std::move(last), &first != &last ? &first : nullptr);
+        const Lookup* const shaper = curves_.exists() && cube_.exists() ? &curves_ : nullptr;
+        return as_picture(std::move(last), shaper);
     }
 
 private:

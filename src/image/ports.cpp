@@ -25,8 +25,8 @@ void pack_with_margin(const ConstImageView& pixels, const Rect& area, const Pack
 
 class ViewFeed final : public Feed {
 public:
-    ViewFeed(const ConstImageView& pixels, const Rect& place, std::shared_ptr<const void> owner)
-        : pixels_(pixels), place_(place), owner_(std::move(owner)) {}
+    ViewFeed(ConstImageView pixels, const Rect& place, std::shared_ptr<const void> owner)
+        : pixels_(std::move(pixels)), place_(place), owner_(std::move(owner)) {}
 
     Fill reader(const Rect& area, const Packing& packing) override {
         const auto copy = place_.holds(area) ? pack : pack_with_margin;
@@ -49,7 +49,7 @@ private:
 
 class ViewOutlet final : public Outlet {
 public:
-    ViewOutlet(const ImageView& pixels, const Rect& place) : pixels_(pixels), place_(place) {}
+    ViewOutlet(ImageView pixels, const Rect& place) : pixels_(std::move(pixels)), place_(place) {}
 
     Drain writer(const Rect& area, const Packing& packing) override {
         return [pixels = pixels_, part = area.within(place_), packing](const std::byte* from) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "image/host_samples.hpp"
@@ -135,7 +136,7 @@ ChannelStatistics summary_of(const Tally::Channel& channel, double full_scale) {
 
 }  // namespace
 
-Tally::Tally(const PixelFormat& format, std::int64_t bins) : format_(format), bins_(bins) {
+Tally::Tally(PixelFormat format, std::int64_t bins) : format_(std::move(format)), bins_(bins) {
     if (bins < 1 || bins > TallyLayout::most_bins) {
         base::fail(ErrorCode::invalid_argument, "a histogram has 1 to {} bins, not {}",
                    TallyLayout::most_bins, bins);

@@ -13,7 +13,7 @@ namespace polyglaze::image {
 class Tally final : public Outlet, public std::enable_shared_from_this<Tally> {
 public:
     /// Raises `invalid_argument` for a wrong number of bins.
-    Tally(const PixelFormat& format, std::int64_t bins);
+    Tally(PixelFormat format, std::int64_t bins);
 
     /// What kernels are to write. Bytes are counted level by level.
     Packing packing() const;

@@ -13,7 +13,7 @@ using enum SampleType;
 
 constexpr Size small_size{37, 11};
 
-constexpr PixelFormat encoded(PixelFormat format, Encoding encoding) {
+constexpr PixelFormat encoded(PixelFormat format, const Encoding& encoding) {
     format.encoding = encoding;
     return format;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cmath>
+#include <limits>
 #include <string_view>
 
 #include "reference.hpp"
@@ -17,8 +17,10 @@ public:
     Color clamp(Color color) const;
 
 private:
-    Color low_{INFINITY, INFINITY, INFINITY, INFINITY};
-    Color high_{-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+    static constexpr double infinity = std::numeric_limits<double>::infinity();
+
+    Color low_{infinity, infinity, infinity, infinity};
+    Color high_{-infinity, -infinity, -infinity, -infinity};
 };
 
 }  // namespace polyglaze::test

@@ -24,7 +24,8 @@ hal::Description gpu(std::uint64_t shared_memory = 48 << 10,
 }
 
 /// Planning never looks at pixels.
-Picture source(std::int64_t width = 6000, std::int64_t height = 4000, PixelFormat format = rgba8) {
+Picture source(std::int64_t width = 6000, std::int64_t height = 4000,
+               const PixelFormat& format = rgba8) {
     static const std::array<float, 4> nothing{};
     return host_picture({nothing.data(), width, height, format});
 }
