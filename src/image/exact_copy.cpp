@@ -24,11 +24,10 @@ bool are_alike(const PixelFormat& one, const PixelFormat& other) {
 
 /// The stages of `root`, applied to the positions of its source's pixels.
 NodePtr applied_to_positions(const Node& root, const Node& source) {
-    const Argument size{"size", std::vector{static_cast<double>(source.size.width),
-                                            static_cast<double>(source.size.height)}};
-    const Picture unread{.format = checked(rgba32f)};
-    NodePtr positions =
-        apply(*load_embedded_filter("src/image/positions.glsl"), unread, {size}).node;
+    // The filter reads no pixel of it, and so keeps no reference to it.
+    const Picture of_that_size{.node = NodePtr(NodePtr(), &source), .format = checked(rgba32f)};
+    const FilterPtr filter = load_embedded_filter("src/image/positions.glsl");
+    NodePtr positions = apply(*filter, of_that_size, {}).node;
     for (const Node* node : inputs_first(root)) {
         if (node != &source) {
             Edge edge = node->inputs[0];
