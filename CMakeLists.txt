@@ -6,6 +6,7 @@ option(POLYGLAZE_BUILD_CLI "Build the polyglaze command, which needs libvips" ${
 option(POLYGLAZE_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(POLYGLAZE_BUILD_TESTS "Build the tests, the examples and the benchmark" OFF)
 option(POLYGLAZE_INSTALL_ALL "Install more than the library and its helper" ${PROJECT_IS_TOP_LEVEL})
+option(POLYGLAZE_PRECOMPILE_HEADERS "Precompile the standard headers" OFF)
 option(POLYGLAZE_STRICT "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -66,4 +67,9 @@ if(POLYGLAZE_BUILD_TESTS)
     add_subdirectory(bench EXCLUDE_FROM_ALL)
     add_subdirectory(examples)
     add_subdirectory(tests)
+endif()
+
+if(POLYGLAZE_PRECOMPILE_HEADERS)
+    include(cmake/precompile.cmake)
+    polyglaze_precompile_headers(${PROJECT_SOURCE_DIR})
 endif()

@@ -18,7 +18,7 @@ SHRINK = 0.4
 ENLARGE = 1.5
 BILATERAL_RADIUS, BILATERAL_SIGMA, BILATERAL_COLOR_SIGMA = 4, 2.0, 0.2
 
-# From the result's positions to the image's, with the first pixel's centre at 0.5.
+# From the result's positions to the image's, with the first pixel's center at 0.5.
 TURN = np.array([[0.96875, -0.1875, 300], [0.1875, 0.96875, -400], [0, 0, 1]])
 PERSPECTIVE = np.array([[1.125, 0.125, -100], [0.0625, 1.25, -50], [2**-16, 2**-15, 1]])
 
@@ -47,10 +47,10 @@ def _lanczos(offsets: Reals, ratio: float) -> Reals:
 def _resize(scale: float, kernel: Callable[[Reals, float], Reals], pixels: Pixels) -> Reals:
     def matrix(length: int) -> csr_array:
         count = scaled(length, scale)
-        centres = (np.arange(count)[:, None] + 0.5) * length / count
+        centers = (np.arange(count)[:, None] + 0.5) * length / count
         reach = int(3 * max(length / count, 1)) + 2
-        taps = centres.astype(int) + np.arange(-reach, reach + 1)
-        weights = kernel(taps + 0.5 - centres, length / count)
+        taps = centers.astype(int) + np.arange(-reach, reach + 1)
+        weights = kernel(taps + 0.5 - centers, length / count)
         weights /= weights.sum(axis=1, keepdims=True)
         places = (np.indices(taps.shape)[0].ravel(), taps.clip(0, length - 1).ravel())
         return csr_array((weights.ravel(), places), (count, length))
@@ -83,12 +83,12 @@ def _median(windows: Pixels) -> Reals:
 def _bilateral(windows: Pixels) -> Reals:
     radius = BILATERAL_RADIUS
     by_difference = np.exp(-0.5 * (np.arange(3 * 255 + 1) / 255 / BILATERAL_COLOR_SIGMA) ** 2)
-    centre = windows[..., radius, radius].astype(np.int16)
-    total, sums = np.zeros((*centre.shape[:2], 1)), np.zeros(centre.shape)
+    center = windows[..., radius, radius].astype(np.int16)
+    total, sums = np.zeros((*center.shape[:2], 1)), np.zeros(center.shape)
     for y, x in np.ndindex(windows.shape[3:]):
         if (squared := (x - radius) ** 2 + (y - radius) ** 2) <= radius**2:
             other = windows[..., y, x]
-            difference = np.abs(other - centre) @ np.ones((3, 1), np.int16)
+            difference = np.abs(other - center) @ np.ones((3, 1), np.int16)
             weight = by_difference[difference] * np.exp(-0.5 * squared / BILATERAL_SIGMA**2)
             total += weight
             sums += weight * other
@@ -96,7 +96,7 @@ def _bilateral(windows: Pixels) -> Reals:
 
 
 def sources_under(matrix: Reals, width: int, rows: range) -> list[Reals]:
-    """The x and y that each pixel comes from, with the first pixel's centre at 0."""
+    """The x and y that each pixel comes from, with the first pixel's center at 0."""
     x, y = np.meshgrid(np.arange(width) + 0.5, np.array(rows) + 0.5)
     across, down, depth = (a * x + b * y + c for a, b, c in matrix)
     return [across / depth - 0.5, down / depth - 0.5]

@@ -51,13 +51,13 @@ def luminance(rgb: Planes) -> Plane:
 
 def expose_and_saturate(rgb: Planes) -> Planes:
     grey = luminance(rgb)
-    return [GAIN * (grey + SATURATION * (colour - grey)) for colour in rgb]
+    return [GAIN * (grey + SATURATION * (color - grey)) for color in rgb]
 
 
 def grade_linearly(rgb: Planes) -> Planes:
-    """The first five of the eight colour filters."""
-    rgb = [gain * colour for gain, colour in zip(BALANCE, expose_and_saturate(rgb), strict=True)]
-    rgb = [0.18 + 1.1 * (colour - 0.18) for colour in rgb]
+    """The first five of the eight color filters."""
+    rgb = [gain * color for gain, color in zip(BALANCE, expose_and_saturate(rgb), strict=True)]
+    rgb = [0.18 + 1.1 * (color - 0.18) for color in rgb]
     return [0.9 * rgb[channel] + 0.1 * rgb[(channel + 1) % 3] for channel in range(3)]
 
 
@@ -75,21 +75,21 @@ def matrix_of(affine: Callable[[Planes], Planes]) -> Reals:
 
 def smooth(shifted: Callable[[int, int], Planes], positive: Callable[[Plane], Plane]) -> Planes:
     """`shifted(x, y)` gives red, green, blue and luminance at that offset."""
-    centre = shifted(0, 0)[3]
+    center = shifted(0, 0)[3]
     sums: Planes = [0, 0, 0]
     total: Plane = 0
     for y in range(-2, 3):
         for x in range(-2, 3):
-            *colours, brightness = shifted(x, y)
-            weight = positive(TOLERANCE - abs(brightness - centre))
-            sums = [so_far + weight * c for so_far, c in zip(sums, colours, strict=True)]
+            *colors, brightness = shifted(x, y)
+            weight = positive(TOLERANCE - abs(brightness - center))
+            sums = [so_far + weight * c for so_far, c in zip(sums, colors, strict=True)]
             total = total + weight
     return [so_far / total for so_far in sums]
 
 
 def lens_map(width: int, height: int) -> tuple[Reals, Reals]:
     """Where each pixel comes from: x and y."""
-    centre_x, centre_y = (width - 1) / 2, (height - 1) / 2
-    x, y = np.meshgrid(np.arange(width) - centre_x, np.arange(height) - centre_y)
-    scale = 1 - BEND * (x * x + y * y) / (centre_x**2 + centre_y**2)
-    return centre_x + scale * x, centre_y + scale * y
+    center_x, center_y = (width - 1) / 2, (height - 1) / 2
+    x, y = np.meshgrid(np.arange(width) - center_x, np.arange(height) - center_y)
+    scale = 1 - BEND * (x * x + y * y) / (center_x**2 + center_y**2)
+    return center_x + scale * x, center_y + scale * y

@@ -56,12 +56,12 @@ def chart(rows: list[Row], device: str) -> str:
     ]
     for index, (row, lead) in enumerate(leads):
         y, length = 38 + row_height * index, per_doubling * math.log2(lead)
-        colour = "#2a7ab0" if lead >= 1 else "#c0504d"
+        color = "#2a7ab0" if lead >= 1 else "#c0504d"
         peer = min(row.peers, key=row.peers.__getitem__)
         parts += [
             f'<text x="10" y="{y + 13}">{row.title}, {row.column.value}</text>',
             f'<rect x="{level + min(length, 0):.0f}" y="{y}" width="{abs(length):.0f}"'
-            f' height="17" fill="{colour}"/>',
+            f' height="17" fill="{color}"/>',
             f'<text x="{level + max(length, 0) + 6:.0f}" y="{y + 13}">{lead:.2f} ({peer})</text>',
         ]
     parts.append(f'<path d="M{level} 34V{height - 14}" stroke="black"/>')

@@ -46,12 +46,12 @@ def _reference(rgb: Planes) -> Planes:
     return formulas.expose_and_saturate(sharp)
 
 
-def _colours(rgb: Planes) -> Planes:
+def _colors(rgb: Planes) -> Planes:
     return [formulas.grade_tones(np.maximum(c, 0)) for c in formulas.grade_linearly(rgb)]
 
 
 def _wide_blur(rgb: Planes) -> Planes:
-    return [_blur(colour, formulas.WIDE_SIGMA) for colour in rgb]
+    return [_blur(color, formulas.WIDE_SIGMA) for color in rgb]
 
 
 def _smooth(rgb: Planes) -> Planes:
@@ -107,7 +107,7 @@ class Workload:
         return self.format.endswith("32f")
 
     def random_pixels(self, width: int, height: int) -> Pixels:
-        """Opaque noise. With random alpha, the peers would have to weight colour by it too."""
+        """Opaque noise. With random alpha, the peers would have to weight color by it too."""
         pixels = np.random.default_rng(1).integers(0, 256, (height, width, 4), dtype=np.uint8)
         pixels[..., 3] = 255
         if self.format.endswith("rgb8"):
@@ -143,10 +143,10 @@ WORKLOADS = [
         has_peers=False,
     ),
     Workload(
-        "colours",
-        "Eight colour filters",
+        "colors",
+        "Eight color filters",
         _EXPOSE_AND_SATURATE + _GRADE,
-        _in_linear_light(0, _colours),
+        _in_linear_light(0, _colors),
         format="rgba32f",
     ),
     Workload("blur", "Blur of sigma 20", ["blur", "sigma=20"], _in_linear_light(60, _wide_blur)),

@@ -18,7 +18,7 @@ uniform int method = method_linear;  // How it reads between pixels.
 uniform int outside = outside_background;  // What lies beyond the image.
 uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
 
-uniform bool antiring = true;  // Whether `cubic` keeps colour within the four pixels around it.
+uniform bool antiring = true;  // Whether `cubic` keeps color within the four pixels around it.
 
 #pragma require(determinant(mat2(matrix)) != 0.0)  // 'matrix' flattens the image to a line
 

@@ -1,9 +1,9 @@
-// Smooths, and keeps edges: a neighbour counts for less the farther it is and the more its colour
-// differs. Colour is weighted by alpha, which stays as it is.
+// Smooths, and keeps edges: a neighbor counts for less the farther it is and the more its color
+// differs. Color is weighted by alpha, which stays as it is.
 #pragma space(encoded)
 #pragma bands(separate)
 
-// Example (neighbourhood): sigma=4 color_sigma=0.3
+// Example (neighborhood): sigma=4 color_sigma=0.3
 
 #pragma range(sigma, 0.01, 16)
 #pragma range(color_sigma, 0.0001, 100)
@@ -21,16 +21,16 @@ uniform vec2 falloff;
 
 #pragma input(src, reach)
 vec4 mainPixel(ivec2 p) {
-    vec4 centre = src(p), sum = vec4(0);
+    vec4 center = src(p), sum = vec4(0);
     for (int y = -reach; y <= reach; ++y) {
         int span = int(sqrt(float(reach * reach - y * y) + 0.5));
         for (int x = -span; x <= span; ++x) {
             vec4 other = src(p + ivec2(x, y));
-            vec3 apart = abs(other.rgb - centre.rgb);
+            vec3 apart = abs(other.rgb - center.rgb);
             float difference = apart.r + apart.g + apart.b;
             float weight = exp2(falloff.x * float(x * x + y * y) + falloff.y * difference * difference);
             sum += weight * other.a * vec4(other.rgb, 1);
         }
     }
-    return vec4(centre.a > 0.0 ? sum.rgb / sum.a : centre.rgb, centre.a);
+    return vec4(center.a > 0.0 ? sum.rgb / sum.a : center.rgb, center.a);
 }

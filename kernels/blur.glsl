@@ -1,7 +1,7 @@
-// Gaussian blur. Colour is weighted by alpha, so transparent pixels lend none.
+// Gaussian blur. Color is weighted by alpha, so transparent pixels lend none.
 #pragma alpha(premultiplied)
 
-// Example (neighbourhood): sigma=3
+// Example (neighborhood): sigma=3
 
 #pragma range(sigma, 0, 1000)
 uniform float sigma = 2.0;  // The standard deviation, in pixels.
@@ -61,11 +61,11 @@ vec4 mainPixel(ivec2 p) { RETURN_MEAN(across, p, ivec2(0, 1)); }
 #define STEP int(sqrt(0.4 * float(RADIUS)) + 0.55)
 
 #define RETURN_TENT(image, p, axis)              \
-    ivec2 centre = p - STEP * axis;              \
-    vec4 sum = float(STEP) * image(centre);      \
+    ivec2 center = p - STEP * axis;              \
+    vec4 sum = float(STEP) * image(center);      \
     float total = float(STEP);                   \
     for (int i = 1; i < STEP; ++i) {             \
-        ADD_PAIR(image, centre, i * axis, float(STEP - i)); \
+        ADD_PAIR(image, center, i * axis, float(STEP - i)); \
     }                                            \
     return sum * (1.0 / total)
 
@@ -77,13 +77,13 @@ float sharpening(int offset) {
 
 #define RETURN_WIDE_MEAN(image, tents, p, axis)                       \
     int last = (RADIUS + 1 - STEP) / STEP * STEP;                     \
-    ivec2 centre = p + STEP * axis;                                   \
+    ivec2 center = p + STEP * axis;                                   \
     float w = sharpening(0), total = w * float(STEP);                 \
-    vec4 sum = total * tents(centre);                                 \
+    vec4 sum = total * tents(center);                                 \
     Walk walk = walk_from(0, STEP);                                   \
     for (int i = STEP; i <= last; i += STEP) {                        \
         w = next_weight(walk) * sharpening(i);                        \
-        ADD_PAIR(tents, centre, i * axis, w * float(STEP));           \
+        ADD_PAIR(tents, center, i * axis, w * float(STEP));           \
     }                                                                 \
     walk = walk_from(last, 1);                                        \
     for (int i = last + 1; i <= RADIUS; ++i) {                        \

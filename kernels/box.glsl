@@ -1,7 +1,7 @@
-// The mean of a square around each pixel. Colour is weighted by alpha.
+// The mean of a square around each pixel. Color is weighted by alpha.
 #pragma alpha(premultiplied)
 
-// Example (neighbourhood): radius=4
+// Example (neighborhood): radius=4
 
 #pragma range(radius, 0, 1000)
 uniform int radius = 1;  // The square has 2 radius + 1 pixels each way.

@@ -1,6 +1,6 @@
-// Multiplies each colour by a matrix, in linear light.
+// Multiplies each color by a matrix, in linear light.
 
-// Example (colour): matrix=0.28,0.2,0.11,0.93,0.68,0.36,0.09,0.07,0.04
+// Example (color): matrix=0.28,0.2,0.11,0.93,0.68,0.36,0.09,0.07,0.04
 
 uniform mat3 matrix = mat3(1);  // By columns: what red becomes, then green, then blue.
 uniform vec3 offset = vec3(0);  // Added afterwards.

@@ -12,7 +12,7 @@ uniform int mode = mode_over;  // The operator of Porter and Duff. `dest` is thi
 
 #pragma choices(blend, normal, multiply, screen, overlay, darken, lighten, color_dodge, color_burn, \
                 hard_light, soft_light, difference, exclusion, hue, saturation, color, luminosity)
-uniform int blend = blend_normal;  // How colours mix where the two overlap.
+uniform int blend = blend_normal;  // How colors mix where the two overlap.
 
 #pragma range(opacity, 0, 1)
 uniform float opacity = 1.0;  // Of the overlay.
@@ -27,7 +27,7 @@ uniform bool encoded = false;  // Whether to mix sRGB-encoded values, as browser
 
 #pragma choices(gravity, north_west, north, north_east, west, center, east, south_west, south, \
                 south_east)
-uniform int gravity = gravity_north_west;  // The corner, edge or centre where the two line up.
+uniform int gravity = gravity_north_west;  // The corner, edge or center where the two line up.
 
 ivec2 top_left() {
     ivec2 halves = ivec2(gravity % 3, gravity / 3);
@@ -72,7 +72,7 @@ float luminosity(vec3 c) { return dot(c, vec3(0.3, 0.59, 0.11)); }
 float least(vec3 c) { return min(min(c.r, c.g), c.b); }
 float most(vec3 c) { return max(max(c.r, c.g), c.b); }
 
-// The hue of one colour, the saturation of another, and the luminosity of a third, kept within 0..1.
+// The hue of one color, the saturation of another, and the luminosity of a third, kept within 0..1.
 vec3 assembled(vec3 for_hue, vec3 for_saturation, vec3 for_luminosity) {
     float spread = most(for_hue) - least(for_hue), level = luminosity(for_luminosity);
     float gain = (most(for_saturation) - least(for_saturation)) / spread;
@@ -104,7 +104,7 @@ vec3 blended(vec3 back, vec3 top) {
 
 vec3 straight(vec4 c) { return mix(c.rgb / c.a, vec3(0), bvec3(c.a == 0.0)); }
 
-// A weight of zero leaves a colour out, even if it is NaN.
+// A weight of zero leaves a color out, even if it is NaN.
 vec4 weighted(float weight, vec4 c) { return weight * mix(vec4(0), c, bvec4(weight != 0.0)); }
 
 #pragma input(src, 0)

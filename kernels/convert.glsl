@@ -1,4 +1,4 @@
-// Converts between colour spaces. `srgb` is an ordinary image. Any other space is plain data, which
+// Converts between color spaces. `srgb` is an ordinary image. Any other space is plain data, which
 // filters and files leave as it is, scaled to 0..1: Lab as L / 100, (a + 128) / 255 and
 // (b + 128) / 255, and hue in turns. `p3` is Display P3, and the white of XYZ and Lab is D65. In XYZ
 // it has a Z of 1.089, which only a file of floats can hold. A file of `p3` or `linear` is tagged so.

@@ -1,10 +1,10 @@
-// A weighted sum of each pixel's neighbours. The weights are laid over the image as they are written,
-// with their middle on the pixel. Colour is weighted by alpha, and alpha becomes its mean under the
+// A weighted sum of each pixel's neighbors. The weights are laid over the image as they are written,
+// with their middle on the pixel. Color is weighted by alpha, and alpha becomes its mean under the
 // sizes of the weights.
 #pragma alpha(premultiplied)
 #pragma bands(separate)
 
-// Example (neighbourhood): weights=-2,-1,0,-1,1,1,0,1,2
+// Example (neighborhood): weights=-2,-1,0,-1,1,1,0,1,2
 
 #pragma optional(weights, width, across, down)
 #pragma range(width, 1, 1089)
@@ -29,7 +29,7 @@ DEFINE_SUMS(sums_of_weights, weights, weights_count)
 DEFINE_SUMS(sums_across, across, across_count)
 DEFINE_SUMS(sums_down, down, down_count)
 
-// What the sums of colour and of alpha are multiplied by.
+// What the sums of color and of alpha are multiplied by.
 vec4 scale_for(vec2 sums) { return 1.0 / vec4(vec3(normalized ? sums.x : 1.0), sums.y); }
 
 uniform vec4 scale, scale_across, scale_down;

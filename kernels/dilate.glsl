@@ -1,9 +1,9 @@
-// The greatest of each channel in a square around each pixel, so that bright areas grow. Colour is
+// The greatest of each channel in a square around each pixel, so that bright areas grow. Color is
 // weighted by alpha.
 #pragma space(encoded)
 #pragma alpha(premultiplied)
 
-// Example (neighbourhood): radius=2
+// Example (neighborhood): radius=2
 
 #pragma range(radius, 0, 1000)
 uniform int radius = 1;  // The square has 2 radius + 1 pixels each way.

@@ -1,5 +1,5 @@
-// Replaces each colour by its luminance.
+// Replaces each color by its luminance.
 
-// Example (colour):
+// Example (color):
 
 vec4 mainColor(vec4 src) { return vec4(vec3(dot(src.rgb, vec3(0.2126, 0.7152, 0.0722))), src.a); }

@@ -1,6 +1,6 @@
-// Turns colours about the axis of the greys, and keeps their luminance.
+// Turns colors about the axis of the greys, and keeps their luminance.
 
-// Example (colour): angle=120
+// Example (color): angle=120
 
 #pragma range(angle, -360, 360)
 uniform float angle = 0.0;  // In degrees. 120 turns reds to greens, and greens to blues.

@@ -1,9 +1,9 @@
-// Looks colours up in the table of a .cube file: a cube, with tetrahedral interpolation, or a curve
-// for each channel, or both in turn. Colours outside its domain get its nearest.
+// Looks colors up in the table of a .cube file: a cube, with tetrahedral interpolation, or a curve
+// for each channel, or both in turn. Colors outside its domain get its nearest.
 #pragma space(encoded)
 #pragma adds(color)
 
-// Example (colour): table=warm.cube
+// Example (color): table=warm.cube
 
 #pragma data(table)
 #define CUBE_ROWS (min(table_size.x, 4096) * min(table_size.x, 4096))
@@ -12,7 +12,7 @@
 // 'table' must come from a .cube file
 #pragma require(table_size.x >= 2 && (IS_CUBE || table_size.y == 2))
 
-// Finds the entry at or below a colour, and how far the colour is on the way to the next.
+// Finds the entry at or below a color, and how far the color is on the way to the next.
 vec3 locate(vec3 color, out ivec3 entry) {
     vec3 low = table(ivec2(0, DOMAIN_ROW)).rgb, high = table(ivec2(1, DOMAIN_ROW)).rgb;
     vec3 position = clamp((color - low) / (high - low), 0.0, 1.0) * float(table_size.x - 1);

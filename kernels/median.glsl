@@ -1,9 +1,9 @@
 // The middle value of each channel in a square around each pixel, which removes specks and keeps
-// edges. Colour is weighted by alpha.
+// edges. Color is weighted by alpha.
 #pragma space(encoded)
 #pragma alpha(premultiplied)
 
-// Example (neighbourhood): radius=3
+// Example (neighborhood): radius=3
 
 #pragma range(radius, 0, 10)
 uniform int radius = 1;  // The square has 2 radius + 1 pixels each way. Up to 2 it is much faster.

@@ -21,7 +21,7 @@ uniform int method = method_linear;  // How it reads between pixels.
 uniform int outside = outside_background;  // What lies beyond the image.
 uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
 
-uniform bool antiring = true;  // Whether `cubic` keeps colour within the four pixels around it.
+uniform bool antiring = true;  // Whether `cubic` keeps color within the four pixels around it.
 
 float cross2(vec2 a, vec2 b) { return a.x * b.y - a.y * b.x; }
 
@@ -49,7 +49,7 @@ mat3 from_corners() {
                 (w.y * vec3(corners[3], 1) - origin) / size.y, origin);
 }
 
-// Any multiple of a matrix means the same, so the image's centre decides which side is the front.
+// Any multiple of a matrix means the same, so the image's center decides which side is the front.
 mat3 from_matrix() {
     float depth = (matrix * vec3(0.5 * vec2(src_size), 1)).z;
     return inverse(depth < 0.0 ? -matrix : matrix);

@@ -1,9 +1,9 @@
-// Multiplies the stored colour by alpha, for a program that expects that. The result is plain data.
+// Multiplies the stored color by alpha, for a program that expects that. The result is plain data.
 #pragma data(src)
 
 // Example (conversion) on cutout.png:
 
-// Inks, and colour beside a band, have no alpha.
+// Inks, and color beside a band, have no alpha.
 #pragma stage(multiplied)
 #pragma when(pgz_has_alpha || pgz_is_data)
 vec4 mainColor(vec4 src) { return vec4(src.rgb * src.a, src.a); }

@@ -1,5 +1,5 @@
 // Reduces the image to one pixel, which other filters can take as a further input. The mean is of
-// linear light, and weights colour by alpha.
+// linear light, and weights color by alpha.
 
 // Example (geometry): method=mean pad margin=40
 

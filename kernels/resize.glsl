@@ -21,7 +21,7 @@ uniform int method = method_lanczos;  // `cubic` is Catmull-Rom, and `lanczos` h
 // or make it fill them and cut off equal parts of what is left over.
 uniform int fit = fit_stretch;
 
-// Whether `cubic` and `lanczos` keep colour within the values under their main lobe, so that edges
+// Whether `cubic` and `lanczos` keep color within the values under their main lobe, so that edges
 // get no outlines. Plain data always has the pure kernel.
 uniform bool antiring = true;
 
@@ -73,21 +73,21 @@ uniform ivec2 first_inner, end_of_inner;
 // 'scale', 'width' or 'height' shrinks an edge by more than the limit of 10000 times; resize twice
 #pragma require(method == method_nearest || max(ratio.x, ratio.y) <= 10000.0)
 
-// Finds a pixel near p's centre in the image, and how far from its corner that centre lies. The
+// Finds a pixel near p's center in the image, and how far from its corner that center lies. The
 // products may wrap, but their difference is exact, so a large image loses no precision.
 vec2 locate(ivec2 p, out ivec2 near) {
     near = ivec2((vec2(p) + 0.5) * ratio);
     return vec2((2 * p + 1) * src_size - 2 * target * near) * half_step;
 }
 
-// Finds p's first tap, and how far its centre is from p's.
+// Finds p's first tap, and how far its center is from p's.
 vec2 first_tap(ivec2 p, out ivec2 first) {
-    vec2 centre = locate(p, first), skipped = floor(centre + lead);
+    vec2 center = locate(p, first), skipped = floor(center + lead);
     first += ivec2(skipped);
-    return skipped + 0.5 - centre;
+    return skipped + 0.5 - center;
 }
 
-// For `linear` and `area`. No weight is normalised.
+// For `linear` and `area`. No weight is normalized.
 float trapezium(float offset, int axis) {
     float top = method == method_area ? min(ratio[axis], 1.0) : support[axis];
     return clamp(support[axis] - abs(offset), 0.0, top);
@@ -138,8 +138,8 @@ vec4 limited(vec4 value, vec4 low, vec4 high) {
 #pragma size(target.x, target.y)
 vec4 mainPixel(ivec2 p) {
     ivec2 near;
-    vec2 centre = locate(p, near);
-    return src(near + ivec2(floor(centre + 0.5 * half_step)));
+    vec2 center = locate(p, near);
+    return src(near + ivec2(floor(center + 0.5 * half_step)));
 }
 
 // With few taps, one pass is faster than one for each axis.
@@ -219,7 +219,7 @@ vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(shortened, p, 0); }
 #pragma size(target.x, target.y)
 vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(across, p, 1); }
 
-// Negative weights overshoot. Colour may, but alpha stays within 0..1.
+// Negative weights overshoot. Color may, but alpha stays within 0..1.
 #pragma stage(bounded)
 #pragma when((method == method_cubic || method == method_lanczos) && target != src_size && \
              !pgz_has_band)

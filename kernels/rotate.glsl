@@ -1,4 +1,4 @@
-// Turns the image about its centre. Multiples of 90 degrees move the pixels and change none.
+// Turns the image about its center. Multiples of 90 degrees move the pixels and change none.
 #pragma space(any)
 
 // Example (geometry): angle=20
@@ -14,7 +14,7 @@ uniform int method = method_linear;  // How it reads between pixels.
 uniform int outside = outside_background;  // What lies beyond the image.
 uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
 
-uniform bool antiring = true;  // Whether `cubic` keeps colour within the four pixels around it.
+uniform bool antiring = true;  // Whether `cubic` keeps color within the four pixels around it.
 
 #define IS_RIGHT_ANGLE (mod(angle, 90.0) == 0.0)
 

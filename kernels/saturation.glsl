@@ -1,6 +1,6 @@
-// Moves colours towards grey or away from it, and keeps their luminance.
+// Moves colors towards grey or away from it, and keeps their luminance.
 
-// Example (colour): amount=1.8
+// Example (color): amount=1.8
 
 uniform float amount = 1.0;  // 0 gives grey, and 1 changes nothing.
 

@@ -1,8 +1,8 @@
-// Sharpens a photograph. It changes only lightness, so edges get no coloured fringes; it leaves
+// Sharpens a photograph. It changes only lightness, so edges get no colored fringes; it leaves
 // faint detail such as noise alone; and it limits halos. Lightness is CIE L* / 100.
 #pragma bands(separate)
 
-// Example (neighbourhood): sigma=2 amount=3 halo=0.1
+// Example (neighborhood): sigma=2 amount=3 halo=0.1
 
 #pragma range(sigma, 0, 1000)
 #pragma range(amount, 0, 1000)

@@ -1,9 +1,9 @@
-// Shows edges: how fast each channel changes, where a step from black to white gives 1. Colour is
+// Shows edges: how fast each channel changes, where a step from black to white gives 1. Color is
 // weighted by alpha, which stays as it is.
 #pragma space(encoded)
 #pragma bands(separate)
 
-// Example (neighbourhood):
+// Example (neighborhood):
 
 #pragma choices(direction, both, across, down)
 // `both` is the gradient's length. The others have a sign, which only plain data in floats keeps.

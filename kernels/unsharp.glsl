@@ -1,7 +1,7 @@
 // Sharpens by adding what a Gaussian blur would take away.
 #pragma bands(separate)
 
-// Example (neighbourhood): sigma=2 amount=2
+// Example (neighborhood): sigma=2 amount=2
 
 #pragma range(sigma, 0, 1000)
 uniform float sigma = 2.0;   // The size of the detail, in pixels.

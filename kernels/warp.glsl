@@ -1,5 +1,5 @@
 // Takes each pixel from where a matrix says. Positions count from the top left corner, so the first
-// pixel's centre is 0.5,0.5. It does not antialias: to shrink much, resize first.
+// pixel's center is 0.5,0.5. It does not antialias: to shrink much, resize first.
 #pragma alpha(premultiplied)
 
 // Example (geometry): matrix=1,0,0,0.3,1,0.002,-10,0,0.9
@@ -19,7 +19,7 @@ uniform int method = method_linear;  // How it reads between pixels.
 uniform int outside = outside_background;  // What lies beyond the image.
 uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
 
-uniform bool antiring = true;  // Whether `cubic` keeps colour within the four pixels around it.
+uniform bool antiring = true;  // Whether `cubic` keeps color within the four pixels around it.
 
 #pragma require(matrix != mat3(0))  // 'matrix' is all zeros
 
@@ -111,7 +111,7 @@ vec4 mainPixel(ivec2 p) {
     return mix(sum, limited, bvec4(limits_ringing));
 }
 
-// Negative weights overshoot. Colour may, but alpha stays within 0..1.
+// Negative weights overshoot. Color may, but alpha stays within 0..1.
 #pragma stage(bounded)
 #pragma when(method == method_cubic && !pgz_has_band)
 vec4 mainColor(vec4 cubic) {

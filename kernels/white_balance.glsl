@@ -1,7 +1,7 @@
-// Takes out the colour of the light, by Bradford's adaptation. Give its temperature, or a colour
+// Takes out the color of the light, by Bradford's adaptation. Give its temperature, or a color
 // that should be grey.
 
-// Example (colour): temperature=4500
+// Example (color): temperature=4500
 
 #pragma range(temperature, 2000, 15000)
 #pragma range(tint, -2, 2)

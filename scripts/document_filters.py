@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "filters.md"
 PICTURES = ROOT / "docs" / "filters"
 
-FAMILIES = ("geometry", "neighbourhood", "tone", "colour", "combining", "conversion")
+FAMILIES = ("geometry", "neighborhood", "tone", "color", "combining", "conversion")
 EXAMPLE = re.compile(rf"^// Example \(({'|'.join(FAMILIES)})\)(?: on (\S+))?:(.*)$", re.MULTILINE)
 
 INTRODUCTION = f"""\
@@ -30,10 +30,10 @@ INTRODUCTION = f"""\
 <!-- `make docs` writes this page from the comments in kernels/. Edit those. -->
 
 Each filter is a step of [`polyglaze run`](command-line.md), and a name for `Image::apply`. On every
-device, 8-bit results are tested to within 1/255 of a float64 reference, except for the colour that
+device, 8-bit results are tested to within 1/255 of a float64 reference, except for the color that
 `resize`, the warps and `bilateral` leave where alpha is stored as 0. Tiles change no byte.
 
-Colours in parameters are in linear light, with straight alpha. Histograms and other
+Colors in parameters are in linear light, with straight alpha. Histograms and other
 [statistics](library.md#statistics) are not filters. Each name links to its source, in the
 [language](writing-filters.md) that your own filters use.
 

@@ -18,7 +18,7 @@ add_custom_command(
     VERBATIM)
 
 # A unity build takes a layer or a few at a time.
-set(group_of_color base)
+set(group_of_os base)
 set(group_of_hal base)
 set(group_of_drivers base)
 set(group_of_compute runtime)

@@ -1,4 +1,4 @@
-# Tests take much longer to optimise than to run.
+# Tests take much longer to optimize than to run.
 add_compile_options($<$<CONFIG:Release>:-O0>)
 
 include_directories(.)
@@ -39,7 +39,7 @@ set(mesa_es20 MESA_GLES_VERSION_OVERRIDE=2.0
 
 # Registers a test on one such kind, and on the device of it that the pattern matches.
 function(polyglaze_add_gl_test name kind device_pattern)
-    # The images are small, so LLVM's optimiser would take far more time than it saves.
+    # The images are small, so LLVM's optimizer would take far more time than it saves.
     polyglaze_add_test(${name} ${CMAKE_COMMAND} -E env GALLIVM_PERF=nopt ${mesa_${kind}}
         "POLYGLAZE_TEST_DEVICES=${device_pattern}" ${ARGN})
 endfunction()

@@ -86,12 +86,12 @@ _smooth = _kernel(
     "uint32 out",
     f"""{_AT}
     unsigned own = source[i];
-    float centre = LUMINANCE(DECODE(own, 0), DECODE(own, 1), DECODE(own, 2));
+    float center = LUMINANCE(DECODE(own, 0), DECODE(own, 1), DECODE(own, 2));
     float red = 0, green = 0, blue = 0, total = 0;
     for (int y = -2; y <= 2; ++y) for (int x = -2; x <= 2; ++x) {{
         unsigned other = AT(px + x, py + y);
         float r = DECODE(other, 0), g = DECODE(other, 1), b = DECODE(other, 2);
-        float weight = fmaxf({TOLERANCE}f - fabsf(LUMINANCE(r, g, b) - centre), 0);
+        float weight = fmaxf({TOLERANCE}f - fabsf(LUMINANCE(r, g, b) - center), 0);
         red += weight * r; green += weight * g; blue += weight * b; total += weight;
     }}
     out = pack(red / total, green / total, blue / total);
@@ -151,7 +151,7 @@ def _gather(kernel: Callable[..., None], table: Array, source: Array, result: Ar
 
 
 def forms(workload: str, pixels: Pixels, device: str) -> Iterator[Form]:
-    if workload == "colours":
+    if workload == "colors":
         return forms_of("elementwise", partial(_grade, size=pixels.size // 4), pixels, device)
     if workload in ("smooth", "warp"):
         work = partial(_gather, _smooth if workload == "smooth" else _warp, _table())

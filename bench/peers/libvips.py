@@ -48,7 +48,7 @@ def reference(image: Image) -> Image:
     return _encode(sharp.recomb(matrix.tolist()))
 
 
-def _colours(image: Image) -> Image:
+def _colors(image: Image) -> Image:
     matrix = formulas.matrix_of(formulas.grade_linearly)
     light = image.recomb(matrix[:, :3].tolist()) + matrix[:, 3].tolist()
     # Twice the light that is positive, and 0.02 + 0.98 x / (1 + x) as one quotient.
@@ -81,7 +81,7 @@ def _function_for(workload: str, width: int, height: int) -> Callable[[Image], I
     if workload == "warp":
         index = np.dstack(formulas.lens_map(width, height)).astype(np.float32)
         return partial(_warp, pyvips.Image.new_from_array(index))
-    named = {"reference": reference, "colours": _colours, "blur": _wide_blur, "smooth": _smooth}
+    named = {"reference": reference, "colors": _colors, "blur": _wide_blur, "smooth": _smooth}
     return named[workload]
 
 
@@ -104,7 +104,7 @@ def forms(workload: str, pixels: Pixels, _device: str) -> Iterator[Form]:
 
 
 def _affine(matrix: Reals, image: Image) -> Image:
-    """It takes the way forward, with the first pixel's centre at 0."""
+    """It takes the way forward, with the first pixel's center at 0."""
     forward = np.linalg.inv(matrix[:2, :2])
     idx, idy = 0.5 - (matrix @ [0.5, 0.5, 1])[:2]
     area = [0, 0, image.width, image.height]

@@ -1,6 +1,6 @@
 """NVIDIA's NPP, for what it has: separable filters and remapping.
 
-Its own colour steps would each take a pass, so CuPy's fused kernels stand around its filters.
+Its own color steps would each take a pass, so CuPy's fused kernels stand around its filters.
 """
 
 import ctypes

@@ -21,9 +21,9 @@ def _resize(width: int, height: int, scale: float, method: int) -> Operation:
 
 def _warp(width: int, height: int, matrix: Reals) -> Operation:
     to_corners = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
-    centred = np.linalg.inv(to_corners) @ matrix @ to_corners
+    centered = np.linalg.inv(to_corners) @ matrix @ to_corners
     is_affine = not matrix[2, :2].any()
-    warp, rows = (cv2.warpAffine, centred[:2]) if is_affine else (cv2.warpPerspective, centred)
+    warp, rows = (cv2.warpAffine, centered[:2]) if is_affine else (cv2.warpPerspective, centered)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     border = (cv2.BORDER_CONSTANT, built.BLACK)
     return lambda source, out: warp(source, rows, (width, height), out, flags, *border)

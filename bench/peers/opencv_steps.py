@@ -1,6 +1,6 @@
 """The workloads in OpenCV's operations, on planes that are all `Mat`s or all `UMat`s.
 
-`cv2.transform` and 16-bit tables have no OpenCL kernels, so colour is made of arithmetic that has.
+`cv2.transform` and 16-bit tables have no OpenCL kernels, so color is made of arithmetic that has.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from formulas import GAIN, LUMINANCE, SATURATION, SHARPEN, SRGB_KNEE, TOLERANCE,
 Image = Any
 Crop = Callable[[Plane, int, int], Plane]  # The inner part of a plane with 2 more all round, moved.
 
-REACHES = {"reference": 6, "colours": 0, "blur": 60, "smooth": 2}
+REACHES = {"reference": 6, "colors": 0, "blur": 60, "smooth": 2}
 
 _TABLE = formulas.decoding_table().astype(np.float32).reshape(1, 256)
 
@@ -42,11 +42,11 @@ def _mix(rgb: Planes, factors: Any, offset: float = 0) -> Plane:
 
 
 def _reference(rgb: Planes) -> Planes:
-    soft = [_blur(colour, formulas.SHARPEN_SIGMA) for colour in rgb]
+    soft = [_blur(color, formulas.SHARPEN_SIGMA) for color in rgb]
     own, other = (1 + SHARPEN) * GAIN, -SHARPEN * GAIN
     sharp = [cv2.addWeighted(a, own, b, other, 0) for a, b in zip(rgb, soft, strict=True)]
     grey = _mix(sharp, LUMINANCE)
-    return [cv2.addWeighted(colour, SATURATION, grey, 1 - SATURATION, 0) for colour in sharp]
+    return [cv2.addWeighted(color, SATURATION, grey, 1 - SATURATION, 0) for color in sharp]
 
 
 def _tones(plane: Plane) -> Plane:
@@ -61,23 +61,23 @@ def _smooth(rgb: Planes, crop: Crop) -> Planes:
     total, *sums = (cv2.subtract(grey, grey) for _ in range(4))
     for y in range(-2, 3):
         for x in range(-2, 3):
-            *colours, other = (crop(plane, x, y) for plane in padded)
+            *colors, other = (crop(plane, x, y) for plane in padded)
             difference = cv2.min(cv2.absdiff(other, grey), (TOLERANCE,) * 4)
             weight = cv2.subtract((TOLERANCE,) * 4, difference)
             cv2.accumulate(weight, total)
-            for colour, so_far in zip(colours, sums, strict=True):
-                cv2.accumulateProduct(colour, weight, so_far)
+            for color, so_far in zip(colors, sums, strict=True):
+                cv2.accumulateProduct(color, weight, so_far)
     return [cv2.divide(so_far, total) for so_far in sums]
 
 
 def process(workload: str, source: Image, crop: Crop) -> Image:
     *stored, alpha = cv2.split(source)
-    if workload == "colours":
+    if workload == "colors":
         matrix = formulas.matrix_of(formulas.grade_linearly)
         return cv2.merge([*(_tones(_mix(stored, row, row[3] + 1)) for row in matrix), alpha])
     rgb: Planes = [decode(plane) for plane in stored]
     if workload == "blur":
-        rgb = [_blur(colour, formulas.WIDE_SIGMA) for colour in rgb]
+        rgb = [_blur(color, formulas.WIDE_SIGMA) for color in rgb]
     else:
         rgb = _reference(rgb) if workload == "reference" else _smooth(rgb, crop)
     return cv2.merge([*map(encode, rgb), alpha])

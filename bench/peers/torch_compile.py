@@ -76,7 +76,7 @@ def _in_linear_light(
     return _packed([_encode(rgb[channel]) for channel in range(3)])
 
 
-def _colours(source: Tensor) -> Tensor:
+def _colors(source: Tensor) -> Tensor:
     *rgb, alpha = source.unbind(2)
     graded = [formulas.grade_tones(torch.relu(c)) for c in formulas.grade_linearly(rgb)]
     return torch.stack([*graded, alpha], 2)
@@ -89,8 +89,8 @@ def _warp(grid: Tensor, source: Tensor) -> Tensor:
 
 def _function_for(workload: str, pixels: Pixels) -> Callable[[Tensor], Tensor]:
     on_device = partial(torch.tensor, dtype=torch.float32, device="cuda")
-    if workload == "colours":
-        return _colours
+    if workload == "colors":
+        return _colors
     if workload == "warp":
         height, width, _ = pixels.shape
         x, y = formulas.lens_map(width, height)
@@ -112,7 +112,7 @@ def forms(workload: str, pixels: Pixels, device: str) -> Iterator[Form]:
 
     def tensor(array: Array) -> Tensor:
         if id(array) not in tensors:
-            whole = array if workload == "colours" else array.view(cupy.int32)[..., 0]
+            whole = array if workload == "colors" else array.view(cupy.int32)[..., 0]
             tensors[id(array)] = torch.as_tensor(whole, device="cuda")
         return tensors[id(array)]
 

@@ -16,7 +16,7 @@
 namespace {
 
 constexpr const char* source = R"(
-kernel void add_neighbours(global const int* in, global int* out, int count) {
+kernel void add_neighbors(global const int* in, global int* out, int count) {
     const int i = get_global_id(0);
     out[i] = in[(i > 0) ? i - 1 : i] + in[(i < count - 1) ? i + 1 : i];
 })";
@@ -55,7 +55,7 @@ int main() try {
                                                           CL_POLICY_IN_TURN_POLYGLAZE, 0};
     const cl::Context context(virtual_device, properties.data());
     const cl::CommandQueue queue(context, virtual_device);
-    cl::Kernel kernel(cl::Program(context, source, true), "add_neighbours");
+    cl::Kernel kernel(cl::Program(context, source, true), "add_neighbors");
     declare_splittable(platform, kernel);
 
     constexpr cl_int count = 1 << 20;

@@ -118,7 +118,7 @@ private:
         int height = 0;
         glfwGetFramebufferSize(window_.get(), &width, &height);
         if (width == 0 || height == 0) {
-            return;  // Minimised.
+            return;  // Minimized.
         }
         const pg::Image frame = filtered.apply(fit_, {{"window", {1.0 * width, 1.0 * height}}});
         frame.render(pg::Surface(device_, pg::gl_framebuffer(width, height)));

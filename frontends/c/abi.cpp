@@ -28,7 +28,7 @@ static_assert(agree(ScalarType::f64, PGZ_SCALAR_F64));
 static_assert(agree(TexelType::f32, PGZ_TEXEL_F32));
 static_assert(agree(Wrapping::zero, PGZ_SAMPLER_ZERO / PGZ_SAMPLER_REPEAT));
 
-// When a struct grows, `first_size` must be specialised for it to keep these true. It must not end
+// When a struct grows, `first_size` must be specialized for it to keep these true. It must not end
 // in padding, or a field that is added there could not be told from garbage.
 #define POLYGLAZE_FIRST_ENDED_WITH(Struct, field) \
     static_assert(first_size<Struct> == offsetof(Struct, field) + sizeof(Struct::field))

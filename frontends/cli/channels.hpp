@@ -17,7 +17,7 @@ bool has_alpha(const PixelFormat& format);
 /// Whether a second or fourth channel is neither alpha nor an ink.
 bool has_extra_band(const PixelFormat& format);
 
-/// Whether samples with the format's channels can be in that colour space.
+/// Whether samples with the format's channels can be in that color space.
 bool describes(const ColorSpace& space, const PixelFormat& format);
 
 /// The image laid on white, if it has alpha.

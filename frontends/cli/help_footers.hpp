@@ -14,7 +14,7 @@ Exit status: 0 for success, 1 for a failure, 2 for a wrong call.)";
 inline constexpr const char* run =
     R"(A step is a built-in filter's name or a .glsl file, then its key=value arguments.
 With no steps the image is copied. OUT's extension chooses its format.
-OUT keeps IN's colour space, depth, alpha, frames and metadata, as far as that format can.
+OUT keeps IN's color space, depth, alpha, frames and metadata, as far as that format can.
 
 Examples:
   polyglaze run in.jpg out.jpg unsharp sigma=2 amount=0.8 saturation amount=1.2

@@ -25,7 +25,7 @@ void add_render_options(CLI::App& command, RenderSettings& settings) {
     add_parsed_option(command, "--intermediates", settings.intermediates, parse_intermediates,
                       "Bits per sample between passes; less than 32 is faster, coarser and clamped")
         ->type_name("8|16|32");
-    command.add_flag("--raw", settings.raw, "Treat the pixels as plain data: no colour conversion");
+    command.add_flag("--raw", settings.raw, "Treat the pixels as plain data: no color conversion");
     command.add_flag("--explain", settings.explain,
                      "Describe the passes, tiles, devices and times on standard error");
     command.add_option("--trace", settings.trace_file, "Write a timeline as Chrome trace JSON")
@@ -46,7 +46,7 @@ void add_sample_options(CLI::App& command, OutputSettings& settings) {
                       "The result's channels: grey, grey and alpha, RGB or RGBA")
         ->type_name("1|2|3|4");
     add_parsed_option(command, "--profile", settings.profile, parse_profile,
-                      "The result's colour space; by default, the input's")
+                      "The result's color space; by default, the input's")
         ->type_name("srgb|p3|FILE.icc");
 }
 

@@ -177,7 +177,7 @@ ColorSpace parse_profile(std::string_view option, std::string_view text) {
     }
     ColorSpace space = read_profile(text);
     if (!space.is_writable()) {
-        throw wrong_call("{} cannot be '{}': it converts from its colours, but not to them", option,
+        throw wrong_call("{} cannot be '{}': it converts from its colors, but not to them", option,
                          text);
     }
     return space;

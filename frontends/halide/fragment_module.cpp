@@ -8,7 +8,7 @@
 #include "gl_contexts.hpp"
 #include "launch.hpp"
 #include "module.hpp"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 #include "texture_form.hpp"
 #include "vertex_grid.hpp"
 

@@ -75,12 +75,12 @@ void add_parameter(FragmentShader& shader, std::string_view line) {
 std::string epilogue_for(const FragmentShader& shader, std::size_t planes) {
     std::string text = "#undef main\n";
     base::append_line(text, "uniform vec4 argument{}[{}];", planes, 3 * shader.varying_vectors);
-    text += "void main() {\n  vec2 pgz_centre = floor(pgz_position) + 0.5;\n";
+    text += "void main() {\n  vec2 pgz_center = floor(pgz_position) + 0.5;\n";
     for (std::size_t vector = 0; vector < shader.varying_vectors; ++vector) {
         if (shader.text.find(fmt::format("_varyingf{};", vector)) != std::string::npos) {
             base::append_line(text,
-                              "  _varyingf{0} = argument{1}[{2}] + pgz_centre.x * argument{1}[{3}]"
-                              " + pgz_centre.y * argument{1}[{4}];",
+                              "  _varyingf{0} = argument{1}[{2}] + pgz_center.x * argument{1}[{3}]"
+                              " + pgz_center.y * argument{1}[{4}];",
                               vector, planes, 3 * vector, 3 * vector + 1, 3 * vector + 2);
         }
     }

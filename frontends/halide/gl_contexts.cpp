@@ -4,10 +4,10 @@
 
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
-#include "base/shared_library.hpp"
 #include "drivers/gl/api.hpp"
+#include "os/shared_library.hpp"
 #include "report.hpp"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::halide {
 namespace {
@@ -25,7 +25,7 @@ void* symbol_of_current_context(const char* name) {
          {"libGLX.so.0", "glXGetCurrentContext", "glXGetProcAddressARB"},
          {"libGL.so.1", "glXGetCurrentContext", "glXGetProcAddressARB"}}};
     for (const WindowSystem& system : systems) {
-        if (const auto library = base::SharedLibrary::if_loaded(system.library)) {
+        if (const auto library = os::SharedLibrary::if_loaded(system.library)) {
             const auto current = library->find<void* (*)()>(system.current_context);
             const auto address_of = library->find<void* (*)(const char*)>(system.address_of);
             if (current && address_of && current()) {

@@ -1,12 +1,12 @@
 #include "opencl_choice.hpp"
 
-#include "base/environment.hpp"
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
-#include "base/shared_library.hpp"
 #include "base/text.hpp"
+#include "os/environment.hpp"
+#include "os/shared_library.hpp"
 #include "place.hpp"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::halide {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 /// A text that starts as an environment variable's.
 class Setting {
 public:
-    explicit Setting(const char* variable) : text_(base::environment(variable).value_or("")) {}
+    explicit Setting(const char* variable) : text_(os::environment(variable).value_or("")) {}
 
     void set(const char* text) {
         const std::scoped_lock lock(mutex_);
@@ -45,7 +45,7 @@ Settings& settings() {
 
 void* symbol_of_loader(const char* name) {
     try {
-        return base::SharedLibrary("libOpenCL.so.1").find<void*>(name);
+        return os::SharedLibrary("libOpenCL.so.1").find<void*>(name);
     } catch (const Error&) {
         return nullptr;
     }

@@ -4,11 +4,11 @@
 
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
-#include "base/signal_guard.hpp"
 #include "drivers/opencl/memory.hpp"
 #include "opencl_choice.hpp"
+#include "os/signal_guard.hpp"
 #include "report.hpp"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::halide {
 namespace {
@@ -28,7 +28,7 @@ struct DefaultContext {
             context = opencl::Context::retained(old->context());
             return;
         }
-        const base::SignalGuard guard;
+        const os::SignalGuard guard;
         opencl::Context made = opencl::make_context(device);
         queue = opencl::create<opencl::Queue>(
             "clCreateCommandQueue", made->clCreateCommandQueue, made.get(), device,

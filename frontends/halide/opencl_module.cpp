@@ -11,7 +11,7 @@
 #include "opencl_choice.hpp"
 #include "opencl_contexts.hpp"
 #include "opencl_forms.hpp"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::halide {
 namespace {

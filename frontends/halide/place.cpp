@@ -1,8 +1,8 @@
 #include "place.hpp"
 
-#include "base/environment.hpp"
 #include "base/fail.hpp"
-#include "runtime/process.hpp"
+#include "os/environment.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::halide {
 
@@ -76,7 +76,7 @@ void Place::keep_kernels(const std::string& source, std::shared_ptr<const void> 
 }
 
 runtime::DevicePtr device_from_environment(std::string_view api) {
-    if (const auto selection = base::environment("POLYGLAZE_DEVICE")) {
+    if (const auto selection = os::environment("POLYGLAZE_DEVICE")) {
         for (const runtime::DevicePtr& device : runtime::devices().select(*selection)) {
             if (device->info().api == api) {
                 return device;

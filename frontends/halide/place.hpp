@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/device.hpp"
+#include "runtime/devices/device.hpp"
 
 namespace polyglaze::halide {
 

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::halide {
 namespace {

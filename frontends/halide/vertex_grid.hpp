@@ -6,14 +6,14 @@
 namespace polyglaze::halide {
 
 /// The vertices that Halide computes for an `opengl` kernel, x fastest. Each has its place in clip
-/// space and then its varyings. The rest of its numbers are uninitialised.
+/// space and then its varyings. The rest of its numbers are uninitialized.
 struct VertexGrid {
     struct Cell {
         hal::Viewport pixels;
         std::vector<float> planes;  ///< As `FragmentShader` takes them.
     };
 
-    /// Those that hold a pixel's centre, in a target of that size.
+    /// Those that hold a pixel's center, in a target of that size.
     std::vector<Cell> cells(const FragmentShader& shader, int width, int height) const;
 
     const float* vertices = nullptr;

@@ -3,7 +3,7 @@
 #include "base/archive.hpp"
 #include "compute/includes.hpp"
 #include "compute/program.hpp"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::icd {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/task.hpp"
+#include "runtime/scheduling/task.hpp"
 #include "status.hpp"
 
 namespace polyglaze::icd {

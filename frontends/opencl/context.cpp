@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "base/environment.hpp"
 #include "entry.hpp"
+#include "os/environment.hpp"
 #include "platform.hpp"
 #include "polyglaze/cl_polyglaze.h"
 
@@ -70,7 +70,7 @@ Answer context_info(cl_context handle, cl_context_info what) {
 Context::Context(const cl_context_properties* properties, std::vector<const Device*> devices,
                  Notify notify, void* user_data)
     : devices_(std::move(devices)), notify_(notify), user_data_(user_data) {
-    if (const auto word = base::environment("POLYGLAZE_OPENCL_POLICY")) {
+    if (const auto word = os::environment("POLYGLAZE_OPENCL_POLICY")) {
         policy_ = policy_called(std::string_view(*word), &PolicyName::word);
     }
     if (properties != nullptr) {

@@ -7,7 +7,7 @@
 #include "answer.hpp"
 #include "drivers/opencl/device.hpp"
 #include "object.hpp"
-#include "runtime/device.hpp"
+#include "runtime/devices/device.hpp"
 
 namespace polyglaze::icd {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "answer.hpp"
-#include "base/forks.hpp"
 #include "base/trace.hpp"
+#include "os/forks.hpp"
 
 // Makes a dispatch table's entry of a C++ function. The entry has the function's parameters, and
 // after them those that its kind of call always has. No exception gets past it.
@@ -12,11 +12,11 @@ namespace polyglaze::icd {
 /// Runs a call, logs it, and returns its status.
 template <class Body>
 cl_int serve(const char* name, const Body& body) noexcept {
-    const bool is_logged = base::trace().recording() && !base::is_excluded_child();
+    const bool is_logged = base::trace().recording() && !os::is_excluded_child();
     const auto start = is_logged ? base::Clock::now() : base::Clock::time_point();
     cl_int status = CL_SUCCESS;
     try {
-        base::refuse_excluded_child();
+        os::refuse_excluded_child();
         body();
     } catch (...) {
         status = status_of(std::current_exception());

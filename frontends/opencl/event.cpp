@@ -3,7 +3,7 @@
 #include "entry.hpp"
 #include "platform.hpp"
 #include "polyglaze/cl_polyglaze.h"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::icd {
 namespace {

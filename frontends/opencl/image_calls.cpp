@@ -3,7 +3,7 @@
 #include "entry.hpp"
 #include "memory.hpp"
 #include "memory_flags.hpp"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::icd {
 namespace {

@@ -30,13 +30,13 @@ void enqueue_image_write(Request& request, cl_mem handle, cl_bool blocking,
                    blocking);
 }
 
-void enqueue_image_fill(Request& request, cl_mem handle, const void* colour,
+void enqueue_image_fill(Request& request, cl_mem handle, const void* color,
                         const std::size_t* origin, const std::size_t* region) {
     Memory& image = request.image(handle);
-    require(colour != nullptr, CL_INVALID_VALUE);
+    require(color != nullptr, CL_INVALID_VALUE);
     const Box box = image.image()->box(origin, region);
     cl_uint4 kept{};
-    std::memcpy(&kept, colour, sizeof kept);
+    std::memcpy(&kept, color, sizeof kept);
     const auto fill = [=](const Vendor& vendor) {
         return vendor.enqueue(&cl_icd_dispatch::clEnqueueFillImage, vendor.memory[0], &kept,
                               box.origin.data(), box.region.data());

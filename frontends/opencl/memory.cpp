@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::icd {
 

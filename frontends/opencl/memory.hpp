@@ -4,7 +4,7 @@
 #include "drivers/opencl/memory.hpp"
 #include "image_shape.hpp"
 #include "mappings.hpp"
-#include "runtime/buffer.hpp"
+#include "runtime/memory/buffer.hpp"
 
 namespace polyglaze::icd {
 

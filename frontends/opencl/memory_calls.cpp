@@ -3,7 +3,7 @@
 #include "entry.hpp"
 #include "memory.hpp"
 #include "memory_flags.hpp"
-#include "runtime/pinned_block.hpp"
+#include "runtime/memory/pinned_block.hpp"
 
 namespace polyglaze::icd {
 namespace {

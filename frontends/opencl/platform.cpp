@@ -1,11 +1,11 @@
 #include "platform.hpp"
 
 #include "base/embedded.hpp"
-#include "base/environment.hpp"
 #include "base/text.hpp"
 #include "drivers/opencl/discovery.hpp"
 #include "entry.hpp"
-#include "runtime/process.hpp"
+#include "os/environment.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::icd {
 namespace {
@@ -96,7 +96,7 @@ Platform& platform() {
 
 void Platform::find_devices() {
     const runtime::DeviceList& list = runtime::opencl_devices();
-    const std::string selection = base::environment("POLYGLAZE_DEVICE").value_or("all");
+    const std::string selection = os::environment("POLYGLAZE_DEVICE").value_or("all");
     const RealDevices chosen = list.select(selection);
     const bool is_named = base::lower_case(base::trim(selection)) != "all";
     std::deque<Device> found;

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "runtime/range.hpp"
+#include "runtime/memory/range.hpp"
 #include "status.hpp"
 
 namespace polyglaze::icd {

@@ -1,7 +1,7 @@
 #include "routine.hpp"
 
 #include "base/archive.hpp"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::icd {
 

@@ -4,7 +4,7 @@
 
 #include "context.hpp"
 #include "drivers/opencl/program.hpp"
-#include "runtime/team.hpp"
+#include "runtime/placement/device_group.hpp"
 #include "target.hpp"
 
 namespace polyglaze::icd {

@@ -3,7 +3,7 @@
 #include <condition_variable>
 
 #include "base/immortal.hpp"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::icd {
 namespace {

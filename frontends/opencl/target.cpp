@@ -24,7 +24,7 @@ std::optional<StoredBuild> stored_for(const runtime::Device& real, std::string_v
         return std::nullopt;
     }
     // Devices of one name each take their own, if the binary has that many.
-    return std::move(builds[info.namesakes_before % builds.size()]);
+    return std::move(builds[info.duplicate_index % builds.size()]);
 }
 
 /// One member that cannot even start must not keep the others from working.

@@ -9,10 +9,10 @@
 #include <string>
 
 #include "api/internals.hpp"
-#include "base/helper_process.hpp"
-#include "base/shared_library.hpp"
-#include "runtime/probe_messages.hpp"
-#include "runtime/process.hpp"
+#include "os/helper_process.hpp"
+#include "os/shared_library.hpp"
+#include "runtime/devices/probe_messages.hpp"
+#include "runtime/devices/process.hpp"
 #include "self_test.hpp"
 
 namespace polyglaze::probe {
@@ -21,19 +21,19 @@ namespace {
 using runtime::ProbeNews;
 
 void tell(ProbeNews news, const std::string& text = {}) {
-    base::send_to_parent(static_cast<char>(news) + text);
+    os::send_to_parent(static_cast<char>(news) + text);
 }
 
 /// Tells of the libraries that have been loaded since it was made, each once.
 class FileWatch {
 public:
     FileWatch() {
-        const std::vector<std::string> ours = base::loaded_libraries();
+        const std::vector<std::string> ours = os::loaded_libraries();
         known_.insert(ours.begin(), ours.end());
     }
 
     void tell_new_files() {
-        for (const std::string& file : base::loaded_libraries()) {
+        for (const std::string& file : os::loaded_libraries()) {
             if (known_.insert(file).second) {
                 tell(ProbeNews::file, file);
             }
@@ -46,7 +46,7 @@ private:
 
 void load(const std::string& library) {
     try {
-        const base::SharedLibrary driver(library);
+        const os::SharedLibrary driver(library);
     } catch (const Error&) {
         tell(ProbeNews::unloadable);
     }
@@ -84,7 +84,7 @@ void probe(const std::string& library, std::span<char*> apis) {
 }  // namespace polyglaze::probe
 
 int main(int argc, char** argv) try {
-    if (argc < 3 || !polyglaze::base::attach_to_parent()) {
+    if (argc < 3 || !polyglaze::os::attach_to_parent()) {
         static_cast<void>(
             std::fputs("Polyglaze starts this itself; see 'polyglaze devices'.\n", stderr));
         return EXIT_FAILURE;

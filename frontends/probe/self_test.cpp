@@ -18,7 +18,7 @@ constexpr int height = 11;
 constexpr int channels = 4;
 constexpr double weight = 0.25;
 
-/// It takes a parameter, a loop, neighbours, and shared memory where there is any.
+/// It takes a parameter, a loop, neighbors, and shared memory where there is any.
 constexpr const char* filter_source = R"(
     #pragma input(src, 2, 0)
     uniform float weight;

@@ -9,7 +9,7 @@
 
 #include "polyglaze/export.hpp"
 
-// What stored numbers mean as colours (docs/color.md). Plain values, usable from any thread.
+// What stored numbers mean as colors (docs/color.md). Plain values, usable from any thread.
 
 namespace polyglaze {
 
@@ -17,16 +17,16 @@ namespace polyglaze {
 enum class Curve {
     srgb,
     linear,
-    data,  ///< Not colour (a mask, a measurement): the curve and the primaries are never converted.
-    bt709,        ///< The inverse of the camera curve of BT.601, BT.709 and BT.2020.
-    pq,           ///< BT.2100, with white at 203 cd/m2.
-    hlg,          ///< BT.2100 on a display of 1000 cd/m2, with white at 203.
+    data,   ///< Not color (a mask, a measurement): the curve and the primaries are never converted.
+    bt709,  ///< The inverse of the camera curve of BT.601, BT.709 and BT.2020.
+    pq,     ///< BT.2100, with white at 203 cd/m2.
+    hlg,    ///< BT.2100 on a display of 1000 cd/m2, with white at 203.
     unspecified,  ///< It follows from the type of sample and the channels. See `PixelFormat`.
 };
 
 enum class Primaries { srgb, display_p3, bt2020 };
 
-/// A colour space by the code points of ITU-T H.273, as AVIF, HEIF, PNG and video name it.
+/// A color space by the code points of ITU-T H.273, as AVIF, HEIF, PNG and video name it.
 struct Cicp {
     int primaries = 1;
     int transfer = 13;
@@ -44,7 +44,7 @@ struct Chromaticities {
     bool operator==(const Chromaticities& other) const = default;
 };
 
-/// What a colour space's channels are.
+/// What a color space's channels are.
 enum class ColorModel {
     rgb,
     grey,
@@ -52,7 +52,7 @@ enum class ColorModel {
     lab,   ///< L* / 100, (a* + 128) / 255 and (b* + 128) / 255.
 };
 
-/// A handle to an immutable colour space: an ICC profile, or primaries and a curve. Copies are
+/// A handle to an immutable color space: an ICC profile, or primaries and a curve. Copies are
 /// cheap, and two that were made from the same description compare equal. The functions that make
 /// one raise `invalid_argument` if that is wrong, and `unsupported` if it cannot be applied.
 class POLYGLAZE_API ColorSpace {
@@ -63,7 +63,7 @@ public:
         mutable std::atomic<std::size_t> handles = 0;
     };
 
-    /// No colour space. The members that describe one must not be called on it.
+    /// No color space. The members that describe one must not be called on it.
     constexpr ColorSpace() noexcept = default;
 
     /// The curve is neither `data` nor `unspecified`.
@@ -89,14 +89,14 @@ public:
     /// Whether it is sRGB, however that was described, so that a file needs no tag for it.
     bool is_srgb() const;
 
-    /// Whether colours can be converted to it. A scanner's profile may only convert from it.
+    /// Whether colors can be converted to it. A scanner's profile may only convert from it.
     bool is_writable() const;
 
     /// Whether `from_icc` made it.
     bool is_from_icc() const;
 
     /// The profile that it was made from, or else an equivalent one for that many channels. It is
-    /// empty for PQ and HLG, and lasts as long as this colour space.
+    /// empty for PQ and HLG, and lasts as long as this color space.
     std::span<const std::byte> icc(int channels = 3) const;
 
     /// Its code points, if it has any.

@@ -23,7 +23,7 @@
 namespace polyglaze {
 
 namespace image {
-struct Picture;
+struct ImageValue;
 }
 
 class Argument;
@@ -56,7 +56,7 @@ public:
     std::int64_t width() const noexcept;
     std::int64_t height() const noexcept;
 
-    /// Its source's format, with any colour or alpha that a filter has added. The encoding is
+    /// Its source's format, with any color or alpha that a filter has added. The encoding is
     /// filled in. Doubles become floats once a filter has computed with them.
     PixelFormat format() const noexcept;
 
@@ -64,7 +64,7 @@ public:
     /// `convert` has put it into one; a destination that names a `space` is then converted from it.
     ColorSpace color_space() const;
 
-    /// Whether a filter has taken its source's colours for other values, as `convert` does when it
+    /// Whether a filter has taken its source's colors for other values, as `convert` does when it
     /// is told what the image holds. The source's ICC profile then no longer describes it.
     bool is_reinterpreted() const noexcept;
 
@@ -131,9 +131,9 @@ public:
 
 private:
     friend struct Internals;
-    explicit Image(std::shared_ptr<const image::Picture> picture);
+    explicit Image(std::shared_ptr<const image::ImageValue> value);
 
-    std::shared_ptr<const image::Picture> picture_;
+    std::shared_ptr<const image::ImageValue> value_;
 };
 
 /// The value of a filter's parameter, or a further input image, by name. A plain value.

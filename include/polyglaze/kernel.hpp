@@ -104,7 +104,7 @@ public:
 
     static Kernel from_native_glsl(std::string_view source, std::string_view name = "kernel");
 
-    /// A portable kernel with other values for some of its specialisation constants.
+    /// A portable kernel with other values for some of its specialization constants.
     [[nodiscard]] Kernel specialize(const std::vector<KernelArgument>& constants) const;
 
     const std::string& name() const noexcept;

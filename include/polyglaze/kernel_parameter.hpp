@@ -46,7 +46,7 @@ struct KernelParameter {
         buffer,           ///< Takes a `Buffer`.
         uniform_block,    ///< Takes a `Buffer` or `Bytes`, unless its members are given as values.
         value,            ///< Takes numbers, or `Bytes`.
-        constant,         ///< A specialisation constant, for `Kernel::specialize`.
+        constant,         ///< A specialization constant, for `Kernel::specialize`.
         sampled_texture,  ///< Takes a `Texture`, and in GLSL its `Sampler` with it.
         storage_texture,  ///< Takes a `Texture`.
         sampler,          ///< Takes a `Sampler`.

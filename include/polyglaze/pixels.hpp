@@ -27,12 +27,12 @@ enum class SampleType {
     f64,
 };
 
-/// The order of the colour channels. Alpha is always last.
+/// The order of the color channels. Alpha is always last.
 enum class ChannelOrder { rgb, bgr };
 
 enum class Alpha {
     straight,
-    premultiplied,  ///< The stored colour, curve and all, has been multiplied by alpha.
+    premultiplied,  ///< The stored color, curve and all, has been multiplied by alpha.
     none,           ///< The last of two or four channels is a band like the others.
 };
 
@@ -50,7 +50,7 @@ struct Encoding {
 
 struct PixelFormat {
     SampleType type = SampleType::u8;
-    int channels = 4;  ///< 1: grey. 2: grey and alpha. 3: colour. 4: colour and alpha, or inks.
+    int channels = 4;  ///< 1: grey. 2: grey and alpha. 3: color. 4: color and alpha, or inks.
     ChannelOrder order = ChannelOrder::rgb;
 
     /// If it is not given, or its curve is `unspecified`, `u8` and `u16` have the sRGB curve,

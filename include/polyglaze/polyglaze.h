@@ -242,7 +242,7 @@ PGZ_API pgz_status pgz_filter_get_parameter(const pgz_filter* filter, size_t ind
 PGZ_API pgz_filter* pgz_filter_ref(pgz_filter* filter);
 PGZ_API void pgz_filter_unref(pgz_filter* filter);
 
-// ---- Colour spaces (docs/color.md) ----
+// ---- Color spaces (docs/color.md) ----
 
 PGZ_API pgz_status pgz_color_space_from_icc(const void* profile, size_t size,
                                             pgz_color_space** space);
@@ -293,7 +293,7 @@ enum {
     // integers are plain data, and so is a source of one channel of more than 8 bits.
     PGZ_CURVE_SRGB = 0x1000,
     PGZ_CURVE_LINEAR = 0x2000,
-    PGZ_CURVE_DATA = 0x3000,  ///< Not colour: never converted.
+    PGZ_CURVE_DATA = 0x3000,  ///< Not color: never converted.
     PGZ_CURVE_BT709 = 0x4000,
     PGZ_CURVE_PQ = 0x5000,
     PGZ_CURVE_HLG = 0x6000,
@@ -304,7 +304,7 @@ enum {
     PGZ_PRIMARIES_BT2020 = 0x200000,
     PGZ_PRIMARIES_MASK = 0xff00000,
 
-    // Without one of these, colour has straight alpha, and plain data has none.
+    // Without one of these, color has straight alpha, and plain data has none.
     PGZ_PREMULTIPLIED = 0x10000000,
     PGZ_ALPHA_NONE = 0x20000000,  ///< The last of two or four channels is a band like the others.
     PGZ_ALPHA_STRAIGHT = 0x30000000,
@@ -368,7 +368,7 @@ PGZ_API void pgz_pinned_image_unref(pgz_pinned_image* pinned);
 
 typedef struct pgz_image_info {
     size_t struct_size;
-    pgz_format format;  ///< Its source's, with any colour or alpha that a filter has added.
+    pgz_format format;  ///< Its source's, with any color or alpha that a filter has added.
     bool is_reinterpreted;
     int64_t width;
     int64_t height;
@@ -386,7 +386,7 @@ PGZ_API pgz_status pgz_image_from_callback(int64_t width, int64_t height, pgz_fo
                                            pgz_region_callback source, void* user,
                                            void (*destroy)(void* user), pgz_image** image);
 
-/// The same in a colour space.
+/// The same in a color space.
 PGZ_API pgz_status pgz_image_from_callback_in_space(int64_t width, int64_t height,
                                                     pgz_format format,
                                                     const pgz_color_space* color_space,

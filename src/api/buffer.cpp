@@ -3,7 +3,7 @@
 #include "api/internals.hpp"
 #include "base/fail.hpp"
 #include "compute/transfers.hpp"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "api/internals.hpp"
-#include "base/environment.hpp"
-#include "runtime/process.hpp"
+#include "os/environment.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::api {
 
@@ -38,13 +38,13 @@ runtime::Candidates candidates_among(std::span<const Device> devices, Policy pol
         }
     }
     if (!twins.empty()) {
-        candidates.understudies = [twins = std::move(twins)] { return twins; };
+        candidates.fallback_devices = [twins = std::move(twins)] { return twins; };
     }
     return candidates;
 }
 
 std::optional<runtime::Candidates> candidates_from_environment(Policy policy) {
-    if (const auto selection = base::environment("POLYGLAZE_DEVICE")) {
+    if (const auto selection = os::environment("POLYGLAZE_DEVICE")) {
         return candidates_among(Device::select(*selection), policy);
     }
     return std::nullopt;
@@ -52,7 +52,7 @@ std::optional<runtime::Candidates> candidates_from_environment(Policy policy) {
 
 runtime::Candidates best_able(runtime::DevicePtr first) {
     return {.devices = {first ? std::move(first) : runtime::devices().find("auto")},
-            .understudies = [] { return runtime::devices().all(); }};
+            .fallback_devices = [] { return runtime::devices().all(); }};
 }
 
 }  // namespace polyglaze::api

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "polyglaze/device.hpp"
-#include "runtime/team.hpp"
+#include "runtime/placement/device_group.hpp"
 
 // From the devices that a caller gives, or leaves out, to those that work may use.
 

@@ -2,7 +2,7 @@
 
 #include "api/internals.hpp"
 #include "base/text.hpp"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze {
 

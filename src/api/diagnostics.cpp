@@ -2,14 +2,14 @@
 
 #include "api/internals.hpp"
 #include "base/embedded.hpp"
-#include "base/forks.hpp"
 #include "base/text.hpp"
-#include "compiler/spirv/tools.hpp"
+#include "compiler/frontend/spirv/tools.hpp"
 #include "compute/translate.hpp"
-#include "image/planner.hpp"
-#include "image/shell.hpp"
-#include "image/storing.hpp"
-#include "runtime/process.hpp"
+#include "image/codegen/shell.hpp"
+#include "image/graph/storing.hpp"
+#include "image/plan/planner.hpp"
+#include "os/forks.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze {
 namespace {
@@ -75,7 +75,7 @@ void clear_cache() {
 
 std::string generated_code(const Image& image, std::string_view target) {
     const hal::Description device = device_for(target);
-    const image::Picture& picture = Internals::of(image);
+    const image::ImageValue& picture = Internals::of(image);
     const image::NodePtr root = image::encoded_for(picture, picture.format);
     const image::Plan plan =
         image::make_plan(*root, device, {.output = image::packing_on(device, {picture.format})});
@@ -100,7 +100,7 @@ void start_trace() {
 }
 
 void finish_trace(const std::filesystem::path& file) {
-    base::refuse_excluded_child();
+    os::refuse_excluded_child();
     base::trace().finish(file);
 }
 

@@ -2,7 +2,7 @@
 
 #include "api/internals.hpp"
 #include "base/fail.hpp"
-#include "runtime/process.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze {
 

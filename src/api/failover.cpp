@@ -6,8 +6,8 @@
 #include "api/internals.hpp"
 #include "api/placement.hpp"
 #include "base/text.hpp"
-#include "image/shield.hpp"
-#include "runtime/process.hpp"
+#include "image/io/callback_exception.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::api {
 namespace {
@@ -23,23 +23,23 @@ Devices without(Devices devices, const std::vector<runtime::Fault>& faults) {
 
 }  // namespace
 
-Failover::Failover(const image::Brief& brief, runtime::Candidates candidates,
+Failover::Failover(const image::RenderRequest& brief, runtime::Candidates candidates,
                    const RenderOptions& options)
     : brief_(brief), candidates_(std::move(candidates)), options_(options) {}
 
 bool Failover::has_reserves() const {
-    return candidates_.devices.size() > 1 || candidates_.understudies;
+    return candidates_.devices.size() > 1 || candidates_.fallback_devices;
 }
 
 std::optional<runtime::Candidates> Failover::survivors() const {
     runtime::Candidates left{without(candidates_.devices, faults_), candidates_.policy};
-    if (candidates_.understudies) {
-        left.understudies = [list = candidates_.understudies, faults = faults_] {
+    if (candidates_.fallback_devices) {
+        left.fallback_devices = [list = candidates_.fallback_devices, faults = faults_] {
             return without(list(), faults);
         };
     }
-    if (left.devices.empty() && left.understudies) {
-        left.devices = left.understudies();
+    if (left.devices.empty() && left.fallback_devices) {
+        left.devices = left.fallback_devices();
         left.devices.resize(std::min<std::size_t>(left.devices.size(), 1));
     }
     return left.devices.empty() ? std::nullopt : std::optional(std::move(left));
@@ -65,9 +65,9 @@ void Failover::give_up(const char* afterwards) const {
     base::fail(first.code(), "{}; and then {}", first.what(), afterwards);
 }
 
-std::unique_ptr<image::Crew> Failover::next_crew() {
+std::unique_ptr<image::RenderDevices> Failover::next_crew() {
     if (faults_.empty()) {
-        return std::make_unique<image::Crew>(brief_, candidates_, options_.memory_limit);
+        return std::make_unique<image::RenderDevices>(brief_, candidates_, options_.memory_limit);
     }
     std::optional<runtime::Candidates> left = survivors();
     if (!left) {
@@ -75,7 +75,8 @@ std::unique_ptr<image::Crew> Failover::next_crew() {
     }
     rescue_sources();
     try {
-        return std::make_unique<image::Crew>(brief_, std::move(*left), options_.memory_limit);
+        return std::make_unique<image::RenderDevices>(brief_, std::move(*left),
+                                                      options_.memory_limit);
     } catch (const Error& error) {
         give_up(error.what());
     }
@@ -90,7 +91,7 @@ void Failover::note(const runtime::Fault& fault) {
     base::append_line(explanation_, "failed: {}", fault.what());
 }
 
-void Failover::announce(const image::Crew& crew) {
+void Failover::announce(const image::RenderDevices& crew) {
     for (const runtime::Fault& fault : crew.team()->faults()) {
         if (std::ranges::count(faults_, fault.device(), &runtime::Fault::device) == 0) {
             faults_.push_back(fault);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "image/crew.hpp"
+#include "image/render/render_devices.hpp"
 #include "polyglaze/render.hpp"
 
 namespace polyglaze::api {
@@ -12,19 +12,19 @@ namespace polyglaze::api {
 /// The crews of one render: first the chosen devices, then after each fault those that are left.
 class Failover {
 public:
-    Failover(const image::Brief& brief, runtime::Candidates candidates,
+    Failover(const image::RenderRequest& brief, runtime::Candidates candidates,
              const RenderOptions& options);
 
     /// Whether a device's failure could be made good.
     bool has_reserves() const;
 
     /// Raises the first fault if no device is left that can do the work.
-    std::unique_ptr<image::Crew> next_crew();
+    std::unique_ptr<image::RenderDevices> next_crew();
 
     void note(const runtime::Fault& fault);
 
     /// Tells the application of the faults that `crew` makes good, each once.
-    void announce(const image::Crew& crew);
+    void announce(const image::RenderDevices& crew);
 
     /// A line for each fault that cut a crew's work short.
     const std::string& explanation() const { return explanation_; }
@@ -34,7 +34,7 @@ private:
     void rescue_sources() const;
     [[noreturn]] void give_up(const char* afterwards) const;
 
-    const image::Brief& brief_;
+    const image::RenderRequest& brief_;
     runtime::Candidates candidates_;
     const RenderOptions& options_;
     std::vector<runtime::Fault> faults_;

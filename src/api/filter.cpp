@@ -1,6 +1,6 @@
 #include "polyglaze/filter.hpp"
 
-#include "image/filter.hpp"
+#include "image/graph/filter.hpp"
 
 namespace polyglaze {
 

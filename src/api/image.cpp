@@ -4,13 +4,13 @@
 #include "api/placement.hpp"
 #include "api/render.hpp"
 #include "base/fail.hpp"
-#include "image/apply.hpp"
-#include "image/cube_file.hpp"
-#include "runtime/process.hpp"
+#include "image/graph/apply.hpp"
+#include "image/graph/cube_file.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze {
 
-Image::Image(std::shared_ptr<const image::Picture> picture) : picture_(std::move(picture)) {}
+Image::Image(std::shared_ptr<const image::ImageValue> picture) : value_(std::move(picture)) {}
 
 Image::Image(const ConstImageView& pixels) : Image(Internals::wrap(image::host_picture(pixels))) {}
 
@@ -29,27 +29,27 @@ Image Image::from_cube_file(const std::filesystem::path& path) {
 }
 
 std::int64_t Image::width() const noexcept {
-    return picture_->node->size.width;
+    return value_->node->size.width;
 }
 
 std::int64_t Image::height() const noexcept {
-    return picture_->node->size.height;
+    return value_->node->size.height;
 }
 
 PixelFormat Image::format() const noexcept {
-    return picture_->format;
+    return value_->format;
 }
 
 ColorSpace Image::color_space() const {
-    const Encoding& encoding = *picture_->format.encoding;
+    const Encoding& encoding = *value_->format.encoding;
     if (image::is_data(encoding)) {
-        return picture_->label;
+        return value_->label;
     }
     return encoding.space ? encoding.space : ColorSpace::of(encoding.curve, encoding.primaries);
 }
 
 bool Image::is_reinterpreted() const noexcept {
-    return picture_->is_reinterpreted;
+    return value_->is_reinterpreted;
 }
 
 Image Image::apply(const Filter& filter, const std::vector<Argument>& arguments) const {
@@ -63,7 +63,7 @@ Image Image::apply(const Filter& filter, const std::vector<Argument>& arguments)
             unwrapped.push_back({argument.name_, std::get<std::vector<double>>(argument.value_)});
         }
     }
-    return Internals::wrap(image::apply(Internals::of(filter), *picture_, unwrapped));
+    return Internals::wrap(image::apply(Internals::of(filter), *value_, unwrapped));
 }
 
 Image Image::apply(const Filter& filter) const {
@@ -79,29 +79,29 @@ Image Image::apply(std::string_view builtin, const std::vector<Argument>& argume
 }
 
 Region Image::region_needed(const Image& input, const Region& region) const {
-    const image::Rect area = image::checked_part(picture_->node->size, region);
-    const image::Rect needed = image::area_needed(*picture_->node, area, *input.picture_->node);
+    const image::Rect area = image::checked_part(value_->node->size, region);
+    const image::Rect needed = image::area_needed(*value_->node, area, *input.value_->node);
     return {needed.left, needed.top, needed.size().width, needed.size().height};
 }
 
 void Image::render(const ImageView& destination, const RenderOptions& options) const {
-    api::render_to_host(*picture_, destination, options);
+    api::render_to_host(*value_, destination, options);
 }
 
 void Image::render_part(const ImageView& destination, std::int64_t x, std::int64_t y,
                         const RenderOptions& options) const {
-    api::render_part_to_host(*picture_, destination, x, y, options);
+    api::render_part_to_host(*value_, destination, x, y, options);
 }
 
 std::future<void> Image::render_async(const ImageView& destination,
                                       const RenderOptions& options) const {
     auto work = [image = *this, destination, options,
-                 errand = std::shared_ptr(runtime::begin_errand({}))]() mutable {
+                 errand = std::shared_ptr(runtime::block_exit({}))]() mutable {
         const auto until_it_ends = std::move(errand);
         until_it_ends->claim();
         image.render(destination, options);
     };
-    if (api::needs_callers_thread(*picture_->node, options)) {
+    if (api::needs_callers_thread(*value_->node, options)) {
         std::packaged_task<void()> task(std::move(work));
         task();
         return task.get_future();
@@ -111,23 +111,23 @@ std::future<void> Image::render_async(const ImageView& destination,
 }
 
 void Image::render(const Surface& destination, const RenderOptions& options) const {
-    api::render_to_surface(*picture_, Internals::of(destination), options);
+    api::render_to_surface(*value_, Internals::of(destination), options);
 }
 
 void Image::render_to_callback(const PixelFormat& format, const RegionSink& sink,
                                const RenderOptions& options) const {
-    api::render_to_callback(*picture_, format, sink, options);
+    api::render_to_callback(*value_, format, sink, options);
 }
 
 Image Image::render_to_device(const PixelFormat& format, const RenderOptions& options) const {
-    return Internals::wrap(api::render_to_device(*picture_, format, options));
+    return Internals::wrap(api::render_to_device(*value_, format, options));
 }
 
 Image Image::render_to_device(const RenderOptions& options) const {
     PixelFormat unconverted = rgba32f;
-    unconverted.encoding = picture_->encoding;
-    image::Picture kept = *picture_;
-    kept.node = api::render_to_device(*picture_, unconverted, options).node;
+    unconverted.encoding = value_->encoding;
+    image::ImageValue kept = *value_;
+    kept.node = api::render_to_device(*value_, unconverted, options).node;
     if (kept.format.type == SampleType::f64) {
         kept.format.type = SampleType::f32;
     }
@@ -136,17 +136,17 @@ Image Image::render_to_device(const RenderOptions& options) const {
 
 std::vector<ChannelStatistics> Image::statistics(const PixelFormat& format, int bins,
                                                  const RenderOptions& options) const {
-    return api::render_to_statistics(*picture_, format, bins, options);
+    return api::render_to_statistics(*value_, format, bins, options);
 }
 
 void Image::wait() const {
-    for (const image::DeviceSource* source : api::device_sources(*picture_->node)) {
+    for (const image::DeviceSource* source : api::device_sources(*value_->node)) {
         runtime::Event(source->written).wait();  // A copy, since other threads may wait too.
     }
 }
 
 NativeView Image::native_view() const {
-    const auto* source = std::get_if<image::DeviceSource>(&picture_->node->operation);
+    const auto* source = std::get_if<image::DeviceSource>(&value_->node->operation);
     if (source == nullptr) {
         base::fail(ErrorCode::invalid_argument, "the image is not a result of render_to_device");
     }

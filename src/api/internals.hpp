@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "compute/launch.hpp"
-#include "image/filter.hpp"
-#include "image/picture.hpp"
-#include "image/surface.hpp"
+#include "image/graph/filter.hpp"
+#include "image/graph/image_value.hpp"
+#include "image/graph/surface.hpp"
 #include "polyglaze/embedding.hpp"
 #include "polyglaze/kernel.hpp"
 
@@ -25,8 +25,8 @@ struct Internals {
         }
         return handles;
     }
-    static Image wrap(image::Picture picture) {
-        return Image(std::make_shared<image::Picture>(std::move(picture)));
+    static Image wrap(image::ImageValue picture) {
+        return Image(std::make_shared<image::ImageValue>(std::move(picture)));
     }
     static Surface wrap(image::Surface surface) {
         return Surface(std::make_shared<const image::Surface>(std::move(surface)));
@@ -44,7 +44,7 @@ struct Internals {
     static const runtime::DevicePtr& of(const Device& device) { return device.device_; }
     static const image::Filter& of(const Filter& filter) { return *filter.filter_; }
     static const image::Surface& of(const Surface& surface) { return *surface.surface_; }
-    static const image::Picture& of(const Image& image) { return *image.picture_; }
+    static const image::ImageValue& of(const Image& image) { return *image.value_; }
 };
 
 inline compute::Triple triple_of(const Extent& extent) {

@@ -2,11 +2,11 @@
 
 #include "api/candidates.hpp"
 #include "api/internals.hpp"
-#include "base/files.hpp"
 #include "compiler/limits.hpp"
 #include "compute/native_kernel.hpp"
 #include "compute/portable_kernel.hpp"
-#include "runtime/process.hpp"
+#include "os/files.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze {
 namespace {
@@ -113,7 +113,7 @@ Kernel Kernel::from_spirv(std::span<const std::uint32_t> module, std::string_vie
 }
 
 Kernel Kernel::from_file(const std::filesystem::path& path, std::string_view entry_point) {
-    std::string bytes = base::read_file(path, compiler::max_module_bytes);
+    std::string bytes = os::read_file(path, compiler::max_module_bytes);
     const bool is_spirv =
         bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03");
     return Kernel(portable({std::move(bytes), is_spirv, std::string(entry_point)}, path.string()));
@@ -138,7 +138,7 @@ Kernel Kernel::from_native_glsl(std::string_view source, std::string_view name) 
 }
 
 Kernel Kernel::specialize(const std::vector<KernelArgument>& constants) const {
-    return Kernel(on_behalf_of(*kernel_, [&] { return kernel_->specialise(unwrap(constants)); }));
+    return Kernel(on_behalf_of(*kernel_, [&] { return kernel_->specialize(unwrap(constants)); }));
 }
 
 const std::string& Kernel::name() const noexcept {

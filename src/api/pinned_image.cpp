@@ -1,7 +1,7 @@
 #include "polyglaze/pinned_image.hpp"
 
 #include "api/internals.hpp"
-#include "runtime/pinned_block.hpp"
+#include "runtime/memory/pinned_block.hpp"
 
 namespace polyglaze {
 

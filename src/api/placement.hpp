@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "image/surface.hpp"
+#include "image/graph/surface.hpp"
 #include "polyglaze/render.hpp"
 
 namespace polyglaze::api {

@@ -3,11 +3,11 @@
 #include "api/failover.hpp"
 #include "api/placement.hpp"
 #include "api/report.hpp"
-#include "image/exact_copy.hpp"
-#include "image/shield.hpp"
-#include "image/storing.hpp"
-#include "image/tile_loop.hpp"
-#include "runtime/process.hpp"
+#include "image/graph/storing.hpp"
+#include "image/io/callback_exception.hpp"
+#include "image/io/exact_copy.hpp"
+#include "image/render/tile_loop.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::api {
 namespace {
@@ -24,7 +24,7 @@ void check(const RenderOptions& options) {
     image::require_device_type(options.intermediates, "an image between passes");
 }
 
-void require_same_size(const image::Picture& picture, const image::Size& destination) {
+void require_same_size(const image::ImageValue& picture, const image::Size& destination) {
     const image::Size& size = picture.node->size;
     if (size != destination) {
         base::fail(ErrorCode::invalid_argument, "the image is {}x{}, but its destination is {}x{}",
@@ -117,15 +117,15 @@ private:
                 .buffer = result.whole ? stores_.whole(result).buffer : nullptr,
                 .device = lead.device(),
                 .written = written,
-                .may_be_replaced = placement_.candidates.understudies != nullptr};
+                .may_be_replaced = placement_.candidates.fallback_devices != nullptr};
     }
 
     const RenderOptions& options_;
     Placement placement_;
-    image::Brief brief_;
+    image::RenderRequest brief_;
     Failover failover_;
-    std::unique_ptr<image::Crew> crew_;
-    image::Stores stores_;
+    std::unique_ptr<image::RenderDevices> crew_;
+    image::RenderResources stores_;
     std::string_view reason_ = placement_.reason;
     RenderReport report_;
     double share_told_ = 0;
@@ -156,21 +156,21 @@ void run_exact_copy(image::ExactCopy& copy, const image::Destination& destinatio
 image::DeviceSource render(const image::NodePtr& root, const image::Destination& destination,
                            const RenderOptions& options) {
     check(options);
-    const auto errand = runtime::begin_errand();
+    const auto errand = runtime::block_exit();
     try {
         if (auto copy = image::ExactCopy::of(*root, destination)) {
             run_exact_copy(*copy, destination, options);
             return {};
         }
         return Rendering(root, destination, options).run();
-    } catch (const image::ShieldedError& error) {
+    } catch (const image::CallbackException& error) {
         error.rethrow_nested();
     }
 }
 
 }  // namespace
 
-void render_to_callback(const image::Picture& picture, const PixelFormat& format,
+void render_to_callback(const image::ImageValue& picture, const PixelFormat& format,
                         const RegionSink& sink, const RenderOptions& options) {
     if (!sink) {
         base::fail(ErrorCode::invalid_argument, "the destination's callback is empty");
@@ -179,14 +179,14 @@ void render_to_callback(const image::Picture& picture, const PixelFormat& format
     render(image::encoded_for(picture, stored), {.format = stored, .sink = &sink}, options);
 }
 
-void render_to_host(const image::Picture& picture, const ImageView& destination,
+void render_to_host(const image::ImageValue& picture, const ImageView& destination,
                     const RenderOptions& options) {
     image::check_size({destination.width, destination.height});
     require_same_size(picture, {destination.width, destination.height});
     render_part_to_host(picture, destination, 0, 0, options);
 }
 
-void render_part_to_host(const image::Picture& picture, const ImageView& destination,
+void render_part_to_host(const image::ImageValue& picture, const ImageView& destination,
                          std::int64_t x, std::int64_t y, const RenderOptions& options) {
     ConstImageView view = destination;
     view.format = image::stored_format(picture, view.format);
@@ -197,7 +197,7 @@ void render_part_to_host(const image::Picture& picture, const ImageView& destina
     render(image::encoded_for(picture, view.format), {view.format, host, place}, options);
 }
 
-void render_to_surface(const image::Picture& picture, const image::Surface& destination,
+void render_to_surface(const image::ImageValue& picture, const image::Surface& destination,
                        const RenderOptions& options) {
     const PixelFormat format = image::stored_format(picture, destination.declared);
     require_same_size(picture, destination.size());
@@ -217,14 +217,14 @@ void render_to_surface(const image::Picture& picture, const image::Surface& dest
            options);
 }
 
-image::Picture render_to_device(const image::Picture& picture, const PixelFormat& format,
-                                const RenderOptions& options) {
+image::ImageValue render_to_device(const image::ImageValue& picture, const PixelFormat& format,
+                                   const RenderOptions& options) {
     const PixelFormat stored = image::stored_format(picture, format);
     image::require_device_type(stored.type, "an image on a device");
     const image::NodePtr root = image::encoded_for(picture, stored);
-    image::Picture kept =
+    image::ImageValue kept =
         image::device_picture(render(root, {stored}, options), root->size, stored, root->opaque);
-    // What a filter made plain data can still become colour again.
+    // What a filter made plain data can still become color again.
     kept.is_raw &= picture.is_raw || picture.encoding.curve != Curve::data;
     if (picture.format_beside_data && image::is_untagged(format)) {
         kept.format_beside_data = image::as_plain_data(format);
@@ -234,12 +234,12 @@ image::Picture render_to_device(const image::Picture& picture, const PixelFormat
     return kept;
 }
 
-std::vector<ChannelStatistics> render_to_statistics(const image::Picture& picture,
+std::vector<ChannelStatistics> render_to_statistics(const image::ImageValue& picture,
                                                     const PixelFormat& format, int bins,
                                                     const RenderOptions& options) {
     const PixelFormat stored = image::stored_format(picture, format);
     const image::NodePtr root = image::encoded_for(picture, stored);
-    const auto tally = std::make_shared<image::Tally>(stored, bins);
+    const auto tally = std::make_shared<image::Histogram>(stored, bins);
     if (image::is_device_type(stored.type)) {
         render(root, {.format = stored, .tally = tally}, options);
     } else {

@@ -44,8 +44,9 @@ void describe_work(const image::TileRunner& runner, std::string& text) {
 
 }  // namespace
 
-void add_report_on(const image::Crew& crew, std::string_view reason, RenderReport& report) {
-    runtime::Team& team = *crew.team();
+void add_report_on(const image::RenderDevices& crew, std::string_view reason,
+                   RenderReport& report) {
+    runtime::DeviceGroup& team = *crew.team();
     report.passes = crew.lead().plan().passes.size();
     std::string unused;
     for (std::size_t member = 0; member < team.size(); ++member) {

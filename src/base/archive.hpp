@@ -12,7 +12,7 @@
 
 // Values to bytes and back, for cache keys and entries, and for the OpenCL platform's program
 // binaries. Users store those, so the encoding must stay as it is. It takes numbers, enums, ranges,
-// and any struct for which `Fields` is specialised or that has `static auto fields(auto& self)`,
+// and any struct for which `Fields` is specialized or that has `static auto fields(auto& self)`,
 // returning a `std::tie`.
 
 namespace polyglaze::base {

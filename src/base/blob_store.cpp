@@ -8,7 +8,7 @@
 
 #include "base/archive.hpp"
 #include "base/fail.hpp"
-#include "base/files.hpp"
+#include "os/files.hpp"
 
 namespace polyglaze::base {
 namespace {
@@ -70,7 +70,7 @@ std::optional<std::string> BlobStore::load(const Digest& key) const {
     }
     std::string bytes;
     try {
-        bytes = read_file(path_of(key), limit_);
+        bytes = os::read_file(path_of(key), limit_);
     } catch (const Error&) {
         return std::nullopt;
     }
@@ -94,7 +94,7 @@ void BlobStore::save(const Digest& key, std::string_view blob) const {
         // There is no fsync: an entry that a power cut tears fails its checksum.
         try {
             fs::create_directories(directory_);
-            write_file(draft, bytes);
+            os::write_file(draft, bytes);
             mark_used(draft);
             fs::rename(draft, path_of(key));
         } catch (const std::runtime_error&) {

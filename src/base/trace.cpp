@@ -3,9 +3,9 @@
 #include <map>
 #include <utility>
 
-#include "base/files.hpp"
 #include "base/immortal.hpp"
 #include "base/text.hpp"
+#include "os/files.hpp"
 #include "polyglaze/error.hpp"
 
 namespace polyglaze::base {
@@ -85,7 +85,7 @@ void Trace::finish(const std::filesystem::path& file) {
             R"({{"ph":"M","pid":1,"tid":{},"name":"thread_name","args":{{"name":{}}}}})", track,
             json_string(name)));
     }
-    write_file(file, "{\"traceEvents\":[\n" + join(events, ",\n") + "\n]}\n");
+    os::write_file(file, "{\"traceEvents\":[\n" + join(events, ",\n") + "\n]}\n");
 }
 
 Trace& trace() {

@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "compiler/kernel/signature.hpp"
+#include "compiler/frontend/kernel/signature.hpp"
 #include "compute/view.hpp"
 #include "polyglaze/kernel_parameter.hpp"
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "compiler/kernel_code.hpp"
-#include "compiler/link.hpp"
+#include "compiler/backends/kernel_code.hpp"
+#include "compiler/frontend/link.hpp"
 #include "compute/program.hpp"
-#include "runtime/scheduler.hpp"
+#include "runtime/scheduling/scheduler.hpp"
 
 namespace polyglaze::compute {
 

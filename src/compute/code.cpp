@@ -7,7 +7,7 @@
 namespace polyglaze::compute {
 namespace {
 
-bool is_team_of(const runtime::Team& team, const runtime::Candidates& candidates) {
+bool is_team_of(const runtime::DeviceGroup& team, const runtime::Candidates& candidates) {
     bool is_same = team.policy() == candidates.policy && team.size() == candidates.devices.size();
     for (std::size_t member = 0; is_same && member < team.size(); ++member) {
         is_same = team.device(member) == candidates.devices[member];

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compute/program.hpp"
-#include "runtime/scheduler.hpp"
+#include "runtime/scheduling/scheduler.hpp"
 
 namespace polyglaze::compute {
 

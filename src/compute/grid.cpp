@@ -126,7 +126,7 @@ std::vector<hal::Grid> cut_grid(const hal::Grid& grid, std::size_t axis, std::ui
     return cut_along(grid, axis, step);
 }
 
-std::uint64_t parts_worth_making(runtime::Team& team, const hal::Grid& grid) {
+std::uint64_t parts_worth_making(runtime::DeviceGroup& team, const hal::Grid& grid) {
     // Enough for a device that turns out faster to take over from a slower one.
     constexpr std::uint64_t parts_per_device = 8;
     const std::size_t devices = team.contributors(invocations_in(grid)).size();

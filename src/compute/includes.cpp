@@ -10,8 +10,8 @@
 
 #include "base/archive.hpp"
 #include "base/digest.hpp"
-#include "base/files.hpp"
 #include "base/text.hpp"
+#include "os/files.hpp"
 
 namespace polyglaze::compute {
 namespace {
@@ -110,9 +110,9 @@ private:
             findings_ += '-';
             return true;
         }
-        // A link's own folder decides where its neighbours are sought.
+        // A link's own folder decides where its neighbors are sought.
         const fs::path folder = fs::canonical(fs::absolute(file).parent_path(), absent);
-        const std::string text = base::read_file(file, longest_header);
+        const std::string text = os::read_file(file, longest_header);
         findings_ += base::pack(base::digest(text));
         return !seen_.insert(folder / file.filename()).second || follow(text, folder);
     }

@@ -47,8 +47,8 @@ Kernel::Interface::Interface(std::vector<compiler::Formal> all, const GroupSize&
     std::ranges::transform(formals, std::back_inserter(parameters), &compiler::Formal::parameter);
 }
 
-KernelPtr Kernel::specialise(std::span<const Argument> /*constants*/) const {
-    base::fail(ErrorCode::invalid_argument, "a native kernel has no specialisation constants");
+KernelPtr Kernel::specialize(std::span<const Argument> /*constants*/) const {
+    base::fail(ErrorCode::invalid_argument, "a native kernel has no specialization constants");
 }
 
 std::string Kernel::binary(const runtime::DevicePtr& /*device*/) const {

@@ -93,7 +93,7 @@ public:
 
     // These raise `invalid_argument` unless overridden.
 
-    virtual std::shared_ptr<const Kernel> specialise(std::span<const Argument> constants) const;
+    virtual std::shared_ptr<const Kernel> specialize(std::span<const Argument> constants) const;
     virtual std::string binary(const runtime::DevicePtr& device) const;
 
 private:

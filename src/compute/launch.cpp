@@ -20,18 +20,19 @@ DevicePtr first_to_accept(runtime::Scheduler& scheduler, const Candidates& candi
         prepare(candidates.devices.front());
         return candidates.devices.front();
     } catch (const Error&) {
-        if (candidates.devices.size() == 1 && !candidates.understudies) {
+        if (candidates.devices.size() == 1 && !candidates.fallback_devices) {
             throw;
         }
     }
     const auto the_rest = [&] {
         std::vector<DevicePtr> devices = candidates.devices;
-        if (candidates.understudies) {
-            std::ranges::copy(candidates.understudies(), std::back_inserter(devices));
+        if (candidates.fallback_devices) {
+            std::ranges::copy(candidates.fallback_devices(), std::back_inserter(devices));
         }
         return devices;
     };
-    const Candidates in_order{.devices = {candidates.devices.front()}, .understudies = the_rest};
+    const Candidates in_order{.devices = {candidates.devices.front()},
+                              .fallback_devices = the_rest};
     const runtime::TeamPtr team = scheduler.form_team(in_order, code.kind(), prepare);
     return team->device(team->lead());
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/plain_fields.hpp"
-#include "compiler/kernel/compile.hpp"
+#include "compiler/frontend/kernel/compile.hpp"
 #include "compute/includes.hpp"
 #include "compute/native_call.hpp"
 #include "compute/transfers.hpp"

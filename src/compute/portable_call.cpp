@@ -96,7 +96,7 @@ private:
     void refuse_constant(std::size_t formal) const {
         if (arguments_[formal] != nullptr) {
             base::fail(ErrorCode::invalid_argument,
-                       "'{}' is a specialisation constant; give it to Kernel::specialize",
+                       "'{}' is a specialization constant; give it to Kernel::specialize",
                        arguments_[formal]->name);
         }
     }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/backends/writing.hpp"
 #include "compiler/limits.hpp"
-#include "compiler/writing.hpp"
 #include "compute/kernel.hpp"
 
 namespace polyglaze::compute {

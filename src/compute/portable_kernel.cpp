@@ -81,7 +81,7 @@ public:
         return call;
     }
 
-    KernelPtr specialise(std::span<const Argument> constants) const override {
+    KernelPtr specialize(std::span<const Argument> constants) const override {
         compiler::KernelSource source = source_;
         const Matches given = match(constants, interface_.formals);
         for (std::size_t index = 0; index < given.size(); ++index) {
@@ -96,7 +96,7 @@ private:
     static void set_constant(compiler::KernelSource& source, const compiler::Formal& formal,
                              const Argument& argument) {
         if (formal.parameter.kind != KernelParameter::Kind::constant) {
-            base::fail(ErrorCode::invalid_argument, "'{}' is not a specialisation constant",
+            base::fail(ErrorCode::invalid_argument, "'{}' is not a specialization constant",
                        argument.name);
         }
         spirv::Words bits(size_of(formal.parameter.type) / 4);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/kernel/compile.hpp"
+#include "compiler/frontend/kernel/compile.hpp"
 #include "compute/kernel.hpp"
 
 namespace polyglaze::compute {

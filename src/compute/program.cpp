@@ -8,7 +8,7 @@ namespace polyglaze::compute {
 
 runtime::Cache::Key cache_key_for(const runtime::Device& device, const std::string& identity) {
     const hal::Description& info = device.info();
-    return {base::pack(info.api, info.vendor, info.name, info.namesakes_before, info.driver,
+    return {base::pack(info.api, info.vendor, info.name, info.duplicate_index, info.driver,
                        info.imposed_options, identity),
             device.serial()};
 }

@@ -6,8 +6,8 @@
 
 #include "base/private_api.hpp"
 #include "hal/driver.hpp"
-#include "runtime/cache.hpp"
-#include "runtime/device.hpp"
+#include "runtime/devices/cache.hpp"
+#include "runtime/devices/device.hpp"
 
 namespace polyglaze::compute {
 
@@ -27,7 +27,7 @@ struct FreshProgram {
 };
 
 /// The cache may keep one for longer than its device stays open, so it is a resident.
-class BuiltProgram final : public runtime::Resident {
+class BuiltProgram final : public runtime::Evictable {
 public:
     explicit BuiltProgram(std::unique_ptr<hal::Program> built) : built_(std::move(built)) {}
 

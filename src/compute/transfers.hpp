@@ -4,7 +4,7 @@
 
 #include "base/private_api.hpp"
 #include "compute/view.hpp"
-#include "runtime/scheduler.hpp"
+#include "runtime/scheduling/scheduler.hpp"
 
 // Moving the elements of views: to and from the host, and among views.
 

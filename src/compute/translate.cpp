@@ -3,17 +3,17 @@
 #include <algorithm>
 
 #include "base/archive.hpp"
-#include "base/large_stack.hpp"
-#include "compiler/glsl/writer.hpp"
-#include "compiler/ir/hoist.hpp"
-#include "compiler/ir/idle_variables.hpp"
-#include "compiler/ir/lanes.hpp"
-#include "compiler/ir/unroll.hpp"
-#include "compiler/ir/widen.hpp"
+#include "compiler/backends/glsl/writer.hpp"
+#include "compiler/backends/opencl/writer.hpp"
 #include "compiler/limits.hpp"
 #include "compiler/lower/lower.hpp"
-#include "compiler/opencl/writer.hpp"
+#include "compiler/passes/coarsen.hpp"
+#include "compiler/passes/loop_invariants.hpp"
+#include "compiler/passes/trivial_phis.hpp"
+#include "compiler/passes/unroll.hpp"
+#include "compiler/passes/vectorize/vectorize.hpp"
 #include "compute/grid.hpp"
+#include "os/large_stack.hpp"
 
 namespace polyglaze::compute {
 namespace {
@@ -83,11 +83,11 @@ compiler::KernelCode write_for(const ir::Program& program, compiler::ShaderStage
 
 compiler::KernelCode translate(const compiler::Shader& shader, const hal::Description& device) {
     ir::Program program =
-        compiler::lower(base::with_large_stack([&] { return compiler::link(shader); }));
-    ir::bypass_idle_variables(program);
+        compiler::lower(os::with_large_stack([&] { return compiler::link(shader); }));
+    ir::remove_trivial_phis(program);
     ir::unroll_taps(program, shader.reaches);
-    ir::hoist_invariants(program);
-    ir::merge_lanes(program);
+    ir::hoist_loop_invariants(program);
+    ir::coarsen(program);
     if (shader.is_vector) {
         ir::widen(program);
     }

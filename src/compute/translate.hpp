@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/digest.hpp"
-#include "compiler/kernel/compile.hpp"
-#include "compiler/kernel_code.hpp"
-#include "compiler/link.hpp"
+#include "compiler/backends/kernel_code.hpp"
+#include "compiler/frontend/kernel/compile.hpp"
+#include "compiler/frontend/link.hpp"
 #include "hal/description.hpp"
 
 namespace polyglaze::compute {

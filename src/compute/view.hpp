@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "polyglaze/texels.hpp"
-#include "runtime/buffer.hpp"
+#include "runtime/memory/buffer.hpp"
 
 namespace polyglaze::compute {
 

@@ -63,7 +63,7 @@ struct Description : DeviceInfo {
 
     /// For a CPU: how many earlier devices of its platform have its name. It must not run their
     /// binaries. PoCL 3 aborts when two devices run the same one at once on different grids.
-    unsigned namesakes_before = 0;
+    unsigned duplicate_index = 0;
 
     /// The options that its driver takes from the environment, and adds to every build.
     std::string imposed_options;
@@ -90,7 +90,7 @@ struct Description : DeviceInfo {
     bool shares_host_memory = false;
 
     /// Whether what `Device::allocate_pinned` gives stays valid when the device closes.
-    bool pins_for_good = false;
+    bool pinned_memory_outlives_device = false;
 
     /// Whether the application orders its own work against ours, in one context or queue.
     bool shares_queue = false;

@@ -13,7 +13,7 @@ namespace polyglaze::test {
 namespace {
 
 TEST(CBoundary, AFailureHasAStatusAMessageAndNoHandle) {
-    auto* filter = reinterpret_cast<pgz_filter*>(&errno);  // As if never initialised.
+    auto* filter = reinterpret_cast<pgz_filter*>(&errno);  // As if never initialized.
 
     EXPECT_TRUE(fails(pgz_filter_builtin("blurr", &filter), PGZ_ERROR_INVALID_ARGUMENT, "'blurr'"));
     EXPECT_EQ(filter, nullptr);

@@ -47,7 +47,7 @@ protected:
         .struct_size = sizeof options, .devices = device.place(), .device_count = 1};
 };
 
-TEST_P(CCompute, ASpecialisedKernelTakesNumbersAndBytesAndSplits) {
+TEST_P(CCompute, ASpecializedKernelTakesNumbersAndBytesAndSplits) {
     CKernel general;
     CKernel kernel;
     const pgz_argument constant = pgz_arg_number("scale", 3);

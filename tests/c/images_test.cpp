@@ -35,7 +35,7 @@ protected:
         .struct_size = sizeof options, .devices = device.place(), .device_count = 1};
 };
 
-TEST_P(CImages, TakeAColourSpaceForASourceAndForAResult) {
+TEST_P(CImages, TakeAColorSpaceForASourceAndForAResult) {
     Owned<pgz_color_space, pgz_color_space_unref> coded;
     Owned<pgz_color_space, pgz_color_space_unref> p3;
     const void* profile = nullptr;

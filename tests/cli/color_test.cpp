@@ -1,4 +1,4 @@
-// The colour space that `run` writes a result in, and the tags that say so.
+// The color space that `run` writes a result in, and the tags that say so.
 
 #include <lcms2.h>
 
@@ -49,7 +49,7 @@ Samples through_profile(const VImage& image, int x = 0) {
 }
 
 VImage cyan_ink() {
-    return labelled(flat(u8, {255, 0, 0, 0}), VIPS_INTERPRETATION_CMYK);
+    return labeled(flat(u8, {255, 0, 0, 0}), VIPS_INTERPRETATION_CMYK);
 }
 
 TEST_F(Color, AFurtherInputIsConvertedFromItsOwnProfile) {
@@ -124,9 +124,9 @@ TEST_F(Color, CmykStaysOrBecomesSrgb) {
         EXPECT_TRUE(same_image(inks, read_image(name)));
 
         // Printers' cyan, which presses differ on. Inverting the inks would give (0, 255, 255).
-        const VImage colours = run(name, "out.png");
-        EXPECT_TRUE(same_image(colours, flat(u8, {0, 165, 232}), 15));
-        EXPECT_EQ(profile_of(colours), "");
+        const VImage colors = run(name, "out.png");
+        EXPECT_TRUE(same_image(colors, flat(u8, {0, 165, 232}), 15));
+        EXPECT_EQ(profile_of(colors), "");
     }
 }
 
@@ -143,7 +143,7 @@ TEST_F(Color, ACmykProfileMakesInksOfACutOut) {
 
 TEST_F(Color, LabStaysOrBecomesSrgb) {
     // L* = 50 is a luminance of 0.1842.
-    const VImage lab = labelled(flat(f32, {50, 0, 0}), VIPS_INTERPRETATION_LAB);
+    const VImage lab = labeled(flat(f32, {50, 0, 0}), VIPS_INTERPRETATION_LAB);
     const double grey = to_encoded(0.1842);
     lab.write_to_file("float.tif");
     lab.Lab2LabS().write_to_file("16.tif");
@@ -162,13 +162,13 @@ TEST_F(Color, RawValuesAreOnlyScaled) {
     EXPECT_TRUE(same_image(run("in.png", "out.ppm", {"--raw"}), flat(u8, {255, 51, 0})));
 
     const VImage inks = flat(u8, {10, 20, 30, 40});
-    labelled(inks, VIPS_INTERPRETATION_CMYK).write_to_file("cmyk.tif[profile=cmyk]");
+    labeled(inks, VIPS_INTERPRETATION_CMYK).write_to_file("cmyk.tif[profile=cmyk]");
     const VImage result = run("cmyk.tif", "out.tif", {"--raw"});
     EXPECT_TRUE(same_image(result, inks));
     EXPECT_EQ(profile_of(result), "");
 }
 
-TEST_F(Color, AnRgbProfileGoesOnToColourPixels) {
+TEST_F(Color, AnRgbProfileGoesOnToColorPixels) {
     const VImage image = noise(8, 8, 3);
     image.write_to_file("in.png[profile=p3]");
     const std::string profile = profile_of(read_image("in.png"));
@@ -186,9 +186,9 @@ TEST_F(Color, AGreyProfileGoesOnToGreyPixelsAndIsAppliedForOthers) {
     flat(u8, {100}).write_to_file("in.tif[profile=grey.icc]");
     EXPECT_EQ(profile_of(run("in.tif", "out.png")), profile);
 
-    const VImage colours = run("in.tif", "out.webp", {"--lossless"});
-    EXPECT_EQ(profile_of(colours), "");
-    EXPECT_THAT(pixel_at(colours), is_near(through_profile(read_image("in.tif")), 1));
+    const VImage colors = run("in.tif", "out.webp", {"--lossless"});
+    EXPECT_EQ(profile_of(colors), "");
+    EXPECT_THAT(pixel_at(colors), is_near(through_profile(read_image("in.tif")), 1));
 }
 
 TEST_F(Color, AProfileForOtherChannelsIsIgnored) {

@@ -14,7 +14,7 @@ using nlohmann::json;
 
 constexpr const char* tint_source = R"(// Tints where a mask is white.
 #pragma range(strength, 0, 2)
-uniform vec3 tint = vec3(1.0, 0.8, 0.0);  // The colour to multiply by.
+uniform vec3 tint = vec3(1.0, 0.8, 0.0);  // The color to multiply by.
 uniform float strength = 1.0;
 uniform bool enabled = true;
 vec4 mainColor(vec4 c, vec4 mask) {
@@ -137,7 +137,7 @@ TEST_F(Commands, FiltersDescribesAFile) {
     const std::string description = polyglaze({"filters", "tint.glsl"}).out;
     for (const char* part :
          {"Tints where a mask is white.", "mask=FILE", "tint=1,0.8,0 (vec3)",
-          "The colour to multiply by.", "strength=1 (float, 0 to 2)", "enabled=true (bool)"}) {
+          "The color to multiply by.", "strength=1 (float, 0 to 2)", "enabled=true (bool)"}) {
         EXPECT_THAT(description, HasSubstr(part));
     }
 }

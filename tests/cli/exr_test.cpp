@@ -132,7 +132,7 @@ TEST_F(Exr, WindowsTagsAndAttributesOfATiledFileAreKept) {
     EXPECT_FALSE(Imf::hasLatitude(header));
 }
 
-TEST_F(Exr, ColourIsPremultiplied) {
+TEST_F(Exr, ColorIsPremultiplied) {
     const VImage straight = run(case_file("half-white.exr"), "out.tif", {"--depth", "8"});
     EXPECT_EQ(straight.getpoint(0, 0), (Samples{255, 255, 255, 128}));
     ASSERT_EQ(polyglaze({"run", "out.tif", "out.exr"}).status, 0);

@@ -200,7 +200,7 @@ TEST_F(Failures, WrongArguments) {
 TEST_F(Failures, AFilterFileThatIsMissingOrWrong) {
     expect_refusal(failure, "missing.glsl", {"in.png", "out.png", "missing.glsl"});
 
-    write_file("wrong.glsl", "vec4 mainColor(vec4 c) {\n    return colour;\n}\n");
+    write_file("wrong.glsl", "vec4 mainColor(vec4 c) {\n    return color;\n}\n");
     const Outcome outcome = polyglaze({"run", "in.png", "out.png", "wrong.glsl"});
     EXPECT_EQ(outcome.status, failure);
     EXPECT_THAT(outcome.err, HasSubstr("wrong.glsl:2"));

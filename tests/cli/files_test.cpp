@@ -83,9 +83,9 @@ TEST_F(Files, LossyFormatsAreWrittenAndRead) {
     image.write_to_file("in.png");
     for (const std::string name : {"a.jpg", "a.webp", "a.gif", "a.avif", "a.jxl"}) {
         run("in.png", name);
-        // A GIF is read with alpha, so only the colour is compared.
-        const VImage colour = run(name, "out.png").extract_band(0, VImage::option()->set("n", 3));
-        EXPECT_TRUE(same_image(colour, image, 3)) << name;
+        // A GIF is read with alpha, so only the color is compared.
+        const VImage color = run(name, "out.png").extract_band(0, VImage::option()->set("n", 3));
+        EXPECT_TRUE(same_image(color, image, 3)) << name;
     }
 }
 
@@ -114,9 +114,9 @@ TEST_F(Files, RadianceIsLinear) {
 }
 
 TEST_F(Files, PalettesAndSingleBitsAreExpanded) {
-    const VImage colours = make_image(2, 3, u8, {255, 0, 0, 0, 0, 255});
-    colours.write_to_file("palette.png[palette]");
-    EXPECT_TRUE(same_image(run("palette.png", "out.png"), colours));
+    const VImage colors = make_image(2, 3, u8, {255, 0, 0, 0, 0, 255});
+    colors.write_to_file("palette.png[palette]");
+    EXPECT_TRUE(same_image(run("palette.png", "out.png"), colors));
 
     const VImage bits = make_image(3, 1, u8, {255, 0, 255, 0, 0, 255});
     for (const std::string name : {"bits.png", "bits.tif"}) {

@@ -1,4 +1,4 @@
-// Samples that are numbers and not colours: their types, and their values.
+// Samples that are numbers and not colors: their types, and their values.
 
 #include "pixels.hpp"
 #include "support.hpp"

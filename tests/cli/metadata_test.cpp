@@ -301,7 +301,7 @@ TEST_F(Metadata, OrientationSizeAndResolutionDescribeTheOutput) {
                 AllOf(HasSubstr("Orientation=\"1\""), HasSubstr("PixelXDimension=\"10\"")));
 }
 
-TEST_F(Metadata, ExifsColourSpaceFollowsAConversion) {
+TEST_F(Metadata, ExifsColorSpaceFollowsAConversion) {
     write_camera_jpeg("a.jpg");
 
     convert("a.jpg", "p3.jpg", {"--profile", "p3"});

@@ -19,7 +19,7 @@ protected:
         write_file("multiply.glsl", multiply_source);
     }
 
-    /// Their colours, one above the other.
+    /// Their colors, one above the other.
     static VImage all_pages(const std::string& name) {
         const VImage pages = VImage::new_from_file(name.c_str(), VImage::option()->set("n", -1));
         return pages.extract_band(0, VImage::option()->set("n", std::min(pages.bands(), 3)))

@@ -87,7 +87,7 @@ TEST_F(PhotoDamage, AFailedWriteIsAnError) {
 }
 
 TEST_F(PhotoDamage, ALargeBlankImageMayHaveFewBytes) {
-    // A lossless WebP of one colour spends no bits on its pixels, so it is valid at any size.
+    // A lossless WebP of one color spends no bits on its pixels, so it is valid at any size.
     one_color({255, 255, 255}).write_to_file("in.png");
     write("in.png", "a.webp", {"--lossless", "--metadata", "none"});
     overwrite("a.webp", "VP8L", 9, little_endian(4199 + (4199 << 14)));
@@ -95,7 +95,7 @@ TEST_F(PhotoDamage, ALargeBlankImageMayHaveFewBytes) {
     const Words corner{"crop", "x=4199", "y=4199"};
     EXPECT_EQ(samples_of(run("a.webp", "out.png", corner)), (Samples{255, 255, 255}));
 
-    // One pixel on a transparent canvas, as optimisers leave it.
+    // One pixel on a transparent canvas, as optimizers leave it.
     write_file("a.gif", "GIF89a" + little_endian(4200, 2) + little_endian(4200, 2) +
                             "\x80\0\0\0\0\0\xFF\xFF\xFF,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"s);
     EXPECT_EQ(samples_of(run("a.gif", "out.png", corner)), (Samples{0, 0, 0, 0}));

@@ -1,4 +1,4 @@
-// Colour tags, depth and metadata in JPEG, PNG, WebP, GIF, AVIF, HEIF and JPEG XL.
+// Color tags, depth and metadata in JPEG, PNG, WebP, GIF, AVIF, HEIF and JPEG XL.
 
 #include <avif/avif.h>
 
@@ -82,7 +82,7 @@ TEST_F(PhotoFormats, TwelveBitsAreKeptWithoutLoss) {
     EXPECT_THAT(polyglaze({"run", "in.png", "a.avif", "--lossless"}).err, HasSubstr("--depth 12"));
 }
 
-TEST_F(PhotoFormats, LosslessFilesStaySoWithTheColourUnderTransparency) {
+TEST_F(PhotoFormats, LosslessFilesStaySoWithTheColorUnderTransparency) {
     const VImage image = noise(33, 35, 3).bandjoin(noise(33, 35, 1) & 0x80);
     image.write_to_file("in.png");
     for (const std::string name : {"a.webp", "a.avif", "a.heic", "a.jxl"}) {
@@ -141,7 +141,7 @@ TEST_F(PhotoFormats, GreyGoesThroughAHeif) {
 
 TEST_F(PhotoFormats, APngProfileThatLibpngRejectsIsAppliedAndKept) {
     const VImage tagged = read_image(case_file("tagged-overlay.png"));
-    // The profile's rendering intent, which has no bearing on its colours, is out of range.
+    // The profile's rendering intent, which has no bearing on its colors, is out of range.
     const std::string profile = pixels::profile_of(tagged).replace(64, 4, big_endian(1 << 24));
     std::string deflated(compressBound(profile.size()), '\0');
     uLongf size = deflated.size();
@@ -161,7 +161,7 @@ TEST_F(PhotoFormats, ALinearPngStillDisplaysTheSame) {
     EXPECT_EQ(samples_of(run("out.png", "shown.png", {"--profile", "srgb"})), Samples{128});
 }
 
-TEST_F(PhotoFormats, PngColourChunksHaveTheirPrecedence) {
+TEST_F(PhotoFormats, PngColorChunksHaveTheirPrecedence) {
     const std::string srgb = png_chunk("sRGB", "\0"s);
     const std::string linear = png_chunk("cICP", "\x01\x08\0\x01"s);
     const std::vector<std::pair<std::string, double>> cases{{gama_chunk(1), 79},
@@ -175,7 +175,7 @@ TEST_F(PhotoFormats, PngColourChunksHaveTheirPrecedence) {
     }
 }
 
-TEST_F(PhotoFormats, AColourKeyBecomesAlpha) {
+TEST_F(PhotoFormats, AColorKeyBecomesAlpha) {
     write_png(make_image(2, 1, VIPS_FORMAT_UCHAR, {7, 8}), "in.png", png_chunk("tRNS", "\0\7"s));
     EXPECT_EQ(samples_of(run("in.png", "out.png")), (Samples{7, 0, 8, 255}));
 }

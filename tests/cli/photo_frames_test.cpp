@@ -14,7 +14,7 @@ using namespace std::string_literals;
 
 using PhotoFrames = PhotoTest;
 
-/// A square of 16x16 with a palette of its own, in which every pixel has another colour.
+/// A square of 16x16 with a palette of its own, in which every pixel has another color.
 struct GifSquare {
     int left;
     int disposal = DISPOSE_DO_NOT;
@@ -51,7 +51,7 @@ VImage all_frames(const std::string& name) {
     return VImage::new_from_file((name + "[n=-1]").c_str()).copy_memory();
 }
 
-/// Without the colour that transparent pixels hide.
+/// Without the color that transparent pixels hide.
 VImage visible_part(const VImage& rgba) {
     return rgba & rgba[3];
 }
@@ -92,7 +92,7 @@ TEST_F(PhotoFrames, TheNumberOfPlaysAndFramesThatAreAlikeAreKept) {
     write("once.gif", "once.webp");
     EXPECT_EQ(all_frames("once.webp").get_int("loop"), 1);
 
-    // The count follows the chunk's name, its size and the background colour.
+    // The count follows the chunk's name, its size and the background color.
     std::string file = read_file("once.webp");
     write_file("thrice.webp", file.replace(file.find("ANIM") + 12, 2, little_endian(3, 2)));
     for (const std::string name : {"a.gif", "a.jxl"}) {
@@ -104,7 +104,7 @@ TEST_F(PhotoFrames, TheNumberOfPlaysAndFramesThatAreAlikeAreKept) {
     }
 }
 
-TEST_F(PhotoFrames, ACopyOfAGifIsExactWithMoreColoursThanAPalette) {
+TEST_F(PhotoFrames, ACopyOfAGifIsExactWithMoreColorsThanAPalette) {
     write_gif("in.gif", {{0, DISPOSE_DO_NOT, 3},
                          {16},
                          {8, DISPOSE_PREVIOUS},
@@ -121,7 +121,7 @@ TEST_F(PhotoFrames, ACopyOfAGifIsExactWithMoreColoursThanAPalette) {
     EXPECT_TRUE(same_image(frame, original.crop(0, 4 * 16, 32, 16)));
 }
 
-TEST_F(PhotoFrames, TooManyColoursForAGifAreReducedAndAlphaIsKept) {
+TEST_F(PhotoFrames, TooManyColorsForAGifAreReducedAndAlphaIsKept) {
     const VImage alpha = noise(64, 64, 1) > 50;
     const VImage image = (noise(64, 64, 3) / 8).cast(VIPS_FORMAT_UCHAR).bandjoin(alpha);
     image.write_to_file("in.png");

@@ -18,7 +18,7 @@ inline VImage flat(VipsBandFormat format, const Samples& pixel) {
     return make_image(1, channels, format, pixel).replicate(32, 32);
 }
 
-inline VImage labelled(const VImage& image, VipsInterpretation interpretation) {
+inline VImage labeled(const VImage& image, VipsInterpretation interpretation) {
     return image.copy(VImage::option()->set("interpretation", interpretation));
 }
 

@@ -33,7 +33,7 @@ TEST_F(RasterFormats, PbmNeedsNoSpacesBetweenItsPixels) {
     EXPECT_EQ(converted(case_file("packed.pbm"), "out.pbm"), "P4\n4 2\n\xA0\x30");
 }
 
-TEST_F(RasterFormats, AMaxvalIsHonoured) {
+TEST_F(RasterFormats, AMaxvalIsHonored) {
     EXPECT_EQ(samples_of(run(case_file("ten-bit.pgm"), "out.png")), (Samples{0, 32800, 65535}));
     write_file("in.pgm", "P2 # No line break ends this.\n3 1 4 0 1 4");
     EXPECT_EQ(samples_of(run("in.pgm", "out.png")), (Samples{0, 64, 255}));
@@ -61,12 +61,12 @@ TEST_F(RasterFormats, PfmRunsFromTheBottomUp) {
 }
 
 TEST_F(RasterFormats, FloatsKeepTheirValuesInPfmAndRadiance) {
-    const VImage colours = noise(20, 50, 3, VIPS_FORMAT_FLOAT).abs();
-    colours.write_to_file("in.tif");
+    const VImage colors = noise(20, 50, 3, VIPS_FORMAT_FLOAT).abs();
+    colors.write_to_file("in.tif");
     converted("in.tif", "out.pfm");
-    EXPECT_TRUE(same_image(run("out.pfm", "out.tif"), colours));
+    EXPECT_TRUE(same_image(run("out.pfm", "out.tif"), colors));
     converted("in.tif", "out.hdr");
-    EXPECT_TRUE(same_image(run("out.hdr", "out.tif"), colours, 2.0 / 256));
+    EXPECT_TRUE(same_image(run("out.hdr", "out.tif"), colors, 2.0 / 256));
     EXPECT_EQ(converted("out.hdr", "again.hdr").size(), fs::file_size("out.hdr"));
     EXPECT_TRUE(same_image(run("again.hdr", "again.tif"), read_image("out.tif")));
 }

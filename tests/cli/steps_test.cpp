@@ -111,7 +111,7 @@ TEST_F(Steps, TakeACubeFileWithAShaperOrVideoRange) {
                            pixel({102, 102, 102})));
 }
 
-TEST_F(Steps, ResizingColourDoesNotRing) {
+TEST_F(Steps, ResizingColorDoesNotRing) {
     EXPECT_GE(run(case_file("white-on-grey.png"), "o.png", {"resize", "scale=0.4"}).min(), 55);
 }
 

@@ -82,28 +82,28 @@ TEST_P(Kernels, AnIndexOutOfRangeTouchesNothingBeyondTheView) {
 TEST_P(Kernels, PushConstantsAndUniformsAreGivenByMember) {
     const Kernel kernel = glsl(R"(
         layout(local_size_x = 1) in;
-        struct Light { vec3 colour; bool on; };
+        struct Light { vec3 color; bool on; };
         layout(push_constant) uniform Push { mat2 turn; uint large; };
         layout(std140) uniform Scene { Light lights[2]; };
         layout(std430) buffer Seen { vec2 turned; float lit; float unit; } seen;
         void main() {
             seen.turned = turn * vec2(1, 10);
-            seen.lit = lights[1].on ? lights[1].colour.b : lights[0].colour.b;
+            seen.lit = lights[1].on ? lights[1].color.b : lights[0].color.b;
             seen.unit = float(large - 4294967294u);
         })");
     const Buffer seen = Buffer::of<float>(4);
     launch(kernel, 1,
            {{"turn", {1, 2, 3, 4}},
             {"large", 4294967295U},
-            {"lights[0].colour", {1, 2, 3}},
+            {"lights[0].color", {1, 2, 3}},
             {"lights[0].on", false},
-            {"lights[1].colour", {4, 5, 6}},
+            {"lights[1].color", {4, 5, 6}},
             {"lights[1].on", true},
             {"seen", seen}});
     EXPECT_EQ(seen.read<float>(), (Floats{31, 42, 6, 1}));
 }
 
-TEST_P(Kernels, SpecialisationSizesGroupsAndArrays) {
+TEST_P(Kernels, SpecializationSizesGroupsAndArrays) {
     const Kernel kernel = glsl(R"(
         layout(local_size_x_id = 0) in;
         layout(constant_id = 1) const float scale = 1.0;

@@ -19,7 +19,7 @@ struct Window {
     Buffer view;
     std::vector<std::uint32_t*> cells;
 
-    Unsigneds modelled() const {
+    Unsigneds modeled() const {
         Unsigneds values;
         values.reserve(cells.size());
         for (const std::uint32_t* cell : cells) {
@@ -53,7 +53,7 @@ public:
         const Window to = window(buffer, shape);
         switch (below(10)) {
             case 0: write(to); break;
-            case 1: ASSERT_EQ(to.view.read<std::uint32_t>(), to.modelled()); break;
+            case 1: ASSERT_EQ(to.view.read<std::uint32_t>(), to.modeled()); break;
             case 2: fill(to); break;
             case 3: increment_first(to); break;
             case 4:
@@ -100,7 +100,7 @@ private:
 
     void write(const Window& to) {
         to.model(numbers(to.cells.size()));
-        to.view.write(to.modelled());
+        to.view.write(to.modeled());
     }
 
     void fill(const Window& to) {
@@ -115,7 +115,7 @@ private:
     }
 
     void copy(const Window& from, const Window& to) {
-        to.model(from.modelled());
+        to.model(from.modeled());
         from.view.copy_to(to.view, any_device());
     }
 

@@ -11,25 +11,24 @@ POLYGLAZE_COMPUTE_SUITE(Textures);
 TEST_P(Textures, ImagesAreLoadedAndStoredInTheirFormats) {
     const Kernel kernel = glsl(R"(
         layout(local_size_x = 3) in;
-        layout(rgba8) readonly uniform image2D colours;
+        layout(rgba8) readonly uniform image2D colors;
         layout(rg16i) writeonly uniform iimage2D pairs;
         layout(r16f) writeonly uniform image2D halves;
         layout(r32ui) uniform uimage2D count;
         void main() {
             ivec2 p = ivec2(gl_GlobalInvocationID.x, 0);
-            vec4 colour = imageLoad(colours, p);
-            imageStore(pairs, p, ivec4(round(-255.0 * colour.g), imageSize(colours).x, 0, 0));
+            vec4 color = imageLoad(colors, p);
+            imageStore(pairs, p, ivec4(round(-255.0 * color.g), imageSize(colors).x, 0, 0));
             imageStore(halves, p, vec4(p.x + 1));
             imageAtomicAdd(count, ivec2(0), 2u);
         })");
-    const Texture colours(2, 1, {TexelType::unorm8, 4});
+    const Texture colors(2, 1, {TexelType::unorm8, 4});
     const Texture pairs(3, 1, {TexelType::i16, 2});
     const Texture halves(3, 1, {TexelType::f16, 1});
     const Texture count(1, 1, {TexelType::u32, 1});
-    colours.texels().write(std::vector<std::uint8_t>{1, 2, 3, 4, 5, 250, 7, 8});
+    colors.texels().write(std::vector<std::uint8_t>{1, 2, 3, 4, 5, 250, 7, 8});
     count.texels().fill(Bytes(1));
-    launch(kernel, 1,
-           {{"colours", colours}, {"pairs", pairs}, {"halves", halves}, {"count", count}});
+    launch(kernel, 1, {{"colors", colors}, {"pairs", pairs}, {"halves", halves}, {"count", count}});
     EXPECT_EQ(pairs.texels().read<std::int16_t>(),
               (std::vector<std::int16_t>{-2, 2, -250, 2, 0, 2}));
     EXPECT_EQ(halves.texels().read<std::uint16_t>(),
@@ -38,9 +37,9 @@ TEST_P(Textures, ImagesAreLoadedAndStoredInTheirFormats) {
     EXPECT_TRUE(raises(
         [&] {
             launch(kernel, 1,
-                   {{"colours", pairs}, {"pairs", pairs}, {"halves", halves}, {"count", count}});
+                   {{"colors", pairs}, {"pairs", pairs}, {"halves", halves}, {"count", count}});
         },
-        {ErrorCode::invalid_argument}, {"colours", "format"}));
+        {ErrorCode::invalid_argument}, {"colors", "format"}));
 }
 
 struct Sampling {

@@ -78,7 +78,7 @@ TEST_P(Builtins, BlurMatchesAtEverySigma) {
     }
 }
 
-TEST_P(Builtins, TransparentPixelsLendNoColourToABlur) {
+TEST_P(Builtins, TransparentPixelsLendNoColorToABlur) {
     Bitmap square({48, 48}, rgba8);
     for (int y = 0; y < 48; ++y) {
         for (int x = 0; x < 48; ++x) {
@@ -96,7 +96,7 @@ TEST_P(Builtins, TransparentPixelsLendNoColourToABlur) {
     }
 }
 
-// The sRGB curve magnifies any error in the tail, and beyond it the colour of nothing is black.
+// The sRGB curve magnifies any error in the tail, and beyond it the color of nothing is black.
 TEST_P(Builtins, AWideBlurOfAHardEdgeEndsAtItsRadius) {
     Bitmap edge({330, 2}, rgba8);
     for (const bool fades_alpha : {false, true}) {
@@ -139,7 +139,7 @@ TEST_P(Builtins, SaturationMatches) {
     }
 }
 
-TEST_P(Builtins, ExampleColourFilterMatches) {
+TEST_P(Builtins, ExampleColorFilterMatches) {
     const Filter threshold = Filter::from_source(R"(
         uniform float level = 0.5;
         vec4 mainColor(vec4 c) { return vec4(step(level, c.rgb), c.a); })");

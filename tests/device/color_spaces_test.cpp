@@ -1,4 +1,4 @@
-// Colour management: ICC profiles against LittleCMS, and CICP's curves against their standards.
+// Color management: ICC profiles against LittleCMS, and CICP's curves against their standards.
 
 #include <fmt/format.h>
 
@@ -70,7 +70,7 @@ TEST_P(ColorSpaces, EachInputIsConvertedFromItsOwnSpaceAndTheResultGoesBackIntoT
     EXPECT_EQ(report().passes, 1U);
 }
 
-TEST_P(ColorSpaces, LookupsFuseWithANeighbourhoodAndDoNotDependOnTiles) {
+TEST_P(ColorSpaces, LookupsFuseWithANeighborhoodAndDoNotDependOnTiles) {
     const Bitmap inks = Bitmap::noise(noise_size, cmyk_table_profile().format(u16));
     const Image blurred = inks.image().apply("blur", {{"sigma", 1}});
     const Bitmap light = render(inks.image(), {f32, 3});
@@ -124,7 +124,7 @@ TEST_P(ColorSpaces, HdrIsToneMappedOnItsWayIntoSdrIntegers) {
     EXPECT_EQ(result.get(4, 0, 1), 1);
 }
 
-TEST(ColorSpaceHandles, AreRecognisedHoweverTheyAreDescribed) {
+TEST(ColorSpaceHandles, AreRecognizedHoweverTheyAreDescribed) {
     const ColorSpace p3 = ColorSpace::from_icc(display_p3_profile().bytes);
     EXPECT_EQ(p3.cicp(), (Cicp{12, 13}));
     EXPECT_TRUE(ColorSpace::from_icc(srgb_profile().bytes).is_srgb());

@@ -28,7 +28,7 @@ struct Components {
 struct Operands : Components {
     int lane = 0;  ///< Which component it is.
     std::array<Components, 4> lanes;
-    int m = 0;  ///< `int m`: 0..15. It differs between neighbouring pixels, so branches diverge.
+    int m = 0;  ///< `int m`: 0..15. It differs between neighboring pixels, so branches diverge.
     int n = 0;  ///< `int n`: 0..15. Every pair of `m` and `n` occurs.
 };
 

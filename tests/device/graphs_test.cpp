@@ -36,7 +36,7 @@ Picture blend(const Picture& first, const Picture& second) {
 }
 
 // The light goes far above 1 on the way, and each use of a filter has its own values.
-TEST_P(Graphs, ChainOfColourFiltersIsOnePassAndIsNotClamped) {
+TEST_P(Graphs, ChainOfColorFiltersIsOnePassAndIsNotClamped) {
     const Bitmap source = Bitmap::noise(graph_size, rgba8);
     const Image chain = source.image()
                             .apply("exposure", {{"stops", 5}})

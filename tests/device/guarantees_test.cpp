@@ -68,7 +68,7 @@ TEST_P(Guarantees, AMaskMeansTheSameAfterItWasKeptOnTheDevice) {
                            render(mask.image().apply(show, {{"mask", mask.image()}}), grey8)));
 }
 
-TEST_P(Guarantees, PreciseIsHonouredOrDeclined) {
+TEST_P(Guarantees, PreciseIsHonoredOrDeclined) {
     // Fused with the subtraction, the square would keep its last bits.
     const Filter filter = Filter::from_source(R"(
         vec4 mainColor(vec4 c) { precise float rest = c.r * c.r - c.g; return vec4(rest); })");

@@ -92,7 +92,7 @@ TEST_P(Measurements, ALastBandIsNeverAlpha) {
     EXPECT_THAT(samples_of<float>(negated), Each(FloatNear(-500, 1e-2)));
 }
 
-TEST_P(Measurements, ColourBesideABandIsNotWeightedByIt) {
+TEST_P(Measurements, ColorBesideABandIsNotWeightedByIt) {
     const std::vector<std::uint8_t> infrared{200, 100, 50, 0, 200, 100, 50, 0};
     const Image image =
         row_of(infrared, {u8, 4, ChannelOrder::rgb, Encoding{.alpha = Alpha::none}});

@@ -103,7 +103,7 @@ TEST_P(Pragmas, SpaceEncodedShowsSrgbValues) {
     EXPECT_TRUE(matches(render(source.image().apply(invert), rgba8), expected));
 }
 
-TEST_P(Pragmas, AlphaPremultipliedShowsColourTimesAlpha) {
+TEST_P(Pragmas, AlphaPremultipliedShowsColorTimesAlpha) {
     const Filter over = Filter::from_source(R"(
         #pragma alpha(premultiplied)
         vec4 mainColor(vec4 c) { return c + (1.0 - c.a) * vec4(0.25, 0.25, 0.25, 0.5); })");

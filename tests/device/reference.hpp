@@ -42,7 +42,7 @@ double linear_to_srgb(double value);
 
 Picture decode(const Bitmap& bitmap);
 
-/// A colour's samples in the order of storage: clamped if they are integers, but not rounded.
+/// A color's samples in the order of storage: clamped if they are integers, but not rounded.
 std::vector<double> encode(Color color, const PixelFormat& format);
 
 ChannelStatistics statistics(const Bitmap& bitmap, int channel, int bins);

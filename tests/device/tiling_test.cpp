@@ -1,4 +1,4 @@
-// Cutting a render into tiles: the bytes never change, and limits and progress are honoured.
+// Cutting a render into tiles: the bytes never change, and limits and progress are honored.
 
 #include <algorithm>
 #include <random>
@@ -41,7 +41,7 @@ Image random_graph(const Image& source, std::mt19937& random) {
 }
 
 // An invocation computes several pixels side by side, and here their paths part in every way.
-TEST_P(Tiling, NeighbouringPixelsKeepTheirOwnPaths) {
+TEST_P(Tiling, NeighboringPixelsKeepTheirOwnPaths) {
     const Filter filter = Filter::from_source(R"(
         #pragma input(src, 4, 0)
         vec4 mainPixel(ivec2 p) {

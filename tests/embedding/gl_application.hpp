@@ -80,7 +80,7 @@ protected:
     Bitmap photo = Bitmap::noise(size, rgba8);
 };
 
-/// A neighbourhood, so that a graph has several passes.
+/// A neighborhood, so that a graph has several passes.
 Image softened(const Image& image);
 Picture softened(const Bitmap& source);
 

@@ -49,7 +49,7 @@ TEST(Results, ABackgroundAddsTheChannelsThatItNeeds) {
     EXPECT_EQ(channels_from_grey("pad", {{"margin", 1}, {"mode", "constant"}, clear_red}), 4);
 }
 
-TEST(Results, GreyGainsColourOnlyIfItIsTinted) {
+TEST(Results, GreyGainsColorOnlyIfItIsTinted) {
     EXPECT_EQ(channels_from_grey("hue", {{"angle", 77}}), 1);
     EXPECT_EQ(channels_from_grey("white_balance", {{"temperature", 5000}}), 3);
     EXPECT_EQ(channels_from_grey("color_matrix", {{"offset", {0.1, 0.1, 0.1}}}), 1);
@@ -60,7 +60,7 @@ TEST(Results, GreyGainsColourOnlyIfItIsTinted) {
     EXPECT_EQ(channels_from_grey("convert", {{"to", "lab"}}), 3);
 }
 
-TEST(Results, ASecondImageCanAddColourOrAlpha) {
+TEST(Results, ASecondImageCanAddColorOrAlpha) {
     const Bitmap grey({4, 4}, grey8);
     const Bitmap colored({4, 4}, rgba8);
     EXPECT_EQ(channels_from_grey("mask", {{"mask", colored.image()}}), 2);
@@ -91,7 +91,7 @@ TEST(Results, WhatTheCallerDeclaresPlainDataStaysSo) {
     EXPECT_TRUE(is_plain_data(format_after(data8, "unpremultiply")));
 }
 
-TEST(Results, AFrameIsOpaqueColour) {
+TEST(Results, AFrameIsOpaqueColor) {
     const Bitmap chroma({2, 2}, grey_alpha8);
     const PixelFormat format = format_after(grey8, "from_nv12", {{"chroma", chroma.image()}});
     EXPECT_EQ(format.channels, 3);

@@ -1,4 +1,4 @@
-// Adjustments of each pixel's tone and colour.
+// Adjustments of each pixel's tone and color.
 
 #include <algorithm>
 #include <cmath>
@@ -232,7 +232,7 @@ TEST_P(Adjustment, WhiteBalanceByTemperature) {
     }
 }
 
-TEST_P(Adjustment, WhiteBalanceByANeutralColour) {
+TEST_P(Adjustment, WhiteBalanceByANeutralColor) {
     const Triple light = srgb_to_xyz() * Triple{0.5, 0.4, 0.2};
     const Matrix matrix = bradford_adaptation({light[0] / light[1], 1, light[2] / light[1]}, d65);
     expect_on_light("white_balance", {{"neutral", {0.5, 0.4, 0.2}}},

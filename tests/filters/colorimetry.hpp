@@ -2,7 +2,7 @@
 
 #include "matrix.hpp"
 
-// Colour spaces as their standards define them. Every function keeps alpha.
+// Color spaces as their standards define them. Every function keeps alpha.
 
 namespace polyglaze::test {
 

@@ -96,7 +96,7 @@ TEST_P(Combining, AnOverlayMayHaveAnySizeAndPlace) {
     }
 }
 
-TEST_P(Combining, GravityLinesUpACornerAnEdgeOrTheCentre) {
+TEST_P(Combining, GravityLinesUpACornerAnEdgeOrTheCenter) {
     const Bitmap back = Bitmap::noise({23, 26}, rgba8);
     const Bitmap top = Bitmap::noise({7, 6}, rgba8, 2);
     const auto laid = [&](Arguments arguments) {
@@ -127,7 +127,7 @@ TEST_P(Combining, FlattenLaysTheImageOnABackground) {
                       laid_on({0.1, 0.5, 0, 1})));
 }
 
-TEST_P(Combining, AnOpaqueGreyBackdropCanGainColourAndAlpha) {
+TEST_P(Combining, AnOpaqueGreyBackdropCanGainColorAndAlpha) {
     const Bitmap backdrop = Bitmap::noise({12, 9}, grey8);
     expect_composites(backdrop, Bitmap::noise({8, 8}, rgb8), {"in", "screen", false, 0.5, 2, 2});
 }

@@ -1,4 +1,4 @@
-// Conversions between colour spaces, and between kinds of alpha.
+// Conversions between color spaces, and between kinds of alpha.
 
 #include "colorimetry.hpp"
 #include "support.hpp"
@@ -124,7 +124,7 @@ TEST_P(Convert, UnpremultiplyDividesThem) {
     }
 }
 
-TEST_P(Convert, ThoseTwoLoseOnlyTheColourOfTransparentPixels) {
+TEST_P(Convert, ThoseTwoLoseOnlyTheColorOfTransparentPixels) {
     for (const Bitmap& source : samples()) {
         const Image back = source.image().apply("premultiply").apply("unpremultiply");
         const Picture expected =

@@ -1,4 +1,4 @@
-// .cube files, and the filter that looks colours up in them.
+// .cube files, and the filter that looks colors up in them.
 
 #include <algorithm>
 #include <cmath>

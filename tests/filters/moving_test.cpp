@@ -145,7 +145,7 @@ TEST_P(Moving, PadContinuesTheImage) {
     }
 }
 
-TEST_P(Moving, PadFillsWithAColourInLinearLight) {
+TEST_P(Moving, PadFillsWithAColorInLinearLight) {
     const Color color{0.2, 0.5, 0.03, 0.6};
     const Border border{2, 2, 2, 5};
     for (const Bitmap& source : samples()) {

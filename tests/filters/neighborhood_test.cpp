@@ -1,4 +1,4 @@
-// Filters of each pixel's neighbours: box, convolve, median, erode, dilate, bilateral and sobel.
+// Filters of each pixel's neighbors: box, convolve, median, erode, dilate, bilateral and sobel.
 
 #include <algorithm>
 #include <cmath>
@@ -78,28 +78,28 @@ struct Bilateral {
     double color_sigma = 0;
     int radius = 0;
 
-    double weight(const Color& centre, const Color& other, double distance) const {
+    double weight(const Color& center, const Color& other, double distance) const {
         double difference = 0;
         for (int i = 0; i < 3; ++i) {
-            difference += std::abs(other[i] - centre[i]);
+            difference += std::abs(other[i] - center[i]);
         }
         return std::exp(-0.5 * std::pow(distance / sigma, 2)) *
                std::exp(-0.5 * std::pow(difference / color_sigma, 2));
     }
 
     Color smoothed(const Picture& source, int x, int y) const {
-        const Color& centre = source.at(x, y);
+        const Color& center = source.at(x, y);
         Color sum{};
         for (int j = -radius; j <= radius; ++j) {
             for (int i = -radius; i <= radius; ++i) {
                 if (i * i + j * j <= radius * radius) {
                     const Color& other = source.at(x + i, y + j);
-                    add_weighted(sum, times_alpha(other), weight(centre, other, std::hypot(i, j)));
+                    add_weighted(sum, times_alpha(other), weight(center, other, std::hypot(i, j)));
                 }
             }
         }
         Color color = over_alpha(sum);
-        color[3] = centre[3];
+        color[3] = center[3];
         return color;
     }
 

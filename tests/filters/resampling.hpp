@@ -10,7 +10,7 @@ namespace polyglaze::test {
 /// The weight of a pixel at a distance, for the method `linear`, `cubic` or `lanczos`.
 double interpolation_weight(std::string_view method, double distance);
 
-/// The least and the greatest of each channel of some colours.
+/// The least and the greatest of each channel of some colors.
 class Range {
 public:
     void include(const Color& color);

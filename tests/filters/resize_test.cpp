@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::array resize_methods{"nearest", "linear", "cubic", "lanczos", "area"};
 
-/// The weight of the source's pixel `from` in the result's pixel `to`, before normalising.
+/// The weight of the source's pixel `from` in the result's pixel `to`, before normalizing.
 double resize_weight(std::string_view method, int from, int to, double ratio) {
     if (method == "area") {
         const double overlap =

@@ -21,7 +21,7 @@ protected:
     testing::AssertionResult gives(const Image& image, const Picture& expected,
                                    const PixelFormat& format = rgba8);
 
-    /// Leaves out the colour of pixels that are stored as transparent. Where weights of both signs
+    /// Leaves out the color of pixels that are stored as transparent. Where weights of both signs
     /// cancel, or one just vanishes, it is the quotient of two rounding errors.
     testing::AssertionResult gives_where_visible(const Image& image, const Picture& expected);
 };

@@ -40,7 +40,7 @@ Image plane_of(const Bitmap& source, const char* plane, const VideoCoding& codin
     return source.image().apply("to_plane", coded(coding, {{"plane", plane}}));
 }
 
-/// An opaque image with one colour in each block of 2x2 pixels, so that halving loses nothing.
+/// An opaque image with one color in each block of 2x2 pixels, so that halving loses nothing.
 Bitmap blocks(Size size) {
     const Bitmap colors = Bitmap::noise(chroma_size(size), rgb8);
     Bitmap bitmap(size, rgba8);

@@ -94,7 +94,7 @@ Size bounds_when_turned(Size size, double degrees) {
             static_cast<int>(std::ceil(size.width * sine + size.height * cosine))};
 }
 
-// The matrices put no pixel's centre on a border between pixels, where `nearest` may take either.
+// The matrices put no pixel's center on a border between pixels, where `nearest` may take either.
 // Perspective is a program of its own for each method, so only `linear` is tested with it.
 using Warp = FilterTest;
 POLYGLAZE_DEVICE_SUITE(Warp);
@@ -129,7 +129,7 @@ TEST_P(Warp, AffineTakesTheMatrixOfSvg) {
     }
 }
 
-TEST_P(Warp, RotateTurnsClockwiseAboutTheCentre) {
+TEST_P(Warp, RotateTurnsClockwiseAboutTheCenter) {
     for (const Sampling& sampling : every_sampling()) {
         for (const Bitmap& source : samples()) {
             const double angle = source.size().width % 2 == 0 ? 23.7 : -481.9;

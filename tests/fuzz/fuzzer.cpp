@@ -2,12 +2,12 @@
 
 #include <cstdint>
 
-#include "base/environment.hpp"
+#include "os/environment.hpp"
 #include "targets.hpp"
 
 extern "C" [[gnu::visibility("default")]] int LLVMFuzzerTestOneInput(const std::uint8_t* bytes,
                                                                      std::size_t size) {
-    static const std::string target = polyglaze::base::environment("FUZZ_TARGET").value();
+    static const std::string target = polyglaze::os::environment("FUZZ_TARGET").value();
     polyglaze::fuzz::feed(target, {reinterpret_cast<const char*>(bytes), size});
     return 0;
 }

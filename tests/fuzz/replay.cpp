@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "base/files.hpp"
+#include "os/files.hpp"
 #include "targets.hpp"
 
 int main(int /*argc*/, char** argv) try {
@@ -14,7 +14,7 @@ int main(int /*argc*/, char** argv) try {
         if (entry.is_regular_file()) {
             fmt::print(stderr, "{}\n", entry.path().string());
             polyglaze::fuzz::feed(entry.path().parent_path().filename().string(),
-                                  polyglaze::base::read_file(entry.path(), 1 << 20));
+                                  polyglaze::os::read_file(entry.path(), 1 << 20));
             ++files;
         }
     }

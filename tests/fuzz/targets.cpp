@@ -7,15 +7,15 @@
 #include "base/archive.hpp"
 #include "base/text.hpp"
 #include "cli/steps.hpp"
-#include "compiler/filter/outline.hpp"
+#include "compiler/frontend/filter/outline.hpp"
 #include "compute/portable_call.hpp"
 #include "compute/translate.hpp"
 #include "halide/compute_source.hpp"
 #include "halide/fragment_source.hpp"
-#include "image/cube_file.hpp"
-#include "image/planner.hpp"
-#include "image/storing.hpp"
-#include "image/tiler.hpp"
+#include "image/graph/cube_file.hpp"
+#include "image/graph/storing.hpp"
+#include "image/plan/planner.hpp"
+#include "image/plan/tiler.hpp"
 #include "opencl/binary_format.hpp"
 #include "polyglaze/polyglaze.hpp"
 
@@ -93,7 +93,7 @@ void steps(std::string_view text) {
     // For a device that need not be present, which plans and tiles but builds nothing.
     hal::Description device;
     device.limits = {.max_allocation = 1 << 30, .shared_memory = 48 << 10, .max_group_size = 256};
-    const image::Picture& picture = Internals::of(result);
+    const image::ImageValue& picture = Internals::of(result);
     const image::NodePtr root = image::encoded_for(picture, picture.format);
     image::make_phases(image::make_plan(*root, device, {.output = {picture.format}}), device,
                        {.memory = 1 << 30});

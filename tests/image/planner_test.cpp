@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "image/apply.hpp"
-#include "image/planner.hpp"
-#include "image/room.hpp"
-#include "image/shell.hpp"
-#include "image/storing.hpp"
-#include "image/tile_queue.hpp"
-#include "image/tiler.hpp"
+#include "image/codegen/shell.hpp"
+#include "image/graph/apply.hpp"
+#include "image/graph/storing.hpp"
+#include "image/plan/memory_budget.hpp"
+#include "image/plan/planner.hpp"
+#include "image/plan/tiler.hpp"
+#include "image/render/tile_queue.hpp"
 #include "polyglaze/error.hpp"
 
 namespace polyglaze::image {
@@ -24,24 +24,24 @@ hal::Description gpu(std::uint64_t shared_memory = 48 << 10,
 }
 
 /// Planning never looks at pixels.
-Picture source(std::int64_t width = 6000, std::int64_t height = 4000,
-               const PixelFormat& format = rgba8) {
+ImageValue source(std::int64_t width = 6000, std::int64_t height = 4000,
+                  const PixelFormat& format = rgba8) {
     static const std::array<float, 4> nothing{};
     return host_picture({nothing.data(), width, height, format});
 }
 
-Picture with(const Picture& input, std::string_view builtin, const std::string& name,
-             double value) {
+ImageValue with(const ImageValue& input, std::string_view builtin, const std::string& name,
+                double value) {
     return apply(*load_builtin_filter(builtin), input, {{name, std::vector{value}}});
 }
 
-Picture with_source(const Picture& input, std::string_view text) {
+ImageValue with_source(const ImageValue& input, std::string_view text) {
     return apply(*load_filter_source(text, "test"), input, {});
 }
 
 /// A plan with the graph that it refers to.
 struct Planned {
-    explicit Planned(const Picture& picture, const hal::Description& device = gpu())
+    explicit Planned(const ImageValue& picture, const hal::Description& device = gpu())
         : root(encoded_for(picture, picture.format)),
           plan(make_plan(*root, device, {{picture.format}})) {}
 
@@ -63,8 +63,8 @@ struct Planned {
     Plan plan;
 };
 
-TEST(Planner, ColourFiltersJoinThePassesAroundThem) {
-    const Picture before = with(source(), "exposure", "stops", 1);
+TEST(Planner, ColorFiltersJoinThePassesAroundThem) {
+    const ImageValue before = with(source(), "exposure", "stops", 1);
     const Planned planned(with(with(before, "blur", "sigma", 2), "saturation", "amount", 2));
     const std::vector<std::string> expected{"exposure + blur.across + blur.down + saturation"};
     EXPECT_EQ(planned.pass_names(), expected);
@@ -77,12 +77,12 @@ TEST(Planner, ASeparableFilterIsCutWhereItsMarginsWouldCostMore) {
 }
 
 TEST(Planner, ACostlyProducerThatCannotBeStagedIsStored) {
-    const Picture blurred = with(with(source(), "exposure", "stops", 1), "blur", "sigma", 2);
+    const ImageValue blurred = with(with(source(), "exposure", "stops", 1), "blur", "sigma", 2);
     const std::vector<std::string> expected{"exposure", "blur.across", "blur.down"};
     EXPECT_EQ(Planned(blurred, gpu(0)).pass_names(), expected);
 }
 
-TEST(Planner, ANeighbourhoodIsNeverComputedTwice) {
+TEST(Planner, ANeighborhoodIsNeverComputedTwice) {
     const Planned planned(with(with(source(), "unsharp", "sigma", 1), "unsharp", "sigma", 2));
     const std::vector<std::string> expected(2, "blur.across + blur.down + unsharp");
     EXPECT_EQ(planned.pass_names(), expected);
@@ -90,7 +90,7 @@ TEST(Planner, ANeighbourhoodIsNeverComputedTwice) {
 
 TEST(Planner, AnImageWithoutAlphaIsNotWeightedByIt) {
     const auto weights = [](const PixelFormat& format) {
-        const Picture exposed = with(source(64, 64, format), "exposure", "stops", 1);
+        const ImageValue exposed = with(source(64, 64, format), "exposure", "stops", 1);
         const Planned planned(with(exposed, "blur", "sigma", 2));
         return describe(planned.plan, planned.plan.passes[0]).find("premultiply") !=
                std::string::npos;
@@ -105,7 +105,7 @@ TEST(Planner, ProgramsDependOnNeitherSizesNorValues) {
 }
 
 TEST(Planner, AVeryLongChainIsCutIntoPassesOfBoundedSize) {
-    Picture picture = source();
+    ImageValue picture = source();
     for (int step = 0; step < 5000; ++step) {
         picture = with(picture, "exposure", "stops", 0);
     }
@@ -116,8 +116,8 @@ TEST(Planner, AVeryLongChainIsCutIntoPassesOfBoundedSize) {
     }
 }
 
-TEST(Planner, ColourFiltersJoinAMapUnlessItWouldRepeatThem) {
-    const Picture exposed = with(source(), "exposure", "stops", 1);
+TEST(Planner, ColorFiltersJoinAMapUnlessItWouldRepeatThem) {
+    const ImageValue exposed = with(source(), "exposure", "stops", 1);
     const auto names = [&](double angle) {
         return Planned(with(with(exposed, "rotate", "angle", angle), "saturation", "amount", 2))
             .pass_names();
@@ -136,8 +136,8 @@ TEST(Tiler, ACropNeedsOnlyItsOwnPixels) {
 }
 
 TEST(Tiler, MappedInputsFitTheMemoryAndAreSeldomReadTwice) {
-    const Picture large = source(40'000, 30'000);
-    for (const Picture& picture :
+    const ImageValue large = source(40'000, 30'000);
+    for (const ImageValue& picture :
          {with(large, "resize", "scale", 0.02), with(large, "resize", "scale", 0.9),
           with(large, "rotate", "angle", 90), with(large, "rotate", "angle", 30)}) {
         const Planned planned(picture);
@@ -176,7 +176,7 @@ TEST(Tiler, TilesCoverTheImageOnce) {
 }
 
 TEST(Tiler, AWideBorderDoesNotLookBeyondAPerspectivesHorizon) {
-    const Picture warped =
+    const ImageValue warped =
         apply(*load_builtin_filter("warp"), source(800, 600),
               {{"matrix", std::vector{1.0, 0.0, 0.0, 0.0, 1.0, -0.001, 0.0, 0.0, 1.0}}});
     const Planned planned(with(warped, "pad", "margin", 1000));
@@ -184,7 +184,7 @@ TEST(Tiler, AWideBorderDoesNotLookBeyondAPerspectivesHorizon) {
 }
 
 TEST(Tiler, AThousandPhasesNeedTheMemoryOfOneAndLookOnlyAtTheirOwnImages) {
-    Picture picture = source(1000, 1000, rgba32f);
+    ImageValue picture = source(1000, 1000, rgba32f);
     for (int step = 0; step < 1000; ++step) {
         picture = with_source(picture,
                               "#pragma input(src)\nvec4 mainPixel(ivec2 p) { return src(p.yx); }");
@@ -201,7 +201,7 @@ TEST(Tiler, AThousandPhasesNeedTheMemoryOfOneAndLookOnlyAtTheirOwnImages) {
 
 TEST(Tiler, TenTimesTheFiltersOrPixelsTakeTenTimesThePassesOrTiles) {
     const auto passes_for = [](int filters) {
-        Picture picture = source();
+        ImageValue picture = source();
         for (int step = 0; step < filters; step += 2) {
             picture = with(with(picture, "blur", "sigma", 1), "exposure", "stops", 1);
         }

@@ -1,14 +1,14 @@
 // Unrolling is for GPUs, so here the interpreter stands in for one.
 
-#include "compiler/ir/unroll.hpp"
+#include "compiler/passes/unroll.hpp"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "compiler/ir/idle_variables.hpp"
+#include "compiler/frontend/link.hpp"
 #include "compiler/ir/interpreter.hpp"
-#include "compiler/link.hpp"
 #include "compiler/lower/lower.hpp"
+#include "compiler/passes/trivial_phis.hpp"
 
 namespace polyglaze::ir {
 namespace {
@@ -27,7 +27,7 @@ Program program_with(std::string_view loop) {
             results[1] = i;
         }})",
                                                                   loop)}));
-    bypass_idle_variables(program);
+    remove_trivial_phis(program);
     return program;
 }
 

@@ -24,11 +24,11 @@
 #include <string_view>
 #include <vector>
 
-#include "base/environment.hpp"
+#include "os/environment.hpp"
 
 namespace {
 
-using polyglaze::base::environment;
+using polyglaze::os::environment;
 using polyglaze::test::mock::pocl;
 using polyglaze::test::mock::wrap;
 using polyglaze::test::mock::wrapped;

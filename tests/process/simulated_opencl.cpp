@@ -4,8 +4,8 @@
 
 #include <mutex>
 
-#include "base/environment.hpp"
 #include "mock_opencl.hpp"
+#include "os/environment.hpp"
 
 namespace {
 
@@ -49,7 +49,7 @@ cl_platform_id changed_platform() {
         &Table::clEnqueueUnmapMemObject, &Table::clEnqueueMarkerWithWaitList, &Table::clFlush,
         &Table::clFinish, &Table::clWaitForEvents, &Table::clGetEventInfo, &Table::clRetainEvent,
         &Table::clReleaseEvent, &Table::clRetainContext, &Table::clReleaseContext>(table);
-    if (polyglaze::base::environment("SIMULATE_GPU")) {
+    if (polyglaze::os::environment("SIMULATE_GPU")) {
         table.clGetDeviceInfo = describe_as_gpu;
     }
     return platform;

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "base/environment.hpp"
 #include "client_test.hpp"
+#include "os/environment.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -64,7 +64,7 @@ TEST_F(Trouble, AStreamGoesOnInAnotherApiAndTheApplicationIsTold) {
 }
 
 TEST_F(Trouble, EightThreadsGetNoWrongPixelAmongRandomFaults) {
-    const int seconds = std::stoi(base::environment("POLYGLAZE_SOAK_SECONDS").value_or("4"));
+    const int seconds = std::stoi(os::environment("POLYGLAZE_SOAK_SECONDS").value_or("4"));
     const Outcome outcome =
         run({"soak", fmt::format("seconds={}", seconds)}, two_devices_one_faulty);
     fmt::print("{}", outcome.output);

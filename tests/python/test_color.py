@@ -1,4 +1,4 @@
-"""Colour spaces, by keywords and in Pillow's images. Pillow's LittleCMS is the reference."""
+"""Color spaces, by keywords and in Pillow's images. Pillow's LittleCMS is the reference."""
 
 import io
 import struct
@@ -23,7 +23,7 @@ def prophoto():
 
 @pytest.fixture
 def patches():
-    """The colours of `prophoto`, in sRGB."""
+    """The colors of `prophoto`, in sRGB."""
     return np.asarray(PIL.Image.open(CASES / "patches.png").convert("RGB"))
 
 
@@ -35,7 +35,7 @@ def reopened(picture, format="PNG", **options):
 
 def by_littlecms(picture, profile):
     source = io.BytesIO(profile) if isinstance(profile, bytes) else profile
-    intent, flags = 1, 0x100  # Relative colorimetric, and not optimised.
+    intent, flags = 1, 0x100  # Relative colorimetric, and not optimized.
     return np.asarray(ImageCms.profileToProfile(picture, source, SRGB, intent, "RGB", False, flags))
 
 
@@ -171,15 +171,15 @@ def test_lab(photo):
     ("mode", "plain"),
     [("1", "L"), ("P", "RGB"), ("PA", "RGBA"), ("RGBX", "RGB"), ("CMYK", "RGB"), ("YCbCr", "RGB")],
 )
-def test_other_modes_give_their_colours(mode, plain, photo):
+def test_other_modes_give_their_colors(mode, plain, photo):
     picture = PIL.Image.fromarray(photo).convert("P" if mode == "PA" else mode).convert(mode)
 
     np.testing.assert_array_equal(pg.Image(picture).render(), picture.convert(plain))
 
 
-@pytest.mark.parametrize(("mode", "colour"), [("RGBa", (100, 50, 0, 128)), ("La", (100, 128))])
-def test_premultiplied_modes_give_straight_alpha(mode, colour):
-    picture = PIL.Image.new(mode, (2, 2), colour)
+@pytest.mark.parametrize(("mode", "color"), [("RGBa", (100, 50, 0, 128)), ("La", (100, 128))])
+def test_premultiplied_modes_give_straight_alpha(mode, color):
+    picture = PIL.Image.new(mode, (2, 2), color)
 
     assert_within_a_level(pg.Image(picture).render(), np.asarray(picture.convert(mode.upper())))
 
@@ -203,8 +203,8 @@ def test_files_of_odd_depths_fill_sixteen_bits():
     np.testing.assert_array_equal(pg.Image(PIL.Image.open(CASES / "twelve-bit.tif")), 65535)
 
 
-def test_a_colour_key_becomes_alpha():
-    picture = PIL.Image.open(CASES / "colour-key.png")
+def test_a_color_key_becomes_alpha():
+    picture = PIL.Image.open(CASES / "color-key.png")
     result = pg.Image(picture).render()
 
     assert set(result[..., 3].flat) == {0, 255}

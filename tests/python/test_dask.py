@@ -57,7 +57,7 @@ def test_several_sources_with_their_own_chunks_and_a_format(photo):
     np.testing.assert_array_equal(result, blend(photo, grey).render(dtype="float32", channels=1))
 
 
-def test_a_chunk_of_a_vast_array_reads_only_its_neighbours():
+def test_a_chunk_of_a_vast_array_reads_only_its_neighbors():
     read = []
 
     def make(block_id=None):

@@ -43,7 +43,7 @@ def test_the_last_band_of_data_is_no_alpha(values):
     np.testing.assert_allclose(half, bands[::2, ::2], rtol=1e-5)
 
 
-def test_colour_may_have_a_band_that_is_no_alpha():
+def test_color_may_have_a_band_that_is_no_alpha():
     infrared = np.tile(np.uint8([200, 100, 50, 0]), (16, 16, 1))
 
     np.testing.assert_array_equal(pg.Image(infrared, alpha="none").blur(sigma=1).render(), infrared)
@@ -118,7 +118,7 @@ def test_doubles_in_a_further_input_are_warned_of():
 
 
 @pytest.mark.parametrize("doubles", [np.full((16, 16), 0.5), np.full((16, 16, 3), 0.1)])
-def test_doubles_that_floats_hold_and_colours_need_no_warning(doubles):
+def test_doubles_that_floats_hold_and_colors_need_no_warning(doubles):
     with warnings.catch_warnings(action="error"):
         result = pg.Image(doubles).blur(sigma=1).render()
 

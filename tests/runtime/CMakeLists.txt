@@ -26,8 +26,8 @@ polyglaze_add_gl_test(runtime-es20 es20 "" $<TARGET_FILE:runtime_tests> --gtest_
 # The scheduler once more, on the fake driver alone, under ThreadSanitizer. That cannot be combined
 # with the other sanitizers.
 if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-    file(GLOB scheduler_sources CONFIGURE_DEPENDS ../../src/base/*.cpp ../../src/hal/*.cpp
-         ../../src/runtime/*.cpp)
+    file(GLOB_RECURSE scheduler_sources CONFIGURE_DEPENDS ../../src/base/*.cpp ../../src/os/*.cpp
+         ../../src/hal/*.cpp ../../src/runtime/*.cpp)
     list(FILTER scheduler_sources EXCLUDE REGEX "/(cache|device_list|probe|process|helper_process)[.]cpp$")
     add_executable(race_tests ${scheduler_tests} ${scheduler_sources})
     target_include_directories(race_tests PRIVATE ../../src ../../include)

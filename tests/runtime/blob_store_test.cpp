@@ -7,8 +7,8 @@
 #include <csignal>
 #include <thread>
 
-#include "base/files.hpp"
 #include "common/scratch_folder.hpp"
+#include "os/files.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -58,17 +58,17 @@ TEST_F(BlobStoreTest, AnotherStoreOnTheFolderLoadsWhatWasSaved) {
 TEST_F(BlobStoreTest, AnyChangedByteAndAnyOtherLengthIsAMiss) {
     store.save(digest("a"), "a short blob");
     const fs::path file = folder.files().at(0);
-    const std::string whole = base::read_file(file, limit);
+    const std::string whole = os::read_file(file, limit);
 
     for (std::size_t position = 0; position < whole.size(); ++position) {
         std::string changed = whole;
         changed[position] ^= 1;
-        base::write_file(file, changed);
+        os::write_file(file, changed);
         EXPECT_FALSE(holds("a")) << "changed at " << position;
-        base::write_file(file, whole.substr(0, position));
+        os::write_file(file, whole.substr(0, position));
         EXPECT_FALSE(holds("a")) << "cut at " << position;
     }
-    base::write_file(file, whole + "more");
+    os::write_file(file, whole + "more");
     EXPECT_FALSE(holds("a"));
 }
 
@@ -124,7 +124,7 @@ TEST_F(BlobStoreTest, AFullDiskKeepsTheOldEntryAndLeavesNoLitter) {
 }
 
 TEST_F(BlobStoreTest, WithoutAUsableFolderItStoresNothing) {
-    base::write_file(folder.path() / "file", "");
+    os::write_file(folder.path() / "file", "");
     for (const fs::path& place : {fs::path(), folder.path() / "file"}) {
         const BlobStore homeless(place, limit);
         homeless.save(digest("a"), blob);
@@ -136,8 +136,8 @@ TEST_F(BlobStoreTest, WithoutAUsableFolderItStoresNothing) {
 TEST_F(BlobStoreTest, RemovesADraftOnlyOnceItsWriterMustBeDead) {
     const fs::path abandoned = folder.path() / "abandoned.pgzdraft";
     const fs::path in_progress = folder.path() / "in_progress.pgzdraft";
-    base::write_file(abandoned, blob);
-    base::write_file(in_progress, blob);
+    os::write_file(abandoned, blob);
+    os::write_file(in_progress, blob);
     fs::last_write_time(abandoned, fs::file_time_type::clock::now() - std::chrono::hours(1));
     store.save(digest("a"), blob);
 
@@ -147,7 +147,7 @@ TEST_F(BlobStoreTest, RemovesADraftOnlyOnceItsWriterMustBeDead) {
 
 TEST_F(BlobStoreTest, LeavesOtherPeoplesFilesAlone) {
     const fs::path foreign = folder.path() / "notes.txt";
-    base::write_file(foreign, std::string(2 * limit, 'x'));
+    os::write_file(foreign, std::string(2 * limit, 'x'));
     store.save(digest("a"), blob);
     EXPECT_EQ(store.usage().entries, 1);
 

@@ -1,4 +1,4 @@
-#include "runtime/cache.hpp"
+#include "runtime/devices/cache.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/device_list.hpp"
+#include "runtime/devices/device_list.hpp"
 
 #include <gtest/gtest.h>
 
@@ -219,7 +219,7 @@ TEST(DeviceChoice, ADeviceOpensOnceAndOnlyWhenItIsNeeded) {
     EXPECT_EQ(openings, 1);
 }
 
-TEST(DeviceChoice, OneCardIsRecognisedThroughTwoDrivers) {
+TEST(DeviceChoice, OneCardIsRecognizedThroughTwoDrivers) {
     const auto card = [](const char* family, const char* vendor, const char* uuid) {
         hal::Description description;
         description.family = family;

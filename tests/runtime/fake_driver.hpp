@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "hal/driver.hpp"
-#include "runtime/device.hpp"
+#include "runtime/devices/device.hpp"
 
 namespace polyglaze::test {
 

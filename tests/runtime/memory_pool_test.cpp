@@ -1,4 +1,4 @@
-#include "runtime/memory_pool.hpp"
+#include "runtime/memory/memory_pool.hpp"
 
 #include <gtest/gtest.h>
 

@@ -19,7 +19,7 @@ protected:
 
     void teach(const runtime::DevicePtr& device, double seconds_per_unit) {
         for (int sample = 0; sample < 10; ++sample) {
-            scheduler.speeds().add_sample(runtime::Speeds::key_for(device->info(), kind),
+            scheduler.speeds().add_sample(runtime::ThroughputModel::key_for(device->info(), kind),
                                           seconds_per_unit, 1);
         }
     }
@@ -173,15 +173,15 @@ TEST_F(Placement, ALesserDeviceIsNotStartedForAShortJob) {
 
 TEST_F(Placement, SpeedsAreRememberedBetweenRuns) {
     const ScratchFolder folder;
-    const base::Digest key = runtime::Speeds::key_for(first->info(), kind);
-    runtime::Speeds earlier({folder.path(), 1 << 20});
+    const base::Digest key = runtime::ThroughputModel::key_for(first->info(), kind);
+    runtime::ThroughputModel earlier({folder.path(), 1 << 20});
     for (int sample = 0; sample < 3; ++sample) {
         earlier.add_sample(key, 6, 3);
     }
     earlier.save();
-    runtime::Speeds later({folder.path(), 1 << 20});
+    runtime::ThroughputModel later({folder.path(), 1 << 20});
     EXPECT_DOUBLE_EQ(later.estimate(key).value().seconds_per_unit, 2);
-    EXPECT_FALSE(later.estimate(runtime::Speeds::key_for(second->info(), kind)));
+    EXPECT_FALSE(later.estimate(runtime::ThroughputModel::key_for(second->info(), kind)));
 }
 
 TEST_F(Placement, TheLongestIdleBufferIsEvictedWhenADeviceFills) {

@@ -1,4 +1,4 @@
-#include "runtime/scheduler.hpp"
+#include "runtime/scheduling/scheduler.hpp"
 
 #include <gtest/gtest.h>
 

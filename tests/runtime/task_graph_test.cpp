@@ -71,18 +71,18 @@ std::uint32_t perform(const Step& step, std::size_t number, const Operands& oper
 
 Observations run_one_by_one(const std::vector<Step>& steps) {
     std::array<Words, buffer_count> contents{};
-    std::array<bool, buffer_count> spoilt{};
+    std::array<bool, buffer_count> spoiled{};
     Observations seen;
     for (const Step& step : steps) {
         Operands operands;
         bool fails = step.kind == Kind::refused_task;
         for (const auto& [buffer, mode] : step.uses) {
             operands.push_back(&contents.at(buffer));
-            fails = fails || (mode != Mode::overwrite && spoilt.at(buffer));
+            fails = fails || (mode != Mode::overwrite && spoiled.at(buffer));
         }
         for (const auto& [buffer, mode] : step.uses) {
             if (mode != Mode::read) {
-                spoilt.at(buffer) = fails;
+                spoiled.at(buffer) = fails;
             }
         }
         seen.push_back(fails ? std::nullopt : std::optional(perform(step, seen.size(), operands)));

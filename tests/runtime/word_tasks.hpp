@@ -8,7 +8,7 @@
 
 #include "fake_driver.hpp"
 #include "polyglaze/error.hpp"
-#include "runtime/scheduler.hpp"
+#include "runtime/scheduling/scheduler.hpp"
 
 // Buffers of four words, and tasks on them that can run on the host or on a fake device.
 

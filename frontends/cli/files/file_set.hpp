@@ -11,7 +11,7 @@
 
 namespace polyglaze::cli {
 
-/// Files, whether they exist yet or not, that are recognised under any of their names.
+/// Files, whether they exist yet or not, that are recognized under any of their names.
 class FileSet {
 public:
     /// If the file is in the set already, it keeps its first label.

@@ -9,7 +9,7 @@ namespace {
 /// On an image with no longer side than this, an ordinary blur may read every pixel.
 constexpr std::int64_t small_image_edge = 256;
 
-/// Whether a range is centred on a position, as far as the axis from 0 to `size` allows.
+/// Whether a range is centered on a position, as far as the axis from 0 to `size` allows.
 bool is_centered(std::int64_t start, std::int64_t length, std::int64_t position,
                  std::int64_t size) {
     const std::int64_t end = start + length;
@@ -18,7 +18,7 @@ bool is_centered(std::int64_t start, std::int64_t length, std::int64_t position,
            end == std::min(position + radius + 1, size);
 }
 
-/// Whether one pixel of the result depends only on a neighbourhood of the same pixel of the input.
+/// Whether one pixel of the result depends only on a neighborhood of the same pixel of the input.
 bool stays_in_place(const Image& input, const Image& result, std::int64_t x, std::int64_t y) {
     const Region needed = result.region_needed(input, {x, y, 1, 1});
     if (needed == Region{0, 0, input.width(), input.height()}) {

@@ -43,7 +43,7 @@ Depth nearest_held_depth(const Format& format, SampleType type) {
 }
 
 int nearest_channel_count(const Format& format, int channels) {
-    // For 1 to 4 channels, the best choice first: lose nothing, then alpha, and colour last.
+    // For 1 to 4 channels, the best choice first: lose nothing, then alpha, and color last.
     static constexpr std::array<std::array<int, 4>, 4> choices{
         {{1, 3, 2, 4}, {2, 4, 1, 3}, {3, 4, 1, 2}, {4, 3, 2, 1}}};
     return *std::ranges::find_first_of(choices.at(channels - 1), format.channels);
@@ -120,7 +120,7 @@ private:
         return keeps_bits ? source.bits : std::nullopt;
     }
 
-    /// Whether the result is colour, or plain data that `convert` has put into a colour space.
+    /// Whether the result is color, or plain data that `convert` has put into a color space.
     bool is_color() const { return !raw_ && !is_count(type_) && page_.image.color_space(); }
 
     PixelFormat choose_samples() const {
@@ -140,11 +140,11 @@ private:
         return plain;
     }
 
-    /// What colour samples of the chosen type are taken for in a file with no tags.
+    /// What color samples of the chosen type are taken for in a file with no tags.
     Curve default_curve() const { return is_float(type_) ? Curve::linear : Curve::srgb; }
     ColorSpace default_space() const { return ColorSpace::of(default_curve()); }
 
-    /// The colour space that the file should be tagged with, if any.
+    /// The color space that the file should be tagged with, if any.
     ColorSpace space_to_keep() const {
         if (format_.has_basic_readers && !are_same_kind(*page_.source_format, format_)) {
             return {};
@@ -174,7 +174,7 @@ private:
 
     PixelFormat in_chosen_profile() const {
         if (!is_color()) {
-            throw wrong_call("--profile is for colours, and the result is plain data");
+            throw wrong_call("--profile is for colors, and the result is plain data");
         }
         const ColorSpace& profile = settings_.profile;
         if (profile == ColorSpace::of(Curve::srgb)) {
@@ -193,7 +193,7 @@ private:
                          format_.name);
     }
 
-    /// The result's channels when it is in a colour space, or in none.
+    /// The result's channels when it is in a color space, or in none.
     int own_channels(const ColorSpace& space) const {
         const bool stays_inks = space && space.model() == ColorModel::cmyk;
         return has_inks(own_) && !stays_inks ? 3 : own_.channels;

@@ -6,7 +6,7 @@
 #include "formats/format.hpp"
 #include "settings.hpp"
 
-// How a result is stored in a format: its depth, channels, alpha and colour space. The library
+// How a result is stored in a format: its depth, channels, alpha and color space. The library
 // does every conversion that follows from it, and a codec does none.
 
 namespace polyglaze::cli {

@@ -21,10 +21,10 @@ struct Page {
     std::int64_t width = 0;
     std::int64_t height = 0;
 
-    /// The samples as the file has them, with no conversion of colour. The encoding is always
-    /// given, with the file's kind of alpha. Its `space` is set if the file has colour tags or is
+    /// The samples as the file has them, with no conversion of color. The encoding is always
+    /// given, with the file's kind of alpha. Its `space` is set if the file has color tags or is
     /// to get them, and for CMYK and Lab. Otherwise its curve is `unspecified`, or `data` for bands
-    /// that are no colours.
+    /// that are no colors.
     PixelFormat format;
 
     /// The bits of each sample in the file, if they are fewer than its type has. Such samples are
@@ -67,7 +67,7 @@ struct DecoderOptions {
     /// A page that takes more bytes to decode is refused before they are allocated.
     std::uint64_t memory_budget = 0;
 
-    /// Colour tags that cannot be understood are left out, rather than being a reason to refuse.
+    /// Color tags that cannot be understood are left out, rather than being a reason to refuse.
     bool ignores_damaged_tags = false;
 };
 

@@ -9,10 +9,10 @@
 
 namespace polyglaze::cli {
 
-/// How a format stores colour beside alpha.
+/// How a format stores color beside alpha.
 enum class StoredAlpha { straight, premultiplied };
 
-/// A kind of file: how to recognise it, what it can hold, and its codec.
+/// A kind of file: how to recognize it, what it can hold, and its codec.
 struct Format {
     std::string name;
     std::vector<std::string> extensions;  ///< With the point. The first is the usual one.
@@ -35,7 +35,7 @@ struct Format {
     /// Whether it can tag such samples with their encoding's `space`. Null if it has no tags.
     bool (*can_tag)(const PixelFormat& format) = nullptr;
 
-    /// Most programs show only its first page and ignore its colour tags. So an output gets more
+    /// Most programs show only its first page and ignore its color tags. So an output gets more
     /// only from an input of the same kind, or tags from `--profile`.
     bool has_basic_readers = false;
 

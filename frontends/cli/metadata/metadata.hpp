@@ -15,7 +15,7 @@ struct ExrAttribute {
     std::string value;  ///< Its bytes, as the file has them.
 };
 
-/// What a file says about a page beside its pixels and their colour space. What it lacks is empty.
+/// What a file says about a page beside its pixels and their color space. What it lacks is empty.
 struct Metadata {
     std::string exif;  ///< A TIFF structure, from its "II" or "MM" on.
     std::string xmp;   ///< A packet of XML.

@@ -17,7 +17,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// The colour space that viewers take a page to be in. Plain data has none.
+/// The color space that viewers take a page to be in. Plain data has none.
 ColorSpace displayed_space(const PixelFormat& format) {
     const Encoding encoding = format.encoding.value_or(Encoding{.curve = Curve::unspecified});
     if (encoding.space || encoding.curve == Curve::data) {

@@ -21,7 +21,7 @@ struct Revision {
     bool was_resized = false;     ///< Its upright size has changed, by any step.
     bool was_moved = false;       ///< Its pixels have other coordinates, by a step or a turn.
     bool was_retyped = false;     ///< It has other channels, or another type of sample.
-    bool was_converted = false;   ///< It is in another colour space.
+    bool was_converted = false;   ///< It is in another color space.
     bool lost_pages = false;
 };
 

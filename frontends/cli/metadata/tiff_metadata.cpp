@@ -26,7 +26,7 @@
 namespace polyglaze::cli {
 namespace {
 
-constexpr double millimetres_per_inch = 25.4;
+constexpr double millimeters_per_inch = 25.4;
 
 /// The tags that hold text about the image, each with the keyword that PNG has for the same.
 constexpr auto text_tags = std::to_array<std::pair<std::uint32_t, std::string_view>>({
@@ -128,9 +128,9 @@ void read_resolution(TIFF* tiff, Metadata& metadata) {
     metadata.tiff_tags[TIFFTAG_YRESOLUTION] = number_tag(TagType::f32, y);
     metadata.tiff_tags[TIFFTAG_RESOLUTIONUNIT] = number_tag(TagType::u16, unit);
     if (unit == RESUNIT_INCH || unit == RESUNIT_CENTIMETER) {
-        const double millimetres = unit == RESUNIT_INCH ? millimetres_per_inch : 10;
-        metadata.x_pixels_per_mm = x / millimetres;
-        metadata.y_pixels_per_mm = y / millimetres;
+        const double millimeters = unit == RESUNIT_INCH ? millimeters_per_inch : 10;
+        metadata.x_pixels_per_mm = x / millimeters;
+        metadata.y_pixels_per_mm = y / millimeters;
     }
 }
 
@@ -158,7 +158,7 @@ Directory page_tags(const Metadata& metadata, Directory from_exif) {
     }
     if (metadata.x_pixels_per_mm > 0 && metadata.y_pixels_per_mm > 0) {
         const auto per_inch = [](double per_mm) {
-            return number_tag(TagType::f32, per_mm * millimetres_per_inch);
+            return number_tag(TagType::f32, per_mm * millimeters_per_inch);
         };
         tags.emplace(TIFFTAG_XRESOLUTION, per_inch(metadata.x_pixels_per_mm));
         tags.emplace(TIFFTAG_YRESOLUTION, per_inch(metadata.y_pixels_per_mm));

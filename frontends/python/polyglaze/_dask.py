@@ -29,7 +29,7 @@ from ._sources import Source
 
 _Sizes: TypeAlias = tuple[tuple[int, ...], ...]
 
-# A chunk with its neighbours on all sides.
+# A chunk with its neighbors on all sides.
 _USUAL_CHUNKS_IN_WINDOW = 9
 
 

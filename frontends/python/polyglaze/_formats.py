@@ -41,7 +41,7 @@ def color_space(profile: str | bytes) -> _core.ColorSpace:
 
 
 def untagged_curve(dtype: DTypeLike) -> Literal["srgb", "linear", "data"]:
-    """The curve that colour has when it is stored in that type."""
+    """The curve that color has when it is stored in that type."""
     if np.dtype(dtype).kind == "f":
         return "linear"
     return "srgb" if np.dtype(dtype).name in ("uint8", "uint16") else "data"
@@ -130,7 +130,7 @@ def _converted_encoding(
 
 
 def _channels_in(space: _core.ColorSpace | None, own: _core.PixelFormat) -> int:
-    """Those of the result, once it has been converted to that colour space."""
+    """Those of the result, once it has been converted to that color space."""
     before, after = _model(own.encoding.space), _model(space)
     if "cmyk" in (before, after):
         return {"cmyk": 4, "grey": 1}.get(after, 3)

@@ -59,9 +59,9 @@ class Image(Builtins):
 
         Its shape is (height, width), or (height, width, channels) with alpha last. Its samples
         are integers of up to 32 bits, or floats; bool is copied as float32. A Pillow image is
-        copied too, and read with its transparency, its colour profile and its orientation.
+        copied too, and read with its transparency, its color profile and its orientation.
 
-        Unless the keywords say otherwise, uint8 and colour in uint16 are sRGB, and colour in floats
+        Unless the keywords say otherwise, uint8 and color in uint16 are sRGB, and color in floats
         is linear light. One channel of more than 8 bits, and other integers, are plain data.
         """
         check_keywords(encoding, Encoding.__annotations__)
@@ -87,7 +87,7 @@ class Image(Builtins):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """Of what `render` gives by default: with any colour or alpha that a filter has added."""
+        """Of what `render` gives by default: with any color or alpha that a filter has added."""
         return self._shape_for(self._format_for({}))
 
     @property

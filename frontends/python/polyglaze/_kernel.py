@@ -46,7 +46,7 @@ class Kernel:
         return self._native.group_size()
 
     def specialize(self, constants: Mapping[str, float]) -> Self:
-        """The same kernel with other values for some of its specialisation constants."""
+        """The same kernel with other values for some of its specialization constants."""
         return self._holding(self._native.specialize(_core_arguments(constants)))
 
     def launch(

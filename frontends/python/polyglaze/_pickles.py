@@ -32,7 +32,7 @@ def recipe_from_version_1(recipe: Recipe) -> Recipe:
 
 
 def version_1_source(pixels: Any, encoding: Encoding) -> Source:
-    """Every array was colour, every second or fourth channel alpha, and float64 became float32."""
+    """Every array was color, every second or fourth channel alpha, and float64 became float32."""
     array = _arrays.as_pixels(pixels)
     if array.dtype.name == "float64":
         array = array.astype(np.float32)
@@ -43,6 +43,6 @@ def version_1_source(pixels: Any, encoding: Encoding) -> Source:
 
 
 def version_1_values(filter: _core.Filter | str, values: dict[str, Value]) -> dict[str, Value]:
-    """Resampling had the pure kernel for colour too."""
+    """Resampling had the pure kernel for color too."""
     resamples = filter in ("affine", "perspective", "resize", "rotate", "warp")
     return {**values, "antiring": [0.0]} if resamples else values

@@ -18,7 +18,7 @@ _SRGB = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
 _ADOBE_RGB = (0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
 _ADOBE_RGB_GAMMA = 563 / 256
 
-# Pillow scales the samples of these PNGs to 8 bits, but not their colour key.
+# Pillow scales the samples of these PNGs to 8 bits, but not their color key.
 _BITS_OF_RAW_MODE = {"L;2": 2, "L;4": 4, "RGB;16B": 16}
 
 
@@ -77,7 +77,7 @@ def _tiff_samples(samples: Array, fields: Any) -> Array:
 
 
 def _color_key(picture: PIL.Image.Image) -> Array | None:
-    """The colour that stands for transparency. A palette's is applied with the palette."""
+    """The color that stands for transparency. A palette's is applied with the palette."""
     key = picture.info.get("transparency")
     if key is None or picture.mode.split(";")[0] not in ("1", "L", "I", "RGB"):
         return None

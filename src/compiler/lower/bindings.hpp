@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "compiler/kernel/signature.hpp"
+#include "compiler/frontend/kernel/signature.hpp"
 #include "compiler/lower/context.hpp"
 #include "compiler/lower/number.hpp"
 

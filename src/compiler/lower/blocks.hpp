@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/frontend/spirv/layout.hpp"
 #include "compiler/lower/bindings.hpp"
-#include "compiler/spirv/layout.hpp"
 
 namespace polyglaze::compiler {
 
@@ -42,7 +42,7 @@ private:
         bool is_unbounded = false;
     };
 
-    /// Neighbouring words that move in one aligned access.
+    /// Neighboring words that move in one aligned access.
     struct Run {
         std::uint64_t first_word = 0;
         std::uint32_t count = 1;

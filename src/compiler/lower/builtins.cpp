@@ -145,10 +145,10 @@ Numbers split(const Numbers& vector, bool into_exponent) {
     return firsts;
 }
 
-enum class Packing { unsigned_normalised, signed_normalised, half };
+enum class Packing { unsigned_normalized, signed_normalized, half };
 
 double largest_code(Packing packing, int bits) {
-    return (1 << (packing == Packing::signed_normalised ? bits - 1 : bits)) - 1;
+    return (1 << (packing == Packing::signed_normalized ? bits - 1 : bits)) - 1;
 }
 
 Numbers pack(const Numbers& vector, Packing packing) {
@@ -157,7 +157,7 @@ Numbers pack(const Numbers& vector, Packing packing) {
         if (packing == Packing::half) {
             return x.to(Scalar::i32, Op::to_half_bits);
         }
-        const Number unit = clamp(x, packing == Packing::signed_normalised ? -1 : 0, 1);
+        const Number unit = clamp(x, packing == Packing::signed_normalized ? -1 : 0, 1);
         // Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits, with none of
         // the conversions that a GPU is slow at.
         const Number shifted = unit * largest_code(packing, bits) + (3 << 22);
@@ -176,7 +176,7 @@ Numbers unpack(Number word, int bits, Packing packing) {
         const Number code = (word >> shift) & ((1 << bits) - 1);
         if (packing == Packing::half) {
             vector.push_back(code.to(Scalar::f32, Op::from_half_bits));
-        } else if (packing == Packing::unsigned_normalised) {
+        } else if (packing == Packing::unsigned_normalized) {
             vector.push_back(code.to(Scalar::f32, Op::from_unsigned) *
                              (1 / largest_code(packing, bits)));
         } else {
@@ -209,15 +209,15 @@ Numbers lower_builtin(std::uint32_t function, const std::vector<Numbers>& argume
         case GLSLstd450Frexp:
         case GLSLstd450FrexpStruct: return split(x, true);
         case GLSLstd450PackUnorm4x8:
-        case GLSLstd450PackUnorm2x16: return pack(x, Packing::unsigned_normalised);
+        case GLSLstd450PackUnorm2x16: return pack(x, Packing::unsigned_normalized);
         case GLSLstd450PackSnorm4x8:
-        case GLSLstd450PackSnorm2x16: return pack(x, Packing::signed_normalised);
+        case GLSLstd450PackSnorm2x16: return pack(x, Packing::signed_normalized);
         case GLSLstd450PackHalf2x16: return pack(x, Packing::half);
         case GLSLstd450PackDouble2x32: return {x[0].to(Scalar::f64, Op::double_from_words, x[1])};
-        case GLSLstd450UnpackUnorm4x8: return unpack(x[0], 8, Packing::unsigned_normalised);
-        case GLSLstd450UnpackUnorm2x16: return unpack(x[0], 16, Packing::unsigned_normalised);
-        case GLSLstd450UnpackSnorm4x8: return unpack(x[0], 8, Packing::signed_normalised);
-        case GLSLstd450UnpackSnorm2x16: return unpack(x[0], 16, Packing::signed_normalised);
+        case GLSLstd450UnpackUnorm4x8: return unpack(x[0], 8, Packing::unsigned_normalized);
+        case GLSLstd450UnpackUnorm2x16: return unpack(x[0], 16, Packing::unsigned_normalized);
+        case GLSLstd450UnpackSnorm4x8: return unpack(x[0], 8, Packing::signed_normalized);
+        case GLSLstd450UnpackSnorm2x16: return unpack(x[0], 16, Packing::signed_normalized);
         case GLSLstd450UnpackHalf2x16: return unpack(x[0], 16, Packing::half);
         case GLSLstd450UnpackDouble2x32: return words_of(x[0]);
         default:

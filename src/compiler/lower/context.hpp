@@ -3,8 +3,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "compiler/frontend/spirv/definitions.hpp"
 #include "compiler/ir/builder.hpp"
-#include "compiler/spirv/definitions.hpp"
 
 namespace polyglaze::compiler {
 

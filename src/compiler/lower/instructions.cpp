@@ -9,7 +9,7 @@
 #include "compiler/lower/builtins.hpp"
 #include "compiler/lower/linear_algebra.hpp"
 #include "compiler/lower/operators.hpp"
-#include "compiler/lower/synchronisation.hpp"
+#include "compiler/lower/synchronization.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -209,8 +209,8 @@ void refuse(const spirv::Instruction& instruction) {
 }
 
 void lower_instruction(const spirv::Instruction& instruction, Context& context, Memory& memory) {
-    if (synchronises(instruction.op)) {
-        lower_synchronisation(instruction, context, memory);
+    if (synchronizes(instruction.op)) {
+        lower_synchronization(instruction, context, memory);
         return;
     }
     switch (instruction.op) {

@@ -5,9 +5,9 @@
 #include <set>
 #include <span>
 
-#include "compiler/ir/tidy.hpp"
 #include "compiler/limits.hpp"
 #include "compiler/lower/instructions.hpp"
+#include "compiler/passes/dead_code.hpp"
 
 // SPIR-V's structured control flow, as nested blocks and loops. The merge block of a construct, a
 // loop's continue target and each case of a switch come right after an `ir` block, so a branch to

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "compiler/frontend/kernel/signature.hpp"
+#include "compiler/frontend/spirv/words.hpp"
 #include "compiler/ir/program.hpp"
-#include "compiler/kernel/signature.hpp"
-#include "compiler/spirv/words.hpp"
 
 namespace polyglaze::compiler {
 

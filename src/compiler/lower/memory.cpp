@@ -74,7 +74,7 @@ void Memory::find_tables(const spirv::Module& module) {
     });
 }
 
-/// Whether a store is the one that gives a variable without an initialiser its zeros.
+/// Whether a store is the one that gives a variable without an initializer its zeros.
 bool Memory::zero_fills(const Instruction& instruction) const {
     const spirv::Definitions& definitions = context_.definitions;
     return definitions.instruction(instruction.operands[0]).op == spv::OpVariable &&

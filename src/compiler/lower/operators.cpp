@@ -71,7 +71,7 @@ Number extract_signed_bits(Number base, Number offset, Number count) {
     return count.equals(0).choose(base.literal(0), extended);
 }
 
-/// Swaps neighbouring bits, then pairs, nibbles, bytes and halves.
+/// Swaps neighboring bits, then pairs, nibbles, bytes and halves.
 Number reverse_bits(Number word) {
     int width = 1;
     for (const std::uint32_t mask : {0x55555555, 0x33333333, 0x0f0f0f0f, 0x00ff00ff, 0x0000ffff}) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/frontend/spirv/module.hpp"
 #include "compiler/lower/number.hpp"
-#include "compiler/spirv/module.hpp"
 
 namespace polyglaze::compiler {
 

@@ -146,9 +146,9 @@ void Textures::store(const Texture& texture, const Numbers& position, const Numb
 Textures::Footprint Textures::footprint_of(const Numbers& position) {
     Footprint footprint;
     for (const Number along : position) {
-        const Number from_centre = along - 0.5;
-        footprint.corner.push_back(whole_below(from_centre));
-        footprint.fraction.push_back(from_centre - from_centre.apply(ir::Op::floor));
+        const Number from_center = along - 0.5;
+        footprint.corner.push_back(whole_below(from_center));
+        footprint.fraction.push_back(from_center - from_center.apply(ir::Op::floor));
     }
     return footprint;
 }

@@ -4,14 +4,14 @@
 #include <future>
 #include <system_error>
 
-#include "base/environment.hpp"
 #include "base/fail.hpp"
-#include "base/signal_guard.hpp"
 #include "base/text.hpp"
 #include "drivers/gl/describe.hpp"
 #include "drivers/gl/device.hpp"
 #include "drivers/gl/lent_context.hpp"
 #include "drivers/gl/own_context.hpp"
+#include "os/environment.hpp"
+#include "os/signal_guard.hpp"
 
 namespace polyglaze::gl {
 namespace {
@@ -50,7 +50,7 @@ void add_display(const std::shared_ptr<const Egl>& egl, EGLDisplay display, cons
 }
 
 hal::Discovery survey() {
-    const base::SignalGuard guard;
+    const os::SignalGuard guard;
     const auto egl = std::make_shared<const Egl>();
     hal::Discovery found;
     std::size_t index = 0;
@@ -77,9 +77,9 @@ hal::Description describe_current(const Loader& loader, GlDispatch dispatch) {
 
 std::vector<std::string> vendor_lists() {
     const std::string folders =
-        base::environment("__EGL_VENDOR_LIBRARY_DIRS")
+        os::environment("__EGL_VENDOR_LIBRARY_DIRS")
             .value_or("/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d");
-    const std::string lists = base::environment("__EGL_VENDOR_LIBRARY_FILENAMES").value_or(folders);
+    const std::string lists = os::environment("__EGL_VENDOR_LIBRARY_FILENAMES").value_or(folders);
     const std::vector<std::string_view> names = base::split(lists, ':');
     return {names.begin(), names.end()};
 }

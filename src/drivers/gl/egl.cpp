@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/fail.hpp"
-#include "base/signal_guard.hpp"
 #include "base/text.hpp"
+#include "os/signal_guard.hpp"
 
 // EGL is called too seldom for a table of its functions to pay.
 #define POLYGLAZE_EGL(egl, name) (egl).find<decltype(&::name)>(#name)
@@ -62,7 +62,7 @@ EGLDisplay Egl::surfaceless_display() const {
 
 CurrentContext::CurrentContext(ContextRecipe recipe)
     : recipe_(std::move(recipe)), egl_(*recipe_.egl) {
-    const base::SignalGuard guard;
+    const os::SignalGuard guard;
     EGLDisplay display = recipe_.display;
     if (POLYGLAZE_EGL(egl_, eglInitialize)(display, nullptr, nullptr) != EGL_TRUE) {
         refuse("no driver takes the display");

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/shared_library.hpp"
 #include "drivers/gl/api.hpp"
 #include "drivers/gl/discovery.hpp"
+#include "os/shared_library.hpp"
 
 // Contexts with no window, from the system's EGL library.
 
@@ -42,7 +42,7 @@ private:
     template <class Function>
     Function find(const char* name) const;
 
-    base::SharedLibrary library_{egl_library};
+    os::SharedLibrary library_{egl_library};
     PFNEGLGETPROCADDRESSPROC GetProcAddress;
     PFNEGLQUERYSTRINGPROC QueryString;
 };

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "base/forks.hpp"
 #include "drivers/gl/milestones.hpp"
+#include "os/forks.hpp"
 
 namespace polyglaze::gl {
 namespace {
@@ -89,7 +89,7 @@ public:
     }
 
     void defer(Command command) noexcept override {
-        if (base::is_excluded_child()) {
+        if (os::is_excluded_child()) {
             return;
         }
         const std::scoped_lock lock(mutex_);

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/archive.hpp"
-#include "base/signal_guard.hpp"
 #include "base/text.hpp"
+#include "os/signal_guard.hpp"
 
 namespace polyglaze::gl {
 namespace {
@@ -84,7 +84,7 @@ Program::Program(ContextPtr context, GLuint name)
 
 std::unique_ptr<Program> Program::make(const ContextPtr& context, bool is_native,
                                        const Linker& link) {
-    const base::SignalGuard guard;
+    const os::SignalGuard guard;
     std::unique_ptr<Program> program;
     context->call([&](const Session& session) {
         const Api& gl = session.gl;

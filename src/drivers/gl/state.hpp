@@ -55,7 +55,7 @@ public:
     /// Feeds attribute 0 with pairs of floats from the bound buffer.
     void feed_corners();
 
-    /// Turns off all that could keep a fragment's colour from reaching the first `targets` draw
+    /// Turns off all that could keep a fragment's color from reaching the first `targets` draw
     /// buffers, and keeps it from the others.
     void draw_plainly(GLuint targets);
 

@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/forks.hpp"
 #include "base/private_api.hpp"
+#include "os/forks.hpp"
 #include "polyglaze/error.hpp"
 
 // The raw OpenCL API, made safe to hold. Only OpenCL 1.2 functions are called.
@@ -69,7 +69,7 @@ public:
         return *this;
     }
     ~Handle() {
-        if (raw_ != nullptr && !base::is_excluded_child()) {
+        if (raw_ != nullptr && !os::is_excluded_child()) {
             (api(raw_).*release)(raw_);
         }
     }

@@ -1,8 +1,8 @@
 #include "drivers/opencl/describe.hpp"
 
-#include "base/environment.hpp"
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "os/environment.hpp"
 
 namespace polyglaze::opencl {
 namespace {
@@ -33,7 +33,7 @@ std::string imposed_options() {
     for (const char* name :
          {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND",
           "CLOVER_EXTRA_BUILD_OPTIONS", "OCLGRIND_BUILD_OPTIONS"}) {
-        all += base::environment(name).value_or("") + '\n';
+        all += os::environment(name).value_or("") + '\n';
     }
     return all;
 }
@@ -58,7 +58,7 @@ DeviceKind kind_of(cl_device_id device) {
     return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::accelerator;
 }
 
-unsigned namesakes_before(cl_device_id device) {
+unsigned duplicate_index(cl_device_id device) {
     auto* const platform = device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
     const std::vector<cl_device_id> all = devices_of(platform);
     const auto place = std::ranges::find(all, device);
@@ -89,7 +89,7 @@ hal::Description describe(cl_device_id device) {
     info.kind = kind_of(device);
     info.limits = limits_of(device);
     info.shares_host_memory = info.kind == DeviceKind::cpu;
-    info.pins_for_good = true;
+    info.pinned_memory_outlives_device = true;
     info.imposed_options = imposed_options();
     info.family = platform_text(platform, CL_PLATFORM_NAME);
     if (has_extension(device, "cl_khr_device_uuid")) {
@@ -97,7 +97,7 @@ hal::Description describe(cl_device_id device) {
             device_property<std::array<char, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR);
         info.uuid.assign(uuid.begin(), uuid.end());
     }
-    info.namesakes_before = namesakes_before(device);
+    info.duplicate_index = duplicate_index(device);
     info.takes_spir = has_extension(device, "cl_khr_spir");
     auto shape = query_array<std::size_t>(api(device).clGetDeviceInfo, device,
                                           CL_DEVICE_MAX_WORK_ITEM_SIZES);

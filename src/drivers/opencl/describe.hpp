@@ -27,8 +27,8 @@ std::vector<cl_device_id> devices_of(cl_platform_id platform);
 
 DeviceKind kind_of(cl_device_id device);
 
-/// See `Description::namesakes_before`.
-unsigned namesakes_before(cl_device_id device);
+/// See `Description::duplicate_index`.
+unsigned duplicate_index(cl_device_id device);
 
 /// Raises `no_device` with the reason if the device cannot be used.
 hal::Description describe(cl_device_id device);

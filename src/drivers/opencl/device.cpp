@@ -1,10 +1,10 @@
 #include "drivers/opencl/device.hpp"
 
-#include "base/signal_guard.hpp"
 #include "drivers/opencl/fence.hpp"
 #include "drivers/opencl/memory.hpp"
 #include "drivers/opencl/program.hpp"
 #include "drivers/opencl/transfers.hpp"
+#include "os/signal_guard.hpp"
 
 namespace polyglaze::opencl {
 namespace {
@@ -140,12 +140,12 @@ Context make_context(cl_device_id device) {
 }
 
 std::unique_ptr<hal::Device> open_device(cl_device_id device) {
-    const base::SignalGuard guard;
+    const os::SignalGuard guard;
     return std::make_unique<OpenDevice>(device, make_context(device), Queue(), true);
 }
 
 std::unique_ptr<hal::Device> open_device(cl_device_id device, Context context, const Queue& queue) {
-    const base::SignalGuard guard;
+    const os::SignalGuard guard;
     return std::make_unique<OpenDevice>(device, std::move(context), queue, false);
 }
 

@@ -4,14 +4,14 @@
 #include <functional>
 #include <set>
 
-#include "base/environment.hpp"
 #include "base/fail.hpp"
-#include "base/files.hpp"
-#include "base/shared_library.hpp"
-#include "base/signal_guard.hpp"
 #include "base/text.hpp"
 #include "drivers/opencl/describe.hpp"
 #include "drivers/opencl/device.hpp"
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "os/shared_library.hpp"
+#include "os/signal_guard.hpp"
 
 namespace polyglaze::opencl {
 namespace {
@@ -59,7 +59,7 @@ std::string library_of(const std::string& vendor) {
     if (!is_icd_file(vendor)) {
         return vendor;
     }
-    const std::string text = base::read_file(vendor, longest_icd_file);
+    const std::string text = os::read_file(vendor, longest_icd_file);
     const std::string_view name = base::trim(base::split(base::trim(text), '\n').front());
     if (name.empty()) {
         base::fail(ErrorCode::io, "the file names no library");
@@ -82,7 +82,7 @@ Vendor vendor_called(const std::string& name, bool may_use_loader) {
 using PlatformLister = decltype(&clGetPlatformIDs);
 
 PlatformLister find_platform_lister(const std::string& name) {
-    const base::SharedLibrary library(name);
+    const os::SharedLibrary library(name);
     if (library.find<void*>(our_platforms_mark) != nullptr) {
         base::fail(ErrorCode::no_device, "it is Polyglaze's own platform");
     }
@@ -162,10 +162,10 @@ private:
 
 VendorSearch VendorSearch::from_environment() {
     VendorSearch search;
-    search.vendors = base::environment("POLYGLAZE_OPENCL_VENDORS")
-                         .value_or(base::environment("OCL_ICD_VENDORS").value_or(""));
-    const std::string names = base::environment("POLYGLAZE_OPENCL_LIBRARIES").value_or("") + ':' +
-                              base::environment("OCL_ICD_FILENAMES").value_or("");
+    search.vendors = os::environment("POLYGLAZE_OPENCL_VENDORS")
+                         .value_or(os::environment("OCL_ICD_VENDORS").value_or(""));
+    const std::string names = os::environment("POLYGLAZE_OPENCL_LIBRARIES").value_or("") + ':' +
+                              os::environment("OCL_ICD_FILENAMES").value_or("");
     for (const std::string_view name : base::split(names, ':')) {
         if (!name.empty()) {
             search.extra_libraries.emplace_back(name);
@@ -194,7 +194,7 @@ std::map<std::string, std::string> environment_for_only(const std::string& vendo
 }
 
 hal::Discovery discover(std::span<const Vendor> vendors) {
-    const base::SignalGuard guard;
+    const os::SignalGuard guard;
     Survey survey;
     for (const Vendor& vendor : vendors) {
         survey.add_vendor(vendor);

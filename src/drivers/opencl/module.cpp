@@ -3,9 +3,9 @@
 #include <array>
 
 #include "base/fail.hpp"
-#include "base/signal_guard.hpp"
 #include "base/text.hpp"
 #include "drivers/opencl/describe.hpp"
+#include "os/signal_guard.hpp"
 
 namespace polyglaze::opencl {
 namespace {
@@ -22,7 +22,7 @@ cl_int verdict_of(cl_int status, std::string_view call) {
 
 /// An option that changes nothing but the binary's identity.
 std::string set_apart(cl_device_id device, const std::string& options) {
-    const unsigned number = namesakes_before(device);
+    const unsigned number = duplicate_index(device);
     return number == 0 ? options : "-Dpgz_namesake=" + std::to_string(number) + ' ' + options;
 }
 
@@ -41,7 +41,7 @@ Module Module::from_source(const Context& context, cl_device_id device, const st
 }
 
 Module Module::from_binary(const Context& context, cl_device_id device, std::string_view bytes) {
-    const base::SignalGuard guard;
+    const os::SignalGuard guard;
     const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
     const std::size_t size = bytes.size();
     return {create<ProgramHandle>("clCreateProgramWithBinary", context->clCreateProgramWithBinary,
@@ -56,7 +56,7 @@ std::pair<Module, cl_int> Module::link(std::span<const Module> inputs, const std
     }
     const Context context = inputs.front().context();
     cl_device_id device = inputs.front().device_;
-    const base::SignalGuard guard;
+    const os::SignalGuard guard;
     cl_int status = CL_SUCCESS;
     // Given any options, even none, PoCL forgets the kernels' parameters.
     const char* const given = options.empty() ? nullptr : options.c_str();
@@ -67,7 +67,7 @@ std::pair<Module, cl_int> Module::link(std::span<const Module> inputs, const std
 
 cl_int Module::build(const std::string& options) {
     const std::string all = set_apart(device_, options);
-    const base::SignalGuard guard;
+    const os::SignalGuard guard;
     return verdict_of(
         program_->clBuildProgram(program_.get(), 1, &device_, all.c_str(), nullptr, nullptr),
         "clBuildProgram");
@@ -95,7 +95,7 @@ cl_int Module::compile(const std::string& options, std::span<const Header> heade
         names.push_back(header.name.c_str());
     }
     const std::string all = set_apart(device_, options);
-    const base::SignalGuard guard;
+    const os::SignalGuard guard;
     return verdict_of(
         program_->clCompileProgram(program_.get(), 1, &device_, all.c_str(), headers.size(),
                                    first_or_null(programs), first_or_null(names), nullptr, nullptr),
@@ -116,7 +116,7 @@ Context Module::context() const {
 }
 
 std::string Module::binary() const {
-    const base::SignalGuard guard;  // PoCL generates its machine code only now.
+    const os::SignalGuard guard;  // PoCL generates its machine code only now.
     // There is a place for each device of the context, and only ours has anything in it.
     const auto sizes = query_array<std::size_t>(program_->clGetProgramInfo, program_.get(),
                                                 CL_PROGRAM_BINARY_SIZES);

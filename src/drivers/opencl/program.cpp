@@ -1,15 +1,15 @@
 #include "drivers/opencl/program.hpp"
 
 #include "base/fail.hpp"
-#include "base/signal_guard.hpp"
 #include "drivers/opencl/memory.hpp"
 #include "drivers/opencl/reflection.hpp"
+#include "os/signal_guard.hpp"
 
 namespace polyglaze::opencl {
 
 Program::Program(Module module, const std::string& entry_point) : module_(std::move(module)) {
     const ProgramHandle& program = module_.handle();
-    const base::SignalGuard guard;
+    const os::SignalGuard guard;
     cl_int created = CL_SUCCESS;
     kernel_ = Kernel(program->clCreateKernel(program.get(), entry_point.c_str(), &created));
     if (created == CL_INVALID_KERNEL_NAME) {

@@ -3,8 +3,8 @@
 #include <charconv>
 
 #include "base/fail.hpp"
-#include "base/signal_guard.hpp"
 #include "base/text.hpp"
+#include "os/signal_guard.hpp"
 
 namespace polyglaze::opencl {
 namespace {
@@ -110,7 +110,7 @@ bool ParameterFacts::is_written() const {
 }
 
 std::vector<KernelFacts> facts_of_kernels(const Module& module) {
-    const base::SignalGuard guard;
+    const os::SignalGuard guard;
     const ProgramHandle& program = module.handle();
     const auto names =
         query<std::string>(program->clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES);

@@ -68,11 +68,11 @@ bool ExifTags::mark_adobe_rgb() const {
 
 void ExifTags::read_resolution(Metadata& metadata) const {
     constexpr double inches = 2;
-    constexpr double centimetres = 3;
+    constexpr double centimeters = 3;
     const double unit = number(EXIF_IFD_0, EXIF_TAG_RESOLUTION_UNIT, inches);
     const double x = number(EXIF_IFD_0, EXIF_TAG_X_RESOLUTION, 0);
     const double y = number(EXIF_IFD_0, EXIF_TAG_Y_RESOLUTION, x);
-    if (x > 0 && (unit == inches || unit == centimetres)) {
+    if (x > 0 && (unit == inches || unit == centimeters)) {
         const double mm_per_unit = unit == inches ? mm_per_inch : 10;
         metadata.x_pixels_per_mm = x / mm_per_unit;
         metadata.y_pixels_per_mm = y / mm_per_unit;

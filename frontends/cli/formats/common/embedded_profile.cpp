@@ -39,7 +39,7 @@ ColorSpace tagged_space(const DecoderOptions& options,
             return {};
         }
         throw std::runtime_error(fmt::format(
-            "its colour tags cannot be applied ({}); --raw reads its samples without them",
+            "its color tags cannot be applied ({}); --raw reads its samples without them",
             error.what()));
     }
 }

@@ -6,15 +6,15 @@
 #include "formats/codec.hpp"
 #include "polyglaze/pixels.hpp"
 
-// The colour tags that most formats share: ICC profiles.
+// The color tags that most formats share: ICC profiles.
 
 namespace polyglaze::cli {
 
-/// The format of a file's samples. With no colour space they are untagged.
+/// The format of a file's samples. With no color space they are untagged.
 PixelFormat tagged_format(SampleType type, int channels, const ColorSpace& space,
                           Alpha alpha = Alpha::straight);
 
-/// The colour space that `interpret` makes of a file's tags. Tags that it rejects are a reason to
+/// The color space that `interpret` makes of a file's tags. Tags that it rejects are a reason to
 /// refuse the file, unless the options say to ignore them.
 ColorSpace tagged_space(const DecoderOptions& options,
                         const std::function<ColorSpace()>& interpret);
@@ -31,7 +31,7 @@ bool are_near(const Chromaticities& first, const Chromaticities& second);
 /// Grey for one or two channels, and otherwise RGB.
 ColorModel grey_or_rgb(int channels);
 
-/// The colour space that an encoder is to tag these samples with, if any.
+/// The color space that an encoder is to tag these samples with, if any.
 ColorSpace space_to_tag(const PixelFormat& format);
 
 /// Whether the samples are grey or RGB, and an ICC profile of that model describes them.

@@ -16,13 +16,13 @@ inline int quality_of(const EncoderOptions& options) {
     return options.quality.value_or(92);
 }
 
-/// Whether lossy colour has half the resolution, which by default it has below a quality of 90.
+/// Whether lossy color has half the resolution, which by default it has below a quality of 90.
 inline bool halves_chroma(const EncoderOptions& options) {
     return options.subsampling ? *options.subsampling == ChromaSubsampling::half_420
                                : quality_of(options) < 90;
 }
 
-/// Whether the samples are plain data of more than 8 bits, with no colour space.
+/// Whether the samples are plain data of more than 8 bits, with no color space.
 inline bool is_measurement(const PixelFormat& format) {
     return format.type != SampleType::u8 && !format.encoding->space &&
            (format.channels == 1 || is_data(format));

@@ -89,7 +89,7 @@ Metadata metadata_of(const VImage& image) {
     const std::string_view iptc = blob_of(image, VIPS_META_IPTC_NAME);
     metadata.iptc =
         iptc.starts_with(photoshop_header) ? iptc_in_photoshop_resources(iptc) : std::string(iptc);
-    // One pixel a millimetre is how libvips says that there is no resolution.
+    // One pixel a millimeter is how libvips says that there is no resolution.
     if (image.xres() != 1 || image.yres() != 1) {
         metadata.x_pixels_per_mm = image.xres();
         metadata.y_pixels_per_mm = image.yres();

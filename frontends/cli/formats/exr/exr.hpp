@@ -31,7 +31,7 @@ Imf::PixelType exr_pixel_type(SampleType type);
 Imf::FrameBuffer exr_frame_buffer(const ImageView& rows, const Imath::V2i& corner,
                                   const std::vector<std::string>& channels);
 
-/// The attributes that say nothing of how the pixels are stored, or of their colours.
+/// The attributes that say nothing of how the pixels are stored, or of their colors.
 Metadata read_exr_metadata(const Imf::Header& header);
 void write_exr_metadata(Imf::Header& header, const Metadata& metadata);
 

@@ -40,7 +40,7 @@ std::string exr_role_of(const std::string& channel) {
     return is_spelled_out ? role.substr(0, 1) : role;
 }
 
-/// Colours come first, in their usual order, and alpha last.
+/// Colors come first, in their usual order, and alpha last.
 std::vector<std::string> ordered_exr_channels(const Imf::Header& header) {
     std::vector<std::string> names;
     for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel) {

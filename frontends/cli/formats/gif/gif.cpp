@@ -15,7 +15,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Optimisers leave a transparent canvas without pixel data. That is believed up to this size.
+/// Optimizers leave a transparent canvas without pixel data. That is believed up to this size.
 constexpr std::int64_t largest_bare_gif_canvas = std::int64_t{8192} * 8192;
 
 struct GifFrame {
@@ -50,7 +50,7 @@ struct GifSurvey {
         background = background_of(records.state());
     }
 
-    /// What a frame is cleared to. The background colour counts only in a file with no
+    /// What a frame is cleared to. The background color counts only in a file with no
     /// transparency.
     GifPixel background_of(const GifFileType& gif) const {
         const bool is_opaque = std::ranges::all_of(frames, [](const GifFrame& frame) {

@@ -10,7 +10,7 @@
 #include "formats/codec.hpp"
 
 // What GIF's decoder and encoder share. Both use giflib: libvips accepts a file that lacks its
-// pixels, and gives new colours to those that already fit a palette.
+// pixels, and gives new colors to those that already fit a palette.
 
 namespace polyglaze::cli {
 

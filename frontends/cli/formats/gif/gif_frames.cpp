@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t gif_palette_size = 256;
 
-/// Fails if there are too many colours.
+/// Fails if there are too many colors.
 std::optional<GifPatch> indexed_patch(const GifPixels& pixels, const Region& area) {
     GifPatch patch{.area = area};
     patch.indexes.reserve(pixels.size());
@@ -60,7 +60,7 @@ GifPatch GifFramePlanner::patch_for(const GifPixels& frame, const GifPixels& nex
     patch.disposal = disposal.mode;
     canvas_ = std::move(disposal.canvas);
 
-    // Some decoders make the canvas opaque, or clear it to a colour, unless there is this entry.
+    // Some decoders make the canvas opaque, or clear it to a color, unless there is this entry.
     const bool has_entry = std::ranges::count(patch.palette, GifPixel{}) != 0;
     if (has_alpha_ && !has_entry && patch.palette.size() < gif_palette_size) {
         patch.palette.emplace_back();

@@ -13,12 +13,12 @@ namespace polyglaze::cli {
 struct GifPatch {
     Region area;
     int disposal = DISPOSE_DO_NOT;
-    GifPixels palette;  ///< At most one of its colours is transparent.
+    GifPixels palette;  ///< At most one of its colors is transparent.
     std::vector<GifPixelType> indexes;
 };
 
-/// Turns whole frames into patches. A frame may have more colours than a palette, since each patch
-/// has its own. So a patch draws only what changes, and is exact if that has few enough colours.
+/// Turns whole frames into patches. A frame may have more colors than a palette, since each patch
+/// has its own. So a patch draws only what changes, and is exact if that has few enough colors.
 /// Otherwise they are reduced, with dithering.
 class GifFramePlanner {
 public:

@@ -11,9 +11,9 @@
 namespace polyglaze::cli {
 namespace {
 
-// Each of these two takes RGBA pixels, and gives their new colours as RGB.
+// Each of these two takes RGBA pixels, and gives their new colors as RGB.
 
-/// libvips offers its quantiser only as a part of saving.
+/// libvips offers its quantizer only as a part of saving.
 void quantize_with_libvips(const ConstImageView& rgba, const ImageView& rgb) {
     try {
         const vips::VImage image =
@@ -55,7 +55,7 @@ void quantize_with_magick(const ConstImageView& rgba, const ImageView& rgb) {
 void reduce_to_gif_palette(GifPixels& pixels, std::int64_t width) {
     const std::int64_t height = std::ssize(pixels) / width;
     const PixelBuffer reduced(width, height, {SampleType::u8, 3});
-    // The quantiser of libvips is the better one, but it is optional, and some builds lack it.
+    // The quantizer of libvips is the better one, but it is optional, and some builds lack it.
     const auto quantize =
         libvips::has_operation("gifsave_buffer") ? quantize_with_libvips : quantize_with_magick;
     quantize({pixels.data(), width, height, tagged_format(SampleType::u8, 4, {})}, reduced.view());

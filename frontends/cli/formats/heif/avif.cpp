@@ -60,7 +60,7 @@ PixelFormat as_rgb(const PixelFormat& format) {
 
 /// The EXIF orientation for the file's own turn and mirror. Any in its EXIF data only repeats them.
 int avif_orientation(const avifImage& image) {
-    // For each quarter turn anticlockwise: as it is, then flipped, then mirrored left to right.
+    // For each quarter turn counterclockwise: as it is, then flipped, then mirrored left to right.
     constexpr std::array<std::array<int, 3>, 4> orientations{
         {{1, 4, 2}, {8, 5, 7}, {3, 2, 4}, {6, 7, 5}}};
     const auto [mirror_axis] = image.imir;

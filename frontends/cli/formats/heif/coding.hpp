@@ -4,7 +4,7 @@
 
 #include "formats/codec.hpp"
 
-// The colour tags and the coding parameters that AVIF and HEIF have in common.
+// The color tags and the coding parameters that AVIF and HEIF have in common.
 
 namespace polyglaze::cli {
 

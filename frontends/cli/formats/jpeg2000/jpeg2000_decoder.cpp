@@ -169,7 +169,7 @@ PixelFormat jpeg2000_format_of(const opj_image_t& image, bool is_bare,
     // For Lab, OpenJPEG gives its parameters in place of a profile.
     const bool is_lab = image.icc_profile_buf != nullptr && image.icc_profile_len == 0;
     if (is_lab || image.color_space == OPJ_CLRSPC_EYCC || (is_cmyk && channels != 4)) {
-        throw std::runtime_error("its colour space is not grey, RGB, sYCC or CMYK");
+        throw std::runtime_error("its color space is not grey, RGB, sYCC or CMYK");
     }
     const SampleType type = jpeg2000_sample_type(image);
     ColorSpace space;

@@ -71,7 +71,7 @@ public:
     }
 
 private:
-    /// Before libjxl 0.9, the questions about colour have a further parameter, which is unused.
+    /// Before libjxl 0.9, the questions about color have a further parameter, which is unused.
     template <class Question, class... Arguments>
     JxlDecoderStatus ask(Question question, Arguments... arguments) const {
 #if JPEGXL_NUMERIC_VERSION < JPEGXL_COMPUTE_NUMERIC_VERSION(0, 9, 0)
@@ -214,7 +214,7 @@ private:
         require_memory(page_bytes(page_) + page_bytes(planes), options);
     }
 
-    /// A lossy file holds absolute colours, and libjxl can give them only in an enumerated space.
+    /// A lossy file holds absolute colors, and libjxl can give them only in an enumerated space.
     ColorSpace color_space(const DecoderOptions& options) const {
         const bool is_grey = info_.num_color_channels == 1;
         const bool is_absolute = info_.uses_original_profile == 0;
@@ -236,7 +236,7 @@ private:
         return tagged_space(options, [&] {
             const auto encoding = pass_.enumerated_space(JXL_COLOR_PROFILE_TARGET_DATA);
             if (!encoding) {
-                throw std::runtime_error("libjxl cannot say which colour space it decodes to");
+                throw std::runtime_error("libjxl cannot say which color space it decodes to");
             }
             return space_of_jxl_encoding(*encoding);
         });

@@ -8,7 +8,7 @@
 #include "formats/codec.hpp"
 
 // What JPEG XL's decoder and encoder share. Both use libjxl: libvips 8.14 hides the enumerated
-// colour spaces, the metadata and all frames but one.
+// color spaces, the metadata and all frames but one.
 
 namespace polyglaze::cli {
 
@@ -16,10 +16,10 @@ JxlPixelFormat jxl_pixel_format(const PixelFormat& format);
 
 ColorSpace space_of_jxl_encoding(const JxlColorEncoding& encoding);
 
-/// The enumerated form of a colour space, if it has one.
+/// The enumerated form of a color space, if it has one.
 std::optional<JxlColorEncoding> jxl_encoding_of(const ColorSpace& space, bool is_grey);
 
-/// An enumerated space that holds a profile's colours: with its primaries or else wide ones, and
+/// An enumerated space that holds a profile's colors: with its primaries or else wide ones, and
 /// with its curve or else sRGB's.
 JxlColorEncoding jxl_encoding_near(const ColorSpace& space, bool is_grey);
 

@@ -39,7 +39,7 @@ std::optional<double> gamma_of(const JxlColorEncoding& encoding) {
         case JXL_TRANSFER_FUNCTION_LINEAR: return 1;
         case JXL_TRANSFER_FUNCTION_DCI: return 2.6;
         case JXL_TRANSFER_FUNCTION_GAMMA: return 1 / encoding.gamma;
-        default: throw std::runtime_error("no known colour space has its curve and primaries");
+        default: throw std::runtime_error("no known color space has its curve and primaries");
     }
 }
 

@@ -20,7 +20,7 @@ float jxl_distance(int quality) {
     return quality >= 30 ? 0.1F + (100 - q) * 0.09F : 53.0F / 3000 * q * q - 23.0F / 20 * q + 25;
 }
 
-/// A JPEG XL file always has a colour space. For untagged samples it is the one that they count as,
+/// A JPEG XL file always has a color space. For untagged samples it is the one that they count as,
 /// and for a measurement the one that applies no curve.
 ColorSpace jxl_space_for(const PixelFormat& format) {
     if (ColorSpace space = space_to_tag(format)) {
@@ -103,7 +103,7 @@ private:
         }
     }
 
-    /// The quality is that of colour. Any loss in alpha would make opaque pixels translucent.
+    /// The quality is that of color. Any loss in alpha would make opaque pixels translucent.
     void set_quality(int quality, bool has_alpha) {
         check(JxlEncoderSetFrameDistance(settings_, jxl_distance(quality)));
         if (has_alpha) {

@@ -1,4 +1,4 @@
-// PNG, through libpng. libvips hides the colour chunks, and that a file is animated.
+// PNG, through libpng. libvips hides the color chunks, and that a file is animated.
 
 #include <png.h>
 
@@ -113,7 +113,7 @@ public:
         return {.pages = pages, .is_animation = pages > 1};
     }
 
-    /// With a palette or a colour key expanded, and at least 8 bits.
+    /// With a palette or a color key expanded, and at least 8 bits.
     Page page(const DecoderOptions& options) const {
         png_structp png = state_.png;
         png_infop info = state_.info;

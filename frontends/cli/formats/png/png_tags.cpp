@@ -112,7 +112,7 @@ void set_png_metadata(png_structp png, png_infop info, ErrorTrap& trap, Metadata
     for (const auto& [keyword, text] : metadata.texts) {
         set_png_text(png, info, trap, keyword, text);
     }
-    const auto per_metre = [](double per_mm) {
+    const auto per_meter = [](double per_mm) {
         return static_cast<png_uint_32>(
             std::min<double>(std::round(per_mm * 1000), PNG_UINT_31_MAX));
     };
@@ -121,8 +121,8 @@ void set_png_metadata(png_structp png, png_infop info, ErrorTrap& trap, Metadata
             png_set_eXIf_1(png, info, metadata.exif.size(), writable_bytes(metadata.exif));
         }
         if (metadata.x_pixels_per_mm > 0 && metadata.y_pixels_per_mm > 0) {
-            png_set_pHYs(png, info, per_metre(metadata.x_pixels_per_mm),
-                         per_metre(metadata.y_pixels_per_mm), PNG_RESOLUTION_METER);
+            png_set_pHYs(png, info, per_meter(metadata.x_pixels_per_mm),
+                         per_meter(metadata.y_pixels_per_mm), PNG_RESOLUTION_METER);
         }
     });
 }
@@ -136,7 +136,7 @@ void set_png_chunk(png_structp png, png_infop info, std::string_view name,
     png_set_unknown_chunks(png, info, &chunk, 1);
 }
 
-/// A colour space that is no profile is given in every form that fits, since readers know few.
+/// A color space that is no profile is given in every form that fits, since readers know few.
 void set_png_color_space(png_structp png, png_infop info, const ColorSpace& space,
                          std::span<png_byte> iccp) {
     if (!iccp.empty()) {

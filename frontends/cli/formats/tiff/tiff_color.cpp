@@ -35,7 +35,7 @@ void check_tiff_color(const TiffFile& file, const TiffSamples& samples) {
         throw std::runtime_error(fmt::format("it has {} channels, of 4 at most", channels));
     }
     if (samples.per_pixel < color_samples_of(samples)) {
-        throw std::runtime_error("it has too few channels for its kind of colour");
+        throw std::runtime_error("it has too few channels for its kind of color");
     }
     const bool is_whole = samples.bits == 8 * sample_size(samples.type);
     const bool is_usual_lab =
@@ -46,7 +46,7 @@ void check_tiff_color(const TiffFile& file, const TiffSamples& samples) {
         (samples.photometric == PHOTOMETRIC_YCBCR && !is_usual_ycbcr) ||
         (has_palette && !stands_for_fraction(samples.type))) {
         throw std::runtime_error(
-            fmt::format("its kind of colour is not supported in {} samples of {} bits",
+            fmt::format("its kind of color is not supported in {} samples of {} bits",
                         samples.per_pixel, samples.bits));
     }
 }
@@ -141,7 +141,7 @@ void xyz_to_linear_srgb(std::span<std::byte> pixels) {
     }
 }
 
-/// What to divide a colour map by to get the 8-bit colours that it was made from, if it was.
+/// What to divide a color map by to get the 8-bit colors that it was made from, if it was.
 std::optional<int> palette_divisor(const std::vector<std::array<std::uint16_t, 3>>& palette) {
     // 257 is right. Old writers shift by 8 bits, or do not scale at all.
     for (const int divisor : {257, 256, 1}) {

@@ -12,7 +12,7 @@
 
 namespace polyglaze::cli {
 
-/// The samples of a pixel that make its colour. The others are extra samples.
+/// The samples of a pixel that make its color. The others are extra samples.
 int color_samples_of(const TiffSamples& samples);
 
 /// Changes unsigned pixels from MINISWHITE to MINISBLACK, or back.
@@ -21,7 +21,7 @@ void invert_grey(std::span<std::byte> pixels, const PixelFormat& format);
 /// What a directory's samples mean, and how they become pixels that the library takes.
 class TiffColor {
 public:
-    /// Raises an error for a kind of colour that cannot be read.
+    /// Raises an error for a kind of color that cannot be read.
     TiffColor(const TiffFile& file, const TiffSamples& samples, const DecoderOptions& options);
 
     const PixelFormat& format() const { return format_; }

@@ -59,7 +59,7 @@ SampleType tiff_sample_type(std::uint16_t sample_format, int bits) {
     return is_signed ? i32 : u32;
 }
 
-/// Has the decompressors that can convert their colours do so. Returns whether they all can.
+/// Has the decompressors that can convert their colors do so. Returns whether they all can.
 bool choose_decompressor_output(TiffFile& file, const TiffSamples& samples) {
     if (is_logarithmic(samples.photometric)) {
         file.set(TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_FLOAT);

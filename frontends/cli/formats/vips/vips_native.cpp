@@ -21,7 +21,7 @@ vips::VImage unpacked_vips_image(const vips::VImage& image) {
     }
 }
 
-/// Converts the colour spaces that only libvips has, at a like precision.
+/// Converts the color spaces that only libvips has, at a like precision.
 vips::VImage in_common_color_space(const vips::VImage& image) {
     const auto converted = [&](VipsInterpretation space) {
         vips::VImage result = image.colourspace(space).copy();

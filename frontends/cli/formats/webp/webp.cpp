@@ -1,5 +1,5 @@
 // WebP, through libwebp. libvips would rewrite the EXIF data, merge frames that are alike, and
-// change the colour under transparent pixels.
+// change the color under transparent pixels.
 
 #include <fmt/format.h>
 #include <webp/decode.h>

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "compiler/backends/glsl/target.hpp"
+#include "compiler/ir/program.hpp"
+
+namespace polyglaze::compiler {
+
+/// How a dialect of GLSL spells a program's types, values and operations.
+class GlslSyntax {
+public:
+    GlslSyntax(const ir::Program& program, const GlslTarget& target)
+        : program_(program), target_(target) {}
+
+    /// Of one scalar, or of a vector of them.
+    std::string type(ir::Scalar scalar, std::size_t count = 1) const;
+
+    std::string literal(ir::Scalar scalar, ir::Bits bits) const;
+    std::string name(ir::Value value) const;
+
+    /// What a `compute` statement assigns. Raises `unsupported` if the dialect cannot say it.
+    std::string expression(const ir::Statement& statement) const;
+
+    /// Raises `unsupported`, saying that the dialect lacks `what`.
+    [[noreturn]] void refuse(std::string_view what) const;
+
+private:
+    std::string_view pattern(const ir::Statement& statement) const;
+
+    const ir::Program& program_;
+    GlslTarget target_;
+};
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,313 @@
+#include "compiler/backends/opencl/writer.hpp"
+
+#include <map>
+#include <span>
+
+#include "base/embedded.hpp"
+#include "base/fail.hpp"
+#include "base/text.hpp"
+#include "compiler/backends/opencl/syntax.hpp"
+#include "compiler/backends/opencl/vectors.hpp"
+#include "compiler/backends/writing.hpp"
+
+namespace polyglaze::compiler {
+namespace {
+
+using base::append_line;
+using ir::Space;
+using ir::Statement;
+using Kind = Statement::Kind;
+
+constexpr const char* entry_point = "polyglaze_main";
+
+std::string_view qualifiers_of(const ir::Array& array) {
+    switch (array.space) {
+        case Space::shared: return "local";
+        case Space::constant: return "constant";
+        case Space::local: return "private";
+        default: return array.sharing == ir::Sharing::coherent ? "volatile global" : "global";
+    }
+}
+
+class Writer {
+public:
+    Writer(const ir::Program& program, const OpenClTarget& target)
+        : program_(program), target_(target), usage_(program) {}
+
+    KernelCode write() {
+        interface_.group_size = program_.group_size;
+        for (const auto& [index, use] : usage_.arrays) {
+            declare_array(index, use);
+        }
+        write_prelude();
+        write_signature();
+        text_ += locals_;
+        text_ += declare_variables(usage_.variables,
+                                   [](auto type) { return std::string(opencl_type(type)); });
+        text_ += declare_variables(usage_.wide_variables, OpenClVectors::type);
+        write(program_.body, 1);
+        text_ += "}\n";
+        return {std::move(text_), entry_point, "-cl-denorms-are-zero", std::move(interface_)};
+    }
+
+private:
+    void declare_array(std::uint32_t index, const Usage::ArrayUse& use) {
+        const ir::Array& array = program_.arrays[index];
+        // Wide booleans are loaded and stored as they are.
+        const bool holds_masks = program_.width > 1 && array.type == ir::Scalar::boolean;
+        const std::string_view type = holds_masks ? "int" : opencl_type(array.type);
+        std::vector<std::string> contents;
+        switch (array.space) {
+            case Space::local:
+                append_line(locals_, "    {} a{}[{}];", type, index, array.length);
+                break;
+            case Space::shared:
+                append_line(locals_, "    local {} a{}[{}] __attribute__((aligned({})));", type,
+                            index, array.length, program_.width > 1 ? 64 : 16);
+                break;
+            case Space::constant:
+                for (const ir::Bits bits : array.contents) {
+                    contents.push_back((holds_masks ? "-" : "") + opencl_literal(array.type, bits));
+                }
+                append_line(tables_, "constant {} a{}[] = {{{}}};", type, index,
+                            base::join(contents, ", "));
+                break;
+            case Space::buffer:
+                parameters_.push_back(fmt::format(
+                    "{} {}{}* {}a{}", qualifiers_of(array), use.written ? "" : "const ", type,
+                    array.sharing == ir::Sharing::none ? "restrict " : "", index));
+                barrier_orders_buffers_ |= use.read && use.written;
+                interface_.memory.push_back({array.name, use.written});
+                break;
+            case Space::uniform: place_uniform(index, use); break;
+            default: break;
+        }
+    }
+
+    std::size_t words_in(KernelInterface::Block block) const {
+        return interface_.blocks.at(block).size();
+    }
+
+    void place_uniform(std::uint32_t index, const Usage::ArrayUse& use) {
+        const ir::Array& array = program_.arrays[index];
+        const bool in_table = use.indexed_at_run_time ||
+                              words_in(KernelInterface::values) + array.length > max_words_by_value;
+        uniforms_[index] = interface_.add_uniform(
+            array.name, in_table ? KernelInterface::table : KernelInterface::values, array.length);
+    }
+
+    void write_prelude() {
+        if (usage_.variables.contains(ir::Scalar::f64) ||
+            usage_.wide_variables.contains(ir::Scalar::f64)) {
+            if (!target_.doubles) {
+                base::fail(ErrorCode::unsupported, "the device has no 'double'; use 'float'");
+            }
+            text_ += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#define PGZ_DOUBLES\n";
+        }
+        if (program_.precise) {
+            text_ += "#pragma OPENCL FP_CONTRACT OFF\n";
+        }
+        include("prelude");
+        if (target_.hardware_exponentials) {
+            include("exponentials_hardware");
+        } else {
+            text_ += "#define pgz_reciprocal(x) (1.0f / (x))\n";
+            text_ += "#define PGZ_T(name) name\n#define PGZ_F(name) name\n";
+            include("exponentials_polynomial");
+        }
+        if (program_.width > 1) {
+            include("vectors");
+            text_ += "#if defined(__clang__) && defined(__AVX512DQ__)\n";
+            include("exponentials_avx512");
+            text_ += "#else\n#define PGZ_T(name) name##16\n#define PGZ_F(name) name##_wide\n";
+            include("exponentials_polynomial");
+            text_ += "#endif\n";
+        }
+        text_ += tables_;
+    }
+
+    void include(std::string_view name) {
+        append_line(text_, "{}",
+                    base::embedded_text(fmt::format("src/compiler/backends/opencl/{}.cl", name)));
+    }
+
+    void write_signature() {
+        if (words_in(KernelInterface::table) > 0) {
+            parameters_.emplace_back("global const uint* restrict table");
+        }
+        if (words_in(KernelInterface::values) > 0) {
+            append_line(text_, "typedef struct {{ uint words[{}]; }} Uniforms;\n",
+                        words_in(KernelInterface::values));
+            parameters_.emplace_back("Uniforms uniforms");
+        }
+        const auto [x, y, z] = program_.group_size;
+        append_line(text_, "kernel __attribute__((reqd_work_group_size({}, {}, {})))", x, y, z);
+        append_line(text_, "void {}({}) {{", entry_point, base::join(parameters_, ", "));
+    }
+
+    std::string name(ir::Value value) const {
+        const ir::ValueInfo& info = program_.values[value];
+        return info.constant ? opencl_literal(info.type, *info.constant) : variable_name(value);
+    }
+
+    std::string expression(const Statement& statement) const {
+        if (program_.values[statement.results[0]].is_wide) {
+            return vectors_.expression(statement);
+        }
+        std::array<std::string, 3> operands;
+        for (std::size_t i = 0; i < statement.operands.size(); ++i) {
+            operands.at(i) = name(statement.operands[i]);
+        }
+        return fmt::format(fmt::runtime(opencl_pattern(statement.op)), operands[0], operands[1],
+                           operands[2], opencl_type(program_.values[statement.results[0]].type));
+    }
+
+    /// The run of `count` scalars that a load or a store addresses.
+    std::string place(const Statement& access, std::size_t count) const {
+        const ir::Array& array = program_.arrays[access.target];
+        const std::string index = name(access.operands[0]);
+        const std::string_view type = opencl_type(array.type);
+        if (array.space == Space::group_id || array.space == Space::invocation_id) {
+            return fmt::format("get_{}_id({})", array.space == Space::group_id ? "group" : "local",
+                               index);
+        }
+        if (array.space == Space::uniform) {
+            const KernelInterface::Uniform& uniform = uniforms_.at(access.target);
+            const std::string word = fmt::format(
+                "{}[{} + {}]", uniform.block == KernelInterface::table ? "table" : "uniforms.words",
+                uniform.offset, index);
+            return array.type == ir::Scalar::f32 ? "as_float(" + word + ")" : word;
+        }
+        if (count == 1) {
+            return fmt::format("a{}[{}]", access.target, index);
+        }
+        return fmt::format("(({} {}{}*)a{})[{}]", qualifiers_of(array), type, count, access.target,
+                           index);
+    }
+
+    std::string load(const Statement& statement) const {
+        const ir::Values& results = statement.results;
+        if (results.size() == 1) {
+            return fmt::format("{} = {};", name(results[0]), place(statement, 1));
+        }
+        std::string line =
+            fmt::format("{{ {}{} run = {};", opencl_type(program_.values[results[0]].type),
+                        results.size(), place(statement, results.size()));
+        for (std::size_t i = 0; i < results.size(); ++i) {
+            line += fmt::format(" {} = run.s{};", name(results[i]), i);
+        }
+        return line + " }";
+    }
+
+    std::string store(const Statement& statement) const {
+        std::vector<std::string> scalars;
+        for (const ir::Value scalar : std::span(statement.operands).subspan(1)) {
+            scalars.push_back(name(scalar));
+        }
+        if (scalars.size() == 1) {
+            return fmt::format("{} = {};", place(statement, 1), scalars[0]);
+        }
+        return fmt::format("{} = ({}{})({});", place(statement, scalars.size()),
+                           opencl_type(program_.arrays[statement.target].type), scalars.size(),
+                           base::join(scalars, ", "));
+    }
+
+    std::string wide_access(const Statement& statement) const {
+        const ir::Array& array = program_.arrays[statement.target];
+        std::string memory = fmt::format("a{}", statement.target);
+        if (array.space == Space::uniform) {
+            memory = fmt::format("((global const {}*)table + {})", opencl_type(array.type),
+                                 uniforms_.at(statement.target).offset);
+        }
+        return statement.kind == Kind::load_lanes
+                   ? vectors_.load(statement, memory, qualifiers_of(array))
+                   : vectors_.store(statement, memory, qualifiers_of(array));
+    }
+
+    std::string atomic(const Statement& statement) const {
+        const bool is_signed = statement.op == ir::Op::smin || statement.op == ir::Op::smax;
+        const bool is_shared = program_.arrays[statement.target].space == Space::shared;
+        const std::string compared =
+            statement.op == ir::Op::select ? name(statement.operands[2]) + ", " : "";
+        return fmt::format("{0} = atomic_{1}((volatile {2} {3}*)&{4}, {5}({3}){6});",
+                           name(statement.results[0]), opencl_atomic(statement.op),
+                           is_shared ? "local" : "global", is_signed ? "int" : "uint",
+                           place(statement, 1), compared, name(statement.operands[1]));
+    }
+
+    std::string_view barrier() const {
+        return barrier_orders_buffers_ ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
+                                       : "barrier(CLK_LOCAL_MEM_FENCE);";
+    }
+
+    void write(const ir::Statements& statements, std::size_t depth) {
+        for (const Statement& statement : statements) {
+            write(statement, depth);
+        }
+    }
+
+    void write(const Statement& statement, std::size_t depth) {
+        const auto line = [&](std::string_view code) {
+            text_.append(4 * depth, ' ').append(code) += '\n';
+        };
+        const auto label = [&] {
+            if (usage_.labels.contains(statement.target)) {
+                line(fmt::format("label{}:;", statement.target));
+            }
+        };
+        switch (statement.kind) {
+            case Kind::compute:
+                line(name(statement.results[0]) + " = " + expression(statement) + ";");
+                break;
+            case Kind::load: line(load(statement)); break;
+            case Kind::store: line(store(statement)); break;
+            case Kind::load_lanes:
+            case Kind::store_lanes: line(wide_access(statement)); break;
+            case Kind::atomic: line(atomic(statement)); break;
+            case Kind::barrier: line(barrier()); break;
+            case Kind::fence:
+                line(statement.target == 0 ? "mem_fence(CLK_LOCAL_MEM_FENCE);" : "PGZ_FENCE;");
+                break;
+            case Kind::jump: line(fmt::format("goto label{};", statement.target)); break;
+            case Kind::block:
+                write(statement.body, depth);
+                label();
+                break;
+            case Kind::loop:
+                line("for (;;) {");
+                write(statement.body, depth + 1);
+                label();
+                line("}");
+                break;
+            case Kind::branch:
+                line("if (" + name(statement.operands[0]) + ") {");
+                write(statement.body, depth + 1);
+                if (!statement.otherwise.empty()) {
+                    line("} else {");
+                    write(statement.otherwise, depth + 1);
+                }
+                line("}");
+                break;
+        }
+    }
+
+    const ir::Program& program_;
+    OpenClTarget target_;
+    Usage usage_;
+    OpenClVectors vectors_{program_, [this](ir::Value value) { return name(value); }};
+    bool barrier_orders_buffers_ = usage_.fences_buffers;
+    KernelInterface interface_;
+    std::map<std::uint32_t, KernelInterface::Uniform> uniforms_;
+    std::vector<std::string> parameters_;
+    std::string tables_;
+    std::string locals_;
+    std::string text_;
+};
+
+}  // namespace
+
+KernelCode write_opencl(const ir::Program& program, const OpenClTarget& target) {
+    return Writer(program, target).write();
+}
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,196 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "base/archive.hpp"
+#include "compiler/frontend/link.hpp"
+#include "polyglaze/parameter.hpp"
+
+namespace polyglaze::compiler {
+
+/// An index into the results of a filter's expression program.
+using ExpressionId = std::int32_t;
+inline constexpr ExpressionId no_expression = -1;
+
+struct StageInput {
+    /// Stands for any number of reads in a loop.
+    static constexpr std::uint32_t many_reads = 1 << 20;
+
+    std::string image;
+    int line = 0;
+    ExpressionId reach_x = no_expression;  ///< With none, a pixel stage may read anywhere.
+    ExpressionId reach_y = no_expression;
+    ExpressionId map = no_expression;  ///< Gives the pixel that the reach counts from.
+    std::uint32_t reads = 1;           ///< For each pixel.
+
+    static auto fields(auto& self) {
+        return std::tie(self.image, self.line, self.reach_x, self.reach_y, self.map, self.reads);
+    }
+};
+
+/// One `mainColor` or `mainPixel`. Its part imports `ivec2 position()`, `vec4 readN(ivec2)` for its
+/// N-th input, and `void result(vec4)`. Its uniforms are the filter's parameters and image sizes.
+struct Stage {
+    bool is_pixel = false;
+    std::vector<StageInput> inputs;
+    ExpressionId width = no_expression;
+    ExpressionId height = no_expression;
+    bool keeps_opaque = false;  ///< Whether its alpha is sure to be 1 where that of its inputs is.
+    bool only_moves = false;    ///< Whether each pixel is known to be a copy of one of its input's.
+    std::uint64_t size = 0;     ///< Its scalar operations and the numbers in its local arrays.
+    std::uint64_t branches = 0;
+    Part part;
+
+    static auto fields(auto& self) {
+        return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.keeps_opaque,
+                        self.only_moves, self.size, self.branches, self.part);
+    }
+};
+
+/// A call of another filter.
+struct Use {
+    /// An expression, a choice, or else the `name` of a parameter or an image.
+    struct Argument {
+        std::string key;
+        std::string name;
+        ExpressionId expression = no_expression;
+        std::string choice = {};
+
+        static auto fields(auto& self) {
+            return std::tie(self.key, self.name, self.expression, self.choice);
+        }
+    };
+
+    std::string filter;  ///< Empty if the step is a stage.
+    std::string image;
+    std::vector<Argument> arguments;
+
+    static auto fields(auto& self) { return std::tie(self.filter, self.image, self.arguments); }
+};
+
+/// A stage or a use. Later steps know its result by its name.
+struct Step {
+    std::string name;
+    int line = 0;
+    Stage stage;
+    Use use;
+    ExpressionId condition = no_expression;  ///< Unless it holds, the step passes its input on.
+
+    bool is_use() const { return !use.filter.empty(); }
+
+    static auto fields(auto& self) {
+        return std::tie(self.name, self.line, self.stage, self.use, self.condition);
+    }
+};
+
+/// What a pragma says about the values that a filter takes or gives. Of those that hold and
+/// disagree, the last counts.
+struct Trait {
+    enum class Kind : std::uint8_t {
+        linear_space,
+        encoded_space,
+        any_space,
+        straight_alpha,
+        premultiplied_alpha,
+        adds_color,
+        adds_alpha,
+        adds_fractions,
+        drops_alpha,
+        separate_bands,
+        takes_space,
+        gives_space,
+        gives_color,
+        gives_srgb,
+        gives_data,
+        data_input,
+        coloring_input,
+    };
+
+    /// The color spaces that plain data can be converted from and to.
+    enum class Space : std::uint8_t { linear, p3, xyz, lab };
+
+    Kind kind = Kind::linear_space;
+    std::string input;  ///< For the kinds that are about one.
+    ExpressionId condition = no_expression;
+    int line = 0;
+    Space space = Space::linear;  ///< For `takes_space` and `gives_space`.
+
+    static auto fields(auto& self) {
+        return std::tie(self.kind, self.input, self.condition, self.line, self.space);
+    }
+};
+
+/// A condition that the arguments must meet.
+struct Requirement {
+    ExpressionId condition = no_expression;
+    std::string message;
+
+    static auto fields(auto& self) { return std::tie(self.condition, self.message); }
+};
+
+/// A uniform that the host computes from the arguments.
+struct DerivedUniform {
+    std::string name;
+    NumberType number_type = NumberType::real;
+    ExpressionId value = no_expression;
+
+    static auto fields(auto& self) { return std::tie(self.name, self.number_type, self.value); }
+};
+
+/// All that there is to know about a filter's source, as plain data.
+struct FilterDescription {
+    std::string summary;
+    std::vector<Parameter> parameters;
+    std::vector<std::string> inputs;
+    std::vector<std::string> sized_images;  ///< Those with a uniform `size_uniform(name)`.
+    std::vector<DerivedUniform> derived;    ///< Each may depend on those before it.
+    std::vector<Trait> traits;
+    std::vector<Requirement> requirements;
+    std::vector<Step> steps;   ///< The last one gives the result.
+    spirv::Words expressions;  ///< For `Expressions`. Empty if the pragmas have none.
+
+    static auto fields(auto& self) {
+        return std::tie(self.summary, self.parameters, self.inputs, self.sized_images, self.derived,
+                        self.traits, self.requirements, self.steps, self.expressions);
+    }
+};
+
+// The `bool` uniforms that tell every filter about the image that it is applied to.
+inline constexpr std::string_view is_data_uniform = "pgz_is_data";
+inline constexpr std::string_view has_alpha_uniform = "pgz_has_alpha";
+inline constexpr std::string_view has_band_uniform = "pgz_has_band";
+inline constexpr std::string_view allows_alpha_uniform = "pgz_allows_alpha";
+inline constexpr std::array predefined_uniforms{is_data_uniform, has_alpha_uniform,
+                                                has_band_uniform, allows_alpha_uniform};
+
+inline bool is_predefined_uniform(std::string_view name) {
+    return std::ranges::find(predefined_uniforms, name) != predefined_uniforms.end();
+}
+
+inline std::string size_uniform(const std::string& image) {
+    return image + "_size";
+}
+
+/// Says how many elements of an optional parameter were given.
+inline std::string count_uniform(const std::string& parameter) {
+    return parameter + "_count";
+}
+
+/// Checks and compiles a filter. `name` stands for it in messages, and has no part in the result.
+FilterDescription describe_filter(std::string_view source, std::string_view name);
+
+}  // namespace polyglaze::compiler
+
+template <>
+struct polyglaze::base::Fields<polyglaze::Parameter> {
+    static auto of(auto& self) {
+        return std::tie(self.name, self.description, self.type, self.number_type, self.defaults,
+                        self.minimum, self.maximum, self.choices, self.is_optional);
+    }
+};

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "compiler/frontend/kernel/signature.hpp"
+#include "compiler/frontend/spirv/module.hpp"
+
+namespace polyglaze::compiler {
+
+/// The resources of a module that has been specialized, without their uses and their words.
+/// Variables of a kind that is not supported are left out, and refused only if they are used.
+Signature reflect_kernel(const spirv::Module& module);
+
+/// The specialization constants of one that has not.
+std::vector<Formal> reflect_constants(const spirv::Module& module);
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,63 @@
+#include "compiler/frontend/spirv/layout.hpp"
+
+#include <algorithm>
+
+#include "compiler/limits.hpp"
+
+namespace polyglaze::spirv {
+namespace {
+
+std::uint64_t scalar_bytes(const Type& type) {
+    return type.scalar == ir::Scalar::f64 ? 8 : 4;
+}
+
+}  // namespace
+
+std::uint64_t Placed::stride() const {
+    if (type->kind == Type::Kind::vector) {
+        return is_row_major ? matrix_stride : scalar_bytes(*type);
+    }
+    if (type->kind == Type::Kind::matrix && matrix_stride != 0) {
+        return is_row_major ? scalar_bytes(*type) : matrix_stride;
+    }
+    return type->array_stride != 0 ? type->array_stride : Placed{type->element}.end();
+}
+
+Placed Placed::part(std::uint32_t index) const {
+    if (type->kind != Type::Kind::structure) {
+        return {type->element, offset + index * stride(), matrix_stride, is_row_major};
+    }
+    const Member& member = type->member_notes.at(index);
+    Placed placed{type->members[index], offset + member.offset.value_or(0), member.matrix_stride,
+                  member.is_row_major && member.matrix_stride != 0};
+    for (std::uint32_t earlier = 0; earlier < index && !member.offset; ++earlier) {
+        placed.offset += Placed{type->members[earlier]}.end();
+    }
+    return placed;
+}
+
+std::uint64_t Placed::end() const {
+    if (type->kind == Type::Kind::scalar) {
+        return offset + scalar_bytes(*type);
+    }
+    const std::uint32_t parts = type->parts();
+    std::uint64_t last = offset;
+    const bool is_in_order = type->kind != Type::Kind::structure;
+    for (std::uint32_t index = is_in_order && parts > 0 ? parts - 1 : 0; index < parts; ++index) {
+        last = std::max(last, part(index).end());
+    }
+    compiler::require_within(last, compiler::max_buffer_bytes, "bytes in a block");
+    return last;
+}
+
+void Placed::for_each_scalar(const std::function<void(const Placed&)>& visit) const {
+    compiler::require_within(type->scalars, compiler::max_numbers_in_value, "numbers in one value");
+    if (type->kind == Type::Kind::scalar) {
+        visit(*this);
+    }
+    for (std::uint32_t index = 0; index < type->parts(); ++index) {
+        part(index).for_each_scalar(visit);
+    }
+}
+
+}  // namespace polyglaze::spirv

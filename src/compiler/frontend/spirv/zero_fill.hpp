@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/frontend/spirv/module.hpp"
+
+namespace polyglaze::spirv {
+
+/// Makes every local and global variable without an initializer start as zero, on each call of the
+/// entry point. Inlined into a loop, it would otherwise keep its value from the round before.
+void zero_fill_variables(Module& module);
+
+}  // namespace polyglaze::spirv

@@ -1,0 +1,113 @@
+#include "compiler/passes/dead_code.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace polyglaze::ir {
+namespace {
+
+using Kind = Statement::Kind;
+using Labels = std::set<std::uint32_t>;
+
+bool is_output(const Array& array) {
+    return array.space == Space::buffer || array.space == Space::target;
+}
+
+/// Follows data backwards from the stores that leave the kernel, and from every branch.
+class Liveness {
+public:
+    explicit Liveness(const Program& program) {
+        std::vector<std::vector<const Statement*>> definitions(program.values.size());
+        std::vector<std::vector<const Statement*>> stores(program.arrays.size());
+        std::vector<const Statement*> pending;
+        for_each_statement(program.body, [&](const Statement& statement, bool) {
+            for (const Value result : statement.results) {
+                definitions[result].push_back(&statement);
+            }
+            if (is_store(statement) && !is_output(program.arrays[statement.target])) {
+                stores[statement.target].push_back(&statement);
+            } else if (statement.results.empty() || statement.kind == Kind::atomic) {
+                pending.push_back(&statement);
+            }
+        });
+        const auto need = [&](std::vector<const Statement*>& statements) {
+            std::ranges::copy(std::exchange(statements, {}), std::back_inserter(pending));
+        };
+        while (!pending.empty()) {
+            const Statement* statement = pending.back();
+            pending.pop_back();
+            live_.insert(statement);
+            for (const Value operand : statement->operands) {
+                need(definitions[operand]);
+            }
+            if (is_load(*statement) || statement->kind == Kind::atomic) {
+                need(stores[statement->target]);
+            }
+        }
+    }
+
+    void sweep(Statements& statements) const {
+        Statements kept;
+        for (Statement& statement : statements) {
+            if (live_.contains(&statement)) {
+                sweep(statement.body);
+                sweep(statement.otherwise);
+                kept.push_back(std::move(statement));
+            }
+        }
+        statements = std::move(kept);
+    }
+
+private:
+    std::set<const Statement*> live_;
+};
+
+/// `next` holds the labels that running off the end of `statements` amounts to jumping to.
+void drop_idle_jumps(Statements& statements, const Labels& next) {
+    if (!statements.empty() && statements.back().kind == Kind::jump &&
+        next.contains(statements.back().target)) {
+        statements.pop_back();
+    }
+    for (Statement& statement : statements) {
+        Labels inner =
+            &statement == &statements.back() && statement.kind != Kind::loop ? next : Labels{};
+        if (statement.kind == Kind::block || statement.kind == Kind::loop) {
+            inner.insert(statement.target);
+        }
+        drop_idle_jumps(statement.body, inner);
+        drop_idle_jumps(statement.otherwise, inner);
+    }
+}
+
+void open_unused_blocks(Statements& statements, const Labels& used) {
+    Statements opened;
+    for (Statement& statement : statements) {
+        open_unused_blocks(statement.body, used);
+        open_unused_blocks(statement.otherwise, used);
+        const bool is_empty = statement.body.empty() && statement.otherwise.empty();
+        if (statement.kind == Kind::block && !used.contains(statement.target)) {
+            std::ranges::move(statement.body, std::back_inserter(opened));
+        } else if (statement.kind != Kind::branch || !is_empty) {
+            opened.push_back(std::move(statement));
+        }
+    }
+    statements = std::move(opened);
+}
+
+}  // namespace
+
+void tidy(Program& program) {
+    Liveness(program).sweep(program.body);
+    drop_idle_jumps(program.body, {});
+    Labels used;
+    for_each_statement(program.body, [&](const Statement& statement, bool) {
+        if (statement.kind == Kind::jump) {
+            used.insert(statement.target);
+        }
+    });
+    open_unused_blocks(program.body, used);
+    Liveness(program).sweep(program.body);  // For the conditions of branches that have gone.
+}
+
+}  // namespace polyglaze::ir

@@ -1,0 +1,127 @@
+#include "compiler/passes/tap_loops.hpp"
+
+#include <algorithm>
+
+namespace polyglaze::ir {
+
+using Kind = Statement::Kind;
+
+TapLoops::TapLoops(const Program& program, std::span<const LikelyValues> reaches)
+    : program_(program),
+      reaches_(reaches),
+      lifetimes_(program),
+      is_variable_(program.values.size()),
+      is_invariant_(program.values.size()) {
+    classify(program.body);
+}
+
+void TapLoops::classify(const Statements& statements) {
+    const auto is_fixed = [this](Value value) {
+        return is_invariant_[value] || program_.values[value].constant;
+    };
+    for (const Statement& statement : statements) {
+        const bool is_pure = statement.kind == Kind::compute ||
+                             (statement.kind == Kind::load &&
+                              program_.arrays[statement.target].space == Space::uniform);
+        for (const Value result : statement.results) {
+            const bool is_set_once = lifetimes_.definition(result) != nullptr;
+            is_invariant_[result] =
+                is_pure && is_set_once && std::ranges::all_of(statement.operands, is_fixed);
+            is_variable_[result] = !is_invariant_[result] &&
+                                   (!is_set_once || lifetimes_.is_read_outside(result, statements));
+        }
+        classify(statement.body);
+        classify(statement.otherwise);
+    }
+}
+
+bool TapLoops::is_over_taps(const Statement& loop) const {
+    bool reads_cells = false;
+    bool has_effects = false;
+    for_each_statement(loop.body, [&](const Statement& statement, bool) {
+        if (is_access(statement)) {
+            const Space space = program_.arrays[statement.target].space;
+            reads_cells |= space == Space::shared;
+            has_effects |= !is_load(statement) && space != Space::local;
+        }
+    });
+    return reads_cells && !has_effects;
+}
+
+void TapLoops::add_reaches(Value value, Guess& guess, std::set<Value>& seen) const {
+    const Statement* const statement = recipe(value);
+    if (statement == nullptr || !seen.insert(value).second) {
+        return;
+    }
+    for (const Value operand : statement->operands) {
+        add_reaches(operand, guess, seen);
+    }
+    for (const LikelyValues& reach : reaches_) {
+        if (statement->kind == Kind::load &&
+            program_.arrays[statement->target].name == reach.uniform &&
+            program_.values[statement->operands[0]].constant == reach.component) {
+            guess.values.insert(value);
+            guess.least = std::max(guess.least, reach.least);
+            guess.most = std::min(guess.most, reach.most);
+        }
+    }
+}
+
+/// In a bound such as `2 * radius + 1`, it is the radius that is guessed.
+void TapLoops::add_bound(Value value, Guess& guess) const {
+    const Statement* const statement = recipe(value);
+    if (statement == nullptr) {
+        return;
+    }
+    const Op op = statement->op;
+    if (op != Op::iadd && op != Op::isub && op != Op::imul && op != Op::shift_left) {
+        guess.values.insert(value);
+        return;
+    }
+    for (const Value operand : statement->operands) {
+        add_bound(operand, guess);
+    }
+}
+
+/// The loop's body may load a bound's uniform anew.
+void TapLoops::add_repeated_loads(const Statements& statements, Guess& guess) const {
+    for_each_statement(statements, [&](const Statement& statement, bool) {
+        const auto loads_the_same = [&](Value guessed) {
+            const Statement& load = *recipe(guessed);
+            return is_load(load) && load.target == statement.target && load.results.size() == 1 &&
+                   load.operands == statement.operands;
+        };
+        if (is_load(statement) && statement.results.size() == 1 &&
+            is_invariant_[statement.results[0]] &&
+            std::ranges::any_of(guess.values, loads_the_same)) {
+            guess.values.insert(statement.results[0]);
+        }
+    });
+}
+
+std::optional<Guess> TapLoops::guess_for(const Statement& block) const {
+    if (block.body.size() != 1 || block.body[0].kind != Kind::loop ||
+        !is_over_taps(block.body[0])) {
+        return std::nullopt;
+    }
+    Guess guess;
+    std::set<Value> seen;
+    for_each_statement(block.body, [&](const Statement& statement, bool) {
+        for (const Value operand : statement.operands) {
+            add_reaches(operand, guess, seen);
+        }
+    });
+    if (guess.values.empty()) {
+        return std::nullopt;
+    }
+    for_each_statement(block.body, [&](const Statement& statement, bool) {
+        if (statement.op == Op::sless || statement.op == Op::uless) {
+            add_bound(statement.operands[0], guess);
+            add_bound(statement.operands[1], guess);
+        }
+    });
+    add_repeated_loads(block.body, guess);
+    return guess;
+}
+
+}  // namespace polyglaze::ir

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "image/graph/arguments.hpp"
+
+namespace polyglaze::image {
+
+/// Adds a filter's steps to the graph, with the conversions that they need.
+ImageValue apply(const Filter& filter, const ImageValue& first_input,
+                 const std::vector<Argument>& arguments);
+
+}  // namespace polyglaze::image

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/frontend/filter/description.hpp"
+#include "compiler/frontend/filter/expressions.hpp"
+
+// Loading filters, with those that they use. The work on each source is cached.
+
+namespace polyglaze::image {
+
+struct CompiledFilter {
+    explicit CompiledFilter(compiler::FilterDescription described)
+        : description(std::move(described)), expressions(description.expressions) {}
+
+    compiler::FilterDescription description;
+    compiler::Expressions expressions;
+};
+
+struct Filter;
+using FilterPtr = std::shared_ptr<const Filter>;
+using FiltersByName = std::map<std::string, FilterPtr>;
+
+/// Immutable.
+struct Filter {
+    std::string name;
+    std::string source;
+    std::shared_ptr<const CompiledFilter> compiled;
+    FiltersByName used;
+    std::uint64_t stages = 0;  ///< With those of the filters that it uses.
+    int depth = 0;             ///< Of the longest chain of uses.
+
+    const compiler::FilterDescription& description() const { return compiled->description; }
+
+    /// Null if there is none.
+    const Parameter* find_parameter(std::string_view wanted) const;
+
+    /// The inputs that are passed by name.
+    std::span<const std::string> further_inputs() const;
+
+    /// Those inputs and the parameters.
+    std::vector<std::string> argument_names() const;
+};
+
+std::vector<std::string> builtin_filter_names();
+FilterPtr load_builtin_filter(std::string_view name);
+
+/// One of the library's own, by its path in the sources.
+FilterPtr load_embedded_filter(std::string_view path);
+
+FilterPtr load_filter_file(const std::filesystem::path& path);
+FilterPtr load_filter_source(std::string_view source, std::string_view name,
+                             const FiltersByName& offered = {});
+
+}  // namespace polyglaze::image

@@ -1,0 +1,90 @@
+#include "image/graph/footprint.hpp"
+
+#include <cmath>
+
+namespace polyglaze::image {
+namespace {
+
+/// Of a few products and sums of floats, and of a quotient that may be an approximation.
+constexpr double relative_error = 0x1p-20;
+
+/// Past this the far end of a perspective needs so many pixels for each tile that pages do better.
+constexpr double most_foreshortening = 8;
+
+/// Terms up to this keep anchors, and any reach around them, well within an `int`.
+constexpr double largest_position = 1 << 28;
+
+std::int64_t pixel_at(double position) {
+    return static_cast<std::int64_t>(
+        std::floor(std::clamp(position, -largest_position, largest_position)));
+}
+
+}  // namespace
+
+std::optional<PixelMap> PixelMap::over(const Size& result, std::span<const double> matrix) {
+    PixelMap map;
+    std::ranges::copy(matrix, map.matrix_.begin());
+    std::array<double, 4> depths{};
+    std::ranges::transform(corners_of(Rect::of(result)), depths.begin(),
+                           [&](const Point& corner) { return map.row_times(2, corner); });
+    const double nearest = std::ranges::min(depths);
+    const double foreshortening = map.largest_terms(2, result) / nearest;
+    const double far_x = map.largest_terms(0, result) / nearest * foreshortening;
+    const double far_y = map.largest_terms(1, result) / nearest * foreshortening;
+    // NaN fails these tests.
+    const bool is_tame = nearest > 0 && foreshortening <= most_foreshortening &&
+                         far_x < largest_position && far_y < largest_position;
+    if (!is_tame) {
+        return std::nullopt;
+    }
+    const auto rounding = [&](int coordinate, double far) {
+        return map.axis(coordinate) == Axis::shifted ? 0 : 1 + pixel_at(far * relative_error);
+    };
+    map.rounding_ = {rounding(0, far_x), rounding(1, far_y)};
+    return map;
+}
+
+PixelMap::Axis PixelMap::axis(int coordinate) const {
+    if (is_projective() || at(coordinate, 1 - coordinate) != 0) {
+        return Axis::mixed;
+    }
+    const bool is_whole = at(coordinate, 2) == std::trunc(at(coordinate, 2));
+    return at(coordinate, coordinate) == 1 && is_whole ? Axis::shifted : Axis::scaled;
+}
+
+double PixelMap::density() const {
+    return std::abs(at(0, 0) * at(1, 1) - at(0, 1) * at(1, 0)) / (at(2, 2) * at(2, 2));
+}
+
+Rect PixelMap::anchors_of(const Rect& area) const {
+    Rect anchors;
+    for (const Point& corner : corners_of(area)) {
+        // Only an area that is far outside the result can lie behind the horizon.
+        const double depth = std::max(row_times(2, corner), 0x1p-100);
+        const std::int64_t x = pixel_at(row_times(0, corner) / depth);
+        const std::int64_t y = pixel_at(row_times(1, corner) / depth);
+        anchors = anchors.joined({x, y, x + 1, y + 1});
+    }
+    return anchors.grown(rounding_);
+}
+
+/// The centers of its corner pixels.
+std::array<PixelMap::Point, 4> PixelMap::corners_of(const Rect& area) {
+    const double left = static_cast<double>(area.left) + 0.5;
+    const double top = static_cast<double>(area.top) + 0.5;
+    const double right = static_cast<double>(area.right) - 0.5;
+    const double bottom = static_cast<double>(area.bottom) - 0.5;
+    return {{{left, top}, {right, top}, {left, bottom}, {right, bottom}}};
+}
+
+double PixelMap::row_times(int row, const Point& point) const {
+    return at(row, 0) * point[0] + at(row, 1) * point[1] + at(row, 2);
+}
+
+/// The sum of their sizes, which bounds both a row's product and its rounding.
+double PixelMap::largest_terms(int row, const Size& result) const {
+    return std::abs(at(row, 0)) * static_cast<double>(result.width) +
+           std::abs(at(row, 1)) * static_cast<double>(result.height) + std::abs(at(row, 2));
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/frontend/filter/description.hpp"
+#include "compiler/frontend/filter/expressions.hpp"
+#include "image/graph/footprint.hpp"
+#include "image/pixels/color/transform.hpp"
+#include "image/pixels/layout.hpp"
+#include "polyglaze/region.hpp"
+#include "runtime/scheduling/scheduler.hpp"
+
+// The lazy graph. Nodes are immutable once shared, and say what to compute but not how or where.
+
+namespace polyglaze::image {
+
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;
+
+/// Pixels in the host's memory.
+struct HostSource {
+    ConstImageView view;
+    Rect place;                         ///< Of the view in the image, whose other samples are zero.
+    std::shared_ptr<const void> owner;  ///< Null if the caller lends them.
+};
+
+/// Pixels that a callback supplies, once and in order.
+struct StreamSource {
+    PixelFormat format;
+    RegionSource supply;
+};
+
+/// Pixels on a device: those that an earlier render left there, or the application's.
+struct DeviceSource {
+    Packing packing;
+    runtime::BufferPtr buffer;
+    runtime::DevicePtr device;
+    runtime::Event written;
+    std::optional<NativeView> lent;
+    bool may_be_replaced = false;  ///< Whether the device was not asked for by name.
+};
+
+/// A change of encoding. Its first input has the pixels, and each further one a table of its
+/// lookups.
+struct Conversion {
+    color::Transform transform;
+};
+
+/// One stage of a filter, with its parameters' values.
+struct StageCall {
+    std::string name;
+    std::shared_ptr<const compiler::Stage> stage;
+    std::shared_ptr<const compiler::UniformValues> uniforms;
+};
+
+struct Edge {
+    NodePtr from;
+    Footprint footprint;
+    std::uint32_t reads = 1;  ///< For each pixel.
+};
+
+struct Node {
+    using Operation = std::variant<HostSource, StreamSource, DeviceSource, Conversion, StageCall>;
+
+    Node(Operation what, Size extent, bool is_opaque, std::vector<Edge> edges = {});
+
+    /// Frees a long chain without recursion.
+    ~Node();
+
+    Node(const Node&) = delete;
+    Node& operator=(const Node&) = delete;
+
+    bool is_stream() const { return std::holds_alternative<StreamSource>(operation); }
+    bool is_on_host() const { return is_stream() || std::holds_alternative<HostSource>(operation); }
+    bool is_source() const {
+        return is_on_host() || std::holds_alternative<DeviceSource>(operation);
+    }
+
+    /// Whether the edge is read only at the pixel that is being computed.
+    bool reads_in_place(const Edge& edge) const {
+        return edge.footprint == Footprint{} && edge.from->size == size;
+    }
+
+    /// See `Stage::size`.
+    std::uint64_t code_size() const {
+        const auto* call = std::get_if<StageCall>(&operation);
+        return call == nullptr ? 0 : call->stage->size;
+    }
+
+    /// Whether the edge leads to an image, and is read at other pixels than the one being computed.
+    bool gathers_from(const Edge& edge) const {
+        return !reads_in_place(edge) && !std::holds_alternative<Conversion>(operation);
+    }
+
+    bool gathers() const {
+        return std::ranges::any_of(inputs, [this](const Edge& edge) { return gathers_from(edge); });
+    }
+
+    /// Of a source on the host.
+    const PixelFormat& host_format() const {
+        const auto* stream = std::get_if<StreamSource>(&operation);
+        return stream != nullptr ? stream->format : std::get<HostSource>(operation).view.format;
+    }
+
+    Operation operation;
+    Size size;
+    bool opaque;  ///< Whether alpha is known to be 1 everywhere.
+    std::vector<Edge> inputs;
+    std::int64_t depth = 0;  ///< The edges on the longest path to a source.
+};
+
+/// `root` and all that it depends on, each node after its inputs.
+std::vector<const Node*> inputs_first(const Node& root);
+
+/// Holds the pixels of `input` on which an area of `root` depends.
+Rect area_needed(const Node& root, const Rect& area, const Node& input);
+
+}  // namespace polyglaze::image

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "image/graph/graph.hpp"
+
+// Nodes with the meaning of their values, and the conversions between meanings.
+
+namespace polyglaze::image {
+
+/// What a public `Image` holds.
+struct ImageValue {
+    NodePtr node;
+    Encoding encoding;   ///< Of the node's values.
+    PixelFormat format;  ///< What the picture would best be stored as.
+
+    /// Whether the caller declared it plain data, which no filter may then turn into color.
+    bool is_raw = false;
+
+    bool is_reinterpreted = false;  ///< See `polyglaze::Image`.
+
+    /// The color space that a filter has put plain data into.
+    ColorSpace label = {};
+
+    /// Only of an untagged source, or of pixels that were moved from one: its format as a further
+    /// input to plain data.
+    std::optional<PixelFormat> format_beside_data = std::nullopt;
+};
+
+ImageValue host_picture(const ConstImageView& view, std::shared_ptr<const void> owner = nullptr);
+ImageValue partial_picture(const Size& size, const ConstImageView& part, std::int64_t x,
+                           std::int64_t y);
+ImageValue stream_picture(const Size& size, const PixelFormat& format, RegionSource supply);
+
+/// `format` is as the caller gave it.
+ImageValue device_picture(DeviceSource source, const Size& size, const PixelFormat& format,
+                          bool opaque);
+
+/// The picture's values in another encoding. Plain data changes only its kind of alpha, and a band
+/// that is no alpha stays as it is.
+NodePtr converted(const ImageValue& picture, Encoding encoding, bool to_grey = false);
+
+/// The picture's stored values, as plain data.
+ImageValue as_data(const ImageValue& picture);
+
+/// The picture without its alpha or its last band.
+ImageValue without_last_channel(const ImageValue& picture);
+
+/// The last band of a picture, as one channel of plain data.
+ImageValue last_band_of(const ImageValue& picture);
+
+/// The stored values of one type of integer, so that they are the same whole numbers in another.
+/// Between `u8` and `u16`, and with floats, they stand for 0..1 and stay as they are.
+NodePtr with_same_counts(const NodePtr& values, const PixelFormat& from, const PixelFormat& to);
+
+}  // namespace polyglaze::image

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/private_api.hpp"
+#include "image/graph/graph.hpp"
+
+namespace polyglaze::image {
+
+/// The application's object on a device.
+struct Surface {
+    DeviceSource memory;
+    PixelFormat declared;  ///< As the application gave it.
+    bool readable = true;
+    bool writable = true;
+
+    const NativeView& view() const { return memory.lent.value(); }
+    Size size() const { return {view().width, view().height}; }
+};
+
+/// Whether writing to the surface could change what a source holds.
+bool shares_storage(const Surface& surface, const DeviceSource& source);
+
+/// Raises an error if the view is wrong, or is not of that device.
+POLYGLAZE_PRIVATE Surface wrap_surface(const runtime::DevicePtr& device, NativeView view);
+
+}  // namespace polyglaze::image

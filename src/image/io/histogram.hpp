@@ -1,0 +1,42 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "image/io/ports.hpp"
+#include "polyglaze/statistics.hpp"
+
+namespace polyglaze::image {
+
+/// Adds up the statistics of a result's tiles, from any devices and in any order. A tile arrives
+/// as a kernel's tally, or else as pixels.
+class Histogram final : public TileSink, public std::enable_shared_from_this<Histogram> {
+public:
+    /// Raises `invalid_argument` for a wrong number of bins.
+    Histogram(PixelFormat format, std::int64_t bins);
+
+    /// What kernels are to write. Bytes are counted level by level.
+    Packing packing() const;
+
+    Drain writer(const Rect& area, const Packing& packing) override;
+
+    std::vector<ChannelStatistics> statistics() const;
+
+    /// In levels, for integers.
+    struct Channel {
+        double least = 0;
+        double most = 0;
+        double sum = 0;
+        std::vector<std::uint64_t> counts;
+    };
+
+private:
+    void add(const std::vector<Channel>& tile);
+
+    PixelFormat format_;
+    std::int64_t bins_;
+    mutable std::mutex mutex_;
+    std::vector<Channel> channels_;
+};
+
+}  // namespace polyglaze::image

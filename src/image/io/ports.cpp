@@ -1,0 +1,86 @@
+#include "image/io/ports.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+namespace polyglaze::image {
+namespace {
+
+/// As `pack`, for an area that reaches beyond the pixels. There it is zero.
+void pack_with_margin(const ConstImageView& pixels, const Rect& area, const Packing& packing,
+                      std::byte* to) {
+    std::fill_n(to, packing.bytes(area.size()), std::byte{});
+    const Rect present = area.common(Rect::of({pixels.width, pixels.height}));
+    if (present.is_empty()) {
+        return;
+    }
+    std::vector<std::byte> part(packing.bytes(present.size()));
+    pack(pixels, present, packing, part.data());
+    const auto [width, height] = area.size();
+    const Strides strides =
+        packed_view({nullptr, width, height, pixels.format}, packing, to).strides;
+    unpack(part.data(), packing, present.within(area), {to, width, height, pixels.format, strides});
+}
+
+class ViewFeed final : public TileSource {
+public:
+    ViewFeed(ConstImageView pixels, const Rect& place, std::shared_ptr<const void> owner)
+        : pixels_(std::move(pixels)), place_(place), owner_(std::move(owner)) {}
+
+    Fill reader(const Rect& area, const Packing& packing) override {
+        const auto copy = place_.holds(area) ? pack : pack_with_margin;
+        return [copy, pixels = pixels_, owner = owner_, part = area.within(place_),
+                packing](std::byte* to) { copy(pixels, part, packing, to); };
+    }
+
+    std::span<std::byte> in_place(const Rect& area, const Packing& packing) override {
+        if (!place_.holds(area)) {
+            return {};
+        }
+        return already_packed(pixels_, area.within(place_), packing);
+    }
+
+private:
+    ConstImageView pixels_;
+    Rect place_;
+    std::shared_ptr<const void> owner_;
+};
+
+class ViewOutlet final : public TileSink {
+public:
+    ViewOutlet(ImageView pixels, const Rect& place) : pixels_(std::move(pixels)), place_(place) {}
+
+    Drain writer(const Rect& area, const Packing& packing) override {
+        return [pixels = pixels_, part = area.within(place_), packing](const std::byte* from) {
+            unpack(from, packing, part, pixels);
+        };
+    }
+
+    std::span<std::byte> in_place(const Rect& area, const Packing& packing) override {
+        return already_packed(pixels_, area.within(place_), packing);
+    }
+
+private:
+    ImageView pixels_;
+    Rect place_;
+};
+
+}  // namespace
+
+std::shared_ptr<TileSource> feed_from(const ConstImageView& pixels, const Rect& place) {
+    return std::make_shared<ViewFeed>(pixels, place, nullptr);
+}
+
+std::shared_ptr<TileSource> feed_from_copy_of(const ConstImageView& pixels, const Rect& place) {
+    const Packing packing = packing_for(pixels);
+    const auto copy = std::make_shared<std::vector<std::byte>>(packing.bytes(place.size()));
+    pack(pixels, Rect::of(place.size()), packing, copy->data());
+    return std::make_shared<ViewFeed>(packed_view(pixels, packing, copy->data()), place, copy);
+}
+
+std::shared_ptr<TileSink> outlet_to(const ImageView& pixels, const Rect& place) {
+    return std::make_shared<ViewOutlet>(pixels, place);
+}
+
+}  // namespace polyglaze::image

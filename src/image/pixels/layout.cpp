@@ -1,0 +1,218 @@
+#include "image/pixels/layout.hpp"
+
+#include <array>
+
+#include "base/bulk_copy.hpp"
+#include "base/fail.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+/// No memory is this large, and sums of products with it cannot overflow.
+constexpr std::int64_t max_span = std::int64_t{1} << 56;
+
+struct Axis {
+    std::int64_t stride;
+    std::int64_t count;
+};
+
+std::array<Axis, 3> axes_of(const ConstImageView& view) {
+    return {{{view.strides.channel, view.format.channels},
+             {view.strides.pixel, view.width},
+             {view.strides.row, view.height}}};
+}
+
+void check_strides(const ConstImageView& view) {
+    std::array<Axis, 3> axes = axes_of(view);
+    for (Axis& axis : axes) {
+        if (axis.stride > max_span / axis.count || axis.stride < -max_span / axis.count) {
+            base::fail(ErrorCode::invalid_argument, "a stride of {} bytes is beyond any memory",
+                       axis.stride);
+        }
+        axis.stride = std::abs(axis.stride);
+    }
+    std::ranges::sort(axes, {}, &Axis::stride);
+    std::int64_t span = sample_size(view.format.type);
+    for (const Axis& axis : axes) {
+        if (axis.count > 1 && axis.stride < span) {
+            base::fail(
+                ErrorCode::invalid_argument,
+                "with strides of {} (row), {} (pixel) and {} (channel) bytes, the samples of a "
+                "{}x{} {} image overlap",
+                view.strides.row, view.strides.pixel, view.strides.channel, view.width, view.height,
+                describe({view.format}));
+        }
+        span += axis.stride * (axis.count - 1);
+    }
+}
+
+/// The first address of a view, and the one after its last.
+std::pair<std::intptr_t, std::intptr_t> span_of(const ConstImageView& view) {
+    auto first = reinterpret_cast<std::intptr_t>(view.data);
+    std::intptr_t end = first + sample_size(view.format.type);
+    for (const Axis& axis : axes_of(view)) {
+        (axis.stride < 0 ? first : end) += axis.stride * (axis.count - 1);
+    }
+    return {first, end};
+}
+
+/// Calls `copy(offset in the view, offset in packed memory, bytes)` with the longest runs it can.
+template <class Copy>
+void for_each_run(const ConstImageView& view, const Rect& area, bool is_planar, const Copy& copy) {
+    const Strides& strides = view.strides;
+    const std::int64_t sample = sample_size(view.format.type);
+    const std::int64_t planes = is_planar ? view.format.channels : 1;
+    const std::int64_t channels = view.format.channels / planes;
+    const bool whole_pixels = channels == 1 || strides.channel == sample;
+    const bool whole_rows = whole_pixels && strides.pixel == channels * sample;
+
+    std::int64_t packed = 0;
+    const auto run = [&](std::int64_t offset, std::int64_t bytes) {
+        copy(offset, packed, bytes);
+        packed += bytes;
+    };
+    const auto scattered_row = [&](std::int64_t row) {
+        for (std::int64_t x = area.left; x < area.right; ++x) {
+            for (std::int64_t channel = 0; channel < (whole_pixels ? 1 : channels); ++channel) {
+                run(row + x * strides.pixel + channel * strides.channel,
+                    whole_pixels ? channels * sample : sample);
+            }
+        }
+    };
+    for (std::int64_t plane = 0; plane < planes; ++plane) {
+        for (std::int64_t y = area.top; y < area.bottom; ++y) {
+            const std::int64_t row = plane * strides.channel + y * strides.row;
+            if (whole_rows) {
+                run(row + area.left * strides.pixel, area.size().width * strides.pixel);
+            } else {
+                scattered_row(row);
+            }
+        }
+    }
+}
+
+}  // namespace
+
+std::string_view stored_components(const PixelFormat& format) {
+    if (!has_color(format)) {
+        return std::string_view("ra").substr(0, format.channels);
+    }
+    return std::string_view(format.order == ChannelOrder::bgr ? "bgra" : "rgba")
+        .substr(0, format.channels);
+}
+
+Packing packing_on(const hal::Description& device, const Packing& wanted) {
+    PixelFormat format = wanted.format;
+    format.type = is_device_type(format.type) ? format.type : SampleType::f32;
+    if (device.has_buffers) {
+        return {format, wanted.planar};
+    }
+    return {format, false,
+            device.has_textures_of(format.type) ? Storage::texture : Storage::byte_texture};
+}
+
+std::string describe(const Packing& packing) {
+    constexpr std::array depths{"8", "16", "16f", "32f", "8i", "16i", "32i", "32u", "64f"};
+    const PixelFormat& format = packing.format;
+    const char* color = format.order == ChannelOrder::bgr ? "bgr" : "rgb";
+    const char* alpha = has_color(format) ? "a" : "-alpha";
+    return fmt::format("{}{}{}{}{}{}", packing.is_histogram() ? "a tally of " : "",
+                       packing.planar ? "planar " : "", has_color(format) ? color : "grey",
+                       has_last_channel(format) ? alpha : "",
+                       depths.at(static_cast<std::size_t>(format.type)),
+                       packing.storage == Storage::byte_texture ? " as bytes" : "");
+}
+
+void check_size(const Size& size) {
+    if (size.width < 1 || size.height < 1) {
+        base::fail(ErrorCode::invalid_argument, "an image's size cannot be {}x{}", size.width,
+                   size.height);
+    }
+    if (size.width > max_image_edge || size.height > max_image_edge) {
+        base::fail(ErrorCode::limit_exceeded, "the image is {}x{}, and the limit is {} each way",
+                   size.width, size.height, max_image_edge);
+    }
+}
+
+Rect checked_part(const Size& image, const Region& region) {
+    const auto [x, y, width, height] = region;
+    if (std::min(x, y) < 0 || std::min(width, height) < 1 || width > image.width - x ||
+        height > image.height - y) {
+        base::fail(ErrorCode::invalid_argument,
+                   "a region of {}x{} at ({}, {}) is not a part of an image of {}x{}", width,
+                   height, x, y, image.width, image.height);
+    }
+    return {x, y, x + width, y + height};
+}
+
+ConstImageView checked(ConstImageView view) {
+    view.format = checked(view.format);
+    check_size({view.width, view.height});
+    if (view.data == nullptr) {
+        base::fail(ErrorCode::invalid_argument, "an image's data pointer is null");
+    }
+    Strides& strides = view.strides;
+    const std::int64_t sample = sample_size(view.format.type);
+    strides.channel = strides.channel != 0 ? strides.channel : sample;
+    strides.pixel = strides.pixel != 0 ? strides.pixel : view.format.channels * sample;
+    if (strides.row == 0) {
+        const std::int64_t longest = max_span / view.width;
+        strides.row = view.width * std::abs(std::clamp(strides.pixel, -longest, longest));
+    }
+    check_strides(view);
+    return view;
+}
+
+Packing packing_for(const ConstImageView& view) {
+    return {view.format,
+            view.format.channels > 1 && view.strides.pixel == sample_size(view.format.type)};
+}
+
+ConstImageView packed_view(const ConstImageView& original, const Packing& packing,
+                           const std::byte* packed) {
+    ConstImageView view{packed, original.width, original.height, original.format};
+    if (packing.planar) {
+        view.strides = planar(view.width, view.height, view.format.type);
+    }
+    return checked(view);
+}
+
+std::span<std::byte> already_packed(const ConstImageView& view, const Rect& area,
+                                    const Packing& packing) {
+    const std::int64_t sample = sample_size(view.format.type);
+    const std::int64_t pixel = sample * view.format.channels;
+    const Strides& strides = view.strides;
+    // Kernels move four channels in one access.
+    const std::int64_t alignment = view.format.channels == 4 ? pixel : sample;
+    if (packing.planar || packing.storage != Storage::buffer || strides.channel != sample ||
+        strides.pixel != pixel || strides.row != area.size().width * pixel ||
+        reinterpret_cast<std::intptr_t>(view.data) % alignment != 0) {
+        return {};
+    }
+    auto* const data = static_cast<std::byte*>(const_cast<void*>(view.data));
+    return {data + area.top * strides.row + area.left * pixel, packing.bytes(area.size())};
+}
+
+void pack(const ConstImageView& from, const Rect& area, const Packing& packing, std::byte* to) {
+    const base::BulkCopy copy;
+    for_each_run(from, area, packing.planar,
+                 [&](std::int64_t offset, std::int64_t packed, std::int64_t bytes) {
+                     copy(to + packed, static_cast<const std::byte*>(from.data) + offset, bytes);
+                 });
+}
+
+void unpack(const std::byte* from, const Packing& packing, const Rect& area, const ImageView& to) {
+    const base::BulkCopy copy;
+    for_each_run(to, area, packing.planar,
+                 [&](std::int64_t offset, std::int64_t packed, std::int64_t bytes) {
+                     copy(static_cast<std::byte*>(to.data) + offset, from + packed, bytes);
+                 });
+}
+
+bool overlap(const ConstImageView& a, const ConstImageView& b) {
+    const auto [a_first, a_end] = span_of(a);
+    const auto [b_first, b_end] = span_of(b);
+    return a_first < b_end && b_first < a_end;
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "hal/description.hpp"
+#include "image/pixels/geometry.hpp"
+#include "image/pixels/histogram_layout.hpp"
+#include "image/pixels/pixel_format.hpp"
+#include "polyglaze/pixels.hpp"
+#include "polyglaze/region.hpp"
+
+// How pixels lie in memory: the caller's, with any strides, and the packed form that devices use.
+
+namespace polyglaze::image {
+
+enum class Storage {
+    buffer,
+    texture,       ///< A texel for each pixel.
+    byte_texture,  ///< A texel of bytes for each sample, on a device that lacks the type.
+};
+
+/// Tightly packed pixels, interleaved or as one plane after the other.
+struct Packing {
+    PixelFormat format;
+    bool planar = false;
+    Storage storage = Storage::buffer;
+    std::int64_t bins = 0;  ///< If it has any, it holds a tally of the pixels in their place.
+
+    bool is_histogram() const { return bins != 0; }
+
+    std::int64_t texels_per_pixel() const {
+        return storage == Storage::byte_texture ? format.channels : 1;
+    }
+
+    std::uint64_t bytes(const Size& size) const {
+        if (is_histogram()) {
+            return TallyLayout::bytes(format.channels * bins);
+        }
+        return size.pixels() * format.channels * sample_size(format.type);
+    }
+};
+
+/// The component of a color that each stored channel holds, such as "bgr" or "ra".
+std::string_view stored_components(const PixelFormat& format);
+
+/// The nearest to `wanted` that a device can hold.
+Packing packing_on(const hal::Description& device, const Packing& wanted);
+
+/// Such as "rgba8" or "planar bgr32f".
+std::string describe(const Packing& packing);
+
+/// Raises an error if an image cannot have that size.
+void check_size(const Size& size);
+
+/// Raises `invalid_argument` unless the region lies in an image of that size.
+Rect checked_part(const Size& image, const Region& region);
+
+/// The view with its encoding and strides filled in. Raises an error if it is wrong.
+/// The functions below take only such views.
+ConstImageView checked(ConstImageView view);
+
+/// The packing that the view's rows can be copied to without rearranging them, if there is one.
+Packing packing_for(const ConstImageView& view);
+
+/// A view of pixels that were packed from the whole of `original`.
+ConstImageView packed_view(const ConstImageView& original, const Packing& packing,
+                           const std::byte* packed);
+
+/// The view's own bytes for `area`, if they lie just as packing would put them. Else none.
+std::span<std::byte> already_packed(const ConstImageView& view, const Rect& area,
+                                    const Packing& packing);
+
+void pack(const ConstImageView& from, const Rect& area, const Packing& packing, std::byte* to);
+void unpack(const std::byte* from, const Packing& packing, const Rect& area, const ImageView& to);
+
+/// Whether the ranges of addresses that the views span meet.
+bool overlap(const ConstImageView& a, const ConstImageView& b);
+
+}  // namespace polyglaze::image

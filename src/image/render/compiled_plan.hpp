@@ -1,0 +1,27 @@
+#pragma once
+
+#include "image/codegen/shell.hpp"
+#include "image/render/render_request.hpp"
+
+namespace polyglaze::image {
+
+/// All that a device needs for a render but the pixels: the plan, the tiling and the kernels.
+struct CompiledPlan {
+    struct ReadyPass {
+        compute::BuiltShader kernel;
+        compute::ShaderArguments arguments;
+    };
+
+    Plan plan;
+    std::vector<Phase> phases;
+    std::vector<ReadyPass> passes;
+    bool was_planned = false;  ///< If not, that of an earlier render served.
+    std::uint64_t programs_compiled = 0;
+};
+
+/// Graphs that differ only in their pixels and their parameters' values share one, through the
+/// cache. `peers` is as in `TileLimits`.
+CompiledPlan prepare(const RenderRequest& brief, const runtime::DevicePtr& device,
+                     std::size_t peers);
+
+}  // namespace polyglaze::image

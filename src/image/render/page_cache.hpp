@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "image/io/ports.hpp"
+#include "image/pixels/page_grid.hpp"
+#include "image/pixels/tile_buffer.hpp"
+#include "image/plan/plan.hpp"
+
+namespace polyglaze::image {
+
+/// The pages of an image that a device holds, for filters that may read anywhere.
+///
+/// Kernels mark each page that they read, and get other pixels for one that is absent. So a tile is
+/// run again until it has marked no absent page: then it has seen only the right pixels.
+class PageCache {
+public:
+    PageCache(const Slot& slot, std::uint64_t memory, TileSource& feed);
+
+    /// The frames, one below the other, with the page table.
+    const TileBuffer& piece() const { return piece_; }
+
+    /// Waits for the kernels, then loads the pages that they missed and returns whether there were
+    /// any. Raises `out_of_memory` if they read more pages than there are frames.
+    bool load_missing();
+
+private:
+    using Entry = PageGrid::Entry;
+
+    struct Frame {
+        std::int64_t page = -1;
+        std::uint64_t last_round = 0;
+    };
+
+    std::vector<std::int64_t> take_marks(std::span<Entry> table);
+    void load(std::int64_t page, std::size_t frame, std::span<Entry> table);
+
+    PageGrid grid_;
+    Packing packing_;
+    TileSource& feed_;
+    std::vector<Frame> frames_;
+    std::uint64_t round_ = 0;
+    TileBuffer piece_;
+};
+
+}  // namespace polyglaze::image

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <future>
+#include <type_traits>
+
+namespace polyglaze::os {
+
+/// Runs `work`, which must not throw, on a stack of 64 MiB, and waits for it. If no thread can be
+/// started, the caller's own stack has to do.
+void run_on_large_stack(std::function<void()> work);
+
+/// For work that recurses as deeply as its input is nested. The application's threads may have
+/// very small stacks.
+template <class Work>
+auto with_large_stack(Work work) {
+    std::packaged_task<std::invoke_result_t<Work>()> task(std::move(work));
+    run_on_large_stack(std::ref(task));
+    return task.get_future().get();
+}
+
+}  // namespace polyglaze::os

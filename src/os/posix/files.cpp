@@ -1,0 +1,66 @@
+#include "os/files.hpp"
+
+#include <sys/resource.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+
+namespace polyglaze::os {
+namespace {
+
+struct CloseFile {
+    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+[[noreturn]] void fail_with_errno(std::string_view verb, const std::filesystem::path& path) {
+    const std::string reason = std::generic_category().message(errno);
+    base::fail(ErrorCode::io, "cannot {} {}: {}", verb, path.string(), reason);
+}
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path, std::uint64_t limit) {
+    const File file(std::fopen(path.c_str(), "rbe"));
+    if (!file) {
+        fail_with_errno("read", path);
+    }
+    std::string bytes;
+    std::array<char, 16384> chunk{};
+    while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
+        bytes.append(chunk.data(), count);
+        if (bytes.size() > limit) {
+            base::fail(ErrorCode::limit_exceeded, "{} is longer than the limit of {}",
+                       path.string(), base::describe_bytes(limit));
+        }
+    }
+    if (std::ferror(file.get()) != 0) {
+        fail_with_errno("read", path);
+    }
+    return bytes;
+}
+
+bool may_write_up_to(std::uint64_t bytes) {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur) {
+        errno = EFBIG;
+        return false;
+    }
+    return true;
+}
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+    const File file(may_write_up_to(bytes.size()) ? std::fopen(path.c_str(), "wbe") : nullptr);
+    if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
+        std::fflush(file.get()) != 0) {
+        fail_with_errno("write", path);
+    }
+}
+
+}  // namespace polyglaze::os

@@ -1,0 +1,76 @@
+#include "runtime/devices/cache.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/archive.hpp"
+#include "base/fail.hpp"
+
+namespace polyglaze::runtime {
+Cache::Cache(base::BlobStore disk, std::string version, std::size_t objects_in_memory)
+    : disk_(std::move(disk)), version_(std::move(version)), objects_in_memory_(objects_in_memory) {}
+
+Cache::Object Cache::get_any(const Key& key, const Make& make, const Restore& restore) {
+    const MemoryKey memory_key{base::digest(base::pack(version_, key.inputs)), key.owner};
+    std::unique_lock lock(mutex_);
+    if (const auto found = memory_.find(memory_key); found != memory_.end()) {
+        found->second.last_used = ++clock_;
+        const std::shared_future<Object> object = found->second.object;
+        lock.unlock();
+        return object.get();
+    }
+    if (memory_.size() >= objects_in_memory_) {
+        const auto last_used = [](const auto& entry) { return entry.second.last_used; };
+        memory_.erase(std::ranges::min_element(memory_, {}, last_used));
+    }
+    std::promise<Object> promise;
+    memory_[memory_key] = {promise.get_future().share(), ++clock_};
+    lock.unlock();
+
+    try {
+        Object object = restore_or_make(memory_key.first, make, restore);
+        promise.set_value(object);
+        return object;
+    } catch (const Error& error) {
+        if (!base::is_lasting(error.code())) {
+            forget(memory_key);
+        }
+        promise.set_exception(std::current_exception());
+        throw;
+    } catch (...) {
+        forget(memory_key);
+        promise.set_exception(std::current_exception());
+        throw;
+    }
+}
+
+Cache::Object Cache::restore_or_make(const base::Digest& name, const Make& make,
+                                     const Restore& restore) {
+    if (const auto bytes = restore ? disk_.load(name) : std::nullopt) {
+        try {
+            return restore(*bytes);
+        } catch (const Error&) {
+            // The driver refuses a binary of its own: make a new one in its place.
+        }
+    }
+    Made<void> made = make();
+    if (!made.bytes.empty()) {
+        disk_.save(name, made.bytes);
+    }
+    return std::move(made.object);
+}
+
+void Cache::forget(const MemoryKey& key) {
+    const std::scoped_lock lock(mutex_);
+    memory_.erase(key);
+}
+
+void Cache::clear() {
+    {
+        const std::scoped_lock lock(mutex_);
+        memory_.clear();
+    }
+    disk_.clear();
+}
+
+}  // namespace polyglaze::runtime

@@ -1,0 +1,222 @@
+#include "runtime/devices/device.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "base/immortal.hpp"
+#include "os/forks.hpp"
+#include "runtime/scheduling/fault.hpp"
+
+namespace polyglaze::runtime {
+namespace {
+
+constexpr std::uint64_t mebibyte = 1 << 20;
+constexpr std::uint64_t idle_pinned_limit = 256 * mebibyte;
+
+/// Idle memory is taken from the application, more so where the device's memory is the host's.
+std::uint64_t idle_device_limit(const DeviceLimits& limits) {
+    return std::min(limits.memory / 4, (limits.unified_memory ? 512 : 4096) * mebibyte);
+}
+
+/// Allocations keep the fence of unfinished work alive, or that of work which follows it.
+WeakList<hal::Fence>& all_fences() {
+    static base::Immortal<WeakList<hal::Fence>> fences;
+    return *fences;
+}
+
+std::uint64_t next_serial() {
+    static std::atomic<std::uint64_t> serial = 1;
+    return serial++;
+}
+
+}  // namespace
+
+int rank_of(const DeviceInfo& device) {
+    if (device.kind == DeviceKind::gpu) {
+        return device.limits.unified_memory ? 1 : 0;
+    }
+    return device.kind == DeviceKind::accelerator ? 2 : 3;
+}
+
+Device::Use::Use(Device& device, By user) : device_(device), user_(user) {
+    os::refuse_excluded_child();
+    std::unique_lock lock(device.users_mutex_);
+    if (user == By::render && device.is_lost()) {
+        // Its users are about to fail. If new ones kept joining them, it could never start afresh.
+        device.use_ended_.wait_for(lock, std::chrono::seconds(1), [&] {
+            return device.renders_ + device.tasks_ == 0 || !device.is_lost();
+        });
+    }
+    if (device.renders_ + device.tasks_ == 0 && device.is_lost()) {
+        device.close_unused(Closing::loss);
+    }
+    ++(user == By::render ? device.renders_ : device.tasks_);
+}
+
+Device::Use::~Use() {
+    const std::scoped_lock lock(device_.users_mutex_);
+    --(user_ == By::render ? device_.renders_ : device_.tasks_);
+    device_.use_ended_.notify_all();
+}
+
+Device::Device(hal::Adapter adapter)
+    : adapter_(std::move(adapter)),
+      serial_(next_serial()),
+      device_memory_([this](const Allocation::Shape& shape) { return allocate(shape); },
+                     idle_device_limit(info().limits), info().limits.max_allocation),
+      pinned_memory_(
+          [this](const Allocation::Shape& shape) { return driver().allocate_pinned(shape.bytes); },
+          idle_pinned_limit, info().limits.max_allocation) {
+    set_memory_limit(0);
+}
+
+Device::~Device() {
+    if (os::is_excluded_child()) {
+        std::ignore = driver_.release();
+        return;
+    }
+    evict_residents(Closing::release);
+}
+
+hal::Device& Device::driver() {
+    if (hal::Device* open = open_driver_) {
+        return *open;
+    }
+    const std::scoped_lock lock(opening_);
+    if (!driver_) {
+        driver_ = adapter_.open();
+        open_driver_ = driver_.get();
+    }
+    return *driver_;
+}
+
+std::unique_ptr<hal::Memory> Device::allocate(const Allocation::Shape& shape) {
+    return shape.texture ? driver().allocate_texture(*shape.texture)
+                         : driver().allocate(shape.bytes);
+}
+
+void Device::set_memory_limit(std::uint64_t bytes) {
+    const std::uint64_t all = info().limits.memory;
+    device_memory_.set_capacity(bytes == 0 ? all - all / 8 : std::min(bytes, all));
+}
+
+MemoryPool::Lease Device::take_memory(const Allocation::Shape& shape) {
+    const std::uint64_t bytes = MemoryPool::size_class(shape.bytes);
+    // What the running tasks need may go past the limit, and then the driver decides.
+    while (device_memory_.lent_bytes() + bytes > device_memory_.capacity() && have_one_retreat()) {
+    }
+    return device_memory_.take(shape);
+}
+
+bool Device::relieve() {
+    if (device_memory_.free_idle_blocks()) {
+        return true;
+    }
+    const bool retreated = have_one_retreat();
+    device_memory_.free_idle_blocks();
+    return retreated;
+}
+
+bool Device::have_one_retreat() {
+    std::multimap<std::uint64_t, std::shared_ptr<Evictable>> idle;
+    for (const std::shared_ptr<Evictable>& resident : residents_.living()) {
+        if (const std::optional<std::uint64_t> since = resident->idle_since(*this)) {
+            idle.emplace(*since, resident);
+        }
+    }
+    return std::ranges::any_of(idle,
+                               [&](const auto& entry) { return entry.second->retreat(*this); });
+}
+
+/// The caller holds `users_mutex_`, so the driver stays.
+bool Device::is_lost() const {
+    const hal::Device* open = open_driver_;
+    return open != nullptr && open->lost();
+}
+
+void Device::examine() {
+    const std::scoped_lock lock(opening_);
+    if (driver_) {
+        driver_->examine();
+    }
+}
+
+/// False for a device that is lost. If it cannot be reached from here, this raises that error.
+bool Device::can_release() {
+    const std::scoped_lock lock(opening_);
+    try {
+        if (driver_) {
+            driver_->require_usable();
+        }
+        return true;
+    } catch (const Error&) {
+        if (driver_->lost()) {
+            return false;
+        }
+        throw;
+    }
+}
+
+void Device::close(Closing closing) {
+    os::refuse_excluded_child();
+    std::unique_lock lock(users_mutex_);
+    use_ended_.wait(lock, [&] { return tasks_ == 0 || renders_ > 0; });
+    if (renders_ > 0) {
+        base::fail(ErrorCode::invalid_argument, "{} is in the middle of a render", title());
+    }
+    close_unused(closing == Closing::release && can_release() ? Closing::release : Closing::loss);
+}
+
+void Device::close_unused(Closing closing) {
+    serial_ = next_serial();
+    evict_residents(closing);
+    device_memory_.clear();
+    pinned_memory_.clear();
+    const std::scoped_lock lock(opening_);
+    if (driver_ && closing == Closing::release) {
+        driver_->close();
+    }
+    open_driver_ = nullptr;
+    driver_.reset();
+}
+
+void Device::evict_residents(Closing closing) {
+    const Error gone(ErrorCode::device_lost,
+                     fmt::format("the data was only on {}, which has been {}", title(),
+                                 closing == Closing::loss ? "lost" : "released"));
+    const auto why = std::make_exception_ptr(Fault(*this, gone));
+    for (const std::shared_ptr<Evictable>& resident : residents_.living()) {
+        if (closing == Closing::release) {
+            resident->rescue(*this);
+        }
+        resident->evict(*this, why);
+    }
+}
+
+std::string Device::title() const {
+    return fmt::format("{} ({})", info().id, info().name);
+}
+
+std::string Device::track(std::string_view engine) const {
+    return fmt::format("{} {}: {}", info().id, info().name, engine);
+}
+
+QueuedWork Device::queued(hal::FencePtr fence, std::string_view engine, std::string_view name) {
+    if (base::trace().recording()) {
+        base::trace().add(track(engine), std::string(name), [fence] { return fence->timing(); });
+    }
+    all_fences().add(fence);
+    return {this, std::move(fence)};
+}
+
+void Device::finish_all(base::Clock::time_point deadline) {
+    for (const hal::FencePtr& fence : all_fences().living()) {
+        fence->wait_until(deadline);
+    }
+}
+
+}  // namespace polyglaze::runtime

@@ -1,0 +1,125 @@
+#include "runtime/memory/memory_pool.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+#include "os/forks.hpp"
+
+namespace polyglaze::runtime {
+
+void MemoryPool::GiveBack::operator()(Allocation* allocation) const {
+    if (os::is_excluded_child()) {
+        return;
+    }
+    std::unique_ptr<Allocation> block(allocation);
+    if (pool != nullptr) {
+        pool->keep(std::move(block), era);
+    }
+}
+
+MemoryPool::Ceiling::Ceiling(MemoryPool& pool, std::uint64_t bytes) : pool_(pool) {
+    {
+        const std::scoped_lock lock(pool.mutex_);
+        entry_ = pool.ceilings_.insert(pool.lent_bytes_ + std::min(bytes, pool.capacity()));
+    }
+    pool.make_room(0);
+}
+
+MemoryPool::Ceiling::~Ceiling() {
+    const std::scoped_lock lock(pool_.mutex_);
+    pool_.ceilings_.erase(entry_);
+}
+
+MemoryPool::MemoryPool(Allocator allocator, std::uint64_t idle_limit, std::uint64_t largest_block)
+    : allocator_(std::move(allocator)), idle_limit_(idle_limit), largest_block_(largest_block) {}
+
+std::uint64_t MemoryPool::size_class(std::uint64_t bytes) {
+    constexpr std::uint64_t smallest_step = 256;
+    const std::uint64_t step = std::max(std::bit_floor(bytes) / 8, smallest_step);
+    return std::max((bytes + step - 1) / step * step, smallest_step);
+}
+
+void MemoryPool::set_capacity(std::uint64_t bytes) {
+    os::refuse_excluded_child();
+    capacity_ = bytes;
+    make_room(0);
+}
+
+void MemoryPool::make_room(std::uint64_t bytes) {
+    std::uint64_t most = capacity_;
+    if (const std::scoped_lock lock(mutex_); !ceilings_.empty()) {
+        most = std::min(most, *ceilings_.begin());
+    }
+    shrink_to(most - std::min(most, lent_bytes_ + bytes));
+}
+
+MemoryPool::Lease MemoryPool::take(Allocation::Shape shape) {
+    if (!shape.texture) {
+        if (shape.bytes > largest_block_) {
+            base::fail(ErrorCode::limit_exceeded, "a buffer of {} is needed, and the limit is {}",
+                       base::describe_bytes(shape.bytes), base::describe_bytes(largest_block_));
+        }
+        shape.bytes = std::min(size_class(shape.bytes), largest_block_);
+    }
+    std::unique_ptr<Allocation> block = take_idle(shape);
+    if (!block) {
+        make_room(shape.bytes);
+        try {
+            block = std::make_unique<Allocation>(allocator_(shape), shape);
+        } catch (const Error& error) {
+            if (error.code() != ErrorCode::out_of_memory) {
+                throw;
+            }
+            shrink_to(0);
+            block = std::make_unique<Allocation>(allocator_(shape), shape);
+        }
+    }
+    lent_bytes_ += shape.bytes;
+    return {block.release(), GiveBack{this, era_}};
+}
+
+std::unique_ptr<Allocation> MemoryPool::take_idle(const Allocation::Shape& shape) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find(idle_, shape, &Allocation::shape);
+    if (found == idle_.end()) {
+        return nullptr;
+    }
+    std::unique_ptr<Allocation> block = std::move(*found);
+    idle_.erase(found);
+    idle_bytes_ -= shape.bytes;
+    return block;
+}
+
+void MemoryPool::clear() {
+    ++era_;
+    shrink_to(0);
+}
+
+void MemoryPool::keep(std::unique_ptr<Allocation> block, std::uint64_t era) {
+    lent_bytes_ -= block->shape().bytes;
+    block->disown_contents();
+    {
+        const std::scoped_lock lock(mutex_);
+        if (block->shape().bytes > idle_limit_ || era != era_) {
+            return;
+        }
+        idle_bytes_ += block->shape().bytes;
+        idle_.push_back(std::move(block));
+    }
+    shrink_to(idle_limit_);
+}
+
+bool MemoryPool::shrink_to(std::uint64_t bytes) {
+    Blocks freed;  // Declared first, so that its waiting happens outside the lock.
+    const std::scoped_lock lock(mutex_);
+    while (idle_bytes_ > bytes) {
+        idle_bytes_ -= idle_.front()->shape().bytes;
+        freed.splice(freed.end(), idle_, idle_.begin());
+    }
+    return !freed.empty();
+}
+
+}  // namespace polyglaze::runtime

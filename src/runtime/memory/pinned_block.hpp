@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "runtime/devices/device.hpp"
+
+namespace polyglaze::runtime {
+
+/// Host memory of the application's that a device transfers to and from at full speed. It is
+/// ordinary memory where that is as good, or where pinned memory would go with the device.
+class PinnedBlock {
+public:
+    static std::shared_ptr<PinnedBlock> allocate(Device& device, std::uint64_t bytes);
+
+    /// Whether the bytes lie in a block that is pinned for the device as it is now.
+    static bool any_holds(const Device& device, std::span<const std::byte> bytes);
+
+    std::byte* data() const { return memory_->host_address(); }
+
+private:
+    std::unique_ptr<hal::Memory> memory_;
+    std::uint64_t size_ = 0;
+    std::uint64_t device_serial_ = 0;
+};
+
+}  // namespace polyglaze::runtime

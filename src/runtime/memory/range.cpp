@@ -1,0 +1,64 @@
+#include "runtime/memory/range.hpp"
+
+namespace polyglaze::runtime {
+
+std::vector<Range>::const_iterator RangeSet::first_ending_after(std::uint64_t position) const {
+    return std::ranges::upper_bound(ranges_, position, {}, &Range::end);
+}
+
+bool RangeSet::meets(const Range& range) const {
+    const auto first = first_ending_after(range.begin);
+    return first != ranges_.end() && first->meets(range);
+}
+
+bool RangeSet::covers(const Range& range) const {
+    const auto first = first_ending_after(range.begin);
+    return first != ranges_.end() && first->covers(range);
+}
+
+std::vector<Range> RangeSet::within(const Range& range) const {
+    std::vector<Range> parts;
+    for (auto next = first_ending_after(range.begin); next != ranges_.end() && next->meets(range);
+         ++next) {
+        parts.push_back(next->common(range));
+    }
+    return parts;
+}
+
+std::vector<Range> RangeSet::gaps(const Range& range) const {
+    RangeSet rest;
+    rest.add(range);
+    for (const Range& part : within(range)) {
+        rest.remove(part);
+    }
+    return rest.ranges_;
+}
+
+void RangeSet::add(const Range& range) {
+    if (covers(range)) {
+        return;
+    }
+    const auto first = std::ranges::lower_bound(ranges_, range.begin, {}, &Range::end);
+    const auto end = std::ranges::upper_bound(ranges_, range.end, {}, &Range::begin);
+    const Range joined = first == end ? range : range.hull(*first).hull(*std::prev(end));
+    ranges_.insert(ranges_.erase(first, end), joined);
+}
+
+void RangeSet::remove(const Range& range) {
+    if (!meets(range)) {
+        return;
+    }
+    const auto first = first_ending_after(range.begin);
+    const auto end = std::lower_bound(first, ranges_.cend(), range.end,
+                                      [](const Range& old, auto at) { return old.begin < at; });
+    const Range before{first->begin, range.begin};
+    const Range after{range.end, std::prev(end)->end};
+    auto place = ranges_.erase(first, end);
+    for (const Range& rest : {after, before}) {
+        if (rest.begin < rest.end) {
+            place = ranges_.insert(place, rest);
+        }
+    }
+}
+
+}  // namespace polyglaze::runtime

@@ -1,0 +1,73 @@
+#include "runtime/scheduling/event.hpp"
+
+#include <algorithm>
+
+#include "runtime/placement/job.hpp"
+#include "runtime/scheduling/fault.hpp"
+
+namespace polyglaze::runtime {
+
+void Event::wait_until_issued() const {
+    if (job_ && !os::is_excluded_child()) {
+        job_->outcome.await();
+    }
+}
+
+void Event::require_issued() const {
+    if (job_ && job_->outcome.await().error) {
+        std::rethrow_exception(job_->outcome.error);
+    }
+}
+
+void Event::wait() const {
+    if (!job_) {
+        return;
+    }
+    require_issued();
+    try {
+        for (const QueuedWork& work : job_->outcome.ends) {
+            work.fence->wait();
+        }
+    } catch (const Error&) {
+        if (const DevicePtr failed = device()) {
+            note_failure(std::current_exception(), *failed);
+        }
+        throw;
+    }
+}
+
+void Event::wait_until_ended() const {
+    if (job_ && !os::is_excluded_child()) {
+        std::ranges::for_each(job_->outcome.await().ends, outlast);
+    }
+}
+
+bool Event::has_ended() const {
+    if (!job_) {
+        return true;
+    }
+    if (!job_->outcome.is_set()) {
+        return false;
+    }
+    bool has_ended = true;
+    for (const QueuedWork& work : job_->outcome.ends) {
+        work.fence->wait_until({});
+        has_ended &= work.fence->finished();
+    }
+    return has_ended;
+}
+
+base::Interval Event::timing() const {
+    if (!job_) {
+        return {};
+    }
+    require_issued();
+    const Outcome& outcome = job_->outcome;
+    return outcome.ends.empty() ? outcome.on_host : outcome.ends.back().fence->timing();
+}
+
+DevicePtr Event::device() const {
+    return job_ ? job_->outcome.await().device.lock() : nullptr;
+}
+
+}  // namespace polyglaze::runtime

@@ -1,0 +1,81 @@
+#include "runtime/scheduling/worker_pool.hpp"
+
+#include <system_error>
+#include <utility>
+
+#include "os/forks.hpp"
+
+namespace polyglaze::runtime {
+
+WorkerPool::~WorkerPool() {
+    {
+        const std::scoped_lock lock(mutex_);
+        stopping_ = true;
+    }
+    wake_.notify_all();
+    for (std::thread& thread : threads_) {
+        thread.join();
+    }
+}
+
+void WorkerPool::post(Group group, std::function<void()> work) {
+    std::unique_lock lock(mutex_);
+    if (const auto found = groups_.find(group);
+        found != groups_.end() && found->second.admitted == threads_per_group_) {
+        found->second.waiting.push_back({group, std::move(work)});
+        return;
+    }
+    if (queue_.size() >= idle_ && !stopping_) {
+        try {
+            os::exclude_forked_children();
+            threads_.emplace_back([this] { serve(); });
+        } catch (const std::system_error&) {
+            // The process may start no more threads. With none of our own, the caller is the pool.
+            if (threads_.empty()) {
+                lock.unlock();
+                work();
+                return;
+            }
+        }
+    }
+    ++groups_[group].admitted;
+    queue_.push_back({group, std::move(work)});
+    lock.unlock();
+    wake_.notify_one();
+}
+
+void WorkerPool::wait_until_idle(std::chrono::steady_clock::time_point deadline) {
+    std::unique_lock lock(mutex_);
+    became_idle_.wait_until(lock, deadline, [this] { return groups_.empty(); });
+}
+
+void WorkerPool::leave(Group group) {
+    Backlog& backlog = groups_.at(group);
+    if (!backlog.waiting.empty()) {
+        queue_.push_back(std::move(backlog.waiting.front()));
+        backlog.waiting.pop_front();
+    } else if (--backlog.admitted == 0) {
+        groups_.erase(group);
+        became_idle_.notify_all();
+    }
+}
+
+void WorkerPool::serve() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+        ++idle_;
+        wake_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+        --idle_;
+        if (queue_.empty()) {
+            return;
+        }
+        Item item = std::move(queue_.front());
+        queue_.pop_front();
+        lock.unlock();
+        std::exchange(item.work, nullptr)();
+        lock.lock();
+        leave(item.group);
+    }
+}
+
+}  // namespace polyglaze::runtime
