@@ -47,7 +47,10 @@ ivec2 {0}_place(ivec2 p, ivec2 q) {{
 }
 
 void bind_map(const std::string& name, const PixelMap& map, compute::ShaderArguments& arguments) {
-    arguments.uniforms[name + "_map"] = compiler::uniform_words(NumberType::real, map.matrix());
+    for (const double number : map.matrix()) {
+        arguments.uniforms[name + "_map"].push_back(
+            compiler::uniform_word(NumberType::real, number));
+    }
     arguments.set(name + "_shift", {map.shift(0), map.shift(1)});
 }
 

@@ -284,8 +284,10 @@ void bind_parameters(const Pass& pass, compute::ShaderArguments& arguments) {
     for (const Node* node : pass.computed) {
         if (const auto* call = std::get_if<StageCall>(&node->operation)) {
             const std::string prefix = stage_prefix(stages++);
-            for (const auto& [name, words] : *call->uniforms) {
-                arguments.uniforms[compiler::linked_uniform(prefix, name)] = words;
+            for (const auto& [name, offset, words] : call->stage->uniforms.entries()) {
+                const auto first = call->uniforms.begin() + offset;
+                arguments.uniforms[compiler::linked_uniform(prefix, name)].assign(first,
+                                                                                  first + words);
             }
         } else {
             bind_conversion(conversion_prefix(conversions++), std::get<Conversion>(node->operation),

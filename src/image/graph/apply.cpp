@@ -38,7 +38,6 @@ public:
         ImageValue result;
         for (const compiler::Step& step : description_.steps) {
             note_known_sizes();
-            zero_unknown_sizes();
             result = run_step(step);
             bindings_.pictures[step.name] = result;
         }
@@ -52,7 +51,7 @@ public:
 
 private:
     std::vector<double> evaluate(compiler::ExpressionId expression) const {
-        return filter_.compiled->expressions.evaluate(expression, uniforms_);
+        return uniforms_.evaluate(expression);
     }
 
     bool holds(compiler::ExpressionId condition) const {
@@ -61,15 +60,8 @@ private:
 
     /// For what is needed before the first step.
     std::vector<double> evaluate_early(compiler::ExpressionId expression) const {
-        auto [components, lacked] =
-            filter_.compiled->expressions.evaluate_strictly(expression, uniforms_);
-        if (!lacked.empty()) {
-            base::fail(ErrorCode::invalid_filter,
-                       "{}: 'derive', 'require' or a trait uses '{}', which is not known yet; they "
-                       "can use the inputs' sizes, and what was derived earlier",
-                       filter_.name, lacked);
-        }
-        return std::move(components);
+        uniforms_.require_known(expression);
+        return evaluate(expression);
     }
 
     bool holds_early(compiler::ExpressionId condition) const {
@@ -79,7 +71,7 @@ private:
     void describe_first_input() {
         const PixelFormat& format = applied_to_.format;
         const auto set = [&](std::string_view name, bool holds) {
-            uniforms_[std::string(name)] = {holds ? 1U : 0U};
+            uniforms_.set(name, NumberType::boolean, std::array{holds ? 1.0 : 0.0});
         };
         set(compiler::is_data_uniform, is_data(applied_to_.encoding));
         set(compiler::has_alpha_uniform, has_alpha(format));
@@ -89,7 +81,7 @@ private:
 
     void derive_uniforms() {
         for (const auto& [name, number_type, value] : description_.derived) {
-            uniforms_[name] = compiler::uniform_words(number_type, evaluate_early(value));
+            uniforms_.set(name, number_type, evaluate_early(value));
         }
     }
 
@@ -154,17 +146,8 @@ private:
             if (const auto found = bindings_.pictures.find(name);
                 found != bindings_.pictures.end()) {
                 const auto [width, height] = found->second.node->size;
-                uniforms_[compiler::size_uniform(name)] = {static_cast<std::uint32_t>(width),
-                                                           static_cast<std::uint32_t>(height)};
-            }
-        }
-    }
-
-    /// Those of the images that later steps give.
-    void zero_unknown_sizes() {
-        for (const std::string& name : description_.sized_images) {
-            if (!bindings_.pictures.contains(name)) {
-                uniforms_[compiler::size_uniform(name)] = {0, 0};
+                uniforms_.set(compiler::size_uniform(name), NumberType::integer,
+                              std::array{static_cast<double>(width), static_cast<double>(height)});
             }
         }
     }
@@ -247,7 +230,7 @@ private:
             std::ranges::all_of(edges, [](const Edge& edge) { return edge.from->opaque; });
         StageCall call{step.name.empty() ? filter_.name : filter_.name + "." + step.name,
                        {filter_.compiled, &stage},
-                       std::make_shared<compiler::UniformValues>(uniforms_)};
+                       uniforms_.words()};
         return {std::make_shared<Node>(std::move(call), size, opaque, std::move(edges)),
                 working,
                 format_,
@@ -308,7 +291,7 @@ private:
     const Filter& filter_;
     const compiler::FilterDescription& description_;
     Bindings bindings_;
-    compiler::UniformValues uniforms_;
+    UniformScope uniforms_;
     Conventions conventions_;
     const ImageValue& applied_to_;
     ImageValue first_;  // That one as the filter sees it.

@@ -143,16 +143,16 @@ Bindings bind_arguments(const Filter& filter, const ImageValue& first_input,
     return bindings;
 }
 
-compiler::UniformValues uniforms_for(const Filter& filter, const Bindings& bindings) {
-    compiler::UniformValues uniforms;
+UniformScope uniforms_for(const Filter& filter, const Bindings& bindings) {
+    UniformScope uniforms(filter);
     for (const Parameter& parameter : filter.description().parameters) {
         const std::vector<double>& given = bindings.numbers.at(parameter.name);
-        std::vector<double> numbers = parameter.defaults;
-        std::ranges::copy(given, numbers.begin());
-        uniforms[parameter.name] = compiler::uniform_words(parameter.number_type, numbers);
+        uniforms.set(parameter.name, parameter.number_type, parameter.defaults);
+        uniforms.set(parameter.name, parameter.number_type, given);
         if (parameter.is_optional) {
-            uniforms[compiler::count_uniform(parameter.name)] = {
-                static_cast<std::uint32_t>(given.size() / numbers_per_element(parameter))};
+            const std::size_t count = given.size() / numbers_per_element(parameter);
+            uniforms.set(compiler::count_uniform(parameter.name), NumberType::integer,
+                         std::array{static_cast<double>(count)});
         }
     }
     return uniforms;

@@ -7,6 +7,7 @@
 
 #include "image/graph/filter.hpp"
 #include "image/graph/image_value.hpp"
+#include "image/graph/uniform_scope.hpp"
 
 namespace polyglaze::image {
 
@@ -27,6 +28,6 @@ Bindings bind_arguments(const Filter& filter, const ImageValue& first_input,
                         const std::vector<Argument>& arguments);
 
 /// The parameters as a filter's code sees them.
-compiler::UniformValues uniforms_for(const Filter& filter, const Bindings& bindings);
+UniformScope uniforms_for(const Filter& filter, const Bindings& bindings);
 
 }  // namespace polyglaze::image

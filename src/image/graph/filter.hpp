@@ -17,7 +17,8 @@ namespace polyglaze::image {
 
 struct CompiledFilter {
     explicit CompiledFilter(compiler::FilterDescription described)
-        : description(std::move(described)), expressions(description.expressions) {}
+        : description(std::move(described)),
+          expressions(description.expressions, description.uniforms) {}
 
     compiler::FilterDescription description;
     compiler::Expressions expressions;

@@ -55,7 +55,7 @@ struct Conversion {
 struct StageCall {
     std::string name;
     std::shared_ptr<const compiler::Stage> stage;
-    std::shared_ptr<const compiler::UniformValues> uniforms;
+    compiler::UniformWords uniforms;  ///< Laid out as `stage->uniforms` says.
 };
 
 struct Edge {

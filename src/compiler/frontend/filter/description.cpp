@@ -33,6 +33,7 @@ public:
 
     FilterDescription describe() {
         filter_.summary = source_.summary();
+        filter_.uniforms = UniformLayout(declared_.uniforms);
         collect_parameters();
         set_derived_uniforms_apart();
         if (ends_with_a_use()) {
@@ -200,6 +201,7 @@ private:
         for (const StageInput& input : stage.inputs) {
             note_read(input.image, input.line);
         }
+        stage.uniforms = filter_.uniforms;
         stage.part.module = wrapper_.compile_stage(step);
         stage.part.digest = base::digest(base::pack(stage.part.module));
         try {
@@ -274,16 +276,17 @@ private:
             return;
         }
         // A bound that depends on a parameter shows by changing with it.
-        UniformValues ones;
+        const UniformWords zeros(filter_.uniforms.words());
+        UniformWords ones = zeros;
         for (const Parameter& parameter : filter_.parameters) {
-            ones[parameter.name] =
-                uniform_words(parameter.number_type, std::vector(parameter.defaults.size(), 1.0));
+            const UniformLayout::Entry& entry = *filter_.uniforms.find(parameter.name);
+            std::fill_n(&ones[entry.offset], entry.words, uniform_word(parameter.number_type, 1));
         }
-        const Expressions expressions(filter_.expressions);
+        const Expressions expressions(filter_.expressions, filter_.uniforms);
         for (const Outline::Range& range : outline_.ranges) {
             Parameter& parameter = parameter_called(range.parameter, range.line);
-            const std::vector<double> low = expressions.evaluate(range.minimum, {});
-            const std::vector<double> high = expressions.evaluate(range.maximum, {});
+            const std::vector<double> low = expressions.evaluate(range.minimum, zeros);
+            const std::vector<double> high = expressions.evaluate(range.maximum, zeros);
             const bool constant = low == expressions.evaluate(range.minimum, ones) &&
                                   high == expressions.evaluate(range.maximum, ones);
             if (!constant || low.size() != 1 || high.size() != 1 || low[0] > high[0]) {

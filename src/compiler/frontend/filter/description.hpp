@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/archive.hpp"
+#include "compiler/frontend/filter/uniforms.hpp"
 #include "compiler/frontend/link.hpp"
 #include "polyglaze/parameter.hpp"
 
@@ -45,11 +46,12 @@ struct Stage {
     bool only_moves = false;    ///< Whether each pixel is known to be a copy of one of its input's.
     std::uint64_t size = 0;     ///< Its scalar operations and the numbers in its local arrays.
     std::uint64_t branches = 0;
+    UniformLayout uniforms;  ///< The filter's, of which it may use any.
     Part part;
 
     static auto fields(auto& self) {
         return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.keeps_opaque,
-                        self.only_moves, self.size, self.branches, self.part);
+                        self.only_moves, self.size, self.branches, self.uniforms, self.part);
     }
 };
 
@@ -147,6 +149,7 @@ struct DerivedUniform {
 struct FilterDescription {
     std::string summary;
     std::vector<Parameter> parameters;
+    UniformLayout uniforms;
     std::vector<std::string> inputs;
     std::vector<std::string> sized_images;  ///< Those with a uniform `size_uniform(name)`.
     std::vector<DerivedUniform> derived;    ///< Each may depend on those before it.
@@ -156,8 +159,9 @@ struct FilterDescription {
     spirv::Words expressions;  ///< For `Expressions`. Empty if the pragmas have none.
 
     static auto fields(auto& self) {
-        return std::tie(self.summary, self.parameters, self.inputs, self.sized_images, self.derived,
-                        self.traits, self.requirements, self.steps, self.expressions);
+        return std::tie(self.summary, self.parameters, self.uniforms, self.inputs,
+                        self.sized_images, self.derived, self.traits, self.requirements, self.steps,
+                        self.expressions);
     }
 };
 

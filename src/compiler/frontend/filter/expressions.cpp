@@ -68,16 +68,6 @@ void append_selection(std::string& code, std::span<const PragmaExpression> expre
 
 }  // namespace
 
-std::vector<std::uint32_t> uniform_words(NumberType type, std::span<const double> numbers) {
-    std::vector<std::uint32_t> words;
-    words.reserve(numbers.size());
-    for (const double number : numbers) {
-        words.push_back(type == NumberType::real ? ir::real_bits(ir::Scalar::f32, number)
-                                                 : static_cast<std::int64_t>(number));
-    }
-    return words;
-}
-
 spirv::Words compile_expressions(const Wrapper& wrapper,
                                  std::span<const PragmaExpression> expressions) {
     if (expressions.empty()) {
@@ -89,47 +79,18 @@ spirv::Words compile_expressions(const Wrapper& wrapper,
     return spirv::inline_and_simplify(wrapper.compile_with(code + "}\n"));
 }
 
-Expressions::Expressions(const spirv::Words& compiled)
-    : program_(compiled.empty() ? ir::Program() : lower(compiled)) {}
+Expressions::Expressions(const spirv::Words& compiled, UniformLayout layout)
+    : layout_(std::move(layout)), program_(compiled.empty() ? ir::Program() : lower(compiled)) {}
 
 std::vector<double> Expressions::evaluate(ExpressionId expression,
-                                          const UniformValues& uniforms) const {
-    return evaluate(expression, uniforms, [](const std::string&) { return Words(); });
-}
-
-/// That it reads one proves nothing, since a global's initializer is run for every expression.
-Expressions::Result Expressions::evaluate_strictly(ExpressionId expression,
-                                                   const UniformValues& uniforms) const {
-    std::set<std::string> lacked;
-    Result result{evaluate(expression, uniforms, [&](const std::string& name) {
-        lacked.insert(name);
-        return Words();
-    })};
-    const auto is_same = [](double a, double b) {
-        return a == b || (std::isnan(a) && std::isnan(b));
-    };
-    for (const std::string& varied : lacked) {
-        const std::vector<std::uint32_t> others(16, std::bit_cast<std::uint32_t>(1.5F));
-        const auto stand_in = [&](const std::string& name) {
-            return name == varied ? Words(others) : Words();
-        };
-        if (!std::ranges::equal(result.components, evaluate(expression, uniforms, stand_in),
-                                is_same)) {
-            result.lacked = varied;
-        }
-    }
-    return result;
-}
-
-std::vector<double> Expressions::evaluate(ExpressionId expression, const UniformValues& uniforms,
-                                          const ir::UniformSource& otherwise) const {
+                                          const UniformWords& uniforms) const {
     const std::array selected{static_cast<std::uint32_t>(expression)};
-    const auto uniform = [&](const std::string& name) -> Words {
-        if (name == selector) {
+    const auto uniform = [&](const std::string& name) -> std::span<const std::uint32_t> {
+        const UniformLayout::Entry* entry = layout_.find(name);
+        if (entry == nullptr) {
             return selected;
         }
-        const auto found = uniforms.find(name);
-        return found == uniforms.end() ? otherwise(name) : found->second;
+        return std::span(uniforms).subspan(entry->offset, entry->words);
     };
     std::vector<double> components;
     for (const ir::Bits bits : ir::interpret(program_, uniform)) {
