@@ -42,6 +42,7 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG)
 
 add_subdirectory(src)
 add_subdirectory(frontends/c)

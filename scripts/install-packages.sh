@@ -10,14 +10,14 @@ packages_of() {
             libjpeg-dev libpng-dev libwebp-dev libgif-dev libavif-dev libheif-dev libjxl-dev \
             libexif-dev libexempi-dev libiptcdata0-dev libtiff-dev \
             libopenexr-dev libopenjp2-7-dev libnetpbm-dev libmagickwand-dev \
-            libfmt-dev libxxhash-dev liblcms2-dev libcli11-dev nlohmann-json3-dev libvips-dev
+            libboost-dev libfmt-dev libxxhash-dev liblcms2-dev libcli11-dev nlohmann-json3-dev libvips-dev
         ;;
     demo) echo pocl-opencl-icd lomiri-wallpapers-16.04 ;;
     test)
         echo pocl-opencl-icd ocl-icd-opencl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libopengl-dev \
             libgtest-dev libgmock-dev librapidcheck-dev locales \
             mesa-opencl-icd libglfw3-dev xvfb xdotool python3 time clang-15 \
-            opencl-clhpp-headers piglit clinfo python3-pyopencl python3-opencv libboost-dev gegl \
+            opencl-clhpp-headers piglit clinfo python3-pyopencl python3-opencv gegl \
             libsocl-1.3-0 libhalide14-0-dev oclgrind \
             python3-dev python3-venv ccache dpkg-dev file git
         ;;

@@ -32,15 +32,16 @@ foreach(source IN LISTS sources)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 
-# The layers as objects, so that tests can reach what the shared library hides.
+# The layers as objects, for the tests of internals.
 add_library(polyglaze_objects OBJECT ${sources} embedded.cpp)
-set_target_properties(polyglaze_objects PROPERTIES UNITY_BUILD_MODE GROUP)
+set_target_properties(polyglaze_objects PROPERTIES UNITY_BUILD_MODE GROUP
+    CXX_VISIBILITY_PRESET default)  # exports.map decides what the library exports.
 # So that the OpenCL platform can leave out the layers that it does not use.
 target_compile_options(polyglaze_objects PRIVATE -ffunction-sections -fdata-sections)
 target_compile_options(polyglaze_objects PRIVATE -fno-semantic-interposition)
 target_include_directories(polyglaze_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(polyglaze_objects PUBLIC
-    fmt::fmt PkgConfig::lcms PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS}
+    Boost::headers fmt::fmt PkgConfig::lcms PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS}
     glslang::SPIRV glslang::glslang-default-resource-limits SPIRV-Tools-link SPIRV-Tools-opt)
 
 add_library(polyglaze SHARED)

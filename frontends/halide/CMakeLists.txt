@@ -5,7 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(polyglaze_halide SHARED ${sources})
 add_library(polyglaze::halide ALIAS polyglaze_halide)
 target_include_directories(polyglaze_halide PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(polyglaze_halide PUBLIC polyglaze PRIVATE fmt::fmt)
+target_link_libraries(polyglaze_halide PUBLIC polyglaze PRIVATE Boost::headers fmt::fmt)
 target_link_options(polyglaze_halide PRIVATE
     LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
 set_target_properties(polyglaze_halide PROPERTIES

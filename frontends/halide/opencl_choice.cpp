@@ -172,7 +172,7 @@ cl_device_id choose_opencl_device(void* user_context) {
     }
     base::fail(ErrorCode::no_device,
                "no OpenCL platform with '{}' in its name has a device of {} type; there are: {}",
-               wanted, type_name.empty() ? "any" : type_name, base::join(names, ", "));
+               wanted, type_name.empty() ? "any" : type_name, fmt::join(names, ", "));
 }
 
 }  // namespace polyglaze::halide

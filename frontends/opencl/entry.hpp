@@ -12,11 +12,11 @@ namespace polyglaze::icd {
 /// Runs a call, logs it, and returns its status.
 template <class Body>
 cl_int serve(const char* name, const Body& body) noexcept {
-    const bool is_logged = base::trace().recording() && !os::is_excluded_child();
+    const bool is_logged = base::trace().recording() && !os::is_forked_child();
     const auto start = is_logged ? base::Clock::now() : base::Clock::time_point();
     cl_int status = CL_SUCCESS;
     try {
-        os::refuse_excluded_child();
+        os::require_not_forked();
         body();
     } catch (...) {
         status = status_of(std::current_exception());

@@ -75,7 +75,8 @@ Answer program_info(const Program& program, cl_program_info what) {
         case CL_PROGRAM_SOURCE: return Answer::text(program.source().value_or(""));
         case CL_PROGRAM_BINARY_SIZES: return sizes_of_binaries(program);
         case CL_PROGRAM_NUM_KERNELS: return Answer::of<std::size_t>(program.kernel_names().size());
-        case CL_PROGRAM_KERNEL_NAMES: return Answer::text(base::join(program.kernel_names(), ";"));
+        case CL_PROGRAM_KERNEL_NAMES:
+            return Answer::text(fmt::to_string(fmt::join(program.kernel_names(), ";")));
         default: refuse(CL_INVALID_VALUE);
     }
 }

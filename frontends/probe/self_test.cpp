@@ -82,7 +82,7 @@ Result self_test(const Device& device) {
                 return Result::wrong;
             }
         } catch (const Error& error) {
-            if (!base::is_lasting(error.code())) {
+            if (!base::is_permanent(error.code())) {
                 result = Result::failed;
             }
         }

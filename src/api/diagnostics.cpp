@@ -100,7 +100,7 @@ void start_trace() {
 }
 
 void finish_trace(const std::filesystem::path& file) {
-    os::refuse_excluded_child();
+    os::require_not_forked();
     base::trace().finish(file);
 }
 

@@ -2,13 +2,11 @@
 
 #include <cstddef>
 
-#include "base/private_api.hpp"
-
 namespace polyglaze::base {
 
 /// Copies runs of bytes that this core will not read again. Long runs go past the cache, which
 /// saves reading the destination first. Other threads may see the bytes only after it is destroyed.
-class POLYGLAZE_PRIVATE BulkCopy {
+class BulkCopy {
 public:
     BulkCopy() = default;
     ~BulkCopy();

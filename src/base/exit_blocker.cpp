@@ -44,7 +44,7 @@ void ExitBlocker::claim() const {
     all.unfinished[number_] = std::this_thread::get_id();
 }
 
-void ExitBlocker::await_earlier(std::chrono::steady_clock::time_point deadline) {
+void ExitBlocker::wait_for_earlier(std::chrono::steady_clock::time_point deadline) {
     Errands& all = errands();
     std::unique_lock lock(all.mutex);
     const auto is_awaited = [begun = all.begun](const auto& errand) {

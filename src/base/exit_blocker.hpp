@@ -20,7 +20,7 @@ public:
     void claim() const;
 
     /// Waits for those of other threads that have begun by now, but not past `deadline`.
-    static void await_earlier(std::chrono::steady_clock::time_point deadline);
+    static void wait_for_earlier(std::chrono::steady_clock::time_point deadline);
 
 private:
     std::uint64_t number_ = 0;

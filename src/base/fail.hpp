@@ -15,7 +15,7 @@ template <class... Args>
 }
 
 /// Whether trying again would only fail in the same way.
-constexpr bool is_lasting(ErrorCode code) {
+constexpr bool is_permanent(ErrorCode code) {
     return code == ErrorCode::invalid_filter || code == ErrorCode::unsupported ||
            code == ErrorCode::limit_exceeded || code == ErrorCode::build_failed;
 }

@@ -43,17 +43,6 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     return parts;
 }
 
-std::string join(std::span<const std::string> parts, std::string_view separator) {
-    std::string text;
-    for (const std::string& part : parts) {
-        if (&part != parts.data()) {
-            text += separator;
-        }
-        text += part;
-    }
-    return text;
-}
-
 std::string lower_case(std::string_view text) {
     std::string lowered(text);
     for (char& letter : lowered) {
@@ -99,7 +88,7 @@ std::string suggest(std::string_view wrong, std::span<const std::string> choices
     if (distance(nearest) <= most_slips) {
         return fmt::format("did you mean '{}'?", nearest);
     }
-    return "the choices are " + join(choices, ", ");
+    return fmt::format("the choices are {}", fmt::join(choices, ", "));
 }
 
 }  // namespace polyglaze::base

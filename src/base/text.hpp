@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdint>
 #include <functional>
@@ -10,23 +11,20 @@
 #include <utility>
 #include <vector>
 
-#include "base/private_api.hpp"
-
 // Text helpers. None of them depends on the locale.
 
 namespace polyglaze::base {
 
-POLYGLAZE_PRIVATE std::string_view trim(std::string_view text);
-POLYGLAZE_PRIVATE std::vector<std::string_view> split(std::string_view text, char separator);
-POLYGLAZE_PRIVATE std::string join(std::span<const std::string> parts, std::string_view separator);
-POLYGLAZE_PRIVATE std::string lower_case(std::string_view text);
+std::string_view trim(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string lower_case(std::string_view text);
 
 /// For text as editors save it: with or without a byte order mark, and with any line ending. What
 /// follows the last ending is a line too.
 void for_each_line(std::string_view text, const std::function<void(std::string_view)>& visit);
 
 /// Such as "1.5 MiB".
-POLYGLAZE_PRIVATE std::string describe_bytes(std::uint64_t bytes);
+std::string describe_bytes(std::uint64_t bytes);
 
 /// The end of a message about a wrong name: "did you mean 'blur'?", or else the list of choices.
 std::string suggest(std::string_view wrong, std::span<const std::string> choices);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/immortal.hpp"
-#include "base/text.hpp"
 #include "os/files.hpp"
 #include "polyglaze/error.hpp"
 
@@ -85,7 +84,7 @@ void Trace::finish(const std::filesystem::path& file) {
             R"({{"ph":"M","pid":1,"tid":{},"name":"thread_name","args":{{"name":{}}}}})", track,
             json_string(name)));
     }
-    os::write_file(file, "{\"traceEvents\":[\n" + join(events, ",\n") + "\n]}\n");
+    os::write_file(file, fmt::format("{{\"traceEvents\":[\n{}\n]}}\n", fmt::join(events, ",\n")));
 }
 
 Trace& trace() {

@@ -8,8 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "base/private_api.hpp"
-
 namespace polyglaze::base {
 
 using Clock = std::chrono::steady_clock;
@@ -55,6 +53,6 @@ private:
 };
 
 /// The process's trace.
-POLYGLAZE_PRIVATE Trace& trace();
+Trace& trace();
 
 }  // namespace polyglaze::base

@@ -111,7 +111,7 @@ std::size_t formal_called(std::string_view name, std::span<const compiler::Forma
 
 Matches match(std::span<const Argument> arguments, std::span<const compiler::Formal> formals) {
     Matches matched;
-    matched.grow_to(formals.size());
+    matched.resize(formals.size());
     for (const Argument& argument : arguments) {
         const std::size_t index = formal_called(argument.name, formals);
         if (std::exchange(matched[index], &argument) != nullptr) {

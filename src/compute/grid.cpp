@@ -152,7 +152,7 @@ Division::Division(const Split& split, const Kernel& kernel, const Operands& ope
     }
     const std::vector<compiler::Formal>& formals = kernel.interface()->formals;
     for (const Split::Part& share : split.parts) {
-        const auto* found = std::ranges::find(operands.formals, formal_called(share.name, formals));
+        const auto found = std::ranges::find(operands.formals, formal_called(share.name, formals));
         if (found == operands.formals.end() || share.bytes_per_group == 0) {
             base::fail(ErrorCode::invalid_argument,
                        "the split gives '{}' no bytes, or it is not a buffer that is used",

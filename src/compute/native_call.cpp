@@ -106,7 +106,7 @@ Sampler NativeCall::checked(std::string_view name, const Sampler& sampler) const
 hal::FencePtr NativeCall::issue(const runtime::Resources& resources, const hal::Grid& part,
                                 const Triple& /*all*/) const {
     base::SmallVector<hal::Argument, 8> arguments;
-    const auto* memory = resources.memory.begin();
+    auto memory = resources.memory.begin();
     for (const Slot& slot : slots_) {
         if (const auto* binding = std::get_if<hal::Binding>(&slot)) {
             arguments.push_back(hal::Binding{*memory++, binding->bytes, binding->sampler});

@@ -130,7 +130,7 @@ private:
                 require_glsl_sampler(required(first).name, choice_of(first).sampler);
                 break;
         }
-        call_.resources_.grow_to(operands_.accesses.size(), signature_.formals[first].resource);
+        call_.resources_.resize(operands_.accesses.size(), signature_.formals[first].resource);
     }
 
     void bind_buffer(std::size_t formal) {
@@ -225,7 +225,7 @@ private:
 PortableCall::PortableCall(const compiler::Signature& signature,
                            std::span<const Argument* const> arguments, Operands& operands,
                            compiler::Variant& variant) {
-    words_.grow_to(signature.words);
+    words_.resize(signature.words);
     std::ranges::transform(signature.resources, std::back_inserter(variant.choices), usual_choice);
     Binder(*this, signature, arguments, operands, variant).bind_all();
     variant.has_aliases = has_aliases(operands.accesses);
@@ -235,7 +235,7 @@ hal::FencePtr PortableCall::issue(const runtime::Resources& resources, const hal
                                   const Triple& all) const {
     const auto executable = code->on(resources.device);
     auto words = words_;
-    words.grow_to(executable->words);  // GL takes whole vectors.
+    words.resize(executable->words);  // GL takes whole vectors.
     std::ranges::copy(part.first_group, &words[compiler::first_group_word]);
     std::ranges::copy(all, &words[compiler::group_count_word]);
 

@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 
-#include "base/private_api.hpp"
 #include "hal/driver.hpp"
 #include "runtime/devices/cache.hpp"
 #include "runtime/devices/device.hpp"
@@ -57,20 +56,16 @@ runtime::Cache::Key cache_key_for(const runtime::Device& device, const std::stri
 
 /// A program from the cache, or else from `build`. `identity` must determine what that gives; the
 /// device and its driver are added to it here.
-POLYGLAZE_PRIVATE LoadedProgram load_program(runtime::Cache& cache,
-                                             const runtime::DevicePtr& device,
-                                             const std::string& identity,
-                                             const std::function<FreshProgram()>& build);
+LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
+                           const std::string& identity, const std::function<FreshProgram()>& build);
 
 /// The same for a source that is made on demand.
-POLYGLAZE_PRIVATE LoadedProgram load_program(runtime::Cache& cache,
-                                             const runtime::DevicePtr& device,
-                                             const std::string& identity,
-                                             const std::function<GeneratedSource()>& generate);
+LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
+                           const std::string& identity,
+                           const std::function<GeneratedSource()>& generate);
 
 /// The same for a source that is at hand.
-POLYGLAZE_PRIVATE LoadedProgram load_program(runtime::Cache& cache,
-                                             const runtime::DevicePtr& device,
-                                             const hal::ProgramSource& source);
+LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
+                           const hal::ProgramSource& source);
 
 }  // namespace polyglaze::compute

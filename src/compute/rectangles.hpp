@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/private_api.hpp"
 #include "hal/driver.hpp"
 
 namespace polyglaze::compute {
@@ -33,7 +32,7 @@ struct Rectangle {
 };
 
 /// As few as there can be, for a copy that starts at these offsets. The axes may be in any order.
-POLYGLAZE_PRIVATE std::vector<Rectangle> rectangles_along(std::vector<Stride> axes,
-                                                          std::uint64_t to, std::uint64_t from);
+std::vector<Rectangle> rectangles_along(std::vector<Stride> axes, std::uint64_t to,
+                                        std::uint64_t from);
 
 }  // namespace polyglaze::compute

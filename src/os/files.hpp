@@ -12,7 +12,7 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t limit);
 
 /// Whether the process may make a file so long. If not, `errno` says so; trying would get it
 /// killed.
-bool may_write_up_to(std::uint64_t bytes);
+bool is_file_size_allowed(std::uint64_t bytes);
 
 /// Raises `io`, also when the disk is full.
 void write_file(const std::filesystem::path& path, std::string_view bytes);

@@ -6,11 +6,11 @@
 namespace polyglaze::os {
 
 /// Text that changes when a file or a folder does, or comes or goes.
-std::string stamp_of(const std::filesystem::path& file);
+std::string file_stamp(const std::filesystem::path& file);
 
 /// What has a say in how drivers load and behave: their environment variables, and the process's
 /// limits, under which a good one may crash.
-std::string describe_drivers_settings();
+std::string driver_settings_fingerprint();
 
 /// Text that changes when the drivers that a process would find may have: with the variables that
 /// drivers read, with installed libraries and cards, at a restart, and else once a day.

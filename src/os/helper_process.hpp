@@ -1,16 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "base/private_api.hpp"
-#include "os/descriptor.hpp"
 
 // A child process that sends messages to its parent, and never outlives it.
 
@@ -42,29 +38,22 @@ public:
     HelperProcess& operator=(const HelperProcess&) = delete;
 
     /// None once it has ended or hung. So that a busy machine is not taken for a hang, waiting for
-    /// a core or a disk counts only a quarter towards `patience`.
-    std::optional<std::string> receive(Seconds patience);
+    /// a core or a disk counts only a quarter towards `timeout`.
+    std::optional<std::string> receive(Seconds timeout);
 
-    const End& end() const { return *end_; }
+    const End& end() const;
 
 private:
-    bool read_some(Seconds at_most);
-    bool reap();
-    Seconds time_to_blame(Seconds elapsed);
+    struct Child;
 
-    Descriptor socket_;
-    pid_t id_ = 0;
-    bool is_reaped_ = false;
-    std::string received_;
-    Seconds cpu_time_{};
-    std::optional<End> end_;
+    std::unique_ptr<Child> child_;
 };
 
 // The child's side.
 
 /// Comes first in its `main`. Returns false if no such parent has started it.
-POLYGLAZE_PRIVATE bool attach_to_parent();
+bool attach_to_parent();
 
-POLYGLAZE_PRIVATE void send_to_parent(std::string_view message);
+void send_to_parent(std::string_view message);
 
 }  // namespace polyglaze::os

@@ -6,8 +6,8 @@
 
 namespace polyglaze::os {
 
-/// Runs `work`, which must not throw, on a stack of 64 MiB, and waits for it. If no thread can be
-/// started, the caller's own stack has to do.
+/// Runs `work`, which must not throw, on a stack of 64 MiB, and waits for it. Raises
+/// `out_of_memory` if no thread can be started.
 void run_on_large_stack(std::function<void()> work);
 
 /// For work that recurses as deeply as its input is nested. The application's threads may have

@@ -2,11 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
+#include <memory>
 #include <span>
-#include <string_view>
-
-#include "os/descriptor.hpp"
 
 namespace polyglaze::os {
 
@@ -15,6 +12,10 @@ namespace polyglaze::os {
 class ScratchFile {
 public:
     ScratchFile();
+    ~ScratchFile();
+
+    ScratchFile(const ScratchFile&) = delete;
+    ScratchFile& operator=(const ScratchFile&) = delete;
 
     void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
 
@@ -22,10 +23,9 @@ public:
     void read(std::uint64_t offset, std::span<std::byte> bytes) const;
 
 private:
-    [[noreturn]] void refuse(std::string_view action) const;
+    struct State;
 
-    std::filesystem::path folder_;
-    Descriptor descriptor_;
+    std::unique_ptr<State> state_;
 };
 
 }  // namespace polyglaze::os

@@ -6,13 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "base/private_api.hpp"
-
 namespace polyglaze::os {
 
 /// A library loaded at run time, with its symbols kept private. Its code stays mapped for good,
 /// because drivers leave threads and exit handlers behind.
-class POLYGLAZE_PRIVATE SharedLibrary {
+class SharedLibrary {
 public:
     /// Raises `io` with the loader's reason.
     explicit SharedLibrary(const std::string& name);
@@ -35,15 +33,15 @@ private:
 };
 
 /// The files of all the libraries in this process.
-POLYGLAZE_PRIVATE std::vector<std::string> loaded_libraries();
+std::vector<std::string> loaded_libraries();
 
 /// It changes whenever a library is installed in the system's folders.
-inline constexpr const char* index_of_libraries = "/etc/ld.so.cache";
+const char* library_index_file();
 
 /// Where a library is looked for before that index, whether or not the files exist.
-std::vector<std::string> files_that_locate(const std::string& library);
+std::vector<std::string> library_search_paths(const std::string& library);
 
 /// That of the library or program which holds this code.
-const std::filesystem::path& our_folder();
+const std::filesystem::path& module_folder();
 
 }  // namespace polyglaze::os

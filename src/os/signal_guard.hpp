@@ -1,12 +1,10 @@
 #pragma once
 
-#include "base/private_api.hpp"
-
 namespace polyglaze::os {
 
 /// Puts the application's signal handlers back after a call into a driver: PoCL and LLVM replace
 /// them. Guards may overlap, on any threads.
-class POLYGLAZE_PRIVATE SignalGuard {
+class SignalGuard {
 public:
     SignalGuard();
     ~SignalGuard();

@@ -34,7 +34,7 @@ if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS MATCHE
     target_compile_options(race_tests PRIVATE -g1 -fsanitize=thread)
     target_link_options(race_tests PRIVATE -fsanitize=thread)
     target_link_libraries(race_tests PRIVATE
-        fmt::fmt xxhash GTest::gtest_main ${rapidcheck_library} ${CMAKE_DL_LIBS})
+        Boost::headers fmt::fmt xxhash GTest::gtest_main ${rapidcheck_library} ${CMAKE_DL_LIBS})
     polyglaze_add_test(races
         ${CMAKE_COMMAND} -E env "RC_PARAMS=seed=1 max_success=100" $<TARGET_FILE:race_tests>)
 endif()

@@ -44,7 +44,7 @@ std::string declare_variables(const Usage::Variables& by_type,
         for (const ir::Value variable : variables) {
             names.push_back(variable_name(variable));
             if (names.size() == per_line || variable == *variables.rbegin()) {
-                base::append_line(text, "    {} {};", type_name(type), base::join(names, ", "));
+                base::append_line(text, "    {} {};", type_name(type), fmt::join(names, ", "));
                 names.clear();
             }
         }

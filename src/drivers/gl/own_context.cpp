@@ -89,7 +89,7 @@ public:
     }
 
     void defer(Command command) noexcept override {
-        if (os::is_excluded_child()) {
+        if (os::is_forked_child()) {
             return;
         }
         const std::scoped_lock lock(mutex_);

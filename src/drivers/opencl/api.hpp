@@ -12,7 +12,6 @@
 #include <utility>
 #include <vector>
 
-#include "base/private_api.hpp"
 #include "os/forks.hpp"
 #include "polyglaze/error.hpp"
 
@@ -41,7 +40,7 @@ private:
 };
 
 /// Raises such an error that names `call` and the status, unless that is CL_SUCCESS.
-POLYGLAZE_PRIVATE void check(cl_int status, std::string_view call);
+void check(cl_int status, std::string_view call);
 
 /// One reference to an OpenCL object. Copies share the object.
 template <class Raw, auto retain, auto release>
@@ -69,7 +68,7 @@ public:
         return *this;
     }
     ~Handle() {
-        if (raw_ != nullptr && !os::is_excluded_child()) {
+        if (raw_ != nullptr && !os::is_forked_child()) {
             (api(raw_).*release)(raw_);
         }
     }

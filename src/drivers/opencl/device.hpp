@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "base/private_api.hpp"
 #include "drivers/opencl/api.hpp"
 #include "drivers/opencl/queues.hpp"
 #include "hal/driver.hpp"
@@ -18,7 +17,7 @@ public:
     virtual Queues& queues() = 0;
 };
 
-POLYGLAZE_PRIVATE Context make_context(cl_device_id device);
+Context make_context(cl_device_id device);
 
 /// Makes a context of our own on the device.
 std::unique_ptr<hal::Device> open_device(cl_device_id device);

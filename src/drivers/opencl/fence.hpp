@@ -4,7 +4,6 @@
 #include <mutex>
 #include <vector>
 
-#include "base/private_api.hpp"
 #include "drivers/opencl/api.hpp"
 #include "drivers/opencl/finisher.hpp"
 #include "hal/driver.hpp"
@@ -83,7 +82,7 @@ private:
 };
 
 /// The events that a command on an in-order queue must still be told to wait for.
-class POLYGLAZE_PRIVATE WaitList {
+class WaitList {
 public:
     WaitList(hal::After after, const Timeline& timeline);
 

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "base/private_api.hpp"
 #include "drivers/opencl/api.hpp"
 
 namespace polyglaze::opencl {
 
 /// Waits until a queue is empty. That is `clFinish`, except that rusticl's in Mesa 22.3 returns at
 /// once if the commands have already been flushed.
-class POLYGLAZE_PRIVATE Finisher {
+class Finisher {
 public:
     explicit Finisher(cl_device_id device);
 

@@ -102,7 +102,7 @@ PinnedMemory::PinnedMemory(const Context& context, std::shared_ptr<Timeline> map
 }
 
 PinnedMemory::~PinnedMemory() {
-    if (os::is_excluded_child()) {
+    if (os::is_forked_child()) {
         return;
     }
     const std::unique_lock turn = mappings_->turn();

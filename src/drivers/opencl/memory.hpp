@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/private_api.hpp"
 #include "drivers/opencl/fence.hpp"
 #include "hal/driver.hpp"
 
@@ -15,7 +14,7 @@ struct Window {
     bool operator==(const Window& other) const = default;
 };
 
-class POLYGLAZE_PRIVATE DeviceMemory final : public hal::Memory {
+class DeviceMemory final : public hal::Memory {
 public:
     DeviceMemory(const Context& context, std::uint64_t bytes)
         : buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),

@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include "base/private_api.hpp"
 #include "drivers/opencl/api.hpp"
 
 namespace polyglaze::opencl {
@@ -11,7 +10,7 @@ namespace polyglaze::opencl {
 ///
 /// The steps that make code return the status that blames the source or the options, so that the
 /// log can be read. They raise any other.
-class POLYGLAZE_PRIVATE Module {
+class Module {
 public:
     struct Header {
         std::string name;

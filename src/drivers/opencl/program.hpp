@@ -2,14 +2,13 @@
 
 #include <mutex>
 
-#include "base/private_api.hpp"
 #include "drivers/opencl/fence.hpp"
 #include "drivers/opencl/module.hpp"
 #include "hal/driver.hpp"
 
 namespace polyglaze::opencl {
 
-class POLYGLAZE_PRIVATE Program final : public hal::Program {
+class Program final : public hal::Program {
 public:
     /// One kernel of an executable.
     Program(Module module, const std::string& entry_point);

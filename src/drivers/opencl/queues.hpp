@@ -4,7 +4,6 @@
 #include <atomic>
 #include <memory>
 
-#include "base/private_api.hpp"
 #include "drivers/opencl/fence.hpp"
 
 namespace polyglaze::opencl {
@@ -19,7 +18,7 @@ struct Route {
 };
 
 /// The in-order queues of one device. Safe from any thread.
-class POLYGLAZE_PRIVATE Queues {
+class Queues {
 public:
     /// `lent` is the application's queue, which then takes every command. It may be null.
     Queues(const Context& context, cl_device_id device, const Queue& lent);

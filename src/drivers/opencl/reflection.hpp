@@ -3,7 +3,6 @@
 #include <array>
 #include <tuple>
 
-#include "base/private_api.hpp"
 #include "drivers/opencl/module.hpp"
 #include "hal/driver.hpp"
 
@@ -12,7 +11,7 @@ namespace polyglaze::opencl {
 // What a driver tells of a kernel, in OpenCL's own terms. Users store these inside the platform's
 // program binaries, so a change to the fields needs a new version of that format.
 
-struct POLYGLAZE_PRIVATE ParameterFacts {
+struct ParameterFacts {
     std::uint32_t address_space = 0;  ///< 0 if the driver does not tell. The rest is then empty.
     std::uint32_t access = 0;
     std::uint64_t qualifiers = 0;
@@ -48,7 +47,7 @@ struct KernelFacts {
 };
 
 /// Of each kernel in an executable.
-POLYGLAZE_PRIVATE std::vector<KernelFacts> facts_of_kernels(const Module& module);
+std::vector<KernelFacts> facts_of_kernels(const Module& module);
 
 /// Parameters that the driver does not describe are of an unknown kind, and named by their number.
 hal::Reflection reflect_kernel(const Kernel& kernel, cl_device_id device);

@@ -89,7 +89,7 @@ void main() {{
     for (std::size_t i = 0; i < (components.size() == 1 ? 3 : components.size()); ++i) {
         samples.at(i) = applied(codec_of(packing).round, sample(i % components.size()));
     }
-    return text + fmt::format("    {} = vec4({});\n}}\n", name, base::join(samples, ", "));
+    return text + fmt::format("    {} = vec4({});\n}}\n", name, fmt::join(samples, ", "));
 }
 
 }  // namespace polyglaze::image

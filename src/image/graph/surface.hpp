@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/private_api.hpp"
 #include "image/graph/graph.hpp"
 
 namespace polyglaze::image {
@@ -20,6 +19,6 @@ struct Surface {
 bool shares_storage(const Surface& surface, const DeviceSource& source);
 
 /// Raises an error if the view is wrong, or is not of that device.
-POLYGLAZE_PRIVATE Surface wrap_surface(const runtime::DevicePtr& device, NativeView view);
+Surface wrap_surface(const runtime::DevicePtr& device, NativeView view);
 
 }  // namespace polyglaze::image

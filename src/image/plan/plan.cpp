@@ -13,7 +13,7 @@ std::string name_of(const Node& node) {
     for (const color::Operation& operation : std::get<Conversion>(node.operation).transform) {
         operations.emplace_back(operation.name());
     }
-    return "(" + base::join(operations, " ") + ")";
+    return "(" + fmt::to_string(fmt::join(operations, " ")) + ")";
 }
 
 std::string describe_input(const Plan& plan, const Pass::Input& input) {
@@ -50,7 +50,7 @@ std::string Pass::name() const {
             names.push_back(name_of(*node));
         }
     }
-    return names.empty() ? "copy" : base::join(names, " + ");
+    return names.empty() ? "copy" : fmt::to_string(fmt::join(names, " + "));
 }
 
 std::string describe(const Plan& plan, const Pass& pass) {
@@ -66,8 +66,8 @@ std::string describe(const Plan& plan, const Pass& pass) {
     }
     const Slot& output = plan.slots[pass.output];
     return fmt::format("{}; reads {}{}; writes {}{}; {}",
-                       steps.empty() ? "copy" : base::join(steps, ", "),
-                       inputs.empty() ? "nothing" : base::join(inputs, " and "),
+                       steps.empty() ? "copy" : fmt::to_string(fmt::join(steps, ", ")),
+                       inputs.empty() ? "nothing" : fmt::to_string(fmt::join(inputs, " and ")),
                        pass.staged.empty() ? "" : ", staged in shared memory",
                        describe(output.packing), output.is_spilled ? ", spilled to disk" : "",
                        plan.draws(pass) ? "drawn" : describe_blocks(pass.block));

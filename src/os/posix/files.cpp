@@ -46,7 +46,7 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t limit) {
     return bytes;
 }
 
-bool may_write_up_to(std::uint64_t bytes) {
+bool is_file_size_allowed(std::uint64_t bytes) {
     rlimit limit{};
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur) {
         errno = EFBIG;
@@ -56,7 +56,7 @@ bool may_write_up_to(std::uint64_t bytes) {
 }
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
-    const File file(may_write_up_to(bytes.size()) ? std::fopen(path.c_str(), "wbe") : nullptr);
+    const File file(is_file_size_allowed(bytes.size()) ? std::fopen(path.c_str(), "wbe") : nullptr);
     if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
         std::fflush(file.get()) != 0) {
         fail_with_errno("write", path);

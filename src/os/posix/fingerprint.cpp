@@ -23,9 +23,6 @@ constexpr auto prefixes_of_drivers = std::to_array<std::string_view>(
 constexpr std::array<std::string_view, 5> prefixes_of_searches{
     "POLYGLAZE_OPENCL", "POLYGLAZE_PROBE", "OCL_", "DISPLAY=", "WAYLAND_DISPLAY="};
 
-constexpr std::array places{index_of_libraries, "/etc/OpenCL/vendors", "/dev/dri",
-                            "/dev/nvidiactl"};
-
 std::vector<std::string> variables_with(std::span<const std::string_view> prefixes) {
     std::vector<std::string> found;
     for (char* const* entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
@@ -46,14 +43,14 @@ std::vector<std::string> variables_with(std::span<const std::string_view> prefix
 
 }  // namespace
 
-std::string stamp_of(const std::filesystem::path& file) {
+std::string file_stamp(const std::filesystem::path& file) {
     std::error_code absent;
     return fmt::format("{} {}", std::filesystem::file_size(file, absent),
                        std::filesystem::last_write_time(file, absent).time_since_epoch().count());
 }
 
-std::string describe_drivers_settings() {
-    std::string text = base::join(variables_with(prefixes_of_drivers), "\n");
+std::string driver_settings_fingerprint() {
+    std::string text = fmt::to_string(fmt::join(variables_with(prefixes_of_drivers), "\n"));
     for (const auto resource :
          {RLIMIT_AS, RLIMIT_DATA, RLIMIT_STACK, RLIMIT_NOFILE, RLIMIT_NPROC, RLIMIT_FSIZE}) {
         rlimit limit{};
@@ -68,14 +65,15 @@ std::string environment_fingerprint() {
     std::ifstream("/proc/sys/kernel/random/boot_id") >> text;
     const auto today = std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
     base::append_line(text, " {}", today.time_since_epoch().count());
-    for (const char* place : places) {
-        base::append_line(text, "{}", stamp_of(place));
+    for (const char* path :
+         {library_index_file(), "/etc/OpenCL/vendors", "/dev/dri", "/dev/nvidiactl"}) {
+        base::append_line(text, "{}", file_stamp(path));
     }
     for (const auto& variables :
          {variables_with(prefixes_of_drivers), variables_with(prefixes_of_searches)}) {
         for (const std::string& variable : variables) {
             base::append_line(text, "{} {}", variable,
-                              stamp_of(variable.substr(variable.find('=') + 1)));
+                              file_stamp(variable.substr(variable.find('=') + 1)));
         }
     }
     return text;

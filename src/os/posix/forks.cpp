@@ -13,16 +13,16 @@ bool is_excluded = false;  // It is set while the child has only one thread.
 
 }  // namespace
 
-void exclude_forked_children() {
+void forbid_use_after_fork() {
     static std::once_flag once;
     std::call_once(once, [] { pthread_atfork(nullptr, nullptr, [] { is_excluded = true; }); });
 }
 
-bool is_excluded_child() noexcept {
+bool is_forked_child() noexcept {
     return is_excluded;
 }
 
-void refuse_excluded_child() {
+void require_not_forked() {
     if (is_excluded) {
         base::fail(ErrorCode::unsupported,
                    "this process was forked after Polyglaze had started its drivers, which do not "

@@ -18,6 +18,7 @@
 
 #include "base/fail.hpp"
 #include "base/trace.hpp"
+#include "os/posix/descriptor.hpp"
 
 namespace polyglaze::os {
 namespace {
@@ -120,80 +121,98 @@ Seconds cpu_time_of(pid_t process) {
 
 }  // namespace
 
-HelperProcess::HelperProcess(std::vector<std::string> command, const Settings& settings) {
+struct HelperProcess::Child {
+    Descriptor socket;
+    pid_t id = 0;
+    bool is_reaped = false;
+    std::string received;
+    Seconds cpu_time{};
+    std::optional<End> end;
+
+    /// Returns whether the child has ended, and collects its status if so. An application that
+    /// ignores SIGCHLD, or waits for any child, takes that status from us.
+    bool reap() {
+        if (is_reaped) {
+            return true;
+        }
+        int status = 0;
+        if (const pid_t found = waitpid(id, &status, WNOHANG); found != 0) {
+            is_reaped = true;
+            end = found == id ? end_from(status) : End{};
+        }
+        return is_reaped;
+    }
+
+    /// Appends to `received`. Returns whether any bytes came before the timeout.
+    bool read_some(Seconds timeout) {
+        pollfd wanted{.fd = socket.get(), .events = POLLIN};
+        if (poll(&wanted, 1, static_cast<int>(1000 * timeout.count())) <= 0) {
+            return false;
+        }
+        std::array<char, 4096> bytes{};
+        const ssize_t count = recv(socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT);
+        if (count == 0) {
+            socket = Descriptor();  // The child has closed its end: from now on `poll` only sleeps.
+        }
+        received.append(bytes.data(), std::max<ssize_t>(count, 0));
+        return count > 0;
+    }
+
+    /// The part of `elapsed` that counts toward the timeout of `receive`.
+    Seconds counted_time(Seconds elapsed) {
+        const Seconds before = std::exchange(cpu_time, cpu_time_of(id));
+        // A longer time means that this process was suspended.
+        elapsed = std::min(elapsed, 4 * watch_period);
+        return is_active(id) ? std::clamp(cpu_time - before, elapsed / 4, elapsed) : elapsed;
+    }
+};
+
+HelperProcess::HelperProcess(std::vector<std::string> command, const Settings& settings)
+    : child_(std::make_unique<Child>()) {
     std::array<int, 2> ends{};
     const int made = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
     require_no_error(made == 0 ? 0 : errno, command.front());
-    socket_ = Descriptor(ends[0]);
+    child_->socket = Descriptor(ends[0]);
     const Descriptor childs_end(ends[1]);
-    id_ = spawn(command, environment_with(settings), childs_end.get());
+    child_->id = spawn(command, environment_with(settings), childs_end.get());
 }
 
-/// A process that is stuck in a kernel's driver cannot die, and must not hold us up.
 HelperProcess::~HelperProcess() {
-    if (reap()) {
+    if (child_->reap()) {
         return;
     }
-    kill(-id_, SIGKILL);
+    kill(-child_->id, SIGKILL);
+    // The wait is limited, because a process that is stuck in a kernel driver cannot die.
     const auto deadline = base::Clock::now() + std::chrono::seconds(2);
-    while (!reap() && base::Clock::now() < deadline) {
+    while (!child_->reap() && base::Clock::now() < deadline) {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
 }
 
-/// An application that ignores SIGCHLD, or waits for any child, takes the status from us.
-bool HelperProcess::reap() {
-    if (is_reaped_) {
-        return true;
-    }
-    int status = 0;
-    if (const pid_t found = waitpid(id_, &status, WNOHANG); found != 0) {
-        is_reaped_ = true;
-        end_ = found == id_ ? end_from(status) : End{};
-    }
-    return is_reaped_;
-}
-
-bool HelperProcess::read_some(Seconds at_most) {
-    pollfd wanted{.fd = socket_.get(), .events = POLLIN};
-    if (poll(&wanted, 1, static_cast<int>(1000 * at_most.count())) <= 0) {
-        return false;
-    }
-    std::array<char, 4096> bytes{};
-    const ssize_t count = recv(socket_.get(), bytes.data(), bytes.size(), MSG_DONTWAIT);
-    if (count == 0) {
-        socket_ = Descriptor();  // From now on `poll` only sleeps.
-    }
-    received_.append(bytes.data(), std::max<ssize_t>(count, 0));
-    return count > 0;
-}
-
-Seconds HelperProcess::time_to_blame(Seconds elapsed) {
-    const Seconds before = std::exchange(cpu_time_, cpu_time_of(id_));
-    // A longer time means that this process was suspended.
-    elapsed = std::min(elapsed, 4 * watch_period);
-    return is_active(id_) ? std::clamp(cpu_time_ - before, elapsed / 4, elapsed) : elapsed;
-}
-
-std::optional<std::string> HelperProcess::receive(Seconds patience) {
-    while (received_.find('\0') == std::string::npos) {
+std::optional<std::string> HelperProcess::receive(Seconds timeout) {
+    std::string& received = child_->received;
+    while (received.find('\0') == std::string::npos) {
         const auto start = base::Clock::now();
-        const bool has_ended = reap();
-        if (read_some(has_ended ? Seconds() : watch_period)) {
+        const bool has_ended = child_->reap();
+        if (child_->read_some(has_ended ? Seconds() : watch_period)) {
             continue;
         }
         if (has_ended) {
             return std::nullopt;
         }
-        patience -= time_to_blame(base::Clock::now() - start);
-        if (patience <= Seconds()) {
-            end_ = End{End::Kind::hung};
+        timeout -= child_->counted_time(base::Clock::now() - start);
+        if (timeout <= Seconds()) {
+            child_->end = End{End::Kind::hung};
             return std::nullopt;
         }
     }
-    std::string message = received_.substr(0, received_.find('\0'));
-    received_.erase(0, message.size() + 1);
+    std::string message = received.substr(0, received.find('\0'));
+    received.erase(0, message.size() + 1);
     return message;
+}
+
+const HelperProcess::End& HelperProcess::end() const {
+    return *child_->end;
 }
 
 bool attach_to_parent() {

@@ -2,6 +2,10 @@
 
 #include <pthread.h>
 
+#include <system_error>
+
+#include "base/fail.hpp"
+
 namespace polyglaze::os {
 
 void run_on_large_stack(std::function<void()> work) {
@@ -13,13 +17,13 @@ void run_on_large_stack(std::function<void()> work) {
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 64 << 20);
     pthread_t thread{};
-    const bool has_started = pthread_create(&thread, &attributes, run, &work) == 0;
+    const int error = pthread_create(&thread, &attributes, run, &work);
     pthread_attr_destroy(&attributes);
-    if (has_started) {
-        pthread_join(thread, nullptr);
-    } else {
-        work();
+    if (error != 0) {
+        base::fail(ErrorCode::out_of_memory, "cannot start a thread for the compiler: {}",
+                   std::generic_category().message(error));
     }
+    pthread_join(thread, nullptr);
 }
 
 }  // namespace polyglaze::os

@@ -11,6 +11,7 @@
 #include "base/fail.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
+#include "os/posix/descriptor.hpp"
 
 namespace polyglaze::os {
 namespace {
@@ -33,32 +34,40 @@ bool move_all(Call call, int descriptor, std::uint64_t offset, std::span<Byte> b
 
 }  // namespace
 
-ScratchFile::ScratchFile() : folder_(environment("TMPDIR").value_or("/var/tmp")) {
-    std::string name = folder_ / "polyglaze-XXXXXX";
-    descriptor_ = Descriptor(mkostemp(name.data(), O_CLOEXEC));
-    if (descriptor_.get() < 0) {
-        refuse("make");
+struct ScratchFile::State {
+    std::filesystem::path folder = environment("TMPDIR").value_or("/var/tmp");
+    Descriptor descriptor;
+
+    [[noreturn]] void fail_to(std::string_view action) const {
+        const std::string reason = std::generic_category().message(errno);
+        base::fail(ErrorCode::io,
+                   "cannot {} a temporary file in '{}': {}; TMPDIR chooses the folder", action,
+                   folder.string(), reason);
+    }
+};
+
+ScratchFile::ScratchFile() : state_(std::make_unique<State>()) {
+    std::string name = state_->folder / "polyglaze-XXXXXX";
+    state_->descriptor = Descriptor(mkostemp(name.data(), O_CLOEXEC));
+    if (state_->descriptor.get() < 0) {
+        state_->fail_to("make");
     }
     unlink(name.c_str());
 }
 
+ScratchFile::~ScratchFile() = default;
+
 void ScratchFile::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
-    if (!may_write_up_to(offset + bytes.size()) ||
-        !move_all(pwrite, descriptor_.get(), offset, bytes)) {
-        refuse("write");
+    if (!is_file_size_allowed(offset + bytes.size()) ||
+        !move_all(pwrite, state_->descriptor.get(), offset, bytes)) {
+        state_->fail_to("write");
     }
 }
 
 void ScratchFile::read(std::uint64_t offset, std::span<std::byte> bytes) const {
-    if (!move_all(pread, descriptor_.get(), offset, bytes)) {
-        refuse("read");
+    if (!move_all(pread, state_->descriptor.get(), offset, bytes)) {
+        state_->fail_to("read");
     }
-}
-
-void ScratchFile::refuse(std::string_view action) const {
-    const std::string reason = std::generic_category().message(errno);
-    base::fail(ErrorCode::io, "cannot {} a temporary file in '{}': {}; TMPDIR chooses the folder",
-               action, folder_.string(), reason);
 }
 
 }  // namespace polyglaze::os

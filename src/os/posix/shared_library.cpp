@@ -11,7 +11,7 @@
 namespace polyglaze::os {
 namespace {
 
-std::filesystem::path find_our_folder() {
+std::filesystem::path find_module_folder() {
     static const char mark = 0;
     Dl_info info{.dli_fname = ""};
     dladdr(&mark, &info);
@@ -22,8 +22,8 @@ std::filesystem::path find_our_folder() {
 }
 
 /// The loader's name for the file may be relative, and the working directory may change.
-[[gnu::constructor]] void find_our_folder_on_loading() {
-    our_folder();
+[[gnu::constructor]] void find_module_folder_on_loading() {
+    module_folder();
 }
 
 }  // namespace
@@ -60,7 +60,11 @@ std::vector<std::string> loaded_libraries() {
     return files;
 }
 
-std::vector<std::string> files_that_locate(const std::string& library) {
+const char* library_index_file() {
+    return "/etc/ld.so.cache";
+}
+
+std::vector<std::string> library_search_paths(const std::string& library) {
     if (library.find('/') != std::string::npos) {
         return {library};
     }
@@ -72,8 +76,8 @@ std::vector<std::string> files_that_locate(const std::string& library) {
     return files;
 }
 
-const std::filesystem::path& our_folder() {
-    static base::Immortal<std::filesystem::path> folder(find_our_folder());
+const std::filesystem::path& module_folder() {
+    static base::Immortal<std::filesystem::path> folder(find_module_folder());
     return *folder;
 }
 

@@ -32,7 +32,7 @@ Cache::Object Cache::get_any(const Key& key, const Make& make, const Restore& re
         promise.set_value(object);
         return object;
     } catch (const Error& error) {
-        if (!base::is_lasting(error.code())) {
+        if (!base::is_permanent(error.code())) {
             forget(memory_key);
         }
         promise.set_exception(std::current_exception());

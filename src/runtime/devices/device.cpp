@@ -43,7 +43,7 @@ int rank_of(const DeviceInfo& device) {
 }
 
 Device::Use::Use(Device& device, By user) : device_(device), user_(user) {
-    os::refuse_excluded_child();
+    os::require_not_forked();
     std::unique_lock lock(device.users_mutex_);
     if (user == By::render && device.is_lost()) {
         // Its users are about to fail. If new ones kept joining them, it could never start afresh.
@@ -75,7 +75,7 @@ Device::Device(hal::Adapter adapter)
 }
 
 Device::~Device() {
-    if (os::is_excluded_child()) {
+    if (os::is_forked_child()) {
         std::ignore = driver_.release();
         return;
     }
@@ -162,7 +162,7 @@ bool Device::can_release() {
 }
 
 void Device::close(Closing closing) {
-    os::refuse_excluded_child();
+    os::require_not_forked();
     std::unique_lock lock(users_mutex_);
     use_ended_.wait(lock, [&] { return tasks_ == 0 || renders_ > 0; });
     if (renders_ > 0) {

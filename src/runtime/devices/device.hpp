@@ -7,7 +7,6 @@
 #include <mutex>
 #include <string_view>
 
-#include "base/private_api.hpp"
 #include "hal/driver.hpp"
 #include "runtime/devices/weak_list.hpp"
 #include "runtime/memory/memory_pool.hpp"
@@ -36,7 +35,7 @@ public:
 
 /// One device with its memory pools. It opens when it is needed, also after it was closed. Safe
 /// from any thread.
-class POLYGLAZE_PRIVATE Device : public std::enable_shared_from_this<Device> {
+class Device : public std::enable_shared_from_this<Device> {
 public:
     /// Keeps a device from being closed. One that its driver has lost is first started afresh.
     class Use {

@@ -214,7 +214,7 @@ void DeviceList::refuse(std::string_view selector) const {
     }
     if (!present.empty()) {
         base::fail(ErrorCode::no_device, "no device matches '{}'; this machine has {}", selector,
-                   base::join(present, ", "));
+                   fmt::join(present, ", "));
     }
     std::vector<std::string> reasons;
     for (const UnusableDriver& driver : unusable()) {
@@ -223,7 +223,7 @@ void DeviceList::refuse(std::string_view selector) const {
     base::fail(ErrorCode::no_device,
                "no usable device ({}); install your GPU's OpenCL or EGL driver, or PoCL to run on "
                "the CPU (on Debian and Ubuntu: apt install pocl-opencl-icd)",
-               base::join(reasons, "; "));
+               fmt::join(reasons, "; "));
 }
 
 DevicePtr DeviceList::find(std::string_view selector) const {

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "base/blob_store.hpp"
-#include "base/private_api.hpp"
 #include "hal/driver.hpp"
 #include "runtime/devices/device.hpp"
 
@@ -17,7 +16,7 @@ namespace polyglaze::runtime {
 
 /// The devices that drivers find, in order of preference, and choosing among them. A driver is
 /// started only if the answer could depend on it. Safe from any thread.
-class POLYGLAZE_PRIVATE DeviceList {
+class DeviceList {
 public:
     struct Driver {
         std::vector<std::string> apis;  ///< Those that its devices can have.

@@ -66,7 +66,7 @@ std::uint32_t probe_seconds() {
 std::string stamps_of(const std::vector<std::string>& files) {
     std::string stamps;
     for (const std::string& file : files) {
-        base::append_line(stamps, "{}", os::stamp_of(file));
+        base::append_line(stamps, "{}", os::file_stamp(file));
     }
     return stamps;
 }
@@ -83,7 +83,7 @@ struct ProbeOutput {
 };
 
 ProbeOutput hear(const DriverCandidate& suspect, std::uint32_t seconds) {
-    std::vector<std::string> command{os::our_folder() / probe_program, suspect.library};
+    std::vector<std::string> command{os::module_folder() / probe_program, suspect.library};
     std::ranges::copy(suspect.device_apis, std::back_inserter(command));
     os::HelperProcess::Settings settings = suspect.settings;
     // With no cache, the driver has to build.
@@ -130,10 +130,10 @@ ProbeResult verdict_from(const ProbeOutput& heard, const DriverCandidate& suspec
                         .rejected = heard.rejected,
                         .files = heard.files};
     std::ranges::copy(suspect.files, std::back_inserter(verdict.files));
-    std::ranges::copy(os::files_that_locate(suspect.library), std::back_inserter(verdict.files));
+    std::ranges::copy(os::library_search_paths(suspect.library), std::back_inserter(verdict.files));
     if (verdict.was_unloadable || !verdict.refusal.empty()) {
         // What it lacks or trips over may be mended by a file that it has not told of.
-        verdict.files.emplace_back(os::index_of_libraries);
+        verdict.files.emplace_back(os::library_index_file());
     }
     verdict.stamps = stamps_of(verdict.files);
     return verdict;
@@ -176,7 +176,7 @@ VerdictPtr verdict_on(Cache& cache, const DriverCandidate& suspect, Probing when
         return std::make_shared<const ProbeResult>();
     }
     const Cache::Key key{base::pack(std::string("a verdict"), suspect.name, suspect.library,
-                                    os::describe_drivers_settings()),
+                                    os::driver_settings_fingerprint()),
                          static_cast<std::uint64_t>(when)};
     return cache.get<ProbeResult>(
         key, [&] { return probe(suspect); }, when == Probing::once ? restore_verdict : nullptr);

@@ -40,7 +40,7 @@ std::uint64_t cache_limit() {
 void finish_requested_trace() {
     try {
         if (const auto file = os::environment("POLYGLAZE_TRACE");
-            file && base::trace().recording() && !os::is_excluded_child()) {
+            file && base::trace().recording() && !os::is_forked_child()) {
             base::trace().finish(*file);
         }
     } catch (const Error&) {
@@ -55,7 +55,7 @@ void finish_queued_work() noexcept {
     static std::atomic<bool> has_given_up = false;
     const auto deadline = base::Clock::now() + std::chrono::seconds(has_given_up ? 0 : 30);
     try {
-        base::ExitBlocker::await_earlier(deadline);
+        base::ExitBlocker::wait_for_earlier(deadline);
         scheduler().settle(deadline);
         Device::finish_all(deadline);
         has_given_up = base::Clock::now() >= deadline;
@@ -123,7 +123,7 @@ hal::Discovery discover_opencl_without_loader(const std::string& source) {
 DeviceList::Driver driver(std::vector<std::string> apis,
                           hal::Discovery (*discover)(const std::string&)) {
     return {std::move(apis), [discover](const std::string& source) {
-                os::exclude_forked_children();
+                os::forbid_use_after_fork();
                 hal::Discovery found = discover(source);
                 prepare_for_exit();
                 return found;
@@ -131,7 +131,7 @@ DeviceList::Driver driver(std::vector<std::string> apis,
 }
 
 DevicePtr adopt(hal::Adapter adapter) {
-    os::exclude_forked_children();
+    os::forbid_use_after_fork();
     static std::once_flag prepared;
     std::call_once(prepared, prepare_for_exit);
     adapter.info.id = adapter.info.api + ":adopted";
@@ -146,7 +146,7 @@ std::size_t host_threads() {
 }  // namespace
 
 const DeviceList& devices() {
-    os::refuse_excluded_child();
+    os::require_not_forked();
     static base::Immortal<DeviceList> instance(
         std::vector{driver({"opencl"}, discover_opencl),
                     driver({"gl-compute", "gl-fragment"}, discover_gl)},
@@ -155,27 +155,27 @@ const DeviceList& devices() {
 }
 
 const DeviceList& opencl_devices() {
-    os::refuse_excluded_child();
+    os::require_not_forked();
     static base::Immortal<DeviceList> instance(
         std::vector{driver({"opencl"}, discover_opencl_without_loader)});
     return *instance;
 }
 
 Scheduler& scheduler() {
-    os::refuse_excluded_child();
+    os::require_not_forked();
     static base::Immortal<Scheduler> instance(host_threads(), cache().disk());
     return *instance;
 }
 
 Cache& cache() {
-    os::refuse_excluded_child();
+    os::require_not_forked();
     static base::Immortal<Cache> instance(base::BlobStore(cache_directory(), cache_limit()),
                                           std::string(base::build_id()));
     return *instance;
 }
 
 std::unique_ptr<base::ExitBlocker> block_exit(std::thread::id thread) {
-    os::refuse_excluded_child();
+    os::require_not_forked();
     // The exit may come before the errand has loaded any driver.
     static std::once_flag registered;
     std::call_once(registered, os::before_exit, finish_queued_work);
@@ -183,21 +183,21 @@ std::unique_ptr<base::ExitBlocker> block_exit(std::thread::id thread) {
 }
 
 DevicePtr adopt_gl_context(const std::function<void*(const char*)>& loader, GlDispatch dispatch) {
-    os::refuse_excluded_child();
+    os::require_not_forked();
     DevicePtr device = adopt(gl::adopt_current_context(loader, dispatch));
     device->driver();  // Now, while it is certain which context is meant.
     return device;
 }
 
 std::vector<DevicePtr> adopt_opencl_context(void* context) {
-    os::refuse_excluded_child();
+    os::require_not_forked();
     std::vector<DevicePtr> adopted;
     std::ranges::transform(opencl::adopt_context(context), std::back_inserter(adopted), adopt);
     return adopted;
 }
 
 DevicePtr adopt_opencl_queue(void* context, void* queue) {
-    os::refuse_excluded_child();
+    os::require_not_forked();
     return adopt(opencl::adopt_queue(context, queue));
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "base/exit_blocker.hpp"
-#include "base/private_api.hpp"
 #include "runtime/devices/cache.hpp"
 #include "runtime/devices/device_list.hpp"
 #include "runtime/devices/probe.hpp"
@@ -12,21 +11,20 @@
 
 namespace polyglaze::runtime {
 
-POLYGLAZE_PRIVATE const DeviceList& devices();
+const DeviceList& devices();
 
 /// In place of `devices`, for our OpenCL platform. It never asks the system's loader.
 const DeviceList& opencl_devices();
 
-POLYGLAZE_PRIVATE Scheduler& scheduler();
-POLYGLAZE_PRIVATE Cache& cache();
+Scheduler& scheduler();
+Cache& cache();
 
 /// Until it is destroyed, an exit from any other thread than that one waits.
 std::unique_ptr<base::ExitBlocker> block_exit(std::thread::id thread = std::this_thread::get_id());
 
 // Devices in the application's own contexts, which are in no list.
-POLYGLAZE_PRIVATE DevicePtr adopt_gl_context(const std::function<void*(const char*)>& loader,
-                                             GlDispatch dispatch);
+DevicePtr adopt_gl_context(const std::function<void*(const char*)>& loader, GlDispatch dispatch);
 std::vector<DevicePtr> adopt_opencl_context(void* context);
-POLYGLAZE_PRIVATE DevicePtr adopt_opencl_queue(void* context, void* queue);
+DevicePtr adopt_opencl_queue(void* context, void* queue);
 
 }  // namespace polyglaze::runtime

@@ -10,7 +10,7 @@ namespace polyglaze::runtime {
 
 bool outlast(const QueuedWork& work) {
     try {
-        if (work.fence && !os::is_excluded_child()) {
+        if (work.fence && !os::is_forked_child()) {
             work.fence->wait();
         }
         return true;

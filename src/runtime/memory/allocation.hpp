@@ -5,7 +5,6 @@
 #include <optional>
 #include <vector>
 
-#include "base/private_api.hpp"
 #include "base/small_vector.hpp"
 #include "hal/driver.hpp"
 #include "runtime/memory/range.hpp"
@@ -21,7 +20,7 @@ struct QueuedWork {
 };
 
 /// Waits, and returns whether the work succeeded. If it failed, it has let go of its memory too.
-POLYGLAZE_PRIVATE bool outlast(const QueuedWork& work);
+bool outlast(const QueuedWork& work);
 
 /// Queued work that must end before some memory is touched.
 struct Hazard {
@@ -37,7 +36,7 @@ using Fences = base::SmallVector<hal::FencePtr>;
 /// A block of memory, with the queued work that still touches it. The two stay together in the
 /// pool, so a block can be reused at once: its next user is ordered behind the last.
 /// Its owner provides the locking.
-class POLYGLAZE_PRIVATE Allocation {
+class Allocation {
 public:
     struct Shape {
         std::uint64_t bytes = 0;

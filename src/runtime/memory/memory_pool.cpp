@@ -11,7 +11,7 @@
 namespace polyglaze::runtime {
 
 void MemoryPool::GiveBack::operator()(Allocation* allocation) const {
-    if (os::is_excluded_child()) {
+    if (os::is_forked_child()) {
         return;
     }
     std::unique_ptr<Allocation> block(allocation);
@@ -43,7 +43,7 @@ std::uint64_t MemoryPool::size_class(std::uint64_t bytes) {
 }
 
 void MemoryPool::set_capacity(std::uint64_t bytes) {
-    os::refuse_excluded_child();
+    os::require_not_forked();
     capacity_ = bytes;
     make_room(0);
 }

@@ -9,14 +9,13 @@
 #include <mutex>
 #include <set>
 
-#include "base/private_api.hpp"
 #include "runtime/memory/allocation.hpp"
 
 namespace polyglaze::runtime {
 
 /// Keeps freed blocks for reuse, since allocating and pinning cost more than most kernels.
 /// Safe from any thread. It must outlive its leases.
-class POLYGLAZE_PRIVATE MemoryPool {
+class MemoryPool {
 public:
     using Allocator = std::function<std::unique_ptr<hal::Memory>(const Allocation::Shape&)>;
 

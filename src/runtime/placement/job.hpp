@@ -24,7 +24,7 @@ public:
     bool is_set() const { return is_set_; }
 
     const Outcome& await() {
-        os::refuse_excluded_child();
+        os::require_not_forked();
         std::unique_lock lock(mutex_);
         changed_.wait(lock, [this] { return is_set(); });
         return *this;

@@ -8,7 +8,7 @@
 namespace polyglaze::runtime {
 
 void Event::wait_until_issued() const {
-    if (job_ && !os::is_excluded_child()) {
+    if (job_ && !os::is_forked_child()) {
         job_->outcome.await();
     }
 }
@@ -37,7 +37,7 @@ void Event::wait() const {
 }
 
 void Event::wait_until_ended() const {
-    if (job_ && !os::is_excluded_child()) {
+    if (job_ && !os::is_forked_child()) {
         std::ranges::for_each(job_->outcome.await().ends, outlast);
     }
 }

@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "base/private_api.hpp"
 #include "base/trace.hpp"
 #include "runtime/devices/device.hpp"
 
@@ -11,7 +10,7 @@ namespace polyglaze::runtime {
 struct Job;
 
 /// A handle to what becomes of a task. Safe from any thread.
-class POLYGLAZE_PRIVATE Event {
+class Event {
 public:
     /// Of a task that has ended well.
     Event() = default;

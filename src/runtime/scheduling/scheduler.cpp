@@ -436,7 +436,7 @@ HostAccess::HostAccess(Scheduler& scheduler, Access access)
 
 // NOLINTNEXTLINE(*-exception-escape): the host's copy exists by now, so nothing is allocated.
 HostAccess::~HostAccess() {
-    if (!os::is_excluded_child()) {
+    if (!os::is_forked_child()) {
         scheduler_.dispatch(scheduler_.retire(job_, {}, nullptr));
     }
 }

@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "base/private_api.hpp"
 #include "runtime/placement/ready_queue.hpp"
 #include "runtime/scheduling/task.hpp"
 
@@ -41,7 +40,7 @@ private:
 /// and no waiting. Workers take only what blocks: host tasks, moves between devices, and tasks that
 /// a team has placed. Whatever involves a device that needs the caller's thread is waited for and
 /// run by that thread.
-class POLYGLAZE_PRIVATE Scheduler {
+class Scheduler {
 public:
     /// Devices' speeds are remembered in `disk`.
     explicit Scheduler(std::size_t host_threads, base::BlobStore disk = {{}, 0})

@@ -27,7 +27,7 @@ void WorkerPool::post(Group group, std::function<void()> work) {
     }
     if (queue_.size() >= idle_ && !stopping_) {
         try {
-            os::exclude_forked_children();
+            os::forbid_use_after_fork();
             threads_.emplace_back([this] { serve(); });
         } catch (const std::system_error&) {
             // The process may start no more threads. With none of our own, the caller is the pool.

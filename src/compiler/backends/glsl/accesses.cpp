@@ -85,7 +85,7 @@ std::string GlslAccesses::element(const ir::Statement& access, std::size_t count
         scalars.push_back(component(access, count, i));
     }
     return fmt::format("{}({})", syntax_.type(program_.arrays[access.target].type, count),
-                       base::join(scalars, ", "));
+                       fmt::join(scalars, ", "));
 }
 
 /// One scalar of such a run, where that is not one element.
@@ -162,12 +162,12 @@ std::string GlslAccesses::store(const ir::Statement& statement) const {
     if (count == arrays_.scalars_per_element(statement.target)) {
         return fmt::format("{} = {}({});",
                            array.space == Space::target ? name : element(statement, count),
-                           syntax_.type(array.type, count), base::join(scalars, ", "));
+                           syntax_.type(array.type, count), fmt::join(scalars, ", "));
     }
     for (std::size_t i = 0; i < count; ++i) {
         scalars[i] = fmt::format("{} = {};", component(statement, count, i), scalars[i]);
     }
-    return base::join(scalars, " ");
+    return fmt::to_string(fmt::join(scalars, " "));
 }
 
 std::string GlslAccesses::atomic(const ir::Statement& statement) const {

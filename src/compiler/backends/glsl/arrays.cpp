@@ -160,7 +160,7 @@ void GlslArrays::declare_constant(std::uint32_t index) {
         contents.push_back(syntax_.literal(array.type, bits));
     }
     append_line(globals_, "const {0} {1}[{2}] = {0}[{2}]({3});", syntax_.type(array.type),
-                name_of(index), array.length, base::join(contents, ", "));
+                name_of(index), array.length, fmt::join(contents, ", "));
 }
 
 void GlslArrays::declare_target(std::uint32_t index) {

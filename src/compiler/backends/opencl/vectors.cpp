@@ -59,7 +59,7 @@ std::string shuffled(std::string_view type, const std::function<std::size_t(std:
     for (std::size_t lane = 0; lane < lanes; ++lane) {
         components.push_back(fmt::format("r{}.s{:x}", pick(lane) / lanes, pick(lane) % lanes));
     }
-    return fmt::format("({})({})", type, base::join(components, ", "));
+    return fmt::format("({})({})", type, fmt::join(components, ", "));
 }
 
 }  // namespace

@@ -70,7 +70,7 @@ private:
                     contents.push_back((holds_masks ? "-" : "") + opencl_literal(array.type, bits));
                 }
                 append_line(tables_, "constant {} a{}[] = {{{}}};", type, index,
-                            base::join(contents, ", "));
+                            fmt::join(contents, ", "));
                 break;
             case Space::buffer:
                 parameters_.push_back(fmt::format(
@@ -142,7 +142,7 @@ private:
         }
         const auto [x, y, z] = program_.group_size;
         append_line(text_, "kernel __attribute__((reqd_work_group_size({}, {}, {})))", x, y, z);
-        append_line(text_, "void {}({}) {{", entry_point, base::join(parameters_, ", "));
+        append_line(text_, "void {}({}) {{", entry_point, fmt::join(parameters_, ", "));
     }
 
     std::string name(ir::Value value) const {
@@ -209,7 +209,7 @@ private:
         }
         return fmt::format("{} = ({}{})({});", place(statement, scalars.size()),
                            opencl_type(program_.arrays[statement.target].type), scalars.size(),
-                           base::join(scalars, ", "));
+                           fmt::join(scalars, ", "));
     }
 
     std::string wide_access(const Statement& statement) const {

@@ -23,7 +23,7 @@ std::string comments_in(std::span<const std::string> lines) {
             parts.emplace_back(base::trim(line.substr(start)));
         }
     }
-    return base::join(parts, " ");
+    return fmt::to_string(fmt::join(parts, " "));
 }
 
 }  // namespace

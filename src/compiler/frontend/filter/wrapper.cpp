@@ -120,7 +120,7 @@ spirv::Words Wrapper::compile_stage(const Step& step) const {
     std::string text = declarations(stage) + users_text();
     append_line(text, "#line {}\nvoid main() {{ {}result({}({})); }}", step.line, import_prefix,
                 entry_point(step, stage.is_pixel ? "mainPixel" : "mainColor"),
-                base::join(arguments, ", "));
+                fmt::join(arguments, ", "));
     spirv::Words binary = compile_glsl(text, source_.name(), Uncalled::drop);
 
     for (const spirv::Instruction& instruction : spirv::Module(binary).instructions) {

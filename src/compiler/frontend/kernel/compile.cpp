@@ -139,7 +139,7 @@ KernelModule compile_source(const KernelSource& source, std::string_view name) {
 }  // namespace
 
 std::string plain_source(std::string_view text, std::string_view name) {
-    return base::join(FilterSource(text, name).lines(), "\n") + '\n';
+    return fmt::to_string(fmt::join(FilterSource(text, name).lines(), "\n")) + '\n';
 }
 
 KernelModule compile_kernel(const KernelSource& source, std::string_view name) {

@@ -67,7 +67,7 @@ void choose_entry_point(Module& module, std::string_view name) {
     }
     if (chosen.size() != 1) {
         base::fail(ErrorCode::invalid_argument, "name one of the module's entry points: {}",
-                   base::join(names, ", "));
+                   fmt::join(names, ", "));
     }
     const Words& kept = chosen.front().operands;
     std::erase_if(module.instructions, [&](const Instruction& instruction) {
