@@ -19,6 +19,7 @@
 #include "polyglaze/region.hpp"
 #include "polyglaze/render.hpp"
 #include "polyglaze/statistics.hpp"
+#include "polyglaze/variable.hpp"
 
 namespace polyglaze {
 
@@ -46,6 +47,10 @@ public:
     /// Pixels that a callback supplies, afresh for each render.
     static Image from_callback(std::int64_t width, std::int64_t height, const PixelFormat& format,
                                RegionSource source);
+
+    /// Stands for pixels that a `Pipeline` will be given later. Only a pipeline can render an image
+    /// that depends on one.
+    static Image placeholder(std::int64_t width, std::int64_t height, const PixelFormat& format);
 
     /// The table in a .cube file as plain data, for the filter `lut`. For a cube of N entries each
     /// way, the entry (r, g, b) is the pixel (r, g + N b); a 1D table is one row. One more row
@@ -156,11 +161,14 @@ public:
 
     Argument(std::string name, Image image) : name_(std::move(name)), value_(std::move(image)) {}
 
+    Argument(std::string name, Variable variable)
+        : name_(std::move(name)), value_(std::move(variable)) {}
+
 private:
     friend class Image;
 
     std::string name_;
-    std::variant<std::vector<double>, Image, std::string> value_;
+    std::variant<std::vector<double>, Image, std::string, Variable> value_;
 };
 
 }  // namespace polyglaze

@@ -11,6 +11,7 @@
 #include "polyglaze/kernel.hpp"
 #include "polyglaze/native.hpp"
 #include "polyglaze/pinned_image.hpp"
+#include "polyglaze/pipeline.hpp"
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/region.hpp"
 #include "polyglaze/render.hpp"

@@ -47,7 +47,7 @@ Image Surface::image() const {
                    "a framebuffer or a write-only buffer can only be a destination");
     }
     return Internals::wrap(
-        image::device_picture(surface_->memory, surface_->size(), surface_->declared, false));
+        image::device_value(surface_->memory, surface_->size(), surface_->declared, false));
 }
 
 void Surface::detach() const {

@@ -4,24 +4,28 @@
 #include "api/placement.hpp"
 #include "api/render.hpp"
 #include "base/fail.hpp"
-#include "image/graph/apply.hpp"
 #include "image/graph/cube_file.hpp"
+#include "image/pipeline/recipe.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze {
 
 Image::Image(std::shared_ptr<const image::ImageValue> picture) : value_(std::move(picture)) {}
 
-Image::Image(const ConstImageView& pixels) : Image(Internals::wrap(image::host_picture(pixels))) {}
+Image::Image(const ConstImageView& pixels) : Image(Internals::wrap(image::host_value(pixels))) {}
 
 Image Image::from_part(std::int64_t width, std::int64_t height, const ConstImageView& part,
                        std::int64_t x, std::int64_t y) {
-    return Internals::wrap(image::partial_picture({width, height}, part, x, y));
+    return Internals::wrap(image::partial_value({width, height}, part, x, y));
 }
 
 Image Image::from_callback(std::int64_t width, std::int64_t height, const PixelFormat& format,
                            RegionSource source) {
-    return Internals::wrap(image::stream_picture({width, height}, format, std::move(source)));
+    return Internals::wrap(image::stream_value({width, height}, format, std::move(source)));
+}
+
+Image Image::placeholder(std::int64_t width, std::int64_t height, const PixelFormat& format) {
+    return Internals::wrap(image::placeholder_value({width, height}, format));
 }
 
 Image Image::from_cube_file(const std::filesystem::path& path) {
@@ -53,17 +57,21 @@ bool Image::is_reinterpreted() const noexcept {
 }
 
 Image Image::apply(const Filter& filter, const std::vector<Argument>& arguments) const {
-    std::vector<image::Argument> unwrapped;
-    for (const Argument& argument : arguments) {
-        if (const auto* input = std::get_if<Image>(&argument.value_)) {
-            unwrapped.push_back({argument.name_, Internals::of(*input)});
-        } else if (const auto* choice = std::get_if<std::string>(&argument.value_)) {
-            unwrapped.push_back({argument.name_, *choice});
+    std::vector<image::Recipe::Operand> unwrapped;
+    for (const auto& [name, value] : arguments) {
+        if (const auto* input = std::get_if<Image>(&value)) {
+            unwrapped.push_back({{name, Internals::of(*input)}});
+        } else if (const auto* choice = std::get_if<std::string>(&value)) {
+            unwrapped.push_back({{name, *choice}});
+        } else if (const auto* variable = std::get_if<Variable>(&value)) {
+            const image::VariablePtr& held = Internals::of(*variable);
+            unwrapped.push_back({image::argument_from(name, held->initial), held});
         } else {
-            unwrapped.push_back({argument.name_, std::get<std::vector<double>>(argument.value_)});
+            unwrapped.push_back({{name, std::get<std::vector<double>>(value)}});
         }
     }
-    return Internals::wrap(image::apply(Internals::of(filter), *value_, unwrapped));
+    return Internals::wrap(
+        image::apply_with_recipe(Internals::share(filter), *value_, std::move(unwrapped)));
 }
 
 Image Image::apply(const Filter& filter) const {
@@ -127,6 +135,7 @@ Image Image::render_to_device(const RenderOptions& options) const {
     PixelFormat unconverted = rgba32f;
     unconverted.encoding = value_->encoding;
     image::ImageValue kept = *value_;
+    kept.recipe = nullptr;
     kept.node = api::render_to_device(*value_, unconverted, options).node;
     if (kept.format.type == SampleType::f64) {
         kept.format.type = SampleType::f32;

@@ -43,6 +43,13 @@ struct Internals {
     static compute::Argument of(const KernelArgument& argument);
     static const runtime::DevicePtr& of(const Device& device) { return device.device_; }
     static const image::Filter& of(const Filter& filter) { return *filter.filter_; }
+    static const image::FilterPtr& share(const Filter& filter) { return filter.filter_; }
+    static const std::shared_ptr<const image::ImageValue>& share(const Image& image) {
+        return image.value_;
+    }
+    static const std::shared_ptr<const image::Variable>& of(const Variable& variable) {
+        return variable.variable_;
+    }
     static const image::Surface& of(const Surface& surface) { return *surface.surface_; }
     static const image::ImageValue& of(const Image& image) { return *image.value_; }
 };

@@ -223,7 +223,7 @@ image::ImageValue render_to_device(const image::ImageValue& picture, const Pixel
     image::require_device_type(stored.type, "an image on a device");
     const image::NodePtr root = image::encoded_for(picture, stored);
     image::ImageValue kept =
-        image::device_picture(render(root, {stored}, options), root->size, stored, root->opaque);
+        image::device_value(render(root, {stored}, options), root->size, stored, root->opaque);
     // What a filter made plain data can still become color again.
     kept.is_raw &= picture.is_raw || picture.encoding.curve != Curve::data;
     if (picture.format_beside_data && image::is_untagged(format)) {

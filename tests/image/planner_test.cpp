@@ -27,7 +27,7 @@ hal::Description gpu(std::uint64_t shared_memory = 48 << 10,
 ImageValue source(std::int64_t width = 6000, std::int64_t height = 4000,
                   const PixelFormat& format = rgba8) {
     static const std::array<float, 4> nothing{};
-    return host_picture({nothing.data(), width, height, format});
+    return host_value({nothing.data(), width, height, format});
 }
 
 ImageValue with(const ImageValue& input, std::string_view builtin, const std::string& name,

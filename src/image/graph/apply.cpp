@@ -1,34 +1,33 @@
 #include "image/graph/apply.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "image/graph/bands.hpp"
 #include "image/graph/conventions.hpp"
+#include "image/graph/stage_geometry.hpp"
 #include "image/io/exact_copy.hpp"
 
 namespace polyglaze::image {
 namespace {
 
-constexpr std::int64_t max_reach = 1 << 20;
 constexpr std::int64_t max_graph_depth = 1 << 16;
 
-/// One application of a filter, step by step.
-class Application {
+/// Adds the nodes for one application of a filter to the graph, step by step.
+class FilterApplication {
 public:
-    Application(const Filter& filter, const ImageValue& first_input,
-                const std::vector<Argument>& arguments)
+    FilterApplication(const Filter& filter, const ImageValue& first_input,
+                      const std::vector<Argument>& arguments)
         : filter_(filter),
           description_(filter.description()),
           bindings_(bind_arguments(filter, first_input, arguments)),
           uniforms_(uniforms_for(filter, bindings_)),
           applied_to_(first_input) {
-        note_known_sizes();
+        set_known_sizes();
         describe_first_input();
         derive_uniforms();
         check_requirements();
-        settle_conventions();
+        collect_traits();
     }
 
     const Conventions& conventions() const { return conventions_; }
@@ -37,9 +36,9 @@ public:
         prepare_inputs();
         ImageValue result;
         for (const compiler::Step& step : description_.steps) {
-            note_known_sizes();
+            set_known_sizes();
             result = run_step(step);
-            bindings_.pictures[step.name] = result;
+            bindings_.images[step.name] = result;
         }
         result.format = with_channels(result.format, has_color(format_),
                                       has_alpha(format_) || has_band(format_));
@@ -50,28 +49,23 @@ public:
     }
 
 private:
-    std::vector<double> evaluate(compiler::ExpressionId expression) const {
-        return uniforms_.evaluate(expression);
-    }
-
     bool holds(compiler::ExpressionId condition) const {
-        return condition == compiler::no_expression || evaluate(condition).front() != 0;
+        return condition == compiler::no_expression ||
+               uniforms_.evaluate_for_structure(condition).front() != 0;
     }
 
-    /// For what is needed before the first step.
-    std::vector<double> evaluate_early(compiler::ExpressionId expression) const {
-        uniforms_.require_known(expression);
-        return evaluate(expression);
-    }
-
-    bool holds_early(compiler::ExpressionId condition) const {
-        return condition == compiler::no_expression || evaluate_early(condition).front() != 0;
+    /// The same for a condition that is tested before any step has given its size.
+    bool holds_before_steps(compiler::ExpressionId condition) const {
+        if (condition != compiler::no_expression) {
+            uniforms_.require_known(condition);
+        }
+        return holds(condition);
     }
 
     void describe_first_input() {
         const PixelFormat& format = applied_to_.format;
         const auto set = [&](std::string_view name, bool holds) {
-            uniforms_.set(name, NumberType::boolean, std::array{holds ? 1.0 : 0.0});
+            uniforms_.set(name, NumberType::boolean, {{holds ? 1.0 : 0.0}});
         };
         set(compiler::is_data_uniform, is_data(applied_to_.encoding));
         set(compiler::has_alpha_uniform, has_alpha(format));
@@ -81,21 +75,22 @@ private:
 
     void derive_uniforms() {
         for (const auto& [name, number_type, value] : description_.derived) {
-            uniforms_.set(name, number_type, evaluate_early(value));
+            uniforms_.require_known(value);
+            uniforms_.set(name, number_type, uniforms_.evaluate(value));
         }
     }
 
     void check_requirements() const {
         for (const auto& [condition, message] : description_.requirements) {
-            if (!holds_early(condition)) {
+            if (!holds_before_steps(condition)) {
                 base::fail(ErrorCode::invalid_argument, "{}: {}", filter_.name, message);
             }
         }
     }
 
-    void settle_conventions() {
+    void collect_traits() {
         for (const compiler::Trait& trait : description_.traits) {
-            if (holds_early(trait.condition)) {
+            if (holds_before_steps(trait.condition)) {
                 conventions_.add(trait);
             }
         }
@@ -105,13 +100,13 @@ private:
         first_ = conventions_.taken(applied_to_);
         if (!description_.inputs.empty()) {
             first_ = conventions_.reads_as_data(description_.inputs[0]) ? as_data(first_) : first_;
-            bindings_.pictures[description_.inputs[0]] = first_;
+            bindings_.images[description_.inputs[0]] = first_;
         }
         bool adds_color = conventions_.adds_color();
         for (const std::string& name : filter_.further_inputs()) {
-            ImageValue& picture = bindings_.pictures.at(name);
-            picture = conventions_.reads_as_data(name) ? as_data(picture) : beside_first(picture);
-            adds_color |= conventions_.lends_color(name) && has_color(picture.format);
+            ImageValue& image = bindings_.images.at(name);
+            image = conventions_.reads_as_data(name) ? as_data(image) : matched_to_first(image);
+            adds_color |= conventions_.lends_color(name) && has_color(image.format);
         }
         format_ = first_.format;
         add_channels(adds_color, conventions_.adds_alpha());
@@ -121,8 +116,9 @@ private:
         }
     }
 
-    /// A further input, in the units of the first, and with no band that could pass for alpha.
-    ImageValue beside_first(ImageValue further) const {
+    /// Converts a further input to the units of the first, and drops a band of it that the filter
+    /// would mistake for alpha.
+    ImageValue matched_to_first(ImageValue further) const {
         if (is_data(further.encoding) && is_data(first_.encoding)) {
             further.node = with_same_counts(further.node, further.format, first_.format);
             further.format.type = first_.format.type;
@@ -140,24 +136,22 @@ private:
                                 alpha || has_alpha(format_) || has_band(format_));
     }
 
-    /// Each step may add a size that the expressions of the next depend on.
-    void note_known_sizes() {
+    /// Sets the size uniform of each image that exists by now. Each step adds one.
+    void set_known_sizes() {
         for (const std::string& name : description_.sized_images) {
-            if (const auto found = bindings_.pictures.find(name);
-                found != bindings_.pictures.end()) {
+            if (const auto found = bindings_.images.find(name); found != bindings_.images.end()) {
                 const auto [width, height] = found->second.node->size;
                 uniforms_.set(compiler::size_uniform(name), NumberType::integer,
-                              std::array{static_cast<double>(width), static_cast<double>(height)});
+                              {{static_cast<double>(width), static_cast<double>(height)}});
             }
         }
     }
 
     const ImageValue& first_input_of(const compiler::Step& step) const {
         if (step.is_use()) {
-            return bindings_.pictures.at(step.use.image);
+            return bindings_.images.at(step.use.image);
         }
-        return step.stage.inputs.empty() ? first_
-                                         : bindings_.pictures.at(step.stage.inputs[0].image);
+        return step.stage.inputs.empty() ? first_ : bindings_.images.at(step.stage.inputs[0].image);
     }
 
     ImageValue run_step(const compiler::Step& step) {
@@ -167,14 +161,18 @@ private:
         return step.is_use() ? run_use(step) : run_stage(step);
     }
 
-    /// A choice goes by its name, since two filters may number theirs differently.
-    Argument passed_on(const std::string& name, const Parameter& taker) const {
-        const std::vector<double>& numbers = bindings_.numbers.at(name);
+    /// The argument that passes this filter's parameter `name` on to a used filter's `target`. A
+    /// choice goes by its name, since two filters may number theirs differently.
+    Argument passed_on(const std::string& name, const Parameter& target) const {
+        const Numbers& numbers = bindings_.numbers.at(name);
         const std::vector<std::string>& choices = filter_.find_parameter(name)->choices;
-        if (choices.empty() || taker.choices.empty()) {
-            return {taker.name, numbers};
+        if (choices.empty() || target.choices.empty()) {
+            return {target.name, numbers.values, numbers.formulas};
         }
-        return {taker.name, choices.at(static_cast<std::size_t>(numbers[0]))};
+        if (numbers.vary()) {
+            numbers.formulas.recorder->assume_unchanged(numbers);
+        }
+        return {target.name, choices.at(static_cast<std::size_t>(numbers.values[0]))};
     }
 
     ImageValue run_use(const compiler::Step& step) {
@@ -184,10 +182,11 @@ private:
             if (!choice.empty()) {
                 arguments.push_back({key, choice});
             } else if (expression != compiler::no_expression) {
-                arguments.push_back({key, evaluate(expression)});
+                auto [values, formulas] = uniforms_.evaluate(expression);
+                arguments.push_back({key, std::move(values), std::move(formulas)});
             } else if (!bindings_.numbers.contains(name)) {
-                arguments.push_back({key, bindings_.pictures.at(name)});
-            } else if (!bindings_.numbers.at(name).empty()) {  // What was left out stays so.
+                arguments.push_back({key, bindings_.images.at(name)});
+            } else if (!bindings_.numbers.at(name).values.empty()) {  // Else it was left out.
                 arguments.push_back(passed_on(name, *used.find_parameter(key)));
             }
         }
@@ -205,15 +204,14 @@ private:
     ImageValue run_stage(const compiler::Step& step) const {
         const compiler::Stage& stage = step.stage;
         const ImageValue& leading = first_input_of(step);
-        const Size size = size_of(step, leading.node->size);
+        const StageGeometry geometry(filter_, step, uniforms_, leading.node->size);
         Encoding working = conventions_.working_encoding(leading.encoding);
         std::vector<Edge> edges;
         for (const compiler::StageInput& input : stage.inputs) {
-            const ImageValue& picture = bindings_.pictures.at(input.image);
+            const ImageValue& image = bindings_.images.at(input.image);
             const bool is_read_as_stored = conventions_.reads_as_data(input.image);
-            edges.push_back({is_read_as_stored ? picture.node : converted(picture, working),
-                             stage.is_pixel ? footprint_of(input, size) : Footprint{},
-                             input.reads});
+            edges.push_back({is_read_as_stored ? image.node : converted(image, working),
+                             geometry.footprint(edges.size()), input.reads});
         }
         if (is_data(first_.encoding)) {
             working = {.curve = Curve::data, .alpha = working.alpha};
@@ -231,61 +229,11 @@ private:
         StageCall call{step.name.empty() ? filter_.name : filter_.name + "." + step.name,
                        {filter_.compiled, &stage},
                        uniforms_.words()};
-        return {std::make_shared<Node>(std::move(call), size, opaque, std::move(edges)),
-                working,
-                format_,
-                first_.is_raw,
-                first_.is_reinterpreted,
-                first_.label};
-    }
-
-    double scalar(compiler::ExpressionId expression, int line) const {
-        const std::vector<double> components = evaluate(expression);
-        if (components.size() != 1) {
-            base::fail(ErrorCode::invalid_filter,
-                       "{}:{}: a reach, a width or a height is one number, not a vector",
-                       filter_.name, line);
-        }
-        return components[0];
-    }
-
-    /// Checks a whole number of pixels.
-    std::int64_t pixels(double number, std::int64_t least, std::int64_t most, int line,
-                        std::string_view what) const {
-        if (number >= static_cast<double>(least) && number <= static_cast<double>(most)) {
-            return static_cast<std::int64_t>(number);
-        }
-        base::fail(number > static_cast<double>(most) ? ErrorCode::limit_exceeded
-                                                      : ErrorCode::invalid_argument,
-                   "{}:{}: {} comes to {}, and must be from {} to the limit of {}", filter_.name,
-                   line, what, number, least, most);
-    }
-
-    Footprint footprint_of(const compiler::StageInput& input, const Size& result) const {
-        if (input.reach_x == compiler::no_expression) {
-            return Footprint::anywhere();
-        }
-        const auto distance = [&](compiler::ExpressionId expression) {
-            return pixels(std::ceil(scalar(expression, input.line)), 0, max_reach, input.line,
-                          "the reach of '" + input.image + "'");
-        };
-        const Reach reach{distance(input.reach_x), distance(input.reach_y)};
-        if (input.map == compiler::no_expression) {
-            return {reach};
-        }
-        const std::optional<PixelMap> map = PixelMap::over(result, evaluate(input.map));
-        return map ? Footprint{reach, *map} : Footprint::anywhere();
-    }
-
-    Size size_of(const compiler::Step& step, const Size& unless_declared) const {
-        if (step.stage.width == compiler::no_expression) {
-            return unless_declared;
-        }
-        const auto edge = [&](compiler::ExpressionId expression) {
-            return pixels(std::round(scalar(expression, step.line)), 1, max_image_edge, step.line,
-                          "the result's size");
-        };
-        return {edge(step.stage.width), edge(step.stage.height)};
+        const NodePtr node =
+            std::make_shared<Node>(std::move(call), geometry.size(), opaque, std::move(edges));
+        uniforms_.record_uniforms_of(node);
+        geometry.record_footprints_of(node);
+        return {node, working, format_, first_.is_raw, first_.is_reinterpreted, first_.label};
     }
 
     const Filter& filter_;
@@ -294,12 +242,13 @@ private:
     UniformScope uniforms_;
     Conventions conventions_;
     const ImageValue& applied_to_;
-    ImageValue first_;  // That one as the filter sees it.
+    ImageValue first_;  // `applied_to_`, as the filter sees it.
     PixelFormat format_;
 };
 
 /// Beside plain data, an untagged source is plain data too.
-std::vector<Argument> beside(const ImageValue& first, std::vector<Argument> arguments) {
+std::vector<Argument> with_untagged_inputs_as_data(const ImageValue& first,
+                                                   std::vector<Argument> arguments) {
     for (Argument& argument : arguments) {
         auto* further = std::get_if<ImageValue>(&argument.value);
         if (further != nullptr && further->format_beside_data && is_data(first.encoding)) {
@@ -312,18 +261,19 @@ std::vector<Argument> beside(const ImageValue& first, std::vector<Argument> argu
 
 ImageValue apply_as_declared(const Filter& filter, const ImageValue& first,
                              const std::vector<Argument>& arguments) {
-    Application application(filter, first, arguments);
+    FilterApplication application(filter, first, arguments);
     if (!application.conventions().separates_bands() || !has_band(first.format)) {
         return application.run();
     }
     const auto apply_to_part = [&](const ImageValue& part,
                                    const std::vector<Argument>& its_arguments) {
-        return Application(filter, part, its_arguments).run();
+        return FilterApplication(filter, part, its_arguments).run();
     };
     return apply_to_bands(apply_to_part, application.conventions(), first, arguments);
 }
 
-/// A result's format promises no more than its values keep.
+/// The format that a result can be stored in without a false promise: computed doubles have only
+/// the precision of floats, and some color spaces can only be read.
 PixelFormat attainable_format(const ImageValue& result) {
     PixelFormat format = result.format;
     if (format.type == SampleType::f64 && copied_source(*result.node) == nullptr) {
@@ -338,7 +288,8 @@ PixelFormat attainable_format(const ImageValue& result) {
 
 ImageValue apply(const Filter& filter, const ImageValue& first_input,
                  const std::vector<Argument>& arguments) {
-    ImageValue result = apply_as_declared(filter, first_input, beside(first_input, arguments));
+    ImageValue result = apply_as_declared(filter, first_input,
+                                          with_untagged_inputs_as_data(first_input, arguments));
     result.format = attainable_format(result);
     const bool is_still_untagged = first_input.format_beside_data &&
                                    result.format == first_input.format &&

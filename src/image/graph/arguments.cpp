@@ -31,26 +31,32 @@ std::pair<double, double> limits_of(NumberType type) {
     }
 }
 
+/// What the parameter's type and its declared range both allow.
+std::pair<double, double> range_of(const Parameter& parameter) {
+    const auto [lowest, highest] = limits_of(parameter.number_type);
+    return {std::max(lowest, parameter.minimum), std::min(highest, parameter.maximum)};
+}
+
+bool has_type_of(const Parameter& parameter, double number) {
+    return std::isfinite(number) &&
+           (parameter.number_type == NumberType::real || number == std::trunc(number));
+}
+
 void check_number(const Filter& filter, const Parameter& parameter, double number) {
     const bool is_real = parameter.number_type == NumberType::real;
-    if (!std::isfinite(number) || (!is_real && number != std::trunc(number))) {
+    if (!has_type_of(parameter, number)) {
         refuse(filter, "'{}' must be a {} number, not {}", parameter.name,
                is_real ? "finite" : "whole", number);
     }
-    const auto [lowest, highest] = limits_of(parameter.number_type);
-    const double low = std::max(lowest, parameter.minimum);
-    const double high = std::min(highest, parameter.maximum);
-    // A range's ends are floats, so 0.1 must pass a range that starts at 0.1f.
-    const double seen =
-        is_real && std::abs(number) <= highest ? static_cast<float>(number) : number;
-    if (seen < low || seen > high) {
+    if (!is_valid_for(parameter, number)) {
+        const auto [low, high] = range_of(parameter);
         const int digits = is_real ? 7 : 10;
         refuse(filter, "'{}' must be in the range {:.{}g} to {:.{}g}, not {}", parameter.name, low,
                digits, high, digits, number);
     }
 }
 
-/// Of an array; any other value is one element.
+/// The numbers in each element of an array. Any other value counts as one element.
 std::size_t numbers_per_element(const Parameter& parameter) {
     const std::size_t bracket = parameter.type.find('[');
     return parameter.defaults.size() /
@@ -83,10 +89,10 @@ double value_of_choice(const Filter& filter, const Parameter& parameter, const s
     return static_cast<double>(found - choices.begin());
 }
 
-std::vector<double> checked_numbers(const Filter& filter, const Parameter& parameter,
-                                    const Argument& argument) {
+Numbers checked_numbers(const Filter& filter, const Parameter& parameter,
+                        const Argument& argument) {
     if (const auto* choice = std::get_if<std::string>(&argument.value)) {
-        return {value_of_choice(filter, parameter, *choice)};
+        return {{value_of_choice(filter, parameter, *choice)}};
     }
     const auto* numbers = std::get_if<std::vector<double>>(&argument.value);
     if (numbers == nullptr) {
@@ -97,7 +103,11 @@ std::vector<double> checked_numbers(const Filter& filter, const Parameter& param
     for (const double number : *numbers) {
         check_number(filter, parameter, number);
     }
-    return *numbers;
+    Numbers checked{*numbers, argument.formulas};
+    if (checked.vary()) {
+        checked.formulas.recorder->record_argument(parameter, checked);
+    }
+    return checked;
 }
 
 void bind(const Filter& filter, const Argument& argument, Bindings& bindings) {
@@ -105,11 +115,11 @@ void bind(const Filter& filter, const Argument& argument, Bindings& bindings) {
     if (const Parameter* parameter = filter.find_parameter(argument.name)) {
         bindings.numbers[argument.name] = checked_numbers(filter, *parameter, argument);
     } else if (std::ranges::find(inputs, argument.name) != inputs.end()) {
-        const auto* picture = std::get_if<ImageValue>(&argument.value);
-        if (picture == nullptr) {
+        const auto* image = std::get_if<ImageValue>(&argument.value);
+        if (image == nullptr) {
             refuse(filter, "'{}' is an image, not a number or a choice", argument.name);
         }
-        bindings.pictures[argument.name] = *picture;
+        bindings.images[argument.name] = *image;
     } else {
         refuse(filter, "there is no parameter '{}'; {}", argument.name,
                base::suggest(argument.name, filter.argument_names()));
@@ -117,6 +127,15 @@ void bind(const Filter& filter, const Argument& argument, Bindings& bindings) {
 }
 
 }  // namespace
+
+bool is_valid_for(const Parameter& parameter, double number) {
+    // A range's ends are floats, so 0.1 must pass a range that starts at 0.1f.
+    const bool is_rounded = parameter.number_type == NumberType::real &&
+                            std::abs(number) <= std::numeric_limits<float>::max();
+    const double seen = is_rounded ? static_cast<float>(number) : number;
+    const auto [low, high] = range_of(parameter);
+    return has_type_of(parameter, number) && seen >= low && seen <= high;
+}
 
 Bindings bind_arguments(const Filter& filter, const ImageValue& first_input,
                         const std::vector<Argument>& arguments) {
@@ -130,15 +149,15 @@ Bindings bind_arguments(const Filter& filter, const ImageValue& first_input,
     }
     for (const Parameter& parameter : filter.description().parameters) {
         bindings.numbers.try_emplace(
-            parameter.name, parameter.is_optional ? std::vector<double>() : parameter.defaults);
+            parameter.name, parameter.is_optional ? Numbers() : Numbers{parameter.defaults});
     }
     for (const std::string& input : filter.further_inputs()) {
-        if (!bindings.pictures.contains(input)) {
+        if (!bindings.images.contains(input)) {
             refuse(filter, "the input image '{}' is missing", input);
         }
     }
     if (!filter.description().inputs.empty()) {
-        bindings.pictures[filter.description().inputs.front()] = first_input;
+        bindings.images[filter.description().inputs.front()] = first_input;
     }
     return bindings;
 }
@@ -146,13 +165,13 @@ Bindings bind_arguments(const Filter& filter, const ImageValue& first_input,
 UniformScope uniforms_for(const Filter& filter, const Bindings& bindings) {
     UniformScope uniforms(filter);
     for (const Parameter& parameter : filter.description().parameters) {
-        const std::vector<double>& given = bindings.numbers.at(parameter.name);
-        uniforms.set(parameter.name, parameter.number_type, parameter.defaults);
+        const Numbers& given = bindings.numbers.at(parameter.name);
+        uniforms.set(parameter.name, parameter.number_type, {parameter.defaults});
         uniforms.set(parameter.name, parameter.number_type, given);
         if (parameter.is_optional) {
-            const std::size_t count = given.size() / numbers_per_element(parameter);
+            const std::size_t count = given.values.size() / numbers_per_element(parameter);
             uniforms.set(compiler::count_uniform(parameter.name), NumberType::integer,
-                         std::array{static_cast<double>(count)});
+                         {{static_cast<double>(count)}});
         }
     }
     return uniforms;

@@ -52,7 +52,7 @@ ImageValue as_picture(Lookup main, const Lookup* shaper) {
     const auto table = std::make_shared<const std::vector<Entry>>(std::move(pixels));
     const Encoding data{.curve = Curve::data, .alpha = Alpha::straight};
     const PixelFormat format{SampleType::f32, 4, ChannelOrder::rgb, data};
-    return host_picture({table->data(), width, height, format}, table);
+    return host_value({table->data(), width, height, format}, table);
 }
 
 class CubeParser {

@@ -5,6 +5,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/linked_release.hpp"
+
 namespace polyglaze::image {
 
 Node::Node(Operation what, Size extent, bool is_opaque, std::vector<Edge> edges)
@@ -15,18 +17,7 @@ Node::Node(Operation what, Size extent, bool is_opaque, std::vector<Edge> edges)
 }
 
 Node::~Node() {
-    // The outermost destructor on this thread frees the inputs of all the others.
-    thread_local std::vector<Edge>* pending = nullptr;
-    if (pending != nullptr) {
-        std::ranges::move(inputs, std::back_inserter(*pending));
-        return;
-    }
-    pending = &inputs;
-    while (!inputs.empty()) {
-        const Edge last = std::move(inputs.back());
-        inputs.pop_back();
-    }
-    pending = nullptr;
+    base::release_links(inputs);
 }
 
 std::vector<const Node*> inputs_first(const Node& root) {

@@ -10,8 +10,8 @@ namespace {
 
 using ColorOperation = color::Operation::Kind;
 
-ImageValue source_picture(Node::Operation source, const Size& size, const PixelFormat& declared,
-                          bool opaque = false) {
+ImageValue source_value(Node::Operation source, const Size& size, const PixelFormat& declared,
+                        bool opaque = false) {
     const PixelFormat format = checked_source(declared);
     ImageValue picture{
         std::make_shared<Node>(std::move(source), size, opaque || !has_last_channel(format)),
@@ -33,7 +33,7 @@ Edge edge_to_table(const std::shared_ptr<const color::Table>& table) {
     constexpr std::uint32_t reads_of_a_lookup = 4;
     const auto rows = static_cast<std::int64_t>(table->entries.size() / color::Table::width);
     const ConstImageView view{table->entries.data(), color::Table::width, rows, rgba32f};
-    return {host_picture(view, table).node, Footprint::anywhere(), reads_of_a_lookup};
+    return {host_value(view, table).node, Footprint::anywhere(), reads_of_a_lookup};
 }
 
 /// One node that applies the whole transform, and has an input for each table that it reads.
@@ -59,32 +59,32 @@ double count_of_one(const PixelFormat& format) {
 
 }  // namespace
 
-ImageValue host_picture(const ConstImageView& view, std::shared_ptr<const void> owner) {
+ImageValue host_value(const ConstImageView& view, std::shared_ptr<const void> owner) {
     const Size size{view.width, view.height};
-    return source_picture(HostSource{checked_source(view), Rect::of(size), std::move(owner)}, size,
-                          view.format);
+    return source_value(HostSource{checked_source(view), Rect::of(size), std::move(owner)}, size,
+                        view.format);
 }
 
-ImageValue partial_picture(const Size& size, const ConstImageView& part, std::int64_t x,
-                           std::int64_t y) {
+ImageValue partial_value(const Size& size, const ConstImageView& part, std::int64_t x,
+                         std::int64_t y) {
     check_size(size);
     const ConstImageView pixels = checked_source(part);
     const Rect place = checked_part(size, {x, y, pixels.width, pixels.height});
-    return source_picture(HostSource{pixels, place}, size, part.format);
+    return source_value(HostSource{pixels, place}, size, part.format);
 }
 
-ImageValue stream_picture(const Size& size, const PixelFormat& format, RegionSource supply) {
+ImageValue stream_value(const Size& size, const PixelFormat& format, RegionSource supply) {
     const PixelFormat stored = image::checked_source(format);
     check_size(size);
     if (!supply) {
         base::fail(ErrorCode::invalid_argument, "an image's callback is empty");
     }
-    return source_picture(StreamSource{stored, std::move(supply)}, size, format);
+    return source_value(StreamSource{stored, std::move(supply)}, size, format);
 }
 
-ImageValue device_picture(DeviceSource source, const Size& size, const PixelFormat& format,
-                          bool opaque) {
-    return source_picture(std::move(source), size, format, opaque);
+ImageValue device_value(DeviceSource source, const Size& size, const PixelFormat& format,
+                        bool opaque) {
+    return source_value(std::move(source), size, format, opaque);
 }
 
 NodePtr converted(const ImageValue& picture, Encoding encoding, bool to_grey) {

@@ -9,6 +9,8 @@
 
 namespace polyglaze::image {
 
+struct Recipe;
+
 /// What a public `Image` holds.
 struct ImageValue {
     NodePtr node;
@@ -26,16 +28,19 @@ struct ImageValue {
     /// Only of an untagged source, or of pixels that were moved from one: its format as a further
     /// input to plain data.
     std::optional<PixelFormat> format_beside_data = std::nullopt;
+
+    /// How it was made, if it depends on a placeholder or a variable.
+    std::shared_ptr<const Recipe> recipe = nullptr;
 };
 
-ImageValue host_picture(const ConstImageView& view, std::shared_ptr<const void> owner = nullptr);
-ImageValue partial_picture(const Size& size, const ConstImageView& part, std::int64_t x,
-                           std::int64_t y);
-ImageValue stream_picture(const Size& size, const PixelFormat& format, RegionSource supply);
+ImageValue host_value(const ConstImageView& view, std::shared_ptr<const void> owner = nullptr);
+ImageValue partial_value(const Size& size, const ConstImageView& part, std::int64_t x,
+                         std::int64_t y);
+ImageValue stream_value(const Size& size, const PixelFormat& format, RegionSource supply);
 
 /// `format` is as the caller gave it.
-ImageValue device_picture(DeviceSource source, const Size& size, const PixelFormat& format,
-                          bool opaque);
+ImageValue device_value(DeviceSource source, const Size& size, const PixelFormat& format,
+                        bool opaque);
 
 /// The picture's values in another encoding. Plain data changes only its kind of alpha, and a band
 /// that is no alpha stays as it is.

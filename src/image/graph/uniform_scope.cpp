@@ -14,16 +14,54 @@ UniformScope::UniformScope(const Filter& filter)
     }
 }
 
-void UniformScope::set(std::string_view name, NumberType type, std::span<const double> numbers) {
-    const compiler::UniformLayout::Entry* entry = filter_.description().uniforms.find(name);
-    std::erase(unset_, entry);
-    for (std::size_t index = 0; index < numbers.size(); ++index) {
-        words_[entry->offset + index] = compiler::uniform_word(type, numbers[index]);
+void UniformScope::start_recording(FormulaRecorder& recorder) {
+    recorder_ = &recorder;
+    for (const std::uint32_t word : words_) {
+        word_formulas_.push_back(recorder.builder().integer(word));
     }
 }
 
-std::vector<double> UniformScope::evaluate(compiler::ExpressionId expression) const {
-    return filter_.compiled->expressions.evaluate(expression, words_);
+void UniformScope::set(std::string_view name, NumberType type, const Numbers& numbers) {
+    if (numbers.vary() && recorder_ == nullptr) {
+        start_recording(*numbers.formulas.recorder);
+    }
+    const compiler::UniformLayout::Entry* entry = filter_.description().uniforms.find(name);
+    std::erase(unset_, entry);
+    for (std::size_t index = 0; index < numbers.values.size(); ++index) {
+        words_[entry->offset + index] = compiler::uniform_word(type, numbers.values[index]);
+        if (recorder_ != nullptr) {
+            word_formulas_[entry->offset + index] =
+                recorder_->word_of(type, recorder_->formula_of(numbers, index));
+        }
+    }
+}
+
+void UniformScope::record_uniforms_of(const NodePtr& node) const {
+    if (recorder_ != nullptr) {
+        recorder_->record_uniforms(node, word_formulas_);
+    }
+}
+
+Numbers UniformScope::evaluate(compiler::ExpressionId expression) const {
+    const compiler::Expressions& expressions = filter_.compiled->expressions;
+    Numbers numbers{expressions.evaluate(expression, words_)};
+    if (recorder_ != nullptr) {
+        ir::Builder& builder = recorder_->builder();
+        ir::Values doubles = expressions.build(expression, word_formulas_, builder);
+        const auto is_fixed = [&](ir::Value value) { return builder.known(value).has_value(); };
+        if (!std::ranges::all_of(doubles, is_fixed)) {
+            numbers.formulas = {recorder_, std::move(doubles)};
+        }
+    }
+    return numbers;
+}
+
+std::vector<double> UniformScope::evaluate_for_structure(compiler::ExpressionId expression) const {
+    Numbers numbers = evaluate(expression);
+    if (numbers.vary()) {
+        recorder_->assume_unchanged(numbers);
+    }
+    return std::move(numbers.values);
 }
 
 /// A dependence shows by a change in the value. That a uniform is read proves nothing, since the
@@ -32,13 +70,13 @@ void UniformScope::require_known(compiler::ExpressionId expression) const {
     const auto is_same = [](double a, double b) {
         return a == b || (std::isnan(a) && std::isnan(b));
     };
-    const std::vector<double> value = evaluate(expression);
+    const compiler::Expressions& expressions = filter_.compiled->expressions;
+    const std::vector<double> value = expressions.evaluate(expression, words_);
     for (const compiler::UniformLayout::Entry* entry : unset_) {
         compiler::UniformWords varied = words_;
         std::fill_n(&varied[entry->offset], entry->words,
                     compiler::uniform_word(NumberType::real, 1.5));
-        if (!std::ranges::equal(value, filter_.compiled->expressions.evaluate(expression, varied),
-                                is_same)) {
+        if (!std::ranges::equal(value, expressions.evaluate(expression, varied), is_same)) {
             base::fail(ErrorCode::invalid_filter,
                        "{}: 'derive', 'require' or a trait uses '{}', which is not known yet; they "
                        "can use the inputs' sizes, and what was derived earlier",

@@ -1,34 +1,45 @@
 #pragma once
 
-#include <span>
 #include <string_view>
 #include <vector>
 
 #include "image/graph/filter.hpp"
+#include "image/graph/formula_recorder.hpp"
 
 namespace polyglaze::image {
 
 /// The values of a filter's uniforms while it is being applied, and the expressions of its pragmas
-/// over them. A uniform is zero until it is set.
+/// over them. A uniform is zero until it is set. Once one is set to numbers that vary, everything
+/// computed here has formulas too.
 class UniformScope {
 public:
     explicit UniformScope(const Filter& filter);
 
     /// Sets a uniform's first components.
-    void set(std::string_view name, NumberType type, std::span<const double> numbers);
+    void set(std::string_view name, NumberType type, const Numbers& numbers);
 
     const compiler::UniformWords& words() const { return words_; }
 
+    /// Records how the uniforms of a node that was made from `words` follow from the variables.
+    void record_uniforms_of(const NodePtr& node) const;
+
     /// Returns the components of an expression's value.
-    std::vector<double> evaluate(compiler::ExpressionId expression) const;
+    Numbers evaluate(compiler::ExpressionId expression) const;
+
+    /// The same for a value that decides the graph's structure.
+    std::vector<double> evaluate_for_structure(compiler::ExpressionId expression) const;
 
     /// Raises `invalid_filter` if the expression depends on a uniform that has not been set.
     void require_known(compiler::ExpressionId expression) const;
 
 private:
+    void start_recording(FormulaRecorder& recorder);
+
     const Filter& filter_;
     compiler::UniformWords words_;
     std::vector<const compiler::UniformLayout::Entry*> unset_;
+    FormulaRecorder* recorder_ = nullptr;
+    ir::Values word_formulas_;  // One for each word, if there is a recorder.
 };
 
 }  // namespace polyglaze::image

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
-#include <set>
+#include <map>
 
 #include "base/text.hpp"
 #include "compiler/frontend/spirv/tools.hpp"
+#include "compiler/ir/inline.hpp"
 #include "compiler/ir/interpreter.hpp"
 #include "compiler/lower/lower.hpp"
 
@@ -66,6 +66,61 @@ void append_selection(std::string& code, std::span<const PragmaExpression> expre
     code += "}\n";
 }
 
+/// A uniform's component, given the word that holds it.
+ir::Value from_word(ir::Scalar type, ir::Value word, ir::Builder& builder) {
+    if (type == ir::Scalar::boolean) {
+        return builder.logical_not(builder.compare(ir::Op::iequal, word, builder.integer(0)));
+    }
+    return type == ir::Scalar::i32 ? word : builder.convert(ir::Op::bitcast, type, {word});
+}
+
+/// Stands in for the uniforms of a program that is inlined into another.
+class UniformStandIns {
+public:
+    UniformStandIns(const ir::Program& callee, ir::Builder& builder)
+        : callee_(callee), builder_(builder) {}
+
+    /// Call this before inlining. A uniform that is indexed at run time becomes a local array.
+    void define(std::uint32_t array, std::span<const ir::Value> words) {
+        const ir::Scalar type = callee_.arrays[array].type;
+        ir::Values& components = components_[array];
+        for (const ir::Value word : words) {
+            components.push_back(from_word(type, word, builder_));
+        }
+        if (is_indexed_at_run_time(array)) {
+            const std::uint32_t copy = copies_[array] =
+                builder_.add_array({ir::Space::local, "uniform_copy", type, words.size()});
+            for (std::uint32_t index = 0; index < components.size(); ++index) {
+                builder_.store(copy, builder_.integer(index), {components[index]});
+            }
+        }
+    }
+
+    ir::Values load(std::uint32_t array, ir::Value index, std::size_t count) {
+        const std::optional<ir::Bits> known = builder_.known(index);
+        if (!known) {
+            return builder_.load(copies_.at(array), index, count);
+        }
+        const auto loaded = std::span(components_.at(array)).subspan(*known * count, count);
+        return {loaded.begin(), loaded.end()};
+    }
+
+private:
+    bool is_indexed_at_run_time(std::uint32_t array) const {
+        bool found = false;
+        ir::for_each_statement(callee_.body, [&](const ir::Statement& statement, bool) {
+            found |= ir::is_load(statement) && statement.target == array &&
+                     !callee_.values[statement.operands[0]].constant;
+        });
+        return found;
+    }
+
+    const ir::Program& callee_;
+    ir::Builder& builder_;
+    std::map<std::uint32_t, ir::Values> components_;  // By the callee's array.
+    std::map<std::uint32_t, std::uint32_t> copies_;   // Likewise.
+};
+
 }  // namespace
 
 spirv::Words compile_expressions(const Wrapper& wrapper,
@@ -96,6 +151,37 @@ std::vector<double> Expressions::evaluate(ExpressionId expression,
     for (const ir::Bits bits : ir::interpret(program_, uniform)) {
         components.push_back(ir::real_of(ir::Scalar::f64, bits));
     }
+    return components;
+}
+
+ir::Values Expressions::build(ExpressionId expression, const ir::Values& uniforms,
+                              ir::Builder& builder) const {
+    UniformStandIns stand_ins(program_, builder);
+    for (std::uint32_t array = 0; array < program_.arrays.size(); ++array) {
+        const ir::Array& declared = program_.arrays[array];
+        if (declared.space != ir::Space::uniform) {
+            continue;
+        }
+        if (const UniformLayout::Entry* entry = layout_.find(declared.name)) {
+            stand_ins.define(array, std::span(uniforms).subspan(entry->offset, entry->words));
+        } else {
+            stand_ins.define(array, std::array{builder.integer(expression)});
+        }
+    }
+    // A component may be computed inside a block, and leaves that through a variable.
+    ir::Values components;
+    const auto store = [&](std::uint32_t /*output*/, ir::Value /*next*/,
+                           const ir::Values& scalars) {
+        components.push_back(scalars[0]);
+        if (!builder.known(scalars[0])) {
+            components.back() = builder.variable(ir::Scalar::f64);
+            builder.assign(components.back(), scalars[0]);
+        }
+    };
+    const auto load = [&](std::uint32_t array, const ir::Values& address, std::size_t count) {
+        return stand_ins.load(array, address[0], count);
+    };
+    ir::inline_program(builder, program_, {load, store});
     return components;
 }
 

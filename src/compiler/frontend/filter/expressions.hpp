@@ -8,8 +8,7 @@
 #include "compiler/frontend/filter/outline.hpp"
 #include "compiler/frontend/filter/uniforms.hpp"
 #include "compiler/frontend/filter/wrapper.hpp"
-#include "compiler/ir/interpreter.hpp"
-#include "compiler/ir/program.hpp"
+#include "compiler/ir/builder.hpp"
 
 // The expressions in a filter's pragmas. They are compiled with the filter and interpreted on the
 // host, so they mean just what they would mean in the filter's own code.
@@ -19,12 +18,18 @@ namespace polyglaze::compiler {
 spirv::Words compile_expressions(const Wrapper& wrapper,
                                  std::span<const PragmaExpression> expressions);
 
+/// All the expressions of one filter, as one program with a uniform that selects among them.
 class Expressions {
 public:
     Expressions(const spirv::Words& compiled, UniformLayout layout);
 
     /// Returns the components of an expression's value.
     std::vector<double> evaluate(ExpressionId expression, const UniformWords& uniforms) const;
+
+    /// Appends the code of an expression to another program, and returns its components as doubles.
+    /// `uniforms` has an integer of that program for each word.
+    ir::Values build(ExpressionId expression, const ir::Values& uniforms,
+                     ir::Builder& builder) const;
 
 private:
     UniformLayout layout_;
