@@ -47,7 +47,7 @@ ImageValue apply_with_recipe(const FilterPtr& filter, const ImageValue& first_in
     const auto recipe = std::make_shared<Recipe>();
     recipe->filter = filter;
     recipe->operands = std::move(arguments);
-    recipe->operands.insert(recipe->operands.begin(), {{"", first_input}});
+    recipe->operands.insert(recipe->operands.begin(), Recipe::Operand{{"", first_input}});
     for (const Recipe::Operand& operand : recipe->operands) {
         const Recipe* const input = operand.recipe();
         recipe->has_placeholder |= input != nullptr && input->has_placeholder;
