@@ -22,12 +22,12 @@ struct View;
 class Mapping;
 }  // namespace compute
 
-/// Such as a vector, an array or a span of numbers or of plain structs.
+/// A contiguous range of trivially copyable values, such as a vector, an array or a span.
 template <class Range>
 concept PlainRange = std::ranges::contiguous_range<Range> && std::ranges::sized_range<Range> &&
                      std::is_trivially_copyable_v<std::ranges::range_value_t<Range>>;
 
-/// A copy of some bytes, to be passed on as they are. A plain value.
+/// An owned copy of a value's or a range's raw bytes, which are passed on unchanged.
 class Bytes {
 public:
     template <class T>
@@ -49,11 +49,12 @@ private:
 enum class MapMode {
     read,
     read_write,
-    overwrite,  ///< Every element will be written, so the old ones need not be fetched.
+    overwrite,  ///< The caller will write every element, so the old contents are not fetched.
 };
 
-/// A buffer's elements in the host's memory, for as long as this lives. Meanwhile other threads'
-/// work that conflicts with it waits, and this thread's is refused.
+/// Gives the host access to a buffer's elements for as long as the mapping lives. Meanwhile,
+/// conflicting work on the buffer waits if another thread submits it, and is refused if this thread
+/// does.
 class POLYGLAZE_API Mapping {
 public:
     Mapping(Mapping&& other) noexcept;
@@ -63,7 +64,7 @@ public:
     /// The first element.
     void* data() const noexcept;
 
-    /// The bytes from one element to the next, along each axis.
+    /// The distance in bytes from one element to the next, along each axis.
     Extent strides() const noexcept;
 
     template <class T>
@@ -80,12 +81,13 @@ private:
     std::unique_ptr<compute::Mapping> mapping_;
 };
 
-/// An array for compute kernels, of up to three axes, or a view of a part of one. It belongs to no
-/// device: its bytes go wherever they are needed. Work on it has the effect of running in the order
-/// of the calls. Copies and views are cheap and share the bytes; any thread may use them.
+/// An array of up to three axes for compute kernels, or a view of a part of such an array. A buffer
+/// belongs to no device: its contents move to wherever they are needed. Operations on it behave as
+/// if they ran in the order of the calls. Copies and views are cheap and share the contents; any
+/// thread may use them.
 class POLYGLAZE_API Buffer {
 public:
-    /// Its contents are undefined, and it takes no memory, until it is first used.
+    /// The contents start undefined. Memory is allocated on first use.
     Buffer(const Extent& shape, std::uint64_t element_size);
     explicit Buffer(std::uint64_t bytes) : Buffer(bytes, 1) {}
 
@@ -94,7 +96,7 @@ public:
         return Buffer(shape, sizeof(T));
     }
 
-    /// Holds a copy of the values, along x.
+    /// A one-dimensional buffer that holds a copy of the values.
     template <PlainRange Range>
     static Buffer from(const Range& values) {
         Buffer buffer = of<std::ranges::range_value_t<Range>>(std::ranges::size(values));
@@ -105,20 +107,21 @@ public:
     Extent shape() const noexcept;
     std::uint64_t element_size() const noexcept;
 
-    /// The bytes of all its elements.
+    /// The total size of the elements, in bytes.
     std::uint64_t size() const noexcept;
 
     /// A view of `count` elements along an axis.
     [[nodiscard]] Buffer crop(Axis axis, std::uint64_t first, std::uint64_t count) const;
 
-    /// A view of the elements at one index along an axis. The later axes move down by one.
+    /// A view of the elements at one index along an axis. That axis is removed, so that slicing y
+    /// turns z into y.
     [[nodiscard]] Buffer slice(Axis axis, std::uint64_t index) const;
 
-    /// A view of the same bytes in another shape. They must have no gaps.
+    /// A view of the same bytes in another shape. The buffer must be contiguous.
     [[nodiscard]] Buffer reshape(const Extent& shape, std::uint64_t element_size) const;
 
-    // These return when they are done. The host's elements are packed, x first, and there must be
-    // exactly `size()` bytes of them.
+    // Blocking transfers. The host's elements are tightly packed, with x varying fastest, and must
+    // take exactly `size()` bytes.
 
     void write(const void* elements, std::uint64_t bytes) const;
     void read(void* elements, std::uint64_t bytes) const;
@@ -137,9 +140,9 @@ public:
 
     [[nodiscard]] Mapping map(MapMode mode) const;
 
-    // These are queued. Without a device they run where the bytes are.
+    // Queued operations. Without a device, they run wherever the buffer's contents are.
 
-    /// The two must agree in shape and in the size of an element. They may overlap.
+    /// The buffers must have the same shape and element size. They may overlap.
     Event copy_to(const Buffer& destination, const std::optional<Device>& device = {}) const;
 
     /// Repeats the pattern, whose size must divide `size()`.
@@ -152,7 +155,8 @@ private:
     std::shared_ptr<const compute::View> view_;
 };
 
-/// A 2D image for compute kernels. Like a buffer it belongs to no device, and copies share texels.
+/// A 2D image for compute kernels. Like a buffer, it belongs to no device, and its copies share the
+/// texels.
 class POLYGLAZE_API Texture {
 public:
     Texture(std::uint64_t width, std::uint64_t height, const TexelFormat& format);
@@ -161,7 +165,7 @@ public:
     std::uint64_t height() const noexcept;
     TexelFormat format() const noexcept;
 
-    /// The same texels as a buffer of width by height elements: the way to write, read, copy, fill
+    /// The same texels as a buffer of width by height elements. Use it to write, read, copy, fill
     /// and map them.
     const Buffer& texels() const noexcept { return texels_; }
 

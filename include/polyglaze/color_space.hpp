@@ -9,24 +9,25 @@
 
 #include "polyglaze/export.hpp"
 
-// What stored numbers mean as colors (docs/color.md). Plain values, usable from any thread.
+// Color spaces: what stored numbers mean as colors (docs/color.md). Any thread may use these types.
 
 namespace polyglaze {
 
-/// The transfer function from stored values to light. In light, 1 is the white of paper or of text.
+/// The transfer function from stored values to linear light, in which 1 is diffuse white (paper or
+/// text).
 enum class Curve {
     srgb,
     linear,
-    data,   ///< Not color (a mask, a measurement): the curve and the primaries are never converted.
-    bt709,  ///< The inverse of the camera curve of BT.601, BT.709 and BT.2020.
-    pq,     ///< BT.2100, with white at 203 cd/m2.
-    hlg,    ///< BT.2100 on a display of 1000 cd/m2, with white at 203.
-    unspecified,  ///< It follows from the type of sample and the channels. See `PixelFormat`.
+    data,         ///< Not color, but a mask or a measurement: the values are never converted.
+    bt709,        ///< The inverse of the camera curve of BT.601, BT.709 and BT.2020.
+    pq,           ///< BT.2100, with white at 203 cd/m2.
+    hlg,          ///< BT.2100 on a display of 1000 cd/m2, with white at 203.
+    unspecified,  ///< The default for the sample type and the channels. See `PixelFormat`.
 };
 
 enum class Primaries { srgb, display_p3, bt2020 };
 
-/// A color space by the code points of ITU-T H.273, as AVIF, HEIF, PNG and video name it.
+/// A color space given by the code points of ITU-T H.273, as in AVIF, HEIF, PNG and video.
 struct Cicp {
     int primaries = 1;
     int transfer = 13;
@@ -34,7 +35,7 @@ struct Cicp {
     bool operator==(const Cicp& other) const = default;
 };
 
-/// CIE x and y of the primaries and of white. The default is sRGB's.
+/// The CIE x and y of the primaries and of the white point. The defaults are sRGB's.
 struct Chromaticities {
     std::array<double, 2> red{0.64, 0.33};
     std::array<double, 2> green{0.30, 0.60};
@@ -48,33 +49,35 @@ struct Chromaticities {
 enum class ColorModel {
     rgb,
     grey,
-    cmyk,  ///< Four inks, where 0 is none. There is no room for alpha.
+    cmyk,  ///< Four inks, where 0 means no ink. There is no alpha channel.
     lab,   ///< L* / 100, (a* + 128) / 255 and (b* + 128) / 255.
 };
 
 /// A handle to an immutable color space: an ICC profile, or primaries and a curve. Copies are
-/// cheap, and two that were made from the same description compare equal. The functions that make
-/// one raise `invalid_argument` if that is wrong, and `unsupported` if it cannot be applied.
+/// cheap, and two that were made from the same description compare equal. The factory functions
+/// raise `invalid_argument` if the description is wrong, and `unsupported` if Polyglaze cannot
+/// apply it.
 class POLYGLAZE_API ColorSpace {
 public:
-    /// Counts the handles. The library derives the description from it.
+    /// The reference count. The library's internal description derives from this struct.
     struct Shared {
         virtual ~Shared() = default;
         mutable std::atomic<std::size_t> handles = 0;
     };
 
-    /// No color space. The members that describe one must not be called on it.
+    /// An empty handle. Do not call the members that describe a color space on it.
     constexpr ColorSpace() noexcept = default;
 
-    /// The curve is neither `data` nor `unspecified`.
+    /// The curve must be neither `data` nor `unspecified`.
     static ColorSpace of(Curve curve, Primaries primaries = Primaries::srgb);
 
     static ColorSpace from_icc(std::span<const std::byte> profile);
 
-    /// A code of 2, which is "unspecified", counts as sRGB's.
+    /// A code of 2, which means "unspecified", is treated as sRGB's code.
     static ColorSpace from_cicp(const Cicp& codes);
 
-    /// Light is the stored value to the power of `gamma`. Without one, the curve is sRGB's.
+    /// Linear light is the stored value to the power of `gamma`. Without a gamma, the curve is
+    /// sRGB's.
     static ColorSpace from_chromaticities(const Chromaticities& chromaticities,
                                           std::optional<double> gamma);
 
@@ -86,7 +89,7 @@ public:
     /// Whether its curve is PQ or HLG.
     bool is_hdr() const;
 
-    /// Whether it is sRGB, however that was described, so that a file needs no tag for it.
+    /// Whether it is equivalent to sRGB, however it was described. A file then needs no color tag.
     bool is_srgb() const;
 
     /// Whether colors can be converted to it. A scanner's profile may only convert from it.
@@ -95,17 +98,17 @@ public:
     /// Whether `from_icc` made it.
     bool is_from_icc() const;
 
-    /// The profile that it was made from, or else an equivalent one for that many channels. It is
-    /// empty for PQ and HLG, and lasts as long as this color space.
+    /// The ICC profile that it was made from, or else an equivalent profile for `channels`
+    /// channels. The bytes last as long as this color space. They are empty for PQ and HLG.
     std::span<const std::byte> icc(int channels = 3) const;
 
     /// Its code points, if it has any.
     std::optional<Cicp> cicp() const;
 
-    /// Its primaries, unless it is made of tables.
+    /// Its primaries and white point, unless it is defined by lookup tables.
     std::optional<Chromaticities> chromaticities() const;
 
-    /// Its curve's exponent, if the curve is one power: 1 for linear light.
+    /// The exponent of its curve, if that is a pure power function: 1 for linear light.
     std::optional<double> gamma() const;
 
     constexpr explicit operator bool() const noexcept { return shared_ != nullptr; }
@@ -114,7 +117,7 @@ public:
         return shared_ == other.shared_ || (*this && other && equals(other));
     }
 
-    // The handles are counted here, and not by a `std::shared_ptr`, so that a `PixelFormat` can be
+    // References are counted here, and not by a `std::shared_ptr`, so that a `PixelFormat` can be
     // `constexpr`.
 
     constexpr explicit ColorSpace(const Shared* shared) noexcept : shared_(shared) {
@@ -135,7 +138,7 @@ public:
         }
     }
 
-    /// For the library.
+    /// For the library's own use.
     const Shared* shared() const noexcept { return shared_; }
 
 private:

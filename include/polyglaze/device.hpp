@@ -16,45 +16,47 @@ class Device;
 }
 
 /// A handle to one device. Copies are cheap and name the same device; any thread may use them.
-/// Drivers are loaded by the first call that needs them, and a device opens when it first works.
+/// Drivers are loaded by the first call that needs them, and a device is opened when it is first
+/// given work.
 class POLYGLAZE_API Device {
 public:
     /// Every usable device, the preferred one first: discrete GPUs, integrated GPUs,
     /// accelerators, then CPUs. Among equals OpenCL comes first, then gl-compute, then gl-fragment.
     static std::vector<Device> all();
 
-    /// The drivers that give no device, each with its reason.
+    /// The drivers that offer no usable device, each with the reason.
     static std::vector<UnusableDriver> unusable_drivers();
 
     /// The first device that matches an id ("opencl:1"), an API ("opencl"), a kind ("gpu", "cpu",
-    /// "accelerator") or part of a name in any case. "auto" gives what it does in `select`.
+    /// "accelerator") or part of a name (ignoring case). "auto" means the same as in `select`.
     /// Raises `no_device` if none matches.
     static Device find(std::string_view selector);
 
-    /// The devices of a selection: "all", or selectors separated by commas. Work that is given what
-    /// "all" selects uses each piece of hardware once, though several APIs may offer it. Work that
-    /// is given what "auto" selects moves on to the next best device if that one cannot do it.
+    /// The devices of a selection: "all", "auto", or selectors separated by commas. With the result
+    /// of "all", work uses each piece of hardware once, even if several APIs offer it. With the
+    /// result of "auto", work falls back to the next best device if the best one cannot do it.
     static std::vector<Device> select(std::string_view selection);
 
-    /// For the drivers that have yet to be loaded, so call it first. POLYGLAZE_PROBE is the
-    /// default.
+    /// Sets when drivers are probed. This affects only drivers that are not loaded yet, so call it
+    /// first. The default comes from POLYGLAZE_PROBE.
     static void set_probing(Probing probing) noexcept;
 
     const DeviceInfo& info() const noexcept;
 
-    /// The most memory that Polyglaze keeps there, or 0 for seven eighths of the device's. Beyond
-    /// it the longest idle buffers move to the host. What one launch needs at once may exceed it.
+    /// Limits the memory that Polyglaze keeps on the device; 0 means seven eighths of the device's
+    /// memory. Beyond the limit, the least recently used buffers move to the host. A single launch
+    /// may still exceed it.
     void set_memory_limit(std::uint64_t bytes) const;
 
-    /// Frees all that Polyglaze made on the device: memory, programs, queues and its own context.
-    /// Surfaces are detached, and images that only the device held become `device_lost` errors.
-    /// Buffers and textures move to the host.
-    /// The next render opens it again. Raises `invalid_argument` while a render is using it.
+    /// Frees all that Polyglaze created on the device: memory, programs, queues and its own
+    /// context. Surfaces are detached, and buffers and textures move to the host. Using an image
+    /// that only this device held then raises `device_lost`. The next render opens the device
+    /// again. Raises `invalid_argument` while a render is using the device.
     void release() const;
 
-    /// The same for an adopted GL context that was destroyed or reset. It makes no GL call, and no
-    /// name from that context is used or deleted again. The next render works in the context that
-    /// is current then, which must be of the same kind.
+    /// Like `release`, for an adopted GL context that was destroyed or reset. It makes no GL call,
+    /// and never uses or deletes an object of that context again. The next render uses the context
+    /// that is current then, which must be of the same kind.
     void report_lost() const;
 
     bool operator==(const Device& other) const noexcept { return device_ == other.device_; }

@@ -3,21 +3,22 @@
 #include <cstdint>
 #include <string>
 
-// Plain values, usable from any thread. Later releases may add fields at the end.
+// Descriptions of devices and drivers. They are plain values, usable from any thread. Later
+// releases may add fields at the end.
 
 namespace polyglaze {
 
 enum class DeviceKind { gpu, accelerator, cpu };
 
 struct DeviceLimits {
-    std::uint64_t memory = 0;            ///< Bytes in all. A guess if the API does not tell.
-    std::uint64_t max_allocation = 0;    ///< Bytes in one buffer.
-    std::uint64_t shared_memory = 0;     ///< Bytes that one work group can share.
-    std::uint64_t max_group_size = 0;    ///< Invocations in one work group.
-    std::uint64_t compute_units = 0;     ///< 0 if the API does not tell.
-    bool doubles = false;                ///< Whether filters may use `double`.
-    bool unified_memory = false;         ///< Whether its memory is the host's.
-    bool bit_operations = true;          ///< Whether filters may use them, and `uint`.
+    std::uint64_t memory = 0;          ///< Total bytes. An estimate if the API does not report it.
+    std::uint64_t max_allocation = 0;  ///< Bytes in one buffer.
+    std::uint64_t shared_memory = 0;   ///< Bytes that one work group can share.
+    std::uint64_t max_group_size = 0;  ///< Invocations in one work group.
+    std::uint64_t compute_units = 0;   ///< 0 if the API does not report it.
+    bool doubles = false;              ///< Whether filters may use `double`.
+    bool unified_memory = false;       ///< Whether it shares the host's memory.
+    bool bit_operations = true;        ///< Whether filters may use bitwise operators and `uint`.
     std::uint64_t max_texture_edge = 0;  ///< In pixels. 0 for a device that has no textures.
 };
 
@@ -32,7 +33,7 @@ struct DeviceInfo {
     bool was_probed = false;  ///< Whether its driver was tried in a helper process first.
 };
 
-/// A driver that is installed or named, but that gives no device.
+/// A driver that is installed or configured, but that offers no usable device.
 struct UnusableDriver {
     std::string api;
     std::string name;

@@ -9,8 +9,9 @@
 #include "polyglaze/image.hpp"
 #include "polyglaze/native.hpp"
 
-// Working inside the application's own context, on its own objects (docs/embedding.md).
-// An adopted device is in no list, and gets only the work that is sent to it.
+// Rendering inside the application's own GL or OpenCL context, on its own objects
+// (docs/embedding.md). An adopted device does not appear in `Device::all`, and gets only work that
+// is explicitly sent to it.
 
 namespace polyglaze {
 
@@ -18,17 +19,18 @@ namespace image {
 struct Surface;
 }
 
-/// Gives the address of a GL function. It is kept, and called again after a loss or a release.
+/// Returns the address of a GL function. Polyglaze keeps the loader, and calls it again after
+/// `Device::report_lost` or `Device::release`.
 using GlLoader = std::function<void*(const char*)>;
 
-/// A device for the GL context that is current on this thread. Its work runs on the calling thread,
-/// where that context must be current, and leaves the context's state as it was.
-/// Destructors never call GL: what Polyglaze made stays until `Device::release`, or the context's
-/// end.
+/// A device for the GL context that is current on this thread. The device's work runs on the
+/// calling thread, where that context must be current, and leaves the context's state unchanged.
+/// Destructors never call GL: the objects that Polyglaze created remain until `Device::release`, or
+/// until the context is destroyed.
 POLYGLAZE_API Device adopt_gl_context(const GlLoader& loader,
                                       GlDispatch dispatch = GlDispatch::automatic);
 
-/// The same for `eglGetProcAddress`, `glXGetProcAddress`, `glfwGetProcAddress` and their like.
+/// An overload for `eglGetProcAddress`, `glXGetProcAddress`, `glfwGetProcAddress` and the like.
 template <class Address, class Letter>
 Device adopt_gl_context(Address (*loader)(const Letter*),
                         GlDispatch dispatch = GlDispatch::automatic) {
@@ -38,31 +40,32 @@ Device adopt_gl_context(Address (*loader)(const Letter*),
     return adopt_gl_context(loader == nullptr ? GlLoader() : GlLoader(load), dispatch);
 }
 
-/// One device for each of a `cl_context`'s, in its order. They retain the context, and make queues
-/// of their own. Any thread may use them.
+/// One device for each device of a `cl_context`, in the context's order. They retain the context
+/// and create their own queues. Any thread may use them.
 POLYGLAZE_API std::vector<Device> adopt_opencl_context(void* context);
 
-/// A device that puts all its work on `queue`, a `cl_command_queue` of `context`, behind what is
-/// there and ahead of what comes later. It retains both. Any thread may use it.
+/// A device that puts all its work on `queue`, a `cl_command_queue` of `context`, in order with the
+/// application's commands. It retains the context and the queue. Any thread may use it.
 POLYGLAZE_API Device adopt_opencl_context(void* context, void* queue);
 
-/// The objects that an OpenCL device works with, which this opens if need be. No reference is
-/// added: they last until the device is released or destroyed.
+/// The OpenCL objects that a device uses. Opens the device if necessary. The objects are not
+/// retained for the caller: they last until the device is released or destroyed.
 POLYGLAZE_API OpenClHandles opencl_handles(const Device& device);
 
 /// The application's texture, buffer or framebuffer, as the source or the destination of renders on
-/// one device. The object stays the application's, and is never deleted. Copies are cheap and share
-/// the attachment; they may be used wherever the device may, and destroyed on any thread.
+/// one device. The application still owns the object, and Polyglaze never deletes it. Copies are
+/// cheap and share the attachment; they may be used wherever the device may, and destroyed on any
+/// thread.
 class POLYGLAZE_API Surface {
 public:
-    /// Checks the view against the object, as far as its API can tell. A `cl_mem` is retained.
+    /// Checks the view against the object, as far as the API allows. A `cl_mem` is retained.
     Surface(const Device& device, const NativeView& view);
 
-    /// A source whose pixels each render reads as they are then.
+    /// A source image. Each render reads the object's current contents.
     Image image() const;
 
-    /// Lets go of the object at once, even if images still refer to it; rendering those is then an
-    /// error. Without this, the last copy or image does it.
+    /// Drops the reference to the object at once, even if images still use it; rendering those is
+    /// then an error. Otherwise the reference is dropped with the surface's last copy or image.
     void detach() const;
 
 private:

@@ -18,9 +18,9 @@ enum class ErrorCode {
     build_failed,      ///< The driver refused a program. The message holds its whole log.
     device_failed,     ///< Any other failure that a driver reported.
     io,                ///< A file could not be read or written.
-    internal,          ///< A fault in Polyglaze.
-    device_lost,       ///< A device was lost or released, with the pixels that only it held.
-    cancelled,         ///< The caller asked for a stop.
+    internal,          ///< A bug in Polyglaze.
+    device_lost,       ///< A device was lost or released, and so were pixels that only it held.
+    cancelled,         ///< The caller requested a stop.
 };
 
 /// The enumerator's name, such as "out_of_memory".

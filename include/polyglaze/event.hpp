@@ -12,18 +12,20 @@ namespace compute {
 struct Work;
 }
 
-/// Work that has been queued. Later work on the same buffers follows it by itself, so an event is
-/// needed only to time the work or to hear of its failure early. Copies are cheap; any thread may
+/// A handle to queued work. Later work on the same buffers waits for it automatically, so an event
+/// is needed only to time the work or to learn of a failure early. Copies are cheap; any thread may
 /// use them.
 class POLYGLAZE_API Event {
 public:
-    /// Of no work.
+    /// An event with no work, which is already complete.
     Event() = default;
 
-    /// Waits until the work is done. Raises its error, or that of work whose result it needed.
+    /// Waits until the work is done. Raises the work's error, or the error of earlier work that it
+    /// depended on.
     void wait() const;
 
-    /// Waits until all of the work has been placed, and tells where. The host is not listed.
+    /// Waits until all of the work has been assigned to devices, and returns those devices. The
+    /// host is not listed.
     std::vector<Device> devices() const;
 
 private:

@@ -23,17 +23,18 @@ public:
     static Filter builtin(std::string_view name);
     static std::vector<std::string> builtin_names();
 
-    /// The filters that it uses are looked for beside the file, then among the built-ins.
+    /// Filters that the file uses are looked up in its folder, then among the built-ins.
     static Filter from_file(const std::filesystem::path& path);
 
-    /// `name` stands for the source in messages. It can use only built-in filters.
+    /// `name` identifies the source in error messages. The source can use only built-in filters.
     static Filter from_source(std::string_view source, std::string_view name = "filter");
 
-    /// The same, but the filters that it uses are first looked for in `used`, by name.
+    /// As above, but filters that the source uses are first looked up by name in `used`.
     static Filter from_source(std::string_view source, std::string_view name,
                               const std::map<std::string, Filter>& used);
 
-    // With these three, `from_source` makes the same filter again, also where its files are not.
+    // These three are the arguments with which `from_source` recreates the filter, even where its
+    // files are not available.
 
     const std::string& source() const noexcept;
     const std::string& name() const noexcept;
@@ -44,7 +45,7 @@ public:
 
     const std::vector<Parameter>& parameters() const noexcept;
 
-    /// The names of its input images. The first is the image that it is applied to.
+    /// The names of its input images. The first is the image that the filter is applied to.
     const std::vector<std::string>& inputs() const noexcept;
 
 private:

@@ -1,6 +1,6 @@
 #pragma once
 
-// What libpolyglaze-halide offers C and C++ beside Halide's own functions (docs/halide.md).
+// What libpolyglaze-halide offers to C and C++ besides Halide's own functions (docs/halide.md).
 
 #ifdef __cplusplus
 extern "C" {
@@ -8,8 +8,8 @@ extern "C" {
 
 struct halide_device_interface_t;
 
-/// 1 if that interface is Polyglaze's, else 0. Pass `halide_opencl_device_interface()`, one of its
-/// like, or a buffer's `device_interface`. Any thread may call it.
+/// Returns 1 if the interface is Polyglaze's, else 0. Pass `halide_opencl_device_interface()`,
+/// another API's interface, or a buffer's `device_interface`. Any thread may call it.
 __attribute__((visibility("default"))) int polyglaze_halide_is_active(
     const struct halide_device_interface_t* device_interface);
 

@@ -30,21 +30,21 @@ struct ImageValue;
 class Argument;
 class Surface;
 
-/// A recipe for pixels: a source, or a filter applied to other images. Nothing is computed until
-/// it is rendered. It is immutable, and copies are cheap; any number of threads may use and render
-/// one at once.
+/// A lazy image: a source, or a filter applied to other images. Nothing is computed until it is
+/// rendered. It is immutable, and copies are cheap; any number of threads may use and render one at
+/// once.
 class POLYGLAZE_API Image {
 public:
-    /// Borrows the caller's pixels. Each render reads them as they are then, so they must stay
-    /// alive and unchanged while one runs.
+    /// Refers to the caller's pixels, without a copy. Each render reads their current values, so
+    /// they must stay alive and unchanged while a render runs.
     explicit Image(const ConstImageView& pixels);
 
-    /// An image of that size, of which the caller has just one part, with its top left at `x` and
-    /// `y`. That is borrowed as above, and all other samples are zero.
+    /// An image of `width` by `height`, of which the caller has only `part`, whose top left is at
+    /// `x` and `y`. The part is not copied, as above. All other samples are zero.
     static Image from_part(std::int64_t width, std::int64_t height, const ConstImageView& part,
                            std::int64_t x, std::int64_t y);
 
-    /// Pixels that a callback supplies, afresh for each render.
+    /// An image whose pixels a callback supplies, again for each render.
     static Image from_callback(std::int64_t width, std::int64_t height, const PixelFormat& format,
                                RegionSource source);
 
@@ -52,52 +52,55 @@ public:
     /// that depends on one.
     static Image placeholder(std::int64_t width, std::int64_t height, const PixelFormat& format);
 
-    /// The table in a .cube file as plain data, for the filter `lut`. For a cube of N entries each
-    /// way, the entry (r, g, b) is the pixel (r, g + N b); a 1D table is one row. One more row
-    /// follows, which starts with the domain's minimum and maximum. A cube's shaper fills further
-    /// rows with its length, its domain's minimum and maximum, and its entries.
+    /// Loads the table in a .cube file as plain data, for the filter `lut`. For a 3D table of N
+    /// entries along each axis, the entry (r, g, b) is the pixel (r, g + N b); a 1D table is one
+    /// row. One more row follows, which starts with the domain's minimum and maximum. If a 3D table
+    /// has a shaper (a 1D table that is applied first), further rows hold the shaper's length, its
+    /// domain's minimum and maximum, and its entries.
     static Image from_cube_file(const std::filesystem::path& path);
 
     std::int64_t width() const noexcept;
     std::int64_t height() const noexcept;
 
-    /// Its source's format, with any color or alpha that a filter has added. The encoding is
-    /// filled in. Doubles become floats once a filter has computed with them.
+    /// The first source's format, with any color or alpha channels that a filter has added. The
+    /// encoding is always set. `f64` becomes `f32` once a filter has computed with the values.
     PixelFormat format() const noexcept;
 
-    /// What a file of this image in `format()` should be tagged with. Plain data has none, unless
-    /// `convert` has put it into one; a destination that names a `space` is then converted from it.
+    /// The color space with which to tag a file that holds this image in `format()`. Plain data has
+    /// none, unless the filter `convert` has converted it into one. In that case, rendering to a
+    /// format that names a `space` converts from this color space.
     ColorSpace color_space() const;
 
-    /// Whether a filter has taken its source's colors for other values, as `convert` does when it
-    /// is told what the image holds. The source's ICC profile then no longer describes it.
+    /// Whether a filter has reinterpreted the source's values, as `convert` does when it is told
+    /// which color space the image is in. The source's ICC profile then no longer describes this
+    /// image.
     bool is_reinterpreted() const noexcept;
 
-    /// The filter's result, with this image as its first input. Parameters that are left out keep
-    /// their defaults. Wrong arguments are refused here, not at the render.
+    /// The filter's result, with this image as its first input. Omitted parameters keep their
+    /// defaults. Wrong arguments are refused here, not at render time.
     [[nodiscard]] Image apply(const Filter& filter) const;
     [[nodiscard]] Image apply(const Filter& filter, const std::vector<Argument>& arguments) const;
     [[nodiscard]] Image apply(std::string_view builtin) const;
     [[nodiscard]] Image apply(std::string_view builtin,
                               const std::vector<Argument>& arguments) const;
 
-    /// The pixels of `input`, an image that this one was made from, on which a region of this one
-    /// depends. There may be a few more than are read, and there are none if it is no such image.
+    /// The area of `input` on which `region` of this image depends. The area may be slightly larger
+    /// than what is read. It is empty if this image was not made from `input`.
     Region region_needed(const Image& input, const Region& region) const;
 
     /// Computes the pixels into the caller's memory, converted to its format, and returns when
     /// they are there. The sizes must agree. The destination may overlap a source.
     void render(const ImageView& destination, const RenderOptions& options = {}) const;
 
-    /// The same for just one part, of the destination's size, with its top left at `x` and `y`.
-    /// Its bytes are those that the same device gives there in a whole render.
+    /// As `render`, for only the part that has the destination's size and its top left at `x` and
+    /// `y`. The bytes are the same as in a whole render on the same device.
     void render_part(const ImageView& destination, std::int64_t x, std::int64_t y,
                      const RenderOptions& options = {}) const;
 
-    /// As `render`, but it returns at once, so that several frames can be in flight. Sources and
-    /// the destination are in use until the future is ready, for which its destructor waits.
-    /// Callbacks run on another thread. In an adopted GL context the render is over when this
-    /// returns.
+    /// As `render`, but returns at once, so that several frames can be in flight. The sources and
+    /// the destination are in use until the future is ready; the future's destructor waits for
+    /// that. Callbacks run on another thread. In an adopted GL context, the render has finished
+    /// when this function returns.
     [[nodiscard]] std::future<void> render_async(const ImageView& destination,
                                                  const RenderOptions& options = {}) const;
 
@@ -110,28 +113,28 @@ public:
     void render_to_callback(const PixelFormat& format, const RegionSink& sink,
                             const RenderOptions& options = {}) const;
 
-    /// Computes the pixels into device memory, and returns them as the source for further graphs.
-    /// It returns once borrowed pixels have been read, usually before the device has finished;
-    /// work on the result is ordered after it, from any thread.
-    /// They are kept as 32-bit floats, and the result stands for this image in every way.
+    /// Computes the pixels into device memory, and returns them as a source for further graphs. It
+    /// returns once the caller's pixels have been read, usually before the device has finished;
+    /// later work on the result waits for it, from any thread. The pixels are kept as 32-bit
+    /// floats, and the result can replace this image in every use.
     [[nodiscard]] Image render_to_device(const RenderOptions& options = {}) const;
 
-    /// The same, but the result is what storing this image in `format` would give.
+    /// As above, but the result holds what storing this image in `format` would give.
     [[nodiscard]] Image render_to_device(const PixelFormat& format,
                                          const RenderOptions& options = {}) const;
 
-    /// For each channel that storing this image in `format` would give, in the order of storage.
-    /// It is a render, with no destination. There can be 1 to 1024 bins.
+    /// Statistics for each channel that storing this image in `format` would give, in storage
+    /// order. This is a render without a destination. There can be 1 to 1024 bins.
     [[nodiscard]] std::vector<ChannelStatistics> statistics(
         const PixelFormat& format, int bins = 256, const RenderOptions& options = {}) const;
 
-    /// Waits for the device work that this image's sources come from, and raises its error if it
+    /// Waits for the device work that produces this image's sources, and raises its error if it
     /// failed. Only timing needs this.
     void wait() const;
 
     /// The buffer or texture that holds a result of `render_to_device`, on an OpenCL device or in
-    /// an adopted GL context. It is for reading, while this image lives. Work that the application
-    /// queues from now on finds the pixels there.
+    /// an adopted GL context. The application may read it for as long as this image lives. Commands
+    /// that the application queues after this call see the finished pixels.
     NativeView native_view() const;
 
 private:

@@ -27,10 +27,10 @@ namespace compute {
 class Kernel;
 }
 
-/// What a kernel's parameter is given, by name. A plain value.
+/// The value of a kernel's parameter, by name. A plain value.
 class KernelArgument {
 public:
-    /// It is converted to the parameter's type, which must be able to hold it.
+    /// The number is converted to the parameter's type, which must be able to hold it.
     template <class Number>
         requires std::is_arithmetic_v<Number>
     KernelArgument(std::string name, Number number)
@@ -64,17 +64,17 @@ private:
 
 /// A plain value. Later releases may add fields at the end.
 struct LaunchOptions {
-    /// The devices that may run it. If empty: the selection in POLYGLAZE_DEVICE, else the device
-    /// that holds its buffers, else the best device that can run it.
+    /// The devices that may run the launch. If empty: the selection in POLYGLAZE_DEVICE, else the
+    /// device that holds the buffers, else the best device that can run the kernel.
     std::vector<Device> devices = {};
 
     Policy policy = Policy::balanced;
 
-    /// For OpenCL kernels that do not declare theirs. With none at all, the launch counts
-    /// invocations, and the driver groups them.
+    /// The work group size, for OpenCL kernels that do not declare one. If neither gives a size,
+    /// the launch counts invocations instead of groups, and the driver chooses the size.
     std::optional<Extent> group_size = {};
 
-    /// Without one, the whole launch goes to one of the devices.
+    /// Lets several devices share the launch. Without it, one of them runs the whole launch.
     std::optional<Split> split = {};
 };
 
@@ -90,39 +90,41 @@ public:
     static Kernel from_spirv(std::span<const std::uint32_t> module,
                              std::string_view entry_point = {}, std::string_view name = "kernel");
 
-    /// A file of GLSL or of SPIR-V, whatever it is called.
+    /// Loads a file of GLSL or SPIR-V. The contents, not the extension, tell which.
     static Kernel from_file(const std::filesystem::path& path, std::string_view entry_point = {});
 
-    // Native kernels, which go to the driver as they are. Devices of other APIs decline them.
+    // Native kernels, which are passed to the driver unchanged. Devices of other APIs decline them.
 
     static Kernel from_opencl(std::string_view source, std::string_view entry_point,
                               std::string_view build_options = {});
 
-    /// SPIR 1.2, or what a driver gave as a program's binary.
+    /// From SPIR 1.2, or from a program binary that a driver returned.
     static Kernel from_opencl_binary(const Bytes& binary, std::string_view entry_point,
                                      std::string_view build_options = {});
 
     static Kernel from_native_glsl(std::string_view source, std::string_view name = "kernel");
 
-    /// A portable kernel with other values for some of its specialization constants.
+    /// A copy of a portable kernel, with other values for some of its specialization constants.
     [[nodiscard]] Kernel specialize(const std::vector<KernelArgument>& constants) const;
 
     const std::string& name() const noexcept;
 
-    // Only a driver can tell these of a native kernel, so they may build it for some device.
+    // For a native kernel only a driver knows the answers, so these two may build it for some
+    // device.
 
     const std::vector<KernelParameter>& parameters() const;
     std::optional<Extent> group_size() const;
 
-    /// Builds it for the device now, or raises the reason why it cannot run there. A portable
-    /// kernel is built again for arguments of another form, such as textures of another format.
+    /// Builds the kernel for the device now, or raises the reason why it cannot run there. A
+    /// portable kernel is built again for arguments of another form, such as textures of another
+    /// format.
     void build(const Device& device) const;
 
-    /// What `from_opencl_binary` takes, for a native OpenCL kernel. Only the same driver reads it.
+    /// A native OpenCL kernel's binary, for `from_opencl_binary`. Only the same driver can load it.
     Bytes binary(const Device& device) const;
 
-    /// Queues so many work groups. Wrong arguments, and a kernel that none of the devices can run,
-    /// are refused here. A later failure reaches the event, and whoever reads the results.
+    /// Queues `groups` work groups. Wrong arguments, and a kernel that none of the devices can run,
+    /// are refused here. A later failure is raised by the event, and by reading the results.
     Event launch(const Extent& groups, std::span<const KernelArgument> arguments,
                  const LaunchOptions& options = {}) const;
 

@@ -7,13 +7,14 @@
 #include <variant>
 #include <vector>
 
-// Plain values, usable from any thread. Later releases may add kinds, and fields at the end.
+// The parameters of compute kernels, and values for them. These are plain values, usable from any
+// thread. Later releases may add kinds, and fields at the end.
 
 namespace polyglaze {
 
 enum class ScalarType { none, boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64 };
 
-/// A number of any C++ type, without loss.
+/// Holds a number of any C++ arithmetic type without loss.
 struct Scalar {
     template <class Number>
         requires std::is_arithmetic_v<Number>
@@ -35,37 +36,38 @@ struct Scalar {
     std::variant<std::int64_t, std::uint64_t, double> value;
 };
 
-/// What a `local` pointer of OpenCL C is given: so many bytes for each work group.
+/// The argument for a `local` pointer of OpenCL C: the bytes to allocate for each work group.
 struct LocalMemory {
     std::uint64_t bytes = 0;
 };
 
-/// Something that a compute kernel takes.
+/// One parameter of a compute kernel.
 struct KernelParameter {
     enum class Kind {
         buffer,           ///< Takes a `Buffer`.
         uniform_block,    ///< Takes a `Buffer` or `Bytes`, unless its members are given as values.
         value,            ///< Takes numbers, or `Bytes`.
         constant,         ///< A specialization constant, for `Kernel::specialize`.
-        sampled_texture,  ///< Takes a `Texture`, and in GLSL its `Sampler` with it.
+        sampled_texture,  ///< Takes a `Texture`; in GLSL, together with a `Sampler`.
         storage_texture,  ///< Takes a `Texture`.
         sampler,          ///< Takes a `Sampler`.
         local_memory,     ///< Takes `LocalMemory`.
-        unknown,          ///< Of a binary whose driver does not tell. Nothing can be checked.
+        unknown,          ///< The driver does not describe this binary: nothing is checked.
     };
 
     std::string name;
     Kind kind = Kind::value;
     bool written = false;  ///< Whether the kernel may change the buffer or the texture.
 
-    /// Of a value or a constant, or of all that a buffer holds. A struct of OpenCL C has none, and
-    /// takes only `Bytes`. Nor has a buffer of mixed types.
+    /// The scalar type of a value, of a constant, or of a buffer's elements. It is `none` for a
+    /// buffer of mixed types, and for an OpenCL C struct, which takes only `Bytes`.
     ScalarType type = ScalarType::none;
 
-    /// Of a value or a constant: matrices by columns, and arrays element by element.
+    /// How many numbers a value or a constant takes: matrices by columns, and arrays element by
+    /// element.
     std::uint64_t numbers = 0;
 
-    std::vector<std::string> aliases = {};  ///< The other names that it can be given by.
+    std::vector<std::string> aliases = {};  ///< Other names that an argument may use for it.
 
     bool operator==(const KernelParameter& other) const = default;
 };

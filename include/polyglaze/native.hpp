@@ -13,17 +13,17 @@ enum class NativeKind {
     opencl_buffer,
     gl_buffer,
     gl_texture,      ///< Level 0 of a GL_TEXTURE_2D that a `sampler2D` can read.
-    gl_framebuffer,  ///< The one that is bound for drawing at each render. It cannot be read.
+    gl_framebuffer,  ///< The framebuffer bound for drawing at each render. It cannot be read.
 };
 
 /// Which corner of an image comes first in an object.
 enum class Origin {
-    top_left,     ///< As files have it, and textures that were filled from them.
-    bottom_left,  ///< As a window shows it.
+    top_left,     ///< As in image files, and in textures that were filled from them.
+    bottom_left,  ///< As in a GL window.
 };
 
-/// Interleaved pixels in an object on a device. In a texture, grey is the red channel, and its
-/// alpha the green one.
+/// Interleaved pixels in an object on a device. In a texture, grey is stored in the red channel,
+/// and the alpha of grey in the green channel.
 struct NativeView {
     NativeKind kind = NativeKind::gl_texture;
     std::uintptr_t handle = 0;  ///< The `cl_mem`, or GL's name for the object.
@@ -32,16 +32,16 @@ struct NativeView {
     PixelFormat format = rgba8;
     Origin origin = Origin::top_left;
 
-    // In a buffer. Both are multiples of a sample's size, and with four channels of a pixel's.
+    // For buffers. Both are multiples of the sample size or, with four channels, of the pixel size.
     std::int64_t offset = 0;      ///< Bytes before the first row.
     std::int64_t row_stride = 0;  ///< Bytes from each row to the next, or 0 for no gap.
 
-    // In a texture or a framebuffer: the lowest coordinates of the pixels, as `glViewport` has
-    // them.
+    // For textures and framebuffers: the pixels' lowest coordinates, as for `glViewport`.
     std::int64_t x = 0;
     std::int64_t y = 0;
 
-    // ES 2 cannot tell a texture's size. If the view does not end where the texture does, give it.
+    // OpenGL ES 2 cannot query a texture's size. Set these if the view does not extend to the
+    // texture's far edges.
     std::int64_t texture_width = 0;
     std::int64_t texture_height = 0;
 };

@@ -20,10 +20,9 @@ struct Parameter {
     std::vector<double> defaults;
     double minimum = -std::numeric_limits<double>::infinity();
     double maximum = std::numeric_limits<double>::infinity();
-    std::vector<std::string> choices =
-        {};  ///< Names for the values 0, 1, 2 and so on, if it has any.
-    /// Whether to leave it out means something of its own, not `defaults`. Such an array may also
-    /// be given in part.
+    std::vector<std::string> choices = {};  ///< Names for the values 0, 1, 2 and so on, if any.
+    /// Whether omitting the parameter has a meaning of its own, instead of giving `defaults`. An
+    /// optional array may also be given with fewer elements.
     bool is_optional = false;
 };
 

@@ -10,7 +10,7 @@
 namespace polyglaze {
 
 /// Tightly packed pixels in host memory that one device reads and writes without a staging copy.
-/// For any other purpose it is ordinary memory, also after the device has been released. Copies
+/// For any other purpose it is ordinary memory, even after the device has been released. Copies
 /// share the pixels, and any thread may use them.
 class POLYGLAZE_API PinnedImage {
 public:

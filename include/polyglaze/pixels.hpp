@@ -13,13 +13,13 @@ namespace polyglaze {
 
 /// How one channel of one pixel is stored, in the host's byte order.
 enum class SampleType {
-    u8,   ///< Stands for 0..1.
-    u16,  ///< Likewise.
+    u8,   ///< 0..255 stands for 0..1.
+    u16,  ///< 0..65535 stands for 0..1.
     f16,
     f32,
 
-    // These are for the host's memory only, and filters see their values unscaled. docs/color.md
-    // says when those that a 32-bit float cannot hold stay exact.
+    // These types are for host memory only, and filters see their values unscaled. docs/color.md
+    // says when values that a 32-bit float cannot hold stay exact.
     i8,
     i16,
     i32,
@@ -32,8 +32,8 @@ enum class ChannelOrder { rgb, bgr };
 
 enum class Alpha {
     straight,
-    premultiplied,  ///< The stored color, curve and all, has been multiplied by alpha.
-    none,           ///< The last of two or four channels is a band like the others.
+    premultiplied,  ///< The encoded color values (not linear light) were multiplied by alpha.
+    none,           ///< The last of two or four channels is an ordinary channel, not alpha.
 };
 
 /// What stored values mean.
@@ -42,7 +42,7 @@ struct Encoding {
     Primaries primaries = Primaries::srgb;
     Alpha alpha = curve == Curve::data ? Alpha::none : Alpha::straight;
 
-    /// If given, it takes the place of the curve and the primaries, unless the curve is `data`.
+    /// If set, it replaces `curve` and `primaries`, unless the curve is `data`.
     ColorSpace space = {};
 
     bool operator==(const Encoding& other) const = default;
@@ -50,12 +50,13 @@ struct Encoding {
 
 struct PixelFormat {
     SampleType type = SampleType::u8;
-    int channels = 4;  ///< 1: grey. 2: grey and alpha. 3: color. 4: color and alpha, or inks.
+    int channels = 4;  ///< 1: grey. 2: grey and alpha. 3: color. 4: color and alpha, or CMYK.
     ChannelOrder order = ChannelOrder::rgb;
 
-    /// If it is not given, or its curve is `unspecified`, `u8` and `u16` have the sRGB curve,
-    /// floats are linear, and other integers are plain data. So is a source of one channel of more
-    /// than 8 bits, and one that is a further input to plain data.
+    /// If this is not set, or its curve is `unspecified`, `u8` and `u16` have the sRGB curve,
+    /// floats are linear, and other integers are plain data. Two kinds of source are then plain
+    /// data too: one with a single channel of more than 8 bits, and one that is a further input to
+    /// a filter whose first input is plain data.
     std::optional<Encoding> encoding = std::nullopt;
 
     bool operator==(const PixelFormat& other) const = default;

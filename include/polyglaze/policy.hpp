@@ -2,11 +2,12 @@
 
 namespace polyglaze {
 
-/// How work is shared out among several devices. Later releases may add policies.
+/// How work is distributed among several devices. Later releases may add policies.
 enum class Policy {
-    /// By measured speed and by where the data is. A device gets no work that would end late.
+    /// By measured speed and by where the data is. A device gets no work that the others would
+    /// finish sooner.
     balanced,
-    /// Whichever device has room takes the next piece.
+    /// The next tile or launch goes to whichever device is ready for more work.
     greedy,
     /// The devices take turns, so the placement is the same every time.
     in_turn,

@@ -1,18 +1,20 @@
 #ifndef POLYGLAZE_POLYGLAZE_H
 #define POLYGLAZE_POLYGLAZE_H
 
-// Polyglaze for C99 and later (docs/c.md). Each function does what its namesake in the C++ headers
-// does, and may be called from the same threads.
+// Polyglaze for C99 and later (docs/c.md). Each function behaves like its counterpart in the C++
+// headers, and may be called from the same threads.
 //
 // Status.   A function that can fail returns a pgz_status, and pgz_last_error() says why.
-// Handles.  One that you are given is yours, and ends with its `_unref`. On failure it is NULL.
-//           Handles keep alive what they need. Text that one lends lasts as long as it does.
-// Structs.  One that starts with `struct_size` may grow. Set that to its `sizeof`, also before a
-//           function fills it in. Zero is every other field's default.
+// Handles.  You own each handle that a function gives you, and release it with its `_unref`. On
+//           failure the handle is NULL. A handle keeps alive what it needs. Strings that you get
+//           from a handle last as long as the handle does.
+// Structs.  A struct that starts with `struct_size` may grow in later releases. Set that field to
+//           the struct's `sizeof`, even if a function is to fill the struct in. Zero is the default
+//           of every other field.
 // Lists.    A function writes up to `capacity` items, and sets `count` to how many there are.
-//           The places for handles that are left over become NULL.
-// NULL.     Is refused as an invalid argument, unless a comment allows it. `_ref` and `_unref`
-//           ignore it, and it stands for default options.
+//           In a list of handles, the unused elements are set to NULL.
+// NULL.     NULL is refused as an invalid argument, unless a comment allows it. `_ref` and `_unref`
+//           ignore it, and NULL options mean the default options.
 // Numbers.  Later releases may add constants to any of the sets below.
 
 // NOLINTBEGIN(modernize-*): this is C.
@@ -66,10 +68,10 @@ enum {
 /// Such as "out_of_memory".
 PGZ_API const char* pgz_status_name(pgz_status status);
 
-/// The message of this thread's latest failure, until its next. Never NULL.
+/// The message of this thread's latest failure, valid until its next failure. Never NULL.
 PGZ_API const char* pgz_last_error(void);
 
-/// That of the library that is running, such as "0.1.0".
+/// The version of the library that is loaded, such as "0.1.0".
 PGZ_API const char* pgz_version(void);
 
 PGZ_API pgz_status pgz_clear_cache(void);
@@ -107,18 +109,19 @@ typedef struct pgz_device_info {
     uint64_t max_texture_edge;
 } pgz_device_info;
 
-/// For the drivers that have yet to be loaded, so call it first.
+/// Affects only drivers that are not loaded yet, so call it first.
 PGZ_API pgz_status pgz_set_probing(pgz_probing probing);
 
-/// The first that matches "auto", an id, an API, a kind such as "gpu", or part of a name.
+/// Finds the first device that matches "auto", an id, an API, a kind such as "gpu", or part of a
+/// name.
 PGZ_API pgz_status pgz_device_find(const char* selector, pgz_device** device);
 
-/// Those of "all", "auto", or selectors separated by commas. NULL gives every usable device, and
-/// does not fail if there is none.
+/// Lists the devices of "all", "auto", or selectors separated by commas. A `selection` of NULL
+/// lists every usable device, and does not fail if there is none.
 PGZ_API pgz_status pgz_device_select(const char* selection, pgz_device** devices, size_t capacity,
                                      size_t* count);
 
-/// Tells of each driver that gives no device. The texts last for the call.
+/// Calls `visit` for each driver that offers no usable device. The strings last for that call.
 PGZ_API pgz_status pgz_visit_unusable_drivers(void (*visit)(void* user, const char* api,
                                                             const char* name, const char* reason),
                                               void* user);
@@ -126,13 +129,13 @@ PGZ_API pgz_status pgz_visit_unusable_drivers(void (*visit)(void* user, const ch
 PGZ_API pgz_status pgz_device_get_info(const pgz_device* device, pgz_device_info* info);
 PGZ_API pgz_status pgz_device_set_memory_limit(const pgz_device* device, uint64_t bytes);
 
-/// Frees all that Polyglaze made on the device. The handle stays valid.
+/// Frees all that Polyglaze created on the device, as `Device::release`. The handle stays valid.
 PGZ_API pgz_status pgz_device_free_resources(const pgz_device* device);
 
-/// The same for an adopted GL context that was destroyed or reset. It makes no GL call.
+/// Frees the resources of an adopted GL context that was destroyed or reset, without a GL call.
 PGZ_API pgz_status pgz_device_report_lost(const pgz_device* device);
 
-/// Two handles may name one device.
+/// Whether two handles name the same device.
 PGZ_API bool pgz_device_equal(const pgz_device* one, const pgz_device* other);
 
 PGZ_API pgz_device* pgz_device_ref(pgz_device* device);
@@ -140,8 +143,8 @@ PGZ_API void pgz_device_unref(pgz_device* device);
 
 // ---- Arguments of filters and kernels ----
 
-/// At most one way to filter and one way to wrap, joined by `|`. 0 is the nearest texel, the edge
-/// repeated, and coordinates from 0 to 1.
+/// At most one filtering constant and one wrapping constant, joined by `|`. 0 means the nearest
+/// texel, clamping to the edge, and coordinates from 0 to 1.
 typedef uint32_t pgz_sampler;
 enum {
     PGZ_SAMPLER_LINEAR = 0x1,
@@ -163,7 +166,8 @@ enum {
     PGZ_ARGUMENT_LOCAL_MEMORY,
 };
 
-/// Made by the functions below. What it points to need last only for the call that takes it.
+/// Make one with the functions below. What it points to must last only until the function that
+/// takes the argument returns.
 typedef struct pgz_argument {
     const char* name;
     int32_t kind;
@@ -173,7 +177,7 @@ typedef struct pgz_argument {
     uint64_t count;
 } pgz_argument;
 
-// For both.
+// For filters and kernels.
 
 PGZ_API pgz_argument pgz_arg_number(const char* name, double number);
 
@@ -187,7 +191,7 @@ PGZ_API pgz_argument pgz_arg_image(const char* name, const pgz_image* image);
 
 // For kernels.
 
-/// A block, a struct, or a number in its exact type.
+/// The raw bytes of a block, of a struct, or of a number in its exact type.
 PGZ_API pgz_argument pgz_arg_bytes(const char* name, const void* bytes, size_t size);
 PGZ_API pgz_argument pgz_arg_buffer(const char* name, const pgz_buffer* buffer);
 PGZ_API pgz_argument pgz_arg_texture(const char* name, const pgz_texture* texture,
@@ -204,7 +208,7 @@ typedef struct pgz_filter_info {
     size_t struct_size;
     const char* name;
     const char* description;
-    const char* const* inputs;  ///< The first is the image that it is applied to.
+    const char* const* inputs;  ///< The first is the image that the filter is applied to.
     size_t input_count;
     size_t parameter_count;
 } pgz_filter_info;
@@ -224,14 +228,14 @@ typedef struct pgz_filter_parameter {
     size_t choice_count;
 } pgz_filter_parameter;
 
-/// The name lasts for the call.
+/// Calls `visit` for each built-in filter. The name lasts for that call.
 PGZ_API pgz_status pgz_visit_builtin_filters(void (*visit)(void* user, const char* name),
                                              void* user);
 
 PGZ_API pgz_status pgz_filter_builtin(const char* name, pgz_filter** filter);
 PGZ_API pgz_status pgz_filter_from_file(const char* path, pgz_filter** filter);
 
-/// `name` stands for the source in messages, and may be NULL.
+/// `name` identifies the source in error messages, and may be NULL.
 PGZ_API pgz_status pgz_filter_from_source(const char* source, const char* name,
                                           pgz_filter** filter);
 
@@ -254,11 +258,12 @@ PGZ_API pgz_status pgz_color_space_from_cicp(int32_t primaries, int32_t transfer
 /// CIE L*a*b* with the white D50.
 PGZ_API pgz_status pgz_color_space_lab(pgz_color_space** space);
 
-/// Lends its profile, or an equivalent one for that many channels. The size is 0 for PQ and HLG.
+/// Gives the space's ICC profile, or an equivalent one for `channels` channels. The bytes last as
+/// long as the handle. The size is 0 for PQ and HLG.
 PGZ_API pgz_status pgz_color_space_get_icc(const pgz_color_space* space, int32_t channels,
                                            const void** profile, size_t* size);
 
-/// Both are 0 if it has no code points.
+/// Both codes are set to 0 if the space has no code points.
 PGZ_API pgz_status pgz_color_space_get_cicp(const pgz_color_space* space, int32_t* primaries,
                                             int32_t* transfer);
 
@@ -267,7 +272,8 @@ PGZ_API void pgz_color_space_unref(pgz_color_space* space);
 
 // ---- Pixels ----
 
-/// Channels and a type of sample, and at most one constant of each further group, joined by `|`.
+/// A channel layout and a sample type, and at most one constant of each further group, joined by
+/// `|`.
 typedef uint32_t pgz_format;
 enum {
     PGZ_GREY = 0x1,
@@ -306,7 +312,7 @@ enum {
 
     // Without one of these, color has straight alpha, and plain data has none.
     PGZ_PREMULTIPLIED = 0x10000000,
-    PGZ_ALPHA_NONE = 0x20000000,  ///< The last of two or four channels is a band like the others.
+    PGZ_ALPHA_NONE = 0x20000000,  ///< The last of two or four channels is not alpha.
     PGZ_ALPHA_STRAIGHT = 0x30000000,
 
     PGZ_GREY8 = PGZ_GREY | PGZ_U8,
@@ -319,7 +325,7 @@ enum {
     PGZ_RGBA32F = PGZ_RGBA | PGZ_F32,
 };
 
-/// Pixels in the caller's memory. A source's are never written.
+/// Pixels in the caller's memory. A source's pixels are never written.
 typedef struct pgz_view {
     size_t struct_size;
     void* data;  ///< The first channel of the top left pixel.
@@ -335,7 +341,7 @@ typedef struct pgz_view {
     const pgz_color_space* color_space;  ///< Unless NULL, it replaces the curve and the primaries.
 } pgz_view;
 
-/// Of tightly packed pixels.
+/// A view of tightly packed pixels.
 static inline pgz_view pgz_view_of(const void* data, int64_t width, int64_t height,
                                    pgz_format format) {
     void* const pixels = (void*)(uintptr_t)data;  // NOLINT(*-int-to-ptr): spares users a warning.
@@ -351,9 +357,10 @@ typedef struct pgz_region {
     int64_t height;
 } pgz_region;
 
-/// Fills or takes a strip of an image, on the rendering thread. Returns whether to go on.
-/// Strips have the full width, and come from the top down, each row once. So a source is asked for
-/// every row above a part that is rendered; to supply only a region, see `pgz_image_from_part`.
+/// Fills a strip of a source or receives a strip of a result, on the rendering thread. It returns
+/// true to continue. Strips have the full width and come from the top down, each row once. So a
+/// source is also asked for every row above a part that is rendered; to supply only a region, see
+/// `pgz_image_from_part`.
 typedef bool (*pgz_region_callback)(void* user, const pgz_region* region, const pgz_view* view);
 
 /// Host memory that one device reads and writes without a staging copy.
@@ -368,35 +375,36 @@ PGZ_API void pgz_pinned_image_unref(pgz_pinned_image* pinned);
 
 typedef struct pgz_image_info {
     size_t struct_size;
-    pgz_format format;  ///< Its source's, with any color or alpha that a filter has added.
+    pgz_format format;  ///< The source's, with any color or alpha that a filter has added.
     bool is_reinterpreted;
     int64_t width;
     int64_t height;
 } pgz_image_info;
 
-/// Borrows the pixels, which each render reads as they are then.
+/// Refers to the pixels, without a copy. Each render reads their current values.
 PGZ_API pgz_status pgz_image_from_view(const pgz_view* pixels, pgz_image** image);
 
-/// The same for one part of a larger image, whose other samples are zero.
+/// As above, for one part of a larger image whose other samples are zero.
 PGZ_API pgz_status pgz_image_from_part(int64_t width, int64_t height, const pgz_view* part,
                                        int64_t x, int64_t y, pgz_image** image);
 
-/// `destroy`, unless it is NULL, is given `user` when no image needs it any more, or on failure.
+/// `destroy`, unless it is NULL, is called with `user` when no image needs the callback any more,
+/// or on failure.
 PGZ_API pgz_status pgz_image_from_callback(int64_t width, int64_t height, pgz_format format,
                                            pgz_region_callback source, void* user,
                                            void (*destroy)(void* user), pgz_image** image);
 
-/// The same in a color space.
+/// As above, with a color space.
 PGZ_API pgz_status pgz_image_from_callback_in_space(int64_t width, int64_t height,
                                                     pgz_format format,
                                                     const pgz_color_space* color_space,
                                                     pgz_region_callback source, void* user,
                                                     void (*destroy)(void* user), pgz_image** image);
 
-/// The table for the filter `lut`.
+/// Loads the table in a .cube file, for the filter `lut`.
 PGZ_API pgz_status pgz_image_from_cube_file(const char* path, pgz_image** image);
 
-/// Checks the arguments and extends the recipe. Nothing is computed yet.
+/// Checks the arguments and gives a new image. Nothing is computed yet.
 PGZ_API pgz_status pgz_image_apply(const pgz_image* image, const pgz_filter* filter,
                                    const pgz_argument* arguments, size_t argument_count,
                                    pgz_image** result);
@@ -406,10 +414,10 @@ PGZ_API pgz_status pgz_image_apply_builtin(const pgz_image* image, const char* n
 
 PGZ_API pgz_status pgz_image_get_info(const pgz_image* image, pgz_image_info* info);
 
-/// What a file of the image should be tagged with. It is NULL for plain data.
+/// The color space with which to tag a file of the image. It is NULL for plain data.
 PGZ_API pgz_status pgz_image_get_color_space(const pgz_image* image, pgz_color_space** space);
 
-/// The pixels of `input`, which `image` was made from, on which a region of `image` depends.
+/// The area of `input`, which `image` was made from, on which `region` of `image` depends.
 PGZ_API pgz_status pgz_image_get_region_needed(const pgz_image* image, const pgz_image* input,
                                                const pgz_region* region, pgz_region* needed);
 
@@ -420,22 +428,25 @@ PGZ_API void pgz_image_unref(pgz_image* image);
 
 typedef struct pgz_render_options {
     size_t struct_size;
-    pgz_device* const* devices;  ///< Those that share the tiles. With none, Polyglaze chooses.
+    pgz_device* const* devices;  ///< These share the tiles. With none, Polyglaze chooses.
     size_t device_count;
     pgz_policy policy;
-    pgz_format intermediates;  ///< A type of sample. By default PGZ_F32.
+    pgz_format intermediates;  ///< A sample type. The default is PGZ_F32.
     int64_t max_tile_edge;
     uint64_t memory_limit;
     bool no_fusion;
 
-    // These are called on the rendering thread, and return whether to go on. The device is lent.
+    // These are called on the rendering thread, and return true to continue. The `device` handle is
+    // valid during the call; use `pgz_device_ref` to keep it.
     bool (*progress)(void* user, double share_done);
     bool (*on_failover)(void* user, pgz_device* device, pgz_status status, const char* message);
     void* user;
 
-    pgz_report** report;  ///< Is given a handle. Timing the work means waiting for it.
+    /// If not NULL, receives a report. The render then waits for the device, to time the work.
+    pgz_report** report;
 
-    /// Of the result, where a function takes a `format` in place of a view. It may be NULL.
+    /// The result's color space, where a function takes a `format` instead of a view. It may be
+    /// NULL.
     const pgz_color_space* color_space;
 } pgz_render_options;
 
@@ -449,7 +460,7 @@ typedef struct pgz_report_info {
     const char* explanation;  ///< For people, not parsers.
 } pgz_report_info;
 
-/// Of one channel's samples, with integers scaled to 0..1.
+/// Statistics of one channel's samples, with integers scaled to 0..1.
 typedef struct pgz_statistics {
     double minimum;
     double maximum;
@@ -460,7 +471,7 @@ typedef struct pgz_statistics {
 PGZ_API pgz_status pgz_image_render(const pgz_image* image, const pgz_view* destination,
                                     const pgz_render_options* options);
 
-/// The same for just one part, of the destination's size.
+/// As above, for only the part that has the destination's size and its top left at `x` and `y`.
 PGZ_API pgz_status pgz_image_render_part(const pgz_image* image, const pgz_view* destination,
                                          int64_t x, int64_t y, const pgz_render_options* options);
 
@@ -468,23 +479,23 @@ PGZ_API pgz_status pgz_image_render_to_callback(const pgz_image* image, pgz_form
                                                 pgz_region_callback sink, void* user,
                                                 const pgz_render_options* options);
 
-/// With a `format` of 0, the result stands for the image in every way.
+/// With a `format` of 0, the result keeps 32-bit floats, and can replace the image in every use.
 PGZ_API pgz_status pgz_image_render_to_device(const pgz_image* image, pgz_format format,
                                               const pgz_render_options* options,
                                               pgz_image** result);
 
-/// `channels` has room for each channel of `format`, and `histograms`, unless it is NULL, for
-/// `bins` counts of each.
+/// `channels` must have one element for each channel of `format`, and `histograms`, unless it is
+/// NULL, `bins` elements for each.
 PGZ_API pgz_status pgz_image_statistics(const pgz_image* image, pgz_format format, int32_t bins,
                                         const pgz_render_options* options, pgz_statistics* channels,
                                         uint64_t* histograms);
 
-/// Waits for the device work that the image's sources come from.
+/// Waits for the device work that produces the image's sources.
 PGZ_API pgz_status pgz_image_wait(const pgz_image* image);
 
 PGZ_API pgz_status pgz_report_get_info(const pgz_report* report, pgz_report_info* info);
 
-/// Those that did the work.
+/// Lists the devices that did the work.
 PGZ_API pgz_status pgz_report_get_devices(const pgz_report* report, pgz_device** devices,
                                           size_t capacity, size_t* count);
 
@@ -505,7 +516,7 @@ enum {
     PGZ_NATIVE_OPENCL_BUFFER = 1,
     PGZ_NATIVE_GL_BUFFER,
     PGZ_NATIVE_GL_TEXTURE,
-    PGZ_NATIVE_GL_FRAMEBUFFER,  ///< The one that is bound for drawing at each render.
+    PGZ_NATIVE_GL_FRAMEBUFFER,  ///< The framebuffer that is bound for drawing at each render.
 };
 
 typedef int32_t pgz_origin;
@@ -530,7 +541,7 @@ typedef struct pgz_native_view {
     int64_t y;
     int64_t texture_width;
     int64_t texture_height;
-    const pgz_color_space* color_space;  ///< As in `pgz_view`. It is NULL when it is filled in.
+    const pgz_color_space* color_space;  ///< As in `pgz_view`. Polyglaze fills it in with NULL.
 } pgz_native_view;
 
 typedef struct pgz_opencl_handles {
@@ -541,22 +552,23 @@ typedef struct pgz_opencl_handles {
     void* queue;
 } pgz_opencl_handles;
 
-/// A device for the context that is current on this thread, where it must be for all its work.
+/// A device for the GL context that is current on this thread. That context must be current
+/// whenever the device is used.
 PGZ_API pgz_status pgz_adopt_gl_context(pgz_gl_loader loader, pgz_gl_dispatch dispatch,
                                         pgz_device** device);
 
-/// One device for each of a `cl_context`'s, with queues of its own.
+/// One device for each device of a `cl_context`. They create their own queues.
 PGZ_API pgz_status pgz_adopt_opencl_context(void* context, pgz_device** devices, size_t capacity,
                                             size_t* count);
 
 /// A device that puts all its work on a `cl_command_queue` of that `cl_context`.
 PGZ_API pgz_status pgz_adopt_opencl_queue(void* context, void* queue, pgz_device** device);
 
-/// No reference is added to them.
+/// The OpenCL objects are not retained for the caller.
 PGZ_API pgz_status pgz_device_get_opencl_handles(const pgz_device* device,
                                                  pgz_opencl_handles* handles);
 
-/// The object stays the application's.
+/// Wraps an object, which the application still owns.
 PGZ_API pgz_status pgz_surface_new(const pgz_device* device, const pgz_native_view* view,
                                    pgz_surface** surface);
 PGZ_API pgz_status pgz_surface_detach(const pgz_surface* surface);
@@ -569,7 +581,8 @@ PGZ_API pgz_status pgz_image_render_to_surface(const pgz_image* image,
                                                const pgz_surface* destination,
                                                const pgz_render_options* options);
 
-/// The object that holds a result of `pgz_image_render_to_device`, to read while that lives.
+/// The object that holds a result of `pgz_image_render_to_device`. It may be read for as long as
+/// the image lives.
 PGZ_API pgz_status pgz_image_get_native_view(const pgz_image* image, pgz_native_view* view);
 
 // ---- Buffers and textures of compute kernels (docs/kernels.md) ----
@@ -609,11 +622,11 @@ typedef struct pgz_mapping_info {
     uint64_t strides[3];  ///< In bytes.
 } pgz_mapping_info;
 
-/// Of `x` by `y` by `z` elements, which start undefined.
+/// A buffer of `x` by `y` by `z` elements, which start undefined.
 PGZ_API pgz_status pgz_buffer_new(uint64_t x, uint64_t y, uint64_t z, uint64_t element_size,
                                   pgz_buffer** buffer);
 
-// Views, which share the bytes.
+// Views, which share the buffer's contents.
 
 PGZ_API pgz_status pgz_buffer_crop(const pgz_buffer* buffer, pgz_axis axis, uint64_t first,
                                    uint64_t count, pgz_buffer** view);
@@ -624,12 +637,12 @@ PGZ_API pgz_status pgz_buffer_reshape(const pgz_buffer* buffer, uint64_t x, uint
 
 PGZ_API pgz_status pgz_buffer_get_info(const pgz_buffer* buffer, pgz_buffer_info* info);
 
-// These return when they are done. `size` must be the buffer's.
+// Blocking transfers. `size` must be the buffer's size in bytes.
 
 PGZ_API pgz_status pgz_buffer_write(const pgz_buffer* buffer, const void* elements, uint64_t size);
 PGZ_API pgz_status pgz_buffer_read(const pgz_buffer* buffer, void* elements, uint64_t size);
 
-// These are queued. `device` and `event` may be NULL.
+// Queued operations. `device` and `event` may be NULL.
 
 PGZ_API pgz_status pgz_buffer_copy(const pgz_buffer* source, const pgz_buffer* destination,
                                    const pgz_device* device, pgz_event** event);
@@ -639,7 +652,7 @@ PGZ_API pgz_status pgz_buffer_fill(const pgz_buffer* buffer, const void* pattern
 PGZ_API pgz_buffer* pgz_buffer_ref(pgz_buffer* buffer);
 PGZ_API void pgz_buffer_unref(pgz_buffer* buffer);
 
-/// Keeps the elements in the host's memory until the mapping's last reference goes.
+/// Keeps the elements in host memory until the mapping's last reference is dropped.
 PGZ_API pgz_status pgz_buffer_map(const pgz_buffer* buffer, pgz_map_mode mode,
                                   pgz_mapping** mapping);
 PGZ_API pgz_status pgz_mapping_get_info(const pgz_mapping* mapping, pgz_mapping_info* info);
@@ -650,7 +663,7 @@ PGZ_API void pgz_mapping_unref(pgz_mapping* mapping);
 PGZ_API pgz_status pgz_texture_new(uint64_t width, uint64_t height, pgz_texel_type type,
                                    int32_t channels, pgz_texture** texture);
 
-/// The same texels as a buffer: the way to write, read, copy, fill and map them.
+/// The same texels as a buffer. Use it to write, read, copy, fill and map them.
 PGZ_API pgz_status pgz_texture_get_texels(const pgz_texture* texture, pgz_buffer** texels);
 
 PGZ_API pgz_texture* pgz_texture_ref(pgz_texture* texture);
@@ -699,11 +712,11 @@ typedef struct pgz_kernel_parameter {
     const char* name;
     pgz_kernel_parameter_kind kind;
     bool written;
-    pgz_scalar_type type;  ///< Of a value or a constant, or of all that a buffer holds.
-    uint64_t numbers;      ///< Of a value or a constant.
+    pgz_scalar_type type;  ///< Of a value, a constant, or a buffer's elements.
+    uint64_t numbers;      ///< How many numbers a value or a constant takes.
 } pgz_kernel_parameter;
 
-/// How a buffer divides among the work groups along the split's axis.
+/// How a buffer is divided among the work groups along the split's axis.
 typedef struct pgz_split_part {
     const char* name;
     uint64_t bytes_per_group;
@@ -712,13 +725,13 @@ typedef struct pgz_split_part {
 
 typedef struct pgz_launch_options {
     size_t struct_size;
-    pgz_device* const* devices;  ///< Those that may run it. With none, Polyglaze chooses.
+    pgz_device* const* devices;  ///< These may run the launch. With none, Polyglaze chooses.
     size_t device_count;
     pgz_policy policy;
     pgz_axis split_axis;
     const pgz_split_part* split_parts;  ///< With none, one device does the whole launch.
     size_t split_part_count;
-    uint64_t group_size[3];  ///< For OpenCL kernels that do not declare theirs.
+    uint64_t group_size[3];  ///< For OpenCL kernels that do not declare a size.
 } pgz_launch_options;
 
 // `name`, `build_options` and a portable kernel's `entry_point` may be NULL. Sizes are in bytes.
@@ -745,7 +758,7 @@ PGZ_API pgz_status pgz_kernel_get_parameter(const pgz_kernel* kernel, size_t ind
 
 PGZ_API pgz_status pgz_kernel_build(const pgz_kernel* kernel, const pgz_device* device);
 
-/// What `pgz_kernel_from_opencl_binary` takes, as a list of bytes.
+/// Lists the bytes of the kernel's binary, for `pgz_kernel_from_opencl_binary`.
 PGZ_API pgz_status pgz_kernel_get_binary(const pgz_kernel* kernel, const pgz_device* device,
                                          void* binary, size_t capacity, size_t* count);
 
@@ -757,10 +770,10 @@ PGZ_API pgz_status pgz_kernel_launch(const pgz_kernel* kernel, uint64_t x, uint6
 PGZ_API pgz_kernel* pgz_kernel_ref(pgz_kernel* kernel);
 PGZ_API void pgz_kernel_unref(pgz_kernel* kernel);
 
-/// Returns the work's status, once it is done.
+/// Waits until the work is done, and returns its status.
 PGZ_API pgz_status pgz_event_wait(const pgz_event* event);
 
-/// Waits until all of the work has been placed, and tells where.
+/// Waits until all of the work has been assigned to devices, and lists those devices.
 PGZ_API pgz_status pgz_event_get_devices(const pgz_event* event, pgz_device** devices,
                                          size_t capacity, size_t* count);
 

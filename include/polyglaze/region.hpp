@@ -5,11 +5,11 @@
 
 #include "polyglaze/pixels.hpp"
 
-// Images that pass through callbacks, and so are never whole in memory.
+// Images that are streamed through callbacks, and so are never whole in memory.
 //
-// A render calls them on its own thread, with regions of the full width, from the top down, and for
-// each row once. The view is tightly packed, holds just the region, and is valid during the call.
-// An exception from a callback stops the render and reaches the caller.
+// A render calls the callbacks on the rendering thread, with regions of the full width, from the
+// top down, and for each row once. The view is tightly packed, holds just the region, and is valid
+// during the call. An exception from a callback stops the render and reaches the caller.
 
 namespace polyglaze {
 
@@ -23,10 +23,10 @@ struct Region {
     bool operator==(const Region& other) const = default;
 };
 
-/// Fills the view with the region's pixels. Rows below the last that a render needs are left out.
+/// Fills the view with the region's pixels. Rows below the last needed one are not requested.
 using RegionSource = std::function<void(const Region&, const ImageView&)>;
 
-/// Takes a region of the result.
+/// Receives a region of the result.
 using RegionSink = std::function<void(const Region&, const ConstImageView&)>;
 
 }  // namespace polyglaze

@@ -8,11 +8,11 @@
 
 namespace polyglaze {
 
-/// The caller's promise of how a launch's buffers divide among its work groups, which lets several
-/// devices share it. A plain value.
+/// The caller's promise of how a launch's buffers are divided among its work groups, which lets
+/// several devices share the launch. A plain value.
 struct Split {
-    /// The work groups at index `i` along the axis touch no bytes of this buffer but the
-    /// `bytes_per_group` from `i * bytes_per_group` on, and `halo` more on each side.
+    /// The work groups at index `i` along the axis access only `bytes_per_group` bytes of this
+    /// buffer, starting at `i * bytes_per_group`, and `halo` more bytes on each side.
     struct Part {
         std::string name;
         std::uint64_t bytes_per_group = 0;
@@ -21,7 +21,7 @@ struct Split {
 
     Axis axis = Axis::x;
 
-    /// Every buffer that is written must be here. Each device gets the whole of any other.
+    /// Every buffer that is written must be listed. Each device gets the whole of any other buffer.
     std::vector<Part> parts = {};
 };
 

@@ -5,15 +5,16 @@
 
 namespace polyglaze {
 
-/// The samples of one channel, with integers scaled to 0..1. NaN is left out, and where there is
-/// nothing else the numbers are NaN. A plain value. Later releases may add fields at the end.
+/// Statistics of one channel's samples, with integers scaled to 0..1. NaN samples are ignored; if
+/// all samples are NaN, so are the results. A plain value. Later releases may add fields at the
+/// end.
 struct ChannelStatistics {
     double minimum = 0;
     double maximum = 0;
     double mean = 0;
 
-    /// Equal bins from 0 to 1; of integers, equal shares of the levels. The first and the last
-    /// also count what lies beyond.
+    /// Bins of equal width from 0 to 1; for integer samples, each bin has an equal share of the
+    /// levels. The first and the last bin also count the samples outside that range.
     std::vector<std::uint64_t> histogram;
 };
 

@@ -27,14 +27,14 @@ struct TexelFormat {
 
 enum class Filtering { nearest, linear };
 
-/// What lies outside a texture.
+/// What a read outside a texture gives.
 enum class Wrapping { edge, repeat, mirror, zero };
 
 struct Sampler {
     Filtering filtering = Filtering::nearest;
     Wrapping wrapping = Wrapping::edge;
 
-    /// Whether coordinates run from 0 to 1, or else count texels. In GLSL they always run to 1.
+    /// Whether coordinates run from 0 to 1, instead of counting texels. GLSL's always do.
     bool normalized = true;
 
     bool operator==(const Sampler& other) const = default;
