@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Checks that each folder includes only what docs/architecture.md lets it."""
+"""Checks that each folder includes only what docs/architecture.md lets it, and that every
+system call is under src/os."""
 
 import re
 import sys
@@ -40,29 +41,47 @@ ALLOWED = {
     "src/compute": {"base", "os", "hal", "runtime", "compiler", "compute"},
     "src/image": {"base", "os", "hal", "runtime", "compiler", "compute", "image"},
     "src/api": {"base", "os", "runtime", "compiler", "compute", "image", "api", "polyglaze"},
-    "frontends/c": {"polyglaze"},
-    "frontends/cli": {"polyglaze"},
+    "frontends/c": {"os", "polyglaze"},
+    "frontends/cli": {"os", "polyglaze"},
     "frontends/python": {"polyglaze"},
     "frontends/halide": {"base", "os", "hal", "drivers", "runtime", "compute", "api", "polyglaze"},
     "frontends/probe": {"base", "os", "runtime", "api", "polyglaze"},
     "frontends/opencl": {"base", "os", "hal", "drivers", "runtime", "compute"},
 }
 
-# For other projects' headers, the folders that may include them.
+LIBRARIES_OF_COMMAND = (
+    "CLI avif exempi gif_lib.h glib.h jerror.h jpeglib.h jxl libexif libheif libiptcdata "
+    "MagickWand netpbm nlohmann openjpeg.h png.h tiff.h tiffio.h vips wand webp zlib.h"
+)
+
+# For other projects' headers, the folders that may include them. Any header that is neither listed
+# here nor one of standard C++ counts as the operating system's.
 FOREIGN = {
+    "boost": ("src/base/",),
     "CL": ("src/drivers/opencl/", "include/polyglaze/cl_polyglaze.h"),
     "EGL": ("src/drivers/gl/",),
-    "GL": ("src/drivers/gl/",),
-    "dlfcn.h": ("src/os/", "frontends/cli/exec_command.cpp"),
+    "emmintrin.h": ("src/base/bulk_copy.cpp",),
     "fmt": ("src/", "frontends/"),
+    "GL": ("src/drivers/gl/",),
     "glslang": ("src/compiler/",),
     "lcms2.h": ("src/image/pixels/color/",),
     "lcms2_plugin.h": ("src/image/pixels/color/",),
     "nanobind": ("frontends/python/",),
     "spirv": ("src/compiler/",),
     "spirv-tools": ("src/compiler/",),
-    "vips": ("frontends/cli/",),
+    "xxhash.h": ("src/base/",),
+    **dict.fromkeys(("stdbool.h", "stddef.h", "stdint.h"), ("include/polyglaze/polyglaze.h",)),
+    **dict.fromkeys(LIBRARIES_OF_COMMAND.split(), ("frontends/cli/",)),
 }
+
+# The only folders that may include the operating system's headers, or those of a port.
+PORTS = ("src/os/posix/",)
+
+# The functions of the operating system that glibc also declares in standard C++'s headers.
+SYSTEM_CALL = re.compile(
+    r"(?<![\w.>])(fdopen|fileno|fopencookie|fseeko|ftello|getenv|mkdtemp|mko?stemp|popen"
+    r"|posix_\w+|pthread_\w+|realpath|setenv|unsetenv)\("
+)
 
 INCLUDE = re.compile(r'^#include (["<])(.+)[">]', re.MULTILINE)
 
@@ -74,20 +93,33 @@ def is_beside(path: Path, header: str) -> bool:
     return any((folder / header).is_file() for folder in folders)
 
 
+def folders_for_system_header(header: str) -> tuple[str, ...]:
+    """Who may include a header that is written in angle brackets."""
+    if header.startswith(("Iex", "Imf")):  # OpenEXR's headers are in no folder.
+        return ("frontends/cli/",)
+    is_standard = re.fullmatch("[a-z_]+", header) and header != "csignal"
+    return FOREIGN.get(header.split("/", maxsplit=1)[0], ("",) if is_standard else PORTS)
+
+
 def faults_in(path: Path) -> Iterator[str]:
     name = path.relative_to(ROOT).as_posix()
     allowed = ALLOWED.get("/".join(name.split("/")[:2]))
     if allowed is None:
         yield f"{name} is in no layer"
         return
-    for bracket, header in INCLUDE.findall(path.read_text(encoding="utf-8")):
-        first = header.split("/")[0]
+    text = path.read_text(encoding="utf-8")
+    for bracket, header in INCLUDE.findall(text):
         if bracket == "<":
-            fine = name.startswith(FOREIGN.get(first, ""))
+            fine = name.startswith(folders_for_system_header(header))
+        elif f"src/{header}".startswith(PORTS):
+            fine = name.startswith(PORTS)
         else:
-            fine = first in allowed or header in PLAIN or is_beside(path, header)
+            fine = header.split("/")[0] in allowed or header in PLAIN or is_beside(path, header)
         if not fine:
             yield f"{name} may not include {header}"
+    if not name.startswith("src/os/"):
+        for function in SYSTEM_CALL.findall(text):
+            yield f"{name} may not call {function}, which belongs under src/os"
 
 
 def main() -> int:

@@ -6,6 +6,8 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(lcms REQUIRED IMPORTED_TARGET GLOBAL lcms2>=2.12)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB command_sources CONFIGURE_DEPENDS os/posix/command/*.cpp)
+list(REMOVE_ITEM sources ${command_sources})
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp ${PROJECT_SOURCE_DIR}/include/*.hpp)
 file(GLOB_RECURSE device_code CONFIGURE_DEPENDS *.glsl *.cl ${PROJECT_SOURCE_DIR}/kernels/*.glsl)
 
@@ -56,3 +58,9 @@ configure_file(exports.map exports.map)
 target_link_options(polyglaze PRIVATE LINKER:--version-script,${CMAKE_CURRENT_BINARY_DIR}/exports.map
     LINKER:-Bsymbolic-functions LINKER:--gc-sections LINKER:-z,nodelete LINKER:--no-undefined)
 set_target_properties(polyglaze PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${soversion})
+
+# The system calls of the command, which otherwise uses only the library's public API.
+add_library(polyglaze_command_os STATIC EXCLUDE_FROM_ALL ${command_sources}
+    base/text.cpp os/posix/files.cpp os/posix/folders.cpp os/posix/scratch_file.cpp)
+target_include_directories(polyglaze_command_os PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(polyglaze_command_os PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,7 +1,7 @@
 # The C API, on the C++ one. It is a part of libpolyglaze.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(polyglaze_c OBJECT ${sources})
-target_include_directories(polyglaze_c PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(polyglaze_c PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(polyglaze_c PRIVATE fmt::fmt)
 
 # The same library, for projects that use only its C header and must not be made C++20.

@@ -1,10 +1,10 @@
 #include "status.hpp"
 
-#include <pthread.h>
-
 #include <memory>
 #include <new>
 #include <string>
+
+#include "os/thread_slot.hpp"
 
 namespace polyglaze::c {
 namespace {
@@ -26,27 +26,18 @@ public:
 
 private:
     static std::string& text() {
-        static const pthread_key_t key = make_key();
-        if (pthread_getspecific(key) == nullptr) {
-            auto text = std::make_unique<std::string>();
-            if (pthread_setspecific(key, text.get()) != 0) {
-                throw std::bad_alloc();
-            }
-            return *text.release();
+        static const os::ThreadSlot slot(destroy_text);
+        if (slot.get() == nullptr) {
+            auto created = std::make_unique<std::string>();
+            slot.set(created.get());
+            return *created.release();
         }
-        return *static_cast<std::string*>(pthread_getspecific(key));
+        return *static_cast<std::string*>(slot.get());
     }
 
-    static pthread_key_t make_key() {
-        const auto forget = [](void* text) {
-            shown = "";
-            delete static_cast<std::string*>(text);
-        };
-        pthread_key_t key{};
-        if (pthread_key_create(&key, forget) != 0) {
-            throw std::bad_alloc();
-        }
-        return key;
+    static void destroy_text(void* message) {
+        shown = "";
+        delete static_cast<std::string*>(message);
     }
 
     inline static thread_local const char* shown = "";

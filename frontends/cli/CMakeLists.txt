@@ -16,7 +16,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(polyglaze_cli ${sources})
 target_include_directories(polyglaze_cli PRIVATE .)
 target_link_libraries(polyglaze_cli PRIVATE
-    polyglaze CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}
+    polyglaze_command_os polyglaze CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
     PkgConfig::vips PkgConfig::codecs PkgConfig::metadata GIF::GIF ${netpbm_library})
 
 add_dependencies(polyglaze_cli polyglaze_opencl)

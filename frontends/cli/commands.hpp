@@ -78,7 +78,7 @@ void print_statistics(const StatsRequest& request);
 void print_generated_code(const CompileRequest& request);
 
 /// The program takes the place of this process.
-[[noreturn]] void exec_on_platform(ExecRequest request);
+[[noreturn]] void exec_on_platform(const ExecRequest& request);
 
 void print_devices();
 void print_devices_as_json();

@@ -1,16 +1,13 @@
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
 #include "commands.hpp"
 #include "errors.hpp"
+#include "os/command/exec.hpp"
+#include "os/command/file_attributes.hpp"
+#include "os/environment.hpp"
 #include "polyglaze/device.hpp"
 #include "polyglaze/diagnostics.hpp"
-
-// NOLINTBEGIN(concurrency-mt-unsafe): the environment is that of the program which replaces us.
 
 namespace polyglaze::cli {
 namespace {
@@ -18,21 +15,12 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string variable(const char* name) {
-    const char* const value = std::getenv(name);
-    return value ? value : "";
-}
-
-void set_variable(const char* name, const std::string& value) {
-    if (setenv(name, value.c_str(), 1) != 0) {
-        throw std::bad_alloc();
-    }
+    return os::environment(name).value_or("");
 }
 
 /// It stands beside libpolyglaze, which is where the text of the version is.
 fs::path platform_library() {
-    Dl_info ours{.dli_fname = ""};
-    dladdr(version().data(), &ours);
-    fs::path library = fs::canonical(ours.dli_fname).replace_filename(POLYGLAZE_PLATFORM_FILE);
+    fs::path library = os::module_file(version().data()).replace_filename(POLYGLAZE_PLATFORM_FILE);
     if (!fs::exists(library)) {
         throw cannot_read(library, "the OpenCL platform is not installed there");
     }
@@ -45,13 +33,14 @@ void put_platform_in_front() {
     if (variable("POLYGLAZE_OPENCL_VENDORS").empty()) {
         const std::string loaders = variable("OCL_ICD_VENDORS");
         const bool is_of_use = !loaders.empty() && loaders != ours;
-        set_variable("POLYGLAZE_OPENCL_VENDORS", is_of_use ? loaders : "/etc/OpenCL/vendors");
+        os::set_environment("POLYGLAZE_OPENCL_VENDORS",
+                            is_of_use ? loaders : "/etc/OpenCL/vendors");
     }
-    set_variable("POLYGLAZE_OPENCL_LIBRARIES",
-                 variable("POLYGLAZE_OPENCL_LIBRARIES") + ':' + variable("OCL_ICD_FILENAMES"));
+    os::set_environment("POLYGLAZE_OPENCL_LIBRARIES", variable("POLYGLAZE_OPENCL_LIBRARIES") + ':' +
+                                                          variable("OCL_ICD_FILENAMES"));
     // The first is for ocl-icd. Khronos's loader takes it for a folder, and needs the second.
-    set_variable("OCL_ICD_VENDORS", ours);
-    set_variable("OCL_ICD_FILENAMES", ours);
+    os::set_environment("OCL_ICD_VENDORS", ours);
+    os::set_environment("OCL_ICD_FILENAMES", ours);
 }
 
 /// OpenCL could tell the program only that there is no device, and not why.
@@ -65,34 +54,25 @@ void require_opencl_devices(const std::string& selection) {
 
 }  // namespace
 
-void exec_on_platform(ExecRequest request) {
+void exec_on_platform(const ExecRequest& request) {
     if (request.device) {
         require_opencl_devices(*request.device);
-        set_variable("POLYGLAZE_DEVICE", *request.device);
+        os::set_environment("POLYGLAZE_DEVICE", *request.device);
     }
     if (request.policy) {
-        set_variable("POLYGLAZE_OPENCL_POLICY", *request.policy);
+        os::set_environment("POLYGLAZE_OPENCL_POLICY", *request.policy);
     }
     if (request.trace_file) {
         const fs::path file = fs::absolute(*request.trace_file);
-        if (access(file.parent_path().c_str(), W_OK) != 0) {
-            throw cannot_write(file, system_reason());
+        if (const std::error_code denied = os::check_write_access(file.parent_path())) {
+            throw cannot_write(file, denied.message());
         }
-        set_variable("POLYGLAZE_TRACE", file.string());
+        os::set_environment("POLYGLAZE_TRACE", file.string());
     }
     put_platform_in_front();
-    std::vector<char*> words;
-    words.reserve(request.program.size() + 1);
-    for (std::string& word : request.program) {
-        words.push_back(word.data());
-    }
-    words.push_back(nullptr);
-    execvp(words.front(), words.data());
-    const bool is_absent = errno == ENOENT;
-    throw CannotStart(fmt::format("cannot run '{}': {}", words.front(), system_reason()),
-                      is_absent);
+    const std::error_code error = os::replace_process(request.program);
+    throw CannotStart(fmt::format("cannot run '{}': {}", request.program.front(), error.message()),
+                      error == std::errc::no_such_file_or_directory);
 }
 
 }  // namespace polyglaze::cli
-
-// NOLINTEND(concurrency-mt-unsafe)

@@ -1,15 +1,16 @@
 #include "progress_bar.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <utility>
 
+#include "os/command/standard_streams.hpp"
+
 namespace polyglaze::cli {
 
-ProgressBar::ProgressBar() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar() : on_terminal_(os::is_terminal(stderr)) {}
 
 ProgressBar::~ProgressBar() {
     wipe();

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <mutex>
 #include <set>
 
 #include "errors.hpp"
 #include "files/memory_budget.hpp"
+#include "os/environment.hpp"
 #include "polyglaze/diagnostics.hpp"
 
 namespace polyglaze::cli {
@@ -50,9 +50,7 @@ std::vector<Device> devices_for(const RenderOptions& options) {
     if (!options.devices.empty()) {
         return options.devices;
     }
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread changes the environment.
-    const char* selection = std::getenv("POLYGLAZE_DEVICE");
-    return Device::select(selection != nullptr && *selection != '\0' ? selection : "auto");
+    return Device::select(os::environment("POLYGLAZE_DEVICE").value_or("auto"));
 }
 
 void add_figures(RenderReport& total, const RenderReport& part) {

@@ -3,7 +3,6 @@
 #include <charconv>
 #include <cstdint>
 #include <cstdlib>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,17 +34,6 @@ inline std::optional<std::uint32_t> environment_number(const char* name, std::st
                    *text, units);
     }
     return number;
-}
-
-/// Where this user's applications keep their caches, if the environment says.
-inline std::optional<std::filesystem::path> user_cache_directory() {
-    if (const auto directory = environment("XDG_CACHE_HOME")) {
-        return *directory;
-    }
-    if (const auto home = environment("HOME")) {
-        return std::filesystem::path(*home) / ".cache";
-    }
-    return std::nullopt;
 }
 
 }  // namespace polyglaze::os

@@ -29,6 +29,7 @@ if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS MATCHE
     file(GLOB_RECURSE scheduler_sources CONFIGURE_DEPENDS ../../src/base/*.cpp ../../src/os/*.cpp
          ../../src/hal/*.cpp ../../src/runtime/*.cpp)
     list(FILTER scheduler_sources EXCLUDE REGEX "/(cache|device_list|probe|process|helper_process)[.]cpp$")
+    list(FILTER scheduler_sources EXCLUDE REGEX "/os/posix/command/")
     add_executable(race_tests ${scheduler_tests} ${scheduler_sources})
     target_include_directories(race_tests PRIVATE ../../src ../../include)
     target_compile_options(race_tests PRIVATE -g1 -fsanitize=thread)

@@ -1,7 +1,5 @@
 #include "files/file_set.hpp"
 
-#include <sys/stat.h>
-
 #include <system_error>
 
 namespace polyglaze::cli {
@@ -13,11 +11,10 @@ FileSet::Identity FileSet::identity_of(const std::filesystem::path& path) {
     if (unreachable) {
         return path;
     }
-    struct stat status {};
-    if (stat(real.c_str(), &status) != 0) {
-        return real;
+    if (const auto id = os::file_id(real)) {
+        return *id;
     }
-    return std::pair(status.st_dev, status.st_ino);
+    return real;
 }
 
 void FileSet::add(const std::filesystem::path& path, const std::string& label) {

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
-#include <utility>
 #include <variant>
+
+#include "os/command/file_attributes.hpp"
 
 namespace polyglaze::cli {
 
@@ -22,7 +21,7 @@ public:
     std::optional<std::string> find(const std::filesystem::path& path) const;
 
 private:
-    using Identity = std::variant<std::pair<dev_t, ino_t>, std::filesystem::path>;
+    using Identity = std::variant<os::FileId, std::filesystem::path>;
 
     static Identity identity_of(const std::filesystem::path& path);
 

@@ -5,8 +5,8 @@
 #include <system_error>
 
 #include "errors.hpp"
-#include "files/scratch.hpp"
 #include "formats/formats.hpp"
+#include "os/folders.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -23,9 +23,15 @@ std::string read_up_to(std::size_t count, std::istream& file, const std::filesys
     return bytes;
 }
 
-std::shared_ptr<const TemporaryFolder> make_scratch_folder() {
+Error scratch_failure(std::string_view reason) {
+    return {ErrorCode::io,
+            fmt::format("cannot use a temporary file in '{}': {}; TMPDIR chooses the folder",
+                        os::scratch_folder().string(), reason)};
+}
+
+std::shared_ptr<const os::TemporaryFolder> make_scratch_folder() {
     try {
-        return std::make_shared<const TemporaryFolder>(scratch_folder());
+        return std::make_shared<const os::TemporaryFolder>(os::scratch_folder());
     } catch (const std::system_error& error) {
         throw scratch_failure(error.code().message());
     }

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "files/temporary_folder.hpp"
 #include "formats/format.hpp"
+#include "os/command/temporary_folder.hpp"
 
 namespace polyglaze::cli {
 
@@ -26,7 +26,7 @@ private:
     std::filesystem::path name_;
     std::filesystem::path path_;
     const Format* format_ = nullptr;
-    std::shared_ptr<const TemporaryFolder> copy_folder_;
+    std::shared_ptr<const os::TemporaryFolder> copy_folder_;
 };
 
 }  // namespace polyglaze::cli

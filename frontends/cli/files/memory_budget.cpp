@@ -1,72 +1,18 @@
 #include "files/memory_budget.hpp"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
-#include <limits>
-#include <string>
+
+#include "os/command/usable_memory.hpp"
 
 namespace polyglaze::cli {
-namespace {
-
-namespace fs = std::filesystem;
-
-constexpr std::uint64_t smallest_budget = 256 << 20;
-constexpr std::uint64_t no_limit = std::numeric_limits<std::uint64_t>::max();
-
-std::uint64_t physical_memory() {
-    return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-}
-
-std::uint64_t resource_limit(int resource) {
-    rlimit limit{};
-    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : no_limit;
-}
-
-/// The least that a control group or any of its ancestors states in a file of that name.
-std::uint64_t group_limit(fs::path folder, const fs::path& group, const char* name) {
-    const auto stated_in = [name](const fs::path& place) {
-        std::uint64_t bytes = 0;
-        return std::ifstream(place / name) >> bytes ? bytes : no_limit;
-    };
-    std::uint64_t least = stated_in(folder);
-    for (const fs::path& part : group.relative_path()) {
-        folder /= part;
-        least = std::min(least, stated_in(folder));
-    }
-    return least;
-}
-
-/// Each line of /proc/self/cgroup is "ID:CONTROLLERS:GROUP". Version 2 lists no controllers.
-std::uint64_t cgroup_limit() {
-    std::uint64_t least = no_limit;
-    std::ifstream lines("/proc/self/cgroup");
-    std::string controllers;
-    std::string group;
-    while (lines.ignore(std::numeric_limits<std::streamsize>::max(), ':') &&
-           std::getline(lines, controllers, ':') && std::getline(lines, group)) {
-        if (controllers.empty()) {
-            least = std::min(least, group_limit("/sys/fs/cgroup", group, "memory.max"));
-        } else if (controllers == "memory") {
-            least = std::min(least,
-                             group_limit("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
-        }
-    }
-    return least;
-}
-
-}  // namespace
 
 std::uint64_t memory_budget(std::uint64_t memory_limit) {
+    constexpr std::uint64_t smallest_budget = 256 << 20;
     if (memory_limit != 0) {
         return std::max(memory_limit, smallest_budget);
     }
     // The other half is for the devices and the encoder.
-    static const std::uint64_t available = std::min({physical_memory(), resource_limit(RLIMIT_AS),
-                                                     resource_limit(RLIMIT_DATA), cgroup_limit()});
+    static const std::uint64_t available = os::usable_memory();
     return available / 2;
 }
 

@@ -1,14 +1,9 @@
 #include "files/replacement_file.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <cstdio>
 #include <system_error>
-#include <tuple>
 
 #include "errors.hpp"
+#include "os/command/file_attributes.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -16,19 +11,20 @@ namespace {
 namespace fs = std::filesystem;
 
 void check_replaceable(const fs::path& destination) {
-    struct stat status {};
-    if (stat(destination.c_str(), &status) != 0) {
-        if (errno != ENOENT) {
-            throw cannot_write(destination, system_reason());
-        }
+    std::error_code error;
+    const fs::file_status status = fs::status(destination, error);
+    if (error == std::errc::no_such_file_or_directory) {
         return;
     }
-    if (!S_ISREG(status.st_mode)) {
+    if (error) {
+        throw cannot_write(destination, error.message());
+    }
+    if (!fs::is_regular_file(status)) {
         throw cannot_write(destination, "it is not a regular file");
     }
-    // A rename would succeed regardless, since it asks only the folder's permission.
-    if (access(destination.c_str(), W_OK) != 0) {
-        throw cannot_write(destination, system_reason());
+    // A rename would succeed regardless, since it needs only the folder's permission.
+    if (const std::error_code denied = os::check_write_access(destination)) {
+        throw cannot_write(destination, denied.message());
     }
 }
 
@@ -41,9 +37,9 @@ fs::path checked_target(fs::path path) {
     return path;
 }
 
-TemporaryFolder folder_beside(const fs::path& target, const fs::path& destination) {
+os::TemporaryFolder folder_beside(const fs::path& target, const fs::path& destination) {
     try {
-        return TemporaryFolder(target.parent_path());
+        return os::TemporaryFolder(target.parent_path());
     } catch (const std::system_error& error) {
         throw cannot_write(destination, error.code().message());
     }
@@ -56,8 +52,7 @@ ReplacementFile::ReplacementFile(const fs::path& destination, std::string_view e
       target_(checked_target(destination)),
       folder_(folder_beside(target_, destination)),
       temporary_(folder_.path() / fmt::format("unfinished{}", extension)) {
-    // A limit on the size of files then fails a write, as a full disk does.
-    std::signal(SIGXFSZ, SIG_IGN);
+    os::make_oversized_writes_fail();
 }
 
 bool ReplacementFile::replaces(const fs::path& file) const {
@@ -67,14 +62,11 @@ bool ReplacementFile::replaces(const fs::path& file) const {
 }
 
 void ReplacementFile::commit() {
-    struct stat replaced {};
-    if (stat(target_.c_str(), &replaced) == 0) {
-        // Not every user may give a file away, and not every file system has permissions.
-        std::ignore = chown(temporary_.c_str(), replaced.st_uid, replaced.st_gid);
-        std::ignore = chmod(temporary_.c_str(), replaced.st_mode & ACCESSPERMS);
-    }
-    if (std::rename(temporary_.c_str(), target_.c_str()) != 0) {
-        throw cannot_write(destination_, system_reason());
+    os::copy_owner_and_permissions(target_, temporary_);
+    std::error_code error;
+    fs::rename(temporary_, target_, error);
+    if (error) {
+        throw cannot_write(destination_, error.message());
     }
 }
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "files/temporary_folder.hpp"
+#include "os/command/temporary_folder.hpp"
 
 namespace polyglaze::cli {
 
@@ -27,7 +27,7 @@ private:
     std::filesystem::path destination_;  ///< As the user named it.
     std::filesystem::path target_;       ///< What it leads to.
     /// An encoder creates its file by name, so it could bring back one that was only unlinked.
-    TemporaryFolder folder_;
+    os::TemporaryFolder folder_;
     std::filesystem::path temporary_;
 };
 

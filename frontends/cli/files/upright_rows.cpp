@@ -1,15 +1,10 @@
 #include "files/upright_rows.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <type_traits>
 #include <utility>
 
-#include "errors.hpp"
-#include "files/scratch.hpp"
 #include "metadata/exif.hpp"
 
 namespace polyglaze::cli {
@@ -17,18 +12,6 @@ namespace {
 
 /// A strip and its turned copy together fit the smallest memory budget.
 constexpr std::int64_t turned_strip_bytes = 96 << 20;
-
-std::fstream unlinked_file() {
-    std::string name = scratch_folder() / "polyglaze-XXXXXX";
-    const int descriptor = mkstemp(name.data());
-    if (descriptor < 0) {
-        throw scratch_failure(system_reason());
-    }
-    std::fstream file(name, std::ios::in | std::ios::out | std::ios::binary);
-    unlink(name.c_str());
-    close(descriptor);
-    return file;
-}
 
 /// Whether the upright image starts with the last stored row.
 bool starts_at_bottom(int orientation) {
@@ -99,12 +82,6 @@ PixelBuffer packed_copy(const ImageView& view) {
     return packed;
 }
 
-void append(std::fstream& file, std::span<const std::byte> bytes) {
-    if (!file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush()) {
-        throw scratch_failure(system_reason());
-    }
-}
-
 }  // namespace
 
 UprightRows::UprightRows(const Page& page,
@@ -113,7 +90,7 @@ UprightRows::UprightRows(const Page& page,
     const std::int64_t strip_rows = std::max<std::int64_t>(turned_strip_bytes / row, 1);
     const bool is_one_strip = strip_rows >= page.height;
     if (!is_one_strip) {
-        file_ = unlinked_file();
+        file_ = std::make_unique<os::ScratchFile>();
     }
     for (std::int64_t top = 0; top < page.height; top += strip_rows) {
         const PixelBuffer strip(page.width, std::min(strip_rows, page.height - top), page.format);
@@ -123,7 +100,7 @@ UprightRows::UprightRows(const Page& page,
         if (is_one_strip) {
             only_block_ = std::move(turned);
         } else {
-            append(file_, turned.bytes());
+            file_->write(top * row, turned.bytes());
         }
     }
 }
@@ -131,8 +108,8 @@ UprightRows::UprightRows(const Page& page,
 void UprightRows::read_bytes(std::int64_t offset, char* to, std::int64_t bytes) {
     if (only_block_) {
         std::copy_n(static_cast<const char*>(only_block_->view().data) + offset, bytes, to);
-    } else if (!file_.seekg(offset).read(to, bytes)) {
-        throw scratch_failure(system_reason());
+    } else {
+        file_->read(offset, std::as_writable_bytes(std::span(to, bytes)));
     }
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <fstream>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "formats/codec.hpp"
+#include "os/scratch_file.hpp"
 #include "pixel_buffer.hpp"
 #include "polyglaze/region.hpp"
 
@@ -32,7 +33,7 @@ private:
 
     std::vector<Block> blocks_;
     std::optional<PixelBuffer> only_block_;
-    std::fstream file_;
+    std::unique_ptr<os::ScratchFile> file_;
 };
 
 }  // namespace polyglaze::cli

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "os/command/standard_streams.hpp"
+
 namespace polyglaze::cli {
 
 /// Whole frames from standard input and to standard output. One thread may read as another writes.
@@ -11,10 +13,6 @@ class FramePipe {
 public:
     /// Refuses a terminal as the output.
     FramePipe();
-    ~FramePipe();
-
-    FramePipe(const FramePipe&) = delete;
-    FramePipe& operator=(const FramePipe&) = delete;
 
     /// Returns false at the input's end, once the output is closed, and after `stop_reading`.
     /// Refuses a frame that is cut short.
@@ -24,14 +22,12 @@ public:
     bool write(std::span<const std::byte> frame);
 
     /// Also ends a `read` that is waiting. Any thread may call it.
-    void stop_reading() const;
+    void stop_reading() const { streams_.stop_reading(); }
 
     std::uint64_t frames_written() const noexcept { return frames_written_; }
 
 private:
-    bool wait_for_input() const;
-
-    int stop_event_;
+    os::StandardStreams streams_;
     std::uint64_t frames_read_ = 0;
     std::uint64_t frames_written_ = 0;
 };

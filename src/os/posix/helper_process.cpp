@@ -18,6 +18,7 @@
 
 #include "base/fail.hpp"
 #include "base/trace.hpp"
+#include "os/posix/argument_vector.hpp"
 #include "os/posix/descriptor.hpp"
 
 namespace polyglaze::os {
@@ -42,12 +43,6 @@ std::vector<std::string> environment_with(const HelperProcess::Settings& setting
         }
     }
     return variables;
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-    std::vector<char*> pointers(words.size() + 1);
-    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-    return pointers;
 }
 
 void require_no_error(int error, const std::string& program) {
@@ -76,9 +71,10 @@ pid_t spawn(std::vector<std::string>& command, std::vector<std::string> variable
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 
     pid_t id = 0;
-    require_no_error(posix_spawn(&id, command.front().c_str(), &files, &attributes,
-                                 pointers_to(command).data(), pointers_to(variables).data()),
-                     command.front());
+    require_no_error(
+        posix_spawn(&id, command.front().c_str(), &files, &attributes,
+                    argument_vector(command).data(), argument_vector(variables).data()),
+        command.front());
     return id;
 }
 

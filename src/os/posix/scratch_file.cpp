@@ -9,8 +9,8 @@
 #include <system_error>
 
 #include "base/fail.hpp"
-#include "os/environment.hpp"
 #include "os/files.hpp"
+#include "os/folders.hpp"
 #include "os/posix/descriptor.hpp"
 
 namespace polyglaze::os {
@@ -35,7 +35,7 @@ bool move_all(Call call, int descriptor, std::uint64_t offset, std::span<Byte> b
 }  // namespace
 
 struct ScratchFile::State {
-    std::filesystem::path folder = environment("TMPDIR").value_or("/var/tmp");
+    std::filesystem::path folder = scratch_folder();
     Descriptor descriptor;
 
     [[noreturn]] void fail_to(std::string_view action) const {

@@ -14,6 +14,7 @@
 #include "os/before_exit.hpp"
 #include "os/environment.hpp"
 #include "os/fingerprint.hpp"
+#include "os/folders.hpp"
 #include "os/forks.hpp"
 
 namespace polyglaze::runtime {

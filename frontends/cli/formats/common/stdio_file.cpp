@@ -15,7 +15,7 @@ StdioFile::StdioFile(const std::filesystem::path& path, const char* mode)
 }
 
 void StdioFile::seek(std::int64_t offset) const {
-    if (fseeko(get(), offset, SEEK_SET) != 0) {
+    if (!os::seek(get(), offset)) {
         throw std::runtime_error(system_reason());
     }
 }

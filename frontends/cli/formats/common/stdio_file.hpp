@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <string_view>
 
 #include "formats/codec.hpp"
+#include "os/command/stdio.hpp"
 
 namespace polyglaze::cli {
 
@@ -30,7 +30,7 @@ public:
     void close();
 
 private:
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+    os::FilePtr file_;
 };
 
 /// Refuses a file that is larger than the memory budget.

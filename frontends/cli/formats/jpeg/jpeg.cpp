@@ -100,7 +100,7 @@ public:
     }
 
     /// How far the file has been read.
-    std::int64_t position() const { return ftello(file_.get()); }
+    std::int64_t position() const { return os::tell(file_.get()); }
 
     bool has_arithmetic_coding() const { return jpeg_.info.arith_code != FALSE; }
 

@@ -9,6 +9,7 @@
 #include "formats/common/decoding.hpp"
 #include "formats/common/sample_range.hpp"
 #include "formats/netpbm/pnm.hpp"
+#include "os/command/stdio.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -20,7 +21,7 @@ public:
     explicit PnmInput(const std::filesystem::path& path)
         : file_(path, std::ios::binary),
           size_(static_cast<std::int64_t>(std::filesystem::file_size(path))),
-          stream_(fopencookie(this, "r", {.read = on_read, .seek = on_seek}), std::fclose) {
+          stream_(os::open_callback_stream(std::bind_front(&PnmInput::read_padded, this), size_)) {
         if (!file_ || !stream_) {
             throw std::runtime_error(system_reason());
         }
@@ -31,8 +32,8 @@ public:
 
     std::FILE* stream() const { return stream_.get(); }
     std::int64_t size() const { return size_; }
-    std::int64_t position() const { return ftello(stream()); }
-    void seek(std::int64_t position) const { fseeko(stream(), position, SEEK_SET); }
+    std::int64_t position() const { return os::tell(stream()); }
+    void seek(std::int64_t position) const { os::seek(stream(), position); }
 
     /// Reads from the file itself, and returns the number of bytes. The stream does not move.
     std::int64_t read_at(std::int64_t position, char* bytes, std::int64_t count) {
@@ -48,31 +49,17 @@ public:
     }
 
 private:
-    static ssize_t on_read(void* cookie, char* bytes, std::size_t count) {
-        PnmInput& self = *static_cast<PnmInput*>(cookie);
-        std::int64_t read = 1;
-        if (self.next_ == self.size_) {
-            *bytes = '\n';
-        } else {
-            read = self.read_at(self.next_, bytes, static_cast<std::int64_t>(count));
+    std::int64_t read_padded(std::int64_t position, std::span<char> bytes) {
+        if (position == size_) {
+            bytes.front() = '\n';
+            return 1;
         }
-        self.next_ += read;
-        return read;
-    }
-
-    static int on_seek(void* cookie, off64_t* offset, int whence) {
-        PnmInput& self = *static_cast<PnmInput*>(cookie);
-        if (whence != SEEK_SET) {
-            *offset += whence == SEEK_CUR ? self.next_ : self.size_;
-        }
-        self.next_ = *offset;
-        return 0;
+        return read_at(position, bytes.data(), std::ssize(bytes));
     }
 
     std::ifstream file_;
     std::int64_t size_;
-    std::int64_t next_ = 0;
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
+    os::FilePtr stream_;
 };
 
 void read_with_netpbm(const std::function<void()>& call) {

@@ -148,8 +148,8 @@ private:
         if (png_get_io_chunk_type(png) != idat ||
             (png_get_io_state(png) & PNG_IO_CHUNK_DATA) == 0) {
             PngState::read(png, bytes, count);
-        } else if (fseeko(static_cast<std::FILE*>(png_get_io_ptr(png)), static_cast<off_t>(count),
-                          SEEK_CUR) != 0) {
+        } else if (!os::seek(static_cast<std::FILE*>(png_get_io_ptr(png)),
+                             static_cast<std::int64_t>(count), SEEK_CUR)) {
             png_error(png, "the file ends early");
         }
     }

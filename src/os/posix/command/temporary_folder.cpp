@@ -1,4 +1,4 @@
-#include "files/temporary_folder.hpp"
+#include "os/command/temporary_folder.hpp"
 
 #include <semaphore.h>
 
@@ -12,12 +12,12 @@
 #include <system_error>
 #include <thread>
 
-namespace polyglaze::cli {
+namespace polyglaze::os {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A handler may take no lock, so it only wakes a thread that can.
+// A signal handler may not take a lock, so it only wakes a thread that removes the folders.
 std::atomic<int> ending_signal = 0;
 sem_t signal_arrived;
 
@@ -28,18 +28,18 @@ void note_ending_signal(int signal) {
 
 void remove_folder(const fs::path& folder) {
     std::error_code error;
-    // Another thread may create its file meanwhile, but not once the folder has gone.
+    // Another thread may create a file in the folder meanwhile, so try until the folder has gone.
     do {
         fs::remove_all(folder, error);
     } while (error == std::errc::directory_not_empty);
 }
 
-/// The folders that exist now.
-class FolderRegister {
+/// The temporary folders that exist now. It removes them when a signal ends the process.
+class FolderRegistry {
 public:
-    /// It is never destroyed, since a signal may come during the exit.
-    static FolderRegister& instance() {
-        static auto* const only = new FolderRegister;
+    /// The registry is never destroyed, since a signal may come during the exit.
+    static FolderRegistry& instance() {
+        static auto* const only = new FolderRegistry;
         return *only;
     }
 
@@ -59,7 +59,7 @@ public:
     }
 
 private:
-    FolderRegister() {
+    FolderRegistry() {
         sem_init(&signal_arrived, 0, 0);
         std::thread([this] { end_process_on_signal(); }).detach();
         for (const int signal : {SIGHUP, SIGINT, SIGPIPE, SIGTERM}) {
@@ -90,10 +90,10 @@ private:
 }  // namespace
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent)
-    : path_(FolderRegister::instance().create(parent)) {}
+    : path_(FolderRegistry::instance().create(parent)) {}
 
 TemporaryFolder::~TemporaryFolder() {
-    FolderRegister::instance().remove(path_);
+    FolderRegistry::instance().remove(path_);
 }
 
-}  // namespace polyglaze::cli
+}  // namespace polyglaze::os

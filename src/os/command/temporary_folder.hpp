@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-namespace polyglaze::cli {
+namespace polyglaze::os {
 
 /// A hidden, private folder that is removed with all that it holds, also when a signal ends the
 /// process. Any number may exist, on any threads.
@@ -21,4 +21,4 @@ private:
     std::filesystem::path path_;
 };
 
-}  // namespace polyglaze::cli
+}  // namespace polyglaze::os
