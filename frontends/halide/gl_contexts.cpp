@@ -143,7 +143,8 @@ private:
         if (!own_) {
             const char* const api = dispatch_ == GlDispatch::compute ? "gl-compute" : "gl-fragment";
             const runtime::DevicePtr named = device_from_environment(api);
-            own_ = std::make_shared<Place>((named ? named : runtime::devices().find(api))->twin());
+            own_ = std::make_shared<Place>(
+                (named ? named : runtime::devices().find(api))->duplicate());
         }
         keeps_to_own_ = true;
         return own_;

@@ -61,7 +61,7 @@ Arrangement arrange_cl_image(const halide_buffer_t& buffer, const hal::Descripti
         image.extent.at(axis) = layout.extent(axis);
     }
     const std::size_t size = buffer.type.bytes();
-    compute::require_room_for(layout.count() * size, device);  // NVIDIA notices only at its use.
+    compute::require_allocatable(layout.count() * size, device);  // NVIDIA notices only at its use.
     const hal::Texture rows{.width = image.extent[0],
                             .height = image.extent[1] * image.extent[2],
                             .channels = static_cast<int>(size),

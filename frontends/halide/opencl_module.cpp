@@ -53,7 +53,7 @@ Kernels<OpenClKernel> build_opencl(Place& any_place, const std::string& source,
     const auto& first = static_cast<const opencl::Program&>(loaded.program->built->get());
     Kernels<OpenClKernel> kernels;
     for (opencl::KernelFacts& facts :
-         base::Unpacker(loaded.program->notes).next<std::vector<opencl::KernelFacts>>()) {
+         base::Unpacker(loaded.program->metadata).next<std::vector<opencl::KernelFacts>>()) {
         kernels[facts.name] = {std::make_unique<opencl::Program>(first.module(), facts.name),
                                std::move(facts.parameters)};
     }

@@ -122,7 +122,7 @@ PlacePtr Storage::served_by(const PlacePtr& current) {
 void Storage::share() {
     const std::scoped_lock lock(mutex_);
     is_shared_ = true;
-    runtime::outlast({.fence = std::exchange(ready_, nullptr)});
+    runtime::wait_ignoring_errors({.fence = std::exchange(ready_, nullptr)});
 }
 
 void Storage::note_copy(Place& place) {

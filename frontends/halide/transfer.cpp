@@ -105,7 +105,7 @@ public:
                 latest = queue(host.data, rectangle);
             }
         } catch (...) {
-            runtime::outlast(latest);
+            runtime::wait_ignoring_errors(latest);
             throw;
         }
         if (latest.fence) {
@@ -134,7 +134,7 @@ public:
         : load_(load),
           block_(place.device()->pinned_memory().take(load.cells * cell_size)),
           cells_{block_->memory().host_address(), cell_size} {
-        block_->settle();
+        block_->drain();
     }
 
     void fill(const Cells& host, Bulk bulk) const {

@@ -1,7 +1,7 @@
 #include "build.hpp"
 
 #include "base/archive.hpp"
-#include "compute/includes.hpp"
+#include "compute/native/includes.hpp"
 #include "compute/program.hpp"
 #include "runtime/devices/process.hpp"
 

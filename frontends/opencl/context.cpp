@@ -82,7 +82,7 @@ Context::Context(const cl_context_properties* properties, std::vector<const Devi
             members.push_back(device->members().front());
         }
         std::ranges::stable_sort(members, {}, [](const runtime::DevicePtr& member) {
-            return runtime::rank_of(member->info());
+            return runtime::speed_rank(member->info());
         });
         queue_devices_.push_back(&all_together_.emplace(members, members));
     }

@@ -77,9 +77,9 @@ public:
         const bool is_splittable = !state_->split_parts.empty();
         require(!is_splittable || state_->split_dimension < grid.dimensions,
                 CL_INVALID_WORK_DIMENSION);
-        const runtime::TeamPtr& team = placement_.team();
+        const runtime::DeviceGroupPtr& team = placement_.team();
         if (is_splittable && team) {
-            const std::uint64_t count = compute::parts_worth_making(*team, grid);
+            const std::uint64_t count = compute::useful_part_count(*team, grid);
             for (const hal::Grid& part : compute::cut_grid(grid, state_->split_dimension, count)) {
                 add_piece(part, accesses_of(part));
             }
@@ -121,7 +121,8 @@ private:
         for (std::size_t index = 0; index < narrowed.size(); ++index) {
             if (const cl_split_part_polyglaze* division = divisions_[index]) {
                 runtime::Range& range = narrowed[index].range;
-                range = compute::narrow(range, items, division->bytes_per_item, division->halo);
+                range = compute::range_for_groups(range, items, division->bytes_per_item,
+                                                  division->halo);
             }
         }
         return narrowed;
@@ -132,8 +133,8 @@ private:
         piece.accesses = std::move(accesses);
         runtime::Task& task = piece.task;
         task.name = placement_.facts().name;
-        task.team = placement_.team();
-        task.device = task.team ? nullptr : placement_.lead();
+        task.device_group = placement_.team();
+        task.device = task.device_group ? nullptr : placement_.lead();
         task.units = compute::invocations_in(part);
         task.can_be_timed = true;
         // The state keeps the placement alive.

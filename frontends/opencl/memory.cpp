@@ -70,7 +70,7 @@ void Memory::finish_deletion() {
 }
 
 runtime::Access Memory::access(runtime::Mode mode, const runtime::Range& range) const {
-    const runtime::Range own = range.common({0, size()});
+    const runtime::Range own = range.intersection({0, size()});
     return {traits_.storage, mode, own.shifted(traits_.range.begin), !is_linear()};
 }
 

@@ -46,8 +46,8 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, v
     if ((flags & CL_MEM_COPY_HOST_PTR) != 0) {
         std::memcpy(buffer.on_host, host_pointer, size);
     }
-    buffer.storage = runtime::Buffer::over({buffer.on_host, size}, host_pointer != nullptr,
-                                           can_be_used_in_place(buffer.on_host));
+    buffer.storage = runtime::Buffer::wrap_host({buffer.on_host, size}, host_pointer != nullptr,
+                                                can_be_used_in_place(buffer.on_host));
     return Memory::create(std::move(buffer));
 }
 

@@ -46,7 +46,7 @@ bool overlap(const Rectangle& one, std::size_t its_shift, const Rectangle& other
     while (index < one.rows() && others_index < other.rows()) {
         const runtime::Range row = one.row(index).shifted(its_shift);
         const runtime::Range others_row = other.row(others_index).shifted(others_shift);
-        if (row.meets(others_row)) {
+        if (row.overlaps(others_row)) {
             return true;
         }
         if (row.begin < others_row.begin) {

@@ -22,7 +22,7 @@ Placement::Placement(const Device& device, std::vector<Member> members, Policy p
     }
 }
 
-const runtime::TeamPtr& Placement::team() const {
+const runtime::DeviceGroupPtr& Placement::team() const {
     std::call_once(has_team_, [this] {
         if (members_.size() == 1) {
             return;
@@ -32,7 +32,7 @@ const runtime::TeamPtr& Placement::team() const {
         const base::Digest kind =
             base::digest(base::pack(members_.front().build->identity, facts_.name));
         const auto is_built_already = [](const runtime::DevicePtr&) {};
-        team_ = runtime::scheduler().form_team(candidates, kind, is_built_already);
+        team_ = runtime::scheduler().make_device_group(candidates, kind, is_built_already);
     });
     return team_;
 }

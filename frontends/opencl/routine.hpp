@@ -32,7 +32,7 @@ public:
     std::uint64_t spare_local_memory() const { return spare_local_memory_; }
 
     /// Null unless there is a choice of members.
-    const runtime::TeamPtr& team() const;
+    const runtime::DeviceGroupPtr& team() const;
 
     opencl::Program& code_on(const runtime::DevicePtr& real) const;
 
@@ -43,7 +43,7 @@ private:
     std::uint64_t spare_local_memory_ = UINT64_MAX;
     Policy policy_;
     mutable std::once_flag has_team_;
-    mutable runtime::TeamPtr team_;
+    mutable runtime::DeviceGroupPtr team_;
 };
 
 /// One kernel function of a built program, on every device that has it. The application's kernel

@@ -104,7 +104,7 @@ void Step::issue(Command& command, const Order& order, When when) {
         }
         // A refusal that the caller cannot be told of spoils the buffers, so it is not missed.
         pieces_.push_back(when == When::within_call
-                              ? scheduler.attempt(std::move(task), std::move(accesses))
+                              ? scheduler.submit_or_raise(std::move(task), std::move(accesses))
                               : scheduler.submit(std::move(task), std::move(accesses)));
     }
 }

@@ -3,8 +3,8 @@
 #include "api/candidates.hpp"
 #include "api/internals.hpp"
 #include "compiler/limits.hpp"
-#include "compute/native_kernel.hpp"
-#include "compute/portable_kernel.hpp"
+#include "compute/native/native_kernel.hpp"
+#include "compute/portable/portable_kernel.hpp"
 #include "os/files.hpp"
 #include "runtime/devices/process.hpp"
 
@@ -46,7 +46,8 @@ const compute::View* view_in(const compute::Argument& argument) {
 runtime::DevicePtr home_of(std::span<const compute::Argument> arguments) {
     for (const compute::Argument& argument : arguments) {
         const compute::View* view = view_in(argument);
-        if (runtime::DevicePtr home = view != nullptr ? view->storage->buffer()->home() : nullptr) {
+        if (runtime::DevicePtr home =
+                view != nullptr ? view->storage->buffer()->last_device() : nullptr) {
             return home;
         }
     }
@@ -76,12 +77,12 @@ decltype(auto) on_behalf_of(const compute::Kernel& kernel, const Action& action)
 }
 
 const compute::Kernel::Interface& reflect(const compute::Kernel& kernel) {
-    if (kernel.interface() == nullptr) {
+    if (kernel.kernel_interface() == nullptr) {
         on_behalf_of(kernel, [&] {
             compute::interface_of(runtime::scheduler(), kernel, candidates_for({}, {}));
         });
     }
-    return *kernel.interface();
+    return *kernel.kernel_interface();
 }
 
 }  // namespace
@@ -155,7 +156,7 @@ std::optional<Extent> Kernel::group_size() const {
 }
 
 void Kernel::build(const Device& device) const {
-    on_behalf_of(*kernel_, [&] { kernel_->usual_code()->on(Internals::of(device)); });
+    on_behalf_of(*kernel_, [&] { kernel_->default_builds()->on(Internals::of(device)); });
 }
 
 Bytes Kernel::binary(const Device& device) const {

@@ -52,7 +52,7 @@ void add_report_on(const image::RenderDevices& crew, std::string_view reason,
     for (std::size_t member = 0; member < team.size(); ++member) {
         const DeviceInfo& device = team.device(member)->info();
         const image::TileRunner* runner = crew.runner(member);
-        const auto remark = [&] { return team.remark_on(member, "megapixels"); };
+        const auto remark = [&] { return team.describe_member(member, "megapixels"); };
         if (runner != nullptr) {
             report.programs_compiled += runner->programs_compiled();
             report.plans_made += runner->was_planned() ? 1 : 0;

@@ -63,7 +63,7 @@ BuiltShader::BuiltShader(runtime::Cache& cache, const runtime::DevicePtr& device
     : device_(device),
       name_(std::move(name)),
       loaded_(load(cache, device, shader)),
-      interface_(base::Unpacker(loaded_.program->notes).next<KernelInterface>()) {}
+      interface_(base::Unpacker(loaded_.program->metadata).next<KernelInterface>()) {}
 
 /// The task's memory is the kernel's own, then the table, then the targets.
 template <class Extent>
@@ -74,15 +74,15 @@ runtime::Event BuiltShader::submit(runtime::Scheduler& scheduler, const ShaderAr
     Blocks blocks = gather_uniforms(interface_, arguments);
     std::vector<runtime::Access> accesses;
     accesses.reserve(interface_.memory.size() + 1 + interface_.targets.size());
-    for (const auto& [name, written] : interface_.memory) {
+    for (const auto& [slot, written, name] : interface_.memory) {
         accesses.push_back({bound(arguments.buffers, name), written ? Mode::write : Mode::read});
     }
     if (const Words table = std::exchange(blocks[KernelInterface::table], {}); !table.empty()) {
         accesses.push_back({table_with(table, scheduler, device)});
     }
     const std::size_t inputs = accesses.size();
-    for (const std::string& name : interface_.targets) {
-        accesses.push_back({bound(arguments.buffers, name), Mode::write});
+    for (const KernelInterface::Memory& target : interface_.targets) {
+        accesses.push_back({bound(arguments.buffers, target.name), Mode::write});
     }
     auto run = [&device = *device, program = loaded_.program, blocks = std::move(blocks), inputs,
                 extent](const runtime::Resources& resources) {

@@ -64,7 +64,7 @@ void require_divided(std::string_view name, std::uint64_t size, const Split::Par
 }  // namespace
 
 hal::Grid grid_for(const Kernel& kernel, const Triple& groups, const std::optional<Triple>& asked) {
-    const GroupSize size = group_size_for(kernel.interface()->group_size, asked);
+    const GroupSize size = group_size_for(kernel.kernel_interface()->group_size, asked);
     for (std::size_t axis = 0; axis < 3; ++axis) {
         if (groups[axis] > (max_invocations_along_axis - 1) / std::max(size[axis], 1U)) {
             base::fail(
@@ -126,15 +126,15 @@ std::vector<hal::Grid> cut_grid(const hal::Grid& grid, std::size_t axis, std::ui
     return cut_along(grid, axis, step);
 }
 
-std::uint64_t parts_worth_making(runtime::DeviceGroup& team, const hal::Grid& grid) {
+std::uint64_t useful_part_count(runtime::DeviceGroup& team, const hal::Grid& grid) {
     // Enough for a device that turns out faster to take over from a slower one.
     constexpr std::uint64_t parts_per_device = 8;
     const std::size_t devices = team.contributors(invocations_in(grid)).size();
     return devices > 1 ? devices * parts_per_device : 1;
 }
 
-runtime::Range narrow(const runtime::Range& range, const runtime::Range& groups,
-                      std::uint64_t bytes_per_group, std::uint64_t halo) {
+runtime::Range range_for_groups(const runtime::Range& range, const runtime::Range& groups,
+                                std::uint64_t bytes_per_group, std::uint64_t halo) {
     const std::uint64_t size = range.size();
     const std::uint64_t begin = product_up_to(groups.begin, bytes_per_group, size);
     const std::uint64_t end = product_up_to(groups.end, bytes_per_group, size);
@@ -150,7 +150,7 @@ Division::Division(const Split& split, const Kernel& kernel, const Operands& ope
     if (kernel.parts() == Kernel::Parts::never) {
         base::fail(ErrorCode::unsupported, "a launch of native GLSL cannot be split");
     }
-    const std::vector<compiler::Formal>& formals = kernel.interface()->formals;
+    const std::vector<compiler::Formal>& formals = kernel.kernel_interface()->formals;
     for (const Split::Part& share : split.parts) {
         const auto found = std::ranges::find(operands.formals, formal_called(share.name, formals));
         if (found == operands.formals.end() || share.bytes_per_group == 0) {
@@ -174,8 +174,8 @@ std::vector<runtime::Access> Division::accesses_of(const hal::Grid& part) const 
     for (std::size_t index = 0; index < narrowed.size(); ++index) {
         if (const Split::Part* share = shares_[index]) {
             runtime::Range& range = narrowed[index].range;
-            range = narrow(range, {first, first + part.groups.at(axis_)}, share->bytes_per_group,
-                           share->halo);
+            range = range_for_groups(range, {first, first + part.groups.at(axis_)},
+                                     share->bytes_per_group, share->halo);
         }
     }
     return narrowed;

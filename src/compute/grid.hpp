@@ -27,11 +27,11 @@ hal::FencePtr issue_within_reach(const Call& call, const runtime::Resources& res
 std::vector<hal::Grid> cut_grid(const hal::Grid& grid, std::size_t axis, std::uint64_t count);
 
 /// How many parts a launch is worth cutting into.
-std::uint64_t parts_worth_making(runtime::DeviceGroup& team, const hal::Grid& grid);
+std::uint64_t useful_part_count(runtime::DeviceGroup& team, const hal::Grid& grid);
 
 /// The part of a buffer's `range` that those `groups` touch.
-runtime::Range narrow(const runtime::Range& range, const runtime::Range& groups,
-                      std::uint64_t bytes_per_group, std::uint64_t halo);
+runtime::Range range_for_groups(const runtime::Range& range, const runtime::Range& groups,
+                                std::uint64_t bytes_per_group, std::uint64_t halo);
 
 /// A `Split` that has been checked against a launch's operands.
 class Division {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "compute/arguments.hpp"
-#include "compute/code.hpp"
+#include "compute/kernel_builds.hpp"
 
 // What portable and native kernels have in common.
 
@@ -24,7 +24,7 @@ public:
     virtual hal::FencePtr issue(const runtime::Resources& resources, const hal::Grid& part,
                                 const Triple& all) const = 0;
 
-    std::shared_ptr<Code> code;
+    std::shared_ptr<KernelBuilds> builds;
     std::uint64_t local_bytes = 0;  ///< What its arguments ask of a work group's memory.
 };
 
@@ -82,10 +82,10 @@ public:
     Parts parts() const { return parts_; }
 
     /// Null until it has been built for some device, if only a driver can tell.
-    virtual const Interface* interface() const = 0;
+    virtual const Interface* kernel_interface() const = 0;
 
     /// The code for the plainest arguments.
-    virtual std::shared_ptr<Code> usual_code() const = 0;
+    virtual std::shared_ptr<KernelBuilds> default_builds() const = 0;
 
     /// `arguments` are what `match` gave.
     virtual std::shared_ptr<const Call> bind(std::span<const Argument* const> arguments,

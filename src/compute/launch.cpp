@@ -15,7 +15,7 @@ using runtime::DevicePtr;
 /// The first of the candidates that `prepare` does not refuse.
 template <class Prepare>
 DevicePtr first_to_accept(runtime::Scheduler& scheduler, const Candidates& candidates,
-                          const Code& code, const Prepare& prepare) {
+                          const KernelBuilds& builds, const Prepare& prepare) {
     try {
         prepare(candidates.devices.front());
         return candidates.devices.front();
@@ -33,8 +33,9 @@ DevicePtr first_to_accept(runtime::Scheduler& scheduler, const Candidates& candi
     };
     const Candidates in_order{.devices = {candidates.devices.front()},
                               .fallback_devices = the_rest};
-    const runtime::TeamPtr team = scheduler.form_team(in_order, code.kind(), prepare);
-    return team->device(team->lead());
+    const runtime::DeviceGroupPtr team =
+        scheduler.make_device_group(in_order, builds.kind(), prepare);
+    return team->device(team->primary());
 }
 
 class Submission {
@@ -44,7 +45,8 @@ public:
           kernel_(kernel),
           grid_(grid_for(kernel, launch.groups, launch.group_size)),
           operands_(scheduler),
-          call_(kernel.bind(match(launch.arguments, kernel.interface()->formals), operands_)) {
+          call_(
+              kernel.bind(match(launch.arguments, kernel.kernel_interface()->formals), operands_)) {
         if (launch.split != nullptr) {
             division_.emplace(*launch.split, kernel, operands_, grid_.groups);
         }
@@ -55,11 +57,11 @@ public:
         if (std::ranges::count(grid_.groups, 0U) > 0) {
             return work;
         }
-        const runtime::TeamPtr team = team_among(candidates);
+        const runtime::DeviceGroupPtr team = team_among(candidates);
         if (!team) {
             const auto prepare = [this](const DevicePtr& device) { require_able(device); };
             runtime::Task task = task_for(grid_);
-            task.device = first_to_accept(scheduler_, candidates, *call_->code, prepare);
+            task.device = first_to_accept(scheduler_, candidates, *call_->builds, prepare);
             work.tasks.push_back(scheduler_.submit(std::move(task), std::move(operands_.accesses)));
         } else {
             share_out(team, work);
@@ -73,7 +75,7 @@ private:
     void require_within_limits(const hal::Description& device) const {
         require_buffers(device);
         for (const runtime::Access& access : operands_.accesses) {
-            require_room_for(access.buffer->size(), device);
+            require_allocatable(access.buffer->size(), device);
         }
         require_group_size(grid_.group_size, device);
         if (kernel_.parts() != Kernel::Parts::unnoticed && !is_within_reach(grid_, device)) {
@@ -85,7 +87,10 @@ private:
     void require_able(const DevicePtr& device) const {
         const hal::Description& info = device->info();
         require_within_limits(info);
-        const std::uint64_t shared = call_->code->on(device)->shared_bytes + call_->local_bytes;
+        const std::shared_ptr<const KernelBuild> build = call_->builds->on(device);
+        const auto* native = std::get_if<NativeBuild>(build.get());
+        const std::uint64_t shared =
+            (native != nullptr ? native->shared_bytes : 0) + call_->local_bytes;
         if (shared > info.limits.shared_memory) {
             base::fail(ErrorCode::limit_exceeded,
                        "it needs {} bytes of local memory, and the limit on {} is {}", shared,
@@ -94,7 +99,7 @@ private:
     }
 
     /// Null unless there is a choice to be made.
-    runtime::TeamPtr team_among(const Candidates& candidates) const {
+    runtime::DeviceGroupPtr team_among(const Candidates& candidates) const {
         if (candidates.devices.size() == 1) {
             return nullptr;
         }
@@ -111,8 +116,8 @@ private:
                 return true;
             }
         });
-        const runtime::TeamPtr team =
-            able.devices.size() > 1 ? call_->code->team_of(scheduler_, able) : nullptr;
+        const runtime::DeviceGroupPtr team =
+            able.devices.size() > 1 ? call_->builds->device_group_for(scheduler_, able) : nullptr;
         return team && team->is_shared() ? team : nullptr;
     }
 
@@ -123,15 +128,15 @@ private:
         return {.name = kernel_.name(), .run = std::move(run)};
     }
 
-    void share_out(const runtime::TeamPtr& team, Work& work) {
+    void share_out(const runtime::DeviceGroupPtr& team, Work& work) {
         grid_.awaited = true;
         std::vector<hal::Grid> parts{grid_};
         if (division_) {
-            parts = cut_grid(grid_, division_->axis(), parts_worth_making(*team, grid_));
+            parts = cut_grid(grid_, division_->axis(), useful_part_count(*team, grid_));
         }
         for (const hal::Grid& part : parts) {
             runtime::Task task = task_for(part);
-            task.team = team;
+            task.device_group = team;
             task.units = invocations_in(part);
             work.tasks.push_back(scheduler_.submit(
                 std::move(task), division_ ? division_->accesses_of(part) : operands_.accesses));
@@ -150,12 +155,12 @@ private:
 
 const Kernel::Interface& interface_of(runtime::Scheduler& scheduler, const Kernel& kernel,
                                       const Candidates& candidates) {
-    if (kernel.interface() == nullptr) {
-        const std::shared_ptr<Code> code = kernel.usual_code();
-        first_to_accept(scheduler, candidates, *code,
-                        [&](const DevicePtr& device) { code->on(device); });
+    if (kernel.kernel_interface() == nullptr) {
+        const std::shared_ptr<KernelBuilds> builds = kernel.default_builds();
+        first_to_accept(scheduler, candidates, *builds,
+                        [&](const DevicePtr& device) { builds->on(device); });
     }
-    return *kernel.interface();
+    return *kernel.kernel_interface();
 }
 
 Work submit(runtime::Scheduler& scheduler, const Kernel& kernel, const Launch& launch,

@@ -17,31 +17,32 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
                            const std::string& identity,
                            const std::function<FreshProgram()>& build) {
     LoadedProgram loaded;
-    const auto keep = [&](std::unique_ptr<hal::Program> built, std::string notes) {
+    const auto keep = [&](std::unique_ptr<hal::Program> built, std::string metadata) {
         auto resident = std::make_shared<BuiltProgram>(std::move(built));
         device->admit(resident);
-        return std::make_shared<const Program>(Program{std::move(resident), std::move(notes)});
+        return std::make_shared<const Program>(Program{std::move(resident), std::move(metadata)});
     };
     const auto make = [&]() -> runtime::Cache::Made<Program> {
         device->driver();  // Opening it is no part of the build.
         const auto start = base::Clock::now();
-        auto [built, entry_point, options, notes, is_for_disk] = build();
+        auto [built, entry_point, options, metadata, is_for_disk] = build();
         loaded.compiled = true;
         const std::string binary = is_for_disk ? built->binary() : "";
         base::trace().add_since(device->track("builds"), "build", start);
-        std::string entry = binary.empty() ? "" : base::pack(notes, entry_point, options, binary);
-        return {keep(std::move(built), std::move(notes)), std::move(entry)};
+        std::string entry =
+            binary.empty() ? "" : base::pack(metadata, entry_point, options, binary);
+        return {keep(std::move(built), std::move(metadata)), std::move(entry)};
     };
     const auto restore = [&](std::string_view bytes) {
         base::Unpacker entry(bytes);
-        auto notes = entry.next<std::string>();
+        auto metadata = entry.next<std::string>();
         const auto entry_point = entry.next<std::string>();
         const auto options = entry.next<std::string>();
         hal::Device& driver = device->driver();
         const auto start = base::Clock::now();
         auto built = driver.load(entry.next<std::string>(), entry_point, options);
         base::trace().add_since(device->track("builds"), "load", start);
-        return keep(std::move(built), std::move(notes));
+        return keep(std::move(built), std::move(metadata));
     };
     loaded.program = cache.get<Program>(cache_key_for(*device, identity), make, restore);
     return loaded;
@@ -51,9 +52,9 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
                            const std::string& identity,
                            const std::function<GeneratedSource()>& generate) {
     return load_program(cache, device, identity, [&] {
-        auto [source, notes] = generate();
+        auto [source, metadata] = generate();
         return FreshProgram{device->driver().build(source), source.entry_point, source.options,
-                            std::move(notes)};
+                            std::move(metadata)};
     });
 }
 

@@ -13,7 +13,7 @@ namespace polyglaze::compute {
 /// A source in the device's own language, and what its maker wants kept with the binary.
 struct GeneratedSource {
     hal::ProgramSource source;
-    std::string notes;
+    std::string metadata;
 };
 
 /// A program that the driver has just built, and what loading its binary will take.
@@ -21,7 +21,7 @@ struct FreshProgram {
     std::unique_ptr<hal::Program> built;
     std::string entry_point;
     std::string options;
-    std::string notes;
+    std::string metadata;
     bool is_for_disk = true;
 };
 
@@ -43,7 +43,7 @@ private:
 
 struct Program {
     std::shared_ptr<BuiltProgram> built;
-    std::string notes;
+    std::string metadata;
 };
 
 struct LoadedProgram {

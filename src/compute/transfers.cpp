@@ -65,11 +65,11 @@ runtime::DevicePtr place_for(const View& first, const View& second, runtime::Dev
     const std::uint64_t largest =
         std::max(first.storage->buffer()->size(), second.storage->buffer()->size());
     if (asked) {
-        require_room_for(largest, asked->info());
+        require_allocatable(largest, asked->info());
         return asked;
     }
     for (const View* view : {&first, &second}) {
-        runtime::DevicePtr home = view->storage->buffer()->home();
+        runtime::DevicePtr home = view->storage->buffer()->last_device();
         if (home && largest <= home->info().limits.max_allocation) {
             return home;
         }
@@ -131,7 +131,7 @@ runtime::Event copy(runtime::Scheduler& scheduler, const View& to, const View& f
     }
     const runtime::DevicePtr place = place_for(from, to, device);
     if (to.storage == from.storage && (to.layout.has_gaps() || from.layout.has_gaps() ||
-                                       to.layout.hull().meets(from.layout.hull()))) {
+                                       to.layout.hull().overlaps(from.layout.hull()))) {
         const View between = from.twin();
         copy(scheduler, between, from, place);
         return copy(scheduler, to, between, place);
@@ -175,7 +175,7 @@ void require_buffers(const hal::Description& device) {
     }
 }
 
-void require_room_for(std::uint64_t bytes, const hal::Description& device) {
+void require_allocatable(std::uint64_t bytes, const hal::Description& device) {
     require_buffers(device);
     if (bytes > device.limits.max_allocation) {
         base::fail(ErrorCode::limit_exceeded, "a buffer has {}, and the limit on {} is {}",

@@ -39,6 +39,6 @@ runtime::Event fill(runtime::Scheduler& scheduler, const View& to,
 /// Raises `unsupported` for a device that only draws.
 void require_buffers(const hal::Description& device);
 /// Raises the reason why a device cannot hold so large a buffer, or any.
-void require_room_for(std::uint64_t bytes, const hal::Description& device);
+void require_allocatable(std::uint64_t bytes, const hal::Description& device);
 
 }  // namespace polyglaze::compute

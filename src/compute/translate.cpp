@@ -81,23 +81,22 @@ compiler::KernelCode write_for(const ir::Program& program, compiler::ShaderStage
 
 }  // namespace
 
-compiler::KernelCode translate(const compiler::Shader& shader, const hal::Description& device) {
-    ir::Program program =
-        compiler::lower(os::with_large_stack([&] { return compiler::link(shader); }));
-    ir::remove_trivial_phis(program);
-    ir::unroll_taps(program, shader.reaches);
-    ir::hoist_loop_invariants(program);
-    ir::coarsen(program);
-    if (shader.is_vector) {
-        ir::widen(program);
+compiler::KernelCode translate(KernelProgram kernel, const hal::Description& device) {
+    ir::Program& program = kernel.program;
+    if (kernel.is_pass) {
+        ir::remove_trivial_phis(program);
+        ir::unroll_taps(program, kernel.reaches);
+        ir::hoist_loop_invariants(program);
+        ir::coarsen(program);
+        if (kernel.is_vector) {
+            ir::widen(program);
+        }
+        const bool draws =
+            std::ranges::count(program.arrays, ir::Space::target, &ir::Array::space) > 0;
+        using enum compiler::ShaderStage;
+        return write_for(program, draws ? fragment : compute, device);
     }
-    return write_for(program, shader.stage, device);
-}
-
-compiler::KernelCode translate(const compiler::KernelModule& module,
-                               const compiler::Variant& variant, const hal::Description& device) {
-    require_group_size(module.signature.group_size, device);
-    const ir::Program program = compiler::lower_kernel(module.binary, module.signature, variant);
+    require_group_size(program.group_size, device);
     require_room_for_arrays(program, device);
     compiler::KernelCode code = write_for(program, compiler::ShaderStage::compute, device);
     if (const std::size_t buffers = code.interface.memory.size(); buffers > device.max_inputs + 1) {
@@ -108,9 +107,20 @@ compiler::KernelCode translate(const compiler::KernelModule& module,
     return code;
 }
 
-std::string translation_identity(const base::Digest& variant, const hal::Description& device) {
+compiler::KernelCode translate(const compiler::Shader& shader, const hal::Description& device) {
+    ir::Program program =
+        compiler::lower(os::with_large_stack([&] { return compiler::link(shader); }));
+    return translate({std::move(program), true, shader.is_vector, shader.reaches}, device);
+}
+
+compiler::KernelCode translate(const compiler::KernelModule& module,
+                               const compiler::Variant& variant, const hal::Description& device) {
+    return translate({compiler::lower_kernel(module.binary, module.signature, variant)}, device);
+}
+
+std::string translation_identity(const std::string& program, const hal::Description& device) {
     return base::pack(opencl_target(device), glsl_target(compiler::ShaderStage::compute, device),
-                      variant);
+                      program);
 }
 
 std::string translation_identity(const compiler::Shader& shader, const hal::Description& device) {

@@ -119,7 +119,7 @@ runtime::Access Storage::access(runtime::Mode mode, const runtime::Range& range)
         const std::scoped_lock lock(mutex_);
         for (const Mark* mark : marks_) {
             // A texture is tracked as a whole.
-            const bool meets = texels_ || mark->range_.meets(range);
+            const bool meets = texels_ || mark->range_.overlaps(range);
             if (meets && (mark->writes_ || mode != runtime::Mode::read) &&
                 mark->thread_ == std::this_thread::get_id()) {
                 base::fail(ErrorCode::invalid_argument,

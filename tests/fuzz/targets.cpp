@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "cli/steps.hpp"
 #include "compiler/frontend/filter/outline.hpp"
-#include "compute/portable_call.hpp"
+#include "compute/portable/portable_call.hpp"
 #include "compute/translate.hpp"
 #include "halide/compute_source.hpp"
 #include "halide/fragment_source.hpp"
@@ -47,7 +47,7 @@ void translate_kernel(const compiler::KernelSource& source) {
     const compiler::KernelModule module = compiler::compile_kernel(source, "fuzz");
     compiler::Variant variant;
     for (const compiler::Resource& resource : module.signature.resources) {
-        variant.choices.push_back(compute::usual_choice(resource));
+        variant.choices.push_back(compute::default_choice(resource));
     }
     hal::Description device;
     device.limits = {.shared_memory = 48 << 10, .max_group_size = 1024, .doubles = true};

@@ -13,20 +13,20 @@ namespace {
 
 class Placement : public testing::Test {
 protected:
-    runtime::TeamPtr team(Policy policy = Policy::balanced) {
-        return scheduler.form_team({{first, second}, policy}, kind, [](const auto&) {});
+    runtime::DeviceGroupPtr team(Policy policy = Policy::balanced) {
+        return scheduler.make_device_group({{first, second}, policy}, kind, [](const auto&) {});
     }
 
     void teach(const runtime::DevicePtr& device, double seconds_per_unit) {
         for (int sample = 0; sample < 10; ++sample) {
-            scheduler.speeds().add_sample(runtime::ThroughputModel::key_for(device->info(), kind),
-                                          seconds_per_unit, 1);
+            scheduler.throughput().add_sample(
+                runtime::ThroughputModel::key_for(device->info(), kind), seconds_per_unit, 1);
         }
     }
 
     /// Adds 1 to the first word, on a device that is given or that the team chooses.
     runtime::Event increment(const runtime::BufferPtr& buffer, const runtime::DevicePtr& device,
-                             const runtime::TeamPtr& chooser = nullptr,
+                             const runtime::DeviceGroupPtr& chooser = nullptr,
                              const std::function<void(const runtime::DevicePtr&)>& first_do = {}) {
         const auto run = [first_do](const runtime::Resources& resources) {
             if (first_do) {
@@ -77,7 +77,7 @@ TEST_F(Placement, AmongEqualsWorkGoesWhereItsDataIs) {
         const runtime::Event placed = increment(buffer, nullptr, team());
         EXPECT_EQ(placed.device(), holder);
         EXPECT_EQ(first_word(buffer), 2U);
-        scheduler.settle(base::Clock::time_point::max());
+        scheduler.drain(base::Clock::time_point::max());
     }
 }
 
@@ -92,7 +92,7 @@ TEST_F(Placement, AnIdleDeviceTakesWhatWaitsBehindAStuckOne) {
             most_are_done.count_down();
         }
     };
-    const runtime::TeamPtr both = team();
+    const runtime::DeviceGroupPtr both = team();
     std::vector<runtime::BufferPtr> buffers;
     while (buffers.size() < 20) {
         increment(buffers.emplace_back(zeros()), nullptr, both, stick_on_first);
@@ -111,7 +111,7 @@ TEST_F(Placement, AFreeDeviceTakesFirstWhatIsAlreadyThere) {
     increment(buffers[2], second).wait();
     std::latch first_is_free(1);
     std::latch second_is_free(1);
-    const runtime::TeamPtr both = team(Policy::greedy);
+    const runtime::DeviceGroupPtr both = team(Policy::greedy);
     for (int place = 0; place < 4; ++place) {
         increment(zeros(), nullptr, both, [&](const runtime::DevicePtr& device) {
             (device == first ? first_is_free : second_is_free).wait();
@@ -134,13 +134,13 @@ TEST_F(Placement, AFreeDeviceTakesFirstWhatIsAlreadyThere) {
     may_end.count_down();
     EXPECT_EQ(events[1].device(), second);
     EXPECT_EQ(events[2].device(), second);
-    scheduler.settle(base::Clock::time_point::max());
+    scheduler.drain(base::Clock::time_point::max());
 }
 
 TEST_F(Placement, ManyThreadsShareATeamAndItsBuffers) {
     const std::array buffers{zeros(), zeros(), zeros()};
     for (const Policy policy : {Policy::balanced, Policy::greedy, Policy::in_turn}) {
-        const runtime::TeamPtr both = team(policy);
+        const runtime::DeviceGroupPtr both = team(policy);
         std::array<std::jthread, 4> threads;
         for (std::jthread& thread : threads) {
             thread = std::jthread([&] {
@@ -158,16 +158,16 @@ TEST_F(Placement, ManyThreadsShareATeamAndItsBuffers) {
 TEST_F(Placement, ALesserDeviceIsNotStartedForAShortJob) {
     const runtime::DevicePtr cpu = fake_device(fake_adapter("Processor", DeviceKind::cpu));
     std::atomic<bool> was_started = false;
-    const runtime::TeamPtr both = scheduler.form_team(
+    const runtime::DeviceGroupPtr both = scheduler.make_device_group(
         {{cpu, first}}, kind,
         [&](const auto& device) { was_started = was_started || device == cpu; });
     teach(first, 1e-3);
     EXPECT_EQ(both->contributors(100), std::vector<std::size_t>{1});
-    scheduler.settle(base::Clock::time_point::max());
+    scheduler.drain(base::Clock::time_point::max());
     EXPECT_FALSE(was_started);
 
     both->contributors(1e5);
-    scheduler.settle(base::Clock::time_point::max());
+    scheduler.drain(base::Clock::time_point::max());
     EXPECT_EQ(both->contributors(1e5).size(), 2U);
 }
 
@@ -190,10 +190,10 @@ TEST_F(Placement, TheLongestIdleBufferIsEvictedWhenADeviceFills) {
     const std::array buffers{zeros(size), zeros(size), zeros(size)};
     for (const std::size_t index : {0, 1, 0, 2, 0}) {
         increment(buffers.at(index), first).wait();
-        EXPECT_LE(first->device_memory().lent_bytes(), 2 * size);
+        EXPECT_LE(first->device_memory().leased_bytes(), 2 * size);
     }
     EXPECT_EQ(driver_of(first).counts().downloads, 1);
-    EXPECT_EQ(buffers[1]->home(), nullptr);
+    EXPECT_EQ(buffers[1]->last_device(), nullptr);
     EXPECT_EQ(first_word(buffers[0]), 3U);
     EXPECT_EQ(first_word(buffers[1]), 1U);
 }

@@ -150,7 +150,7 @@ TEST_F(Ordering, TheEndOfABuffersWorkCoversItsReaders) {
 
 TEST_F(Ordering, AnAttemptThatIsRefusedSpoilsNothing) {
     fill(gpu, a, first_words).wait();
-    EXPECT_THROW(scheduler.attempt(refused_task(gpu), {{a, Mode::write}}), Error);
+    EXPECT_THROW(scheduler.submit_or_raise(refused_task(gpu), {{a, Mode::write}}), Error);
     EXPECT_EQ(read(a), first_words);
 }
 
@@ -243,7 +243,7 @@ TEST_F(Ordering, SettlingIssuesAllThatWaitedForWorkers) {
     }
     copy(gpu, a, b);
 
-    scheduler.settle(base::Clock::now() + std::chrono::minutes(1));
+    scheduler.drain(base::Clock::now() + std::chrono::minutes(1));
     EXPECT_EQ(transfers(gpu), std::pair(1, 0));
 }
 

@@ -6,31 +6,39 @@
 #include <tuple>
 #include <vector>
 
+#include "compiler/ir/program.hpp"
+
+// What a back end gives for a program: the code, and how to call it.
+
 namespace polyglaze::compiler {
 
-/// How a kernel is called. Its arguments are the buffers and textures in order, then memory with
-/// the table unless that is empty, then each other block by value unless it is empty.
+/// How a launch's slots (see `ir::Array::slot`) become the arguments of a generated kernel. Those
+/// are, in order: the buffers and textures of `memory`; the table, unless it is empty; then each
+/// other block of uniforms by value, unless it is empty.
 struct KernelInterface {
     struct Memory {
-        std::string name;
+        std::uint32_t slot = 0;
         bool written = false;
+        std::string name;
 
-        static auto fields(auto& self) { return std::tie(self.name, self.written); }
+        static auto fields(auto& self) { return std::tie(self.slot, self.written, self.name); }
     };
 
-    /// Where uniforms travel. Values are the fastest to read, but a GPU cannot index them at run
-    /// time. Integers have a block of their own in a language that cannot reinterpret bits.
+    /// Where a uniform is passed. `values` go by value and are the fastest to read, but a GPU
+    /// cannot index them at run time; the `table` is a buffer or a texture, which it can. In a
+    /// language that cannot reinterpret bits, `integers` go by value in a block of their own.
     enum Block : std::uint8_t { table, values, integers };
 
     /// A run of 32-bit words, one for each component.
     struct Uniform {
-        std::string name;
+        std::uint32_t slot = 0;  ///< The offset of the run in the launch's words.
         Block block = values;
-        std::uint64_t offset = 0;
+        std::uint64_t offset = 0;  ///< The offset of the run in its block.
         std::uint64_t words = 0;
+        std::string name;
 
         static auto fields(auto& self) {
-            return std::tie(self.name, self.block, self.offset, self.words);
+            return std::tie(self.slot, self.block, self.offset, self.words, self.name);
         }
     };
 
@@ -39,15 +47,17 @@ struct KernelInterface {
 
     std::array<std::uint32_t, 3> group_size{1, 1, 1};
     std::vector<Memory> memory;
-    std::vector<std::string> targets;  ///< What a fragment shader draws to.
+    std::vector<Memory> targets;  ///< The textures that a fragment shader draws to.
     std::vector<Uniform> uniforms;
-    std::array<std::vector<std::uint32_t>, 3> blocks;  ///< Before the uniforms are filled in.
 
-    /// Makes room at the end of a block.
-    Uniform add_uniform(const std::string& name, Block block, std::uint64_t words) {
+    /// The contents of each `Block` before a launch fills in its uniforms.
+    std::array<std::vector<std::uint32_t>, 3> blocks;
+
+    /// Appends a uniform to a block, and returns where it lies.
+    Uniform add_uniform(const ir::Array& array, Block block) {
         const std::uint64_t offset = blocks.at(block).size();
-        blocks.at(block).resize(offset + words);
-        return uniforms.emplace_back(Uniform{name, block, offset, words});
+        blocks.at(block).resize(offset + array.length);
+        return uniforms.emplace_back(Uniform{array.slot, block, offset, array.length, array.name});
     }
 
     static auto fields(auto& self) {

@@ -90,6 +90,11 @@ struct Array {
     std::uint64_t length = 0;  ///< 0 for a buffer.
     std::vector<Bits> contents;
     Sharing sharing = Sharing::none;
+
+    /// Where a launch supplies the array. For a buffer, a texture or a target it is an index into
+    /// the launch's buffers. For a uniform it is the offset of its first word in the launch's
+    /// words.
+    std::uint32_t slot = 0;
 };
 
 struct Statement;

@@ -47,7 +47,8 @@ std::uint32_t Bindings::array_of(std::uint32_t index) {
         entry->second = context_.builder.add_array({.space = ir::Space::buffer,
                                                     .name = std::to_string(index),
                                                     .type = ir::Scalar::i32,
-                                                    .sharing = sharing_of(resource(index))});
+                                                    .sharing = sharing_of(resource(index)),
+                                                    .slot = index});
     }
     return entry->second;
 }

@@ -81,8 +81,9 @@ Surface wrap_surface(const runtime::DevicePtr& device, NativeView view) {
     Surface surface{
         .declared = declared, .readable = memory->allows(false), .writable = memory->allows(true)};
     const Packing packing{view.format, false, is_buffer ? Storage::buffer : Storage::texture};
+    const std::uint64_t size = is_buffer ? bytes : packing.bytes({view.width, view.height});
     surface.memory = {.packing = packing,
-                      .buffer = runtime::Buffer::around(device, std::move(memory)),
+                      .buffer = runtime::Buffer::wrap_external(device, std::move(memory), size),
                       .device = device,
                       .lent = view};
     return surface;

@@ -25,7 +25,7 @@ std::size_t peers_among(const runtime::Candidates& candidates) {
         return candidates.devices.size();
     }
     const auto rank = [](const runtime::DevicePtr& device) {
-        return runtime::rank_of(device->info());
+        return runtime::speed_rank(device->info());
     };
     const int best = rank(std::ranges::min(candidates.devices, {}, rank));
     return std::ranges::count(candidates.devices, best, rank);
@@ -61,7 +61,7 @@ RenderDevices::RenderDevices(const RenderRequest& brief, runtime::Candidates can
     };
     // ThroughputModel matter only where there is a choice.
     const base::Digest kind = candidates.devices.size() > 1 ? brief.kind() : base::Digest{};
-    team_ = runtime::scheduler().form_team(candidates, kind, std::move(prepare));
+    team_ = runtime::scheduler().make_device_group(candidates, kind, std::move(prepare));
 }
 
 void RenderDevices::reserve(const std::vector<runtime::DevicePtr>& devices) {

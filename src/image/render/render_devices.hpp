@@ -17,8 +17,8 @@ public:
     RenderDevices(const RenderRequest& brief, runtime::Candidates candidates,
                   std::uint64_t memory_limit);
 
-    const runtime::TeamPtr& team() const { return team_; }
-    TileRunner& lead() const { return *runner(team_->lead()); }
+    const runtime::DeviceGroupPtr& team() const { return team_; }
+    TileRunner& lead() const { return *runner(team_->primary()); }
 
     /// Null for a member that is not ready.
     TileRunner* runner(std::size_t member) const;
@@ -35,9 +35,9 @@ private:
     std::uint64_t memory_limit_;
     std::vector<runtime::DevicePtr> devices_;
     std::list<runtime::Device::Use> uses_;
-    std::list<runtime::MemoryPool::Ceiling> ceilings_;
+    std::list<runtime::MemoryPool::GrowthLimit> ceilings_;
     std::shared_ptr<Roster> roster_ = std::make_shared<Roster>();
-    runtime::TeamPtr team_;
+    runtime::DeviceGroupPtr team_;
 };
 
 }  // namespace polyglaze::image

@@ -123,12 +123,12 @@ bool TileLoop::start_next() {
     std::optional<std::size_t> member;
     if (is_shared_) {
         const auto locate = [&](std::size_t bidder) {
-            return runtime::DeviceGroup::Position{has_room(bidder)};
+            return runtime::DeviceGroup::Availability{has_room(bidder)};
         };
         member = team_.choose(units_of(queue_.peek(phase_.tile)),
                               static_cast<double>(queue_.pixels()), locate);
-    } else if (has_room(team_.lead())) {
-        member = team_.lead();
+    } else if (has_room(team_.primary())) {
+        member = team_.primary();
     }
     if (member) {
         auto tile = std::make_shared<Tile>();
@@ -276,7 +276,7 @@ void TileLoop::recover(const TileAttempt& flight, const Error& error) {
         for (const TileAttempt& later : flights_) {
             later.wait_until_queued();
         }
-        stores_.whole(output_).buffer->mend();
+        stores_.whole(output_).buffer->clear_error();
     }
 }
 
@@ -290,7 +290,7 @@ void TileLoop::give_up(const TileAttempt& flight, const Error& error) {
         }
     }
     runtime::Device& worker = *team_.device(flight.member);
-    if (const auto fault = runtime::fault_in(std::current_exception(), worker)) {
+    if (const auto fault = runtime::as_device_fault(std::current_exception(), worker)) {
         throw runtime::Fault(*fault->device(), error_on(*fault->device(), error));
     }
     throw error_on(worker, error);

@@ -63,7 +63,7 @@ void TileRunner::submit(TileAttempt& flight, RenderResources& stores,
     flight.delivery = runtime::scheduler().submit({.name = "write tile",
                                                    .run = std::move(deliver),
                                                    .serves = device_,
-                                                   .then = std::move(then)},
+                                                   .on_issued = std::move(then)},
                                                   {{result.buffer, runtime::Mode::read}});
 }
 
@@ -79,7 +79,7 @@ std::span<std::byte> TileRunner::usable_in_place(const Slot& slot, const Rect& a
                                            ? stores.outlet(slot).in_place(area, slot.packing)
                                            : stores.feed(slot).in_place(area, slot.packing);
     const bool is_usable =
-        device_->info().shares_host_memory || runtime::PinnedBlock::any_holds(*device_, bytes);
+        device_->info().shares_host_memory || runtime::PinnedBlock::is_pinned_for(*device_, bytes);
     return is_usable ? bytes : std::span<std::byte>();
 }
 
@@ -88,7 +88,7 @@ TileBuffer TileRunner::piece_of(std::size_t slot, const Rect& area, RenderResour
         return stores.whole(plan().slots[slot]);
     }
     if (const auto bytes = usable_in_place(plan().slots[slot], area, stores); !bytes.empty()) {
-        return {.buffer = runtime::Buffer::over(bytes, plan().slots[slot].is_source),
+        return {.buffer = runtime::Buffer::wrap_host(bytes, plan().slots[slot].is_source),
                 .rect = area,
                 .is_in_place = true};
     }

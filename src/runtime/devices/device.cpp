@@ -35,7 +35,7 @@ std::uint64_t next_serial() {
 
 }  // namespace
 
-int rank_of(const DeviceInfo& device) {
+int speed_rank(const DeviceInfo& device) {
     if (device.kind == DeviceKind::gpu) {
         return device.limits.unified_memory ? 1 : 0;
     }
@@ -107,7 +107,8 @@ void Device::set_memory_limit(std::uint64_t bytes) {
 MemoryPool::Lease Device::take_memory(const Allocation::Shape& shape) {
     const std::uint64_t bytes = MemoryPool::size_class(shape.bytes);
     // What the running tasks need may go past the limit, and then the driver decides.
-    while (device_memory_.lent_bytes() + bytes > device_memory_.capacity() && have_one_retreat()) {
+    while (device_memory_.leased_bytes() + bytes > device_memory_.capacity() &&
+           have_one_retreat()) {
     }
     return device_memory_.take(shape);
 }

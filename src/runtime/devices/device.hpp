@@ -67,7 +67,7 @@ public:
     void* native_handle() const { return adapter_.native_handle; }
 
     /// Another device on the same hardware, which opens and closes by itself.
-    std::shared_ptr<Device> twin() const { return std::make_shared<Device>(adapter_); }
+    std::shared_ptr<Device> duplicate() const { return std::make_shared<Device>(adapter_); }
 
     /// Unique in the process, unlike an address, and new after each closing.
     std::uint64_t serial() const { return serial_; }
@@ -137,6 +137,6 @@ using DevicePtr = std::shared_ptr<Device>;
 
 /// How fast a device's kind of hardware can be expected to be: 0 for a discrete GPU, then an
 /// integrated one, an accelerator, and 3 for a CPU.
-int rank_of(const DeviceInfo& device);
+int speed_rank(const DeviceInfo& device);
 
 }  // namespace polyglaze::runtime

@@ -81,7 +81,7 @@ bool DeviceList::Family::is_named_by(std::string_view selector) const {
 DeviceList::Found DeviceList::Family::discover(const std::string& source) const {
     hal::Discovery discovery = driver_.discover(source);
     std::ranges::stable_sort(discovery.adapters, {},
-                             [](const hal::Adapter& adapter) { return rank_of(adapter.info); });
+                             [](const hal::Adapter& adapter) { return speed_rank(adapter.info); });
     Found found{.unusable = std::move(discovery.unusable)};
     std::map<std::string, int> counts;
     if (recalled_) {
@@ -138,7 +138,7 @@ std::vector<DevicePtr> DeviceList::all() const {
         recalled_another |= family.found().recalled_another;
     }
     std::ranges::stable_sort(devices, {},
-                             [](const DevicePtr& device) { return rank_of(device->info()); });
+                             [](const DevicePtr& device) { return speed_rank(device->info()); });
     const std::string note = disk_.load(key_).value_or("");
     if (!note.empty() && !devices.empty() && (recalled_another || note != note_on(*devices[0]))) {
         disk_.save(key_, "");  // It is out of date.
@@ -170,13 +170,13 @@ DevicePtr DeviceList::best_match(const std::string& selector) const {
     const bool names_a_family = std::ranges::any_of(families_, is_named);
     DevicePtr best;
     for (const Family& family : families_) {
-        const bool is_unbeatable = best && rank_of(best->info()) == 0;
+        const bool is_unbeatable = best && speed_rank(best->info()) == 0;
         if (is_unbeatable || (names_a_family && !is_named(family))) {
             continue;
         }
         for (const DevicePtr& device : family.found().devices) {
             if (matches(device->info(), selector) &&
-                (!best || rank_of(device->info()) < rank_of(best->info()))) {
+                (!best || speed_rank(device->info()) < speed_rank(best->info()))) {
                 best = device;
             }
         }

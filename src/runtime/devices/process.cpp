@@ -57,10 +57,10 @@ void finish_queued_work() noexcept {
     const auto deadline = base::Clock::now() + std::chrono::seconds(has_given_up ? 0 : 30);
     try {
         base::ExitBlocker::wait_for_earlier(deadline);
-        scheduler().settle(deadline);
+        scheduler().drain(deadline);
         Device::finish_all(deadline);
         has_given_up = base::Clock::now() >= deadline;
-        scheduler().speeds().save();
+        scheduler().throughput().save();
     } catch (const Error&) {
         // The environment is wrong, so there never was a scheduler, nor any work.
     }

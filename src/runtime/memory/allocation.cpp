@@ -8,7 +8,7 @@
 
 namespace polyglaze::runtime {
 
-bool outlast(const QueuedWork& work) {
+bool wait_ignoring_errors(const QueuedWork& work) {
     try {
         if (work.fence && !os::is_forked_child()) {
             work.fence->wait();
@@ -23,18 +23,18 @@ Allocation::Allocation(std::unique_ptr<hal::Memory> memory, const Shape& shape)
     : memory_(std::move(memory)), shape_(shape) {}
 
 Allocation::~Allocation() {
-    if (!memory_->lingers_for_its_work()) {
-        settle();
+    if (owner_ || !memory_->lingers_for_its_work()) {
+        drain();
     }
 }
 
-std::vector<Range> Allocation::settle() {
+std::vector<Range> Allocation::drain() {
     for (const Touch& reader : std::exchange(readers_, {})) {
-        outlast(reader.work);
+        wait_ignoring_errors(reader.work);
     }
     std::vector<Range> failed;
     for (const Touch& writer : std::exchange(writers_, {})) {
-        if (!outlast(writer.work)) {
+        if (!wait_ignoring_errors(writer.work)) {
             failed.push_back(writer.range);
         }
     }
@@ -43,7 +43,7 @@ std::vector<Range> Allocation::settle() {
 
 void Allocation::collect_hazards(const Use& use, Hazards& hazards) const {
     for (const Touch& writer : writers_) {
-        if (writer.range.meets(use.range)) {
+        if (writer.range.overlaps(use.range)) {
             hazards.push_back({.work = writer.work, .supplies_contents = use.needs_contents});
         }
     }
@@ -51,7 +51,7 @@ void Allocation::collect_hazards(const Use& use, Hazards& hazards) const {
         return;
     }
     for (const Touch& reader : readers_) {
-        if (reader.range.meets(use.range)) {
+        if (reader.range.overlaps(use.range)) {
             hazards.push_back({.work = reader.work});
         }
     }
@@ -84,7 +84,7 @@ void Allocation::record(bool writing, const QueuedWork& work, const Range& range
 void Allocation::prune() {
     std::erase_if(readers_, [](const Touch& reader) { return reader.work.fence->finished(); });
     std::erase_if(writers_, [](const Touch& writer) {
-        return writer.work.fence->finished() && outlast(writer.work);
+        return writer.work.fence->finished() && wait_ignoring_errors(writer.work);
     });
     // Doubling the threshold keeps the cost constant when much work is still in flight.
     prune_at_ = few_touches + 2 * (writers_.size() + readers_.size());
@@ -108,7 +108,7 @@ Fences await_foreign(Hazards&& hazards, const Device* device) {
         } else if (supplies_contents) {
             blaming(*work.device, [&fence = *work.fence] { fence.wait(); });
         } else {
-            outlast(work);
+            wait_ignoring_errors(work);
         }
     }
     return own;

@@ -20,7 +20,7 @@ struct QueuedWork {
 };
 
 /// Waits, and returns whether the work succeeded. If it failed, it has let go of its memory too.
-bool outlast(const QueuedWork& work);
+bool wait_ignoring_errors(const QueuedWork& work);
 
 /// Queued work that must end before some memory is touched.
 struct Hazard {
@@ -56,6 +56,9 @@ public:
     hal::Memory& memory() const { return *memory_; }
     const Shape& shape() const { return shape_; }
 
+    /// Keeps `owner` until this is destroyed, which then waits for the queued work in any case.
+    void keep_alive(std::shared_ptr<void> owner) { owner_ = std::move(owner); }
+
     struct Use {
         Range range;
         bool needs_contents = false;
@@ -72,7 +75,7 @@ public:
     void disown_contents();
 
     /// Waits for the queued work and forgets it. Returns the ranges whose writers failed.
-    std::vector<Range> settle();
+    std::vector<Range> drain();
 
 private:
     struct Touch {
@@ -84,6 +87,7 @@ private:
 
     void prune();
 
+    std::shared_ptr<void> owner_;  // Declared first, so that it outlives `memory_`.
     std::unique_ptr<hal::Memory> memory_;
     Shape shape_;
     std::vector<Touch> writers_;

@@ -40,17 +40,19 @@ Buffer::Buffer(std::uint64_t size, DevicePtr pinned_for, const std::optional<hal
       pixels_(pixels),
       needs_callers_thread_(needs_callers_thread(pinned_for_)) {}
 
-BufferPtr Buffer::around(const DevicePtr& device, std::unique_ptr<hal::Memory> lent) {
-    auto buffer = std::make_shared<Buffer>(1);  // It never moves, so any size will do.
+BufferPtr Buffer::wrap_external(const DevicePtr& device, std::unique_ptr<hal::Memory> memory,
+                                std::uint64_t size, std::shared_ptr<void> owner) {
+    auto buffer = std::make_shared<Buffer>(size);
     buffer->is_lent_ = true;
     buffer->is_anchored_ = true;
-    buffer->copies_.push_back({device, false, outside_any_pool(std::move(lent), 0)});
-    buffer->copies_.back().valid.add({0, 1});
+    buffer->copies_.push_back({device, false, outside_any_pool(std::move(memory), size)});
+    buffer->copies_.back().allocation->keep_alive(std::move(owner));
+    buffer->copies_.back().valid.add({0, size});
     device->admit(buffer);
     return buffer;
 }
 
-BufferPtr Buffer::over(std::span<std::byte> bytes, bool keeps_contents, bool in_place) {
+BufferPtr Buffer::wrap_host(std::span<std::byte> bytes, bool keeps_contents, bool in_place) {
     auto buffer = std::make_shared<Buffer>(bytes.size());
     buffer->works_in_place_ = in_place;
     buffer->copies_.push_back(
@@ -67,7 +69,7 @@ void Buffer::normalize(Access& access) const {
         !access.range.covers({0, pixels_->row_bytes() * pixels_->height})) {
         access.mode = Mode::write;
     }
-    access.range = pixels_ ? all : all.common(access.range);
+    access.range = pixels_ ? all : all.intersection(access.range);
 }
 
 Buffer::Copy& Buffer::copy_in(const DevicePtr& place, bool as_texture) {
@@ -214,7 +216,7 @@ void Buffer::require_sound(const Access& access) {
         return;
     }
     const std::scoped_lock lock(mutex_);
-    if (spoiled_.meets(access.range)) {
+    if (spoiled_.overlaps(access.range)) {
         std::rethrow_exception(error_);
     }
 }
@@ -222,7 +224,7 @@ void Buffer::require_sound(const Access& access) {
 hal::Memory& Buffer::acquire(const DevicePtr& place, const Access& access, Hazards& hazards) {
     const std::scoped_lock lock(mutex_);
     const bool needs_contents = access.mode != Mode::overwrite;
-    if (needs_contents && spoiled_.meets(access.range)) {
+    if (needs_contents && spoiled_.overlaps(access.range)) {
         std::rethrow_exception(error_);  // A device has closed since `require_sound`.
     }
     Copy& copy = copy_in(place, access.as_texture);
@@ -266,7 +268,7 @@ void Buffer::spoil(const Range& range, std::exception_ptr error) {
     }
 }
 
-void Buffer::mend() {
+void Buffer::clear_error() {
     const std::scoped_lock lock(mutex_);
     spoiled_ = {};
     is_spoiled_ = false;
@@ -293,7 +295,7 @@ void Buffer::evict(const Device& device, const std::exception_ptr& why) {
     for (Copy& copy : copies_) {
         if (!copy.place) {
             // What is left may not refer to the device's fences.
-            for (const Range& failed : copy.allocation->settle()) {
+            for (const Range& failed : copy.allocation->drain()) {
                 copy.valid.remove(failed);
             }
         }
@@ -403,7 +405,7 @@ Buffer::Distance Buffer::distance_from(const DevicePtr& place, const Access& acc
     return distance;
 }
 
-DevicePtr Buffer::home() {
+DevicePtr Buffer::last_device() {
     const std::scoped_lock lock(mutex_);
     const auto recency = [](const Copy& copy) { return copy.place ? copy.last_used : 0; };
     return copies_.empty() ? nullptr : std::ranges::max_element(copies_, {}, recency)->place;

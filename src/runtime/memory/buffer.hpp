@@ -43,11 +43,13 @@ public:
 
     /// The application's memory on a device. That may change at any time, so it is never copied
     /// to another place, and never counts as spoiled.
-    static BufferPtr around(const DevicePtr& device, std::unique_ptr<hal::Memory> lent);
+    static BufferPtr wrap_external(const DevicePtr& device, std::unique_ptr<hal::Memory> memory,
+                                   std::uint64_t size, std::shared_ptr<void> owner = nullptr);
 
     /// Its host's copy is the caller's memory, which must outlive it or its `clear`. With
     /// `in_place`, a device that can works on that very memory.
-    static BufferPtr over(std::span<std::byte> bytes, bool keeps_contents, bool in_place = true);
+    static BufferPtr wrap_host(std::span<std::byte> bytes, bool keeps_contents,
+                               bool in_place = true);
 
     std::uint64_t size() const { return size_; }
 
@@ -56,7 +58,7 @@ public:
 
     /// Forgets that writers have failed, for a caller who will write their part again. No task may
     /// be waiting to be issued.
-    void mend();
+    void clear_error();
 
     /// Waits for the queued work, and lets go of all memory. No task may use it again.
     void clear();
@@ -74,7 +76,7 @@ public:
     Distance distance_from(const DevicePtr& place, const Access& access);
 
     /// Of the devices that still hold a copy, the one that used it last. Null if there is none.
-    DevicePtr home();
+    DevicePtr last_device();
 
     /// No task may be using the device's copy.
     void evict(const Device& device, const std::exception_ptr& why) override;

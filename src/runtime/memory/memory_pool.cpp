@@ -20,17 +20,17 @@ void MemoryPool::GiveBack::operator()(Allocation* allocation) const {
     }
 }
 
-MemoryPool::Ceiling::Ceiling(MemoryPool& pool, std::uint64_t bytes) : pool_(pool) {
+MemoryPool::GrowthLimit::GrowthLimit(MemoryPool& pool, std::uint64_t bytes) : pool_(pool) {
     {
         const std::scoped_lock lock(pool.mutex_);
-        entry_ = pool.ceilings_.insert(pool.lent_bytes_ + std::min(bytes, pool.capacity()));
+        entry_ = pool.growth_limits_.insert(pool.leased_bytes_ + std::min(bytes, pool.capacity()));
     }
     pool.make_room(0);
 }
 
-MemoryPool::Ceiling::~Ceiling() {
+MemoryPool::GrowthLimit::~GrowthLimit() {
     const std::scoped_lock lock(pool_.mutex_);
-    pool_.ceilings_.erase(entry_);
+    pool_.growth_limits_.erase(entry_);
 }
 
 MemoryPool::MemoryPool(Allocator allocator, std::uint64_t idle_limit, std::uint64_t largest_block)
@@ -50,10 +50,10 @@ void MemoryPool::set_capacity(std::uint64_t bytes) {
 
 void MemoryPool::make_room(std::uint64_t bytes) {
     std::uint64_t most = capacity_;
-    if (const std::scoped_lock lock(mutex_); !ceilings_.empty()) {
-        most = std::min(most, *ceilings_.begin());
+    if (const std::scoped_lock lock(mutex_); !growth_limits_.empty()) {
+        most = std::min(most, *growth_limits_.begin());
     }
-    shrink_to(most - std::min(most, lent_bytes_ + bytes));
+    shrink_to(most - std::min(most, leased_bytes_ + bytes));
 }
 
 MemoryPool::Lease MemoryPool::take(Allocation::Shape shape) {
@@ -77,7 +77,7 @@ MemoryPool::Lease MemoryPool::take(Allocation::Shape shape) {
             block = std::make_unique<Allocation>(allocator_(shape), shape);
         }
     }
-    lent_bytes_ += shape.bytes;
+    leased_bytes_ += shape.bytes;
     return {block.release(), GiveBack{this, era_}};
 }
 
@@ -99,7 +99,7 @@ void MemoryPool::clear() {
 }
 
 void MemoryPool::keep(std::unique_ptr<Allocation> block, std::uint64_t era) {
-    lent_bytes_ -= block->shape().bytes;
+    leased_bytes_ -= block->shape().bytes;
     block->disown_contents();
     {
         const std::scoped_lock lock(mutex_);

@@ -29,13 +29,13 @@ public:
 
     /// While it lives, idle blocks are freed rather than let the pool's memory grow by more than
     /// `bytes` past what is lent out now.
-    class Ceiling {
+    class GrowthLimit {
     public:
-        Ceiling(MemoryPool& pool, std::uint64_t bytes);
-        ~Ceiling();
+        GrowthLimit(MemoryPool& pool, std::uint64_t bytes);
+        ~GrowthLimit();
 
-        Ceiling(const Ceiling&) = delete;
-        Ceiling& operator=(const Ceiling&) = delete;
+        GrowthLimit(const GrowthLimit&) = delete;
+        GrowthLimit& operator=(const GrowthLimit&) = delete;
 
     private:
         MemoryPool& pool_;
@@ -54,7 +54,7 @@ public:
     /// Has the block freed when the lease ends, since someone else may still hold its memory.
     static void never_reuse(Lease& lease) { lease.get_deleter().era = no_era; }
 
-    std::uint64_t lent_bytes() const { return lent_bytes_; }
+    std::uint64_t leased_bytes() const { return leased_bytes_; }
 
     /// The same as a ceiling, for good and counted from nothing.
     void set_capacity(std::uint64_t bytes);
@@ -85,9 +85,9 @@ private:
     std::mutex mutex_;
     Blocks idle_;  // The longest idle comes first.
     std::uint64_t idle_bytes_ = 0;
-    std::multiset<std::uint64_t> ceilings_;
+    std::multiset<std::uint64_t> growth_limits_;
     std::atomic<std::uint64_t> capacity_ = std::numeric_limits<std::uint64_t>::max();
-    std::atomic<std::uint64_t> lent_bytes_ = 0;
+    std::atomic<std::uint64_t> leased_bytes_ = 0;
     std::atomic<std::uint64_t> era_ = 0;  // How often it was cleared.
 };
 

@@ -30,7 +30,7 @@ std::shared_ptr<PinnedBlock> PinnedBlock::allocate(Device& device, std::uint64_t
     return block;
 }
 
-bool PinnedBlock::any_holds(const Device& device, std::span<const std::byte> bytes) {
+bool PinnedBlock::is_pinned_for(const Device& device, std::span<const std::byte> bytes) {
     const auto range_of = [](const std::byte* first, std::uint64_t size) {
         const auto address = reinterpret_cast<std::uintptr_t>(first);
         return Range{address, address + size};

@@ -13,7 +13,7 @@ public:
     static std::shared_ptr<PinnedBlock> allocate(Device& device, std::uint64_t bytes);
 
     /// Whether the bytes lie in a block that is pinned for the device as it is now.
-    static bool any_holds(const Device& device, std::span<const std::byte> bytes);
+    static bool is_pinned_for(const Device& device, std::span<const std::byte> bytes);
 
     std::byte* data() const { return memory_->host_address(); }
 

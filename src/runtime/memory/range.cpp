@@ -6,9 +6,9 @@ std::vector<Range>::const_iterator RangeSet::first_ending_after(std::uint64_t po
     return std::ranges::upper_bound(ranges_, position, {}, &Range::end);
 }
 
-bool RangeSet::meets(const Range& range) const {
+bool RangeSet::overlaps(const Range& range) const {
     const auto first = first_ending_after(range.begin);
-    return first != ranges_.end() && first->meets(range);
+    return first != ranges_.end() && first->overlaps(range);
 }
 
 bool RangeSet::covers(const Range& range) const {
@@ -18,9 +18,9 @@ bool RangeSet::covers(const Range& range) const {
 
 std::vector<Range> RangeSet::within(const Range& range) const {
     std::vector<Range> parts;
-    for (auto next = first_ending_after(range.begin); next != ranges_.end() && next->meets(range);
-         ++next) {
-        parts.push_back(next->common(range));
+    for (auto next = first_ending_after(range.begin);
+         next != ranges_.end() && next->overlaps(range); ++next) {
+        parts.push_back(next->intersection(range));
     }
     return parts;
 }
@@ -45,7 +45,7 @@ void RangeSet::add(const Range& range) {
 }
 
 void RangeSet::remove(const Range& range) {
-    if (!meets(range)) {
+    if (!overlaps(range)) {
         return;
     }
     const auto first = first_ending_after(range.begin);

@@ -13,11 +13,11 @@ struct Range {
     std::uint64_t end = std::numeric_limits<std::uint64_t>::max();
 
     std::uint64_t size() const { return end - begin; }
-    bool meets(const Range& other) const { return begin < other.end && other.begin < end; }
+    bool overlaps(const Range& other) const { return begin < other.end && other.begin < end; }
     bool covers(const Range& other) const { return begin <= other.begin && other.end <= end; }
 
     /// They must meet.
-    Range common(const Range& other) const {
+    Range intersection(const Range& other) const {
         return {std::max(begin, other.begin), std::min(end, other.end)};
     }
 
@@ -33,7 +33,7 @@ struct Range {
 class RangeSet {
 public:
     bool empty() const { return ranges_.empty(); }
-    bool meets(const Range& range) const;
+    bool overlaps(const Range& range) const;
     bool covers(const Range& range) const;
 
     /// In order, and no two touch.

@@ -83,12 +83,12 @@ DeviceGroup::DeviceGroup(ThroughputModel& speeds, WorkerPool& workers, const Can
             std::rethrow_exception(members_.front().reason);
         }
     }
-    lead_ = std::ranges::find(members_, Standing::ready, &Member::standing) - members_.begin();
+    primary_ = std::ranges::find(members_, Standing::ready, &Member::standing) - members_.begin();
     const std::size_t declined =
         std::ranges::count(members_, Standing::declined, &Member::standing);
     is_shared_ = !just_one && declined + 1 < members_.size();
     if (just_one) {
-        members_.resize(lead_ + 1);
+        members_.resize(primary_ + 1);
     }
 }
 
@@ -106,7 +106,7 @@ bool DeviceGroup::ready_a_rank(bool just_one) {
     for (std::size_t member = 0; member < members_.size(); ++member) {
         if (members_[member].standing == Standing::dormant) {
             const bool ranks = policy_ == Policy::balanced && !just_one;
-            by_rank.emplace(ranks ? rank_of(device(member)->info()) : 0, member);
+            by_rank.emplace(ranks ? speed_rank(device(member)->info()) : 0, member);
         }
     }
     const auto [first, end] = by_rank.equal_range(by_rank.begin()->first);
@@ -137,7 +137,7 @@ void DeviceGroup::ready(std::size_t member) noexcept {
 std::vector<DeviceGroup::TimeEstimate> DeviceGroup::paces_for(double units) {
     std::vector<TimeEstimate> paces(members_.size());
     double fastest = std::numeric_limits<double>::infinity();
-    int its_rank = rank_of(device(lead_)->info());
+    int its_rank = speed_rank(device(primary_)->info());
     for (std::size_t member = 0; member < members_.size(); ++member) {
         const auto estimate = speeds_.estimate(members_[member].speed_key);
         if (!estimate) {
@@ -148,13 +148,13 @@ std::vector<DeviceGroup::TimeEstimate> DeviceGroup::paces_for(double units) {
                          .is_confirmed = estimate->is_confirmed};
         if (members_[member].standing == Standing::ready && paces[member].seconds < fastest) {
             fastest = paces[member].seconds;
-            its_rank = rank_of(device(member)->info());
+            its_rank = speed_rank(device(member)->info());
         }
     }
     for (std::size_t member = 0; member < members_.size(); ++member) {
         TimeEstimate& pace = paces[member];
         if (!pace.is_known) {
-            const int ranks_below = rank_of(device(member)->info()) - its_rank;
+            const int ranks_below = speed_rank(device(member)->info()) - its_rank;
             pace.seconds = (std::isinf(fastest) ? unmeasured_piece_seconds : fastest) *
                            std::pow(slowdown_per_rank, ranks_below);
         }
@@ -221,7 +221,7 @@ std::optional<std::size_t> DeviceGroup::choose(double units, double backlog, con
     }
     std::vector<Bid> bids;
     for (const std::size_t member : bidders) {
-        const Position position = locate(member);
+        const Availability position = locate(member);
         const double start =
             std::max(device(member)->load().seconds_left(), position.held_up_seconds);
         bids.push_back({start + position.fetch_seconds, paces[member].seconds, position.has_room});
@@ -264,14 +264,14 @@ std::vector<Fault> DeviceGroup::faults() {
     std::vector<Fault> found;
     for (const Member& member : members_) {
         if (const auto fault =
-                member.reason ? fault_in(member.reason, *member.device) : std::nullopt) {
+                member.reason ? as_device_fault(member.reason, *member.device) : std::nullopt) {
             found.push_back(*fault);
         }
     }
     return found;
 }
 
-std::string DeviceGroup::remark_on(std::size_t member, std::string_view millions_of_units) {
+std::string DeviceGroup::describe_member(std::size_t member, std::string_view millions_of_units) {
     const std::scoped_lock lock(mutex_);
     if (members_[member].standing == Standing::declined) {
         return "declined: " + message_of(members_[member].reason);

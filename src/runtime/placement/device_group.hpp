@@ -58,12 +58,12 @@ public:
     };
 
     /// What only the caller knows of a member.
-    struct Position {
+    struct Availability {
         bool has_room = true;
         double fetch_seconds = 0;    ///< To bring the piece's data there.
         double held_up_seconds = 0;  ///< Until another device has made that data.
     };
-    using Locate = std::function<Position(std::size_t member)>;
+    using Locate = std::function<Availability(std::size_t member)>;
 
     /// Returns when a device is ready. If all decline, it raises the first one's reason.
     DeviceGroup(ThroughputModel& speeds, WorkerPool& workers, const Candidates& candidates,
@@ -74,7 +74,7 @@ public:
     Policy policy() const { return policy_; }
 
     /// The member for work that is not shared out.
-    std::size_t lead() const { return lead_; }
+    std::size_t primary() const { return primary_; }
 
     /// Whether any but the lead could ever get work.
     bool is_shared() const { return is_shared_; }
@@ -103,7 +103,7 @@ public:
     std::vector<Fault> faults();
 
     /// For people: the member's speed, or why it is left out.
-    std::string remark_on(std::size_t member, std::string_view millions_of_units);
+    std::string describe_member(std::size_t member, std::string_view millions_of_units);
 
 private:
     enum class Standing { dormant, waking, ready, declined };
@@ -136,13 +136,13 @@ private:
     Policy policy_;
     Prepare prepare_;
     std::vector<Member> members_;  // The mutex guards all but their device and key.
-    std::size_t lead_ = 0;
+    std::size_t primary_ = 0;
     bool is_shared_ = false;
     std::recursive_mutex mutex_;  // A pool that can start no thread runs work where it is posted.
     std::size_t turn_ = 0;
     std::size_t shortcuts_taken_ = 0;
 };
 
-using TeamPtr = std::shared_ptr<DeviceGroup>;
+using DeviceGroupPtr = std::shared_ptr<DeviceGroup>;
 
 }  // namespace polyglaze::runtime

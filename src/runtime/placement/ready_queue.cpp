@@ -34,11 +34,12 @@ std::vector<ReadyQueue::Placed> ReadyQueue::note_finished(const Device& device) 
     return place();
 }
 
-DeviceGroup::Position ReadyQueue::position_for(const Job& job, const DevicePtr& device) const {
+DeviceGroup::Availability ReadyQueue::position_for(const Job& job, const DevicePtr& device) const {
     const auto running = running_.find(device.get());
     // Taking turns needs no patience: a job's device does not depend on when it is asked.
-    DeviceGroup::Position position{running == running_.end() || running->second < jobs_per_device ||
-                                   job.task.team->policy() == Policy::in_turn};
+    DeviceGroup::Availability position{running == running_.end() ||
+                                       running->second < jobs_per_device ||
+                                       job.task.device_group->policy() == Policy::in_turn};
     for (const Access& access : job.accesses) {
         const auto [bytes, holder] = access.buffer->distance_from(device, access);
         position.fetch_seconds +=
@@ -54,14 +55,14 @@ DeviceGroup::Position ReadyQueue::position_for(const Job& job, const DevicePtr& 
 /// Fetching from a busy device stalls both. So a job of the same kind that needs no such thing
 /// takes the place that `first` has won, a limited number of times.
 ReadyQueue::Line::iterator ReadyQueue::best_for(const DevicePtr& device, Line::iterator first) {
-    const TeamPtr& team = first->job->task.team;
+    const DeviceGroupPtr& team = first->job->task.device_group;
     if (team->policy() == Policy::in_turn || first->times_overtaken == look_ahead) {
         return first;
     }
     const auto last = std::ranges::next(first, look_ahead, waiting_.end());
     const auto found = std::find_if(first, last, [&](const Waiting& waiting) {
         const Task& task = waiting.job->task;
-        return task.team == team && task.units <= 2 * first->job->task.units &&
+        return task.device_group == team && task.units <= 2 * first->job->task.units &&
                !needs_another_device(*waiting.job, device);
     });
     ++first->times_overtaken;
@@ -73,7 +74,7 @@ std::vector<ReadyQueue::Placed> ReadyQueue::place() {
     std::size_t passed_over = 0;
     for (auto next = waiting_.begin(); next != waiting_.end() && passed_over < look_ahead;) {
         const Job& job = *next->job;
-        DeviceGroup& team = *job.task.team;
+        DeviceGroup& team = *job.task.device_group;
         // The others are taken to be like this one.
         const double backlog = job.task.units * static_cast<double>(waiting_.size());
         const auto member = team.choose(job.task.units, backlog, [&](std::size_t candidate) {
@@ -88,8 +89,8 @@ std::vector<ReadyQueue::Placed> ReadyQueue::place() {
         Task& task = chosen->job->task;
         task.device = team.device(*member);
         ++running_[task.device.get()];
-        placed.push_back({chosen->job, std::make_shared<DeviceGroup::WorkTimer>(task.team, *member,
-                                                                                task.units)});
+        placed.push_back({chosen->job, std::make_shared<DeviceGroup::WorkTimer>(
+                                           task.device_group, *member, task.units)});
         if (chosen == next) {
             ++next;
         }

@@ -30,7 +30,7 @@ private:
 
     std::vector<Placed> place();
     Line::iterator best_for(const DevicePtr& device, Line::iterator first);
-    DeviceGroup::Position position_for(const Job& job, const DevicePtr& device) const;
+    DeviceGroup::Availability position_for(const Job& job, const DevicePtr& device) const;
 
     std::mutex mutex_;
     Line waiting_;

@@ -38,7 +38,7 @@ void Event::wait() const {
 
 void Event::wait_until_ended() const {
     if (job_ && !os::is_forked_child()) {
-        std::ranges::for_each(job_->outcome.await().ends, outlast);
+        std::ranges::for_each(job_->outcome.await().ends, wait_ignoring_errors);
     }
 }
 

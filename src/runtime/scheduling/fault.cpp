@@ -2,7 +2,7 @@
 
 namespace polyglaze::runtime {
 
-std::optional<Fault> fault_in(const std::exception_ptr& failure, Device& worker) {
+std::optional<Fault> as_device_fault(const std::exception_ptr& failure, Device& worker) {
     try {
         std::rethrow_exception(failure);
     } catch (const Error& error) {
@@ -19,7 +19,7 @@ std::optional<Fault> fault_in(const std::exception_ptr& failure, Device& worker)
 }
 
 void note_failure(const std::exception_ptr& failure, Device& worker) {
-    const std::optional<Fault> fault = fault_in(failure, worker);
+    const std::optional<Fault> fault = as_device_fault(failure, worker);
     if (const DevicePtr culprit = fault ? fault->device() : nullptr;
         culprit && fault->code() == ErrorCode::device_failed) {
         culprit->examine();

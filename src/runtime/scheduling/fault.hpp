@@ -23,7 +23,7 @@ private:
 
 /// What is to be made of a failure in some work on `worker`, unless no device is to blame for it.
 /// The culprit may be another, whose data the work needed.
-std::optional<Fault> fault_in(const std::exception_ptr& failure, Device& worker);
+std::optional<Fault> as_device_fault(const std::exception_ptr& failure, Device& worker);
 
 /// Has that culprit find out whether it is lost.
 void note_failure(const std::exception_ptr& failure, Device& worker);

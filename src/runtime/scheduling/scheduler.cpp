@@ -22,7 +22,7 @@ void begin_use(Job& job) {
 /// The device that last used one of the job's buffers, if it has room for each of them.
 DevicePtr home_of(const Job& job) {
     for (const Access& access : job.accesses) {
-        DevicePtr home = access.buffer->home();
+        DevicePtr home = access.buffer->last_device();
         if (home && std::ranges::all_of(job.accesses, [&](const Access& other) {
                 return other.buffer->size() <= home->info().limits.max_allocation;
             })) {
@@ -79,14 +79,14 @@ Event Scheduler::submit(Task task, std::vector<Access> accesses) {
     return admit(std::make_shared<Job>(std::move(task), std::move(accesses)), false);
 }
 
-Event Scheduler::attempt(Task task, std::vector<Access> accesses) {
+Event Scheduler::submit_or_raise(Task task, std::vector<Access> accesses) {
     return admit(std::make_shared<Job>(std::move(task), std::move(accesses)), true);
 }
 
 Event Scheduler::admit(const JobPtr& job, bool raises) {
     const bool is_callers = needs_callers_thread(*job);
-    if (const TeamPtr& team = job->task.team; team && is_callers) {
-        job->task.device = team->device(team->lead());
+    if (const DeviceGroupPtr& team = job->task.device_group; team && is_callers) {
+        job->task.device = team->device(team->primary());
     }
     begin_use(*job);
     if (is_callers) {
@@ -160,7 +160,7 @@ void Scheduler::claim(const JobPtr& job, const Access& access) {
         if (!blocker || blocker->outcome.is_set()) {
             return true;
         }
-        if (blocker != job && earlier.range.meets(access.range)) {
+        if (blocker != job && earlier.range.overlaps(access.range)) {
             blocker->followers.push_back(job);
             ++job->blockers;
         }
@@ -226,7 +226,7 @@ bool Scheduler::route(const JobPtr& job) {
         job->turn->set_value();
         return false;
     }
-    if (task.team && !take_shortcut(job)) {
+    if (task.device_group && !take_shortcut(job)) {
         start(unplaced_.enter(job));
         return false;
     }
@@ -244,16 +244,17 @@ bool Scheduler::route(const JobPtr& job) {
 
 bool Scheduler::take_shortcut(const JobPtr& job) {
     Task& task = job->task;
-    const auto shortcut =
-        task.can_be_timed ? task.team->shortcut_for(task.units, home_of(*job)) : std::nullopt;
+    const auto shortcut = task.can_be_timed
+                              ? task.device_group->shortcut_for(task.units, home_of(*job))
+                              : std::nullopt;
     if (!shortcut) {
         return false;
     }
-    task.device = task.team->device(shortcut->member);
+    task.device = task.device_group->device(shortcut->member);
     begin_use(*job);
     if (shortcut->is_due_for_timing) {
         job->is_timed = true;
-        when_ended(this, Event(job), [job, team = task.team, units = task.units] {
+        when_ended(this, Event(job), [job, team = task.device_group, units = task.units] {
             report_device_time(Event(job), *team, units);
         });
     }
@@ -273,7 +274,7 @@ void Scheduler::start(std::vector<ReadyQueue::Placed> placed) {
 /// Stays with a placed job until it ends, to time it and to make room for the next.
 void Scheduler::see_through(const JobPtr& job, std::shared_ptr<DeviceGroup::WorkTimer> stint) {
     const DevicePtr device = job->task.device;
-    const TeamPtr team = job->task.team;
+    const DeviceGroupPtr team = job->task.device_group;
     const double units = job->task.units;
     job->is_timed = job->task.can_be_timed;
     dispatch(execute(job));
@@ -389,7 +390,7 @@ Scheduler::Jobs Scheduler::retire(const JobPtr& job, QueuedWork work, std::excep
     // Let go first, so that whoever waits for the outcome finds the memory back in its pool.
     job->accesses.clear();
     job->use.reset();
-    const std::function<void(bool)> then = std::move(job->task.then);
+    const std::function<void(bool)> then = std::move(job->task.on_issued);
     job->task = {};
     const bool issued = !error;
     job->outcome.device = device;
@@ -420,7 +421,7 @@ Scheduler::Jobs Scheduler::announce(Job& job) {
 
 HostAccess::HostAccess(Scheduler& scheduler, Access access)
     : scheduler_(scheduler), job_(std::make_shared<Job>()) {
-    const Range range = access.range.common({0, access.buffer->size()});
+    const Range range = access.range.intersection({0, access.buffer->size()});
     job_->accesses.push_back(std::move(access));
     scheduler_.await_turn(job_);
     try {

@@ -47,20 +47,20 @@ public:
         : speeds_(std::move(disk)), workers_(host_threads) {}
 
     /// See `DeviceGroup`. `kind` names the work, for the speeds.
-    TeamPtr form_team(const Candidates& candidates, const base::Digest& kind,
-                      DeviceGroup::Prepare prepare) {
+    DeviceGroupPtr make_device_group(const Candidates& candidates, const base::Digest& kind,
+                                     DeviceGroup::Prepare prepare) {
         return std::make_shared<DeviceGroup>(speeds_, workers_, candidates, kind,
                                              std::move(prepare));
     }
 
-    ThroughputModel& speeds() { return speeds_; }
+    ThroughputModel& throughput() { return speeds_; }
 
     /// Never raises the task's errors: they go to the event, and to readers of what it writes.
     Event submit(Task task, std::vector<Access> accesses);
 
     /// The same, but if the task fails within this call, that raises and spoils nothing. So it
     /// must not fail once it has queued anything.
-    Event attempt(Task task, std::vector<Access> accesses);
+    Event submit_or_raise(Task task, std::vector<Access> accesses);
 
     /// Ends when all of those have.
     Event join(Predecessors events);
@@ -76,7 +76,7 @@ public:
     void evict(const BufferPtr& buffer, const Device& device, const std::exception_ptr& why);
 
     /// Waits until every task that can be issued has been, but not past `deadline`.
-    void settle(base::Clock::time_point deadline) { workers_.wait_until_idle(deadline); }
+    void drain(base::Clock::time_point deadline) { workers_.wait_until_idle(deadline); }
 
     /// How many host tasks can run at once for each device.
     std::size_t host_threads() const { return workers_.threads_per_group(); }

@@ -28,7 +28,7 @@ struct Task {
     std::function<hal::FencePtr(const Resources&)> run;
 
     /// Chooses the device, once the task is ready and some member has room for its `units`.
-    TeamPtr team;
+    DeviceGroupPtr device_group;
     double units = 1;
 
     /// The device that a host task feeds or drains. It runs on that one's threads.
@@ -39,7 +39,7 @@ struct Task {
     bool in_background = false;
 
     /// Called once the task has been issued, or has failed to be. It must not throw.
-    std::function<void(bool issued)> then;
+    std::function<void(bool issued)> on_issued;
 
     /// What must have ended first, well or not, beyond what its accesses imply.
     Predecessors after;

@@ -73,11 +73,11 @@ void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
                         array.length / scalars_per_element(index));
             break;
         case Space::buffer:
-            interface_.memory.push_back({array.name, use.written});
+            interface_.memory.push_back({array.slot, use.written, array.name});
             declare_buffer(name, type, use.written, array.sharing);
             break;
         case Space::texture:
-            interface_.memory.push_back({array.name});
+            interface_.memory.push_back({array.slot, false, array.name});
             declare_texture(name);
             break;
         case Space::constant: declare_constant(index); break;
@@ -165,7 +165,8 @@ void GlslArrays::declare_constant(std::uint32_t index) {
 
 void GlslArrays::declare_target(std::uint32_t index) {
     const std::size_t location = interface_.targets.size();
-    interface_.targets.push_back(program_.arrays[index].name);
+    const ir::Array& array = program_.arrays[index];
+    interface_.targets.push_back({array.slot, true, array.name});
     if (target_.has_bits()) {
         append_line(globals_, "layout(location = {}) out vec4 {};", location, name_of(index));
     } else {
@@ -188,7 +189,7 @@ void GlslArrays::place_uniform(std::uint32_t index, const Usage::ArrayUse& use) 
     if (use.indexed_at_run_time || used + array.length > room) {
         block = table;
     }
-    uniforms_[index] = interface_.add_uniform(array.name, block, array.length);
+    uniforms_[index] = interface_.add_uniform(array, block);
 }
 
 void GlslArrays::declare_table() {

@@ -77,7 +77,7 @@ private:
                     "{} {}{}* {}a{}", qualifiers_of(array), use.written ? "" : "const ", type,
                     array.sharing == ir::Sharing::none ? "restrict " : "", index));
                 barrier_orders_buffers_ |= use.read && use.written;
-                interface_.memory.push_back({array.name, use.written});
+                interface_.memory.push_back({array.slot, use.written, array.name});
                 break;
             case Space::uniform: place_uniform(index, use); break;
             default: break;
@@ -93,7 +93,7 @@ private:
         const bool in_table = use.indexed_at_run_time ||
                               words_in(KernelInterface::values) + array.length > max_words_by_value;
         uniforms_[index] = interface_.add_uniform(
-            array.name, in_table ? KernelInterface::table : KernelInterface::values, array.length);
+            array, in_table ? KernelInterface::table : KernelInterface::values);
     }
 
     void write_prelude() {

@@ -1,11 +1,11 @@
-#include "compute/native_kernel.hpp"
+#include "compute/native/native_kernel.hpp"
 
 #include <algorithm>
 
 #include "base/plain_fields.hpp"
 #include "compiler/frontend/kernel/compile.hpp"
-#include "compute/includes.hpp"
-#include "compute/native_call.hpp"
+#include "compute/native/includes.hpp"
+#include "compute/native/native_call.hpp"
 #include "compute/transfers.hpp"
 
 namespace polyglaze::compute {
@@ -45,7 +45,7 @@ std::unique_ptr<hal::Program> build_native(const NativeSource& source, const Inc
 /// What the drivers have told of a kernel: the first one's word, which the others must bear out.
 class Reflections {
 public:
-    const Kernel::Interface* interface() const { return known_; }
+    const Kernel::Interface* kernel_interface() const { return known_; }
 
     void add(const std::vector<KernelParameter>& parameters, const GroupSize& group_size,
              bool has_positions) {
@@ -78,10 +78,10 @@ private:
 };
 
 /// A program that is loaded from its binary may no longer know its parameters, so they are kept
-/// in its notes.
-Code::Executable load_native(runtime::Cache& cache, const runtime::DevicePtr& device,
-                             const NativeSource& source, const Includes& includes,
-                             const std::string& identity, Reflections& reflections) {
+/// in its metadata.
+NativeBuild load_native(runtime::Cache& cache, const runtime::DevicePtr& device,
+                        const NativeSource& source, const Includes& includes,
+                        const std::string& identity, Reflections& reflections) {
     require_language(source, device->info());
     const auto build = [&] {
         std::unique_ptr<hal::Program> built = build_native(source, includes, *device);
@@ -94,12 +94,12 @@ Code::Executable load_native(runtime::Cache& cache, const runtime::DevicePtr& de
                             base::pack(found.parameters, found.group_size, found.shared_bytes),
                             is_for_disk};
     };
-    Code::Executable executable{load_program(cache, device, identity, build).program};
-    base::Unpacker notes(executable.program->notes);
-    const auto parameters = notes.next<std::vector<KernelParameter>>();
-    reflections.add(parameters, notes.next<GroupSize>(), source.language != Language::glsl);
-    executable.shared_bytes = notes.next<std::uint64_t>();
-    return executable;
+    NativeBuild native{load_program(cache, device, identity, build).program};
+    base::Unpacker metadata(native.program->metadata);
+    const auto parameters = metadata.next<std::vector<KernelParameter>>();
+    reflections.add(parameters, metadata.next<GroupSize>(), source.language != Language::glsl);
+    native.shared_bytes = metadata.next<std::uint64_t>();
+    return native;
 }
 
 /// Where it is not known what a source includes, each such kernel is a new one.
@@ -122,18 +122,18 @@ public:
                      reflections = reflections_](const runtime::DevicePtr& device) {
             return load_native(cache, device, source, includes, identity, *reflections);
         };
-        code_ = std::make_shared<Code>(base::digest(identity), std::move(load));
+        builds_ = std::make_shared<KernelBuilds>(base::digest(identity), std::move(load));
     }
 
-    const Interface* interface() const override { return reflections_->interface(); }
+    const Interface* kernel_interface() const override { return reflections_->kernel_interface(); }
 
-    std::shared_ptr<Code> usual_code() const override { return code_; }
+    std::shared_ptr<KernelBuilds> default_builds() const override { return builds_; }
 
     std::shared_ptr<const Call> bind(std::span<const Argument* const> arguments,
                                      Operands& operands) const override {
-        auto call =
-            std::make_shared<NativeCall>(interface()->parameters, arguments, operands, is_opencl_);
-        call->code = code_;
+        auto call = std::make_shared<NativeCall>(kernel_interface()->parameters, arguments,
+                                                 operands, is_opencl_);
+        call->builds = builds_;
         return call;
     }
 
@@ -142,7 +142,8 @@ public:
             return Kernel::binary(device);
         }
         const runtime::Device::Use use(*device, runtime::Device::Use::By::task);
-        std::string bytes = code_->on(device)->program->built->get().binary();
+        std::string bytes =
+            std::get<NativeBuild>(*builds_->on(device)).program->built->get().binary();
         if (bytes.empty()) {
             base::fail(ErrorCode::unsupported, "the driver of {} gives no binaries",
                        device->info().id);
@@ -153,7 +154,7 @@ public:
 private:
     bool is_opencl_;
     std::shared_ptr<Reflections> reflections_ = std::make_shared<Reflections>();
-    std::shared_ptr<Code> code_;
+    std::shared_ptr<KernelBuilds> builds_;
 };
 
 }  // namespace

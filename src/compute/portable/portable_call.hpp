@@ -7,7 +7,7 @@
 namespace polyglaze::compute {
 
 /// For a resource whose block travels by value if it can, and whose texture has the usual format.
-compiler::Variant::Choice usual_choice(const compiler::Resource& resource);
+compiler::Variant::Choice default_choice(const compiler::Resource& resource);
 
 /// The arguments of a portable kernel, in the form that its `Signature` lays down.
 class PortableCall final : public Call {
@@ -23,7 +23,7 @@ private:
     class Binder;
 
     base::SmallVector<std::uint32_t, 24> words_;
-    base::SmallVector<std::uint32_t, 8> resources_;  // One for each access.
+    base::SmallVector<std::uint32_t, 8> slots_;  // One for each access.
 };
 
 }  // namespace polyglaze::compute

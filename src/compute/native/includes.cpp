@@ -1,4 +1,4 @@
-#include "compute/includes.hpp"
+#include "compute/native/includes.hpp"
 
 #include <algorithm>
 #include <array>

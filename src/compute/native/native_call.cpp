@@ -1,4 +1,4 @@
-#include "compute/native_call.hpp"
+#include "compute/native/native_call.hpp"
 
 #include <algorithm>
 #include <map>
@@ -118,7 +118,8 @@ hal::FencePtr NativeCall::issue(const runtime::Resources& resources, const hal::
             arguments.push_back(std::get<LocalMemory>(slot));
         }
     }
-    hal::Program& program = code->on(resources.device)->program->built->get();
+    const std::shared_ptr<const KernelBuild> build = builds->on(resources.device);
+    hal::Program& program = std::get<NativeBuild>(*build).program->built->get();
     return resources.device->driver().launch(program, arguments, part, resources.after);
 }
 

@@ -1,4 +1,4 @@
-#include "compute/portable_call.hpp"
+#include "compute/portable/portable_call.hpp"
 
 #include <algorithm>
 
@@ -56,7 +56,7 @@ bool has_aliases(std::span<const runtime::Access> accesses) {
 
 }  // namespace
 
-compiler::Variant::Choice usual_choice(const Resource& resource) {
+compiler::Variant::Choice default_choice(const Resource& resource) {
     return {.by_value = resource.contents_word != 0, .format = resource.format};
 }
 
@@ -130,7 +130,7 @@ private:
                 require_glsl_sampler(required(first).name, choice_of(first).sampler);
                 break;
         }
-        call_.resources_.resize(operands_.accesses.size(), signature_.formals[first].resource);
+        call_.slots_.resize(operands_.accesses.size(), signature_.formals[first].resource);
     }
 
     void bind_buffer(std::size_t formal) {
@@ -226,31 +226,31 @@ PortableCall::PortableCall(const compiler::Signature& signature,
                            std::span<const Argument* const> arguments, Operands& operands,
                            compiler::Variant& variant) {
     words_.resize(signature.words);
-    std::ranges::transform(signature.resources, std::back_inserter(variant.choices), usual_choice);
+    std::ranges::transform(signature.resources, std::back_inserter(variant.choices),
+                           default_choice);
     Binder(*this, signature, arguments, operands, variant).bind_all();
     variant.has_aliases = has_aliases(operands.accesses);
 }
 
 hal::FencePtr PortableCall::issue(const runtime::Resources& resources, const hal::Grid& part,
                                   const Triple& all) const {
-    const auto executable = code->on(resources.device);
+    const std::shared_ptr<const KernelBuild> build = builds->on(resources.device);
+    const auto& kernel = std::get<BuiltKernel>(*build);
+
+    // The driver's grid starts at zero, and the generated code adds the part's first work group.
     auto words = words_;
-    words.resize(executable->words);  // GL takes whole vectors.
     std::ranges::copy(part.first_group, &words[compiler::first_group_word]);
     std::ranges::copy(all, &words[compiler::group_count_word]);
+    hal::Grid grid = part;
+    grid.first_group = {};
+    grid.group_size = kernel.kernel_interface().group_size;
 
-    base::SmallVector<hal::Argument, 8> arguments;
-    for (const std::uint32_t resource : executable->resources) {
-        const auto access = std::ranges::find(resources_, resource) - resources_.begin();
-        arguments.push_back(resources.memory[access]);
+    base::SmallVector<hal::Memory*, 8> memory;
+    for (const compiler::KernelInterface::Memory& used : kernel.kernel_interface().memory) {
+        const auto access = std::ranges::find(slots_, used.slot) - slots_.begin();
+        memory.push_back(resources.memory[access]);
     }
-    if (executable->words > 0) {
-        arguments.push_back(std::as_bytes(std::span(words).first(executable->words)));
-    }
-    hal::Grid from_zero = part;
-    from_zero.first_group = {};
-    return resources.device->driver().launch(executable->program->built->get(), arguments,
-                                             from_zero, resources.after);
+    return kernel.enqueue(resources.device->driver(), memory, words, grid, resources.after);
 }
 
 }  // namespace polyglaze::compute

@@ -1,11 +1,12 @@
-#include "compute/portable_kernel.hpp"
+#include "compute/portable/portable_kernel.hpp"
 
 #include <algorithm>
 
 #include "base/archive.hpp"
-#include "compute/portable_call.hpp"
+#include "compiler/lower/lower.hpp"
+#include "compute/grid.hpp"
+#include "compute/portable/portable_call.hpp"
 #include "compute/transfers.hpp"
-#include "compute/translate.hpp"
 
 namespace polyglaze::compute {
 namespace {
@@ -29,26 +30,15 @@ ModulePtr compile_through(runtime::Cache& cache, const compiler::KernelSource& s
     return cache.get<KernelModule>({identity, base::digest(name)[0]}, make, restore);
 }
 
-Code::Executable load_variant(runtime::Cache& cache, const runtime::DevicePtr& device,
-                              const KernelModule& module, const Variant& variant,
-                              const base::Digest& kind) {
+BuiltKernel build_variant(runtime::Cache& cache, const runtime::DevicePtr& device,
+                          const KernelModule& module, const Variant& variant,
+                          const base::Digest& kind, const std::string& name) {
     require_buffers(device->info());
+    require_group_size(module.signature.group_size, device->info());
     const auto generate = [&] {
-        const compiler::KernelCode code = translate(module, variant, device->info());
-        return GeneratedSource{{code.text, code.entry_point, code.options},
-                               base::pack(code.interface)};
+        return KernelProgram{compiler::lower_kernel(module.binary, module.signature, variant)};
     };
-    Code::Executable executable{
-        load_program(cache, device, translation_identity(kind, device->info()), generate).program};
-    const auto interface =
-        base::Unpacker(executable.program->notes).next<compiler::KernelInterface>();
-    for (const compiler::KernelInterface::Memory& memory : interface.memory) {
-        executable.resources.push_back(std::stoul(memory.name));
-    }
-    for (const compiler::KernelInterface::Uniform& words : interface.uniforms) {
-        executable.words = interface.blocks.at(words.block).size();
-    }
-    return executable;
+    return {cache, device, base::pack(kind), generate, name};
 }
 
 class PortableKernel final : public Kernel {
@@ -62,14 +52,14 @@ public:
           module_(compile_through(cache, source_, identity_, this->name())),
           interface_(module_->signature.formals, module_->signature.group_size) {}
 
-    const Interface* interface() const override { return &interface_; }
+    const Interface* kernel_interface() const override { return &interface_; }
 
-    std::shared_ptr<Code> usual_code() const override {
+    std::shared_ptr<KernelBuilds> default_builds() const override {
         Variant variant;
         for (const compiler::Resource& resource : module_->signature.resources) {
-            variant.choices.push_back(usual_choice(resource));
+            variant.choices.push_back(default_choice(resource));
         }
-        return code_for(variant);
+        return builds_for(variant);
     }
 
     std::shared_ptr<const Call> bind(std::span<const Argument* const> arguments,
@@ -77,7 +67,7 @@ public:
         Variant variant;
         auto call =
             std::make_shared<PortableCall>(module_->signature, arguments, operands, variant);
-        call->code = code_for(variant);
+        call->builds = builds_for(variant);
         return call;
     }
 
@@ -106,19 +96,20 @@ private:
         source.constants.emplace_back(formal.resource, std::move(bits));
     }
 
-    std::shared_ptr<Code> code_for(const Variant& variant) const {
+    std::shared_ptr<KernelBuilds> builds_for(const Variant& variant) const {
         const std::scoped_lock lock(mutex_);
-        for (const auto& [known, code] : codes_) {
+        for (const auto& [known, builds] : builds_) {
             if (known == variant) {
-                return code;
+                return builds;
             }
         }
         const base::Digest kind = base::digest(base::pack(identity_, variant));
-        auto load = [&cache = cache_, module = module_, variant,
-                     kind](const runtime::DevicePtr& device) {
-            return load_variant(cache, device, *module, variant, kind);
+        auto load = [&cache = cache_, module = module_, variant, kind,
+                     name = name()](const runtime::DevicePtr& device) {
+            return build_variant(cache, device, *module, variant, kind, name);
         };
-        return codes_.emplace_back(variant, std::make_shared<Code>(kind, std::move(load))).second;
+        return builds_.emplace_back(variant, std::make_shared<KernelBuilds>(kind, std::move(load)))
+            .second;
     }
 
     runtime::Cache& cache_;
@@ -127,7 +118,7 @@ private:
     ModulePtr module_;
     Interface interface_;
     mutable std::mutex mutex_;
-    mutable std::vector<std::pair<Variant, std::shared_ptr<Code>>> codes_;
+    mutable std::vector<std::pair<Variant, std::shared_ptr<KernelBuilds>>> builds_;
 };
 
 }  // namespace
