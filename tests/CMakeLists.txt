@@ -8,6 +8,8 @@ set(test_environment
     XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache
     # Probing has tests of its own, and would slow down all that start with an empty cache.
     POLYGLAZE_PROBE=off
+    # The compiler checks its IR after building it and after each optimization pass.
+    POLYGLAZE_VERIFY_IR=1
     # GCC 12's leak checker can crash when it guesses the size of a loaded driver's thread storage.
     ASAN_OPTIONS=intercept_tls_get_addr=0
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.supp:print_suppressions=0)

@@ -89,7 +89,7 @@ compiler::KernelCode translate(KernelProgram kernel, const hal::Description& dev
         ir::hoist_loop_invariants(program);
         ir::coarsen(program);
         if (kernel.is_vector) {
-            ir::widen(program);
+            ir::vectorize(program);
         }
         const bool draws =
             std::ranges::count(program.arrays, ir::Space::target, &ir::Array::space) > 0;

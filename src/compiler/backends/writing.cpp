@@ -12,7 +12,7 @@ Usage::Usage(const ir::Program& program) {
     ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool) {
         for (const ir::Value result : statement.results) {
             const ir::ValueInfo& info = program.values[result];
-            (info.is_wide ? wide_variables : variables)[info.type].insert(result);
+            (info.is_vector ? wide_variables : variables)[info.type].insert(result);
         }
         if (ir::is_access(statement)) {
             ArrayUse& use = arrays[statement.target];

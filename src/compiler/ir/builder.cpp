@@ -1,5 +1,7 @@
 #include "compiler/ir/builder.hpp"
 
+#include <algorithm>
+
 #include "compiler/ir/evaluate.hpp"
 #include "compiler/limits.hpp"
 
@@ -14,6 +16,7 @@ Value Builder::variable(Scalar type) {
 }
 
 Value Builder::constant(Scalar type, Bits bits) {
+    bits = truncate(type, bits);
     const auto [entry, is_new] = constants_.try_emplace({type, bits});
     if (is_new) {
         entry->second = variable(type);
@@ -27,85 +30,102 @@ void Builder::assign(Value variable, Value value) {
 }
 
 Value Builder::snapshot(Value variable) {
-    const Value present = this->variable(type(variable));
-    append({.kind = Kind::compute, .results = {present}, .operands = {variable}});
-    return present;
+    const Value current = this->variable(type(variable));
+    append({.kind = Kind::compute, .results = {current}, .operands = {variable}});
+    return current;
 }
 
-/// Folds constants and the identities that index arithmetic and opaque alpha are full of, and spots
-/// reciprocals.
-std::optional<Value> Builder::simplified(Op op, Scalar result_type, const Values& operands) {
+std::optional<Value> Builder::fold_constants(Op op, Scalar result_type, const Values& operands) {
     std::array<Bits, 3> bits{};
-    std::size_t constants = 0;
-    for (; constants < operands.size() && known(operands[constants]); ++constants) {
-        bits.at(constants) = *known(operands[constants]);
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+        if (!known(operands[i])) {
+            return std::nullopt;
+        }
+        bits.at(i) = *known(operands[i]);
     }
-    if (constants == operands.size()) {
-        const auto folded = evaluate(op, result_type, type(operands[0]), bits);
-        return folded ? std::optional(constant(result_type, *folded)) : std::nullopt;
+    return constant(result_type, evaluate(op, result_type, type(operands[0]), bits));
+}
+
+/// Applies the identities that are common in index arithmetic and with opaque alpha, and turns
+/// `1 / x` into a reciprocal.
+std::optional<Value> Builder::simplify(Op op, Scalar result_type, const Values& operands) {
+    if (const auto folded = fold_constants(op, result_type, operands)) {
+        return folded;
     }
-    if (op == Op::select && (constants > 0 || operands[1] == operands[2])) {
-        return operands[bits[0] != 0 ? 1 : 2];
+    if (const auto unchanged = drop_identity(op, result_type, operands)) {
+        return unchanged;
+    }
+    if (op == Op::select && (known(operands[0]) || operands[1] == operands[2])) {
+        return operands[known(operands[0]) == 1 ? 1 : 2];
     }
     if (op == Op::div && result_type == Scalar::f32 && known(operands[0]) == bits_of(1.0F)) {
         return compute(Op::reciprocal, {operands[1]});
     }
-    if (op == Op::isub) {
-        return simplified_difference(operands[0], operands[1]);
+    if (op == Op::imul && (known(operands[0]) == 0 || known(operands[1]) == 0)) {
+        return constant(result_type, 0);
     }
-    return without_identity(op, result_type, operands);
+    return op == Op::isub ? simplify_difference(operands[0], operands[1]) : std::nullopt;
 }
 
-std::optional<Value> Builder::without_identity(Op op, Scalar result_type, const Values& operands) {
-    if (op == Op::imul && (known(operands[0]) == 0 || known(operands[1]) == 0)) {
-        return integer(0);
+/// Turns `x + 0`, `1 * x` and the like into `x`.
+std::optional<Value> Builder::drop_identity(Op op, Scalar result_type,
+                                            const Values& operands) const {
+    const OpInfo& operation = info(op);
+    if (!operation.identity) {
+        return std::nullopt;
     }
-    if (op == Op::iadd || op == Op::imul || op == Op::mul) {
-        const Bits one = op == Op::mul ? real_bits(result_type, 1) : 1;
-        const Bits identity = op == Op::iadd ? 0 : one;
-        for (const std::size_t side : {0, 1}) {
-            if (known(operands[side]) == identity) {
-                return operands[1 - side];
-            }
-        }
+    const int number = *operation.identity;
+    const Bits identity = is_real(result_type) ? real_bits(result_type, number) : number;
+    if (known(operands[1]) == identity) {
+        return operands[0];
+    }
+    if (operation.has(OpInfo::commutative) && known(operands[0]) == identity) {
+        return operands[1];
     }
     return std::nullopt;
 }
 
-/// A read at `p + offset` becomes one at that offset again, which all pixels share.
-std::optional<Value> Builder::simplified_difference(Value from, Value taken) {
-    if (from == taken || known(taken) == 0) {
-        return from == taken ? integer(0) : from;
+/// Turns `(p + offset) - p` into `offset`. A filter that reads at `p + offset` thereby gets an
+/// offset that is the same for all pixels.
+std::optional<Value> Builder::simplify_difference(Value minuend, Value subtrahend) {
+    if (minuend == subtrahend) {
+        return constant(type(minuend), 0);
     }
-    const auto sum = sums_.find(from);
+    const auto sum = sums_.find(minuend);
     if (sum == sums_.end()) {
         return std::nullopt;
     }
     const auto& [op, terms] = sum->second;
-    if (terms[0] == taken) {
-        return op == Op::iadd ? terms[1] : compute(Op::isub, {integer(0), terms[1]});
+    if (terms[0] == subtrahend) {
+        return op == Op::iadd ? terms[1]
+                              : compute(Op::isub, {constant(type(minuend), 0), terms[1]});
     }
-    return op == Op::iadd && terms[1] == taken ? std::optional(terms[0]) : std::nullopt;
+    return op == Op::iadd && terms[1] == subtrahend ? std::optional(terms[0]) : std::nullopt;
 }
 
-Value Builder::once(Recipe recipe, Statement statement) {
-    for (const std::map<Recipe, Value>& values : at_hand_) {
-        if (const auto found = values.find(recipe); found != values.end()) {
+Value Builder::reuse_or_append(Expression expression, Statement statement) {
+    for (const std::map<Expression, Value>& scope : available_) {
+        if (const auto found = scope.find(expression); found != scope.end()) {
             return found->second;
         }
     }
-    const Value result = variable(std::get<Scalar>(recipe));
+    const Value result = variable(std::get<Scalar>(expression));
     statement.results = {result};
     append(std::move(statement));
-    return at_hand_.back()[std::move(recipe)] = result;
+    available_.back().emplace(std::move(expression), result);
+    return result;
 }
 
 Value Builder::convert(Op op, Scalar result_type, const Values& operands) {
-    if (const auto simpler = simplified(op, result_type, operands)) {
+    if (const auto simpler = simplify(op, result_type, operands)) {
         return *simpler;
     }
-    const Value result =
-        once({op, result_type, operands}, {.kind = Kind::compute, .op = op, .operands = operands});
+    Values canonical = operands;
+    if (info(op).has(OpInfo::commutative)) {
+        std::ranges::sort(canonical);
+    }
+    const Value result = reuse_or_append({op, result_type, std::move(canonical)},
+                                         {.kind = Kind::compute, .op = op, .operands = operands});
     if (op == Op::iadd || op == Op::isub) {
         sums_.try_emplace(result, op, operands);
     }
@@ -113,12 +133,15 @@ Value Builder::convert(Op op, Scalar result_type, const Values& operands) {
 }
 
 Value Builder::compute(Op op, const Values& operands) {
-    const Scalar result_type = type(operands.front());
-    return convert(op, result_type, operands);
+    const std::optional<Scalar> result_type = result_type_of(program_, op, operands);
+    if (!result_type) {
+        base::fail(ErrorCode::internal, "'{}' needs a result type", info(op).name);
+    }
+    return convert(op, *result_type, operands);
 }
 
 Value Builder::select(Value condition, Value if_true, Value if_false) {
-    return convert(Op::select, type(if_true), {condition, if_true, if_false});
+    return compute(Op::select, {condition, if_true, if_false});
 }
 
 Value Builder::logical_not(Value condition) {
@@ -136,8 +159,8 @@ Values Builder::load(std::uint32_t array, Value index, std::size_t count) {
         return {constant(source.type, source.contents.at(*known(index)))};
     }
     if (never_changes(source.space) && count == 1) {
-        return {once({array, source.type, {index}},
-                     {.kind = Kind::load, .target = array, .operands = {index}})};
+        return {reuse_or_append({array, source.type, {index}},
+                                {.kind = Kind::load, .target = array, .operands = {index}})};
     }
     Values results(count);
     for (Value& result : results) {
@@ -165,7 +188,7 @@ Value Builder::atomic(Op op, std::uint32_t array, Value index, Values operands) 
     return old;
 }
 
-/// It stands for a fence on shared memory, which shaders often put just before it.
+/// A barrier includes a fence on shared memory, so it replaces one that comes just before it.
 void Builder::barrier() {
     Statements& body = program_.body;
     if (!body.empty() && body.back().kind == Kind::fence && body.back().target == 0) {
@@ -187,7 +210,7 @@ void Builder::clear(std::uint32_t array) {
     const Value length = integer(static_cast<std::uint32_t>(program_.arrays[array].length));
     const Value counter = variable(Scalar::i32);
     const std::uint32_t done = new_label();
-    const auto round = [&] {
+    const auto iteration = [&] {
         const Value index = snapshot(counter);
         append({.kind = Kind::branch,
                 .operands = {compare(Op::iequal, index, length)},
@@ -198,21 +221,21 @@ void Builder::clear(std::uint32_t array) {
     assign(counter, integer(0));
     append({.kind = Kind::block,
             .target = done,
-            .body = {{.kind = Kind::loop, .target = new_label(), .body = nested(round)}}});
+            .body = {{.kind = Kind::loop, .target = new_label(), .body = nested(iteration)}}});
 }
 
 void Builder::append(Statement statement) {
-    // An instruction on vectors becomes up to four statements.
-    compiler::require_within(++statements_ / 4, compiler::max_instructions,
+    // The limit counts SPIR-V instructions, and one on GLSL vectors becomes up to four statements.
+    compiler::require_within(++statement_count_ / 4, compiler::max_instructions,
                              "instructions after inlining");
     program_.body.push_back(std::move(statement));
 }
 
 Statements Builder::nested(const std::function<void()>& fill) {
     Statements outer = std::exchange(program_.body, {});
-    at_hand_.emplace_back();
+    available_.emplace_back();
     fill();
-    at_hand_.pop_back();
+    available_.pop_back();
     return std::exchange(program_.body, std::move(outer));
 }
 

@@ -2,46 +2,78 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+
+#include "base/fail.hpp"
 
 namespace polyglaze::ir {
 namespace {
 
-std::optional<std::uint32_t> integer_result(Op op, std::uint32_t a, std::uint32_t b) {
-    // With 64 bits, no signed operation on 32-bit numbers overflows.
-    const std::int64_t signed_a = static_cast<std::int32_t>(a);
-    const std::int64_t signed_b = static_cast<std::int32_t>(b);
+[[noreturn]] void cannot_evaluate(Op op) {
+    base::fail(ErrorCode::internal, "'{}' has no meaning for such operands", info(op).name);
+}
+
+Bits unsigned_high_product(Scalar type, Bits a, Bits b) {
+    if (type != Scalar::i64) {
+        return (a * b) >> bit_width(type);
+    }
+    constexpr Bits low = 0xffffffff;
+    const Bits first = (a >> 32) * (b & low) + (((a & low) * (b & low)) >> 32);
+    const Bits second = (a & low) * (b >> 32) + (first & low);
+    return (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
+}
+
+Bits signed_high_product(Scalar type, Bits a, Bits b) {
+    const Bits correction = (signed_of(type, a) < 0 ? b : 0) + (signed_of(type, b) < 0 ? a : 0);
+    return unsigned_high_product(type, a, b) - correction;
+}
+
+/// Avoids the two divisions on which a CPU traps: by 0, and of the least integer by -1.
+Bits signed_quotient(std::int64_t dividend, std::int64_t divisor) {
+    if (divisor == -1) {
+        return 0 - static_cast<Bits>(dividend);
+    }
+    return divisor == 0 ? dividend : dividend / divisor;
+}
+
+/// For operations from integers to integers or booleans. The caller truncates the result.
+Bits integer_result(Op op, Scalar type, Bits a, Bits b) {
+    const std::int64_t signed_a = signed_of(type, a);
+    const std::int64_t signed_b = signed_of(type, b);
+    const Bits shift = b % bit_width(type);
     switch (op) {
         case Op::iadd: return a + b;
         case Op::isub: return a - b;
         case Op::imul: return a * b;
-        case Op::sdiv: return b == 0 ? a : signed_a / signed_b;
-        case Op::udiv: return b == 0 ? a : a / b;
-        case Op::srem: return b == 0 ? 0 : signed_a % signed_b;
-        case Op::urem: return b == 0 ? 0 : a % b;
-        case Op::smul_high: return (signed_a * signed_b) >> 32;
-        case Op::umul_high: return (std::uint64_t{a} * b) >> 32;
+        case Op::sdiv: return signed_quotient(signed_a, signed_b);
+        case Op::udiv: return a / std::max<Bits>(b, 1);
+        case Op::srem: return b == 0 ? 0 : a - signed_quotient(signed_a, signed_b) * b;
+        case Op::urem: return a % std::max<Bits>(b, 1);
+        case Op::smul_high: return signed_high_product(type, a, b);
+        case Op::umul_high: return unsigned_high_product(type, a, b);
         case Op::smin: return std::min(signed_a, signed_b);
         case Op::smax: return std::max(signed_a, signed_b);
         case Op::umin: return std::min(a, b);
         case Op::umax: return std::max(a, b);
-        case Op::shift_left: return a << (b % 32);
-        case Op::shift_right_logical: return a >> (b % 32);
-        case Op::shift_right_arithmetic: return signed_a >> (b % 32);
-        case Op::leading_zeros: return std::countl_zero(a);
+        case Op::shift_left: return a << shift;
+        case Op::shift_right_logical: return a >> shift;
+        case Op::shift_right_arithmetic: return signed_a >> shift;
+        case Op::leading_zeros: return bit_width(type) - std::bit_width(a);
         case Op::bit_count: return std::popcount(a);
-        case Op::sless: return signed_a < signed_b;
-        case Op::uless: return a < b;
+        case Op::sless: return static_cast<Bits>(signed_a < signed_b);
+        case Op::uless: return static_cast<Bits>(a < b);
         case Op::bit_and: return a & b;
         case Op::bit_or: return a | b;
         case Op::bit_xor: return a ^ b;
-        case Op::iequal: return a == b;
-        default: return std::nullopt;
+        case Op::iequal: return static_cast<Bits>(a == b);
+        case Op::convert_unsigned: return a;
+        case Op::convert_signed: return signed_a;
+        default: cannot_evaluate(op);
     }
 }
 
-/// Rounded to float afterwards, the basic operations give just what float arithmetic does.
-std::optional<double> real_result(Op op, double a, double b, double c) {
+/// Computes in doubles. Rounded to a float afterward, the basic operations give exactly what float
+/// arithmetic gives.
+double real_result(Op op, double a, double b, double c) {
     switch (op) {
         case Op::add: return a + b;
         case Op::sub: return a - b;
@@ -50,8 +82,11 @@ std::optional<double> real_result(Op op, double a, double b, double c) {
         case Op::reciprocal: return 1 / a;
         case Op::negate: return -a;
         case Op::abs: return std::abs(a);
+        case Op::finite_min:
         case Op::min: return std::fmin(a, b);
+        case Op::finite_max:
         case Op::max: return std::fmax(a, b);
+        case Op::multiply_add:
         case Op::fma: return std::fma(a, b, c);
         case Op::floor: return std::floor(a);
         case Op::ceil: return std::ceil(a);
@@ -75,15 +110,30 @@ std::optional<double> real_result(Op op, double a, double b, double c) {
         case Op::acosh: return std::acosh(a);
         case Op::atanh: return std::atanh(a);
         case Op::convert_float: return a;
-        default: return std::nullopt;
+        default: cannot_evaluate(op);
     }
 }
 
+/// A 64-bit integer must not be rounded twice, to a double and then to a float.
 template <class Integer>
-Bits saturate(double number) {
-    using Limits = std::numeric_limits<Integer>;
-    const double clamped = std::clamp<double>(number, Limits::min(), Limits::max());
-    return std::isnan(number) ? 0 : static_cast<std::uint32_t>(static_cast<Integer>(clamped));
+Bits integer_to_real(Scalar type, Integer number) {
+    return real_bits(type, type == Scalar::f64 ? static_cast<double>(number)
+                                               : static_cast<double>(static_cast<float>(number)));
+}
+
+Bits saturate_to_unsigned(Scalar type, double number) {
+    if (number >= std::exp2(bit_width(type))) {
+        return truncate(type, ~Bits{0});
+    }
+    return number > 0 ? static_cast<Bits>(number) : 0;
+}
+
+Bits saturate_to_signed(Scalar type, double number) {
+    const Bits sign_bit = Bits{1} << (bit_width(type) - 1);
+    if (std::abs(number) >= static_cast<double>(sign_bit)) {
+        return number < 0 ? sign_bit : sign_bit - 1;
+    }
+    return std::isnan(number) ? 0 : truncate(type, static_cast<std::int64_t>(number));
 }
 
 Bits exponent_of(double number) {
@@ -92,36 +142,43 @@ Bits exponent_of(double number) {
     return static_cast<std::uint32_t>(exponent);
 }
 
+Bits evaluate_on_reals(Op op, Scalar result_type, Scalar type,
+                       const std::array<Bits, 3>& operands) {
+    const double x = real_of(type, operands[0]);
+    const double y = real_of(type, operands[1]);
+    switch (op) {
+        case Op::equal: return static_cast<Bits>(x == y);
+        case Op::less: return static_cast<Bits>(x < y);
+        case Op::less_equal: return static_cast<Bits>(x <= y);
+        case Op::ldexp:
+            return real_bits(result_type, std::ldexp(x, static_cast<std::int32_t>(operands[1])));
+        case Op::exponent: return exponent_of(x);
+        case Op::to_signed: return saturate_to_signed(result_type, x);
+        case Op::to_unsigned: return saturate_to_unsigned(result_type, x);
+        case Op::to_half_bits: return real_bits(Scalar::f16, x);
+        case Op::low_word: return truncate(Scalar::i32, operands[0]);
+        case Op::high_word: return operands[0] >> 32;
+        default: return real_bits(result_type, real_result(op, x, y, real_of(type, operands[2])));
+    }
+}
+
 }  // namespace
 
-std::optional<Bits> evaluate(Op op, Scalar result_type, Scalar operand_type,
-                             const std::array<Bits, 3>& operands) {
+Bits evaluate(Op op, Scalar result_type, Scalar operand_type, const std::array<Bits, 3>& operands) {
     const auto [a, b, c] = operands;
-    const double x = real_of(operand_type, a);
-    const double y = real_of(operand_type, b);
     switch (op) {
         case Op::copy:
         case Op::bitcast: return a;
         case Op::select: return a != 0 ? b : c;
-        case Op::equal: return x == y;
-        case Op::less: return x < y;
-        case Op::less_equal: return x <= y;
-        case Op::ldexp: return real_bits(result_type, std::ldexp(x, static_cast<std::int32_t>(b)));
-        case Op::exponent: return exponent_of(x);
-        case Op::from_signed: return real_bits(result_type, static_cast<std::int32_t>(a));
-        case Op::from_unsigned: return real_bits(result_type, static_cast<std::uint32_t>(a));
-        case Op::to_signed: return saturate<std::int32_t>(x);
-        case Op::to_unsigned: return saturate<std::uint32_t>(x);
-        case Op::convert_unsigned: return a & ((Bits{1} << (8 * size_of(result_type))) - 1);
+        case Op::from_signed: return integer_to_real(result_type, signed_of(operand_type, a));
+        case Op::from_unsigned: return integer_to_real(result_type, a);
+        case Op::from_half_bits: return real_bits(result_type, real_of(Scalar::f16, a));
         case Op::double_from_words: return a | b << 32;
-        case Op::low_word: return static_cast<std::uint32_t>(a);
-        case Op::high_word: return a >> 32;
-        default: break;
+        default:
+            return is_real(operand_type)
+                       ? evaluate_on_reals(op, result_type, operand_type, operands)
+                       : truncate(result_type, integer_result(op, operand_type, a, b));
     }
-    if (const auto real = real_result(op, x, y, real_of(operand_type, c))) {
-        return real_bits(result_type, *real);
-    }
-    return integer_result(op, static_cast<std::uint32_t>(a), static_cast<std::uint32_t>(b));
 }
 
 }  // namespace polyglaze::ir

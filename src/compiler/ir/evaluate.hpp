@@ -1,15 +1,15 @@
 #pragma once
 
 #include <array>
-#include <optional>
 
-#include "compiler/ir/program.hpp"
+#include "compiler/ir/operations.hpp"
+
+// The meaning of each operation, on the host. Constant folding and the interpreter use it, and the
+// tests hold devices to it.
 
 namespace polyglaze::ir {
 
-/// Does one operation on the host. `operand_type` is that of the first operand.
-/// Gives nothing for conversions to and from half floats, which only devices do.
-std::optional<Bits> evaluate(Op op, Scalar result_type, Scalar operand_type,
-                             const std::array<Bits, 3>& operands);
+/// Performs one operation on scalars. `operand_type` is the type of the first operand.
+Bits evaluate(Op op, Scalar result_type, Scalar operand_type, const std::array<Bits, 3>& operands);
 
 }  // namespace polyglaze::ir

@@ -44,8 +44,8 @@ private:
             case Kind::store: store(statement); break;
             case Kind::atomic:  // No filter has these.
             case Kind::fence:
-            case Kind::load_lanes:
-            case Kind::store_lanes:
+            case Kind::vector_load:
+            case Kind::vector_store:
             case Kind::barrier: break;
             case Kind::jump: return statement.target;
             case Kind::branch:
@@ -68,12 +68,8 @@ private:
             operands.at(i) = read(statement.operands[i]);
         }
         const Value result = statement.results[0];
-        const auto bits = evaluate(statement.op, program_.values[result].type,
+        values_[result] = evaluate(statement.op, program_.values[result].type,
                                    program_.values[statement.operands[0]].type, operands);
-        if (!bits) {
-            base::fail(ErrorCode::unsupported, "a pragma's expression cannot pack half floats");
-        }
-        values_[result] = *bits;
     }
 
     void load(const Statement& statement) {

@@ -9,7 +9,7 @@ using Kind = Statement::Kind;
 
 Uniformity::Uniformity(const Program& program)
     : program_(program),
-      lifetimes_(program),
+      def_use_(program),
       varies_(program.values.size()),
       is_blended_(program.values.size()) {
     while (std::exchange(changed_, false)) {
@@ -66,8 +66,8 @@ bool Uniformity::outlives_a_parting(Value value) const {
         return false;
     }
     const bool may_reach_next_turn =
-        parted->owner->kind == Kind::loop && lifetimes_.definition(value) == nullptr;
-    return may_reach_next_turn || lifetimes_.is_read_outside(value, *parted->statements);
+        parted->owner->kind == Kind::loop && def_use_.definition(value) == nullptr;
+    return may_reach_next_turn || def_use_.is_read_outside(value, *parted->statements);
 }
 
 void Uniformity::note_results(const Statement& statement) {

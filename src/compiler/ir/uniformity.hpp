@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "compiler/ir/lifetimes.hpp"
+#include "compiler/ir/def_use.hpp"
 
 namespace polyglaze::ir {
 
@@ -12,7 +12,7 @@ class Uniformity {
 public:
     explicit Uniformity(const Program& program);
 
-    const Lifetimes& lifetimes() const { return lifetimes_; }
+    const DefUse& def_use() const { return def_use_; }
 
     bool varies(Value value) const { return varies_[value]; }
 
@@ -40,7 +40,7 @@ private:
     bool outlives_a_parting(Value value) const;
 
     const Program& program_;
-    Lifetimes lifetimes_;
+    DefUse def_use_;
     std::vector<bool> varies_;
     std::vector<bool> is_blended_;
     std::set<const Statement*> uneven_jumps_;

@@ -5,6 +5,7 @@
 #include <set>
 #include <span>
 
+#include "compiler/ir/verifier.hpp"
 #include "compiler/limits.hpp"
 #include "compiler/lower/instructions.hpp"
 #include "compiler/passes/dead_code.hpp"
@@ -306,7 +307,8 @@ ir::Program lower_module(const spirv::Module& module, Context& context, UserReso
             program.precise = true;
         }
     }
-    ir::tidy(program);
+    ir::remove_dead_code(program);
+    ir::checkpoint(program, "lowering");
     return program;
 }
 

@@ -97,7 +97,7 @@ void open_unused_blocks(Statements& statements, const Labels& used) {
 
 }  // namespace
 
-void tidy(Program& program) {
+void remove_dead_code(Program& program) {
     Liveness(program).sweep(program.body);
     drop_idle_jumps(program.body, {});
     Labels used;

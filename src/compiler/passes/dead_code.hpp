@@ -6,6 +6,6 @@ namespace polyglaze::ir {
 
 /// Removes what cannot affect a buffer or a target, jumps to where control would go anyway, and
 /// blocks that nothing jumps out of.
-void tidy(Program& program);
+void remove_dead_code(Program& program);
 
 }  // namespace polyglaze::ir

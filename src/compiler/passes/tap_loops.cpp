@@ -9,7 +9,7 @@ using Kind = Statement::Kind;
 TapLoops::TapLoops(const Program& program, std::span<const LikelyValues> reaches)
     : program_(program),
       reaches_(reaches),
-      lifetimes_(program),
+      def_use_(program),
       is_variable_(program.values.size()),
       is_invariant_(program.values.size()) {
     classify(program.body);
@@ -24,11 +24,11 @@ void TapLoops::classify(const Statements& statements) {
                              (statement.kind == Kind::load &&
                               program_.arrays[statement.target].space == Space::uniform);
         for (const Value result : statement.results) {
-            const bool is_set_once = lifetimes_.definition(result) != nullptr;
+            const bool is_set_once = def_use_.definition(result) != nullptr;
             is_invariant_[result] =
                 is_pure && is_set_once && std::ranges::all_of(statement.operands, is_fixed);
             is_variable_[result] = !is_invariant_[result] &&
-                                   (!is_set_once || lifetimes_.is_read_outside(result, statements));
+                                   (!is_set_once || def_use_.is_read_outside(result, statements));
         }
         classify(statement.body);
         classify(statement.otherwise);

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "compiler/ir/lifetimes.hpp"
+#include "compiler/ir/def_use.hpp"
 #include "compiler/passes/unroll.hpp"
 
 namespace polyglaze::ir {
@@ -24,7 +24,7 @@ public:
 
     /// The statement that computes a value from uniforms alone. Null for any other value.
     const Statement* recipe(Value value) const {
-        return is_invariant_[value] ? lifetimes_.definition(value) : nullptr;
+        return is_invariant_[value] ? def_use_.definition(value) : nullptr;
     }
 
     /// For a block around a loop. Nothing unless that loop is over taps.
@@ -39,7 +39,7 @@ private:
 
     const Program& program_;
     std::span<const LikelyValues> reaches_;
-    Lifetimes lifetimes_;
+    DefUse def_use_;
     std::vector<bool> is_variable_;
     std::vector<bool> is_invariant_;
 };

@@ -100,7 +100,7 @@ void read_origins(Statements& statements, const Values& origins) {
 
 void remove_trivial_phis(Program& program) {
     read_origins(program.body, CopyFlow(program).origins());
-    tidy(program);
+    remove_dead_code(program);
 }
 
 }  // namespace polyglaze::ir

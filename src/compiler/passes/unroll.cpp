@@ -272,7 +272,7 @@ private:
 void unroll_taps(Program& program, std::span<const LikelyValues> reaches) {
     if (!reaches.empty()) {
         program = Unroller(program, reaches).unroll();
-        tidy(program);
+        remove_dead_code(program);
     }
 }
 

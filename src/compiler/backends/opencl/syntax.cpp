@@ -12,7 +12,8 @@ using ir::Op;
 using ir::Scalar;
 
 std::string_view opencl_type(Scalar type) {
-    constexpr std::array names{"bool", "uchar", "ushort", "uint", "float", "double"};
+    constexpr std::array names{"bool",  "uchar", "ushort", "uint",
+                               "ulong", "half",  "float",  "double"};
     return names.at(static_cast<std::size_t>(type));
 }
 
@@ -115,6 +116,7 @@ std::string_view opencl_pattern(Op op) {
         case Op::from_unsigned:
         case Op::convert_float:
         case Op::convert_unsigned: return "({3}){0}";
+        case Op::convert_signed: break;
         case Op::to_signed: return "PGZ_TO_INT({0})";
         case Op::to_unsigned: return "PGZ_TO_UINT({0})";
         case Op::to_half_bits: return "pgz_to_half_bits({0})";

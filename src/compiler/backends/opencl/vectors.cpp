@@ -70,7 +70,7 @@ std::string OpenClVectors::type(Scalar scalar) {
 
 std::string OpenClVectors::wide(ir::Value value) const {
     const ir::ValueInfo& info = program_.values[value];
-    if (info.is_wide) {
+    if (info.is_vector) {
         return name_(value);
     }
     const std::string cast =
@@ -80,11 +80,12 @@ std::string OpenClVectors::wide(ir::Value value) const {
 
 /// A vector chooses only among vectors whose components have the size of its own.
 std::string OpenClVectors::selection(const ir::Statement& statement) const {
-    constexpr std::array masks{"int16", "char16", "short16", "int16", "int16", "long16"};
+    constexpr std::array masks{"int16",  "char16",  "short16", "int16",
+                               "long16", "short16", "int16",   "long16"};
     const ir::Values& operands = statement.operands;
     const auto chosen = static_cast<std::size_t>(program_.values[statement.results[0]].type);
     const std::string condition =
-        program_.values[operands[0]].is_wide
+        program_.values[operands[0]].is_vector
             ? fmt::format("PGZ_CONVERT({}, {})", name_(operands[0]), masks.at(chosen))
             : name_(operands[0]);
     return fmt::format("{} ? {} : {}", condition, wide(operands[1]), wide(operands[2]));
@@ -109,7 +110,7 @@ std::string OpenClVectors::load(const ir::Statement& statement, std::string_view
     const ir::Values& results = statement.results;
     const std::string index = name_(statement.operands[0]);
     const std::string vector = type(program_.values[results[0]].type);
-    const bool gathers = program_.values[statement.operands[0]].is_wide;
+    const bool gathers = program_.values[statement.operands[0]].is_vector;
     std::string line = "{";
     for (std::size_t i = 0; i < results.size() && !gathers; ++i) {
         line += fmt::format(" {0} r{1} = (({2} const pgz_{0}*)({3} + {4}))[{1}];", vector, i, space,
@@ -138,7 +139,7 @@ std::string OpenClVectors::store(const ir::Statement& statement, std::string_vie
         line += fmt::format(" {} r{} = {};", vector, i, wide(scalars[i]));
     }
     for (std::size_t i = 0; i < scalars.size(); ++i) {
-        if (program_.values[statement.operands[0]].is_wide) {
+        if (program_.values[statement.operands[0]].is_vector) {
             line += fmt::format(" PGZ_SCATTER({} + {}, {}, {}, r{});", memory, i, index,
                                 wide(statement.operands[1]), i);
             continue;

@@ -54,7 +54,7 @@ private:
     void declare_array(std::uint32_t index, const Usage::ArrayUse& use) {
         const ir::Array& array = program_.arrays[index];
         // Wide booleans are loaded and stored as they are.
-        const bool holds_masks = program_.width > 1 && array.type == ir::Scalar::boolean;
+        const bool holds_masks = program_.vector_width > 1 && array.type == ir::Scalar::boolean;
         const std::string_view type = holds_masks ? "int" : opencl_type(array.type);
         std::vector<std::string> contents;
         switch (array.space) {
@@ -63,7 +63,7 @@ private:
                 break;
             case Space::shared:
                 append_line(locals_, "    local {} a{}[{}] __attribute__((aligned({})));", type,
-                            index, array.length, program_.width > 1 ? 64 : 16);
+                            index, array.length, program_.vector_width > 1 ? 64 : 16);
                 break;
             case Space::constant:
                 for (const ir::Bits bits : array.contents) {
@@ -115,7 +115,7 @@ private:
             text_ += "#define PGZ_T(name) name\n#define PGZ_F(name) name\n";
             include("exponentials_polynomial");
         }
-        if (program_.width > 1) {
+        if (program_.vector_width > 1) {
             include("vectors");
             text_ += "#if defined(__clang__) && defined(__AVX512DQ__)\n";
             include("exponentials_avx512");
@@ -151,7 +151,7 @@ private:
     }
 
     std::string expression(const Statement& statement) const {
-        if (program_.values[statement.results[0]].is_wide) {
+        if (program_.values[statement.results[0]].is_vector) {
             return vectors_.expression(statement);
         }
         std::array<std::string, 3> operands;
@@ -219,7 +219,7 @@ private:
             memory = fmt::format("((global const {}*)table + {})", opencl_type(array.type),
                                  uniforms_.at(statement.target).offset);
         }
-        return statement.kind == Kind::load_lanes
+        return statement.kind == Kind::vector_load
                    ? vectors_.load(statement, memory, qualifiers_of(array))
                    : vectors_.store(statement, memory, qualifiers_of(array));
     }
@@ -261,8 +261,8 @@ private:
                 break;
             case Kind::load: line(load(statement)); break;
             case Kind::store: line(store(statement)); break;
-            case Kind::load_lanes:
-            case Kind::store_lanes: line(wide_access(statement)); break;
+            case Kind::vector_load:
+            case Kind::vector_store: line(wide_access(statement)); break;
             case Kind::atomic: line(atomic(statement)); break;
             case Kind::barrier: line(barrier()); break;
             case Kind::fence:

@@ -15,7 +15,7 @@ public:
     explicit WideBuilder(Program& program) : program_(program) {}
 
     Program& program() const { return program_; }
-    bool is_wide(Value value) const { return program_.values[value].is_wide; }
+    bool is_vector(Value value) const { return program_.values[value].is_vector; }
 
     std::optional<Bits> known(Value value) const { return program_.values[value].constant; }
 
@@ -76,7 +76,7 @@ public:
 private:
     Value convert(Op op, Scalar type, const Values& operands) const {
         const bool wide = op != Op::any_lane && op != Op::first_lane &&
-                          std::ranges::any_of(operands, [&](Value v) { return is_wide(v); });
+                          std::ranges::any_of(operands, [&](Value v) { return is_vector(v); });
         const Value result = add_value({type, std::nullopt, wide});
         set(result, op, operands);
         return result;

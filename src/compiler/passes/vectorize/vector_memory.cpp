@@ -11,7 +11,7 @@ constexpr std::uint32_t longest_stride = 4;
 }  // namespace
 
 std::optional<WideMemory::Ramp> WideMemory::ramp_of(Value value) const {
-    if (!builder_.is_wide(value)) {
+    if (!builder_.is_vector(value)) {
         return Ramp{value, 0, builder_.boolean(true)};
     }
     const auto found = ramps_.find(value);
@@ -65,7 +65,7 @@ std::optional<WideMemory::Ramp> WideMemory::bounded(Op op, const Ramp& ramp,
     if (bound.stride != 0) {
         return std::nullopt;
     }
-    const Value rise = builder_.integer(ramp.stride * (builder_.program().width - 1));
+    const Value rise = builder_.integer(ramp.stride * (builder_.program().vector_width - 1));
     const Value last = builder_.compute(Op::iadd, {ramp.first, rise});
     const Value does_not_wrap = builder_.compare(Op::sless, ramp.first, last);
     const Value passes = op == Op::smin ? builder_.compare(Op::sless, bound.first, last)
@@ -88,9 +88,10 @@ WideMemory::Address WideMemory::address_of(const Place& place, std::uint32_t cou
     Value each =
         place.unit == 1 ? place.index : apply(Op::imul, place.index, builder_.integer(place.unit));
     if (program.arrays[place.array].space == Space::local) {
-        each = apply(Op::iadd, apply(Op::imul, each, builder_.integer(program.width)), lanes);
+        each =
+            apply(Op::iadd, apply(Op::imul, each, builder_.integer(program.vector_width)), lanes);
     }
-    if (!builder_.is_wide(each)) {
+    if (!builder_.is_vector(each)) {
         return {apply(Op::iadd, each, apply(Op::imul, lanes, builder_.integer(0))), each,
                 builder_.boolean(false)};
     }
@@ -105,7 +106,7 @@ WideMemory::Address WideMemory::address_of(const Place& place, std::uint32_t cou
 void WideMemory::load(const Place& place, const Values& results) {
     const Address address = address_of(place, results.size());
     const auto from = [&](Value index) {
-        return Statements{{Kind::load_lanes, Op::copy, place.array, results, {index}}};
+        return Statements{{Kind::vector_load, Op::copy, place.array, results, {index}}};
     };
     builder_.branch(address.is_dense, from(address.first), from(address.each));
 }
@@ -115,7 +116,7 @@ void WideMemory::store(const Place& place, const Values& scalars, std::optional<
     const auto to = [&](Value index) {
         Values operands{index, mask.value_or(builder_.boolean(true))};
         std::ranges::copy(scalars, std::back_inserter(operands));
-        return Statements{{Kind::store_lanes, Op::copy, place.array, {}, std::move(operands)}};
+        return Statements{{Kind::vector_store, Op::copy, place.array, {}, std::move(operands)}};
     };
     const Value is_whole =
         mask ? builder_.both(address.is_dense, builder_.all(*mask)) : address.is_dense;

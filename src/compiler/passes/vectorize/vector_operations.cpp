@@ -37,7 +37,7 @@ Statement WideOperations::contracted(const Statement& statement) const {
     }
     for (const std::size_t side : {0, 1}) {
         const Value term = statement.operands[side];
-        const Statement* const product = uniformity_.lifetimes().definition(term);
+        const Statement* const product = uniformity_.def_use().definition(term);
         if (product != nullptr && product->op == Op::mul && uniformity_.varies(term) &&
             !uniformity_.is_blended(term)) {
             return {.op = Op::multiply_add,
@@ -66,7 +66,7 @@ void WideOperations::add_computation(const Statement& statement) {
         builder_.set(fresh[0], form.op, std::move(form.operands));
     });
     if (uniformity_.varies(result) && !uniformity_.is_blended(result) &&
-        uniformity_.lifetimes().definition(result) != nullptr) {
+        uniformity_.def_use().definition(result) != nullptr) {
         memory_.trace(statement);
     }
 }
@@ -125,7 +125,7 @@ std::vector<const Statement*> WideOperations::run_from(std::span<const Statement
 }
 
 bool WideOperations::is_sum(Value sum, Value base, Bits offset) const {
-    const Statement* definition = uniformity_.lifetimes().definition(sum);
+    const Statement* definition = uniformity_.def_use().definition(sum);
     return definition != nullptr && definition->op == Op::iadd && definition->operands[0] == base &&
            program_.values[definition->operands[1]].constant == offset;
 }

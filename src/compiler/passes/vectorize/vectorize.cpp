@@ -24,22 +24,22 @@ public:
     explicit Widener(const Program& program)
         : program_(program),
           uniformity_(program),
-          wide_{.width = program.group_size[0],
+          wide_{.vector_width = program.group_size[0],
                 .precise = program.precise,
                 .values = program.values,
                 .arrays = program.arrays} {
         for (Value value = 0; value < program.values.size(); ++value) {
-            wide_.values[value].is_wide = uniformity_.varies(value);
+            wide_.values[value].is_vector = uniformity_.varies(value);
         }
         for (Array& array : wide_.arrays) {
-            array.length *= array.space == Space::local ? wide_.width : 1;
+            array.length *= array.space == Space::local ? wide_.vector_width : 1;
         }
         for_each_statement(program.body, [this](const Statement& statement, bool) {
             next_label_ = std::max(next_label_, statement.target + 1);
         });
     }
 
-    Program widen() {
+    Program vectorize() {
         builder_.set(active_, Op::copy, {builder_.boolean(true)});
         add(program_.body);
         return std::move(wide_);
@@ -173,9 +173,9 @@ private:
 
 }  // namespace
 
-void widen(Program& program) {
-    program = Widener(program).widen();
-    tidy(program);
+void vectorize(Program& program) {
+    program = Widener(program).vectorize();
+    remove_dead_code(program);
 }
 
 }  // namespace polyglaze::ir

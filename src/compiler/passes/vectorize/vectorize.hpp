@@ -9,6 +9,6 @@ namespace polyglaze::ir {
 ///
 /// Idle lanes still load, so the program must keep its indices in range for any values. It may have
 /// no atomics.
-void widen(Program& program);
+void vectorize(Program& program);
 
 }  // namespace polyglaze::ir

@@ -7,21 +7,23 @@
 
 namespace polyglaze::ir {
 
-/// Where a program sets and reads each value. It refers to the program's statements.
-class Lifetimes {
+/// Def-use analysis: where a program sets and reads each value. It points into the program, which
+/// must not change while the analysis is in use.
+class DefUse {
 public:
-    explicit Lifetimes(const Program& program);
+    explicit DefUse(const Program& program);
 
-    /// Null for a constant, and for a variable that several statements set.
+    /// The statement that sets a value. Null for a constant, and for a variable that several
+    /// statements set.
     const Statement* definition(Value value) const {
         return entries_[value].definitions == 1 ? entries_[value].definition : nullptr;
     }
 
-    /// `statements` must not be empty.
+    /// Whether any statement outside a list, which must not be empty, reads the value.
     bool is_read_outside(Value value, const Statements& statements) const;
 
 private:
-    /// Statements are numbered in the order of the text.
+    /// A range of statements, which are numbered in program order.
     struct Span {
         std::size_t first = std::numeric_limits<std::size_t>::max();
         std::size_t last = 0;

@@ -1,14 +1,14 @@
-#include "compiler/ir/lifetimes.hpp"
+#include "compiler/ir/def_use.hpp"
 
 #include <algorithm>
 
 namespace polyglaze::ir {
 
-Lifetimes::Lifetimes(const Program& program) : entries_(program.values.size()) {
+DefUse::DefUse(const Program& program) : entries_(program.values.size()) {
     visit(program.body);
 }
 
-void Lifetimes::visit(const Statements& statements) {
+void DefUse::visit(const Statements& statements) {
     if (statements.empty()) {
         return;
     }
@@ -29,7 +29,7 @@ void Lifetimes::visit(const Statements& statements) {
     spans_[&statements] = {first, count_};
 }
 
-bool Lifetimes::is_read_outside(Value value, const Statements& statements) const {
+bool DefUse::is_read_outside(Value value, const Statements& statements) const {
     const Span& reads = entries_[value].reads;
     const Span& span = spans_.at(&statements);
     return reads.first < span.first || reads.last > span.last;

@@ -1,0 +1,22 @@
+#include "compiler/ir/program.hpp"
+
+#include <algorithm>
+
+namespace polyglaze::ir {
+
+bool draws(const Program& program) {
+    return std::ranges::count(program.arrays, Space::target, &Array::space) > 0;
+}
+
+std::optional<Scalar> result_type_of(const Program& program, Op op, const Values& operands) {
+    const OpTypes& types = info(op).types;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+        if (types.result.is_tied && types.operands.at(i).is_tied) {
+            return program.values[operands[i]].type;
+        }
+    }
+    const TypeSet allowed = types.result.allowed;
+    return allowed.size() == 1 ? std::optional(allowed.front()) : std::nullopt;
+}
+
+}  // namespace polyglaze::ir
