@@ -81,7 +81,7 @@ Recording FormulaRecorder::finish() {
     };
     recording_.assumptions_hold = add_output(builder_.select(assumptions_hold_, real(1), real(0)));
     recording_.program = std::move(builder_.program());
-    ir::tidy(recording_.program);
+    ir::remove_dead_code(recording_.program);
     return std::move(recording_);
 }
 
