@@ -40,7 +40,10 @@ ALLOWED = {
     "src/compiler": {"base", "os", "compiler"},
     "src/compute": {"base", "os", "hal", "runtime", "compiler", "compute"},
     "src/image": {"base", "os", "hal", "runtime", "compiler", "compute", "image"},
-    "src/api": {"base", "os", "runtime", "compiler", "compute", "image", "api", "polyglaze"},
+    "src/api": {
+        *("base", "os", "drivers", "runtime", "compiler", "compute", "image", "api"),
+        "polyglaze",
+    },
     "frontends/c": {"os", "polyglaze"},
     "frontends/cli": {"os", "polyglaze"},
     "frontends/python": {"polyglaze"},

@@ -37,7 +37,8 @@ Arrangement arrange_words(const halide_buffer_t& buffer, const hal::Description&
 
 Wrapped wrap_words(Place& place, const halide_buffer_t& buffer, std::uint64_t handle) {
     Arrangement arrangement = arrange_words(buffer, place.info());
-    return {place.driver().wrap({NativeKind::gl_buffer, handle}, arrangement.shape.bytes),
+    return {place.driver().import_memory(
+                {NativeView{NativeKind::gl_buffer, handle}, arrangement.shape.bytes}),
             std::move(arrangement)};
 }
 
@@ -57,8 +58,8 @@ struct ComputeKernel {
 Kernels<ComputeKernel> build_compute(Place& place, const std::string& source,
                                      void* /*user_context*/) {
     Kernels<ComputeKernel> kernels;
-    for (ComputeShader& shader : split_compute_source(source, place.info().glsl.es)) {
-        const hal::ProgramSource text{std::move(shader.text)};
+    for (ComputeShader& shader : split_compute_source(source, place.info().code.es)) {
+        const hal::ProgramSource text{hal::CodeFormat::glsl, std::move(shader.text)};
         kernels[shader.entry] = {
             compute::load_program(runtime::cache(), place.device(), text).program,
             std::move(shader.read_only_bindings)};

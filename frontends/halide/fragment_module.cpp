@@ -34,7 +34,7 @@ Kernels<FragmentKernel> build_fragment(Place& place, const std::string& source,
             base::fail(ErrorCode::limit_exceeded, "'{}' has {} inputs, and {} takes {}",
                        shader.entry, shader.inputs, place.info().name, place.info().max_inputs);
         }
-        const hal::ProgramSource text{.text = shader.text, .draws = true};
+        const hal::ProgramSource text{hal::CodeFormat::glsl, shader.text, {.targets = 1}};
         kernels[shader.entry] = {
             compute::load_program(runtime::cache(), place.device(), text).program, shader};
     }

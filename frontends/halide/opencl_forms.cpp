@@ -29,7 +29,8 @@ Wrapped wrap_cl_buffer(Place& place, const halide_buffer_t& buffer, std::uint64_
     cl_mem memory = memory_named(handle);
     Arrangement arrangement = arrange_cl_buffer(buffer, place.info());
     // Only for the driver's checks: what it gives would hold a reference of its own.
-    place.driver().wrap({NativeKind::opencl_buffer, handle}, arrangement.shape.bytes);
+    place.driver().import_memory(
+        {NativeView{NativeKind::opencl_buffer, handle}, arrangement.shape.bytes});
     return take_over(memory, std::move(arrangement));
 }
 
@@ -56,7 +57,8 @@ Arrangement arrange_cl_image(const halide_buffer_t& buffer, const hal::Descripti
                    buffer.dimensions);
     }
     Layout layout = Layout::of(buffer).packed();
-    hal::OpenClImage image{kinds.at(buffer.dimensions - 1), CL_R, channel_type_of(buffer.type)};
+    opencl::ImageDescriptor image{kinds.at(buffer.dimensions - 1), CL_R,
+                                  channel_type_of(buffer.type)};
     for (std::size_t axis = 0; axis < 3; ++axis) {
         image.extent.at(axis) = layout.extent(axis);
     }
@@ -65,7 +67,7 @@ Arrangement arrange_cl_image(const halide_buffer_t& buffer, const hal::Descripti
     const hal::Texture rows{.width = image.extent[0],
                             .height = image.extent[1] * image.extent[2],
                             .channels = static_cast<int>(size),
-                            .opencl_image = image};
+                            .driver_shape = image.driver_shape()};
     return {{layout.count() * size, rows}, size, std::move(layout)};
 }
 
@@ -84,7 +86,7 @@ Wrapped wrap_cl_image(Place& place, const halide_buffer_t& buffer, std::uint64_t
     cl_mem memory = memory_named(handle);
     const cl_icd_dispatch& cl = opencl::api(memory);
     Arrangement arrangement = arrange_cl_image(buffer, place.info());
-    const hal::OpenClImage& wanted = *arrangement.shape.texture->opencl_image;
+    const auto wanted = opencl::ImageDescriptor::from(*arrangement.shape.texture->driver_shape);
     auto* const context = opencl::query<cl_context>(cl.clGetMemObjectInfo, memory, CL_MEM_CONTEXT);
     if (context != OpenClPlace::of(place).context()) {
         base::fail(ErrorCode::invalid_argument, "the cl_mem belongs to another context");

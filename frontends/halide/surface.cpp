@@ -44,14 +44,13 @@ NativeView native_view_of(const halide::DeviceView& view, const PixelFormat& for
                       .format = format};
     const std::optional<hal::Texture>& texture = storage->shape().texture;
     if (!texture) {
-        const bool is_gl = storage->home()->info().glsl.version > 0;
-        native.kind = is_gl ? NativeKind::gl_buffer : NativeKind::opencl_buffer;
+        native.kind = storage->memory().native_view().kind;
         native.offset = layout.offset * sample_size(format.type);
         native.row_stride =
             native.height > 1 ? layout.axes[1].stride * sample_size(format.type) : 0;
         return native;
     }
-    if (texture->opencl_image || texture->channels != format.channels) {
+    if (texture->driver_shape || texture->channels != format.channels) {
         base::fail(ErrorCode::unsupported,
                    "neither an OpenCL image nor some of a texture's channels can be a surface");
     }

@@ -58,7 +58,7 @@ Wrapped wrap_texture(Place& place, const halide_buffer_t& buffer, std::uint64_t 
                           static_cast<std::int64_t>(least.width),
                           static_cast<std::int64_t>(least.height),
                           {least.type, least.channels}};
-    std::unique_ptr<hal::Memory> memory = place.driver().wrap(view, 0);
+    std::unique_ptr<hal::Memory> memory = place.driver().import_memory({view});
     Arrangement arrangement = arrange_in(gl::resource_of(*memory).texture, buffer);
     return {std::move(memory), std::move(arrangement), is_target};
 }

@@ -26,7 +26,7 @@ runtime::BufferPtr storage_for(const ImageShape& shape) {
     const hal::Texture rows{.width = width,
                             .height = height * depth,
                             .channels = static_cast<int>(shape.element_bytes()),
-                            .opencl_image = shape.for_driver()};
+                            .driver_shape = shape.for_driver().driver_shape()};
     return std::make_shared<runtime::Buffer>(shape.bytes_in(shape.extent()), nullptr, rows);
 }
 

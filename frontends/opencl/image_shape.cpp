@@ -181,7 +181,7 @@ cl_int ImageShape::refusal_by(const Device& device) const {
     return fits ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 
-hal::OpenClImage ImageShape::for_driver() const {
+opencl::ImageDescriptor ImageShape::for_driver() const {
     return {kind_,
             format_.image_channel_order,
             format_.image_channel_data_type,

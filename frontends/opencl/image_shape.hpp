@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device.hpp"
+#include "drivers/opencl/image.hpp"
 #include "rectangle.hpp"
 
 namespace polyglaze::icd {
@@ -38,7 +39,7 @@ public:
     /// Why the device cannot hold it, or else `CL_SUCCESS`.
     cl_int refusal_by(const Device& device) const;
 
-    hal::OpenClImage for_driver() const;
+    opencl::ImageDescriptor for_driver() const;
 
 private:
     cl_mem_object_type kind_;

@@ -11,10 +11,10 @@ namespace {
 
 std::optional<StoredBuild> stored_for(const runtime::Device& real, std::string_view bytes) {
     const hal::Description& info = real.info();
-    if (hal::is_spir(bytes)) {
+    if (hal::format_of_binary(bytes) == hal::CodeFormat::spir) {
         const StoredBuild spir{.type = CL_PROGRAM_BINARY_TYPE_INTERMEDIATE,
                                .binary = std::string(bytes)};
-        return info.takes_spir ? std::optional(spir) : std::nullopt;
+        return info.accepts(hal::CodeFormat::spir) ? std::optional(spir) : std::nullopt;
     }
     std::vector<StoredBuild> builds = decode_binary(bytes);
     std::erase_if(builds, [&](const StoredBuild& stored) {

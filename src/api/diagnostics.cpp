@@ -18,20 +18,22 @@ struct Target {
     std::string_view name;
     DeviceKind kind;
     std::uint64_t shared_memory;  ///< With none, the device only draws.
-    hal::Description::Glsl glsl;
+    hal::CodeTarget code;
 };
+
+using hal::CodeFormat;
 
 /// A typical device of each kind, and for ES the least that the standard allows.
 constexpr std::array<Target, 9> targets{{
     {"opencl", DeviceKind::gpu, 48 << 10},
     {"opencl-cpu", DeviceKind::cpu, 512 << 10},
     {"spirv", DeviceKind::gpu, 48 << 10},
-    {"gl-compute", DeviceKind::gpu, 32 << 10, {430, false, 128}},
-    {"gles-compute", DeviceKind::gpu, 16 << 10, {310, true, 128}},
-    {"gl-fragment", DeviceKind::gpu, 0, {400, false, 256}},
-    {"gl2-fragment", DeviceKind::gpu, 0, {120, false, 16}},
-    {"gles3-fragment", DeviceKind::gpu, 0, {300, true, 224}},
-    {"gles2-fragment", DeviceKind::gpu, 0, {100, true, 16}},
+    {"gl-compute", DeviceKind::gpu, 32 << 10, {CodeFormat::glsl, 430, false, 128}},
+    {"gles-compute", DeviceKind::gpu, 16 << 10, {CodeFormat::glsl, 310, true, 128}},
+    {"gl-fragment", DeviceKind::gpu, 0, {CodeFormat::glsl, 400, false, 256}},
+    {"gl2-fragment", DeviceKind::gpu, 0, {CodeFormat::glsl, 120, false, 16}},
+    {"gles3-fragment", DeviceKind::gpu, 0, {CodeFormat::glsl, 300, true, 224}},
+    {"gles2-fragment", DeviceKind::gpu, 0, {CodeFormat::glsl, 100, true, 16}},
 }};
 
 hal::Description device_for(std::string_view name) {
@@ -42,14 +44,19 @@ hal::Description device_for(std::string_view name) {
         base::fail(ErrorCode::invalid_argument, "there is no target '{}'; {}", name,
                    base::suggest(name, names));
     }
-    const bool is_es2 = target->glsl.version == 100;
+    const bool is_es2 = target->code.version == 100;
     hal::Description device;
     device.kind = target->kind;
     device.limits = {
         .shared_memory = target->shared_memory, .max_group_size = 128, .doubles = true};
-    device.glsl = target->glsl;
+    device.code = target->code;
+    if (target->kind == DeviceKind::cpu) {
+        device.code.hardware_exponentials = false;
+        device.runs_groups_as_loops = true;
+        device.vector_width = 16;
+    }
     device.has_buffers = target->shared_memory > 0;
-    device.texture_types = {true, !target->glsl.es, !is_es2, !is_es2};
+    device.texture_types = {true, !target->code.es, !is_es2, !is_es2};
     if (is_es2) {
         device.max_inputs = 8;
     }

@@ -2,6 +2,7 @@
 
 #include "api/internals.hpp"
 #include "base/fail.hpp"
+#include "drivers/opencl/adoption.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze {
@@ -24,7 +25,7 @@ Device adopt_opencl_context(void* context, void* queue) {
 OpenClHandles opencl_handles(const Device& device) {
     runtime::Device& inner = *Internals::of(device);
     const runtime::Device::Use use(inner);
-    const std::optional<OpenClHandles> handles = inner.driver().opencl_handles();
+    const std::optional<OpenClHandles> handles = opencl::share_handles(inner.driver());
     if (!handles) {
         base::fail(ErrorCode::invalid_argument, "{} is not an OpenCL device", device.info().id);
     }
@@ -32,13 +33,7 @@ OpenClHandles opencl_handles(const Device& device) {
 }
 
 Surface::Surface(const Device& device, const NativeView& view) {
-    const runtime::DevicePtr& inner = Internals::of(device);
-    const bool is_gl = inner->info().glsl.version > 0;
-    if (is_gl && !inner->info().shares_queue && view.kind != NativeKind::opencl_buffer) {
-        base::fail(ErrorCode::invalid_argument,
-                   "this GL context is Polyglaze's own; to use your objects, adopt your context");
-    }
-    surface_ = std::make_shared<image::Surface>(image::wrap_surface(inner, view));
+    surface_ = std::make_shared<image::Surface>(image::wrap_surface(Internals::of(device), view));
 }
 
 Image Surface::image() const {

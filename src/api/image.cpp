@@ -162,28 +162,19 @@ NativeView Image::native_view() const {
     if (source->lent) {
         return *source->lent;
     }
-    const hal::Description& device = source->device->info();
+    NativeView view = source->buffer->native_view_on(source->device);
     const image::Packing& packing = source->packing;
-    NativeKind kind = NativeKind::opencl_buffer;
-    if (device.glsl.version != 0) {
-        kind = packing.storage == image::Storage::buffer ? NativeKind::gl_buffer
-                                                         : NativeKind::gl_texture;
-    }
-    if (kind != NativeKind::opencl_buffer && !device.shares_queue) {
-        base::fail(
-            ErrorCode::invalid_argument,
-            "the image is in a GL context of Polyglaze's own; to share it, adopt your context");
-    }
     if (packing.storage == image::Storage::byte_texture) {
         base::fail(ErrorCode::unsupported, "the device has no textures for {}; render to 8 bits",
                    image::describe({packing.format}));
     }
-    const std::uintptr_t handle =
-        source->buffer->handle_on(source->device, &hal::Memory::native_handle);
-    if (!device.shares_queue) {
+    if (!source->device->info().shares_queue) {
         wait();
     }
-    return {kind, handle, width(), height(), packing.format};
+    view.width = width();
+    view.height = height();
+    view.format = packing.format;
+    return view;
 }
 
 }  // namespace polyglaze

@@ -11,13 +11,33 @@ namespace {
 
 using compiler::KernelInterface;
 
+/// Lists the driver's arguments in the order in which `DriverArguments` passes them.
+hal::ProgramLayout layout_of(const KernelInterface& kernel, const hal::Description& device) {
+    using Kind = hal::ArgumentLayout::Kind;
+    hal::ProgramLayout layout{.targets = static_cast<std::uint32_t>(kernel.targets.size())};
+    for (const KernelInterface::Memory& memory : kernel.memory) {
+        layout.arguments.push_back({memory.is_texture ? Kind::sampled_texture : Kind::buffer,
+                                    memory.written ? hal::Access::read_write : hal::Access::read});
+    }
+    if (!kernel.blocks[KernelInterface::table].empty()) {
+        layout.arguments.push_back({device.has_buffers ? Kind::buffer : Kind::sampled_texture});
+    }
+    for (const auto block : {KernelInterface::values, KernelInterface::integers}) {
+        if (const std::size_t words = kernel.blocks.at(block).size(); words > 0) {
+            layout.arguments.push_back({Kind::value, hal::Access::read, 4 * words});
+        }
+    }
+    return layout;
+}
+
 LoadedProgram load_generated(runtime::Cache& cache, const runtime::DevicePtr& device,
                              const std::string& identity, const BuiltKernel::Generate& generate) {
     return load_program(cache, device, translation_identity(identity, device->info()), [&] {
         const compiler::KernelCode code = translate(generate(), device->info());
-        const bool draws = !code.interface.targets.empty();
-        return GeneratedSource{{code.text, code.entry_point, code.options, draws},
-                               base::pack(code.interface)};
+        return GeneratedSource{
+            {device->info().code.format, code.text, layout_of(code.interface, device->info()),
+             code.entry_point, code.options},
+            base::pack(code.interface)};
     });
 }
 

@@ -16,9 +16,11 @@ LoadedProgram load(runtime::Cache& cache, const runtime::DevicePtr& device,
                    const compiler::Shader& shader) {
     return load_program(cache, device, translation_identity(shader, device->info()), [&] {
         compiler::KernelCode code = translate(shader, device->info());
-        const bool draws = shader.stage == compiler::ShaderStage::fragment;
-        return GeneratedSource{{code.text, code.entry_point, code.options, draws},
-                               base::pack(code.interface)};
+        const hal::ProgramLayout layout{
+            .targets = static_cast<std::uint32_t>(code.interface.targets.size())};
+        return GeneratedSource{
+            {device->info().code.format, code.text, layout, code.entry_point, code.options},
+            base::pack(code.interface)};
     });
 }
 

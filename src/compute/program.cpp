@@ -29,18 +29,17 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
         loaded.compiled = true;
         const std::string binary = is_for_disk ? built->binary() : "";
         base::trace().add_since(device->track("builds"), "build", start);
-        std::string entry =
-            binary.empty() ? "" : base::pack(metadata, entry_point, options, binary);
+        const hal::ProgramSource stored{hal::CodeFormat::driver_binary, binary, built->layout(),
+                                        entry_point, options};
+        std::string entry = binary.empty() ? "" : base::pack(metadata, stored);
         return {keep(std::move(built), std::move(metadata)), std::move(entry)};
     };
     const auto restore = [&](std::string_view bytes) {
         base::Unpacker entry(bytes);
         auto metadata = entry.next<std::string>();
-        const auto entry_point = entry.next<std::string>();
-        const auto options = entry.next<std::string>();
         hal::Device& driver = device->driver();
         const auto start = base::Clock::now();
-        auto built = driver.load(entry.next<std::string>(), entry_point, options);
+        auto built = driver.build(entry.next<hal::ProgramSource>());
         base::trace().add_since(device->track("builds"), "load", start);
         return keep(std::move(built), std::move(metadata));
     };
@@ -60,11 +59,9 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
 
 LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
                            const hal::ProgramSource& source) {
-    return load_program(cache, device,
-                        base::pack(source.text, source.entry_point, source.options, source.draws),
-                        [&] {
-                            return GeneratedSource{source, {}};
-                        });
+    return load_program(cache, device, base::pack(source), [&] {
+        return GeneratedSource{source, {}};
+    });
 }
 
 }  // namespace polyglaze::compute

@@ -19,12 +19,12 @@ namespace polyglaze::compute {
 namespace {
 
 compiler::OpenClTarget opencl_target(const hal::Description& device) {
-    return {.hardware_exponentials = device.kind == DeviceKind::gpu,
+    return {.hardware_exponentials = device.code.hardware_exponentials,
             .doubles = device.limits.doubles};
 }
 
 compiler::GlslTarget glsl_target(compiler::ShaderStage stage, const hal::Description& device) {
-    return {device.glsl.version, device.glsl.es, stage, device.glsl.uniform_vectors};
+    return {device.code.version, device.code.es, stage, device.code.uniform_vectors};
 }
 
 void require_within_limits(const compiler::KernelInterface& interface,
@@ -62,7 +62,7 @@ void require_room_for_arrays(const ir::Program& program, const hal::Description&
                    "it has {} bytes of shared memory, and the device's limit is {}", bytes,
                    device.limits.shared_memory);
     }
-    if (device.kind == DeviceKind::cpu && device.glsl.version == 0) {
+    if (device.keeps_locals_on_stack) {
         const auto [x, y, z] = program.group_size;
         compiler::require_within(bytes_in(ir::Space::local, program) * x * y * z,
                                  compiler::max_local_array_bytes_in_cpu_group,
@@ -72,7 +72,7 @@ void require_room_for_arrays(const ir::Program& program, const hal::Description&
 
 compiler::KernelCode write_for(const ir::Program& program, compiler::ShaderStage stage,
                                const hal::Description& device) {
-    compiler::KernelCode code = device.glsl.version == 0
+    compiler::KernelCode code = device.code.format == hal::CodeFormat::opencl_c
                                     ? compiler::write_opencl(program, opencl_target(device))
                                     : compiler::write_glsl(program, glsl_target(stage, device));
     require_within_limits(code.interface, device);

@@ -1,30 +1,28 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
+#include <vector>
 
+#include "hal/code_format.hpp"
 #include "polyglaze/device_info.hpp"
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/texels.hpp"
 
+// What a device can do, as plain data. The layers above decide by these fields, and never by the
+// name of an API.
+
 namespace polyglaze::hal {
-
-/// Any of OpenCL's kinds and formats of image, in its own numbers.
-struct OpenClImage {
-    std::uint32_t kind = 0;
-    std::uint32_t channel_order = 0;
-    std::uint32_t channel_type = 0;
-    std::array<std::uint64_t, 3> extent{1, 1, 1};  ///< An array's layers take the first free axis.
-
-    bool operator==(const OpenClImage& other) const = default;
-};
 
 /// The shape of a 2D texture. Shaders see integer samples scaled to 0..1.
 struct Texture {
+    /// Numbers whose meaning only the driver's own headers define.
+    using DriverShape = std::array<std::uint64_t, 6>;
+
     std::uint64_t width = 0;
     std::uint64_t height = 0;
     SampleType type = SampleType::u8;
@@ -33,44 +31,59 @@ struct Texture {
     /// Set for a compute kernel's texture. `type` then gives only the size of a sample.
     std::optional<TexelType> texel_type;
 
-    /// Set for an image of the OpenCL platform. The rest then gives only the size of its rows.
-    std::optional<OpenClImage> opencl_image;
+    /// Set by a front end that needs a kind of image that only one API has. The other fields then
+    /// give only the number and size of the image's rows.
+    std::optional<DriverShape> driver_shape;
 
     std::uint64_t texel_bytes() const { return channels * sample_size(type); }
     std::uint64_t row_bytes() const { return width * texel_bytes(); }
     bool operator==(const Texture& other) const = default;
 };
 
-/// SPIR is LLVM's bitcode. Drivers that do not expect it have been known to abort.
-inline bool is_spir(std::string_view binary) {
-    return binary.starts_with("BC\xC0\xDE");
-}
-
-/// What a device can do, as plain data: what users are told, and what only the library needs.
+/// What users are told about a device, and what only the library needs to know.
 struct Description : DeviceInfo {
-    struct Glsl {
-        int version = 0;  ///< As `#version` has it. 0 for a device that takes OpenCL C.
-        bool es = false;
-        std::uint64_t uniform_vectors = 0;
-    };
+    // Identity.
 
-    Glsl glsl;
-
-    /// Devices with the same `family` are different hardware: they come from one OpenCL platform,
-    /// or are GL contexts of one kind.
+    /// Two devices with the same `family` are different hardware, since one driver lists both in
+    /// the same way.
     std::string family;
     std::string uuid;  ///< The card's, the same in every API. Empty if the driver does not tell.
 
-    /// For a CPU: how many earlier devices of its platform have its name. It must not run their
-    /// binaries. PoCL 3 aborts when two devices run the same one at once on different grids.
+    /// For a CPU: how many earlier devices of its family have the same name. Such devices must not
+    /// share binaries: PoCL 3 aborts when two of them run the same one at once on different grids.
     unsigned duplicate_index = 0;
 
-    /// The options that its driver takes from the environment, and adds to every build.
+    // Code.
+
+    CodeTarget code;
+
+    /// The formats that it takes beside `code.format` and its own binaries.
+    std::vector<CodeFormat> extra_formats;
+
+    /// The options that its driver reads from the environment and adds to every build.
     std::string imposed_options;
 
-    bool takes_spir = false;
+    // How it runs a kernel.
 
-    /// Without them a device has only textures, and can only draw.
+    /// Whether one thread runs a whole work group as a loop, so that shared memory is that thread's
+    /// cache. Otherwise the invocations run side by side, as on a GPU.
+    bool runs_groups_as_loops = false;
+
+    /// For a device that runs groups as loops: the number of invocations that our compiler should
+    /// turn into the lanes of one vector. Otherwise 1.
+    std::uint32_t vector_width = 1;
+
+    /// Whether the local arrays of a whole work group lie on one thread's stack, which can
+    /// overflow.
+    bool keeps_locals_on_stack = false;
+
+    /// The device silently ends an invocation's loops after this many iterations in all, as
+    /// llvmpipe does. 0 if there is no such limit.
+    std::uint64_t max_loop_iterations = 0;
+
+    // Limits.
+
+    /// A device without buffers has only textures, and can only draw.
     bool has_buffers = true;
 
     /// By `SampleType`: whether it can sample, draw to and read back such textures.
@@ -83,14 +96,20 @@ struct Description : DeviceInfo {
     std::array<std::uint64_t, 3> max_groups{1U << 31, 1U << 31, 1U << 31};
     std::array<std::uint64_t, 3> max_group_shape{1024, 1024, 64};
 
-    /// Work groups that share more than this leave too few of them resident.
+    /// The shared memory, in bytes, above which too few work groups fit on a compute unit at once.
     std::uint64_t preferred_shared_memory = 40 << 10;
 
-    /// Whether its kernels work on the host's memory where it is. See `Device::share`.
+    // Memory and ordering.
+
+    /// Whether its kernels can work in place on the host's memory. See `HostBytes`.
     bool shares_host_memory = false;
 
-    /// Whether what `Device::allocate_pinned` gives stays valid when the device closes.
+    /// Whether memory from `Device::allocate_pinned` stays valid after the device has closed.
     bool pinned_memory_outlives_device = false;
+
+    /// Whether an upload may read the host's bytes before the fences that it follows have ended.
+    /// The caller must then wait for whatever writes those bytes.
+    bool uploads_read_early = false;
 
     /// Whether the application orders its own work against ours, in one context or queue.
     bool shares_queue = false;
@@ -98,12 +117,17 @@ struct Description : DeviceInfo {
     /// Whether it may be called only on the thread that asked for the work.
     bool needs_callers_thread = false;
 
+    bool accepts(CodeFormat format) const {
+        return format == code.format || format == CodeFormat::driver_binary ||
+               std::ranges::count(extra_formats, format) > 0;
+    }
+
     bool has_textures_of(SampleType type) const {
         return texture_types.at(static_cast<std::size_t>(type));
     }
 
-    /// The texture that holds such pixels here. For a type that the device lacks, each sample's
-    /// bytes become a texel of their own.
+    /// Returns the texture that holds such pixels on this device. If the device lacks the type, the
+    /// bytes of each sample become one texel.
     Texture texture_for(const Texture& pixels) const {
         if (has_textures_of(pixels.type)) {
             return pixels;

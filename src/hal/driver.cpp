@@ -1,45 +1,29 @@
 #include "hal/driver.hpp"
 
-#include <thread>
+#include <string_view>
+#include <utility>
 
 #include "base/fail.hpp"
-#include "base/text.hpp"
 
 namespace polyglaze::hal {
 namespace {
 
-class HeapMemory final : public Memory {
-public:
-    explicit HeapMemory(std::uint64_t bytes)
-        : lines_(std::make_unique_for_overwrite<Lines>(bytes / sizeof(Line) + 1)) {}
+std::string_view handle_name(const ExternalMemory& memory) {
+    if (std::holds_alternative<NativeView>(memory.handle)) {
+        return "the application's objects";
+    }
+    return std::holds_alternative<HostBytes>(memory.handle) ? "the host's memory"
+                                                            : "memory from a file descriptor";
+}
 
-    std::byte* host_address() override { return lines_[0].bytes.data(); }
-
-private:
-    struct alignas(128) Line {
-        std::array<std::byte, 128> bytes;
-    };
-    using Lines = Line[];  // NOLINT(*-avoid-c-arrays): a vector would touch every page.
-
-    std::unique_ptr<Lines> lines_;
-};
-
-class BorrowedMemory final : public Memory {
-public:
-    explicit BorrowedMemory(std::byte* address) : address_(address) {}
-
-    std::byte* host_address() override { return address_; }
-
-private:
-    std::byte* address_;
-};
+std::string_view handle_name(ExternalFence::Kind kind) {
+    return kind == ExternalFence::Kind::api_object ? "an object of its API" : "a file descriptor";
+}
 
 }  // namespace
 
-void Fence::wait_until(base::Clock::time_point deadline) {
-    while (!finished() && base::Clock::now() < deadline) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
+std::unique_ptr<CommandList> Device::record(std::vector<Command> commands) {
+    return std::make_unique<CommandList>(*this, std::move(commands));
 }
 
 std::unique_ptr<Memory> Device::allocate_texture(const Texture& /*texture*/) {
@@ -52,25 +36,26 @@ FencePtr Device::draw(Program& /*program*/, std::span<const Argument> /*argument
     base::fail(ErrorCode::unsupported, "the device cannot draw");
 }
 
-std::unique_ptr<Memory> Device::wrap(const NativeView& /*view*/, std::uint64_t /*bytes*/) {
+ObjectType Device::type_of(NativeKind /*kind*/) const {
     base::fail(ErrorCode::unsupported, "the device cannot use the application's objects");
 }
 
-std::unique_ptr<Memory> Device::share(std::span<std::byte> /*bytes*/) {
-    base::fail(ErrorCode::unsupported, "the device cannot work on the host's memory");
+std::unique_ptr<Memory> Device::import_memory(const ExternalMemory& memory) {
+    base::fail(ErrorCode::unsupported, "the device cannot use {}", handle_name(memory));
 }
 
-std::unique_ptr<Memory> borrow(std::byte* address) {
-    return std::make_unique<BorrowedMemory>(address);
+FencePtr Device::import_fence(const ExternalFence& fence) {
+    base::fail(ErrorCode::unsupported, "the device cannot import a fence from {}",
+               handle_name(fence.kind));
 }
 
-std::unique_ptr<Memory> allocate_on_heap(std::uint64_t bytes) {
-    try {
-        return std::make_unique<HeapMemory>(bytes);
-    } catch (const std::bad_alloc&) {
-        base::fail(ErrorCode::out_of_memory, "the host has no room for {}",
-                   base::describe_bytes(bytes));
-    }
+ExternalFence Device::export_fence(Fence& /*fence*/, ExternalFence::Kind kind) {
+    base::fail(ErrorCode::unsupported, "the device cannot export a fence as {}", handle_name(kind));
+}
+
+FencePtr Device::copy_from_peer(Memory& /*to*/, Device& /*peer*/, Memory& /*from*/,
+                                const RowCopy& /*rows*/, After /*after*/) {
+    base::fail(ErrorCode::unsupported, "the device cannot copy directly from another device");
 }
 
 }  // namespace polyglaze::hal

@@ -52,7 +52,7 @@ void translate_kernel(const compiler::KernelSource& source) {
     hal::Description device;
     device.limits = {.shared_memory = 48 << 10, .max_group_size = 1024, .doubles = true};
     compute::translate(module, variant, device);
-    device.glsl = {430, false, 128};
+    device.code = {hal::CodeFormat::glsl, 430, false, 128};
     compute::translate(module, variant, device);
 }
 

@@ -28,7 +28,8 @@ private:
 
 class FakeProgram final : public hal::Program {
 public:
-    explicit FakeProgram(std::string_view text) : text_(text) {}
+    explicit FakeProgram(const hal::ProgramSource& source)
+        : Program(source.layout), text_(source.bytes) {}
     std::string binary() override { return text_; }
 
 private:
@@ -160,18 +161,12 @@ std::unique_ptr<hal::Memory> FakeDriver::allocate_pinned(std::uint64_t bytes) {
 }
 
 std::unique_ptr<hal::Program> FakeDriver::build(const hal::ProgramSource& source) {
-    ++counts_.builds;
-    return std::make_unique<FakeProgram>(source.text);
-}
-
-std::unique_ptr<hal::Program> FakeDriver::load(std::string_view binary,
-                                               const std::string& /*entry_point*/,
-                                               const std::string& /*options*/) {
-    ++counts_.loads;
-    if (refuses_binaries_) {
+    const bool is_binary = source.format == hal::CodeFormat::driver_binary;
+    ++(is_binary ? counts_.loads : counts_.builds);
+    if (is_binary && refuses_binaries_) {
         throw Error(ErrorCode::device_failed, "the binary is refused");
     }
-    return std::make_unique<FakeProgram>(binary);
+    return std::make_unique<FakeProgram>(source);
 }
 
 hal::FencePtr FakeDriver::upload(hal::Memory& to, const std::byte* from, const hal::Region& region,

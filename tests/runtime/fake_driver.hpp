@@ -40,8 +40,6 @@ public:
 
     /// A program's binary is its source text.
     std::unique_ptr<hal::Program> build(const hal::ProgramSource& source) override;
-    std::unique_ptr<hal::Program> load(std::string_view binary, const std::string& entry_point,
-                                       const std::string& options) override;
 
     hal::FencePtr upload(hal::Memory& to, const std::byte* from, const hal::Region& region,
                          hal::After after) override;

@@ -20,7 +20,7 @@ std::vector<hal::Adapter> gl_adapters(std::string_view api) {
 }
 
 std::string compute_header(const hal::Adapter& adapter) {
-    return std::string(adapter.info.glsl.es ? "#version 310 es" : "#version 430") + R"(
+    return std::string(adapter.info.code.es ? "#version 310 es" : "#version 430") + R"(
         layout(local_size_x = 1) in;
         layout(std430, binding = 0) buffer Results { int results[]; };)";
 }
@@ -47,7 +47,7 @@ std::array<int, count> run_once(hal::Device& device, hal::Program& program,
 TEST(GlCompute, TakesEveryScalarTypeAsAnArgument) {
     for (const hal::Adapter& adapter : gl_adapters("gl-compute")) {
         const auto device = adapter.open();
-        const auto program = device->build({compute_header(adapter) + R"(
+        const auto program = device->build({hal::CodeFormat::glsl, compute_header(adapter) + R"(
             layout(location = 1) uniform int i8;
             layout(location = 2) uniform uint u8;
             layout(location = 3) uniform int i16;
@@ -69,7 +69,7 @@ TEST(GlCompute, TakesEveryScalarTypeAsAnArgument) {
                   (std::array{-100, 200, -30'000, 60'000, -7, 2'000'000'000, 1, 3}));
 
         if (adapter.info.limits.doubles) {
-            const auto wide = device->build({compute_header(adapter) + R"(
+            const auto wide = device->build({hal::CodeFormat::glsl, compute_header(adapter) + R"(
                 layout(location = 1) uniform double f64;
                 void main() { results[0] = int(f64); })"});
             EXPECT_EQ(run_once<1>(*device, *wide, {by_value(123'456'789.0)})[0], 123'456'789);
@@ -80,14 +80,19 @@ TEST(GlCompute, TakesEveryScalarTypeAsAnArgument) {
 TEST(GlCompute, ABinaryRunsInAnotherContextAndADamagedOneIsRefused) {
     for (const hal::Adapter& adapter : gl_adapters("gl-compute")) {
         const std::string source = compute_header(adapter) + "void main() { results[0] = 42; }";
-        std::string binary = adapter.open()->build({source})->binary();
+        std::string binary = adapter.open()->build({hal::CodeFormat::glsl, source})->binary();
         EXPECT_EQ(binary.find(source), std::string::npos);
 
         const auto device = adapter.open();
-        EXPECT_EQ(run_once<1>(*device, *device->load(binary, "", ""), {})[0], 42);
+        EXPECT_EQ(
+            run_once<1>(*device, *device->build({hal::CodeFormat::driver_binary, binary}), {})[0],
+            42);
         binary[0] ^= 1;
-        EXPECT_TRUE(
-            raises([&] { device->load(binary, "", ""); }, {ErrorCode::build_failed}, {"refused"}));
+        EXPECT_TRUE(raises(
+            [&] {
+                device->build({hal::CodeFormat::driver_binary, binary});
+            },
+            {ErrorCode::build_failed}, {"refused"}));
     }
 }
 
@@ -95,10 +100,15 @@ TEST(GlCompute, AWrongSourceGivesTheLogAndHarmsNothing) {
     for (const hal::Adapter& adapter : gl_adapters("gl-compute")) {
         const auto device = adapter.open();
         const std::string header = compute_header(adapter);
-        EXPECT_TRUE(
-            raises([&] { device->build({header + "void main() { results[0] = missing; }"}); },
-                   {ErrorCode::build_failed}, {"missing"}));
-        EXPECT_EQ(run_once<1>(*device, *device->build({header + "void main() { results[0] = 1; }"}),
+        EXPECT_TRUE(raises(
+            [&] {
+                device->build(
+                    {hal::CodeFormat::glsl, header + "void main() { results[0] = missing; }"});
+            },
+            {ErrorCode::build_failed}, {"missing"}));
+        EXPECT_EQ(run_once<1>(*device,
+                              *device->build({hal::CodeFormat::glsl,
+                                              header + "void main() { results[0] = 1; }"}),
                               {})[0],
                   1);
     }

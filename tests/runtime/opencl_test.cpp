@@ -30,7 +30,8 @@ Bytes counting_bytes(std::size_t count) {
 }
 
 hal::ProgramSource scale_and_add() {
-    return {.text = R"(
+    return {.format = hal::CodeFormat::opencl_c,
+            .bytes = R"(
                 kernel void scale_and_add(global uint* numbers, uint addend) {
                     size_t row = get_global_id(2) * get_global_size(1) + get_global_id(1);
                     size_t i = row * get_global_size(0) + get_global_id(0);
@@ -161,8 +162,12 @@ TEST_P(OpenClDriver, RunsAKernelFromSourceAndFromItsBinaryInANewContext) {
     const std::string binary = built->binary();
     ASSERT_NE(binary, "");
     device = adapters().at(GetParam()).open();
-    EXPECT_EQ(run(*device->load(binary, source.entry_point, source.options), 7).result,
-              expected(7));
+    EXPECT_EQ(
+        run(*device->build(
+                {hal::CodeFormat::driver_binary, binary, {}, source.entry_point, source.options}),
+            7)
+            .result,
+        expected(7));
 }
 
 TEST_P(OpenClDriver, TimesWorkOnTheHostsClock) {
@@ -183,12 +188,13 @@ TEST_P(OpenClDriver, TimesWorkOnTheHostsClock) {
 
 TEST_P(OpenClDriver, AFailedBuildGivesTheWholeLog) {
     const std::string padding(2'000, 'x');
-    hal::ProgramSource source{.text = "kernel void broken(global int* out) {\n",
+    hal::ProgramSource source{.format = hal::CodeFormat::opencl_c,
+                              .bytes = "kernel void broken(global int* out) {\n",
                               .entry_point = "broken"};
     for (int error = 0; error < 10; ++error) {
-        base::append_line(source.text, "out[{0}] = missing_{0}_{1};", error, padding);
+        base::append_line(source.bytes, "out[{0}] = missing_{0}_{1};", error, padding);
     }
-    source.text += "}\n";
+    source.bytes += "}\n";
 
     for (const char* name : {"missing_0_", "missing_9_"}) {
         EXPECT_TRUE(
@@ -197,8 +203,11 @@ TEST_P(OpenClDriver, AFailedBuildGivesTheWholeLog) {
 }
 
 TEST_P(OpenClDriver, AnErrorNamesTheCallAndTheStatus) {
-    EXPECT_TRUE(raises([&] { device->load("", "absent", ""); }, {ErrorCode::device_failed},
-                       {"clCreateProgramWithBinary failed with CL_INVALID_VALUE"}));
+    EXPECT_TRUE(raises(
+        [&] {
+            device->build({hal::CodeFormat::driver_binary, "", {}, "absent"});
+        },
+        {ErrorCode::device_failed}, {"clCreateProgramWithBinary failed with CL_INVALID_VALUE"}));
 }
 
 TEST_P(OpenClDriver, AHandleHoldsExactlyOneReference) {

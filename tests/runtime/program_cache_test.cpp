@@ -22,7 +22,7 @@ protected:
 
         const int builds = driver_of(device).counts().builds;
         EXPECT_EQ(loaded.compiled, builds > 0);
-        EXPECT_EQ(loaded.program->built->get().binary(), source.text);
+        EXPECT_EQ(loaded.program->built->get().binary(), source.bytes);
         return builds;
     }
 
@@ -37,12 +37,12 @@ protected:
     ScratchFolder folder;
     std::string version = "1.0";
     hal::Adapter adapter = fake_adapter();
-    hal::ProgramSource source{.text = "text", .entry_point = "main", .options = "-DA"};
+    hal::ProgramSource source{.bytes = "text", .entry_point = "main", .options = "-DA"};
     bool refuses_binaries = false;
 };
 
 TEST_F(ProgramCache, DependsOnTheSource) {
-    expect_one_rebuild_after_changing(source.text);
+    expect_one_rebuild_after_changing(source.bytes);
 }
 
 TEST_F(ProgramCache, DependsOnTheEntryPoint) {

@@ -20,8 +20,11 @@ struct KernelInterface {
         std::uint32_t slot = 0;
         bool written = false;
         std::string name;
+        bool is_texture = false;
 
-        static auto fields(auto& self) { return std::tie(self.slot, self.written, self.name); }
+        static auto fields(auto& self) {
+            return std::tie(self.slot, self.written, self.name, self.is_texture);
+        }
     };
 
     /// Where a uniform is passed. `values` go by value and are the fastest to read, but a GPU

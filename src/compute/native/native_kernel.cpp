@@ -16,7 +16,7 @@ using Language = NativeSource::Language;
 void require_language(const NativeSource& source, const hal::Description& device) {
     require_buffers(device);
     const bool is_glsl = source.language == Language::glsl;
-    if (is_glsl != (device.glsl.version != 0)) {
+    if (!device.accepts(is_glsl ? hal::CodeFormat::glsl : hal::CodeFormat::opencl_c)) {
         base::fail(ErrorCode::unsupported, "the kernel is written for {}",
                    is_glsl ? "GL" : "OpenCL");
     }
@@ -29,17 +29,18 @@ Includes includes_of(const NativeSource& source) {
 std::unique_ptr<hal::Program> build_native(const NativeSource& source, const Includes& includes,
                                            runtime::Device& device) {
     if (source.language != Language::opencl_binary) {
-        return device.driver().build({.text = source.bytes,
+        return device.driver().build({.format = device.info().code.format,
+                                      .bytes = source.bytes,
                                       .entry_point = source.entry_point,
                                       .options = source.options + includes.options(),
                                       .is_native = true});
     }
-    const bool is_spir = hal::is_spir(source.bytes);
-    if (is_spir && !device.info().takes_spir) {
+    const hal::CodeFormat format = hal::format_of_binary(source.bytes);
+    if (!device.info().accepts(format)) {
         base::fail(ErrorCode::unsupported, "the driver does not take SPIR");
     }
-    return device.driver().load(source.bytes, source.entry_point,
-                                (is_spir ? "-x spir -spir-std=1.2 " : "") + source.options);
+    return device.driver().build(
+        {format, source.bytes, {}, source.entry_point, source.options, true});
 }
 
 /// What the drivers have told of a kernel: the first one's word, which the others must bear out.

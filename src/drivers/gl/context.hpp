@@ -31,6 +31,7 @@ public:
     /// For deleting a name, from any thread at any time. Nothing runs in a context that is lost.
     virtual void defer(Command command) noexcept = 0;
 
+    virtual Owner owner() const = 0;
     virtual bool lost() const = 0;
 
     /// Frees what is left, in a context that is not ours to destroy.

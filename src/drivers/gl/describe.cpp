@@ -54,7 +54,7 @@ void describe_drawing(const Api& gl, const Formats& formats, hal::Description& d
     device.limits.max_texture_edge =
         std::min({gl.integer(GL_MAX_TEXTURE_SIZE), viewport[0], viewport[1]});
     device.limits.max_allocation = std::min<std::uint64_t>(device.limits.memory / 2, 1 << 30);
-    device.glsl.uniform_vectors = gl.es() ? amount(gl, GL_MAX_FRAGMENT_UNIFORM_VECTORS)
+    device.code.uniform_vectors = gl.es() ? amount(gl, GL_MAX_FRAGMENT_UNIFORM_VECTORS)
                                           : amount(gl, GL_MAX_FRAGMENT_UNIFORM_COMPONENTS) / 4;
     device.max_inputs = amount(gl, GL_MAX_TEXTURE_IMAGE_UNITS);
     device.max_targets = gl.DrawBuffers == nullptr ? 1 : amount(gl, GL_MAX_DRAW_BUFFERS);
@@ -69,8 +69,8 @@ void describe_computing(const Api& gl, hal::Description& device) {
     device.limits.max_allocation = std::min<std::uint64_t>(block_bytes, device.limits.memory);
     device.limits.shared_memory = amount(gl, GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
     device.limits.max_group_size = amount(gl, GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS);
-    device.glsl.uniform_vectors =
-        std::min(device.glsl.uniform_vectors, amount(gl, GL_MAX_COMPUTE_UNIFORM_COMPONENTS) / 4);
+    device.code.uniform_vectors =
+        std::min(device.code.uniform_vectors, amount(gl, GL_MAX_COMPUTE_UNIFORM_COMPONENTS) / 4);
     // One binding is the output's.
     device.max_inputs =
         std::min({device.max_inputs, amount(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS) - 1,
@@ -136,7 +136,9 @@ hal::Description describe(const Api& gl, const Formats& formats, GlDispatch disp
     device.family = fmt::format("{} {}", device.api, gl.es() ? "ES" : "desktop");
     device.uuid = card_uuid(gl);
     device.has_buffers = computes;
-    device.glsl = {glsl_version(gl, computes), gl.es()};
+    device.code = {hal::CodeFormat::glsl, glsl_version(gl, computes), gl.es()};
+    device.max_loop_iterations = device.kind == DeviceKind::cpu ? 65'535 : 0;  // llvmpipe's.
+    device.uploads_read_early = true;  // GL copies from ordinary memory during the call.
 
     DeviceLimits& limits = device.limits;
     limits.memory = dedicated_memory == 0 ? assumed_memory : dedicated_memory;

@@ -35,20 +35,36 @@ public:
         return has_buffers_ ? staging_->allocate(context_, bytes) : hal::allocate_on_heap(bytes);
     }
 
-    std::unique_ptr<hal::Memory> wrap(const NativeView& view, std::uint64_t bytes) override {
-        if (view.kind == NativeKind::gl_buffer) {
+    hal::ObjectType type_of(NativeKind kind) const override {
+        if (kind == NativeKind::opencl_buffer) {
+            base::fail(ErrorCode::invalid_argument, "a GL device takes only GL's objects");
+        }
+        if (context_->owner() == Owner::polyglaze) {
+            base::fail(
+                ErrorCode::invalid_argument,
+                "this GL context is Polyglaze's own; to use your objects, adopt your context");
+        }
+        if (kind == NativeKind::gl_buffer) {
+            return hal::ObjectType::buffer;
+        }
+        return kind == NativeKind::gl_texture ? hal::ObjectType::texture
+                                              : hal::ObjectType::render_target;
+    }
+
+    std::unique_ptr<hal::Memory> import_memory(const hal::ExternalMemory& memory) override {
+        const auto* view = std::get_if<NativeView>(&memory.handle);
+        if (view == nullptr) {
+            return Device::import_memory(memory);
+        }
+        if (view->kind == NativeKind::gl_buffer) {
             require_buffers();
         }
-        return hold([&](const Session& session) { return inspect(session, view, bytes); });
+        return hold([&](const Session& session) { return inspect(session, *view, memory.bytes); });
     }
 
     std::unique_ptr<hal::Program> build(const hal::ProgramSource& source) override {
-        return Program::build(context_, source);
-    }
-
-    std::unique_ptr<hal::Program> load(std::string_view binary, const std::string& /*entry_point*/,
-                                       const std::string& /*options*/) override {
-        return Program::load(context_, binary);
+        return source.format == hal::CodeFormat::glsl ? Program::build(context_, source)
+                                                      : Program::load(context_, source);
     }
 
     hal::FencePtr upload(hal::Memory& to, const std::byte* from, const hal::Region& region,

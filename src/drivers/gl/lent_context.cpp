@@ -63,6 +63,7 @@ public:
         deferred_.push_back(std::move(command));
     }
 
+    Owner owner() const override { return Owner::application; }
     bool lost() const override { return lost_; }
 
     void close() override {

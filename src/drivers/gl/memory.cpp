@@ -100,6 +100,15 @@ void require_texel_type(const Formats& formats, const hal::Texture& texture) {
 Memory::Memory(ContextPtr context, const Resource& resource)
     : resource_(resource), object_(std::move(context), resource.name, deleter_for(resource)) {}
 
+NativeView Memory::native_view() const {
+    if (object_.context().owner() == Owner::polyglaze) {
+        base::fail(
+            ErrorCode::invalid_argument,
+            "the image is in a GL context of Polyglaze's own; to share it, adopt your context");
+    }
+    return {resource_.kind, resource_.name};
+}
+
 /// Buffers and textures are named apart, so one kind gets the odd numbers.
 std::uintptr_t Memory::underlying_object() const {
     GLuint name = resource_.name;

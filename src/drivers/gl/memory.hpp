@@ -18,10 +18,9 @@ public:
     Memory(ContextPtr context, const Resource& resource);
 
     const Resource& resource() const { return resource_; }
-    bool lingers_for_its_work() const override { return true; }
-    bool allows(bool writing) const override {
-        return writing || resource_.kind != NativeKind::gl_framebuffer;
-    }
+    bool may_be_destroyed_in_use() const override { return true; }
+    bool is_readable() const override { return resource_.kind != NativeKind::gl_framebuffer; }
+    NativeView native_view() const override;
     void disown() override { object_.disown(); }
     std::uintptr_t native_handle() const override { return resource_.name; }
     std::uintptr_t underlying_object() const override;

@@ -98,6 +98,7 @@ public:
         }
     }
 
+    Owner owner() const override { return Owner::polyglaze; }
     bool lost() const override { return lost_; }
 
     void close() override {

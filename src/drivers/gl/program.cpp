@@ -52,9 +52,9 @@ void attach(const Api& gl, GLuint program, GLenum stage, const std::string& sour
 }
 
 void link_source(const Api& gl, GLuint program, const hal::ProgramSource& source) {
-    const std::string& text = source.text;
-    attach(gl, program, source.draws ? GL_FRAGMENT_SHADER : GL_COMPUTE_SHADER, text);
-    if (source.draws) {
+    const std::string& text = source.bytes;
+    attach(gl, program, source.layout.draws() ? GL_FRAGMENT_SHADER : GL_COMPUTE_SHADER, text);
+    if (source.layout.draws()) {
         // ES wants both stages in one version.
         std::string version = text.starts_with("#version") ? text.substr(0, text.find('\n')) : "";
         attach(gl, program, GL_VERTEX_SHADER, version.append(vertex_shader));
@@ -79,17 +79,18 @@ std::vector<GLint> binary_formats(const Api& gl) {
 
 }  // namespace
 
-Program::Program(ContextPtr context, GLuint name)
-    : object_(std::move(context), name, [](const Api& gl, GLuint old) { gl.DeleteProgram(old); }) {}
+Program::Program(ContextPtr context, GLuint name, hal::ProgramLayout layout)
+    : hal::Program(std::move(layout)),
+      object_(std::move(context), name, [](const Api& gl, GLuint old) { gl.DeleteProgram(old); }) {}
 
 std::unique_ptr<Program> Program::make(const ContextPtr& context, bool is_native,
-                                       const Linker& link) {
+                                       const hal::ProgramLayout& layout, const Linker& link) {
     const os::SignalGuard guard;
     std::unique_ptr<Program> program;
     context->call([&](const Session& session) {
         const Api& gl = session.gl;
         const GLuint name = gl.CreateProgram();
-        program = std::make_unique<Program>(context, name);
+        program = std::make_unique<Program>(context, name, layout);
         link(gl, name);
         require_built(name, GL_LINK_STATUS, gl.GetProgramiv, gl.GetProgramInfoLog);
         State state(gl, session.owner);
@@ -102,21 +103,22 @@ std::unique_ptr<Program> Program::make(const ContextPtr& context, bool is_native
 
 std::unique_ptr<Program> Program::build(const ContextPtr& context,
                                         const hal::ProgramSource& source) {
-    auto program = make(context, source.is_native,
+    auto program = make(context, source.is_native, source.layout,
                         [&](const Api& gl, GLuint name) { link_source(gl, name, source); });
     program->source_ = source;
     return program;
 }
 
-std::unique_ptr<Program> Program::load(const ContextPtr& context, std::string_view binary) {
-    base::Unpacker entry(binary);
+std::unique_ptr<Program> Program::load(const ContextPtr& context,
+                                       const hal::ProgramSource& source) {
+    base::Unpacker entry(source.bytes);
     const auto format = entry.next<GLenum>();
     const auto bytes = entry.next<std::string>();
     const bool is_native = entry.next<bool>();
     if (format == source_format) {
-        return build(context, {.text = bytes, .draws = entry.next<bool>(), .is_native = is_native});
+        return build(context, {.bytes = bytes, .layout = source.layout, .is_native = is_native});
     }
-    return make(context, is_native, [&](const Api& gl, GLuint name) {
+    return make(context, is_native, source.layout, [&](const Api& gl, GLuint name) {
         // Left unlinked, it fails without the GL error that an unknown format would raise.
         if (std::ranges::count(binary_formats(gl), static_cast<GLint>(format)) > 0) {
             gl.ProgramBinary(name, format, bytes.data(), static_cast<GLsizei>(bytes.size()));
@@ -140,7 +142,7 @@ std::string Program::binary() {
         }
     });
     const bool is_native = std::holds_alternative<NativeInterface>(linked_->interface);
-    return bytes.empty() ? base::pack(source_format, source_.text, is_native, source_.draws)
+    return bytes.empty() ? base::pack(source_format, source_.bytes, is_native)
                          : base::pack(format, bytes, is_native);
 }
 

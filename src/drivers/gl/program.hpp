@@ -13,10 +13,11 @@ class Program final : public hal::Program {
 public:
     static std::unique_ptr<Program> build(const ContextPtr& context,
                                           const hal::ProgramSource& source);
-    static std::unique_ptr<Program> load(const ContextPtr& context, std::string_view binary);
+    static std::unique_ptr<Program> load(const ContextPtr& context,
+                                         const hal::ProgramSource& source);
 
     /// Takes over a name.
-    Program(ContextPtr context, GLuint name);
+    Program(ContextPtr context, GLuint name, hal::ProgramLayout layout);
 
     /// The source, from a driver that gives no binaries. That still spares our own compiler.
     std::string binary() override;
@@ -34,7 +35,7 @@ public:
 private:
     using Linker = std::function<void(const Api&, GLuint)>;
     static std::unique_ptr<Program> make(const ContextPtr& context, bool is_native,
-                                         const Linker& link);
+                                         const hal::ProgramLayout& layout, const Linker& link);
 
     Object object_;
     hal::ProgramSource source_;

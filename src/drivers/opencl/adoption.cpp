@@ -58,4 +58,9 @@ hal::Adapter adopt_queue(void* context, void* queue) {
                       Queue::retained(lent));
 }
 
+std::optional<OpenClHandles> share_handles(hal::Device& device) {
+    auto* const ours = dynamic_cast<Device*>(&device);
+    return ours == nullptr ? std::nullopt : std::optional(ours->share_handles());
+}
+
 }  // namespace polyglaze::opencl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "hal/driver.hpp"
@@ -10,5 +11,8 @@ namespace polyglaze::opencl {
 
 std::vector<hal::Adapter> adopt_context(void* context);
 hal::Adapter adopt_queue(void* context, void* queue);
+
+/// Returns the handles of an open device, or nothing if it is not an OpenCL device.
+std::optional<OpenClHandles> share_handles(hal::Device& device);
 
 }  // namespace polyglaze::opencl

@@ -38,6 +38,25 @@ std::string imposed_options() {
     return all;
 }
 
+void describe_code(cl_device_id device, hal::Description& info) {
+    info.code = {.format = hal::CodeFormat::opencl_c,
+                 .hardware_exponentials = info.kind == DeviceKind::gpu};
+    if (has_extension(device, "cl_khr_spir")) {
+        info.extra_formats.push_back(hal::CodeFormat::spir);
+    }
+    if (info.kind != DeviceKind::cpu) {
+        return;
+    }
+    info.keeps_locals_on_stack = true;
+    // A CPU driver that offers only a GPU's shared memory also runs invocations as a GPU does.
+    constexpr std::uint64_t least_cache_bytes = 256 << 10;
+    info.runs_groups_as_loops = info.limits.shared_memory >= least_cache_bytes;
+    info.vector_width = info.runs_groups_as_loops ? 16 : 1;
+    if (!info.runs_groups_as_loops) {
+        info.max_loop_iterations = 65'535;  // It may be llvmpipe, behind rusticl or Clover.
+    }
+}
+
 }  // namespace
 
 std::string platform_text(cl_platform_id platform, cl_platform_info property) {
@@ -98,7 +117,8 @@ hal::Description describe(cl_device_id device) {
         info.uuid.assign(uuid.begin(), uuid.end());
     }
     info.duplicate_index = duplicate_index(device);
-    info.takes_spir = has_extension(device, "cl_khr_spir");
+    info.uploads_read_early = info.vendor.starts_with("NVIDIA");
+    describe_code(device, info);
     auto shape = query_array<std::size_t>(api(device).clGetDeviceInfo, device,
                                           CL_DEVICE_MAX_WORK_ITEM_SIZES);
     shape.resize(3, 1);

@@ -1,5 +1,6 @@
 #include "drivers/opencl/device.hpp"
 
+#include "base/fail.hpp"
 #include "drivers/opencl/fence.hpp"
 #include "drivers/opencl/memory.hpp"
 #include "drivers/opencl/program.hpp"
@@ -14,12 +15,6 @@ std::string standing_options(cl_device_id device) {
     const auto config = device_property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
     const bool can_round = (config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     return can_round ? "-w -cl-fp32-correctly-rounded-divide-sqrt " : "-w ";
-}
-
-std::unique_ptr<hal::Program> built(Module module, const std::string& entry_point,
-                                    const std::string& options) {
-    module.build_or_fail(options);
-    return std::make_unique<Program>(std::move(module), entry_point);
 }
 
 class OpenDevice final : public Device {
@@ -44,16 +39,16 @@ public:
     }
 
     std::unique_ptr<hal::Program> build(const hal::ProgramSource& source) override {
+        const bool is_text = source.format == hal::CodeFormat::opencl_c;
+        Module module = is_text ? Module::from_source(context_, device_, source.bytes)
+                                : Module::from_binary(context_, device_, source.bytes);
         // A user's source gets the user's options, and its warnings.
-        const std::string standing = source.is_native ? "-cl-kernel-arg-info " : options_;
-        return built(Module::from_source(context_, device_, source.text), source.entry_point,
-                     standing + source.options);
-    }
-
-    std::unique_ptr<hal::Program> load(std::string_view binary, const std::string& entry_point,
-                                       const std::string& options) override {
-        return built(Module::from_binary(context_, device_, binary), entry_point,
-                     options_ + options);
+        std::string options = is_text && source.is_native ? "-cl-kernel-arg-info " : options_;
+        if (source.format == hal::CodeFormat::spir) {
+            options += "-x spir -spir-std=1.2 ";
+        }
+        module.build_or_fail(options + source.options);
+        return std::make_unique<Program>(std::move(module), source.entry_point, source.layout);
     }
 
     hal::FencePtr upload(hal::Memory& to, const std::byte* from, const hal::Region& region,
@@ -92,15 +87,24 @@ public:
         });
     }
 
-    std::unique_ptr<hal::Memory> wrap(const NativeView& view, std::uint64_t bytes) override {
-        return wrap_buffer(context_, view, bytes);
+    hal::ObjectType type_of(NativeKind kind) const override {
+        if (kind != NativeKind::opencl_buffer) {
+            base::fail(ErrorCode::invalid_argument, "an OpenCL device takes only a cl_mem");
+        }
+        return hal::ObjectType::buffer;
     }
 
-    std::unique_ptr<hal::Memory> share(std::span<std::byte> bytes) override {
-        return std::make_unique<DeviceMemory>(context_, bytes);
+    std::unique_ptr<hal::Memory> import_memory(const hal::ExternalMemory& memory) override {
+        if (const auto* view = std::get_if<NativeView>(&memory.handle)) {
+            return wrap_buffer(context_, *view, memory.bytes);
+        }
+        if (const auto* host = std::get_if<hal::HostBytes>(&memory.handle)) {
+            return std::make_unique<DeviceMemory>(context_, std::span(host->address, memory.bytes));
+        }
+        return Device::import_memory(memory);
     }
 
-    std::optional<OpenClHandles> opencl_handles() override {
+    OpenClHandles share_handles() override {
         return OpenClHandles{device_property<cl_platform_id>(device_, CL_DEVICE_PLATFORM), device_,
                              context_.get(), queues_.lend().get()};
     }
@@ -108,7 +112,7 @@ public:
     bool lost() const override { return lost_; }
 
     /// OpenCL has no status for a lost device; but then even the least of commands fails.
-    void examine() override {
+    void check_for_loss() override {
         try {
             const PinnedMemory least(context_, queues_.for_mappings(), 1);
         } catch (const Error& error) {

@@ -15,6 +15,8 @@ public:
 
     /// For any of OpenCL's commands.
     virtual Queues& queues() = 0;
+
+    virtual OpenClHandles share_handles() = 0;
 };
 
 Context make_context(cl_device_id device);

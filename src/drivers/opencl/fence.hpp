@@ -60,7 +60,7 @@ public:
     void wait() override;
     void wait_until(base::Clock::time_point deadline) override;
     bool finished() override;
-    bool finishes_unasked() const override { return !timeline_; }
+    bool can_be_polled() const override { return !timeline_; }
     bool follows(const hal::Fence& earlier) const override;
     base::Interval timing() override;
 

@@ -15,15 +15,15 @@ cl_image_format image_format_of(const hal::Texture& texture) {
             types.at(static_cast<std::size_t>(texture.texel_type.value()))};
 }
 
-hal::OpenClImage image_for(const hal::Texture& texture) {
-    if (texture.opencl_image) {
-        return *texture.opencl_image;
+ImageDescriptor image_for(const hal::Texture& texture) {
+    if (texture.driver_shape) {
+        return ImageDescriptor::from(*texture.driver_shape);
     }
     const auto [order, type] = image_format_of(texture);
     return {CL_MEM_OBJECT_IMAGE2D, order, type, {texture.width, texture.height, 1}};
 }
 
-Buffer create_image(cl_context context, const hal::OpenClImage& image, cl_mem pixels) {
+Buffer create_image(cl_context context, const ImageDescriptor& image, cl_mem pixels) {
     const auto [width, height, depth] = image.extent;
     const cl_image_format format{image.channel_order, image.channel_type};
     cl_image_desc shape{.image_type = image.kind, .image_width = width};

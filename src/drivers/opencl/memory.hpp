@@ -1,6 +1,7 @@
 #pragma once
 
 #include "drivers/opencl/fence.hpp"
+#include "drivers/opencl/image.hpp"
 #include "hal/driver.hpp"
 
 namespace polyglaze::opencl {
@@ -9,7 +10,7 @@ namespace polyglaze::opencl {
 struct Window {
     std::uint64_t offset = 0;
     std::uint64_t bytes = 0;
-    std::optional<hal::OpenClImage> image;
+    std::optional<ImageDescriptor> image;
 
     bool operator==(const Window& other) const = default;
 };
@@ -47,7 +48,7 @@ public:
     const std::optional<hal::Texture>& texture() const { return texture_; }
 
     /// The application's queue may be waiting for the very thread that lets go.
-    bool lingers_for_its_work() const override { return is_lent_; }
+    bool may_be_destroyed_in_use() const override { return is_lent_; }
 
     void disown() override { buffer_->clRetainMemObject(buffer()); }
 
@@ -61,12 +62,16 @@ public:
         return reinterpret_cast<std::uintptr_t>(parent != nullptr ? parent : buffer());
     }
 
-    bool allows(bool writing) const override {
-        const auto flags = query<cl_mem_flags>(buffer_->clGetMemObjectInfo, buffer(), CL_MEM_FLAGS);
-        return (flags & (writing ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) == 0;
-    }
+    NativeView native_view() const override { return {NativeKind::opencl_buffer, native_handle()}; }
+
+    bool is_readable() const override { return (flags() & CL_MEM_WRITE_ONLY) == 0; }
+    bool is_writable() const override { return (flags() & CL_MEM_READ_ONLY) == 0; }
 
 private:
+    cl_mem_flags flags() const {
+        return query<cl_mem_flags>(buffer_->clGetMemObjectInfo, buffer(), CL_MEM_FLAGS);
+    }
+
     void drop_idle_windows();
 
     Buffer buffer_;

@@ -7,7 +7,8 @@
 
 namespace polyglaze::opencl {
 
-Program::Program(Module module, const std::string& entry_point) : module_(std::move(module)) {
+Program::Program(Module module, const std::string& entry_point, hal::ProgramLayout layout)
+    : hal::Program(std::move(layout)), module_(std::move(module)) {
     const ProgramHandle& program = module_.handle();
     const os::SignalGuard guard;
     cl_int created = CL_SUCCESS;

@@ -11,7 +11,7 @@ namespace polyglaze::opencl {
 class Program final : public hal::Program {
 public:
     /// One kernel of an executable.
-    Program(Module module, const std::string& entry_point);
+    Program(Module module, const std::string& entry_point, hal::ProgramLayout layout = {});
 
     const Module& module() const { return module_; }
 

@@ -22,8 +22,8 @@ Event transfer(const Queue& queue, Linear linear, Rectangular rectangular, OfIma
     cl_int status = CL_SUCCESS;
     if (const auto& texture = static_cast<DeviceMemory&>(memory).texture()) {
         Triple texels{texture->width, texture->height, 1};
-        if (texture->opencl_image) {
-            std::ranges::copy(texture->opencl_image->extent, texels.begin());
+        if (texture->driver_shape) {
+            std::ranges::copy(ImageDescriptor::from(*texture->driver_shape).extent, texels.begin());
         }
         status = of_image(queue.get(), buffer_of(memory), CL_FALSE, corner.data(), texels.data(),
                           region.host_pitch, 0, host, waits.size(), waits.data(), &event);

@@ -37,13 +37,14 @@ std::uint64_t check_buffer_view(NativeView& view, const hal::Description& device
     return view.offset + (view.height - 1) * view.row_stride + row;
 }
 
-void check_texture_view(const NativeView& view, const hal::Description& device) {
+void check_texture_view(const NativeView& view, hal::ObjectType type,
+                        const hal::Description& device) {
     if (view.x < 0 || view.y < 0 || view.offset != 0 || view.row_stride != 0) {
         base::fail(ErrorCode::invalid_argument,
                    "a view of a texture or a framebuffer needs an x and a y of 0 or more, and no "
                    "offset or row stride");
     }
-    if (view.kind == NativeKind::gl_framebuffer && view.format.channels == 2) {
+    if (type == hal::ObjectType::render_target && view.format.channels == 2) {
         base::fail(ErrorCode::invalid_argument, "a framebuffer has 1, 3 or 4 channels, not 2");
     }
     const auto most = static_cast<std::int64_t>(device.limits.max_texture_edge);
@@ -58,7 +59,7 @@ void check_texture_view(const NativeView& view, const hal::Description& device) 
 
 bool shares_storage(const Surface& surface, const DeviceSource& source) {
     const auto object_of = [](const DeviceSource& memory) {
-        return memory.buffer->handle_on(memory.device, &hal::Memory::underlying_object);
+        return memory.buffer->underlying_object_on(memory.device);
     };
     return source.lent && source.device == surface.memory.device &&
            object_of(source) == object_of(surface.memory);
@@ -68,18 +69,18 @@ Surface wrap_surface(const runtime::DevicePtr& device, NativeView view) {
     const PixelFormat declared = std::exchange(view.format, checked(view.format));
     require_device_type(declared.type, "a surface");
     check_size({view.width, view.height});
-    const bool is_buffer =
-        view.kind == NativeKind::opencl_buffer || view.kind == NativeKind::gl_buffer;
+    const runtime::Device::Use use(*device);
+    const hal::ObjectType type = device->driver().type_of(view.kind);
+    const bool is_buffer = type == hal::ObjectType::buffer;
     std::uint64_t bytes = 0;
     if (is_buffer) {
         bytes = check_buffer_view(view, device->info());
     } else {
-        check_texture_view(view, device->info());
+        check_texture_view(view, type, device->info());
     }
-    const runtime::Device::Use use(*device);
-    std::unique_ptr<hal::Memory> memory = device->driver().wrap(view, bytes);
+    std::unique_ptr<hal::Memory> memory = device->driver().import_memory({view, bytes});
     Surface surface{
-        .declared = declared, .readable = memory->allows(false), .writable = memory->allows(true)};
+        .declared = declared, .readable = memory->is_readable(), .writable = memory->is_writable()};
     const Packing packing{view.format, false, is_buffer ? Storage::buffer : Storage::texture};
     const std::uint64_t size = is_buffer ? bytes : packing.bytes({view.width, view.height});
     surface.memory = {.packing = packing,

@@ -142,7 +142,7 @@ bool Device::is_lost() const {
 void Device::examine() {
     const std::scoped_lock lock(opening_);
     if (driver_) {
-        driver_->examine();
+        driver_->check_for_loss();
     }
 }
 

@@ -23,7 +23,7 @@ Allocation::Allocation(std::unique_ptr<hal::Memory> memory, const Shape& shape)
     : memory_(std::move(memory)), shape_(shape) {}
 
 Allocation::~Allocation() {
-    if (owner_ || !memory_->lingers_for_its_work()) {
+    if (owner_ || !memory_->may_be_destroyed_in_use()) {
         drain();
     }
 }
@@ -68,7 +68,7 @@ void Allocation::record(bool writing, const QueuedWork& work, const Range& range
     }
     std::vector<Touch>& touches = writing ? writers_ : readers_;
     // What cannot be pruned is merged, at the price of a wider range.
-    if (!touches.empty() && !work.fence->finishes_unasked() &&
+    if (!touches.empty() && !work.fence->can_be_polled() &&
         touches.back().work.device == work.device &&
         work.fence->follows(*touches.back().work.fence)) {
         touches.back() = {range.hull(touches.back().range), work};

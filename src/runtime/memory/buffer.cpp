@@ -56,7 +56,8 @@ BufferPtr Buffer::wrap_host(std::span<std::byte> bytes, bool keeps_contents, boo
     auto buffer = std::make_shared<Buffer>(bytes.size());
     buffer->works_in_place_ = in_place;
     buffer->copies_.push_back(
-        {.allocation = outside_any_pool(hal::borrow(bytes.data()), 0), .is_borrowed = true});
+        {.allocation = outside_any_pool(hal::wrap_host_memory(bytes.data()), 0),
+         .is_borrowed = true});
     if (keeps_contents) {
         buffer->copies_.back().valid.add({0, bytes.size()});
     }
@@ -90,11 +91,11 @@ Buffer::Copy& Buffer::share_with(const DevicePtr& device) {
     Hazards arrivals;
     host.allocation->collect_hazards({.needs_contents = true}, arrivals);
     await_foreign(std::move(arrivals), nullptr);
-    const std::span bytes(host.allocation->memory().host_address(), size_);
+    const hal::HostBytes bytes{host.allocation->memory().host_address()};
     become_resident_of(device);
     return copies_.emplace_back(
         Copy{.place = device,
-             .allocation = outside_any_pool(device->driver().share(bytes), 0),
+             .allocation = outside_any_pool(device->driver().import_memory({bytes, size_}), 0),
              .valid = host.valid,
              .is_borrowed = true});
 }
@@ -156,8 +157,7 @@ void Buffer::transfer(Copy& from, Copy& to, const Range& range) const {
     Device& device = to.place ? *to.place : *from.place;
     Hazards hazards;
     from.allocation->collect_hazards({.range = range, .needs_contents = true}, hazards);
-    if (to.place) {
-        // NVIDIA's OpenCL reads pageable memory when an upload is queued, whatever it waits for.
+    if (to.place && device.info().uploads_read_early) {
         await_foreign(std::exchange(hazards, {}), nullptr);
     }
     collect_hazards(to, {.range = range, .writes = true}, hazards);
@@ -364,8 +364,17 @@ void Buffer::rescue(const Device& device) {
     }
 }
 
-std::uintptr_t Buffer::handle_on(const DevicePtr& device, HandleQuery query) {
+NativeView Buffer::native_view_on(const DevicePtr& device) {
     const std::scoped_lock lock(mutex_);
+    return exposed_memory(device).native_view();
+}
+
+std::uintptr_t Buffer::underlying_object_on(const DevicePtr& device) {
+    const std::scoped_lock lock(mutex_);
+    return exposed_memory(device).underlying_object();
+}
+
+const hal::Memory& Buffer::exposed_memory(const DevicePtr& device) {
     if (is_spoiled_) {
         std::rethrow_exception(error_);
     }
@@ -374,7 +383,7 @@ std::uintptr_t Buffer::handle_on(const DevicePtr& device, HandleQuery query) {
     if (copy == copies_.end() || copy->valid.empty()) {
         base::fail(ErrorCode::device_lost, "the image is on {} no longer", device->info().id);
     }
-    return (copy->allocation->memory().*query)();
+    return copy->allocation->memory();
 }
 
 Buffer::Distance Buffer::distance_from(const DevicePtr& place, const Access& access) {

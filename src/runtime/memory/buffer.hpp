@@ -63,10 +63,10 @@ public:
     /// Waits for the queued work, and lets go of all memory. No task may use it again.
     void clear();
 
-    using HandleQuery = std::uintptr_t (hal::Memory::*)() const;
-    /// Asks the valid copy on `device` for a handle, and keeps it there from now on. Raises the
-    /// error that took that copy's place.
-    std::uintptr_t handle_on(const DevicePtr& device, HandleQuery query);
+    // These ask the valid copy on `device`, and keep it there from now on. They raise the error
+    // that took that copy's place.
+    NativeView native_view_on(const DevicePtr& device);
+    std::uintptr_t underlying_object_on(const DevicePtr& device);
 
     /// What an access in `place` would have to fetch, as things stand.
     struct Distance {
@@ -121,6 +121,8 @@ private:
 
     /// Whether `acquire` and the wait for its hazards could block on another device.
     bool involves_other_than(const DevicePtr& device, const Access& access);
+
+    const hal::Memory& exposed_memory(const DevicePtr& device);
 
     /// All the queued work that touches it.
     Hazards pending_work();

@@ -77,7 +77,7 @@ void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
             declare_buffer(name, type, use.written, array.sharing);
             break;
         case Space::texture:
-            interface_.memory.push_back({array.slot, false, array.name});
+            interface_.memory.push_back({array.slot, false, array.name, true});
             declare_texture(name);
             break;
         case Space::constant: declare_constant(index); break;

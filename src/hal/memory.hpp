@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <variant>
+
+#include "polyglaze/native.hpp"
+
+// Memory on a device or on the host, and the ways to hand a device memory that others own.
+
+namespace polyglaze::hal {
+
+/// A linear buffer or a texture.
+class Memory {
+public:
+    virtual ~Memory() = default;
+
+    /// Null for memory that only the device can address.
+    virtual std::byte* host_address() { return nullptr; }
+
+    /// Whether this object may be destroyed while queued work still uses the memory, because the
+    /// API keeps the memory until that work has ended.
+    virtual bool may_be_destroyed_in_use() const { return false; }
+
+    // Whether kernels may read and write it. Only external memory can forbid either.
+    virtual bool is_readable() const { return true; }
+    virtual bool is_writable() const { return true; }
+
+    /// Hands the API's object over to the application, so that the destructor does not delete it.
+    virtual void disown() {}
+
+    /// The API's handle of the object, as in `NativeView`.
+    virtual std::uintptr_t native_handle() const { return 0; }
+
+    /// Returns a view with the object's kind and handle, for the application. The caller fills in
+    /// the size and the format. Raises an error if the application could not use the object.
+    virtual NativeView native_view() const;
+
+    /// A number that is equal for any two external objects that share their storage at the moment.
+    virtual std::uintptr_t underlying_object() const { return native_handle(); }
+};
+
+/// How kernels reach one of the application's objects.
+enum class ObjectType {
+    buffer,
+    texture,
+    render_target,  ///< It can only be drawn to.
+};
+
+/// Bytes of the host's, for a device that `shares_host_memory`. After kernels have written them,
+/// they must still be downloaded to the same address, which copies nothing.
+struct HostBytes {
+    std::byte* address = nullptr;
+};
+
+/// Memory that another API or process has exported. The descriptor stays the caller's.
+struct FileDescriptor {
+    int number = -1;
+};
+
+/// Memory that somebody else owns. See `Device::import_memory`.
+struct ExternalMemory {
+    /// A `NativeView` names an object of the device's own API.
+    std::variant<NativeView, HostBytes, FileDescriptor> handle;
+
+    /// The bytes that will be used, from the start of a buffer. A texture's size is in its view.
+    std::uint64_t bytes = 0;
+
+    /// May be null. The imported memory holds it, so its deleter runs once the work on that memory
+    /// has ended and the memory has been destroyed.
+    std::shared_ptr<const void> owner;
+};
+
+/// Ordinary memory of the host's, aligned for any type that a kernel has.
+std::unique_ptr<Memory> allocate_on_heap(std::uint64_t bytes);
+
+/// Memory of the host's that somebody else owns, as the host's end of transfers.
+std::unique_ptr<Memory> wrap_host_memory(std::byte* address);
+
+}  // namespace polyglaze::hal
