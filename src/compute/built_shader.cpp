@@ -76,7 +76,7 @@ runtime::Event BuiltShader::submit(runtime::Scheduler& scheduler, const ShaderAr
     Blocks blocks = gather_uniforms(interface_, arguments);
     std::vector<runtime::Access> accesses;
     accesses.reserve(interface_.memory.size() + 1 + interface_.targets.size());
-    for (const auto& [slot, written, name] : interface_.memory) {
+    for (const auto& [slot, written, name, is_texture] : interface_.memory) {
         accesses.push_back({bound(arguments.buffers, name), written ? Mode::write : Mode::read});
     }
     if (const Words table = std::exchange(blocks[KernelInterface::table], {}); !table.empty()) {
