@@ -33,10 +33,13 @@ set(CMAKE_INSTALL_RPATH $ORIGIN)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-# In a unity build, one file's names would seem to shadow another's.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
-                    $<$<NOT:$<BOOL:${CMAKE_UNITY_BUILD}>>:-Wshadow>
                     $<$<BOOL:${POLYGLAZE_STRICT}>:-Werror>)
+# In a unity build, one file's names would seem to shadow another's. GCC's -Wshadow would also object
+# to every constructor whose parameter is named after a member.
+if(NOT CMAKE_UNITY_BUILD)
+    add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wshadow>)
+endif()
 
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)

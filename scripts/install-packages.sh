@@ -22,7 +22,7 @@ packages_of() {
             python3-dev python3-venv ccache dpkg-dev file git
         ;;
     fuzz) echo clang-22 libclang-rt-22-dev ;;
-    lint) echo clang-format-16 clang-tidy-22 ;;
+    lint) echo clang-22 clang-format-16 clang-tidy-22 ;;
     *)
         echo "$0: there is no group '$1'" >&2
         exit 2
