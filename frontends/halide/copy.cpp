@@ -1,6 +1,7 @@
 #include "copy.hpp"
 
 #include "base/fail.hpp"
+#include "runtime/memory/staging.hpp"
 #include "transfer.hpp"
 
 namespace polyglaze::halide {
@@ -20,21 +21,15 @@ bool is_all_of(const Storage& storage, const Cells& host, const Rectangles& rect
            rectangles.front().length * host.size == storage.shape().bytes;
 }
 
-hal::Region all_rows(const hal::Texture& texture) {
+void transfer_texture(Place& place, runtime::Direction direction, const Storage& storage,
+                      std::byte* host) {
+    const hal::Texture& texture = *storage.shape().texture;
     const std::uint64_t row = texture.row_bytes();
-    return {0, row, texture.height, row, row};
-}
-
-void upload_texture(Place& place, Storage& to, const std::byte* from) {
-    const hal::Region region = all_rows(*to.shape().texture);
-    place.queued(place.driver().upload(to.memory(), from, region, {}), "uploads", "upload")
-        .fence->wait();
-}
-
-void download_texture(Place& place, std::byte* to, Storage& from) {
-    const hal::Region region = all_rows(*from.shape().texture);
-    place.queued(place.driver().download(to, from.memory(), region, {}), "downloads", "download")
-        .fence->wait();
+    const runtime::Transfer all_rows{
+        direction, storage.memory(), {0, row, texture.height, row, row}};
+    const hal::FencePtr fence = runtime::queue_transfer(*place.device(), all_rows, host).fence;
+    place.note_queued(fence);
+    fence->wait();
 }
 
 /// A copy on the host of a whole texture, or of a linear view with its gaps.
@@ -57,15 +52,15 @@ public:
 
     void fetch() {
         if (is_texture_) {
-            download_texture(place_, bytes_.data(), storage_);
+            transfer_texture(place_, runtime::Direction::download, storage_, bytes_.data());
         } else {
             download_rectangles(place_, view_.cells, storage_, {{{first_}, {}, count_}});
         }
     }
 
-    void store() const {
+    void store() {
         if (is_texture_) {
-            upload_texture(place_, storage_, bytes_.data());
+            transfer_texture(place_, runtime::Direction::upload, storage_, bytes_.data());
         } else {
             upload_rectangles(place_, storage_, view_.cells, {{{first_}, {}, count_}});
         }
@@ -103,8 +98,8 @@ void copy(const PlacePtr& current, const DeviceView& to, const HostView& from) {
     const bool may_fill_span =
         to.owns_gaps || to.layout.count() == to.layout.end() - to.layout.begin();
     if (is_texture && is_all_of(storage, from.cells, rectangles)) {
-        upload_texture(place, storage,
-                       from.cells.data + rectangles.front().from.offset * from.cells.size);
+        transfer_texture(place, runtime::Direction::upload, storage,
+                         from.cells.data + rectangles.front().from.offset * from.cells.size);
     } else if (is_texture || (may_fill_span && is_finely_divided(to.layout, rectangles))) {
         Mirror mirror(place, to);
         if (is_texture && mirror.has_gaps()) {
@@ -124,8 +119,8 @@ void copy(const PlacePtr& current, const HostView& to, const DeviceView& from) {
     const Rectangles rectangles = rectangles_between(from.layout, to.layout);
     const bool is_texture = storage.shape().texture.has_value();
     if (is_texture && is_all_of(storage, to.cells, rectangles)) {
-        download_texture(place, to.cells.data + rectangles.front().from.offset * to.cells.size,
-                         storage);
+        transfer_texture(place, runtime::Direction::download, storage,
+                         to.cells.data + rectangles.front().from.offset * to.cells.size);
     } else if (is_texture || is_finely_divided(from.layout, rectangles)) {
         Mirror mirror(place, from);
         mirror.fetch();

@@ -24,11 +24,15 @@ std::shared_ptr<hal::Memory> Place::window(hal::Memory& /*whole*/,
 runtime::QueuedWork Place::queued(hal::FencePtr fence, std::string_view engine,
                                   std::string_view name) {
     runtime::QueuedWork work = device_->queued(std::move(fence), engine, name);
-    const std::scoped_lock lock(mutex_);
-    if (!latest_ || work.fence->follows(*latest_)) {
-        latest_ = work.fence;
-    }
+    note_queued(work.fence);
     return work;
+}
+
+void Place::note_queued(const hal::FencePtr& fence) {
+    const std::scoped_lock lock(mutex_);
+    if (!latest_ || fence->follows(*latest_)) {
+        latest_ = fence;
+    }
 }
 
 hal::FencePtr Place::latest() {

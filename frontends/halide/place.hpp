@@ -45,6 +45,9 @@ public:
     /// To be told of every command. See `Device::queued`.
     runtime::QueuedWork queued(hal::FencePtr fence, std::string_view engine, std::string_view name);
 
+    /// The same for a command that the device has been told of already.
+    void note_queued(const hal::FencePtr& fence);
+
     /// Waits for all commands so far.
     virtual void finish();
 

@@ -59,7 +59,7 @@ std::int64_t stride_in_texture(const Attachment& attached, std::size_t index, co
     const auto is_same = [&](const Axis& old) {
         return old.stride == now.stride && old.extent == now.extent;
     };
-    const Axis* const found = std::ranges::find_if(then, is_same);
+    const auto found = std::ranges::find_if(then, is_same);
     if (found != then.end() && (index >= then.size() || !is_same(then[index]))) {
         index = found - then.begin();
     }

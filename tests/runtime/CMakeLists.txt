@@ -1,4 +1,5 @@
-set(scheduler_tests fake_driver.cpp placement_test.cpp scheduler_test.cpp task_graph_test.cpp)
+set(scheduler_tests fake_driver.cpp placement_test.cpp scheduler_test.cpp staging_test.cpp
+    task_graph_test.cpp)
 
 add_executable(runtime_tests
     ${scheduler_tests}

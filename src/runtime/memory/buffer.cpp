@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "runtime/memory/staging.hpp"
 #include "runtime/scheduling/fault.hpp"
 
 namespace polyglaze::runtime {
@@ -163,23 +164,12 @@ void Buffer::transfer(Copy& from, Copy& to, const Range& range) const {
     collect_hazards(to, {.range = range, .writes = true}, hazards);
     const Fences after = await_foreign(std::move(hazards), &device);
 
-    hal::Memory& source = from.allocation->memory();
-    hal::Memory& destination = to.allocation->memory();
-    const hal::Region region = region_of(to.place ? *to.allocation : *from.allocation, range);
-    QueuedWork work;
-    if (to.place) {
-        const std::byte* first = source.host_address() + range.begin;
-        work = device.queued(device.driver().upload(destination, first, region, after), "uploads",
-                             "upload");
-    } else {
-        std::byte* first = destination.host_address() + range.begin;
-        const auto download = [&] {
-            return device.driver().download(first, source, region, after);
-        };
-        work = device.queued(blaming(device, download), "downloads", "download");
-    }
-    to.allocation->record(true, work, range);
-    from.allocation->record(false, work, range);
+    Allocation& on_host = to.place ? *from.allocation : *to.allocation;
+    Allocation& on_device = to.place ? *to.allocation : *from.allocation;
+    const Transfer request{to.place ? Direction::upload : Direction::download, on_device.memory(),
+                           region_of(on_device, range), after};
+    const auto queue = [&] { return queue_transfer(device, request, on_host, range); };
+    on_device.record(to.place != nullptr, to.place ? queue() : blaming(device, queue), range);
     to.valid.add(range);
 }
 
