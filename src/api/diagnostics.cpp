@@ -7,6 +7,7 @@
 #include "compute/translate.hpp"
 #include "image/codegen/shell.hpp"
 #include "image/graph/storing.hpp"
+#include "image/plan/cost_model.hpp"
 #include "image/plan/planner.hpp"
 #include "os/forks.hpp"
 #include "runtime/devices/process.hpp"
@@ -84,14 +85,17 @@ std::string generated_code(const Image& image, std::string_view target) {
     const hal::Description device = device_for(target);
     const image::ImageValue& picture = Internals::of(image);
     const image::NodePtr root = image::encoded_for(picture, picture.format);
+    const image::Graph graph = image::make_graph(*root);
+    const auto shape = image::GraphShape::of(graph);
     const image::Plan plan =
-        image::make_plan(*root, device, {.output = image::packing_on(device, {picture.format})});
+        image::make_plan(shape, image::default_schedule(shape, device), device,
+                         {.results = {{image::packing_on(device, {picture.format})}}});
     const bool is_spirv = target == "spirv";
     std::string code;
     for (std::size_t index = 0; index < plan.passes.size(); ++index) {
-        const compiler::Shader shader = image::write_shell(plan, plan.passes[index]).shader;
+        const compiler::Shader shader = image::write_shell(plan, graph, plan.passes[index]).shader;
         // A filter's name is a path, which could end the comment.
-        std::string title = image::describe(plan, plan.passes[index]);
+        std::string title = image::describe(plan, graph, plan.passes[index]);
         std::ranges::replace_if(
             title, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
         base::append_line(code, "{} Pass {}: {}\n", is_spirv ? ";" : "//", index + 1, title);

@@ -43,7 +43,7 @@ public:
                  {options.max_tile_edge, options.memory_limit, options.fuse, options.intermediates,
                   options.report != nullptr}),
           failover_(brief_, placement_.candidates, options),
-          stores_(destination) {}
+          stores_(*brief_.graph(), destination) {}
 
     /// What it returns means something only if the result stays on the device.
     image::DeviceSource run() {
@@ -69,7 +69,7 @@ private:
         // The application has no other way to know when its objects are its own again.
         const bool must_end = placement_.uses_lent_memory && !lead.device()->info().shares_queue;
         std::int64_t total = 0;
-        for (const image::Phase& phase : lead.phases()) {
+        for (const image::Tiling& phase : lead.tilings()) {
             total += phase.extent.pixels();
         }
         std::int64_t begun = 0;
@@ -80,8 +80,8 @@ private:
             .on_tile = [&](std::int64_t unfinished) { tell_progress(begun - unfinished, total); },
             .most_kept_bytes = failover_.has_reserves() ? brief_.most_held_stream_bytes() : 0};
         runtime::Event last_kernel;
-        for (std::size_t phase = 0; phase < lead.phases().size(); ++phase) {
-            begun += lead.phases()[phase].extent.pixels();
+        for (std::size_t phase = 0; phase < lead.tilings().size(); ++phase) {
+            begun += lead.tilings()[phase].extent.pixels();
             last_kernel = image::TileLoop(*crew_, phase, stores_, options).run();
         }
         tell_progress(total, total);  // An earlier crew may have delivered every tile.
@@ -112,9 +112,9 @@ private:
             *options_.report = std::move(report_);
         }
         const image::TileRunner& lead = crew_->lead();
-        const image::Slot& result = lead.plan().slots[lead.phases().back().output];
+        const image::StoredImage& result = lead.plan().images[lead.plan().results.front()];
         return {.packing = result.packing,
-                .buffer = result.whole ? stores_.whole(result).buffer : nullptr,
+                .buffer = result.is_whole ? stores_.whole(result).buffer : nullptr,
                 .device = lead.device(),
                 .written = written,
                 .may_be_replaced = placement_.candidates.fallback_devices != nullptr};

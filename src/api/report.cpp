@@ -19,13 +19,14 @@ std::uint64_t tiles_of(const image::TileRunner& runner) {
 
 void describe_work(const image::TileRunner& runner, std::string& text) {
     const image::Plan& plan = runner.plan();
+    text += image::describe(plan.schedule, runner.graph());
     for (std::size_t index = 0; index < plan.passes.size(); ++index) {
         base::append_line(text, "pass {}: {}; {:.3f} ms", index + 1,
-                          image::describe(plan, plan.passes[index]),
+                          image::describe(plan, runner.graph(), plan.passes[index]),
                           1000 * runner.kernel_seconds()[index]);
     }
-    for (std::size_t index = 0; index < runner.phases().size(); ++index) {
-        const image::Phase& phase = runner.phases()[index];
+    for (std::size_t index = 0; index < runner.tilings().size(); ++index) {
+        const image::Tiling& phase = runner.tilings()[index];
         const image::TileRunner::Record& record = runner.records()[index];
         std::string notes;
         if (record.taken_over > 0) {
@@ -37,7 +38,8 @@ void describe_work(const image::TileRunner& runner, std::string& text) {
         if (record.tiles > 0) {
             base::append_line(text, "tiles: {} of {}x{} up to pass {}, at most {} in flight: {}{}",
                               record.tiles, phase.tile.width, phase.tile.height,
-                              phase.passes.back() + 1, phase.tiles_in_flight, phase.reason, notes);
+                              plan.phases[index].steps.back().pass + 1, phase.tiles_in_flight,
+                              phase.reason, notes);
         }
     }
 }

@@ -14,6 +14,7 @@
 #include "halide/fragment_source.hpp"
 #include "image/graph/cube_file.hpp"
 #include "image/graph/storing.hpp"
+#include "image/plan/cost_model.hpp"
 #include "image/plan/planner.hpp"
 #include "image/plan/tiler.hpp"
 #include "opencl/binary_format.hpp"
@@ -95,8 +96,13 @@ void steps(std::string_view text) {
     device.limits = {.max_allocation = 1 << 30, .shared_memory = 48 << 10, .max_group_size = 256};
     const image::ImageValue& picture = Internals::of(result);
     const image::NodePtr root = image::encoded_for(picture, picture.format);
-    image::make_phases(image::make_plan(*root, device, {.output = {picture.format}}), device,
-                       {.memory = 1 << 30});
+    const image::Graph graph = image::make_graph(*root);
+    const auto shape = image::GraphShape::of(graph);
+    const image::Schedule schedule = image::default_schedule(shape, device);
+    image::validate(schedule, shape, device);
+    const image::Plan plan =
+        image::make_plan(shape, schedule, device, {.results = {{.packing = {picture.format}}}});
+    image::make_tilings(plan, graph, device, {.memory = 1 << 30});
 }
 
 void halide_source(std::string_view text) {

@@ -74,7 +74,7 @@ struct Sweep {
 
 void append_sweep(std::string& text, const BlockShape& block, const Sweep& sweep) {
     append_line(text, "        if ({}) {{", sweep.condition);
-    text += fmt::format(fmt::runtime(block.is_loop ? sweep_in_vectors : sweep_in_rounds),
+    text += fmt::format(fmt::runtime(block.runs_as_loop ? sweep_in_vectors : sweep_in_rounds),
                         sweep.function, sweep.margin, sweep.row,
                         sweep.reads_across ? lanes_across : lanes_down);
     text += "        }\n";
@@ -83,8 +83,9 @@ void append_sweep(std::string& text, const BlockShape& block, const Sweep& sweep
 /// Returns whether there are any.
 bool append_fills(std::string& text, const Pass& pass, bool those_that_fill_others) {
     const std::size_t length = text.size();
-    for (std::size_t index = 0; index < pass.staged.size(); ++index) {
-        const auto& [edge, reach, ring, fills_another] = pass.staged[index];
+    for (std::size_t index = 0; index < pass.line_buffers.size(); ++index) {
+        const LineBuffer& ring = pass.line_buffers[index];
+        const bool fills_another = ring.fills.has_value();
         const std::string name = ring_name(index);
         if (fills_another == those_that_fill_others) {
             const bool reads_across = ring.is_nested && !fills_another && ring.halo.x == 0;
@@ -100,9 +101,8 @@ std::int64_t rows_per_column(const BlockShape& block, std::int64_t columns, std:
                              std::int64_t rows_ahead) {
     const std::int64_t most_cuts =
         std::max<std::int64_t>(height / std::max<std::int64_t>(2 * rows_ahead, 1), 1);
-    const std::int64_t cuts =
-        std::max(divide_up(height, block.most_rows),
-                 std::min(divide_up(block.enough_groups, columns), most_cuts));
+    const std::int64_t cuts = std::max(divide_up(height, block.max_column_rows),
+                                       std::min(divide_up(block.min_groups, columns), most_cuts));
     return divide_up(divide_up(height, cuts), block.size.height) * block.size.height;
 }
 
@@ -110,7 +110,7 @@ std::int64_t rows_per_column(const BlockShape& block, std::int64_t columns, std:
 
 std::string block_declarations(const BlockShape& block) {
     return fmt::format(block_header, block.size.width, block.size.height, block.invocations,
-                       block.lanes);
+                       block.pixels_per_invocation);
 }
 
 std::string ring_name(std::size_t index) {
@@ -118,7 +118,7 @@ std::string ring_name(std::size_t index) {
 }
 
 std::string ring_functions(const Pass& pass, std::size_t index, const std::string& value) {
-    const LineBuffer& ring = pass.staged[index].ring;
+    const LineBuffer& ring = pass.line_buffers[index];
     const std::string name = ring_name(index);
     const Size size = ring.size(pass.block);
     std::string text;
@@ -126,7 +126,7 @@ std::string ring_functions(const Pass& pass, std::size_t index, const std::strin
     append_line(text, "    return (((cell.y + offset.y) & {}) * {} + {} + cell.x) + offset.x;\n}}",
                 size.height - 1, size.width, ring.margin.x);
     // A vector's lanes are neighboring pixels, so on a CPU each channel has cells of its own.
-    const std::string_view parts = pass.block.is_loop ? "r g b a" : "rgba";
+    const std::string_view parts = pass.block.runs_as_loop ? "r g b a" : "rgba";
     std::string store;
     std::string load;
     for (const std::string_view part : base::split(parts, ' ')) {
@@ -163,12 +163,12 @@ std::string block_main(const Pass& pass, std::string_view first, std::string_vie
     return text;
 }
 
-std::array<std::uint64_t, 3> bind_area(const Pass& pass, const Rect& area,
+std::array<std::uint64_t, 3> bind_area(const Graph& graph, const Pass& pass, const Rect& area,
                                        compute::ShaderArguments& arguments) {
     const Size& block = pass.block.size;
     std::int64_t rows_ahead = 0;
-    for (std::size_t index = 0; index < pass.staged.size(); ++index) {
-        const std::int64_t lead = pass.staged[index].reach.y;
+    for (std::size_t index = 0; index < pass.line_buffers.size(); ++index) {
+        const std::int64_t lead = pass.line_buffers[index].rows_ahead(graph);
         arguments.set(ring_name(index) + "_lead", {lead});
         rows_ahead = std::max(rows_ahead, divide_up(2 * lead, block.height) * block.height);
     }

@@ -25,7 +25,7 @@ std::string ring_functions(const Pass& pass, std::size_t index, const std::strin
 std::string block_main(const Pass& pass, std::string_view first = "", std::string_view last = "");
 
 /// Sets the uniforms that make the pass compute `area`, and returns the work groups for that.
-std::array<std::uint64_t, 3> bind_area(const Pass& pass, const Rect& area,
+std::array<std::uint64_t, 3> bind_area(const Graph& graph, const Pass& pass, const Rect& area,
                                        compute::ShaderArguments& arguments);
 
 }  // namespace polyglaze::image

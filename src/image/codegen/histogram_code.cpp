@@ -4,17 +4,16 @@
 
 #include "base/embedded.hpp"
 #include "base/text.hpp"
-#include "image/plan/block_shape.hpp"
 
 namespace polyglaze::image {
 namespace {
 
-constexpr std::int64_t most_tally_cells = 4 * TallyLayout::most_bins;
+constexpr std::int64_t most_tally_cells = 4 * HistogramLayout::most_bins;
 
 }  // namespace
 
 bool can_tally(const hal::Description& device) {
-    return device.has_buffers && !runs_groups_as_loops(device) &&
+    return device.has_buffers && !device.runs_groups_as_loops &&
            device.limits.shared_memory >= most_tally_cells * sizeof(std::uint32_t);
 }
 
@@ -28,8 +27,8 @@ std::string tally_functions(const Packing& tally) {
                       has_measures ? most_tally_cells : 4 * tally.bins);
     base::append_line(
         text, "const int minima = {}, maxima = {}, sums = {}, sets_of_sums = {}, counts = {};",
-        TallyLayout::minima, TallyLayout::maxima, TallyLayout::sums, TallyLayout::sets_of_sums,
-        TallyLayout::counts);
+        HistogramLayout::minima, HistogramLayout::maxima, HistogramLayout::sums,
+        HistogramLayout::sets_of_sums, HistogramLayout::counts);
     text += base::embedded_text("src/image/codegen/histogram.glsl");
     base::append_line(text, "void store_result(ivec2 p, vec4 color) {{ tally_{}(color.{:r<4}); }}",
                       types.at(static_cast<std::size_t>(format.type)), stored_components(format));

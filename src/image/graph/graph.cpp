@@ -43,7 +43,7 @@ Rect area_needed(const Node& root, const Rect& area, const Node& input) {
     std::unordered_map<const Node*, Rect> needs{{&root, area}};
     for (const Node* node : users_first) {
         for (const Edge& edge : node->inputs) {
-            const Rect read = edge.footprint.of(needs.at(node)).touched_in(edge.from->size);
+            const Rect read = edge.footprint.of(needs.at(node)).clamped_to(edge.from->size);
             Rect& need = needs[edge.from.get()];
             need = need.joined(read);
         }

@@ -81,26 +81,6 @@ struct Node {
         return is_on_host() || std::holds_alternative<DeviceSource>(operation);
     }
 
-    /// Whether the edge is read only at the pixel that is being computed.
-    bool reads_in_place(const Edge& edge) const {
-        return edge.footprint == Footprint{} && edge.from->size == size;
-    }
-
-    /// See `Stage::size`.
-    std::uint64_t code_size() const {
-        const auto* call = std::get_if<StageCall>(&operation);
-        return call == nullptr ? 0 : call->stage->size;
-    }
-
-    /// Whether the edge leads to an image, and is read at other pixels than the one being computed.
-    bool gathers_from(const Edge& edge) const {
-        return !reads_in_place(edge) && !std::holds_alternative<Conversion>(operation);
-    }
-
-    bool gathers() const {
-        return std::ranges::any_of(inputs, [this](const Edge& edge) { return gathers_from(edge); });
-    }
-
     /// Of a source on the host.
     const PixelFormat& host_format() const {
         const auto* stream = std::get_if<StreamSource>(&operation);

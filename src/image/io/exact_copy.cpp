@@ -76,7 +76,7 @@ std::vector<double> gathered(const std::vector<double>& samples, const Rect& are
     std::vector<double> result;
     result.reserve(positions.size() / 2 * channels.size());
     for (std::size_t index = 0; index < positions.size() / 2; ++index) {
-        const Rect pixel = pixel_at(positions, index).within(area);
+        const Rect pixel = pixel_at(positions, index).relative_to(area);
         const std::int64_t first = (pixel.top * area.size().width + pixel.left) * from.channels;
         for (const std::optional<std::size_t>& channel : channels) {
             result.push_back(channel ? samples[first + *channel] : opaque);
@@ -113,7 +113,7 @@ ExactCopy::ExactCopy(const Node& root, const Node& source, const Destination& de
       source_(&source),
       destination_(&destination),
       positions_(applied_to_positions(root, source)),
-      feed_(feed_for(source, destination)),
+      feed_(feed_for(source.operation, source.size, destination)),
       outlet_(outlet_for(destination, root.size)) {}
 
 PixelFormat ExactCopy::format_of_positions() {

@@ -36,15 +36,15 @@ float float_from_key(std::uint32_t key) {
 }
 
 void read_tally(const std::uint32_t* words, Channels& channels) {
-    const std::uint32_t* counts = words + TallyLayout::counts;
+    const std::uint32_t* counts = words + HistogramLayout::counts;
     for (std::int64_t index = 0; index < std::ssize(channels); ++index) {
         Histogram::Channel& channel = channels[index];
         std::copy_n(counts + index * std::ssize(channel.counts), channel.counts.size(),
                     channel.counts.begin());
-        channel.least = -float_from_key(words[TallyLayout::minima + index]);
-        channel.most = float_from_key(words[TallyLayout::maxima + index]);
-        for (std::int64_t set = 0; set < TallyLayout::sets_of_sums; ++set) {
-            channel.sum += std::bit_cast<float>(words[TallyLayout::sums + 4 * set + index]);
+        channel.least = -float_from_key(words[HistogramLayout::minima + index]);
+        channel.most = float_from_key(words[HistogramLayout::maxima + index]);
+        for (std::int64_t set = 0; set < HistogramLayout::sets_of_sums; ++set) {
+            channel.sum += std::bit_cast<float>(words[HistogramLayout::sums + 4 * set + index]);
         }
     }
 }
@@ -138,9 +138,9 @@ ChannelStatistics summary_of(const Histogram::Channel& channel, double full_scal
 
 Histogram::Histogram(PixelFormat format, std::int64_t bins)
     : format_(std::move(format)), bins_(bins) {
-    if (bins < 1 || bins > TallyLayout::most_bins) {
+    if (bins < 1 || bins > HistogramLayout::most_bins) {
         base::fail(ErrorCode::invalid_argument, "a histogram has 1 to {} bins, not {}",
-                   TallyLayout::most_bins, bins);
+                   HistogramLayout::most_bins, bins);
     }
     channels_ = empty_channels(packing());
 }

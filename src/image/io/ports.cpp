@@ -11,7 +11,7 @@ namespace {
 void pack_with_margin(const ConstImageView& pixels, const Rect& area, const Packing& packing,
                       std::byte* to) {
     std::fill_n(to, packing.bytes(area.size()), std::byte{});
-    const Rect present = area.common(Rect::of({pixels.width, pixels.height}));
+    const Rect present = area.intersection(Rect::of({pixels.width, pixels.height}));
     if (present.is_empty()) {
         return;
     }
@@ -20,7 +20,8 @@ void pack_with_margin(const ConstImageView& pixels, const Rect& area, const Pack
     const auto [width, height] = area.size();
     const Strides strides =
         packed_view({nullptr, width, height, pixels.format}, packing, to).strides;
-    unpack(part.data(), packing, present.within(area), {to, width, height, pixels.format, strides});
+    unpack(part.data(), packing, present.relative_to(area),
+           {to, width, height, pixels.format, strides});
 }
 
 class ViewFeed final : public TileSource {
@@ -29,16 +30,16 @@ public:
         : pixels_(std::move(pixels)), place_(place), owner_(std::move(owner)) {}
 
     Fill reader(const Rect& area, const Packing& packing) override {
-        const auto copy = place_.holds(area) ? pack : pack_with_margin;
-        return [copy, pixels = pixels_, owner = owner_, part = area.within(place_),
+        const auto copy = place_.contains(area) ? pack : pack_with_margin;
+        return [copy, pixels = pixels_, owner = owner_, part = area.relative_to(place_),
                 packing](std::byte* to) { copy(pixels, part, packing, to); };
     }
 
     std::span<std::byte> in_place(const Rect& area, const Packing& packing) override {
-        if (!place_.holds(area)) {
+        if (!place_.contains(area)) {
             return {};
         }
-        return already_packed(pixels_, area.within(place_), packing);
+        return already_packed(pixels_, area.relative_to(place_), packing);
     }
 
 private:
@@ -52,13 +53,13 @@ public:
     ViewOutlet(ImageView pixels, const Rect& place) : pixels_(std::move(pixels)), place_(place) {}
 
     Drain writer(const Rect& area, const Packing& packing) override {
-        return [pixels = pixels_, part = area.within(place_), packing](const std::byte* from) {
+        return [pixels = pixels_, part = area.relative_to(place_), packing](const std::byte* from) {
             unpack(from, packing, part, pixels);
         };
     }
 
     std::span<std::byte> in_place(const Rect& area, const Packing& packing) override {
-        return already_packed(pixels_, area.within(place_), packing);
+        return already_packed(pixels_, area.relative_to(place_), packing);
     }
 
 private:

@@ -16,13 +16,13 @@ struct Stretch {
 
 std::vector<Stretch> stretches_of(const PageGrid& grid, const Rect& area, const Packing& packing) {
     const auto offset = [&](const Rect& part, const Rect& frame) {
-        const Rect inner = part.within(frame);
+        const Rect inner = part.relative_to(frame);
         return packing.bytes({inner.top * frame.size().width + inner.left, 1});
     };
     std::vector<Stretch> stretches;
     grid.for_each_in(area, [&](std::int64_t index) {
         const Rect page = grid.rect_of(index);
-        Rect part = page.common(area);
+        Rect part = page.intersection(area);
         const std::int64_t rows = part.size().width == page.size().width ? part.size().height : 1;
         for (; part.top < part.bottom; part.top += rows) {
             stretches.push_back({index * packing.bytes(PageGrid::page) + offset(part, page),

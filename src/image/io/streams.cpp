@@ -30,10 +30,10 @@ struct Band {
 
     /// Where its part of `area` starts, when that is packed.
     std::uint64_t offset_in(const Rect& area) const {
-        return Packing{format}.bytes({area.size().width, rect.common(area).top - area.top});
+        return Packing{format}.bytes({area.size().width, rect.intersection(area).top - area.top});
     }
 
-    Rect part_of(const Rect& area) const { return rect.common(area).within(rect); }
+    Rect part_of(const Rect& area) const { return rect.intersection(area).relative_to(rect); }
 };
 
 /// The bands of an image that are in memory: a window that moves down.

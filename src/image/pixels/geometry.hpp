@@ -16,7 +16,9 @@ struct Size {
     std::int64_t height = 0;
 
     std::int64_t pixels() const { return width * height; }
-    bool holds(const Size& other) const { return other.width <= width && other.height <= height; }
+    bool contains(const Size& other) const {
+        return other.width <= width && other.height <= height;
+    }
     bool operator==(const Size& other) const = default;
 };
 
@@ -55,7 +57,7 @@ struct Rect {
 
     Size size() const { return {right - left, bottom - top}; }
     bool is_empty() const { return right <= left || bottom <= top; }
-    bool holds(const Rect& other) const { return common(other) == other; }
+    bool contains(const Rect& other) const { return intersection(other) == other; }
     bool operator==(const Rect& other) const = default;
 
     Rect grown(const Reach& reach) const {
@@ -63,7 +65,7 @@ struct Rect {
     }
 
     /// What reads of these pixels touch in an image that repeats its edges.
-    Rect touched_in(const Size& image) const {
+    Rect clamped_to(const Size& image) const {
         return {std::clamp<std::int64_t>(left, 0, image.width - 1),
                 std::clamp<std::int64_t>(top, 0, image.height - 1),
                 std::clamp<std::int64_t>(right, 1, image.width),
@@ -79,13 +81,13 @@ struct Rect {
     }
 
     /// Empty unless they meet.
-    Rect common(const Rect& other) const {
+    Rect intersection(const Rect& other) const {
         return {std::max(left, other.left), std::max(top, other.top), std::min(right, other.right),
                 std::min(bottom, other.bottom)};
     }
 
     /// The same pixels, counted from the corner of `frame`.
-    Rect within(const Rect& frame) const {
+    Rect relative_to(const Rect& frame) const {
         return {left - frame.left, top - frame.top, right - frame.left, bottom - frame.top};
     }
 

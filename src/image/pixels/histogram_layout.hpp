@@ -6,7 +6,7 @@ namespace polyglaze::image {
 
 /// Where a kernel's tally of a tile has what, in 32-bit words that start as zeros. One of bytes
 /// fills in only the counts, with a bin for each level, since the rest follows from those.
-struct TallyLayout {
+struct HistogramLayout {
     static constexpr std::int64_t most_bins = 1024;
 
     /// For each channel, a key that grows with the float, as its bits do with the sign bit flipped,

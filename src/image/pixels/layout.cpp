@@ -103,7 +103,7 @@ std::string_view stored_components(const PixelFormat& format) {
 
 Packing packing_on(const hal::Description& device, const Packing& wanted) {
     PixelFormat format = wanted.format;
-    format.type = is_device_type(format.type) ? format.type : SampleType::f32;
+    format.type = device_type_for(format.type);
     if (device.has_buffers) {
         return {format, wanted.planar};
     }

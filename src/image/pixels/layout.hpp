@@ -36,10 +36,12 @@ struct Packing {
 
     std::uint64_t bytes(const Size& size) const {
         if (is_histogram()) {
-            return TallyLayout::bytes(format.channels * bins);
+            return HistogramLayout::bytes(format.channels * bins);
         }
         return size.pixels() * format.channels * sample_size(format.type);
     }
+
+    bool operator==(const Packing& other) const = default;
 };
 
 /// The component of a color that each stored channel holds, such as "bgr" or "ra".

@@ -28,7 +28,7 @@ public:
     Rect rect_of(std::int64_t index) const {
         const std::int64_t left = index % columns_ * edge;
         const std::int64_t top = index / columns_ * edge;
-        return Rect{left, top, left + edge, top + edge}.common(Rect::of(size_));
+        return Rect{left, top, left + edge, top + edge}.intersection(Rect::of(size_));
     }
 
     /// Calls `visit` with the index of each page that meets `area`.

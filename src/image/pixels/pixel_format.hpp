@@ -22,6 +22,11 @@ inline bool is_device_type(SampleType type) {
     return type <= SampleType::f32;
 }
 
+/// The type in which a device holds such samples.
+inline SampleType device_type_for(SampleType type) {
+    return is_device_type(type) ? type : SampleType::f32;
+}
+
 /// Whether filters see such samples of plain data as the whole numbers that they are.
 inline bool is_unscaled_integer(SampleType type) {
     return !is_device_type(type) && !is_float(type);

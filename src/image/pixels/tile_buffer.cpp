@@ -7,8 +7,8 @@
 
 namespace polyglaze::image {
 
-TileBuffer make_piece(const Packing& packing, const Rect& rect, const Size& capacity,
-                      runtime::DevicePtr pinned_for) {
+TileBuffer make_tile_buffer(const Packing& packing, const Rect& rect, const Size& capacity,
+                            runtime::DevicePtr pinned_for) {
     const Size size = rect.size();
     const hal::Texture pixels{static_cast<std::uint64_t>(size.width),
                               static_cast<std::uint64_t>(size.height), packing.format.type,
@@ -23,9 +23,9 @@ void fill_with_zeros(const runtime::BufferPtr& buffer, std::uint64_t bytes) {
     std::ranges::fill(access.bytes(), std::byte{});
 }
 
-Anchor anchor_of(const TileBuffer& piece, const Packing& packing) {
+Addressing addressing_of(const TileBuffer& piece, const Packing& packing) {
     const Rect& rect = piece.rect;
-    const NativeView view = piece.lent.value_or(NativeView{});
+    const NativeView view = piece.external.value_or(NativeView{});
     const bool upside_down = view.origin == Origin::bottom_left;
     const std::int64_t direction = upside_down ? -1 : 1;
     const std::int64_t top_row = (upside_down ? rect.size().height - 1 : 0) - direction * rect.top;
@@ -34,12 +34,12 @@ Anchor anchor_of(const TileBuffer& piece, const Packing& packing) {
     }
     const std::int64_t pixel =
         sample_size(packing.format.type) * (packing.planar ? 1 : packing.format.channels);
-    const std::int64_t stride = piece.lent ? view.row_stride : rect.size().width * pixel;
+    const std::int64_t stride = piece.external ? view.row_stride : rect.size().width * pixel;
     return {view.offset + top_row * stride - rect.left * pixel, 0, direction * stride};
 }
 
 hal::Viewport viewport_of(const TileBuffer& piece, const Packing& packing, const Rect& area) {
-    const Anchor anchor = anchor_of(piece, packing);
+    const Addressing anchor = addressing_of(piece, packing);
     const std::int64_t texels = packing.texels_per_pixel();
     const std::int64_t lowest_row = anchor.row_step > 0 ? area.top : 1 - area.bottom;
     return {anchor.x + area.left * texels, anchor.y + lowest_row, area.size().width * texels,

@@ -2,59 +2,71 @@
 
 #include <optional>
 #include <span>
+#include <string>
+#include <tuple>
 
-#include "hal/description.hpp"
-#include "image/pixels/geometry.hpp"
+#include "image/graph/indexed_graph.hpp"
+
+// How a pass divides its pixels among work groups, and what they keep in shared memory.
 
 namespace polyglaze::image {
 
-/// How a work group goes about its pixels. It takes a column of the image, and moves down that one
-/// block at a time. So the rows above and below a block are staged once, not for each block.
+/// A work group takes a column of the image and moves down it one block at a time. So the rows
+/// above and below a block enter a line buffer once, and not once for each block.
 struct BlockShape {
-    Size size;  ///< Its height is a power of two.
+    Size size;  ///< Both edges are powers of two.
+
+    /// Of one work group. If the group runs as a loop, they are the lanes of one vector.
     std::int64_t invocations = 1;
-    std::int64_t lanes = 1;  ///< The neighboring pixels that an invocation computes side by side.
 
-    /// Whether the group is one thread's loop on a CPU, whose invocations are a vector's lanes.
-    bool is_loop = false;
+    /// The neighboring pixels that one invocation computes together (thread coarsening).
+    std::int64_t pixels_per_invocation = 1;
 
-    /// Whether loops over taps are unrolled. On a CPU that gains little, and takes seconds to
-    /// build.
-    bool unrolls = false;
+    /// Whether the work group is one thread's loop on a CPU.
+    bool runs_as_loop = false;
 
-    std::int64_t most_rows = 1;      ///< In a column.
-    std::int64_t enough_groups = 1;  ///< Columns are cut shorter until there are so many.
+    /// Loops over the taps of a line buffer are unrolled if its halo is at most this. 0 for none.
+    std::int64_t max_unrolled_halo = 0;
+
+    std::int64_t max_column_rows = 1;
+    std::int64_t min_groups = 1;  ///< Columns are shortened until a launch has so many groups.
+
+    bool is_vectorized() const { return runs_as_loop && invocations > 1; }
+    bool operator==(const BlockShape& other) const = default;
+
+    static auto fields(auto& self) {
+        return std::tie(self.size.width, self.size.height, self.invocations,
+                        self.pixels_per_invocation, self.runs_as_loop, self.max_unrolled_halo,
+                        self.max_column_rows, self.min_groups);
+    }
 };
 
-/// The part of an image that a group keeps in shared memory: its latest rows.
+/// The latest rows of an edge's producer, which a work group keeps in shared memory. One line
+/// buffer may be filled by a stage that reads another, as in a separable filter.
 struct LineBuffer {
-    Reach halo;    ///< What its reader reaches.
-    Reach margin;  ///< Around the block. It is wider than the halo if the reader is staged too.
-    bool is_nested = false;  ///< Whether it is filled from another ring, or fills one.
+    EdgeId edge = 0;
+    Reach halo;  ///< The class of the edge's reach.
 
+    /// The border that it has around the block: its halo, and that of the buffer that it fills.
+    Reach margin;
+
+    std::optional<EdgeId> fills;  ///< The edge of the line buffer that is filled from this one.
+    bool is_nested = false;       ///< Whether it fills another, or is filled from another.
+
+    /// Its columns and rows of cells. The rows are a power of two.
     Size size(const BlockShape& block) const;
+
+    /// How many rows it is filled ahead of the block: the exact vertical reach from the pass's
+    /// result.
+    std::int64_t rows_ahead(const Graph& graph) const;
+
+    bool operator==(const LineBuffer& other) const = default;
 };
 
-/// The border that shared memory gets for a reach: one of a few classes, so that a slider seldom
-/// needs another program. Gives nothing for a reach that is too long to stage.
-std::optional<Reach> halo_for(const Reach& reach);
+/// The shared memory that one work group needs for these line buffers.
+std::uint64_t shared_bytes(std::span<const LineBuffer> buffers, const BlockShape& block);
 
-/// The shortest distance of a halo's class.
-std::int64_t least_reach_in(std::int64_t halo);
-
-inline Size with_halo(const Size& block, const Reach& halo) {
-    return {block.width + 2 * halo.x, block.height + 2 * halo.y};
-}
-
-/// The shape that wastes least on the margins, if the rings fit the device. `unstaged` is
-/// the reach of what is read from device memory directly.
-std::optional<BlockShape> choose_block(std::span<const LineBuffer> rings,
-                                       const hal::Description& device, const Reach& unstaged = {});
-
-/// See `BlockShape::is_loop`.
-bool runs_groups_as_loops(const hal::Description& device);
-
-/// A group that tallies its pixels ends by handing in every bin, so it should have many.
-void lengthen_for_tally(BlockShape& block, const hal::Description& device);
+/// Such as "blocks of 32x16, 128 invocations of 4 pixels, in columns of up to 128 rows".
+std::string describe(const BlockShape& block);
 
 }  // namespace polyglaze::image

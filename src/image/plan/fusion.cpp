@@ -2,215 +2,204 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_map>
 
-#include "image/plan/block_shape.hpp"
+#include "image/plan/block_choice.hpp"
+#include "image/plan/heuristics.hpp"
 
 namespace polyglaze::image {
 namespace {
 
-// Past these a pass gains little, while its build time grows and the compiler's limits near.
-constexpr std::size_t max_nodes_in_pass = 48;
-constexpr std::size_t max_images_in_pass = 16;
-constexpr std::uint64_t max_size_of_pass = 8000;
+/// A node with all that is fused into it.
+struct FusedGroup {
+    std::set<NodeId> computed;
+    std::set<NodeId> loaded;
+    std::vector<LineBuffer> buffers;
 
-/// Up to this many reads of memory cost less than a detour through shared memory.
-constexpr double few_reads = 4;
+    bool gathers = false;  ///< Whether any of its edges does.
 
-/// How often a conversion can be repeated for the price of storing its floats and loading them.
-constexpr double repeats_of_a_curve = 5;
-constexpr double repeats_of_a_product = 32;
+    /// Whether all of its gathering edges are line-buffered and keep the image's size.
+    bool can_be_nested = true;
 
-/// How often each of the pixels that an edge touches is read.
-double reads_of_each_pixel(const Edge& edge) {
-    if (!edge.footprint.is_mapped()) {
-        return edge.reads;
-    }
-    const std::int64_t window = with_halo({1, 1}, edge.footprint.reach).pixels();
-    return static_cast<double>(std::min<std::int64_t>(edge.reads, window)) /
-           edge.footprint.map.density();
-}
-
-/// A ring moves in step with the result.
-bool can_be_staged(const Edge& edge) {
-    return !edge.footprint.is_mapped() && halo_for(edge.footprint.reach);
-}
-
-/// What computing one node inside a pass involves.
-struct Group {
-    std::set<const Node*> computed;
-    std::set<const Node*> loaded;
-    std::vector<LineBuffer> rings;
-    bool reads_only_rings = true;  ///< Where it gathers, and all of its own size.
-    bool gathers = false;          ///< Whether any of it reads other pixels than its own.
-    double most_repeats = repeats_of_a_product;  ///< Of each pixel, before it is better stored.
+    /// How often each of its pixels may be recomputed before storing them is cheaper.
+    std::uint32_t max_repeats = 0;
 };
 
-double most_repeats_of(const Node& node) {
-    const auto* conversion = std::get_if<Conversion>(&node.operation);
-    if (conversion == nullptr) {
-        return 1;
+std::uint32_t max_repeats_of(const NodeShape& node) {
+    if (node.kind != NodeShape::Kind::conversion) {
+        return heuristics::max_repeats_of_stage;
     }
-    const bool is_cheap = std::ranges::all_of(conversion->transform, &color::Operation::is_cheap);
-    return is_cheap ? repeats_of_a_product : repeats_of_a_curve;
+    return node.only_multiplies ? heuristics::max_repeats_of_product
+                                : heuristics::max_repeats_of_curve;
 }
 
-/// Decides node by node, inputs first, so what it knows of a node's inputs is final.
+/// Decides greedily, node by node. Inputs come first, so each producer's group is known.
 class Fuser {
 public:
-    Fuser(std::span<const Node* const> nodes, const hal::Description& device) : device_(device) {
-        std::unordered_map<const Node*, std::size_t> readers;
-        for (const Node* node : nodes) {
-            for (const Edge& edge : node->inputs) {
-                ++readers[edge.from.get()];
-            }
-        }
-        for (const Node* node : nodes) {
-            add(*node);
-            // Its readers may land in different passes, and gathering is too dear to repeat.
-            const bool shared = readers[node] > 1 && groups_[node].gathers;
-            if (node->is_source() || shared || node == nodes.back()) {
-                fusion_.stored.insert(node);
-            }
-        }
+    Fuser(const GraphShape& shape, const hal::Description& device)
+        : shape_(shape), device_(device), groups_(shape.nodes.size()) {
+        schedule_.nodes.resize(shape.nodes.size());
+        schedule_.edges.resize(shape.edges.size(), Schedule::Access::direct);
     }
 
-    Fusion take() { return std::move(fusion_); }
+    Schedule run() {
+        for (const NodeId result : shape_.results) {
+            store(result);
+        }
+        const std::vector<std::size_t> uses = count_uses(shape_);
+        for (NodeId node = 0; node < shape_.nodes.size(); ++node) {
+            add(node);
+            // Its consumers may land in different passes, and gathering is too costly to repeat.
+            const bool is_shared = uses[node] > 1 && groups_[node].gathers;
+            if (shape_.nodes[node].is_source() || is_shared) {
+                store(node);
+            }
+        }
+        return std::move(schedule_);
+    }
 
 private:
-    bool is_stored(const Edge& edge) const { return fusion_.stored.contains(edge.from.get()); }
+    NodeId producer_of(EdgeId edge) const { return shape_.edges[edge].from; }
+    bool loads(EdgeId edge) const { return schedule_.nodes[producer_of(edge)].is_stored; }
+    void store(NodeId node) { schedule_.nodes[node].is_stored = true; }
 
-    void add(const Node& node) {
-        std::vector<LineBuffer> own_rings;
-        for (const Edge& edge : node.inputs) {
-            if (node.gathers_from(edge)) {
-                route(node, edge, own_rings);
+    void add(NodeId node) {
+        std::vector<LineBuffer> own_buffers;
+        for (const EdgeId edge : shape_.nodes[node].inputs.ids()) {
+            if (shape_.edges[edge].gathers) {
+                choose_access(edge, own_buffers);
             }
         }
-        Group& group = groups_[&node] = group_of(node);
-        while (!fits(group) && store_largest_input(node)) {
-            group = group_of(node);
+        groups_[node] = group_of(node);
+        while (!fits_one_pass(groups_[node]) && store_largest_input(node)) {
+            groups_[node] = group_of(node);
         }
     }
 
-    /// A ring can be filled from rings that reach only along the other axis, as in a separable
-    /// filter. Otherwise its cells outside the image would not repeat the edge.
-    bool can_nest(const Node& node, const Edge& edge) {
-        const Group& producer = groups_[edge.from.get()];
-        const Reach& reach = edge.footprint.reach;
-        const auto is_across = [&](const LineBuffer& ring) {
-            return (ring.margin.x == 0 || reach.x == 0) && (ring.margin.y == 0 || reach.y == 0);
+    /// Chooses how a gathering edge is read: from a line buffer, by recomputing the producer at
+    /// each read, or from the result of an earlier pass.
+    void choose_access(EdgeId edge, std::vector<LineBuffer>& own_buffers) {
+        const FusedGroup& producer = groups_[producer_of(edge)];
+        if (producer.gathers && !loads(edge)) {
+            if (can_nest(edge) && try_line_buffer(edge, own_buffers)) {
+                return;
+            }
+            store(producer_of(edge));
+        }
+        const std::uint32_t repeats = shape_.edges[edge].repeats;
+        const std::uint32_t few = loads(edge) ? heuristics::max_direct_reads : 1;
+        if (repeats <= few || try_line_buffer(edge, own_buffers)) {
+            return;
+        }
+        if (repeats > producer.max_repeats) {
+            store(producer_of(edge));
+        }
+    }
+
+    bool can_nest(EdgeId id) const {
+        const EdgeShape& edge = shape_.edges[id];
+        const FusedGroup& producer = groups_[edge.from];
+        const auto is_across = [&](const LineBuffer& inner) {
+            return are_perpendicular(inner.margin, edge.halo);
         };
-        return producer.reads_only_rings && edge.from->size == node.size && can_be_staged(edge) &&
-               std::ranges::all_of(producer.rings, is_across);
+        return producer.can_be_nested && edge.keeps_size &&
+               std::ranges::all_of(producer.buffers, is_across);
     }
 
-    /// Its own, after those that fill it.
-    std::vector<LineBuffer> rings_for(const Edge& edge) {
-        const Reach halo = halo_for(edge.footprint.reach).value();
-        std::vector<LineBuffer> rings;
-        if (!is_stored(edge)) {
-            rings = groups_[edge.from.get()].rings;
+    /// The edge's own line buffer, after those that would fill it.
+    std::vector<LineBuffer> buffers_for(EdgeId edge) const {
+        const Reach& halo = shape_.edges[edge].halo;
+        std::vector<LineBuffer> buffers;
+        if (!loads(edge)) {
+            buffers = groups_[producer_of(edge)].buffers;
         }
-        for (LineBuffer& inner : rings) {
-            inner = {inner.halo, widest(inner.margin, halo), true};
+        for (LineBuffer& inner : buffers) {
+            inner.margin = widest(inner.margin, halo);
+            inner.is_nested = true;
         }
-        rings.push_back({halo, halo, !rings.empty()});
-        return rings;
+        buffers.push_back(
+            {.edge = edge, .halo = halo, .margin = halo, .is_nested = !buffers.empty()});
+        return buffers;
     }
 
-    bool try_to_stage(const Edge& edge, std::vector<LineBuffer>& own_rings) {
-        if (!can_be_staged(edge)) {
+    /// Gives the edge a line buffer if that fits beside those of the consumer's other edges.
+    bool try_line_buffer(EdgeId edge, std::vector<LineBuffer>& own_buffers) {
+        if (!shape_.edges[edge].can_be_line_buffered()) {
             return false;
         }
-        std::vector<LineBuffer> rings = rings_for(edge);
-        rings.insert(rings.end(), own_rings.begin(), own_rings.end());
-        if (!choose_block(rings, device_)) {
+        std::vector<LineBuffer> buffers = buffers_for(edge);
+        buffers.insert(buffers.end(), own_buffers.begin(), own_buffers.end());
+        if (!choose_block(buffers, device_)) {
             return false;
         }
-        own_rings = std::move(rings);
-        fusion_.staged.insert(&edge);
+        own_buffers = std::move(buffers);
+        schedule_.edges[edge] = Schedule::Access::line_buffer;
         return true;
     }
 
-    /// Chooses how a neighborhood is read: from shared memory, by computing each pixel at the
-    /// read, or from the result of an earlier pass.
-    void route(const Node& node, const Edge& edge, std::vector<LineBuffer>& own_rings) {
-        const Group& producer = groups_[edge.from.get()];
-        if (producer.gathers && !is_stored(edge)) {
-            if (can_nest(node, edge) && try_to_stage(edge, own_rings)) {
-                return;
+    FusedGroup group_of(NodeId node) const {
+        FusedGroup group{.computed = {node}, .max_repeats = max_repeats_of(shape_.nodes[node])};
+        for (const EdgeId id : shape_.nodes[node].inputs.ids()) {
+            const EdgeShape& edge = shape_.edges[id];
+            const bool is_buffered = schedule_.is_line_buffered(id);
+            if (is_buffered) {
+                std::ranges::copy(buffers_for(id), std::back_inserter(group.buffers));
             }
-            fusion_.stored.insert(edge.from.get());
-        }
-        const double reads = reads_of_each_pixel(edge);
-        if (reads <= (is_stored(edge) ? few_reads : 1) || try_to_stage(edge, own_rings)) {
-            return;
-        }
-        if (reads > producer.most_repeats) {
-            fusion_.stored.insert(edge.from.get());
-        }
-    }
-
-    Group group_of(const Node& node) {
-        Group group{
-            .computed = {&node}, .gathers = node.gathers(), .most_repeats = most_repeats_of(node)};
-        for (const Edge& edge : node.inputs) {
-            const bool is_staged = fusion_.staged.contains(&edge);
-            if (is_staged) {
-                std::ranges::copy(rings_for(edge), std::back_inserter(group.rings));
-            }
-            group.reads_only_rings &=
-                !node.gathers_from(edge) || (is_staged && edge.from->size == node.size);
-            if (is_stored(edge)) {
-                group.loaded.insert(edge.from.get());
+            group.gathers |= edge.gathers;
+            group.can_be_nested &= !edge.gathers || (is_buffered && edge.keeps_size);
+            if (loads(id)) {
+                group.loaded.insert(edge.from);
                 continue;
             }
-            const Group& part = groups_[edge.from.get()];
+            const FusedGroup& part = groups_[edge.from];
             group.computed.insert(part.computed.begin(), part.computed.end());
             group.loaded.insert(part.loaded.begin(), part.loaded.end());
-            if (!is_staged) {
-                group.rings.insert(group.rings.end(), part.rings.begin(), part.rings.end());
+            if (!is_buffered) {
+                group.buffers.insert(group.buffers.end(), part.buffers.begin(), part.buffers.end());
             }
-            group.reads_only_rings &= part.reads_only_rings;
             group.gathers |= part.gathers;
-            group.most_repeats = std::min(group.most_repeats, part.most_repeats);
+            group.can_be_nested &= part.can_be_nested;
+            group.max_repeats = std::min(group.max_repeats, part.max_repeats);
         }
         return group;
     }
 
-    bool fits(const Group& group) const {
-        std::uint64_t size = 0;
-        for (const Node* node : group.computed) {
-            size += node->code_size();
+    bool fits_one_pass(const FusedGroup& group) const {
+        std::uint64_t code_size = 0;
+        for (const NodeId node : group.computed) {
+            code_size += shape_.nodes[node].code_size;
         }
-        // A table of parameters counts as one of the device's inputs.
-        const std::size_t most_images = std::min(max_images_in_pass, device_.max_inputs - 1);
-        return size <= max_size_of_pass && group.computed.size() <= max_nodes_in_pass &&
-               group.loaded.size() <= most_images && choose_block(group.rings, device_);
+        const std::size_t max_inputs =
+            std::min(heuristics::max_inputs_of_pass, max_images_read_by_pass(device_));
+        return code_size <= heuristics::max_code_size_of_pass &&
+               group.computed.size() <= heuristics::max_nodes_in_pass &&
+               group.loaded.size() <= max_inputs && choose_block(group.buffers, device_);
     }
 
-    bool store_largest_input(const Node& node) {
-        const auto size = [&](const Edge& edge) {
-            return is_stored(edge) ? 0 : groups_[edge.from.get()].computed.size();
-        };
-        const auto largest = std::ranges::max_element(node.inputs, {}, size);
-        return largest != node.inputs.end() && fusion_.stored.insert(largest->from.get()).second;
+    /// Returns false if all of the node's inputs are stored already.
+    bool store_largest_input(NodeId node) {
+        std::optional<NodeId> largest;
+        for (const EdgeId edge : shape_.nodes[node].inputs.ids()) {
+            const std::size_t size = groups_[producer_of(edge)].computed.size();
+            if (!loads(edge) && (!largest || size > groups_[*largest].computed.size())) {
+                largest = producer_of(edge);
+            }
+        }
+        if (largest) {
+            store(*largest);
+        }
+        return largest.has_value();
     }
 
+    const GraphShape& shape_;
     const hal::Description& device_;
-    Fusion fusion_;
-    std::unordered_map<const Node*, Group> groups_;
+    Schedule schedule_;
+    std::vector<FusedGroup> groups_;  // By `NodeId`.
 };
 
 }  // namespace
 
-Fusion fuse(std::span<const Node* const> nodes, const hal::Description& device) {
-    return Fuser(nodes, device).take();
-}
-
-Fusion keep_apart(std::span<const Node* const> nodes) {
-    return {{nodes.begin(), nodes.end()}, {}};
+Schedule choose_fusion(const GraphShape& shape, const hal::Description& device) {
+    return Fuser(shape, device).run();
 }
 
 }  // namespace polyglaze::image

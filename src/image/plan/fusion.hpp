@@ -1,28 +1,12 @@
 #pragma once
 
-#include <span>
-#include <unordered_set>
+#include "image/plan/schedule.hpp"
 
-#include "hal/description.hpp"
-#include "image/graph/graph.hpp"
+// The part of the cost model that cuts a graph into passes.
 
 namespace polyglaze::image {
 
-/// Where a graph is cut into passes, and how neighborhoods are read.
-struct Fusion {
-    /// The nodes whose pixels are in device memory: sources, and the results of passes. Any other
-    /// node is computed inside each pass that needs it.
-    std::unordered_set<const Node*> stored;
-
-    /// The edges whose pixels a work group first computes into shared memory. Any other edge
-    /// computes its pixel at each read.
-    std::unordered_set<const Edge*> staged;
-};
-
-/// `nodes` has each node after its inputs.
-Fusion fuse(std::span<const Node* const> nodes, const hal::Description& device);
-
-/// A pass for every node.
-Fusion keep_apart(std::span<const Node* const> nodes);
+/// A schedule that says only which nodes are stored and which edges are line-buffered.
+Schedule choose_fusion(const GraphShape& shape, const hal::Description& device);
 
 }  // namespace polyglaze::image

@@ -1,7 +1,10 @@
 #include "image/plan/graph_shape.hpp"
 
+#include <algorithm>
+
 #include "base/archive.hpp"
 #include "image/pixels/color/space.hpp"
+#include "image/plan/heuristics.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -11,66 +14,180 @@ std::string identity_of(const Encoding& encoding) {
                       encoding.space ? color::identity_of(encoding.space) : base::Digest{});
 }
 
-std::string identity_of(const Node::Operation& operation) {
-    if (const auto* host = std::get_if<HostSource>(&operation)) {
-        return image::identity_of(packing_for(host->view));
-    }
-    if (const auto* stream = std::get_if<StreamSource>(&operation)) {
-        return image::identity_of(Packing{stream->format});
-    }
-    if (const auto* resident = std::get_if<DeviceSource>(&operation)) {
-        return base::pack(image::identity_of(resident->packing), resident->lent.has_value());
-    }
-    if (const auto* call = std::get_if<StageCall>(&operation)) {
-        return base::pack(call->name, call->stage->part.digest);
-    }
-    // The numbers of a conversion are arguments, as those of a stage are.
-    const color::Transform& transform = std::get<Conversion>(operation).transform;
-    const auto tables = color::tables_of(transform);
-    std::string identity;
+/// Covers the kinds of the operations, and which of them share a table. Their numbers are
+/// arguments, as those of a stage are.
+base::Digest code_of(const color::Transform& transform) {
+    base::Digest code{};
     for (const color::Operation& step : transform) {
-        identity += base::pack(step.kind, std::ranges::find(tables, step.table) - tables.begin());
+        const auto first_user = std::ranges::find(transform, step.table, &color::Operation::table);
+        const std::array words{code[0], code[1], static_cast<std::uint64_t>(step.kind),
+                               static_cast<std::uint64_t>(first_user - transform.begin())};
+        code = base::digest({reinterpret_cast<const char*>(words.data()), sizeof words});
     }
-    return identity;
+    return code;
+}
+
+bool is_large_stream(const Graph::Node& node, std::uint64_t max_held_bytes) {
+    if (!node.is_stream()) {
+        return false;
+    }
+    const PixelFormat& format = node.host_format();
+    const PixelFormat on_device{device_type_for(format.type), format.channels};
+    return Packing{on_device}.bytes(node.size) > max_held_bytes;
+}
+
+NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes) {
+    using Kind = NodeShape::Kind;
+    NodeShape shape{.inputs = node.inputs, .opaque = node.opaque};
+    if (const auto* host = std::get_if<HostSource>(&node.operation)) {
+        shape.kind = Kind::host_source;
+        shape.packing = packing_for(host->view);
+    } else if (const auto* stream = std::get_if<StreamSource>(&node.operation)) {
+        shape.kind = Kind::stream_source;
+        shape.packing = {stream->format};
+        shape.is_large_stream = is_large_stream(node, max_held_stream_bytes);
+    } else if (const auto* resident = std::get_if<DeviceSource>(&node.operation)) {
+        shape.kind = resident->lent ? Kind::external_source : Kind::device_source;
+        shape.packing = resident->packing;
+    } else if (const auto* call = std::get_if<StageCall>(&node.operation)) {
+        shape.kind = Kind::stage;
+        shape.code = call->stage->part.digest;
+        shape.name = base::digest(call->name);
+        shape.code_size = call->stage->size;
+        shape.branches = call->stage->branches;
+    } else {
+        const color::Transform& transform = std::get<Conversion>(node.operation).transform;
+        shape.kind = Kind::conversion;
+        shape.code = code_of(transform);
+        shape.only_multiplies = std::ranges::all_of(transform, &color::Operation::is_cheap);
+    }
+    return shape;
+}
+
+/// Where there can be no line buffer, it matters only along which axes there is any reach.
+Reach halo_class_of(const Footprint& footprint) {
+    const auto [x, y] = footprint.reach;
+    if (!footprint.is_bounded()) {
+        return footprint.reach;
+    }
+    if (footprint.is_mapped() || std::max(x, y) > heuristics::halo_classes.back()) {
+        return {x > 0 ? EdgeShape::long_reach : 0, y > 0 ? EdgeShape::long_reach : 0};
+    }
+    return {*std::ranges::lower_bound(heuristics::halo_classes, x),
+            *std::ranges::lower_bound(heuristics::halo_classes, y)};
+}
+
+/// How often each of the producer's pixels that an edge touches is read. A map that may rotate is
+/// taken not to scale, so that an animated transform keeps its plan at any zoom.
+double reads_of_each_pixel(const Graph::Edge& edge) {
+    const auto& [reach, map] = edge.footprint;
+    if (!edge.footprint.is_mapped()) {
+        return edge.reads;
+    }
+    const std::int64_t window = Rect::of({1, 1}).grown(reach).size().pixels();
+    const auto reads = static_cast<double>(std::min<std::int64_t>(edge.reads, window));
+    const bool may_rotate =
+        map.axis(0) == PixelMap::Axis::mixed || map.axis(1) == PixelMap::Axis::mixed;
+    return may_rotate ? reads : reads / map.density();
+}
+
+std::uint32_t repeats_class_of(const Graph::Edge& edge) {
+    const double reads = reads_of_each_pixel(edge);
+    std::uint32_t repeats = compiler::StageInput::many_reads;
+    for (const std::uint32_t limit :
+         {heuristics::max_repeats_of_stage, heuristics::max_direct_reads,
+          heuristics::max_repeats_of_curve, heuristics::max_repeats_of_product}) {
+        repeats = reads <= limit ? std::min(repeats, limit) : repeats;
+    }
+    return repeats;
+}
+
+EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
+    const Graph::Edge& edge = graph.edges[id];
+    const Footprint& footprint = edge.footprint;
+    const bool has_same_size = graph.nodes[edge.from].size == graph.nodes[edge.to].size;
+    return {.from = edge.from,
+            .to = edge.to,
+            .halo = halo_class_of(footprint),
+            .is_mapped = footprint.is_mapped(),
+            .is_projective = footprint.map.is_projective(),
+            .axes = {footprint.map.axis(0), footprint.map.axis(1)},
+            .keeps_size = has_same_size && footprint.is_bounded() && !footprint.is_mapped(),
+            .gathers = graph.gathers(id),
+            .reads = edge.reads,
+            .repeats = repeats_class_of(edge),
+            .reorders_rows = has_large_stream && !footprint.map.keeps_row_order()};
+}
+
+bool has_large_stream(const GraphShape& shape) {
+    return std::ranges::any_of(shape.nodes, &NodeShape::is_large_stream);
 }
 
 }  // namespace
+
+GraphShape GraphShape::of(const Graph& graph, std::uint64_t max_held_stream_bytes) {
+    GraphShape shape{.results = graph.results, .max_held_stream_bytes = max_held_stream_bytes};
+    shape.nodes.reserve(graph.nodes.size());
+    for (const Graph::Node& node : graph.nodes) {
+        shape.nodes.push_back(shape_of(node, max_held_stream_bytes));
+    }
+    const bool is_streamed = has_large_stream(shape);
+    shape.edges.reserve(graph.edges.size());
+    for (EdgeId id = 0; id < graph.edges.size(); ++id) {
+        shape.edges.push_back(shape_of(graph, id, is_streamed));
+    }
+    return shape;
+}
+
+bool GraphShape::matches(const Graph& graph) const {
+    const auto is_alike = [this](const NodeShape& known, const Graph::Node& node) {
+        return known == shape_of(node, max_held_stream_bytes);
+    };
+    if (graph.results != results || graph.edges.size() != edges.size() ||
+        !std::ranges::equal(nodes, graph.nodes, is_alike)) {
+        return false;
+    }
+    const bool is_streamed = has_large_stream(*this);
+    for (EdgeId id = 0; id < edges.size(); ++id) {
+        if (edges[id] != shape_of(graph, id, is_streamed)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+std::string GraphShape::identity() const {
+    std::string bytes = base::pack(nodes.size(), results);
+    for (const NodeShape& node : nodes) {
+        base::pack_into(bytes, node);
+        if (node.is_source()) {
+            base::pack_into(bytes, image::identity_of(node.packing));
+        }
+    }
+    base::pack_into(bytes, edges);
+    return bytes;
+}
+
+std::vector<std::size_t> count_uses(const GraphShape& shape) {
+    std::vector<std::size_t> uses(shape.nodes.size());
+    for (const EdgeShape& edge : shape.edges) {
+        ++uses[edge.from];
+    }
+    for (const NodeId result : shape.results) {
+        ++uses[result];
+    }
+    return uses;
+}
+
+std::int64_t least_reach_in(std::int64_t halo) {
+    return halo == 0 ? 0 : *std::prev(std::ranges::find(heuristics::halo_classes, halo)) + 1;
+}
 
 std::string identity_of(const Packing& packing) {
     const PixelFormat& format = packing.format;
     return base::pack(format.type, format.channels, format.order,
                       format.encoding ? identity_of(*format.encoding) : "", packing.planar,
                       packing.storage, packing.bins);
-}
-
-GraphShape::GraphShape(const Node& root) : nodes_(inputs_first(root)) {
-    for (std::size_t place = 0; place < nodes_.size(); ++place) {
-        const Node& node = *nodes_[place];
-        places_[&node] = place;
-        identity_ += base::pack(node.operation.index(), identity_of(node.operation),
-                                node.size.width, node.size.height, node.opaque, node.inputs.size());
-        for (const Edge& edge : node.inputs) {
-            places_[&edge] = edges_.size();
-            edges_.push_back(&edge);
-            const auto& [reach, map] = edge.footprint;
-            identity_ += base::pack(places_.at(edge.from.get()), reach.x, reach.y, map);
-        }
-    }
-}
-
-void GraphShape::redirect(Plan& plan, const GraphShape& living) const {
-    const auto move = [&](const Node*& node) { node = living.nodes_[places_.at(node)]; };
-    for (Slot& slot : plan.slots) {
-        move(slot.node);
-    }
-    for (Pass& pass : plan.passes) {
-        move(pass.result);
-        std::ranges::for_each(pass.computed, move);
-        std::ranges::for_each(pass.inputs, move, &Pass::Input::node);
-        for (Pass::Staged& staged : pass.staged) {
-            staged.edge = living.edges_[places_.at(staged.edge)];
-        }
-    }
 }
 
 }  // namespace polyglaze::image

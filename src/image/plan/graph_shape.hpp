@@ -1,29 +1,122 @@
 #pragma once
 
-#include <unordered_map>
+#include <array>
+#include <limits>
+#include <string>
+#include <tuple>
+#include <vector>
 
-#include "image/plan/plan.hpp"
+#include "base/digest.hpp"
+#include "image/graph/indexed_graph.hpp"
+
+// What scheduling and planning may know about a graph. The shape has no pixels, sizes, parameter
+// values, exact reaches or numbers of a map, only classes of them. The planner is given nothing but
+// the shape, so graphs of equal shape get equal plans, and the shape can be a plan's cache key.
 
 namespace polyglaze::image {
 
-/// What planning sees of a graph: neither its pixels nor its parameters' values. It may outlive the
-/// graph.
-class GraphShape {
-public:
-    explicit GraphShape(const Node& root);
+struct NodeShape {
+    enum class Kind : std::uint8_t {
+        host_source,
+        stream_source,
+        device_source,
+        external_source,  ///< A device source in the application's memory.
+        conversion,
+        stage,
+    };
 
-    /// The same for any two graphs that get the same plan.
-    const std::string& identity() const { return identity_; }
+    Kind kind = Kind::stage;
+    EdgeRange inputs;
+    bool opaque = false;
 
-    /// Turns a plan for this graph into one for a living graph of the same identity.
-    void redirect(Plan& plan, const GraphShape& living) const;
+    // For a source.
+    Packing packing;
+    bool is_large_stream = false;  ///< Whether it is too large to hold in the host's memory.
 
-private:
-    std::vector<const Node*> nodes_;
-    std::vector<const Edge*> edges_;
-    std::unordered_map<const void*, std::size_t> places_;  // In either of those.
-    std::string identity_;
+    // For a conversion or a stage.
+    base::Digest code{};
+    base::Digest name{};           ///< Kernels are named after their stages.
+    std::uint64_t code_size = 0;   ///< See `Stage::size`.
+    std::uint64_t branches = 0;    ///< See `Stage::branches`.
+    bool only_multiplies = false;  ///< Whether it is a conversion without curves or tables.
+
+    bool is_source() const { return kind < Kind::conversion; }
+    bool operator==(const NodeShape& other) const = default;
+
+    /// All but the packing, which has `identity_of`.
+    static auto fields(auto& self) {
+        return std::tie(self.kind, self.inputs.first, self.inputs.count, self.opaque,
+                        self.is_large_stream, self.code, self.name, self.code_size, self.branches,
+                        self.only_multiplies);
+    }
 };
+
+struct EdgeShape {
+    /// The class of every bounded reach that cannot have a line buffer.
+    static constexpr std::int64_t long_reach = Reach::anywhere - 1;
+
+    NodeId from = 0;
+    NodeId to = 0;
+
+    /// The class of the reach along each axis: one of `heuristics::halo_classes`, `long_reach` or
+    /// `Reach::anywhere`.
+    Reach halo;
+
+    bool is_mapped = false;
+    bool is_projective = false;
+    std::array<PixelMap::Axis, 2> axes{};
+
+    /// Whether it is bounded and unmapped, and joins images of one size.
+    bool keeps_size = false;
+
+    bool gathers = false;     ///< See `Graph::gathers`.
+    std::uint32_t reads = 1;  ///< See `Graph::Edge::reads`.
+
+    /// How often each pixel of the producer is read, rounded up to the next number at which the
+    /// cost model decides differently.
+    std::uint32_t repeats = 1;
+
+    /// Whether a later row of the consumer may need an earlier row of the producer. It is set only
+    /// in a graph that has a large stream, since it matters to no other.
+    bool reorders_rows = false;
+
+    /// A line buffer moves in step with the consumer, so it cannot serve a map.
+    bool can_be_line_buffered() const {
+        return gathers && !is_mapped && std::max(halo.x, halo.y) < long_reach;
+    }
+
+    bool operator==(const EdgeShape& other) const = default;
+
+    static auto fields(auto& self) {
+        return std::tie(self.from, self.to, self.halo.x, self.halo.y, self.is_mapped,
+                        self.is_projective, self.axes, self.keeps_size, self.gathers, self.reads,
+                        self.repeats, self.reorders_rows);
+    }
+};
+
+/// Its nodes and edges have the same indices as in the graph.
+struct GraphShape {
+    /// A stream of more than `max_held_stream_bytes` counts as large.
+    static GraphShape of(const Graph& graph, std::uint64_t max_held_stream_bytes =
+                                                 std::numeric_limits<std::uint64_t>::max());
+
+    /// Whether `graph` has this shape. It allocates nothing.
+    bool matches(const Graph& graph) const;
+
+    /// Bytes that differ between any two shapes that may get different plans or kernels.
+    std::string identity() const;
+
+    std::vector<NodeShape> nodes;
+    std::vector<EdgeShape> edges;
+    std::vector<NodeId> results;
+    std::uint64_t max_held_stream_bytes = 0;
+};
+
+/// For each node, how many edges and results use it.
+std::vector<std::size_t> count_uses(const GraphShape& shape);
+
+/// The shortest reach in the class of a halo.
+std::int64_t least_reach_in(std::int64_t halo);
 
 /// Bytes that differ between any two packings.
 std::string identity_of(const Packing& packing);

@@ -1,64 +1,75 @@
 #include "image/plan/memory_budget.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "image/plan/heuristics.hpp"
 
 namespace polyglaze::image {
 namespace {
 
-bool is_ours_and_whole(const Slot& slot) {
-    return slot.whole && !slot.is_lent;
+/// Whether the image is whole, in memory that the library has allocated.
+bool is_allocated_whole(const StoredImage& image) {
+    return image.is_whole && !image.is_external;
 }
 
-/// A source is counted where it came from, but may have to move here.
-std::uint64_t whole_bytes(const Slot& slot) {
-    return is_ours_and_whole(slot) && !slot.is_source ? block_bytes(slot, slot.node->size) : 0;
+/// What an image takes if it is whole. A source counts as 0, since it is allocated already.
+std::uint64_t whole_bytes(const Plan& plan, const Graph& graph, ImageId id) {
+    const StoredImage& image = plan.images[id];
+    const bool is_counted = is_allocated_whole(image) && !image.is_source;
+    return is_counted ? block_bytes(image, plan.size_of(graph, id)) : 0;
 }
 
-/// The moment at which whole images take most.
+/// The moment at which whole images take the most memory.
 struct Peak {
     std::uint64_t bytes = 0;
-    const Slot* newest = nullptr;
+    ImageId newest = 0;  ///< The image whose allocation reaches the peak.
 };
 
-Peak peak_of_wholes(const Plan& plan) {
-    BySlot<std::vector<std::size_t>> last_needed = last_needs(plan);
+Peak peak_of_whole_images(const Plan& plan, const Graph& graph) {
     Peak peak;
     std::uint64_t live = 0;
-    for (const Pass& pass : plan.passes) {
-        live += whole_bytes(plan.slots[pass.output]);
-        if (live > peak.bytes) {
-            peak = {live, &plan.slots[pass.output]};
+    for (const Phase& phase : plan.phases) {
+        for (const ImageId output : phase.outputs) {
+            live += whole_bytes(plan, graph, output);
+            if (live > peak.bytes) {
+                peak = {live, output};
+            }
         }
-        for (const std::size_t slot : last_needed[pass.output]) {
-            live -= whole_bytes(plan.slots[slot]);
+        for (const ImageId image : phase.last_to_need) {
+            live -= whole_bytes(plan, graph, image);
         }
     }
     return peak;
 }
 
-/// Null if each fits one buffer.
-const Slot* too_large_to_be_whole(const Plan& plan, const hal::Description& device) {
-    const auto found = std::ranges::find_if(plan.slots, [&](const Slot& slot) {
-        return is_ours_and_whole(slot) && !fits_one_buffer(slot, slot.node->size, device);
-    });
-    return found == plan.slots.end() ? nullptr : &*found;
+/// The first whole image that does not fit one buffer, if any. Sources count, since they may have
+/// to move to this device.
+std::optional<ImageId> too_large_to_be_whole(const Plan& plan, const Graph& graph,
+                                             const hal::Description& device) {
+    for (ImageId id = 0; id < plan.images.size(); ++id) {
+        const StoredImage& image = plan.images[id];
+        if (is_allocated_whole(image) && !fits_one_buffer(image, plan.size_of(graph, id), device)) {
+            return id;
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace
 
-std::uint64_t block_bytes(const Slot& slot, const Size& size) {
-    return runtime::MemoryPool::size_class(slot.packing.bytes(size));
+std::uint64_t block_bytes(const StoredImage& image, const Size& size) {
+    return runtime::MemoryPool::size_class(image.packing.bytes(size));
 }
 
-bool fits_one_buffer(const Slot& slot, const Size& size, const hal::Description& device) {
+bool fits_one_buffer(const StoredImage& image, const Size& size, const hal::Description& device) {
     const auto longest_edge = static_cast<std::uint64_t>(
-        std::max(size.width * slot.packing.texels_per_pixel(), size.height));
+        std::max(size.width * image.packing.texels_per_pixel(), size.height));
     return size.pixels() <= max_pixels_in_buffer &&
-           slot.packing.bytes(size) <= device.limits.max_allocation &&
-           (slot.packing.storage == Storage::buffer ||
+           image.packing.bytes(size) <= device.limits.max_allocation &&
+           (image.packing.storage == Storage::buffer ||
             longest_edge <= device.limits.max_texture_edge);
 }
 
@@ -73,46 +84,29 @@ std::string describe_largest_buffer(const hal::Description& device) {
                        device.limits.max_texture_edge, note);
 }
 
-/// Slots are numbered in the order in which their passes run.
-BySlot<std::vector<std::size_t>> last_needs(const Plan& plan) {
-    std::vector<std::size_t> last_phase(plan.slots.size());  // That needs each, by its output.
-    BySlot<std::vector<std::size_t>> needs;
-    for (std::size_t index = plan.passes.size(); index-- > 0;) {
-        const Pass& pass = plan.passes[index];
-        const Slot& output = plan.slots[pass.output];
-        if (output.ends_phase() && !output.is_result) {
-            needs[std::max(last_phase[pass.output], pass.output)].push_back(pass.output);
-        }
-        const std::size_t phase = output.ends_phase() ? pass.output : last_phase[pass.output];
-        for (const Pass::Input& input : pass.inputs) {
-            last_phase[input.slot] = std::max(last_phase[input.slot], phase);
-        }
-    }
-    return needs;
+bool whole_images_fit(const Plan& plan, const Graph& graph, const hal::Description& device,
+                      std::uint64_t budget) {
+    return !too_large_to_be_whole(plan, graph, device) &&
+           peak_of_whole_images(plan, graph).bytes <= budget - budget / heuristics::budget_parts;
 }
 
-bool wholes_fit(const Plan& plan, const hal::Description& device, std::uint64_t memory) {
-    return too_large_to_be_whole(plan, device) == nullptr &&
-           peak_of_wholes(plan).bytes <= memory - memory / 8;
-}
-
-std::uint64_t memory_for_tiles(const Plan& plan, const hal::Description& device,
-                               std::uint64_t limit) {
-    const Peak peak = peak_of_wholes(plan);
-    const Slot* const too_large = too_large_to_be_whole(plan, device);
-    if (too_large == nullptr && peak.bytes <= limit) {
-        return limit - peak.bytes;
+std::uint64_t memory_for_tiles(const Plan& plan, const Graph& graph, const hal::Description& device,
+                               std::uint64_t budget) {
+    const Peak peak = peak_of_whole_images(plan, graph);
+    const std::optional<ImageId> too_large = too_large_to_be_whole(plan, graph, device);
+    if (!too_large && peak.bytes <= budget) {
+        return budget - peak.bytes;
     }
-    const Slot& slot = too_large != nullptr ? *too_large : *peak.newest;
-    const std::uint64_t others = too_large != nullptr ? 0 : peak.bytes - whole_bytes(slot);
-    const Size& size = slot.node->size;
-    base::fail(ErrorCode::limit_exceeded,
-               "an image of {}x{} ({}, {}) must be whole on the device, to stay there or for a "
-               "filter that has no reach; the memory limit leaves {}, and {}",
-               size.width, size.height, describe(slot.packing),
-               base::describe_bytes(slot.packing.bytes(size)),
-               base::describe_bytes(limit - std::min(limit, others)),
-               describe_largest_buffer(device));
+    const ImageId culprit = too_large.value_or(peak.newest);
+    const std::uint64_t others = too_large ? 0 : peak.bytes - whole_bytes(plan, graph, culprit);
+    const Packing& packing = plan.images[culprit].packing;
+    const Size& size = plan.size_of(graph, culprit);
+    base::fail(
+        ErrorCode::limit_exceeded,
+        "an image of {}x{} ({}, {}) must be whole on the device, to stay there or for a "
+        "filter that has no reach; the memory limit leaves {}, and {}",
+        size.width, size.height, describe(packing), base::describe_bytes(packing.bytes(size)),
+        base::describe_bytes(budget - std::min(budget, others)), describe_largest_buffer(device));
 }
 
 }  // namespace polyglaze::image

@@ -1,28 +1,28 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "image/plan/plan.hpp"
 
-// What a plan's images take of a device's memory.
+// How much of a device's memory a plan's images take.
 
 namespace polyglaze::image {
 
-/// Of the pool's block for so much of a slot.
-std::uint64_t block_bytes(const Slot& slot, const Size& size);
+/// The size of the pool's block for so many pixels of an image.
+std::uint64_t block_bytes(const StoredImage& image, const Size& size);
 
-bool fits_one_buffer(const Slot& slot, const Size& size, const hal::Description& device);
+/// Whether so many pixels of an image fit one of the device's buffers or textures.
+bool fits_one_buffer(const StoredImage& image, const Size& size, const hal::Description& device);
+
+/// The limits behind `fits_one_buffer`, for error messages.
 std::string describe_largest_buffer(const hal::Description& device);
 
-/// For the output of each phase, the results of earlier ones that nothing needs after it.
-BySlot<std::vector<std::size_t>> last_needs(const Plan& plan);
+/// Whether the images that a plan keeps whole fit into `budget`, with some left for tiles.
+bool whole_images_fit(const Plan& plan, const Graph& graph, const hal::Description& device,
+                      std::uint64_t budget);
 
-/// Whether the images that a plan makes whole fit into `memory`, with some left for tiles.
-bool wholes_fit(const Plan& plan, const hal::Description& device, std::uint64_t memory);
-
-/// What is left of `limit` beside those images. Raises `limit_exceeded` if they do not fit.
-std::uint64_t memory_for_tiles(const Plan& plan, const hal::Description& device,
-                               std::uint64_t limit);
+/// What those images leave of `budget`. Raises `limit_exceeded` if they do not fit.
+std::uint64_t memory_for_tiles(const Plan& plan, const Graph& graph, const hal::Description& device,
+                               std::uint64_t budget);
 
 }  // namespace polyglaze::image

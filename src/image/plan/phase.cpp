@@ -1,69 +1,90 @@
 #include "image/plan/phase.hpp"
 
-#include <algorithm>
+#include <set>
 
 namespace polyglaze::image {
 namespace {
 
-/// For each slot, what a tile reads of it. `bound` is given what one pass reads of one input.
-template <class Bound>
-BySlot<Rect> trace_back(const Plan& plan, const Phase& phase, const Rect& tile,
-                        const Bound& bound) {
-    BySlot<Rect> areas{{phase.output, tile}};
-    for (std::size_t step = phase.passes.size(); step-- > 0;) {
-        const Pass& pass = plan.passes[phase.passes[step]];
-        for (const Pass::Input& input : pass.inputs) {
-            if (input.reach.is_bounded()) {
-                // Outside its result, a perspective may have its horizon.
-                const Rect& area = areas[pass.output];
-                const bool is_projective =
-                    std::ranges::any_of(input.maps, &PixelMap::is_projective);
-                const Rect from = is_projective ? area.moved_into(pass.result->size) : area;
-                const Rect read = bound(input.needed_for(from), input);
-                areas[input.slot] = areas[input.slot].joined(read);
+/// Tells each step which inputs it is the last to read.
+void assign_releases(const Plan& plan, Phase& phase) {
+    std::set<ImageId> read_later;
+    for (auto step = phase.steps.rbegin(); step != phase.steps.rend(); ++step) {
+        for (const Pass::Input& input : plan.passes[step->pass].inputs) {
+            if (read_later.insert(input.image).second) {
+                step->releases.push_back(input.image);
             }
         }
     }
-    return areas;
+}
+
+/// Gathers the passes that lead to `outputs` from sources and from the outputs of earlier phases.
+/// `writer_of` has the pass of each image that is no source.
+Phase phase_for(const Plan& plan, const std::vector<ImageId>& outputs,
+                const std::vector<std::size_t>& writer_of) {
+    std::set<std::size_t> passes;
+    std::set<ImageId> tiled;
+    std::set<ImageId> paged;
+    for (const ImageId output : outputs) {
+        if (!plan.images[output].is_whole) {
+            tiled.insert(output);
+        }
+    }
+    for (std::vector<ImageId> pending = outputs; !pending.empty();) {
+        const std::size_t pass = writer_of[pending.back()];
+        pending.pop_back();
+        passes.insert(pass);
+        for (const Pass::Input& input : plan.passes[pass].inputs) {
+            const StoredImage& image = plan.images[input.image];
+            if (plan.pages(input)) {
+                paged.insert(input.image);
+            } else if (!image.is_whole && tiled.insert(input.image).second && !image.is_source &&
+                       !image.ends_phase()) {
+                pending.push_back(input.image);
+            }
+        }
+    }
+    Phase phase{.outputs = outputs,
+                .tiled = {tiled.begin(), tiled.end()},
+                .paged = {paged.begin(), paged.end()}};
+    for (const std::size_t pass : passes) {
+        phase.steps.push_back({.pass = pass});
+    }
+    assign_releases(plan, phase);
+    return phase;
+}
+
+/// Tells each phase which outputs of earlier phases it is the last to read.
+void assign_last_needs(const Plan& plan, std::vector<Phase>& phases) {
+    std::set<ImageId> read_later;
+    for (auto phase = phases.rbegin(); phase != phases.rend(); ++phase) {
+        for (const Phase::Step& step : phase->steps) {
+            for (const ImageId id : step.releases) {
+                const StoredImage& image = plan.images[id];
+                if (image.ends_phase() && !image.is_source && read_later.insert(id).second) {
+                    phase->last_to_need.push_back(id);
+                }
+            }
+        }
+    }
 }
 
 }  // namespace
 
-BySlot<Rect> needed_areas(const Plan& plan, const Phase& phase, const Rect& tile) {
-    return trace_back(plan, phase, tile, [](const Rect& read, const Pass::Input& input) {
-        return read.touched_in(input.node->size);
-    });
-}
-
-/// Under a map it depends on where the tile lies, and is largest in a corner.
-BySlot<Size> uncut_pieces(const Plan& plan, const Phase& phase, const std::set<std::size_t>& slots,
-                          const Size& tile) {
-    // Between the corners, a map's fractions can fall so that a piece is one pixel larger.
-    const auto uncut = [](const Rect& read, const Pass::Input& input) {
-        const std::int64_t more = input.is_mapped() ? 1 : 0;
-        return Rect{read.left, read.top, read.right + more, read.bottom + more};
-    };
-    BySlot<Size> sizes;
-    for (const std::int64_t top : {std::int64_t{0}, phase.size.height - tile.height}) {
-        for (const std::int64_t left : {std::int64_t{0}, phase.size.width - tile.width}) {
-            const Rect corner{left, top, left + tile.width, top + tile.height};
-            const BySlot<Rect> areas = trace_back(plan, phase, corner, uncut);
-            for (const std::size_t slot : slots) {
-                sizes[slot] = largest(sizes[slot], areas.at(slot).size());
-            }
+std::vector<Phase> make_phases(const Plan& plan) {
+    std::vector<std::size_t> writer_of(plan.images.size());
+    for (std::size_t pass = 0; pass < plan.passes.size(); ++pass) {
+        writer_of[plan.passes[pass].output] = pass;
+    }
+    std::vector<Phase> phases;
+    for (const Pass& pass : plan.passes) {
+        const StoredImage& output = plan.images[pass.output];
+        if (output.ends_phase() && !output.is_result) {
+            phases.push_back(phase_for(plan, {pass.output}, writer_of));
         }
     }
-    return sizes;
-}
-
-BySlot<std::size_t> last_readers(const Plan& plan, const Phase& phase) {
-    BySlot<std::size_t> readers;
-    for (const std::size_t index : phase.passes) {
-        for (const Pass::Input& input : plan.passes[index].inputs) {
-            readers[input.slot] = index;
-        }
-    }
-    return readers;
+    phases.push_back(phase_for(plan, plan.results, writer_of));
+    assign_last_needs(plan, phases);
+    return phases;
 }
 
 }  // namespace polyglaze::image

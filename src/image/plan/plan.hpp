@@ -1,87 +1,85 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
-#include "image/graph/graph.hpp"
-#include "image/plan/block_shape.hpp"
+#include "image/plan/pass.hpp"
 
-// A graph as passes over stored images. It is plain data, which refers to the graph's nodes, and
-// does not depend on how the work is later cut into tiles.
+// A graph as passes over stored images. A plan is plain data that names nodes and edges by index.
+// It serves every graph of one `GraphShape`: sizes, exact reaches, maps and parameter values are
+// read from the graph at hand, and tile sizes are chosen apart from it (tiler.hpp).
 
 namespace polyglaze::image {
 
 /// An image in device memory.
-struct Slot {
-    const Node* node = nullptr;
+struct StoredImage {
+    NodeId node = 0;
     Packing packing;
-    bool is_source = false;   ///< If not, a pass writes it.
-    bool whole = false;       ///< If not, each tile has a piece of it.
-    bool is_lent = false;     ///< Whether the application provides its memory.
-    bool is_spilled = false;  ///< Whether it waits on the disk, in place of being whole.
+    bool is_source = false;    ///< If not, a pass writes it.
+    bool is_whole = false;     ///< If not, each tile has a tile buffer with a part of it.
+    bool is_external = false;  ///< Whether the application provides its memory.
+    bool is_spilled = false;   ///< Whether it waits on the disk, in place of being whole.
     bool is_result = false;
 
-    /// Whether all of it is made before any is read.
-    bool ends_phase() const { return whole || is_spilled || is_result; }
+    /// Whether all of it is written before any is read.
+    bool ends_phase() const { return is_whole || is_spilled || is_result; }
 
-    /// Whether its pieces come from the host or go there.
-    bool crosses_to_host() const { return !whole && (is_source || is_spilled || is_result); }
+    /// Whether its tile buffers come from the host or go there.
+    bool crosses_to_host() const { return !is_whole && (is_source || is_spilled || is_result); }
+
+    bool operator==(const StoredImage& other) const = default;
 };
 
-/// For only some slots, since a long graph may have thousands of phases.
-template <class Value>
-using BySlot = std::map<std::size_t, Value>;
+/// The passes that run together, tile by tile. The last phase of a plan writes all the results.
+/// Each earlier phase writes one image that must be complete before a later phase reads it.
+struct Phase {
+    struct Step {
+        std::size_t pass = 0;
+        std::vector<ImageId> releases;  ///< The inputs that no later step of the phase reads.
 
-/// One kernel.
-struct Pass {
-    struct Input {
-        const Node* node = nullptr;
-        std::size_t slot = 0;
-        Reach reach;
-        std::vector<PixelMap> maps = {PixelMap()};  ///< It is read within the reach of each.
-
-        bool is_mapped() const { return !std::ranges::all_of(maps, &PixelMap::is_identity); }
-
-        /// All that these pixels of the pass may read, also beyond the input's edges.
-        Rect needed_for(const Rect& area) const;
+        bool operator==(const Step& other) const = default;
     };
 
-    /// An edge whose pixels are first computed into shared memory.
-    struct Staged {
-        const Edge* edge = nullptr;
-        Reach reach;  ///< From the pass's own pixels.
-        LineBuffer ring;
-        bool fills_another = false;
-    };
+    std::vector<Step> steps;
 
-    const Node* result = nullptr;
-    std::size_t output = 0;
-    std::vector<Input> inputs;
-    std::vector<const Node*> computed;  ///< Each after its inputs. Empty if the pass only copies.
-    std::vector<Staged> staged;
-    BlockShape block;
+    /// Tiles are cut from the first output. A tile also computes the proportional part of each
+    /// other output.
+    std::vector<ImageId> outputs;
 
-    /// Its filters' names.
-    std::string name() const;
+    std::vector<ImageId> tiled;  ///< The images that have a tile buffer, in ascending order.
+    std::vector<ImageId> paged;  ///< The images that are read in pages.
+
+    /// The outputs of earlier phases that no later phase needs.
+    std::vector<ImageId> last_to_need;
+
+    bool operator==(const Phase& other) const = default;
 };
 
 struct Plan {
-    std::vector<Slot> slots;
-    std::vector<Pass> passes;  ///< Each after those that it reads from. The last gives the result.
+    Schedule schedule;  ///< The one that it follows.
+    std::vector<StoredImage> images;
+    std::vector<Pass> passes;      ///< Each comes after those that it reads from.
+    std::vector<Phase> phases;     ///< In the order in which they run.
+    std::vector<ImageId> results;  ///< For each of the graph's results.
 
-    /// Whether a pass is a fragment shader, which has no blocks and stages nothing.
+    const Size& size_of(const Graph& graph, ImageId image) const {
+        return graph.nodes[images[image].node].size;
+    }
+
+    /// Whether a pass is a fragment shader, which has no blocks and no line buffers.
     bool draws(const Pass& pass) const {
-        return slots[pass.output].packing.storage != Storage::buffer;
+        return images[pass.output].packing.storage != Storage::buffer;
     }
 
     /// Whether the device holds only those pages of an input that the pass turns out to read.
     bool pages(const Pass::Input& input) const {
-        return !input.reach.is_bounded() && !slots[input.slot].whole;
+        return input.is_read_anywhere && !images[input.image].is_whole;
     }
+
+    bool operator==(const Plan& other) const = default;
 };
 
 /// One line about a pass, for people.
-std::string describe(const Plan& plan, const Pass& pass);
+std::string describe(const Plan& plan, const Graph& graph, const Pass& pass);
 
 }  // namespace polyglaze::image

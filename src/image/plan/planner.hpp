@@ -1,28 +1,30 @@
 #pragma once
 
-#include <limits>
+#include <vector>
 
 #include "image/plan/plan.hpp"
 
-// Cuts a graph into passes.
+// Turns a schedule into a plan: stored images, passes and phases.
 
 namespace polyglaze::image {
 
 struct PlanOptions {
-    enum class Destination { host, device, application };
+    /// Where a result goes. `external` is the application's memory on the device.
+    enum class Destination { host, device, external };
 
-    Packing output;  ///< As the device holds it.
-    Destination destination = Destination::host;
-    bool fuse = true;
-    SampleType intermediates = SampleType::f32;
+    struct Result {
+        Packing packing;  ///< As the device holds it.
+        Destination destination = Destination::host;
+    };
 
-    /// Whether images that are read anywhere stay off the device. That takes one with buffers.
+    std::vector<Result> results;  ///< For each of the graph's results.
+
+    /// Whether images that are read anywhere stay off the device, which must have buffers.
     bool spills = false;
-
-    /// A larger stream goes to the disk first, unless its rows are read in their order.
-    std::uint64_t most_held_stream_bytes = std::numeric_limits<std::uint64_t>::max();
 };
 
-Plan make_plan(const Node& root, const hal::Description& device, const PlanOptions& options);
+/// The schedule must be valid. The planner adds the copies that sources and destinations need.
+Plan make_plan(const GraphShape& shape, Schedule schedule, const hal::Description& device,
+               const PlanOptions& options);
 
 }  // namespace polyglaze::image

@@ -2,9 +2,13 @@
 
 #include <limits>
 #include <optional>
+#include <string_view>
 #include <vector>
 
-#include "image/plan/phase.hpp"
+#include "image/plan/plan.hpp"
+
+// Chooses the size of a plan's tiles. Unlike the plan, that depends on the graph's exact sizes,
+// reaches and maps, so it is not cached with the plan.
 
 namespace polyglaze::image {
 
@@ -12,13 +16,36 @@ struct TileLimits {
     std::int64_t max_edge = 0;  ///< 0 for none.
     std::uint64_t memory = std::numeric_limits<std::uint64_t>::max();
     std::size_t host_threads = 1;
-    std::size_t peers = 1;            ///< Devices of a like speed, which share the last phase.
-    std::optional<Size> wanted = {};  ///< Of the result, unless that is all of it.
+    std::size_t peers = 1;            ///< The devices of similar speed that share the last phase.
+    std::optional<Size> wanted = {};  ///< The part of the first result to compute, if not all.
     bool streams = false;             ///< Whether callbacks supply or take the pixels.
 };
 
-/// Raises `limit_exceeded` if no tiling fits.
-std::vector<Phase> make_phases(const Plan& plan, const hal::Description& device,
-                               const TileLimits& limits);
+/// How one phase is cut into tiles.
+struct Tiling {
+    struct Capacity {
+        ImageId image = 0;
+        Size size;
+    };
+
+    Size size;    ///< Of the phase's first output.
+    Size extent;  ///< Of the part of that output that is wanted, wherever it lies.
+    Size tile;
+    std::size_t tiles_in_flight = 1;
+    std::string_view reason;  ///< What decided the tile's size, for people.
+
+    /// For each of `Phase::tiled`, the most that its tile buffer usually holds. Allocating this
+    /// much for every tile lets the pool reuse the memory.
+    std::vector<Capacity> capacities;
+
+    std::uint64_t page_memory = 0;  ///< For each of `Phase::paged`.
+
+    /// 0x0 for an image that is not tiled.
+    Size capacity_of(ImageId image) const;
+};
+
+/// One tiling for each of the plan's phases. Raises `limit_exceeded` if none fits.
+std::vector<Tiling> make_tilings(const Plan& plan, const Graph& graph,
+                                 const hal::Description& device, const TileLimits& limits);
 
 }  // namespace polyglaze::image

@@ -2,8 +2,6 @@
 
 #include <future>
 
-#include "base/archive.hpp"
-#include "image/plan/graph_shape.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze::image {
@@ -12,24 +10,19 @@ namespace {
 /// Drivers' compilers take much memory.
 constexpr std::size_t most_builds_at_once = 8;
 
-/// The graph that its plan points into may be gone. `shape` knows where the pointers went.
-struct KeptPreparation {
-    CompiledPlan preparation;
-    GraphShape shape;
-};
-
-CompiledPlan::ReadyPass make_ready(const Plan& plan, const Pass& pass,
+CompiledPlan::ReadyPass make_ready(const Plan& plan, const Graph& graph, const Pass& pass,
                                    const runtime::DevicePtr& device) {
-    Shell shell = write_shell(plan, pass);
+    Shell shell = write_shell(plan, graph, pass);
     try {
-        return {{runtime::cache(), device, shell.shader, pass.name()}, std::move(shell.arguments)};
+        return {{runtime::cache(), device, shell.shader, pass.name(graph)},
+                std::move(shell.arguments)};
     } catch (const Error& error) {
-        base::fail_within(pass.name(), error);
+        base::fail_within(pass.name(graph), error);
     }
 }
 
 /// They build side by side, on as many threads as can be had.
-std::vector<CompiledPlan::ReadyPass> make_all_ready(const Plan& plan,
+std::vector<CompiledPlan::ReadyPass> make_all_ready(const Plan& plan, const Graph& graph,
                                                     const runtime::DevicePtr& device) {
     std::vector<CompiledPlan::ReadyPass> ready;
     while (ready.size() < plan.passes.size()) {
@@ -39,8 +32,9 @@ std::vector<CompiledPlan::ReadyPass> make_all_ready(const Plan& plan,
             const bool stays = builds.empty() || device->info().needs_callers_thread;
             const auto policy =
                 stays ? std::launch::deferred : std::launch::deferred | std::launch::async;
-            builds.push_back(std::async(
-                policy, [&, index] { return make_ready(plan, plan.passes[index], device); }));
+            builds.push_back(std::async(policy, [&, index] {
+                return make_ready(plan, graph, plan.passes[index], device);
+            }));
         }
         for (auto& build : builds) {
             ready.push_back(build.get());
@@ -49,38 +43,25 @@ std::vector<CompiledPlan::ReadyPass> make_all_ready(const Plan& plan,
     return ready;
 }
 
-CompiledPlan prepare_afresh(const RenderRequest& brief, const runtime::DevicePtr& device,
-                            const TileLimits& limits) {
-    CompiledPlan fresh{brief.plan_for(*device)};
-    fresh.phases = make_phases(fresh.plan, device->info(), limits);
-    fresh.passes = make_all_ready(fresh.plan, device);
-    return fresh;
-}
-
 }  // namespace
 
 CompiledPlan prepare(const RenderRequest& brief, const runtime::DevicePtr& device,
                      std::size_t peers) {
+    using Passes = std::vector<CompiledPlan::ReadyPass>;
+    const Graph& graph = *brief.graph();
     TileLimits limits = brief.limits_for(*device);
     limits.peers = peers;
-    const GraphShape shape(brief.root());
-    bool was_planned = false;
-    const auto make = [&]() -> runtime::Cache::Made<KeptPreparation> {
-        was_planned = true;
-        return {std::make_shared<KeptPreparation>(
-            KeptPreparation{prepare_afresh(brief, device, limits), shape})};
+    const RenderRequest::CachedPlan cached = brief.plan_for(*device);
+    CompiledPlan own{cached.plan, make_tilings(*cached.plan, graph, device->info(), limits)};
+    const auto build = [&]() -> runtime::Cache::Made<Passes> {
+        own.was_planned = true;
+        return {std::make_shared<Passes>(make_all_ready(*own.plan, graph, device))};
     };
-    const runtime::Cache::Key key{
-        base::pack(shape.identity(), brief.identity(), limits.max_edge, limits.memory, peers),
-        device->serial()};
-    const auto kept = runtime::cache().get<KeptPreparation>(key, make, nullptr);
-
-    CompiledPlan own = kept->preparation;
-    kept->shape.redirect(own.plan, shape);
-    own.was_planned = was_planned;
+    own.passes =
+        *runtime::cache().get<Passes>({"kernels" + cached.key, device->serial()}, build, nullptr);
     for (std::size_t index = 0; index < own.passes.size(); ++index) {
-        bind_parameters(own.plan.passes[index], own.passes[index].arguments);
-        own.programs_compiled += was_planned && own.passes[index].kernel.was_compiled() ? 1 : 0;
+        bind_parameters(graph, own.plan->passes[index], own.passes[index].arguments);
+        own.programs_compiled += own.was_planned && own.passes[index].kernel.was_compiled() ? 1 : 0;
     }
     return own;
 }

@@ -12,15 +12,15 @@ struct CompiledPlan {
         compute::ShaderArguments arguments;
     };
 
-    Plan plan;
-    std::vector<Phase> phases;
+    std::shared_ptr<const Plan> plan;
+    std::vector<Tiling> tilings;
     std::vector<ReadyPass> passes;
     bool was_planned = false;  ///< If not, that of an earlier render served.
     std::uint64_t programs_compiled = 0;
 };
 
-/// Graphs that differ only in their pixels and their parameters' values share one, through the
-/// cache. `peers` is as in `TileLimits`.
+/// Graphs of one shape share the plan and the kernels, through the cache.
+/// `peers` is as in `TileLimits`.
 CompiledPlan prepare(const RenderRequest& brief, const runtime::DevicePtr& device,
                      std::size_t peers);
 

@@ -8,9 +8,10 @@
 
 namespace polyglaze::image {
 
-PageCache::PageCache(const Slot& slot, std::uint64_t memory, TileSource& feed)
-    : grid_(slot.node->size),
-      packing_(slot.packing),
+PageCache::PageCache(const Packing& packing, const Size& image, std::uint64_t memory,
+                     TileSource& feed)
+    : grid_(image),
+      packing_(packing),
       feed_(feed),
       frames_(std::min<std::uint64_t>(grid_.count(), memory / packing_.bytes(PageGrid::page))) {
     const Size size{PageGrid::edge, PageGrid::edge * std::ssize(frames_)};

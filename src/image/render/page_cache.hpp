@@ -6,7 +6,6 @@
 #include "image/io/ports.hpp"
 #include "image/pixels/page_grid.hpp"
 #include "image/pixels/tile_buffer.hpp"
-#include "image/plan/plan.hpp"
 
 namespace polyglaze::image {
 
@@ -16,7 +15,7 @@ namespace polyglaze::image {
 /// run again until it has marked no absent page: then it has seen only the right pixels.
 class PageCache {
 public:
-    PageCache(const Slot& slot, std::uint64_t memory, TileSource& feed);
+    PageCache(const Packing& packing, const Size& size, std::uint64_t memory, TileSource& feed);
 
     /// The frames, one below the other, with the page table.
     const TileBuffer& piece() const { return piece_; }

@@ -8,7 +8,7 @@
 
 #include "base/archive.hpp"
 #include "image/codegen/histogram_code.hpp"
-#include "image/plan/graph_shape.hpp"
+#include "image/plan/cost_model.hpp"
 #include "image/plan/memory_budget.hpp"
 #include "runtime/devices/process.hpp"
 
@@ -18,9 +18,15 @@ namespace {
 /// Whoever streams an image does not want it whole in the host's memory, unless it is small.
 constexpr std::uint64_t most_whole_bytes_of_a_stream = 512 << 20;
 
+/// It is the same for all devices, since those that share a render must agree on what spills.
+std::uint64_t held_stream_bytes_under(std::uint64_t memory_limit) {
+    return memory_limit != 0 ? std::min(memory_limit, most_whole_bytes_of_a_stream)
+                             : most_whole_bytes_of_a_stream;
+}
+
 /// None if it pages or spills.
-std::optional<std::vector<const Node*>> whole_images(const Plan& plan) {
-    std::vector<const Node*> nodes;
+std::optional<std::vector<NodeId>> whole_images(const Plan& plan) {
+    std::vector<NodeId> nodes;
     for (const Pass& pass : plan.passes) {
         for (const Pass::Input& input : pass.inputs) {
             if (plan.pages(input)) {
@@ -28,8 +34,8 @@ std::optional<std::vector<const Node*>> whole_images(const Plan& plan) {
             }
         }
     }
-    for (const Slot& slot : plan.slots) {
-        if (slot.whole) {
+    for (const StoredImage& slot : plan.images) {
+        if (slot.is_whole) {
             nodes.push_back(slot.node);
         }
     }
@@ -40,66 +46,81 @@ std::optional<std::vector<const Node*>> whole_images(const Plan& plan) {
 
 RenderRequest::RenderRequest(NodePtr root, const Destination& destination, const Options& options)
     : root_(std::move(root)),
-      plan_{.output = {destination.format},
-            .fuse = options.fuse,
-            .intermediates = options.intermediates},
+      options_(options),
+      graph_(std::make_shared<Graph>(make_graph(*root_))),
+      shape_(GraphShape::of(*graph_, held_stream_bytes_under(options.memory_limit))),
+      result_{{destination.format}},
       wanted_(root_->size),
-      max_tile_edge_(options.max_tile_edge),
-      memory_limit_(options.memory_limit),
-      is_timed_(options.is_timed),
       streams_(destination.sink != nullptr ||
-               std::ranges::any_of(inputs_first(*root_), &Node::is_stream)) {
+               std::ranges::any_of(graph_->nodes, &Graph::Node::is_stream)) {
     if (destination.surface != nullptr) {
-        plan_.output = destination.surface->packing;
-        plan_.destination = PlanOptions::Destination::application;
+        result_.packing = destination.surface->packing;
+        result_.destination = PlanOptions::Destination::external;
     } else if (destination.host) {
-        plan_.output = packing_for(*destination.host);
+        result_.packing = packing_for(*destination.host);
         wanted_ = destination.place.size();
     } else if (destination.tally) {
-        plan_.output = destination.tally->packing();
+        result_.packing = destination.tally->packing();
     } else if (destination.sink == nullptr) {
-        plan_.destination = PlanOptions::Destination::device;
+        result_.destination = PlanOptions::Destination::device;
     }
-    // It is the same for all devices, since those that share a render must agree on what spills.
-    plan_.most_held_stream_bytes = memory_limit_ != 0
-                                       ? std::min(memory_limit_, most_whole_bytes_of_a_stream)
-                                       : most_whole_bytes_of_a_stream;
 }
 
 TileLimits RenderRequest::limits_for(runtime::Device& device) const {
     const std::uint64_t wanted =
-        memory_limit_ != 0 ? memory_limit_ : device.info().limits.memory / 2;
-    return {.max_edge = max_tile_edge_,
+        options_.memory_limit != 0 ? options_.memory_limit : device.info().limits.memory / 2;
+    return {.max_edge = options_.max_tile_edge,
             .memory = std::min(wanted, device.device_memory().capacity()),
             .host_threads = runtime::scheduler().host_threads(),
             .wanted = wanted_,
             .streams = streams_};
 }
 
-Plan RenderRequest::plan_for(runtime::Device& device) const {
+RenderRequest::CachedPlan RenderRequest::plan_with(const PlanOptions& options,
+                                                   runtime::Device& device) const {
     const hal::Description& info = device.info();
-    PlanOptions options = plan_;
-    const bool tallies = options.output.is_histogram() && can_tally(info);
-    if (options.destination != PlanOptions::Destination::application && !tallies) {
-        options.output = packing_on(info, options.output);
+    std::string key =
+        base::pack(shape_.identity(), identity_of(options.results[0].packing), result_.destination,
+                   options.spills, options_.fuse, options_.intermediates);
+    std::optional<Schedule> given;
+    if (options_.schedule) {
+        given = options_.schedule(shape_, info);
+        validate(*given, shape_, info);
+        key += base::pack(*given);
+    }
+    const auto make = [&]() -> runtime::Cache::Made<Plan> {
+        const auto choose = options_.fuse ? default_schedule : unfused_schedule;
+        Schedule schedule = given ? *given : choose(shape_, info, options_.intermediates);
+        return {std::make_shared<Plan>(make_plan(shape_, std::move(schedule), info, options))};
+    };
+    auto plan = runtime::cache().get<Plan>({"plan" + key, device.serial()}, make, nullptr);
+    return {std::move(plan), std::move(key)};
+}
+
+RenderRequest::CachedPlan RenderRequest::plan_for(runtime::Device& device) const {
+    const hal::Description& info = device.info();
+    PlanOptions options{.results = {result_}};
+    const bool tallies = result_.packing.is_histogram() && can_tally(info);
+    if (result_.destination != PlanOptions::Destination::external && !tallies) {
+        options.results[0].packing = packing_on(info, result_.packing);
     }
     std::uint64_t memory = limits_for(device).memory;
     if (streams_ && (info.kind == DeviceKind::cpu || info.limits.unified_memory)) {
         memory = std::min(memory, most_whole_bytes_of_a_stream);
     }
-    Plan plan = make_plan(*root_, info, options);
-    options.spills = info.has_buffers && !wholes_fit(plan, info, memory);
-    return options.spills ? make_plan(*root_, info, options) : std::move(plan);
+    CachedPlan cached = plan_with(options, device);
+    options.spills = info.has_buffers && !whole_images_fit(*cached.plan, *graph_, info, memory);
+    return options.spills ? plan_with(options, device) : std::move(cached);
 }
 
 bool RenderRequest::can_be_shared_by(const std::vector<runtime::DevicePtr>& devices) const {
-    if (plan_.destination != PlanOptions::Destination::host) {
+    if (result_.destination != PlanOptions::Destination::host) {
         return false;
     }
-    std::optional<std::vector<const Node*>> first;
+    std::optional<std::vector<NodeId>> first;
     for (const runtime::DevicePtr& device : devices) {
         try {
-            const auto wholes = whole_images(plan_for(*device));
+            const auto wholes = whole_images(*plan_for(*device).plan);
             if (!wholes || (first && wholes != first)) {
                 return false;
             }
@@ -111,16 +132,11 @@ bool RenderRequest::can_be_shared_by(const std::vector<runtime::DevicePtr>& devi
     return true;
 }
 
-std::string RenderRequest::identity() const {
-    return base::pack(identity_of(plan_.output), plan_.destination, plan_.fuse, plan_.intermediates,
-                      streams_, plan_.most_held_stream_bytes, wanted_.width, wanted_.height);
-}
-
 base::Digest RenderRequest::kind() const {
     const auto magnitude = [](std::int64_t number) -> std::uint64_t {
         return std::bit_width(static_cast<std::uint64_t>(number));
     };
-    std::string words = describe(plan_.output);
+    std::string words = describe(result_.packing);
     for (const Node* node : inputs_first(*root_)) {
         if (const auto* call = std::get_if<StageCall>(&node->operation)) {
             words += base::pack(call->stage->part.digest);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "image/io/destination.hpp"
 #include "image/plan/planner.hpp"
 #include "image/plan/tiler.hpp"
@@ -17,20 +19,29 @@ public:
         bool fuse = true;
         SampleType intermediates = SampleType::f32;
         bool is_timed = false;
+
+        /// If set, it gives the schedule in place of the cost model.
+        std::function<Schedule(const GraphShape&, const hal::Description&)> schedule = nullptr;
+    };
+
+    struct CachedPlan {
+        std::shared_ptr<const Plan> plan;
+        std::string key;  ///< All that it depends on, apart from the device.
     };
 
     RenderRequest(NodePtr root, const Destination& destination, const Options& options);
 
     const Node& root() const { return *root_; }
-    bool is_timed() const { return is_timed_; }
+    const std::shared_ptr<const Graph>& graph() const { return graph_; }
+    bool is_timed() const { return options_.is_timed; }
 
     /// Whether a source or the destination is a callback.
     bool streams() const { return streams_; }
 
-    std::uint64_t most_held_stream_bytes() const { return plan_.most_held_stream_bytes; }
+    std::uint64_t most_held_stream_bytes() const { return shape_.max_held_stream_bytes; }
 
     /// It spills if that is what it takes to fit.
-    Plan plan_for(runtime::Device& device) const;
+    CachedPlan plan_for(runtime::Device& device) const;
 
     TileLimits limits_for(runtime::Device& device) const;
 
@@ -38,19 +49,18 @@ public:
     /// images on all of them.
     bool can_be_shared_by(const std::vector<runtime::DevicePtr>& devices) const;
 
-    /// What plans depend on, beside the graph and the limits.
-    std::string identity() const;
-
     /// The same for renders that take about as long for each pixel.
     base::Digest kind() const;
 
 private:
+    CachedPlan plan_with(const PlanOptions& options, runtime::Device& device) const;
+
     NodePtr root_;
-    PlanOptions plan_;  // Its output is as the destination has it.
-    Size wanted_;       // Of the result.
-    std::int64_t max_tile_edge_;
-    std::uint64_t memory_limit_;
-    bool is_timed_;
+    Options options_;
+    std::shared_ptr<const Graph> graph_;
+    GraphShape shape_;
+    PlanOptions::Result result_;  // Its packing is as the destination has it.
+    Size wanted_;                 // Of the result.
     bool streams_;
 };
 

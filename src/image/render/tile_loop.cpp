@@ -4,6 +4,8 @@
 #include <ranges>
 #include <utility>
 
+#include "image/plan/tile_areas.hpp"
+
 namespace polyglaze::image {
 namespace {
 
@@ -28,8 +30,9 @@ TileLoop::TileLoop(RenderDevices& crew, std::size_t phase, RenderResources& stor
       team_(*crew.team()),
       lead_(crew.lead()),
       phase_index_(phase),
-      phase_(lead_.phases()[phase]),
-      output_(lead_.plan().slots[phase_.output]),
+      phase_(lead_.plan().phases[phase]),
+      tiling_(lead_.tilings()[phase]),
+      output_(lead_.plan().images[phase_.outputs.front()]),
       stores_(stores),
       options_(std::move(options)),
       is_shared_(output_.is_result && team_.is_shared()),
@@ -67,14 +70,14 @@ runtime::Event TileLoop::run() {
         if (land_those_ended() || start_next()) {
             continue;
         }
-        if (output_.whole) {
+        if (output_.is_whole) {
             land(flights_.begin());
         } else {
             bell_->wait(options_.stop, take_over());
         }
     }
     for (const std::size_t slot : phase_.last_to_need) {
-        stores_.forget(lead_.plan().slots[slot]);
+        stores_.forget(lead_.plan().images[slot]);
     }
     return last_kernel_;
 }
@@ -92,7 +95,7 @@ std::size_t TileLoop::flights_of(std::size_t member) const {
 }
 
 bool TileLoop::has_room(std::size_t member) {
-    std::size_t room = runner(member).phase().tiles_in_flight;
+    std::size_t room = runner(member).tiling().tiles_in_flight;
     if (is_shared_ && team_.device(member)->info().kind == DeviceKind::cpu) {
         room = std::min(room, tiles_on_a_shared_cpu);
     }
@@ -100,7 +103,7 @@ bool TileLoop::has_room(std::size_t member) {
 }
 
 std::int64_t TileLoop::first_unfinished_row() const {
-    std::int64_t row = queue_.first_row(phase_.size.height);
+    std::int64_t row = queue_.first_row(tiling_.size.height);
     for (const TileAttempt& flight : flights_) {
         if (!flight.tile->is_done) {
             row = std::min(row, flight.tile->area.top);
@@ -111,13 +114,13 @@ std::int64_t TileLoop::first_unfinished_row() const {
 
 bool TileLoop::is_too_far_ahead(const Rect& area) const {
     const auto is_wanted = [](const TileAttempt& flight) { return !flight.tile->is_done; };
-    const Size held{phase_.size.width, area.top - first_unfinished_row()};
+    const Size held{tiling_.size.width, area.top - first_unfinished_row()};
     return options_.streams && std::ranges::any_of(flights_, is_wanted) &&
            output_.packing.bytes(held) > lookahead_bytes;
 }
 
 bool TileLoop::start_next() {
-    if (queue_.empty() || is_too_far_ahead(queue_.peek(phase_.tile))) {
+    if (queue_.empty() || is_too_far_ahead(queue_.peek(tiling_.tile))) {
         return false;
     }
     std::optional<std::size_t> member;
@@ -125,7 +128,7 @@ bool TileLoop::start_next() {
         const auto locate = [&](std::size_t bidder) {
             return runtime::DeviceGroup::Availability{has_room(bidder)};
         };
-        member = team_.choose(units_of(queue_.peek(phase_.tile)),
+        member = team_.choose(units_of(queue_.peek(tiling_.tile)),
                               static_cast<double>(queue_.pixels()), locate);
     } else if (has_room(team_.primary())) {
         member = team_.primary();
@@ -143,7 +146,7 @@ bool TileLoop::start_next() {
 std::shared_ptr<Tile> TileLoop::tile_worth_taking(std::size_t member, double& seconds) {
     for (const TileAttempt& flight : std::views::reverse(flights_)) {
         const std::shared_ptr<Tile>& tile = flight.tile;
-        if (tile->is_done || !runner(member).tile_size().holds(tile->area.size())) {
+        if (tile->is_done || !runner(member).tile_size().contains(tile->area.size())) {
             continue;
         }
         seconds = team_.expected_seconds(member, units_of(tile->area));
@@ -165,7 +168,7 @@ std::optional<AutoResetEvent::Seconds> TileLoop::take_over() {
         return std::nullopt;
     }
     std::optional<AutoResetEvent::Seconds> nap;
-    for (const std::size_t member : team_.contributors(units_of(Rect::of(phase_.tile)))) {
+    for (const std::size_t member : team_.contributors(units_of(Rect::of(tiling_.tile)))) {
         double seconds = 0;
         if (flights_of(member) > 0) {
             continue;
@@ -271,7 +274,7 @@ void TileLoop::recover(const TileAttempt& flight, const Error& error) {
     }
     abandon(flight);
     queue_.put_back(flight.tile->area);
-    if (output_.whole) {
+    if (output_.is_whole) {
         // The failure spoils the whole image for the tiles that follow. Those come back too.
         for (const TileAttempt& later : flights_) {
             later.wait_until_queued();
@@ -296,8 +299,9 @@ void TileLoop::give_up(const TileAttempt& flight, const Error& error) {
     throw error_on(worker, error);
 }
 
-bool TileLoop::keeps_all_of(const Slot& stream) const {
-    return output_.whole && stream.packing.bytes(stream.node->size) <= options_.most_kept_bytes;
+bool TileLoop::keeps_all_of(const StoredImage& stream) const {
+    return output_.is_whole &&
+           stream.packing.bytes(lead_.graph().nodes[stream.node].size) <= options_.most_kept_bytes;
 }
 
 void TileLoop::move_windows() {
@@ -305,16 +309,18 @@ void TileLoop::move_windows() {
         return;
     }
     const std::int64_t row = first_unfinished_row();
-    if (!output_.whole) {
+    if (!output_.is_whole) {
         stores_.outlet(output_).complete_above(row);
     }
     const Plan& plan = lead_.plan();
-    const auto [width, height] = phase_.size;
+    const auto [width, height] = tiling_.size;
     const Rect unfinished{0, std::min(row, height - 1), width, height};
-    for (const auto& [index, area] : needed_areas(plan, phase_, unfinished)) {
-        const Slot& slot = plan.slots[index];
-        if (slot.is_source && slot.node->is_stream() && !keeps_all_of(slot)) {
-            stores_.feed(slot).forget_above(area.top);
+    std::vector<Rect> areas;
+    needed_areas(plan, lead_.graph(), phase_, unfinished, areas);
+    for (const ImageId index : phase_.tiled) {
+        const StoredImage& slot = plan.images[index];
+        if (slot.is_source && lead_.graph().nodes[slot.node].is_stream() && !keeps_all_of(slot)) {
+            stores_.feed(slot).forget_above(areas[index].top);
         }
     }
 }

@@ -55,7 +55,7 @@ private:
     void abandon(const TileAttempt& flight) const;
     void recover(const TileAttempt& flight, const Error& error);
     [[noreturn]] void give_up(const TileAttempt& flight, const Error& error);
-    bool keeps_all_of(const Slot& stream) const;
+    bool keeps_all_of(const StoredImage& stream) const;
     void move_windows();
 
     RenderDevices& crew_;
@@ -63,7 +63,8 @@ private:
     TileRunner& lead_;
     std::size_t phase_index_;
     const Phase& phase_;
-    const Slot& output_;
+    const Tiling& tiling_;
+    const StoredImage& output_;
     RenderResources& stores_;
     Options options_;
     bool is_shared_;

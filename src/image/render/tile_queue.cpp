@@ -4,7 +4,7 @@ namespace polyglaze::image {
 
 Rect TileQueue::peek(const Size& largest) const {
     const Rect& first = waiting_.front();
-    return first.common(
+    return first.intersection(
         {first.left, first.top, first.left + largest.width, first.top + largest.height});
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "image/codegen/block_code.hpp"
+#include "image/plan/tile_areas.hpp"
 #include "runtime/devices/process.hpp"
 #include "runtime/memory/pinned_block.hpp"
 
@@ -22,14 +23,15 @@ Error error_on(const runtime::Device& device, const Error& error) {
 TileRunner::TileRunner(const RenderRequest& brief, runtime::DevicePtr device, std::size_t peers)
     : device_(std::move(device)),
       is_timed_(brief.is_timed()),
+      graph_(brief.graph()),
       ready_(prepare(brief, device_, peers)),
-      records_(ready_.phases.size()),
+      records_(ready_.tilings.size()),
       kernel_seconds_(ready_.passes.size()) {}
 
 void TileRunner::begin_phase(std::size_t index, bool in_background) {
     phase_ = index;
     in_background_ = in_background;
-    tile_size_ = phase().tile;
+    tile_size_ = tiling().tile;
     page_caches_.clear();
     for (CompiledPlan::ReadyPass& pass : ready_.passes) {
         pass.kernel.issue_in_background(in_background);
@@ -44,8 +46,8 @@ void TileRunner::submit(TileAttempt& flight, RenderResources& stores,
         result = {};
         result = submit_passes(flight, stores);
     }
-    const Slot& slot = plan().slots[phase().output];
-    if (slot.whole) {
+    const StoredImage& slot = plan().images[phase().outputs.front()];
+    if (slot.is_whole) {
         return;
     }
     // To bring a result that is in place to the host is all its delivery.
@@ -69,7 +71,7 @@ void TileRunner::submit(TileAttempt& flight, RenderResources& stores,
 
 /// A tile that may be left behind must not touch the caller's memory but through its gate. Nor
 /// may work in the application's queue, which can be waiting for this thread.
-std::span<std::byte> TileRunner::usable_in_place(const Slot& slot, const Rect& area,
+std::span<std::byte> TileRunner::usable_in_place(const StoredImage& slot, const Rect& area,
                                                  RenderResources& stores) const {
     if (in_background_ || device_->info().shares_queue || !slot.crosses_to_host() ||
         slot.is_spilled) {
@@ -84,18 +86,18 @@ std::span<std::byte> TileRunner::usable_in_place(const Slot& slot, const Rect& a
 }
 
 TileBuffer TileRunner::piece_of(std::size_t slot, const Rect& area, RenderResources& stores) const {
-    if (plan().slots[slot].whole) {
-        return stores.whole(plan().slots[slot]);
+    if (plan().images[slot].is_whole) {
+        return stores.whole(plan().images[slot]);
     }
-    if (const auto bytes = usable_in_place(plan().slots[slot], area, stores); !bytes.empty()) {
-        return {.buffer = runtime::Buffer::wrap_host(bytes, plan().slots[slot].is_source),
+    if (const auto bytes = usable_in_place(plan().images[slot], area, stores); !bytes.empty()) {
+        return {.buffer = runtime::Buffer::wrap_host(bytes, plan().images[slot].is_source),
                 .rect = area,
                 .is_in_place = true};
     }
     // After a shrinking the planned capacity would ask for the memory that was not there.
-    const Size capacity = tile_size_ == phase().tile ? phase().largest_pieces.at(slot) : Size{};
-    const Packing& packing = plan().slots[slot].packing;
-    TileBuffer piece = make_piece(packing, area, capacity, device_);
+    const Size capacity = tile_size_ == tiling().tile ? tiling().capacity_of(slot) : Size{};
+    const Packing& packing = plan().images[slot].packing;
+    TileBuffer piece = make_tile_buffer(packing, area, capacity, device_);
     if (packing.is_histogram()) {
         fill_with_zeros(piece.buffer, packing.bytes(area.size()));
     }
@@ -104,54 +106,51 @@ TileBuffer TileRunner::piece_of(std::size_t slot, const Rect& area, RenderResour
 
 /// Returns the piece that the last pass writes.
 TileBuffer TileRunner::submit_passes(TileAttempt& flight, RenderResources& stores) {
-    BySlot<Rect> areas = needed_areas(plan(), phase(), flight.tile->area);
-    const BySlot<std::size_t> readers = last_readers(plan(), phase());
-    BySlot<TileBuffer> pieces;
-    BySlot<TileBuffer> pages;
-    for (const std::size_t index : phase().passes) {
+    needed_areas(plan(), graph(), phase(), flight.tile->area, areas_);
+    ByImage<TileBuffer> pieces;
+    ByImage<TileBuffer> pages;
+    for (const auto& [index, releases] : phase().steps) {
         const Pass& pass = plan().passes[index];
         for (const Pass::Input& input : pass.inputs) {
             if (plan().pages(input)) {
-                pages[input.slot] = pages_of(input.slot, stores);
-            } else if (!pieces[input.slot].buffer) {
-                pieces[input.slot] = piece_of(input.slot, areas[input.slot], stores);
-                submit_fill(input.slot, pieces[input.slot], flight, stores);
+                pages[input.image] = pages_of(input.image, stores);
+            } else if (!pieces[input.image].buffer) {
+                pieces[input.image] = piece_of(input.image, areas_[input.image], stores);
+                submit_fill(input.image, pieces[input.image], flight, stores);
             }
         }
-        pieces[pass.output] = piece_of(pass.output, areas[pass.output], stores);
-        flight.kernels.emplace_back(index, submit_pass(index, areas[pass.output], pieces, pages));
+        pieces[pass.output] = piece_of(pass.output, areas_[pass.output], stores);
+        flight.kernels.emplace_back(index, submit_pass(index, areas_[pass.output], pieces, pages));
 
         // An intermediate goes back to the pool as soon as its last reader has been queued.
-        for (const Pass::Input& input : pass.inputs) {
-            if (readers.at(input.slot) == index) {
-                pieces[input.slot] = {};
-            }
+        for (const ImageId image : releases) {
+            pieces[image] = {};
         }
     }
-    return pieces[phase().output];
+    return pieces[phase().outputs.front()];
 }
 
 runtime::Event TileRunner::submit_pass(std::size_t index, const Rect& area,
-                                       const BySlot<TileBuffer>& pieces,
-                                       const BySlot<TileBuffer>& pages) {
+                                       const ByImage<TileBuffer>& pieces,
+                                       const ByImage<TileBuffer>& pages) {
     const Pass& pass = plan().passes[index];
     auto& [kernel, arguments] = ready_.passes[index];
-    bind_images(plan(), pass, pieces, pages, arguments);
+    bind_images(plan(), graph(), pass, pieces, pages, arguments);
     hal::Viewport viewport =
-        viewport_of(pieces.at(pass.output), plan().slots[pass.output].packing, area);
+        viewport_of(pieces.at(pass.output), plan().images[pass.output].packing, area);
     viewport.timed = is_timed_;
-    runtime::Event event = plan().draws(pass)
-                               ? kernel.draw(runtime::scheduler(), arguments, viewport)
-                               : kernel.launch(runtime::scheduler(), arguments,
-                                               bind_area(pass, area, arguments), is_timed_);
+    runtime::Event event =
+        plan().draws(pass) ? kernel.draw(runtime::scheduler(), arguments, viewport)
+                           : kernel.launch(runtime::scheduler(), arguments,
+                                           bind_area(graph(), pass, area, arguments), is_timed_);
     arguments.buffers.clear();
     return event;
 }
 
 void TileRunner::submit_fill(std::size_t slot, const TileBuffer& piece, TileAttempt& flight,
                              RenderResources& stores) const {
-    const Slot& source = plan().slots[slot];
-    if (source.whole) {
+    const StoredImage& source = plan().images[slot];
+    if (source.is_whole) {
         return;
     }
     flight.staging.push_back(piece.buffer);
@@ -168,8 +167,10 @@ void TileRunner::submit_fill(std::size_t slot, const TileBuffer& piece, TileAtte
 }
 
 const TileBuffer& TileRunner::pages_of(std::size_t slot, RenderResources& stores) {
-    const Slot& image = plan().slots[slot];
-    return page_caches_.try_emplace(slot, image, phase().page_memory, stores.feed(image))
+    const StoredImage& image = plan().images[slot];
+    return page_caches_
+        .try_emplace(slot, image.packing, plan().size_of(graph(), slot), tiling().page_memory,
+                     stores.feed(image))
         .first->second.piece();
 }
 
@@ -188,14 +189,14 @@ void TileRunner::note_success(const TileAttempt& flight) {
     }
     if (++successes_at_this_size_ >= successes_before_growing) {
         successes_at_this_size_ = 0;
-        tile_size_ = {std::min(2 * tile_size_.width, phase().tile.width),
-                      std::min(2 * tile_size_.height, phase().tile.height)};
+        tile_size_ = {std::min(2 * tile_size_.width, tiling().tile.width),
+                      std::min(2 * tile_size_.height, tiling().tile.height)};
     }
 }
 
 bool TileRunner::shrink_below(const Size& failed) {
     // Other tiles of that size may have failed at the same time.
-    if (tile_size_.holds(failed)) {
+    if (tile_size_.contains(failed)) {
         tile_size_ = halved(failed);
         ++records_[phase_].shrinkings;
     }

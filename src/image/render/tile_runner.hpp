@@ -27,13 +27,15 @@ public:
     TileRunner(const RenderRequest& brief, runtime::DevicePtr device, std::size_t peers);
 
     const runtime::DevicePtr& device() const { return device_; }
-    const Plan& plan() const { return ready_.plan; }
-    const std::vector<Phase>& phases() const { return ready_.phases; }
+    const Plan& plan() const { return *ready_.plan; }
+    const Graph& graph() const { return *graph_; }
+    const std::vector<Tiling>& tilings() const { return ready_.tilings; }
 
     /// With `in_background`, no kernel is queued by the calling thread, and tiles may be left
     /// behind.
     void begin_phase(std::size_t index, bool in_background);
-    const Phase& phase() const { return ready_.phases[phase_]; }
+    const Phase& phase() const { return plan().phases[phase_]; }
+    const Tiling& tiling() const { return ready_.tilings[phase_]; }
 
     /// The largest that it takes just now.
     const Size& tile_size() const { return tile_size_; }
@@ -59,9 +61,9 @@ public:
 private:
     TileBuffer submit_passes(TileAttempt& flight, RenderResources& stores);
     runtime::Event submit_pass(std::size_t index, const Rect& area,
-                               const BySlot<TileBuffer>& pieces, const BySlot<TileBuffer>& pages);
+                               const ByImage<TileBuffer>& pieces, const ByImage<TileBuffer>& pages);
     TileBuffer piece_of(std::size_t slot, const Rect& area, RenderResources& stores) const;
-    std::span<std::byte> usable_in_place(const Slot& slot, const Rect& area,
+    std::span<std::byte> usable_in_place(const StoredImage& slot, const Rect& area,
                                          RenderResources& stores) const;
     void submit_fill(std::size_t slot, const TileBuffer& piece, TileAttempt& flight,
                      RenderResources& stores) const;
@@ -70,6 +72,7 @@ private:
 
     runtime::DevicePtr device_;
     bool is_timed_;
+    std::shared_ptr<const Graph> graph_;
     CompiledPlan ready_;
     std::vector<Record> records_;
     std::vector<double> kernel_seconds_;
@@ -78,7 +81,8 @@ private:
     bool in_background_ = false;
     Size tile_size_;
     std::uint64_t successes_at_this_size_ = 0;
-    BySlot<PageCache> page_caches_;
+    ByImage<PageCache> page_caches_;
+    std::vector<Rect> areas_;
 };
 
 }  // namespace polyglaze::image

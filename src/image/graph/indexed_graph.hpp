@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <ranges>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "image/graph/graph.hpp"
+
+// The graph of one render as a flat value, in which nodes and edges are known by their indices.
+// Planning, code generation and rendering all work on this form.
+
+namespace polyglaze::image {
+
+using NodeId = std::size_t;
+using EdgeId = std::size_t;
+
+/// The edges that lead into one node. They are numbered consecutively, in the order of its inputs.
+struct EdgeRange {
+    EdgeId first = 0;
+    std::size_t count = 0;
+
+    auto ids() const { return std::views::iota(first, first + count); }
+    EdgeId operator[](std::size_t input) const { return first + input; }
+    bool operator==(const EdgeRange& other) const = default;
+};
+
+struct Graph {
+    struct Edge {
+        NodeId from = 0;  ///< The producer.
+        NodeId to = 0;    ///< The consumer.
+        Footprint footprint;
+        std::uint32_t reads = 1;  ///< How often each pixel of the consumer reads the producer.
+    };
+
+    struct Node {
+        image::Node::Operation operation;
+        Size size;
+        bool opaque = false;  ///< Whether alpha is known to be 1 everywhere.
+        EdgeRange inputs;
+
+        bool is_stream() const { return std::holds_alternative<StreamSource>(operation); }
+
+        /// The format of a `HostSource` or a `StreamSource`.
+        const PixelFormat& host_format() const;
+    };
+
+    /// Whether the edge is read only at the pixel that is being computed.
+    bool reads_in_place(EdgeId id) const;
+
+    /// Whether the edge is a stage's input that is read at other pixels than the one being
+    /// computed. A conversion's lookup table does not count.
+    bool gathers(EdgeId id) const;
+
+    std::vector<Node> nodes;  ///< Each comes after its inputs.
+    std::vector<Edge> edges;
+    std::vector<NodeId> results;
+};
+
+/// Copies the results and all that they depend on. A node that several of them need appears once.
+Graph make_graph(std::span<const Node* const> results);
+
+inline Graph make_graph(const Node& result) {
+    const Node* const only = &result;
+    return make_graph({&only, 1});
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,99 @@
+#include "image/plan/block_choice.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "image/plan/heuristics.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+bool buffers_fit(std::span<const LineBuffer> buffers, const BlockShape& block,
+                 std::uint64_t budget) {
+    const auto is_mostly_halo = [&](const LineBuffer& buffer) {
+        const std::int64_t width = block.size.width + 2 * buffer.margin.x;
+        return buffer.is_nested && width > heuristics::max_nested_width_ratio * block.size.width;
+    };
+    return std::ranges::none_of(buffers, is_mostly_halo) && shared_bytes(buffers, block) <= budget;
+}
+
+std::optional<Size> first_to_fit(std::span<const Size> sizes, std::int64_t max_width,
+                                 std::span<const LineBuffer> buffers, BlockShape block,
+                                 std::uint64_t budget) {
+    for (const Size& size : sizes) {
+        block.size = size;
+        if (size.width <= max_width && buffers_fit(buffers, block, budget)) {
+            return size;
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Size> gpu_block_for(std::span<const LineBuffer> buffers, const Reach& direct_reach,
+                                  const BlockShape& block, const hal::Description& device) {
+    const std::int64_t max_width =
+        direct_reach.y > 0 ? heuristics::gpu_width_for_vertical_reads : max_image_edge;
+    const std::uint64_t limit = device.limits.shared_memory;
+    const std::optional<Size> size = first_to_fit(heuristics::gpu_blocks, max_width, buffers, block,
+                                                  std::min(limit, device.preferred_shared_memory));
+    if (size || std::ranges::any_of(buffers, &LineBuffer::is_nested)) {
+        return size;
+    }
+    // Using all the shared memory leaves few work groups resident. That is still better than no
+    // line buffer, but worse than giving each of two nested ones its own pass.
+    return first_to_fit(heuristics::gpu_blocks, max_width, buffers, block, limit);
+}
+
+std::optional<Size> cpu_block_for(std::span<const LineBuffer> buffers, const Reach& direct_reach,
+                                  const BlockShape& block, const hal::Description& device) {
+    const bool rereads_rows = direct_reach.y > 0 && direct_reach.is_bounded();
+    const std::int64_t max_width =
+        rereads_rows ? heuristics::cpu_width_for_vertical_reads : max_image_edge;
+    return first_to_fit(heuristics::cpu_blocks, max_width, buffers, block,
+                        std::min(device.limits.shared_memory, heuristics::cpu_line_buffer_bytes));
+}
+
+std::int64_t column_rows_for(std::span<const LineBuffer> buffers, const BlockShape& block,
+                             const hal::Description& device) {
+    std::int64_t margin = 0;
+    for (const LineBuffer& buffer : buffers) {
+        margin = std::max(margin, buffer.margin.y);
+    }
+    if (block.runs_as_loop) {
+        return std::max(heuristics::cpu_min_column_rows,
+                        heuristics::cpu_column_rows_per_halo * margin);
+    }
+    if (margin > 0 && device.max_loop_iterations != 0) {
+        return heuristics::loop_limited_column_blocks * block.size.height;
+    }
+    return std::max(block.size.height, heuristics::gpu_column_rows_per_halo * margin);
+}
+
+std::uint64_t invocations_for(const hal::Description& device) {
+    if (device.runs_groups_as_loops) {
+        return device.vector_width;
+    }
+    return std::bit_floor(std::min(heuristics::gpu_invocations, device.limits.max_group_size));
+}
+
+}  // namespace
+
+std::optional<BlockShape> choose_block(std::span<const LineBuffer> buffers,
+                                       const hal::Description& device, const Reach& direct_reach) {
+    const auto compute_units = static_cast<std::int64_t>(device.limits.compute_units);
+    BlockShape block{.invocations = static_cast<std::int64_t>(invocations_for(device)),
+                     .runs_as_loop = device.runs_groups_as_loops,
+                     .min_groups = heuristics::groups_per_compute_unit *
+                                   std::max<std::int64_t>(compute_units, 1)};
+    const std::optional<Size> size = block.runs_as_loop
+                                         ? cpu_block_for(buffers, direct_reach, block, device)
+                                         : gpu_block_for(buffers, direct_reach, block, device);
+    if (!size) {
+        return std::nullopt;
+    }
+    block.size = *size;
+    block.max_column_rows = column_rows_for(buffers, block, device);
+    return block;
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,113 @@
+#include "image/plan/cost_model.hpp"
+
+#include <algorithm>
+
+#include "image/plan/block_choice.hpp"
+#include "image/plan/fusion.hpp"
+#include "image/plan/heuristics.hpp"
+#include "image/plan/pass.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+std::uint64_t total_of(std::uint64_t NodeShape::*measure, const GraphShape& shape,
+                       const Pass& pass) {
+    std::uint64_t total = 0;
+    for (const NodeId node : pass.computed) {
+        total += shape.nodes[node].*measure;
+    }
+    return total;
+}
+
+bool is_worth_vectorizing(const GraphShape& shape, const Pass& pass) {
+    return total_of(&NodeShape::code_size, shape, pass) <= heuristics::max_code_size_to_vectorize &&
+           total_of(&NodeShape::branches, shape, pass) <= heuristics::max_branches_to_vectorize;
+}
+
+/// Coarsening pays where neighboring pixels share work: the counter, the weights and the cells of a
+/// loop over taps, or the position of a column under a map that scales.
+bool is_worth_coarsening(const GraphShape& shape, const Pass& pass) {
+    bool shares_work = false;
+    for (const NodeId node : pass.computed) {
+        for (const EdgeId id : shape.nodes[node].inputs.ids()) {
+            const EdgeShape& edge = shape.edges[id];
+            shares_work |= edge.gathers && edge.reads >= compiler::StageInput::many_reads;
+            shares_work |= edge.reads > 1 && edge.axes[0] == PixelMap::Axis::scaled;
+        }
+    }
+    return shares_work &&
+           total_of(&NodeShape::code_size, shape, pass) <= heuristics::max_code_size_to_coarsen;
+}
+
+/// The class of the reach of a pass without line buffers. A map that rotates reads up and down,
+/// whatever its reach.
+Reach direct_reach_of(const GraphShape& shape, const Pass& pass) {
+    Reach reach;
+    for (const Pass::Input& input : pass.inputs) {
+        for (const EdgeId id : input.via) {
+            const EdgeShape& edge = shape.edges[id];
+            reach = widest(reach, edge.halo);
+            if (edge.axes[1] == PixelMap::Axis::mixed) {
+                reach = widest(reach, {0, 1});
+            }
+        }
+    }
+    return reach;
+}
+
+BlockShape block_for(const GraphShape& shape, const Pass& pass, const hal::Description& device) {
+    const Reach direct_reach = pass.line_buffers.empty() ? direct_reach_of(shape, pass) : Reach{};
+    BlockShape block = choose_block(pass.line_buffers, device, direct_reach).value();
+    if (block.runs_as_loop) {
+        block.invocations = is_worth_vectorizing(shape, pass) ? block.invocations : 1;
+    } else if (is_worth_coarsening(shape, pass)) {
+        block.pixels_per_invocation = heuristics::coarsening;
+        // On a CPU, unrolling gains little and takes seconds to build.
+        const bool unrolls = device.kind != DeviceKind::cpu && !pass.line_buffers.empty();
+        block.max_unrolled_halo = unrolls ? heuristics::max_unrolled_halo : 0;
+    }
+    return block;
+}
+
+/// Adds all the other decisions to a schedule that says only what is stored and line-buffered.
+Schedule completed(Schedule schedule, const GraphShape& shape, const hal::Description& device,
+                   SampleType intermediates) {
+    for (NodeId id = 0; id < shape.nodes.size(); ++id) {
+        Schedule::Node& node = schedule.nodes[id];
+        if (node.is_stored && !shape.nodes[id].is_source()) {
+            node.type = intermediates;
+            // A vector's lanes are neighboring pixels, so a CPU does best with planes.
+            node.planar = device.runs_groups_as_loops;
+            node.block = block_for(shape, collect_pass(shape, schedule, id), device);
+        }
+    }
+    schedule.copy_block = choose_block({}, device).value();
+    schedule.histogram_column_rows = device.max_loop_iterations != 0
+                                         ? heuristics::loop_limited_histogram_rows
+                                         : heuristics::histogram_column_rows;
+    return schedule;
+}
+
+}  // namespace
+
+Schedule default_schedule(const GraphShape& shape, const hal::Description& device,
+                          SampleType intermediates) {
+    return completed(choose_fusion(shape, device), shape, device, intermediates);
+}
+
+Schedule unfused_schedule(const GraphShape& shape, const hal::Description& device,
+                          SampleType intermediates) {
+    Schedule schedule;
+    schedule.nodes.resize(shape.nodes.size(), {.is_stored = true});
+    schedule.edges.resize(shape.edges.size(), Schedule::Access::direct);
+    schedule = completed(std::move(schedule), shape, device, intermediates);
+    if (device.runs_groups_as_loops) {
+        for (Schedule::Node& node : schedule.nodes) {
+            node.block.invocations = 1;
+        }
+        schedule.copy_block.invocations = 1;
+    }
+    return schedule;
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "image/pixels/geometry.hpp"
+
+// Every tuned number behind the default schedule and the tile sizes. They affect only speed, build
+// time and memory use, never the bytes of a result.
+
+namespace polyglaze::image::heuristics {
+
+// What is fused into one pass.
+
+/// A pass that is larger than these gains little from fusion, while its build time grows and it
+/// nears the compilers' limits. Code size is counted as in `Stage::size`.
+inline constexpr std::size_t max_nodes_in_pass = 48;
+inline constexpr std::size_t max_inputs_of_pass = 16;
+inline constexpr std::uint64_t max_code_size_of_pass = 8000;
+
+// How a neighborhood is read.
+
+/// A line buffer is sized for the smallest of these halos that covers the reach. Reaches of one
+/// class share a plan and a program. A longer reach gets no line buffer.
+inline constexpr std::array<std::int64_t, 4> halo_classes{0, 2, 8, 32};
+
+/// Reading each pixel of a stored image this often costs less than filling a line buffer.
+inline constexpr std::uint32_t max_direct_reads = 4;
+
+/// How often a pixel can be recomputed for the price of storing its floats and loading them: for a
+/// filter's stage, for a conversion with a transfer curve, and for one that only multiplies.
+inline constexpr std::uint32_t max_repeats_of_stage = 1;
+inline constexpr std::uint32_t max_repeats_of_curve = 5;
+inline constexpr std::uint32_t max_repeats_of_product = 32;
+
+/// Nested line buffers, with their halos, may be at most this many times as wide as the block.
+/// Beyond that, filling the halos costs more than a pass for each line buffer.
+inline constexpr std::int64_t max_nested_width_ratio = 2;
+
+// Blocks on a device that runs a work group's invocations side by side, as a GPU does.
+
+/// The first whose line buffers fit is taken, since a wider block wastes less on its halo.
+inline constexpr std::array<Size, 5> gpu_blocks{{{128, 4}, {64, 8}, {32, 16}, {16, 32}, {8, 64}}};
+
+/// Reads above and below a pixel hit the cache only in a block at most this wide, which is tall.
+inline constexpr std::int64_t gpu_width_for_vertical_reads = 32;
+
+/// So each invocation computes four pixels of a block.
+inline constexpr std::uint64_t gpu_invocations = 128;
+
+/// The pixels that a coarsened invocation computes together. Coarsening multiplies the code and the
+/// registers, so a pass above this code size is not coarsened.
+inline constexpr std::int64_t coarsening = 4;
+inline constexpr std::uint64_t max_code_size_to_coarsen = 1000;
+
+/// Loops over a longer halo gain little from unrolling, and have too many possible lengths.
+inline constexpr std::int64_t max_unrolled_halo = 8;
+
+// Blocks on a device that runs a work group as one thread's loop.
+
+/// A CPU prefetches along a row, so the widest whose line buffers fit is taken.
+inline constexpr std::array<Size, 4> cpu_blocks{{{4096, 1}, {256, 1}, {128, 1}, {64, 1}}};
+
+/// Rows that are read again from device memory stay in the cache in a block at most this wide.
+inline constexpr std::int64_t cpu_width_for_vertical_reads = 256;
+
+/// Line buffers up to this size stay in a core's cache.
+inline constexpr std::uint64_t cpu_line_buffer_bytes = 320 << 10;
+
+/// A vectorized pass keeps its local arrays, which count in its code size, once for each lane on a
+/// thread's stack. With the masks of very many branches, a driver's compiler takes minutes.
+inline constexpr std::uint64_t max_code_size_to_vectorize = 8000;
+inline constexpr std::uint64_t max_branches_to_vectorize = 64;
+
+// The height of the column of blocks that one work group computes.
+
+/// A work group first fills its line buffers with the rows above its column. Columns of this many
+/// times the halo make that a small share of the work.
+inline constexpr std::int64_t gpu_column_rows_per_halo = 16;
+inline constexpr std::int64_t cpu_column_rows_per_halo = 64;
+inline constexpr std::int64_t cpu_min_column_rows = 32;
+
+/// A work group that counts a histogram ends by adding up every bin, so it needs many pixels.
+inline constexpr std::int64_t histogram_column_rows = 128;
+
+/// Columns are short on a device that limits an invocation's loop iterations.
+inline constexpr std::int64_t loop_limited_column_blocks = 2;
+inline constexpr std::int64_t loop_limited_histogram_rows = 8;
+
+/// Columns are shortened until each compute unit has this many work groups.
+inline constexpr std::int64_t groups_per_compute_unit = 8;
+
+// Tiles.
+
+/// A strip this large is copied at full speed, yet the first upload and the last download, which
+/// overlap nothing, are short. On a CPU, its intermediate images stay near the cache.
+inline constexpr std::int64_t strip_pixels = 768 << 10;
+
+/// With nothing to copy, tiles only keep kernels short and intermediate images within the pool.
+inline constexpr std::int64_t resident_tile_pixels = 32 << 20;
+
+/// A tile's edge is at least this many times its halo, which bounds the repeated work.
+inline constexpr std::int64_t min_tile_edge_per_halo = 8;
+inline constexpr std::int64_t min_strip_rows = 32;
+
+/// A strip with more pixels is cut into columns, so that memory does not grow with width and reach.
+/// Only strips of the full width can use the caller's memory in place, so the limit is higher
+/// unless callbacks supply or take the pixels.
+inline constexpr std::int64_t max_streamed_strip_pixels = 4 * strip_pixels;
+inline constexpr std::int64_t max_strip_pixels = 8 * strip_pixels;
+
+/// If one row of a result needs this many more rows of an input than one pixel does, the input is
+/// rotated, and tiles are squares.
+inline constexpr std::int64_t rows_of_rotated_input = 2 * min_strip_rows;
+
+/// With so many tiles each, devices that share an image finish at nearly the same time.
+inline constexpr std::int64_t tiles_per_device = 16;
+
+/// Tiles are not halved below this edge to save memory, since the render would never end.
+inline constexpr std::int64_t min_tile_edge = 16;
+
+/// This many tiles in flight let the upload, the kernels and the download overlap. Tiles shrink
+/// until so many fit the memory budget. Beyond that, larger tiles are worth more than further ones.
+inline constexpr std::uint64_t overlapping_tiles = 3;
+
+/// Each host thread copies one tile while another is on the device.
+inline constexpr std::uint64_t tiles_in_flight_per_thread = 2;
+
+// Memory.
+
+/// The pinned memory for all tiles in flight. Two tiles are allowed even if they need more.
+inline constexpr std::uint64_t staging_bytes = 192 << 20;
+
+/// The device memory for the pages of one image that is read anywhere.
+inline constexpr std::uint64_t max_page_cache_bytes = 128 << 20;
+
+/// Images stay whole on the device only if they leave one part in so many of the budget for tiles.
+inline constexpr std::uint64_t budget_parts = 8;
+
+}  // namespace polyglaze::image::heuristics

@@ -1,0 +1,166 @@
+#include "image/plan/schedule.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+#include "image/plan/pass.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+void require_rule(bool is_met, std::string_view subject, std::size_t index, std::string_view rule) {
+    if (!is_met) {
+        base::fail(ErrorCode::invalid_argument, "the schedule is invalid at {} {}: {}", subject,
+                   index, rule);
+    }
+}
+
+bool is_power_of_two(std::int64_t number) {
+    return number > 0 && std::has_single_bit(static_cast<std::uint64_t>(number));
+}
+
+/// `inner` has the gathering edges that are fused into the edge's producer.
+void validate_edge(const Schedule& schedule, const GraphShape& shape, EdgeId id,
+                   const std::vector<EdgeId>& inner) {
+    const EdgeShape& edge = shape.edges[id];
+    const bool is_buffered = schedule.is_line_buffered(id);
+    require_rule(!is_buffered || edge.can_be_line_buffered(), "edge", id,
+                 "only an unmapped neighborhood of a short reach can be line-buffered");
+    const auto can_nest = [&](EdgeId inner_id) {
+        const EdgeShape& inner_edge = shape.edges[inner_id];
+        return is_buffered && schedule.is_line_buffered(inner_id) && edge.keeps_size &&
+               inner_edge.keeps_size && are_perpendicular(edge.halo, inner_edge.halo);
+    };
+    require_rule(!edge.gathers || std::ranges::all_of(inner, can_nest), "edge", id,
+                 "two gathering edges can follow each other in a pass only as line buffers along "
+                 "different axes, between images of one size");
+}
+
+void validate_fusion(const Schedule& schedule, const GraphShape& shape) {
+    for (const NodeId result : shape.results) {
+        require_rule(schedule.nodes[result].is_stored, "node", result, "a result must be stored");
+    }
+    const std::vector<std::size_t> uses = count_uses(shape);
+    // For each fused node, the gathering edges that are fused into it.
+    std::vector<std::vector<EdgeId>> gathering(shape.nodes.size());
+    for (NodeId node = 0; node < shape.nodes.size(); ++node) {
+        std::vector<EdgeId> own;
+        for (const EdgeId edge : shape.nodes[node].inputs.ids()) {
+            const std::vector<EdgeId>& inner = gathering[shape.edges[edge].from];
+            validate_edge(schedule, shape, edge, inner);
+            own.insert(own.end(), inner.begin(), inner.end());
+            if (shape.edges[edge].gathers) {
+                own.push_back(edge);
+            }
+        }
+        if (!schedule.nodes[node].is_stored) {
+            require_rule(!shape.nodes[node].is_source(), "node", node, "a source must be stored");
+            require_rule(own.empty() || uses[node] == 1, "node", node,
+                         "a node that gathers and has several consumers must be stored");
+            gathering[node] = std::move(own);
+        }
+    }
+}
+
+void validate_block(const BlockShape& block, const hal::Description& device,
+                    std::string_view subject, std::size_t index) {
+    const auto require = [&](bool is_met, std::string_view rule) {
+        require_rule(is_met, subject, index, rule);
+    };
+    const auto [width, height] = block.size;
+    require(std::ranges::all_of(
+                std::array{width, height, block.invocations, block.pixels_per_invocation},
+                is_power_of_two),
+            "a block's edges, its invocations and their pixels must be powers of two");
+    require(block.max_column_rows >= height && block.min_groups > 0,
+            "a launch needs a work group, and its column a block");
+    require(block.runs_as_loop == device.runs_groups_as_loops,
+            "a work group must run as a loop if, and only if, the device runs it so");
+    const auto invocations = static_cast<std::uint64_t>(block.invocations);
+    if (block.runs_as_loop) {
+        require(invocations == 1 || invocations == device.vector_width,
+                "a vector must have the device's width");
+        require(height == 1 && width >= block.invocations && block.pixels_per_invocation == 1,
+                "a loop's block must be one row of whole vectors, without coarsening");
+    } else {
+        require(invocations <= device.limits.max_group_size,
+                "the device's work groups are smaller");
+        require(block.pixels_per_invocation <= std::min(width, height),
+                "the pixels of an invocation must fit along both edges of the block");
+    }
+}
+
+void validate_pass(const Schedule& schedule, const GraphShape& shape, NodeId node,
+                   const hal::Description& device) {
+    require_rule(is_device_type(schedule.nodes[node].type), "node", node,
+                 "devices cannot hold that type of sample");
+    const Pass pass = collect_pass(shape, schedule, node);
+    require_rule(pass.computed.size() == 1 || pass.inputs.size() <= max_images_read_by_pass(device),
+                 "node", node, "fusion makes its pass read more images than the device can");
+    if (device.has_buffers) {
+        validate_block(pass.block, device, "node", node);
+    }
+    const std::uint64_t shared_memory = device.has_buffers ? device.limits.shared_memory : 0;
+    require_rule(shared_bytes(pass.line_buffers, pass.block) <= shared_memory, "node", node,
+                 "its line buffers do not fit the device's shared memory");
+}
+
+const char* describe_access(const Schedule& schedule, const Graph& graph, EdgeId edge) {
+    if (schedule.is_line_buffered(edge)) {
+        return "from a line buffer";
+    }
+    const bool is_stored = schedule.nodes[graph.edges[edge].from].is_stored;
+    return is_stored ? "from device memory" : "by recomputing it";
+}
+
+std::string describe_storage(const Schedule::Node& node, bool is_result) {
+    if (is_result) {
+        return "a result";
+    }
+    return fmt::format("{}{}", node.planar ? "planar " : "", describe(Packing{{node.type, 4}}));
+}
+
+}  // namespace
+
+void validate(const Schedule& schedule, const GraphShape& shape, const hal::Description& device) {
+    if (schedule.nodes.size() != shape.nodes.size() ||
+        schedule.edges.size() != shape.edges.size()) {
+        base::fail(ErrorCode::invalid_argument, "the schedule is for another graph");
+    }
+    validate_fusion(schedule, shape);
+    for (NodeId node = 0; node < shape.nodes.size(); ++node) {
+        if (schedule.nodes[node].is_stored && !shape.nodes[node].is_source()) {
+            validate_pass(schedule, shape, node, device);
+        }
+    }
+    if (device.has_buffers) {
+        validate_block(schedule.copy_block, device, "copy", 0);
+    }
+}
+
+std::string describe(const Schedule& schedule, const Graph& graph) {
+    std::string text;
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+        const Graph::Node& node = graph.nodes[id];
+        for (const EdgeId edge : node.inputs.ids()) {
+            if (graph.gathers(edge)) {
+                base::append_line(text, "schedule: {} reads {} {}", name_of(node),
+                                  name_of(graph.nodes[graph.edges[edge].from]),
+                                  describe_access(schedule, graph, edge));
+            }
+        }
+        const bool is_computed = std::holds_alternative<StageCall>(node.operation) ||
+                                 std::holds_alternative<Conversion>(node.operation);
+        if (is_computed && schedule.nodes[id].is_stored) {
+            const bool is_result = std::ranges::count(graph.results, id) > 0;
+            base::append_line(text, "schedule: {} is stored as {}; {}", name_of(node),
+                              describe_storage(schedule.nodes[id], is_result),
+                              describe(schedule.nodes[id].block));
+        }
+    }
+    return text;
+}
+
+}  // namespace polyglaze::image
