@@ -60,7 +60,7 @@ LIBRARIES_OF_COMMAND = (
 # For other projects' headers, the folders that may include them. Any header that is neither listed
 # here nor one of standard C++ counts as the operating system's.
 FOREIGN = {
-    "boost": ("src/base/",),
+    "boost": ("src/",),
     "CL": ("src/drivers/opencl/", "include/polyglaze/cl_polyglaze.h"),
     "EGL": ("src/drivers/gl/",),
     "emmintrin.h": ("src/base/bulk_copy.cpp",),
@@ -120,6 +120,8 @@ def faults_in(path: Path) -> Iterator[str]:
             fine = header.split("/")[0] in allowed or header in PLAIN or is_beside(path, header)
         if not fine:
             yield f"{name} may not include {header}"
+    if "boost/container/" in text and name != "src/base/small_vector.hpp":
+        yield f"{name} must take its small vectors from base/small_vector.hpp"
     if not name.startswith("src/os/"):
         for function in SYSTEM_CALL.findall(text):
             yield f"{name} may not call {function}, which belongs under src/os"

@@ -64,7 +64,7 @@ void halide_free(void*, void*);
 void halide_error(void*, const char*);
 int halide_get_gpu_device(void*);
 
-/// What the core runtime calls.
+/// The functions of a module that the core runtime calls.
 struct halide_device_interface_impl_t {
     using OnBuffer = int (*)(void*, halide_buffer_t*);
 
@@ -86,7 +86,7 @@ struct halide_device_interface_impl_t {
     OnBuffer detach_native;
 };
 
-/// What applications call. All but the last two lead to the core runtime.
+/// The functions that applications call. All but the last two members lead to the core runtime.
 struct halide_device_interface_t {
     decltype(&halide_device_malloc) device_malloc = halide_device_malloc;
     decltype(&halide_device_free) device_free = halide_device_free;
@@ -110,7 +110,7 @@ struct halide_device_interface_t {
 
 namespace polyglaze::halide {
 
-/// Those of `halide_error_code_t` that a module returns.
+/// The values of `halide_error_code_t` that a module returns.
 enum class Failure {
     generic = -1,
     copy_to_host = -14,
@@ -130,5 +130,5 @@ enum class Failure {
 
 #define POLYGLAZE_HALIDE_ENTRY extern "C" __attribute__((visibility("default")))
 
-/// One that the application may define for itself.
+/// An entry point that the application may replace with its own definition.
 #define POLYGLAZE_HALIDE_HOOK POLYGLAZE_HALIDE_ENTRY __attribute__((weak))

@@ -5,7 +5,7 @@
 
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
-#include "copy.hpp"
+#include "buffers/copy.hpp"
 
 namespace polyglaze::halide {
 
@@ -19,20 +19,20 @@ const std::string& intern(const char* text, int size) {
     return *sources->emplace(text, strnlen(text, size)).first;
 }
 
-void refuse_entry(const char* entry, const char* reason) {
+void fail_on_entry(const char* entry, const char* reason) {
     base::fail(ErrorCode::invalid_argument, "'{}' is {}", entry, reason);
 }
 
-hal::Memory* Launch::own_memory(const DeviceView& view, const halide_buffer_t& buffer,
-                                const Form& form) {
+hal::Memory* Launch::direct_memory(const DeviceView& view, const halide_buffer_t& buffer,
+                                   const MemoryLayout& memory_layout) {
     Storage& storage = *view.storage;
-    if (storage.shape().texture.has_value() != form.is_texture ||
-        storage.served_by(turn_.place()) != turn_.place()) {
+    if (storage.shape().texture.has_value() != memory_layout.is_texture ||
+        storage.queue_for(scope_.queue()) != scope_.queue()) {
         return nullptr;
     }
     const std::int64_t offset = view.layout.offset;
-    if (form.is_texture) {
-        const Arrangement wanted = form.arrange(buffer, place().info());
+    if (memory_layout.is_texture) {
+        const Arrangement wanted = memory_layout.arrange(buffer, queue().info());
         const bool is_whole = wanted.shape == storage.shape() &&
                               std::ranges::equal(wanted.layout.axes, view.layout.axes, {},
                                                  &Axis::stride, &Axis::stride);
@@ -42,38 +42,40 @@ hal::Memory* Launch::own_memory(const DeviceView& view, const halide_buffer_t& b
     if (offset == 0) {
         return &storage.memory();
     }
-    const runtime::Range bytes{offset * storage.cell_size(),
-                               view.layout.end() * storage.cell_size()};
-    return windows_.emplace_back(place().window(storage.memory(), bytes)).get();
+    const runtime::Range bytes{offset * storage.stored_size(),
+                               view.layout.end() * storage.stored_size()};
+    return windows_.emplace_back(queue().window(storage.memory(), bytes)).get();
 }
 
-hal::Memory& Launch::bind(const void* buffer, const Form& form, bool is_written) {
+hal::Memory& Launch::bind(const void* buffer, const MemoryLayout& memory_layout, bool is_written) {
     const auto& given = *static_cast<const halide_buffer_t*>(buffer);
     DeviceView view = DeviceView::of(given);
     if (view.storage->is_render_target() && !is_written) {
         base::fail(ErrorCode::invalid_argument, "the render target cannot be a kernel's input");
     }
-    if (hal::Memory* memory = own_memory(view, given, form)) {
+    if (hal::Memory* memory = direct_memory(view, given, memory_layout)) {
         return *memory;
     }
-    DeviceView stand_in = DeviceView::allocate(turn_.place(), form.arrange(given, place().info()));
-    // A table that is compiled into a pipeline stays in its first context, also when that is gone.
-    const Place& home = *view.storage->served_by(turn_.place());
-    const bool is_out_of_reach =
-        &home != &place() && (home.is_gone() || home.info().needs_callers_thread);
-    if (is_out_of_reach && given.host != nullptr && !given.is(halide_buffer_t::device_dirty)) {
-        copy(turn_.place(), stand_in, HostView::of(given));
+    DeviceView temporary =
+        DeviceView::allocate(scope_.queue(), memory_layout.arrange(given, queue().info()));
+    // A table that is compiled into a pipeline stays in its first context, even after that context
+    // has been closed. Then it is read from the host.
+    const Queue& owner = *view.storage->queue_for(scope_.queue());
+    const bool is_inaccessible =
+        &owner != &queue() && (owner.is_closed() || owner.info().needs_callers_thread);
+    if (is_inaccessible && given.host != nullptr && !given.is(halide_buffer_t::device_dirty)) {
+        copy(scope_.queue(), temporary, HostView::of(given));
     } else {
-        copy(turn_.place(), stand_in, view, given.type);
+        copy(scope_.queue(), temporary, view, given.type);
     }
-    stand_ins_.push_back({std::move(view), std::move(stand_in), given.type, is_written});
-    return stand_ins_.back().copy.storage->memory();
+    temporaries_.push_back({std::move(view), std::move(temporary), given.type, is_written});
+    return temporaries_.back().copy.storage->memory();
 }
 
 void Launch::write_back() {
-    for (const StandIn& stand_in : stand_ins_) {
-        if (stand_in.is_written) {
-            copy(turn_.place(), stand_in.original, stand_in.copy, stand_in.type);
+    for (const Temporary& temporary : temporaries_) {
+        if (temporary.is_written) {
+            copy(scope_.queue(), temporary.original, temporary.copy, temporary.type);
         }
     }
 }

@@ -2,48 +2,48 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
-#include "copy.hpp"
+#include "buffers/copy.hpp"
 #include "polyglaze/halide.h"
 
 namespace polyglaze::halide {
 namespace {
 
 void attach_part(halide_buffer_t& part, const halide_buffer_t& whole, StoragePtr storage,
-                 const Layout& layout) {
+                 const ElementLayout& layout) {
     attach(part, *whole.device_interface,
-           {std::move(storage), layout.cropped_to(Layout::of(part))});
+           {std::move(storage), layout.cropped_to(ElementLayout::of(part))});
 }
 
 template <class View>
 View part_of(View view, const halide_buffer_t& part) {
-    view.layout = view.layout.cropped_to(Layout::of(part));
+    view.layout = view.layout.cropped_to(ElementLayout::of(part));
     return view;
 }
 
 template <class... Source>
-void copy_into(const PlacePtr& current, const DeviceView& to, const Source&... from) {
+void copy_into(const QueuePtr& current, const DeviceView& to, const Source&... from) {
     copy(current, to, from...);
-    to.storage->note_copy(*to.storage->served_by(current));
+    to.storage->note_copy(*to.storage->queue_for(current));
 }
 
 }  // namespace
 
 void Module::stay_loaded() {}
 
-bool Module::has(const halide_device_interface_t* interface) {
-    return interface != nullptr && interface->impl != nullptr &&
-           interface->impl->use_module == stay_loaded;
+bool Module::has(const halide_device_interface_t* device_interface) {
+    return device_interface != nullptr && device_interface->impl != nullptr &&
+           device_interface->impl->use_module == stay_loaded;
 }
 
 int Module::allocate(void* user_context, halide_buffer_t* buffer) const {
     if (buffer->device != 0) {
         return 0;
     }
-    return reporting(user_context, "allocate a buffer", Failure::device_malloc, [&] {
-        const Contexts::Turn turn(contexts_, user_context);
-        const PlacePtr& place = turn.place();
-        attach(*buffer, interface_,
-               DeviceView::allocate(place, form_.arrange(*buffer, place->info())));
+    return report_errors(user_context, "allocate a buffer", Failure::device_malloc, [&] {
+        const ContextProvider::ScopedContext scope(contexts_, user_context);
+        const QueuePtr& queue = scope.queue();
+        attach(*buffer, device_interface_,
+               DeviceView::allocate(queue, memory_layout_.arrange(*buffer, queue->info())));
     });
 }
 
@@ -51,8 +51,8 @@ int Module::allocate_with_host(void* user_context, halide_buffer_t* buffer) cons
     if (const int failure = allocate(user_context, buffer); failure != 0) {
         return failure;
     }
-    return reporting(user_context, "allocate a buffer", Failure::device_malloc, [&] {
-        const Layout layout = Layout::of(*buffer);
+    return report_errors(user_context, "allocate a buffer", Failure::device_malloc, [&] {
+        const ElementLayout layout = ElementLayout::of(*buffer);
         const std::size_t bytes = std::max<std::int64_t>(layout.end(), 1) * buffer->type.bytes();
         void* const host = layout.offset == 0 ? halide_malloc(user_context, bytes) : nullptr;
         if (host == nullptr) {
@@ -79,34 +79,36 @@ int Module::free_with_host(void* user_context, halide_buffer_t* buffer) {
 }
 
 int Module::sync(void* user_context, halide_buffer_t* buffer) const {
-    return reporting(user_context, "wait for the device", Failure::device_sync, [&] {
-        const Contexts::Turn turn(contexts_, user_context);
-        const bool is_placed = buffer != nullptr && buffer->device != 0;
-        const PlacePtr place =
-            is_placed ? DeviceView::of(*buffer).storage->served_by(turn.place()) : turn.place();
-        const Place::Visit visit(*place);
-        place->finish();
+    return report_errors(user_context, "wait for the device", Failure::device_sync, [&] {
+        const ContextProvider::ScopedContext scope(contexts_, user_context);
+        const bool is_on_device = buffer != nullptr && buffer->device != 0;
+        const QueuePtr queue = is_on_device
+                                   ? DeviceView::of(*buffer).storage->queue_for(scope.queue())
+                                   : scope.queue();
+        const Queue::DeviceLock device_lock(*queue);
+        queue->finish();
     });
 }
 
 int Module::release(void* user_context) const {
-    return reporting(user_context, "release the device", Failure::generic,
-                     [&] { contexts_.release(user_context); });
+    return report_errors(user_context, "release the device", Failure::generic,
+                         [&] { contexts_.release(user_context); });
 }
 
 int Module::copy_to_host(void* user_context, halide_buffer_t* buffer) const {
-    return reporting(user_context, "copy a buffer to the host", Failure::copy_to_host, [&] {
-        const Contexts::Turn turn(contexts_, user_context);
-        copy(turn.place(), HostView::of(*buffer), DeviceView::of(*buffer));
+    return report_errors(user_context, "copy a buffer to the host", Failure::copy_to_host, [&] {
+        const ContextProvider::ScopedContext scope(contexts_, user_context);
+        copy(scope.queue(), HostView::of(*buffer), DeviceView::of(*buffer));
     });
 }
 
 int Module::copy_to_device(void* user_context, halide_buffer_t* buffer) const {
-    return reporting(user_context, "copy a buffer to the device", Failure::copy_to_device, [&] {
-        const Contexts::Turn turn(contexts_, user_context);
-        // A pipeline asks this for an output whose host is dirty, and then overwrites it.
+    return report_errors(user_context, "copy a buffer to the device", Failure::copy_to_device, [&] {
+        const ContextProvider::ScopedContext scope(contexts_, user_context);
+        // Nothing is copied to the render target: a pipeline asks for that if the host is dirty,
+        // but then overwrites it.
         if (const DeviceView view = DeviceView::of(*buffer); !view.storage->is_render_target()) {
-            copy_into(turn.place(), view, HostView::of(*buffer));
+            copy_into(scope.queue(), view, HostView::of(*buffer));
         }
     });
 }
@@ -121,7 +123,7 @@ int Module::copy_buffer(void* user_context, halide_buffer_t* from,
     if (is_only_elsewhere || (destination != nullptr && !has(destination))) {
         return static_cast<int>(Failure::incompatible_device_interface);
     }
-    return reporting(user_context, "copy a buffer", Failure::buffer_copy, [&] {
+    return report_errors(user_context, "copy a buffer", Failure::buffer_copy, [&] {
         if (from->type.bytes() != to->type.bytes()) {
             base::fail(ErrorCode::invalid_argument,
                        "the source's elements have {} bits, the destination's {}", from->type.bits,
@@ -131,20 +133,20 @@ int Module::copy_buffer(void* user_context, halide_buffer_t* from,
             copy(HostView::of(*to), part_of(HostView::of(*from), *to));
             return;
         }
-        const Contexts::Turn turn(contexts_, user_context);
+        const ContextProvider::ScopedContext scope(contexts_, user_context);
         if (!is_from_device) {
-            copy_into(turn.place(), DeviceView::of(*to), part_of(HostView::of(*from), *to));
+            copy_into(scope.queue(), DeviceView::of(*to), part_of(HostView::of(*from), *to));
         } else if (destination == nullptr) {
-            copy(turn.place(), HostView::of(*to), part_of(DeviceView::of(*from), *to));
+            copy(scope.queue(), HostView::of(*to), part_of(DeviceView::of(*from), *to));
         } else if (from != to) {
-            copy_into(turn.place(), DeviceView::of(*to), part_of(DeviceView::of(*from), *to),
+            copy_into(scope.queue(), DeviceView::of(*to), part_of(DeviceView::of(*from), *to),
                       to->type);
         }
     });
 }
 
 int Module::crop(void* user_context, const halide_buffer_t* whole, halide_buffer_t* part) {
-    return reporting(user_context, "crop a buffer", Failure::device_crop, [&] {
+    return report_errors(user_context, "crop a buffer", Failure::device_crop, [&] {
         const DeviceView view = DeviceView::of(*whole);
         attach_part(*part, *whole, view.storage, view.layout);
     });
@@ -152,7 +154,7 @@ int Module::crop(void* user_context, const halide_buffer_t* whole, halide_buffer
 
 int Module::slice(void* user_context, const halide_buffer_t* whole, int axis, int position,
                   halide_buffer_t* part) {
-    return reporting(user_context, "slice a buffer", Failure::device_crop, [&] {
+    return report_errors(user_context, "slice a buffer", Failure::device_crop, [&] {
         const DeviceView view = DeviceView::of(*whole);
         attach_part(*part, *whole, view.storage, view.layout.sliced(axis, position));
     });
@@ -164,22 +166,23 @@ int Module::release_crop(void* /*user_context*/, halide_buffer_t* buffer) {
 }
 
 int Module::wrap(void* user_context, halide_buffer_t* buffer, std::uint64_t handle) const {
-    return reporting(user_context, "wrap an object", Failure::wrap_native, [&] {
+    return report_errors(user_context, "wrap an object", Failure::wrap_native, [&] {
         if (buffer->device != 0) {
             base::fail(ErrorCode::invalid_argument, "the buffer already has memory on a device");
         }
-        buffer->device_interface = nullptr;  // The core runtime has set it, come what may.
-        const Contexts::Turn turn(contexts_, user_context, Contexts::Purpose::wrapping);
-        Wrapped wrapped = form_.wrap(*turn.place(), *buffer, handle);
-        Layout layout = wrapped.arrangement.layout;
-        attach(*buffer, interface_,
-               {std::make_shared<Storage>(turn.place(), std::move(wrapped)), std::move(layout)});
+        buffer->device_interface = nullptr;  // The core runtime sets it even if wrapping fails.
+        const ContextProvider::ScopedContext scope(contexts_, user_context,
+                                                   ContextProvider::Purpose::wrapping);
+        Wrapped wrapped = memory_layout_.wrap(*scope.queue(), *buffer, handle);
+        ElementLayout layout = wrapped.arrangement.layout;
+        attach(*buffer, device_interface_,
+               {std::make_shared<Storage>(scope.queue(), std::move(wrapped)), std::move(layout)});
     });
 }
 
-int Module::give_away(void* /*user_context*/, halide_buffer_t* buffer) {
+int Module::disown(void* /*user_context*/, halide_buffer_t* buffer) {
     if (const StoragePtr storage = detach(*buffer)) {
-        storage->give_away();
+        storage->disown();
     }
     return 0;
 }
@@ -187,8 +190,8 @@ int Module::give_away(void* /*user_context*/, halide_buffer_t* buffer) {
 std::uintptr_t Module::native_handle(void* user_context, const halide_buffer_t* buffer) {
     std::uintptr_t handle = 0;
     if (buffer->device != 0) {
-        reporting(user_context, "name a buffer's memory", Failure::generic,
-                  [&] { handle = DeviceView::of(*buffer).storage->give_handle(); });
+        report_errors(user_context, "name a buffer's memory", Failure::generic,
+                      [&] { handle = DeviceView::of(*buffer).storage->expose_handle(); });
     }
     return handle;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "buffers/storage.hpp"
 #include "report.hpp"
-#include "storage.hpp"
 
 namespace polyglaze::halide {
 
@@ -11,20 +11,21 @@ class Module {
 public:
     using Capability = decltype(halide_device_interface_t::compute_capability);
 
-    /// There is one module for each `instance`, the function that gives it.
+    /// The table through which the core runtime calls a module. `instance` is the function that
+    /// returns that module.
     template <const Module& (*instance)()>
-    static const halide_device_interface_impl_t& slots();
+    static const halide_device_interface_impl_t& function_table();
 
-    Module(Contexts& contexts, const Form& form, const halide_device_interface_impl_t& slots,
-           Capability capability = nullptr)
+    Module(ContextProvider& contexts, const MemoryLayout& memory_layout,
+           const halide_device_interface_impl_t& function_table, Capability capability = nullptr)
         : contexts_(contexts),
-          form_(form),
-          interface_{.compute_capability = capability, .impl = &slots} {}
+          memory_layout_(memory_layout),
+          device_interface_{.compute_capability = capability, .impl = &function_table} {}
 
-    const halide_device_interface_t& interface() const { return interface_; }
+    const halide_device_interface_t& device_interface() const { return device_interface_; }
 
-    /// Whether that is one of ours.
-    static bool has(const halide_device_interface_t* interface);
+    /// Whether the interface belongs to one of our modules.
+    static bool has(const halide_device_interface_t* device_interface);
 
     int allocate(void* user_context, halide_buffer_t* buffer) const;
     int allocate_with_host(void* user_context, halide_buffer_t* buffer) const;
@@ -42,13 +43,14 @@ public:
     static int slice(void* user_context, const halide_buffer_t* whole, int axis, int position,
                      halide_buffer_t* part);
     static int release_crop(void* user_context, halide_buffer_t* buffer);
-    static int give_away(void* user_context, halide_buffer_t* buffer);
+    static int disown(void* user_context, halide_buffer_t* buffer);
 
     /// The API's name for the buffer's memory, or 0 if it has none.
     static std::uintptr_t native_handle(void* user_context, const halide_buffer_t* buffer);
 
 private:
-    /// Only a JIT's modules are counted. Its address marks a table as ours.
+    /// Does nothing, since only a JIT's modules need counting. This function's address marks a
+    /// table as ours.
     static void stay_loaded();
 
     template <const Module& (*instance)(), auto member, class... Args>
@@ -56,13 +58,13 @@ private:
         return (instance().*member)(args...);
     }
 
-    Contexts& contexts_;
-    Form form_;
-    halide_device_interface_t interface_;
+    ContextProvider& contexts_;
+    MemoryLayout memory_layout_;
+    halide_device_interface_t device_interface_;
 };
 
 template <const Module& (*instance)()>
-const halide_device_interface_impl_t& Module::slots() {
+const halide_device_interface_impl_t& Module::function_table() {
     static constexpr halide_device_interface_impl_t table{
         .use_module = stay_loaded,
         .release_module = stay_loaded,
@@ -79,7 +81,7 @@ const halide_device_interface_impl_t& Module::slots() {
         .device_slice = slice,
         .device_release_crop = release_crop,
         .wrap_native = call<instance, &Module::wrap>,
-        .detach_native = give_away,
+        .detach_native = disown,
     };
     return table;
 }

@@ -9,9 +9,10 @@
 
 namespace polyglaze::halide {
 
-/// Runs `work` and returns 0. If it raises, tells `halide_error` why, and returns `failure`.
+/// Runs `work` and returns 0. If it raises an error, passes the message to `halide_error` and
+/// returns `failure`.
 template <class Work>
-int reporting(void* user_context, const char* doing, Failure failure, const Work& work) {
+int report_errors(void* user_context, const char* doing, Failure failure, const Work& work) {
     std::string message;
     try {
         work();
@@ -19,7 +20,7 @@ int reporting(void* user_context, const char* doing, Failure failure, const Work
     } catch (const std::exception& error) {
         message = fmt::format("Polyglaze could not {}: {}\n", doing, error.what());
     }
-    // With no lock of ours held any more, since the application's handler may call back.
+    // No lock of ours is held by now, since the application's handler may call us again.
     halide_error(user_context, message.c_str());
     return static_cast<int>(failure);
 }

@@ -1,10 +1,10 @@
-// A Halide buffer's device memory, for Polyglaze's own graphs.
+// Wraps a Halide buffer's device memory as a `Surface`, for Polyglaze's own graphs.
 
 #include "api/internals.hpp"
 #include "base/fail.hpp"
+#include "gl/textures.hpp"
 #include "module.hpp"
 #include "polyglaze/halide.hpp"
-#include "texture_form.hpp"
 
 namespace polyglaze {
 namespace {
@@ -19,11 +19,11 @@ halide::DeviceView view_on_device(const halide_buffer_t& buffer) {
 
 PixelFormat format_of(const halide_buffer_t& buffer, const halide::DeviceView& view) {
     const std::optional<SampleType> type = halide::sample_type_of(buffer.type);
-    if (!type || view.storage->cell_size() != buffer.type.bytes()) {
+    if (!type || view.storage->stored_size() != buffer.type.bytes()) {
         base::fail(ErrorCode::unsupported,
                    "an image needs uint8, uint16, float16 or float32; with openglcompute, float32");
     }
-    const halide::Layout& layout = view.layout;
+    const halide::ElementLayout& layout = view.layout;
     const auto steps_by = [&](std::size_t axis, std::int64_t stride) {
         return layout.extent(axis) == 1 || layout.axes[axis].stride == stride;
     };
@@ -68,10 +68,11 @@ Surface halide_surface(const halide_buffer_t& buffer, const std::optional<Encodi
     const halide::DeviceView view = view_on_device(buffer);
     PixelFormat format = format_of(buffer, view);
     format.encoding = encoding;
-    const halide::Place::Visit visit(*view.storage->home());
+    const halide::Queue::DeviceLock device_lock(*view.storage->owner());
     image::Surface surface =
-        image::wrap_surface(view.storage->home()->device(), native_view_of(view, format));
-    // The surface's images share its buffer, so that is what must keep the memory from the pool.
+        image::wrap_surface(view.storage->owner()->device(), native_view_of(view, format));
+    // The surface's images share its runtime buffer, so that buffer must keep the storage from
+    // returning to the pool.
     const auto both = std::make_shared<std::pair<halide::StoragePtr, runtime::BufferPtr>>(
         view.storage, surface.memory.buffer);
     surface.memory.buffer = runtime::BufferPtr(both, both->second.get());
@@ -79,7 +80,7 @@ Surface halide_surface(const halide_buffer_t& buffer, const std::optional<Encodi
 }
 
 Device halide_device(const halide_buffer_t& buffer) {
-    return Internals::wrap(view_on_device(buffer).storage->home()->device());
+    return Internals::wrap(view_on_device(buffer).storage->owner()->device());
 }
 
 }  // namespace polyglaze

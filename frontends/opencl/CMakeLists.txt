@@ -1,8 +1,12 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+add_library(polyglaze_platform OBJECT ${sources})
+target_include_directories(polyglaze_platform PRIVATE . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(polyglaze_platform PRIVATE Boost::headers fmt::fmt)
 
-# It has its own copy of the layers that it uses, so that a client needs no other file of ours.
-add_library(polyglaze_opencl MODULE ${sources})
-target_link_libraries(polyglaze_opencl PRIVATE polyglaze_objects)
+# The file that an ICD loader opens.
+add_library(polyglaze_opencl MODULE loader_entries.cpp)
+target_include_directories(polyglaze_opencl PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(polyglaze_opencl PRIVATE polyglaze_platform polyglaze_objects)
 target_link_options(polyglaze_opencl PRIVATE
     LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map
     LINKER:--gc-sections LINKER:-z,nodelete LINKER:--no-undefined)

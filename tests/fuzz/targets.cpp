@@ -10,15 +10,15 @@
 #include "compiler/frontend/filter/outline.hpp"
 #include "compute/portable/portable_call.hpp"
 #include "compute/translate.hpp"
-#include "halide/compute_source.hpp"
-#include "halide/fragment_source.hpp"
+#include "gl/compute_source.hpp"
+#include "gl/fragment_source.hpp"
 #include "image/graph/cube_file.hpp"
 #include "image/graph/storing.hpp"
 #include "image/plan/cost_model.hpp"
 #include "image/plan/planner.hpp"
 #include "image/plan/tiler.hpp"
-#include "opencl/binary_format.hpp"
 #include "polyglaze/polyglaze.hpp"
+#include "programs/binary_format.hpp"
 
 namespace polyglaze::fuzz {
 namespace {

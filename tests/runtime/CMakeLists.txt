@@ -12,9 +12,9 @@ add_executable(runtime_tests
     opencl_test.cpp
     platform_binary_test.cpp
     program_cache_test.cpp
-    ${PROJECT_SOURCE_DIR}/frontends/opencl/binary_format.cpp
-    ${PROJECT_SOURCE_DIR}/frontends/opencl/status.cpp)
-target_include_directories(runtime_tests PRIVATE ${PROJECT_SOURCE_DIR}/frontends)
+    ${PROJECT_SOURCE_DIR}/frontends/opencl/programs/binary_format.cpp
+    ${PROJECT_SOURCE_DIR}/frontends/opencl/dispatch/status.cpp)
+target_include_directories(runtime_tests PRIVATE ${PROJECT_SOURCE_DIR}/frontends/opencl)
 find_library(rapidcheck_library rapidcheck REQUIRED)
 target_link_libraries(runtime_tests PRIVATE
     polyglaze_objects GTest::gmock GTest::gtest_main ${rapidcheck_library})

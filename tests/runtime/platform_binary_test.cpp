@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "opencl/binary_format.hpp"
+#include "programs/binary_format.hpp"
 
 namespace polyglaze::test {
 namespace {
