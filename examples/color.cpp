@@ -10,7 +10,7 @@
 namespace pg = polyglaze;
 
 int main() try {
-    // A decoder would give these.
+    // In an application, a decoder would supply the profile and the pixels.
     const auto icc_profile = pg::ColorSpace::of(pg::Curve::srgb, pg::Primaries::display_p3).icc();
     const std::array<std::uint8_t, 3> pixels{140, 60, 40};
     constexpr std::int64_t width = 1;

@@ -25,16 +25,16 @@ int main() try {
     };
 
     const pg::Device device = pg::Device::find("auto");
-    struct Slot {
+    struct Frame {
         pg::PinnedImage in, out;
         std::future<void> done;
     };
-    std::vector<Slot> slots;
-    while (slots.size() < 3) {
-        slots.push_back({{device, 1920, 1080}, {device, 1920, 1080}});
+    std::vector<Frame> in_flight;
+    while (in_flight.size() < 3) {
+        in_flight.push_back({{device, 1920, 1080}, {device, 1920, 1080}});
     }
     for (int frame = 0; frame < frames + 3; ++frame) {
-        auto& [in, out, done] = slots[frame % 3];
+        auto& [in, out, done] = in_flight[frame % 3];
         if (done.valid()) {
             done.get();
             show(out.view());

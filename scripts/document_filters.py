@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes docs/filters.md and its pictures from the built-in filters, and the README's picture.
 
-The words come from `polyglaze filters --json`. Each source in kernels/ adds one line,
+The text comes from `polyglaze filters --json`. Each source in kernels/ adds one line,
 `// Example (FAMILY): ARGUMENTS` or `// Example (FAMILY) on FILE: ARGUMENTS`.
 """
 
@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
 
-from example_pictures import PHOTO, Studio
+from example_pictures import PHOTO, ExampleRunner
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "filters.md"
@@ -31,7 +31,8 @@ INTRODUCTION = f"""\
 
 Each filter is a step of [`polyglaze run`](command-line.md), and a name for `Image::apply`. On every
 device, 8-bit results are tested to within 1/255 of a float64 reference, except for the color that
-`resize`, the warps and `bilateral` leave where alpha is stored as 0. Tiles change no byte.
+`resize`, the warps and `bilateral` leave where alpha is stored as 0. The result does not depend on
+the tiling.
 
 Colors in parameters are in linear light, with straight alpha. Histograms and other
 [statistics](library.md#statistics) are not filters. Each name links to its source, in the
@@ -101,7 +102,7 @@ def values_of(parameter: Parameter) -> str:
 
 def parameter_table(builtin: Filter) -> list[str]:
     rows = [
-        table_row(f"`{name}`", "A further input", "", "Required.") for name in builtin.inputs[1:]
+        table_row(f"`{name}`", "An input image", "", "Required.") for name in builtin.inputs[1:]
     ]
     for parameter in builtin.parameters:
         name, meaning = parameter["name"], parameter["description"]
@@ -161,14 +162,14 @@ def write(filters: list[Filter], polyglaze: Path) -> None:
     text = page_text(filters)
     PICTURES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        studio = Studio(polyglaze, Path(folder))
-        studio.make_inputs()
-        studio.show(PHOTO, [], (PICTURES / PHOTO).with_suffix(".jpg"))
+        runner = ExampleRunner(polyglaze, Path(folder))
+        runner.make_inputs()
+        runner.show(PHOTO, [], (PICTURES / PHOTO).with_suffix(".jpg"))
         for builtin in filters:
             picture = PICTURES / f"{builtin.name}.jpg"
-            studio.show(builtin.example_source, builtin.example_steps, picture)
+            runner.show(builtin.example_source, builtin.example_steps, picture)
         readmes_filter = (ROOT / "README.md").read_text().split("```glsl")[1].split("```")[0]
-        studio.show_before_and_after(readmes_filter, ROOT / "docs" / "before-after.jpg")
+        runner.show_before_and_after(readmes_filter, ROOT / "docs" / "before-after.jpg")
     for unused in set(PICTURES.glob("*")) - pictures_in(text):
         unused.unlink()
     PAGE.write_text(text)

@@ -43,7 +43,7 @@ def warm_cube(edge: int = 9) -> str:
 
 
 @dataclass(frozen=True)
-class Studio:
+class ExampleRunner:
     """A folder with the examples' inputs, in which the command runs."""
 
     polyglaze: Path

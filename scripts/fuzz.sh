@@ -1,6 +1,6 @@
 #!/bin/sh
-# fuzz.sh SECONDS [TARGET...] runs libFuzzer on each target for that long. What it finds lands in
-# build/fuzz/findings; once the fault is mended, keep the file in tests/fuzz/corpus/TARGET.
+# fuzz.sh SECONDS [TARGET...] runs libFuzzer on each target for that long. Failing inputs are saved
+# in build/fuzz/findings; once the bug is fixed, keep the file in tests/fuzz/corpus/TARGET.
 set -eu
 cd "$(dirname "$0")/.."
 

@@ -13,6 +13,6 @@ build/venv/bin/ruff check .
 build/venv/bin/mypy
 
 # The standard headers take long to parse, so clang-tidy reads the sources in a unity build's
-# batches. What the build generates for itself is left out, and so is nanobind.
+# batches. Generated sources are left out, and so is nanobind.
 cmake --preset sanitize --log-level=warning
 run-clang-tidy-22 -p build/sanitize -quiet -j "$(nproc)" '^(?!.*/embedded\.cpp$|.*/nanobind)'

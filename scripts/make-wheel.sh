@@ -1,6 +1,6 @@
 #!/bin/sh
-# make-wheel.sh SOURCE FOLDER builds a wheel from a checkout or a git URL. It holds the system's
-# libraries that ours needs, so that it also works on other machines.
+# make-wheel.sh SOURCE FOLDER builds a wheel from a checkout or a git URL. The wheel includes the
+# system libraries that Polyglaze needs, so that it also works on other machines.
 set -eu
 PATH=$(cd "$(dirname "$0")/.." && pwd)/build/venv/bin:$PATH
 

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Runs the test programs that `make test` built on libraries with ASan and UBSan. That takes a
-# fraction of the time of building the tests so too, which the `sanitize` preset can also do.
+# Runs the test programs that `make test` built against libraries with ASan and UBSan. That is much
+# quicker than building the tests with sanitizers too, which the `sanitize` preset can also do.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -9,14 +9,15 @@ scripts/build-sanitized.sh
 libraries=$PWD/build/sanitize/lib
 sanitizer="$(c++ -print-file-name=libasan.so):$(c++ -print-file-name=libstdc++.so)"
 
-# A new cache, so that our compiler runs.
+# Start with an empty cache, so that our compiler runs.
 rm -rf build/sanitize/cache
 export XDG_CACHE_HOME="$PWD/build/sanitize/cache"
-# PoCL alone, since other drivers leak from modules that they have unloaded, beyond any suppression.
+# Use only PoCL. Other drivers leak from modules that they have unloaded, which no suppression can
+# match.
 export POLYGLAZE_OPENCL_VENDORS=pocl.icd
 export ASAN_OPTIONS=intercept_tls_get_addr=0
 export LSAN_OPTIONS="suppressions=$PWD/tests/driver_leaks.supp:print_suppressions=0"
-# The largest images take no path that smaller ones do not.
+# Skip the tests of the largest images, which take no path that smaller ones do not.
 export GTEST_FILTER='-*LeavesNoSeams*:Together*' GTEST_BRIEF=1
 
 sanitized() {
@@ -35,7 +36,8 @@ on_the_rest() {
     sanitized 'POLYGLAZE_TEST_DEVICES=^gl-compute.*OpenGL 4' build/bin/compute_tests
     sanitized OCL_ICD_VENDORS="$libraries/libpolyglaze-opencl.so" POLYGLAZE_TEST_OPENCL_DEVICES=1 \
         build/bin/platform_tests
-    # These destroy Mesa's contexts, and count GL's and OpenCL's objects instead of leaks.
+    # These tests destroy Mesa's contexts. They count GL and OpenCL objects instead of checking for
+    # leaks.
     sanitized ASAN_OPTIONS=detect_leaks=0 'POCL_DEVICES=pthread pthread' build/bin/embedding_tests
     sanitized ASAN_OPTIONS=detect_leaks=0 build/bin/halide_tests
 }

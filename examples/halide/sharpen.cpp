@@ -10,7 +10,7 @@
 
 namespace pg = polyglaze;
 
-// Halide compiled it for host-opencl-no_runtime.
+// Halide compiled this pipeline for host-opencl-no_runtime.
 extern "C" int opencl_sharpen(halide_buffer_t* input, halide_buffer_t* output);
 
 int main() try {
@@ -31,7 +31,7 @@ int main() try {
         .apply("exposure", {{"stops", 1}})
         .render({result.data(), width, height, pg::rgba8});
 
-    // Twice the light of an sRGB 100.
+    // Doubling the light of the sRGB value 100 gives 138.
     std::cout << "100 became " << int{result.front()} << '\n';
     return result.front() == 138 ? 0 : 1;
 } catch (const std::exception& error) {

@@ -10,7 +10,7 @@
 
 namespace pg = polyglaze;
 
-/// From 0 to 1, and the same every time.
+/// Random numbers from 0 to 1, which are the same in every run.
 inline std::vector<float> random_numbers(std::size_t count, unsigned seed) {
     std::mt19937 random(seed);
     std::uniform_real_distribution<float> distribution;

@@ -1,6 +1,6 @@
 #version 450
 // c = a b, for matrices that are stored row by row. Each work group makes a tile of c, from tiles
-// of a and b that it stages in shared memory.
+// of a and b that it loads into shared memory.
 
 const uint edge = 16u;
 layout(local_size_x = edge, local_size_y = edge) in;

@@ -1,4 +1,4 @@
-// A tiled product of two matrices whose sizes are no multiples of the tile's.
+// A tiled product of two matrices whose sizes are not multiples of the tile size.
 
 #include <cmath>
 

@@ -10,14 +10,14 @@ namespace {
 constexpr std::size_t count = 2048;
 constexpr double seconds = 1e-4;
 
-/// As std430 lays it out.
+/// The shader's struct, in the std430 layout.
 struct alignas(16) Body {
     std::array<float, 3> position;
     float mass;
     std::array<float, 3> velocity;
 };
 
-bool has_moved_rightly(const Body& old, const Body& moved, const std::vector<Body>& bodies) {
+bool has_moved_correctly(const Body& old, const Body& moved, const std::vector<Body>& bodies) {
     std::array<double, 3> pull{};
     for (const Body& other : bodies) {
         std::array<double, 3> offset{};
@@ -51,7 +51,7 @@ bool agrees_with_cpu(const pg::Kernel& step) {
     const std::vector<Body> moved = after.read<Body>();
     bool agrees = true;
     for (std::size_t index = 0; index < count; ++index) {
-        agrees &= has_moved_rightly(bodies[index], moved[index], bodies);
+        agrees &= has_moved_correctly(bodies[index], moved[index], bodies);
     }
     return agrees;
 }

@@ -1,6 +1,7 @@
 #version 450
-// Each work group turns its block into running totals and notes the last. Once those totals are
-// running totals too, a launch with `carries` adds them to the blocks that follow.
+// Each work group replaces its block of values with running totals, and stores the block's total.
+// Once those totals have been turned into running totals too, a launch with `carries` adds them to
+// the blocks that follow.
 
 layout(local_size_x = 256) in;
 layout(constant_id = 0) const bool carries = false;

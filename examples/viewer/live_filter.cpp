@@ -26,7 +26,7 @@ double within_range(const pg::Parameter& parameter, double number) {
 }  // namespace
 
 bool LiveFilter::reload_if_saved() {
-    std::error_code missing;  // Editors remove the file for a moment.
+    std::error_code missing;  // Some editors remove the file briefly while they save it.
     const std::pair saved(std::filesystem::last_write_time(path_, missing),
                           std::filesystem::file_size(path_, missing));
     if ((missing && saved_) || std::exchange(saved_, saved) == saved) {

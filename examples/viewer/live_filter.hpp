@@ -10,21 +10,22 @@
 #include <utility>
 #include <vector>
 
-/// A filter file that follows its editor, with values for its uniforms that keys can change.
+/// A filter that is reloaded whenever its file changes, with values for its uniforms that the
+/// keyboard can adjust.
 class LiveFilter {
 public:
     explicit LiveFilter(std::filesystem::path path) : path_(std::move(path)) {}
 
-    /// Returns whether the file was saved since the last call. If it is wrong, this raises the
-    /// error once, and the last good filter stays.
+    /// Reloads the filter and returns true if its file was saved since the last call. If the filter
+    /// has an error, this raises it once, and the last good filter stays in use.
     bool reload_if_saved();
 
     polyglaze::Image apply(const polyglaze::Image& image) const;
 
-    /// Moves among the components of the uniforms.
+    /// Selects the next or the previous component of the uniforms.
     void select(int direction);
 
-    /// Changes the selected one, in steps of 1 for integers and at most 0.1 for floats.
+    /// Changes the selected component, in steps of 1 for integers and at most 0.1 for floats.
     void adjust(double steps);
     void reset() { changes_.clear(); }
 
@@ -40,14 +41,15 @@ private:
     std::vector<Control> controls() const;
     std::vector<double> value_of(const polyglaze::Parameter& parameter) const;
 
-    /// An optional one is, until a key changes it.
+    /// An optional parameter is left out until a key changes it.
     bool is_left_out(const polyglaze::Parameter& parameter) const;
 
     std::filesystem::path path_;
-    // With its size, since a file can be emptied and written within one tick of its clock.
+    // The file's time and size at the last load. The size is needed because a file can be emptied
+    // and rewritten within one tick of its clock.
     std::optional<std::pair<std::filesystem::file_time_type, std::uintmax_t>> saved_;
     std::optional<polyglaze::Filter> filter_;
-    // By type and name, so they outlast edits.
+    // The user's values, by type and name, so that they survive edits of the file.
     std::map<std::string, std::vector<double>> changes_;
     std::size_t selected_ = 0;
 };

@@ -1,4 +1,4 @@
-// Shows a photograph through a filter file, in a window whose GL context Polyglaze borrows.
+// Shows a photograph through a filter file, in a window whose GL context Polyglaze adopts.
 
 #define GLFW_INCLUDE_NONE
 #include <GLFW/glfw3.h>
@@ -30,15 +30,15 @@ constexpr const char* fit_source = R"(
     vec4 mainPixel(ivec2 p) {
         vec2 size = vec2(src_size);
         vec2 at = (vec2(p) + 0.5 - 0.5 * window) * max(size.x / window.x, size.y / window.y);
-        vec2 q = at + 0.5 * size - 0.5, share = fract(q);
+        vec2 q = at + 0.5 * size - 0.5, weight = fract(q);
         ivec2 corner = ivec2(floor(q));
-        vec4 c = mix(mix(src(corner), src(corner + ivec2(1, 0)), share.x),
-                     mix(src(corner + ivec2(0, 1)), src(corner + 1), share.x), share.y);
+        vec4 c = mix(mix(src(corner), src(corner + ivec2(1, 0)), weight.x),
+                     mix(src(corner + ivec2(0, 1)), src(corner + 1), weight.x), weight.y);
         c *= float(all(lessThan(abs(at), 0.5 * size)));
         return c + (1.0 - c.a) * vec4(0.03, 0.03, 0.03, 1);
     })";
 
-/// In sRGB with 8 bits, upright, and no larger than a screen.
+/// Loads a photograph as 8-bit sRGB, upright, and no larger than a screen.
 vips::VImage load_photo(const char* path) {
     auto* options = vips::VImage::option()->set("height", 1000)->set("size", VIPS_SIZE_DOWN);
     return vips::VImage::thumbnail(path, 1600, options)

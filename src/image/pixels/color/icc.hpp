@@ -5,15 +5,15 @@
 
 #include "image/pixels/color/space.hpp"
 
-// ICC profiles, through LittleCMS.
+// Reads and writes ICC profiles, through LittleCMS.
 
 namespace polyglaze::color {
 
-/// With the relative colorimetric intent. A matrix profile becomes arithmetic. Any other becomes
-/// the curves, matrices and tables that LittleCMS itself would go through.
+/// Reads a profile, with the relative colorimetric intent. A matrix profile becomes formulas. Any
+/// other profile becomes the curves, matrices and tables that LittleCMS itself would apply.
 Space read_profile(std::string_view bytes);
 
-/// A profile for a space that was not made from one. Empty if its curve is PQ or HLG.
+/// Writes a profile for a space that was not made from one. Empty if its curve is PQ or HLG.
 std::string write_profile(const Space& space, bool is_grey);
 
 }  // namespace polyglaze::color

@@ -12,16 +12,16 @@ namespace {
 
 using Kind = Operation::Kind;
 
-/// Indices are floats on the device.
+/// The limit keeps indices exact, since they are floats on the device.
 constexpr std::size_t most_grid_entries = 1 << 22;
 
-/// Inside a pipeline, 1 stands for this much X, Y or Z.
+/// Inside a LittleCMS pipeline, 1 stands for this value of X, Y or Z.
 constexpr double largest_xyz = 1 + 32767.0 / 32768;
 
 constexpr Vector relative_white{d50[0] / largest_xyz, d50[1] / largest_xyz, d50[2] / largest_xyz};
 
-/// LittleCMS shows a transform's pipeline only to a plug-in that may optimize it. This one takes a
-/// copy, and says that the work is done.
+/// An optimization plug-in that only copies the pipeline, and reports success. LittleCMS exposes a
+/// transform's pipeline in no other way.
 cmsBool keep_pipeline(cmsPipeline** pipeline, cmsUInt32Number /*intent*/,
                       cmsUInt32Number* /*input_format*/, cmsUInt32Number* /*output_format*/,
                       cmsUInt32Number* /*flags*/) {
@@ -138,7 +138,7 @@ Operation tabulate_curves(const std::shared_ptr<Table>& table, std::size_t chann
 std::optional<Transform> pipeline_of(std::string_view profile, Direction direction) {
     cmsPluginOptimization plugin{{cmsPluginMagicNumber, 2000, cmsPluginOptimizationSig, nullptr},
                                  keep_pipeline};
-    // The context is declared first, since all else lives in it.
+    // Declare the context first, so that it is destroyed last: all the other objects live in it.
     lcms::Context context;
     lcms::Pipeline pipeline;
     context.reset(cmsCreateContext(&plugin, &pipeline));

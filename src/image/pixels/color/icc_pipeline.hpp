@@ -7,19 +7,19 @@
 #include "image/pixels/color/lcms.hpp"
 #include "image/pixels/color/transform.hpp"
 
-// A profile's tables as operations.
+// Converts the lookup tables of an ICC profile to operations.
 
 namespace polyglaze::color {
 
-/// Adds curves to a table, and returns their lookup. `curve` is given a channel and a value from 0
-/// to 1. With fewer than four channels, alpha passes unchanged.
+/// Samples curves into a table, and returns the operation that looks them up. `curve` is given a
+/// channel and a value from 0 to 1. With fewer than four channels, alpha passes unchanged.
 Operation tabulate_curves(const std::shared_ptr<Table>& table, std::size_t channels,
                           const std::function<double(std::size_t, double)>& curve);
 
 enum class Direction { to_linear, from_linear };
 
-/// The stages that LittleCMS goes through between a profile's values and XYZ, with the matrix for
-/// linear sRGB at that end. Nothing if the profile lacks that direction.
+/// The stages that LittleCMS applies between a profile's values and XYZ, with the matrix between
+/// XYZ and linear sRGB added at that end. Returns nullopt if the profile lacks that direction.
 std::optional<Transform> pipeline_of(std::string_view profile, Direction direction);
 
 }  // namespace polyglaze::color

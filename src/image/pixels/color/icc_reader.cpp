@@ -26,7 +26,8 @@ const Tag* required_tag(cmsHPROFILE profile, cmsTagSignature signature) {
     return static_cast<const Tag*>(tag);
 }
 
-/// It is a template because later versions of LittleCMS have another function for this.
+/// A parametric curve's parameters. This is a template so that it can detect which of two functions
+/// this version of LittleCMS has.
 template <class ToneCurve>
 const double* parameters_of(const ToneCurve* curve) {
     if constexpr (requires { cmsGetToneCurveParams(curve); }) {
@@ -36,7 +37,7 @@ const double* parameters_of(const ToneCurve* curve) {
     }
 }
 
-/// Nothing for a curve that is a list of samples.
+/// The curve's formula, or nullopt for a curve that is a list of samples.
 std::optional<PowerCurve> as_power_curve(const cmsToneCurve* curve) {
     const int type = cmsGetToneCurveParametricType(curve);
     if (type < 1 || type > 5) {
@@ -55,7 +56,7 @@ std::optional<PowerCurve> as_power_curve(const cmsToneCurve* curve) {
     }
 }
 
-/// Whether all channels follow a formula, to a quarter of a level of 8 bits.
+/// Whether all channels match a formula, to within a quarter of an 8-bit level.
 bool follow(const SampledCurves& curves, const PowerCurve& formula) {
     const PowerCurve back = formula.inverse();
     for (std::size_t channel = 0; channel < 3; ++channel) {
@@ -80,7 +81,8 @@ double solve(const SampledCurves& curves, std::size_t channel, double light) {
     return (low + high) / 2;
 }
 
-/// Most profiles of sRGB list samples of its curve, and those too become arithmetic.
+/// The transfer for sampled curves. Most sRGB profiles store samples of the sRGB curve; those, and
+/// linear curves, become formulas instead of tables.
 Transfer sampled_transfer(const SampledCurves& curves) {
     for (const PowerCurve& formula : {srgb_curve, PowerCurve{}}) {
         if (follow(curves, formula)) {
@@ -120,7 +122,7 @@ Space read_matrix_profile(cmsHPROFILE profile) {
         xyz_to_srgb(d50) * Matrix::from_columns(colorant(profile, cmsSigRedColorantTag),
                                                 colorant(profile, cmsSigGreenColorantTag),
                                                 colorant(profile, cmsSigBlueColorantTag));
-    // The colorants are rounded, which would give white a trace of color.
+    // Make white map exactly to white. The colorants are rounded, which would tint it slightly.
     const Matrix white = Matrix::diagonal(to_srgb * Vector{1, 1, 1});
     if (is_near(white, {}, 2e-3)) {
         to_srgb = inverse(white) * to_srgb;
@@ -137,7 +139,7 @@ bool has_tables(cmsHPROFILE profile) {
                                [&](cmsTagSignature tag) { return cmsIsTag(profile, tag) != 0; });
 }
 
-/// Whatever a grey profile is made of, it comes to one curve of luminance.
+/// Reduces a grey profile, however it is built, to one curve of luminance.
 Transfer grey_transfer(cmsHPROFILE profile) {
     if (!has_tables(profile) && cmsGetPCS(profile) == cmsSigXYZData) {
         const auto* curve = required_tag<cmsToneCurve>(profile, cmsSigGrayTRCTag);
@@ -160,7 +162,7 @@ Transfer grey_transfer(cmsHPROFILE profile) {
 Space read_grey_profile(cmsHPROFILE profile) {
     Space space = matrix_space(grey_transfer(profile), {});
     space.model = ColorModel::grey;
-    // A profile's luminance is that under D50.
+    // ICC profiles define luminance under D50.
     const Vector weights = inverse(xyz_to_srgb(d50)).rows[1];
     space.from_linear->insert(space.from_linear->begin(), affine({{weights, weights, weights}}));
     return space;
@@ -175,7 +177,8 @@ Space read_table_profile(std::string_view bytes, ColorModel model) {
 }
 
 Space read_rgb_profile(cmsHPROFILE profile, std::string_view bytes) {
-    // The tables of an HDR profile are only a stand-in, for programs that do not know this tag.
+    // For HDR, use the cicp tag. Such a profile's tables are only a fallback for programs that do
+    // not know the tag.
     if (const auto* signal = static_cast<cmsVideoSignalType*>(cmsReadTag(profile, cmsSigcicpTag))) {
         if (const Cicp codes{signal->ColourPrimaries, signal->TransferCharacteristics};
             is_hdr(codes)) {
@@ -201,7 +204,8 @@ Space read_any_profile(cmsHPROFILE profile, std::string_view bytes) {
 }  // namespace
 
 Space read_profile(std::string_view bytes) {
-    // A context of our own keeps the application's plug-ins and error handler out of this.
+    // A private context keeps the application's LittleCMS plug-ins and error handler from affecting
+    // us.
     const lcms::Context context(cmsCreateContext(nullptr, nullptr));
     const lcms::Profile profile(
         bytes.empty() ? nullptr

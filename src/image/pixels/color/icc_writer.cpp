@@ -70,8 +70,8 @@ std::string write_profile(const Space& space, bool is_grey) {
     std::string bytes(size, '\0');
     cmsSaveProfileToMem(profile.get(), bytes.data(), &size);
 
-    // LittleCMS writes the time of day into the header, and has no call to set it. The same image
-    // should give the same file, so it becomes the start of the year 2000.
+    // LittleCMS writes the current time into the header, and has no call to set it. The same image
+    // should give the same file, so overwrite the time with the start of the year 2000.
     constexpr std::size_t date_offset = 24;
     constexpr std::array<char, 12> date{0x07, static_cast<char>(0xd0), 0, 1, 0, 1};
     return bytes.replace(date_offset, date.size(), date.data(), date.size());

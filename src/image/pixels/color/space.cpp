@@ -19,7 +19,7 @@ struct SharedSpace final : ColorSpace::Shared {
     Space space;
     base::Digest identity{};
 
-    // Profiles are made on first need, for grey and for color.
+    // Generated profiles, made on first use. The key says whether the profile is for grey.
     mutable std::mutex mutex;
     mutable std::map<bool, std::string> profiles;
 };
@@ -52,7 +52,8 @@ constexpr std::array<CodedPrimaries, 11> coded_primaries{{
     {22, {{0.630, 0.340}, {0.295, 0.605}, {0.155, 0.077}}},
 }};
 
-/// A camera's curve, as its standard gives it: alpha L^0.45 - (alpha - 1) from beta up.
+/// The inverse of a camera's curve. The parameters are as its standard gives them: alpha L^0.45 -
+/// (alpha - 1) from beta up.
 constexpr PowerCurve camera_curve(double alpha, double beta, double slope) {
     return {1 / 0.45, 1 / alpha, (alpha - 1) / alpha, 1 / slope, beta * slope};
 }

@@ -7,8 +7,8 @@
 #include "image/pixels/color/transform.hpp"
 #include "polyglaze/pixels.hpp"
 
-// Color spaces, each as its two ways between stored values and the working space: linear light
-// with sRGB's primaries.
+// Color spaces. Each is a pair of transforms between its stored values and the working space, which
+// is linear light with sRGB's primaries.
 
 namespace polyglaze::color {
 
@@ -23,16 +23,17 @@ inline constexpr int hlg_code = 18;
 struct Space {
     ColorModel model = ColorModel::rgb;
     Transform to_linear;
-    std::optional<Transform> from_linear;  ///< A profile may describe only the way there.
+    std::optional<Transform> from_linear;  ///< Empty if a profile can only be converted from.
 
-    // What is known of it, for the tags of files.
+    // Standard descriptions of the space, where it has them, for tagging files.
     std::optional<Cicp> cicp;
     std::optional<Chromaticities> chromaticities;
     std::optional<PowerCurve> curve;
     std::string icc;  ///< The profile that it was made from.
 };
 
-/// `description` differs between any two spaces.
+/// Wraps a space in a handle. `description` is its identity, so it must differ between any two
+/// spaces.
 ColorSpace share(Space space, std::string_view description);
 
 const Space& space_in(const ColorSpace& handle);
@@ -41,27 +42,30 @@ const base::Digest& identity_of(const ColorSpace& handle);
 /// See `ColorSpace::icc`.
 std::string_view profile_of(const ColorSpace& handle, int channels);
 
-/// The way between stored values and light of the same primaries.
+/// A transfer function: the transforms between stored values and linear light of the same
+/// primaries.
 struct Transfer {
     Transform decode;
     Transform encode;
-    std::optional<int> code = std::nullopt;  ///< H.273's.
+    std::optional<int> code = std::nullopt;  ///< Its code point in H.273.
     std::optional<PowerCurve> curve = std::nullopt;
 };
 
-/// A curve that is sRGB's, or linear, within the rounding of a file's tags becomes exactly that.
+/// A curve that matches sRGB's, or is linear, within the rounding of a file's tags is replaced by
+/// the exact one.
 Transfer transfer_of(const PowerCurve& curve);
 
 /// Raises `unsupported` for a code that has no transfer function here.
 Transfer transfer_of_code(int code);
 
-/// `to_srgb` takes its linear light to that of sRGB. Primaries that are a standard's within the
-/// rounding of a file's tags become exactly those.
+/// A space of a transfer function and a matrix. `to_srgb` converts its linear light to linear sRGB.
+/// Primaries that match a standard's within the rounding of a file's tags are replaced by the exact
+/// ones.
 Space matrix_space(const Transfer& transfer, Matrix to_srgb);
 
 Space cicp_space(const Cicp& codes);
 
-/// CIE L*a*b* and XYZ, under a white.
+/// CIE L*a*b* and XYZ, under a white point.
 Space lab_space(const Vector& white);
 Space xyz_space(const Vector& white);
 
@@ -69,10 +73,11 @@ inline bool is_hdr(const Cicp& codes) {
     return codes.transfer == pq_code || codes.transfer == hlg_code;
 }
 
-/// The encoding must not be plain data.
+/// The color space of an encoding, which must not be plain data.
 ColorSpace space_of(const Encoding& encoding);
 
-/// From one encoding to another, perhaps by way of grey. Plain data changes only its kind of alpha.
+/// The transform from one encoding to another, which also converts to grey if `to_grey`. If either
+/// is plain data, only the kind of alpha is converted.
 Transform conversion(const Encoding& from, const Encoding& to, bool to_grey = false);
 
 }  // namespace polyglaze::color

@@ -8,23 +8,24 @@
 
 #include "image/pixels/color/matrix.hpp"
 
-// A conversion of colors as plain data: a list of operations, each of which is a function in
-// operations.glsl or lookups.glsl with the values of its uniforms.
+// A color conversion as a value: a list of operations. Each names a function in operations.glsl or
+// lookups.glsl, and holds the values of its arguments.
 
 namespace polyglaze::color {
 
-/// The entries that lookups read. A device holds them as an image of `width` columns.
+/// The entries that lookup operations read. A device holds them as an image of `width` columns.
 struct Table {
     using Entry = std::array<float, 4>;
     static constexpr std::size_t width = 1024;
 
-    /// Adds whole rows, and returns the index of the first new entry.
+    /// Appends entries, padded to whole rows, and returns the index of the first new one.
     std::size_t append(const std::vector<Entry>& more);
 
     std::vector<Entry> entries;
 };
 
-/// The entries of a table for `look_up_curves`. Entry i is for the value (i / (count - 1))^2.
+/// The number of entries in a table for `look_up_curves`. Entry i is for the value (i / (count -
+/// 1))^2.
 inline constexpr std::size_t curve_entries = 4096;
 
 struct Operation {
@@ -53,10 +54,10 @@ struct Operation {
     };
 
     Kind kind;
-    std::vector<std::array<double, 4>> arguments = {};  ///< Each is a `vec4` after the color.
-    std::shared_ptr<const Table> table = nullptr;       ///< For the lookups.
+    std::vector<std::array<double, 4>> arguments = {};  ///< The `vec4`s that follow the color.
+    std::shared_ptr<const Table> table = nullptr;       ///< For lookup operations.
 
-    /// The GLSL function's.
+    /// The name of the GLSL function.
     std::string_view name() const;
 
     /// Whether it takes only a few multiplications.
@@ -89,11 +90,11 @@ Operation power_curves(const std::array<PowerCurve, 3>& curves);
 
 Operation affine(const Matrix& matrix, const Vector& offset = {});
 
-/// Each table that it reads, once, in the order of first use.
+/// The tables that the transform reads, each once, in the order of first use.
 std::vector<std::shared_ptr<const Table>> tables_of(const Transform& transform);
 
-/// Adds operations to a transform. Neighboring matrices become one, and what undoes the operation
-/// before it removes that.
+/// Appends operations to a transform, and simplifies: adjacent matrices are multiplied, and an
+/// operation cancels its inverse just before it.
 void append(Transform& transform, const Transform& more);
 
 }  // namespace polyglaze::color
