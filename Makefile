@@ -37,14 +37,15 @@ docs: all
 bench: test-configured
 	cmake --build build --target polyglaze_cli polyglaze_probe polyglaze_bench kernel_bench launch_bench sharing_bench \
 		polyglaze_opencl platform_bench halide_bench halide_bench_of_halide polyglaze_python_package
-	python3 bench/run.py --charts docs
+	build/venv/bin/pip install --quiet --requirement bench/requirements.txt
+	build/venv/bin/python bench/compile_halide.py build/bin/halide
+	build/venv/bin/python bench/run.py --save build/bench.json
 	build/bin/launch_bench opencl
 	build/bin/launch_bench gl-compute
 	build/bin/kernel_bench examples/kernels
 	build/bin/sharing_bench auto all
-	python3 bench/halide.py build/bin
+	python3 bench/halide_modules.py build/bin
 	cmake --install build --component python --prefix build/python
-	build/venv/bin/pip install --quiet scipy
 	PYTHONPATH=build/python build/venv/bin/python bench/python_package.py
 	rm -rf build/vendors
 	cp -rL /etc/OpenCL/vendors build/vendors

@@ -9,11 +9,11 @@ target_link_libraries(kernel_bench PRIVATE polyglaze::polyglaze fmt::fmt OpenCL:
 add_executable(sharing_bench sharing_bench.cpp)
 target_link_libraries(sharing_bench PRIVATE polyglaze::polyglaze fmt::fmt)
 
-# Its raw GL borrows the library's own loader.
+# launch_bench links the library's objects, because its plain GL calls use the internal GL loader.
 add_executable(launch_bench launch_bench.cpp)
 target_link_libraries(launch_bench PRIVATE polyglaze_objects OpenCL::OpenCL)
 
-# An ordinary OpenCL program, which needs no library of ours or fmt's where it runs.
+# platform_bench is an ordinary OpenCL program. It runs without libpolyglaze and libfmt.
 add_executable(platform_bench
     platform_bench.cpp platform_costs.cpp platform_devices.cpp platform_scaling.cpp)
 target_include_directories(platform_bench PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -1,6 +1,6 @@
 """Built-in filters that OpenCV or libvips has as one operation, with their results in float64.
 
-Most run on plain data, since those operations work on stored values.
+Most run on plain data, because the peers' operations work on stored values, not in linear light.
 """
 
 from collections.abc import Callable
@@ -18,12 +18,12 @@ SHRINK = 0.4
 ENLARGE = 1.5
 BILATERAL_RADIUS, BILATERAL_SIGMA, BILATERAL_COLOR_SIGMA = 4, 2.0, 0.2
 
-# From the result's positions to the image's, with the first pixel's center at 0.5.
-TURN = np.array([[0.96875, -0.1875, 300], [0.1875, 0.96875, -400], [0, 0, 1]])
+# These map a position in the result to one in the input. The first pixel's center is at 0.5.
+ROTATION = np.array([[0.96875, -0.1875, 300], [0.1875, 0.96875, -400], [0, 0, 1]])
 PERSPECTIVE = np.array([[1.125, 0.125, -100], [0.0625, 1.25, -50], [2**-16, 2**-15, 1]])
 
-
-BLACK = (0, 0, 0, 255)  # What lies beyond the image. OpenCV has OpenCL kernels only for that.
+# The color beyond the edges. OpenCV has OpenCL kernels only for warps with a constant border.
+BLACK = (0, 0, 0, 255)
 
 
 def scaled(length: int, scale: float) -> int:
@@ -65,13 +65,13 @@ def _resize_light(pixels: Pixels) -> Reals:
     return formulas.encode(light)
 
 
-def _in_windows(radius: int, join: Callable[[Pixels], Reals], pixels: Pixels) -> Reals:
-    """`join` gets rows, columns, channels, and the window's rows and columns."""
+def _in_windows(radius: int, combine: Callable[[Pixels], Reals], pixels: Pixels) -> Reals:
+    """`combine` reduces an array of windows, indexed by row, column, channel, window y and x."""
     padded = np.pad(pixels, [(radius, radius), (radius, radius), (0, 0)], mode="edge")
     edge = 2 * radius + 1
     windows = np.lib.stride_tricks.sliding_window_view(padded, (edge, edge, 1))[..., 0]
     result = np.zeros(pixels.shape)
-    in_strips(len(pixels), 0, lambda rows, *_: np.copyto(result[rows], join(windows[rows])))
+    in_strips(len(pixels), 0, lambda rows, *_: np.copyto(result[rows], combine(windows[rows])))
     return result
 
 
@@ -162,7 +162,7 @@ BUILTIN_WORKLOADS = [
         partial(_in_windows, BILATERAL_RADIUS, _bilateral),
         "rgb8",
     ),
-    _warping("affine", "Affine warp", TURN),
+    _warping("affine", "Affine warp", ROTATION),
     _warping("perspective", "Perspective warp", PERSPECTIVE),
     Workload("histogram", "Histogram", [], _histogram, is_histogram=True),
 ]

@@ -1,4 +1,8 @@
-"""The workloads' arithmetic, for any library whose images have operators."""
+"""The workloads' constants and arithmetic, shared by the float64 references and the peers.
+
+The functions on planes work with any type that has arithmetic operators: NumPy's arrays, PyTorch's
+tensors, libvips's images and Halide's expressions.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -20,8 +24,10 @@ LUMINANCE = (0.2126, 0.7152, 0.0722)
 BALANCE = (1.1, 1.0, 0.9)
 TOLERANCE = 0.2
 BEND = 0.1
+GUIDED_RADIUS = 4
+GUIDED_EPSILON = 0.01
 
-# Where the sRGB curve's straight foot ends, in linear light.
+# Where the sRGB curve's linear segment ends, in linear light.
 SRGB_KNEE = 0.0031308
 
 
@@ -32,6 +38,10 @@ def gaussian(sigma: float) -> Reals:
     return weights
 
 
+def box(radius: int) -> Reals:
+    return np.full(2 * radius + 1, 1 / (2 * radius + 1))
+
+
 def decoding_table() -> Reals:
     """The linear light of each of the 256 sRGB levels."""
     stored = np.arange(256, dtype=np.float64) / 255
@@ -39,7 +49,7 @@ def decoding_table() -> Reals:
 
 
 def encode(linear: Reals) -> Reals:
-    """In levels from 0 to 255, not rounded."""
+    """Converts linear light to sRGB levels from 0 to 255, without rounding."""
     clamped = np.clip(linear, 0, 1)
     curved = 1.055 * clamped ** (1 / 2.4) - 0.055
     return 255 * np.where(clamped <= SRGB_KNEE, 12.92 * clamped, curved)
@@ -47,6 +57,24 @@ def encode(linear: Reals) -> Reals:
 
 def luminance(rgb: Planes) -> Plane:
     return LUMINANCE[0] * rgb[0] + LUMINANCE[1] * rgb[1] + LUMINANCE[2] * rgb[2]
+
+
+def blur_by_alpha(rgb: Planes, alpha: Plane, blur: Callable[[Plane], Plane]) -> Planes:
+    """Blurs color weighted by alpha, so that transparent pixels contribute none."""
+    coverage = blur(alpha)
+    return [blur(color * alpha) / coverage for color in rgb]
+
+
+def sharpen(rgb: Planes, blurred: Planes) -> Planes:
+    return [(1 + SHARPEN) * own - SHARPEN * soft for own, soft in zip(rgb, blurred, strict=True)]
+
+
+def guided(light: Plane, box_mean: Callable[[Plane], Plane]) -> Plane:
+    """The guided filter of filters/guided.glsl."""
+    mean = box_mean(light)
+    variance = box_mean(light * light) - mean * mean
+    slope = variance / (variance + GUIDED_EPSILON)
+    return box_mean(slope) * light + box_mean(mean - slope * mean)
 
 
 def expose_and_saturate(rgb: Planes) -> Planes:
@@ -62,33 +90,42 @@ def grade_linearly(rgb: Planes) -> Planes:
 
 
 def grade_tones(light: Plane) -> Plane:
-    """The other three, for light that is not negative."""
+    """The last three of the eight color filters. `light` must not be negative."""
     return (0.02 + 0.98 * light / (1 + light)) ** 0.8
 
 
 def matrix_of(affine: Callable[[Planes], Planes]) -> Reals:
-    """Three rows of four: the factors, then the offset."""
+    """The 3x4 matrix of an affine function of color. Its last column is the offset."""
     columns: Reals = np.array(affine(list(np.eye(3, 4))))
     columns[:, :3] -= columns[:, 3:]
     return columns
 
 
-def smooth(shifted: Callable[[int, int], Planes], positive: Callable[[Plane], Plane]) -> Planes:
-    """`shifted(x, y)` gives red, green, blue and luminance at that offset."""
+def smooth(
+    shifted: Callable[[int, int], Planes],
+    positive: Callable[[Plane], Plane],
+    absolute: Callable[[Plane], Plane] = abs,
+) -> Planes:
+    """The filter of filters/smooth.glsl.
+
+    `shifted(x, y)` gives red, green, blue and luminance at that offset, and `positive` replaces
+    negative values by zero.
+    """
     center = shifted(0, 0)[3]
     sums: Planes = [0, 0, 0]
     total: Plane = 0
     for y in range(-2, 3):
         for x in range(-2, 3):
             *colors, brightness = shifted(x, y)
-            weight = positive(TOLERANCE - abs(brightness - center))
+            weight = positive(TOLERANCE - absolute(brightness - center))
             sums = [so_far + weight * c for so_far, c in zip(sums, colors, strict=True)]
             total = total + weight
-    return [so_far / total for so_far in sums]
+    scale = 1.0 / total
+    return [so_far * scale for so_far in sums]
 
 
 def lens_map(width: int, height: int) -> tuple[Reals, Reals]:
-    """Where each pixel comes from: x and y."""
+    """The x and y in the input that each pixel of filters/lens.glsl comes from."""
     center_x, center_y = (width - 1) / 2, (height - 1) / 2
     x, y = np.meshgrid(np.arange(width) - center_x, np.arange(height) - center_y)
     scale = 1 - BEND * (x * x + y * y) / (center_x**2 + center_y**2)

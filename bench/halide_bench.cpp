@@ -1,5 +1,6 @@
-// One Halide pipeline on whichever OpenCL module it is linked with. bench/halide.py runs both.
-// It prints the module, "MICROSECONDS NAME" for each measurement, and the device.
+// Times one Halide pipeline on the OpenCL runtime module that the program is linked with: Halide's
+// or ours. halide_modules.py runs both builds. The output is the module's name, a line
+// "MICROSECONDS NAME" for each measurement, and the device's name.
 
 #include <HalideBuffer.h>
 #include <HalideRuntimeOpenCL.h>
@@ -35,9 +36,10 @@ std::string device_name() {
     return name.data();
 }
 
-class Scene {
+/// An input, an output and the expected result of the pipeline, at one size.
+class Images {
 public:
-    Scene(int width, int height)
+    Images(int width, int height)
         : input_(Pixels::make_interleaved(width, height, 4)),
           output_(Pixels::make_with_shape_of(input_)),
           expected_(Pixels::make_with_shape_of(input_)) {
@@ -69,7 +71,7 @@ public:
             output_.device_sync();
         };
         std::ranges::fill(output_, 0);
-        const double seconds = bench::race({round}, rounds).front();
+        const double seconds = bench::interleaved_medians({round}, rounds).front();
         output_.copy_to_host();
         bench::require(std::ranges::equal(output_, expected_), "the pixels are wrong");
         fmt::print("{:.2f} {}\n", 1e6 * seconds / calls, name);
@@ -85,16 +87,16 @@ void benchmark(const bench::Arguments& /*arguments*/) {
     const bool is_ours = polyglaze_halide_is_active(halide_opencl_device_interface()) != 0;
     fmt::print("{}\n", is_ours ? "Polyglaze" : "Halide");
 
-    Scene small(8, 8);
-    small.measure("The first call", 1, 1, [&] { small.from_host_to_host(); });
-    small.measure("8x8, queued", 1000, 21, [&] { small.queue(); });
-    small.measure("8x8, with a sync", 200, 21, [&] {
-        small.queue();
-        small.sync();
+    Images tiny(8, 8);
+    tiny.measure("The first call", 1, 1, [&] { tiny.from_host_to_host(); });
+    tiny.measure("8x8, queued", 1000, 21, [&] { tiny.queue(); });
+    tiny.measure("8x8, with a sync", 200, 21, [&] {
+        tiny.queue();
+        tiny.sync();
     });
-    small.measure("8x8, from host to host", 200, 21, [&] { small.from_host_to_host(); });
+    tiny.measure("8x8, from host to host", 200, 21, [&] { tiny.from_host_to_host(); });
 
-    Scene large(6000, 4000);
+    Images large(6000, 4000);
     large.measure("24 MP, from host to host", 1, 11, [&] { large.from_host_to_host(); });
     large.measure("24 MP, the same with new device buffers", 1, 11, [&] {
         large.free_on_device();

@@ -1,4 +1,4 @@
-"""The reference pipeline from one JPEG file to another: our whole process, and libvips."""
+"""Times the reference pipeline from JPEG to JPEG, as a `polyglaze` process and in libvips."""
 
 import os
 import statistics
@@ -13,11 +13,11 @@ from peers import libvips
 from timing import median_seconds
 from workloads import REFERENCE
 
-QUALITY = 92  # That of the command line.
+QUALITY = 92  # The default of the `polyglaze` command.
 
 
 def _make_photo(path: Path, width: int, height: int) -> None:
-    """Soft shapes under fine grain, which compress about as a photograph does."""
+    """Draws soft shapes with fine grain, which compress about as well as a photograph."""
     shapes = [pyvips.Image.perlin(width, height, cell_size=200, seed=seed) for seed in range(3)]
     grain = pyvips.Image.gaussnoise(width, height, mean=128, sigma=3, seed=1)
     photo = (shapes[0].bandjoin(shapes[1:]) * 150 + grain).cast("uchar")
@@ -36,7 +36,7 @@ def compare(program: Path, selector: str, width: int, height: int) -> str:
 
         def run_ours(photo: Path) -> None:
             command = [str(program), "run", str(photo), str(ours), "--device", selector]
-            # A child of this process would count the memory that it had before its `exec`.
+            # `time` measures the peak: a direct child's would include this process's memory.
             timed = ["time", "--format=%M", *command, *REFERENCE.steps]
             peaks.append(int(subprocess.check_output(timed, stderr=subprocess.STDOUT)) / 1024)
 

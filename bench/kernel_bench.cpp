@@ -1,5 +1,5 @@
-// `kernel_bench FOLDER`: the examples' reduction and matrix product, from their GLSL in that
-// folder, beside the same algorithms in OpenCL C, launched by hand on the same device.
+// `kernel_bench FOLDER` times the examples' reduction and matrix product, whose GLSL is in FOLDER,
+// against the same algorithms in OpenCL C, launched through plain OpenCL on the same device.
 
 #include <numeric>
 
@@ -56,7 +56,7 @@ kernel void run(global const float* restrict a, global const float* restrict b,
     }
 })";
 
-/// Small integers, whose sums are exact in any order.
+/// Returns small integers, whose sums are exact in any order.
 Floats digits(std::size_t count) {
     Floats numbers(count);
     for (std::size_t index = 0; index < count; ++index) {
@@ -80,7 +80,7 @@ void compare(const std::string& name, const std::function<pg::Event()>& ours,
         }
         raw.wait();
     };
-    const std::vector<double> times = bench::race({our_burst, their_burst}, rounds);
+    const std::vector<double> times = bench::interleaved_medians({our_burst, their_burst}, rounds);
     fmt::print("{}: GLSL {:.4f} ms, OpenCL C {:.4f} ms, {:.3f} x\n", name,
                1e3 * times[0] / launches, 1e3 * times[1] / launches, times[0] / times[1]);
 }

@@ -36,7 +36,7 @@ def run(program: str, source: Path, result: Path) -> tuple[float, int]:
 
 
 def check(program: str, source: Path, result: Path, height: int) -> None:
-    """The far corner must be what a small image of that corner gives."""
+    """Compares the result's bottom right corner with the result for a crop of that corner."""
     small, whole, expected, found = (
         source.with_name(f"{name}.v") for name in ("small", "whole", "expected", "found")
     )

@@ -1,4 +1,5 @@
-// `launch_bench DEVICE`: the launch of a tiny kernel, beside the same through the device's own API.
+// `launch_bench DEVICE` times the launch of a tiny kernel through Polyglaze, and through the
+// device's own API.
 
 #include "drivers/gl/egl.hpp"
 #include "raw_opencl.hpp"
@@ -18,7 +19,8 @@ layout(location = 0) uniform uint step;
 void main() { sum.data[0] += step; }
 )";
 
-/// Keeps its program and buffer bound, so a launch is a uniform, a dispatch and a barrier.
+/// Plain GL. The program and the buffer stay bound, so a launch only sets a uniform, dispatches
+/// and issues a barrier.
 class RawGl {
 public:
     explicit RawGl(const Device& device) {
@@ -57,7 +59,7 @@ private:
     gl::Api gl_{egl_->loader()};
 };
 
-/// A launch sets the step, and enqueues.
+/// Plain OpenCL. A launch sets one argument and enqueues the kernel.
 class RawCl {
 public:
     explicit RawCl(const Device& device)
@@ -78,7 +80,8 @@ private:
     bench::Owned<cl_mem> sum_ = cl_.buffer<std::uint32_t>({0});
 };
 
-/// Arguments by name, coherence and the scheduler.
+/// Polyglaze's `Kernel::launch`, which also looks up arguments by name, keeps buffers coherent
+/// between devices, and goes through the scheduler.
 class Ours {
 public:
     explicit Ours(const Device& device) : options_{{device}} {}
@@ -113,7 +116,7 @@ void compare(const Device& device) {
     fmt::print("{} ({})\n", device.info().id, device.info().name);
     for (const bool waits : {false, true}) {
         const std::vector<double> times =
-            bench::race({burst(ours, waits), burst(raw, waits)}, rounds);
+            bench::interleaved_medians({burst(ours, waits), burst(raw, waits)}, rounds);
         fmt::print("A launch, {}: Polyglaze {:.2f} us, raw {:.2f} us, {:.2f} x\n",
                    waits ? "with a wait" : "queued", 1e6 * times[0] / launches,
                    1e6 * times[1] / launches, times[0] / times[1]);

@@ -1,4 +1,5 @@
-// What the OpenCL platform costs and gains, as an ordinary OpenCL program sees it.
+// Measures the overheads and the multi-device scaling of Polyglaze's OpenCL platform, as an
+// ordinary OpenCL program sees them.
 //
 //   OCL_ICD_VENDORS=FOLDER platform_bench [launch] [idle] [memory] [scaling] [socl]
 //
@@ -17,7 +18,7 @@ struct Section {
     void (*measure)(const OurPlatform&);
 };
 
-// SOCL is last, as it never stops spinning.
+// SOCL comes last, because it keeps a core busy from its start until the process ends.
 constexpr std::array<Section, 5> sections{{{"launch", measure_launches},
                                            {"idle", measure_idling},
                                            {"memory", measure_memory},
@@ -29,7 +30,7 @@ void run_sections(const Arguments& wanted) {
         require(std::ranges::count(sections, name, &Section::name) > 0,
                 "the sections are launch, idle, memory, scaling and socl, not " + name);
     }
-    // To sort the platforms, the loader would ask for their devices, and so start SOCL.
+    // Turn off the loader's sorting of platforms, which asks for their devices and so starts SOCL.
     setenv("OCL_ICD_PLATFORM_SORT", "none", 1);  // NOLINT(concurrency-mt-unsafe): no threads yet.
     const OurPlatform platform = find_our_platform();
     for (cl_device_id device : platform.real_devices) {

@@ -1,3 +1,5 @@
+// The sections of platform_bench that measure overheads: launch time, idle CPU time and memory.
+
 #include <unistd.h>
 
 #include <ctime>
@@ -21,14 +23,15 @@ constexpr std::array<NamedStyle, 3> styles{{{Style::queued, "queued"},
                                             {Style::with_event, "with an event"},
                                             {Style::with_wait, "with a wait"}}};
 
-/// Launches that do next to nothing, but whose sum shows that each ran with its own argument.
+/// Launches of a kernel that adds its argument to a sum. The sum shows that every launch ran, and
+/// with its own argument.
 class TinyLaunches {
 public:
     static constexpr cl_uint burst_length = 2000;
 
     explicit TinyLaunches(cl_device_id device)
         : context_(make_context(device)), cl_(context_.get(), device, source) {
-        cl_.write<cl_uint>(sum_, {0});  // SOCL loses a buffer's first contents.
+        cl_.write<cl_uint>(sum_, {0});  // SOCL loses the contents given at creation.
         cl_.set(0, sum_);
         burst(Style::queued);
     }
@@ -66,7 +69,7 @@ private:
 };
 
 std::vector<double> microseconds_per_launch(const std::vector<Action>& bursts, int rounds) {
-    std::vector<double> times = race(bursts, rounds);
+    std::vector<double> times = interleaved_medians(bursts, rounds);
     for (double& time : times) {
         time *= 1e6 / TinyLaunches::burst_length;
     }
@@ -93,7 +96,8 @@ long resident_kib() {
     return resident_pages * sysconf(_SC_PAGESIZE) / 1024;
 }
 
-/// A fifth as many repeats come first, to fill pools and the allocator's arenas.
+/// Returns how much resident memory grows while `action` is repeated. A warm-up of a fifth as many
+/// repeats first fills pools and the allocator's arenas.
 long growth_in_kib(const Action& action, unsigned repeats) {
     for (unsigned count = 0; count < repeats / 5; ++count) {
         action();
@@ -164,7 +168,8 @@ void measure_memory(const OurPlatform& platform) {
                growth_in_kib([&] { use_a_new_context(platform.virtual_device); }, context_count));
 }
 
-/// SOCL spins a core from the first request for its devices, so it cannot take turns with others.
+/// Times the vendor first and SOCL afterwards. They cannot take turns, because SOCL keeps a core
+/// busy from the first request for its devices.
 void measure_socl(const OurPlatform& platform) {
     const std::vector<double> vendor = time_each_style(vendors_own(platform.real_devices.front()));
     const std::vector<cl_device_id> devices = devices_of_socl();

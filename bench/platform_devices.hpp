@@ -1,11 +1,11 @@
+// Finds the devices that platform_bench compares, through the system's OpenCL loader.
+
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "raw_opencl.hpp"
-
-// Devices, as a program finds them through the system's OpenCL loader.
 
 namespace bench {
 
@@ -17,10 +17,11 @@ struct OurPlatform {
 
 OurPlatform find_our_platform();
 
-/// The same device on its vendor's own platform.
+/// Returns the same device on its vendor's own platform.
 cl_device_id vendors_own(cl_device_id ours);
 
-/// None if it is not installed. From this call on, SOCL spins a core.
+/// Returns SOCL's devices, or none if SOCL is not installed. After this call SOCL keeps a core
+/// busy.
 std::vector<cl_device_id> devices_of_socl();
 
 std::string name_of(cl_device_id device);

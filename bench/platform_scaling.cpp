@@ -1,3 +1,5 @@
+// The section of platform_bench that compares the virtual device with one real device.
+
 #include "platform_sections.hpp"
 
 #include "polyglaze/cl_polyglaze.h"
@@ -34,7 +36,7 @@ public:
     }
 
     void run() {
-        // A new seed, so that an earlier round's result cannot pass for this one's.
+        // Use a new seed, so that `verify` cannot accept the result of an earlier round.
         cl_.set(1, ++seed_);
         for (const Owned<cl_mem>& result : results_) {
             cl_.set(0, result);
@@ -47,7 +49,7 @@ public:
         return [this] { run(); };
     }
 
-    /// Checks a sample: the host would take too long over all that a GPU does.
+    /// Checks a sample of the results. Recomputing all of them on the host would take too long.
     void verify() const {
         const std::size_t stride = shape_.items / 32 - 1;
         for (const Owned<cl_mem>& result : results_) {
@@ -83,11 +85,11 @@ kernel void run(global uint* result, uint seed, uint steps) {
     cl_uint seed_ = 0;
 };
 
-/// Enough steps that a launch outweighs its overheads, on a CPU or a GPU.
+/// Finds a number of steps for which a launch takes at least 10 ms, far more than its overheads.
 cl_uint steps_for_10_ms(cl_device_id device, std::size_t items) {
     for (cl_uint steps = 64;; steps *= 4) {
         HeavyLaunches trial(device, {1, items, steps});
-        if (race({trial.action()}, 3).front() >= 0.01) {
+        if (interleaved_medians({trial.action()}, 3).front() >= 0.01) {
             return steps;
         }
     }
@@ -95,8 +97,8 @@ cl_uint steps_for_10_ms(cl_device_id device, std::size_t items) {
 
 void compare_with_one_device(std::string_view name, HeavyLaunches& alone, HeavyLaunches& shared) {
     const std::vector<Action> both{alone.action(), shared.action()};
-    race(both, 2);  // The devices compile, and the scheduler learns their speeds.
-    const std::vector<double> times = race(both, 5);
+    interleaved_medians(both, 2);  // The devices compile, and the scheduler learns their speeds.
+    const std::vector<double> times = interleaved_medians(both, 5);
     alone.verify();
     shared.verify();
     fmt::print("{}: the first device {:.1f} ms, the virtual one {:.1f} ms ({:.2f} x as fast)\n",

@@ -17,11 +17,12 @@ namespace pg = polyglaze;
 using Words = std::span<const std::string>;
 
 constexpr const char* usage =
-    "give DEVICE, then `start STEP...` or `time|histogram FOLDER WIDTH HEIGHT FORMAT STEP...`. The "
-    "second reads FOLDER/input, and writes its results beside that. FORMAT is rgba8, rgb8 or "
-    "rgba32f, with `raw-` before it for plain data, or `p3-` for a Display P3 profile";
+    "give DEVICE, then `start STEP...` or `time|histogram FOLDER SECONDS WIDTH HEIGHT FORMAT "
+    "STEP...`. The second form reads FOLDER/input, times each figure for about SECONDS, and writes "
+    "its results into FOLDER. FORMAT is rgba8, rgb8 or rgba32f, with `raw-` before it for plain "
+    "data, or `p3-` for a Display P3 profile";
 
-/// A choice's name, or numbers with commas between them.
+/// `value` is the name of a choice, or numbers with commas between them.
 pg::Argument argument_from(const std::string& name, const std::string& value) {
     if (std::isalpha(static_cast<unsigned char>(value[0])) != 0) {
         return {name, value};
@@ -36,7 +37,7 @@ pg::Argument argument_from(const std::string& name, const std::string& value) {
 
 class Chain {
 public:
-    /// A filter's name or path, then its `key=value`s, and so on.
+    /// Parses steps as the command line has them: a filter's name or path, then its `key=value`s.
     explicit Chain(Words words) {
         for (const std::string& word : words) {
             const std::size_t sign = word.find('=');
@@ -52,7 +53,7 @@ public:
         }
     }
 
-    /// Every timed run builds its graph anew, as it would for a slider.
+    /// Applies the steps. Each timed run calls this, as an application would when a slider moves.
     pg::Image operator()(pg::Image image) const {
         for (const auto& [filter, arguments] : steps_) {
             image = image.apply(filter, arguments);
@@ -69,14 +70,13 @@ private:
     std::vector<Step> steps_;
 };
 
-/// By the rule of timing.py.
-double median_seconds(const bench::Action& action) {
-    constexpr double warm_up_seconds = 0.2;
-    constexpr double timed_seconds = 1;
+/// Times `action` by the rule that timing.py states.
+double median_seconds(double timed_seconds, const bench::Action& action) {
+    constexpr double warm_up_share = 0.2;
     constexpr std::size_t fewest_runs = 3;
     constexpr std::size_t most_runs = 101;
 
-    for (double spent = 0; spent < warm_up_seconds;) {
+    for (double spent = 0; spent <= warm_up_share * timed_seconds;) {
         spent += bench::seconds_for(action);
     }
     std::vector<double> times;
@@ -104,15 +104,17 @@ std::size_t bytes_of(const pg::ImageView& view) {
     return view.width * view.height * view.format.channels * sample_size(view.format.type);
 }
 
+/// Times one workload with its pixels in each kind of memory, and saves every result for run.py.
 class Job {
 public:
     Job(pg::Device device, Words words)
         : device_(std::move(device)),
           folder_(words[0]),
-          format_(format_called(words[3])),
-          chain_(words.subspan(4)),
+          timed_seconds_(std::stod(words[1])),
+          format_(format_called(words[4])),
+          chain_(words.subspan(5)),
           input_(fs::file_size(folder_ / "input")),
-          source_{input_.data(), std::stoll(words[1]), std::stoll(words[2]), format_} {
+          source_{input_.data(), std::stoll(words[2]), std::stoll(words[3]), format_} {
         std::ifstream file(folder_ / "input", std::ios::binary);
         bench::require(file.read(input_.data(), std::ssize(input_)).good(),
                        "cannot read the input");
@@ -154,7 +156,7 @@ private:
     void time_on_device() {
         const pg::Image resident = pg::Image(source_).render_to_device(format_, options_);
         const auto render = [&] { return chain_(resident).render_to_device(format_, options_); };
-        const double seconds = median_seconds([&] { render().wait(); });
+        const double seconds = median_seconds(timed_seconds_, [&] { render().wait(); });
         std::ranges::fill(output_, 0);
         render().render(result_, options_);
         report("on_device", seconds, output_.data(), output_.size());
@@ -163,14 +165,15 @@ private:
     void time_between(const std::string& label, const pg::ImageView& from,
                       const pg::ImageView& to) const {
         const pg::Image source(from);
-        const double seconds = median_seconds([&] { chain_(source).render(to, options_); });
+        const double seconds =
+            median_seconds(timed_seconds_, [&] { chain_(source).render(to, options_); });
         report(label, seconds, to.data, output_.size());
     }
 
     void time_histogram(const std::string& label, const pg::Image& source) const {
         std::vector<pg::ChannelStatistics> channels;
-        const double seconds =
-            median_seconds([&] { channels = chain_(source).statistics(format_, 256, options_); });
+        const double seconds = median_seconds(
+            timed_seconds_, [&] { channels = chain_(source).statistics(format_, 256, options_); });
         std::vector<std::uint64_t> counts;
         for (const pg::ChannelStatistics& channel : channels) {
             std::ranges::copy(channel.histogram, std::back_inserter(counts));
@@ -189,6 +192,7 @@ private:
     pg::Device device_;
     pg::RenderOptions options_{.devices = {device_}};
     fs::path folder_;
+    double timed_seconds_;
     pg::PixelFormat format_;
     Chain chain_;
     std::vector<char> input_;
@@ -197,7 +201,7 @@ private:
     pg::ImageView result_;
 };
 
-/// A copy on the device opens it, and builds nothing.
+/// Times the first render of a process. The fill before it opens the device, but builds no program.
 void time_start(const pg::Device& device, Words steps) {
     std::vector<std::uint32_t> pixels(std::size_t{256} * 256);
     std::vector<std::uint32_t> result(pixels.size());
@@ -215,7 +219,7 @@ void time_start(const pg::Device& device, Words steps) {
 int main(int argc, char** argv) {
     return bench::run(argc, argv, [](const bench::Arguments& arguments) {
         const Words words(arguments);
-        bench::require(words.size() > 2 && (words[1] == "start" || words.size() > 5), usage);
+        bench::require(words.size() > 2 && (words[1] == "start" || words.size() > 6), usage);
         const pg::Device device = pg::Device::find(words[0]);
         const bool is_cpu = device.info().kind == pg::DeviceKind::cpu;
         fmt::print("device {}\nis_cpu {:d}\n", device.info().name, is_cpu);

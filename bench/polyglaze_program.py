@@ -16,7 +16,8 @@ from workloads import REFERENCE, Pixels, Workload
 @dataclass(frozen=True)
 class Program:
     path: Path
-    selector: str
+    selector: str  # Of the device.
+    timed_seconds: float
 
     def _call(self, *words: object, **environment: str) -> dict[str, str]:
         command = [str(word) for word in (self.path, self.selector, *words)]
@@ -24,26 +25,27 @@ class Program:
         return dict(line.split(" ", 1) for line in output.splitlines())
 
     def device(self) -> tuple[str, bool]:
-        """Its name, and whether it is a CPU."""
+        """Returns the device's name, and whether it is a CPU."""
         fields = self._call("start", *REFERENCE.steps)
         return fields["device"], fields["is_cpu"] == "1"
 
     def timings(
         self, workload: Workload, pixels: Pixels, shape: tuple[int, ...]
     ) -> Iterator[Timing]:
-        """`shape` is that of the result."""
+        """Yields a timing for each column that the device has. `shape` is the result's."""
         height, width, _ = pixels.shape
         mode, dtype = ("histogram", np.uint64) if workload.is_histogram else ("time", pixels.dtype)
         with tempfile.TemporaryDirectory() as folder:
             pixels.tofile(Path(folder, "input"))
-            fields = self._call(mode, folder, width, height, workload.format, *workload.steps)
+            job = (folder, self.timed_seconds, width, height, workload.format)
+            fields = self._call(mode, *job, *workload.steps)
             for column in Column:
                 if (label := column.name.lower()) in fields:
                     result = np.fromfile(Path(folder, label), dtype).reshape(shape)
                     yield Timing(column, "public API", float(fields[label]), result)
 
     def cold_and_warm_start(self) -> tuple[float, float]:
-        """The seconds from an open device to a first small result, in a new process."""
+        """The seconds from an open device to a first result, with empty and with full caches."""
         with tempfile.TemporaryDirectory() as folder:
             names = ("POLYGLAZE_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "XDG_CACHE_HOME")
             caches = {name: f"{folder}/{name}" for name in names}

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The reference pipeline through the Python package: what NumPy and Dask add to a render."""
+"""Times the reference pipeline through the Python package, to show what NumPy and Dask add."""
 
 import argparse
 from collections.abc import Callable

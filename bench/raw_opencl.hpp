@@ -1,3 +1,5 @@
+// Plain OpenCL calls, which the benchmarks use as the baseline for Polyglaze's overheads.
+
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -21,8 +23,8 @@ inline void check(cl_int status) {
     }
 }
 
-/// One kernel, the way that an application would run it by hand: unless asked otherwise, an
-/// in-order queue without profiling, no events, and arguments that stay set.
+/// Runs one kernel as an application would by hand. By default the queue is in order and has no
+/// profiling. A launch creates no event, and arguments stay set between launches.
 class RawOpenCl {
 public:
     RawOpenCl(const polyglaze::Device& device, const char* source)

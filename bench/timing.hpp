@@ -1,3 +1,5 @@
+// Timing and error handling for the benchmarks' programs.
+
 #pragma once
 
 #include <fmt/format.h>
@@ -24,8 +26,9 @@ inline double median(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
-/// The median seconds of each. They take turns, so that a drift of the machine touches all alike.
-inline std::vector<double> race(const std::vector<Action>& actions, int rounds) {
+/// Returns each action's median time in seconds. The actions take turns, so that a change in the
+/// machine's speed affects them all alike.
+inline std::vector<double> interleaved_medians(const std::vector<Action>& actions, int rounds) {
     std::vector<std::vector<double>> times(actions.size());
     for (int round = 0; round < rounds; ++round) {
         for (std::size_t index = 0; index < actions.size(); ++index) {
@@ -37,15 +40,15 @@ inline std::vector<double> race(const std::vector<Action>& actions, int rounds) 
     return medians;
 }
 
-inline void require(bool condition, const std::string& complaint) {
+inline void require(bool condition, const std::string& message) {
     if (!condition) {
-        throw std::runtime_error(complaint);
+        throw std::runtime_error(message);
     }
 }
 
 using Arguments = std::vector<std::string>;
 
-/// A benchmark's `main`.
+/// The body of a benchmark's `main`: runs it, and turns an exception into a message and status 1.
 inline int run(int argc, char** argv, const std::function<void(const Arguments&)>& benchmark) {
     try {
         benchmark({argv + 1, argv + argc});

@@ -1,4 +1,4 @@
-"""What is timed, and how."""
+"""The rule by which every figure is timed, and the types that describe what is timed."""
 
 import enum
 import statistics
@@ -8,15 +8,18 @@ from dataclasses import dataclass
 
 from workloads import Pixels
 
-# Warming up builds kernels, fills pools and raises the clocks. Slow work is repeated less often.
-# polyglaze_bench follows the same rule.
-WARM_UP_SECONDS = 0.2
+# A figure is the median of as many runs as fit in TIMED_SECONDS, within the two limits. Untimed
+# runs come first, for a share of that time: they build kernels, fill pools and raise the clocks.
+# polyglaze_bench.cpp follows the same rule.
 TIMED_SECONDS = 1.0
+WARM_UP_SHARE = 0.2
 FEWEST_RUNS = 3
 MOST_RUNS = 101
 
 
-class Column(enum.Enum):
+class Column(enum.StrEnum):
+    """Where a run's input and result are."""
+
     ON_DEVICE = "on the device"
     HOST_TO_HOST = "host to host"
     PINNED = "pinned memory"
@@ -29,7 +32,7 @@ class Form:
     column: Column
     name: str
     run: Callable[[], object]  # Returns only once the device has finished.
-    result: Callable[[], Pixels]  # Of the last run.
+    result: Callable[[], Pixels]  # Returns the pixels of the last run.
 
 
 @dataclass(frozen=True)
@@ -40,21 +43,21 @@ class Timing:
     result: Pixels
 
 
-def median_seconds(run: Callable[[], object]) -> float:
+def median_seconds(run: Callable[[], object], timed_seconds: float = TIMED_SECONDS) -> float:
     def once() -> float:
         start = time.perf_counter()
         run()
         return time.perf_counter() - start
 
-    warm_until = time.perf_counter() + WARM_UP_SECONDS
+    warm_until = time.perf_counter() + WARM_UP_SHARE * timed_seconds
     run()
     while time.perf_counter() < warm_until:
         run()
     seconds = [once() for _ in range(FEWEST_RUNS)]
-    while sum(seconds) < TIMED_SECONDS and len(seconds) < MOST_RUNS:
+    while sum(seconds) < timed_seconds and len(seconds) < MOST_RUNS:
         seconds.append(once())
     return statistics.median(seconds)
 
 
-def measure(form: Form) -> Timing:
-    return Timing(form.column, form.name, median_seconds(form.run), form.result())
+def measure(form: Form, timed_seconds: float) -> Timing:
+    return Timing(form.column, form.name, median_seconds(form.run, timed_seconds), form.result())

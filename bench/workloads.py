@@ -1,4 +1,4 @@
-"""What is timed: each workload's steps, its input, and its result in float64."""
+"""The main workloads: the steps of each, its input, and its exact result in float64."""
 
 import os
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter, map_coordinates
+from scipy.ndimage import correlate1d, map_coordinates
 
 import formulas
 from formulas import Planes, Reals
@@ -25,25 +25,43 @@ _P3_TO_SRGB = np.array(
 
 
 def in_strips(height: int, reach: int, work: Callable[[slice, slice, slice], object]) -> None:
-    """Calls `work(rows, rows with their halo, rows within those)` on every core."""
+    """Cuts an image into strips, and calls `work` for each on a pool of threads.
+
+    `work` gets three slices: the strip's rows in the image, the same with a halo of `reach` rows,
+    and the strip's rows counted from the top of that halo.
+    """
     step = max(64, 8 * reach)
 
     def one(top: int) -> None:
         bottom, first = min(top + step, height), max(top - reach, 0)
         work(slice(top, bottom), slice(first, bottom + reach), slice(top - first, bottom - first))
 
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
         list(threads.map(one, range(0, height, step)))
 
 
-def _blur(plane: Reals, sigma: float) -> Reals:
-    blurred: Reals = gaussian_filter(plane, sigma, mode="nearest", truncate=3)
+def _convolve(taps: Reals, plane: Reals) -> Reals:
+    across = correlate1d(plane, taps, axis=1, mode="nearest")
+    blurred: Reals = correlate1d(across, taps, axis=0, mode="nearest")
     return blurred
 
 
+_soften = partial(_convolve, formulas.gaussian(formulas.SHARPEN_SIGMA))
+
+
 def _reference(rgb: Planes) -> Planes:
-    sharp = [c + formulas.SHARPEN * (c - _blur(c, formulas.SHARPEN_SIGMA)) for c in rgb]
-    return formulas.expose_and_saturate(sharp)
+    return formulas.expose_and_saturate(formulas.sharpen(rgb, [_soften(color) for color in rgb]))
+
+
+def _reference_with_alpha(rgba: Planes) -> Planes:
+    *rgb, alpha = rgba
+    blurred = formulas.blur_by_alpha(rgb, alpha, _soften)
+    return formulas.expose_and_saturate(formulas.sharpen(rgb, blurred))
+
+
+def _guided(rgb: Planes) -> Planes:
+    box_mean = partial(_convolve, formulas.box(formulas.GUIDED_RADIUS))
+    return [formulas.guided(color, box_mean) for color in rgb]
 
 
 def _colors(rgb: Planes) -> Planes:
@@ -51,7 +69,7 @@ def _colors(rgb: Planes) -> Planes:
 
 
 def _wide_blur(rgb: Planes) -> Planes:
-    return [_blur(color, formulas.WIDE_SIGMA) for color in rgb]
+    return [_convolve(formulas.gaussian(formulas.WIDE_SIGMA), color) for color in rgb]
 
 
 def _smooth(rgb: Planes) -> Planes:
@@ -68,27 +86,35 @@ def _in_display_p3(formula: Callable[[Planes], Planes], rgb: Planes) -> Planes:
     return list(np.tensordot(np.linalg.inv(_P3_TO_SRGB), np.array(formula(list(in_srgb))), 1))
 
 
-def _in_linear_light(reach: int, formula: Callable[[Planes], Planes]) -> Callable[[Pixels], Reals]:
-    def exact(pixels: Pixels) -> Reals:
-        is_bytes = pixels.dtype == np.uint8
-        result = pixels.astype(np.float64)
+def _in_linear_light(
+    formula: Callable[[Planes], Planes], reach: int, has_alpha: bool, pixels: Pixels
+) -> Reals:
+    """`formula` gets red, green and blue, then alpha if `has_alpha`, and returns the color."""
+    is_bytes = pixels.dtype == np.uint8
+    result = np.empty(pixels.shape)
 
-        def work(rows: slice, with_halo: slice, within: slice) -> None:
-            stored = np.moveaxis(pixels[with_halo, :, :3], 2, 0)
-            light = formulas.decoding_table()[stored] if is_bytes else stored.astype(np.float64)
-            rgb = np.dstack(formula(list(light)))[within]
-            result[rows, :, :3] = formulas.encode(rgb) if is_bytes else rgb
+    def work(rows: slice, with_halo: slice, within: slice) -> None:
+        *stored, alpha = np.moveaxis(pixels[with_halo], 2, 0).astype(int if is_bytes else float)
+        light = [formulas.decoding_table()[plane] for plane in stored] if is_bytes else stored
+        rgb = np.dstack(formula([*light, alpha / 255] if has_alpha else light))[within]
+        result[rows, :, :3] = formulas.encode(rgb) if is_bytes else rgb
+        result[rows, :, 3] = alpha[within]
 
-        in_strips(len(pixels), reach, work)
-        return result
-
-    return exact
+    in_strips(len(pixels), reach, work)
+    return result
 
 
 def _warp(pixels: Pixels) -> Reals:
     x, y = formulas.lens_map(pixels.shape[1], pixels.shape[0])
-    planes = np.moveaxis(pixels, 2, 0)
-    return np.dstack([map_coordinates(p, [y, x], np.float64, 1, "nearest") for p in planes])
+    result = np.empty(pixels.shape)
+
+    def work(rows: slice, *_: slice) -> None:
+        for channel, plane in enumerate(np.moveaxis(pixels, 2, 0)):
+            values = map_coordinates(plane, [y[rows], x[rows]], np.float64, 1, "nearest")
+            result[rows, :, channel] = values
+
+    in_strips(len(pixels), 0, work)
+    return result
 
 
 @dataclass(frozen=True)
@@ -98,7 +124,9 @@ class Workload:
     steps: list[str]  # As on the command line.
     exact: Callable[[Pixels], Reals]
     format: str = "rgba8"  # As polyglaze_bench names it.
-    peers_error: float = 1.0  # In levels of 255.
+    peers_error: float = 1.0  # The largest error allowed to a peer, in levels of 255.
+    reach: int | None = None  # The halo that a peer's strip needs. None if it may read anywhere.
+    has_alpha: bool = False  # Whether the input's alpha is noise. Otherwise the input is opaque.
     is_histogram: bool = False
     has_peers: bool = True
 
@@ -107,50 +135,70 @@ class Workload:
         return self.format.endswith("32f")
 
     def random_pixels(self, width: int, height: int) -> Pixels:
-        """Opaque noise. With random alpha, the peers would have to weight color by it too."""
         pixels = np.random.default_rng(1).integers(0, 256, (height, width, 4), dtype=np.uint8)
-        pixels[..., 3] = 255
+        if not self.has_alpha:
+            pixels[..., 3] = 255
         if self.format.endswith("rgb8"):
             return np.ascontiguousarray(pixels[..., :3])
         return pixels / np.float32(255) if self.is_float else pixels
 
     def largest_error(self, result: Pixels, exact: Reals) -> float:
         """In levels of 255. Rounding to bytes accounts for 0.5."""
-        return float(np.abs(result - exact).max()) * (255 if self.is_float else 1)
+        if result.shape != exact.shape:
+            raise ValueError(f"the result has the shape {result.shape}, not {exact.shape}")
+        errors = []
+
+        def work(rows: slice, *_: slice) -> None:
+            errors.append(np.abs(result[rows] - exact[rows]).max())
+
+        in_strips(len(exact), 0, work)
+        return float(np.max(errors)) * (255 if self.is_float else 1)
 
 
-def _own(*names: str) -> list[str]:
+def _color_workload(
+    name: str,
+    title: str,
+    steps: list[str],
+    formula: Callable[[Planes], Planes],
+    reach: int,
+    **options: Any,
+) -> Workload:
+    exact = partial(_in_linear_light, formula, reach, options.get("has_alpha", False))
+    return Workload(name, title, steps, exact, reach=reach, **options)
+
+
+def _files(*names: str) -> list[str]:
     return [str(_FILTERS / f"{name}.glsl") for name in names]
 
 
 _EXPOSE_AND_SATURATE = ["exposure", "stops=0.3", "saturation", "amount=1.2"]
-_GRADE = _own("balance", "contrast", "crosstalk", "compress", "lift", "gamma")
-
-REFERENCE = Workload(
-    "reference",
-    "Reference pipeline",
-    ["unsharp", "sigma=2", "amount=0.8", *_EXPOSE_AND_SATURATE],
-    _in_linear_light(6, _reference),
+_SHARPEN = ["unsharp", "sigma=2", "amount=0.8", *_EXPOSE_AND_SATURATE]
+_GRADE = _EXPOSE_AND_SATURATE + _files(
+    "balance", "contrast", "crosstalk", "compress", "lift", "gamma"
 )
+
+REFERENCE = _color_workload("reference", "Reference pipeline, opaque", _SHARPEN, _reference, 6)
 WORKLOADS = [
+    _color_workload(
+        "alpha", "Reference pipeline with alpha", _SHARPEN, _reference_with_alpha, 6, has_alpha=True
+    ),
     REFERENCE,
-    Workload(
+    _color_workload(
         "p3",
         "The same with a P3 profile",
-        REFERENCE.steps,
-        _in_linear_light(6, partial(_in_display_p3, _reference)),
+        _SHARPEN,
+        partial(_in_display_p3, _reference),
+        6,
         format="p3-rgba8",
         has_peers=False,
     ),
-    Workload(
-        "colors",
-        "Eight color filters",
-        _EXPOSE_AND_SATURATE + _GRADE,
-        _in_linear_light(0, _colors),
-        format="rgba32f",
+    _color_workload(
+        "guided", "Guided filter", _files("guided"), _guided, 2 * formulas.GUIDED_RADIUS
     ),
-    Workload("blur", "Blur of sigma 20", ["blur", "sigma=20"], _in_linear_light(60, _wide_blur)),
-    Workload("smooth", "5x5 with a branch", _own("smooth"), _in_linear_light(2, _smooth)),
+    _color_workload("colors", "Eight color filters", _GRADE, _colors, 0, format="rgba32f"),
+    # Polyglaze approximates a Gaussian this wide. The peers, and the exact result, use every tap.
+    _color_workload("blur", "Wide blur (ours approximate)", ["blur", "sigma=20"], _wide_blur, 60),
+    _color_workload("smooth", "5x5 with a branch", _files("smooth"), _smooth, 2),
     # OpenCV and libvips round positions to a fraction of a pixel, which shows on noise.
-    Workload("warp", "Warp", _own("lens"), _warp, peers_error=8.0),
+    Workload("warp", "Warp", _files("lens"), _warp, peers_error=8.0),
 ]

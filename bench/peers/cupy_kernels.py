@@ -1,4 +1,4 @@
-"""CuPy: its separable filter, and otherwise elementwise kernels, which are CUDA by hand."""
+"""CuPy: its `correlate1d` for blurs, and elementwise kernels in CUDA C for everything else."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,11 +9,11 @@ from cupyx.scipy.ndimage import correlate1d
 
 import formulas
 from formulas import BEND, GAIN, LUMINANCE, SATURATION, SHARPEN, SRGB_KNEE, TOLERANCE
-from peers.cuda_forms import Array, Work, forms_of
+from peers import Case
+from peers.cuda_forms import Array, Launch, forms_of
 from timing import Form
-from workloads import Pixels
 
-Blur = Callable[[Array, Array, Array], None]  # A plane in place, with taps and a scratch plane.
+Blur = Callable[[Array, Array, Array], None]  # Blurs a plane in place: plane, taps, scratch plane.
 
 _PREAMBLE = f"""
 #define DECODE(pixel, channel) table[(int)((pixel) >> 8 * (channel) & 255)]
@@ -43,17 +43,62 @@ _decode = _kernel(
     "decode", _STORED, _PLANES, "r = DECODE(pixel, 0); g = DECODE(pixel, 1); b = DECODE(pixel, 2);"
 )
 _encode = _kernel("encode", f"{_STORED}, {_PLANES}", "uint32 out", "out = pack(r, g, b);")
-_finish = _kernel(
-    "finish",
-    f"{_STORED}, {_PLANES}",
-    "uint32 out",
-    f"""
+_premultiply = _kernel(
+    "premultiply",
+    _STORED,
+    f"{_PLANES}, float32 a",
+    """
+    a = pixel >> 24;
+    r = a * DECODE(pixel, 0); g = a * DECODE(pixel, 1); b = a * DECODE(pixel, 2);
+    """,
+)
+
+# What follows the blur in the reference pipeline. `scale` undoes the weighting by alpha.
+_SHARPEN_AND_GRADE = f"""
     float c[3] = {{r, g, b}};
-    for (int k = 0; k < 3; ++k) c[k] = ({1 + SHARPEN}f * DECODE(pixel, k) - {SHARPEN}f * c[k]);
+    for (int k = 0; k < 3; ++k) {{
+        c[k] = {1 + SHARPEN}f * DECODE(pixel, k) - {SHARPEN}f * scale * c[k];
+    }}
     float grey = LUMINANCE(c[0], c[1], c[2]);
     for (int k = 0; k < 3; ++k) c[k] = {GAIN}f * (grey + {SATURATION}f * (c[k] - grey));
-    out = pack(c[0], c[1], c[2]);
+    out = pack(c[0], c[1], c[2]) & (pixel | 0xffffffu);
+"""
+_finish = _kernel(
+    "finish", f"{_STORED}, {_PLANES}", "uint32 out", f"float scale = 1; {_SHARPEN_AND_GRADE}"
+)
+_finish_with_alpha = _kernel(
+    "finish_with_alpha",
+    f"{_STORED}, {_PLANES}, float32 a",
+    "uint32 out",
+    f"float scale = a > 0 ? __fdividef(1, a) : 0; {_SHARPEN_AND_GRADE}",
+)
+
+# The guided filter's six planes hold color and its square at first, and then slopes and offsets.
+_SIX_PLANES = f"{_PLANES}, float32 r2, float32 g2, float32 b2"
+_moments = _kernel(
+    "moments",
+    _STORED,
+    _SIX_PLANES,
+    """
+    r = DECODE(pixel, 0); g = DECODE(pixel, 1); b = DECODE(pixel, 2);
+    r2 = r * r; g2 = g * g; b2 = b * b;
     """,
+)
+_fit = _kernel(
+    "fit",
+    "float32 mean, float32 mean_square",
+    "float32 slope, float32 offset",
+    f"""
+    float m = mean, variance = mean_square - m * m;
+    slope = __fdividef(variance, variance + {formulas.GUIDED_EPSILON}f);
+    offset = m - slope * m;
+    """,
+)
+_apply_fit = _kernel(
+    "apply_fit",
+    f"{_STORED}, {_SIX_PLANES}",
+    "uint32 out",
+    "out = pack(r * DECODE(pixel, 0) + r2, g * DECODE(pixel, 1) + g2, b * DECODE(pixel, 2) + b2);",
 )
 
 _GRADED = [
@@ -125,20 +170,36 @@ def _table() -> Array:
     return cupy.asarray(formulas.decoding_table(), dtype=np.float32)
 
 
-def around_blur(workload: str, pixels: Pixels, blur: Blur) -> Work:
-    """The reference pipeline or the wide blur, on planes."""
-    is_wide = workload == "blur"
-    sigma = formulas.WIDE_SIGMA if is_wide else formulas.SHARPEN_SIGMA
-    taps, table = cupy.asarray(formulas.gaussian(sigma), dtype=np.float32), _table()
-    scratch, *planes = (cupy.empty(pixels.shape[:2], np.float32) for _ in range(4))
+# For each workload that blurs: its taps, the number of planes, and the kernels before and after.
+BLURRING = {
+    "reference": (formulas.gaussian(formulas.SHARPEN_SIGMA), 3, _decode, _finish),
+    "alpha": (formulas.gaussian(formulas.SHARPEN_SIGMA), 4, _premultiply, _finish_with_alpha),
+    "guided": (formulas.box(formulas.GUIDED_RADIUS), 6, _moments, _apply_fit),
+    "blur": (formulas.gaussian(formulas.WIDE_SIGMA), 3, _decode, _encode),
+}
 
-    def work(source: Array, result: Array) -> None:
-        _decode(_words(source), table, *planes)
+
+def bind_around_blur(workload: str, blur: Blur, source: Array, result: Array) -> Launch:
+    """Runs a workload of BLURRING on float planes, with a library's separable filter as `blur`."""
+    weights, plane_count, first, last = BLURRING[workload]
+    taps, table = cupy.asarray(weights, dtype=np.float32), _table()
+    scratch, *planes = (cupy.empty(source.shape[:2], np.float32) for _ in range(1 + plane_count))
+    source_words, result_words = _words(source), _words(result)
+
+    def blur_planes() -> None:
         for plane in planes:
             blur(plane, taps, scratch)
-        (_encode if is_wide else _finish)(_words(source), table, *planes, _words(result))
 
-    return work
+    def launch() -> None:
+        first(source_words, table, *planes)
+        blur_planes()
+        if workload == "guided":
+            for mean, mean_square in zip(planes[:3], planes[3:], strict=True):
+                _fit(mean, mean_square, mean, mean_square)
+            blur_planes()
+        last(source_words, table, *planes, result_words)
+
+    return launch
 
 
 def _correlate(plane: Array, taps: Array, scratch: Array) -> None:
@@ -146,14 +207,16 @@ def _correlate(plane: Array, taps: Array, scratch: Array) -> None:
     correlate1d(scratch, taps, axis=0, output=plane, mode="nearest")
 
 
-def _gather(kernel: Callable[..., None], table: Array, source: Array, result: Array) -> None:
-    kernel(_words(source), table, source.shape[1], source.shape[0], _words(result))
-
-
-def forms(workload: str, pixels: Pixels, device: str) -> Iterator[Form]:
+def _bind_elementwise(workload: str, source: Array, result: Array) -> Launch:
+    height, width, _ = source.shape
     if workload == "colors":
-        return forms_of("elementwise", partial(_grade, size=pixels.size // 4), pixels, device)
-    if workload in ("smooth", "warp"):
-        work = partial(_gather, _smooth if workload == "smooth" else _warp, _table())
-        return forms_of("elementwise", work, pixels, device)
-    return forms_of("correlate1d", around_blur(workload, pixels, _correlate), pixels, device)
+        return partial(_grade, source, result, size=width * height)
+    kernel = _smooth if workload == "smooth" else _warp
+    return partial(kernel, _words(source), _table(), width, height, _words(result))
+
+
+def forms(case: Case) -> Iterator[Form]:
+    name = case.workload.name
+    if name in BLURRING:
+        return forms_of("correlate1d", partial(bind_around_blur, name, _correlate), case)
+    return forms_of("elementwise", partial(_bind_elementwise, name), case)

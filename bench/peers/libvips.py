@@ -1,4 +1,4 @@
-"""libvips, on RGB: it is spared the alpha channel."""
+"""libvips. It gets RGB without an alpha channel, unless the workload has real alpha."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -10,14 +10,14 @@ import pyvips
 import builtin_workloads as built
 import formulas
 from formulas import LUMINANCE, SHARPEN, Planes, Reals
+from peers import Case
 from timing import Column, Form
-from workloads import Pixels
 
 Image = Any
 
-_STEPS = 65535  # Of the table that encodes.
+_STEPS = 65535  # The last index of the table that encodes sRGB.
 
-pyvips.cache_set_max(0)  # Else a second run would find the first one's result.
+pyvips.cache_set_max(0)  # Otherwise a second run would return the first one's cached result.
 
 
 @cache
@@ -32,7 +32,7 @@ def _decode(image: Image) -> Image:
 
 
 def _encode(steps: Image) -> Image:
-    """From light times `_STEPS`, which callers fold into their last factor."""
+    """Takes light times `_STEPS`. Callers fold that factor into their last multiplication."""
     return steps.cast("ushort").maplut(_tables()[1]).copy(interpretation="srgb")
 
 
@@ -41,17 +41,33 @@ def _blur(light: Image, sigma: float, gain: float) -> Image:
     return light.convsep(taps, precision="float")
 
 
-def reference(image: Image) -> Image:
-    light = _decode(image)
-    sharp = light - _blur(light, formulas.SHARPEN_SIGMA, SHARPEN / (1 + SHARPEN))
+def _grade(sharp: Image) -> Image:
+    """Finishes the reference pipeline. `sharp` is the sharpened light over 1 + SHARPEN."""
     matrix = formulas.matrix_of(formulas.expose_and_saturate)[:, :3] * (1 + SHARPEN) * _STEPS
     return _encode(sharp.recomb(matrix.tolist()))
+
+
+def reference(image: Image) -> Image:
+    light = _decode(image)
+    return _grade(light - _blur(light, formulas.SHARPEN_SIGMA, SHARPEN / (1 + SHARPEN)))
+
+
+def _reference_with_alpha(image: Image) -> Image:
+    light, alpha = _decode(image[:3]), image[3]
+    weighted = _blur(light * alpha, formulas.SHARPEN_SIGMA, SHARPEN / (1 + SHARPEN))
+    return _grade(light - weighted / _blur(alpha, formulas.SHARPEN_SIGMA, 1)).bandjoin(alpha)
+
+
+def _guided(image: Image) -> Image:
+    taps = pyvips.Image.new_from_list([list(formulas.box(formulas.GUIDED_RADIUS))])
+    smoothed = formulas.guided(_decode(image), lambda p: p.convsep(taps, precision="float"))
+    return _encode(smoothed * _STEPS)
 
 
 def _colors(image: Image) -> Image:
     matrix = formulas.matrix_of(formulas.grade_linearly)
     light = image.recomb(matrix[:, :3].tolist()) + matrix[:, 3].tolist()
-    # Twice the light that is positive, and 0.02 + 0.98 x / (1 + x) as one quotient.
+    # x + |x| is 2 max(x, 0). The quotient is 0.02 + 0.98 x / (1 + x), in terms of that.
     twice = light + abs(light)
     return ((twice + 0.04) / (twice + 2)) ** 0.8
 
@@ -81,30 +97,37 @@ def _function_for(workload: str, width: int, height: int) -> Callable[[Image], I
     if workload == "warp":
         index = np.dstack(formulas.lens_map(width, height)).astype(np.float32)
         return partial(_warp, pyvips.Image.new_from_array(index))
-    named = {"reference": reference, "colors": _colors, "blur": _wide_blur, "smooth": _smooth}
+    named = {
+        "reference": reference,
+        "alpha": _reference_with_alpha,
+        "guided": _guided,
+        "colors": _colors,
+        "blur": _wide_blur,
+        "smooth": _smooth,
+    }
     return named[workload]
 
 
-def _form_of(function: Callable[[Image], Image], pixels: Pixels) -> Form:
-    source = pyvips.Image.new_from_array(np.ascontiguousarray(pixels[..., :3]))
+def _form_of(function: Callable[[Image], Image], case: Case) -> Form:
+    pixels, bands = case.pixels, 4 if case.workload.has_alpha else 3
+    source = pyvips.Image.new_from_array(np.ascontiguousarray(pixels[..., :bands]))
     width, height = function(source).width, function(source).height
-    out = np.zeros((height, width, 3), pixels.dtype)
-    alpha = np.full((height, width), pixels[0, 0, 3])
+    out = np.zeros((height, width, bands), pixels.dtype)
+    opaque = np.full((height, width, 4 - bands), pixels[0, 0, 3])
 
     def run() -> None:
-        target = pyvips.Image.new_from_memory(out.data, width, height, 3, source.format)
+        target = pyvips.Image.new_from_memory(out.data, width, height, bands, source.format)
         function(source).write(target)
 
-    return Form(Column.HOST_TO_HOST, "RGB", run, lambda: np.dstack([out, alpha]))
+    return Form(Column.HOST_TO_HOST, "RGBA"[:bands], run, lambda: np.dstack([out, opaque]))
 
 
-def forms(workload: str, pixels: Pixels, _device: str) -> Iterator[Form]:
-    height, width, _ = pixels.shape
-    yield _form_of(_function_for(workload, width, height), pixels)
+def forms(case: Case) -> Iterator[Form]:
+    yield _form_of(_function_for(case.workload.name, *case.size), case)
 
 
 def _affine(matrix: Reals, image: Image) -> Image:
-    """It takes the way forward, with the first pixel's center at 0."""
+    """libvips takes the map from input to result, with the first pixel's center at 0."""
     forward = np.linalg.inv(matrix[:2, :2])
     idx, idy = 0.5 - (matrix @ [0.5, 0.5, 1])[:2]
     area = [0, 0, image.width, image.height]
@@ -112,7 +135,7 @@ def _affine(matrix: Reals, image: Image) -> Image:
 
 
 def _builtin_for(workload: str, width: int, height: int) -> Callable[[Image], Image] | None:
-    """It has no bilateral filter, and averages areas only by whole factors."""
+    """libvips has no bilateral filter, and averages areas only by whole factors."""
     if workload == "perspective":
         x, y = built.sources_under(built.PERSPECTIVE, width, range(height))
         index = np.dstack([x, y]).astype(np.float32)
@@ -120,22 +143,21 @@ def _builtin_for(workload: str, width: int, height: int) -> Callable[[Image], Im
     functions: dict[str, Callable[[Image], Image]] = {
         "lanczos": lambda image: image.reduce(1 / built.SHRINK, 1 / built.SHRINK),
         "median3": lambda image: image.rank(3, 3, 4),
-        # For bytes, libvips 8.14 gets this one wrong.
+        # libvips 8.14 computes a wrong 5x5 median of bytes, so it gets 16-bit values.
         "median5": lambda image: image.cast("ushort").rank(5, 5, 12).cast("uchar"),
-        "affine": partial(_affine, built.TURN),
+        "affine": partial(_affine, built.ROTATION),
     }
     return functions.get(workload)
 
 
-def builtin_forms(workload: str, pixels: Pixels, _device: str) -> Iterator[Form]:
-    height, width, _ = pixels.shape
-    if workload == "histogram":
-        whole = pyvips.Image.new_from_array(pixels)
+def builtin_forms(case: Case) -> Iterator[Form]:
+    if case.workload.name == "histogram":
+        whole = pyvips.Image.new_from_array(case.pixels)
         yield Form(
             Column.HOST_TO_HOST,
             "hist_find",
             whole.hist_find,
             lambda: whole.hist_find().numpy()[0].T,
         )
-    elif function := _builtin_for(workload, width, height):
-        yield _form_of(function, pixels)
+    elif function := _builtin_for(case.workload.name, *case.size):
+        yield _form_of(function, case)

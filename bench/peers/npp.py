@@ -1,22 +1,23 @@
-"""NVIDIA's NPP, for what it has: separable filters and remapping.
+"""NVIDIA's NPP, for the workloads that it has operations for: separable filters and remapping.
 
-Its own color steps would each take a pass, so CuPy's fused kernels stand around its filters.
+Each of NPP's color operations would take a pass of its own, so the steps before and after its
+filters are the fused kernels of cupy_kernels.py.
 """
 
 import ctypes
 import ctypes.util
 from collections.abc import Iterator
 from ctypes import c_int, c_size_t, c_uint, c_void_p
-from functools import cache
+from functools import cache, partial
 
 import cupy
 import numpy as np
 
 import formulas
-from peers.cuda_forms import Array, Work, forms_of
-from peers.cupy_kernels import around_blur
+from peers import Case
+from peers.cuda_forms import Array, Launch, forms_of
+from peers.cupy_kernels import BLURRING, bind_around_blur
 from timing import Form
-from workloads import Pixels
 
 _REPLICATE = 2
 _LINEAR = 2
@@ -76,20 +77,21 @@ def _blur(plane: Array, taps: Array, scratch: Array) -> None:
         _call("nppif", f"nppiFilter{axis}Border_32f_C1R", *images, *kernel)
 
 
-def _remapping(pixels: Pixels) -> Work:
-    size = _Pair(pixels.shape[1], pixels.shape[0])
-    x, y = (cupy.asarray(axis, np.float32) for axis in formulas.lens_map(size.x, size.y))
+def _bind_remap(x: Array, y: Array, source: Array, result: Array) -> Launch:
+    size = _Pair(source.shape[1], source.shape[0])
 
-    def work(source: Array, result: Array) -> None:
+    def launch() -> None:
         first, step = _rows(source)
         images = (first, size, step, _Rect(_Pair(0, 0), size), *_rows(x), *_rows(y), *_rows(result))
         _call("nppig", "nppiRemap_8u_C4R", *images, size, _LINEAR)
 
-    return work
+    return launch
 
 
-def forms(workload: str, pixels: Pixels, device: str) -> Iterator[Form]:
-    if workload == "warp":
-        yield from forms_of("remap", _remapping(pixels), pixels, device)
-    elif workload in ("reference", "blur"):
-        yield from forms_of("rows, columns", around_blur(workload, pixels, _blur), pixels, device)
+def forms(case: Case) -> Iterator[Form]:
+    name = case.workload.name
+    if name == "warp":
+        x, y = (cupy.asarray(axis, np.float32) for axis in formulas.lens_map(*case.size))
+        yield from forms_of("remap", partial(_bind_remap, x, y), case)
+    elif name in BLURRING:
+        yield from forms_of("rows, columns", partial(bind_around_blur, name, _blur), case)

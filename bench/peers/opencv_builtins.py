@@ -10,7 +10,7 @@ import builtin_workloads as built
 from formulas import Reals
 from peers.opencv_steps import Image, decode, encode
 
-# It takes the source, and the last result to write into, if there is one.
+# An operation takes the source, and an earlier result to overwrite, or None.
 Operation = Callable[[Image, Image], Any]
 
 
@@ -37,7 +37,7 @@ def _bilateral(source: Image, out: Image) -> Image:
 
 
 def _histogram_of_planes(source: Image, _out: Image) -> list[Image]:
-    """Only a single channel has an OpenCL kernel."""
+    """Splits the image first: `calcHist` has an OpenCL kernel only for a single channel."""
     return [cv2.calcHist([plane], [0], None, [256], [0, 256]) for plane in cv2.split(source)]
 
 
@@ -46,7 +46,7 @@ def _histogram(source: Image, _out: Image) -> list[Image]:
 
 
 def operations(workload: str, width: int, height: int) -> dict[str, Operation]:
-    """By the name of each form. OpenCV has no Lanczos that antialiases."""
+    """Returns a workload's forms by their names. OpenCV has no Lanczos that antialiases."""
     area = _resize(width, height, built.SHRINK, cv2.INTER_AREA)
     by_workload: dict[str, dict[str, Operation]] = {
         "area": {"resize": area},
@@ -56,7 +56,7 @@ def operations(workload: str, width: int, height: int) -> dict[str, Operation]:
         "median3": {"medianBlur": lambda source, out: cv2.medianBlur(source, 3, out)},
         "median5": {"medianBlur": lambda source, out: cv2.medianBlur(source, 5, out)},
         "bilateral": {"bilateralFilter": _bilateral},
-        "affine": {"warpAffine": _warp(width, height, built.TURN)},
+        "affine": {"warpAffine": _warp(width, height, built.ROTATION)},
         "perspective": {"warpPerspective": _warp(width, height, built.PERSPECTIVE)},
         "histogram": {"split, calcHist": _histogram_of_planes, "calcHist": _histogram},
     }
@@ -64,7 +64,7 @@ def operations(workload: str, width: int, height: int) -> dict[str, Operation]:
 
 
 def on_host(result: Any) -> Any:
-    """An image, or a row for each of a list of histograms."""
+    """Downloads an image, or a list of histograms, which become the rows of one array."""
     if isinstance(result, list):
         return np.array([on_host(counts).ravel() for counts in result])
     return result.get() if isinstance(result, cv2.UMat) else result

@@ -1,4 +1,4 @@
-"""OpenCV on the CPU. Few of its operations use threads, so strips are shared out among them."""
+"""OpenCV on the CPU. Few of its operations use threads, so we run it on strips, on every core."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from formulas import Plane
-from peers import opencv_builtins, opencv_steps
+from peers import Case, opencv_builtins, opencv_steps
 from peers.opencv_builtins import Operation, on_host
 from timing import Column, Form
 from workloads import Pixels, in_strips
@@ -18,8 +18,8 @@ def _crop(plane: Plane, x: int, y: int) -> Plane:
     return plane[2 + y : height - 2 + y, 2 + x : width - 2 + x]
 
 
-def forms(workload: str, pixels: Pixels, _device: str) -> Iterator[Form]:
-    height, width, _ = pixels.shape
+def forms(case: Case) -> Iterator[Form]:
+    workload, pixels, (width, height) = case.workload.name, case.pixels, case.size
     out = np.zeros_like(pixels)
     if workload == "warp":
         floats = opencv_steps.lens_maps(width, height)
@@ -34,7 +34,7 @@ def forms(workload: str, pixels: Pixels, _device: str) -> Iterator[Form]:
     def strip(rows: slice, with_halo: slice, within: slice) -> None:
         out[rows] = opencv_steps.process(workload, pixels[with_halo], _crop)[within]
 
-    reach = opencv_steps.REACHES[workload]
+    reach = case.workload.reach or 0
     yield Form(Column.HOST_TO_HOST, "strips", lambda: in_strips(height, reach, strip), out.copy)
 
 
@@ -58,9 +58,9 @@ def _form_in_strips(name: str, operation: Operation, reach: int, pixels: Pixels)
     return Form(Column.HOST_TO_HOST, f"{name} in strips", run, out.copy)
 
 
-def builtin_forms(workload: str, pixels: Pixels, _device: str) -> Iterator[Form]:
-    height, width, _ = pixels.shape
-    for name, operation in opencv_builtins.operations(workload, width, height).items():
+def builtin_forms(case: Case) -> Iterator[Form]:
+    workload, pixels = case.workload.name, case.pixels
+    for name, operation in opencv_builtins.operations(workload, *case.size).items():
         yield _form_of(name, operation, pixels)
         if workload.startswith("median"):
             yield _form_in_strips(name, operation, 2, pixels)

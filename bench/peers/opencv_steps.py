@@ -1,6 +1,6 @@
 """The workloads in OpenCV's operations, on planes that are all `Mat`s or all `UMat`s.
 
-`cv2.transform` and 16-bit tables have no OpenCL kernels, so color is made of arithmetic that has.
+`cv2.transform` and 16-bit tables have no OpenCL kernels, so color steps use plain arithmetic.
 """
 
 from collections.abc import Callable
@@ -13,11 +13,11 @@ import formulas
 from formulas import GAIN, LUMINANCE, SATURATION, SHARPEN, SRGB_KNEE, TOLERANCE, Plane, Planes
 
 Image = Any
-Crop = Callable[[Plane, int, int], Plane]  # The inner part of a plane with 2 more all round, moved.
-
-REACHES = {"reference": 6, "colors": 0, "blur": 60, "smooth": 2}
+# Takes a plane that is padded by 2 pixels, and returns its unpadded part, shifted by x and y.
+Crop = Callable[[Plane, int, int], Plane]
 
 _TABLE = formulas.decoding_table().astype(np.float32).reshape(1, 256)
+_LEVELS = np.arange(256, dtype=np.float32).reshape(1, 256)
 
 
 def decode(stored: Plane) -> Plane:
@@ -25,10 +25,10 @@ def decode(stored: Plane) -> Plane:
 
 
 def encode(light: Plane) -> Plane:
-    """The sRGB curve is the lesser of its straight foot and its power law held at the knee."""
-    foot = cv2.addWeighted(light, 12.92 * 255, light, 0, 0, dtype=cv2.CV_8U)
+    """The sRGB curve, as the minimum of its linear segment and its power law above the knee."""
+    linear = cv2.addWeighted(light, 12.92 * 255, light, 0, 0, dtype=cv2.CV_8U)
     power = cv2.pow(cv2.max(light, (SRGB_KNEE,) * 4), 1 / 2.4)
-    return cv2.min(foot, cv2.convertScaleAbs(power, alpha=1.055 * 255, beta=-0.055 * 255))
+    return cv2.min(linear, cv2.convertScaleAbs(power, alpha=1.055 * 255, beta=-0.055 * 255))
 
 
 def _blur(plane: Plane, sigma: float) -> Plane:
@@ -41,16 +41,36 @@ def _mix(rgb: Planes, factors: Any, offset: float = 0) -> Plane:
     return cv2.scaleAdd(rgb[2], factors[2], two)
 
 
-def _reference(rgb: Planes) -> Planes:
-    soft = [_blur(color, formulas.SHARPEN_SIGMA) for color in rgb]
+def _blur_by_alpha(rgb: Planes, stored_alpha: Plane) -> Planes:
+    alpha = cv2.LUT(stored_alpha, _LEVELS)
+    coverage = _blur(alpha, formulas.SHARPEN_SIGMA)
+    weighted = [_blur(cv2.multiply(color, alpha), formulas.SHARPEN_SIGMA) for color in rgb]
+    return [cv2.divide(plane, coverage) for plane in weighted]
+
+
+def _sharpen_and_grade(rgb: Planes, soft: Planes) -> Planes:
     own, other = (1 + SHARPEN) * GAIN, -SHARPEN * GAIN
     sharp = [cv2.addWeighted(a, own, b, other, 0) for a, b in zip(rgb, soft, strict=True)]
     grey = _mix(sharp, LUMINANCE)
     return [cv2.addWeighted(color, SATURATION, grey, 1 - SATURATION, 0) for color in sharp]
 
 
+def _guided(light: Plane) -> Plane:
+    def box_mean(plane: Plane) -> Plane:
+        edge = 2 * formulas.GUIDED_RADIUS + 1
+        return cv2.blur(plane, (edge, edge), borderType=cv2.BORDER_REPLICATE)
+
+    mean, epsilon = box_mean(light), formulas.GUIDED_EPSILON
+    mean_square = box_mean(cv2.multiply(light, light))
+    variance_plus_epsilon = cv2.addWeighted(mean_square, 1, cv2.multiply(mean, mean), -1, epsilon)
+    one_minus_slope = cv2.divide(epsilon, variance_plus_epsilon)
+    mean_offset = box_mean(cv2.multiply(mean, one_minus_slope))
+    removed = cv2.multiply(box_mean(one_minus_slope), light)
+    return cv2.add(cv2.subtract(light, removed), mean_offset)
+
+
 def _tones(plane: Plane) -> Plane:
-    """0.02 + 0.98 x / (1 + x) is 1 - 0.98 / (1 + x)."""
+    """Takes 1 + x, and computes 0.02 + 0.98 x / (1 + x) as 1 - 0.98 / (1 + x)."""
     one = (1.0,) * 4
     return cv2.pow(cv2.subtract(one, cv2.divide(0.98, cv2.max(plane, one))), 0.8)
 
@@ -78,8 +98,14 @@ def process(workload: str, source: Image, crop: Crop) -> Image:
     rgb: Planes = [decode(plane) for plane in stored]
     if workload == "blur":
         rgb = [_blur(color, formulas.WIDE_SIGMA) for color in rgb]
+    elif workload == "reference":
+        rgb = _sharpen_and_grade(rgb, [_blur(color, formulas.SHARPEN_SIGMA) for color in rgb])
+    elif workload == "alpha":
+        rgb = _sharpen_and_grade(rgb, _blur_by_alpha(rgb, alpha))
+    elif workload == "guided":
+        rgb = [_guided(color) for color in rgb]
     else:
-        rgb = _reference(rgb) if workload == "reference" else _smooth(rgb, crop)
+        rgb = _smooth(rgb, crop)
     return cv2.merge([*map(encode, rgb), alpha])
 
 

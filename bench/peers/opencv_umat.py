@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import cv2
 
 from formulas import Plane
-from peers import WrongDeviceError, opencv_builtins, opencv_steps, require_device
+from peers import Case, WrongDeviceError, opencv_builtins, opencv_steps, require_device
 from peers.opencv_builtins import Operation, on_host
 from peers.opencv_steps import Image
 from timing import Column, Form
@@ -19,14 +19,14 @@ def _use_opencl_on(device: str) -> None:
     os.environ["OPENCV_OPENCL_BUFFERPOOL_LIMIT"] = "32768MB"
     cv2.ocl.setUseOpenCL(True)
     if not cv2.ocl.useOpenCL():
-        raise WrongDeviceError(f"it cannot use OpenCL on {device}")
+        raise WrongDeviceError(f"OpenCV cannot use OpenCL on {device}")
     require_device(cv2.ocl.Device_getDefault().name(), device)
 
 
-def forms(workload: str, pixels: Pixels, device: str) -> Iterator[Form]:
-    _use_opencl_on(device)
-    height, width, _ = pixels.shape
-    maps = [cv2.UMat(axis) for axis in opencv_steps.lens_maps(width, height)]
+def forms(case: Case) -> Iterator[Form]:
+    _use_opencl_on(case.device)
+    workload, pixels, (width, height) = case.workload.name, case.pixels, case.size
+    maps = [*map(cv2.UMat, opencv_steps.lens_maps(width, height))] if workload == "warp" else []
     resident = result = cv2.UMat(pixels)
     downloaded = pixels
 
@@ -70,8 +70,7 @@ def _forms_of(name: str, operation: Operation, pixels: Pixels) -> Iterator[Form]
     yield Form(Column.HOST_TO_HOST, name, host_to_host, lambda: downloaded)
 
 
-def builtin_forms(workload: str, pixels: Pixels, device: str) -> Iterator[Form]:
-    _use_opencl_on(device)
-    height, width, _ = pixels.shape
-    for name, operation in opencv_builtins.operations(workload, width, height).items():
-        yield from _forms_of(name, operation, pixels)
+def builtin_forms(case: Case) -> Iterator[Form]:
+    _use_opencl_on(case.device)
+    for name, operation in opencv_builtins.operations(case.workload.name, *case.size).items():
+        yield from _forms_of(name, operation, case.pixels)

@@ -9,15 +9,18 @@ import torch
 from torch.nn import functional
 
 import formulas
-from formulas import SHARPEN, SRGB_KNEE, Planes
-from peers.cuda_forms import Array, forms_of
+from formulas import SRGB_KNEE, Planes
+from peers import Case
+from peers.cuda_forms import Array, Launch, forms_of
 from timing import Form
 from workloads import Pixels
 
 Tensor = Any
 
-# A pixel of bytes is one int32, so that the generated kernels load and store whole words.
+# An RGBA8 pixel is one int32, so that the generated kernels load and store whole words.
 _ALPHA_BITS = -(1 << 24)
+# Each height of strip is compiled anew, which takes seconds, so there is only one.
+_STRIP_COUNTS = (1, 8)
 
 
 def _padded(planes: Tensor, radius: int) -> Tensor:
@@ -38,8 +41,12 @@ def _blur_by_slices(planes: Tensor, taps: Tensor) -> Tensor:
 
 
 def _reference(light: Tensor, taps: Tensor) -> Planes:
-    sharp = light + SHARPEN * (light - _blur_by_slices(light, taps))
-    return formulas.expose_and_saturate(sharp.unbind())
+    sharp = formulas.sharpen(light.unbind(), _blur_by_slices(light, taps).unbind())
+    return formulas.expose_and_saturate(sharp)
+
+
+def _guided(light: Tensor, taps: Tensor) -> Tensor:
+    return formulas.guided(light, lambda planes: _blur_by_slices(planes, taps))
 
 
 def _smooth(light: Tensor, _taps: Tensor) -> Planes:
@@ -76,6 +83,13 @@ def _in_linear_light(
     return _packed([_encode(rgb[channel]) for channel in range(3)])
 
 
+def _reference_with_alpha(table: Tensor, taps: Tensor, source: Tensor) -> Tensor:
+    light, alpha = table[_levels(source).long()], ((source[None] >> 24) & 255).float()
+    (blurred,) = formulas.blur_by_alpha([light], alpha, lambda p: _blur_by_slices(p, taps))
+    rgb = formulas.expose_and_saturate(formulas.sharpen(light.unbind(), blurred.unbind()))
+    return _packed([_encode(color) for color in rgb]) & (source | ~_ALPHA_BITS)
+
+
 def _colors(source: Tensor) -> Tensor:
     *rgb, alpha = source.unbind(2)
     graded = [formulas.grade_tones(torch.relu(c)) for c in formulas.grade_linearly(rgb)]
@@ -96,24 +110,32 @@ def _function_for(workload: str, pixels: Pixels) -> Callable[[Tensor], Tensor]:
         x, y = formulas.lens_map(width, height)
         axes = [on_device(2 * x / (width - 1) - 1), on_device(2 * y / (height - 1) - 1)]
         return partial(_warp, torch.stack(axes, 2)[None])
-    formula = {"reference": _reference, "blur": _blur_by_convolution, "smooth": _smooth}[workload]
-    sigma = formulas.WIDE_SIGMA if workload == "blur" else formulas.SHARPEN_SIGMA
-    table, taps = on_device(formulas.decoding_table()), on_device(formulas.gaussian(sigma))
-    return partial(_in_linear_light, formula, table, taps)
+    table = on_device(formulas.decoding_table())
+    taps = formulas.gaussian(formulas.SHARPEN_SIGMA)
+    if workload == "alpha":
+        return partial(_reference_with_alpha, table, on_device(taps))
+    formula, taps = {
+        "reference": (_reference, taps),
+        "guided": (_guided, formulas.box(formulas.GUIDED_RADIUS)),
+        "blur": (_blur_by_convolution, formulas.gaussian(formulas.WIDE_SIGMA)),
+        "smooth": (_smooth, taps),
+    }[workload]
+    return partial(_in_linear_light, formula, table, on_device(taps))
 
 
-def forms(workload: str, pixels: Pixels, device: str) -> Iterator[Form]:
+def _tensor(array: Array) -> Tensor:
+    pixels = array.view(cupy.int32)[..., 0] if array.dtype == cupy.uint8 else array
+    return torch.as_tensor(pixels, device="cuda")
+
+
+def forms(case: Case) -> Iterator[Form]:
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False  # Ten bits of mantissa are too few near black.
     torch.compiler.reset()
-    function = _function_for(workload, pixels)
+    function = _function_for(case.workload.name, case.pixels)
     compiled = torch.compile(lambda a, b: b.copy_(function(a)), fullgraph=True, dynamic=False)
-    tensors: dict[int, Tensor] = {}
 
-    def tensor(array: Array) -> Tensor:
-        if id(array) not in tensors:
-            whole = array if workload == "colors" else array.view(cupy.int32)[..., 0]
-            tensors[id(array)] = torch.as_tensor(whole, device="cuda")
-        return tensors[id(array)]
+    def bind(source: Array, result: Array) -> Launch:
+        return partial(compiled, _tensor(source), _tensor(result))
 
-    return forms_of("compiled", lambda a, b: compiled(tensor(a), tensor(b)), pixels, device)
+    return forms_of("compiled", bind, case, _STRIP_COUNTS)

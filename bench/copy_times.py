@@ -1,4 +1,4 @@
-"""How long the bytes alone take: in, and as many out."""
+"""Measures a lower bound for any filter: the time to read an image and write one of its size."""
 
 import importlib
 import importlib.util
@@ -8,6 +8,8 @@ import numpy as np
 from timing import Column, median_seconds
 from workloads import Pixels, in_strips
 
+_TIMED_SECONDS = 0.25
+
 
 def _on_cpu(pixels: Pixels) -> dict[Column, float]:
     copy = np.empty_like(pixels)
@@ -15,7 +17,9 @@ def _on_cpu(pixels: Pixels) -> dict[Column, float]:
     def work(rows: slice, _with_halo: slice, _within: slice) -> None:
         copy[rows] = pixels[rows]
 
-    return {Column.HOST_TO_HOST: median_seconds(lambda: in_strips(len(pixels), 0, work))}
+    return {
+        Column.HOST_TO_HOST: median_seconds(lambda: in_strips(len(pixels), 0, work), _TIMED_SECONDS)
+    }
 
 
 def _with_cupy(pixels: Pixels) -> dict[Column, float]:
@@ -35,9 +39,9 @@ def _with_cupy(pixels: Pixels) -> dict[Column, float]:
         back.data.copy_to_host_async(host_out.ctypes.data, back.nbytes, down)
         cupy.cuda.Device().synchronize()
 
-    transfers = median_seconds(both_ways)
+    transfers = median_seconds(both_ways, _TIMED_SECONDS)
     return {
-        Column.ON_DEVICE: median_seconds(on_device) / copies,
+        Column.ON_DEVICE: median_seconds(on_device, _TIMED_SECONDS) / copies,
         Column.HOST_TO_HOST: transfers,
         Column.PINNED: transfers,
     }

@@ -1,4 +1,7 @@
-"""Our OpenCL module for Halide beside Halide's own: halide.py FOLDER_OF_THE_PROGRAMS [ROUNDS]."""
+"""Compares our OpenCL runtime module for Halide with Halide's own, on the same pipeline.
+
+Usage: halide_modules.py FOLDER_OF_THE_PROGRAMS [ROUNDS]
+"""
 
 import json
 import os
@@ -13,7 +16,7 @@ PROGRAMS = {"Halide": "halide_bench_of_halide", "Polyglaze": "halide_bench"}
 
 
 def run(folder: Path, module: str, **variables: str) -> tuple[str, dict[str, float]]:
-    """Returns the device's name, and microseconds by measurement."""
+    """Returns the device's name, and the microseconds of each measurement by its name."""
     output = subprocess.check_output(
         folder / PROGRAMS[module], env=os.environ | variables, text=True
     )
@@ -34,7 +37,7 @@ def builds_in_a_start(folder: Path) -> int:
 def main() -> None:
     folder = Path(sys.argv[1]).resolve()
     rounds = int(sys.argv[2]) if len(sys.argv) > 2 else 5
-    # These first runs also fill the driver's own cache, and ours.
+    # These first runs also fill the driver's program cache and Polyglaze's.
     devices = {run(folder, module)[0] for module in PROGRAMS}
     if len(devices) > 1:
         sys.exit(f"The modules chose {devices}; set HL_OCL_PLATFORM_NAME")
