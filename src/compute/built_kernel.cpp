@@ -48,8 +48,7 @@ runtime::BufferPtr filled_table(runtime::Scheduler& scheduler,
     std::vector<std::uint32_t> table = kernel_interface.blocks[KernelInterface::table];
     pack_uniforms(kernel_interface, KernelInterface::table, words, table);
     runtime::BufferPtr buffer = make_table_buffer(kernel_interface, device);
-    const runtime::HostAccess access(scheduler, {buffer, runtime::Mode::overwrite});
-    std::ranges::copy(std::as_bytes(std::span(table)), access.bytes().begin());
+    write_table(scheduler, buffer, table);
     return buffer;
 }
 
@@ -57,10 +56,11 @@ runtime::BufferPtr filled_table(runtime::Scheduler& scheduler,
 
 BuiltKernel::BuiltKernel(runtime::Cache& cache, const runtime::DevicePtr& device,
                          const std::string& identity, const Generate& generate, std::string name) {
+    const std::uint64_t serial = device->serial();
     LoadedProgram loaded = load_generated(cache, device, identity, generate);
     auto unpacked = base::Unpacker(loaded.program->metadata).next<KernelInterface>();
     state_ = std::make_shared<const State>(
-        State{device, std::move(name), std::move(loaded), std::move(unpacked)});
+        State{device, serial, std::move(name), std::move(loaded), std::move(unpacked)});
 }
 
 runtime::Event BuiltKernel::submit(runtime::Scheduler& scheduler, const KernelArguments& arguments,
@@ -127,6 +127,12 @@ runtime::BufferPtr make_table_buffer(const KernelInterface& kernel_interface,
     const std::size_t words = kernel_interface.blocks[KernelInterface::table].size();
     const hal::Texture texels{KernelInterface::table_width, words / KernelInterface::table_width};
     return std::make_shared<runtime::Buffer>(words * sizeof(std::uint32_t), device, texels);
+}
+
+void write_table(runtime::Scheduler& scheduler, const runtime::BufferPtr& table,
+                 std::span<const std::uint32_t> words) {
+    const runtime::HostAccess access(scheduler, {table, runtime::Mode::overwrite});
+    std::ranges::copy(std::as_bytes(words), access.bytes().begin());
 }
 
 void DriverArguments::set(const KernelInterface& kernel_interface,

@@ -42,6 +42,9 @@ public:
     /// False if the cache had the kernel, so that no compiler was started.
     bool was_compiled() const { return state_->loaded.compiled; }
 
+    /// The `runtime::Device::serial` that the kernel was built under. It cannot run under another.
+    std::uint64_t device_serial() const { return state_->device_serial; }
+
     const std::string& name() const { return state_->name; }
     const compiler::KernelInterface& kernel_interface() const { return state_->kernel_interface; }
     hal::Program& program() const { return state_->loaded.program->built->get(); }
@@ -65,6 +68,7 @@ public:
 private:
     struct State {
         std::weak_ptr<runtime::Device> device;  // A cache may keep the kernel longer than that.
+        std::uint64_t device_serial = 0;
         std::string name;
         LoadedProgram loaded;
         compiler::KernelInterface kernel_interface;
@@ -84,6 +88,10 @@ void pack_uniforms(const compiler::KernelInterface& kernel_interface,
 /// A new buffer for the kernel's table, the block of uniforms that does not travel by value.
 runtime::BufferPtr make_table_buffer(const compiler::KernelInterface& kernel_interface,
                                      const runtime::DevicePtr& device);
+
+/// Overwrites a table's buffer on the host, after any upload of its old words has ended.
+void write_table(runtime::Scheduler& scheduler, const runtime::BufferPtr& table,
+                 std::span<const std::uint32_t> words);
 
 /// One launch's arguments in the form that a driver takes. Setting them again allocates nothing.
 class DriverArguments {

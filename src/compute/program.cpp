@@ -19,7 +19,7 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
     LoadedProgram loaded;
     const auto keep = [&](std::unique_ptr<hal::Program> built, std::string metadata) {
         auto resident = std::make_shared<BuiltProgram>(std::move(built));
-        device->admit(resident);
+        device->register_evictable(resident);
         return std::make_shared<const Program>(Program{std::move(resident), std::move(metadata)});
     };
     const auto make = [&]() -> runtime::Cache::Made<Program> {

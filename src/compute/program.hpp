@@ -33,7 +33,7 @@ public:
     /// The device must not have closed since.
     hal::Program& get() const { return *built_; }
 
-    void evict(const runtime::Device& /*device*/, const std::exception_ptr& /*why*/) override {
+    void discard(const runtime::Device& /*device*/, const std::exception_ptr& /*why*/) override {
         built_.reset();
     }
 

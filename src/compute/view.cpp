@@ -111,7 +111,7 @@ Storage::Storage(std::uint64_t bytes, const std::optional<Texels>& texels)
     : buffer_(std::make_shared<runtime::Buffer>((bytes + granule - 1) / granule * granule, nullptr,
                                                 texture_of(texels))),
       texels_(texels) {
-    buffer_->keep_through_release();
+    buffer_->write_back_on_release();
 }
 
 runtime::Access Storage::access(runtime::Mode mode, const runtime::Range& range) {

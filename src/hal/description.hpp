@@ -111,6 +111,10 @@ struct Description : DeviceInfo {
     /// The caller must then wait for whatever writes those bytes.
     bool uploads_read_early = false;
 
+    /// Whether it both exports and imports fences as `ExternalFence::Kind::file_descriptor`. Two
+    /// such devices can wait for each other's work without the host.
+    bool exchanges_fence_descriptors = false;
+
     /// Whether the application orders its own work against ours, in one context or queue.
     bool shares_queue = false;
 

@@ -1,49 +1,13 @@
 #include "hal/fence.hpp"
 
-#include <mutex>
 #include <thread>
 
-#include "base/immortal.hpp"
-#include "os/forks.hpp"
-
 namespace polyglaze::hal {
-namespace {
-
-/// One pool under one lock. The standard's synchronized pool keeps blocks by thread, which suits
-/// fences badly: they are often freed on another thread than the one that made them.
-class LockedPool final : public std::pmr::memory_resource {
-    void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-        const std::scoped_lock lock(mutex_);
-        return pool_.allocate(bytes, alignment);
-    }
-
-    void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {
-        if (os::is_forked_child()) {
-            return;  // A thread that the fork left behind may hold the lock.
-        }
-        const std::scoped_lock lock(mutex_);
-        pool_.deallocate(block, bytes, alignment);
-    }
-
-    bool do_is_equal(const memory_resource& other) const noexcept override {
-        return this == &other;
-    }
-
-    std::mutex mutex_;
-    std::pmr::unsynchronized_pool_resource pool_{std::pmr::new_delete_resource()};
-};
-
-}  // namespace
 
 void Fence::wait_until(base::Clock::time_point deadline) {
     while (!finished() && base::Clock::now() < deadline) {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
-}
-
-std::pmr::memory_resource& fence_pool() {
-    static base::Immortal<LockedPool> pool;
-    return *pool;
 }
 
 }  // namespace polyglaze::hal

@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <memory_resource>
 #include <span>
 #include <utility>
 
+#include "base/object_pool.hpp"
 #include "base/trace.hpp"
 
 // Fences, which order a device's work and tell the host when it has ended.
@@ -42,14 +42,10 @@ using FencePtr = std::shared_ptr<Fence>;
 /// Fences of the same device that must end before a command starts.
 using After = std::span<const FencePtr>;
 
-/// A process-wide pool that recycles the memory of fences. Safe from any thread.
-std::pmr::memory_resource& fence_pool();
-
 /// Makes a fence in recycled memory, so that queueing work allocates nothing once the pool is warm.
 template <class DriverFence, class... Args>
 std::shared_ptr<DriverFence> make_fence(Args&&... args) {
-    return std::allocate_shared<DriverFence>(std::pmr::polymorphic_allocator<>(&fence_pool()),
-                                             std::forward<Args>(args)...);
+    return base::make_pooled<DriverFence>(std::forward<Args>(args)...);
 }
 
 /// A fence that is exchanged with the application or with another API.

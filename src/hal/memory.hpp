@@ -6,6 +6,7 @@
 #include <span>
 #include <variant>
 
+#include "base/object_pool.hpp"
 #include "polyglaze/native.hpp"
 
 // Memory on a device or on the host, and the ways to hand a device memory that others own.
@@ -16,6 +17,12 @@ namespace polyglaze::hal {
 class Memory {
 public:
     virtual ~Memory() = default;
+
+    // These objects are pooled, since a prepared pipeline may import the host's bytes at every run.
+    static void* operator new(std::size_t size) { return base::object_pool().allocate(size); }
+    static void operator delete(void* object, std::size_t size) {
+        base::object_pool().deallocate(object, size);
+    }
 
     /// Null for memory that only the device can address.
     virtual std::byte* host_address() { return nullptr; }

@@ -57,10 +57,11 @@ protected:
     runtime::Scheduler scheduler{4};
 };
 
-TEST(Bidding, ASlowDeviceTakesPartOnlyWhileItWouldEndInTime) {
-    const std::array<runtime::Bid, 2> bids{{{.wait = 2, .run = 1, .has_room = false}, {.run = 10}}};
-    EXPECT_EQ(runtime::winner(bids, 100), 1U);
-    EXPECT_EQ(runtime::winner(bids, 5), std::nullopt);
+TEST(FinishTime, ASlowDeviceTakesPartOnlyWhileItWouldEndInTime) {
+    const std::array<runtime::FinishEstimate, 2> estimates{
+        {{.wait = 2, .run = 1, .can_take_more = false}, {.run = 10}}};
+    EXPECT_EQ(runtime::earliest_finisher(estimates, 100), 1U);
+    EXPECT_EQ(runtime::earliest_finisher(estimates, 5), std::nullopt);
 }
 
 TEST_F(Placement, TheFasterDeviceIsChosen) {

@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 
 namespace polyglaze::runtime {
+
 Cache::Cache(base::BlobStore disk, std::string version, std::size_t objects_in_memory)
     : disk_(std::move(disk)), version_(std::move(version)), objects_in_memory_(objects_in_memory) {}
 
@@ -50,7 +51,7 @@ Cache::Object Cache::restore_or_make(const base::Digest& name, const Make& make,
         try {
             return restore(*bytes);
         } catch (const Error&) {
-            // The driver refuses a binary of its own: make a new one in its place.
+            // A driver may refuse a binary that it made itself. A new one then replaces it.
         }
     }
     Made<void> made = make();

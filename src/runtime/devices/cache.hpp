@@ -12,8 +12,8 @@
 
 namespace polyglaze::runtime {
 
-/// Keeps what compilers made, in memory and on disk. Safe from any thread: when several want the
-/// same thing, one makes it and the others wait.
+/// Keeps the results of compilers and of the planner, in memory and on disk. Safe from any thread:
+/// when several threads want the same object, one makes it and the others wait.
 class Cache {
 public:
     struct Key {
@@ -28,14 +28,15 @@ public:
     template <class T>
     struct Made {
         std::shared_ptr<const T> object;
-        std::string bytes;  ///< What the object can be restored from. Empty keeps it off the disk.
+        std::string bytes;  ///< What to restore the object from. If empty, nothing goes to disk.
     };
 
     Cache(base::BlobStore disk, std::string version, std::size_t objects_in_memory = 512);
 
-    /// From memory; else `restore(bytes)`; else, also when that raises, `make()`. An error that
-    /// lies in the source is remembered like a result, so a bad program is built only once.
-    /// With no `restore`, the disk is not asked.
+    /// Returns the object from memory. If it is not there, calls `restore` with the bytes on disk;
+    /// and if there are none, or `restore` raises an error, calls `make`. Without a `restore`, the
+    /// disk is not read. A permanent error of `make` is remembered in memory like a result, so a
+    /// bad program is built only once.
     template <class T>
     std::shared_ptr<const T> get(
         const Key& key, const std::function<Made<T>()>& make,

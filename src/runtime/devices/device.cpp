@@ -17,12 +17,14 @@ namespace {
 constexpr std::uint64_t mebibyte = 1 << 20;
 constexpr std::uint64_t idle_pinned_limit = 256 * mebibyte;
 
-/// Idle memory is taken from the application, more so where the device's memory is the host's.
+/// The application cannot use what lies idle in our pool. That matters more, so the limit is lower,
+/// where the device's memory is the host's.
 std::uint64_t idle_device_limit(const DeviceLimits& limits) {
     return std::min(limits.memory / 4, (limits.unified_memory ? 512 : 4096) * mebibyte);
 }
 
-/// Allocations keep the fence of unfinished work alive, or that of work which follows it.
+/// The fences of all devices. Weak references are enough: an `Allocation` keeps alive the fence of
+/// any unfinished work, or that of later work which follows it.
 WeakList<hal::Fence>& all_fences() {
     static base::Immortal<WeakList<hal::Fence>> fences;
     return *fences;
@@ -46,7 +48,8 @@ Device::Use::Use(Device& device, By user) : device_(device), user_(user) {
     os::require_not_forked();
     std::unique_lock lock(device.users_mutex_);
     if (user == By::render && device.is_lost()) {
-        // Its users are about to fail. If new ones kept joining them, it could never start afresh.
+        // The device's users are about to fail. If new users kept joining them, it would never be
+        // unused, and could never be opened afresh.
         device.use_ended_.wait_for(lock, std::chrono::seconds(1), [&] {
             return device.renders_ + device.tasks_ == 0 || !device.is_lost();
         });
@@ -79,14 +82,14 @@ Device::~Device() {
         std::ignore = driver_.release();
         return;
     }
-    evict_residents(Closing::release);
+    discard_all(Closing::release);
 }
 
 hal::Device& Device::driver() {
     if (hal::Device* open = open_driver_) {
         return *open;
     }
-    const std::scoped_lock lock(opening_);
+    const std::scoped_lock lock(driver_mutex_);
     if (!driver_) {
         driver_ = adapter_.open();
         open_driver_ = driver_.get();
@@ -106,49 +109,50 @@ void Device::set_memory_limit(std::uint64_t bytes) {
 
 MemoryPool::Lease Device::take_memory(const Allocation::Shape& shape) {
     const std::uint64_t bytes = MemoryPool::size_class(shape.bytes);
-    // What the running tasks need may go past the limit, and then the driver decides.
+    // The buffers of running tasks cannot be evicted. If they alone exceed the limit, the driver
+    // decides whether the allocation succeeds.
     while (device_memory_.leased_bytes() + bytes > device_memory_.capacity() &&
-           have_one_retreat()) {
+           evict_least_recently_used()) {
     }
     return device_memory_.take(shape);
 }
 
-bool Device::relieve() {
+bool Device::reclaim_memory() {
     if (device_memory_.free_idle_blocks()) {
         return true;
     }
-    const bool retreated = have_one_retreat();
+    const bool evicted = evict_least_recently_used();
     device_memory_.free_idle_blocks();
-    return retreated;
+    return evicted;
 }
 
-bool Device::have_one_retreat() {
+bool Device::evict_least_recently_used() {
     std::multimap<std::uint64_t, std::shared_ptr<Evictable>> idle;
-    for (const std::shared_ptr<Evictable>& resident : residents_.living()) {
-        if (const std::optional<std::uint64_t> since = resident->idle_since(*this)) {
-            idle.emplace(*since, resident);
+    for (const std::shared_ptr<Evictable>& object : evictables_.living()) {
+        if (const std::optional<std::uint64_t> since = object->idle_since(*this)) {
+            idle.emplace(*since, object);
         }
     }
-    return std::ranges::any_of(idle,
-                               [&](const auto& entry) { return entry.second->retreat(*this); });
+    return std::ranges::any_of(
+        idle, [&](const auto& entry) { return entry.second->evict_to_host(*this); });
 }
 
-/// The caller holds `users_mutex_`, so the driver stays.
+/// The caller holds `users_mutex_`, so the driver's device cannot be dropped meanwhile.
 bool Device::is_lost() const {
     const hal::Device* open = open_driver_;
     return open != nullptr && open->lost();
 }
 
-void Device::examine() {
-    const std::scoped_lock lock(opening_);
+void Device::check_for_loss() {
+    const std::scoped_lock lock(driver_mutex_);
     if (driver_) {
         driver_->check_for_loss();
     }
 }
 
-/// False for a device that is lost. If it cannot be reached from here, this raises that error.
+/// Returns false for a device that is lost. Raises an error if this thread cannot use the device.
 bool Device::can_release() {
-    const std::scoped_lock lock(opening_);
+    const std::scoped_lock lock(driver_mutex_);
     try {
         if (driver_) {
             driver_->require_usable();
@@ -174,10 +178,10 @@ void Device::close(Closing closing) {
 
 void Device::close_unused(Closing closing) {
     serial_ = next_serial();
-    evict_residents(closing);
+    discard_all(closing);
     device_memory_.clear();
     pinned_memory_.clear();
-    const std::scoped_lock lock(opening_);
+    const std::scoped_lock lock(driver_mutex_);
     if (driver_ && closing == Closing::release) {
         driver_->close();
     }
@@ -185,16 +189,16 @@ void Device::close_unused(Closing closing) {
     driver_.reset();
 }
 
-void Device::evict_residents(Closing closing) {
+void Device::discard_all(Closing closing) {
     const Error gone(ErrorCode::device_lost,
                      fmt::format("the data was only on {}, which has been {}", title(),
                                  closing == Closing::loss ? "lost" : "released"));
     const auto why = std::make_exception_ptr(Fault(*this, gone));
-    for (const std::shared_ptr<Evictable>& resident : residents_.living()) {
+    for (const std::shared_ptr<Evictable>& object : evictables_.living()) {
         if (closing == Closing::release) {
-            resident->rescue(*this);
+            object->write_back(*this);
         }
-        resident->evict(*this, why);
+        object->discard(*this, why);
     }
 }
 
@@ -211,7 +215,27 @@ QueuedWork Device::queued(hal::FencePtr fence, std::string_view engine, std::str
         base::trace().add(track(engine), std::string(name), [fence] { return fence->timing(); });
     }
     all_fences().add(fence);
+    if (info().exchanges_fence_descriptors) {
+        return {this, std::move(fence), weak_from_this(), serial_};
+    }
     return {this, std::move(fence)};
+}
+
+hal::FencePtr Device::import_fence(const QueuedWork& work) {
+    const DevicePtr exporter = work.exporter.lock();
+    if (!exporter || work.fence->finished()) {
+        return nullptr;
+    }
+    const Use use(*exporter, Use::By::task);
+    if (exporter->serial() != work.exporter_serial) {
+        return nullptr;
+    }
+    try {
+        return driver().import_fence(exporter->driver().export_fence(
+            *work.fence, hal::ExternalFence::Kind::file_descriptor));
+    } catch (const Error&) {
+        return nullptr;
+    }
 }
 
 void Device::finish_all(base::Clock::time_point deadline) {

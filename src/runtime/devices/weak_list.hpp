@@ -4,22 +4,25 @@
 #include <mutex>
 #include <vector>
 
+#include "base/object_pool.hpp"
+
 namespace polyglaze::runtime {
 
-/// A list that sheds its expired entries as it grows, at a constant cost on average. Safe from any
-/// thread.
+/// A list of weak references. It drops the expired ones as it grows, at a constant average cost.
+/// Safe from any thread.
 template <class T>
 class WeakList {
 public:
     void add(const std::shared_ptr<T>& entry) {
         const std::scoped_lock lock(mutex_);
-        if (entries_.size() == entries_.capacity()) {
-            std::erase_if(entries_, [](const std::weak_ptr<T>& old) { return old.expired(); });
-            entries_.reserve(2 * entries_.size());
+        if (entries_.size() >= sweep_threshold_) {
+            base::erase_if(entries_, [](const std::weak_ptr<T>& old) { return old.expired(); });
+            sweep_threshold_ = least_sweep_threshold + 2 * entries_.size();
         }
         entries_.push_back(entry);
     }
 
+    /// Returns the objects that are still alive.
     std::vector<std::shared_ptr<T>> living() {
         std::vector<std::shared_ptr<T>> found;
         const std::scoped_lock lock(mutex_);
@@ -32,8 +35,12 @@ public:
     }
 
 private:
+    // It is low because a weak reference keeps its object's memory from being reused.
+    static constexpr std::size_t least_sweep_threshold = 4;
+
     std::mutex mutex_;
-    std::vector<std::weak_ptr<T>> entries_;
+    base::PooledVector<std::weak_ptr<T>, 32> entries_;
+    std::size_t sweep_threshold_ = least_sweep_threshold;
 };
 
 }  // namespace polyglaze::runtime

@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <vector>
 
-#include "base/small_vector.hpp"
+#include "base/object_pool.hpp"
 #include "hal/driver.hpp"
 #include "runtime/memory/range.hpp"
+
+// Blocks of memory, and the hazards that order the queued work which reads and writes them.
 
 namespace polyglaze::runtime {
 
@@ -17,37 +18,43 @@ class Device;
 struct QueuedWork {
     Device* device = nullptr;
     hal::FencePtr fence;
+
+    /// Set only if the device can export the fence, so that another device can wait for it. The
+    /// fence is valid for that only while the device still has `exporter_serial`.
+    std::weak_ptr<Device> exporter;
+    std::uint64_t exporter_serial = 0;
 };
 
-/// Waits, and returns whether the work succeeded. If it failed, it has let go of its memory too.
+/// Waits for the work, and returns whether it succeeded. Even work that failed no longer touches
+/// its memory afterwards.
 bool wait_ignoring_errors(const QueuedWork& work);
 
 /// Queued work that must end before some memory is touched.
 struct Hazard {
     QueuedWork work;
 
-    /// Whether it makes bytes that are needed. If not, its failure does no harm.
+    /// Whether the work writes bytes that the next user needs. If not, its failure does no harm.
     bool supplies_contents = false;
 };
 
-using Hazards = base::SmallVector<Hazard>;
-using Fences = base::SmallVector<hal::FencePtr>;
+using Hazards = base::PooledVector<Hazard>;
+using Fences = base::PooledVector<hal::FencePtr>;
 
-/// A block of memory, with the queued work that still touches it. The two stay together in the
-/// pool, so a block can be reused at once: its next user is ordered behind the last.
-/// Its owner provides the locking.
+/// A block of memory, with the queued work that still touches it. The two stay together in a
+/// `MemoryPool`, so a block can be reused at once: its next user is ordered behind its last.
+/// The owner of an allocation provides the locking.
 class Allocation {
 public:
     struct Shape {
         std::uint64_t bytes = 0;
-        std::optional<hal::Texture> texture;  ///< None for linear memory.
+        std::optional<hal::Texture> texture;  ///< Empty for linear memory.
 
         bool operator==(const Shape& other) const = default;
     };
 
     Allocation(std::unique_ptr<hal::Memory> memory, const Shape& shape);
 
-    /// Waits for the queued work, unless the driver does.
+    /// Waits for the queued work, unless the driver keeps the memory alive for that work itself.
     ~Allocation();
 
     Allocation(const Allocation&) = delete;
@@ -56,47 +63,59 @@ public:
     hal::Memory& memory() const { return *memory_; }
     const Shape& shape() const { return shape_; }
 
-    /// Keeps `owner` until this is destroyed, which then waits for the queued work in any case.
+    /// Keeps the owner of external memory until the destructor has waited for all queued work.
     void keep_alive(std::shared_ptr<void> owner) { owner_ = std::move(owner); }
 
+    /// Notes that another device copies from this memory. The memory's own driver does not know of
+    /// that work, so the destructor must wait for it.
+    void note_peer_access() { has_peer_access_ = true; }
+    bool has_peer_access() const { return has_peer_access_; }
+
+    /// What some new work will do with the memory.
     struct Use {
         Range range;
         bool needs_contents = false;
         bool writes = false;
     };
 
-    /// Adds what must finish before this memory is used.
+    /// Appends the work that must end before `use` may start.
     void collect_hazards(const Use& use, Hazards& hazards) const;
 
-    /// `work` must have been ordered after the hazards. It has no fence if the host did it.
+    /// Notes new work, which must have been ordered after its hazards. Work that the host has done
+    /// has no fence.
     void record(bool writing, const QueuedWork& work, const Range& range = {});
 
-    /// For a new owner, to whom the failure of earlier work is nothing.
-    void disown_contents();
+    /// Call this when a pooled block is reused: pending writes still order later work, but their
+    /// errors are no longer passed on.
+    void discard_contents();
 
     /// Waits for the queued work and forgets it. Returns the ranges whose writers failed.
-    std::vector<Range> drain();
+    Ranges drain();
 
 private:
-    struct Touch {
+    struct PendingAccess {
         Range range;
         QueuedWork work;
     };
+    using PendingAccesses = base::PooledVector<PendingAccess, 2>;
 
-    static constexpr std::size_t few_touches = 8;
+    static constexpr std::size_t least_prune_threshold = 8;
 
+    static bool merge_into(PendingAccess& earlier, const PendingAccess& later);
     void prune();
 
     std::shared_ptr<void> owner_;  // Declared first, so that it outlives `memory_`.
     std::unique_ptr<hal::Memory> memory_;
     Shape shape_;
-    std::vector<Touch> writers_;
-    std::vector<Touch> readers_;
-    std::size_t prune_at_ = few_touches;
+    PendingAccesses writers_;
+    PendingAccesses readers_;
+    std::size_t prune_threshold_ = least_prune_threshold;
+    bool has_peer_access_ = false;
 };
 
-/// Waits for the hazards that `device` cannot wait for by itself, and returns the rest.
-/// A null device is the host, which waits for all. Raises the error of one that supplies contents.
-Fences await_foreign(Hazards&& hazards, const Device* device);
+/// Waits on the host for the hazards that are other devices' work, and returns the fences of the
+/// rest, which `device` can wait for by itself. A null device is the host, which waits for all.
+/// Raises the error of a failed hazard that supplies contents.
+Fences resolve_hazards(Hazards&& hazards, const Device* device);
 
 }  // namespace polyglaze::runtime

@@ -1,11 +1,12 @@
+// A buffer's replicas, and the accesses to them. buffer_transfers.cpp keeps the replicas coherent,
+// and buffer_eviction.cpp takes them away.
+
 #include "runtime/memory/buffer.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "base/fail.hpp"
-#include "runtime/memory/staging.hpp"
-#include "runtime/scheduling/fault.hpp"
 
 namespace polyglaze::runtime {
 namespace {
@@ -15,20 +16,8 @@ MemoryPool::Lease outside_any_pool(std::unique_ptr<hal::Memory> memory, std::uin
         std::make_unique<Allocation>(std::move(memory), Allocation::Shape{bytes}).release());
 }
 
-hal::Region region_of(const Allocation& allocation, const Range& range) {
-    const std::optional<hal::Texture>& texture = allocation.shape().texture;
-    if (!texture) {
-        return {.offset = range.begin, .row_bytes = range.size()};
-    }
-    const std::uint64_t row = texture->row_bytes();
-    return {.row_bytes = row, .rows = texture->height, .device_pitch = row, .host_pitch = row};
-}
-
-bool needs_callers_thread(const DevicePtr& place) {
-    return place && place->info().needs_callers_thread;
-}
-
-std::uint64_t next_moment() {
+/// A logical clock, by which the least recently used replica is found.
+std::uint64_t next_use_stamp() {
     static std::atomic<std::uint64_t> clock = 0;
     return clock.fetch_add(1, std::memory_order_relaxed) + 1;
 }
@@ -44,23 +33,24 @@ Buffer::Buffer(std::uint64_t size, DevicePtr pinned_for, const std::optional<hal
 BufferPtr Buffer::wrap_external(const DevicePtr& device, std::unique_ptr<hal::Memory> memory,
                                 std::uint64_t size, std::shared_ptr<void> owner) {
     auto buffer = std::make_shared<Buffer>(size);
-    buffer->is_lent_ = true;
-    buffer->is_anchored_ = true;
-    buffer->copies_.push_back({device, false, outside_any_pool(std::move(memory), size)});
-    buffer->copies_.back().allocation->keep_alive(std::move(owner));
-    buffer->copies_.back().valid.add({0, size});
-    device->admit(buffer);
+    buffer->is_external_ = true;
+    buffer->is_exposed_ = true;
+    Replica& replica = buffer->replicas_.emplace_back(
+        Replica{.device = device, .allocation = outside_any_pool(std::move(memory), size)});
+    replica.allocation->keep_alive(std::move(owner));
+    replica.valid.add({0, size});
+    device->register_evictable(buffer);
     return buffer;
 }
 
 BufferPtr Buffer::wrap_host(std::span<std::byte> bytes, bool keeps_contents, bool in_place) {
     auto buffer = std::make_shared<Buffer>(bytes.size());
     buffer->works_in_place_ = in_place;
-    buffer->copies_.push_back(
-        {.allocation = outside_any_pool(hal::wrap_host_memory(bytes.data()), 0),
-         .is_borrowed = true});
+    Replica& host = buffer->replicas_.emplace_back(
+        Replica{.allocation = outside_any_pool(hal::wrap_host_memory(bytes.data()), 0),
+                .is_callers_memory = true});
     if (keeps_contents) {
-        buffer->copies_.back().valid.add({0, bytes.size()});
+        host.valid.add({0, bytes.size()});
     }
     return buffer;
 }
@@ -74,40 +64,75 @@ void Buffer::normalize(Access& access) const {
     access.range = pixels_ ? all : all.intersection(access.range);
 }
 
-Buffer::Copy& Buffer::copy_in(const DevicePtr& place, bool as_texture) {
-    for (Copy& copy : copies_) {
-        if (copy.place == place && copy.as_texture == as_texture) {
-            return copy;
+/// Makes the replica if there is none yet.
+Buffer::Replica& Buffer::replica_on(const DevicePtr& device, bool as_texture) {
+    for (Replica& replica : replicas_) {
+        if (replica.device == device && replica.as_texture == as_texture) {
+            return replica;
         }
     }
-    if (works_in_place_ && place->info().shares_host_memory) {
-        return share_with(place);
+    if (works_in_place_ && device->info().shares_host_memory) {
+        return alias_host_memory_on(device);
     }
-    return copies_.emplace_back(Copy{place, as_texture, allocate_in(place, as_texture)});
+    return replicas_.emplace_back(Replica{device, as_texture, allocate_on(device, as_texture)});
 }
 
-Buffer::Copy& Buffer::share_with(const DevicePtr& device) {
-    const Copy& host = copies_.front();
-    // A driver may take a copy of the bytes after all, so they must have arrived.
-    Hazards arrivals;
-    host.allocation->collect_hazards({.needs_contents = true}, arrivals);
-    await_foreign(std::move(arrivals), nullptr);
+/// Adds a replica on `device` that is the caller's own memory.
+Buffer::Replica& Buffer::alias_host_memory_on(const DevicePtr& device) {
+    const Replica& host = replicas_.front();
+    // A driver may take a copy of the bytes after all, so downloads to them must have ended.
+    Hazards downloads;
+    host.allocation->collect_hazards({.needs_contents = true}, downloads);
+    resolve_hazards(std::move(downloads), nullptr);
     const hal::HostBytes bytes{host.allocation->memory().host_address()};
-    become_resident_of(device);
-    return copies_.emplace_back(
-        Copy{.place = device,
-             .allocation = outside_any_pool(device->driver().import_memory({bytes, size_}), 0),
-             .valid = host.valid,
-             .is_borrowed = true});
+    register_with(device);
+    return replicas_.emplace_back(
+        Replica{.device = device,
+                .allocation = outside_any_pool(device->driver().import_memory({bytes, size_}), 0),
+                .valid = host.valid,
+                .is_callers_memory = true});
 }
 
-void Buffer::collect_hazards(const Copy& copy, const Allocation::Use& use, Hazards& hazards) const {
-    copy.allocation->collect_hazards(use, hazards);
-    if (!copy.is_borrowed) {
+MemoryPool::Lease Buffer::allocate_on(const DevicePtr& device, bool as_texture) {
+    if (is_external_) {
+        base::fail(ErrorCode::invalid_argument, "the application's memory stays on its device");
+    }
+    const DevicePtr& provider = device ? device : pinned_for_;
+    if (!provider) {
+        return outside_any_pool(hal::allocate_on_heap(size_), size_);
+    }
+    register_with(provider);
+    if (!device) {
+        return provider->pinned_memory().take(size_);
+    }
+    const hal::Description& info = device->info();
+    if (info.needs_callers_thread) {
+        needs_callers_thread_ = true;
+    }
+    if (!pixels_ || (info.has_buffers && !as_texture)) {
+        return device->take_memory({size_});
+    }
+    const hal::Texture texture = as_texture ? *pixels_ : info.texture_for(*pixels_);
+    return device->take_memory({texture.row_bytes() * texture.height, texture});
+}
+
+void Buffer::register_with(const DevicePtr& device) {
+    std::erase_if(registered_with_, [](const auto& old) { return old.expired(); });
+    if (std::ranges::count(registered_with_, device, &std::weak_ptr<Device>::lock) == 0) {
+        device->register_evictable(shared_from_this());
+        registered_with_.push_back(device);
+    }
+}
+
+/// Includes the work on the replica's aliases.
+void Buffer::collect_hazards(const Replica& replica, const Allocation::Use& use,
+                             Hazards& hazards) const {
+    replica.allocation->collect_hazards(use, hazards);
+    if (!replica.is_callers_memory) {
         return;
     }
-    for (const Copy& alias : copies_) {
-        if (alias.is_borrowed && &alias != &copy) {
+    for (const Replica& alias : replicas_) {
+        if (alias.is_callers_memory && &alias != &replica) {
             alias.allocation->collect_hazards({.range = use.range, .writes = use.writes}, hazards);
         }
     }
@@ -116,242 +141,78 @@ void Buffer::collect_hazards(const Copy& copy, const Allocation::Use& use, Hazar
 Hazards Buffer::pending_work() {
     const std::scoped_lock lock(mutex_);
     Hazards hazards;
-    for (const Copy& copy : copies_) {
-        copy.allocation->collect_hazards({.writes = true}, hazards);
+    for (const Replica& replica : replicas_) {
+        replica.allocation->collect_hazards({.writes = true}, hazards);
     }
     return hazards;
 }
 
-void Buffer::become_resident_of(const DevicePtr& device) {
-    std::erase_if(admitted_by_, [](const auto& old) { return old.expired(); });
-    if (std::ranges::count(admitted_by_, device, &std::weak_ptr<Device>::lock) == 0) {
-        device->admit(shared_from_this());
-        admitted_by_.push_back(device);
-    }
-}
-
-MemoryPool::Lease Buffer::allocate_in(const DevicePtr& place, bool as_texture) {
-    if (is_lent_) {
-        base::fail(ErrorCode::invalid_argument, "the application's memory stays on its device");
-    }
-    const DevicePtr& provider = place ? place : pinned_for_;
-    if (!provider) {
-        return outside_any_pool(hal::allocate_on_heap(size_), size_);
-    }
-    become_resident_of(provider);
-    if (!place) {
-        return provider->pinned_memory().take(size_);
-    }
-    const hal::Description& device = place->info();
-    if (device.needs_callers_thread) {
-        needs_callers_thread_ = true;
-    }
-    if (!pixels_ || (device.has_buffers && !as_texture)) {
-        return place->take_memory({size_});
-    }
-    const hal::Texture texture = as_texture ? *pixels_ : device.texture_for(*pixels_);
-    return place->take_memory({texture.row_bytes() * texture.height, texture});
-}
-
-/// One of the two copies is the host's.
-void Buffer::transfer(Copy& from, Copy& to, const Range& range) const {
-    Device& device = to.place ? *to.place : *from.place;
-    Hazards hazards;
-    from.allocation->collect_hazards({.range = range, .needs_contents = true}, hazards);
-    if (to.place && device.info().uploads_read_early) {
-        await_foreign(std::exchange(hazards, {}), nullptr);
-    }
-    collect_hazards(to, {.range = range, .writes = true}, hazards);
-    const Fences after = await_foreign(std::move(hazards), &device);
-
-    Allocation& on_host = to.place ? *from.allocation : *to.allocation;
-    Allocation& on_device = to.place ? *to.allocation : *from.allocation;
-    const Transfer request{to.place ? Direction::upload : Direction::download, on_device.memory(),
-                           region_of(on_device, range), after};
-    const auto queue = [&] { return queue_transfer(device, request, on_host, range); };
-    on_device.record(to.place != nullptr, to.place ? queue() : blaming(device, queue), range);
-    to.valid.add(range);
-}
-
-void Buffer::bring_to_host(const Range& range) {
-    for (Copy& copy : copies_) {
-        if (!copy.place) {
-            continue;
-        }
-        for (const Range& held : copy.valid.within(range)) {
-            Copy& host = copy_in(nullptr);
-            for (const Range& missing : host.valid.gaps(held)) {
-                transfer(copy, host, missing);
-            }
-        }
-    }
-}
-
-/// What was never written stays out.
-void Buffer::refresh(Copy& stale, const Range& range) {
-    for (const Range& missing : stale.valid.gaps(range)) {
-        bring_to_host(missing);
-        const auto host = std::ranges::find(copies_, nullptr, &Copy::place);
-        if (!stale.place || host == copies_.end()) {
-            continue;
-        }
-        for (const Range& held : host->valid.within(missing)) {
-            transfer(*host, stale, held);
-        }
-    }
-}
-
-void Buffer::require_sound(const Access& access) {
-    if (access.mode == Mode::overwrite || !is_spoiled_) {
+void Buffer::require_valid(const Access& access) {
+    if (access.mode == Mode::overwrite || !is_poisoned_) {
         return;
     }
     const std::scoped_lock lock(mutex_);
-    if (spoiled_.overlaps(access.range)) {
+    if (poisoned_.overlaps(access.range)) {
         std::rethrow_exception(error_);
     }
 }
 
-hal::Memory& Buffer::acquire(const DevicePtr& place, const Access& access, Hazards& hazards) {
+hal::Memory& Buffer::acquire(const DevicePtr& device, const Access& access, Hazards& hazards) {
     const std::scoped_lock lock(mutex_);
     const bool needs_contents = access.mode != Mode::overwrite;
-    if (needs_contents && spoiled_.overlaps(access.range)) {
-        std::rethrow_exception(error_);  // A device has closed since `require_sound`.
+    if (needs_contents && poisoned_.overlaps(access.range)) {
+        std::rethrow_exception(error_);  // A device has closed since `require_valid`.
     }
-    Copy& copy = copy_in(place, access.as_texture);
-    if (needs_contents && !copy.valid.covers(access.range)) {
-        refresh(copy, access.range);
-    } else if (!needs_contents && !place) {
+    Replica& replica = replica_on(device, access.as_texture);
+    if (needs_contents && !replica.valid.covers(access.range)) {
+        refresh(replica, access.range);
+    } else if (!needs_contents && !device) {
         host_is_overwriting_.add(access.range);
     }
-    copy.last_used = next_moment();
-    collect_hazards(copy, {access.range, needs_contents, access.mode != Mode::read}, hazards);
-    return copy.allocation->memory();
+    replica.last_used = next_use_stamp();
+    collect_hazards(replica, {access.range, needs_contents, access.mode != Mode::read}, hazards);
+    return replica.allocation->memory();
 }
 
-void Buffer::release(const DevicePtr& place, const Access& access, const QueuedWork& work) {
+void Buffer::release(const DevicePtr& device, const Access& access, const QueuedWork& work) {
     const std::scoped_lock lock(mutex_);
-    Copy& used = copy_in(place, access.as_texture);
+    Replica& used = replica_on(device, access.as_texture);
     used.allocation->record(access.mode != Mode::read, work, access.range);
     if (access.mode == Mode::read) {
         return;
     }
-    for (Copy& copy : copies_) {
-        if (&copy != &used) {
-            copy.valid.remove(access.range);
+    for (Replica& replica : replicas_) {
+        if (&replica != &used) {
+            replica.valid.remove(access.range);
         }
     }
     used.valid.add(access.range);
     host_is_overwriting_.remove(access.range);
-    if (is_spoiled_) {
-        spoiled_.remove(access.range);
-        is_spoiled_ = !spoiled_.empty();
+    if (is_poisoned_) {
+        poisoned_.remove(access.range);
+        is_poisoned_ = !poisoned_.empty();
     }
 }
 
-void Buffer::spoil(const Range& range, std::exception_ptr error) {
+void Buffer::poison(const Range& range, std::exception_ptr error) {
     const std::scoped_lock lock(mutex_);
     host_is_overwriting_.remove(range);
-    if (!is_lent_) {
-        spoiled_.add(range);
+    if (!is_external_) {
+        poisoned_.add(range);
         error_ = std::move(error);
-        is_spoiled_ = true;
+        is_poisoned_ = true;
     }
 }
 
 void Buffer::clear_error() {
     const std::scoped_lock lock(mutex_);
-    spoiled_ = {};
-    is_spoiled_ = false;
+    poisoned_ = {};
+    is_poisoned_ = false;
 }
 
 void Buffer::clear() {
     const std::scoped_lock lock(mutex_);
-    copies_.clear();
-}
-
-void Buffer::evict(const Device& device, const std::exception_ptr& why) {
-    const std::scoped_lock lock(mutex_);
-    RangeSet lost;
-    for (const Copy& copy : copies_) {
-        for (const Range& range : copy.valid.ranges()) {
-            lost.add(range);
-        }
-    }
-    std::erase_if(copies_, [&](const Copy& copy) {
-        return (copy.place ? copy.place : pinned_for_).get() == &device;
-    });
-    needs_callers_thread_ = needs_callers_thread(pinned_for_) ||
-                            std::ranges::any_of(copies_, needs_callers_thread, &Copy::place);
-    for (Copy& copy : copies_) {
-        if (!copy.place) {
-            // What is left may not refer to the device's fences.
-            for (const Range& failed : copy.allocation->drain()) {
-                copy.valid.remove(failed);
-            }
-        }
-        for (const Range& range : copy.valid.ranges()) {
-            lost.remove(range);
-        }
-    }
-    if (!lost.empty() && !is_spoiled_.exchange(true)) {
-        error_ = why;
-    }
-    for (const Range& range : lost.ranges()) {
-        spoiled_.add(range);
-    }
-}
-
-/// Whoever asks holds another buffer's lock, so this one is only tried.
-std::unique_lock<std::mutex> Buffer::lock_if_idle() {
-    if (holds_ > 0) {
-        return {};
-    }
-    std::unique_lock lock(mutex_, std::try_to_lock);
-    return lock && holds_ == 0 && !is_anchored_ ? std::move(lock) : std::unique_lock<std::mutex>();
-}
-
-std::optional<std::uint64_t> Buffer::idle_since(const Device& device) {
-    std::optional<std::uint64_t> since;
-    if (const std::unique_lock lock = lock_if_idle()) {
-        for (const Copy& copy : copies_) {
-            if (copy.place.get() == &device) {
-                since = std::max(since.value_or(0), copy.last_used);
-            }
-        }
-    }
-    return since;
-}
-
-bool Buffer::bring_to_host_from(const Device& device) {
-    try {
-        for (const Copy& copy : copies_) {
-            if (copy.place.get() != &device) {
-                continue;
-            }
-            for (const Range& range : host_is_overwriting_.gaps({0, size_})) {
-                for (const Range& held : copy.valid.within(range)) {
-                    bring_to_host(held);
-                }
-            }
-        }
-        return true;
-    } catch (const Error&) {
-        return false;
-    }
-}
-
-bool Buffer::retreat(const Device& device) {
-    const std::unique_lock lock = lock_if_idle();
-    const auto is_there = [&](const Copy& copy) { return copy.place.get() == &device; };
-    return lock && bring_to_host_from(device) && std::erase_if(copies_, is_there) > 0;
-}
-
-/// Unlike a retreat, it cannot be put off while the host or another device uses the buffer.
-void Buffer::rescue(const Device& device) {
-    if (outlives_release_) {
-        const std::scoped_lock lock(mutex_);
-        bring_to_host_from(device);
-    }
+    replicas_.clear();
 }
 
 NativeView Buffer::native_view_on(const DevicePtr& device) {
@@ -365,58 +226,64 @@ std::uintptr_t Buffer::underlying_object_on(const DevicePtr& device) {
 }
 
 const hal::Memory& Buffer::exposed_memory(const DevicePtr& device) {
-    if (is_spoiled_) {
+    if (is_poisoned_) {
         std::rethrow_exception(error_);
     }
-    is_anchored_ = true;
-    const auto copy = std::ranges::find(copies_, device, &Copy::place);
-    if (copy == copies_.end() || copy->valid.empty()) {
+    is_exposed_ = true;
+    const auto replica = std::ranges::find(replicas_, device, &Replica::device);
+    if (replica == replicas_.end() || replica->valid.empty()) {
         base::fail(ErrorCode::device_lost, "the image is on {} no longer", device->info().id);
     }
-    return copy->allocation->memory();
+    return replica->allocation->memory();
 }
 
-Buffer::Distance Buffer::distance_from(const DevicePtr& place, const Access& access) {
+Buffer::FetchCost Buffer::fetch_cost(const DevicePtr& device, const Access& access) {
     const std::scoped_lock lock(mutex_);
     RangeSet missing;
     if (access.mode != Mode::overwrite) {
         missing.add(access.range);
     }
-    Distance distance;
-    const auto fetch_from = [&](const Copy& copy) {
-        for (const Range& held : copy.valid.within(access.range)) {
+    FetchCost cost;
+    const auto fetch_from = [&](const Replica& replica) {
+        for (const Range& held : replica.valid.within(access.range)) {
             for (const Range& fetched : missing.within(held)) {
                 missing.remove(fetched);
-                if (copy.place != place) {
-                    distance.bytes += fetched.size();
-                    distance.holder = copy.place;
+                if (replica.device != device) {
+                    cost.bytes += fetched.size();
+                    cost.holder = replica.device;
                 }
             }
         }
     };
-    for (const DevicePtr& nearer : {place, DevicePtr()}) {
-        if (const auto copy = std::ranges::find(copies_, nearer, &Copy::place);
-            copy != copies_.end()) {
-            fetch_from(*copy);
+    // The nearest sources come first: the device itself, then the host, then any other.
+    for (const DevicePtr& source : {device, DevicePtr()}) {
+        if (const auto replica = std::ranges::find(replicas_, source, &Replica::device);
+            replica != replicas_.end()) {
+            fetch_from(*replica);
         }
     }
-    std::ranges::for_each(copies_, fetch_from);
-    return distance;
+    std::ranges::for_each(replicas_, fetch_from);
+    return cost;
 }
 
 DevicePtr Buffer::last_device() {
     const std::scoped_lock lock(mutex_);
-    const auto recency = [](const Copy& copy) { return copy.place ? copy.last_used : 0; };
-    return copies_.empty() ? nullptr : std::ranges::max_element(copies_, {}, recency)->place;
+    const auto recency = [](const Replica& replica) {
+        return replica.device ? replica.last_used : 0;
+    };
+    return replicas_.empty() ? nullptr : std::ranges::max_element(replicas_, {}, recency)->device;
 }
 
 bool Buffer::involves_other_than(const DevicePtr& device, const Access& access) {
     const std::scoped_lock lock(mutex_);
-    const auto is_foreign = [&](const Copy& copy) { return copy.place && copy.place != device; };
-    const auto is_at_hand = [&](const Copy& copy) {
-        return copy.place == device && copy.valid.covers(access.range);
+    const auto is_on_other_device = [&](const Replica& replica) {
+        return replica.device && replica.device != device;
     };
-    return std::ranges::any_of(copies_, is_foreign) && std::ranges::none_of(copies_, is_at_hand);
+    const auto is_valid_here = [&](const Replica& replica) {
+        return replica.device == device && replica.valid.covers(access.range);
+    };
+    return std::ranges::any_of(replicas_, is_on_other_device) &&
+           std::ranges::none_of(replicas_, is_valid_here);
 }
 
 }  // namespace polyglaze::runtime

@@ -11,6 +11,8 @@
 
 #include "runtime/devices/device.hpp"
 
+// Buffers whose bytes move to whichever device needs them, and the accesses that tasks declare.
+
 namespace polyglaze::runtime {
 
 struct Job;
@@ -20,145 +22,167 @@ using BufferPtr = std::shared_ptr<Buffer>;
 
 enum class Mode {
     read,
-    write,      ///< May read, and may leave bytes unwritten, so the old contents are kept.
+    write,      ///< May also read, and may leave bytes unwritten, so the old contents are kept.
     overwrite,  ///< The old contents are not needed.
 };
 
+/// What a task does with one buffer.
 struct Access {
     BufferPtr buffer;
     Mode mode = Mode::read;
-    Range range;              ///< The task touches no other bytes, but gets memory for all.
-    bool as_texture = false;  ///< Even on a device that has buffers.
+    Range range;  ///< The task touches no other bytes, but gets memory for the whole buffer.
+    bool as_texture = false;  ///< Whether it needs a texture even on a device that has buffers.
 };
 
-/// Bytes that can be wherever they are needed. It keeps a copy in each place that has used it, and
-/// knows which ranges of each are valid. Until it is written, its contents are undefined and it
-/// takes no memory. Users reach the bytes only through `Scheduler`.
+using Accesses = base::PooledVector<Access>;
+
+/// Bytes that can be wherever they are needed. A buffer keeps a *replica* on the host and on each
+/// device that has used it, and knows which ranges of each replica are valid. Until it is written,
+/// its contents are undefined and it takes no memory. The bytes are reached only through
+/// `Scheduler`. Wherever a function here takes a device, null stands for the host.
+///
+/// A range is *poisoned* if its writer failed, or if its only valid replica was lost. A task that
+/// needs such bytes gets that error, until they are overwritten.
 class Buffer final : public Evictable, public std::enable_shared_from_this<Buffer> {
 public:
-    /// With `pinned_for`, the host's copy comes from that device's pinned memory. If it starts with
-    /// tightly packed `pixels`, a device can hold those in a texture, and it only moves whole.
+    /// With `pinned_for`, the host's replica comes from that device's pinned memory. If the buffer
+    /// starts with tightly packed `pixels`, a device can hold those in a texture, and the buffer
+    /// then moves only as a whole.
     explicit Buffer(std::uint64_t size, DevicePtr pinned_for = nullptr,
                     const std::optional<hal::Texture>& pixels = std::nullopt);
 
-    /// The application's memory on a device. That may change at any time, so it is never copied
-    /// to another place, and never counts as spoiled.
+    /// Wraps `size` bytes of the application's memory on a device. The application may change them
+    /// at any time, so they are never copied elsewhere, and a failed writer does not poison them.
+    /// An `owner` is kept until the work on the memory has ended: whoever drops the last reference
+    /// to the buffer, or closes the device, waits for that.
     static BufferPtr wrap_external(const DevicePtr& device, std::unique_ptr<hal::Memory> memory,
                                    std::uint64_t size, std::shared_ptr<void> owner = nullptr);
 
-    /// Its host's copy is the caller's memory, which must outlive it or its `clear`. With
-    /// `in_place`, a device that can works on that very memory.
+    /// Makes a buffer whose host replica is the caller's memory, which must stay valid until the
+    /// buffer is destroyed or cleared. With `in_place`, a device that shares the host's memory
+    /// works on those very bytes.
     static BufferPtr wrap_host(std::span<std::byte> bytes, bool keeps_contents,
                                bool in_place = true);
 
     std::uint64_t size() const { return size_; }
 
-    /// Before its first use: has it move to the host when a device is released.
-    void keep_through_release() { outlives_release_ = true; }
+    /// Has the contents written back to the host when a device that holds them is released. Call
+    /// this before the buffer's first use.
+    void write_back_on_release() { writes_back_on_release_ = true; }
 
-    /// Forgets that writers have failed, for a caller who will write their part again. No task may
-    /// be waiting to be issued.
+    /// Makes no range poisoned, for a caller who will write the failed parts again. No task that
+    /// uses the buffer may be waiting to be issued.
     void clear_error();
 
-    /// Waits for the queued work, and lets go of all memory. No task may use it again.
+    /// Waits for the queued work, and frees all replicas. No task may use the buffer again.
     void clear();
 
-    // These ask the valid copy on `device`, and keep it there from now on. They raise the error
-    // that took that copy's place.
+    // These describe the valid replica on `device`, which is never evicted to the host from then
+    // on. If that replica is gone, they raise the error that says why.
     NativeView native_view_on(const DevicePtr& device);
     std::uintptr_t underlying_object_on(const DevicePtr& device);
 
-    /// What an access in `place` would have to fetch, as things stand.
-    struct Distance {
+    struct FetchCost {
         std::uint64_t bytes = 0;
-        DevicePtr holder;  ///< Another device, if some bytes are not on the host.
+        DevicePtr holder;  ///< Another device, if some of the bytes are not on the host.
     };
-    Distance distance_from(const DevicePtr& place, const Access& access);
 
-    /// Of the devices that still hold a copy, the one that used it last. Null if there is none.
+    /// What an access on `device` would have to fetch if it were issued now.
+    FetchCost fetch_cost(const DevicePtr& device, const Access& access);
+
+    /// Of the devices that still hold a replica, the one that used it last. Null if there is none.
     DevicePtr last_device();
 
-    /// No task may be using the device's copy.
-    void evict(const Device& device, const std::exception_ptr& why) override;
-
+    // See `Evictable`. During `discard`, no task may be using the device's replica.
+    void discard(const Device& device, const std::exception_ptr& why) override;
     std::optional<std::uint64_t> idle_since(const Device& device) override;
-    bool retreat(const Device& device) override;
-    void rescue(const Device& device) override;
+    bool evict_to_host(const Device& device) override;
+    void write_back(const Device& device) override;
 
 private:
     friend class Scheduler;
 
-    struct Copy {
-        DevicePtr place;  // Null for the host.
+    struct Replica {
+        DevicePtr device;
         bool as_texture = false;
         MemoryPool::Lease allocation;
         RangeSet valid;
         std::uint64_t last_used = 0;
-        bool is_borrowed = false;  // All such copies are the same bytes.
+        bool is_callers_memory = false;  // All such replicas are aliases of the same bytes.
     };
 
-    /// A job that a new one may have to follow.
+    /// An access by a job that may not have been issued yet. A conflicting job must follow it.
     struct Claim {
         Range range;
         std::weak_ptr<Job> job;
     };
+    using Claims = base::PooledVector<Claim, 2>;
 
-    /// Gives an access the range that is tracked for it. The functions below take only such.
+    // What the scheduler calls.
+
+    /// Gives an access the range that is tracked for it. The functions below take only such ones.
     void normalize(Access& access) const;
 
-    /// Raises the error that spoiled the contents, if they are needed.
-    void require_sound(const Access& access);
+    /// If the access needs contents that are poisoned, raises their error.
+    void require_valid(const Access& access);
 
-    /// Readies the copy in `place`, queueing transfers for what is stale, and adds what must finish
-    /// before it is touched.
-    hal::Memory& acquire(const DevicePtr& place, const Access& access, Hazards& hazards);
+    /// Readies the replica on `device`, queueing transfers for its stale ranges. Appends the work
+    /// that must end before the replica is touched.
+    hal::Memory& acquire(const DevicePtr& device, const Access& access, Hazards& hazards);
 
-    /// Notes the work that used what `acquire` gave.
-    void release(const DevicePtr& place, const Access& access, const QueuedWork& work);
+    /// Notes the work that used the memory from `acquire`.
+    void release(const DevicePtr& device, const Access& access, const QueuedWork& work);
 
-    /// A writer failed: readers get its error until the range is overwritten.
-    void spoil(const Range& range, std::exception_ptr error);
+    /// Notes that a writer has failed, so that readers get its error.
+    void poison(const Range& range, std::exception_ptr error);
 
-    /// Whether `acquire` and the wait for its hazards could block on another device.
+    /// Whether `acquire`, or the wait for its hazards, could block on another device.
     bool involves_other_than(const DevicePtr& device, const Access& access);
 
-    const hal::Memory& exposed_memory(const DevicePtr& device);
-
-    /// All the queued work that touches it.
+    /// All the queued work that touches the buffer.
     Hazards pending_work();
 
-    void collect_hazards(const Copy& copy, const Allocation::Use& use, Hazards& hazards) const;
-    Copy& share_with(const DevicePtr& device);
-    Copy& copy_in(const DevicePtr& place, bool as_texture = false);
-    MemoryPool::Lease allocate_in(const DevicePtr& place, bool as_texture);
-    void become_resident_of(const DevicePtr& device);
+    // These need `mutex_`.
+
+    Replica& replica_on(const DevicePtr& device, bool as_texture = false);
+    Replica& alias_host_memory_on(const DevicePtr& device);
+    MemoryPool::Lease allocate_on(const DevicePtr& device, bool as_texture);
+    void register_with(const DevicePtr& device);
+    void collect_hazards(const Replica& replica, const Allocation::Use& use,
+                         Hazards& hazards) const;
+    const hal::Memory& exposed_memory(const DevicePtr& device);
+
+    void refresh(Replica& stale, const Range& range);
+    void refresh_from_peers(Replica& stale, const Range& range);
     void bring_to_host(const Range& range);
     bool bring_to_host_from(const Device& device);
-    void refresh(Copy& stale, const Range& range);
-    void transfer(Copy& from, Copy& to, const Range& range) const;
+    void transfer(Replica& from, Replica& to, const Range& range) const;
+    static bool can_copy_directly(const Replica& from, const Replica& to);
+    static void copy_directly(Replica& from, Replica& to, const Range& range);
+
     std::unique_lock<std::mutex> lock_if_idle();
 
     std::uint64_t size_;
     DevicePtr pinned_for_;
     std::optional<hal::Texture> pixels_;
-    bool is_lent_ = false;
+    bool is_external_ = false;
     bool works_in_place_ = false;
-    bool outlives_release_ = false;
-    std::atomic<bool> needs_callers_thread_;  // Whether a device that holds any of it does.
-    std::atomic<std::size_t> holds_ = 0;      // While there are any, it does not retreat.
+    bool writes_back_on_release_ = false;
+    std::atomic<bool> needs_callers_thread_;    // Whether any device that holds a replica does.
+    std::atomic<std::size_t> active_jobs_ = 0;  // While there are any, no replica is evicted.
 
     std::mutex mutex_;
-    std::list<Copy> copies_;
-    std::vector<std::weak_ptr<Device>> admitted_by_;
-    bool is_anchored_ = false;      // Its handle is known outside, so it never retreats.
-    RangeSet host_is_overwriting_;  // A rescue must not put the old bytes there.
-    RangeSet spoiled_;
+    std::list<Replica> replicas_;
+    std::vector<std::weak_ptr<Device>> registered_with_;
+    bool is_exposed_ = false;       // The application knows a handle, so no replica is evicted.
+    RangeSet host_is_overwriting_;  // A write-back must not put the old bytes there.
+    RangeSet poisoned_;
     std::exception_ptr error_;
-    std::atomic<bool> is_spoiled_ = false;
+    std::atomic<bool> is_poisoned_ = false;
 
     // The scheduler's mutex guards these.
-    std::vector<Claim> writers_;
-    std::vector<Claim> readers_;
+    Claims writers_;
+    Claims readers_;
 };
 
 }  // namespace polyglaze::runtime

@@ -10,13 +10,13 @@
 
 namespace polyglaze::runtime {
 
-void MemoryPool::GiveBack::operator()(Allocation* allocation) const {
+void MemoryPool::ReturnToPool::operator()(Allocation* allocation) const {
     if (os::is_forked_child()) {
         return;
     }
     std::unique_ptr<Allocation> block(allocation);
     if (pool != nullptr) {
-        pool->keep(std::move(block), era);
+        pool->keep(std::move(block), generation);
     }
 }
 
@@ -25,7 +25,7 @@ MemoryPool::GrowthLimit::GrowthLimit(MemoryPool& pool, std::uint64_t bytes) : po
         const std::scoped_lock lock(pool.mutex_);
         entry_ = pool.growth_limits_.insert(pool.leased_bytes_ + std::min(bytes, pool.capacity()));
     }
-    pool.make_room(0);
+    pool.trim_idle_for(0);
 }
 
 MemoryPool::GrowthLimit::~GrowthLimit() {
@@ -45,15 +45,16 @@ std::uint64_t MemoryPool::size_class(std::uint64_t bytes) {
 void MemoryPool::set_capacity(std::uint64_t bytes) {
     os::require_not_forked();
     capacity_ = bytes;
-    make_room(0);
+    trim_idle_for(0);
 }
 
-void MemoryPool::make_room(std::uint64_t bytes) {
-    std::uint64_t most = capacity_;
+/// Frees idle blocks until so many more bytes fit within the capacity and every growth limit.
+void MemoryPool::trim_idle_for(std::uint64_t bytes) {
+    std::uint64_t budget = capacity_;
     if (const std::scoped_lock lock(mutex_); !growth_limits_.empty()) {
-        most = std::min(most, *growth_limits_.begin());
+        budget = std::min(budget, *growth_limits_.begin());
     }
-    shrink_to(most - std::min(most, leased_bytes_ + bytes));
+    shrink_to(budget - std::min(budget, leased_bytes_ + bytes));
 }
 
 MemoryPool::Lease MemoryPool::take(Allocation::Shape shape) {
@@ -66,7 +67,7 @@ MemoryPool::Lease MemoryPool::take(Allocation::Shape shape) {
     }
     std::unique_ptr<Allocation> block = take_idle(shape);
     if (!block) {
-        make_room(shape.bytes);
+        trim_idle_for(shape.bytes);
         try {
             block = std::make_unique<Allocation>(allocator_(shape), shape);
         } catch (const Error& error) {
@@ -78,7 +79,7 @@ MemoryPool::Lease MemoryPool::take(Allocation::Shape shape) {
         }
     }
     leased_bytes_ += shape.bytes;
-    return {block.release(), GiveBack{this, era_}};
+    return {block.release(), ReturnToPool{this, generation_}};
 }
 
 std::unique_ptr<Allocation> MemoryPool::take_idle(const Allocation::Shape& shape) {
@@ -94,16 +95,16 @@ std::unique_ptr<Allocation> MemoryPool::take_idle(const Allocation::Shape& shape
 }
 
 void MemoryPool::clear() {
-    ++era_;
+    ++generation_;
     shrink_to(0);
 }
 
-void MemoryPool::keep(std::unique_ptr<Allocation> block, std::uint64_t era) {
+void MemoryPool::keep(std::unique_ptr<Allocation> block, std::uint64_t generation) {
     leased_bytes_ -= block->shape().bytes;
-    block->disown_contents();
+    block->discard_contents();
     {
         const std::scoped_lock lock(mutex_);
-        if (block->shape().bytes > idle_limit_ || era != era_) {
+        if (block->shape().bytes > idle_limit_ || generation != generation_) {
             return;
         }
         idle_bytes_ += block->shape().bytes;
@@ -113,7 +114,7 @@ void MemoryPool::keep(std::unique_ptr<Allocation> block, std::uint64_t era) {
 }
 
 bool MemoryPool::shrink_to(std::uint64_t bytes) {
-    Blocks freed;  // Declared first, so that its waiting happens outside the lock.
+    Blocks freed;  // Declared first, so that the blocks wait for their work outside the lock.
     const std::scoped_lock lock(mutex_);
     while (idle_bytes_ > bytes) {
         idle_bytes_ -= idle_.front()->shape().bytes;

@@ -13,22 +13,23 @@
 
 namespace polyglaze::runtime {
 
-/// Keeps freed blocks for reuse, since allocating and pinning cost more than most kernels.
-/// Safe from any thread. It must outlive its leases.
+/// Keeps freed blocks of a device's memory for reuse, since allocating and pinning cost more than
+/// most kernels. A block is either *leased* to a user or *idle* in the pool. Safe from any thread.
+/// The pool must outlive its leases.
 class MemoryPool {
 public:
     using Allocator = std::function<std::unique_ptr<hal::Memory>(const Allocation::Shape&)>;
 
-    /// Gives a block back to its pool, or frees it if it has none.
-    struct GiveBack {
+    /// The deleter of a lease: returns the block to its pool, or frees a block that has no pool.
+    struct ReturnToPool {
         MemoryPool* pool = nullptr;
-        std::uint64_t era = 0;
+        std::uint64_t generation = 0;
         void operator()(Allocation* allocation) const;
     };
-    using Lease = std::unique_ptr<Allocation, GiveBack>;
+    using Lease = std::unique_ptr<Allocation, ReturnToPool>;
 
-    /// While it lives, idle blocks are freed rather than let the pool's memory grow by more than
-    /// `bytes` past what is lent out now.
+    /// While this lives, the pool frees idle blocks so that its total memory stays within `bytes`
+    /// more than what is leased now.
     class GrowthLimit {
     public:
         GrowthLimit(MemoryPool& pool, std::uint64_t bytes);
@@ -42,28 +43,30 @@ public:
         std::multiset<std::uint64_t>::iterator entry_;
     };
 
-    /// It keeps at most `idle_limit` bytes, and never rounds a request up past `largest_block`.
+    /// The pool keeps at most `idle_limit` idle bytes, and never rounds a request up past
+    /// `largest_block`.
     MemoryPool(Allocator allocator, std::uint64_t idle_limit, std::uint64_t largest_block);
 
-    /// When the allocator is out of memory, frees the idle blocks and asks once more.
+    /// Leases a block of linear memory. If the allocator is out of memory, this frees the idle
+    /// blocks and asks once more.
     Lease take(std::uint64_t bytes) { return take({bytes, std::nullopt}); }
 
-    /// A texture is reused only for exactly the same shape.
+    /// Leases a block of any shape. A texture is reused only for exactly the same shape.
     Lease take(Allocation::Shape shape);
 
-    /// Has the block freed when the lease ends, since someone else may still hold its memory.
-    static void never_reuse(Lease& lease) { lease.get_deleter().era = no_era; }
+    /// Has the block freed when the lease ends. This is for memory that others may still refer to.
+    static void never_reuse(Lease& lease) { lease.get_deleter().generation = no_generation; }
 
     std::uint64_t leased_bytes() const { return leased_bytes_; }
 
-    /// The same as a ceiling, for good and counted from nothing.
+    /// From now on, the pool frees idle blocks so that its total memory stays within `bytes`.
     void set_capacity(std::uint64_t bytes);
     std::uint64_t capacity() const { return capacity_; }
 
-    /// Returns whether there were any.
+    /// Frees the idle blocks, and returns whether there were any.
     bool free_idle_blocks() { return shrink_to(0); }
 
-    /// Frees the idle blocks. Those that are out will not be taken back.
+    /// Frees the idle blocks. Blocks that are leased now will be freed when their leases end.
     void clear();
 
     /// The size of the block that serves a request: eight classes to each power of two.
@@ -72,23 +75,23 @@ public:
 private:
     using Blocks = std::list<std::unique_ptr<Allocation>>;
 
-    static constexpr std::uint64_t no_era = std::numeric_limits<std::uint64_t>::max();
+    static constexpr std::uint64_t no_generation = std::numeric_limits<std::uint64_t>::max();
 
-    void make_room(std::uint64_t bytes);
+    void trim_idle_for(std::uint64_t bytes);
     std::unique_ptr<Allocation> take_idle(const Allocation::Shape& shape);
-    void keep(std::unique_ptr<Allocation> block, std::uint64_t era);
+    void keep(std::unique_ptr<Allocation> block, std::uint64_t generation);
     bool shrink_to(std::uint64_t bytes);
 
     Allocator allocator_;
     std::uint64_t idle_limit_;
     std::uint64_t largest_block_;
     std::mutex mutex_;
-    Blocks idle_;  // The longest idle comes first.
+    Blocks idle_;  // The block that has been idle longest comes first.
     std::uint64_t idle_bytes_ = 0;
     std::multiset<std::uint64_t> growth_limits_;
     std::atomic<std::uint64_t> capacity_ = std::numeric_limits<std::uint64_t>::max();
     std::atomic<std::uint64_t> leased_bytes_ = 0;
-    std::atomic<std::uint64_t> era_ = 0;  // How often it was cleared.
+    std::atomic<std::uint64_t> generation_ = 0;  // How often the pool was cleared.
 };
 
 }  // namespace polyglaze::runtime

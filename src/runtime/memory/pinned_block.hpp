@@ -6,13 +6,14 @@
 
 namespace polyglaze::runtime {
 
-/// Host memory of the application's that a device transfers to and from at full speed. It is
-/// ordinary memory where that is as good, or where pinned memory would go with the device.
+/// Host memory for the application, which a device transfers to and from at full speed. It is
+/// ordinary heap memory where that is as fast, or where pinned memory would become invalid when the
+/// device closes.
 class PinnedBlock {
 public:
     static std::shared_ptr<PinnedBlock> allocate(Device& device, std::uint64_t bytes);
 
-    /// Whether the bytes lie in a block that is pinned for the device as it is now.
+    /// Whether the bytes lie in a block that was pinned for the device since it last opened.
     static bool is_pinned_for(const Device& device, std::span<const std::byte> bytes);
 
     std::byte* data() const { return memory_->host_address(); }

@@ -2,7 +2,7 @@
 
 namespace polyglaze::runtime {
 
-std::vector<Range>::const_iterator RangeSet::first_ending_after(std::uint64_t position) const {
+Ranges::const_iterator RangeSet::first_ending_after(std::uint64_t position) const {
     return std::ranges::upper_bound(ranges_, position, {}, &Range::end);
 }
 
@@ -16,8 +16,8 @@ bool RangeSet::covers(const Range& range) const {
     return first != ranges_.end() && first->covers(range);
 }
 
-std::vector<Range> RangeSet::within(const Range& range) const {
-    std::vector<Range> parts;
+Ranges RangeSet::within(const Range& range) const {
+    Ranges parts;
     for (auto next = first_ending_after(range.begin);
          next != ranges_.end() && next->overlaps(range); ++next) {
         parts.push_back(next->intersection(range));
@@ -25,7 +25,7 @@ std::vector<Range> RangeSet::within(const Range& range) const {
     return parts;
 }
 
-std::vector<Range> RangeSet::gaps(const Range& range) const {
+Ranges RangeSet::gaps(const Range& range) const {
     RangeSet rest;
     rest.add(range);
     for (const Range& part : within(range)) {
@@ -53,10 +53,10 @@ void RangeSet::remove(const Range& range) {
                                       [](const Range& old, auto at) { return old.begin < at; });
     const Range before{first->begin, range.begin};
     const Range after{range.end, std::prev(end)->end};
-    auto place = ranges_.erase(first, end);
+    auto position = ranges_.erase(first, end);
     for (const Range& rest : {after, before}) {
         if (rest.begin < rest.end) {
-            place = ranges_.insert(place, rest);
+            position = ranges_.insert(position, rest);
         }
     }
 }

@@ -3,15 +3,18 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <stop_token>
 #include <string>
 #include <vector>
 
 #include "polyglaze/policy.hpp"
 #include "runtime/devices/device.hpp"
-#include "runtime/placement/bidding.hpp"
+#include "runtime/placement/finish_time.hpp"
 #include "runtime/placement/throughput_model.hpp"
 #include "runtime/scheduling/fault.hpp"
 #include "runtime/scheduling/worker_pool.hpp"
+
+// Sharing one kind of work among several devices.
 
 namespace polyglaze::runtime {
 
@@ -20,127 +23,152 @@ struct Candidates {
     std::vector<DevicePtr> devices;
     Policy policy = Policy::balanced;
 
-    /// Should all of those decline, the first of these that does not does the work alone. It is
-    /// called only then, since listing devices starts every driver.
+    /// If all of `devices` decline, the first of these that accepts does the work alone. The
+    /// function is called only in that case, since listing devices starts every driver.
     std::function<std::vector<DevicePtr>()> fallback_devices;
 };
 
-/// The devices that share one kind of work, and the choice of who does each piece. Tiles and
-/// tasks are both placed by it. Safe from any thread.
+/// The devices that share one kind of work, called its *members*, and the choice of the member for
+/// each chunk of that work. It places tiles and tasks alike. Safe from any thread.
 ///
-/// Opening a device and building for it can take longer than a whole job. So only the devices of
-/// the best rank are readied at the start. A lesser one is woken, in the background, when so much
-/// work waits that it would still be in time.
+/// Opening a device and building for it can take longer than all the work. So only the devices of
+/// the best `speed_rank` are prepared at the start. A slower device is prepared in the background,
+/// once so much work waits that it would still be in time to help.
 class DeviceGroup : public std::enable_shared_from_this<DeviceGroup> {
 public:
-    /// Readies a device for the work, or raises the reason why it cannot do it. It may be called
-    /// on any thread, for as long as the team lives.
+    /// Prepares a device for the work, or raises the reason why the device declines it. It may be
+    /// called on any thread, for as long as the group lives.
     using Prepare = std::function<void(const DevicePtr&)>;
 
-    /// One piece of work on one member, from when it is given until this is destroyed.
+    /// How `start` waits for devices to be prepared.
+    struct WaitOptions {
+        /// A stop request ends the wait with `cancelled`. Preparation then goes on in the
+        /// background, so `Prepare` must own all that it uses. A device that needs the caller's
+        /// thread is prepared on that thread, and cannot be interrupted.
+        std::stop_token stop;
+
+        /// Optional. Tells whether a device is prepared too quickly to be worth interrupting, as
+        /// when its programs are in memory. That saves the hand-over to a worker thread.
+        std::function<bool(const DevicePtr&)> is_quick;
+    };
+
+    /// Times one chunk on one member, from when it is assigned until the timer is destroyed. The
+    /// chunk counts toward the device's `Load` for that long.
     class WorkTimer {
     public:
-        WorkTimer(std::shared_ptr<DeviceGroup> team, std::size_t member, double units);
+        WorkTimer(std::shared_ptr<DeviceGroup> group, std::size_t member, double units);
         ~WorkTimer();
 
         WorkTimer(const WorkTimer&) = delete;
         WorkTimer& operator=(const WorkTimer&) = delete;
 
-        /// Makes its time count towards the member's speed.
+        /// Makes the time count toward the member's measured throughput.
         void succeed() { succeeded_ = true; }
 
     private:
-        std::shared_ptr<DeviceGroup> team_;
+        std::shared_ptr<DeviceGroup> group_;
         std::size_t member_;
         double units_;
         double expected_seconds_;
         bool succeeded_ = false;
     };
 
-    /// What only the caller knows of a member.
+    /// What only the caller of `choose` knows about a member.
     struct Availability {
-        bool has_room = true;
-        double fetch_seconds = 0;    ///< To bring the piece's data there.
-        double held_up_seconds = 0;  ///< Until another device has made that data.
+        bool can_take_more = true;
+        double fetch_seconds = 0;    ///< To bring the chunk's data to the member.
+        double blocked_seconds = 0;  ///< Until another device has made that data.
     };
-    using Locate = std::function<Availability(std::size_t member)>;
+    using AvailabilityOf = std::function<Availability(std::size_t member)>;
 
-    /// Returns when a device is ready. If all decline, it raises the first one's reason.
-    DeviceGroup(ThroughputModel& speeds, WorkerPool& workers, const Candidates& candidates,
-                const base::Digest& kind, Prepare prepare);
+    /// Use `Scheduler::make_device_group`, which also calls `start`.
+    DeviceGroup(ThroughputModel& throughput, WorkerPool& workers, Policy policy, Prepare prepare);
+
+    /// Adds the members, and returns once at least one is ready. If all of them decline, raises
+    /// the reason that the first one gave.
+    void start(const Candidates& candidates, const base::Digest& kind, const WaitOptions& options);
 
     std::size_t size() const { return members_.size(); }
     const DevicePtr& device(std::size_t member) const { return members_[member].device; }
     Policy policy() const { return policy_; }
 
-    /// The member for work that is not shared out.
+    /// The member that does the work which is not shared.
     std::size_t primary() const { return primary_; }
 
-    /// Whether any but the lead could ever get work.
+    /// Whether any member but the primary could ever get work.
     bool is_shared() const { return is_shared_; }
 
-    /// The ready members that would take part in so much work. It may wake others for next time.
+    /// Returns the ready members that would take part in so much work. It may also start to
+    /// prepare other members, for the next time.
     std::vector<std::size_t> contributors(double units);
 
-    /// The member that should take a piece now, if any. `backlog` is all the units that wait. There
-    /// is always one if every member has room.
-    std::optional<std::size_t> choose(double units, double backlog, const Locate& locate);
+    /// Returns the member that should take a chunk of `units` now, if any. `backlog` is all the
+    /// units that wait. There is always such a member if every member can take more.
+    std::optional<std::size_t> choose(double units, double backlog,
+                                      const AvailabilityOf& availability_of);
 
     double expected_seconds(std::size_t member, double units);
 
-    struct Shortcut {
+    struct FastPath {
         std::size_t member = 0;
-        bool is_due_for_timing = false;  ///< The same work may take longer with other arguments.
-    };
-    /// The member that is known to do so little work in next to no time. It must be `home`, unless
-    /// that is null. Only the balanced policy knows of any.
-    std::optional<Shortcut> shortcut_for(double units, const DevicePtr& home);
 
-    /// What a piece took on the device itself, without the waiting and the copies around it.
+        /// Set now and then, since the same work may take longer with other arguments.
+        bool is_due_for_timing = false;
+    };
+
+    /// Returns a member that is known to do this work in less time than `choose` and a hand-over
+    /// would take. If `holder` is not null, only that device counts. Only the balanced policy has
+    /// this fast path.
+    std::optional<FastPath> fast_path_for(double units, const DevicePtr& holder);
+
+    /// Notes what a chunk took on the device itself, without the waiting and the copies around it.
     void note_device_time(const DevicePtr& device, double units, double seconds);
 
-    /// Of the members that have failed to get ready so far.
+    /// The faults of the members whose preparation has failed so far.
     std::vector<Fault> faults();
 
-    /// For people: the member's speed, or why it is left out.
+    /// For a report: the member's throughput, or why the member is left out.
     std::string describe_member(std::size_t member, std::string_view millions_of_units);
 
 private:
-    enum class Standing { dormant, waking, ready, declined };
+    enum class State { unprepared, preparing, ready, declined };
 
     struct Member {
         DevicePtr device;
-        base::Digest speed_key{};
-        Standing standing = Standing::dormant;
-        std::exception_ptr reason;
-        double brief_units = 0;  // The most that it does in next to no time.
+        base::Digest throughput_key{};
+        State state = State::unprepared;
+        std::exception_ptr reason;   // Why it declined.
+        double fast_path_units = 0;  // The largest chunk that counts as very short on it.
     };
 
     struct TimeEstimate {
         double seconds = 0;
         bool is_known = false;
-        bool is_negligible = false;
+        bool is_negligible = false;  // Whether it is too slow to add to the fastest member.
         bool is_confirmed = false;
     };
 
-    void enlist(const std::vector<DevicePtr>& devices, const base::Digest& kind);
-    bool ready_a_rank(bool just_one);
-    void ready(std::size_t member) noexcept;
-    std::vector<TimeEstimate> paces_for(double units);
-    std::vector<std::size_t> worthwhile(std::span<const TimeEstimate> paces) const;
-    void wake_those_in_time(std::span<const TimeEstimate> paces, std::vector<Bid> bids,
-                            double pieces);
+    bool has_member(State state) const;
+    void add_members(const std::vector<DevicePtr>& devices, const base::Digest& kind);
+    std::vector<std::size_t> next_to_prepare(bool just_one) const;
+    void prepare_together(std::span<const std::size_t> chosen, const WaitOptions& options);
+    void prepare_member(std::size_t member) noexcept;
+    void prepare_those_in_time(std::span<const TimeEstimate> times,
+                               std::vector<FinishEstimate> estimates, double chunks);
+    void prepare_in_background(std::size_t member);
+    std::vector<TimeEstimate> estimate_times(double units);
+    std::vector<std::size_t> worthwhile(std::span<const TimeEstimate> times) const;
 
-    ThroughputModel& speeds_;
+    ThroughputModel& throughput_;
     WorkerPool& workers_;
     Policy policy_;
     Prepare prepare_;
-    std::vector<Member> members_;  // The mutex guards all but their device and key.
+    std::vector<Member> members_;  // The mutex guards all their fields but the device and the key.
     std::size_t primary_ = 0;
     bool is_shared_ = false;
-    std::recursive_mutex mutex_;  // A pool that can start no thread runs work where it is posted.
+    std::mutex mutex_;
     std::size_t turn_ = 0;
-    std::size_t shortcuts_taken_ = 0;
+    std::size_t fast_paths_taken_ = 0;
 };
 
 using DeviceGroupPtr = std::shared_ptr<DeviceGroup>;

@@ -8,37 +8,38 @@
 
 namespace polyglaze::runtime {
 
-/// The automatically placed work that a device has been given and has not finished. Safe from any
-/// thread.
+/// The chunks of work that device groups have given to one device, and that it has not finished.
+/// Safe from any thread.
 class Load {
 public:
     void add(double expected_seconds) {
         const std::scoped_lock lock(mutex_);
-        if (pieces_++ == 0) {
+        if (chunks_++ == 0) {
             since_ = base::Clock::now();
         }
         seconds_ += expected_seconds;
     }
 
-    /// Returns the time that the device has worked since it last finished a piece.
+    /// Notes the end of a chunk. Returns how long the device has worked since it finished the last.
     double remove(double expected_seconds) {
         const std::scoped_lock lock(mutex_);
         const base::Interval spent{since_, base::Clock::now()};
         since_ = spent.end;
-        seconds_ = --pieces_ == 0 ? 0 : seconds_ - expected_seconds;
+        seconds_ = --chunks_ == 0 ? 0 : seconds_ - expected_seconds;
         return spent.seconds();
     }
 
-    /// When it can be expected to be done. A device that is late is taken to need as long again.
+    /// How long the device can be expected to stay busy. A device that is overdue by some time is
+    /// assumed to need that much more.
     double seconds_left() {
         const std::scoped_lock lock(mutex_);
         const double spent = base::Interval{since_, base::Clock::now()}.seconds();
-        return pieces_ == 0 ? 0 : std::abs(seconds_ - spent);
+        return chunks_ == 0 ? 0 : std::abs(seconds_ - spent);
     }
 
 private:
     std::mutex mutex_;
-    std::size_t pieces_ = 0;
+    std::size_t chunks_ = 0;
     double seconds_ = 0;
     base::Clock::time_point since_;
 };

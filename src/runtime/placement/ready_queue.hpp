@@ -4,21 +4,21 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/placement/job.hpp"
+#include "runtime/scheduling/job.hpp"
 
 namespace polyglaze::runtime {
 
 /// The jobs that are ready but have no device yet. A device is given only a few at a time, so
-/// whichever turns out to be free takes over the rest. Safe from any thread.
+/// the rest go to whichever device becomes free first. Safe from any thread.
 class ReadyQueue {
 public:
     struct Placed {
         JobPtr job;  ///< With its task's device filled in.
-        std::shared_ptr<DeviceGroup::WorkTimer> stint;
+        std::shared_ptr<DeviceGroup::WorkTimer> timer;
     };
 
-    // Each returns the jobs that should start now.
-    std::vector<Placed> enter(JobPtr job);
+    // Both return the jobs that should start now.
+    std::vector<Placed> add(JobPtr job);
     std::vector<Placed> note_finished(const Device& device);
 
 private:
@@ -26,15 +26,15 @@ private:
         JobPtr job;
         std::size_t times_overtaken = 0;
     };
-    using Line = std::list<Waiting>;
+    using WaitingList = std::list<Waiting>;
 
-    std::vector<Placed> place();
-    Line::iterator best_for(const DevicePtr& device, Line::iterator first);
-    DeviceGroup::Availability position_for(const Job& job, const DevicePtr& device) const;
+    std::vector<Placed> assign_devices();
+    WaitingList::iterator best_for(const DevicePtr& device, WaitingList::iterator first);
+    DeviceGroup::Availability availability_for(const Job& job, const DevicePtr& device) const;
 
     std::mutex mutex_;
-    Line waiting_;
-    std::map<const Device*, std::size_t> running_;  // Of the jobs that were placed here.
+    WaitingList waiting_;
+    std::map<const Device*, std::size_t> running_;  // How many placed jobs each device has.
 };
 
 }  // namespace polyglaze::runtime

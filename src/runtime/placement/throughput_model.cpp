@@ -7,9 +7,9 @@
 namespace polyglaze::runtime {
 namespace {
 
-constexpr std::size_t most_records = 4096;
+constexpr std::size_t max_records = 4096;
 constexpr std::uint64_t samples_to_confirm = 4;
-constexpr double fading = 0.85;
+constexpr double decay_per_sample = 0.85;
 
 }  // namespace
 
@@ -22,7 +22,7 @@ ThroughputModel::Record& ThroughputModel::record_for(const base::Digest& key) {
     if (const auto found = records_.find(key); found != records_.end()) {
         return found->second;
     }
-    if (records_.size() == most_records) {
+    if (records_.size() == max_records) {
         records_.clear();
     }
     Record& record = records_[key];
@@ -46,8 +46,8 @@ void ThroughputModel::add_sample(const base::Digest& key, double seconds, double
     const std::scoped_lock lock(mutex_);
     Record& record = record_for(key);
     if (++record.samples > 1) {
-        record.seconds = fading * record.seconds + seconds;
-        record.units = fading * record.units + units;
+        record.seconds = decay_per_sample * record.seconds + seconds;
+        record.units = decay_per_sample * record.units + units;
     }
 }
 

@@ -20,20 +20,21 @@ public:
 
     explicit ThroughputModel(base::BlobStore disk) : disk_(std::move(disk)) {}
 
-    /// Names a device's speed at a kind of work. Identical devices share one.
+    /// Returns the key of a device's throughput at a kind of work. Identical devices share a key.
     static base::Digest key_for(const DeviceInfo& device, const base::Digest& kind);
 
     std::optional<Estimate> estimate(const base::Digest& key);
 
-    /// The first in a process is left out, as drivers finish compiling when a kernel first runs.
+    /// Adds a measurement. The first one for each key in a process is ignored, since drivers finish
+    /// compiling when a kernel first runs.
     void add_sample(const base::Digest& key, double seconds, double units);
 
-    /// Writes those that have changed much.
+    /// Writes to disk the estimates that have changed by more than an eighth.
     void save();
 
 private:
     struct Record {
-        double seconds = 0;  // Both are sums in which older samples fade.
+        double seconds = 0;  // This and `units` are sums in which older samples decay.
         double units = 0;
         std::uint64_t samples = 0;
         double stored = 0;  // The seconds per unit on the disk, or 0.

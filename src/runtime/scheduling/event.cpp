@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/placement/job.hpp"
 #include "runtime/scheduling/fault.hpp"
+#include "runtime/scheduling/job.hpp"
 
 namespace polyglaze::runtime {
 
@@ -25,7 +25,7 @@ void Event::wait() const {
     }
     require_issued();
     try {
-        for (const QueuedWork& work : job_->outcome.ends) {
+        for (const QueuedWork& work : job_->outcome.work) {
             work.fence->wait();
         }
     } catch (const Error&) {
@@ -38,7 +38,7 @@ void Event::wait() const {
 
 void Event::wait_until_ended() const {
     if (job_ && !os::is_forked_child()) {
-        std::ranges::for_each(job_->outcome.await().ends, wait_ignoring_errors);
+        std::ranges::for_each(job_->outcome.await().work, wait_ignoring_errors);
     }
 }
 
@@ -46,11 +46,11 @@ bool Event::has_ended() const {
     if (!job_) {
         return true;
     }
-    if (!job_->outcome.is_set()) {
+    if (!job_->outcome.known.is_set()) {
         return false;
     }
     bool has_ended = true;
-    for (const QueuedWork& work : job_->outcome.ends) {
+    for (const QueuedWork& work : job_->outcome.work) {
         work.fence->wait_until({});
         has_ended &= work.fence->finished();
     }
@@ -63,7 +63,7 @@ base::Interval Event::timing() const {
     }
     require_issued();
     const Outcome& outcome = job_->outcome;
-    return outcome.ends.empty() ? outcome.on_host : outcome.ends.back().fence->timing();
+    return outcome.work.empty() ? outcome.host_time : outcome.work.back().fence->timing();
 }
 
 DevicePtr Event::device() const {

@@ -9,10 +9,10 @@ namespace polyglaze::runtime {
 
 struct Job;
 
-/// A handle to what becomes of a task. Safe from any thread.
+/// A handle to the outcome of a task. Safe from any thread.
 class Event {
 public:
-    /// Of a task that has ended well.
+    /// Makes the event of a task that has already succeeded.
     Event() = default;
 
     explicit Event(std::shared_ptr<Job> job) : job_(std::move(job)) {}
@@ -20,25 +20,26 @@ public:
     /// Waits until the task has run on the host, or is in its device's queue. Never raises.
     void wait_until_issued() const;
 
-    /// The same, but raises the error that kept it from that.
+    /// Like `wait_until_issued`, but raises the error if the task could not be issued.
     void require_issued() const;
 
     /// Waits until the work is done. Raises its error, or that of a task whose output it needed.
     void wait() const;
 
-    /// The same, but never raises.
+    /// Like `wait`, but never raises.
     void wait_until_ended() const;
 
-    /// Does not wait, but has a driver start work that it has put off.
+    /// Tells whether the work has ended, without waiting. It also makes the driver start any of
+    /// the work that it has put off.
     bool has_ended() const;
 
     /// Waits, then tells when the work was done.
     base::Interval timing() const;
 
-    /// Waits, then gives the time that it took on its device.
+    /// Waits, then gives the time that the work took on its device. 0 for a host task.
     double device_seconds() const { return device() ? timing().seconds() : 0; }
 
-    /// Waits until it is issued. Null for the host.
+    /// Waits until the task is issued, and returns its device. Null for the host.
     DevicePtr device() const;
 
 private:

@@ -2,7 +2,7 @@
 
 namespace polyglaze::runtime {
 
-std::optional<Fault> as_device_fault(const std::exception_ptr& failure, Device& worker) {
+std::optional<Fault> as_device_fault(const std::exception_ptr& failure, Device& device_in_use) {
     try {
         std::rethrow_exception(failure);
     } catch (const Error& error) {
@@ -12,17 +12,17 @@ std::optional<Fault> as_device_fault(const std::exception_ptr& failure, Device& 
             return std::nullopt;
         }
         const auto* const known = dynamic_cast<const Fault*>(&error);
-        return known != nullptr && known->device() ? *known : Fault(worker, error);
+        return known != nullptr && known->device() ? *known : Fault(device_in_use, error);
     } catch (...) {
         return std::nullopt;
     }
 }
 
-void note_failure(const std::exception_ptr& failure, Device& worker) {
-    const std::optional<Fault> fault = as_device_fault(failure, worker);
-    if (const DevicePtr culprit = fault ? fault->device() : nullptr;
-        culprit && fault->code() == ErrorCode::device_failed) {
-        culprit->examine();
+void note_failure(const std::exception_ptr& failure, Device& device_in_use) {
+    const std::optional<Fault> fault = as_device_fault(failure, device_in_use);
+    if (const DevicePtr faulty = fault ? fault->device() : nullptr;
+        faulty && fault->code() == ErrorCode::device_failed) {
+        faulty->check_for_loss();
     }
 }
 

@@ -7,30 +7,33 @@
 #include "polyglaze/error.hpp"
 #include "runtime/devices/device.hpp"
 
+// Telling which device is responsible for an error, so that the work can move to another.
+
 namespace polyglaze::runtime {
 
-/// A device's failure to do what it should have been able to. Another may do it.
+/// An error for which one device is responsible, so that another device may still do the work.
 class Fault : public Error {
 public:
     Fault(Device& device, const Error& error) : Error(error), device_(device.weak_from_this()) {}
 
-    /// Null if it is gone.
+    /// Null if the device has been destroyed.
     DevicePtr device() const { return device_.lock(); }
 
 private:
     std::weak_ptr<Device> device_;
 };
 
-/// What is to be made of a failure in some work on `worker`, unless no device is to blame for it.
-/// The culprit may be another, whose data the work needed.
-std::optional<Fault> as_device_fault(const std::exception_ptr& failure, Device& worker);
+/// Classifies the failure of some work on `device_in_use`. Returns nothing if no device is
+/// responsible for it. The responsible device may be another one, whose data the work needed.
+std::optional<Fault> as_device_fault(const std::exception_ptr& failure, Device& device_in_use);
 
-/// Has that culprit find out whether it is lost.
-void note_failure(const std::exception_ptr& failure, Device& worker);
+/// If the failure is a device's fault, has that device find out whether it is lost.
+void note_failure(const std::exception_ptr& failure, Device& device_in_use);
 
-/// Runs a call on `device` that another device's work may depend on.
+/// Makes a call to `device`, and raises its errors as that device's faults. Use this wherever the
+/// call is made on behalf of another device's work.
 template <class Call>
-auto blaming(Device& device, const Call& call) {
+auto attribute_errors_to(Device& device, const Call& call) {
     try {
         return call();
     } catch (const Error& error) {

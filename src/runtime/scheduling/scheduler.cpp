@@ -1,103 +1,89 @@
+// Orders jobs by their conflicts, and decides which thread issues each.
+
 #include "runtime/scheduling/scheduler.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "polyglaze/error.hpp"
-#include "runtime/scheduling/fault.hpp"
 
 namespace polyglaze::runtime {
 namespace {
 
-const DevicePtr& device_behind(const Task& task) {
-    return task.device ? task.device : task.serves;
+JobPtr make_job(Task&& task, std::vector<Access>&& accesses) {
+    return base::make_pooled<Job>(std::move(task),
+                                  Accesses(std::make_move_iterator(accesses.begin()),
+                                           std::make_move_iterator(accesses.end())));
 }
 
-void begin_use(Job& job) {
-    if (const DevicePtr& device = device_behind(job.task)) {
+void keep_device_open(Job& job) {
+    if (const DevicePtr& device = job.related_device()) {
         job.use.emplace(*device, Device::Use::By::task);
     }
 }
 
-/// The device that last used one of the job's buffers, if it has room for each of them.
-DevicePtr home_of(const Job& job) {
+/// Returns a device that was the last to use one of the job's buffers, and can allocate them all.
+DevicePtr device_holding_data(const Job& job) {
     for (const Access& access : job.accesses) {
-        DevicePtr home = access.buffer->last_device();
-        if (home && std::ranges::all_of(job.accesses, [&](const Access& other) {
-                return other.buffer->size() <= home->info().limits.max_allocation;
+        DevicePtr holder = access.buffer->last_device();
+        if (holder && std::ranges::all_of(job.accesses, [&](const Access& other) {
+                return other.buffer->size() <= holder->info().limits.max_allocation;
             })) {
-            return home;
+            return holder;
         }
     }
     return nullptr;
 }
 
-void report_device_time(const Event& ended, DeviceGroup& team, double units) noexcept {
+void report_device_time(const Event& ended, DeviceGroup& group, double units) noexcept {
     try {
-        team.note_device_time(ended.device(), units, ended.device_seconds());
+        group.note_device_time(ended.device(), units, ended.device_seconds());
     } catch (...) {
-        // Work that failed has no times.
+        // Work that failed has no timing.
     }
-}
-
-std::span<const QueuedWork> ends_of(const JobPtr& issued) {
-    return issued ? std::span<const QueuedWork>(issued->outcome.ends)
-                  : std::span<const QueuedWork>();
-}
-
-bool stands_for(const QueuedWork& later, const QueuedWork& earlier) {
-    return later.device == earlier.device && later.fence->follows(*earlier.fence);
-}
-
-/// Only the last work in each of a device's queues is kept.
-void end_with(Outcome& outcome, const QueuedWork& work) {
-    for (QueuedWork& end : outcome.ends) {
-        if (stands_for(end, work)) {
-            return;
-        }
-        if (stands_for(work, end)) {
-            end = work;
-            return;
-        }
-    }
-    if (!work.fence->finished()) {
-        outcome.ends.push_back(work);
-    }
-}
-
-bool is_sure_to_end_last(const Outcome& last, const Outcome& other) {
-    return last.is_set() && other.is_set() &&
-           std::ranges::all_of(other.ends, [&](const QueuedWork& work) {
-               return (!last.ends.empty() && stands_for(last.ends.back(), work)) ||
-                      work.fence->finished();
-           });
 }
 
 }  // namespace
 
+DeviceGroupPtr Scheduler::make_device_group(const Candidates& candidates, const base::Digest& kind,
+                                            DeviceGroup::Prepare prepare,
+                                            const DeviceGroup::WaitOptions& options) {
+    auto group =
+        std::make_shared<DeviceGroup>(throughput_, workers_, candidates.policy, std::move(prepare));
+    group->start(candidates, kind, options);
+    return group;
+}
+
 Event Scheduler::submit(Task task, std::vector<Access> accesses) {
-    return admit(std::make_shared<Job>(std::move(task), std::move(accesses)), false);
+    return submit_job(make_job(std::move(task), std::move(accesses)), false, false);
 }
 
 Event Scheduler::submit_or_raise(Task task, std::vector<Access> accesses) {
-    return admit(std::make_shared<Job>(std::move(task), std::move(accesses)), true);
+    return submit_job(make_job(std::move(task), std::move(accesses)), true, false);
 }
 
-Event Scheduler::admit(const JobPtr& job, bool raises) {
-    const bool is_callers = needs_callers_thread(*job);
-    if (const DeviceGroupPtr& team = job->task.device_group; team && is_callers) {
-        job->task.device = team->device(team->primary());
+Event Scheduler::issue_now(Task task, Accesses accesses) {
+    return submit_job(base::make_pooled<Job>(std::move(task), std::move(accesses)), true, true);
+}
+
+Event Scheduler::submit_job(const JobPtr& job, bool raises, bool on_this_thread) {
+    on_this_thread = on_this_thread || must_run_on_callers_thread(*job);
+    if (const DeviceGroupPtr& group = job->task.device_group; group && on_this_thread) {
+        job->task.device = group->device(group->primary());
     }
-    begin_use(*job);
-    if (is_callers) {
-        await_turn(job);
+    keep_device_open(*job);
+    Jobs failed;
+    if (on_this_thread) {
+        wait_until_ready(job);
+    } else if (!link_dependencies(job) || !route(job, failed)) {
+        dispatch(std::move(failed));
+        return Event(job);
     }
-    if (is_callers || (enter(job) && route(job))) {
-        job->spoils_on_failure = !raises;
-        dispatch(execute(job));
-        if (raises && job->outcome.error) {
-            std::rethrow_exception(job->outcome.error);
-        }
+    job->poisons_on_failure = !raises;
+    dispatch(execute(job));
+    if (raises && job->outcome.error) {
+        std::rethrow_exception(job->outcome.error);
     }
     return Event(job);
 }
@@ -107,20 +93,20 @@ Event Scheduler::join(Predecessors events) {
         return {};
     }
     const JobPtr& last = events.back().job_;
-    const bool is_enough = std::ranges::all_of(events, [&](const Event& other) {
+    const bool last_is_enough = std::ranges::all_of(events, [&](const Event& other) {
         return !other.job_ || other.job_ == last ||
-               (last && is_sure_to_end_last(last->outcome, other.job_->outcome));
+               (last && last->outcome.ends_after(other.job_->outcome));
     });
-    return is_enough ? events.back() : submit({.after = std::move(events)}, {});
+    return last_is_enough ? events.back() : submit({.after = std::move(events)}, {});
 }
 
 Event Scheduler::end_of_work_on(const BufferPtr& buffer) {
     return submit({}, {{buffer, Mode::write}});
 }
 
-/// A line has its own allowance of threads, so that it cannot hold up what it waits for.
-void Scheduler::when_ended(const void* line, Event event, std::function<void()> action) {
-    workers_.post(line, [event = std::move(event), action = std::move(action)] {
+/// Each queue has its own allowance of threads, so its waits cannot hold up what they wait for.
+void Scheduler::when_ended(const void* queue, Event event, std::function<void()> action) {
+    workers_.post(queue, [event = std::move(event), action = std::move(action)] {
         event.wait_until_ended();
         action();
     });
@@ -128,36 +114,39 @@ void Scheduler::when_ended(const void* line, Event event, std::function<void()> 
 
 void Scheduler::evict(const BufferPtr& buffer, const Device& device,
                       const std::exception_ptr& why) {
-    const auto job = std::make_shared<Job>();
-    job->accesses.push_back({buffer, Mode::write});
-    await_turn(job);
-    buffer->evict(device, why);
+    const JobPtr job = make_job({}, {{buffer, Mode::write}});
+    wait_until_ready(job);
+    buffer->discard(device, why);
     job->accesses.clear();
     dispatch(retire(job, {}, nullptr));
 }
 
-void Scheduler::await_turn(const JobPtr& job) {
-    const std::future<void> turn = job->turn.emplace().get_future();
-    if (!enter(job)) {
-        turn.wait();
+/// Links a job that the calling thread will execute, and blocks until it has no blockers left.
+void Scheduler::wait_until_ready(const JobPtr& job) {
+    OneShotFlag& unblocked = job->unblocked.emplace();
+    if (!link_dependencies(job)) {
+        unblocked.wait();
     }
 }
 
-bool Scheduler::needs_callers_thread(const Job& job) {
-    return (job.task.device && job.task.device->info().needs_callers_thread) ||
+bool Scheduler::must_run_on_callers_thread(const Job& job) {
+    return needs_callers_thread(job.task.device) ||
            std::ranges::any_of(job.accesses, [](const Access& access) {
                return access.buffer->needs_callers_thread_.load();
            });
 }
 
-/// Puts the job behind those that it conflicts with. A claim goes when its job has been issued, or
-/// when a writer that follows it stands for it.
+/// Puts the job behind the jobs whose claims on the buffer conflict with this access, and adds its
+/// own claim. A claim is dropped once its job has been issued, or once a later writer covers it.
 void Scheduler::claim(const JobPtr& job, const Access& access) {
     const bool writes = access.mode != Mode::read;
-    // Returns whether the earlier claim can go.
+    const auto is_issued = [](const JobPtr& other) {
+        return !other || other->outcome.known.is_set();
+    };
+    // Returns whether the earlier claim can be dropped.
     const auto follow = [&](const Buffer::Claim& earlier) {
         const JobPtr blocker = earlier.job.lock();
-        if (!blocker || blocker->outcome.is_set()) {
+        if (is_issued(blocker)) {
             return true;
         }
         if (blocker != job && earlier.range.overlaps(access.range)) {
@@ -166,22 +155,25 @@ void Scheduler::claim(const JobPtr& job, const Access& access) {
         }
         return writes && access.range.covers(earlier.range);
     };
-    Buffer& buffer = *access.buffer;
-    std::erase_if(buffer.writers_, follow);
+    Buffer::Claims& writers = access.buffer->writers_;
+    Buffer::Claims& readers = access.buffer->readers_;
+    base::erase_if(writers, follow);
     if (writes) {
-        std::erase_if(buffer.readers_, follow);
-    } else if (buffer.readers_.size() == buffer.readers_.capacity()) {
-        std::erase_if(buffer.readers_, [](const Buffer::Claim& old) { return old.job.expired(); });
-        buffer.readers_.reserve(2 * buffer.readers_.size());
+        base::erase_if(readers, follow);
+    } else if (readers.size() == readers.capacity()) {
+        // Readers do not conflict, so they are swept only when full, at a constant average cost.
+        base::erase_if(readers,
+                       [&](const Buffer::Claim& old) { return is_issued(old.job.lock()); });
+        readers.reserve(2 * readers.size());
     }
-    (writes ? buffer.writers_ : buffer.readers_).push_back({access.range, job});
+    (writes ? writers : readers).push_back({access.range, job});
 }
 
-/// Returns whether the job is ready.
-bool Scheduler::enter(const JobPtr& job) {
+/// Makes the job a follower of those that must be issued first. Returns whether there are none.
+bool Scheduler::link_dependencies(const JobPtr& job) {
     const std::scoped_lock lock(mutex_);
     for (const Event& earlier : job->task.after) {
-        if (earlier.job_ && !earlier.job_->outcome.is_set()) {
+        if (earlier.job_ && !earlier.job_->outcome.known.is_set()) {
             earlier.job_->followers.push_back(job);
             ++job->blockers;
         }
@@ -193,224 +185,11 @@ bool Scheduler::enter(const JobPtr& job) {
     return job->blockers == 0;
 }
 
-bool Scheduler::may_block(const Job& job) {
-    const DevicePtr& device = job.task.device;
-    const auto runs_elsewhere = [&](const QueuedWork& work) {
-        return work.device != device.get() && !work.fence->finished();
-    };
-    const auto waits_elsewhere = [&](const Event& earlier) {
-        return std::ranges::any_of(ends_of(earlier.job_), runs_elsewhere);
-    };
-    return !device || job.task.in_background ||
-           std::ranges::any_of(job.task.after, waits_elsewhere) ||
-           std::ranges::any_of(job.accesses, [&](const Access& access) {
-               return access.buffer->involves_other_than(device, access);
-           });
-}
-
-void Scheduler::dispatch(Jobs ready) {
-    // A wave at a time: while another thread adds to a chain, this one may never reach its end.
-    while (!ready.empty()) {
-        for (const JobPtr& job : std::exchange(ready, {})) {
-            if (route(job)) {
-                std::ranges::copy(execute(job), std::back_inserter(ready));
-            }
-        }
-    }
-}
-
-/// Hands a ready job on, or returns true if the calling thread should execute it.
-bool Scheduler::route(const JobPtr& job) {
-    Task& task = job->task;
-    if (job->turn) {
-        job->turn->set_value();
-        return false;
-    }
-    if (task.device_group && !take_shortcut(job)) {
-        start(unplaced_.enter(job));
-        return false;
-    }
-    if (DevicePtr home = task.follows_data ? home_of(*job) : nullptr) {
-        job->use.reset();
-        task.device = std::move(home);
-        begin_use(*job);
-    }
-    if (task.run && may_block(*job)) {
-        workers_.post(device_behind(task).get(), [this, job] { dispatch(execute(job)); });
-        return false;
-    }
-    return true;
-}
-
-bool Scheduler::take_shortcut(const JobPtr& job) {
-    Task& task = job->task;
-    const auto shortcut = task.can_be_timed
-                              ? task.device_group->shortcut_for(task.units, home_of(*job))
-                              : std::nullopt;
-    if (!shortcut) {
-        return false;
-    }
-    task.device = task.device_group->device(shortcut->member);
-    begin_use(*job);
-    if (shortcut->is_due_for_timing) {
-        job->is_timed = true;
-        when_ended(this, Event(job), [job, team = task.device_group, units = task.units] {
-            report_device_time(Event(job), *team, units);
-        });
-    }
-    return true;
-}
-
-void Scheduler::start(std::vector<ReadyQueue::Placed> placed) {
-    for (ReadyQueue::Placed& next : placed) {
-        begin_use(*next.job);
-        const Device* device = next.job->task.device.get();
-        workers_.post(device, [this, next = std::move(next)]() mutable {
-            see_through(next.job, std::move(next.stint));
-        });
-    }
-}
-
-/// Stays with a placed job until it ends, to time it and to make room for the next.
-void Scheduler::see_through(const JobPtr& job, std::shared_ptr<DeviceGroup::WorkTimer> stint) {
-    const DevicePtr device = job->task.device;
-    const DeviceGroupPtr team = job->task.device_group;
-    const double units = job->task.units;
-    job->is_timed = job->task.can_be_timed;
-    dispatch(execute(job));
-    try {
-        Event(job).wait();
-        stint->succeed();
-    } catch (...) {
-        // The job's own event tells of it.
-    }
-    if (job->is_timed) {
-        report_device_time(Event(job), *team, units);
-    }
-    stint.reset();
-    start(unplaced_.note_finished(*device));
-}
-
-/// From here until it retires, making room for one of a job's buffers cannot push out another.
-void Scheduler::hold_buffers(Job& job) {
-    job.holds_buffers = true;
-    for (const Access& access : job.accesses) {
-        ++access.buffer->holds_;
-    }
-    for (const Access& access : job.accesses) {
-        access.buffer->require_sound(access);
-    }
-}
-
-Resources Scheduler::acquire(const Job& job) {
-    Resources resources{.device = job.task.device, .timed = job.is_timed};
-    Hazards hazards;
-    for (const Event& earlier : job.task.after) {
-        for (const QueuedWork& work : ends_of(earlier.job_)) {
-            hazards.push_back({work});
-        }
-    }
-    for (const Access& access : job.accesses) {
-        resources.memory.push_back(&access.buffer->acquire(job.task.device, access, hazards));
-    }
-    resources.after = await_foreign(std::move(hazards), job.task.device.get());
-    return resources;
-}
-
-/// Drivers may take memory only when it is first used, so any call can be the one that runs out.
-QueuedWork Scheduler::issue(Job& job) {
-    const Task& task = job.task;
-    if (!task.device) {
-        const Resources resources = acquire(job);
-        const auto start = base::Clock::now();
-        task.run(resources);
-        job.outcome.on_host = {start, base::Clock::now()};
-        base::trace().add_here(task.name, start);
-        return {};
-    }
-    while (true) {
-        try {
-            return task.device->queued(task.run(acquire(job)), task.track, task.name);
-        } catch (const Error& error) {
-            if (error.code() != ErrorCode::out_of_memory || !task.device->relieve()) {
-                throw;
-            }
-        }
-    }
-}
-
-void Scheduler::end_with_predecessors(Job& job) {
-    for (const Event& earlier : job.task.after) {
-        for (const QueuedWork& work : ends_of(earlier.job_)) {
-            end_with(job.outcome, work);
-        }
-    }
-}
-
-Scheduler::Jobs Scheduler::execute(const JobPtr& job) {
-    if (!job->task.run) {
-        end_with_predecessors(*job);
-        for (const Access& access : std::exchange(job->accesses, {})) {
-            for (const Hazard& pending : access.buffer->pending_work()) {
-                end_with(job->outcome, pending.work);
-            }
-        }
-        return retire(job, {}, nullptr);
-    }
-    QueuedWork work;
-    std::exception_ptr error;
-    try {
-        hold_buffers(*job);
-        work = issue(*job);
-    } catch (...) {
-        error = std::current_exception();
-        if (const DevicePtr& device = device_behind(job->task)) {
-            note_failure(error, *device);
-        }
-        end_with_predecessors(*job);
-    }
-    return retire(job, std::move(work), std::move(error));
-}
-
-/// Returns the jobs that were waiting for this one alone.
-Scheduler::Jobs Scheduler::retire(const JobPtr& job, QueuedWork work, std::exception_ptr error) {
-    const DevicePtr device = std::move(job->task.device);
-    for (const Access& access : job->accesses) {
-        if (!error) {
-            access.buffer->release(device, access, work);
-        } else if (access.mode != Mode::read && job->spoils_on_failure) {
-            access.buffer->spoil(access.range, error);
-        }
-    }
-    if (job->holds_buffers) {
-        for (const Access& access : job->accesses) {
-            --access.buffer->holds_;
-        }
-    }
-    // Let go first, so that whoever waits for the outcome finds the memory back in its pool.
-    job->accesses.clear();
-    job->use.reset();
-    const std::function<void(bool)> then = std::move(job->task.on_issued);
-    job->task = {};
-    const bool issued = !error;
-    job->outcome.device = device;
-    job->outcome.error = std::move(error);
-    if (work.fence) {
-        job->outcome.ends.push_back(std::move(work));
-    }
-
-    Jobs ready = announce(*job);
-    if (then) {
-        then(issued);
-    }
-    return ready;
-}
-
-/// Sets the job's outcome, and returns its followers that are now ready.
-Scheduler::Jobs Scheduler::announce(Job& job) {
+/// Makes the job's outcome known, and returns its followers that have become ready.
+Scheduler::Jobs Scheduler::publish_outcome(Job& job) {
     Jobs ready;
     const std::scoped_lock lock(mutex_);
-    job.outcome.set();
+    job.outcome.known.set();
     for (JobPtr& follower : std::exchange(job.followers, {})) {
         if (--follower->blockers == 0) {
             ready.push_back(std::move(follower));
@@ -419,27 +198,134 @@ Scheduler::Jobs Scheduler::announce(Job& job) {
     return ready;
 }
 
-HostAccess::HostAccess(Scheduler& scheduler, Access access)
-    : scheduler_(scheduler), job_(std::make_shared<Job>()) {
-    const Range range = access.range.intersection({0, access.buffer->size()});
-    job_->accesses.push_back(std::move(access));
-    scheduler_.await_turn(job_);
-    try {
-        Scheduler::hold_buffers(*job_);
-        std::byte* const first = Scheduler::acquire(*job_).memory.front()->host_address();
-        bytes_ = {first + range.begin, range.size()};
-    } catch (...) {
-        job_->spoils_on_failure = false;
-        scheduler_.dispatch(scheduler_.retire(job_, {}, std::current_exception()));
-        throw;
+/// Whether issuing the job could block, so that a worker should do it.
+bool Scheduler::may_block(const Job& job) {
+    const DevicePtr& device = job.task.device;
+    const auto needs_host_wait = [&](const QueuedWork& work) {
+        return work.device != device.get() && !device->can_import(work) && !work.fence->finished();
+    };
+    const auto is_running_elsewhere = [&](const Event& earlier) {
+        return std::ranges::any_of(work_of(earlier), needs_host_wait);
+    };
+    return !device || job.task.in_background ||
+           std::ranges::any_of(job.task.after, is_running_elsewhere) ||
+           std::ranges::any_of(job.accesses, [&](const Access& access) {
+               return access.buffer->involves_other_than(device, access);
+           });
+}
+
+/// Routes ready jobs, and then the jobs that become ready through them.
+void Scheduler::dispatch(Jobs ready) {
+    // Jobs are taken in waves, so that the list stays short: while another thread keeps adding to
+    // a chain, this thread may never reach its end.
+    while (!ready.empty()) {
+        for (const JobPtr& job : std::exchange(ready, {})) {
+            if (route(job, ready)) {
+                std::ranges::copy(execute(job), std::back_inserter(ready));
+            }
+        }
     }
 }
 
-// NOLINTNEXTLINE(*-exception-escape): the host's copy exists by now, so nothing is allocated.
-HostAccess::~HostAccess() {
-    if (!os::is_forked_child()) {
-        scheduler_.dispatch(scheduler_.retire(job_, {}, nullptr));
+/// Hands a ready job to whoever should execute it, or returns true if that is the calling thread.
+/// Placed jobs for which no worker could be started are appended to `failed`, to be dispatched.
+bool Scheduler::route(const JobPtr& job, Jobs& failed) {
+    Task& task = job->task;
+    if (job->start_error) {
+        return true;
     }
+    if (job->unblocked) {
+        job->unblocked->set();
+        return false;
+    }
+    if (task.device_group && !place_by_fast_path(job)) {
+        start_placed(ready_queue_.add(job), failed);
+        return false;
+    }
+    if (DevicePtr holder = task.follows_data ? device_holding_data(*job) : nullptr) {
+        job->use.reset();
+        task.device = std::move(holder);
+        keep_device_open(*job);
+    }
+    if (task.run && may_block(*job)) {
+        return !post(*job, [this, job] { dispatch(execute(job)); });
+    }
+    return true;
+}
+
+/// Posts a job's work to the threads of its device. If no thread can be started, this sets the
+/// job's `start_error` and returns false.
+bool Scheduler::post(Job& job, std::function<void()> work) {
+    try {
+        workers_.post(job.related_device().get(), std::move(work));
+        return true;
+    } catch (const Error&) {
+        job.start_error = std::current_exception();
+        return false;
+    }
+}
+
+/// Gives the job a device without the ready queue, if its work is known to be very short.
+bool Scheduler::place_by_fast_path(const JobPtr& job) {
+    Task& task = job->task;
+    if (!task.can_be_timed) {
+        return false;
+    }
+    const auto choice = task.device_group->fast_path_for(task.units, device_holding_data(*job));
+    if (!choice) {
+        return false;
+    }
+    task.device = task.device_group->device(choice->member);
+    keep_device_open(*job);
+    if (choice->is_due_for_timing) {
+        job->is_timed = true;
+        try {
+            when_ended(this, Event(job), [job, group = task.device_group, units = task.units] {
+                report_device_time(Event(job), *group, units);
+            });
+        } catch (const Error&) {
+            job->start_error = std::current_exception();
+        }
+    }
+    return true;
+}
+
+void Scheduler::start_placed(std::vector<ReadyQueue::Placed> placed, Jobs& failed) {
+    while (!placed.empty()) {
+        for (ReadyQueue::Placed& next : std::exchange(placed, {})) {
+            const JobPtr job = next.job;
+            keep_device_open(*job);
+            auto work = [this, own = std::move(next)]() mutable { run_placed(std::move(own)); };
+            if (!post(*job, std::move(work))) {
+                failed.push_back(job);
+                std::ranges::move(ready_queue_.note_finished(*job->task.device),
+                                  std::back_inserter(placed));
+            }
+        }
+    }
+}
+
+/// Executes a placed job and waits for its end, to time it and then to give its device the next.
+void Scheduler::run_placed(ReadyQueue::Placed placed) {
+    const JobPtr& job = placed.job;
+    const DevicePtr device = job->task.device;
+    const DeviceGroupPtr group = job->task.device_group;
+    const double units = job->task.units;
+    job->is_timed = job->task.can_be_timed;
+    dispatch(execute(job));
+    try {
+        Event(job).wait();
+        placed.timer->succeed();
+    } catch (...) {
+        // The job's own event reports the error.
+    }
+    if (job->is_timed) {
+        report_device_time(Event(job), *group, units);
+    }
+    placed.timer.reset();
+    Jobs failed;
+    start_placed(ready_queue_.note_finished(*device), failed);
+    dispatch(std::move(failed));
 }
 
 }  // namespace polyglaze::runtime

@@ -7,51 +7,57 @@
 #include "runtime/placement/device_group.hpp"
 #include "runtime/scheduling/event.hpp"
 
+// What is submitted to the scheduler: a unit of work for a device or for the host.
+
 namespace polyglaze::runtime {
 
-/// What a task works with.
+/// What the scheduler gives a task when it issues it.
 struct Resources {
-    const DevicePtr& device;                 ///< Null for the host.
-    base::SmallVector<hal::Memory*> memory;  ///< One for each access, in the task's place.
-    Fences after;        ///< What a device must finish first. Empty on the host.
+    const DevicePtr& device;                     ///< Null for the host.
+    base::PooledVector<hal::Memory*, 8> memory;  ///< For each access, the replica on `device`.
+    Fences after;        ///< What the device must finish first. Empty on the host.
     bool timed = false;  ///< Whether the fence should tell how long the work took.
 };
 
 using Predecessors = base::SmallVector<Event, 2>;
 
+/// A task with nothing to `run` is a *join task*. It ends when its predecessors and the work on its
+/// buffers have ended, and costs the devices nothing.
 struct Task {
-    std::string name;
-    DevicePtr device;  ///< Null for the host, unless there is a team.
+    std::string name;  ///< For the trace.
+    DevicePtr device;  ///< Null for the host, unless there is a `device_group`.
 
-    /// On a device, queues the work and returns its fence. On the host, does it and returns null.
-    /// If it raises `out_of_memory` on a device, it may be called again.
+    /// On a device, queues the work and returns its fence. On the host, does the work and returns
+    /// null. If it raises `out_of_memory` on a device, it may be called again.
     std::function<hal::FencePtr(const Resources&)> run;
 
-    /// Chooses the device, once the task is ready and some member has room for its `units`.
+    /// If set, chooses the device, once the task is ready and some member can take more work.
     DeviceGroupPtr device_group;
-    double units = 1;
+    double units = 1;  ///< The size of the work, in the device group's unit.
 
-    /// The device that a host task feeds or drains. It runs on that one's threads.
+    /// For a host task that packs or unpacks a device's data: that device. The task then runs on
+    /// the device's worker threads.
     DevicePtr serves;
 
-    /// Whether it must not be issued by the submitting thread. Some drivers do the work in the
-    /// call.
+    /// Whether a worker must issue the task, and not the submitting thread. Some drivers do the
+    /// whole work within the call that queues it.
     bool in_background = false;
 
     /// Called once the task has been issued, or has failed to be. It must not throw.
     std::function<void(bool issued)> on_issued;
 
-    /// What must have ended first, well or not, beyond what its accesses imply.
+    /// What must have ended first, successfully or not, beyond what the accesses imply.
     Predecessors after;
 
-    /// Whether `device` is only for when no other has its buffers, by the time that it is ready.
+    /// Whether the task runs on the device that holds its buffers when it becomes ready. `device`
+    /// is then only the default, for buffers that no device holds.
     bool follows_data = false;
 
-    /// Whether it heeds `Resources::timed`. If its team then finds it brief, it follows its data,
-    /// as choosing a device would take longer than the work.
+    /// Whether `run` heeds `Resources::timed`. If the device group then finds the work to be very
+    /// short, the task follows its data, since choosing a device would take longer than the work.
     bool can_be_timed = false;
 
-    std::string_view track = "kernels";  ///< Of its device's, in a trace.
+    std::string_view track = "kernels";  ///< Which of its device's tracks shows it in the trace.
 };
 
 }  // namespace polyglaze::runtime

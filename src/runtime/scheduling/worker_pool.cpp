@@ -3,6 +3,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/fail.hpp"
 #include "os/forks.hpp"
 
 namespace polyglaze::runtime {
@@ -21,27 +22,27 @@ WorkerPool::~WorkerPool() {
 void WorkerPool::post(Group group, std::function<void()> work) {
     std::unique_lock lock(mutex_);
     if (const auto found = groups_.find(group);
-        found != groups_.end() && found->second.admitted == threads_per_group_) {
+        found != groups_.end() && found->second.active == threads_per_group_) {
         found->second.waiting.push_back({group, std::move(work)});
         return;
     }
     if (queue_.size() >= idle_ && !stopping_) {
-        try {
-            os::forbid_use_after_fork();
-            threads_.emplace_back([this] { serve(); });
-        } catch (const std::system_error&) {
-            // The process may start no more threads. With none of our own, the caller is the pool.
-            if (threads_.empty()) {
-                lock.unlock();
-                work();
-                return;
-            }
-        }
+        start_thread();
     }
-    ++groups_[group].admitted;
+    ++groups_[group].active;
     queue_.push_back({group, std::move(work)});
     lock.unlock();
     wake_.notify_one();
+}
+
+void WorkerPool::start_thread() {
+    os::forbid_use_after_fork();
+    try {
+        threads_.emplace_back([this] { serve(); });
+    } catch (const std::system_error& error) {
+        base::fail(ErrorCode::out_of_memory, "cannot start a worker thread: {}",
+                   error.code().message());
+    }
 }
 
 void WorkerPool::wait_until_idle(std::chrono::steady_clock::time_point deadline) {
@@ -49,12 +50,13 @@ void WorkerPool::wait_until_idle(std::chrono::steady_clock::time_point deadline)
     became_idle_.wait_until(lock, deadline, [this] { return groups_.empty(); });
 }
 
-void WorkerPool::leave(Group group) {
+/// Queues the group's next waiting item in place of the one that has ended.
+void WorkerPool::finish_item_of(Group group) {
     Backlog& backlog = groups_.at(group);
     if (!backlog.waiting.empty()) {
         queue_.push_back(std::move(backlog.waiting.front()));
         backlog.waiting.pop_front();
-    } else if (--backlog.admitted == 0) {
+    } else if (--backlog.active == 0) {
         groups_.erase(group);
         became_idle_.notify_all();
     }
@@ -74,7 +76,7 @@ void WorkerPool::serve() {
         lock.unlock();
         std::exchange(item.work, nullptr)();
         lock.lock();
-        leave(item.group);
+        finish_item_of(item.group);
     }
 }
 

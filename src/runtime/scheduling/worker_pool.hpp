@@ -14,7 +14,7 @@ namespace polyglaze::runtime {
 /// Threads that start when work needs them and sleep when there is none. Safe from any thread.
 ///
 /// Work comes in groups, and each group has its own allowance of threads. So work that waits for a
-/// slow device never keeps a fast one's from starting.
+/// slow device never keeps a fast device's work from starting.
 class WorkerPool {
 public:
     using Group = const void*;
@@ -27,7 +27,8 @@ public:
     WorkerPool(const WorkerPool&) = delete;
     WorkerPool& operator=(const WorkerPool&) = delete;
 
-    /// `work` must not throw.
+    /// Queues `work`, which must not throw. If that needs another thread and the process cannot
+    /// start one, this raises `out_of_memory` and queues nothing.
     void post(Group group, std::function<void()> work);
 
     /// Waits until no work is queued or running, but not past `deadline`.
@@ -42,19 +43,20 @@ private:
     };
 
     struct Backlog {
-        std::size_t admitted = 0;  // In the queue, or running.
+        std::size_t active = 0;  // The items that are in `queue_` or running.
         std::deque<Item> waiting;
     };
 
+    void start_thread();
     void serve();
-    void leave(Group group);
+    void finish_item_of(Group group);
 
     std::size_t threads_per_group_;
     std::mutex mutex_;
     std::condition_variable wake_;
     std::condition_variable became_idle_;
     std::deque<Item> queue_;
-    std::map<Group, Backlog> groups_;  // Those that have work.
+    std::map<Group, Backlog> groups_;  // Only the groups that have work.
     std::size_t idle_ = 0;
     bool stopping_ = false;
     std::vector<std::thread> threads_;

@@ -1,0 +1,36 @@
+#include "runtime/scheduling/job.hpp"
+
+#include <algorithm>
+
+namespace polyglaze::runtime {
+namespace {
+
+bool implies_end_of(const QueuedWork& later, const QueuedWork& earlier) {
+    return later.device == earlier.device && later.fence->follows(*earlier.fence);
+}
+
+}  // namespace
+
+void Outcome::end_with(const QueuedWork& other) {
+    for (QueuedWork& kept : work) {
+        if (implies_end_of(kept, other)) {
+            return;
+        }
+        if (implies_end_of(other, kept)) {
+            kept = other;
+            return;
+        }
+    }
+    if (!other.fence->finished()) {
+        work.push_back(other);
+    }
+}
+
+bool Outcome::ends_after(const Outcome& other) const {
+    const auto ends_no_later = [&](const QueuedWork& others) {
+        return (!work.empty() && implies_end_of(work.back(), others)) || others.fence->finished();
+    };
+    return known.is_set() && other.known.is_set() && std::ranges::all_of(other.work, ends_no_later);
+}
+
+}  // namespace polyglaze::runtime
