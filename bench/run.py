@@ -154,8 +154,8 @@ def main() -> int:
         for workload in WORKLOADS + BUILTIN_WORKLOADS:
             if workload.name in arguments.workloads:
                 session.add(workload, width, height)
-    if arguments.save:
-        results.save(arguments.save)
+                if arguments.save:  # After each workload, so that an interrupted run keeps them.
+                    results.save(arguments.save)
     for column in Column:
         if rows := [row for row in results.rows if row.column == column]:
             print(f"{results.device}, {column}, in milliseconds\n\n{report.table(rows)}\n")
