@@ -37,14 +37,26 @@ uniform mat3x2 to_source;
 
 #define IS_EXACT (IS_RIGHT_ANGLE && turned_size == bounds())
 
-#pragma stage(moved)
-#pragma when(IS_EXACT)
+#define KEEPS_AXES (to_source[0].y == 0.0)
+
+// A half turn has a map of its own, whose zeros say that it reads whole rows.
+#pragma stage(mirrored)
+#pragma when(IS_EXACT && KEEPS_AXES)
 #pragma input(src, 0)
-#pragma map(src, to_source)
+#pragma map(src, mat3x2(to_source[0].x, 0, 0, to_source[1].y, to_source[2]))
+vec4 mainPixel(ivec2 p) {
+    ivec2 stride = ivec2(to_source[0].x, to_source[1].y);
+    return src(ivec2(to_source[2]) + stride * p + min(stride, 0));
+}
+
+#pragma stage(moved)
+#pragma when(IS_EXACT && !KEEPS_AXES)
+#pragma input(mirrored, 0)
+#pragma map(mirrored, to_source)
 #pragma size(turned_size.x, turned_size.y)
 vec4 mainPixel(ivec2 p) {
     ivec2 across = ivec2(to_source[0]), down = ivec2(to_source[1]);
-    return src(ivec2(to_source[2]) + across * p.x + down * p.y + min(across + down, 0));
+    return mirrored(ivec2(to_source[2]) + across * p.x + down * p.y + min(across + down, 0));
 }
 
 #pragma stage(result)

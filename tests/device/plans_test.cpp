@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <random>
 
 #include "harness.hpp"
@@ -16,7 +17,8 @@ public:
 
     int below(int count) { return static_cast<int>(random_() % count); }
 
-    /// A pair of these with a reach along one axis each is a separable filter.
+    /// Applies a random filter that reads along the given axes. Two of them with one axis each make
+    /// a separable filter.
     Image apply_to(const Image& image, bool across, bool down) {
         const char* const x = across ? "reach" : "0";
         const char* const y = down ? "reach" : "0";
@@ -44,7 +46,7 @@ private:
         return choices[below(static_cast<int>(choices.size()))];
     }
 
-    /// Some are the same for every pixel, and some for every pixel of a row.
+    /// Some terms are the same for every pixel, and some for every pixel of a row.
     std::string term() {
         return one_of({"a", "b", "c", "b", "reach", "p.y", "p.x", "cells[a % 3]", "7"});
     }
@@ -144,6 +146,42 @@ TEST_P(Plans, NewValuesAndNewPixelsNeedNoNewPlan) {
                             reference::unsharp(reference::decode(source), sigma, frame)));
         EXPECT_EQ(report().plans_made, frame == 0 ? 1 : 0);
     }
+}
+
+TEST_P(Plans, AMovingAffineMakesOnePlan) {
+    const Bitmap source = Bitmap::noise({40, 30}, rgba8);
+    const auto move = [&](const std::vector<double>& matrix) {
+        return render(source.image().apply("affine", {{"matrix", matrix}}), rgba8);
+    };
+    GetParam().release();  // It forgets the plans of earlier tests.
+    EXPECT_TRUE(matches(move({1, 0, 0, 1, 0, 0}), reference::decode(source).map([](Color color) {
+        return color[3] == 0 ? Color{} : color;
+    })));
+    EXPECT_EQ(report().plans_made, 1);
+    for (int frame = 1; frame <= 60; ++frame) {
+        // The first frames only shift, and the next ones scale but do not rotate.
+        const double scale = frame < 10 ? 1 : std::exp2(3 * std::sin(0.3 * frame));
+        const double angle = frame < 20 ? 0 : 0.2 * frame;
+        const double along = scale * std::cos(angle);
+        const double aside = scale * std::sin(angle);
+        move({along, aside, -aside, along, 0.5 * frame, -1.0 * frame});
+        EXPECT_EQ(report().plans_made, 0) << "frame " << frame;
+    }
+}
+
+TEST_P(Plans, AMovingSigmaNeedsFewPrograms) {
+    // Without shared memory, a narrow blur is three passes in place of one.
+    const std::uint64_t most_programs = GetParam().info().limits.shared_memory > 0 ? 4 : 6;
+    const Bitmap source = Bitmap::noise({24, 20}, rgba8);
+    std::uint64_t programs = 0;
+    for (int step = 0; step <= 200; ++step) {
+        const double sigma = 0.25 * step;
+        const Bitmap result = render(source.image().apply("unsharp", {{"sigma", sigma}}), rgba8);
+        programs += report().programs_compiled;
+        EXPECT_TRUE(matches(result, reference::unsharp(reference::decode(source), sigma, 0.8)))
+            << "sigma " << sigma;
+    }
+    EXPECT_LE(programs, most_programs);
 }
 
 }  // namespace

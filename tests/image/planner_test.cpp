@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "planning.hpp"
 
 namespace polyglaze::image::test {
@@ -16,8 +18,9 @@ TEST(Planner, ColorFiltersJoinThePassesAroundThem) {
 }
 
 TEST(Planner, ASeparableFilterIsCutWhereItsHalosWouldCostMore) {
-    const std::vector<std::string> expected{"blur.across", "blur.down"};
-    EXPECT_EQ(Planned(with(source(), "blur", "sigma", 8)).pass_names(), expected);
+    const std::vector<std::string> expected{"box.across", "box.down"};
+    EXPECT_EQ(Planned(with(source(), "box", "radius", 24)).pass_names(), expected);
+    EXPECT_EQ(Planned(with(source(), "blur", "sigma", 8)).plan.passes.size(), 2);
 }
 
 TEST(Planner, ACostlyProducerThatCannotBeLineBufferedIsStored) {
@@ -70,6 +73,62 @@ TEST(Planner, ColorFiltersJoinAMapUnlessItWouldRepeatThem) {
     EXPECT_EQ(names(10), (std::vector<std::string>{"exposure", "warp.linear + saturation"}));
     EXPECT_EQ(Planned(with(source(), "rotate", "angle", 10)).programs(),
               Planned(with(source(90, 50), "rotate", "angle", 200)).programs());
+}
+
+TEST(Planner, AMovingSigmaNeedsFourPrograms) {
+    for (const hal::Description& device : {gpu(), gpu(32 << 10), cpu()}) {
+        std::set<std::string> programs;
+        // Every radius once.
+        for (int radius = 0; radius <= 150; ++radius) {
+            const Planned planned(with(source(), "unsharp", "sigma", radius / 3.001), device);
+            std::ranges::copy(planned.programs(), std::inserter(programs, programs.end()));
+        }
+        EXPECT_LE(programs.size(), 4);
+    }
+}
+
+TEST(Planner, OnlyAVaryingReachAlongOneAxisSkipsTheSmallestHalo) {
+    const auto halo_for = [](const std::string& reach) {
+        const Planned planned(with_source(source(), "#pragma input(src, " + reach + R"()
+            uniform int radius = 1;
+            vec4 mainPixel(ivec2 p) { return src(p - 1) + src(p + 1); })"));
+        return planned.plan.passes.at(0).line_buffers.at(0).halo;
+    };
+    EXPECT_EQ(halo_for("radius, 0"), (Reach{8, 0}));
+    EXPECT_EQ(halo_for("1, 0"), (Reach{2, 0}));
+    EXPECT_EQ(halo_for("radius"), (Reach{2, 2}));
+}
+
+/// How many passes compute the stage of that name.
+std::size_t passes_with(const Planned& planned, const std::string& stage) {
+    return std::ranges::count_if(planned.pass_names(), [&](const std::string& name) {
+        return name.find(stage) != std::string::npos;
+    });
+}
+
+TEST(Planner, SeveralResultsShareTheirCommonWorkInOnePhase) {
+    const ImageValue soft = with(source(), "blur", "sigma", 2);
+    const Planned planned({with(soft, "exposure", "stops", 1),
+                           with(soft, "saturation", "amount", 2),
+                           with(soft, "resize", "scale", 0.5)});
+    EXPECT_EQ(passes_with(planned, "blur.down"), 1);
+    ASSERT_EQ(planned.plan.phases.size(), 1);
+    EXPECT_EQ(planned.plan.phases[0].steps.size(), planned.plan.passes.size());
+    ASSERT_EQ(planned.plan.results.size(), 3);
+    for (std::size_t index = 0; index < 3; ++index) {
+        const StoredImage& result = planned.plan.images[planned.plan.results[index]];
+        EXPECT_EQ(result.node, planned.graph.results[index]);
+        EXPECT_EQ(describe(result.packing), "rgba8");
+    }
+}
+
+TEST(Planner, AResultThatIsUsedAgainIsCopiedFromFloats) {
+    const ImageValue linear = with(source(64, 64, rgba32f), "exposure", "stops", 1);
+    const Planned planned({linear, linear, with(linear, "saturation", "amount", 2)});
+    const std::vector<std::string> expected{"exposure", "saturation", "copy", "copy"};
+    EXPECT_EQ(planned.pass_names(), expected);
+    EXPECT_FALSE(planned.plan.images[planned.plan.passes[0].output].is_result);
+    EXPECT_NE(planned.plan.results[0], planned.plan.results[1]);
 }
 
 }  // namespace

@@ -125,5 +125,25 @@ TEST(Tiler, AnInputThatIsReadAnywhereIsMadeWholeFirstInItsOwnFormat) {
     EXPECT_THROW(planned.tilings({.memory = 64 * mebibyte}), Error);
 }
 
+TEST(Tiler, TilesCoverEachOfSeveralResultsOnce) {
+    const ImageValue soft = with(source(301, 203), "blur", "sigma", 1);
+    const Planned planned(
+        {soft, with(soft, "resize", "scale", 0.01), with(soft, "pad", "margin", 9)});
+    const Tiling tiling = planned.tilings({.max_edge = 40}).at(0);
+    for (const ImageId result : planned.plan.results) {
+        std::int64_t pixels = 0;
+        Rect covered;
+        for (TileQueue queue(Rect::of(tiling.size)); !queue.empty();) {
+            const Rect area = planned.areas_for(queue.take(tiling.tile))[result];
+            EXPECT_TRUE(tiling.capacity_of(result).contains(area.size()));
+            pixels += area.size().pixels();
+            covered = area.is_empty() ? covered : covered.joined(area);
+        }
+        const Size& size = planned.plan.size_of(planned.graph, result);
+        EXPECT_EQ(pixels, size.pixels());
+        EXPECT_EQ(covered, Rect::of(size));
+    }
+}
+
 }  // namespace
 }  // namespace polyglaze::image::test

@@ -130,6 +130,9 @@ private:
         }
         append_line(text_, "uniform ivec2 {0}_reach;\nuniform ivec2 {0}_last;", name);
         // Loads clamp by themselves, so only a filter that looks at its position needs this.
+        if (const auto input = pass_.input_loaded_by(id)) {
+            loads_[edge.from] = input_name(*input);
+        }
         write_value_function(
             name + "_value", edge.from,
             knows_position(edge.from) ? "    p = clamp(p, ivec2(0), " + name + "_last);\n" : "");
@@ -148,17 +151,17 @@ private:
         }
         const std::size_t index = staged - pass_.line_buffers.begin();
         text_ += ring_functions(pass_, index, name + "_value");
-        offer_for_unrolling(name + "_reach", staged->halo);
+        offer_for_unrolling(name + "_reach", *staged);
         return with_known_alpha(graph_.nodes[edge.from],
                                 fmt::format("{}_cell({})", ring_name(index), offset));
     }
 
-    void offer_for_unrolling(const std::string& reach, const Reach& halo) {
+    void offer_for_unrolling(const std::string& reach, const LineBuffer& buffer) {
         for (const std::uint32_t axis : {0, 1}) {
-            const std::int64_t most = axis == 0 ? halo.x : halo.y;
+            const std::int64_t most = axis == 0 ? buffer.halo.x : buffer.halo.y;
+            const std::int64_t least = axis == 0 ? buffer.least_reach.x : buffer.least_reach.y;
             if (most > 0 && most <= pass_.block.max_unrolled_halo) {
-                shell_.shader.reaches.push_back({reach, axis,
-                                                 static_cast<std::uint32_t>(least_reach_in(most)),
+                shell_.shader.reaches.push_back({reach, axis, static_cast<std::uint32_t>(least),
                                                  static_cast<std::uint32_t>(most)});
             }
         }

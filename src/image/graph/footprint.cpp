@@ -5,13 +5,14 @@
 namespace polyglaze::image {
 namespace {
 
-/// Of a few products and sums of floats, and of a quotient that may be an approximation.
+/// The relative error of a few products and sums of floats, and of an approximate quotient.
 constexpr double relative_error = 0x1p-20;
 
-/// Past this the far end of a perspective needs so many pixels for each tile that pages do better.
-constexpr double most_foreshortening = 8;
+/// Beyond this ratio of depths, a tile at the far end of a perspective needs so large a rectangle
+/// that reading the input in pages does better.
+constexpr double max_foreshortening = 8;
 
-/// Terms up to this keep anchors, and any reach around them, well within an `int`.
+/// Positions up to this keep anchors, and any reach around them, well within an `int`.
 constexpr double largest_position = 1 << 28;
 
 std::int64_t pixel_at(double position) {
@@ -21,31 +22,33 @@ std::int64_t pixel_at(double position) {
 
 }  // namespace
 
-std::optional<PixelMap> PixelMap::over(const Size& result, std::span<const double> matrix) {
+std::optional<PixelMap> PixelMap::over(const Size& result, std::span<const double> matrix,
+                                       std::array<bool, 2> may_mix) {
     PixelMap map;
+    map.may_mix_ = may_mix;
     std::ranges::copy(matrix, map.matrix_.begin());
     std::array<double, 4> depths{};
     std::ranges::transform(corners_of(Rect::of(result)), depths.begin(),
                            [&](const Point& corner) { return map.row_times(2, corner); });
     const double nearest = std::ranges::min(depths);
     const double foreshortening = map.largest_terms(2, result) / nearest;
-    const double far_x = map.largest_terms(0, result) / nearest * foreshortening;
-    const double far_y = map.largest_terms(1, result) / nearest * foreshortening;
+    const double farthest_x = map.largest_terms(0, result) / nearest * foreshortening;
+    const double farthest_y = map.largest_terms(1, result) / nearest * foreshortening;
     // NaN fails these tests.
-    const bool is_tame = nearest > 0 && foreshortening <= most_foreshortening &&
-                         far_x < largest_position && far_y < largest_position;
-    if (!is_tame) {
+    const bool is_usable = nearest > 0 && foreshortening <= max_foreshortening &&
+                           farthest_x < largest_position && farthest_y < largest_position;
+    if (!is_usable) {
         return std::nullopt;
     }
-    const auto rounding = [&](int coordinate, double far) {
-        return map.axis(coordinate) == Axis::shifted ? 0 : 1 + pixel_at(far * relative_error);
+    const auto rounding = [&](int coordinate, double farthest) {
+        return map.axis(coordinate) == Axis::shifted ? 0 : 1 + pixel_at(farthest * relative_error);
     };
-    map.rounding_ = {rounding(0, far_x), rounding(1, far_y)};
+    map.rounding_ = {rounding(0, farthest_x), rounding(1, farthest_y)};
     return map;
 }
 
 PixelMap::Axis PixelMap::axis(int coordinate) const {
-    if (is_projective() || at(coordinate, 1 - coordinate) != 0) {
+    if (may_mix_.at(coordinate) || is_projective() || at(coordinate, 1 - coordinate) != 0) {
         return Axis::mixed;
     }
     const bool is_whole = at(coordinate, 2) == std::trunc(at(coordinate, 2));
@@ -68,7 +71,6 @@ Rect PixelMap::anchors_of(const Rect& area) const {
     return anchors.grown(rounding_);
 }
 
-/// The centers of its corner pixels.
 std::array<PixelMap::Point, 4> PixelMap::corners_of(const Rect& area) {
     const double left = static_cast<double>(area.left) + 0.5;
     const double top = static_cast<double>(area.top) + 0.5;
@@ -81,7 +83,6 @@ double PixelMap::row_times(int row, const Point& point) const {
     return at(row, 0) * point[0] + at(row, 1) * point[1] + at(row, 2);
 }
 
-/// The sum of their sizes, which bounds both a row's product and its rounding.
 double PixelMap::largest_terms(int row, const Size& result) const {
     return std::abs(at(row, 0)) * static_cast<double>(result.width) +
            std::abs(at(row, 1)) * static_cast<double>(result.height) + std::abs(at(row, 2));

@@ -3,69 +3,76 @@
 #include <array>
 #include <optional>
 #include <span>
-#include <tuple>
 
 #include "image/pixels/geometry.hpp"
 
+// Which pixels of an input one pixel of a stage may read: those within a reach of its *anchor*. The
+// anchor is the pixel at the same position, unless a map gives another.
+
 namespace polyglaze::image {
 
-/// Takes the center of a result's pixel to a position in an input. The pixel that lies there is
-/// its *anchor*. By default that is the same pixel.
+/// A 3x3 matrix that takes the center of a result's pixel to a position in an input. The pixel at
+/// that position is the anchor. The default is the identity.
 class PixelMap {
 public:
-    /// How one coordinate of the anchor follows from the pixel.
+    /// How one coordinate of the anchor follows from the pixel's position.
     enum class Axis {
-        shifted,  ///< By a whole number.
-        scaled,   ///< From the same coordinate alone.
-        mixed,
+        shifted,  ///< It is the same coordinate plus a whole number.
+        scaled,   ///< It depends on the same coordinate alone.
+        mixed,    ///< It may depend on both coordinates.
     };
 
-    /// `matrix` has three columns of three floats. Gives nothing if rectangles would bound its
-    /// reads badly: it has its horizon in or near a result of that size, or loses all precision.
-    static std::optional<PixelMap> over(const Size& result, std::span<const double> matrix);
+    /// The map for a result of that size. `matrix` has three columns of three numbers. An axis for
+    /// which `may_mix` is set counts as `mixed` whatever the numbers, so that an animated transform
+    /// keeps one program. Gives nothing if rectangles would bound the reads badly: the map's
+    /// horizon is in or near the result, or its positions lose all precision.
+    static std::optional<PixelMap> over(const Size& result, std::span<const double> matrix,
+                                        std::array<bool, 2> may_mix);
 
     const std::array<double, 9>& matrix() const { return matrix_; }
     bool is_identity() const { return *this == PixelMap(); }
     bool is_projective() const { return at(2, 0) != 0 || at(2, 1) != 0 || at(2, 2) != 1; }
+
+    /// `coordinate` is 0 for x and 1 for y.
     Axis axis(int coordinate) const;
 
-    /// For an axis that is `shifted`.
+    /// The offset along an axis that is `shifted`.
     std::int64_t shift(int coordinate) const {
         return static_cast<std::int64_t>(at(coordinate, 2));
     }
 
-    /// Whether the rows that it reads advance with those of the result, and with nothing else.
-    bool keeps_row_order() const { return axis(1) != Axis::mixed && at(1, 1) >= 0; }
+    /// Whether the rows that it reads advance with the result's rows, and with nothing else.
+    bool keeps_row_order() const { return !is_projective() && at(1, 0) == 0 && at(1, 1) >= 0; }
 
-    /// How many of the input's pixels there are to one of the result's, at its top left.
+    /// How many of the input's pixels there are to one of the result's, at the result's top left.
     double density() const;
 
-    /// How far apart two computations of an anchor in floats can be.
+    /// How far apart two computations of one anchor can be, through the rounding of floats.
     const Reach& rounding() const { return rounding_; }
 
-    /// Holds the anchors that any device finds for these pixels.
+    /// A rectangle that contains the anchors of these pixels, however a device rounds.
     Rect anchors_of(const Rect& area) const;
 
     bool operator==(const PixelMap& other) const = default;
 
-    static auto fields(auto& self) {
-        return std::tie(self.matrix_, self.rounding_.x, self.rounding_.y);
-    }
-
 private:
     using Point = std::array<double, 2>;
 
+    /// The centers of the area's corner pixels.
     static std::array<Point, 4> corners_of(const Rect& area);
 
     double at(int row, int column) const { return matrix_.at(3 * column + row); }
     double row_times(int row, const Point& point) const;
+
+    /// The sum of the largest magnitudes that the terms of a row's product take within the result.
+    /// It bounds both the product and its rounding error.
     double largest_terms(int row, const Size& result) const;
 
     std::array<double, 9> matrix_{1, 0, 0, 0, 1, 0, 0, 0, 1};
+    std::array<bool, 2> may_mix_{};
     Reach rounding_;
 };
 
-/// Where a pixel reads one of its inputs: within a reach of its anchor.
 struct Footprint {
     static Footprint anywhere() { return {{Reach::anywhere, Reach::anywhere}}; }
 
@@ -75,7 +82,8 @@ struct Footprint {
     bool is_bounded() const { return reach.is_bounded(); }
     bool is_mapped() const { return !map.is_identity(); }
 
-    /// What reads are clamped to. A filter may round a position otherwise than its shell does.
+    /// The reach that reads are clamped to. It allows for a filter that rounds a position
+    /// differently from the pass kernel around it.
     Reach tolerated_reach() const {
         return {reach.x + map.rounding().x, reach.y + map.rounding().y};
     }

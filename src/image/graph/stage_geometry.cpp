@@ -98,7 +98,7 @@ StageGeometry::StageGeometry(const Filter& filter, const compiler::Step& step,
             inputs_.push_back({Footprint::anywhere()});
         } else {
             Numbers declared = declared_footprint(filter, input, uniforms);
-            const Footprint footprint = footprint_from(declared.values, size_).value();
+            const Footprint footprint = footprint_from(input, declared.values, size_).value();
             inputs_.push_back({footprint, std::move(declared)});
         }
     }
@@ -112,7 +112,8 @@ void StageGeometry::record_footprints_of(const NodePtr& node) const {
     }
 }
 
-std::optional<Footprint> footprint_from(std::span<const double> declared, const Size& result) {
+std::optional<Footprint> footprint_from(const compiler::StageInput& input,
+                                        std::span<const double> declared, const Size& result) {
     const double x = std::ceil(declared[0]);
     const double y = std::ceil(declared[1]);
     if (!valid_reaches.holds(x) || !valid_reaches.holds(y)) {
@@ -123,7 +124,7 @@ std::optional<Footprint> footprint_from(std::span<const double> declared, const 
     if (matrix.empty()) {
         return Footprint{reach};
     }
-    const std::optional<PixelMap> map = PixelMap::over(result, matrix);
+    const std::optional<PixelMap> map = PixelMap::over(result, matrix, input.map_may_mix);
     return map ? Footprint{reach, *map} : Footprint::anywhere();
 }
 

@@ -33,6 +33,7 @@ private:
 
 /// The footprint for a reach on each axis, which the nine numbers of a map may follow. Returns
 /// nothing if the reach is out of range.
-std::optional<Footprint> footprint_from(std::span<const double> declared, const Size& result);
+std::optional<Footprint> footprint_from(const compiler::StageInput& input,
+                                        std::span<const double> declared, const Size& result);
 
 }  // namespace polyglaze::image

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cstdint>
 
+// Sizes, reaches and rectangles, in whole pixels.
+
 namespace polyglaze::image {
 
-/// Positions stay exact as floats up to here.
+/// The longest edge of an image. Up to here, a float holds any position exactly.
 inline constexpr std::int64_t max_image_edge = 1 << 24;
 
-/// Kernels index samples with 32 bits.
+/// The most pixels in one buffer, since kernels index its samples with 32 bits.
 inline constexpr std::int64_t max_pixels_in_buffer = 1 << 30;
 
 struct Size {
@@ -22,7 +24,7 @@ struct Size {
     bool operator==(const Size& other) const = default;
 };
 
-/// Each of their edges on its own.
+// These compare the widths and the heights separately.
 inline Size smallest(const Size& a, const Size& b) {
     return {std::min(a.width, b.width), std::min(a.height, b.height)};
 }
@@ -30,9 +32,9 @@ inline Size largest(const Size& a, const Size& b) {
     return {std::max(a.width, b.width), std::max(a.height, b.height)};
 }
 
-/// How far from a pixel its inputs are read.
+/// A stencil's radius along each axis: how far from a pixel its inputs are read.
 struct Reach {
-    /// Spans any image.
+    /// A distance that spans any image.
     static constexpr std::int64_t anywhere = max_image_edge;
 
     std::int64_t x = 0;
@@ -64,7 +66,8 @@ struct Rect {
         return {left - reach.x, top - reach.y, right + reach.x, bottom + reach.y};
     }
 
-    /// What reads of these pixels touch in an image that repeats its edges.
+    /// The pixels that reads of this rectangle touch in an image that repeats its edges. The result
+    /// is never empty.
     Rect clamped_to(const Size& image) const {
         return {std::clamp<std::int64_t>(left, 0, image.width - 1),
                 std::clamp<std::int64_t>(top, 0, image.height - 1),
@@ -72,7 +75,7 @@ struct Rect {
                 std::clamp<std::int64_t>(bottom, 1, image.height)};
     }
 
-    /// As much of the same size as fits in an image, moved into it by the shortest way.
+    /// This rectangle moved into an image by the shortest way, and cut to size if it is larger.
     Rect moved_into(const Size& image) const {
         const auto [width, height] = smallest(size(), image);
         const auto x = std::clamp<std::int64_t>(left, 0, image.width - width);
@@ -80,17 +83,18 @@ struct Rect {
         return {x, y, x + width, y + height};
     }
 
-    /// Empty unless they meet.
+    /// The result is empty unless the two overlap.
     Rect intersection(const Rect& other) const {
         return {std::max(left, other.left), std::max(top, other.top), std::min(right, other.right),
                 std::min(bottom, other.bottom)};
     }
 
-    /// The same pixels, counted from the corner of `frame`.
+    /// The same pixels, counted from the top left corner of `frame`.
     Rect relative_to(const Rect& frame) const {
         return {left - frame.left, top - frame.top, right - frame.left, bottom - frame.top};
     }
 
+    /// The smallest rectangle that contains both. Only this one may be empty.
     Rect joined(const Rect& other) const {
         if (is_empty()) {
             return other;
@@ -104,7 +108,7 @@ constexpr std::int64_t divide_up(std::int64_t amount, std::int64_t step) {
     return (amount + step - 1) / step;
 }
 
-/// With the longer edge cut in two.
+/// The size with its longer edge halved, rounding up.
 inline Size halved(Size size) {
     std::int64_t& edge = size.width > size.height ? size.width : size.height;
     edge = divide_up(edge, 2);

@@ -8,7 +8,8 @@
 namespace polyglaze::image {
 namespace {
 
-/// No memory is this large, and sums of products with it cannot overflow.
+/// The most bytes that one axis of a view may span. No memory is this large, and the sum of a few
+/// such spans cannot overflow.
 constexpr std::int64_t max_span = std::int64_t{1} << 56;
 
 struct Axis {
@@ -22,6 +23,7 @@ std::array<Axis, 3> axes_of(const ConstImageView& view) {
              {view.strides.row, view.height}}};
 }
 
+/// Raises `invalid_argument` if the strides are absurd, or make two samples share a byte.
 void check_strides(const ConstImageView& view) {
     std::array<Axis, 3> axes = axes_of(view);
     for (Axis& axis : axes) {
@@ -56,7 +58,8 @@ std::pair<std::intptr_t, std::intptr_t> span_of(const ConstImageView& view) {
     return {first, end};
 }
 
-/// Calls `copy(offset in the view, offset in packed memory, bytes)` with the longest runs it can.
+/// Calls `copy(offset in the view, offset in packed memory, bytes)` for each of the longest
+/// contiguous runs of an area.
 template <class Copy>
 void for_each_run(const ConstImageView& view, const Rect& area, bool is_planar, const Copy& copy) {
     const Strides& strides = view.strides;
@@ -116,7 +119,7 @@ std::string describe(const Packing& packing) {
     const PixelFormat& format = packing.format;
     const char* color = format.order == ChannelOrder::bgr ? "bgr" : "rgb";
     const char* alpha = has_color(format) ? "a" : "-alpha";
-    return fmt::format("{}{}{}{}{}{}", packing.is_histogram() ? "a tally of " : "",
+    return fmt::format("{}{}{}{}{}{}", packing.is_histogram() ? "a histogram of " : "",
                        packing.planar ? "planar " : "", has_color(format) ? color : "grey",
                        has_last_channel(format) ? alpha : "",
                        depths.at(static_cast<std::size_t>(format.type)),

@@ -26,7 +26,7 @@ struct Packing {
     PixelFormat format;
     bool planar = false;
     Storage storage = Storage::buffer;
-    std::int64_t bins = 0;  ///< If it has any, it holds a tally of the pixels in their place.
+    std::int64_t bins = 0;  ///< If not 0, the memory holds a histogram of the pixels instead.
 
     bool is_histogram() const { return bins != 0; }
 
@@ -47,7 +47,7 @@ struct Packing {
 /// The component of a color that each stored channel holds, such as "bgr" or "ra".
 std::string_view stored_components(const PixelFormat& format);
 
-/// The nearest to `wanted` that a device can hold.
+/// The packing nearest to `wanted` that a device can hold.
 Packing packing_on(const hal::Description& device, const Packing& wanted);
 
 /// Such as "rgba8" or "planar bgr32f".
@@ -56,28 +56,31 @@ std::string describe(const Packing& packing);
 /// Raises an error if an image cannot have that size.
 void check_size(const Size& size);
 
-/// Raises `invalid_argument` unless the region lies in an image of that size.
+/// The region as a rectangle. Raises `invalid_argument` unless it lies in an image of that size.
 Rect checked_part(const Size& image, const Region& region);
 
-/// The view with its encoding and strides filled in. Raises an error if it is wrong.
+/// The view with its encoding and strides filled in. Raises an error if the view is invalid.
 /// The functions below take only such views.
 ConstImageView checked(ConstImageView view);
 
-/// The packing that the view's rows can be copied to without rearranging them, if there is one.
+/// The packing that the view's rows are cheapest to copy to: planar for a view of planes, and
+/// otherwise interleaved.
 Packing packing_for(const ConstImageView& view);
 
 /// A view of pixels that were packed from the whole of `original`.
 ConstImageView packed_view(const ConstImageView& original, const Packing& packing,
                            const std::byte* packed);
 
-/// The view's own bytes for `area`, if they lie just as packing would put them. Else none.
+/// The view's own bytes for `area` if they lie just as `pack` would put them, or else an empty
+/// span.
 std::span<std::byte> already_packed(const ConstImageView& view, const Rect& area,
                                     const Packing& packing);
 
+// These copy an area of a view to packed memory, and back.
 void pack(const ConstImageView& from, const Rect& area, const Packing& packing, std::byte* to);
 void unpack(const std::byte* from, const Packing& packing, const Rect& area, const ImageView& to);
 
-/// Whether the ranges of addresses that the views span meet.
+/// Whether the ranges of addresses that the two views span overlap.
 bool overlap(const ConstImageView& a, const ConstImageView& b);
 
 }  // namespace polyglaze::image

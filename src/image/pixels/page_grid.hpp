@@ -6,14 +6,15 @@
 
 namespace polyglaze::image {
 
-/// An image as square pages, row by row. A page's pixels are tightly packed, also where the image's
-/// edge cuts it short.
+/// Divides an image into square pages for demand paging, and numbers them row by row. A page's
+/// pixels are tightly packed, also where the image's edge cuts the page short.
 class PageGrid {
 public:
     static constexpr std::int64_t edge = 64;
     static constexpr Size page{edge, edge};
 
-    /// A page table's entry is the number of the frame that holds the page, above two flags.
+    /// An entry of the page table. Its two low bits are flags, and the rest is the number of the
+    /// frame that holds the page.
     using Entry = std::uint32_t;
     static constexpr Entry was_read = 1;
     static constexpr Entry is_present = 2;
@@ -31,7 +32,7 @@ public:
         return Rect{left, top, left + edge, top + edge}.intersection(Rect::of(size_));
     }
 
-    /// Calls `visit` with the index of each page that meets `area`.
+    /// Calls `visit` with the index of each page that overlaps `area`.
     template <class Visit>
     void for_each_in(const Rect& area, const Visit& visit) const {
         for (std::int64_t row = area.top / edge; row * edge < area.bottom; ++row) {

@@ -107,8 +107,8 @@ PixelFormat with_channels(PixelFormat format, bool color, bool last_channel) {
         if (space.model() == ColorModel::cmyk && color && !last_channel) {
             return format;
         }
-        const ColorModel fitting = color ? ColorModel::lab : ColorModel::grey;
-        if (space.model() != ColorModel::rgb && space.model() != fitting) {
+        const ColorModel suitable = color ? ColorModel::lab : ColorModel::grey;
+        if (space.model() != ColorModel::rgb && space.model() != suitable) {
             format = in_srgb(format);
         }
     }

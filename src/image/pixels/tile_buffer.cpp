@@ -23,9 +23,9 @@ void fill_with_zeros(const runtime::BufferPtr& buffer, std::uint64_t bytes) {
     std::ranges::fill(access.bytes(), std::byte{});
 }
 
-Addressing addressing_of(const TileBuffer& piece, const Packing& packing) {
-    const Rect& rect = piece.rect;
-    const NativeView view = piece.external.value_or(NativeView{});
+Addressing addressing_of(const TileBuffer& tile, const Packing& packing) {
+    const Rect& rect = tile.rect;
+    const NativeView view = tile.external.value_or(NativeView{});
     const bool upside_down = view.origin == Origin::bottom_left;
     const std::int64_t direction = upside_down ? -1 : 1;
     const std::int64_t top_row = (upside_down ? rect.size().height - 1 : 0) - direction * rect.top;
@@ -34,15 +34,15 @@ Addressing addressing_of(const TileBuffer& piece, const Packing& packing) {
     }
     const std::int64_t pixel =
         sample_size(packing.format.type) * (packing.planar ? 1 : packing.format.channels);
-    const std::int64_t stride = piece.external ? view.row_stride : rect.size().width * pixel;
+    const std::int64_t stride = tile.external ? view.row_stride : rect.size().width * pixel;
     return {view.offset + top_row * stride - rect.left * pixel, 0, direction * stride};
 }
 
-hal::Viewport viewport_of(const TileBuffer& piece, const Packing& packing, const Rect& area) {
-    const Addressing anchor = addressing_of(piece, packing);
+hal::Viewport viewport_of(const TileBuffer& tile, const Packing& packing, const Rect& area) {
+    const Addressing origin = addressing_of(tile, packing);
     const std::int64_t texels = packing.texels_per_pixel();
-    const std::int64_t lowest_row = anchor.row_step > 0 ? area.top : 1 - area.bottom;
-    return {anchor.x + area.left * texels, anchor.y + lowest_row, area.size().width * texels,
+    const std::int64_t lowest_row = origin.row_step > 0 ? area.top : 1 - area.bottom;
+    return {origin.x + area.left * texels, origin.y + lowest_row, area.size().width * texels,
             area.size().height};
 }
 

@@ -8,6 +8,10 @@
 namespace polyglaze::image {
 namespace {
 
+bool reads_mostly_vertically(const Reach& reach) {
+    return reach.y > 0 && reach.y >= reach.x;
+}
+
 bool buffers_fit(std::span<const LineBuffer> buffers, const BlockShape& block,
                  std::uint64_t budget) {
     const auto is_mostly_halo = [&](const LineBuffer& buffer) {
@@ -31,8 +35,9 @@ std::optional<Size> first_to_fit(std::span<const Size> sizes, std::int64_t max_w
 
 std::optional<Size> gpu_block_for(std::span<const LineBuffer> buffers, const Reach& direct_reach,
                                   const BlockShape& block, const hal::Description& device) {
-    const std::int64_t max_width =
-        direct_reach.y > 0 ? heuristics::gpu_width_for_vertical_reads : max_image_edge;
+    const std::int64_t max_width = reads_mostly_vertically(direct_reach)
+                                       ? heuristics::gpu_width_for_vertical_reads
+                                       : max_image_edge;
     const std::uint64_t limit = device.limits.shared_memory;
     const std::optional<Size> size = first_to_fit(heuristics::gpu_blocks, max_width, buffers, block,
                                                   std::min(limit, device.preferred_shared_memory));
@@ -46,7 +51,7 @@ std::optional<Size> gpu_block_for(std::span<const LineBuffer> buffers, const Rea
 
 std::optional<Size> cpu_block_for(std::span<const LineBuffer> buffers, const Reach& direct_reach,
                                   const BlockShape& block, const hal::Description& device) {
-    const bool rereads_rows = direct_reach.y > 0 && direct_reach.is_bounded();
+    const bool rereads_rows = reads_mostly_vertically(direct_reach) && direct_reach.is_bounded();
     const std::int64_t max_width =
         rereads_rows ? heuristics::cpu_width_for_vertical_reads : max_image_edge;
     return first_to_fit(heuristics::cpu_blocks, max_width, buffers, block,

@@ -45,7 +45,8 @@ struct BlockShape {
 /// buffer may be filled by a stage that reads another, as in a separable filter.
 struct LineBuffer {
     EdgeId edge = 0;
-    Reach halo;  ///< The class of the edge's reach.
+    Reach halo;         ///< The longest reach that the edge may have.
+    Reach least_reach;  ///< The shortest.
 
     /// The border that it has around the block: its halo, and that of the buffer that it fills.
     Reach margin;

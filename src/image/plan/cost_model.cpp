@@ -48,7 +48,7 @@ Reach direct_reach_of(const GraphShape& shape, const Pass& pass) {
             const EdgeShape& edge = shape.edges[id];
             reach = widest(reach, edge.halo);
             if (edge.axes[1] == PixelMap::Axis::mixed) {
-                reach = widest(reach, {0, 1});
+                reach = widest(reach, {0, EdgeShape::long_reach});
             }
         }
     }

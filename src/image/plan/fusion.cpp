@@ -5,6 +5,7 @@
 
 #include "image/plan/block_choice.hpp"
 #include "image/plan/heuristics.hpp"
+#include "image/plan/pass.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 struct FusedGroup {
     std::set<NodeId> computed;
     std::set<NodeId> loaded;
+    std::size_t repeated_inputs = 0;  ///< See `needs_own_input`.
     std::vector<LineBuffer> buffers;
 
     bool gathers = false;  ///< Whether any of its edges does.
@@ -148,6 +150,7 @@ private:
             group.can_be_nested &= !edge.gathers || (is_buffered && edge.keeps_size);
             if (loads(id)) {
                 group.loaded.insert(edge.from);
+                group.repeated_inputs += needs_own_input(shape_, id) ? 1 : 0;
                 continue;
             }
             const FusedGroup& part = groups_[edge.from];
@@ -156,6 +159,7 @@ private:
             if (!is_buffered) {
                 group.buffers.insert(group.buffers.end(), part.buffers.begin(), part.buffers.end());
             }
+            group.repeated_inputs += part.repeated_inputs;
             group.gathers |= part.gathers;
             group.can_be_nested &= part.can_be_nested;
             group.max_repeats = std::min(group.max_repeats, part.max_repeats);
@@ -172,7 +176,8 @@ private:
             std::min(heuristics::max_inputs_of_pass, max_images_read_by_pass(device_));
         return code_size <= heuristics::max_code_size_of_pass &&
                group.computed.size() <= heuristics::max_nodes_in_pass &&
-               group.loaded.size() <= max_inputs && choose_block(group.buffers, device_);
+               group.loaded.size() + group.repeated_inputs <= max_inputs &&
+               choose_block(group.buffers, device_);
     }
 
     /// Returns false if all of the node's inputs are stored already.

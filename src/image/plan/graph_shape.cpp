@@ -64,17 +64,39 @@ NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes)
     return shape;
 }
 
-/// Where there can be no line buffer, it matters only along which axes there is any reach.
-Reach halo_class_of(const Footprint& footprint) {
-    const auto [x, y] = footprint.reach;
-    if (!footprint.is_bounded()) {
-        return footprint.reach;
+/// The reaches from `least` to `halo` along one axis.
+struct ReachClass {
+    std::int64_t least = 0;
+    std::int64_t halo = 0;
+};
+
+/// The class of a distance, among those whose halo is 0 or at least `min_halo`.
+ReachClass class_of(std::int64_t distance, std::int64_t min_halo) {
+    std::int64_t least = 0;
+    for (const std::int64_t halo : heuristics::halo_classes) {
+        if (halo != 0 && halo < min_halo) {
+            continue;
+        }
+        if (distance <= halo) {
+            return {least, halo};
+        }
+        least = halo + 1;
     }
-    if (footprint.is_mapped() || std::max(x, y) > heuristics::halo_classes.back()) {
-        return {x > 0 ? EdgeShape::long_reach : 0, y > 0 ? EdgeShape::long_reach : 0};
+    return {least, distance < Reach::anywhere ? EdgeShape::long_reach : Reach::anywhere};
+}
+
+/// The least halo of an edge along an axis where it has any reach.
+std::int64_t min_halo_of(const Graph& graph, EdgeId id) {
+    const Graph::Edge& edge = graph.edges[id];
+    if (edge.footprint.is_mapped()) {
+        return EdgeShape::long_reach;  // It gets no line buffer, so its reach matters little.
     }
-    return {*std::ranges::lower_bound(heuristics::halo_classes, x),
-            *std::ranges::lower_bound(heuristics::halo_classes, y)};
+    const Graph::Node& consumer = graph.nodes[edge.to];
+    const auto* call = std::get_if<StageCall>(&consumer.operation);
+    const bool varies =
+        call != nullptr && call->stage->inputs[id - consumer.inputs.first].reach_varies;
+    const bool has_one_axis = std::min(edge.footprint.reach.x, edge.footprint.reach.y) == 0;
+    return varies && has_one_axis ? heuristics::min_halo_of_varying_reach : 0;
 }
 
 /// How often each of the producer's pixels that an edge touches is read. A map that may rotate is
@@ -106,9 +128,13 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
     const Graph::Edge& edge = graph.edges[id];
     const Footprint& footprint = edge.footprint;
     const bool has_same_size = graph.nodes[edge.from].size == graph.nodes[edge.to].size;
+    const std::int64_t min_halo = min_halo_of(graph, id);
+    const ReachClass across = class_of(footprint.reach.x, min_halo);
+    const ReachClass down = class_of(footprint.reach.y, min_halo);
     return {.from = edge.from,
             .to = edge.to,
-            .halo = halo_class_of(footprint),
+            .halo = {across.halo, down.halo},
+            .least_reach = {across.least, down.least},
             .is_mapped = footprint.is_mapped(),
             .is_projective = footprint.map.is_projective(),
             .axes = {footprint.map.axis(0), footprint.map.axis(1)},
@@ -177,10 +203,6 @@ std::vector<std::size_t> count_uses(const GraphShape& shape) {
         ++uses[result];
     }
     return uses;
-}
-
-std::int64_t least_reach_in(std::int64_t halo) {
-    return halo == 0 ? 0 : *std::prev(std::ranges::find(heuristics::halo_classes, halo)) + 1;
 }
 
 std::string identity_of(const Packing& packing) {

@@ -61,6 +61,7 @@ struct EdgeShape {
     /// The class of the reach along each axis: one of `heuristics::halo_classes`, `long_reach` or
     /// `Reach::anywhere`.
     Reach halo;
+    Reach least_reach;  ///< The shortest reach of that class.
 
     bool is_mapped = false;
     bool is_projective = false;
@@ -88,9 +89,10 @@ struct EdgeShape {
     bool operator==(const EdgeShape& other) const = default;
 
     static auto fields(auto& self) {
-        return std::tie(self.from, self.to, self.halo.x, self.halo.y, self.is_mapped,
-                        self.is_projective, self.axes, self.keeps_size, self.gathers, self.reads,
-                        self.repeats, self.reorders_rows);
+        return std::tie(self.from, self.to, self.halo.x, self.halo.y, self.least_reach.x,
+                        self.least_reach.y, self.is_mapped, self.is_projective, self.axes,
+                        self.keeps_size, self.gathers, self.reads, self.repeats,
+                        self.reorders_rows);
     }
 };
 
@@ -114,9 +116,6 @@ struct GraphShape {
 
 /// For each node, how many edges and results use it.
 std::vector<std::size_t> count_uses(const GraphShape& shape);
-
-/// The shortest reach in the class of a halo.
-std::int64_t least_reach_in(std::int64_t halo);
 
 /// Bytes that differ between any two packings.
 std::string identity_of(const Packing& packing);

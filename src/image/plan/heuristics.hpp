@@ -25,6 +25,10 @@ inline constexpr std::uint64_t max_code_size_of_pass = 8000;
 /// class share a plan and a program. A longer reach gets no line buffer.
 inline constexpr std::array<std::int64_t, 4> halo_classes{0, 2, 8, 32};
 
+/// The least halo for a reach along one axis that depends on a parameter. Along one axis this halo
+/// costs little more than a smaller one, and a slider then needs one program less.
+inline constexpr std::int64_t min_halo_of_varying_reach = 8;
+
 /// Reading each pixel of a stored image this often costs less than filling a line buffer.
 inline constexpr std::uint32_t max_direct_reads = 4;
 
@@ -43,7 +47,8 @@ inline constexpr std::int64_t max_nested_width_ratio = 2;
 /// The first whose line buffers fit is taken, since a wider block wastes less on its halo.
 inline constexpr std::array<Size, 5> gpu_blocks{{{128, 4}, {64, 8}, {32, 16}, {16, 32}, {8, 64}}};
 
-/// Reads above and below a pixel hit the cache only in a block at most this wide, which is tall.
+/// A pass that reads mostly above and below a pixel hits the cache only in a tall block, which is
+/// at most this wide.
 inline constexpr std::int64_t gpu_width_for_vertical_reads = 32;
 
 /// So each invocation computes four pixels of a block.

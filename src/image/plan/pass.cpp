@@ -64,8 +64,11 @@ private:
 
     void add_line_buffer(EdgeId edge, const Path& path, bool is_filled_from_another) {
         const Reach& halo = shape_.edges[edge].halo;
-        LineBuffer buffer{
-            .edge = edge, .halo = halo, .margin = halo, .is_nested = is_filled_from_another};
+        LineBuffer buffer{.edge = edge,
+                          .halo = halo,
+                          .least_reach = shape_.edges[edge].least_reach,
+                          .margin = halo,
+                          .is_nested = is_filled_from_another};
         if (!path.empty()) {
             buffer.fills = path.back();
             buffer.margin = widest(halo, shape_.edges[path.back()].halo);
@@ -77,6 +80,10 @@ private:
     void add_load(EdgeId edge, const Path& path) {
         const NodeId node = shape_.edges[edge].from;
         auto input = std::ranges::find(pass_.inputs, node, &Pass::Input::node);
+        if (needs_own_input(shape_, edge)) {
+            const std::size_t own = pass_.input_loaded_by(edge).value_or(pass_.inputs.size());
+            input = pass_.inputs.begin() + static_cast<std::ptrdiff_t>(own);
+        }
         if (input == pass_.inputs.end()) {
             input = pass_.inputs.insert(input, {.node = node});
         }
@@ -138,6 +145,14 @@ std::string Pass::name(const Graph& graph) const {
         }
     }
     return names.empty() ? "copy" : fmt::to_string(fmt::join(names, " + "));
+}
+
+bool needs_own_input(const GraphShape& shape, EdgeId id) {
+    const EdgeShape& edge = shape.edges[id];
+    const EdgeId first = shape.nodes[edge.to].inputs.first;
+    const auto earlier = std::span(shape.edges).subspan(first, id - first);
+    return edge.gathers && edge.halo.is_bounded() &&
+           std::ranges::count(earlier, edge.from, &EdgeShape::from) > 0;
 }
 
 Pass collect_pass(const GraphShape& shape, const Schedule& schedule, NodeId result) {

@@ -55,6 +55,11 @@ struct Pass {
     bool operator==(const Pass& other) const = default;
 };
 
+/// Whether an edge reads a neighborhood of the same image as an earlier edge of its stage does.
+/// Such an edge gets a `Pass::Input` of its own, so that the program is the same as for two
+/// different images.
+bool needs_own_input(const GraphShape& shape, EdgeId id);
+
 /// The pass that computes a stored node under a schedule. The planner fills in its `ImageId`s.
 Pass collect_pass(const GraphShape& shape, const Schedule& schedule, NodeId result);
 

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "compiler/frontend/filter/analysis.hpp"
 #include "compiler/frontend/filter/expressions.hpp"
+#include "compiler/frontend/filter/footprint_analysis.hpp"
 #include "compiler/frontend/filter/outline.hpp"
 #include "compiler/frontend/filter/reflection.hpp"
 #include "compiler/frontend/filter/wrapper.hpp"
@@ -52,6 +53,7 @@ public:
         put_first_input_first();
         check_traits();
         filter_.expressions = compile_expressions(wrapper_, outline_.expressions);
+        analyze_footprints(filter_);
         mark_optionals();
         apply_ranges();
         apply_choices();

@@ -1,0 +1,58 @@
+#include "compiler/frontend/filter/footprint_analysis.hpp"
+
+#include <optional>
+
+#include "compiler/frontend/filter/expressions.hpp"
+
+namespace polyglaze::compiler {
+namespace {
+
+/// For each component of an expression, its value if that is the same for all arguments. The
+/// expression is built with unknown uniforms, to see what folds to a constant.
+std::vector<std::optional<ir::Bits>> constant_components(const Expressions& expressions,
+                                                         ExpressionId expression,
+                                                         std::uint32_t uniform_words) {
+    ir::Builder builder;
+    const std::uint32_t array =
+        builder.add_array({ir::Space::uniform, "words", ir::Scalar::i32, uniform_words});
+    ir::Values words;
+    for (std::uint32_t word = 0; word < uniform_words; ++word) {
+        words.push_back(builder.load(array, builder.integer(word), 1)[0]);
+    }
+    std::vector<std::optional<ir::Bits>> components;
+    for (const ir::Value component : expressions.build(expression, words, builder)) {
+        components.push_back(builder.known(component));
+    }
+    return components;
+}
+
+void analyze_footprint(StageInput& input, const Expressions& expressions,
+                       std::uint32_t uniform_words) {
+    for (const ExpressionId reach : {input.reach_x, input.reach_y}) {
+        input.reach_varies |= !constant_components(expressions, reach, uniform_words).at(0);
+    }
+    if (input.map != no_expression) {
+        // The matrix has three columns of three. These two entries lie off its diagonal.
+        const auto matrix = constant_components(expressions, input.map, uniform_words);
+        input.map_may_mix = {!matrix.at(3), !matrix.at(1)};
+    }
+}
+
+}  // namespace
+
+void analyze_footprints(FilterDescription& filter) {
+    std::optional<Expressions> expressions;
+    for (Step& step : filter.steps) {
+        for (StageInput& input : step.stage.inputs) {
+            if (input.reach_x == no_expression) {
+                continue;
+            }
+            if (!expressions) {
+                expressions.emplace(filter.expressions, filter.uniforms);
+            }
+            analyze_footprint(input, *expressions, filter.uniforms.words());
+        }
+    }
+}
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,59 @@
+// What a plan's cache key tells apart, and what it leaves to the arguments.
+
+#include <gtest/gtest.h>
+
+#include "planning.hpp"
+
+namespace polyglaze::image::test {
+namespace {
+
+/// Also checks that `matches` and `identity` agree, and that equal shapes get equal plans.
+bool have_one_shape(const ImageValue& one, const ImageValue& other) {
+    const Planned first(one);
+    const Planned second(other);
+    const bool is_same = first.shape.identity() == second.shape.identity();
+    EXPECT_EQ(first.shape.matches(second.graph), is_same);
+    EXPECT_TRUE(!is_same || first.plan == second.plan);
+    return is_same;
+}
+
+TEST(GraphShapes, LeaveOutSizesValuesAndExactReaches) {
+    const ImageValue soft = with(source(), "blur", "sigma", 2);
+    EXPECT_TRUE(have_one_shape(soft, with(source(3, 90), "blur", "sigma", 0.1)));
+    EXPECT_TRUE(have_one_shape(with(soft, "crop", "x", 5), with(soft, "crop", "y", 700)));
+    EXPECT_TRUE(have_one_shape(with(soft, "box", "radius", 33), with(soft, "box", "radius", 90)));
+}
+
+TEST(GraphShapes, KeepFiltersFormatsAndClassesOfReach) {
+    const ImageValue boxed = with(source(), "box", "radius", 8);
+    EXPECT_FALSE(have_one_shape(boxed, with(source(), "box", "radius", 9)));
+    EXPECT_FALSE(have_one_shape(boxed, with(source(), "erode", "radius", 8)));
+    EXPECT_FALSE(have_one_shape(boxed, with(source(6000, 4000, rgb8), "box", "radius", 8)));
+    EXPECT_FALSE(have_one_shape(boxed, with(boxed, "box", "radius", 8)));
+}
+
+TEST(GraphShapes, AreTheSameForEveryAffineTransform) {
+    const ImageValue unmoved = with(source(), "affine", "matrix", {1, 0, 0, 1, 0, 0});
+    for (const std::vector<double>& matrix : {std::vector<double>{1, 0, 0, 1, 7, -3},
+                                              {20, 0, 0, 20, 0.5, 0},
+                                              {0.05, 0, 0, -1, 0, 0},
+                                              {0, 1, -1, 0, 0, 0},
+                                              {0.8, 0.15, -0.3, 0.8, 35, 0}}) {
+        EXPECT_TRUE(have_one_shape(unmoved, with(source(), "affine", "matrix", matrix)));
+    }
+}
+
+TEST(GraphShapes, KeepTheAxesOfAMapThatCannotRotate) {
+    using enum PixelMap::Axis;
+    const auto axes_of = [](const ImageValue& image) {
+        const GraphShape shape = Planned(image).shape;
+        return std::ranges::find(shape.edges, true, &EdgeShape::is_mapped)->axes;
+    };
+    EXPECT_EQ(axes_of(with(source(), "crop", "x", 5)), (std::array{shifted, shifted}));
+    EXPECT_EQ(axes_of(with(source(), "resize", "scale", 0.4)), (std::array{shifted, scaled}));
+    EXPECT_EQ(axes_of(with(source(), "rotate", "angle", 180)), (std::array{scaled, scaled}));
+    EXPECT_EQ(axes_of(with(source(), "rotate", "angle", 90)), (std::array{mixed, mixed}));
+}
+
+}  // namespace
+}  // namespace polyglaze::image::test
