@@ -1,3 +1,5 @@
+// The public `Buffer`, `Texture` and `Mapping`, as handles to views of `compute::Storage`.
+
 #include "polyglaze/buffer.hpp"
 
 #include "api/internals.hpp"

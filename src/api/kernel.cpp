@@ -1,3 +1,5 @@
+// The public `Kernel`, as a handle to a `compute::Kernel`.
+
 #include "polyglaze/kernel.hpp"
 
 #include "api/candidates.hpp"
@@ -34,7 +36,7 @@ Arguments unwrap(std::span<const KernelArgument> arguments) {
     return unwrapped;
 }
 
-/// Null unless it is a buffer or a texture.
+/// Returns the view of an argument that is a buffer or a texture, and otherwise null.
 const compute::View* view_in(const compute::Argument& argument) {
     if (const auto* texture = std::get_if<compute::TextureValue>(&argument.value)) {
         return texture->texels;
@@ -43,12 +45,13 @@ const compute::View* view_in(const compute::Argument& argument) {
     return view != nullptr ? *view : nullptr;
 }
 
-runtime::DevicePtr home_of(std::span<const compute::Argument> arguments) {
+/// Returns the device that last used one of the arguments' buffers, if any did.
+runtime::DevicePtr last_device_of(std::span<const compute::Argument> arguments) {
     for (const compute::Argument& argument : arguments) {
         const compute::View* view = view_in(argument);
-        if (runtime::DevicePtr home =
+        if (runtime::DevicePtr holder =
                 view != nullptr ? view->storage->buffer()->last_device() : nullptr) {
-            return home;
+            return holder;
         }
     }
     return nullptr;
@@ -60,12 +63,12 @@ runtime::Candidates candidates_for(const LaunchOptions& options,
         return api::candidates_among(options.devices, options.policy);
     }
     auto chosen = api::candidates_from_environment(options.policy);
-    return chosen ? std::move(*chosen) : api::best_able(home_of(arguments));
+    return chosen ? std::move(*chosen) : api::best_able(last_device_of(arguments));
 }
 
-/// Has errors name the kernel.
+/// Runs `action`, and puts the kernel's name before the message of any error that lacks it.
 template <class Action>
-decltype(auto) on_behalf_of(const compute::Kernel& kernel, const Action& action) {
+decltype(auto) with_name_in_errors(const compute::Kernel& kernel, const Action& action) {
     try {
         return action();
     } catch (const Error& error) {
@@ -78,7 +81,7 @@ decltype(auto) on_behalf_of(const compute::Kernel& kernel, const Action& action)
 
 const compute::Kernel::Interface& reflect(const compute::Kernel& kernel) {
     if (kernel.kernel_interface() == nullptr) {
-        on_behalf_of(kernel, [&] {
+        with_name_in_errors(kernel, [&] {
             compute::interface_of(runtime::scheduler(), kernel, candidates_for({}, {}));
         });
     }
@@ -88,7 +91,8 @@ const compute::Kernel::Interface& reflect(const compute::Kernel& kernel) {
 }  // namespace
 
 compute::Argument Internals::of(const KernelArgument& argument) {
-    const auto borrow = []<class Value>(const Value& value) -> decltype(compute::Argument::value) {
+    const auto refer_to =
+        []<class Value>(const Value& value) -> decltype(compute::Argument::value) {
         if constexpr (std::is_same_v<Value, Bytes>) {
             return value.span();
         } else if constexpr (std::is_same_v<Value, Buffer>) {
@@ -99,7 +103,7 @@ compute::Argument Internals::of(const KernelArgument& argument) {
             return value;
         }
     };
-    return {argument.name_, std::visit(borrow, argument.value_)};
+    return {argument.name_, std::visit(refer_to, argument.value_)};
 }
 
 Kernel::Kernel(std::shared_ptr<const compute::Kernel> kernel) : kernel_(std::move(kernel)) {}
@@ -139,7 +143,8 @@ Kernel Kernel::from_native_glsl(std::string_view source, std::string_view name) 
 }
 
 Kernel Kernel::specialize(const std::vector<KernelArgument>& constants) const {
-    return Kernel(on_behalf_of(*kernel_, [&] { return kernel_->specialize(unwrap(constants)); }));
+    return Kernel(
+        with_name_in_errors(*kernel_, [&] { return kernel_->specialize(unwrap(constants)); }));
 }
 
 const std::string& Kernel::name() const noexcept {
@@ -156,11 +161,12 @@ std::optional<Extent> Kernel::group_size() const {
 }
 
 void Kernel::build(const Device& device) const {
-    on_behalf_of(*kernel_, [&] { kernel_->default_builds()->on(Internals::of(device)); });
+    with_name_in_errors(*kernel_, [&] { kernel_->default_builds()->on(Internals::of(device)); });
 }
 
 Bytes Kernel::binary(const Device& device) const {
-    return Bytes(on_behalf_of(*kernel_, [&] { return kernel_->binary(Internals::of(device)); }));
+    return Bytes(
+        with_name_in_errors(*kernel_, [&] { return kernel_->binary(Internals::of(device)); }));
 }
 
 Event Kernel::launch(const Extent& groups, std::span<const KernelArgument> arguments,
@@ -171,7 +177,7 @@ Event Kernel::launch(const Extent& groups, std::span<const KernelArgument> argum
         launch.group_size = triple_of(*options.group_size);
     }
     launch.split = options.split ? &*options.split : nullptr;
-    return Internals::wrap(on_behalf_of(*kernel_, [&] {
+    return Internals::wrap(with_name_in_errors(*kernel_, [&] {
         return compute::submit(runtime::scheduler(), *kernel_, launch,
                                candidates_for(options, unwrapped));
     }));

@@ -20,7 +20,8 @@ bool is_one_of(const Argument& argument) {
     return (std::holds_alternative<Types>(argument.value) || ...);
 }
 
-/// What the parameter takes, if that is not what it was given.
+/// Returns nothing if the argument is of a kind that the parameter takes. Otherwise returns what
+/// the parameter does take, for an error message.
 std::string_view wanted_instead(const KernelParameter& parameter, const Argument& given) {
     const auto unless = [](bool fits, std::string_view wanted) { return fits ? "" : wanted; };
     switch (parameter.kind) {
@@ -57,7 +58,7 @@ bool can_hold(Source number) {
 }
 
 template <class Target>
-void store_as(const Scalar& scalar, const KernelParameter& parameter, std::byte* place) {
+void store_as(const Scalar& scalar, const KernelParameter& parameter, std::byte* destination) {
     const auto store = [&](auto number) {
         const bool is_boolean = parameter.type == ScalarType::boolean;
         if (!can_hold<Target>(number) || (is_boolean && number != 0 && number != 1)) {
@@ -65,29 +66,29 @@ void store_as(const Scalar& scalar, const KernelParameter& parameter, std::byte*
                        parameter.name, number);
         }
         const auto converted = static_cast<Target>(number);
-        std::memcpy(place, &converted, sizeof converted);
+        std::memcpy(destination, &converted, sizeof converted);
     };
     std::visit(store, scalar.value);
 }
 
-void store_number(const Scalar& scalar, const KernelParameter& parameter, std::byte* place) {
+void store_number(const Scalar& scalar, const KernelParameter& parameter, std::byte* destination) {
     switch (parameter.type) {
-        case ScalarType::i8: return store_as<std::int8_t>(scalar, parameter, place);
-        case ScalarType::u8: return store_as<std::uint8_t>(scalar, parameter, place);
-        case ScalarType::i16: return store_as<std::int16_t>(scalar, parameter, place);
-        case ScalarType::u16: return store_as<std::uint16_t>(scalar, parameter, place);
-        case ScalarType::i32: return store_as<std::int32_t>(scalar, parameter, place);
-        case ScalarType::i64: return store_as<std::int64_t>(scalar, parameter, place);
-        case ScalarType::u64: return store_as<std::uint64_t>(scalar, parameter, place);
-        case ScalarType::f32: return store_as<float>(scalar, parameter, place);
-        case ScalarType::f64: return store_as<double>(scalar, parameter, place);
-        default: return store_as<std::uint32_t>(scalar, parameter, place);
+        case ScalarType::i8: return store_as<std::int8_t>(scalar, parameter, destination);
+        case ScalarType::u8: return store_as<std::uint8_t>(scalar, parameter, destination);
+        case ScalarType::i16: return store_as<std::int16_t>(scalar, parameter, destination);
+        case ScalarType::u16: return store_as<std::uint16_t>(scalar, parameter, destination);
+        case ScalarType::i32: return store_as<std::int32_t>(scalar, parameter, destination);
+        case ScalarType::i64: return store_as<std::int64_t>(scalar, parameter, destination);
+        case ScalarType::u64: return store_as<std::uint64_t>(scalar, parameter, destination);
+        case ScalarType::f32: return store_as<float>(scalar, parameter, destination);
+        case ScalarType::f64: return store_as<double>(scalar, parameter, destination);
+        default: return store_as<std::uint32_t>(scalar, parameter, destination);
     }
 }
 
 }  // namespace
 
-std::size_t formal_called(std::string_view name, std::span<const compiler::Formal> formals) {
+std::size_t formal_named(std::string_view name, std::span<const compiler::Formal> formals) {
     const auto has_name = [&](const compiler::Formal& formal) {
         return formal.parameter.name == name;
     };
@@ -113,7 +114,7 @@ Matches match(std::span<const Argument> arguments, std::span<const compiler::For
     Matches matched;
     matched.resize(formals.size());
     for (const Argument& argument : arguments) {
-        const std::size_t index = formal_called(argument.name, formals);
+        const std::size_t index = formal_named(argument.name, formals);
         if (std::exchange(matched[index], &argument) != nullptr) {
             base::fail(ErrorCode::invalid_argument, "'{}' is given twice", argument.name);
         }
@@ -125,7 +126,7 @@ Matches match(std::span<const Argument> arguments, std::span<const compiler::For
     return matched;
 }
 
-void fail_for_lack_of(const KernelParameter& parameter) {
+void fail_missing_argument(const KernelParameter& parameter) {
     base::fail(ErrorCode::invalid_argument, "the argument '{}' is missing", parameter.name);
 }
 
@@ -149,13 +150,13 @@ void store_numbers(const Argument& argument, const KernelParameter& parameter, s
                    parameter.numbers, given);
     }
     for (std::size_t index = 0; index < parameter.numbers; ++index) {
-        std::byte* place = block + (offsets.empty() ? index * size : offsets[index]);
+        std::byte* destination = block + (offsets.empty() ? index * size : offsets[index]);
         if (bytes != nullptr) {
-            std::ranges::copy(bytes->subspan(index * size, size), place);
+            std::ranges::copy(bytes->subspan(index * size, size), destination);
         } else {
             store_number(
                 list != nullptr ? Scalar((*list)[index]) : std::get<Scalar>(argument.value),
-                parameter, place);
+                parameter, destination);
         }
     }
 }

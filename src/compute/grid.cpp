@@ -7,7 +7,7 @@
 namespace polyglaze::compute {
 namespace {
 
-/// Ids have 32 bits.
+/// An invocation's id has 32 bits.
 constexpr std::uint64_t max_invocations_along_axis = std::uint64_t{1} << 32;
 
 bool is_left_to_driver(const GroupSize& size) {
@@ -41,19 +41,20 @@ std::vector<hal::Grid> cut_along(const hal::Grid& grid, std::size_t axis, std::u
     return parts;
 }
 
-/// `groups * bytes`, or `limit` if that is less.
+/// Returns `groups * bytes`, or `limit` if that is less. It cannot overflow.
 std::uint64_t product_up_to(std::uint64_t groups, std::uint64_t bytes, std::uint64_t limit) {
     return groups > limit / bytes ? limit : groups * bytes;
 }
 
-void require_divided(std::string_view name, std::uint64_t size, const Split::Part* share,
+void require_divided(std::string_view name, std::uint64_t size, const Split::Part* division,
                      std::uint64_t groups) {
-    if (share == nullptr || share->halo > 0) {
+    if (division == nullptr || division->halo > 0) {
         base::fail(ErrorCode::invalid_argument,
                    "'{}' is written, so the split must divide it, with no halo", name);
     }
-    // Counting elements in place of bytes would go unnoticed on one device.
-    if (const auto covered = product_up_to(groups, share->bytes_per_group, size);
+    // This catches a split that counts elements in place of bytes, which would still give the right
+    // result on one device.
+    if (const auto covered = product_up_to(groups, division->bytes_per_group, size);
         groups > 0 && covered < size) {
         base::fail(ErrorCode::invalid_argument,
                    "the split covers {} of the {} bytes of '{}'; count bytes, or crop the buffer",
@@ -85,25 +86,25 @@ double invocations_in(const hal::Grid& grid) {
 }
 
 void require_group_size(const GroupSize& size, const hal::Description& device) {
-    const Triple& most = device.max_group_shape;
-    if (!std::ranges::equal(size, most, std::less_equal()) ||
+    const Triple& largest = device.max_group_shape;
+    if (!std::ranges::equal(size, largest, std::less_equal()) ||
         std::uint64_t{size[0]} * size[1] * size[2] > device.limits.max_group_size) {
         base::fail(ErrorCode::limit_exceeded,
                    "its work groups are {}x{}x{}, and the limit on {} is {}x{}x{} and {} in all",
-                   size[0], size[1], size[2], device.id, most[0], most[1], most[2],
+                   size[0], size[1], size[2], device.id, largest[0], largest[1], largest[2],
                    device.limits.max_group_size);
     }
 }
 
-bool is_within_reach(const hal::Grid& grid, const hal::Description& device) {
+bool fits_grid_limits(const hal::Grid& grid, const hal::Description& device) {
     return is_left_to_driver(grid.group_size) ||
            std::ranges::equal(grid.groups, device.max_groups, std::less_equal());
 }
 
-hal::FencePtr issue_within_reach(const Call& call, const runtime::Resources& resources,
-                                 const hal::Grid& part, const Triple& all) {
+hal::FencePtr issue_within_grid_limits(const Call& call, const runtime::Resources& resources,
+                                       const hal::Grid& part, const Triple& all) {
     const hal::Description& device = resources.device->info();
-    if (is_within_reach(part, device)) {
+    if (fits_grid_limits(part, device)) {
         return call.issue(resources, part, all);
     }
     std::size_t axis = 0;
@@ -111,8 +112,8 @@ hal::FencePtr issue_within_reach(const Call& call, const runtime::Resources& res
         ++axis;
     }
     runtime::Resources chained = resources;
-    for (const hal::Grid& piece : cut_along(part, axis, device.max_groups.at(axis))) {
-        chained.after = {issue_within_reach(call, chained, piece, all)};
+    for (const hal::Grid& smaller : cut_along(part, axis, device.max_groups.at(axis))) {
+        chained.after = {issue_within_grid_limits(call, chained, smaller, all)};
     }
     return chained.after.front();
 }
@@ -120,16 +121,17 @@ hal::FencePtr issue_within_reach(const Call& call, const runtime::Resources& res
 std::vector<hal::Grid> cut_grid(const hal::Grid& grid, std::size_t axis, std::uint64_t count) {
     std::uint64_t step = (grid.groups.at(axis) + count - 1) / count;
     if (is_left_to_driver(grid.group_size)) {
-        constexpr std::uint64_t usual_group = 256;  // The driver needs a size that divides.
+        constexpr std::uint64_t usual_group =
+            256;  // The driver's group size must divide each part.
         step = (step + usual_group - 1) / usual_group * usual_group;
     }
     return cut_along(grid, axis, step);
 }
 
-std::uint64_t useful_part_count(runtime::DeviceGroup& team, const hal::Grid& grid) {
-    // Enough for a device that turns out faster to take over from a slower one.
+std::uint64_t useful_part_count(runtime::DeviceGroup& group, const hal::Grid& grid) {
+    // With this many, a device that turns out faster can take over parts from a slower one.
     constexpr std::uint64_t parts_per_device = 8;
-    const std::size_t devices = team.contributors(invocations_in(grid)).size();
+    const std::size_t devices = group.contributors(invocations_in(grid)).size();
     return devices > 1 ? devices * parts_per_device : 1;
 }
 
@@ -142,40 +144,41 @@ runtime::Range range_for_groups(const runtime::Range& range, const runtime::Rang
             range.begin + end + std::min(size - end, halo)};
 }
 
-Division::Division(const Split& split, const Kernel& kernel, const Operands& operands,
-                   const Triple& groups)
+CheckedSplit::CheckedSplit(const Split& split, const Kernel& kernel, const Operands& operands,
+                           const Triple& groups)
     : axis_(static_cast<std::size_t>(split.axis)),
       accesses_(operands.accesses),
-      shares_(accesses_.size()) {
-    if (kernel.parts() == Kernel::Parts::never) {
+      parts_(accesses_.size()) {
+    if (kernel.splitting() == Kernel::Splitting::never) {
         base::fail(ErrorCode::unsupported, "a launch of native GLSL cannot be split");
     }
     const std::vector<compiler::Formal>& formals = kernel.kernel_interface()->formals;
-    for (const Split::Part& share : split.parts) {
-        const auto found = std::ranges::find(operands.formals, formal_called(share.name, formals));
-        if (found == operands.formals.end() || share.bytes_per_group == 0) {
+    for (const Split::Part& division : split.parts) {
+        const auto found =
+            std::ranges::find(operands.formals, formal_named(division.name, formals));
+        if (found == operands.formals.end() || division.bytes_per_group == 0) {
             base::fail(ErrorCode::invalid_argument,
                        "the split gives '{}' no bytes, or it is not a buffer that is used",
-                       share.name);
+                       division.name);
         }
-        shares_[found - operands.formals.begin()] = &share;
+        parts_[found - operands.formals.begin()] = &division;
     }
     for (std::size_t index = 0; index < accesses_.size(); ++index) {
         if (accesses_[index].mode != runtime::Mode::read) {
             require_divided(formals[operands.formals[index]].parameter.name,
-                            accesses_[index].range.size(), shares_[index], groups.at(axis_));
+                            accesses_[index].range.size(), parts_[index], groups.at(axis_));
         }
     }
 }
 
-std::vector<runtime::Access> Division::accesses_of(const hal::Grid& part) const {
+std::vector<runtime::Access> CheckedSplit::accesses_of(const hal::Grid& part) const {
     std::vector<runtime::Access> narrowed = accesses_;
     const std::uint64_t first = part.first_group.at(axis_);
     for (std::size_t index = 0; index < narrowed.size(); ++index) {
-        if (const Split::Part* share = shares_[index]) {
+        if (const Split::Part* division = parts_[index]) {
             runtime::Range& range = narrowed[index].range;
             range = range_for_groups(range, {first, first + part.groups.at(axis_)},
-                                     share->bytes_per_group, share->halo);
+                                     division->bytes_per_group, division->halo);
         }
     }
     return narrowed;

@@ -5,49 +5,52 @@
 #include "compute/kernel.hpp"
 #include "polyglaze/split.hpp"
 
-// The grid of a launch: its checks, and cutting it into parts.
+// The grid of a user's launch: checking it, and cutting it into parts for one device or several.
 
 namespace polyglaze::compute {
 
-/// `asked` is the launch's own size for a work group.
+/// Checks a launch's number of work groups and returns its grid. `asked` is the size of a work
+/// group, if the launch gives one.
 hal::Grid grid_for(const Kernel& kernel, const Triple& groups, const std::optional<Triple>& asked);
 
 double invocations_in(const hal::Grid& grid);
 
+/// Raises `limit_exceeded` if the device cannot run work groups of that size.
 void require_group_size(const GroupSize& size, const hal::Description& device);
 
 /// Whether the device can launch so many work groups at once.
-bool is_within_reach(const hal::Grid& grid, const hal::Description& device);
+bool fits_grid_limits(const hal::Grid& grid, const hal::Description& device);
 
 /// Queues a part of a call's grid, in as many launches as the device needs.
-hal::FencePtr issue_within_reach(const Call& call, const runtime::Resources& resources,
-                                 const hal::Grid& part, const Triple& all);
+hal::FencePtr issue_within_grid_limits(const Call& call, const runtime::Resources& resources,
+                                       const hal::Grid& part, const Triple& all);
 
-/// Up to `count` parts of a grid.
+/// Cuts a grid along one axis into at most `count` parts.
 std::vector<hal::Grid> cut_grid(const hal::Grid& grid, std::size_t axis, std::uint64_t count);
 
-/// How many parts a launch is worth cutting into.
-std::uint64_t useful_part_count(runtime::DeviceGroup& team, const hal::Grid& grid);
+/// How many parts a launch should be cut into, so that the group's devices can share it.
+std::uint64_t useful_part_count(runtime::DeviceGroup& group, const hal::Grid& grid);
 
-/// The part of a buffer's `range` that those `groups` touch.
+/// Returns the part of a buffer's `range` that those work `groups` touch, with `halo` more bytes on
+/// each side.
 runtime::Range range_for_groups(const runtime::Range& range, const runtime::Range& groups,
                                 std::uint64_t bytes_per_group, std::uint64_t halo);
 
 /// A `Split` that has been checked against a launch's operands.
-class Division {
+class CheckedSplit {
 public:
-    Division(const Split& split, const Kernel& kernel, const Operands& operands,
-             const Triple& groups);
+    CheckedSplit(const Split& split, const Kernel& kernel, const Operands& operands,
+                 const Triple& groups);
 
     std::size_t axis() const { return axis_; }
 
-    /// Narrowed to what that part touches.
+    /// The launch's accesses, narrowed to the bytes that one part of the grid touches.
     std::vector<runtime::Access> accesses_of(const hal::Grid& part) const;
 
 private:
     std::size_t axis_;
     std::vector<runtime::Access> accesses_;
-    std::vector<const Split::Part*> shares_;  // For each access, or null.
+    std::vector<const Split::Part*> parts_;  // For each access, how it is divided, or null.
 };
 
 }  // namespace polyglaze::compute

@@ -12,13 +12,13 @@ runtime::Range Operands::add(std::size_t formal, const View& view, bool written,
     const Layout& layout = view.layout;
     const std::uint64_t misalignment = alignment == 0 ? layout.offset : layout.offset % alignment;
     if (misalignment != 0 || layout.has_gaps()) {
-        const View twin = view.twin();
-        copy(scheduler_, twin, view);
+        const View temporary = view.packed_temporary();
+        copy(scheduler_, temporary, view);
         if (written) {
-            view.access(runtime::Mode::write);  // If the copy back would be refused, say so now.
-            written_.push_back({view, twin});
+            view.access(runtime::Mode::write);  // Raises now if the copy back would be refused.
+            written_.push_back({view, temporary});
         }
-        return add(formal, twin, written, alignment);
+        return add(formal, temporary, written, alignment);
     }
     formals.push_back(formal);
     return accesses.emplace_back(view.access(written ? runtime::Mode::write : runtime::Mode::read))
@@ -37,8 +37,8 @@ void Operands::add_bytes(std::size_t formal, std::span<const std::byte> bytes) {
 }
 
 void Operands::copy_back(Events& events) const {
-    for (const auto& [original, twin] : written_) {
-        events.push_back(copy(scheduler_, original, twin));
+    for (const auto& [original, temporary] : written_) {
+        events.push_back(copy(scheduler_, original, temporary));
     }
 }
 

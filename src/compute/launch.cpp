@@ -12,10 +12,10 @@ namespace {
 using runtime::Candidates;
 using runtime::DevicePtr;
 
-/// The first of the candidates that `prepare` does not refuse.
+/// Returns the first of the candidates for which `prepare` raises no error.
 template <class Prepare>
-DevicePtr first_to_accept(runtime::Scheduler& scheduler, const Candidates& candidates,
-                          const KernelBuilds& builds, const Prepare& prepare) {
+DevicePtr first_device_to_accept(runtime::Scheduler& scheduler, const Candidates& candidates,
+                                 const KernelBuilds& builds, const Prepare& prepare) {
     try {
         prepare(candidates.devices.front());
         return candidates.devices.front();
@@ -24,7 +24,7 @@ DevicePtr first_to_accept(runtime::Scheduler& scheduler, const Candidates& candi
             throw;
         }
     }
-    const auto the_rest = [&] {
+    const auto all_in_order = [&] {
         std::vector<DevicePtr> devices = candidates.devices;
         if (candidates.fallback_devices) {
             std::ranges::copy(candidates.fallback_devices(), std::back_inserter(devices));
@@ -32,12 +32,13 @@ DevicePtr first_to_accept(runtime::Scheduler& scheduler, const Candidates& candi
         return devices;
     };
     const Candidates in_order{.devices = {candidates.devices.front()},
-                              .fallback_devices = the_rest};
-    const runtime::DeviceGroupPtr team =
+                              .fallback_devices = all_in_order};
+    const runtime::DeviceGroupPtr group =
         scheduler.make_device_group(in_order, builds.kind(), prepare);
-    return team->device(team->primary());
+    return group->device(group->primary());
 }
 
+/// One launch, from checking its arguments until its tasks are submitted.
 class Submission {
 public:
     Submission(runtime::Scheduler& scheduler, const Kernel& kernel, const Launch& launch)
@@ -48,7 +49,7 @@ public:
           call_(
               kernel.bind(match(launch.arguments, kernel.kernel_interface()->formals), operands_)) {
         if (launch.split != nullptr) {
-            division_.emplace(*launch.split, kernel, operands_, grid_.groups);
+            split_.emplace(*launch.split, kernel, operands_, grid_.groups);
         }
     }
 
@@ -57,34 +58,36 @@ public:
         if (std::ranges::count(grid_.groups, 0U) > 0) {
             return work;
         }
-        const runtime::DeviceGroupPtr team = team_among(candidates);
-        if (!team) {
-            const auto prepare = [this](const DevicePtr& device) { require_able(device); };
+        const runtime::DeviceGroupPtr group = device_group_among(candidates);
+        if (!group) {
+            const auto prepare = [this](const DevicePtr& device) { require_runnable(device); };
             runtime::Task task = task_for(grid_);
-            task.device = first_to_accept(scheduler_, candidates, *call_->builds, prepare);
+            task.device = first_device_to_accept(scheduler_, candidates, *call_->builds, prepare);
             work.tasks.push_back(scheduler_.submit(std::move(task), std::move(operands_.accesses)));
         } else {
-            share_out(team, work);
+            submit_shared(group, work);
         }
         operands_.copy_back(work.tasks);
         return work;
     }
 
 private:
-    /// What can be told without opening the device.
+    /// Makes the checks that need only the device's description, and so do not open the device.
     void require_within_limits(const hal::Description& device) const {
         require_buffers(device);
         for (const runtime::Access& access : operands_.accesses) {
             require_allocatable(access.buffer->size(), device);
         }
         require_group_size(grid_.group_size, device);
-        if (kernel_.parts() != Kernel::Parts::unnoticed && !is_within_reach(grid_, device)) {
+        if (kernel_.splitting() != Kernel::Splitting::transparent &&
+            !fits_grid_limits(grid_, device)) {
             base::fail(ErrorCode::limit_exceeded, "{} launches at most {}x{}x{} work groups",
                        device.id, device.max_groups[0], device.max_groups[1], device.max_groups[2]);
         }
     }
 
-    void require_able(const DevicePtr& device) const {
+    /// Makes all checks, which includes building the kernel for the device.
+    void require_runnable(const DevicePtr& device) const {
         const hal::Description& info = device->info();
         require_within_limits(info);
         const std::shared_ptr<const KernelBuild> build = call_->builds->on(device);
@@ -98,16 +101,16 @@ private:
         }
     }
 
-    /// Null unless there is a choice to be made.
-    runtime::DeviceGroupPtr team_among(const Candidates& candidates) const {
+    /// Returns the group of the devices that can run the launch, or null if there are not several.
+    runtime::DeviceGroupPtr device_group_among(const Candidates& candidates) const {
         if (candidates.devices.size() == 1) {
             return nullptr;
         }
-        Candidates able = candidates;
-        std::erase_if(able.devices, [&](const DevicePtr& device) {
+        Candidates capable = candidates;
+        std::erase_if(capable.devices, [&](const DevicePtr& device) {
             try {
                 if (call_->local_bytes > 0) {
-                    require_able(device);
+                    require_runnable(device);
                 } else {
                     require_within_limits(device->info());
                 }
@@ -116,30 +119,31 @@ private:
                 return true;
             }
         });
-        const runtime::DeviceGroupPtr team =
-            able.devices.size() > 1 ? call_->builds->device_group_for(scheduler_, able) : nullptr;
-        return team && team->is_shared() ? team : nullptr;
+        const runtime::DeviceGroupPtr group =
+            capable.devices.size() > 1 ? call_->builds->device_group_for(scheduler_, capable)
+                                       : nullptr;
+        return group && group->is_shared() ? group : nullptr;
     }
 
     runtime::Task task_for(const hal::Grid& part) const {
         auto run = [call = call_, part, all = grid_.groups](const runtime::Resources& resources) {
-            return issue_within_reach(*call, resources, part, all);
+            return issue_within_grid_limits(*call, resources, part, all);
         };
         return {.name = kernel_.name(), .run = std::move(run)};
     }
 
-    void share_out(const runtime::DeviceGroupPtr& team, Work& work) {
+    void submit_shared(const runtime::DeviceGroupPtr& group, Work& work) {
         grid_.awaited = true;
         std::vector<hal::Grid> parts{grid_};
-        if (division_) {
-            parts = cut_grid(grid_, division_->axis(), useful_part_count(*team, grid_));
+        if (split_) {
+            parts = cut_grid(grid_, split_->axis(), useful_part_count(*group, grid_));
         }
         for (const hal::Grid& part : parts) {
             runtime::Task task = task_for(part);
-            task.device_group = team;
+            task.device_group = group;
             task.units = invocations_in(part);
             work.tasks.push_back(scheduler_.submit(
-                std::move(task), division_ ? division_->accesses_of(part) : operands_.accesses));
+                std::move(task), split_ ? split_->accesses_of(part) : operands_.accesses));
         }
     }
 
@@ -148,7 +152,7 @@ private:
     hal::Grid grid_;
     Operands operands_;
     std::shared_ptr<const Call> call_;
-    std::optional<Division> division_;
+    std::optional<CheckedSplit> split_;
 };
 
 }  // namespace
@@ -157,8 +161,8 @@ const Kernel::Interface& interface_of(runtime::Scheduler& scheduler, const Kerne
                                       const Candidates& candidates) {
     if (kernel.kernel_interface() == nullptr) {
         const std::shared_ptr<KernelBuilds> builds = kernel.default_builds();
-        first_to_accept(scheduler, candidates, *builds,
-                        [&](const DevicePtr& device) { builds->on(device); });
+        first_device_to_accept(scheduler, candidates, *builds,
+                               [&](const DevicePtr& device) { builds->on(device); });
     }
     return *kernel.kernel_interface();
 }

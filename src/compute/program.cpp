@@ -18,12 +18,12 @@ LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& devi
                            const std::function<FreshProgram()>& build) {
     LoadedProgram loaded;
     const auto keep = [&](std::unique_ptr<hal::Program> built, std::string metadata) {
-        auto resident = std::make_shared<BuiltProgram>(std::move(built));
-        device->register_evictable(resident);
-        return std::make_shared<const Program>(Program{std::move(resident), std::move(metadata)});
+        auto holder = std::make_shared<BuiltProgram>(std::move(built));
+        device->register_evictable(holder);
+        return std::make_shared<const Program>(Program{std::move(holder), std::move(metadata)});
     };
     const auto make = [&]() -> runtime::Cache::Made<Program> {
-        device->driver();  // Opening it is no part of the build.
+        device->driver();  // Opens the device now, so that the build's span does not include that.
         const auto start = base::Clock::now();
         auto [built, entry_point, options, metadata, is_for_disk] = build();
         loaded.compiled = true;

@@ -8,29 +8,34 @@
 #include "runtime/devices/cache.hpp"
 #include "runtime/devices/device.hpp"
 
+// Drivers' programs, loaded through the cache. Generated kernels, native kernels and the programs
+// of the OpenCL and Halide front ends all go through `load_program`.
+
 namespace polyglaze::compute {
 
-/// A source in the device's own language, and what its maker wants kept with the binary.
+/// Code in a format that the device takes. `metadata` is any bytes that the caller wants cached
+/// with the binary, such as how to call it.
 struct GeneratedSource {
     hal::ProgramSource source;
     std::string metadata;
 };
 
-/// A program that the driver has just built, and what loading its binary will take.
+/// A program that the driver has just built, with what is needed to load its binary later.
 struct FreshProgram {
     std::unique_ptr<hal::Program> built;
     std::string entry_point;
     std::string options;
     std::string metadata;
-    bool is_for_disk = true;
+    bool is_for_disk = true;  ///< Whether its binary may be cached on disk.
 };
 
-/// The cache may keep one for longer than its device stays open, so it is a resident.
+/// Holds a driver's program, and frees it when the device closes. That is needed because the cache
+/// may keep the holder for longer.
 class BuiltProgram final : public runtime::Evictable {
 public:
     explicit BuiltProgram(std::unique_ptr<hal::Program> built) : built_(std::move(built)) {}
 
-    /// The device must not have closed since.
+    /// The device must not have closed since the program was built.
     hal::Program& get() const { return *built_; }
 
     void discard(const runtime::Device& /*device*/, const std::exception_ptr& /*why*/) override {
@@ -51,20 +56,20 @@ struct LoadedProgram {
     bool compiled = false;  ///< Whether this call had to build it from source.
 };
 
-/// For what a device's driver makes of `identity`.
+/// The cache's key for what this device and its driver make of `identity`.
 runtime::Cache::Key cache_key_for(const runtime::Device& device, const std::string& identity);
 
-/// A program from the cache, or else from `build`. `identity` must determine what that gives; the
-/// device and its driver are added to it here.
+/// Returns a program from the cache, or else from `build`. `identity` must determine what `build`
+/// gives; the device and its driver are added to it here.
 LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
                            const std::string& identity, const std::function<FreshProgram()>& build);
 
-/// The same for a source that is made on demand.
+/// Like the above, for a source that is generated only if the cache lacks the program.
 LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
                            const std::string& identity,
                            const std::function<GeneratedSource()>& generate);
 
-/// The same for a source that is at hand.
+/// Like the above, for a source that exists already and serves as its own identity.
 LoadedProgram load_program(runtime::Cache& cache, const runtime::DevicePtr& device,
                            const hal::ProgramSource& source);
 

@@ -5,7 +5,8 @@
 namespace polyglaze::compute {
 namespace {
 
-/// Joins each axis to the one that it continues on both sides. The first has no gaps.
+/// Merges each axis into the next inner one if the two are contiguous in both arrays. The first
+/// axis of the result has a stride of 1 in both.
 std::vector<Stride> joined(std::vector<Stride> axes) {
     std::ranges::sort(axes, {}, [](const Stride& axis) { return std::abs(axis.to); });
     std::vector<Stride> fewer{{1, 1, 1}};

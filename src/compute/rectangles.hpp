@@ -5,6 +5,8 @@
 
 #include "runtime/memory/rectangle.hpp"
 
+// Expresses a copy between two strided arrays as rectangles of rows, which drivers can copy.
+
 namespace polyglaze::compute {
 
 /// One axis of a copy between two strided arrays.
@@ -16,7 +18,8 @@ struct Stride {
 
 using runtime::Rectangle;
 
-/// As few as there can be, for a copy that starts at these offsets. The axes may be in any order.
+/// Returns the fewest rectangles that make up a copy from the offset `from` to the offset `to`.
+/// They count in the unit of the strides. The axes may be in any order.
 std::vector<Rectangle> rectangles_along(std::vector<Stride> axes, std::uint64_t to,
                                         std::uint64_t from);
 

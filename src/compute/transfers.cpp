@@ -13,10 +13,10 @@ namespace {
 using runtime::Mode;
 using Rectangles = std::vector<hal::RowCopy>;
 
-/// A fill starts from so many bytes, which it doubles.
+/// A fill uploads a seed of about this many bytes, and then doubles it by copies on the device.
 constexpr std::uint64_t seed_bytes = 64 << 10;
 
-/// For two layouts of one shape.
+/// The two layouts must have the same shape.
 Rectangles rectangles_between(const Layout& to, const Layout& from) {
     std::vector<Stride> axes{{static_cast<std::int64_t>(to.element_size), 1, 1}};
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -40,7 +40,8 @@ void copy_on_host(std::byte* to, const std::byte* from, const Rectangles& rectan
     }
 }
 
-/// One after another, from the task's second buffer to its first; or within that, if it has one.
+/// Submits one task that copies the rectangles in order, from the buffer of the second access to
+/// that of the first. With a single access, it copies within that buffer.
 runtime::Event submit_copies(runtime::Scheduler& scheduler, std::string name,
                              const runtime::DevicePtr& device, Rectangles rectangles,
                              std::vector<runtime::Access> accesses) {
@@ -60,8 +61,10 @@ runtime::Event submit_copies(runtime::Scheduler& scheduler, std::string name,
     return scheduler.submit({std::move(name), device, std::move(run)}, std::move(accesses));
 }
 
-/// The device that was asked for, else the one that last used either view, else the host.
-runtime::DevicePtr place_for(const View& first, const View& second, runtime::DevicePtr asked) {
+/// Returns the device that was asked for, or else the one that last used either view, or else null
+/// for the host.
+runtime::DevicePtr device_for_copy(const View& first, const View& second,
+                                   runtime::DevicePtr asked) {
     const std::uint64_t largest =
         std::max(first.storage->buffer()->size(), second.storage->buffer()->size());
     if (asked) {
@@ -69,15 +72,15 @@ runtime::DevicePtr place_for(const View& first, const View& second, runtime::Dev
         return asked;
     }
     for (const View* view : {&first, &second}) {
-        runtime::DevicePtr home = view->storage->buffer()->last_device();
-        if (home && largest <= home->info().limits.max_allocation) {
-            return home;
+        runtime::DevicePtr holder = view->storage->buffer()->last_device();
+        if (holder && largest <= holder->info().limits.max_allocation) {
+            return holder;
         }
     }
     return nullptr;
 }
 
-void require_whole(const View& view, std::uint64_t bytes) {
+void require_same_size(const View& view, std::uint64_t bytes) {
     if (bytes != view.layout.size()) {
         base::fail(ErrorCode::invalid_argument, "the buffer has {} bytes, but the host's memory {}",
                    view.layout.size(), bytes);
@@ -104,19 +107,19 @@ View seed_for(runtime::Scheduler& scheduler, std::span<const std::byte> pattern,
 }  // namespace
 
 Mapping::Mapping(runtime::Scheduler& scheduler, const View& view, const runtime::Access& access)
-    : layout_(view.layout), mark_(view.storage, access), turn_(scheduler, access) {
+    : layout_(view.layout), mapped_range_(view.storage, access), host_access_(scheduler, access) {
     layout_.offset = 0;
 }
 
 void write(runtime::Scheduler& scheduler, const View& to, std::span<const std::byte> packed) {
-    require_whole(to, packed.size());
+    require_same_size(to, packed.size());
     const Mapping mapping(scheduler, to, Mode::overwrite);
     const Layout source = Layout::packed(to.layout.shape, to.layout.element_size);
     copy_on_host(mapping.data(), packed.data(), rectangles_between(mapping.layout(), source));
 }
 
 void read(runtime::Scheduler& scheduler, const View& from, std::span<std::byte> packed) {
-    require_whole(from, packed.size());
+    require_same_size(from, packed.size());
     const Mapping mapping(scheduler, from, Mode::read);
     const Layout target = Layout::packed(from.layout.shape, from.layout.element_size);
     copy_on_host(packed.data(), mapping.data(), rectangles_between(target, mapping.layout()));
@@ -129,14 +132,14 @@ runtime::Event copy(runtime::Scheduler& scheduler, const View& to, const View& f
         base::fail(ErrorCode::invalid_argument, "{} cannot be copied to {}",
                    describe_shape(from.layout), describe_shape(to.layout));
     }
-    const runtime::DevicePtr place = place_for(from, to, device);
+    const runtime::DevicePtr executor = device_for_copy(from, to, device);
     if (to.storage == from.storage && (to.layout.has_gaps() || from.layout.has_gaps() ||
                                        to.layout.hull().overlaps(from.layout.hull()))) {
-        const View between = from.twin();
-        copy(scheduler, between, from, place);
-        return copy(scheduler, to, between, place);
+        const View between = from.packed_temporary();
+        copy(scheduler, between, from, executor);
+        return copy(scheduler, to, between, executor);
     }
-    return submit_copies(scheduler, "copy", place, rectangles_between(to.layout, from.layout),
+    return submit_copies(scheduler, "copy", executor, rectangles_between(to.layout, from.layout),
                          {to.access(Mode::overwrite), from.access(Mode::read)});
 }
 
@@ -147,24 +150,24 @@ runtime::Event fill(runtime::Scheduler& scheduler, const View& to,
         base::fail(ErrorCode::invalid_argument, "a pattern of {} bytes cannot fill {}",
                    pattern.size(), bytes);
     }
-    const runtime::DevicePtr place = place_for(to, to, device);
+    const runtime::DevicePtr executor = device_for_copy(to, to, device);
     if (to.layout.has_gaps()) {
-        const View filled = to.twin();
-        fill(scheduler, filled, pattern, place);
-        return copy(scheduler, to, filled, place);
+        const View filled = to.packed_temporary();
+        fill(scheduler, filled, pattern, executor);
+        return copy(scheduler, to, filled, executor);
     }
     const View seed = seed_for(scheduler, pattern, bytes);
     const std::uint64_t first = to.layout.offset;
-    // The first task claims all of the view, so that none of its old bytes are fetched.
+    // The first task overwrites all of the view, so that none of its old bytes are fetched.
     runtime::Event seeded =
-        submit_copies(scheduler, "fill", place, {{{first}, {}, seed.layout.size()}},
+        submit_copies(scheduler, "fill", executor, {{{first}, {}, seed.layout.size()}},
                       {to.access(Mode::overwrite), seed.access(Mode::read)});
     Rectangles doublings;
     for (std::uint64_t done = seed.layout.size(); done < bytes; done *= 2) {
         doublings.push_back({{first + done}, {first}, std::min(done, bytes - done)});
     }
     return doublings.empty() ? seeded
-                             : submit_copies(scheduler, "fill", place, std::move(doublings),
+                             : submit_copies(scheduler, "fill", executor, std::move(doublings),
                                              {to.access(Mode::write)});
 }
 

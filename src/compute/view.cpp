@@ -8,10 +8,10 @@
 namespace polyglaze::compute {
 namespace {
 
-/// More than any machine addresses, and far from overflowing.
+/// This is more than any machine addresses, and still far from overflowing 64 bits.
 constexpr std::uint64_t max_array_bytes = std::uint64_t{1} << 48;
 
-/// Kernels read memory in runs of this many bytes.
+/// Kernels may read memory in runs of this many bytes, so storage is rounded up to a multiple.
 constexpr std::uint64_t granule = 16;
 
 std::optional<hal::Texture> texture_of(const std::optional<Storage::Texels>& texels) {
@@ -92,19 +92,19 @@ Layout Layout::reshaped(const Triple& new_shape, std::uint64_t new_element_size)
     return result;
 }
 
-Storage::Mark::Mark(std::shared_ptr<Storage> storage, const runtime::Access& access)
+Storage::MappedRange::MappedRange(std::shared_ptr<Storage> storage, const runtime::Access& access)
     : storage_(std::move(storage)),
       range_(access.range),
       writes_(access.mode != runtime::Mode::read) {
     const std::scoped_lock lock(storage_->mutex_);
-    storage_->marks_.push_back(this);
+    storage_->mapped_ranges_.push_back(this);
     storage_->is_mapped_ = true;
 }
 
-Storage::Mark::~Mark() {
+Storage::MappedRange::~MappedRange() {
     const std::scoped_lock lock(storage_->mutex_);
-    storage_->marks_.remove(this);
-    storage_->is_mapped_ = !storage_->marks_.empty();
+    storage_->mapped_ranges_.remove(this);
+    storage_->is_mapped_ = !storage_->mapped_ranges_.empty();
 }
 
 Storage::Storage(std::uint64_t bytes, const std::optional<Texels>& texels)
@@ -117,11 +117,11 @@ Storage::Storage(std::uint64_t bytes, const std::optional<Texels>& texels)
 runtime::Access Storage::access(runtime::Mode mode, const runtime::Range& range) {
     if (is_mapped_) {
         const std::scoped_lock lock(mutex_);
-        for (const Mark* mark : marks_) {
+        for (const MappedRange* mapped : mapped_ranges_) {
             // A texture is tracked as a whole.
-            const bool meets = texels_ || mark->range_.overlaps(range);
-            if (meets && (mark->writes_ || mode != runtime::Mode::read) &&
-                mark->thread_ == std::this_thread::get_id()) {
+            const bool overlaps = texels_ || mapped->range_.overlaps(range);
+            if (overlaps && (mapped->writes_ || mode != runtime::Mode::read) &&
+                mapped->thread_ == std::this_thread::get_id()) {
                 base::fail(ErrorCode::invalid_argument,
                            "the buffer is still mapped; let the Mapping go first");
             }

@@ -11,6 +11,8 @@
 #include "polyglaze/texels.hpp"
 #include "runtime/memory/buffer.hpp"
 
+// What lies behind the public `Buffer` and `Texture`: strided views of shared storage.
+
 namespace polyglaze::compute {
 
 using Triple = std::array<std::uint64_t, 3>;
@@ -22,12 +24,12 @@ struct Layout {
     Triple shape{1, 1, 1};
     Triple strides{};
 
-    /// With no gaps, from offset 0. Refuses a shape that is empty or absurd.
+    /// Makes a layout with no gaps, from offset 0. Refuses a shape that is empty or too large.
     static Layout packed(const Triple& shape, std::uint64_t element_size);
 
     std::uint64_t size() const { return element_size * shape[0] * shape[1] * shape[2]; }
 
-    /// From its first byte to its last, gaps included.
+    /// The range from the array's first byte to its last, gaps included.
     runtime::Range hull() const;
     bool has_gaps() const { return hull().size() != size(); }
 
@@ -45,14 +47,14 @@ public:
         TexelFormat format;
     };
 
-    /// Marks bytes as mapped by the calling thread, while it lives.
-    class Mark {
+    /// While it lives, it records that the calling thread has mapped some bytes.
+    class MappedRange {
     public:
-        Mark(std::shared_ptr<Storage> storage, const runtime::Access& access);
-        ~Mark();
+        MappedRange(std::shared_ptr<Storage> storage, const runtime::Access& access);
+        ~MappedRange();
 
-        Mark(const Mark&) = delete;
-        Mark& operator=(const Mark&) = delete;
+        MappedRange(const MappedRange&) = delete;
+        MappedRange& operator=(const MappedRange&) = delete;
 
     private:
         friend class Storage;
@@ -68,27 +70,29 @@ public:
     const runtime::BufferPtr& buffer() const { return buffer_; }
     const std::optional<Texels>& texels() const { return texels_; }
 
-    /// Refuses an access that would wait for the calling thread's own mapping.
+    /// Makes an access for a task. Raises `invalid_argument` if the task would have to wait for a
+    /// mapping that the calling thread holds, since that would deadlock.
     runtime::Access access(runtime::Mode mode, const runtime::Range& range);
 
 private:
     runtime::BufferPtr buffer_;
     std::optional<Texels> texels_;
     std::mutex mutex_;
-    std::list<const Mark*> marks_;
+    std::list<const MappedRange*> mapped_ranges_;
     std::atomic<bool> is_mapped_ = false;
 };
 
+/// An array within some storage.
 struct View {
     std::shared_ptr<Storage> storage;
     Layout layout;
 
-    /// Of all of a new buffer, or a new texture.
+    /// These make new storage for a buffer or a texture, and return a view of all of it.
     static View of_new(const Triple& shape, std::uint64_t element_size);
     static View of_new(const Storage::Texels& texels);
 
-    /// Of a new buffer, for a copy of this one's elements without gaps.
-    View twin() const { return of_new(layout.shape, layout.element_size); }
+    /// Makes a view of new storage, with this view's shape and no gaps. Nothing is copied.
+    View packed_temporary() const { return of_new(layout.shape, layout.element_size); }
 
     runtime::Access access(runtime::Mode mode) const;
 };

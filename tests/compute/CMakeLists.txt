@@ -4,7 +4,7 @@ add_executable(compute_tests
     textures_test.cpp)
 target_link_libraries(compute_tests PRIVATE test_harness)
 
-# Modules that our own compiler has had no hand in. The tests find them beside themselves.
+# Modules that other compilers than ours have made. The tests find them beside themselves.
 find_program(glslang_program glslangValidator REQUIRED)
 find_program(clang_program NAMES clang-15 clang REQUIRED)  # PoCL reads no bitcode newer than its LLVM.
 add_custom_command(TARGET compute_tests POST_BUILD

@@ -1,4 +1,4 @@
-// Reflection, and the checks that rest on it.
+// Reflection of a kernel's parameters, and the checks of arguments that depend on it.
 
 #include "support.hpp"
 
@@ -37,7 +37,7 @@ TEST(Reflection, AnErrorInTheSourceNamesItsLine) {
                {ErrorCode::invalid_filter}, {"mine:3", "nothing"}));
 }
 
-TEST_P(Arguments, WrongOnesAreRefusedAtTheLaunch) {
+TEST_P(Arguments, InvalidArgumentsAreRefusedAtTheLaunch) {
     const Kernel kernel = scaling();
     const Buffer data = Buffer::from(counting(6));
     const auto is_refused = [&](std::vector<KernelArgument> arguments,

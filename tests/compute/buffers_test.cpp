@@ -73,7 +73,7 @@ TEST_P(Buffers, AMappingHoldsBackOtherThreadsAndRefusesItsOwn) {
     EXPECT_EQ(grid.read<std::int32_t>(), (Ints{10, 11, 12, 16}));
 }
 
-TEST_P(Buffers, TheyOutliveAFullDeviceAndItsRelease) {
+TEST_P(Buffers, ContentsSurviveAFullDeviceAndItsRelease) {
     GetParam().set_memory_limit(16 << 10);
     std::vector<Buffer> buffers;
     while (buffers.size() < 20) {
@@ -95,7 +95,7 @@ TEST_P(Buffers, TheyOutliveAFullDeviceAndItsRelease) {
     }
 }
 
-TEST(Views, WrongOnesAreRefused) {
+TEST(Views, InvalidViewsAreRefused) {
     const Buffer grid = Buffer::of<float>({4, 3});
     const auto is_refused = [](const std::function<void()>& action) {
         return raises(action, {ErrorCode::invalid_argument, ErrorCode::limit_exceeded});

@@ -156,29 +156,29 @@ TEST_P(Kernels, AGridMayExceedTheDevicesLimit) {
 TEST_P(Kernels, AtomicsWorkOnBuffersAndOnSharedMemory) {
     const Kernel kernel = glsl(R"(
         layout(local_size_x = 32) in;
-        layout(std430) buffer Tally {
+        layout(std430) buffer Totals {
             int sum, least; uint most, ands, ors, xors, winners, lock, swapped, from_groups;
-        } tally;
+        } totals;
         shared uint group_sum;
         void main() {
             uint id = gl_GlobalInvocationID.x;
             if (gl_LocalInvocationID.x == 0u) group_sum = 0u;
             barrier();
             atomicAdd(group_sum, 2u);
-            atomicAdd(tally.sum, -int(id));
-            atomicMin(tally.least, 5 - int(id));
-            atomicMax(tally.most, id << 25);
-            atomicAnd(tally.ands, ~(1u << (id % 4u)));
-            atomicOr(tally.ors, 1u << (id % 5u));
-            atomicXor(tally.xors, id + 1u);
-            if (atomicCompSwap(tally.lock, 0u, 7u) == 0u) atomicAdd(tally.winners, 1u);
-            if (atomicExchange(tally.swapped, 9u) == 0u) atomicAdd(tally.winners, 10u);
+            atomicAdd(totals.sum, -int(id));
+            atomicMin(totals.least, 5 - int(id));
+            atomicMax(totals.most, id << 25);
+            atomicAnd(totals.ands, ~(1u << (id % 4u)));
+            atomicOr(totals.ors, 1u << (id % 5u));
+            atomicXor(totals.xors, id + 1u);
+            if (atomicCompSwap(totals.lock, 0u, 7u) == 0u) atomicAdd(totals.winners, 1u);
+            if (atomicExchange(totals.swapped, 9u) == 0u) atomicAdd(totals.winners, 10u);
             barrier();
-            if (gl_LocalInvocationID.x == 0u) atomicAdd(tally.from_groups, group_sum);
+            if (gl_LocalInvocationID.x == 0u) atomicAdd(totals.from_groups, group_sum);
         })");
-    const Buffer tally = Buffer::from(Ints{0, 0, 0, 255, 0, 0, 0, 0, 0, 0});
-    launch(kernel, 4, {{"tally", tally}});
-    EXPECT_EQ(tally.read<std::int32_t>(),
+    const Buffer totals = Buffer::from(Ints{0, 0, 0, 255, 0, 0, 0, 0, 0, 0});
+    launch(kernel, 4, {{"totals", totals}});
+    EXPECT_EQ(totals.read<std::int32_t>(),
               (Ints{-8128, -122, -(1 << 25), 240, 31, 128, 11, 7, 9, 256}));
 }
 
@@ -235,7 +235,7 @@ TEST(Spirv, AnInvalidModuleIsRefused) {
                            {ErrorCode::invalid_filter}, {"SPIR-V"}))
             << size;
     }
-    words[3] = 2;  // The bound on its ids.
+    words[3] = 2;  // This word of the header is the bound on the module's ids.
     EXPECT_TRUE(
         raises([&] { Kernel::from_spirv(words); }, {ErrorCode::invalid_filter}, {"invalid"}));
 }

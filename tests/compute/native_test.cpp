@@ -99,7 +99,7 @@ TEST_P(OpenClOnly, SpirRunsOnPoclAndRunsOrIsDeclinedElsewhere) {
     EXPECT_EQ(to.read<std::int32_t>(), (Ints{0, 2, 4}));
 }
 
-TEST_P(OpenClOnly, AMisspeltEntryPointIsRefused) {
+TEST_P(OpenClOnly, AMisspelledEntryPointIsRefused) {
     const Kernel kernel =
         Kernel::from_opencl("kernel void saxpy(global int* x) { *x = 1; }", "saxpi");
     EXPECT_TRUE(

@@ -16,7 +16,7 @@ using Forms = std::initializer_list<std::string_view>;
 constexpr std::string_view frame = R"(#version 430
 layout(local_size_x = 16) in;
 layout(std430, binding = 0) readonly buffer Seeds { uint seeds[]; };
-layout(std430, binding = 1) buffer Results { uint tally; uint results[]; };
+layout(std430, binding = 1) buffer Results { uint total; uint results[]; };
 struct Inner { uvec2 pair; uint list[3]; };
 struct State { uint a; Inner inner[2]; uvec3 triple; };
 shared uint cells[16];
@@ -55,7 +55,7 @@ void main() {
         x += given;
     }
     $
-    atomicAdd(tally, #);
+    atomicAdd(total, #);
     uint at = 8u * gl_GlobalInvocationID.x;
     results[at] = x;
     results[at + 1u] = y;

@@ -30,8 +30,8 @@ TEST_F(Together, RandomProgramsGiveTheSameThroughOpenClAndGl) {
         const Kernel portable = Kernel::from_glsl(source);
         const Ints through_gl = run_random(portable, gl, seed);
         EXPECT_TRUE(run_random(portable, devices.front(), seed) == through_gl);
-        // A reference that shares nothing with our compiler. NVIDIA's GL is none: it disagrees
-        // with Mesa on a third of these sources.
+        // A reference that shares nothing with our compiler. NVIDIA's GL cannot be one: it
+        // disagrees with Mesa on a third of these sources.
         if (gl.info().name.starts_with("llvmpipe")) {
             EXPECT_TRUE(run_random(Kernel::from_native_glsl(source), gl, seed) == through_gl);
         }

@@ -37,20 +37,20 @@ Event sum_and_check(LaunchOptions options) {
 }
 
 TEST_F(Together, ASplitLaunchUsesEveryDeviceAndKeepsItsIds) {
-    EXPECT_TRUE(is_everyone(sum_and_check({devices, Policy::in_turn}).devices()));
+    EXPECT_TRUE(are_all_devices(sum_and_check({devices, Policy::in_turn}).devices()));
     sum_and_check({devices, Policy::greedy});
     sum_and_check({devices, Policy::balanced});
 }
 
-// What has been waited for is read with no further wait, so a driver must not end a wait early.
-TEST_F(Together, AWaitOutlastsALongKernelOnEveryDevice) {
+// After a wait, the result is read with no further wait, so a driver must not end a wait early.
+TEST_F(Together, AWaitLastsUntilALongKernelEndsOnEveryDevice) {
     const Kernel slow = glsl(R"(
         layout(local_size_x = 8) in;
         layout(std430) buffer Values { int values[]; };
         void main() {
             uint noise = gl_GlobalInvocationID.x + 1u;
             for (int turn = 0; turn < 20000; ++turn) noise = (noise ^ (noise >> 7)) * 3u;
-            // It never becomes 0, but no compiler can tell.
+            // The value never becomes 0, but no compiler can prove that.
             values[gl_GlobalInvocationID.x] += noise == 0u ? 0 : 1;
         })");
     for (const Device& device : devices) {

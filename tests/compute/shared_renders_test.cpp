@@ -17,7 +17,8 @@ TEST_F(Together, TilesGoToEveryDeviceUnderEachPolicy) {
             .render(result.view(),
                     {.devices = devices, .max_tile_edge = 50, .report = &report, .policy = policy});
         EXPECT_TRUE(matches(result, expected)) << report.explanation;
-        EXPECT_TRUE(policy != Policy::in_turn || is_everyone(report.devices)) << report.explanation;
+        EXPECT_TRUE(policy != Policy::in_turn || are_all_devices(report.devices))
+            << report.explanation;
     }
 }
 
@@ -29,7 +30,8 @@ TEST_F(Together, StatisticsAddUpTheTilesOfEveryDevice) {
         const RenderOptions options{
             .devices = devices, .max_tile_edge = 50, .report = &report, .policy = policy};
         EXPECT_TRUE(matches(source.image().statistics(rgba8, 256, options), source, 256));
-        EXPECT_TRUE(policy != Policy::in_turn || is_everyone(report.devices)) << report.explanation;
+        EXPECT_TRUE(policy != Policy::in_turn || are_all_devices(report.devices))
+            << report.explanation;
     }
 }
 
@@ -46,7 +48,7 @@ TEST_F(Together, AnImageThatIsReadAnywhereReachesEveryDevice) {
         {.devices = devices, .max_tile_edge = 30, .report = &report, .policy = Policy::in_turn});
     EXPECT_TRUE(matches(
         result, Picture(source.size(), [&](int x, int y) { return decoded.at(99 - x, 89 - y); })));
-    EXPECT_TRUE(is_everyone(report.devices)) << report.explanation;
+    EXPECT_TRUE(are_all_devices(report.devices)) << report.explanation;
 }
 
 TEST_F(Together, ADeviceThatCannotDoTheWorkIsLeftOut) {

@@ -12,7 +12,7 @@ namespace polyglaze::test {
 using Ints = std::vector<std::int32_t>;
 using Floats = std::vector<float>;
 
-/// Of the devices under test, those that run compute kernels.
+/// The devices under test that can run compute kernels.
 inline std::vector<Device> compute_devices() {
     std::vector<Device> devices = devices_under_test();
     std::erase_if(devices, [](const Device& device) { return device.info().api == "gl-fragment"; });
@@ -37,7 +37,7 @@ inline Ints counting(std::size_t count, std::int32_t first = 0) {
     return numbers;
 }
 
-/// A test that runs once on each of them. Every launch checks that this device did the work.
+/// A test that runs once on each compute device. Every launch checks that this device did the work.
 class ComputeTest : public testing::TestWithParam<Device> {
 protected:
     static void launch(const Kernel& kernel, const Extent& groups,
@@ -49,8 +49,8 @@ protected:
     static bool is_opencl() { return GetParam().info().api == "opencl"; }
 };
 
-/// A test of every OpenCL device and one of gl-compute together. There must be as many of the first
-/// as POLYGLAZE_TEST_OPENCL_DEVICES says.
+/// A test of every OpenCL device and one of gl-compute together. There must be at least as many
+/// OpenCL devices as POLYGLAZE_TEST_OPENCL_DEVICES says.
 class Together : public testing::Test {
 protected:
     void SetUp() override {
@@ -64,7 +64,7 @@ protected:
         devices.push_back(Device::find("gl-compute"));
     }
 
-    bool is_everyone(const std::vector<Device>& used) const {
+    bool are_all_devices(const std::vector<Device>& used) const {
         return std::ranges::is_permutation(used, devices);
     }
 

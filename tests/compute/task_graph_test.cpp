@@ -1,5 +1,5 @@
-// Random work on views of a few buffers, on every device at once, beside a model that does one
-// thing at a time.
+// Random work on views of a few buffers, on every device at once, compared with a model that
+// does one thing at a time.
 
 #include <array>
 #include <random>
@@ -119,7 +119,7 @@ private:
         from.view.copy_to(to.view, any_device());
     }
 
-    /// It leaves two elements in three unwritten.
+    /// The kernel writes only one element in three.
     void mix(const Window& from, const Window& to) {
         static const Kernel kernel = glsl(R"(
             layout(local_size_x = 4) in;
@@ -155,7 +155,7 @@ private:
 TEST_F(Together, RandomTaskGraphsMatchASequentialModel) {
     for (unsigned seed = 1; seed <= 30 && !HasFailure(); ++seed) {
         SCOPED_TRACE(seed);
-        // Every other graph has room for less than its buffers, so they are evicted all the time.
+        // Every other graph gets a memory limit below its buffers' size, so they are often evicted.
         for (const Device& device : devices) {
             device.set_memory_limit(seed % 2 == 1 ? 2048 : 0);
         }

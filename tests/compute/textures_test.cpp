@@ -47,7 +47,8 @@ struct Sampling {
     Floats expected;
 };
 
-/// Of the texels 8 16 24 32, at -1.5, 1.25, 3.75 and 5.5 texels from the left edge.
+/// The expected samples of the texels 8 16 24 32, at -1.5, 1.25, 3.75 and 5.5 texels from the left
+/// edge.
 std::vector<Sampling> samplings() {
     return {{{Filtering::nearest, Wrapping::edge}, {8, 16, 32, 32}},
             {{Filtering::nearest, Wrapping::mirror}, {16, 16, 32, 24}},

@@ -1,4 +1,5 @@
-set(scheduler_tests fake_driver.cpp placement_test.cpp scheduler_test.cpp staging_test.cpp
+set(scheduler_tests
+    fake_driver.cpp interop_test.cpp placement_test.cpp scheduler_test.cpp staging_test.cpp
     task_graph_test.cpp)
 
 add_executable(runtime_tests
@@ -8,16 +9,20 @@ add_executable(runtime_tests
     device_list_test.cpp
     gl_test.cpp
     glsl_test.cpp
+    launch_list_test.cpp
     memory_pool_test.cpp
+    no_threads_test.cpp
     opencl_test.cpp
     platform_binary_test.cpp
     program_cache_test.cpp
+    ../common/allocation_counter.cpp
     ${PROJECT_SOURCE_DIR}/frontends/opencl/programs/binary_format.cpp
     ${PROJECT_SOURCE_DIR}/frontends/opencl/dispatch/status.cpp)
 target_include_directories(runtime_tests PRIVATE ${PROJECT_SOURCE_DIR}/frontends/opencl)
 find_library(rapidcheck_library rapidcheck REQUIRED)
+find_package(OpenGL REQUIRED COMPONENTS EGL)
 target_link_libraries(runtime_tests PRIVATE
-    polyglaze_objects GTest::gmock GTest::gtest_main ${rapidcheck_library})
+    polyglaze_objects OpenGL::EGL GTest::gmock GTest::gtest_main ${rapidcheck_library})
 
 # Run by hand, the property takes a new seed each time.
 polyglaze_add_test(runtime

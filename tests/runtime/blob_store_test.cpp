@@ -38,7 +38,7 @@ private:
 
 class BlobStoreTest : public testing::Test {
 protected:
-    static constexpr std::uint64_t limit = 3'500;  // Room for three blobs.
+    static constexpr std::uint64_t limit = 3'500;  // Three blobs fit.
 
     bool holds(std::string_view name) const { return store.load(digest(name)).has_value(); }
 
@@ -113,7 +113,7 @@ TEST_F(BlobStoreTest, ABlobBeyondTheLimitEvictsNothing) {
     EXPECT_FALSE(holds("huge"));
 }
 
-TEST_F(BlobStoreTest, AFullDiskKeepsTheOldEntryAndLeavesNoLitter) {
+TEST_F(BlobStoreTest, AFullDiskKeepsTheOldEntryAndLeavesNoPartialFile) {
     store.save(digest("a"), "old");
     {
         const FileSizeLimit full(blob.size() / 2);
@@ -125,11 +125,11 @@ TEST_F(BlobStoreTest, AFullDiskKeepsTheOldEntryAndLeavesNoLitter) {
 
 TEST_F(BlobStoreTest, WithoutAUsableFolderItStoresNothing) {
     os::write_file(folder.path() / "file", "");
-    for (const fs::path& place : {fs::path(), folder.path() / "file"}) {
-        const BlobStore homeless(place, limit);
-        homeless.save(digest("a"), blob);
-        EXPECT_EQ(homeless.load(digest("a")), std::nullopt);
-        EXPECT_EQ(homeless.usage().entries, 0);
+    for (const fs::path& unusable : {fs::path(), folder.path() / "file"}) {
+        const BlobStore without_folder(unusable, limit);
+        without_folder.save(digest("a"), blob);
+        EXPECT_EQ(without_folder.load(digest("a")), std::nullopt);
+        EXPECT_EQ(without_folder.usage().entries, 0);
     }
 }
 

@@ -17,7 +17,7 @@ using Text = std::shared_ptr<const std::string>;
 
 class CacheTest : public testing::Test {
 protected:
-    /// As a new process would have it: the same disk, and nothing in memory.
+    /// Returns the cache that a new process would have: the same disk, and nothing in memory.
     Cache restart(std::size_t objects_in_memory = 8) const {
         return {base::BlobStore(folder.path(), 1 << 20), "1", objects_in_memory};
     }
@@ -106,7 +106,7 @@ TEST_F(CacheTest, ABadProgramIsBuiltOnlyOnce) {
     EXPECT_EQ(cache.disk().usage().entries, 0);
 }
 
-TEST_F(CacheTest, PassingTroubleIsNotRemembered) {
+TEST_F(CacheTest, ATransientErrorIsNotRemembered) {
     while_making = [] { throw Error(ErrorCode::out_of_memory, "for now"); };
     EXPECT_TRUE(raises([&] { get(cache, {"a"}); }, {ErrorCode::out_of_memory}, {"for now"}));
     while_making = [] { throw std::bad_alloc(); };

@@ -26,6 +26,17 @@ private:
     bool pinned_;
 };
 
+class FakeExternalMemory final : public hal::Memory {
+public:
+    explicit FakeExternalMemory(std::byte* address) : address_(address) {}
+
+    std::byte* host_address() override { return address_; }
+    bool may_be_destroyed_in_use() const override { return true; }
+
+private:
+    std::byte* address_;
+};
+
 class FakeProgram final : public hal::Program {
 public:
     explicit FakeProgram(const hal::ProgramSource& source)
@@ -53,7 +64,7 @@ struct FakeDriver::Engine {
     bool closing = false;
 };
 
-class FakeDriver::Command final : public hal::Fence {
+class FakeDriver::Command final : public hal::Fence, public std::enable_shared_from_this<Command> {
 public:
     Command(std::shared_ptr<Engine> engine, std::function<void()> work, hal::After after)
         : engine_(std::move(engine)), work_(std::move(work)) {
@@ -84,6 +95,8 @@ public:
         wait();
         return {.end = base::Clock::time_point(std::chrono::seconds(1))};
     }
+
+    bool belongs_to(const std::shared_ptr<Engine>& engine) const { return engine_ == engine; }
 
     // The engine calls these, with its mutex held.
 
@@ -197,6 +210,30 @@ hal::FencePtr FakeDriver::launch(hal::Program& /*program*/,
                                  std::span<const hal::Argument> /*arguments*/,
                                  const hal::Grid& /*grid*/, hal::After /*after*/) {
     throw std::logic_error("a fake program cannot run: use FakeDriver::queue");
+}
+
+hal::FencePtr FakeDriver::copy_from_peer(hal::Memory& to, Device& /*peer*/, hal::Memory& from,
+                                         const hal::RowCopy& rows, hal::After after) {
+    ++counts_.peer_copies;
+    std::vector<hal::FencePtr> own;
+    for (const hal::FencePtr& fence : after) {
+        const bool is_own = static_cast<const Command&>(*fence).belongs_to(engine_);
+        own.push_back(is_own ? fence : queue([fence] { fence->wait(); }));
+    }
+    return copy(to, from, rows, own);
+}
+
+hal::ExternalFence FakeDriver::export_fence(hal::Fence& fence, hal::ExternalFence::Kind kind) {
+    return {.kind = kind, .owner = static_cast<Command&>(fence).shared_from_this()};
+}
+
+hal::FencePtr FakeDriver::import_fence(const hal::ExternalFence& fence) {
+    const auto exported = std::static_pointer_cast<const Command>(fence.owner);
+    return queue([foreign = std::const_pointer_cast<Command>(exported)] { foreign->wait(); });
+}
+
+std::unique_ptr<hal::Memory> fake_external_memory(std::byte* address) {
+    return std::make_unique<FakeExternalMemory>(address);
 }
 
 std::byte* address_of(hal::Memory& memory) {

@@ -11,10 +11,10 @@
 
 namespace polyglaze::test {
 
-/// A driver that takes every liberty that the interface allows. Its thread works only while
-/// someone waits for a fence, and then takes the newest command that its fences let start. So a
-/// missing wait or a missing fence gives a wrong result every time, not once in a while.
-/// As in OpenCL, a command fails if one that it follows has failed.
+/// A driver that delays and reorders work as far as the interface allows. Its thread works only
+/// while someone waits for a fence, and then takes the newest command that its fences let start. So
+/// a missing wait or a missing fence gives a wrong result every time, not once in a while. As in
+/// OpenCL, a command fails if one that it follows has failed.
 class FakeDriver final : public hal::Device {
 public:
     struct Counts {
@@ -22,6 +22,7 @@ public:
         std::atomic<int> pinned_allocations = 0;
         std::atomic<int> uploads = 0;
         std::atomic<int> downloads = 0;
+        std::atomic<int> peer_copies = 0;
         std::atomic<int> builds = 0;
         std::atomic<int> loads = 0;
     };
@@ -34,6 +35,7 @@ public:
 
     const Counts& counts() const { return counts_; }
     void refuse_binaries(bool refuse) { refuses_binaries_ = refuse; }
+    void offer_peer_copies() { offers_peer_copies_ = true; }
 
     std::unique_ptr<hal::Memory> allocate(std::uint64_t bytes) override;
     std::unique_ptr<hal::Memory> allocate_pinned(std::uint64_t bytes) override;
@@ -50,6 +52,14 @@ public:
     hal::FencePtr launch(hal::Program& program, std::span<const hal::Argument> arguments,
                          const hal::Grid& grid, hal::After after) override;
 
+    bool can_copy_from(const Device& /*peer*/) const override { return offers_peer_copies_; }
+    hal::FencePtr copy_from_peer(hal::Memory& to, Device& peer, hal::Memory& from,
+                                 const hal::RowCopy& rows, hal::After after) override;
+
+    /// The handle of an exported fence is no real descriptor: only a fake driver can import it.
+    hal::ExternalFence export_fence(hal::Fence& fence, hal::ExternalFence::Kind kind) override;
+    hal::FencePtr import_fence(const hal::ExternalFence& fence) override;
+
 private:
     struct Engine;
     class Command;
@@ -58,12 +68,16 @@ private:
 
     Counts counts_;
     bool refuses_binaries_ = false;
+    bool offers_peer_copies_ = false;
     std::shared_ptr<Engine> engine_;
     std::thread thread_;
 };
 
 /// The bytes of host memory, or of a fake device's.
 std::byte* address_of(hal::Memory& memory);
+
+/// Memory that a fake device works on and does not own. It may be destroyed while it is in use.
+std::unique_ptr<hal::Memory> fake_external_memory(std::byte* address);
 
 hal::Adapter fake_adapter(std::string name = "Fake", DeviceKind kind = DeviceKind::gpu);
 runtime::DevicePtr fake_device(hal::Adapter adapter = fake_adapter());

@@ -1,4 +1,4 @@
-// The generated GLSL, checked by the reference compiler, since Mesa forgives what others do not.
+// The generated GLSL, checked by the reference compiler, since Mesa accepts what others refuse.
 
 #include <glslang/Public/ResourceLimits.h>
 #include <glslang/Public/ShaderLang.h>
@@ -9,7 +9,7 @@
 namespace polyglaze::test {
 namespace {
 
-/// All that a dialect without bit operations has to say in other words.
+/// Uses everything that a dialect without bit operations has to express in another way.
 constexpr std::string_view awkward_filter = R"(
     #pragma input(src, 3)
     uniform int count = 3;

@@ -12,7 +12,7 @@ using runtime::MemoryPool;
 
 constexpr std::uint64_t kibibyte = 1024;
 
-/// A block that counts towards the bytes in use for as long as it lives.
+/// A block that counts toward the bytes in use for as long as it lives.
 class CountedMemory final : public hal::Memory {
 public:
     CountedMemory(std::uint64_t& in_use, std::uint64_t size) : in_use_(in_use), size_(size) {
@@ -34,7 +34,7 @@ protected:
     std::unique_ptr<hal::Memory> allocate(std::uint64_t bytes) {
         ++requests;
         if (in_use + bytes > capacity) {
-            throw Error(refusal, "no room");
+            throw Error(refusal, "pool is full");
         }
         return std::make_unique<CountedMemory>(in_use, bytes);
     }
@@ -57,7 +57,7 @@ TEST_F(MemoryPoolTest, ReusesABlockForASimilarSize) {
     EXPECT_EQ(requests, 2);
 }
 
-TEST_F(MemoryPoolTest, NeverLendsABlockTwice) {
+TEST_F(MemoryPoolTest, NeverLeasesABlockTwice) {
     take_and_return(kibibyte);
     const MemoryPool::Lease first = pool.take(kibibyte);
     const MemoryPool::Lease second = pool.take(kibibyte);
@@ -91,7 +91,8 @@ TEST_F(MemoryPoolTest, FreesIdleBlocksAndAsksAgainWhenMemoryRunsOut) {
 TEST_F(MemoryPoolTest, AsksAgainOnlyOnce) {
     const MemoryPool::Lease held = pool.take(80 * kibibyte);
 
-    EXPECT_TRUE(raises([&] { pool.take(32 * kibibyte); }, {ErrorCode::out_of_memory}, {"no room"}));
+    EXPECT_TRUE(
+        raises([&] { pool.take(32 * kibibyte); }, {ErrorCode::out_of_memory}, {"pool is full"}));
     EXPECT_EQ(requests, 3);
 }
 
@@ -99,7 +100,8 @@ TEST_F(MemoryPoolTest, KeepsIdleBlocksAfterAnotherKindOfError) {
     refusal = ErrorCode::device_failed;
     take_and_return(32 * kibibyte);
 
-    EXPECT_TRUE(raises([&] { pool.take(80 * kibibyte); }, {ErrorCode::device_failed}, {"no room"}));
+    EXPECT_TRUE(
+        raises([&] { pool.take(80 * kibibyte); }, {ErrorCode::device_failed}, {"pool is full"}));
     EXPECT_EQ(in_use, 32 * kibibyte);
 }
 

@@ -5,6 +5,7 @@
 #include <latch>
 #include <thread>
 
+#include "common/raises.hpp"
 #include "common/scratch_folder.hpp"
 #include "word_tasks.hpp"
 
@@ -13,29 +14,30 @@ namespace {
 
 class Placement : public testing::Test {
 protected:
-    runtime::DeviceGroupPtr team(Policy policy = Policy::balanced) {
+    runtime::DeviceGroupPtr make_group(Policy policy = Policy::balanced) {
         return scheduler.make_device_group({{first, second}, policy}, kind, [](const auto&) {});
     }
 
-    void teach(const runtime::DevicePtr& device, double seconds_per_unit) {
+    void set_throughput(const runtime::DevicePtr& device, double seconds_per_unit) {
         for (int sample = 0; sample < 10; ++sample) {
             scheduler.throughput().add_sample(
                 runtime::ThroughputModel::key_for(device->info(), kind), seconds_per_unit, 1);
         }
     }
 
-    /// Adds 1 to the first word, on a device that is given or that the team chooses.
-    runtime::Event increment(const runtime::BufferPtr& buffer, const runtime::DevicePtr& device,
-                             const runtime::DeviceGroupPtr& chooser = nullptr,
-                             const std::function<void(const runtime::DevicePtr&)>& first_do = {}) {
-        const auto run = [first_do](const runtime::Resources& resources) {
-            if (first_do) {
-                first_do(resources.device);
+    /// Adds 1 to the first word, on a device that is given or that the device group chooses.
+    runtime::Event increment(
+        const runtime::BufferPtr& buffer, const runtime::DevicePtr& device,
+        const runtime::DeviceGroupPtr& group = nullptr,
+        const std::function<void(const runtime::DevicePtr&)>& before_running = {}) {
+        const auto run = [before_running](const runtime::Resources& resources) {
+            if (before_running) {
+                before_running(resources.device);
             }
             return word_task(resources.device, [](const Operands& words) { ++words[0]->at(0); })
                 .run(resources);
         };
-        return scheduler.submit({"increment", device, run, chooser},
+        return scheduler.submit({"increment", device, run, group},
                                 {{buffer, runtime::Mode::write}});
     }
 
@@ -65,17 +67,17 @@ TEST(FinishTime, ASlowDeviceTakesPartOnlyWhileItWouldEndInTime) {
 }
 
 TEST_F(Placement, TheFasterDeviceIsChosen) {
-    teach(first, 5);
-    teach(second, 1);
-    EXPECT_EQ(increment(zeros(), nullptr, team()).device(), second);
+    set_throughput(first, 5);
+    set_throughput(second, 1);
+    EXPECT_EQ(increment(zeros(), nullptr, make_group()).device(), second);
 }
 
 TEST_F(Placement, AmongEqualsWorkGoesWhereItsDataIs) {
-    second = fake_device(fake_adapter("First"));  // Devices of one model share their speed.
+    second = fake_device(fake_adapter("First"));  // Devices of one model share their throughput.
     for (const runtime::DevicePtr& holder : {second, first}) {
         const runtime::BufferPtr buffer = zeros();
         increment(buffer, holder).wait();
-        const runtime::Event placed = increment(buffer, nullptr, team());
+        const runtime::Event placed = increment(buffer, nullptr, make_group());
         EXPECT_EQ(placed.device(), holder);
         EXPECT_EQ(first_word(buffer), 2U);
         scheduler.drain(base::Clock::time_point::max());
@@ -93,7 +95,7 @@ TEST_F(Placement, AnIdleDeviceTakesWhatWaitsBehindAStuckOne) {
             most_are_done.count_down();
         }
     };
-    const runtime::DeviceGroupPtr both = team();
+    const runtime::DeviceGroupPtr both = make_group();
     std::vector<runtime::BufferPtr> buffers;
     while (buffers.size() < 20) {
         increment(buffers.emplace_back(zeros()), nullptr, both, stick_on_first);
@@ -112,8 +114,8 @@ TEST_F(Placement, AFreeDeviceTakesFirstWhatIsAlreadyThere) {
     increment(buffers[2], second).wait();
     std::latch first_is_free(1);
     std::latch second_is_free(1);
-    const runtime::DeviceGroupPtr both = team(Policy::greedy);
-    for (int place = 0; place < 4; ++place) {
+    const runtime::DeviceGroupPtr both = make_group(Policy::greedy);
+    for (int task = 0; task < 4; ++task) {
         increment(zeros(), nullptr, both, [&](const runtime::DevicePtr& device) {
             (device == first ? first_is_free : second_is_free).wait();
         });
@@ -138,10 +140,10 @@ TEST_F(Placement, AFreeDeviceTakesFirstWhatIsAlreadyThere) {
     scheduler.drain(base::Clock::time_point::max());
 }
 
-TEST_F(Placement, ManyThreadsShareATeamAndItsBuffers) {
+TEST_F(Placement, ManyThreadsShareADeviceGroupAndItsBuffers) {
     const std::array buffers{zeros(), zeros(), zeros()};
     for (const Policy policy : {Policy::balanced, Policy::greedy, Policy::in_turn}) {
-        const runtime::DeviceGroupPtr both = team(policy);
+        const runtime::DeviceGroupPtr both = make_group(policy);
         std::array<std::jthread, 4> threads;
         for (std::jthread& thread : threads) {
             thread = std::jthread([&] {
@@ -156,13 +158,13 @@ TEST_F(Placement, ManyThreadsShareATeamAndItsBuffers) {
     }
 }
 
-TEST_F(Placement, ALesserDeviceIsNotStartedForAShortJob) {
+TEST_F(Placement, ASlowerDeviceIsNotStartedForAShortJob) {
     const runtime::DevicePtr cpu = fake_device(fake_adapter("Processor", DeviceKind::cpu));
     std::atomic<bool> was_started = false;
     const runtime::DeviceGroupPtr both = scheduler.make_device_group(
         {{cpu, first}}, kind,
         [&](const auto& device) { was_started = was_started || device == cpu; });
-    teach(first, 1e-3);
+    set_throughput(first, 1e-3);
     EXPECT_EQ(both->contributors(100), std::vector<std::size_t>{1});
     scheduler.drain(base::Clock::time_point::max());
     EXPECT_FALSE(was_started);
@@ -172,7 +174,54 @@ TEST_F(Placement, ALesserDeviceIsNotStartedForAShortJob) {
     EXPECT_EQ(both->contributors(1e5).size(), 2U);
 }
 
-TEST_F(Placement, SpeedsAreRememberedBetweenRuns) {
+TEST_F(Placement, AStopEndsTheWaitWhileThePreparationGoesOn) {
+    std::stop_source stop;
+    std::latch may_finish(1);
+    std::atomic<bool> has_finished = false;
+    const auto slow_build = [&](const runtime::DevicePtr&) {
+        stop.request_stop();
+        may_finish.wait();
+        has_finished = true;
+    };
+    EXPECT_TRUE(raises(
+        [&] { scheduler.make_device_group({{first}}, kind, slow_build, {stop.get_token()}); },
+        {ErrorCode::cancelled}));
+    EXPECT_FALSE(has_finished);
+
+    may_finish.count_down();
+    scheduler.drain(base::Clock::time_point::max());
+    EXPECT_TRUE(has_finished);
+}
+
+TEST_F(Placement, OnlyAPreparationThatCanBeStoppedLeavesTheCallingThread) {
+    const auto stays_here = [&](const runtime::DeviceGroup::WaitOptions& options) {
+        std::thread::id preparer;
+        scheduler.make_device_group(
+            {{first}}, kind, [&](const auto&) { preparer = std::this_thread::get_id(); }, options);
+        return preparer == std::this_thread::get_id();
+    };
+    const std::stop_source stop;
+    EXPECT_TRUE(stays_here({}));
+    EXPECT_FALSE(stays_here({stop.get_token()}));
+    EXPECT_TRUE(stays_here({stop.get_token(), [](const auto&) { return true; }}));
+}
+
+TEST_F(Placement, AFallbackDeviceIsPreparedWhenTheOthersDecline) {
+    const auto prepare = [&](const runtime::DevicePtr& device) {
+        if (device == first) {
+            throw Error(ErrorCode::unsupported, "declined");
+        }
+    };
+    const runtime::Candidates candidates{.devices = {first},
+                                         .fallback_devices = [&] { return std::vector{second}; }};
+    const std::stop_source stop;
+    const runtime::DeviceGroupPtr group =
+        scheduler.make_device_group(candidates, kind, prepare, {stop.get_token()});
+    EXPECT_EQ(group->device(group->primary()), second);
+    EXPECT_FALSE(group->is_shared());
+}
+
+TEST_F(Placement, ThroughputIsRememberedBetweenRuns) {
     const ScratchFolder folder;
     const base::Digest key = runtime::ThroughputModel::key_for(first->info(), kind);
     runtime::ThroughputModel earlier({folder.path(), 1 << 20});

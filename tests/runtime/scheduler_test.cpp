@@ -1,3 +1,5 @@
+// The scheduler on the fake driver: coherence, ordering, failures and threads.
+
 #include "runtime/scheduling/scheduler.hpp"
 
 #include <gtest/gtest.h>
@@ -17,52 +19,7 @@ using runtime::Event;
 using runtime::HostAccess;
 using runtime::Mode;
 
-constexpr Words first_words{1, 2, 3, 4};
-constexpr Words other_words{5, 6, 7, 8};
-
-class SchedulerTest : public testing::Test {
-protected:
-    Event fill(const DevicePtr& place, const BufferPtr& buffer, const Words& words) {
-        const Body body = [words](const Operands& operands) { *operands[0] = words; };
-        return scheduler.submit(word_task(place, body), {{buffer, Mode::overwrite}});
-    }
-
-    Event copy(const DevicePtr& place, const BufferPtr& from, const BufferPtr& to) {
-        const Body body = [](const Operands& operands) { *operands[1] = *operands[0]; };
-        return scheduler.submit(word_task(place, body),
-                                {{from, Mode::read}, {to, Mode::overwrite}});
-    }
-
-    Event increment(const DevicePtr& place, const BufferPtr& buffer, std::size_t word = 0) {
-        const Body body = [word](const Operands& operands) { ++operands[0]->at(word); };
-        return scheduler.submit(word_task(place, body), {{buffer, Mode::write}});
-    }
-
-    /// Work that the device accepts, and that fails only when it runs.
-    Event fault(const runtime::Access& access) {
-        const Body body = [](const Operands&) { throw std::runtime_error("fault"); };
-        return scheduler.submit(word_task(gpu, body), {access});
-    }
-
-    Words read(const BufferPtr& buffer) {
-        return words_of(HostAccess(scheduler, {buffer, Mode::read}));
-    }
-
-    /// Uploads, then downloads.
-    static std::pair<int, int> transfers(const DevicePtr& device) {
-        const FakeDriver::Counts& counts = driver_of(device).counts();
-        return {counts.uploads, counts.downloads};
-    }
-
-    DevicePtr host;
-    DevicePtr gpu = fake_device();
-    DevicePtr second_gpu = fake_device();
-    BufferPtr a = word_buffer();
-    BufferPtr b = word_buffer();
-    runtime::Scheduler scheduler{4};
-};
-
-using Coherence = SchedulerTest;
+using Coherence = WordTaskTest;
 
 TEST_F(Coherence, BytesMoveOnlyWhenTheyAreStale) {
     fill(host, a, first_words);
@@ -119,21 +76,21 @@ TEST_F(Coherence, AWriteMakesTheOtherDevicesCopyStale) {
     EXPECT_EQ(read(b), other_words);
 }
 
-using Ordering = SchedulerTest;
+using Ordering = WordTaskTest;
 
 TEST_F(Ordering, ATaskFollowsItsPredecessorsOnAnyDevice) {
-    for (const DevicePtr& place : {gpu, second_gpu, host}) {
+    for (const DevicePtr& device : {gpu, second_gpu, host}) {
         std::vector<int> order;
         const Event first =
             scheduler.submit(word_task(gpu, [&](const Operands&) { order.push_back(1); }), {});
-        runtime::Task second = word_task(place, [&](const Operands&) { order.push_back(2); });
+        runtime::Task second = word_task(device, [&](const Operands&) { order.push_back(2); });
         second.after = {first};
         scheduler.submit(std::move(second), {}).wait();
         EXPECT_EQ(order, (std::vector{1, 2}));
     }
 }
 
-TEST_F(Ordering, AJunctionEndsWithAllThatItJoins) {
+TEST_F(Ordering, AJoinTaskEndsWithAllThatItJoins) {
     const Event one = fill(gpu, a, first_words);
     const Event other = fill(second_gpu, b, other_words);
     scheduler.join({one, other}).wait_until_ended();
@@ -148,7 +105,7 @@ TEST_F(Ordering, TheEndOfABuffersWorkCoversItsReaders) {
     EXPECT_TRUE(reader.has_ended());
 }
 
-TEST_F(Ordering, AnAttemptThatIsRefusedSpoilsNothing) {
+TEST_F(Ordering, ARefusalThatIsRaisedPoisonsNothing) {
     fill(gpu, a, first_words).wait();
     EXPECT_THROW(scheduler.submit_or_raise(refused_task(gpu), {{a, Mode::write}}), Error);
     EXPECT_EQ(read(a), first_words);
@@ -236,7 +193,7 @@ TEST_F(Ordering, OnlyDeviceWorkTakesDeviceTime) {
     EXPECT_EQ(fill(host, a, first_words).device_seconds(), 0.0);
 }
 
-TEST_F(Ordering, SettlingIssuesAllThatWaitedForWorkers) {
+TEST_F(Ordering, DrainingIssuesAllThatWaitedForWorkers) {
     fill(host, a, first_words);
     for (int step = 0; step < 100; ++step) {
         increment(host, a);
@@ -247,7 +204,18 @@ TEST_F(Ordering, SettlingIssuesAllThatWaitedForWorkers) {
     EXPECT_EQ(transfers(gpu), std::pair(1, 0));
 }
 
-using Failure = SchedulerTest;
+TEST_F(Ordering, IssuingNowWaitsForEarlierTasksAndStaysOnThisThread) {
+    fill(host, a, first_words);
+    std::thread::id issuer;
+    runtime::Task task = word_task(gpu, [](const Operands& operands) { ++operands[0]->at(0); });
+    task.on_issued = [&](bool) { issuer = std::this_thread::get_id(); };
+    scheduler.issue_now(std::move(task), {{a, Mode::write}});
+
+    EXPECT_EQ(issuer, std::this_thread::get_id());
+    EXPECT_EQ(read(a), (Words{2, 2, 3, 4}));
+}
+
+using Failure = WordTaskTest;
 
 TEST_F(Failure, ARefusalReachesAllThatDependOnIt) {
     const Event refused = scheduler.submit(refused_task(gpu), {{a, Mode::overwrite}});
@@ -285,11 +253,11 @@ TEST_F(Failure, AFaultReachesAllThatDependOnIt) {
 }
 
 TEST_F(Failure, AnOverwriteClearsAFault) {
-    for (const DevicePtr& place : {host, gpu, second_gpu}) {
+    for (const DevicePtr& device : {host, gpu, second_gpu}) {
         fault({a, Mode::overwrite});
         ASSERT_TRUE(raises([&] { read(a); }, {ErrorCode::device_failed}, {"fault"}));
 
-        fill(place, a, other_words);
+        fill(device, a, other_words);
         copy(gpu, a, b);
         EXPECT_EQ(read(b), other_words);
     }
@@ -326,9 +294,9 @@ TEST_F(Failure, ABufferBeyondTheDevicesLimitIsAnErrorOfItsTask) {
     EXPECT_TRUE(raises([&] { event.wait(); }, {ErrorCode::limit_exceeded}, {"16 MiB"}));
 }
 
-using HostTurn = SchedulerTest;
+using HostAccesses = WordTaskTest;
 
-TEST_F(HostTurn, AWriterHoldsBackLaterTasks) {
+TEST_F(HostAccesses, AWriterHoldsBackLaterTasks) {
     {
         const HostAccess access(scheduler, {a, Mode::overwrite});
         copy(gpu, a, b);
@@ -339,7 +307,7 @@ TEST_F(HostTurn, AWriterHoldsBackLaterTasks) {
     EXPECT_EQ(read(b), first_words);
 }
 
-TEST_F(HostTurn, AReaderHoldsBackOnlyWriters) {
+TEST_F(HostAccesses, AReaderHoldsBackOnlyWriters) {
     fill(gpu, a, first_words);
     {
         const HostAccess access(scheduler, {a, Mode::read});
@@ -351,7 +319,7 @@ TEST_F(HostTurn, AReaderHoldsBackOnlyWriters) {
     EXPECT_EQ(read(a), other_words);
 }
 
-TEST_F(HostTurn, ALongBacklogDoesNotOverflowTheStack) {
+TEST_F(HostAccesses, ALongBacklogDoesNotOverflowTheStack) {
     constexpr std::uint32_t backlog = 50'000;
     {
         const HostAccess access(scheduler, {a, Mode::overwrite});
@@ -363,25 +331,25 @@ TEST_F(HostTurn, ALongBacklogDoesNotOverflowTheStack) {
     EXPECT_EQ(read(a)[0], backlog);
 }
 
-using Threads = SchedulerTest;
+using Threads = WordTaskTest;
 
 TEST_F(Threads, NoIncrementIsLost) {
     constexpr std::uint32_t rounds = 200;
-    const std::vector<DevicePtr> places{host, gpu, second_gpu, host, gpu, second_gpu};
+    const std::vector<DevicePtr> devices{host, gpu, second_gpu, host, gpu, second_gpu};
     fill(host, a, {});
     {
         std::vector<std::jthread> threads;
-        threads.reserve(places.size());
-        for (const DevicePtr& place : places) {
+        threads.reserve(devices.size());
+        for (const DevicePtr& device : devices) {
             threads.emplace_back([&] {
                 for (std::uint32_t round = 0; round < rounds; ++round) {
-                    increment(place, a, 0);
+                    increment(device, a, 0);
                     ++words_of(HostAccess(scheduler, {a, Mode::write}))[1];
                 }
             });
         }
     }
-    const auto total = static_cast<std::uint32_t>(rounds * places.size());
+    const auto total = static_cast<std::uint32_t>(rounds * devices.size());
     EXPECT_EQ(read(a), (Words{total, total, 0, 0}));
 }
 

@@ -118,6 +118,7 @@ TEST_F(Staging, ACpuStagesOnlySmallUploads) {
 
     transfer_with(host, Direction::upload).upload(std::array{Rectangle{.length = 16}});
     EXPECT_EQ(staging_blocks(), 1);
+    finish();  // The upload must end before the device's memory is freed.
 }
 
 TEST_F(Staging, AWorkersErrorReachesTheCallerAndItsBlockReturns) {

@@ -15,7 +15,7 @@ namespace {
 using runtime::Mode;
 
 constexpr std::size_t buffer_count = 4;
-constexpr std::size_t place_count = 3;  // The host and two devices.
+constexpr std::size_t device_count = 3;  // The host and two devices.
 
 enum class Kind {
     task,
@@ -31,7 +31,7 @@ struct Use {
 
 struct Step {
     Kind kind = Kind::task;
-    std::size_t place = 0;
+    std::size_t device = 0;
     std::vector<Use> uses;
 };
 
@@ -39,7 +39,7 @@ struct Step {
 std::ostream& operator<<(std::ostream& out, const Step& step) {
     constexpr std::array kinds{"task", "refused task", "host access", "new buffer"};
     constexpr std::array modes{"read", "write", "overwrite"};
-    out << '\n' << kinds.at(static_cast<std::size_t>(step.kind)) << " in place " << step.place;
+    out << '\n' << kinds.at(static_cast<std::size_t>(step.kind)) << " on device " << step.device;
     for (const Use& use : step.uses) {
         out << ", " << modes.at(static_cast<std::size_t>(use.mode)) << ' ' << use.buffer;
     }
@@ -71,18 +71,18 @@ std::uint32_t perform(const Step& step, std::size_t number, const Operands& oper
 
 Observations run_one_by_one(const std::vector<Step>& steps) {
     std::array<Words, buffer_count> contents{};
-    std::array<bool, buffer_count> spoiled{};
+    std::array<bool, buffer_count> poisoned{};
     Observations seen;
     for (const Step& step : steps) {
         Operands operands;
         bool fails = step.kind == Kind::refused_task;
         for (const auto& [buffer, mode] : step.uses) {
             operands.push_back(&contents.at(buffer));
-            fails = fails || (mode != Mode::overwrite && spoiled.at(buffer));
+            fails = fails || (mode != Mode::overwrite && poisoned.at(buffer));
         }
         for (const auto& [buffer, mode] : step.uses) {
             if (mode != Mode::read) {
-                spoiled.at(buffer) = fails;
+                poisoned.at(buffer) = fails;
             }
         }
         seen.push_back(fails ? std::nullopt : std::optional(perform(step, seen.size(), operands)));
@@ -92,6 +92,13 @@ Observations run_one_by_one(const std::vector<Step>& steps) {
 
 class ScheduledRun {
 public:
+    /// With `peer_copies`, the second device fetches straight from the first.
+    explicit ScheduledRun(bool peer_copies) {
+        if (peer_copies) {
+            driver_of(devices_.back()).offer_peer_copies();
+        }
+    }
+
     Observations run(const std::vector<Step>& steps) {
         seen_.resize(steps.size());
         for (std::size_t number = 0; number < steps.size(); ++number) {
@@ -114,9 +121,9 @@ private:
     }
 
     void start(const Step& step, std::size_t number) {
-        const runtime::DevicePtr& place = places_.at(step.place);
+        const runtime::DevicePtr& device = devices_.at(step.device);
         if (step.kind == Kind::new_buffer) {
-            buffers_.at(step.uses.front().buffer) = word_buffer(place);
+            buffers_.at(step.uses.front().buffer) = word_buffer(device);
         }
         std::vector<runtime::Access> accesses;
         accesses.reserve(step.uses.size());
@@ -131,13 +138,13 @@ private:
             body({&words_of(access)});
         } else {
             const bool refused = step.kind == Kind::refused_task;
-            const runtime::Task task = refused ? refused_task(place) : word_task(place, body);
+            const runtime::Task task = refused ? refused_task(device) : word_task(device, body);
             events_.push_back(scheduler_.submit(task, accesses));
         }
     }
 
     Observations seen_;
-    std::array<runtime::DevicePtr, place_count> places_{nullptr, fake_device(), fake_device()};
+    std::array<runtime::DevicePtr, device_count> devices_{nullptr, fake_device(), fake_device()};
     std::array<runtime::BufferPtr, buffer_count> buffers_;
     std::vector<runtime::Event> events_;
     runtime::Scheduler scheduler_{3};
@@ -152,7 +159,7 @@ Step any_step() {
     Step step;
     step.kind = *rc::gen::weightedElement<Kind>(
         {{16, Kind::task}, {2, Kind::host_access}, {3, Kind::new_buffer}, {1, Kind::refused_task}});
-    step.place = any_below(place_count);
+    step.device = any_below(device_count);
     step.uses.resize(step.kind == Kind::task ? 1 + any_below(3) : 1);
     for (Use& use : step.uses) {
         use.buffer = any_below(buffer_count);
@@ -164,9 +171,9 @@ Step any_step() {
 }
 
 /// Makes every buffer first, and reads every buffer last.
-std::vector<Step> framed(std::vector<Step> steps) {
+std::vector<Step> with_setup_and_readback(std::vector<Step> steps) {
     for (std::size_t buffer = 0; buffer < buffer_count; ++buffer) {
-        const Step make{Kind::new_buffer, buffer % place_count, {{buffer, Mode::overwrite}}};
+        const Step make{Kind::new_buffer, buffer % device_count, {{buffer, Mode::overwrite}}};
         steps.insert(steps.begin(), make);
         steps.push_back({Kind::host_access, 0, {{buffer, Mode::read}}});
     }
@@ -175,8 +182,9 @@ std::vector<Step> framed(std::vector<Step> steps) {
 
 TEST(TaskGraph, GivesTheResultOfRunningOneByOne) {
     EXPECT_TRUE(rc::check([] {
-        const auto steps = framed(*rc::gen::container<std::vector<Step>>(rc::gen::exec(any_step)));
-        const bool same = ScheduledRun().run(steps) == run_one_by_one(steps);
+        const auto steps = with_setup_and_readback(
+            *rc::gen::container<std::vector<Step>>(rc::gen::exec(any_step)));
+        const bool same = ScheduledRun(any_below(2) == 1).run(steps) == run_one_by_one(steps);
         RC_ASSERT(same);
     }));
 }

@@ -21,13 +21,14 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t longest_header = 64 << 20;
 constexpr std::string_view include_word = "include";
 
+/// Whether the text may depend on something that this search does not see, such as the date.
 bool has_hidden_inputs(std::string_view text) {
     constexpr std::array words{"__has_include", "__DATE__", "__TIME", "#import", "?\?=", "?\?/"};
     return std::ranges::any_of(
         words, [&](const char* word) { return text.find(word) != std::string_view::npos; });
 }
 
-/// Joins the lines that end in a backslash. Compilers forgive blanks after it.
+/// Joins the lines that end in a backslash. Compilers allow blanks after the backslash.
 std::string spliced(std::string_view text) {
     std::string joined;
     for (const char letter : text) {
@@ -55,7 +56,7 @@ bool may_open_directive(std::string_view before) {
     return before.ends_with('#') || before.ends_with("*/") || before.ends_with("%:");
 }
 
-/// Drivers do not agree on what these mean in a folder's name.
+/// Drivers do not agree on what quotes and backslashes mean in a folder's name.
 bool has_disputed_quoting(std::string_view folder) {
     return folder.find_first_of("'\"\\") != std::string_view::npos;
 }
@@ -66,7 +67,8 @@ bool may_name_files(std::string_view option) {
 
 class HeaderSearch {
 public:
-    /// These two return false if they cannot tell.
+    // `read_options` and `follow` return false if they cannot find all the files.
+
     bool read_options(std::string_view options) {
         std::istringstream words{std::string(options)};
         while (words >> std::ws && !words.eof()) {
@@ -83,7 +85,7 @@ public:
         return !has_hidden_inputs(options);
     }
 
-    bool follow(std::string_view raw_text, const fs::path& its_folder) {
+    bool follow(std::string_view raw_text, const fs::path& own_folder) {
         const std::string whole = spliced(raw_text);
         const std::string_view text = whole;
         for (std::size_t at = text.find(include_word); at != std::string_view::npos;
@@ -93,7 +95,7 @@ public:
             }
             const std::string_view name = header_name_in(text.substr(at + include_word.size()));
             const auto follow_in = [&](const fs::path& folder) { return visit(folder / name); };
-            if (name.empty() || !follow_in(its_folder) ||
+            if (name.empty() || !follow_in(own_folder) ||
                 !std::ranges::all_of(folders_, follow_in)) {
                 return false;
             }
@@ -110,7 +112,7 @@ private:
             findings_ += '-';
             return true;
         }
-        // A link's own folder decides where its neighbors are sought.
+        // A file's includes are sought beside the file itself, even if it is a symbolic link.
         const fs::path folder = fs::canonical(fs::absolute(file).parent_path(), absent);
         const std::string text = os::read_file(file, longest_header);
         findings_ += base::pack(base::digest(text));

@@ -6,18 +6,20 @@
 
 namespace polyglaze::compute {
 
-/// What a build of OpenCL C depends on beside its text: the contents of every file that it might
-/// include. Safe from any thread.
+/// Finds the files that an OpenCL C source might include, so that their contents can be part of
+/// its cache key. Safe from any thread.
 struct Includes {
-    /// Errs on the safe side: it follows a directive in a comment or a dead branch, into every
-    /// folder where a compiler might look.
+    /// The search errs on the safe side: it also follows directives in comments and dead branches,
+    /// and looks in every folder where a compiler might.
     Includes(std::string_view source, std::string_view options);
 
-    /// Changes whenever any of them does, or appears. Empty if the source includes nothing. There
-    /// is none if only a preprocessor could tell, or if the result depends on the time.
+    /// A hash that changes whenever one of those files changes or appears. It is an empty string
+    /// if the source includes nothing. It is absent if only a preprocessor could find the files,
+    /// or if the build depends on the time.
     std::optional<std::string> fingerprint;
 
-    /// To add to the build's options. NVIDIA's own cache overlooks included files.
+    /// Returns a macro definition with the fingerprint, to append to the build's options. Without
+    /// it NVIDIA's own cache would miss a change in an included file.
     std::string options() const;
 };
 

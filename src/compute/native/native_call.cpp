@@ -8,7 +8,7 @@
 namespace polyglaze::compute {
 namespace {
 
-/// In GL, the way of sampling is a property of the texture.
+/// In GL, the filtering and wrapping are properties of the texture, so they cannot differ.
 void require_one_sampler_for_each_texture(std::span<const KernelParameter> parameters,
                                           std::span<const Argument* const> arguments) {
     std::map<const Storage*, Sampler> samplers;
@@ -31,20 +31,21 @@ NativeCall::NativeCall(std::span<const KernelParameter> parameters,
                        std::span<const Argument* const> arguments, Operands& operands,
                        bool is_opencl)
     : is_opencl_(is_opencl) {
-    slots_.reserve(parameters.size());
+    packed_.reserve(parameters.size());
     for (std::size_t formal = 0; formal < parameters.size(); ++formal) {
         if (arguments[formal] == nullptr) {
-            fail_for_lack_of(parameters[formal]);
+            fail_missing_argument(parameters[formal]);
         }
-        slots_.push_back(slot_for(formal, parameters[formal], *arguments[formal], operands));
+        packed_.push_back(pack_argument(formal, parameters[formal], *arguments[formal], operands));
     }
     if (!is_opencl) {
         require_one_sampler_for_each_texture(parameters, arguments);
     }
 }
 
-NativeCall::Slot NativeCall::slot_for(std::size_t formal, const KernelParameter& parameter,
-                                      const Argument& argument, Operands& operands) {
+NativeCall::PackedArgument NativeCall::pack_argument(std::size_t formal,
+                                                     const KernelParameter& parameter,
+                                                     const Argument& argument, Operands& operands) {
     if (const auto* view = std::get_if<const View*>(&argument.value)) {
         return hal::Binding{.bytes = operands.add(formal, **view, parameter.written, 0).size()};
     }
@@ -72,23 +73,23 @@ NativeCall::Slot NativeCall::slot_for(std::size_t formal, const KernelParameter&
 }
 
 std::string NativeCall::bytes_of(KernelParameter parameter, const Argument& argument) const {
-    // In OpenCL C a vector of three takes the room of four.
-    const auto room_for = [&](std::uint64_t numbers) {
+    // In OpenCL C a vector of three is as large as one of four.
+    const auto padded_size = [&](std::uint64_t numbers) {
         return size_of(parameter.type) * (is_opencl_ && numbers == 3 ? 4 : numbers);
     };
     const auto* raw = std::get_if<std::span<const std::byte>>(&argument.value);
     if (raw != nullptr && !raw->empty() &&
-        (parameter.type == ScalarType::none || raw->size() == room_for(parameter.numbers))) {
+        (parameter.type == ScalarType::none || raw->size() == padded_size(parameter.numbers))) {
         return {reinterpret_cast<const char*>(raw->data()), raw->size()};
     }
     if (parameter.type == ScalarType::none) {
         if (raw != nullptr) {
             base::fail(ErrorCode::invalid_argument, "'{}' is given no bytes", argument.name);
         }
-        parameter.type = std::get<Scalar>(argument.value).type;  // The driver does not tell.
+        parameter.type = std::get<Scalar>(argument.value).type;  // The driver reports no type.
         parameter.numbers = 1;
     }
-    std::string bytes(room_for(parameter.numbers), '\0');
+    std::string bytes(padded_size(parameter.numbers), '\0');
     store_numbers(argument, parameter, std::as_writable_bytes(std::span(bytes)).data());
     return bytes;
 }
@@ -107,15 +108,15 @@ hal::FencePtr NativeCall::issue(const runtime::Resources& resources, const hal::
                                 const Triple& /*all*/) const {
     base::SmallVector<hal::Argument, 8> arguments;
     auto memory = resources.memory.begin();
-    for (const Slot& slot : slots_) {
-        if (const auto* binding = std::get_if<hal::Binding>(&slot)) {
+    for (const PackedArgument& argument : packed_) {
+        if (const auto* binding = std::get_if<hal::Binding>(&argument)) {
             arguments.push_back(hal::Binding{*memory++, binding->bytes, binding->sampler});
-        } else if (const auto* bytes = std::get_if<std::string>(&slot)) {
+        } else if (const auto* bytes = std::get_if<std::string>(&argument)) {
             arguments.push_back(std::as_bytes(std::span(*bytes)));
-        } else if (const auto* sampler = std::get_if<Sampler>(&slot)) {
+        } else if (const auto* sampler = std::get_if<Sampler>(&argument)) {
             arguments.push_back(*sampler);
         } else {
-            arguments.push_back(std::get<LocalMemory>(slot));
+            arguments.push_back(std::get<LocalMemory>(argument));
         }
     }
     const std::shared_ptr<const KernelBuild> build = builds->on(resources.device);

@@ -14,16 +14,17 @@ public:
                         const Triple& all) const override;
 
 private:
-    /// A binding takes the next of the task's memory. Short values need no allocation in a string.
-    using Slot = std::variant<hal::Binding, std::string, Sampler, LocalMemory>;
+    /// Each binding gets the next of the task's memory objects when it is issued. The bytes of a
+    /// value are kept in a string, which needs no allocation for a short one.
+    using PackedArgument = std::variant<hal::Binding, std::string, Sampler, LocalMemory>;
 
-    Slot slot_for(std::size_t formal, const KernelParameter& parameter, const Argument& argument,
-                  Operands& operands);
+    PackedArgument pack_argument(std::size_t formal, const KernelParameter& parameter,
+                                 const Argument& argument, Operands& operands);
     std::string bytes_of(KernelParameter parameter, const Argument& argument) const;
     Sampler checked(std::string_view name, const Sampler& sampler) const;
 
     bool is_opencl_;
-    std::vector<Slot> slots_;
+    std::vector<PackedArgument> packed_;
 };
 
 }  // namespace polyglaze::compute

@@ -43,7 +43,8 @@ std::unique_ptr<hal::Program> build_native(const NativeSource& source, const Inc
         {format, source.bytes, {}, source.entry_point, source.options, true});
 }
 
-/// What the drivers have told of a kernel: the first one's word, which the others must bear out.
+/// The kernel's parameters, as the first driver to build it reported them. Every later driver must
+/// report the same.
 class Reflections {
 public:
     const Kernel::Interface* kernel_interface() const { return known_; }
@@ -78,8 +79,8 @@ private:
     std::atomic<const Kernel::Interface*> known_ = nullptr;
 };
 
-/// A program that is loaded from its binary may no longer know its parameters, so they are kept
-/// in its metadata.
+/// Builds the kernel, or loads it from the cache. A program that is loaded from its binary may no
+/// longer know its parameters, so they are cached in its metadata.
 NativeBuild load_native(runtime::Cache& cache, const runtime::DevicePtr& device,
                         const NativeSource& source, const Includes& includes,
                         const std::string& identity, Reflections& reflections) {
@@ -87,7 +88,7 @@ NativeBuild load_native(runtime::Cache& cache, const runtime::DevicePtr& device,
     const auto build = [&] {
         std::unique_ptr<hal::Program> built = build_native(source, includes, *device);
         const hal::Reflection found = built->reflect();
-        // A header may have changed since the kernel was made.
+        // If a header has changed since the kernel was made, the binary does not match its key.
         const bool is_for_disk = source.language != Language::opencl_binary &&
                                  includes.fingerprint &&
                                  includes.fingerprint == includes_of(source).fingerprint;
@@ -103,19 +104,20 @@ NativeBuild load_native(runtime::Cache& cache, const runtime::DevicePtr& device,
     return native;
 }
 
-/// Where it is not known what a source includes, each such kernel is a new one.
+/// Returns the kernel's identity in the cache. If it is not known what the source includes, the
+/// identity is unique, so that the kernel is built anew.
 std::string identity_of(const NativeSource& source, const Includes& includes) {
-    static std::atomic<std::uint64_t> editions = 0;
+    static std::atomic<std::uint64_t> unique_number = 0;
     return base::pack(std::string_view("native"), source.language, source.bytes, source.entry_point,
                       source.options, includes.fingerprint.value_or(""),
-                      includes.fingerprint ? 0 : ++editions);
+                      includes.fingerprint ? 0 : ++unique_number);
 }
 
 class NativeKernel final : public Kernel {
 public:
     NativeKernel(runtime::Cache& cache, NativeSource source, std::string name)
         : Kernel(std::move(name),
-                 source.language == Language::glsl ? Parts::never : Parts::with_own_group_ids),
+                 source.language == Language::glsl ? Splitting::never : Splitting::global_ids_only),
           is_opencl_(source.language != Language::glsl) {
         const Includes includes = includes_of(source);
         const std::string identity = identity_of(source, includes);

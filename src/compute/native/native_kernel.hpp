@@ -13,7 +13,8 @@ struct NativeSource {
     std::string options;
 };
 
-/// A kernel that goes to its own API's driver as it is, when a device first needs it.
+/// Makes a kernel whose source goes unchanged to its own API's driver, when a device first needs
+/// it.
 KernelPtr load_native_kernel(runtime::Cache& cache, NativeSource source, std::string name);
 
 }  // namespace polyglaze::compute

@@ -10,7 +10,7 @@ namespace {
 using compiler::Formal;
 using compiler::Resource;
 
-/// Of the offsets at which the code can address a buffer.
+/// Generated code can address a buffer at offsets that are multiples of this.
 constexpr std::uint64_t offset_alignment = 16;
 
 void require_size(std::string_view name, std::uint64_t bytes, const Resource& resource) {
@@ -60,6 +60,7 @@ compiler::Variant::Choice default_choice(const Resource& resource) {
     return {.by_value = resource.contents_word != 0, .format = resource.format};
 }
 
+/// Checks each argument against its resource, and stores it in the call's words or operands.
 class PortableCall::Binder {
 public:
     Binder(PortableCall& call, const compiler::Signature& signature,
@@ -71,7 +72,7 @@ public:
           operands_(operands),
           variant_(variant) {}
 
-    /// A resource's formals stand side by side, and the constants come last.
+    /// The formals of one resource are adjacent, and the specialization constants come last.
     void bind_all() {
         const std::vector<Formal>& formals = signature_.formals;
         for (std::size_t first = 0, end = 0; first < formals.size(); first = end) {
@@ -111,7 +112,7 @@ private:
 
     const Argument& required(std::size_t formal) const {
         if (arguments_[formal] == nullptr) {
-            fail_for_lack_of(signature_.formals[formal].parameter);
+            fail_missing_argument(signature_.formals[formal].parameter);
         }
         return *arguments_[formal];
     }

@@ -15,8 +15,8 @@ using compiler::KernelModule;
 using compiler::Variant;
 using ModulePtr = std::shared_ptr<const KernelModule>;
 
-ModulePtr compile_through(runtime::Cache& cache, const compiler::KernelSource& source,
-                          const std::string& identity, const std::string& name) {
+ModulePtr compile_cached(runtime::Cache& cache, const compiler::KernelSource& source,
+                         const std::string& identity, const std::string& name) {
     const auto make = [&]() -> runtime::Cache::Made<KernelModule> {
         const auto start = base::Clock::now();
         auto module = std::make_shared<const KernelModule>(compiler::compile_kernel(source, name));
@@ -26,7 +26,8 @@ ModulePtr compile_through(runtime::Cache& cache, const compiler::KernelSource& s
     const auto restore = [](std::string_view bytes) {
         return std::make_shared<const KernelModule>(base::Unpacker(bytes).next<KernelModule>());
     };
-    // The name keeps apart the errors that memory remembers, since they quote it.
+    // The cache remembers errors in memory, and they quote the kernel's name. So the name is part
+    // of the key there, but not on disk.
     return cache.get<KernelModule>({identity, base::digest(name)[0]}, make, restore);
 }
 
@@ -44,12 +45,12 @@ BuiltKernel build_variant(runtime::Cache& cache, const runtime::DevicePtr& devic
 class PortableKernel final : public Kernel {
 public:
     PortableKernel(runtime::Cache& cache, compiler::KernelSource source, std::string name)
-        : Kernel(std::move(name), Parts::unnoticed),
+        : Kernel(std::move(name), Splitting::transparent),
           cache_(cache),
           source_(std::move(source)),
           identity_(base::pack(std::string_view("kernel"), source_.bytes, source_.is_spirv,
                                source_.entry_point, source_.constants)),
-          module_(compile_through(cache, source_, identity_, this->name())),
+          module_(compile_cached(cache, source_, identity_, this->name())),
           interface_(module_->signature.formals, module_->signature.group_size) {}
 
     const Interface* kernel_interface() const override { return &interface_; }

@@ -5,7 +5,8 @@
 
 namespace polyglaze::compute {
 
-/// A compute shader in GLSL or SPIR-V, which our compiler translates for each device.
+/// Makes a kernel from a compute shader in GLSL or SPIR-V. Our compiler translates it for each
+/// device that needs it.
 KernelPtr load_portable_kernel(runtime::Cache& cache, compiler::KernelSource source,
                                std::string name);
 
