@@ -86,6 +86,14 @@ SYSTEM_CALL = re.compile(
     r"|posix_\w+|pthread_\w+|realpath|setenv|unsetenv)\("
 )
 
+# The driver interface names no API, except in its list of languages. Nor do the files that find
+# and probe devices, and the runtime knows the drivers only through their registry.
+API_NAME = re.compile(r"\bE?GL\b|opengl|opencl|glsl|\bspir|vulkan|cuda|\b[cg]l_", re.IGNORECASE)
+DISCOVERY = ("device_list", "probe", "process")
+API_NEUTRAL = ("src/hal/", *(f"src/runtime/devices/{stem}" for stem in DISCOVERY))
+LIST_OF_LANGUAGES = "src/hal/code_format.hpp"
+DRIVERS_HEADER = re.compile(r'^#include "(drivers/\w+/.+)"', re.MULTILINE)
+
 INCLUDE = re.compile(r'^#include (["<])(.+)[">]', re.MULTILINE)
 
 
@@ -120,6 +128,10 @@ def faults_in(path: Path) -> Iterator[str]:
             fine = header.split("/")[0] in allowed or header in PLAIN or is_beside(path, header)
         if not fine:
             yield f"{name} may not include {header}"
+    if name.startswith(API_NEUTRAL) and name != LIST_OF_LANGUAGES:
+        yield from (f"{name} may not name an API: {word}" for word in API_NAME.findall(text))
+    if name.startswith("src/runtime/"):
+        yield from (f"{name} may not include {header}" for header in DRIVERS_HEADER.findall(text))
     if "boost/container/" in text and name != "src/base/small_vector.hpp":
         yield f"{name} must take its small vectors from base/small_vector.hpp"
     if not name.startswith("src/os/"):

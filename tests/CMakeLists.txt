@@ -61,6 +61,7 @@ function(polyglaze_add_device_tests name target)
 endfunction()
 
 add_subdirectory(image)
+add_subdirectory(drivers)
 add_subdirectory(runtime)
 add_subdirectory(device)
 add_subdirectory(compute)

@@ -18,10 +18,10 @@
 namespace polyglaze::probe {
 namespace {
 
-using runtime::ProbeNews;
+using runtime::ProbeMessage;
 
-void tell(ProbeNews news, const std::string& text = {}) {
-    os::send_to_parent(static_cast<char>(news) + text);
+void tell(ProbeMessage kind, const std::string& text = {}) {
+    os::send_to_parent(static_cast<char>(kind) + text);
 }
 
 /// Tells of the libraries that have been loaded since it was made, each once.
@@ -35,7 +35,7 @@ public:
     void tell_new_files() {
         for (const std::string& file : os::loaded_libraries()) {
             if (known_.insert(file).second) {
-                tell(ProbeNews::file, file);
+                tell(ProbeMessage::file, file);
             }
         }
     }
@@ -48,7 +48,7 @@ void load(const std::string& library) {
     try {
         const os::SharedLibrary driver(library);
     } catch (const Error&) {
-        tell(ProbeNews::unloadable);
+        tell(ProbeMessage::unloadable);
     }
 }
 
@@ -56,11 +56,11 @@ void load(const std::string& library) {
 void probe(const std::string& library, std::span<char*> apis) {
     const runtime::DeviceList& list = runtime::devices();
     FileWatch watch;
-    tell(ProbeNews::step, "while it was loaded");
+    tell(ProbeMessage::step, "while it was loaded");
     load(library);
     watch.tell_new_files();
 
-    tell(ProbeNews::step, "while it listed its devices");
+    tell(ProbeMessage::step, "while it listed its devices");
     std::vector<runtime::DevicePtr> devices;
     for (const char* api : apis) {
         std::ranges::copy(list.all_of(api), std::back_inserter(devices));
@@ -69,15 +69,15 @@ void probe(const std::string& library, std::span<char*> apis) {
 
     runtime::DeviceLabels labels;
     for (const Device& device : Internals::wrap(devices)) {
-        tell(ProbeNews::step, "in a self-test on " + device.info().name);
+        tell(ProbeMessage::step, "in a self-test on " + device.info().name);
         const Result result = self_test(device);
-        tell(result == Result::wrong ? ProbeNews::rejected : ProbeNews::accepted,
+        tell(result == Result::wrong ? ProbeMessage::rejected : ProbeMessage::accepted,
              labels.next(device.info()));
         if (result == Result::failed) {
-            tell(ProbeNews::untested);
+            tell(ProbeMessage::untested);
         }
     }
-    tell(ProbeNews::end);
+    tell(ProbeMessage::end);
 }
 
 }  // namespace

@@ -2,7 +2,8 @@
 
 #include "api/internals.hpp"
 #include "base/fail.hpp"
-#include "drivers/opencl/adoption.hpp"
+#include "drivers/gl/driver.hpp"
+#include "drivers/opencl/driver.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze {
@@ -11,15 +12,15 @@ Device adopt_gl_context(const GlLoader& loader, GlDispatch dispatch) {
     if (!loader) {
         base::fail(ErrorCode::invalid_argument, "the loader of GL's functions is null");
     }
-    return Internals::wrap(runtime::adopt_gl_context(loader, dispatch));
+    return Internals::wrap(runtime::adopt(gl::ExternalContext{loader, dispatch}).front());
 }
 
 std::vector<Device> adopt_opencl_context(void* context) {
-    return Internals::wrap(runtime::adopt_opencl_context(context));
+    return Internals::wrap(runtime::adopt(opencl::ExternalContext{context}));
 }
 
 Device adopt_opencl_context(void* context, void* queue) {
-    return Internals::wrap(runtime::adopt_opencl_queue(context, queue));
+    return Internals::wrap(runtime::adopt(opencl::ExternalContext{context, queue}).front());
 }
 
 OpenClHandles opencl_handles(const Device& device) {

@@ -59,7 +59,7 @@ const GLubyte* string_without_vertex_arrays(GLenum name) {
 }
 
 GLenum reset_status() {
-    return GlSpy::feigns_reset ? GL_UNKNOWN_CONTEXT_RESET : GL_NO_ERROR;
+    return GlSpy::reports_reset ? GL_UNKNOWN_CONTEXT_RESET : GL_NO_ERROR;
 }
 
 }  // namespace
@@ -102,14 +102,14 @@ void GlContext::make_none_current() {
 void* GlSpy::load(const char* name) {
     static const std::map<std::string, void*> spies{
         {"glGetIntegerv", counted<glGetIntegerv, &queries>()},
-        {"glGenBuffers", counted<glGenBuffers, &makings>()},
-        {"glGenTextures", counted<glGenTextures, &makings>()},
-        {"glGenFramebuffers", counted<glGenFramebuffers, &makings>()},
-        {"glGenVertexArrays", counted<glGenVertexArrays, &makings>()},
-        {"glCreateProgram", counted<glCreateProgram, &makings>()},
-        {"glCreateShader", counted<glCreateShader, &makings>()},
-        {"glFenceSync", counted<glFenceSync, &makings>()},
-        {"glGetUniformLocation", counted<glGetUniformLocation, &makings>()},
+        {"glGenBuffers", counted<glGenBuffers, &creations>()},
+        {"glGenTextures", counted<glGenTextures, &creations>()},
+        {"glGenFramebuffers", counted<glGenFramebuffers, &creations>()},
+        {"glGenVertexArrays", counted<glGenVertexArrays, &creations>()},
+        {"glCreateProgram", counted<glCreateProgram, &creations>()},
+        {"glCreateShader", counted<glCreateShader, &creations>()},
+        {"glFenceSync", counted<glFenceSync, &creations>()},
+        {"glGetUniformLocation", counted<glGetUniformLocation, &creations>()},
         {"glDeleteBuffers", counted<glDeleteBuffers, &deletions>()},
         {"glDeleteTextures", counted<glDeleteTextures, &deletions>()},
         {"glDeleteProgram", counted<glDeleteProgram, &deletions>()},
@@ -124,7 +124,7 @@ void* GlSpy::load(const char* name) {
 }
 
 void GlTest::TearDown() {
-    GlSpy::feigns_reset = false;
+    GlSpy::reports_reset = false;
     device.release();
     EXPECT_EQ(glGetError(), GL_NO_ERROR);
 }

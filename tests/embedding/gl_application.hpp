@@ -38,11 +38,11 @@ private:
 struct GlSpy {
     static void* load(const char* name);
 
-    inline static int queries = 0;  ///< Of integers.
-    inline static int makings = 0;  ///< Of objects, and looking up locations.
-    inline static int units = 0;    ///< How many texture units, counted from the first.
+    inline static int queries = 0;    ///< Of integers.
+    inline static int creations = 0;  ///< Of objects, and looking up locations.
+    inline static int units = 0;      ///< How many texture units, counted from the first.
     inline static int deletions = 0;
-    inline static bool feigns_reset = false;
+    inline static bool reports_reset = false;
 };
 
 /// An application with a current context, and a device in it. It must leave no GL error behind.

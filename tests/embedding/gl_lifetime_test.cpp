@@ -72,9 +72,9 @@ TEST_P(GlLifetime, ALossThatIsNotReportedIsNoticedAndHarmsNothing) {
 
 TEST_P(GlLifetime, ALossThatTheDriverReportsNeedsNoCall) {
     const Image kept = keep_on_device();
-    GlSpy::feigns_reset = true;
+    GlSpy::reports_reset = true;
     EXPECT_TRUE(raises([&] { render(kept); }, {ErrorCode::device_lost}));
-    GlSpy::feigns_reset = false;
+    GlSpy::reports_reset = false;
 
     replace_context();
     EXPECT_TRUE(matches(render(softened(photo.image())), softened(photo)));

@@ -10,7 +10,7 @@ namespace {
 
 using Snapshot = std::map<std::string, std::array<GLint, 4>>;
 
-constexpr GLuint odd_units = 4;
+constexpr GLuint used_units = 4;
 
 class GlState : public GlTest {
 protected:
@@ -76,14 +76,14 @@ protected:
         return program;
     }
 
-    void bind_odd_objects() const {
+    void bind_unusual_objects() const {
         glUseProgram(make_program());
         if (since(30, 30)) {
             GLuint array = 0;
             glGenVertexArrays(1, &array);
             glBindVertexArray(array);
         }
-        for (GLuint unit = 0; unit < odd_units; ++unit) {
+        for (GLuint unit = 0; unit < used_units; ++unit) {
             glActiveTexture(GL_TEXTURE0 + unit);
             make_texture(photo);
             if (since(33, 30)) {  // Its filter needs mipmaps, which no texture here has.
@@ -102,7 +102,7 @@ protected:
         }
     }
 
-    static void set_odd_values() {
+    static void set_unusual_values() {
         std::ranges::for_each(capabilities(), glEnable);
         for (const GLenum store : pixel_stores()) {
             glPixelStorei(store, 8);
@@ -128,7 +128,7 @@ protected:
 
     static void add_units(Snapshot& state, GLuint texture) {
         const GLint active = state[std::to_string(GL_ACTIVE_TEXTURE)][0];
-        for (GLuint unit = 0; unit < odd_units; ++unit) {
+        for (GLuint unit = 0; unit < used_units; ++unit) {
             const std::string name = "unit " + std::to_string(unit);
             glActiveTexture(GL_TEXTURE0 + unit);
             glGetIntegerv(GL_TEXTURE_BINDING_2D, state[name].data());
@@ -143,7 +143,7 @@ protected:
         glBindTexture(GL_TEXTURE_2D, texture);
         glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, state["filter"].data());
         glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, state["wrap"].data());
-        glBindTexture(GL_TEXTURE_2D, state["unit " + std::to_string(odd_units - 1)][0]);
+        glBindTexture(GL_TEXTURE_2D, state["unit " + std::to_string(used_units - 1)][0]);
         glActiveTexture(active);
     }
 
@@ -180,7 +180,7 @@ protected:
 };
 POLYGLAZE_GL_SUITE(GlState);
 
-TEST_P(GlState, OddStateAndAPendingErrorAreHarmlessAndKept) {
+TEST_P(GlState, UnusualStateAndAPendingErrorAreHarmlessAndKept) {
     const GLuint input = make_texture(photo);
     const GLuint screen = make_texture(Bitmap(size, rgba8));
     const GLuint drawn_to = make_framebuffer(screen);
@@ -188,8 +188,8 @@ TEST_P(GlState, OddStateAndAPendingErrorAreHarmlessAndKept) {
         make_framebuffer(input);
         glBindFramebuffer(GL_DRAW_FRAMEBUFFER, drawn_to);
     }
-    bind_odd_objects();
-    set_odd_values();
+    bind_unusual_objects();
+    set_unusual_values();
     const Snapshot before = snapshot(input);
     ASSERT_EQ(glGetError(), GL_NO_ERROR);
     glLineWidth(-1);
@@ -225,13 +225,13 @@ TEST_P(GlState, AFrameMakesNoObjectAndTouchesOnlyTheUnitsThatItUses) {
     const auto frame = [&] { softened(source.image()).apply(curve).render(result); };
     frame();
 
-    GlSpy::makings = GlSpy::queries = GlSpy::units = 0;
+    GlSpy::creations = GlSpy::queries = GlSpy::units = 0;
     frame();
     const int queries = std::exchange(GlSpy::queries, 0);
     for (int round = 0; round < 20; ++round) {
         frame();
     }
-    EXPECT_EQ(GlSpy::makings, 0);
+    EXPECT_EQ(GlSpy::creations, 0);
     EXPECT_LE(GlSpy::units, 2);
     EXPECT_EQ(GlSpy::queries, 20 * queries);
     EXPECT_LT(queries, 100);

@@ -36,7 +36,7 @@ TEST_P(GlSurfaces, TextureToTexture) {
     EXPECT_TRUE(same_bytes(read_texture(input), photo));
 }
 
-TEST_P(GlSurfaces, EachRenderReadsATextureAfresh) {
+TEST_P(GlSurfaces, EachRenderReadsATexturesCurrentPixels) {
     const GLuint texture = make_texture(photo);
     const Image image = surface_of(texture).image();
     EXPECT_TRUE(same_bytes(render(image), photo));
@@ -63,7 +63,7 @@ TEST_P(GlSurfaces, TheBoundFramebufferMayHoldASource) {
     EXPECT_TRUE(matches(read_texture(texture), upside_down(reference::decode(photo))));
 }
 
-TEST_P(GlSurfaces, FurtherDrawBuffersAndATexturesSwizzleAndBaseLevelPlayNoPart) {
+TEST_P(GlSurfaces, FurtherDrawBuffersAndATexturesSwizzleAndBaseLevelAreIgnored) {
     if (!since(33, 32)) {
         GTEST_SKIP() << "this context lacks some of them";
     }

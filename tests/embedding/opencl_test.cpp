@@ -25,7 +25,7 @@ cl_uint references(cl_int (*get)(Handle, cl_uint, std::size_t, void*, std::size_
 }
 
 /// Every device of the preferred OpenCL platform.
-std::vector<cl_device_id> platforms_devices() {
+std::vector<cl_device_id> devices_of_best_platform() {
     auto* const platform =
         static_cast<cl_platform_id>(opencl_handles(Device::find("opencl")).platform);
     cl_uint count = 0;
@@ -64,12 +64,12 @@ struct ClApplication {
                 references(clGetMemObjectInfo, buffer, CL_MEM_REFERENCE_COUNT)};
     }
 
-    std::vector<cl_device_id> devices = platforms_devices();
+    std::vector<cl_device_id> devices = devices_of_best_platform();
     Shared<cl_context> context;
     Shared<cl_command_queue> queue;
 };
 
-class LentOpenCl : public testing::Test {
+class ExternalOpenCl : public testing::Test {
 protected:
     static constexpr Size size{37, 21};
 
@@ -86,7 +86,7 @@ protected:
     Picture blurred = reference::blur(reference::decode(photo), 2);
 };
 
-TEST_F(LentOpenCl, ReferenceCountsAreAsBeforeAndItsObjectsStillWork) {
+TEST_F(ExternalOpenCl, ReferenceCountsAreAsBeforeAndItsObjectsStillWork) {
     for (int round = 0; round < 3; ++round) {
         const ClApplication application;
         const Shared<cl_mem> buffer = application.make_buffer(photo);
@@ -101,8 +101,8 @@ TEST_F(LentOpenCl, ReferenceCountsAreAsBeforeAndItsObjectsStillWork) {
             clFinish(application.queue.get());
         }
         // A driver's threads let go of a finished command a moment later.
-        for (int patience = 500; patience > 0 && application.counts(buffer.get()) != before;
-             --patience) {
+        for (int attempts = 500; attempts > 0 && application.counts(buffer.get()) != before;
+             --attempts) {
             std::this_thread::sleep_for(std::chrono::milliseconds(10));
         }
         EXPECT_EQ(application.counts(buffer.get()), before);
@@ -110,7 +110,7 @@ TEST_F(LentOpenCl, ReferenceCountsAreAsBeforeAndItsObjectsStillWork) {
     }
 }
 
-TEST_F(LentOpenCl, OurWorkTakesItsPlaceInTheQueue) {
+TEST_F(ExternalOpenCl, OurWorkKeepsItsOrderInTheApplicationsQueue) {
     for (const cl_command_queue_properties order : {0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE}) {
         const ClApplication application(order);
         const Shared<cl_mem> input = application.make_buffer(blank);
@@ -132,7 +132,7 @@ TEST_F(LentOpenCl, OurWorkTakesItsPlaceInTheQueue) {
     }
 }
 
-TEST_F(LentOpenCl, EachDeviceOfAContextWorksWithoutAQueue) {
+TEST_F(ExternalOpenCl, EachDeviceOfAContextWorksWithoutAQueue) {
     const ClApplication application;
     const std::vector<Device> devices = adopt_opencl_context(application.context.get());
     ASSERT_EQ(devices.size(), application.devices.size());
@@ -144,7 +144,7 @@ TEST_F(LentOpenCl, EachDeviceOfAContextWorksWithoutAQueue) {
     }
 }
 
-TEST_F(LentOpenCl, TheDeviceKeepsWhatTheApplicationLetsGo) {
+TEST_F(ExternalOpenCl, TheDeviceRetainsWhatTheApplicationReleases) {
     auto application = std::make_unique<ClApplication>();
     const Device device =
         adopt_opencl_context(application->context.get(), application->queue.get());
@@ -157,7 +157,7 @@ TEST_F(LentOpenCl, TheDeviceKeepsWhatTheApplicationLetsGo) {
     EXPECT_EQ(report.devices, std::vector{device});
 }
 
-TEST_F(LentOpenCl, TheApplicationCanWorkInOurContext) {
+TEST_F(ExternalOpenCl, TheApplicationCanWorkInOurContext) {
     const Device device = Device::find("opencl");
     const Image kept = photo.image().apply("blur").render_to_device(rgba8, {.devices = {device}});
     Bitmap result(size, rgba8);
@@ -174,7 +174,7 @@ TEST_F(LentOpenCl, TheApplicationCanWorkInOurContext) {
     EXPECT_TRUE(matches(result, blurred));
 }
 
-TEST_F(LentOpenCl, WrongHandlesAreRefused) {
+TEST_F(ExternalOpenCl, WrongHandlesAreRefused) {
     const ClApplication application;
     const ClApplication other;
     const auto is_refused = [](const std::function<void()>& call, const std::string& word) {

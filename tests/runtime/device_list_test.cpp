@@ -50,7 +50,7 @@ TEST(DeviceChoice, PrefersDiscreteGpusAndNumbersEachApisDevices) {
 
 TEST(DeviceChoice, ASecondProcessStartsOnlyTheDriverOfTheBest) {
     const ScratchFolder folder;
-    const auto drivers_started = [&](std::string_view surroundings, const std::string& cpu) {
+    const auto drivers_started = [&](std::string_view environment, const std::string& cpu) {
         int started = 0;
         const auto driver = [&](const std::string& api, const std::string& name) {
             hal::Adapter adapter = fake_adapter(name, DeviceKind::cpu);
@@ -61,14 +61,14 @@ TEST(DeviceChoice, ASecondProcessStartsOnlyTheDriverOfTheBest) {
                                       }};
         };
         const DeviceList list({driver("fake", cpu), driver("other", "llvmpipe")},
-                              {folder.path(), 1 << 20}, surroundings);
+                              {folder.path(), 1 << 20}, environment);
         EXPECT_EQ(list.find("auto")->info().name, cpu);
         return started;
     };
-    EXPECT_EQ(drivers_started("as ever", "Xeon"), 2);
-    EXPECT_EQ(drivers_started("as ever", "Xeon"), 1);
+    EXPECT_EQ(drivers_started("unchanged", "Xeon"), 2);
+    EXPECT_EQ(drivers_started("unchanged", "Xeon"), 1);
     EXPECT_EQ(drivers_started("with a new card", "Xeon"), 2);
-    EXPECT_EQ(drivers_started("as ever", "EPYC"), 2);
+    EXPECT_EQ(drivers_started("unchanged", "EPYC"), 2);
 }
 
 /// Processes that share a cache, and a driver with one device from each of several vendors.
@@ -130,7 +130,7 @@ TEST_F(SeveralVendors, ABetterOneThatAListingShowsIsPreferredNextTime) {
     EXPECT_EQ(next_process().find("auto")->info().name, "nvidia");
 }
 
-TEST_F(SeveralVendors, SoIsAnEqualOneThatComesEarlier) {
+TEST_F(SeveralVendors, AnEqualOneThatComesEarlierIsPreferredNextTime) {
     install("able", DeviceKind::accelerator);
     std::swap(installed.front(), installed.back());
     const DeviceList list = next_process();
@@ -174,7 +174,7 @@ TEST(DeviceChoice, SelectsSeveralInTheOrderGivenAndEachOnce) {
     EXPECT_TRUE(raises([&] { list.select("gpu,"); }, {ErrorCode::invalid_argument}, {"empty"}));
 }
 
-TEST(DeviceChoice, WithNoDeviceTheErrorGivesTheReasonsAndTheMend) {
+TEST(DeviceChoice, WithNoDeviceTheErrorGivesTheReasonsAndWhatToInstall) {
     const DeviceList list = list_of({.unusable = {{"fake", "Clover", "it has no device"}}});
 
     EXPECT_TRUE(raises([&] { list.find("auto"); }, {ErrorCode::no_device}, {"Clover: it has no"}));
@@ -217,6 +217,21 @@ TEST(DeviceChoice, ADeviceOpensOnceAndOnlyWhenItIsNeeded) {
     device->device_memory().take(1);
     device->pinned_memory().take(1);
     EXPECT_EQ(openings, 1);
+}
+
+TEST(DeviceChoice, ListsWithOneTableShareTheDevicesThatHaveAHandle) {
+    int card = 0;
+    hal::Adapter with_handle = fake_adapter("With a handle");
+    with_handle.native_handle = &card;
+    const hal::Discovery found{{with_handle, fake_adapter("Without")}};
+    const std::vector<DeviceList::Driver> drivers{{{"fake"}, [&](const auto&) { return found; }}};
+    const auto table = std::make_shared<runtime::DeviceTable>();
+    const DeviceList first(drivers, {{}, 0}, "", table);
+    const DeviceList second(drivers, {{}, 0}, "", table);
+
+    EXPECT_EQ(first.find("fake:0"), second.find("fake:0"));
+    EXPECT_NE(first.find("fake:1"), second.find("fake:1"));
+    EXPECT_NE(first.find("fake:0"), DeviceList(drivers).find("fake:0"));
 }
 
 TEST(DeviceChoice, OneCardIsRecognizedThroughTwoDrivers) {

@@ -5,6 +5,7 @@
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
 #include "drivers/gl/api.hpp"
+#include "drivers/gl/driver.hpp"
 #include "os/shared_library.hpp"
 #include "report.hpp"
 #include "runtime/devices/process.hpp"
@@ -137,7 +138,7 @@ private:
             return halide_opengl_get_proc_address(user_context, name);
         };
         return adopted_.emplace_front(
-            std::make_shared<Queue>(runtime::adopt_gl_context(load, dispatch_)));
+            std::make_shared<Queue>(runtime::adopt(gl::ExternalContext{load, dispatch_}).front()));
     }
 
     /// Opens a duplicate of the library's device, so that releasing it does not affect the

@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
+#include "drivers/opencl/driver.hpp"
 #include "drivers/opencl/memory.hpp"
 #include "opencl/device_choice.hpp"
 #include "os/signal_guard.hpp"
@@ -169,12 +170,12 @@ private:
 }  // namespace
 
 OpenClQueue::OpenClQueue(cl_context context, cl_command_queue cl_queue)
-    : Queue(runtime::adopt_opencl_queue(context, cl_queue)),
+    : Queue(runtime::adopt(opencl::ExternalContext{context, cl_queue}).front()),
       context_(context),
       cl_queue_(cl_queue),
       device_id_(opencl::query<cl_device_id>(opencl::api(cl_queue).clGetCommandQueueInfo, cl_queue,
                                              CL_QUEUE_DEVICE)),
-      finisher_(device_id_),
+      waiter_(device_id_),
       alignment_(std::max(
           opencl::device_property<cl_uint>(device_id_, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U)) {}
 
@@ -196,7 +197,7 @@ std::shared_ptr<hal::Memory> OpenClQueue::window(hal::Memory& whole, const runti
 
 /// This also waits for the application's own commands in the queue.
 void OpenClQueue::finish() {
-    finisher_.finish(cl_queue_);
+    waiter_.finish(cl_queue_);
 }
 
 ContextProvider& opencl_contexts() {

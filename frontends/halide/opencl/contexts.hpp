@@ -1,7 +1,7 @@
 #pragma once
 
 #include "drivers/opencl/device.hpp"
-#include "drivers/opencl/finisher.hpp"
+#include "drivers/opencl/queue_waiter.hpp"
 #include "queue.hpp"
 
 namespace polyglaze::halide {
@@ -29,7 +29,7 @@ private:
     cl_context context_;
     cl_command_queue cl_queue_;
     cl_device_id device_id_;
-    opencl::Finisher finisher_;
+    opencl::QueueWaiter waiter_;
     std::uint64_t alignment_;
 };
 

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "dispatch/entry.hpp"
 #include "drivers/opencl/discovery.hpp"
+#include "drivers/opencl/driver.hpp"
 #include "os/environment.hpp"
 #include "runtime/devices/process.hpp"
 
@@ -96,7 +97,7 @@ Platform& platform() {
 }
 
 void Platform::find_devices() {
-    const runtime::DeviceList& list = runtime::opencl_devices();
+    const runtime::DeviceList& list = runtime::devices_without_loader(opencl::api_name);
     const std::string selection = os::environment("POLYGLAZE_DEVICE").value_or("all");
     const RealDevices chosen = list.select(selection);
     const bool is_named = base::lower_case(base::trim(selection)) != "all";

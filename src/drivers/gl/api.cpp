@@ -8,7 +8,7 @@
 namespace polyglaze::gl {
 namespace {
 
-/// What a group's functions add to their names in a context. Null if the context lacks them.
+/// The suffix, such as "EXT", of a group of functions in a context. Null if the context lacks them.
 using Suffix = const char*;
 
 struct Extension {
@@ -38,6 +38,7 @@ struct Groups {
     Suffix indexed = suffix_for(gl, 30, 32, {{"GL_OES_draw_buffers_indexed", "OES"}});
     Suffix levels = suffix_for(gl, 0, 31);
     Suffix doubles = suffix_for(gl, 40, never);
+    Suffix sync = suffix_for(gl, 32, 30);
     Suffix compute = suffix_for(gl, 43, 31);
     Suffix framebuffers = suffix_for(
         gl, 30, 20, {{"GL_ARB_framebuffer_object", ""}, {"GL_EXT_framebuffer_object", "EXT"}});
@@ -94,7 +95,7 @@ Api::Api(const Loader& loader) {
     }
 }
 
-/// The text is such as "4.6.0 NVIDIA 550.54" or "OpenGL ES 3.2 Mesa 22.3.6".
+/// Parses a text such as "4.6.0 NVIDIA 550.54" or "OpenGL ES 3.2 Mesa 22.3.6".
 void Api::read_version() {
     const std::string version = text(GL_VERSION);
     if (version.empty()) {

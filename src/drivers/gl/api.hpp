@@ -10,7 +10,8 @@
 
 // The raw GL API of one context: desktop GL from 2.1 on, or ES from 2.0 on.
 
-// Each function with the group of `api.cpp` that says which contexts have it, and by what name.
+// Every function that we call, with its group. The groups in api.cpp say which contexts have a
+// function, and with which suffix.
 // clang-format off
 #define POLYGLAZE_GL_FUNCTIONS(X) \
     X(core, ActiveTexture) X(core, AttachShader) X(core, BindAttribLocation) X(core, BindBuffer) \
@@ -38,14 +39,15 @@
     X(version3, GetStringi) X(version3, Uniform1uiv) X(version3, Uniform2uiv) \
     X(version3, Uniform3uiv) X(version3, Uniform4uiv) X(version3, GetIntegeri_v) \
     X(indexed, ColorMaski) X(indexed, Disablei) X(indexed, Enablei) X(indexed, IsEnabledi) \
-    X(compute, BindBufferBase) X(compute, BindBufferRange) X(compute, ClientWaitSync) \
-    X(compute, CopyBufferSubData) X(compute, DeleteSync) X(compute, DispatchCompute) \
-    X(compute, FenceSync) X(compute, GetBufferParameteri64v) X(compute, GetInteger64i_v) \
+    X(compute, BindBufferBase) X(compute, BindBufferRange) X(compute, CopyBufferSubData) \
+    X(compute, DispatchCompute) X(compute, GetBufferParameteri64v) X(compute, GetInteger64i_v) \
     X(compute, GetInteger64v) X(compute, MapBufferRange) X(compute, MemoryBarrier) \
     X(compute, UnmapBuffer) X(compute, BindImageTexture) X(compute, GetProgramInterfaceiv) \
     X(compute, GetProgramResourceName) X(compute, GetProgramResourceiv) X(compute, GetUniformiv) \
     X(compute, TexStorage2D) X(compute, UniformMatrix2fv) X(compute, UniformMatrix3fv) \
     X(compute, UniformMatrix4fv) X(compute, GetBooleani_v) \
+    X(sync, ClientWaitSync) X(sync, DeleteSync) X(sync, FenceSync) X(sync, IsSync) \
+    X(sync, WaitSync) \
     X(binaries, GetProgramBinary) X(binaries, ProgramBinary) X(binary_hints, ProgramParameteri) \
     X(doubles, Uniform1dv) X(doubles, Uniform2dv) X(doubles, Uniform3dv) X(doubles, Uniform4dv) \
     X(viewports, GetFloati_v) X(viewports, ViewportIndexedf) \
@@ -55,14 +57,15 @@
     X(identity, GetUnsignedBytei_vEXT)
 // clang-format on
 
-// The core header lacks it.
+// The core header lacks this function.
 extern "C" void glGetUnsignedBytei_vEXT(GLenum target, GLuint index, GLubyte* data);
 
 namespace polyglaze::gl {
 
 using Loader = std::function<void*(const char*)>;
 
-/// A function that the context lacks is null, whatever the loader would give for it.
+/// One context's version, extensions and functions. A function that the context lacks is null,
+/// whatever the loader would give for it.
 class Api {
 public:
     /// The context must be current. Raises `no_device` if none is, or if it is too old.
@@ -70,13 +73,14 @@ public:
 
     bool es() const { return es_; }
 
-    /// Such as 46 for 4.6.
+    /// The version times ten, such as 46 for 4.6.
     int version() const { return version_; }
 
+    /// Whether the version is at least the one that is given for its kind of GL.
     bool since(int desktop, int embedded) const { return version_ >= (es_ ? embedded : desktop); }
     bool has(std::string_view extension) const { return extensions_.contains(extension); }
 
-    /// Whether the fixed-function state of GL 2 is there.
+    /// Whether the fixed-function state of GL 2 exists.
     bool compatibility() const { return compatibility_; }
 
     GLint integer(GLenum name) const;
@@ -96,10 +100,10 @@ private:
     std::set<std::string, std::less<>> extensions_;
 };
 
-/// For `Api::since`, where one kind of GL never has something.
+/// A version for `Api::since`, for a feature that one kind of GL never has.
 inline constexpr int never = 1000;
 
-/// Such as "GL_INVALID_VALUE".
+/// Returns the name of an error, such as "GL_INVALID_VALUE".
 std::string error_name(GLenum error);
 
 }  // namespace polyglaze::gl

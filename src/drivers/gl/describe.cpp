@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "drivers/gl/discovery.hpp"
 
 namespace polyglaze::gl {
 namespace {
@@ -20,11 +21,12 @@ bool mentions(const std::string& text, std::initializer_list<std::string_view> w
         words, [&](std::string_view word) { return lower.find(word) != std::string::npos; });
 }
 
-std::uint64_t amount(const Api& gl, GLenum name) {
+std::uint64_t limit_of(const Api& gl, GLenum name) {
     return static_cast<std::uint64_t>(std::max(gl.integer(name), 0));
 }
 
-/// A dialect without buffers, since the writer uses them wherever there are any.
+/// Chooses the dialect to generate. A device that only draws gets one without storage buffers,
+/// since the back end uses those in any dialect that has them.
 int glsl_version(const Api& gl, bool computes) {
     if (gl.es()) {
         if (computes) {
@@ -54,10 +56,10 @@ void describe_drawing(const Api& gl, const Formats& formats, hal::Description& d
     device.limits.max_texture_edge =
         std::min({gl.integer(GL_MAX_TEXTURE_SIZE), viewport[0], viewport[1]});
     device.limits.max_allocation = std::min<std::uint64_t>(device.limits.memory / 2, 1 << 30);
-    device.code.uniform_vectors = gl.es() ? amount(gl, GL_MAX_FRAGMENT_UNIFORM_VECTORS)
-                                          : amount(gl, GL_MAX_FRAGMENT_UNIFORM_COMPONENTS) / 4;
-    device.max_inputs = amount(gl, GL_MAX_TEXTURE_IMAGE_UNITS);
-    device.max_targets = gl.DrawBuffers == nullptr ? 1 : amount(gl, GL_MAX_DRAW_BUFFERS);
+    device.code.uniform_vectors = gl.es() ? limit_of(gl, GL_MAX_FRAGMENT_UNIFORM_VECTORS)
+                                          : limit_of(gl, GL_MAX_FRAGMENT_UNIFORM_COMPONENTS) / 4;
+    device.max_inputs = limit_of(gl, GL_MAX_TEXTURE_IMAGE_UNITS);
+    device.max_targets = gl.DrawBuffers == nullptr ? 1 : limit_of(gl, GL_MAX_DRAW_BUFFERS);
     for (std::size_t type = 0; type < device.texture_types.size(); ++type) {
         device.texture_types.at(type) = formats.has(static_cast<SampleType>(type));
     }
@@ -67,22 +69,22 @@ void describe_computing(const Api& gl, hal::Description& device) {
     GLint64 block_bytes = 0;
     gl.GetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &block_bytes);
     device.limits.max_allocation = std::min<std::uint64_t>(block_bytes, device.limits.memory);
-    device.limits.shared_memory = amount(gl, GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
-    device.limits.max_group_size = amount(gl, GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS);
+    device.limits.shared_memory = limit_of(gl, GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
+    device.limits.max_group_size = limit_of(gl, GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS);
     device.code.uniform_vectors =
-        std::min(device.code.uniform_vectors, amount(gl, GL_MAX_COMPUTE_UNIFORM_COMPONENTS) / 4);
-    // One binding is the output's.
+        std::min(device.code.uniform_vectors, limit_of(gl, GL_MAX_COMPUTE_UNIFORM_COMPONENTS) / 4);
+    // The output takes one of the bindings.
     device.max_inputs =
-        std::min({device.max_inputs, amount(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS) - 1,
-                  amount(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS) - 1});
+        std::min({device.max_inputs, limit_of(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS) - 1,
+                  limit_of(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS) - 1});
     // NVIDIA's GL gives shaders far less of a multiprocessor's memory than its OpenCL does.
     device.preferred_shared_memory = 16 << 10;
     for (GLuint axis = 0; axis < 3; ++axis) {
-        GLint most = 0;
-        gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_SIZE, axis, &most);
-        device.max_group_shape.at(axis) = most;
-        gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, axis, &most);
-        device.max_groups.at(axis) = most;
+        GLint limit = 0;
+        gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_SIZE, axis, &limit);
+        device.max_group_shape.at(axis) = limit;
+        gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, axis, &limit);
+        device.max_groups.at(axis) = limit;
     }
 }
 
@@ -105,7 +107,8 @@ bool chooses_compute(const Api& gl, GlDispatch dispatch) {
     if (dispatch != GlDispatch::automatic) {
         return dispatch == GlDispatch::compute;
     }
-    // A texture is written by a fragment shader, which must then read the passes' buffers.
+    // Even with compute shaders, a fragment shader writes a destination texture. So it must be able
+    // to read as many buffers as they can.
     return can && gl.integer(GL_MAX_FRAGMENT_SHADER_STORAGE_BLOCKS) >=
                       gl.integer(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS);
 }
@@ -122,10 +125,10 @@ hal::Description describe(const Api& gl, const Formats& formats, GlDispatch disp
     }
     const std::string renderer = gl.text(GL_RENDERER);
     const std::uint64_t dedicated_memory =
-        gl.has("GL_NVX_gpu_memory_info") ? amount(gl, dedicated_kibibytes_of_nvx) << 10 : 0;
+        gl.has("GL_NVX_gpu_memory_info") ? limit_of(gl, dedicated_kibibytes_of_nvx) << 10 : 0;
 
     hal::Description device;
-    device.api = computes ? "gl-compute" : "gl-fragment";
+    device.api = computes ? compute_api : fragment_api;
     device.name = fmt::format("{}, OpenGL {}{}.{}", renderer, gl.es() ? "ES " : "",
                               gl.version() / 10, gl.version() % 10);
     device.vendor = gl.text(GL_VENDOR);
@@ -137,7 +140,7 @@ hal::Description describe(const Api& gl, const Formats& formats, GlDispatch disp
     device.uuid = card_uuid(gl);
     device.has_buffers = computes;
     device.code = {hal::CodeFormat::glsl, glsl_version(gl, computes), gl.es()};
-    device.max_loop_iterations = device.kind == DeviceKind::cpu ? 65'535 : 0;  // llvmpipe's.
+    device.max_loop_iterations = device.kind == DeviceKind::cpu ? 65'535 : 0;  // As in llvmpipe.
     device.uploads_read_early = true;  // GL copies from ordinary memory during the call.
 
     DeviceLimits& limits = device.limits;

@@ -2,9 +2,12 @@
 
 #include "drivers/gl/formats.hpp"
 
+// The description of a GL context as a device.
+
 namespace polyglaze::gl {
 
-/// The current context as a device. Raises `no_device` with the reason if it cannot dispatch so.
+/// Describes the current context. Raises `no_device` with the reason if it cannot run filters in
+/// the way that `dispatch` asks for.
 hal::Description describe(const Api& gl, const Formats& formats, GlDispatch dispatch);
 
 }  // namespace polyglaze::gl

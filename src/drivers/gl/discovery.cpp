@@ -6,17 +6,15 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "drivers/gl/context/external_context.hpp"
+#include "drivers/gl/context/own_context.hpp"
 #include "drivers/gl/describe.hpp"
 #include "drivers/gl/device.hpp"
-#include "drivers/gl/lent_context.hpp"
-#include "drivers/gl/own_context.hpp"
 #include "os/environment.hpp"
 #include "os/signal_guard.hpp"
 
 namespace polyglaze::gl {
 namespace {
-
-constexpr const char* family = "gl";
 
 void add_adapters(const ContextRecipe& recipe, std::vector<hal::Adapter>& adapters) {
     const CurrentContext context(recipe);
@@ -32,7 +30,7 @@ void add_adapters(const ContextRecipe& recipe, std::vector<hal::Adapter>& adapte
     }
 }
 
-/// A display is unusable only if it gives neither kind of GL.
+/// Adds a display's adapters. It counts as unusable only if it gives neither desktop GL nor ES.
 void add_display(const std::shared_ptr<const Egl>& egl, EGLDisplay display, const std::string& name,
                  hal::Discovery& found) {
     const std::size_t before = found.adapters.size();
@@ -45,11 +43,11 @@ void add_display(const std::shared_ptr<const Egl>& egl, EGLDisplay display, cons
         }
     }
     if (found.adapters.size() == before) {
-        found.unusable.push_back({family, name, reason});
+        found.unusable.push_back({driver_name, name, reason});
     }
 }
 
-hal::Discovery survey() {
+hal::Discovery discover_on_this_thread() {
     const os::SignalGuard guard;
     const auto egl = std::make_shared<const Egl>();
     hal::Discovery found;
@@ -86,10 +84,10 @@ std::vector<std::string> vendor_lists() {
 
 hal::Discovery discover() {
     try {
-        // On another thread, since the caller's may have a context of its own.
-        return std::async(std::launch::async, survey).get();
+        // Trying a context makes it current, which must not replace a context of the caller's.
+        return std::async(std::launch::async, discover_on_this_thread).get();
     } catch (const std::runtime_error& error) {
-        return {{}, {{family, "EGL", error.what()}}};
+        return {{}, {{driver_name, "EGL", error.what()}}};
     }
 }
 
@@ -101,7 +99,7 @@ hal::Adapter adopt_current_context(const Loader& loader, GlDispatch dispatch) {
             base::fail(ErrorCode::invalid_argument,
                        "the current GL context ({}) is of another kind; adopt it afresh", now.name);
         }
-        return open_device(borrow_current_context(loader), adopted);
+        return open_device(use_current_context(loader), adopted);
     };
     return {adopted, open};
 }

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "os/signal_guard.hpp"
 
-// EGL is called too seldom for a table of its functions to pay.
+// EGL is called too seldom to be worth a table of its functions.
 #define POLYGLAZE_EGL(egl, name) (egl).find<decltype(&::name)>(#name)
 
 namespace polyglaze::gl {
@@ -65,11 +65,11 @@ CurrentContext::CurrentContext(ContextRecipe recipe)
     const os::SignalGuard guard;
     EGLDisplay display = recipe_.display;
     if (POLYGLAZE_EGL(egl_, eglInitialize)(display, nullptr, nullptr) != EGL_TRUE) {
-        refuse("no driver takes the display");
+        fail_with_egl_error("no driver takes the display");
     }
     if (POLYGLAZE_EGL(egl_, eglBindAPI)(recipe_.es ? EGL_OPENGL_ES_API : EGL_OPENGL_API) !=
         EGL_TRUE) {
-        refuse("the driver lacks the API");
+        fail_with_egl_error("the driver lacks the API");
     }
     EGLConfig config = choose_config();
     context_.reset(create(config),
@@ -81,14 +81,14 @@ CurrentContext::CurrentContext(ContextRecipe recipe)
     }
     if (POLYGLAZE_EGL(egl_, eglMakeCurrent)(display, surface_.get(), surface_.get(),
                                             context_.get()) != EGL_TRUE) {
-        refuse("its context cannot be made current");
+        fail_with_egl_error("its context cannot be made current");
     }
 }
 
 CurrentContext::~CurrentContext() {
     if (const auto release = egl_.library_.find<PFNEGLRELEASETHREADPROC>("eglReleaseThread")) {
         surface_.reset();
-        context_.reset();  // It goes when it is current no longer.
+        context_.reset();  // EGL destroys the context once it is no longer current.
         release();
     }
 }
@@ -96,14 +96,14 @@ CurrentContext::~CurrentContext() {
 EGLConfig CurrentContext::choose_config() const {
     const std::array<EGLint, 5> wanted{EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE,
                                        recipe_.es ? EGL_OPENGL_ES2_BIT : EGL_OPENGL_BIT, EGL_NONE};
-    EGLConfig config = nullptr;  // Which also stands for none, where a context needs none.
+    EGLConfig config = nullptr;  // If none is found, null asks for a context without one.
     EGLint count = 0;
     POLYGLAZE_EGL(egl_, eglChooseConfig)(recipe_.display, wanted.data(), &config, 1, &count);
     return config;
 }
 
-/// Drivers give their newest version that can stand in for the oldest. Asking for a newer one than
-/// it has can crash Mesa.
+/// Asks for the oldest version, for which a driver gives its newest compatible one. Asking for a
+/// version that Mesa lacks can crash it. A context that reports resets is preferred.
 EGLContext CurrentContext::create(EGLConfig config) const {
     using Attributes = std::vector<EGLint>;
     const EGLint strategy = recipe_.es ? EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT
@@ -118,10 +118,10 @@ EGLContext CurrentContext::create(EGLConfig config) const {
             return context;
         }
     }
-    refuse("the driver makes no context");
+    fail_with_egl_error("the driver makes no context");
 }
 
-void CurrentContext::refuse(std::string_view what) const {
+void CurrentContext::fail_with_egl_error(std::string_view what) const {
     base::fail(ErrorCode::no_device, "{} (EGL error {:#x})", what,
                POLYGLAZE_EGL(egl_, eglGetError)());
 }

@@ -16,16 +16,17 @@
 
 namespace polyglaze::gl {
 
-/// Immutable. Displays are never terminated, since the application may be using the same ones.
+/// The EGL library. It is immutable. Displays are never terminated, since the application may be
+/// using the same ones.
 class Egl {
 public:
     /// Raises `io` if there is no EGL library.
     Egl();
 
-    /// A display for each device.
+    /// Returns a display for each device.
     std::vector<EGLDisplay> device_displays() const;
 
-    /// For drivers that list no devices.
+    /// Returns the display to use if the library lists no devices.
     EGLDisplay surfaceless_display() const;
 
     bool has(EGLDisplay display, std::string_view extension) const;
@@ -47,15 +48,15 @@ private:
     PFNEGLQUERYSTRINGPROC QueryString;
 };
 
-/// A context that could be made.
+/// All that is needed to make a context.
 struct ContextRecipe {
     std::shared_ptr<const Egl> egl;
     EGLDisplay display = EGL_NO_DISPLAY;
     bool es = false;
 };
 
-/// The newest version of a recipe, current on this thread for as long as this lives. The thread
-/// must be one of ours.
+/// A context of the newest version that the driver has, current on this thread for as long as this
+/// object lives. The thread must be one of ours.
 class CurrentContext {
 public:
     /// Raises `no_device` with the reason.
@@ -68,7 +69,7 @@ public:
 private:
     EGLConfig choose_config() const;
     EGLContext create(EGLConfig config) const;
-    [[noreturn]] void refuse(std::string_view what) const;
+    [[noreturn]] void fail_with_egl_error(std::string_view what) const;
 
     ContextRecipe recipe_;
     const Egl& egl_;

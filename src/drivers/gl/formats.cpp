@@ -9,7 +9,7 @@ bool is_es2(const Api& gl) {
     return gl.es() && gl.version() < 30;
 }
 
-/// Whether defining such a texture is allowed, and drawing to it is promised or worth a try.
+/// Whether the context lets us define such a texture, and drawing to it is promised or may work.
 bool offers(const Api& gl, SampleType type) {
     const bool desktop_floats = gl.since(30, never) || gl.has("GL_ARB_texture_float");
     const bool embedded_floats = gl.since(never, 32) || gl.has("GL_EXT_color_buffer_float");
@@ -27,8 +27,9 @@ bool offers(const Api& gl, SampleType type) {
     }
 }
 
-/// For 1, 2 or 4 channels. Three are seldom renderable, and never faster.
-Route plain_route(const Api& gl, SampleType type, int channels) {
+/// Returns the format with exactly 1, 2 or 4 channels. Those with three can seldom be drawn to, and
+/// are never faster.
+TextureFormat exact_format(const Api& gl, SampleType type, int channels) {
     constexpr std::array<std::array<GLenum, 3>, 4> sized{{{GL_R8, GL_RG8, GL_RGBA8},
                                                           {GL_R16, GL_RG16, GL_RGBA16},
                                                           {GL_R16F, GL_RG16F, GL_RGBA16F},
@@ -40,42 +41,42 @@ Route plain_route(const Api& gl, SampleType type, int channels) {
             channels, channels};
 }
 
-/// A framebuffer for trying routes on.
-class Trial {
+/// Finds out whether a format can be drawn to and read back, on a small framebuffer.
+class FormatTester {
 public:
-    Trial(const Api& gl, Owner owner) : gl_(gl), owner_(owner) {
+    FormatTester(const Api& gl, Owner owner) : gl_(gl), owner_(owner) {
         gl.GenTextures(1, &texture_);
         gl.GenFramebuffers(1, &framebuffer_);
     }
 
-    ~Trial() {
+    ~FormatTester() {
         gl_.DeleteFramebuffers(1, &framebuffer_);
         gl_.DeleteTextures(1, &texture_);
     }
 
-    Trial(const Trial&) = delete;
-    Trial& operator=(const Trial&) = delete;
+    FormatTester(const FormatTester&) = delete;
+    FormatTester& operator=(const FormatTester&) = delete;
 
-    std::optional<Route> run(SampleType type, int channels) const {
-        Route route = plain_route(gl_, type, channels);
+    std::optional<TextureFormat> run(SampleType type, int channels) const {
+        TextureFormat format = exact_format(gl_, type, channels);
         State state(gl_, owner_);
         state.bind_texture(0, texture_);
         state.bind_framebuffer(framebuffer_);
         state.unpack_tightly();
-        define_texture(gl_, route, 4, 4);
+        define_texture(gl_, format, 4, 4);
         gl_.FramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture_, 0);
         if (gl_.CheckFramebufferStatus(GL_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE ||
             !keeps_all_bits(type)) {
             return std::nullopt;
         }
-        if (!can_read(route, channels)) {
-            route.read_channels = 4;
+        if (!can_read(format, channels)) {
+            format.read_channels = 4;
         }
-        return can_read(route, route.read_channels) ? std::optional(route) : std::nullopt;
+        return can_read(format, format.read_channels) ? std::optional(format) : std::nullopt;
     }
 
 private:
-    /// Before GL 3, a sized format is only a wish.
+    /// Before GL 3, a driver may give fewer bits than a sized format asks for.
     bool keeps_all_bits(SampleType type) const {
         if (gl_.since(30, 0)) {
             return true;
@@ -85,17 +86,17 @@ private:
         return bits >= 8 * sample_size(type);
     }
 
-    /// ES reads each kind of framebuffer in one fixed form, and in one that the driver picks.
-    bool can_read(const Route& route, int channels) const {
-        const bool is_fixed_type = route.type == GL_UNSIGNED_BYTE ||
-                                   route.type == GL_UNSIGNED_SHORT ||
-                                   (route.type == GL_FLOAT && !is_es2(gl_));
+    /// ES can read a framebuffer in only two forms: a fixed one, and one that the driver picks.
+    bool can_read(const TextureFormat& format, int channels) const {
+        const bool is_fixed_type = format.type == GL_UNSIGNED_BYTE ||
+                                   format.type == GL_UNSIGNED_SHORT ||
+                                   (format.type == GL_FLOAT && !is_es2(gl_));
         if (!gl_.es() || (channels == 4 && is_fixed_type)) {
             return true;
         }
-        const GLenum format = gl_.integer(GL_IMPLEMENTATION_COLOR_READ_FORMAT);
-        const GLenum type = gl_.integer(GL_IMPLEMENTATION_COLOR_READ_TYPE);
-        return format == format_of(channels) && type == route.type;
+        const GLenum read_format = gl_.integer(GL_IMPLEMENTATION_COLOR_READ_FORMAT);
+        const GLenum read_type = gl_.integer(GL_IMPLEMENTATION_COLOR_READ_TYPE);
+        return read_format == format_of(channels) && read_type == format.type;
     }
 
     const Api& gl_;
@@ -110,13 +111,13 @@ GLenum format_of(int channels) {
     return std::array<GLenum, 4>{GL_RED, GL_RG, GL_RGB, GL_RGBA}.at(channels - 1);
 }
 
-void define_texture(const Api& gl, const Route& route, GLsizei width, GLsizei height,
+void define_texture(const Api& gl, const TextureFormat& format, GLsizei width, GLsizei height,
                     Mutability mutability) {
     if (mutability == Mutability::immutable) {
-        gl.TexStorage2D(GL_TEXTURE_2D, 1, route.internal_format, width, height);
+        gl.TexStorage2D(GL_TEXTURE_2D, 1, format.internal_format, width, height);
     } else {
-        gl.TexImage2D(GL_TEXTURE_2D, 0, static_cast<GLint>(route.internal_format), width, height, 0,
-                      format_of(route.upload_channels), route.type, nullptr);
+        gl.TexImage2D(GL_TEXTURE_2D, 0, static_cast<GLint>(format.internal_format), width, height,
+                      0, format_of(format.upload_channels), format.type, nullptr);
     }
     gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     gl.TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
@@ -127,22 +128,23 @@ void define_texture(const Api& gl, const Route& route, GLsizei width, GLsizei he
 Formats::Formats(const Api& gl, Owner owner) {
     const bool has_rg =
         gl.since(30, 30) || gl.has("GL_ARB_texture_rg") || gl.has("GL_EXT_texture_rg");
-    const Trial trial(gl, owner);
+    const FormatTester tester(gl, owner);
     for (const SampleType type :
          {SampleType::u8, SampleType::u16, SampleType::f16, SampleType::f32}) {
-        const std::optional<Route> rgba = offers(gl, type) ? trial.run(type, 4) : std::nullopt;
+        const std::optional<TextureFormat> rgba =
+            offers(gl, type) ? tester.run(type, 4) : std::nullopt;
         if (!rgba) {
             continue;
         }
-        Routes& routes = routes_.at(static_cast<std::size_t>(type));
-        routes.fill(rgba);
+        ByChannels& formats = formats_.at(static_cast<std::size_t>(type));
+        formats.fill(rgba);
         for (const int channels : {1, 2}) {
-            if (const auto narrow = has_rg ? trial.run(type, channels) : std::nullopt) {
-                routes.at(channels - 1) = narrow;
+            if (const auto narrow = has_rg ? tester.run(type, channels) : std::nullopt) {
+                formats.at(channels - 1) = narrow;
             }
         }
-        if (!gl.es()) {  // Desktop GL converts on the way.
-            routes[2] = {rgba->internal_format, rgba->type, 3, 3};
+        if (!gl.es()) {  // Desktop GL converts between three and four channels as it transfers.
+            formats[2] = {rgba->internal_format, rgba->type, 3, 3};
         }
     }
 }

@@ -5,47 +5,51 @@
 
 #include "drivers/gl/state.hpp"
 
+// Choosing the format of a texture for each type of sample and number of channels.
+
 namespace polyglaze::gl {
 
-/// How a context holds texels of one type and channel count, and moves them.
-struct Route {
+/// How a context stores and transfers texels of one type and number of channels.
+struct TextureFormat {
     GLenum internal_format = 0;
     GLenum type = 0;
-    int upload_channels = 4;  ///< If these are more than the texels have, the host repacks them.
+
+    // The channels that GL transfers. If they are more than the texels have, the host repacks.
+    int upload_channels = 4;
     int read_channels = 4;
 };
 
-/// GL's name for texels with this many channels.
+/// Returns GL's name for texels with this many channels.
 GLenum format_of(int channels);
 
 /// ES binds only immutable textures as images.
 enum class Mutability { mutable_storage, immutable };
 
-/// Gives the bound texture its storage, and parameters with which it is complete.
-void define_texture(const Api& gl, const Route& route, GLsizei width, GLsizei height,
+/// Gives the bound texture its storage, and the parameters that make it complete.
+void define_texture(const Api& gl, const TextureFormat& format, GLsizei width, GLsizei height,
                     Mutability mutability = Mutability::mutable_storage);
 
-/// The best route for each kind of texture, found by the version and the extensions, and then
-/// tried.
+/// The best format for each kind of texture. The version and the extensions suggest formats, and
+/// each is then tested.
 class Formats {
 public:
     Formats(const Api& gl, Owner owner);
 
-    /// A type is there with all channel counts, or with none.
-    bool has(SampleType type) const { return routes_of(type).back().has_value(); }
+    /// A context has a type with every number of channels, or not at all.
+    bool has(SampleType type) const { return formats_of(type).back().has_value(); }
 
-    const Route& route(const hal::Texture& texture) const {
-        return routes_of(texture.type).at(texture.channels - 1).value();
+    const TextureFormat& format_for(const hal::Texture& texture) const {
+        return formats_of(texture.type).at(texture.channels - 1).value();
     }
 
 private:
-    using Routes = std::array<std::optional<Route>, 4>;
+    using ByChannels = std::array<std::optional<TextureFormat>, 4>;
 
-    const Routes& routes_of(SampleType type) const {
-        return routes_.at(static_cast<std::size_t>(type));
+    const ByChannels& formats_of(SampleType type) const {
+        return formats_.at(static_cast<std::size_t>(type));
     }
 
-    std::array<Routes, 4> routes_;
+    std::array<ByChannels, 4> formats_;
 };
 
 }  // namespace polyglaze::gl

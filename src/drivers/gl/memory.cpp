@@ -6,13 +6,13 @@
 #include "base/fail.hpp"
 #include "base/text.hpp"
 
-// In the application's context glGetError is not ours to call, so results are checked by asking.
+// We must not call glGetError in the application's context, so each result is checked by a query.
 
 namespace polyglaze::gl {
 namespace {
 
 Object::Deleter deleter_for(const Resource& resource) {
-    if (resource.lent) {
+    if (resource.is_external) {
         return nullptr;
     }
     if (resource.kind == NativeKind::gl_buffer) {
@@ -69,7 +69,7 @@ hal::Texture inspect_texture(const Session& session, GLuint name, const NativeVi
             view.format.channels};
 }
 
-/// 0 if the bound framebuffer has none.
+/// Returns the texture that the bound framebuffer draws to, or 0 if there is none.
 GLuint texture_drawn_to(const Api& gl) {
     const GLenum point =
         gl.DrawBuffers == nullptr ? GL_COLOR_ATTACHMENT0 : gl.integer(GL_DRAW_BUFFER0);
@@ -87,8 +87,8 @@ GLuint texture_drawn_to(const Api& gl) {
 
 void require_texel_type(const Formats& formats, const hal::Texture& texture) {
     using enum TexelType;
-    constexpr std::array routed{unorm8, unorm16, f16, f32};
-    if (std::ranges::count(routed, texture.texel_type) == 0 || !formats.has(texture.type)) {
+    constexpr std::array supported{unorm8, unorm16, f16, f32};
+    if (std::ranges::count(supported, texture.texel_type) == 0 || !formats.has(texture.type)) {
         base::fail(ErrorCode::unsupported,
                    "native GLSL takes textures of unorm8, unorm16, f16 or f32, where the context "
                    "can draw to them");
@@ -97,8 +97,10 @@ void require_texel_type(const Formats& formats, const hal::Texture& texture) {
 
 }  // namespace
 
-Memory::Memory(ContextPtr context, const Resource& resource)
-    : resource_(resource), object_(std::move(context), resource.name, deleter_for(resource)) {}
+Memory::Memory(ContextPtr context, const Resource& resource, std::shared_ptr<const void> owner)
+    : owner_(std::move(owner)),
+      resource_(resource),
+      object_(std::move(context), resource.name, deleter_for(resource)) {}
 
 NativeView Memory::native_view() const {
     if (object_.context().owner() == Owner::polyglaze) {
@@ -109,7 +111,7 @@ NativeView Memory::native_view() const {
     return {resource_.kind, resource_.name};
 }
 
-/// Buffers and textures are named apart, so one kind gets the odd numbers.
+/// A buffer and a texture may have the same name, so buffers get the odd numbers.
 std::uintptr_t Memory::underlying_object() const {
     GLuint name = resource_.name;
     if (resource_.kind == NativeKind::gl_framebuffer) {
@@ -144,7 +146,7 @@ Resource make_texture(const Session& session, const hal::Texture& texture) {
     State state(gl, session.owner);
     state.bind_texture(0, name);
     state.unpack_tightly();
-    define_texture(gl, session.formats.route(texture), static_cast<GLsizei>(texture.width),
+    define_texture(gl, session.formats.format_for(texture), static_cast<GLsizei>(texture.width),
                    static_cast<GLsizei>(texture.height),
                    texture.texel_type ? Mutability::immutable : Mutability::mutable_storage);
     if (!Attachments(session, state, {&name, 1}).complete()) {
@@ -155,9 +157,17 @@ Resource make_texture(const Session& session, const hal::Texture& texture) {
     return {NativeKind::gl_texture, name, texture};
 }
 
+hal::ObjectType object_type(NativeKind kind) {
+    switch (kind) {
+        case NativeKind::gl_buffer: return hal::ObjectType::buffer;
+        case NativeKind::gl_texture: return hal::ObjectType::texture;
+        case NativeKind::gl_framebuffer: return hal::ObjectType::render_target;
+        default: base::fail(ErrorCode::invalid_argument, "a GL device takes only GL's objects");
+    }
+}
+
 Resource inspect(const Session& session, const NativeView& view, std::uint64_t bytes) {
-    if (view.kind == NativeKind::opencl_buffer ||
-        view.handle > std::numeric_limits<GLuint>::max()) {
+    if (view.handle > std::numeric_limits<GLuint>::max()) {
         base::fail(ErrorCode::invalid_argument, "a GL device takes only GL's objects");
     }
     Resource resource{view.kind, static_cast<GLuint>(view.handle), {}, true};

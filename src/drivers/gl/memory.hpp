@@ -1,6 +1,8 @@
 #pragma once
 
-#include "drivers/gl/context.hpp"
+#include "drivers/gl/context/context.hpp"
+
+// GL's buffers and textures, ours and the application's.
 
 namespace polyglaze::gl {
 
@@ -9,23 +11,29 @@ struct Resource {
     NativeKind kind = NativeKind::gl_buffer;
     GLuint name = 0;
     hal::Texture texture;
-    bool lent = false;
+    bool is_external = false;
 };
 
-/// GL keeps an object until the commands that use it have ended, and ours is deleted behind them.
 class Memory final : public hal::Memory {
 public:
-    Memory(ContextPtr context, const Resource& resource);
+    /// For `owner`, see `hal::ExternalMemory`.
+    Memory(ContextPtr context, const Resource& resource,
+           std::shared_ptr<const void> owner = nullptr);
 
     const Resource& resource() const { return resource_; }
-    bool may_be_destroyed_in_use() const override { return true; }
+
+    /// Our deletion is queued behind the commands that use the object, and GL keeps the object
+    /// until they have ended. Only an owner requires a wait.
+    bool may_be_destroyed_in_use() const override { return !owner_; }
+
     bool is_readable() const override { return resource_.kind != NativeKind::gl_framebuffer; }
-    NativeView native_view() const override;
     void disown() override { object_.disown(); }
     std::uintptr_t native_handle() const override { return resource_.name; }
+    NativeView native_view() const override;
     std::uintptr_t underlying_object() const override;
 
 private:
+    std::shared_ptr<const void> owner_;
     Resource resource_;
     Object object_;
 };
@@ -37,7 +45,11 @@ inline const Resource& resource_of(const hal::Memory& memory) {
 Resource make_buffer(const Session& session, std::uint64_t bytes);
 Resource make_texture(const Session& session, const hal::Texture& texture);
 
-/// See `hal::Device::wrap`.
+/// Raises `invalid_argument` for a kind that is not GL's.
+hal::ObjectType object_type(NativeKind kind);
+
+/// Checks that the application's object exists and holds the view. In a buffer, the view ends after
+/// `bytes`.
 Resource inspect(const Session& session, const NativeView& view, std::uint64_t bytes);
 
 }  // namespace polyglaze::gl

@@ -1,5 +1,7 @@
 #include "drivers/gl/session.hpp"
 
+#include "base/small_vector.hpp"
+
 namespace polyglaze::gl {
 
 Session::Session(const Loader& loader, Owner context_owner)
@@ -15,7 +17,8 @@ Session::Session(const Loader& loader, Owner context_owner)
     if (gl.GenVertexArrays != nullptr) {
         gl.GenVertexArrays(1, &vertex_array_);
         state.bind_vertex_array(vertex_array_);
-        State(gl, Owner::polyglaze).feed_corners();  // That is the array's state, and so ours.
+        // The attribute is part of our own vertex array, so it must not be restored.
+        State(gl, Owner::polyglaze).set_corner_attribute();
     }
 }
 
@@ -50,7 +53,7 @@ void Session::cover_viewport(State& state) const {
         state.bind_vertex_array(vertex_array_);
     } else {
         state.bind_buffer(GL_ARRAY_BUFFER, corners_);
-        state.feed_corners();
+        state.set_corner_attribute();
     }
     gl.DrawArrays(GL_TRIANGLE_STRIP, 0, 4);
 }
@@ -58,7 +61,7 @@ void Session::cover_viewport(State& state) const {
 Attachments::Attachments(const Session& session, State& state, std::span<const GLuint> textures)
     : gl_(session.gl), count_(static_cast<GLsizei>(textures.size())) {
     state.bind_framebuffer(session.framebuffer_);
-    std::vector<GLenum> points;
+    base::SmallVector<GLenum, 8> points;
     for (const GLuint texture : textures) {
         points.push_back(GL_COLOR_ATTACHMENT0 + points.size());
         gl_.FramebufferTexture2D(GL_FRAMEBUFFER, points.back(), GL_TEXTURE_2D, texture, 0);

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "drivers/gl/formats.hpp"
+
+// The functions, formats and helper objects of one GL context.
 
 namespace polyglaze::gl {
 
@@ -15,7 +18,7 @@ public:
     /// Deletes the session's objects.
     void close() const;
 
-    /// Whether the driver has reset the context, which only a robust one is told.
+    /// Whether the driver has reset the context, which only a robust context reports.
     bool was_reset() const;
 
     /// Whether this context is current, rather than one that shares its buffers and shaders.
@@ -28,9 +31,12 @@ public:
     const Owner owner;
     const Formats formats;
 
-    /// What the latest kernel left bound in a context of ours. Whatever makes or deletes objects
-    /// empties it.
+    /// What the latest kernel left bound in a context of ours. It is reset before any function that
+    /// might make or delete objects.
     mutable Bindings bindings;
+
+    /// For repacking texels during a transfer. It is kept so that transfers need not allocate.
+    mutable std::vector<std::byte> scratch;
 
 private:
     friend class Attachments;
@@ -40,8 +46,8 @@ private:
     GLuint vertex_array_ = 0;
 };
 
-/// Textures on the session's one framebuffer, which this binds. They are taken off again, since a
-/// framebuffer keeps a deleted texture's memory.
+/// Binds the session's framebuffer and attaches textures to it. The destructor detaches them, since
+/// a framebuffer would keep the memory of a texture that has been deleted.
 class Attachments {
 public:
     Attachments(const Session& session, State& state, std::span<const GLuint> textures);

@@ -60,7 +60,7 @@ std::unique_ptr<hal::Memory> Staging::allocate(const ContextPtr& context, std::u
                                      Extent{name, bytes});
 }
 
-std::optional<Staging::Place> Staging::find(const std::byte* address) {
+std::optional<Staging::Location> Staging::find(const std::byte* address) {
     const std::scoped_lock lock(mutex_);
     const auto below = buffers_.lower_bound(address);
     if (below == buffers_.end()) {
@@ -68,7 +68,7 @@ std::optional<Staging::Place> Staging::find(const std::byte* address) {
     }
     const std::uint64_t offset =
         reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(below->first);
-    return offset < below->second.bytes ? std::optional(Place{below->second.buffer, offset})
+    return offset < below->second.bytes ? std::optional(Location{below->second.buffer, offset})
                                         : std::nullopt;
 }
 

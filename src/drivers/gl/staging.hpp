@@ -4,24 +4,27 @@
 #include <mutex>
 #include <optional>
 
-#include "drivers/gl/context.hpp"
+#include "drivers/gl/context/context.hpp"
+
+// Pinned host memory for fast transfers.
 
 namespace polyglaze::gl {
 
-/// Pinned memory, as buffers that stay mapped. Safe from any thread.
+/// Allocates pinned memory as GL buffers that stay mapped, and finds them by address. Safe from any
+/// thread.
 class Staging : public std::enable_shared_from_this<Staging> {
 public:
-    struct Place {
+    struct Location {
         GLuint buffer = 0;
         std::uint64_t offset = 0;
     };
 
-    /// Gives ordinary memory in a context that has no such buffers, or that is not ours: the
-    /// application could destroy it, and the mapping with it, at any time.
+    /// Gives ordinary memory if the context has no such buffers. So it does in the application's
+    /// context, which could be destroyed at any time, and the mapping with it.
     std::unique_ptr<hal::Memory> allocate(const ContextPtr& context, std::uint64_t bytes);
 
-    /// Where an address lies, if it is in one of the buffers.
-    std::optional<Place> find(const std::byte* address);
+    /// Returns the buffer and the offset of an address, if it lies in one of the buffers.
+    std::optional<Location> find(const std::byte* address);
 
 private:
     class Mapping;

@@ -6,7 +6,7 @@
 namespace polyglaze::gl {
 namespace {
 
-// The core header lacks these.
+// The core header lacks these constants.
 constexpr GLenum alpha_test = 0x0BC0;
 constexpr GLenum polygon_stipple = 0x0B42;
 constexpr GLenum fog = 0x0B60;
@@ -26,28 +26,22 @@ GLenum binding_of(GLenum target) {
 
 }  // namespace
 
-State::~State() {
-    for (; !undos_.empty(); undos_.pop_back()) {
-        undos_.back()();
-    }
-}
-
 void State::use_program(GLuint program) {
     if (known_ != nullptr && std::exchange(known_->program, program) == program) {
         return;
     }
-    // One that was deleted while in use goes as soon as it is replaced.
-    keep(GL_CURRENT_PROGRAM,
+    // A program that was deleted while in use disappears as soon as ours replaces it.
+    save(GL_CURRENT_PROGRAM,
          [this](GLuint old) { gl_.UseProgram(gl_.IsProgram(old) == GL_TRUE ? old : 0); });
     gl_.UseProgram(program);
 }
 
 void State::bind_buffer(GLenum target, GLuint buffer) {
-    keep(binding_of(target), [this, target](GLuint old) { gl_.BindBuffer(target, old); });
+    save(binding_of(target), [this, target](GLuint old) { gl_.BindBuffer(target, old); });
     gl_.BindBuffer(target, buffer);
 }
 
-void State::keep_indexed_binding(GLenum target, GLuint index) {
+void State::save_indexed_binding(GLenum target, GLuint index) {
     if (!restores_) {
         return;
     }
@@ -61,7 +55,7 @@ void State::keep_indexed_binding(GLenum target, GLuint index) {
     const GLint64 start =
         query(is_storage ? GL_SHADER_STORAGE_BUFFER_START : GL_UNIFORM_BUFFER_START);
     const GLint64 size = query(is_storage ? GL_SHADER_STORAGE_BUFFER_SIZE : GL_UNIFORM_BUFFER_SIZE);
-    keep(binding_of(target), [=, this](GLuint general) {
+    save(binding_of(target), [=, this](GLuint general) {
         if (size > 0) {
             gl_.BindBufferRange(target, index, old, start, size);
         } else {
@@ -76,7 +70,7 @@ void State::bind_storage(GLuint index, GLuint buffer) {
         std::exchange(known_->storage.at(index), buffer) == buffer) {
         return;
     }
-    keep_indexed_binding(GL_SHADER_STORAGE_BUFFER, index);
+    save_indexed_binding(GL_SHADER_STORAGE_BUFFER, index);
     gl_.BindBufferBase(GL_SHADER_STORAGE_BUFFER, index, buffer);
 }
 
@@ -84,7 +78,7 @@ void State::bind_range(GLenum target, GLuint index, GLuint buffer, GLsizeiptr by
     if (known_ != nullptr) {
         known_->storage = {};
     }
-    keep_indexed_binding(target, index);
+    save_indexed_binding(target, index);
     gl_.BindBufferRange(target, index, buffer, 0, bytes);
 }
 
@@ -97,14 +91,14 @@ void State::bind_image(GLuint unit, GLuint texture, GLenum format) {
     if (restores_) {
         GLboolean layered = GL_FALSE;
         gl_.GetBooleani_v(GL_IMAGE_BINDING_LAYERED, unit, &layered);
-        undos_.emplace_back(
-            [this, unit, layered, name = query(GL_IMAGE_BINDING_NAME),
-             level = query(GL_IMAGE_BINDING_LEVEL), layer = query(GL_IMAGE_BINDING_LAYER),
-             access = query(GL_IMAGE_BINDING_ACCESS), old_format = query(GL_IMAGE_BINDING_FORMAT)] {
-                // An unused unit may report a format that ES would refuse.
-                gl_.BindImageTexture(unit, name, level, layered, layer, access,
-                                     name == 0 && gl_.es() ? GL_R32UI : old_format);
-            });
+        undo_.add([this, unit, layered, name = query(GL_IMAGE_BINDING_NAME),
+                   level = query(GL_IMAGE_BINDING_LEVEL), layer = query(GL_IMAGE_BINDING_LAYER),
+                   access = query(GL_IMAGE_BINDING_ACCESS),
+                   old_format = query(GL_IMAGE_BINDING_FORMAT)] {
+            // An unused image unit may report a format that ES would refuse.
+            gl_.BindImageTexture(unit, name, level, layered, layer, access,
+                                 name == 0 && gl_.es() ? GL_R32UI : old_format);
+        });
     }
     gl_.BindImageTexture(unit, texture, 0, GL_FALSE, 0, GL_READ_WRITE, format);
 }
@@ -113,15 +107,15 @@ void State::bind_framebuffer(GLuint framebuffer) {
     if (restores_ && (gl_.since(30, 30) || gl_.has("GL_ARB_framebuffer_object") ||
                       gl_.has("GL_EXT_framebuffer_blit") || gl_.has("GL_NV_framebuffer_blit") ||
                       gl_.has("GL_ANGLE_framebuffer_blit"))) {
-        keep(GL_READ_FRAMEBUFFER_BINDING,
+        save(GL_READ_FRAMEBUFFER_BINDING,
              [this](GLuint old) { gl_.BindFramebuffer(GL_READ_FRAMEBUFFER, old); });
     }
-    keep(GL_FRAMEBUFFER_BINDING, [this](GLuint old) { gl_.BindFramebuffer(GL_FRAMEBUFFER, old); });
+    save(GL_FRAMEBUFFER_BINDING, [this](GLuint old) { gl_.BindFramebuffer(GL_FRAMEBUFFER, old); });
     gl_.BindFramebuffer(GL_FRAMEBUFFER, framebuffer);
 }
 
 void State::bind_vertex_array(GLuint array) {
-    keep(GL_VERTEX_ARRAY_BINDING, [this](GLuint old) { gl_.BindVertexArray(old); });
+    save(GL_VERTEX_ARRAY_BINDING, [this](GLuint old) { gl_.BindVertexArray(old); });
     gl_.BindVertexArray(array);
 }
 
@@ -130,8 +124,7 @@ void State::set_viewport(const hal::Viewport& viewport) {
     if (restores_ && gl_.ViewportIndexedf != nullptr) {
         std::array<GLfloat, 4> old{};
         gl_.GetFloati_v(GL_VIEWPORT, 0, old.data());
-        undos_.emplace_back(
-            [this, old] { gl_.ViewportIndexedf(0, old[0], old[1], old[2], old[3]); });
+        undo_.add([this, old] { gl_.ViewportIndexedf(0, old[0], old[1], old[2], old[3]); });
         gl_.ViewportIndexedf(0, static_cast<GLfloat>(viewport.x), static_cast<GLfloat>(viewport.y),
                              static_cast<GLfloat>(viewport.width),
                              static_cast<GLfloat>(viewport.height));
@@ -140,19 +133,19 @@ void State::set_viewport(const hal::Viewport& viewport) {
     if (restores_) {
         std::array<GLint, 4> old{};
         gl_.GetIntegerv(GL_VIEWPORT, old.data());
-        undos_.emplace_back([this, old] { gl_.Viewport(old[0], old[1], old[2], old[3]); });
+        undo_.add([this, old] { gl_.Viewport(old[0], old[1], old[2], old[3]); });
     }
     gl_.Viewport(static_cast<GLint>(viewport.x), static_cast<GLint>(viewport.y),
                  static_cast<GLsizei>(viewport.width), static_cast<GLsizei>(viewport.height));
 }
 
 void State::bind_texture(GLuint unit, GLuint texture) {
-    keep(GL_ACTIVE_TEXTURE, [this](GLenum old) { gl_.ActiveTexture(old); });
+    save(GL_ACTIVE_TEXTURE, [this](GLenum old) { gl_.ActiveTexture(old); });
     gl_.ActiveTexture(GL_TEXTURE0 + unit);
-    keep(GL_TEXTURE_BINDING_2D, [this](GLuint old) { gl_.BindTexture(GL_TEXTURE_2D, old); });
+    save(GL_TEXTURE_BINDING_2D, [this](GLuint old) { gl_.BindTexture(GL_TEXTURE_2D, old); });
     gl_.BindTexture(GL_TEXTURE_2D, texture);
     if (restores_ && gl_.BindSampler != nullptr) {
-        keep(GL_SAMPLER_BINDING, [this, unit](GLuint old) { gl_.BindSampler(unit, old); });
+        save(GL_SAMPLER_BINDING, [this, unit](GLuint old) { gl_.BindSampler(unit, old); });
         gl_.BindSampler(unit, 0);
     }
 }
@@ -161,7 +154,7 @@ void State::set_texture_parameter(GLenum name, GLint value) {
     GLint old = 0;
     gl_.GetTexParameteriv(GL_TEXTURE_2D, name, &old);
     if (old != value) {
-        undos_.emplace_back([this, name, old] { gl_.TexParameteri(GL_TEXTURE_2D, name, old); });
+        undo_.add([this, name, old] { gl_.TexParameteri(GL_TEXTURE_2D, name, old); });
         gl_.TexParameteri(GL_TEXTURE_2D, name, value);
     }
 }
@@ -175,11 +168,11 @@ void State::sample_with(const Sampler& sampler) {
     set_texture_parameter(GL_TEXTURE_MAG_FILTER, filter);
     set_texture_parameter(GL_TEXTURE_WRAP_S, wrapping);
     set_texture_parameter(GL_TEXTURE_WRAP_T, wrapping);
-    // Those are undone on the unit that is active at the time.
-    undos_.emplace_back([this, unit = gl_.integer(GL_ACTIVE_TEXTURE)] { gl_.ActiveTexture(unit); });
+    // The undo of those parameters acts on the active unit, so this unit must be made active first.
+    undo_.add([this, unit = gl_.integer(GL_ACTIVE_TEXTURE)] { gl_.ActiveTexture(unit); });
 }
 
-void State::sample_plainly() {
+void State::sample_raw_texels() {
     set_texture_parameter(GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     set_texture_parameter(GL_TEXTURE_MAG_FILTER, GL_NEAREST);
     set_texture_parameter(GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
@@ -197,7 +190,7 @@ void State::sample_plainly() {
     }
 }
 
-void State::feed_corners() {
+void State::set_corner_attribute() {
     if (restores_) {
         const auto query = [&](GLenum name) {
             GLint value = 0;
@@ -206,12 +199,12 @@ void State::feed_corners() {
         };
         void* pointer = nullptr;
         gl_.GetVertexAttribPointerv(0, GL_VERTEX_ATTRIB_ARRAY_POINTER, &pointer);
-        undos_.emplace_back([this, pointer, buffer = query(GL_VERTEX_ATTRIB_ARRAY_BUFFER_BINDING),
-                             size = query(GL_VERTEX_ATTRIB_ARRAY_SIZE),
-                             type = query(GL_VERTEX_ATTRIB_ARRAY_TYPE),
-                             normalized = query(GL_VERTEX_ATTRIB_ARRAY_NORMALIZED),
-                             stride = query(GL_VERTEX_ATTRIB_ARRAY_STRIDE),
-                             enabled = query(GL_VERTEX_ATTRIB_ARRAY_ENABLED)] {
+        undo_.add([this, pointer, buffer = query(GL_VERTEX_ATTRIB_ARRAY_BUFFER_BINDING),
+                   size = query(GL_VERTEX_ATTRIB_ARRAY_SIZE),
+                   type = query(GL_VERTEX_ATTRIB_ARRAY_TYPE),
+                   normalized = query(GL_VERTEX_ATTRIB_ARRAY_NORMALIZED),
+                   stride = query(GL_VERTEX_ATTRIB_ARRAY_STRIDE),
+                   enabled = query(GL_VERTEX_ATTRIB_ARRAY_ENABLED)] {
             gl_.BindBuffer(GL_ARRAY_BUFFER, buffer);
             gl_.VertexAttribPointer(0, size, type, normalized, stride, pointer);
             (enabled != 0 ? gl_.EnableVertexAttribArray : gl_.DisableVertexAttribArray)(0);
@@ -223,19 +216,19 @@ void State::feed_corners() {
 
 void State::disable(GLenum capability) {
     if (gl_.IsEnabled(capability) == GL_TRUE) {
-        undos_.emplace_back([this, capability] { gl_.Enable(capability); });
+        undo_.add([this, capability] { gl_.Enable(capability); });
         gl_.Disable(capability);
     }
 }
 
 void State::disable_at(GLenum capability, GLuint index) {
     if (gl_.IsEnabledi(capability, index) == GL_TRUE) {
-        undos_.emplace_back([this, capability, index] { gl_.Enablei(capability, index); });
+        undo_.add([this, capability, index] { gl_.Enablei(capability, index); });
         gl_.Disablei(capability, index);
     }
 }
 
-void State::draw_plainly(GLuint targets) {
+void State::disable_fragment_operations(GLuint targets) {
     if (!restores_) {
         gl_.Disable(GL_DITHER);
         return;
@@ -278,12 +271,12 @@ void State::disable_desktop_effects() {
         }
         set_clamping(clamp_fragment_color);
     }
-    // A core profile has one mode for both faces, and may give only that.
+    // A core profile has one mode for both faces, and may return only one value.
     std::array<GLint, 2> modes{GL_FILL, 0};
     gl_.GetIntegerv(GL_POLYGON_MODE, modes.data());
     const bool two_modes = gl_.compatibility() && modes[0] != modes[1];
     if (modes[0] != GL_FILL || two_modes) {
-        undos_.emplace_back([this, modes, two_modes] {
+        undo_.add([this, modes, two_modes] {
             gl_.PolygonMode(GL_FRONT_AND_BACK, modes[0]);
             if (two_modes) {
                 gl_.PolygonMode(GL_BACK, modes[1]);
@@ -293,38 +286,38 @@ void State::disable_desktop_effects() {
     }
 }
 
-/// Where draw buffers have masks and blending of their own, the plain calls would set them all.
+/// Turns off blending and color masks. Where each draw buffer has its own, the indexed calls are
+/// used, since the plain ones would overwrite them all.
 void State::unmask_colors(GLuint targets) {
     std::array<GLint, 4> old{};
     if (gl_.ColorMaski == nullptr) {
         disable(GL_BLEND);
         gl_.GetIntegerv(GL_COLOR_WRITEMASK, old.data());
-        undos_.emplace_back([this, old] { gl_.ColorMask(old[0], old[1], old[2], old[3]); });
+        undo_.add([this, old] { gl_.ColorMask(old[0], old[1], old[2], old[3]); });
         gl_.ColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
         return;
     }
     const GLuint buffers = gl_.integer(GL_MAX_DRAW_BUFFERS);
     for (GLuint i = 0; i < buffers; ++i) {
-        const GLboolean open = i < targets ? GL_TRUE : GL_FALSE;
-        if (open == GL_TRUE || gl_.integer(GL_DRAW_BUFFER0 + i) != GL_NONE) {
+        const GLboolean writes = i < targets ? GL_TRUE : GL_FALSE;
+        if (writes == GL_TRUE || gl_.integer(GL_DRAW_BUFFER0 + i) != GL_NONE) {
             disable_at(GL_BLEND, i);
             gl_.GetIntegeri_v(GL_COLOR_WRITEMASK, i, old.data());
-            undos_.emplace_back(
-                [this, i, old] { gl_.ColorMaski(i, old[0], old[1], old[2], old[3]); });
-            gl_.ColorMaski(i, open, open, open, open);
+            undo_.add([this, i, old] { gl_.ColorMaski(i, old[0], old[1], old[2], old[3]); });
+            gl_.ColorMaski(i, writes, writes, writes, writes);
         }
     }
 }
 
 void State::set_clamping(GLenum target) {
     if (restores_ && gl_.ClampColor != nullptr) {
-        keep(target, [this, target](GLenum old) { gl_.ClampColor(target, old); });
+        save(target, [this, target](GLenum old) { gl_.ClampColor(target, old); });
         gl_.ClampColor(target, GL_FIXED_ONLY);
     }
 }
 
 void State::set_store(GLenum name, GLint value) {
-    keep(name, [this, name](GLint old) { gl_.PixelStorei(name, old); });
+    save(name, [this, name](GLint old) { gl_.PixelStorei(name, old); });
     gl_.PixelStorei(name, value);
 }
 

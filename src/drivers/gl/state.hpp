@@ -1,41 +1,38 @@
 #pragma once
 
 #include <array>
-#include <functional>
-#include <vector>
 
 #include "drivers/gl/api.hpp"
+#include "drivers/gl/undo_log.hpp"
 #include "hal/driver.hpp"
+
+// Changing a context's state without disturbing the application that may own the context.
 
 namespace polyglaze::gl {
 
 /// Whose context it is.
 enum class Owner { polyglaze, application };
 
-/// Binding what is bound already costs a fifth of a launch.
+/// What is known to be bound. Binding the same again would cost a fifth of a launch.
 struct Bindings {
     GLuint program = 0;
     std::array<GLuint, 8> storage{};
 };
 
-/// The one way in which the driver changes a context's state. In the application's context it notes
-/// what each change replaces, and puts that back when it ends, so the cost follows what one command
-/// touches. In our own, whatever no command sets keeps its default.
+/// The only way in which the driver changes a context's state. In the application's context it
+/// saves what each change replaces, and restores that in its destructor, so the cost depends only
+/// on what one command touches. In our own context, whatever no command sets keeps its default.
 class State {
 public:
-    /// It keeps `known` up to date, and skips what that shows to be needless.
+    /// In our own context, it keeps `known` up to date and skips the bindings that are there.
     State(const Api& gl, Owner owner, Bindings* known = nullptr)
         : gl_(gl), restores_(owner == Owner::application), known_(restores_ ? nullptr : known) {}
-    ~State();
-
-    State(const State&) = delete;
-    State& operator=(const State&) = delete;
 
     void use_program(GLuint program);
     void bind_buffer(GLenum target, GLuint buffer);
     void bind_storage(GLuint index, GLuint buffer);
 
-    /// The first `bytes` of a storage buffer or a uniform buffer.
+    /// Binds the first `bytes` of a storage buffer or a uniform buffer.
     void bind_range(GLenum target, GLuint index, GLuint buffer, GLsizeiptr bytes);
 
     void bind_image(GLuint unit, GLuint texture, GLenum format);
@@ -43,28 +40,29 @@ public:
     void bind_vertex_array(GLuint array);
     void set_viewport(const hal::Viewport& viewport);
 
-    /// Makes `unit` the active one, and has it sample by the texture's own parameters.
+    /// Binds a texture and makes `unit` the active one. Any sampler object is unbound, so that the
+    /// texture's own parameters apply.
     void bind_texture(GLuint unit, GLuint texture);
 
-    /// Has the bound texture give its texels as they are stored.
-    void sample_plainly();
+    /// Sets the bound texture's parameters so that it gives its texels as they are stored.
+    void sample_raw_texels();
 
-    /// Has the bound texture sample so, until this ends.
+    /// Sets the bound texture's filter and wrapping. They are restored in any context.
     void sample_with(const Sampler& sampler);
 
-    /// Feeds attribute 0 with pairs of floats from the bound buffer.
-    void feed_corners();
+    /// Makes vertex attribute 0 read pairs of floats from the bound buffer.
+    void set_corner_attribute();
 
-    /// Turns off all that could keep a fragment's color from reaching the first `targets` draw
-    /// buffers, and keeps it from the others.
-    void draw_plainly(GLuint targets);
+    /// Turns off everything that could change a fragment's color or keep it from the first
+    /// `targets` draw buffers, and masks the other draw buffers.
+    void disable_fragment_operations(GLuint targets);
 
-    // These have transfers move tight rows, to or from the host's memory.
+    // These make transfers to and from the host's memory move tightly packed rows.
     void pack_tightly();
     void unpack_tightly();
 
 private:
-    void keep_indexed_binding(GLenum target, GLuint index);
+    void save_indexed_binding(GLenum target, GLuint index);
     void disable(GLenum capability);
     void disable_at(GLenum capability, GLuint index);
     void disable_desktop_effects();
@@ -73,18 +71,18 @@ private:
     void set_store(GLenum name, GLint value);
     void set_texture_parameter(GLenum name, GLint value);
 
-    /// Calls `undo` at the end, with the value that `name` has now.
-    template <class Undo>
-    void keep(GLenum name, Undo undo) {
+    /// In the application's context: arranges to call `restore` with the present value of `name`.
+    template <class Restore>
+    void save(GLenum name, Restore restore) {
         if (restores_) {
-            undos_.emplace_back([undo, value = gl_.integer(name)] { undo(value); });
+            undo_.add([restore, value = gl_.integer(name)] { restore(value); });
         }
     }
 
     const Api& gl_;
     bool restores_;
     Bindings* known_;
-    std::vector<std::function<void()>> undos_;
+    UndoLog undo_;  // Last, since its actions use the other members.
 };
 
 }  // namespace polyglaze::gl

@@ -20,7 +20,7 @@ void for_each_row(const hal::Region& region, const Move& move) {
 
 enum class Direction { up, down };
 
-void copy_staged(const Api& gl, State& state, const Transfer& transfer, Direction direction) {
+void copy_with_staging(const Api& gl, State& state, const Transfer& transfer, Direction direction) {
     const bool up = direction == Direction::up;
     state.bind_buffer(up ? GL_COPY_READ_BUFFER : GL_COPY_WRITE_BUFFER, transfer.staged->buffer);
     state.bind_buffer(up ? GL_COPY_WRITE_BUFFER : GL_COPY_READ_BUFFER, transfer.device.name);
@@ -51,7 +51,8 @@ void download_buffer(const Api& gl, State& state, const Transfer& transfer, std:
     });
 }
 
-/// A region of a texture, and its tight form with the channels that GL moves.
+/// A region of a texture. GL moves it in tight rows, with a number of channels that may differ from
+/// the host's.
 struct Texels {
     Texels(const Transfer& transfer, int moved_channels)
         : region(transfer.region),
@@ -62,11 +63,12 @@ struct Texels {
           width(static_cast<GLsizei>(region.row_bytes / texel_bytes)),
           height(static_cast<GLsizei>(region.rows)) {}
 
-    /// Empty if GL can take the host's rows as they are.
-    std::vector<std::byte> make_scratch() const {
+    /// Returns zeroed space for the tight form, or none if GL can take the host's rows as they are.
+    std::span<std::byte> scratch_in(const Session& session) const {
         const bool tight = region.rows == 1 || region.host_pitch == region.row_bytes;
         const bool direct = tight && moved_bytes == texel_bytes;
-        return std::vector<std::byte>(direct ? 0 : moved_bytes * width * height);
+        session.scratch.assign(direct ? 0 : moved_bytes * width * height, std::byte{});
+        return session.scratch;
     }
 
     /// Calls `copy(offset on the host, offset in the scratch)` for each texel.
@@ -90,11 +92,19 @@ struct Texels {
     GLsizei height;
 };
 
+/// Keeps the scratch space for the next transfer, unless it is too large to hold on to.
+void trim_scratch(const Session& session) {
+    constexpr std::size_t largest_kept = 64 << 20;
+    if (session.scratch.capacity() > largest_kept) {
+        session.scratch = std::vector<std::byte>();
+    }
+}
+
 void upload_texture(const Session& session, State& state, const Transfer& transfer,
                     const std::byte* from) {
-    const Route& route = session.formats.route(transfer.device.texture);
-    const Texels texels(transfer, route.upload_channels);
-    std::vector<std::byte> scratch = texels.make_scratch();
+    const TextureFormat& format = session.formats.format_for(transfer.device.texture);
+    const Texels texels(transfer, format.upload_channels);
+    const std::span<std::byte> scratch = texels.scratch_in(session);
     if (!scratch.empty()) {
         texels.for_each([&](std::uint64_t host, std::uint64_t moved) {
             std::memcpy(&scratch[moved], from + host, texels.texel_bytes);
@@ -103,28 +113,30 @@ void upload_texture(const Session& session, State& state, const Transfer& transf
     state.bind_texture(0, transfer.device.name);
     state.unpack_tightly();
     session.gl.TexSubImage2D(GL_TEXTURE_2D, 0, texels.x, texels.y, texels.width, texels.height,
-                             format_of(route.upload_channels), route.type,
+                             format_of(format.upload_channels), format.type,
                              scratch.empty() ? from : scratch.data());
+    trim_scratch(session);
 }
 
 void download_texture(const Session& session, State& state, const Transfer& transfer,
                       std::byte* to) {
-    const Route& route = session.formats.route(transfer.device.texture);
-    const Texels texels(transfer, route.read_channels);
-    std::vector<std::byte> scratch = texels.make_scratch();
+    const TextureFormat& format = session.formats.format_for(transfer.device.texture);
+    const Texels texels(transfer, format.read_channels);
+    const std::span<std::byte> scratch = texels.scratch_in(session);
     std::optional<Attachments> attached;
     if (transfer.device.kind == NativeKind::gl_texture) {
         attached.emplace(session, state, std::span(&transfer.device.name, 1));
     }
     state.pack_tightly();
     session.gl.ReadPixels(texels.x, texels.y, texels.width, texels.height,
-                          format_of(route.read_channels), route.type,
+                          format_of(format.read_channels), format.type,
                           scratch.empty() ? to : scratch.data());
     if (!scratch.empty()) {
         texels.for_each([&](std::uint64_t host, std::uint64_t moved) {
             std::memcpy(to + host, &scratch[moved], texels.texel_bytes);
         });
     }
+    trim_scratch(session);
 }
 
 }  // namespace
@@ -134,7 +146,7 @@ void upload(const Session& session, const Transfer& transfer, const std::byte* f
     if (transfer.device.kind != NativeKind::gl_buffer) {
         upload_texture(session, state, transfer, from);
     } else if (transfer.staged) {
-        copy_staged(session.gl, state, transfer, Direction::up);
+        copy_with_staging(session.gl, state, transfer, Direction::up);
     } else {
         upload_buffer(session.gl, state, transfer, from);
     }
@@ -145,7 +157,7 @@ void download(const Session& session, const Transfer& transfer, std::byte* to) {
     if (transfer.device.kind != NativeKind::gl_buffer) {
         download_texture(session, state, transfer, to);
     } else if (transfer.staged) {
-        copy_staged(session.gl, state, transfer, Direction::down);
+        copy_with_staging(session.gl, state, transfer, Direction::down);
     } else {
         download_buffer(session.gl, state, transfer, to);
     }

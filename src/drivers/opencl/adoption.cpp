@@ -7,9 +7,10 @@
 namespace polyglaze::opencl {
 namespace {
 
-/// Runs a first query on one of the application's handles.
+/// Runs the first query on a handle of the application's, and turns a failure into
+/// `invalid_argument`.
 template <class Query>
-auto checked(void* handle, std::string_view type, const Query& first_query) {
+auto query_external(void* handle, std::string_view type, const Query& first_query) {
     if (handle == nullptr) {
         base::fail(ErrorCode::invalid_argument, "the {} is null", type);
     }
@@ -21,7 +22,7 @@ auto checked(void* handle, std::string_view type, const Query& first_query) {
 }
 
 std::vector<cl_device_id> devices_in(cl_context context) {
-    return checked(context, "cl_context", [&](const cl_icd_dispatch& cl) {
+    return query_external(context, "cl_context", [&](const cl_icd_dispatch& cl) {
         return query_array<cl_device_id>(cl.clGetContextInfo, context, CL_CONTEXT_DEVICES);
     });
 }
@@ -29,8 +30,8 @@ std::vector<cl_device_id> devices_in(cl_context context) {
 hal::Adapter adapter_in(cl_context context, cl_device_id device, const Queue& queue) {
     hal::Description info = describe(device);
     info.shares_queue = queue.get() != nullptr;
-    return {std::move(info), [device, held = Context::retained(context), queue] {
-                return open_device(device, held, queue);
+    return {std::move(info), [device, retained = Context::retained(context), queue] {
+                return open_device(device, retained, queue);
             }};
 }
 
@@ -45,22 +46,19 @@ std::vector<hal::Adapter> adopt_context(void* context) {
 }
 
 hal::Adapter adopt_queue(void* context, void* queue) {
-    devices_in(static_cast<cl_context>(context));
-    auto* const lent = static_cast<cl_command_queue>(queue);
-    auto* const its_context = checked(queue, "cl_command_queue", [&](const cl_icd_dispatch& cl) {
-        return query<cl_context>(cl.clGetCommandQueueInfo, lent, CL_QUEUE_CONTEXT);
-    });
-    if (its_context != context) {
+    devices_in(static_cast<cl_context>(context));  // Only to check the handle.
+    auto* const external = static_cast<cl_command_queue>(queue);
+    auto* const queue_context =
+        query_external(queue, "cl_command_queue", [&](const cl_icd_dispatch& cl) {
+            return query<cl_context>(cl.clGetCommandQueueInfo, external, CL_QUEUE_CONTEXT);
+        });
+    if (queue_context != context) {
         base::fail(ErrorCode::invalid_argument, "the queue belongs to another context");
     }
-    return adapter_in(its_context,
-                      query<cl_device_id>(api(lent).clGetCommandQueueInfo, lent, CL_QUEUE_DEVICE),
-                      Queue::retained(lent));
-}
-
-std::optional<OpenClHandles> share_handles(hal::Device& device) {
-    auto* const ours = dynamic_cast<Device*>(&device);
-    return ours == nullptr ? std::nullopt : std::optional(ours->share_handles());
+    return adapter_in(
+        queue_context,
+        query<cl_device_id>(api(external).clGetCommandQueueInfo, external, CL_QUEUE_DEVICE),
+        Queue::retained(external));
 }
 
 }  // namespace polyglaze::opencl

@@ -5,7 +5,7 @@
 namespace polyglaze::opencl {
 namespace {
 
-bool is_lack_of_memory(cl_int status) {
+bool is_out_of_memory(cl_int status) {
     return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
            status == CL_INVALID_BUFFER_SIZE;
 }
@@ -87,7 +87,7 @@ std::string status_name(cl_int status) {
 }
 
 StatusError::StatusError(cl_int status, const std::string& message)
-    : Error(is_lack_of_memory(status) ? ErrorCode::out_of_memory : ErrorCode::device_failed,
+    : Error(is_out_of_memory(status) ? ErrorCode::out_of_memory : ErrorCode::device_failed,
             message),
       status_(status) {}
 

@@ -15,20 +15,21 @@
 #include "os/forks.hpp"
 #include "polyglaze/error.hpp"
 
-// The raw OpenCL API, made safe to hold. Only OpenCL 1.2 functions are called.
+// The raw OpenCL API, with owning handles, checked calls and typed queries. Only the functions of
+// OpenCL 1.2 are called.
 
 namespace polyglaze::opencl {
 
-/// The functions of the vendor that made `object`. Every object of an installable client driver
-/// starts with a pointer to them.
+/// Returns the dispatch table of the vendor that made `object`. Every object of an installable
+/// client driver starts with a pointer to that table.
 inline const cl_icd_dispatch& api(const void* object) {
     return **static_cast<const cl_icd_dispatch* const*>(object);
 }
 
-/// Such as "CL_INVALID_VALUE".
+/// Returns the name of a status, such as "CL_INVALID_VALUE".
 std::string status_name(cl_int status);
 
-/// An error that OpenCL has a code for.
+/// An error that carries OpenCL's status.
 class StatusError : public Error {
 public:
     StatusError(cl_int status, const std::string& message);
@@ -39,7 +40,7 @@ private:
     cl_int status_;
 };
 
-/// Raises such an error that names `call` and the status, unless that is CL_SUCCESS.
+/// Unless the status is CL_SUCCESS, raises a `StatusError` that names `call` and the status.
 void check(cl_int status, std::string_view call);
 
 /// One reference to an OpenCL object. Copies share the object.
@@ -75,7 +76,7 @@ public:
 
     Raw get() const { return raw_; }
 
-    /// The vendor's functions.
+    /// Gives access to the dispatch table of the object's vendor.
     const cl_icd_dispatch* operator->() const { return &api(raw_); }
 
 private:
@@ -117,13 +118,13 @@ std::vector<Element> query_array(Function function, Args... args) {
     return elements;
 }
 
-/// The same for a value of fixed size, or for a string.
+/// Calls a clGet...Info function for a value of fixed size, or for a string.
 template <class Value, class Function, class... Args>
 Value query(Function function, Args... args) {
     Value value{};
     if constexpr (std::is_same_v<Value, std::string>) {
-        const std::vector<char> letters = query_array<char>(function, args...);
-        value.assign(letters.begin(), std::ranges::find(letters, '\0'));
+        const std::vector<char> characters = query_array<char>(function, args...);
+        value.assign(characters.begin(), std::ranges::find(characters, '\0'));
     } else {
         // NOLINTNEXTLINE(*-sizeof-*): also handles
         check(function(args..., sizeof value, &value, nullptr), "an OpenCL query");

@@ -28,6 +28,7 @@ DeviceLimits limits_of(cl_device_id device) {
     };
 }
 
+/// The options that various vendors read from the environment and add to every build.
 std::string imposed_options() {
     std::string all;
     for (const char* name :
@@ -51,9 +52,10 @@ void describe_code(cl_device_id device, hal::Description& info) {
     // A CPU driver that offers only a GPU's shared memory also runs invocations as a GPU does.
     constexpr std::uint64_t least_cache_bytes = 256 << 10;
     info.runs_groups_as_loops = info.limits.shared_memory >= least_cache_bytes;
-    info.vector_width = info.runs_groups_as_loops ? 16 : 1;
-    if (!info.runs_groups_as_loops) {
-        info.max_loop_iterations = 65'535;  // It may be llvmpipe, behind rusticl or Clover.
+    if (info.runs_groups_as_loops) {
+        info.vector_width = 16;
+    } else {
+        info.max_loop_iterations = 65'535;  // The device may be llvmpipe, behind rusticl or Clover.
     }
 }
 
@@ -80,12 +82,12 @@ DeviceKind kind_of(cl_device_id device) {
 unsigned duplicate_index(cl_device_id device) {
     auto* const platform = device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
     const std::vector<cl_device_id> all = devices_of(platform);
-    const auto place = std::ranges::find(all, device);
-    if (kind_of(device) != DeviceKind::cpu || place == all.end()) {
+    const auto position = std::ranges::find(all, device);
+    if (kind_of(device) != DeviceKind::cpu || position == all.end()) {
         return 0;
     }
     const std::string name = device_text(device, CL_DEVICE_NAME);
-    return std::count_if(all.begin(), place, [&](cl_device_id other) {
+    return std::count_if(all.begin(), position, [&](cl_device_id other) {
         return device_text(other, CL_DEVICE_NAME) == name;
     });
 }
@@ -117,6 +119,7 @@ hal::Description describe(cl_device_id device) {
         info.uuid.assign(uuid.begin(), uuid.end());
     }
     info.duplicate_index = duplicate_index(device);
+    // NVIDIA's driver reads pageable memory when an upload is enqueued, whatever it waits for.
     info.uploads_read_early = info.vendor.starts_with("NVIDIA");
     describe_code(device, info);
     auto shape = query_array<std::size_t>(api(device).clGetDeviceInfo, device,

@@ -1,15 +1,16 @@
 #pragma once
 
 #include "drivers/opencl/api.hpp"
+#include "drivers/opencl/driver.hpp"
 #include "hal/description.hpp"
+
+// Queries about platforms and devices, and the description that is made from them.
 
 namespace polyglaze::opencl {
 
-inline constexpr const char* api_name = "opencl";
-
 std::string platform_text(cl_platform_id platform, cl_platform_info property);
 
-/// Calls a function that fills an array of any length. `none` is its status for an empty one.
+/// Calls a clGet...IDs function. `none` is the status with which it says that there are no ids.
 template <class Id, class Function, class... Args>
 std::vector<Id> list_ids(std::string_view call, cl_int none, Function function, Args... args) {
     cl_uint count = 0;
@@ -27,7 +28,7 @@ std::vector<cl_device_id> devices_of(cl_platform_id platform);
 
 DeviceKind kind_of(cl_device_id device);
 
-/// See `Description::duplicate_index`.
+/// See `hal::Description::duplicate_index`.
 unsigned duplicate_index(cl_device_id device);
 
 /// Raises `no_device` with the reason if the device cannot be used.

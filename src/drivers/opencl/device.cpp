@@ -1,17 +1,20 @@
 #include "drivers/opencl/device.hpp"
 
 #include "base/fail.hpp"
+#include "drivers/opencl/command_list.hpp"
 #include "drivers/opencl/fence.hpp"
 #include "drivers/opencl/memory.hpp"
 #include "drivers/opencl/program.hpp"
+#include "drivers/opencl/reflection.hpp"
 #include "drivers/opencl/transfers.hpp"
 #include "os/signal_guard.hpp"
 
 namespace polyglaze::opencl {
 namespace {
 
-/// OpenCL allows division to be off by 2.5 ulp, which breaks `mod(x, 7.0)` at multiples of 7.
-std::string standing_options(cl_device_id device) {
+/// The options for generated code: no warnings, and exact division where the device has it. OpenCL
+/// allows division to be off by 2.5 ulp, which breaks `mod(x, 7.0)` at multiples of 7.
+std::string default_options(cl_device_id device) {
     const auto config = device_property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
     const bool can_round = (config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     return can_round ? "-w -cl-fp32-correctly-rounded-divide-sqrt " : "-w ";
@@ -19,12 +22,12 @@ std::string standing_options(cl_device_id device) {
 
 class OpenDevice final : public Device {
 public:
-    OpenDevice(cl_device_id device, Context context, const Queue& lent, bool is_ours)
+    OpenDevice(cl_device_id device, Context context, const Queue& external_queue, bool owns_context)
         : device_(device),
-          is_ours_(is_ours),
-          options_(standing_options(device)),
+          owns_context_(owns_context),
+          default_options_(default_options(device)),
           context_(std::move(context)),
-          queues_(context_, device, lent) {}
+          queues_(context_, device, external_queue) {}
 
     std::unique_ptr<hal::Memory> allocate(std::uint64_t bytes) override {
         return std::make_unique<DeviceMemory>(context_, bytes);
@@ -39,47 +42,34 @@ public:
     }
 
     std::unique_ptr<hal::Program> build(const hal::ProgramSource& source) override {
-        const bool is_text = source.format == hal::CodeFormat::opencl_c;
-        Module module = is_text ? Module::from_source(context_, device_, source.bytes)
-                                : Module::from_binary(context_, device_, source.bytes);
-        // A user's source gets the user's options, and its warnings.
-        std::string options = is_text && source.is_native ? "-cl-kernel-arg-info " : options_;
-        if (source.format == hal::CodeFormat::spir) {
-            options += "-x spir -spir-std=1.2 ";
-        }
-        module.build_or_fail(options + source.options);
-        return std::make_unique<Program>(std::move(module), source.entry_point, source.layout);
+        Module module = source.format == hal::CodeFormat::opencl_c
+                            ? Module::from_source(context_, device_, source.bytes)
+                            : Module::from_binary(context_, device_, source.bytes);
+        module.build_or_fail(options_for(source) + source.options);
+        Kernel kernel = create_kernel(module, source.entry_point);
+        hal::ProgramLayout layout =
+            source.is_native ? reflect_kernel(kernel, device_).layout() : source.layout;
+        return std::make_unique<Program>(std::move(module), std::move(kernel), std::move(layout));
     }
 
     hal::FencePtr upload(hal::Memory& to, const std::byte* from, const hal::Region& region,
                          hal::After after) override {
-        return queues_.issue({Engine::uploads}, after,
-                             [&](const Queue& queue, const WaitList& waits) {
-                                 return opencl::upload(queue, to, from, region, waits);
-                             });
+        return issue(Engine::uploads, hal::Upload{&to, from, region}, after);
     }
 
     hal::FencePtr download(std::byte* to, hal::Memory& from, const hal::Region& region,
                            hal::After after) override {
-        return queues_.issue({Engine::downloads}, after,
-                             [&](const Queue& queue, const WaitList& waits) {
-                                 return opencl::download(queue, to, from, region, waits);
-                             });
+        return issue(Engine::downloads, hal::Download{to, &from, region}, after);
     }
 
     hal::FencePtr copy(hal::Memory& to, hal::Memory& from, const hal::RowCopy& rows,
                        hal::After after) override {
-        return queues_.issue({Engine::kernels}, after,
-                             [&](const Queue& queue, const WaitList& waits) {
-                                 return opencl::copy(queue, to, from, rows, waits);
-                             });
+        return issue(Engine::kernels, hal::Copy{&to, &from, rows}, after);
     }
 
     hal::FencePtr launch(hal::Program& program, std::span<const hal::Argument> arguments,
                          const hal::Grid& grid, hal::After after) override {
-        // A fence without an event would keep the application's queue alive.
-        const bool with_event =
-            grid.awaited || grid.timed || queues_.is_lent() || base::trace().recording();
+        const bool with_event = queues_.needs_event({grid.timed, grid.awaited});
         const Route route{Engine::kernels, grid.timed};
         return queues_.issue(route, after, [&](const Queue& queue, const WaitList& waits) {
             return static_cast<Program&>(program).enqueue(queue, arguments, grid, waits,
@@ -87,36 +77,72 @@ public:
         });
     }
 
+    std::unique_ptr<hal::CommandList> record(std::vector<hal::Command> commands) override {
+        return std::make_unique<CommandList>(*this, std::move(commands));
+    }
+
     hal::ObjectType type_of(NativeKind kind) const override {
-        if (kind != NativeKind::opencl_buffer) {
-            base::fail(ErrorCode::invalid_argument, "an OpenCL device takes only a cl_mem");
-        }
+        require_buffer_kind(kind);
         return hal::ObjectType::buffer;
     }
 
     std::unique_ptr<hal::Memory> import_memory(const hal::ExternalMemory& memory) override {
+        std::unique_ptr<DeviceMemory> imported;
         if (const auto* view = std::get_if<NativeView>(&memory.handle)) {
-            return wrap_buffer(context_, *view, memory.bytes);
+            imported = import_buffer(context_, *view, memory.bytes);
+        } else if (const auto* host = std::get_if<hal::HostBytes>(&memory.handle)) {
+            imported =
+                std::make_unique<DeviceMemory>(context_, std::span(host->address, memory.bytes));
+        } else {
+            return Device::import_memory(memory);
         }
-        if (const auto* host = std::get_if<hal::HostBytes>(&memory.handle)) {
-            return std::make_unique<DeviceMemory>(context_, std::span(host->address, memory.bytes));
-        }
-        return Device::import_memory(memory);
+        imported->set_owner(memory.owner);
+        return imported;
     }
 
-    OpenClHandles share_handles() override {
-        return OpenClHandles{device_property<cl_platform_id>(device_, CL_DEVICE_PLATFORM), device_,
-                             context_.get(), queues_.lend().get()};
+    hal::FencePtr import_fence(const hal::ExternalFence& fence) override {
+        if (fence.kind != hal::ExternalFence::Kind::api_object) {
+            return Device::import_fence(fence);
+        }
+        auto* const event = reinterpret_cast<cl_event>(fence.handle);  // NOLINT(*-int-to-ptr)
+        if (event == nullptr || query<cl_context>(api(event).clGetEventInfo, event,
+                                                  CL_EVENT_CONTEXT) != context_.get()) {
+            base::fail(ErrorCode::invalid_argument,
+                       "the cl_event is null or belongs to another context");
+        }
+        return hal::make_fence<Fence>(Event::retained(event));
+    }
+
+    hal::ExternalFence export_fence(hal::Fence& fence, hal::ExternalFence::Kind kind) override {
+        if (kind != hal::ExternalFence::Kind::api_object) {
+            return Device::export_fence(fence, kind);
+        }
+        cl_event event = static_cast<Fence&>(fence).event();
+        return {kind, reinterpret_cast<std::uintptr_t>(event),
+                std::make_shared<const Event>(Event::retained(event))};
+    }
+
+    /// The devices of one context share its buffers and events. Only an application makes a context
+    /// with several.
+    bool can_copy_from(const hal::Device& peer) const override {
+        const auto* other = dynamic_cast<const Device*>(&peer);
+        return other != nullptr && other->context().get() == context_.get();
+    }
+
+    hal::FencePtr copy_from_peer(hal::Memory& to, hal::Device& peer, hal::Memory& from,
+                                 const hal::RowCopy& rows, hal::After after) override {
+        return can_copy_from(peer) ? copy(to, from, rows, after)
+                                   : Device::copy_from_peer(to, peer, from, rows, after);
     }
 
     bool lost() const override { return lost_; }
 
-    /// OpenCL has no status for a lost device; but then even the least of commands fails.
+    /// OpenCL has no status for a lost device. So this submits a trivial command, which then fails.
     void check_for_loss() override {
         try {
-            const PinnedMemory least(context_, queues_.for_mappings(), 1);
+            const PinnedMemory one_byte(context_, queues_.for_mappings(), 1);
         } catch (const Error& error) {
-            lost_ = lost_ || (is_ours_ && error.code() != ErrorCode::out_of_memory);
+            lost_ = lost_ || (owns_context_ && error.code() != ErrorCode::out_of_memory);
         }
     }
 
@@ -124,11 +150,32 @@ public:
 
     Queues& queues() override { return queues_; }
 
+    OpenClHandles share_handles() override {
+        return {device_property<cl_platform_id>(device_, CL_DEVICE_PLATFORM), device_,
+                context_.get(), queues_.share_kernel_queue().get()};
+    }
+
 private:
+    std::string options_for(const hal::ProgramSource& source) const {
+        if (source.format == hal::CodeFormat::spir) {
+            return default_options_ + "-x spir -spir-std=1.2 ";
+        }
+        // A user's source keeps its warnings and OpenCL's own rules of arithmetic.
+        const bool is_users_source = source.is_native && source.format == hal::CodeFormat::opencl_c;
+        return is_users_source ? "-cl-kernel-arg-info " : default_options_;
+    }
+
+    template <class Command>
+    hal::FencePtr issue(Engine engine, const Command& command, hal::After after) {
+        return queues_.issue({engine}, after, [&](const Queue& queue, const WaitList& waits) {
+            return enqueue({queue, waits}, command);
+        });
+    }
+
     cl_device_id device_;
-    bool is_ours_;  // Only a context of our own can be replaced.
+    bool owns_context_;  // The application's context never counts as lost: we cannot replace it.
     std::atomic<bool> lost_ = false;
-    std::string options_;
+    std::string default_options_;
     Context context_;
     Queues queues_;
 };

@@ -20,33 +20,33 @@ namespace fs = std::filesystem;
 
 constexpr const char* system_vendors = "/etc/OpenCL/vendors";
 constexpr const char* system_loader = "libOpenCL.so.1";
-constexpr const char* our_platforms_mark = "polyglaze_opencl_platform";
+constexpr const char* own_platform_symbol = "polyglaze_opencl_platform";
 constexpr std::uint64_t longest_icd_file = 4096;
 
 bool is_icd_file(const fs::path& path) {
     return base::lower_case(path.extension().string()) == ".icd";
 }
 
-fs::path place_of(const VendorSearch& search) {
+fs::path folder_or_file_of(const VendorSearch& search) {
     return search.vendors.empty() ? system_vendors : search.vendors;
 }
 
-/// The .icd files and library names of a search, in a stable order.
+/// Returns the .icd files and library names of a search, in a stable order.
 std::vector<std::string> vendor_names(const VendorSearch& search) {
-    const fs::path place = place_of(search);
+    const fs::path path = folder_or_file_of(search);
     std::vector<std::string> vendors;
     std::error_code error;
-    for (fs::directory_iterator entry(place, error); entry != fs::directory_iterator();
+    for (fs::directory_iterator entry(path, error); entry != fs::directory_iterator();
          entry.increment(error)) {
         if (is_icd_file(entry->path())) {
             vendors.push_back(entry->path().string());
         }
     }
     std::ranges::sort(vendors);
-    if (!search.vendors.empty() && !fs::is_directory(place, error)) {
-        // As for the system's loader, a bare .icd name means one in the system's folder.
-        const bool bare = is_icd_file(place) && !fs::exists(place, error);
-        vendors.push_back((bare ? system_vendors / place : place).string());
+    if (!search.vendors.empty() && !fs::is_directory(path, error)) {
+        // A bare .icd name means a file in the system's folder, as it does to the system's loader.
+        const bool bare = is_icd_file(path) && !fs::exists(path, error);
+        vendors.push_back((bare ? system_vendors / path : path).string());
     }
     vendors.insert(vendors.end(), search.extra_libraries.begin(), search.extra_libraries.end());
     if (vendors.empty() && search.vendors.empty() && search.may_use_loader) {
@@ -67,15 +67,15 @@ std::string library_of(const std::string& vendor) {
     return std::string(name);
 }
 
-Vendor vendor_called(const std::string& name, bool may_use_loader) {
+Vendor resolve_vendor(const std::string& name, bool may_use_loader) {
     try {
         std::string library = library_of(name);
         if (!may_use_loader && fs::path(library).filename().string().starts_with("libOpenCL.")) {
-            return {.name = name, .flaw = "it is a loader, not a vendor's driver"};
+            return {.name = name, .error = "it is a loader, not a vendor's driver"};
         }
         return {.name = name, .library = std::move(library)};
     } catch (const Error& error) {
-        return {.name = name, .flaw = error.what()};
+        return {.name = name, .error = error.what()};
     }
 }
 
@@ -83,7 +83,7 @@ using PlatformLister = decltype(&clGetPlatformIDs);
 
 PlatformLister find_platform_lister(const std::string& name) {
     const os::SharedLibrary library(name);
-    if (library.find<void*>(our_platforms_mark) != nullptr) {
+    if (library.find<void*>(own_platform_symbol) != nullptr) {
         base::fail(ErrorCode::no_device, "it is Polyglaze's own platform");
     }
     if (name == system_loader) {
@@ -109,11 +109,12 @@ std::vector<cl_platform_id> platforms_of(const std::string& library) {
     return platforms;
 }
 
-class Survey {
+/// Gathers the devices of one vendor after another, and the reasons for those that it leaves out.
+class DeviceCollector {
 public:
     void add_vendor(const Vendor& vendor) {
-        if (!vendor.flaw.empty()) {
-            found_.unusable.push_back({api_name, vendor.name, vendor.flaw});
+        if (!vendor.error.empty()) {
+            found_.unusable.push_back({api_name, vendor.name, vendor.error});
             return;
         }
         attempt(vendor.name, [&] {
@@ -145,7 +146,7 @@ private:
         }
     }
 
-    /// A failure costs only the vendor, platform or device that it belongs to.
+    /// Runs one step. If it fails, only the vendor, platform or device called `name` is left out.
     void attempt(const std::string& name, const std::function<void()>& step) {
         try {
             step();
@@ -178,11 +179,12 @@ std::vector<Vendor> vendors_of(const VendorSearch& search) {
     std::vector<Vendor> vendors;
     for (const std::string& name : vendor_names(search)) {
         if (std::ranges::count(vendors, name, &Vendor::name) == 0) {
-            vendors.push_back(vendor_called(name, search.may_use_loader));
+            vendors.push_back(resolve_vendor(name, search.may_use_loader));
         }
     }
     if (vendors.empty()) {
-        vendors.push_back({.name = place_of(search), .flaw = "the folder holds no .icd file"});
+        vendors.push_back(
+            {.name = folder_or_file_of(search), .error = "the folder holds no .icd file"});
     }
     return vendors;
 }
@@ -195,11 +197,11 @@ std::map<std::string, std::string> environment_for_only(const std::string& vendo
 
 hal::Discovery discover(std::span<const Vendor> vendors) {
     const os::SignalGuard guard;
-    Survey survey;
+    DeviceCollector collector;
     for (const Vendor& vendor : vendors) {
-        survey.add_vendor(vendor);
+        collector.add_vendor(vendor);
     }
-    return survey.take();
+    return collector.take();
 }
 
 }  // namespace polyglaze::opencl

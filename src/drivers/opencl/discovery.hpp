@@ -8,15 +8,17 @@
 
 #include "hal/driver.hpp"
 
+// Finding the installed OpenCL vendors and their devices, as the system's loader would.
+
 namespace polyglaze::opencl {
 
-/// That of our own platform, which is never a vendor.
+/// The name of Polyglaze's own OpenCL platform, which must never be taken for a vendor.
 inline constexpr const char* platform_name = "Polyglaze";
 
 /// Where to look for vendors' libraries.
 struct VendorSearch {
-    /// A folder of .icd files, one such file, or a library's name. Empty for the system's folder;
-    /// only then does the system's loader stand in when no vendor is named.
+    /// A folder of .icd files, one such file, or a library's name. Empty means the system's
+    /// folder. Only in that case, and only if no vendor is found, is the system's loader tried.
     std::filesystem::path vendors;
     std::vector<std::string> extra_libraries;
     bool may_use_loader = true;
@@ -27,13 +29,14 @@ struct VendorSearch {
 struct Vendor {
     std::string name;  ///< An .icd file or a library. It is the `source` of its adapters.
     std::string library;
-    std::string flaw;  ///< Why there is no library to load, if there is none.
+    std::string error;  ///< If not empty, why there is no library to load.
 };
 
-/// In a stable order. This loads nothing. A search that finds none gives its folder, with a flaw.
+/// Lists the vendors in a stable order, without loading any. If there is none, the result is one
+/// entry with the name of the folder and an error.
 std::vector<Vendor> vendors_of(const VendorSearch& search);
 
-/// The environment variables with which a search finds that vendor alone.
+/// Returns the environment variables with which a search finds that vendor alone.
 std::map<std::string, std::string> environment_for_only(const std::string& vendor);
 
 /// Loads each vendor's library directly, so that a bad one can be left out, and lists its devices.

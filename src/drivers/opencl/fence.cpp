@@ -4,28 +4,33 @@
 
 namespace polyglaze::opencl {
 
-base::Clock::time_point ClockLink::origin(base::Clock::time_point guess) {
-    constexpr std::chrono::milliseconds drift(1);
-    if (std::chrono::abs(guess - origin_.load()) > drift) {
-        origin_ = guess;
+base::Clock::time_point DeviceClock::origin(base::Clock::time_point estimate) {
+    constexpr std::chrono::milliseconds tolerated_drift(1);
+    if (std::chrono::abs(estimate - origin_.load()) > tolerated_drift) {
+        origin_ = estimate;
     }
     return origin_;
 }
 
-Fence::Fence(Event event, const std::shared_ptr<Timeline>& timeline, base::Clock::time_point queued)
-    : event_(std::move(event)),
+Fence::Fence(CommandEvents events, const std::shared_ptr<Timeline>& timeline,
+             base::Clock::time_point queued)
+    : event_(std::move(events.last)),
+      first_event_(std::move(events.first)),
       has_event_(event_.get() != nullptr),
       timeline_(has_event_ ? nullptr : timeline),
       clock_(has_event_ ? timeline->clock : nullptr),
-      queue_(timeline.get()),
+      timeline_id_(timeline.get()),
       serial_(++timeline->queued),
       queued_(queued) {}
 
+Fence::Fence(Event external)
+    : event_(std::move(external)), has_event_(true), queued_(base::Clock::now()) {}
+
 cl_event Fence::event() {
-    const std::scoped_lock lock(marking_);
+    const std::scoped_lock lock(marker_mutex_);
     if (!has_event_) {
         const Queue& queue = timeline_->queue;
-        const std::unique_lock turn = timeline_->turn();
+        const std::unique_lock enqueueing = timeline_->lock();
         cl_event marker = nullptr;
         check(queue->clEnqueueMarkerWithWaitList(queue.get(), 0, nullptr, &marker), "a marker");
         event_ = Event(marker);
@@ -37,9 +42,9 @@ cl_event Fence::event() {
 
 cl_int Fence::status() const {
     cl_int status = CL_COMPLETE;
-    const cl_int asked = event_->clGetEventInfo(event_.get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                                sizeof status, &status, nullptr);
-    return asked == CL_SUCCESS ? status : asked;
+    const cl_int result = event_->clGetEventInfo(event_.get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                                 sizeof status, &status, nullptr);
+    return result == CL_SUCCESS ? status : result;
 }
 
 void Fence::wait() {
@@ -69,7 +74,7 @@ void Fence::wait_until(base::Clock::time_point deadline) {
             hal::Fence::wait_until(deadline);
         }
     } catch (const Error&) {
-        // A queue that takes no marker runs nothing any more.
+        // A queue that refuses a marker no longer runs commands, so there is nothing to wait for.
     }
 }
 
@@ -79,25 +84,33 @@ bool Fence::finished() {
 
 bool Fence::follows(const hal::Fence& earlier) const {
     const auto& other = static_cast<const Fence&>(earlier);
-    return other.queue_ == queue_ && other.serial_ <= serial_;
+    return timeline_id_ != nullptr && other.timeline_id_ == timeline_id_ &&
+           other.serial_ <= serial_;
+}
+
+/// False for a marker, for the application's event, and on a queue without profiling.
+bool Fence::has_times() const {
+    cl_ulong ignored = 0;
+    return clock_ &&
+           event_->clGetEventProfilingInfo(event_.get(), CL_PROFILING_COMMAND_END, sizeof ignored,
+                                           &ignored, nullptr) != CL_PROFILING_INFO_NOT_AVAILABLE;
 }
 
 base::Interval Fence::timing() {
     wait();
-    cl_ulong ignored = 0;
-    if (timeline_ ||
-        event_->clGetEventProfilingInfo(event_.get(), CL_PROFILING_COMMAND_END, sizeof ignored,
-                                        &ignored, nullptr) == CL_PROFILING_INFO_NOT_AVAILABLE) {
-        return {queued_, queued_};  // No event, or a queue that keeps no times.
+    if (!has_times()) {
+        return {queued_, queued_};
     }
-    const auto stamp = [&](cl_profiling_info moment) {
+    const auto stamp = [](const Event& event, cl_profiling_info moment) {
         return std::chrono::nanoseconds(
-            query<cl_ulong>(event_->clGetEventProfilingInfo, event_.get(), moment));
+            query<cl_ulong>(event->clGetEventProfilingInfo, event.get(), moment));
     };
-    // The moment of queueing is known on both clocks, and ties them together.
+    const Event& first = first_event_.get() != nullptr ? first_event_ : event_;
+    // The moment of enqueueing is known on both clocks, which gives the offset between them.
     const base::Clock::time_point origin =
-        clock_->origin(queued_ - stamp(CL_PROFILING_COMMAND_QUEUED));
-    return {origin + stamp(CL_PROFILING_COMMAND_START), origin + stamp(CL_PROFILING_COMMAND_END)};
+        clock_->origin(queued_ - stamp(first, CL_PROFILING_COMMAND_QUEUED));
+    return {origin + stamp(first, CL_PROFILING_COMMAND_START),
+            origin + stamp(event_, CL_PROFILING_COMMAND_END)};
 }
 
 WaitList::WaitList(hal::After after, const Timeline& timeline) {

@@ -1,61 +1,75 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
-#include <vector>
 
+#include "base/small_vector.hpp"
 #include "drivers/opencl/api.hpp"
-#include "drivers/opencl/finisher.hpp"
+#include "drivers/opencl/queue_waiter.hpp"
 #include "hal/driver.hpp"
+
+// Fences, made of OpenCL's events and of positions in its in-order queues.
 
 namespace polyglaze::opencl {
 
-/// Ties a device's clock to the host's. Safe from any thread.
-class ClockLink {
+/// Converts a device's time stamps to the host's clock. Safe from any thread.
+class DeviceClock {
 public:
-    /// The host's time when the device's was 0, given one guess at it. The answer changes only when
-    /// the clocks have drifted, so that the times of one device's commands keep their order.
-    base::Clock::time_point origin(base::Clock::time_point guess);
+    /// Returns the host's time at which the device's clock read 0, given one estimate of it. The
+    /// answer changes only when the clocks have drifted, so that the times of one device's commands
+    /// keep their order.
+    base::Clock::time_point origin(base::Clock::time_point estimate);
 
 private:
     std::atomic<base::Clock::time_point> origin_;
 };
 
-/// An in-order queue, and how far it is known to have come. Its commands are numbered from 1.
+/// An in-order queue, and how many of its commands are known to have ended. They count from 1.
 struct Timeline {
-    /// Keeps the numbers in the queue's order. A CPU's queues share one: PoCL's single-threaded
-    /// device runs a command in the call that enqueues it, and deadlocks if another thread enqueues
-    /// one that follows it meanwhile.
-    using Turnstile = std::shared_ptr<std::mutex>;
-
-    Timeline(Queue in_order, const Finisher& way, Turnstile gate,
-             std::shared_ptr<ClockLink> link = nullptr)
+    Timeline(Queue in_order, const QueueWaiter& queue_waiter, std::shared_ptr<std::mutex> mutex,
+             std::shared_ptr<DeviceClock> device_clock = nullptr)
         : queue(std::move(in_order)),
-          finisher(way),
-          turnstile(std::move(gate)),
-          clock(std::move(link)) {}
+          waiter(queue_waiter),
+          enqueue_mutex(std::move(mutex)),
+          clock(std::move(device_clock)) {}
 
-    void finish() const { finisher.finish(queue.get()); }
+    void finish() const { waiter.finish(queue.get()); }
 
-    /// To be held while enqueueing.
-    std::unique_lock<std::mutex> turn() const {
-        return turnstile ? std::unique_lock(*turnstile) : std::unique_lock<std::mutex>();
+    /// Returns the lock to hold while enqueueing.
+    std::unique_lock<std::mutex> lock() const {
+        return enqueue_mutex ? std::unique_lock(*enqueue_mutex) : std::unique_lock<std::mutex>();
     }
 
     Queue queue;
-    Finisher finisher;
-    Turnstile turnstile;  ///< May be null if it gives out no fences.
-    std::shared_ptr<ClockLink> clock;
+    QueueWaiter waiter;
+
+    /// Keeps the commands' numbers in the queue's order. A queue that gives out no fences needs
+    /// none. A CPU's queues share one: PoCL's single-threaded device runs a command inside the call
+    /// that enqueues it, and deadlocks if another thread enqueues a dependent command meanwhile.
+    std::shared_ptr<std::mutex> enqueue_mutex;
+
+    std::shared_ptr<DeviceClock> clock;
     std::atomic<std::uint64_t> queued = 0;  ///< A command gets its number once it is in the queue.
     std::atomic<std::uint64_t> completed = 0;
 };
 
-/// An event costs more than a launch. So a command may have none, and then a marker is queued
-/// when someone first has to wait for it.
+/// The events of one or more commands that share a fence. Either may be null.
+struct CommandEvents {
+    Event last;
+    Event first;  ///< Only for timing several commands.
+};
+
+/// An event costs more than a launch, so a command may have none. Its fence then enqueues a marker
+/// when somebody first needs an event.
 class Fence final : public hal::Fence {
 public:
-    /// For the command that was just enqueued. `queued` is the host's time just before that.
-    Fence(Event event, const std::shared_ptr<Timeline>& timeline, base::Clock::time_point queued);
+    /// For the commands that were just enqueued. `queued` is the host's time just before that.
+    Fence(CommandEvents events, const std::shared_ptr<Timeline>& timeline,
+          base::Clock::time_point queued);
+
+    /// For the application's event, which is on none of our timelines.
+    explicit Fence(Event external);
 
     void wait() override;
     void wait_until(base::Clock::time_point deadline) override;
@@ -64,33 +78,39 @@ public:
     bool follows(const hal::Fence& earlier) const override;
     base::Interval timing() override;
 
+    /// Returns an event that ends no earlier than the fence, and lives as long as the fence.
     cl_event event();
-    bool is_on(const Timeline& timeline) const { return queue_ == &timeline; }
+
+    bool is_on(const Timeline& timeline) const { return timeline_id_ == &timeline; }
     bool is_known_complete() const { return timeline_ && timeline_->completed >= serial_; }
 
 private:
     cl_int status() const;
+    bool has_times() const;
 
-    std::mutex marking_;
+    std::mutex marker_mutex_;
     Event event_;
+    Event first_event_;
     std::atomic<bool> has_event_;
     std::shared_ptr<Timeline> timeline_;  // Null if the command has an event of its own.
-    std::shared_ptr<ClockLink> clock_;    // Null unless it has.
-    const void* queue_;
-    std::uint64_t serial_;
+    std::shared_ptr<DeviceClock> clock_;  // Null unless the command is ours and has an event.
+    const void* timeline_id_ = nullptr;   // Only compared: the timeline may be gone.
+    std::uint64_t serial_ = 0;
     base::Clock::time_point queued_;
 };
 
-/// The events that a command on an in-order queue must still be told to wait for.
+/// The events that a command must be told to wait for: those that its own in-order queue does not
+/// already imply.
 class WaitList {
 public:
+    WaitList() = default;
     WaitList(hal::After after, const Timeline& timeline);
 
     cl_uint size() const { return static_cast<cl_uint>(events_.size()); }
     const cl_event* data() const { return events_.empty() ? nullptr : events_.data(); }
 
 private:
-    std::vector<cl_event> events_;
+    base::SmallVector<cl_event, 32> events_;
 };
 
 }  // namespace polyglaze::opencl

@@ -23,6 +23,7 @@ ImageDescriptor image_for(const hal::Texture& texture) {
     return {CL_MEM_OBJECT_IMAGE2D, order, type, {texture.width, texture.height, 1}};
 }
 
+/// `pixels` is the buffer behind a 1D image, or else null.
 Buffer create_image(cl_context context, const ImageDescriptor& image, cl_mem pixels) {
     const auto [width, height, depth] = image.extent;
     const cl_image_format format{image.channel_order, image.channel_type};
@@ -67,7 +68,8 @@ DeviceMemory::~DeviceMemory() {
     drop_idle_windows();
 }
 
-/// The newest first: NVIDIA's driver crashes if a sub-buffer goes before a later one that overlaps.
+/// Releases unused windows, the newest first: NVIDIA's driver crashes if a sub-buffer is released
+/// before a later one that overlaps it.
 void DeviceMemory::drop_idle_windows() {
     while (!windows_.empty() && windows_.back().second.use_count() == 1) {
         windows_.pop_back();
@@ -75,14 +77,14 @@ void DeviceMemory::drop_idle_windows() {
 }
 
 std::shared_ptr<DeviceMemory> DeviceMemory::window(const Window& window) {
-    constexpr std::size_t most_kept = 64;
+    constexpr std::size_t cache_size = 64;
     const std::scoped_lock lock(windows_mutex_);
     for (const auto& [made_for, memory] : windows_) {
         if (made_for == window) {
             return memory;
         }
     }
-    if (windows_.size() >= most_kept) {
+    if (windows_.size() >= cache_size) {
         drop_idle_windows();
     }
     auto memory = std::make_shared<DeviceMemory>(create_window(buffer_, window));
@@ -95,7 +97,7 @@ PinnedMemory::PinnedMemory(const Context& context, std::shared_ptr<Timeline> map
     : mappings_(std::move(mappings)),
       buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
                              CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr)) {
-    const std::unique_lock turn = mappings_->turn();
+    const std::unique_lock lock = mappings_->lock();
     address_ = create<void*>("clEnqueueMapBuffer", context->clEnqueueMapBuffer,
                              mappings_->queue.get(), buffer_.get(), CL_TRUE,
                              CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr);
@@ -105,15 +107,22 @@ PinnedMemory::~PinnedMemory() {
     if (os::is_forked_child()) {
         return;
     }
-    const std::unique_lock turn = mappings_->turn();
+    const std::unique_lock lock = mappings_->lock();
     const Queue& queue = mappings_->queue;
     queue->clEnqueueUnmapMemObject(queue.get(), buffer_.get(), address_, 0, nullptr, nullptr);
     queue->clFinish(queue.get());
 }
 
-std::unique_ptr<hal::Memory> wrap_buffer(const Context& context, const NativeView& view,
-                                         std::uint64_t bytes) {
-    if (view.kind != NativeKind::opencl_buffer || view.handle == 0) {
+void require_buffer_kind(NativeKind kind) {
+    if (kind != NativeKind::opencl_buffer) {
+        base::fail(ErrorCode::invalid_argument, "an OpenCL device takes only a cl_mem");
+    }
+}
+
+std::unique_ptr<DeviceMemory> import_buffer(const Context& context, const NativeView& view,
+                                            std::uint64_t bytes) {
+    require_buffer_kind(view.kind);
+    if (view.handle == 0) {
         base::fail(ErrorCode::invalid_argument, "an OpenCL device takes a cl_mem that is not null");
     }
     auto* const buffer = reinterpret_cast<cl_mem>(view.handle);  // NOLINT(*-int-to-ptr)

@@ -4,9 +4,11 @@
 #include "drivers/opencl/image.hpp"
 #include "hal/driver.hpp"
 
+// Buffers, images and pinned host memory.
+
 namespace polyglaze::opencl {
 
-/// Some bytes of a buffer: a sub-buffer, or with a format the pixels of a 1D image.
+/// A range of a buffer, seen as a sub-buffer or, if `image` is set, as the pixels of a 1D image.
 struct Window {
     std::uint64_t offset = 0;
     std::uint64_t bytes = 0;
@@ -15,12 +17,14 @@ struct Window {
     bool operator==(const Window& other) const = default;
 };
 
+/// A `cl_mem`: a buffer or an image.
 class DeviceMemory final : public hal::Memory {
 public:
     DeviceMemory(const Context& context, std::uint64_t bytes)
         : buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
                                  CL_MEM_READ_WRITE, bytes, nullptr)) {}
 
+    /// A buffer that works in place on the host's bytes.
     DeviceMemory(const Context& context, std::span<std::byte> host)
         : buffer_(create<Buffer>("clCreateBuffer", context->clCreateBuffer, context.get(),
                                  CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, host.size(),
@@ -29,26 +33,32 @@ public:
     /// An image. Raises `unsupported` if the device has none of that format.
     DeviceMemory(const Context& context, const hal::Texture& texture);
 
+    /// Takes over a reference.
     explicit DeviceMemory(Buffer made, const std::optional<hal::Texture>& texture = std::nullopt)
         : buffer_(std::move(made)), texture_(texture) {}
 
-    /// The application's.
-    explicit DeviceMemory(cl_mem lent) : buffer_(Buffer::retained(lent)), is_lent_(true) {}
+    /// Adds a reference to the application's buffer.
+    explicit DeviceMemory(cl_mem external)
+        : buffer_(Buffer::retained(external)), is_external_(true) {}
 
     ~DeviceMemory() override;
 
     DeviceMemory(const DeviceMemory&) = delete;
     DeviceMemory& operator=(const DeviceMemory&) = delete;
 
-    /// It keeps some, since a kernel's arguments are asked for at each launch. The result must go
-    /// before this does. Safe from any thread.
+    /// Returns a window on this buffer. Windows are cached, since each launch asks for its
+    /// arguments again. The result must be destroyed before this object. Safe from any thread.
     std::shared_ptr<DeviceMemory> window(const Window& window);
 
     cl_mem buffer() const { return buffer_.get(); }
     const std::optional<hal::Texture>& texture() const { return texture_; }
 
-    /// The application's queue may be waiting for the very thread that lets go.
-    bool may_be_destroyed_in_use() const override { return is_lent_; }
+    /// See `hal::ExternalMemory::owner`.
+    void set_owner(std::shared_ptr<const void> owner) { owner_ = std::move(owner); }
+
+    /// Destroying the application's buffer must not wait for its work, since the application's
+    /// queue may be waiting for the very thread that destroys it. An owner does require the wait.
+    bool may_be_destroyed_in_use() const override { return is_external_ && !owner_; }
 
     void disown() override { buffer_->clRetainMemObject(buffer()); }
 
@@ -74,23 +84,27 @@ private:
 
     void drop_idle_windows();
 
+    std::shared_ptr<const void> owner_;  // First, so that it is released last.
     Buffer buffer_;
     std::optional<hal::Texture> texture_;
-    bool is_lent_ = false;
+    bool is_external_ = false;
     std::mutex windows_mutex_;
     std::vector<std::pair<Window, std::shared_ptr<DeviceMemory>>> windows_;
 };
 
-/// See `hal::Device::wrap`.
-std::unique_ptr<hal::Memory> wrap_buffer(const Context& context, const NativeView& view,
-                                         std::uint64_t bytes);
+/// Raises `invalid_argument` unless the kind is that of a `cl_mem`.
+void require_buffer_kind(NativeKind kind);
+
+/// See `hal::Device::import_memory`.
+std::unique_ptr<DeviceMemory> import_buffer(const Context& context, const NativeView& view,
+                                            std::uint64_t bytes);
 
 inline cl_mem buffer_of(hal::Memory& memory) {
     return static_cast<DeviceMemory&>(memory).buffer();
 }
 
 /// OpenCL has no call for pinned memory, but drivers pin a buffer that they allocate on the host.
-/// This one stays mapped for life, and only its address is used.
+/// Such a buffer stays mapped here for its whole life, and only its address is used.
 class PinnedMemory final : public hal::Memory {
 public:
     PinnedMemory(const Context& context, std::shared_ptr<Timeline> mappings, std::uint64_t bytes);

@@ -10,20 +10,22 @@
 namespace polyglaze::opencl {
 namespace {
 
-cl_int verdict_of(cl_int status, std::string_view call) {
-    constexpr std::array faults_of_the_user{CL_BUILD_PROGRAM_FAILURE,   CL_INVALID_BUILD_OPTIONS,
-                                            CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_COMPILER_OPTIONS,
-                                            CL_LINK_PROGRAM_FAILURE,    CL_INVALID_LINKER_OPTIONS};
-    if (std::ranges::count(faults_of_the_user, status) == 0) {
+/// Returns the status if it is a success or blames the user's input, and raises an error otherwise.
+cl_int check_build_status(cl_int status, std::string_view call) {
+    constexpr std::array input_errors{CL_BUILD_PROGRAM_FAILURE,   CL_INVALID_BUILD_OPTIONS,
+                                      CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_COMPILER_OPTIONS,
+                                      CL_LINK_PROGRAM_FAILURE,    CL_INVALID_LINKER_OPTIONS};
+    if (std::ranges::count(input_errors, status) == 0) {
         check(status, call);
     }
     return status;
 }
 
-/// An option that changes nothing but the binary's identity.
-std::string set_apart(cl_device_id device, const std::string& options) {
+/// Adds an option that changes nothing but the binary's identity, so that identical CPU devices get
+/// different binaries. See `hal::Description::duplicate_index`.
+std::string with_duplicate_index(cl_device_id device, const std::string& options) {
     const unsigned number = duplicate_index(device);
-    return number == 0 ? options : "-Dpgz_namesake=" + std::to_string(number) + ' ' + options;
+    return number == 0 ? options : "-Dpgz_duplicate=" + std::to_string(number) + ' ' + options;
 }
 
 template <class Element>
@@ -34,9 +36,9 @@ Element* first_or_null(std::vector<Element>& elements) {
 }  // namespace
 
 Module Module::from_source(const Context& context, cl_device_id device, const std::string& text) {
-    const char* letters = text.c_str();
+    const char* characters = text.c_str();
     return {create<ProgramHandle>("clCreateProgramWithSource", context->clCreateProgramWithSource,
-                                  context.get(), 1, &letters, nullptr),
+                                  context.get(), 1, &characters, nullptr),
             device};
 }
 
@@ -58,30 +60,31 @@ std::pair<Module, cl_int> Module::link(std::span<const Module> inputs, const std
     cl_device_id device = inputs.front().device_;
     const os::SignalGuard guard;
     cl_int status = CL_SUCCESS;
-    // Given any options, even none, PoCL forgets the kernels' parameters.
+    // Given a string of options, even an empty one, PoCL forgets the kernels' parameters.
     const char* const given = options.empty() ? nullptr : options.c_str();
     ProgramHandle linked(context->clLinkProgram(context.get(), 1, &device, given, programs.size(),
                                                 programs.data(), nullptr, nullptr, &status));
-    return {Module(std::move(linked), device), verdict_of(status, "clLinkProgram")};
+    return {Module(std::move(linked), device), check_build_status(status, "clLinkProgram")};
 }
 
 cl_int Module::build(const std::string& options) {
-    const std::string all = set_apart(device_, options);
+    const std::string all = with_duplicate_index(device_, options);
     const os::SignalGuard guard;
-    return verdict_of(
+    return check_build_status(
         program_->clBuildProgram(program_.get(), 1, &device_, all.c_str(), nullptr, nullptr),
         "clBuildProgram");
 }
 
 void Module::build_or_fail(const std::string& options) {
     if (const cl_int status = build(options); status != CL_SUCCESS) {
-        const std::string complaint(base::trim(log()));
-        // With nothing against the source, it may well build the next time.
-        if (complaint.empty() && status == CL_BUILD_PROGRAM_FAILURE) {
+        const std::string messages(base::trim(log()));
+        // An empty log suggests a passing failure of the driver, which must not be cached as the
+        // source's fault.
+        if (messages.empty() && status == CL_BUILD_PROGRAM_FAILURE) {
             check(status, "clBuildProgram");
         }
         base::fail(ErrorCode::build_failed, "the driver refused the program ({}):\n{}",
-                   status_name(status), complaint);
+                   status_name(status), messages);
     }
 }
 
@@ -94,9 +97,9 @@ cl_int Module::compile(const std::string& options, std::span<const Header> heade
         programs.push_back(sources.back().program_.get());
         names.push_back(header.name.c_str());
     }
-    const std::string all = set_apart(device_, options);
+    const std::string all = with_duplicate_index(device_, options);
     const os::SignalGuard guard;
-    return verdict_of(
+    return check_build_status(
         program_->clCompileProgram(program_.get(), 1, &device_, all.c_str(), headers.size(),
                                    first_or_null(programs), first_or_null(names), nullptr, nullptr),
         "clCompileProgram");
@@ -117,7 +120,7 @@ Context Module::context() const {
 
 std::string Module::binary() const {
     const os::SignalGuard guard;  // PoCL generates its machine code only now.
-    // There is a place for each device of the context, and only ours has anything in it.
+    // OpenCL returns a binary for each device of the context. All but ours are empty.
     const auto sizes = query_array<std::size_t>(program_->clGetProgramInfo, program_.get(),
                                                 CL_PROGRAM_BINARY_SIZES);
     std::vector<std::string> binaries(sizes.size());

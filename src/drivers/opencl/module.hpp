@@ -4,12 +4,14 @@
 
 #include "drivers/opencl/api.hpp"
 
+// Compiling, linking and loading OpenCL programs.
+
 namespace polyglaze::opencl {
 
 /// A `cl_program` on one device: a source, an object, a library or an executable. Copies share it.
 ///
-/// The steps that make code return the status that blames the source or the options, so that the
-/// log can be read. They raise any other.
+/// `link`, `build` and `compile` return a status that blames the source or the options, so that the
+/// caller can read the log. They raise an error for any other failure.
 class Module {
 public:
     struct Header {
@@ -20,7 +22,7 @@ public:
     static Module from_source(const Context& context, cl_device_id device, const std::string& text);
     static Module from_binary(const Context& context, cl_device_id device, std::string_view bytes);
 
-    /// With a failure, some drivers give no module.
+    /// If linking fails, some drivers give a null module, which has no log.
     static std::pair<Module, cl_int> link(std::span<const Module> inputs,
                                           const std::string& options);
 
@@ -30,7 +32,7 @@ public:
 
     std::string log() const;
 
-    /// Empty if the driver gives none.
+    /// Returns the binary for this device, or nothing if the driver gives none.
     std::string binary() const;
 
     const ProgramHandle& handle() const { return program_; }

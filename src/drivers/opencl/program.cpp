@@ -7,20 +7,23 @@
 
 namespace polyglaze::opencl {
 
-Program::Program(Module module, const std::string& entry_point, hal::ProgramLayout layout)
-    : hal::Program(std::move(layout)), module_(std::move(module)) {
-    const ProgramHandle& program = module_.handle();
+Kernel create_kernel(const Module& module, const std::string& entry_point) {
+    const ProgramHandle& program = module.handle();
     const os::SignalGuard guard;
-    cl_int created = CL_SUCCESS;
-    kernel_ = Kernel(program->clCreateKernel(program.get(), entry_point.c_str(), &created));
-    if (created == CL_INVALID_KERNEL_NAME) {
+    cl_int status = CL_SUCCESS;
+    Kernel kernel(program->clCreateKernel(program.get(), entry_point.c_str(), &status));
+    if (status == CL_INVALID_KERNEL_NAME) {
         base::fail(
             ErrorCode::invalid_argument, "there is no kernel '{}'; the program has '{}'",
             entry_point,
             query<std::string>(program->clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES));
     }
-    check(created, "clCreateKernel");
+    check(status, "clCreateKernel");
+    return kernel;
 }
+
+Program::Program(Module module, Kernel kernel, hal::ProgramLayout layout)
+    : hal::Program(std::move(layout)), module_(std::move(module)), kernel_(std::move(kernel)) {}
 
 cl_int Program::try_argument(cl_uint index, std::span<const std::byte> value) {
     const std::scoped_lock lock(arguments_mutex_);

@@ -6,19 +6,28 @@
 #include "drivers/opencl/module.hpp"
 #include "hal/driver.hpp"
 
+// A kernel, and launching it.
+
 namespace polyglaze::opencl {
 
+/// Raises `invalid_argument`, with the names that exist, if the executable has no such kernel.
+Kernel create_kernel(const Module& module, const std::string& entry_point);
+
+/// One kernel of an executable.
 class Program final : public hal::Program {
 public:
-    /// One kernel of an executable.
-    Program(Module module, const std::string& entry_point, hal::ProgramLayout layout = {});
+    Program(Module module, Kernel kernel, hal::ProgramLayout layout);
+
+    /// For a front end that sets the arguments by its own knowledge, and needs no layout.
+    Program(const Module& module, const std::string& entry_point)
+        : Program(module, create_kernel(module, entry_point), {}) {}
 
     const Module& module() const { return module_; }
 
     std::string binary() override { return module_.binary(); }
     hal::Reflection reflect() override;
 
-    /// What the driver makes of such a value for a parameter.
+    /// Sets one argument, only to return the driver's status for such a value.
     cl_int try_argument(cl_uint index, std::span<const std::byte> value);
 
     /// Returns a null event unless one is asked for.

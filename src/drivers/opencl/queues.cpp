@@ -5,7 +5,7 @@
 namespace polyglaze::opencl {
 namespace {
 
-/// A flush costs a fifth of a launch, so a burst of launches shares one.
+/// A flush costs a fifth of a launch, so the launches within this period share one.
 constexpr std::chrono::microseconds flush_period(200);
 
 bool is_out_of_order(const Queue& queue) {
@@ -16,65 +16,70 @@ bool is_out_of_order(const Queue& queue) {
 
 }  // namespace
 
-Queues::Queues(const Context& context, cl_device_id device, const Queue& lent)
-    : is_lent_(lent.get() != nullptr), needs_barriers_(is_lent_ && is_out_of_order(lent)) {
+Queues::Queues(const Context& context, cl_device_id device, const Queue& external)
+    : is_external_(external.get() != nullptr),
+      needs_barriers_(is_external_ && is_out_of_order(external)) {
     const auto make_queue = [&](cl_command_queue_properties properties) {
         return create<Queue>("clCreateCommandQueue", context->clCreateCommandQueue, context.get(),
                              device, properties);
     };
-    // A CPU has no engines whose calls could overlap, so it loses nothing by taking turns.
+    // A CPU has no engines that could overlap, so one mutex for all its queues costs it nothing.
     const bool is_cpu = kind_of(device) == DeviceKind::cpu;
-    const auto common = std::make_shared<std::mutex>();
-    const auto clock = std::make_shared<ClockLink>();
-    const Finisher finisher(device);
+    const auto common_mutex = std::make_shared<std::mutex>();
+    const auto clock = std::make_shared<DeviceClock>();
+    const QueueWaiter waiter(device);
     const auto timeline_of = [&](const Queue& queue) {
-        return std::make_shared<Timeline>(queue, finisher,
-                                          is_cpu ? common : std::make_shared<std::mutex>(), clock);
+        return std::make_shared<Timeline>(
+            queue, waiter, is_cpu ? common_mutex : std::make_shared<std::mutex>(), clock);
     };
-    if (is_lent_) {
-        timed_.fill(timeline_of(lent));
+    if (is_external_) {
+        timed_.fill(timeline_of(external));
     } else {
         std::ranges::generate(timed_,
                               [&] { return timeline_of(make_queue(CL_QUEUE_PROFILING_ENABLE)); });
     }
-    if (is_lent_ || is_cpu) {
-        plain_ = timed_;
+    if (is_external_ || is_cpu) {
+        untimed_ = timed_;
     } else {
-        std::ranges::generate(plain_, [&] { return timeline_of(make_queue(0)); });
+        std::ranges::generate(untimed_, [&] { return timeline_of(make_queue(0)); });
     }
-    mappings_ = std::make_shared<Timeline>(make_queue(0), finisher,
+    mappings_ = std::make_shared<Timeline>(make_queue(0), waiter,
                                            is_cpu ? std::make_shared<std::mutex>() : nullptr);
 }
 
-const Queue& Queues::lend() {
+const Queue& Queues::share_kernel_queue() {
     constexpr auto kernels = static_cast<std::size_t>(Engine::kernels);
-    if (!has_lent_.exchange(true) && plain_ != timed_) {
-        plain_[kernels]->finish();
+    if (!is_shared_.exchange(true) && untimed_ != timed_) {
+        untimed_[kernels]->finish();
     }
     return timed_[kernels]->queue;
 }
 
-const Queues::TimelinePtr& Queues::timeline_for(Route route) const {
-    const bool keeps_times = route.timed || has_lent_ || base::trace().recording();
-    return (keeps_times ? timed_ : plain_).at(static_cast<std::size_t>(route.engine));
+/// A fence without an event holds its queue, which must not keep the application's queue alive.
+bool Queues::needs_event(hal::ReplayHints hints) const {
+    return hints.awaited || hints.timed || is_external_ || base::trace().recording();
 }
 
-/// Makes the application's out-of-order queue an in-order one around our commands.
+const Queues::TimelinePtr& Queues::timeline_for(Route route) const {
+    const bool is_timed = route.timed || is_shared_ || base::trace().recording();
+    return (is_timed ? timed_ : untimed_).at(static_cast<std::size_t>(route.engine));
+}
+
 void Queues::keep_order(const Queue& queue) const {
     if (needs_barriers_) {
         check(queue->clEnqueueBarrierWithWaitList(queue.get(), 0, nullptr, nullptr), "a barrier");
     }
 }
 
-hal::FencePtr Queues::conclude(Event event, const TimelinePtr& timeline,
-                               base::Clock::time_point queued) {
+hal::FencePtr Queues::fence_and_flush(CommandEvents events, const TimelinePtr& timeline,
+                                      base::Clock::time_point queued) {
     const Queue& queue = timeline->queue;
-    // Another queue may wait for an event, whose command only a flush is sure to start.
-    const bool flushes = event.get() != nullptr || queued - flushed_.load() > flush_period;
-    auto fence = std::make_shared<Fence>(std::move(event), timeline, queued);
+    // Another queue may wait for the event, and only a flush is sure to start its command.
+    const bool flushes = events.last.get() != nullptr || queued - last_flush_.load() > flush_period;
+    auto fence = hal::make_fence<Fence>(std::move(events), timeline, queued);
     keep_order(queue);
     if (flushes) {
-        flushed_ = queued;
+        last_flush_ = queued;
         check(queue->clFlush(queue.get()), "clFlush");
     }
     return fence;

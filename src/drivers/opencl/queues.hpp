@@ -6,58 +6,73 @@
 
 #include "drivers/opencl/fence.hpp"
 
+// The command queues of one device, and the choice among them.
+
 namespace polyglaze::opencl {
 
-/// A GPU has one for each, and they can work at the same time.
+/// The parts of a GPU that can work at the same time. Each gets a queue.
 enum class Engine { kernels, uploads, downloads };
 
 /// What chooses the queue for a command.
 struct Route {
     Engine engine = Engine::kernels;
-    bool timed = false;  ///< As in `hal::Grid`. While a trace is recorded, every command is.
+    bool timed = false;  ///< As in `hal::Grid`. While a trace is recorded, every command is timed.
 };
 
 /// The in-order queues of one device. Safe from any thread.
 class Queues {
 public:
-    /// `lent` is the application's queue, which then takes every command. It may be null.
-    Queues(const Context& context, cl_device_id device, const Queue& lent);
+    /// `external` is the application's queue, which then takes every command. It may be null.
+    Queues(const Context& context, cl_device_id device, const Queue& external);
 
-    bool is_lent() const { return is_lent_; }
+    /// Returns a queue for the application's own commands. From now on, all of our kernels go to
+    /// that queue, so that they keep their order with those commands.
+    const Queue& share_kernel_queue();
 
-    /// A queue for the application's own commands. All of our kernels keep their order with them.
-    const Queue& lend();
-
-    /// One that never has a backlog.
+    /// A queue for mapping pinned memory, which never has a backlog.
     const std::shared_ptr<Timeline>& for_mappings() const { return mappings_; }
 
-    /// `command(queue, waits)` enqueues one command, and returns its event if it asked for one.
-    template <class Command>
-    hal::FencePtr issue(Route route, hal::After after, const Command& command) {
+    /// Whether a launch must have an event of its own, rather than a marker on demand.
+    bool needs_event(hal::ReplayHints hints) const;
+
+    /// Chooses a queue and calls `enqueue(queue, waits)`, which enqueues the work and returns its
+    /// `Event` or its `CommandEvents`. Either may be null.
+    template <class Enqueue>
+    hal::FencePtr issue(Route route, hal::After after, const Enqueue& enqueue) {
         const TimelinePtr& timeline = timeline_for(route);
         const WaitList waits(after, *timeline);
-        const std::unique_lock turn = timeline->turn();
+        const std::unique_lock lock = timeline->lock();
         keep_order(timeline->queue);
         const auto queued = base::Clock::now();
-        return conclude(command(timeline->queue, waits), timeline, queued);
+        return fence_and_flush(CommandEvents{enqueue(timeline->queue, waits)}, timeline, queued);
     }
+
+    /// Enqueues a barrier if the queue is the application's and runs commands out of order. `issue`
+    /// does so before and after its work; work of several commands needs this between them.
+    void keep_order(const Queue& queue) const;
+
+    /// Waits for everything in one of these queues.
+    void finish(const Queue& queue) const { mappings_->waiter.finish(queue.get()); }
 
 private:
     using TimelinePtr = std::shared_ptr<Timeline>;
     using ForEachEngine = std::array<TimelinePtr, 3>;
 
     const TimelinePtr& timeline_for(Route route) const;
-    void keep_order(const Queue& queue) const;
-    hal::FencePtr conclude(Event event, const TimelinePtr& timeline,
-                           base::Clock::time_point queued);
+    hal::FencePtr fence_and_flush(CommandEvents events, const TimelinePtr& timeline,
+                                  base::Clock::time_point queued);
 
-    bool is_lent_;
+    bool is_external_;
     bool needs_barriers_;
+
+    // Profiling costs a GPU some 6 us for each event, so it has a second set of queues without. On
+    // a CPU, and with the application's queue, both sets are the same.
     ForEachEngine timed_;
-    ForEachEngine plain_;  // Profiling costs a GPU some 6 us for each event. Elsewhere, the same.
+    ForEachEngine untimed_;
+
     TimelinePtr mappings_;
-    std::atomic<bool> has_lent_ = false;
-    std::atomic<base::Clock::time_point> flushed_;
+    std::atomic<bool> is_shared_ = false;  // Whether `share_kernel_queue` has been called.
+    std::atomic<base::Clock::time_point> last_flush_;
 };
 
 }  // namespace polyglaze::opencl

@@ -6,10 +6,11 @@
 #include "drivers/opencl/module.hpp"
 #include "hal/driver.hpp"
 
-namespace polyglaze::opencl {
+// What a driver reports about a kernel, in OpenCL's own terms. These structs are part of the OpenCL
+// platform's program binaries, which users store, so a change to their fields needs a new version
+// of that format.
 
-// What a driver tells of a kernel, in OpenCL's own terms. Users store these inside the platform's
-// program binaries, so a change to the fields needs a new version of that format.
+namespace polyglaze::opencl {
 
 struct ParameterFacts {
     std::uint32_t address_space = 0;  ///< 0 if the driver does not tell. The rest is then empty.
@@ -18,7 +19,7 @@ struct ParameterFacts {
     std::string type;
     std::string name;
 
-    /// Also behind a typedef, in most drivers.
+    /// Whether it is an image. With most drivers this also sees through a typedef.
     bool is_image() const;
 
     /// Whether a kernel may write the memory that it is given.
@@ -36,7 +37,7 @@ struct KernelFacts {
     std::array<std::uint64_t, 3> required_group_size{};
     std::uint64_t max_group_size = 0;
     std::uint64_t preferred_group_multiple = 0;
-    std::uint64_t local_bytes = 0;  ///< Without those that arguments ask for.
+    std::uint64_t local_bytes = 0;  ///< Not counting those that arguments ask for.
     std::uint64_t private_bytes = 0;
 
     static auto fields(auto& self) {
@@ -46,10 +47,11 @@ struct KernelFacts {
     }
 };
 
-/// Of each kernel in an executable.
+/// Describes each kernel of an executable.
 std::vector<KernelFacts> facts_of_kernels(const Module& module);
 
-/// Parameters that the driver does not describe are of an unknown kind, and named by their number.
+/// Describes a kernel in the common terms. A parameter that the driver does not describe has the
+/// kind `unknown`, and its position as its name.
 hal::Reflection reflect_kernel(const Kernel& kernel, cl_device_id device);
 
 }  // namespace polyglaze::opencl

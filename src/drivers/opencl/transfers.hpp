@@ -2,15 +2,20 @@
 
 #include "drivers/opencl/fence.hpp"
 
-// Each enqueues one command, and returns its event. An image moves whole.
+// Uploads, downloads and copies. An image always moves whole.
 
 namespace polyglaze::opencl {
 
-Event upload(const Queue& queue, hal::Memory& to, const std::byte* from, const hal::Region& region,
-             const WaitList& waits);
-Event download(const Queue& queue, std::byte* to, hal::Memory& from, const hal::Region& region,
-               const WaitList& waits);
-Event copy(const Queue& queue, hal::Memory& to, hal::Memory& from, const hal::RowCopy& rows,
-           const WaitList& waits);
+/// Where a command goes, what it waits for, and whether it gets an event.
+struct Enqueueing {
+    const Queue& queue;
+    const WaitList& waits;
+    bool with_event = true;
+};
+
+// Each enqueues one command, and returns its event if one was asked for.
+Event enqueue(const Enqueueing& how, const hal::Upload& upload);
+Event enqueue(const Enqueueing& how, const hal::Download& download);
+Event enqueue(const Enqueueing& how, const hal::Copy& copy);
 
 }  // namespace polyglaze::opencl

@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "drivers/registry.hpp"
 
 namespace polyglaze::runtime {
 namespace {
@@ -25,7 +26,7 @@ bool matches(const DeviceInfo& info, const std::string& selector) {
            base::lower_case(info.name).find(selector) != std::string::npos;
 }
 
-/// APIs spell a maker's name differently.
+/// Returns one spelling of the maker's name, which each API spells differently.
 std::string maker_of(const DeviceInfo& info) {
     static constexpr std::array<std::pair<std::string_view, std::string_view>, 6> makers{
         {{"nvidia", "nvidia"},
@@ -43,26 +44,28 @@ std::string maker_of(const DeviceInfo& info) {
     return base::lower_case(info.vendor);
 }
 
-/// What a later process knows a device by. The source is last, since a path may hold anything.
-std::string note_on(const hal::Description& info, std::string_view source) {
+/// Returns the record by which a later process recognizes a device. The source comes last, since a
+/// path may hold any character.
+std::string record_of(const hal::Description& info, std::string_view source) {
     return fmt::format("{} {} {}\n{}", info.api, info.name, info.driver, source);
 }
 
-std::string note_on(const Device& device) {
-    return note_on(device.info(), device.source());
+std::string record_of(const Device& device) {
+    return record_of(device.info(), device.source());
 }
 
-std::string api_in(const std::string& note) {
-    return note.substr(0, note.find(' '));
+std::string api_in(const std::string& record) {
+    return record.substr(0, record.find(' '));
 }
 
-std::string source_in(const std::string& note) {
-    return note.substr(note.find('\n') + 1);
+std::string source_in(const std::string& record) {
+    return record.substr(record.find('\n') + 1);
 }
 
 }  // namespace
 
-/// Where a driver gives no UUID, a maker's cards are all taken from the first driver that has any.
+/// If either driver gives no UUID, all cards of one maker count as the same. They are then all used
+/// through the first driver that has any.
 bool is_same_hardware(const hal::Description& a, const hal::Description& b) {
     if (a.family == b.family || a.kind != b.kind) {
         return false;
@@ -73,37 +76,52 @@ bool is_same_hardware(const hal::Description& a, const hal::Description& b) {
     return a.uuid.empty() || b.uuid.empty() ? maker_of(a) == maker_of(b) : a.uuid == b.uuid;
 }
 
-bool DeviceList::Family::is_named_by(std::string_view selector) const {
+DevicePtr DeviceTable::device_for(hal::Adapter adapter) {
+    if (adapter.native_handle == nullptr) {
+        return std::make_shared<Device>(std::move(adapter));
+    }
+    const std::scoped_lock lock(mutex_);
+    std::weak_ptr<Device>& known = devices_[{adapter.native_handle, adapter.info.id}];
+    DevicePtr device = known.lock();
+    if (!device) {
+        device = std::make_shared<Device>(std::move(adapter));
+        known = device;
+    }
+    return device;
+}
+
+bool DeviceList::LazyDriver::is_named_by(std::string_view selector) const {
     return std::ranges::count(driver_.apis, selector.substr(0, selector.find(':'))) > 0;
 }
 
-/// A recalled device may be in use, so it stays the same object, and the first of its API.
-DeviceList::Found DeviceList::Family::discover(const std::string& source) const {
+/// Starts the driver, and sorts and numbers its devices. A device that was restored from the record
+/// may already be in use, so it stays the same object and keeps the number 0.
+DeviceList::Found DeviceList::LazyDriver::discover(const std::string& source) const {
     hal::Discovery discovery = driver_.discover(source);
     std::ranges::stable_sort(discovery.adapters, {},
                              [](const hal::Adapter& adapter) { return speed_rank(adapter.info); });
     Found found{.unusable = std::move(discovery.unusable)};
     std::map<std::string, int> counts;
-    if (recalled_) {
-        // Without the source, since two can lead to one library.
+    if (restored_) {
+        // The sources are not compared, since two of them can lead to the same library.
         const auto same = std::ranges::find(
-            discovery.adapters, note_on(recalled_->info(), {}),
-            [](const hal::Adapter& adapter) { return note_on(adapter.info, {}); });
-        found.recalled_another = same != discovery.adapters.begin();
+            discovery.adapters, record_of(restored_->info(), {}),
+            [](const hal::Adapter& adapter) { return record_of(adapter.info, {}); });
+        found.record_is_stale = same != discovery.adapters.begin();
         if (same != discovery.adapters.end()) {
             discovery.adapters.erase(same);
         }
-        found.devices.push_back(recalled_);
-        ++counts[recalled_->info().api];
+        found.devices.push_back(restored_);
+        ++counts[restored_->info().api];
     }
     for (hal::Adapter& adapter : discovery.adapters) {
         adapter.info.id = fmt::format("{}:{}", adapter.info.api, counts[adapter.info.api]++);
-        found.devices.push_back(std::make_shared<Device>(std::move(adapter)));
+        found.devices.push_back(table_->device_for(std::move(adapter)));
     }
     return found;
 }
 
-const DeviceList::Found& DeviceList::Family::found() const {
+const DeviceList::Found& DeviceList::LazyDriver::found() const {
     const std::scoped_lock lock(mutex_);
     if (!found_) {
         found_ = discover({});
@@ -111,46 +129,51 @@ const DeviceList::Found& DeviceList::Family::found() const {
     return *found_;
 }
 
-DevicePtr DeviceList::Family::recall(const std::string& note) const {
-    const auto best_if_noted = [&](const Found& found) {
-        const bool is_noted = !found.devices.empty() && note_on(*found.devices.front()) == note;
-        return is_noted ? found.devices.front() : nullptr;
+DevicePtr DeviceList::LazyDriver::restore(const std::string& record) const {
+    const auto best_if_recorded = [&](const Found& found) {
+        const bool is_recorded =
+            !found.devices.empty() && record_of(*found.devices.front()) == record;
+        return is_recorded ? found.devices.front() : nullptr;
     };
-    const std::string source = source_in(note);
+    const std::string source = source_in(record);
     if (const std::scoped_lock lock(mutex_); !found_ && !source.empty()) {
-        recalled_ = best_if_noted(discover(source));
-        return recalled_;
+        restored_ = best_if_recorded(discover(source));
+        return restored_;
     }
-    return best_if_noted(found());
+    return best_if_recorded(found());
 }
 
 DeviceList::DeviceList(const std::vector<Driver>& drivers, base::BlobStore disk,
-                       std::string_view surroundings)
-    : families_(drivers.begin(), drivers.end()),
-      disk_(std::move(disk)),
-      key_(base::digest(fmt::format("the best device and its source {}", surroundings))) {}
+                       std::string_view environment, const std::shared_ptr<DeviceTable>& table)
+    : disk_(std::move(disk)),
+      record_key_(base::digest(fmt::format("the best device and its source {}", environment))) {
+    for (const Driver& driver : drivers) {
+        drivers_.emplace_back(driver, table);
+    }
+}
 
 std::vector<DevicePtr> DeviceList::all() const {
     std::vector<DevicePtr> devices;
-    bool recalled_another = false;
-    for (const Family& family : families_) {
-        std::ranges::copy(family.found().devices, std::back_inserter(devices));
-        recalled_another |= family.found().recalled_another;
+    bool record_is_stale = false;
+    for (const LazyDriver& driver : drivers_) {
+        std::ranges::copy(driver.found().devices, std::back_inserter(devices));
+        record_is_stale |= driver.found().record_is_stale;
     }
     std::ranges::stable_sort(devices, {},
                              [](const DevicePtr& device) { return speed_rank(device->info()); });
-    const std::string note = disk_.load(key_).value_or("");
-    if (!note.empty() && !devices.empty() && (recalled_another || note != note_on(*devices[0]))) {
-        disk_.save(key_, "");  // It is out of date.
+    const std::string record = disk_.load(record_key_).value_or("");
+    if (!record.empty() && !devices.empty() &&
+        (record_is_stale || record != record_of(*devices[0]))) {
+        disk_.save(record_key_, "");  // The record is out of date.
     }
     return devices;
 }
 
 std::vector<DevicePtr> DeviceList::all_of(std::string_view api) const {
     std::vector<DevicePtr> devices;
-    for (const Family& family : families_) {
-        if (family.is_named_by(api)) {
-            std::ranges::copy_if(family.found().devices, std::back_inserter(devices),
+    for (const LazyDriver& driver : drivers_) {
+        if (driver.is_named_by(api)) {
+            std::ranges::copy_if(driver.found().devices, std::back_inserter(devices),
                                  [&](const DevicePtr& one) { return one->info().api == api; });
         }
     }
@@ -159,22 +182,22 @@ std::vector<DevicePtr> DeviceList::all_of(std::string_view api) const {
 
 std::vector<UnusableDriver> DeviceList::unusable() const {
     std::vector<UnusableDriver> drivers;
-    for (const Family& family : families_) {
-        std::ranges::copy(family.found().unusable, std::back_inserter(drivers));
+    for (const LazyDriver& driver : drivers_) {
+        std::ranges::copy(driver.found().unusable, std::back_inserter(drivers));
     }
     return drivers;
 }
 
 DevicePtr DeviceList::best_match(const std::string& selector) const {
-    const auto is_named = [&](const Family& family) { return family.is_named_by(selector); };
-    const bool names_a_family = std::ranges::any_of(families_, is_named);
+    const auto is_named = [&](const LazyDriver& driver) { return driver.is_named_by(selector); };
+    const bool names_a_driver = std::ranges::any_of(drivers_, is_named);
     DevicePtr best;
-    for (const Family& family : families_) {
+    for (const LazyDriver& driver : drivers_) {
         const bool is_unbeatable = best && speed_rank(best->info()) == 0;
-        if (is_unbeatable || (names_a_family && !is_named(family))) {
+        if (is_unbeatable || (names_a_driver && !is_named(driver))) {
             continue;
         }
-        for (const DevicePtr& device : family.found().devices) {
+        for (const DevicePtr& device : driver.found().devices) {
             if (matches(device->info(), selector) &&
                 (!best || speed_rank(device->info()) < speed_rank(best->info()))) {
                 best = device;
@@ -184,30 +207,32 @@ DevicePtr DeviceList::best_match(const std::string& selector) const {
     return best;
 }
 
-DevicePtr DeviceList::remembered_best() const {
-    const std::string note = disk_.load(key_).value_or("");
-    const auto family = std::ranges::find_if(
-        families_, [&](const Family& candidate) { return candidate.is_named_by(api_in(note)); });
-    return family == families_.end() ? nullptr : family->recall(note);
+DevicePtr DeviceList::recorded_best() const {
+    const std::string record = disk_.load(record_key_).value_or("");
+    const auto driver = std::ranges::find_if(drivers_, [&](const LazyDriver& candidate) {
+        return candidate.is_named_by(api_in(record));
+    });
+    return driver == drivers_.end() ? nullptr : driver->restore(record);
 }
 
 DevicePtr DeviceList::best_of_all() const {
     std::call_once(chosen_, [this] {
-        best_ = remembered_best();
+        best_ = recorded_best();
         if (best_) {
             return;
         }
         best_ = best_match("auto");
-        // A last resort may be due to a passing failure of a preferred driver.
+        // A CPU device of a later driver is not recorded: it may have won only because a preferred
+        // driver failed for the moment.
         if (best_ && (best_->info().kind == DeviceKind::gpu ||
-                      families_.front().is_named_by(best_->info().id))) {
-            disk_.save(key_, note_on(*best_));
+                      drivers_.front().is_named_by(best_->info().id))) {
+            disk_.save(record_key_, record_of(*best_));
         }
     });
     return best_;
 }
 
-void DeviceList::refuse(std::string_view selector) const {
+void DeviceList::fail_no_match(std::string_view selector) const {
     std::vector<std::string> present;
     for (const DevicePtr& device : all()) {
         present.push_back(device->title());
@@ -220,10 +245,8 @@ void DeviceList::refuse(std::string_view selector) const {
     for (const UnusableDriver& driver : unusable()) {
         reasons.push_back(fmt::format("{}: {}", driver.name, driver.reason));
     }
-    base::fail(ErrorCode::no_device,
-               "no usable device ({}); install your GPU's OpenCL or EGL driver, or PoCL to run on "
-               "the CPU (on Debian and Ubuntu: apt install pocl-opencl-icd)",
-               fmt::join(reasons, "; "));
+    base::fail(ErrorCode::no_device, "no usable device ({}); {}", fmt::join(reasons, "; "),
+               drivers::installation_advice());
 }
 
 DevicePtr DeviceList::find(std::string_view selector) const {
@@ -234,7 +257,7 @@ DevicePtr DeviceList::find(std::string_view selector) const {
     }
     DevicePtr device = wanted == "auto" ? best_of_all() : best_match(wanted);
     if (!device) {
-        refuse(selector);
+        fail_no_match(selector);
     }
     return device;
 }
@@ -243,7 +266,7 @@ std::vector<DevicePtr> DeviceList::select(std::string_view selection) const {
     if (base::lower_case(base::trim(selection)) == "all") {
         std::vector<DevicePtr> devices = all();
         if (devices.empty()) {
-            refuse(selection);
+            fail_no_match(selection);
         }
         return devices;
     }

@@ -2,37 +2,56 @@
 
 #include <functional>
 #include <list>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/blob_store.hpp"
 #include "hal/driver.hpp"
 #include "runtime/devices/device.hpp"
 
+// Listing devices, and choosing among them by the selectors that users write.
+
 namespace polyglaze::runtime {
 
-/// The devices that drivers find, in order of preference, and choosing among them. A driver is
+/// Makes the `Device` of an adapter only once, so that several lists can share a device with its
+/// context, its pools and its memory limit. Safe from any thread.
+class DeviceTable {
+public:
+    /// Adapters are the same if they have the same id and the same native handle, not null.
+    DevicePtr device_for(hal::Adapter adapter);
+
+private:
+    std::mutex mutex_;
+    std::map<std::pair<void*, std::string>, std::weak_ptr<Device>> devices_;
+};
+
+/// The devices that some drivers find, in order of preference. Starting a driver is slow, so one is
 /// started only if the answer could depend on it. Safe from any thread.
 class DeviceList {
 public:
     struct Driver {
-        std::vector<std::string> apis;  ///< Those that its devices can have.
+        std::vector<std::string> apis;  ///< The values that `api` can have in its devices.
+
         /// Finds the devices of one `hal::Adapter::source`, or all if that is empty.
         std::function<hal::Discovery(const std::string& source)> discover;
     };
 
-    /// Among equal devices, those of an earlier driver are preferred. `disk` remembers which has
-    /// the best, so that the next process in the same `surroundings` need start no other.
-    explicit DeviceList(const std::vector<Driver>& drivers, base::BlobStore disk = {{}, 0},
-                        std::string_view surroundings = {});
+    /// Among equal devices, those of an earlier driver are preferred. The best device is recorded
+    /// on `disk`, so that the next process with the same `environment` starts only that driver.
+    explicit DeviceList(
+        const std::vector<Driver>& drivers, base::BlobStore disk = {{}, 0},
+        std::string_view environment = {},
+        const std::shared_ptr<DeviceTable>& table = std::make_shared<DeviceTable>());
 
     std::vector<DevicePtr> all() const;
     std::vector<UnusableDriver> unusable() const;
 
-    /// Those of one API. No other driver is started.
+    /// Returns the devices of one API, and starts no other driver.
     std::vector<DevicePtr> all_of(std::string_view api) const;
 
     /// See `polyglaze::Device::find` and `select`.
@@ -43,42 +62,49 @@ private:
     struct Found {
         std::vector<DevicePtr> devices;
         std::vector<UnusableDriver> unusable;
-        bool recalled_another = false;  ///< Than the one that should have been first.
+
+        /// The device that was restored from the record turned out not to be the driver's best.
+        bool record_is_stale = false;
     };
 
-    class Family {
+    /// A driver that is started when its devices are first needed.
+    class LazyDriver {
     public:
-        explicit Family(Driver driver) : driver_(std::move(driver)) {}
+        LazyDriver(Driver driver, std::shared_ptr<DeviceTable> table)
+            : driver_(std::move(driver)), table_(std::move(table)) {}
 
-        /// Whether a selector is one of its APIs, or an id in one.
+        /// Whether a selector is one of its APIs, or the id of a device in one of them.
         bool is_named_by(std::string_view selector) const;
+
         const Found& found() const;
-        /// The device that a note describes, if it is still the best of its source. No other
-        /// source is started.
-        DevicePtr recall(const std::string& note) const;
+
+        /// Returns the device that a record describes, if it is still the best of its source. No
+        /// other source is loaded.
+        DevicePtr restore(const std::string& record) const;
 
     private:
         Found discover(const std::string& source) const;
 
         Driver driver_;
+        std::shared_ptr<DeviceTable> table_;
         mutable std::mutex mutex_;
         mutable std::optional<Found> found_;
-        mutable DevicePtr recalled_;
+        mutable DevicePtr restored_;
     };
 
     DevicePtr best_of_all() const;
-    DevicePtr remembered_best() const;
+    DevicePtr recorded_best() const;
     DevicePtr best_match(const std::string& selector) const;
-    [[noreturn]] void refuse(std::string_view selector) const;
+    [[noreturn]] void fail_no_match(std::string_view selector) const;
 
-    std::list<Family> families_;
+    std::list<LazyDriver> drivers_;
     base::BlobStore disk_;
-    base::Digest key_;
+    base::Digest record_key_;
     mutable std::once_flag chosen_;
     mutable DevicePtr best_;
 };
 
-/// Whether two devices are one card seen through two APIs, or the CPU through two drivers.
+/// Whether two devices are one card seen through two APIs, or the CPU seen through two drivers.
 bool is_same_hardware(const hal::Description& a, const hal::Description& b);
 
 }  // namespace polyglaze::runtime

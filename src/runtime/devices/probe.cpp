@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <system_error>
 
 #include "base/archive.hpp"
 #include "base/text.hpp"
 #include "os/environment.hpp"
 #include "os/fingerprint.hpp"
+#include "os/helper_process.hpp"
 #include "os/shared_library.hpp"
 #include "runtime/devices/probe_messages.hpp"
 
@@ -18,13 +20,21 @@ constexpr const char* probe_program = "polyglaze-probe";
 constexpr std::uint32_t default_probe_seconds = 15;
 constexpr std::string_view wrong_pixels = "it gave wrong pixels in a self-test";
 
+/// What is known about one candidate. The default says nothing, so the candidate is trusted.
 struct ProbeResult {
     bool was_probed = false;
-    bool was_unloadable = false;        ///< It may still be tried, which gives the reason.
-    std::string refusal;                ///< Why it must not be loaded, if it must not.
-    std::vector<std::string> accepted;  ///< The labels of devices.
+
+    /// The system could not load the library. This process still tries, to get the system's reason.
+    bool was_unloadable = false;
+
+    std::string refusal;  ///< If not empty, why the library must not be loaded.
+
+    // The labels of its devices.
+    std::vector<std::string> accepted;
     std::vector<std::string> rejected;
-    std::vector<std::string> files;  ///< It holds until one of them changes.
+
+    // The result is valid for as long as these files have these stamps.
+    std::vector<std::string> files;
     std::string stamps;
 
     static auto fields(auto& self) {
@@ -33,12 +43,23 @@ struct ProbeResult {
     }
 };
 
-using Kind = os::HelperProcess::End::Kind;
-using VerdictPtr = std::shared_ptr<const ProbeResult>;
+using ProbeResultPtr = std::shared_ptr<const ProbeResult>;
+using HelperEnd = os::HelperProcess::End;
+
+/// The messages of one run of the helper.
+struct ProbeOutput {
+    std::string last_step;  ///< Empty if the helper never started.
+    std::vector<std::string> files;
+    std::vector<std::string> accepted;
+    std::vector<std::string> rejected;
+    bool is_unloadable = false;
+    bool tested_all = true;
+    std::optional<HelperEnd> abnormal_end;
+};
 
 std::atomic<std::optional<Probing>> chosen_probing;
 
-Probing probing() {
+Probing probing_mode() {
     if (const std::optional<Probing> chosen = chosen_probing) {
         return *chosen;
     }
@@ -71,129 +92,136 @@ std::string stamps_of(const std::vector<std::string>& files) {
     return stamps;
 }
 
-/// What has been heard from one helper.
-struct ProbeOutput {
-    std::string step;  ///< Empty until the helper has started.
-    std::vector<std::string> files;
-    std::vector<std::string> accepted;
-    std::vector<std::string> rejected;
-    bool is_unloadable = false;
-    bool is_complete = true;
-    std::optional<os::HelperProcess::End> sudden_end;
-};
-
-ProbeOutput hear(const DriverCandidate& suspect, std::uint32_t seconds) {
-    std::vector<std::string> command{os::module_folder() / probe_program, suspect.library};
-    std::ranges::copy(suspect.device_apis, std::back_inserter(command));
-    os::HelperProcess::Settings settings = suspect.settings;
-    // With no cache, the driver has to build.
+ProbeOutput run_helper(const drivers::Driver& driver, const drivers::Candidate& candidate,
+                       std::uint32_t seconds) {
+    std::vector<std::string> command{os::module_folder() / probe_program, candidate.library};
+    std::ranges::copy(driver.apis, std::back_inserter(command));
+    os::HelperProcess::Settings settings = candidate.environment;
+    // The helper gets no cache, so that the driver's compiler is tested too.
     settings.insert({{"POLYGLAZE_PROBE", "off"},
                      {"POLYGLAZE_CACHE_DIR", "/dev/null"},
                      {"POLYGLAZE_TRACE", ""}});
     os::HelperProcess helper(std::move(command), settings);
 
-    ProbeOutput heard;
+    ProbeOutput output;
     while (const auto message = helper.receive(std::chrono::seconds(seconds))) {
         std::string text = message->empty() ? "" : message->substr(1);
-        switch (static_cast<ProbeNews>((*message)[0])) {
-            case ProbeNews::step: heard.step = std::move(text); break;
-            case ProbeNews::unloadable: heard.is_unloadable = true; break;
-            case ProbeNews::file: heard.files.push_back(std::move(text)); break;
-            case ProbeNews::accepted: heard.accepted.push_back(std::move(text)); break;
-            case ProbeNews::untested: heard.is_complete = false; break;
-            case ProbeNews::rejected: heard.rejected.push_back(std::move(text)); break;
-            case ProbeNews::end: return heard;
+        switch (static_cast<ProbeMessage>((*message)[0])) {
+            case ProbeMessage::step: output.last_step = std::move(text); break;
+            case ProbeMessage::unloadable: output.is_unloadable = true; break;
+            case ProbeMessage::file: output.files.push_back(std::move(text)); break;
+            case ProbeMessage::accepted: output.accepted.push_back(std::move(text)); break;
+            case ProbeMessage::untested: output.tested_all = false; break;
+            case ProbeMessage::rejected: output.rejected.push_back(std::move(text)); break;
+            case ProbeMessage::end: return output;
         }
     }
-    heard.sudden_end = helper.end();
-    return heard;
+    output.abnormal_end = helper.end();
+    return output;
 }
 
-std::string refusal_from(const ProbeOutput& heard, std::uint32_t seconds) {
-    if (!heard.sudden_end) {
-        return std::string(heard.accepted.empty() && !heard.rejected.empty() ? wrong_pixels : "");
+/// Returns why the library must not be loaded, or nothing if it may be.
+std::string refusal_from(const ProbeOutput& output, std::uint32_t seconds) {
+    if (!output.abnormal_end) {
+        return std::string(output.accepted.empty() && !output.rejected.empty() ? wrong_pixels : "");
     }
-    const auto& [kind, detail] = *heard.sudden_end;
-    if (kind == Kind::hung) {
-        return fmt::format("it hung for {} s {}", seconds, heard.step);
+    const auto& [kind, detail] = *output.abnormal_end;
+    if (kind == HelperEnd::Kind::hung) {
+        return fmt::format("it hung for {} s {}", seconds, output.last_step);
     }
-    return fmt::format("it {} {}{}", kind == Kind::killed ? "was killed" : "crashed", heard.step,
-                       detail.empty() ? "" : fmt::format(" ({})", detail));
+    return fmt::format("it {} {}{}", kind == HelperEnd::Kind::killed ? "was killed" : "crashed",
+                       output.last_step, detail.empty() ? "" : fmt::format(" ({})", detail));
 }
 
-ProbeResult verdict_from(const ProbeOutput& heard, const DriverCandidate& suspect,
-                         std::uint32_t seconds) {
-    ProbeResult verdict{.was_probed = heard.is_complete && !heard.is_unloadable,
-                        .was_unloadable = heard.is_unloadable,
-                        .refusal = refusal_from(heard, seconds),
-                        .accepted = heard.accepted,
-                        .rejected = heard.rejected,
-                        .files = heard.files};
-    std::ranges::copy(suspect.files, std::back_inserter(verdict.files));
-    std::ranges::copy(os::library_search_paths(suspect.library), std::back_inserter(verdict.files));
-    if (verdict.was_unloadable || !verdict.refusal.empty()) {
-        // What it lacks or trips over may be mended by a file that it has not told of.
-        verdict.files.emplace_back(os::library_index_file());
+ProbeResult result_from(const ProbeOutput& output, const drivers::Candidate& candidate,
+                        std::uint32_t seconds) {
+    ProbeResult result{.was_probed = output.tested_all && !output.is_unloadable,
+                       .was_unloadable = output.is_unloadable,
+                       .refusal = refusal_from(output, seconds),
+                       .accepted = output.accepted,
+                       .rejected = output.rejected,
+                       .files = output.files};
+    std::ranges::copy(candidate.files, std::back_inserter(result.files));
+    std::ranges::copy(os::library_search_paths(candidate.library),
+                      std::back_inserter(result.files));
+    if (result.was_unloadable || !result.refusal.empty()) {
+        // Installing or updating any library may cure the failure, also one that was not reported.
+        result.files.emplace_back(os::library_index_file());
     }
-    verdict.stamps = stamps_of(verdict.files);
-    return verdict;
+    result.stamps = stamps_of(result.files);
+    return result;
 }
 
-Cache::Made<ProbeResult> probe(const DriverCandidate& suspect) {
+/// Runs the helper. The result goes to disk only if another run would give the same.
+Cache::Made<ProbeResult> probe(const drivers::Driver& driver, const drivers::Candidate& candidate) {
     const std::uint32_t seconds = probe_seconds();
     const auto start = base::Clock::now();
-    ProbeOutput heard;
+    ProbeOutput output;
     try {
-        heard = hear(suspect, seconds);
-        // If the application has taken the status, only a second death shows a crash.
-        if (const auto& end = heard.sudden_end;
-            end && end->kind == Kind::ended && end->detail.empty()) {
-            heard = hear(suspect, seconds);
+        output = run_helper(driver, candidate, seconds);
+        // If the application has reaped the helper, its exit status is unknown. We then take it for
+        // a crash only if it happens twice.
+        if (const auto& end = output.abnormal_end;
+            end && end->kind == HelperEnd::Kind::ended && end->detail.empty()) {
+            output = run_helper(driver, candidate, seconds);
         }
     } catch (const Error&) {
-        // That no helper can be started says nothing about the driver.
+        // A helper that cannot be started says nothing about the driver.
     }
-    base::trace().add_here("probe " + suspect.name, start);
-    if (heard.step.empty()) {
+    base::trace().add_here("probe " + candidate.name, start);
+    if (output.last_step.empty()) {
         return {std::make_shared<const ProbeResult>()};
     }
-    const ProbeResult verdict = verdict_from(heard, suspect, seconds);
-    const bool lasts =
-        heard.sudden_end ? heard.sudden_end->kind != Kind::killed : heard.is_complete;
-    return {std::make_shared<const ProbeResult>(verdict), lasts ? base::pack(verdict) : ""};
+    const ProbeResult result = result_from(output, candidate, seconds);
+    const bool is_repeatable = output.abnormal_end
+                                   ? output.abnormal_end->kind != HelperEnd::Kind::killed
+                                   : output.tested_all;
+    return {std::make_shared<const ProbeResult>(result), is_repeatable ? base::pack(result) : ""};
 }
 
-VerdictPtr restore_verdict(std::string_view bytes) {
-    auto verdict = std::make_shared<const ProbeResult>(base::Unpacker(bytes).next<ProbeResult>());
-    if (verdict->stamps != stamps_of(verdict->files)) {
+ProbeResultPtr restore_probe_result(std::string_view bytes) {
+    auto result = std::make_shared<const ProbeResult>(base::Unpacker(bytes).next<ProbeResult>());
+    if (result->stamps != stamps_of(result->files)) {
         base::fail(ErrorCode::io, "the driver's files have changed");
     }
-    return verdict;
+    return result;
 }
 
-VerdictPtr verdict_on(Cache& cache, const DriverCandidate& suspect, Probing when) {
-    if (when == Probing::off) {
-        return std::make_shared<const ProbeResult>();
-    }
-    const Cache::Key key{base::pack(std::string("a verdict"), suspect.name, suspect.library,
-                                    os::driver_settings_fingerprint()),
-                         static_cast<std::uint64_t>(when)};
+ProbeResultPtr cached_probe(Cache& cache, const drivers::Driver& driver,
+                            const drivers::Candidate& candidate, Probing mode) {
+    const Cache::Key key{base::pack(std::string("a probe's result"), candidate.name,
+                                    candidate.library, os::driver_settings_fingerprint()),
+                         static_cast<std::uint64_t>(mode)};
     return cache.get<ProbeResult>(
-        key, [&] { return probe(suspect); }, when == Probing::once ? restore_verdict : nullptr);
+        key, [&] { return probe(driver, candidate); },
+        mode == Probing::once ? restore_probe_result : nullptr);
 }
 
-/// They are probed side by side, on as many threads as can be had.
-std::vector<VerdictPtr> verdicts_on(Cache& cache, std::span<const DriverCandidate> suspects) {
-    std::vector<std::future<VerdictPtr>> probes;
-    for (const DriverCandidate& suspect : suspects) {
-        const auto policy =
-            probes.empty() ? std::launch::deferred : std::launch::deferred | std::launch::async;
-        probes.push_back(
-            std::async(policy, verdict_on, std::ref(cache), std::cref(suspect), probing()));
+/// Probes the candidates side by side: the first on this thread, and each other on its own.
+std::vector<ProbeResultPtr> probe_all(Cache& cache, const drivers::Driver& driver,
+                                      const std::vector<drivers::Candidate>& candidates) {
+    if (candidates.empty()) {
+        return {};
     }
-    std::vector<VerdictPtr> verdicts(probes.size());
-    std::ranges::transform(probes, verdicts.begin(), &std::future<VerdictPtr>::get);
-    return verdicts;
+    const Probing mode = probing_mode();
+    if (mode == Probing::off) {
+        return std::vector(candidates.size(), std::make_shared<const ProbeResult>());
+    }
+    const auto probe_one = [&](std::size_t index) {
+        return cached_probe(cache, driver, candidates[index], mode);
+    };
+    std::vector<std::future<ProbeResultPtr>> others;
+    try {
+        for (std::size_t index = 1; index < candidates.size(); ++index) {
+            others.push_back(std::async(std::launch::async, probe_one, index));
+        }
+    } catch (const std::system_error& error) {
+        base::fail(ErrorCode::out_of_memory, "no thread can be started to probe a driver: {}",
+                   error.what());
+    }
+    std::vector<ProbeResultPtr> results{probe_one(0)};
+    std::ranges::transform(others, std::back_inserter(results), &std::future<ProbeResultPtr>::get);
+    return results;
 }
 
 UnusableDriver skipped(std::string api, std::string name, std::string_view reason) {
@@ -203,34 +231,37 @@ UnusableDriver skipped(std::string api, std::string name, std::string_view reaso
                         reason)};
 }
 
-/// Such as a card that has been added since.
-bool has_strangers(const ProbeResult& verdict, const DriverCandidate& suspect,
-                   const hal::Discovery& found) {
+/// Whether the candidate has a device that its probe did not see, such as a card added since.
+bool has_unprobed_device(const ProbeResult& result, const drivers::Candidate& candidate,
+                         const hal::Discovery& found) {
     DeviceLabels labels;
     return std::ranges::any_of(found.adapters, [&](const hal::Adapter& adapter) {
-        if (adapter.source != suspect.source) {
+        if (adapter.source != candidate.source) {
             return false;
         }
         const std::string label = labels.next(adapter.info);
-        return std::ranges::count(verdict.accepted, label) == 0 &&
-               std::ranges::count(verdict.rejected, label) == 0;
+        return std::ranges::count(result.accepted, label) == 0 &&
+               std::ranges::count(result.rejected, label) == 0;
     });
 }
 
-void apply(const ProbeResult& verdict, const DriverCandidate& suspect, hal::Discovery& found) {
-    const auto is_its_own = [&](const hal::Adapter& adapter) {
-        return adapter.source == suspect.source;
+/// Moves the candidate's devices that failed their probe from the adapters to the unusable ones.
+void remove_rejected(const ProbeResult& result, const drivers::Driver& driver,
+                     const drivers::Candidate& candidate, hal::Discovery& found) {
+    const auto is_of_candidate = [&](const hal::Adapter& adapter) {
+        return adapter.source == candidate.source;
     };
-    if (!verdict.refusal.empty()) {
-        std::erase_if(found.adapters, is_its_own);
-        found.unusable.push_back(skipped(suspect.api, suspect.name, verdict.refusal));
+    if (!result.refusal.empty()) {
+        std::erase_if(found.adapters, is_of_candidate);
+        found.unusable.push_back(skipped(driver.name, candidate.name, result.refusal));
         return;
     }
     DeviceLabels labels;
     for (hal::Adapter& adapter : std::exchange(found.adapters, {})) {
         hal::Description& info = adapter.info;
-        info.was_probed |= is_its_own(adapter) && verdict.was_probed;
-        if (is_its_own(adapter) && std::ranges::count(verdict.rejected, labels.next(info)) > 0) {
+        info.was_probed |= is_of_candidate(adapter) && result.was_probed;
+        if (is_of_candidate(adapter) &&
+            std::ranges::count(result.rejected, labels.next(info)) > 0) {
             found.unusable.push_back(skipped(info.api, info.name, wrong_pixels));
         } else {
             found.adapters.push_back(std::move(adapter));
@@ -240,23 +271,25 @@ void apply(const ProbeResult& verdict, const DriverCandidate& suspect, hal::Disc
 
 }  // namespace
 
-hal::Discovery discover_safely(Cache& cache, std::span<const DriverCandidate> suspects,
-                               const std::function<hal::Discovery(const Sources&)>& discover) {
-    const std::vector<VerdictPtr> verdicts = verdicts_on(cache, suspects);
-    Sources trusted;
-    for (std::size_t index = 0; index < suspects.size(); ++index) {
-        if (verdicts[index]->refusal.empty()) {
-            trusted.insert(suspects[index].source);
+hal::Discovery discover_safely(Cache& cache, const drivers::Driver& driver,
+                               const drivers::Search& search) {
+    const std::vector<drivers::Candidate> candidates =
+        driver.candidates ? driver.candidates(search) : std::vector<drivers::Candidate>();
+    const std::vector<ProbeResultPtr> results = probe_all(cache, driver, candidates);
+    drivers::Sources trusted;
+    for (std::size_t index = 0; index < candidates.size(); ++index) {
+        if (results[index]->refusal.empty()) {
+            trusted.insert(candidates[index].source);
         }
     }
-    hal::Discovery found = discover(trusted);
-    for (std::size_t index = 0; index < suspects.size(); ++index) {
-        VerdictPtr verdict = verdicts[index];
-        const bool names_all_devices = verdict->was_probed || verdict->was_unloadable;
-        if (names_all_devices && has_strangers(*verdict, suspects[index], found)) {
-            verdict = verdict_on(cache, suspects[index], Probing::again);
+    hal::Discovery found = driver.discover(search, trusted);
+    for (std::size_t index = 0; index < candidates.size(); ++index) {
+        ProbeResultPtr result = results[index];
+        const bool lists_all_devices = result->was_probed || result->was_unloadable;
+        if (lists_all_devices && has_unprobed_device(*result, candidates[index], found)) {
+            result = cached_probe(cache, driver, candidates[index], Probing::again);
         }
-        apply(*verdict, suspects[index], found);
+        remove_rejected(*result, driver, candidates[index], found);
     }
     return found;
 }

@@ -8,9 +8,7 @@
 #include "base/exit_blocker.hpp"
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
-#include "drivers/gl/discovery.hpp"
-#include "drivers/opencl/adoption.hpp"
-#include "drivers/opencl/discovery.hpp"
+#include "drivers/registry.hpp"
 #include "os/before_exit.hpp"
 #include "os/environment.hpp"
 #include "os/fingerprint.hpp"
@@ -49,8 +47,9 @@ void finish_requested_trace() {
     }
 }
 
-/// A driver that is still working when its globals are destroyed can crash: PoCL compiles a kernel
-/// once more as it starts. The patience is finite so that a stuck device cannot prevent the exit.
+/// Runs at exit, and waits for all queued work. A driver that is still working when its globals are
+/// destroyed can crash: PoCL, for one, compiles a kernel again as it starts it. The wait has a
+/// timeout, so that a stuck device cannot prevent the exit.
 void finish_queued_work() noexcept {
     // One exit calls this several times, and must not wait in vain each time.
     static std::atomic<bool> has_given_up = false;
@@ -62,11 +61,12 @@ void finish_queued_work() noexcept {
         has_given_up = base::Clock::now() >= deadline;
         scheduler().throughput().save();
     } catch (const Error&) {
-        // The environment is wrong, so there never was a scheduler, nor any work.
+        // A bad setting kept the scheduler from being made, so there is no work to wait for.
     }
 }
 
-/// Exit handlers run in reverse, so ours are registered again after each driver's.
+/// Registers our exit handlers, and starts a requested trace. Handlers run in reverse order, so
+/// this is repeated after each driver has loaded and registered its own.
 void prepare_for_exit() {
     os::before_exit(finish_queued_work);
     if (os::environment("POLYGLAZE_TRACE") && std::atexit(finish_requested_trace) == 0) {
@@ -74,72 +74,54 @@ void prepare_for_exit() {
     }
 }
 
-hal::Discovery discover_vendors(const opencl::VendorSearch& search, const std::string& only) {
-    std::vector<opencl::Vendor> vendors = opencl::vendors_of(search);
-    if (!only.empty()) {
-        std::erase_if(vendors, [&](const opencl::Vendor& vendor) { return vendor.name != only; });
-    }
-    std::vector<DriverCandidate> suspects;
-    for (const auto& [name, library, flaw] : vendors) {
-        if (flaw.empty()) {
-            suspects.push_back({.api = "opencl",
-                                .name = name,
-                                .source = name,
-                                .library = library,
-                                .device_apis = {"opencl"},
-                                .settings = opencl::environment_for_only(name)});
-        }
-    }
-    return discover_safely(cache(), suspects, [&](const Sources& trusted) {
-        std::erase_if(vendors, [&](const opencl::Vendor& vendor) {
-            return vendor.flaw.empty() && !trusted.contains(vendor.name);
-        });
-        return opencl::discover(vendors);
-    });
-}
-
-hal::Discovery discover_opencl(const std::string& source) {
-    return discover_vendors(opencl::VendorSearch::from_environment(), source);
-}
-
-/// EGL loads all its vendors by itself, so they stand or fall together.
-hal::Discovery discover_gl(const std::string& /*source*/) {
-    const DriverCandidate egl{.api = "gl",
-                              .name = "EGL",
-                              .library = gl::egl_library,
-                              .device_apis = {"gl-compute", "gl-fragment"},
-                              .files = gl::vendor_lists()};
-    return discover_safely(cache(), {&egl, 1}, [](const Sources& trusted) {
-        return trusted.empty() ? hal::Discovery{} : gl::discover();
-    });
-}
-
-/// The loader calls a platform while it is still starting, so calling it back would deadlock.
-hal::Discovery discover_opencl_without_loader(const std::string& source) {
-    opencl::VendorSearch search = opencl::VendorSearch::from_environment();
-    search.may_use_loader = false;
-    return discover_vendors(search, source);
-}
-
-DeviceList::Driver driver(std::vector<std::string> apis,
-                          hal::Discovery (*discover)(const std::string&)) {
-    return {std::move(apis), [discover](const std::string& source) {
+/// Wraps a driver of the registry so that it is probed first, and so that forks and the exit are
+/// handled once it has been loaded.
+DeviceList::Driver guarded(const drivers::Driver& driver, bool may_use_loader) {
+    return {driver.apis, [driver, may_use_loader](const std::string& source) {
                 os::forbid_use_after_fork();
-                hal::Discovery found = discover(source);
+                hal::Discovery found = discover_safely(cache(), driver, {source, may_use_loader});
                 prepare_for_exit();
                 return found;
             }};
 }
 
-DevicePtr adopt(hal::Adapter adapter) {
+std::vector<DeviceList::Driver> all_drivers() {
+    std::vector<DeviceList::Driver> list;
+    for (const drivers::Driver& driver : drivers::registry()) {
+        list.push_back(guarded(driver, true));
+    }
+    return list;
+}
+
+const std::shared_ptr<DeviceTable>& device_table() {
+    static base::Immortal<std::shared_ptr<DeviceTable>> table(std::make_shared<DeviceTable>());
+    return *table;
+}
+
+/// A list for each driver, by its name. Making a list does not start its driver.
+std::map<std::string, DeviceList> lists_without_loader() {
+    std::map<std::string, DeviceList> lists;
+    for (const drivers::Driver& driver : drivers::registry()) {
+        lists.try_emplace(driver.name, std::vector{guarded(driver, false)}, base::BlobStore({}, 0),
+                          "", device_table());
+    }
+    return lists;
+}
+
+DevicePtr adopted_device(hal::Adapter adapter) {
     os::forbid_use_after_fork();
     static std::once_flag prepared;
     std::call_once(prepared, prepare_for_exit);
     adapter.info.id = adapter.info.api + ":adopted";
-    return std::make_shared<Device>(std::move(adapter));
+    auto device = std::make_shared<Device>(std::move(adapter));
+    if (device->info().needs_callers_thread) {
+        device->driver();  // Opens it now, while the adopted context is sure to be current.
+    }
+    return device;
 }
 
-/// Host tasks copy memory or wait for a device. A few threads fill the memory bus.
+/// The number of threads for host tasks. These copy memory or wait for a device, and a few threads
+/// are enough to saturate the memory bus.
 std::size_t host_threads() {
     return std::clamp(std::thread::hardware_concurrency(), 4U, 12U);
 }
@@ -148,18 +130,15 @@ std::size_t host_threads() {
 
 const DeviceList& devices() {
     os::require_not_forked();
-    static base::Immortal<DeviceList> instance(
-        std::vector{driver({"opencl"}, discover_opencl),
-                    driver({"gl-compute", "gl-fragment"}, discover_gl)},
-        cache().disk(), os::environment_fingerprint());
+    static base::Immortal<DeviceList> instance(all_drivers(), cache().disk(),
+                                               os::environment_fingerprint(), device_table());
     return *instance;
 }
 
-const DeviceList& opencl_devices() {
+const DeviceList& devices_without_loader(std::string_view driver_name) {
     os::require_not_forked();
-    static base::Immortal<DeviceList> instance(
-        std::vector{driver({"opencl"}, discover_opencl_without_loader)});
-    return *instance;
+    static base::Immortal<std::map<std::string, DeviceList>> lists(lists_without_loader());
+    return lists->at(std::string(driver_name));
 }
 
 Scheduler& scheduler() {
@@ -177,29 +156,17 @@ Cache& cache() {
 
 std::unique_ptr<base::ExitBlocker> block_exit(std::thread::id thread) {
     os::require_not_forked();
-    // The exit may come before the errand has loaded any driver.
+    // The exit may come before the blocker's work has loaded any driver.
     static std::once_flag registered;
     std::call_once(registered, os::before_exit, finish_queued_work);
     return std::make_unique<base::ExitBlocker>(thread);
 }
 
-DevicePtr adopt_gl_context(const std::function<void*(const char*)>& loader, GlDispatch dispatch) {
-    os::require_not_forked();
-    DevicePtr device = adopt(gl::adopt_current_context(loader, dispatch));
-    device->driver();  // Now, while it is certain which context is meant.
-    return device;
-}
-
-std::vector<DevicePtr> adopt_opencl_context(void* context) {
+std::vector<DevicePtr> adopt(const std::any& context) {
     os::require_not_forked();
     std::vector<DevicePtr> adopted;
-    std::ranges::transform(opencl::adopt_context(context), std::back_inserter(adopted), adopt);
+    std::ranges::transform(drivers::adopt(context), std::back_inserter(adopted), adopted_device);
     return adopted;
-}
-
-DevicePtr adopt_opencl_queue(void* context, void* queue) {
-    os::require_not_forked();
-    return adopt(opencl::adopt_queue(context, queue));
 }
 
 }  // namespace polyglaze::runtime

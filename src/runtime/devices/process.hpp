@@ -1,5 +1,11 @@
 #pragma once
 
+#include <any>
+#include <memory>
+#include <string_view>
+#include <thread>
+#include <vector>
+
 #include "base/exit_blocker.hpp"
 #include "runtime/devices/cache.hpp"
 #include "runtime/devices/device_list.hpp"
@@ -7,24 +13,27 @@
 #include "runtime/scheduling/scheduler.hpp"
 
 // The process's one device list, scheduler and cache. Each is set up from the environment when it
-// is first used, and raises an error in a child that was forked after a driver was loaded.
+// is first used. Every function here raises an error in a child that was forked after a driver had
+// been loaded.
 
 namespace polyglaze::runtime {
 
+/// The devices of all drivers in the registry.
 const DeviceList& devices();
 
-/// In place of `devices`, for our OpenCL platform. It never asks the system's loader.
-const DeviceList& opencl_devices();
+/// The devices of one driver, found without calling its API's system-wide loader. A front end that
+/// this loader calls must use it in place of `devices`. The two lists have separate locks, but give
+/// the same `Device` object for the same hardware.
+const DeviceList& devices_without_loader(std::string_view driver_name);
 
 Scheduler& scheduler();
 Cache& cache();
 
-/// Until it is destroyed, an exit from any other thread than that one waits.
+/// Until the result is destroyed, an exit from any thread but `thread` waits.
 std::unique_ptr<base::ExitBlocker> block_exit(std::thread::id thread = std::this_thread::get_id());
 
-// Devices in the application's own contexts, which are in no list.
-DevicePtr adopt_gl_context(const std::function<void*(const char*)>& loader, GlDispatch dispatch);
-std::vector<DevicePtr> adopt_opencl_context(void* context);
-DevicePtr adopt_opencl_queue(void* context, void* queue);
+/// Makes devices in a context of the application's. They are in no list. The type of the context is
+/// the `ExternalContext` of some driver.
+std::vector<DevicePtr> adopt(const std::any& context);
 
 }  // namespace polyglaze::runtime

@@ -1,10 +1,10 @@
-#include "drivers/gl/milestones.hpp"
+#include "drivers/gl/context/sync_points.hpp"
 
 #include <utility>
 
 namespace polyglaze::gl {
 
-void Milestones::set(std::uint64_t serial) {
+void SyncPoints::insert(std::uint64_t serial) {
     if (gl_.FenceSync != nullptr && std::exchange(newest_, serial) != serial) {
         Sync sync(gl_.FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0), gl_.DeleteSync);
         pending_.push_back({serial, std::move(sync)});
@@ -12,11 +12,11 @@ void Milestones::set(std::uint64_t serial) {
     }
 }
 
-std::optional<std::uint64_t> Milestones::approach(std::uint64_t wanted, std::uint64_t latest) {
-    // Short, so that commands which arrive meanwhile are not kept from the device.
+std::optional<std::uint64_t> SyncPoints::poll(std::uint64_t wanted, std::uint64_t latest) {
+    // The timeout is short, so that commands which arrive meanwhile soon reach the device.
     constexpr GLuint64 nanoseconds = 100'000;
     if (wanted > newest_) {
-        set(latest);
+        insert(latest);
     }
     if (pending_.empty()) {
         gl_.Finish();
@@ -26,7 +26,7 @@ std::optional<std::uint64_t> Milestones::approach(std::uint64_t wanted, std::uin
         return std::nullopt;
     }
     const std::uint64_t passed = pending_.front().serial;
-    pending_.pop_front();
+    pending_.erase(pending_.begin());
     return passed;
 }
 

@@ -1,14 +1,14 @@
-#include "drivers/opencl/finisher.hpp"
+#include "drivers/opencl/queue_waiter.hpp"
 
 #include "drivers/opencl/describe.hpp"
 
 namespace polyglaze::opencl {
 
-Finisher::Finisher(cl_device_id device)
+QueueWaiter::QueueWaiter(cl_device_id device)
     : needs_marker_(platform_text(device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM),
                                   CL_PLATFORM_NAME) == "rusticl") {}
 
-void Finisher::finish(cl_command_queue queue) const {
+void QueueWaiter::finish(cl_command_queue queue) const {
     if (!needs_marker_) {
         check(api(queue).clFinish(queue), "clFinish");
         return;

@@ -1,0 +1,375 @@
+#include "drivers/gl/context/own_context.hpp"
+
+#include <atomic>
+#include <condition_variable>
+#include <future>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "drivers/gl/context/batch.hpp"
+#include "drivers/gl/context/sync_points.hpp"
+#include "os/forks.hpp"
+
+namespace polyglaze::gl {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Waking a thread takes longer than a small kernel, so each side spins for a while before it
+// sleeps: the context's thread while it waits for a command, and a caller while it waits for the
+// device.
+constexpr auto spin_for_commands = 250us;
+constexpr auto spin_for_device = 1500us;
+constexpr auto spin_before_flush = 10us;
+
+/// A caller that finds this many requests queued waits for them, which bounds the queue's memory.
+constexpr std::size_t longest_queue = 4096;
+
+template <class Condition>
+bool spin_until(const Condition& condition, std::chrono::microseconds timeout) {
+    const auto end = base::Clock::now() + timeout;
+    while (!condition() && base::Clock::now() < end) {
+        std::this_thread::yield();
+    }
+    return condition();
+}
+
+class OwnContext;
+
+/// Commands run in order, so a fence is only the serial number of a hand-over.
+class OwnFence final : public hal::Fence {
+public:
+    explicit OwnFence(std::shared_ptr<OwnContext> context) : context_(std::move(context)) {}
+
+    void wait() override;
+    void wait_until(base::Clock::time_point deadline) override;
+    bool finished() override;
+
+    bool follows(const Fence& earlier) const override {
+        return static_cast<const OwnFence&>(earlier).serial <= serial;
+    }
+
+    base::Interval timing() override {
+        wait();
+        return interval;
+    }
+
+    std::uint64_t serial = 0;
+    base::Interval interval;
+
+private:
+    std::shared_ptr<OwnContext> context_;
+};
+
+class OwnContext final : public Context, public std::enable_shared_from_this<OwnContext> {
+public:
+    explicit OwnContext(const ContextRecipe& recipe) {
+        std::promise<void> started;
+        std::future<void> outcome = started.get_future();
+        thread_ = std::jthread(&OwnContext::thread_main, this, recipe, std::move(started));
+        outcome.get();
+    }
+
+    ~OwnContext() override { stop(); }
+
+    OwnContext(const OwnContext&) = delete;
+    OwnContext& operator=(const OwnContext&) = delete;
+
+    void call(const Function& function) override {
+        Call pending{function};
+        std::unique_lock lock(mutex_);
+        require_not_lost();
+        append(&pending);
+        call_returned_.wait(lock, [&] { return pending.has_returned; });
+        if (pending.error) {
+            std::rethrow_exception(pending.error);
+        }
+    }
+
+    hal::FencePtr queue(const Encoder& encode, Work work) override {
+        auto fence = hal::make_fence<OwnFence>(shared_from_this());
+        std::unique_lock lock(mutex_);
+        require_not_lost();
+        const std::size_t first = incoming_.commands.size();
+        encode(incoming_.commands);
+        fence->serial = posted_ + 1;
+        append(Submission{{first, incoming_.commands.size()}, work, fence});
+        ++posted_;
+        if (incoming_.requests.size() >= longest_queue) {
+            lock.unlock();
+            call([](const Session&) {});
+        }
+        return fence;
+    }
+
+    void defer(Function function) noexcept override {
+        if (os::is_forked_child()) {
+            return;
+        }
+        const std::scoped_lock lock(mutex_);
+        if (!lost_) {
+            append(std::move(function));
+        }
+    }
+
+    Owner owner() const override { return Owner::polyglaze; }
+    bool lost() const override { return lost_; }
+
+    void close() override {
+        call([&](const Session& session) {
+            session.gl.Finish();
+            complete(issued_);
+        });
+    }
+
+    void stop() noexcept override {
+        {
+            const std::scoped_lock lock(mutex_);
+            stopping_ = true;
+        }
+        lose("the device was released");
+        if (thread_.joinable()) {
+            thread_.join();
+        }
+    }
+
+    bool has_ended(std::uint64_t serial) const { return completed_ >= serial || lost_; }
+
+    void wait_for(std::uint64_t serial, base::Clock::time_point deadline) {
+        const auto ended = [&] { return has_ended(serial); };
+        {
+            const std::scoped_lock lock(mutex_);
+            awaited_ = std::max(awaited_.load(), serial);
+        }
+        work_arrived_.notify_one();
+        if (!spin_until(ended, spin_for_device)) {
+            std::unique_lock lock(mutex_);
+            progressed_.wait_until(lock, deadline, ended);
+        }
+    }
+
+    /// For a serial that has ended: raises the loss, if the context was lost before it completed.
+    void require_success(std::uint64_t serial) const {
+        if (completed_ < serial) {
+            require_not_lost();
+        }
+    }
+
+private:
+    /// Commands of the batch that share a fence.
+    struct Submission {
+        Batch::Range commands;
+        Work work;
+        std::shared_ptr<OwnFence> fence;
+    };
+
+    /// A function whose caller waits. It lies on that caller's stack.
+    struct Call {
+        const Function& function;
+        std::exception_ptr error;
+        bool has_returned = false;
+    };
+
+    /// What callers hand to the thread. A bare `Function` is a deferred one.
+    using Request = std::variant<Submission, Call*, Function>;
+
+    /// Callers fill one of these while the thread runs the other. Both keep their storage.
+    struct RequestQueue {
+        RequestQueue() { requests.reserve(64); }
+
+        std::vector<Request> requests;
+        Batch commands;
+    };
+
+    void require_not_lost() const {
+        if (lost_) {
+            base::fail(ErrorCode::device_lost, "{}", loss_reason_);
+        }
+    }
+
+    /// The caller holds the mutex.
+    void append(Request request) {
+        incoming_.requests.push_back(std::move(request));
+        has_requests_ = true;
+        work_arrived_.notify_one();
+    }
+
+    void lose(std::string reason) {
+        const std::scoped_lock lock(mutex_);
+        if (!lost_) {
+            loss_reason_ = std::move(reason);
+            lost_ = true;
+        }
+        work_arrived_.notify_one();
+        progressed_.notify_all();
+    }
+
+    // The functions below run on the context's thread.
+
+    void thread_main(const ContextRecipe& recipe, std::promise<void> started) {
+        std::optional<CurrentContext> context;
+        std::optional<Session> session;
+        try {
+            context.emplace(recipe);
+            session.emplace(recipe.egl->loader(), Owner::polyglaze);
+            sync_points_.emplace(session->gl);
+            started.set_value();
+        } catch (...) {
+            started.set_exception(std::current_exception());
+            return;
+        }
+        while (take_requests(*session)) {
+            for (const Request& request : running_.requests) {
+                std::visit([&](const auto& each) { this->run(each, *session); }, request);
+            }
+            running_.requests.clear();
+            running_.commands.clear();
+            poll_device(*session);
+        }
+        // The context must stay until the device stops: the host may still use its mapped memory.
+        std::unique_lock lock(mutex_);
+        work_arrived_.wait(lock, [&] { return stopping_; });
+        sync_points_.reset();
+    }
+
+    /// Waits until there is something to do. Returns false once the context is lost and every
+    /// request has been answered.
+    bool take_requests(const Session& session) {
+        const auto has_work = [&] { return has_requests_ || awaited_ > completed_ || lost_; };
+        // A flush starts the device, but costs more than a launch, so it is made only in a pause.
+        if (!spin_until(has_work, spin_before_flush)) {
+            session.gl.Flush();
+            spin_until(has_work, spin_for_commands);
+        }
+        std::unique_lock lock(mutex_);
+        work_arrived_.wait(lock, has_work);
+        std::swap(running_, incoming_);
+        has_requests_ = false;
+        return !running_.requests.empty() || !lost_;
+    }
+
+    void run(const Submission& submission, const Session& session) {
+        run_or_lose([&] {
+            submission.fence->interval =
+                running_.commands.run(session, submission.commands, submission.work.timed);
+            issued_ = submission.fence->serial;
+            if (submission.work.transfers) {
+                sync_points_->insert(issued_);
+            }
+        });
+    }
+
+    void run(const Function& deferred, const Session& session) {
+        run_or_lose([&] {
+            session.bindings = {};
+            deferred(session);
+        });
+    }
+
+    void run(Call* call, const Session& session) {
+        try {
+            if (!lost_) {
+                check_for_errors(session);
+            }
+            require_not_lost();
+            session.bindings = {};
+            call->function(session);
+        } catch (...) {
+            // The caller gets the error, and nothing else was harmed, so GL's flag is cleared.
+            session.gl.GetError();
+            call->error = std::current_exception();
+        }
+        const std::scoped_lock lock(mutex_);
+        call->has_returned = true;
+        call_returned_.notify_all();
+    }
+
+    /// For work that has no caller to raise an error to.
+    template <class Action>
+    void run_or_lose(const Action& action) {
+        try {
+            if (!lost_) {
+                action();
+            }
+        } catch (const std::exception& error) {
+            lose(error.what());
+        }
+    }
+
+    /// If somebody waits for a fence, finds out how far the device has come.
+    void poll_device(const Session& session) {
+        const std::uint64_t wanted = std::min(awaited_.load(), issued_);
+        if (has_ended(wanted)) {
+            return;
+        }
+        if (const std::optional<std::uint64_t> passed = sync_points_->poll(wanted, issued_)) {
+            check_for_errors(session);
+            if (!lost_) {
+                complete(*passed);
+            }
+        }
+    }
+
+    void check_for_errors(const Session& session) {
+        if (session.was_reset()) {
+            lose("the driver reset the GL context");
+        } else if (const GLenum error = session.gl.GetError(); error != GL_NO_ERROR) {
+            lose("the GL context failed with " + error_name(error));
+        }
+    }
+
+    void complete(std::uint64_t serial) {
+        const std::scoped_lock lock(mutex_);
+        completed_ = std::max(completed_.load(), serial);
+        progressed_.notify_all();
+    }
+
+    // The mutex guards these. The atomics change under it, and may be read without it.
+    std::mutex mutex_;
+    std::condition_variable work_arrived_;
+    std::condition_variable progressed_;
+    std::condition_variable call_returned_;
+    RequestQueue incoming_;
+    std::atomic<bool> has_requests_ = false;
+    std::atomic<bool> lost_ = false;
+    std::string loss_reason_;  // It never changes once `lost_` is set.
+    bool stopping_ = false;
+
+    // Submissions are numbered from 1. These are the latest that callers have handed over, that
+    // somebody waits for, and that the device is known to have done.
+    std::uint64_t posted_ = 0;
+    std::atomic<std::uint64_t> awaited_ = 0;
+    std::atomic<std::uint64_t> completed_ = 0;
+
+    // Only the context's thread uses these.
+    RequestQueue running_;
+    std::optional<SyncPoints> sync_points_;
+    std::uint64_t issued_ = 0;  // The latest submission whose GL calls have been made.
+
+    std::jthread thread_;
+};
+
+void OwnFence::wait() {
+    while (!finished()) {
+        wait_until(base::Clock::now() + 1h);
+    }
+    context_->require_success(serial);
+}
+
+void OwnFence::wait_until(base::Clock::time_point deadline) {
+    context_->wait_for(serial, deadline);
+}
+
+bool OwnFence::finished() {
+    return context_->has_ended(serial);
+}
+
+}  // namespace
+
+ContextPtr start_own_context(const ContextRecipe& recipe) {
+    return std::make_shared<OwnContext>(recipe);
+}
+
+}  // namespace polyglaze::gl

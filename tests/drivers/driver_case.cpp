@@ -1,0 +1,97 @@
+#include "driver_case.hpp"
+
+#include "drivers/gl/driver.hpp"
+#include "drivers/registry.hpp"
+#include "polyglaze/error.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+std::vector<DeviceUnderTest> find_devices() {
+    std::vector<DeviceUnderTest> devices;
+    for (const drivers::Driver& driver : drivers::registry()) {
+        drivers::Sources all;
+        for (const drivers::Candidate& candidate : driver.candidates({})) {
+            all.insert(candidate.source);
+        }
+        for (const hal::Adapter& adapter : driver.discover({}, all).adapters) {
+            devices.push_back({adapter});
+            if (adapter.info.code.format == hal::CodeFormat::glsl) {
+                devices.push_back({adapter, true});
+            }
+        }
+    }
+    return devices;
+}
+
+/// Makes a context current on the first of EGL's devices that gives one.
+void make_current(std::optional<gl::CurrentContext>& context,
+                  const std::shared_ptr<const gl::Egl>& egl, bool es) {
+    for (EGLDisplay display : egl->device_displays()) {
+        try {
+            context.emplace(gl::ContextRecipe{egl, display, es});
+            return;
+        } catch (const Error&) {
+            // The next device may have a driver.
+        }
+    }
+    context.emplace(gl::ContextRecipe{egl, egl->surfaceless_display(), es});
+}
+
+}  // namespace
+
+std::vector<DeviceUnderTest> devices_where(
+    const std::function<bool(const DeviceUnderTest&)>& keep) {
+    static const std::vector<DeviceUnderTest> all = find_devices();
+    std::vector<DeviceUnderTest> kept;
+    std::ranges::copy_if(all, std::back_inserter(kept), keep);
+    return kept;
+}
+
+DriverCase::DriverCase() {
+    hal::Adapter adapter = GetParam().adapter;
+    if (GetParam().adopts_gl) {
+        const auto egl = std::make_shared<const gl::Egl>();
+        make_current(gl_context, egl, adapter.info.code.es);
+        gl.emplace(egl->loader());
+        const auto dispatch = adapter.info.has_buffers ? GlDispatch::compute : GlDispatch::fragment;
+        adapter = drivers::adopt(gl::ExternalContext{egl->loader(), dispatch}).at(0);
+    }
+    info = adapter.info;
+    device = adapter.open();
+}
+
+std::unique_ptr<hal::Program> DriverCase::build_double_and_add() const {
+    using Kind = hal::ArgumentLayout::Kind;
+    hal::ProgramSource source{
+        .format = info.code.format,
+        .layout = {{{Kind::buffer, hal::Access::read_write}, {Kind::value, hal::Access::read, 4}}},
+        .entry_point = "run"};
+    if (info.code.format == hal::CodeFormat::glsl) {
+        source.bytes = std::string(info.code.es ? "#version 310 es" : "#version 430") + R"(
+            layout(local_size_x = 1) in;
+            layout(std430, binding = 0) buffer Words { uint words[]; };
+            layout(location = 1) uniform uint value;
+            void main() { words[gl_WorkGroupID.x] = 2u * words[gl_WorkGroupID.x] + value; })";
+    } else {
+        source.bytes = R"(
+            kernel void run(global uint* words, uint value) {
+                words[get_group_id(0)] = 2 * words[get_group_id(0)] + value;
+            })";
+    }
+    return device->build(source);
+}
+
+std::unique_ptr<hal::Memory> DriverCase::buffer_with(const Words& words) const {
+    std::unique_ptr<hal::Memory> buffer = device->allocate(sizeof words);
+    device->upload(*buffer, bytes_of(words), all_words, {})->wait();
+    return buffer;
+}
+
+Words DriverCase::contents_of(hal::Memory& buffer, hal::After after) const {
+    Words words{};
+    device->download(bytes_of(words), buffer, all_words, after)->wait();
+    return words;
+}
+
+}  // namespace polyglaze::test
