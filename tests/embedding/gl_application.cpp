@@ -22,7 +22,7 @@ EGLDisplay first_display() {
     return display;
 }
 
-/// Stands in for a GL function, and adds to a count.
+/// Wraps a GL function, and counts its calls.
 template <auto function, int* count>
 struct Counted;
 
@@ -44,7 +44,8 @@ void spy_on_units(GLenum unit) {
     glActiveTexture(unit);
 }
 
-/// Mesa cannot be told to go without vertex arrays, as a bare ES 2 or GL 2.1 does.
+/// Hides the vertex array extensions, as a bare ES 2 or GL 2.1 lacks them. Mesa has no setting for
+/// that.
 const GLubyte* string_without_vertex_arrays(GLenum name) {
     const auto* text = reinterpret_cast<const char*>(glGetString(name));
     if (name != GL_EXTENSIONS || text == nullptr) {

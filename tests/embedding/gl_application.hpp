@@ -9,6 +9,8 @@
 
 #include "device/harness.hpp"
 
+// A small GL application, in whose context the embedding tests run.
+
 namespace polyglaze::test {
 
 struct GlKind {
@@ -22,7 +24,7 @@ inline void PrintTo(const GlKind& kind, std::ostream* stream) {
     *stream << kind.name;
 }
 
-/// The application's context, with no window. It is current from its start.
+/// The application's context, with no window. The constructor makes it current.
 class GlContext {
 public:
     explicit GlContext(const GlKind& kind, const GlContext* shared_with = nullptr);
@@ -34,13 +36,13 @@ private:
     std::shared_ptr<void> context_;
 };
 
-/// Finds GL's functions, and notes when the library calls some of them.
+/// A loader of GL's functions that counts the library's calls to some of them.
 struct GlSpy {
     static void* load(const char* name);
 
-    inline static int queries = 0;    ///< Of integers.
-    inline static int creations = 0;  ///< Of objects, and looking up locations.
-    inline static int units = 0;      ///< How many texture units, counted from the first.
+    inline static int queries = 0;    ///< Calls of `glGetIntegerv`.
+    inline static int creations = 0;  ///< Objects made, and locations looked up.
+    inline static int units = 0;      ///< One more than the highest texture unit used.
     inline static int deletions = 0;
     inline static bool reports_reset = false;
 };
@@ -52,23 +54,23 @@ protected:
 
     void TearDown() override;
 
-    /// As in `Api::since`, for the current context.
+    /// Whether the current context has at least the version given for its kind, such as 43 for 4.3.
     static bool since(int desktop, int embedded);
 
-    /// With GL's default parameters, by which it is incomplete.
+    /// The texture keeps GL's default parameters, under which it is incomplete.
     static GLuint make_texture(const Bitmap& rgba);
     static GLuint make_buffer(const Bitmap& pixels);
 
-    /// Leaves it bound.
+    /// Makes a framebuffer that draws to the texture, and leaves it bound.
     static GLuint make_framebuffer(GLuint texture);
 
     static Bitmap read_texture(GLuint texture, Size extent = size);
     static Bitmap read_buffer(GLuint buffer, Bitmap shape);
 
-    /// Checks that `device` did the work.
+    /// Renders to the host, and checks that `device` did the work.
     Bitmap render(const Image& image, const PixelFormat& format = rgba8);
 
-    /// All of a texture of the usual size.
+    /// Returns a surface over all of a texture that is `size` large.
     Surface surface_of(GLuint texture) const {
         return {device, gl_texture(texture, size.width, size.height)};
     }
@@ -80,7 +82,7 @@ protected:
     Bitmap photo = Bitmap::noise(size, rgba8);
 };
 
-/// A neighborhood, so that a graph has several passes.
+/// A small blur, which gives a graph several passes, and its reference.
 Image softened(const Image& image);
 Picture softened(const Bitmap& source);
 

@@ -1,4 +1,4 @@
-// Contexts that are lost, released, or not where they should be.
+// Adopted GL contexts that are lost, released, or not current on the calling thread.
 
 #include <future>
 
@@ -15,7 +15,8 @@ protected:
         return softened(photo.image()).render_to_device(rgba8, {.devices = {device}});
     }
 
-    /// A new context, in which all of the old one's names stand for the application's objects.
+    /// Makes a new context, in which every name that we used before refers to an object of the
+    /// application's.
     void replace_context() {
         context.reset();
         context = std::make_unique<GlContext>(GetParam());
@@ -96,17 +97,17 @@ TEST_P(GlLifetime, ReleasingFreesAllThatWeMadeAndTheDeviceWorksAgain) {
 
 TEST_P(GlLifetime, AnotherThreadGetsAnErrorUntilTheContextMovesThere) {
     std::optional<Image> kept = keep_on_device();
-    const auto elsewhere = [](auto work) { std::async(std::launch::async, work).get(); };
-    elsewhere([&] {
+    const auto on_another_thread = [](auto work) { std::async(std::launch::async, work).get(); };
+    on_another_thread([&] {
         EXPECT_TRUE(raises([&] { render(*kept); }, {ErrorCode::invalid_argument}, {"not current"}));
     });
     GlContext::make_none_current();
-    elsewhere([&] {
+    on_another_thread([&] {
         context->make_current();
         EXPECT_TRUE(matches(render(*kept), softened(photo)));
         GlContext::make_none_current();
     });
-    elsewhere([&] { kept.reset(); });
+    on_another_thread([&] { kept.reset(); });
     context->make_current();
 }
 

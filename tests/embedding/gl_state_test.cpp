@@ -1,4 +1,4 @@
-// The application's GL state neither changes our pixels nor is changed by us.
+// The application's GL state does not affect our pixels, and we leave that state as it was.
 
 #include <algorithm>
 #include <map>
@@ -14,7 +14,7 @@ constexpr GLuint used_units = 4;
 
 class GlState : public GlTest {
 protected:
-    /// The states that this context has.
+    /// The capabilities that this kind of context has.
     static std::vector<GLenum> capabilities() {
         std::vector<GLenum> all{GL_BLEND,        GL_CULL_FACE,       GL_DEPTH_TEST,
                                 GL_SCISSOR_TEST, GL_SAMPLE_COVERAGE, GL_SAMPLE_ALPHA_TO_COVERAGE,
@@ -44,7 +44,7 @@ protected:
         return all;
     }
 
-    /// Targets, with the names by which they are queried.
+    /// The buffer targets, each with the name by which its binding is queried.
     static std::map<GLenum, GLenum> buffer_targets() {
         std::map<GLenum, GLenum> all{{GL_ARRAY_BUFFER, GL_ARRAY_BUFFER_BINDING},
                                      {GL_ELEMENT_ARRAY_BUFFER, GL_ELEMENT_ARRAY_BUFFER_BINDING}};
@@ -86,7 +86,7 @@ protected:
         for (GLuint unit = 0; unit < used_units; ++unit) {
             glActiveTexture(GL_TEXTURE0 + unit);
             make_texture(photo);
-            if (since(33, 30)) {  // Its filter needs mipmaps, which no texture here has.
+            if (since(33, 30)) {  // A default sampler needs mipmaps, which no texture here has.
                 GLuint sampler = 0;
                 glGenSamplers(1, &sampler);
                 glBindSampler(unit, sampler);

@@ -24,7 +24,6 @@ cl_uint references(cl_int (*get)(Handle, cl_uint, std::size_t, void*, std::size_
     return count;
 }
 
-/// Every device of the preferred OpenCL platform.
 std::vector<cl_device_id> devices_of_best_platform() {
     auto* const platform =
         static_cast<cl_platform_id>(opencl_handles(Device::find("opencl")).platform);
@@ -100,7 +99,7 @@ TEST_F(ExternalOpenCl, ReferenceCountsAreAsBeforeAndItsObjectsStillWork) {
             surface.image().apply("blur").render(surface);
             clFinish(application.queue.get());
         }
-        // A driver's threads let go of a finished command a moment later.
+        // A driver's threads release a finished command's references a moment later.
         for (int attempts = 500; attempts > 0 && application.counts(buffer.get()) != before;
              --attempts) {
             std::this_thread::sleep_for(std::chrono::milliseconds(10));

@@ -1,4 +1,4 @@
-// The way into each of the tests' vendor libraries.
+// The entry point of each of the tests' OpenCL vendor libraries.
 
 #include <algorithm>
 #include <string_view>

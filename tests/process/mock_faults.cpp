@@ -21,7 +21,7 @@ struct LostContexts {
     std::set<cl_context> all;
 } lost;
 
-/// None if the call is to work.
+/// Returns how this call must fail, or nothing if it is to work.
 std::optional<Manner> fault_in(cl_context context, Call call) {
     cl_device_id device = nullptr;
     pocl.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof(cl_device_id), &device, nullptr);
@@ -70,12 +70,12 @@ cl_int launch(cl_command_queue queue, Rest... rest) {
                                                      : pocl.clEnqueueNDRangeKernel(queue, rest...);
 }
 
-/// Only the events that stand for a failure are wrapped.
+/// The mock wraps an event only to mark it as failed.
 bool has_failed(cl_event event) {
     return &opencl::api(event) == &wrapped;
 }
 
-/// A command that follows a failed one fails too.
+/// A read or a write. As in a real driver, it also fails if a command that it follows has failed.
 template <Call call, auto function, class Host>
 cl_int transfer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, std::size_t offset,
                 std::size_t size, Host* host, cl_uint count, const cl_event* after,
@@ -84,7 +84,8 @@ cl_int transfer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, std::size
     if (!fault && std::none_of(after, after + count, has_failed)) {
         return (pocl.*function)(queue, buffer, blocks, offset, size, host, count, after, event);
     }
-    if (fault && (fault != Manner::late || call != Call::read)) {
+    // A command without an event has no way to report its failure later.
+    if (event == nullptr || (fault && (fault != Manner::late || call != Call::read))) {
         return CL_OUT_OF_RESOURCES;
     }
     const cl_int status = pocl.clEnqueueMarkerWithWaitList(queue, count, after, event);
@@ -97,9 +98,9 @@ cl_int wait_for_failed(cl_uint count, const cl_event* events) {
     return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 }
 
-cl_int describe_failed(cl_event event, cl_event_info what, std::size_t room, void* value,
+cl_int describe_failed(cl_event event, cl_event_info what, std::size_t capacity, void* value,
                        std::size_t* size) {
-    const cl_int status = pocl.clGetEventInfo(event, what, room, value, size);
+    const cl_int status = pocl.clGetEventInfo(event, what, capacity, value, size);
     if (what == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(value) == CL_COMPLETE) {
         *static_cast<cl_int*>(value) = CL_OUT_OF_RESOURCES;
     }
@@ -113,7 +114,7 @@ void add_faults(cl_device_id device) {
     wrapped.clCreateContext = [](auto... args) {
         cl_context context = wrap(pocl.clCreateContext(args...));
         const std::scoped_lock lock(lost.mutex);
-        lost.all.erase(context);  // It may have the address of one that is gone.
+        lost.all.erase(context);  // A new context may reuse the address of a lost one.
         return context;
     };
     wrapped.clCreateCommandQueue = [](auto... args) {

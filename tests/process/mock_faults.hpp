@@ -5,17 +5,18 @@
 
 namespace polyglaze::test {
 
-/// How a program makes the mock driver's first device fail. Any thread may change it.
+/// The settings with which a test program makes the mock driver's first device fail.
+/// Any thread may change them.
 struct MockFaults {
     enum class Call { allocation, build, launch, write, read, any };
 
     enum class Manner {
         refusal,  ///< The call returns an error.
-        late,     ///< A read is accepted, does nothing, and its event has the error.
+        late,     ///< A read is accepted but does nothing, and its event reports the error.
         loss,     ///< From then on, every call in that context returns an error.
     };
 
-    /// Has the `nth` such call from now fail, counting from 1.
+    /// Makes the `nth` call of that kind from now on fail, counting from 1.
     void arm(Call kind, Manner way, std::int64_t nth) {
         call = kind;
         manner = way;

@@ -5,11 +5,11 @@
 //   MOCK_EMPTY_PLATFORMS=N     puts N platforms with no device before the real one
 //   MOCK_HIDE_REAL_PLATFORM=1  leaves only those
 //   MOCK_HANG_IN=STEP          never returns from `load`, `list` or `build`
-//   MOCK_ABORT_IN=STEP         aborts there
+//   MOCK_ABORT_IN=STEP         aborts in that step
 //   MOCK_LARGEST_BUFFER=N      reports allocations, and has no memory for one of more bytes
 //   MOCK_STALL_LAST_DEVICE=1   never returns from a launch on the last device
 //   MOCK_LIE_ON_LAST_DEVICE=1  changes what is read from the last device
-//   MOCK_FAULTS=1              reports nothing, and heeds `MockFaults`
+//   MOCK_FAULTS=1              reports nothing, and fails as `MockFaults` says
 //   MOCK_LOG=FILE              gets a line whenever a process loads the mock
 
 #include "mock_opencl.hpp"
@@ -63,7 +63,7 @@ void misbehave_in(std::string_view step) {
     misbehave_in("load");
 }
 
-cl_int answer(const std::string& text, std::size_t capacity, void* value, std::size_t* size) {
+cl_int return_text(const std::string& text, std::size_t capacity, void* value, std::size_t* size) {
     if (size != nullptr) {
         *size = text.size() + 1;
     }
@@ -94,7 +94,7 @@ cl_int get_device_info(cl_device_id device, cl_device_info property, std::size_t
                        void* value, std::size_t* size) {
     const auto version = environment("MOCK_DRIVER_VERSION");
     if (property == CL_DRIVER_VERSION && version) {
-        return answer(*version, capacity, value, size);
+        return return_text(*version, capacity, value, size);
     }
     return pocl.clGetDeviceInfo(device, property, capacity, value, size);
 }
@@ -180,7 +180,7 @@ cl_platform_id wrapped_pocl() {
 cl_icd_dispatch empty_platform_table() {
     cl_icd_dispatch table{};
     table.clGetPlatformInfo = [](cl_platform_id, cl_platform_info, auto... destination) {
-        return answer("Empty platform", destination...);
+        return return_text("Empty platform", destination...);
     };
     table.clGetDeviceIDs = [](auto...) { return CL_DEVICE_NOT_FOUND; };
     return table;

@@ -6,15 +6,16 @@
 
 #include "drivers/opencl/api.hpp"
 
-// Callers reach a driver through the table at the start of each object. So the mock hands out
-// PoCL's own objects, with that pointer turned to a changed copy of the table.
+// What the tests' vendor libraries share. Callers reach a driver through the dispatch table that
+// each object points to first. So the mock hands out PoCL's own objects, and redirects that pointer
+// to a changed copy of the table.
 
 namespace polyglaze::test::mock {
 
 /// Each vendor library defines this. It is called once.
 std::vector<cl_platform_id> make_platforms();
 
-/// Null if the library cannot be loaded.
+/// Returns the first platform of a vendor's library, or null if that cannot be loaded.
 inline cl_platform_id platform_of(const char* vendor) {
     void* const library = dlopen(vendor, RTLD_LAZY | RTLD_LOCAL);
     if (library == nullptr) {
@@ -40,7 +41,7 @@ Object wrap(Object object) {
     return object;
 }
 
-/// Makes the calls of `wrapped` heed `MockFaults` on that device.
+/// Makes the functions of `wrapped` fail on that device as `MockFaults` says.
 void add_faults(cl_device_id device);
 
 }  // namespace polyglaze::test::mock

@@ -1,4 +1,4 @@
-// Drivers that crash, hang or lie are found out in another process.
+// Drivers that crash, hang or give wrong pixels are detected in a helper process.
 
 #include <gmock/gmock.h>
 
@@ -108,7 +108,7 @@ TEST_F(Probe, TheWorkGoesToAnotherVendor) {
     EXPECT_THAT(loaders(), ElementsAre("polyglaze-probe"));
 }
 
-TEST_F(Probe, ADeviceThatLiesCostsOnlyItself) {
+TEST_F(Probe, OnlyTheDeviceThatGivesWrongPixelsIsLeftOut) {
     const Outcome alone = list({{"MOCK_LIE_ON_LAST_DEVICE", "1"}});
     EXPECT_THAT(alone.values("unusable"), skipped_because("wrong pixels"));
     EXPECT_THAT(loaders(), ElementsAre("polyglaze-probe"));
@@ -131,7 +131,7 @@ TEST_F(Probe, ADeviceThatAppearsLaterIsTestedToo) {
     EXPECT_THAT(later.values("device"), IsEmpty());
 }
 
-TEST_F(Probe, AVerdictHoldsOnlyUnderTheSameLimits) {
+TEST_F(Probe, AResultHoldsOnlyUnderTheSameLimits) {
     const Environment crashing =
         with_driver({{"MOCK_ABORT_IN", "load"}, {"POLYGLAZE_CACHE_DIR", cache.path()}});
     const Outcome limited =
@@ -141,7 +141,7 @@ TEST_F(Probe, AVerdictHoldsOnlyUnderTheSameLimits) {
     EXPECT_THAT(list().values("device"), SizeIs(1));
 }
 
-TEST_F(Probe, ACrashingEglCostsOnlyGl) {
+TEST_F(Probe, ACrashingEglLeavesOpenClUsable) {
     fs::copy_file(MOCK_DRIVER, folder.path() / "libEGL.so.1");
     const Outcome listing = run({"devices"}, {{"POLYGLAZE_OPENCL_VENDORS", "libpocl.so.2"},
                                               {"LD_LIBRARY_PATH", folder.path()},

@@ -1,6 +1,6 @@
-// An OpenCL vendor library that makes Oclgrind fit for the tests. Its calls take turns, since
-// Oclgrind is not safe from several threads. It claims to be a CPU, whose kernels have no barriers,
-// so SIMULATE_GPU=1 makes a GPU of it.
+// An OpenCL vendor library that adapts Oclgrind to the tests. It serializes all calls, since
+// Oclgrind is not thread-safe. Oclgrind claims to be a CPU, for which we generate kernels without
+// barriers; with SIMULATE_GPU=1 it is reported as a GPU.
 
 #include <mutex>
 
@@ -12,13 +12,13 @@ namespace {
 using Table = cl_icd_dispatch;
 
 Table original;
-std::recursive_mutex turn;
+std::recursive_mutex calls_mutex;
 
 template <auto... functions>
-void have_take_turns(Table& table) {
+void serialize(Table& table) {
     const auto replace = [&]<auto function>() {
         table.*function = [](auto... args) {
-            const std::scoped_lock lock(turn);
+            const std::scoped_lock lock(calls_mutex);
             return (original.*function)(args...);
         };
     };
@@ -34,12 +34,12 @@ cl_int describe_as_gpu(cl_device_id device, cl_device_info property, std::size_t
     return status;
 }
 
-/// Its table is changed where it is, since Oclgrind knows its objects by that address.
+/// Changes Oclgrind's table in place, since Oclgrind recognizes its objects by the table's address.
 cl_platform_id changed_platform() {
     cl_platform_id platform = polyglaze::test::mock::platform_of(OCLGRIND_LIBRARY);
     Table& table = **reinterpret_cast<Table**>(platform);
     original = table;
-    have_take_turns<
+    serialize<
         &Table::clBuildProgram, &Table::clCreateProgramWithSource,
         &Table::clCreateProgramWithBinary, &Table::clGetProgramInfo, &Table::clRetainProgram,
         &Table::clReleaseProgram, &Table::clCreateKernel, &Table::clSetKernelArg,

@@ -128,7 +128,7 @@ TEST(GlCompute, MovesRowsThroughPinnedAndOrdinaryMemory) {
     }
 }
 
-TEST(GlCompute, AnErrorLosesTheContextAndTheNextUseStartsAfresh) {
+TEST(GlCompute, AnErrorLosesTheContextAndTheNextUseOpensANewOne) {
     const auto device = std::make_shared<runtime::Device>(gl_adapters("gl-compute").at(0));
     const std::array<std::byte, 64> bytes{};
     const auto upload = [&](std::uint64_t capacity) {
