@@ -7,7 +7,7 @@
 #pragma choices(operation, add, subtract, multiply, divide, difference, minimum, maximum)
 uniform int operation = operation_add;  // A division by 0 gives 0.
 uniform float scale = 1.0;              // Multiplies the result.
-uniform float offset = 0.0;             // Is added after that.
+uniform float offset = 0.0;             // Added after the scaling.
 
 vec3 combined(vec3 a, vec3 b) {
     switch (operation) {

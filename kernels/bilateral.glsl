@@ -1,4 +1,4 @@
-// Smooths, and keeps edges: a neighbor counts for less the farther it is and the more its color
+// Smooths, and keeps edges: a neighbor has less weight the farther it is and the more its color
 // differs. Color is weighted by alpha, which stays as it is.
 #pragma space(encoded)
 #pragma bands(separate)
@@ -8,11 +8,11 @@
 #pragma range(sigma, 0.01, 16)
 #pragma range(color_sigma, 0.0001, 100)
 uniform float sigma = 2.0;        // The standard deviation of the distance, in pixels.
-uniform float color_sigma = 0.1;  // That of the differences in red, green and blue, added up.
+uniform float color_sigma = 0.1;  // The standard deviation of the summed differences in R, G and B.
 
 #pragma optional(radius)
 #pragma range(radius, 0, 32)
-uniform int radius;  // Of the disc that it reads. By default 2 sigma, rounded up.
+uniform int radius;  // The radius of the disc that is read. By default 2 sigma, rounded up.
 
 uniform int reach;
 uniform vec2 falloff;

@@ -4,7 +4,7 @@
 // Example (neighborhood): radius=4
 
 #pragma range(radius, 0, 1000)
-uniform int radius = 1;  // The square has 2 radius + 1 pixels each way.
+uniform int radius = 1;  // The square's side is 2 radius + 1 pixels.
 
 #define RETURN_MEAN(image, p, axis)                       \
     vec4 sum = image(p);                                  \

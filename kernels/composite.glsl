@@ -1,5 +1,5 @@
 // Lays another image on this one, with the operators and blend modes of the W3C's Compositing and
-// Blending. The overlay is their source, and is transparent beyond its edges.
+// Blending. The overlay is what the W3C calls the source, and is transparent beyond its edges.
 #pragma alpha(premultiplied)
 #pragma colors(overlay)
 #pragma bands(separate)
@@ -8,21 +8,21 @@
 
 #pragma choices(mode, over, in, out, atop, source, dest_over, dest_in, dest_out, dest_atop, dest, \
                 xor, plus, clear)
-uniform int mode = mode_over;  // The operator of Porter and Duff. `dest` is this image.
+uniform int mode = mode_over;  // The Porter-Duff operator. `dest` is this image.
 
 #pragma choices(blend, normal, multiply, screen, overlay, darken, lighten, color_dodge, color_burn, \
                 hard_light, soft_light, difference, exclusion, hue, saturation, color, luminosity)
 uniform int blend = blend_normal;  // How colors mix where the two overlap.
 
 #pragma range(opacity, 0, 1)
-uniform float opacity = 1.0;  // Of the overlay.
+uniform float opacity = 1.0;  // The overlay's opacity.
 
 #pragma range(x, -16777216, 16777216)
 #pragma range(y, -16777216, 16777216)
-uniform int x = 0;  // How far it moves to the right, or inward from an eastern `gravity`.
-uniform int y = 0;  // How far it moves down, or inward from a southern one.
+uniform int x = 0;  // How far the overlay moves right, or inward from an eastern `gravity`.
+uniform int y = 0;  // How far the overlay moves down, or inward from a southern `gravity`.
 
-uniform bool encoded = false;  // Whether to mix sRGB-encoded values, as browsers do, and not light.
+uniform bool encoded = false;  // Whether to mix sRGB-encoded values, as browsers do, not linear light.
 #pragma space(encoded = encoded)
 
 #pragma choices(gravity, north_west, north, north_east, west, center, east, south_west, south, \
@@ -38,8 +38,8 @@ ivec2 top_left() {
 uniform ivec2 corner;
 #pragma derive(corner = top_left())
 
-// Each image's share is a + b times the other's alpha. These are a and b of the overlay, then of
-// the backdrop.
+// Each image's Porter-Duff factor is a + b times the other image's alpha. For each mode, these are a
+// and b of the overlay, then of the backdrop.
 const vec4 shares_by_mode[] = vec4[](
     vec4(1, 0, 1, -1), vec4(0, 1, 0, 0), vec4(1, -1, 0, 0), vec4(0, 1, 1, -1), vec4(1, 0, 0, 0),
     vec4(1, -1, 1, 0), vec4(0, 0, 0, 1), vec4(0, 0, 1, -1), vec4(1, -1, 0, 1), vec4(0, 0, 1, 0),

@@ -1,16 +1,17 @@
 // Converts between color spaces. `srgb` is an ordinary image. Any other space is plain data, which
 // filters and files leave as it is, scaled to 0..1: Lab as L / 100, (a + 128) / 255 and
-// (b + 128) / 255, and hue in turns. `p3` is Display P3, and the white of XYZ and Lab is D65. In XYZ
-// it has a Z of 1.089, which only a file of floats can hold. A file of `p3` or `linear` is tagged so.
+// (b + 128) / 255, and hue in turns. `p3` is Display P3, and the white of XYZ and Lab is D65. That
+// white has a Z of 1.089, which only a file of floats can hold. A file of `p3` or `linear` is tagged
+// with its space.
 #pragma space(encoded)
 
 // Example (conversion): to=lab
 
 #pragma choices(from, srgb, linear, p3, xyz, lab, hsv, ycbcr601, ycbcr709)
 #pragma choices(to, srgb, linear, p3, xyz, lab, hsv, ycbcr601, ycbcr709)
-uniform int from = from_srgb;  // What the image holds.
-uniform int to = to_srgb;      // What the result holds.
-uniform bool full_range = false;  // For Y'CbCr: 0 to 255, as JPEG has it, and not 16 to 235 or 240.
+uniform int from = from_srgb;  // The image's space.
+uniform int to = to_srgb;      // The result's space.
+uniform bool full_range = false;  // Whether Y'CbCr is 0 to 255, as in JPEG, or 16 to 235 or 240.
 
 #pragma require(from != to)  // 'from' and 'to' are the same; the way back from Lab is from=lab
 

@@ -1,6 +1,6 @@
 // A weighted sum of each pixel's neighbors. The weights are laid over the image as they are written,
-// with their middle on the pixel. Color is weighted by alpha, and alpha becomes its mean under the
-// sizes of the weights.
+// with their middle on the pixel. Color is weighted by alpha, and alpha is averaged with the
+// weights' absolute values.
 #pragma alpha(premultiplied)
 #pragma bands(separate)
 
@@ -8,17 +8,17 @@
 
 #pragma optional(weights, width, across, down)
 #pragma range(width, 1, 1089)
-uniform float weights[1089];  // Row by row, with an odd number each way.
-uniform int width;            // Of `weights`. By default they are a square.
-uniform float across[257];    // In place of `weights`, a separable kernel's row: an odd number.
-uniform float down[257];      // And its column. Either may be left out.
+uniform float weights[1089];  // Row by row, with an odd number of rows and of columns.
+uniform int width;            // The columns of `weights`. By default they form a square.
+uniform float across[257];    // In place of `weights`, a separable kernel's row, of odd length.
+uniform float down[257];      // The separable kernel's column. Either it or the row may be left out.
 uniform bool normalized = false;  // Whether the weights are divided by their sum.
 
 uniform int columns, rows;
 #pragma derive(columns = width_count > 0 ? width : max(int(sqrt(float(weights_count)) + 0.5), 1))
 #pragma derive(rows = weights_count / columns)
 
-// The sum of a list, and of its sizes.
+// The sum of a list, and that of its absolute values.
 #define DEFINE_SUMS(name, list, count)                                       \
     vec2 name() {                                                            \
         vec2 sums = vec2(0);                                                 \
@@ -29,7 +29,7 @@ DEFINE_SUMS(sums_of_weights, weights, weights_count)
 DEFINE_SUMS(sums_across, across, across_count)
 DEFINE_SUMS(sums_down, down, down_count)
 
-// What the sums of color and of alpha are multiplied by.
+// The factors for the weighted sums of color and of alpha.
 vec4 scale_for(vec2 sums) { return 1.0 / vec4(vec3(normalized ? sums.x : 1.0), sums.y); }
 
 uniform vec4 scale, scale_across, scale_down;
@@ -37,7 +37,7 @@ uniform vec4 scale, scale_across, scale_down;
 #pragma derive(scale_across = scale_for(sums_across()))
 #pragma derive(scale_down = scale_for(sums_down()))
 
-// Weights that cancel can leave a rounding error for their sum.
+// Weights that cancel can leave a rounding error as their sum, which counts as zero.
 #define IS_USABLE(factors) (!any(isinf(factors)) && (!normalized || abs(factors.r) < 1e5 * factors.a))
 
 // give 'weights', or else 'across' and 'down'

@@ -5,14 +5,14 @@
 
 #pragma range(x, 0, 16777215)
 #pragma range(y, 0, 16777215)
-uniform int x = 0;  // Its left edge.
-uniform int y = 0;  // Its top edge.
+uniform int x = 0;  // The rectangle's left edge.
+uniform int y = 0;  // The rectangle's top edge.
 
 #pragma optional(width, height)
 #pragma range(width, 1, 16777216)
 #pragma range(height, 1, 16777216)
-uniform int width;   // By default it ends at the right edge.
-uniform int height;  // By default it ends at the bottom edge.
+uniform int width;   // By default the rectangle ends at the right edge.
+uniform int height;  // By default the rectangle ends at the bottom edge.
 
 #pragma require(x < src_size.x)            // 'x' is outside the image
 #pragma require(y < src_size.y)            // 'y' is outside the image

@@ -9,7 +9,7 @@
 uniform vec2 points[32];  // Pairs of a value and what it becomes, from dark to light.
 
 #pragma choices(channel, all, red, green, blue)
-uniform int channel = channel_all;  // The others stay as they are.
+uniform int channel = channel_all;  // The channel to change. The others stay as they are.
 #pragma adds(color = channel != channel_all)
 #pragma bands(separate = channel == channel_all)
 
@@ -21,14 +21,14 @@ bool are_in_order() {
 }
 #pragma require(are_in_order())  // 'points' takes two or more pairs, whose first numbers rise
 
-// Of the piece that starts at a point. The first and the last stand in for those beyond them.
-float secant(int piece) {
-    int i = clamp(piece, 0, points_count - 2);
+// The slope of the chord that starts at a point. The first and last chords repeat beyond the ends.
+float secant(int segment) {
+    int i = clamp(segment, 0, points_count - 2);
     vec2 change = points[i + 1] - points[i];
     return change.y / change.x;
 }
 
-// The harmonic mean keeps each piece monotonic.
+// The harmonic mean keeps each segment monotonic.
 float tangent(float before, float after) {
     return before * after > 0.0 ? 2.0 * before * after / (before + after) : 0.0;
 }

@@ -6,7 +6,7 @@
 // Example (neighborhood): radius=2
 
 #pragma range(radius, 0, 1000)
-uniform int radius = 1;  // The square has 2 radius + 1 pixels each way.
+uniform int radius = 1;  // The square's side is 2 radius + 1 pixels.
 
 #define RETURN_GREATEST(image, p, axis)                                    \
     vec4 found = image(p);                                                 \

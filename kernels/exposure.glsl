@@ -4,7 +4,7 @@
 // Example (tone): stops=1
 
 #pragma range(stops, -64, 64)
-uniform float stops = 0.0;  // Each one doubles the light.
+uniform float stops = 0.0;  // Each stop doubles the light.
 
 vec4 mainColor(vec4 src) {
     return vec4(src.rgb * exp2(stops), src.a);

@@ -10,12 +10,12 @@
 
 #pragma choices(matrix, bt601, bt709)
 uniform int matrix = matrix_bt601;  // HD video mostly uses `bt709`.
-uniform bool full_range = false;  // 0 to 255, as JPEG has it, and not 16 to 235 or 240.
+uniform bool full_range = false;  // Whether values are 0 to 255, as in JPEG, or 16 to 235 or 240.
 
 #pragma require(cb_size == (luma_size + 1) / 2)  // 'cb' must have half the size, rounded up
 #pragma require(cr_size == (luma_size + 1) / 2)  // 'cr' must have half the size, rounded up
 
-// The shares of red and blue in luma.
+// The weights of red and blue in luma.
 #define SHARES (matrix == matrix_bt601 ? vec2(0.299, 0.114) : vec2(0.2126, 0.0722))
 
 vec4 color_of(float y, float cr, float cb) {

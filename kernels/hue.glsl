@@ -1,4 +1,4 @@
-// Turns colors about the axis of the greys, and keeps their luminance.
+// Rotates colors about the grey axis, and keeps their luminance.
 
 // Example (color): angle=120
 

@@ -8,7 +8,7 @@ uniform float black = 0.0;  // The value that becomes `output_black`.
 uniform float white = 1.0;  // The value that becomes `output_white`.
 
 #pragma range(gamma, 0.01, 100)
-uniform float gamma = 1.0;  // Above 1, it lightens the values between.
+uniform float gamma = 1.0;  // Above 1, the midtones get lighter.
 
 uniform float output_black = 0.0;  // The result at `black` and below.
 uniform float output_white = 1.0;  // The result at `white` and above.

@@ -1,5 +1,5 @@
 // Looks colors up in the table of a .cube file: a cube, with tetrahedral interpolation, or a curve
-// for each channel, or both in turn. Colors outside its domain get its nearest.
+// for each channel, or both in turn. Colors outside the table's domain are clamped to it.
 #pragma space(encoded)
 #pragma adds(color)
 
@@ -26,7 +26,8 @@ vec3 in_curves(ivec3 entry) {
     return vec3(table(ivec2(entry.r, 0)).r, table(ivec2(entry.g, 0)).g, table(ivec2(entry.b, 0)).b);
 }
 
-// A shaper follows in further rows: its length, its domain's two ends, and its entries.
+// A shaper, a curve that is applied before the cube, is in the rows after the cube's: its length,
+// its domain's two ends, and its entries.
 vec3 in_shaper(int index) {
     return table(ivec2(index % table_size.x, CUBE_ROWS + 1 + index / table_size.x)).rgb;
 }
@@ -48,19 +49,20 @@ vec4 mainPixel(ivec2 p) {
                 on_shaper(position.b, last, 2), src(p).a);
 }
 
-// It goes from one corner to the opposite one, along the axes in the order of how far it has to go.
+// Tetrahedral interpolation walks from a cell's first corner to the opposite one, taking the axes in
+// the order of their fractions, the largest first.
 #pragma stage(cube)
 #pragma when(IS_CUBE)
 #pragma input(shaped, 0)
 #pragma input(table)
 vec4 mainPixel(ivec2 p) {
     ivec3 entry;
-    vec3 way = locate(shaped(p).rgb, entry);
-    bool rg = way.r >= way.g, gb = way.g >= way.b, rb = way.r >= way.b;
+    vec3 fraction = locate(shaped(p).rgb, entry);
+    bool rg = fraction.r >= fraction.g, gb = fraction.g >= fraction.b, rb = fraction.r >= fraction.b;
     ivec3 first = ivec3(rg && rb, !rg && gb, !rb && !gb);
     ivec3 second = ivec3(rg || rb, !rg || gb, !rb || !gb);
-    float most = dot(way, vec3(first)), middle = dot(way, vec3(second - first));
-    float least = dot(way, vec3(1 - second));
+    float most = dot(fraction, vec3(first)), middle = dot(fraction, vec3(second - first));
+    float least = dot(fraction, vec3(1 - second));
     return vec4((1.0 - most) * in_cube(entry) + (most - middle) * in_cube(entry + first) +
                 (middle - least) * in_cube(entry + second) + least * in_cube(entry + 1), shaped(p).a);
 }
@@ -71,6 +73,6 @@ vec4 mainPixel(ivec2 p) {
 #pragma input(table)
 vec4 mainPixel(ivec2 p) {
     ivec3 entry;
-    vec3 way = locate(cube(p).rgb, entry);
-    return vec4(mix(in_curves(entry), in_curves(entry + 1), way), cube(p).a);
+    vec3 fraction = locate(cube(p).rgb, entry);
+    return vec4(mix(in_curves(entry), in_curves(entry + 1), fraction), cube(p).a);
 }

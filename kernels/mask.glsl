@@ -7,8 +7,8 @@
 // Example (combining): mask=disc.png
 
 #pragma choices(channel, luma, alpha)
-uniform int channel = channel_luma;  // What counts of the mask.
-uniform bool inverted = false;  // Whether its white parts become transparent instead.
+uniform int channel = channel_luma;  // Which of the mask's channels is used.
+uniform bool inverted = false;  // Whether the mask's white parts become transparent instead.
 
 vec4 mainColor(vec4 src, vec4 mask) {
     float luma = mask.g + 0.2126 * (mask.r - mask.g) + 0.0722 * (mask.b - mask.g);

@@ -6,10 +6,10 @@
 // Example (neighborhood): radius=3
 
 #pragma range(radius, 0, 10)
-uniform int radius = 1;  // The square has 2 radius + 1 pixels each way. Up to 2 it is much faster.
+uniform int radius = 1;  // The square's side is 2 radius + 1 pixels. Up to radius 2 is much faster.
 
 // Once a square's rows and then its columns are sorted, the median is on or beside a diagonal. The
-// compiler drops what is not needed of each sort.
+// compiler removes the comparisons whose results are not needed.
 
 void order(inout vec4 low, inout vec4 high) {
     vec4 least = min(low, high);
@@ -58,7 +58,7 @@ vec4 mainPixel(ivec2 p) {
                   min(min(b.e, c.d), min(d.c, e.b))).b;
 }
 
-// Halves the range that holds the median, and pulls its ends in to values that occur.
+// Bisects the range that holds the median, and narrows each half to the values that occur in it.
 #pragma stage(of_many)
 #pragma when(radius > 2)
 #pragma input(of_25, radius)
@@ -71,8 +71,8 @@ vec4 mainPixel(ivec2 p) {
         }
     }
     vec4 half_of_all = vec4(2 * radius * (radius + 1));
-    // Each turn rules out at least one value, also where the halves are too small for a float.
-    for (int turn = 0; turn < 4 * radius * (radius + 1) && any(lessThan(low, high)); ++turn) {
+    // Each step rules out at least one value, even if the range is too narrow to halve in floats.
+    for (int i = 0; i < 4 * radius * (radius + 1) && any(lessThan(low, high)); ++i) {
         vec4 pivot = max(0.5 * low + 0.5 * high, low);
         pivot = mix(low, pivot, lessThan(pivot, high));
         vec4 count = vec4(0), below = low, above = high;

@@ -10,13 +10,13 @@ uniform int margin = 0;  // The border's width on each side that is not given it
 #pragma range(top, 0, 500000)
 #pragma range(right, 0, 500000)
 #pragma range(bottom, 0, 500000)
-uniform int left;    // The border's width on this side. By default, `margin`.
-uniform int top;     // Likewise.
-uniform int right;   // Likewise.
-uniform int bottom;  // Likewise.
+uniform int left;    // The border's width on the left. By default, `margin`.
+uniform int top;     // The border's width at the top. By default, `margin`.
+uniform int right;   // The border's width on the right. By default, `margin`.
+uniform int bottom;  // The border's width at the bottom. By default, `margin`.
 
 #pragma choices(mode, edge, mirror, repeat, constant)
-uniform int mode = mode_edge;  // What fills it. A mirror stands just outside the edge pixels.
+uniform int mode = mode_edge;  // What fills the border. `mirror` repeats the edge pixels too.
 #pragma optional(color)
 uniform vec4 color = vec4(0, 0, 0, 1);  // For `constant`, in linear light. By default, opaque black.
 #pragma require(color_count == 0 || mode == mode_constant)  // 'color' goes with mode=constant
@@ -35,7 +35,7 @@ uniform ivec2 before, after;
 
 ivec2 wrapped(ivec2 q, ivec2 period) { return (q % period + period) % period; }
 
-// Where the last channel is a band, it is zero by default, as the others are.
+// If the last channel is a band and not alpha, its default is zero like that of the other channels.
 uniform vec4 fill;
 #pragma derive(fill = pgz_has_band && color_count == 0 ? vec4(0) : color)
 

@@ -11,15 +11,15 @@ uniform vec2 corners[4];
 #pragma optional(width, height)
 #pragma range(width, 1, 16777216)
 #pragma range(height, 1, 16777216)
-uniform int width;   // Of the result. By default, the image's.
-uniform int height;  // Likewise.
+uniform int width;   // The result's width. By default, the image's.
+uniform int height;  // The result's height. By default, the image's.
 
 #pragma choices(method, nearest, linear, cubic)
-uniform int method = method_linear;  // How it reads between pixels.
+uniform int method = method_linear;  // How pixels are interpolated.
 
 #pragma choices(outside, background, edge)
 uniform int outside = outside_background;  // What lies beyond the image.
-uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
+uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, the result has alpha.
 
 uniform bool antiring = true;  // Whether `cubic` keeps color within the four pixels around it.
 

@@ -3,7 +3,7 @@
 
 // Example (conversion) on cutout.png:
 
-// Inks, and color beside a band, have no alpha.
+// An image whose last channel is an ink or a band has no alpha.
 #pragma stage(multiplied)
 #pragma when(pgz_has_alpha || pgz_is_data)
 vec4 mainColor(vec4 src) { return vec4(src.rgb * src.a, src.a); }

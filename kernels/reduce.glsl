@@ -7,12 +7,12 @@
 uniform int method = method_mean;
 #pragma alpha(premultiplied = method == method_mean)
 
-// Five stages of this are enough for the largest image.
+// Each stage reduces squares with this side to one pixel. Five stages suffice for the largest image.
 #define BLOCK 32
 #define BLOCKS(edge) ((edge + BLOCK - 1) / BLOCK)
 
 // Each stage divides by its own part of the count, so that what it stores stays near the mean.
-// `edge` is how many of the image's pixels one of its input's stands for, each way.
+// `edge` is the side of the square of the image that one pixel of the stage's input stands for.
 float share_for(float edge) {
     vec2 shares = min(vec2(src_size), edge) / min(vec2(src_size), edge * BLOCK);
     return method == method_mean ? shares.x * shares.y : 1.0;
@@ -35,7 +35,7 @@ vec4 joined(vec4 a, vec4 b, bool is_inside) {
     }                                                                               \
     return share_for(edge) * found
 
-// Only this stage goes through the image in tiles. What it gives is small, and is read as a whole.
+// Only this stage goes through the image in tiles. Its result is small, and is read as a whole.
 #pragma stage(level1)
 #pragma input(src, BLOCK / 2)
 #pragma map(src, mat3x2(BLOCK))

@@ -8,8 +8,8 @@
 #pragma range(width, 1, 16777216)
 #pragma range(height, 1, 16777216)
 uniform float scale = 1.0;
-uniform int width;   // Alone, it keeps the proportions.
-uniform int height;  // Likewise.
+uniform int width;   // Without `height`, the proportions are kept.
+uniform int height;  // Without `width`, the proportions are kept.
 
 #pragma choices(method, nearest, linear, cubic, lanczos, area)
 uniform int method = method_lanczos;  // `cubic` is Catmull-Rom, and `lanczos` has three lobes.
@@ -17,12 +17,12 @@ uniform int method = method_lanczos;  // `cubic` is Catmull-Rom, and `lanczos` h
 #pragma space(any = method == method_nearest)
 
 #pragma choices(fit, stretch, inside, cover)
-// What a width and a height together do to other proportions: distort the image, make it fit inside,
-// or make it fill them and cut off equal parts of what is left over.
+// For a width and a height with other proportions than the image: whether to distort the image, to
+// fit it inside them, or to fill them and crop the excess equally on both sides.
 uniform int fit = fit_stretch;
 
 // Whether `cubic` and `lanczos` keep color within the values under their main lobe, so that edges
-// get no outlines. Plain data always has the pure kernel.
+// get no outlines. Plain data is never limited in this way.
 uniform bool antiring = true;
 
 #define IS_FITTED (fit != fit_stretch && width_count > 0 && height_count > 0)
@@ -55,7 +55,7 @@ uniform vec2 ratio, half_step, support, lead, narrowing, to_unit_sum;
 #pragma derive(narrowing = min(1.0 / ratio, 1.0))
 #pragma derive(to_unit_sum = method == method_area ? 1.0 / ratio : vec2(1))
 
-// Where whole pixels fill each area, the kernel's two ends have no weight.
+// If each area consists of whole pixels, the taps at the kernel's two ends have no weight.
 #define FITS_AREAS (float(method == method_area) * vec2(equal(src_size % target, ivec2(0))))
 #pragma derive(taps = ceil(2.0 * support) - FITS_AREAS)
 #pragma derive(lead = 0.5 - support + 0.25 * FITS_AREAS)
@@ -73,22 +73,22 @@ uniform ivec2 first_inner, end_of_inner;
 // 'scale', 'width' or 'height' shrinks an edge by more than the limit of 10000 times; resize twice
 #pragma require(method == method_nearest || max(ratio.x, ratio.y) <= 10000.0)
 
-// Finds a pixel near p's center in the image, and how far from its corner that center lies. The
-// products may wrap, but their difference is exact, so a large image loses no precision.
-vec2 locate(ivec2 p, out ivec2 near) {
-    near = ivec2((vec2(p) + 0.5) * ratio);
-    return vec2((2 * p + 1) * src_size - 2 * target * near) * half_step;
+// Finds a pixel of the image near p's center, and returns that center's offset from the pixel's
+// corner. The products may wrap, but their difference is exact, so a large image loses no precision.
+vec2 locate(ivec2 p, out ivec2 nearby) {
+    nearby = ivec2((vec2(p) + 0.5) * ratio);
+    return vec2((2 * p + 1) * src_size - 2 * target * nearby) * half_step;
 }
 
-// Finds p's first tap, and how far its center is from p's.
+// Finds p's first tap, and returns the offset of the tap's center from p's.
 vec2 first_tap(ivec2 p, out ivec2 first) {
     vec2 center = locate(p, first), skipped = floor(center + lead);
     first += ivec2(skipped);
     return skipped + 0.5 - center;
 }
 
-// For `linear` and `area`. No weight is normalized.
-float trapezium(float offset, int axis) {
+// The weight of a tap for `linear` and `area`. Weights are normalized later.
+float trapezoid(float offset, int axis) {
     float top = method == method_area ? min(ratio[axis], 1.0) : support[axis];
     return clamp(support[axis] - abs(offset), 0.0, top);
 }
@@ -97,7 +97,7 @@ float catmull_rom(float x) {
     return x < 1.0 ? (1.5 * x - 2.5) * x * x + 1.0 : ((-0.5 * x + 2.5) * x - 4.0) * x + 2.0;
 }
 
-// A polynomial with the same roots as sinc(x) sinc(x / 3), which is within 2e-6 of it.
+// A polynomial with the same roots as sinc(x) sinc(x / 3), and within 2e-6 of that function.
 float lanczos(float x) {
     float u = x * x, roots = (1.0 - u) * (4.0 - u) * (9.0 - u) * (9.0 - u);
     float high = ((1.2993103e-9 * u - 5.8397528e-8) * u + 1.2951253e-6) * u - 1.8645740e-5;
@@ -107,7 +107,7 @@ float lanczos(float x) {
 float weight(float offset, int axis) {
     float x = min(abs(offset), support[axis]) * narrowing[axis];
     if (method == method_lanczos) return lanczos(x);
-    return method == method_cubic ? catmull_rom(x) : trapezium(offset, axis);
+    return method == method_cubic ? catmull_rom(x) : trapezoid(offset, axis);
 }
 
 // A weight that is zero but for rounding leaves its pixel out, even if that is NaN.
@@ -117,9 +117,10 @@ void add_weighted(inout vec4 sum, float weight, vec4 value) {
     sum = mix(sum, sum + weight * value, bvec4(abs(weight) > negligible));
 }
 
-vec4 between(vec4 second, vec4 first, float share) {
-    vec4 mixed = mix(mix(second, first, share), first, bvec4(share > 1.0 - negligible));
-    return mix(mixed, second, bvec4(share < negligible));
+// Makes a fraction that is 0 or 1 but for rounding exactly that.
+vec2 snapped(vec2 fraction) {
+    vec2 whole = step(0.5, fraction);
+    return mix(fraction, whole, lessThan(abs(fraction - whole), vec2(negligible)));
 }
 
 // Comparisons keep a NaN, which `clamp` would lose.
@@ -137,12 +138,12 @@ vec4 limited(vec4 value, vec4 low, vec4 high) {
 #pragma map(src, mat3x2(ratio.x, 0, 0, ratio.y, 0, 0))
 #pragma size(target.x, target.y)
 vec4 mainPixel(ivec2 p) {
-    ivec2 near;
-    vec2 center = locate(p, near);
-    return src(near + ivec2(floor(center + 0.5 * half_step)));
+    ivec2 nearby;
+    vec2 center = locate(p, nearby);
+    return src(nearby + ivec2(floor(center + 0.5 * half_step)));
 }
 
-// With few taps, one pass is faster than one for each axis.
+// With few taps, one pass is faster than one for each axis. Two taps each way are a bilinear sample.
 #pragma stage(of_four)
 #pragma when(HAS_FEW_TAPS(2))
 #pragma input(picked, 1)
@@ -151,9 +152,8 @@ vec4 mainPixel(ivec2 p) {
 vec4 mainPixel(ivec2 p) {
     ivec2 q;
     vec2 offset = first_tap(p, q);
-    vec2 first = vec2(trapezium(offset.x, 0), trapezium(offset.y, 1)) * to_unit_sum;
-    vec4 upper = between(picked(q + ivec2(1, 0)), picked(q), first.x);
-    return between(between(picked(q + 1), picked(q + ivec2(0, 1)), first.x), upper, first.y);
+    vec2 first_weight = vec2(trapezoid(offset.x, 0), trapezoid(offset.y, 1)) * to_unit_sum;
+    return pgz_sample(picked, q, snapped(1.0 - first_weight));
 }
 
 #pragma stage(direct)
@@ -167,9 +167,9 @@ vec4 mainPixel(ivec2 p) {
     vec4 sum = vec4(0);
     float total = 0.0;
     for (int y = 0; y < taps.y; ++y) {
-        float row_weight = trapezium(offset.y + float(y), 1);
+        float row_weight = trapezoid(offset.y + float(y), 1);
         for (int x = 0; x < taps.x; ++x) {
-            float w = row_weight * trapezium(offset.x + float(x), 0);
+            float w = row_weight * trapezoid(offset.x + float(x), 0);
             add_weighted(sum, w, of_four(first + ivec2(x, y)));
             total += w;
         }
@@ -197,7 +197,7 @@ vec4 mainPixel(ivec2 p) {
     sum *= 1.0 / total;                                                               \
     return mix(sum, limited(sum, low, high), bvec4(end_of_inner[axis] > 0))
 
-// Taps across are the dearer ones, so they are taken while the image has fewer rows.
+// Horizontal taps cost more than vertical ones, so they are taken while the image has fewer rows.
 #pragma stage(shortened)
 #pragma when(IS_SEPARATED && target.y < src_size.y)
 #pragma input(direct, 0, REACH.y)

@@ -1,4 +1,4 @@
-// Turns the image about its center. Multiples of 90 degrees move the pixels and change none.
+// Rotates the image about its center. Multiples of 90 degrees only move the pixels.
 #pragma space(any)
 
 // Example (geometry): angle=20
@@ -8,11 +8,11 @@ uniform float angle = 90.0;  // Clockwise, in degrees.
 uniform bool expand = true;  // Whether the result takes the size that holds all of the image.
 
 #pragma choices(method, nearest, linear, cubic)
-uniform int method = method_linear;  // How it reads between pixels.
+uniform int method = method_linear;  // How pixels are interpolated.
 
 #pragma choices(outside, background, edge)
 uniform int outside = outside_background;  // What lies beyond the image.
-uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
+uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, the result has alpha.
 
 uniform bool antiring = true;  // Whether `cubic` keeps color within the four pixels around it.
 

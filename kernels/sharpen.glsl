@@ -9,13 +9,13 @@
 #pragma range(threshold, 0, 1e6)
 #pragma range(halo, 0, 1e6)
 uniform float sigma = 1.0;        // The size of the detail, in pixels.
-uniform float amount = 1.5;       // How much of it to add.
+uniform float amount = 1.5;       // How much of the detail to add.
 uniform float threshold = 0.01;  // Detail up to this lightness is not sharpened.
-uniform float halo = 0.04;  // How far a pixel may pass the lightest or darkest of the 3x3 around it.
+uniform float halo = 0.04;  // How far a pixel may overshoot the range of the 3x3 pixels around it.
 
 float luminance_of(vec3 color) { return dot(color, vec3(0.2126, 0.7152, 0.0722)); }
 
-// CIE's curve is straight up to this lightness. Plain data is its own lightness.
+// CIE's curve is straight up to this lightness. In plain data, the value itself is the lightness.
 const float toe = 0.08, toe_slope = 24389.0 / 2700.0;
 
 float to_lightness(float y) {

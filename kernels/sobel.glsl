@@ -6,7 +6,7 @@
 // Example (neighborhood):
 
 #pragma choices(direction, both, across, down)
-// `both` is the gradient's length. The others have a sign, which only plain data in floats keeps.
+// `both` is the gradient's length. The other choices have a sign, which only plain data in floats keeps.
 uniform int direction = direction_both;
 
 vec3 at(ivec2 q) {

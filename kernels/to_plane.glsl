@@ -12,9 +12,9 @@ uniform int plane = plane_y;  // NV12 has `y` and `cbcr`, and I420 has `y`, `cb`
 
 #pragma choices(matrix, bt601, bt709)
 uniform int matrix = matrix_bt601;  // HD video mostly uses `bt709`.
-uniform bool full_range = false;  // 0 to 255, as JPEG has it, and not 16 to 235 or 240.
+uniform bool full_range = false;  // Whether values are 0 to 255, as in JPEG, or 16 to 235 or 240.
 
-// The shares of red and blue in luma.
+// The weights of red and blue in luma.
 #define SHARES (matrix == matrix_bt601 ? vec2(0.299, 0.114) : vec2(0.2126, 0.0722))
 
 float luma_of(vec3 color) { return color.g + dot(color.rb - color.g, SHARES); }

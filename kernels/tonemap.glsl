@@ -6,7 +6,7 @@
 
 #pragma range(peak, 1, 1e6)
 #pragma range(knee, 0, 0.99)
-uniform float peak = 49.26;  // The light that becomes white. 1 is 203 cd/m2, and this is PQ's limit.
+uniform float peak = 49.26;  // The light that becomes white. 1 is 203 cd/m2; the default is PQ's limit.
 uniform float knee = 0.5;    // The light at which compression begins.
 
 // A Moebius curve, which leaves the knee with a slope of 1 and reaches 1 at the peak.

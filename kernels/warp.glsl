@@ -1,5 +1,5 @@
-// Takes each pixel from where a matrix says. Positions count from the top left corner, so the first
-// pixel's center is 0.5,0.5. It does not antialias: to shrink much, resize first.
+// Samples each pixel at the position that a matrix gives for it. Positions count from the top left
+// corner, so the first pixel's center is 0.5,0.5. It does not antialias: to shrink much, resize first.
 #pragma alpha(premultiplied)
 
 // Example (geometry): matrix=1,0,0,0.3,1,0.002,-10,0,0.9
@@ -9,15 +9,15 @@ uniform mat3 matrix = mat3(1);  // By columns. It takes x,y,1 in the result to x
 #pragma optional(width, height)
 #pragma range(width, 1, 16777216)
 #pragma range(height, 1, 16777216)
-uniform int width;   // Of the result. By default, the image's.
-uniform int height;  // Likewise.
+uniform int width;   // The result's width. By default, the image's.
+uniform int height;  // The result's height. By default, the image's.
 
 #pragma choices(method, nearest, linear, cubic)
-uniform int method = method_linear;  // How it reads between pixels.
+uniform int method = method_linear;  // How pixels are interpolated.
 
 #pragma choices(outside, background, edge)
 uniform int outside = outside_background;  // What lies beyond the image.
-uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, it adds alpha.
+uniform vec4 background = vec4(0);         // In linear light. Unless it is opaque, the result has alpha.
 
 uniform bool antiring = true;  // Whether `cubic` keeps color within the four pixels around it.
 
@@ -34,7 +34,8 @@ uniform bool limits_ringing;
 #define WIDTH (width_count > 0 ? width : src_size.x)
 #define HEIGHT (height_count > 0 ? height : src_size.y)
 
-// What lies behind the horizon, or far outside, is put just outside: the former at the top left.
+// The position in the image for a pixel of the result. One that is far outside the image is moved to
+// just outside it, and one behind the horizon to just outside its top left corner.
 vec2 source_of(ivec2 p) {
     vec3 mapped = matrix * vec3(vec2(p) + 0.5, 1);
     vec2 position = mix(vec2(-4), mapped.xy * (1.0 / mapped.z), bvec2(mapped.z > 0.0));
@@ -73,10 +74,10 @@ vec4 mainPixel(ivec2 p) {
 vec4 mainPixel(ivec2 p) {
     vec2 position = source_of(p) - 0.5, t = position - floor(position);
     ivec2 q = ivec2(floor(position));
-    vec2 w0 = if_inside(q, 1.0 - t), w1 = if_inside(q + 1, t);
-    vec4 upper = weighted(w0.x, nearest(q)) + weighted(w1.x, nearest(q + ivec2(1, 0)));
-    vec4 lower = weighted(w0.x, nearest(q + ivec2(0, 1))) + weighted(w1.x, nearest(q + 1));
-    return with_background(weighted(w0.y, upper) + weighted(w1.y, lower), w0 + w1);
+    // The sample repeats the edge pixels outside the image. The background takes their weight.
+    vec2 coverage = if_inside(q, 1.0 - t) + if_inside(q + 1, t);
+    vec4 value = pgz_sample(nearest, ivec2(0), position);
+    return with_background(weighted(coverage.x * coverage.y, value), coverage);
 }
 
 #define CUBIC_ROW(q, y)                                                                     \
@@ -88,7 +89,7 @@ vec4 or_background(ivec2 q, vec4 value) {
 }
 #define CORNER(q, x, y) or_background(q + ivec2(x, y), linear(q + ivec2(x, y)))
 
-// Catmull and Rom's spline.
+// A Catmull-Rom spline.
 #pragma stage(cubic)
 #pragma when(method == method_cubic)
 #pragma input(linear, 2)

@@ -1,23 +1,23 @@
-// Takes out the color of the light, by Bradford's adaptation. Give its temperature, or a color
-// that should be grey.
+// Removes the color cast of the light, by Bradford adaptation. Give the light's temperature, or a
+// color that should be grey.
 
 // Example (color): temperature=4500
 
 #pragma range(temperature, 2000, 15000)
 #pragma range(tint, -2, 2)
-uniform float temperature = 6500.0;  // Of a black body, in kelvin. Less makes the image bluer.
-uniform float tint = 0.0;            // Takes out this many stops of green afterwards.
+uniform float temperature = 6500.0;  // The light's color temperature, in kelvin. Less makes the image bluer.
+uniform float tint = 0.0;            // Removes this many stops of green afterwards.
 
 #pragma optional(neutral)
 #pragma range(neutral, 0.0001, 10000)
-uniform vec3 neutral;  // In linear light. It takes the place of `temperature`.
+uniform vec3 neutral;  // A color that should be grey, in linear light. It replaces `temperature`.
 
 const mat3 rgb_to_xyz = mat3(0.4124564, 0.2126729, 0.0193339, 0.3575761, 0.7151522, 0.1191920,
                              0.1804375, 0.0721750, 0.9503041);
 const mat3 xyz_to_cones = mat3(0.8951, -0.7502, 0.0389, 0.2664, 1.7135, -0.0685,
                                -0.1614, 0.0367, 1.0296);
 
-// Krystek's fit, in the coordinates of CIE 1960.
+// A black body's color, by Krystek's fit in the coordinates of CIE 1960.
 vec3 black_body(float t) {
     vec3 powers = vec3(1, t, t * t);
     float u = dot(powers, vec3(0.860117757, 1.54118254e-4, 1.28641212e-7)) /

@@ -1,6 +1,5 @@
 find_package(SPIRV-Tools REQUIRED)
 find_package(SPIRV-Tools-opt REQUIRED)
-find_package(SPIRV-Tools-link REQUIRED)
 find_package(glslang REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(lcms REQUIRED IMPORTED_TARGET GLOBAL lcms2>=2.12)
@@ -44,7 +43,7 @@ target_compile_options(polyglaze_objects PRIVATE -fno-semantic-interposition)
 target_include_directories(polyglaze_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(polyglaze_objects PUBLIC
     Boost::headers fmt::fmt PkgConfig::lcms PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS}
-    glslang::SPIRV glslang::glslang-default-resource-limits SPIRV-Tools-link SPIRV-Tools-opt)
+    glslang::SPIRV glslang::glslang-default-resource-limits SPIRV-Tools-opt)
 
 add_library(polyglaze SHARED)
 add_library(polyglaze::polyglaze ALIAS polyglaze)

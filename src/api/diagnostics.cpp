@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "compiler/frontend/spirv/tools.hpp"
 #include "compute/translate.hpp"
-#include "image/codegen/shell.hpp"
+#include "image/codegen/build_pass.hpp"
 #include "image/graph/storing.hpp"
 #include "image/plan/cost_model.hpp"
 #include "image/plan/planner.hpp"
@@ -65,6 +65,15 @@ hal::Description device_for(std::string_view name) {
     return device;
 }
 
+/// A whole pass never exists as SPIR-V. This is what its stages were lowered from.
+std::string spirv_of_stages(const image::PassKernel& kernel) {
+    std::string text;
+    for (const image::PassKernel::Node& node : kernel.nodes) {
+        text += node.stage ? spirv::disassemble(node.stage->code.spirv) : "";
+    }
+    return text;
+}
+
 }  // namespace
 
 std::string_view version() noexcept {
@@ -93,15 +102,15 @@ std::string generated_code(const Image& image, std::string_view target) {
     const bool is_spirv = target == "spirv";
     std::string code;
     for (std::size_t index = 0; index < plan.passes.size(); ++index) {
-        const compiler::Shader shader = image::write_shell(plan, graph, plan.passes[index]).shader;
+        const image::PassKernel kernel = image::describe_kernel(plan, graph, plan.passes[index]);
         // A filter's name is a path, which could end the comment.
         std::string title = image::describe(plan, graph, plan.passes[index]);
         std::ranges::replace_if(
             title, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
         base::append_line(code, "{} Pass {}: {}\n", is_spirv ? ";" : "//", index + 1, title);
         base::append_line(code, "{}",
-                          is_spirv ? spirv::disassemble(compiler::link(shader))
-                                   : compute::translate(shader, device).text);
+                          is_spirv ? spirv_of_stages(kernel)
+                                   : compute::translate(image::build_pass(kernel), device).text);
     }
     return code;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -11,9 +12,9 @@
 #include "base/fail.hpp"
 
 // Values to bytes and back, for cache keys and entries, and for the OpenCL platform's program
-// binaries. Users store those, so the encoding must stay as it is. It takes numbers, enums, ranges,
-// and any struct for which `Fields` is specialized or that has `static auto fields(auto& self)`,
-// returning a `std::tie`.
+// binaries. Users store those, so the encoding must stay as it is. It takes numbers, enums,
+// optionals, ranges, and any struct for which `Fields` is specialized or that has `static auto
+// fields(auto& self)`, returning a `std::tie`.
 
 namespace polyglaze::base {
 
@@ -28,9 +29,20 @@ struct Fields<std::pair<First, Second>> {
 };
 
 template <class T>
+inline constexpr bool is_optional = false;
+
+template <class T>
+inline constexpr bool is_optional<std::optional<T>> = true;
+
+template <class T>
 void pack_into(std::string& bytes, const T& value) {
     if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
         bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+    } else if constexpr (is_optional<T>) {
+        pack_into(bytes, value.has_value());
+        if (value) {
+            pack_into(bytes, *value);
+        }
     } else if constexpr (std::ranges::range<T>) {
         pack_into(bytes, static_cast<std::uint64_t>(value.size()));
         if constexpr (std::is_same_v<typename T::value_type, char>) {
@@ -72,6 +84,8 @@ private:
             std::memcpy(&value, take(sizeof value).data(), sizeof value);
         } else if constexpr (std::is_same_v<T, std::string>) {
             value = take(next<std::uint64_t>());
+        } else if constexpr (is_optional<T>) {
+            value = next<bool>() ? T(next<typename T::value_type>()) : std::nullopt;
         } else if constexpr (std::ranges::range<T>) {
             const auto count = next<std::uint64_t>();
             if constexpr (requires { value.resize(count); }) {

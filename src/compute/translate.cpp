@@ -13,7 +13,6 @@
 #include "compiler/passes/unroll.hpp"
 #include "compiler/passes/vectorize/vectorize.hpp"
 #include "compute/grid.hpp"
-#include "os/large_stack.hpp"
 
 namespace polyglaze::compute {
 namespace {
@@ -107,12 +106,6 @@ compiler::KernelCode translate(KernelProgram kernel, const hal::Description& dev
     return code;
 }
 
-compiler::KernelCode translate(const compiler::Shader& shader, const hal::Description& device) {
-    ir::Program program =
-        compiler::lower(os::with_large_stack([&] { return compiler::link(shader); }));
-    return translate({std::move(program), true, shader.is_vector, shader.reaches}, device);
-}
-
 compiler::KernelCode translate(const compiler::KernelModule& module,
                                const compiler::Variant& variant, const hal::Description& device) {
     return translate({compiler::lower_kernel(module.binary, module.signature, variant)}, device);
@@ -121,10 +114,6 @@ compiler::KernelCode translate(const compiler::KernelModule& module,
 std::string translation_identity(const std::string& program, const hal::Description& device) {
     return base::pack(opencl_target(device), glsl_target(compiler::ShaderStage::compute, device),
                       program);
-}
-
-std::string translation_identity(const compiler::Shader& shader, const hal::Description& device) {
-    return base::pack(opencl_target(device), glsl_target(shader.stage, device), shader.identity());
 }
 
 }  // namespace polyglaze::compute

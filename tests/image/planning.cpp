@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "image/codegen/shell.hpp"
+#include "image/codegen/pass_kernel.hpp"
 #include "image/graph/apply.hpp"
 #include "image/graph/storing.hpp"
 #include "image/plan/cost_model.hpp"
@@ -71,7 +71,7 @@ std::vector<std::string> Planned::programs() const {
     std::vector<std::string> identities;
     identities.reserve(plan.passes.size());
     for (const Pass& pass : plan.passes) {
-        identities.push_back(write_shell(plan, graph, pass).shader.identity());
+        identities.push_back(describe_kernel(plan, graph, pass).identity());
     }
     return identities;
 }

@@ -5,7 +5,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "compiler/frontend/link.hpp"
+#include "compiler/frontend/glslang.hpp"
+#include "compiler/frontend/spirv/tools.hpp"
 #include "compiler/ir/interpreter.hpp"
 #include "compiler/lower/lower.hpp"
 #include "compiler/passes/trivial_phis.hpp"
@@ -14,7 +15,7 @@ namespace polyglaze::ir {
 namespace {
 
 Program program_with(std::string_view loop) {
-    Program program = compiler::lower(compiler::link({fmt::format(R"(#version 450
+    const std::string source = fmt::format(R"(#version 450
         layout(std430) buffer Output {{ double results[]; }};
         uniform int reach, radius;
         shared int cells[32];
@@ -26,7 +27,12 @@ Program program_with(std::string_view loop) {
             results[0] = sum;
             results[1] = i;
         }})",
-                                                                  loop)}));
+                                           loop);
+    const spirv::Words module = compiler::compile_glsl(source, "test", compiler::Uncalled::drop);
+    Program program = compiler::lower(spirv::inline_and_simplify(module));
+    for (Array& array : program.arrays) {
+        array.slot = array.name == "reach" ? 0 : 1;
+    }
     remove_trivial_phis(program);
     return program;
 }
@@ -48,7 +54,7 @@ std::size_t taps_at_constant_places(const Program& program) {
 }
 
 TEST(Unrolling, KeepsTheResultsWhetherTheGuessIsRightOrNot) {
-    const std::array likely{LikelyValues{"reach", 0, 2, 4}};
+    const std::array likely{LikelyValues{0, 2, 4}};
     for (const char* loop : {
              "for (i = -radius; i <= radius; ++i) sum = 3 * sum + tap(i);",
              "for (i = 0; i < 2 * radius + 1; ++i) sum = 3 * sum + tap(i - radius);",
@@ -73,7 +79,7 @@ TEST(Unrolling, LeavesALoopThatWouldTakeLongToBuild) {
     Program program = program_with(R"(
         for (i = -radius; i <= radius; ++i)
             for (int j = 0; j < 9; ++j) sum = (3 * sum + tap(i)) % 251;)");
-    unroll_taps(program, std::array{LikelyValues{"reach", 0, 2, 4}});
+    unroll_taps(program, std::array{LikelyValues{0, 2, 4}});
     EXPECT_EQ(taps_at_constant_places(program), 0);
 }
 

@@ -6,7 +6,9 @@
 
 #include "common/raises.hpp"
 #include "common/scratch_folder.hpp"
-#include "compute/built_shader.hpp"
+#include "compiler/dsl/math.hpp"
+#include "compiler/dsl/statements.hpp"
+#include "compute/built_kernel.hpp"
 #include "drivers/gl/discovery.hpp"
 
 namespace polyglaze::test {
@@ -140,44 +142,49 @@ TEST(GlCompute, AnErrorLosesTheContextAndTheNextUseOpensANewOne) {
     EXPECT_NO_THROW(upload(bytes.size()));
 }
 
+/// Draws each pixel's x to the target in slot 0, and a uniform to that in slot 1, both as bytes.
+compute::KernelProgram draw_to_two_targets() {
+    ir::Builder builder;
+    const ir::ArrayRef position(builder, {ir::Space::fragment_position, "", ir::Scalar::f32, 4});
+    const ir::ArrayRef level(builder, {ir::Space::uniform, "level", ir::Scalar::f32, 1});
+    const ir::Numbers values{floor(position[0]) / 255, level[0] / 255};
+    for (const std::uint32_t slot : {0, 1}) {
+        const ir::ArrayRef target(
+            builder,
+            {.space = ir::Space::target, .type = ir::Scalar::f32, .length = 4, .slot = slot});
+        target.store(ir::integer(builder, 0), ir::Numbers(4, values[slot]));
+    }
+    return {builder.program(), true};
+}
+
 TEST(GlDraw, OnePassWritesSeveralOutputs) {
-    const compiler::Shader shader{.shell = R"(#version 450
-        uniform float level;
-        layout(location = 0) out vec4 first;
-        layout(location = 1) out vec4 second;
-        void main() {
-            first = vec4(floor(gl_FragCoord.x) / 255.0);
-            second = vec4(level / 255.0);
-        })",
-                                  .stage = compiler::ShaderStage::fragment};
     const ScratchFolder folder;
     runtime::Cache cache(base::BlobStore(folder.path(), 1 << 20), "test");
     runtime::Scheduler scheduler(1);
     for (hal::Adapter& adapter : gl_adapters("gl-fragment")) {
         const auto device = std::make_shared<runtime::Device>(adapter);
-        compute::ShaderArguments arguments{
-            .uniforms = {{"level", {std::bit_cast<std::uint32_t>(65.0F)}}}};
-        for (const char* name : {"first", "second"}) {
-            arguments.buffers[name] = std::make_shared<runtime::Buffer>(
-                3, nullptr, hal::Texture{3, 1, SampleType::u8, 1});
+        compute::KernelArguments arguments{.words = {std::bit_cast<std::uint32_t>(65.0F)}};
+        while (arguments.buffers.size() < 2) {
+            arguments.buffers.push_back(std::make_shared<runtime::Buffer>(
+                3, nullptr, hal::Texture{3, 1, SampleType::u8, 1}));
         }
-        compute::BuiltShader(cache, device, shader, "two")
-            .draw(scheduler, arguments, {0, 0, 3, 1})
+        compute::BuiltKernel(cache, device, "two", draw_to_two_targets, "two")
+            .submit(scheduler, arguments, hal::Viewport{0, 0, 3, 1})
             .wait();
 
-        const auto text_of = [&](const char* name) {
-            const runtime::HostAccess access(scheduler, {arguments.buffers[name]});
+        const auto text_of = [&](std::size_t slot) {
+            const runtime::HostAccess access(scheduler, {arguments.buffers[slot]});
             return std::string(reinterpret_cast<const char*>(access.bytes().data()), 3);
         };
-        EXPECT_EQ(text_of("first"), std::string("\0\1\2", 3)) << adapter.info.name;
-        EXPECT_EQ(text_of("second"), "AAA") << adapter.info.name;
+        EXPECT_EQ(text_of(0), std::string("\0\1\2", 3)) << adapter.info.name;
+        EXPECT_EQ(text_of(1), "AAA") << adapter.info.name;
 
         adapter.info.max_targets = 1;
         adapter.info.name += " without draw buffers";
         EXPECT_TRUE(raises(
             [&] {
-                return compute::BuiltShader(cache, std::make_shared<runtime::Device>(adapter),
-                                            shader, "two");
+                return compute::BuiltKernel(cache, std::make_shared<runtime::Device>(adapter),
+                                            "two", draw_to_two_targets, "two");
             },
             {ErrorCode::limit_exceeded}, {"draw buffers"}));
     }

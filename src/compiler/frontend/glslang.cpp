@@ -11,8 +11,9 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "base/trace.hpp"
+#include "compiler/frontend/guard/complexity.hpp"
 #include "compiler/frontend/guard/macros.hpp"
-#include "compiler/frontend/guard/shape.hpp"
 #include "compiler/frontend/guard/tokens.hpp"
 #include "compiler/limits.hpp"
 
@@ -21,8 +22,8 @@ namespace {
 
 constexpr int glsl_version = 450;
 
-/// Raises the first error of a log such as "ERROR: 0:12: 'x' : undeclared identifier". Later ones
-/// mostly follow from it.
+/// Raises the first error of a log such as "ERROR: 0:12: 'x' : undeclared identifier". Later errors
+/// are mostly consequences of the first.
 [[noreturn]] void fail_with_log(std::string_view log, std::string_view name) {
     constexpr std::string_view error_marker = "ERROR: ";
     std::string_view message = log;
@@ -31,13 +32,13 @@ constexpr int glsl_version = 450;
     }
     if (message.starts_with("0:")) {
         message = base::trim(message.substr(2, message.find('\n') - 2));
-        if (message.ends_with("'\x80' : unexpected token")) {  // Its word for any byte past ASCII.
+        if (message.ends_with("'\x80' : unexpected token")) {  // Stands for any non-ASCII byte.
             base::fail(ErrorCode::invalid_filter,
                        "{}:{}: outside comments GLSL is ASCII; look for a no-break space, a dash "
                        "or a curly quote",
                        name, message.substr(0, message.find(':')));
         }
-        if (message.ends_with("memory exhausted")) {  // Its parser's stack is full.
+        if (message.ends_with("memory exhausted")) {  // The parser's stack is full.
             base::fail(ErrorCode::limit_exceeded,
                        "{}:{}: the code is nested too deeply, far past the limit of {} levels",
                        name, message.substr(0, message.find(':')), max_nesting);
@@ -52,15 +53,18 @@ constexpr int glsl_version = 450;
     base::fail(ErrorCode::invalid_filter, "{}:{}", name, line);
 }
 
+void trace_glslang(base::Clock::time_point start) {
+    base::trace().add_since("front end", "glslang", start);
+}
+
 /// The shader keeps `text`, which must outlive it.
 std::unique_ptr<glslang::TShader> make_shader(
-    const char* const& text, EShLanguage stage,
-    glslang::EShClient client = glslang::EShClientOpenGL) {
+    const char* const& text, glslang::EShClient client = glslang::EShClientOpenGL) {
     static std::once_flag once;
     std::call_once(once, glslang::InitializeProcess);
-    auto shader = std::make_unique<glslang::TShader>(stage);
+    auto shader = std::make_unique<glslang::TShader>(EShLangCompute);
     shader->setStrings(&text, 1);
-    shader->setEnvInput(glslang::EShSourceGlsl, stage, client, 100);
+    shader->setEnvInput(glslang::EShSourceGlsl, EShLangCompute, client, 100);
     shader->setEnvClient(client, client == glslang::EShClientOpenGL ? glslang::EShTargetOpenGL_450
                                                                     : glslang::EShTargetVulkan_1_0);
     shader->setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_0);
@@ -69,7 +73,9 @@ std::unique_ptr<glslang::TShader> make_shader(
     return shader;
 }
 
-spirv::Words link_alone(glslang::TShader& shader, EShMessages rules, std::string_view name) {
+/// Finishes the compilation of a shader that has been parsed. The compilation began at `start`.
+spirv::Words to_spirv(glslang::TShader& shader, EShMessages rules, std::string_view name,
+                      base::Clock::time_point start) {
     glslang::TProgram program;
     program.addShader(&shader);
     if (!program.link(rules)) {
@@ -77,6 +83,7 @@ spirv::Words link_alone(glslang::TShader& shader, EShMessages rules, std::string
     }
     spirv::Words module;
     glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), module);
+    trace_glslang(start);
     return module;
 }
 
@@ -94,8 +101,8 @@ EShMessages rules_for(glslang::EShClient client) {
         EShMsgSpvRules | (client == glslang::EShClientVulkan ? EShMsgVulkanRules : EShMsgDefault));
 }
 
-/// Runs one of the guard's checks, with the source's name in its complaint.
-void measure(void (*check)(std::string_view), std::string_view text, std::string_view name) {
+/// Runs one of the checks of guard/, and adds the source's name to its error.
+void run_guard(void (*check)(std::string_view), std::string_view text, std::string_view name) {
     try {
         check(text);
     } catch (const Error& error) {
@@ -104,67 +111,69 @@ void measure(void (*check)(std::string_view), std::string_view text, std::string
 }
 
 struct Preprocessed {
-    std::string text;  ///< As far as it got.
-    std::optional<std::string> log_of_failure;
+    std::string text;  ///< After a failure, as far as the preprocessor got.
+    std::optional<std::string> error_log;
 };
 
-/// A user's source comes here once its macros have been measured, and before it is parsed.
+/// Preprocesses a source whose macros have been checked, and checks the result before it is parsed.
 Preprocessed preprocess_within_limits(const std::string& source, std::string_view name,
                                       glslang::EShClient client) {
-    // It throws a length error at a word that runs up to a backslash.
+    const auto start = base::Clock::now();
+    // glslang throws `length_error` at a word that ends in a line continuation.
     const std::string joined = with_lines_joined(source);
     const char* const text = joined.c_str();
-    const auto shader = make_shader(text, EShLangCompute, client);
+    const auto shader = make_shader(text, client);
     glslang::TShader::ForbidIncluder no_includes;
     Preprocessed result;
     if (!shader->preprocess(GetDefaultResources(), glsl_version, ECoreProfile, false, false,
                             rules_for(client), &result.text, no_includes)) {
-        result.log_of_failure = shader->getInfoLog();
+        result.error_log = shader->getInfoLog();
     }
-    measure(require_tame_shape, result.text, name);
+    trace_glslang(start);
+    run_guard(require_bounded_complexity, result.text, name);
     return result;
 }
 
 }  // namespace
 
 std::string preprocess_glsl(const std::string& source, std::string_view name) {
-    measure(require_tame_macros, source, name);
-    auto [text, log_of_failure] = preprocess_within_limits(source, name, glslang::EShClientOpenGL);
-    if (log_of_failure) {
-        fail_with_log(*log_of_failure, name);
+    run_guard(require_bounded_macros, source, name);
+    auto [text, error_log] = preprocess_within_limits(source, name, glslang::EShClientOpenGL);
+    if (error_log) {
+        fail_with_log(*error_log, name);
     }
     return std::move(text);
 }
 
-spirv::Words compile_glsl(const std::string& source, std::string_view name, Uncalled functions,
-                          ShaderStage stage) {
+spirv::Words compile_glsl(const std::string& source, std::string_view name, Uncalled functions) {
     const auto rules = static_cast<EShMessages>(
         EShMsgSpvRules | (functions == Uncalled::keep ? EShMsgKeepUncalled : EShMsgDefault));
     const char* const text = source.c_str();
-    const EShLanguage language = stage == ShaderStage::fragment ? EShLangFragment : EShLangCompute;
-    const auto shader = make_shader(text, language);
+    const auto start = base::Clock::now();
+    const auto shader = make_shader(text);
     if (!shader->parse(GetDefaultResources(), glsl_version, false, rules)) {
         fail_with_log(shader->getInfoLog(), name);
     }
-    return link_alone(*shader, rules, name);
+    return to_spirv(*shader, rules, name, start);
 }
 
 /// Only OpenGL's dialect has uniforms outside blocks, and only Vulkan's has push constants. If both
-/// refuse, the one that read farther is the one that was meant.
+/// fail, the error is taken from the dialect that got farther, as that is the one that was meant.
 spirv::Words compile_compute_shader(const std::string& source, std::string_view name) {
-    measure(require_tame_macros, source, name);
+    run_guard(require_bounded_macros, source, name);
     const char* const text = source.c_str();
-    // What a device allows is checked for that device.
+    // These limits depend on the device, and are checked once the device is known.
     TBuiltInResource limits = *GetDefaultResources();
     limits.maxComputeWorkGroupSizeZ = limits.maxComputeWorkGroupSizeY = 1 << 16;
     limits.maxComputeWorkGroupSizeX = limits.maxAtomicCounterBindings = 1 << 16;
     std::string log;
     for (const auto client : {glslang::EShClientOpenGL, glslang::EShClientVulkan}) {
         preprocess_within_limits(source, name, client);
+        const auto start = base::Clock::now();
         const EShMessages rules = rules_for(client);
-        const auto shader = make_shader(text, EShLangCompute, client);
+        const auto shader = make_shader(text, client);
         if (shader->parse(&limits, glsl_version, false, rules)) {
-            return link_alone(*shader, rules, name);
+            return to_spirv(*shader, rules, name, start);
         }
         if (log.empty() || line_of_first_error(shader->getInfoLog()) > line_of_first_error(log)) {
             log = shader->getInfoLog();

@@ -35,7 +35,7 @@ ir::Sharing Bindings::sharing_of(const Resource& resource) const {
     const spirv::Type& type = *definitions.type_of(resource.variable).element;
     if (definitions.decoration(resource.variable, spv::DecorationCoherent) ||
         definitions.decoration(resource.variable, spv::DecorationVolatile) ||
-        std::ranges::any_of(type.member_notes, &spirv::Member::is_coherent)) {
+        std::ranges::any_of(type.member_info, &spirv::Member::is_coherent)) {
         return ir::Sharing::coherent;
     }
     return resource.written || variant_.has_aliases ? ir::Sharing::aliased : ir::Sharing::none;
@@ -66,7 +66,7 @@ Number Bindings::id_along(ir::Space space, std::uint32_t axis) {
     const bool is_zero = space == ir::Space::invocation_id && signature_.group_size.at(axis) == 1;
     const Number id(builder, is_zero ? builder.integer(0)
                                      : builder.load(ids_.at(space), builder.integer(axis), 1)[0]);
-    // A launch may be a part of the grid that the kernel sees.
+    // A launch may cover only a part of the grid that the kernel sees.
     return space == ir::Space::group_id ? id + word(first_group_word + axis) : id;
 }
 

@@ -4,24 +4,30 @@
 
 #include "compiler/frontend/kernel/signature.hpp"
 #include "compiler/lower/context.hpp"
-#include "compiler/lower/number.hpp"
+#include "compiler/lower/numbers.hpp"
 
 namespace polyglaze::compiler {
 
-/// How a user's kernel reaches what a launch supplies. Each buffer is an array of words, named by
-/// the number of its resource. It notes the uses in the signature.
+/// Gives a user's kernel access to what a launch supplies: buffers, uniform words and the grid.
+/// Each buffer is an array of words, named by
+/// the number of its resource. Every use of a resource is recorded in the signature.
 class Bindings {
 public:
     Bindings(Context& context, Signature& signature, const Variant& variant);
 
-    /// The resource that a variable is, if any. It counts as used from now on.
+    /// The index of a variable's resource, if it has one. This marks the resource as used.
     std::optional<std::uint32_t> resource_of(spirv::Id variable);
 
     Resource& resource(std::uint32_t index) { return signature_.resources[index]; }
     const Variant& variant() const { return variant_; }
 
+    /// Loads one of the launch's uniform words.
     Number word(std::uint32_t index);
+
+    /// The IR array for the resource with that index.
     std::uint32_t array_of(std::uint32_t index);
+
+    /// The same, and marks the resource as written.
     std::uint32_t written_array_of(std::uint32_t index);
 
     /// The components of a compute shader's built-in variable.

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "compiler/lower/number.hpp"
+#include "compiler/lower/numbers.hpp"
+
+// GLSL's built-in functions, as formulas over the IR's operations.
 
 namespace polyglaze::compiler {
 

@@ -8,14 +8,15 @@
 
 namespace polyglaze::compiler {
 
-/// What all of lowering shares: the module that is read, the program that is written, and the
-/// scalars that each SPIR-V value has become.
+/// The state that all of lowering shares: the module that is read, the program that is written, and
+/// the scalars that each SPIR-V value has become.
 class Context {
 public:
     explicit Context(const spirv::Module& module) : definitions(module) {}
 
     void define(spirv::Id id, ir::Values scalars) { values_[id] = std::move(scalars); }
 
+    /// The scalars of a value that has been defined, or of a constant.
     const ir::Values& values(spirv::Id id) {
         const auto [entry, is_new] = values_.try_emplace(id);
         if (is_new) {

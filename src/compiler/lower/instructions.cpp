@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/fail.hpp"
+#include "compiler/dsl/sampling.hpp"
 #include "compiler/lower/builtins.hpp"
 #include "compiler/lower/linear_algebra.hpp"
 #include "compiler/lower/operators.hpp"
@@ -17,28 +18,29 @@ namespace {
 using spirv::Type;
 
 /// Lowers one instruction that has a result.
-class Expression {
+class ValueInstruction {
 public:
-    Expression(const spirv::Instruction& instruction, Context& context, Memory& memory)
+    ValueInstruction(const spirv::Instruction& instruction, Context& context, Memory& memory)
         : instruction_(instruction),
           words_(instruction.operands),
           context_(context),
           memory_(memory) {}
 
     Numbers lower() {
-        if (memory_.user() != nullptr && Textures::handles(instruction_.op)) {
-            return memory_.user()->textures.lower(instruction_);
+        if (memory_.kernel() != nullptr && Textures::handles(instruction_.op)) {
+            return memory_.kernel()->textures.lower(instruction_);
         }
         // A sampler and its image have no scalars: a fetch looks up where they came from.
-        const bool passes_on = instruction_.op == spv::OpLoad || instruction_.op == spv::OpImage ||
-                               instruction_.op == spv::OpSampledImage ||
-                               instruction_.op == spv::OpCopyObject;
-        if (passes_on && result_type().kind == Type::Kind::opaque) {
+        const bool forwards_handle =
+            instruction_.op == spv::OpLoad || instruction_.op == spv::OpImage ||
+            instruction_.op == spv::OpSampledImage || instruction_.op == spv::OpCopyObject;
+        if (forwards_handle && result_type().kind == Type::Kind::opaque) {
             return {};
         }
         switch (instruction_.op) {
             case spv::OpLoad: return numbers_of(context_.builder, memory_.load(words_[0]));
-            case spv::OpImageFetch: return fetch();
+            case spv::OpImageFetch: return fetch(vec2_operand(1));
+            case spv::OpImageGather: return sample();
             case spv::OpArrayLength: return array_length();
             case spv::OpCopyLogical:
             case spv::OpCopyObject: return operand(0);
@@ -92,7 +94,8 @@ private:
         return all;
     }
 
-    /// Where the part that the literals after a composite operand choose starts, among its scalars.
+    /// The literals after a composite operand select a part of it. Returns the index of that
+    /// part's first scalar.
     std::size_t offset_within(std::size_t composite) const {
         const Type* type = &operand_type(composite);
         std::size_t offset = 0;
@@ -104,17 +107,30 @@ private:
         return offset;
     }
 
-    Numbers fetch() const {
-        const ir::Values& position = context_.values(words_[1]);
-        return numbers_of(context_.builder, context_.builder.fetch(memory_.texture(words_[0]),
-                                                                   position[0], position[1]));
+    ir::Vec2 vec2_operand(std::size_t index) const {
+        const Numbers components = operand(index);
+        return {components.at(0), components.at(1)};
+    }
+
+    /// A filter's read of one of its inputs.
+    Numbers fetch(const ir::Vec2& pixel) const {
+        ir::Builder& builder = context_.builder;
+        const std::uint32_t input = memory_.texture(words_[0]);
+        return numbers_of(builder, builder.fetch(input, pixel.x.value(), pixel.y.value()));
+    }
+
+    /// A filter's `pgz_sample`, which its wrapper spells `textureGatherOffset(input, offset,
+    /// pixel)`. No other function of GLSL takes a texture, floats, and integers that may vary.
+    Numbers sample() const {
+        return sample_bilinear(vec2_operand(4), vec2_operand(1),
+                               [this](const ir::Vec2& pixel) { return fetch(pixel); });
     }
 
     Numbers array_length() const {
-        if (memory_.user() == nullptr || !memory_.user()->blocks.owns(words_[0])) {
-            refuse(instruction_);
+        if (memory_.kernel() == nullptr || !memory_.kernel()->blocks.owns(words_[0])) {
+            fail_unsupported(instruction_);
         }
-        return {{context_.builder, memory_.user()->blocks.array_length(words_[0], words_[1])}};
+        return {{context_.builder, memory_.kernel()->blocks.array_length(words_[0], words_[1])}};
     }
 
     Numbers extract() const {
@@ -132,13 +148,14 @@ private:
         const Numbers both = concatenated(2);
         Numbers chosen;
         for (const std::uint32_t index : std::span(words_).subspan(2)) {
-            chosen.push_back(both[index < both.size() ? index : 0]);  // The rest are undefined.
+            chosen.push_back(
+                both[index < both.size() ? index : 0]);  // Other indices are undefined.
         }
         return chosen;
     }
 
-    /// Between doubles and twice as many words.
-    Numbers recast() const {
+    /// A bitcast between doubles and twice as many words.
+    Numbers bitcast_with_doubles() const {
         Numbers words;
         for (const Number scalar : operand(0)) {
             std::ranges::copy(words_of(scalar), std::back_inserter(words));
@@ -156,7 +173,7 @@ private:
     Numbers insert_dynamic() const {
         Numbers vector = operand(0);
         for (std::uint32_t i = 0; i < vector.size(); ++i) {
-            vector[i] = operand(2)[0].equals(i).choose(operand(1)[0], vector[i]);
+            vector[i] = select(operand(2)[0].equals(i), operand(1)[0], vector[i]);
         }
         return vector;
     }
@@ -172,7 +189,7 @@ private:
 
     Numbers call_builtin() const {
         if (context_.definitions.instruction(words_[0]).text(0) != "GLSL.std.450") {
-            refuse(instruction_);
+            fail_unsupported(instruction_);
         }
         const std::uint32_t function = words_[1];
         if (function != GLSLstd450Modf && function != GLSLstd450Frexp) {
@@ -186,10 +203,10 @@ private:
 
     Numbers apply_operator() const {
         if (!is_operator(instruction_.op)) {
-            refuse(instruction_);
+            fail_unsupported(instruction_);
         }
         if (instruction_.op == spv::OpBitcast && operand(0).size() != result_type().scalars) {
-            return recast();
+            return bitcast_with_doubles();
         }
         return map_components(operands(0, words_.size()), [&](const Numbers& scalars) {
             return lower_operator(instruction_.op, result_type().scalar, scalars);
@@ -204,7 +221,7 @@ private:
 
 }  // namespace
 
-void refuse(const spirv::Instruction& instruction) {
+void fail_unsupported(const spirv::Instruction& instruction) {
     base::fail(ErrorCode::unsupported, "{} is not supported", spirv::op_name(instruction.op));
 }
 
@@ -214,14 +231,14 @@ void lower_instruction(const spirv::Instruction& instruction, Context& context, 
         return;
     }
     switch (instruction.op) {
-        case spv::OpVariable:  // These are made when they are first used.
+        case spv::OpVariable:  // These three are lowered where they are used.
         case spv::OpImageTexelPointer:
         case spv::OpUndef: break;
         case spv::OpAccessChain: memory.access_chain(instruction); break;
         case spv::OpStore: memory.store(instruction); break;
         default:
             context.define(instruction.result,
-                           values_of(Expression(instruction, context, memory).lower()));
+                           values_of(ValueInstruction(instruction, context, memory).lower()));
     }
 }
 

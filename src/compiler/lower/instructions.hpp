@@ -5,9 +5,10 @@
 
 namespace polyglaze::compiler {
 
-/// Lowers any instruction of a block other than phis and control flow.
+/// Lowers any instruction of a basic block other than phis and control flow.
 void lower_instruction(const spirv::Instruction& instruction, Context& context, Memory& memory);
 
-[[noreturn]] void refuse(const spirv::Instruction& instruction);
+/// Raises `unsupported` with the instruction's name.
+[[noreturn]] void fail_unsupported(const spirv::Instruction& instruction);
 
 }  // namespace polyglaze::compiler

@@ -22,20 +22,12 @@ Number cofactor(const Numbers& matrix, std::size_t column, std::size_t row) {
 
 }  // namespace
 
-Number dot(const Numbers& a, const Numbers& b) {
-    Number sum = a[0] * b[0];
-    for (std::size_t i = 1; i < a.size(); ++i) {
-        sum = sum + a[i] * b[i];
-    }
-    return sum;
-}
-
 Numbers scaled(const Numbers& vector, Number factor) {
-    return map_components({vector}, [&](const Numbers& x) { return x[0] * factor; });
+    return ir::map_components({vector}, [&](const Numbers& x) { return x[0] * factor; });
 }
 
 Numbers difference(const Numbers& a, const Numbers& b) {
-    return map_components({a, b}, [](const Numbers& x) { return x[0] - x[1]; });
+    return ir::map_components({a, b}, [](const Numbers& x) { return x[0] - x[1]; });
 }
 
 Numbers cross(const Numbers& a, const Numbers& b) {
@@ -86,7 +78,7 @@ Numbers inverse(const Numbers& matrix) {
     for (std::size_t i = 0; i < matrix.size(); ++i) {
         adjugate.push_back(cofactor(matrix, i % order, i / order));
     }
-    return scaled(adjugate, matrix[0].literal(1) / determinant(matrix));
+    return scaled(adjugate, 1 / determinant(matrix));
 }
 
 }  // namespace polyglaze::compiler

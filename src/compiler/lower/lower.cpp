@@ -10,10 +10,10 @@
 #include "compiler/lower/instructions.hpp"
 #include "compiler/passes/dead_code.hpp"
 
-// SPIR-V's structured control flow, as nested blocks and loops. The merge block of a construct, a
-// loop's continue target and each case of a switch come right after an `ir` block, so a branch to
-// one of them is a jump out of that block. Every other SPIR-V block has one predecessor, and is
-// written in the place of the branch to it.
+// Turns SPIR-V's structured control flow into the IR's nested blocks and loops. The merge block of
+// a construct, a loop's continue target and each case of a switch come right after an IR block, so
+// a branch to one of them is a jump out of that IR block. Every other SPIR-V block has one
+// predecessor, and is lowered in place of the branch that leads to it.
 
 namespace polyglaze::compiler {
 namespace {
@@ -22,8 +22,8 @@ using Kind = ir::Statement::Kind;
 using spirv::Id;
 using spirv::Instruction;
 
-/// The instructions after a label, up to and including the terminator.
-using Block = std::span<const Instruction>;
+/// A basic block: the instructions after a label, up to and including the terminator.
+using BasicBlock = std::span<const Instruction>;
 
 std::vector<Id> successors_of(const Instruction& terminator) {
     const spirv::Words& operands = terminator.operands;
@@ -45,8 +45,8 @@ std::vector<Id> successors_of(const Instruction& terminator) {
 
 class ControlFlow {
 public:
-    ControlFlow(const spirv::Module& module, Context& context, UserResources* user)
-        : context_(context), builder_(context.builder), memory_(module, context, user) {
+    ControlFlow(const spirv::Module& module, Context& context, KernelResources* kernel)
+        : context_(context), builder_(context.builder), memory_(module, context, kernel) {
         const std::vector<Instruction>& all = module.instructions;
         if (std::ranges::count(all, spv::OpFunction, &Instruction::op) > 1) {
             base::fail(ErrorCode::unsupported, "recursion is not supported");
@@ -56,7 +56,7 @@ public:
             if (all[i].op == spv::OpLabel) {
                 label = all[i].result;
                 entry_ = entry_ == 0 ? label : entry_;
-                blocks_[label] = Block(all).subspan(i + 1, 0);
+                blocks_[label] = BasicBlock(all).subspan(i + 1, 0);
             } else if (label != 0 && all[i].op != spv::OpFunctionEnd) {
                 blocks_[label] = {blocks_[label].data(), blocks_[label].size() + 1};
             }
@@ -75,7 +75,7 @@ private:
         require_within(++depth_, max_nesting,
                        "levels of nested statements (each 'else if' is one; a switch has none)");
         for (std::optional<Id> next = first; next;) {
-            const Block block = blocks_.at(*next);
+            const BasicBlock block = blocks_.at(*next);
             const Instruction* merge = block.size() > 1 ? &block[block.size() - 2] : nullptr;
             if (merge != nullptr && merge->op == spv::OpLoopMerge) {
                 next = lower_loop(*next, merge->operands[0], merge->operands[1]);
@@ -83,7 +83,7 @@ private:
             }
             lower_body(*next);
             if (merge != nullptr && merge->op == spv::OpSelectionMerge) {
-                next = within_block(merge->operands[0], [&] { finish(*next); });
+                next = within_block(merge->operands[0], [&] { lower_successors(*next); });
             } else {
                 next = lower_terminator(*next);
             }
@@ -91,8 +91,8 @@ private:
         --depth_;
     }
 
-    /// Wraps what `fill` lowers in a block that ends where `follower` starts.
-    /// Returns the follower, unless nothing reaches it.
+    /// Wraps what `fill` lowers in an IR block that ends where the basic block `follower` starts.
+    /// Returns `follower`, unless no path reaches it.
     std::optional<Id> within_block(Id follower, const std::function<void()>& fill) {
         const std::uint32_t label = builder_.new_label();
         labels_[follower] = label;
@@ -104,7 +104,7 @@ private:
     std::optional<Id> lower_loop(Id header, Id merge, Id continue_target) {
         const auto lower_header = [&] {
             lower_body(header);
-            finish(header);
+            lower_successors(header);
         };
         const auto lower_iteration = [&] {
             if (continue_target == header) {
@@ -121,7 +121,7 @@ private:
     }
 
     void lower_body(Id id) {
-        const Block block = blocks_.at(id);
+        const BasicBlock block = blocks_.at(id);
         for (const Instruction& instruction : block.first(block.size() - 1)) {
             if (instruction.op == spv::OpPhi) {
                 ir::Values values;
@@ -136,7 +136,7 @@ private:
         }
     }
 
-    void finish(Id block) { continue_with(lower_terminator(block)); }
+    void lower_successors(Id block) { continue_with(lower_terminator(block)); }
 
     void continue_with(std::optional<Id> block) {
         if (block) {
@@ -144,7 +144,7 @@ private:
         }
     }
 
-    /// Returns a block that is to be lowered right here, if there is one.
+    /// Returns the successor, if the caller must lower that next instead of jumping to it.
     std::optional<Id> lower_terminator(Id block) {
         const Instruction& terminator = blocks_.at(block).back();
         const spirv::Words& operands = terminator.operands;
@@ -156,7 +156,7 @@ private:
             case spv::OpSwitch: lower_switch(block, terminator); return std::nullopt;
             case spv::OpReturn:
             case spv::OpUnreachable: return follow_edge(block, function_end);
-            default: refuse(terminator);
+            default: fail_unsupported(terminator);
         }
     }
 
@@ -184,7 +184,7 @@ private:
                          .body = builder_.nested([&] { follow_edge(from, to); })});
     }
 
-    /// A switch's blocks, each right after the one that falls through to it.
+    /// A switch's cases, ordered so that each comes right after the one that falls through to it.
     std::vector<Id> ordered_cases(const Instruction& terminator) const {
         std::set<Id> cases;
         for (const Id target : successors_of(terminator)) {
@@ -233,17 +233,18 @@ private:
         for (const Id id : cases) {
             labels.push_back(labels_[id] = builder_.new_label());
         }
-        ir::Statements so_far = builder_.nested([&] { lower_dispatch(from, operands); });
+        ir::Statements earlier_cases = builder_.nested([&] { lower_dispatch(from, operands); });
         for (std::size_t i = 0; i < cases.size(); ++i) {
             labels_.erase(cases[i]);
-            so_far = builder_.nested([&] {
+            earlier_cases = builder_.nested([&] {
                 builder_.append(
-                    {.kind = Kind::block, .target = labels[i], .body = std::move(so_far)});
+                    {.kind = Kind::block, .target = labels[i], .body = std::move(earlier_cases)});
                 lower_from(cases[i]);
             });
         }
-        builder_.append(
-            {.kind = Kind::block, .target = builder_.new_label(), .body = std::move(so_far)});
+        builder_.append({.kind = Kind::block,
+                         .target = builder_.new_label(),
+                         .body = std::move(earlier_cases)});
     }
 
     void lower_dispatch(Id from, const spirv::Words& operands) {
@@ -255,9 +256,10 @@ private:
         follow_edge(from, operands[1]);
     }
 
-    /// Sets the phis of `to` and jumps there. Returns `to` instead if it is to be lowered here.
+    /// Sets the phis of `to`, and jumps there. If `to` has no label, there is no jump: `to` is
+    /// returned, and the caller must lower it next.
     std::optional<Id> follow_edge(Id from, Id to) {
-        for (const Instruction& phi : to == function_end ? Block() : blocks_.at(to)) {
+        for (const Instruction& phi : to == function_end ? BasicBlock() : blocks_.at(to)) {
             for (std::size_t i = 0; phi.op == spv::OpPhi && i < phi.operands.size(); i += 2) {
                 if (phi.operands[i + 1] == from) {
                     assign_phi(phi.result, context_.values(phi.operands[i]));
@@ -287,15 +289,15 @@ private:
     ir::Builder& builder_;
     Memory memory_;
     Id entry_ = 0;
-    std::map<Id, Block> blocks_;
-    std::map<Id, std::uint32_t> labels_;  // For the blocks that a branch reaches by jumping.
-    std::set<std::uint32_t> reached_;
+    std::map<Id, BasicBlock> blocks_;
+    std::map<Id, std::uint32_t> labels_;  // IR labels of the blocks that are reached by a jump.
+    std::set<std::uint32_t> reached_;     // The IR labels that have been jumped to.
     std::map<Id, ir::Values> phi_variables_;
     std::uint64_t depth_ = 0;
 };
 
-ir::Program lower_module(const spirv::Module& module, Context& context, UserResources* user) {
-    ControlFlow(module, context, user).lower_function();
+ir::Program lower_module(const spirv::Module& module, Context& context, KernelResources* kernel) {
+    ControlFlow(module, context, kernel).lower_function();
 
     ir::Program program = std::move(context.builder.program());
     for (const Instruction& instruction : module.instructions) {
@@ -312,12 +314,12 @@ ir::Program lower_module(const spirv::Module& module, Context& context, UserReso
     return program;
 }
 
-ir::Program lower_noting_uses(const spirv::Words& binary, Signature& signature,
-                              const Variant& variant) {
+ir::Program lower_and_record_uses(const spirv::Words& binary, Signature& signature,
+                                  const Variant& variant) {
     const spirv::Module module(binary);
     Context context(module);
-    UserResources user(context, signature, variant);
-    ir::Program program = lower_module(module, context, &user);
+    KernelResources kernel(context, signature, variant);
+    ir::Program program = lower_module(module, context, &kernel);
     program.group_size = signature.group_size;
     return program;
 }
@@ -331,15 +333,15 @@ ir::Program lower(const spirv::Words& binary) {
 }
 
 ir::Program lower_kernel(const spirv::Words& binary, Signature signature, const Variant& variant) {
-    return lower_noting_uses(binary, signature, variant);
+    return lower_and_record_uses(binary, signature, variant);
 }
 
-void note_uses(const spirv::Words& binary, Signature& signature) {
+void record_resource_uses(const spirv::Words& binary, Signature& signature) {
     Variant any;
     for (const Resource& resource : signature.resources) {
         any.choices.push_back({.format = resource.format});
     }
-    lower_noting_uses(binary, signature, any);
+    lower_and_record_uses(binary, signature, any);
 }
 
 }  // namespace polyglaze::compiler

@@ -4,16 +4,18 @@
 #include "compiler/frontend/spirv/words.hpp"
 #include "compiler/ir/program.hpp"
 
+// Lowering: translates SPIR-V, whose calls have all been inlined, into the scalar IR.
+
 namespace polyglaze::compiler {
 
-/// Turns a shader whose calls have all been inlined into scalar form.
-/// Raises `unsupported` with the name of what it cannot express.
+/// Lowers a shader that the library has wrapped around a filter's code: a stage, or the expressions
+/// of pragmas. Raises `unsupported` with the name of anything that the IR cannot express.
 ir::Program lower(const spirv::Words& binary);
 
-/// The same for a user's compute kernel.
+/// Lowers a user's compute kernel, for one variant of its arguments. It raises the same errors.
 ir::Program lower_kernel(const spirv::Words& binary, Signature signature, const Variant& variant);
 
-/// Fills in how a kernel uses each of its resources.
-void note_uses(const spirv::Words& binary, Signature& signature);
+/// Records in `signature` whether the kernel uses, writes and indexes each of its resources.
+void record_resource_uses(const spirv::Words& binary, Signature& signature);
 
 }  // namespace polyglaze::compiler

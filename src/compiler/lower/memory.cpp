@@ -34,25 +34,26 @@ bool is_plain_array(const Type& block) {
 }
 
 bool takes_vector_accesses(ir::Space space) {
-    return space == ir::Space::buffer || space == ir::Space::shared || space == ir::Space::target;
+    return space == ir::Space::buffer || space == ir::Space::shared;
 }
 
 }  // namespace
 
-Memory::Memory(const spirv::Module& module, Context& context, UserResources* user)
-    : context_(context), builder_(context.builder), user_(user) {
-    find_tables(module);
+Memory::Memory(const spirv::Module& module, Context& context, KernelResources* kernel)
+    : context_(context), builder_(context.builder), kernel_(kernel) {
+    find_constant_variables(module);
 }
 
-/// To index a constant array, glslang copies it into a variable, again for every access.
-void Memory::find_tables(const spirv::Module& module) {
+/// Finds the variables that only ever hold one constant, which become constant arrays. To index a
+/// constant array, glslang copies it into such a variable, again for every access.
+void Memory::find_constant_variables(const spirv::Module& module) {
     const spirv::Definitions& definitions = context_.definitions;
-    std::set<Id> changing;
+    std::set<Id> modified;
     for (const Instruction& instruction : module.instructions) {
         const bool is_store = instruction.op == spv::OpStore;
         // modf and frexp write through their last operand.
         const bool may_write = is_store || instruction.op == spv::OpExtInst;
-        if (!may_write || (is_store && user_ == nullptr && zero_fills(instruction))) {
+        if (!may_write || (is_store && kernel_ == nullptr && is_zero_fill(instruction))) {
             continue;
         }
         const Id target = is_store ? instruction.operands[0] : instruction.operands.back();
@@ -62,20 +63,20 @@ void Memory::find_tables(const spirv::Module& module) {
         }
         const Id value = instruction.operands[1];
         if (!is_store || variable != target || !definitions.is_constant(value) ||
-            tables_.try_emplace(variable, value).first->second != value) {
-            changing.insert(variable);
+            constant_variables_.try_emplace(variable, value).first->second != value) {
+            modified.insert(variable);
         }
     }
-    std::erase_if(tables_, [&](const auto& table) {
-        const spirv::Words& operands = definitions.instruction(table.first).operands;
-        return changing.contains(table.first) || operands.empty() ||
+    std::erase_if(constant_variables_, [&](const auto& entry) {
+        const spirv::Words& operands = definitions.instruction(entry.first).operands;
+        return modified.contains(entry.first) || operands.empty() ||
                (operands[0] != spv::StorageClassFunction &&
                 operands[0] != spv::StorageClassPrivate);
     });
 }
 
 /// Whether a store is the one that gives a variable without an initializer its zeros.
-bool Memory::zero_fills(const Instruction& instruction) const {
+bool Memory::is_zero_fill(const Instruction& instruction) const {
     const spirv::Definitions& definitions = context_.definitions;
     return definitions.instruction(instruction.operands[0]).op == spv::OpVariable &&
            definitions.instruction(instruction.operands[1]).op == spv::OpConstantNull;
@@ -92,10 +93,10 @@ ir::Space Memory::space_of(const Instruction& variable) const {
     if (storage == spv::StorageClassWorkgroup) {
         return ir::Space::shared;
     }
-    if (user_ != nullptr && builtin) {
-        return ir::Space::invocation_id;  // Any of them is worked out where it is loaded.
+    if (kernel_ != nullptr && builtin) {
+        return ir::Space::invocation_id;  // A placeholder: `load_run` computes each built-in.
     }
-    if (user_ != nullptr) {
+    if (kernel_ != nullptr) {
         base::fail(ErrorCode::unsupported,
                    "the variable '{}' is not supported; arrays of blocks are not, for one",
                    definitions.name(variable.result));
@@ -107,17 +108,8 @@ ir::Space Memory::space_of(const Instruction& variable) const {
         is_plain_array(type)) {
         return ir::Space::buffer;
     }
-    if (builtin == spv::BuiltInWorkgroupId) {
-        return ir::Space::group_id;
-    }
     if (builtin == spv::BuiltInLocalInvocationId) {
         return ir::Space::invocation_id;
-    }
-    if (builtin == spv::BuiltInFragCoord) {
-        return ir::Space::fragment_position;
-    }
-    if (storage == spv::StorageClassOutput) {
-        return ir::Space::target;
     }
     base::fail(ErrorCode::unsupported, "the variable '{}' is not supported",
                definitions.name(variable.result));
@@ -149,31 +141,32 @@ Memory::Pointer Memory::declare(const Instruction& variable) {
     }
     const Type& type = *context_.definitions.type(variable.type).element;
     require_within(type.scalars, max_numbers_in_value, "numbers in one variable");
-    const auto table = tables_.find(variable.result);
-    if (table != tables_.end() && tables_by_contents_.contains(table->second)) {
-        return tables_by_contents_.at(table->second);
+    const auto constant = constant_variables_.find(variable.result);
+    if (constant != constant_variables_.end() && arrays_by_constant_.contains(constant->second)) {
+        return arrays_by_constant_.at(constant->second);
     }
     const auto first_column = static_cast<std::uint32_t>(builder_.program().arrays.size());
-    add_columns(type, 1,
-                {.space = table == tables_.end() ? space_of(variable) : ir::Space::constant,
-                 .name = context_.definitions.name(variable.result)});
+    add_columns(
+        type, 1,
+        {.space = constant == constant_variables_.end() ? space_of(variable) : ir::Space::constant,
+         .name = context_.definitions.name(variable.result)});
     const Pointer whole{&type, first_column, builder_.integer(0)};
     const auto builtin = context_.definitions.decoration(variable.result, spv::DecorationBuiltIn);
-    if (user_ != nullptr && builtin) {
+    if (kernel_ != nullptr && builtin) {
         builtins_[first_column] = static_cast<spv::BuiltIn>(*builtin);
     }
-    if (table != tables_.end()) {
-        fill_table(whole, table->second);
-        tables_by_contents_.emplace(table->second, whole);
+    if (constant != constant_variables_.end()) {
+        fill_constant_array(whole, constant->second);
+        arrays_by_constant_.emplace(constant->second, whole);
     }
     return whole;
 }
 
-void Memory::fill_table(const Pointer& table, Id constant) {
+void Memory::fill_constant_array(const Pointer& array, Id constant) {
     const std::vector<spirv::Constant> scalars = context_.definitions.flatten(constant);
     auto next = scalars.begin();
     // Each column is visited in the order of its indices.
-    for_each_run(table, [&](const Pointer& scalar, std::size_t) {
+    for_each_run(array, [&](const Pointer& scalar, std::size_t) {
         array_of(scalar).contents.push_back((next++)->bits);
     });
 }
@@ -199,8 +192,8 @@ Memory::Pointer Memory::descend(const Pointer& whole, ir::Value part) {
         }
         return {&type.part(member), column, whole.index};
     }
-    // A shell keeps its own indices in range.
-    if (user_ != nullptr || !takes_vector_accesses(array_of(whole).space)) {
+    // Outside a user's kernel, only the library's wrapper has such memory, and indexes it in range.
+    if (kernel_ != nullptr || !takes_vector_accesses(array_of(whole).space)) {
         part = builder_.compute(ir::Op::umin, {part, builder_.integer(type.count - 1)});
     }
     const ir::Value first =
@@ -210,10 +203,10 @@ Memory::Pointer Memory::descend(const Pointer& whole, ir::Value part) {
 
 void Memory::access_chain(const Instruction& instruction) {
     if (context_.definitions.type(instruction.type).element->kind == Type::Kind::opaque) {
-        return;  // To a texture, which is traced back where it is used.
+        return;  // It leads to a texture, whose variable is looked up where the texture is used.
     }
     if (is_in_block(instruction.operands[0])) {
-        user_->blocks.access_chain(instruction);
+        kernel_->blocks.access_chain(instruction);
         return;
     }
     Pointer result = pointer(instruction.operands[0]);
@@ -225,10 +218,10 @@ void Memory::access_chain(const Instruction& instruction) {
 
 void Memory::for_each_run(const Pointer& pointer, const RunVisitor& visit) {
     const Type& type = *pointer.type;
-    const bool moves_at_once = type.kind == Type::Kind::vector && type.count != 3 &&
+    const bool is_one_access = type.kind == Type::Kind::vector && type.count != 3 &&
                                ir::size_of(type.scalar) == 4 &&
                                takes_vector_accesses(array_of(pointer).space);
-    if (type.kind == Type::Kind::scalar || moves_at_once) {
+    if (type.kind == Type::Kind::scalar || is_one_access) {
         visit(pointer, type.scalars);
         return;
     }
@@ -255,22 +248,22 @@ ir::Values Memory::load_run(const Pointer& run, std::size_t count) {
     if (builtin == builtins_.end()) {
         return builder_.load(run.column, run.index, count);
     }
-    return {component_at(user_->bindings.builtin(builtin->second), {builder_, run.index}).value()};
+    return {
+        component_at(kernel_->bindings.builtin(builtin->second), {builder_, run.index}).value()};
 }
 
-AtomicPlace Memory::atomic_place(Id pointer) {
+AtomicAddress Memory::atomic_address(Id pointer) {
     const Instruction& source = context_.definitions.instruction(pointer);
-    if (user_ != nullptr && source.op == spv::OpImageTexelPointer) {
-        return user_->textures.atomic_place(source);
+    if (kernel_ != nullptr && source.op == spv::OpImageTexelPointer) {
+        return kernel_->textures.atomic_address(source);
     }
     if (is_in_block(pointer)) {
-        return user_->blocks.atomic_place(pointer);
+        return kernel_->blocks.atomic_address(pointer);
     }
     const Pointer& word = this->pointer(pointer);
     const ir::Array& array = array_of(word);
-    const bool is_seen_by_others =
-        array.space == ir::Space::shared || array.space == ir::Space::buffer;
-    if (!is_seen_by_others || array.type != ir::Scalar::i32) {
+    const bool is_shared = array.space == ir::Space::shared || array.space == ir::Space::buffer;
+    if (!is_shared || array.type != ir::Scalar::i32) {
         base::fail(ErrorCode::unsupported, "atomics work on integers in buffers and shared memory");
     }
     return {word.column, word.index, builder_.constant(ir::Scalar::boolean, 1)};
@@ -278,7 +271,7 @@ AtomicPlace Memory::atomic_place(Id pointer) {
 
 ir::Values Memory::load(Id pointer) {
     if (is_in_block(pointer)) {
-        return user_->blocks.load(pointer);
+        return kernel_->blocks.load(pointer);
     }
     ir::Values scalars;
     for_each_run(this->pointer(pointer), [&](const Pointer& run, std::size_t count) {
@@ -290,10 +283,10 @@ ir::Values Memory::load(Id pointer) {
 
 void Memory::store(const Instruction& instruction) {
     const Id target = instruction.operands[0];
-    if (tables_.contains(target)) {
-        return;  // A table holds its contents from the start.
+    if (constant_variables_.contains(target)) {
+        return;  // A constant array holds its contents from the start.
     }
-    if (!zero_fills(instruction) || is_in_block(target)) {
+    if (!is_zero_fill(instruction) || is_in_block(target)) {
         store(target, context_.values(instruction.operands[1]));
         return;
     }
@@ -305,7 +298,7 @@ void Memory::store(const Instruction& instruction) {
 
 void Memory::store(Id pointer, const ir::Values& scalars) {
     if (is_in_block(pointer)) {
-        user_->blocks.store(pointer, scalars);
+        kernel_->blocks.store(pointer, scalars);
         return;
     }
     std::span<const ir::Value> rest = scalars;

@@ -6,15 +6,15 @@
 
 namespace polyglaze::compiler {
 
-/// What only a user's compute kernel has. The shells of passes index their plain arrays with care.
-struct UserResources {
-    UserResources(Context& context, Signature& signature, const Variant& variant)
+/// Lowers the resources of a user's compute kernel. A filter's code has none of these.
+struct KernelResources {
+    KernelResources(Context& context, Signature& signature, const Variant& variant)
         : bindings(context, signature, variant),
           blocks(context, bindings),
           textures(context, bindings) {}
 
     Bindings bindings;
-    Blocks blocks;
+    InterfaceBlocks blocks;
     Textures textures;
 };
 
@@ -25,10 +25,10 @@ struct UserResources {
 /// first column with an index, counted in objects of the type that it points to.
 class Memory {
 public:
-    /// `user` is null for a shell.
-    Memory(const spirv::Module& module, Context& context, UserResources* user);
+    /// `kernel` is null for a filter's code.
+    Memory(const spirv::Module& module, Context& context, KernelResources* kernel);
 
-    UserResources* user() const { return user_; }
+    KernelResources* kernel() const { return kernel_; }
 
     void access_chain(const spirv::Instruction& instruction);
     ir::Values load(spirv::Id pointer);
@@ -37,9 +37,9 @@ public:
     /// Lowers an OpStore.
     void store(const spirv::Instruction& instruction);
 
-    AtomicPlace atomic_place(spirv::Id pointer);
+    AtomicAddress atomic_address(spirv::Id pointer);
 
-    /// In a shell, the array of the `sampler2D` that an image was taken from.
+    /// In a filter's stage, the array for the `sampler2D` that an image was taken from.
     std::uint32_t texture(spirv::Id image);
 
 private:
@@ -53,27 +53,28 @@ private:
     using RunVisitor = std::function<void(const Pointer&, std::size_t)>;
 
     bool is_in_block(spirv::Id pointer) const {
-        return user_ != nullptr && user_->blocks.owns(pointer);
+        return kernel_ != nullptr && kernel_->blocks.owns(pointer);
     }
     ir::Values load_run(const Pointer& run, std::size_t count);
-    bool zero_fills(const spirv::Instruction& instruction) const;
-    void find_tables(const spirv::Module& module);
+    bool is_zero_fill(const spirv::Instruction& instruction) const;
+    void find_constant_variables(const spirv::Module& module);
     const Pointer& pointer(spirv::Id id);
     Pointer declare(const spirv::Instruction& variable);
     ir::Space space_of(const spirv::Instruction& variable) const;
     void add_columns(const spirv::Type& type, std::uint64_t repeats, const ir::Array& pattern);
-    void fill_table(const Pointer& table, spirv::Id constant);
+    void fill_constant_array(const Pointer& array, spirv::Id constant);
     Pointer descend(const Pointer& whole, ir::Value part);
     void for_each_run(const Pointer& pointer, const RunVisitor& visit);
     ir::Array& array_of(const Pointer& pointer);
 
     Context& context_;
     ir::Builder& builder_;
-    UserResources* user_;
+    KernelResources* kernel_;
     std::map<std::uint32_t, spv::BuiltIn> builtins_;  // Of a user's kernel, by column.
     std::map<spirv::Id, Pointer> pointers_;
-    std::map<spirv::Id, spirv::Id> tables_;  // Variables that only ever hold one constant.
-    std::map<spirv::Id, Pointer> tables_by_contents_;
+    std::map<spirv::Id, spirv::Id>
+        constant_variables_;  // The constant of each variable that holds no other.
+    std::map<spirv::Id, Pointer> arrays_by_constant_;
     std::map<spirv::Id, std::uint32_t> textures_;
     std::uint64_t local_bytes_ = 0;
 };

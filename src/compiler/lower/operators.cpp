@@ -57,7 +57,7 @@ std::optional<Op> primitive_for(spv::Op op) {
 
 /// A word with its lowest `count` bits set, for 0 to 32.
 Number low_bits(Number count) {
-    return count.equals(32).choose(count.literal(-1), (count.literal(1) << count) - 1);
+    return select(count.equals(32), -1, (count.literal(1) << count) - 1);
 }
 
 Number insert_bits(Number base, Number insert, Number offset, Number count) {
@@ -66,9 +66,9 @@ Number insert_bits(Number base, Number insert, Number offset, Number count) {
 }
 
 Number extract_signed_bits(Number base, Number offset, Number count) {
-    const Number spare = count.literal(32) - count;
+    const Number spare = 32 - count;
     const Number extended = (base << (spare - offset)).apply(Op::shift_right_arithmetic, spare);
-    return count.equals(0).choose(base.literal(0), extended);
+    return select(count.equals(0), 0, extended);
 }
 
 /// Swaps neighboring bits, then pairs, nibbles, bytes and halves.
@@ -84,7 +84,7 @@ Number reverse_bits(Number word) {
 }  // namespace
 
 bool is_operator(spv::Op op) {
-    // SPIR-V numbers conversions, arithmetic, comparisons and bit operations in one run.
+    // SPIR-V numbers conversions, arithmetic, comparisons and bit operations consecutively.
     return op >= spv::OpConvertFToU && op <= spv::OpBitCount;
 }
 
@@ -97,25 +97,24 @@ Number lower_operator(spv::Op op, Scalar result_type, const Numbers& operands) {
     }
     switch (op) {
         case spv::OpBitcast: return a.type() == result_type ? a : a.to(result_type, Op::bitcast);
-        case spv::OpSelect: return a.choose(operands[1], operands[2]);
+        case spv::OpSelect: return select(a, operands[1], operands[2]);
         case spv::OpSNegate: return -a;
         case spv::OpNot: return a ^ -1;
         case spv::OpLogicalNot: return !a;
-        case spv::OpFMod: return a - b * (a / b).apply(Op::floor);
+        case spv::OpFMod: return a - b * floor(a / b);
         case spv::OpFRem: return a - b * (a / b).apply(Op::trunc);
-        case spv::OpQuantizeToF16:
-            return a.to(Scalar::i32, Op::to_half_bits).to(Scalar::f32, Op::from_half_bits);
+        case spv::OpQuantizeToF16: return from_half_code(half_code(a));
         case spv::OpFOrdNotEqual: return (a < b) | (a > b);
         case spv::OpFUnordEqual: return !((a < b) | (a > b));
-        case spv::OpFUnordLessThan: return !b.to(Scalar::boolean, Op::less_equal, a);
-        case spv::OpFUnordGreaterThan: return !a.to(Scalar::boolean, Op::less_equal, b);
-        case spv::OpIsNan: return !a.equals(a);
-        case spv::OpIsInf: return a.apply(Op::abs).equals(std::numeric_limits<double>::infinity());
+        case spv::OpFUnordLessThan: return !(a >= b);
+        case spv::OpFUnordGreaterThan: return !(a <= b);
+        case spv::OpIsNan: return is_nan(a);
+        case spv::OpIsInf: return abs(a).equals(std::numeric_limits<double>::infinity());
         case spv::OpINotEqual:
         case spv::OpFUnordNotEqual: return !a.equals(b);
         case spv::OpSGreaterThan:
         case spv::OpFOrdGreaterThan: return a > b;
-        case spv::OpFOrdGreaterThanEqual: return b.to(Scalar::boolean, Op::less_equal, a);
+        case spv::OpFOrdGreaterThanEqual: return a >= b;
         case spv::OpFUnordGreaterThanEqual:
         case spv::OpSGreaterThanEqual: return !(a < b);
         case spv::OpFUnordLessThanEqual:
@@ -135,9 +134,7 @@ Numbers lower_extended(spv::Op op, const Numbers& a, const Numbers& b) {
     Numbers lows;
     Numbers highs;
     for (std::size_t i = 0; i < a.size(); ++i) {
-        const auto as_bit = [&](Number set) {
-            return set.choose(a[i].literal(1), a[i].literal(0));
-        };
+        const auto as_bit = [&](Number set) { return select(set, a[i].literal(1), 0); };
         if (op == spv::OpIAddCarry) {
             lows.push_back(a[i] + b[i]);
             highs.push_back(as_bit(lows.back().is_below_unsigned(a[i])));

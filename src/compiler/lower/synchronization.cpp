@@ -4,21 +4,23 @@ namespace polyglaze::compiler {
 namespace {
 
 void append_fence(spirv::Id semantics, bool even_for_shared_memory, Context& context) {
-    constexpr ir::Bits of_buffers = ir::Bits{spv::MemorySemanticsUniformMemoryMask} |
-                                    spv::MemorySemanticsImageMemoryMask |
-                                    spv::MemorySemanticsAtomicCounterMemoryMask;
-    const ir::Bits mask = context.builder.known(context.values(semantics)[0]).value_or(of_buffers);
-    if ((mask & of_buffers) != 0 || even_for_shared_memory) {
-        context.builder.append(
-            {.kind = ir::Statement::Kind::fence, .target = (mask & of_buffers) != 0 ? 1U : 0U});
+    constexpr ir::Bits buffer_semantics = ir::Bits{spv::MemorySemanticsUniformMemoryMask} |
+                                          spv::MemorySemanticsImageMemoryMask |
+                                          spv::MemorySemanticsAtomicCounterMemoryMask;
+    const ir::Bits mask =
+        context.builder.known(context.values(semantics)[0]).value_or(buffer_semantics);
+    if ((mask & buffer_semantics) != 0 || even_for_shared_memory) {
+        context.builder.append({.kind = ir::Statement::Kind::fence,
+                                .target = (mask & buffer_semantics) != 0 ? 1U : 0U});
     }
 }
 
-/// The operation, and its operands.
+/// The IR operation for an atomic instruction, and that operation's operands.
 std::pair<ir::Op, Numbers> atomic_for(const spirv::Instruction& instruction, Context& context) {
     using ir::Op;
     const auto word = [&](std::size_t operand) {
-        return words_of({context.builder, context.values(instruction.operands.at(operand))[0]})[0];
+        return ir::words_of(
+            {context.builder, context.values(instruction.operands.at(operand))[0]})[0];
     };
     const Number zero(context.builder, context.builder.integer(0));
     switch (instruction.op) {
@@ -42,13 +44,13 @@ std::pair<ir::Op, Numbers> atomic_for(const spirv::Instruction& instruction, Con
 
 void lower_atomic(const spirv::Instruction& instruction, Context& context, Memory& memory) {
     ir::Builder& builder = context.builder;
-    const AtomicPlace place = memory.atomic_place(instruction.operands[0]);
+    const AtomicAddress address = memory.atomic_address(instruction.operands[0]);
     const std::pair<ir::Op, Numbers> atomic = atomic_for(instruction, context);
     const ir::Value old = builder.variable(ir::Scalar::i32);
     builder.assign(old, builder.integer(0));
-    builder.only_if(place.is_inside, [&] {
-        builder.assign(
-            old, builder.atomic(atomic.first, place.array, place.index, values_of(atomic.second)));
+    builder.only_if(address.is_in_bounds, [&] {
+        builder.assign(old, builder.atomic(atomic.first, address.array, address.index,
+                                           values_of(atomic.second)));
     });
     if (instruction.result != 0) {
         const ir::Value word = builder.snapshot(old);

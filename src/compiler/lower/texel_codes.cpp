@@ -20,14 +20,11 @@ double largest_code(const TexelFormat& format) {
 Number decode_channel(Number code, const TexelFormat& format) {
     switch (format.type) {
         case TexelType::unorm8:
-        case TexelType::unorm16:
-            return code.to(Scalar::f32, Op::from_unsigned) * (1 / largest_code(format));
+        case TexelType::unorm16: return from_unorm_code(code, 8 * format.channel_size());
         case TexelType::snorm8:
-        case TexelType::snorm16:
-            return (code.to(Scalar::f32, Op::from_signed) * (1 / largest_code(format)))
-                .apply(Op::max, -1);
-        case TexelType::f16: return code.to(Scalar::f32, Op::from_half_bits);
-        case TexelType::f32: return code.to(Scalar::f32, Op::bitcast);
+        case TexelType::snorm16: return max(to_float(code) * (1 / largest_code(format)), -1);
+        case TexelType::f16: return from_half_code(code);
+        case TexelType::f32: return float_from_bits(code);
         default: return code;
     }
 }
@@ -35,17 +32,16 @@ Number decode_channel(Number code, const TexelFormat& format) {
 Number encode_channel(Number x, const TexelFormat& format) {
     const double largest = largest_code(format);
     if (format.type == TexelType::f16) {
-        return x.to(Scalar::i32, Op::to_half_bits);
+        return half_code(x);
     }
     if (format.channel_size() == 4) {
         return words_of(x)[0];
     }
     if (x.type() == Scalar::f32) {
-        const Number unit = x.apply(Op::max, has_sign(format.type) ? -1 : 0).apply(Op::min, 1);
-        return (unit * largest).apply(Op::round_even).to(Scalar::i32, Op::to_signed);
+        const Number unit = clamp(x, has_sign(format.type) ? -1 : 0, 1);
+        return to_int(round_even(unit * largest));
     }
-    return has_sign(format.type) ? x.apply(Op::smax, -largest - 1).apply(Op::smin, largest)
-                                 : x.apply(Op::umin, largest);
+    return has_sign(format.type) ? clamp(x, -largest - 1, largest) : x.apply(Op::umin, largest);
 }
 
 }  // namespace
@@ -68,19 +64,14 @@ Numbers decode_texel(const Numbers& words, const TexelFormat& format) {
 
 Numbers encode_texel(const Numbers& components, const TexelFormat& format) {
     const int bits = 8 * format.channel_size();
-    Numbers words;
+    Numbers codes;
     for (int channel = 0; channel < format.channels; ++channel) {
         const bool is_given = static_cast<std::size_t>(channel) < components.size();
-        Number code =
+        const Number code =
             encode_channel(is_given ? components[channel] : components[0].literal(0), format);
-        code = bits == 32 ? code : code & ((1 << bits) - 1);
-        if (const int shift = channel * bits % 32; shift == 0) {
-            words.push_back(code);
-        } else {
-            words.back() = words.back() | (code << shift);
-        }
+        codes.push_back(bits == 32 ? code : code & ((1 << bits) - 1));
     }
-    return words;
+    return pack_codes(codes, bits);
 }
 
 }  // namespace polyglaze::compiler

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "compiler/lower/number.hpp"
+#include "compiler/lower/numbers.hpp"
 #include "polyglaze/texels.hpp"
 
-// Between a texel's four components and its bits. A texel narrower than a word has the low bits of
-// one.
+// Converts between a texel's four components and its stored words. A texel that is narrower than a
+// word is in the low bits.
 
 namespace polyglaze::compiler {
 
-/// Channels that the format lacks are 0, and alpha 1.
+/// Channels that the format lacks are 0, and a missing alpha is 1.
 Numbers decode_texel(const Numbers& words, const TexelFormat& format);
 
 /// Clamps and rounds to nearest.

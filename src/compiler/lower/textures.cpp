@@ -2,35 +2,31 @@
 
 #include <bit>
 
+#include "compiler/dsl/sampling.hpp"
 #include "compiler/lower/texel_codes.hpp"
 
 namespace polyglaze::compiler {
 namespace {
 
-Number whole_below(Number x) {
-    return x.apply(ir::Op::floor).to(ir::Scalar::i32, ir::Op::to_signed);
+Number floor_to_int(Number x) {
+    return to_int(floor(x));
 }
 
 Number modulo(Number x, Number period) {
-    const Number rest = x.apply(ir::Op::srem, period);
-    return (rest < 0).choose(rest + period, rest);
+    const Number rest = x % period;
+    return select(rest < 0, rest + period, rest);
 }
 
 Number wrapped(Number x, Number size, Wrapping wrapping) {
     switch (wrapping) {
-        case Wrapping::edge: return x.apply(ir::Op::smax, 0).apply(ir::Op::smin, size - 1);
+        case Wrapping::edge: return clamp(x, 0, size - 1);
         case Wrapping::repeat: return modulo(x, size);
         case Wrapping::mirror: {
-            const Number there_and_back = modulo(x, size * 2);
-            return there_and_back.apply(ir::Op::smin, size * 2 - 1 - there_and_back);
+            const Number within_period = modulo(x, size * 2);
+            return min(within_period, size * 2 - 1 - within_period);
         }
         default: return x;
     }
-}
-
-Numbers blended(const Numbers& a, const Numbers& b, Number share) {
-    return map_components(
-        {a, b}, [&](const Numbers& x) { return x[0] * (share.literal(1) - share) + x[1] * share; });
 }
 
 }  // namespace
@@ -44,7 +40,7 @@ Numbers Textures::numbers(spirv::Id value) const {
     return numbers_of(context_.builder, context_.values(value));
 }
 
-/// A `sampler2D` is both the image and the sampler.
+/// Traces a handle back to its image, or to its sampler. A `sampler2D` is both.
 std::uint32_t Textures::resource_behind(spirv::Id handle, bool wants_sampler) {
     const spirv::Instruction& source = context_.definitions.instruction(handle);
     switch (source.op) {
@@ -85,14 +81,15 @@ Numbers Textures::offsets_in(const spirv::Instruction& instruction,
     if ((mask & offsets) == 0) {
         return Numbers(2, {context_.builder, context_.builder.integer(0)});
     }
-    // A bias, a level and a gradient come before, and a gradient is two operands.
+    // A bias, a level and a gradient come before the offsets, and a gradient is two operands.
     const int earlier =
         std::popcount(mask & 7) + ((mask & spv::ImageOperandsGradMask) != 0 ? 1 : 0);
     return numbers(operands.at(mask_operand + 1 + earlier));
 }
 
-/// In texels.
-Numbers Textures::position_in(const spirv::Instruction& instruction, const Texture& texture) const {
+/// The point that an instruction samples, in texels.
+ir::Vec2 Textures::position_in(const spirv::Instruction& instruction,
+                               const Texture& texture) const {
     Numbers point = numbers(instruction.operands[1]);
     if (instruction.op == spv::OpImageSampleProjImplicitLod ||
         instruction.op == spv::OpImageSampleProjExplicitLod) {
@@ -104,16 +101,15 @@ Numbers Textures::position_in(const spirv::Instruction& instruction, const Textu
 
 Numbers Textures::load(const Texture& texture, Number x, Number y) {
     const int bytes = texture.format.texel_size();
-    const Number is_inside = texture.contains(x, y);
-    const Number texel = is_inside.choose(y * texture.width + x, x.literal(0));
+    const Number is_in_bounds = texture.contains(x, y);
+    const Number texel = select(is_in_bounds, y * texture.width + x, 0);
     const Number index = bytes < 4 ? texel >> (bytes == 1 ? 2 : 1) : texel;
     Numbers words;
     for (const ir::Value loaded : context_.builder.load(bindings_.array_of(texture.resource),
                                                         index.value(), std::max(bytes / 4, 1))) {
         const Number word(context_.builder, loaded);
         // A shift takes its count modulo 32.
-        words.push_back(
-            is_inside.choose(bytes < 4 ? word >> (texel * (8 * bytes)) : word, x.literal(0)));
+        words.push_back(select(is_in_bounds, bytes < 4 ? word >> (texel * (8 * bytes)) : word, 0));
     }
     return decode_texel(words, texture.format);
 }
@@ -143,47 +139,33 @@ void Textures::store(const Texture& texture, const Numbers& position, const Numb
     });
 }
 
-Textures::Footprint Textures::footprint_of(const Numbers& position) {
-    Footprint footprint;
-    for (const Number along : position) {
-        const Number from_center = along - 0.5;
-        footprint.corner.push_back(whole_below(from_center));
-        footprint.fraction.push_back(from_center - from_center.apply(ir::Op::floor));
-    }
-    return footprint;
-}
-
 Numbers Textures::sample(const spirv::Instruction& instruction, const Texture& texture) {
-    const Numbers position = position_in(instruction, texture);
-    const Numbers offset = offsets_in(instruction, 2);
+    const ir::Vec2 position = position_in(instruction, texture);
+    const Numbers offsets = offsets_in(instruction, 2);
+    const ir::Vec2 offset{offsets[0], offsets.at(1)};
+    const auto fetch = [&](const ir::Vec2& texel) {
+        return load_wrapped(texture, texel.x, texel.y);
+    };
     if (texture.sampler.filtering == Filtering::nearest ||
         numbers_in(texture.format.type) != TexelNumbers::real) {
-        return load_wrapped(texture, whole_below(position[0]) + offset[0],
-                            whole_below(position[1]) + offset.at(1));
+        return fetch(ir::Vec2{floor_to_int(position.x), floor_to_int(position.y)} + offset);
     }
-    const Footprint footprint = footprint_of(position);
-    const auto row = [&](int down) {
-        const Number x = footprint.corner[0] + offset[0];
-        const Number y = footprint.corner[1] + offset.at(1) + down;
-        const Numbers left = load_wrapped(texture, x, y);
-        return blended(left, load_wrapped(texture, x + 1, y), footprint.fraction[0]);
-    };
-    const Numbers upper = row(0);
-    return blended(upper, row(1), footprint.fraction[1]);
+    return sample_bilinear(offset, {position.x - 0.5, position.y - 0.5}, fetch);
 }
 
 Numbers Textures::gather(const spirv::Instruction& instruction, const Texture& texture) {
     constexpr std::array<std::array<int, 2>, 4> corners{{{0, 1}, {1, 1}, {1, 0}, {0, 0}}};
-    const Numbers corner = footprint_of(position_in(instruction, texture)).corner;
+    const ir::Vec2 position = position_in(instruction, texture);
+    const ir::Vec2 corner{floor_to_int(position.x - 0.5), floor_to_int(position.y - 0.5)};
     const Numbers offsets = offsets_in(instruction, 3);
     const Number channel = numbers(instruction.operands[2])[0];
     Numbers gathered;
     for (std::size_t i = 0; i < corners.size(); ++i) {
-        const bool has_its_own = offsets.size() == 8;
-        const Number x = has_its_own ? offsets[2 * i] : offsets[0] + corners.at(i)[0];
-        const Number y = has_its_own ? offsets[2 * i + 1] : offsets.at(1) + corners.at(i)[1];
+        const bool has_four_offsets = offsets.size() == 8;
+        const Number x = has_four_offsets ? offsets[2 * i] : offsets[0] + corners.at(i)[0];
+        const Number y = has_four_offsets ? offsets[2 * i + 1] : offsets.at(1) + corners.at(i)[1];
         gathered.push_back(
-            component_at(load_wrapped(texture, corner[0] + x, corner[1] + y), channel));
+            component_at(load_wrapped(texture, corner.x + x, corner.y + y), channel));
     }
     return gathered;
 }
@@ -219,7 +201,7 @@ Numbers Textures::lower(const spirv::Instruction& instruction) {
     }
 }
 
-AtomicPlace Textures::atomic_place(const spirv::Instruction& pointer) {
+AtomicAddress Textures::atomic_address(const spirv::Instruction& pointer) {
     const Texture texture = texture_of(pointer.operands[0]);
     if (!bindings_.resource(texture.resource).has_format || texture.format.channels != 1 ||
         texture.format.channel_size() != 4) {

@@ -58,8 +58,8 @@ void TapLoops::add_reaches(Value value, Guess& guess, std::set<Value>& seen) con
     }
     for (const LikelyValues& reach : reaches_) {
         if (statement->kind == Kind::load &&
-            program_.arrays[statement->target].name == reach.uniform &&
-            program_.values[statement->operands[0]].constant == reach.component) {
+            program_.values[statement->operands[0]].constant ==
+                Bits{reach.word} - program_.arrays[statement->target].slot) {
             guess.values.insert(value);
             guess.least = std::max(guess.least, reach.least);
             guess.most = std::min(guess.most, reach.most);

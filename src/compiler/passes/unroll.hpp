@@ -9,14 +9,9 @@ namespace polyglaze::ir {
 
 /// The few values that one component of a uniform is expected to have.
 struct LikelyValues {
-    std::string uniform;
-    std::uint32_t component = 0;
+    std::uint32_t word = 0;  ///< The uniform's `Array::slot`, plus the index of the component.
     std::uint32_t least = 0;
     std::uint32_t most = 0;
-
-    static auto fields(auto& self) {
-        return std::tie(self.uniform, self.component, self.least, self.most);
-    }
 };
 
 /// Gives each loop that only reads shared memory an unrolled version for each likely value of the

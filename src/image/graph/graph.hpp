@@ -55,7 +55,7 @@ struct Conversion {
 struct StageCall {
     std::string name;
     std::shared_ptr<const compiler::Stage> stage;
-    compiler::UniformWords uniforms;  ///< Laid out as `stage->uniforms` says.
+    compiler::UniformWords uniforms;  ///< Laid out as the filter's `UniformLayout` says.
 };
 
 struct Edge {

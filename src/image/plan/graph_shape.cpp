@@ -51,7 +51,7 @@ NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes)
         shape.packing = resident->packing;
     } else if (const auto* call = std::get_if<StageCall>(&node.operation)) {
         shape.kind = Kind::stage;
-        shape.code = call->stage->part.digest;
+        shape.code = call->stage->code.digest;
         shape.name = base::digest(call->name);
         shape.code_size = call->stage->size;
         shape.branches = call->stage->branches;

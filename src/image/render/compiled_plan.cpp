@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "image/codegen/build_pass.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze::image {
@@ -12,10 +13,12 @@ constexpr std::size_t most_builds_at_once = 8;
 
 CompiledPlan::ReadyPass make_ready(const Plan& plan, const Graph& graph, const Pass& pass,
                                    const runtime::DevicePtr& device) {
-    Shell shell = write_shell(plan, graph, pass);
+    const auto layout = std::make_shared<const PassKernel>(describe_kernel(plan, graph, pass));
+    const auto generate = [&] { return build_pass(*layout); };
     try {
-        return {{runtime::cache(), device, shell.shader, pass.name(graph)},
-                std::move(shell.arguments)};
+        return {layout,
+                {runtime::cache(), device, layout->identity(), generate, pass.name(graph)},
+                make_arguments(*layout)};
     } catch (const Error& error) {
         base::fail_within(pass.name(graph), error);
     }
@@ -60,8 +63,9 @@ CompiledPlan prepare(const RenderRequest& brief, const runtime::DevicePtr& devic
     own.passes =
         *runtime::cache().get<Passes>({"kernels" + cached.key, device->serial()}, build, nullptr);
     for (std::size_t index = 0; index < own.passes.size(); ++index) {
-        bind_parameters(graph, own.plan->passes[index], own.passes[index].arguments);
-        own.programs_compiled += own.was_planned && own.passes[index].kernel.was_compiled() ? 1 : 0;
+        auto& [layout, kernel, arguments] = own.passes[index];
+        bind_parameters(*layout, *own.plan, graph, own.plan->passes[index], arguments);
+        own.programs_compiled += own.was_planned && kernel.was_compiled() ? 1 : 0;
     }
     return own;
 }

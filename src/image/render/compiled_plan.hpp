@@ -1,6 +1,6 @@
 #pragma once
 
-#include "image/codegen/shell.hpp"
+#include "image/codegen/bind_pass.hpp"
 #include "image/render/render_request.hpp"
 
 namespace polyglaze::image {
@@ -8,8 +8,9 @@ namespace polyglaze::image {
 /// All that a device needs for a render but the pixels: the plan, the tiling and the kernels.
 struct CompiledPlan {
     struct ReadyPass {
-        compute::BuiltShader kernel;
-        compute::ShaderArguments arguments;
+        std::shared_ptr<const PassKernel> layout;
+        compute::BuiltKernel kernel;
+        compute::KernelArguments arguments;
     };
 
     std::shared_ptr<const Plan> plan;

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/archive.hpp"
-#include "image/codegen/histogram_code.hpp"
+#include "image/codegen/histogram_counter.hpp"
 #include "image/plan/cost_model.hpp"
 #include "image/plan/memory_budget.hpp"
 #include "runtime/devices/process.hpp"
@@ -100,7 +100,7 @@ RenderRequest::CachedPlan RenderRequest::plan_with(const PlanOptions& options,
 RenderRequest::CachedPlan RenderRequest::plan_for(runtime::Device& device) const {
     const hal::Description& info = device.info();
     PlanOptions options{.results = {result_}};
-    const bool tallies = result_.packing.is_histogram() && can_tally(info);
+    const bool tallies = result_.packing.is_histogram() && can_count_histogram(info);
     if (result_.destination != PlanOptions::Destination::external && !tallies) {
         options.results[0].packing = packing_on(info, result_.packing);
     }
@@ -139,7 +139,7 @@ base::Digest RenderRequest::kind() const {
     std::string words = describe(result_.packing);
     for (const Node* node : inputs_first(*root_)) {
         if (const auto* call = std::get_if<StageCall>(&node->operation)) {
-            words += base::pack(call->stage->part.digest);
+            words += base::pack(call->stage->code.digest);
         }
         for (const Edge& edge : node->inputs) {
             const auto& [reach, map] = edge.footprint;

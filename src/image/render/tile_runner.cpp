@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "image/codegen/block_code.hpp"
 #include "image/plan/tile_areas.hpp"
 #include "runtime/devices/process.hpp"
 #include "runtime/memory/pinned_block.hpp"
@@ -33,9 +32,6 @@ void TileRunner::begin_phase(std::size_t index, bool in_background) {
     in_background_ = in_background;
     tile_size_ = tiling().tile;
     page_caches_.clear();
-    for (CompiledPlan::ReadyPass& pass : ready_.passes) {
-        pass.kernel.issue_in_background(in_background);
-    }
 }
 
 void TileRunner::submit(TileAttempt& flight, RenderResources& stores,
@@ -134,16 +130,24 @@ runtime::Event TileRunner::submit_pass(std::size_t index, const Rect& area,
                                        const ByImage<TileBuffer>& pieces,
                                        const ByImage<TileBuffer>& pages) {
     const Pass& pass = plan().passes[index];
-    auto& [kernel, arguments] = ready_.passes[index];
-    bind_images(plan(), graph(), pass, pieces, pages, arguments);
-    hal::Viewport viewport =
-        viewport_of(pieces.at(pass.output), plan().images[pass.output].packing, area);
-    viewport.timed = is_timed_;
-    runtime::Event event =
-        plan().draws(pass) ? kernel.draw(runtime::scheduler(), arguments, viewport)
-                           : kernel.launch(runtime::scheduler(), arguments,
-                                           bind_area(graph(), pass, area, arguments), is_timed_);
-    arguments.buffers.clear();
+    auto& [layout, kernel, arguments] = ready_.passes[index];
+    for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
+        const ImageId image = pass.inputs[i].image;
+        const TileBuffer& tile = (layout->inputs[i].is_paged ? pages : pieces).at(image);
+        bind_image(layout->inputs[i], plan().images[image].packing, tile, arguments);
+    }
+    const Packing& packing = plan().images[pass.output].packing;
+    bind_image(layout->output, packing, pieces.at(pass.output), arguments);
+    compute::LaunchExtent extent;
+    if (layout->draws()) {
+        hal::Viewport viewport = viewport_of(pieces.at(pass.output), packing, area);
+        viewport.timed = is_timed_;
+        extent = viewport;
+    } else {
+        extent = kernel.grid(bind_area(*layout, graph(), pass, area, arguments), is_timed_);
+    }
+    runtime::Event event = kernel.submit(runtime::scheduler(), arguments, extent, in_background_);
+    std::ranges::fill(arguments.buffers, nullptr);
     return event;
 }
 

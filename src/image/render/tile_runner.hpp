@@ -9,6 +9,10 @@
 
 namespace polyglaze::image {
 
+/// For only some images, since a long graph may have thousands of phases.
+template <class Value>
+using ByImage = std::map<ImageId, Value>;
+
 /// The same error, naming the device.
 Error error_on(const runtime::Device& device, const Error& error);
 

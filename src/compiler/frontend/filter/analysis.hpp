@@ -2,13 +2,15 @@
 
 #include "compiler/frontend/filter/description.hpp"
 
+// What the planner needs to know about a stage, found from the stage's code.
+
 namespace polyglaze::compiler {
 
-/// Finds out from a stage's code how large it is, how often it reads each input, and whether it
-/// keeps opaque pixels opaque. On the way it proves that the code can be translated.
+/// Fills in how large a stage is, how often it reads each input, and whether it keeps opaque pixels
+/// opaque.
 void analyze_stage(Stage& stage);
 
-/// Whether an analyzed stage returns its one read of its one input, unchanged.
+/// Whether an analyzed stage has one input, reads it once, and returns that pixel unchanged.
 bool only_moves_pixels(const Stage& stage);
 
 }  // namespace polyglaze::compiler

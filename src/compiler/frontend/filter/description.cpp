@@ -11,7 +11,6 @@
 #include "compiler/frontend/filter/reflection.hpp"
 #include "compiler/frontend/filter/wrapper.hpp"
 #include "compiler/frontend/guard/tokens.hpp"
-#include "compiler/frontend/spirv/tools.hpp"
 #include "compiler/limits.hpp"
 #include "os/large_stack.hpp"
 
@@ -36,7 +35,7 @@ public:
         filter_.summary = source_.summary();
         filter_.uniforms = UniformLayout(declared_.uniforms);
         collect_parameters();
-        set_derived_uniforms_apart();
+        separate_derived_uniforms();
         if (ends_with_a_use()) {
             filter_.steps.pop_back();
         }
@@ -46,11 +45,11 @@ public:
             } else {
                 complete_stage(step);
             }
-            if (!finished_.insert(step.name).second) {
+            if (!completed_steps_.insert(step.name).second) {
                 reject(step.line, fmt::format("there is already a step called '{}'", step.name));
             }
         }
-        put_first_input_first();
+        move_main_input_to_front();
         check_traits();
         filter_.expressions = compile_expressions(wrapper_, outline_.expressions);
         analyze_footprints(filter_);
@@ -82,9 +81,9 @@ private:
         }
     }
 
-    void set_derived_uniforms_apart() {
+    void separate_derived_uniforms() {
         for (const auto& [name, value] : outline_.derivations) {
-            const Parameter& uniform = parameter_called(name, value.line);
+            const Parameter& uniform = find_parameter(name, value.line);
             const std::string converted = fmt::format("{}({})", uniform.type, value.text);
             filter_.derived.push_back(
                 {name, uniform.number_type, outline_.add_expression(converted, value.line)});
@@ -94,16 +93,17 @@ private:
         }
     }
 
-    /// The last stage may have only uses in it, and declare an input for the sake of its size.
+    /// Whether the last stage has no function and holds only uses, so that the last use gives the
+    /// result. Such a stage may still declare an input, to get that input's size.
     bool ends_with_a_use() const {
         const Step& last = filter_.steps.back();
-        const auto is_use_in_it = [&](const Step& step) {
+        const auto is_use_in_last_stage = [&](const Step& step) {
             return step.is_use() && step.line >= last.line;
         };
         const auto has_reach = [](const StageInput& input) {
             return input.reach_x != no_expression;
         };
-        return std::ranges::any_of(filter_.steps, is_use_in_it) &&
+        return std::ranges::any_of(filter_.steps, is_use_in_last_stage) &&
                std::ranges::none_of(last.stage.inputs, has_reach) &&
                last.condition == no_expression && last.stage.width == no_expression &&
                !declared_.functions.contains("mainColor") &&
@@ -111,8 +111,8 @@ private:
     }
 
     /// An image that no earlier step gives is an input of the filter.
-    void note_read(const std::string& image, int line) {
-        if (finished_.contains(image) || contains(filter_.inputs, image)) {
+    void record_read(const std::string& image, int line) {
+        if (completed_steps_.contains(image) || contains(filter_.inputs, image)) {
             return;
         }
         if (std::ranges::find(filter_.steps, image, &Step::name) != filter_.steps.end()) {
@@ -123,7 +123,7 @@ private:
     }
 
     void complete_use(Step& step) {
-        note_read(step.use.image, step.line);
+        record_read(step.use.image, step.line);
         for (Use::Argument& argument : step.use.arguments) {
             if (const std::string_view text = argument.name;
                 text.starts_with('.') && is_identifier(base::trim(text.substr(1)))) {
@@ -138,7 +138,7 @@ private:
                 argument.expression =
                     outline_.add_expression(std::exchange(argument.name, {}), step.line);
             } else if (!contains(parameter_names_, argument.name)) {
-                note_read(argument.name, step.line);
+                record_read(argument.name, step.line);
             }
         }
     }
@@ -177,7 +177,7 @@ private:
         return signature;
     }
 
-    /// In any other space, even a copy of a pixel may have been converted.
+    /// Only such a filter can just move pixels. In any other, even a copy may have been converted.
     bool may_take_any_space() const {
         return std::ranges::count(filter_.traits, Trait::Kind::any_space, &Trait::kind) > 0;
     }
@@ -201,13 +201,11 @@ private:
                             "too many inputs: the limit is {}", max_stage_inputs);
         }
         for (const StageInput& input : stage.inputs) {
-            note_read(input.image, input.line);
+            record_read(input.image, input.line);
         }
-        stage.uniforms = filter_.uniforms;
-        stage.part.module = wrapper_.compile_stage(step);
-        stage.part.digest = base::digest(base::pack(stage.part.module));
+        const spirv::Words shader = wrapper_.compile_stage(step);
         try {
-            spirv::require_small_when_inlined(stage.part.module);
+            stage.code = lower_stage(shader, filter_.uniforms);
             analyze_stage(stage);
             stage.only_moves = may_take_any_space() && only_moves_pixels(stage);
         } catch (const Error& error) {
@@ -215,8 +213,9 @@ private:
         }
     }
 
-    /// A filter is applied to the image that following first inputs back from its result leads to.
-    void put_first_input_first() {
+    /// The main input is the image that the filter is applied to. It is found by following each
+    /// step's first input back from the result.
+    void move_main_input_to_front() {
         std::string image = filter_.steps.back().name;
         for (std::size_t index = filter_.steps.size(); index-- > 0;) {
             const Step& step = filter_.steps[index];
@@ -243,7 +242,7 @@ private:
         }
     }
 
-    Parameter& parameter_called(const std::string& name, int line) {
+    Parameter& find_parameter(const std::string& name, int line) {
         const auto found = std::ranges::find(filter_.parameters, name, &Parameter::name);
         if (found == filter_.parameters.end()) {
             reject(line, fmt::format("there is no parameter '{}'; {}", name,
@@ -254,13 +253,13 @@ private:
 
     void mark_optionals() {
         for (const auto& [name, line] : outline_.optionals) {
-            parameter_called(name, line).is_optional = true;
+            find_parameter(name, line).is_optional = true;
         }
     }
 
     void apply_choices() {
         for (const auto& [name, line, names] : outline_.choices) {
-            Parameter& parameter = parameter_called(name, line);
+            Parameter& parameter = find_parameter(name, line);
             const auto last = static_cast<double>(names.size() - 1);
             if (parameter.type != "int" || parameter.defaults[0] < 0 ||
                 parameter.defaults[0] > last) {
@@ -277,7 +276,7 @@ private:
         if (outline_.ranges.empty()) {
             return;
         }
-        // A bound that depends on a parameter shows by changing with it.
+        // A bound is constant if it is the same with all parameters at 0 and at 1.
         const UniformWords zeros(filter_.uniforms.words());
         UniformWords ones = zeros;
         for (const Parameter& parameter : filter_.parameters) {
@@ -286,7 +285,7 @@ private:
         }
         const Expressions expressions(filter_.expressions, filter_.uniforms);
         for (const Outline::Range& range : outline_.ranges) {
-            Parameter& parameter = parameter_called(range.parameter, range.line);
+            Parameter& parameter = find_parameter(range.parameter, range.line);
             const std::vector<double> low = expressions.evaluate(range.minimum, zeros);
             const std::vector<double> high = expressions.evaluate(range.maximum, zeros);
             const bool constant = low == expressions.evaluate(range.minimum, ones) &&
@@ -310,7 +309,7 @@ private:
     Wrapper wrapper_;
     Declarations declared_;
     std::vector<std::string> parameter_names_;
-    std::set<std::string> finished_;
+    std::set<std::string> completed_steps_;
 };
 
 }  // namespace

@@ -9,9 +9,12 @@
 #include <vector>
 
 #include "base/archive.hpp"
+#include "compiler/frontend/filter/stage_code.hpp"
 #include "compiler/frontend/filter/uniforms.hpp"
-#include "compiler/frontend/link.hpp"
 #include "polyglaze/parameter.hpp"
+
+// The front end for filters. It turns a filter's source into a description, which is plain data for
+// the cache, and is all that the rest of the library knows of the filter language.
 
 namespace polyglaze::compiler {
 
@@ -19,6 +22,7 @@ namespace polyglaze::compiler {
 using ExpressionId = std::int32_t;
 inline constexpr ExpressionId no_expression = -1;
 
+/// An image that a stage reads.
 struct StageInput {
     /// Stands for any number of reads in a loop.
     static constexpr std::uint32_t many_reads = 1 << 20;
@@ -27,8 +31,8 @@ struct StageInput {
     int line = 0;
     ExpressionId reach_x = no_expression;  ///< With none, a pixel stage may read anywhere.
     ExpressionId reach_y = no_expression;
-    ExpressionId map = no_expression;  ///< Gives the pixel that the reach counts from.
-    std::uint32_t reads = 1;           ///< For each pixel.
+    ExpressionId map = no_expression;  ///< The matrix that gives the center of the reach.
+    std::uint32_t reads = 1;           ///< How often the stage reads it for each pixel.
 
     bool reach_varies = false;  ///< Whether the reach depends on a parameter or a size.
 
@@ -41,29 +45,27 @@ struct StageInput {
     }
 };
 
-/// One `mainColor` or `mainPixel`. Its part imports `ivec2 position()`, `vec4 readN(ivec2)` for its
-/// N-th input, and `void result(vec4)`. Its uniforms are the filter's parameters and image sizes.
+/// One `mainColor` or `mainPixel`, with what its pragmas say and what `analyze_stage` has found.
 struct Stage {
-    bool is_pixel = false;
+    bool is_pixel = false;  ///< Whether it is a `mainPixel`.
     std::vector<StageInput> inputs;
     ExpressionId width = no_expression;
     ExpressionId height = no_expression;
-    bool keeps_opaque = false;  ///< Whether its alpha is sure to be 1 where that of its inputs is.
-    bool only_moves = false;    ///< Whether each pixel is known to be a copy of one of its input's.
+    bool keeps_opaque = false;  ///< Whether opaque inputs are sure to give an opaque result.
+    bool only_moves = false;    ///< Whether each pixel is known to be a copy of an input pixel.
     std::uint64_t size = 0;     ///< Its scalar operations and the numbers in its local arrays.
     std::uint64_t branches = 0;
-    UniformLayout uniforms;  ///< The filter's, of which it may use any.
-    Part part;
+    StageCode code;
 
     static auto fields(auto& self) {
         return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.keeps_opaque,
-                        self.only_moves, self.size, self.branches, self.uniforms, self.part);
+                        self.only_moves, self.size, self.branches, self.code);
     }
 };
 
 /// A call of another filter.
 struct Use {
-    /// An expression, a choice, or else the `name` of a parameter or an image.
+    /// Its value is an expression, a choice, or else the `name` of a parameter or an image.
     struct Argument {
         std::string key;
         std::string name;
@@ -88,7 +90,7 @@ struct Step {
     int line = 0;
     Stage stage;
     Use use;
-    ExpressionId condition = no_expression;  ///< Unless it holds, the step passes its input on.
+    ExpressionId condition = no_expression;  ///< If it is false, the step passes its input on.
 
     bool is_use() const { return !use.filter.empty(); }
 
@@ -97,8 +99,8 @@ struct Step {
     }
 };
 
-/// What a pragma says about the values that a filter takes or gives. Of those that hold and
-/// disagree, the last counts.
+/// What a pragma says about the values that a filter takes or gives. If several traits apply and
+/// disagree, the last one wins.
 struct Trait {
     enum class Kind : std::uint8_t {
         linear_space,
@@ -124,7 +126,7 @@ struct Trait {
     enum class Space : std::uint8_t { linear, p3, xyz, lab };
 
     Kind kind = Kind::linear_space;
-    std::string input;  ///< For the kinds that are about one.
+    std::string input;  ///< For the kinds that are about one input.
     ExpressionId condition = no_expression;
     int line = 0;
     Space space = Space::linear;  ///< For `takes_space` and `gives_space`.
@@ -151,7 +153,7 @@ struct DerivedUniform {
     static auto fields(auto& self) { return std::tie(self.name, self.number_type, self.value); }
 };
 
-/// All that there is to know about a filter's source, as plain data.
+/// Everything that is known about a filter's source, as plain data.
 struct FilterDescription {
     std::string summary;
     std::vector<Parameter> parameters;
@@ -183,16 +185,17 @@ inline bool is_predefined_uniform(std::string_view name) {
     return std::ranges::find(predefined_uniforms, name) != predefined_uniforms.end();
 }
 
+/// The name of the uniform with an image's size.
 inline std::string size_uniform(const std::string& image) {
     return image + "_size";
 }
 
-/// Says how many elements of an optional parameter were given.
+/// The name of the uniform that says how many elements of an optional parameter were given.
 inline std::string count_uniform(const std::string& parameter) {
     return parameter + "_count";
 }
 
-/// Checks and compiles a filter. `name` stands for it in messages, and has no part in the result.
+/// Checks and compiles a filter. `name` is only for messages, and does not affect the result.
 FilterDescription describe_filter(std::string_view source, std::string_view name);
 
 }  // namespace polyglaze::compiler

@@ -41,7 +41,7 @@ constexpr std::array<TraitSpelling, 21> trait_spellings{{
     {"gives(data)", Trait::Kind::gives_data},
 }};
 
-/// Takes a filter's pragmas in order.
+/// Builds an outline from a filter's pragmas, which it is given in order.
 class Outliner {
 public:
     explicit Outliner(const FilterSource& source) : source_(source) { stage_.line = 1; }
@@ -118,7 +118,7 @@ private:
         return std::string(base::trim(text));
     }
 
-    /// `NAME = REST`.
+    /// Splits `NAME = REST`.
     std::pair<std::string, std::string> assignment(std::string_view text) const {
         const std::size_t sign = text.find('=');
         expect(sign != std::string_view::npos);
@@ -201,7 +201,7 @@ private:
         outline_.derivations.push_back({std::move(name), {std::move(text), line_}});
     }
 
-    /// `WORD` or `WORD = CONDITION`.
+    /// Reads `WORD` or `WORD = CONDITION`.
     std::pair<std::string, ExpressionId> conditional_word(const std::string& text) {
         if (text.find('=') == std::string::npos) {
             return {identifier(text), no_expression};
@@ -241,7 +241,7 @@ private:
         stage_ = {identifier(arguments[0]), line_};
     }
 
-    /// A stage ends only where the next begins, so it comes after the uses that stand in it.
+    /// The open stage is added only when the next one begins, so its uses come before it.
     void use(const Arguments& arguments) {
         const auto [name, text] = assignment(arguments[0]);
         const std::optional<Call> call = parse_call(text);
@@ -260,7 +260,7 @@ private:
 
     const FilterSource& source_;
     Outline outline_;
-    Step stage_;  // The one that is open.
+    Step stage_;  // The open stage, which pragmas now belong to.
     const Rule* rule_ = nullptr;
     int line_ = 0;
 };

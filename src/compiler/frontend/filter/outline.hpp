@@ -6,6 +6,8 @@
 #include "compiler/frontend/filter/description.hpp"
 #include "compiler/frontend/filter/pragmas.hpp"
 
+// The first step in describing a filter: interpreting its pragmas.
+
 namespace polyglaze::compiler {
 
 /// GLSL from a pragma, to be evaluated on the host.
@@ -39,8 +41,8 @@ struct Outline {
         PragmaExpression value;
     };
 
-    /// Has the traits, and the steps without their code. A file with no `stage` gets one unnamed
-    /// stage at the end, whether or not it has a function for it.
+    /// The description so far: the traits, and the steps without their code. A file with no `stage`
+    /// gets one unnamed stage at the end, whether or not it has a function for it.
     FilterDescription filter;
     std::vector<Range> ranges;
     std::vector<Choices> choices;

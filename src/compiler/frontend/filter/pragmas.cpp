@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view marker = "pgz_pragma_";
 
-/// What follows `#directive` in a line, if it is that directive.
+/// What follows `#directive` in a line. Nothing if the line is not that directive.
 std::optional<std::string_view> after_directive(std::string_view line, std::string_view directive) {
     line = base::trim(line);
     if (!line.starts_with('#')) {
@@ -28,7 +28,7 @@ std::optional<std::string_view> after_directive(std::string_view line, std::stri
     return base::trim(line.substr(directive.size()));
 }
 
-bool is_glsls_own(std::string_view pragma) {
+bool is_standard_pragma(std::string_view pragma) {
     const std::vector<std::string_view> words = words_in(pragma);
     return words.empty() || words[0] == "optimize" || words[0] == "debug" || words[0] == "STDGL";
 }
@@ -39,7 +39,7 @@ std::string with_markers(const FilterSource& source) {
     for (const std::string& line : source.lines()) {
         ++number;
         const auto pragma = after_directive(line, "pragma");
-        if (pragma && !is_glsls_own(*pragma)) {
+        if (pragma && !is_standard_pragma(*pragma)) {
             base::append_line(text, "{}{}_{}", marker, number, *pragma);
         } else if (after_directive(line, "version")) {
             base::append_line(text, "#error a filter is always GLSL 4.50 and has no version line");
@@ -50,12 +50,12 @@ std::string with_markers(const FilterSource& source) {
     return text;
 }
 
-void refuse_words(const FilterSource& source, std::string_view preprocessed) {
+void reject_forbidden_words(const FilterSource& source, std::string_view preprocessed) {
     int line = 0;
     for (const std::string_view text : base::split(preprocessed, '\n')) {
         ++line;
         for (const std::string_view word : words_in(text)) {
-            if (word.starts_with("pgz_") && !word.starts_with(marker) &&
+            if (word.starts_with("pgz_") && !word.starts_with(marker) && word != "pgz_sample" &&
                 !is_predefined_uniform(word)) {
                 source.fail_at(line, ErrorCode::invalid_filter,
                                "'{}': names that start with pgz_ are reserved", word);
@@ -124,7 +124,7 @@ std::optional<Call> parse_call(std::string_view text) {
 
 std::vector<Pragma> read_pragmas(const FilterSource& source) {
     const std::string text = preprocess_glsl(with_markers(source), source.name());
-    refuse_words(source, text);
+    reject_forbidden_words(source, text);
     std::vector<Pragma> pragmas;
     for (std::size_t at = text.find(marker); at != std::string::npos;
          at = text.find(marker, at + 1)) {

@@ -7,6 +7,8 @@
 
 #include "compiler/frontend/filter/source.hpp"
 
+// Extracts the pragmas from a filter's source.
+
 namespace polyglaze::compiler {
 
 /// `name(argument, ...)`.
@@ -15,7 +17,7 @@ struct Call {
     std::vector<std::string> arguments;
 };
 
-/// Gives nothing unless `text` is one call, and no more.
+/// Gives nothing unless `text` is exactly one call.
 std::optional<Call> parse_call(std::string_view text);
 
 struct Pragma {

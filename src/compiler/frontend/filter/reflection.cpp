@@ -30,7 +30,7 @@ double number_of(NumberType type, const spirv::Constant& scalar) {
     return static_cast<double>(scalar.bits);
 }
 
-/// What a uniform is, if it cannot be a parameter.
+/// For a uniform that cannot be a parameter, words that say what it is. Otherwise null.
 const char* unsupported_kind(const Instruction& variable, const Type& type) {
     if (variable.operands[0] != spv::StorageClassUniformConstant) {
         return "a uniform block";

@@ -8,6 +8,8 @@
 #include "compiler/frontend/spirv/words.hpp"
 #include "polyglaze/parameter.hpp"
 
+// Finds a filter's uniforms and functions in its SPIR-V.
+
 namespace polyglaze::compiler {
 
 struct FunctionSignature {

@@ -18,10 +18,10 @@ public:
     const std::string& name() const { return name_; }
     const std::vector<std::string>& lines() const { return lines_; }
 
-    /// The comment at the top.
+    /// The comment at the top of the file.
     std::string summary() const;
 
-    /// The line that seems to declare a uniform, or 1. It is only for comments and messages.
+    /// The line that seems to declare a uniform, or 1. This is a guess, for comments and messages.
     int line_of_uniform(std::string_view name) const;
 
     /// The comment at the end of a line, or else the one right above it.

@@ -10,28 +10,32 @@
 
 namespace polyglaze::compiler {
 
-/// Makes whole shaders of a filter, by putting declarations before the user's text and a `main`
-/// after it. Line numbers stay the user's.
+/// Compiles a filter's text to SPIR-V, by putting declarations before it and a `main` after it.
+/// Errors keep the user's line numbers.
 class Wrapper {
 public:
     Wrapper(const FilterSource& source, const Outline& outline)
         : source_(source), outline_(outline), filter_(outline.filter) {}
 
-    /// Everything that the filter declares, with nothing called.
+    /// A module with everything that the filter declares, for reflection. It calls nothing.
     spirv::Words compile_declarations() const;
 
-    /// The filter with `code` after it, which defines `main`.
+    /// The filter followed by `code`, which must define `main`.
     spirv::Words compile_with(std::string_view code) const;
 
+    /// A shader that computes one pixel of a stage, for `lower_stage`.
     spirv::Words compile_stage(const Step& step) const;
+
+    /// The index of the stage's input that a sampler of such a shader stands for.
+    static std::uint32_t input_of_sampler(std::string_view name);
 
     /// What a stage's `mainColor` or `mainPixel` is called in the shaders.
     std::string entry_point(const Step& step, std::string_view function) const;
 
 private:
-    std::string declarations(const Stage& stage) const;
+    std::string declarations(const Stage* stage) const;
     std::string parameter_companions() const;
-    std::string users_text() const;
+    std::string user_text() const;
 
     const FilterSource& source_;
     const Outline& outline_;

@@ -13,8 +13,8 @@
 namespace polyglaze::compiler {
 namespace {
 
-/// What some tokens expand to: so many tokens, and so many copies of each argument of the macro
-/// that they are in.
+/// The size of an expansion: a number of tokens, and for the body of a macro also a number of
+/// copies of each of that macro's arguments.
 class Expansion {
 public:
     std::uint64_t tokens() const { return counts_[0]; }
@@ -47,7 +47,8 @@ private:
     std::vector<std::uint64_t> counts_{0};
 };
 
-/// Which of a name's definitions holds is left open: it counts as the largest.
+/// A source's macros. Conditionals are not evaluated, so a name with several definitions counts as
+/// the largest of them.
 class Macros {
 public:
     /// `line` is what follows `#define`.
@@ -65,7 +66,7 @@ public:
     }
 
     /// Finds the macros that are named without their arguments, and so may be called indirectly.
-    /// It comes after the last definition.
+    /// Call this after the last `define`.
     void find_passed_macros(Tokens code) {
         note_passed_in(code);
         for (const auto& [name, macro] : macros_) {
@@ -107,7 +108,7 @@ private:
         return largest;
     }
 
-    /// Within itself a macro is not expanded, and counts as nothing.
+    /// A macro is not expanded inside its own body, so there it counts as empty.
     const Expansion& expansion_of(Macro& macro) {
         if (!macro.expansion) {
             macro.expansion.emplace();
@@ -121,7 +122,7 @@ private:
         return *macro.expansion;
     }
 
-    /// Takes tokens from `rest`: all of them, or else those of one argument.
+    /// Measures and consumes tokens of `rest`: those of one argument if `is_argument`, else all.
     Expansion measure(Tokens& rest, Tokens parameters, bool is_argument) {
         require_within(++depth_, max_macro_depth, "macros within each other");
         Expansion total;
@@ -143,7 +144,7 @@ private:
                 add_use(expansion_of(macro->second), macro->second.takes_arguments, rest,
                         parameters, total);
             }
-            // What it expands to may end with the name of a macro.
+            // The expansion may end with the name of a macro, which this bracket then calls.
             if (!passed_.empty() && !rest.empty() && rest.front() == "(") {
                 add_use(largest_passed(), true, rest, parameters, total);
             }
@@ -175,7 +176,7 @@ private:
 
 }  // namespace
 
-void require_tame_macros(std::string_view source) {
+void require_bounded_macros(std::string_view source) {
     const std::string text = without_comments(source);
     Macros macros;
     std::vector<Token> code;

@@ -4,7 +4,8 @@
 
 namespace polyglaze::compiler {
 
-/// Raises `limit_exceeded` if its macros would make too much of a source, without expanding them.
-void require_tame_macros(std::string_view source);
+/// Raises `limit_exceeded` if expanding the macros of a source would give too many tokens. It only
+/// counts, and expands nothing.
+void require_bounded_macros(std::string_view source);
 
 }  // namespace polyglaze::compiler

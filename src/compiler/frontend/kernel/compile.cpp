@@ -25,8 +25,8 @@ spirv::Words validated(const std::string& bytes) {
     if (bytes.size() % 4 != 0 || words.empty() || words[0] != spv::MagicNumber) {
         base::fail(ErrorCode::invalid_filter, "it is not SPIR-V in this machine's byte order");
     }
-    if (const std::string faults = spirv::faults_in(words); !faults.empty()) {
-        base::fail(ErrorCode::invalid_filter, "the SPIR-V is invalid: {}", faults);
+    if (const std::string errors = spirv::validation_errors(words); !errors.empty()) {
+        base::fail(ErrorCode::invalid_filter, "the SPIR-V is invalid: {}", errors);
     }
     return words;
 }
@@ -49,7 +49,8 @@ void require_supported(spv::Capability capability) {
     }
 }
 
-/// SPIRV-Tools crashes on some debug information, even as it strips it.
+/// Removes non-semantic debug information. SPIRV-Tools crashes on some of it, even when asked only
+/// to strip it.
 void drop_non_semantic(spirv::Module& module) {
     std::set<spirv::Id> sets;
     for (const spirv::Instruction& instruction : module.instructions) {
@@ -64,7 +65,8 @@ void drop_non_semantic(spirv::Module& module) {
     });
 }
 
-/// The two words of each buffer come first, so that a large block cannot crowd them out.
+/// Gives the resources their places among the kernel's uniform words. The two words of each buffer
+/// and texture come first, so that a large uniform block cannot crowd them out.
 void place_words(Signature& signature) {
     for (Resource& resource : signature.resources) {
         if (resource.used &&
@@ -83,14 +85,15 @@ void place_words(Signature& signature) {
     }
 }
 
-/// Members of two blocks may have one name. Each then goes by its next, such as "light.color".
+/// Members of two blocks may have one name. Each then takes its first alias as its name, such as
+/// "light.color".
 void make_names_distinct(std::vector<Formal>& formals) {
-    std::map<std::string, int> bearers;
+    std::map<std::string, int> name_counts;
     for (const Formal& formal : formals) {
-        ++bearers[formal.parameter.name];
+        ++name_counts[formal.parameter.name];
     }
     for (Formal& formal : formals) {
-        if (bearers.at(formal.parameter.name) > 1 && !formal.parameter.aliases.empty()) {
+        if (name_counts.at(formal.parameter.name) > 1 && !formal.parameter.aliases.empty()) {
             formal.parameter.name = formal.parameter.aliases.front();
             formal.parameter.aliases.erase(formal.parameter.aliases.begin());
         }
@@ -114,7 +117,7 @@ KernelModule compile_module(const spirv::Words& binary, const KernelSource& sour
                         reflect_kernel(specialized)};
     std::ranges::copy(reflect_constants(original), std::back_inserter(module.signature.formals));
     make_names_distinct(module.signature.formals);
-    note_uses(module.binary, module.signature);
+    record_resource_uses(module.binary, module.signature);
     for (Formal& formal : module.signature.formals) {
         formal.parameter.written = formal.parameter.kind != KernelParameter::Kind::constant &&
                                    module.signature.resources[formal.resource].written;

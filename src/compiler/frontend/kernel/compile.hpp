@@ -5,6 +5,9 @@
 #include "compiler/frontend/kernel/signature.hpp"
 #include "compiler/frontend/spirv/words.hpp"
 
+// The front end for users' compute kernels: from GLSL or SPIR-V to a checked module and its
+// signature.
+
 namespace polyglaze::compiler {
 
 /// A user's compute shader, checked and ready to be lowered for any variant.
@@ -18,7 +21,7 @@ struct KernelModule {
 struct KernelSource {
     std::string bytes;
     bool is_spirv = false;
-    std::string entry_point;  ///< May be empty if there is just one.
+    std::string entry_point;  ///< May be empty if the module has just one.
 
     /// The bits of specialization constants, by id.
     std::vector<std::pair<std::uint32_t, spirv::Words>> constants;
@@ -28,7 +31,7 @@ struct KernelSource {
 /// device could run. Messages start with `name`.
 KernelModule compile_kernel(const KernelSource& source, std::string_view name);
 
-/// Text as editors save it, made plain for any compiler.
+/// The text without a byte order mark and with plain line feeds, which any compiler takes.
 std::string plain_source(std::string_view text, std::string_view name);
 
 }  // namespace polyglaze::compiler

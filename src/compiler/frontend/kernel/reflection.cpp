@@ -12,7 +12,7 @@ namespace {
 
 using spirv::Id;
 using spirv::Instruction;
-using spirv::Placed;
+using spirv::ObjectLayout;
 using spirv::Type;
 using Names = std::vector<std::string>;
 using Parameter = KernelParameter;
@@ -81,7 +81,7 @@ public:
             if (instruction.op == spv::OpVariable) {
                 add_variable(instruction);
             }
-            note_group_size(instruction);
+            read_group_size(instruction);
         }
         if (std::ranges::count(signature_.group_size, 0U) > 0) {
             base::fail(ErrorCode::invalid_argument, "a work group's size comes to 0");
@@ -91,8 +91,9 @@ public:
     Signature take() { return std::move(signature_); }
 
 private:
-    /// A constant that is decorated as the size comes later in a module, and has the last word.
-    void note_group_size(const Instruction& instruction) {
+    /// Reads the work group's size. A constant that is decorated as that size overrides an
+    /// execution mode, since it comes later in a module.
+    void read_group_size(const Instruction& instruction) {
         const spirv::Words& operands = instruction.operands;
         for (std::size_t axis = 0; axis < 3; ++axis) {
             std::uint32_t& size = signature_.group_size.at(axis);
@@ -109,7 +110,8 @@ private:
         }
     }
 
-    /// Such as "binding2" or "set1.binding2", which a module with no names still has.
+    /// A name such as "binding2" or "set1.binding2", which serves even a module with no debug
+    /// names.
     std::string binding_name(Id variable) const {
         const auto set =
             definitions_.decoration(variable, spv::DecorationDescriptorSet).value_or(0);
@@ -142,7 +144,7 @@ private:
                                  storage == spv::StorageClassPushConstant)) {
             add_block(variable.result, type);
         } else if (storage == spv::StorageClassUniformConstant && type.scalars > 0) {
-            add_loose_uniform(variable, type);
+            add_default_block_uniform(variable, type);
         } else if (storage == spv::StorageClassUniformConstant) {
             add_handle(variable.result, type);
         }
@@ -152,32 +154,35 @@ private:
         const std::string instance = definitions_.name(variable);
         Names names{instance, definitions_.name(type.id), binding_name(variable)};
         if (instance.empty() && type.members.size() == 1) {
-            names.front() = type.member_notes.front().name;  // That is all the shader calls it.
+            names.front() =
+                type.member_info.front().name;  // The shader's code uses only that name.
         }
-        const std::uint32_t resource = add_resource(
-            {.kind = Resource::Kind::buffer, .variable = variable, .bytes = Placed{&type}.end()});
+        const std::uint32_t resource = add_resource({.kind = Resource::Kind::buffer,
+                                                     .variable = variable,
+                                                     .bytes = ObjectLayout{&type}.end()});
         signature_.formals.push_back(formal_named(names, Parameter::Kind::buffer, resource));
         signature_.formals.back().parameter.type = common_type_of(type);
     }
 
     void add_block(Id variable, const Type& type) {
-        const std::uint32_t resource = add_resource(
-            {.kind = Resource::Kind::block, .variable = variable, .bytes = Placed{&type}.end()});
+        const std::uint32_t resource = add_resource({.kind = Resource::Kind::block,
+                                                     .variable = variable,
+                                                     .bytes = ObjectLayout{&type}.end()});
         const Formal block = formal_named(
             {definitions_.name(variable), definitions_.name(type.id), binding_name(variable)},
             Parameter::Kind::uniform_block, resource);
         signature_.formals.push_back(block);
         for (std::uint32_t index = 0; index < type.parts(); ++index) {
-            const std::string& name = type.member_notes[index].name;
+            const std::string& name = type.member_info[index].name;
             const std::string path =
                 block.parameter.name + "." + (name.empty() ? std::to_string(index) : name);
-            add_values(Placed{&type}.part(index), name.empty() ? Names{path} : Names{name, path},
-                       resource);
+            add_values(ObjectLayout{&type}.part(index),
+                       name.empty() ? Names{path} : Names{name, path}, resource);
         }
     }
 
-    void add_loose_uniform(const Instruction& variable, const Type& type) {
-        const Placed whole{&type};
+    void add_default_block_uniform(const Instruction& variable, const Type& type) {
+        const ObjectLayout whole{&type};
         Resource block{
             .kind = Resource::Kind::block, .variable = variable.result, .bytes = whole.end()};
         if (variable.operands.size() > 1) {
@@ -192,28 +197,28 @@ private:
         add_values(whole, names, add_resource(block));
     }
 
-    /// Structs are taken apart, as in "lights[1].color".
-    void add_values(const Placed& placed, const Names& names, std::uint32_t resource) {
-        const Type& type = *placed.type;
+    /// Adds a parameter for each numeric value. Structs are taken apart, as in "lights[1].color".
+    void add_values(const ObjectLayout& layout, const Names& names, std::uint32_t resource) {
+        const Type& type = *layout.type;
         require_within(type.scalars, max_numbers_in_value, "numbers in one uniform");
         if (type.is_numeric()) {
             Formal value = formal_named(names, Parameter::Kind::value, resource);
             value.parameter.type = scalar_type_of(type);
             value.parameter.numbers = type.scalars;
-            placed.for_each_scalar(
-                [&](const Placed& scalar) { value.offsets.push_back(scalar.offset); });
+            layout.for_each_scalar(
+                [&](const ObjectLayout& scalar) { value.offsets.push_back(scalar.offset); });
             signature_.formals.push_back(std::move(value));
             return;
         }
         for (std::uint32_t index = 0; index < type.parts(); ++index) {
             std::string step = fmt::format("[{}]", index);
             if (type.kind == Type::Kind::structure) {
-                const std::string& member = type.member_notes[index].name;
+                const std::string& member = type.member_info[index].name;
                 step = "." + (member.empty() ? std::to_string(index) : member);
             }
             Names longer = names;
             std::ranges::for_each(longer, [&](std::string& name) { name += step; });
-            add_values(placed.part(index), longer, resource);
+            add_values(layout.part(index), longer, resource);
         }
     }
 
@@ -273,7 +278,7 @@ Signature reflect_kernel(const spirv::Module& module) {
     return Reflector(module).take();
 }
 
-/// `Definitions` cannot read a module whose arrays have no sizes yet.
+/// This walks the module itself, since `Definitions` cannot read arrays that have no sizes yet.
 std::vector<Formal> reflect_constants(const spirv::Module& module) {
     std::map<Id, const Instruction*> instructions;
     std::map<Id, std::string> names;
@@ -296,14 +301,14 @@ std::vector<Formal> reflect_constants(const spirv::Module& module) {
                           fmt::format("local_size_{}", "xyz"[axis]));
     }
     // glslang gives a work group's size a second constant with the same id.
-    std::map<std::uint32_t, Names> known_as;
+    std::map<std::uint32_t, Names> names_by_id;
     std::map<std::uint32_t, ScalarType> types;
     for (const auto& [constant, id] : ids) {
-        known_as[id].push_back(names[constant]);
+        names_by_id[id].push_back(names[constant]);
         types[id] = scalar_type_of(*instructions.at(instructions.at(constant)->type));
     }
     std::vector<Formal> formals;
-    for (auto& [id, aliases] : known_as) {
+    for (auto& [id, aliases] : names_by_id) {
         aliases.push_back(fmt::format("constant{}", id));
         Formal& formal = formals.emplace_back(formal_named(aliases, Parameter::Kind::constant, id));
         formal.parameter.type = types[id];

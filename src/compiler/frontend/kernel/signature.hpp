@@ -38,19 +38,20 @@ struct Resource {
     std::uint32_t variable = 0;
     bool used = false;
     bool written = false;
-    bool indexed = false;  ///< At run time.
+    bool indexed = false;  ///< Whether any index into it is known only at run time.
 
-    /// For a buffer: its size and its offset, in words. For a texture: its width and its height.
+    /// The first of its two uniform words. A buffer has its size and its offset there, both in
+    /// words, and a texture its width and its height.
     std::uint32_t word = 0;
 
-    /// Where the contents of a block can travel among the words. 0 if it must be in a buffer.
+    /// Where a block's contents go among the uniform words. 0 if they must be in a buffer.
     std::uint32_t contents_word = 0;
 
-    std::uint64_t bytes = 0;  ///< Of a buffer or a block, without any array that has no size.
+    std::uint64_t bytes = 0;  ///< The size of a buffer or a block, without an unsized array.
     std::string defaults;     ///< The contents of a block that has an initializer.
 
     TexelNumbers numbers = TexelNumbers::real;
-    bool has_format = false;  ///< Whether the shader declares it.
+    bool has_format = false;  ///< Whether the shader declares the format.
     TexelFormat format;
 
     static auto fields(auto& self) {
@@ -60,11 +61,11 @@ struct Resource {
     }
 };
 
-/// A name that an argument can have: of a whole resource, or of a value in a block.
+/// A formal parameter: a whole resource, or a value in a block, that an argument can name.
 struct Formal {
     KernelParameter parameter;
     std::uint32_t resource = 0;          ///< For a specialization constant, its id.
-    std::vector<std::uint32_t> offsets;  ///< Of each of a value's numbers in its block.
+    std::vector<std::uint32_t> offsets;  ///< In bytes, of each of a value's numbers in its block.
 
     static auto fields(auto& self) { return std::tie(self.parameter, self.resource, self.offsets); }
 };
@@ -80,11 +81,11 @@ struct Signature {
     }
 };
 
-/// What the code of a kernel depends on in its arguments. Textures lie in buffers, and the code
-/// converts and filters their texels itself, alike on every device.
+/// The properties of a kernel's arguments that its code depends on. Textures lie in buffers, and
+/// the code converts and filters their texels itself, alike on every device.
 struct Variant {
     struct Choice {
-        bool by_value = false;  ///< For a block.
+        bool by_value = false;  ///< Whether a block is passed among the uniform words.
         TexelFormat format;
         Sampler sampler;
 
@@ -96,7 +97,7 @@ struct Variant {
 
     base::SmallVector<Choice, 8> choices;  ///< One for each resource.
 
-    /// Whether any buffer has one; blocks never do. They are multiples of 16 bytes.
+    /// Whether any buffer is bound at an offset, which is a multiple of 16 bytes. Blocks never are.
     bool has_offsets = false;
     bool has_aliases = false;  ///< Whether one buffer is bound twice, and written.
 

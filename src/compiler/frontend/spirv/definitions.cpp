@@ -111,18 +111,18 @@ Definitions::Definitions(const Module& module) {
     }
     for (const Instruction& instruction : module.instructions) {
         if (instruction.op == spv::OpMemberName || instruction.op == spv::OpMemberDecorate) {
-            note_member(instruction);
+            read_member_info(instruction);
         }
     }
 }
 
-void Definitions::note_member(const Instruction& instruction) {
+void Definitions::read_member_info(const Instruction& instruction) {
     const Words& operands = instruction.operands;
     const auto owner = types_.find(operands.at(0));
     if (owner == types_.end()) {
         return;
     }
-    Member& member = owner->second.member_notes.at(operands.at(1));
+    Member& member = owner->second.member_info.at(operands.at(1));
     if (instruction.op == spv::OpMemberName) {
         member.name = instruction.text(2);
         return;
@@ -175,7 +175,7 @@ void Definitions::define_type(const Instruction& instruction) {
     }
     defined.id = instruction.result;
     defined.array_stride = decoration(instruction.result, spv::DecorationArrayStride).value_or(0);
-    defined.member_notes.resize(defined.members.size());
+    defined.member_info.resize(defined.members.size());
 }
 
 std::string Definitions::name(Id id) const {

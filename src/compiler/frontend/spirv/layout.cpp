@@ -13,30 +13,30 @@ std::uint64_t scalar_bytes(const Type& type) {
 
 }  // namespace
 
-std::uint64_t Placed::stride() const {
+std::uint64_t ObjectLayout::stride() const {
     if (type->kind == Type::Kind::vector) {
         return is_row_major ? matrix_stride : scalar_bytes(*type);
     }
     if (type->kind == Type::Kind::matrix && matrix_stride != 0) {
         return is_row_major ? scalar_bytes(*type) : matrix_stride;
     }
-    return type->array_stride != 0 ? type->array_stride : Placed{type->element}.end();
+    return type->array_stride != 0 ? type->array_stride : ObjectLayout{type->element}.end();
 }
 
-Placed Placed::part(std::uint32_t index) const {
+ObjectLayout ObjectLayout::part(std::uint32_t index) const {
     if (type->kind != Type::Kind::structure) {
         return {type->element, offset + index * stride(), matrix_stride, is_row_major};
     }
-    const Member& member = type->member_notes.at(index);
-    Placed placed{type->members[index], offset + member.offset.value_or(0), member.matrix_stride,
-                  member.is_row_major && member.matrix_stride != 0};
+    const Member& member = type->member_info.at(index);
+    ObjectLayout layout{type->members[index], offset + member.offset.value_or(0),
+                        member.matrix_stride, member.is_row_major && member.matrix_stride != 0};
     for (std::uint32_t earlier = 0; earlier < index && !member.offset; ++earlier) {
-        placed.offset += Placed{type->members[earlier]}.end();
+        layout.offset += ObjectLayout{type->members[earlier]}.end();
     }
-    return placed;
+    return layout;
 }
 
-std::uint64_t Placed::end() const {
+std::uint64_t ObjectLayout::end() const {
     if (type->kind == Type::Kind::scalar) {
         return offset + scalar_bytes(*type);
     }
@@ -50,7 +50,7 @@ std::uint64_t Placed::end() const {
     return last;
 }
 
-void Placed::for_each_scalar(const std::function<void(const Placed&)>& visit) const {
+void ObjectLayout::for_each_scalar(const std::function<void(const ObjectLayout&)>& visit) const {
     compiler::require_within(type->scalars, compiler::max_numbers_in_value, "numbers in one value");
     if (type->kind == Type::Kind::scalar) {
         visit(*this);

@@ -79,7 +79,7 @@ Id Module::entry_point() const {
     return std::ranges::find(instructions, spv::OpEntryPoint, &Instruction::op)->operands.at(1);
 }
 
-void Module::run_first(const std::vector<Instruction>& code) {
+void Module::prepend_to_entry_point(const std::vector<Instruction>& code) {
     // A function's code starts after its label and its variables.
     const auto label = std::ranges::find(instructions, entry_point(), &Instruction::result) + 1;
     const auto is_variable = [](const Instruction& instruction) {

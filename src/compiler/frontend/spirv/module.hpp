@@ -33,20 +33,20 @@ struct Module {
 
     Id new_id() { return header.at(3)++; }
 
-    /// The function of the first entry point.
+    /// The id of the function that is the first entry point.
     Id entry_point() const;
 
-    /// Puts instructions at the start of that function.
-    void run_first(const std::vector<Instruction>& code);
+    /// Inserts instructions before the code of that function.
+    void prepend_to_entry_point(const std::vector<Instruction>& code);
 
     Words header;
     std::vector<Instruction> instructions;
 };
 
-/// Such as "OpAtomicIAdd".
+/// The name of an opcode, such as "OpAtomicIAdd".
 std::string op_name(spv::Op op);
 
-/// glslang names a function with its signature, as in "mainPixel(vi2;". This is the bare name.
+/// glslang names a function with its signature, as in "mainPixel(vi2;". Returns the bare name.
 inline std::string_view without_signature(std::string_view name) {
     return name.substr(0, name.find('('));
 }

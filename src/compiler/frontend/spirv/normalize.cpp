@@ -9,10 +9,10 @@
 namespace polyglaze::spirv {
 namespace {
 
-void respell_copies(Module& module) {
+void rewrite_copies(Module& module) {
     std::map<Id, Id> pointees;  // By pointer type.
     std::map<Id, Id> types;     // By value.
-    std::vector<Instruction> respelt;
+    std::vector<Instruction> rewritten;
     for (Instruction& instruction : module.instructions) {
         const Words& operands = instruction.operands;
         types[instruction.result] = instruction.type;
@@ -23,15 +23,16 @@ void respell_copies(Module& module) {
             instruction.op = spv::OpAccessChain;
         } else if (instruction.op == spv::OpCopyMemory) {
             const Id value = module.new_id();
-            respelt.push_back({spv::OpLoad, pointees[types[operands[1]]], value, {operands[1]}});
+            rewritten.push_back({spv::OpLoad, pointees[types[operands[1]]], value, {operands[1]}});
             instruction = {spv::OpStore, 0, 0, {operands[0], value}};
         }
-        respelt.push_back(std::move(instruction));
+        rewritten.push_back(std::move(instruction));
     }
-    module.instructions = std::move(respelt);
+    module.instructions = std::move(rewritten);
 }
 
-/// Inlining does the same for the variables of other functions than the entry point.
+/// Turns the initializers of globals and of the entry point's variables into stores. Inlining does
+/// the same for the variables of other functions.
 void store_initializers(Module& module) {
     const Id entry_point = module.entry_point();
     Id function = 0;
@@ -45,7 +46,7 @@ void store_initializers(Module& module) {
             operands.pop_back();
         }
     }
-    module.run_first(stores);
+    module.prepend_to_entry_point(stores);
 }
 
 }  // namespace
@@ -83,7 +84,7 @@ void normalize(Module& module) {
         return instruction.op == spv::OpLine || instruction.op == spv::OpNoLine ||
                instruction.op == spv::OpNop;
     });
-    respell_copies(module);
+    rewrite_copies(module);
     store_initializers(module);
 }
 

@@ -1,7 +1,6 @@
 #include "compiler/frontend/spirv/tools.hpp"
 
 #include <spirv-tools/libspirv.hpp>
-#include <spirv-tools/linker.hpp>
 #include <spirv-tools/optimizer.hpp>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "base/trace.hpp"
 #include "compiler/frontend/spirv/module.hpp"
 #include "compiler/limits.hpp"
 
@@ -23,7 +23,8 @@ spvtools::MessageConsumer collect_into(std::string& log) {
     };
 }
 
-/// Counts what inlining would make of a module, without doing it: the growth can be exponential.
+/// Counts the instructions that a module would have after inlining, whose growth can be
+/// exponential.
 class InlinedSize {
 public:
     explicit InlinedSize(const Module& module) {
@@ -61,22 +62,30 @@ private:
     Id entry_point_ = 0;
 };
 
+void require_small_when_inlined(const Words& module) {
+    compiler::require_within(InlinedSize(Module(module)).total(), compiler::max_instructions,
+                             "instructions after inlining");
+}
+
 Words run_passes(spvtools::Optimizer& optimizer, const Words& module) {
+    const auto start = base::Clock::now();
     std::string log;
     optimizer.SetMessageConsumer(collect_into(log));
-    // The input is valid, or else glslang's own, whose harmless `uniform bool` would be refused.
+    // A user's module has been validated. glslang's output may have a `uniform bool`, which is
+    // harmless but which the validator would refuse.
     spvtools::OptimizerOptions options;
     options.set_run_validator(false);
     Words changed;
     if (!optimizer.Run(module.data(), module.size(), &changed, options)) {
         base::fail(ErrorCode::internal, "optimizing SPIR-V failed: {}", log);
     }
+    base::trace().add_since("front end", "SPIRV-Tools", start);
     return changed;
 }
 
 }  // namespace
 
-std::string faults_in(const Words& module) {
+std::string validation_errors(const Words& module) {
     std::string log;
     spvtools::SpirvTools tools(environment);
     tools.SetMessageConsumer(collect_into(log));
@@ -98,22 +107,6 @@ Words specialize(const Words& module, const std::map<std::uint32_t, Words>& valu
         .RegisterPass(spvtools::CreateFreezeSpecConstantValuePass())
         .RegisterPass(spvtools::CreateFoldSpecConstantOpAndCompositePass());
     return run_passes(optimizer, module);
-}
-
-Words link(const std::vector<Words>& modules) {
-    std::string log;
-    spvtools::Context context(environment);
-    context.SetMessageConsumer(collect_into(log));
-    Words linked;
-    if (spvtools::Link(context, modules, &linked) != SPV_SUCCESS) {
-        base::fail(ErrorCode::internal, "linking SPIR-V failed: {}", log);
-    }
-    return linked;
-}
-
-void require_small_when_inlined(const Words& module) {
-    compiler::require_within(InlinedSize(Module(module)).total(), compiler::max_instructions,
-                             "instructions after inlining");
 }
 
 Words inline_and_simplify(const Words& module) {

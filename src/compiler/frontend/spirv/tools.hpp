@@ -9,25 +9,20 @@
 
 namespace polyglaze::spirv {
 
-/// Joins modules by their linkage decorations.
-Words link(const std::vector<Words>& modules);
-
 /// Inlines every call, turns variables into SSA values where it can, and drops what is unused.
-/// It leaves arithmetic as it was written.
+/// It leaves arithmetic as it was written. Raises `limit_exceeded` if the result would be too long.
 Words inline_and_simplify(const Words& module);
 
-/// The validator's complaint, or nothing for a valid module.
-std::string faults_in(const Words& module);
+/// The validator's messages. Empty for a valid module.
+std::string validation_errors(const Words& module);
 
-/// Turns specialization constants into plain ones: with these bits by id, or else their defaults.
+/// Turns specialization constants into plain ones. `values` has the bits for some ids, and the
+/// other constants keep their defaults.
 Words specialize(const Words& module, const std::map<std::uint32_t, Words>& values);
 
-/// Such as "Int64".
+/// The name of a capability, such as "Int64".
 std::string capability_name(std::uint32_t capability);
 
 std::string disassemble(const Words& module);
-
-/// Raises `limit_exceeded` otherwise. It inlines nothing, and so is quick.
-void require_small_when_inlined(const Words& module);
 
 }  // namespace polyglaze::spirv

@@ -27,7 +27,7 @@ void zero_fill_variables(Module& module) {
             stores.push_back({spv::OpStore, 0, 0, {instruction.result, zero_for(instruction)}});
         }
     }
-    module.run_first(stores);
+    module.prepend_to_entry_point(stores);
     instructions.insert(std::ranges::find(instructions, spv::OpFunction, &Instruction::op),
                         zeros.begin(), zeros.end());
 }

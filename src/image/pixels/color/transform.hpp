@@ -8,8 +8,8 @@
 
 #include "image/pixels/color/matrix.hpp"
 
-// A color conversion as a value: a list of operations. Each names a function in operations.glsl or
-// lookups.glsl, and holds the values of its arguments.
+// A color conversion as a value: a list of operations. Each holds the values of its arguments,
+// and has its code in image/codegen/color_operations.cpp.
 
 namespace polyglaze::color {
 
@@ -57,7 +57,7 @@ struct Operation {
     std::vector<std::array<double, 4>> arguments = {};  ///< The `vec4`s that follow the color.
     std::shared_ptr<const Table> table = nullptr;       ///< For lookup operations.
 
-    /// The name of the GLSL function.
+    /// For the description of a plan.
     std::string_view name() const;
 
     /// Whether it takes only a few multiplications.

@@ -1,0 +1,73 @@
+#include "compiler/dsl/statements.hpp"
+
+namespace polyglaze::ir {
+namespace {
+
+using BreakIf = std::function<void(Number condition)>;
+
+/// Appends an endless loop, whose body is given a way to leave it.
+void append_loop(Builder& builder, const std::function<void(const BreakIf&)>& body) {
+    using enum Statement::Kind;
+    const std::uint32_t exit = builder.new_label();
+    const BreakIf break_if = [&](Number condition) {
+        only_if(condition, [&] { builder.append({.kind = jump, .target = exit}); });
+    };
+    Statements outer = builder.nested([&] {
+        const std::uint32_t label = builder.new_label();
+        Statements iteration = builder.nested([&] { body(break_if); });
+        builder.append({.kind = loop, .target = label, .body = std::move(iteration)});
+    });
+    builder.append({.kind = block, .target = exit, .body = std::move(outer)});
+}
+
+}  // namespace
+
+Variable::Variable(Number initial)
+    : builder_(&initial.builder()), variable_(builder_->variable(initial.type())) {
+    set(initial);
+}
+
+Number Variable::get() const {
+    return {*builder_, builder_->snapshot(variable_)};
+}
+
+void Variable::set(Number number) {
+    builder_->assign(variable_, number.value());
+}
+
+Numbers ArrayRef::load(Number index, std::size_t count) const {
+    return numbers_of(*builder_, builder_->load(array_, index.value(), count));
+}
+
+void ArrayRef::store(Number index, const Numbers& scalars) const {
+    builder_->store(array_, index.value(), values_of(scalars));
+}
+
+Numbers ArrayRef::fetch(const Vec2& texel) const {
+    return numbers_of(*builder_, builder_->fetch(array_, texel.x.value(), texel.y.value()));
+}
+
+Number ArrayRef::atomic(Op op, Number index, const Numbers& operands) const {
+    return {*builder_, builder_->atomic(op, array_, index.value(), values_of(operands))};
+}
+
+void only_if(Number condition, const std::function<void()>& body) {
+    condition.builder().only_if(condition.value(), body);
+}
+
+void for_range(Number first, Number end, std::int64_t step,
+               const std::function<void(Number)>& body) {
+    Variable counter(first);
+    append_loop(first.builder(), [&](const BreakIf& break_if) {
+        const Number index = counter.get();
+        break_if(index >= end);
+        body(index);
+        counter.set(index + step);
+    });
+}
+
+void repeat_until(Builder& builder, const std::function<Number()>& body) {
+    append_loop(builder, [&](const BreakIf& break_if) { break_if(body()); });
+}
+
+}  // namespace polyglaze::ir

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "base/archive.hpp"
+#include "compiler/ir/program.hpp"
+
+// Lets `base::pack` and `base::Unpacker` take IR programs, for the cache. The structured bindings
+// stop compiling when a struct gains a member, so none can be forgotten here.
+
+namespace polyglaze::base {
+
+template <>
+struct Fields<ir::ValueInfo> {
+    static auto of(auto& self) {
+        auto& [type, constant, is_vector] = self;
+        return std::tie(type, constant, is_vector);
+    }
+};
+
+template <>
+struct Fields<ir::Array> {
+    static auto of(auto& self) {
+        auto& [space, name, type, length, contents, sharing, slot] = self;
+        return std::tie(space, name, type, length, contents, sharing, slot);
+    }
+};
+
+template <>
+struct Fields<ir::Statement> {
+    static auto of(auto& self) {
+        auto& [kind, op, target, results, operands, body, otherwise] = self;
+        return std::tie(kind, op, target, results, operands, body, otherwise);
+    }
+};
+
+template <>
+struct Fields<ir::Program> {
+    static auto of(auto& self) {
+        auto& [group_size, vector_width, precise, values, arrays, body] = self;
+        return std::tie(group_size, vector_width, precise, values, arrays, body);
+    }
+};
+
+}  // namespace polyglaze::base

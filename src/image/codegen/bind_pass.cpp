@@ -1,0 +1,143 @@
+#include "image/codegen/bind_pass.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <span>
+
+namespace polyglaze::image {
+namespace {
+
+using compute::KernelArguments;
+
+void set_integers(const UniformSlot& slot, std::initializer_list<std::int64_t> numbers,
+                  KernelArguments& arguments) {
+    const auto to_word = [](std::int64_t number) { return static_cast<std::uint32_t>(number); };
+    std::ranges::transform(numbers, arguments.words.begin() + slot.offset, to_word);
+}
+
+void set_floats(const UniformSlot& slot, std::span<const double> numbers,
+                KernelArguments& arguments) {
+    const auto to_word = [](double number) {
+        return std::bit_cast<std::uint32_t>(static_cast<float>(number));
+    };
+    std::ranges::transform(numbers, arguments.words.begin() + slot.offset, to_word);
+}
+
+void bind_edge(const PassKernel::Edge& edge, const Graph& graph, EdgeId id,
+               KernelArguments& arguments) {
+    if (edge.access == PassKernel::Edge::Access::in_place) {
+        return;
+    }
+    const Footprint& footprint = graph.edges[id].footprint;
+    const Reach reach = footprint.tolerated_reach();
+    const Size& size = graph.nodes[graph.edges[id].from].size;
+    set_integers(edge.reach, {reach.x, reach.y}, arguments);
+    set_integers(edge.last_pixel, {size.width - 1, size.height - 1}, arguments);
+    if (edge.access == PassKernel::Edge::Access::mapped) {
+        set_floats(edge.matrix, footprint.map.matrix(), arguments);
+        set_integers(edge.shift, {footprint.map.shift(0), footprint.map.shift(1)}, arguments);
+    }
+}
+
+void bind_conversion(const PassKernel::Node& node, const color::Transform& transform,
+                     KernelArguments& arguments) {
+    for (std::size_t step = 0; step < transform.size(); ++step) {
+        const std::vector<UniformSlot>& slots = node.operations[step].arguments;
+        for (std::size_t i = 0; i < slots.size(); ++i) {
+            set_floats(slots[i], transform[step].arguments[i], arguments);
+        }
+    }
+}
+
+void bind_node(const PassKernel::Node& node, const Graph& graph, NodeId id,
+               KernelArguments& arguments) {
+    const Graph::Node& source = graph.nodes[id];
+    const auto* call = std::get_if<StageCall>(&source.operation);
+    if (call == nullptr) {
+        bind_conversion(node, std::get<Conversion>(source.operation).transform, arguments);
+        return;
+    }
+    std::ranges::copy(call->uniforms, arguments.words.begin() + node.uniforms.offset);
+    for (std::size_t input = 0; input < node.edges.size(); ++input) {
+        bind_edge(node.edges[input], graph, source.inputs[input], arguments);
+    }
+}
+
+/// Columns are as long as the block shape allows. They are cut shorter to give the device enough
+/// work groups, but not so short that warming up the line buffers is over half of a column's rows.
+std::int64_t rows_per_column(const BlockShape& block, std::int64_t columns, std::int64_t height,
+                             std::int64_t warmup_rows) {
+    const std::int64_t max_cuts =
+        std::max<std::int64_t>(height / std::max<std::int64_t>(2 * warmup_rows, 1), 1);
+    const std::int64_t cuts = std::max(divide_up(height, block.max_column_rows),
+                                       std::min(divide_up(block.min_groups, columns), max_cuts));
+    return divide_up(divide_up(height, cuts), block.size.height) * block.size.height;
+}
+
+}  // namespace
+
+KernelArguments make_arguments(const PassKernel& kernel) {
+    KernelArguments arguments;
+    arguments.buffers.resize(kernel.buffer_count);
+    arguments.words.resize(kernel.word_count);
+    return arguments;
+}
+
+void bind_parameters(const PassKernel& kernel, const Plan& plan, const Graph& graph,
+                     const Pass& pass, KernelArguments& arguments) {
+    for (std::size_t i = 0; i < kernel.nodes.size(); ++i) {
+        bind_node(kernel.nodes[i], graph, pass.computed[i], arguments);
+    }
+    for (std::size_t i = 0; i < kernel.inputs.size(); ++i) {
+        if (kernel.inputs[i].is_paged) {
+            const Size& size = graph.nodes[pass.inputs[i].node].size;
+            set_integers(kernel.inputs[i].size, {size.width, size.height}, arguments);
+        }
+    }
+    for (std::size_t i = 0; i < kernel.line_buffers.size(); ++i) {
+        set_integers(kernel.line_buffers[i].rows_ahead, {pass.line_buffers[i].rows_ahead(graph)},
+                     arguments);
+    }
+    if (kernel.counts_histogram()) {
+        set_integers(kernel.bins, {plan.images[pass.output].packing.bins}, arguments);
+    }
+}
+
+void bind_image(const PassKernel::Image& image, const Packing& packing, const TileBuffer& tile,
+                KernelArguments& arguments) {
+    arguments.buffers[image.buffer] = tile.buffer;
+    if (image.is_paged) {
+        arguments.buffers[image.page_table] = tile.page_table;
+    }
+    const Rect& rect = tile.rect;
+    set_integers(image.rect, {rect.left, rect.top, rect.right, rect.bottom}, arguments);
+
+    const auto [x, y, row_step] = addressing_of(tile, packing);
+    if (image.storage == Storage::buffer) {
+        const std::int64_t element = sample_size(image.type) * (image.has_pixel_elements() ? 4 : 1);
+        set_integers(image.addressing, {x / element, row_step / element}, arguments);
+    } else {
+        set_integers(image.addressing, {x, y, row_step}, arguments);
+    }
+}
+
+std::array<std::uint64_t, 3> bind_area(const PassKernel& kernel, const Graph& graph,
+                                       const Pass& pass, const Rect& area,
+                                       KernelArguments& arguments) {
+    const Size& block = pass.block.size;
+    std::int64_t warmup_rows = 0;
+    for (const LineBuffer& buffer : pass.line_buffers) {
+        const std::int64_t blocks = divide_up(2 * buffer.rows_ahead(graph), block.height);
+        warmup_rows = std::max(warmup_rows, blocks * block.height);
+    }
+    const std::int64_t columns = divide_up(area.right, block.width) - area.left / block.width;
+    const std::int64_t height = area.bottom - area.top / block.height * block.height;
+    const std::int64_t rows = rows_per_column(pass.block, columns, height, warmup_rows);
+    set_integers(kernel.blocks.area, {area.left, area.top, area.right, area.bottom}, arguments);
+    set_integers(kernel.blocks.column_rows, {rows}, arguments);
+    set_integers(kernel.blocks.warmup_rows, {warmup_rows}, arguments);
+    return {static_cast<std::uint64_t>(columns),
+            static_cast<std::uint64_t>(divide_up(height, rows)), 1};
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,165 @@
+#include "image/codegen/buffer_pixels.hpp"
+
+#include "image/pixels/page_grid.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+using ir::Scalar;
+
+int bits_in(SampleType type) {
+    return 8 * static_cast<int>(sample_size(type));
+}
+
+Number sample_from_code(Number code, SampleType type) {
+    return type == SampleType::f16 ? from_half_code(code) : from_unorm_code(code, bits_in(type));
+}
+
+Scalar array_type_of(const PassKernel::Image& image) {
+    if (image.type == SampleType::f32) {
+        return Scalar::f32;
+    }
+    if (image.has_pixel_elements()) {
+        return Scalar::i32;
+    }
+    return image.type == SampleType::u8 ? Scalar::i8 : Scalar::i16;
+}
+
+/// A buffer that holds a rectangle of an image.
+class PixelBuffer {
+public:
+    PixelBuffer(PassBuilder& builder, const PassKernel::Image& image, const std::string& name)
+        : builder_(&builder),
+          image_(&image),
+          name_(name),
+          array_(builder.bound_array(ir::Space::buffer, image.buffer, array_type_of(image), name)) {
+    }
+
+    Color load(const Vec2& pixel) const {
+        const Number index = index_of(rect().clamped(pixel));
+        Numbers channels = load_codes(index);
+        if (!holds_floats()) {
+            for (Number& channel : channels) {
+                channel = sample_from_code(channel, image_->type);
+            }
+        }
+        return color_of(channels, *image_);
+    }
+
+    void store(const Vec2& pixel, const Color& color) const {
+        const Number index = index_of(pixel);
+        Numbers channels = channels_of(color, *image_);
+        if (!holds_floats()) {
+            for (Number& channel : channels) {
+                channel = sample_code(channel, image_->type);
+            }
+        }
+        store_codes(index, channels);
+    }
+
+private:
+    bool holds_floats() const { return image_->type == SampleType::f32; }
+
+    KernelRect rect() const { return builder_->rect(image_->rect, name_ + "_rect"); }
+
+    /// The index of a pixel's first element.
+    Number index_of(const Vec2& pixel) const {
+        const auto [origin, row_step] =
+            builder_->integer_pair(image_->addressing, name_ + "_addressing");
+        const bool is_one_element = image_->planar || image_->has_pixel_elements();
+        const Number row = origin + pixel.y * row_step;
+        return row + pixel.x * (is_one_element ? 1 : image_->components.size());
+    }
+
+    /// The index of a sample, given that of its pixel. For interleaved samples it is a sum with a
+    /// constant, by which the vectorizer recognizes the accesses that it can merge.
+    Number sample_index(Number pixel_index, std::size_t channel) const {
+        if (!image_->planar) {
+            return pixel_index + channel;
+        }
+        const KernelRect held = rect();
+        const Vec2 size = held.end - held.first;
+        return pixel_index + size.x * channel * size.y;
+    }
+
+    /// Gives a code for each channel, or the samples themselves if they are floats.
+    Numbers load_codes(Number index) const {
+        if (image_->has_pixel_elements()) {
+            const Numbers words = array_.load(index, sample_size(image_->type));
+            return holds_floats() ? words : unpack_codes(words, bits_in(image_->type));
+        }
+        Numbers codes;
+        for (std::size_t channel = 0; channel < image_->components.size(); ++channel) {
+            const Number sample = array_[sample_index(index, channel)];
+            codes.push_back(holds_floats() ? sample
+                                           : sample.to(Scalar::i32, ir::Op::convert_unsigned));
+        }
+        return codes;
+    }
+
+    void store_codes(Number index, const Numbers& codes) const {
+        if (image_->has_pixel_elements()) {
+            array_.store(index, pack_codes(codes, bits_in(image_->type)));
+            return;
+        }
+        for (std::size_t channel = 0; channel < codes.size(); ++channel) {
+            const Number sample = holds_floats() ? codes[channel]
+                                                 : codes[channel].to(array_type_of(*image_),
+                                                                     ir::Op::convert_unsigned);
+            array_.store(sample_index(index, channel), {sample});
+        }
+    }
+
+    PassBuilder* builder_;
+    const PassKernel::Image* image_;
+    std::string name_;
+    ir::ArrayRef array_;
+};
+
+/// Marks a pixel's page as read, and returns the pixel's position among the frames. Those form an
+/// image that is one page wide.
+Vec2 position_in_frames(const ir::ArrayRef& page_table, const Vec2& size, const Vec2& unclamped) {
+    constexpr std::int64_t edge = PageGrid::edge;
+    const Vec2 pixel{clamp(unclamped.x, 0, size.x - 1), clamp(unclamped.y, 0, size.y - 1)};
+    const Vec2 page{pixel.x / edge, pixel.y / edge};
+    const Vec2 corner{page.x * edge, page.y * edge};
+    const Vec2 in_page = pixel - corner;
+
+    const Number page_index = page.y * ((size.x + (edge - 1)) / edge) + page.x;
+    const Number entry = page_table[page_index];
+    only_if((entry & PageGrid::was_read).equals(0),
+            [&] { page_table.store(page_index, {entry | PageGrid::was_read}); });
+
+    const Number page_width = min(size.x - corner.x, edge);
+    const Number index = in_page.y * page_width + in_page.x;
+    const Number frame = entry >> PageGrid::flag_bits;
+    return {index % edge, frame * edge + index / edge};
+}
+
+}  // namespace
+
+Number sample_code(Number sample, SampleType type) {
+    return type == SampleType::f16 ? half_code(sample) : unorm_code(sample, bits_in(type));
+}
+
+PixelLoader buffer_loader(PassBuilder& builder, const PassKernel::Image& image,
+                          const std::string& name) {
+    const PixelBuffer buffer(builder, image, name);
+    if (!image.is_paged) {
+        return [buffer](const Vec2& pixel) { return buffer.load(pixel); };
+    }
+    const ir::ArrayRef page_table =
+        builder.bound_array(ir::Space::buffer, image.page_table, Scalar::i32, name + "_pages");
+    return [&builder, &image, name, buffer, page_table](const Vec2& pixel) {
+        const Vec2 size = builder.integer_pair(image.size, name + "_size");
+        return buffer.load(position_in_frames(page_table, size, pixel));
+    };
+}
+
+PixelWriter buffer_writer(PassBuilder& builder, const PassKernel::Image& image,
+                          const std::string& name) {
+    const PixelBuffer buffer(builder, image, name);
+    return [buffer](const Vec2& pixel, const Color& color) { buffer.store(pixel, color); };
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,40 @@
+#include "image/codegen/mapped_reads.hpp"
+
+// Each coordinate uses no more of the pixel's position than it must, so that the vectorizer sees
+// which lanes agree or lie side by side.
+
+namespace polyglaze::image {
+namespace {
+
+/// One coordinate of the position that the map gives for a pixel's center.
+Number mapped_coordinate(PassBuilder& builder, const PassKernel::Edge& edge, const Vec2& pixel,
+                         std::size_t axis) {
+    const Numbers matrix = builder.floats(edge.matrix, "map");
+    const Vec2 center{to_float(pixel.x) + 0.5, to_float(pixel.y) + 0.5};
+    if (edge.axes.at(axis) == PixelMap::Axis::scaled) {
+        return matrix[3 * axis + axis] * center[axis] + matrix[6 + axis];
+    }
+    const auto row_times_center = [&](std::size_t row) {
+        return ir::dot({matrix[row], matrix[3 + row]}, {center.x, center.y}) + matrix[6 + row];
+    };
+    const Number coordinate = row_times_center(axis);
+    return edge.is_projective ? coordinate * (1 / row_times_center(2)) : coordinate;
+}
+
+}  // namespace
+
+Vec2 clamp_to_mapped_reach(PassBuilder& builder, const PassKernel::Edge& edge, const Vec2& pixel,
+                           const Vec2& wanted) {
+    const auto along = [&](std::size_t axis) {
+        const Number reach = builder.integer_pair(edge.reach, "reach")[axis];
+        if (edge.axes.at(axis) == PixelMap::Axis::shifted) {
+            const Number anchor = pixel[axis] + builder.integer_pair(edge.shift, "shift")[axis];
+            return anchor + clamp(wanted[axis] - anchor, -reach, reach);
+        }
+        const Number anchor = to_int(floor(mapped_coordinate(builder, edge, pixel, axis)));
+        return clamp(wanted[axis], anchor - reach, anchor + reach);
+    };
+    return {along(0), along(1)};
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,232 @@
+#include "image/codegen/pass_kernel.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/archive.hpp"
+
+template <>
+struct polyglaze::base::Fields<polyglaze::ir::LikelyValues> {
+    static auto of(auto& self) { return std::tie(self.word, self.least, self.most); }
+};
+
+namespace polyglaze::image {
+namespace {
+
+class KernelDescriber {
+public:
+    KernelDescriber(const Plan& plan, const Graph& graph, const Pass& pass)
+        : plan_(plan), graph_(graph), pass_(pass) {}
+
+    PassKernel describe() {
+        describe_output();
+        for (const Pass::Input& input : pass_.inputs) {
+            add_input(input);
+        }
+        if (!kernel_.draws()) {
+            describe_blocks();
+        }
+        kernel_.line_buffers.resize(pass_.line_buffers.size());
+        for (const NodeId id : pass_.computed) {
+            add_node(id);
+        }
+        // A pass that only copies has one input and no node.
+        kernel_.result = pass_.computed.empty() ? 0 : computed_.at(pass_.result);
+        return std::move(kernel_);
+    }
+
+private:
+    using Access = PassKernel::Edge::Access;
+    using Producer = PassKernel::Producer;
+
+    UniformSlot add_uniform(std::size_t words) {
+        const UniformSlot slot{kernel_.word_count, static_cast<std::uint32_t>(words)};
+        kernel_.word_count += slot.words;
+        return slot;
+    }
+
+    PassKernel::Image add_image(const Packing& packing) {
+        return {.type = packing.format.type,
+                .components = std::string(stored_components(packing.format)),
+                .planar = packing.planar,
+                .storage = packing.storage,
+                .buffer = kernel_.buffer_count++,
+                .rect = add_uniform(4),
+                .addressing = add_uniform(packing.storage == Storage::buffer ? 2 : 3)};
+    }
+
+    void describe_output() {
+        const Packing& packing = plan_.images[pass_.output].packing;
+        kernel_.output = add_image(packing);
+        if (packing.is_histogram()) {
+            const bool has_bytes = packing.format.type == SampleType::u8;
+            kernel_.histogram_counters =
+                4 * (has_bytes ? packing.bins : HistogramLayout::most_bins);
+            kernel_.bins = add_uniform(1);
+        }
+    }
+
+    void add_input(const Pass::Input& input) {
+        PassKernel::Image image = add_image(plan_.images[input.image].packing);
+        image.opaque = graph_.nodes[input.node].opaque;
+        if (plan_.pages(input)) {
+            image.is_paged = true;
+            image.page_table = kernel_.buffer_count++;
+            image.size = add_uniform(2);
+        }
+        kernel_.inputs.push_back(std::move(image));
+        depends_on_position_.push_back(false);
+    }
+
+    void describe_blocks() {
+        const BlockShape& block = pass_.block;
+        kernel_.blocks = {.width = block.size.width,
+                          .height = block.size.height,
+                          .invocations = block.invocations,
+                          .pixels_per_invocation = block.pixels_per_invocation,
+                          .runs_as_loop = block.runs_as_loop,
+                          .area = add_uniform(4),
+                          .column_rows = add_uniform(1),
+                          .warmup_rows = add_uniform(1)};
+    }
+
+    Producer producer_of(EdgeId edge) const {
+        const std::optional<std::size_t> input = pass_.input_loaded_by(edge);
+        return input ? static_cast<Producer>(*input) : computed_.at(graph_.edges[edge].from);
+    }
+
+    void add_node(NodeId id) {
+        const Graph::Node& source = graph_.nodes[id];
+        PassKernel::Node node{.opaque = source.opaque};
+        if (const auto* call = std::get_if<StageCall>(&source.operation)) {
+            node.stage = call->stage;
+            node.stage_digest = call->stage->code.digest;
+            node.uniforms = add_uniform(call->uniforms.size());
+            for (const EdgeId edge : source.inputs.ids()) {
+                node.edges.push_back(describe_edge(edge));
+            }
+        } else {
+            node.edges.push_back({.from = producer_of(source.inputs[0])});
+            node.operations = describe_conversion(id);
+        }
+        const auto passes_position_on = [&](const PassKernel::Edge& edge) -> bool {
+            return depends_on_position_[edge.from];
+        };
+        computed_[id] = static_cast<Producer>(depends_on_position_.size());
+        depends_on_position_.push_back((node.stage && node.stage->is_pixel) ||
+                                       std::ranges::any_of(node.edges, passes_position_on));
+        kernel_.nodes.push_back(std::move(node));
+    }
+
+    std::vector<PassKernel::Operation> describe_conversion(NodeId id) {
+        const Graph::Node& node = graph_.nodes[id];
+        const color::Transform& transform = std::get<Conversion>(node.operation).transform;
+        const auto tables = color::tables_of(transform);
+        std::vector<PassKernel::Operation> operations;
+        for (const color::Operation& step : transform) {
+            PassKernel::Operation& operation = operations.emplace_back();
+            operation.kind = step.kind;
+            if (step.table) {
+                const auto table = std::ranges::find(tables, step.table) - tables.begin();
+                operation.table = producer_of(node.inputs[1 + table]);
+            }
+            while (operation.arguments.size() < step.arguments.size()) {
+                operation.arguments.push_back(add_uniform(4));
+            }
+        }
+        // Only a CPU gains from the approximations for bytes. A GPU has instructions for powers.
+        if (pass_.block.runs_as_loop && !operations.empty()) {
+            mark_operations_on_bytes(id, operations.front(), operations.back());
+        }
+        return operations;
+    }
+
+    void mark_operations_on_bytes(NodeId conversion, PassKernel::Operation& first,
+                                  PassKernel::Operation& last) const {
+        using Kind = color::Operation::Kind;
+        const auto input = pass_.input_loaded_by(graph_.nodes[conversion].inputs[0]);
+        const bool reads_bytes = input && kernel_.inputs[*input].type == SampleType::u8;
+        const bool writes_bytes =
+            conversion == pass_.result && kernel_.output.type == SampleType::u8;
+        first.is_for_bytes |= reads_bytes && first.kind == Kind::srgb_to_linear;
+        last.is_for_bytes |= writes_bytes && last.kind == Kind::linear_to_srgb;
+    }
+
+    PassKernel::Edge describe_edge(EdgeId id) {
+        PassKernel::Edge edge{.from = producer_of(id)};
+        if (graph_.reads_in_place(id)) {
+            return edge;
+        }
+        edge.clamps = depends_on_position_[edge.from];
+        edge.last_pixel = add_uniform(2);
+        edge.reach = add_uniform(2);
+
+        const Footprint& footprint = graph_.edges[id].footprint;
+        const auto buffer = std::ranges::find(pass_.line_buffers, id, &LineBuffer::edge);
+        if (!footprint.is_bounded()) {
+            edge.access = Access::anywhere;
+        } else if (footprint.is_mapped()) {
+            describe_map(footprint.map, edge);
+        } else if (buffer == pass_.line_buffers.end()) {
+            edge.access = Access::direct;
+        } else {
+            edge.access = Access::line_buffer;
+            edge.line_buffer = static_cast<std::uint32_t>(buffer - pass_.line_buffers.begin());
+            kernel_.line_buffers[edge.line_buffer] = describe_line_buffer(*buffer, edge);
+            offer_for_unrolling(edge.reach.offset, buffer->least_reach.x, buffer->halo.x);
+            offer_for_unrolling(edge.reach.offset + 1, buffer->least_reach.y, buffer->halo.y);
+        }
+        return edge;
+    }
+
+    void describe_map(const PixelMap& map, PassKernel::Edge& edge) {
+        edge.access = Access::mapped;
+        edge.axes = {map.axis(0), map.axis(1)};
+        edge.is_projective = map.is_projective();
+        edge.matrix = add_uniform(9);
+        edge.shift = add_uniform(2);
+    }
+
+    PassKernel::LineBuffer describe_line_buffer(const LineBuffer& buffer,
+                                                const PassKernel::Edge& edge) {
+        const Size size = buffer.size(pass_.block);
+        return {.edge = edge,
+                .width = size.width,
+                .rows = size.height,
+                .margin = buffer.margin.x,
+                .has_halo = {buffer.halo.x != 0, buffer.halo.y != 0},
+                .fills_another = buffer.fills.has_value(),
+                .is_filled_across = buffer.is_nested && !buffer.fills && buffer.halo.x == 0,
+                .rows_ahead = add_uniform(1)};
+    }
+
+    /// Loops over taps get an unrolled version for each reach that the line buffer serves.
+    void offer_for_unrolling(std::uint32_t reach_word, std::int64_t least, std::int64_t halo) {
+        if (halo > 0 && halo <= pass_.block.max_unrolled_halo) {
+            kernel_.unrolled_reaches.push_back(
+                {reach_word, static_cast<std::uint32_t>(least), static_cast<std::uint32_t>(halo)});
+        }
+    }
+
+    const Plan& plan_;
+    const Graph& graph_;
+    const Pass& pass_;
+    PassKernel kernel_;
+    std::map<NodeId, Producer> computed_;
+
+    // For each producer so far, whether it is a `mainPixel` or is computed from one.
+    std::vector<bool> depends_on_position_;
+};
+
+}  // namespace
+
+std::string PassKernel::identity() const {
+    return base::pack(std::string_view("pass"), inputs, nodes, result, output, blocks, line_buffers,
+                      unrolled_reaches, histogram_counters, bins);
+}
+
+PassKernel describe_kernel(const Plan& plan, const Graph& graph, const Pass& pass) {
+    return KernelDescriber(plan, graph, pass).describe();
+}
+
+}  // namespace polyglaze::image
