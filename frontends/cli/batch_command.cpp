@@ -15,7 +15,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Tells the user how a batch is going. Any thread may use it.
+/// Reports a batch's progress and failures to the user. Any thread may use it.
 class BatchLog {
 public:
     explicit BatchLog(std::size_t files) : files_(files) { bar_.show("Filtering", 0); }
@@ -23,10 +23,10 @@ public:
     void add_success(const BatchFile& file, const RenderReport& report) {
         const std::scoped_lock lock(mutex_);
         if (!report.explanation.empty()) {
-            bar_.wipe();
+            bar_.clear();
             fmt::print(stderr, "file: {}\n{}", file.input.string(), report.explanation);
         }
-        add_figures(total_, report);
+        add_counters(total_, report);
         advance();
     }
 
@@ -36,7 +36,7 @@ public:
         if (message.find(fmt::format("'{}'", file.input.string())) == std::string::npos) {
             message = fmt::format("{}: {}", file.input.string(), message);
         }
-        bar_.wipe();
+        bar_.clear();
         print_error(message.c_str());
         ++failures_;
         advance();
@@ -44,7 +44,7 @@ public:
 
     /// Raises an error if any file has failed.
     void finish(bool explain) {
-        bar_.wipe();
+        bar_.clear();
         if (explain) {
             print_report(total_);
         }
@@ -67,30 +67,32 @@ private:
     std::size_t failures_ = 0;
 };
 
-/// Otherwise the files would be copied unfiltered before the mistake showed.
+/// Refuses a filter's name among the input files. Otherwise a forgotten `--` would copy all the
+/// files unfiltered before the mistake showed.
 void refuse_steps_among_files(const BatchRequest& request) {
     if (!request.steps.empty()) {
         return;
     }
     for (const std::string& input : request.inputs) {
         if (names_filter(input)) {
-            throw wrong_call("'{}' is a filter, and steps come after --", input);
+            throw usage_error("'{}' is a filter, and steps come after --", input);
         }
     }
 }
 
-/// Most codecs use one core, so it takes several files to keep a device busy.
+/// How many files to process at once. Most codecs use one core, so it takes several files to keep a
+/// device busy.
 std::size_t files_in_flight(const BatchRequest& request, std::size_t files) {
     const int cores = static_cast<int>(std::thread::hardware_concurrency());
     const std::size_t jobs = request.jobs.value_or(std::clamp(cores, 3, 8));
     return std::min(jobs, files);
 }
 
-/// Whether a file may have failed for lack of memory, and can be read again, as a pipe cannot. Each
-/// codec's library reports that in its own way, so only a wrong call is ruled out.
+/// Whether to retry a failed file with all of the memory. Each codec reports a lack of memory in
+/// its own way, so any error but a usage error qualifies. A pipe cannot be read again.
 bool may_succeed_alone(const BatchFile& file, const std::exception& error) {
     std::error_code unreachable;
-    return !is_wrong_call(error) && std::filesystem::is_regular_file(file.input, unreachable);
+    return !is_usage_error(error) && std::filesystem::is_regular_file(file.input, unreachable);
 }
 
 void create_folder(const std::string& folder) {
@@ -102,7 +104,8 @@ void create_folder(const std::string& folder) {
     }
 }
 
-/// The constructor checks all that does not depend on any one file.
+/// One run of `polyglaze batch`. The constructor makes every check that does not depend on a
+/// particular file.
 class Batch {
 public:
     explicit Batch(const BatchRequest& request)
@@ -116,7 +119,7 @@ public:
         refuse_steps_that_suit_no_image(steps_, [this](const std::string& path) {
             return further_inputs_.kept_or_placeholder(path);
         });
-        // Having no device is one failure, not one for each file.
+        // Check for a device now, so that having none is one error and not one for each file.
         devices_for(render_options(request.render));
         for (const BatchFile& file : files_) {
             images_.add(file.output);
@@ -135,7 +138,8 @@ public:
     }
 
 private:
-    /// Each job has an equal share of the memory. Returns the files to try again with all of it.
+    /// Filters the files on `jobs` threads, each with an equal share of the memory. Returns the
+    /// failed files that should be retried with all of the memory.
     std::vector<BatchFile> filter_files(const std::vector<BatchFile>& files, std::size_t jobs,
                                         BatchLog& log) const {
         std::vector<BatchFile> retries;
@@ -183,7 +187,7 @@ private:
 
 void run_batch(const BatchRequest& request) {
     if (request.folder.empty()) {
-        throw wrong_call("--out-dir takes the name of a folder");
+        throw usage_error("--out-dir takes the name of a folder");
     }
     refuse_steps_among_files(request);
     Batch(request).run();

@@ -12,14 +12,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// With its point. Refuses a format that no file could be written in.
+/// The extension that `--format` asks for, with its dot. Refuses a format that cannot be written
+/// with the request's settings.
 std::optional<std::string> chosen_extension(const BatchRequest& request) {
     if (!request.format) {
         return std::nullopt;
     }
     std::string extension = (request.format->starts_with('.') ? "" : ".") + *request.format;
     if (find_format_by_extension(extension) == nullptr) {
-        throw wrong_call("--format takes one of {}, not '{}'", known_extensions(), *request.format);
+        throw usage_error("--format takes one of {}, not '{}'", known_extensions(),
+                          *request.format);
     }
     writable_format(fs::path(request.folder) / ("*" + extension), request.storage);
     return extension;
@@ -44,8 +46,8 @@ std::vector<std::string> images_in(const fs::path& folder) {
         throw cannot_read(folder, failure.message());
     }
     if (images.empty()) {
-        throw wrong_call("the folder '{}' holds no images; subfolders are not searched",
-                         folder.string());
+        throw usage_error("the folder '{}' holds no images; subfolders are not searched",
+                          folder.string());
     }
     std::ranges::sort(images);
     return images;
@@ -71,19 +73,20 @@ std::vector<BatchFile> name_outputs(const BatchRequest& request,
     std::vector<BatchFile> files;
     FileSet outputs;
     for (const std::string& input : inputs) {
-        // A missing folder's name may end with a slash. It fails later, as any other bad file does.
+        // Strip any trailing slash, as in the name of a folder that does not exist. Such an input
+        // fails later, like any other bad file.
         fs::path name = input.substr(0, input.find_last_not_of('/') + 1);
         if (extension) {
             name.replace_extension(*extension);
         }
         const fs::path output = request.folder / name.filename();
         if (const std::optional<std::string> other = outputs.find(output)) {
-            throw wrong_call("'{}' and '{}' would both be written to '{}'", *other, input,
-                             output.string());
+            throw usage_error("'{}' and '{}' would both be written to '{}'", *other, input,
+                              output.string());
         }
         if (const std::optional<std::string> replaced = images.find(output)) {
-            throw wrong_call("'{}' would replace the input '{}'; choose another --out-dir",
-                             output.string(), *replaced);
+            throw usage_error("'{}' would replace the input '{}'; choose another --out-dir",
+                              output.string(), *replaced);
         }
         outputs.add(output, input);
         files.push_back({input, output});

@@ -14,11 +14,12 @@ struct BatchFile {
     std::filesystem::path output;
 };
 
-/// The arguments, with each folder replaced by its images in the order of their names: the files
-/// that have a format's extension and are not hidden. Refuses a folder that has none.
+/// The arguments, with each folder replaced by its images, sorted by name. An image is a file that
+/// has a known format's extension and is not hidden. Refuses a folder with no images.
 std::vector<std::string> list_inputs(const std::vector<std::string>& arguments);
 
-/// Names each input's output. Refuses one that would replace another, or any file of `images`.
+/// Pairs each input with its output path. Refuses an output that would overwrite another output, or
+/// any file in `images`.
 std::vector<BatchFile> name_outputs(const BatchRequest& request,
                                     const std::vector<std::string>& inputs, const FileSet& images);
 

@@ -3,7 +3,7 @@
 #include "polyglaze/image.hpp"
 #include "polyglaze/pixels.hpp"
 
-// What the channels of a format are. The format's encoding is given.
+// Queries about the meaning of a pixel format's channels. The format's encoding must be set.
 
 namespace polyglaze::cli {
 
@@ -14,13 +14,13 @@ bool has_inks(const PixelFormat& format);
 
 bool has_alpha(const PixelFormat& format);
 
-/// Whether a second or fourth channel is neither alpha nor an ink.
+/// Whether the second or fourth channel is an ordinary band: neither alpha nor CMYK's black.
 bool has_extra_band(const PixelFormat& format);
 
 /// Whether samples with the format's channels can be in that color space.
 bool describes(const ColorSpace& space, const PixelFormat& format);
 
-/// The image laid on white, if it has alpha.
+/// The image composited over white, if it has alpha.
 Image without_alpha(const Image& image);
 
 }  // namespace polyglaze::cli

@@ -18,7 +18,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Prints a footer as it is written. From version 2.5, CLI11 would reflow its examples.
+/// Prints a help footer verbatim. From version 2.5, CLI11 would reflow the examples in it.
 class HelpFormatter final : public CLI::Formatter {
 public:
     std::string make_footer(const CLI::App* /*command*/) const override { return {}; }
@@ -31,7 +31,7 @@ public:
 };
 
 void add_run(CLI::App& program) {
-    // The options fill it in, and the command's callback keeps it alive.
+    // The options fill the request in, and the command's callback keeps it alive.
     const auto request = std::make_shared<RunRequest>();
     CLI::App& command = *program.add_subcommand("run", "Run filters on an image file");
     command.add_option("IN", request->input, "The image to read")->required()->type_name("");
@@ -50,8 +50,9 @@ void add_batch_options(CLI::App& command, BatchRequest& request) {
         .add_option("--format", request.format,
                     "The outputs' extension, such as webp; by default, each input's")
         ->type_name("EXTENSION");
-    add_parsed_option(command, "--jobs", request.jobs, CountUpTo{64},
-                      "The files in flight; by default, one for each core, from 3 to 8")
+    add_parsed_option(
+        command, "--jobs", request.jobs, CountUpTo{64},
+        "How many files to process at once; by default, one for each core, from 3 to 8")
         ->type_name("N");
     add_render_options(command, request.render);
     add_page_option(command, request.page);
@@ -59,7 +60,8 @@ void add_batch_options(CLI::App& command, BatchRequest& request) {
     add_encoder_options(command, request.storage);
 }
 
-/// They have a parser of their own, so that options may stand among them as they may for `run`.
+/// Parses the words after a batch's `--`. They have their own parser, so that options may appear
+/// among the steps, as they may for `run`.
 void parse_batch_steps(const std::vector<std::string>& words, BatchRequest& request) {
     CLI::App parser;
     add_steps(parser, request.steps);
@@ -130,7 +132,7 @@ void add_devices(CLI::App& program) {
     const CLI::Option* json =
         command.add_flag("--json")->description("Print an array of JSON objects");
     const CLI::Option* again = command.add_flag("--probe-again")
-                                   ->description("Test every driver anew, also those that failed");
+                                   ->description("Test every driver again, even those that failed");
     command.footer(footers::devices);
     command.callback([json, again] {
         if (again->count() != 0) {
@@ -191,7 +193,7 @@ void add_exec(CLI::App& program, const std::vector<std::string>& words) {
             parse_policy("--policy", *request->policy);
         }
         if (request->program.empty()) {
-            throw wrong_call("a program is required, after --; see 'polyglaze exec --help'");
+            throw usage_error("a program is required, after --; see 'polyglaze exec --help'");
         }
         exec_on_platform(*request);
     });
@@ -203,7 +205,7 @@ void add_cache(CLI::App& program) {
     command.require_subcommand(0, 1);
     command.add_subcommand("info", "Print its folder, size and limit (the default)");
     const CLI::App* clear = command.add_subcommand(
-        "clear", "Remove every compiled program, and the verdicts on drivers");
+        "clear", "Remove every compiled program, and the drivers' probe results");
     command.callback([clear] {
         if (clear->parsed()) {
             empty_cache();
@@ -213,8 +215,8 @@ void add_cache(CLI::App& program) {
     });
 }
 
-/// Where the main parser's words end. It would take a batch's steps for files, and a program's
-/// arguments must reach it untouched.
+/// How many words the main parser should see. For `batch` and `exec` it stops at `--`: it would
+/// take a batch's steps for files, and a program's arguments must be passed on untouched.
 int count_own_arguments(std::span<const char* const> words) {
     const std::string_view command = words.size() > 1 ? words[1] : "";
     const bool has_tail = command == "batch" || command == "exec";
@@ -222,7 +224,7 @@ int count_own_arguments(std::span<const char* const> words) {
     return static_cast<int>(end - words.begin());
 }
 
-/// The call that prints the help for the command that was being parsed.
+/// The command line that prints the help for the subcommand that was being parsed.
 std::string help_call(const CLI::App& program) {
     const auto commands = program.get_subcommands();
     if (commands.empty()) {
@@ -238,7 +240,7 @@ void run_command_line(int argc, const char* const* argv) {
     program.set_version_flag("--version", fmt::format("polyglaze {}", version()));
     program.formatter(std::make_shared<HelpFormatter>());
     program.footer(footers::program);
-    // With one command at most, a file may have the name of another.
+    // Allow at most one subcommand, so that a file may be named like another subcommand.
     program.require_subcommand(0, 1);
     const int own = count_own_arguments(std::span(argv, argc));
     const std::vector<std::string> tail(argv + std::min(own + 1, argc), argv + argc);
@@ -258,10 +260,10 @@ void run_command_line(int argc, const char* const* argv) {
         program.exit(help_or_version);
         return;
     } catch (const CLI::ParseError& error) {
-        throw wrong_call("{}; see '{}'", error.what(), help_call(program));
+        throw usage_error("{}; see '{}'", error.what(), help_call(program));
     }
     if (program.get_subcommands().empty()) {
-        throw wrong_call("a command is required; see '{}'", help_call(program));
+        throw usage_error("a command is required; see '{}'", help_call(program));
     }
 }
 

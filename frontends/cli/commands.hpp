@@ -7,7 +7,8 @@
 #include "settings.hpp"
 #include "stream/frame_layout.hpp"
 
-// One function for each command. They print their results, and raise their failures.
+// One request struct and one function for each subcommand. The functions print their results, and
+// raise their failures.
 
 namespace polyglaze::cli {
 
@@ -23,7 +24,7 @@ struct RunRequest {
 struct BatchRequest {
     std::vector<std::string> inputs;  ///< Files, and folders of files.
     std::string folder;
-    std::optional<std::string> format;  ///< An extension, with or without its point.
+    std::optional<std::string> format;  ///< An extension, with or without its dot.
     std::optional<int> jobs;
     std::optional<int> page;
     std::vector<std::string> steps;
@@ -63,7 +64,7 @@ struct CompileRequest {
 };
 
 struct ExecRequest {
-    std::vector<std::string> program;  ///< And its arguments.
+    std::vector<std::string> program;  ///< The program and its arguments.
     std::optional<std::string> device;
     std::optional<std::string> policy;
     std::optional<std::string> trace_file;
@@ -77,7 +78,7 @@ void print_statistics(const StatsRequest& request);
 
 void print_generated_code(const CompileRequest& request);
 
-/// The program takes the place of this process.
+/// Replaces this process with the program.
 [[noreturn]] void exec_on_platform(const ExecRequest& request);
 
 void print_devices();

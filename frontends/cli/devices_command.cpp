@@ -65,7 +65,8 @@ void describe(const DeviceInfo& device) {
                device.was_probed ? "" : "; not probed");
 }
 
-/// Having no device is an answer to the question, not a failure. The library knows the mend.
+/// If there is no device, prints the library's advice on what to install. For this command, that is
+/// an answer and not a failure.
 void advise_if_no_device(std::FILE* stream) {
     try {
         Device::find("auto");

@@ -16,18 +16,18 @@
 
 namespace polyglaze::cli {
 
-/// An error that ends the program with the exit status of a wrong call.
+/// A usage error, which ends the program with exit status 2.
 template <class... Values>
-Error wrong_call(fmt::format_string<Values...> format, Values&&... values) {
+Error usage_error(fmt::format_string<Values...> format, Values&&... values) {
     return {ErrorCode::invalid_argument, fmt::format(format, std::forward<Values>(values)...)};
 }
 
-inline bool is_wrong_call(const std::exception& error) {
+inline bool is_usage_error(const std::exception& error) {
     const auto* const known = dynamic_cast<const Error*>(&error);
     return known != nullptr && known->code() == ErrorCode::invalid_argument;
 }
 
-/// Ends the program with the status that a shell has for it.
+/// `exec` could not start the program. `status` is the exit status that a shell would give.
 struct CannotStart : std::runtime_error {
     CannotStart(const std::string& message, bool is_absent)
         : std::runtime_error(message), status(is_absent ? 127 : 126) {}

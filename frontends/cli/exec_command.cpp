@@ -18,7 +18,8 @@ std::string variable(const char* name) {
     return os::environment(name).value_or("");
 }
 
-/// It stands beside libpolyglaze, which is where the text of the version is.
+/// The path of the OpenCL platform, which is installed beside libpolyglaze. We find libpolyglaze as
+/// the module that holds the version string.
 fs::path platform_library() {
     fs::path library = os::module_file(version().data()).replace_filename(POLYGLAZE_PLATFORM_FILE);
     if (!fs::exists(library)) {
@@ -27,7 +28,8 @@ fs::path platform_library() {
     return library;
 }
 
-/// The loader is to see ours alone, and ours is to see what the loader would have.
+/// Sets the environment so that the ICD loader sees only our platform, and our platform sees the
+/// vendors that the loader would have seen.
 void put_platform_in_front() {
     const std::string ours = platform_library().string();
     if (variable("POLYGLAZE_OPENCL_VENDORS").empty()) {
@@ -38,17 +40,18 @@ void put_platform_in_front() {
     }
     os::set_environment("POLYGLAZE_OPENCL_LIBRARIES", variable("POLYGLAZE_OPENCL_LIBRARIES") + ':' +
                                                           variable("OCL_ICD_FILENAMES"));
-    // The first is for ocl-icd. Khronos's loader takes it for a folder, and needs the second.
+    // ocl-icd reads the first variable. Khronos's loader expects a folder there, and needs the
+    // second.
     os::set_environment("OCL_ICD_VENDORS", ours);
     os::set_environment("OCL_ICD_FILENAMES", ours);
 }
 
-/// OpenCL could tell the program only that there is no device, and not why.
+/// Fails early with a reason. Through OpenCL, the program would learn only that there is no device.
 void require_opencl_devices(const std::string& selection) {
     const std::vector<Device> chosen = Device::select(selection);
     if (std::ranges::none_of(chosen,
                              [](const Device& one) { return one.info().api == "opencl"; })) {
-        throw wrong_call("'{}' names no OpenCL device; see 'polyglaze devices'", selection);
+        throw usage_error("'{}' names no OpenCL device; see 'polyglaze devices'", selection);
     }
 }
 

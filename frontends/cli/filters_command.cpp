@@ -43,7 +43,7 @@ std::string format_number(double number, NumberType type) {
     }
 }
 
-/// As the command line takes them, unless there are more than `most_shown`.
+/// A parameter's defaults in the command line's syntax, cut off after `most_shown` numbers.
 std::string format_defaults(const Parameter& parameter, std::size_t most_shown) {
     if (!parameter.choices.empty()) {
         return parameter.choices.at(static_cast<std::size_t>(parameter.defaults.front()));
@@ -112,7 +112,7 @@ Json bound_as_json(double bound, NumberType type) {
     if (std::isinf(bound)) {
         return nullptr;
     }
-    // Through the text, so that it has the digits that the filter's source has.
+    // Convert through text, so that the number has the same digits as in the filter's source.
     return Json::parse(format_number(bound, type == NumberType::real ? type : NumberType::integer));
 }
 

@@ -9,7 +9,7 @@ inline constexpr const char* program = R"(Examples:
   polyglaze filters
   polyglaze run --help
 
-Exit status: 0 for success, 1 for a failure, 2 for a wrong call.)";
+Exit status: 0 for success, 1 for a failure, 2 for a usage error.)";
 
 inline constexpr const char* run =
     R"(A step is a built-in filter's name or a .glsl file, then its key=value arguments.
@@ -40,7 +40,7 @@ Examples:
     ffmpeg -f rawvideo -pix_fmt yuv420p -s 1920x1080 -r 30 -i - out.mp4)";
 
 inline constexpr const char* stats =
-    R"(The numbers are of the samples that run would store, with 8 and 16 bits scaled to 0..1.
+    R"(The numbers describe the samples that run would store, with 8 and 16 bits scaled to 0..1.
 
 Examples:
   polyglaze stats in.jpg

@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr int exit_wrong_call = 2;
+constexpr int exit_usage_error = 2;
 
 int report(const char* message, int status) {
     polyglaze::cli::print_error(message);
@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
     } catch (const polyglaze::cli::CannotStart& error) {
         return report(error.what(), error.status);
     } catch (const std::exception& error) {
-        const int status = polyglaze::cli::is_wrong_call(error) ? exit_wrong_call : EXIT_FAILURE;
+        const int status = polyglaze::cli::is_usage_error(error) ? exit_usage_error : EXIT_FAILURE;
         return report(polyglaze::cli::message_of(error), status);
     }
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

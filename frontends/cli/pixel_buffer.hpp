@@ -9,7 +9,7 @@
 
 namespace polyglaze::cli {
 
-/// As `--depth` counts it.
+/// The bits of a sample, as `--depth` counts them.
 inline std::int64_t bits_of(SampleType type) {
     return 8 * sample_size(type);
 }
@@ -19,7 +19,8 @@ inline std::int64_t row_bytes(std::int64_t width, const PixelFormat& format) {
     return width * format.channels * sample_size(format.type);
 }
 
-/// Owns tightly packed pixels. They start undefined, so no page is touched before it is filled.
+/// Owns tightly packed pixels. They are left uninitialized, so no memory page is touched before it
+/// is filled.
 class PixelBuffer {
 public:
     PixelBuffer(std::int64_t width, std::int64_t height, const PixelFormat& format)

@@ -13,22 +13,22 @@ namespace polyglaze::cli {
 ProgressBar::ProgressBar() : on_terminal_(os::is_terminal(stderr)) {}
 
 ProgressBar::~ProgressBar() {
-    wipe();
+    clear();
 }
 
-void ProgressBar::wipe() {
+void ProgressBar::clear() {
     if (!shown_.empty()) {
         std::fprintf(stderr, "\r%*s\r", static_cast<int>(shown_.size()), "");
         shown_.clear();
     }
 }
 
-void ProgressBar::show(const char* activity, double share) {
+void ProgressBar::show(const char* activity, double fraction) {
     if (!on_terminal_) {
         return;
     }
     constexpr int width = 30;
-    const int percent = static_cast<int>(100 * std::clamp(share, 0.0, 1.0));
+    const int percent = static_cast<int>(100 * std::clamp(fraction, 0.0, 1.0));
     const std::string filled(percent * width / 100, '#');
     std::string line = fmt::format("{:<9} [{:<{}}] {:3}%", activity, filled, width, percent);
     if (line != shown_) {

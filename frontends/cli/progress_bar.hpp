@@ -4,7 +4,7 @@
 
 namespace polyglaze::cli {
 
-/// One line on standard error that is redrawn in place, and wiped at the end. It prints nothing
+/// One line on standard error that is redrawn in place, and cleared at the end. It prints nothing
 /// unless standard error is a terminal.
 class ProgressBar {
 public:
@@ -14,11 +14,11 @@ public:
     ProgressBar(const ProgressBar&) = delete;
     ProgressBar& operator=(const ProgressBar&) = delete;
 
-    /// `share` is from 0 to 1.
-    void show(const char* activity, double share);
+    /// `fraction` is from 0 to 1.
+    void show(const char* activity, double fraction);
 
-    /// Makes way for other text, until the next `show`.
-    void wipe();
+    /// Erases the bar until the next `show`, so that other text can be printed.
+    void clear();
 
 private:
     bool on_terminal_;

@@ -13,7 +13,8 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Only once for each device, since a stream's every frame may meet the same failure.
+/// Prints a warning, but only once for each device, since every frame of a stream may meet the same
+/// failure.
 void warn_of_failure(const Device& device, const Error& error) {
     static std::mutex mutex;
     static std::set<std::string> failed;
@@ -53,7 +54,7 @@ std::vector<Device> devices_for(const RenderOptions& options) {
     return Device::select(os::environment("POLYGLAZE_DEVICE").value_or("auto"));
 }
 
-void add_figures(RenderReport& total, const RenderReport& part) {
+void add_counters(RenderReport& total, const RenderReport& part) {
     total.programs_compiled += part.programs_compiled;
     total.kernel_seconds += part.kernel_seconds;
 }
@@ -67,7 +68,7 @@ Trace::Trace(const RenderSettings& settings, const FileSet& images) : file_(sett
         return;
     }
     if (const std::optional<std::string> image = images.find(*file_)) {
-        throw wrong_call("the trace would replace the image {}", *image);
+        throw usage_error("the trace would replace the image {}", *image);
     }
     start_trace();
 }

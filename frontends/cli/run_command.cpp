@@ -14,8 +14,8 @@ namespace {
 void write_with_progress(OutputFile& output, FilteredPages& pages, RenderOptions options) {
     ProgressBar bar;
     bar.show("Rendering", 0);
-    options.progress = [&bar](double share) {
-        bar.show(share < 1 ? "Rendering" : "Saving", share);
+    options.progress = [&bar](double fraction) {
+        bar.show(fraction < 1 ? "Rendering" : "Saving", fraction);
     };
     output.write(pages, options);
 }
@@ -30,7 +30,7 @@ void print_times(double total, double load, double kernels, double save) {
 }  // namespace
 
 void run_filters(const RunRequest& request) {
-    // All that can be refused without decoding an image comes first.
+    // First make every check that does not need to decode an image.
     const RenderSettings& settings = request.render;
     const std::vector<Step> steps = parse_steps(request.steps);
     OutputFile output(request.output, request.storage, settings.raw);
@@ -47,7 +47,7 @@ void run_filters(const RunRequest& request) {
 
     Stopwatch total;
     total.time([&] { write_with_progress(output, pages, options); });
-    // Before the commit, because a run that fails here must leave OUT as it was.
+    // Save the trace before the commit, because a run that fails here must leave OUT unchanged.
     trace.save();
     output.commit();
 

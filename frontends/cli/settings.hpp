@@ -24,7 +24,7 @@ struct RenderSettings {
     bool explain = false;
 };
 
-/// A type of sample, and its bits in a file if those are fewer than the type has.
+/// A sample type, and its bits in a file if those are fewer than the type has.
 struct Depth {
     SampleType type = SampleType::u8;
     std::optional<int> bits = std::nullopt;
@@ -32,7 +32,7 @@ struct Depth {
     bool operator==(const Depth& other) const = default;
 };
 
-/// How a result is stored. What is not given follows the result, or the file's format.
+/// How a result is stored. What is not set follows from the result, or from the file's format.
 struct OutputSettings {
     std::optional<Depth> depth;
     std::optional<int> channels;

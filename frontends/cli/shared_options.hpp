@@ -8,11 +8,13 @@
 
 #include "settings.hpp"
 
-// The options that several commands take. The parser writes to the settings, so they must live on.
+// Adds the options that several commands take. The parser writes to the settings, so they must
+// outlive it.
 
 namespace polyglaze::cli {
 
-/// An option whose value is `parse(name, text)`, which refuses a wrong one in our own words.
+/// Adds an option whose value is `parse(name, text)`. `parse` refuses a wrong value with our own
+/// message, not CLI11's.
 template <class Value, class Parse>
 CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, Value& value,
                                Parse parse, const std::string& description) {

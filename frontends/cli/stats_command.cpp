@@ -23,7 +23,7 @@ struct Measurement {
     std::vector<ChannelStatistics> channels;
 };
 
-/// Stands for a file that changes nothing about a result.
+/// A fictitious file format that can hold any result unchanged.
 Format format_that_holds_all() {
     using enum SampleType;
     return {.name = "stats",
@@ -33,7 +33,8 @@ Format format_that_holds_all() {
             .can_tag = [](const PixelFormat&) { return true; }};
 }
 
-/// The channels of plain data have only numbers, and so has a band that is no alpha.
+/// A channel's name. The channels of plain data, and a band that is not alpha, are named by their
+/// number.
 std::string channel_name(const PixelFormat& format, std::size_t channel) {
     static constexpr std::array inks{"cyan", "magenta", "yellow", "black"};
     static constexpr std::array lab{"L", "a", "b"};
@@ -62,8 +63,8 @@ Measurement measure(const StatsRequest& request) {
     const FurtherInputs further_inputs(steps, read_options(settings), input);
     FilteredPages pages(input, request.page, steps, further_inputs, read_options(settings));
     if (const int count = pages.contents().pages; count > 1) {
-        throw wrong_call("'{}' has {} pages or frames; choose one with --page N, from 0",
-                         request.input, count);
+        throw usage_error("'{}' has {} pages or frames; choose one with --page N, from 0",
+                          request.input, count);
     }
     const Storage storage =
         choose_storage(pages.open_page(0), format_that_holds_all(), request.storage, settings.raw);

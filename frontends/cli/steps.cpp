@@ -14,7 +14,8 @@ bool is_filter_path(const std::string& word) {
     return lower_case(word).ends_with(".glsl");
 }
 
-/// No value is a filter's path, so `a=b.glsl` is a file with '=' in its name.
+/// Whether a word is a `key=value` argument. No value is a filter's path, so `a=b.glsl` is a file
+/// with '=' in its name.
 bool is_argument(const std::string& word) {
     return word.find('=') != std::string::npos && !is_filter_path(word);
 }
@@ -37,19 +38,20 @@ void add_argument(Step& step, const std::string& word) {
     if (has_input(step.filter, name)) {
         step.further_inputs.push_back({std::move(name), std::move(value)});
     } else if (parameter == nullptr) {
-        // Whatever the value, `Image::apply` refuses the name and suggests the right one.
+        // Pass a dummy value: `Image::apply` will refuse the name, and suggest the right one.
         step.parameters.emplace_back(std::move(name), 0);
     } else if (!parameter->choices.empty()) {
         step.parameters.emplace_back(std::move(name), std::move(value));
     } else if (std::optional<std::vector<double>> numbers = parse_numbers(value)) {
         step.parameters.emplace_back(std::move(name), std::move(*numbers));
     } else {
-        throw wrong_call("{}: '{}' takes numbers such as 2 or 1,0.5,0, or true or false, not '{}'",
-                         step.filter.name(), name, value);
+        throw usage_error("{}: '{}' takes numbers such as 2 or 1,0.5,0, or true or false, not '{}'",
+                          step.filter.name(), name, value);
     }
 }
 
-/// The smallest, a usual one, the largest, and those that a filter may want its inputs to match.
+/// Images to try a step on: the smallest, a usual one, the largest, and the step's further inputs,
+/// which a filter may require its first input to match.
 std::vector<Image> trial_images(const Step& step, const InputOpener& open) {
     constexpr std::int64_t largest_edge = 1 << 24;
     std::vector images{placeholder_image(1, 1), placeholder_image(1920, 1080),
@@ -60,8 +62,9 @@ std::vector<Image> trial_images(const Step& step, const InputOpener& open) {
     return images;
 }
 
-/// The library raises the same kind of error for a wrong call as for an argument that does not suit
-/// one image. A wrong call is told apart by failing with the same message on every image.
+/// Raises the step's error if it is a usage error. The library raises the same kind of error for an
+/// argument that only does not suit one image, so a usage error is recognized by failing with the
+/// same message on every trial image.
 void refuse_if_wrong_for_all(const Step& step, const InputOpener& open) {
     std::vector<Error> errors;
     for (const Image& image : trial_images(step, open)) {
@@ -103,7 +106,7 @@ std::vector<Step> parse_steps(const std::vector<std::string>& words) {
         if (!is_argument(word)) {
             steps.push_back({.filter = load_filter(word)});
         } else if (steps.empty()) {
-            throw wrong_call("'{}' must follow the filter that it belongs to", word);
+            throw usage_error("'{}' must follow the filter that it belongs to", word);
         } else {
             add_argument(steps.back(), word);
         }

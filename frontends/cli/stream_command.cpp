@@ -9,12 +9,12 @@
 #include "polyglaze/pinned_image.hpp"
 #include "rendering.hpp"
 #include "stream/frame_filter.hpp"
-#include "stream/frame_relay.hpp"
+#include "stream/frame_sequencer.hpp"
 
 namespace polyglaze::cli {
 namespace {
 
-/// A raw frame's bytes, which a device reaches without a staging copy.
+/// A raw frame's bytes in pinned memory, which a device accesses without a staging copy.
 class PinnedFrame {
 public:
     PinnedFrame(const Device& device, const FrameLayout& layout)
@@ -30,7 +30,8 @@ private:
     std::span<std::byte> bytes_;
 };
 
-/// One being read, two on the device and one being written, unless they are huge.
+/// How many frames to keep in flight: one being read, two on the device and one being written, or
+/// fewer if they are huge.
 std::size_t frames_in_flight(const FrameFilter& filter) {
     constexpr std::int64_t memory = 1 << 30;
     const std::int64_t bytes_for_one = filter.input().bytes() + filter.output().bytes();
@@ -43,7 +44,8 @@ void copy_frames(FramePipe& pipe, const FrameLayout& layout) {
     }
 }
 
-/// Adds up the frames' reports. All are alike, so only the first is explained.
+/// Adds up the frames' reports. All frames are alike, so only the first one's explanation is
+/// printed.
 class StreamReport {
 public:
     void add(std::uint64_t frame, const RenderReport& report) {
@@ -51,7 +53,7 @@ public:
         if (frame == 0) {
             fmt::print(stderr, "{}", report.explanation);
         }
-        add_figures(total_, report);
+        add_counters(total_, report);
     }
 
     const RenderReport& total() const noexcept { return total_; }
@@ -64,7 +66,8 @@ private:
 RenderReport filter_frames(FramePipe& pipe, FrameFilter& filter, const RenderSettings& settings) {
     const std::size_t threads = frames_in_flight(filter);
     RenderOptions shared_options = render_options(settings, threads);
-    // Otherwise the device that holds the further inputs would do all the work.
+    // Name the devices explicitly. Otherwise the device that holds the further inputs would do all
+    // the work.
     shared_options.devices = devices_for(shared_options);
     filter.move_inputs_to_device(shared_options);
 
@@ -75,7 +78,7 @@ RenderReport filter_frames(FramePipe& pipe, FrameFilter& filter, const RenderSet
                              PinnedFrame(device, filter.output()));
     }
 
-    FrameRelay relay(pipe);
+    FrameSequencer sequencer(pipe);
     StreamReport stream_report;
     run_on_threads(threads, [&](std::size_t thread) {
         const std::span input = buffers[thread].first.bytes();
@@ -83,7 +86,7 @@ RenderReport filter_frames(FramePipe& pipe, FrameFilter& filter, const RenderSet
         RenderReport report;
         RenderOptions options = shared_options;
         options.report = settings.explain ? &report : nullptr;
-        relay.carry(input, output, [&](std::uint64_t frame) {
+        sequencer.process(input, output, [&](std::uint64_t frame) {
             filter.render(input.data(), output.data(), options);
             stream_report.add(frame, report);
         });

@@ -15,7 +15,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// The number that the whole text spells.
+/// Parses the whole text as a number.
 template <class Number>
 std::optional<Number> parse(std::string_view text) {
     Number number{};
@@ -76,7 +76,7 @@ Value parse_choice(std::string_view option, std::string_view text, const NameTab
     if (const std::optional<Value> value = find_named(table, text)) {
         return *value;
     }
-    throw wrong_call("{} takes {}, not '{}'", option, choices, text);
+    throw usage_error("{} takes {}, not '{}'", option, choices, text);
 }
 
 ColorSpace read_profile(const std::filesystem::path& path) {
@@ -85,7 +85,8 @@ ColorSpace read_profile(const std::filesystem::path& path) {
     if (failure) {
         throw cannot_read(path, failure.message() + "; --profile takes srgb, p3 or an ICC file");
     }
-    // No profile is larger, so a wrong file is never read whole.
+    // No real profile is larger. The limit avoids reading all of a huge file that was named by
+    // mistake.
     constexpr std::uintmax_t largest_profile = 64 << 20;
     std::string bytes(std::min(size, largest_profile), '\0');
     if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
@@ -119,7 +120,7 @@ std::optional<std::vector<double>> parse_numbers(std::string_view text) {
 std::int64_t parse_tile_edge(std::string_view option, std::string_view text) {
     const std::int64_t edge = parse<std::int64_t>(text).value_or(0);
     if (edge < 1) {
-        throw wrong_call("{} takes a whole number of pixels, 1 or more, not '{}'", option, text);
+        throw usage_error("{} takes a whole number of pixels, 1 or more, not '{}'", option, text);
     }
     return edge;
 }
@@ -130,7 +131,7 @@ std::uint64_t parse_byte_count(std::string_view option, std::string_view text) {
     const double unit = bytes_in_unit(lower_case(text.substr(digits.size()))).value_or(0);
     const double bytes = count * unit;
     if (bytes < 1 || bytes >= 0x1p63) {
-        throw wrong_call("{} takes a size such as 512K, 64M or 2G, not '{}'", option, text);
+        throw usage_error("{} takes a size such as 512K, 64M or 2G, not '{}'", option, text);
     }
     return static_cast<std::uint64_t>(bytes);
 }
@@ -142,7 +143,7 @@ SampleType parse_intermediates(std::string_view option, std::string_view text) {
             return type;
         }
     }
-    throw wrong_call("{} takes 8, 16 or 32 (float), not '{}'", option, text);
+    throw usage_error("{} takes 8, 16 or 32 (float), not '{}'", option, text);
 }
 
 Depth parse_depth(std::string_view option, std::string_view text) {
@@ -153,7 +154,7 @@ Depth parse_depth(std::string_view option, std::string_view text) {
 int parse_page(std::string_view option, std::string_view text) {
     const int page = parse<int>(text).value_or(-1);
     if (page < 0) {
-        throw wrong_call("{} takes a whole number from 0, not '{}'", option, text);
+        throw usage_error("{} takes a whole number from 0, not '{}'", option, text);
     }
     return page;
 }
@@ -177,8 +178,8 @@ ColorSpace parse_profile(std::string_view option, std::string_view text) {
     }
     ColorSpace space = read_profile(text);
     if (!space.is_writable()) {
-        throw wrong_call("{} cannot be '{}': it converts from its colors, but not to them", option,
-                         text);
+        throw usage_error("{} cannot be '{}': it converts from its colors, but not to them", option,
+                          text);
     }
     return space;
 }
@@ -197,14 +198,15 @@ FrameSize parse_frame_size(std::string_view option, std::string_view text) {
         size.height = parse<std::int64_t>(text.substr(by + 1)).value_or(0);
     }
     if (size.width < 1 || size.height < 1) {
-        throw wrong_call("{} takes a width and a height such as 1920x1080, not '{}'", option, text);
+        throw usage_error("{} takes a width and a height such as 1920x1080, not '{}'", option,
+                          text);
     }
     return size;
 }
 
 std::string parse_matrix(std::string_view option, std::string_view text) {
     if (text != "bt601" && text != "bt709") {
-        throw wrong_call("{} takes bt601 or bt709, not '{}'", option, text);
+        throw usage_error("{} takes bt601 or bt709, not '{}'", option, text);
     }
     return std::string(text);
 }
@@ -212,7 +214,7 @@ std::string parse_matrix(std::string_view option, std::string_view text) {
 int CountUpTo::operator()(std::string_view option, std::string_view text) const {
     const int count = parse<int>(text).value_or(0);
     if (count < 1 || count > most) {
-        throw wrong_call("{} takes a whole number from 1 to {}, not '{}'", option, most, text);
+        throw usage_error("{} takes a whole number from 1 to {}, not '{}'", option, most, text);
     }
     return count;
 }

@@ -11,14 +11,15 @@
 #include "settings.hpp"
 #include "stream/frame_layout.hpp"
 
-// Values as the command line writes them, whatever the locale.
+// Parses and prints the values on the command line, independently of the locale.
 
 namespace polyglaze::cli {
 
-/// Numbers, `true` or `false`, separated by commas; nothing if the text is anything else.
+/// Parses numbers, `true` or `false`, separated by commas. Returns nullopt for any other text.
 std::optional<std::vector<double>> parse_numbers(std::string_view text);
 
-// The values of options. Each of these refuses a wrong one, and names its option.
+// Parsers for the values of options. Each refuses a wrong value, with a message that names the
+// option.
 std::int64_t parse_tile_edge(std::string_view option, std::string_view text);
 std::uint64_t parse_byte_count(std::string_view option, std::string_view text);
 SampleType parse_intermediates(std::string_view option, std::string_view text);
@@ -38,7 +39,7 @@ struct CountUpTo {
     int most;
 };
 
-/// As `--depth` takes it.
+/// The depth's name, as `--depth` takes it.
 std::string_view name_of(const Depth& depth);
 
 /// Such as "1.5 GiB".

@@ -9,13 +9,13 @@
 
 namespace polyglaze::cli {
 
-/// How every input of a command is read.
+/// The settings with which a command reads all its inputs.
 struct ReadOptions {
-    bool raw = false;  ///< The stored values are plain data.
+    bool raw = false;  ///< Treat the stored values as plain data.
     std::uint64_t memory_budget = 0;
 };
 
-/// One pass through a file with its format's decoder. Its errors name the file.
+/// Reads through a file with its format's decoder, and adds the file's name to errors.
 class Decoder final : public PageReader {
 public:
     Decoder(InputFile file, const ReadOptions& options);
@@ -25,8 +25,8 @@ public:
 
     Contents contents() const override { return contents_; }
 
-    /// Going back to an earlier page starts the file again. Refuses a page that the library cannot
-    /// take, or whose rows are too long for the memory budget.
+    /// Going back to an earlier page reopens the file. Refuses a page that the library cannot take,
+    /// or whose rows are too long for the memory budget.
     Page open_page(int index) override;
 
     void read_rows(const ImageView& rows) override;

@@ -10,7 +10,8 @@
 
 namespace polyglaze::cli {
 
-/// Files, whether they exist yet or not, that are recognized under any of their names.
+/// A set of files, in which a file is found under any of its paths and links. The files need not
+/// exist yet.
 class FileSet {
 public:
     /// If the file is in the set already, it keeps its first label.

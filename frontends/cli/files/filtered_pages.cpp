@@ -8,16 +8,16 @@ namespace {
 
 void check_has_page(const Decoder& decoder, int page) {
     if (const int pages = decoder.contents().pages; page >= pages) {
-        throw wrong_call("'{}' has no --page {}: they count from 0, and its last is {}",
-                         decoder.file().name().string(), page, pages - 1);
+        throw usage_error("'{}' has no --page {}: they count from 0, and its last is {}",
+                          decoder.file().name().string(), page, pages - 1);
     }
 }
 
 void check_pages_pair_up(const Decoder& first, const Decoder& further) {
     if (further.contents().pages != first.contents().pages) {
-        throw wrong_call("'{}' has {} pages or frames, and '{}' has {}; choose one with --page",
-                         further.file().name().string(), further.contents().pages,
-                         first.file().name().string(), first.contents().pages);
+        throw usage_error("'{}' has {} pages or frames, and '{}' has {}; choose one with --page",
+                          further.file().name().string(), further.contents().pages,
+                          first.file().name().string(), first.contents().pages);
     }
 }
 

@@ -11,37 +11,39 @@
 
 namespace polyglaze::cli {
 
-/// A page with the steps applied, yet to be rendered.
+/// A page with the steps applied, not yet rendered.
 struct FilteredPage {
     Image image;
-    Page source;  ///< What the file says about the page that it is made from.
+    Page source;  ///< The header of the page that it was made from.
     const Format* source_format = nullptr;
     bool has_steps = false;
-    bool has_moved_pixels = false;  ///< By a step. See `moves_pixels`.
+    bool has_moved_pixels = false;  ///< Whether a step has. See `moves_pixels`.
 };
 
-/// Applies steps to one page of a file after another. Each render decodes its files as it goes.
-/// A further input with several pages gives each page the one with the same number.
+/// Applies the steps to a file's pages, one after another. Each render decodes its files as it
+/// goes. If a further input has several pages, each page is paired with the one of the same number.
 class FilteredPages {
 public:
-    /// With a `page`, there is that one alone. The steps and their inputs must outlive this object.
+    /// If `page` is set, only that page is processed. The steps and their inputs must outlive this
+    /// object.
     FilteredPages(const InputFile& file, std::optional<int> page, const std::vector<Step>& steps,
                   const FurtherInputs& further_inputs, const ReadOptions& options);
 
-    /// The same pages with decoders of their own, for another pass through them.
+    /// The same pages with new decoders, for reading them a second time.
     FilteredPages reopened() const;
 
     const InputFile& file() const noexcept { return first_.file(); }
 
-    /// Of the chosen pages.
+    /// The contents, counting only the chosen pages.
     Contents contents() const;
 
     bool has_all_pages() const { return contents().pages == first_.contents().pages; }
 
-    /// The result is for one render, which `finish_page` follows.
+    /// The result can be rendered once. Call `finish_page` after that.
     FilteredPage open_page(int index);
 
-    /// Refuses a file that is damaged beyond the rows that the render needed.
+    /// Decodes the rows that the render did not need, so that a file that is damaged there is
+    /// refused too.
     void finish_page();
 
     double seconds_decoding() const;

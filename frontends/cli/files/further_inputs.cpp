@@ -32,8 +32,8 @@ FurtherInputs::FurtherInputs(const std::vector<Step>& steps, const ReadOptions& 
 std::optional<Error> FurtherInputs::try_to_keep(const std::string& path) {
     Decoder decoder(file(path), options_);
     if (const int pages = decoder.contents().pages; pages > 1) {
-        return wrong_call("'{}' has {} pages or frames; take one out with 'polyglaze run --page N'",
-                          path, pages);
+        return usage_error(
+            "'{}' has {} pages or frames; take one out with 'polyglaze run --page N'", path, pages);
     }
     InputPage page(decoder, 0);
     const std::uint64_t bytes =

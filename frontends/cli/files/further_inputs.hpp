@@ -11,29 +11,33 @@
 
 namespace polyglaze::cli {
 
-/// The further inputs of some steps, opened once for any number of renders. Those that are kept in
-/// memory are also decoded once; each render decodes the others. Any thread may use a const one.
+/// The further inputs of the steps (masks, overlays, tables), opened once for any number of
+/// renders. An input that is *kept* is decoded once and held in memory; each render decodes the
+/// other inputs again. Any thread may use the const members.
 class FurtherInputs {
 public:
-    /// If a step names `first` too, that is not opened again, since it may be a pipe.
+    /// `first` is the command's main input. If a step names it too, it is not opened again, since
+    /// it may be a pipe.
     FurtherInputs(const std::vector<Step>& steps, const ReadOptions& options,
                   const std::optional<InputFile>& first = std::nullopt);
 
-    /// Keeps the files that have one page, as far as they fit the memory budget together.
+    /// Keeps the files that have one page, for as long as they fit the memory budget together.
     void keep_what_fits();
 
-    /// Refuses a file that `keep_what_fits` would not keep.
+    /// Keeps every file, and refuses any that `keep_what_fits` would skip.
     void keep_all();
 
-    /// Saves every later render an upload of the kept images.
+    /// Uploads the kept images, so that later renders need not.
     void move_to_device(const RenderOptions& options);
 
-    /// Null unless it is a table or has been kept. It is valid while this object lives.
+    /// The image of a kept file or of a .cube table, else null. It is valid while this object
+    /// lives.
     const Image* find_kept(const std::string& path) const;
 
     const InputFile& file(const std::string& path) const { return files_.at(path); }
 
-    /// The kept image, or else one of the right size and format that is not to be rendered.
+    /// The kept image, or else a placeholder of the right size and format, which cannot be
+    /// rendered.
     Image kept_or_placeholder(const std::string& path) const;
 
 private:
@@ -43,7 +47,7 @@ private:
         std::optional<PixelBuffer> pixels = std::nullopt;
     };
 
-    /// Returns why the file cannot be kept, if it cannot.
+    /// Keeps the file, or returns the reason why it cannot be kept.
     std::optional<Error> try_to_keep(const std::string& path);
 
     ReadOptions options_;

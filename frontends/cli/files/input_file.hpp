@@ -8,16 +8,16 @@
 
 namespace polyglaze::cli {
 
-/// A file whose signature is that of a known format. It can be decoded any number of times, since
-/// a pipe is first copied to a temporary file. Copies share that file.
+/// An input file in a known format. It can be decoded any number of times, since a pipe is first
+/// copied to a temporary file. Copies of this object share that temporary file.
 class InputFile {
 public:
     explicit InputFile(const std::filesystem::path& name);
 
-    /// As the user gave it.
+    /// The name as the user gave it.
     const std::filesystem::path& name() const noexcept { return name_; }
 
-    /// A regular file with its content.
+    /// The path of a regular file with the input's content.
     const std::filesystem::path& path() const noexcept { return path_; }
 
     const Format& format() const noexcept { return *format_; }

@@ -9,7 +9,8 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Viewers ignore a profile that is for other channels, such as an RGB one on a grey JPEG.
+/// Drops a profile that does not match the channels, such as an RGB profile on a grey JPEG, as
+/// viewers do.
 Page without_unfitting_profile(Page page) {
     Encoding& encoding = *page.format.encoding;
     if (encoding.space && !describes(encoding.space, page.format)) {
@@ -47,10 +48,10 @@ void InputPage::read_upright(const Region& region, const ImageView& pixels) {
         read_stored(pixels);
         return;
     }
-    if (!turned_) {
-        turned_.emplace(header_, [this](const ImageView& rows) { read_stored(rows); });
+    if (!upright_) {
+        upright_.emplace(header_, [this](const ImageView& rows) { read_stored(rows); });
     }
-    turned_->read(region, pixels);
+    upright_->read(region, pixels);
 }
 
 void InputPage::read_stored(ImageView rows) {

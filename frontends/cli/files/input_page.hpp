@@ -14,22 +14,24 @@ namespace polyglaze::cli {
 /// so a graph can be built on it, and refused, before anything is decoded.
 class InputPage {
 public:
-    /// The decoder serves this page alone until the page is destroyed.
+    /// Nothing else may use the decoder until this page is destroyed.
     InputPage(Decoder& decoder, int index);
 
     InputPage(const InputPage&) = delete;
     InputPage& operator=(const InputPage&) = delete;
 
-    /// The page as the file stores it, without a profile that does not fit its channels.
+    /// The page as the file stores it, except that a profile that does not match its channels is
+    /// dropped.
     const Page& header() const noexcept { return header_; }
 
-    /// The format that the library is told.
+    /// The format that is passed to the library.
     const PixelFormat& format() const noexcept { return format_; }
 
-    /// It decodes the file as a render reads it, so it is for one render, while this object lives.
+    /// The image decodes the file as a render reads it, so it can be rendered only once, and only
+    /// while this object lives.
     const Image& image() const noexcept { return image_; }
 
-    /// All of the pixels at once, instead of a render.
+    /// Decodes all of the pixels at once, as an alternative to rendering `image`.
     PixelBuffer decode();
 
     /// Decodes the rows that the render did not need, so that a damaged file is always refused.
@@ -44,7 +46,7 @@ private:
     Page header_;
     PixelFormat format_;
     std::int64_t rows_left_;
-    std::optional<UprightRows> turned_;
+    std::optional<UprightRows> upright_;
     Image image_;
 };
 

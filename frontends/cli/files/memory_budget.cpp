@@ -11,7 +11,7 @@ std::uint64_t memory_budget(std::uint64_t memory_limit) {
     if (memory_limit != 0) {
         return std::max(memory_limit, smallest_budget);
     }
-    // The other half is for the devices and the encoder.
+    // Use half of the memory. The other half is for the devices and the encoder.
     static const std::uint64_t available = os::usable_memory();
     return available / 2;
 }

@@ -13,55 +13,54 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Stops a render whose rows the encoder no longer takes.
+/// Thrown to stop a render when the encoder no longer takes its rows.
 struct EncoderStopped : std::exception {};
 
-void check_follows(const Format& format, const OutputSettings& settings) {
+void check_supports(const Format& format, const OutputSettings& settings) {
     const auto refuse_unless = [&](bool is_fine, const char* option) {
         if (!is_fine) {
-            throw wrong_call("{} has no option {}", format.name, option);
+            throw usage_error("{} has no option {}", format.name, option);
         }
     };
     refuse_unless(format.has_progressive || !settings.progressive, "--progressive");
     refuse_unless(format.has_lossless || !settings.lossless, "--lossless");
     refuse_unless(format.has_subsampling || !settings.subsampling, "--subsampling");
     if (settings.lossless && settings.subsampling == ChromaSubsampling::half_420) {
-        throw wrong_call("--subsampling 420 cannot be --lossless");
+        throw usage_error("--subsampling 420 cannot be --lossless");
     }
 }
 
 void check_frames_agree(const Format& format, const Page& first, const Page& page) {
     if (page.width != first.width || page.height != first.height || page.format != first.format) {
-        throw wrong_call(
+        throw usage_error(
             "the pages differ in size or format, and the frames of {} cannot; write a "
             "TIFF, or choose one with --page",
             format.name);
     }
 }
 
-/// The options for one page's render, whose progress is a part of the file's.
+/// The options for one page's render, which scale its progress to a part of the file's progress.
 RenderOptions options_for_page(const RenderOptions& whole, int index, int pages,
                                RenderReport& report) {
     RenderOptions options = whole;
     options.report = whole.report != nullptr ? &report : nullptr;
     if (whole.progress) {
-        options.progress = [&whole, index, pages](double share) {
-            whole.progress((index + share) / pages);
+        options.progress = [&whole, index, pages](double fraction) {
+            whole.progress((index + fraction) / pages);
         };
     }
     return options;
 }
 
-/// Only the first page is explained.
+/// Adds a page's figures to the file's report. Only the first page's explanation is kept.
 void add_page_report(RenderReport& whole, const RenderReport& page) {
-    add_figures(whole, page);
+    add_counters(whole, page);
     if (whole.explanation.empty()) {
         whole.explanation = page.explanation;
     }
 }
 
-/// Whether a file's floats stand for doubles that a step has rounded, although the user did not ask
-/// for a narrower type.
+/// Whether a step has rounded doubles to floats, although the user did not ask for a narrower type.
 bool rounds_doubles(const FilteredPage& page, const Storage& storage,
                     const OutputSettings& settings) {
     const bool wants_doubles = !settings.depth || settings.depth->type == SampleType::f64;
@@ -75,11 +74,11 @@ bool rounds_doubles(const FilteredPage& page, const Storage& storage,
 const Format& writable_format(const std::filesystem::path& path, const OutputSettings& settings) {
     const Format* format = find_format_by_extension(path.extension().string());
     if (format == nullptr) {
-        throw wrong_call("cannot write '{}': its extension must be one of {}", path.string(),
-                         known_extensions());
+        throw usage_error("cannot write '{}': its extension must be one of {}", path.string(),
+                          known_extensions());
     }
     check_holds(*format, settings);
-    check_follows(*format, settings);
+    check_supports(*format, settings);
     return *format;
 }
 
@@ -96,9 +95,9 @@ Contents OutputFile::contents_for(const FilteredPages& pages) const {
     const bool holds_pages = format_.holds_pages && (!format_.has_basic_readers ||
                                                      are_same_kind(pages.file().format(), format_));
     if (is_several && !holds_pages && !format_.holds_animation) {
-        throw wrong_call("'{}' has {} {}, and {} holds one; choose it with --page N, from 0",
-                         pages.file().name().string(), contents.pages,
-                         contents.is_animation ? "frames" : "pages", format_.name);
+        throw usage_error("'{}' has {} {}, and {} holds one; choose it with --page N, from 0",
+                          pages.file().name().string(), contents.pages,
+                          contents.is_animation ? "frames" : "pages", format_.name);
     }
     contents.is_animation =
         format_.holds_animation && (contents.is_animation || (is_several && !holds_pages));
@@ -135,7 +134,7 @@ Page OutputFile::header_for(const FilteredPages& pages, const FilteredPage& filt
     page.bits = storage.bits;
     page.orientation = 1;
     if (!pages.contents().is_animation) {
-        // The time for each page of a document that becomes an animation.
+        // When the pages of a document become an animation, each is shown for this long.
         page.duration = std::chrono::milliseconds(100);
     }
     const PageEdits edits{.moved_pixels = filtered.has_moved_pixels,
@@ -180,7 +179,7 @@ void OutputFile::render(const Page& header, const Storage& storage, PagePipe& pi
 void OutputFile::render_pages(FilteredPages& pages, PagePipe& pipe, const RenderOptions& options) {
     const Contents contents = pipe.contents();
     std::optional<Page> first;
-    // A page can be rendered only once, so its range is measured in a copy.
+    // A page can be rendered only once, so a second reader measures its range of values.
     std::optional<FilteredPages> measured;
     for (int index = 0; index < contents.pages; ++index) {
         const FilteredPage page = pages.open_page(index);
@@ -209,7 +208,8 @@ void OutputFile::write(FilteredPages& pages, const RenderOptions& options) {
     PagePipe pipe(contents_for(pages));
     std::future<void> encoder = std::async(
         std::launch::async, [&, chosen = encoder_options(pages)] { encode(pipe, chosen); });
-    // After an error this lets the encoder end, before `encoder` waits for it.
+    // After an error, closing the pipe lets the encoder thread end before the future's destructor
+    // waits for it.
     const PagePipe::Closer closer(&pipe);
     try {
         render_pages(pages, pipe, options);

@@ -12,23 +12,23 @@
 
 namespace polyglaze::cli {
 
-/// The format that the path's extension names. Refuses one that cannot follow the settings.
+/// The format that the path's extension names. Refuses a format that does not support the settings.
 const Format& writable_format(const std::filesystem::path& path, const OutputSettings& settings);
 
-/// An image file to be written. Whatever is at its path stays as it is until `commit`.
+/// An image file to be written. Any existing file at its path is unchanged until `commit`.
 class OutputFile {
 public:
-    /// Refuses an unknown extension, settings that the format cannot follow, and an unwritable
+    /// Refuses an unknown extension, settings that the format does not support, and an unwritable
     /// path.
     OutputFile(const std::filesystem::path& path, OutputSettings settings, bool raw);
 
     /// Renders all pages, and encodes their rows on another thread as they come. The options'
-    /// progress and report are of the whole file.
+    /// progress and report cover the whole file.
     void write(FilteredPages& pages, const RenderOptions& options);
 
     void commit();
 
-    /// The time for which `write` only waited for the encoder.
+    /// How long `write` was blocked waiting for the encoder.
     double seconds_encoding() const { return encoding_.seconds(); }
 
 private:

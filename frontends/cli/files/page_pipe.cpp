@@ -7,7 +7,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Enough for a tile, so that the render seldom waits while a device has nothing to do.
+/// The ring buffer holds about a tile, so that the render seldom waits while a device is idle.
 constexpr std::int64_t ring_bytes = 8 << 20;
 
 std::runtime_error render_stopped() {
@@ -79,7 +79,8 @@ void PagePipe::read_rows(const ImageView& rows) {
         for (; done < rows.height && has_row(); ++done) {
             std::memcpy(to + done * bytes, row_address(rows_read_++), bytes);
         }
-        // Waking the render for every row would take more time than copying it.
+        // Wake the render only once the buffer is half empty. Waking it for every row would take
+        // longer than copying the row.
         if (2 * (rows_pushed_ - rows_read_) <= ring_->view().height) {
             changed_.notify_all();
         }

@@ -19,7 +19,8 @@ public:
         void operator()(PagePipe* pipe) const { pipe->close(); }
     };
 
-    /// Each side holds one, so that the other never waits for one that has gone.
+    /// Closes the pipe when it is destroyed. Each side holds one, so that neither waits for a side
+    /// that has ended.
     using Closer = std::unique_ptr<PagePipe, Close>;
 
     explicit PagePipe(const Contents& contents) : contents_(contents) {}
@@ -48,7 +49,7 @@ private:
     bool is_closed_ = false;
     int pages_pushed_ = 0;
 
-    // Of the last page that was pushed.
+    // The state of the last page that was pushed.
     Page page_;
     std::optional<PixelBuffer> ring_;
     std::int64_t rows_pushed_ = 0;

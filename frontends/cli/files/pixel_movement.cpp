@@ -6,7 +6,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// On an image with no longer side than this, an ordinary blur may read every pixel.
+/// If no side of an image is longer than this, an ordinary blur may read every pixel.
 constexpr std::int64_t small_image_edge = 256;
 
 /// Whether a range is centered on a position, as far as the axis from 0 to `size` allows.
@@ -36,7 +36,8 @@ bool moves_pixels(const Image& input, const Image& result) {
     if (result.width() != width || result.height() != height) {
         return true;
     }
-    // Four points fix any perspective transform. They lie inside, where reads are not clamped.
+    // Test four points, since those determine any perspective transform. They lie away from the
+    // edges, where reads would be clamped.
     for (const std::int64_t y : {height / 4, 3 * height / 4}) {
         for (const std::int64_t x : {width / 4, 3 * width / 4}) {
             if (!stays_in_place(input, result, x, y)) {

@@ -22,13 +22,14 @@ void check_replaceable(const fs::path& destination) {
     if (!fs::is_regular_file(status)) {
         throw cannot_write(destination, "it is not a regular file");
     }
-    // A rename would succeed regardless, since it needs only the folder's permission.
+    // Check the file's own permission, since a rename needs only the folder's and would succeed.
     if (const std::error_code denied = os::check_write_access(destination)) {
         throw cannot_write(destination, denied.message());
     }
 }
 
-/// Unlike `fs::canonical`, this also follows a link to a file that is yet to be made.
+/// Checks that the path can be replaced, and resolves symbolic links. Unlike `fs::canonical`, this
+/// also follows a link to a file that does not exist yet.
 fs::path checked_target(fs::path path) {
     check_replaceable(path);
     while (fs::is_symlink(path)) {

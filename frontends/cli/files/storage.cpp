@@ -18,12 +18,12 @@ bool is_among(const Value& value, const std::vector<Value>& values) {
     return std::ranges::find(values, value) != values.end();
 }
 
-/// Whether the samples are counts, whose values are not scaled to 0..1.
+/// Whether the samples are integer counts, whose values are not scaled to 0..1.
 bool is_count(SampleType type) {
     return !is_float(type) && type != SampleType::u8 && type != SampleType::u16;
 }
 
-/// The type that a format holds which loses the least of one.
+/// Of the sample types that the format holds, the one that loses the least of `type`.
 SampleType nearest_type(const Format& format, SampleType type) {
     using enum SampleType;
     std::vector<SampleType> choices{type, f32, f16, u16, u8};
@@ -43,7 +43,8 @@ Depth nearest_held_depth(const Format& format, SampleType type) {
 }
 
 int nearest_channel_count(const Format& format, int channels) {
-    // For 1 to 4 channels, the best choice first: lose nothing, then alpha, and color last.
+    // For 1 to 4 channels, the counts to try in order: first those that lose nothing, then those
+    // that lose alpha, and last those that lose color.
     static constexpr std::array<std::array<int, 4>, 4> choices{
         {{1, 3, 2, 4}, {2, 4, 1, 3}, {3, 4, 1, 2}, {4, 3, 2, 1}}};
     return *std::ranges::find_first_of(choices.at(channels - 1), format.channels);
@@ -54,13 +55,14 @@ bool holds_depth(const Format& format, const Depth& depth) {
            (depth.type != SampleType::u16 || is_among(depth.bits.value_or(16), format.u16_bits));
 }
 
-/// Whether an unusual depth goes on from one format to the other: if they have one codec, or both
-/// are for photographs. Few programs would read a TIFF of 10 bits that was made from an AVIF.
+/// Whether an unusual depth is kept in a conversion between the two formats. It is if they have the
+/// same codec, or are both photographic formats. Few programs would read a 10-bit TIFF that was
+/// made from an AVIF.
 bool shares_depths(const Format& from, const Format& to) {
     return are_same_kind(from, to) || (from.has_quality && to.has_quality);
 }
 
-/// Makes the choices for one page.
+/// Works out the `Storage` for one page.
 class StorageChoice {
 public:
     StorageChoice(const FilteredPage& page, const Format& format, const OutputSettings& settings,
@@ -91,7 +93,7 @@ private:
         }
         const bool must_stay = is_count(own_.type) || own_.type == SampleType::f64;
         if (must_stay && !is_among(own_.type, format_.depths)) {
-            throw wrong_call(
+            throw usage_error(
                 "{} cannot hold samples of type {}; write a TIFF, or convert them with "
                 "--depth {}",
                 format_.name, name_of({own_.type}),
@@ -104,8 +106,8 @@ private:
         return !settings_.depth && !is_color() && is_float(own_.type) && !is_float(type_);
     }
 
-    /// Keeps the source's unusual depth, such as 12 bits. One below 8 is kept only for a copy,
-    /// since it has too few levels for the result of a step or a conversion.
+    /// Keeps the source's unusual depth, such as 12 bits. A depth below 8 is kept only for a plain
+    /// copy, since it has too few levels for the result of a step or a conversion.
     std::optional<int> choose_bits(const PixelFormat& stored) const {
         if (settings_.depth) {
             return settings_.depth->bits;
@@ -133,14 +135,14 @@ private:
             }
         }
         PixelFormat plain = untagged();
-        // Without a tag, one channel of more than 8 bits would be read as a measurement.
+        // Tag a single channel of more than 8 bits, which would otherwise be read as plain data.
         if (is_color() && plain.channels == 1 && type_ != SampleType::u8) {
             return tagged_with(default_space(), 1).value_or(plain);
         }
         return plain;
     }
 
-    /// What color samples of the chosen type are taken for in a file with no tags.
+    /// The curve that a reader assumes for untagged color samples of the chosen type.
     Curve default_curve() const { return is_float(type_) ? Curve::linear : Curve::srgb; }
     ColorSpace default_space() const { return ColorSpace::of(default_curve()); }
 
@@ -149,7 +151,7 @@ private:
         if (format_.has_basic_readers && !are_same_kind(*page_.source_format, format_)) {
             return {};
         }
-        // Samples that are never converted take the file's profile along, unapplied.
+        // Samples that are never converted keep the source file's profile, which is not applied.
         if (raw_ || (is_count(type_) && type_ == own_.type)) {
             const bool is_picture = file_space_ && (file_space_.model() == ColorModel::rgb ||
                                                     file_space_.model() == ColorModel::grey);
@@ -165,7 +167,7 @@ private:
         // Linear light in 8 bits has too few levels for the shadows.
         const bool would_posterize =
             space.gamma() == 1.0 && type_ == SampleType::u8 && own_.type != SampleType::u8;
-        // A profile that nothing converts to still describes samples that are only copied.
+        // A profile that can only be converted from still describes samples that are only copied.
         const bool is_reachable = space.is_writable() || !has_alpha(own_) || keeps_alpha();
         return space == file_space_ && is_reachable && !would_posterize ? space : ColorSpace{};
     }
@@ -174,7 +176,7 @@ private:
 
     PixelFormat in_chosen_profile() const {
         if (!is_color()) {
-            throw wrong_call("--profile is for colors, and the result is plain data");
+            throw usage_error("--profile is for colors, and the result is plain data");
         }
         const ColorSpace& profile = settings_.profile;
         if (profile == ColorSpace::of(Curve::srgb)) {
@@ -189,11 +191,11 @@ private:
         if (const std::optional<PixelFormat> tagged = tagged_with(profile, channels)) {
             return *tagged;
         }
-        throw wrong_call("{} cannot carry this --profile with the result's channels and depth",
-                         format_.name);
+        throw usage_error("{} cannot carry this --profile with the result's channels and depth",
+                          format_.name);
     }
 
-    /// The result's channels when it is in a color space, or in none.
+    /// The result's number of channels in `space`, which may be empty.
     int own_channels(const ColorSpace& space) const {
         const bool stays_inks = space && space.model() == ColorModel::cmyk;
         return has_inks(own_) && !stays_inks ? 3 : own_.channels;
@@ -205,13 +207,13 @@ private:
         }
         const int channels = nearest_channel_count(format_, wanted);
         if (has_extra_band(own_) && (channels != wanted || !format_.holds_extra_band)) {
-            throw wrong_call(
-                "channel {} is no alpha, and {} cannot hold such a band; write a TIFF, "
+            throw usage_error(
+                "channel {} is not alpha, and {} cannot hold such a band; write a TIFF, "
                 "or choose --channels",
                 own_.channels, format_.name);
         }
         if (!is_color() && !raw_ && wanted >= 3 && channels < 3) {
-            throw wrong_call(
+            throw usage_error(
                 "{} cannot hold 3 bands of plain data; write a TIFF, or choose "
                 "--channels",
                 format_.name);
@@ -219,7 +221,7 @@ private:
         return channels;
     }
 
-    /// Samples without tags, with as many of the wanted channels as the format holds.
+    /// An untagged format, with as many of the wanted channels as the file format holds.
     PixelFormat samples(int wanted_channels) const {
         Encoding encoding{.curve = Curve::unspecified};
         const int channels = choose_channels(wanted_channels);
@@ -239,7 +241,8 @@ private:
         return format;
     }
 
-    /// Nothing if the space does not fit the channels, or the format cannot name it.
+    /// The samples' format with that color space, or nullopt if the space does not match the
+    /// channels or the file format cannot store it.
     std::optional<PixelFormat> tagged_with(const ColorSpace& space, int wanted_channels) const {
         PixelFormat format{.type = type_, .channels = settings_.channels.value_or(4)};
         if (space.model() != ColorModel::cmyk) {
@@ -286,14 +289,14 @@ private:
 
 void check_holds(const Format& format, const OutputSettings& settings) {
     if (const std::optional<Depth>& depth = settings.depth; depth && !holds_depth(format, *depth)) {
-        throw wrong_call("{} cannot hold --depth {}; use --depth {}, or another format",
-                         format.name, name_of(*depth),
-                         name_of(nearest_held_depth(format, depth->type)));
+        throw usage_error("{} cannot hold --depth {}; use --depth {}, or another format",
+                          format.name, name_of(*depth),
+                          name_of(nearest_held_depth(format, depth->type)));
     }
     if (const std::optional<int> channels = settings.channels;
         channels && !is_among(*channels, format.channels)) {
-        throw wrong_call("{} cannot hold --channels {}; use --channels {}, or write a TIFF",
-                         format.name, *channels, nearest_channel_count(format, *channels));
+        throw usage_error("{} cannot hold --channels {}; use --channels {}, or write a TIFF",
+                          format.name, *channels, nearest_channel_count(format, *channels));
     }
 }
 
@@ -314,7 +317,7 @@ void check_unit_range(const Storage& storage, const Format& format, const Render
     // Sharpening and resampling overshoot, and that is meant to be clamped.
     constexpr double most_overshoot = 1;
     if (least < -most_overshoot || greatest > 1 + most_overshoot) {
-        throw wrong_call(
+        throw usage_error(
             "the result is plain data from {0:g} to {1:g}, and {2} holds 0 to 1; write a TIFF, "
             "scale it with the step 'levels black={0:g} white={1:g}', or clamp it with --depth {3}",
             least, greatest, format.name, name_of(nearest_held_depth(format, storage.stored.type)));

@@ -10,8 +10,8 @@
 namespace polyglaze::cli {
 namespace {
 
-/// A strip and its turned copy together fit the smallest memory budget.
-constexpr std::int64_t turned_strip_bytes = 96 << 20;
+/// A strip and its rotated copy together fit the smallest memory budget.
+constexpr std::int64_t rotated_strip_bytes = 96 << 20;
 
 /// Whether the upright image starts with the last stored row.
 bool starts_at_bottom(int orientation) {
@@ -23,7 +23,7 @@ bool starts_at_right(int orientation) {
     return orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
 }
 
-/// Where some rows of the stored page end up.
+/// Where a range of stored rows lies in the upright image.
 Region upright_region(const Page& page, std::int64_t top, std::int64_t rows) {
     const std::int64_t start = starts_at_bottom(page.orientation) ? page.height - top - rows : top;
     if (swaps_axes(page.orientation)) {
@@ -52,7 +52,8 @@ ImageView upright_view(ImageView view, int orientation) {
     return view;
 }
 
-/// Copies a few columns at a time, so that the stored rows which they come from stay in the cache.
+/// Copies a strided view to packed pixels. It takes a few columns at a time, so that the stored
+/// rows that they come from stay in the cache.
 template <class Size>
 void pack_pixels(const ImageView& from, std::byte* to, Size pixel_size) {
     constexpr std::int64_t columns_at_once = 128;
@@ -72,7 +73,7 @@ void pack_pixels(const ImageView& from, std::byte* to, Size pixel_size) {
 PixelBuffer packed_copy(const ImageView& view) {
     PixelBuffer packed(view.width, view.height, view.format);
     std::byte* const to = packed.bytes().data();
-    // A size that the compiler knows makes the usual pixels much faster to copy.
+    // A pixel size that is a compile-time constant makes the usual formats much faster to copy.
     switch (const std::int64_t size = row_bytes(1, view.format)) {
         case 1: pack_pixels(view, to, std::integral_constant<std::int64_t, 1>{}); break;
         case 3: pack_pixels(view, to, std::integral_constant<std::int64_t, 3>{}); break;
@@ -87,7 +88,7 @@ PixelBuffer packed_copy(const ImageView& view) {
 UprightRows::UprightRows(const Page& page,
                          const std::function<void(const ImageView&)>& read_stored) {
     const std::int64_t row = row_bytes(page.width, page.format);
-    const std::int64_t strip_rows = std::max<std::int64_t>(turned_strip_bytes / row, 1);
+    const std::int64_t strip_rows = std::max<std::int64_t>(rotated_strip_bytes / row, 1);
     const bool is_one_strip = strip_rows >= page.height;
     if (!is_one_strip) {
         file_ = std::make_unique<os::ScratchFile>();
@@ -95,12 +96,12 @@ UprightRows::UprightRows(const Page& page,
     for (std::int64_t top = 0; top < page.height; top += strip_rows) {
         const PixelBuffer strip(page.width, std::min(strip_rows, page.height - top), page.format);
         read_stored(strip.view());
-        PixelBuffer turned = packed_copy(upright_view(strip.view(), page.orientation));
+        PixelBuffer upright = packed_copy(upright_view(strip.view(), page.orientation));
         blocks_.push_back({upright_region(page, top, strip.view().height), top * row});
         if (is_one_strip) {
-            only_block_ = std::move(turned);
+            only_block_ = std::move(upright);
         } else {
-            file_->write(top * row, turned.bytes());
+            file_->write(top * row, upright.bytes());
         }
     }
 }

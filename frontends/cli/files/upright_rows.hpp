@@ -12,18 +12,19 @@
 
 namespace polyglaze::cli {
 
-/// A page that has an EXIF orientation, turned upright. Its first row may need the file's last,
-/// so all of it is decoded first: in strips, which go to a temporary file if there are several.
+/// Applies a page's EXIF orientation. The first upright row may need the file's last row, so the
+/// whole page is decoded first. That happens in strips, which go to a temporary file if there are
+/// several.
 class UprightRows {
 public:
     /// Reads all of the page's rows, in order, with `read_stored`.
     UprightRows(const Page& page, const std::function<void(const ImageView&)>& read_stored);
 
-    /// The region has the full width.
+    /// Copies upright rows. The region must have the full width.
     void read(const Region& region, const ImageView& pixels);
 
 private:
-    /// Where a strip lies in the upright image, and in the file.
+    /// Where a strip lies in the upright image, and its offset in the temporary file.
     struct Block {
         Region region;
         std::int64_t offset = 0;

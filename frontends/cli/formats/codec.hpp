@@ -11,8 +11,9 @@
 #include "metadata/metadata.hpp"
 #include "polyglaze/pixels.hpp"
 
-// What the command knows of any file format. A codec raises a `std::runtime_error` whose text is
-// the reason alone, such as "it is truncated"; its caller adds the file's name.
+// The interface between the command and the codecs of all file formats. A codec raises a
+// `std::runtime_error` whose text is only the reason, such as "it is truncated"; its caller adds
+// the file's name.
 
 namespace polyglaze::cli {
 
@@ -21,42 +22,42 @@ struct Page {
     std::int64_t width = 0;
     std::int64_t height = 0;
 
-    /// The samples as the file has them, with no conversion of color. The encoding is always
-    /// given, with the file's kind of alpha. Its `space` is set if the file has color tags or is
-    /// to get them, and for CMYK and Lab. Otherwise its curve is `unspecified`, or `data` for bands
-    /// that are no colors.
+    /// The samples as the file stores them, with no color conversion. The encoding is always set,
+    /// with the file's kind of alpha. Its `space` is set for CMYK and Lab, and if the file has
+    /// color tags or is to get them. Otherwise its curve is `unspecified`, or `data` for bands that
+    /// are not color.
     PixelFormat format;
 
     /// The bits of each sample in the file, if they are fewer than its type has. Such samples are
     /// scaled to the type's whole range.
     std::optional<int> bits = std::nullopt;
 
-    int orientation = 1;  ///< As EXIF counts it. The rows are not turned.
+    int orientation = 1;  ///< The EXIF orientation, which is not applied to the rows.
     std::chrono::duration<double, std::milli> duration{};  ///< Of an animation's frame.
     Metadata metadata = {};
 
-    /// What a decoder notes for its own format's encoder, such as OpenEXR's windows and channel
-    /// names. The encoder checks that it still fits.
+    /// Details that a decoder passes to the encoder of the same format, such as OpenEXR's windows
+    /// and channel names. The encoder checks that they still fit the page.
     std::any layout = {};
 };
 
 /// What a file holds as a whole.
 struct Contents {
-    int pages = 1;  ///< Without previews, and without the smaller levels of a pyramid.
+    int pages = 1;  ///< Not counting previews, or the smaller levels of a pyramid.
     bool is_animation = false;
-    int plays = 0;             ///< How often an animation runs; 0 is forever.
-    bool is_lossless = false;  ///< Set by formats that can be either.
+    int plays = 0;             ///< How many times an animation plays; 0 is forever.
+    bool is_lossless = false;  ///< Set only by formats that can be lossy or lossless.
 };
 
-/// A file's pages and their rows, each read once and in order. A decoder is one, and an encoder
-/// reads from one.
+/// A stream of pages and their rows, each read once and in order. A decoder implements it, and an
+/// encoder reads from it.
 class PageReader {
 public:
     virtual ~PageReader() = default;
 
     virtual Contents contents() const = 0;
 
-    /// Moves to a later page, and reads its header but no pixels. Pages and rows may be left out.
+    /// Moves to a later page, and reads its header but no pixels. Pages and rows may be skipped.
     virtual Page open_page(int index) = 0;
 
     /// Fills tightly packed pixels with the open page's next rows.
@@ -67,7 +68,7 @@ struct DecoderOptions {
     /// A page that takes more bytes to decode is refused before they are allocated.
     std::uint64_t memory_budget = 0;
 
-    /// Color tags that cannot be understood are left out, rather than being a reason to refuse.
+    /// Ignore color tags that cannot be understood, instead of refusing the file.
     bool ignores_damaged_tags = false;
 };
 
@@ -77,14 +78,15 @@ struct EncoderOptions {
     std::optional<int> quality = std::nullopt;  ///< Only if the user chose one.
     bool progressive = false;
     bool lossless = false;
-    std::optional<ChromaSubsampling> subsampling = std::nullopt;  ///< Else by the quality.
+    std::optional<ChromaSubsampling> subsampling = std::nullopt;  ///< Default: by quality.
 };
 
-/// The path is that of a regular file.
+/// Opens a decoder. The path is that of a regular file.
 using OpenDecoder = std::unique_ptr<PageReader>(const std::filesystem::path& path,
                                                 const DecoderOptions& options);
 
-/// Writes all pages, which are upright and in a format that the file holds, to a new file.
+/// Writes all pages to a new file. They are upright, and in a pixel format that the file format
+/// holds.
 using Encode = void(const std::filesystem::path& path, PageReader& pages,
                     const EncoderOptions& options);
 

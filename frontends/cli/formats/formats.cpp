@@ -10,7 +10,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Of several formats that have a file's signature, the first reads it.
+/// All formats. If several match a file's signature, the first of them reads it.
 std::vector<Format> make_formats() {
     std::vector<Format> formats;
     formats.push_back(jpeg_format());

@@ -5,7 +5,7 @@
 
 #include "formats/format.hpp"
 
-// The formats of the manual. No other decoder is ever reached.
+// The registry of file formats, which are those in the manual. No other decoder is ever used.
 
 namespace polyglaze::cli {
 
@@ -28,13 +28,13 @@ Format radiance_format();
 Format exr_format();
 Format vips_native_format();
 
-/// By a file's first bytes. Null if there is none.
+/// Finds a format by a file's first bytes. Null if none matches.
 const Format* find_format_by_signature(std::string_view start);
 
-/// By its extension with the point, in any case. Null if there is none.
+/// Finds a format by an extension with its dot, ignoring case. Null if none matches.
 const Format* find_format_by_extension(std::string_view extension);
 
-/// One for each format that can be written, for a message.
+/// One extension for each format that can be written, for an error message.
 std::string known_extensions();
 
 }  // namespace polyglaze::cli

@@ -17,7 +17,8 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Writers do not agree on which of these two directories some tags belong in.
+/// Removes the tags from both IFD0 and the Exif IFD, since writers disagree on where some tags
+/// belong.
 void remove_tags(ExifBlock& block, std::initializer_list<std::uint32_t> ids) {
     for (const std::uint32_t id : ids) {
         block.image.erase(id);
@@ -25,7 +26,7 @@ void remove_tags(ExifBlock& block, std::initializer_list<std::uint32_t> ids) {
     }
 }
 
-/// Adds no tag that is absent.
+/// Replaces the tag wherever it is present, and does not add it.
 void replace_tag(ExifBlock& block, std::uint32_t id, const Tag& tag) {
     for (Directory* directory : {&block.image, &block.photo}) {
         if (directory->contains(id)) {
@@ -77,7 +78,7 @@ void update_color_tags(ExifBlock& block, const Revision& revision) {
                     number_tag(TagType::u16, revision.is_srgb ? srgb : uncalibrated));
     }
     if (revision.was_converted) {
-        // Cameras say by the interoperability index whether an image is sRGB or Adobe RGB.
+        // Cameras use the interoperability index to say whether an image is sRGB or Adobe RGB.
         block.interoperability.clear();
         remove_tags(block, {EXIF_TAG_WHITE_POINT, EXIF_TAG_PRIMARY_CHROMATICITIES,
                             EXIF_TAG_TRANSFER_FUNCTION, EXIF_TAG_GAMMA});
@@ -92,7 +93,8 @@ bool has_exif_orientation(std::string_view exif) {
 
 void revise_exif(Metadata& metadata, const Revision& revision) {
     ExifBlock block = parse_exif(metadata.exif);
-    if (revision.keeps_private && (block.empty() || (block.is_partial && !revision.was_turned))) {
+    if (revision.keeps_private &&
+        (block.empty() || (block.is_partial && !revision.was_reoriented))) {
         return;
     }
     move_block_out(block.image, EXIF_TAG_XML_PACKET, metadata.xmp);

@@ -31,7 +31,7 @@ namespace {
 using ExifHandle = std::unique_ptr<ExifData, decltype(&exif_data_unref)>;
 using ExifAllocator = std::unique_ptr<ExifMem, decltype(&exif_mem_unref)>;
 
-/// Microsoft's tag for the distance by which a maker's note has been moved.
+/// Microsoft's tag for the distance by which the maker note has been moved.
 constexpr std::uint32_t offset_schema_tag = 0xEA1D;
 
 template <class Pointer>
@@ -42,7 +42,8 @@ Pointer allocated(Pointer pointer) {
     return pointer;
 }
 
-/// Data that libexif reads and writes as it is, without adding, dropping or rebuilding any tag.
+/// An `ExifData` that libexif reads and writes verbatim, without adding, dropping or rebuilding any
+/// tag.
 ExifHandle new_exif_data(ExifMem& allocator) {
     ExifHandle data(allocated(exif_data_new_mem(&allocator)), exif_data_unref);
     exif_data_unset_option(data.get(), EXIF_DATA_OPTION_IGNORE_UNKNOWN_TAGS);
@@ -55,7 +56,7 @@ ExifAllocator new_exif_allocator() {
     return {allocated(exif_mem_new_default()), exif_mem_unref};
 }
 
-/// Makes libexif set `is_damaged` if it finds that the directories are.
+/// Makes libexif set `is_damaged` if it finds a damaged directory.
 void watch_for_damage(ExifData& data, bool& is_damaged) {
     const auto note = [](ExifLog*, ExifLogCode code, const char* domain, const char*, va_list,
                          void* flag) {
@@ -131,8 +132,8 @@ private:
     ExifHandle data_ = new_exif_data(*allocator_);
 };
 
-/// The padding and the maker's note come first in their directory, so that the note can be put at
-/// almost any offset.
+/// Writes the block. The padding and the maker note come first in their directory, so that the note
+/// can be put at almost any offset.
 std::string write_exif(const ExifBlock& block) {
     ExifWriter writer(block.byte_order);
     for (const std::uint32_t id : {EXIF_TAG_PADDING, EXIF_TAG_MAKER_NOTE}) {
@@ -147,7 +148,7 @@ std::string write_exif(const ExifBlock& block) {
     return writer.bytes();
 }
 
-/// Whether the note's offsets count from its own start.
+/// Whether the maker note's offsets count from its own start, so that it can be moved.
 bool is_self_contained(const Tag& maker_note) {
     using namespace std::string_view_literals;
     constexpr std::array signatures{"Nikon\0\2"sv, "FUJIFILM"sv,  "Apple iOS"sv, "OLYMPUS\0"sv,
@@ -157,13 +158,14 @@ bool is_self_contained(const Tag& maker_note) {
     });
 }
 
-/// How far writing the block would move its maker's note.
+/// How far writing the block would move its maker note.
 std::ptrdiff_t maker_note_shift(const ExifBlock& block) {
     const std::size_t offset = write_exif(block).find(block.photo.at(EXIF_TAG_MAKER_NOTE).data);
     return static_cast<std::ptrdiff_t>(offset - *block.maker_note_offset);
 }
 
-/// Pads the block until its maker's note is back at its offset. Returns whether that can be done.
+/// Pads the block until its maker note is back at its original offset. Returns false if that is
+/// impossible.
 bool pad_before_maker_note(ExifBlock& block) {
     constexpr std::ptrdiff_t least_padding = 6;  // Shorter values are stored inside their entry.
     block.photo.erase(EXIF_TAG_PADDING);
@@ -180,7 +182,7 @@ bool pad_before_maker_note(ExifBlock& block) {
     return false;
 }
 
-/// Keeps the offsets inside the maker's note valid, or else records by how much they are off.
+/// Keeps the offsets inside the maker note valid, or else records by how much they are off.
 void place_maker_note(ExifBlock& block) {
     if (pad_before_maker_note(block)) {
         return;

@@ -33,7 +33,7 @@ IptcHandle new_iptc_data() {
     return data;
 }
 
-/// Returns whether there were any.
+/// Removes the datasets with those tags. Returns whether there were any.
 bool remove_datasets(IptcData& data, std::initializer_list<IptcTag> tags) {
     const unsigned count = data.count;
     for (const IptcTag tag : tags) {
@@ -44,7 +44,8 @@ bool remove_datasets(IptcData& data, std::initializer_list<IptcTag> tags) {
     return data.count != count;
 }
 
-/// Says whether the image is a landscape, a portrait or a square, if the data says that at all.
+/// Updates the dataset that says whether the image is landscape, portrait or square. Returns false
+/// if there is no such dataset.
 bool update_shape(IptcData& data, const Revision& revision) {
     IptcDataSet* dataset =
         iptc_data_get_dataset(&data, IPTC_RECORD_APP_2, IPTC_TAG_IMAGE_ORIENTATION);

@@ -8,16 +8,17 @@
 
 namespace polyglaze::cli {
 
-/// An attribute of an OpenEXR header that is no string, such as a time code or a camera's matrix.
+/// An attribute of an OpenEXR header that is not a string, such as a time code or a camera's
+/// matrix.
 struct ExrAttribute {
     std::string name;
     std::string type;
-    std::string value;  ///< Its bytes, as the file has them.
+    std::string value;  ///< Its bytes, as the file stores them.
 };
 
-/// What a file says about a page beside its pixels and their color space. What it lacks is empty.
+/// What a file says about a page besides its pixels and their color space. Missing items are empty.
 struct Metadata {
-    std::string exif;  ///< A TIFF structure, from its "II" or "MM" on.
+    std::string exif;  ///< A TIFF structure, which starts with "II" or "MM".
     std::string xmp;   ///< A packet of XML.
     std::string iptc;  ///< IIM datasets, without Photoshop's resource block around them.
 
@@ -27,7 +28,7 @@ struct Metadata {
     double x_pixels_per_mm = 0;
     double y_pixels_per_mm = 0;
 
-    /// Tags that only go from TIFF to TIFF, such as those of GeoTIFF, ImageJ and OME.
+    /// Tags that are copied only from TIFF to TIFF, such as those of GeoTIFF, ImageJ and OME.
     Directory tiff_tags = {};
 
     std::vector<ExrAttribute> exr_attributes = {};

@@ -17,7 +17,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// The color space that viewers take a page to be in. Plain data has none.
+/// The color space in which viewers display a page. Plain data has none.
 ColorSpace displayed_space(const PixelFormat& format) {
     const Encoding encoding = format.encoding.value_or(Encoding{.curve = Curve::unspecified});
     if (encoding.space || encoding.curve == Curve::data) {
@@ -37,8 +37,8 @@ Revision revision_between(const Page& input, const Page& output) {
     revision.is_srgb = after && after.is_srgb();
     revision.was_converted =
         before && after && before != after && !(before.is_srgb() && after.is_srgb());
-    revision.was_turned = input.orientation != 1;
-    revision.is_upright = revision.was_turned || has_exif_orientation(input.metadata.exif);
+    revision.was_reoriented = input.orientation != 1;
+    revision.is_upright = revision.was_reoriented || has_exif_orientation(input.metadata.exif);
     revision.was_transposed = swaps_axes(input.orientation);
     const std::pair upright_size = revision.was_transposed ? std::pair(input.height, input.width)
                                                            : std::pair(input.width, input.height);
@@ -68,7 +68,7 @@ Metadata output_metadata(const Page& input, const Page& output, MetadataPolicy p
                          const PageEdits& edits) {
     Revision revision = revision_between(input, output);
     revision.keeps_private = policy == MetadataPolicy::all;
-    revision.was_moved = edits.moved_pixels || revision.was_turned;
+    revision.was_moved = edits.moved_pixels || revision.was_reoriented;
     revision.lost_pages = edits.lost_pages;
 
     Metadata metadata = input.metadata;
@@ -80,7 +80,7 @@ Metadata output_metadata(const Page& input, const Page& output, MetadataPolicy p
                 .y_pixels_per_mm = metadata.y_pixels_per_mm};
     }
 
-    // Texts and EXIF may hold blocks of the other kinds, so they come first.
+    // Texts and EXIF may contain blocks of the other kinds, so handle them first.
     unpack_raw_profiles(metadata);
     revise_texts(metadata, revision);
     revise_exif(metadata, revision);

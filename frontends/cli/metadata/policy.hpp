@@ -5,14 +5,15 @@
 
 namespace polyglaze::cli {
 
-/// How much metadata an output gets. Embedded previews always go, since they show the old pixels.
+/// How much metadata an output gets. Embedded previews are always removed, since they show the old
+/// pixels.
 enum class MetadataPolicy {
     all,
     safe,  ///< Without the location and serial numbers.
     none,  ///< Only the resolution.
 };
 
-/// What was done to a page that its headers before and after do not show.
+/// The changes to a page that cannot be seen by comparing its input and output headers.
 struct PageEdits {
     bool moved_pixels = false;  ///< By a step, such as `flip`.
     bool lost_pages = false;    ///< The output has only some of the input file's pages.

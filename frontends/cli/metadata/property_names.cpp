@@ -11,7 +11,7 @@ namespace {
 
 using NameList = std::initializer_list<std::string_view>;
 
-/// The letters and digits in lower case, so that "Serial Number" is the same as "serialNumber".
+/// The name's letters and digits in lower case, so that "Serial Number" matches "serialNumber".
 std::string folded(std::string_view name) {
     std::string letters;
     for (const unsigned char c : name) {

@@ -2,12 +2,12 @@
 
 #include <string_view>
 
-// What the names of XMP properties and the keywords of texts say about their values. Every maker of
-// cameras and drones has a namespace of its own, so only the part after the last colon counts.
+// Classifies XMP properties and text chunks by their names. Every maker of cameras and drones has
+// its own namespace, so only the part after the last colon counts.
 
 namespace polyglaze::cli {
 
-/// Whether the value is a location, a serial number, or a maker's note that may hold those.
+/// Whether the value is a location, a serial number, or a maker note, which may hold those.
 bool names_private(std::string_view name);
 
 bool names_preview(std::string_view name);

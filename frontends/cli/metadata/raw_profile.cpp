@@ -22,7 +22,8 @@ namespace {
 constexpr std::string_view raw_profile_prefix = "Raw profile type ";
 constexpr std::string_view xmp_keyword = "XML:com.adobe.xmp";
 
-/// The text is a name, a number of bytes, and lines of two digits for each byte.
+/// Decodes a raw profile. Its text has a name, a number of bytes, and lines with two hexadecimal
+/// digits for each byte.
 std::string bytes_of_raw_profile(const std::string& text) {
     std::istringstream words(text);
     std::string name;

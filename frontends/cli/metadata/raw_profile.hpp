@@ -11,7 +11,8 @@
 
 namespace polyglaze::cli {
 
-/// Removes the texts that hold blocks, and fills the empty ones of EXIF, XMP and IPTC from them.
+/// Removes the texts that hold raw profiles, and uses them to fill whichever of EXIF, XMP and IPTC
+/// are empty.
 void unpack_raw_profiles(Metadata& metadata);
 
 /// The keyword and text that hold IPTC in a PNG, which has no chunk for it.

@@ -20,7 +20,8 @@ bool is_rational(TagType type) {
     return type == TagType::rational || type == TagType::signed_rational;
 }
 
-/// Calls `visit` with a zero of the C++ type of one value, or of one half of a rational.
+/// Calls `visit` with a zero of the C++ type of the tag's words. A word is one value, or half of a
+/// rational.
 template <class Visitor>
 auto with_word_type(TagType type, Visitor visit) {
     switch (type) {
@@ -63,8 +64,8 @@ void append_word(Tag& tag, double value) {
     });
 }
 
-/// The first convergent of the number's continued fraction that is near enough, or else the last
-/// one whose terms fit into 31 bits.
+/// Approximates the number by a fraction: the first convergent of its continued fraction that is
+/// close enough, or else the last one whose terms fit into 31 bits.
 std::array<double, 2> fraction_near(double number, double relative_error) {
     constexpr double largest_term = std::numeric_limits<std::int32_t>::max();
     const double size = std::abs(number);

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-// The entries of TIFF directories, of which EXIF blocks are made too, as plain values.
+// The entries of TIFF directories as plain values. EXIF blocks consist of such directories too.
 
 namespace polyglaze::cli {
 
@@ -42,7 +42,8 @@ std::size_t value_size(TagType type);
 /// The values of a tag of any type.
 std::vector<double> numbers_of(const Tag& tag);
 
-/// A rational becomes the simplest fraction that is within `relative_error` of its number.
+/// Makes a tag from numbers. For a rational type, each becomes the simplest fraction within
+/// `relative_error`.
 Tag number_tag(TagType type, std::span<const double> numbers, double relative_error = 0);
 Tag number_tag(TagType type, double number);
 

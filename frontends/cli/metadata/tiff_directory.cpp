@@ -14,7 +14,8 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Nothing for offsets, and for the 64-bit integers that only BigTIFF has.
+/// The field's type in the file, or nullopt for offsets and for the 64-bit integers that only
+/// BigTIFF has.
 std::optional<TagType> type_in_file(const TIFFField* field) {
     const TIFFDataType type = TIFFFieldDataType(field);
     if (type < TIFF_BYTE || type > TIFF_DOUBLE) {
@@ -71,7 +72,7 @@ std::string get_values(TIFF* tiff, const TIFFField* field) {
     return is_text ? text_tag(values).data : std::string(values, count * size);
 }
 
-/// The field for a tag, which is defined now if libtiff does not know it.
+/// The field for a tag. If libtiff does not know the tag, this defines it.
 const TIFFField* field_for(TIFF* tiff, std::uint32_t id, TagType type) {
     if (TIFFFindField(tiff, id, TIFF_ANY) == nullptr) {
         static std::string name = "Private";  // libtiff keeps the pointer.

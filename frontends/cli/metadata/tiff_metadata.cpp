@@ -28,7 +28,7 @@ namespace {
 
 constexpr double millimeters_per_inch = 25.4;
 
-/// The tags that hold text about the image, each with the keyword that PNG has for the same.
+/// The tags that hold text about the image, each with the equivalent PNG keyword.
 constexpr auto text_tags = std::to_array<std::pair<std::uint32_t, std::string_view>>({
     {TIFFTAG_DOCUMENTNAME, "Title"},
     {TIFFTAG_IMAGEDESCRIPTION, "Description"},
@@ -42,7 +42,7 @@ constexpr auto text_tags = std::to_array<std::pair<std::uint32_t, std::string_vi
     {TIFFTAG_COPYRIGHT, "Copyright"},
 });
 
-/// Whether a tag of a page's directory is metadata, and not for the codec to read and write.
+/// Whether a tag of a page's directory is metadata, and not one that the codec reads and writes.
 bool is_metadata_tag(std::uint32_t id) {
     constexpr std::uint32_t last_baseline_tag = TIFFTAG_XMLPACKET;
     const auto is_this_tag = [&](const auto& text_tag) { return text_tag.first == id; };
@@ -73,7 +73,7 @@ void set_block(TIFF* tiff, std::uint32_t id, const std::string& bytes) {
     }
 }
 
-/// Another handle to the same file, which loads no offsets of strips and reports no errors.
+/// Opens a second handle to the same file, which loads no strip offsets and reports no errors.
 std::unique_ptr<TIFF, decltype(&TIFFClose)> reopen_quietly(TIFF* tiff) {
     const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
         TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
@@ -96,7 +96,7 @@ Directory read_linked_directory(TIFF* tiff, std::uint32_t link, int (*read)(TIFF
                            [](std::uint32_t id) { return id != TIFFTAG_INTEROPERABILITYIFD; });
 }
 
-/// Returns its offset, or 0 if there are no tags.
+/// Writes an EXIF or GPS directory. Returns its offset, or 0 if there are no tags.
 toff_t write_linked_directory(TIFF* tiff, const Directory& tags, int (*create)(TIFF*)) {
     if (tags.empty()) {
         return 0;
@@ -113,7 +113,8 @@ toff_t write_linked_directory(TIFF* tiff, const Directory& tags, int (*create)(T
     return offset;
 }
 
-/// The tags are kept too, since they may have no unit, or one that a description relies on.
+/// Reads the resolution. Its original tags are kept too, since they may have no unit, or a unit
+/// that the image description relies on.
 void read_resolution(TIFF* tiff, Metadata& metadata) {
     float x = 0;
     float y = 0;
@@ -144,7 +145,7 @@ bool is_reshaped_by_decoder(TIFF* tiff) {
     return planar_config == PLANARCONFIG_SEPARATE || photometric == PHOTOMETRIC_PALETTE;
 }
 
-/// The tags for a page's own directory, from each place where the metadata may have them.
+/// Collects the tags for a page's own directory from all parts of the metadata.
 Directory page_tags(const Metadata& metadata, Directory from_exif) {
     Directory tags = metadata.tiff_tags;
     std::erase_if(from_exif, [](const auto& entry) { return !is_metadata_tag(entry.first); });
@@ -186,7 +187,7 @@ Metadata read_tiff_metadata(TIFF* tiff) {
     }
     metadata.exif = serialize_exif(block);
     if (metadata.exif.size() > largest_exif_block) {
-        // The tags that follow so long a note could not be read back.
+        // Drop the maker note, since the tags after so long a note could not be read back.
         block.photo.erase(EXIFTAG_MAKERNOTE);
         metadata.exif = serialize_exif(block);
     }

@@ -36,7 +36,7 @@ bool is_from_ome(std::string_view description) {
            description.find("openmicroscopy.org/") != std::string_view::npos;
 }
 
-/// ImageJ's description has one "key=value" on each line.
+/// Removes keys from an ImageJ description, which has one "key=value" on each line.
 Tag without_keys(const Tag& description, std::initializer_list<std::string_view> keys) {
     std::istringstream lines{std::string(text_of(description))};
     std::string kept;
@@ -58,7 +58,8 @@ void revise_imagej_tags(Directory& tags, const Revision& revision) {
         description = without_keys(description, {"min", "max", "cf", "c0", "c1", "vunit"});
     }
     if (revision.was_resized) {
-        // The size of a pixel may have changed, and no calibration is better than a wrong one.
+        // The size of a pixel may have changed. Drop the calibration, since a wrong one is worse
+        // than none.
         description = without_keys(description, {"unit", "xorigin", "yorigin"});
         tags.erase(TIFFTAG_XRESOLUTION);
         tags.erase(TIFFTAG_YRESOLUTION);
@@ -98,8 +99,8 @@ bool is_storage_tag(std::uint32_t id) {
         {TIFFTAG_REFERENCEBLACKWHITE, TIFFTAG_XMLPACKET},
         {TIFFTAG_MATTEING, TIFFTAG_TILEDEPTH},
         {33471},         // Olympus's offsets.
-        {33560},         // Likewise.
-        {33628, 33631},  // MetaMorph's.
+        {33560},         // Olympus's offsets.
+        {33628, 33631},  // MetaMorph's tags.
         {TIFFTAG_RICHTIFFIPTC},
         {TIFFTAG_PHOTOSHOP},
         {34412},  // Zeiss's offsets.

@@ -5,7 +5,7 @@
 #include "metadata/revision.hpp"
 #include "metadata/tag.hpp"
 
-// What the tags of an image's own directory mean, in a TIFF or in an EXIF block.
+// Classifies and updates the tags of an image's own directory, in a TIFF or in an EXIF block.
 
 namespace polyglaze::cli {
 
@@ -13,7 +13,7 @@ namespace polyglaze::cli {
 inline constexpr std::uint32_t imagej_data_tag = 50839;
 inline constexpr std::uint32_t imagej_sizes_tag = 50838;
 
-/// Whether a tag is only true of the file that it is in: it says how pixels are stored, holds
+/// Whether a tag is valid only in the file that it is in: it says how pixels are stored, holds
 /// offsets, or holds another copy of the pixels or of the metadata.
 bool is_storage_tag(std::uint32_t id);
 
@@ -27,7 +27,7 @@ bool is_shape_description(const Tag& description);
 /// and tifffile do.
 bool is_layout_description(const Tag& description);
 
-/// Revises `Metadata::tiff_tags`.
+/// Updates `Metadata::tiff_tags` for the revision.
 void revise_tiff_tags(Directory& tags, const Revision& revision);
 
 }  // namespace polyglaze::cli

@@ -14,8 +14,8 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Whether it holds another image of the same scene (a preview, a depth map, a gain map), or refers
-/// to one that followed the pixels in the input file.
+/// Whether a property holds another image of the same scene (a preview, a depth map, a gain map),
+/// or refers to one that followed the pixels in the input file.
 bool is_embedded_image(const XmpProperty& property) {
     constexpr auto schemas = std::to_array<std::string_view>({
         "http://ns.google.com/photos/1.0/image/",
@@ -36,7 +36,7 @@ bool is_embedded_image(const XmpProperty& property) {
 
 void remove_unwanted(XmpTree& tree, const Revision& revision) {
     const std::vector<XmpProperty> properties = tree.properties();
-    // Backwards, so that the indices in the paths that remain stay right.
+    // Go backwards, so that the array indices in the remaining paths stay valid.
     for (const XmpProperty& property : std::views::reverse(properties)) {
         if (is_embedded_image(property) ||
             (!revision.keeps_private && names_private(property.path))) {
@@ -101,7 +101,7 @@ void revise_xmp(std::string& packet, const Revision& revision) {
     update_geometry(tree, revision);
     update_samples(tree, revision);
 
-    // Writing the tree anew also drops whatever the parser has skipped.
+    // Serializing the tree also drops whatever the parser has skipped.
     if (tree.is_changed() || !revision.keeps_private) {
         packet = tree.serialize();
     }

@@ -6,7 +6,8 @@
 
 namespace polyglaze::cli {
 
-/// A packet that cannot be parsed stays only if private properties may.
+/// Updates the packet for the revision. A packet that cannot be parsed is kept only if private data
+/// may be kept.
 void revise_xmp(std::string& packet, const Revision& revision);
 
 }  // namespace polyglaze::cli

@@ -15,7 +15,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// An XMP property, with the IPTC dataset and PNG's keyword that mean the same.
+/// An XMP property, with the equivalent IPTC dataset and PNG keyword.
 struct XmpEquivalent {
     const char* schema;
     const char* name;

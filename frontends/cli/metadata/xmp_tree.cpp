@@ -96,7 +96,7 @@ std::string XmpTree::serialize() const {
     if (properties().empty()) {
         return {};
     }
-    constexpr std::uint32_t least_padding = 1;  // Zero asks for 2 KiB.
+    constexpr std::uint32_t least_padding = 1;  // Zero would ask for 2 KiB.
     const ExempiString packet;
     xmp_serialize_and_format(handle_.get(), packet.get(), XMP_SERIAL_USECOMPACTFORMAT,
                              least_padding, "\n", " ", 0);

@@ -20,8 +20,8 @@ struct XmpProperty {
 /// How a property holds text.
 enum class XmpForm { simple, bag, sequence, languages };
 
-/// A parsed XMP packet, which has no properties if the packet is empty or damaged. Only one exists
-/// at a time: a second thread waits in the constructor.
+/// A parsed XMP packet, which has no properties if the packet is empty or damaged. Only one tree
+/// can exist at a time: a second thread waits in the constructor.
 class XmpTree {
 public:
     explicit XmpTree(std::string_view packet);
@@ -42,12 +42,13 @@ public:
 
     bool is_changed() const { return is_changed_; }
 
-    /// A compact packet, or nothing if there are no properties.
+    /// A compact packet, or an empty string if there are no properties.
     std::string serialize() const;
 
 private:
-    /// Exempi has global tables. It also prints its errors to `std::cerr`, which the command does
-    /// not use while it works on files, so that stream is silenced meanwhile.
+    /// Serializes the use of Exempi, which has global tables. Exempi also prints its errors to
+    /// `std::cerr`, so this silences that stream; the command does not use it while it works on
+    /// files.
     class ExempiLock {
     public:
         ExempiLock();

@@ -8,16 +8,16 @@
 namespace polyglaze::cli {
 namespace {
 
-/// A render replaces its report, so this adds each to the whole.
+/// Adds the last render's report to `whole`. Each render overwrites the report in the options.
 void add_last_report(RenderReport& whole, const RenderOptions& options) {
     if (options.report != nullptr) {
-        add_figures(whole, *options.report);
+        add_counters(whole, *options.report);
         whole.explanation += options.report->explanation;
     }
 }
 
 /// Whether an image could not be kept on a device, or has been lost with it.
-bool is_due_to_keeping(const Error& error) {
+bool is_residency_failure(const Error& error) {
     return error.code() == ErrorCode::limit_exceeded || error.code() == ErrorCode::out_of_memory ||
            error.code() == ErrorCode::device_lost;
 }
@@ -38,7 +38,7 @@ FrameFilter::FrameFilter(const StreamRequest& request)
       output_(output_size(), request.out_format.value_or(request.format), request.render.raw) {}
 
 FrameSize FrameFilter::output_size() const {
-    // The pixels are never read.
+    // The frame's contents do not matter, since nothing is rendered.
     const PixelBuffer frame(input_.bytes(), 1, grey8);
     const Image result = filtered(frame.bytes().data());
     return {result.width(), result.height()};
@@ -97,8 +97,8 @@ void FrameFilter::render_planes(const std::vector<Plane>& planes, const RenderOp
     }
 }
 
-/// If the result can stay on a device, the steps run once. Otherwise they run for each plane, in
-/// tiles that devices can share.
+/// Renders the image to YCbCr planes. If the image can stay on a device, the steps run once.
+/// Otherwise they run for each plane, in tiles that devices can share.
 void FrameFilter::encode(const Image& image, std::byte* to, const RenderOptions& options,
                          RenderReport& whole) const {
     if (options.devices.size() <= 1) {
@@ -108,7 +108,7 @@ void FrameFilter::encode(const Image& image, std::byte* to, const RenderOptions&
             render_planes(encoded(kept, to), options, whole);
             return;
         } catch (const Error& error) {
-            if (!is_due_to_keeping(error)) {
+            if (!is_residency_failure(error)) {
                 throw;
             }
         }
@@ -121,7 +121,7 @@ void FrameFilter::render(std::byte* from, std::byte* to, const RenderOptions& op
     if (output_.chroma() == Chroma::none) {
         render_planes({{filtered(from), output_.first_plane(to)}}, options, whole);
     } else if (steps_.empty() && input_.chroma() != Chroma::none) {
-        // The way through RGB would blur the chroma.
+        // Repack the planes directly, since converting through RGB would blur the chroma.
         render_planes(repacked(from, to), options, whole);
     } else {
         encode(filtered(from), to, options, whole);

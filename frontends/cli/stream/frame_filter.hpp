@@ -9,7 +9,7 @@
 
 namespace polyglaze::cli {
 
-/// A stream's steps, from one raw frame's bytes to another's.
+/// Applies a stream's steps to raw frames, from one frame's bytes to another's.
 class FrameFilter {
 public:
     /// Refuses wrong steps and sizes. It needs no device.
@@ -23,7 +23,8 @@ public:
         further_inputs_.move_to_device(options);
     }
 
-    /// Several threads may call it at once. A report in the options covers all of its renders.
+    /// Filters one frame. Several threads may call it at once. A report in the options covers all
+    /// the renders that the frame takes.
     void render(std::byte* from, std::byte* to, const RenderOptions& options) const;
 
 private:

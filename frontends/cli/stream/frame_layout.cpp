@@ -47,7 +47,7 @@ FrameFormat parse_frame_format(std::string_view option, std::string_view name) {
     if (const std::optional<FrameFormat> format = find_named(frame_formats(), lower_case(name))) {
         return *format;
     }
-    throw wrong_call("{} takes one of {}, not '{}'", option, frame_format_names(), name);
+    throw usage_error("{} takes one of {}, not '{}'", option, frame_format_names(), name);
 }
 
 std::string frame_format_names() {
@@ -61,9 +61,9 @@ std::string frame_format_names() {
 FrameLayout::FrameLayout(FrameSize size, const FrameFormat& format, bool raw)
     : size_(size), pixels_(format.pixels), chroma_(format.chroma) {
     if (std::max(size.width, size.height) > max_frame_edge || bytes() > max_frame_bytes) {
-        throw wrong_call("a frame's size cannot be {}x{}: the limits are {} pixels a side and {}",
-                         size.width, size.height, max_frame_edge,
-                         format_byte_count(max_frame_bytes));
+        throw usage_error("a frame's size cannot be {}x{}: the limits are {} pixels a side and {}",
+                          size.width, size.height, max_frame_edge,
+                          format_byte_count(max_frame_bytes));
     }
     if (raw) {
         pixels_.encoding = Encoding{.curve = Curve::data, .alpha = Alpha::straight};

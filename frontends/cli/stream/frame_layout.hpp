@@ -9,12 +9,12 @@
 
 namespace polyglaze::cli {
 
-/// How Cb and Cr follow the luma plane, at half its width and height.
+/// How Cb and Cr are stored after the luma plane, at half its width and height.
 enum class Chroma { none, interleaved, planar };
 
 /// One of ffmpeg's pixel formats.
 struct FrameFormat {
-    PixelFormat pixels;  ///< Those of the first plane.
+    PixelFormat pixels;  ///< The format of the first plane.
     Chroma chroma = Chroma::none;
 
     bool operator==(const FrameFormat& other) const = default;
@@ -40,7 +40,7 @@ public:
     Chroma chroma() const noexcept { return chroma_; }
     std::int64_t bytes() const noexcept;
 
-    /// The luma, or else the whole frame.
+    /// The luma plane, or the whole frame if it has no chroma planes.
     ImageView first_plane(std::byte* frame) const;
 
     /// Cb and Cr as two channels, however they are stored.

@@ -8,7 +8,7 @@ namespace polyglaze::cli {
 
 FramePipe::FramePipe() {
     if (os::is_terminal(stdout)) {
-        throw wrong_call("standard output is a terminal; send the frames to a pipe or a file");
+        throw usage_error("standard output is a terminal; send the frames to a pipe or a file");
     }
 }
 

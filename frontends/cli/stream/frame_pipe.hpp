@@ -8,20 +8,21 @@
 
 namespace polyglaze::cli {
 
-/// Whole frames from standard input and to standard output. One thread may read as another writes.
+/// Reads whole frames from standard input, and writes them to standard output. One thread may read
+/// while another writes.
 class FramePipe {
 public:
     /// Refuses a terminal as the output.
     FramePipe();
 
-    /// Returns false at the input's end, once the output is closed, and after `stop_reading`.
-    /// Refuses a frame that is cut short.
+    /// Reads a frame. Returns false at the end of the input, once the output is closed, and after
+    /// `stop_reading`. Refuses a truncated frame.
     bool read(std::span<std::byte> frame);
 
     /// Returns false if the output is closed.
     bool write(std::span<const std::byte> frame);
 
-    /// Also ends a `read` that is waiting. Any thread may call it.
+    /// Makes `read` return false, even one that is already waiting. Any thread may call it.
     void stop_reading() const { streams_.stop_reading(); }
 
     std::uint64_t frames_written() const noexcept { return frames_written_; }

@@ -1,5 +1,5 @@
-// BMP through ImageMagick. It is given bytes and the name of its BMP coder, so it neither guesses a
-// format nor sees a file's name, in which it would look for patterns.
+// BMP through ImageMagick. We pass it bytes and the name of its BMP coder, so it neither guesses a
+// format nor sees a file name, which it would interpret as a pattern.
 
 #include <algorithm>
 #include <array>
@@ -31,17 +31,17 @@ const char* magick_channel_map(int channels) {
     return channels == 3 ? "RGB" : "RGBA";
 }
 
-/// Tells some kinds of BMP apart by their first bytes, since ImageMagick misreads them.
+/// Recognizes, from their headers, the kinds of BMP that ImageMagick misreads.
 class BmpSignature {
 public:
     explicit BmpSignature(const std::string& file) : start_(file.substr(0, masks + 16)) {
         start_.resize(masks + 16);
     }
 
-    /// ImageMagick takes the end of this header for the start of the palette.
+    /// ImageMagick mistakes the end of an OS/2 version 2 header for the start of the palette.
     bool is_of_os2_version_2() const { return start_[header_size] == 64; }
 
-    /// Whether it has bit fields other than 8-8-8, 5-6-5 and 5-5-5. ImageMagick does not
+    /// Whether the file has bit fields other than 8-8-8, 5-6-5 and 5-5-5. ImageMagick does not
     /// scale those to the whole range.
     bool has_unusual_bit_fields() const {
         using namespace std::string_view_literals;
@@ -54,7 +54,7 @@ public:
                fields != "\0\x7c\0\0\xe0\x03\0\0\x1f\0\0\0\0\0\0\0"sv && !are_8_bits_wide(fields);
     }
 
-    /// Whether a pixel's fourth byte is padding, which ImageMagick takes for alpha unless it is 0.
+    /// Whether a pixel's fourth byte is padding, which ImageMagick reads as alpha unless it is 0.
     bool has_no_alpha() const { return start_[header_size] == 40 && start_[compression] == 0; }
 
 private:
@@ -65,7 +65,7 @@ private:
             words, [](std::uint32_t mask) { return mask == 0 || std::popcount(mask) == 8; });
     }
 
-    // Where these are in a file.
+    // The offsets of header fields in the file.
     static constexpr std::size_t header_size = 14;
     static constexpr std::size_t compression = 30;
     static constexpr std::size_t masks = 54;
@@ -125,7 +125,7 @@ private:
         const std::size_t size = bytes.size();
         wand_ = new_bmp_wand();
         require(MagickPingImageBlob(wand_.get(), bytes.data(), size));
-        // The coder holds four bytes for each pixel, and the image four samples.
+        // The coder holds four bytes for each pixel, and the decoded image four `Quantum`s.
         const auto width = static_cast<double>(MagickGetImageWidth(wand_.get()));
         const double pixels = width * static_cast<double>(MagickGetImageHeight(wand_.get()));
         require_memory(static_cast<double>(size) + pixels * 4 * (1 + sizeof(Quantum)), options_);

@@ -11,18 +11,20 @@
 
 namespace polyglaze::cli {
 
-/// Counts an animation's time in a format's ticks, so that rounding does not add up over frames.
+/// Counts an animation's time in a format's ticks, so that rounding errors do not accumulate over
+/// frames.
 template <class Ticks>
 class FrameClock {
 public:
-    /// Passes a frame, and returns its duration.
+    /// Advances by one frame, and returns its duration in ticks.
     std::int64_t advance(const Page& frame) {
         const std::int64_t start = now();
         elapsed_ += frame.duration;
         return now() - start;
     }
 
-    /// For a format in which a frame cannot take no time. Browsers show such frames for 100 ms.
+    /// As `advance`, for a format that does not allow a duration of 0. A frame with no duration
+    /// gets 100 ms, as in browsers.
     std::int64_t advance_visibly(const Page& frame) {
         const std::int64_t ticks = advance(frame);
         const Ticks fallback =
@@ -36,8 +38,8 @@ private:
     std::chrono::duration<double, std::milli> elapsed_{};
 };
 
-/// The smallest region with all pixels for whose index, counted row by row, `is_wanted` is true.
-/// With none it is the first pixel, since a frame cannot be empty.
+/// The bounding box of the pixels for whose row-major index `is_wanted` is true. If there are none,
+/// it is the first pixel, since a frame cannot be empty.
 template <class Predicate>
 Region bounding_box(std::int64_t width, std::int64_t height, const Predicate& is_wanted) {
     std::int64_t left = width;

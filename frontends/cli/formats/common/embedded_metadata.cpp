@@ -58,8 +58,9 @@ int ExifTags::orientation() const {
     return value >= 1 && value <= 8 ? static_cast<int>(value) : 1;
 }
 
-bool ExifTags::mark_adobe_rgb() const {
-    // The Design rule for Camera File system has "uncalibrated" with the index "R03".
+bool ExifTags::marks_adobe_rgb() const {
+    // The Design rule for Camera File system (DCF) marks Adobe RGB with the color space
+    // "uncalibrated" and the interoperability index "R03".
     constexpr double uncalibrated = 0xFFFF;
     const ExifEntry* const index = find(EXIF_IFD_INTEROPERABILITY, EXIF_TAG_INTEROPERABILITY_INDEX);
     return number(EXIF_IFD_EXIF, EXIF_TAG_COLOR_SPACE, 1) == uncalibrated && index != nullptr &&

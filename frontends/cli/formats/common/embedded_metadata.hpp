@@ -9,18 +9,19 @@
 
 #include "metadata/metadata.hpp"
 
-// Between `Metadata` and the forms in which files hold it.
+// Converts between `Metadata` and the forms in which files store it.
 
 namespace polyglaze::cli {
 
 inline constexpr double mm_per_inch = 25.4;
 
-/// The type of a private box or item, which other programs skip. It marks a measurement in JPEG XL,
-/// which has no untagged images, and in HEIF, where libheif does not say that an image is grey.
+/// The type of a private box or item that marks the samples as plain data. Other programs skip it.
+/// JPEG XL needs it because it has no untagged images, and HEIF because libheif does not report
+/// that an image is grey.
 inline constexpr const char* measurement_mark = "pgdt";
 inline constexpr std::string_view measurement_mark_text = "Polyglaze: these samples are plain data";
 
-/// The tags of a TIFF structure, such as `Metadata::exif`. What is damaged counts as absent.
+/// Reads the tags of a TIFF structure, such as `Metadata::exif`. Damaged tags count as absent.
 class ExifTags {
 public:
     explicit ExifTags(std::string_view tiff);
@@ -28,10 +29,10 @@ public:
     /// From 1 to 8.
     int orientation() const;
 
-    /// Whether they mark the pixels as Adobe RGB, as cameras do instead of embedding a profile.
-    bool mark_adobe_rgb() const;
+    /// Whether the tags mark the pixels as Adobe RGB, as cameras do instead of embedding a profile.
+    bool marks_adobe_rgb() const;
 
-    /// Copies the resolution, if they give one.
+    /// Copies the resolution, if the tags give one.
     void read_resolution(Metadata& metadata) const;
 
     /// A tag's bytes as 32-bit words.
@@ -50,13 +51,13 @@ private:
 /// none.
 std::string tiff_structure_in(std::string_view block);
 
-/// The metadata of a format that has room for only these, and so has its resolution in EXIF.
+/// The metadata of a format that stores only EXIF and XMP, and so keeps its resolution in EXIF.
 Metadata exif_and_xmp(std::string_view exif_block, std::string_view xmp);
 
-/// Text from a file, up to any null character. If it is not UTF-8, it is taken for Latin-1.
+/// Text from a file, up to any null character. If it is not UTF-8, it is read as Latin-1.
 std::string as_utf8(std::string_view text);
 
-/// The texts that a format holds if it has only comments.
+/// The texts to write to a format that stores only comments.
 std::vector<std::string> comments_in(const Metadata& metadata);
 
 }  // namespace polyglaze::cli

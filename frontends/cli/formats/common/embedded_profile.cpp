@@ -77,7 +77,7 @@ bool can_embed_profile(const PixelFormat& format) {
     if (!space || space.is_hdr()) {
         return false;
     }
-    // A space that is not from a profile gives one for either model.
+    // An RGB space that is not from a profile can generate a grey profile too.
     return space.model() == grey_or_rgb(format.channels) ||
            (space.model() == ColorModel::rgb && !space.is_from_icc());
 }

@@ -6,7 +6,7 @@
 #include "formats/codec.hpp"
 #include "polyglaze/pixels.hpp"
 
-// The color tags that most formats share: ICC profiles.
+// Reading and writing ICC profiles, the color tags that most formats share.
 
 namespace polyglaze::cli {
 
@@ -14,18 +14,18 @@ namespace polyglaze::cli {
 PixelFormat tagged_format(SampleType type, int channels, const ColorSpace& space,
                           Alpha alpha = Alpha::straight);
 
-/// The color space that `interpret` makes of a file's tags. Tags that it rejects are a reason to
-/// refuse the file, unless the options say to ignore them.
+/// Calls `interpret` to turn a file's tags into a color space. If it rejects the tags, the file is
+/// refused, unless the options say to ignore damaged tags.
 ColorSpace tagged_space(const DecoderOptions& options,
                         const std::function<ColorSpace()>& interpret);
 
-/// What a file's profile, which may be empty, says about samples of that model. As in browsers, a
-/// profile for another model counts as none, except RGB for grey. CMYK with none gets a generic
-/// one.
+/// The color space that a file's profile, which may be empty, gives to samples of that model. As in
+/// browsers, a profile for another model is ignored, except an RGB profile for grey samples. CMYK
+/// with no profile gets a generic one.
 ColorSpace embedded_profile(std::string_view profile, ColorModel model,
                             const DecoderOptions& options);
 
-/// Whether two sets of primaries and white differ only as writers round them.
+/// Whether two sets of chromaticities differ only by rounding.
 bool are_near(const Chromaticities& first, const Chromaticities& second);
 
 /// Grey for one or two channels, and otherwise RGB.
@@ -37,14 +37,16 @@ ColorSpace space_to_tag(const PixelFormat& format);
 /// Whether the samples are grey or RGB, and an ICC profile of that model describes them.
 bool can_embed_profile(const PixelFormat& format);
 
-/// Whether they are grey or RGB, and either such a profile or CICP code points describe them.
+/// Whether the samples are grey or RGB, and either such a profile or CICP code points describe
+/// them.
 bool can_embed_profile_or_cicp(const PixelFormat& format);
 
-/// Whether they are linear light with known primaries, which is all that OpenEXR and Radiance tag.
+/// Whether the samples are linear light with known primaries, which is all that OpenEXR and
+/// Radiance can tag.
 bool can_tag_as_linear(const PixelFormat& format);
 
 /// The ICC profile for a file of these samples. It is empty for untagged samples, and for sRGB that
-/// did not come from a profile, which is what readers assume anyway.
+/// did not come from a profile, since readers assume sRGB anyway.
 std::string_view profile_to_embed(const PixelFormat& format);
 
 }  // namespace polyglaze::cli

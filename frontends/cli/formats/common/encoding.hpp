@@ -16,7 +16,7 @@ inline int quality_of(const EncoderOptions& options) {
     return options.quality.value_or(92);
 }
 
-/// Whether lossy color has half the resolution, which by default it has below a quality of 90.
+/// Whether chroma is stored at half resolution, which is the default below a quality of 90.
 inline bool halves_chroma(const EncoderOptions& options) {
     return options.subsampling ? *options.subsampling == ChromaSubsampling::half_420
                                : quality_of(options) < 90;
@@ -28,14 +28,15 @@ inline bool is_measurement(const PixelFormat& format) {
            (format.channels == 1 || is_data(format));
 }
 
-/// For a format that can be either. A measurement is lossless unless the user asks for loss.
+/// Whether to write losslessly, in a format that can be lossy or lossless. Plain data is lossless
+/// unless the user asks for a quality or for subsampling.
 inline bool is_written_losslessly(const Page& page, const EncoderOptions& options) {
     return options.lossless ||
            (is_measurement(page.format) && !options.quality && !options.subsampling);
 }
 
-/// Calls `take` with each strip of the open page, which it may change. The last may have fewer
-/// rows.
+/// Calls `take` with each strip of the open page. `take` may modify the strip. The last strip may
+/// have fewer rows.
 template <class Take>
 void for_each_strip(PageReader& pages, const Page& page, std::int64_t strip_rows,
                     const Take& take) {
@@ -48,7 +49,7 @@ void for_each_strip(PageReader& pages, const Page& page, std::int64_t strip_rows
     }
 }
 
-/// Calls `take` with the bytes of each row of the open page, which it may change.
+/// Calls `take` with the bytes of each row of the open page. `take` may modify them.
 template <class Take>
 void for_each_row(PageReader& pages, const Page& page, const Take& take) {
     constexpr std::int64_t strip_bytes = 256 << 10;

@@ -18,7 +18,8 @@ public:
 
     explicit ErrorTrap(Use use) : use_(use) {}
 
-    /// While it is in the library, `call` must have no local object with a destructor.
+    /// `call` must have no local object with a destructor while it is inside the library, since
+    /// `longjmp` would skip the destructor.
     template <class Call>
     void run(const Call& call) {
         if (setjmp(jump_) != 0) {  // NOLINT(modernize-avoid-setjmp-longjmp)
@@ -35,7 +36,7 @@ public:
         std::longjmp(jump_, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
     }
 
-    /// For when a system call has just failed.
+    /// Raises the error in `errno`. Call it right after a system call has failed.
     [[noreturn]] void raise_system_error() {
         system_error_ = errno;
         raise("input/output error");

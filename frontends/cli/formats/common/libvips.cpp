@@ -42,7 +42,8 @@ SampleType sample_type(VipsBandFormat format) {
     return found->first;
 }
 
-/// A saver converts the pixels unless this is what it expects of their type and channels.
+/// The interpretation that libvips expects for the format's type and channels. With any other, a
+/// saver would convert the pixels.
 VipsInterpretation interpretation(const PixelFormat& format) {
     const ColorSpace space = space_to_tag(format);
     if (space && space.model() == ColorModel::cmyk) {
@@ -85,11 +86,11 @@ PixelFormat pixel_format_of(const VImage& image, const DecoderOptions& options) 
 Metadata metadata_of(const VImage& image) {
     Metadata metadata{.exif = tiff_structure_in(blob_of(image, VIPS_META_EXIF_NAME)),
                       .xmp = std::string(blob_of(image, VIPS_META_XMP_NAME))};
-    // From a JPEG, libvips keeps the whole segment.
+    // For an image that came from a JPEG, libvips keeps the whole Photoshop segment.
     const std::string_view iptc = blob_of(image, VIPS_META_IPTC_NAME);
     metadata.iptc =
         iptc.starts_with(photoshop_header) ? iptc_in_photoshop_resources(iptc) : std::string(iptc);
-    // One pixel a millimeter is how libvips says that there is no resolution.
+    // libvips reports a missing resolution as one pixel per millimeter.
     if (image.xres() != 1 || image.yres() != 1) {
         metadata.x_pixels_per_mm = image.xres();
         metadata.y_pixels_per_mm = image.yres();
@@ -187,7 +188,8 @@ VipsBandFormat band_format(SampleType type) {
 }
 
 std::string reason(const vips::VError& error) {
-    // libvips has one list of errors for the whole process, and these are not the next file's.
+    // libvips has one error buffer for the whole process. Clear it, so that these errors are not
+    // reported for the next file.
     vips_error_clear();
     // The cause is the system's error if there is one, or else the first line.
     constexpr std::string_view system_prefix = "unix error: ";

@@ -8,8 +8,8 @@
 
 #include "formats/codec.hpp"
 
-/// Codecs that are libvips's. Each loader and saver is called by name, so libvips never chooses one
-/// by a file's contents, and never looks for options in a file's name.
+/// Support for the codecs that libvips provides. Each loader and saver is called by name, so
+/// libvips never chooses one by a file's contents, and never looks for options in a file's name.
 namespace polyglaze::cli::libvips {
 
 /// The rows that pass to or from libvips at a time.
@@ -18,7 +18,7 @@ inline constexpr int strip_height = 16;
 /// Starts libvips, with its warnings silenced. Only the first call does anything.
 void start();
 
-/// Whether libvips was built with an optional loader or saver. These two start it.
+/// Whether libvips was built with an optional loader or saver. Both functions start libvips.
 bool has_operation(const char* name);
 void require_operation(const char* name);
 
@@ -40,7 +40,8 @@ Page page_of(const vips::VImage& image, const DecoderOptions& options);
 /// A reader of one page, whose samples are the image's.
 std::unique_ptr<PageReader> reader(const vips::VImage& image, const Page& page);
 
-/// An image with the page's header, profile and metadata, which borrows tightly packed pixels.
+/// A libvips image with the page's header, profile and metadata. It refers to the tightly packed
+/// pixels, without a copy.
 vips::VImage borrowed_image(const Page& page, const void* pixels);
 
 }  // namespace polyglaze::cli::libvips

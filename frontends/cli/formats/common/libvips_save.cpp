@@ -18,7 +18,7 @@ class PulledImage {
 public:
     PulledImage(PageReader& pages, const Page& page) : pages_(&pages), page_(&page) {}
 
-    /// To be read once, from the top down, while this object lives.
+    /// The image can be read once, from the top down, while this object lives.
     VImage image() {
         const VImage image(vips_image_new());
         vips_image_init_fields(image.get_image(), static_cast<int>(page_->width),
@@ -31,11 +31,12 @@ public:
                 0) {
             throw vips::VError();
         }
-        // This puts the requests of libvips's threads in order, one at a time.
+        // `sequential` serializes the requests of libvips's threads, in row order.
         return image.sequential(VImage::option()->set("tile_height", strip_height));
     }
 
-    /// Raises the reader's error, which cannot pass through libvips.
+    /// Raises any error of the reader. It was stored because an exception cannot pass through
+    /// libvips.
     void rethrow_any_failure() const {
         if (failure_) {
             std::rethrow_exception(failure_);
@@ -72,7 +73,8 @@ private:
     std::exception_ptr failure_;
 };
 
-/// A file for a saver. It keeps a failed write for `finish`, since savers ignore their last one.
+/// A file that a saver writes to. A failed write is stored and raised by `finish`, since savers
+/// ignore the failure of their last write.
 class FileTarget {
 public:
     explicit FileTarget(const std::filesystem::path& path) : file_(path, "wb") {

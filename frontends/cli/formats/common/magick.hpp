@@ -15,7 +15,7 @@ namespace polyglaze::cli::magick {
 
 using Wand = std::unique_ptr<MagickWand, MagickWand* (*)(MagickWand*)>;
 
-/// Its deleter is `MagickRelinquishMemory`.
+/// Memory that ImageMagick allocated. Its deleter is `MagickRelinquishMemory`.
 template <class Element>
 using Memory = std::unique_ptr<Element, void* (*)(void*)>;
 
@@ -26,7 +26,7 @@ Wand new_wand();
 /// that it has made up.
 std::optional<std::string> failure(const Wand& wand, bool has_succeeded);
 
-/// Raises any such failure.
+/// Raises the reason that `failure` gives, if there is one.
 void require(const Wand& wand, bool has_succeeded);
 
 }  // namespace polyglaze::cli::magick

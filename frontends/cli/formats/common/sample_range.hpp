@@ -7,7 +7,7 @@
 
 #include "polyglaze/pixels.hpp"
 
-// Samples whose range or byte order in a file is not that of their type.
+// Helpers for samples whose range or byte order in a file differs from that of their type.
 
 namespace polyglaze::cli {
 
@@ -25,7 +25,7 @@ constexpr std::uint32_t max_of_type(SampleType type) {
     return type == SampleType::u8 ? 255 : 65535;
 }
 
-/// These two take any alignment.
+/// These two functions accept any alignment.
 template <class Sample>
 Sample load_sample(const std::byte* samples, std::size_t index) {
     Sample value;
@@ -38,7 +38,7 @@ void store_sample(std::byte* samples, std::size_t index, Sample value) {
     std::memcpy(samples + index * sizeof value, &value, sizeof value);
 }
 
-/// Calls `action` with a zero of the unsigned integer type that has so many bytes.
+/// Calls `action` with a zero of the unsigned integer type of `size` bytes.
 template <class Action>
 void with_unsigned_type(std::int64_t size, const Action& action) {
     switch (size) {
@@ -49,7 +49,7 @@ void with_unsigned_type(std::int64_t size, const Action& action) {
     }
 }
 
-/// Replaces each sample of the channels from `first` up to `end`.
+/// Applies `change` to each sample of the channels from `first` up to, but not including, `end`.
 template <class Sample, class Change>
 void change_channels(std::span<std::byte> pixels, int channels, int first, int end,
                      const Change& change) {
@@ -61,8 +61,8 @@ void change_channels(std::span<std::byte> pixels, int channels, int first, int e
     }
 }
 
-/// Scales `u8` or `u16` samples from 0..`from` to 0..`to`, with rounding. Scaling up and down
-/// again changes none. Raises an error for a sample above `from`.
+/// Scales `u8` or `u16` samples from 0..`from` to 0..`to`, with rounding. Scaling up and down again
+/// is lossless. Raises an error for a sample above `from`.
 void rescale_samples(std::span<std::byte> samples, SampleType type, std::uint32_t from,
                      std::uint32_t to);
 

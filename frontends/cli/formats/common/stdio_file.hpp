@@ -21,7 +21,7 @@ public:
 
     void seek(std::int64_t offset) const;
 
-    /// The next bytes, which are fewer if the file ends.
+    /// Reads the next `count` bytes, or fewer if the file ends.
     std::string read(std::size_t count) const;
 
     void write(std::string_view bytes) const;
@@ -38,7 +38,7 @@ std::string read_whole_file(const std::filesystem::path& path, const DecoderOpti
 
 void write_whole_file(const std::filesystem::path& path, std::string_view bytes);
 
-// Bytes are kept in strings, and C libraries take them unsigned.
+// We keep bytes in strings, and C libraries take them as unsigned.
 
 inline const std::uint8_t* unsigned_bytes(std::string_view bytes) {
     return reinterpret_cast<const std::uint8_t*>(bytes.data());

@@ -22,7 +22,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Calls the library, and words its errors.
+/// Calls the library, and converts its exceptions to our errors.
 template <class Call>
 auto read_with_openexr(const Call& call) {
     try {
@@ -40,7 +40,7 @@ std::string exr_role_of(const std::string& channel) {
     return is_spelled_out ? role.substr(0, 1) : role;
 }
 
-/// Colors come first, in their usual order, and alpha last.
+/// The channels' names: colors first, in their usual order, and alpha last.
 std::vector<std::string> ordered_exr_channels(const Imf::Header& header) {
     std::vector<std::string> names;
     for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel) {
@@ -184,13 +184,14 @@ private:
                              .encoding = exr_encoding_of(layout, type, options_)},
                   .metadata = read_exr_metadata(header),
                   .layout = layout};
-        // The library does not notice if a chunk unpacks to too few bytes. Up to ZIP, no
-        // compression beats Deflate's best, and a pixel has at least one 16-bit sample.
+        // Check the file's size, since the library does not notice if a chunk unpacks to too few
+        // bytes. No compression method up to ZIP beats Deflate's best ratio, and a pixel has at
+        // least one 16-bit sample.
         if (header.compression() <= Imf::ZIP_COMPRESSION) {
             require_pixel_data(page, std::filesystem::file_size(path_),
                                best_deflate_ratio / sizeof(half));
         }
-        // A chunk is held as it is stored, while it is unpacked, and as it is decoded.
+        // A chunk is in memory three times: compressed, unpacked and decoded.
         const auto row = static_cast<double>(row_bytes(page.width, page.format));
         require_memory(3 * row * static_cast<double>(exr_chunk_rows(header)), options_);
         return page;
@@ -215,9 +216,9 @@ private:
     DecoderOptions options_;
     std::unique_ptr<Imf::MultiPartInputFile> file_;
     std::optional<Imf::InputPart> part_;
-    std::optional<Imf::RgbaInputFile> luminance_and_chroma_;  ///< Only this class rebuilds RGB.
+    std::optional<Imf::RgbaInputFile> luminance_and_chroma_;  ///< Rebuilds RGB; `InputPart` cannot.
     std::vector<std::string> channels_;
-    Imath::V2i corner_;  ///< Of the next row.
+    Imath::V2i corner_;  ///< The position of the next row's first pixel.
 };
 
 }  // namespace

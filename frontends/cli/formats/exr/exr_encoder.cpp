@@ -37,7 +37,7 @@ std::vector<std::string> exr_channels_for(const Page& page) {
     return names;
 }
 
-/// Takes over what still holds of the part that a page was read from.
+/// Copies from the header of the source part whatever still applies to the output.
 void follow_exr_layout(Imf::Header& header, const Imf::Header& original) {
     if (original.dataWindow().size() == header.dataWindow().size()) {
         header.dataWindow() = original.dataWindow();
@@ -75,7 +75,8 @@ Imf::Header exr_header_for(const Page& page) {
     return header;
 }
 
-/// The library finishes a file in a destructor, which hides errors. The stream keeps them.
+/// Runs `write` on a stream, and raises any error in writing. The library finishes a file in a
+/// destructor, which hides errors, so we check the stream's state afterwards.
 template <class Write>
 void write_exr_file(const std::filesystem::path& path, const Write& write) {
     std::ofstream file(path, std::ios::binary);
@@ -146,7 +147,8 @@ void encode_exr(const std::filesystem::path& path, PageReader& pages,
         write_exr_page(path, pages.open_page(0), pages);
         return;
     }
-    // A file starts with all its headers, but a page's is known only after the pages before it.
+    // A file starts with the headers of all its parts, but a page's header is known only after the
+    // pages before it. So write each page to its own file, and then join them.
     std::vector<std::filesystem::path> parts;
     for (int index = 0; index < count; ++index) {
         parts.emplace_back(fmt::format("{}.{}", path.string(), index));

@@ -15,7 +15,8 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Optimizers leave a transparent canvas without pixel data. That is believed up to this size.
+/// GIF optimizers leave a transparent canvas without pixel data. We accept that up to this many
+/// pixels.
 constexpr std::int64_t largest_bare_gif_canvas = std::int64_t{8192} * 8192;
 
 struct GifFrame {
@@ -23,9 +24,9 @@ struct GifFrame {
     GraphicsControlBlock control{.TransparentColor = NO_TRANSPARENT_COLOR};
 };
 
-/// All that a file says beside its pixels.
-struct GifSurvey {
-    explicit GifSurvey(const std::filesystem::path& path) {
+/// Everything in a file except its pixels, from a first scan through the file.
+struct GifScan {
+    explicit GifScan(const std::filesystem::path& path) {
         GifRecords records(path);
         std::vector<GifExtension> extensions;
         for (bool has_image = true; has_image;) {
@@ -43,14 +44,15 @@ struct GifSurvey {
         if (frames.empty()) {
             throw std::runtime_error("its pixel data is missing");
         }
-        // As in browsers, the first frame can make the canvas larger, and later ones are cut off.
+        // As in browsers, the first frame can make the canvas larger, and later frames are clipped
+        // to it.
         const Region& first = frames.front().area;
         width = std::max<std::int64_t>(records.state().SWidth, first.x + first.width);
         height = std::max<std::int64_t>(records.state().SHeight, first.y + first.height);
         background = background_of(records.state());
     }
 
-    /// What a frame is cleared to. The background color counts only in a file with no
+    /// The color that a frame is cleared to. The background color is used only in a file with no
     /// transparency.
     GifPixel background_of(const GifFileType& gif) const {
         const bool is_opaque = std::ranges::all_of(frames, [](const GifFrame& frame) {
@@ -120,7 +122,7 @@ std::vector<std::int64_t> gif_row_order(std::int64_t height, bool is_interlaced)
     return rows;
 }
 
-/// Indexes beyond the palette are black.
+/// The current image's palette. Indexes beyond the stored palette are black.
 std::array<GifPixel, 256> gif_palette(const GifFileType& gif, int transparent_index) {
     const ColorMapObject* const map = gif.Image.ColorMap ? gif.Image.ColorMap : gif.SColorMap;
     if (map == nullptr) {
@@ -138,21 +140,20 @@ std::array<GifPixel, 256> gif_palette(const GifFileType& gif, int transparent_in
 class GifReader final : public WholePageReader {
 public:
     GifReader(const std::filesystem::path& path, const DecoderOptions& options)
-        : survey_(path),
+        : scan_(path),
           records_(path),
-          page_{
-              .width = survey_.width,
-              .height = survey_.height,
-              .format = tagged_format(SampleType::u8, survey_.has_alpha() ? 4 : 3,
-                                      embedded_profile(survey_.profile, ColorModel::rgb, options)),
-              .metadata = survey_.metadata} {
+          page_{.width = scan_.width,
+                .height = scan_.height,
+                .format = tagged_format(SampleType::u8, scan_.has_alpha() ? 4 : 3,
+                                        embedded_profile(scan_.profile, ColorModel::rgb, options)),
+                .metadata = scan_.metadata} {
         if (page_.width == 0 || page_.height == 0) {
             throw std::runtime_error("it has no pixels");
         }
         if (page_.width * page_.height > largest_bare_gif_canvas) {
             require_pixel_data(page_, std::filesystem::file_size(path), best_lzw_ratio);
         }
-        const bool restores = std::ranges::any_of(survey_.frames, [](const GifFrame& frame) {
+        const bool restores = std::ranges::any_of(scan_.frames, [](const GifFrame& frame) {
             return frame.control.DisposalMode == DISPOSE_PREVIOUS;
         });
         const auto canvas_bytes =
@@ -161,13 +162,13 @@ public:
     }
 
     Contents contents() const override {
-        const int pages = static_cast<int>(survey_.frames.size());
-        return {.pages = pages, .is_animation = pages > 1, .plays = survey_.plays};
+        const int pages = static_cast<int>(scan_.frames.size());
+        return {.pages = pages, .is_animation = pages > 1, .plays = scan_.plays};
     }
 
 private:
     Page read_header(int index) override {
-        page_.duration = Centiseconds(survey_.frames.at(index).control.DelayTime);
+        page_.duration = Centiseconds(scan_.frames.at(index).control.DelayTime);
         return page_;
     }
 
@@ -175,14 +176,14 @@ private:
         canvas_.resize(page.width * page.height);
         for (; next_frame_ <= index; ++next_frame_) {
             if (next_frame_ > 0) {
-                dispose_of(survey_.frames[next_frame_ - 1]);
+                dispose_of(scan_.frames[next_frame_ - 1]);
             }
-            draw(survey_.frames[next_frame_]);
+            draw(scan_.frames[next_frame_]);
         }
         return {canvas_.data(), page.width, page.height, page.format, {.pixel = sizeof(GifPixel)}};
     }
 
-    /// What lies on the canvas of a row of an area.
+    /// The part of one row of `area` that lies on the canvas.
     std::span<GifPixel> visible_row(const Region& area, std::int64_t row) {
         if (area.y + row >= page_.height || area.x >= page_.width) {
             return {};
@@ -196,7 +197,7 @@ private:
             canvas_.swap(saved_canvas_);
         } else if (frame.control.DisposalMode == DISPOSE_BACKGROUND) {
             for (std::int64_t row = 0; row < frame.area.height; ++row) {
-                std::ranges::fill(visible_row(frame.area, row), survey_.background);
+                std::ranges::fill(visible_row(frame.area, row), scan_.background);
             }
         }
     }
@@ -225,7 +226,7 @@ private:
         }
     }
 
-    GifSurvey survey_;
+    GifScan scan_;
     GifRecords records_;
     Page page_;
     GifPixels canvas_;

@@ -10,11 +10,11 @@
 #include "formats/codec.hpp"
 
 // What GIF's decoder and encoder share. Both use giflib: libvips accepts a file that lacks its
-// pixels, and gives new colors to those that already fit a palette.
+// pixels, and requantizes images whose colors already fit a palette.
 
 namespace polyglaze::cli {
 
-/// Its alpha is 0 or 255.
+/// An RGBA pixel whose alpha is 0 or 255.
 struct GifPixel {
     std::uint8_t red = 0;
     std::uint8_t green = 0;
@@ -33,7 +33,7 @@ using Centiseconds = std::chrono::duration<std::int64_t, std::centi>;
 inline constexpr std::string_view gif_loop_extension = "NETSCAPE2.0";
 inline constexpr std::string_view gif_xmp_extension = "XMP DataXMP";
 
-/// What giflib's code for an error means.
+/// The message for one of giflib's error codes.
 inline const char* gif_error_text(int code) {
     const char* const text = GifErrorString(code);
     return text != nullptr ? text : "giflib gives no reason";

@@ -23,7 +23,7 @@ constexpr int largest_gif_number = 65'535;
 struct WholeGifFrame {
     Page page;
     GifPixels pixels;
-    std::optional<GifPixel> hidden_color;  ///< That of its first transparent pixel.
+    std::optional<GifPixel> hidden_color;  ///< The color of its first transparent pixel.
 };
 
 WholeGifFrame read_gif_frame(PageReader& pages, int index) {
@@ -145,7 +145,8 @@ private:
         check(EGifPutExtensionTrailer(gif_.get()));
     }
 
-    /// XMP is not divided into blocks. Padding that counts down leads a decoder to its end.
+    /// Writes XMP, which is not divided into blocks. The padding that counts down after it leads a
+    /// decoder that reads blocks to the extension's end.
     void write_xmp(std::string_view xmp) {
         std::string padded = std::string(xmp.substr(0, xmp.find('\0'))) + '\1';
         for (int remaining = 255; remaining >= 0; --remaining) {

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t gif_palette_size = 256;
 
-/// Fails if there are too many colors.
+/// Converts the pixels to a palette and indexes, or returns nullopt if they have too many colors.
 std::optional<GifPatch> indexed_patch(const GifPixels& pixels, const Region& area) {
     GifPatch patch{.area = area};
     patch.indexes.reserve(pixels.size());
@@ -38,7 +38,7 @@ GifPatch dithered_patch(GifPixels pixels, const Region& area) {
     return indexed_patch(pixels, area).value();
 }
 
-/// Whether any opaque pixel is to become transparent, which drawing cannot bring about.
+/// Whether any opaque pixel must become transparent, which drawing over it cannot achieve.
 bool needs_clearing(const GifPixels& before, const GifPixels& after) {
     return !std::ranges::equal(before, after, std::less_equal(), &GifPixel::alpha,
                                &GifPixel::alpha);
@@ -60,7 +60,8 @@ GifPatch GifFramePlanner::patch_for(const GifPixels& frame, const GifPixels& nex
     patch.disposal = disposal.mode;
     canvas_ = std::move(disposal.canvas);
 
-    // Some decoders make the canvas opaque, or clear it to a color, unless there is this entry.
+    // Give the palette a transparent entry. Without one, some decoders make the canvas opaque or
+    // clear it to a color.
     const bool has_entry = std::ranges::count(patch.palette, GifPixel{}) != 0;
     if (has_alpha_ && !has_entry && patch.palette.size() < gif_palette_size) {
         patch.palette.emplace_back();
@@ -89,7 +90,8 @@ std::optional<GifPatch> GifFramePlanner::exact_patch(const GifPixels& canvas,
                                                      const GifPixels& frame,
                                                      const Region& area) const {
     std::optional<GifPatch> patch = indexed_patch(changes(canvas, frame, area), area);
-    // A full palette has no entry to spare for the pixels that stay.
+    // If that fails, try drawing every pixel: a full palette has no transparent entry to spare for
+    // the unchanged ones.
     return patch || canvas.empty() ? patch : indexed_patch(changes({}, frame, area), area);
 }
 

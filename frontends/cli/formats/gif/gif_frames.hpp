@@ -9,7 +9,7 @@
 
 namespace polyglaze::cli {
 
-/// One image of a GIF file, which is drawn over what the earlier ones have left.
+/// One image of a GIF file, which is drawn over the canvas that the earlier images have left.
 struct GifPatch {
     Region area;
     int disposal = DISPOSE_DO_NOT;
@@ -17,31 +17,33 @@ struct GifPatch {
     std::vector<GifPixelType> indexes;
 };
 
-/// Turns whole frames into patches. A frame may have more colors than a palette, since each patch
-/// has its own. So a patch draws only what changes, and is exact if that has few enough colors.
-/// Otherwise they are reduced, with dithering.
+/// Turns whole frames into patches. Each patch has its own palette, so a frame may have more colors
+/// than one palette holds. A patch draws only the pixels that change, and is exact if those have
+/// few enough colors. Otherwise the colors are reduced, with dithering.
 class GifFramePlanner {
 public:
     GifFramePlanner(std::int64_t width, std::int64_t height, bool has_alpha);
 
-    /// Transparent pixels are all zero. `next` is empty for the last frame.
+    /// The patch that draws `frame`, in which transparent pixels must be all zero. `next` is the
+    /// following frame, and is empty for the last one.
     GifPatch patch_for(const GifPixels& frame, const GifPixels& next);
 
 private:
     struct Disposal {
         int mode;
-        GifPixels canvas;  ///< What it leaves for the next frame.
+        GifPixels canvas;  ///< The canvas that the disposal leaves for the next frame.
     };
 
     Region changed_area(const GifPixels& canvas, const GifPixels& frame) const;
 
-    /// The frame's pixels in the area. Those that the canvas has already are transparent.
+    /// The frame's pixels in the area. Pixels that already match the canvas become transparent.
     GifPixels changes(const GifPixels& canvas, const GifPixels& frame, const Region& area) const;
 
     std::optional<GifPatch> exact_patch(const GifPixels& canvas, const GifPixels& frame,
                                         const Region& area) const;
 
-    /// May make the area larger, since only a frame's own area can be cleared.
+    /// Chooses how `frame` is disposed of before `next`. It may enlarge `area`, since only a
+    /// frame's own area can be cleared.
     Disposal disposal_before(const GifPixels& next, const GifPixels& frame, Region& area) const;
 
     std::int64_t width_;

@@ -11,9 +11,10 @@
 namespace polyglaze::cli {
 namespace {
 
-// Each of these two takes RGBA pixels, and gives their new colors as RGB.
+// Each of the next two functions takes RGBA pixels, and writes their quantized colors as RGB.
 
-/// libvips offers its quantizer only as a part of saving.
+/// Saves a GIF to memory and loads it again, since libvips offers its quantizer only as a part of
+/// saving.
 void quantize_with_libvips(const ConstImageView& rgba, const ImageView& rgb) {
     try {
         const vips::VImage image =

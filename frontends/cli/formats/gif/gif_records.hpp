@@ -33,8 +33,8 @@ struct GifExtension {
         return whole;
     }
 
-    /// XMP is not divided into blocks, so what giflib takes for their sizes is part of the text.
-    /// Padding follows it, from the byte 1 on.
+    /// The extension's XMP. XMP is not divided into blocks, so the bytes that giflib reads as block
+    /// sizes are part of the text. Padding follows the text, and starts with the byte 1.
     std::string xmp() const {
         std::string text;
         for (const std::string& block : std::span(blocks).subspan(1)) {
@@ -44,7 +44,7 @@ struct GifExtension {
     }
 };
 
-/// One pass over a file's records.
+/// Reads a file's records in order.
 class GifRecords {
 public:
     explicit GifRecords(const std::filesystem::path& path) : file_(path, "rb") {
@@ -57,7 +57,8 @@ public:
 
     const GifFileType& state() const { return *gif_; }
 
-    /// Moves to the next image, if there is one, and returns the extensions before it.
+    /// Moves to the next image and returns true, if there is one. `extensions` receives the
+    /// extensions that were passed on the way.
     bool next_image(std::vector<GifExtension>& extensions) {
         extensions.clear();
         for (GifRecordType type = next_record(); type != TERMINATE_RECORD_TYPE;
@@ -76,7 +77,7 @@ public:
         return {image.Left, image.Top, image.Width, image.Height};
     }
 
-    /// Passes the image's compressed pixels, and returns their size.
+    /// Skips the image's compressed pixels, and returns their size.
     std::uint64_t skip_pixels() {
         std::uint64_t size = 0;
         int code_size = 0;
@@ -108,7 +109,8 @@ private:
         }
     }
 
-    /// Some writers leave a stray byte between records. More of them would be a damaged frame.
+    /// Tolerates one stray byte between records, which some writers leave. More would mean a
+    /// damaged frame.
     GifRecordType next_record() {
         GifRecordType type = UNDEFINED_RECORD_TYPE;
         if (DGifGetRecordType(gif_.get(), &type) == GIF_ERROR) {

@@ -58,22 +58,24 @@ PixelFormat as_rgb(const PixelFormat& format) {
     return {.type = format.type, .channels = format.channels % 2 == 0 ? 4 : 3};
 }
 
-/// The EXIF orientation for the file's own turn and mirror. Any in its EXIF data only repeats them.
+/// The EXIF orientation that matches the file's rotation and mirroring. An orientation in its EXIF
+/// data only repeats those.
 int avif_orientation(const avifImage& image) {
-    // For each quarter turn counterclockwise: as it is, then flipped, then mirrored left to right.
+    // For each quarter turn counterclockwise: unmirrored, flipped top to bottom, and mirrored left
+    // to right.
     constexpr std::array<std::array<int, 3>, 4> orientations{
         {{1, 4, 2}, {8, 5, 7}, {3, 2, 4}, {6, 7, 5}}};
     const auto [mirror_axis] = image.imir;
-    const bool is_turned = (image.transformFlags & AVIF_TRANSFORM_IROT) != 0;
+    const bool is_rotated = (image.transformFlags & AVIF_TRANSFORM_IROT) != 0;
     const bool is_mirrored = (image.transformFlags & AVIF_TRANSFORM_IMIR) != 0;
-    return orientations.at(is_turned ? image.irot.angle : 0).at(is_mirrored ? 1 + mirror_axis : 0);
+    return orientations.at(is_rotated ? image.irot.angle : 0).at(is_mirrored ? 1 + mirror_axis : 0);
 }
 
 /// The part of the coded image that is shown.
 avifCropRect avif_clean_aperture(const avifImage& image) {
     avifCropRect crop{0, 0, image.width, image.height};
     avifDiagnostics diagnostics{};
-    // It is cut from RGB, so its corner need not be on a sample of chroma.
+    // We crop after converting to RGB, so the corner need not be on a chroma sample.
     if ((image.transformFlags & AVIF_TRANSFORM_CLAP) != 0 &&
         avifCropRectConvertCleanApertureBox(&crop, &image.clap, image.width, image.height,
                                             AVIF_PIXEL_FORMAT_YUV444, &diagnostics) == AVIF_FALSE) {
@@ -87,9 +89,9 @@ public:
     AvifReader(const std::filesystem::path& path, const DecoderOptions& options)
         : bytes_(read_whole_file(path, options)) {
         decoder_->maxThreads = avif_threads();
-        // Older writers break rules that do not bear on the pixels.
+        // Older writers break rules that do not affect the pixels.
         decoder_->strictFlags = AVIF_STRICT_DISABLED;
-        // A file that has both an animation and a still image gives the animation.
+        // If a file has both an animation and a still image, read the animation.
         if (has_heif_brand(bytes_.substr(0, 256), "avis")) {
             decoder_->requestedSource = AVIF_DECODER_SOURCE_TRACKS;
         }
@@ -98,11 +100,12 @@ public:
 
         const avifImage& image = *decoder_->image;
         page_ = coded_page(image, options);
-        // libavif enlarges a frame to whatever size the header declares. This ratio is beyond that
-        // of blank frames, and a still image that comes near it is read by libheif.
+        // libavif enlarges a frame to whatever size the header declares, so check that the size is
+        // plausible. Even blank frames compress less than this ratio, and a still image that comes
+        // near it is read by libheif instead.
         constexpr double most_pixels_per_byte = 1 << 17;
         require_pixel_data(page_, bytes_.size(), most_pixels_per_byte);
-        // The decoder holds the image in planes as well.
+        // The decoder also holds a planar copy of the image.
         require_memory(2 * page_bytes(page_), options);
         crop_ = avif_clean_aperture(image);
         page_.width = crop_.width;
@@ -186,8 +189,9 @@ bool is_doubtfully_large(const Page& page, const std::filesystem::path& path) {
            pixels > pixels_per_byte * std::filesystem::file_size(path);
 }
 
-/// Two kinds of file are left to libheif. libavif sees only the primary image of a collection, and
-/// it enlarges an image to whatever size the header declares.
+/// Opens a file with libavif, or with libheif in two cases: a collection of images, of which
+/// libavif sees only the primary one, and an implausibly large image, which libavif would enlarge
+/// to whatever size the header declares.
 std::unique_ptr<PageReader> open_avif(const std::filesystem::path& path,
                                       const DecoderOptions& options) {
     try {
@@ -196,12 +200,12 @@ std::unique_ptr<PageReader> open_avif(const std::filesystem::path& path,
             return stills;
         }
     } catch (const std::runtime_error&) {
-        // It is an animation, or libavif will say what is wrong.
+        // The file is an animation, or else libavif will report what is wrong with it.
     }
     return std::make_unique<AvifReader>(path, options);
 }
 
-/// libavif takes only RGB, even for a grey image.
+/// Reads the page as RGB or RGBA, since libavif takes only those, even for a grey image.
 PixelBuffer read_page_as_rgb(PageReader& pages, const Page& page) {
     if (page.format.channels >= 3) {
         return read_whole_page(pages, page);

@@ -8,7 +8,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Most players take 10 bits, and fewer take 12.
+/// The depth to encode with. 10 bits is the default above 8, since fewer players support 12.
 int coded_bits(const Page& page, bool is_lossless) {
     if (page.format.type == SampleType::u8) {
         return 8;
@@ -25,13 +25,14 @@ bool prefers_cicp(const ColorSpace& space) {
 }
 
 Cicp cicp_to_tag(const PixelFormat& format) {
-    // Several bands with no tags would be read as sRGB.
+    // Tag plain data of several bands as linear, since it would be read as sRGB without tags.
     const bool needs_no_curve = is_measurement(format) && format.channels > 1;
     const ColorSpace space = needs_no_curve ? ColorSpace::of(Curve::linear) : space_to_tag(format);
     return prefers_cicp(space) ? *space.cicp() : Cicp{cicp_unspecified, cicp_unspecified};
 }
 
-/// Only the identity loses nothing. Grey cannot have it, but any matrix leaves grey as it is.
+/// The CICP matrix coefficients to encode with. Only the identity matrix is lossless. A grey image
+/// cannot have that matrix, but any matrix leaves grey unchanged.
 int coded_matrix(const Page& page, const Cicp& codes, bool is_lossless) {
     constexpr int identity = 0;
     constexpr int bt601 = 6;

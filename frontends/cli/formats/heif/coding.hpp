@@ -11,12 +11,12 @@ namespace polyglaze::cli {
 /// The code point for primaries or a curve that a file does not state.
 inline constexpr int cicp_unspecified = 2;
 
-/// Like `embedded_profile`, for a file that may have code points too. The profile takes precedence,
-/// unless they say HDR, which it cannot.
+/// Like `embedded_profile`, for a file that may have CICP code points too. The profile takes
+/// precedence unless the code points say HDR, which a profile cannot express.
 ColorSpace embedded_profile_or_cicp(std::string_view profile, Cicp codes, ColorModel model,
                                     const DecoderOptions& options);
 
-/// How a page is to be coded.
+/// The parameters with which a page is encoded.
 struct HeifCoding {
     HeifCoding(const Page& page, const EncoderOptions& options);
 
@@ -25,10 +25,10 @@ struct HeifCoding {
     bool has_half_chroma;
     int bits;
 
-    // It is tagged with a profile, or else with code points.
+    // The page is tagged with a profile, or else with code points.
     std::string_view profile;
     Cicp codes;
-    int matrix;  ///< As CICP counts it.
+    int matrix;  ///< The CICP code for the matrix coefficients.
 };
 
 }  // namespace polyglaze::cli

@@ -23,7 +23,7 @@ void check_heif_read(const heif_error& status) {
     }
 }
 
-/// The first block of metadata of that type, such as "Exif", and that type of content.
+/// The first metadata block that has that type, such as "Exif", and that content type.
 std::string heif_metadata_block(const heif_image_handle* handle, const char* type,
                                 std::string_view content_type) {
     const int count = heif_image_handle_get_number_of_metadata_blocks(handle, type);
@@ -46,7 +46,7 @@ HeifPtr<heif_color_profile_nclx> nclx_of(const heif_image_handle* handle) {
     return HeifPtr<heif_color_profile_nclx>(nclx);
 }
 
-/// It is grey if the image has a grey profile.
+/// The image's color space, which is grey if the image has a grey profile.
 ColorSpace heif_color_space(const heif_image_handle* handle, const DecoderOptions& options) {
     std::string profile(heif_image_handle_get_raw_color_profile_size(handle), '\0');
     if (!profile.empty()) {
@@ -78,13 +78,13 @@ bool starts_without_color(const ConstImageView& rgb) {
     return true;
 }
 
-/// Only decoding shows this.
+/// Decodes the image to find out whether it is monochrome, since libheif has no other way to tell.
 bool is_monochrome(const heif_image_handle* handle) {
     const auto planes = decode_heif_image(handle, heif_colorspace_undefined, heif_chroma_undefined);
     return heif_image_get_chroma_format(planes.get()) == heif_chroma_monochrome;
 }
 
-/// libheif does not expand the range of a monochrome image.
+/// Refuses a monochrome image in video range, since libheif does not expand its range.
 void refuse_limited_monochrome(const heif_image_handle* handle, const ConstImageView& rgb) {
     const auto nclx = nclx_of(handle);
     if (nclx && nclx->full_range_flag == 0 && starts_without_color(rgb) && is_monochrome(handle)) {
@@ -92,7 +92,8 @@ void refuse_limited_monochrome(const heif_image_handle* handle, const ConstImage
     }
 }
 
-/// libheif turns and crops an image as its file says. EXIF's orientation only repeats that.
+/// libheif rotates and crops an image as its file says. The EXIF orientation only repeats that, so
+/// we ignore it.
 class HeifReader final : public WholePageReader {
 public:
     HeifReader(const std::filesystem::path& path, const DecoderOptions& options)
@@ -142,7 +143,7 @@ private:
             .bits = bits > 8 && bits < 16 ? std::optional(bits) : std::nullopt,
             .metadata = exif_and_xmp(heif_metadata_block(handle, "Exif", ""),
                                      heif_metadata_block(handle, "mime", "application/rdf+xml"))};
-        // libheif holds the image before it is cropped, and in planes as well.
+        // libheif also holds the uncropped image, in planes.
         const Page coded{heif_image_handle_get_ispe_width(handle),
                          heif_image_handle_get_ispe_height(handle), page.format};
         require_memory(page_bytes(coded) + page_bytes(page), options_);
@@ -200,7 +201,7 @@ heif_chroma interleaved_layout(SampleType type, bool has_alpha) {
     if (type == SampleType::u8) {
         return has_alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB;
     }
-    // libheif converts more kinds of image to and from this byte order than the other.
+    // libheif converts more kinds of image to and from big-endian than little-endian.
     return has_alpha ? heif_chroma_interleaved_RRGGBBAA_BE : heif_chroma_interleaved_RRGGBB_BE;
 }
 

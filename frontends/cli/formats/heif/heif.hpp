@@ -7,8 +7,8 @@
 
 #include "formats/codec.hpp"
 
-// HEIF, through libheif: libvips 8.14 hides its code points, and cannot write several images.
-// AVIF is a kind of HEIF file, and uses some of this too.
+// HEIF, through libheif: libvips 8.14 hides the CICP code points, and cannot write several images.
+// AVIF is a kind of HEIF file, and uses some of these functions too.
 
 namespace polyglaze::cli {
 
@@ -27,10 +27,10 @@ using HeifPtr = std::unique_ptr<Object, HeifRelease>;
 /// The first call starts libheif.
 HeifPtr<heif_context> new_heif_context();
 
-/// How libheif holds RGB, with any alpha, in one plane. Samples of 16 bits are big-endian.
+/// libheif's name for interleaved RGB or RGBA of that type. Samples of 16 bits are big-endian.
 heif_chroma interleaved_layout(SampleType type, bool has_alpha);
 
-/// Whether a file that starts with these bytes has the brand, such as "avif", among its own.
+/// Whether a file that starts with these bytes lists the brand, such as "avif".
 bool has_heif_brand(std::string_view start, const char* brand);
 
 /// Reads all top-level images. Page 0 is the primary one.

@@ -77,7 +77,7 @@ public:
         }
     }
 
-    /// libheif's own way to write a file ignores failures.
+    /// Writes the file through a buffer, since libheif's own file writer ignores failures.
     void write(const std::filesystem::path& path) const {
         const auto append = [](heif_context*, const void* bytes, std::size_t size, void* file) {
             static_cast<std::string*>(file)->append(byte_view(bytes, size));
@@ -114,7 +114,8 @@ private:
             check_heif_write(heif_image_set_raw_color_profile(image, "prof", coding.profile.data(),
                                                               coding.profile.size()));
         }
-        // x265 keeps some settings for the whole process, and has threads of its own.
+        // Encode one image at a time: x265 keeps some settings for the whole process, and has its
+        // own threads anyway.
         static std::mutex one_at_a_time;
         const std::scoped_lock lock(one_at_a_time);
         heif_image_handle* handle = nullptr;

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <span>
 
-// libjpeg's headers need <cstdio> first, and each other in this order.
+// libjpeg's headers must come after <cstdio>, and in this order.
 #include <jpeglib.h>
 
 #include <jerror.h>
@@ -28,7 +28,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// libjpeg's state for one image, in either direction.
+/// libjpeg's state for reading or writing one image.
 template <class Info>
 class JpegState {
 public:
@@ -57,7 +57,7 @@ private:
         trap.raise(message.data());
     }
 
-    /// After these warnings, libjpeg would make up the pixels that it lacks.
+    /// Turns warnings about missing data into errors. libjpeg would otherwise invent the pixels.
     static void on_message(j_common_ptr common, int /*level*/) {
         switch (common->err->msg_code) {
             case JWRN_JPEG_EOF:
@@ -72,7 +72,7 @@ private:
     jpeg_error_mgr errors_{};
 };
 
-/// A JPEG stores 255 for no ink.
+/// Converts CMYK samples between our convention and JPEG's, in which 255 means no ink.
 void invert_inks(std::span<JSAMPLE> samples) {
     for (JSAMPLE& sample : samples) {
         sample = static_cast<JSAMPLE>(~sample);
@@ -83,7 +83,7 @@ ColorSpace adobe_rgb() {
     return ColorSpace::from_chromaticities({.green = {0.21, 0.71}}, 563.0 / 256);
 }
 
-/// The decoder of the image that starts at some place in a file. It has read the header.
+/// Decodes the image that starts at `offset` in a file. The constructor reads its header.
 class JpegPicture {
 public:
     JpegPicture(const std::filesystem::path& path, std::int64_t offset) : file_(path, "rb") {
@@ -104,7 +104,7 @@ public:
 
     bool has_arithmetic_coding() const { return jpeg_.info.arith_code != FALSE; }
 
-    /// Whether it is smaller than the other, and of nearly the same shape.
+    /// Whether this image is smaller than the other, and has nearly the same aspect ratio.
     bool could_be_preview_of(const JpegPicture& other) const {
         const double across = 1.0 * jpeg_.info.image_width / other.jpeg_.info.image_width;
         const double down = 1.0 * jpeg_.info.image_height / other.jpeg_.info.image_height;
@@ -138,7 +138,8 @@ public:
         return page;
     }
 
-    /// An image in several scans is held whole, as coefficients. Otherwise a few rows are.
+    /// The memory that libjpeg needs. It holds all coefficients of an image that has several scans,
+    /// and otherwise a few rows.
     double bytes_held(const Page& page) {
         if (jpeg_has_multiple_scans(&jpeg_.info) == FALSE) {
             return static_cast<double>(row_bytes(page.width, page.format) * 4 * DCTSIZE);
@@ -182,7 +183,7 @@ private:
         if (ColorSpace space = embedded_profile(icc_profile(), model, options)) {
             return space;
         }
-        return model == ColorModel::rgb && exif.mark_adobe_rgb() ? adobe_rgb() : ColorSpace();
+        return model == ColorModel::rgb && exif.marks_adobe_rgb() ? adobe_rgb() : ColorSpace();
     }
 
     void read_density(Metadata& metadata) const {
@@ -230,8 +231,9 @@ public:
     void read_rows(const ImageView& rows) override { picture_->read_rows(rows); }
 
 private:
-    /// Phones append previews, gain maps and depth maps as pictures with no type, and editors leave
-    /// an index of pictures that they have dropped.
+    /// Whether an untyped further picture is a page. It may not be: phones append previews, gain
+    /// maps and depth maps without a type, and editors leave index entries for pictures that they
+    /// have dropped.
     bool is_further_page(std::int64_t offset) const {
         try {
             const JpegPicture picture(path_, offset);
@@ -279,10 +281,10 @@ void set_jpeg_parameters(jpeg_compress_struct& info, const Page& page,
     set_jpeg_density(info, page.metadata);
 }
 
-/// sRGB needs a profile too if the EXIF data still says that the camera gave Adobe RGB.
+/// The profile to embed. Even sRGB needs one if the EXIF data still marks the image as Adobe RGB.
 std::string_view jpeg_profile(const Page& page) {
     const std::string_view profile = profile_to_embed(page.format);
-    if (!profile.empty() || !ExifTags(page.metadata.exif).mark_adobe_rgb()) {
+    if (!profile.empty() || !ExifTags(page.metadata.exif).marks_adobe_rgb()) {
         return profile;
     }
     static const ColorSpace srgb = ColorSpace::of(Curve::srgb);

@@ -39,7 +39,8 @@ std::vector<std::string_view> payloads(const Segments& segments, JpegMarker mark
     return found;
 }
 
-/// Data that is too long for a segment goes on in the next with the same identifier.
+/// Joins the payloads. Data that is too long for one segment continues in the next segment with the
+/// same identifier.
 std::string joined_payloads(const Segments& segments, JpegMarker marker,
                             std::string_view identifier) {
     std::string whole;
@@ -73,7 +74,7 @@ std::string xmp_reference_to(std::string_view digest) {
                        digest);
 }
 
-/// One packet with the descriptions of both.
+/// Merges the extended packet's descriptions into the standard packet.
 std::string merged_xmp(std::string standard, std::string_view extended) {
     constexpr std::string_view end_tag = "</rdf:RDF>";
     const std::size_t first = extended.find("<rdf:Description");
@@ -92,7 +93,7 @@ std::string xmp_in_segments(const Segments& segments) {
     }
     const std::string standard(packets.front());
     std::string_view digest;
-    // Big-endian offsets sort as their bytes do.
+    // The key ends with the big-endian offset, so the map sorts the parts in order.
     std::map<std::string_view, std::string_view> parts;
     for (const auto part : payloads(segments, JpegMarker::app1, extended_xmp_identifier)) {
         if (part.size() > extended_xmp_header_size &&

@@ -7,7 +7,7 @@
 
 #include "metadata/metadata.hpp"
 
-// What a JPEG file keeps in its application and comment segments.
+// Reads and writes the metadata in a JPEG file's application and comment segments.
 
 namespace polyglaze::cli {
 
@@ -23,7 +23,7 @@ Metadata metadata_in_segments(const std::vector<JpegSegment>& segments);
 
 std::vector<JpegSegment> segments_with(const Metadata& metadata);
 
-/// A further image that follows the first in its file, as CIPA DC-007 (Multi-Picture Format) says.
+/// An image that follows the first in a file, as CIPA DC-007 (Multi-Picture Format) specifies.
 struct FurtherPicture {
     std::int64_t offset;  ///< From the start of the file.
 
@@ -31,7 +31,8 @@ struct FurtherPicture {
     bool is_view;
 };
 
-/// The further images, except previews. `header` is the start of the file, with those segments.
+/// The further images, except previews. `header` is the start of the file, including the bytes of
+/// `segments`.
 std::vector<FurtherPicture> further_pictures(const std::vector<JpegSegment>& segments,
                                              std::string_view header);
 

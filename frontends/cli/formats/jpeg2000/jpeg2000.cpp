@@ -23,7 +23,7 @@ constexpr int jpeg2000_tile_edge = 512;
 int jpeg2000_bits_for(const Page& page) {
     const int whole = static_cast<int>(8 * sample_size(page.format.type));
     const int bits = page.bits.value_or(whole);
-    // The bits also say how many bytes OpenJPEG takes for a sample.
+    // OpenJPEG derives the size of a sample in bytes from the bits, so the two must agree.
     return (bits > 8) == (whole > 8) ? bits : whole;
 }
 
@@ -48,7 +48,7 @@ OpenjpegImage jpeg2000_header_for(const Page& page) {
         image->comps[format.channels - 1].alpha = 1;
     }
     if (const std::string_view profile = profile_to_embed(format); !profile.empty()) {
-        // The image frees it.
+        // OpenJPEG frees this buffer with the image.
         image->icc_profile_buf =
             static_cast<OPJ_BYTE*>(std::malloc(profile.size()));  // NOLINT(*-no-malloc)
         if (image->icc_profile_buf == nullptr) {
@@ -71,7 +71,8 @@ opj_cparameters_t lossless_jpeg2000_parameters(const Page& page) {
     return parameters;
 }
 
-/// OpenJPEG's own stream for files ignores errors when it closes one.
+/// A stream that writes to `file`. OpenJPEG's own file stream ignores errors when it closes the
+/// file.
 OpenjpegStream openjpeg_stream_to(std::ofstream& file) {
     OpenjpegStream stream(opj_stream_default_create(OPJ_FALSE), opj_stream_destroy);
     opj_stream_set_user_data(stream.get(), &file, nullptr);
@@ -90,7 +91,7 @@ OpenjpegStream openjpeg_stream_to(std::ofstream& file) {
     return stream;
 }
 
-/// The planes of the tile that starts at column `left` of some rows.
+/// Copies the tile that starts at column `left` of `rows` into separate planes.
 std::vector<std::byte> jpeg2000_tile_of(const ImageView& rows, std::int64_t left) {
     const std::int64_t right = std::min(left + jpeg2000_tile_edge, rows.width);
     const int channels = rows.format.channels;

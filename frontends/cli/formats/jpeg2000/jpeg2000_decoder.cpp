@@ -16,16 +16,16 @@
 namespace polyglaze::cli {
 namespace {
 
-/// About how many samples are decoded together. OpenJPEG takes 4 bytes for each, twice.
-constexpr std::int64_t jpeg2000_band_samples = 32 << 20;
+/// About how many samples are decoded at once. OpenJPEG keeps two 4-byte copies of each.
+constexpr std::int64_t jpeg2000_strip_samples = 32 << 20;
 
 bool is_bare_codestream(const std::filesystem::path& path) {
     return StdioFile(path, "rb").read(jpeg2000_codestream_signature.size()) ==
            jpeg2000_codestream_signature;
 }
 
-/// A file whose header has been read. OpenJPEG applies a palette or an order of channels only to
-/// the first area that it decodes, so each area takes one of these.
+/// Decodes one area of a file; the constructor reads the header. Each area needs a new decoder,
+/// since OpenJPEG applies a palette or a channel order only to the first area that it decodes.
 class Jpeg2000Area {
 public:
     explicit Jpeg2000Area(const std::filesystem::path& path)
@@ -64,7 +64,8 @@ public:
                 .th = info->th};
     }
 
-    /// Decodes the columns before `right` of some rows, in the coordinates of the reference grid.
+    /// Decodes the rows from `top` to `bottom`, up to column `right`, in the coordinates of the
+    /// reference grid.
     OpenjpegImage decode(std::int64_t right, std::int64_t top, std::int64_t bottom) && {
         require(opj_set_decode_area(codec_.get(), image_.get(), static_cast<OPJ_INT32>(image_->x0),
                                     static_cast<OPJ_INT32>(top), static_cast<OPJ_INT32>(right),
@@ -83,7 +84,8 @@ public:
     }
 
 private:
-    /// OpenJPEG leaves a missing tile black. Only its progress messages tell which tiles it found.
+    /// Counts the tiles that OpenJPEG finds. It leaves a missing tile black, and only its progress
+    /// messages reveal that.
     static void count_tile(const char* message, void* count) {
         if (std::string_view(message).starts_with("Header of tile")) {
             ++*static_cast<std::int64_t*>(count);
@@ -120,7 +122,8 @@ int most_jpeg2000_bits(const opj_image_t& image) {
         std::ranges::max(components_of(image), {}, &opj_image_comp_t::prec).prec);
 }
 
-/// A bare codestream does not say so, but only chroma is ever subsampled.
+/// Whether the image is YCbCr. A bare codestream does not say, but subsampled channels can only be
+/// chroma.
 bool is_jpeg2000_ycc(const opj_image_t& image) {
     const auto components = components_of(image);
     return components.size() >= 3 &&
@@ -154,7 +157,8 @@ Alpha jpeg2000_alpha_of(const opj_image_t& image, bool is_bare) {
     if (kind == premultiplied_opacity) {
         return Alpha::premultiplied;
     }
-    // A bare codestream cannot say. Pictures have 8 bits, and measurements mostly more.
+    // A bare codestream does not say whether its last channel is alpha. Assume so up to 8 bits, as
+    // in pictures; measurements mostly have more.
     const bool is_alpha = kind == opacity || (is_bare && most_jpeg2000_bits(image) <= 8);
     return is_alpha || image.numcomps % 2 == 1 ? Alpha::straight : Alpha::none;
 }
@@ -166,7 +170,7 @@ PixelFormat jpeg2000_format_of(const opj_image_t& image, bool is_bare,
     if (channels > 4) {
         throw std::runtime_error(fmt::format("it has {} channels, of 4 at most", channels));
     }
-    // For Lab, OpenJPEG gives its parameters in place of a profile.
+    // For Lab, OpenJPEG stores the Lab parameters in the profile's buffer, with a length of 0.
     const bool is_lab = image.icc_profile_buf != nullptr && image.icc_profile_len == 0;
     if (is_lab || image.color_space == OPJ_CLRSPC_EYCC || (is_cmyk && channels != 4)) {
         throw std::runtime_error("its color space is not grey, RGB, sYCC or CMYK");
@@ -181,7 +185,7 @@ PixelFormat jpeg2000_format_of(const opj_image_t& image, bool is_bare,
                          is_cmyk ? Alpha::none : jpeg2000_alpha_of(image, is_bare));
 }
 
-/// Changes the first three of a pixel's samples, which reach up to `max`, from sYCC to sRGB.
+/// Converts a pixel's first three samples, which range up to `max`, from sYCC to sRGB.
 void sycc_to_rgb(std::array<std::int64_t, 4>& pixel, std::int64_t max) {
     const std::int64_t middle = (max + 1) / 2;
     const auto y = static_cast<double>(pixel[0]);
@@ -204,9 +208,9 @@ public:
 
     Page open_page(int /*index*/) override {
         Jpeg2000Area area(path_);
-        plan_bands(area);
-        // Only decoding tells the channels, since a palette may add some. The last row also tells
-        // whether the file is whole.
+        plan_strips(area);
+        // Decode the bottom left corner. Only decoding reveals the channels, since a palette may
+        // add some, and the last row also shows whether the file is complete.
         const std::int64_t corner = 16 * std::int64_t{area.header().comps[0].dx};
         const OpenjpegImage probe = std::move(area).decode(
             std::min(right_, left_ + corner), std::max(next_row_, bottom_ - corner), bottom_);
@@ -223,13 +227,13 @@ public:
     void read_rows(const ImageView& rows) override {
         const std::span<std::byte> bytes = bytes_of_rows(rows);
         for (std::int64_t y = 0; y < rows.height; ++y, ++next_row_) {
-            if (!band_ || next_row_ == band_->y1) {
-                band_.reset();
+            if (!strip_ || next_row_ == strip_->y1) {
+                strip_.reset();
                 const std::int64_t end =
-                    next_row_ + band_rows_ - (next_row_ - tile_top_) % band_rows_;
-                // A band of one row could lack a row of chroma.
-                band_ = Jpeg2000Area(path_).decode(right_, next_row_,
-                                                   end + 1 >= bottom_ ? bottom_ : end);
+                    next_row_ + strip_rows_ - (next_row_ - tile_top_) % strip_rows_;
+                // Do not leave a last strip of one row, which could lack a row of chroma.
+                strip_ = Jpeg2000Area(path_).decode(right_, next_row_,
+                                                    end + 1 >= bottom_ ? bottom_ : end);
             }
             with_unsigned_type(sample_size(format_.type), [&]<class Sample>(Sample) {
                 copy_row<Sample>(bytes.data() + y * (bytes.size() / rows.height));
@@ -241,7 +245,7 @@ public:
     }
 
 private:
-    void plan_bands(const Jpeg2000Area& area) {
+    void plan_strips(const Jpeg2000Area& area) {
         const opj_image_t& header = area.header();
         const opj_codestream_info_v2_t tiles = area.tiling();
         left_ = header.x0;
@@ -251,18 +255,20 @@ private:
         tile_top_ = tiles.ty0;
         const std::int64_t row_samples = (right_ - left_) * header.numcomps;
         const std::int64_t rows =
-            std::max<std::int64_t>(jpeg2000_band_samples / row_samples / 64, 1) * 64;
-        band_rows_ = rows < tiles.tdy ? rows : rows / tiles.tdy * tiles.tdy;
+            std::max<std::int64_t>(jpeg2000_strip_samples / row_samples / 64, 1) * 64;
+        strip_rows_ = rows < tiles.tdy ? rows : rows / tiles.tdy * tiles.tdy;
         // A tile's code-blocks take about a byte for eight samples, and its data is held whole.
         const double tile_samples =
             1.0 * std::min(tiles.tdx, header.x1) * std::min(tiles.tdy, header.y1) * header.numcomps;
         const double tile_data =
             static_cast<double>(std::filesystem::file_size(path_)) / tiles.tw / tiles.th;
-        const auto band_samples = static_cast<double>(row_samples * std::min(band_rows_, bottom_));
-        require_memory(8 * band_samples + tile_samples / 8 + tile_data, options_);
+        const auto strip_samples =
+            static_cast<double>(row_samples * std::min(strip_rows_, bottom_));
+        require_memory(8 * strip_samples + tile_samples / 8 + tile_data, options_);
     }
 
-    /// A subsampled channel repeats its samples, and one of fewer bits is scaled to the others'.
+    /// A component's sample in the next row. A subsampled component repeats its samples, and one
+    /// with fewer bits is scaled to the range of the others.
     std::int64_t sample_at(const opj_image_comp_t& component, std::int64_t x) const {
         const auto index = [](std::int64_t position, std::int64_t step, std::int64_t first,
                               std::int64_t count) {
@@ -278,12 +284,12 @@ private:
 
     template <class Sample>
     void copy_row(std::byte* row) const {
-        const bool is_ycc = is_jpeg2000_ycc(*band_);
+        const bool is_ycc = is_jpeg2000_ycc(*strip_);
         std::array<std::int64_t, 4> pixel{};
         std::size_t to = 0;
         for (std::int64_t x = left_; x < right_; ++x) {
             for (int channel = 0; channel < format_.channels; ++channel) {
-                pixel[channel] = sample_at(band_->comps[channel], x);
+                pixel[channel] = sample_at(strip_->comps[channel], x);
             }
             if (is_ycc) {
                 sycc_to_rgb(pixel, max_of_bits(bits_));
@@ -300,15 +306,15 @@ private:
     int bits_ = 8;
     bool is_scaled_ = true;
 
-    // On the reference grid.
+    // In the coordinates of the reference grid.
     std::int64_t left_ = 0;
     std::int64_t right_ = 0;
     std::int64_t next_row_ = 0;
     std::int64_t bottom_ = 0;
     std::int64_t tile_top_ = 0;
 
-    std::int64_t band_rows_ = 0;
-    OpenjpegImage band_{nullptr, opj_image_destroy};
+    std::int64_t strip_rows_ = 0;
+    OpenjpegImage strip_{nullptr, opj_image_destroy};
 };
 
 }  // namespace

@@ -26,15 +26,16 @@ void check_jxl_read(JxlDecoderStatus status) {
     }
 }
 
-/// One pass of libjxl over a file's bytes.
-class JxlPass {
+/// A libjxl decoder that reads through a file's bytes once.
+class JxlFileDecoder {
 public:
-    JxlPass(std::string_view bytes, int events) {
+    JxlFileDecoder(std::string_view bytes, int events) {
         check_jxl_read(JxlDecoderSubscribeEvents(get(), events));
         check_jxl_read(JxlDecoderSetKeepOrientation(get(), JXL_TRUE));
         check_jxl_read(JxlDecoderSetInput(get(), unsigned_bytes(bytes), bytes.size()));
-        // Only the end of the input tells that no box follows. But once it is closed, libjxl no
-        // longer tells truncation from other damage.
+        // libjxl knows that no further box follows only once the input is closed. We close it only
+        // when reading boxes, since libjxl then no longer distinguishes truncation from other
+        // damage.
         if ((events & JXL_DEC_BOX) != 0) {
             JxlDecoderCloseInput(get());
         }
@@ -57,27 +58,29 @@ public:
     std::optional<JxlColorEncoding> enumerated_space(JxlColorProfileTarget target) const {
         JxlColorEncoding encoding;
         const bool has_one =
-            ask(JxlDecoderGetColorAsEncodedProfile, target, &encoding) == JXL_DEC_SUCCESS;
+            query_color(JxlDecoderGetColorAsEncodedProfile, target, &encoding) == JXL_DEC_SUCCESS;
         return has_one ? std::optional(encoding) : std::nullopt;
     }
 
     std::string profile() const {
         std::size_t size = 0;
-        check_jxl_read(ask(JxlDecoderGetICCProfileSize, JXL_COLOR_PROFILE_TARGET_ORIGINAL, &size));
+        check_jxl_read(
+            query_color(JxlDecoderGetICCProfileSize, JXL_COLOR_PROFILE_TARGET_ORIGINAL, &size));
         std::string bytes(size, '\0');
-        check_jxl_read(ask(JxlDecoderGetColorAsICCProfile, JXL_COLOR_PROFILE_TARGET_ORIGINAL,
-                           writable_bytes(bytes), size));
+        check_jxl_read(query_color(JxlDecoderGetColorAsICCProfile,
+                                   JXL_COLOR_PROFILE_TARGET_ORIGINAL, writable_bytes(bytes), size));
         return bytes;
     }
 
 private:
-    /// Before libjxl 0.9, the questions about color have a further parameter, which is unused.
-    template <class Question, class... Arguments>
-    JxlDecoderStatus ask(Question question, Arguments... arguments) const {
+    /// Calls one of libjxl's color queries. Before version 0.9 they have an extra, unused
+    /// parameter.
+    template <class Query, class... Arguments>
+    JxlDecoderStatus query_color(Query query, Arguments... arguments) const {
 #if JPEGXL_NUMERIC_VERSION < JPEGXL_COMPUTE_NUMERIC_VERSION(0, 9, 0)
-        return question(get(), nullptr, arguments...);
+        return query(get(), nullptr, arguments...);
 #else
-        return question(get(), arguments...);
+        return query(get(), arguments...);
 #endif
     }
 
@@ -88,18 +91,18 @@ bool is_jxl_container(std::string_view bytes) {
     return JxlSignatureCheck(unsigned_bytes(bytes), bytes.size()) == JXL_SIG_CONTAINER;
 }
 
-/// A pass that finds the metadata and the frames, and decodes no pixels.
-class JxlSurvey {
+/// Scans a file for its metadata and its frames, without decoding pixels.
+class JxlScan {
 public:
-    JxlSurvey(std::string_view bytes, const DecoderOptions& options)
-        : pass_(bytes, is_jxl_container(bytes) ? JXL_DEC_BOX | JXL_DEC_FRAME : JXL_DEC_FRAME),
+    JxlScan(std::string_view bytes, const DecoderOptions& options)
+        : decoder_(bytes, is_jxl_container(bytes) ? JXL_DEC_BOX | JXL_DEC_FRAME : JXL_DEC_FRAME),
           options_(options) {
-        check_jxl_read(JxlDecoderSetDecompressBoxes(pass_.get(), JXL_TRUE));
-        for (auto event = pass_.next_event(); event != JXL_DEC_SUCCESS;
-             event = pass_.next_event()) {
+        check_jxl_read(JxlDecoderSetDecompressBoxes(decoder_.get(), JXL_TRUE));
+        for (auto event = decoder_.next_event(); event != JXL_DEC_SUCCESS;
+             event = decoder_.next_event()) {
             if (event == JXL_DEC_FRAME) {
                 JxlFrameHeader header{};
-                check_jxl_read(JxlDecoderGetFrameHeader(pass_.get(), &header));
+                check_jxl_read(JxlDecoderGetFrameHeader(decoder_.get(), &header));
                 ticks.push_back(header.duration);
             } else if (event == JXL_DEC_BOX) {
                 start_box();
@@ -111,7 +114,7 @@ public:
         take_box_output();
     }
 
-    std::vector<std::uint32_t> ticks;  ///< For each frame.
+    std::vector<std::uint32_t> ticks;  ///< The duration of each frame.
     std::string exif;
     std::string xmp;
     bool holds_jpeg = false;  ///< Whether it was made from a JPEG file's coefficients.
@@ -121,7 +124,7 @@ private:
     void start_box() {
         take_box_output();
         std::array<char, 4> type{};
-        check_jxl_read(JxlDecoderGetBoxType(pass_.get(), type.data(), JXL_TRUE));
+        check_jxl_read(JxlDecoderGetBoxType(decoder_.get(), type.data(), JXL_TRUE));
         const std::string_view name(type.data(), type.size());
         holds_jpeg = holds_jpeg || name == "jbrd";
         is_measurement = is_measurement || name == measurement_mark;
@@ -135,17 +138,17 @@ private:
 
     void offer_box_buffer() {
         check_jxl_read(
-            JxlDecoderSetBoxBuffer(pass_.get(), writable_bytes(buffer_), buffer_.size()));
+            JxlDecoderSetBoxBuffer(decoder_.get(), writable_bytes(buffer_), buffer_.size()));
     }
 
     void take_box_output() {
         if (box_ != nullptr) {
-            box_->append(buffer_, 0, buffer_.size() - JxlDecoderReleaseBoxBuffer(pass_.get()));
+            box_->append(buffer_, 0, buffer_.size() - JxlDecoderReleaseBoxBuffer(decoder_.get()));
             require_memory(static_cast<double>(box_->size()), options_);
         }
     }
 
-    JxlPass pass_;
+    JxlFileDecoder decoder_;
     DecoderOptions options_;
     std::string buffer_ = std::string(1 << 16, '\0');
     std::string* box_ = nullptr;
@@ -163,24 +166,24 @@ class JxlReader final : public WholePageReader {
 public:
     JxlReader(const std::filesystem::path& path, const DecoderOptions& options)
         : bytes_(read_whole_file(path, options)),
-          pass_(bytes_, JXL_DEC_BASIC_INFO | JXL_DEC_COLOR_ENCODING | JXL_DEC_FULL_IMAGE) {
+          decoder_(bytes_, JXL_DEC_BASIC_INFO | JXL_DEC_COLOR_ENCODING | JXL_DEC_FULL_IMAGE) {
         check_jxl_read(
-            JxlDecoderSetParallelRunner(pass_.get(), JxlThreadParallelRunner, threads_.get()));
-        pass_.expect(JXL_DEC_BASIC_INFO);
-        check_jxl_read(JxlDecoderGetBasicInfo(pass_.get(), &info_));
+            JxlDecoderSetParallelRunner(decoder_.get(), JxlThreadParallelRunner, threads_.get()));
+        decoder_.expect(JXL_DEC_BASIC_INFO);
+        check_jxl_read(JxlDecoderGetBasicInfo(decoder_.get(), &info_));
         read_layout(options);
-        pass_.expect(JXL_DEC_COLOR_ENCODING);
+        decoder_.expect(JXL_DEC_COLOR_ENCODING);
         const Alpha alpha = info_.alpha_premultiplied != 0 ? Alpha::premultiplied : Alpha::straight;
         page_.format =
             tagged_format(page_.format.type, page_.format.channels, color_space(options), alpha);
 
-        JxlSurvey survey(bytes_, options);
-        if (survey.is_measurement) {
+        JxlScan scan(bytes_, options);
+        if (scan.is_measurement) {
             page_.format.encoding = Encoding{.curve = Curve::data, .alpha = alpha};
         }
-        page_.metadata = exif_and_xmp(survey.exif, survey.xmp);
-        ticks_ = std::move(survey.ticks);
-        is_lossless_ = info_.uses_original_profile != 0 && !survey.holds_jpeg;
+        page_.metadata = exif_and_xmp(scan.exif, scan.xmp);
+        ticks_ = std::move(scan.ticks);
+        is_lossless_ = info_.uses_original_profile != 0 && !scan.holds_jpeg;
     }
 
     Contents contents() const override {
@@ -204,37 +207,39 @@ private:
         }
         for (std::size_t index = 0; index < info_.num_extra_channels; ++index) {
             JxlExtraChannelInfo channel{};
-            check_jxl_read(JxlDecoderGetExtraChannelInfo(pass_.get(), index, &channel));
+            check_jxl_read(JxlDecoderGetExtraChannelInfo(decoder_.get(), index, &channel));
             if (channel.type == JXL_CHANNEL_BLACK) {
                 throw std::runtime_error("it is a JPEG XL file in CMYK");
             }
         }
-        // libjxl may hold the image in 32-bit planes as well.
+        // libjxl may also hold a planar copy of the image in floats.
         const Page planes{page_.width, page_.height, {SampleType::f32, channels}};
         require_memory(page_bytes(page_) + page_bytes(planes), options);
     }
 
-    /// A lossy file holds absolute colors, and libjxl can give them only in an enumerated space.
+    /// The color space that the pixels are decoded to. A lossy file stores absolute colors (XYB),
+    /// which libjxl can decode only to an enumerated color space.
     ColorSpace color_space(const DecoderOptions& options) const {
         const bool is_grey = info_.num_color_channels == 1;
         const bool is_absolute = info_.uses_original_profile == 0;
-        auto enumerated = pass_.enumerated_space(JXL_COLOR_PROFILE_TARGET_ORIGINAL);
+        auto enumerated = decoder_.enumerated_space(JXL_COLOR_PROFILE_TARGET_ORIGINAL);
         if (!enumerated) {
             ColorSpace original =
-                embedded_profile(pass_.profile(), grey_or_rgb(page_.format.channels), options);
+                embedded_profile(decoder_.profile(), grey_or_rgb(page_.format.channels), options);
             if (!is_absolute) {
                 return original;
             }
             const JxlColorEncoding wanted =
                 jxl_encoding_near(original ? original : ColorSpace::of(Curve::srgb), is_grey);
-            check_jxl_read(JxlDecoderSetPreferredColorProfile(pass_.get(), &wanted));
+            check_jxl_read(JxlDecoderSetPreferredColorProfile(decoder_.get(), &wanted));
         } else if (is_absolute && is_grey && enumerated->white_point != JXL_WHITE_POINT_D65) {
-            // With any other white libjxl gives linear light, which 8 bits are too few for.
+            // With any other white point, libjxl would give linear light, for which 8 bits are too
+            // few.
             enumerated->white_point = JXL_WHITE_POINT_D65;
-            check_jxl_read(JxlDecoderSetPreferredColorProfile(pass_.get(), &*enumerated));
+            check_jxl_read(JxlDecoderSetPreferredColorProfile(decoder_.get(), &*enumerated));
         }
         return tagged_space(options, [&] {
-            const auto encoding = pass_.enumerated_space(JXL_COLOR_PROFILE_TARGET_DATA);
+            const auto encoding = decoder_.enumerated_space(JXL_COLOR_PROFILE_TARGET_DATA);
             if (!encoding) {
                 throw std::runtime_error("libjxl cannot say which color space it decodes to");
             }
@@ -256,13 +261,13 @@ private:
         if (!pixels_) {
             pixels_.emplace(page.width, page.height, page.format);
         }
-        // Frames that are left out are decoded too, since later ones may be drawn over them.
+        // Skipped frames are decoded too, since later frames may be drawn over them.
         for (const JxlPixelFormat format = jxl_pixel_format(page.format); next_frame_ <= index;
              ++next_frame_) {
-            pass_.expect(JXL_DEC_NEED_IMAGE_OUT_BUFFER);
-            check_jxl_read(JxlDecoderSetImageOutBuffer(pass_.get(), &format, pixels_->view().data,
-                                                       pixels_->bytes().size()));
-            pass_.expect(JXL_DEC_FULL_IMAGE);
+            decoder_.expect(JXL_DEC_NEED_IMAGE_OUT_BUFFER);
+            check_jxl_read(JxlDecoderSetImageOutBuffer(
+                decoder_.get(), &format, pixels_->view().data, pixels_->bytes().size()));
+            decoder_.expect(JXL_DEC_FULL_IMAGE);
         }
         return pixels_->view();
     }
@@ -270,7 +275,7 @@ private:
     std::string bytes_;
     JxlThreadParallelRunnerPtr threads_ =
         JxlThreadParallelRunnerMake(nullptr, JxlThreadParallelRunnerDefaultNumWorkerThreads());
-    JxlPass pass_;
+    JxlFileDecoder decoder_;
     JxlBasicInfo info_{.orientation = JXL_ORIENT_IDENTITY};
     Page page_;
     std::vector<std::uint32_t> ticks_;

@@ -19,8 +19,8 @@ ColorSpace space_of_jxl_encoding(const JxlColorEncoding& encoding);
 /// The enumerated form of a color space, if it has one.
 std::optional<JxlColorEncoding> jxl_encoding_of(const ColorSpace& space, bool is_grey);
 
-/// An enumerated space that holds a profile's colors: with its primaries or else wide ones, and
-/// with its curve or else sRGB's.
+/// An enumerated space that can hold the colors of a profile. It has the profile's primaries or
+/// else wide ones, and the profile's curve or else sRGB's.
 JxlColorEncoding jxl_encoding_near(const ColorSpace& space, bool is_grey);
 
 Encode encode_jxl;

@@ -6,14 +6,16 @@
 
 #include "formats/jxl/jxl.hpp"
 
-// libjxl's enumerations have CICP's numbers, but it names the white point apart from the primaries.
+// libjxl's enumerations use CICP's numbers, except for Display P3: libjxl gives the white point
+// separately from the primaries.
 
 namespace polyglaze::cli {
 namespace {
 
 constexpr int cicp_display_p3 = 12;
 
-/// The curves that are neither a power nor sRGB's have no other description than their code.
+/// The curves that are identified by their CICP code. A curve that is neither a power nor sRGB's
+/// cannot be described in any other way.
 constexpr std::array jxl_coded_curves{JXL_TRANSFER_FUNCTION_709, JXL_TRANSFER_FUNCTION_LINEAR,
                                       JXL_TRANSFER_FUNCTION_SRGB, JXL_TRANSFER_FUNCTION_PQ,
                                       JXL_TRANSFER_FUNCTION_HLG};
@@ -32,7 +34,7 @@ std::optional<int> cicp_primaries_of(const JxlColorEncoding& encoding) {
     return encoding.primaries == JXL_PRIMARIES_P3 ? cicp_display_p3 : int{encoding.primaries};
 }
 
-/// Empty for sRGB's curve.
+/// The curve's exponent, or nullopt for sRGB's curve.
 std::optional<double> gamma_of(const JxlColorEncoding& encoding) {
     switch (encoding.transfer_function) {
         case JXL_TRANSFER_FUNCTION_SRGB: return std::nullopt;

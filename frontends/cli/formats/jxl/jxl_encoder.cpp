@@ -20,8 +20,8 @@ float jxl_distance(int quality) {
     return quality >= 30 ? 0.1F + (100 - q) * 0.09F : 53.0F / 3000 * q * q - 23.0F / 20 * q + 25;
 }
 
-/// A JPEG XL file always has a color space. For untagged samples it is the one that they count as,
-/// and for a measurement the one that applies no curve.
+/// The color space to write, since a JPEG XL file must have one. Untagged samples get the space
+/// that they count as, and plain data gets the linear one.
 ColorSpace jxl_space_for(const PixelFormat& format) {
     if (ColorSpace space = space_to_tag(format)) {
         return space;
@@ -85,7 +85,7 @@ public:
         const JxlPixelFormat format = jxl_pixel_format(page.format);
         check(
             JxlEncoderAddImageFrame(settings_, &format, pixels.view().data, pixels.bytes().size()));
-        // libjxl must know the last frame before it compresses it.
+        // libjxl must be told that a frame is the last before it compresses that frame.
         if (--frames_left_ == 0) {
             JxlEncoderCloseInput(encoder_.get());
         }
@@ -103,7 +103,8 @@ private:
         }
     }
 
-    /// The quality is that of color. Any loss in alpha would make opaque pixels translucent.
+    /// Sets the quality of color. Alpha stays lossless, since any loss would make opaque pixels
+    /// translucent.
     void set_quality(int quality, bool has_alpha) {
         check(JxlEncoderSetFrameDistance(settings_, jxl_distance(quality)));
         if (has_alpha) {
@@ -165,7 +166,7 @@ private:
         JxlThreadParallelRunnerMake(nullptr, JxlThreadParallelRunnerDefaultNumWorkerThreads());
     JxlEncoderPtr encoder_ = JxlEncoderMake(nullptr);
 
-    /// The encoder owns them.
+    /// Owned by the encoder.
     JxlEncoderFrameSettings* settings_ = JxlEncoderFrameSettingsCreate(encoder_.get(), nullptr);
 };
 

@@ -36,9 +36,10 @@ public:
     void read_rows(const ImageView& rows) override {
         const int count = static_cast<int>(rows.height);
         rows_left_ -= count;
-        // libvips maps the file. Loading it again lets go of the rows that have been read.
-        const vips::VImage band = load().crop(0, rows_left_, static_cast<int>(rows.width), count);
-        libvips::reader(band.flipver(), page_)->read_rows(rows);
+        // libvips maps the file. Loading it again releases the pages of the rows that have been
+        // read.
+        const vips::VImage strip = load().crop(0, rows_left_, static_cast<int>(rows.width), count);
+        libvips::reader(strip.flipver(), page_)->read_rows(rows);
     }
 
 private:
@@ -49,7 +50,8 @@ private:
     int rows_left_ = 0;
 };
 
-/// libvips would need the whole image to turn it over, and in 8.18 it changes grey values.
+/// Writes PFM directly. libvips would need the whole image to flip it, and 8.18 changes grey
+/// values.
 void encode_pfm(const std::filesystem::path& path, PageReader& pages,
                 const EncoderOptions& /*options*/) {
     const Page page = pages.open_page(0);

@@ -25,7 +25,7 @@ std::uint32_t pnm_maxval_for(const Page& page) {
     const bool fits =
         layout != nullptr && static_cast<int>(std::bit_width(layout->maxval)) == *page.bits;
     const std::uint32_t maxval = fits ? layout->maxval : max_of_bits(*page.bits);
-    // The maxval also says how many bytes a sample has.
+    // The maxval also determines a sample's size in bytes, so the two must agree.
     return (maxval > 255) == (whole > 255) ? maxval : whole;
 }
 
@@ -75,7 +75,7 @@ void encode_pnm(const std::filesystem::path& path, PageReader& pages,
     file.close();
 }
 
-/// Whether the file starts with the number of a kind's plain or raw form.
+/// Whether the file starts with the magic number of a format's plain or raw form.
 template <char plain, char raw>
 bool has_pnm_signature(std::string_view start) {
     constexpr std::string_view separators = " \t\r\n#";

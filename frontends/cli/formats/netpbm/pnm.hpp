@@ -8,7 +8,7 @@
 #include "formats/codec.hpp"
 
 // PBM, PGM and PPM through libnetpbm. Rows of whole bytes are copied without it, since it takes
-// eight bytes for each sample and serves one thread at a time.
+// eight bytes for each sample and only one thread can use it at a time.
 
 namespace polyglaze::cli {
 

@@ -14,8 +14,8 @@
 namespace polyglaze::cli {
 namespace {
 
-/// A file as libnetpbm reads it, with a line break added. Without one it would refuse the last
-/// number of a plain file.
+/// Presents a file to libnetpbm with a line break appended. Without that, libnetpbm would refuse
+/// the last number of a plain file.
 class PnmInput {
 public:
     explicit PnmInput(const std::filesystem::path& path)
@@ -35,7 +35,7 @@ public:
     std::int64_t position() const { return os::tell(stream()); }
     void seek(std::int64_t position) const { os::seek(stream(), position); }
 
-    /// Reads from the file itself, and returns the number of bytes. The stream does not move.
+    /// Reads directly from the file, without moving the stream. Returns the number of bytes read.
     std::int64_t read_at(std::int64_t position, char* bytes, std::int64_t count) {
         file_.clear();
         return file_.seekg(position).read(bytes, count).gcount();
@@ -73,7 +73,7 @@ void read_with_netpbm(const std::function<void()>& call) {
 /// One image of the file.
 struct PnmImage {
     pam header{};
-    std::int64_t start = 0;  ///< Of its rows.
+    std::int64_t start = 0;  ///< The offset of its rows.
 
     bool has_rows_of_bytes() const {
         return header.format == RPGM_FORMAT || header.format == RPPM_FORMAT;
@@ -82,7 +82,7 @@ struct PnmImage {
     std::int64_t row_samples() const { return std::int64_t{header.width} * header.depth; }
     SampleType type() const { return header.maxval > 255 ? SampleType::u16 : SampleType::u8; }
 
-    /// A plain row may have more.
+    /// The smallest size of a row in bytes. A row of a plain file may be longer.
     std::int64_t least_row_size() const {
         if (header.format == RPBM_FORMAT) {
             return (row_samples() + 7) / 8;
@@ -164,7 +164,8 @@ private:
         return image_;
     }
 
-    /// Passes the rows of the image whose header was just read. Returns whether another follows.
+    /// Skips the rows of the image whose header was just read. Returns whether another image
+    /// follows.
     bool skip_to_next_image() {
         if (!image_.is_plain()) {
             input_.seek(image_.start + image_.least_row_size() * image_.header.height);

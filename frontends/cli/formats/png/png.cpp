@@ -1,4 +1,4 @@
-// PNG, through libpng. libvips hides the color chunks, and that a file is animated.
+// PNG, through libpng. libvips hides the color chunks, and whether a file is animated.
 
 #include <png.h>
 
@@ -22,7 +22,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// libpng's state for one pass over a file, in either direction.
+/// libpng's state for reading or writing a file once.
 class PngState {
 public:
     PngState(const std::filesystem::path& path, ErrorTrap::Use use)
@@ -84,11 +84,11 @@ private:
     bool is_reading_;
 };
 
-/// A pass over all chunks that skips the pixel data. Metadata may follow that data, and so a file
-/// that is truncated is refused before any of it is decoded.
-class PngSurvey {
+/// Scans all of a file's chunks, and skips the pixel data. Metadata may follow that data. The scan
+/// also refuses a truncated file before any of it is decoded.
+class PngScan {
 public:
-    explicit PngSurvey(const std::filesystem::path& path) : state_(path, ErrorTrap::Use::reading) {
+    explicit PngScan(const std::filesystem::path& path) : state_(path, ErrorTrap::Use::reading) {
         // Each name ends with a null character.
         using namespace std::string_view_literals;
         constexpr std::string_view own_chunks = "IDAT\0cICP\0iCCP\0sRGB\0acTL\0fcTL\0fdAT\0"sv;
@@ -113,7 +113,7 @@ public:
         return {.pages = pages, .is_animation = pages > 1};
     }
 
-    /// With a palette or a color key expanded, and at least 8 bits.
+    /// The page's header, for pixels of at least 8 bits with any palette or color key expanded.
     Page page(const DecoderOptions& options) const {
         png_structp png = state_.png;
         png_infop info = state_.info;
@@ -155,7 +155,7 @@ private:
     }
 
     static int on_chunk(png_structp png, png_unknown_chunkp chunk) {
-        auto& self = *static_cast<PngSurvey*>(png_get_user_chunk_ptr(png));
+        auto& self = *static_cast<PngScan*>(png_get_user_chunk_ptr(png));
         const std::string_view name = byte_view(chunk->name, 4);
         const bool follows_pixels = self.pixel_data_bytes_ > 0;
         if (name == "IDAT") {
@@ -171,7 +171,8 @@ private:
         } else if (name == "cICP" && chunk->size == 4) {
             self.color_chunks_.cicp = byte_view(chunk->data, chunk->size);
         }
-        // The pass that decodes refuses a critical chunk that is unknown.
+        // Accept every chunk here. An unknown critical chunk is refused later, when the pixels are
+        // decoded.
         return 1;
     }
 
@@ -186,10 +187,10 @@ class PngReader final : public PageReader {
 public:
     PngReader(const std::filesystem::path& path, const DecoderOptions& options)
         : state_(path, ErrorTrap::Use::reading) {
-        const PngSurvey survey(path);
-        contents_ = survey.contents();
-        page_ = survey.page(options);
-        is_interlaced_ = survey.is_interlaced();
+        const PngScan scan(path);
+        contents_ = scan.contents();
+        page_ = scan.page(options);
+        is_interlaced_ = scan.is_interlaced();
         stride_ = row_bytes(page_.width, page_.format);
         // libpng holds the current row and the one before.
         require_memory(
@@ -276,7 +277,7 @@ void encode_png(const std::filesystem::path& path, PageReader& pages,
                      page.format.type == SampleType::u16 ? 16 : 8,
                      color_types.at(page.format.channels - 1), PNG_INTERLACE_NONE,
                      PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-        // With filters, a photograph takes several times as long to compress.
+        // With PNG's row filters, a photograph takes several times as long to compress.
         png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE);
     });
     set_png_tags(png, state.info, state.trap, page);

@@ -38,10 +38,10 @@ std::string profile_in_iccp_chunk(std::string_view chunk) {
     const std::string_view deflated = chunk.substr(name_size + 2);
     std::string profile;
     int status = Z_BUF_ERROR;
-    for (uLongf room = 1 << 16; status == Z_BUF_ERROR && room <= largest_inflated_chunk;
-         room *= 4) {
-        uLongf size = room;
-        profile.resize(room);
+    for (uLongf capacity = 1 << 16; status == Z_BUF_ERROR && capacity <= largest_inflated_chunk;
+         capacity *= 4) {
+        uLongf size = capacity;
+        profile.resize(capacity);
         status =
             uncompress(writable_bytes(profile), &size, unsigned_bytes(deflated), deflated.size());
         profile.resize(size);
@@ -71,7 +71,8 @@ ColorSpace space_of_chrm_and_gama(png_structp png, png_infop info, ColorModel mo
     if (!has_chrm && !has_gama) {
         return {};
     }
-    // A gamma of 2.2 is how writers say sRGB without the chunk, and browsers take it so.
+    // Writers that omit the sRGB chunk store a gamma of 2.2 instead, and browsers read that as
+    // sRGB.
     if (are_near(xy, Chromaticities{}) && (!has_gama || std::abs(1 / inverse - 2.2) < 0.03)) {
         return ColorSpace::of(Curve::srgb);
     }
@@ -127,7 +128,7 @@ void set_png_metadata(png_structp png, png_infop info, ErrorTrap& trap, Metadata
     });
 }
 
-/// Adds a chunk that libpng is to write as it is.
+/// Adds a chunk that libpng writes verbatim.
 void set_png_chunk(png_structp png, png_infop info, std::string_view name,
                    std::span<png_byte> data) {
     png_unknown_chunk chunk{.data = data.data(), .size = data.size(), .location = PNG_HAVE_IHDR};
@@ -136,7 +137,8 @@ void set_png_chunk(png_structp png, png_infop info, std::string_view name,
     png_set_unknown_chunks(png, info, &chunk, 1);
 }
 
-/// A color space that is no profile is given in every form that fits, since readers know few.
+/// Writes the color chunks. A color space that is not from a profile is written in every form that
+/// fits, since each reader knows only a few.
 void set_png_color_space(png_structp png, png_infop info, const ColorSpace& space,
                          std::span<png_byte> iccp) {
     if (!iccp.empty()) {

@@ -13,16 +13,18 @@ namespace polyglaze::cli {
 
 inline constexpr std::size_t largest_inflated_chunk = 64 << 20;
 
-/// Color chunks that are taken from libpng as unknown ones. Before 1.6.45 it does not know cICP.
-/// It drops a profile from a file that also has sRGB, though the profile takes precedence, and it
-/// drops profiles with flaws that do not bear on color, such as a size that is not padded.
+/// The color chunks that we parse ourselves, by having libpng treat them as unknown. Before 1.6.45
+/// libpng does not know cICP. It drops a profile from a file that also has an sRGB chunk, though
+/// the profile takes precedence. It also drops profiles with flaws that do not affect color, such
+/// as a size that is not padded.
 struct PngColorChunks {
     std::string cicp;
     std::string iccp;
     bool has_srgb = false;
 };
 
-/// What the first of cICP, iCCP, sRGB, and cHRM with gAMA says, as the specification orders them.
+/// The color space of the first chunk that is present among cICP, iCCP, sRGB, and cHRM with gAMA.
+/// That is the specification's order.
 ColorSpace png_color_space(png_structp png, png_infop info, const PngColorChunks& chunks,
                            const DecoderOptions& options);
 

@@ -16,7 +16,7 @@ namespace {
 
 /// The `Page::layout` of a picture.
 struct RadianceLayout {
-    double exposure;  ///< What its radiances have been multiplied by.
+    double exposure;  ///< The factor that its radiances have been multiplied by.
 };
 
 using RadiancePrimary = std::pair<char, std::array<double, 2> Chromaticities::*>;
@@ -37,7 +37,8 @@ ColorSpace radiance_space_of(const vips::VImage& image) {
         stated.*point = {image.get_double(radiance_field(letter, 0).c_str()),
                          image.get_double(radiance_field(letter, 1).c_str())};
     }
-    // libvips gives these for a file with no such line, and some writers put zeros in it.
+    // libvips gives these values for a file with no PRIMARIES line, and some writers put zeros in
+    // that line.
     const Chromaticities standard{.green = {0.29, 0.60}, .white = {1.0 / 3, 1.0 / 3}};
     if (are_near(stated, standard) || are_near(stated, {}) || stated.white[1] == 0) {
         return {};
@@ -45,7 +46,8 @@ ColorSpace radiance_space_of(const vips::VImage& image) {
     return ColorSpace::from_chromaticities(stated, 1.0);
 }
 
-/// As EXIF counts it. libvips reads the size from the line after the header, but not its signs.
+/// The EXIF orientation that matches the resolution line after the header. libvips reads the size
+/// from that line, but ignores its signs.
 int radiance_orientation_of(const std::filesystem::path& path, const vips::VImage& image) {
     const std::string start = StdioFile(path, "rb").read(1 << 20);
     constexpr std::array<std::string_view, 8> axes{"-Y+X", "-Y-X", "+Y-X", "+Y+X",

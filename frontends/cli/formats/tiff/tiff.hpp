@@ -8,7 +8,8 @@ namespace polyglaze::cli {
 
 OpenDecoder open_tiff;
 
-/// Writes interleaved strips as a rule with no compression, and BigTIFF only if the pages need it.
+/// Writes interleaved strips, normally without compression. It writes BigTIFF only if the pages
+/// need it.
 Encode encode_tiff;
 
 }  // namespace polyglaze::cli

@@ -77,7 +77,8 @@ std::string_view tiff_profile_of(const TiffFile& file) {
     return {profile, size};
 }
 
-/// Many writers state sRGB's chromaticities in every file, and those count as no tag.
+/// The color space of the file's chromaticity tags. Many writers state sRGB's in every file, so
+/// those count as no tag.
 ColorSpace space_of_tiff_chromaticities(const TiffFile& file, SampleType type) {
     const auto primaries = file.find<const float*>(TIFFTAG_PRIMARYCHROMATICITIES);
     const auto white = file.find<const float*>(TIFFTAG_WHITEPOINT);
@@ -141,9 +142,10 @@ void xyz_to_linear_srgb(std::span<std::byte> pixels) {
     }
 }
 
-/// What to divide a color map by to get the 8-bit colors that it was made from, if it was.
+/// The divisor that turns a color map back into the 8-bit colors that it was made from, or nullopt
+/// if it was not made from such colors.
 std::optional<int> palette_divisor(const std::vector<std::array<std::uint16_t, 3>>& palette) {
-    // 257 is right. Old writers shift by 8 bits, or do not scale at all.
+    // 257 is the correct factor. Old writers shift by 8 bits, or do not scale at all.
     for (const int divisor : {257, 256, 1}) {
         const auto fits = [&](int value) { return value % divisor == 0 && value / divisor <= 255; };
         if (std::ranges::all_of(

@@ -12,13 +12,13 @@
 
 namespace polyglaze::cli {
 
-/// The samples of a pixel that make its color. The others are extra samples.
+/// How many of a pixel's samples make up its color. The others are extra samples.
 int color_samples_of(const TiffSamples& samples);
 
 /// Changes unsigned pixels from MINISWHITE to MINISBLACK, or back.
 void invert_grey(std::span<std::byte> pixels, const PixelFormat& format);
 
-/// What a directory's samples mean, and how they become pixels that the library takes.
+/// Interprets a directory's samples, and converts them to pixels that the library takes.
 class TiffColor {
 public:
     /// Raises an error for a kind of color that cannot be read.
@@ -44,7 +44,8 @@ private:
     std::vector<std::array<std::uint16_t, 3>> palette_;
     std::vector<std::byte> indices_;
 
-    /// Of CMYK with alpha. The library has no room for both, so the inks are converted to sRGB.
+    /// Set for CMYK with alpha. The library cannot hold five channels, so the inks are converted to
+    /// sRGB.
     std::optional<Encoding> inks_;
 };
 

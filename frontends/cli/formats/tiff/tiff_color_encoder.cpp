@@ -62,7 +62,8 @@ void write_tiff_color(TiffFile& file, const Page& page) {
     if (extra > 0) {
         write_extra_samples(file, format, extra);
     }
-    // Untagged floats and single channels do not count as sRGB, so they need its profile too.
+    // sRGB can be left untagged, except in floats and in one deep channel, which would not be read
+    // back as sRGB.
     const ColorSpace& space = format.encoding->space;
     const bool is_usual =
         format.type == SampleType::u8 || (format.type == SampleType::u16 && format.channels > 1);

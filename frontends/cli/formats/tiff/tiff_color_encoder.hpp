@@ -12,7 +12,7 @@ namespace polyglaze::cli {
 /// was read from.
 void write_tiff_color(TiffFile& file, const Page& page);
 
-/// Changes some of a page's pixels in place to the numbers that those tags call for.
+/// Converts some of a page's pixels, in place, to the numbers that those tags call for.
 void encode_tiff_color(std::span<std::byte> pixels, const Page& page);
 
 }  // namespace polyglaze::cli

@@ -11,7 +11,8 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Previews, the smaller levels of a pyramid, and masks belong to another directory's page.
+/// Whether the current directory is a page. Previews, the smaller levels of a pyramid, and masks
+/// are not: they belong to another directory's page.
 bool is_tiff_page(const TiffFile& file) {
     const auto kind = file.value<std::uint32_t>(TIFFTAG_SUBFILETYPE);
     return (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0;
@@ -33,12 +34,13 @@ bool hides_tiff_stack(const TiffFile& file, std::uint64_t file_size) {
     const bool is_stack =
         (text.starts_with("ImageJ=") && says("\nimages=") && !says("\nimages=1\n")) ||
         says(R"("truncated": true)");
-    // A page that another program took from a stack keeps the description, but not the images.
+    // Also check the file's size: a page that another program extracted from a stack keeps the
+    // description, but not the other images.
     const std::uint64_t image_size =
         TIFFScanlineSize64(file.get()) * file.value<std::uint32_t>(TIFFTAG_IMAGELENGTH);
     const std::uint64_t start = TIFFGetStrileOffset(file.get(), 0);
-    const bool has_room = start < file_size && (file_size - start) / 2 >= image_size;
-    return is_stack && has_room && TIFFLastDirectory(file.get()) != 0;
+    const bool holds_more_images = start < file_size && (file_size - start) / 2 >= image_size;
+    return is_stack && holds_more_images && TIFFLastDirectory(file.get()) != 0;
 }
 
 /// The offsets of the pages' directories.
@@ -60,7 +62,8 @@ std::vector<std::uint64_t> find_tiff_pages(TiffFile& file) {
 class TiffDecoder : public PageReader {
 public:
     TiffDecoder(const std::filesystem::path& path, const DecoderOptions& options)
-        // Without "m", libtiff maps the file, which then stays in memory as it is read.
+        // "m" stops libtiff from mapping the file, whose pages would stay in memory as they are
+        // read.
         : path_(path), options_(options), file_(path, "rm") {
         if (hides_tiff_stack(file_, std::filesystem::file_size(path))) {
             throw std::runtime_error("it is a stack that lists only its first image");

@@ -13,7 +13,8 @@
 namespace polyglaze::cli {
 namespace {
 
-/// A classic TIFF ends at 4 GiB, tables and profiles included. Fewer programs read BigTIFF.
+/// A classic TIFF is limited to 4 GiB, including tables and profiles. We prefer it, since fewer
+/// programs read BigTIFF.
 constexpr std::uint64_t classic_tiff_capacity = 4'000'000'000;
 
 constexpr std::int64_t tiff_strip_size = 1 << 20;
@@ -60,7 +61,7 @@ std::span<std::byte> pack_tiff_rows(std::span<std::byte> rows, std::size_t row_s
     return rows.first(packed);
 }
 
-/// Changes rows in place to the bytes of a strip.
+/// Converts rows, in place, to the bytes of a strip.
 std::span<std::byte> as_tiff_strip(const ImageView& rows, const Page& page) {
     const std::span<std::byte> bytes = bytes_of_rows(rows);
     const SampleType type = page.format.type;
@@ -86,8 +87,8 @@ void write_tiff_layout(TiffFile& file, const Page& page, std::int64_t strip_rows
     file.set(TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(strip_rows));
 }
 
-/// ImageJ takes the pages of its own stacks to follow each other with no directories between them,
-/// unless they are compressed.
+/// The compression to write with. An ImageJ stack must be compressed: otherwise ImageJ assumes that
+/// its pages follow each other with no directories between them.
 std::uint16_t tiff_compression_for(const TiffFile& first_page, int pages) {
     const std::string_view description =
         first_page.find<const char*>(TIFFTAG_IMAGEDESCRIPTION).value_or("");
@@ -95,7 +96,7 @@ std::uint16_t tiff_compression_for(const TiffFile& first_page, int pages) {
                                                           : COMPRESSION_NONE;
 }
 
-/// The first page chooses the compression for all.
+/// Writes one page. The first page sets `compression` for all pages.
 void write_tiff_page(TiffFile& file, const Page& page, PageReader& pages,
                      std::optional<std::uint16_t>& compression) {
     const std::int64_t strip_rows = std::clamp<std::int64_t>(
@@ -120,7 +121,7 @@ void write_tiff_page(TiffFile& file, const Page& page, PageReader& pages,
     file.require([&] { return TIFFWriteDirectory(file.get()) == 1; });
 }
 
-/// Starts the file again as a BigTIFF, with the pages that it has so far.
+/// Rewrites the file as a BigTIFF, with the pages that it has so far.
 void rewrite_as_bigtiff(std::optional<TiffFile>& file, const std::filesystem::path& path,
                         std::optional<std::uint16_t> compression) {
     const bool is_big_endian = TIFFIsBigEndian(file->get()) != 0;
@@ -147,7 +148,8 @@ void encode_tiff(const std::filesystem::path& path, PageReader& pages,
         const Page page = pages.open_page(index);
         const std::uint64_t size = row_bytes(page.width, page.format) * page.height;
         if (!file) {
-            // Later pages are not known yet, and are most often like the first.
+            // Guess the total size from the first page, since later pages are not known yet and are
+            // most often alike.
             std::string mode = size > classic_tiff_capacity / count ? "w8" : "w";
             mode += needs_big_endian_tiff(page.metadata) ? "b" : "";
             file.emplace(path, mode.c_str());

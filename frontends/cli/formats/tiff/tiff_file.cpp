@@ -19,7 +19,8 @@ std::string libtiff_message(const char* format, va_list values) {
     return text.data();
 }
 
-/// The JPEG and fax decompressors only warn when they fill in pixels that they could not decode.
+/// Whether a warning means that pixels are missing. The JPEG and fax decompressors only warn when
+/// they fill in pixels that they could not decode.
 bool warns_of_made_up_pixels(std::string_view warning) {
     constexpr std::array signs{"Premature", "premature", "Line length mismatch",
                                "Improper JPEG strip"};

@@ -25,13 +25,14 @@ public:
     /// Calls libtiff, and raises its reason if `call` returns false.
     void require(const std::function<bool()>& call);
 
-    /// Likewise, and also if a decompressor has made up for data that is damaged or missing.
+    /// As `require`, but also raises an error if a decompressor has filled in damaged or missing
+    /// data.
     void require_intact(const std::function<bool()>& call);
 
     /// Reads the next directory, if there is one. A chain that loops ends where it would repeat.
     bool next_directory();
 
-    /// The value of a tag that the directory has.
+    /// The value of a tag, or nullopt if the directory lacks it.
     template <class Value>
     std::optional<Value> find(std::uint32_t tag) const {
         Value value{};
@@ -52,7 +53,7 @@ public:
     }
 
 private:
-    /// What libtiff has said during one call.
+    /// The messages that libtiff has given during one call.
     struct Messages {
         std::string first_error;
         std::string damage;

@@ -7,7 +7,8 @@
 namespace polyglaze::cli {
 namespace {
 
-/// TIFF's 16-bit Lab counts 256 for a step of the 8-bit one, where the whole range takes 257.
+/// Scales a 16-bit Lab value to the whole range. TIFF stores 256 times the 8-bit value, whereas the
+/// whole range needs 257 times.
 std::uint32_t stretch_lab(std::uint32_t value) {
     return std::min((value * 257 + 128) / 256, 65535U);
 }

@@ -59,7 +59,8 @@ SampleType tiff_sample_type(std::uint16_t sample_format, int bits) {
     return is_signed ? i32 : u32;
 }
 
-/// Has the decompressors that can convert their colors do so. Returns whether they all can.
+/// Asks the decompressor to convert colors, where it can. Returns false if the samples are YCbCr
+/// that the decompressor cannot convert.
 bool choose_decompressor_output(TiffFile& file, const TiffSamples& samples) {
     if (is_logarithmic(samples.photometric)) {
         file.set(TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_FLOAT);
@@ -74,7 +75,8 @@ bool choose_decompressor_output(TiffFile& file, const TiffSamples& samples) {
     return true;
 }
 
-/// The other decompressors hold a whole strip in any case.
+/// Whether a compression can be decoded row by row. The other decompressors hold a whole strip in
+/// any case.
 bool decodes_row_by_row(std::uint16_t compression) {
     constexpr std::array<std::uint16_t, 11> compressions{
         COMPRESSION_NONE,     COMPRESSION_LZW,  COMPRESSION_ADOBE_DEFLATE, COMPRESSION_DEFLATE,
@@ -83,7 +85,7 @@ bool decodes_row_by_row(std::uint16_t compression) {
     return std::ranges::find(compressions, compression) != compressions.end();
 }
 
-/// How many bytes a compression can make of one, if that has a useful bound.
+/// A compression's highest possible ratio, if it has a useful bound.
 std::optional<double> best_ratio_of(std::uint16_t compression) {
     switch (compression) {
         case COMPRESSION_NONE: return 1;
@@ -117,7 +119,7 @@ private:
 std::uint32_t take_odd_sample(BitReader& reader, const TiffSamples& samples) {
     std::uint32_t value = reader.take(samples.bits);
     if (samples.bits == 24 && std::endian::native == std::endian::little) {
-        // libtiff puts three whole bytes in the host's order.
+        // libtiff has already put 24-bit samples into the host's byte order.
         TIFFSwabLong(&value);
         value >>= 8;
     }
@@ -163,7 +165,7 @@ TiffSamples tiff_samples_of(const TiffFile& file) {
         samples.bits = 32;
         sample_format = SAMPLEFORMAT_IEEEFP;
     } else if (samples.photometric == PHOTOMETRIC_CIELAB && sample_format == SAMPLEFORMAT_INT) {
-        sample_format = SAMPLEFORMAT_UINT;  // L* has no sign, whatever the tag says of a* and b*.
+        sample_format = SAMPLEFORMAT_UINT;  // L* is unsigned, whatever the tag says of a* and b*.
     }
     samples.type = tiff_sample_type(sample_format, samples.bits);
     return samples;
@@ -177,10 +179,10 @@ TiffRows::TiffRows(std::filesystem::path path, TiffFile& file, const TiffSamples
       planes_(is_in_planes(file) ? samples.per_pixel : 1) {
     choose_method();
     const StoredSizes stored = stored_sizes();
-    const double band = decoded_row_size() * block_height_;
-    const int bands = method_ == Method::rgba ? 4 : 1;
+    const double block_row = decoded_row_size() * block_height_;
+    const int copies = method_ == Method::rgba ? 4 : 1;
     const int handles = method_ == Method::scanlines ? planes_ : 1;
-    require_memory(bands * band + handles * static_cast<double>(stored.largest), options);
+    require_memory(copies * block_row + handles * static_cast<double>(stored.largest), options);
     const std::optional<double> ratio = best_ratio_of(compression_of(file));
     if (ratio && method_ != Method::rgba &&
         stored.total * *ratio < decoded_row_size() * samples_.height) {
@@ -219,7 +221,7 @@ void TiffRows::choose_method() {
 TiffRows::StoredSizes TiffRows::stored_sizes() const {
     TIFF* const tiff = file_.get();
     if (compression_of(file_) == COMPRESSION_OJPEG) {
-        return {};  // Its offsets are often wrong, and libtiff finds the data by other tags.
+        return {};  // Old-style JPEG's offsets are often wrong; libtiff uses other tags.
     }
     const std::uint64_t file_size = std::filesystem::file_size(path_);
     const std::uint32_t count =
@@ -229,7 +231,8 @@ TiffRows::StoredSizes TiffRows::stored_sizes() const {
     for (std::uint32_t block = 0; block < count; ++block) {
         const std::uint64_t offset = TIFFGetStrileOffset(tiff, block);
         const std::uint64_t size = TIFFGetStrileByteCount(tiff, block);
-        // Some writers count a whole strip for the last rows of an image that is not compressed.
+        // An uncompressed strip may extend past the file's end: some writers count a whole strip
+        // for an image's last rows.
         if (offset == 0 || size == 0 || offset >= file_size ||
             (is_compressed && size > file_size - offset)) {
             throw std::runtime_error("it is truncated, or lacks some of its strips or tiles");
@@ -247,10 +250,10 @@ double TiffRows::decoded_row_size() const {
 
 void TiffRows::read(std::byte* row) {
     if (next_row_ % block_height_ == 0) {
-        read_band();
+        read_block_row();
     }
     const std::size_t size = sample_size(samples_.type);
-    const std::byte* from = band_->bytes().data() + next_row_ % block_height_ * block_pitch_;
+    const std::byte* from = block_row_->bytes().data() + next_row_ % block_height_ * block_pitch_;
     for (int plane = 0; plane < planes_; ++plane) {
         for (std::size_t x = 0; x < samples_.width; x += block_width_) {
             const std::size_t pixels = std::min<std::size_t>(block_width_, samples_.width - x);
@@ -265,17 +268,17 @@ void TiffRows::read(std::byte* row) {
     ++next_row_;
 }
 
-void TiffRows::read_band() {
+void TiffRows::read_block_row() {
     const std::size_t block_size = block_pitch_ * block_height_;
-    if (!band_) {
+    if (!block_row_) {
         const auto size = static_cast<std::int64_t>(block_size * blocks_across_ * planes_);
-        band_.emplace(size, 1, PixelFormat{SampleType::u8, 1});
+        block_row_.emplace(size, 1, PixelFormat{SampleType::u8, 1});
     }
     if (method_ == Method::rgba) {
-        read_band_as_rgb();
+        read_block_row_as_rgb();
         return;
     }
-    std::byte* block = band_->bytes().data();
+    std::byte* block = block_row_->bytes().data();
     for (int plane = 0; plane < planes_; ++plane) {
         for (std::uint32_t column = 0; column < blocks_across_; ++column) {
             read_block(plane, column, block);
@@ -307,7 +310,7 @@ void TiffRows::read_block(int plane, std::uint32_t column, std::byte* block) {
     });
 }
 
-void TiffRows::read_band_as_rgb() {
+void TiffRows::read_block_row_as_rgb() {
     TIFFRGBAImage image{};
     std::array<char, 1024> reason{};
     if (TIFFRGBAImageBegin(&image, file_.get(), 1, reason.data()) == 0) {
@@ -321,7 +324,7 @@ void TiffRows::read_band_as_rgb() {
     std::vector<std::uint32_t> pixels(std::size_t{samples_.width} * rows);
     file_.require_intact(
         [&] { return TIFFRGBAImageGet(&image, pixels.data(), samples_.width, rows) == 1; });
-    std::byte* to = band_->bytes().data();
+    std::byte* to = block_row_->bytes().data();
     for (const std::uint32_t pixel : pixels) {
         *to++ = static_cast<std::byte>(TIFFGetR(pixel));
         *to++ = static_cast<std::byte>(TIFFGetG(pixel));

@@ -12,7 +12,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Undoes the packings that hold a pixel in four bytes.
+/// Unpacks the codings that store a pixel in four bytes.
 vips::VImage unpacked_vips_image(const vips::VImage& image) {
     switch (image.coding()) {
         case VIPS_CODING_RAD: return image.rad2float();
@@ -21,7 +21,7 @@ vips::VImage unpacked_vips_image(const vips::VImage& image) {
     }
 }
 
-/// Converts the color spaces that only libvips has, at a like precision.
+/// Converts an image in a color space that only libvips has to RGB of a similar precision.
 vips::VImage in_common_color_space(const vips::VImage& image) {
     const auto converted = [&](VipsInterpretation space) {
         vips::VImage result = image.colourspace(space).copy();

@@ -22,7 +22,7 @@
 namespace polyglaze::cli {
 namespace {
 
-/// Releases what one of libwebp's structures points to.
+/// Frees the memory that one of libwebp's structures points to, but not the structure.
 template <class Structure>
 using WebpContents = std::unique_ptr<Structure, void (*)(Structure*)>;
 
@@ -41,13 +41,14 @@ public:
         }
         page_.width = feature(WEBP_FF_CANVAS_WIDTH);
         page_.height = feature(WEBP_FF_CANVAS_HEIGHT);
-        survey_frames();
+        scan_frames();
         page_.format = tagged_format(SampleType::u8, has_alpha_ ? 4 : 3,
                                      embedded_profile(chunk("ICCP"), ColorModel::rgb, options));
         page_.metadata = exif_and_xmp(chunk("EXIF"), chunk("XMP "));
         page_.orientation = ExifTags(page_.metadata.exif).orientation();
 
-        // Beside the result, libwebp holds a lossless image's pixels, and an animation's canvas.
+        // Besides the result, libwebp holds a copy of a lossless image's pixels, and an animation's
+        // canvas.
         const int copies = (is_lossless_ ? 2 : 1) + (is_animated() ? 1 : 0);
         require_memory(4.0 * copies * static_cast<double>(page_.width * page_.height), options);
     }
@@ -73,7 +74,7 @@ private:
         return byte_view(found.chunk.bytes, found.chunk.size);
     }
 
-    void survey_frames() {
+    void scan_frames() {
         constexpr int lossless_format = 2;
         has_alpha_ = (feature(WEBP_FF_FORMAT_FLAGS) & ALPHA_FLAG) != 0;
         bool is_cleared = true;
@@ -154,7 +155,7 @@ WebPConfig webp_config(const EncoderOptions& options) {
     return config;
 }
 
-/// A whole WebP file of a part of the pixels.
+/// Compresses a region of the pixels to a complete WebP file in memory.
 std::string compress_webp(const ImageView& pixels, const Region& part, const WebPConfig& config) {
     WebPPicture picture;
     if (WebPPictureInit(&picture) == 0) {
@@ -186,7 +187,8 @@ std::string compress_webp(const ImageView& pixels, const Region& part, const Web
     return std::string(byte_view(output.mem, output.size));
 }
 
-/// The part of a frame that must be stored. Its corner is at even coordinates, as WebP demands.
+/// The part of a frame that differs from the previous frame. Its corner is at even coordinates, as
+/// WebP requires.
 Region webp_part_that_differs(const PixelBuffer& frame, const PixelBuffer& previous) {
     const ImageView& view = frame.view();
     const int size = view.format.channels;
@@ -197,7 +199,7 @@ Region webp_part_that_differs(const PixelBuffer& frame, const PixelBuffer& previ
     return {box.x - box.x % 2, box.y - box.y % 2, box.width + box.x % 2, box.height + box.y % 2};
 }
 
-/// Puts a WebP file together in memory.
+/// Assembles a WebP file in memory.
 class WebpAssembler {
 public:
     explicit WebpAssembler(const EncoderOptions& options) : config_(webp_config(options)) {}
