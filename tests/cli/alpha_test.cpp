@@ -54,7 +54,7 @@ TEST_F(Alpha, AnOpaqueFileGetsNoneOrOne) {
 TEST_F(Alpha, ABandIsNotWeighted) {
     EXPECT_EQ(pixel_at(run(case_file("infrared.tif"), "o.tif", {"blur"})),
               (Samples{200, 100, 50, 0}));
-    expect_wrong_run("no alpha", "o.tif", "still-a-band.png");
+    expect_wrong_run("is not alpha", "o.tif", "still-a-band.png");
 }
 
 TEST_F(Alpha, ABandIsLostOrMadeAlphaOnlyOnRequest) {
