@@ -69,7 +69,7 @@ TEST(CBoundary, NullsAndUnknownConstantsAreRefusedByName) {
     pgz_image_unref(nullptr);
 }
 
-TEST(CBoundary, NoExceptionCrossesIt) {
+TEST(CBoundary, NoExceptionEscapes) {
     const auto visit = [](void* /*user*/, const char* /*name*/) { throw std::logic_error("mine"); };
 
     EXPECT_TRUE(fails(pgz_visit_builtin_filters(visit, nullptr), PGZ_ERROR_INTERNAL, "mine"));
@@ -98,7 +98,7 @@ TEST(CBoundary, AStructOfALaterReleaseIsReadUnlessItUsesALaterField) {
     pgz_report_unref(report);
 }
 
-TEST(CBoundary, AStructOfALaterReleaseIsFilledAndOneOfNoneRefused) {
+TEST(CBoundary, AStructOfALaterReleaseIsFilledAndAnImpossibleSizeRefused) {
     Bitmap pixels = Bitmap::noise({4, 3}, rgba8);
     const CImage image = c_image(pixels);
     OfLaterRelease<pgz_image_info> info;
@@ -113,7 +113,7 @@ TEST(CBoundary, AStructOfALaterReleaseIsFilledAndOneOfNoneRefused) {
                       "struct_size"));
 }
 
-TEST(CBoundary, ACallbacksStateGoesWithTheLastImageThatNeedsItOrOnFailure) {
+TEST(CBoundary, ACallbacksStateIsDestroyedWithTheLastImageThatNeedsItOrOnFailure) {
     int destroyed = 0;
     const auto destroy = [](void* count) { ++*static_cast<int*>(count); };
     const auto draw = [](void*, const pgz_region*, const pgz_view*) { return true; };
@@ -132,7 +132,7 @@ TEST(CBoundary, ACallbacksStateGoesWithTheLastImageThatNeedsItOrOnFailure) {
     EXPECT_EQ(destroyed, 2);
 }
 
-TEST(CBoundary, ListsDevicesIntoTheRoomThatThereIs) {
+TEST(CBoundary, ListsNoMoreDevicesThanTheCapacity) {
     const std::vector<Device> all = Device::all();
     std::array<pgz_device*, 2> devices{};
     std::size_t count = 0;

@@ -1,4 +1,4 @@
-// Lent contexts through the C API.
+// Adopted contexts through the C API.
 
 #include <EGL/egl.h>
 
@@ -30,14 +30,14 @@ CImage image_of(const pgz_surface* surface) {
 using CGl = GlTest;
 
 TEST_P(CGl, FiltersATextureIntoTheFramebuffer) {
-    CDevice lent;
+    CDevice adopted;
     EXPECT_OK(pgz_adopt_gl_context(
-        eglGetProcAddress, static_cast<pgz_gl_dispatch>(GetParam().dispatch), lent.place()));
+        eglGetProcAddress, static_cast<pgz_gl_dispatch>(GetParam().dispatch), adopted.place()));
     const GLuint output = make_texture(Bitmap(size, rgba8));
-    const CSurface source = c_surface(lent, PGZ_NATIVE_GL_TEXTURE, make_texture(photo), size);
+    const CSurface source = c_surface(adopted, PGZ_NATIVE_GL_TEXTURE, make_texture(photo), size);
     const CImage darker = c_apply(image_of(source), "exposure", {pgz_arg_number("stops", -1)});
     make_framebuffer(output);
-    const CSurface window = c_surface(lent, PGZ_NATIVE_GL_FRAMEBUFFER, 0, size);
+    const CSurface window = c_surface(adopted, PGZ_NATIVE_GL_FRAMEBUFFER, 0, size);
 
     EXPECT_OK(pgz_image_render_to_surface(darker, window, nullptr));
     EXPECT_OK(pgz_surface_detach(source));
@@ -46,13 +46,13 @@ TEST_P(CGl, FiltersATextureIntoTheFramebuffer) {
                         upside_down(reference::exposure(reference::decode(photo), -1))));
     EXPECT_TRUE(fails(pgz_image_render_to_surface(darker, window, nullptr),
                       PGZ_ERROR_INVALID_ARGUMENT, "detached"));
-    EXPECT_OK(pgz_device_free_resources(lent));
+    EXPECT_OK(pgz_device_free_resources(adopted));
 }
 
 POLYGLAZE_GL_SUITE(CGl);
 
 /// One device's context and result stand in for an application's.
-TEST(COpenCl, FiltersABufferInALentContextOrQueue) {
+TEST(COpenCl, FiltersABufferInAnAdoptedContextOrQueue) {
     const Size size{37, 21};
     Bitmap photo = Bitmap::noise(size, rgba8);
     CDevice owner;
@@ -65,13 +65,13 @@ TEST(COpenCl, FiltersABufferInALentContextOrQueue) {
     EXPECT_OK(pgz_image_render_to_device(c_image(photo), PGZ_RGBA8, &there, kept.place()));
     EXPECT_OK(pgz_image_get_native_view(kept, &buffer));
     EXPECT_OK(pgz_device_get_opencl_handles(owner, &handles));
-    std::array<CDevice, 2> lent;
+    std::array<CDevice, 2> adopted;
     std::size_t count = 0;
 
-    EXPECT_OK(pgz_adopt_opencl_context(handles.context, lent[0].place(), 1, &count));
-    EXPECT_OK(pgz_adopt_opencl_queue(handles.context, handles.queue, lent[1].place()));
+    EXPECT_OK(pgz_adopt_opencl_context(handles.context, adopted[0].place(), 1, &count));
+    EXPECT_OK(pgz_adopt_opencl_queue(handles.context, handles.queue, adopted[1].place()));
 
-    for (const CDevice& device : lent) {
+    for (const CDevice& device : adopted) {
         Bitmap result(size, rgba8);
         const pgz_view view = c_view(result);
         const CImage source = image_of(c_surface(device, buffer.kind, buffer.handle, size));

@@ -8,7 +8,7 @@
 
 namespace polyglaze::test {
 
-/// Holds one reference. Its address goes where the C API wants the place for a result.
+/// Owns one reference to a handle. Pass `place()` where the C API wants an output parameter.
 template <class Handle, void (*unref)(Handle*)>
 class Owned {
 public:

@@ -1,4 +1,4 @@
-// What `run` does with alpha, and with a band that is no alpha.
+// What `run` does with alpha, and with a band that is not alpha.
 
 #include "pixels.hpp"
 #include "support.hpp"
@@ -9,12 +9,13 @@ namespace {
 using namespace pixels;
 using Alpha = CommandLine;
 
-TEST_F(Alpha, ACutOutIsLaidOnWhite) {
+TEST_F(Alpha, ACutOutIsCompositedOverWhite) {
     for (const Words& steps : {Words{}, Words{"resize", "scale=0.5"}}) {
         const VImage disc = run(case_file("cutout.png"), "o.jpg", steps);
         EXPECT_THAT(pixel_at(disc), is_near({255, 255, 255}, 2));
         EXPECT_THAT(pixel_at(disc, disc.width() / 2, disc.height() / 2), is_near({200, 40, 40}, 8));
-        // Every mix of the disc and white has this much red, and the hidden blue has none.
+        // Every mix of the disc and white has this much red. The blue under the transparent pixels
+        // has none.
         EXPECT_GT(disc[0].min(), 180);
     }
 }
@@ -32,7 +33,7 @@ TEST_F(Alpha, FlattenChoosesAnotherBackground) {
               Samples(3, 0));
 }
 
-TEST_F(Alpha, PremultipliedFilesAreReadAsSuch) {
+TEST_F(Alpha, PremultipliedFilesAreReadAsPremultiplied) {
     EXPECT_THAT(pixel_at(run(case_file("half-white.exr"), "o.tif", {"--depth", "8"})),
                 is_near({255, 255, 255, 128}, 0));
     EXPECT_THAT(pixel_at(run(case_file("assoc32.tif"), "o.tif")), is_near({1, 1, 1, 0.2}, 1e-6));
@@ -45,7 +46,7 @@ TEST_F(Alpha, ItIsPremultipliedForAFormatThatWantsThat) {
     EXPECT_TRUE(same_image(run("o.exr", "back.tif"), straight));
 }
 
-TEST_F(Alpha, AnOpaqueFileGetsNoneOrOne) {
+TEST_F(Alpha, AnOpaqueFileGetsNoAlphaOrAnAlphaOfOne) {
     // libvips 8.14 reads no TIFF of half floats.
     const VImage result = run(case_file("opaque.exr"), "o.tif", {"--depth=32"});
     EXPECT_TRUE(result.bands() == 3 || result[3].max() == 1);
@@ -54,13 +55,13 @@ TEST_F(Alpha, AnOpaqueFileGetsNoneOrOne) {
 TEST_F(Alpha, ABandIsNotWeighted) {
     EXPECT_EQ(pixel_at(run(case_file("infrared.tif"), "o.tif", {"blur"})),
               (Samples{200, 100, 50, 0}));
-    expect_wrong_run("is not alpha", "o.tif", "still-a-band.png");
+    expect_run_usage_error("is not alpha", "o.tif", "still-a-band.png");
 }
 
 TEST_F(Alpha, ABandIsLostOrMadeAlphaOnlyOnRequest) {
     const std::string infrared = case_file("infrared.tif");
-    expect_wrong_run("--channels", infrared, "o.png");
-    expect_wrong_run("--channels", infrared, "o.jpg");
+    expect_run_usage_error("--channels", infrared, "o.png");
+    expect_run_usage_error("--channels", infrared, "o.jpg");
     EXPECT_EQ(pixel_at(run(infrared, "o.png", {"--channels=3"})), (Samples{200, 100, 50}));
     EXPECT_EQ(pixel_at(run(infrared, "o.png", {"--channels=4"})), (Samples{200, 100, 50, 0}));
 }

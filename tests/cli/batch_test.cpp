@@ -21,7 +21,7 @@ protected:
         return polyglaze(joined({"batch", "--out-dir", "out"}, arguments), environment);
     }
 
-    void expect_wrong_call(const std::string& message, const Words& arguments) const {
+    void expect_usage_error(const std::string& message, const Words& arguments) const {
         const std::set<std::string> files = folder_listing();
         const Outcome outcome = polyglaze(joined({"batch"}, arguments));
         EXPECT_EQ(outcome.status, 2) << outcome;
@@ -50,7 +50,7 @@ TEST_F(Batch, GivesWhatRunGivesAndCompilesOnce) {
     }
 }
 
-TEST_F(Batch, GoesOnAfterBadFiles) {
+TEST_F(Batch, ContinuesAfterBadFiles) {
     noise(200, 200, 3).write_to_file("cut.jpg");
     fs::resize_file("cut.jpg", fs::file_size("cut.jpg") / 2);
     fs::copy_file("a.png", "odd.extension");
@@ -71,13 +71,13 @@ TEST_F(Batch, GoesOnAfterBadFiles) {
 
 TEST_F(Batch, AFolderStandsForItsImages) {
     fs::create_directories("roll/inner.png");
-    expect_wrong_call("holds no images", {"--out-dir", "out", "roll"});
+    expect_usage_error("holds no images", {"--out-dir", "out", "roll"});
     for (const char* name :
          {"roll/1.png", "roll/2.PNG", "roll/.hidden.png", "roll/inner.png/3.png"}) {
         fs::copy_file("a.png", name);
     }
     write_file("roll/notes.txt", "Dear diary");
-    expect_wrong_call("would replace the input", {"--out-dir", "roll", "roll"});
+    expect_usage_error("would replace the input", {"--out-dir", "roll", "roll"});
 
     const Outcome outcome = batch({"roll/", "b.tif"});
     ASSERT_EQ(outcome.status, 0) << outcome;
@@ -102,26 +102,26 @@ TEST_F(Batch, AnArgumentThatDoesNotSuitAFileFailsItAlone) {
     EXPECT_TRUE(same_image(read_image("out/a.png"), read_image("a.png").crop(20, 0, 10, 5)));
 }
 
-TEST_F(Batch, RefusesWrongCallsBeforeAnyFile) {
+TEST_F(Batch, RefusesUsageErrorsBeforeAnyFile) {
     const Words start{"--out-dir", "out", "a.png"};
-    expect_wrong_call("did you mean 'blur'", joined(start, {"--", "blurr"}));
-    expect_wrong_call("'sigma'", joined(start, {"--", "crop", "x=5000", "blur", "sigma=-1"}));
-    expect_wrong_call("after --", joined(start, {"blur", "sigma=2"}));
-    expect_wrong_call("--format takes", joined(start, {"--format", "doc"}));
-    expect_wrong_call("JPEG cannot hold", joined(start, {"--format", "jpg", "--depth", "16"}));
-    expect_wrong_call("--out-dir", {"a.png"});
+    expect_usage_error("did you mean 'blur'", joined(start, {"--", "blurr"}));
+    expect_usage_error("'sigma'", joined(start, {"--", "crop", "x=5000", "blur", "sigma=-1"}));
+    expect_usage_error("after --", joined(start, {"blur", "sigma=2"}));
+    expect_usage_error("--format takes", joined(start, {"--format", "doc"}));
+    expect_usage_error("JPEG cannot hold", joined(start, {"--format", "jpg", "--depth", "16"}));
+    expect_usage_error("--out-dir", {"a.png"});
 }
 
 TEST_F(Batch, NeverReplacesAnInputOrAnotherOutput) {
     fs::create_directory_symlink(".", "here");
-    expect_wrong_call("'a.png' and 'a.tif' would both",
-                      {"--out-dir", "out", "--format", "png", "a.png", "a.tif"});
+    expect_usage_error("'a.png' and 'a.tif' would both",
+                       {"--out-dir", "out", "--format", "png", "a.png", "a.tif"});
     for (const char* folder : {".", "here", "new/.."}) {
-        expect_wrong_call("would replace the input 'a.png'", {"--out-dir", folder, "a.png"});
+        expect_usage_error("would replace the input 'a.png'", {"--out-dir", folder, "a.png"});
     }
     write_file("multiply.glsl", multiply_source);
-    expect_wrong_call("would replace the input 'a.png'",
-                      {"--out-dir", ".", "other/a.png", "--", "multiply.glsl", "mask=a.png"});
+    expect_usage_error("would replace the input 'a.png'",
+                       {"--out-dir", ".", "other/a.png", "--", "multiply.glsl", "mask=a.png"});
 }
 
 TEST_F(Batch, ChoosesFormatDepthAndQuality) {
@@ -145,7 +145,8 @@ TEST_F(Batch, GivesEveryFileTheFurtherInputs) {
 }
 
 TEST_F(Batch, AFileThatNeedsMoreThanItsShareOfMemoryIsDoneAloneAtTheEnd) {
-    // Its rows take 38 MB of a budget of 256 MiB. Its pixels are a hole in the file.
+    // The file's rows take 38 MB of a budget of 256 MiB. It is a sparse file, so it takes no disk
+    // space.
     write_file("0.pgm", "P5\n300000 128\n255\n");
     fs::resize_file("0.pgm", fs::file_size("0.pgm") + 300'000ULL * 128);
     for (int copy = 1; copy <= 5; ++copy) {
@@ -159,7 +160,7 @@ TEST_F(Batch, AFileThatNeedsMoreThanItsShareOfMemoryIsDoneAloneAtTheEnd) {
 }
 
 TEST_F(Batch, ASignalLeavesNoPartialFile) {
-    // Their encoders are slow enough to be caught at work, all three at once.
+    // The AVIF encoders are slow enough for the signal to arrive while all three are at work.
     const Words files{"1.v", "2.v", "3.v"};
     noise(100, 100, 3).replicate(30, 30).write_to_file("1.v");
     fs::create_hard_link("1.v", "2.v");

@@ -28,8 +28,8 @@ std::string grey_profile() {
     return bytes;
 }
 
-/// What LittleCMS makes of a grey or RGB pixel in the top row, by the image's profile, as sRGB
-/// from 0 to 255. Empty if there is no profile.
+/// A grey or RGB pixel of the top row, converted by LittleCMS from the image's profile to sRGB from
+/// 0 to 255. Empty if there is no profile.
 Samples through_profile(const VImage& image, int x = 0) {
     const std::string bytes = profile_of(image);
     if (bytes.empty()) {
@@ -82,7 +82,7 @@ TEST_F(Color, PngsGammaIsKeptOrApplied) {
     EXPECT_THAT(through_profile(run("o.png", "o.tif")), is_near({128, 128, 128}, 1));
 }
 
-TEST_F(Color, AConversionToP3IsTaggedOrGoesOnToSrgb) {
+TEST_F(Color, AConversionToP3IsTaggedOrConvertedToSrgb) {
     const Words to_p3{"convert", "to=p3"};
     const VImage tagged = run(case_file("patches.png"), "o.jpg", to_p3);
     EXPECT_THAT(pixel_at(tagged), is_near({202, 53, 51}, 2));
@@ -105,8 +105,8 @@ TEST_F(Color, AProfileCanBeChosen) {
 }
 
 TEST_F(Color, AProfileThatCannotBeFollowedIsRefused) {
-    expect_wrong_run("--profile", case_file("patches.png"), "o.ppm", {"--profile=p3"});
-    expect_wrong_run("plain data", case_file("bead.tif"), "o.tif", {"--profile=srgb"});
+    expect_run_usage_error("--profile", case_file("patches.png"), "o.ppm", {"--profile=p3"});
+    expect_run_usage_error("plain data", case_file("bead.tif"), "o.tif", {"--profile=srgb"});
     write_file("text.icc", "Dear diary");
     const Outcome outcome =
         polyglaze({"run", case_file("base.png"), "o.png", "--profile=text.icc"});
@@ -123,7 +123,8 @@ TEST_F(Color, CmykStaysOrBecomesSrgb) {
         EXPECT_EQ(inks.interpretation(), VIPS_INTERPRETATION_CMYK);
         EXPECT_TRUE(same_image(inks, read_image(name)));
 
-        // Printers' cyan, which presses differ on. Inverting the inks would give (0, 255, 255).
+        // A printer's cyan, which varies between presses. Merely inverting the inks would give (0,
+        // 255, 255).
         const VImage colors = run(name, "out.png");
         EXPECT_TRUE(same_image(colors, flat(u8, {0, 165, 232}), 15));
         EXPECT_EQ(profile_of(colors), "");
@@ -138,7 +139,7 @@ TEST_F(Color, ACmykProfileMakesInksOfACutOut) {
     EXPECT_EQ(inks.interpretation(), VIPS_INTERPRETATION_CMYK);
     EXPECT_THAT(pixel_at(inks), is_near({0, 0, 0, 0}, 1));
     EXPECT_GT(pixel_at(inks, 32, 32).at(1), 200) << "the red disc takes magenta";
-    expect_wrong_run("--profile", case_file("cutout.png"), "o.png", press);
+    expect_run_usage_error("--profile", case_file("cutout.png"), "o.png", press);
 }
 
 TEST_F(Color, LabStaysOrBecomesSrgb) {
@@ -168,7 +169,7 @@ TEST_F(Color, RawValuesAreOnlyScaled) {
     EXPECT_EQ(profile_of(result), "");
 }
 
-TEST_F(Color, AnRgbProfileGoesOnToColorPixels) {
+TEST_F(Color, AnRgbProfileIsKeptForColorPixels) {
     const VImage image = noise(8, 8, 3);
     image.write_to_file("in.png[profile=p3]");
     const std::string profile = profile_of(read_image("in.png"));
@@ -180,7 +181,7 @@ TEST_F(Color, AnRgbProfileGoesOnToColorPixels) {
     EXPECT_EQ(profile_of(run("in.png", "out.tif", {"--channels", "1"})), "");
 }
 
-TEST_F(Color, AGreyProfileGoesOnToGreyPixelsAndIsAppliedForOthers) {
+TEST_F(Color, AGreyProfileIsKeptForGreyPixelsAndIsAppliedForOthers) {
     const std::string profile = grey_profile();
     write_file("grey.icc", profile);
     flat(u8, {100}).write_to_file("in.tif[profile=grey.icc]");
@@ -206,7 +207,7 @@ TEST_F(Color, PlainDataIsStoredAsItIsWithNoProfile) {
     EXPECT_EQ(profile_of(lab), "");
 }
 
-TEST_F(Color, AProfileDoesNotOutlastAConversionFromItsSpace) {
+TEST_F(Color, AProfileIsDroppedAfterAConversionFromItsSpace) {
     flat(u8, {119, 119, 119}).write_to_file("in.png[profile=p3]");
     EXPECT_EQ(profile_of(run("in.png", "out.png", {"convert", "from=p3", "invert"})), "");
 }

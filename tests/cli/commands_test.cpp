@@ -68,7 +68,7 @@ TEST_F(Commands, HelpListsEachCommandAndShowsItsExamples) {
     }
 }
 
-TEST_F(Commands, WrongCallsExitWithTwo) {
+TEST_F(Commands, UsageErrorsExitWithTwo) {
     const std::vector<Words> calls{
         {},
         {"rnu"},
@@ -218,7 +218,8 @@ TEST_F(Commands, TheDocumentedCommandsWork) {
         shell_blocks(read_file(POLYGLAZE_SOURCE_DIR "/docs/command-line.md"));
     ASSERT_THAT(script, HasSubstr("polyglaze run"));
 
-    // The page shows how to clear the cache, so that gets one of its own; exec needs OpenCL.
+    // The page shows how to clear the cache, so give that command a cache of its own. `exec` needs
+    // an OpenCL device.
     const std::string function = R"sh(polyglaze() (
     if [ "$1" = cache ]; then export POLYGLAZE_CACHE_DIR="$PWD/cache"; fi
     if [ "$1" = exec ]; then unset POLYGLAZE_DEVICE; fi

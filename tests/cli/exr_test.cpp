@@ -27,7 +27,8 @@ struct ExrPart {
     ExrPlanes planes;
 };
 
-/// One row of pixels, whose channels all have these samples, each turned one place further.
+/// One row of pixels. Every channel has these samples, rotated by one more place than the channel
+/// before.
 template <class Sample>
 ExrPart exr_row(Imf::PixelType type, const Words& channels, std::vector<Sample> samples) {
     ExrPart part{Imf::Header(static_cast<int>(samples.size()), 1)};

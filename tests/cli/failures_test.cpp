@@ -1,4 +1,4 @@
-// Every way for `run` to fail: one line, the right status, and no file changed.
+// Every way for `run` to fail. Each must print one line, give the right status, and change no file.
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@ namespace cli_test {
 namespace {
 
 constexpr int failure = 1;
-constexpr int wrong_call = 2;
+constexpr int usage_error = 2;
 
 class Failures : public CommandLine {
 protected:
@@ -22,7 +22,8 @@ protected:
         write_file("multiply.glsl", multiply_source);
     }
 
-    /// `arguments` follow `polyglaze run`, and `launcher` is a command to start that through.
+    /// `arguments` follow `polyglaze run`. `launcher` is a command that starts it, such as
+    /// `prlimit`.
     void expect_refusal(int status, const std::string& message, const Words& arguments,
                         const Words& launcher = {}) const {
         SCOPED_TRACE(testing::PrintToString(arguments));
@@ -41,7 +42,7 @@ protected:
     /// A file whose header is whole, so that only decoding it fails.
     void write_truncated(const std::string& name) const {
         if (name.ends_with(".gif")) {
-            // Not every build of libvips writes one.
+            // Not every build of libvips can write a GIF.
             run("in.png", name);
         } else {
             read_image("in.png").write_to_file(name.c_str());
@@ -50,7 +51,7 @@ protected:
     }
 };
 
-TEST_F(Failures, AnInputThatIsNoImage) {
+TEST_F(Failures, AnInputThatIsNotAnImage) {
     write_file("text.jpg", "Dear diary,\nthis is no photograph.\n");
     write_file("empty.png", "");
     fs::create_directory("folder.png");
@@ -78,7 +79,7 @@ TEST_F(Failures, OnlyTheManualsFormatsReachADecoder) {
 }
 
 TEST_F(Failures, RowsThatAreTooLongForTheMemoryBudget) {
-    // Its pixels are a hole in the file, which takes no space.
+    // A sparse file, which takes no disk space.
     write_file("wide.pgm", "P5\n9000000 200\n255\n");
     fs::resize_file("wide.pgm", fs::file_size("wide.pgm") + 9'000'000ULL * 200);
     expect_refusal(failure, "--memory-limit", {"wide.pgm", "out.png", "--memory-limit=64M"});
@@ -106,7 +107,7 @@ TEST_F(Failures, AJpegThatLacksOnlyItsLastRows) {
     }
 }
 
-TEST_F(Failures, SamplesThatAreNoPixels) {
+TEST_F(Failures, SamplesThatAreNotPixels) {
     noise(4, 4, 5).write_to_file("five.tif");
     expect_refusal(failure, "5 channels", {"five.tif", "out.png"});
     noise(4, 4, 1).cast(VIPS_FORMAT_COMPLEX).write_to_file("complex.v");
@@ -142,25 +143,25 @@ TEST_F(Failures, AWriteThatFailsInItsLastBytes) {
 }
 
 TEST_F(Failures, WhatTheOutputFormatCannotHold) {
-    expect_refusal(wrong_call, ".jpg .png .tif", {"in.png", "out.doc"});
-    expect_refusal(wrong_call, "extension", {"in.png", "out"});
-    expect_refusal(wrong_call, "PNG cannot hold --depth 32", {"in.png", "out.png", "--depth=32"});
-    expect_refusal(wrong_call, "JPEG cannot hold --channels 4",
+    expect_refusal(usage_error, ".jpg .png .tif", {"in.png", "out.doc"});
+    expect_refusal(usage_error, "extension", {"in.png", "out"});
+    expect_refusal(usage_error, "PNG cannot hold --depth 32", {"in.png", "out.png", "--depth=32"});
+    expect_refusal(usage_error, "JPEG cannot hold --channels 4",
                    {"in.png", "a.jpg", "--channels=4"});
-    expect_refusal(wrong_call, "AVIF cannot hold --depth 16; use --depth 12",
+    expect_refusal(usage_error, "AVIF cannot hold --depth 16; use --depth 12",
                    {"in.png", "a.avif", "--depth=16"});
-    expect_refusal(wrong_call, "JPEG has no option --lossless", {"in.png", "a.jpg", "--lossless"});
-    expect_refusal(wrong_call, "BMP has no option --progressive",
+    expect_refusal(usage_error, "JPEG has no option --lossless", {"in.png", "a.jpg", "--lossless"});
+    expect_refusal(usage_error, "BMP has no option --progressive",
                    {"in.png", "a.bmp", "--progressive"});
-    expect_refusal(wrong_call, "PNG has no option --subsampling",
+    expect_refusal(usage_error, "PNG has no option --subsampling",
                    {"in.png", "out.png", "--subsampling=420"});
     noise(16384, 1, 3).write_to_file("wide.png");
     expect_refusal(failure, "at most 16383", {"wide.png", "out.webp"});
 }
 
 TEST_F(Failures, WrongOptions) {
-    expect_refusal(wrong_call, "OUT is required", {"in.png"});
-    expect_refusal(wrong_call, "--fast", {"in.png", "out.png", "--fast"});
+    expect_refusal(usage_error, "OUT is required", {"in.png"});
+    expect_refusal(usage_error, "--fast", {"in.png", "out.png", "--fast"});
     const std::vector<std::pair<std::string, Words>> wrong_values{
         {"--tile", {"0", "-4", "1.5"}},
         {"--memory-limit", {"0", "-1M", "64X", "M", "99999999999T"}},
@@ -174,26 +175,26 @@ TEST_F(Failures, WrongOptions) {
     };
     for (const auto& [option, values] : wrong_values) {
         for (const std::string& value : values) {
-            expect_refusal(wrong_call, option + " takes", {"in.png", "out.png", option, value});
+            expect_refusal(usage_error, option + " takes", {"in.png", "out.png", option, value});
         }
     }
 }
 
 TEST_F(Failures, MisspellingsGetASuggestionBeforeDecoding) {
     write_truncated("cut.jpg");
-    expect_refusal(wrong_call, "did you mean 'blur'", {"cut.jpg", "out.png", "blurr"});
-    expect_refusal(wrong_call, "did you mean 'sigma'", {"cut.jpg", "out.png", "blur", "sigm=2"});
-    expect_refusal(wrong_call, "did you mean 'lanczos'",
+    expect_refusal(usage_error, "did you mean 'blur'", {"cut.jpg", "out.png", "blurr"});
+    expect_refusal(usage_error, "did you mean 'sigma'", {"cut.jpg", "out.png", "blur", "sigm=2"});
+    expect_refusal(usage_error, "did you mean 'lanczos'",
                    {"cut.jpg", "out.png", "resize", "width=9", "method=lanzcos"});
-    expect_refusal(wrong_call, "did you mean 'mask'",
+    expect_refusal(usage_error, "did you mean 'mask'",
                    {"cut.jpg", "out.png", "multiply.glsl", "msk=in.png"});
 }
 
 TEST_F(Failures, WrongArguments) {
-    expect_refusal(wrong_call, "'sigma=2' must follow", {"in.png", "out.png", "sigma=2", "blur"});
-    expect_refusal(wrong_call, "mask", {"in.png", "out.png", "multiply.glsl"});
+    expect_refusal(usage_error, "'sigma=2' must follow", {"in.png", "out.png", "sigma=2", "blur"});
+    expect_refusal(usage_error, "mask", {"in.png", "out.png", "multiply.glsl"});
     for (const std::string value : {"", "two", "2px", "2,", "1,5", "-1", "nan", "1e999"}) {
-        expect_refusal(wrong_call, "sigma", {"in.png", "out.png", "blur", "sigma=" + value});
+        expect_refusal(usage_error, "sigma", {"in.png", "out.png", "blur", "sigma=" + value});
     }
 }
 
@@ -218,11 +219,12 @@ TEST_F(Failures, NoSuchDevice) {
 
 TEST_F(Failures, AnUnwritableTrace) {
     expect_refusal(failure, "trace.json", {"in.png", "out.png", "--trace", "in.png/trace.json"});
-    expect_refusal(wrong_call, "replace", {"in.png", "out.png", "--trace", "./in.png"});
+    expect_refusal(usage_error, "replace", {"in.png", "out.png", "--trace", "./in.png"});
 }
 
 TEST_F(Failures, ASignalLeavesNoTemporaryFile) {
-    // Opening a pipe that nobody writes to holds the program once it has made its temporary file.
+    // Opening a pipe that nobody writes to blocks the program after it has created its temporary
+    // file.
     ASSERT_EQ(mkfifo("pipe.png", 0600), 0);
     const std::set<std::string> files = folder_listing();
     const pid_t process = start({POLYGLAZE_PROGRAM, "run", "pipe.png", "out.png"});

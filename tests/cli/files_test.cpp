@@ -37,7 +37,7 @@ VImage as_displayed(const VImage& stored, int orientation) {
 TEST_F(Files, EveryOrientationIsTurnedUpright) {
     for (int orientation = 1; orientation <= 8; ++orientation) {
         SCOPED_TRACE(orientation);
-        // Tall enough that a sequential loader cannot keep every row.
+        // The image is tall enough that a sequential loader cannot keep every row.
         VImage photo = noise(21, 700, 3).copy();
         photo.set(VIPS_META_ORIENTATION, orientation);
         photo.write_to_file("in.jpg");
@@ -171,7 +171,7 @@ TEST_F(Files, NamesAreOnlyText) {
     EXPECT_TRUE(same_image(run("cache", "b [Q=1]/a=b.v"), image));
 }
 
-TEST_F(Files, ANameIsNoPattern) {
+TEST_F(Files, ANameIsNotAPattern) {
     fs::create_directory("my%20docs");
     EXPECT_TRUE(same_image(run(case_file("base.png"), "my%20docs/o.bmp"),
                            read_image(case_file("base.png"))));

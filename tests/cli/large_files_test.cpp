@@ -7,9 +7,9 @@ namespace {
 
 using LargeFiles = CommandLine;
 
-/// Every pixel tells where it is.
+/// An image in which each pixel's value encodes its position.
 VImage chart(int width, int height) {
-    // Its parts are small, and then repeated, which is much faster than arithmetic on every pixel.
+    // Build it by repeating small parts, which is much faster than arithmetic on every pixel.
     const int across = (width + 255) / 256;
     const int down = (height + 255) / 256;
     const VImage fine = VImage::xyz(256, 256).cast(VIPS_FORMAT_UCHAR).copy_memory();

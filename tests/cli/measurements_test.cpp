@@ -31,19 +31,19 @@ TEST_F(Measurements, ACopyKeepsWhatFloatsCannotHold) {
 
 TEST_F(Measurements, AFormatThatCannotHoldThemNeedsADepth) {
     const std::string scan = case_file("signed.tif");
-    expect_wrong_run("--depth 16", scan, "o.png");
+    expect_run_usage_error("--depth 16", scan, "o.png");
     EXPECT_EQ(samples_of(run(scan, "o.png", {"--depth=16"})), (Samples{0, 0, 0, 40, 1000, 3000}));
     EXPECT_EQ(samples_of(run(scan, "o.tif", {"--depth=32"})),
               (Samples{-1000, -100, 0, 40, 1000, 3000}));
 
     make_image(1, 1, VIPS_FORMAT_DOUBLE, {0.1}).write_to_file("doubles.v");
-    expect_wrong_run("--depth 32", "doubles.v", "o.pfm");
+    expect_run_usage_error("--depth 32", "doubles.v", "o.pfm");
 }
 
 TEST_F(Measurements, FloatsThatIntegersWouldClampAreRefused) {
     make_image(3, 1, f32, {-1000, -400, 2000}).write_to_file("in.tif");
-    expect_wrong_run("levels black=-1000 white=2000", "in.tif", "o.png");
-    expect_wrong_run("--depth 8", "in.tif", "o.jpg");
+    expect_run_usage_error("levels black=-1000 white=2000", "in.tif", "o.png");
+    expect_run_usage_error("--depth 8", "in.tif", "o.jpg");
     EXPECT_EQ(samples_of(run("in.tif", "o.png", {"--depth=16"})), (Samples{0, 0, 65535}));
     EXPECT_THAT(samples_of(run("in.tif", "o.png", {"levels", "black=-1000", "white=2000"})),
                 is_near({0, 13107, 65535}, 1));

@@ -88,7 +88,7 @@ public:
         add(ifd, tag, big_endian_32(numerator) + big_endian_32(denominator), EXIF_FORMAT_RATIONAL);
     }
 
-    /// With the header that it has in a JPEG.
+    /// The block, with the header that it has in a JPEG.
     std::string bytes(const std::string& thumbnail) {
         data_->data = static_cast<unsigned char*>(g_memdup2(thumbnail.data(), thumbnail.size()));
         data_->size = thumbnail.size();
@@ -154,7 +154,7 @@ void write_camera_jpeg(const std::string& name) {
     write_jpeg(name, camera_exif(), camera_xmp, camera_iptc());
 }
 
-/// Those of the words that the file holds.
+/// Those of `words` that occur in the file.
 Words words_in(const fs::path& path, Words words) {
     const std::string bytes = read_file(path);
     std::erase_if(words,
@@ -253,7 +253,7 @@ TEST_F(Metadata, APhotographKeepsItsLocationInPlace) {
     EXPECT_EQ(words_in("a.jpg", words), words);
 }
 
-TEST_F(Metadata, ThePolicyChoosesWhatEveryCarrierKeeps) {
+TEST_F(Metadata, ThePolicyChoosesWhatEveryKindOfMetadataKeeps) {
     write_camera_jpeg("a.jpg");
     ASSERT_EQ(words_in("a.jpg", all_words()), all_words());
 
@@ -266,7 +266,7 @@ TEST_F(Metadata, ThePolicyChoosesWhatEveryCarrierKeeps) {
     EXPECT_EQ(words_in("none.jpg", all_words()), Words());
 }
 
-TEST_F(Metadata, InPlaceOnlyPreviewsGoUnlessSafeIsAskedFor) {
+TEST_F(Metadata, InPlaceOnlyPreviewsAreRemovedUnlessSafeIsAskedFor) {
     write_camera_jpeg("a.jpg");
 
     convert("a.jpg", "a.jpg");
@@ -275,7 +275,7 @@ TEST_F(Metadata, InPlaceOnlyPreviewsGoUnlessSafeIsAskedFor) {
     EXPECT_EQ(words_in("a.jpg", all_words()), public_words);
 }
 
-TEST_F(Metadata, AMakersNoteStaysAtItsOffset) {
+TEST_F(Metadata, AMakerNoteStaysAtItsOffset) {
     const auto offset_of_note = [] {
         const std::string bytes = read_file("a.jpg");
         return bytes.find("SONY DSC") - bytes.find("Exif\0\0"s);
@@ -402,7 +402,7 @@ TEST_F(Metadata, OmesDescriptionOfAnyLengthStaysWhileTheLayoutDoes) {
     EXPECT_EQ(facts_of_tiff("half.tif").description, "");
 }
 
-TEST_F(Metadata, GeoTiffsTagsAreALocationThatMovedPixelsLose) {
+TEST_F(Metadata, GeoTiffsTagsCountAsALocationAndAreRemovedIfPixelsMove) {
     write_described_tiff("a.tif", "A map", 1);
 
     convert("a.tif", "safe.tif");
@@ -420,7 +420,7 @@ TEST_F(Metadata, GeoTiffsTagsAreALocationThatMovedPixelsLose) {
 
 class MetadataInFormat : public Metadata, public testing::WithParamInterface<std::string> {};
 
-TEST_P(MetadataInFormat, GoesThereAndBack) {
+TEST_P(MetadataInFormat, SurvivesARoundTrip) {
     const std::string safe = "safe." + GetParam();
     const std::string all = "all." + GetParam();
     write_camera_jpeg("a.jpg");

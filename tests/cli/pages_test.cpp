@@ -19,7 +19,7 @@ protected:
         write_file("multiply.glsl", multiply_source);
     }
 
-    /// Their colors, one above the other.
+    /// The colors of all pages, stacked vertically.
     static VImage all_pages(const std::string& name) {
         const VImage pages = VImage::new_from_file(name.c_str(), VImage::option()->set("n", -1));
         return pages.extract_band(0, VImage::option()->set("n", std::min(pages.bands(), 3)))
@@ -50,9 +50,9 @@ TEST_F(Pages, EveryFrameGoesThroughTheStepsWithItsDuration) {
 
 TEST_F(Pages, AFormatThatHoldsOneNeedsThePageToBeChosen) {
     for (const char* out : {"o.jpg", "o.png", "o.ppm", "o.bmp"}) {
-        expect_wrong_run("--page", "frames.gif", out);
+        expect_run_usage_error("--page", "frames.gif", out);
     }
-    expect_wrong_run("its last is 2", "frames.gif", "o.jpg", {"--page=3"});
+    expect_run_usage_error("its last is 2", "frames.gif", "o.jpg", {"--page=3"});
     EXPECT_THAT(pixel_at(run("frames.gif", "o.jpg", {"--page", "1"})), is_near({0, 255, 0}, 2));
 }
 
@@ -80,8 +80,8 @@ TEST_F(Pages, AFurtherInputServesEveryPageOrPairsUp) {
     EXPECT_THAT(times({"mask=one.tif"}), ElementsAre(200, 400, 600));
     EXPECT_THAT(times({"mask=three.tif"}), ElementsAre(200, 800, 0));
     EXPECT_THAT(times({"mask=two.tif", "--page=1"}), ElementsAre(800));
-    expect_wrong_run("--page", "stack.tif", "no.tif", {"multiply.glsl", "mask=two.tif"});
-    expect_wrong_run("--page", "one.tif", "no.tif", {"multiply.glsl", "mask=two.tif"});
+    expect_run_usage_error("--page", "stack.tif", "no.tif", {"multiply.glsl", "mask=two.tif"});
+    expect_run_usage_error("--page", "one.tif", "no.tif", {"multiply.glsl", "mask=two.tif"});
 }
 
 TEST_F(Pages, ALaterPageThatIsDamagedLeavesTheOutputAsItWas) {

@@ -1,5 +1,4 @@
-// Files that lack their pixels, blank files that do not, and failed writes, in the photographic
-// formats.
+// Damaged files, large blank files that are valid, and failed writes, in the photographic formats.
 
 #include "photo_support.hpp"
 
@@ -37,14 +36,15 @@ TEST_F(PhotoDamage, AHeaderThatLiesIsRefused) {
     for (const std::string name : {"frame.gif", "screen.gif", "a.png", "a.jpg", "a.jxl"}) {
         expect_refused(name, "pixel data is missing");
     }
-    // A flat image of that size would have no more bytes than these.
+    // These cannot be refused by their length: a flat image of that size would have no more bytes.
     for (const std::string name : {"a.webp", "a.avif", "a.heic"}) {
         expect_refused(name, "damaged");
     }
 }
 
 TEST_F(PhotoDamage, OnlyWhatADecoderMustHoldCountsAgainstTheBudget) {
-    // The smallest budget is 256 MiB. These declare 16000x16000, and have enough bytes for it.
+    // The smallest budget is 256 MiB. These files declare 16000x16000, and have enough bytes for
+    // it.
     const Words limit{"--memory-limit", "256M"};
     noise(500, 500, 3).write_to_file("in.png");
     const std::string size = big_endian(16'000, 2) + big_endian(16'000, 2);

@@ -54,7 +54,7 @@ std::string gama_chunk(double gamma) {
     return png_chunk("gAMA", big_endian(static_cast<std::uint32_t>(100'000 / gamma)));
 }
 
-TEST_F(PhotoFormats, TenBitPqStaysSo) {
+TEST_F(PhotoFormats, TenBitPqIsKept) {
     const VImage original = run(case_file("pq10.avif"), "original.png");
     EXPECT_THAT(read_file("original.png"), HasSubstr("cICP\x09\x10\0\x01"s));
     for (const std::string through : {"a.avif", "a.heic", "a.jxl"}) {
@@ -82,7 +82,7 @@ TEST_F(PhotoFormats, TwelveBitsAreKeptWithoutLoss) {
     EXPECT_THAT(polyglaze({"run", "in.png", "a.avif", "--lossless"}).err, HasSubstr("--depth 12"));
 }
 
-TEST_F(PhotoFormats, LosslessFilesStaySoWithTheColorUnderTransparency) {
+TEST_F(PhotoFormats, LosslessFilesStayLosslessWithTheColorUnderTransparency) {
     const VImage image = noise(33, 35, 3).bandjoin(noise(33, 35, 1) & 0x80);
     image.write_to_file("in.png");
     for (const std::string name : {"a.webp", "a.avif", "a.heic", "a.jxl"}) {
@@ -93,7 +93,7 @@ TEST_F(PhotoFormats, LosslessFilesStaySoWithTheColorUnderTransparency) {
     EXPECT_TRUE(same_image(read_image("a.webp"), image));
 }
 
-TEST_F(PhotoFormats, GreyAndFloatsStaySo) {
+TEST_F(PhotoFormats, GreyAndFloatsAreKept) {
     const std::vector<std::pair<std::string, VImage>> cases{
         {"a.avif", noise(16, 16, 2)},
         {"a.jxl", noise(16, 16, 1)},
@@ -105,7 +105,7 @@ TEST_F(PhotoFormats, GreyAndFloatsStaySo) {
     }
 }
 
-TEST_F(PhotoFormats, AMeasurementComesBackAsOne) {
+TEST_F(PhotoFormats, PlainDataIsReadBackAsPlainData) {
     const VImage counts = noise(33, 35, 1, VIPS_FORMAT_USHORT);
     counts.write_to_file("in.tif");
     const VImage scaled = run("in.tif", "scaled.png", {"--depth", "8"});
@@ -220,7 +220,7 @@ TEST_F(PhotoFormats, ADamagedProfileIsRefusedUnlessRaw) {
     EXPECT_TRUE(same_image(run("in.jpg", "out.png", {"--raw"}), image));
 }
 
-TEST_F(PhotoFormats, AnAvifIsTurnedOnceAndCropped) {
+TEST_F(PhotoFormats, AnAvifIsRotatedOnceAndCropped) {
     const VImage image = noise(24, 16, 4);
     write_avif(image, "in.avif", [](avifImage& avif) {
         avif.transformFlags = AVIF_TRANSFORM_CLAP | AVIF_TRANSFORM_IROT | AVIF_TRANSFORM_IMIR;
@@ -233,7 +233,7 @@ TEST_F(PhotoFormats, AnAvifIsTurnedOnceAndCropped) {
     EXPECT_TRUE(same_image(run("copy.avif", "out.png"), shown));
 }
 
-TEST_F(PhotoFormats, APremultipliedAvifIsReadAsSuch) {
+TEST_F(PhotoFormats, APremultipliedAvifIsReadAsPremultiplied) {
     write_avif(one_color({128, 64, 0, 128}), "in.avif",
                [](avifImage& avif) { avif.alphaPremultiplied = AVIF_TRUE; });
     EXPECT_TRUE(same_image(run("in.avif", "out.png"), one_color({255, 128, 0, 128}), 1));
@@ -247,7 +247,7 @@ TEST_F(PhotoFormats, MonochromeInVideoRangeIsExpandedOrRefused) {
     });
     EXPECT_TRUE(same_image(run("in.avif", "out.png"), one_color({0})));
 
-    // With these brands it goes to libheif.
+    // With these brands, the file is read by libheif.
     overwrite("in.avif", "avif", 0, "heic");
     overwrite("in.avif", "avif", 0, "heic");
     expect_refused("in.avif", "video range");

@@ -46,12 +46,12 @@ void write_gif(const char* name, const std::vector<GifSquare>& squares) {
     }
 }
 
-/// One below the other, as libvips composites them.
+/// All frames as libvips composites them, stacked vertically.
 VImage all_frames(const std::string& name) {
     return VImage::new_from_file((name + "[n=-1]").c_str()).copy_memory();
 }
 
-/// Without the color that transparent pixels hide.
+/// The image without the colors under its transparent pixels.
 VImage visible_part(const VImage& rgba) {
     return rgba & rgba[3];
 }
@@ -179,7 +179,7 @@ TEST_F(PhotoFrames, TheViewsOfAStereoJpegArePages) {
     EXPECT_TRUE(same_image(run("in.jpg", "out.png", {"--page", "1"}), right));
 }
 
-TEST_F(PhotoFrames, APhonesPreviewAndGainMapAreNoPages) {
+TEST_F(PhotoFrames, APhonesPreviewAndGainMapAreNotPages) {
     constexpr std::uint32_t undefined = 0;
     constexpr std::uint32_t large_thumbnail = 0x010001;
     const VImage photo = one_color({90, 90, 90});

@@ -63,7 +63,7 @@ inline void write_png(const VImage& image, const std::string& name, const std::s
     write_file(name, file.insert(header_size, before));
 }
 
-/// Replaces the bytes that lie at some distance from the first place where a file has a mark.
+/// Overwrites the bytes that lie `distance` after the first occurrence of `mark` in a file.
 inline void overwrite(const std::string& name, const std::string& mark, std::size_t distance,
                       const std::string& bytes) {
     std::string file = read_file(name);

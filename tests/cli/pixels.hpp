@@ -12,7 +12,7 @@ inline constexpr VipsBandFormat u8 = VIPS_FORMAT_UCHAR;
 inline constexpr VipsBandFormat u16 = VIPS_FORMAT_USHORT;
 inline constexpr VipsBandFormat f32 = VIPS_FORMAT_FLOAT;
 
-/// 32x32 of one pixel.
+/// An image of 32x32 equal pixels.
 inline VImage flat(VipsBandFormat format, const Samples& pixel) {
     const int channels = static_cast<int>(pixel.size());
     return make_image(1, channels, format, pixel).replicate(32, 32);
@@ -22,7 +22,7 @@ inline VImage labeled(const VImage& image, VipsInterpretation interpretation) {
     return image.copy(VImage::option()->set("interpretation", interpretation));
 }
 
-/// Empty if there is none.
+/// The image's ICC profile, or an empty string.
 inline std::string profile_of(const VImage& image) {
     if (image.get_typeof(VIPS_META_ICC_NAME) == 0) {
         return {};
@@ -36,7 +36,7 @@ inline Samples pixel_at(const VImage& image, int x = 0, int y = 0) {
     return samples_of(image.crop(x, y, 1, 1));
 }
 
-/// Matches `Samples`.
+/// A matcher for `Samples`.
 inline auto is_near(const Samples& expected, double tolerance) {
     return testing::Pointwise(testing::DoubleNear(tolerance), expected);
 }

@@ -79,7 +79,7 @@ TEST_F(RasterFormats, RadianceIsTurnedUpright) {
                 testing::Pointwise(testing::DoubleNear(0.005), Samples{1, 1, 1, 0.25, 0.25, 0.25}));
 }
 
-TEST_F(RasterFormats, ABmpsNameIsNoPattern) {
+TEST_F(RasterFormats, ABmpsNameIsNotAPattern) {
     const VImage source = noise(7, 5, 4);
     source.write_to_file("in.png");
     fs::create_directory("my%20docs");
@@ -96,7 +96,7 @@ std::string one_pixel_bmp(char bits, const std::string& bit_fields, const std::s
            pixel;
 }
 
-TEST_F(RasterFormats, ABmpsPaddingIsNoAlpha) {
+TEST_F(RasterFormats, ABmpsPaddingIsNotAlpha) {
     write_file("in.bmp", one_pixel_bmp(32, "", "\x10\x20\x30\x40"));
     EXPECT_EQ(samples_of(run("in.bmp", "out.png")), (Samples{48, 32, 16}));
 }
@@ -109,7 +109,7 @@ TEST_F(RasterFormats, ABmpsBitFieldsAreScaledOrRefused) {
 }
 
 TEST_F(RasterFormats, Jpeg2000IsLossless) {
-    // It has two tiles each way, and the last has one pixel.
+    // The first image has two tiles along each axis, and its last tile has one pixel.
     for (const VImage& source : {noise(513, 513, 1), noise(9, 5, 4, VIPS_FORMAT_USHORT)}) {
         source.write_to_file("in.png");
         EXPECT_TRUE(same_image(run("in.png", "out.jp2"), source));

@@ -67,7 +67,7 @@ TEST_F(Stats, MeasuresSignedIntegersUnscaled) {
     EXPECT_EQ(channel.at("maximum"), 3000);
 }
 
-TEST_F(Stats, NamesNoBandAlpha) {
+TEST_F(Stats, DoesNotCallABandAlpha) {
     EXPECT_THAT(polyglaze({"stats", case_file("infrared.tif")}).out, HasSubstr("\n4 "));
 }
 

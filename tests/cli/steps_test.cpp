@@ -213,7 +213,7 @@ TEST_F(Steps, ATraceIsChromeJson) {
     }
 }
 
-TEST_F(Steps, AProgressBarIsDrawnAndWipedOnATerminal) {
+TEST_F(Steps, AProgressBarIsDrawnAndClearedOnATerminal) {
     const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
     std::array<char, 256> buffer{};
     ASSERT_TRUE(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);

@@ -93,7 +93,7 @@ TEST_F(Stream, ConvertsAmongPackedFormats) {
               (Samples{3, 3, 2, 2, 1, 1, 255, 255}));
 }
 
-TEST_F(Stream, LaysFramesOnWhiteForAFormatWithoutAlpha) {
+TEST_F(Stream, CompositesFramesOverWhiteForAFormatWithoutAlpha) {
     EXPECT_EQ(streamed({0, 0, 255, 0, 9, 8, 7, 255},
                        {"--size=2x1", "--format=rgba", "--out-format=rgb24"}),
               (Samples{255, 255, 255, 9, 8, 7}));
@@ -101,7 +101,7 @@ TEST_F(Stream, LaysFramesOnWhiteForAFormatWithoutAlpha) {
               (Samples{235, 128, 128}));
 }
 
-TEST_F(Stream, AnUntaggedInputToAMeasurementIsOneToo) {
+TEST_F(Stream, AnUntaggedFurtherInputToPlainDataIsPlainData) {
     write_file("multiply.glsl", multiply_source);
     make_image(1, 1, VIPS_FORMAT_UCHAR, {51}).write_to_file("mask.png");
     EXPECT_EQ(
@@ -135,7 +135,7 @@ TEST_F(Stream, RepacksChromaWithoutLoss) {
         (Samples{0, 9, 255, 1, 3, 2, 4}));
 }
 
-TEST_F(Stream, TellsASizeThatStepsChange) {
+TEST_F(Stream, ReportsASizeThatStepsChange) {
     const Outcome outcome =
         stream("abcdefABCDEF", {"--size=2x1", "--format=rgb24", "crop", "x=1", "width=1"});
     EXPECT_EQ(outcome.out, "defDEF");
@@ -158,7 +158,7 @@ TEST_F(Stream, TakesEmptyInputAndReportsAFullOutput) {
     EXPECT_THAT(outcome.err, HasSubstr("No space left"));
 }
 
-TEST_F(Stream, WritesAFrameAtOnceAndEndsWhenItsReaderLeaves) {
+TEST_F(Stream, WritesAFrameAtOnceAndEndsWhenTheOutputIsClosed) {
     use_default_device();
     ASSERT_TRUE(mkfifo("in", 0600) == 0 && mkfifo("out", 0600) == 0);
     const pid_t process = start_stream("< in > out", {"--size=1x1", "--format=rgb24", "exposure"});
@@ -185,7 +185,7 @@ TEST_F(Stream, TilesAFrameThatDoesNotFitOnTheDevice) {
     EXPECT_TRUE(tiled.out.size() == frame.size() && tiled.out == whole.out);
 }
 
-TEST_F(Stream, RefusesWrongCallsBeforeAnyFrame) {
+TEST_F(Stream, RefusesUsageErrorsBeforeAnyFrame) {
     const std::vector<std::pair<Words, std::string>> calls{
         {{"--format=gray"}, "--size"},
         {{"--size=0x4", "--format=gray"}, "--size takes"},

@@ -105,8 +105,8 @@ VImage CommandLine::run(const std::string& in, const std::string& out, const Wor
     return read_image(out);
 }
 
-void CommandLine::expect_wrong_run(const std::string& message, const std::string& in,
-                                   const std::string& out, const Words& more) const {
+void CommandLine::expect_run_usage_error(const std::string& message, const std::string& in,
+                                         const std::string& out, const Words& more) const {
     const Outcome outcome = polyglaze(joined({"run", in, out}, more));
     EXPECT_EQ(outcome.status, 2) << in << " to " << out << ": " << outcome;
     EXPECT_THAT(outcome.err, HasSubstr(message));
@@ -151,7 +151,7 @@ std::set<std::string> folder_listing() {
 }
 
 VImage read_image(const fs::path& path) {
-    // A link with a plain name, since libvips would look for options in the real one.
+    // Read through a link with a plain name, since libvips would look for options in the real name.
     const fs::path plain = "plain-name";
     fs::create_symlink(path, plain);
     VImage image = VImage::new_from_file(plain.c_str()).copy_memory();

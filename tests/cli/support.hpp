@@ -66,9 +66,10 @@ protected:
     /// Runs `polyglaze run IN OUT MORE...`, expects silent success, and reads OUT.
     VImage run(const std::string& in, const std::string& out, const Words& more = {}) const;
 
-    /// Expects `polyglaze run IN OUT MORE...` to be a wrong call that says so, and writes no OUT.
-    void expect_wrong_run(const std::string& message, const std::string& in, const std::string& out,
-                          const Words& more = {}) const;
+    /// Expects `polyglaze run IN OUT MORE...` to be a usage error with that message, and to write
+    /// no OUT.
+    void expect_run_usage_error(const std::string& message, const std::string& in,
+                                const std::string& out, const Words& more = {}) const;
 
 private:
     fs::path first_folder_;
@@ -89,13 +90,13 @@ void write_file(const fs::path& path, const std::string& content);
 /// Every name in the working folder, hidden ones too.
 std::set<std::string> folder_listing();
 
-/// Reads the pixels as they are stored: not turned, not converted.
+/// Reads the pixels as they are stored: not rotated, not converted.
 VImage read_image(const fs::path& path);
 
 /// Grey or RGB by the number of channels, from interleaved samples.
 VImage make_image(int width, int channels, VipsBandFormat format, const Samples& samples);
 
-/// The same for every call. Integers cover their whole range, and floats -0.5 to 2.
+/// Noise that is the same for every call. Integers cover their whole range, and floats -0.5 to 2.
 VImage noise(int width, int height, int channels, VipsBandFormat format = VIPS_FORMAT_UCHAR);
 
 Samples samples_of(const VImage& image);

@@ -151,7 +151,7 @@ TEST_F(Tiff, OddDepthsAreWrittenBackUnchanged) {
                  {.width = 2, .bits = 12, .blocks = {"\x12\x3F\xFE"}}});
 }
 
-TEST_F(Tiff, WhiteAtZeroStaysThere) {
+TEST_F(Tiff, MinIsWhiteIsKept) {
     expect_kept({{.width = 3, .bits = 1, .photometric = PHOTOMETRIC_MINISWHITE, .blocks = {"\xA0"}},
                  {.bits = 16, .photometric = PHOTOMETRIC_MINISWHITE, .blocks = {"ab"}}});
 }
@@ -237,7 +237,7 @@ TEST_F(Tiff, APaletteIsExpanded) {
 
 TEST_F(Tiff, TilesOfPlanesAreInterleaved) {
     EXPECT_THAT(samples_of(run(case_file("tiled-planar.tif"), "out.tif")), testing::Each(100));
-    // Each sample is the number of its tile, of 2 by 2 in each plane.
+    // Each plane has 2 by 2 tiles, and each sample is the number of its tile.
     TiffPage page{.width = 20, .height = 17, .channels = 3, .photometric = PHOTOMETRIC_RGB};
     for (char tile = 0; tile < 12; ++tile) {
         page.blocks.emplace_back(256, tile);
@@ -283,7 +283,7 @@ TEST_F(Tiff, LogLuvBecomesLinearRgb) {
     EXPECT_THAT(samples_of(run("in.tif", "out.tif")), testing::Each(testing::DoubleNear(2, 0.05)));
 }
 
-TEST_F(Tiff, PreviewsAreNoPages) {
+TEST_F(Tiff, PreviewsAreNotPages) {
     const TiffPage first{.width = 2, .blocks = {"ab"}};
     const TiffPage second{.height = 3, .blocks = {"cde"}};
     TiffHandle file = open_tiff("in.tif", "w");

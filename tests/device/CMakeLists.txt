@@ -3,7 +3,7 @@
 add_library(test_harness OBJECT bitmap.cpp harness.cpp reference.cpp)
 target_include_directories(test_harness PUBLIC .)
 target_link_libraries(test_harness PUBLIC polyglaze fmt::fmt GTest::gtest_main)
-target_compile_options(test_harness PRIVATE $<$<CONFIG:Release>:-O1>)  # For the references.
+target_compile_options(test_harness PRIVATE $<$<CONFIG:Release>:-O1>)  # Speeds up the references.
 
 add_executable(device_tests
     builtins_test.cpp color_spaces_test.cpp declarations_test.cpp errors_test.cpp expressions.cpp

@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::uint8_t marker = 0xA5;
 
-/// Marked bytes before and after the pixels. An odd layout then shifts the origin off alignment.
+/// The marker bytes before and after the pixels. With an odd layout, they also make the origin
+/// unaligned.
 constexpr std::int64_t margin = 16;
 
 template <class Sample>

@@ -36,7 +36,7 @@ public:
 
     ImageView view();
 
-    /// Borrows the pixels.
+    /// An image that refers to these pixels, without a copy.
     Image image() const&;
     Image image() const&& = delete;
 
@@ -44,13 +44,13 @@ public:
     double get(int x, int y, int channel) const;
     void set(int x, int y, int channel, double value);
 
-    /// Of a sample, in `bytes`.
+    /// The offset of a sample in `bytes`.
     std::int64_t offset(int x, int y, int channel) const;
 
 private:
     Size size_;
     PixelFormat format_;
-    Strides given_strides_;  ///< What the library is told: zeros stay zeros.
+    Strides given_strides_;  ///< As passed to the library, where 0 means tight packing.
     Strides strides_;
     std::int64_t origin_ = 0;
     std::vector<std::uint8_t> bytes_;

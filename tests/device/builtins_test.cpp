@@ -27,7 +27,8 @@ Picture expected_pipeline(const Bitmap& source, double stops = 0.3) {
 }
 
 TEST_P(Builtins, PipelineMatchesForEveryChannelCountAndSize) {
-    // Without shared memory, decoding is a pass of its own rather than be repeated for each tap.
+    // Without shared memory, decoding is a pass of its own, so that it is not repeated for each
+    // tap.
     const std::uint64_t most_passes = GetParam().info().limits.shared_memory > 0 ? 2 : 3;
     for (const PixelFormat& format : {rgba8, rgb8, grey_alpha8, grey8}) {
         for (const Size size : awkward_sizes) {
@@ -78,7 +79,7 @@ TEST_P(Builtins, BlurMatchesAtEverySigma) {
     }
 }
 
-TEST_P(Builtins, TransparentPixelsLendNoColorToABlur) {
+TEST_P(Builtins, TransparentPixelsContributeNoColorToABlur) {
     Bitmap square({48, 48}, rgba8);
     for (int y = 0; y < 48; ++y) {
         for (int x = 0; x < 48; ++x) {
@@ -96,7 +97,8 @@ TEST_P(Builtins, TransparentPixelsLendNoColorToABlur) {
     }
 }
 
-// The sRGB curve magnifies any error in the tail, and beyond it the color of nothing is black.
+// The sRGB curve magnifies any error in the kernel's tail, and a fully transparent pixel beyond the
+// tail must be black.
 TEST_P(Builtins, AWideBlurOfAHardEdgeEndsAtItsRadius) {
     Bitmap edge({330, 2}, rgba8);
     for (const bool fades_alpha : {false, true}) {

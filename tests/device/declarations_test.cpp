@@ -1,5 +1,5 @@
-// What a filter can declare about its arguments. Its size shows what the host has worked out, so
-// these need no device.
+// What a filter can declare about its arguments. Each filter's size shows a value that the host has
+// computed, so these tests need no device.
 
 #include "harness.hpp"
 

@@ -27,8 +27,8 @@ testing::AssertionResult is_refused(const std::string& name, const std::string& 
                   {ErrorCode::unsupported, ErrorCode::invalid_filter}, {"mine.glsl", name});
 }
 
-testing::AssertionResult is_wrong_call(const std::function<void()>& call,
-                                       const std::vector<std::string>& words = {}) {
+testing::AssertionResult is_invalid_argument(const std::function<void()>& call,
+                                             const std::vector<std::string>& words = {}) {
     return raises(call, {ErrorCode::invalid_argument}, words);
 }
 
@@ -43,7 +43,8 @@ testing::AssertionResult are_wrong_arguments(const std::vector<Argument>& argume
         uniform bool flag;
         vec4 mainColor(vec4 c) { return flag ? c * amount : vec4(tint, count + seed); })");
     const Bitmap source({2, 2}, rgba8);
-    return is_wrong_call([&] { std::ignore = source.image().apply(filter, arguments); }, words);
+    return is_invalid_argument([&] { std::ignore = source.image().apply(filter, arguments); },
+                               words);
 }
 
 TEST(FilterErrors, GiveTheFileAndLine) {
@@ -172,8 +173,8 @@ TEST(FilterErrors, UnsupportedFeaturesAreRefusedByName) {
                            "c.r = f(c.r);"));
 }
 
-TEST(CallErrors, MisspeltNamesGetASuggestion) {
-    EXPECT_TRUE(is_wrong_call([] { Filter::builtin("unshrap"); }, {"unshrap", "unsharp"}));
+TEST(CallErrors, MisspelledNamesGetASuggestion) {
+    EXPECT_TRUE(is_invalid_argument([] { Filter::builtin("unshrap"); }, {"unshrap", "unsharp"}));
     EXPECT_TRUE(are_wrong_arguments({{"amuont", 1}}, {"amuont", "amount"}));
 }
 
@@ -195,8 +196,12 @@ TEST(CallErrors, ImagesAndNumbersAreNotInterchangeable) {
     const Image image = source.image();
     const Filter masked =
         Filter::from_source("vec4 mainColor(vec4 c, vec4 mask) { return c * mask; }");
-    EXPECT_TRUE(is_wrong_call([&] { std::ignore = image.apply(masked); }, {"mask"}));
-    EXPECT_TRUE(is_wrong_call([&] { std::ignore = image.apply(masked, {{"mask", 1}}); }, {"mask"}));
+    EXPECT_TRUE(is_invalid_argument([&] { std::ignore = image.apply(masked); }, {"mask"}));
+    EXPECT_TRUE(is_invalid_argument(
+        [&] {
+            std::ignore = image.apply(masked, {{"mask", 1}});
+        },
+        {"mask"}));
     EXPECT_TRUE(are_wrong_arguments({{"amount", image}}, {"amount"}));
 }
 
@@ -224,10 +229,11 @@ TEST(CallErrors, WrongViewsAreRefused) {
         {"five channels", {data, 4, 4, {SampleType::u8, 5}}},
     };
     for (const auto& named : views) {
-        EXPECT_TRUE(is_wrong_call([&] { std::ignore = Image(named.second); })) << named.first;
-        EXPECT_TRUE(is_wrong_call([&] { pixels.image().render(named.second); })) << named.first;
+        EXPECT_TRUE(is_invalid_argument([&] { std::ignore = Image(named.second); })) << named.first;
+        EXPECT_TRUE(is_invalid_argument([&] { pixels.image().render(named.second); }))
+            << named.first;
     }
-    EXPECT_TRUE(is_wrong_call([&] { pixels.image().render({data, 4, 3}); }));
+    EXPECT_TRUE(is_invalid_argument([&] { pixels.image().render({data, 4, 3}); }));
     EXPECT_TRUE(raises(
         [&] {
             std::ignore = Image({data, 16'777'217, 1});

@@ -9,7 +9,8 @@
 namespace polyglaze::test {
 namespace {
 
-/// One pixel for each pair of `m` and `n`, and a few more to leave a vector loop a tail.
+/// One pixel for each pair of `m` and `n`, and a few more, so that a vectorized loop has a
+/// remainder.
 constexpr int columns = 16 * 16 + 3;
 
 // A float holds 16 bits exactly, so an integer travels as two rows: its low half, then its high
@@ -39,7 +40,8 @@ constexpr std::string_view filter_template = R"(
         return low_or_high(result, p.y);
     }})";
 
-/// Whether an expression has what docs/devices.md lets a device without bit operations decline.
+/// Whether an expression uses anything that docs/devices.md lets a device without bit operations
+/// decline.
 bool needs_bits(std::string_view glsl) {
     static const testing::Matcher<const std::string&> pattern = testing::ContainsRegex(
         R"(\b[uv]\b|uvec|[^&]&[^&]|[^|]\|[^|]|[^^]\^[^^]|~|<<|>>|[pP]ack|Bits|bit|[LM]SB|product)");
@@ -63,15 +65,16 @@ Components random_components(std::mt19937& random) {
     return x;
 }
 
-/// The four lanes of the first column, then those of the second, and so on.
+/// The four components of the first column, then those of the second, and so on.
 std::vector<Operands> make_operands() {
     std::mt19937 random(1);
     std::vector<Operands> operands;
     for (int column = 0; column < columns; ++column) {
-        std::array<Components, 4> lanes;
-        std::ranges::generate(lanes, [&] { return random_components(random); });
-        for (int lane = 0; lane < 4; ++lane) {
-            operands.push_back({lanes[lane], lane, lanes, column % 16, column / 16 % 16});
+        std::array<Components, 4> components;
+        std::ranges::generate(components, [&] { return random_components(random); });
+        for (int component = 0; component < 4; ++component) {
+            operands.push_back(
+                {components[component], component, components, column % 16, column / 16 % 16});
         }
     }
     return operands;
@@ -87,7 +90,7 @@ Bitmap to_bitmap(const std::vector<Operands>& operands) {
             x.a,       x.b,      x.c, low(x.u), low(x.u >> 16), low(x.v), low(x.v >> 16),
             1.0 * x.m, 1.0 * x.n};
         for (int row = 0; row < rows; ++row) {
-            bitmap.set(index / 4, row, x.lane, values[row]);
+            bitmap.set(index / 4, row, x.component, values[row]);
         }
     }
     return bitmap;
@@ -109,14 +112,14 @@ void expect_row(const Expression<Number>& expression, const std::vector<Operands
                 const Bitmap& results, int row) {
     for (int index = 0; index < 4 * columns; ++index) {
         const Operands& x = operands[index];
-        auto found = static_cast<Number>(results.get(index / 4, row, x.lane));
+        auto found = static_cast<Number>(results.get(index / 4, row, x.component));
         if constexpr (std::is_integral_v<Number>) {
-            found |= static_cast<Number>(results.get(index / 4, row + 1, x.lane)) << 16;
+            found |= static_cast<Number>(results.get(index / 4, row + 1, x.component)) << 16;
         }
         ASSERT_TRUE(agrees(found, expression.expected(x))) << fmt::format(
             "{} is {}, not {}, in component {} with a={} b={} c={} i={} j={} m={} n={}",
-            expression.glsl, found, expression.expected(x), x.lane, x.a, x.b, x.c, x.i, x.j, x.m,
-            x.n);
+            expression.glsl, found, expression.expected(x), x.component, x.a, x.b, x.c, x.i, x.j,
+            x.m, x.n);
     }
 }
 

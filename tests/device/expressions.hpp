@@ -26,8 +26,8 @@ struct Components {
 
 /// What one component of a result is computed from.
 struct Operands : Components {
-    int lane = 0;  ///< Which component it is.
-    std::array<Components, 4> lanes;
+    int component = 0;  ///< Which component it is.
+    std::array<Components, 4> components;
     int m = 0;  ///< `int m`: 0..15. It differs between neighboring pixels, so branches diverge.
     int n = 0;  ///< `int n`: 0..15. Every pair of `m` and `n` occurs.
 };
@@ -51,7 +51,7 @@ protected:
                          std::string_view declarations = "");
 
 private:
-    /// Leaves out the rows that the device may decline, once it has declined them.
+    /// Checks a table. If the device declines the rows that it may decline, those are left out.
     template <class Number>
     void expect_table(std::vector<Expression<Number>> table, std::string_view declarations);
 

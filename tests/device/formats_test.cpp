@@ -72,7 +72,7 @@ TEST_P(Formats, AnyLayoutCopiesExactly) {
             planar(width, height, format.type),
             {.row = pixel * width + 1},                                  // Unaligned.
             {.row = (pixel + 3) * width, .pixel = pixel + 3},            // Gaps between pixels.
-            {.row = -pixel * width, .pixel = -pixel},                    // Turned by half a circle.
+            {.row = -pixel * width, .pixel = -pixel},                    // Rotated by 180 degrees.
             {.row = pixel, .pixel = pixel * height},                     // Column by column.
             {.row = pixel * width, .pixel = pixel, .channel = -sample},  // Channels reversed.
         };
@@ -154,7 +154,7 @@ TEST_P(Formats, HalvesAreRoundedButNotClamped) {
     }
 }
 
-// A device without such textures takes these numbers apart and puts them together in its shaders.
+// A device without float textures packs and unpacks these numbers in its shaders.
 TEST_P(Formats, FloatsOfEverySizeCopyExactly) {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     std::vector<double> values{0, std::numeric_limits<float>::max(), infinity, -infinity};

@@ -1,4 +1,4 @@
-// Pixels that a device uses where they are, and several renders in flight.
+// Pixels that a device uses in place, and several renders in flight.
 
 #include <sys/mman.h>
 
@@ -10,7 +10,7 @@
 namespace polyglaze::test {
 namespace {
 
-/// Several strips.
+/// Large enough for several strips.
 constexpr Size frame_size{1500, 1100};
 
 std::span<const std::uint8_t> pixels_of(const Bitmap& frame) {
@@ -73,7 +73,7 @@ TEST_P(Frames, NothingIsWrittenAfterACancelledRender) {
     EXPECT_TRUE(raises([&] { render_into(sharpened(in.view()), out.view(), options); },
                        {ErrorCode::cancelled}));
     std::memcpy(out.view().data, pixels_of(source).data(), pixels_of(source).size());
-    GetParam().release();  // It waits for all the device's work.
+    GetParam().release();  // `release` waits for all the device's work.
     EXPECT_TRUE(holds(out, source));
 }
 

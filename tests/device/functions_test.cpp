@@ -20,8 +20,8 @@ using Vector = double Components::*;
 
 double dot(In x, Vector first, Vector second, int size = 4) {
     double sum = 0;
-    for (int lane = 0; lane < size; ++lane) {
-        sum += x.lanes[lane].*first * x.lanes[lane].*second;
+    for (int component = 0; component < size; ++component) {
+        sum += x.components[component].*first * x.components[component].*second;
     }
     return sum;
 }
@@ -31,14 +31,14 @@ double length(In x, Vector vector) {
 }
 
 double cross(In x) {
-    const Components& next = x.lanes[(x.lane + 1) % 3];
-    const Components& last = x.lanes[(x.lane + 2) % 3];
-    return x.lane == 3 ? 0 : next.a * last.b - last.a * next.b;
+    const Components& next = x.components[(x.component + 1) % 3];
+    const Components& last = x.components[(x.component + 2) % 3];
+    return x.component == 3 ? 0 : next.a * last.b - last.a * next.b;
 }
 
 /// The operands have few bits, so the device finds the same sign for `k`.
 double refract(In x) {
-    const double eta = x.lanes[0].c;
+    const double eta = x.components[0].c;
     const double cosine = dot(x, a, b) / 16;
     const double k = 1 - 4 * eta * eta * (1 - cosine * cosine);
     return k < 0 ? 0 : 2 * eta * x.a / 4 - (2 * eta * cosine + std::sqrt(k)) * x.b / 4;
@@ -51,11 +51,11 @@ double smoothstep(double low, double high, double value) {
 
 /// The entry of the GLSL matrix `M`.
 double entry(In x, int column, int row) {
-    const Components& at = x.lanes[row];
+    const Components& at = x.components[row];
     return std::array{at.a, at.b, at.c, at.a * at.c}.at(column);
 }
 
-/// Of the square of `M` that has these rows and as many of the first columns.
+/// The determinant of the submatrix of `M` that has these rows and as many of the first columns.
 double determinant(In x, const std::vector<int>& rows, int column = 0) {
     double sum = rows.empty() ? 1 : 0;
     for (int i = 0; i < std::ssize(rows); ++i) {
@@ -67,11 +67,12 @@ double determinant(In x, const std::vector<int>& rows, int column = 0) {
     return sum;
 }
 
-/// This lane of the first columns of `M`, times as many components of a vector.
+/// This component of the product of the first `columns` columns of `M` and as many components of a
+/// vector.
 double matrix_times(In x, Vector vector, int columns = 4) {
     double sum = 0;
     for (int column = 0; column < columns; ++column) {
-        sum += entry(x, column, x.lane) * x.lanes[column].*vector;
+        sum += entry(x, column, x.component) * x.components[column].*vector;
     }
     return sum;
 }
@@ -79,7 +80,7 @@ double matrix_times(In x, Vector vector, int columns = 4) {
 double times_matrix(In x, Vector vector) {
     double sum = 0;
     for (int row = 0; row < 4; ++row) {
-        sum += x.lanes[row].*vector * entry(x, x.lane, row);
+        sum += x.components[row].*vector * entry(x, x.component, row);
     }
     return sum;
 }
@@ -88,18 +89,19 @@ double times_matrix(In x, Vector vector) {
 std::uint32_t pack(In x, int count, double low, double scale) {
     const int width = 32 / count;
     std::uint32_t packed = 0;
-    for (int lane = 0; lane < count; ++lane) {
+    for (int component = 0; component < count; ++component) {
         // The factor keeps the values off ties, which GLSL may round either way.
-        const long value = std::lround(std::clamp(x.lanes[lane].b * 0.875, low, 1.0) * scale);
-        packed |= (static_cast<std::uint32_t>(value) & ((1U << width) - 1)) << (width * lane);
+        const long value =
+            std::lround(std::clamp(x.components[component].b * 0.875, low, 1.0) * scale);
+        packed |= (static_cast<std::uint32_t>(value) & ((1U << width) - 1)) << (width * component);
     }
     return packed;
 }
 
-/// This lane's field of `u.x`. Two fields repeat to fill four lanes.
+/// This component's bit field of `u.x`. Two fields repeat to fill four components.
 template <class Field>
 Field field(In x) {
-    return static_cast<Field>(x.lanes[0].u >> (8 * sizeof(Field) * x.lane % 32));
+    return static_cast<Field>(x.components[0].u >> (8 * sizeof(Field) * x.component % 32));
 }
 
 std::uint32_t low_bits(int count) {
@@ -128,7 +130,8 @@ int highest_bit(std::uint32_t bits) {
 }
 
 std::ptrdiff_t positive_lanes(In x) {
-    return std::ranges::count_if(x.lanes, [](const Components& lane) { return lane.a > 0; });
+    return std::ranges::count_if(x.components,
+                                 [](const Components& component) { return component.a > 0; });
 }
 
 TEST_P(Functions, TrigonometricAndExponential) {
@@ -184,11 +187,11 @@ TEST_P(Functions, CommonOnFloats) {
             {"mod(float(m), float(n + 1))", [](In x) { return x.m % (x.n + 1); }},
             {"modf_parts(a)", [](In x) { return 7 * std::trunc(x.a) + x.a; }},
             {"min(a, b)", [](In x) { return std::min(x.a, x.b); }},
-            {"max(a, b.x)", [](In x) { return std::max(x.a, x.lanes[0].b); }},
+            {"max(a, b.x)", [](In x) { return std::max(x.a, x.components[0].b); }},
             {"clamp(a, -c, c)", [](In x) { return std::clamp(x.a, -x.c, x.c); }},
             {"clamp(a, 0.0, 1.0)", [](In x) { return std::clamp(x.a, 0.0, 1.0); }},
             {"mix(c, b, a)", [](In x) { return std::lerp(x.c, x.b, x.a); }},
-            {"mix(a, b, c.y)", [](In x) { return std::lerp(x.a, x.b, x.lanes[1].c); }},
+            {"mix(a, b, c.y)", [](In x) { return std::lerp(x.a, x.b, x.components[1].c); }},
             {"mix(b, 1.0 / a, notEqual(a, vec4(0)))",
              [](In x) { return x.a != 0 ? 1 / x.a : x.b; }},
             {"step(a, b)", [](In x) { return x.b >= x.a; }},
@@ -230,7 +233,8 @@ TEST_P(Functions, CommonOnIntegersAndPacking) {
         {"packSnorm4x8(b * 0.875)", [](In x) { return pack(x, 4, -1, 127); }},
         {"packHalf2x16(a.xy)",
          [](In x) {
-             return double_to_half(x.lanes[0].a) + 0x10000U * double_to_half(x.lanes[1].a);
+             return double_to_half(x.components[0].a) +
+                    0x10000U * double_to_half(x.components[1].a);
          }},
     });
 }
@@ -244,7 +248,7 @@ TEST_P(Functions, UnpackingAndGeometric) {
         {"unpackSnorm4x8(u.x)", [](In x) { return std::max(field<std::int8_t>(x) / 127.0, -1.0); }},
         {"unpackHalf2x16(u.x).xyxy", [](In x) { return half_to_double(field<std::uint16_t>(x)); }},
         {"length(a)", [](In x) { return length(x, a); }},
-        {"length(a.x)", [](In x) { return std::abs(x.lanes[0].a); }},
+        {"length(a.x)", [](In x) { return std::abs(x.components[0].a); }},
         {"distance(a, b)",
          [](In x) { return std::sqrt(dot(x, a, a) - 2 * dot(x, a, b) + dot(x, b, b)); }},
         {"dot(a, b)", [](In x) { return dot(x, a, b); }},
@@ -252,7 +256,7 @@ TEST_P(Functions, UnpackingAndGeometric) {
         {"dot(a.x, b.x)", [](In x) { return dot(x, a, b, 1); }},
         {"cross(a.xyz, b.xyz), 0", cross},
         {"normalize(b)", [](In x) { return x.b / length(x, b); }},
-        {"normalize(b.x)", [](In x) { return std::copysign(1, x.lanes[0].b); }},
+        {"normalize(b.x)", [](In x) { return std::copysign(1, x.components[0].b); }},
         {"faceforward(c, a, b)", [](In x) { return dot(x, a, b) < 0 ? x.c : -x.c; }},
         {"reflect(a, b)", [](In x) { return x.a - 2 * dot(x, a, b) * x.b; }},
         {"refract(a / 4.0, b / 4.0, 2.0 * c.x)", refract},
@@ -276,10 +280,10 @@ TEST_P(Functions, Matrix) {
             {"(-M)[2]", [](In x) { return -x.c; }},
             {"mat4(mat2(a))[3] + mat4(b.x)[0]",
              [](In x) {
-                 return std::array{x.b, 0.0, 0.0, 1.0}.at(x.lane);
+                 return std::array{x.b, 0.0, 0.0, 1.0}.at(x.component);
              }},
             {"matrixCompMult(M, mat4(c, a, b, b))[1]", [](In x) { return x.a * x.b; }},
-            {"outerProduct(a, b.xy)[1]", [](In x) { return x.a * x.lanes[1].b; }},
+            {"outerProduct(a, b.xy)[1]", [](In x) { return x.a * x.components[1].b; }},
             {"transpose(M) * b", [](In x) { return times_matrix(x, b); }},
             {"a.xy * transpose(mat2x4(M))", [](In x) { return matrix_times(x, a, 2); }},
             {"determinant(mat2(M))",

@@ -35,7 +35,7 @@ Picture blend(const Picture& first, const Picture& second) {
     return first.combine(second, [](double a, double b) { return 0.75 * a + 0.25 * b; });
 }
 
-// The light goes far above 1 on the way, and each use of a filter has its own values.
+// Intermediate values go far above 1, and each use of a filter has its own arguments.
 TEST_P(Graphs, ChainOfColorFiltersIsOnePassAndIsNotClamped) {
     const Bitmap source = Bitmap::noise(graph_size, rgba8);
     const Image chain = source.image()
@@ -128,7 +128,7 @@ TEST_P(Graphs, HelpersAndGlobalsOfFusedFiltersDoNotClash) {
     EXPECT_TRUE(matches(render(chain, data32f), expected));
 }
 
-TEST_P(Graphs, EachRenderReadsBorrowedPixelsAfresh) {
+TEST_P(Graphs, EachRenderReadsTheCallersCurrentPixels) {
     Bitmap source = Bitmap::noise(graph_size, data32f);
     const Image graph = plus(source.image(), 1);
     render(graph, data32f);

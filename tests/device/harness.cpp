@@ -54,7 +54,7 @@ testing::AssertionResult failure(const std::string& message) {
     return testing::AssertionFailure() << message;
 }
 
-// With no device the other suites are empty, which must not pass for success.
+// With no device the other suites are empty, which must not look like success.
 TEST(Devices, AreFound) {
     const std::vector<Device> devices = select_devices();
     EXPECT_FALSE(devices.empty());

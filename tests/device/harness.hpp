@@ -23,8 +23,8 @@ void PrintTo(const PixelFormat& format, std::ostream* stream);
 
 namespace test {
 
-/// The selection in POLYGLAZE_DEVICE, or else every device; and of those, the ones whose id and
-/// name match the regular expression in POLYGLAZE_TEST_DEVICES.
+/// The devices of the selection in POLYGLAZE_DEVICE (by default, all) whose id and name match the
+/// regular expression in POLYGLAZE_TEST_DEVICES.
 std::vector<Device> devices_under_test();
 
 /// A test that runs once on each device. Every render checks that this device did the work.
@@ -35,7 +35,7 @@ protected:
     void render_into(const Image& image, const ImageView& destination, RenderOptions options = {});
     Bitmap render(const Image& image, const PixelFormat& format, const RenderOptions& options = {});
 
-    /// Of the latest render.
+    /// The report of the latest render.
     const RenderReport& report() const { return report_; }
 
 private:
@@ -48,11 +48,11 @@ private:
 /// Whether every sample is within 1/255 of the reference at 8 bits, and closer at greater depths.
 testing::AssertionResult matches(const Bitmap& actual, const Picture& expected);
 
-/// Whether they are those of the bitmap's samples, which must be finite.
+/// Whether the statistics are those of the bitmap's samples, which must be finite.
 testing::AssertionResult matches(const std::vector<ChannelStatistics>& actual,
                                  const Bitmap& samples, int bins);
 
-/// Compares the padding too.
+/// Whether the bytes are equal, including the padding.
 testing::AssertionResult same_bytes(const Bitmap& actual, const Bitmap& expected);
 
 }  // namespace test

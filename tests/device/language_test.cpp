@@ -56,7 +56,7 @@ TEST_P(Language, OperatorsWrapAndConvert) {
          [](In x) { return std::bit_cast<int>(static_cast<float>(x.i)); }},
         {"floatBitsToInt(vec4(u))",
          [](In x) { return std::bit_cast<int>(static_cast<float>(x.u)); }},
-        {"i.wzyx", [](In x) { return x.lanes[3 - x.lane].i; }},
+        {"i.wzyx", [](In x) { return x.components[3 - x.component].i; }},
         {"(m += n, m *= 3, m ^= 5, m--)", [](In x) { return ((x.m + x.n) * 3) ^ 5; }},
     });
 }
@@ -104,17 +104,19 @@ constexpr std::string_view aggregates = R"(
 )";
 
 TEST_P(Language, VectorsMatricesArraysAndStructs) {
-    const auto swizzled = [](In x) { return x.lane % 3 == 0 ? x.v : x.lanes[1].u + x.lanes[2].u; };
+    const auto swizzled = [](In x) {
+        return x.component % 3 == 0 ? x.v : x.components[1].u + x.components[2].u;
+    };
     expect_integers(
         {
             {"write_swizzle(i, j.wyzx)", swizzled},
-            {"i[m % 4]", [](In x) { return x.lanes[x.m % 4].i; }},
-            {"bvec4(i)[m % 4]", [](In x) { return x.lanes[x.m % 4].i != 0; }},
-            {"write_component(i, m % 4)", [](In x) { return x.lane == x.m % 4 ? 99 : x.i; }},
+            {"i[m % 4]", [](In x) { return x.components[x.m % 4].i; }},
+            {"bvec4(i)[m % 4]", [](In x) { return x.components[x.m % 4].i != 0; }},
+            {"write_component(i, m % 4)", [](In x) { return x.component == x.m % 4 ? 99 : x.i; }},
             {"ivec4(16.0 * mat2x4(a, b)[m % 2])",
              [](In x) { return static_cast<int>(16 * (x.m % 2 == 0 ? x.a : x.b)); }},
             {"write_entry(m % 4, n % 4)",
-             [](In x) { return x.lane == x.n % 4 ? 5 * (x.m % 4 + 1) : 0; }},
+             [](In x) { return x.component == x.n % 4 ? 5 * (x.m % 4 + 1) : 0; }},
             {"write_element(m, n)", [](In x) { return x.m == x.n ? -1 : x.n * x.n; }},
             {"write_grid(m % 4, n % 4)",
              [](In x) { return x.n % 4 + (x.m % 4 == x.n % 4 ? 10 : 0); }},
@@ -297,7 +299,8 @@ TEST_P(Language, DeepNestingIsRightOrDeclined) {
     }
 }
 
-// Software GL stops a shader's loops after 65535 turns in all, so indexing must cost none.
+// Software GL stops a shader's loops after 65535 iterations in all, so indexing must not take a
+// loop.
 TEST_P(Language, AnArrayMayBeIndexedThousandsOfTimes) {
     expect_integers({{"count_of(m, n)", [](In x) { return 50 + (x.m == x.n ? 1 : 0); }}}, R"(
         int count_of(int first, int bin) {
@@ -324,7 +327,7 @@ TEST_P(Language, UndefinedCasesAreHarmless) {
     const auto always = [](In) { return true; };
     expect_integers(
         {
-            // These divide by 0, and the least integer by -1, but ignore what comes of it.
+            // These divide by 0, and the smallest integer by -1, but ignore the results.
             {"mix(i / j, ivec4(0), lessThan(j, ivec4(1)))",
              [](In x) { return x.j < 1 ? 0 : x.i / x.j; }},
             {"mix(i % j, ivec4(0), lessThan(j, ivec4(1)))",
@@ -364,7 +367,7 @@ TEST_P(Language, DoublesWorkWhereTheDeviceHasThem) {
         {"equal(ivec4(dvec4(i)), i)", [](In) { return true; }},
         {"clamp(floor(A), -C, abs(C))",
          [](In x) { return std::clamp(std::floor(x.a), -x.c, x.c); }},
-        {"inverse(dmat4(C.x)) * A", [](In x) { return x.a / x.lanes[0].c; }},
+        {"inverse(dmat4(C.x)) * A", [](In x) { return x.a / x.components[0].c; }},
         {"packDouble2x32(uvec2(0, 0x3FF00000 + (m << 16)))", [](In x) { return 1 + x.m / 16.0; }},
         {"unpackDouble2x32(1.0lf + m / 16.0lf).y - 0x3FF00000u", [](In x) { return x.m << 16; }},
     };

@@ -14,7 +14,7 @@ namespace {
 using Maps = DeviceTest;
 POLYGLAZE_DEVICE_SUITE(Maps);
 
-/// It reads at an offset from the anchor, which may be beyond its reach.
+/// Reads the source through a map, at an offset from the mapped position that may exceed the reach.
 Image mapped(const Image& source, const std::vector<double>& matrix,
              const std::vector<double>& offset = {0, 0}) {
     static const Filter filter = Filter::from_source(R"(
@@ -29,7 +29,7 @@ Image mapped(const Image& source, const std::vector<double>& matrix,
     return source.apply(filter, {{"matrix", matrix}, {"offset", offset}});
 }
 
-// The numbers are short, so floats hold the positions exactly.
+// The numbers have few bits, so floats hold the positions exactly.
 TEST_P(Maps, ReadsFollowTheMapUnderAnyTiling) {
     const Bitmap source = Bitmap::noise({61, 47}, data32f);
     const Picture values = reference::decode(source);
@@ -126,7 +126,7 @@ TEST_P(Maps, OneImageCanBeReadThroughTwoMapsInAPass) {
     EXPECT_EQ(report().passes, 1);
 }
 
-// The stream spans several of the bands in which its rows are held.
+// The streamed image spans several of the strips in which its rows are held.
 TEST_P(Maps, AStreamIsReadOnceWhereverTheMapLooks) {
     const Bitmap source = Bitmap::noise({512, 600}, data32f);
     std::int64_t rows = 0;

@@ -1,4 +1,5 @@
-// Plain data: what counts as that, bands that are no alpha, and the types that only the host holds.
+// Plain data: which images count as that, bands that are not alpha, and the sample types that only
+// the host holds.
 
 #include <gmock/gmock.h>
 
@@ -68,7 +69,7 @@ TEST_P(Measurements, AnUntaggedFurtherInputToPlainDataIsPlainData) {
     EXPECT_THAT(samples_of<std::uint8_t>(difference), ElementsAre(150, 100, 50, 40));
 }
 
-TEST_P(Measurements, SignedIntegersKeepTheirValuesAndMeetUnsignedOnesInCounts) {
+TEST_P(Measurements, SignedIntegersKeepTheirValuesAndCombineWithUnsignedOnesUnscaled) {
     const std::vector<std::int16_t> scan{-1000, 40, 3000, -32700};
     const std::vector<std::uint16_t> offset{24, 100, 1000, 100};
     const Image difference =

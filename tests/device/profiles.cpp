@@ -48,7 +48,7 @@ ToneCurve sampled_curve(double bend) {
     return ToneCurve(cmsBuildTabulatedToneCurve16(nullptr, samples.size(), samples.data()));
 }
 
-/// Without LittleCMS's shortcuts, which cost accuracy.
+/// A transform without LittleCMS's optimizations, which cost accuracy.
 OpenTransform transform_between(const OpenProfile& from, const OpenProfile& to,
                                 cmsUInt32Number to_format = 0) {
     const auto format_of = [](const OpenProfile& profile) {
@@ -68,7 +68,7 @@ void write_grid(const OpenProfile& profile, cmsTagSignature tag, int inputs, int
         cmsPipelineInsertStage(pipeline.get(), cmsAT_END, stage);
         return stage;
     };
-    // Curves that are not straight before the grid, as real profiles have.
+    // Put nonlinear curves before the grid, as real profiles do.
     const ToneCurve bent(cmsBuildGamma(nullptr, tag == cmsSigAToB1Tag ? 0.9 : 1));
     const std::vector<cmsToneCurve*> curves(inputs, bent.get());
     add(cmsStageAllocToneCurves(nullptr, inputs, curves.data()));
@@ -84,7 +84,7 @@ void write_grid(const OpenProfile& profile, cmsTagSignature tag, int inputs, int
     cmsLinkTag(profile.get(), tag == cmsSigAToB1Tag ? cmsSigAToB0Tag : cmsSigBToA0Tag, tag);
 }
 
-/// The device is Display P3, or inks that take light away from that.
+/// A table profile for Display P3, or for inks that subtract light from Display P3.
 Profile table_profile(std::string name, int channels, bool has_way_back) {
     const OpenProfile profile(cmsCreateProfilePlaceholder(nullptr));
     cmsSetProfileVersion(profile.get(), 4.3);

@@ -31,7 +31,8 @@ Profile sampled_curves_profile();
 
 Profile grey_profile();
 
-/// With grids over Lab. Without the way back it is like a scanner's.
+/// Profiles with grids over Lab. Without `has_way_back`, the profile can only be converted from,
+/// like a scanner's.
 Profile rgb_table_profile(bool has_way_back = true);
 Profile cmyk_table_profile();
 

@@ -1,4 +1,4 @@
-// Images that are never whole: callbacks, pages and spilling. And stopping a render.
+// Images that are never whole in memory (callbacks, paging and spilling), and stopping a render.
 
 #include <cstring>
 #include <exception>
@@ -48,7 +48,7 @@ protected:
 };
 POLYGLAZE_DEVICE_SUITE(Streaming);
 
-/// It reads a row for each row, and a column too.
+/// A filter that reads both a row and a column of its source for each row of its result.
 Filter crossing() {
     return Filter::from_source(R"(
         #pragma input(src)
@@ -121,7 +121,7 @@ TEST_P(Streaming, WhatIsReadAnywhereIsPagedWhenItDoesNotFit) {
     EXPECT_NE(report().explanation.find("spilled"), std::string::npos) << report().explanation;
 }
 
-/// Null if it raises nothing.
+/// The exception that `action` raises, or null.
 std::exception_ptr exception_from(const std::function<void()>& action) {
     try {
         action();

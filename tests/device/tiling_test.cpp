@@ -40,8 +40,9 @@ Image random_graph(const Image& source, std::mt19937& random) {
     return steps.back();
 }
 
-// An invocation computes several pixels side by side, and here their paths part in every way.
-TEST_P(Tiling, NeighboringPixelsKeepTheirOwnPaths) {
+// An invocation computes several neighboring pixels at once, and here their control flow diverges
+// in every way.
+TEST_P(Tiling, NeighboringPixelsMayDiverge) {
     const Filter filter = Filter::from_source(R"(
         #pragma input(src, 4, 0)
         vec4 mainPixel(ivec2 p) {
@@ -101,7 +102,7 @@ TEST_P(Tiling, LeavesNoSeams) {
     }
 }
 
-// Floats out, so that rounding to 8 bits cannot hide a difference.
+// The result is in floats, so that rounding to 8 bits cannot hide a difference.
 TEST_P(Tiling, NeverChangesTheBytesOfARandomGraph) {
     for (const unsigned seed : {1U, 2U, 3U}) {
         std::mt19937 random(seed);

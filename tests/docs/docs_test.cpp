@@ -1,4 +1,5 @@
-// The code that the manual shows. Its commands and its Python are run by the tests of those.
+// Checks the code that the manual shows. Its commands are run by tests/cli, and its Python by
+// tests/python.
 
 #include <gtest/gtest.h>
 

@@ -86,7 +86,7 @@ TEST(Results, OtherSpacesArePlainData) {
     EXPECT_FALSE(is_plain_data(format_after(rgba8, "unpremultiply")));
 }
 
-TEST(Results, WhatTheCallerDeclaresPlainDataStaysSo) {
+TEST(Results, WhatTheCallerDeclaresPlainDataStaysPlainData) {
     EXPECT_TRUE(is_plain_data(format_after(data8, "convert", {{"from", "lab"}})));
     EXPECT_TRUE(is_plain_data(format_after(data8, "unpremultiply")));
 }

@@ -115,7 +115,8 @@ TEST_P(Adjustment, Levels) {
     expect_on_encoded("levels", {}, std::identity());
 }
 
-// An editor's black point is a stored level, and a steep curve magnifies any excess over it.
+// An editor's black point is a stored level, and a steep curve would magnify any rounding error
+// above it.
 TEST_P(Adjustment, LevelsTakesItsBlackPointToBlack) {
     Bitmap source({1, 1}, rgba8);
     for (int level = 1; level < 255; level += 7) {
@@ -239,7 +240,7 @@ TEST_P(Adjustment, WhiteBalanceByANeutralColor) {
                     [&](Color color) { return matrix.applied_to(color); });
 }
 
-// The filter and its reference share this fit, so it is held against a standard point.
+// The filter and its reference share this approximation, so check it against a standard illuminant.
 TEST(BlackBodies, IncludeIlluminantA) {
     const Triple tungsten = xyz_of_black_body(2856);
     EXPECT_NEAR(tungsten[0], 1.09850, 0.003);

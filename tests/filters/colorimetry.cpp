@@ -15,7 +15,7 @@ Matrix srgb_primaries(const Triple& white) {
                               xyz_of_chromaticity(0.15, 0.06), white);
 }
 
-/// From R'G'B' to codes, less those of black.
+/// The matrix from R'G'B' to codes, without the offset of black.
 Matrix matrix_of(const VideoCoding& coding) {
     const double red = coding.standard == 601 ? 0.299 : 0.2126;
     const double blue = coding.standard == 601 ? 0.114 : 0.0722;

@@ -8,7 +8,7 @@ namespace polyglaze::test {
 
 inline constexpr Triple d65{0.95047, 1, 1.08883};
 
-/// With a luminance of 1.
+/// The XYZ of a chromaticity, with a luminance of 1.
 Triple xyz_of_chromaticity(double x, double y);
 
 /// Both take linear light.
@@ -22,7 +22,7 @@ double luma(const Color& color);
 Color xyz_to_lab(const Color& xyz);
 Color lab_to_xyz(const Color& lab);
 
-/// Hue in turns.
+/// Hue is from 0 to 1 for a full circle.
 Color rgb_to_hsv(const Color& rgb);
 Color hsv_to_rgb(const Color& hsv);
 

@@ -11,7 +11,8 @@
 namespace polyglaze::test {
 namespace {
 
-/// So that a new choice fails here until it has a reference.
+/// A parameter's choices. Tests loop over them, so that a new choice fails until it has a
+/// reference.
 std::vector<std::string> choices_of(const char* filter_name, std::string_view parameter_name) {
     const Filter filter = Filter::builtin(filter_name);
     const auto parameter = std::ranges::find(filter.parameters(), parameter_name, &Parameter::name);
@@ -31,7 +32,8 @@ struct Layer {
     int y = 0;
 };
 
-/// White decodes to a hair below 1, and the blend modes ask whether it is exactly that.
+/// Decodes white to exactly 1. The formula gives slightly less, and the blend modes test for
+/// equality with 1.
 Picture exact_light(const Bitmap& bitmap) {
     return stored(bitmap).map_rgb(
         [](double v) { return v == 1 ? 1 : reference::srgb_to_linear(v); });
@@ -111,7 +113,7 @@ TEST_P(Combining, GravityLinesUpACornerAnEdgeOrTheCenter) {
                            laid({{"x", 2}, {"y", 17}})));
 }
 
-TEST_P(Combining, FlattenLaysTheImageOnABackground) {
+TEST_P(Combining, FlattenCompositesTheImageOverABackground) {
     const Bitmap source = noise_with_extremes({24, 18}, rgba8, 2);
     const auto laid_on = [&](const Color& background) {
         return reference::decode(source).map([&](const Color& color) {

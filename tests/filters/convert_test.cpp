@@ -117,14 +117,14 @@ TEST_P(Convert, PremultiplyScalesTheStoredValues) {
     }
 }
 
-TEST_P(Convert, UnpremultiplyDividesThem) {
+TEST_P(Convert, UnpremultiplyDividesTheStoredValues) {
     for (const Bitmap& source : samples()) {
         const Picture expected = to_linear(stored(source).map(over_alpha));
         EXPECT_TRUE(gives(source.image().apply("unpremultiply"), expected));
     }
 }
 
-TEST_P(Convert, ThoseTwoLoseOnlyTheColorOfTransparentPixels) {
+TEST_P(Convert, PremultiplyAndBackLosesOnlyTheColorOfTransparentPixels) {
     for (const Bitmap& source : samples()) {
         const Image back = source.image().apply("premultiply").apply("unpremultiply");
         const Picture expected =

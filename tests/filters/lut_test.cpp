@@ -101,7 +101,7 @@ TEST_P(Lut, AShaperComesBeforeItsCube) {
     EXPECT_TRUE(gives(source.image().apply("lut", {{"table", table}}), to_linear(expected)));
 }
 
-TEST_P(Lut, ATableForVideoRangeIsGivenThatAndTakenBackFromIt) {
+TEST_P(Lut, ColorsAreConvertedToAndFromATablesVideoRange) {
     const Bitmap& source = samples().back();
     const auto expect = [&](const std::string& keyword,
                             const std::function<double(double)>& change) {

@@ -9,7 +9,7 @@ namespace polyglaze::test {
 
 using Triple = std::array<double, 3>;
 
-/// By rows, as standards print them.
+/// A 3x3 matrix by rows, as standards print them.
 struct Matrix {
     std::array<Triple, 3> rows;
 
@@ -28,7 +28,7 @@ struct Matrix {
     /// Keeps alpha.
     Color applied_to(const Color& color) const;
 
-    /// As a filter takes it.
+    /// The entries by columns, as a filter takes them.
     std::vector<double> by_columns() const;
 };
 

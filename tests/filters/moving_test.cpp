@@ -1,4 +1,4 @@
-// crop, flip, pad and right-angle turns, which move pixels and change none.
+// crop, flip, pad and rotations by right angles, which move pixels without changing them.
 
 #include <algorithm>
 

@@ -55,7 +55,8 @@ Picture convolved(const Bitmap& source, const Weights& weights, bool normalized)
     });
 }
 
-/// In each channel, the value that lies a share of the way through the square's sorted values.
+/// For each channel, the value at the fraction `share` of the sorted values in a square around the
+/// pixel.
 Picture ranked(const Bitmap& source, int radius, double share) {
     const Picture weighted = stored(source).map(times_alpha);
     const int side = 2 * radius + 1;
@@ -183,7 +184,7 @@ TEST_P(Neighborhood, MedianEndsWhereHalfAValueIsTooSmallForAFloat) {
     EXPECT_LT(result.get(4, 4, 0), 3e-38);
 }
 
-TEST_P(Neighborhood, ErodeAndDilateAreTheFirstAndLastOfThem) {
+TEST_P(Neighborhood, ErodeAndDilateAreTheMinimumAndTheMaximum) {
     for (const int radius : {1, 2}) {
         for (const Bitmap& source : samples()) {
             const Arguments arguments{{"radius", radius}};

@@ -18,7 +18,7 @@ double luminance_at(double lightness) {
     return lightness > 0.08 ? std::pow((lightness + 0.16) / 1.16, 3) : lightness * 2700 / 24389;
 }
 
-/// Of an opaque picture.
+/// The reference for `sharpen`, for an opaque picture.
 Picture sharpened(const Picture& source, double amount, double threshold, double halo) {
     const Picture lightness = source.map([](const Color& color) {
         return Color{lightness_of(luma(color)), 0, 0, 1};

@@ -1,4 +1,4 @@
-// resize, and reduce, which goes all the way to one pixel.
+// resize, and reduce, which shrinks an image to one pixel.
 
 #include <algorithm>
 #include <cmath>
@@ -21,7 +21,7 @@ double resize_weight(std::string_view method, int from, int to, double ratio) {
     return interpolation_weight(method, (from + 0.5 - (to + 0.5) * ratio) / std::max(ratio, 1.0));
 }
 
-/// Gives rows a new length, and makes them columns: twice over, that is a resize.
+/// Resamples the rows to a new length, and transposes. Doing that twice is a resize.
 Picture resampled_and_transposed(const Picture& source, int length, std::string_view method,
                                  bool antiring) {
     const int old_length = source.size().width;
@@ -53,7 +53,7 @@ Picture transposed(const Picture& source) {
                    [&](int x, int y) { return source.at(y, x); });
 }
 
-/// Limits on ringing do not commute, so this takes the axes in the filter's order.
+/// Anti-ringing does not commute between the axes, so this resamples them in the filter's order.
 Picture resized(const Bitmap& source, Size size, std::string_view method, bool antiring = true) {
     const auto resample = [&](const Picture& picture, Size to) {
         const Picture across = resampled_and_transposed(picture, to.width, method, antiring);

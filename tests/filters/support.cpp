@@ -68,7 +68,8 @@ Bitmap noise_with_extremes(Size size, const PixelFormat& format, unsigned seed) 
 }
 
 // Mesa's software driver compiles a shader again for each mix of texture edges that are and are not
-// powers of two. So in these sizes, and in their tiles, either both are or neither is.
+// powers of two. So in these sizes, and in their tiles, either both edges are powers of two or
+// neither is.
 const std::vector<Bitmap>& samples() {
     static const std::vector<Bitmap> all{Bitmap::noise({1, 1}, rgba8),
                                          Bitmap::noise({1, 8}, rgba8),

@@ -21,8 +21,9 @@ protected:
     testing::AssertionResult gives(const Image& image, const Picture& expected,
                                    const PixelFormat& format = rgba8);
 
-    /// Leaves out the color of pixels that are stored as transparent. Where weights of both signs
-    /// cancel, or one just vanishes, it is the quotient of two rounding errors.
+    /// Like `gives`, but ignores the color of pixels that are stored as transparent. Where weights
+    /// of both signs cancel, or a weight nearly vanishes, that color is the quotient of two
+    /// rounding errors.
     testing::AssertionResult gives_where_visible(const Image& image, const Picture& expected);
 };
 
@@ -32,7 +33,7 @@ Bitmap noise_with_extremes(Size size, const PixelFormat& format, unsigned seed);
 /// Images in rgba8 from 1x1 up: noise, noise with extremes, and an opaque one with broad shading.
 const std::vector<Bitmap>& samples();
 
-/// The values as they are stored, with no curve taken off.
+/// The values as they are stored, without decoding their curve.
 Picture stored(const Bitmap& bitmap);
 
 Picture to_linear(const Picture& encoded);

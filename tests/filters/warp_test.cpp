@@ -76,10 +76,10 @@ Matrix translation(double x, double y) {
     return Matrix::from_columns({1, 0, 0}, {0, 1, 0}, {x, y, 1});
 }
 
-/// From the turned image, of the given size, back to the source.
+/// The matrix from the rotated image, of the given size, back to the source.
 Matrix turning_back(double degrees, Size source, Size size) {
     const double angle = degrees * std::numbers::pi / 180;
-    // With y pointing down, a clockwise turn takes the x axis towards it.
+    // With y pointing down, a clockwise rotation takes the x axis toward the y axis.
     const Matrix turn = Matrix::from_columns({std::cos(angle), std::sin(angle), 0},
                                              {-std::sin(angle), std::cos(angle), 0}, {0, 0, 1});
     const Matrix forward = translation(size.width / 2.0, size.height / 2.0) * turn *
@@ -135,7 +135,7 @@ TEST_P(Warp, RotateTurnsClockwiseAboutTheCenter) {
             const double angle = source.size().width % 2 == 0 ? 23.7 : -481.9;
             const Size size = bounds_when_turned(source.size(), angle);
             const Matrix back = turning_back(angle, source.size(), size);
-            // The middle pixel may then lie on a border between the source's.
+            // The middle pixel's center may then lie on a border between source pixels.
             if (sampling.method == "nearest" && size.width % 2 == 1 && size.height % 2 == 1) {
                 continue;
             }
@@ -196,7 +196,7 @@ TEST_P(Warp, AnyMultipleOfAPerspectiveMatrixMeansTheSame) {
     }
 }
 
-// The image is a floor that reaches behind the viewer. That part must not show up in the sky.
+// The image is a floor that extends behind the viewer. That part must not show up in the sky.
 TEST_P(Warp, BeyondTheHorizonLiesTheBackground) {
     const Matrix to_source{{{{0.2113, 0.5, -10.31}, {0, 1.0571, -15.71}, {0, 0.05, -0.6013}}}};
     const Size size{40, 36};

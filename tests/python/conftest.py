@@ -11,7 +11,7 @@ from reference import noise
 
 
 def pytest_generate_tests(metafunc):
-    """A test that takes `device` runs on each that POLYGLAZE_TEST_DEVICES matches."""
+    """A test that takes `device` runs on each device that POLYGLAZE_TEST_DEVICES matches."""
     if "device" in metafunc.fixturenames:
         pattern = os.environ.get("POLYGLAZE_TEST_DEVICES", "")
         devices = [one for one in pg.Device.all() if re.search(pattern, f"{one.id} {one.name}")]
@@ -31,7 +31,7 @@ def main_job():
 
 @pytest.fixture
 def run_python():
-    """Runs code in a new interpreter, which must exit cleanly, and gives what it printed."""
+    """Runs code in a new interpreter, which must exit cleanly, and returns what it printed."""
 
     def run(code, **environment):
         command = [sys.executable, "-c", textwrap.dedent(code)]

@@ -26,7 +26,7 @@ LAYOUTS = {
 
 
 class Tensor:
-    """Another library's, which offers nothing but DLPack."""
+    """Another library's tensor, which offers nothing but DLPack."""
 
     def __init__(self, array, device=(1, 0)):
         self.array, self.device = array, device
@@ -39,7 +39,7 @@ class Tensor:
 
 
 class LegacyTensor(Tensor):
-    """It cannot say whether it is writable, so every NumPy takes it to be read-only."""
+    """A tensor from before DLPack 1.0. It has no read-only flag, so NumPy assumes read-only."""
 
     def __dlpack__(self, stream=None):
         return self.array.__dlpack__()

@@ -1,4 +1,4 @@
-"""The Python of the manual, run as it stands there."""
+"""Runs the manual's Python code, exactly as it is printed there."""
 
 import re
 from pathlib import Path

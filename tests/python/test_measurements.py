@@ -43,7 +43,7 @@ def test_the_last_band_of_data_is_no_alpha(values):
     np.testing.assert_allclose(half, bands[::2, ::2], rtol=1e-5)
 
 
-def test_color_may_have_a_band_that_is_no_alpha():
+def test_color_may_have_a_band_that_is_not_alpha():
     infrared = np.tile(np.uint8([200, 100, 50, 0]), (16, 16, 1))
 
     np.testing.assert_array_equal(pg.Image(infrared, alpha="none").blur(sigma=1).render(), infrared)

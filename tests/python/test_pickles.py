@@ -82,8 +82,8 @@ def test_an_image_on_a_device_is_refused(photo):
 
 
 @pytest.mark.parametrize("file", sorted(PICKLES.iterdir()), ids=lambda file: file.name)
-def test_those_of_every_release_open(file):
-    """Each halves the light of a step wedge twice: by a used filter, and by a further input."""
+def test_pickles_of_every_release_open(file):
+    """Each pickle halves the light twice: with a filter that it uses, and with a second input."""
     pipeline, image = pickle.loads(file.read_bytes())
     wedge = np.uint8([[0, 100, 200]])
 
@@ -92,7 +92,7 @@ def test_those_of_every_release_open(file):
 
 
 @pytest.mark.parametrize("name", VERSION_1_RESULTS)
-def test_those_of_version_1_keep_the_defaults_that_they_had(name):
+def test_pickles_of_version_1_keep_the_defaults_that_they_had(name):
     stored, arguments, expected = VERSION_1_RESULTS[name]
     opened = pickle.loads(stored)
 
@@ -114,6 +114,6 @@ def test_an_image_holds_its_profile(tmp_path):
     assert told.profile == picture.info["icc_profile"]
 
 
-def test_one_of_a_later_release_is_refused():
+def test_a_pickle_of_a_later_release_is_refused():
     with pytest.raises(pg.ArgumentError, match="later"):
         pg.Pipeline().__setstate__((1000, None))

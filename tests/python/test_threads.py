@@ -65,7 +65,7 @@ def test_ctrl_c_stops_a_render_that_would_take_hours(run_python):
 
 
 def test_the_exit_cancels_the_renders_of_daemon_threads(run_python):
-    """A render that went on would hold the exit up for 30 s, which the alarm does not allow."""
+    """A render that continued would delay the exit by 30 s, and the alarm would end the test."""
     printed = run_python("""
         import signal, threading, time, numpy as np, polyglaze as pg
         small = pg.Image(np.zeros((1, 1), np.uint8)).pad(margin=100)

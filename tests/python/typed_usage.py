@@ -1,4 +1,4 @@
-"""Is checked by mypy, and never run. Each ignored error must be one, or mypy objects."""
+"""Checked by mypy, and never run. mypy objects if a line with `type: ignore` has no error."""
 
 from typing import Any, assert_type
 

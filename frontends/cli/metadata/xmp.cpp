@@ -36,7 +36,7 @@ bool is_embedded_image(const XmpProperty& property) {
 
 void remove_unwanted(XmpTree& tree, const Revision& revision) {
     const std::vector<XmpProperty> properties = tree.properties();
-    // Go backwards, so that the array indices in the remaining paths stay valid.
+    // Go backward, so that the array indices in the remaining paths stay valid.
     for (const XmpProperty& property : std::views::reverse(properties)) {
         if (is_embedded_image(property) ||
             (!revision.keeps_private && names_private(property.path))) {

@@ -76,7 +76,7 @@ Imf::Header exr_header_for(const Page& page) {
 }
 
 /// Runs `write` on a stream, and raises any error in writing. The library finishes a file in a
-/// destructor, which hides errors, so we check the stream's state afterwards.
+/// destructor, which hides errors, so we check the stream's state afterward.
 template <class Write>
 void write_exr_file(const std::filesystem::path& path, const Write& write) {
     std::ofstream file(path, std::ios::binary);
