@@ -31,6 +31,7 @@ class Results:
     device: str
     is_cpu: bool
     host: str  # Its processor, and the number of cores that the run could use.
+    are_ours_correct: bool = True  # Whether all of Polyglaze's results passed their checks.
     rows: list[Row] = field(default_factory=list)
 
     def save(self, path: Path) -> None:

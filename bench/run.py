@@ -107,7 +107,8 @@ class Session:
         rows = {}
         for timing in self.program.timings(workload, pixels, exact.shape):
             error = workload.largest_error(timing.result, exact)
-            self._log_and_check("Polyglaze", timing, error, OUR_LARGEST_ERROR)
+            if not self._log_and_check("Polyglaze", timing, error, OUR_LARGEST_ERROR):
+                self.results.are_ours_correct = False
             column = timing.column
             rows[column] = Row(
                 workload.name, (width, height), column, timing.seconds, copies.get(column)

@@ -33,7 +33,7 @@ def hardware(results: Results) -> str:
 
 
 def summary(results: Results, rows: list[Row]) -> str:
-    """The README's sentence about the two workloads in which every peer does the same work."""
+    """The README's sentence about the reference pipeline with alpha and the guided filter."""
     by_name = {row.workload: row for row in rows if row.size == LARGE}
 
     def times(row: Row) -> str:
@@ -68,6 +68,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path)
     results = Results.load(parser.parse_args().results)
+    if not results.are_ours_correct:
+        raise SystemExit("Polyglaze computed a wrong result in that run, so its times are not used")
     parts = generated_parts(results)
 
     def replaced(match: re.Match[str]) -> str:

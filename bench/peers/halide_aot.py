@@ -58,9 +58,22 @@ def _buffer(image: Array, **memory: int) -> _Buffer:
     )
 
 
+class PipelineError(Exception):
+    """A compiled pipeline returned an error."""
+
+
+def _print_error(_user_context: int, message: bytes) -> None:
+    print(f"  Halide: {message.decode().strip()}", file=sys.stderr)
+
+
+_ERROR_HANDLER = ctypes.CFUNCTYPE(None, c_void_p, ctypes.c_char_p)(_print_error)
+
+
 @cache
 def _runtime(folder: Path) -> ctypes.CDLL:
-    return ctypes.CDLL(str(folder / "runtime.so"), ctypes.RTLD_GLOBAL)
+    runtime = ctypes.CDLL(str(folder / "runtime.so"), ctypes.RTLD_GLOBAL)
+    runtime.halide_set_error_handler(_ERROR_HANDLER)  # The default handler aborts the process.
+    return runtime
 
 
 def _bind(
@@ -72,7 +85,7 @@ def _bind(
 
     def launch() -> None:
         if status := pipeline(arguments[0][0], arguments[1][0]):
-            raise RuntimeError(f"{library.name} failed with {status}")
+            raise PipelineError(f"{library.name} failed with {status}")
 
     return launch
 
@@ -99,6 +112,16 @@ def bind_on_cuda(library: Path, source: Array, result: Array) -> Callable[[], No
     return _bind(library, describe, source, result)
 
 
+def _forms_of(library: Path, schedule: str, case: Case) -> Iterator[Form]:
+    if case.is_cpu:
+        result = np.zeros_like(case.pixels)
+        run = bind_on_cpu(library, case.pixels, result)
+        yield Form(Column.HOST_TO_HOST, schedule, run, result.view)
+    else:
+        cuda_forms = importlib.import_module("peers.cuda_forms")
+        yield from cuda_forms.forms_of(schedule, partial(bind_on_cuda, library), case)
+
+
 def forms(case: Case) -> Iterator[Form]:
     width, height = case.size
     if min(width, height) < _SMALLEST_EDGE or width % _WIDTH_MULTIPLE:
@@ -107,10 +130,13 @@ def forms(case: Case) -> Iterator[Form]:
     folder = case.halide_libraries / ("cpu" if case.is_cpu else "cuda")
     for library in sorted(folder.glob(f"{case.workload.name}.*.so")):
         schedule = library.suffixes[0][1:]
-        if case.is_cpu:
-            result = np.zeros_like(case.pixels)
-            run = bind_on_cpu(library, case.pixels, result)
-            yield Form(Column.HOST_TO_HOST, schedule, run, result.view)
-        else:
-            cuda_forms = importlib.import_module("peers.cuda_forms")
-            yield from cuda_forms.forms_of(schedule, partial(bind_on_cuda, library), case)
+        library_forms = _forms_of(library, schedule, case)
+        first = next(library_forms)
+        try:
+            first.run()
+        except PipelineError:
+            if schedule == "tuned":
+                raise
+            continue  # Some autoschedulers make kernels that exceed the device's limits.
+        yield first
+        yield from library_forms
