@@ -121,8 +121,8 @@ hal::FencePtr issue_within_grid_limits(const Call& call, const runtime::Resource
 std::vector<hal::Grid> cut_grid(const hal::Grid& grid, std::size_t axis, std::uint64_t count) {
     std::uint64_t step = (grid.groups.at(axis) + count - 1) / count;
     if (is_left_to_driver(grid.group_size)) {
-        constexpr std::uint64_t usual_group =
-            256;  // The driver's group size must divide each part.
+        // The driver chooses a group size that divides the part, so leave it a good choice.
+        constexpr std::uint64_t usual_group = 256;
         step = (step + usual_group - 1) / usual_group * usual_group;
     }
     return cut_along(grid, axis, step);
