@@ -67,17 +67,14 @@ struct FileDescriptor {
     int number = -1;
 };
 
-/// Memory that somebody else owns. See `Device::import_memory`.
+/// Memory that somebody else owns. See `Device::import_memory`. A driver does not keep the owner
+/// alive: `runtime::Buffer::wrap_external` does that for all drivers, until the work has ended.
 struct ExternalMemory {
     /// A `NativeView` names an object of the device's own API.
     std::variant<NativeView, HostBytes, FileDescriptor> handle;
 
     /// The bytes that will be used, from the start of a buffer. A texture's size is in its view.
     std::uint64_t bytes = 0;
-
-    /// May be null. The imported memory holds it, so its deleter runs once the work on that memory
-    /// has ended and the memory has been destroyed.
-    std::shared_ptr<const void> owner;
 };
 
 /// Ordinary memory of the host's, aligned for any type that a kernel has.

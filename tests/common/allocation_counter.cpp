@@ -1,15 +1,18 @@
 #include "allocation_counter.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <new>
 
 namespace {
 
 thread_local std::size_t allocation_count = 0;
+std::atomic<std::size_t> total_allocation_count = 0;
 
 void* allocate_counted(std::size_t size, std::align_val_t alignment) noexcept {
     ++allocation_count;
+    total_allocation_count.fetch_add(1, std::memory_order_relaxed);
     void* block = nullptr;
     const std::size_t boundary = std::max(static_cast<std::size_t>(alignment), sizeof block);
     return posix_memalign(&block, boundary, std::max<std::size_t>(size, 1)) == 0 ? block : nullptr;
@@ -32,6 +35,10 @@ constexpr std::align_val_t default_alignment{__STDCPP_DEFAULT_NEW_ALIGNMENT__};
 
 std::size_t polyglaze::test::allocations_on_this_thread() {
     return allocation_count;
+}
+
+std::size_t polyglaze::test::allocations_on_all_threads() {
+    return total_allocation_count;
 }
 
 // The standard library's array and nothrow forms call these. Under AddressSanitizer they do not, so

@@ -9,6 +9,9 @@ namespace polyglaze::test {
 /// How often the calling thread has called any form of `operator new`.
 std::size_t allocations_on_this_thread();
 
+/// The same for all threads together.
+std::size_t allocations_on_all_threads();
+
 /// How often `action` calls `operator new` on the calling thread.
 template <class Action>
 std::size_t allocations_during(const Action& action) {

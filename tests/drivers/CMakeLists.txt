@@ -1,10 +1,10 @@
 # The driver interface, on every driver of the registry and on the fake one.
 add_executable(driver_tests
-    allocation_counter.cpp
     command_list_test.cpp
     defaults_test.cpp
     driver_case.cpp
     external_test.cpp
+    ../common/allocation_counter.cpp
     ../runtime/fake_driver.cpp)
 target_link_libraries(driver_tests PRIVATE polyglaze_objects GTest::gtest_main)
 

@@ -1,6 +1,6 @@
 // Command lists on every real device: each driver's own, and the generic one.
 
-#include "allocation_counter.hpp"
+#include "common/allocation_counter.hpp"
 #include "common/raises.hpp"
 #include "driver_case.hpp"
 
@@ -18,6 +18,7 @@ std::array<std::unique_ptr<hal::CommandList>, 2> both_lists(
     return {device.record(commands), std::make_unique<hal::CommandList>(device, commands)};
 }
 
+/// Counts on all threads, since a GL context of our own has a thread.
 std::uint64_t allocations_once_warm(const std::function<void()>& action) {
     const auto repeat = [&] {
         for (int round = 0; round < 20; ++round) {
@@ -25,9 +26,9 @@ std::uint64_t allocations_once_warm(const std::function<void()>& action) {
         }
     };
     repeat();
-    const std::uint64_t before = allocation_count();
+    const std::uint64_t before = allocations_on_all_threads();
     repeat();
-    return allocation_count() - before;
+    return allocations_on_all_threads() - before;
 }
 
 class Computing : public DriverCase {

@@ -36,6 +36,7 @@ TEST(MinimalDriver, AReplayThatFailsHalfwayLeavesNothingRunning) {
     EXPECT_EQ(std::memcmp(address_of(*memory), bytes_of(counting), sizeof(Words)), 0);
 }
 
+/// The calls name the base class, since the fake driver implements some of these features.
 TEST(MinimalDriver, DeclinesEachOptionalFeatureByName) {
     FakeDriver device;
     FakeDriver peer;
@@ -46,16 +47,21 @@ TEST(MinimalDriver, DeclinesEachOptionalFeatureByName) {
     };
     constexpr auto file = hal::ExternalFence::Kind::file_descriptor;
 
-    EXPECT_TRUE(declines("application's objects", [&] { device.type_of({}); }));
-    EXPECT_TRUE(declines("application's objects", [&] { device.import_memory({NativeView{}}); }));
-    EXPECT_TRUE(declines("host's memory", [&] { device.import_memory({hal::HostBytes{}}); }));
-    EXPECT_TRUE(declines("descriptor", [&] { device.import_memory({hal::FileDescriptor{}}); }));
-    EXPECT_TRUE(declines("import a fence from an object", [&] { device.import_fence({}); }));
-    EXPECT_TRUE(declines("export a fence as a file", [&] { device.export_fence(*fence, file); }));
-    EXPECT_TRUE(declines("share its memory", [&] { memory->native_view(); }));
-    EXPECT_FALSE(device.can_copy_from(peer));
+    EXPECT_TRUE(declines("application's objects", [&] { device.Device::type_of({}); }));
     EXPECT_TRUE(
-        declines("another device", [&] { device.copy_from_peer(*memory, peer, *memory, {}, {}); }));
+        declines("application's objects", [&] { device.Device::import_memory({NativeView{}}); }));
+    EXPECT_TRUE(
+        declines("host's memory", [&] { device.Device::import_memory({hal::HostBytes{}}); }));
+    EXPECT_TRUE(
+        declines("descriptor", [&] { device.Device::import_memory({hal::FileDescriptor{}}); }));
+    EXPECT_TRUE(
+        declines("import a fence from an object", [&] { device.Device::import_fence({}); }));
+    EXPECT_TRUE(
+        declines("export a fence as a file", [&] { device.Device::export_fence(*fence, file); }));
+    EXPECT_TRUE(declines("share its memory", [&] { memory->native_view(); }));
+    EXPECT_FALSE(device.Device::can_copy_from(peer));
+    EXPECT_TRUE(declines("another device",
+                         [&] { device.Device::copy_from_peer(*memory, peer, *memory, {}, {}); }));
 }
 
 TEST(Registry, RefusesAContextThatNoDriverKnows) {

@@ -13,21 +13,16 @@ using FenceKind = hal::ExternalFence::Kind;
 /// Devices whose objects the application can reach.
 class Sharing : public DriverCase {};
 
-TEST_P(Sharing, AnImportedBufferIsTheSameMemoryAndHoldsItsOwner) {
+TEST_P(Sharing, AnImportedBufferIsTheSameMemoryAndIsNeverDeleted) {
     const auto original = buffer_with(counting);
     const NativeView view = original->native_view();
     EXPECT_EQ(device->type_of(view.kind), hal::ObjectType::buffer);
-    EXPECT_TRUE(device->import_memory({view, sizeof(Words)})->may_be_destroyed_in_use());
 
-    auto owner = std::make_shared<int>();
-    const std::weak_ptr<int> watcher = owner;
-    auto imported = device->import_memory({view, sizeof(Words), std::move(owner)});
+    auto imported = device->import_memory({view, sizeof(Words)});
     EXPECT_EQ(contents_of(*imported), counting);
-    EXPECT_FALSE(imported->may_be_destroyed_in_use());
-    EXPECT_FALSE(watcher.expired());
+    EXPECT_TRUE(imported->may_be_destroyed_in_use());
 
     imported.reset();
-    EXPECT_TRUE(watcher.expired());
     EXPECT_EQ(contents_of(*original), counting);
 }
 

@@ -134,8 +134,7 @@ public:
             require_buffers();
         }
         return make_memory(
-            [&](const Session& session) { return inspect(session, *view, memory.bytes); },
-            memory.owner);
+            [&](const Session& session) { return inspect(session, *view, memory.bytes); });
     }
 
     /// Has the context itself wait, so all of its later commands follow the sync object.
@@ -207,11 +206,10 @@ private:
         return context_->queue(std::cref(encode), work);
     }
 
-    std::unique_ptr<hal::Memory> make_memory(const std::function<Resource(const Session&)>& make,
-                                             std::shared_ptr<const void> owner = nullptr) {
+    std::unique_ptr<hal::Memory> make_memory(const std::function<Resource(const Session&)>& make) {
         Resource resource;
         context_->call([&](const Session& session) { resource = make(session); });
-        return std::make_unique<Memory>(context_, resource, std::move(owner));
+        return std::make_unique<Memory>(context_, resource);
     }
 
     ContextPtr context_;

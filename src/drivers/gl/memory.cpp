@@ -97,10 +97,8 @@ void require_texel_type(const Formats& formats, const hal::Texture& texture) {
 
 }  // namespace
 
-Memory::Memory(ContextPtr context, const Resource& resource, std::shared_ptr<const void> owner)
-    : owner_(std::move(owner)),
-      resource_(resource),
-      object_(std::move(context), resource.name, deleter_for(resource)) {}
+Memory::Memory(ContextPtr context, const Resource& resource)
+    : resource_(resource), object_(std::move(context), resource.name, deleter_for(resource)) {}
 
 NativeView Memory::native_view() const {
     if (object_.context().owner() == Owner::polyglaze) {

@@ -16,15 +16,13 @@ struct Resource {
 
 class Memory final : public hal::Memory {
 public:
-    /// For `owner`, see `hal::ExternalMemory`.
-    Memory(ContextPtr context, const Resource& resource,
-           std::shared_ptr<const void> owner = nullptr);
+    Memory(ContextPtr context, const Resource& resource);
 
     const Resource& resource() const { return resource_; }
 
     /// Our deletion is queued behind the commands that use the object, and GL keeps the object
-    /// until they have ended. Only an owner requires a wait.
-    bool may_be_destroyed_in_use() const override { return !owner_; }
+    /// until they have ended.
+    bool may_be_destroyed_in_use() const override { return true; }
 
     bool is_readable() const override { return resource_.kind != NativeKind::gl_framebuffer; }
     void disown() override { object_.disown(); }
@@ -33,7 +31,6 @@ public:
     std::uintptr_t underlying_object() const override;
 
 private:
-    std::shared_ptr<const void> owner_;
     Resource resource_;
     Object object_;
 };

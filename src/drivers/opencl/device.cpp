@@ -87,17 +87,13 @@ public:
     }
 
     std::unique_ptr<hal::Memory> import_memory(const hal::ExternalMemory& memory) override {
-        std::unique_ptr<DeviceMemory> imported;
         if (const auto* view = std::get_if<NativeView>(&memory.handle)) {
-            imported = import_buffer(context_, *view, memory.bytes);
-        } else if (const auto* host = std::get_if<hal::HostBytes>(&memory.handle)) {
-            imported =
-                std::make_unique<DeviceMemory>(context_, std::span(host->address, memory.bytes));
-        } else {
-            return Device::import_memory(memory);
+            return import_buffer(context_, *view, memory.bytes);
         }
-        imported->set_owner(memory.owner);
-        return imported;
+        if (const auto* host = std::get_if<hal::HostBytes>(&memory.handle)) {
+            return std::make_unique<DeviceMemory>(context_, std::span(host->address, memory.bytes));
+        }
+        return Device::import_memory(memory);
     }
 
     hal::FencePtr import_fence(const hal::ExternalFence& fence) override {

@@ -53,12 +53,9 @@ public:
     cl_mem buffer() const { return buffer_.get(); }
     const std::optional<hal::Texture>& texture() const { return texture_; }
 
-    /// See `hal::ExternalMemory::owner`.
-    void set_owner(std::shared_ptr<const void> owner) { owner_ = std::move(owner); }
-
     /// Destroying the application's buffer must not wait for its work, since the application's
-    /// queue may be waiting for the very thread that destroys it. An owner does require the wait.
-    bool may_be_destroyed_in_use() const override { return is_external_ && !owner_; }
+    /// queue may be waiting for the very thread that destroys it.
+    bool may_be_destroyed_in_use() const override { return is_external_; }
 
     void disown() override { buffer_->clRetainMemObject(buffer()); }
 
@@ -84,7 +81,6 @@ private:
 
     void drop_idle_windows();
 
-    std::shared_ptr<const void> owner_;  // First, so that it is released last.
     Buffer buffer_;
     std::optional<hal::Texture> texture_;
     bool is_external_ = false;
