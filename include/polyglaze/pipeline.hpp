@@ -66,8 +66,8 @@ public:
     void prepare(const ImageView& destination);
     void prepare(const Surface& destination);
 
-    /// As `prepare`, but it returns at once. The pipeline can be used meanwhile, and a run waits
-    /// only for the kernels that it needs itself. The future's destructor waits for the end, which
+    /// As `prepare`, but it returns at once. The pipeline can be used meanwhile: the kernels
+    /// for the present values come first. The future's destructor waits for the end, which
     /// a request for a stop brings about at once. In an adopted GL context the work is done when
     /// this returns.
     [[nodiscard]] std::future<void> prepare_async(const PixelFormat& format);

@@ -67,6 +67,11 @@ struct RenderOptions {
     /// Called on the rendering thread when a device has failed, and others take over its tiles.
     /// An exception from it stops the render and reaches the caller.
     std::function<void(const Device&, const Error&)> on_failover = {};
+
+    /// Called on the rendering thread between tiles, and about every 50 ms while it waits for a
+    /// build. It is for an interpreter that must check for signals. Unlike `progress`, it does not
+    /// slow a `Pipeline`. An exception from it stops the render and reaches the caller.
+    std::function<void()> poll = {};
 };
 
 }  // namespace polyglaze

@@ -12,18 +12,18 @@ runtime::Candidates candidates_among(std::span<const Device> devices, Policy pol
     using Chosen = Internals::Chosen;
     const runtime::DevicePtr& first = Internals::of(devices.front());
     if (devices.size() == 1 && Internals::how_chosen(devices.front()) == Chosen::automatically) {
-        return best_able(first);
+        return runtime::best_or_fallback(first);
     }
     runtime::Candidates candidates{.policy = policy};
     candidates.devices.push_back(first);
-    // Work is shared out by other threads, and a lent GL context cannot be reached from those.
+    // Shared work is issued by worker threads, which cannot use an adopted GL context.
     if (first->info().needs_callers_thread) {
         return candidates;
     }
-    std::vector<runtime::DevicePtr> twins;
+    std::vector<runtime::DevicePtr> same_hardware;
     for (const Device& handle : devices.subspan(1)) {
         const runtime::DevicePtr& device = Internals::of(handle);
-        const auto is_twin = [&](const runtime::DevicePtr& earlier) {
+        const auto is_same_card = [&](const runtime::DevicePtr& earlier) {
             return runtime::is_same_hardware(earlier->info(), device->info());
         };
         if (device->info().needs_callers_thread ||
@@ -31,14 +31,16 @@ runtime::Candidates candidates_among(std::span<const Device> devices, Policy pol
             continue;
         }
         const bool is_named = Internals::how_chosen(handle) == Chosen::by_name;
-        if (is_named || std::ranges::none_of(candidates.devices, is_twin)) {
+        if (is_named || std::ranges::none_of(candidates.devices, is_same_card)) {
             candidates.devices.push_back(device);
         } else {
-            twins.push_back(device);
+            same_hardware.push_back(device);
         }
     }
-    if (!twins.empty()) {
-        candidates.fallback_devices = [twins = std::move(twins)] { return twins; };
+    if (!same_hardware.empty()) {
+        candidates.fallback_devices = [same_hardware = std::move(same_hardware)] {
+            return same_hardware;
+        };
     }
     return candidates;
 }
@@ -48,11 +50,6 @@ std::optional<runtime::Candidates> candidates_from_environment(Policy policy) {
         return candidates_among(Device::select(*selection), policy);
     }
     return std::nullopt;
-}
-
-runtime::Candidates best_able(runtime::DevicePtr first) {
-    return {.devices = {first ? std::move(first) : runtime::devices().find("auto")},
-            .fallback_devices = [] { return runtime::devices().all(); }};
 }
 
 }  // namespace polyglaze::api

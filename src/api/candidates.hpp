@@ -16,7 +16,4 @@ runtime::Candidates candidates_among(std::span<const Device> devices, Policy pol
 /// Those that POLYGLAZE_DEVICE selects, if it is set.
 std::optional<runtime::Candidates> candidates_from_environment(Policy policy);
 
-/// One device: `first` if it can do the work, else the best that can. Null stands for the best.
-runtime::Candidates best_able(runtime::DevicePtr first = nullptr);
-
 }  // namespace polyglaze::api

@@ -1,16 +1,26 @@
 #include "polyglaze/image.hpp"
 
+#include "api/background.hpp"
 #include "api/internals.hpp"
-#include "api/placement.hpp"
-#include "api/render.hpp"
+#include "api/render_options.hpp"
 #include "base/fail.hpp"
 #include "image/graph/cube_file.hpp"
 #include "image/pipeline/recipe.hpp"
+#include "image/render/placement.hpp"
+#include "image/render/render.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze {
+namespace {
 
-Image::Image(std::shared_ptr<const image::ImageValue> picture) : value_(std::move(picture)) {}
+const image::ImageValue& renderable(const Image& handle) {
+    image::require_pixels(Internals::of(handle));
+    return Internals::of(handle);
+}
+
+}  // namespace
+
+Image::Image(std::shared_ptr<const image::ImageValue> value) : value_(std::move(value)) {}
 
 Image::Image(const ConstImageView& pixels) : Image(Internals::wrap(image::host_value(pixels))) {}
 
@@ -93,42 +103,34 @@ Region Image::region_needed(const Image& input, const Region& region) const {
 }
 
 void Image::render(const ImageView& destination, const RenderOptions& options) const {
-    api::render_to_host(*value_, destination, options);
+    image::render_to_host(renderable(*this), destination, api::settings_from(options));
 }
 
 void Image::render_part(const ImageView& destination, std::int64_t x, std::int64_t y,
                         const RenderOptions& options) const {
-    api::render_part_to_host(*value_, destination, x, y, options);
+    image::render_part_to_host(renderable(*this), destination, x, y, api::settings_from(options));
 }
 
 std::future<void> Image::render_async(const ImageView& destination,
                                       const RenderOptions& options) const {
-    auto work = [image = *this, destination, options,
-                 errand = std::shared_ptr(runtime::block_exit({}))]() mutable {
-        const auto until_it_ends = std::move(errand);
-        until_it_ends->claim();
-        image.render(destination, options);
-    };
-    if (api::needs_callers_thread(*value_->node, options)) {
-        std::packaged_task<void()> task(std::move(work));
-        task();
-        return task.get_future();
-    }
-    // If no thread can be started, the render runs when it is waited for.
-    return std::async(std::launch::async | std::launch::deferred, work);
+    return api::run_in_background(
+        [self = *this, destination, options] { self.render(destination, options); },
+        image::needs_callers_thread(*value_->node, Internals::of(options.devices)));
 }
 
 void Image::render(const Surface& destination, const RenderOptions& options) const {
-    api::render_to_surface(*value_, Internals::of(destination), options);
+    image::render_to_surface(renderable(*this), Internals::of(destination),
+                             api::settings_from(options));
 }
 
 void Image::render_to_callback(const PixelFormat& format, const RegionSink& sink,
                                const RenderOptions& options) const {
-    api::render_to_callback(*value_, format, sink, options);
+    image::render_to_callback(renderable(*this), format, sink, api::settings_from(options));
 }
 
 Image Image::render_to_device(const PixelFormat& format, const RenderOptions& options) const {
-    return Internals::wrap(api::render_to_device(*value_, format, options));
+    return Internals::wrap(
+        image::render_to_device(renderable(*this), format, api::settings_from(options)));
 }
 
 Image Image::render_to_device(const RenderOptions& options) const {
@@ -136,7 +138,8 @@ Image Image::render_to_device(const RenderOptions& options) const {
     unconverted.encoding = value_->encoding;
     image::ImageValue kept = *value_;
     kept.recipe = nullptr;
-    kept.node = api::render_to_device(*value_, unconverted, options).node;
+    kept.node =
+        image::render_to_device(renderable(*this), unconverted, api::settings_from(options)).node;
     if (kept.format.type == SampleType::f64) {
         kept.format.type = SampleType::f32;
     }
@@ -145,11 +148,12 @@ Image Image::render_to_device(const RenderOptions& options) const {
 
 std::vector<ChannelStatistics> Image::statistics(const PixelFormat& format, int bins,
                                                  const RenderOptions& options) const {
-    return api::render_to_statistics(*value_, format, bins, options);
+    return image::render_to_statistics(renderable(*this), format, bins,
+                                       api::settings_from(options));
 }
 
 void Image::wait() const {
-    for (const image::DeviceSource* source : api::device_sources(*value_->node)) {
+    for (const image::DeviceSource* source : image::device_sources(*value_->node)) {
         runtime::Event(source->written).wait();  // A copy, since other threads may wait too.
     }
 }
@@ -159,8 +163,8 @@ NativeView Image::native_view() const {
     if (source == nullptr) {
         base::fail(ErrorCode::invalid_argument, "the image is not a result of render_to_device");
     }
-    if (source->lent) {
-        return *source->lent;
+    if (source->external) {
+        return *source->external;
     }
     NativeView view = source->buffer->native_view_on(source->device);
     const image::Packing& packing = source->packing;

@@ -25,8 +25,8 @@ struct Internals {
         }
         return handles;
     }
-    static Image wrap(image::ImageValue picture) {
-        return Image(std::make_shared<image::ImageValue>(std::move(picture)));
+    static Image wrap(image::ImageValue value) {
+        return Image(std::make_shared<image::ImageValue>(std::move(value)));
     }
     static Surface wrap(image::Surface surface) {
         return Surface(std::make_shared<const image::Surface>(std::move(surface)));
@@ -42,6 +42,17 @@ struct Internals {
     static const compute::View& of(const Buffer& buffer) { return *buffer.view_; }
     static compute::Argument of(const KernelArgument& argument);
     static const runtime::DevicePtr& of(const Device& device) { return device.device_; }
+    static std::vector<runtime::DevicePtr> of(const std::vector<Device>& handles) {
+        std::vector<runtime::DevicePtr> devices;
+        devices.reserve(handles.size());
+        for (const Device& handle : handles) {
+            devices.push_back(handle.device_);
+        }
+        return devices;
+    }
+    static Image wrap(std::shared_ptr<const image::ImageValue> value) {
+        return Image(std::move(value));
+    }
     static const image::Filter& of(const Filter& filter) { return *filter.filter_; }
     static const image::FilterPtr& share(const Filter& filter) { return filter.filter_; }
     static const std::shared_ptr<const image::ImageValue>& share(const Image& image) {

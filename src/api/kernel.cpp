@@ -63,7 +63,7 @@ runtime::Candidates candidates_for(const LaunchOptions& options,
         return api::candidates_among(options.devices, options.policy);
     }
     auto chosen = api::candidates_from_environment(options.policy);
-    return chosen ? std::move(*chosen) : api::best_able(last_device_of(arguments));
+    return chosen ? std::move(*chosen) : runtime::best_or_fallback(last_device_of(arguments));
 }
 
 /// Runs `action`, and puts the kernel's name before the message of any error that lacks it.

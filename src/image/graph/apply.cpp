@@ -6,7 +6,6 @@
 #include "image/graph/bands.hpp"
 #include "image/graph/conventions.hpp"
 #include "image/graph/stage_geometry.hpp"
-#include "image/io/exact_copy.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -276,7 +275,7 @@ ImageValue apply_as_declared(const Filter& filter, const ImageValue& first,
 /// the precision of floats, and some color spaces can only be read.
 PixelFormat attainable_format(const ImageValue& result) {
     PixelFormat format = result.format;
-    if (format.type == SampleType::f64 && copied_source(*result.node) == nullptr) {
+    if (format.type == SampleType::f64 && result.node->copied_source == nullptr) {
         format.type = SampleType::f32;
     }
     const ColorSpace& space = format.encoding->space;
@@ -293,7 +292,7 @@ ImageValue apply(const Filter& filter, const ImageValue& first_input,
     result.format = attainable_format(result);
     const bool is_still_untagged = first_input.format_beside_data &&
                                    result.format == first_input.format &&
-                                   copied_source(*result.node) != nullptr;
+                                   result.node->copied_source != nullptr;
     result.format_beside_data = is_still_untagged ? first_input.format_beside_data : std::nullopt;
     if (result.node->depth > max_graph_depth) {
         base::fail(ErrorCode::limit_exceeded,

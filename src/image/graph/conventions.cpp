@@ -17,11 +17,11 @@ ColorSpace space_called(NamedSpace name) {
     return {};
 }
 
-/// Converts the values of a picture that may be plain data, as if they were colors.
-NodePtr converted_between(ImageValue picture, Encoding from, Encoding to) {
-    from.alpha = to.alpha = picture.encoding.alpha;
-    picture.encoding = from;
-    return converted(picture, to);
+/// Converts the values of an image that may be plain data, as if they were colors.
+NodePtr converted_between(ImageValue image, Encoding from, Encoding to) {
+    from.alpha = to.alpha = image.encoding.alpha;
+    image.encoding = from;
+    return converted(image, to);
 }
 
 }  // namespace

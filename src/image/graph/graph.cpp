@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
 #include <utility>
 
 #include "base/linked_release.hpp"
+#include "base/post_order.hpp"
 
 namespace polyglaze::image {
 
@@ -14,27 +14,24 @@ Node::Node(Operation what, Size extent, bool is_opaque, std::vector<Edge> edges)
     for (const Edge& edge : inputs) {
         depth = std::max(depth, edge.from->depth + 1);
     }
+    if (is_on_host()) {
+        copied_source = this;
+    } else if (const auto* call = std::get_if<StageCall>(&operation);
+               call != nullptr && call->stage->only_moves) {
+        copied_source = inputs[0].from->copied_source;
+    }
 }
 
 Node::~Node() {
     base::release_links(inputs);
 }
 
+std::vector<const Node*> inputs_first(std::span<const Node* const> roots) {
+    return base::post_order(roots, &Node::inputs, [](const Edge& edge) { return edge.from.get(); });
+}
+
 std::vector<const Node*> inputs_first(const Node& root) {
-    std::vector<const Node*> order;
-    std::unordered_set<const Node*> seen{&root};
-    std::vector<std::pair<const Node*, std::size_t>> path{{&root, 0}};
-    while (!path.empty()) {
-        auto& [node, next_input] = path.back();
-        if (next_input == node->inputs.size()) {
-            order.push_back(node);
-            path.pop_back();
-        } else if (const Node* input = node->inputs[next_input++].from.get();
-                   seen.insert(input).second) {
-            path.emplace_back(input, 0);
-        }
-    }
-    return order;
+    return inputs_first(std::array{&root});
 }
 
 Rect area_needed(const Node& root, const Rect& area, const Node& input) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -41,7 +42,7 @@ struct DeviceSource {
     runtime::BufferPtr buffer;
     runtime::DevicePtr device;
     runtime::Event written;
-    std::optional<NativeView> lent;
+    std::optional<NativeView> external;
     bool may_be_replaced = false;  ///< Whether the device was not asked for by name.
 };
 
@@ -92,9 +93,13 @@ struct Node {
     bool opaque;  ///< Whether alpha is known to be 1 everywhere.
     std::vector<Edge> inputs;
     std::int64_t depth = 0;  ///< The edges on the longest path to a source.
+
+    /// The source on the host of which each pixel here is a copy. Null if there is none.
+    const Node* copied_source = nullptr;
 };
 
-/// `root` and all that it depends on, each node after its inputs.
+/// The roots and all that they depend on, each node after its inputs.
+std::vector<const Node*> inputs_first(std::span<const Node* const> roots);
 std::vector<const Node*> inputs_first(const Node& root);
 
 /// Holds the pixels of `input` on which an area of `root` depends.

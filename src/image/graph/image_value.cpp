@@ -13,20 +13,15 @@ using ColorOperation = color::Operation::Kind;
 ImageValue source_value(Node::Operation source, const Size& size, const PixelFormat& declared,
                         bool opaque = false) {
     const PixelFormat format = checked_source(declared);
-    ImageValue picture{
+    ImageValue image{
         std::make_shared<Node>(std::move(source), size, opaque || !has_last_channel(format)),
         *format.encoding, format};
     if (is_untagged(declared)) {
-        picture.format_beside_data = as_plain_data(declared);
+        image.format_beside_data = as_plain_data(declared);
     } else {
-        picture.is_raw = is_data(picture.encoding);
+        image.is_raw = is_data(image.encoding);
     }
-    return picture;
-}
-
-ConstImageView checked_source(ConstImageView view) {
-    view.format = image::checked_source(view.format);
-    return checked(view);
+    return image;
 }
 
 Edge edge_to_table(const std::shared_ptr<const color::Table>& table) {
@@ -59,6 +54,11 @@ double count_of_one(const PixelFormat& format) {
 
 }  // namespace
 
+ConstImageView checked_source(ConstImageView view) {
+    view.format = checked_source(view.format);
+    return checked(view);
+}
+
 ImageValue host_value(const ConstImageView& view, std::shared_ptr<const void> owner) {
     const Size size{view.width, view.height};
     return source_value(HostSource{checked_source(view), Rect::of(size), std::move(owner)}, size,
@@ -74,7 +74,7 @@ ImageValue partial_value(const Size& size, const ConstImageView& part, std::int6
 }
 
 ImageValue stream_value(const Size& size, const PixelFormat& format, RegionSource supply) {
-    const PixelFormat stored = image::checked_source(format);
+    const PixelFormat stored = checked_source(format);
     check_size(size);
     if (!supply) {
         base::fail(ErrorCode::invalid_argument, "an image's callback is empty");
@@ -87,46 +87,46 @@ ImageValue device_value(DeviceSource source, const Size& size, const PixelFormat
     return source_value(std::move(source), size, format, opaque);
 }
 
-NodePtr converted(const ImageValue& picture, Encoding encoding, bool to_grey) {
-    Encoding own = picture.encoding;
-    if (picture.node->opaque || own.alpha == Alpha::none) {
+NodePtr converted(const ImageValue& image, Encoding encoding, bool to_grey) {
+    Encoding own = image.encoding;
+    if (image.node->opaque || own.alpha == Alpha::none) {
         own.alpha = encoding.alpha = Alpha::straight;
     }
     // Black ink takes the place of alpha.
-    const bool opaque = !is_cmyk(encoding) && (picture.node->opaque || is_cmyk(own));
+    const bool opaque = !is_cmyk(encoding) && (image.node->opaque || is_cmyk(own));
     const bool converts_color = !is_data(own) && !is_data(encoding);
     color::Transform transform = color::conversion(own, encoding, to_grey);
     // Transparent floats may hide NaN, which a product with zero would keep.
-    if (is_float(picture.format.type) && !transform.empty() &&
+    if (is_float(image.format.type) && !transform.empty() &&
         transform.back().kind == ColorOperation::premultiply) {
         transform.insert(transform.end() - 1, {ColorOperation::clear_hidden});
     }
-    return transformed(picture.node, std::move(transform),
-                       converts_color ? opaque : picture.node->opaque);
+    return transformed(image.node, std::move(transform),
+                       converts_color ? opaque : image.node->opaque);
 }
 
-ImageValue as_data(const ImageValue& picture) {
-    const Encoding& stored = *picture.format.encoding;
+ImageValue as_data(const ImageValue& image) {
+    const Encoding& stored = *image.format.encoding;
     const Encoding encoding{.curve = Curve::data,
                             .alpha = stored.alpha == Alpha::none ? Alpha::none : Alpha::straight};
-    ImageValue data = picture;
-    data.node = converted(picture, stored);
+    ImageValue data = image;
+    data.node = converted(image, stored);
     data.format.encoding = data.encoding = encoding;
     data.format_beside_data.reset();
     return data;
 }
 
-ImageValue without_last_channel(const ImageValue& picture) {
-    ImageValue rest = picture;
-    rest.node = transformed(picture.node, {{ColorOperation::make_opaque}}, true);
-    rest.format.channels = has_color(picture.format) ? 3 : 1;
+ImageValue without_last_channel(const ImageValue& image) {
+    ImageValue rest = image;
+    rest.node = transformed(image.node, {{ColorOperation::make_opaque}}, true);
+    rest.format.channels = has_color(image.format) ? 3 : 1;
     rest.format_beside_data.reset();
     return rest;
 }
 
-ImageValue last_band_of(const ImageValue& picture) {
-    const PixelFormat format = as_plain_data({picture.format.type, 1});
-    return {transformed(picture.node, {{ColorOperation::last_as_grey}}, true), *format.encoding,
+ImageValue last_band_of(const ImageValue& image) {
+    const PixelFormat format = as_plain_data({image.format.type, 1});
+    return {transformed(image.node, {{ColorOperation::last_as_grey}}, true), *format.encoding,
             format, true};
 }
 

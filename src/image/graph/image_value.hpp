@@ -15,7 +15,7 @@ struct Recipe;
 struct ImageValue {
     NodePtr node;
     Encoding encoding;   ///< Of the node's values.
-    PixelFormat format;  ///< What the picture would best be stored as.
+    PixelFormat format;  ///< What the image would best be stored as.
 
     /// Whether the caller declared it plain data, which no filter may then turn into color.
     bool is_raw = false;
@@ -33,6 +33,11 @@ struct ImageValue {
     std::shared_ptr<const Recipe> recipe = nullptr;
 };
 
+/// A source's view with its encoding and strides filled in. Raises an error if it is not valid.
+ConstImageView checked_source(ConstImageView view);
+
+// Images that are sources. A view is borrowed, unless `owner` keeps it alive and unchanged.
+
 ImageValue host_value(const ConstImageView& view, std::shared_ptr<const void> owner = nullptr);
 ImageValue partial_value(const Size& size, const ConstImageView& part, std::int64_t x,
                          std::int64_t y);
@@ -42,18 +47,18 @@ ImageValue stream_value(const Size& size, const PixelFormat& format, RegionSourc
 ImageValue device_value(DeviceSource source, const Size& size, const PixelFormat& format,
                         bool opaque);
 
-/// The picture's values in another encoding. Plain data changes only its kind of alpha, and a band
+/// The image's values in another encoding. Plain data changes only its kind of alpha, and a band
 /// that is no alpha stays as it is.
-NodePtr converted(const ImageValue& picture, Encoding encoding, bool to_grey = false);
+NodePtr converted(const ImageValue& image, Encoding encoding, bool to_grey = false);
 
-/// The picture's stored values, as plain data.
-ImageValue as_data(const ImageValue& picture);
+/// The image's stored values, as plain data.
+ImageValue as_data(const ImageValue& image);
 
-/// The picture without its alpha or its last band.
-ImageValue without_last_channel(const ImageValue& picture);
+/// The image without its alpha or its last band.
+ImageValue without_last_channel(const ImageValue& image);
 
-/// The last band of a picture, as one channel of plain data.
-ImageValue last_band_of(const ImageValue& picture);
+/// The last band of an image, as one channel of plain data.
+ImageValue last_band_of(const ImageValue& image);
 
 /// The stored values of one type of integer, so that they are the same whole numbers in another.
 /// Between `u8` and `u16`, and with floats, they stand for 0..1 and stay as they are.

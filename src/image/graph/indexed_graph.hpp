@@ -58,7 +58,8 @@ struct Graph {
     std::vector<NodeId> results;
 };
 
-/// Copies the results and all that they depend on. A node that several of them need appears once.
+/// Copies the results and all that they depend on. The nodes are numbered in the order of
+/// `inputs_first`.
 Graph make_graph(std::span<const Node* const> results);
 
 inline Graph make_graph(const Node& result) {

@@ -61,7 +61,7 @@ bool shares_storage(const Surface& surface, const DeviceSource& source) {
     const auto object_of = [](const DeviceSource& memory) {
         return memory.buffer->underlying_object_on(memory.device);
     };
-    return source.lent && source.device == surface.memory.device &&
+    return source.external && source.device == surface.memory.device &&
            object_of(source) == object_of(surface.memory);
 }
 
@@ -86,7 +86,7 @@ Surface wrap_surface(const runtime::DevicePtr& device, NativeView view) {
     surface.memory = {.packing = packing,
                       .buffer = runtime::Buffer::wrap_external(device, std::move(memory), size),
                       .device = device,
-                      .lent = view};
+                      .external = view};
     return surface;
 }
 

@@ -11,7 +11,7 @@ struct Surface {
     bool readable = true;
     bool writable = true;
 
-    const NativeView& view() const { return memory.lent.value(); }
+    const NativeView& view() const { return memory.external.value(); }
     Size size() const { return {view().width, view().height}; }
 };
 

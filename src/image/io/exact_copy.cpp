@@ -5,7 +5,6 @@
 
 #include "image/graph/apply.hpp"
 #include "image/io/host_samples.hpp"
-#include "image/render/render_resources.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -87,20 +86,9 @@ std::vector<double> gathered(const std::vector<double>& samples, const Rect& are
 
 }  // namespace
 
-const Node* copied_source(const Node& root) {
-    const Node* node = &root;
-    while (const auto* call = std::get_if<StageCall>(&node->operation)) {
-        if (!call->stage->only_moves) {
-            return nullptr;
-        }
-        node = node->inputs[0].from.get();
-    }
-    return node->is_on_host() ? node : nullptr;
-}
-
 std::optional<ExactCopy> ExactCopy::of(const Node& root, const Destination& destination) {
     const Node* const source =
-        can_exceed_floats(destination.format.type) ? copied_source(root) : nullptr;
+        can_exceed_floats(destination.format.type) ? root.copied_source : nullptr;
     if (source == nullptr || !can_exceed_floats(source->host_format().type) ||
         !are_alike(source->host_format(), destination.format)) {
         return std::nullopt;
@@ -113,8 +101,8 @@ ExactCopy::ExactCopy(const Node& root, const Node& source, const Destination& de
       source_(&source),
       destination_(&destination),
       positions_(applied_to_positions(root, source)),
-      feed_(feed_for(source.operation, source.size, destination)),
-      outlet_(outlet_for(destination, root.size)) {}
+      tile_source_(make_tile_source(source.operation, source.size, destination)),
+      tile_sink_(make_tile_sink(destination, root.size)) {}
 
 PixelFormat ExactCopy::format_of_positions() {
     return as_plain_data({SampleType::f32, 2});
@@ -124,16 +112,16 @@ void ExactCopy::copy(const Rect& area, std::span<const float> positions) {
     const Rect needed = bounds_of(positions);
     const Packing own{source_->host_format()};
     std::vector<std::byte> source(own.bytes(needed.size()));
-    feed_->reader(needed, own)(source.data());
+    tile_source_->reader(needed, own)(source.data());
 
     const Packing wanted{destination_->format};
     const std::vector<double> samples =
         gathered(to_doubles(source, own.format.type), needed, positions, own.format, wanted.format);
-    outlet_->writer(area, wanted)(from_doubles(samples, wanted.format.type).data());
-    outlet_->complete_above(area.bottom);
+    tile_sink_->writer(area, wanted)(from_doubles(samples, wanted.format.type).data());
+    tile_sink_->complete_above(area.bottom);
 
     if (const Rect rest{0, area.bottom, root_->size.width, root_->size.height}; !rest.is_empty()) {
-        feed_->forget_above(area_needed(*root_, rest, *source_).top);
+        tile_source_->forget_above(area_needed(*root_, rest, *source_).top);
     }
 }
 

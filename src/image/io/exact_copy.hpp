@@ -5,27 +5,24 @@
 #include <span>
 
 #include "image/io/destination.hpp"
-#include "image/io/ports.hpp"
+#include "image/io/tile_io.hpp"
 
 // Floats cannot hold every 32-bit integer or double. But where a graph only moves pixels, a device
 // can work out where each comes from, and the host can fetch it as it is.
 
 namespace polyglaze::image {
 
-/// The source on the host of which each of `root`'s pixels is a copy. Null if there is none.
-const Node* copied_source(const Node& root);
-
-/// A render of that kind.
+/// A render that works that way.
 class ExactCopy {
 public:
-    /// Gives nothing unless the render is a copy of samples that floats may not hold, into samples
-    /// that do. The destination must outlive the result.
+    /// Returns an exact copy if the render only moves samples that floats may not hold, and the
+    /// destination can hold them. The destination must outlive the result.
     static std::optional<ExactCopy> of(const Node& root, const Destination& destination);
 
     /// The graph that gives, for each pixel of the result, its column and row in the source.
     const NodePtr& positions() const { return positions_; }
 
-    /// What those are to be rendered in.
+    /// The format in which the positions are to be rendered.
     static PixelFormat format_of_positions();
 
     /// Fills an area of the destination, given its tightly packed positions. Areas come from the
@@ -39,8 +36,8 @@ private:
     const Node* source_;
     const Destination* destination_;
     NodePtr positions_;
-    std::shared_ptr<TileSource> feed_;
-    std::shared_ptr<TileSink> outlet_;
+    std::shared_ptr<TileSource> tile_source_;
+    std::shared_ptr<TileSink> tile_sink_;
 };
 
 }  // namespace polyglaze::image

@@ -112,7 +112,7 @@ void tally_pixels(const std::byte* pixels, std::size_t samples, const Packing& t
     }
 }
 
-/// The measures of bytes, and their counts in other bins, from a count for each level.
+/// Derives the extremes, the sum and the wanted bins of 8-bit samples from a count for each level.
 Histogram::Channel from_levels(const std::vector<std::uint64_t>& levels, std::int64_t bins) {
     Histogram::Channel channel{.least = byte_levels, .counts = std::vector<std::uint64_t>(bins)};
     for (std::int64_t level = 0; level < byte_levels; ++level) {
@@ -149,7 +149,7 @@ Packing Histogram::packing() const {
     return {.format = format_, .bins = format_.type == SampleType::u8 ? byte_levels : bins_};
 }
 
-Drain Histogram::writer(const Rect& area, const Packing& packing) {
+TileWriter Histogram::writer(const Rect& area, const Packing& packing) {
     const std::size_t samples = area.size().pixels() * format_.channels;
     return [self = shared_from_this(), samples,
             is_histogram = packing.is_histogram()](const std::byte* from) {

@@ -3,26 +3,26 @@
 #include <mutex>
 #include <vector>
 
-#include "image/io/ports.hpp"
+#include "image/io/tile_io.hpp"
 #include "polyglaze/statistics.hpp"
 
 namespace polyglaze::image {
 
 /// Adds up the statistics of a result's tiles, from any devices and in any order. A tile arrives
-/// as a kernel's tally, or else as pixels.
+/// as the counts that a kernel made, or else as pixels.
 class Histogram final : public TileSink, public std::enable_shared_from_this<Histogram> {
 public:
     /// Raises `invalid_argument` for a wrong number of bins.
     Histogram(PixelFormat format, std::int64_t bins);
 
-    /// What kernels are to write. Bytes are counted level by level.
+    /// The packing of a kernel's counts. For 8-bit samples there is a bin for each level.
     Packing packing() const;
 
-    Drain writer(const Rect& area, const Packing& packing) override;
+    TileWriter writer(const Rect& area, const Packing& packing) override;
 
     std::vector<ChannelStatistics> statistics() const;
 
-    /// In levels, for integers.
+    /// The totals of one channel. Integers are measured in levels, not from 0 to 1.
     struct Channel {
         double least = 0;
         double most = 0;

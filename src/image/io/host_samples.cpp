@@ -99,12 +99,12 @@ void from_floats(const float* from, const Packing& packing, const Size& size, Sa
 
 class FloatFeed final : public TileSource {
 public:
-    FloatFeed(std::shared_ptr<TileSource> feed, PixelFormat format, LargeIntegers large_integers)
-        : feed_(std::move(feed)), format_(std::move(format)), large_integers_(large_integers) {}
+    FloatFeed(std::shared_ptr<TileSource> source, PixelFormat format, LargeIntegers large_integers)
+        : source_(std::move(source)), format_(std::move(format)), large_integers_(large_integers) {}
 
-    Fill reader(const Rect& area, const Packing& packing) override {
+    TileReader reader(const Rect& area, const Packing& packing) override {
         const Packing own{format_, packing.planar};
-        return [fill = feed_->reader(area, own), own, size = area.size(),
+        return [fill = source_->reader(area, own), own, size = area.size(),
                 large_integers = large_integers_](std::byte* to) {
             with_host_type(own.format.type, [&]<class Sample>(Sample /*zero*/) {
                 std::vector<Sample> samples(size.pixels() * own.format.channels);
@@ -115,50 +115,49 @@ public:
         };
     }
 
-    void forget_above(std::int64_t row) override { feed_->forget_above(row); }
+    void forget_above(std::int64_t row) override { source_->forget_above(row); }
 
 private:
-    std::shared_ptr<TileSource> feed_;
+    std::shared_ptr<TileSource> source_;
     PixelFormat format_;
     LargeIntegers large_integers_;
 };
 
 class FloatOutlet final : public TileSink {
 public:
-    FloatOutlet(std::shared_ptr<TileSink> outlet, PixelFormat format)
-        : outlet_(std::move(outlet)), format_(std::move(format)) {}
+    FloatOutlet(std::shared_ptr<TileSink> sink, PixelFormat format)
+        : sink_(std::move(sink)), format_(std::move(format)) {}
 
-    Drain writer(const Rect& area, const Packing& packing) override {
+    TileWriter writer(const Rect& area, const Packing& packing) override {
         const Packing own{format_, packing.planar};
-        return
-            [drain = outlet_->writer(area, own), own, size = area.size()](const std::byte* from) {
-                with_host_type(own.format.type, [&]<class Sample>(Sample /*zero*/) {
-                    std::vector<Sample> samples(size.pixels() * own.format.channels);
-                    const auto* const floats = reinterpret_cast<const float*>(from);
-                    shielded([&] { from_floats(floats, own, size, samples.data()); });
-                    drain(reinterpret_cast<const std::byte*>(samples.data()));
-                });
-            };
+        return [drain = sink_->writer(area, own), own, size = area.size()](const std::byte* from) {
+            with_host_type(own.format.type, [&]<class Sample>(Sample /*zero*/) {
+                std::vector<Sample> samples(size.pixels() * own.format.channels);
+                const auto* const floats = reinterpret_cast<const float*>(from);
+                shielded([&] { from_floats(floats, own, size, samples.data()); });
+                drain(reinterpret_cast<const std::byte*>(samples.data()));
+            });
+        };
     }
 
-    void complete_above(std::int64_t row) override { outlet_->complete_above(row); }
+    void complete_above(std::int64_t row) override { sink_->complete_above(row); }
 
 private:
-    std::shared_ptr<TileSink> outlet_;
+    std::shared_ptr<TileSink> sink_;
     PixelFormat format_;
 };
 
 }  // namespace
 
-std::shared_ptr<TileSource> feed_as_floats(std::shared_ptr<TileSource> feed,
-                                           const PixelFormat& format,
-                                           LargeIntegers large_integers) {
-    return std::make_shared<FloatFeed>(std::move(feed), format, large_integers);
+std::shared_ptr<TileSource> source_as_floats(std::shared_ptr<TileSource> source,
+                                             const PixelFormat& format,
+                                             LargeIntegers large_integers) {
+    return std::make_shared<FloatFeed>(std::move(source), format, large_integers);
 }
 
-std::shared_ptr<TileSink> outlet_from_floats(std::shared_ptr<TileSink> outlet,
-                                             const PixelFormat& format) {
-    return std::make_shared<FloatOutlet>(std::move(outlet), format);
+std::shared_ptr<TileSink> sink_from_floats(std::shared_ptr<TileSink> sink,
+                                           const PixelFormat& format) {
+    return std::make_shared<FloatOutlet>(std::move(sink), format);
 }
 
 std::vector<double> to_doubles(std::span<const std::byte> samples, SampleType type) {

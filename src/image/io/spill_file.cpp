@@ -35,7 +35,7 @@ std::vector<Stretch> stretches_of(const PageGrid& grid, const Rect& area, const 
 
 }  // namespace
 
-Fill SpillFile::reader(const Rect& area, const Packing& packing) {
+TileReader SpillFile::reader(const Rect& area, const Packing& packing) {
     return [file = file_, grid = grid_, area, packing](std::byte* to) {
         const std::uint64_t pitch = packing.bytes({area.size().width, 1});
         std::vector<std::byte> bytes;
@@ -49,7 +49,7 @@ Fill SpillFile::reader(const Rect& area, const Packing& packing) {
     };
 }
 
-Drain SpillFile::writer(const Rect& area, const Packing& packing) {
+TileWriter SpillFile::writer(const Rect& area, const Packing& packing) {
     return [file = file_, grid = grid_, area, packing](const std::byte* from) {
         const std::uint64_t pitch = packing.bytes({area.size().width, 1});
         std::vector<std::byte> bytes;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "image/io/ports.hpp"
+#include "image/io/tile_io.hpp"
 #include "image/pixels/page_grid.hpp"
 #include "os/scratch_file.hpp"
 
@@ -12,8 +12,8 @@ class SpillFile final : public TileSource, public TileSink {
 public:
     explicit SpillFile(const Size& size) : grid_(size) {}
 
-    Fill reader(const Rect& area, const Packing& packing) override;
-    Drain writer(const Rect& area, const Packing& packing) override;
+    TileReader reader(const Rect& area, const Packing& packing) override;
+    TileWriter writer(const Rect& area, const Packing& packing) override;
 
 private:
     PageGrid grid_;

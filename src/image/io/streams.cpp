@@ -11,7 +11,7 @@ namespace polyglaze::image {
 namespace {
 
 /// Some rows of an image, of its full width.
-struct Band {
+struct Strip {
     Rect rect;
     PixelFormat format;
     std::shared_ptr<hal::Memory> memory;
@@ -28,7 +28,7 @@ struct Band {
                 {.row = pixel * rect.right, .pixel = pixel, .channel = sample}};
     }
 
-    /// Where its part of `area` starts, when that is packed.
+    /// Where the strip's part of `area` starts among the packed bytes of `area`.
     std::uint64_t offset_in(const Rect& area) const {
         return Packing{format}.bytes({area.size().width, rect.intersection(area).top - area.top});
     }
@@ -36,73 +36,73 @@ struct Band {
     Rect part_of(const Rect& area) const { return rect.intersection(area).relative_to(rect); }
 };
 
-/// The bands of an image that are in memory: a window that moves down.
+/// The strips of an image that are in memory: a window that moves down.
 class RowWindow {
 public:
     RowWindow(const Size& size, const PixelFormat& format) : size_(size), format_(format) {
-        constexpr std::int64_t band_bytes = 1 << 20;
+        constexpr std::int64_t strip_bytes = 1 << 20;
         const auto row = static_cast<std::int64_t>(Packing{format}.bytes({size.width, 1}));
-        rows_per_band_ = divide_up(band_bytes, row);
+        rows_per_strip_ = divide_up(strip_bytes, row);
     }
 
-    /// Calls `open` for each band that has to be added.
+    /// Returns the strips that hold `area`. Calls `open` for each strip that has to be added.
     template <class Open>
-    std::vector<Band> covering(const Rect& area, const Open& open) {
+    std::vector<Strip> covering(const Rect& area, const Open& open) {
         while (end_ < area.bottom) {
-            const Rect rect{0, end_, size_.width, std::min(end_ + rows_per_band_, size_.height)};
-            bands_.push_back(
+            const Rect rect{0, end_, size_.width, std::min(end_ + rows_per_strip_, size_.height)};
+            strips_.push_back(
                 {rect, format_, hal::allocate_on_heap(Packing{format_}.bytes(rect.size()))});
             end_ = rect.bottom;
-            open(bands_.back());
+            open(strips_.back());
             if (end_ <= first_wanted_) {
-                bands_.clear();
+                strips_.clear();
             }
         }
-        if (bands_.empty() || area.top < bands_.front().rect.top) {
+        if (strips_.empty() || area.top < strips_.front().rect.top) {
             base::fail(ErrorCode::device_lost,
                        "a device failed that held the only copy of a callback's rows");
         }
-        const std::int64_t top = bands_.front().rect.top;
-        return {bands_.begin() + (area.top - top) / rows_per_band_,
-                bands_.begin() + divide_up(area.bottom - top, rows_per_band_)};
+        const std::int64_t top = strips_.front().rect.top;
+        return {strips_.begin() + (area.top - top) / rows_per_strip_,
+                strips_.begin() + divide_up(area.bottom - top, rows_per_strip_)};
     }
 
-    /// Calls `close` for each band that goes.
+    /// Frees the strips that lie wholly above `row`, and calls `close` for each of them first.
     template <class Close>
     void drop_above(std::int64_t row, const Close& close) {
         first_wanted_ = row;
-        for (; !bands_.empty() && bands_.front().rect.bottom <= row; bands_.pop_front()) {
-            close(bands_.front());
+        for (; !strips_.empty() && strips_.front().rect.bottom <= row; strips_.pop_front()) {
+            close(strips_.front());
         }
     }
 
 private:
     Size size_;
     PixelFormat format_;
-    std::int64_t rows_per_band_ = 1;
+    std::int64_t rows_per_strip_ = 1;
     std::int64_t end_ = 0;
     std::int64_t first_wanted_ = 0;
-    std::deque<Band> bands_;
+    std::deque<Strip> strips_;
 };
 
-class StreamFeed final : public TileSource {
+class CallbackSource final : public TileSource {
 public:
-    StreamFeed(const RegionSource& source, const Size& size, const PixelFormat& format)
+    CallbackSource(const RegionSource& source, const Size& size, const PixelFormat& format)
         : source_(source), window_(size, format) {}
 
-    Fill reader(const Rect& area, const Packing& packing) override {
-        const auto supply = [&](const Band& band) { source_(band.region(), band.view()); };
-        // Rows that are gone are no fault of the device that asks for them either.
-        std::vector<Band> bands = shielded([&] { return window_.covering(area, supply); });
-        return [bands = std::move(bands), area, packing](std::byte* to) {
-            for (const Band& band : bands) {
-                pack(band.view(), band.part_of(area), packing, to + band.offset_in(area));
+    TileReader reader(const Rect& area, const Packing& packing) override {
+        const auto supply = [&](const Strip& strip) { source_(strip.region(), strip.view()); };
+        // The device that asks is to blame neither for the callback nor for rows that are gone.
+        std::vector<Strip> strips = run_callback([&] { return window_.covering(area, supply); });
+        return [strips = std::move(strips), area, packing](std::byte* to) {
+            for (const Strip& strip : strips) {
+                pack(strip.view(), strip.part_of(area), packing, to + strip.offset_in(area));
             }
         };
     }
 
     void forget_above(std::int64_t row) override {
-        window_.drop_above(row, [](const Band&) {});
+        window_.drop_above(row, [](const Strip&) {});
     }
 
 private:
@@ -110,23 +110,24 @@ private:
     RowWindow window_;
 };
 
-class StreamOutlet final : public TileSink {
+class CallbackSink final : public TileSink {
 public:
-    StreamOutlet(const RegionSink& sink, const Size& size, const PixelFormat& format)
+    CallbackSink(const RegionSink& sink, const Size& size, const PixelFormat& format)
         : sink_(sink), window_(size, format) {}
 
-    Drain writer(const Rect& area, const Packing& packing) override {
-        return [bands = window_.covering(area, [](const Band&) {}), area,
+    TileWriter writer(const Rect& area, const Packing& packing) override {
+        return [strips = window_.covering(area, [](const Strip&) {}), area,
                 packing](const std::byte* from) {
-            for (const Band& band : bands) {
-                unpack(from + band.offset_in(area), packing, band.part_of(area), band.view());
+            for (const Strip& strip : strips) {
+                unpack(from + strip.offset_in(area), packing, strip.part_of(area), strip.view());
             }
         };
     }
 
     void complete_above(std::int64_t row) override {
-        window_.drop_above(
-            row, [&](const Band& band) { shielded([&] { sink_(band.region(), band.view()); }); });
+        window_.drop_above(row, [&](const Strip& strip) {
+            run_callback([&] { sink_(strip.region(), strip.view()); });
+        });
     }
 
 private:
@@ -136,14 +137,14 @@ private:
 
 }  // namespace
 
-std::shared_ptr<TileSource> feed_from(const RegionSource& source, const Size& size,
-                                      const PixelFormat& format) {
-    return std::make_shared<StreamFeed>(source, size, format);
+std::shared_ptr<TileSource> make_stream_source(const RegionSource& source, const Size& size,
+                                               const PixelFormat& format) {
+    return std::make_shared<CallbackSource>(source, size, format);
 }
 
-std::shared_ptr<TileSink> outlet_to(const RegionSink& sink, const Size& size,
-                                    const PixelFormat& format) {
-    return std::make_shared<StreamOutlet>(sink, size, format);
+std::shared_ptr<TileSink> make_stream_sink(const RegionSink& sink, const Size& size,
+                                           const PixelFormat& format) {
+    return std::make_shared<CallbackSink>(sink, size, format);
 }
 
 }  // namespace polyglaze::image

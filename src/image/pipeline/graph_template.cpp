@@ -1,52 +1,61 @@
 #include "image/pipeline/graph_template.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/post_order.hpp"
 #include "image/graph/apply.hpp"
 
 namespace polyglaze::image {
 namespace {
 
-/// `last` and all that it depends on, each after its inputs.
-std::vector<const Recipe*> recipes_in_order(const Recipe& last) {
-    std::vector<const Recipe*> order;
-    std::unordered_set<const Recipe*> seen{&last};
-    std::vector<std::pair<const Recipe*, std::size_t>> path{{&last, 0}};
-    while (!path.empty()) {
-        auto& [recipe, next_operand] = path.back();
-        if (next_operand == recipe->operands.size()) {
-            order.push_back(recipe);
-            path.pop_back();
-        } else if (const Recipe* input = recipe->operands[next_operand++].recipe();
-                   input != nullptr && seen.insert(input).second) {
-            path.emplace_back(input, 0);
-        }
+/// Each input gets a node of its own, also if two have been given the same image.
+ImageValue source_for(const GraphTemplate::Input& input, bool keeps_memory) {
+    if (input.image() == nullptr) {
+        const ConstImageView* view = input.host_view();
+        return view != nullptr ? host_value(*view)
+                               : source_without_pixels(input.placeholder->declared);
     }
-    return order;
+    ImageValue source = *input.image();
+    Node::Operation operation = source.node->operation;
+    if (auto* on_device = std::get_if<DeviceSource>(&operation);
+        on_device != nullptr && !keeps_memory) {
+        on_device->buffer = nullptr;
+        on_device->written = {};
+    }
+    source.node =
+        std::make_shared<Node>(std::move(operation), source.node->size, source.node->opaque);
+    return source;
 }
 
-/// Each input gets a node of its own, also if two have been given the same image.
-ImageValue source_for(const GraphTemplate::Input& input) {
-    if (const auto* view = std::get_if<ConstImageView>(&input.pixels)) {
-        return host_value(*view);
-    }
-    if (!input.has_pixels()) {
-        return source_without_pixels(input.placeholder->declared);
-    }
-    ImageValue source = *std::get<std::shared_ptr<const ImageValue>>(input.pixels);
-    source.node =
-        std::make_shared<Node>(source.node->operation, source.node->size, source.node->opaque);
-    return source;
+/// Assigns within the value's present alternative if it can, which keeps that one's storage.
+template <class Alternative, class Elements>
+void assign(Variable::Value& value, const Elements& elements) {
+    auto* held = std::get_if<Alternative>(&value);
+    (held != nullptr ? *held : value.emplace<Alternative>())
+        .assign(elements.begin(), elements.end());
 }
 
 }  // namespace
 
+const ImageValue* GraphTemplate::Input::image() const {
+    const auto* source = std::get_if<std::shared_ptr<const ImageValue>>(&pixels);
+    return source == nullptr ? nullptr : source->get();
+}
+
+const ConstImageView* GraphTemplate::Input::host_view() const {
+    if (image() == nullptr) {
+        return std::get_if<ConstImageView>(&pixels);
+    }
+    const auto* on_host = std::get_if<HostSource>(&image()->node->operation);
+    return on_host == nullptr ? nullptr : &on_host->view;
+}
+
 GraphTemplate::GraphTemplate(ImageValue result) : result_(std::move(result)) {
     if (result_.recipe) {
-        for (const Recipe* recipe : recipes_in_order(*result_.recipe)) {
+        for (const Recipe* recipe : base::post_order<Recipe>(
+                 std::array{result_.recipe.get()}, &Recipe::operands, &Recipe::Operand::recipe)) {
             add(*recipe);
         }
     }
@@ -86,6 +95,45 @@ GraphTemplate::Setting& GraphTemplate::setting_for(const Variable& variable) {
     return *found;
 }
 
+void GraphTemplate::set(const ImageValue& placeholder, ConstImageView pixels) {
+    Input& input = input_for(placeholder);
+    const PixelFormat& declared = input.placeholder->declared.format;
+    if (!pixels.format.encoding && pixels.format.type == declared.type &&
+        pixels.format.channels == declared.channels) {
+        pixels.format.encoding = declared.encoding;
+    }
+    pixels.strides = checked_source(pixels).strides;
+    input.pixels = std::move(pixels);
+}
+
+void GraphTemplate::set(const ImageValue& placeholder, std::shared_ptr<const ImageValue> source) {
+    Input& input = input_for(placeholder);
+    if (source->recipe || !source->node->is_source()) {
+        base::fail(ErrorCode::invalid_argument,
+                   "a placeholder takes pixels that exist, not a placeholder or a filter's result; "
+                   "render that to the device first");
+    }
+    input.pixels = std::move(source);
+}
+
+void GraphTemplate::set(const Variable& variable, std::span<const double> numbers) {
+    assign<std::vector<double>>(setting_for(variable).value, numbers);
+}
+
+void GraphTemplate::set(const Variable& variable, std::string_view choice) {
+    assign<std::string>(setting_for(variable).value, choice);
+}
+
+void GraphTemplate::require_all_pixels() const {
+    for (const auto& [placeholder, pixels] : inputs_) {
+        if (std::holds_alternative<std::monostate>(pixels)) {
+            base::fail(ErrorCode::invalid_argument,
+                       "the pipeline's placeholder of {}x{} has not been given pixels",
+                       placeholder->declared.width, placeholder->declared.height);
+        }
+    }
+}
+
 /// `formulas` has an entry for each setting.
 ImageValue GraphTemplate::apply_again(const Recipe& recipe, const Results& results,
                                       std::span<const Formulas> formulas) const {
@@ -108,17 +156,26 @@ ImageValue GraphTemplate::apply_again(const Recipe& recipe, const Results& resul
     return apply(*recipe.filter, first_input, arguments);
 }
 
-GraphTemplate::Instance GraphTemplate::instantiate(FormulaRecorder* recorder) const {
+GraphTemplate::Instance GraphTemplate::instantiate() const {
+    return instantiate(std::vector<Formulas>(settings_.size()), true);
+}
+
+GraphTemplate::Instance GraphTemplate::instantiate(FormulaRecorder& recorder) const {
     std::vector<Formulas> formulas;
     for (const Setting& setting : settings_) {
         const auto* numbers = std::get_if<std::vector<double>>(&setting.value);
-        const bool is_recorded = recorder != nullptr && numbers != nullptr;
-        formulas.push_back(is_recorded ? recorder->add_variable(numbers->size()) : Formulas{});
+        formulas.push_back(numbers != nullptr ? recorder.add_variable(numbers->size())
+                                              : Formulas{});
     }
+    return instantiate(formulas, false);
+}
+
+GraphTemplate::Instance GraphTemplate::instantiate(std::span<const Formulas> formulas,
+                                                   bool keeps_memory) const {
     Instance instance;
     Results results;
     for (const Input& input : inputs_) {
-        results[input.placeholder] = instance.sources.emplace_back(source_for(input));
+        results[input.placeholder] = instance.sources.emplace_back(source_for(input, keeps_memory));
     }
     for (const Recipe* recipe : steps_) {
         results[recipe] = apply_again(*recipe, results, formulas);

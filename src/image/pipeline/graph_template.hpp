@@ -16,11 +16,15 @@ public:
     struct Input {
         const Recipe* placeholder = nullptr;
 
-        /// Empty until it is set. An image is a source to which no filter has been applied.
+        /// Empty until it is set. A view has its strides filled in. An image is a source, to which
+        /// no filter has been applied.
         std::variant<std::monostate, ConstImageView, std::shared_ptr<const ImageValue>> pixels = {};
 
-        /// Whether it has been given the memory of an image, and not just its size and format.
-        bool has_pixels() const { return pixels.index() != 0; }
+        /// Null unless the pixels are an image.
+        const ImageValue* image() const;
+
+        /// Null unless the pixels are in the host's memory.
+        const ConstImageView* host_view() const;
     };
 
     struct Setting {
@@ -38,21 +42,33 @@ public:
     explicit GraphTemplate(ImageValue result);
 
     std::span<const Input> inputs() const { return inputs_; }
-    std::span<Setting> settings() { return settings_; }
     std::span<const Setting> settings() const { return settings_; }
 
-    // These raise `invalid_argument` for what the result does not depend on.
-    Input& input_for(const ImageValue& placeholder);
-    Setting& setting_for(const Variable& variable);
+    // These raise `invalid_argument` for a placeholder or a variable that the result does not
+    // depend on, and for pixels that are not valid. Once a variable has had a value of that length,
+    // none of them allocates memory.
+    void set(const ImageValue& placeholder, ConstImageView pixels);
+    void set(const ImageValue& placeholder, std::shared_ptr<const ImageValue> source);
+    void set(const Variable& variable, std::span<const double> numbers);
+    void set(const Variable& variable, std::string_view choice);
 
-    /// Applies the filters to the present pixels and values. A recorder is told of the settings
-    /// that are numbers, in their order.
-    Instance instantiate(FormulaRecorder* recorder = nullptr) const;
+    /// Raises `invalid_argument` if a placeholder has not been set.
+    void require_all_pixels() const;
+
+    /// Applies the filters to the present pixels and values.
+    Instance instantiate() const;
+
+    /// The same, while recording how the graph follows from the settings that are numbers, in their
+    /// order. This graph is for planning only: its sources keep no device memory alive.
+    Instance instantiate(FormulaRecorder& recorder) const;
 
 private:
     using Results = std::unordered_map<const Recipe*, ImageValue>;
 
     void add(const Recipe& recipe);
+    Input& input_for(const ImageValue& placeholder);
+    Setting& setting_for(const Variable& variable);
+    Instance instantiate(std::span<const Formulas> formulas, bool keeps_memory) const;
     ImageValue apply_again(const Recipe& recipe, const Results& results,
                            std::span<const Formulas> formulas) const;
 

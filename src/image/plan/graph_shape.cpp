@@ -47,7 +47,7 @@ NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes)
         shape.packing = {stream->format};
         shape.is_large_stream = is_large_stream(node, max_held_stream_bytes);
     } else if (const auto* resident = std::get_if<DeviceSource>(&node.operation)) {
-        shape.kind = resident->lent ? Kind::external_source : Kind::device_source;
+        shape.kind = resident->external ? Kind::external_source : Kind::device_source;
         shape.packing = resident->packing;
     } else if (const auto* call = std::get_if<StageCall>(&node.operation)) {
         shape.kind = Kind::stage;

@@ -1,73 +1,146 @@
 #include "image/render/compiled_plan.hpp"
 
+#include <algorithm>
 #include <future>
 
+#include "base/async.hpp"
 #include "image/codegen/build_pass.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze::image {
 namespace {
 
-/// Drivers' compilers take much memory.
-constexpr std::size_t most_builds_at_once = 8;
+using CompiledPasses = std::vector<CompiledPass>;
 
-CompiledPlan::ReadyPass make_ready(const Plan& plan, const Graph& graph, const Pass& pass,
-                                   const runtime::DevicePtr& device) {
-    const auto layout = std::make_shared<const PassKernel>(describe_kernel(plan, graph, pass));
-    const auto generate = [&] { return build_pass(*layout); };
+/// Drivers' compilers take much memory.
+constexpr std::size_t max_builds_at_once = 8;
+
+CompiledPass compile_pass(const Plan& plan, const Graph& graph, const Pass& pass,
+                          const runtime::DevicePtr& device) {
+    const PassKernel layout = describe_kernel(plan, graph, pass);
+    const auto generate = [&] { return build_pass(layout); };
     try {
-        return {layout,
-                {runtime::cache(), device, layout->identity(), generate, pass.name(graph)},
-                make_arguments(*layout)};
+        return {layout, {runtime::cache(), device, layout.identity(), generate, pass.name(graph)}};
     } catch (const Error& error) {
         base::fail_within(pass.name(graph), error);
     }
 }
 
-/// They build side by side, on as many threads as can be had.
-std::vector<CompiledPlan::ReadyPass> make_all_ready(const Plan& plan, const Graph& graph,
-                                                    const runtime::DevicePtr& device) {
-    std::vector<CompiledPlan::ReadyPass> ready;
-    while (ready.size() < plan.passes.size()) {
-        std::vector<std::future<CompiledPlan::ReadyPass>> builds;
-        for (std::size_t index = ready.size();
-             index < plan.passes.size() && builds.size() < most_builds_at_once; ++index) {
-            const bool stays = builds.empty() || device->info().needs_callers_thread;
-            const auto policy =
-                stays ? std::launch::deferred : std::launch::deferred | std::launch::async;
-            builds.push_back(std::async(policy, [&, index] {
-                return make_ready(plan, graph, plan.passes[index], device);
-            }));
+/// Builds the passes in batches. This thread takes the first of each batch, and other threads take
+/// the rest.
+CompiledPasses compile_passes(const Plan& plan, const Graph& graph,
+                              const runtime::DevicePtr& device) {
+    const std::size_t batch = device->info().needs_callers_thread ? 1 : max_builds_at_once;
+    const auto compile = [&](std::size_t pass) {
+        return compile_pass(plan, graph, plan.passes[pass], device);
+    };
+    CompiledPasses compiled;
+    for (std::size_t first = 0; first < plan.passes.size(); first += batch) {
+        const std::size_t end = std::min(first + batch, plan.passes.size());
+        std::vector<std::future<CompiledPass>> others;
+        for (std::size_t pass = first + 1; pass < end; ++pass) {
+            others.push_back(base::start_async([&, pass] { return compile(pass); }));
         }
-        for (auto& build : builds) {
-            ready.push_back(build.get());
+        compiled.push_back(compile(first));
+        for (std::future<CompiledPass>& other : others) {
+            compiled.push_back(other.get());
         }
     }
-    return ready;
+    return compiled;
+}
+
+runtime::Cache::Key key_of_kernels(const RenderRequest::CachedPlan& cached,
+                                   const runtime::Device& device) {
+    return {"kernels" + cached.key, device.serial()};
+}
+
+/// Launches each pass on one pixel of zeros, and waits. Passes that need more than plain tile
+/// buffers are left out.
+void warm_up(const CompiledPlan& compiled, const Graph& graph, const runtime::Device& device) {
+    const Plan& plan = *compiled.plan;
+    const Rect pixel = Rect::of({1, 1});
+    std::vector<TileBuffer> buffers(plan.images.size());
+    const auto make_buffer = [&](ImageId image) {
+        const Packing& packing = plan.images[image].packing;
+        buffers[image] = make_tile_buffer(packing, pixel);
+        fill_with_zeros(buffers[image].buffer, packing.bytes(pixel.size()));
+    };
+    const auto is_plain = [&](ImageId image) {
+        const Packing& packing = plan.images[image].packing;
+        return packing.storage == packing_on(device.info(), packing).storage;
+    };
+    const auto is_plain_input = [&](const Pass::Input& input) {
+        return is_plain(input.image) && !plan.pages(input);
+    };
+    for (std::size_t index = 0; index < plan.passes.size(); ++index) {
+        const Pass& pass = plan.passes[index];
+        if (!is_plain(pass.output) || !std::ranges::all_of(pass.inputs, is_plain_input)) {
+            continue;
+        }
+        std::ranges::for_each(pass.inputs, make_buffer, &Pass::Input::image);
+        make_buffer(pass.output);
+        compute::KernelArguments arguments = compiled.arguments_for(index, graph);
+        const auto extent = compiled.bind_tile(index, graph, pixel, buffers, arguments);
+        (*compiled.passes)[index].kernel.submit(runtime::scheduler(), arguments, extent).wait();
+    }
 }
 
 }  // namespace
 
-CompiledPlan prepare(const RenderRequest& brief, const runtime::DevicePtr& device,
-                     std::size_t peers) {
-    using Passes = std::vector<CompiledPlan::ReadyPass>;
-    const Graph& graph = *brief.graph();
-    TileLimits limits = brief.limits_for(*device);
-    limits.peers = peers;
-    const RenderRequest::CachedPlan cached = brief.plan_for(*device);
-    CompiledPlan own{cached.plan, make_tilings(*cached.plan, graph, device->info(), limits)};
-    const auto build = [&]() -> runtime::Cache::Made<Passes> {
-        own.was_planned = true;
-        return {std::make_shared<Passes>(make_all_ready(*own.plan, graph, device))};
-    };
-    own.passes =
-        *runtime::cache().get<Passes>({"kernels" + cached.key, device->serial()}, build, nullptr);
-    for (std::size_t index = 0; index < own.passes.size(); ++index) {
-        auto& [layout, kernel, arguments] = own.passes[index];
-        bind_parameters(*layout, *own.plan, graph, own.plan->passes[index], arguments);
-        own.programs_compiled += own.was_planned && kernel.was_compiled() ? 1 : 0;
+compute::KernelArguments CompiledPlan::arguments_for(std::size_t pass, const Graph& graph) const {
+    const PassKernel& layout = (*passes)[pass].layout;
+    compute::KernelArguments arguments = make_arguments(layout);
+    bind_parameters(layout, *plan, graph, plan->passes[pass], arguments);
+    return arguments;
+}
+
+compute::LaunchExtent CompiledPlan::bind_tile(std::size_t pass, const Graph& graph,
+                                              const Rect& area, std::span<const TileBuffer> buffers,
+                                              compute::KernelArguments& arguments) const {
+    const auto& [layout, kernel] = (*passes)[pass];
+    const Pass& planned = plan->passes[pass];
+    for (std::size_t input = 0; input < planned.inputs.size(); ++input) {
+        const ImageId image = planned.inputs[input].image;
+        bind_image(layout.inputs[input], plan->images[image].packing, buffers[image], arguments);
     }
-    return own;
+    const Packing& packing = plan->images[planned.output].packing;
+    bind_image(layout.output, packing, buffers[planned.output], arguments);
+    if (layout.draws()) {
+        return viewport_of(buffers[planned.output], packing, area);
+    }
+    return kernel.grid(bind_area(layout, graph, planned, area, arguments));
+}
+
+CompiledPlan compile_plan(const RenderRequest& request, const runtime::DevicePtr& device,
+                          std::size_t peers) {
+    const Graph& graph = *request.graph();
+    TileLimits limits = request.limits_for(*device);
+    limits.peers = peers;
+    const RenderRequest::CachedPlan cached = request.plan_for(*device);
+    CompiledPlan compiled{.plan = cached.plan,
+                          .tilings = make_tilings(*cached.plan, graph, device->info(), limits)};
+    const auto build = [&]() -> runtime::Cache::Made<CompiledPasses> {
+        auto passes = std::make_shared<CompiledPasses>(compile_passes(*cached.plan, graph, device));
+        compiled.was_planned = true;
+        compiled.programs_compiled = std::ranges::count_if(
+            *passes, [](const CompiledPass& pass) { return pass.kernel.was_compiled(); });
+        return {std::move(passes)};
+    };
+    compiled.passes =
+        runtime::cache().get<CompiledPasses>(key_of_kernels(cached, *device), build, nullptr);
+    if (request.options().warms_up) {
+        warm_up(compiled, graph, *device);
+    }
+    return compiled;
+}
+
+bool is_compiled(const RenderRequest& request, runtime::Device& device) {
+    try {
+        return !request.options().warms_up &&
+               runtime::cache().is_ready(key_of_kernels(request.plan_for(device), device));
+    } catch (const Error&) {
+        return true;  // The device will decline at once, for the same reason.
+    }
 }
 
 }  // namespace polyglaze::image

@@ -1,28 +1,43 @@
 #pragma once
 
+#include <memory>
+#include <vector>
+
 #include "image/codegen/bind_pass.hpp"
 #include "image/render/render_request.hpp"
 
 namespace polyglaze::image {
 
-/// All that a device needs for a render but the pixels: the plan, the tiling and the kernels.
-struct CompiledPlan {
-    struct ReadyPass {
-        std::shared_ptr<const PassKernel> layout;
-        compute::BuiltKernel kernel;
-        compute::KernelArguments arguments;
-    };
-
-    std::shared_ptr<const Plan> plan;
-    std::vector<Tiling> tilings;
-    std::vector<ReadyPass> passes;
-    bool was_planned = false;  ///< If not, that of an earlier render served.
-    std::uint64_t programs_compiled = 0;
+/// One pass of a plan, built for a device.
+struct CompiledPass {
+    PassKernel layout;
+    compute::BuiltKernel kernel;
 };
 
+/// All that a device needs for a render but the pixels: the plan, its tilings and its kernels.
 /// Graphs of one shape share the plan and the kernels, through the cache.
+struct CompiledPlan {
+    std::shared_ptr<const Plan> plan;
+    std::shared_ptr<const std::vector<CompiledPass>> passes;
+    std::vector<Tiling> tilings;
+    bool was_planned = false;  ///< If not, an earlier render's plan served.
+    std::uint64_t programs_compiled = 0;
+
+    /// New arguments for a pass, with the graph's parameters already in their slots.
+    compute::KernelArguments arguments_for(std::size_t pass, const Graph& graph) const;
+
+    /// Completes a pass's arguments so that it computes `area`, and returns what to launch it over.
+    /// `buffers` has an entry for each stored image. Allocates nothing.
+    compute::LaunchExtent bind_tile(std::size_t pass, const Graph& graph, const Rect& area,
+                                    std::span<const TileBuffer> buffers,
+                                    compute::KernelArguments& arguments) const;
+};
+
 /// `peers` is as in `TileLimits`.
-CompiledPlan prepare(const RenderRequest& brief, const runtime::DevicePtr& device,
-                     std::size_t peers);
+CompiledPlan compile_plan(const RenderRequest& request, const runtime::DevicePtr& device,
+                          std::size_t peers);
+
+/// Whether `compile_plan` would return at once, without waiting for a compiler.
+bool is_compiled(const RenderRequest& request, runtime::Device& device);
 
 }  // namespace polyglaze::image

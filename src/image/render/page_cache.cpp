@@ -9,21 +9,21 @@
 namespace polyglaze::image {
 
 PageCache::PageCache(const Packing& packing, const Size& image, std::uint64_t memory,
-                     TileSource& feed)
+                     TileSource& source)
     : grid_(image),
       packing_(packing),
-      feed_(feed),
+      source_(source),
       frames_(std::min<std::uint64_t>(grid_.count(), memory / packing_.bytes(PageGrid::page))) {
     const Size size{PageGrid::edge, PageGrid::edge * std::ssize(frames_)};
-    piece_ = {.buffer = std::make_shared<runtime::Buffer>(packing_.bytes(size)),
-              .rect = Rect::of(size),
-              .page_table = std::make_shared<runtime::Buffer>(grid_.table_bytes())};
-    fill_with_zeros(piece_.page_table, grid_.table_bytes());
+    frames_buffer_ = {.buffer = std::make_shared<runtime::Buffer>(packing_.bytes(size)),
+                      .rect = Rect::of(size),
+                      .page_table = std::make_shared<runtime::Buffer>(grid_.table_bytes())};
+    fill_with_zeros(frames_buffer_.page_table, grid_.table_bytes());
     // Reads of absent pages land in the first frame.
-    fill_with_zeros(piece_.buffer, packing_.bytes(PageGrid::page));
+    fill_with_zeros(frames_buffer_.buffer, packing_.bytes(PageGrid::page));
 }
 
-/// Returns the marked pages that are absent.
+/// Clears the marks, and returns the marked pages that are absent.
 std::vector<std::int64_t> PageCache::take_marks(std::span<Entry> table) {
     ++round_;
     std::vector<std::int64_t> missing;
@@ -49,33 +49,34 @@ void PageCache::load(std::int64_t page, std::size_t frame, std::span<Entry> tabl
     const std::uint64_t bytes = packing_.bytes(PageGrid::page);
     const runtime::HostAccess access(
         runtime::scheduler(),
-        {piece_.buffer, runtime::Mode::overwrite, {frame * bytes, (frame + 1) * bytes}});
-    feed_.reader(grid_.rect_of(page), packing_)(access.bytes().data());
+        {frames_buffer_.buffer, runtime::Mode::overwrite, {frame * bytes, (frame + 1) * bytes}});
+    source_.reader(grid_.rect_of(page), packing_)(access.bytes().data());
     frames_[frame] = {page, round_};
     table[page] = static_cast<Entry>(frame << PageGrid::flag_bits) | PageGrid::is_present;
 }
 
 bool PageCache::load_missing() {
     const runtime::HostAccess access(runtime::scheduler(),
-                                     {piece_.page_table, runtime::Mode::write});
+                                     {frames_buffer_.page_table, runtime::Mode::write});
     const std::span table(reinterpret_cast<Entry*>(access.bytes().data()), grid_.count());
     const std::vector<std::int64_t> missing = take_marks(table);
     if (missing.empty()) {
         return false;
     }
-    std::vector<std::size_t> stalest(frames_.size());
-    std::iota(stalest.begin(), stalest.end(), 0);
-    std::erase_if(stalest, [&](std::size_t frame) { return frames_[frame].last_round == round_; });
-    if (stalest.size() < missing.size()) {
+    std::vector<std::size_t> least_recent(frames_.size());
+    std::iota(least_recent.begin(), least_recent.end(), 0);
+    std::erase_if(least_recent,
+                  [&](std::size_t frame) { return frames_[frame].last_round == round_; });
+    if (least_recent.size() < missing.size()) {
         base::fail(ErrorCode::out_of_memory,
                    "a filter reads more of an image at once than the {} pages of {}x{} pixels that "
                    "the memory limit leaves room for",
                    frames_.size(), PageGrid::edge, PageGrid::edge);
     }
-    std::ranges::stable_sort(stalest, {},
+    std::ranges::stable_sort(least_recent, {},
                              [&](std::size_t frame) { return frames_[frame].last_round; });
     for (std::size_t index = 0; index < missing.size(); ++index) {
-        load(missing[index], stalest[index], table);
+        load(missing[index], least_recent[index], table);
     }
     return true;
 }

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "image/io/ports.hpp"
+#include "image/io/tile_io.hpp"
 #include "image/pixels/page_grid.hpp"
 #include "image/pixels/tile_buffer.hpp"
 
@@ -11,14 +11,14 @@ namespace polyglaze::image {
 
 /// The pages of an image that a device holds, for filters that may read anywhere.
 ///
-/// Kernels mark each page that they read, and get other pixels for one that is absent. So a tile is
-/// run again until it has marked no absent page: then it has seen only the right pixels.
+/// Kernels mark each page that they read, and get arbitrary pixels for a page that is absent. So a
+/// tile is run again until it has marked no absent page: then it has seen only the right pixels.
 class PageCache {
 public:
-    PageCache(const Packing& packing, const Size& size, std::uint64_t memory, TileSource& feed);
+    PageCache(const Packing& packing, const Size& size, std::uint64_t memory, TileSource& source);
 
-    /// The frames, one below the other, with the page table.
-    const TileBuffer& piece() const { return piece_; }
+    /// The frames that hold the pages, one below the other, with the page table.
+    const TileBuffer& tile_buffer() const { return frames_buffer_; }
 
     /// Waits for the kernels, then loads the pages that they missed and returns whether there were
     /// any. Raises `out_of_memory` if they read more pages than there are frames.
@@ -37,10 +37,10 @@ private:
 
     PageGrid grid_;
     Packing packing_;
-    TileSource& feed_;
+    TileSource& source_;
     std::vector<Frame> frames_;
     std::uint64_t round_ = 0;
-    TileBuffer piece_;
+    TileBuffer frames_buffer_;
 };
 
 }  // namespace polyglaze::image

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "image/io/callback_exception.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze::image {
 namespace {
 
-/// The first device, and the rest only should it decline.
+/// Keeps the first device. The others become fallbacks, in case it declines.
 runtime::Candidates just_one_of(runtime::Candidates all) {
     return {.devices = {all.devices.front()}, .fallback_devices = [all] {
                 std::vector<runtime::DevicePtr> rest = all.devices;
@@ -19,7 +20,7 @@ runtime::Candidates just_one_of(runtime::Candidates all) {
             }};
 }
 
-/// How many will work from the start.
+/// How many devices will work from the start.
 std::size_t peers_among(const runtime::Candidates& candidates) {
     if (candidates.policy != Policy::balanced) {
         return candidates.devices.size();
@@ -33,10 +34,10 @@ std::size_t peers_among(const runtime::Candidates& candidates) {
 
 }  // namespace
 
-RenderDevices::RenderDevices(const RenderRequest& brief, runtime::Candidates candidates,
-                             std::uint64_t memory_limit)
-    : memory_limit_(memory_limit) {
-    if (candidates.devices.size() > 1 && !brief.can_be_shared_by(candidates.devices)) {
+RenderDevices::RenderDevices(const RenderRequest& request, runtime::Candidates candidates,
+                             const RenderSettings& settings)
+    : memory_limit_(settings.request.memory_limit) {
+    if (candidates.devices.size() > 1 && !request.can_be_shared_by(candidates.devices)) {
         candidates = just_one_of(std::move(candidates));
     }
     reserve(candidates.devices);
@@ -47,21 +48,32 @@ RenderDevices::RenderDevices(const RenderRequest& brief, runtime::Candidates can
             return devices;
         };
     }
-    auto prepare = [brief, peers = peers_among(candidates),
-                    weak_roster = std::weak_ptr(roster_)](const runtime::DevicePtr& device) {
+    runtime::DeviceGroup::WaitOptions waiting{.stop = settings.stop};
+    waiting.is_quick = [&](const runtime::DevicePtr& device) {
+        return is_compiled(request, *device);
+    };
+    if (settings.poll) {
+        waiting.poll = [&] { run_callback(settings.poll); };
+    }
+    // Measured speeds matter only where there is a choice of devices.
+    const base::Digest kind = candidates.devices.size() > 1 ? request.kind() : base::Digest{};
+    group_ = runtime::scheduler().make_device_group(
+        candidates, kind, runner_maker(request, peers_among(candidates)), waiting);
+}
+
+runtime::DeviceGroup::Prepare RenderDevices::runner_maker(const RenderRequest& request,
+                                                          std::size_t peers) {
+    return [request, peers, owner = std::weak_ptr(runners_)](const runtime::DevicePtr& device) {
         try {
-            auto runner = std::make_unique<TileRunner>(brief, device, peers);
-            if (const std::shared_ptr<Roster> roster = weak_roster.lock()) {
-                const std::scoped_lock lock(roster->mutex);
-                roster->runners[device.get()] = std::move(runner);
+            auto runner = std::make_unique<TileRunner>(request, device, peers);
+            if (const std::shared_ptr<Runners> runners = owner.lock()) {
+                const std::scoped_lock lock(runners->mutex);
+                runners->by_device[device.get()] = std::move(runner);
             }
         } catch (const Error& error) {
             throw error_on(*device, error);
         }
     };
-    // ThroughputModel matter only where there is a choice.
-    const base::Digest kind = candidates.devices.size() > 1 ? brief.kind() : base::Digest{};
-    team_ = runtime::scheduler().make_device_group(candidates, kind, std::move(prepare));
 }
 
 void RenderDevices::reserve(const std::vector<runtime::DevicePtr>& devices) {
@@ -72,15 +84,15 @@ void RenderDevices::reserve(const std::vector<runtime::DevicePtr>& devices) {
         devices_.push_back(device);
         uses_.emplace_back(*device);
         if (memory_limit_ != 0) {
-            ceilings_.emplace_back(device->device_memory(), memory_limit_);
+            growth_limits_.emplace_back(device->device_memory(), memory_limit_);
         }
     }
 }
 
 TileRunner* RenderDevices::runner(std::size_t member) const {
-    const std::scoped_lock lock(roster_->mutex);
-    const auto found = roster_->runners.find(team_->device(member).get());
-    return found == roster_->runners.end() ? nullptr : found->second.get();
+    const std::scoped_lock lock(runners_->mutex);
+    const auto found = runners_->by_device.find(group_->device(member).get());
+    return found == runners_->by_device.end() ? nullptr : found->second.get();
 }
 
 }  // namespace polyglaze::image

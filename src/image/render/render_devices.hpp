@@ -2,42 +2,46 @@
 
 #include <list>
 #include <map>
+#include <memory>
 #include <mutex>
 
+#include "image/render/settings.hpp"
 #include "image/render/tile_runner.hpp"
-#include "runtime/placement/device_group.hpp"
 
 namespace polyglaze::image {
 
-/// The devices of one render: a team, with a runner for each member that is ready. None of them can
-/// be closed while it lives. For the rendering thread.
+/// The devices of one render: a device group, with a tile runner for each member that is ready.
+/// None of the devices can be released while this lives. Only the rendering thread may use it.
 class RenderDevices {
 public:
-    /// Returns when a device is ready. `memory_limit` is as in `RenderOptions`.
-    RenderDevices(const RenderRequest& brief, runtime::Candidates candidates,
-                  std::uint64_t memory_limit);
+    /// Plans and builds, and returns when a device is ready. `settings.stop` ends that wait.
+    RenderDevices(const RenderRequest& request, runtime::Candidates candidates,
+                  const RenderSettings& settings);
 
-    const runtime::DeviceGroupPtr& team() const { return team_; }
-    TileRunner& lead() const { return *runner(team_->primary()); }
+    const runtime::DeviceGroupPtr& group() const { return group_; }
+
+    /// The runner of the device that does all the work that is not shared.
+    TileRunner& primary() const { return *runner(group_->primary()); }
 
     /// Null for a member that is not ready.
     TileRunner* runner(std::size_t member) const;
 
 private:
     /// Members get ready on other threads, perhaps after the render has ended.
-    struct Roster {
+    struct Runners {
         std::mutex mutex;
-        std::map<const runtime::Device*, std::unique_ptr<TileRunner>> runners;
+        std::map<const runtime::Device*, std::unique_ptr<TileRunner>> by_device;
     };
 
     void reserve(const std::vector<runtime::DevicePtr>& devices);
+    runtime::DeviceGroup::Prepare runner_maker(const RenderRequest& request, std::size_t peers);
 
     std::uint64_t memory_limit_;
     std::vector<runtime::DevicePtr> devices_;
     std::list<runtime::Device::Use> uses_;
-    std::list<runtime::MemoryPool::GrowthLimit> ceilings_;
-    std::shared_ptr<Roster> roster_ = std::make_shared<Roster>();
-    runtime::DeviceGroupPtr team_;
+    std::list<runtime::MemoryPool::GrowthLimit> growth_limits_;
+    std::shared_ptr<Runners> runners_ = std::make_shared<Runners>();
+    runtime::DeviceGroupPtr group_;
 };
 
 }  // namespace polyglaze::image

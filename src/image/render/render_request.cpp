@@ -16,15 +16,16 @@ namespace polyglaze::image {
 namespace {
 
 /// Whoever streams an image does not want it whole in the host's memory, unless it is small.
-constexpr std::uint64_t most_whole_bytes_of_a_stream = 512 << 20;
+constexpr std::uint64_t max_held_stream_bytes = 512 << 20;
 
-/// It is the same for all devices, since those that share a render must agree on what spills.
+/// The largest stream that may be held whole. It is the same for all devices, since those that
+/// share a render must agree on what spills.
 std::uint64_t held_stream_bytes_under(std::uint64_t memory_limit) {
-    return memory_limit != 0 ? std::min(memory_limit, most_whole_bytes_of_a_stream)
-                             : most_whole_bytes_of_a_stream;
+    return memory_limit != 0 ? std::min(memory_limit, max_held_stream_bytes)
+                             : max_held_stream_bytes;
 }
 
-/// None if it pages or spills.
+/// Returns the images that are kept whole on the device, or nothing if any input is paged.
 std::optional<std::vector<NodeId>> whole_images(const Plan& plan) {
     std::vector<NodeId> nodes;
     for (const Pass& pass : plan.passes) {
@@ -34,9 +35,9 @@ std::optional<std::vector<NodeId>> whole_images(const Plan& plan) {
             }
         }
     }
-    for (const StoredImage& slot : plan.images) {
-        if (slot.is_whole) {
-            nodes.push_back(slot.node);
+    for (const StoredImage& image : plan.images) {
+        if (image.is_whole) {
+            nodes.push_back(image.node);
         }
     }
     return nodes;
@@ -59,8 +60,8 @@ RenderRequest::RenderRequest(NodePtr root, const Destination& destination, const
     } else if (destination.host) {
         result_.packing = packing_for(*destination.host);
         wanted_ = destination.place.size();
-    } else if (destination.tally) {
-        result_.packing = destination.tally->packing();
+    } else if (destination.histogram) {
+        result_.packing = destination.histogram->packing();
     } else if (destination.sink == nullptr) {
         result_.destination = PlanOptions::Destination::device;
     }
@@ -100,13 +101,13 @@ RenderRequest::CachedPlan RenderRequest::plan_with(const PlanOptions& options,
 RenderRequest::CachedPlan RenderRequest::plan_for(runtime::Device& device) const {
     const hal::Description& info = device.info();
     PlanOptions options{.results = {result_}};
-    const bool tallies = result_.packing.is_histogram() && can_count_histogram(info);
-    if (result_.destination != PlanOptions::Destination::external && !tallies) {
+    const bool counts_on_device = result_.packing.is_histogram() && can_count_histogram(info);
+    if (result_.destination != PlanOptions::Destination::external && !counts_on_device) {
         options.results[0].packing = packing_on(info, result_.packing);
     }
     std::uint64_t memory = limits_for(device).memory;
     if (streams_ && (info.kind == DeviceKind::cpu || info.limits.unified_memory)) {
-        memory = std::min(memory, most_whole_bytes_of_a_stream);
+        memory = std::min(memory, max_held_stream_bytes);
     }
     CachedPlan cached = plan_with(options, device);
     options.spills = info.has_buffers && !whole_images_fit(*cached.plan, *graph_, info, memory);
@@ -120,11 +121,11 @@ bool RenderRequest::can_be_shared_by(const std::vector<runtime::DevicePtr>& devi
     std::optional<std::vector<NodeId>> first;
     for (const runtime::DevicePtr& device : devices) {
         try {
-            const auto wholes = whole_images(*plan_for(*device).plan);
-            if (!wholes || (first && wholes != first)) {
+            const auto whole = whole_images(*plan_for(*device).plan);
+            if (!whole || (first && whole != first)) {
                 return false;
             }
-            first = wholes;
+            first = whole;
         } catch (const Error&) {
             // That device will decline.
         }
@@ -136,17 +137,18 @@ base::Digest RenderRequest::kind() const {
     const auto magnitude = [](std::int64_t number) -> std::uint64_t {
         return std::bit_width(static_cast<std::uint64_t>(number));
     };
-    std::string words = describe(result_.packing);
+    std::string description = describe(result_.packing);
     for (const Node* node : inputs_first(*root_)) {
         if (const auto* call = std::get_if<StageCall>(&node->operation)) {
-            words += base::pack(call->stage->code.digest);
+            description += base::pack(call->stage->code.digest);
         }
         for (const Edge& edge : node->inputs) {
             const auto& [reach, map] = edge.footprint;
-            words += base::pack(magnitude(reach.x), magnitude(reach.y), std::ilogb(map.density()));
+            description +=
+                base::pack(magnitude(reach.x), magnitude(reach.y), std::ilogb(map.density()));
         }
     }
-    return base::digest(words);
+    return base::digest(description);
 }
 
 }  // namespace polyglaze::image

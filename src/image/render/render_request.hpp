@@ -8,8 +8,9 @@
 
 namespace polyglaze::image {
 
-/// What a device needs to know to get ready for a render. It refers to nothing of the caller's, as
-/// a device may still be getting ready when the render is over.
+/// A graph with its destination's packing and the options: all that a device needs in order to plan
+/// and build for a render. It holds no pointer into the caller's memory that it would follow, as a
+/// device may still be getting ready when the render is over.
 class RenderRequest {
 public:
     /// As in `RenderOptions`.
@@ -19,6 +20,10 @@ public:
         bool fuse = true;
         SampleType intermediates = SampleType::f32;
         bool is_timed = false;
+
+        /// Whether each kernel is launched once on a dummy pixel, as part of getting ready. Some
+        /// drivers put off much of their compiling until the first launch.
+        bool warms_up = false;
 
         /// If set, it gives the schedule in place of the cost model.
         std::function<Schedule(const GraphShape&, const hal::Description&)> schedule = nullptr;
@@ -33,14 +38,14 @@ public:
 
     const Node& root() const { return *root_; }
     const std::shared_ptr<const Graph>& graph() const { return graph_; }
-    bool is_timed() const { return options_.is_timed; }
+    const Options& options() const { return options_; }
+    const GraphShape& shape() const { return shape_; }
 
     /// Whether a source or the destination is a callback.
     bool streams() const { return streams_; }
 
-    std::uint64_t most_held_stream_bytes() const { return shape_.max_held_stream_bytes; }
-
-    /// It spills if that is what it takes to fit.
+    /// The plan for a device, from the cache if it has one. Images that are read anywhere are
+    /// spilled to the disk if they do not fit the device whole.
     CachedPlan plan_for(runtime::Device& device) const;
 
     TileLimits limits_for(runtime::Device& device) const;
@@ -49,7 +54,8 @@ public:
     /// images on all of them.
     bool can_be_shared_by(const std::vector<runtime::DevicePtr>& devices) const;
 
-    /// The same for renders that take about as long for each pixel.
+    /// The key under which speeds are remembered. It is equal for renders that take about as long
+    /// for each pixel.
     base::Digest kind() const;
 
 private:
@@ -60,7 +66,7 @@ private:
     std::shared_ptr<const Graph> graph_;
     GraphShape shape_;
     PlanOptions::Result result_;  // Its packing is as the destination has it.
-    Size wanted_;                 // Of the result.
+    Size wanted_;                 // The part of the result to compute.
     bool streams_;
 };
 

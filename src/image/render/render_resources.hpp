@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "image/io/destination.hpp"
@@ -11,46 +12,42 @@
 
 namespace polyglaze::image {
 
-/// The ports of a source on the host and of a host's or a callback's destination, in their own
-/// types of sample.
-std::shared_ptr<TileSource> feed_for(const Node::Operation& source, const Size& size,
-                                     const Destination& destination);
-std::shared_ptr<TileSink> outlet_for(const Destination& destination, const Size& size);
-
-/// What outlasts a tile in one render: its sources, its result, and the images between its phases.
-/// Each is set up when it is first asked for. Any device's plan may ask, on the rendering thread.
+/// What lives longer than a tile in one render: its sources, its result, and the images between its
+/// phases. Each is set up when it is first asked for. They are keyed by node, so the plans of all
+/// devices share them. Only the rendering thread may use it.
 class RenderResources {
 public:
     RenderResources(const Graph& graph, const Destination& destination)
         : graph_(graph), destination_(destination) {}
 
-    const TileBuffer& whole(const StoredImage& slot);
+    /// The buffer of an image that is whole on a device.
+    const TileBuffer& whole(const StoredImage& image);
 
-    // For a slot that crosses to the host.
-    TileSource& feed(const StoredImage& slot);
-    TileSink& outlet(const StoredImage& slot);
+    // The host's side of an image that crosses to the host.
+    TileSource& source(const StoredImage& image);
+    TileSink& sink(const StoredImage& image);
 
-    /// What a slot has yet to be given. Unless it is whole on a device, that outlasts a device's
-    /// failure.
-    TileQueue& tiles_left(const StoredImage& slot);
+    /// The part of an image that has not been computed yet. It survives a device's failure, unless
+    /// the image is whole on a device: then all of it is computed again.
+    TileQueue& tiles_left(const StoredImage& image);
 
-    /// For an image between phases that is needed no more.
-    void forget(const StoredImage& slot);
+    /// Frees an image between phases that is no longer needed.
+    void release(const StoredImage& image);
 
-    /// Drops what only devices have.
-    void start_afresh();
+    /// After a fault: drops the images that only devices hold.
+    void drop_device_images();
 
 private:
-    using Key = std::pair<NodeId, bool>;  ///< With whether it is the result.
+    using Key = std::pair<NodeId, bool>;  // A node, and whether the image is the result.
 
-    std::shared_ptr<TileSource> make_feed(const Graph::Node& source) const;
-    SpillFile& spool(const StoredImage& slot);
+    std::shared_ptr<TileSource> make_source(const Graph::Node& node) const;
+    SpillFile& spill_file(const StoredImage& image);
 
     const Graph& graph_;
     const Destination& destination_;
-    std::map<Key, TileBuffer> wholes_;
+    std::map<Key, TileBuffer> whole_images_;
     std::map<NodeId, std::shared_ptr<TileSource>> sources_;
-    std::map<NodeId, SpillFile> spools_;
+    std::map<NodeId, SpillFile> spill_files_;
     std::shared_ptr<TileSink> result_;
     std::map<Key, TileQueue> left_to_deliver_;
     std::optional<TileQueue> left_of_whole_;

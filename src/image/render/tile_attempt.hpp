@@ -1,10 +1,8 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <shared_mutex>
 #include <stop_token>
@@ -12,17 +10,19 @@
 
 #include "base/fail.hpp"
 #include "image/pixels/geometry.hpp"
-#include "runtime/scheduling/task.hpp"
+#include "runtime/scheduling/scheduler.hpp"
 
 // A tile on its way through a device, and what its tasks share with the rendering thread.
 
 namespace polyglaze::image {
 
-/// A tile's way to the caller's memory. It closes when the tile has been delivered or the render
-/// ends, so the tasks of a device that was overtaken can be left behind. Safe from any thread.
+/// Guards a tile's accesses to the caller's memory. It closes when the tile has been delivered or
+/// the render ends. So two devices can race for a tile, and the loser's tasks can be left running.
+/// Safe from any thread.
 class DeliveryLatch {
 public:
-    /// Raises `cancelled` if it has closed, which spares the device the kernels.
+    /// Calls `read` unless the latch has closed. Then it raises `cancelled`, which makes the tile's
+    /// kernels be skipped.
     template <class Read>
     void read(const Read& read) {
         const std::shared_lock lock(mutex_);
@@ -32,7 +32,7 @@ public:
         read();
     }
 
-    /// Only the first that succeeds does anything.
+    /// Calls `write` and closes the latch, unless it has closed already.
     template <class Write>
     void deliver(const Write& write) {
         const std::scoped_lock lock(mutex_);
@@ -42,7 +42,7 @@ public:
         }
     }
 
-    /// Waits for those who are passing. Returns whether the tile has been delivered.
+    /// Waits for any read or write in progress. Returns whether the tile has been delivered.
     bool close() {
         const std::scoped_lock lock(mutex_);
         is_closed_ = true;
@@ -60,53 +60,54 @@ class AutoResetEvent {
 public:
     using Seconds = std::chrono::duration<double>;
 
-    void ring() {
+    void set() {
         const std::scoped_lock lock(mutex_);
-        has_rung_ = true;
-        rung_.notify_one();
+        is_set_ = true;
+        changed_.notify_one();
     }
 
-    /// Returns at once if it has rung since the last wait.
-    void wait(const std::stop_token& stop, const std::optional<Seconds>& at_most) {
+    /// Waits until the event is set, a stop is requested or the time is up, and resets the event.
+    void wait(const std::stop_token& stop, const std::optional<Seconds>& timeout) {
         std::unique_lock lock(mutex_);
-        const auto has_rung = [this] { return has_rung_; };
-        if (at_most) {
-            rung_.wait_for(lock, stop, *at_most, has_rung);
+        const auto is_set = [this] { return is_set_; };
+        if (timeout) {
+            changed_.wait_for(lock, stop, *timeout, is_set);
         } else {
-            rung_.wait(lock, stop, has_rung);
+            changed_.wait(lock, stop, is_set);
         }
-        has_rung_ = false;
+        is_set_ = false;
     }
 
 private:
     std::mutex mutex_;
-    std::condition_variable_any rung_;
-    bool has_rung_ = false;
+    std::condition_variable_any changed_;
+    bool is_set_ = false;
 };
 
 struct Tile {
     Rect area;
-    DeliveryLatch gate;
-    bool is_done = false;  ///< For the rendering thread.
+    DeliveryLatch latch;
+    bool is_done = false;  ///< Only the rendering thread uses this.
 };
 
 /// One device's attempt at a tile.
 struct TileAttempt {
     std::shared_ptr<Tile> tile;
-    std::size_t member = 0;
+    std::size_t member = 0;  ///< The device, in the render's group.
 
-    /// Kept out of the pool while it is in flight. To let go of one that lies in the caller's
-    /// memory is to wait for the work that uses it.
-    std::vector<runtime::BufferPtr> staging;
+    /// The buffers that cross to the host, kept out of the pool while the tile is in flight.
+    /// Releasing one that wraps the caller's memory waits for the work that uses it.
+    std::vector<runtime::BufferPtr> host_buffers;
     std::vector<std::pair<std::size_t, runtime::Event>> kernels;  ///< Each with its pass.
 
-    /// The task that takes it to the host, unless it stays on the device.
+    /// The task that takes the tile to the host, unless it stays on the device.
     std::optional<runtime::Event> delivery;
     std::shared_ptr<std::atomic<bool>> has_ended = std::make_shared<std::atomic<bool>>(false);
 
     bool writes_in_place = false;
-    std::exception_ptr error;  ///< If its tasks could not all be submitted.
+    std::exception_ptr error;  ///< Set if its tasks could not all be submitted.
 
+    /// Waits until the kernels are in the device's queue, and a result in place is complete.
     void wait_until_queued() const {
         for (const auto& [pass, event] : kernels) {
             event.wait_until_issued();
@@ -116,13 +117,10 @@ struct TileAttempt {
         }
     }
 
-    void outlast_kernels() const {
+    /// Waits until the kernels have ended, whether or not they failed.
+    void wait_for_kernels() const {
         for (const auto& [pass, event] : kernels) {
-            try {
-                event.wait();
-            } catch (...) {
-                // One that failed has ended too.
-            }
+            event.wait_until_ended();
         }
     }
 };

@@ -9,15 +9,17 @@
 namespace polyglaze::image {
 namespace {
 
-/// Streams hold every row from the first unfinished tile on, so the others get no farther ahead.
+/// A stream's sink holds every row from the first unfinished tile on. This limits how far ahead of
+/// that tile the others may get.
 constexpr std::uint64_t lookahead_bytes = 96 << 20;
 
-/// A CPU needs no deep queue to hide copies, and what it has been given is hard to take back.
+/// A CPU that shares a render gets few tiles at once: it has no copies to hide, and a faster device
+/// would have to race it for each.
 constexpr std::size_t tiles_on_a_shared_cpu = 2;
 
-/// Estimates are rough, so a tile is taken over only for a clear gain.
-constexpr double take_over_margin = 1.5;
-constexpr AutoResetEvent::Seconds shortest_nap{1e-3};
+/// Estimates are rough, so a second device races for a tile only if it should clearly win.
+constexpr double race_margin = 1.5;
+constexpr AutoResetEvent::Seconds shortest_timeout{1e-3};
 
 double units_of(const Rect& area) {
     return static_cast<double>(area.size().pixels());
@@ -25,97 +27,99 @@ double units_of(const Rect& area) {
 
 }  // namespace
 
-TileLoop::TileLoop(RenderDevices& crew, std::size_t phase, RenderResources& stores, Options options)
-    : crew_(crew),
-      team_(*crew.team()),
-      lead_(crew.lead()),
+TileLoop::TileLoop(RenderDevices& devices, std::size_t phase, RenderResources& resources,
+                   Options options)
+    : devices_(devices),
+      group_(*devices.group()),
+      primary_(devices.primary()),
       phase_index_(phase),
-      phase_(lead_.plan().phases[phase]),
-      tiling_(lead_.tilings()[phase]),
-      output_(lead_.plan().images[phase_.outputs.front()]),
-      stores_(stores),
+      phase_(primary_.plan().phases[phase]),
+      tiling_(primary_.tilings()[phase]),
+      output_(primary_.plan().images[phase_.outputs.front()]),
+      resources_(resources),
       options_(std::move(options)),
-      is_shared_(output_.is_result && team_.is_shared()),
-      queue_(stores.tiles_left(output_)),
+      is_shared_(output_.is_result && group_.is_shared()),
+      queue_(resources.tiles_left(output_)),
       unfinished_pixels_(queue_.pixels()) {}
 
 TileLoop::~TileLoop() {
-    for (const TileAttempt& flight : flights_) {
-        flight.tile->gate.close();
+    for (const TileAttempt& attempt : attempts_) {
+        attempt.tile->latch.close();
     }
-    for (const TileAttempt& flight : flights_) {
-        abandon(flight);
+    for (const TileAttempt& attempt : attempts_) {
+        abandon(attempt);
     }
 }
 
-/// Kernels may use the application's objects, but not those of a shared phase.
-void TileLoop::abandon(const TileAttempt& flight) const {
-    flight.tile->gate.close();
+/// Cuts an attempt off from the caller's memory. In a phase that is not shared, kernels may work on
+/// that memory directly, so this also waits for them.
+void TileLoop::abandon(const TileAttempt& attempt) const {
+    attempt.tile->latch.close();
     if (is_shared_) {
         return;
     }
     if (options_.awaits_kernels) {
-        flight.outlast_kernels();
+        attempt.wait_for_kernels();
     } else {
-        flight.wait_until_queued();
+        attempt.wait_until_queued();
     }
 }
 
 runtime::Event TileLoop::run() {
-    move_windows();
+    advance_streams();
     while (unfinished_pixels_ > 0) {
         if (options_.stop.stop_requested()) {
             base::fail(ErrorCode::cancelled, "the render was cancelled");
         }
-        if (land_those_ended() || start_next()) {
+        if (retire_one_that_ended() || start_next()) {
             continue;
         }
         if (output_.is_whole) {
-            land(flights_.begin());
+            retire(attempts_.begin());
         } else {
-            bell_->wait(options_.stop, take_over());
+            wakeup_->wait(options_.stop, start_races());
         }
     }
-    for (const std::size_t slot : phase_.last_to_need) {
-        stores_.forget(lead_.plan().images[slot]);
+    for (const std::size_t image : phase_.last_to_need) {
+        resources_.release(primary_.plan().images[image]);
     }
     return last_kernel_;
 }
 
 TileRunner& TileLoop::runner(std::size_t member) {
-    TileRunner& runner = *crew_.runner(member);
+    TileRunner& runner = *devices_.runner(member);
     if (begun_.insert(member).second) {
         runner.begin_phase(phase_index_, is_shared_);
     }
     return runner;
 }
 
-std::size_t TileLoop::flights_of(std::size_t member) const {
-    return std::ranges::count(flights_, member, &TileAttempt::member);
+std::size_t TileLoop::attempts_of(std::size_t member) const {
+    return std::ranges::count(attempts_, member, &TileAttempt::member);
 }
 
-bool TileLoop::has_room(std::size_t member) {
-    std::size_t room = runner(member).tiling().tiles_in_flight;
-    if (is_shared_ && team_.device(member)->info().kind == DeviceKind::cpu) {
-        room = std::min(room, tiles_on_a_shared_cpu);
+bool TileLoop::can_take_more(std::size_t member) {
+    std::size_t limit = runner(member).tiling().tiles_in_flight;
+    if (is_shared_ && group_.device(member)->info().kind == DeviceKind::cpu) {
+        limit = std::min(limit, tiles_on_a_shared_cpu);
     }
-    return flights_of(member) < room;
+    return attempts_of(member) < limit;
 }
 
 std::int64_t TileLoop::first_unfinished_row() const {
     std::int64_t row = queue_.first_row(tiling_.size.height);
-    for (const TileAttempt& flight : flights_) {
-        if (!flight.tile->is_done) {
-            row = std::min(row, flight.tile->area.top);
+    for (const TileAttempt& attempt : attempts_) {
+        if (!attempt.tile->is_done) {
+            row = std::min(row, attempt.tile->area.top);
         }
     }
     return row;
 }
 
 bool TileLoop::is_too_far_ahead(const Rect& area) const {
-    const auto is_wanted = [](const TileAttempt& flight) { return !flight.tile->is_done; };
+    const auto is_wanted = [](const TileAttempt& attempt) { return !attempt.tile->is_done; };
     const Size held{tiling_.size.width, area.top - first_unfinished_row()};
-    return options_.streams && std::ranges::any_of(flights_, is_wanted) &&
+    return options_.streams && std::ranges::any_of(attempts_, is_wanted) &&
            output_.packing.bytes(held) > lookahead_bytes;
 }
 
@@ -125,13 +129,13 @@ bool TileLoop::start_next() {
     }
     std::optional<std::size_t> member;
     if (is_shared_) {
-        const auto locate = [&](std::size_t bidder) {
-            return runtime::DeviceGroup::Availability{has_room(bidder)};
+        const auto availability_of = [&](std::size_t candidate) {
+            return runtime::DeviceGroup::Availability{can_take_more(candidate)};
         };
-        member = team_.choose(units_of(queue_.peek(tiling_.tile)),
-                              static_cast<double>(queue_.pixels()), locate);
-    } else if (has_room(team_.primary())) {
-        member = team_.primary();
+        member = group_.choose(units_of(queue_.peek(tiling_.tile)),
+                               static_cast<double>(queue_.pixels()), availability_of);
+    } else if (can_take_more(group_.primary())) {
+        member = group_.primary();
     }
     if (member) {
         auto tile = std::make_shared<Tile>();
@@ -141,158 +145,161 @@ bool TileLoop::start_next() {
     return member.has_value();
 }
 
-/// The newest tile that the member would finish well before those who have it. `seconds` becomes
-/// what a tile takes there.
-std::shared_ptr<Tile> TileLoop::tile_worth_taking(std::size_t member, double& seconds) {
-    for (const TileAttempt& flight : std::views::reverse(flights_)) {
-        const std::shared_ptr<Tile>& tile = flight.tile;
+/// Returns the newest tile that the member would finish well before the devices that have it. Sets
+/// `seconds` to the time that a tile takes on the member.
+std::shared_ptr<Tile> TileLoop::tile_worth_racing_for(std::size_t member, double& seconds) {
+    for (const TileAttempt& attempt : std::views::reverse(attempts_)) {
+        const std::shared_ptr<Tile>& tile = attempt.tile;
         if (tile->is_done || !runner(member).tile_size().contains(tile->area.size())) {
             continue;
         }
-        seconds = team_.expected_seconds(member, units_of(tile->area));
+        seconds = group_.expected_seconds(member, units_of(tile->area));
         const auto is_late = [&](const TileAttempt& other) {
             return other.tile != tile ||
-                   team_.device(other.member)->load().seconds_left() > take_over_margin * seconds;
+                   group_.device(other.member)->load().seconds_left() > race_margin * seconds;
         };
-        if (std::ranges::all_of(flights_, is_late)) {
+        if (std::ranges::all_of(attempts_, is_late)) {
             return tile;
         }
     }
     return nullptr;
 }
 
-/// Has idle devices race busy ones for their tiles. Returns when to look again: a device that is
-/// late does not ring.
-std::optional<AutoResetEvent::Seconds> TileLoop::take_over() {
-    if (!is_shared_ || team_.policy() != Policy::balanced) {
+/// Has idle devices race busy ones for their tiles. Returns a polling timeout, since a stalled
+/// device never signals.
+std::optional<AutoResetEvent::Seconds> TileLoop::start_races() {
+    if (!is_shared_ || group_.policy() != Policy::balanced) {
         return std::nullopt;
     }
-    std::optional<AutoResetEvent::Seconds> nap;
-    for (const std::size_t member : team_.contributors(units_of(Rect::of(tiling_.tile)))) {
+    std::optional<AutoResetEvent::Seconds> timeout;
+    for (const std::size_t member : group_.contributors(units_of(Rect::of(tiling_.tile)))) {
         double seconds = 0;
-        if (flights_of(member) > 0) {
+        if (attempts_of(member) > 0) {
             continue;
         }
-        if (std::shared_ptr<Tile> tile = tile_worth_taking(member, seconds)) {
-            runner(member).note_take_over();
+        if (std::shared_ptr<Tile> tile = tile_worth_racing_for(member, seconds)) {
+            runner(member).record_race();
             start(std::move(tile), member);
         } else if (seconds > 0) {
-            nap = std::clamp(AutoResetEvent::Seconds(seconds), shortest_nap,
-                             nap.value_or(AutoResetEvent::Seconds::max()));
+            timeout = std::clamp(AutoResetEvent::Seconds(seconds), shortest_timeout,
+                                 timeout.value_or(AutoResetEvent::Seconds::max()));
         }
     }
-    return nap;
+    return timeout;
 }
 
 void TileLoop::start(std::shared_ptr<Tile> tile, std::size_t member) {
-    std::shared_ptr<runtime::DeviceGroup::WorkTimer> stint;
+    std::shared_ptr<runtime::DeviceGroup::WorkTimer> timer;
     if (is_shared_) {
-        stint = std::make_shared<runtime::DeviceGroup::WorkTimer>(crew_.team(), member,
+        timer = std::make_shared<runtime::DeviceGroup::WorkTimer>(devices_.group(), member,
                                                                   units_of(tile->area));
     }
-    TileAttempt& flight = flights_.emplace_back(TileAttempt{std::move(tile), member});
-    auto then = [stint = std::move(stint), has_ended = flight.has_ended,
-                 bell = bell_](bool succeeded) mutable {
-        if (stint && succeeded) {
-            stint->succeed();
+    TileAttempt& attempt = attempts_.emplace_back(TileAttempt{std::move(tile), member});
+    auto on_delivery = [timer = std::move(timer), has_ended = attempt.has_ended,
+                        wakeup = wakeup_](bool succeeded) mutable {
+        if (timer && succeeded) {
+            timer->succeed();
         }
-        stint.reset();
+        timer.reset();
         *has_ended = true;
-        bell->ring();
+        wakeup->set();
     };
     try {
-        runner(member).submit(flight, stores_, std::move(then));
+        runner(member).submit(attempt, resources_, std::move(on_delivery));
     } catch (const Error&) {
-        flight.error = std::current_exception();
-        *flight.has_ended = true;
+        attempt.error = std::current_exception();
+        *attempt.has_ended = true;
     }
 }
 
-bool TileLoop::land_those_ended() {
+bool TileLoop::retire_one_that_ended() {
     const auto ended = std::ranges::find_if(
-        flights_, [](const TileAttempt& flight) { return flight.has_ended->load(); });
-    if (ended == flights_.end()) {
+        attempts_, [](const TileAttempt& attempt) { return attempt.has_ended->load(); });
+    if (ended == attempts_.end()) {
         return false;
     }
-    land(ended);
+    retire(ended);
     return true;
 }
 
-/// Raises the flight's error. The last tiles of a result that stays on the device need only be
-/// queued.
-void TileLoop::await(const TileAttempt& flight) const {
-    if (flight.error) {
-        std::rethrow_exception(flight.error);
+/// Waits for the attempt, and raises its error. The last tiles of a result that stays on the device
+/// need only be queued.
+void TileLoop::wait_for(const TileAttempt& attempt) const {
+    if (attempt.error) {
+        std::rethrow_exception(attempt.error);
     }
-    if (flight.delivery) {
-        flight.delivery->wait();
+    if (attempt.delivery) {
+        attempt.delivery->wait();
     } else if (!queue_.empty() || options_.awaits_kernels) {
-        flight.kernels.back().second.wait();
+        attempt.kernels.back().second.wait();
     } else {
-        flight.kernels.back().second.require_issued();
+        attempt.kernels.back().second.require_issued();
     }
 }
 
-void TileLoop::land(Flights::iterator position) {
-    const TileAttempt flight = std::move(*position);
-    flights_.erase(position);
-    if (flight.tile->is_done) {
+void TileLoop::retire(Attempts::iterator position) {
+    const TileAttempt attempt = std::move(*position);
+    attempts_.erase(position);
+    if (attempt.tile->is_done) {
         return;
     }
     try {
-        await(flight);
-        runner(flight.member).note_success(flight);
+        wait_for(attempt);
+        runner(attempt.member).record_success(attempt);
     } catch (const Error& error) {
-        recover(flight, error);
+        recover(attempt, error);
         return;
     } catch (...) {
-        abandon(flight);
+        abandon(attempt);
         throw;
     }
-    flight.tile->gate.close();  // An input that no kernel needs may still be being read.
-    flight.wait_until_queued();
-    flight.tile->is_done = true;
-    last_kernel_ = flight.kernels.back().second;
-    unfinished_pixels_ -= flight.tile->area.size().pixels();
-    move_windows();
+    attempt.tile->latch.close();  // An input that no kernel needs may still be being read.
+    attempt.wait_until_queued();
+    attempt.tile->is_done = true;
+    last_kernel_ = attempt.kernels.back().second;
+    unfinished_pixels_ -= attempt.tile->area.size().pixels();
+    advance_streams();
     options_.on_tile(unfinished_pixels_);
 }
 
-/// The scheduler has already emptied the pool and tried again. What is left is a smaller tile.
-void TileLoop::recover(const TileAttempt& flight, const Error& error) {
-    const bool is_in_other_hands =
-        std::ranges::count(flights_, flight.tile, &TileAttempt::tile) > 0;
-    if (error.code() == ErrorCode::cancelled && is_in_other_hands) {
-        return;  // It has been delivered, and that flight is about to land.
+/// Handles an attempt's error. If memory ran out, the tile goes back to the queue, to be cut
+/// smaller: the scheduler has already emptied the pool and tried again. Any other error ends the
+/// phase.
+void TileLoop::recover(const TileAttempt& attempt, const Error& error) {
+    const bool has_other_attempt =
+        std::ranges::count(attempts_, attempt.tile, &TileAttempt::tile) > 0;
+    if (error.code() == ErrorCode::cancelled && has_other_attempt) {
+        return;  // The other attempt has delivered the tile, and is about to be retired.
     }
     if (error.code() != ErrorCode::out_of_memory ||
-        !runner(flight.member).shrink_below(flight.tile->area.size())) {
-        give_up(flight, error);
+        !runner(attempt.member).shrink_below(attempt.tile->area.size())) {
+        give_up(attempt, error);
     }
-    if (is_in_other_hands) {
+    if (has_other_attempt) {
         return;
     }
-    abandon(flight);
-    queue_.put_back(flight.tile->area);
+    abandon(attempt);
+    queue_.put_back(attempt.tile->area);
     if (output_.is_whole) {
-        // The failure spoils the whole image for the tiles that follow. Those come back too.
-        for (const TileAttempt& later : flights_) {
+        // The failure poisons the whole image, so the later tiles fail and come back too.
+        for (const TileAttempt& later : attempts_) {
             later.wait_until_queued();
         }
-        stores_.whole(output_).buffer->clear_error();
+        resources_.whole(output_).buffer->clear_error();
     }
 }
 
-/// While `error` is being handled.
-void TileLoop::give_up(const TileAttempt& flight, const Error& error) {
-    flights_.push_front(flight);
-    for (const TileAttempt& other : std::views::reverse(flights_)) {
+/// Puts all undelivered tiles back, and raises the error with the device to blame. Call this only
+/// while `error` is being handled.
+void TileLoop::give_up(const TileAttempt& attempt, const Error& error) {
+    attempts_.push_front(attempt);
+    for (const TileAttempt& other : std::views::reverse(attempts_)) {
         Tile& tile = *other.tile;
-        if (!tile.gate.close() && !std::exchange(tile.is_done, true)) {
+        if (!tile.latch.close() && !std::exchange(tile.is_done, true)) {
             queue_.put_back(tile.area);
         }
     }
-    runtime::Device& worker = *team_.device(flight.member);
+    runtime::Device& worker = *group_.device(attempt.member);
     if (const auto fault = runtime::as_device_fault(std::current_exception(), worker)) {
         throw runtime::Fault(*fault->device(), error_on(*fault->device(), error));
     }
@@ -300,27 +307,29 @@ void TileLoop::give_up(const TileAttempt& flight, const Error& error) {
 }
 
 bool TileLoop::keeps_all_of(const StoredImage& stream) const {
-    return output_.is_whole &&
-           stream.packing.bytes(lead_.graph().nodes[stream.node].size) <= options_.most_kept_bytes;
+    return output_.is_whole && stream.packing.bytes(primary_.graph().nodes[stream.node].size) <=
+                                   options_.max_kept_bytes;
 }
 
-void TileLoop::move_windows() {
+/// Lets streams hand on, or drop, the rows that no unfinished tile needs.
+void TileLoop::advance_streams() {
     if (!options_.streams) {
         return;
     }
     const std::int64_t row = first_unfinished_row();
     if (!output_.is_whole) {
-        stores_.outlet(output_).complete_above(row);
+        resources_.sink(output_).complete_above(row);
     }
-    const Plan& plan = lead_.plan();
+    const Plan& plan = primary_.plan();
     const auto [width, height] = tiling_.size;
     const Rect unfinished{0, std::min(row, height - 1), width, height};
     std::vector<Rect> areas;
-    needed_areas(plan, lead_.graph(), phase_, unfinished, areas);
+    needed_areas(plan, primary_.graph(), phase_, unfinished, areas);
     for (const ImageId index : phase_.tiled) {
-        const StoredImage& slot = plan.images[index];
-        if (slot.is_source && lead_.graph().nodes[slot.node].is_stream() && !keeps_all_of(slot)) {
-            stores_.feed(slot).forget_above(areas[index].top);
+        const StoredImage& image = plan.images[index];
+        if (image.is_source && primary_.graph().nodes[image.node].is_stream() &&
+            !keeps_all_of(image)) {
+            resources_.source(image).forget_above(areas[index].top);
         }
     }
 }

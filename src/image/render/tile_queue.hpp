@@ -20,7 +20,7 @@ public:
 
     Rect take(const Size& largest);
 
-    /// It will be taken next.
+    /// Returns a tile to the front of the queue.
     void put_back(const Rect& tile);
 
     /// The first row that has pixels waiting, or `otherwise`.

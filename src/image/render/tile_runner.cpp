@@ -10,7 +10,8 @@
 namespace polyglaze::image {
 namespace {
 
-/// Memory may have been short only for a while, or for one part of the image.
+/// Tiles grow again after a shortage, since that may have lasted only a while, or have concerned
+/// only one part of the image.
 constexpr std::uint64_t successes_before_growing = 32;
 
 }  // namespace
@@ -19,13 +20,18 @@ Error error_on(const runtime::Device& device, const Error& error) {
     return base::error_within("on " + device.title(), error);
 }
 
-TileRunner::TileRunner(const RenderRequest& brief, runtime::DevicePtr device, std::size_t peers)
+TileRunner::TileRunner(const RenderRequest& request, runtime::DevicePtr device, std::size_t peers)
     : device_(std::move(device)),
-      is_timed_(brief.is_timed()),
-      graph_(brief.graph()),
-      ready_(prepare(brief, device_, peers)),
-      records_(ready_.tilings.size()),
-      kernel_seconds_(ready_.passes.size()) {}
+      is_timed_(request.options().is_timed),
+      graph_(request.graph()),
+      compiled_(compile_plan(request, device_, peers)),
+      phase_counts_(plan().phases.size()),
+      kernel_seconds_(plan().passes.size()),
+      buffers_(plan().images.size()) {
+    for (std::size_t pass = 0; pass < plan().passes.size(); ++pass) {
+        arguments_.push_back(compiled_.arguments_for(pass, *graph_));
+    }
+}
 
 void TileRunner::begin_phase(std::size_t index, bool in_background) {
     phase_ = index;
@@ -34,161 +40,158 @@ void TileRunner::begin_phase(std::size_t index, bool in_background) {
     page_caches_.clear();
 }
 
-void TileRunner::submit(TileAttempt& flight, RenderResources& stores,
-                        std::function<void(bool)> then) {
-    TileBuffer result = submit_passes(flight, stores);
+void TileRunner::submit(TileAttempt& attempt, RenderResources& resources,
+                        std::function<void(bool)> on_delivery) {
+    TileBuffer result = submit_passes(attempt, resources);
     while (load_missing_pages()) {
-        flight.staging.clear();
+        attempt.host_buffers.clear();
         result = {};
-        result = submit_passes(flight, stores);
+        result = submit_passes(attempt, resources);
     }
-    const StoredImage& slot = plan().images[phase().outputs.front()];
-    if (slot.is_whole) {
+    const StoredImage& output = plan().images[phase().outputs.front()];
+    if (output.is_whole) {
         return;
     }
-    // To bring a result that is in place to the host is all its delivery.
-    flight.writes_in_place = result.is_in_place;
-    Drain drain = [](const std::byte* /*there*/) {};
+    // A result in place has nothing to copy. Its delivery only synchronizes it to the host.
+    attempt.writes_in_place = result.is_in_place;
+    TileWriter write = [](const std::byte* /*already_there*/) {};
     if (!result.is_in_place) {
-        drain = stores.outlet(slot).writer(result.rect, slot.packing);
+        write = resources.sink(output).writer(result.rect, output.packing);
     }
-    auto deliver = [tile = flight.tile,
-                    drain = std::move(drain)](const runtime::Resources& resources) {
-        tile->gate.deliver([&] { drain(resources.memory[0]->host_address()); });
+    auto deliver = [tile = attempt.tile,
+                    write = std::move(write)](const runtime::Resources& given) {
+        tile->latch.deliver([&] { write(given.memory[0]->host_address()); });
         return hal::FencePtr();
     };
-    flight.staging.push_back(result.buffer);
-    flight.delivery = runtime::scheduler().submit({.name = "write tile",
-                                                   .run = std::move(deliver),
-                                                   .serves = device_,
-                                                   .on_issued = std::move(then)},
-                                                  {{result.buffer, runtime::Mode::read}});
+    attempt.host_buffers.push_back(result.buffer);
+    attempt.delivery = runtime::scheduler().submit({.name = "write tile",
+                                                    .run = std::move(deliver),
+                                                    .serves = device_,
+                                                    .on_issued = std::move(on_delivery)},
+                                                   {{result.buffer, runtime::Mode::read}});
 }
 
-/// A tile that may be left behind must not touch the caller's memory but through its gate. Nor
-/// may work in the application's queue, which can be waiting for this thread.
-std::span<std::byte> TileRunner::usable_in_place(const StoredImage& slot, const Rect& area,
-                                                 RenderResources& stores) const {
-    if (in_background_ || device_->info().shares_queue || !slot.crosses_to_host() ||
-        slot.is_spilled) {
+/// Returns the caller's bytes for an area if kernels can work on them directly. They cannot for a
+/// tile that may be abandoned, which must touch the caller's memory only through its latch. Nor can
+/// they in the application's queue, whose work may be waiting for this thread.
+std::span<std::byte> TileRunner::usable_in_place(const StoredImage& image, const Rect& area,
+                                                 RenderResources& resources) const {
+    if (in_background_ || device_->info().shares_queue || !image.crosses_to_host() ||
+        image.is_spilled) {
         return {};
     }
-    const std::span<std::byte> bytes = slot.is_result
-                                           ? stores.outlet(slot).in_place(area, slot.packing)
-                                           : stores.feed(slot).in_place(area, slot.packing);
+    const std::span<std::byte> bytes = image.is_result
+                                           ? resources.sink(image).in_place(area, image.packing)
+                                           : resources.source(image).in_place(area, image.packing);
     const bool is_usable =
         device_->info().shares_host_memory || runtime::PinnedBlock::is_pinned_for(*device_, bytes);
     return is_usable ? bytes : std::span<std::byte>();
 }
 
-TileBuffer TileRunner::piece_of(std::size_t slot, const Rect& area, RenderResources& stores) const {
-    if (plan().images[slot].is_whole) {
-        return stores.whole(plan().images[slot]);
+TileBuffer TileRunner::buffer_for(ImageId id, RenderResources& resources) const {
+    const StoredImage& image = plan().images[id];
+    const Rect& area = areas_[id];
+    if (image.is_whole) {
+        return resources.whole(image);
     }
-    if (const auto bytes = usable_in_place(plan().images[slot], area, stores); !bytes.empty()) {
-        return {.buffer = runtime::Buffer::wrap_host(bytes, plan().images[slot].is_source),
+    if (const auto bytes = usable_in_place(image, area, resources); !bytes.empty()) {
+        return {.buffer = runtime::Buffer::wrap_host(bytes, image.is_source),
                 .rect = area,
                 .is_in_place = true};
     }
-    // After a shrinking the planned capacity would ask for the memory that was not there.
-    const Size capacity = tile_size_ == tiling().tile ? tiling().capacity_of(slot) : Size{};
-    const Packing& packing = plan().images[slot].packing;
-    TileBuffer piece = make_tile_buffer(packing, area, capacity, device_);
-    if (packing.is_histogram()) {
-        fill_with_zeros(piece.buffer, packing.bytes(area.size()));
+    // After tiles have shrunk, the planned capacity would ask again for the memory that ran out.
+    const Size capacity = tile_size_ == tiling().tile ? tiling().capacity_of(id) : Size{};
+    TileBuffer tile = make_tile_buffer(image.packing, area, capacity, device_);
+    if (image.packing.is_histogram()) {
+        fill_with_zeros(tile.buffer, image.packing.bytes(area.size()));
     }
-    return piece;
+    return tile;
 }
 
-/// Returns the piece that the last pass writes.
-TileBuffer TileRunner::submit_passes(TileAttempt& flight, RenderResources& stores) {
-    needed_areas(plan(), graph(), phase(), flight.tile->area, areas_);
-    ByImage<TileBuffer> pieces;
-    ByImage<TileBuffer> pages;
-    for (const auto& [index, releases] : phase().steps) {
-        const Pass& pass = plan().passes[index];
-        for (const Pass::Input& input : pass.inputs) {
-            if (plan().pages(input)) {
-                pages[input.image] = pages_of(input.image, stores);
-            } else if (!pieces[input.image].buffer) {
-                pieces[input.image] = piece_of(input.image, areas_[input.image], stores);
-                submit_fill(input.image, pieces[input.image], flight, stores);
+/// Returns the buffer that the last pass writes.
+TileBuffer TileRunner::submit_passes(TileAttempt& attempt, RenderResources& resources) {
+    needed_areas(plan(), graph(), phase(), attempt.tile->area, areas_);
+    try {
+        for (const auto& [index, releases] : phase().steps) {
+            const Pass& pass = plan().passes[index];
+            provide_inputs(pass, attempt, resources);
+            buffers_[pass.output] = buffer_for(pass.output, resources);
+            attempt.kernels.emplace_back(index, submit_pass(index));
+
+            // An intermediate goes back to the pool as soon as its last reader has been queued.
+            for (const ImageId image : releases) {
+                buffers_[image] = {};
             }
         }
-        pieces[pass.output] = piece_of(pass.output, areas_[pass.output], stores);
-        flight.kernels.emplace_back(index, submit_pass(index, areas_[pass.output], pieces, pages));
-
-        // An intermediate goes back to the pool as soon as its last reader has been queued.
-        for (const ImageId image : releases) {
-            pieces[image] = {};
-        }
+    } catch (...) {
+        std::ranges::fill(buffers_, TileBuffer());
+        throw;
     }
-    return pieces[phase().outputs.front()];
+    return std::exchange(buffers_[phase().outputs.front()], {});
 }
 
-runtime::Event TileRunner::submit_pass(std::size_t index, const Rect& area,
-                                       const ByImage<TileBuffer>& pieces,
-                                       const ByImage<TileBuffer>& pages) {
-    const Pass& pass = plan().passes[index];
-    auto& [layout, kernel, arguments] = ready_.passes[index];
-    for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
-        const ImageId image = pass.inputs[i].image;
-        const TileBuffer& tile = (layout->inputs[i].is_paged ? pages : pieces).at(image);
-        bind_image(layout->inputs[i], plan().images[image].packing, tile, arguments);
+void TileRunner::provide_inputs(const Pass& pass, TileAttempt& attempt,
+                                RenderResources& resources) {
+    for (const Pass::Input& input : pass.inputs) {
+        if (plan().pages(input)) {
+            buffers_[input.image] = pages_of(input.image, resources);
+        } else if (!buffers_[input.image].buffer) {
+            buffers_[input.image] = buffer_for(input.image, resources);
+            submit_read(input.image, attempt, resources);
+        }
     }
-    const Packing& packing = plan().images[pass.output].packing;
-    bind_image(layout->output, packing, pieces.at(pass.output), arguments);
-    compute::LaunchExtent extent;
-    if (layout->draws()) {
-        hal::Viewport viewport = viewport_of(pieces.at(pass.output), packing, area);
-        viewport.timed = is_timed_;
-        extent = viewport;
-    } else {
-        extent = kernel.grid(bind_area(*layout, graph(), pass, area, arguments), is_timed_);
-    }
+}
+
+runtime::Event TileRunner::submit_pass(std::size_t index) {
+    compute::KernelArguments& arguments = arguments_[index];
+    const Rect& area = areas_[plan().passes[index].output];
+    compute::LaunchExtent extent = compiled_.bind_tile(index, graph(), area, buffers_, arguments);
+    std::visit([&](auto& grid_or_viewport) { grid_or_viewport.timed = is_timed_; }, extent);
+    const compute::BuiltKernel& kernel = (*compiled_.passes)[index].kernel;
     runtime::Event event = kernel.submit(runtime::scheduler(), arguments, extent, in_background_);
     std::ranges::fill(arguments.buffers, nullptr);
     return event;
 }
 
-void TileRunner::submit_fill(std::size_t slot, const TileBuffer& piece, TileAttempt& flight,
-                             RenderResources& stores) const {
-    const StoredImage& source = plan().images[slot];
-    if (source.is_whole) {
+/// Has a worker pack a source's pixels into its tile buffer.
+void TileRunner::submit_read(ImageId id, TileAttempt& attempt, RenderResources& resources) const {
+    const StoredImage& image = plan().images[id];
+    const TileBuffer& target = buffers_[id];
+    if (image.is_whole) {
         return;
     }
-    flight.staging.push_back(piece.buffer);
-    if (piece.is_in_place) {
+    attempt.host_buffers.push_back(target.buffer);
+    if (target.is_in_place) {
         return;
     }
-    auto read = [tile = flight.tile, fill = stores.feed(source).reader(piece.rect, source.packing)](
-                    const runtime::Resources& resources) {
-        tile->gate.read([&] { fill(resources.memory[0]->host_address()); });
+    TileReader read = resources.source(image).reader(target.rect, image.packing);
+    auto fill = [tile = attempt.tile, read = std::move(read)](const runtime::Resources& given) {
+        tile->latch.read([&] { read(given.memory[0]->host_address()); });
         return hal::FencePtr();
     };
-    runtime::scheduler().submit({.name = "read tile", .run = std::move(read), .serves = device_},
-                                {{piece.buffer, runtime::Mode::overwrite}});
+    runtime::scheduler().submit({.name = "read tile", .run = std::move(fill), .serves = device_},
+                                {{target.buffer, runtime::Mode::overwrite}});
 }
 
-const TileBuffer& TileRunner::pages_of(std::size_t slot, RenderResources& stores) {
-    const StoredImage& image = plan().images[slot];
-    return page_caches_
-        .try_emplace(slot, image.packing, plan().size_of(graph(), slot), tiling().page_memory,
-                     stores.feed(image))
-        .first->second.piece();
+const TileBuffer& TileRunner::pages_of(ImageId id, RenderResources& resources) {
+    const StoredImage& image = plan().images[id];
+    const auto [cache, is_new] =
+        page_caches_.try_emplace(id, image.packing, plan().size_of(graph(), id),
+                                 tiling().page_memory, resources.source(image));
+    return cache->second.tile_buffer();
 }
 
 bool TileRunner::load_missing_pages() {
     bool loaded = false;
-    for (auto& [slot, cache] : page_caches_) {
+    for (auto& [id, cache] : page_caches_) {
         loaded |= cache.load_missing();
     }
     return loaded;
 }
 
-void TileRunner::note_success(const TileAttempt& flight) {
-    ++records_[phase_].tiles;
-    for (const auto& [pass, event] : flight.kernels) {
+void TileRunner::record_success(const TileAttempt& attempt) {
+    ++phase_counts_[phase_].tiles;
+    for (const auto& [pass, event] : attempt.kernels) {
         kernel_seconds_[pass] += is_timed_ ? event.device_seconds() : 0;
     }
     if (++successes_at_this_size_ >= successes_before_growing) {
@@ -199,13 +202,13 @@ void TileRunner::note_success(const TileAttempt& flight) {
 }
 
 bool TileRunner::shrink_below(const Size& failed) {
-    // Other tiles of that size may have failed at the same time.
+    // Other tiles of that size may have failed at the same time, and one halving serves them all.
     if (tile_size_.contains(failed)) {
         tile_size_ = halved(failed);
-        ++records_[phase_].shrinkings;
+        ++phase_counts_[phase_].halvings;
     }
     successes_at_this_size_ = 0;
-    page_caches_.clear();  // The failure may have spoiled a page table.
+    page_caches_.clear();  // The failure may have poisoned a page table.
     return failed.pixels() > 1;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <vector>
 
 #include "image/render/compiled_plan.hpp"
@@ -9,84 +11,85 @@
 
 namespace polyglaze::image {
 
-/// For only some images, since a long graph may have thousands of phases.
-template <class Value>
-using ByImage = std::map<ImageId, Value>;
-
-/// The same error, naming the device.
+/// The same error, with the device's name in its message.
 Error error_on(const runtime::Device& device, const Error& error);
 
-/// One device's way to do a render. It turns a tile into a few tasks (fill pinned memory, run the
-/// passes, empty pinned memory), and the scheduler overlaps those of different tiles.
+/// Runs a render's tiles on one device. It turns a tile into a few tasks (pack the sources into
+/// staging memory, run the passes, unpack the result), and the scheduler overlaps the tasks of
+/// different tiles.
 class TileRunner {
 public:
-    /// What one device has done in one phase.
-    struct Record {
+    /// What the device has done in one phase, for the report.
+    struct PhaseCounts {
         std::uint64_t tiles = 0;
-        std::uint64_t taken_over = 0;
-        std::uint64_t shrinkings = 0;
+        std::uint64_t tiles_raced = 0;  ///< Begun although another device already had them.
+        std::uint64_t halvings = 0;     ///< Of the tile size, after memory ran out.
     };
 
     /// Plans, and builds the kernels. `peers` is as in `TileLimits`.
-    TileRunner(const RenderRequest& brief, runtime::DevicePtr device, std::size_t peers);
+    TileRunner(const RenderRequest& request, runtime::DevicePtr device, std::size_t peers);
 
     const runtime::DevicePtr& device() const { return device_; }
-    const Plan& plan() const { return *ready_.plan; }
+    const CompiledPlan& compiled() const { return compiled_; }
+    const Plan& plan() const { return *compiled_.plan; }
     const Graph& graph() const { return *graph_; }
-    const std::vector<Tiling>& tilings() const { return ready_.tilings; }
+    const std::vector<Tiling>& tilings() const { return compiled_.tilings; }
 
-    /// With `in_background`, no kernel is queued by the calling thread, and tiles may be left
-    /// behind.
+    /// With `in_background`, worker threads queue the kernels, and tiles may be abandoned while
+    /// they run.
     void begin_phase(std::size_t index, bool in_background);
     const Phase& phase() const { return plan().phases[phase_]; }
-    const Tiling& tiling() const { return ready_.tilings[phase_]; }
+    const Tiling& tiling() const { return compiled_.tilings[phase_]; }
 
-    /// The largest that it takes just now.
+    /// The largest tile that the device takes at present.
     const Size& tile_size() const { return tile_size_; }
 
-    /// Submits the tasks for the flight's tile. `then` goes with its delivery, if it has one.
-    void submit(TileAttempt& flight, RenderResources& stores, std::function<void(bool)> then);
+    /// Submits the tasks for the attempt's tile. If the tile goes to the host, `on_delivery` is
+    /// told whether it has arrived there.
+    void submit(TileAttempt& attempt, RenderResources& resources,
+                std::function<void(bool)> on_delivery);
 
-    /// For a flight that has delivered its tile.
-    void note_success(const TileAttempt& flight);
+    /// Counts an attempt that has delivered its tile.
+    void record_success(const TileAttempt& attempt);
 
-    /// For one that ran out of memory. Returns false if no tile can be smaller.
+    /// Call this when a tile has run out of memory. Returns false if no tile can be smaller.
     bool shrink_below(const Size& failed);
 
-    void note_take_over() { ++records_[phase_].taken_over; }
+    void record_race() { ++phase_counts_[phase_].tiles_raced; }
 
-    const std::vector<Record>& records() const { return records_; }
-    std::uint64_t programs_compiled() const { return ready_.programs_compiled; }
-    bool was_planned() const { return ready_.was_planned; }
+    const std::vector<PhaseCounts>& phase_counts() const { return phase_counts_; }
 
-    /// For each pass, if the render is timed.
+    /// The device's time in each pass, if the render is timed.
     const std::vector<double>& kernel_seconds() const { return kernel_seconds_; }
 
 private:
-    TileBuffer submit_passes(TileAttempt& flight, RenderResources& stores);
-    runtime::Event submit_pass(std::size_t index, const Rect& area,
-                               const ByImage<TileBuffer>& pieces, const ByImage<TileBuffer>& pages);
-    TileBuffer piece_of(std::size_t slot, const Rect& area, RenderResources& stores) const;
-    std::span<std::byte> usable_in_place(const StoredImage& slot, const Rect& area,
-                                         RenderResources& stores) const;
-    void submit_fill(std::size_t slot, const TileBuffer& piece, TileAttempt& flight,
-                     RenderResources& stores) const;
-    const TileBuffer& pages_of(std::size_t slot, RenderResources& stores);
+    TileBuffer submit_passes(TileAttempt& attempt, RenderResources& resources);
+    void provide_inputs(const Pass& pass, TileAttempt& attempt, RenderResources& resources);
+    runtime::Event submit_pass(std::size_t index);
+    TileBuffer buffer_for(ImageId id, RenderResources& resources) const;
+    std::span<std::byte> usable_in_place(const StoredImage& image, const Rect& area,
+                                         RenderResources& resources) const;
+    void submit_read(ImageId id, TileAttempt& attempt, RenderResources& resources) const;
+    const TileBuffer& pages_of(ImageId id, RenderResources& resources);
     bool load_missing_pages();
 
     runtime::DevicePtr device_;
     bool is_timed_;
     std::shared_ptr<const Graph> graph_;
-    CompiledPlan ready_;
-    std::vector<Record> records_;
+    CompiledPlan compiled_;
+    std::vector<compute::KernelArguments> arguments_;  // For each pass.
+    std::vector<PhaseCounts> phase_counts_;
     std::vector<double> kernel_seconds_;
 
     std::size_t phase_ = 0;
     bool in_background_ = false;
     Size tile_size_;
     std::uint64_t successes_at_this_size_ = 0;
-    ByImage<PageCache> page_caches_;
+    std::map<ImageId, PageCache> page_caches_;
+
+    // For each stored image, while a tile is being submitted.
     std::vector<Rect> areas_;
+    std::vector<TileBuffer> buffers_;
 };
 
 }  // namespace polyglaze::image

@@ -11,8 +11,20 @@ namespace polyglaze::runtime {
 Cache::Cache(base::BlobStore disk, std::string version, std::size_t objects_in_memory)
     : disk_(std::move(disk)), version_(std::move(version)), objects_in_memory_(objects_in_memory) {}
 
+Cache::MemoryKey Cache::memory_key_of(const Key& key) const {
+    return {base::digest(base::pack(version_, key.inputs)), key.owner};
+}
+
+bool Cache::is_ready(const Key& key) {
+    const MemoryKey memory_key = memory_key_of(key);
+    const std::scoped_lock lock(mutex_);
+    const auto found = memory_.find(memory_key);
+    return found != memory_.end() &&
+           found->second.object.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
 Cache::Object Cache::get_any(const Key& key, const Make& make, const Restore& restore) {
-    const MemoryKey memory_key{base::digest(base::pack(version_, key.inputs)), key.owner};
+    const MemoryKey memory_key = memory_key_of(key);
     std::unique_lock lock(mutex_);
     if (const auto found = memory_.find(memory_key); found != memory_.end()) {
         found->second.last_used = ++clock_;

@@ -48,6 +48,9 @@ public:
         return std::static_pointer_cast<const T>(get_any(key, make_any, restore));
     }
 
+    /// Whether `get` would return from memory, without making the object or waiting for it.
+    bool is_ready(const Key& key);
+
     void clear();
 
     const base::BlobStore& disk() const { return disk_; }
@@ -63,6 +66,7 @@ private:
         std::uint64_t last_used = 0;
     };
 
+    MemoryKey memory_key_of(const Key& key) const;
     Object get_any(const Key& key, const Make& make, const Restore& restore);
     Object restore_or_make(const base::Digest& name, const Make& make, const Restore& restore);
     void forget(const MemoryKey& key);

@@ -141,6 +141,11 @@ const DeviceList& devices_without_loader(std::string_view driver_name) {
     return lists->at(std::string(driver_name));
 }
 
+Candidates best_or_fallback(DevicePtr first) {
+    return {.devices = {first ? std::move(first) : devices().find("auto")},
+            .fallback_devices = [] { return devices().all(); }};
+}
+
 Scheduler& scheduler() {
     os::require_not_forked();
     static base::Immortal<Scheduler> instance(host_threads(), cache().disk());

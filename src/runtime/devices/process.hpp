@@ -26,6 +26,9 @@ const DeviceList& devices();
 /// the same `Device` object for the same hardware.
 const DeviceList& devices_without_loader(std::string_view driver_name);
 
+/// One device: `first` if it can do the work, else the best that can. Null stands for the best.
+Candidates best_or_fallback(DevicePtr first = nullptr);
+
 Scheduler& scheduler();
 Cache& cache();
 

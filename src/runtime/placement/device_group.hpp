@@ -50,6 +50,10 @@ public:
         /// Optional. Tells whether a device is prepared too quickly to be worth interrupting, as
         /// when its programs are in memory. That saves the hand-over to a worker thread.
         std::function<bool(const DevicePtr&)> is_quick;
+
+        /// Optional. Called on the waiting thread every so often. An exception from it ends the
+        /// wait as a stop request does.
+        std::function<void()> poll;
     };
 
     /// Times one chunk on one member, from when it is assigned until the timer is destroyed. The

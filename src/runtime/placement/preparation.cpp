@@ -16,6 +16,8 @@ namespace {
 constexpr double warm_start_seconds = 0.5;
 constexpr double cold_start_seconds = 5;
 
+constexpr std::chrono::milliseconds poll_interval{50};
+
 /// Whether another device might accept the work that raised this.
 bool is_specific_to_device(const std::exception_ptr& reason) {
     try {
@@ -39,10 +41,10 @@ public:
         changed_.notify_all();
     }
 
-    /// Returns false if it was stopped.
-    bool wait(const std::stop_token& stop) {
+    /// Returns whether the count has reached zero.
+    bool wait_for(std::chrono::milliseconds time, const std::stop_token& stop) {
         std::unique_lock lock(mutex_);
-        return changed_.wait(lock, stop, [this] { return count_ == 0; });
+        return changed_.wait_for(lock, stop, time, [this] { return count_ == 0; });
     }
 
 private:
@@ -52,7 +54,8 @@ private:
 };
 
 bool prepares_on_this_thread(const DevicePtr& device, const DeviceGroup::WaitOptions& options) {
-    return !options.stop.stop_possible() || needs_callers_thread(device) ||
+    const bool can_be_interrupted = options.stop.stop_possible() || options.poll;
+    return !can_be_interrupted || needs_callers_thread(device) ||
            (options.is_quick && options.is_quick(device));
 }
 
@@ -141,8 +144,13 @@ void DeviceGroup::prepare_together(std::span<const std::size_t> chosen,
     if (takes_first && !start_error) {
         prepare_member(chosen.front());
     }
-    if (!pending->wait(options.stop)) {
-        base::fail(ErrorCode::cancelled, "stopped while waiting for a device to be prepared");
+    while (!pending->wait_for(poll_interval, options.stop)) {
+        if (options.stop.stop_requested()) {
+            base::fail(ErrorCode::cancelled, "cancelled while waiting for a device to be prepared");
+        }
+        if (options.poll) {
+            options.poll();
+        }
     }
     if (start_error) {
         std::rethrow_exception(start_error);

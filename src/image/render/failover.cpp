@@ -1,15 +1,14 @@
-#include "api/failover.hpp"
+#include "image/render/failover.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "api/internals.hpp"
-#include "api/placement.hpp"
 #include "base/text.hpp"
 #include "image/io/callback_exception.hpp"
+#include "image/render/placement.hpp"
 #include "runtime/devices/process.hpp"
 
-namespace polyglaze::api {
+namespace polyglaze::image {
 namespace {
 
 using Devices = std::vector<runtime::DevicePtr>;
@@ -23,15 +22,15 @@ Devices without(Devices devices, const std::vector<runtime::Fault>& faults) {
 
 }  // namespace
 
-Failover::Failover(const image::RenderRequest& brief, runtime::Candidates candidates,
-                   const RenderOptions& options)
-    : brief_(brief), candidates_(std::move(candidates)), options_(options) {}
+Failover::Failover(const RenderRequest& request, runtime::Candidates candidates,
+                   const RenderSettings& settings)
+    : request_(request), candidates_(std::move(candidates)), settings_(settings) {}
 
-bool Failover::has_reserves() const {
+bool Failover::has_fallback() const {
     return candidates_.devices.size() > 1 || candidates_.fallback_devices;
 }
 
-std::optional<runtime::Candidates> Failover::survivors() const {
+std::optional<runtime::Candidates> Failover::remaining_candidates() const {
     runtime::Candidates left{without(candidates_.devices, faults_), candidates_.policy};
     if (candidates_.fallback_devices) {
         left.fallback_devices = [list = candidates_.fallback_devices, faults = faults_] {
@@ -45,9 +44,10 @@ std::optional<runtime::Candidates> Failover::survivors() const {
     return left.devices.empty() ? std::nullopt : std::optional(std::move(left));
 }
 
-/// If an input is lost, every other device would only seem to fail too.
-void Failover::rescue_sources() const {
-    for (const image::DeviceSource* source : device_sources(brief_.root())) {
+/// Raises `device_lost` if an input was lost with its device. Without this check, every other
+/// device would fail on that input in turn, and be blamed for it.
+void Failover::bring_sources_to_host() const {
+    for (const DeviceSource* source : device_sources(request_.root())) {
         try {
             const runtime::HostAccess reading(runtime::scheduler(), {source->buffer});
         } catch (const Error& error) {
@@ -57,33 +57,32 @@ void Failover::rescue_sources() const {
     }
 }
 
-void Failover::give_up(const char* afterwards) const {
+void Failover::give_up(const char* later_error) const {
     const runtime::Fault& first = faults_.front();
-    if (afterwards == nullptr) {
+    if (later_error == nullptr) {
         throw Error(first.code(), first.what());
     }
-    base::fail(first.code(), "{}; and then {}", first.what(), afterwards);
+    base::fail(first.code(), "{}; and then {}", first.what(), later_error);
 }
 
-std::unique_ptr<image::RenderDevices> Failover::next_crew() {
+std::unique_ptr<RenderDevices> Failover::next_devices() {
     if (faults_.empty()) {
-        return std::make_unique<image::RenderDevices>(brief_, candidates_, options_.memory_limit);
+        return std::make_unique<RenderDevices>(request_, candidates_, settings_);
     }
-    std::optional<runtime::Candidates> left = survivors();
+    std::optional<runtime::Candidates> left = remaining_candidates();
     if (!left) {
         give_up(faults_.size() > 1 ? faults_.back().what() : nullptr);
     }
-    rescue_sources();
+    bring_sources_to_host();
     try {
-        return std::make_unique<image::RenderDevices>(brief_, std::move(*left),
-                                                      options_.memory_limit);
+        return std::make_unique<RenderDevices>(request_, std::move(*left), settings_);
     } catch (const Error& error) {
         give_up(error.what());
     }
 }
 
-void Failover::note(const runtime::Fault& fault) {
-    // One that does no more work can fail again only as the holder of an input.
+void Failover::record(const runtime::Fault& fault) {
+    // This device is already excluded, so a second fault means that an input stored on it is lost.
     if (std::ranges::count(faults_, fault.device(), &runtime::Fault::device) > 0) {
         base::fail(ErrorCode::device_lost, "an input is lost {}", fault.what());
     }
@@ -91,16 +90,16 @@ void Failover::note(const runtime::Fault& fault) {
     base::append_line(explanation_, "failed: {}", fault.what());
 }
 
-void Failover::announce(const image::RenderDevices& crew) {
-    for (const runtime::Fault& fault : crew.team()->faults()) {
+void Failover::notify(const RenderDevices& devices) {
+    for (const runtime::Fault& fault : devices.group()->faults()) {
         if (std::ranges::count(faults_, fault.device(), &runtime::Fault::device) == 0) {
             faults_.push_back(fault);
         }
     }
-    for (; announced_ < faults_.size() && options_.on_failover; ++announced_) {
-        const runtime::Fault& fault = faults_[announced_];
-        image::shielded([&] { options_.on_failover(Internals::wrap(fault.device()), fault); });
+    for (; notified_ < faults_.size() && settings_.on_failover; ++notified_) {
+        const runtime::Fault& fault = faults_[notified_];
+        run_callback([&] { settings_.on_failover(fault.device(), fault); });
     }
 }
 
-}  // namespace polyglaze::api
+}  // namespace polyglaze::image

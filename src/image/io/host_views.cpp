@@ -1,4 +1,4 @@
-#include "image/io/ports.hpp"
+#include "image/io/host_views.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -7,7 +7,7 @@
 namespace polyglaze::image {
 namespace {
 
-/// As `pack`, for an area that reaches beyond the pixels. There it is zero.
+/// As `pack`, for an area that reaches beyond the pixels. The samples there are zero.
 void pack_with_margin(const ConstImageView& pixels, const Rect& area, const Packing& packing,
                       std::byte* to) {
     std::fill_n(to, packing.bytes(area.size()), std::byte{});
@@ -24,12 +24,12 @@ void pack_with_margin(const ConstImageView& pixels, const Rect& area, const Pack
            {to, width, height, pixels.format, strides});
 }
 
-class ViewFeed final : public TileSource {
+class ViewSource final : public TileSource {
 public:
-    ViewFeed(ConstImageView pixels, const Rect& place, std::shared_ptr<const void> owner)
+    ViewSource(ConstImageView pixels, const Rect& place, std::shared_ptr<const void> owner)
         : pixels_(std::move(pixels)), place_(place), owner_(std::move(owner)) {}
 
-    Fill reader(const Rect& area, const Packing& packing) override {
+    TileReader reader(const Rect& area, const Packing& packing) override {
         const auto copy = place_.contains(area) ? pack : pack_with_margin;
         return [copy, pixels = pixels_, owner = owner_, part = area.relative_to(place_),
                 packing](std::byte* to) { copy(pixels, part, packing, to); };
@@ -48,11 +48,11 @@ private:
     std::shared_ptr<const void> owner_;
 };
 
-class ViewOutlet final : public TileSink {
+class ViewSink final : public TileSink {
 public:
-    ViewOutlet(ImageView pixels, const Rect& place) : pixels_(std::move(pixels)), place_(place) {}
+    ViewSink(ImageView pixels, const Rect& place) : pixels_(std::move(pixels)), place_(place) {}
 
-    Drain writer(const Rect& area, const Packing& packing) override {
+    TileWriter writer(const Rect& area, const Packing& packing) override {
         return [pixels = pixels_, part = area.relative_to(place_), packing](const std::byte* from) {
             unpack(from, packing, part, pixels);
         };
@@ -69,19 +69,19 @@ private:
 
 }  // namespace
 
-std::shared_ptr<TileSource> feed_from(const ConstImageView& pixels, const Rect& place) {
-    return std::make_shared<ViewFeed>(pixels, place, nullptr);
+std::shared_ptr<TileSource> make_view_source(const ConstImageView& pixels, const Rect& place) {
+    return std::make_shared<ViewSource>(pixels, place, nullptr);
 }
 
-std::shared_ptr<TileSource> feed_from_copy_of(const ConstImageView& pixels, const Rect& place) {
+std::shared_ptr<TileSource> make_snapshot_source(const ConstImageView& pixels, const Rect& place) {
     const Packing packing = packing_for(pixels);
     const auto copy = std::make_shared<std::vector<std::byte>>(packing.bytes(place.size()));
     pack(pixels, Rect::of(place.size()), packing, copy->data());
-    return std::make_shared<ViewFeed>(packed_view(pixels, packing, copy->data()), place, copy);
+    return std::make_shared<ViewSource>(packed_view(pixels, packing, copy->data()), place, copy);
 }
 
-std::shared_ptr<TileSink> outlet_to(const ImageView& pixels, const Rect& place) {
-    return std::make_shared<ViewOutlet>(pixels, place);
+std::shared_ptr<TileSink> make_view_sink(const ImageView& pixels, const Rect& place) {
+    return std::make_shared<ViewSink>(pixels, place);
 }
 
 }  // namespace polyglaze::image

@@ -1,0 +1,74 @@
+#include "image/render/placement.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "runtime/devices/process.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+/// The application's objects cannot move to another device, so the render runs where they are.
+Placement at_surfaces(const std::vector<const DeviceSource*>& surfaces,
+                      const RenderSettings& settings) {
+    const runtime::DevicePtr& device = surfaces.front()->device;
+    const auto is_there = [&](const DeviceSource* surface) { return surface->device == device; };
+    const bool is_allowed =
+        settings.named_devices.empty() || std::ranges::count(settings.named_devices, device) > 0;
+    if (!is_allowed || !std::ranges::all_of(surfaces, is_there)) {
+        base::fail(ErrorCode::invalid_argument,
+                   "a surface on {} can be used only there; to take its pixels elsewhere, "
+                   "render them to the device first",
+                   device->title());
+    }
+    return {{.devices = {device}}, "it holds a surface", true};
+}
+
+}  // namespace
+
+std::vector<const DeviceSource*> device_sources(const Node& root) {
+    std::vector<const DeviceSource*> sources;
+    for (const Node* node : inputs_first(root)) {
+        if (const auto* source = std::get_if<DeviceSource>(&node->operation)) {
+            sources.push_back(source);
+        }
+    }
+    return sources;
+}
+
+bool needs_callers_thread(const Node& root, const std::vector<runtime::DevicePtr>& named_devices) {
+    const auto needs_it = [](const runtime::DevicePtr& device) {
+        return device->info().needs_callers_thread;
+    };
+    return std::ranges::any_of(device_sources(root), needs_it, &DeviceSource::device) ||
+           std::ranges::any_of(named_devices, needs_it);
+}
+
+Placement choose_devices(const Node& root, const DeviceSource* destination,
+                         const RenderSettings& settings) {
+    const std::vector<const DeviceSource*> sources = device_sources(root);
+    std::vector<const DeviceSource*> surfaces = sources;
+    std::erase_if(surfaces, [](const DeviceSource* source) { return !source->external; });
+    if (destination != nullptr) {
+        surfaces.push_back(destination);
+    }
+    if (!surfaces.empty()) {
+        return at_surfaces(surfaces, settings);
+    }
+    if (!settings.named_devices.empty()) {
+        return {settings.named_candidates, "asked for"};
+    }
+    if (!sources.empty()) {
+        const DeviceSource& first = *sources.front();
+        return {first.may_be_replaced ? runtime::best_or_fallback(first.device)
+                                      : runtime::Candidates{{first.device}},
+                "it holds an input"};
+    }
+    if (const auto selected =
+            settings.from_environment ? settings.from_environment() : std::nullopt) {
+        return {*selected, "chosen by POLYGLAZE_DEVICE"};
+    }
+    return {runtime::best_or_fallback(), "the best that can do the work"};
+}
+
+}  // namespace polyglaze::image

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "image/render/settings.hpp"
+
+// Chooses the devices that a render may use.
+
+namespace polyglaze::image {
+
+struct Placement {
+    runtime::Candidates candidates;
+    std::string_view reason;  ///< For people.
+    bool uses_external_memory = false;
+};
+
+/// The sources of a graph that are on a device.
+std::vector<const DeviceSource*> device_sources(const Node& root);
+
+/// `destination` is null unless it is the application's object.
+Placement choose_devices(const Node& root, const DeviceSource* destination,
+                         const RenderSettings& settings);
+
+/// Whether a render involves a device that only the calling thread can use.
+bool needs_callers_thread(const Node& root, const std::vector<runtime::DevicePtr>& named_devices);
+
+}  // namespace polyglaze::image
