@@ -153,8 +153,13 @@ std::vector<ChannelStatistics> Image::statistics(const PixelFormat& format, int 
 }
 
 void Image::wait() const {
+    // Each wait is on a copy of the event, since other threads may wait too.
+    if (const auto* own = std::get_if<image::DeviceSource>(&value_->node->operation)) {
+        runtime::Event(own->written).wait();  // Without the walk below, which allocates.
+        return;
+    }
     for (const image::DeviceSource* source : image::device_sources(*value_->node)) {
-        runtime::Event(source->written).wait();  // A copy, since other threads may wait too.
+        runtime::Event(source->written).wait();
     }
 }
 
