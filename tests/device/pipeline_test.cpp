@@ -191,7 +191,7 @@ TEST_P(Prepared, AnyLayoutOfMemoryWorks) {
     const std::array<Strides, 5> layouts{{{},
                                           {.row = row + 12},
                                           {.row = -row},
-                                          {.pixel = 5},
+                                          {.row = 2 * row, .pixel = 5},
                                           planar(frame.width, frame.height, SampleType::u8)}};
     Pipeline exposed(input.apply("exposure", {{"stops", stops}}), on_device());
     for (std::size_t index = 0; index < layouts.size(); ++index) {
@@ -231,10 +231,11 @@ TEST_P(Prepared, FurtherInputsMayBePlaceholdersOrFixed) {
     Pipeline mixed(input.apply(mean, {{"b", second}, {"c", fixed.image()}}), on_device());
     const Image first = sources[0].image();
     mixed.set(input, first);
-    for (const Image& other : {first, sources[1].image()}) {
-        mixed.set(second, other);
+    for (const Bitmap& other : sources) {
+        // At first both placeholders have the very same image.
+        mixed.set(second, &other == sources.data() ? first : other.image());
         fixed.set(3, 4, 0, 1 - fixed.get(3, 4, 0));
-        const Image expected = first.apply(mean, {{"b", other}, {"c", fixed.image()}});
+        const Image expected = first.apply(mean, {{"b", other.image()}, {"c", fixed.image()}});
         EXPECT_TRUE(same_bytes(run(mixed), render(expected, rgba8)));
     }
 }

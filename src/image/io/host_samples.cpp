@@ -110,7 +110,7 @@ public:
                 std::vector<Sample> samples(size.pixels() * own.format.channels);
                 fill(reinterpret_cast<std::byte*>(samples.data()));
                 auto* const floats = reinterpret_cast<float*>(to);
-                shielded([&] { to_floats(samples.data(), own, size, large_integers, floats); });
+                run_callback([&] { to_floats(samples.data(), own, size, large_integers, floats); });
             });
         };
     }
@@ -134,7 +134,7 @@ public:
             with_host_type(own.format.type, [&]<class Sample>(Sample /*zero*/) {
                 std::vector<Sample> samples(size.pixels() * own.format.channels);
                 const auto* const floats = reinterpret_cast<const float*>(from);
-                shielded([&] { from_floats(floats, own, size, samples.data()); });
+                run_callback([&] { from_floats(floats, own, size, samples.data()); });
                 drain(reinterpret_cast<const std::byte*>(samples.data()));
             });
         };
