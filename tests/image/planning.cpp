@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "image/codegen/pass_kernel.hpp"
-#include "image/graph/apply.hpp"
+#include "image/graph/apply/apply.hpp"
 #include "image/graph/storing.hpp"
 #include "image/plan/cost_model.hpp"
 #include "image/plan/tile_areas.hpp"

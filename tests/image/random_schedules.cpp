@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "image/graph/apply.hpp"
+#include "image/graph/apply/apply.hpp"
 #include "image/plan/cost_model.hpp"
 #include "polyglaze/error.hpp"
 

@@ -1,7 +1,7 @@
 #include "image/graph/storing.hpp"
 
 #include "base/fail.hpp"
-#include "image/graph/apply.hpp"
+#include "image/graph/apply/apply.hpp"
 #include "image/pixels/color/space.hpp"
 
 namespace polyglaze::image {

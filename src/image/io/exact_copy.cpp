@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "image/graph/apply.hpp"
+#include "image/graph/apply/apply.hpp"
 #include "image/io/host_samples.hpp"
 
 namespace polyglaze::image {

@@ -5,7 +5,7 @@
 
 #include "base/fail.hpp"
 #include "base/post_order.hpp"
-#include "image/graph/apply.hpp"
+#include "image/graph/apply/apply.hpp"
 
 namespace polyglaze::image {
 namespace {

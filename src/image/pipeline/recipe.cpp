@@ -2,7 +2,7 @@
 
 #include "base/fail.hpp"
 #include "base/linked_release.hpp"
-#include "image/graph/apply.hpp"
+#include "image/graph/apply/apply.hpp"
 
 namespace polyglaze::image {
 

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "image/graph/arguments.hpp"
+#include "image/graph/apply/arguments.hpp"
 
 // An image that depends on a placeholder or a variable remembers how it was made, so that a
 // prepared pipeline can make it again from other pixels and values. Other images have no recipe.

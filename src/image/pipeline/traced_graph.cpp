@@ -4,7 +4,7 @@
 #include <bit>
 #include <unordered_map>
 
-#include "image/graph/stage_geometry.hpp"
+#include "image/graph/apply/stage_geometry.hpp"
 
 namespace polyglaze::image {
 namespace {

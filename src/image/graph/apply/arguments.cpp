@@ -1,4 +1,4 @@
-#include "image/graph/arguments.hpp"
+#include "image/graph/apply/arguments.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "image/graph/formula_recorder.hpp"
+#include "image/graph/apply/formula_recorder.hpp"
 
 #include "compiler/passes/dead_code.hpp"
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "image/graph/uniform_scope.hpp"
+#include "image/graph/apply/uniform_scope.hpp"
 
 namespace polyglaze::image {
 

@@ -1,11 +1,11 @@
-#include "image/graph/apply.hpp"
+#include "image/graph/apply/apply.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "image/graph/bands.hpp"
-#include "image/graph/conventions.hpp"
-#include "image/graph/stage_geometry.hpp"
+#include "image/graph/apply/bands.hpp"
+#include "image/graph/apply/conventions.hpp"
+#include "image/graph/apply/stage_geometry.hpp"
 
 namespace polyglaze::image {
 namespace {

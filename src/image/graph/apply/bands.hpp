@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "image/graph/arguments.hpp"
-#include "image/graph/conventions.hpp"
+#include "image/graph/apply/arguments.hpp"
+#include "image/graph/apply/conventions.hpp"
 
 namespace polyglaze::image {
 

@@ -1,4 +1,4 @@
-#include "image/graph/uniform_scope.hpp"
+#include "image/graph/apply/uniform_scope.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
-#include "image/graph/bands.hpp"
+#include "image/graph/apply/bands.hpp"
 
-#include "image/graph/apply.hpp"
+#include "image/graph/apply/apply.hpp"
 
 namespace polyglaze::image {
 

@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
+#include "image/graph/apply/formula_recorder.hpp"
 #include "image/graph/filter.hpp"
-#include "image/graph/formula_recorder.hpp"
 
 namespace polyglaze::image {
 

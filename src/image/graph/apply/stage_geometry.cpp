@@ -1,4 +1,4 @@
-#include "image/graph/stage_geometry.hpp"
+#include "image/graph/apply/stage_geometry.hpp"
 
 #include <cmath>
 

@@ -5,9 +5,9 @@
 #include <variant>
 #include <vector>
 
+#include "image/graph/apply/uniform_scope.hpp"
 #include "image/graph/filter.hpp"
 #include "image/graph/image_value.hpp"
-#include "image/graph/uniform_scope.hpp"
 
 // Checks what a caller passes to a filter against the filter's parameters and inputs.
 

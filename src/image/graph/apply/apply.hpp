@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "image/graph/arguments.hpp"
+#include "image/graph/apply/arguments.hpp"
 
 namespace polyglaze::image {
 

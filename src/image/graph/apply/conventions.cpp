@@ -1,4 +1,4 @@
-#include "image/graph/conventions.hpp"
+#include "image/graph/apply/conventions.hpp"
 
 #include "image/pixels/color/space.hpp"
 
