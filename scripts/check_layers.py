@@ -37,7 +37,7 @@ ALLOWED = {
     "src/hal": {"base", "os", "hal"},
     "src/drivers": {"base", "os", "hal", "drivers"},
     "src/runtime": {"base", "os", "hal", "drivers", "runtime"},
-    "src/compiler": {"base", "os", "compiler"},
+    "src/compiler": {"base", "os", "hal", "compiler"},
     "src/compute": {"base", "os", "hal", "runtime", "compiler", "compute"},
     "src/image": {"base", "os", "hal", "runtime", "compiler", "compute", "image"},
     "src/api": {

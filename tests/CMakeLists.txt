@@ -60,6 +60,7 @@ function(polyglaze_add_device_tests name target)
     polyglaze_add_gl_test(${name}-es20-fragment es20 "^gl-fragment.*llvmpipe.*ES 2.0" ${suite})
 endfunction()
 
+add_subdirectory(compiler)
 add_subdirectory(image)
 add_subdirectory(drivers)
 add_subdirectory(runtime)

@@ -164,7 +164,7 @@ void add_compile(CLI::App& program) {
     add_steps(command, request->steps)->required();
     command
         .add_option("--target", request->target,
-                    "opencl (the default), opencl-cpu, spirv, gl-compute, gles-compute, "
+                    "opencl (the default), opencl-cpu, ir, spirv, gl-compute, gles-compute, "
                     "gl-fragment, gl2-fragment, gles3-fragment or gles2-fragment")
         ->type_name("TARGET");
     command.footer(footers::compile);

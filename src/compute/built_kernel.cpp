@@ -35,9 +35,9 @@ LoadedProgram load_generated(runtime::Cache& cache, const runtime::DevicePtr& de
     return load_program(cache, device, translation_identity(identity, device->info()), [&] {
         const compiler::KernelCode code = translate(generate(), device->info());
         return GeneratedSource{
-            {device->info().code.format, code.text, layout_of(code.interface, device->info()),
-             code.entry_point, code.options},
-            base::pack(code.interface)};
+            {device->info().code.format, code.bytes,
+             layout_of(code.kernel_interface, device->info()), code.entry_point, code.options},
+            base::pack(code.kernel_interface)};
     });
 }
 

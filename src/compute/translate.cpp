@@ -3,47 +3,18 @@
 #include <algorithm>
 
 #include "base/archive.hpp"
-#include "compiler/backends/glsl/writer.hpp"
-#include "compiler/backends/opencl/writer.hpp"
+#include "compiler/backends/registry.hpp"
 #include "compiler/limits.hpp"
-#include "compiler/lower/lower.hpp"
-#include "compiler/passes/coarsen.hpp"
-#include "compiler/passes/loop_invariants.hpp"
-#include "compiler/passes/trivial_phis.hpp"
-#include "compiler/passes/unroll.hpp"
-#include "compiler/passes/vectorize/vectorize.hpp"
-#include "compute/grid.hpp"
+#include "os/large_stack.hpp"
 
 namespace polyglaze::compute {
 namespace {
 
-compiler::OpenClTarget opencl_target(const hal::Description& device) {
-    return {.hardware_exponentials = device.code.hardware_exponentials,
-            .doubles = device.limits.doubles};
+const compiler::Backend& backend_of(const hal::Description& device) {
+    return compiler::backend_for(device.code.format);
 }
 
-compiler::GlslTarget glsl_target(compiler::ShaderStage stage, const hal::Description& device) {
-    return {device.code.version, device.code.es, stage, device.code.uniform_vectors};
-}
-
-void require_within_limits(const compiler::KernelInterface& interface,
-                           const hal::Description& device) {
-    using compiler::KernelInterface;
-    const std::uint64_t inputs =
-        std::ranges::count(interface.memory, false, &KernelInterface::Memory::written) +
-        (interface.blocks[KernelInterface::table].empty() ? 0 : 1);
-    if (inputs > device.max_inputs) {
-        base::fail(ErrorCode::limit_exceeded,
-                   "it reads {} images and tables at once, and the device's limit is {}", inputs,
-                   device.max_inputs);
-    }
-    if (interface.targets.size() > device.max_targets) {
-        base::fail(ErrorCode::limit_exceeded,
-                   "it has {} outputs, and the device has {} draw buffers",
-                   interface.targets.size(), device.max_targets);
-    }
-}
-
+/// Each element counts as at least a word, since a back end may store it as one.
 std::uint64_t bytes_in(ir::Space space, const ir::Program& program) {
     std::uint64_t bytes = 0;
     for (const ir::Array& array : program.arrays) {
@@ -54,66 +25,67 @@ std::uint64_t bytes_in(ir::Space space, const ir::Program& program) {
     return bytes;
 }
 
-void require_room_for_arrays(const ir::Program& program, const hal::Description& device) {
-    if (const auto bytes = bytes_in(ir::Space::shared, program);
-        bytes > device.limits.shared_memory) {
+void require_shared_arrays_fit(const ir::Program& program, const hal::Description& device) {
+    const std::uint64_t bytes = bytes_in(ir::Space::shared, program);
+    if (bytes > device.limits.shared_memory) {
         base::fail(ErrorCode::limit_exceeded,
                    "it has {} bytes of shared memory, and the device's limit is {}", bytes,
                    device.limits.shared_memory);
     }
+}
+
+void require_arguments_fit(const compiler::KernelInterface& kernel,
+                           const hal::Description& device) {
+    using compiler::KernelInterface;
+    const std::uint64_t inputs =
+        std::ranges::count(kernel.memory, false, &KernelInterface::Memory::written) +
+        (kernel.blocks[KernelInterface::table].empty() ? 0 : 1);
+    if (inputs > device.max_inputs) {
+        base::fail(ErrorCode::limit_exceeded,
+                   "it reads {} images and tables at once, and the device's limit is {}", inputs,
+                   device.max_inputs);
+    }
+    if (kernel.targets.size() > device.max_targets) {
+        base::fail(ErrorCode::limit_exceeded,
+                   "it has {} outputs, and the device has {} draw buffers", kernel.targets.size(),
+                   device.max_targets);
+    }
+    if (kernel.memory.size() > device.max_inputs + 1) {
+        base::fail(ErrorCode::limit_exceeded,
+                   "it uses {} buffers and textures, and the device's limit is {}",
+                   kernel.memory.size(), device.max_inputs + 1);
+    }
+}
+
+}  // namespace
+
+ir::Program optimize_for(KernelProgram kernel, const hal::Description& device) {
+    ir::optimize(kernel.program, kernel.options, backend_of(device).features(device),
+                 device.vector_width);
+    return std::move(kernel.program);
+}
+
+compiler::KernelCode translate(KernelProgram kernel, const hal::Description& device) {
+    require_shared_arrays_fit(kernel.program, device);
+    // The passes and the back ends recurse as deeply as the statements are nested.
+    compiler::KernelCode code = os::with_large_stack(
+        [&] { return backend_of(device).write(optimize_for(std::move(kernel), device), device); });
+    require_arguments_fit(code.kernel_interface, device);
+    return code;
+}
+
+std::string translation_identity(const std::string& kernel, const hal::Description& device) {
+    return base::pack(device.code.format, backend_of(device).identity(device), device.vector_width,
+                      kernel);
+}
+
+void require_local_arrays_fit(const ir::Program& program, const hal::Description& device) {
     if (device.keeps_locals_on_stack) {
         const auto [x, y, z] = program.group_size;
         compiler::require_within(bytes_in(ir::Space::local, program) * x * y * z,
                                  compiler::max_local_array_bytes_in_cpu_group,
                                  "bytes in the local arrays of a whole work group");
     }
-}
-
-compiler::KernelCode write_for(const ir::Program& program, compiler::ShaderStage stage,
-                               const hal::Description& device) {
-    compiler::KernelCode code = device.code.format == hal::CodeFormat::opencl_c
-                                    ? compiler::write_opencl(program, opencl_target(device))
-                                    : compiler::write_glsl(program, glsl_target(stage, device));
-    require_within_limits(code.interface, device);
-    return code;
-}
-
-}  // namespace
-
-compiler::KernelCode translate(KernelProgram kernel, const hal::Description& device) {
-    ir::Program& program = kernel.program;
-    if (kernel.is_pass) {
-        ir::remove_trivial_phis(program);
-        ir::unroll_taps(program, kernel.reaches);
-        ir::hoist_loop_invariants(program);
-        ir::coarsen(program);
-        if (kernel.is_vector) {
-            ir::vectorize(program);
-        }
-        const bool draws =
-            std::ranges::count(program.arrays, ir::Space::target, &ir::Array::space) > 0;
-        using enum compiler::ShaderStage;
-        return write_for(program, draws ? fragment : compute, device);
-    }
-    require_group_size(program.group_size, device);
-    require_room_for_arrays(program, device);
-    compiler::KernelCode code = write_for(program, compiler::ShaderStage::compute, device);
-    if (const std::size_t buffers = code.interface.memory.size(); buffers > device.max_inputs + 1) {
-        base::fail(ErrorCode::limit_exceeded,
-                   "it uses {} buffers and textures, and the device's limit is {}", buffers,
-                   device.max_inputs + 1);
-    }
-    return code;
-}
-
-compiler::KernelCode translate(const compiler::KernelModule& module,
-                               const compiler::Variant& variant, const hal::Description& device) {
-    return translate({compiler::lower_kernel(module.binary, module.signature, variant)}, device);
-}
-
-std::string translation_identity(const std::string& program, const hal::Description& device) {
-    return base::pack(opencl_target(device), glsl_target(compiler::ShaderStage::compute, device),
-                      program);
 }
 
 }  // namespace polyglaze::compute

@@ -1,29 +1,34 @@
 #pragma once
 
-#include "base/digest.hpp"
+#include <string>
+
 #include "compiler/backends/kernel_code.hpp"
-#include "compiler/frontend/kernel/compile.hpp"
-#include "compiler/passes/unroll.hpp"
+#include "compiler/passes/optimize.hpp"
 #include "hal/description.hpp"
+
+// Translation: from the IR to the code that a device takes. The passes of a plan and users'
+// portable kernels go the same way. The device need not be present.
 
 namespace polyglaze::compute {
 
-/// A kernel as it is before the optimization passes, and which of those passes apply to it.
+/// A kernel as it was built, before the optimization passes.
 struct KernelProgram {
     ir::Program program;
-    bool is_pass = false;    ///< Whether it is a pass of a plan. Only those are optimized.
-    bool is_vector = false;  ///< Whether its invocations become the lanes of vectors.
-    std::vector<ir::LikelyValues> reaches;
+    ir::Options options;
 };
 
+/// Optimizes a kernel, has the device's back end write it, and checks it against the device's
+/// limits. Raises `unsupported` or `limit_exceeded`, with the reason, if the device cannot run it.
 compiler::KernelCode translate(KernelProgram kernel, const hal::Description& device);
 
-/// A shader in the language of a device, which need not be present. Raises `unsupported` or
-/// `limit_exceeded` with the reason if the device cannot run it.
-compiler::KernelCode translate(const compiler::KernelModule& module,
-                               const compiler::Variant& variant, const hal::Description& device);
+/// The first step of `translate`: returns the program as the back end would get it.
+ir::Program optimize_for(KernelProgram kernel, const hal::Description& device);
 
-/// Bytes that determine the translation.
-std::string translation_identity(const std::string& program, const hal::Description& device);
+/// For cache keys: adds all that `translate` reads of the device to the identity of a kernel.
+std::string translation_identity(const std::string& kernel, const hal::Description& device);
+
+/// Raises `limit_exceeded` if the local arrays of a work group could overflow a thread's stack on
+/// the device. This is for users' kernels, which choose the size of their work groups themselves.
+void require_local_arrays_fit(const ir::Program& program, const hal::Description& device);
 
 }  // namespace polyglaze::compute

@@ -179,6 +179,18 @@ TEST_F(Commands, CompileNeedsNoDeviceAndNoImage) {
     EXPECT_THAT(polyglaze({"compile", "blur", "--target", "spirv"}).out, HasSubstr("OpFunction"));
 }
 
+TEST_F(Commands, CompilePrintsTheIr) {
+    const Outcome optimized = polyglaze({"compile", "invert", "--target", "ir"});
+    EXPECT_THAT(optimized.out, testing::StartsWith("; Pass 1: "));
+    EXPECT_THAT(optimized.out, testing::ContainsRegex("\nkernel 128x1x1\n.*: f32 = sub 1.0, %"));
+    EXPECT_EQ(optimized.err, "");
+
+    const Outcome steps =
+        polyglaze({"compile", "invert", "--target", "opencl-cpu"}, {"POLYGLAZE_PRINT_IR=1"});
+    EXPECT_THAT(steps.err, testing::ContainsRegex("; After building\nkernel 16x1x1\n.*; After "
+                                                  "vectorization\nkernel 1x1x1, vector width 16"));
+}
+
 TEST_F(Commands, FiltersFromTheDiskCacheNeedNoFrontEndInANewOrder) {
     const Words cache{"POLYGLAZE_CACHE_DIR=" + fs::absolute("programs").string()};
     const auto trace_of = [&](const Words& steps) {

@@ -8,6 +8,8 @@
 #include "base/text.hpp"
 #include "cli/steps.hpp"
 #include "compiler/frontend/filter/outline.hpp"
+#include "compiler/frontend/kernel/compile.hpp"
+#include "compiler/lower/lower.hpp"
 #include "compute/portable/portable_call.hpp"
 #include "compute/translate.hpp"
 #include "gl/compute_source.hpp"
@@ -50,11 +52,15 @@ void translate_kernel(const compiler::KernelSource& source) {
     for (const compiler::Resource& resource : module.signature.resources) {
         variant.choices.push_back(compute::default_choice(resource));
     }
+    const ir::Program program = compiler::lower_kernel(module.binary, module.signature, variant);
     hal::Description device;
     device.limits = {.shared_memory = 48 << 10, .max_group_size = 1024, .doubles = true};
-    compute::translate(module, variant, device);
+    compute::translate({program}, device);
+    device.vector_width = 16;
+    compute::translate({program}, device);
+    device.vector_width = 1;
     device.code = {hal::CodeFormat::glsl, 430, false, 128};
-    compute::translate(module, variant, device);
+    compute::translate({program}, device);
 }
 
 void kernel(std::string_view text) {
@@ -92,6 +98,7 @@ void steps(std::string_view text) {
         cli::apply_steps(placeholder(), cli::parse_steps({words.begin(), words.end()}),
                          [](const std::string&) { return placeholder(); });
     // For a device that need not be present, which plans and tiles but builds nothing.
+    const ir::Program program = compiler::lower_kernel(module.binary, module.signature, variant);
     hal::Description device;
     device.limits = {.max_allocation = 1 << 30, .shared_memory = 48 << 10, .max_group_size = 256};
     const image::ImageValue& picture = Internals::of(result);

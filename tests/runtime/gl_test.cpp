@@ -154,7 +154,7 @@ compute::KernelProgram draw_to_two_targets() {
             {.space = ir::Space::target, .type = ir::Scalar::f32, .length = 4, .slot = slot});
         target.store(ir::integer(builder, 0), ir::Numbers(4, values[slot]));
     }
-    return {builder.program(), true};
+    return {builder.program()};
 }
 
 TEST(GlDraw, OnePassWritesSeveralOutputs) {

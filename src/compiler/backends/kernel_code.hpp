@@ -19,11 +19,10 @@ struct KernelInterface {
     struct Memory {
         std::uint32_t slot = 0;
         bool written = false;
-        std::string name;
         bool is_texture = false;
 
         static auto fields(auto& self) {
-            return std::tie(self.slot, self.written, self.name, self.is_texture);
+            return std::tie(self.slot, self.written, self.is_texture);
         }
     };
 
@@ -38,10 +37,9 @@ struct KernelInterface {
         Block block = values;
         std::uint64_t offset = 0;  ///< The offset of the run in its block.
         std::uint64_t words = 0;
-        std::string name;
 
         static auto fields(auto& self) {
-            return std::tie(self.slot, self.block, self.offset, self.words, self.name);
+            return std::tie(self.slot, self.block, self.offset, self.words);
         }
     };
 
@@ -60,7 +58,7 @@ struct KernelInterface {
     Uniform add_uniform(const ir::Array& array, Block block) {
         const std::uint64_t offset = blocks.at(block).size();
         blocks.at(block).resize(offset + array.length);
-        return uniforms.emplace_back(Uniform{array.slot, block, offset, array.length, array.name});
+        return uniforms.emplace_back(Uniform{array.slot, block, offset, array.length});
     }
 
     static auto fields(auto& self) {
@@ -68,12 +66,12 @@ struct KernelInterface {
     }
 };
 
-/// A kernel in a device's own language.
+/// A kernel in the format that a device takes.
 struct KernelCode {
-    std::string text;
+    std::string bytes;  ///< Text or binary, as the format says.
     std::string entry_point;
-    std::string options;
-    KernelInterface interface;
+    std::string options;  ///< For the driver's compiler.
+    KernelInterface kernel_interface;
 };
 
 }  // namespace polyglaze::compiler

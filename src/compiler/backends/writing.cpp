@@ -12,7 +12,7 @@ Usage::Usage(const ir::Program& program) {
     ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool) {
         for (const ir::Value result : statement.results) {
             const ir::ValueInfo& info = program.values[result];
-            (info.is_vector ? wide_variables : variables)[info.type].insert(result);
+            (info.is_vector ? vector_variables : variables)[info.type].insert(result);
         }
         if (ir::is_access(statement)) {
             ArrayUse& use = arrays[statement.target];
@@ -21,8 +21,9 @@ Usage::Usage(const ir::Program& program) {
             use.read |= !ir::is_store(statement);
             use.written |= !ir::is_load(statement);
             use.indexed_at_run_time |= !program.values[statement.operands[0]].constant;
-            use.run = std::max(use.run, count);
-            use.narrowest_write = std::min(use.narrowest_write, statement.kind == load ? 4 : count);
+            use.longest_run = std::max(use.longest_run, count);
+            use.shortest_write =
+                std::min(use.shortest_write, statement.kind == load ? ir::max_run_length : count);
         } else if (statement.kind == fence) {
             fences_buffers |= statement.target != 0;
         } else if (statement.kind == jump) {

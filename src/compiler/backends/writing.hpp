@@ -8,22 +8,22 @@
 
 #include "compiler/ir/program.hpp"
 
-// What the writers of C-like languages share.
+// Helpers that the back ends for C-like languages share.
 
 namespace polyglaze::compiler {
 
-/// Uniforms past this many words go into the table. OpenCL promises 1024 bytes of arguments, so
-/// this leaves room for 48 buffers.
+/// Uniforms beyond this many words go into the table. OpenCL guarantees 1024 bytes of arguments,
+/// so this leaves enough for 48 buffers.
 inline constexpr std::uint64_t max_words_by_value = 160;
 
-/// What a program's statements use, which is all that needs declaring.
+/// The variables, arrays and labels that a program's statements use. Only those are declared.
 struct Usage {
     struct ArrayUse {
         bool read = false;
         bool written = false;
         bool indexed_at_run_time = false;
-        std::size_t run = 1;  ///< The most scalars that one access moves.
-        std::size_t narrowest_write = 4;
+        std::size_t longest_run = 1;  ///< The most scalars that one access moves.
+        std::size_t shortest_write = ir::max_run_length;  ///< The fewest that one write moves.
     };
 
     using Variables = std::map<ir::Scalar, std::set<ir::Value>>;
@@ -31,20 +31,21 @@ struct Usage {
     explicit Usage(const ir::Program& program);
 
     Variables variables;
-    Variables wide_variables;
+    Variables vector_variables;
     std::map<std::uint32_t, ArrayUse> arrays;
-    std::set<std::uint32_t> labels;
-    bool fences_buffers = false;
+    std::set<std::uint32_t> labels;  ///< The targets of jumps.
+    bool fences_buffers = false;     ///< Whether a fence orders accesses to buffers.
 };
 
 std::string variable_name(ir::Value value);
 
-/// They all stand at the top of the function, since a value can outlive the block that sets it.
+/// The declarations go at the top of the function, since a value may be read outside the block that
+/// sets it.
 std::string declare_variables(const Usage::Variables& by_type,
                               const std::function<std::string(ir::Scalar)>& type_name);
 
-/// The shortest digits that read back as a finite number, with `suffix`, and in brackets if it is
-/// negative. They do not depend on the locale.
+/// The shortest literal that reads back as the given finite number, followed by `suffix`, and in
+/// parentheses if it is negative. It does not depend on the locale.
 std::string real_literal(ir::Scalar type, ir::Bits bits, std::string_view suffix);
 
 }  // namespace polyglaze::compiler

@@ -51,6 +51,10 @@ std::string print_array(const Array& array) {
     if (!array.name.empty()) {
         text += fmt::format(" {:?}", array.name);
     }
+    if (array.space == Space::buffer || array.space == Space::uniform ||
+        array.space == Space::texture || array.space == Space::target) {
+        text += fmt::format(" slot {}", array.slot);
+    }
     if (array.sharing != Sharing::none) {
         text += array.sharing == Sharing::aliased ? " aliased" : " coherent";
     }

@@ -7,7 +7,7 @@
 // The IR as text, for people to read. Nothing parses it.
 //
 //     kernel 64x1x1
-//     @0 = buffer f32[] "values"
+//     @0 = buffer f32[] "values" slot 0
 //     @1 = invocation_id i32[3]
 //     %1: i32 = load @1[0]
 //     %2: f32 = load @0[%1]

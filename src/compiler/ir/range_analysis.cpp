@@ -10,21 +10,21 @@ namespace {
 
 constexpr double unbounded = std::numeric_limits<double>::infinity();
 
-/// A bound that still grows after so many rounds belongs to a loop that accumulates.
-constexpr int patient_rounds = 3;
+/// A bound that still grows after this many iterations belongs to a loop that accumulates.
+constexpr int max_growing_iterations = 3;
 
 }  // namespace
 
-RangeAnalysis::RangeAnalysis(const Program& program) {
+RangeAnalysis::RangeAnalysis(const Program& program) : program_(program) {
     for (const ValueInfo& value : program.values) {
         const bool is_known = value.constant && is_real(value.type);
-        raise(values_.emplace_back(),
-              is_known ? std::abs(real_of(value.type, *value.constant)) : 0);
+        raise_bound(values_.emplace_back(),
+                    is_known ? std::abs(real_of(value.type, *value.constant)) : 0, value.type);
     }
     for (const Array& array : program.arrays) {
         arrays_.push_back(array.space == Space::shared ? 0 : unbounded);
     }
-    for (changed_ = true; std::exchange(changed_, false); ++round_) {
+    for (changed_ = true; std::exchange(changed_, false); ++iteration_) {
         for_each_statement(program.body,
                            [this](const Statement& statement, bool) { visit(statement); });
     }
@@ -38,7 +38,8 @@ double RangeAnalysis::bound_of(const Statement& computation) const {
     const auto operand = [&](std::size_t index) { return values_[computation.operands[index]]; };
     switch (computation.op) {
         case Op::from_signed:
-        case Op::from_unsigned: return 0x1p32;
+        case Op::from_unsigned:
+            return std::exp2(bit_width(program_.values[computation.operands[0]].type));
         case Op::copy:
         case Op::negate:
         case Op::abs: return operand(0);
@@ -55,21 +56,24 @@ double RangeAnalysis::bound_of(const Statement& computation) const {
 void RangeAnalysis::visit(const Statement& statement) {
     if (is_store(statement)) {
         for (std::size_t index = 1; index < statement.operands.size(); ++index) {
-            raise(arrays_[statement.target], values_[statement.operands[index]]);
+            raise_bound(arrays_[statement.target], values_[statement.operands[index]],
+                        program_.arrays[statement.target].type);
         }
     }
     for (const Value result : statement.results) {
-        raise(values_[result],
-              is_access(statement) ? arrays_[statement.target] : bound_of(statement));
+        raise_bound(values_[result],
+                    is_access(statement) ? arrays_[statement.target] : bound_of(statement),
+                    program_.values[result].type);
     }
 }
 
-void RangeAnalysis::raise(double& bound, double to) {
-    constexpr double safe = 0x1p120;  // Leaves room for rounding.
+void RangeAnalysis::raise_bound(double& bound, double to, Scalar type) {
+    // These are well below the largest finite numbers, to allow for rounding.
+    const double safe = type == Scalar::f16 ? 0x1p12 : 0x1p120;
     if (to <= bound || bound == unbounded) {
         return;
     }
-    bound = to < safe && round_ < patient_rounds ? to : unbounded;
+    bound = to < safe && iteration_ < max_growing_iterations ? to : unbounded;
     changed_ = true;
 }
 

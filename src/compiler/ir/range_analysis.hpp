@@ -6,8 +6,9 @@
 
 namespace polyglaze::ir {
 
-/// Finds floats that are sure to be finite, such as all that products, sums and choices make of a
-/// few bytes. It relies on shared memory being written before it is read.
+/// Range analysis: bounds the magnitude of floating-point values, to find those that are sure to be
+/// finite. Such are the sums, products and selections of converted integers. It assumes that shared
+/// memory is written before it is read.
 class RangeAnalysis {
 public:
     explicit RangeAnalysis(const Program& program);
@@ -17,11 +18,12 @@ public:
 private:
     double bound_of(const Statement& computation) const;
     void visit(const Statement& statement);
-    void raise(double& bound, double to);
+    void raise_bound(double& bound, double to, Scalar type);
 
-    std::vector<double> values_;  // A bound on the size of each; infinite if it may be NaN.
-    std::vector<double> arrays_;
-    int round_ = 0;
+    const Program& program_;
+    std::vector<double> values_;  // A bound on the magnitude of each; infinite if it may be NaN.
+    std::vector<double> arrays_;  // Likewise, for the elements of each.
+    int iteration_ = 0;
     bool changed_ = true;
 };
 

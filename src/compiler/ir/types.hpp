@@ -36,6 +36,12 @@ public:
         return other;
     }
 
+    /// The types of this set that are not in `other`.
+    constexpr TypeSet operator-(TypeSet other) const {
+        other.mask_ = mask_ & ~other.mask_;
+        return other;
+    }
+
 private:
     unsigned mask_ = 0;
 };

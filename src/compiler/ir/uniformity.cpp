@@ -21,32 +21,34 @@ void Uniformity::visit(const Scope& scope) {
     scopes_.push_back(scope);
     for (const Statement& statement : *scope.statements) {
         if (statement.kind == Kind::jump) {
-            note_jump(statement);
+            visit_jump(statement);
         } else if (statement.kind == Kind::branch) {
             visit({&statement, &statement.body, varies(statement.operands[0])});
             visit({&statement, &statement.otherwise, varies(statement.operands[0])});
-        } else if (statement.kind == Kind::block || statement.kind == Kind::loop) {
-            visit({&statement, &statement.body, is_uneven(statement.target)});
+        } else if (statement.kind == Kind::barrier) {
+            has_divergent_barrier_ |= std::ranges::any_of(scopes_, &Scope::is_divergent);
+        } else if (has_label(statement)) {
+            visit({&statement, &statement.body, is_divergent(statement.target)});
         } else {
-            note_results(statement);
+            visit_results(statement);
         }
     }
     scopes_.pop_back();
 }
 
-void Uniformity::note_jump(const Statement& jump) {
+void Uniformity::visit_jump(const Statement& jump) {
     const auto is_target = [&](const Scope& scope) {
-        return scope.owner->kind != Kind::branch && scope.owner->target == jump.target;
+        return has_label(*scope.owner) && scope.owner->target == jump.target;
     };
     for (auto scope = scopes_.rbegin(); !is_target(*scope); ++scope) {
-        if (scope->has_idle_lanes) {
-            uneven_jumps_.insert(&jump);
-            changed_ |= uneven_labels_.insert(jump.target).second;
+        if (scope->is_divergent) {
+            divergent_jumps_.insert(&jump);
+            changed_ |= divergent_labels_.insert(jump.target).second;
         }
     }
 }
 
-bool Uniformity::gives_each_lane_its_own(const Statement& statement) const {
+bool Uniformity::gives_varying_results(const Statement& statement) const {
     if (statement.kind == Kind::load) {
         const Space space = program_.arrays[statement.target].space;
         if (space == Space::local || (space == Space::invocation_id &&
@@ -57,23 +59,24 @@ bool Uniformity::gives_each_lane_its_own(const Statement& statement) const {
     return std::ranges::any_of(statement.operands, [this](Value value) { return varies(value); });
 }
 
-/// What is read only where the same lanes are active may stay uniform. So the counter of a loop
-/// does, even if lanes leave that early.
-bool Uniformity::outlives_a_parting(Value value) const {
-    const auto parted =
-        std::ranges::find_if(scopes_.rbegin(), scopes_.rend(), &Scope::has_idle_lanes);
-    if (parted == scopes_.rend()) {
+/// Whether a value that is being set may be read outside the innermost divergent scope. If not, it
+/// is read only while the same lanes are active, and may stay uniform. A loop's counter therefore
+/// stays uniform even if some lanes leave the loop early.
+bool Uniformity::escapes_divergent_scope(Value value) const {
+    const auto divergent =
+        std::ranges::find_if(scopes_.rbegin(), scopes_.rend(), &Scope::is_divergent);
+    if (divergent == scopes_.rend()) {
         return false;
     }
-    const bool may_reach_next_turn =
-        parted->owner->kind == Kind::loop && def_use_.definition(value) == nullptr;
-    return may_reach_next_turn || def_use_.is_read_outside(value, *parted->statements);
+    const bool may_reach_next_iteration =
+        divergent->owner->kind == Kind::loop && def_use_.definition(value) == nullptr;
+    return may_reach_next_iteration || def_use_.is_read_outside(value, *divergent->statements);
 }
 
-void Uniformity::note_results(const Statement& statement) {
+void Uniformity::visit_results(const Statement& statement) {
     for (const Value result : statement.results) {
-        is_blended_[result] = is_blended_[result] || outlives_a_parting(result);
-        if (!varies_[result] && (is_blended_[result] || gives_each_lane_its_own(statement))) {
+        is_blended_[result] = is_blended_[result] || escapes_divergent_scope(result);
+        if (!varies_[result] && (is_blended_[result] || gives_varying_results(statement))) {
             varies_[result] = changed_ = true;
         }
     }

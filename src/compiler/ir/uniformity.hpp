@@ -6,46 +6,53 @@
 
 namespace polyglaze::ir {
 
-/// Finds what differs between the invocations along a work group's first axis, if they run in step
-/// as the lanes of vectors. Values and paths feed each other, so it repeats until nothing changes.
+/// Uniformity analysis: finds the values and the control flow that differ between the invocations
+/// along a work group's first axis, if those run in lockstep as the lanes of vectors. Values and
+/// control flow affect each other, so the analysis iterates to a fixed point.
 class Uniformity {
 public:
     explicit Uniformity(const Program& program);
 
     const DefUse& def_use() const { return def_use_; }
 
+    /// Whether the value may differ between lanes.
     bool varies(Value value) const { return varies_[value]; }
 
-    /// Whether it is set while lanes are idle that will read it later.
+    /// Whether the value is set while some lanes are inactive that will read it later. Those lanes
+    /// must keep what they had, so the new value is blended in under the mask.
     bool is_blended(Value value) const { return is_blended_[value]; }
 
-    /// Whether only some of the lanes that entered its target may take a jump.
-    bool is_uneven(const Statement& jump) const { return uneven_jumps_.contains(&jump); }
+    /// Whether only some of the lanes that entered the jump's target may take the jump.
+    bool is_divergent(const Statement& jump) const { return divergent_jumps_.contains(&jump); }
 
-    /// Whether such a jump goes to the label.
-    bool is_uneven(std::uint32_t label) const { return uneven_labels_.contains(label); }
+    /// Whether a divergent jump goes to the label.
+    bool is_divergent(std::uint32_t label) const { return divergent_labels_.contains(label); }
+
+    /// Whether some lanes may be inactive at a barrier.
+    bool has_divergent_barrier() const { return has_divergent_barrier_; }
 
 private:
-    /// A list of statements that is being visited.
+    /// A statement list that is being visited.
     struct Scope {
         const Statement* owner = nullptr;
         const Statements* statements = nullptr;
-        bool has_idle_lanes = false;  ///< Beyond those of the scopes around it.
+        bool is_divergent = false;  ///< Whether it may have fewer active lanes than its parent.
     };
 
     void visit(const Scope& scope);
-    void note_results(const Statement& statement);
-    void note_jump(const Statement& jump);
-    bool gives_each_lane_its_own(const Statement& statement) const;
-    bool outlives_a_parting(Value value) const;
+    void visit_results(const Statement& statement);
+    void visit_jump(const Statement& jump);
+    bool gives_varying_results(const Statement& statement) const;
+    bool escapes_divergent_scope(Value value) const;
 
     const Program& program_;
     DefUse def_use_;
     std::vector<bool> varies_;
     std::vector<bool> is_blended_;
-    std::set<const Statement*> uneven_jumps_;
-    std::set<std::uint32_t> uneven_labels_;
+    std::set<const Statement*> divergent_jumps_;
+    std::set<std::uint32_t> divergent_labels_;
     std::vector<Scope> scopes_;
+    bool has_divergent_barrier_ = false;
     bool changed_ = true;
 };
 

@@ -16,6 +16,10 @@ namespace {
 
 using Kind = Statement::Kind;
 
+bool is_vector_access(const Statement& access) {
+    return access.kind == Kind::vector_load || access.kind == Kind::vector_store;
+}
+
 /// Raises the error for a broken rule.
 class Diagnostics {
 public:
@@ -178,7 +182,8 @@ private:
         } else {
             check_atomic(access, array);
         }
-        require(run >= 1 && run <= max_run_length, "a run has one to four scalars");
+        require(run >= 1 && run <= max_run_length && (run != 3 || is_vector_access(access)),
+                "the run has an impossible length");
         require(all_have_type(access.results, array.type) && all_have_type(data, array.type),
                 "the data must have the array's type");
         check_address(access, array, run);
@@ -201,24 +206,27 @@ private:
             require(type_of(access.operands[1]) == second, "an operand has the wrong type");
         }
         const std::optional<Bits> index = program_.values[access.operands[0]].constant;
-        const bool counts_runs = access.kind == Kind::load || access.kind == Kind::store;
-        require(
-            !index || array.length == 0 || *index * (counts_runs ? run : 1) + run <= array.length,
-            "the index is out of range");
+        require(!index || array.length == 0 ||
+                    *index * (is_vector_access(access) ? 1 : run) + run <= array.length,
+                "the index is out of range");
     }
 
     void check_space(const Statement& access, const Array& array, std::size_t run) const {
         const bool is_read_only = never_changes(array.space) || array.space == Space::texture;
         require(is_load(access) ? array.space != Space::target : !is_read_only,
                 "the array's space does not allow this access");
-        require(array.space != Space::texture || run == 4, "a texel has four components");
+        if (array.space == Space::texture || array.space == Space::target) {
+            require(run == 4, "a texel has four components");
+        } else if (array.space != Space::buffer && array.space != Space::shared) {
+            require(run == 1, "the array's space allows only single scalars");
+        }
         require(array.space != Space::uniform || array.type == Scalar::boolean ||
                     size_of(array.type) == 4,
                 "a uniform holds booleans or 32-bit numbers");
     }
 
     void check_access_widths(const Statement& access) const {
-        if (access.kind != Kind::vector_load && access.kind != Kind::vector_store) {
+        if (!is_vector_access(access)) {
             require(!has_vector(access.operands) && !has_vector(access.results),
                     "a scalar access cannot take or give a vector");
             return;

@@ -15,16 +15,16 @@ bool is_access_to(Space space, const Statement& statement, const Program& progra
     return is_access(statement) && program.arrays[statement.target].space == space;
 }
 
-bool is_lane_number(const Statement& statement, const Program& program) {
+bool loads_row_number(const Statement& statement, const Program& program) {
     return is_access_to(Space::invocation_id, statement, program) &&
            program.values[statement.operands[0]].constant == 1;
 }
 
-/// Finds the values that differ between lanes, and the statements inside which their paths
-/// can part. Each feeds the other, so it repeats until nothing changes.
-class Divergence {
+/// Finds the values that differ between rows, and the statements inside which the rows' control
+/// flow can diverge. Each affects the other, so the analysis iterates to a fixed point.
+class RowDivergence {
 public:
-    explicit Divergence(const Program& program)
+    explicit RowDivergence(const Program& program)
         : program_(program), varies_(program.values.size()) {
         while (std::exchange(changed_, false)) {
             Exits ignored;
@@ -34,49 +34,49 @@ public:
 
     bool varies(Value value) const { return varies_[value]; }
 
-    /// Whether each lane needs its own copy of the statement, with all that is in it.
-    bool is_per_lane(const Statement& statement) const {
+    /// Whether each row needs its own copy of the statement, and of all that is nested in it.
+    bool is_per_row(const Statement& statement) const {
         const auto any_varies = [&](const Values& values) {
             return std::ranges::any_of(values, [&](Value value) { return varies(value); });
         };
         return any_varies(statement.operands) || any_varies(statement.results) ||
                statement.kind == Kind::atomic || is_access_to(Space::local, statement, program_) ||
-               is_lane_number(statement, program_) || left_unevenly_.contains(&statement);
+               loads_row_number(statement, program_) || divergent_constructs_.contains(&statement);
     }
 
 private:
-    /// The labels outside a statement that jumps in it go to.
+    /// The labels outside a statement that are the targets of jumps inside it.
     struct Exits {
         std::set<std::uint32_t> all;
-        std::set<std::uint32_t> uneven;  // Those that only some lanes may take.
+        std::set<std::uint32_t> divergent;  // Those that only some rows may jump to.
     };
 
-    void visit(const Statements& statements, bool in_one_lane, Exits& outer) {
+    void visit(const Statements& statements, bool is_in_one_row, Exits& outer) {
         for (const Statement& statement : statements) {
-            const bool per_lane = in_one_lane || is_per_lane(statement);
+            const bool per_row = is_in_one_row || is_per_row(statement);
             for (const Value result : statement.results) {
-                changed_ |= per_lane && !varies_[result];
-                varies_[result] = per_lane;
+                changed_ |= per_row && !varies_[result];
+                varies_[result] = per_row;
             }
-            Exits exits = exits_of(statement, per_lane);
-            outer.uneven.insert(exits.uneven.begin(), exits.uneven.end());
-            if (is_per_lane(statement)) {
-                outer.uneven.insert(exits.all.begin(), exits.all.end());
+            Exits exits = exits_of(statement, per_row);
+            outer.divergent.insert(exits.divergent.begin(), exits.divergent.end());
+            if (is_per_row(statement)) {
+                outer.divergent.insert(exits.all.begin(), exits.all.end());
             }
             outer.all.merge(exits.all);
         }
     }
 
-    Exits exits_of(const Statement& statement, bool per_lane) {
+    Exits exits_of(const Statement& statement, bool per_row) {
         Exits exits;
-        visit(statement.body, per_lane, exits);
-        visit(statement.otherwise, per_lane, exits);
+        visit(statement.body, per_row, exits);
+        visit(statement.otherwise, per_row, exits);
         if (statement.kind == Kind::jump) {
             exits.all.insert(statement.target);
-        } else if (statement.kind == Kind::block || statement.kind == Kind::loop) {
+        } else if (has_label(statement)) {
             exits.all.erase(statement.target);
-            if (exits.uneven.erase(statement.target) > 0) {
-                changed_ |= left_unevenly_.insert(&statement).second;
+            if (exits.divergent.erase(statement.target) > 0) {
+                changed_ |= divergent_constructs_.insert(&statement).second;
             }
         }
         return exits;
@@ -84,97 +84,96 @@ private:
 
     const Program& program_;
     std::vector<bool> varies_;
-    std::set<const Statement*> left_unevenly_;
+    std::set<const Statement*> divergent_constructs_;
     bool changed_ = true;
 };
 
-/// Lane k of value, array or label number n becomes number n * lanes + k. What all lanes share is
-/// known by the number of lane 0.
-class Merger {
+/// Builds the coarsened program. Row k's copy of the value, array or label with the number n gets
+/// the number n * rows + k. What all rows share has the number of row 0's copy.
+class Coarsener {
 public:
-    explicit Merger(const Program& program)
-        : program_(program), lanes_(program.group_size[1]), divergence_(program) {
+    explicit Coarsener(const Program& program)
+        : program_(program), rows_(program.group_size[1]), divergence_(program) {
         merged_.group_size = program.group_size;
         merged_.group_size[1] = 1;
         merged_.precise = program.precise;
         for (const ValueInfo& value : program.values) {
-            merged_.values.insert(merged_.values.end(), lanes_, value);
+            merged_.values.insert(merged_.values.end(), rows_, value);
         }
         for (const Array& array : program.arrays) {
-            merged_.arrays.insert(merged_.arrays.end(), lanes_, array);
+            merged_.arrays.insert(merged_.arrays.end(), rows_, array);
         }
     }
 
-    Program merge() {
-        merged_.body = together(program_.body);
+    Program coarsen() {
+        merged_.body = merge_rows(program_.body);
         return std::move(merged_);
     }
 
 private:
-    Statements together(const Statements& statements) {
+    Statements merge_rows(const Statements& statements) {
         Statements merged;
         for (const Statement& statement : statements) {
-            if (divergence_.is_per_lane(statement)) {
-                for (std::uint32_t lane = 0; lane < lanes_; ++lane) {
-                    append_for_lane(statement, lane, merged);
+            if (divergence_.is_per_row(statement)) {
+                for (std::uint32_t row = 0; row < rows_; ++row) {
+                    append_for_row(statement, row, merged);
                 }
             } else {
                 Statement& shared = merged.emplace_back(renamed(statement, 0));
-                shared.body = together(statement.body);
-                shared.otherwise = together(statement.otherwise);
+                shared.body = merge_rows(statement.body);
+                shared.otherwise = merge_rows(statement.otherwise);
             }
         }
         return merged;
     }
 
-    void append_for_lane(const Statement& statement, std::uint32_t lane, Statements& merged) {
+    void append_for_row(const Statement& statement, std::uint32_t row, Statements& merged) {
         if (statement.kind == Kind::barrier) {
-            base::fail(ErrorCode::internal, "the paths of lanes part around a barrier");
+            base::fail(ErrorCode::internal,
+                       "a barrier lies in control flow that differs between rows");
         }
-        Statement copy = renamed(statement, lane);
+        Statement copy = renamed(statement, row);
         for (const Statement& inner : statement.body) {
-            append_for_lane(inner, lane, copy.body);
+            append_for_row(inner, row, copy.body);
         }
         for (const Statement& inner : statement.otherwise) {
-            append_for_lane(inner, lane, copy.otherwise);
+            append_for_row(inner, row, copy.otherwise);
         }
-        if (is_lane_number(statement, program_)) {
-            merged_.values.push_back({Scalar::i32, lane});
+        if (loads_row_number(statement, program_)) {
+            merged_.values.push_back({Scalar::i32, row});
             const auto number = static_cast<Value>(merged_.values.size() - 1);
             copy = {.kind = Kind::compute, .results = copy.results, .operands = {number}};
         }
         merged.push_back(std::move(copy));
     }
 
-    /// The statement for one lane, without those inside it.
-    Statement renamed(const Statement& statement, std::uint32_t lane) const {
+    /// One row's copy of a statement, without the statements nested in it.
+    Statement renamed(const Statement& statement, std::uint32_t row) const {
         const auto rename = [&](Values values) {
             for (Value& value : values) {
-                value = value * lanes_ + (divergence_.varies(value) ? lane : 0);
+                value = value * rows_ + (divergence_.varies(value) ? row : 0);
             }
             return values;
         };
-        const bool own_target =
-            !is_access(statement) || is_access_to(Space::local, statement, program_);
+        const bool has_own_target = has_label(statement) || statement.kind == Kind::jump ||
+                                    is_access_to(Space::local, statement, program_);
         return {.kind = statement.kind,
                 .op = statement.op,
-                .target = statement.target * lanes_ + (own_target ? lane : 0),
+                .target = statement.target * rows_ + (has_own_target ? row : 0),
                 .results = rename(statement.results),
                 .operands = rename(statement.operands)};
     }
 
     const Program& program_;
-    std::uint32_t lanes_;
-    Divergence divergence_;
+    std::uint32_t rows_;
+    RowDivergence divergence_;
     Program merged_;
 };
 
 }  // namespace
 
 void coarsen(Program& program) {
-    if (program.group_size[1] > 1) {
-        program = Merger(program).merge();
-    }
+    program = Coarsener(program).coarsen();
 }
 
 }  // namespace polyglaze::ir

@@ -4,10 +4,12 @@
 
 namespace polyglaze::ir {
 
-/// Makes each invocation do the work of all those along the work group's second axis, its lanes.
+/// Thread coarsening: merges the rows of the work group, so that each invocation does the work of
+/// all those along the second axis, and that axis shrinks to 1.
 ///
-/// What is the same for all lanes (loop counters, weights, offsets) is computed once, and the rest
-/// once for each lane, side by side. Where the lanes' paths can part, they run one after the other.
+/// What is the same for all rows (loop counters, weights, offsets) is computed once. The rest is
+/// computed once for each row, interleaved. Where the rows' control flow can diverge, they run one
+/// after the other, so there must be no barrier in such code.
 void coarsen(Program& program);
 
 }  // namespace polyglaze::ir

@@ -14,7 +14,8 @@ bool is_output(const Array& array) {
     return array.space == Space::buffer || array.space == Space::target;
 }
 
-/// Follows data backwards from the stores that leave the kernel, and from every branch.
+/// Marks the live statements. It starts from the stores to outputs, the atomics and the control
+/// flow, and follows their operands backward, also through local and shared arrays.
 class Liveness {
 public:
     explicit Liveness(const Program& program) {
@@ -31,7 +32,7 @@ public:
                 pending.push_back(&statement);
             }
         });
-        const auto need = [&](std::vector<const Statement*>& statements) {
+        const auto mark_needed = [&](std::vector<const Statement*>& statements) {
             std::ranges::copy(std::exchange(statements, {}), std::back_inserter(pending));
         };
         while (!pending.empty()) {
@@ -39,10 +40,10 @@ public:
             pending.pop_back();
             live_.insert(statement);
             for (const Value operand : statement->operands) {
-                need(definitions[operand]);
+                mark_needed(definitions[operand]);
             }
             if (is_load(*statement) || statement->kind == Kind::atomic) {
-                need(stores[statement->target]);
+                mark_needed(stores[statement->target]);
             }
         }
     }
@@ -63,8 +64,8 @@ private:
     std::set<const Statement*> live_;
 };
 
-/// `next` holds the labels that running off the end of `statements` amounts to jumping to.
-void drop_idle_jumps(Statements& statements, const Labels& next) {
+/// `next` holds the labels for which a jump is the same as reaching the end of `statements`.
+void remove_redundant_jumps(Statements& statements, const Labels& next) {
     if (!statements.empty() && statements.back().kind == Kind::jump &&
         next.contains(statements.back().target)) {
         statements.pop_back();
@@ -72,42 +73,42 @@ void drop_idle_jumps(Statements& statements, const Labels& next) {
     for (Statement& statement : statements) {
         Labels inner =
             &statement == &statements.back() && statement.kind != Kind::loop ? next : Labels{};
-        if (statement.kind == Kind::block || statement.kind == Kind::loop) {
+        if (has_label(statement)) {
             inner.insert(statement.target);
         }
-        drop_idle_jumps(statement.body, inner);
-        drop_idle_jumps(statement.otherwise, inner);
+        remove_redundant_jumps(statement.body, inner);
+        remove_redundant_jumps(statement.otherwise, inner);
     }
 }
 
-void open_unused_blocks(Statements& statements, const Labels& used) {
-    Statements opened;
+void flatten_unused_blocks(Statements& statements, const Labels& used) {
+    Statements flattened;
     for (Statement& statement : statements) {
-        open_unused_blocks(statement.body, used);
-        open_unused_blocks(statement.otherwise, used);
+        flatten_unused_blocks(statement.body, used);
+        flatten_unused_blocks(statement.otherwise, used);
         const bool is_empty = statement.body.empty() && statement.otherwise.empty();
         if (statement.kind == Kind::block && !used.contains(statement.target)) {
-            std::ranges::move(statement.body, std::back_inserter(opened));
+            std::ranges::move(statement.body, std::back_inserter(flattened));
         } else if (statement.kind != Kind::branch || !is_empty) {
-            opened.push_back(std::move(statement));
+            flattened.push_back(std::move(statement));
         }
     }
-    statements = std::move(opened);
+    statements = std::move(flattened);
 }
 
 }  // namespace
 
 void remove_dead_code(Program& program) {
     Liveness(program).sweep(program.body);
-    drop_idle_jumps(program.body, {});
+    remove_redundant_jumps(program.body, {});
     Labels used;
     for_each_statement(program.body, [&](const Statement& statement, bool) {
         if (statement.kind == Kind::jump) {
             used.insert(statement.target);
         }
     });
-    open_unused_blocks(program.body, used);
-    Liveness(program).sweep(program.body);  // For the conditions of branches that have gone.
+    flatten_unused_blocks(program.body, used);
+    Liveness(program).sweep(program.body);  // The removed branches' conditions are dead now.
 }
 
 }  // namespace polyglaze::ir

@@ -10,18 +10,18 @@ class Hoister {
 public:
     explicit Hoister(const Program& program) : program_(program) {}
 
-    /// Returns whether the statements hold a loop.
+    /// Returns whether the statements contain a loop.
     bool visit(Statements& statements) const {
         bool has_loop = false;
         Statements rearranged;
         for (Statement& statement : statements) {
-            const bool in_body = visit(statement.body);
-            const bool is_outer = visit(statement.otherwise) || in_body;
+            const bool has_loop_in_body = visit(statement.body);
+            const bool has_inner_loop = visit(statement.otherwise) || has_loop_in_body;
             const bool is_loop = statement.kind == Statement::Kind::loop;
-            if (is_loop && !is_outer) {
+            if (is_loop && !has_inner_loop) {
                 hoist(statement.body, rearranged);
             }
-            has_loop |= is_loop || is_outer;
+            has_loop |= is_loop || has_inner_loop;
             rearranged.push_back(std::move(statement));
         }
         statements = std::move(rearranged);
@@ -29,7 +29,7 @@ public:
     }
 
 private:
-    /// Copies set the variables that paths merge in, so they stay. So does all that is conditional.
+    /// A copy may set a variable, so it stays. So does everything inside a branch or a block.
     bool may_move(const Statement& statement) const {
         if (statement.kind == Statement::Kind::load) {
             return never_changes(program_.arrays[statement.target].space);
@@ -38,17 +38,17 @@ private:
     }
 
     void hoist(Statements& body, Statements& before) const {
-        std::set<Value> changing;
+        std::set<Value> set_in_loop;
         for_each_statement(body, [&](const Statement& statement, bool) {
-            changing.insert(statement.results.begin(), statement.results.end());
+            set_in_loop.insert(statement.results.begin(), statement.results.end());
         });
-        const auto changes = [&](Value value) { return changing.contains(value); };
+        const auto changes = [&](Value value) { return set_in_loop.contains(value); };
         Statements kept;
         for (Statement& statement : body) {
             const bool moves =
                 may_move(statement) && std::ranges::none_of(statement.operands, changes);
             if (moves) {
-                changing.erase(statement.results[0]);
+                set_in_loop.erase(statement.results[0]);
             }
             (moves ? before : kept).push_back(std::move(statement));
         }

@@ -36,30 +36,33 @@ void TapLoops::classify(const Statements& statements) {
 }
 
 bool TapLoops::is_over_taps(const Statement& loop) const {
-    bool reads_cells = false;
+    bool reads_shared_memory = false;
     bool has_effects = false;
     for_each_statement(loop.body, [&](const Statement& statement, bool) {
         if (is_access(statement)) {
             const Space space = program_.arrays[statement.target].space;
-            reads_cells |= space == Space::shared;
+            reads_shared_memory |= space == Space::shared;
             has_effects |= !is_load(statement) && space != Space::local;
         }
     });
-    return reads_cells && !has_effects;
+    return reads_shared_memory && !has_effects;
 }
 
+/// Adds the reaches that an invariant depends on.
 void TapLoops::add_reaches(Value value, Guess& guess, std::set<Value>& seen) const {
-    const Statement* const statement = recipe(value);
+    const Statement* const statement = invariant_definition(value);
     if (statement == nullptr || !seen.insert(value).second) {
         return;
     }
     for (const Value operand : statement->operands) {
         add_reaches(operand, guess, seen);
     }
+    if (statement->kind != Kind::load) {
+        return;
+    }
+    const std::optional<Bits> component = program_.values[statement->operands[0]].constant;
     for (const LikelyValues& reach : reaches_) {
-        if (statement->kind == Kind::load &&
-            program_.values[statement->operands[0]].constant ==
-                Bits{reach.word} - program_.arrays[statement->target].slot) {
+        if (component && program_.arrays[statement->target].slot + *component == reach.word) {
             guess.values.insert(value);
             guess.least = std::max(guess.least, reach.least);
             guess.most = std::min(guess.most, reach.most);
@@ -67,9 +70,9 @@ void TapLoops::add_reaches(Value value, Guess& guess, std::set<Value>& seen) con
     }
 }
 
-/// In a bound such as `2 * radius + 1`, it is the radius that is guessed.
+/// Adds the invariants in a loop's bound. For a bound such as `2 * radius + 1` that is the radius.
 void TapLoops::add_bound(Value value, Guess& guess) const {
-    const Statement* const statement = recipe(value);
+    const Statement* const statement = invariant_definition(value);
     if (statement == nullptr) {
         return;
     }
@@ -83,11 +86,11 @@ void TapLoops::add_bound(Value value, Guess& guess) const {
     }
 }
 
-/// The loop's body may load a bound's uniform anew.
+/// Adds the values that the loop's body gets by loading a guessed uniform again.
 void TapLoops::add_repeated_loads(const Statements& statements, Guess& guess) const {
     for_each_statement(statements, [&](const Statement& statement, bool) {
         const auto loads_the_same = [&](Value guessed) {
-            const Statement& load = *recipe(guessed);
+            const Statement& load = *invariant_definition(guessed);
             return is_load(load) && load.target == statement.target && load.results.size() == 1 &&
                    load.operands == statement.operands;
         };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <set>
 
 #include "compiler/ir/def_use.hpp"
@@ -7,27 +8,31 @@
 
 namespace polyglaze::ir {
 
-/// What is worth assuming about a loop: that all these `values` are one number in that range.
+/// An assumption under which a loop may unroll: that all the `values` equal one number from
+/// `least` to `most`.
 struct Guess {
     std::set<Value> values;
     std::uint32_t least = 0;
     std::uint32_t most = std::numeric_limits<std::uint32_t>::max();
 };
 
-/// Finds a program's loops over taps, and what their unrolling depends on.
+/// The analysis behind `unroll_taps`: finds a program's loops over taps, and the values that must
+/// be known to unroll each.
 class TapLoops {
 public:
     TapLoops(const Program& program, std::span<const LikelyValues> reaches);
 
-    /// Whether it is set twice, or read outside the list of statements that sets it.
+    /// Whether the value is set twice, or is read outside the statement list that sets it.
     bool is_variable(Value value) const { return is_variable_[value]; }
 
-    /// The statement that computes a value from uniforms alone. Null for any other value.
-    const Statement* recipe(Value value) const {
+    /// The statement that sets an *invariant*: a value that depends only on uniforms and constants.
+    /// Null for any other value.
+    const Statement* invariant_definition(Value value) const {
         return is_invariant_[value] ? def_use_.definition(value) : nullptr;
     }
 
-    /// For a block around a loop. Nothing unless that loop is over taps.
+    /// Returns the guess for a block that holds just a loop over taps, and nothing for other
+    /// blocks.
     std::optional<Guess> guess_for(const Statement& block) const;
 
 private:

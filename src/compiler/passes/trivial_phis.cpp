@@ -3,13 +3,11 @@
 #include <limits>
 #include <utility>
 
-#include "compiler/passes/dead_code.hpp"
-
 namespace polyglaze::ir {
 namespace {
 
-/// The graph in which values flow along copies. A value's dominator is the nearest one that all
-/// flows to it pass through, and so it can hold nothing else.
+/// The graph with an edge from the operand of each copy to its result. A value's dominator is the
+/// nearest value that all paths to it go through, so the two always hold the same bits.
 class CopyFlow {
 public:
     explicit CopyFlow(const Program& program) : nodes_(program.values.size()) {
@@ -25,7 +23,7 @@ public:
         }
     }
 
-    /// For each value, the farthest dominator that is set only once, or else itself.
+    /// Returns for each value its farthest dominator that is set only once, or else the value.
     Values origins() const {
         Values origins(nodes_.size());
         for (Value value = 0; value < origins.size(); ++value) {
@@ -45,7 +43,7 @@ private:
 
     struct Node {
         Values sources;
-        std::size_t rank = 0;  ///< Above its dominator's. 0 for a value that is no copy.
+        std::size_t rank = 0;  ///< Higher than its dominator's. 0 for a value that no copy sets.
         Value dominator = none;
         bool is_reached = true;
     };
@@ -86,21 +84,20 @@ private:
     bool changed_ = true;
 };
 
-void read_origins(Statements& statements, const Values& origins) {
+void replace_operands(Statements& statements, const Values& origins) {
     for (Statement& statement : statements) {
         for (Value& operand : statement.operands) {
             operand = origins[operand];
         }
-        read_origins(statement.body, origins);
-        read_origins(statement.otherwise, origins);
+        replace_operands(statement.body, origins);
+        replace_operands(statement.otherwise, origins);
     }
 }
 
 }  // namespace
 
 void remove_trivial_phis(Program& program) {
-    read_origins(program.body, CopyFlow(program).origins());
-    remove_dead_code(program);
+    replace_operands(program.body, CopyFlow(program).origins());
 }
 
 }  // namespace polyglaze::ir

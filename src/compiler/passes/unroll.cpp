@@ -4,31 +4,28 @@
 #include <map>
 
 #include "compiler/ir/builder.hpp"
-#include "compiler/passes/dead_code.hpp"
 #include "compiler/passes/tap_loops.hpp"
 
-// The program is built anew, with what is known put in. A loop whose tests all come out constant
-// thereby unrolls itself.
+// The pass is a partial evaluator: it rebuilds the program, substituting the values that it knows.
+// A loop whose exit tests all fold to constants is thereby unrolled.
 
 namespace polyglaze::ir {
 namespace {
 
 using Kind = Statement::Kind;
 
-/// The cost of the statements that may be visited for one version of a loop, and for all. Past
-/// that, builds take long and the instruction cache is of no use.
-constexpr std::int64_t budget_of_version = 2500;
-constexpr std::int64_t budget_of_program = 8000;
+/// Limits on the total cost of the statements that are visited, for one version of a loop and for
+/// the whole program. Beyond them builds take long, and the code overflows the instruction cache.
+constexpr std::int64_t max_version_cost = 2500;
+constexpr std::int64_t max_program_cost = 8000;
 
-/// No GPU has an instruction that divides integers, so its compiler writes out many.
 std::int64_t cost_of(const Statement& statement) {
-    constexpr std::array divisions{Op::sdiv, Op::udiv, Op::srem, Op::urem};
-    return std::ranges::count(divisions, statement.op) > 0 ? 100 : 1;
+    return info(statement.op).has(OpInfo::expensive) ? 100 : 1;
 }
 
-/// What holds at a point of the old program.
+/// What is known at one point of the old program.
 struct Knowledge {
-    std::map<Value, Value> values;   ///< The new value for an old one.
+    std::map<Value, Value> values;   ///< The new value for each old one.
     std::map<Value, Value> aliases;  ///< For a variable, the old invariant that it was set to.
 };
 
@@ -36,10 +33,10 @@ class Unroller {
 public:
     Unroller(const Program& program, std::span<const LikelyValues> reaches)
         : program_(program), loops_(program, reaches) {
-        Program& fresh = builder_.program();
-        fresh.group_size = program.group_size;
-        fresh.precise = program.precise;
-        fresh.arrays = program.arrays;
+        Program& result = builder_.program();
+        result.group_size = program.group_size;
+        result.precise = program.precise;
+        result.arrays = program.arrays;
     }
 
     Program unroll() {
@@ -64,28 +61,32 @@ private:
             return read(alias->second);
         }
         if (!known_.values.contains(old)) {
-            const Statement* const recipe = loops_.recipe(old);
-            const Value fresh =
-                recipe != nullptr ? evaluate(*recipe)[0] : builder_.snapshot(variable_for(old));
-            known_.values[old] = fresh;
+            const Statement* const definition = loops_.invariant_definition(old);
+            const Value replacement = definition != nullptr ? rebuild_results(*definition)[0]
+                                                            : builder_.snapshot(variable_for(old));
+            known_.values[old] = replacement;
         }
         return known_.values[old];
     }
 
     Values read(const Values& old) {
-        Values fresh;
+        Values replacement;
         for (const Value value : old) {
-            fresh.push_back(read(value));
+            replacement.push_back(read(value));
         }
-        return fresh;
+        return replacement;
     }
 
-    Values evaluate(const Statement& statement) {
+    Values rebuild_results(const Statement& statement) {
         Values operands = read(statement.operands);
         if (statement.kind == Kind::load) {
             return operands.size() == 2
                        ? builder_.fetch(statement.target, operands[0], operands[1])
                        : builder_.load(statement.target, operands[0], statement.results.size());
+        }
+        if (statement.kind == Kind::atomic) {
+            return {builder_.atomic(statement.op, statement.target, operands[0],
+                                    Values(operands.begin() + 1, operands.end()))};
         }
         if (statement.op == Op::copy) {
             return operands;
@@ -95,25 +96,25 @@ private:
     }
 
     void define(const Statement& statement) {
-        if (loops_.recipe(statement.results[0]) != nullptr) {
+        if (loops_.invariant_definition(statement.results[0]) != nullptr) {
             read(statement.results[0]);
             return;
         }
-        const Values fresh = evaluate(statement);
-        for (std::size_t index = 0; index < fresh.size(); ++index) {
+        const Values replacement = rebuild_results(statement);
+        for (std::size_t index = 0; index < replacement.size(); ++index) {
             const Value old = statement.results[index];
-            known_.values[old] = fresh[index];
+            known_.values[old] = replacement[index];
             known_.aliases.erase(old);
             if (loops_.is_variable(old)) {
-                builder_.assign(variable_for(old), fresh[index]);
+                builder_.assign(variable_for(old), replacement[index]);
             }
         }
-        if (is_copy(statement) && loops_.recipe(statement.operands[0]) != nullptr) {
+        if (is_copy(statement) && loops_.invariant_definition(statement.operands[0]) != nullptr) {
             known_.aliases[statement.results[0]] = statement.operands[0];
         }
     }
 
-    void forget_what_is_set_in(const Statement& construct) {
+    void forget_variables_set_in(const Statement& construct) {
         const auto forget = [this](const Statement& statement, bool) {
             for (const Value result : statement.results) {
                 if (loops_.is_variable(result)) {
@@ -126,7 +127,7 @@ private:
         for_each_statement(construct.otherwise, forget);
     }
 
-    /// What is learned in there is not kept.
+    /// Builds a nested statement list. What is learned inside it does not hold after it.
     Statements nested(const std::function<void()>& fill) {
         Knowledge outer = known_;
         Statements statements = builder_.nested(fill);
@@ -138,24 +139,25 @@ private:
         return nested([&] { add(statements); });
     }
 
-    /// Returns whether control can reach their end.
+    /// Returns whether control can reach the end of the statements.
     bool add(const Statements& statements) {
         return std::ranges::all_of(statements, [this](const Statement& next) { return add(next); });
     }
 
     bool add(const Statement& statement) {
-        budget_ -= cost_of(statement);
-        if (is_unrolling_ && budget_ < 0) {
+        version_budget_ -= cost_of(statement);
+        if (is_unrolling_ && version_budget_ < 0) {
             return false;
         }
         switch (statement.kind) {
             case Kind::compute:
+            case Kind::atomic:
             case Kind::load: define(statement); return true;
             case Kind::branch: return add_branch(statement);
             case Kind::block: add_block(statement); return true;
             case Kind::loop:
                 if (is_unrolling_) {
-                    add_turns(statement);
+                    add_iterations(statement);
                 } else {
                     add_loop(statement);
                 }
@@ -173,63 +175,64 @@ private:
     bool add_branch(const Statement& branch) {
         const Value condition = read(branch.operands[0]);
         if (const std::optional<Bits> truth = builder_.known(condition)) {
-            ++decided_branches_;
+            ++folded_branches_;
             return add(*truth != 0 ? branch.body : branch.otherwise);
         }
         builder_.append({.kind = Kind::branch,
                          .operands = {condition},
                          .body = nested(branch.body),
                          .otherwise = nested(branch.otherwise)});
-        forget_what_is_set_in(branch);
+        forget_variables_set_in(branch);
         return true;
     }
 
-    Statement rebuilt(const Statement& construct) {
+    Statement rebuild_construct(const Statement& construct) {
         const std::uint32_t label = labels_[construct.target] = builder_.new_label();
         return {.kind = construct.kind, .target = label, .body = nested(construct.body)};
     }
 
     void add_loop(const Statement& loop) {
-        forget_what_is_set_in(loop);
-        builder_.append(rebuilt(loop));
+        forget_variables_set_in(loop);
+        builder_.append(rebuild_construct(loop));
     }
 
-    /// Exhausts the budget if the loop cannot be unrolled.
-    void add_turns(const Statement& loop) {
+    /// Appends the iterations of a loop one after another. If that fails, it exhausts the budget.
+    void add_iterations(const Statement& loop) {
         bool may_unroll = true;
         for_each_statement(loop.body, [&](const Statement& statement, bool) {
             may_unroll &= statement.kind != Kind::jump || statement.target != loop.target;
         });
         while (may_unroll) {
-            const std::uint64_t decided = decided_branches_;
+            const std::uint64_t folded = folded_branches_;
             if (!add(loop.body)) {
                 return;
             }
-            may_unroll = decided_branches_ > decided;
+            may_unroll = folded_branches_ > folded;
         }
-        budget_ = -1;
+        version_budget_ = -1;
     }
 
     void add_block(const Statement& block) {
         const std::optional<Guess> guess = is_unrolling_ ? std::nullopt : loops_.guess_for(block);
         add_versions(block, guess);
-        forget_what_is_set_in(block);
+        forget_variables_set_in(block);
     }
 
+    /// Appends a chain of branches: a version for each number of the guess, then the original.
     void add_versions(const Statement& block, std::optional<Guess> guess) {
-        if (!guess || guess->most < guess->least || budget_of_all_ <= 0) {
-            builder_.append(rebuilt(block));
+        if (!guess || guess->most < guess->least || program_budget_ <= 0) {
+            builder_.append(rebuild_construct(block));
             return;
         }
         const std::uint32_t number = guess->most--;
-        Value is_right = builder_.constant(Scalar::boolean, 1);
+        Value guess_holds = builder_.constant(Scalar::boolean, 1);
         for (const Value value : guess->values) {
             const Value equal = builder_.compare(Op::iequal, read(value), builder_.integer(number));
-            is_right = builder_.compute(Op::bit_and, {is_right, equal});
+            guess_holds = builder_.compute(Op::bit_and, {guess_holds, equal});
         }
         if (Statements version = unrolled(block, guess->values, number); !version.empty()) {
             builder_.append({.kind = Kind::branch,
-                             .operands = {is_right},
+                             .operands = {guess_holds},
                              .body = std::move(version),
                              .otherwise = nested([&] { add_versions(block, guess); })});
         } else {
@@ -237,22 +240,25 @@ private:
         }
     }
 
-    /// Empty if it does not unroll.
+    /// The version of a loop for when all the `guessed` values equal `number`. It is empty if the
+    /// loop cannot be unrolled.
     Statements unrolled(const Statement& block, const std::set<Value>& guessed,
                         std::uint32_t number) {
         is_unrolling_ = true;
-        budget_ = budget_of_version;
+        version_budget_ = max_version_cost;
         Statements version = nested([&] {
-            std::erase_if(known_.values,
-                          [this](const auto& entry) { return loops_.recipe(entry.first); });
+            std::erase_if(known_.values, [this](const auto& entry) {
+                return loops_.invariant_definition(entry.first);
+            });
             for (const Value value : guessed) {
                 known_.values[value] = builder_.integer(number);
             }
-            builder_.append(rebuilt(block));
+            builder_.append(rebuild_construct(block));
         });
         is_unrolling_ = false;
-        budget_of_all_ -= budget_ < 0 ? budget_of_version / 8 : budget_of_version - budget_;
-        return budget_ < 0 ? Statements() : version;
+        program_budget_ -=
+            version_budget_ < 0 ? max_version_cost / 8 : max_version_cost - version_budget_;
+        return version_budget_ < 0 ? Statements() : version;
     }
 
     const Program& program_;
@@ -262,18 +268,15 @@ private:
     std::map<Value, Value> variables_;
     std::map<std::uint32_t, std::uint32_t> labels_;
     bool is_unrolling_ = false;
-    std::int64_t budget_ = 0;
-    std::int64_t budget_of_all_ = budget_of_program;
-    std::uint64_t decided_branches_ = 0;
+    std::int64_t version_budget_ = 0;
+    std::int64_t program_budget_ = max_program_cost;
+    std::uint64_t folded_branches_ = 0;
 };
 
 }  // namespace
 
 void unroll_taps(Program& program, std::span<const LikelyValues> reaches) {
-    if (!reaches.empty()) {
-        program = Unroller(program, reaches).unroll();
-        remove_dead_code(program);
-    }
+    program = Unroller(program, reaches).unroll();
 }
 
 }  // namespace polyglaze::ir

@@ -1,23 +1,23 @@
 #pragma once
 
 #include <span>
-#include <tuple>
 
 #include "compiler/ir/program.hpp"
 
 namespace polyglaze::ir {
 
-/// The few values that one component of a uniform is expected to have.
+/// The range of values that one word of a launch's uniforms is expected to have.
 struct LikelyValues {
     std::uint32_t word = 0;  ///< The uniform's `Array::slot`, plus the index of the component.
     std::uint32_t least = 0;
     std::uint32_t most = 0;
 };
 
-/// Gives each loop that only reads shared memory an unrolled version for each likely value of the
-/// `reaches` that it depends on, guessing that its bound has that value too. A test at run time
-/// chooses among those and the loop as it was. Taps then have constant offsets, so that merged
-/// lanes load each cell once.
+/// Unrolls loops over taps: loops that read shared memory, write only local arrays, and depend on
+/// one of the `reaches`. Such a loop gets an unrolled version for each likely value of its reach,
+/// on the guess that the loop's bound has the same value. A test at run time chooses among these
+/// versions and the original loop, so changing a reach needs no new program. In a version the taps
+/// have constant offsets, which lets the rows of a coarsened program share their loads.
 void unroll_taps(Program& program, std::span<const LikelyValues> reaches);
 
 }  // namespace polyglaze::ir

@@ -37,7 +37,9 @@ BuiltKernel build_variant(runtime::Cache& cache, const runtime::DevicePtr& devic
     require_buffers(device->info());
     require_group_size(module.signature.group_size, device->info());
     const auto generate = [&] {
-        return KernelProgram{compiler::lower_kernel(module.binary, module.signature, variant)};
+        ir::Program program = compiler::lower_kernel(module.binary, module.signature, variant);
+        require_local_arrays_fit(program, device->info());
+        return KernelProgram{std::move(program)};
     };
     return {cache, device, base::pack(kind), generate, name};
 }

@@ -46,8 +46,10 @@ ir::Program build_program(const PassKernel& kernel) {
 compute::KernelProgram build_pass(const PassKernel& kernel) {
     const PassKernel::Blocks& blocks = kernel.blocks;
     // Inlining recurses as deeply as a stage's statements are nested.
-    return {os::with_large_stack([&] { return build_program(kernel); }), true,
-            blocks.runs_as_loop && blocks.invocations > 1, kernel.unrolled_reaches};
+    return {os::with_large_stack([&] { return build_program(kernel); }),
+            {.coarsen = true,
+             .vectorize = blocks.runs_as_loop && blocks.invocations > 1,
+             .reaches = kernel.unrolled_reaches}};
 }
 
 }  // namespace polyglaze::image

@@ -12,11 +12,7 @@ using ir::Space;
 
 constexpr std::string_view components = "xyzw";
 
-bool is_narrow(Scalar type) {
-    return type == Scalar::i8 || type == Scalar::i16;
-}
-
-/// GL's buffers have nothing narrower than a word.
+/// An 8- or 16-bit element of a buffer. GLSL can access only the whole word that holds it.
 struct NarrowScalar {
     NarrowScalar(const std::string& array, Scalar type, const std::string& index)
         : word(fmt::format("{}[{} / {}u]", array, index, 4 / ir::size_of(type))),
@@ -25,7 +21,8 @@ struct NarrowScalar {
 
     std::string load() const { return fmt::format("{} >> {} & {}", word, shift, mask); }
 
-    /// Other invocations store to the rest of the word, but none changes these bits.
+    /// Other invocations may store to the rest of the word, but none changes these bits. So an
+    /// atomic exclusive or with the difference between the old and the new value is safe.
     std::string store(const std::string& value) const {
         return fmt::format("atomicXor({0}, (({0} >> {1} ^ {3}) & {2}) << {1});", word, shift, mask,
                            value);
@@ -52,28 +49,29 @@ std::string_view glsl_atomic(ir::Op op) {
 }  // namespace
 
 std::string GlslAccesses::uniform(const ir::Statement& load) const {
-    const KernelInterface::Uniform& place = arrays_.uniforms().at(load.target);
+    const KernelInterface::Uniform& placed = arrays_.uniforms().at(load.target);
     const Scalar type = program_.arrays[load.target].type;
     std::string word;
-    if (place.block == KernelInterface::table) {
-        const std::string index = fmt::format("{} + {}", syntax_.literal(Scalar::i32, place.offset),
-                                              syntax_.name(load.operands[0]));
-        const char* reader = target_.has_bits() ? "table_word" : "table_integer";
-        word = type == Scalar::f32 && !target_.has_bits()
+    if (placed.block == KernelInterface::table) {
+        const std::string index = fmt::format(
+            "{} + {}", syntax_.literal(Scalar::i32, placed.offset), syntax_.name(load.operands[0]));
+        const char* reader = dialect_.has_bit_operations() ? "table_word" : "table_integer";
+        word = type == Scalar::f32 && !dialect_.has_bit_operations()
                    ? fmt::format("float_from_bytes(table_bytes({}))", index)
                    : fmt::format("{}({})", reader, index);
     } else {
-        const std::uint64_t at = place.offset + *program_.values[load.operands[0]].constant;
-        word = fmt::format("block{}[{}].{}", static_cast<int>(place.block), at / 4,
+        const std::uint64_t at = placed.offset + *program_.values[load.operands[0]].constant;
+        word = fmt::format("block{}[{}].{}", static_cast<int>(placed.block), at / 4,
                            components[at % 4]);
     }
     if (type == Scalar::boolean) {
         return "bool(" + word + ")";
     }
-    return type == Scalar::f32 && target_.has_bits() ? "uintBitsToFloat(" + word + ")" : word;
+    return type == Scalar::f32 && dialect_.has_bit_operations() ? "uintBitsToFloat(" + word + ")"
+                                                                : word;
 }
 
-/// The run of `count` scalars that an access addresses.
+/// An expression for the run of `count` scalars that an access reads or writes.
 std::string GlslAccesses::element(const ir::Statement& access, std::size_t count) const {
     if (count == arrays_.scalars_per_element(access.target)) {
         return fmt::format("{}[{}]", GlslArrays::name_of(access.target),
@@ -88,7 +86,7 @@ std::string GlslAccesses::element(const ir::Statement& access, std::size_t count
                        fmt::join(scalars, ", "));
 }
 
-/// One scalar of such a run, where that is not one element.
+/// One scalar of a run that is not exactly one element of the GLSL array.
 std::string GlslAccesses::component(const ir::Statement& access, std::size_t count,
                                     std::size_t which) const {
     const std::string name = GlslArrays::name_of(access.target);
@@ -99,6 +97,7 @@ std::string GlslAccesses::component(const ir::Statement& access, std::size_t cou
                     : fmt::format("{0}[{1} / {2}u][{1} % {2}u]", name, index, run);
 }
 
+/// An expression for all that a load gives.
 std::string GlslAccesses::run_of(const ir::Statement& load) const {
     const ir::Array& array = program_.arrays[load.target];
     const std::string name = GlslArrays::name_of(load.target);
@@ -106,17 +105,17 @@ std::string GlslAccesses::run_of(const ir::Statement& load) const {
     if (arrays_.uniforms().contains(load.target)) {
         return uniform(load);
     }
-    if (is_search(load)) {
+    if (uses_select_chain(load)) {
         return fmt::format("{}_get({})", name, index);
     }
-    if (is_narrow(array.type)) {
+    if (ir::narrow_types.contains(array.type)) {
         return NarrowScalar(name, array.type, index).load();
     }
     switch (array.space) {
         case Space::group_id: return "gl_WorkGroupID[" + index + "]";
         case Space::invocation_id: return "gl_LocalInvocationID[" + index + "]";
         case Space::fragment_position:
-            return fmt::format("{}[{}]", target_.is_minimal() ? "pgz_position" : "gl_FragCoord",
+            return fmt::format("{}[{}]", dialect_.is_es2() ? "pgz_position" : "gl_FragCoord",
                                index);
         case Space::texture:
             return fmt::format("{}({}, {})", name, index, syntax_.name(load.operands[1]));
@@ -124,8 +123,9 @@ std::string GlslAccesses::run_of(const ir::Statement& load) const {
     }
 }
 
-bool GlslAccesses::is_search(const ir::Statement& access) const {
-    return arrays_.needs_search(access.target) && !program_.values[access.operands[0]].constant;
+bool GlslAccesses::uses_select_chain(const ir::Statement& access) const {
+    return arrays_.needs_select_chain(access.target) &&
+           !program_.values[access.operands[0]].constant;
 }
 
 std::string GlslAccesses::load(const ir::Statement& statement) const {
@@ -150,11 +150,11 @@ std::string GlslAccesses::store(const ir::Statement& statement) const {
     for (const ir::Value scalar : std::span(statement.operands).subspan(1)) {
         scalars.push_back(syntax_.name(scalar));
     }
-    if (is_search(statement)) {
+    if (uses_select_chain(statement)) {
         return fmt::format("{}_set({}, {});", name, syntax_.name(statement.operands[0]),
                            scalars[0]);
     }
-    if (is_narrow(array.type)) {
+    if (ir::narrow_types.contains(array.type)) {
         return NarrowScalar(name, array.type, syntax_.name(statement.operands[0]))
             .store(scalars[0]);
     }
@@ -174,7 +174,8 @@ std::string GlslAccesses::atomic(const ir::Statement& statement) const {
     const std::string old = syntax_.name(statement.results[0]);
     const std::string word = element(statement, 1);
     const std::string value = syntax_.name(statement.operands[1]);
-    if (statement.op == ir::Op::smin || statement.op == ir::Op::smax) {  // The words have no sign.
+    // The words are `uint`, so a signed minimum or maximum takes a compare-and-swap loop.
+    if (ir::info(statement.op).has(ir::OpInfo::reads_signed)) {
         return fmt::format(
             "{0} = atomicOr({1}, 0u); while (int({2}) {3} int({0})) {{ uint seen = "
             "atomicCompSwap({1}, {0}, {2}); if (seen == {0}) break; {0} = seen; }}",

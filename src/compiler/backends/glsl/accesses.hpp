@@ -6,11 +6,11 @@
 
 namespace polyglaze::compiler {
 
-/// Writes the statements that read and write a program's arrays, wherever those have been put.
+/// Writes a program's loads, stores and atomics, to suit how `GlslArrays` declared each array.
 class GlslAccesses {
 public:
-    GlslAccesses(const ir::Program& program, const GlslArrays& arrays, const GlslTarget& target)
-        : program_(program), arrays_(arrays), target_(target), syntax_(program, target) {}
+    GlslAccesses(const ir::Program& program, const GlslArrays& arrays, const GlslDialect& dialect)
+        : program_(program), arrays_(arrays), dialect_(dialect), syntax_(program, dialect) {}
 
     std::string load(const ir::Statement& statement) const;
     std::string store(const ir::Statement& statement) const;
@@ -21,11 +21,11 @@ private:
     std::string component(const ir::Statement& access, std::size_t count, std::size_t which) const;
     std::string uniform(const ir::Statement& load) const;
     std::string run_of(const ir::Statement& load) const;
-    bool is_search(const ir::Statement& access) const;
+    bool uses_select_chain(const ir::Statement& access) const;
 
     const ir::Program& program_;
     const GlslArrays& arrays_;
-    GlslTarget target_;
+    GlslDialect dialect_;
     GlslSyntax syntax_;
 };
 

@@ -12,13 +12,13 @@ using base::append_line;
 using ir::Scalar;
 using ir::Space;
 
-constexpr std::string_view table_in_words = R"(uint table_word(uint i) {{
+constexpr std::string_view table_readers_for_uint = R"(uint table_word(uint i) {{
     uvec4 bytes = uvec4(bytes_in(table_texel(i % {0}u, i / {0}u)));
     return bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24;
 }}
 )";
 
-constexpr std::string_view table_in_numbers = R"(vec4 table_bytes(int i) {{
+constexpr std::string_view table_readers_for_int = R"(vec4 table_bytes(int i) {{
     int row = pgz_quotient(i, {0});
     return bytes_in(table_texel(i - row * {0}, row));
 }}
@@ -38,15 +38,15 @@ std::string GlslArrays::name_of(std::uint32_t index) {
     return fmt::format("a{}", index);
 }
 
-GlslArrays::GlslArrays(const ir::Program& program, const Usage& usage, const GlslTarget& target)
-    : program_(program), usage_(usage), target_(target), syntax_(program, target) {
-    interface_.group_size = program.group_size;
+GlslArrays::GlslArrays(const ir::Program& program, const Usage& usage, const GlslDialect& dialect)
+    : program_(program), usage_(usage), dialect_(dialect), syntax_(program, dialect) {
+    kernel_interface_.group_size = program.group_size;
     for (const auto& [index, use] : usage.arrays) {
         if (program.arrays[index].space != Space::uniform) {
             declare(index, use);
         }
     }
-    // Textures take up uniforms too, so these come once their number is known.
+    // Textures take up uniform vectors too, so the uniforms are placed after them.
     for (const auto& [index, use] : usage.arrays) {
         if (program.arrays[index].space == Space::uniform) {
             place_uniform(index, use);
@@ -62,8 +62,8 @@ void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
     const std::string type = syntax_.type(array.type, scalars_per_element(index));
     switch (array.space) {
         case Space::local:
-            if (needs_search(index)) {
-                declare_searched(index);
+            if (needs_select_chain(index)) {
+                declare_with_select_chain(index);
             } else {
                 append_line(locals_, "    {} {}[{}];", type, name, array.length);
             }
@@ -73,36 +73,38 @@ void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
                         array.length / scalars_per_element(index));
             break;
         case Space::buffer:
-            interface_.memory.push_back({array.slot, use.written, array.name});
+            kernel_interface_.memory.push_back({array.slot, use.written});
             declare_buffer(name, type, use.written, array.sharing);
             break;
         case Space::texture:
-            interface_.memory.push_back({array.slot, false, array.name, true});
+            kernel_interface_.memory.push_back({array.slot, false, true});
             declare_texture(name);
             break;
         case Space::constant: declare_constant(index); break;
-        case Space::fragment_position:  // The driver's stand-in for a `mediump` gl_FragCoord.
-            globals_ += target_.is_minimal() ? "varying vec2 pgz_position;\n" : "";
+        case Space::fragment_position:  // In ES 2 gl_FragCoord is `mediump`, so our driver adds
+                                        // this.
+            globals_ += dialect_.is_es2() ? "varying vec2 pgz_position;\n" : "";
             break;
         case Space::target: declare_target(index); break;
         default: break;
     }
 }
 
-/// A driver may write a whole element to change a part of it.
+/// An element is no longer than the shortest write, because a driver may write a whole element to
+/// change a part of it.
 std::size_t GlslArrays::scalars_per_element(std::uint32_t index) const {
     const Usage::ArrayUse& use = usage_.arrays.at(index);
-    return std::min(use.run, use.narrowest_write);
+    return std::min(use.longest_run, use.shortest_write);
 }
 
-bool GlslArrays::needs_search(std::uint32_t index) const {
-    return target_.is_minimal() && program_.arrays[index].space == Space::local &&
+bool GlslArrays::needs_select_chain(std::uint32_t index) const {
+    return dialect_.is_es2() && program_.arrays[index].space == Space::local &&
            usage_.arrays.at(index).indexed_at_run_time;
 }
 
-/// Compares an index with every constant one. Loops would use up the few turns that such drivers
-/// allow.
-void GlslArrays::declare_searched(std::uint32_t index) {
+/// The functions compare the index with each constant index in turn. A loop would use up the few
+/// iterations that such drivers allow.
+void GlslArrays::declare_with_select_chain(std::uint32_t index) {
     const ir::Array& array = program_.arrays[index];
     const std::string name = name_of(index);
     std::string reads;
@@ -134,7 +136,7 @@ void GlslArrays::declare_buffer(std::string_view name, std::string_view type, bo
 void GlslArrays::declare_texture(std::string_view name) {
     const std::string sampler = fmt::format("argument{}", arguments_++);
     append_line(globals_, "uniform sampler2D {};", sampler);
-    if (target_.has_texture_size()) {
+    if (dialect_.has_texture_size()) {
         append_line(globals_,
                     "#define {0}(x, y) textureLod({1}, (vec2(x, y) + 0.5) / vec2(textureSize({1}, "
                     "0)), 0.0)",
@@ -148,8 +150,8 @@ void GlslArrays::declare_texture(std::string_view name) {
 
 void GlslArrays::declare_constant(std::uint32_t index) {
     const ir::Array& array = program_.arrays[index];
-    if (target_.is_minimal()) {  // It has no array constructors.
-        std::vector<std::uint32_t>& table = interface_.blocks[KernelInterface::table];
+    if (dialect_.is_es2()) {  // GLSL ES 1.00 has no array constructors.
+        std::vector<std::uint32_t>& table = kernel_interface_.blocks[KernelInterface::table];
         uniforms_[index] = {.block = KernelInterface::table, .offset = table.size()};
         table.insert(table.end(), array.contents.begin(), array.contents.end());
         return;
@@ -164,10 +166,10 @@ void GlslArrays::declare_constant(std::uint32_t index) {
 }
 
 void GlslArrays::declare_target(std::uint32_t index) {
-    const std::size_t location = interface_.targets.size();
+    const std::size_t location = kernel_interface_.targets.size();
     const ir::Array& array = program_.arrays[index];
-    interface_.targets.push_back({array.slot, true, array.name});
-    if (target_.has_bits()) {
+    kernel_interface_.targets.push_back({array.slot, true});
+    if (dialect_.has_bit_operations()) {
         append_line(globals_, "layout(location = {}) out vec4 {};", location, name_of(index));
     } else {
         append_line(globals_, "#define {} gl_FragData[{}]", name_of(index), location);
@@ -177,27 +179,29 @@ void GlslArrays::declare_target(std::uint32_t index) {
 void GlslArrays::place_uniform(std::uint32_t index, const Usage::ArrayUse& use) {
     using enum KernelInterface::Block;
     const ir::Array& array = program_.arrays[index];
-    // Each texture and the table may take a vector, and each block's end leaves one part empty.
-    const std::uint64_t reserved = std::min(interface_.memory.size() + 3, target_.uniform_vectors);
-    const std::uint64_t room =
-        std::min(max_words_by_value, 4 * (target_.uniform_vectors - reserved));
+    // Each texture and the table may take a uniform vector, and each block may end in a partial
+    // one.
+    const std::uint64_t reserved =
+        std::min(kernel_interface_.memory.size() + 3, dialect_.uniform_vectors);
+    const std::uint64_t capacity =
+        std::min(max_words_by_value, 4 * (dialect_.uniform_vectors - reserved));
     const std::uint64_t used =
-        interface_.blocks[values].size() + interface_.blocks[integers].size();
+        kernel_interface_.blocks[values].size() + kernel_interface_.blocks[integers].size();
 
     KernelInterface::Block block =
-        array.type == Scalar::f32 || target_.has_bits() ? values : integers;
-    if (use.indexed_at_run_time || used + array.length > room) {
+        array.type == Scalar::f32 || dialect_.has_bit_operations() ? values : integers;
+    if (use.indexed_at_run_time || used + array.length > capacity) {
         block = table;
     }
-    uniforms_[index] = interface_.add_uniform(array, block);
+    uniforms_[index] = kernel_interface_.add_uniform(array, block);
 }
 
 void GlslArrays::declare_table() {
-    std::vector<std::uint32_t>& table = interface_.blocks[KernelInterface::table];
+    std::vector<std::uint32_t>& table = kernel_interface_.blocks[KernelInterface::table];
     if (table.empty()) {
         return;
     }
-    if (target_.has_buffers()) {
+    if (dialect_.has_buffers()) {
         declare_buffer("table", "uint", false);
         append_line(globals_, "#define table_word(i) table[i]");
         return;
@@ -205,18 +209,19 @@ void GlslArrays::declare_table() {
     pad(table, KernelInterface::table_width);
     declare_texture("table_texel");
     globals_ += base::embedded_text("src/compiler/backends/glsl/float_from_bytes.glsl");
-    globals_ += fmt::format(fmt::runtime(target_.has_bits() ? table_in_words : table_in_numbers),
+    globals_ += fmt::format(fmt::runtime(dialect_.has_bit_operations() ? table_readers_for_uint
+                                                                       : table_readers_for_int),
                             KernelInterface::table_width);
 }
 
 void GlslArrays::declare_blocks() {
     for (const auto block : {KernelInterface::values, KernelInterface::integers}) {
-        std::vector<std::uint32_t>& words = interface_.blocks.at(block);
+        std::vector<std::uint32_t>& words = kernel_interface_.blocks.at(block);
         if (words.empty()) {
             continue;
         }
         pad(words, 4);
-        const bool reals = block == KernelInterface::values && !target_.has_bits();
+        const bool reals = block == KernelInterface::values && !dialect_.has_bit_operations();
         append_line(globals_, "uniform {0} argument{1}[{2}];\n#define block{3} argument{1}",
                     syntax_.type(reals ? Scalar::f32 : Scalar::i32, 4), arguments_++,
                     words.size() / 4, static_cast<int>(block));

@@ -8,36 +8,37 @@
 
 #include "compiler/limits.hpp"
 
-// Most jumps are a `break` or a `continue`. Any other notes its label in the variable `jump`, and
-// what lies between it and the label is skipped. Blocks cost no nesting that way, of which drivers
-// allow little: a switch has a block for each case.
+// Most jumps become a `break` or a `continue`. Any other jump stores its label in the variable
+// `jump`, and the code between there and the label runs only while that variable is unset. A block
+// thereby adds no level of nesting. That matters because drivers allow few levels, and a switch has
+// a block for each case.
 
 namespace polyglaze::compiler {
 namespace {
 
-/// Past 80 levels, Mesa's software driver silently goes wrong.
+/// With more than 80 levels of nesting, Mesa's software driver silently gives wrong results.
 constexpr std::size_t max_depth = 72;
 
 using Labels = std::set<std::uint32_t>;
 
-class Structurer {
+class ControlFlowWriter {
 public:
-    Structurer(const GlslSyntax& syntax, const GlslTarget& target,
-               const PlainStatementWriter& plain)
-        : syntax_(syntax), target_(target), plain_(plain) {}
+    ControlFlowWriter(const GlslSyntax& syntax, const GlslDialect& dialect,
+                      const SimpleStatementWriter& write_simple)
+        : syntax_(syntax), dialect_(dialect), write_simple_(write_simple) {}
 
     std::string write_function(const ir::Statements& body) {
         write(body, {});
-        return (notes_jumps_ ? "    int jump = -1;\n" : "") + text_;
+        return (uses_jump_variable_ ? "    int jump = -1;\n" : "") + text_;
     }
 
 private:
-    /// The innermost loop around a statement, or the function.
+    /// The innermost loop around the current statement, or else the whole function.
     struct Loop {
         std::optional<std::uint32_t> label;
         Labels ends_here;  // The blocks that end where the loop does.
-        Labels blocks;     // Those inside it.
-        Labels escapes;    // The labels farther out that it was left for.
+        Labels blocks;     // The blocks inside the loop.
+        Labels escapes;    // The labels outside the loop that jumps inside it go to.
     };
 
     void line(std::string_view code) { text_.append(4 * depth_, ' ').append(code) += '\n'; }
@@ -53,8 +54,8 @@ private:
         line("}");
     }
 
-    /// `ending` holds the blocks that end where the statements do. Like the others below, it
-    /// returns the labels that `jump` may hold afterwards.
+    /// `ending` holds the blocks that end where the statements do. Like the other `write`
+    /// functions, it returns the labels that the variable `jump` may hold afterward.
     Labels write(const ir::Statements& statements, const Labels& ending) {
         Labels pending;
         bool guarded = false;
@@ -62,11 +63,12 @@ private:
             if (!pending.empty() && !std::exchange(guarded, true)) {
                 open("if (jump < 0)");
             }
-            Labels raised = write(statement, &statement == &statements.back() ? ending : Labels{});
-            if (!raised.empty() && std::exchange(guarded, false)) {
+            Labels newly_pending =
+                write(statement, &statement == &statements.back() ? ending : Labels{});
+            if (!newly_pending.empty() && std::exchange(guarded, false)) {
                 close();
             }
-            pending.merge(raised);
+            pending.merge(newly_pending);
         }
         if (guarded) {
             close();
@@ -80,7 +82,7 @@ private:
             case ir::Statement::Kind::block: return write_block(statement, ending);
             case ir::Statement::Kind::loop: return write_loop(statement, ending);
             case ir::Statement::Kind::jump: return write_jump(statement.target);
-            default: line(plain_(statement)); return {};
+            default: line(write_simple_(statement)); return {};
         }
     }
 
@@ -108,9 +110,8 @@ private:
 
     Labels write_loop(const ir::Statement& loop, const Labels& ending) {
         Loop outer = std::exchange(loop_, {.label = loop.target, .ends_here = ending});
-        open(target_.is_minimal()
-                 ? fmt::format("for (int turn{0} = 0; turn{0} < 16777216; turn{0}++)", depth_)
-                 : "for (;;)");
+        open(dialect_.is_es2() ? fmt::format("for (int i{0} = 0; i{0} < 16777216; i{0}++)", depth_)
+                               : "for (;;)");
         write(loop.body, {});
         close();
 
@@ -133,7 +134,7 @@ private:
             line(fmt::format("{};", keyword));
             return {};
         }
-        notes_jumps_ = true;
+        uses_jump_variable_ = true;
         line(fmt::format("jump = {};", label));
         if (loop_.blocks.contains(label)) {
             return {label};
@@ -143,7 +144,7 @@ private:
         return {};
     }
 
-    /// Null if neither `continue` nor `break` goes to the label.
+    /// Returns "continue" or "break" if that statement goes to the label, and otherwise null.
     const char* keyword_for(std::uint32_t label) const {
         if (label == loop_.label) {
             return "continue";
@@ -152,19 +153,20 @@ private:
     }
 
     const GlslSyntax& syntax_;
-    const GlslTarget& target_;
-    const PlainStatementWriter& plain_;
+    const GlslDialect& dialect_;
+    const SimpleStatementWriter& write_simple_;
     Loop loop_;
     std::string text_;
     std::size_t depth_ = 1;
-    bool notes_jumps_ = false;
+    bool uses_jump_variable_ = false;
 };
 
 }  // namespace
 
 std::string write_structured(const ir::Statements& body, const GlslSyntax& syntax,
-                             const GlslTarget& target, const PlainStatementWriter& plain) {
-    return Structurer(syntax, target, plain).write_function(body);
+                             const GlslDialect& dialect,
+                             const SimpleStatementWriter& write_simple) {
+    return ControlFlowWriter(syntax, dialect, write_simple).write_function(body);
 }
 
 }  // namespace polyglaze::compiler

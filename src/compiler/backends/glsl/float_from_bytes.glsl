@@ -1,4 +1,5 @@
-// Valid in every dialect. Bytes are whole numbers from 0 to 255, the least significant first.
+// Decodes a float from the four bytes of a texel, in any dialect. The bytes are whole numbers from
+// 0 to 255, the least significant first.
 
 vec4 bytes_in(vec4 texel) { return floor(texel * 255.0 + 0.5); }
 

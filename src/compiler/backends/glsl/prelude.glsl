@@ -1,5 +1,7 @@
+// Helpers for every dialect.
+
 // GLSL allows division to be off by 2.5 ulp, which breaks `mod(x, 7.0)` at multiples of 7.
-// So a whole quotient is made exact.
+// So a quotient that should be a whole number is made exact.
 float pgz_divide(float dividend, float divisor) {
     float quotient = dividend / divisor;
     float whole = floor(quotient + 0.5);
@@ -10,7 +12,8 @@ int pgz_to_signed(float x) {
     return pgz_is_nan(x) ? 0 : x >= 2147483648.0 ? 2147483647 : int(max(x, -2147483648.0));
 }
 
-// Near 0 a formula of exponentials cancels its own digits, and the start of the series is exact.
+// For sinh and the like. Near 0 their formulas lose digits to cancellation, so there this uses the
+// first two terms of the series, x + cubic * x^3.
 float pgz_odd(float x, float cubic, float formula) {
     return abs(x) < 0.05 ? x + cubic * x * x * x : formula;
 }

@@ -1,3 +1,5 @@
+// Overloads of the helpers for doubles.
+
 bool pgz_is_nan(double x) { return isnan(x); }
 double pgz_divide(double dividend, double divisor) { return dividend / divisor; }
 double pgz_ldexp(double x, int exponent) { return ldexp(x, exponent); }

@@ -5,8 +5,8 @@
 #include "base/fail.hpp"
 #include "compiler/backends/writing.hpp"
 
-// In patterns, {0} to {2} are the operands and {3} is the result's type. The `pgz_` functions are
-// those of the preludes.
+// An operation's pattern is a format string, in which {0} to {2} are the operands and {3} is the
+// result's type. The `pgz_` functions are defined in the .glsl files of this folder.
 
 namespace polyglaze::compiler {
 namespace {
@@ -24,7 +24,7 @@ std::string_view boolean_pattern(Op op) {
 }
 
 /// For the dialects in which integers are `uint`.
-std::string_view word_pattern(Op op) {
+std::string_view uint_pattern(Op op) {
     switch (op) {
         case Op::sdiv: return "pgz_quotient({0}, {1})";
         case Op::srem: return "{0} - pgz_quotient({0}, {1}) * max({1}, 1u)";
@@ -49,7 +49,9 @@ std::string_view word_pattern(Op op) {
         case Op::bitcast: return "pgz_bitcast({0})";
         case Op::from_unsigned: return "{3}({0})";
         case Op::to_unsigned: return "pgz_to_unsigned({0})";
-        case Op::convert_unsigned: return "{0}";  // Loads and stores do the masking.
+        // A narrow integer only comes from a load or goes to a store, and those mask it.
+        case Op::convert_signed:
+        case Op::convert_unsigned: return "{0}";
         case Op::to_half_bits: return "pgz_to_half_bits({0})";
         case Op::from_half_bits: return "pgz_from_half_bits({0})";
         case Op::double_from_words: return "packDouble2x32(uvec2({0}, {1}))";
@@ -59,8 +61,8 @@ std::string_view word_pattern(Op op) {
     }
 }
 
-/// For the dialects in which integers are `int`, and have no bits.
-std::string_view number_pattern(Op op) {
+/// For the dialects in which integers are `int`, and have no bit operations.
+std::string_view int_pattern(Op op) {
     switch (op) {
         case Op::sdiv: return "pgz_quotient({0}, {1})";
         case Op::srem: return "{1} == 0 ? 0 : {0} - pgz_quotient({0}, {1}) * {1}";
@@ -130,7 +132,7 @@ std::string_view common_pattern(Op op) {
 }  // namespace
 
 std::string GlslSyntax::type(Scalar scalar, std::size_t count) const {
-    std::string_view name = target_.has_bits() ? "uint" : "int";
+    std::string_view name = dialect_.has_bit_operations() ? "uint" : "int";
     if (scalar == Scalar::f32) {
         return count == 1 ? "float" : fmt::format("vec{}", count);
     }
@@ -146,7 +148,7 @@ std::string GlslSyntax::literal(Scalar scalar, ir::Bits bits) const {
     }
     if (!ir::is_real(scalar)) {
         const auto number = static_cast<std::int32_t>(bits);
-        if (target_.has_bits()) {
+        if (dialect_.has_bit_operations()) {
             return fmt::format("{}u", bits);
         }
         // The least integer has no literal.
@@ -156,7 +158,7 @@ std::string GlslSyntax::literal(Scalar scalar, ir::Bits bits) const {
     if (std::isfinite(number)) {
         return real_literal(scalar, bits, scalar == Scalar::f64 ? "lf" : "");
     }
-    if (target_.has_bits()) {
+    if (dialect_.has_bit_operations()) {
         const ir::Bits single = ir::real_bits(Scalar::f32, number);
         return fmt::format("{}(uintBitsToFloat({}u))", type(scalar), single);
     }
@@ -171,13 +173,14 @@ std::string GlslSyntax::name(ir::Value value) const {
 std::string_view GlslSyntax::pattern(const ir::Statement& statement) const {
     const ir::Values& operands = statement.operands;
     if (statement.op == Op::equal && operands[0] == operands[1]) {
-        return "!pgz_is_nan({0})";  // Drivers take a value to be equal to itself.
+        return "!pgz_is_nan({0})";  // Drivers fold `x == x` to true, even for NaN.
     }
     std::string_view found = common_pattern(statement.op);
     if (found.empty() && program_.values[operands[0]].type == Scalar::boolean) {
         found = boolean_pattern(statement.op);
     } else if (found.empty()) {
-        found = target_.has_bits() ? word_pattern(statement.op) : number_pattern(statement.op);
+        found =
+            dialect_.has_bit_operations() ? uint_pattern(statement.op) : int_pattern(statement.op);
     }
     if (found.empty()) {
         refuse("bit operations, 'uint' or packing functions");
@@ -196,7 +199,7 @@ std::string GlslSyntax::expression(const ir::Statement& statement) const {
 
 void GlslSyntax::refuse(std::string_view what) const {
     base::fail(ErrorCode::unsupported, "the device's language, GLSL {}{}.{:02}, has no {}",
-               target_.es ? "ES " : "", target_.version / 100, target_.version % 100, what);
+               dialect_.es ? "ES " : "", dialect_.version / 100, dialect_.version % 100, what);
 }
 
 }  // namespace polyglaze::compiler

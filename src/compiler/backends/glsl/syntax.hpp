@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/backends/glsl/target.hpp"
+#include "compiler/backends/glsl/dialect.hpp"
 #include "compiler/ir/program.hpp"
 
 namespace polyglaze::compiler {
@@ -11,16 +11,16 @@ namespace polyglaze::compiler {
 /// How a dialect of GLSL spells a program's types, values and operations.
 class GlslSyntax {
 public:
-    GlslSyntax(const ir::Program& program, const GlslTarget& target)
-        : program_(program), target_(target) {}
+    GlslSyntax(const ir::Program& program, const GlslDialect& dialect)
+        : program_(program), dialect_(dialect) {}
 
-    /// Of one scalar, or of a vector of them.
+    /// The type of one scalar, or of a GLSL vector of `count` scalars.
     std::string type(ir::Scalar scalar, std::size_t count = 1) const;
 
     std::string literal(ir::Scalar scalar, ir::Bits bits) const;
     std::string name(ir::Value value) const;
 
-    /// What a `compute` statement assigns. Raises `unsupported` if the dialect cannot say it.
+    /// What a `compute` statement assigns. Raises `unsupported` if the dialect cannot express it.
     std::string expression(const ir::Statement& statement) const;
 
     /// Raises `unsupported`, saying that the dialect lacks `what`.
@@ -30,7 +30,7 @@ private:
     std::string_view pattern(const ir::Statement& statement) const;
 
     const ir::Program& program_;
-    GlslTarget target_;
+    GlslDialect dialect_;
 };
 
 }  // namespace polyglaze::compiler

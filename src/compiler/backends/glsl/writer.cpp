@@ -8,32 +8,33 @@
 namespace polyglaze::compiler {
 namespace {
 
-std::string glsl_header(const GlslTarget& target, const KernelInterface& interface) {
+std::string glsl_header(const GlslDialect& dialect, const ir::Program& program,
+                        std::size_t targets) {
     std::string text;
-    base::append_line(text, "#version {}{}", target.version,
-                      target.es && !target.is_minimal() ? " es" : "");
-    if (target.is_minimal() && interface.targets.size() > 1) {
+    base::append_line(text, "#version {}{}", dialect.version,
+                      dialect.es && !dialect.is_es2() ? " es" : "");
+    if (dialect.is_es2() && targets > 1) {
         text += "#extension GL_EXT_draw_buffers : require\n";
     }
-    if (target.es) {
+    if (dialect.es) {
         text += "precision highp float;\nprecision highp int;\nprecision highp sampler2D;\n";
     }
-    if (target.stage == ShaderStage::compute) {
-        const auto [x, y, z] = interface.group_size;
+    if (!ir::draws(program)) {
+        const auto [x, y, z] = program.group_size;
         base::append_line(
             text, "layout(local_size_x = {}, local_size_y = {}, local_size_z = {}) in;", x, y, z);
     }
     return text;
 }
 
-std::string glsl_prelude(const GlslTarget& target, bool doubles) {
+std::string glsl_prelude(const GlslDialect& dialect, bool doubles) {
     std::string text;
     const auto add = [&](std::string_view name) {
         base::append_line(
             text, "{}",
             base::embedded_text(fmt::format("src/compiler/backends/glsl/{}.glsl", name)));
     };
-    add(target.has_bits() ? "prelude_words" : "prelude_numbers");
+    add(dialect.has_bit_operations() ? "prelude_uint" : "prelude_int");
     add("prelude");
     if (doubles) {
         add("prelude_doubles");
@@ -43,22 +44,19 @@ std::string glsl_prelude(const GlslTarget& target, bool doubles) {
 
 }  // namespace
 
-KernelCode write_glsl(const ir::Program& program, const GlslTarget& target) {
+KernelCode write_glsl(const ir::Program& program, const GlslDialect& dialect) {
     const Usage usage(program);
-    const GlslSyntax syntax(program, target);
+    const GlslSyntax syntax(program, dialect);
     const bool doubles = usage.variables.contains(ir::Scalar::f64);
-    if (doubles && !target.has_doubles()) {
-        syntax.refuse("'double'; use 'float'");
-    }
-    if (program.precise && !target.has_precise()) {
+    if (program.precise && !dialect.has_precise()) {
         syntax.refuse("'precise'");
     }
-    const GlslArrays arrays(program, usage, target);
-    const GlslAccesses accesses(program, arrays, target);
+    const GlslArrays arrays(program, usage, dialect);
+    const GlslAccesses accesses(program, arrays, dialect);
     const auto variable_type = [&](ir::Scalar type) {
         return (program.precise && ir::is_real(type) ? "precise " : "") + syntax.type(type);
     };
-    const auto plain = [&](const ir::Statement& statement) -> std::string {
+    const auto write_simple = [&](const ir::Statement& statement) -> std::string {
         switch (statement.kind) {
             case ir::Statement::Kind::load: return accesses.load(statement);
             case ir::Statement::Kind::store: return accesses.store(statement);
@@ -71,11 +69,14 @@ KernelCode write_glsl(const ir::Program& program, const GlslTarget& target) {
                        ";";
         }
     };
-    std::string text = glsl_header(target, arrays.interface()) + glsl_prelude(target, doubles);
+    std::string text = glsl_header(dialect, program, arrays.kernel_interface().targets.size()) +
+                       glsl_prelude(dialect, doubles);
     base::append_line(text, "{}\nvoid main() {{\n{}{}{}}}", arrays.globals(), arrays.locals(),
                       declare_variables(usage.variables, variable_type),
-                      write_structured(program.body, syntax, target, plain));
-    return {.text = std::move(text), .entry_point = "main", .interface = arrays.interface()};
+                      write_structured(program.body, syntax, dialect, write_simple));
+    return {.bytes = std::move(text),
+            .entry_point = "main",
+            .kernel_interface = arrays.kernel_interface()};
 }
 
 }  // namespace polyglaze::compiler

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "compiler/backends/glsl/target.hpp"
+#include "compiler/backends/glsl/dialect.hpp"
 #include "compiler/backends/kernel_code.hpp"
 #include "compiler/ir/program.hpp"
 
 namespace polyglaze::compiler {
 
-/// Writes a shader in any dialect from GLSL 1.20 and ES 1.00 on, and raises `unsupported` with what
-/// the dialect lacks. No text of the user's goes into it.
-KernelCode write_glsl(const ir::Program& program, const GlslTarget& target);
+/// Writes a legalized program as a shader. Raises `unsupported`, naming what the dialect lacks.
+/// The shader holds no text of the user's, not even a name.
+KernelCode write_glsl(const ir::Program& program, const GlslDialect& dialect);
 
 }  // namespace polyglaze::compiler

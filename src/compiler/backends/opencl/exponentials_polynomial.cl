@@ -1,8 +1,8 @@
-// A CPU driver's exp2 and log2 are library calls. These are inline, free of branches, and as
-// precise as GLSL asks. Denormal numbers count as zero. This text serves scalars and vectors:
-// PGZ_T(float) is the type, and PGZ_F(name) the function.
+// exp2 and log2 for a CPU, whose driver would make library calls. These are inline, free of branches,
+// and as precise as GLSL requires. Denormal numbers count as zero. The file is included once for
+// scalars and once for vectors: PGZ_T(float) is the type, and PGZ_F(name) the function's name.
 
-PGZ_INLINE PGZ_T(float) PGZ_F(pgz_exp2)(PGZ_T(float) x) {
+PGZ_INLINE PGZ_T(float) PGZ_F(exp2)(PGZ_T(float) x) {
     PGZ_T(float) bounded = x < -127.0f ? -127.0f : x;
     bounded = bounded > 128.5f ? 128.5f : bounded;
     // Adding 1.5 * 2^23 rounds, and leaves the integer in the low bits.
@@ -15,14 +15,14 @@ PGZ_INLINE PGZ_T(float) PGZ_F(pgz_exp2)(PGZ_T(float) x) {
     power = power * f + 2.402264791e-1f;
     power = power * f + 6.931472029e-1f;
     power = power * f + 1.0f;
-    // Two factors reach 2^128.
+    // 2^exponent is applied as two factors, since 2^128 is not a float.
     PGZ_T(int) exponent = PGZ_T(as_int)(shifted) - 0x4b400000;
     PGZ_T(int) part = exponent >> 1;
     return power * PGZ_T(as_float)((part + 127) << 23) *
            PGZ_T(as_float)((exponent - part + 127) << 23);
 }
 
-PGZ_INLINE PGZ_T(float) PGZ_F(pgz_log2)(PGZ_T(float) x) {
+PGZ_INLINE PGZ_T(float) PGZ_F(log2)(PGZ_T(float) x) {
     // x = m * 2^exponent, with m between sqrt(1/2) and sqrt(2).
     PGZ_T(uint) bits = PGZ_T(as_uint)(x);
     PGZ_T(int) exponent = PGZ_T(as_int)(bits - 0x3f3504f3u) >> 23;
@@ -36,7 +36,7 @@ PGZ_INLINE PGZ_T(float) PGZ_F(pgz_log2)(PGZ_T(float) x) {
     series = series * z + 0.9617966939f;
     series = series * z + 2.8853900818f;
     PGZ_T(float) whole = PGZ_T(as_float)(exponent + 0x4b400000) - 12582912.0f;
-    // Choosing among integers needs no branch.
+    // The special cases are selected as integers, which needs no branch.
     PGZ_T(uint) special = bits == 0x7f800000u ? bits : 0x7fc00000u;
     special = (bits & 0x7f800000u) == 0u ? 0xff800000u : special;
     return PGZ_T(as_float)(bits - 0x00800000u < 0x7f000000u ? PGZ_T(as_uint)(series * s + whole)

@@ -1,20 +1,17 @@
+// Helpers that every kernel starts with.
+
 #define PGZ_INLINE static inline __attribute__((always_inline))
 
-// NVIDIA's mem_fence reaches only the work group.
+// NVIDIA's mem_fence orders accesses only within the work group.
 #ifdef __NV_CL_C_VERSION
 #define PGZ_FENCE asm volatile("membar.gl;" ::: "memory")
 #else
 #define PGZ_FENCE mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #endif
 
-// A CPU traps on both of these divisions.
-PGZ_INLINE int pgz_signed_divisor(uint dividend, uint divisor) {
-    return divisor == 0u || (dividend == 0x80000000u && divisor == 0xffffffffu) ? 1 : (int)divisor;
-}
-
-// OpenCL only recommends that NaN gives 0.
-#define PGZ_TO_INT(x) ((x) == (x) ? convert_int_sat(x) : 0)
-#define PGZ_TO_UINT(x) ((x) > 0 ? convert_uint_sat(x) : 0u)
+// Replaces the divisor by 1 where a CPU would trap: for 0, and for the least integer over -1.
+#define PGZ_SIGNED_DIVISOR(a, b, type, least) \
+    (((b) == (type)0) | (((a) == (type)(least)) & ((b) == (type)(-1))) ? (type)1 : (b))
 
 PGZ_INLINE uint pgz_to_half_bits(float number) {
     ushort bits;

@@ -1,65 +1,67 @@
-// For code that works on 16 pixels at once. A CPU driver's library often takes a vector apart, so
-// what is common is written with operators.
+// Helpers for vectorized code. PGZ_VECTOR(float) is the vector of PGZ_WIDTH floats. A CPU driver's
+// library often handles a vector one lane at a time, so common operations are written with operators.
 
 #ifdef __clang__
 #define PGZ_CONVERT(x, type) __builtin_convertvector(x, type)
 #else
-#define PGZ_CONVERT(x, type) convert_##type(x)
+#define PGZ_PASTE(a, b) a##b
+#define PGZ_CONVERT(x, type) PGZ_PASTE(convert_, type)(x)
 #endif
 
-// Vectors that may start at any scalar.
-typedef uchar16 pgz_uchar16 __attribute__((aligned(1)));
-typedef ushort16 pgz_ushort16 __attribute__((aligned(2)));
-typedef uint16 pgz_uint16 __attribute__((aligned(4)));
-typedef int16 pgz_int16 __attribute__((aligned(4)));
-typedef float16 pgz_float16 __attribute__((aligned(4)));
+// Vector types for loads and stores, which may start at any scalar.
+typedef PGZ_VECTOR(uchar) PGZ_VECTOR(pgz_uchar) __attribute__((aligned(1)));
+typedef PGZ_VECTOR(ushort) PGZ_VECTOR(pgz_ushort) __attribute__((aligned(2)));
+typedef PGZ_VECTOR(uint) PGZ_VECTOR(pgz_uint) __attribute__((aligned(4)));
+typedef PGZ_VECTOR(int) PGZ_VECTOR(pgz_int) __attribute__((aligned(4)));
+typedef PGZ_VECTOR(ulong) PGZ_VECTOR(pgz_ulong) __attribute__((aligned(8)));
+typedef PGZ_VECTOR(float) PGZ_VECTOR(pgz_float) __attribute__((aligned(4)));
 
-#define PGZ_LANES ((uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#define intN PGZ_VECTOR(int)
+#define uintN PGZ_VECTOR(uint)
+#define ushortN PGZ_VECTOR(ushort)
+#define floatN PGZ_VECTOR(float)
+
 #define PGZ_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PGZ_MAX(a, b) ((a) > (b) ? (a) : (b))
 
-#define PGZ_GATHER(type, a, i)                                                           \
-    (type)(a[i.s0], a[i.s1], a[i.s2], a[i.s3], a[i.s4], a[i.s5], a[i.s6], a[i.s7], a[i.s8], \
-           a[i.s9], a[i.sa], a[i.sb], a[i.sc], a[i.sd], a[i.se], a[i.sf])
-
-#define PGZ_SCATTER(a, indices, mask, vector)                \
-    _Pragma("nounroll") for (int k = 0; k < 16; ++k) {       \
-        if (mask[k]) (a)[indices[k]] = vector[k];            \
+#define PGZ_SCATTER(a, indices, mask, vector)                 \
+    _Pragma("nounroll") for (int k = 0; k < PGZ_WIDTH; ++k) { \
+        if (mask[k]) (a)[indices[k]] = vector[k];             \
     }
 
-PGZ_INLINE bool pgz_any(int16 mask) {
-    ulong2 bytes = as_ulong2(PGZ_CONVERT(mask, char16));
-    return (bytes.x | bytes.y) != 0;
+PGZ_INLINE bool pgz_any(intN mask) {
+    PGZ_VECTOR(char) bytes = PGZ_CONVERT(mask, PGZ_VECTOR(char));
+#if PGZ_WIDTH == 16
+    return (as_ulong2(bytes).x | as_ulong2(bytes).y) != 0;
+#elif PGZ_WIDTH == 8
+    return as_ulong(bytes) != 0;
+#else
+    return as_uint(bytes) != 0;
+#endif
 }
 
-PGZ_INLINE float16 pgz_min_float16(float16 a, float16 b) { return (a < b) | (b != b) ? a : b; }
-PGZ_INLINE float16 pgz_max_float16(float16 a, float16 b) { return (a > b) | (b != b) ? a : b; }
+// As fmin and fmax.
+PGZ_INLINE floatN pgz_vector_min(floatN a, floatN b) { return (a < b) | (b != b) ? a : b; }
+PGZ_INLINE floatN pgz_vector_max(floatN a, floatN b) { return (a > b) | (b != b) ? a : b; }
 
-PGZ_INLINE int16 pgz_signed_divisor16(uint16 dividend, uint16 divisor) {
-    int16 traps = (divisor == 0u) | ((dividend == 0x80000000u) & (divisor == 0xffffffffu));
-    return traps ? (int16)1 : as_int16(divisor);
+// Saturates, and gives 0 for NaN.
+PGZ_INLINE uintN pgz_vector_to_int(floatN x) {
+    floatN bounded = PGZ_MAX(x, (floatN)-2147483648.0f);
+    intN whole = PGZ_CONVERT(PGZ_MIN(bounded, (floatN)2147483520.0f), intN);
+    return PGZ_VECTOR(as_uint)((x >= 2147483648.0f ? (intN)INT_MAX : whole) & (x == x));
 }
 
-PGZ_INLINE uint16 pgz_to_int_float16(float16 x) {
-    float16 bounded = PGZ_MAX(x, (float16)-2147483648.0f);
-    int16 whole = PGZ_CONVERT(PGZ_MIN(bounded, (float16)2147483520.0f), int16);
-    return as_uint16((x >= 2147483648.0f ? (int16)INT_MAX : whole) & (x == x));
+PGZ_INLINE uintN pgz_vector_to_half_bits(floatN numbers) {
+    ushortN bits;
+    PGZ_STORE_HALVES(numbers, 0, (private half*)&bits);
+    return PGZ_CONVERT(bits, uintN);
 }
 
-PGZ_INLINE uint16 pgz_to_half_bits16(float16 numbers) {
-    ushort16 bits;
-    vstore_half16_rte(numbers, 0, (private half*)&bits);
-    return PGZ_CONVERT(bits, uint16);
-}
-
-PGZ_INLINE float16 pgz_from_half_bits16(uint16 words) {
-    ushort16 bits = PGZ_CONVERT(words, ushort16);
-    return vload_half16(0, (private const half*)&bits);
+PGZ_INLINE floatN pgz_vector_from_half_bits(uintN words) {
+    ushortN bits = PGZ_CONVERT(words, ushortN);
+    return PGZ_VECTOR(vload_half)(0, (private const half*)&bits);
 }
 
 #ifdef PGZ_DOUBLES
-typedef double16 pgz_double16 __attribute__((aligned(8)));
-#define pgz_min_double16 fmin
-#define pgz_max_double16 fmax
-#define pgz_to_int_double16(x) as_uint16(convert_int16_sat(x) & PGZ_CONVERT((x) == (x), int16))
+typedef PGZ_VECTOR(double) PGZ_VECTOR(pgz_double) __attribute__((aligned(8)));
 #endif

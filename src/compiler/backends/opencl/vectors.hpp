@@ -3,36 +3,31 @@
 #include <functional>
 #include <string>
 
-#include "compiler/ir/program.hpp"
+#include "compiler/backends/opencl/syntax.hpp"
 
 namespace polyglaze::compiler {
 
-/// The wide statements of a program, in OpenCL C's vectors of 16. A wide boolean is an `int16` of 0
-/// and -1.
+/// Writes what only a vectorized program needs: its helper functions, and its loads and stores.
 class OpenClVectors {
 public:
-    using Namer = std::function<std::string(ir::Value)>;
+    explicit OpenClVectors(const ir::Program& program) : program_(program), syntax_(program) {}
 
-    OpenClVectors(const ir::Program& program, Namer name)
-        : program_(program), name_(std::move(name)) {}
+    /// The macros through which vectors.cl learns the vector width.
+    std::string width_macros() const;
 
-    static std::string type(ir::Scalar scalar);
-
-    /// For a statement with a wide result or operand.
-    std::string expression(const ir::Statement& statement) const;
-
-    /// `memory` points to the array's first scalar, in the address space `space`.
+    /// `memory` is a pointer to the array's first scalar, in the address space `space`.
     std::string load(const ir::Statement& statement, std::string_view memory,
                      std::string_view space) const;
     std::string store(const ir::Statement& statement, std::string_view memory,
                       std::string_view space) const;
 
 private:
-    std::string wide(ir::Value value) const;
-    std::string selection(const ir::Statement& statement) const;
+    std::string for_each_lane(const std::function<std::string(std::size_t)>& write_lane) const;
+    std::string shuffle(std::string_view type,
+                        const std::function<std::size_t(std::size_t)>& source_of) const;
 
     const ir::Program& program_;
-    Namer name_;
+    OpenClSyntax syntax_;
 };
 
 }  // namespace polyglaze::compiler

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "base/embedded.hpp"
-#include "base/fail.hpp"
 #include "base/text.hpp"
 #include "compiler/backends/opencl/syntax.hpp"
 #include "compiler/backends/opencl/vectors.hpp"
@@ -29,13 +28,13 @@ std::string_view qualifiers_of(const ir::Array& array) {
     }
 }
 
-class Writer {
+class OpenClWriter {
 public:
-    Writer(const ir::Program& program, const OpenClTarget& target)
+    OpenClWriter(const ir::Program& program, const hal::CodeTarget& target)
         : program_(program), target_(target), usage_(program) {}
 
     KernelCode write() {
-        interface_.group_size = program_.group_size;
+        kernel_interface_.group_size = program_.group_size;
         for (const auto& [index, use] : usage_.arrays) {
             declare_array(index, use);
         }
@@ -44,18 +43,18 @@ public:
         text_ += locals_;
         text_ += declare_variables(usage_.variables,
                                    [](auto type) { return std::string(opencl_type(type)); });
-        text_ += declare_variables(usage_.wide_variables, OpenClVectors::type);
+        text_ += declare_variables(usage_.vector_variables,
+                                   [this](auto type) { return syntax_.vector_type(type); });
         write(program_.body, 1);
         text_ += "}\n";
-        return {std::move(text_), entry_point, "-cl-denorms-are-zero", std::move(interface_)};
+        return {std::move(text_), entry_point, "-cl-denorms-are-zero",
+                std::move(kernel_interface_)};
     }
 
 private:
     void declare_array(std::uint32_t index, const Usage::ArrayUse& use) {
         const ir::Array& array = program_.arrays[index];
-        // Wide booleans are loaded and stored as they are.
-        const bool holds_masks = program_.vector_width > 1 && array.type == ir::Scalar::boolean;
-        const std::string_view type = holds_masks ? "int" : opencl_type(array.type);
+        const std::string_view type = element_type(array);
         std::vector<std::string> contents;
         switch (array.space) {
             case Space::local:
@@ -67,9 +66,10 @@ private:
                 break;
             case Space::constant:
                 for (const ir::Bits bits : array.contents) {
-                    contents.push_back((holds_masks ? "-" : "") + opencl_literal(array.type, bits));
+                    contents.push_back((holds_masks(array) ? "-" : "") +
+                                       opencl_literal(array.type, bits));
                 }
-                append_line(tables_, "constant {} a{}[] = {{{}}};", type, index,
+                append_line(constant_arrays_, "constant {} a{}[] = {{{}}};", type, index,
                             fmt::join(contents, ", "));
                 break;
             case Space::buffer:
@@ -77,7 +77,7 @@ private:
                     "{} {}{}* {}a{}", qualifiers_of(array), use.written ? "" : "const ", type,
                     array.sharing == ir::Sharing::none ? "restrict " : "", index));
                 barrier_orders_buffers_ |= use.read && use.written;
-                interface_.memory.push_back({array.slot, use.written, array.name});
+                kernel_interface_.memory.push_back({array.slot, use.written});
                 break;
             case Space::uniform: place_uniform(index, use); break;
             default: break;
@@ -85,23 +85,20 @@ private:
     }
 
     std::size_t words_in(KernelInterface::Block block) const {
-        return interface_.blocks.at(block).size();
+        return kernel_interface_.blocks.at(block).size();
     }
 
     void place_uniform(std::uint32_t index, const Usage::ArrayUse& use) {
         const ir::Array& array = program_.arrays[index];
         const bool in_table = use.indexed_at_run_time ||
                               words_in(KernelInterface::values) + array.length > max_words_by_value;
-        uniforms_[index] = interface_.add_uniform(
+        uniforms_[index] = kernel_interface_.add_uniform(
             array, in_table ? KernelInterface::table : KernelInterface::values);
     }
 
     void write_prelude() {
         if (usage_.variables.contains(ir::Scalar::f64) ||
-            usage_.wide_variables.contains(ir::Scalar::f64)) {
-            if (!target_.doubles) {
-                base::fail(ErrorCode::unsupported, "the device has no 'double'; use 'float'");
-            }
+            usage_.vector_variables.contains(ir::Scalar::f64)) {
             text_ += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#define PGZ_DOUBLES\n";
         }
         if (program_.precise) {
@@ -112,18 +109,24 @@ private:
             include("exponentials_hardware");
         } else {
             text_ += "#define pgz_reciprocal(x) (1.0f / (x))\n";
-            text_ += "#define PGZ_T(name) name\n#define PGZ_F(name) name\n";
+            text_ += "#define PGZ_T(name) name\n#define PGZ_F(name) pgz_##name\n";
             include("exponentials_polynomial");
         }
         if (program_.vector_width > 1) {
-            include("vectors");
-            text_ += "#if defined(__clang__) && defined(__AVX512DQ__)\n";
-            include("exponentials_avx512");
-            text_ += "#else\n#define PGZ_T(name) name##16\n#define PGZ_F(name) name##_wide\n";
-            include("exponentials_polynomial");
-            text_ += "#endif\n";
+            write_vector_prelude();
         }
-        text_ += tables_;
+        text_ += constant_arrays_;
+    }
+
+    void write_vector_prelude() {
+        text_ += vectors_.width_macros();
+        include("vectors");
+        text_ += "#if PGZ_WIDTH == 16 && defined(__clang__) && defined(__AVX512DQ__)\n";
+        include("exponentials_avx512");
+        append_line(text_, "#else\n#define PGZ_T(name) name##{}", program_.vector_width);
+        text_ += "#define PGZ_F(name) pgz_vector_##name\n";
+        include("exponentials_polynomial");
+        text_ += "#endif\n";
     }
 
     void include(std::string_view name) {
@@ -145,28 +148,22 @@ private:
         append_line(text_, "void {}({}) {{", entry_point, fmt::join(parameters_, ", "));
     }
 
-    std::string name(ir::Value value) const {
-        const ir::ValueInfo& info = program_.values[value];
-        return info.constant ? opencl_literal(info.type, *info.constant) : variable_name(value);
+    std::string name(ir::Value value) const { return syntax_.name(value); }
+
+    /// Vector accesses move the lanes of masks unchanged, so such an array holds 0 and -1.
+    bool holds_masks(const ir::Array& array) const {
+        return program_.vector_width > 1 && array.type == ir::Scalar::boolean;
     }
 
-    std::string expression(const Statement& statement) const {
-        if (program_.values[statement.results[0]].is_vector) {
-            return vectors_.expression(statement);
-        }
-        std::array<std::string, 3> operands;
-        for (std::size_t i = 0; i < statement.operands.size(); ++i) {
-            operands.at(i) = name(statement.operands[i]);
-        }
-        return fmt::format(fmt::runtime(opencl_pattern(statement.op)), operands[0], operands[1],
-                           operands[2], opencl_type(program_.values[statement.results[0]].type));
+    std::string_view element_type(const ir::Array& array) const {
+        return holds_masks(array) ? "int" : opencl_type(array.type);
     }
 
-    /// The run of `count` scalars that a load or a store addresses.
-    std::string place(const Statement& access, std::size_t count) const {
+    /// An expression for the run of `count` scalars that an access reads or writes.
+    std::string run_at(const Statement& access, std::size_t count) const {
         const ir::Array& array = program_.arrays[access.target];
         const std::string index = name(access.operands[0]);
-        const std::string_view type = opencl_type(array.type);
+        const std::string_view type = element_type(array);
         if (array.space == Space::group_id || array.space == Space::invocation_id) {
             return fmt::format("get_{}_id({})", array.space == Space::group_id ? "group" : "local",
                                index);
@@ -188,11 +185,11 @@ private:
     std::string load(const Statement& statement) const {
         const ir::Values& results = statement.results;
         if (results.size() == 1) {
-            return fmt::format("{} = {};", name(results[0]), place(statement, 1));
+            return fmt::format("{} = {};", name(results[0]), run_at(statement, 1));
         }
         std::string line =
             fmt::format("{{ {}{} run = {};", opencl_type(program_.values[results[0]].type),
-                        results.size(), place(statement, results.size()));
+                        results.size(), run_at(statement, results.size()));
         for (std::size_t i = 0; i < results.size(); ++i) {
             line += fmt::format(" {} = run.s{};", name(results[i]), i);
         }
@@ -200,23 +197,23 @@ private:
     }
 
     std::string store(const Statement& statement) const {
+        const ir::Array& array = program_.arrays[statement.target];
         std::vector<std::string> scalars;
         for (const ir::Value scalar : std::span(statement.operands).subspan(1)) {
-            scalars.push_back(name(scalar));
+            scalars.push_back((holds_masks(array) ? "-" : "") + name(scalar));
         }
         if (scalars.size() == 1) {
-            return fmt::format("{} = {};", place(statement, 1), scalars[0]);
+            return fmt::format("{} = {};", run_at(statement, 1), scalars[0]);
         }
-        return fmt::format("{} = ({}{})({});", place(statement, scalars.size()),
-                           opencl_type(program_.arrays[statement.target].type), scalars.size(),
-                           fmt::join(scalars, ", "));
+        return fmt::format("{} = ({}{})({});", run_at(statement, scalars.size()),
+                           element_type(array), scalars.size(), fmt::join(scalars, ", "));
     }
 
-    std::string wide_access(const Statement& statement) const {
+    std::string vector_access(const Statement& statement) const {
         const ir::Array& array = program_.arrays[statement.target];
         std::string memory = fmt::format("a{}", statement.target);
         if (array.space == Space::uniform) {
-            memory = fmt::format("((global const {}*)table + {})", opencl_type(array.type),
+            memory = fmt::format("((global const {}*)table + {})", element_type(array),
                                  uniforms_.at(statement.target).offset);
         }
         return statement.kind == Kind::vector_load
@@ -225,14 +222,14 @@ private:
     }
 
     std::string atomic(const Statement& statement) const {
-        const bool is_signed = statement.op == ir::Op::smin || statement.op == ir::Op::smax;
+        const bool is_signed = ir::info(statement.op).has(ir::OpInfo::reads_signed);
         const bool is_shared = program_.arrays[statement.target].space == Space::shared;
         const std::string compared =
             statement.op == ir::Op::select ? name(statement.operands[2]) + ", " : "";
         return fmt::format("{0} = atomic_{1}((volatile {2} {3}*)&{4}, {5}({3}){6});",
                            name(statement.results[0]), opencl_atomic(statement.op),
                            is_shared ? "local" : "global", is_signed ? "int" : "uint",
-                           place(statement, 1), compared, name(statement.operands[1]));
+                           run_at(statement, 1), compared, name(statement.operands[1]));
     }
 
     std::string_view barrier() const {
@@ -257,12 +254,12 @@ private:
         };
         switch (statement.kind) {
             case Kind::compute:
-                line(name(statement.results[0]) + " = " + expression(statement) + ";");
+                line(name(statement.results[0]) + " = " + syntax_.expression(statement) + ";");
                 break;
             case Kind::load: line(load(statement)); break;
             case Kind::store: line(store(statement)); break;
             case Kind::vector_load:
-            case Kind::vector_store: line(wide_access(statement)); break;
+            case Kind::vector_store: line(vector_access(statement)); break;
             case Kind::atomic: line(atomic(statement)); break;
             case Kind::barrier: line(barrier()); break;
             case Kind::fence:
@@ -292,22 +289,23 @@ private:
     }
 
     const ir::Program& program_;
-    OpenClTarget target_;
+    hal::CodeTarget target_;
     Usage usage_;
-    OpenClVectors vectors_{program_, [this](ir::Value value) { return name(value); }};
+    OpenClSyntax syntax_{program_};
+    OpenClVectors vectors_{program_};
     bool barrier_orders_buffers_ = usage_.fences_buffers;
-    KernelInterface interface_;
+    KernelInterface kernel_interface_;
     std::map<std::uint32_t, KernelInterface::Uniform> uniforms_;
     std::vector<std::string> parameters_;
-    std::string tables_;
+    std::string constant_arrays_;
     std::string locals_;
     std::string text_;
 };
 
 }  // namespace
 
-KernelCode write_opencl(const ir::Program& program, const OpenClTarget& target) {
-    return Writer(program, target).write();
+KernelCode write_opencl(const ir::Program& program, const hal::CodeTarget& target) {
+    return OpenClWriter(program, target).write();
 }
 
 }  // namespace polyglaze::compiler

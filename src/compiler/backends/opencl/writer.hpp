@@ -1,20 +1,13 @@
 #pragma once
 
-#include <tuple>
-
 #include "compiler/backends/kernel_code.hpp"
 #include "compiler/ir/program.hpp"
+#include "hal/code_format.hpp"
 
 namespace polyglaze::compiler {
 
-struct OpenClTarget {
-    bool hardware_exponentials = true;  ///< GPUs have them. For CPUs we bring polynomials.
-    bool doubles = true;
-
-    static auto fields(auto& self) { return std::tie(self.hardware_exponentials, self.doubles); }
-};
-
-/// Writes OpenCL C 1.2. No text of the user's goes into it.
-KernelCode write_opencl(const ir::Program& program, const OpenClTarget& target);
+/// Writes a legalized program as a kernel in OpenCL C 1.2. The kernel holds no text of the user's,
+/// not even a name.
+KernelCode write_opencl(const ir::Program& program, const hal::CodeTarget& target);
 
 }  // namespace polyglaze::compiler

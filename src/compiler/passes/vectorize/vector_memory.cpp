@@ -1,51 +1,47 @@
 #include "compiler/passes/vectorize/vector_memory.hpp"
 
+#include <algorithm>
+
 namespace polyglaze::ir {
-namespace {
 
 using Kind = Statement::Kind;
 
-/// Longer strides fit no access, and could overflow.
-constexpr std::uint32_t longest_stride = 4;
-
-}  // namespace
-
-std::optional<WideMemory::Ramp> WideMemory::ramp_of(Value value) const {
-    if (!builder_.is_vector(value)) {
-        return Ramp{value, 0, builder_.boolean(true)};
+std::optional<VectorMemory::Ramp> VectorMemory::ramp_of(Value value) {
+    if (!emit_.is_vector(value)) {
+        return Ramp{value, 0, emit_.boolean(true)};
     }
     const auto found = ramps_.find(value);
     return found == ramps_.end() ? std::nullopt : std::optional(found->second);
 }
 
-void WideMemory::trace(const Statement& statement) {
+void VectorMemory::track(const Statement& statement) {
     const Value result = statement.results[0];
     if (statement.op == Op::lane_numbers) {
-        ramps_[result] = {builder_.integer(0), 1, builder_.boolean(true)};
+        ramps_[result] = {emit_.integer(0), 1, emit_.boolean(true)};
         return;
     }
-    if (builder_.program().values[result].type != Scalar::i32 || statement.operands.size() != 2) {
+    if (emit_.type(result) != Scalar::i32 || statement.operands.size() != 2) {
         return;
     }
     const std::optional<Ramp> a = ramp_of(statement.operands[0]);
     const std::optional<Ramp> b = ramp_of(statement.operands[1]);
-    const std::optional<Ramp> ramp = a && b ? combined(statement, *a, *b) : std::nullopt;
-    if (ramp && ramp->stride <= longest_stride) {
+    const std::optional<Ramp> ramp = a && b ? combine(statement.op, *a, *b) : std::nullopt;
+    // A longer stride suits no contiguous access, and could overflow.
+    if (ramp && ramp->stride <= max_run_length) {
         ramps_[result] = *ramp;
     }
 }
 
-std::optional<WideMemory::Ramp> WideMemory::combined(const Statement& statement, const Ramp& a,
-                                                     const Ramp& b) const {
+std::optional<VectorMemory::Ramp> VectorMemory::combine(Op op, const Ramp& a, const Ramp& b) {
     const auto with_stride = [&](std::uint32_t stride) {
-        return Ramp{builder_.compute(statement.op, {a.first, b.first}), stride,
-                    builder_.both(a.holds, b.holds)};
+        return Ramp{emit_.compute(op, {a.first, b.first}), stride,
+                    emit_.logical_and(a.holds, b.holds)};
     };
-    const auto factor = builder_.known(a.stride == 0 ? a.first : b.first);
     if (a.stride == 0 && b.stride == 0) {
         return with_stride(0);
     }
-    switch (statement.op) {
+    const auto factor = emit_.known(a.stride == 0 ? a.first : b.first);
+    switch (op) {
         case Op::iadd: return with_stride(a.stride + b.stride);
         case Op::isub: return with_stride(a.stride - b.stride);
         case Op::imul:
@@ -54,73 +50,84 @@ std::optional<WideMemory::Ramp> WideMemory::combined(const Statement& statement,
                        : std::nullopt;
         case Op::smin:
         case Op::smax:
-            return a.stride == 0 ? bounded(statement.op, b, a) : bounded(statement.op, a, b);
+        case Op::umin: return a.stride == 0 ? clamp(op, b, a) : clamp(op, a, b);
         default: return std::nullopt;
     }
 }
 
-/// A ramp outlasts a bound that none of its lanes passes.
-std::optional<WideMemory::Ramp> WideMemory::bounded(Op op, const Ramp& ramp,
-                                                    const Ramp& bound) const {
+/// The minimum or maximum of a ramp and a bound is still that ramp if no lane crosses the bound.
+std::optional<VectorMemory::Ramp> VectorMemory::clamp(Op op, const Ramp& ramp, const Ramp& bound) {
     if (bound.stride != 0) {
         return std::nullopt;
     }
-    const Value rise = builder_.integer(ramp.stride * (builder_.program().vector_width - 1));
-    const Value last = builder_.compute(Op::iadd, {ramp.first, rise});
-    const Value does_not_wrap = builder_.compare(Op::sless, ramp.first, last);
-    const Value passes = op == Op::smin ? builder_.compare(Op::sless, bound.first, last)
-                                        : builder_.compare(Op::sless, ramp.first, bound.first);
-    const Value is_untouched = builder_.both(does_not_wrap, builder_.logical_not(passes));
+    const auto is_less = [&](Value a, Value b) {
+        return emit_.compute(info(op).has(OpInfo::reads_signed) ? Op::sless : Op::uless, {a, b});
+    };
+    const Value rise = emit_.integer(ramp.stride * (emit_.program().vector_width - 1));
+    const Value last = emit_.compute(Op::iadd, {ramp.first, rise});
+    const Value does_not_wrap = is_less(ramp.first, last);
+    const Value crosses =
+        op == Op::smax ? is_less(ramp.first, bound.first) : is_less(bound.first, last);
+    const Value is_unchanged = emit_.logical_and(does_not_wrap, emit_.logical_not(crosses));
     return Ramp{ramp.first, ramp.stride,
-                builder_.both(builder_.both(ramp.holds, bound.holds), is_untouched)};
+                emit_.logical_and(emit_.logical_and(ramp.holds, bound.holds), is_unchanged)};
 }
 
-Value WideMemory::apply(Op op, Value a, Value b) {
-    const Value result = builder_.compute(op, {a, b});
-    trace({Kind::compute, op, 0, {result}, {a, b}});
+Value VectorMemory::compute_tracked(Op op, Value a, Value b) {
+    const Value result = emit_.compute(op, {a, b});
+    track({Kind::compute, op, 0, {result}, {a, b}});
     return result;
 }
 
-WideMemory::Address WideMemory::address_of(const Place& place, std::uint32_t count) {
-    const Program& program = builder_.program();
-    const Value lanes = builder_.lane_numbers();
-    trace({Kind::compute, Op::lane_numbers, 0, {lanes}});
-    Value each =
-        place.unit == 1 ? place.index : apply(Op::imul, place.index, builder_.integer(place.unit));
-    if (program.arrays[place.array].space == Space::local) {
-        each =
-            apply(Op::iadd, apply(Op::imul, each, builder_.integer(program.vector_width)), lanes);
-    }
-    if (!builder_.is_vector(each)) {
-        return {apply(Op::iadd, each, apply(Op::imul, lanes, builder_.integer(0))), each,
-                builder_.boolean(false)};
-    }
-    if (const std::optional<Ramp> ramp = ramp_of(each)) {
-        return {each, ramp->first, ramp->stride == count ? ramp->holds : builder_.boolean(false)};
-    }
-    const Value first = builder_.compute(Op::first_lane, {each});
-    const Value dense = apply(Op::iadd, first, apply(Op::imul, lanes, builder_.integer(count)));
-    return {each, first, builder_.all(builder_.compare(Op::iequal, each, dense))};
+Value VectorMemory::lane_numbers() {
+    const Statement statement{
+        Kind::compute, Op::lane_numbers, 0, {emit_.vector_variable(Scalar::i32)}};
+    emit_.append(statement);
+    track(statement);
+    return statement.results[0];
 }
 
-void WideMemory::load(const Place& place, const Values& results) {
-    const Address address = address_of(place, results.size());
-    const auto from = [&](Value index) {
-        return Statements{{Kind::vector_load, Op::copy, place.array, results, {index}}};
+VectorMemory::Address VectorMemory::address_of(const Location& location, std::uint32_t run_length) {
+    const auto scale = [this](Value value, std::uint32_t factor) {
+        return compute_tracked(Op::imul, value, emit_.integer(factor));
     };
-    builder_.branch(address.is_dense, from(address.first), from(address.each));
+    const Value lanes = lane_numbers();
+    Value indices = location.unit == 1 ? location.index : scale(location.index, location.unit);
+    if (emit_.program().arrays[location.array].space == Space::local) {
+        // The lanes' copies of a local array are interleaved.
+        indices = compute_tracked(Op::iadd, scale(indices, emit_.program().vector_width), lanes);
+    }
+    if (!emit_.is_vector(indices)) {
+        return {compute_tracked(Op::iadd, indices, scale(lanes, 0)), indices, emit_.boolean(false)};
+    }
+    if (const std::optional<Ramp> ramp = ramp_of(indices)) {
+        return {indices, ramp->first,
+                ramp->stride == run_length ? ramp->holds : emit_.boolean(false)};
+    }
+    const Value first = emit_.compute(Op::first_lane, {indices});
+    const Value contiguous = compute_tracked(Op::iadd, first, scale(lanes, run_length));
+    return {indices, first, emit_.all(emit_.compute(Op::iequal, {indices, contiguous}))};
 }
 
-void WideMemory::store(const Place& place, const Values& scalars, std::optional<Value> mask) {
-    const Address address = address_of(place, scalars.size());
-    const auto to = [&](Value index) {
-        Values operands{index, mask.value_or(builder_.boolean(true))};
+void VectorMemory::load(const Location& location, const Values& results) {
+    const Address address = address_of(location, results.size());
+    const auto load_from = [&](Value index) {
+        return Statements{{Kind::vector_load, Op::copy, location.array, results, {index}}};
+    };
+    emit_.branch(address.is_contiguous, load_from(address.first), load_from(address.indices));
+}
+
+void VectorMemory::store(const Location& location, const Values& scalars,
+                         std::optional<Value> mask) {
+    const Address address = address_of(location, scalars.size());
+    const auto store_to = [&](Value index) {
+        Values operands{index, mask.value_or(emit_.boolean(true))};
         std::ranges::copy(scalars, std::back_inserter(operands));
-        return Statements{{Kind::vector_store, Op::copy, place.array, {}, std::move(operands)}};
+        return Statements{{Kind::vector_store, Op::copy, location.array, {}, std::move(operands)}};
     };
     const Value is_whole =
-        mask ? builder_.both(address.is_dense, builder_.all(*mask)) : address.is_dense;
-    builder_.branch(is_whole, to(address.first), to(address.each));
+        mask ? emit_.logical_and(address.is_contiguous, emit_.all(*mask)) : address.is_contiguous;
+    emit_.branch(is_whole, store_to(address.first), store_to(address.indices));
 }
 
 }  // namespace polyglaze::ir

@@ -2,35 +2,40 @@
 
 #include <map>
 
-#include "compiler/passes/vectorize/vector_builder.hpp"
+#include "compiler/passes/emitter.hpp"
 
 namespace polyglaze::ir {
 
-/// The loads and stores of a widened program. Lanes mostly touch neighboring elements, but not
-/// where an index is clamped at an image's edge. So each access has a test, one vector access for
-/// when it passes, and a gather or a scatter. The driver's compiler drops tests that cannot fail.
-class WideMemory {
+/// Emits the loads and stores of a vectorized program. Lanes mostly access consecutive elements,
+/// but not always, as where an index is clamped at an image's edge. So each access tests for that
+/// at run time, and then is either one contiguous vector access, or a gather or a scatter. The
+/// driver's compiler drops the tests that cannot fail.
+class VectorMemory {
 public:
-    explicit WideMemory(const WideBuilder& builder) : builder_(builder) {}
+    explicit VectorMemory(Emitter& emit) : emit_(emit) {}
 
-    /// Follows how the wide result of a statement, which has been appended, changes from lane to
-    /// lane. Nothing else may set it.
-    void trace(const Statement& statement);
+    /// Notes how the vector result of a statement changes from lane to lane. The statement must
+    /// just have been appended, and no other may set that result.
+    void track(const Statement& statement);
 
-    /// `index` is that of the first scalar, in units of `unit` scalars.
-    struct Place {
+    /// The vector 0, 1, 2 and so on.
+    Value lane_numbers();
+
+    /// Where each lane's run starts. `index` counts units of `unit` scalars.
+    struct Location {
         std::uint32_t array = 0;
         Value index = 0;
         std::uint32_t unit = 1;
     };
 
-    void load(const Place& place, const Values& results);
+    void load(const Location& location, const Values& results);
 
-    /// `mask` has the active lanes, unless all are.
-    void store(const Place& place, const Values& scalars, std::optional<Value> mask);
+    /// `mask` holds the active lanes. Without it, all lanes are active.
+    void store(const Location& location, const Values& scalars, std::optional<Value> mask);
 
 private:
-    /// While `holds`, lane k has `first + k * stride`. Scalar code finds both.
+    /// If `holds` is true at run time, lane k has the value `first + k * stride`. Both `first` and
+    /// `holds` are scalars.
     struct Ramp {
         Value first = 0;
         std::uint32_t stride = 0;
@@ -38,18 +43,18 @@ private:
     };
 
     struct Address {
-        Value each = 0;   ///< In scalars.
-        Value first = 0;  ///< The first lane's.
-        Value is_dense = 0;
+        Value indices = 0;        ///< For each lane, in scalars.
+        Value first = 0;          ///< The first lane's index.
+        Value is_contiguous = 0;  ///< Whether the lanes' runs follow each other without gaps.
     };
 
-    std::optional<Ramp> ramp_of(Value value) const;
-    std::optional<Ramp> combined(const Statement& statement, const Ramp& a, const Ramp& b) const;
-    std::optional<Ramp> bounded(Op op, const Ramp& ramp, const Ramp& bound) const;
-    Address address_of(const Place& place, std::uint32_t count);
-    Value apply(Op op, Value a, Value b);
+    std::optional<Ramp> ramp_of(Value value);
+    std::optional<Ramp> combine(Op op, const Ramp& a, const Ramp& b);
+    std::optional<Ramp> clamp(Op op, const Ramp& ramp, const Ramp& bound);
+    Address address_of(const Location& location, std::uint32_t run_length);
+    Value compute_tracked(Op op, Value a, Value b);
 
-    const WideBuilder& builder_;
+    Emitter& emit_;
     std::map<Value, Ramp> ramps_;
 };
 

@@ -4,34 +4,30 @@
 #include <utility>
 
 namespace polyglaze::ir {
-namespace {
 
 using Kind = Statement::Kind;
 
-constexpr std::size_t longest_run = 4;
-
-}  // namespace
-
-/// Has `produce` set the results, or stand-ins for those that idle lanes must keep.
-void WideOperations::set_results(const Values& results,
-                                 const std::function<void(const Values&)>& produce) {
-    Values fresh = results;
-    for (Value& value : fresh) {
+/// Calls `produce` to set the results. For a blended result it sets a temporary instead, which is
+/// then blended in under the mask.
+void VectorOperations::set_results(const Values& results,
+                                   const std::function<void(const Values&)>& produce) {
+    Values produced = results;
+    for (Value& value : produced) {
         if (uniformity_.is_blended(value)) {
-            value = builder_.wide_variable(program_.values[value].type);
+            value = emit_.vector_variable(program_.values[value].type);
         }
     }
-    produce(fresh);
+    produce(produced);
     for (std::size_t index = 0; index < results.size(); ++index) {
-        if (fresh[index] != results[index]) {
-            builder_.set(results[index], Op::select, {active_, fresh[index], results[index]});
+        if (produced[index] != results[index]) {
+            emit_.set(results[index], Op::select, {active_, produced[index], results[index]});
         }
     }
 }
 
-/// Fusing here, not in the driver, gives every copy that it makes of the code the same
-/// rounding.
-Statement WideOperations::contracted(const Statement& statement) const {
+/// Fuses an addition with the multiplication that feeds it. If the driver did that, it might round
+/// differently in each copy that it makes of the code.
+Statement VectorOperations::contracted(const Statement& statement) const {
     if (statement.op != Op::add || program_.precise) {
         return statement;
     }
@@ -48,8 +44,8 @@ Statement WideOperations::contracted(const Statement& statement) const {
     return statement;
 }
 
-Statement WideOperations::fastest_form(const Statement& statement) const {
-    const auto is_finite = [this](Value value) { return magnitudes_.is_finite(value); };
+Statement VectorOperations::fastest_form(const Statement& statement) const {
+    const auto is_finite = [this](Value value) { return ranges_.is_finite(value); };
     if ((statement.op == Op::min || statement.op == Op::max) &&
         uniformity_.varies(statement.results[0]) &&
         std::ranges::all_of(statement.operands, is_finite)) {
@@ -59,63 +55,84 @@ Statement WideOperations::fastest_form(const Statement& statement) const {
     return contracted(statement);
 }
 
-void WideOperations::add_computation(const Statement& statement) {
+void VectorOperations::add_computation(const Statement& statement) {
     const Value result = statement.results[0];
-    set_results(statement.results, [&](const Values& fresh) {
+    set_results(statement.results, [&](const Values& produced) {
         Statement form = fastest_form(statement);
-        builder_.set(fresh[0], form.op, std::move(form.operands));
+        emit_.set(produced[0], form.op, std::move(form.operands));
     });
     if (uniformity_.varies(result) && !uniformity_.is_blended(result) &&
         uniformity_.def_use().definition(result) != nullptr) {
-        memory_.trace(statement);
+        memory_.track(statement);
     }
 }
 
-void WideOperations::add_access(std::span<const Statement> rest, bool may_have_idle_lanes) {
+void VectorOperations::add_access(std::span<const Statement> rest, bool is_masked) {
     const Statement& access = rest.front();
     const Space space = program_.arrays[access.target].space;
     const auto varies = [this](Value value) { return uniformity_.varies(value); };
     if (space == Space::invocation_id) {
         add_invocation_id(access);
     } else if (space != Space::local && std::ranges::none_of(access.operands, varies)) {
-        add_uniform_access(access);
+        add_scalar_access(access);
     } else if (access.kind == Kind::load) {
         add_load(rest);
     } else {
-        add_store(rest, may_have_idle_lanes);
+        add_store(rest, is_masked);
     }
 }
 
-void WideOperations::add_invocation_id(const Statement& load) {
-    const bool is_lane = program_.values[load.operands[0]].constant == 0;
-    add_computation({Kind::compute, is_lane ? Op::lane_numbers : Op::copy, 0, load.results,
-                     is_lane ? Values() : Values{builder_.integer(0)}});
+/// Along the first axis, each invocation of the vectorized program stands for a vector of them.
+void VectorOperations::add_invocation_id(const Statement& load) {
+    const Bits axis = *program_.values[load.operands[0]].constant;
+    const Program& vectorized = emit_.program();
+    const bool is_only_one = vectorized.group_size.at(axis) == 1;
+    const auto set_id = [&](Op op, Values operands) {
+        add_computation({Kind::compute, op, 0, load.results, std::move(operands)});
+    };
+    if (axis > 0 && is_only_one) {
+        set_id(Op::copy, {emit_.integer(0)});
+    } else if (axis > 0) {
+        add_scalar_access(load);
+    } else if (is_only_one) {
+        set_id(Op::lane_numbers, {});
+    } else {
+        const Value vector = emit_.add_value({Scalar::i32});
+        emit_.append({Kind::load, Op::copy, load.target, {vector}, load.operands});
+        const Value first =
+            emit_.compute(Op::imul, {vector, emit_.integer(vectorized.vector_width)});
+        set_id(Op::iadd, {first, memory_.lane_numbers()});
+    }
 }
 
-void WideOperations::add_uniform_access(Statement access) {
+/// Adds an access that is the same in all lanes. Its results may still have to be blended.
+void VectorOperations::add_scalar_access(Statement access) {
     const Values results = access.results;
     for (Value& result : access.results) {
-        result = builder_.add_value({program_.values[result].type});
+        result = emit_.add_value({program_.values[result].type});
     }
-    builder_.append(access);
+    emit_.append(access);
     for (std::size_t index = 0; index < results.size(); ++index) {
         add_computation({Kind::compute, Op::copy, 0, {results[index]}, {access.results[index]}});
     }
 }
 
-/// The first access, and those after it that continue its run: the channels of a pixel.
-std::vector<const Statement*> WideOperations::run_from(std::span<const Statement> rest) const {
+/// Returns the first access and those after it that continue its run, such as the accesses to the
+/// other channels of a pixel.
+std::vector<const Statement*> VectorOperations::run_from(std::span<const Statement> rest) const {
     const Statement& first = rest.front();
     std::vector<const Statement*> run{&first};
     const bool is_scalar = first.results.size() + first.operands.size() == 2;
-    if (!is_scalar || program_.arrays[first.target].space != Space::buffer) {
+    if (!is_scalar || program_.arrays[first.target].space != Space::buffer ||
+        !uniformity_.varies(first.operands[0])) {
         return run;
     }
     for (const Statement& next : rest.subspan(1)) {
         if (next.kind == Kind::compute && next.op != Op::copy) {
             continue;
         }
-        if (next.kind != first.kind || next.target != first.target || run.size() == longest_run ||
+        if (next.kind != first.kind || next.target != first.target ||
+            run.size() == max_run_length ||
             !is_sum(next.operands[0], first.operands[0], run.size())) {
             break;
         }
@@ -124,45 +141,45 @@ std::vector<const Statement*> WideOperations::run_from(std::span<const Statement
     return run;
 }
 
-bool WideOperations::is_sum(Value sum, Value base, Bits offset) const {
+bool VectorOperations::is_sum(Value sum, Value base, Bits offset) const {
     const Statement* definition = uniformity_.def_use().definition(sum);
     return definition != nullptr && definition->op == Op::iadd && definition->operands[0] == base &&
            program_.values[definition->operands[1]].constant == offset;
 }
 
-/// A run is loaded at its first access.
-void WideOperations::add_load(std::span<const Statement> rest) {
+/// A whole run is loaded in the place of its first load.
+void VectorOperations::add_load(std::span<const Statement> rest) {
     const Statement& first = rest.front();
-    if (loaded_.contains(&first)) {
+    if (merged_loads_.contains(&first)) {
         return;
     }
     Values results;
     for (const Statement* load : run_from(rest)) {
-        loaded_.insert(load);
+        merged_loads_.insert(load);
         std::ranges::copy(load->results, std::back_inserter(results));
     }
     const auto unit = static_cast<std::uint32_t>(first.results.size());
-    set_results(results, [&](const Values& fresh) {
-        memory_.load({first.target, first.operands[0], unit}, fresh);
+    set_results(results, [&](const Values& produced) {
+        memory_.load({first.target, first.operands[0], unit}, produced);
     });
 }
 
-/// A run is stored at its last.
-void WideOperations::add_store(std::span<const Statement> rest, bool may_have_idle_lanes) {
-    if (unfinished_stores_.empty()) {
-        unfinished_stores_ = run_from(rest);
+/// A whole run is stored in the place of its last store.
+void VectorOperations::add_store(std::span<const Statement> rest, bool is_masked) {
+    if (pending_stores_.empty()) {
+        pending_stores_ = run_from(rest);
     }
-    if (&rest.front() != unfinished_stores_.back()) {
+    if (&rest.front() != pending_stores_.back()) {
         return;
     }
-    const Statement& first = *unfinished_stores_.front();
+    const Statement& first = *pending_stores_.front();
     Values scalars;
-    for (const Statement* store : std::exchange(unfinished_stores_, {})) {
+    for (const Statement* store : std::exchange(pending_stores_, {})) {
         scalars.insert(scalars.end(), store->operands.begin() + 1, store->operands.end());
     }
     const auto unit = static_cast<std::uint32_t>(first.operands.size() - 1);
     memory_.store({first.target, first.operands[0], unit}, scalars,
-                  may_have_idle_lanes ? std::optional(active_) : std::nullopt);
+                  is_masked ? std::optional(active_) : std::nullopt);
 }
 
 }  // namespace polyglaze::ir

@@ -11,43 +11,43 @@
 
 namespace polyglaze::ir {
 
-/// Widens a program's computations and accesses. They must be given in their order.
-class WideOperations {
+/// Vectorizes a program's computations, loads and stores. They must be added in program order.
+class VectorOperations {
 public:
-    /// `active` is the variable that holds the active lanes.
-    WideOperations(const Program& program, const Uniformity& uniformity, const WideBuilder& builder,
-                   Value active)
+    /// `active` is the variable that holds the mask of the active lanes.
+    VectorOperations(const Program& program, const Uniformity& uniformity, Emitter& emit,
+                     Value active)
         : program_(program),
           uniformity_(uniformity),
-          magnitudes_(program),
-          builder_(builder),
-          memory_(builder),
+          ranges_(program),
+          emit_(emit),
+          memory_(emit),
           active_(active) {}
 
     void add_computation(const Statement& statement);
 
-    /// For the first of the statements. Some of the others may be moved together with it.
-    void add_access(std::span<const Statement> rest, bool may_have_idle_lanes);
+    /// Adds the first of the statements. Later accesses that continue its run are merged with it.
+    void add_access(std::span<const Statement> rest, bool is_masked);
 
 private:
     void set_results(const Values& results, const std::function<void(const Values&)>& produce);
     Statement contracted(const Statement& statement) const;
     Statement fastest_form(const Statement& statement) const;
     void add_invocation_id(const Statement& load);
-    void add_uniform_access(Statement access);
+    void add_scalar_access(Statement access);
     std::vector<const Statement*> run_from(std::span<const Statement> rest) const;
     bool is_sum(Value sum, Value base, Bits offset) const;
     void add_load(std::span<const Statement> rest);
-    void add_store(std::span<const Statement> rest, bool may_have_idle_lanes);
+    void add_store(std::span<const Statement> rest, bool is_masked);
 
     const Program& program_;
     const Uniformity& uniformity_;
-    RangeAnalysis magnitudes_;
-    const WideBuilder& builder_;
-    WideMemory memory_;
+    RangeAnalysis ranges_;
+    Emitter& emit_;
+    VectorMemory memory_;
     Value active_;
-    std::set<const Statement*> loaded_;
-    std::vector<const Statement*> unfinished_stores_;
+    std::set<const Statement*> merged_loads_;       // They have been emitted as part of a run.
+    std::vector<const Statement*> pending_stores_;  // A run whose last store is still to come.
 };
 
 }  // namespace polyglaze::ir

@@ -1,16 +1,16 @@
 #include "compiler/passes/vectorize/vectorize.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <span>
 
 #include "compiler/ir/uniformity.hpp"
-#include "compiler/passes/dead_code.hpp"
 #include "compiler/passes/vectorize/vector_operations.hpp"
 
-// One variable holds the active lanes. A lane that jumps without the others becomes idle, and waits
-// at the end of the jump's target. No code runs with all lanes idle: a uniform loop might never
-// end.
+// This file turns control flow into masks. One variable holds the mask of the active lanes. A lane
+// that takes a jump without the others becomes inactive, and waits at the end of the jump's target.
+// No code ever runs with all lanes inactive, since a loop on scalars might then never end.
 
 namespace polyglaze::ir {
 namespace {
@@ -18,21 +18,26 @@ namespace {
 using Kind = Statement::Kind;
 using Labels = std::set<std::uint32_t>;
 
-/// Turns the control flow into masks.
-class Widener {
+bool is_one_vector(const Program& program, std::uint32_t width) {
+    return program.group_size == std::array<std::uint32_t, 3>{width, 1, 1};
+}
+
+class Vectorizer {
 public:
-    explicit Widener(const Program& program)
+    Vectorizer(const Program& program, std::uint32_t width)
         : program_(program),
           uniformity_(program),
-          wide_{.vector_width = program.group_size[0],
-                .precise = program.precise,
-                .values = program.values,
-                .arrays = program.arrays} {
+          result_{.group_size = program.group_size,
+                  .vector_width = width,
+                  .precise = program.precise,
+                  .values = program.values,
+                  .arrays = program.arrays} {
+        result_.group_size[0] /= width;
         for (Value value = 0; value < program.values.size(); ++value) {
-            wide_.values[value].is_vector = uniformity_.varies(value);
+            result_.values[value].is_vector = uniformity_.varies(value);
         }
-        for (Array& array : wide_.arrays) {
-            array.length *= array.space == Space::local ? wide_.vector_width : 1;
+        for (Array& array : result_.arrays) {
+            array.length *= array.space == Space::local ? width : 1;
         }
         for_each_statement(program.body, [this](const Statement& statement, bool) {
             next_label_ = std::max(next_label_, statement.target + 1);
@@ -40,19 +45,31 @@ public:
     }
 
     Program vectorize() {
-        builder_.set(active_, Op::copy, {builder_.boolean(true)});
+        emit_.set(active_, Op::copy, {emit_.boolean(true)});
+        clear_blended_words();
         add(program_.body);
-        return std::move(wide_);
+        return std::move(result_);
     }
 
 private:
-    /// Returns the labels outside the statements at which lanes may have been left waiting.
+    /// A lane that was never active would hold garbage in a blended value, and might load from it
+    /// as an index. An index of 0 is always in range.
+    void clear_blended_words() {
+        for (Value value = 0; value < program_.values.size(); ++value) {
+            if (uniformity_.is_blended(value) && emit_.type(value) == Scalar::i32) {
+                emit_.set(value, Op::copy, {emit_.integer(0)});
+            }
+        }
+    }
+
+    /// Like the other `add` functions, it returns the labels outside the statements at which lanes
+    /// may now be waiting.
     Labels add(const Statements& statements) {
         Labels all;
         for (std::span rest(statements); !rest.empty(); rest = rest.subspan(1)) {
             const Labels awaited = add_first(rest);
             if (!awaited.empty()) {
-                leave_if_all_are_idle();
+                leave_if_none_is_active();
             }
             all.insert(awaited.begin(), awaited.end());
         }
@@ -68,27 +85,34 @@ private:
             case Kind::jump: return add_jump(statement);
             case Kind::compute: operations_.add_computation(statement); break;
             case Kind::load:
-            case Kind::store: operations_.add_access(rest, !exits_.empty()); break;
-            default: break;  // Lanes are in step without barriers.
+            case Kind::store: operations_.add_access(rest, !masked_blocks_.empty()); break;
+            default: add_barrier_or_fence(statement);
         }
         return {};
     }
 
-    Statements nested(const Statements& statements, Labels& awaited) {
-        return builder_.nested([&] { awaited.merge(add(statements)); });
+    /// The lanes of one vector run in lockstep, and need no synchronization.
+    void add_barrier_or_fence(const Statement& statement) {
+        if (!is_one_vector(program_, result_.vector_width)) {
+            emit_.append(statement);
+        }
     }
 
-    /// A block that is left early when no lane is active any more.
-    Statement parted_block(std::uint32_t label, const Statements& statements, Labels& awaited) {
-        exits_.push_back(label);
+    Statements nested(const Statements& statements, Labels& awaited) {
+        return emit_.nested([&] { awaited.merge(add(statements)); });
+    }
+
+    /// A block in which some lanes may be inactive. It is left as soon as all of them are.
+    Statement masked_block(std::uint32_t label, const Statements& statements, Labels& awaited) {
+        masked_blocks_.push_back(label);
         Statement block{.kind = Kind::block, .target = label, .body = nested(statements, awaited)};
-        exits_.pop_back();
+        masked_blocks_.pop_back();
         return block;
     }
 
-    void leave_if_all_are_idle() {
-        builder_.branch(builder_.logical_not(builder_.any(active_)),
-                        {{.kind = Kind::jump, .target = exits_.back()}});
+    void leave_if_none_is_active() {
+        emit_.branch(emit_.logical_not(emit_.any(active_)),
+                     {{.kind = Kind::jump, .target = masked_blocks_.back()}});
     }
 
     Labels add_branch(const Statement& branch) {
@@ -96,86 +120,106 @@ private:
         const Value condition = branch.operands[0];
         if (!uniformity_.varies(condition)) {
             Statements body = nested(branch.body, awaited);
-            builder_.branch(condition, std::move(body), nested(branch.otherwise, awaited));
+            emit_.branch(condition, std::move(body), nested(branch.otherwise, awaited));
             return awaited;
         }
-        const auto add_arm = [&](Value lanes, const Statements& arm) {
-            builder_.set(active_, Op::copy, {lanes});
-            const Value is_taken = builder_.any(lanes);
-            builder_.branch(is_taken, {parted_block(next_label_++, arm, awaited)});
-            return builder_.compute(Op::copy, {active_});
+        const auto add_side = [&](Value mask, const Statements& side) {
+            emit_.set(active_, Op::copy, {mask});
+            const Value is_taken = emit_.any(mask);
+            emit_.branch(is_taken, {masked_block(next_label_++, side, awaited)});
+            return emit_.compute(Op::copy, {active_});
         };
-        const Value before = builder_.compute(Op::copy, {active_});
-        const Value others = builder_.both(before, builder_.logical_not(condition));
-        const Value after_body = add_arm(builder_.both(before, condition), branch.body);
-        const Value after_otherwise = add_arm(others, branch.otherwise);
+        const Value before = emit_.compute(Op::copy, {active_});
+        const Value others = emit_.logical_and(before, emit_.logical_not(condition));
+        const Value after_body = add_side(emit_.logical_and(before, condition), branch.body);
+        const Value after_otherwise = add_side(others, branch.otherwise);
         if (awaited.empty()) {
-            builder_.set(active_, Op::copy, {before});
+            emit_.set(active_, Op::copy, {before});
         } else {
-            builder_.set(active_, Op::bit_or, {after_body, after_otherwise});
+            emit_.set(active_, Op::bit_or, {after_body, after_otherwise});
         }
         return awaited;
     }
 
     Labels add_block(std::uint32_t label, const Statements& body) {
         Labels awaited;
-        if (!uniformity_.is_uneven(label)) {
-            builder_.append({.kind = Kind::block, .target = label, .body = nested(body, awaited)});
+        if (!uniformity_.is_divergent(label)) {
+            emit_.append({.kind = Kind::block, .target = label, .body = nested(body, awaited)});
             return awaited;
         }
-        const Value waiting = waiting_[label] = builder_.wide_variable(Scalar::boolean);
-        builder_.set(waiting, Op::copy, {builder_.boolean(false)});
-        const Value before = builder_.compute(Op::copy, {active_});
-        builder_.append(parted_block(label, body, awaited));
+        const Value waiting = waiting_[label] = emit_.vector_variable(Scalar::boolean);
+        emit_.set(waiting, Op::copy, {emit_.boolean(false)});
+        const Value before = emit_.compute(Op::copy, {active_});
+        emit_.append(masked_block(label, body, awaited));
         awaited.erase(label);
         if (awaited.empty()) {
-            builder_.set(active_, Op::copy, {before});
+            emit_.set(active_, Op::copy, {before});
         } else {
-            builder_.set(active_, Op::bit_or, {active_, waiting});
+            emit_.set(active_, Op::bit_or, {active_, waiting});
         }
         return awaited;
     }
 
-    /// To start a loop again is to leave a block around its body.
+    /// The loop's body becomes a block, so a jump to the next iteration just leaves that block.
     Labels add_loop(const Statement& loop) {
         Labels awaited;
-        Statements turn = builder_.nested([&] {
+        Statements body = emit_.nested([&] {
             awaited = add_block(loop.target, loop.body);
-            if (!awaited.empty() && uniformity_.is_uneven(loop.target)) {
-                leave_if_all_are_idle();
+            if (!awaited.empty() && uniformity_.is_divergent(loop.target)) {
+                leave_if_none_is_active();
             }
         });
-        builder_.append({.kind = Kind::loop, .target = next_label_++, .body = std::move(turn)});
+        emit_.append({.kind = Kind::loop, .target = next_label_++, .body = std::move(body)});
         return awaited;
     }
 
     Labels add_jump(const Statement& jump) {
-        if (!uniformity_.is_uneven(jump)) {
-            builder_.append(jump);
+        if (!uniformity_.is_divergent(jump)) {
+            emit_.append(jump);
             return {};
         }
         const Value waiting = waiting_.at(jump.target);
-        builder_.set(waiting, Op::bit_or, {waiting, active_});
-        builder_.set(active_, Op::copy, {builder_.boolean(false)});
+        emit_.set(waiting, Op::bit_or, {waiting, active_});
+        emit_.set(active_, Op::copy, {emit_.boolean(false)});
         return {jump.target};
     }
 
     const Program& program_;
     Uniformity uniformity_;
-    Program wide_;
-    WideBuilder builder_{wide_};
-    Value active_ = builder_.wide_variable(Scalar::boolean);
-    WideOperations operations_{program_, uniformity_, builder_, active_};
-    std::map<std::uint32_t, Value> waiting_;  // The lanes at the end of each uneven label.
-    std::vector<std::uint32_t> exits_;        // The parted blocks that are open.
+    Program result_;
+    Emitter emit_{result_};
+    Value active_ = emit_.vector_variable(Scalar::boolean);
+    VectorOperations operations_{program_, uniformity_, emit_, active_};
+    std::map<std::uint32_t, Value> waiting_;    // The mask of the lanes at each divergent label.
+    std::vector<std::uint32_t> masked_blocks_;  // The labels of those that are open.
     std::uint32_t next_label_ = 0;
 };
 
+bool has_vector_form(const Statement& access, const Program& program) {
+    const Array& array = program.arrays[access.target];
+    if (array.space == Space::invocation_id || array.space == Space::group_id) {
+        return program.values[access.operands[0]].constant.has_value();
+    }
+    return access.kind != Kind::atomic && array.sharing != Sharing::coherent &&
+           array.space != Space::texture && array.space != Space::target;
+}
+
 }  // namespace
 
-void vectorize(Program& program) {
-    program = Widener(program).vectorize();
-    remove_dead_code(program);
+bool can_vectorize(const Program& program, std::uint32_t width) {
+    if (width == 1 || program.group_size[0] % width != 0) {
+        return false;
+    }
+    bool is_possible = true;
+    for_each_statement(program.body, [&](const Statement& statement, bool) {
+        is_possible &= !is_access(statement) || has_vector_form(statement, program);
+    });
+    return is_possible &&
+           (is_one_vector(program, width) || !Uniformity(program).has_divergent_barrier());
+}
+
+void vectorize(Program& program, std::uint32_t width) {
+    program = Vectorizer(program, width).vectorize();
 }
 
 }  // namespace polyglaze::ir

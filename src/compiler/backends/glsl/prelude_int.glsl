@@ -1,4 +1,4 @@
-// For the dialects in which integers have no bits.
+// Helpers for the dialects in which integers are `int`, and have no bit operations.
 
 #define pgz_fma(a, b, c) ((a) * (b) + (c))
 
@@ -15,10 +15,11 @@ float pgz_round_even(float x) {
 // Compares as unsigned.
 bool pgz_below(int a, int b) { return (a < 0) == (b < 0) ? a < b : b < 0; }
 
-// How a quotient is rounded is left open, even for positive numbers that are held in floats.
+// Signed division, rounded toward zero. These dialects leave the rounding open, even for positive
+// numbers if the hardware holds them in floats.
 int pgz_quotient(int dividend, int divisor) {
     int bottom = divisor < 0 ? -divisor : divisor == 0 ? 1 : divisor;
-    // The least integer has no magnitude. So a negative dividend first gives up one divisor.
+    // The least integer cannot be negated, so one divisor is first added to a negative dividend.
     if (bottom < 0) return int(dividend == divisor);
     int first = int(dividend <= -bottom);
     int top = dividend < 0 ? -(dividend + first * bottom) : dividend;

@@ -1,4 +1,4 @@
-// For the dialects in which integers are words of 32 bits.
+// Helpers for the dialects in which integers are 32-bit `uint`.
 
 #define pgz_trunc trunc
 #define pgz_round_even roundEven
@@ -18,7 +18,7 @@ uint pgz_to_unsigned(float x) {
     return pgz_is_nan(x) ? 0u : x >= 4294967296.0 ? 0xffffffffu : uint(max(x, 0.0));
 }
 
-// Signed, but by way of magnitudes, since a CPU traps on the least integer over -1.
+// Signed division. It divides the magnitudes, since a CPU traps on the least integer over -1.
 uint pgz_quotient(uint dividend, uint divisor) {
     uint quotient = uint(abs(int(dividend))) / max(uint(abs(int(divisor))), 1u);
     return int(dividend ^ divisor) < 0 ? 0u - quotient : quotient;
@@ -57,7 +57,7 @@ uint pgz_signed_high_product(uint a, uint b) {
     return pgz_high_product(a, b) - (int(a) < 0 ? b : 0u) - (int(b) < 0 ? a : 0u);
 }
 
-// `packHalf2x16` may round in any way, and flush small numbers.
+// Rounds to the nearest half. `packHalf2x16` may round in any way, and may flush small numbers.
 uint pgz_to_half_bits(float x) {
     uint bits = floatBitsToUint(x) & 0x7fffffffu;
     uint normal = (bits - 0x38000000u + 0xfffu + ((bits >> 13) & 1u)) >> 13;

@@ -8,7 +8,9 @@
 #include "compiler/frontend/glslang.hpp"
 #include "compiler/frontend/spirv/tools.hpp"
 #include "compiler/ir/interpreter.hpp"
+#include "compiler/ir/verifier.hpp"
 #include "compiler/lower/lower.hpp"
+#include "compiler/passes/dead_code.hpp"
 #include "compiler/passes/trivial_phis.hpp"
 
 namespace polyglaze::ir {
@@ -34,6 +36,7 @@ Program program_with(std::string_view loop) {
         array.slot = array.name == "reach" ? 0 : 1;
     }
     remove_trivial_phis(program);
+    remove_dead_code(program);
     return program;
 }
 
@@ -43,7 +46,7 @@ std::vector<Bits> results_of(const Program& program, std::uint32_t reach, std::u
     });
 }
 
-std::size_t taps_at_constant_places(const Program& program) {
+std::size_t taps_at_constant_indices(const Program& program) {
     std::size_t taps = 0;
     for_each_statement(program.body, [&](const Statement& statement, bool) {
         const bool is_tap =
@@ -66,7 +69,9 @@ TEST(Unrolling, KeepsTheResultsWhetherTheGuessIsRightOrNot) {
         const Program rolled = program_with(loop);
         Program unrolled = rolled;
         unroll_taps(unrolled, likely);
-        EXPECT_GT(taps_at_constant_places(unrolled), 0) << loop;
+        verify(unrolled, "unrolling");
+        remove_dead_code(unrolled);
+        EXPECT_GT(taps_at_constant_indices(unrolled), 0) << loop;
         for (std::uint32_t both = 0; both < 36; ++both) {
             EXPECT_EQ(results_of(unrolled, both / 6, both % 6),
                       results_of(rolled, both / 6, both % 6))
@@ -80,7 +85,7 @@ TEST(Unrolling, LeavesALoopThatWouldTakeLongToBuild) {
         for (i = -radius; i <= radius; ++i)
             for (int j = 0; j < 9; ++j) sum = (3 * sum + tap(i)) % 251;)");
     unroll_taps(program, std::array{LikelyValues{0, 2, 4}});
-    EXPECT_EQ(taps_at_constant_places(program), 0);
+    EXPECT_EQ(taps_at_constant_indices(program), 0);
 }
 
 }  // namespace

@@ -1,0 +1,54 @@
+#include "compiler/backends/opencl/backend.hpp"
+
+#include "base/archive.hpp"
+#include "base/immortal.hpp"
+#include "compiler/backends/opencl/writer.hpp"
+
+namespace polyglaze::compiler {
+namespace {
+
+class OpenClBackend final : public Backend {
+public:
+    hal::CodeFormat format() const override { return hal::CodeFormat::opencl_c; }
+
+    /// Arithmetic on halves needs `cl_khr_fp16`, which neither NVIDIA nor PoCL offers.
+    ir::Features features(const hal::Description& device) const override {
+        ir::TypeSet types = ir::all_types - ir::TypeSet{ir::Scalar::f16};
+        if (!device.limits.doubles) {
+            types = types - ir::TypeSet{ir::Scalar::f64};
+        }
+        return {.native_types = types};
+    }
+
+    std::string identity(const hal::Description& device) const override {
+        return base::pack(device.code, device.limits.doubles);
+    }
+
+    KernelCode write(const ir::Program& program, const hal::Description& device) const override {
+        return write_opencl(program, device.code);
+    }
+
+    std::vector<ExampleDevice> example_devices() const override {
+        hal::Description gpu;
+        gpu.kind = DeviceKind::gpu;
+        gpu.code = {.format = format()};
+        gpu.limits = {.shared_memory = 48 << 10, .max_group_size = 128, .doubles = true};
+
+        hal::Description cpu = gpu;
+        cpu.kind = DeviceKind::cpu;
+        cpu.code.hardware_exponentials = false;
+        cpu.limits.shared_memory = 512 << 10;
+        cpu.runs_groups_as_loops = true;
+        cpu.vector_width = 16;
+        return {{"opencl", gpu}, {"opencl-cpu", cpu}};
+    }
+};
+
+}  // namespace
+
+const Backend& opencl_backend() {
+    static base::Immortal<OpenClBackend> backend;
+    return *backend;
+}
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+
+#include "compiler/ir/program.hpp"
+
+namespace polyglaze::ir {
+
+/// Appends statements to a program that a pass is rewriting. Unlike `Builder` it reuses no earlier
+/// result, so an operand may be a variable, and it handles vectors: a result is a vector if any
+/// operand is one, and a scalar operand stands for the same value in every lane.
+class Emitter {
+public:
+    explicit Emitter(Program& program) : program_(program) {}
+
+    const Program& program() const { return program_; }
+    Scalar type(Value value) const { return program_.values[value].type; }
+    bool is_vector(Value value) const { return program_.values[value].is_vector; }
+    std::optional<Bits> known(Value value) const { return program_.values[value].constant; }
+
+    Value add_value(const ValueInfo& info);
+    Value integer(std::uint32_t number) { return add_value({Scalar::i32, number}); }
+    Value boolean(bool truth) { return add_value({Scalar::boolean, truth ? 1 : 0}); }
+    Value vector_variable(Scalar type) { return add_value({type, std::nullopt, true}); }
+
+    void append(Statement statement) { program_.body.push_back(std::move(statement)); }
+
+    /// Applies an operation to set an existing value.
+    void set(Value result, Op op, Values operands);
+
+    /// Applies an operation whose result type follows from its operands.
+    Value compute(Op op, const Values& operands);
+
+    /// Applies any operation, such as a conversion, with the given result type.
+    Value convert(Op op, Scalar result_type, const Values& operands);
+
+    // These work on booleans and on masks, which are vectors of booleans.
+    Value logical_and(Value a, Value b);
+    Value logical_not(Value mask) { return compute(Op::bit_xor, {mask, boolean(true)}); }
+    Value any(Value mask) { return compute(Op::any_lane, {mask}); }
+    Value all(Value mask) { return logical_not(any(logical_not(mask))); }
+
+    /// Returns the statements that `fill` appends as a separate list.
+    Statements nested(const std::function<void()>& fill);
+
+    /// Appends a branch, or only the side that is taken if the condition is a constant.
+    void branch(Value condition, Statements body, Statements otherwise = {});
+
+private:
+    Program& program_;
+};
+
+}  // namespace polyglaze::ir

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "compiler/ir/program.hpp"
+
+namespace polyglaze::ir {
+
+/// What a back end can express for one device.
+struct Features {
+    /// The types that it computes in. They must include booleans, `i32` and `f32`.
+    TypeSet native_types = all_types;
+
+    /// Whether integers have bitwise operations, shifts and unsigned arithmetic.
+    bool has_bit_operations = true;
+};
+
+/// Type legalization: rewrites a scalar program so that it computes only in native types.
+///
+/// An 8- or 16-bit integer that is not native becomes an `i32` that holds it zero-extended, and a
+/// half becomes an `f32`. Results are wrapped or rounded after each operation, so they stay the
+/// same, except for the payload of a NaN. Buffers keep their layout: a back end must still load and
+/// store single `i8` and `i16` elements, and convert those to and from `i32`.
+///
+/// Raises `unsupported` if the program needs a 64-bit type that is not native.
+void legalize_types(Program& program, const Features& features);
+
+}  // namespace polyglaze::ir

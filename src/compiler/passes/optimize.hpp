@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/ir/program.hpp"
+#include "compiler/passes/legalize.hpp"
+#include "compiler/passes/unroll.hpp"
+
+// The optimization pipeline, which every kernel goes through on its way to a back end. To add an
+// optimization, write it as a file in this folder and call it from the list in optimize.cpp.
+
+namespace polyglaze::ir {
+
+/// What the builder of a program asks of the optimization passes. The defaults suit any program.
+struct Options {
+    /// Whether to merge the invocations along the work group's second axis. See coarsen.hpp.
+    bool coarsen = false;
+
+    /// Whether to vectorize the program, if the device has vectors and `can_vectorize` allows it.
+    bool vectorize = true;
+
+    /// Loops over taps are unrolled for each of these. See unroll.hpp.
+    std::vector<LikelyValues> reaches;
+};
+
+/// Runs the optimization passes in order, with a `checkpoint` before the first and after each.
+/// `vector_width` is the number of lanes in the device's vectors, or 1.
+void optimize(Program& program, const Options& options, const Features& features,
+              std::uint32_t vector_width);
+
+}  // namespace polyglaze::ir

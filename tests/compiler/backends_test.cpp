@@ -1,0 +1,88 @@
+// The registry of back ends, and what `translate` does for each, on devices that are not present.
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "common/raises.hpp"
+#include "compiler/backends/registry.hpp"
+#include "compiler/ir/builder.hpp"
+#include "compute/translate.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+using compiler::ExampleDevice;
+using ir::Scalar;
+
+hal::Description example(std::string_view name) {
+    const std::vector<ExampleDevice> devices = compiler::example_devices();
+    return std::ranges::find(devices, name, &ExampleDevice::name)->description;
+}
+
+/// Squares each element of a buffer.
+compute::KernelProgram squaring(Scalar type) {
+    ir::Builder builder;
+    builder.program().group_size = {32, 1, 1};
+    const std::uint32_t ids = builder.add_array({ir::Space::invocation_id, "", Scalar::i32, 3});
+    const std::uint32_t values = builder.add_array({ir::Space::buffer, "values", type});
+    const ir::Value index = builder.load(ids, builder.integer(0), 1)[0];
+    const ir::Value value = builder.load(values, index, 1)[0];
+    const ir::Op multiply = ir::is_real(type) ? ir::Op::mul : ir::Op::imul;
+    builder.store(values, index, {builder.compute(multiply, {value, value})});
+    return {std::move(builder.program())};
+}
+
+TEST(Backends, AreFoundByTheFormatThatADeviceTakes) {
+    for (const ExampleDevice& device : compiler::example_devices()) {
+        const hal::CodeFormat format = device.description.code.format;
+        EXPECT_EQ(compiler::backend_for(format).format(), format) << device.name;
+    }
+    EXPECT_TRUE(raises([] { compiler::backend_for(hal::CodeFormat::driver_binary); },
+                       {ErrorCode::unsupported}));
+}
+
+TEST(Backends, DevicesThatGetDifferentCodeHaveDifferentIdentities) {
+    std::vector<ExampleDevice> devices = compiler::example_devices();
+    devices.emplace_back(ExampleDevice{"narrow", example("opencl-cpu")}).description.vector_width =
+        8;
+    devices.emplace_back(ExampleDevice{"single", example("opencl")}).description.limits.doubles =
+        false;
+    std::set<std::string> identities;
+    for (const ExampleDevice& device : devices) {
+        EXPECT_TRUE(identities.insert(compute::translation_identity("", device.description)).second)
+            << device.name;
+    }
+}
+
+TEST(Backends, ANativeTypeIsNotPromoted) {
+    const auto multiplies_in = [](Scalar type, std::string_view device) {
+        const ir::Program program = compute::optimize_for(squaring(type), example(device));
+        const auto product = std::ranges::find_if(program.body, [](const ir::Statement& statement) {
+            return statement.op == ir::Op::imul || statement.op == ir::Op::mul;
+        });
+        return program.values[product->results[0]].type;
+    };
+    EXPECT_EQ(multiplies_in(Scalar::i8, "opencl"), Scalar::i8);
+    EXPECT_EQ(multiplies_in(Scalar::i8, "gl-compute"), Scalar::i32);
+    EXPECT_EQ(multiplies_in(Scalar::f16, "opencl"), Scalar::f32);
+}
+
+TEST(Backends, A64BitTypeThatIsMissingIsRefusedByName) {
+    EXPECT_TRUE(raises([] { compute::translate(squaring(Scalar::i64), example("gl-compute")); },
+                       {ErrorCode::unsupported}, {"64-bit integers"}));
+    EXPECT_TRUE(raises([] { compute::translate(squaring(Scalar::f64), example("gles-compute")); },
+                       {ErrorCode::unsupported}, {"double"}));
+}
+
+TEST(Backends, TheDeviceGivesTheVectorWidth) {
+    hal::Description cpu = example("opencl-cpu");
+    for (const std::uint32_t width : {1, 4, 8, 16}) {
+        cpu.vector_width = width;
+        const compiler::KernelCode code = compute::translate(squaring(Scalar::f32), cpu);
+        EXPECT_EQ(code.kernel_interface.group_size[0], 32 / width);
+    }
+}
+
+}  // namespace
+}  // namespace polyglaze::test

@@ -1,0 +1,160 @@
+// Users' kernels under the vectorizer: which ones it takes, and that their results stay the same.
+
+#include <fmt/format.h>
+
+#include <random>
+
+#include "compiler/backends/registry.hpp"
+#include "compiler/frontend/kernel/compile.hpp"
+#include "compiler/lower/lower.hpp"
+#include "compute/portable/portable_call.hpp"
+#include "compute/random_program.hpp"
+#include "compute/support.hpp"
+#include "compute/translate.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+/// Whether a kernel is vectorized for a typical CPU.
+bool is_vectorized(const std::string& source) {
+    const compiler::KernelModule module = compiler::compile_kernel({source}, "test");
+    compiler::Variant variant;
+    for (const compiler::Resource& resource : module.signature.resources) {
+        variant.choices.push_back(compute::default_choice(resource));
+    }
+    const auto devices = compiler::example_devices();
+    const auto cpu = std::ranges::find(devices, "opencl-cpu", &compiler::ExampleDevice::name);
+    ir::Program program = compiler::lower_kernel(module.binary, module.signature, variant);
+    return compute::optimize_for({std::move(program)}, cpu->description).vector_width > 1;
+}
+
+std::string kernel_source(std::string_view group, std::string_view declarations,
+                          std::string_view body) {
+    return fmt::format(R"(#version 450
+        layout({}) in;
+        layout(std430) buffer Values {{ int values[]; }};
+        {}
+        void main() {{
+            int x = int(gl_LocalInvocationID.x), y = int(gl_LocalInvocationID.y);
+            int i = int(gl_LocalInvocationIndex);
+            {}
+        }})",
+                       group, declarations, body);
+}
+
+TEST(Vectorizer, TakesAWorkGroupWhoseRowsAreWholeVectors) {
+    const auto with_group = [](std::string_view group) {
+        return is_vectorized(kernel_source(group, "", "values[i] *= 2;"));
+    };
+    EXPECT_TRUE(with_group("local_size_x = 16"));
+    EXPECT_TRUE(with_group("local_size_x = 32, local_size_y = 2, local_size_z = 2"));
+    EXPECT_FALSE(with_group("local_size_x = 24"));
+    EXPECT_FALSE(with_group("local_size_x = 8, local_size_y = 8"));
+}
+
+TEST(Vectorizer, DeclinesWhereInvocationsMayWaitForEachOther) {
+    const auto takes = [](std::string_view body) {
+        return is_vectorized(kernel_source(
+            "local_size_x = 64", "layout(std430) coherent buffer Flags { int flags[]; };", body));
+    };
+    EXPECT_TRUE(takes("if (values[64] > 0) barrier(); values[i] = x;"));
+    EXPECT_FALSE(takes("if (values[x] > 0) barrier(); values[i] = x;"));
+    EXPECT_FALSE(takes("atomicAdd(values[0], x);"));
+    EXPECT_FALSE(takes("values[i] = flags[i];"));
+}
+
+class VectorizedKernels : public ComputeTest {
+protected:
+    /// Runs one work group of a kernel that a CPU vectorizes, and returns its `values`.
+    static Ints run(const std::string& source, const Ints& values) {
+        EXPECT_TRUE(is_vectorized(source));
+        const Buffer buffer = Buffer::from(values);
+        launch(Kernel::from_glsl(source), 1, {{"values", buffer}});
+        return buffer.read<std::int32_t>();
+    }
+};
+
+TEST_P(VectorizedKernels, BarriersOrderTheVectorsOfAGroupWithThreeAxes) {
+    const std::string source =
+        kernel_source("local_size_x = 32, local_size_y = 2, local_size_z = 2",
+                      "shared int cells[128]; shared bool is_odd[128];", R"(
+        cells[i] = values[i] + 1000 * (x + 100 * (y + 10 * int(gl_LocalInvocationID.z)));
+        is_odd[i] = i % 2 == 1;
+        barrier();
+        if (i == 70) is_odd[2] = true;
+        barrier();
+        values[i] = is_odd[i] ? cells[127 - i] : -1;)");
+    Ints expected(128, -1);
+    for (int i = 0; i < 128; ++i) {
+        const int from = 127 - i;
+        if (i % 2 == 1 || i == 2) {
+            expected[i] = from + 1000 * (from % 32 + 100 * (from / 32 % 2 + 10 * (from / 64)));
+        }
+    }
+    EXPECT_EQ(run(source, counting(128)), expected);
+}
+
+TEST_P(VectorizedKernels, ABufferMayEndWithinAVector) {
+    const std::string source = kernel_source("local_size_x = 64", "", R"(
+        int old = values[i], steps = 0;
+        for (int n = old; n > 1 && i < values.length(); ++steps) n = n % 2 == 0 ? n / 2 : 3 * n + 1;
+        values[i] = steps;)");
+    Ints expected = counting(21);
+    for (std::int32_t& number : expected) {
+        int steps = 0;
+        for (int n = number; n > 1; ++steps) {
+            n = n % 2 == 0 ? n / 2 : 3 * n + 1;
+        }
+        number = steps;
+    }
+    EXPECT_EQ(run(source, counting(21)), expected);
+}
+
+TEST_P(VectorizedKernels, OneInvocationStoresWhatVariesBesideWhatDoesNot) {
+    const std::string source =
+        kernel_source("local_size_x = 32", "", "if (i == 19) { values[1] = x; values[2] = 7; }");
+    EXPECT_EQ(run(source, Ints(4)), (Ints{0, 19, 7, 0}));
+}
+
+TEST_P(VectorizedKernels, ABufferMayBeGivenTwice) {
+    const std::string source =
+        kernel_source("local_size_x = 32", "layout(std430) buffer Same { int same[]; };",
+                      "values[i] += 1; same[i] *= 2; values[i] += 1;");
+    ASSERT_TRUE(is_vectorized(source));
+    const Buffer buffer = Buffer::from(Ints(32, 5));
+    launch(Kernel::from_glsl(source), 1, {{"values", buffer}, {"same", buffer}});
+    EXPECT_EQ(buffer.read<std::int32_t>(), Ints(32, 13));
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+    for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+        text.replace(at, from.size(), to);
+    }
+    return text;
+}
+
+TEST_P(VectorizedKernels, RandomProgramsGiveWhatTheyGiveAsScalars) {
+    if (GetParam().info().kind != DeviceKind::cpu || !is_opencl()) {
+        GTEST_SKIP() << "only a CPU's OpenCL gets vectors";
+    }
+    for (unsigned seed = 1; seed <= 3; ++seed) {
+        Ints seeds(64);
+        std::ranges::generate(seeds, std::mt19937(seed));
+        const auto results_of = [&](const std::string& source) {
+            const Buffer results =
+                Buffer::from(Ints(1 + 3 * random_group_size * words_per_invocation));
+            launch(Kernel::from_glsl(source), 3,
+                   {{"Seeds", Buffer::from(seeds)}, {"Results", results}});
+            return results.read<std::int32_t>();
+        };
+        const std::string vectors = replaced(random_program(seed), "atomicAdd(tally,", "y ^= (");
+        const std::string scalars = replaced(vectors, "buffer Results", "coherent buffer Results");
+        ASSERT_TRUE(is_vectorized(vectors) && !is_vectorized(scalars)) << vectors;
+        EXPECT_TRUE(results_of(vectors) == results_of(scalars)) << vectors;
+    }
+}
+
+POLYGLAZE_COMPUTE_SUITE(VectorizedKernels);
+
+}  // namespace
+}  // namespace polyglaze::test
