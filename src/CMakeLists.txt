@@ -33,17 +33,28 @@ foreach(source IN LISTS sources)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 
-# The layers as objects, for the tests of internals.
-add_library(polyglaze_objects OBJECT ${sources} embedded.cpp)
-set_target_properties(polyglaze_objects PROPERTIES UNITY_BUILD_MODE GROUP
-    CXX_VISIBILITY_PRESET default)  # exports.map decides what the library exports.
-# So that the OpenCL platform can leave out the layers that it does not use.
-target_compile_options(polyglaze_objects PRIVATE -ffunction-sections -fdata-sections)
-target_compile_options(polyglaze_objects PRIVATE -fno-semantic-interposition)
-target_include_directories(polyglaze_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(polyglaze_objects PUBLIC
-    Boost::headers fmt::fmt PkgConfig::lcms PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS}
-    glslang::SPIRV glslang::glslang-default-resource-limits SPIRV-Tools-opt)
+# The library exports the layers up to compute, for the helper and the Halide library: see
+# exports.map. Of the layers above, it exports only what is marked POLYGLAZE_API.
+file(GLOB_RECURSE upper_sources compiler/*.cpp image/*.cpp api/*.cpp)
+set(lower_sources ${sources})
+list(REMOVE_ITEM lower_sources ${upper_sources})
+
+add_library(polyglaze_lower_objects OBJECT ${lower_sources} embedded.cpp)
+set_target_properties(polyglaze_lower_objects PROPERTIES CXX_VISIBILITY_PRESET default)
+
+# Linking this gives all the layers as objects, which the tests of internals need.
+add_library(polyglaze_objects OBJECT ${upper_sources})
+target_sources(polyglaze_objects INTERFACE $<TARGET_OBJECTS:polyglaze_lower_objects>)
+
+foreach(target IN ITEMS polyglaze_lower_objects polyglaze_objects)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+    target_compile_options(${target} PRIVATE
+        -ffunction-sections -fdata-sections -fno-semantic-interposition)
+    target_include_directories(${target} PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+    target_link_libraries(${target} PUBLIC
+        Boost::headers fmt::fmt PkgConfig::lcms PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS}
+        glslang::SPIRV glslang::glslang-default-resource-limits SPIRV-Tools-opt)
+endforeach()
 
 add_library(polyglaze SHARED)
 add_library(polyglaze::polyglaze ALIAS polyglaze)

@@ -1,5 +1,6 @@
-// Loads one driver, lists its devices and tests each, while the library that started it listens.
-// Its environment hides every other driver.
+// The helper process that tries a driver, so that a crash or a hang cannot harm the application. It
+// loads the driver, lists its devices and tests each, and reports every step to the library that
+// started it. Its environment hides every other driver.
 
 #include <algorithm>
 #include <cstdio>
@@ -20,11 +21,11 @@ namespace {
 
 using runtime::ProbeMessage;
 
-void tell(ProbeMessage kind, const std::string& text = {}) {
+void report(ProbeMessage kind, const std::string& text = {}) {
     os::send_to_parent(static_cast<char>(kind) + text);
 }
 
-/// Tells of the libraries that have been loaded since it was made, each once.
+/// Reports each library that has been loaded since this object was made, once.
 class FileWatch {
 public:
     FileWatch() {
@@ -32,10 +33,10 @@ public:
         known_.insert(ours.begin(), ours.end());
     }
 
-    void tell_new_files() {
+    void report_new_files() {
         for (const std::string& file : os::loaded_libraries()) {
             if (known_.insert(file).second) {
-                tell(ProbeMessage::file, file);
+                report(ProbeMessage::file, file);
             }
         }
     }
@@ -48,36 +49,37 @@ void load(const std::string& library) {
     try {
         const os::SharedLibrary driver(library);
     } catch (const Error&) {
-        tell(ProbeMessage::unloadable);
+        report(ProbeMessage::unloadable);
     }
 }
 
-/// What a driver loads in the self-test is not among its files: that may be the kernel it built.
+/// Libraries that a driver loads during the self-test are not reported as its files, since they may
+/// be the kernels that it has built.
 void probe(const std::string& library, std::span<char*> apis) {
     const runtime::DeviceList& list = runtime::devices();
     FileWatch watch;
-    tell(ProbeMessage::step, "while it was loaded");
+    report(ProbeMessage::step, "while it was loaded");
     load(library);
-    watch.tell_new_files();
+    watch.report_new_files();
 
-    tell(ProbeMessage::step, "while it listed its devices");
+    report(ProbeMessage::step, "while it listed its devices");
     std::vector<runtime::DevicePtr> devices;
     for (const char* api : apis) {
         std::ranges::copy(list.all_of(api), std::back_inserter(devices));
     }
-    watch.tell_new_files();
+    watch.report_new_files();
 
     runtime::DeviceLabels labels;
     for (const Device& device : Internals::wrap(devices)) {
-        tell(ProbeMessage::step, "in a self-test on " + device.info().name);
+        report(ProbeMessage::step, "in a self-test on " + device.info().name);
         const Result result = self_test(device);
-        tell(result == Result::wrong ? ProbeMessage::rejected : ProbeMessage::accepted,
-             labels.next(device.info()));
+        report(result == Result::wrong ? ProbeMessage::rejected : ProbeMessage::accepted,
+               labels.next(device.info()));
         if (result == Result::failed) {
-            tell(ProbeMessage::untested);
+            report(ProbeMessage::untested);
         }
     }
-    tell(ProbeMessage::end);
+    report(ProbeMessage::end);
 }
 
 }  // namespace

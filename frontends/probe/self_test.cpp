@@ -18,7 +18,8 @@ constexpr int height = 11;
 constexpr int channels = 4;
 constexpr double weight = 0.25;
 
-/// It takes a parameter, a loop, neighbors, and shared memory where there is any.
+/// The filter uses a parameter, a loop, neighboring pixels, and shared memory where the device has
+/// any.
 constexpr const char* filter_source = R"(
     #pragma input(src, 2, 0)
     uniform float weight;
@@ -42,7 +43,7 @@ double expected_sample(int x, int y, int channel) {
     return sum;
 }
 
-/// Calls `visit` with each sample's index, in rows of `pitch` bytes, and its place.
+/// Calls `visit` with each sample's index, in rows of `pitch` bytes, and with its x, y and channel.
 template <class Visit>
 void for_each_sample(int pitch, const Visit& visit) {
     for (int y = 0; y < height; ++y) {
@@ -73,7 +74,8 @@ bool renders_wrongly(const Device& device, int pitch) {
 
 }  // namespace
 
-/// A CPU works in place on tight rows, and on a copy of padded ones.
+/// Both tight and padded rows are tested, since a CPU works in place on the first and on a copy of
+/// the second.
 Result self_test(const Device& device) {
     Result result = Result::harmless;
     for (const int padding : {0, channels}) {

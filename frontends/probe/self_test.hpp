@@ -7,7 +7,7 @@ namespace polyglaze::probe {
 enum class Result {
     harmless,  ///< Right pixels, or a refusal that would be the same every time.
     wrong,
-    failed,  ///< The device may only be busy, and an application survives its errors.
+    failed,  ///< An error that may pass, such as a busy device's. An application survives it.
 };
 
 /// Renders a small image whose pixels are known.

@@ -11,13 +11,14 @@
 
 #include "base/fail.hpp"
 
-// Values to bytes and back, for cache keys and entries, and for the OpenCL platform's program
-// binaries. Users store those, so the encoding must stay as it is. It takes numbers, enums,
-// optionals, ranges, and any struct for which `Fields` is specialized or that has `static auto
-// fields(auto& self)`, returning a `std::tie`.
+// Serializes values to bytes and back, for cache keys and entries, and for the OpenCL platform's
+// program binaries. Users store those binaries, so the encoding must not change. It takes numbers,
+// enums, optionals, ranges, and any struct for which `Fields` is specialized or that has `static
+// auto fields(auto& self)`, returning a `std::tie`.
 
 namespace polyglaze::base {
 
+/// Lists the fields of a struct, in the order in which they are packed.
 template <class Struct>
 struct Fields {
     static auto of(auto& self) { return Struct::fields(self); }
@@ -58,6 +59,7 @@ void pack_into(std::string& bytes, const T& value) {
     }
 }
 
+/// The bytes of the values, one after another.
 template <class... Values>
 std::string pack(const Values&... values) {
     std::string bytes;

@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view entry_extension = ".pgzblob";
 constexpr std::string_view draft_extension = ".pgzdraft";
 
-/// A draft this old was left by a process that died while writing it.
+/// A blob is written to a draft file and then renamed. A draft this old was left by a process that
+/// died while writing it.
 constexpr auto abandoned_after = std::chrono::minutes(10);
 
 struct StoredFile {
@@ -44,13 +45,15 @@ std::vector<StoredFile> list(const fs::path& directory, std::string_view extensi
     return files;
 }
 
-/// A new file needs this too: the clock that stamps a write is coarse, and lags behind this one.
+/// Sets the file's time to now. A new file needs this too, because the clock that stamps a write is
+/// coarse, and lags behind this one.
 void mark_used(const fs::path& path) {
     std::error_code ignored;
     fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
 }
 
-/// Covers the key too, so that a file under the wrong name is refused.
+/// An entry's header has the checksum and also the key, so that a file under the wrong name is
+/// refused.
 std::string header_for(const Digest& key, std::string_view blob) {
     return pack(key, digest(blob));
 }
@@ -91,7 +94,7 @@ void BlobStore::save(const Digest& key, std::string_view blob) const {
         std::random_device random;
         const fs::path draft =
             directory_ / fmt::format("{:08x}{:08x}{}", random(), random(), draft_extension);
-        // There is no fsync: an entry that a power cut tears fails its checksum.
+        // There is no fsync: an entry that a power cut leaves incomplete fails its checksum.
         try {
             fs::create_directories(directory_);
             os::write_file(draft, bytes);

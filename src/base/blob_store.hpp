@@ -10,9 +10,9 @@
 
 namespace polyglaze::base {
 
-/// Disposable, checksummed blobs in a folder that any number of threads and processes share.
-/// There are no locks, so a process that dies holds nobody up. Trouble with the disk reads as a
-/// miss and is never an error.
+/// A cache on disk: checksummed blobs in a folder that any number of threads and processes share.
+/// It takes no locks, so a process that dies blocks no other. A failure of the disk counts as a
+/// miss, and is never an error.
 class BlobStore {
 public:
     struct Usage {
@@ -20,17 +20,17 @@ public:
         std::uint64_t bytes = 0;
     };
 
-    /// With an empty `directory` it stores nothing.
+    /// `limit` is in bytes. With an empty `directory`, nothing is stored.
     BlobStore(std::filesystem::path directory, std::uint64_t limit);
 
     std::optional<std::string> load(const Digest& key) const;
 
-    /// Publishes the blob in one step, then drops the least recently used ones beyond the limit.
+    /// Stores the blob atomically, then removes the least recently used blobs beyond the limit.
     void save(const Digest& key, std::string_view blob) const;
 
     Usage usage() const;
 
-    /// Removes the store's own files only. Raises `io` if one stays.
+    /// Removes the store's own files, and no others. Raises `io` if one cannot be removed.
     void clear() const;
 
     const std::filesystem::path& directory() const { return directory_; }

@@ -16,7 +16,7 @@ BulkCopy::~BulkCopy() {
     _mm_sfence();
 }
 
-// memcpy does this too, but only for a single run that is larger than the cache.
+// memcpy uses non-temporal stores too, but only for a single run that is larger than the cache.
 void BulkCopy::operator()(std::byte* to, const std::byte* from, std::size_t bytes) const {
     constexpr std::size_t cache_line = 64;
     constexpr std::size_t page = 4096;

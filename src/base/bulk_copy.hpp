@@ -4,8 +4,9 @@
 
 namespace polyglaze::base {
 
-/// Copies runs of bytes that this core will not read again. Long runs go past the cache, which
-/// saves reading the destination first. Other threads may see the bytes only after it is destroyed.
+/// A `memcpy` for bytes that this core will not read again. Long runs use non-temporal stores,
+/// which bypass the cache and save reading the destination first. Other threads are sure to see the
+/// bytes only after this object is destroyed.
 class BulkCopy {
 public:
     BulkCopy() = default;

@@ -3,7 +3,8 @@
 #include <span>
 #include <string_view>
 
-// What the build puts into the library (cmake/embed.cmake).
+// The files and the version that the build embeds in the library. cmake/embed.cmake generates the
+// definitions.
 
 namespace polyglaze::base {
 
@@ -21,6 +22,7 @@ std::string_view release();
 /// The release with a hash of the library's sources, so that no two different builds share it.
 std::string_view build_id();
 
+/// The text of the file at `path`, or nothing if there is no such file.
 inline std::string_view embedded_text(std::string_view path) {
     for (const EmbeddedFile& file : embedded_files()) {
         if (file.path == path) {

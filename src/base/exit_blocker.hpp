@@ -6,20 +6,21 @@
 
 namespace polyglaze::base {
 
-/// Work that an exit must not overtake, for as long as this lives. Safe from any thread.
+/// Makes the exit of the process wait for some work, for as long as this object lives. Safe from
+/// any thread.
 class ExitBlocker {
 public:
-    /// `thread` does the work, if that is known.
+    /// `thread` is the one that does the work, or a default id if that is not known yet.
     explicit ExitBlocker(std::thread::id thread);
     ~ExitBlocker();
 
     ExitBlocker(const ExitBlocker&) = delete;
     ExitBlocker& operator=(const ExitBlocker&) = delete;
 
-    /// Says that this thread does the work.
+    /// Records that the calling thread does the work.
     void claim() const;
 
-    /// Waits for those of other threads that have begun by now, but not past `deadline`.
+    /// Waits for the blockers that other threads hold now, but not past `deadline`.
     static void wait_for_earlier(std::chrono::steady_clock::time_point deadline);
 
 private:

@@ -7,8 +7,11 @@
 
 #include "polyglaze/error.hpp"
 
+// Helpers for raising `Error`.
+
 namespace polyglaze::base {
 
+/// Raises an error with a formatted message.
 template <class... Args>
 [[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> format, Args&&... args) {
     throw Error(code, fmt::format(format, std::forward<Args>(args)...));
@@ -20,7 +23,7 @@ constexpr bool is_permanent(ErrorCode code) {
            code == ErrorCode::limit_exceeded || code == ErrorCode::build_failed;
 }
 
-/// `error`, saying what was being done: "blur, on opencl:1: out of memory".
+/// Prefixes an error's message with what was being done: "blur, on opencl:1: out of memory".
 inline Error error_within(std::string_view context, const Error& error) {
     return {error.code(), fmt::format("{}: {}", context, error.what())};
 }

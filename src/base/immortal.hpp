@@ -4,8 +4,8 @@
 
 namespace polyglaze::base {
 
-/// A process-wide object that is never destroyed. At exit, drivers tear themselves down in an
-/// order that we do not control, and the application's own globals may still hold our handles.
+/// Holds a process-wide object that is never destroyed. At exit, drivers shut down in an order that
+/// we do not control, and the application's own globals may still hold our handles.
 template <class T>
 class Immortal {
 public:

@@ -4,7 +4,7 @@
 #include "polyglaze/kernel_parameter.hpp"
 #include "polyglaze/texels.hpp"
 
-// How the public headers' plain values are packed, where several layers need that.
+// Tells `pack` the fields of those public structs that several layers serialize.
 
 namespace polyglaze::base {
 

@@ -83,9 +83,9 @@ std::string suggest(std::string_view wrong, std::span<const std::string> choices
         return edit_distance(lowered, lower_case(choice));
     };
     const std::string& nearest = *std::ranges::min_element(choices, {}, distance);
-    const std::size_t most_slips =
+    const std::size_t max_edits =
         std::min(std::max<std::size_t>(2, wrong.size() / 3), wrong.size() / 2);
-    if (distance(nearest) <= most_slips) {
+    if (distance(nearest) <= max_edits) {
         return fmt::format("did you mean '{}'?", nearest);
     }
     return fmt::format("the choices are {}", fmt::join(choices, ", "));

@@ -19,11 +19,11 @@ std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string lower_case(std::string_view text);
 
-/// For text as editors save it: with or without a byte order mark, and with any line ending. What
-/// follows the last ending is a line too.
+/// Calls `visit` with each line of a text as editors save it: with or without a byte order mark,
+/// and with any line ending. The text after the last line ending is a line too.
 void for_each_line(std::string_view text, const std::function<void(std::string_view)>& visit);
 
-/// Such as "1.5 MiB".
+/// A size for a message, such as "1.5 MiB".
 std::string describe_bytes(std::uint64_t bytes);
 
 /// The end of a message about a wrong name: "did you mean 'blur'?", or else the list of choices.

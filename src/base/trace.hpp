@@ -25,7 +25,8 @@ public:
     void start() { recording_ = true; }
     bool recording() const { return recording_; }
 
-    /// `when` is called only by `finish`, so it can wait for work that is still running.
+    /// Adds a span. `when` gives its times. It is not called before `finish`, so it can wait for
+    /// work that is still running.
     void add(std::string track, std::string name, std::function<Interval()> when,
              std::string result = {});
 
@@ -33,7 +34,7 @@ public:
     /// It may note the `result` of a call.
     void add_here(std::string_view name, Clock::time_point start, std::string result = {});
 
-    /// The same on a track of that name.
+    /// The same, on the track of that name.
     void add_since(std::string track, std::string_view name, Clock::time_point start);
 
     /// Stops recording, and writes Chrome trace JSON.

@@ -2,9 +2,9 @@
 
 namespace polyglaze::os {
 
-/// Has `action` run when this process exits, before any library's globals are destroyed. There is
-/// one such action. It may run more than once, but never in a forked child, which lacks our
-/// threads.
+/// Runs `action` when this process exits, before any library's globals are destroyed. There is only
+/// one action: a later call replaces it. It may run more than once, but never in a forked child,
+/// which lacks our threads.
 void before_exit(void (*action)() noexcept);
 
 }  // namespace polyglaze::os

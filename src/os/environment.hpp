@@ -20,7 +20,8 @@ inline std::optional<std::string> environment(const char* name) {
     return value;
 }
 
-/// The same for a whole number of `units`.
+/// The same for a variable that holds a whole number of `units`. Raises `invalid_argument` if it
+/// holds anything else.
 inline std::optional<std::uint32_t> environment_number(const char* name, std::string_view units) {
     const std::optional<std::string> text = environment(name);
     if (!text) {

@@ -7,14 +7,15 @@
 
 namespace polyglaze::os {
 
-/// Raises `io`, or `limit_exceeded` as soon as the file proves longer than `limit` bytes.
+/// Reads a whole file. Raises `io`, or `limit_exceeded` as soon as the file proves longer than
+/// `limit` bytes.
 std::string read_file(const std::filesystem::path& path, std::uint64_t limit);
 
-/// Whether the process may make a file so long. If not, `errno` says so; trying would get it
-/// killed.
+/// Whether the process's limits allow a file of that size. If not, this sets `errno`; the write
+/// itself would end the process.
 bool is_file_size_allowed(std::uint64_t bytes);
 
-/// Raises `io`, also when the disk is full.
+/// Writes a whole file. Raises `io` on any failure, such as a full disk.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace polyglaze::os

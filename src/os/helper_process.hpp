@@ -12,7 +12,8 @@
 
 namespace polyglaze::os {
 
-/// The parent's side. The child has none of the application's files, signals or terminal.
+/// The parent's side. The child inherits none of the application's files, blocked signals or
+/// terminal.
 class HelperProcess {
 public:
     using Seconds = std::chrono::duration<double>;
@@ -24,23 +25,25 @@ public:
     struct End {
         enum class Kind { ended, hung, killed };
 
-        Kind kind = Kind::ended;  ///< `killed` is by someone else, through no fault of its own.
-        std::string detail;       ///< Such as "SIGSEGV". Empty if the application has reaped it.
+        Kind kind = Kind::ended;  ///< `killed` means by another process.
+        std::string detail;       ///< Such as "SIGSEGV". Empty if the application reaped the child.
     };
 
-    /// Raises `io` if it cannot be started.
+    /// Starts the child. Raises `io` if it cannot be started.
     HelperProcess(std::vector<std::string> command, const Settings& settings);
 
-    /// Kills it, with the processes that it has started.
+    /// Kills the child, and the processes that the child has started.
     ~HelperProcess();
 
     HelperProcess(const HelperProcess&) = delete;
     HelperProcess& operator=(const HelperProcess&) = delete;
 
-    /// None once it has ended or hung. So that a busy machine is not taken for a hang, waiting for
-    /// a core or a disk counts only a quarter towards `timeout`.
+    /// Waits for the next message. Returns nothing once the child has ended or hung. So that a busy
+    /// machine is not taken for a hang, the time that the child waits for a core or a disk counts
+    /// only a quarter toward `timeout`.
     std::optional<std::string> receive(Seconds timeout);
 
+    /// Valid once `receive` has returned nothing.
     const End& end() const;
 
 private:
@@ -51,7 +54,7 @@ private:
 
 // The child's side.
 
-/// Comes first in its `main`. Returns false if no such parent has started it.
+/// Call this first in the child's `main`. Returns false if no `HelperProcess` has started it.
 bool attach_to_parent();
 
 void send_to_parent(std::string_view message);

@@ -10,8 +10,8 @@ namespace polyglaze::os {
 /// `out_of_memory` if no thread can be started.
 void run_on_large_stack(std::function<void()> work);
 
-/// For work that recurses as deeply as its input is nested. The application's threads may have
-/// very small stacks.
+/// Returns the result of `work`, run on such a stack. Use it for work that recurses as deeply as
+/// its input is nested, since the application's threads may have very small stacks.
 template <class Work>
 auto with_large_stack(Work work) {
     std::packaged_task<std::invoke_result_t<Work>()> task(std::move(work));

@@ -7,8 +7,8 @@
 
 namespace polyglaze::os {
 
-/// A file with no name, so nothing is left of it however the process ends. It is in TMPDIR, else in
-/// /var/tmp, as /tmp is often memory. Safe from any thread. Its functions raise `io`.
+/// A temporary file with no name, so that nothing is left of it however the process ends. It is in
+/// `scratch_folder`. Safe from any thread. Its functions raise `io`.
 class ScratchFile {
 public:
     ScratchFile();

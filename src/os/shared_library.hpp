@@ -8,14 +8,14 @@
 
 namespace polyglaze::os {
 
-/// A library loaded at run time, with its symbols kept private. Its code stays mapped for good,
+/// A library that is loaded at run time, with its symbols kept private. It is never unloaded,
 /// because drivers leave threads and exit handlers behind.
 class SharedLibrary {
 public:
     /// Raises `io` with the loader's reason.
     explicit SharedLibrary(const std::string& name);
 
-    /// One that the process has already loaded, if it has.
+    /// Returns the library if the process has loaded it already.
     static std::optional<SharedLibrary> if_loaded(const std::string& name);
 
     /// Null if the library has no such symbol.
@@ -35,13 +35,15 @@ private:
 /// The files of all the libraries in this process.
 std::vector<std::string> loaded_libraries();
 
-/// It changes whenever a library is installed in the system's folders.
+/// The dynamic loader's index, which changes whenever a library is installed in the system's
+/// folders.
 const char* library_index_file();
 
-/// Where a library is looked for before that index, whether or not the files exist.
+/// The paths at which the loader looks for a library before it uses that index, whether or not the
+/// files exist.
 std::vector<std::string> library_search_paths(const std::string& library);
 
-/// That of the library or program which holds this code.
+/// The folder of the library or program that holds this code.
 const std::filesystem::path& module_folder();
 
 }  // namespace polyglaze::os

@@ -2,8 +2,8 @@
 
 namespace polyglaze::os {
 
-/// Puts the application's signal handlers back after a call into a driver: PoCL and LLVM replace
-/// them. Guards may overlap, on any threads.
+/// Restores the application's signal handlers after a call into a driver, since PoCL and LLVM
+/// replace them. Guards may overlap, on any threads.
 class SignalGuard {
 public:
     SignalGuard();

@@ -1,5 +1,5 @@
 # Other people's programs, unmodified, on our OpenCL platform. They cannot load a sanitized library,
-# so every name starts with "clients-", for such a run to leave out.
+# so every test's name starts with "clients-", by which a sanitized run leaves them out.
 find_package(OpenCL REQUIRED)
 find_package(Boost REQUIRED)
 

@@ -13,8 +13,8 @@ POLYGLAZE = os.environ["POLYGLAZE_TEST_COMMAND"]
 PLATFORM_NAME = "Polyglaze"
 PROGRAMS = Path(__file__).parent / "programs"
 
-# Only a hang takes this many seconds.
-PATIENCE = 180
+# In seconds. Only a program that hangs takes so long.
+TIMEOUT = 180
 
 SETTING_PREFIXES = ("OCL_ICD_", "OPENCL_", "PIGLIT_", "POCL_", "POLYGLAZE_", "PYOPENCL_")
 
@@ -32,7 +32,7 @@ class ClientCase(unittest.TestCase):
             for name, value in os.environ.items()
             if not name.startswith(SETTING_PREFIXES)
         }
-        # Each test starts with cold caches, but for PoCL's, which saves 0.7 s on every kernel.
+        # Each test starts with cold caches, except for PoCL's, which saves 0.7 s on every kernel.
         lasting_caches = Path(os.environ.get("XDG_CACHE_HOME", self.folder))
         self.environment = {
             **inherited,
@@ -54,7 +54,7 @@ class ClientCase(unittest.TestCase):
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=PATIENCE,
+            timeout=TIMEOUT,
         )
 
     def output_of(self, *command, **variables):

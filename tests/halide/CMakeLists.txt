@@ -6,7 +6,7 @@ find_path(halide_headers Halide.h PATH_SUFFIXES halide14 REQUIRED)
 add_executable(halide_generate generate.cpp)
 target_include_directories(halide_generate SYSTEM PRIVATE ${halide_headers})
 target_link_libraries(halide_generate PRIVATE ${halide_library})
-# It is only a tool, and Halide leaks.
+# The generator is only a tool, and Halide leaks memory.
 target_compile_options(halide_generate PRIVATE -fno-sanitize=all)
 target_link_options(halide_generate PRIVATE -fno-sanitize=all)
 
@@ -53,7 +53,7 @@ set(suite $<TARGET_FILE:halide_tests>)
 polyglaze_add_test(halide-opencl ${suite} --gtest_filter=*OpenCl*)
 polyglaze_add_gl_test(halide-gl45 gl45 "llvmpipe.*OpenGL 4"
     ${no_leak_check} ${suite} --gtest_filter=-*OpenCl*)
-# With no desktop GL that computes, the best device is ES.
+# Desktop GL 2.1 has no compute shaders, so the best device is then ES.
 polyglaze_add_gl_test(halide-es31 es31 "llvmpipe.*ES 3.1"
     MESA_GL_VERSION_OVERRIDE=2.1 ${suite} --gtest_filter=*GlCompute*)
 polyglaze_add_gl_test(halide-gl21 gl21 "llvmpipe.*OpenGL 2.1" ${suite} --gtest_filter=*GlFragment*)

@@ -10,7 +10,7 @@ namespace {
 struct Kind {
     const char* name;
     const char* api;
-    Interface (*interface)();
+    Interface (*device_interface)();
     halide_type_t type;
 };
 
@@ -30,10 +30,10 @@ const std::array<Kind, 6> kinds{{
 
 class Buffers : public testing::TestWithParam<Kind> {
 protected:
-    static Interface interface() { return GetParam().interface(); }
+    static Interface device_interface() { return GetParam().device_interface(); }
 
-    /// Only the device has its elements.
-    static Buffer on_device(const Buffer& elements, Interface where = interface()) {
+    /// A buffer whose elements are only on the device.
+    static Buffer on_device(const Buffer& elements, Interface where = device_interface()) {
         Buffer buffer = elements.copy();
         buffer.set_host_dirty();
         EXPECT_EQ(buffer.copy_to_device(where), 0);
@@ -47,7 +47,7 @@ protected:
 
 INSTANTIATE_TEST_SUITE_P(On, Buffers, testing::ValuesIn(kinds), testing::PrintToStringParamName());
 
-/// Draws boxes and arrays in a space of 40x12x3.
+/// Makes random boxes and arrays in a space of 40x12x3.
 class Chance {
 public:
     using Box = std::vector<std::pair<int, int>>;
@@ -97,7 +97,9 @@ TEST_P(Buffers, RandomCopiesAmongCropsAndSlicesMatchTheHost) {
             }
         }
         expected_part.copy_from(source_part);
-        ASSERT_EQ(halide_buffer_copy(nullptr, from, is_to_device ? interface() : nullptr, part), 0);
+        ASSERT_EQ(
+            halide_buffer_copy(nullptr, from, is_to_device ? device_interface() : nullptr, part),
+            0);
         ASSERT_TRUE(same(to, expected)) << "round " << round;
     }
 }
@@ -108,7 +110,7 @@ TEST_P(Buffers, MegabytesWithPaddedRowsGoAndComeBack) {
     for (const int width : {1501, 1400}) {
         Buffer part = whole.cropped(0, 0, width);
         part.set_host_dirty();
-        ASSERT_EQ(part.copy_to_device(interface()), 0);
+        ASSERT_EQ(part.copy_to_device(device_interface()), 0);
         EXPECT_TRUE(is_on(part, GetParam().api));
         Buffer(part.type(), part.data(), 3, part.raw_buffer()->dim)
             .copy_from(zeros(part.type(), {width, 1100, 3}));
@@ -125,7 +127,7 @@ TEST_P(Buffers, OverlappingCropsAreCopiedAsIfAtOnce) {
     Buffer from = whole.cropped({{0, 30}, {0, 10}});
     Buffer to = whole.cropped({{3, 30}, {1, 10}});
     move_to(to, 0, 0);
-    ASSERT_EQ(halide_buffer_copy(nullptr, from, interface(), to), 0);
+    ASSERT_EQ(halide_buffer_copy(nullptr, from, device_interface(), to), 0);
     expected.copy_from(host_copy(expected.cropped({{0, 30}, {0, 10}})).translated({3, 1}));
     EXPECT_TRUE(same(whole, expected));
 }
@@ -135,7 +137,7 @@ TEST_P(Buffers, AFlippedHostIsASource) {
     const std::vector<halide_dimension_t> shape{{0, 40, 1}, {0, 12, -40}};
     Buffer flipped(upright.type(), upright.cropped(1, 11, 1).data(), shape);
     Buffer to = on_device(upright);
-    ASSERT_EQ(halide_buffer_copy(nullptr, flipped, interface(), to), 0);
+    ASSERT_EQ(halide_buffer_copy(nullptr, flipped, device_interface(), to), 0);
     EXPECT_TRUE(same(to, flipped));
 }
 
@@ -156,34 +158,34 @@ TEST_P(Buffers, ACopyCrossesToAnotherModule) {
 
 TEST_P(Buffers, HostAndDeviceAreAllocatedAndFreedTogether) {
     Buffer buffer(GetParam().type, nullptr, 9, 7);
-    ASSERT_EQ(buffer.device_and_host_malloc(interface()), 0);
+    ASSERT_EQ(buffer.device_and_host_malloc(device_interface()), 0);
     EXPECT_TRUE(is_on(buffer, GetParam().api));
     const Buffer expected = noise(GetParam().type, {9, 7});
     buffer.copy_from(expected);
     EXPECT_TRUE(same(buffer, expected));
-    ASSERT_EQ(buffer.device_and_host_free(interface()), 0);
+    ASSERT_EQ(buffer.device_and_host_free(device_interface()), 0);
     EXPECT_EQ(buffer.data(), nullptr);
     EXPECT_FALSE(buffer.has_device_allocation());
 }
 
 TEST_P(Buffers, MisuseIsReportedWithItsCause) {
-    Buffer small = on_device(noise(GetParam().type, {8, 8}));
+    Buffer little = on_device(noise(GetParam().type, {8, 8}));
     Buffer large = zeros(GetParam().type, {9, 8});
-    EXPECT_NE(halide_buffer_copy(nullptr, small, nullptr, large), 0);
+    EXPECT_NE(halide_buffer_copy(nullptr, little, nullptr, large), 0);
     EXPECT_THAT(Errors::take(), HasSubstr("the source has 0 to 7"));
 
-    small.raw_buffer()->dim[1].extent = 100;
-    EXPECT_NE(small.copy_to_host(), 0);
+    little.raw_buffer()->dim[1].extent = 100;
+    EXPECT_NE(little.copy_to_host(), 0);
     EXPECT_THAT(Errors::take(), HasSubstr("no longer fits"));
 
-    halide_buffer_t stale = *small.raw_buffer();
-    small.device_free();
+    halide_buffer_t stale = *little.raw_buffer();
+    little.device_free();
     EXPECT_NE(halide_copy_to_host(nullptr, &stale), 0);
     EXPECT_THAT(Errors::take(), HasSubstr("freed"));
 
     const std::vector<halide_dimension_t> shape{{0, 1 << 20, 1}, {0, 1 << 20, 1 << 20}};
     Buffer huge(GetParam().type, nullptr, shape);
-    EXPECT_NE(huge.device_malloc(interface()), 0);
+    EXPECT_NE(huge.device_malloc(device_interface()), 0);
     EXPECT_THAT(Errors::take(), HasSubstr("limit"));
     EXPECT_FALSE(huge.has_device_allocation());
 }

@@ -5,7 +5,7 @@
 namespace halide_test {
 namespace {
 
-/// The variable lists the widths of which the device has no textures.
+/// POLYGLAZE_TEST_LACKED_BITS lists the sample widths of which the device has no textures.
 bool is_lacked(halide_type_t type) {
     const char* const widths = std::getenv("POLYGLAZE_TEST_LACKED_BITS");  // NOLINT(*-mt-unsafe)
     return widths != nullptr && std::strstr(widths, std::to_string(type.bits).c_str()) != nullptr;

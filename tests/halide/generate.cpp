@@ -137,7 +137,7 @@ private:
 }  // namespace
 
 int main() try {
-    // With none of this machine's extensions, so that the programs can be carried to another.
+    // The target has none of this machine's extensions, so that the programs also run on another.
     const Target here = get_host_target();
     const Target host(here.os, here.arch, here.bits);
     compile_standalone_runtime("runtime.o", host);

@@ -106,10 +106,10 @@ Errors::Errors() {
 }
 
 Errors::~Errors() {
-    for (const Interface interface :
+    for (const Interface device_interface :
          {halide_opencl_device_interface(), halide_openglcompute_device_interface(),
           halide_opengl_device_interface()}) {
-        halide_device_release(nullptr, interface);
+        halide_device_release(nullptr, device_interface);
     }
     EXPECT_EQ(take(), "");
 }

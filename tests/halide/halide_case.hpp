@@ -41,20 +41,21 @@ using Buffer = Halide::Runtime::Buffer<>;
 using Interface = const halide_device_interface_t*;
 using testing::HasSubstr;
 
-/// Seeded, and dirty on the host. Floats are multiples of 1/16, so their sums are exact.
+/// A buffer of seeded noise that is dirty on the host. Floats are multiples of 1/16, so their sums
+/// are exact.
 Buffer noise(halide_type_t type, const std::vector<int>& extents, unsigned seed = 1);
 Buffer zeros(halide_type_t type, const std::vector<int>& extents);
 
 /// The elements on the host, in a buffer that has no device.
 Buffer host_copy(const Buffer& buffer);
 
-/// Halide's own `set_min` would drop the device's memory.
+/// Moves a buffer's mins. Halide's own `set_min` would drop the device's memory.
 inline void move_to(Buffer& buffer, int x, int y) {
     buffer.raw_buffer()->dim[0].min = x;
     buffer.raw_buffer()->dim[1].min = y;
 }
 
-/// Brings `actual` to the host first.
+/// Compares two buffers, after copying `actual` to the host.
 testing::AssertionResult same(Buffer& actual, const Buffer& expected);
 
 inline void* address_of(Buffer& buffer) {
@@ -79,8 +80,8 @@ testing::AssertionResult stencil_is_right(Pipeline* stencil, unsigned seed = 1);
 /// POLYGLAZE_TEST_DEVICES, if that is set.
 testing::AssertionResult is_on(const Buffer& buffer, const std::string& api);
 
-/// Collects what goes to `halide_error`. Any that the test has not taken is a failure. At the end
-/// all modules are released.
+/// Collects the messages that go to `halide_error`. Any that the test has not taken is a failure.
+/// At the end, all modules are released.
 class Errors {
 public:
     Errors();

@@ -1,4 +1,5 @@
-// An application that replaces the hooks. That holds for its whole process.
+// An application that replaces the hooks. It is a program of its own, since that affects the whole
+// process.
 
 #include <EGL/egl.h>
 
@@ -76,7 +77,7 @@ private:
     }
 };
 
-TEST_F(Hooks, EachOpenClContextGetsItsOwnProgramsAndIsLetGoOf) {
+TEST_F(Hooks, EachOpenClContextGetsItsOwnProgramsAndIsReleased) {
     for (int round = 0; round < 2; ++round) {
         const Owned<cl_context> context = make_context();
         const Owned<cl_command_queue> queue = use_new_queue(context);
@@ -87,7 +88,7 @@ TEST_F(Hooks, EachOpenClContextGetsItsOwnProgramsAndIsLetGoOf) {
         EXPECT_TRUE(stencil_is_right(opencl_stencil_argv));
         EXPECT_GT(references(), before);
         halide_device_release(nullptr, halide_opencl_device_interface());
-        // A driver's own threads may let go a moment later.
+        // A driver's own threads may drop their references a moment later.
         for (int turn = 0; turn < 1000 && references() != before; ++turn) {
             std::this_thread::sleep_for(std::chrono::milliseconds(10));
         }

@@ -1,4 +1,4 @@
-// What only the OpenCL module has.
+// The features that only the OpenCL module has.
 
 #include "opencl_application.hpp"
 
@@ -33,7 +33,7 @@ protected:
         return reinterpret_cast<std::uintptr_t>(memory.get());
     }
 
-    /// What opening a device anew reports.
+    /// The error that opening a device again reports.
     static std::string refusal() {
         halide_device_release(nullptr, halide_opencl_device_interface());
         zeros(halide_type_of<int>(), {1}).device_malloc(halide_opencl_device_interface());
@@ -139,7 +139,7 @@ TEST_F(OpenCl, TheSettingsSelectTheDeviceOrSayWhyNot) {
     EXPECT_THAT(refusal(), HasSubstr("cpu, gpu or acc"));
 }
 
-TEST_F(OpenCl, ABadSourceIsReportedWithItsLogUntilTheOptionsMendIt) {
+TEST_F(OpenCl, ABadSourceIsReportedWithItsLogUntilTheOptionsFixIt) {
     const std::string source = "kernel void run(global int* out, local int* s) { *out = VALUE; }";
     const auto size = static_cast<int>(source.size());
     void* state = nullptr;

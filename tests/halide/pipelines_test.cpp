@@ -1,4 +1,4 @@
-// Pipelines that Halide compiled, beside the same on the CPU.
+// Pipelines that Halide compiled for each module, compared with the same pipelines on the CPU.
 
 #include <future>
 
@@ -11,7 +11,7 @@ namespace {
 struct Backend {
     const char* name;
     const char* api;
-    Interface (*interface)();
+    Interface (*device_interface)();
     Pipeline* stencil;
     Pipeline* stages;
     Pipeline* reduction;
@@ -123,7 +123,7 @@ TEST_P(Pipelines, CropsOfOneBufferAtAnyOffsetLeaveTheRestAlone) {
     for (const auto& [x, y] : {std::pair{0, 0}, {1, 0}, {0, 2}, {13, 3}}) {
         Buffer whole = noise(bytes, {1024, 20});
         Buffer expected = host_copy(whole);
-        whole.copy_to_device(GetParam().interface());
+        whole.copy_to_device(GetParam().device_interface());
         for (const auto& [buffer, stencil] :
              {std::pair{&expected, &cpu_stencil_argv}, {&whole, GetParam().stencil}}) {
             Buffer input = buffer->cropped({{x, 40}, {y, 12}});
@@ -155,7 +155,7 @@ TEST_P(Pipelines, BuffersAndPipelinesOutliveARelease) {
     ASSERT_EQ(call(cpu_stencil_argv, input, expected), 0);
     for (int round = 0; round < 2; ++round) {
         ASSERT_EQ(call(GetParam().stencil, input, output), 0);
-        halide_device_release(nullptr, GetParam().interface());
+        halide_device_release(nullptr, GetParam().device_interface());
         EXPECT_TRUE(same(output, expected));
         output.as<std::uint8_t>().fill(0);
     }

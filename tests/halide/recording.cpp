@@ -11,7 +11,7 @@ namespace {
 
 using nlohmann::json;
 
-/// They lie beside the program, so that it can be carried to another machine.
+/// The recordings lie beside the program, so that it can be copied to another machine.
 std::filesystem::path recordings_folder() {
     return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "recordings";
 }

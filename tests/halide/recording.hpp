@@ -19,13 +19,14 @@ public:
     Recording(const Recording&) = delete;
     Recording& operator=(const Recording&) = delete;
 
-    /// Returns the first failure's code. A vertex's padding is NaN, as it may be in a real call.
+    /// Replays the calls, and returns the first failure's code. A vertex's padding is NaN, as it
+    /// may be in a real call.
     int replay();
 
     /// Puts a vertex in the middle of each edge and cell of the grids.
     void refine_grids() { is_refined_ = true; }
 
-    /// Of the output, which this brings to the host.
+    /// Copies the output to the host, and compares it with the recorded result.
     testing::AssertionResult is_right();
 
     std::map<std::string, Buffer> buffers;

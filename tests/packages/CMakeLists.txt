@@ -1,5 +1,5 @@
-# Each package is installed outside the checkout, and runs the main job there. The builds that this
-# takes get this one's flags, so that a compiler cache has their objects.
+# Each package is installed outside the checkout, and runs the main job there. The builds that these
+# tests start get this build's flags, so that a compiler cache has their objects.
 polyglaze_add_test(packages ${CMAKE_COMMAND} -E env --unset=POLYGLAZE_PROBE
     POLYGLAZE_TEST_BUILD=${PROJECT_BINARY_DIR}
     "POLYGLAZE_TEST_CMAKE_ARGS=-DPOLYGLAZE_STRICT=${POLYGLAZE_STRICT} \

@@ -11,7 +11,7 @@ def _outside_the_checkout(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH")
     monkeypatch.setenv("CMAKE_GENERATOR", "Ninja")
     monkeypatch.setenv("POLYGLAZE_DEVICE", "opencl")
-    # With no earlier verdict on the driver, this package's own helper has to try it.
+    # With no stored probe result for the driver, this package's own helper has to try it.
     monkeypatch.setenv("POLYGLAZE_CACHE_DIR", str(tmp_path / "cache"))
 
 

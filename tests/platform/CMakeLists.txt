@@ -13,7 +13,8 @@ set(alone ${CMAKE_COMMAND} -E env OCL_ICD_VENDORS=$<TARGET_FILE:polyglaze_opencl
 polyglaze_add_test(platform ${alone} POLYGLAZE_OPENCL_VENDORS=pocl.icd
     POLYGLAZE_TEST_OPENCL_DEVICES=1 $<TARGET_FILE:platform_tests>)
 
-# Two devices of one vendor and one of another. Named, they all get work.
+# Two devices of one vendor and one of another. They all get work, since POLYGLAZE_DEVICE names
+# them.
 polyglaze_add_test(platform-together ${alone} ${no_leak_check} POLYGLAZE_OPENCL_VENDORS=pocl.icd
     "POCL_DEVICES=basic pthread" POLYGLAZE_OPENCL_LIBRARIES=libRusticlOpenCL.so.1
     RUSTICL_ENABLE=llvmpipe POLYGLAZE_DEVICE=opencl:0,opencl:1,opencl:2

@@ -5,7 +5,7 @@ namespace {
 
 class Buffers : public OnEachDevice {
 protected:
-    /// The words that a sub-buffer must start at a multiple of.
+    /// The alignment of a sub-buffer, in words.
     std::size_t aligned() const { return device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 32; }
 
     static cl::Buffer part_of(cl::Buffer whole, std::size_t first, std::size_t count,
@@ -20,7 +20,7 @@ protected:
             queue.enqueueMapBuffer(buffer, CL_TRUE, flags, first * word, count * word));
     }
 
-    /// One of each way in which a buffer can start out with those words. They must outlive it.
+    /// A buffer for each way to create one with those words, which must outlive the buffers.
     std::vector<cl::Buffer> each_kind_of(Words& words) const {
         const cl::Buffer allocated(context, CL_MEM_ALLOC_HOST_PTR, words.size() * word);
         queue.enqueueWriteBuffer(allocated, CL_TRUE, 0, words.size() * word, words.data());
@@ -120,7 +120,7 @@ TEST_P(Buffers, RectanglesMoveOnlyTheirOwnBytes) {
     const Words patch = counting(6, 1);
     queue.enqueueWriteBufferRect(grid, CL_FALSE, Triple{0, 1, 0}, Triple{word, 0, 0},
                                  Triple{2 * word, 2, 1}, row, 0, 3 * word, 0, patch.data());
-    // Its rows lie between those of its source.
+    // The destination's rows lie between those of the source.
     queue.enqueueCopyBufferRect(grid, grid, Triple{0, 1, 0}, Triple{2 * word, 1, 0},
                                 Triple{2 * word, 2, 1}, row, 0, row, 0);
     EXPECT_THAT(read(grid), ElementsAre(0, 0, 0, 0, 2, 3, 2, 3, 5, 6, 5, 6, 0, 0, 0, 0));
@@ -146,7 +146,7 @@ TEST_P(Buffers, MigrationKeepsTheContents) {
     EXPECT_EQ(read(buffer), stepped_up(stepped_up(counting(8), 2), 2));
 }
 
-TEST_P(Buffers, AnOversizedOneIsRefusedAndWorkGoesOn) {
+TEST_P(Buffers, AnOversizedBufferIsRefusedAndWorkGoesOn) {
     const cl_ulong most = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
     EXPECT_REFUSED(CL_INVALID_BUFFER_SIZE, cl::Buffer(context, CL_MEM_READ_WRITE, most + 1));
     EXPECT_REFUSED(CL_INVALID_BUFFER_SIZE, cl::Buffer(context, CL_MEM_ALLOC_HOST_PTR, SIZE_MAX));

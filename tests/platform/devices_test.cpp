@@ -43,7 +43,7 @@ TEST(Platform, EveryDeviceAnswersEveryQueryOfOpenCl12) {
     }
 }
 
-/// By the ICD extension, a handle leads to a table with as many slots as OpenCL 3.0 has.
+/// The ICD extension has each handle point to a table with an entry for every call of OpenCL 3.0.
 using Slots = std::array<void*, 149>;
 
 const Slots& dispatch_slots() {

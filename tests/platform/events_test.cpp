@@ -80,7 +80,7 @@ TEST_P(Events, AnInOrderQueueCompletesInOrder) {
     EXPECT_EQ(status_of(first), CL_COMPLETE);
 }
 
-TEST_P(Events, CallbacksComeUnaskedAndMaySetUserEvents) {
+TEST_P(Events, CallbacksRunWithoutPollingAndMaySetUserEvents) {
     struct Relay {
         cl::UserEvent next;
         std::promise<cl_int> last;
@@ -129,7 +129,7 @@ TEST_P(Events, ProfilingTimesAscendThroughAQueue) {
                    untimed.getProfilingInfo<CL_PROFILING_COMMAND_END>());
 }
 
-TEST_P(Events, AnyNumberOfCommandsCanBeHeldBack) {
+TEST_P(Events, AnyNumberOfCommandsCanBeDeferred) {
     const std::vector<cl::Event> waits{gate};
     queue.enqueueBarrierWithWaitList(&waits);
     Words expected{1};

@@ -105,7 +105,7 @@ TEST_P(Images, FillsAndCopiesTouchOnlyTheirBoxes) {
     EXPECT_REFUSED(CL_INVALID_VALUE, read_image(image, {4, 3, 1}));
 }
 
-TEST_P(Images, OneInTheApplicationsMemoryMapsThereWithItsPitch) {
+TEST_P(Images, AnImageInTheApplicationsMemoryMapsThereWithItsPitch) {
     Words rows{1, 2, 99, 3, 4, 99};
     const cl::Image2D image(context, CL_MEM_USE_HOST_PTR, four_bytes, 2, 2, 3 * word, rows.data());
     EXPECT_THAT(read_image(image, {2, 2, 1}), ElementsAre(1, 2, 3, 4));
@@ -123,7 +123,7 @@ TEST_P(Images, OneInTheApplicationsMemoryMapsThereWithItsPitch) {
     queue.finish();
 }
 
-TEST_P(Images, OneInABufferSharesItsBytes) {
+TEST_P(Images, AnImageInABufferSharesItsBytes) {
     const cl::Buffer buffer = plain_buffer_of(counting(8));
     const cl::Image1DBuffer image(context, CL_MEM_READ_ONLY, four_bytes, 6, buffer);
     launch(kernel("step_up", buffer, 1U), 8);

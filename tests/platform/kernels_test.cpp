@@ -70,7 +70,7 @@ TEST_P(Kernels, WrongArgumentsAreRefusedWhenTheyAreSet) {
     EXPECT_REFUSED(CL_INVALID_ARG_INDEX, step_up.setArg(2, 1U));
 }
 
-TEST_P(Kernels, AWrongLaunchIsRefusedAndSpoilsNothing) {
+TEST_P(Kernels, AWrongLaunchIsRefusedAndPoisonsNoBuffer) {
     const cl::Buffer buffer = buffer_of({1, 2, 3, 4});
     EXPECT_REFUSED(CL_INVALID_KERNEL_ARGS, launch(kernel("step_up", buffer), 4));
     EXPECT_REFUSED(CL_INVALID_KERNEL_ARGS, {
@@ -88,7 +88,7 @@ TEST_P(Kernels, AWrongLaunchIsRefusedAndSpoilsNothing) {
     EXPECT_THAT(read(buffer), ElementsAre(1, 2, 3, 4));
 }
 
-TEST_P(Kernels, ANativeOneWorksOnTheHostsCopy) {
+TEST_P(Kernels, ANativeKernelWorksOnTheHostsCopy) {
     struct Block {
         cl_uint addend;
         void* words;

@@ -60,7 +60,7 @@ inline Words counting(std::size_t count, cl_uint first = 0) {
     return words;
 }
 
-/// The virtual one is first.
+/// The virtual device is first.
 inline std::vector<cl::Device> all_devices() {
     std::vector<cl::Device> devices;
     cl::Platform::getDefault().getDevices(CL_DEVICE_TYPE_ALL, &devices);
@@ -105,7 +105,7 @@ Value soon(std::promise<Value>& promise) {
     return future.get();
 }
 
-/// A context, with short ways to do the usual in it.
+/// A context and a queue, with helpers for the usual calls.
 class Workbench {
 public:
     explicit Workbench(const std::vector<cl::Device>& devices,
@@ -145,7 +145,7 @@ public:
         return kernel;
     }
 
-    /// One of the common source's.
+    /// A kernel of `common_source`.
     template <class... Arguments>
     cl::Kernel kernel(const char* name, const Arguments&... arguments) const {
         return kernel_of(built(common_source), name, arguments...);

@@ -51,7 +51,7 @@ TEST_P(Programs, AFailedBuildHasALogAndCanBeTriedAgain) {
     EXPECT_EQ(program.getBuildInfo<CL_PROGRAM_BUILD_OPTIONS>(device), "-DVALUE=5");
 }
 
-TEST_P(Programs, NoneIsRebuiltUnderItsKernels) {
+TEST_P(Programs, AProgramWithKernelsCannotBeRebuilt) {
     const cl::Program program = built(gives_value, "-DVALUE=4");
     const cl::Kernel run(program, "run");
     EXPECT_REFUSED(CL_INVALID_OPERATION, program.build("-DVALUE=5"));
@@ -85,7 +85,7 @@ TEST_P(Programs, ObjectsAndLibrariesLinkAlsoFromBinaries) {
     EXPECT_EQ(result_of(cl::linkProgram(reloaded(caller), reloaded(library))), 42);
 }
 
-TEST_P(Programs, AFailedLinkGivesAProgramToAsk) {
+TEST_P(Programs, AFailedLinkGivesAProgramWithALog) {
     const cl::Program caller = compiled(calls_helper, "#define GIVEN 6");
     cl_int status = CL_SUCCESS;
     const cl::Program linked(

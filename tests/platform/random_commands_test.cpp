@@ -1,4 +1,4 @@
-// Random commands on all devices give what doing them one by one on the host would.
+// Random commands on all devices must give the same results as doing them one by one on the host.
 
 #include <deque>
 #include <random>

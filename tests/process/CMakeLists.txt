@@ -9,7 +9,7 @@ target_compile_definitions(process_client PRIVATE MOCK_DRIVER="$<TARGET_FILE:moc
 
 add_library(plugin MODULE plugin.cpp)
 target_link_libraries(plugin PRIVATE client_scene)
-# Exported, GCC's unique symbols would keep it from ever being unloaded.
+# If they were exported, GCC's unique symbols would keep the plug-in from ever being unloaded.
 target_link_options(plugin PRIVATE LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/plugin.map)
 add_executable(plugin_host plugin_host.cpp)
 target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})

@@ -1,4 +1,4 @@
-// The library as a guest: in an application with its own state, on a machine with odd drivers.
+// The library inside an application that has its own state, on a machine with unusual drivers.
 
 #include <gmock/gmock.h>
 

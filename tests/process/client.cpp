@@ -55,7 +55,7 @@ void list_without_probing(const Scene& scene) {
     list_devices(scene);
 }
 
-/// As a daemon may: its streams' numbers are free, and its children are reaped for it.
+/// Does what a daemon may do: closes its standard streams, and has its children reaped for it.
 void list_with_odd_habits(const Scene& scene) {
     close(STDIN_FILENO);
     close(STDERR_FILENO);
@@ -81,7 +81,7 @@ void sweep_sliders(Scene scene) {
     }
 }
 
-/// The blur is wide enough to need images between its passes, and keeps its reach.
+/// The blur is wide enough to need images between its passes, and its reach stays the same.
 void sweep_within_one_reach(Scene scene) {
     for (int step = 0; step < 10; ++step) {
         scene.sigma = 12 - 0.01 * step;

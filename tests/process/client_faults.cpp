@@ -49,7 +49,8 @@ struct Counts {
     }
 };
 
-/// An error is right only with no other device to take over, or if an image was on the lost one.
+/// Checks a job's outcome. An error is right only if no other device can take over, or if an image
+/// was on the lost device.
 void run_through_faults(const Job& job, std::string_view selection, Counts& counts) {
     const bool is_alone = selection == "opencl:0";
     const auto note = [&](const Device& device, const Error& /*error*/) {
@@ -72,7 +73,7 @@ void sweep(const Job& job, const char* selection, Call call, Manner manner, Coun
     const Device faulty = Device::find("opencl:0");
     for (int nth = 1;; ++nth) {
         if (call == Call::allocation || call == Call::build) {
-            faulty.release();  // Or the pool and the cache would spare the driver those calls.
+            faulty.release();  // Otherwise the pool and the cache would skip those calls.
         }
         faults().arm(call, manner, nth);
         run_through_faults(job, selection, counts);
@@ -150,8 +151,8 @@ void fail_one_launch(const Scene& /*scene*/) {
     }
 }
 
-/// Longer soaks take longer graphs, and have time to build them. Memory is measured in pauses,
-/// since a compiler at work would blur the figure.
+/// A longer soak uses longer graphs, since it has the time to build them. Memory is measured in
+/// pauses, since a running compiler would distort the figure.
 void soak(const Scene& scene) {
     constexpr int periods = 10;
     constexpr int threads = 8;
@@ -167,7 +168,7 @@ void soak(const Scene& scene) {
         make_trouble_for(std::chrono::duration<double>(scene.seconds) / periods, random);
         is_over = true;
         std::ranges::for_each(workers, &std::future<void>::get);
-        // Their pools and programs vary with the luck of the period, within limits of their own.
+        // The devices' pools and programs vary from period to period, within limits of their own.
         std::ranges::for_each(Device::select("opencl:0,opencl:1"), &Device::release);
         fmt::print("resident {:.1f} MiB\nheap {:.1f} MiB\n", resident_mebibytes(),
                    static_cast<double>(mallinfo2().uordblks) / (1 << 20));

@@ -8,7 +8,7 @@
 
 namespace polyglaze::test {
 
-/// A render that takes one of the ways in and out of the library.
+/// A render that uses one kind of input and one kind of output.
 struct Job {
     /// `turn` reads anywhere, so its input is made whole first.
     enum class Step { blur, dim, mirror, turn };

@@ -135,7 +135,8 @@ void repeat_without_leaking(const Scene& /*scene*/) {
     fmt::print("failures {}\n", failures);
 }
 
-/// A limit on the size of files stands in for the disk. Its signal is left to kill.
+/// A limit on the size of files stands in for a full disk. SIGXFSZ keeps its default action, so a
+/// write past the limit would end the process.
 void render_on_a_full_disk(const Scene& scene) {
     Device::find("auto");
     const rlimit nothing{};

@@ -12,7 +12,7 @@
 namespace polyglaze::test {
 namespace {
 
-/// `pattern` can use its number as {0}, and the one before as {1}.
+/// Repeats `pattern`, in which {0} is the repetition's number and {1} is the number before it.
 std::string repeated(std::string_view pattern, int times) {
     std::string text;
     for (int number = 1; number <= times; ++number) {
@@ -26,7 +26,7 @@ struct Excess {
     std::string statements;
 };
 
-/// By the words that the error must have.
+/// Each input is listed under the words that its error must contain.
 std::multimap<std::string, Excess> excesses() {
     const auto nested = [](const char* opening, int depth) {
         return repeated(opening, depth) + "c" + repeated(")", depth) + ";";
@@ -99,7 +99,7 @@ void refuse_all_excesses() {
     require_refusal("stages", [] { Filter::from_source(repeated("#pragma stage(s{0})\n", 5000)); });
     require_refusal("deep", [] { chain_of(100'000); });
 
-    // What users do bring.
+    // Large input that is still realistic, and must be accepted.
     const std::string maxima = repeated("MAX(c, ", 10) + "c" + repeated(")", 10);
     generated_code(chain_of(1000), "opencl");
     for (const Excess& large :

@@ -10,7 +10,7 @@ namespace polyglaze::test {
 
 using Levels = std::vector<std::uint8_t>;
 
-/// Linear, so that a reference needs no curve.
+/// A linear format, so that a reference needs no transfer curve.
 inline constexpr PixelFormat linear_grey{.channels = 1,
                                          .encoding = Encoding{.curve = Curve::linear}};
 
@@ -22,7 +22,7 @@ Levels pattern(int width, int height);
 /// Blurs along the rows, and returns the result transposed.
 std::vector<double> blur_rows(const std::vector<double>& image, int width, double sigma);
 
-/// Requires each to be within one level.
+/// Requires each pixel to be within one level of the reference.
 void check_levels(const Levels& found, const std::vector<double>& expected);
 
 double resident_mebibytes();

@@ -24,7 +24,7 @@ extern "C" [[gnu::visibility("default")]] bool run_plugin() {
     return is_fresh;
 }
 
-/// Starts a render that stands still until `finish_render`, but not for ever.
+/// Starts a render that blocks until `finish_render`, or until a timeout.
 extern "C" [[gnu::visibility("default")]] void hold_render() {
     using namespace polyglaze;
     const auto hold = [permission = held_may_go_on.get_future().share()](

@@ -1,4 +1,5 @@
-// Knows nothing of Polyglaze: `plugin_host PLUGIN reload|thread`.
+// A program that loads a plug-in, and does not link Polyglaze itself: `plugin_host PLUGIN
+// reload|thread`.
 
 #include <dlfcn.h>
 

@@ -27,7 +27,7 @@ protected:
     Outcome outcome;
 };
 
-TEST_F(Simulator, NoticesWhatItIsThereFor) {
+TEST_F(Simulator, DetectsADeliberateFault) {
     EXPECT_THAT(complaints_about("race", true),
                 AllOf(testing::HasSubstr("data race"), testing::HasSubstr("Invalid write")));
 }

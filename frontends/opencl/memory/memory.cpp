@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "queues/command_state.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze::icd {
@@ -56,15 +57,9 @@ void Memory::delete_when_idle(Memory* unreferenced) noexcept {
     const runtime::Event idle = runtime::scheduler().end_of_work_on(memory->traits_.storage);
     if (idle.has_ended()) {
         memory->finish_deletion();
-        return;
-    }
-    try {
-        runtime::scheduler().when_ended(memory->traits_.context.get(), idle,
-                                        [memory] { memory->finish_deletion(); });
-    } catch (const Error&) {
-        // No thread could be started, and a release has no way to report that.
-        idle.wait_until_ended();
-        memory->finish_deletion();
+    } else {
+        call_when_ended(memory->traits_.context.get(), idle,
+                        [memory] { memory->finish_deletion(); });
     }
 }
 

@@ -41,6 +41,7 @@ public:
         if (build->succeeded()) {
             build->type = type;
             build->module = std::move(module);
+            real_.register_evictable(build);
         }
         base::trace().add_since(real_.track("builds"), name_, start_);
         return build;

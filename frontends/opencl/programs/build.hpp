@@ -9,7 +9,7 @@
 namespace polyglaze::icd {
 
 /// What one real device's driver has made of a program. Immutable once it is shared.
-class Build {
+class Build final : public runtime::Evictable {
 public:
     /// The vendor's binary. It is fetched once, on first use, since some drivers are slow to give
     /// it.
@@ -17,6 +17,13 @@ public:
     void set_binary(std::string bytes);
 
     bool succeeded() const { return status == CL_SUCCESS; }
+
+    /// Lets go of the vendor's program, which would keep a closed device's context alive. Only the
+    /// cache can still hold the build by then, since a device does not close while a context has
+    /// it.
+    void discard(const runtime::Device& /*device*/, const std::exception_ptr& /*why*/) override {
+        module.reset();
+    }
 
     cl_int status = CL_SUCCESS;
     cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;

@@ -55,7 +55,8 @@ runtime::Event once_host_memory_is_written(const Dependencies& dependencies) {
         return {};
     }
     const auto nothing = [](const runtime::Resources&) { return hal::FencePtr(); };
-    return runtime::scheduler().submit({.name = "wait", .run = nothing, .after = writers}, {});
+    return runtime::scheduler().submit(
+        {.name = "wait", .run = nothing, .after = writers, .thread_group = &host_thread_group}, {});
 }
 
 }  // namespace
@@ -194,6 +195,16 @@ std::exception_ptr CommandState::error() const {
         return submit_error_;
     } catch (...) {
         return std::current_exception();
+    }
+}
+
+void call_when_ended(const void* thread_group, const runtime::Event& event,
+                     const std::function<void()>& action) {
+    try {
+        runtime::scheduler().when_ended(thread_group, event, action);
+    } catch (const Error&) {
+        event.wait_until_ended();
+        action();
     }
 }
 

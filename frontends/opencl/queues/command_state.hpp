@@ -88,4 +88,9 @@ private:
     std::vector<std::function<void()>> listeners_;
 };
 
+/// As `Scheduler::when_ended`, for a deleter or a callback, which has nobody to report an error to.
+/// If the scheduler cannot take `action`, this waits for the event and calls `action` itself.
+void call_when_ended(const void* thread_group, const runtime::Event& event,
+                     const std::function<void()>& action);
+
 }  // namespace polyglaze::icd

@@ -3,7 +3,6 @@
 #include "devices/platform.hpp"
 #include "dispatch/entry.hpp"
 #include "polyglaze/cl_polyglaze.h"
-#include "runtime/devices/process.hpp"
 
 namespace polyglaze::icd {
 namespace {
@@ -60,8 +59,8 @@ void set_event_callback(cl_event handle, cl_int awaited, EventCallback callback,
     const void* const queue = event->queue();
     const void* const thread_group = queue ? queue : &group_of_user_events;
     event->state()->when_submitted([&state, thread_group, awaited, notify] {
-        runtime::scheduler().when_ended(
-            thread_group, awaited == CL_SUBMITTED ? runtime::Event() : state.end(), notify);
+        call_when_ended(thread_group, awaited == CL_SUBMITTED ? runtime::Event() : state.end(),
+                        notify);
     });
 }
 

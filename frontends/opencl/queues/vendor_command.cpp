@@ -96,8 +96,9 @@ Command empty_command(const Request& request, cl_command_type type, const Operan
 Command host_command(cl_command_type type, const Operands& operands,
                      std::function<void(const runtime::Resources&)> run) {
     Command command = command_without_body(type, operands);
-    command.subtasks.front().task.run = [run =
-                                             std::move(run)](const runtime::Resources& resources) {
+    runtime::Task& task = command.subtasks.front().task;
+    task.thread_group = &host_thread_group;
+    task.run = [run = std::move(run)](const runtime::Resources& resources) {
         if (run) {
             run(resources);
         }

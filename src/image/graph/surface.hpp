@@ -2,6 +2,8 @@
 
 #include "image/graph/graph.hpp"
 
+#include "polyglaze/export.hpp"
+
 namespace polyglaze::image {
 
 /// The application's object on a device.
@@ -19,6 +21,7 @@ struct Surface {
 bool shares_storage(const Surface& surface, const DeviceSource& source);
 
 /// Raises an error if the view is wrong, or is not of that device.
-Surface wrap_surface(const runtime::DevicePtr& device, NativeView view);
+/// It is exported for the Halide library.
+POLYGLAZE_API Surface wrap_surface(const runtime::DevicePtr& device, NativeView view);
 
 }  // namespace polyglaze::image

@@ -21,9 +21,10 @@ struct ThreadEnd {
     ~ThreadEnd() { run_exit_action(); }
 };
 
-/// `atexit` alone is too late: a driver's compiler makes globals at any time, and the newest are
-/// destroyed first. But the exiting thread's own variables go before them all. Only the main
-/// thread is watched, since the end of any other need not be that of the process.
+/// Has the action run when this thread ends, if it is the main thread. `atexit` alone is too late:
+/// a driver's compiler creates globals at any time, and the newest are destroyed first. But the
+/// exiting thread's `thread_local` variables are destroyed before all globals. Other threads are
+/// not watched, since the process may go on after they end.
 bool watch_if_main_thread() {
     if (gettid() != getpid()) {
         return false;
@@ -40,7 +41,8 @@ bool watch_if_main_thread() {
 void before_exit(void (*action)() noexcept) {
     exit_action = action;
     owning_process = getpid();
-    static_cast<void>(std::atexit(run_exit_action));  // For an exit that is not watched.
+    static_cast<void>(
+        std::atexit(run_exit_action));  // For an exit from a thread that is not watched.
 }
 
 }  // namespace polyglaze::os

@@ -6,7 +6,7 @@
 
 namespace polyglaze::os {
 
-/// Owns an open file or socket. A negative number stands for none.
+/// Owns the descriptor of an open file or socket. A negative number stands for none.
 class Descriptor {
 public:
     explicit Descriptor(int number = -1) : number_(number) {}

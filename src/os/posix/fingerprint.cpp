@@ -27,13 +27,14 @@ std::vector<std::string> variables_with(std::span<const std::string_view> prefix
     std::vector<std::string> found;
     for (char* const* entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
         const std::string_view variable = *entry;
-        const auto starts_it = [&](std::string_view prefix) {
+        const auto is_prefix = [&](std::string_view prefix) {
             return variable.starts_with(prefix);
         };
-        // A driver's cache changes with every run, and has no say in which devices there are.
+        // A driver's cache folder changes with every run, and does not affect which devices there
+        // are.
         const std::string_view name = variable.substr(0, variable.find('='));
         if (name.find("CACHE") == std::string_view::npos &&
-            std::ranges::any_of(prefixes, starts_it)) {
+            std::ranges::any_of(prefixes, is_prefix)) {
             found.emplace_back(variable);
         }
     }

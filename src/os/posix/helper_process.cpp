@@ -61,7 +61,7 @@ pid_t spawn(std::vector<std::string>& command, std::vector<std::string> variable
         posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
     }
 
-    // In a process group of its own, it does not get the terminal's Ctrl-C.
+    // In a process group of its own, the child does not get the terminal's Ctrl-C.
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     const std::shared_ptr<void> attributes_owner(&attributes, posix_spawnattr_destroy);
@@ -90,7 +90,7 @@ HelperProcess::End end_from(int status) {
             name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal)};
 }
 
-/// Whether one of its threads wants a core or a disk.
+/// Whether one of the process's threads is running, or is waiting for a core or a disk.
 bool is_active(pid_t process) {
     namespace fs = std::filesystem;
     std::error_code error;
@@ -221,7 +221,8 @@ bool attach_to_parent() {
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));  // An ignored signal is inherited.
     const rlimit no_core_dump{};
     setrlimit(RLIMIT_CORE, &no_core_dump);
-    // The parent sends nothing, so a read returns when it has gone.
+    // This thread ends the child with its parent. The parent sends nothing, so the read returns
+    // only when the parent has gone.
     std::thread([byte]() mutable {
         while (read(socket_in_child, &byte, 1) < 0 && errno == EINTR) {
         }

@@ -21,7 +21,8 @@ std::filesystem::path find_module_folder() {
     return failure ? "/nonexistent" : file.parent_path();
 }
 
-/// The loader's name for the file may be relative, and the working directory may change.
+/// Finds the folder early, since the loader's name for the file may be relative and the working
+/// directory may change.
 [[gnu::constructor]] void find_module_folder_on_loading() {
     module_folder();
 }

@@ -25,7 +25,7 @@ SavedHandlers& saved_handlers() {
 SignalGuard::SignalGuard() {
     SavedHandlers& saved = saved_handlers();
     const std::scoped_lock lock(saved.mutex);
-    // While another guard is up, the present handlers may be a driver's.
+    // While another guard exists, the present handlers may be a driver's.
     if (saved.guards++ > 0) {
         return;
     }

@@ -257,7 +257,8 @@ bool Scheduler::route(const JobPtr& job, Jobs& failed) {
 /// job's `start_error` and returns false.
 bool Scheduler::post(Job& job, std::function<void()> work) {
     try {
-        workers_.post(job.related_device().get(), std::move(work));
+        const void* const own_group = job.task.thread_group;
+        workers_.post(own_group ? own_group : job.related_device().get(), std::move(work));
         return true;
     } catch (const Error&) {
         job.start_error = std::current_exception();

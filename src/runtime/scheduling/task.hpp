@@ -58,6 +58,9 @@ struct Task {
     bool can_be_timed = false;
 
     std::string_view track = "kernels";  ///< Which of its device's tracks shows it in the trace.
+
+    /// The group of worker threads that issues the task. Null means its device's group.
+    const void* thread_group = nullptr;
 };
 
 }  // namespace polyglaze::runtime
