@@ -62,7 +62,7 @@ target_include_directories(polyglaze PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # A project that is all C has no C++ compiler to ask for that.
 target_compile_features(polyglaze PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
-target_link_libraries(polyglaze PRIVATE polyglaze_objects polyglaze_c)
+target_link_libraries(polyglaze PRIVATE polyglaze_objects polyglaze_c polyglaze_platform)
 # It is never unloaded, because its worker threads live as long as the process.
 configure_file(exports.map exports.map)
 target_link_options(polyglaze PRIVATE LINKER:--version-script,${CMAKE_CURRENT_BINARY_DIR}/exports.map

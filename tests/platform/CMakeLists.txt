@@ -19,3 +19,11 @@ polyglaze_add_test(platform-together ${alone} ${no_leak_check} POLYGLAZE_OPENCL_
     "POCL_DEVICES=basic pthread" POLYGLAZE_OPENCL_LIBRARIES=libRusticlOpenCL.so.1
     RUSTICL_ENABLE=llvmpipe POLYGLAZE_DEVICE=opencl:0,opencl:1,opencl:2
     POLYGLAZE_TEST_OPENCL_DEVICES=3 $<TARGET_FILE:platform_tests>)
+
+# A program that links the library too. It clears its cache, so that is a folder of its own.
+add_executable(shared_runtime_tests shared_runtime_test.cpp)
+add_dependencies(shared_runtime_tests polyglaze_opencl)
+target_link_libraries(shared_runtime_tests PRIVATE
+    polyglaze GTest::gmock GTest::gtest_main OpenCL::OpenCL Threads::Threads)
+polyglaze_add_test(platform-shared-runtime ${alone} POLYGLAZE_OPENCL_VENDORS=pocl.icd
+    POLYGLAZE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache $<TARGET_FILE:shared_runtime_tests>)
