@@ -44,7 +44,9 @@ NativeView native_view_of(const halide::DeviceView& view, const PixelFormat& for
                       .format = format};
     const std::optional<hal::Texture>& texture = storage->shape().texture;
     if (!texture) {
-        native.kind = storage->memory().native_view().kind;
+        // `hal::Memory::native_view` would refuse a GL context of our own, which the graph runs in.
+        const bool is_opencl = storage->owner()->info().api == "opencl";
+        native.kind = is_opencl ? NativeKind::opencl_buffer : NativeKind::gl_buffer;
         native.offset = layout.offset * sample_size(format.type);
         native.row_stride =
             native.height > 1 ? layout.axes[1].stride * sample_size(format.type) : 0;
