@@ -11,8 +11,9 @@ std::vector<DeviceUnderTest> find_devices() {
     std::vector<DeviceUnderTest> devices;
     for (const drivers::Driver& driver : drivers::registry()) {
         drivers::Sources all;
-        for (const drivers::Candidate& candidate : driver.candidates({})) {
-            all.insert(candidate.source);
+        if (driver.candidates) {
+            std::ranges::transform(driver.candidates({}), std::inserter(all, all.end()),
+                                   &drivers::Candidate::source);
         }
         for (const hal::Adapter& adapter : driver.discover({}, all).adapters) {
             devices.push_back({adapter});

@@ -1,9 +1,9 @@
 #include "drivers/gl/discovery.hpp"
 
 #include <algorithm>
-#include <future>
-#include <system_error>
+#include <stdexcept>
 
+#include "base/async.hpp"
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "drivers/gl/context/external_context.hpp"
@@ -85,7 +85,7 @@ std::vector<std::string> vendor_lists() {
 hal::Discovery discover() {
     try {
         // Trying a context makes it current, which must not replace a context of the caller's.
-        return std::async(std::launch::async, discover_on_this_thread).get();
+        return base::start_async(discover_on_this_thread).get();
     } catch (const std::runtime_error& error) {
         return {{}, {{driver_name, "EGL", error.what()}}};
     }

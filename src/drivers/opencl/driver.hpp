@@ -16,7 +16,8 @@ drivers::Driver driver();
 
 /// For `drivers::adopt`: the application's `cl_context`. With a `cl_command_queue`, the result is
 /// that queue's device, and all work goes to that queue. Without, it is every device of the
-/// context. The adapters retain what they are given.
+/// context. The adapters retain the handles. One that is null or of the wrong type raises
+/// `invalid_argument`.
 struct ExternalContext {
     void* context = nullptr;
     std::optional<void*> queue;

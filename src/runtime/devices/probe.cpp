@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <system_error>
 
 #include "base/archive.hpp"
+#include "base/async.hpp"
 #include "base/text.hpp"
 #include "os/environment.hpp"
 #include "os/fingerprint.hpp"
@@ -211,13 +211,8 @@ std::vector<ProbeResultPtr> probe_all(Cache& cache, const drivers::Driver& drive
         return cached_probe(cache, driver, candidates[index], mode);
     };
     std::vector<std::future<ProbeResultPtr>> others;
-    try {
-        for (std::size_t index = 1; index < candidates.size(); ++index) {
-            others.push_back(std::async(std::launch::async, probe_one, index));
-        }
-    } catch (const std::system_error& error) {
-        base::fail(ErrorCode::out_of_memory, "no thread can be started to probe a driver: {}",
-                   error.what());
+    for (std::size_t index = 1; index < candidates.size(); ++index) {
+        others.push_back(base::start_async([&probe_one, index] { return probe_one(index); }));
     }
     std::vector<ProbeResultPtr> results{probe_one(0)};
     std::ranges::transform(others, std::back_inserter(results), &std::future<ProbeResultPtr>::get);
