@@ -36,6 +36,13 @@ PixelFormat format_of(const halide_buffer_t& buffer, const halide::DeviceView& v
     return {*type, static_cast<int>(channels)};
 }
 
+hal::ObjectType object_type_of(const halide::Storage& storage) {
+    if (!storage.shape().texture) {
+        return hal::ObjectType::buffer;
+    }
+    return storage.is_render_target() ? hal::ObjectType::render_target : hal::ObjectType::texture;
+}
+
 NativeView native_view_of(const halide::DeviceView& view, const PixelFormat& format) {
     const auto& [storage, layout, owns_gaps] = view;
     NativeView native{.handle = storage->memory().native_handle(),
@@ -72,7 +79,8 @@ Surface halide_surface(const halide_buffer_t& buffer, const std::optional<Encodi
     format.encoding = encoding;
     const halide::Queue::DeviceLock device_lock(*view.storage->owner());
     image::Surface surface =
-        image::wrap_surface(view.storage->owner()->device(), native_view_of(view, format));
+        image::wrap_surface(view.storage->owner()->device(), native_view_of(view, format),
+                            object_type_of(*view.storage));
     // The surface's images share its runtime buffer, so that buffer must keep the storage from
     // returning to the pool.
     const auto both = std::make_shared<std::pair<halide::StoragePtr, runtime::BufferPtr>>(

@@ -3,6 +3,7 @@
 #include <future>
 #include <map>
 
+#include "base/async.hpp"
 #include "base/text.hpp"
 #include "programs/binary_format.hpp"
 
@@ -135,10 +136,11 @@ void run_builds(const BuildRequest& request, std::span<BuildTarget> targets) {
     }
     for (const auto& [target, job] : wanted) {
         if (!jobs.contains(job)) {
-            // The first build runs on this thread.
-            const auto policy = jobs.empty() ? std::launch::deferred : std::launch::async;
-            jobs[job] = std::async(policy, make_or_fail, std::cref(request), std::ref(*job.first),
-                                   job.second);
+            const auto build =
+                std::bind_front(make_or_fail, std::cref(request), std::ref(*job.first), job.second);
+            const bool is_first = jobs.empty();  // The first build runs on this thread.
+            jobs[job] =
+                is_first ? std::async(std::launch::deferred, build) : base::start_async(build);
         }
     }
     for (const auto& [target, job] : wanted) {

@@ -65,12 +65,13 @@ bool shares_storage(const Surface& surface, const DeviceSource& source) {
            object_of(source) == object_of(surface.memory);
 }
 
-Surface wrap_surface(const runtime::DevicePtr& device, NativeView view) {
+Surface wrap_surface(const runtime::DevicePtr& device, NativeView view,
+                     std::optional<hal::ObjectType> own_type) {
     const PixelFormat declared = std::exchange(view.format, checked(view.format));
     require_device_type(declared.type, "a surface");
     check_size({view.width, view.height});
     const runtime::Device::Use use(*device);
-    const hal::ObjectType type = device->driver().type_of(view.kind);
+    const hal::ObjectType type = own_type ? *own_type : device->driver().type_of(view.kind);
     const bool is_buffer = type == hal::ObjectType::buffer;
     std::uint64_t bytes = 0;
     if (is_buffer) {

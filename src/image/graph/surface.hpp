@@ -21,7 +21,9 @@ struct Surface {
 bool shares_storage(const Surface& surface, const DeviceSource& source);
 
 /// Raises an error if the view is wrong, or is not of that device.
-/// It is exported for the Halide library.
-POLYGLAZE_API Surface wrap_surface(const runtime::DevicePtr& device, NativeView view);
+/// `own_type` is for an object that the device's driver made itself, such as a Halide buffer's. It
+/// may be in a context that the application cannot use. This is exported for the Halide library.
+POLYGLAZE_API Surface wrap_surface(const runtime::DevicePtr& device, NativeView view,
+                                   std::optional<hal::ObjectType> own_type = {});
 
 }  // namespace polyglaze::image
