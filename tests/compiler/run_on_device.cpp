@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "compiler/ir/printer.hpp"
+#include "compiler/ir/serialization.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze::test {
@@ -22,8 +22,7 @@ std::vector<RawBytes> run_on(const runtime::DevicePtr& device, const DeviceRun& 
         arguments.buffers.push_back(buffer);
     }
 
-    const std::string identity =
-        ir::print(run.kernel.program) + (run.kernel.options.vectorize ? "vectorized" : "");
+    const std::string identity = base::pack(run.kernel.program, run.kernel.options.vectorize);
     const compute::BuiltKernel kernel(
         runtime::cache(), device, identity, [&] { return run.kernel; }, "test");
     const compute::LaunchExtent extent =

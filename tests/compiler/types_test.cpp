@@ -102,7 +102,8 @@ public:
         }
         // GLSL leaves these open for infinities and NaN.
         const bool must_be_finite = tested.op == Op::min || tested.op == Op::max ||
-                                    tested.op == Op::exponent || tested.op == Op::bitcast;
+                                    tested.op == Op::abs || tested.op == Op::exponent ||
+                                    tested.op == Op::bitcast;
         Bits bits = real(type);
         while (must_be_finite && !std::isfinite(ir::real_of(type, bits))) {
             bits = real(type);
@@ -142,7 +143,7 @@ private:
 class CaseChecker {
 public:
     CaseChecker(const hal::Description& device, bool vectorize) : draws_(!device.has_buffers) {
-        run_.kernel.options.vectorize = vectorize;
+        run_.kernel.options.vectorize = vectorize ? ir::Vectorize::always : ir::Vectorize::never;
         run_.buffers = {RawBytes(std::size_t{4} * invocations, 0xff)};
         const std::uint32_t position =
             draws_ ? builder_.add_array({Space::fragment_position, "", f32, 4})
@@ -335,7 +336,8 @@ void expect_memory_to_hold(const runtime::DevicePtr& device, Scalar type) {
         append(expected, ir::evaluate(is_real ? Op::mul : Op::imul, type, type,
                                       {number(from), factors[id % 2]}));
     }
-    const DeviceRun run{{moving_pairs(type, factors)}, {input, RawBytes(input.size(), 0xff)}};
+    const DeviceRun run{{moving_pairs(type, factors), {.vectorize = ir::Vectorize::always}},
+                        {input, RawBytes(input.size(), 0xff)}};
     EXPECT_EQ(run_on(device, run).at(1), expected) << name_of(type);
 }
 

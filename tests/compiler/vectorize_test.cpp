@@ -2,30 +2,39 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+#include <map>
 #include <random>
 
+#include "api/internals.hpp"
 #include "compiler/backends/registry.hpp"
 #include "compiler/frontend/kernel/compile.hpp"
 #include "compiler/lower/lower.hpp"
 #include "compute/portable/portable_call.hpp"
 #include "compute/random_program.hpp"
 #include "compute/support.hpp"
-#include "compute/translate.hpp"
+#include "run_on_device.hpp"
 
 namespace polyglaze::test {
 namespace {
 
-/// Whether a kernel is vectorized for a typical CPU.
-bool is_vectorized(const std::string& source) {
-    const compiler::KernelModule module = compiler::compile_kernel({source}, "test");
+using ir::Vectorize;
+
+ir::Program lower(const compiler::KernelModule& module) {
     compiler::Variant variant;
     for (const compiler::Resource& resource : module.signature.resources) {
         variant.choices.push_back(compute::default_choice(resource));
     }
+    return compiler::lower_kernel(module.binary, module.signature, variant);
+}
+
+/// Whether a kernel is vectorized for a typical CPU.
+bool is_vectorized(const std::string& source, Vectorize when = Vectorize::always) {
     const auto devices = compiler::example_devices();
     const auto cpu = std::ranges::find(devices, "opencl-cpu", &compiler::ExampleDevice::name);
-    ir::Program program = compiler::lower_kernel(module.binary, module.signature, variant);
-    return compute::optimize_for({std::move(program)}, cpu->description).vector_width > 1;
+    compute::KernelProgram kernel{lower(compiler::compile_kernel({source}, "test")),
+                                  {.vectorize = when}};
+    return compute::optimize_for(std::move(kernel), cpu->description).vector_width > 1;
 }
 
 std::string kernel_source(std::string_view group, std::string_view declarations,
@@ -63,14 +72,49 @@ TEST(Vectorizer, DeclinesWhereInvocationsMayWaitForEachOther) {
     EXPECT_FALSE(takes("values[i] = flags[i];"));
 }
 
+TEST(Vectorizer, DeclinesWhereGathersAndScattersWouldCostMoreThanVectorsGain) {
+    const auto is_profitable = [](std::string_view body) {
+        return is_vectorized(kernel_source("local_size_x = 16, local_size_y = 16", "", body),
+                             Vectorize::if_profitable);
+    };
+    EXPECT_TRUE(is_profitable("values[1000 * y + x] += 1;"));
+    EXPECT_FALSE(is_profitable("values[1000 * x + y] += 1;"));
+    EXPECT_TRUE(is_profitable("for (int k = i; k < 9999; k += 256) values[k] += 1;"));
+    EXPECT_FALSE(is_profitable("for (int k = 0; k < 99; ++k) values[99 * i + k] += 1;"));
+    EXPECT_TRUE(is_profitable(R"(
+        int hash = values[7 * i];
+        for (int k = 0; k < 99; ++k) hash = (hash ^ hash >> 7) * 31 + (hash << 3 ^ k);
+        values[7 * i] = hash;)"));
+}
+
 class VectorizedKernels : public ComputeTest {
 protected:
-    /// Runs one work group of a kernel that a CPU vectorizes, and returns its `values`.
-    static Ints run(const std::string& source, const Ints& values) {
+    /// Runs one work group, whether vectors are profitable or not. It takes the contents of the
+    /// buffers by their parameters' names, and returns those of `output`.
+    static Ints run(const std::string& source, const std::map<std::string, Ints>& buffers,
+                    const std::string& output, Vectorize when = Vectorize::always) {
         EXPECT_TRUE(is_vectorized(source));
-        const Buffer buffer = Buffer::from(values);
-        launch(Kernel::from_glsl(source), 1, {{"values", buffer}});
-        return buffer.read<std::int32_t>();
+        const compiler::KernelModule module = compiler::compile_kernel({source}, "test");
+        DeviceRun launch{{lower(module), {.vectorize = when}}};
+        launch.words.resize(module.signature.words);
+        launch.buffers.resize(buffers.size());
+        std::size_t output_slot = 0;
+        for (const compiler::Formal& formal : module.signature.formals) {
+            const Ints& numbers = buffers.at(formal.parameter.name);
+            RawBytes& bytes = launch.buffers.at(formal.resource);
+            bytes.resize(sizeof(std::int32_t) * numbers.size());
+            std::memcpy(bytes.data(), numbers.data(), bytes.size());
+            launch.words.at(module.signature.resources[formal.resource].word) = numbers.size();
+            output_slot = formal.parameter.name == output ? formal.resource : output_slot;
+        }
+        const RawBytes bytes = run_on(Internals::of(GetParam()), launch).at(output_slot);
+        Ints results = buffers.at(output);
+        std::memcpy(results.data(), bytes.data(), bytes.size());
+        return results;
+    }
+
+    static Ints run(const std::string& source, const Ints& values) {
+        return run(source, {{"values", values}}, "values");
     }
 };
 
@@ -120,37 +164,27 @@ TEST_P(VectorizedKernels, ABufferMayBeGivenTwice) {
     const std::string source =
         kernel_source("local_size_x = 32", "layout(std430) buffer Same { int same[]; };",
                       "values[i] += 1; same[i] *= 2; values[i] += 1;");
-    ASSERT_TRUE(is_vectorized(source));
+    ASSERT_TRUE(is_vectorized(source, Vectorize::if_profitable));
     const Buffer buffer = Buffer::from(Ints(32, 5));
     launch(Kernel::from_glsl(source), 1, {{"values", buffer}, {"same", buffer}});
     EXPECT_EQ(buffer.read<std::int32_t>(), Ints(32, 13));
 }
 
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-    for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-        text.replace(at, from.size(), to);
-    }
-    return text;
-}
-
 TEST_P(VectorizedKernels, RandomProgramsGiveWhatTheyGiveAsScalars) {
-    if (GetParam().info().kind != DeviceKind::cpu || !is_opencl()) {
-        GTEST_SKIP() << "only a CPU's OpenCL gets vectors";
+    if (Internals::of(GetParam())->info().vector_width == 1) {
+        GTEST_SKIP() << "the device gets no vectors";
     }
     for (unsigned seed = 1; seed <= 3; ++seed) {
+        std::string source = random_program(seed);
+        const std::string_view atomic = "atomicAdd(total,";
+        source.replace(source.find(atomic), atomic.size(), "y ^= (");
         Ints seeds(64);
         std::ranges::generate(seeds, std::mt19937(seed));
-        const auto results_of = [&](const std::string& source) {
-            const Buffer results =
-                Buffer::from(Ints(1 + 3 * random_group_size * words_per_invocation));
-            launch(Kernel::from_glsl(source), 3,
-                   {{"Seeds", Buffer::from(seeds)}, {"Results", results}});
-            return results.read<std::int32_t>();
-        };
-        const std::string vectors = replaced(random_program(seed), "atomicAdd(tally,", "y ^= (");
-        const std::string scalars = replaced(vectors, "buffer Results", "coherent buffer Results");
-        ASSERT_TRUE(is_vectorized(vectors) && !is_vectorized(scalars)) << vectors;
-        EXPECT_TRUE(results_of(vectors) == results_of(scalars)) << vectors;
+        const std::map<std::string, Ints> buffers{
+            {"seeds", seeds}, {"Results", Ints(1 + random_group_size * words_per_invocation)}};
+        EXPECT_EQ(run(source, buffers, "Results"),
+                  run(source, buffers, "Results", Vectorize::never))
+            << "seed " << seed;
     }
 }
 

@@ -5,9 +5,18 @@
 #include "compiler/passes/dead_code.hpp"
 #include "compiler/passes/loop_invariants.hpp"
 #include "compiler/passes/trivial_phis.hpp"
+#include "compiler/passes/vectorize/profitability.hpp"
 #include "compiler/passes/vectorize/vectorize.hpp"
 
 namespace polyglaze::ir {
+namespace {
+
+bool should_vectorize(const Program& program, Vectorize when, std::uint32_t width) {
+    return when != Vectorize::never && can_vectorize(program, width) &&
+           (when == Vectorize::always || is_worth_vectorizing(program));
+}
+
+}  // namespace
 
 void optimize(Program& program, const Options& options, const Features& features,
               std::uint32_t vector_width) {
@@ -34,7 +43,7 @@ void optimize(Program& program, const Options& options, const Features& features
     }
 
     // This comes last, because only dead code elimination can take a vectorized program.
-    if (options.vectorize && can_vectorize(program, vector_width)) {
+    if (should_vectorize(program, options.vectorize, vector_width)) {
         run("vectorization", vectorize, vector_width);
         run("dead code elimination", remove_dead_code);
     }

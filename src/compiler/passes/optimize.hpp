@@ -11,13 +11,15 @@
 
 namespace polyglaze::ir {
 
+/// When to vectorize a program, provided that the device has vectors and `can_vectorize` allows it.
+enum class Vectorize : std::uint8_t { never, if_profitable, always };
+
 /// What the builder of a program asks of the optimization passes. The defaults suit any program.
 struct Options {
     /// Whether to merge the invocations along the work group's second axis. See coarsen.hpp.
     bool coarsen = false;
 
-    /// Whether to vectorize the program, if the device has vectors and `can_vectorize` allows it.
-    bool vectorize = true;
+    Vectorize vectorize = Vectorize::if_profitable;
 
     /// Loops over taps are unrolled for each of these. See unroll.hpp.
     std::vector<LikelyValues> reaches;

@@ -45,10 +45,11 @@ ir::Program build_program(const PassKernel& kernel) {
 
 compute::KernelProgram build_pass(const PassKernel& kernel) {
     const PassKernel::Blocks& blocks = kernel.blocks;
+    const bool is_vector = blocks.runs_as_loop && blocks.invocations > 1;
     // Inlining recurses as deeply as a stage's statements are nested.
     return {os::with_large_stack([&] { return build_program(kernel); }),
             {.coarsen = true,
-             .vectorize = blocks.runs_as_loop && blocks.invocations > 1,
+             .vectorize = is_vector ? ir::Vectorize::always : ir::Vectorize::never,
              .reaches = kernel.unrolled_reaches}};
 }
 

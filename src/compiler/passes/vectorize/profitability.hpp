@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/ir/program.hpp"
+
+namespace polyglaze::ir {
+
+/// Estimates whether vectorizing makes a program faster. Vectors save time on each statement whose
+/// result differs between lanes. They lose time on each access whose lanes are not adjacent in
+/// memory, as in a transposition, or where each invocation walks along a row of its own.
+bool is_worth_vectorizing(const Program& program);
+
+}  // namespace polyglaze::ir
