@@ -5,7 +5,7 @@
 
 #include "base/fail.hpp"
 
-// The limits that docs/reliability.md and docs/kernels.md state.
+// The compiler's limits on its input, which docs/reliability.md and docs/kernels.md state.
 
 namespace polyglaze::compiler {
 
@@ -27,16 +27,17 @@ inline constexpr std::uint64_t max_numbers_in_value = 1 << 20;
 inline constexpr std::uint64_t max_kernel_resources = 48;
 inline constexpr std::uint64_t max_module_bytes = 16 << 20;
 
-/// Each level costs the host's stack, here and in the driver's compiler.
+/// Each level of nested statements takes space on the host's stack, in our compiler and the
+/// driver's.
 inline constexpr std::uint64_t max_nesting = 200;
 
-/// A CPU's OpenCL driver keeps those of a whole work group on a thread's stack.
+/// A CPU's driver may keep the local arrays of a whole work group on one thread's stack.
 inline constexpr std::uint64_t max_local_array_bytes_in_cpu_group = 1 << 20;
 
-/// Kernels count words with 32 bits.
+/// A kernel indexes the words of a buffer with a 32-bit integer.
 inline constexpr std::uint64_t max_buffer_bytes = (std::uint64_t{4} << 32) - 16;
 
-/// Filtering finds a texel with a float, and a texel's place is an `int`.
+/// Filtering computes a texel's coordinates in floats, and a texel's index is an `int`.
 inline constexpr std::uint64_t max_texture_edge = 1 << 20;
 inline constexpr std::uint64_t max_texels = 1 << 29;
 
