@@ -36,12 +36,13 @@ docs: all
 
 bench: test-configured
 	cmake --build build --target polyglaze_cli polyglaze_probe polyglaze_bench kernel_bench launch_bench sharing_bench \
-		polyglaze_opencl platform_bench halide_bench halide_bench_of_halide polyglaze_python_package
+		pipeline_bench polyglaze_opencl platform_bench halide_bench halide_bench_of_halide polyglaze_python_package
 	build/venv/bin/pip install --quiet --requirement bench/requirements.txt
 	build/venv/bin/python bench/compile_halide.py build/bin/halide
 	build/venv/bin/python bench/run.py --save build/bench.json
 	build/bin/launch_bench opencl
 	build/bin/launch_bench gl-compute
+	build/bin/pipeline_bench opencl
 	build/bin/kernel_bench examples/kernels
 	build/bin/sharing_bench auto all
 	python3 bench/halide_modules.py build/bin

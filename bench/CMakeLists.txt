@@ -6,6 +6,9 @@ target_link_libraries(polyglaze_bench PRIVATE polyglaze::polyglaze fmt::fmt)
 add_executable(kernel_bench kernel_bench.cpp)
 target_link_libraries(kernel_bench PRIVATE polyglaze::polyglaze fmt::fmt OpenCL::OpenCL)
 
+add_executable(pipeline_bench pipeline_bench.cpp)
+target_link_libraries(pipeline_bench PRIVATE polyglaze::polyglaze fmt::fmt OpenCL::OpenCL)
+
 add_executable(sharing_bench sharing_bench.cpp)
 target_link_libraries(sharing_bench PRIVATE polyglaze::polyglaze fmt::fmt)
 

@@ -4,6 +4,7 @@ system call is under src/os."""
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -51,6 +52,11 @@ ALLOWED = {
     "frontends/probe": {"base", "os", "runtime", "api", "polyglaze"},
     "frontends/opencl": {"base", "os", "hal", "drivers", "runtime", "compute"},
 }
+
+# The folders of src/image. Each may include only itself and those before it.
+IMAGE_FOLDERS = ("pixels", "graph", "plan", "codegen", "io", "render", "pipeline")
+
+MAX_FILES_IN_FOLDER = 30
 
 LIBRARIES_OF_COMMAND = (
     "CLI avif exempi gif_lib.h glib.h jerror.h jpeglib.h jxl libexif libheif libiptcdata "
@@ -112,6 +118,17 @@ def folders_for_system_header(header: str) -> tuple[str, ...]:
     return FOREIGN.get(header.split("/", maxsplit=1)[0], ("",) if is_standard else PORTS)
 
 
+def image_rank(name: str) -> int:
+    return IMAGE_FOLDERS.index(name.split("/")[2])
+
+
+def crowded_folders() -> Iterator[str]:
+    counts = Counter(path.parent for path in (ROOT / "src").rglob("*") if path.is_file())
+    for folder, count in counts.items():
+        if count > MAX_FILES_IN_FOLDER:
+            yield f"{folder.relative_to(ROOT)} has {count} files; split it"
+
+
 def faults_in(path: Path) -> Iterator[str]:
     name = path.relative_to(ROOT).as_posix()
     allowed = ALLOWED.get("/".join(name.split("/")[:2]))
@@ -124,6 +141,8 @@ def faults_in(path: Path) -> Iterator[str]:
             fine = name.startswith(folders_for_system_header(header))
         elif f"src/{header}".startswith(PORTS):
             fine = name.startswith(PORTS)
+        elif name.startswith("src/image/") and header.startswith("image/"):
+            fine = image_rank(f"src/{header}") <= image_rank(name)
         else:
             fine = header.split("/")[0] in allowed or header in PLAIN or is_beside(path, header)
         if not fine:
@@ -143,7 +162,7 @@ def main() -> int:
     folders = ("include", "src", "frontends")
     everything = (path for folder in folders for path in (ROOT / folder).rglob("*"))
     paths = sorted(path for path in everything if path.suffix in (".cpp", ".hpp", ".h"))
-    faults = [fault for path in paths for fault in faults_in(path)]
+    faults = [fault for path in paths for fault in faults_in(path)] + list(crowded_folders())
     print("\n".join(faults) or f"The layers hold in {len(paths)} files.")
     return 1 if faults else 0
 

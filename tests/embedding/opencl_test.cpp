@@ -85,6 +85,20 @@ protected:
     Picture blurred = reference::blur(reference::decode(photo), 2);
 };
 
+TEST_F(ExternalOpenCl, APipelineRunsBetweenTheApplicationsBuffers) {
+    const ClApplication application;
+    const Device device = adopt_opencl_context(application.context.get(), application.queue.get());
+    const Image input = Image::placeholder(size.width, size.height, rgba8);
+    Pipeline pipeline(input.apply("blur"));
+    for (int frame = 0; frame < 3; ++frame) {
+        const Shared<cl_mem> source = application.make_buffer(photo);
+        const Shared<cl_mem> result = application.make_buffer(blank);
+        pipeline.set(input, Surface(device, view_of(source)).image());
+        pipeline.run(Surface(device, view_of(result)));
+        EXPECT_TRUE(matches(application.read(result.get(), blank), blurred));
+    }
+}
+
 TEST_F(ExternalOpenCl, ReferenceCountsAreAsBeforeAndItsObjectsStillWork) {
     for (int round = 0; round < 3; ++round) {
         const ClApplication application;

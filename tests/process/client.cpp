@@ -188,6 +188,8 @@ void run(std::span<char*> words) {
         {"full-disk", render_on_a_full_disk},
         {"each-call", fail_each_call},
         {"one-launch", fail_one_launch},
+        {"pipeline-faults", fail_each_call_of_a_pipeline},
+        {"stop-builds", stop_waiting_for_builds},
         {"soak", soak},
         {"passes", take_each_kind_of_pass},
         {"pages", read_in_pages},

@@ -151,6 +151,65 @@ void fail_one_launch(const Scene& /*scene*/) {
     }
 }
 
+void fail_each_call_of_a_pipeline(const Scene& scene) {
+    const Levels source = pattern(scene.width, scene.height);
+    const Image input = Image::placeholder(scene.width, scene.height, linear_grey);
+    Pipeline pipeline(input.apply("blur", {{"sigma", scene.sigma}}));
+    pipeline.set(input, ConstImageView{source.data(), scene.width, scene.height, linear_grey});
+    const std::vector<double> rows =
+        blur_rows({source.begin(), source.end()}, scene.width, scene.sigma);
+    const std::vector<double> expected = blur_rows(rows, scene.height, scene.sigma);
+    const auto run_and_check = [&] {
+        Levels result(source.size());
+        pipeline.run({result.data(), scene.width, scene.height, linear_grey});
+        check_levels(result, expected);
+    };
+    int survived = 0;
+    for (const auto& [call, manner] : kinds_of_fault) {
+        for (int nth = 1;; ++nth, ++survived) {
+            run_and_check();
+            faults().arm(call, manner, nth);
+            run_and_check();
+            if (!faults().disarm()) {
+                break;
+            }
+        }
+    }
+    fmt::print("survived {}\n", survived);
+}
+
+void stop_waiting_for_builds(const Scene& scene) {
+    Levels pixels = pattern(scene.width, scene.height);
+    const ImageView view{pixels.data(), scene.width, scene.height, linear_grey};
+    const Image blurred = Image(view).apply("blur");
+    const std::array<std::function<void(const RenderOptions&)>, 4> calls{
+        [&](const RenderOptions& options) { blurred.render(view, options); },
+        [&](const RenderOptions& options) { Pipeline(blurred, options).prepare(linear_grey); },
+        [&](const RenderOptions& options) {
+            Pipeline(blurred, options).prepare_async(linear_grey).get();
+        },
+        [&](const RenderOptions& options) { Pipeline(blurred, options).run(view); }};
+    for (const auto& call : calls) {
+        std::stop_source stop;
+        const std::jthread stopper([&] {
+            std::this_thread::sleep_for(std::chrono::milliseconds(300));
+            stop.request_stop();
+        });
+        try {
+            call({.stop = stop.get_token()});
+        } catch (const Error& error) {
+            fmt::print("ended {}\n", error_code_name(error.code()));
+        }
+    }
+    try {
+        blurred.render(view, {.poll = [] { throw Error(ErrorCode::io, "interrupted"); }});
+    } catch (const Error& error) {
+        fmt::print("ended {}\n", error.what());
+    }
+    std::fflush(stdout);
+    std::_Exit(0);  // An orderly exit would wait for the builds.
+}
+
 /// A longer soak uses longer graphs, since it has the time to build them. Memory is measured in
 /// pauses, since a running compiler would distort the figure.
 void soak(const Scene& scene) {

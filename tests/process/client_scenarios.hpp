@@ -7,7 +7,11 @@ namespace polyglaze::test {
 // With MOCK_FAULTS, and a second device.
 void fail_each_call(const Scene& scene);
 void fail_one_launch(const Scene& scene);
+void fail_each_call_of_a_pipeline(const Scene& scene);
 void soak(const Scene& scene);
+
+// With a driver whose builds never end.
+void stop_waiting_for_builds(const Scene& scene);
 
 // In the life of a process.
 void fork_before_and_after(const Scene& scene);

@@ -63,6 +63,17 @@ TEST_F(Trouble, AStreamGoesOnInAnotherApiAndTheApplicationIsTold) {
     EXPECT_EQ(outcome.values("failed:"), outcome.values("failover"));
 }
 
+TEST_F(Trouble, WhicheverCallOfAPipelineFailsItsResultIsRight) {
+    const Outcome outcome = run({"pipeline-faults"}, two_devices_one_faulty);
+    EXPECT_GE(count_of("survived", outcome), 3);
+}
+
+TEST_F(Trouble, AStopEndsTheWaitForABuildThatHangs) {
+    const Outcome outcome = run({"stop-builds"}, {{"MOCK_HANG_IN", "build"}});
+    EXPECT_EQ(outcome.values("ended"),
+              (Words{"cancelled", "cancelled", "cancelled", "cancelled", "interrupted"}));
+}
+
 TEST_F(Trouble, EightThreadsGetNoWrongPixelAmongRandomFaults) {
     const int seconds = std::stoi(os::environment("POLYGLAZE_SOAK_SECONDS").value_or("4"));
     const Outcome outcome =
