@@ -1,5 +1,6 @@
 #include "base/object_pool.hpp"
 
+#include <array>
 #include <mutex>
 
 #include "base/immortal.hpp"
@@ -11,6 +12,23 @@ namespace {
 /// One pool under one lock. The standard's synchronized pool keeps blocks by thread, which suits
 /// tasks and fences badly: they are often freed on another thread than the one that made them.
 class LockedPool final : public std::pmr::memory_resource {
+public:
+    /// Starts with some blocks of every small size. How many a loop of launches holds at once
+    /// varies from turn to turn, so the pool could otherwise grow long after the loop seemed warm.
+    LockedPool() {
+        constexpr std::size_t largest_block = 1024;
+        std::array<void*, 64> blocks{};
+        for (std::size_t bytes = 32; bytes <= largest_block; bytes += bytes / 8) {
+            for (void*& block : blocks) {
+                block = pool_.allocate(bytes);
+            }
+            for (void* block : blocks) {
+                pool_.deallocate(block, bytes);
+            }
+        }
+    }
+
+private:
     void* do_allocate(std::size_t bytes, std::size_t alignment) override {
         const std::scoped_lock lock(mutex_);
         return pool_.allocate(bytes, alignment);
