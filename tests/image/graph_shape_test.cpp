@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "common/allocation_counter.hpp"
+#include "image/plan/tile_areas.hpp"
 #include "planning.hpp"
 
 namespace polyglaze::image::test {
@@ -53,6 +55,16 @@ TEST(GraphShapes, KeepTheAxesOfAMapThatCannotRotate) {
     EXPECT_EQ(axes_of(with(source(), "resize", "scale", 0.4)), (std::array{shifted, scaled}));
     EXPECT_EQ(axes_of(with(source(), "rotate", "angle", 180)), (std::array{scaled, scaled}));
     EXPECT_EQ(axes_of(with(source(), "rotate", "angle", 90)), (std::array{mixed, mixed}));
+}
+
+TEST(GraphShapes, AreCheckedAndTilesTracedWithoutAllocating) {
+    const Planned planned(with(with(source(), "unsharp", "sigma", 20), "rotate", "angle", 10));
+    std::vector<Rect> areas = planned.areas_for({0, 0, 1, 1});
+    const auto run_again = [&] {
+        EXPECT_TRUE(planned.shape.matches(planned.graph));
+        needed_areas(planned.plan, planned.graph, planned.plan.phases[0], {5, 5, 90, 90}, areas);
+    };
+    EXPECT_EQ(polyglaze::test::allocations_during(run_again), 0);
 }
 
 }  // namespace

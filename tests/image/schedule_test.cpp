@@ -1,5 +1,6 @@
 // The rules of a valid schedule, and properties of the plans that follow random ones.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <functional>
@@ -66,6 +67,36 @@ TEST(Schedules, PrintEachDecision) {
               "rows\n");
 }
 
+TEST(Schedules, OfTheCostModelSuitTheKindOfDevice) {
+    struct Case {
+        ImageValue image;
+        std::string on_gpu;
+        std::string on_cpu;
+    };
+    const std::vector<Case> cases{
+        {with(source(), "exposure", "stops", 1), "128x4 by 1; ", "4096x1 by 16; "},
+        {with(source(), "unsharp", "sigma", 2), "32x16 by 4; ", "256x1 by 16; "},
+        {with(source(), "median", "radius", 1), "128x4 by 4; ", "4096x1 by 16; "},
+        {with(source(), "rotate", "angle", 10), "32x16 by 1; ", "256x1 by 16; "},
+        {with(source(), "box", "radius", 50), "128x4 by 1; 128x4 by 4; 32x16 by 4; ",
+         "4096x1 by 16; 4096x1 by 16; 256x1 by 16; "},
+    };
+    // Each pass's block, and the pixels that are computed together.
+    const auto blocks_of = [](const Planned& planned) {
+        std::string text;
+        for (const Pass& pass : planned.plan.passes) {
+            const BlockShape& block = pass.block;
+            text += fmt::format("{}x{} by {}; ", block.size.width, block.size.height,
+                                block.runs_as_loop ? block.invocations : block.pixels_per_invocation);
+        }
+        return text;
+    };
+    for (const auto& [image, on_gpu, on_cpu] : cases) {
+        EXPECT_EQ(blocks_of(Planned(image, gpu())), on_gpu);
+        EXPECT_EQ(blocks_of(Planned(image, cpu())), on_cpu);
+    }
+}
+
 void expect_plan_follows(const Plan& plan, const Schedule& schedule, const Graph& graph) {
     std::set<NodeId> computed;
     std::set<EdgeId> buffered;
@@ -86,7 +117,7 @@ void expect_plan_follows(const Plan& plan, const Schedule& schedule, const Graph
     }
 }
 
-/// Runs the phases in thought: each image must be there when it is read, and none may be left.
+/// Steps through the phases: each image must exist when it is read, and none may be left.
 void expect_images_live_while_needed(const Plan& plan) {
     std::set<ImageId> live;
     for (const Phase& phase : plan.phases) {

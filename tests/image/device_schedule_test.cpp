@@ -1,0 +1,82 @@
+// Random valid schedules of random graphs on real devices. Each must give the bytes of the unfused
+// plan. `--gtest_random_seed` gives other graphs and schedules.
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "api/internals.hpp"
+#include "api/render_options.hpp"
+#include "image/render/render.hpp"
+#include "random_schedules.hpp"
+
+namespace polyglaze::image::test {
+namespace {
+
+/// Chooses as the device suite does, whose harness cannot be linked with the library's objects.
+std::vector<Device> devices_under_test() {
+    const auto setting = [](const char* name, const char* otherwise) {
+        const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets it.
+        return std::string(value != nullptr && *value != '\0' ? value : otherwise);
+    };
+    const testing::Matcher<const std::string&> is_wanted =
+        testing::ContainsRegex(setting("POLYGLAZE_TEST_DEVICES", "."));
+    std::vector<Device> devices = Device::select(setting("POLYGLAZE_DEVICE", "all"));
+    std::erase_if(devices, [&](const Device& device) {
+        return !is_wanted.Matches(device.info().id + " (" + device.info().name + ")");
+    });
+    return devices;
+}
+
+std::vector<float> whole_numbers(const Size& size, std::mt19937& random) {
+    std::vector<float> samples(4 * size.pixels());
+    std::ranges::generate(samples, [&] { return static_cast<float>(random() % 251); });
+    return samples;
+}
+
+std::vector<float> rendered(const ImageValue& image, const RenderSettings& settings) {
+    const Size& size = image.node->size;
+    std::vector<float> samples(4 * size.pixels());
+    render_to_host(image, {samples.data(), size.width, size.height, image.format}, settings);
+    return samples;
+}
+
+void check_random_schedules(const Device& device, unsigned seed) {
+    constexpr int schedules = 2;
+    std::mt19937 random(seed);
+    const Size size{20 + static_cast<int>(random() % 70), 1 + static_cast<int>(random() % 60)};
+    const std::vector<float> pixels = whole_numbers(size, random);
+    const ImageValue source =
+        host_value({pixels.data(), size.width, size.height, as_plain_data(rgba32f)});
+    const ImageValue image = random_graph(source, 3, random);
+    const std::vector<float> unfused =
+        rendered(image, api::settings_from({.devices = {device}, .fuse = false}));
+
+    for (int attempt = 0; attempt < schedules; ++attempt) {
+        RenderReport report;
+        RenderSettings settings = api::settings_from({.devices = {device}, .report = &report});
+        settings.request.max_tile_edge = attempt % 2 == 0 ? 0 : 7 + static_cast<int>(random() % 40);
+        // A render may ask more than once, and must get the same answer.
+        settings.request.schedule = [own_seed = random()](const GraphShape& shape,
+                                                          const hal::Description& description) {
+            std::mt19937 own_random(own_seed);
+            return random_schedule(shape, description, own_random);
+        };
+        const bool is_same = rendered(image, settings) == unfused;
+        EXPECT_TRUE(is_same) << "seed " << seed << "\n" << report.explanation;
+    }
+}
+
+TEST(RandomSchedules, GiveTheBytesOfTheUnfusedPlan) {
+    constexpr unsigned graphs = 4;
+    const std::vector<Device> devices = devices_under_test();
+    ASSERT_FALSE(devices.empty());
+    for (const Device& device : devices) {
+        for (unsigned graph = 0; graph < graphs; ++graph) {
+            check_random_schedules(device, GTEST_FLAG_GET(random_seed) * graphs + graph);
+        }
+    }
+}
+
+}  // namespace
+}  // namespace polyglaze::image::test
