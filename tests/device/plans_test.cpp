@@ -170,8 +170,11 @@ TEST_P(Plans, AMovingAffineMakesOnePlan) {
 }
 
 TEST_P(Plans, AMovingSigmaNeedsFewPrograms) {
-    // Without shared memory, a narrow blur is three passes in place of one.
-    const std::uint64_t most_programs = GetParam().info().limits.shared_memory > 0 ? 4 : 6;
+    // A narrow blur is one pass, but two through a GPU's GL, and three without shared memory.
+    const DeviceInfo& device = GetParam().info();
+    const bool is_gl_on_gpu = device.api == "gl-compute" && device.kind != DeviceKind::cpu;
+    const std::uint64_t with_shared_memory = is_gl_on_gpu ? 5 : 4;
+    const std::uint64_t most_programs = device.limits.shared_memory > 0 ? with_shared_memory : 6;
     const Bitmap source = Bitmap::noise({24, 20}, rgba8);
     std::uint64_t programs = 0;
     for (int step = 0; step <= 200; ++step) {

@@ -5,9 +5,9 @@
 
 #include <cstdlib>
 
-#include "api/internals.hpp"
 #include "api/render_options.hpp"
 #include "image/render/render.hpp"
+#include "polyglaze/device.hpp"
 #include "random_schedules.hpp"
 
 namespace polyglaze::image::test {

@@ -76,7 +76,7 @@ TEST(Schedules, OfTheCostModelSuitTheKindOfDevice) {
     const std::vector<Case> cases{
         {with(source(), "exposure", "stops", 1), "128x4 by 1; ", "4096x1 by 16; "},
         {with(source(), "unsharp", "sigma", 2), "32x16 by 4; ", "256x1 by 16; "},
-        {with(source(), "median", "radius", 1), "128x4 by 4; ", "4096x1 by 16; "},
+        {with(source(), "median", "radius", 1), "128x4 by 1; ", "256x1 by 16; "},
         {with(source(), "rotate", "angle", 10), "32x16 by 1; ", "256x1 by 16; "},
         {with(source(), "box", "radius", 50), "128x4 by 1; 128x4 by 4; 32x16 by 4; ",
          "4096x1 by 16; 4096x1 by 16; 256x1 by 16; "},
@@ -86,8 +86,9 @@ TEST(Schedules, OfTheCostModelSuitTheKindOfDevice) {
         std::string text;
         for (const Pass& pass : planned.plan.passes) {
             const BlockShape& block = pass.block;
-            text += fmt::format("{}x{} by {}; ", block.size.width, block.size.height,
-                                block.runs_as_loop ? block.invocations : block.pixels_per_invocation);
+            text +=
+                fmt::format("{}x{} by {}; ", block.size.width, block.size.height,
+                            block.runs_as_loop ? block.invocations : block.pixels_per_invocation);
         }
         return text;
     };

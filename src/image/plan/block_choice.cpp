@@ -39,8 +39,11 @@ std::optional<Size> gpu_block_for(std::span<const LineBuffer> buffers, const Rea
                                        ? heuristics::gpu_width_for_vertical_reads
                                        : max_image_edge;
     const std::uint64_t limit = device.limits.shared_memory;
-    const std::optional<Size> size = first_to_fit(heuristics::gpu_blocks, max_width, buffers, block,
-                                                  std::min(limit, device.preferred_shared_memory));
+    // A CPU runs one work group at a time on each core, so it has none to keep resident.
+    const std::uint64_t preferred =
+        device.kind == DeviceKind::cpu ? limit : std::min(limit, device.preferred_shared_memory);
+    const std::optional<Size> size =
+        first_to_fit(heuristics::gpu_blocks, max_width, buffers, block, preferred);
     if (size || std::ranges::any_of(buffers, &LineBuffer::is_nested)) {
         return size;
     }
