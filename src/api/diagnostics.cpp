@@ -78,13 +78,13 @@ void clear_cache() {
 
 std::string generated_code(const Image& image, std::string_view target) {
     const hal::Description device = device_for(target);
-    const image::ImageValue& picture = Internals::of(image);
-    const image::NodePtr root = image::encoded_for(picture, picture.format);
+    const image::ImageValue& value = Internals::of(image);
+    const image::NodePtr root = image::encoded_for(value, value.format);
     const image::Graph graph = image::make_graph(*root);
     const auto shape = image::GraphShape::of(graph);
     const image::Plan plan =
         image::make_plan(shape, image::default_schedule(shape, device), device,
-                         {.results = {{image::packing_on(device, {picture.format})}}});
+                         {.results = {{image::packing_on(device, {value.format})}}});
     const std::string_view comment = target == ir_target || target == spirv_target ? ";" : "//";
     std::string code;
     for (std::size_t index = 0; index < plan.passes.size(); ++index) {

@@ -31,7 +31,8 @@ std::shared_ptr<const CompiledFilter> compile(std::string_view source, std::stri
         return std::make_shared<const CompiledFilter>(
             base::Unpacker(bytes).next<compiler::FilterDescription>());
     };
-    // The name keeps apart the errors that memory remembers, since they quote it.
+    // The cache remembers errors in memory, and those quote the filter's name. So the name is a
+    // part of the key there.
     const runtime::Cache::Key key{base::pack(std::string_view("filter"), source),
                                   base::digest(name)[0]};
     return runtime::cache().get<CompiledFilter>(key, make, restore);
@@ -81,7 +82,7 @@ public:
         return load(os::read_file(path, compiler::max_source_bytes), path.string(), {path});
     }
 
-    /// Where the filters that one uses are looked for, before the built-ins.
+    /// Where to look for the filters that a filter uses, before the built-ins.
     struct Neighbors {
         std::optional<fs::path> path;
         FiltersByName offered;

@@ -28,14 +28,14 @@ struct Filter;
 using FilterPtr = std::shared_ptr<const Filter>;
 using FiltersByName = std::map<std::string, FilterPtr>;
 
-/// Immutable.
+/// A compiled filter, with the filters that it uses. Immutable.
 struct Filter {
     std::string name;
     std::string source;
     std::shared_ptr<const CompiledFilter> compiled;
     FiltersByName used;
-    std::uint64_t stages = 0;  ///< With those of the filters that it uses.
-    int depth = 0;             ///< Of the longest chain of uses.
+    std::uint64_t stages = 0;  ///< Its own, and those of the filters that it uses.
+    int depth = 0;             ///< The length of the longest chain of uses.
 
     const compiler::FilterDescription& description() const { return compiled->description; }
 
@@ -45,14 +45,14 @@ struct Filter {
     /// The inputs that are passed by name.
     std::span<const std::string> further_inputs() const;
 
-    /// Those inputs and the parameters.
+    /// The names of the further inputs and of the parameters.
     std::vector<std::string> argument_names() const;
 };
 
 std::vector<std::string> builtin_filter_names();
 FilterPtr load_builtin_filter(std::string_view name);
 
-/// One of the library's own, by its path in the sources.
+/// Loads one of the library's internal filters, by its path in the source tree.
 FilterPtr load_embedded_filter(std::string_view path);
 
 FilterPtr load_filter_file(const std::filesystem::path& path);

@@ -1,2 +1,2 @@
-// What an HDR image goes through on its way into integers that are not HDR.
+// Tone-maps an HDR image whose destination holds integers and is not HDR.
 #pragma use(result = tonemap(src))

@@ -26,8 +26,8 @@ using NodePtr = std::shared_ptr<const Node>;
 /// Pixels in the host's memory.
 struct HostSource {
     ConstImageView view;
-    Rect place;                         ///< Of the view in the image, whose other samples are zero.
-    std::shared_ptr<const void> owner;  ///< Null if the caller lends them.
+    Rect place;                         ///< Where the view lies in the image. The rest is zero.
+    std::shared_ptr<const void> owner;  ///< Keeps constant pixels alive. Null for the caller's.
 };
 
 /// Pixels that a callback supplies, once and in order.
@@ -43,7 +43,7 @@ struct DeviceSource {
     runtime::DevicePtr device;
     runtime::Event written;
     std::optional<NativeView> external;
-    bool may_be_replaced = false;  ///< Whether the device was not asked for by name.
+    bool may_be_replaced = false;  ///< Whether work on it may fail over to another device.
 };
 
 /// A change of encoding. Its first input has the pixels, and each further one a table of its
@@ -62,7 +62,7 @@ struct StageCall {
 struct Edge {
     NodePtr from;
     Footprint footprint;
-    std::uint32_t reads = 1;  ///< For each pixel.
+    std::uint32_t reads = 1;  ///< How often the consumer reads it for each pixel.
 };
 
 struct Node {
@@ -82,7 +82,7 @@ struct Node {
         return is_on_host() || std::holds_alternative<DeviceSource>(operation);
     }
 
-    /// Of a source on the host.
+    /// The format of a source on the host.
     const PixelFormat& host_format() const {
         const auto* stream = std::get_if<StreamSource>(&operation);
         return stream != nullptr ? stream->format : std::get<HostSource>(operation).view.format;
@@ -102,7 +102,7 @@ struct Node {
 std::vector<const Node*> inputs_first(std::span<const Node* const> roots);
 std::vector<const Node*> inputs_first(const Node& root);
 
-/// Holds the pixels of `input` on which an area of `root` depends.
+/// A rectangle around the pixels of `input` on which an area of `root` depends.
 Rect area_needed(const Node& root, const Rect& area, const Node& input);
 
 }  // namespace polyglaze::image

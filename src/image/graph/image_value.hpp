@@ -14,7 +14,7 @@ struct Recipe;
 /// What a public `Image` holds.
 struct ImageValue {
     NodePtr node;
-    Encoding encoding;   ///< Of the node's values.
+    Encoding encoding;   ///< What the node's values mean.
     PixelFormat format;  ///< What the image would best be stored as.
 
     /// Whether the caller declared it plain data, which no filter may then turn into color.
@@ -25,8 +25,8 @@ struct ImageValue {
     /// The color space that a filter has put plain data into.
     ColorSpace label = {};
 
-    /// Only of an untagged source, or of pixels that were moved from one: its format as a further
-    /// input to plain data.
+    /// The format that the image has instead if it is a further input to plain data. Only an
+    /// untagged source has one, and pixels that were moved from such a source.
     std::optional<PixelFormat> format_beside_data = std::nullopt;
 
     /// How it was made, if it depends on a placeholder or a variable.
@@ -60,8 +60,8 @@ ImageValue without_last_channel(const ImageValue& image);
 /// The last band of an image, as one channel of plain data.
 ImageValue last_band_of(const ImageValue& image);
 
-/// The stored values of one type of integer, so that they are the same whole numbers in another.
-/// Between `u8` and `u16`, and with floats, they stand for 0..1 and stay as they are.
+/// Rescales values so that they are stored as the same whole numbers in another type of integer.
+/// Between `u8` and `u16`, and with floats, values stand for 0..1 and stay as they are.
 NodePtr with_same_counts(const NodePtr& values, const PixelFormat& from, const PixelFormat& to);
 
 }  // namespace polyglaze::image

@@ -11,7 +11,7 @@ bool is_hdr(const Encoding& encoding) {
     return !is_data(encoding) && color::space_of(encoding).is_hdr();
 }
 
-/// Plain data that a filter has put into a color space, as the colors that it stands for.
+/// Reinterprets plain data that a filter has put into a color space as colors of that space.
 ImageValue as_labeled_color(ImageValue image) {
     const auto label = [&](Alpha alpha) { return Encoding{.alpha = alpha, .space = image.label}; };
     image.encoding = label(image.encoding.alpha);
@@ -45,7 +45,7 @@ NodePtr encoded_for(ImageValue image, const PixelFormat& format) {
     }
     const Encoding own = *image.format.encoding;
     if (is_data(target) || is_data(own)) {
-        // To store color as plain data is to store it as its source did.
+        // Color that is stored as plain data goes back into its source's encoding.
         target = {own.curve, own.primaries, target.alpha, own.space};
     } else if (has_band(image.format) && has_alpha(format)) {
         image = without_last_channel(image);

@@ -17,10 +17,10 @@ using Channels = std::vector<Histogram::Channel>;
 
 constexpr std::int64_t byte_levels = 256;
 
-Channels empty_channels(const Packing& tally) {
+Channels empty_channels(const Packing& packing) {
     constexpr double infinity = std::numeric_limits<double>::infinity();
-    return Channels(tally.format.channels,
-                    {infinity, -infinity, 0, std::vector<std::uint64_t>(tally.bins)});
+    return Channels(packing.format.channels,
+                    {infinity, -infinity, 0, std::vector<std::uint64_t>(packing.bins)});
 }
 
 float float_from_half(std::uint16_t bits) {
@@ -90,11 +90,11 @@ void measure_samples(std::span<const Sample> samples, const Decode& decode, Real
     }
 }
 
-void tally_pixels(const std::byte* pixels, std::size_t samples, const Packing& tally,
+void count_pixels(const std::byte* pixels, std::size_t samples, const Packing& packing,
                   Channels& channels) {
     const std::span shorts(reinterpret_cast<const std::uint16_t*>(pixels), samples);
-    const auto bins = static_cast<float>(tally.bins);
-    switch (tally.format.type) {
+    const auto bins = static_cast<float>(packing.bins);
+    switch (packing.format.type) {
         case SampleType::u8:
             return count_bytes({reinterpret_cast<const std::uint8_t*>(pixels), samples}, channels);
         case SampleType::u16:
@@ -104,7 +104,7 @@ void tally_pixels(const std::byte* pixels, std::size_t samples, const Packing& t
             return measure_samples(std::span(reinterpret_cast<const float*>(pixels), samples),
                                    std::identity(), bins, channels);
         default:
-            const SampleType type = tally.format.type;
+            const SampleType type = packing.format.type;
             const std::vector<double> values =
                 to_doubles({pixels, samples * sample_size(type)}, type);
             return measure_samples(std::span(values), std::identity(), static_cast<double>(bins),
@@ -157,7 +157,7 @@ TileWriter Histogram::writer(const Rect& area, const Packing& packing) {
         if (is_histogram) {
             read_tally(reinterpret_cast<const std::uint32_t*>(from), tile);
         } else {
-            tally_pixels(from, samples, self->packing(), tile);
+            count_pixels(from, samples, self->packing(), tile);
         }
         self->add(tile);
     };

@@ -46,9 +46,9 @@ NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes)
         shape.kind = Kind::stream_source;
         shape.packing = {stream->format};
         shape.is_large_stream = is_large_stream(node, max_held_stream_bytes);
-    } else if (const auto* resident = std::get_if<DeviceSource>(&node.operation)) {
-        shape.kind = resident->external ? Kind::external_source : Kind::device_source;
-        shape.packing = resident->packing;
+    } else if (const auto* on_device = std::get_if<DeviceSource>(&node.operation)) {
+        shape.kind = on_device->external ? Kind::external_source : Kind::device_source;
+        shape.packing = on_device->packing;
     } else if (const auto* call = std::get_if<StageCall>(&node.operation)) {
         shape.kind = Kind::stage;
         shape.code = call->stage->code.digest;

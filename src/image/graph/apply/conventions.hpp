@@ -7,7 +7,8 @@
 
 namespace polyglaze::image {
 
-/// What values mean to one application of a filter: the sum of those traits that hold.
+/// The color space, the kind of alpha and the channels that one application of a filter works with.
+/// They follow from those of its traits whose conditions hold.
 class Conventions {
 public:
     void add(const compiler::Trait& trait);
@@ -27,11 +28,11 @@ public:
     /// What a stage sees and returns, if its first input has the encoding `first`.
     Encoding working_encoding(const Encoding& first) const;
 
-    /// The image that the filter is applied to, in the filter's space if the filter says that its
-    /// stored values are in another.
+    /// The first input as the filter sees it. If the filter declares which space the stored values
+    /// are in, they are converted from that space.
     ImageValue taken(const ImageValue& first) const;
 
-    /// The filter's result, as plain data or as color if the filter says that it gives those.
+    /// Marks the result as plain data or as color, if the filter declares that it gives one.
     /// `first` is the image that it was applied to.
     ImageValue relabeled(ImageValue result, const ImageValue& first) const;
 
