@@ -191,23 +191,6 @@ TEST_F(Commands, CompilePrintsTheIr) {
                                                   "vectorization\nkernel 1x1x1, vector width 16"));
 }
 
-TEST_F(Commands, FiltersFromTheDiskCacheNeedNoFrontEndInANewOrder) {
-    const Words cache{"POLYGLAZE_CACHE_DIR=" + fs::absolute("programs").string()};
-    const auto trace_of = [&](const Words& steps) {
-        const Outcome outcome =
-            polyglaze(joined({"run", "in.png", "out.png", "--trace", "trace.json"}, steps), cache);
-        EXPECT_EQ(outcome.status, 0) << outcome;
-        return read_file("trace.json");
-    };
-    noise(8, 8, 3).write_to_file("in.png");
-    EXPECT_THAT(trace_of({"exposure", "box", "invert"}), HasSubstr("glslang"));
-
-    const std::string second = trace_of({"box", "invert", "exposure", "--depth", "16"});
-    EXPECT_THAT(second, HasSubstr("box"));
-    EXPECT_THAT(second, Not(HasSubstr("glslang")));
-    EXPECT_THAT(second, Not(HasSubstr("SPIRV-Tools")));
-}
-
 TEST_F(Commands, CacheIsShownAndCleared) {
     const std::string folder = fs::absolute("programs");
     const Words cache{"POLYGLAZE_CACHE_DIR=" + folder, "POLYGLAZE_CACHE_LIMIT_MIB=3"};

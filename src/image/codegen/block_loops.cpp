@@ -5,7 +5,7 @@
 // Blocks are aligned to the image, not to the tile, so a pixel meets the same instructions under
 // any tiling.
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 namespace {
 
 /// The pixels of one work group.
@@ -181,4 +181,4 @@ void emit_block_loops(PassBuilder& builder, const PassKernel& kernel, const Bloc
     BlockLoops(builder, kernel, work).emit();
 }
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

@@ -7,7 +7,7 @@
 // time. For each block it first fills its line buffers, which run ahead by their reach, and then
 // computes the block's pixels.
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 
 /// What the loops do for one pixel.
 struct BlockWork {
@@ -21,4 +21,4 @@ struct BlockWork {
 /// Appends the loops, and sets the size of the work group.
 void emit_block_loops(PassBuilder& builder, const PassKernel& kernel, const BlockWork& work);
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

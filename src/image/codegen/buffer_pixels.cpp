@@ -2,7 +2,7 @@
 
 #include "image/pixels/page_grid.hpp"
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 namespace {
 
 using ir::Scalar;
@@ -162,4 +162,4 @@ PixelWriter buffer_writer(PassBuilder& builder, const PassKernel::Image& image,
     return [buffer](const Vec2& pixel, const Color& color) { buffer.store(pixel, color); };
 }
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

@@ -7,7 +7,7 @@
 // Code that loads and stores the pixels of images in buffers. A buffer's array has the stored type,
 // or words if a whole pixel of integers or halves moves in one access.
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 
 // Each call of these appends the code for one pixel.
 using PixelLoader = std::function<Color(const Vec2& pixel)>;
@@ -24,4 +24,4 @@ PixelWriter buffer_writer(PassBuilder& builder, const PassKernel::Image& image,
 /// A float as it is stored in a sample of 8 or 16 bits, in the low bits of a word.
 Number sample_code(Number sample, SampleType type);
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

@@ -7,6 +7,7 @@
 #include "os/large_stack.hpp"
 
 namespace polyglaze::image {
+namespace codegen {
 namespace {
 
 void emit_compute_kernel(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels) {
@@ -42,12 +43,13 @@ ir::Program build_program(const PassKernel& kernel) {
 }
 
 }  // namespace
+}  // namespace codegen
 
 compute::KernelProgram build_pass(const PassKernel& kernel) {
     const PassKernel::Blocks& blocks = kernel.blocks;
     const bool is_vector = blocks.runs_as_loop && blocks.invocations > 1;
     // Inlining recurses as deeply as a stage's statements are nested.
-    return {os::with_large_stack([&] { return build_program(kernel); }),
+    return {os::with_large_stack([&] { return codegen::build_program(kernel); }),
             {.coarsen = true,
              .vectorize = is_vector ? ir::Vectorize::always : ir::Vectorize::never,
              .reaches = kernel.unrolled_reaches}};

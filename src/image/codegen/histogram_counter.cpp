@@ -4,7 +4,7 @@
 
 #include "image/codegen/buffer_pixels.hpp"
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 namespace {
 
 using ir::Op;
@@ -19,12 +19,6 @@ Number ordered_key(Number x) {
 }
 
 }  // namespace
-
-bool can_count_histogram(const hal::Description& device) {
-    constexpr std::uint64_t counter_bytes = 4 * HistogramLayout::most_bins * sizeof(std::uint32_t);
-    return device.has_buffers && !device.runs_groups_as_loops &&
-           device.limits.shared_memory >= counter_bytes;
-}
 
 HistogramCounter::HistogramCounter(PassBuilder& builder, const PassKernel& kernel)
     : builder_(builder),
@@ -161,4 +155,4 @@ void HistogramCounter::add_to_float(Number word, Number amount) const {
     });
 }
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

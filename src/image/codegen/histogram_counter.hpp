@@ -5,11 +5,7 @@
 // Code for a pass whose output is a histogram. A work group counts its pixels in shared memory, and
 // at the end adds what it has found to the tile's buffer, which `HistogramLayout` describes.
 
-namespace polyglaze::image {
-
-/// Whether kernels count histograms on a device. If not, they store pixels and the host counts
-/// those. A CPU gains nothing from atomics, and vectorized code has none.
-bool can_count_histogram(const hal::Description& device);
+namespace polyglaze::image::codegen {
 
 class HistogramCounter {
 public:
@@ -49,4 +45,4 @@ private:
     std::vector<Statistics> statistics_;  // Empty for bytes, whose statistics follow from the bins.
 };
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

@@ -2,7 +2,7 @@
 
 #include <span>
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 
 LineBufferCells::LineBufferCells(PassBuilder& builder, const PassKernel::LineBuffer& buffer,
                                  const PassKernel::Blocks& blocks, const std::string& name)
@@ -44,4 +44,4 @@ Color LineBufferCells::load(const Cell& cell, const Vec2& offset) const {
     return color;
 }
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

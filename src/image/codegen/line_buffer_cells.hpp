@@ -4,7 +4,7 @@
 
 // Code that stores and loads the cells of a line buffer, in a work group's shared memory.
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 
 /// A pixel as its work group knows it: `x` counts from the left edge of the group's column, and `y`
 /// is the row in the image.
@@ -31,4 +31,4 @@ private:
     std::size_t channels_per_array_;
 };
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

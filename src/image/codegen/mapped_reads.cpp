@@ -3,7 +3,7 @@
 // Each coordinate uses no more of the pixel's position than it must, so that the vectorizer sees
 // which lanes agree or lie side by side.
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 namespace {
 
 /// One coordinate of the position that the map gives for a pixel's center.
@@ -37,4 +37,4 @@ Vec2 clamp_to_mapped_reach(PassBuilder& builder, const PassKernel::Edge& edge, c
     return {along(0), along(1)};
 }
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

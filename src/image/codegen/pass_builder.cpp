@@ -1,6 +1,6 @@
 #include "image/codegen/pass_builder.hpp"
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 
 ir::ArrayRef PassBuilder::uniform(const UniformSlot& slot, ir::Scalar type, std::string_view name) {
     if (const auto declared = uniforms_.find(slot.offset); declared != uniforms_.end()) {
@@ -73,4 +73,4 @@ Numbers channels_of(const Color& color, const PassKernel::Image& image) {
     return channels;
 }
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

@@ -10,7 +10,7 @@
 // What all the code that builds a pass shares: the IR builder, and access to the launch's
 // arguments.
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 
 using ir::Number;
 using ir::Numbers;
@@ -76,4 +76,4 @@ Color color_of(const Numbers& channels, const PassKernel::Image& image);
 /// The channels of a color that an image stores, in the order in which it stores them.
 Numbers channels_of(const Color& color, const PassKernel::Image& image);
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

@@ -187,6 +187,10 @@ struct PassKernel {
     std::uint32_t word_count = 0;
 };
 
+/// Whether kernels count histograms on a device. If not, they store pixels and the host counts
+/// those. A CPU gains nothing from atomics, and vectorized code has none.
+bool can_count_histogram(const hal::Description& device);
+
 /// Builds no IR. The result serves every graph that has the plan's shape.
 PassKernel describe_kernel(const Plan& plan, const Graph& graph, const Pass& pass);
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "compiler/frontend/filter/stage_call.hpp"
-#include "image/codegen/color_operations.hpp"
+#include "image/codegen/color/operations.hpp"
 #include "image/codegen/mapped_reads.hpp"
 #include "image/codegen/texture_pixels.hpp"
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 namespace {
 
 bool is_in_place(const PassKernel::Edge& edge) {
@@ -150,4 +150,4 @@ Color PixelEvaluator::evaluate_edge(const PassKernel::Edge& edge, const Vec2& pi
     return evaluate(edge.from, clamp(pixel, {zero, zero}, last), cell);
 }
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

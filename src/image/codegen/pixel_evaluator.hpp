@@ -10,7 +10,7 @@
 // Code that computes a pass's pixels: it loads the inputs, converts colors, and inlines the stages.
 // A stage's read of a fused producer appends that producer's code at the read.
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 
 class PixelEvaluator {
 public:
@@ -50,4 +50,4 @@ private:
     std::vector<LineBufferCells> line_buffers_;
 };
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

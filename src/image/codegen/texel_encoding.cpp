@@ -4,7 +4,7 @@
 
 // In this file a code is a sample's bits as a whole number, held in a float. So is a byte.
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 namespace {
 
 constexpr double float_infinity = std::numeric_limits<double>::infinity();
@@ -135,4 +135,4 @@ Number sample_from_texel(const Numbers& texel, SampleType type) {
     return type == SampleType::f16 ? decode_half(code) : code * (1.0 / 65535);
 }
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

@@ -5,7 +5,7 @@
 // Exact rounding and packing of samples for textures. It uses float arithmetic alone, since old GL
 // versions have no bit operations.
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 
 /// Rounds a sample to a value that a texture of that type holds exactly. Drivers round as they
 /// like, so a shader leaves them nothing to round.
@@ -17,4 +17,4 @@ Number round_for_texture(Number sample, SampleType type);
 Numbers texel_from_sample(Number sample, SampleType type);
 Number sample_from_texel(const Numbers& texel, SampleType type);
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

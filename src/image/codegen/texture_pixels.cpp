@@ -2,7 +2,7 @@
 
 #include "image/codegen/texel_encoding.hpp"
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 namespace {
 
 std::size_t texels_per_pixel(const PassKernel::Image& image) {
@@ -81,4 +81,4 @@ void emit_draw(PassBuilder& builder, const PassKernel::Image& output, const Pixe
     }
 }
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

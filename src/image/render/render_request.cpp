@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/archive.hpp"
-#include "image/codegen/histogram_counter.hpp"
+#include "image/codegen/pass_kernel.hpp"
 #include "image/plan/cost_model.hpp"
 #include "image/plan/memory_budget.hpp"
 #include "runtime/devices/process.hpp"

@@ -18,6 +18,7 @@ ir::Program with_opaque_inputs(const Stage& stage) {
     const ir::ArrayRef position(builder, {ir::Space::invocation_id, "", ir::Scalar::i32, 3});
     const ir::ArrayRef result(builder, {ir::Space::buffer, "", ir::Scalar::f32});
     std::vector<ir::ArrayRef> inputs;
+    inputs.reserve(stage.inputs.size());
     for (std::uint32_t slot = 0; slot < stage.inputs.size(); ++slot) {
         inputs.emplace_back(
             builder, ir::Array{.space = ir::Space::texture, .type = ir::Scalar::f32, .slot = slot});

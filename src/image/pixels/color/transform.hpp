@@ -9,7 +9,7 @@
 #include "image/pixels/color/matrix.hpp"
 
 // A color conversion as a value: a list of operations. Each holds the values of its arguments,
-// and has its code in image/codegen/color_operations.cpp.
+// and has its code in image/codegen/color/operations.cpp.
 
 namespace polyglaze::color {
 

@@ -4,7 +4,7 @@
 
 // The code for each operation of a color conversion (pixels/color/transform.hpp).
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 
 /// Four floats for each of an operation's `color::Operation::arguments`.
 using OperationArguments = std::vector<Numbers>;
@@ -13,4 +13,4 @@ using OperationArguments = std::vector<Numbers>;
 Color apply_color_operation(const PassKernel::Operation& operation, const Color& color,
                             const OperationArguments& arguments, const PixelLoader& table);
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

@@ -1,9 +1,9 @@
-#include "image/codegen/color_operations.hpp"
+#include "image/codegen/color/operations.hpp"
 
-#include "image/codegen/color_lookups.hpp"
-#include "image/codegen/transfer_curves.hpp"
+#include "image/codegen/color/lookups.hpp"
+#include "image/codegen/color/transfer_curves.hpp"
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 namespace {
 
 /// Applies a function to red, green and blue. Alpha stays as it is.
@@ -133,4 +133,4 @@ Color apply_color_operation(const PassKernel::Operation& operation, const Color&
     base::fail(ErrorCode::internal, "a color operation has no code");
 }
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

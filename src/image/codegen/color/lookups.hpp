@@ -1,6 +1,6 @@
 #pragma once
 
-#include "image/codegen/color_operations.hpp"
+#include "image/codegen/color/operations.hpp"
 
 // The code for the color operations that read a table, which come from ICC profiles.
 //
@@ -8,7 +8,7 @@
 // unchanged, and for curves then the number of their entries. The second argument of a grid has the
 // number of its points along each axis. The last axis varies fastest in the table.
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 
 /// A curve for each channel. Its entries lie closer together near 0, where curves are steep.
 Color look_up_curves(const Color& color, const OperationArguments& arguments,
@@ -26,4 +26,4 @@ Color look_up_trilinear(const Color& color, const OperationArguments& arguments,
 Color look_up_inks(const Color& color, const OperationArguments& arguments,
                    const PixelLoader& table);
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

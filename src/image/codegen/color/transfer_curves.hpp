@@ -4,7 +4,7 @@
 
 // The code for the curves between a channel's encoded value and its linear light.
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 
 /// Linear light of 1 is the reference white of BT.2408, which has this many cd/m2.
 inline constexpr double reference_white_nits = 203;
@@ -41,4 +41,4 @@ Number scene_light_to_hlg(Number x);
 Number lab_compress(Number x);
 Number lab_expand(Number f);
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

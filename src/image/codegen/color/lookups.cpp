@@ -1,6 +1,6 @@
-#include "image/codegen/color_lookups.hpp"
+#include "image/codegen/color/lookups.hpp"
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 namespace {
 
 Color table_entry(const PixelLoader& table, Number index) {
@@ -139,4 +139,4 @@ Color look_up_inks(const Color& color, const OperationArguments& arguments,
     return mix(low, high, fraction);
 }
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen

@@ -1,8 +1,8 @@
-#include "image/codegen/transfer_curves.hpp"
+#include "image/codegen/color/transfer_curves.hpp"
 
 #include <span>
 
-namespace polyglaze::image {
+namespace polyglaze::image::codegen {
 namespace {
 
 constexpr double srgb_slope = 12.92;
@@ -100,4 +100,4 @@ Number lab_expand(Number f) {
     return select(f > lab_knee, f * f * f, straight);
 }
 
-}  // namespace polyglaze::image
+}  // namespace polyglaze::image::codegen
