@@ -42,8 +42,8 @@ Pixels tint_through_mask(const pg::Image& photo, const pg::Image& mask) {
 }
 
 double average_red(const pg::Image& photo) {
-    const pg::Image small = photo.apply("resize", {{"scale", 0.5}, {"method", "area"}});
-    const double mean_red = small.statistics(pg::rgba8)[0].mean;
+    const pg::Image reduced = photo.apply("resize", {{"scale", 0.5}, {"method", "area"}});
+    const double mean_red = reduced.statistics(pg::rgba8)[0].mean;
     return 255 * mean_red;
 }
 

@@ -78,18 +78,18 @@ TEST_P(Frames, NothingIsWrittenAfterACancelledRender) {
 }
 
 TEST_P(Frames, SeveralAreInFlightAndEachKeepsItsOwnError) {
-    const Bitmap small = Bitmap::noise({70, 50}, rgba8);
-    std::vector<Bitmap> results(3, Bitmap(small.size(), rgba8));
+    const Bitmap input = Bitmap::noise({70, 50}, rgba8);
+    std::vector<Bitmap> results(3, Bitmap(input.size(), rgba8));
     results[1] = Bitmap({70, 49}, rgba8);
     std::vector<std::future<void>> renders;
     for (Bitmap& result : results) {
-        const Image image = small.image().apply("exposure", {{"stops", renders.size()}});
+        const Image image = input.image().apply("exposure", {{"stops", renders.size()}});
         renders.push_back(image.render_async(result.view(), on_device()));
     }
     EXPECT_TRUE(raises([&] { renders[1].get(); }, {ErrorCode::invalid_argument}, {"70x49"}));
     for (const int frame : {2, 0}) {
         renders[frame].get();
-        EXPECT_TRUE(matches(results[frame], reference::exposure(reference::decode(small), frame)));
+        EXPECT_TRUE(matches(results[frame], reference::exposure(reference::decode(input), frame)));
     }
 }
 

@@ -117,11 +117,11 @@ TEST_F(CacheTest, ATransientErrorIsNotRemembered) {
 }
 
 TEST_F(CacheTest, MemoryHoldsOnlyTheMostRecentlyUsed) {
-    Cache small = restart(2);
-    const std::weak_ptr<const std::string> a = get(small, {"a"});
-    const std::weak_ptr<const std::string> b = get(small, {"b"});
-    get(small, {"a"});
-    get(small, {"c"});
+    Cache limited = restart(2);
+    const std::weak_ptr<const std::string> a = get(limited, {"a"});
+    const std::weak_ptr<const std::string> b = get(limited, {"b"});
+    get(limited, {"a"});
+    get(limited, {"c"});
 
     EXPECT_FALSE(a.expired());
     EXPECT_TRUE(b.expired());
