@@ -1,4 +1,4 @@
-// The code of docs/c.md, with checks of what it computes.
+// The C code of docs/c.md and docs/pipelines.md, with checks of what it computes.
 
 #include <stdio.h>
 
@@ -23,6 +23,33 @@ static pgz_status sharpen(const uint8_t* pixels, uint8_t* result) {
     pgz_image_unref(sharp);
     pgz_image_unref(photo);
     return status;
+}
+
+static bool fade_out(const uint8_t* pixels, uint8_t* result) {
+    const pgz_view source = pgz_view_of(pixels, width, height, PGZ_RGBA8);
+    const pgz_view destination = pgz_view_of(result, width, height, PGZ_RGBA8);
+    pgz_image* input = NULL;
+    pgz_variable* stops = NULL;
+    pgz_image* graph = NULL;
+    pgz_pipeline* pipeline = NULL;
+
+    bool ok = pgz_image_placeholder(width, height, PGZ_RGBA8, NULL, &input) == PGZ_OK &&
+              pgz_variable_in_range(0, -8, 0, &stops) == PGZ_OK;
+    const pgz_argument argument = pgz_arg_variable("stops", stops);
+    ok = ok && pgz_image_apply_builtin(input, "exposure", &argument, 1, &graph) == PGZ_OK &&
+         pgz_pipeline_new(graph, NULL, &pipeline) == PGZ_OK &&
+         pgz_pipeline_prepare(pipeline, PGZ_RGBA8) == PGZ_OK;
+
+    for (int frame = 0; ok && frame <= 8; ++frame) {
+        ok = pgz_pipeline_set_view(pipeline, input, &source) == PGZ_OK &&
+             pgz_pipeline_set_number(pipeline, stops, -frame) == PGZ_OK &&
+             pgz_pipeline_run(pipeline, &destination) == PGZ_OK;
+    }
+    pgz_pipeline_unref(pipeline);
+    pgz_image_unref(graph);
+    pgz_variable_unref(stops);
+    pgz_image_unref(input);
+    return ok;
 }
 
 static pgz_status scale(const pgz_kernel* kernel, const pgz_buffer* buffer, float* numbers) {
@@ -72,13 +99,15 @@ static void name_best_device(void) {
 int main(void) {
     static uint8_t pixels[width * height * 4];
     static uint8_t result[sizeof pixels];
+    static uint8_t faded[sizeof pixels];
     float numbers[count] = {[count - 1] = 5};
     for (size_t index = 0; index < sizeof pixels; ++index) {
         const uint8_t step = index < sizeof pixels / 2 ? 100 : 150;
         pixels[index] = index % 4 == 3 ? 255 : step;
     }
 
-    if (sharpen(pixels, result) != PGZ_OK || triple(numbers) != PGZ_OK) {
+    if (sharpen(pixels, result) != PGZ_OK || !fade_out(pixels, faded) ||
+        triple(numbers) != PGZ_OK) {
         puts(pgz_last_error());
         return 1;
     }
@@ -86,5 +115,6 @@ int main(void) {
 
     // Flat areas stay as they are, and the step between them overshoots.
     const int overshoot = result[sizeof pixels / 2] - 150;
-    return result[0] == 100 && overshoot > 5 && numbers[count - 1] == 15 ? 0 : 1;
+    const bool is_sharp = result[0] == 100 && overshoot > 5;
+    return is_sharp && faded[0] == 2 && numbers[count - 1] == 15 ? 0 : 1;
 }

@@ -1,4 +1,4 @@
-# The C API, on the C++ one. It is a part of libpolyglaze.
+# The C API, implemented on top of the C++ API. It is a part of libpolyglaze.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(polyglaze_c OBJECT ${sources})
 target_include_directories(polyglaze_c PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)

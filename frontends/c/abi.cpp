@@ -1,4 +1,4 @@
-// What compiled programs rely on.
+// Compile-time checks of the ABI that compiled C programs rely on.
 
 #include "passing.hpp"
 #include "polyglaze/polyglaze.h"
@@ -7,7 +7,7 @@
 namespace polyglaze::c {
 namespace {
 
-/// Constants that are converted by a cast must count as their enumerations do.
+/// C constants that are converted by a cast must have the same values as their C++ enumerators.
 template <class Enum>
 constexpr bool agree(Enum last, int constant) {
     return static_cast<int>(last) == constant;
@@ -28,8 +28,9 @@ static_assert(agree(ScalarType::f64, PGZ_SCALAR_F64));
 static_assert(agree(TexelType::f32, PGZ_TEXEL_F32));
 static_assert(agree(Wrapping::zero, PGZ_SAMPLER_ZERO / PGZ_SAMPLER_REPEAT));
 
-// When a struct grows, `first_size` must be specialized for it to keep these true. It must not end
-// in padding, or a field that is added there could not be told from garbage.
+// Checks each struct's size in its first release. When a struct grows, specialize `first_size` for
+// it to keep these true. A struct must not end in padding, since a field that is added there could
+// not be told from garbage.
 #define POLYGLAZE_FIRST_ENDED_WITH(Struct, field) \
     static_assert(first_size<Struct> == offsetof(Struct, field) + sizeof(Struct::field))
 
@@ -45,6 +46,7 @@ POLYGLAZE_FIRST_ENDED_WITH(pgz_launch_options, group_size);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_mapping_info, strides);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_native_view, texture_height);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_opencl_handles, queue);
+POLYGLAZE_FIRST_ENDED_WITH(pgz_pipeline_info, height);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_render_options, report);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_report_info, explanation);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_view, channel_stride);

@@ -32,8 +32,9 @@ Argument for_filter(const pgz_argument& argument) {
         case PGZ_ARGUMENT_NUMBER: return {name, argument.number};
         case PGZ_ARGUMENT_NUMBERS: return {name, numbers_in(argument)};
         case PGZ_ARGUMENT_CHOICE:
-            return {name, need(static_cast<const char*>(argument.data), name)};
+            return {name, non_null(static_cast<const char*>(argument.data), name)};
         case PGZ_ARGUMENT_IMAGE: return {name, handle_in<pgz_image>(argument)};
+        case PGZ_ARGUMENT_VARIABLE: return {name, handle_in<pgz_variable>(argument)};
         default: refuse("'{}' is not a kind of argument that a filter takes", name);
     }
 }
@@ -60,7 +61,7 @@ std::vector<Result> each_of(const pgz_argument* arguments, std::size_t count,
     std::vector<Result> results;
     results.reserve(count);
     for (const pgz_argument& argument : list_of(arguments, count, "arguments")) {
-        need(argument.name, "arguments[].name");
+        non_null(argument.name, "arguments[].name");
         results.push_back(convert(argument));
     }
     return results;
@@ -92,6 +93,10 @@ pgz_argument pgz_arg_choice(const char* name, const char* choice) {
 
 pgz_argument pgz_arg_image(const char* name, const pgz_image* image) {
     return {.name = name, .kind = PGZ_ARGUMENT_IMAGE, .data = image};
+}
+
+pgz_argument pgz_arg_variable(const char* name, const pgz_variable* variable) {
+    return {.name = name, .kind = PGZ_ARGUMENT_VARIABLE, .data = variable};
 }
 
 pgz_argument pgz_arg_bytes(const char* name, const void* bytes, size_t size) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Converts lists of `pgz_argument` to the arguments of filters and kernels.
+
 #include <vector>
 
 #include "polyglaze/image.hpp"

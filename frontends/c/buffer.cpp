@@ -41,17 +41,18 @@ pgz_status pgz_buffer_get_info(const pgz_buffer* buffer, pgz_buffer_info* info) 
     return guarded([&] {
         const Buffer& known = value_of(buffer, "buffer");
         const auto [x, y, z] = known.shape();
-        give({.shape = {x, y, z}, .element_size = known.element_size(), .size = known.size()}, info,
-             "info");
+        write_struct(
+            {.shape = {x, y, z}, .element_size = known.element_size(), .size = known.size()}, info,
+            "info");
     });
 }
 
 pgz_status pgz_buffer_write(const pgz_buffer* buffer, const void* elements, uint64_t size) {
-    return guarded([&] { value_of(buffer, "buffer").write(need(elements, "elements"), size); });
+    return guarded([&] { value_of(buffer, "buffer").write(non_null(elements, "elements"), size); });
 }
 
 pgz_status pgz_buffer_read(const pgz_buffer* buffer, void* elements, uint64_t size) {
-    return guarded([&] { value_of(buffer, "buffer").read(need(elements, "elements"), size); });
+    return guarded([&] { value_of(buffer, "buffer").read(non_null(elements, "elements"), size); });
 }
 
 pgz_status pgz_buffer_copy(const pgz_buffer* source, const pgz_buffer* destination,
@@ -80,7 +81,7 @@ pgz_status pgz_mapping_get_info(const pgz_mapping* mapping, pgz_mapping_info* in
     return guarded([&] {
         const Mapping& known = value_of(mapping, "mapping");
         const auto [x, y, z] = known.strides();
-        give({.data = known.data(), .strides = {x, y, z}}, info, "info");
+        write_struct({.data = known.data(), .strides = {x, y, z}}, info, "info");
     });
 }
 

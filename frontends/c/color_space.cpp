@@ -19,8 +19,8 @@ pgz_status pgz_color_space_get_icc(const pgz_color_space* space, int32_t channel
                                    const void** profile, size_t* size) {
     return guarded([&] {
         const std::span<const std::byte> bytes = value_of(space, "space").icc(channels);
-        *need(profile, "profile") = bytes.data();
-        *need(size, "size") = bytes.size();
+        *non_null(profile, "profile") = bytes.data();
+        *non_null(size, "size") = bytes.size();
     });
 }
 
@@ -28,16 +28,16 @@ pgz_status pgz_color_space_get_cicp(const pgz_color_space* space, int32_t* prima
                                     int32_t* transfer) {
     return guarded([&] {
         const Cicp codes = value_of(space, "space").cicp().value_or(Cicp{0, 0});
-        *need(primaries, "primaries") = codes.primaries;
-        *need(transfer, "transfer") = codes.transfer;
+        *non_null(primaries, "primaries") = codes.primaries;
+        *non_null(transfer, "transfer") = codes.transfer;
     });
 }
 
 pgz_status pgz_image_get_color_space(const pgz_image* image, pgz_color_space** space) {
     return guarded([&] {
-        *need(space, "space") = nullptr;
+        *non_null(space, "space") = nullptr;
         if (ColorSpace known = value_of(image, "image").color_space()) {
-            hand_over(space, [&] { return std::move(known); });
+            store_handle(space, [&] { return std::move(known); });
         }
     });
 }

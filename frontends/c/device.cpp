@@ -8,7 +8,7 @@ pgz_status pgz_set_probing(pgz_probing probing) {
 }
 
 pgz_status pgz_device_find(const char* selector, pgz_device** device) {
-    return produce(device, [&] { return Device::find(need(selector, "selector")); });
+    return produce(device, [&] { return Device::find(non_null(selector, "selector")); });
 }
 
 pgz_status pgz_device_select(const char* selection, pgz_device** devices, size_t capacity,
@@ -22,7 +22,7 @@ pgz_status pgz_visit_unusable_drivers(void (*visit)(void* user, const char* api,
                                                     const char* reason),
                                       void* user) {
     return guarded([&] {
-        need(visit, "visit");
+        non_null(visit, "visit");
         for (const UnusableDriver& driver : Device::unusable_drivers()) {
             visit(user, driver.api.c_str(), driver.name.c_str(), driver.reason.c_str());
         }
@@ -32,23 +32,23 @@ pgz_status pgz_visit_unusable_drivers(void (*visit)(void* user, const char* api,
 pgz_status pgz_device_get_info(const pgz_device* device, pgz_device_info* info) {
     return guarded([&] {
         const DeviceInfo& known = value_of(device, "device").info();
-        give({.id = known.id.c_str(),
-              .api = known.api.c_str(),
-              .name = known.name.c_str(),
-              .vendor = known.vendor.c_str(),
-              .driver = known.driver.c_str(),
-              .kind = static_cast<pgz_device_kind>(known.kind),
-              .was_probed = known.was_probed,
-              .doubles = known.limits.doubles,
-              .unified_memory = known.limits.unified_memory,
-              .bit_operations = known.limits.bit_operations,
-              .memory = known.limits.memory,
-              .max_allocation = known.limits.max_allocation,
-              .shared_memory = known.limits.shared_memory,
-              .max_group_size = known.limits.max_group_size,
-              .compute_units = known.limits.compute_units,
-              .max_texture_edge = known.limits.max_texture_edge},
-             info, "info");
+        write_struct({.id = known.id.c_str(),
+                      .api = known.api.c_str(),
+                      .name = known.name.c_str(),
+                      .vendor = known.vendor.c_str(),
+                      .driver = known.driver.c_str(),
+                      .kind = static_cast<pgz_device_kind>(known.kind),
+                      .was_probed = known.was_probed,
+                      .doubles = known.limits.doubles,
+                      .unified_memory = known.limits.unified_memory,
+                      .bit_operations = known.limits.bit_operations,
+                      .memory = known.limits.memory,
+                      .max_allocation = known.limits.max_allocation,
+                      .shared_memory = known.limits.shared_memory,
+                      .max_group_size = known.limits.max_group_size,
+                      .compute_units = known.limits.compute_units,
+                      .max_texture_edge = known.limits.max_texture_edge},
+                     info, "info");
     });
 }
 

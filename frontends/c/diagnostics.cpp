@@ -4,7 +4,7 @@ using namespace polyglaze;
 using namespace polyglaze::c;
 
 const char* pgz_version() {
-    return version().data();  // It is a literal.
+    return version().data();  // The view is of a literal, so it ends with a null.
 }
 
 pgz_status pgz_clear_cache() {
@@ -16,5 +16,5 @@ pgz_status pgz_start_trace() {
 }
 
 pgz_status pgz_finish_trace(const char* path) {
-    return guarded([&] { finish_trace(need(path, "path")); });
+    return guarded([&] { finish_trace(non_null(path, "path")); });
 }

@@ -49,18 +49,18 @@ pgz_status pgz_adopt_opencl_queue(void* context, void* queue, pgz_device** devic
 pgz_status pgz_device_get_opencl_handles(const pgz_device* device, pgz_opencl_handles* handles) {
     return guarded([&] {
         const OpenClHandles known = opencl_handles(value_of(device, "device"));
-        give({.platform = known.platform,
-              .device = known.device,
-              .context = known.context,
-              .queue = known.queue},
-             handles, "handles");
+        write_struct({.platform = known.platform,
+                      .device = known.device,
+                      .context = known.context,
+                      .queue = known.queue},
+                     handles, "handles");
     });
 }
 
 pgz_status pgz_surface_new(const pgz_device* device, const pgz_native_view* view,
                            pgz_surface** surface) {
     return produce(surface, [&] {
-        return Surface(value_of(device, "device"), native_view_of(take(view, "view")));
+        return Surface(value_of(device, "device"), native_view_of(read_struct(view, "view")));
     });
 }
 
@@ -75,18 +75,18 @@ pgz_status pgz_image_from_surface(const pgz_surface* surface, pgz_image** image)
 pgz_status pgz_image_get_native_view(const pgz_image* image, pgz_native_view* view) {
     return guarded([&] {
         const NativeView known = value_of(image, "image").native_view();
-        give({.kind = PGZ_NATIVE_OPENCL_BUFFER + static_cast<pgz_native_kind>(known.kind),
-              .handle = known.handle,
-              .width = known.width,
-              .height = known.height,
-              .format = code_of(known.format),
-              .origin = PGZ_ORIGIN_TOP_LEFT + static_cast<pgz_origin>(known.origin),
-              .offset = known.offset,
-              .row_stride = known.row_stride,
-              .x = known.x,
-              .y = known.y,
-              .texture_width = known.texture_width,
-              .texture_height = known.texture_height},
-             view, "view");
+        write_struct({.kind = PGZ_NATIVE_OPENCL_BUFFER + static_cast<pgz_native_kind>(known.kind),
+                      .handle = known.handle,
+                      .width = known.width,
+                      .height = known.height,
+                      .format = code_of(known.format),
+                      .origin = PGZ_ORIGIN_TOP_LEFT + static_cast<pgz_origin>(known.origin),
+                      .offset = known.offset,
+                      .row_stride = known.row_stride,
+                      .x = known.x,
+                      .y = known.y,
+                      .texture_width = known.texture_width,
+                      .texture_height = known.texture_height},
+                     view, "view");
     });
 }

@@ -16,7 +16,7 @@ pgz_status produce_devices(pgz_device** devices, std::size_t capacity, std::size
     return guarded([&] {
         const std::span places = list_of(devices, capacity, "devices");
         std::ranges::fill(places, nullptr);
-        *need(count, "count") = 0;
+        *non_null(count, "count") = 0;
         const std::vector<Device> found = find();
         std::vector<std::unique_ptr<pgz_device>> handles(std::min(capacity, found.size()));
         for (std::size_t index = 0; index < handles.size(); ++index) {
@@ -45,17 +45,12 @@ pgz_filter::pgz_filter(polyglaze::Filter filter)
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name.
-#define POLYGLAZE_COUNTING(Handle, name)                  \
-    Handle* Handle##_ref(Handle* name) {                  \
-        if (name != nullptr) {                            \
-            ++name->references;                           \
-        }                                                 \
-        return name;                                      \
-    }                                                     \
-    void Handle##_unref(Handle* name) {                   \
-        if (name != nullptr && --name->references == 0) { \
-            delete name;                                  \
-        }                                                 \
+#define POLYGLAZE_COUNTING(Handle, name)          \
+    Handle* Handle##_ref(Handle* name) {          \
+        return polyglaze::c::add_reference(name); \
+    }                                             \
+    void Handle##_unref(Handle* name) {           \
+        polyglaze::c::DropReference()(name);      \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -66,6 +61,7 @@ POLYGLAZE_COUNTING(pgz_image, image)
 POLYGLAZE_COUNTING(pgz_pinned_image, pinned)
 POLYGLAZE_COUNTING(pgz_report, report)
 POLYGLAZE_COUNTING(pgz_surface, surface)
+POLYGLAZE_COUNTING(pgz_variable, variable)
 POLYGLAZE_COUNTING(pgz_buffer, buffer)
 POLYGLAZE_COUNTING(pgz_mapping, mapping)
 POLYGLAZE_COUNTING(pgz_texture, texture)

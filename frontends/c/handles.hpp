@@ -9,7 +9,7 @@
 #include "passing.hpp"
 #include "polyglaze/polyglaze.hpp"
 
-// What the opaque handles hold, and how they are given out.
+// The definitions of the opaque handles, and helpers for the functions that create them.
 
 namespace polyglaze::c {
 
@@ -20,6 +20,27 @@ struct Counted {
     Held value;
     std::atomic<std::size_t> references = 1;
 };
+
+template <class Handle>
+Handle* add_reference(Handle* handle) noexcept {
+    if (handle != nullptr) {
+        ++handle->references;
+    }
+    return handle;
+}
+
+struct DropReference {
+    template <class Handle>
+    void operator()(Handle* handle) const noexcept {
+        if (handle != nullptr && --handle->references == 0) {
+            delete handle;
+        }
+    }
+};
+
+/// Owns one reference to a handle.
+template <class Handle>
+using Reference = std::unique_ptr<Handle, DropReference>;
 
 }  // namespace polyglaze::c
 
@@ -34,13 +55,14 @@ POLYGLAZE_HANDLE(pgz_image, Image);
 POLYGLAZE_HANDLE(pgz_pinned_image, PinnedImage);
 POLYGLAZE_HANDLE(pgz_report, RenderReport);
 POLYGLAZE_HANDLE(pgz_surface, Surface);
+POLYGLAZE_HANDLE(pgz_variable, Variable);
 POLYGLAZE_HANDLE(pgz_buffer, Buffer);
 POLYGLAZE_HANDLE(pgz_mapping, Mapping);
 POLYGLAZE_HANDLE(pgz_texture, Texture);
 POLYGLAZE_HANDLE(pgz_kernel, Kernel);
 POLYGLAZE_HANDLE(pgz_event, Event);
 
-/// With its lists of names in the form that C reads.
+/// A filter, with its lists of names as arrays of C strings.
 struct pgz_filter : polyglaze::c::Counted<polyglaze::Filter> {
     explicit pgz_filter(polyglaze::Filter filter);
 
@@ -52,12 +74,23 @@ namespace polyglaze::c {
 
 template <class Handle>
 const auto& value_of(const Handle* handle, const char* name) {
-    return need(handle, name)->value;
+    return non_null(handle, name)->value;
 }
 
-/// Gives the caller a handle to what `make` returns, if it asked for one.
+/// Checks the output parameter for a new handle, and sets it to NULL, which is what a failure
+/// leaves there.
+template <class Handle>
+Handle*& cleared(Handle** result) {
+    if (result == nullptr) {
+        refuse("the place for the new handle is NULL");
+    }
+    *result = nullptr;
+    return *result;
+}
+
+/// Calls `make`, and stores a new handle to its value in `*result`, unless `result` is NULL.
 template <class Handle, class Make>
-void hand_over(Handle** result, const Make& make) {
+void store_handle(Handle** result, const Make& make) {
     if (result == nullptr) {
         make();
         return;
@@ -66,24 +99,19 @@ void hand_over(Handle** result, const Make& make) {
     *result = new Handle(make());
 }
 
-/// The whole of a function that makes a handle, if the caller may do without it.
+/// The body of an API function that creates a handle, and whose output parameter may be NULL.
 template <class Handle, class Make>
 pgz_status produce_if_wanted(Handle** result, const Make& make) noexcept {
-    return guarded([&] { hand_over(result, make); });
+    return guarded([&] { store_handle(result, make); });
 }
 
-/// The whole of any other function that makes a handle.
+/// The body of an API function that creates a handle, and whose output parameter is required.
 template <class Handle, class Make>
 pgz_status produce(Handle** result, const Make& make) noexcept {
-    return guarded([&] {
-        if (result == nullptr) {
-            refuse("the place for the new handle is NULL");
-        }
-        hand_over(result, make);
-    });
+    return guarded([&] { store_handle(&cleared(result), make); });
 }
 
-/// The whole of a function that lists devices.
+/// The body of an API function that lists devices.
 pgz_status produce_devices(pgz_device** devices, std::size_t capacity, std::size_t* count,
                            const std::function<std::vector<Device>()>& find) noexcept;
 

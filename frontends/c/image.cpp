@@ -26,17 +26,18 @@ pgz_status pgz_image_from_callback_in_space(int64_t width, int64_t height, pgz_f
                                             const pgz_color_space* color_space,
                                             pgz_region_callback source, void* user,
                                             void (*destroy)(void* user), pgz_image** image) {
-    const auto let_go = [destroy](void* state) {
+    const auto destroy_state = [destroy](void* state) {
         if (destroy != nullptr) {
             destroy(state);
         }
     };
-    std::shared_ptr<void> state;  // Made first, so that `user` is destroyed whatever fails.
-    if (const pgz_status status = guarded([&] { state.reset(user, let_go); }); status != PGZ_OK) {
+    std::shared_ptr<void> state;  // Created first, so that `user` is destroyed on any failure.
+    if (const pgz_status status = guarded([&] { state.reset(user, destroy_state); });
+        status != PGZ_OK) {
         return status;
     }
     return produce(image, [&] {
-        need(source, "source");
+        non_null(source, "source");
         const auto supply = [source, state, format](const Region& region, const ImageView& view) {
             pass_strip(source, state.get(), region, view, format, "source");
         };
@@ -45,7 +46,7 @@ pgz_status pgz_image_from_callback_in_space(int64_t width, int64_t height, pgz_f
 }
 
 pgz_status pgz_image_from_cube_file(const char* path, pgz_image** image) {
-    return produce(image, [&] { return Image::from_cube_file(need(path, "path")); });
+    return produce(image, [&] { return Image::from_cube_file(non_null(path, "path")); });
 }
 
 pgz_status pgz_image_apply(const pgz_image* image, const pgz_filter* filter,
@@ -62,27 +63,27 @@ pgz_status pgz_image_apply_builtin(const pgz_image* image, const char* name,
                                    pgz_image** result) {
     return produce(result, [&] {
         return value_of(image, "image")
-            .apply(need(name, "name"), filter_arguments(arguments, argument_count));
+            .apply(non_null(name, "name"), filter_arguments(arguments, argument_count));
     });
 }
 
 pgz_status pgz_image_get_info(const pgz_image* image, pgz_image_info* info) {
     return guarded([&] {
         const Image& known = value_of(image, "image");
-        give({.format = code_of(known.format()),
-              .is_reinterpreted = known.is_reinterpreted(),
-              .width = known.width(),
-              .height = known.height()},
-             info, "info");
+        write_struct({.format = code_of(known.format()),
+                      .is_reinterpreted = known.is_reinterpreted(),
+                      .width = known.width(),
+                      .height = known.height()},
+                     info, "info");
     });
 }
 
 pgz_status pgz_image_get_region_needed(const pgz_image* image, const pgz_image* input,
                                        const pgz_region* region, pgz_region* needed) {
     return guarded([&] {
-        const auto [x, y, width, height] = *need(region, "region");
+        const auto [x, y, width, height] = *non_null(region, "region");
         const Region found =
             value_of(image, "image").region_needed(value_of(input, "input"), {x, y, width, height});
-        *need(needed, "needed") = {found.x, found.y, found.width, found.height};
+        *non_null(needed, "needed") = {found.x, found.y, found.width, found.height};
     });
 }

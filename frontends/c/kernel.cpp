@@ -10,7 +10,7 @@ Split split_of(const pgz_launch_options& given) {
     Split split{enumerator(given.split_axis, Axis::z, "split_axis")};
     for (const auto& [name, bytes_per_group, halo] :
          list_of(given.split_parts, given.split_part_count, "split_parts")) {
-        split.parts.push_back({need(name, "split_parts[].name"), bytes_per_group, halo});
+        split.parts.push_back({non_null(name, "split_parts[].name"), bytes_per_group, halo});
     }
     return split;
 }
@@ -27,7 +27,7 @@ LaunchOptions launch_options(const pgz_launch_options& given) {
     return options;
 }
 
-/// A copy, since the caller's bytes need not be aligned.
+/// Copies the module, since the caller's bytes need not be aligned.
 std::vector<std::uint32_t> words_of(std::span<const std::byte> spirv) {
     if (spirv.size() % sizeof(std::uint32_t) != 0) {
         refuse("SPIR-V is made of 4-byte words, but 'size' is {}", spirv.size());
@@ -40,8 +40,9 @@ std::vector<std::uint32_t> words_of(std::span<const std::byte> spirv) {
 }  // namespace
 
 pgz_status pgz_kernel_from_glsl(const char* source, const char* name, pgz_kernel** kernel) {
-    return produce(
-        kernel, [&] { return Kernel::from_glsl(need(source, "source"), text_or(name, "kernel")); });
+    return produce(kernel, [&] {
+        return Kernel::from_glsl(non_null(source, "source"), text_or(name, "kernel"));
+    });
 }
 
 pgz_status pgz_kernel_from_spirv(const void* spirv, size_t size, const char* entry_point,
@@ -53,14 +54,15 @@ pgz_status pgz_kernel_from_spirv(const void* spirv, size_t size, const char* ent
 }
 
 pgz_status pgz_kernel_from_file(const char* path, const char* entry_point, pgz_kernel** kernel) {
-    return produce(kernel,
-                   [&] { return Kernel::from_file(need(path, "path"), text_or(entry_point, "")); });
+    return produce(kernel, [&] {
+        return Kernel::from_file(non_null(path, "path"), text_or(entry_point, ""));
+    });
 }
 
 pgz_status pgz_kernel_from_opencl(const char* source, const char* entry_point,
                                   const char* build_options, pgz_kernel** kernel) {
     return produce(kernel, [&] {
-        return Kernel::from_opencl(need(source, "source"), need(entry_point, "entry_point"),
+        return Kernel::from_opencl(non_null(source, "source"), non_null(entry_point, "entry_point"),
                                    text_or(build_options, ""));
     });
 }
@@ -69,14 +71,14 @@ pgz_status pgz_kernel_from_opencl_binary(const void* binary, size_t size, const 
                                          const char* build_options, pgz_kernel** kernel) {
     return produce(kernel, [&] {
         return Kernel::from_opencl_binary(Bytes(bytes_of(binary, size, "binary")),
-                                          need(entry_point, "entry_point"),
+                                          non_null(entry_point, "entry_point"),
                                           text_or(build_options, ""));
     });
 }
 
 pgz_status pgz_kernel_from_native_glsl(const char* source, const char* name, pgz_kernel** kernel) {
     return produce(kernel, [&] {
-        return Kernel::from_native_glsl(need(source, "source"), text_or(name, "kernel"));
+        return Kernel::from_native_glsl(non_null(source, "source"), text_or(name, "kernel"));
     });
 }
 
@@ -91,10 +93,10 @@ pgz_status pgz_kernel_get_info(const pgz_kernel* kernel, pgz_kernel_info* info) 
     return guarded([&] {
         const Kernel& known = value_of(kernel, "kernel");
         const auto [x, y, z] = known.group_size().value_or(Extent(0, 0, 0));
-        give({.name = known.name().c_str(),
-              .parameter_count = known.parameters().size(),
-              .group_size = {x, y, z}},
-             info, "info");
+        write_struct({.name = known.name().c_str(),
+                      .parameter_count = known.parameters().size(),
+                      .group_size = {x, y, z}},
+                     info, "info");
     });
 }
 
@@ -102,12 +104,12 @@ pgz_status pgz_kernel_get_parameter(const pgz_kernel* kernel, size_t index,
                                     pgz_kernel_parameter* parameter) {
     return guarded([&] {
         const KernelParameter& known = item_of(value_of(kernel, "kernel").parameters(), index);
-        give({.name = known.name.c_str(),
-              .kind = static_cast<pgz_kernel_parameter_kind>(known.kind),
-              .written = known.written,
-              .type = static_cast<pgz_scalar_type>(known.type),
-              .numbers = known.numbers},
-             parameter, "parameter");
+        write_struct({.name = known.name.c_str(),
+                      .kind = static_cast<pgz_kernel_parameter_kind>(known.kind),
+                      .written = known.written,
+                      .type = static_cast<pgz_scalar_type>(known.type),
+                      .numbers = known.numbers},
+                     parameter, "parameter");
     });
 }
 
@@ -118,10 +120,10 @@ pgz_status pgz_kernel_build(const pgz_kernel* kernel, const pgz_device* device) 
 pgz_status pgz_kernel_get_binary(const pgz_kernel* kernel, const pgz_device* device, void* binary,
                                  size_t capacity, size_t* count) {
     return guarded([&] {
-        *need(count, "count") = 0;
-        const std::span room = list_of(static_cast<std::byte*>(binary), capacity, "binary");
+        *non_null(count, "count") = 0;
+        const std::span destination = list_of(static_cast<std::byte*>(binary), capacity, "binary");
         const Bytes bytes = value_of(kernel, "kernel").binary(value_of(device, "device"));
-        std::ranges::copy(bytes.span() | std::views::take(room.size()), room.begin());
+        std::ranges::copy(bytes.span() | std::views::take(destination.size()), destination.begin());
         *count = bytes.span().size();
     });
 }
@@ -131,9 +133,9 @@ pgz_status pgz_kernel_launch(const pgz_kernel* kernel, uint64_t x, uint64_t y, u
                              const pgz_launch_options* options, pgz_event** event) {
     return produce_if_wanted(event, [&] {
         return value_of(kernel, "kernel")
-            .launch(
-                {x, y, z}, kernel_arguments(arguments, argument_count),
-                options != nullptr ? launch_options(take(options, "options")) : LaunchOptions());
+            .launch({x, y, z}, kernel_arguments(arguments, argument_count),
+                    options != nullptr ? launch_options(read_struct(options, "options"))
+                                       : LaunchOptions());
     });
 }
 

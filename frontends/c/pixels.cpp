@@ -15,7 +15,8 @@ constexpr std::int64_t field_of(pgz_format format, pgz_format mask) {
     return (format & mask) >> std::countr_zero(mask);
 }
 
-/// `first` is the field's value for the enumeration's first member.
+/// Decodes one bit field of a format. `first` is the field's value for the enumeration's first
+/// member.
 template <class Enum>
 Enum decode(pgz_format format, pgz_format mask, int first, Enum last, const char* what) {
     const std::int64_t index = field_of(format, mask) - first;
@@ -30,7 +31,7 @@ pgz_format encode(Enum value, pgz_format mask, int first) {
     return (static_cast<pgz_format>(value) + first) << std::countr_zero(mask);
 }
 
-/// By the value of their field, from 1.
+/// The kinds of alpha, in the order of their field's values, from 1.
 constexpr std::array alphas{Alpha::premultiplied, Alpha::none, Alpha::straight};
 
 Curve usual_curve(SampleType type) {
@@ -52,14 +53,16 @@ Encoding encoding_of(pgz_format format) {
     return encoding;
 }
 
-/// What is usual is left out, so that a format compares equal to its constant.
+/// The bits for a format's encoding. Defaults are left out, so that a common format compares equal
+/// to its named constant.
 pgz_format code_of_encoding(const PixelFormat& format) {
     const Encoding& encoding = *format.encoding;
     pgz_format code = encode(encoding.primaries, PGZ_PRIMARIES_MASK, 0);
     if (encoding.alpha != Encoding{encoding.curve}.alpha) {
         code |= encode(std::ranges::find(alphas, encoding.alpha) - alphas.begin(), alpha_mask, 1);
     }
-    // One deep channel would otherwise be taken for plain data as a source.
+    // A single channel of more than 8 bits always states a color curve, since a source without one
+    // would be read as plain data.
     const bool is_usual =
         code == 0 && encoding.curve == usual_curve(format.type) &&
         (format.channels > 1 || format.type == SampleType::u8 || encoding.curve == Curve::data);
@@ -94,7 +97,7 @@ pgz_format code_of(const PixelFormat& format) {
 }
 
 ImageView view_of(const pgz_view* view, const char* name) {
-    const pgz_view taken = take(view, name);
+    const pgz_view taken = read_struct(view, name);
     return {taken.data,
             taken.width,
             taken.height,
@@ -115,7 +118,7 @@ void pass_strip(pgz_region_callback callback, void* user, const Region& region,
     const pgz_region where{region.x, region.y, region.width, region.height};
     pgz_view pixels = packed_view(view);
     pixels.format = format;
-    go_on_if(callback(user, &where, &pixels), name);
+    cancel_unless(callback(user, &where, &pixels), name);
 }
 
 }  // namespace polyglaze::c
@@ -131,5 +134,6 @@ pgz_status pgz_pinned_image_new(const pgz_device* device, int64_t width, int64_t
 }
 
 pgz_status pgz_pinned_image_get_view(const pgz_pinned_image* pinned, pgz_view* view) {
-    return guarded([&] { give(packed_view(value_of(pinned, "pinned").view()), view, "view"); });
+    return guarded(
+        [&] { write_struct(packed_view(value_of(pinned, "pinned").view()), view, "view"); });
 }

@@ -4,7 +4,7 @@
 #include "polyglaze/polyglaze.h"
 #include "polyglaze/region.hpp"
 
-// Formats and views, in both directions.
+// Converts pixel formats and views between C and C++.
 
 namespace polyglaze::c {
 
@@ -14,10 +14,10 @@ pgz_format code_of(const PixelFormat& format);
 
 ImageView view_of(const pgz_view* view, const char* name);
 
-/// With all three strides spelt out, for a view that is tightly packed.
+/// Converts a tightly packed view, with all three strides filled in.
 pgz_view packed_view(const ConstImageView& view);
 
-/// Passes a strip to a callback of the application's, with the format that it gave.
+/// Passes a strip to an application's callback. `format` is the one that the application gave.
 void pass_strip(pgz_region_callback callback, void* user, const Region& region,
                 const ConstImageView& view, pgz_format format, const char* name);
 

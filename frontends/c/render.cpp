@@ -1,53 +1,22 @@
 #include "handles.hpp"
 #include "pixels.hpp"
+#include "render_options.hpp"
 
 using namespace polyglaze;
 using namespace polyglaze::c;
 
 namespace {
 
-SampleType intermediates_of(pgz_format type) {
-    if ((type & ~PGZ_SAMPLE_TYPE_MASK) != 0) {
-        refuse("'intermediates' is just a type of sample, not {:#x}", type);
-    }
-    return type != 0 ? sample_type_of(type) : SampleType::f32;
-}
-
-RenderOptions render_options(const pgz_render_options& given) {
-    RenderOptions options{.devices = devices_of(given.devices, given.device_count),
-                          .max_tile_edge = given.max_tile_edge,
-                          .memory_limit = given.memory_limit,
-                          .fuse = !given.no_fusion,
-                          .intermediates = intermediates_of(given.intermediates),
-                          .policy = enumerator(given.policy, Policy::in_turn, "policy")};
-    if (given.progress != nullptr) {
-        options.progress = [&given](double share) {
-            go_on_if(given.progress(given.user, share), "progress");
-        };
-    }
-    if (given.on_failover != nullptr) {
-        options.on_failover = [&given](const Device& device, const Error& error) {
-            const std::shared_ptr<pgz_device> failed(new pgz_device(device), pgz_device_unref);
-            go_on_if(
-                given.on_failover(given.user, failed.get(), status_of(error.code()), error.what()),
-                "on_failover");
-        };
-    }
-    return options;
-}
-
 PixelFormat result_format(pgz_format format, const pgz_render_options* options) {
-    return format_of(format,
-                     options != nullptr ? known_part(options, "options").color_space : nullptr);
+    return format_of(format, known_fields(or_defaults(options), "options").color_space);
 }
 
-/// Calls `render` with the options, and hands over the report if one is wanted.
+/// Calls `render` with the options, and stores a handle to the report if the options ask for one.
 template <class Render>
 void render_with(const pgz_render_options* options, const Render& render) {
-    const pgz_render_options defaults{.struct_size = sizeof defaults};
-    options = options != nullptr ? options : &defaults;
-    hand_over(known_part(options, "options").report, [&] {
-        const pgz_render_options given = take(options, "options");
+    options = or_defaults(options);
+    store_handle(known_fields(options, "options").report, [&] {
+        const pgz_render_options given = read_struct(options, "options");
         RenderReport report;
         RenderOptions converted = render_options(given);
         converted.report = given.report != nullptr ? &report : nullptr;
@@ -84,7 +53,7 @@ pgz_status pgz_image_render_to_callback(const pgz_image* image, pgz_format forma
     };
     return guarded([&] {
         render_with(options, [&](const RenderOptions& how) {
-            need(sink, "sink");
+            non_null(sink, "sink");
             value_of(image, "image")
                 .render_to_callback(result_format(format, options), deliver, how);
         });
@@ -118,7 +87,7 @@ pgz_status pgz_image_statistics(const pgz_image* image, pgz_format format, int32
                                 uint64_t* histograms) {
     return guarded([&] {
         render_with(options, [&](const RenderOptions& how) {
-            need(channels, "channels");
+            non_null(channels, "channels");
             for (const ChannelStatistics& channel :
                  value_of(image, "image").statistics(result_format(format, options), bins, how)) {
                 *channels++ = {channel.minimum, channel.maximum, channel.mean};
@@ -137,13 +106,13 @@ pgz_status pgz_image_wait(const pgz_image* image) {
 pgz_status pgz_report_get_info(const pgz_report* report, pgz_report_info* info) {
     return guarded([&] {
         const RenderReport& known = value_of(report, "report");
-        give({.passes = known.passes,
-              .tiles = known.tiles,
-              .programs_compiled = known.programs_compiled,
-              .plans_made = known.plans_made,
-              .kernel_seconds = known.kernel_seconds,
-              .explanation = known.explanation.c_str()},
-             info, "info");
+        write_struct({.passes = known.passes,
+                      .tiles = known.tiles,
+                      .programs_compiled = known.programs_compiled,
+                      .plans_made = known.plans_made,
+                      .kernel_seconds = known.kernel_seconds,
+                      .explanation = known.explanation.c_str()},
+                     info, "info");
     });
 }
 

@@ -9,8 +9,8 @@
 namespace polyglaze::c {
 namespace {
 
-/// Each thread's latest message. A `thread_local` string would be gone before the application's
-/// exit handlers run, and those may still call us.
+/// Each thread's latest error message. It is not a `thread_local` string, since that would be
+/// destroyed before the application's exit handlers run, and those may still call us.
 class LastError {
 public:
     static void set(const char* message) noexcept {
@@ -43,7 +43,7 @@ private:
     inline static thread_local const char* shown = "";
 };
 
-pgz_status note(pgz_status status, const char* message) noexcept {
+pgz_status record_error(pgz_status status, const char* message) noexcept {
     LastError::set(message);
     return status;
 }
@@ -54,21 +54,21 @@ pgz_status status_of(ErrorCode code) noexcept {
     return static_cast<pgz_status>(code) + 1;
 }
 
-pgz_status note_failure() noexcept {
+pgz_status record_current_exception() noexcept {
     try {
         throw;
     } catch (const Error& error) {
-        return note(status_of(error.code()), error.what());
+        return record_error(status_of(error.code()), error.what());
     } catch (const std::bad_alloc&) {
-        return note(PGZ_ERROR_OUT_OF_MEMORY, "the host is out of memory");
+        return record_error(PGZ_ERROR_OUT_OF_MEMORY, "the host is out of memory");
     } catch (const std::exception& error) {
-        return note(PGZ_ERROR_INTERNAL, error.what());
+        return record_error(PGZ_ERROR_INTERNAL, error.what());
     } catch (...) {
-        return note(PGZ_ERROR_INTERNAL, "an exception of an unknown type");
+        return record_error(PGZ_ERROR_INTERNAL, "an exception of an unknown type");
     }
 }
 
-void go_on_if(bool answer, const char* callback) {
+void cancel_unless(bool answer, const char* callback) {
     if (!answer) {
         throw Error(ErrorCode::cancelled,
                     fmt::format("the callback '{}' returned false", callback));

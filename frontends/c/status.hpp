@@ -7,14 +7,15 @@
 #include "polyglaze/error.hpp"
 #include "polyglaze/polyglaze.h"
 
-// Exceptions become statuses here, and go no farther.
+// Converts exceptions to statuses, so that none crosses the C API.
 
 namespace polyglaze::c {
 
 pgz_status status_of(ErrorCode code) noexcept;
 
-/// For a handler: makes the current exception this thread's last error.
-pgz_status note_failure() noexcept;
+/// Makes the current exception this thread's last error, and returns its status. Call it inside a
+/// `catch` block.
+pgz_status record_current_exception() noexcept;
 
 template <class Body>
 pgz_status guarded(const Body& body) noexcept {
@@ -22,7 +23,7 @@ pgz_status guarded(const Body& body) noexcept {
         body();
         return PGZ_OK;
     } catch (...) {
-        return note_failure();
+        return record_current_exception();
     }
 }
 
@@ -31,7 +32,7 @@ template <class... Args>
     throw Error(ErrorCode::invalid_argument, fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Takes what one of the application's callbacks returned.
-void go_on_if(bool answer, const char* callback);
+/// Raises `cancelled` if the application's callback of that name returned false.
+void cancel_unless(bool answer, const char* callback);
 
 }  // namespace polyglaze::c

@@ -38,8 +38,10 @@ typedef struct pgz_device pgz_device;
 typedef struct pgz_filter pgz_filter;
 typedef struct pgz_image pgz_image;
 typedef struct pgz_pinned_image pgz_pinned_image;
+typedef struct pgz_pipeline pgz_pipeline;
 typedef struct pgz_report pgz_report;
 typedef struct pgz_surface pgz_surface;
+typedef struct pgz_variable pgz_variable;
 typedef struct pgz_buffer pgz_buffer;
 typedef struct pgz_mapping pgz_mapping;
 typedef struct pgz_texture pgz_texture;
@@ -62,7 +64,7 @@ enum {
     PGZ_ERROR_IO,
     PGZ_ERROR_INTERNAL,
     PGZ_ERROR_DEVICE_LOST,
-    PGZ_ERROR_CANCELLED,  ///< A callback returned false.
+    PGZ_ERROR_CANCELLED,  ///< A callback returned false, or a pipeline was stopped.
 };
 
 /// Such as "out_of_memory".
@@ -164,6 +166,7 @@ enum {
     PGZ_ARGUMENT_TEXTURE,
     PGZ_ARGUMENT_SAMPLER,
     PGZ_ARGUMENT_LOCAL_MEMORY,
+    PGZ_ARGUMENT_VARIABLE,
 };
 
 /// Make one with the functions below. What it points to must last only until the function that
@@ -188,6 +191,9 @@ PGZ_API pgz_argument pgz_arg_numbers(const char* name, const double* numbers, si
 
 PGZ_API pgz_argument pgz_arg_choice(const char* name, const char* choice);
 PGZ_API pgz_argument pgz_arg_image(const char* name, const pgz_image* image);
+
+/// A value that a pipeline can change from run to run.
+PGZ_API pgz_argument pgz_arg_variable(const char* name, const pgz_variable* variable);
 
 // For kernels.
 
@@ -584,6 +590,97 @@ PGZ_API pgz_status pgz_image_render_to_surface(const pgz_image* image,
 /// The object that holds a result of `pgz_image_render_to_device`. It may be read for as long as
 /// the image lives.
 PGZ_API pgz_status pgz_image_get_native_view(const pgz_image* image, pgz_native_view* view);
+
+// ---- Prepared pipelines ----
+
+// A pipeline's graph is an ordinary image that is made from placeholders, with variables as
+// arguments. One thread at a time may use a pipeline; only `pgz_pipeline_request_stop`, `_ref` and
+// `_unref` may be called concurrently with the other functions.
+
+typedef struct pgz_pipeline_info {
+    size_t struct_size;
+    pgz_format format;  ///< As in `pgz_image_info`.
+    int64_t width;
+    int64_t height;
+} pgz_pipeline_info;
+
+/// Stands for pixels that a pipeline is given later. `color_space` may be NULL.
+PGZ_API pgz_status pgz_image_placeholder(int64_t width, int64_t height, pgz_format format,
+                                         const pgz_color_space* color_space, pgz_image** image);
+
+PGZ_API pgz_status pgz_variable_from_number(double initial, pgz_variable** variable);
+PGZ_API pgz_status pgz_variable_from_numbers(const double* initial, size_t count,
+                                             pgz_variable** variable);
+PGZ_API pgz_status pgz_variable_from_choice(const char* initial, pgz_variable** variable);
+
+/// One number, for whose whole range `pgz_pipeline_prepare` builds the kernels.
+PGZ_API pgz_status pgz_variable_in_range(double initial, double minimum, double maximum,
+                                         pgz_variable** variable);
+
+PGZ_API pgz_variable* pgz_variable_ref(pgz_variable* variable);
+PGZ_API void pgz_variable_unref(pgz_variable* variable);
+
+/// The options are copied, and hold for every run; their `user` must last as long as the pipeline.
+/// Their `report`, unless it is NULL, receives one handle now, whose contents each run replaces.
+PGZ_API pgz_status pgz_pipeline_new(const pgz_image* result, const pgz_render_options* options,
+                                    pgz_pipeline** pipeline);
+
+/// Gives a placeholder pixels, without a copy. Each run reads them, until others are set.
+PGZ_API pgz_status pgz_pipeline_set_view(pgz_pipeline* pipeline, const pgz_image* placeholder,
+                                         const pgz_view* pixels);
+
+/// As above, for an image to which no filter has been applied, such as a result on a device.
+PGZ_API pgz_status pgz_pipeline_set_image(pgz_pipeline* pipeline, const pgz_image* placeholder,
+                                          const pgz_image* source);
+
+// These change a variable for this pipeline. A wrong value fails the next call that needs it.
+
+PGZ_API pgz_status pgz_pipeline_set_number(pgz_pipeline* pipeline, const pgz_variable* variable,
+                                           double number);
+PGZ_API pgz_status pgz_pipeline_set_numbers(pgz_pipeline* pipeline, const pgz_variable* variable,
+                                            const double* numbers, size_t count);
+PGZ_API pgz_status pgz_pipeline_set_choice(pgz_pipeline* pipeline, const pgz_variable* variable,
+                                           const char* choice);
+
+/// Describes the result, with the present pixels and values.
+PGZ_API pgz_status pgz_pipeline_get_info(pgz_pipeline* pipeline, pgz_pipeline_info* info);
+
+/// Opens the device, and builds the kernels for a result in `format`. Without this, a run builds
+/// what it lacks.
+PGZ_API pgz_status pgz_pipeline_prepare(pgz_pipeline* pipeline, pgz_format format);
+
+/// As above, for results that go to such a view or surface, which is not written.
+PGZ_API pgz_status pgz_pipeline_prepare_for_view(pgz_pipeline* pipeline,
+                                                 const pgz_view* destination);
+PGZ_API pgz_status pgz_pipeline_prepare_for_surface(pgz_pipeline* pipeline,
+                                                    const pgz_surface* destination);
+
+/// Starts `pgz_pipeline_prepare` in the background. The pipeline can be used meanwhile, and its
+/// last `_unref` stops the preparation.
+PGZ_API pgz_status pgz_pipeline_prepare_async(pgz_pipeline* pipeline, pgz_format format);
+
+/// Waits for the preparations that were started in the background, and returns the first failure.
+PGZ_API pgz_status pgz_pipeline_wait(pgz_pipeline* pipeline);
+
+PGZ_API pgz_status pgz_pipeline_run(pgz_pipeline* pipeline, const pgz_view* destination);
+PGZ_API pgz_status pgz_pipeline_run_to_surface(pgz_pipeline* pipeline,
+                                               const pgz_surface* destination);
+
+/// The result's memory serves a later run once you have released the result.
+PGZ_API pgz_status pgz_pipeline_run_to_device(pgz_pipeline* pipeline, pgz_format format,
+                                              pgz_image** result);
+
+/// Makes running and preparing fail with PGZ_ERROR_CANCELLED until `pgz_pipeline_clear_stop`. It
+/// also ends a preparation that has begun. Any thread may call it, but not a signal handler.
+PGZ_API pgz_status pgz_pipeline_request_stop(pgz_pipeline* pipeline);
+PGZ_API pgz_status pgz_pipeline_clear_stop(pgz_pipeline* pipeline);
+
+/// Sets whether a stop also ends a run that has begun, even while it waits for a build. That is off
+/// at first, because an interruptible run of a large image costs as much as an ordinary render.
+PGZ_API pgz_status pgz_pipeline_set_interruptible(pgz_pipeline* pipeline, bool is_interruptible);
+
+PGZ_API pgz_pipeline* pgz_pipeline_ref(pgz_pipeline* pipeline);
+PGZ_API void pgz_pipeline_unref(pgz_pipeline* pipeline);
 
 // ---- Buffers and textures of compute kernels (docs/kernels.md) ----
 

@@ -1,5 +1,6 @@
 add_executable(c_tests
-    boundary_test.cpp compute_test.cpp embedding_test.cpp failover_test.cpp images_test.cpp)
+    boundary_test.cpp compute_test.cpp embedding_test.cpp failover_test.cpp images_test.cpp
+    pipeline_test.cpp ../common/allocation_counter.cpp)
 target_link_libraries(c_tests PRIVATE gl_application test_harness ${CMAKE_DL_LIBS})
 
 polyglaze_add_gl_test(c gl45 "^opencl|^gl-compute.*OpenGL 4" ${no_leak_check}
