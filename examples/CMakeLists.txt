@@ -1,4 +1,4 @@
-foreach(name IN ITEMS color sharpen stream video)
+foreach(name IN ITEMS color sharpen slider stream video)
     add_executable(example_${name} ${name}.cpp)
     target_link_libraries(example_${name} PRIVATE polyglaze::polyglaze)
 endforeach()
@@ -8,13 +8,13 @@ foreach(name IN ITEMS reduction prefix_sum matrix_product n_body)
     target_link_libraries(example_${name} PRIVATE polyglaze::polyglaze)
 endforeach()
 
-# An ordinary OpenCL program: of ours, it needs only the extension's header.
+# An ordinary OpenCL program: all that it needs from Polyglaze is the extension's header.
 find_package(OpenCL REQUIRED)
 add_executable(example_split opencl/split.cpp)
 target_include_directories(example_split PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(example_split PRIVATE OpenCL::OpenCL)
 
-# It reads its photograph with libvips, as the command does.
+# The viewer reads its photograph with libvips, as the command does.
 if(POLYGLAZE_BUILD_CLI)
     add_subdirectory(viewer)
 endif()

@@ -22,7 +22,7 @@ class Pipeline;
 ///
 /// A run gives the bytes that an ordinary render of the same pixels and values would. It plans
 /// nothing and allocates nothing, unless a size, a format or the set of stages has changed since
-/// the run before (docs/library.md has the details). Between runs the pipeline keeps its
+/// the run before (docs/pipelines.md has the details). Between runs the pipeline keeps its
 /// intermediate images on the device.
 ///
 /// One thread at a time may use it.

@@ -4,5 +4,6 @@ target_compile_definitions(docs_tests PRIVATE POLYGLAZE_SOURCE_DIR="${PROJECT_SO
 polyglaze_add_test(docs docs_tests)
 polyglaze_add_test(example example_sharpen)
 polyglaze_add_test(example-color example_color)
+polyglaze_add_test(example-slider example_slider)
 polyglaze_add_test(example-stream example_stream)
 polyglaze_add_test(example-video example_video)
