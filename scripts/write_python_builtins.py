@@ -18,6 +18,7 @@ from typing import Any, Literal, Self
 from numpy.typing import ArrayLike
 
 from ._steps import FilterLike
+from ._variable import Variable
 
 
 class Builtins(ABC):
@@ -45,8 +46,8 @@ def declaration(parameter: Any) -> str:
     else:
         annotation = "ArrayLike"
     if default is None or parameter.is_optional:
-        return f"{spelling(parameter.name)}: {annotation} | None = None"
-    return f"{spelling(parameter.name)}: {annotation} = {default!r}"
+        return f"{spelling(parameter.name)}: {annotation} | Variable | None = None"
+    return f"{spelling(parameter.name)}: {annotation} | Variable = {default!r}"
 
 
 def docstring(builtin: Any) -> str:

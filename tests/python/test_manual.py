@@ -8,6 +8,7 @@ import PIL.Image
 import pytest
 import zarr
 
+import polyglaze as pg
 import reference
 
 ROOT = Path(__file__).parents[2]
@@ -29,6 +30,15 @@ def _files(photo, tmp_path, monkeypatch):
 
 def test_the_readme(photo):
     reference.assert_within_a_level(run_page("README.md")["sharp"], reference.main_job(photo))
+
+
+def test_the_page_on_prepared_pipelines():
+    names = run_page("docs/pipelines.md")
+    frame, blurred = names["frame"], pg.Image(names["frame"]).blur(sigma=2).render()
+    mean = (reference.decode(blurred) + reference.decode(frame[::-1])) / 2
+
+    np.testing.assert_array_equal(names["out"], pg.Image(frame).blur(sigma=4))
+    reference.assert_within_a_level(names["mixed"], reference.encode(mean))
 
 
 def test_the_page_on_python(photo):

@@ -1,7 +1,10 @@
 """The GIL, signals, the interpreter's exit, and failing devices."""
 
 import os
+import signal
+import subprocess
 import sys
+import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -100,3 +103,40 @@ def test_a_failover_is_a_warning(run_python):
     )
 
     assert printed.startswith("[[250]]\nanother device takes over after a failure on opencl:0")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "pipeline(pixels, devices='opencl')",
+        "pipeline.prepare(pixels, devices='opencl')",
+        "pipeline.prepare(pixels, devices='opencl', background=True)(pixels)",
+    ],
+)
+def test_ctrl_c_ends_the_wait_for_a_build(call, tmp_path):
+    """The mock driver never returns from a build, so the process cannot exit in the usual way."""
+    code = f"""
+        import os, signal, numpy as np, polyglaze as pg
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.alarm(100)
+        pipeline, pixels = pg.Pipeline().invert(), np.zeros((2, 2), np.uint8)
+        try:
+            {call}
+        except KeyboardInterrupt:
+            pass
+        else:
+            os._exit(1)
+        os._exit(0)
+    """
+    environment = os.environ | {
+        "POLYGLAZE_OPENCL_VENDORS": os.environ["POLYGLAZE_TEST_MOCK"],
+        "POLYGLAZE_CACHE_DIR": str(tmp_path),
+        "POLYGLAZE_PROBE": "off",
+        "MOCK_HANG_IN": "build",
+    }
+    command = [sys.executable, "-c", textwrap.dedent(code)]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        assert any(line.startswith("hanging") for line in process.stdout)
+        process.send_signal(signal.SIGINT)
+
+        assert process.wait() == 0

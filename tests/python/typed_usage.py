@@ -18,6 +18,11 @@ assert_type(pipeline(image), pg.Image)
 assert_type(pg.Device.all()[0].limits.memory, int)
 assert_type(pg.Filter.builtin("blur").parameters[0].defaults, list[float])
 
+prepared = pg.Pipeline().blur(sigma=pg.Variable("sigma", 2, range=(0, 9))).prepare(photo)
+assert_type(prepared(photo, sigma=3), NDArray[Any])
+assert_type(prepared.to_device(photo), pg.Image)
+
+pipeline.prepare(photo, curve="gamma")  # type: ignore[arg-type]
 image.blur(sigm=2)  # type: ignore[call-arg]
 image.resize(method="best")  # type: ignore[arg-type]
 image.render(curve="gamma")  # type: ignore[arg-type]

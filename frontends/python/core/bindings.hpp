@@ -21,7 +21,7 @@ namespace polyglaze::python {
 namespace nb = nanobind;
 using namespace nb::literals;
 
-/// Python has None for an empty handle.
+/// An empty `ColorSpace` is None in Python.
 std::optional<ColorSpace> space_or_none(const ColorSpace& space);
 
 void bind_devices(nb::module_& module);
@@ -29,5 +29,6 @@ void bind_filters(nb::module_& module);
 void bind_formats(nb::module_& module);
 void bind_images(nb::module_& module);
 void bind_kernels(nb::module_& module);
+void bind_pipelines(nb::module_& module);
 
 }  // namespace polyglaze::python

@@ -22,7 +22,7 @@ void bind_device_values(nb::module_& module) {
         .def_ro("bit_operations", &DeviceLimits::bit_operations)
         .def_ro("max_texture_edge", &DeviceLimits::max_texture_edge);
 
-    nb::class_<UnusableDriver>(module, "UnusableDriver", "A driver that gives no device.")
+    nb::class_<UnusableDriver>(module, "UnusableDriver", "A driver with no usable device.")
         .def_ro("api", &UnusableDriver::api)
         .def_ro("name", &UnusableDriver::name)
         .def_ro("reason", &UnusableDriver::reason)
@@ -37,10 +37,11 @@ void bind_devices(nb::module_& module) {
     bind_device_values(module);
     nb::class_<Device>(module, "Device", "One device, through one API.")
         .def_static("all", Device::all, ReleasesGil(), "Every usable device, the best first.")
-        .def_static("find", Device::find, "selector"_a, ReleasesGil(),
-                    "The first that matches 'auto', an id, an API, a kind or part of a name.")
+        .def_static(
+            "find", Device::find, "selector"_a, ReleasesGil(),
+            "The first device that matches 'auto', an id, an API, a kind or part of a name.")
         .def_static("select", Device::select, "selection"_a, ReleasesGil(),
-                    "Those of 'all', 'auto', or selectors separated by commas.")
+                    "The devices of 'all', 'auto', or selectors separated by commas.")
         .def_static("unusable_drivers", Device::unusable_drivers, ReleasesGil())
         .def_prop_ro("id", field_of<&DeviceInfo::id>, "Such as 'opencl:0'.")
         .def_prop_ro("api", field_of<&DeviceInfo::api>, "'opencl', 'gl-compute' or 'gl-fragment'.")
@@ -53,9 +54,9 @@ void bind_devices(nb::module_& module) {
             "kind", [](const Device& device) { return word_for(device.info().kind); },
             "'gpu', 'accelerator' or 'cpu'.")
         .def("set_memory_limit", &Device::set_memory_limit, "size"_a, ReleasesGil(),
-             "The most bytes that Polyglaze keeps there, or 0 for the default.")
+             "Limits the bytes that Polyglaze keeps on the device. 0 restores the default.")
         .def("release", &Device::release, ReleasesGil(),
-             "Frees all that Polyglaze made there. The next work opens it again.")
+             "Frees all that Polyglaze created on the device. Later work opens it again.")
         .def("__eq__", &Device::operator==, nb::is_operator(),
              nb::sig("def __eq__(self, other: object, /) -> bool"))
         .def("__hash__", [](const Device& device) { return nb::hash(nb::cast(device.info().id)); })

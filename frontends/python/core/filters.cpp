@@ -13,7 +13,7 @@ void make_filter(Filter* place, std::string_view source, std::string_view name,
     new (place) Filter(Filter::from_source(source, name, used.value_or(UsedFilters())));
 }
 
-/// A pickle holds the sources, since it may be opened where the files are not.
+/// Pickles a filter by its sources, since its files may be missing where the pickle is opened.
 nb::tuple reduce_filter(const Filter& filter) {
     return nb::make_tuple(nb::type<Filter>(),
                           nb::make_tuple(filter.source(), filter.name(), filter.used()));
@@ -36,7 +36,7 @@ void bind_filters(nb::module_& module) {
             return fmt::format("<Parameter {} {}>", one.type, one.name);
         });
 
-    nb::class_<Filter>(module, "Filter", "A checked GLSL filter. It pickles.")
+    nb::class_<Filter>(module, "Filter", "A checked GLSL filter. It can be pickled.")
         .def("__init__", make_filter, "source"_a, "name"_a = "filter", "used"_a = nb::none(),
              "The filters that it uses are looked for in `used`, then among the built-ins.")
         .def_static("builtin", Filter::builtin, "name"_a, ReleasesGil())
@@ -47,7 +47,7 @@ void bind_filters(nb::module_& module) {
         .def_prop_ro("source", &Filter::source)
         .def_prop_ro("description", &Filter::description)
         .def_prop_ro("parameters", &Filter::parameters)
-        .def_prop_ro("inputs", &Filter::inputs, "The first is the image that it is applied to.")
+        .def_prop_ro("inputs", &Filter::inputs, "Their names. The filter is applied to the first.")
         .def("__reduce__", reduce_filter,
              nb::sig("def __reduce__(self) -> tuple[type[Filter], tuple[object, ...]]"))
         .def("__repr__", [](const Filter& one) { return fmt::format("<Filter {}>", one.name()); });

@@ -15,8 +15,9 @@ bool another_is_exiting() {
     return exiting != std::thread::id() && exiting != std::this_thread::get_id();
 }
 
-/// At its exit, Python before 3.14 ends a daemon thread that asks for the GIL by unwinding its
-/// stack. Through C++, that aborts the process. So the thread sleeps instead, as in 3.14.
+/// Blocks the thread forever. While it exits, Python before 3.14 ends a daemon thread that asks for
+/// the GIL by unwinding its stack, which aborts the process if it passes through C++ frames. So we
+/// catch the unwinding and sleep, as Python 3.14 does.
 [[noreturn]] void sleep_until_exit() noexcept {
     while (true) {
         std::this_thread::sleep_for(std::chrono::hours(1));
@@ -62,7 +63,7 @@ void end_callbacks() {
     }
 }
 
-bool is_left_behind() {
+bool is_abandoned_thread() {
     return another_is_exiting() && Py_IsInitialized() == 0;
 }
 

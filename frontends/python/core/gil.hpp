@@ -6,7 +6,7 @@
 
 namespace polyglaze::python {
 
-/// Lets other Python threads run for as long as it lives.
+/// Releases the GIL for as long as it lives, so that other Python threads can run.
 class WithoutGil {
 public:
     WithoutGil() : thread_(PyEval_SaveThread()) {}
@@ -14,8 +14,8 @@ public:
     WithoutGil(const WithoutGil&) = delete;
     WithoutGil& operator=(const WithoutGil&) = delete;
 
-    /// Runs Python code meanwhile, on the same thread. Once Python has begun to exit, it does so
-    /// only on the thread that is exiting.
+    /// Takes the GIL back on the same thread, for the duration of `call`. Once Python has begun to
+    /// exit, `call` is skipped on every thread but the one that is exiting.
     void call_back(const std::function<void()>& call);
 
 private:
@@ -26,12 +26,12 @@ private:
 
 using ReleasesGil = nanobind::call_guard<WithoutGil>;
 
-/// For `atexit`. A daemon thread that Python stopped in a callback would never end its render, for
-/// which the library's own exit waits. So this lets the callbacks under way end, and starts no
-/// more.
+/// Lets running callbacks finish, and prevents new ones. It is registered with `atexit`: a daemon
+/// thread that Python stopped inside a callback would never finish its render, and the library's
+/// exit handler waits for renders.
 void end_callbacks();
 
 /// Whether this is a daemon thread that Python will never run again.
-bool is_left_behind();
+bool is_abandoned_thread();
 
 }  // namespace polyglaze::python

@@ -13,7 +13,7 @@ using Point = std::tuple<std::int64_t, std::int64_t>;
 using Box = std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t>;
 using Statistics = std::tuple<double, double, double, std::vector<std::uint64_t>>;
 using FilterArguments =
-    std::map<std::string, std::variant<std::string, Image, std::vector<double>>>;
+    std::map<std::string, std::variant<std::string, Image, Variable, std::vector<double>>>;
 
 /// False if the producer of a DLPack capsule has marked its tensor as read-only.
 bool is_writable_tensor(nb::handle tensor) {
@@ -21,7 +21,7 @@ bool is_writable_tensor(nb::handle tensor) {
     return nb::try_cast(tensor, writable, false);
 }
 
-/// The package keeps the array alive.
+/// The image refers to the array's memory. The package keeps the array alive.
 Image borrow_array(nb::handle array, const PixelFormat& format) {
     return Image(Memory(array, PyBUF_STRIDES).pixels(format));
 }
@@ -33,8 +33,8 @@ Image borrow_part(const Point& size, nb::handle array, const PixelFormat& format
     return Image::from_part(width, height, Memory(array, PyBUF_STRIDES).pixels(format), x, y);
 }
 
-/// Has a size and a format, but its pixels are elsewhere.
-Image stand_in(std::int64_t width, std::int64_t height, const PixelFormat& format) {
+/// Stands for a Dask array: an image with a size and a format, which cannot be rendered.
+Image without_pixels(std::int64_t width, std::int64_t height, const PixelFormat& format) {
     return Image::from_callback(width, height, format, [](const Region&, const ImageView&) {
         throw Error(ErrorCode::invalid_argument,
                     "the image is made from a Dask array; use to_dask() to compute it");
@@ -95,10 +95,16 @@ void bind_images(nb::module_& module) {
 
     module.def("is_writable_tensor", is_writable_tensor, "tensor"_a);
 
+    nb::class_<Variable>(module, "Variable")
+        .def(nb::init<std::string>(), "initial"_a)
+        .def(nb::init<std::vector<double>>(), "initial"_a)
+        .def_static("in_range", Variable::in_range, "initial"_a, "minimum"_a, "maximum"_a);
+
     nb::class_<Image>(module, "Image")
+        .def_static("placeholder", Image::placeholder, "width"_a, "height"_a, "format"_a)
         .def_static("borrow", borrow_array, "array"_a, "format"_a)
         .def_static("borrow_part", borrow_part, "size"_a, "array"_a, "format"_a, "corner"_a)
-        .def_static("stand_in", stand_in, "width"_a, "height"_a, "format"_a)
+        .def_static("without_pixels", without_pixels, "width"_a, "height"_a, "format"_a)
         .def_static("from_cube_file", Image::from_cube_file, "path"_a, ReleasesGil())
         .def_prop_ro("width", &Image::width)
         .def_prop_ro("height", &Image::height)

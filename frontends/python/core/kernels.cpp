@@ -81,7 +81,7 @@ std::optional<Triple> group_size_of(const Kernel& kernel) {
 void bind_memory(nb::module_& module) {
     nb::class_<Event>(module, "Event", "Work that has been queued.")
         .def("wait", &Event::wait, ReleasesGil(), "Waits until it is done, and raises its error.")
-        .def("devices", &Event::devices, ReleasesGil(), "Waits until it is placed; tells where.");
+        .def("devices", &Event::devices, ReleasesGil(), "The devices that it is assigned to.");
 
     nb::class_<Buffer>(module, "Buffer")
         .def(nb::init<std::uint64_t, std::uint64_t>(), "count"_a, "element_size"_a)
@@ -108,7 +108,7 @@ void bind_kernel_arguments(nb::module_& module) {
              "`filtering` is nearest or linear; `wrapping` is edge, repeat, mirror or zero.");
 
     nb::class_<LocalMemory>(module, "LocalMemory", "For a `local` pointer of OpenCL C.")
-        .def(nb::init<std::uint64_t>(), "size"_a, "So many bytes for each work group.");
+        .def(nb::init<std::uint64_t>(), "size"_a, "The bytes for each work group.");
 
     nb::class_<KernelArgument>(module, "KernelArgument")
         .def("__init__", make_argument, "name"_a, "value"_a)
@@ -121,7 +121,7 @@ void bind_kernels(nb::module_& module) {
     bind_memory(module);
     bind_kernel_arguments(module);
 
-    nb::class_<KernelParameter>(module, "KernelParameter", "Something that a kernel takes.")
+    nb::class_<KernelParameter>(module, "KernelParameter", "One parameter of a kernel.")
         .def_ro("name", &KernelParameter::name)
         .def_prop_ro("kind", [](const KernelParameter& one) { return word_for(one.kind); })
         .def_prop_ro(

@@ -31,7 +31,7 @@ void bind_diagnostics(nb::module_& module) {
 
 NB_MODULE(_core, module) {
     using namespace polyglaze::python;
-    // What a daemon thread still holds at the exit is no reason to print.
+    // Objects that daemon threads still hold at exit are not leaks worth reporting.
     nb::set_leak_warnings(false);
     nb::register_exception_translator(raise_in_python);
     nb::module_::import_("atexit").attr("register")(nb::cpp_function(end_callbacks));
@@ -41,4 +41,5 @@ NB_MODULE(_core, module) {
     bind_formats(module);
     bind_images(module);
     bind_kernels(module);
+    bind_pipelines(module);
 }

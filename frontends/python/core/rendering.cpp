@@ -10,14 +10,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// To take the GIL from a busy thread costs up to 5 ms, so it is not done for each tile.
+/// Taking the GIL from a busy thread costs up to 5 ms, so signals are not checked for each tile.
 constexpr std::chrono::milliseconds between_signal_checks(100);
-
-void check_signals() {
-    if (PyErr_CheckSignals() != 0) {
-        throw nb::python_error();
-    }
-}
 
 void warn_of_failover(const Error& error) {
     if (PyErr_WarnFormat(PyExc_RuntimeWarning, 2, "another device takes over after a failure %s",
@@ -28,43 +22,50 @@ void warn_of_failover(const Error& error) {
 
 void make_request(RenderRequest* place, std::vector<Device> devices, std::string_view policy,
                   std::int64_t max_tile_edge, std::uint64_t memory_limit, RenderReport* report,
-                  nb::object progress, bool is_on_main_thread) {
+                  nb::object progress, unsigned long main_thread) {
     RenderOptions options{.devices = std::move(devices),
                           .max_tile_edge = max_tile_edge,
                           .memory_limit = memory_limit,
                           .report = report,
                           .policy = meaning_of<Policy>(policy, "policy")};
-    new (place) RenderRequest{std::move(options), std::move(progress), is_on_main_thread};
+    new (place) RenderRequest{std::move(options), std::move(progress), main_thread};
 }
 
 }  // namespace
 
-void run_render(const RenderRequest& request,
-                const std::function<void(const RenderOptions&)>& render) {
-    RenderOptions options = request.options;
-    RenderReport report;  // Python's own is written only with the GIL held.
-    options.report = options.report != nullptr ? &report : nullptr;
-    {
-        WithoutGil released;
-        options.progress = [&, checked = Clock::now()](double share) mutable {
-            if (is_left_behind()) {
-                throw Error(ErrorCode::cancelled, "Python is exiting");
-            }
-            if (!request.progress.is_none()) {
-                released.call_back([&] { request.progress(share); });
-            }
-            if (request.is_on_main_thread && Clock::now() - checked > between_signal_checks) {
-                released.call_back(check_signals);
-                checked = Clock::now();
-            }
-        };
-        options.on_failover = [&](const Device& /*device*/, const Error& error) {
-            released.call_back([&] { warn_of_failover(error); });
-        };
-        render(options);
+void check_signals() {
+    if (PyErr_CheckSignals() != 0) {
+        throw nb::python_error();
     }
-    if (options.report != nullptr) {
-        *request.options.report = std::move(report);
+}
+
+RenderOptions RenderRunner::options() {
+    RenderOptions options = request_.options;
+    options.report = options.report != nullptr ? &report_ : nullptr;
+    if (!request_.progress.is_none()) {
+        options.progress = [this](double fraction) {
+            released_->call_back([&] { request_.progress(fraction); });
+        };
+    }
+    options.on_failover = [this](const Device& /*device*/, const Error& error) {
+        released_->call_back([&] { warn_of_failover(error); });
+    };
+    options.poll = [this] { poll(); };
+    return options;
+}
+
+void RenderRunner::poll() {
+    if (is_abandoned_thread()) {
+        throw Error(ErrorCode::cancelled, "Python is exiting");
+    }
+    if (PyThread_get_thread_ident() != request_.main_thread) {
+        return;
+    }
+    if (!signals_checked_) {
+        signals_checked_ = Clock::now();
+    } else if (Clock::now() - *signals_checked_ > between_signal_checks) {
+        released_->call_back(check_signals);
+        signals_checked_ = Clock::now();
     }
 }
 
@@ -73,7 +74,7 @@ void bind_rendering(nb::module_& module) {
         .def(nb::init<>())
         .def_prop_ro(
             "devices", [](const RenderReport& report) { return report.devices; },
-            "Those that did the work.")
+            "The devices that did the work.")
         .def_ro("passes", &RenderReport::passes)
         .def_ro("tiles", &RenderReport::tiles)
         .def_ro("programs_compiled", &RenderReport::programs_compiled)
@@ -83,7 +84,7 @@ void bind_rendering(nb::module_& module) {
 
     nb::class_<RenderRequest>(module, "RenderRequest")
         .def("__init__", make_request, "devices"_a, "policy"_a, "max_tile_edge"_a, "memory_limit"_a,
-             "report"_a.none(), "progress"_a.none(), "is_on_main_thread"_a, nb::keep_alive<1, 6>());
+             "report"_a.none(), "progress"_a.none(), "main_thread"_a, nb::keep_alive<1, 6>());
 }
 
 }  // namespace polyglaze::python

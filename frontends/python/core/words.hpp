@@ -9,11 +9,11 @@
 
 #include "polyglaze/polyglaze.hpp"
 
-// Python has a word where C++ has an enumerator.
+// Converts between C++ enumerators and the strings that stand for them in Python.
 
 namespace polyglaze::python {
 
-/// In the order of the enumerators.
+/// An enumeration's strings, in the order of its enumerators.
 template <class Enum>
 inline constexpr std::array<const char*, 0> words{};
 

@@ -24,6 +24,8 @@ from ._errors import ArgumentError, Error, FileError, PrecisionWarning
 from ._image import ChannelStatistics, Image
 from ._kernel import Kernel
 from ._pipeline import Pipeline
+from ._prepared import PreparedPipeline
+from ._variable import Variable
 
 __version__: str = _core.version()
 
@@ -44,16 +46,19 @@ __all__ = [
     "Parameter",
     "Pipeline",
     "PrecisionWarning",
+    "PreparedPipeline",
     "RenderReport",
     "Sampler",
     "Texture",
     "UnusableDriver",
+    "Variable",
     "clear_cache",
     "finish_trace",
     "start_trace",
 ]
 
-# Pickles and tracebacks then name only what is public, and the private modules are free to change.
+# Makes pickles and tracebacks name `polyglaze.Image`, not `polyglaze._image.Image`, so that the
+# private modules are free to change.
 for _public in map(globals().get, __all__):
     if isinstance(_public, type):
         _public.__module__ = __name__

@@ -1,4 +1,4 @@
-"""Other libraries' arrays as the pixels that the core reads and writes."""
+"""Converts other libraries' arrays to NumPy arrays that the extension can read or write."""
 
 from types import SimpleNamespace
 from typing import Any, TypeAlias
@@ -34,7 +34,7 @@ def check_unmasked(value: Any) -> None:
 
 
 def as_numpy(value: Any) -> Array:
-    """Shares the value's memory if it has any."""
+    """The value as a NumPy array, without a copy where possible."""
     check_unmasked(value)
     if isinstance(value, PIL.Image.Image) and value.mode in _PILLOW_MODES_TO_CONVERT:
         value = value.convert("RGBA" if value.has_transparency_data else "RGB")
@@ -46,7 +46,7 @@ def as_numpy(value: Any) -> Array:
 
 
 def as_pixels(value: Any) -> Any:
-    """A NumPy or a Dask array of an image's shape."""
+    """The value as a NumPy or Dask array, checked to have an image's shape."""
     array = value if is_dask(value) else as_numpy(value)
     if array.ndim == 0:
         raise ArgumentError(f"an image is made from an array, not from {type(value).__name__}")
@@ -59,7 +59,7 @@ def as_pixels(value: Any) -> Any:
 
 
 def sample_type_for(dtype: DTypeLike) -> np.dtype[Any]:
-    """The type in which the core is given samples of that type."""
+    """The dtype in which samples of `dtype` are passed to the extension."""
     name = np.dtype(dtype).name
     if name in _SAMPLE_TYPES:
         return np.dtype(name)
@@ -71,11 +71,11 @@ def sample_type_for(dtype: DTypeLike) -> np.dtype[Any]:
 
 def fits_float32(array: Array) -> bool:
     """Whether 32-bit floats hold all of the samples exactly."""
-    pieces: Any = np.nditer(
+    chunks: Any = np.nditer(
         array, ["buffered", "external_loop"], buffersize=_SAMPLES_COMPARED_AT_ONCE
     )
     with np.errstate(over="ignore"):
-        return all(np.array_equal(one, one.astype(np.float32), equal_nan=True) for one in pieces)
+        return all(np.array_equal(one, one.astype(np.float32), equal_nan=True) for one in chunks)
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
@@ -92,7 +92,7 @@ def with_channel_axis(array: Array) -> Array:
 
 
 def readable(array: Array) -> Array:
-    """The array itself, unless the core cannot read it in place."""
+    """The array itself if the extension can read it in place, else a copy that it can read."""
     dtype = sample_type_for(array.dtype)
     if array.dtype != dtype or _overlaps_itself(array):
         return np.ascontiguousarray(array, dtype)
@@ -114,7 +114,7 @@ def writable(out: Any) -> Array:
 
 
 def _is_writable_tensor(tensor: Any) -> bool:
-    """Only since DLPack 1.0 can a producer mark a tensor as read-only; older ones refuse it."""
+    """Reads the read-only flag of DLPack 1.0. Older producers have no flag and no `max_version`."""
     try:
         capsule = tensor.__dlpack__(max_version=(1, 0))
     except TypeError:
@@ -123,7 +123,10 @@ def _is_writable_tensor(tensor: Any) -> bool:
 
 
 def _writable_view(array: Array) -> Array:
-    """NumPy marks any DLPack tensor as read-only before 2.3, and those of older producers since."""
+    """A writable view of a writable DLPack tensor that NumPy has imported as read-only.
+
+    Before 2.3, NumPy does that with every tensor; since then, with those of older producers.
+    """
     interface = array.__array_interface__
     address, _ = interface["data"]
     writable = {**interface, "data": (address, False)}
@@ -131,7 +134,7 @@ def _writable_view(array: Array) -> Array:
 
 
 def _overlaps_itself(array: Array) -> bool:
-    """As a broadcast array does, or a sliding window."""
+    """Whether two samples may share memory, as in a broadcast array or a sliding window."""
     span = array.itemsize
     for stride, size in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
         if size > 1 and stride < span:

@@ -1,4 +1,4 @@
-"""The memory of compute kernels, as arrays."""
+"""`Buffer` and `Texture`: the arrays that compute kernels read and write."""
 
 import math
 from typing import Any, Self
@@ -14,7 +14,7 @@ _NORMALIZED = {"uint8": "unorm8", "int8": "snorm8", "uint16": "unorm16", "int16"
 
 
 class _Elements:
-    """Belongs to no device: its bytes go wherever they are needed. Any thread may use it."""
+    """An array that moves to whichever device needs it. Any thread may use it."""
 
     _native: _core.Buffer
     _shape: tuple[int, ...]
@@ -36,7 +36,7 @@ class _Elements:
         self._native.write(self._converted(array))
 
     def read(self) -> Array:
-        """Waits for the work that writes the elements, and gives a copy of them."""
+        """Waits for the work that writes the elements, and returns a copy of them."""
         array = np.empty(self._shape, self._dtype)
         self._native.read(array)
         return array
@@ -68,7 +68,7 @@ class Buffer(_Elements):
     """An array for compute kernels, which see its elements packed in C order."""
 
     def __init__(self, values: Any, dtype: DTypeLike | None = None) -> None:
-        """Holds a copy of an array. Kernels see its bytes, so the dtype must be theirs."""
+        """Holds a copy of an array. Kernels see its raw bytes, so its dtype must match theirs."""
         array = np.atleast_1d(_arrays.as_numpy(values))
         if dtype is None and array.dtype.name in ("float64", "int64"):
             raise ArgumentError(
@@ -79,7 +79,7 @@ class Buffer(_Elements):
 
     @classmethod
     def empty(cls, shape: int | tuple[int, ...], dtype: DTypeLike = np.float32) -> Self:
-        """Its contents are undefined, and it takes no memory, until it is first used."""
+        """A buffer with undefined contents. Its memory is allocated on first use."""
         buffer = object.__new__(cls)
         buffer._allocate(tuple(np.atleast_1d(shape).tolist()), np.dtype(dtype))
         return buffer
@@ -108,7 +108,7 @@ class Texture(_Elements):
     """A 2D image for compute kernels: (height, width), or (height, width, 1, 2 or 4)."""
 
     def __init__(self, texels: Any, *, normalized: bool = True) -> None:
-        """Holds a copy. If `normalized`, kernels see 8- and 16-bit integers as 0..1 or -1..1."""
+        """Copies them. If `normalized`, kernels see 8- and 16-bit integers as 0..1 or -1..1."""
         array = _arrays.as_numpy(texels)
         _arrays.check_shape(array.shape)
         height, width, channels = _arrays.with_channel_axis(array).shape

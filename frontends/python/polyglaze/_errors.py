@@ -1,14 +1,14 @@
-"""The exceptions. They pickle, so that they come back from a worker process."""
+"""The exceptions. They can be pickled, so a worker process can return them."""
 
 
 class Error(Exception):
-    """Any failure of Polyglaze's. `code` is the name of an `ErrorCode`, such as "no_device"."""
+    """Any Polyglaze failure. `code` is the name of an `ErrorCode`, such as "no_device"."""
 
     code: str = "internal"
 
 
 class ArgumentError(Error, ValueError):
-    """The call is wrong, or the source of a filter or a kernel is."""
+    """An argument is invalid, or the source code of a filter or a kernel has an error."""
 
     code = "invalid_argument"
 

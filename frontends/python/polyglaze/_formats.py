@@ -1,4 +1,4 @@
-"""The core's pixel formats for sources and results, from the keywords that the caller gave."""
+"""Derives the pixel formats of sources and results from the caller's keywords."""
 
 import functools
 import os
@@ -21,7 +21,7 @@ _CHANNELS_OF_MODEL = {"grey": (1, 2), "rgb": (1, 2, 3, 4), "lab": (3, 4), "cmyk"
 
 
 def encoding_in(options: Mapping[str, Any]) -> Encoding:
-    """The keywords that were given, as values that pickle: a profile's file has been read."""
+    """The encoding keywords in `options`. A profile's path is replaced by the file's bytes."""
     names = Encoding.__annotations__
     given = {name: options[name] for name in names if options.get(name) is not None}
     if given.get("curve", "srgb") not in _CURVES:
@@ -41,14 +41,14 @@ def color_space(profile: str | bytes) -> _core.ColorSpace:
 
 
 def untagged_curve(dtype: DTypeLike) -> Literal["srgb", "linear", "data"]:
-    """The curve that color has when it is stored in that type."""
+    """The default curve for color that is stored in `dtype`."""
     if np.dtype(dtype).kind == "f":
         return "linear"
     return "srgb" if np.dtype(dtype).name in ("uint8", "uint16") else "data"
 
 
 def source_format(dtype: DTypeLike, channels: int, given: Encoding) -> _core.PixelFormat:
-    """What the caller has not said is left to the core."""
+    """A source's format. What the caller left unspecified gets the library's default."""
     encoding = None
     if given.keys() & COLOR_KEYWORDS:
         alpha = "none" if given.get("curve") == "data" else "straight"
@@ -59,7 +59,7 @@ def source_format(dtype: DTypeLike, channels: int, given: Encoding) -> _core.Pix
 
 
 def result_format(own: _core.PixelFormat, options: Mapping[str, Any]) -> _core.PixelFormat:
-    """How a result whose own format is `own` is stored with those keywords of `render`."""
+    """The format in which `render`, given `options`, stores an image whose own format is `own`."""
     given = encoding_in(options)
     dtype = np.dtype(own.dtype if options.get("dtype") is None else options["dtype"])
     channels = options.get("channels")
@@ -91,7 +91,7 @@ def _name_or_bytes(profile: Profile) -> str | bytes:
 
 
 def _encoding(given: Encoding, curve: str, primaries: str, alpha: str) -> _core.Encoding:
-    """The given keywords, with defaults for the others. Inks have no alpha."""
+    """The given keywords, with defaults for the others. CMYK has no alpha."""
     profile = given.get("profile")
     space = None if profile is None else color_space(_name_or_bytes(profile))
     if _model(space) == "cmyk":
@@ -109,7 +109,7 @@ def _model(space: _core.ColorSpace | None) -> str:
 
 
 def _keeps_curve(own: _core.PixelFormat, dtype: np.dtype[Any]) -> bool:
-    """A curve does not carry over between uint8 or uint16, other integers, and floats."""
+    """A curve is kept only within a group of types: uint8 and uint16; other integers; floats."""
     return own.encoding.curve == "data" or untagged_curve(dtype) == untagged_curve(own.dtype)
 
 
@@ -130,7 +130,7 @@ def _converted_encoding(
 
 
 def _channels_in(space: _core.ColorSpace | None, own: _core.PixelFormat) -> int:
-    """Those of the result, once it has been converted to that color space."""
+    """How many channels an image of the format `own` has after conversion to `space`."""
     before, after = _model(own.encoding.space), _model(space)
     if "cmyk" in (before, after):
         return {"cmyk": 4, "grey": 1}.get(after, 3)

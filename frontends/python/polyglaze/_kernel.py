@@ -60,13 +60,13 @@ class Kernel:
         split: Mapping[str, int | tuple[int, int]] | None = None,
         split_axis: Literal["x", "y", "z"] = "x",
     ) -> _core.Event:
-        """Queues so many work groups along x, y and z. Later work on its buffers follows it.
+        """Queues `groups` work groups along x, y and z. Later work on its buffers waits for it.
 
         An argument is a `Buffer`, a `Texture`, a texture and a `Sampler` as a pair, `LocalMemory`,
         a number, a flat list of numbers with matrices by columns, or a block's `bytes`.
 
         `split` lets several devices share the launch. For each buffer that is divided among the
-        work groups, it gives the bytes of one group, or those and the bytes of a halo.
+        work groups, it gives the bytes for one group, or the pair (those bytes, halo bytes).
         """
         self._check_dtypes(arguments)
         parts = [
@@ -94,7 +94,7 @@ class Kernel:
         return {name: one.dtype for one in typed for name in (one.name, *one.aliases)}
 
     def _check_dtypes(self, arguments: Mapping[str, Any]) -> None:
-        """A kernel sees a buffer's bytes. A structured dtype is the caller's own layout."""
+        """Checks buffers against the kernel's element types. Structured dtypes are not checked."""
         for name, value in arguments.items():
             if not isinstance(value, Buffer) or value.dtype.kind == "V":
                 continue

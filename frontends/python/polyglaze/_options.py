@@ -17,7 +17,7 @@ Profile: TypeAlias = bytes | str | os.PathLike[str]  # ICC bytes, "srgb", "p3", 
 
 
 class Encoding(TypedDict, total=False):
-    """What stored values mean. What is left out follows from their dtype and channels."""
+    """What stored values mean. The defaults follow from the dtype and the number of channels."""
 
     order: Literal["rgb", "bgr"]
     curve: Literal["srgb", "linear", "data", "bt709", "pq", "hlg"]
@@ -71,5 +71,5 @@ def core_request(options: Execution) -> _core.RenderRequest:
         options.get("memory_limit", 0),
         options.get("report"),
         options.get("progress"),
-        threading.current_thread() is threading.main_thread(),
+        threading.main_thread().ident or 0,
     )

@@ -1,4 +1,4 @@
-"""The versions of pickles. An older one is rewritten to say what its defaults were."""
+"""Pickle versions. An older pickle is migrated by making its release's defaults explicit."""
 
 from typing import Any
 
@@ -32,7 +32,7 @@ def recipe_from_version_1(recipe: Recipe) -> Recipe:
 
 
 def version_1_source(pixels: Any, encoding: Encoding) -> Source:
-    """Every array was color, every second or fourth channel alpha, and float64 became float32."""
+    """Version 1 read all arrays as color, channel 2 or 4 as alpha, and float64 as float32."""
     array = _arrays.as_pixels(pixels)
     if array.dtype.name == "float64":
         array = array.astype(np.float32)
@@ -43,6 +43,6 @@ def version_1_source(pixels: Any, encoding: Encoding) -> Source:
 
 
 def version_1_values(filter: _core.Filter | str, values: dict[str, Value]) -> dict[str, Value]:
-    """Resampling had the pure kernel for color too."""
+    """In version 1, resampling had no anti-ringing, which is now the default for color."""
     resamples = filter in ("affine", "perspective", "resize", "rotate", "warp")
     return {**values, "antiring": [0.0]} if resamples else values

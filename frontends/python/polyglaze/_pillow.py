@@ -1,4 +1,4 @@
-"""Pillow's images as arrays, with the meaning that their files have for the command."""
+"""Reads Pillow images into arrays, interpreting their tags as the `polyglaze` command does."""
 
 import functools
 from typing import Any
@@ -25,7 +25,8 @@ _BITS_OF_RAW_MODE = {"L;2": 2, "L;4": 4, "RGB;16B": 16}
 def read_picture(picture: PIL.Image.Image, is_described: bool) -> tuple[Array, Encoding]:
     """The current frame's samples, upright, and the tags that say what they mean.
 
-    If the caller has described them, inks stay inks even without a profile.
+    CMYK without a profile is converted to RGB, unless `is_described` says that the caller has given
+    a profile or declared the samples plain data.
     """
     key = _color_key(picture)  # Before loading, which forgets how the file stored the samples.
     picture.load()
@@ -57,7 +58,7 @@ def _samples_of(picture: PIL.Image.Image, keeps_inks: bool) -> Array:
 
 
 def _as_uint16_if_exact(samples: Array) -> Array:
-    """These files have 16 bits, but the program may have drawn other values into the picture."""
+    """Pillow widens 16-bit files to int32. Narrows them again, unless a value no longer fits."""
     narrow = samples.astype(np.uint16)
     return narrow if np.array_equal(narrow, samples) else samples
 
@@ -77,7 +78,7 @@ def _tiff_samples(samples: Array, fields: Any) -> Array:
 
 
 def _color_key(picture: PIL.Image.Image) -> Array | None:
-    """The color that stands for transparency. A palette's is applied with the palette."""
+    """The color that stands for transparency. A palette's transparency is handled elsewhere."""
     key = picture.info.get("transparency")
     if key is None or picture.mode.split(";")[0] not in ("1", "L", "I", "RGB"):
         return None
@@ -100,7 +101,7 @@ def _with_alpha_from_key(samples: Array, key: Array) -> Array:
 
 
 def _upright(samples: Array, orientation: object) -> Array:
-    """The orientation is as EXIF counts it."""
+    """Applies an EXIF orientation, which is a number from 1 to 8."""
     if orientation in (5, 6, 7, 8):
         samples = samples.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):
@@ -128,7 +129,7 @@ def _profile_of(picture: PIL.Image.Image) -> str | bytes | None:
 
 
 def _model_of(profile: bytes) -> str | None:
-    """Nothing for a damaged profile, which is ignored, as viewers do."""
+    """The profile's color model, or None if it is damaged. Viewers ignore such profiles too."""
     try:
         return color_space(profile).model
     except ArgumentError:
@@ -136,7 +137,7 @@ def _model_of(profile: bytes) -> str | None:
 
 
 def _is_marked_as_adobe_rgb(picture: PIL.Image.Image) -> bool:
-    """Cameras say so in EXIF, and embed no profile."""
+    """Cameras mark Adobe RGB in EXIF instead of embedding a profile."""
     exif = picture.getexif()
     photo = exif.get_ifd(IFD.Exif)
     if photo.get(Base.ColorSpace) != 0xFFFF or IFD.Interop not in photo:
@@ -145,14 +146,14 @@ def _is_marked_as_adobe_rgb(picture: PIL.Image.Image) -> bool:
 
 
 def _png_profile(info: dict[Any, Any], is_grey: bool) -> str | bytes | None:
-    """From the chunks gAMA and cHRM. A text chunk of the same name gives a string instead."""
+    """The profile for the gAMA and cHRM chunks. Text chunks of the same names are ignored."""
     inverse, points = info.get("gamma"), info.get("chromaticity")
     gamma = 1 / inverse if isinstance(inverse, float) and inverse > 0 else None
     if is_grey or not isinstance(points, tuple):
         if gamma is None:
             return None
         points = _SRGB
-    # A gamma of 2.2 is how writers say sRGB without that chunk, and browsers take it so.
+    # Writers that omit the sRGB chunk store a gamma of 2.2 instead, and browsers read that as sRGB.
     if np.allclose(points, _SRGB, rtol=0, atol=0.001) and abs((gamma or 2.2) - 2.2) < 0.03:
         return "srgb"
     return _profile_from(points, gamma, 1 if is_grey else 3)

@@ -1,4 +1,4 @@
-"""An image's source: an array, and what is known of the meaning of its values."""
+"""An image's source: an array, and what is known about the encoding of its values."""
 
 from typing import Any, NamedTuple
 
@@ -12,8 +12,8 @@ from ._pillow import read_picture
 
 class Source(NamedTuple):
     pixels: Any  # A NumPy or a Dask array.
-    encoding: Encoding  # What the caller said.
-    tags: Encoding  # What a Pillow image said besides.
+    encoding: Encoding  # From the caller's keywords.
+    tags: Encoding  # From a Pillow image, for what the keywords leave open.
 
     def format(self) -> _core.PixelFormat:
         dtype = _arrays.sample_type_for(self.pixels.dtype)
@@ -21,14 +21,14 @@ class Source(NamedTuple):
         return source_format(dtype, channels, self.tags | self.encoding)
 
     def needs_float64(self) -> bool:
-        """Whether it may hold doubles that 32-bit floats cannot. A Dask array is not computed."""
+        """Whether 32-bit floats would lose precision. Assumed for a Dask array of float64."""
         if self.pixels.dtype.name != "float64":
             return False
         return _arrays.is_dask(self.pixels) or not _arrays.fits_float32(self.pixels)
 
 
 def source_of(pixels: Any, encoding: Encoding) -> Source:
-    """The caller's keywords take the place of a Pillow image's tags."""
+    """Reads an array or a Pillow image. The caller's keywords override the image's tags."""
     tags: Encoding = {}
     if isinstance(pixels, PIL.Image.Image):
         pixels, tags = read_picture(
@@ -42,7 +42,7 @@ def source_of(pixels: Any, encoding: Encoding) -> Source:
 
 
 def without_tags(own: _core.PixelFormat, tags: Encoding) -> _core.PixelFormat:
-    """An array carries no tags, so a result that would need them is stored as an untagged one."""
+    """The default format of a result: an array has no tags, so it gets the untagged encoding."""
     options: dict[str, str] = {}
     if "profile" in tags and own.encoding.curve != "data":
         options["curve"] = untagged_curve(own.dtype)

@@ -1,5 +1,6 @@
 """One application of a filter, with its arguments as plain values."""
 
+import functools
 import keyword
 import os
 import re
@@ -12,10 +13,12 @@ import numpy as np
 from . import _core
 from ._arrays import check_unmasked
 from ._errors import ArgumentError
+from ._variable import Variable
 
 FilterLike: TypeAlias = _core.Filter | str | os.PathLike[str]
 Value: TypeAlias = str | list[float]
 Input = TypeVar("Input")
+Other = TypeVar("Other")
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,28 @@ class Step(Generic[Input]):
     filter: _core.Filter
     builtin: bool
     values: dict[str, Value]
-    inputs: dict[str, Input]  # The further ones.
+    inputs: dict[str, Input]  # All but the first input, by name.
+    variables: dict[str, Variable]  # Their initial values are in `values` or `inputs`.
 
     def state(self) -> tuple[_core.Filter | str, dict[str, Value]]:
-        """For a pickle, in which a built-in goes by its name."""
+        """The filter and the values as a pickle stores them: a built-in by its name."""
         return (self.filter.name if self.builtin else self.filter), self.values
+
+    def with_inputs(self, convert: Callable[[Input], Other]) -> "Step[Other]":
+        inputs = {name: convert(one) for name, one in self.inputs.items()}
+        return Step(self.filter, self.builtin, self.values, inputs, self.variables)
+
+    def converter(self, name: str) -> Callable[[Any], Value]:
+        """The function that converts a new argument for one parameter, while the others stay."""
+        glsl_type = next(one.type for one in self.filter.parameters if one.name == name)
+        what = f"{self.filter.name}: '{name}'"
+        if self._takes_2d_weights(name):
+            return functools.partial(_weights, what, glsl_type, self.values.get("width"))
+        return functools.partial(_value, what, glsl_type)
+
+    def _takes_2d_weights(self, name: str) -> bool:
+        """`convolve` has its weights as a flat list, and their width as another parameter."""
+        return self.builtin and (self.filter.name, name) == ("convolve", "weights")
 
 
 def make_step(
@@ -36,9 +56,10 @@ def make_step(
     builtin = isinstance(filter, str) and filter.isidentifier()
     loaded = _load(filter, builtin)
     types = {parameter.name: parameter.type for parameter in loaded.parameters}
-    step: Step[Input] = Step(loaded, builtin, {}, {})
+    step: Step[Input] = Step(loaded, builtin, {}, {}, {})
+    implied: dict[str, Value] = {}
     for spelling, argument in arguments.items():
-        # Python cannot spell `from=`, so that is `from_=`.
+        # A Python keyword cannot name an argument, so `from=` is written `from_=`.
         bare = spelling.removesuffix("_")
         name = bare if keyword.iskeyword(bare) and spelling not in types else spelling
         if name not in types and name not in loaded.inputs[1:]:
@@ -46,12 +67,15 @@ def make_step(
             raise ArgumentError(f"{loaded.name} has no parameter '{name}'; it takes {known}")
         if argument is None:
             continue
+        if isinstance(argument, Variable):
+            step.variables[name], argument = argument, argument.initial
         if name in types:
             step.values[name] = _value(f"{loaded.name}: '{name}'", types[name], argument)
         else:
             step.inputs[name] = as_input(argument)
-    if builtin and filter == "convolve" and np.ndim(weights := arguments.get("weights", 0)) == 2:
-        step.values["width"] = [np.shape(weights)[1]]  # GLSL has the weights as a flat list.
+        if step._takes_2d_weights(name) and np.ndim(argument) == 2:
+            implied["width"] = [np.shape(argument)[1]]
+    step.values.update(implied)
     return step
 
 
@@ -68,6 +92,13 @@ def _load(filter: FilterLike, builtin: bool) -> _core.Filter:
     return _core.Filter(filter) if is_source else _core.Filter.from_file(filter)
 
 
+def _weights(what: str, glsl_type: str, width: Value | None, argument: Any) -> Value:
+    value = _value(what, glsl_type, argument)
+    if np.ndim(argument) == 2 and [np.shape(argument)[1]] != width:
+        raise ArgumentError(f"{what} can be 2D only if its initial value is, with as many columns")
+    return value
+
+
 def _value(what: str, glsl_type: str, argument: Any) -> Value:
     if isinstance(argument, str):
         return argument
@@ -81,5 +112,5 @@ def _value(what: str, glsl_type: str, argument: Any) -> Value:
         shape = (int(matrix["rows"] or matrix["columns"]), int(matrix["columns"]))
         if numbers.shape[-2:] != shape:
             raise ArgumentError(f"{what} is a matrix of the shape {shape}, not {numbers.shape}")
-        numbers = numbers.swapaxes(-1, -2)  # NumPy's matrices go by rows, and GLSL's by columns.
+        numbers = numbers.swapaxes(-1, -2)  # NumPy is row-major, and GLSL column-major.
     return [float(number) for number in numbers.flat]

@@ -1,0 +1,96 @@
+"""The graph behind `Image`: a node is a source, a filter's result, or pixels on a device.
+
+The extension has the same graph, but does not expose it. These nodes remember how each image was
+made, for pickles and Dask, and keep the sources' arrays alive.
+"""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from . import _arrays, _core
+from ._errors import PrecisionWarning
+from ._formats import result_format
+from ._options import Encoding
+from ._sources import Source, without_tags
+from ._steps import Step
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Node:
+    """A source has `source`; a filter's result has `first` and `step`; device pixels have none."""
+
+    native: _core.Image
+    has_channel_axis: bool  # Whether the first source's array has three axes.
+    tags: Encoding  # The color tags of the first source.
+    source: Source | None = None
+    first: "Node | None" = None  # The image that the filter was applied to.
+    step: "Step[Node] | None" = None
+
+    @staticmethod
+    def of(source: Source) -> "Node":
+        if _arrays.is_dask(source.pixels):
+            height, width = source.pixels.shape[:2]
+            native = _core.Image.without_pixels(width, height, source.format())
+        else:
+            source = source._replace(pixels=_arrays.readable(source.pixels))
+            native = _core.Image.borrow(_arrays.with_channel_axis(source.pixels), source.format())
+        return Node(native, source.pixels.ndim == 3, source.tags, source)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Height and width."""
+        return self.native.height, self.native.width
+
+    def apply(self, step: "Step[Node]") -> "Node":
+        inputs = {name: node.native for name, node in step.inputs.items()}
+        native = self.native.apply(step.filter, {**step.values, **inputs})
+        return Node(native, self.has_channel_axis, self.tags, first=self, step=step)
+
+    def on_device(self, native: _core.Image) -> "Node":
+        """The node for `native`, which holds this node's pixels on a device."""
+        return Node(native, self.has_channel_axis, self.tags)
+
+    def format_for(self, options: Mapping[str, Any]) -> _core.PixelFormat:
+        """The format in which `render` stores this node, given those keywords."""
+        return result_format(without_tags(self.native.format, self.tags), options)
+
+    def shape_for(self, stored: _core.PixelFormat) -> tuple[int, ...]:
+        has_axis = self.has_channel_axis or stored.channels > 1
+        return (*self.size, stored.channels) if has_axis else self.size
+
+    def inputs_first(self) -> "list[Node]":
+        """This node and all that it depends on, in topological order, from the first source on."""
+        ordered: dict[Node, None] = {}
+        path = [self]
+        while path:
+            node = path[-1]
+            inputs = [node.first, *node.step.inputs.values()] if node.step else []
+            waiting = [one for one in inputs if one is not None and one not in ordered]
+            if waiting:
+                path.append(waiting[0])
+            else:
+                ordered[path.pop()] = None
+        return list(ordered)
+
+    def sources(self) -> list[Source]:
+        return [node.source for node in self.inputs_first() if node.source is not None]
+
+    def has_dask_source(self) -> bool:
+        return any(_arrays.is_dask(source.pixels) for source in self.sources())
+
+    def warn_if_rounded(self, result: "Node", stacklevel: int = 3) -> None:
+        """Warns if float64 plain data loses precision in `result`: this node or its device copy."""
+        if result.is_rounded_data() and any(source.needs_float64() for source in self.sources()):
+            warn_of_rounding(stacklevel + 1)
+
+    def is_rounded_data(self) -> bool:
+        """Whether this is plain data that is not float64. Exact float64 values keep their type."""
+        own = self.native.format
+        return own.encoding.curve == "data" and own.dtype != "float64"
+
+
+def warn_of_rounding(stacklevel: int) -> None:
+    message = "the float64 data is rounded to 32-bit floats; astype(np.float32) accepts that"
+    warnings.warn(message, PrecisionWarning, stacklevel=stacklevel)
