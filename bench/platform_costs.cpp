@@ -168,7 +168,7 @@ void measure_memory(const OurPlatform& platform) {
                growth_in_kib([&] { use_a_new_context(platform.virtual_device); }, context_count));
 }
 
-/// Times the vendor first and SOCL afterwards. They cannot take turns, because SOCL keeps a core
+/// Times the vendor first and SOCL afterward. They cannot take turns, because SOCL keeps a core
 /// busy from the first request for its devices.
 void measure_socl(const OurPlatform& platform) {
     const std::vector<double> vendor = time_each_style(vendors_own(platform.real_devices.front()));

@@ -1,4 +1,4 @@
-# What `cmake --install` puts in place. All of it can be moved afterwards, and none of it registers
+# What `cmake --install` puts in place. All of it can be moved afterward, and none of it registers
 # the OpenCL platform with the system.
 
 install(TARGETS polyglaze EXPORT polyglaze

@@ -1,4 +1,4 @@
-// Moves sRGB-encoded values away from middle grey, or towards it.
+// Moves sRGB-encoded values away from middle grey, or toward it.
 #pragma space(encoded)
 #pragma bands(separate)
 

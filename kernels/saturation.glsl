@@ -1,4 +1,4 @@
-// Moves colors towards grey or away from it, and keeps their luminance.
+// Moves colors toward grey or away from it, and keeps their luminance.
 
 // Example (color): amount=1.8
 

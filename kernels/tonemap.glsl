@@ -15,7 +15,7 @@ float compressed(float light) {
     return knee + (1.0 - knee) * excess / (1.0 + excess * (peak - 1.0) / (peak - knee));
 }
 
-// Moves a color towards the grey of its luminance, until no channel is negative.
+// Moves a color toward the grey of its luminance, until no channel is negative.
 vec3 in_gamut(vec3 color) {
     float luminance = max(dot(color, vec3(0.2126, 0.7152, 0.0722)), 0.0);
     float least = min(min(color.r, color.g), color.b);

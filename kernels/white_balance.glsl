@@ -6,7 +6,7 @@
 #pragma range(temperature, 2000, 15000)
 #pragma range(tint, -2, 2)
 uniform float temperature = 6500.0;  // The light's color temperature, in kelvin. Less makes the image bluer.
-uniform float tint = 0.0;            // Removes this many stops of green afterwards.
+uniform float tint = 0.0;            // Removes this many stops of green afterward.
 
 #pragma optional(neutral)
 #pragma range(neutral, 0.0001, 10000)

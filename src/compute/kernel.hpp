@@ -31,7 +31,7 @@ public:
 };
 
 /// The buffers and textures of a launch. If the kernel cannot address a view as it is, the view is
-/// copied to a packed temporary before the launch, and back afterwards if it is written.
+/// copied to a packed temporary before the launch, and back afterward if it is written.
 class Operands {
 public:
     explicit Operands(runtime::Scheduler& scheduler) : scheduler_(scheduler) {}

@@ -26,7 +26,7 @@ struct QueuedWork {
 };
 
 /// Waits for the work, and returns whether it succeeded. Even work that failed no longer touches
-/// its memory afterwards.
+/// its memory afterward.
 bool wait_ignoring_errors(const QueuedWork& work);
 
 /// Queued work that must end before some memory is touched.
