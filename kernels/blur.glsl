@@ -8,15 +8,8 @@
 #pragma range(sigma, 0, 1000)
 uniform float sigma = 2.0;  // The standard deviation, in pixels.
 
-// A narrow blur is `across` and `down`, which fuse into one pass. A medium one is `rows` and
-// `columns`, and a wide one has three more stages between those. So that a moving sigma needs few
-// programs, some stages share their code, and some declare a longer reach than they use, which keeps
-// the reach in one size class.
 #define RADIUS int(ceil(3.0 * sigma))
-#define IS_NARROW (RADIUS <= 8)
 #define IS_WIDE (RADIUS > 32)
-#define MEDIUM_REACH 9
-#define WIDE_REACH 33
 
 #define X ivec2(1, 0)
 #define Y ivec2(0, 1)
@@ -46,32 +39,32 @@ float next_weight(inout Walk walk) {
     sum += (weight) * (image(p - offset) + image(p + offset)); \
     total += 2.0 * (weight)
 
-#define RETURN_MEAN(image, p, axis, radius)      \
+#define RETURN_MEAN(image, p, axis)              \
     vec4 sum = image(p);                         \
     float total = 1.0, first = gaussian(1.0);    \
     Walk walk = Walk(1.0, first, first * first); \
-    for (int i = 1; i <= radius; ++i) {          \
+    for (int i = 1; i <= RADIUS; ++i) {          \
         float w = next_weight(walk);             \
         ADD_PAIR(image, p, i * axis, w);         \
     }                                            \
     return sum * (1.0 / total)
 
+// A reach of at least 1 lets a sigma of 0 use the same program as the others.
 #pragma stage(across)
-#pragma when(IS_NARROW)
+#pragma when(!IS_WIDE)
 #pragma input(src, max(RADIUS, 1), 0)
-vec4 mainPixel(ivec2 p) { RETURN_MEAN(src, p, X, RADIUS); }
+vec4 mainPixel(ivec2 p) { RETURN_MEAN(src, p, X); }
 
 #pragma stage(down)
-#pragma when(IS_NARROW)
+#pragma when(!IS_WIDE)
 #pragma input(across, 0, max(RADIUS, 1))
-vec4 mainPixel(ivec2 p) { RETURN_MEAN(across, p, Y, RADIUS); }
+vec4 mainPixel(ivec2 p) { RETURN_MEAN(across, p, Y); }
 
 // A wide Gaussian is nearly straight over STEP pixels, so it is a sum of tents that stand STEP apart.
-// One stage takes the mean under a tent around every pixel, also MARGIN beyond the edges. The next
+// One stage takes the mean under a tent around every pixel, also STEP beyond the edges. The next
 // adds those up, and takes the last few pixels one by one, so that the blur ends exactly at RADIUS.
-// That makes about 6 sqrt(RADIUS) taps. With a STEP of 1 the tents are the pixels, and it is exact.
-#define STEP (IS_WIDE ? int(sqrt(0.4 * float(RADIUS)) + 0.55) : 1)
-#define MARGIN (IS_WIDE ? STEP : 0)
+// That makes about 6 sqrt(RADIUS) taps.
+#define STEP int(sqrt(0.4 * float(RADIUS)) + 0.55)
 
 #define RETURN_TENT(image, p, axis)                         \
     ivec2 center = p - STEP * axis;                         \
@@ -90,7 +83,7 @@ float sharpening(int offset) {
 
 #define RETURN_SUM_OF_TENTS(image, tents, p, axis)                     \
     int last = (RADIUS + 1 - STEP) / STEP * STEP;                      \
-    ivec2 center = p + MARGIN * axis;                                  \
+    ivec2 center = p + STEP * axis;                                    \
     float w = sharpening(0), total = w * float(STEP);                  \
     vec4 sum = total * tents(center);                                  \
     Walk walk = walk_from(0, STEP);                                    \
@@ -106,48 +99,51 @@ float sharpening(int offset) {
     }                                                                  \
     return sum * (1.0 / total)
 
-// The code of the next two stages. They tell themselves apart by the size of the first one's result,
-// which is zero until that has run. `rows` blurs the rows for a medium blur, and only copies them
-// for a wide one.
-#define ROWS_OR_TENTS_ACROSS(p)                  \
-    if (rows_size.x > 0) {                       \
-        RETURN_TENT(down, p, X);                 \
-    }                                            \
-    RETURN_MEAN(down, p, X, (IS_WIDE ? 0 : RADIUS))
+// A wide blur has five passes, and stages with the same code and like inputs share a program. So
+// the first two have one body, and so have the next two: a moving sigma then builds three programs
+// for them. A body knows that it is the second of its pair once the first has a size.
+#define PIXELS_OR_TENTS_ACROSS(p) \
+    if (pixels_size.x == 0) {     \
+        return down(p);           \
+    }                             \
+    RETURN_TENT(down, p, X)
 
-#pragma stage(rows)
-#pragma when(!IS_NARROW)
-#pragma input(down, IS_WIDE ? MEDIUM_REACH : RADIUS, 0)
-vec4 mainPixel(ivec2 p) { ROWS_OR_TENTS_ACROSS(p); }
+#define SUM_ACROSS_OR_TENTS_DOWN(image, p)              \
+    if (wide_across_size.x == 0) {                      \
+        RETURN_SUM_OF_TENTS(image, tents_across, p, X); \
+    }                                                   \
+    RETURN_TENT(image, p, Y)
+
+// Reaches from 9 to 32 share a program on every device.
+#define TENT_REACH max(2 * STEP, 9)
+
+#pragma stage(pixels)
+#pragma when(IS_WIDE)
+#pragma input(down, TENT_REACH, 0)
+vec4 mainPixel(ivec2 p) { PIXELS_OR_TENTS_ACROSS(p); }
 
 #pragma stage(tents_across)
 #pragma when(IS_WIDE)
-#pragma input(down, max(2 * STEP, MEDIUM_REACH), 0)
-#pragma size(src_size.x + 2 * MARGIN, src_size.y)
-vec4 mainPixel(ivec2 p) { ROWS_OR_TENTS_ACROSS(p); }
+#pragma input(down, TENT_REACH, 0)
+#pragma size(src_size.x + 2 * STEP, src_size.y)
+vec4 mainPixel(ivec2 p) { PIXELS_OR_TENTS_ACROSS(p); }
 
-// The code of the two stages after those, likewise.
-#define WIDE_ROWS_OR_TENTS_DOWN(image, p) \
-    if (wide_rows_size.x > 0) {           \
-        RETURN_TENT(image, p, Y);         \
-    }                                     \
-    RETURN_SUM_OF_TENTS(image, tents_across, p, X)
-
-#pragma stage(wide_rows)
+#pragma stage(wide_across)
 #pragma when(IS_WIDE)
-#pragma input(rows, RADIUS, 0)
+#pragma input(pixels, RADIUS, 0)
 #pragma input(tents_across, RADIUS + 1, 0)
-vec4 mainPixel(ivec2 p) { WIDE_ROWS_OR_TENTS_DOWN(rows, p); }
+vec4 mainPixel(ivec2 p) { SUM_ACROSS_OR_TENTS_DOWN(pixels, p); }
 
+// It reads no other column, and not `tents_across`. It declares them to be like the stage above.
 #pragma stage(tents_down)
 #pragma when(IS_WIDE)
-#pragma input(wide_rows, WIDE_REACH, 2 * STEP)
-#pragma input(tents_across, WIDE_REACH, 0)
-#pragma size(src_size.x, src_size.y + 2 * MARGIN)
-vec4 mainPixel(ivec2 p) { WIDE_ROWS_OR_TENTS_DOWN(wide_rows, p); }
+#pragma input(wide_across, 33, 2 * STEP)
+#pragma input(tents_across, 33, 0)
+#pragma size(src_size.x, src_size.y + 2 * STEP)
+vec4 mainPixel(ivec2 p) { SUM_ACROSS_OR_TENTS_DOWN(wide_across, p); }
 
-#pragma stage(columns)
-#pragma when(!IS_NARROW)
-#pragma input(wide_rows, 0, max(RADIUS, WIDE_REACH))
-#pragma input(tents_down, 0, max(RADIUS + 1, WIDE_REACH))
-vec4 mainPixel(ivec2 p) { RETURN_SUM_OF_TENTS(wide_rows, tents_down, p, Y); }
+#pragma stage(wide_down)
+#pragma when(IS_WIDE)
+#pragma input(wide_across, 0, RADIUS)
+#pragma input(tents_down, 0, RADIUS + 1)
+vec4 mainPixel(ivec2 p) { RETURN_SUM_OF_TENTS(wide_across, tents_down, p, Y); }

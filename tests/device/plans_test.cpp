@@ -170,11 +170,12 @@ TEST_P(Plans, AMovingAffineMakesOnePlan) {
 }
 
 TEST_P(Plans, AMovingSigmaNeedsFewPrograms) {
-    // A narrow blur is one pass, but two through a GPU's GL, and three without shared memory.
+    // A wide blur has three. On a CPU, all others share one; a GPU has one or two for a narrow blur
+    // and two for a medium one.
     const DeviceInfo& device = GetParam().info();
-    const bool is_gl_on_gpu = device.api == "gl-compute" && device.kind != DeviceKind::cpu;
-    const std::uint64_t with_shared_memory = is_gl_on_gpu ? 5 : 4;
-    const std::uint64_t most_programs = device.limits.shared_memory > 0 ? with_shared_memory : 6;
+    const bool runs_loops = device.api == "opencl" && device.kind == DeviceKind::cpu;
+    const std::uint64_t on_others = device.api == "opencl" ? 6 : 7;
+    const std::uint64_t most_programs = runs_loops ? 4 : on_others;
     const Bitmap source = Bitmap::noise({24, 20}, rgba8);
     std::uint64_t programs = 0;
     for (int step = 0; step <= 200; ++step) {

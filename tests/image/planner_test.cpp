@@ -75,15 +75,17 @@ TEST(Planner, ColorFiltersJoinAMapUnlessItWouldRepeatThem) {
               Planned(with(source(90, 50), "rotate", "angle", 200)).programs());
 }
 
-TEST(Planner, AMovingSigmaNeedsFourPrograms) {
-    for (const hal::Description& device : {gpu(), gpu(32 << 10), cpu()}) {
+TEST(Planner, AMovingSigmaNeedsFewPrograms) {
+    // On a GPU the line buffers of a medium blur do not fit one pass, so it has two of its own.
+    for (const auto& [device, most_programs] :
+         {std::pair{cpu(), 4}, {gpu(), 6}, {gpu(32 << 10), 6}}) {
         std::set<std::string> programs;
         // Every radius once.
         for (int radius = 0; radius <= 150; ++radius) {
             const Planned planned(with(source(), "unsharp", "sigma", radius / 3.001), device);
             std::ranges::copy(planned.programs(), std::inserter(programs, programs.end()));
         }
-        EXPECT_LE(programs.size(), 4);
+        EXPECT_LE(programs.size(), most_programs);
     }
 }
 

@@ -97,6 +97,14 @@ void bind_parameters(const PassKernel& kernel, const Plan& plan, const Graph& gr
     for (std::size_t i = 0; i < kernel.line_buffers.size(); ++i) {
         set_integers(kernel.line_buffers[i].rows_ahead, {pass.line_buffers[i].rows_ahead(graph)},
                      arguments);
+        if (kernel.blocks.runs_as_loop) {
+            const auto [first_cell, width, rows, margin] = geometry_of(pass, i);
+            set_integers(kernel.line_buffers[i].geometry_slot, {first_cell, width, rows, margin},
+                         arguments);
+        }
+    }
+    if (kernel.blocks.runs_as_loop) {
+        set_integers(kernel.blocks.width_slot, {pass.block.size.width}, arguments);
     }
     if (kernel.counts_histogram()) {
         set_integers(kernel.bins, {plan.images[pass.output].packing.bins}, arguments);

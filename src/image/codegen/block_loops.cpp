@@ -23,8 +23,10 @@ struct GroupColumn {
 GroupColumn locate_column(PassBuilder& builder, const PassKernel::Blocks& blocks) {
     const KernelRect area = builder.rect(blocks.area, "area");
     const Number rows = builder.integers(blocks.column_rows, "column_rows")[0];
-    const Number first_column = area.first.x.apply(ir::Op::udiv, blocks.width);
-    const Number left = (first_column + builder.group_id(0)) * blocks.width;
+    const Number width = blocks.runs_as_loop ? builder.integers(blocks.width_slot, "block_width")[0]
+                                             : builder.integer(blocks.width);
+    const Number first_column = area.first.x.apply(ir::Op::udiv, width);
+    const Number left = (first_column + builder.group_id(0)) * width;
     const Number top = (area.first.y & -blocks.height) + builder.group_id(1) * rows;
     const auto round_down = [&](Number x) { return x & -blocks.invocations; };
     return {area,
@@ -32,13 +34,15 @@ GroupColumn locate_column(PassBuilder& builder, const PassKernel::Blocks& blocks
             top,
             min(top + rows, area.end.y),
             round_down(max(area.first.x - left, 0)),
-            round_down(min(area.end.x - left, blocks.width) + (blocks.invocations - 1))};
+            round_down(min(area.end.x - left, width) + (blocks.invocations - 1))};
 }
 
 /// A visit to every cell of one block.
 struct Sweep {
     Number top;
-    std::int64_t margin = 0;  ///< The further columns on either side of the block.
+
+    /// If set, the sweep also visits the columns of this line buffer on either side of the block.
+    const PassKernel::LineBuffer* margin_of = nullptr;
 
     /// Whether the pixels of one invocation lie side by side, rather than above each other. Pixels
     /// that lie along the taps share the cells that they read.
@@ -100,7 +104,7 @@ private:
         const auto fill_cell = [&](const Cell& cell) { work_.fill(index, pixel_at(cell), cell); };
         const Number is_needed = top + blocks_.height + 2 * ahead > column_.top;
         only_if(is_needed, [&] {
-            sweep({top + ahead, buffer.margin, buffer.is_filled_across}, fill_cell);
+            sweep({top + ahead, &buffer, buffer.is_filled_across}, fill_cell);
         });
     }
 
@@ -125,8 +129,11 @@ private:
 
     /// On a CPU: the block is one row, and the invocations are the lanes of a vector.
     void sweep_in_vectors(const Sweep& shape, const CellVisitor& visit) const {
-        const Number first = column_.first_needed - shape.margin;
-        const Number end = column_.end_needed + shape.margin;
+        const Number margin = shape.margin_of != nullptr
+                                  ? load_geometry(builder_, *shape.margin_of).margin
+                                  : builder_.integer(0);
+        const Number first = column_.first_needed - margin;
+        const Number end = column_.end_needed + margin;
         for_range(first, end, blocks_.invocations, [&](Number x) {
             visit({x + invocation_, shape.top});
         });
@@ -134,14 +141,16 @@ private:
 
     /// On a GPU: in each round, every invocation takes its next few pixels.
     void sweep_in_rounds(const Sweep& shape, const CellVisitor& visit) const {
-        const std::int64_t width = blocks_.width + 2 * shape.margin;
+        const std::int64_t margin =
+            shape.margin_of != nullptr ? shape.margin_of->geometry.margin : 0;
+        const std::int64_t width = blocks_.width + 2 * margin;
         const std::int64_t items = width * blocks_.height / blocks_.pixels_per_invocation;
         const Number first = builder_.integer(0);
         for_range(first, builder_.integer(items), blocks_.invocations, [&](Number round_start) {
             const Number item = round_start + invocation_;
             const auto visit_item = [&] {
                 const Vec2 offset = offset_of_item(item, width, shape.coarsens_across);
-                visit(Cell{builder_.integer(-shape.margin), shape.top} + offset);
+                visit(Cell{builder_.integer(-margin), shape.top} + offset);
             };
             if (items % blocks_.invocations == 0) {
                 visit_item();

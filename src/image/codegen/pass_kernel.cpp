@@ -89,6 +89,12 @@ private:
                           .area = add_uniform(4),
                           .column_rows = add_uniform(1),
                           .warmup_rows = add_uniform(1)};
+        if (block.runs_as_loop) {
+            kernel_.blocks.width = 0;
+            kernel_.blocks.width_slot = add_uniform(1);
+            kernel_.blocks.shared_cells =
+                pass_.line_buffers.empty() ? 0 : reserved_cells(pass_.line_buffers, block);
+        }
     }
 
     Producer producer_of(EdgeId edge) const {
@@ -173,7 +179,7 @@ private:
         } else {
             edge.access = Access::line_buffer;
             edge.line_buffer = static_cast<std::uint32_t>(buffer - pass_.line_buffers.begin());
-            kernel_.line_buffers[edge.line_buffer] = describe_line_buffer(*buffer, edge);
+            kernel_.line_buffers[edge.line_buffer] = describe_line_buffer(edge);
             offer_for_unrolling(edge.reach.offset, buffer->least_reach.x, buffer->halo.x);
             offer_for_unrolling(edge.reach.offset + 1, buffer->least_reach.y, buffer->halo.y);
         }
@@ -188,13 +194,12 @@ private:
         edge.shift = add_uniform(2);
     }
 
-    PassKernel::LineBuffer describe_line_buffer(const LineBuffer& buffer,
-                                                const PassKernel::Edge& edge) {
-        const Size size = buffer.size(pass_.block);
+    PassKernel::LineBuffer describe_line_buffer(const PassKernel::Edge& edge) {
+        const LineBuffer& buffer = pass_.line_buffers[edge.line_buffer];
+        const bool is_loop = pass_.block.runs_as_loop;
         return {.edge = edge,
-                .width = size.width,
-                .rows = size.height,
-                .margin = buffer.margin.x,
+                .geometry = is_loop ? LineBufferGeometry() : geometry_of(pass_, edge.line_buffer),
+                .geometry_slot = add_uniform(is_loop ? 4 : 0),
                 .has_halo = {buffer.halo.x != 0, buffer.halo.y != 0},
                 .fills_another = buffer.fills.has_value(),
                 .is_filled_across = buffer.is_nested && !buffer.fills && buffer.halo.x == 0,
@@ -229,6 +234,16 @@ std::string PassKernel::identity() const {
 bool can_count_histogram(const hal::Description& device) {
     return device.has_buffers && !device.runs_groups_as_loops &&
            device.limits.shared_memory >= max_histogram_counters * sizeof(std::uint32_t);
+}
+
+LineBufferGeometry geometry_of(const Pass& pass, std::size_t line_buffer) {
+    const LineBuffer& buffer = pass.line_buffers[line_buffer];
+    const Size size = buffer.size(pass.block);
+    const auto earlier = std::span(pass.line_buffers).first(line_buffer);
+    return {.first_cell = pass.block.runs_as_loop ? cells_in(earlier, pass.block) : 0,
+            .width = size.width,
+            .rows = size.height,
+            .margin = buffer.margin.x};
 }
 
 PassKernel describe_kernel(const Plan& plan, const Graph& graph, const Pass& pass) {

@@ -24,6 +24,18 @@ struct UniformSlot {
     static auto fields(auto& self) { return std::tie(self.offset, self.words); }
 };
 
+/// Where a line buffer's cells lie in shared memory.
+struct LineBufferGeometry {
+    std::int64_t first_cell = 0;  ///< Is 0 unless all line buffers are in one array.
+    std::int64_t width = 0;
+    std::int64_t rows = 0;
+    std::int64_t margin = 0;  ///< Its columns on either side of the block.
+
+    static auto fields(auto& self) {
+        return std::tie(self.first_cell, self.width, self.rows, self.margin);
+    }
+};
+
 struct PassKernel {
     /// A stored image that the kernel reads or writes.
     struct Image {
@@ -128,9 +140,11 @@ struct PassKernel {
     /// The latest rows of a producer, in shared memory. See `image::LineBuffer`.
     struct LineBuffer {
         Edge edge;
-        std::int64_t width = 0;
-        std::int64_t rows = 0;
-        std::int64_t margin = 0;  ///< Its columns on either side of the block.
+
+        /// Its geometry is either a part of the code, or else in `geometry_slot`.
+        LineBufferGeometry geometry;
+        UniformSlot geometry_slot;
+
         std::array<bool, 2> has_halo{};
         bool fills_another = false;
 
@@ -140,26 +154,34 @@ struct PassKernel {
         UniformSlot rows_ahead;
 
         static auto fields(auto& self) {
-            return std::tie(self.edge, self.width, self.rows, self.margin, self.has_halo,
+            return std::tie(self.edge, self.geometry, self.geometry_slot, self.has_halo,
                             self.fills_another, self.is_filled_across, self.rows_ahead);
         }
     };
 
     /// How a compute kernel goes through its pixels. See `BlockShape`.
+    ///
+    /// If a work group runs as a loop, constant sizes would gain it nothing. So the block's width
+    /// and the line buffers' geometry are then arguments, and one program serves every reach.
     struct Blocks {
-        std::int64_t width = 0;
+        std::int64_t width = 0;  ///< Is 0 if `width_slot` has it.
         std::int64_t height = 0;
         std::int64_t invocations = 1;
         std::int64_t pixels_per_invocation = 1;
         bool runs_as_loop = false;
 
+        /// For a loop: the length of the one array in which all its line buffers lie.
+        std::int64_t shared_cells = 0;
+
+        UniformSlot width_slot;
         UniformSlot area;         ///< The left, top, right and bottom of what is computed.
         UniformSlot column_rows;  ///< The rows of one work group.
         UniformSlot warmup_rows;  ///< How far above its column a work group starts to fill.
 
         static auto fields(auto& self) {
             return std::tie(self.width, self.height, self.invocations, self.pixels_per_invocation,
-                            self.runs_as_loop, self.area, self.column_rows, self.warmup_rows);
+                            self.runs_as_loop, self.shared_cells, self.width_slot, self.area,
+                            self.column_rows, self.warmup_rows);
         }
     };
 
@@ -190,6 +212,9 @@ struct PassKernel {
 /// Whether kernels count histograms on a device. If not, they store pixels and the host counts
 /// those. A CPU gains nothing from atomics, and vectorized code has none.
 bool can_count_histogram(const hal::Description& device);
+
+/// The geometry of one of a pass's line buffers. Allocates nothing.
+LineBufferGeometry geometry_of(const Pass& pass, std::size_t line_buffer);
 
 /// Builds no IR. The result serves every graph that has the plan's shape.
 PassKernel describe_kernel(const Plan& plan, const Graph& graph, const Pass& pass);

@@ -23,10 +23,7 @@ PixelEvaluator::PixelEvaluator(PassBuilder& builder, const PassKernel& kernel)
         loaders_.push_back(input.storage == Storage::buffer ? buffer_loader(builder, input, name)
                                                             : texture_loader(builder, input, name));
     }
-    for (const PassKernel::LineBuffer& buffer : kernel.line_buffers) {
-        const std::string name = fmt::format("line_buffer{}", line_buffers_.size());
-        line_buffers_.emplace_back(builder, buffer, kernel.blocks, name);
-    }
+    line_buffers_ = LineBufferCells::declare_all(builder, kernel);
 }
 
 Color PixelEvaluator::evaluate(Producer producer, const Vec2& pixel,

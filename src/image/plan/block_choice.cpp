@@ -53,12 +53,11 @@ std::optional<Size> gpu_block_for(std::span<const LineBuffer> buffers, const Rea
 }
 
 std::optional<Size> cpu_block_for(std::span<const LineBuffer> buffers, const Reach& direct_reach,
-                                  const BlockShape& block, const hal::Description& device) {
+                                  const BlockShape& block) {
     const bool rereads_rows = reads_mostly_vertically(direct_reach) && direct_reach.is_bounded();
     const std::int64_t max_width =
         rereads_rows ? heuristics::cpu_width_for_vertical_reads : max_image_edge;
-    return first_to_fit(heuristics::cpu_blocks, max_width, buffers, block,
-                        std::min(device.limits.shared_memory, heuristics::cpu_line_buffer_bytes));
+    return first_to_fit(heuristics::cpu_blocks, max_width, buffers, block, block.reserved_bytes);
 }
 
 std::int64_t column_rows_for(std::span<const LineBuffer> buffers, const BlockShape& block,
@@ -93,8 +92,12 @@ std::optional<BlockShape> choose_block(std::span<const LineBuffer> buffers,
                      .runs_as_loop = device.runs_groups_as_loops,
                      .min_groups = heuristics::groups_per_compute_unit *
                                    std::max<std::int64_t>(compute_units, 1)};
+    if (block.runs_as_loop) {
+        block.reserved_bytes =
+            std::min(device.limits.shared_memory, heuristics::cpu_line_buffer_bytes);
+    }
     const std::optional<Size> size = block.runs_as_loop
-                                         ? cpu_block_for(buffers, direct_reach, block, device)
+                                         ? cpu_block_for(buffers, direct_reach, block)
                                          : gpu_block_for(buffers, direct_reach, block, device);
     if (!size) {
         return std::nullopt;

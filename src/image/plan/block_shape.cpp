@@ -30,12 +30,24 @@ std::int64_t LineBuffer::rows_ahead(const Graph& graph) const {
     return fills ? std::max(own, graph.edges[*fills].footprint.reach.y) : own;
 }
 
-std::uint64_t shared_bytes(std::span<const LineBuffer> buffers, const BlockShape& block) {
+std::int64_t cells_in(std::span<const LineBuffer> buffers, const BlockShape& block) {
     std::int64_t cells = 0;
     for (const LineBuffer& buffer : buffers) {
         cells += buffer.size(block).pixels();
     }
-    return static_cast<std::uint64_t>(cells * bytes_per_cell);
+    return cells;
+}
+
+std::int64_t reserved_cells(std::span<const LineBuffer> buffers, const BlockShape& block) {
+    // An odd number of cache lines keeps the arrays of the four channels out of the same sets.
+    const auto lines =
+        static_cast<std::int64_t>(block.reserved_bytes) / bytes_per_cell / floats_per_cache_line;
+    const std::int64_t odd_lines = lines - (lines + 1) % 2;
+    return std::max(cells_in(buffers, block), odd_lines * floats_per_cache_line);
+}
+
+std::uint64_t shared_bytes(std::span<const LineBuffer> buffers, const BlockShape& block) {
+    return static_cast<std::uint64_t>(cells_in(buffers, block) * bytes_per_cell);
 }
 
 std::string describe(const BlockShape& block) {

@@ -28,6 +28,10 @@ struct BlockShape {
     /// Loops over the taps of a line buffer are unrolled if its halo is at most this. 0 for none.
     std::int64_t max_unrolled_halo = 0;
 
+    /// A loop reserves at least this much shared memory for its line buffers, whatever they need,
+    /// so that their sizes are no part of its program.
+    std::uint64_t reserved_bytes = 0;
+
     std::int64_t max_column_rows = 1;
     std::int64_t min_groups = 1;  ///< Columns are shortened until a launch has so many groups.
 
@@ -37,7 +41,7 @@ struct BlockShape {
     static auto fields(auto& self) {
         return std::tie(self.size.width, self.size.height, self.invocations,
                         self.pixels_per_invocation, self.runs_as_loop, self.max_unrolled_halo,
-                        self.max_column_rows, self.min_groups);
+                        self.reserved_bytes, self.max_column_rows, self.min_groups);
     }
 };
 
@@ -63,6 +67,11 @@ struct LineBuffer {
 
     bool operator==(const LineBuffer& other) const = default;
 };
+
+std::int64_t cells_in(std::span<const LineBuffer> buffers, const BlockShape& block);
+
+/// The cells that a loop declares for these line buffers. See `BlockShape::reserved_bytes`.
+std::int64_t reserved_cells(std::span<const LineBuffer> buffers, const BlockShape& block);
 
 /// The shared memory that one work group needs for these line buffers.
 std::uint64_t shared_bytes(std::span<const LineBuffer> buffers, const BlockShape& block);
