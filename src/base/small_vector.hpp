@@ -1,9 +1,16 @@
 #pragma once
 
-#include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <iterator>
 #include <type_traits>
+
+// GCC cannot see that elements which are moved out of the inline storage fit that storage.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#endif
+#include <boost/container/small_vector.hpp>
+#pragma GCC diagnostic pop
 
 namespace polyglaze::base {
 
@@ -16,5 +23,6 @@ using SmallVector = boost::container::small_vector<T, Inline>;
 /// Boost 1.74 predates C++20 and does not declare its iterators to be contiguous. With this, a
 /// `SmallVector` converts to `std::span`, as a `std::vector` does.
 template <class T, bool IsConst>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard lets this be specialized.
 struct std::iterator_traits<boost::container::vec_iterator<T*, IsConst>>
     : std::iterator_traits<std::conditional_t<IsConst, const T*, T*>> {};

@@ -6,7 +6,6 @@
 #include "api/internals.hpp"
 #include "base/archive.hpp"
 #include "base/text.hpp"
-#include "cli/steps.hpp"
 #include "compiler/frontend/filter/outline.hpp"
 #include "compiler/frontend/kernel/compile.hpp"
 #include "compiler/lower/lower.hpp"
@@ -21,6 +20,7 @@
 #include "image/plan/tiler.hpp"
 #include "polyglaze/polyglaze.hpp"
 #include "programs/binary_format.hpp"
+#include "steps.hpp"
 
 namespace polyglaze::fuzz {
 namespace {
