@@ -223,6 +223,38 @@ TEST_P(Prepared, TilesAndSeveralPassesGiveTheSameBytes) {
     EXPECT_TRUE(same_bytes(run(tiled), expected));
 }
 
+TEST_P(Prepared, AnIntermediateMayServeBothAReductionAndTheResult) {
+    const auto graph = [](const Image& source) {
+        const auto turned = [](const Image& image) {
+            return image.apply("rotate", {{"angle", 10}, {"expand", false}});
+        };
+        const Image shared = source.apply("box");
+        const Image mean = turned(turned(turned(shared))).apply("box").apply("reduce");
+        return shared.apply("arithmetic", {{"other", mean}, {"scale", 0.5}});
+    };
+    Pipeline twice(graph(input), on_device());
+    twice.set(input, sources[0].view());
+    EXPECT_TRUE(same_bytes(run(twice), render(graph(sources[0].image()), rgba8)));
+}
+
+TEST_P(Prepared, AWindowMovesOverALargerImageWithoutAllocating) {
+    const Bitmap pixels = Bitmap::noise({400, 300}, rgba8);
+    const Image large = pixels.image().render_to_device(rgba8, on_device());
+    const auto window = [&](const auto& x) {
+        return large.apply("blur").apply("crop", {{"x", x}, {"width", 30}, {"height", 20}});
+    };
+    const Variable left(0.0);
+    Pipeline panning(window(left), on_device());
+    std::vector<Bitmap> results(10, Bitmap({30, 20}, rgba8));
+    EXPECT_EQ(0U, allocations_when_warm([&](int index) {
+                  panning.set(left, 1 + 41 * index);
+                  panning.run(results[index].view());
+              }));
+    for (int index = 0; index < 10; ++index) {
+        EXPECT_TRUE(same_bytes(results[index], render(window(1 + 41 * index), rgba8))) << index;
+    }
+}
+
 TEST_P(Prepared, FurtherInputsMayBePlaceholdersOrFixed) {
     const Filter mean = Filter::from_source(
         "vec4 mainColor(vec4 a, vec4 b, vec4 c) { return (a + 2.0 * b + c) / 4.0; }");

@@ -218,10 +218,12 @@ bool Replay::bind_tiles(bool has_new_values) {
     for (std::size_t phase = 0; phase < plan().phases.size(); ++phase) {
         for (const Rect& tile : parts_.buffers.tiles[phase]) {
             needed_areas(plan(), parts_.graph, plan().phases[phase], tile, areas_);
+            auto next_intermediate = parts_.buffers.intermediates[phase].begin();
             for (const auto& [index, releases] : plan().phases[phase].steps) {
                 const Pass& pass = plan().passes[index];
+                const TileBuffer& reserved = *next_intermediate++;
                 if (is_tile_intermediate(plan().images[pass.output]) &&
-                    !place_intermediate(pass.output)) {
+                    !place_intermediate(pass.output, reserved)) {
                     return false;
                 }
                 auto& step = list_.at<compute::KernelStep>(next_step++);
@@ -237,17 +239,21 @@ bool Replay::bind_tiles(bool has_new_values) {
     return true;
 }
 
-/// Has an intermediate's buffer hold the area that the tile needs, if it can. A texture keeps its
-/// size, so it goes on holding the whole image or an area of the same size.
-bool Replay::place_intermediate(ImageId id) {
+/// Has the reserved buffer hold the area of an intermediate that the tile needs, if it can. A
+/// texture keeps its size, so it holds an area of that size around the one that is needed.
+bool Replay::place_intermediate(ImageId id, const TileBuffer& reserved) {
     TileBuffer& held = buffer_of(id);
     const Packing& packing = plan().images[id].packing;
     const Rect& area = areas_[id];
-    if (packing.storage == Storage::buffer || held.rect.size() == area.size()) {
+    held.buffer = reserved.buffer;
+    if (packing.storage == Storage::buffer) {
         held.rect = area;
         return packing.bytes(area.size()) <= held.buffer->size();
     }
-    return held.rect == Rect::of(plan().size_of(parts_.graph, id));
+    const auto [width, height] = reserved.rect.size();
+    const Rect from_corner{area.left, area.top, area.left + width, area.top + height};
+    held.rect = from_corner.moved_into(plan().size_of(parts_.graph, id));
+    return held.rect.contains(area);
 }
 
 std::shared_ptr<const ImageValue> Replay::run() {

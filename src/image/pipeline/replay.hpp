@@ -68,7 +68,7 @@ private:
     template <class Transfer>
     bool bind_transfer(Transfer& transfer, const ConstImageView& view, ImageId image) const;
     bool bind_tiles(bool has_new_values);
-    bool place_intermediate(ImageId id);
+    bool place_intermediate(ImageId id, const TileBuffer& reserved);
 
     Parts parts_;
     std::vector<Source> sources_;

@@ -64,6 +64,7 @@ private:
         if (!plan_.phases[phase].paged.empty()) {
             return false;
         }
+        std::vector<TileBuffer>& intermediates = made_.intermediates.emplace_back();
         for (const auto& [index, releases] : plan_.phases[phase].steps) {
             const Pass& pass = plan_.passes[index];
             const auto add_input = [&](const Pass::Input& input) {
@@ -72,6 +73,8 @@ private:
             if (!std::ranges::all_of(pass.inputs, add_input) || !add_image(pass.output, phase)) {
                 return false;
             }
+            const bool is_intermediate = is_tile_intermediate(plan_.images[pass.output]);
+            intermediates.push_back(is_intermediate ? made_.by_image[pass.output] : TileBuffer());
             for (const ImageId id : releases) {
                 if (is_tile_intermediate(plan_.images[id]) && device_.has_buffers) {
                     free_.push_back(made_.by_image[id].buffer);

@@ -12,12 +12,17 @@ namespace polyglaze::image {
 
 struct ReplayBuffers {
     /// One for each stored image. An image on the host has a buffer for all of its pixels, and so
-    /// has one that is whole. Intermediates whose lifetimes do not overlap share buffers. The
-    /// entries for sources on a device and for a result that stays there have no buffer yet.
+    /// has one that is whole. The entries for sources on a device, for a result that stays there
+    /// and for intermediates are set when a run is bound.
     std::vector<TileBuffer> by_image;
 
     /// For each phase, its tiles.
     std::vector<std::vector<Rect>> tiles;
+
+    /// For each step of each phase: if it writes an intermediate, a buffer and the largest area
+    /// that it holds. Intermediates whose lifetimes do not overlap share buffers, so one that
+    /// several phases compute may have another buffer in each.
+    std::vector<std::vector<TileBuffer>> intermediates;
 
     /// If so, the list may be used only while it can work on the host's memory in place. Copying
     /// images of several tiles is left to the tile loop, which overlaps the copies with kernels.
