@@ -98,7 +98,6 @@ void steps(std::string_view text) {
         cli::apply_steps(placeholder(), cli::parse_steps({words.begin(), words.end()}),
                          [](const std::string&) { return placeholder(); });
     // For a device that need not be present, which plans and tiles but builds nothing.
-    const ir::Program program = compiler::lower_kernel(module.binary, module.signature, variant);
     hal::Description device;
     device.limits = {.max_allocation = 1 << 30, .shared_memory = 48 << 10, .max_group_size = 256};
     const image::ImageValue& picture = Internals::of(result);
