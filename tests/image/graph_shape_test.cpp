@@ -34,6 +34,12 @@ TEST(GraphShapes, KeepFiltersFormatsAndClassesOfReach) {
     EXPECT_FALSE(have_one_shape(boxed, with(boxed, "box", "radius", 8)));
 }
 
+TEST(GraphShapes, KeepTheSizeOfUniformsThatNoStageReads) {
+    const std::string code = "vec4 mainColor(vec4 src) { return 0.5 * src; }\n";
+    EXPECT_FALSE(have_one_shape(with_source(source(), code),
+                                with_source(source(), code + "uniform mat4 unread = mat4(1);")));
+}
+
 TEST(GraphShapes, AreTheSameForEveryAffineTransform) {
     const ImageValue unmoved = with(source(), "affine", "matrix", {1, 0, 0, 1, 0, 0});
     for (const std::vector<double>& matrix : {std::vector<double>{1, 0, 0, 1, 7, -3},

@@ -55,6 +55,7 @@ NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes)
         shape.name = base::digest(call->name);
         shape.code_size = call->stage->size;
         shape.branches = call->stage->branches;
+        shape.uniform_words = call->uniforms.size();
     } else {
         const color::Transform& transform = std::get<Conversion>(node.operation).transform;
         shape.kind = Kind::conversion;

@@ -35,9 +35,11 @@ struct NodeShape {
 
     // For a conversion or a stage.
     base::Digest code{};
-    base::Digest name{};           ///< Kernels are named after their stages.
-    std::uint64_t code_size = 0;   ///< See `Stage::size`.
-    std::uint64_t branches = 0;    ///< See `Stage::branches`.
+    base::Digest name{};          ///< Kernels are named after their stages.
+    std::uint64_t code_size = 0;  ///< See `Stage::size`.
+    std::uint64_t branches = 0;   ///< See `Stage::branches`.
+    /// Of the stage's whole filter, read or not. A kernel has a place for each of them.
+    std::uint64_t uniform_words = 0;
     bool only_multiplies = false;  ///< Whether it is a conversion without curves or tables.
 
     bool is_source() const { return kind < Kind::conversion; }
@@ -47,7 +49,7 @@ struct NodeShape {
     static auto fields(auto& self) {
         return std::tie(self.kind, self.inputs.first, self.inputs.count, self.opaque,
                         self.is_large_stream, self.code, self.name, self.code_size, self.branches,
-                        self.only_multiplies);
+                        self.uniform_words, self.only_multiplies);
     }
 };
 
