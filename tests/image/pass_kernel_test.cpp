@@ -1,7 +1,8 @@
-// Which passes share a program.
+// Which passes share a program, and what the calls of a stage share within one.
 
 #include <gtest/gtest.h>
 
+#include "image/codegen/build_pass.hpp"
 #include "planning.hpp"
 
 namespace polyglaze::image::test {
@@ -45,6 +46,26 @@ TEST(PassIdentity, IsTheSameForEqualPassesOfOnePlan) {
     ASSERT_EQ(programs.size(), 4);
     EXPECT_EQ(programs[1], programs[2]);
     EXPECT_NE(programs[0], programs[1]);
+}
+
+TEST(PassCode, HasTheLocalArraysOfAStageOnceHoweverOftenItIsCalled) {
+    const ImageValue tabulated = with_source(source(), R"(
+        vec4 mainColor(vec4 src) {
+            float table[5000];
+            table[int(4999.0 * src.r)] = src.g;
+            return vec4(table[int(4999.0 * src.b)]);
+        })");
+    const Planned planned(with_source(tabulated, R"(
+        #pragma input(src, 2)
+        #pragma map(src, 8.0)
+        #pragma size(src_size.x / 8, src_size.y / 8)
+        vec4 mainPixel(ivec2 p) {
+            return src(8 * p + 2) + src(8 * p + 3) + src(8 * p + 4) + src(8 * p + 5);
+        })"));
+    ASSERT_EQ(planned.plan.passes.size(), 1);
+    const PassKernel kernel = describe_kernel(planned.plan, planned.graph, planned.plan.passes[0]);
+    const ir::Program program = build_pass(kernel).program;
+    EXPECT_EQ(std::ranges::count(program.arrays, ir::Space::local, &ir::Array::space), 1);
 }
 
 }  // namespace

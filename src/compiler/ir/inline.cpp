@@ -12,8 +12,13 @@ using Kind = Statement::Kind;
 
 class Inliner {
 public:
-    Inliner(Builder& builder, const Program& callee, const InlineHooks& hooks)
-        : builder_(builder), callee_(callee), hooks_(hooks), values_(callee.values.size()) {
+    Inliner(Builder& builder, const Program& callee, const InlineHooks& hooks,
+            InlinedArrays& arrays)
+        : builder_(builder),
+          callee_(callee),
+          hooks_(hooks),
+          arrays_(arrays),
+          values_(callee.values.size()) {
         find_variables();
     }
 
@@ -183,9 +188,9 @@ private:
     Builder& builder_;
     const Program& callee_;
     const InlineHooks& hooks_;
+    InlinedArrays& arrays_;
     std::vector<Mapping> values_;
-    std::map<std::uint32_t, std::uint32_t> arrays_;  // From the callee's index to the caller's.
-    std::map<std::uint32_t, std::uint32_t> labels_;  // Likewise.
+    std::map<std::uint32_t, std::uint32_t> labels_;  // From the callee's label to the caller's.
     std::set<std::uint32_t> jump_targets_;           // The caller's labels that are jumped to.
 };
 
@@ -193,7 +198,9 @@ private:
 
 void inline_program(Builder& builder, const Program& callee, const InlineHooks& hooks) {
     builder.program().precise |= callee.precise;
-    Inliner(builder, callee, hooks).copy(callee.body);
+    InlinedArrays own_arrays;
+    InlinedArrays& arrays = hooks.arrays != nullptr ? *hooks.arrays : own_arrays;
+    Inliner(builder, callee, hooks, arrays).copy(callee.body);
 }
 
 }  // namespace polyglaze::ir

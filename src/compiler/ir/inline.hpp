@@ -1,12 +1,16 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "compiler/ir/builder.hpp"
 
 // Inlining: copies one program, the callee, into another that is being built.
 
 namespace polyglaze::ir {
+
+/// For a callee's local and constant arrays: from its index for each, to the caller's.
+using InlinedArrays = std::map<std::uint32_t, std::uint32_t>;
 
 /// How the caller stands in for the callee's outside world, which is every array that is neither
 /// `local` nor `constant`. `array` is an index into the callee's arrays. All values are the
@@ -16,11 +20,15 @@ struct InlineHooks {
     std::function<Values(std::uint32_t array, const Values& address, std::size_t count)> load;
 
     std::function<void(std::uint32_t array, Value index, const Values& scalars)> store;
+
+    /// Calls of one callee that are given the same map share its local arrays, so those calls must
+    /// not be nested. Without a map, a call gets arrays of its own.
+    InlinedArrays* arrays = nullptr;
 };
 
 /// Appends the statements of `callee` to `builder`, simplifying them with what the hooks supply:
-/// constants fold, and a branch on a constant leaves only the side that is taken. The callee gets
-/// local arrays of its own each time. It must be scalar code with no atomics and no barriers.
+/// constants fold, and a branch on a constant leaves only the side that is taken. The callee must
+/// be scalar code with no atomics and no barriers.
 void inline_program(Builder& builder, const Program& callee, const InlineHooks& hooks);
 
 }  // namespace polyglaze::ir

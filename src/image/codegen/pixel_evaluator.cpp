@@ -111,7 +111,8 @@ Color PixelEvaluator::call_stage(const PassKernel::Node& node, Site& site) {
                                static_cast<std::uint32_t>(uniform.length)};
         return builder_.uniform(slot, uniform.type, uniform.name)[index];
     };
-    return compiler::inline_stage(node.stage->code, {site.pixel, read_input, load_uniform});
+    return compiler::inline_stage(node.stage->code,
+                                  {site.pixel, read_input, load_uniform, &stage_arrays_[&node]});
 }
 
 /// What a stage gets when it reads at `wanted`. A read beyond the reach is clamped to the reach.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "compiler/ir/inline.hpp"
 #include "image/codegen/buffer_pixels.hpp"
 #include "image/codegen/line_buffer_cells.hpp"
 
@@ -48,6 +49,8 @@ private:
     const PassKernel& kernel_;
     std::vector<PixelLoader> loaders_;  // For each input.
     std::vector<LineBufferCells> line_buffers_;
+    // All calls of a node share its local arrays, so that recomputing it takes no more stack.
+    std::map<const PassKernel::Node*, ir::InlinedArrays> stage_arrays_;
 };
 
 }  // namespace polyglaze::image::codegen

@@ -1,13 +1,11 @@
 #include "compiler/frontend/filter/stage_call.hpp"
 
-#include "compiler/ir/inline.hpp"
-
 namespace polyglaze::compiler {
 
 ir::Numbers inline_stage(const StageCode& code, const StageImports& imports) {
     ir::Builder& builder = imports.pixel.x.builder();
     const ir::Program program = code.unpack_program();
-    ir::InlineHooks hooks;
+    ir::InlineHooks hooks{.arrays = imports.arrays};
     hooks.load = [&](std::uint32_t index, const ir::Values& address, std::size_t /*count*/) {
         const ir::Array& array = program.arrays[index];
         const ir::Numbers at = ir::numbers_of(builder, address);

@@ -4,6 +4,7 @@
 
 #include "compiler/dsl/number.hpp"
 #include "compiler/frontend/filter/stage_code.hpp"
+#include "compiler/ir/inline.hpp"
 
 // Calls a stage from an IR program that is being built, by inlining the stage's code.
 
@@ -18,6 +19,8 @@ struct StageImports {
 
     /// Gives a component of one of the uniform arrays of the stage's program.
     std::function<ir::Number(const ir::Array& uniform, ir::Number index)> uniform;
+
+    ir::InlinedArrays* arrays = nullptr;  ///< See `InlineHooks::arrays`.
 };
 
 /// Appends the stage's code to the program that `imports.pixel` is in. Returns the four floats of
