@@ -87,6 +87,22 @@ TEST(Vectorizer, DeclinesWhereGathersAndScattersWouldCostMoreThanVectorsGain) {
         values[7 * i] = hash;)"));
 }
 
+TEST(Vectorizer, DeclinesWhereTheDriverWouldTakeLongToBuildAllTheMasks) {
+    const auto takes = [](std::string_view step, int count) {
+        std::string body = "int hash = values[i];";
+        for (int k = 1; k <= count; ++k) {
+            body += fmt::format(fmt::runtime(step), k);
+        }
+        return is_vectorized(kernel_source("local_size_x = 16", "", body + "values[i] = hash;"),
+                             Vectorize::if_profitable);
+    };
+    for (const std::string_view step :
+         {"hash = 31 * hash + values[i + {}];", "if (hash == {}) return; hash = 31 * hash + 1;"}) {
+        EXPECT_TRUE(takes(step, 50)) << step;
+        EXPECT_FALSE(takes(step, 300)) << step;
+    }
+}
+
 class VectorizedKernels : public ComputeTest {
 protected:
     /// Runs one work group, whether vectors are profitable or not. It takes the contents of the
@@ -158,6 +174,19 @@ TEST_P(VectorizedKernels, OneInvocationStoresWhatVariesBesideWhatDoesNot) {
     const std::string source =
         kernel_source("local_size_x = 32", "", "if (i == 19) { values[1] = x; values[2] = 7; }");
     EXPECT_EQ(run(source, Ints(4)), (Ints{0, 19, 7, 0}));
+}
+
+TEST_P(VectorizedKernels, AScalarAndAVectorWithSuccessiveIndicesStayApart) {
+    const std::string source = R"(#version 450
+        layout(local_size_x = 16) in;
+        layout(std430) buffer Values { int ones[2]; ivec2 pairs[2]; int sums[]; };
+        void main() {
+            uint i = gl_LocalInvocationID.x, k = i & 1u;
+            int one = ones[k];
+            ivec2 pair = pairs[k];
+            sums[i] = 100 * one + 10 * pair.x + pair.y;
+        })";
+    EXPECT_EQ(run(source, {{"Values", counting(8)}}, "Values"), (Ints{0, 1, 2, 3, 4, 5, 23, 145}));
 }
 
 TEST_P(VectorizedKernels, ABufferMayBeGivenTwice) {

@@ -14,10 +14,23 @@ constexpr double shuffle_loss = 4;  // Runs that are contiguous must still be tr
 
 constexpr double assumed_iterations = 16;
 
+/// Each branch and each access that differs between lanes becomes a test with two paths. With more
+/// of those, a driver's compiler takes many times as long as for the scalar program.
+constexpr std::size_t max_lane_tests = 256;
+
+std::size_t count_lane_tests(const Program& program, const Uniformity& uniformity) {
+    std::size_t count = 0;
+    for_each_statement(program.body, [&](const Statement& statement, bool) {
+        const bool is_tested = is_access(statement) || statement.kind == Statement::Kind::branch;
+        count += is_tested && uniformity.varies(statement.operands[0]) ? 1 : 0;
+    });
+    return count;
+}
+
 class ProfitEstimate {
 public:
-    explicit ProfitEstimate(const Program& program)
-        : program_(program), uniformity_(program), strides_(program.values.size(), 0) {}
+    ProfitEstimate(const Program& program, const Uniformity& uniformity)
+        : program_(program), uniformity_(uniformity), strides_(program.values.size(), 0) {}
 
     double profit_of(const Statements& statements) {
         double profit = 0;
@@ -97,14 +110,16 @@ private:
     }
 
     const Program& program_;
-    Uniformity uniformity_;
+    const Uniformity& uniformity_;
     std::vector<Stride> strides_;  // For a variable, that of its latest assignment.
 };
 
 }  // namespace
 
 bool is_worth_vectorizing(const Program& program) {
-    return ProfitEstimate(program).profit_of(program.body) > 0;
+    const Uniformity uniformity(program);
+    return count_lane_tests(program, uniformity) <= max_lane_tests &&
+           ProfitEstimate(program, uniformity).profit_of(program.body) > 0;
 }
 
 }  // namespace polyglaze::ir

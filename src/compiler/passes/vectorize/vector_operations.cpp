@@ -122,8 +122,11 @@ void VectorOperations::add_scalar_access(Statement access) {
 std::vector<const Statement*> VectorOperations::run_from(std::span<const Statement> rest) const {
     const Statement& first = rest.front();
     std::vector<const Statement*> run{&first};
-    const bool is_scalar = first.results.size() + first.operands.size() == 2;
-    if (!is_scalar || program_.arrays[first.target].space != Space::buffer ||
+    // The index of a longer access counts in other units.
+    const auto is_scalar = [](const Statement& access) {
+        return access.results.size() + access.operands.size() == 2;
+    };
+    if (!is_scalar(first) || program_.arrays[first.target].space != Space::buffer ||
         !uniformity_.varies(first.operands[0])) {
         return run;
     }
@@ -131,7 +134,7 @@ std::vector<const Statement*> VectorOperations::run_from(std::span<const Stateme
         if (next.kind == Kind::compute && next.op != Op::copy) {
             continue;
         }
-        if (next.kind != first.kind || next.target != first.target ||
+        if (next.kind != first.kind || next.target != first.target || !is_scalar(next) ||
             run.size() == max_run_length ||
             !is_sum(next.operands[0], first.operands[0], run.size())) {
             break;
