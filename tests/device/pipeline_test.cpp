@@ -298,6 +298,21 @@ TEST_P(Prepared, PreparingARangeLeavesNothingToPlanOrBuild) {
     }
 }
 
+TEST_P(Prepared, PreparingForeseesAnExactCopyOfLargeIntegers) {
+    const PixelFormat counts{SampleType::i32, 1};
+    const std::array<std::int32_t, 2> row{1, 2'000'000'001};
+    std::array<std::int32_t, 2> flipped{};
+    RenderReport done;
+    const Image integers = Image::placeholder(2, 1, counts);
+    Pipeline flipping(integers.apply("flip"), on_device({.report = &done}));
+    GetParam().release();
+    flipping.prepare(counts);
+    flipping.set(integers, ConstImageView{row.data(), 2, 1, counts});
+    flipping.run({flipped.data(), 2, 1, counts});
+    EXPECT_EQ(flipped, (std::array{row[1], row[0]}));
+    EXPECT_EQ(done.plans_made + done.programs_compiled, 0U);
+}
+
 TEST_P(Prepared, ItOutlivesAReleaseOfItsDevice) {
     pipeline.set(input, sources[0].view());
     const Bitmap before = run(pipeline);

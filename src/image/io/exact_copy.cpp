@@ -84,16 +84,28 @@ std::vector<double> gathered(const std::vector<double>& samples, const Rect& are
     return result;
 }
 
+/// The source of an exact copy. Null if the render is not one.
+const Node* source_to_copy(const Node& root, const Destination& destination) {
+    const Node* const source = root.copied_source;
+    const bool is_exact_copy = source != nullptr && can_exceed_floats(destination.format.type) &&
+                               can_exceed_floats(source->host_format().type) &&
+                               are_alike(source->host_format(), destination.format);
+    return is_exact_copy ? source : nullptr;
+}
+
 }  // namespace
 
 std::optional<ExactCopy> ExactCopy::of(const Node& root, const Destination& destination) {
-    const Node* const source =
-        can_exceed_floats(destination.format.type) ? root.copied_source : nullptr;
-    if (source == nullptr || !can_exceed_floats(source->host_format().type) ||
-        !are_alike(source->host_format(), destination.format)) {
+    const Node* const source = source_to_copy(root, destination);
+    if (source == nullptr) {
         return std::nullopt;
     }
     return ExactCopy(root, *source, destination);
+}
+
+NodePtr ExactCopy::positions_of(const Node& root, const Destination& destination) {
+    const Node* const source = source_to_copy(root, destination);
+    return source == nullptr ? nullptr : applied_to_positions(root, *source);
 }
 
 ExactCopy::ExactCopy(const Node& root, const Node& source, const Destination& destination)

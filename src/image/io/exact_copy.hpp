@@ -19,6 +19,9 @@ public:
     /// destination can hold them. The destination must outlive the result.
     static std::optional<ExactCopy> of(const Node& root, const Destination& destination);
 
+    /// What `positions` would be, or null if there is no exact copy. It touches no pixels.
+    static NodePtr positions_of(const Node& root, const Destination& destination);
+
     /// The graph that gives, for each pixel of the result, its column and row in the source.
     const NodePtr& positions() const { return positions_; }
 

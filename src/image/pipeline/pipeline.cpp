@@ -2,6 +2,7 @@
 
 #include "image/graph/storing.hpp"
 #include "image/io/callback_exception.hpp"
+#include "image/io/exact_copy.hpp"
 #include "image/pipeline/range_cover.hpp"
 #include "image/render/render.hpp"
 
@@ -12,6 +13,18 @@ void require_no_stop(const std::stop_token& stop) {
     if (stop.stop_requested()) {
         base::fail(ErrorCode::cancelled, "the pipeline was cancelled");
     }
+}
+
+/// The graph that a device computes for these values, and where its result goes.
+std::pair<NodePtr, Destination> work_for(const GraphTemplate& values, const Target& target) {
+    const ImageValue result = values.instantiate().result;
+    const Destination destination = target.destination_for(result);
+    const NodePtr root = encoded_for(result, destination.format);
+    if (const NodePtr positions = ExactCopy::positions_of(*root, destination)) {
+        const PixelFormat format = ExactCopy::format_of_positions();
+        return {positions, {format, Target::like_host(format).host, destination.place}};
+    }
+    return {root, destination};
 }
 
 }  // namespace
@@ -90,21 +103,16 @@ std::shared_ptr<const ImageValue> Pipeline::render(const Target& target) const {
 
 void prepare_ranges(const GraphTemplate& present, const Target& target,
                     const RenderSettings& settings) {
-    const auto graph_for = [&](const GraphTemplate& values) {
-        const ImageValue result = values.instantiate().result;
-        Destination destination = target.destination_for(result);
-        return std::pair(encoded_for(result, destination.format), std::move(destination));
-    };
     const auto key_of = [&](const GraphTemplate& values) {
         require_no_stop(settings.stop);
         if (settings.poll) {
             run_callback(settings.poll);
         }
-        return GraphShape::of(make_graph(*graph_for(values).first)).identity();
+        return GraphShape::of(make_graph(*work_for(values, target).first)).identity();
     };
     for (const GraphTemplate& values :
          unwrapping_callback_errors([&] { return cover_ranges(present, key_of); })) {
-        const auto [root, destination] = graph_for(values);
+        const auto [root, destination] = work_for(values, target);
         prepare_render(root, destination, settings);
     }
 }
