@@ -21,9 +21,9 @@ class Pipeline;
 /// an ordinary `Image`, made from `Image::placeholder`s and with `Variable`s as arguments.
 ///
 /// A run gives the bytes that an ordinary render of the same pixels and values would. It plans
-/// nothing and allocates nothing, unless a size, a format or the set of stages has changed since
-/// the run before (docs/pipelines.md has the details). Between runs the pipeline keeps its
-/// intermediate images on the device.
+/// nothing and allocates nothing, unless a size, a format or a choice has changed since the run
+/// before, or the values need another plan (docs/pipelines.md has the details). Between runs the
+/// pipeline keeps its intermediate images on the device.
 ///
 /// One thread at a time may use it.
 class POLYGLAZE_API Pipeline {
