@@ -3,7 +3,6 @@
 #include <spirv-tools/libspirv.h>
 
 #include <algorithm>
-#include <cstring>
 #include <span>
 
 #include "base/fail.hpp"
@@ -36,12 +35,6 @@ std::string Instruction::text(std::size_t operand) const {
     const auto words = std::span(operands).subspan(operand);
     const std::string_view bytes(reinterpret_cast<const char*>(words.data()), words.size_bytes());
     return std::string(bytes.substr(0, bytes.find('\0')));
-}
-
-void Instruction::append_text(std::string_view text) {
-    const std::size_t start = operands.size();
-    operands.resize(start + text.size() / 4 + 1);
-    std::memcpy(&operands[start], text.data(), text.size());
 }
 
 Module::Module(const Words& binary) {

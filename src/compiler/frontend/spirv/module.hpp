@@ -22,7 +22,6 @@ struct Instruction {
 
     /// The literal string that starts at an operand.
     std::string text(std::size_t operand) const;
-    void append_text(std::string_view text);
 };
 
 /// A SPIR-V binary, cut into instructions so that it can be read and edited.
