@@ -138,6 +138,7 @@ TEST_P(Plans, FusedUnfusedAndTiledAgreeOnRandomGraphs) {
 
 TEST_P(Plans, NewValuesAndNewPixelsNeedNoNewPlan) {
     const Size size{53, 37};
+    GetParam().release();  // It forgets the plans of earlier tests.
     for (unsigned frame = 0; frame < 4; ++frame) {
         const Bitmap source = Bitmap::noise(size, rgba8, frame);
         const double sigma = 1.7 + 0.1 * frame;
@@ -170,12 +171,11 @@ TEST_P(Plans, AMovingAffineMakesOnePlan) {
 }
 
 TEST_P(Plans, AMovingSigmaNeedsFewPrograms) {
-    // A wide blur has three. On a CPU, all others share one; a GPU has one or two for a narrow blur
-    // and two for a medium one.
+    // A wide blur has three. On a CPU, all others share one. A GPU has up to two for each of the
+    // three classes of reach.
     const DeviceInfo& device = GetParam().info();
-    const bool runs_loops = device.api == "opencl" && device.kind == DeviceKind::cpu;
-    const std::uint64_t on_others = device.api == "opencl" ? 6 : 7;
-    const std::uint64_t most_programs = runs_loops ? 4 : on_others;
+    const std::uint64_t on_opencl = device.kind == DeviceKind::cpu ? 4 : 7;
+    const std::uint64_t most_programs = device.api == "opencl" ? on_opencl : 8;
     const Bitmap source = Bitmap::noise({24, 20}, rgba8);
     std::uint64_t programs = 0;
     for (int step = 0; step <= 200; ++step) {

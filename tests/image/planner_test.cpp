@@ -76,9 +76,10 @@ TEST(Planner, ColorFiltersJoinAMapUnlessItWouldRepeatThem) {
 }
 
 TEST(Planner, AMovingSigmaNeedsFewPrograms) {
-    // On a GPU the line buffers of a medium blur do not fit one pass, so it has two of its own.
+    // A GPU has a program for each class of reach, and two for the class that does not fit one
+    // pass.
     for (const auto& [device, most_programs] :
-         {std::pair{cpu(), 4}, {gpu(), 6}, {gpu(32 << 10), 6}}) {
+         {std::pair{cpu(), 4}, {gpu(), 7}, {gpu(32 << 10), 7}}) {
         std::set<std::string> programs;
         // Every radius once.
         for (int radius = 0; radius <= 150; ++radius) {
@@ -87,18 +88,6 @@ TEST(Planner, AMovingSigmaNeedsFewPrograms) {
         }
         EXPECT_LE(programs.size(), most_programs);
     }
-}
-
-TEST(Planner, OnlyAVaryingReachAlongOneAxisSkipsTheSmallestHalo) {
-    const auto halo_for = [](const std::string& reach) {
-        const Planned planned(with_source(source(), "#pragma input(src, " + reach + R"()
-            uniform int radius = 1;
-            vec4 mainPixel(ivec2 p) { return src(p - 1) + src(p + 1); })"));
-        return planned.plan.passes.at(0).line_buffers.at(0).halo;
-    };
-    EXPECT_EQ(halo_for("radius, 0"), (Reach{8, 0}));
-    EXPECT_EQ(halo_for("1, 0"), (Reach{2, 0}));
-    EXPECT_EQ(halo_for("radius"), (Reach{2, 2}));
 }
 
 /// How many passes compute the stage of that name.

@@ -86,20 +86,6 @@ ReachClass class_of(std::int64_t distance, std::int64_t min_halo) {
     return {least, distance < Reach::anywhere ? EdgeShape::long_reach : Reach::anywhere};
 }
 
-/// The least halo of an edge along an axis where it has any reach.
-std::int64_t min_halo_of(const Graph& graph, EdgeId id) {
-    const Graph::Edge& edge = graph.edges[id];
-    if (edge.footprint.is_mapped()) {
-        return EdgeShape::long_reach;  // It gets no line buffer, so its reach matters little.
-    }
-    const Graph::Node& consumer = graph.nodes[edge.to];
-    const auto* call = std::get_if<StageCall>(&consumer.operation);
-    const bool varies =
-        call != nullptr && call->stage->inputs[id - consumer.inputs.first].reach_varies;
-    const bool has_one_axis = std::min(edge.footprint.reach.x, edge.footprint.reach.y) == 0;
-    return varies && has_one_axis ? heuristics::min_halo_of_varying_reach : 0;
-}
-
 /// How often each of the producer's pixels that an edge touches is read. A map that may rotate is
 /// taken not to scale, so that an animated transform keeps its plan at any zoom.
 double reads_of_each_pixel(const Graph::Edge& edge) {
@@ -129,7 +115,8 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
     const Graph::Edge& edge = graph.edges[id];
     const Footprint& footprint = edge.footprint;
     const bool has_same_size = graph.nodes[edge.from].size == graph.nodes[edge.to].size;
-    const std::int64_t min_halo = min_halo_of(graph, id);
+    // A mapped edge gets no line buffer, so its reach matters little.
+    const std::int64_t min_halo = footprint.is_mapped() ? EdgeShape::long_reach : 0;
     const ReachClass across = class_of(footprint.reach.x, min_halo);
     const ReachClass down = class_of(footprint.reach.y, min_halo);
     return {.from = edge.from,

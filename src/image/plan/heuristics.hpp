@@ -25,10 +25,6 @@ inline constexpr std::uint64_t max_code_size_of_pass = 8000;
 /// class share a plan and a program. A longer reach gets no line buffer.
 inline constexpr std::array<std::int64_t, 4> halo_classes{0, 2, 8, 32};
 
-/// The least halo for a reach along one axis that depends on a parameter. Along one axis this halo
-/// costs little more than a smaller one, and a slider then needs one program less.
-inline constexpr std::int64_t min_halo_of_varying_reach = 8;
-
 /// Reading each pixel of a stored image this often costs less than filling a line buffer.
 inline constexpr std::uint32_t max_direct_reads = 4;
 

@@ -284,12 +284,13 @@ private:
             std::fill_n(&ones[entry.offset], entry.words, uniform_word(parameter.number_type, 1));
         }
         const Expressions expressions(filter_.expressions, filter_.uniforms);
+        ExpressionEvaluator evaluator(expressions);
         for (const Outline::Range& range : outline_.ranges) {
             Parameter& parameter = find_parameter(range.parameter, range.line);
-            const std::vector<double> low = expressions.evaluate(range.minimum, zeros);
-            const std::vector<double> high = expressions.evaluate(range.maximum, zeros);
-            const bool constant = low == expressions.evaluate(range.minimum, ones) &&
-                                  high == expressions.evaluate(range.maximum, ones);
+            const std::vector<double> low = evaluator.evaluate(range.minimum, zeros);
+            const std::vector<double> high = evaluator.evaluate(range.maximum, zeros);
+            const bool constant = low == evaluator.evaluate(range.minimum, ones) &&
+                                  high == evaluator.evaluate(range.maximum, ones);
             if (!constant || low.size() != 1 || high.size() != 1 || low[0] > high[0]) {
                 reject(range.line, "a range is two constant numbers, the lower one first");
             }

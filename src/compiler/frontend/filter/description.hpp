@@ -34,14 +34,12 @@ struct StageInput {
     ExpressionId map = no_expression;  ///< The matrix that gives the center of the reach.
     std::uint32_t reads = 1;           ///< How often the stage reads it for each pixel.
 
-    bool reach_varies = false;  ///< Whether the reach depends on a parameter or a size.
-
     /// For x and y: whether a parameter or a size decides if the map mixes in the other coordinate.
     std::array<bool, 2> map_may_mix{};
 
     static auto fields(auto& self) {
         return std::tie(self.image, self.line, self.reach_x, self.reach_y, self.map, self.reads,
-                        self.reach_varies, self.map_may_mix);
+                        self.map_may_mix);
     }
 };
 

@@ -137,18 +137,22 @@ spirv::Words compile_expressions(const Wrapper& wrapper,
 Expressions::Expressions(const spirv::Words& compiled, UniformLayout layout)
     : layout_(std::move(layout)), program_(compiled.empty() ? ir::Program() : lower(compiled)) {}
 
-std::vector<double> Expressions::evaluate(ExpressionId expression,
-                                          const UniformWords& uniforms) const {
+std::vector<double> ExpressionEvaluator::evaluate(ExpressionId expression,
+                                                  const UniformWords& uniforms) {
+    read_.clear();
     const std::array selected{static_cast<std::uint32_t>(expression)};
     const auto uniform = [&](const std::string& name) -> std::span<const std::uint32_t> {
         const UniformLayout::Entry* entry = layout_.find(name);
         if (entry == nullptr) {
             return selected;
         }
+        if (read_.empty() || read_.back() != entry) {
+            read_.push_back(entry);
+        }
         return std::span(uniforms).subspan(entry->offset, entry->words);
     };
     std::vector<double> components;
-    for (const ir::Bits bits : ir::interpret(program_, uniform)) {
+    for (const ir::Bits bits : interpreter_.run(uniform)) {
         components.push_back(ir::real_of(ir::Scalar::f64, bits));
     }
     return components;

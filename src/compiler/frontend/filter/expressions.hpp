@@ -9,6 +9,7 @@
 #include "compiler/frontend/filter/uniforms.hpp"
 #include "compiler/frontend/filter/wrapper.hpp"
 #include "compiler/ir/builder.hpp"
+#include "compiler/ir/interpreter.hpp"
 
 // The expressions in a filter's pragmas. They are compiled with the filter and interpreted on the
 // host, so they mean just what they would mean in the filter's own code.
@@ -23,17 +24,34 @@ class Expressions {
 public:
     Expressions(const spirv::Words& compiled, UniformLayout layout);
 
-    /// Returns the components of an expression's value.
-    std::vector<double> evaluate(ExpressionId expression, const UniformWords& uniforms) const;
-
     /// Appends the code of an expression to another program, and returns its components as doubles.
     /// `uniforms` has an integer of that program for each word.
     ir::Values build(ExpressionId expression, const ir::Values& uniforms,
                      ir::Builder& builder) const;
 
 private:
+    friend class ExpressionEvaluator;
+
     UniformLayout layout_;
     ir::Program program_;
+};
+
+/// Evaluates a filter's expressions on the host. They must outlive it.
+class ExpressionEvaluator {
+public:
+    explicit ExpressionEvaluator(const Expressions& expressions)
+        : layout_(expressions.layout_), interpreter_(expressions.program_) {}
+
+    /// Returns the components of an expression's value.
+    std::vector<double> evaluate(ExpressionId expression, const UniformWords& uniforms);
+
+    /// The uniforms that the latest evaluation has read. One may be listed more than once.
+    const std::vector<const UniformLayout::Entry*>& uniforms_read() const { return read_; }
+
+private:
+    const UniformLayout& layout_;
+    ir::Interpreter interpreter_;
+    std::vector<const UniformLayout::Entry*> read_;
 };
 
 }  // namespace polyglaze::compiler

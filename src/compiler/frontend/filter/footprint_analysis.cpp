@@ -26,31 +26,22 @@ std::vector<std::optional<ir::Bits>> constant_components(const Expressions& expr
     return components;
 }
 
-void analyze_footprint(StageInput& input, const Expressions& expressions,
-                       std::uint32_t uniform_words) {
-    for (const ExpressionId reach : {input.reach_x, input.reach_y}) {
-        input.reach_varies |= !constant_components(expressions, reach, uniform_words).at(0);
-    }
-    if (input.map != no_expression) {
-        // The matrix has three columns of three. These two entries lie off its diagonal.
-        const auto matrix = constant_components(expressions, input.map, uniform_words);
-        input.map_may_mix = {!matrix.at(3), !matrix.at(1)};
-    }
-}
-
 }  // namespace
 
 void analyze_footprints(FilterDescription& filter) {
     std::optional<Expressions> expressions;
     for (Step& step : filter.steps) {
         for (StageInput& input : step.stage.inputs) {
-            if (input.reach_x == no_expression) {
+            if (input.map == no_expression) {
                 continue;
             }
             if (!expressions) {
                 expressions.emplace(filter.expressions, filter.uniforms);
             }
-            analyze_footprint(input, *expressions, filter.uniforms.words());
+            // The matrix has three columns of three. These two entries lie off its diagonal.
+            const auto matrix =
+                constant_components(*expressions, input.map, filter.uniforms.words());
+            input.map_may_mix = {!matrix.at(3), !matrix.at(1)};
         }
     }
 }

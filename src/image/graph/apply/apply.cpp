@@ -48,17 +48,11 @@ public:
     }
 
 private:
-    bool holds(compiler::ExpressionId condition) const {
-        return condition == compiler::no_expression ||
-               uniforms_.evaluate_for_structure(condition).front() != 0;
-    }
+    using Uses = UniformScope::Uses;
 
-    /// The same for a condition that is tested before any step has given its size.
-    bool holds_before_steps(compiler::ExpressionId condition) const {
-        if (condition != compiler::no_expression) {
-            uniforms_.require_known(condition);
-        }
-        return holds(condition);
+    bool holds(compiler::ExpressionId condition, Uses uses) {
+        return condition == compiler::no_expression ||
+               uniforms_.evaluate_for_structure(condition, uses).front() != 0;
     }
 
     void describe_first_input() {
@@ -74,14 +68,13 @@ private:
 
     void derive_uniforms() {
         for (const auto& [name, number_type, value] : description_.derived) {
-            uniforms_.require_known(value);
-            uniforms_.set(name, number_type, uniforms_.evaluate(value));
+            uniforms_.set(name, number_type, uniforms_.evaluate(value, Uses::set_uniforms));
         }
     }
 
-    void check_requirements() const {
+    void check_requirements() {
         for (const auto& [condition, message] : description_.requirements) {
-            if (!holds_before_steps(condition)) {
+            if (!holds(condition, Uses::set_uniforms)) {
                 base::fail(ErrorCode::invalid_argument, "{}: {}", filter_.name, message);
             }
         }
@@ -89,7 +82,7 @@ private:
 
     void collect_traits() {
         for (const compiler::Trait& trait : description_.traits) {
-            if (holds_before_steps(trait.condition)) {
+            if (holds(trait.condition, Uses::set_uniforms)) {
                 conventions_.add(trait);
             }
         }
@@ -154,7 +147,7 @@ private:
     }
 
     ImageValue run_step(const compiler::Step& step) {
-        if (!holds(step.condition)) {
+        if (!holds(step.condition, Uses::any_uniform)) {
             return first_input_of(step);
         }
         return step.is_use() ? run_use(step) : run_stage(step);
@@ -200,7 +193,7 @@ private:
         }
     }
 
-    ImageValue run_stage(const compiler::Step& step) const {
+    ImageValue run_stage(const compiler::Step& step) {
         const compiler::Stage& stage = step.stage;
         const ImageValue& leading = first_input_of(step);
         const StageGeometry geometry(filter_, step, uniforms_, leading.node->size);

@@ -43,7 +43,7 @@ struct PragmaCheck {
     }
 };
 
-Size declared_size(const Filter& filter, const compiler::Step& step, const UniformScope& uniforms) {
+Size declared_size(const Filter& filter, const compiler::Step& step, UniformScope& uniforms) {
     const PragmaCheck check{filter, step.line};
     const auto edge = [&](compiler::ExpressionId expression) {
         const double pixels =
@@ -71,7 +71,7 @@ Numbers concatenated(const std::vector<Numbers>& parts) {
 }
 
 Numbers declared_footprint(const Filter& filter, const compiler::StageInput& input,
-                           const UniformScope& uniforms) {
+                           UniformScope& uniforms) {
     const PragmaCheck check{filter, input.line};
     std::vector<Numbers> parts;
     for (const compiler::ExpressionId reach : {input.reach_x, input.reach_y}) {
@@ -88,7 +88,7 @@ Numbers declared_footprint(const Filter& filter, const compiler::StageInput& inp
 }  // namespace
 
 StageGeometry::StageGeometry(const Filter& filter, const compiler::Step& step,
-                             const UniformScope& uniforms, const Size& size_of_first_input)
+                             UniformScope& uniforms, const Size& size_of_first_input)
     : size_(step.stage.width == compiler::no_expression ? size_of_first_input
                                                         : declared_size(filter, step, uniforms)) {
     for (const compiler::StageInput& input : step.stage.inputs) {

@@ -12,7 +12,7 @@ namespace polyglaze::image {
 class StageGeometry {
 public:
     /// Raises an error that names the pragma's line if a size or a reach is out of range.
-    StageGeometry(const Filter& filter, const compiler::Step& step, const UniformScope& uniforms,
+    StageGeometry(const Filter& filter, const compiler::Step& step, UniformScope& uniforms,
                   const Size& size_of_first_input);
 
     const Size& size() const { return size_; }

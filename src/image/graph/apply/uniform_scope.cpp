@@ -8,7 +8,9 @@
 namespace polyglaze::image {
 
 UniformScope::UniformScope(const Filter& filter)
-    : filter_(filter), words_(filter.description().uniforms.words()) {
+    : filter_(filter),
+      evaluator_(filter.compiled->expressions),
+      words_(filter.description().uniforms.words()) {
     for (const compiler::UniformLayout::Entry& entry : filter.description().uniforms.entries()) {
         unset_.push_back(&entry);
     }
@@ -42,12 +44,15 @@ void UniformScope::record_uniforms_of(const NodePtr& node) const {
     }
 }
 
-Numbers UniformScope::evaluate(compiler::ExpressionId expression) const {
-    const compiler::Expressions& expressions = filter_.compiled->expressions;
-    Numbers numbers{expressions.evaluate(expression, words_)};
+Numbers UniformScope::evaluate(compiler::ExpressionId expression, Uses uses) {
+    Numbers numbers{evaluator_.evaluate(expression, words_)};
+    if (uses == Uses::set_uniforms) {
+        require_only_set_uniforms(expression, numbers.values);
+    }
     if (recorder_ != nullptr) {
         ir::Builder& builder = recorder_->builder();
-        ir::Values doubles = expressions.build(expression, word_formulas_, builder);
+        ir::Values doubles =
+            filter_.compiled->expressions.build(expression, word_formulas_, builder);
         const auto is_fixed = [&](ir::Value value) { return builder.known(value).has_value(); };
         if (!std::ranges::all_of(doubles, is_fixed)) {
             numbers.formulas = {recorder_, std::move(doubles)};
@@ -56,27 +61,32 @@ Numbers UniformScope::evaluate(compiler::ExpressionId expression) const {
     return numbers;
 }
 
-std::vector<double> UniformScope::evaluate_for_structure(compiler::ExpressionId expression) const {
-    Numbers numbers = evaluate(expression);
+std::vector<double> UniformScope::evaluate_for_structure(compiler::ExpressionId expression,
+                                                         Uses uses) {
+    Numbers numbers = evaluate(expression, uses);
     if (numbers.vary()) {
         recorder_->assume_unchanged(numbers);
     }
     return std::move(numbers.values);
 }
 
-/// A dependence shows by a change in the value. That a uniform is read proves nothing, since the
-/// initializers of globals run for every expression.
-void UniformScope::require_known(compiler::ExpressionId expression) const {
+/// Call this just after evaluating the expression. A dependence shows by a change in the value.
+/// That a uniform is read proves nothing, since the initializers of globals run for every
+/// expression.
+void UniformScope::require_only_set_uniforms(compiler::ExpressionId expression,
+                                             const std::vector<double>& value) {
     const auto is_same = [](double a, double b) {
         return a == b || (std::isnan(a) && std::isnan(b));
     };
-    const compiler::Expressions& expressions = filter_.compiled->expressions;
-    const std::vector<double> value = expressions.evaluate(expression, words_);
-    for (const compiler::UniformLayout::Entry* entry : unset_) {
+    std::vector<const compiler::UniformLayout::Entry*> read_unset = unset_;
+    std::erase_if(read_unset, [&](const compiler::UniformLayout::Entry* entry) {
+        return std::ranges::count(evaluator_.uniforms_read(), entry) == 0;
+    });
+    for (const compiler::UniformLayout::Entry* entry : read_unset) {
         compiler::UniformWords varied = words_;
         std::fill_n(&varied[entry->offset], entry->words,
                     compiler::uniform_word(NumberType::real, 1.5));
-        if (!std::ranges::equal(value, expressions.evaluate(expression, varied), is_same)) {
+        if (!std::ranges::equal(value, evaluator_.evaluate(expression, varied), is_same)) {
             base::fail(ErrorCode::invalid_filter,
                        "{}: 'derive', 'require' or a trait uses '{}', which is not known yet; they "
                        "can use the inputs' sizes, and what was derived earlier",

@@ -23,19 +23,26 @@ public:
     /// Records how the uniforms of a node that was made from `words` follow from the variables.
     void record_uniforms_of(const NodePtr& node) const;
 
+    /// What an expression may depend on.
+    enum class Uses {
+        any_uniform,
+        set_uniforms,  ///< Depending on one that has not been set raises `invalid_filter`.
+    };
+
     /// Returns the components of an expression's value.
-    Numbers evaluate(compiler::ExpressionId expression) const;
+    Numbers evaluate(compiler::ExpressionId expression, Uses uses = Uses::any_uniform);
 
     /// The same for a value that decides the graph's structure.
-    std::vector<double> evaluate_for_structure(compiler::ExpressionId expression) const;
-
-    /// Raises `invalid_filter` if the expression depends on a uniform that has not been set.
-    void require_known(compiler::ExpressionId expression) const;
+    std::vector<double> evaluate_for_structure(compiler::ExpressionId expression,
+                                               Uses uses = Uses::any_uniform);
 
 private:
     void start_recording(FormulaRecorder& recorder);
+    void require_only_set_uniforms(compiler::ExpressionId expression,
+                                   const std::vector<double>& value);
 
     const Filter& filter_;
+    compiler::ExpressionEvaluator evaluator_;
     compiler::UniformWords words_;
     std::vector<const compiler::UniformLayout::Entry*> unset_;
     FormulaRecorder* recorder_ = nullptr;
