@@ -9,12 +9,19 @@
 namespace polyglaze::image::test {
 namespace {
 
-/// Also checks that `matches` and `identity` agree, and that equal shapes get equal plans.
+bool matches_all_edges(const GraphShape& shape, const Graph& graph) {
+    const auto matches = [&](EdgeId edge) { return shape.matches_edge(graph, edge); };
+    return std::ranges::all_of(EdgeRange{0, graph.edges.size()}.ids(), matches);
+}
+
+/// Also checks that `matches_edge` and `identity` agree, and that equal shapes get equal plans.
 bool have_one_shape(const ImageValue& one, const ImageValue& other) {
     const Planned first(one);
     const Planned second(other);
     const bool is_same = first.shape.identity() == second.shape.identity();
-    EXPECT_EQ(first.shape.matches(second.graph), is_same);
+    EXPECT_EQ(
+        first.shape.nodes == second.shape.nodes && matches_all_edges(first.shape, second.graph),
+        is_same);
     EXPECT_TRUE(!is_same || first.plan == second.plan);
     return is_same;
 }
@@ -67,7 +74,7 @@ TEST(GraphShapes, AreCheckedAndTilesTracedWithoutAllocating) {
     const Planned planned(with(with(source(), "unsharp", "sigma", 20), "rotate", "angle", 10));
     std::vector<Rect> areas = planned.areas_for({0, 0, 1, 1});
     const auto run_again = [&] {
-        EXPECT_TRUE(planned.shape.matches(planned.graph));
+        EXPECT_TRUE(matches_all_edges(planned.shape, planned.graph));
         needed_areas(planned.plan, planned.graph, planned.plan.phases[0], {5, 5, 90, 90}, areas);
     };
     EXPECT_EQ(polyglaze::test::allocations_during(run_again), 0);

@@ -34,7 +34,10 @@ Interpreter::Label Interpreter::execute(const Statements& statements) {
     compiler::require_within(steps_ += statements.size() + 1, max_interpreted_steps,
                              "steps in an expression");
     for (const Statement& statement : statements) {
-        if (const Label label = execute(statement)) {
+        // Most statements compute, and a prepared pipeline interprets some for every run.
+        if (statement.kind == Statement::Kind::compute) {
+            compute(statement);
+        } else if (const Label label = execute(statement)) {
             return label;
         }
     }
@@ -69,14 +72,14 @@ Interpreter::Label Interpreter::execute(const Statement& statement) {
     return label;
 }
 
-void Interpreter::compute(const Statement& statement) {
-    std::array<Bits, 3> operands{};
-    for (std::size_t i = 0; i < statement.operands.size(); ++i) {
-        operands.at(i) = values_[statement.operands[i]];
-    }
+inline void Interpreter::compute(const Statement& statement) {
+    const Values& operands = statement.operands;
     const Value result = statement.results[0];
-    values_[result] = evaluate(statement.op, program_.values[result].type,
-                               program_.values[statement.operands[0]].type, operands);
+    // An operation ignores the operands that it does not have.
+    const Value second = operands[operands.size() > 1 ? 1 : 0];
+    values_[result] =
+        evaluate(statement.op, program_.values[result].type, program_.values[operands[0]].type,
+                 {values_[operands[0]], values_[second], values_[operands.back()]});
 }
 
 void Interpreter::load(const Statement& statement) {
@@ -105,7 +108,9 @@ void Interpreter::store(const Statement& statement) {
 Bits& Interpreter::cell(std::uint32_t array, std::size_t index) {
     const bool is_output = program_.arrays[array].space == Space::buffer;
     std::vector<Bits>& cells = is_output ? output_ : local_arrays_[array];
-    cells.resize(std::max(cells.size(), index + 1));
+    while (cells.size() <= index) {
+        cells.push_back(0);
+    }
     return cells[index];
 }
 

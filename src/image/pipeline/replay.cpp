@@ -134,8 +134,7 @@ Replay::Binding Replay::bind(const TracedGraph& traced, const GraphTemplate& pre
     if (list_.is_stale()) {
         return Binding::outdated;
     }
-    if (has_new_values &&
-        !(traced.update(parts_.graph, parts_.locations) && parts_.shape.matches(parts_.graph))) {
+    if (has_new_values && !traced.update(parts_.graph, parts_.shape, parts_.locations)) {
         return Binding::outdated;
     }
     must_wait_ = false;

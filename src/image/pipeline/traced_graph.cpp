@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <unordered_map>
+#include <utility>
 
+#include "base/small_vector.hpp"
 #include "image/graph/apply/stage_geometry.hpp"
 
 namespace polyglaze::image {
@@ -121,18 +123,14 @@ bool TracedGraph::evaluate_formulas() {
     const auto uniform = [this](const std::string& /*the_only_one*/) {
         return std::span<const std::uint32_t>(variables_);
     };
-    std::span<const ir::Bits> results;
     try {
-        results = interpreter_.run(uniform);
+        outputs_ = interpreter_.run(uniform);
     } catch (const Error&) {
         // The formulas run on also where an assumption has failed, and may then loop for too long.
         return false;
     }
-    outputs_.resize(results.size());
-    std::ranges::transform(results, outputs_.begin(),
-                           [](ir::Bits bits) { return std::bit_cast<double>(bits); });
     const auto is_valid = [&](const Recording::Argument& argument) {
-        return is_valid_for(*argument.parameter, outputs_[argument.output]);
+        return is_valid_for(*argument.parameter, std::bit_cast<double>(outputs_[argument.output]));
     };
     return outputs_[recording_.assumptions_hold] != 0 &&
            std::ranges::all_of(recording_.arguments, is_valid);
@@ -157,7 +155,7 @@ TracedGraph::Locations TracedGraph::locate_in(const Node& root) const {
     return locations;
 }
 
-bool TracedGraph::update(Graph& graph, const Locations& locations) const {
+bool TracedGraph::update(Graph& graph, const GraphShape& shape, const Locations& locations) const {
     for (std::size_t index = 0; index < recording_.words.size(); ++index) {
         if (const std::optional<NodeId> id = locations.words[index]) {
             const Recording::UniformWord& word = recording_.words[index];
@@ -166,15 +164,24 @@ bool TracedGraph::update(Graph& graph, const Locations& locations) const {
         }
     }
     for (std::size_t index = 0; index < recording_.footprints.size(); ++index) {
-        const auto& [traced, input, first, count] = recording_.footprints[index];
+        const auto& [traced, input, outputs] = recording_.footprints[index];
+        base::SmallVector<double, 11> declared;
+        for (const Recording::Output output : outputs) {
+            declared.push_back(std::bit_cast<double>(outputs_[output]));
+        }
         const compiler::Stage& stage = *std::get<StageCall>(traced->operation).stage;
-        const std::optional<Footprint> footprint = footprint_from(
-            stage.inputs[input], std::span(outputs_).subspan(first, count), traced->size);
+        const std::optional<Footprint> footprint =
+            footprint_from(stage.inputs[input], declared, traced->size);
         if (!footprint) {
             return false;
         }
         if (const std::optional<NodeId> id = locations.footprints[index]) {
-            graph.edges[graph.nodes[*id].inputs[input]].footprint = *footprint;
+            const EdgeId edge = graph.nodes[*id].inputs[input];
+            const bool is_new =
+                std::exchange(graph.edges[edge].footprint, *footprint) != *footprint;
+            if (is_new && !shape.matches_edge(graph, edge)) {
+                return false;
+            }
         }
     }
     return true;

@@ -7,6 +7,7 @@
 #include "compiler/ir/interpreter.hpp"
 #include "image/graph/indexed_graph.hpp"
 #include "image/pipeline/graph_template.hpp"
+#include "image/plan/graph_shape.hpp"
 
 namespace polyglaze::image {
 
@@ -43,9 +44,9 @@ public:
     /// For the graph that `make_graph` makes of `root`, which is the result or depends on it.
     Locations locate_in(const Node& root) const;
 
-    /// Writes the latest values into such a graph. Returns false if a reach is out of range.
-    /// Allocates nothing.
-    bool update(Graph& graph, const Locations& locations) const;
+    /// Writes the latest values into such a graph. Returns false if it then no longer has `shape`,
+    /// or if a reach is out of range. Allocates nothing.
+    bool update(Graph& graph, const GraphShape& shape, const Locations& locations) const;
 
 private:
     TracedGraph(const GraphTemplate& present, FormulaRecorder&& recorder);
@@ -63,7 +64,7 @@ private:
     std::vector<Variable::Value> values_;
 
     std::vector<std::uint32_t> variables_;  // The formulas' input.
-    std::vector<double> outputs_;
+    std::span<const ir::Bits> outputs_;     // In the interpreter.
     bool is_evaluated_ = false;  // Whether `outputs_` are valid, and are those for `variables_`.
     std::uint64_t revision_ = 0;
 };

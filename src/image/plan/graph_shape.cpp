@@ -133,10 +133,6 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
             .reorders_rows = has_large_stream && !footprint.map.keeps_row_order()};
 }
 
-bool has_large_stream(const GraphShape& shape) {
-    return std::ranges::any_of(shape.nodes, &NodeShape::is_large_stream);
-}
-
 }  // namespace
 
 GraphShape GraphShape::of(const Graph& graph, std::uint64_t max_held_stream_bytes) {
@@ -145,29 +141,16 @@ GraphShape GraphShape::of(const Graph& graph, std::uint64_t max_held_stream_byte
     for (const Graph::Node& node : graph.nodes) {
         shape.nodes.push_back(shape_of(node, max_held_stream_bytes));
     }
-    const bool is_streamed = has_large_stream(shape);
+    shape.has_large_stream = std::ranges::any_of(shape.nodes, &NodeShape::is_large_stream);
     shape.edges.reserve(graph.edges.size());
     for (EdgeId id = 0; id < graph.edges.size(); ++id) {
-        shape.edges.push_back(shape_of(graph, id, is_streamed));
+        shape.edges.push_back(shape_of(graph, id, shape.has_large_stream));
     }
     return shape;
 }
 
-bool GraphShape::matches(const Graph& graph) const {
-    const auto is_alike = [this](const NodeShape& known, const Graph::Node& node) {
-        return known == shape_of(node, max_held_stream_bytes);
-    };
-    if (graph.results != results || graph.edges.size() != edges.size() ||
-        !std::ranges::equal(nodes, graph.nodes, is_alike)) {
-        return false;
-    }
-    const bool is_streamed = has_large_stream(*this);
-    for (EdgeId id = 0; id < edges.size(); ++id) {
-        if (edges[id] != shape_of(graph, id, is_streamed)) {
-            return false;
-        }
-    }
-    return true;
+bool GraphShape::matches_edge(const Graph& graph, EdgeId id) const {
+    return edges[id] == shape_of(graph, id, has_large_stream);
 }
 
 std::string GraphShape::identity() const {

@@ -104,8 +104,9 @@ struct GraphShape {
     static GraphShape of(const Graph& graph, std::uint64_t max_held_stream_bytes =
                                                  std::numeric_limits<std::uint64_t>::max());
 
-    /// Whether `graph` has this shape. It allocates nothing.
-    bool matches(const Graph& graph) const;
+    /// Whether a graph that had this shape still has it, after the footprint of one edge has
+    /// changed. It allocates nothing.
+    bool matches_edge(const Graph& graph, EdgeId id) const;
 
     /// Bytes that differ between any two shapes that may get different plans or kernels.
     std::string identity() const;
@@ -114,6 +115,7 @@ struct GraphShape {
     std::vector<EdgeShape> edges;
     std::vector<NodeId> results;
     std::uint64_t max_held_stream_bytes = 0;
+    bool has_large_stream = false;
 };
 
 /// For each node, how many edges and results use it.

@@ -1,12 +1,14 @@
 #include "image/graph/apply/formula_recorder.hpp"
 
+#include "compiler/passes/conversions.hpp"
 #include "compiler/passes/dead_code.hpp"
+#include "compiler/passes/trivial_phis.hpp"
 
 namespace polyglaze::image {
 
 FormulaRecorder::FormulaRecorder()
     : variables_(builder_.add_array({ir::Space::uniform, "variables", ir::Scalar::i32})),
-      outputs_(builder_.add_array({ir::Space::buffer, "outputs", ir::Scalar::f64})),
+      outputs_(builder_.add_array({ir::Space::buffer, "outputs", ir::Scalar::i64})),
       assumptions_hold_(builder_.constant(ir::Scalar::boolean, 1)) {}
 
 Formulas FormulaRecorder::add_variable(std::size_t numbers) {
@@ -51,7 +53,7 @@ void FormulaRecorder::assume_unchanged(const Numbers& numbers) {
 void FormulaRecorder::record_argument(const Parameter& parameter, const Numbers& numbers) {
     for (const ir::Value number : numbers.formulas.doubles) {
         if (!builder_.known(number)) {
-            recording_.arguments.push_back({add_output(number), &parameter});
+            recording_.arguments.push_back({output_for(number), &parameter});
         }
     }
 }
@@ -59,35 +61,41 @@ void FormulaRecorder::record_argument(const Parameter& parameter, const Numbers&
 void FormulaRecorder::record_uniforms(const NodePtr& node, const ir::Values& words) {
     for (std::uint32_t index = 0; index < words.size(); ++index) {
         if (!builder_.known(words[index])) {
-            const ir::Value number =
-                builder_.convert(ir::Op::from_unsigned, ir::Scalar::f64, {words[index]});
-            recording_.words.push_back({node, index, add_output(number)});
+            recording_.words.push_back({node, index, output_for(words[index])});
         }
     }
 }
 
 void FormulaRecorder::record_footprint(const NodePtr& node, std::uint32_t input,
                                        const Numbers& numbers) {
-    const auto count = static_cast<std::uint32_t>(numbers.values.size());
-    recording_.footprints.push_back({node, input, output_count_, count});
+    Recording::EdgeFootprint& footprint =
+        recording_.footprints.emplace_back(Recording::EdgeFootprint{node, input});
     for (const ir::Value number : numbers.formulas.doubles) {
-        add_output(number);
+        footprint.outputs.push_back(output_for(number));
     }
 }
 
 Recording FormulaRecorder::finish() {
-    const auto real = [&](double number) {
-        return builder_.constant(ir::Scalar::f64, ir::bits_of(number));
-    };
-    recording_.assumptions_hold = add_output(builder_.select(assumptions_hold_, real(1), real(0)));
+    recording_.assumptions_hold =
+        output_for(builder_.select(assumptions_hold_, builder_.integer(1), builder_.integer(0)));
     recording_.program = std::move(builder_.program());
+    // Every argument and uniform on the way has been converted to a double, or to a word, and back.
+    ir::remove_trivial_phis(recording_.program);
+    ir::cancel_conversions(recording_.program);
     ir::remove_dead_code(recording_.program);
     return std::move(recording_);
 }
 
-Recording::Output FormulaRecorder::add_output(ir::Value number) {
-    builder_.store(outputs_, builder_.integer(output_count_), {number});
-    return output_count_++;
+/// `value` is a double or a 32-bit integer.
+Recording::Output FormulaRecorder::output_for(ir::Value value) {
+    const auto [entry, is_new] = output_of_.try_emplace(value, output_of_.size());
+    if (is_new) {
+        const bool is_double = builder_.type(value) == ir::Scalar::f64;
+        const ir::Op op = is_double ? ir::Op::bitcast : ir::Op::convert_unsigned;
+        builder_.store(outputs_, builder_.integer(entry->second),
+                       {builder_.convert(op, ir::Scalar::i64, {value})});
+    }
+    return entry->second;
 }
 
 }  // namespace polyglaze::image

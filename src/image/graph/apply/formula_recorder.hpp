@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <map>
 #include <vector>
 
 #include "compiler/ir/builder.hpp"
@@ -34,7 +34,8 @@ struct Numbers {
 
 /// What has been recorded.
 struct Recording {
-    /// An index into the doubles that the program stores.
+    /// An index into the 64-bit words that the program stores. Each has the bits of a double,
+    /// unless it is said to be an integer.
     using Output = std::uint32_t;
 
     /// A number that is passed to a filter's parameter, and must be valid for it.
@@ -46,22 +47,20 @@ struct Recording {
     struct UniformWord {
         NodePtr node;
         std::uint32_t index = 0;
-        Output output = 0;
+        Output output = 0;  ///< An integer.
     };
 
-    /// The outputs from `first` on are the reach on each axis, then a map's numbers if it has one.
     struct EdgeFootprint {
         NodePtr node;
         std::uint32_t input = 0;
-        Output first = 0;
-        std::uint32_t count = 0;
+        std::vector<Output> outputs;  ///< The reach on each axis, then the numbers of any map.
     };
 
     /// Its one uniform holds the variables' numbers in the order of `add_variable`, each as the two
     /// words of a double.
     ir::Program program;
 
-    Output assumptions_hold = 0;  ///< Is 1 or 0.
+    Output assumptions_hold = 0;  ///< An integer: 1 or 0.
     std::vector<Argument> arguments;
     std::vector<UniformWord> words;
     std::vector<EdgeFootprint> footprints;
@@ -97,12 +96,12 @@ public:
     Recording finish();
 
 private:
-    Recording::Output add_output(ir::Value number);
+    Recording::Output output_for(ir::Value value);
 
     ir::Builder builder_;
     std::uint32_t variables_;  // An array of the program.
     std::uint32_t outputs_;    // Likewise.
-    Recording::Output output_count_ = 0;
+    std::map<ir::Value, Recording::Output> output_of_;
     ir::Value assumptions_hold_;
     Recording recording_;
 };
