@@ -48,6 +48,7 @@ bench: test-configured
 	python3 bench/halide_modules.py build/bin
 	cmake --install build --component python --prefix build/python
 	PYTHONPATH=build/python build/venv/bin/python bench/python_package.py
+	PYTHONPATH=build/python build/venv/bin/python bench/python_pipeline.py
 	rm -rf build/vendors
 	cp -rL /etc/OpenCL/vendors build/vendors
 	echo "$(CURDIR)/build/lib/libpolyglaze-opencl.so" > build/vendors/polyglaze.icd
