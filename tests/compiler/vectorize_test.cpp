@@ -134,6 +134,9 @@ protected:
     }
 };
 
+// A device that only draws runs no compute kernel.
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(VectorizedKernels);
+
 TEST_P(VectorizedKernels, BarriersOrderTheVectorsOfAGroupWithThreeAxes) {
     const std::string source =
         kernel_source("local_size_x = 32, local_size_y = 2, local_size_z = 2",

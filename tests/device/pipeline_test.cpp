@@ -160,9 +160,9 @@ TEST_P(Prepared, DerivedUniformsAndArraysFollowTheVariables) {
         const std::vector<double> numbers{1, 2.0 + index, 3, 0.5 * index, 2};
         weighted.set(weights, numbers);
         weighted.set(flips, index % 2);
-        weighted.set(reach, 3 + index / 2);
+        weighted.set(reach, index < 2 ? 3 : 4);
         const Image expected = sources[0].image().apply(
-            filter, {{"weights", numbers}, {"flips", index % 2}, {"reach", 3 + index / 2}});
+            filter, {{"weights", numbers}, {"flips", index % 2}, {"reach", index < 2 ? 3 : 4}});
         EXPECT_TRUE(same_bytes(run(weighted), render(expected, rgba8))) << index;
     }
 }
@@ -290,7 +290,7 @@ TEST_P(Prepared, PreparingARangeLeavesNothingToPlanOrBuild) {
     GetParam().release();
     slider.prepare_async(rgba8).get();
     slider.set(input, sources[0].view());
-    for (double value = 0; value <= 50; value = 1.3 * value + 0.17) {
+    for (const double value : {0.0, 0.17, 0.7, 1.5, 2.7, 5.1, 10.6, 10.7, 13.3, 29.9, 50.0}) {
         slider.set(ranged, value);
         run(slider);
         ASSERT_EQ(done.devices, std::vector{GetParam()});

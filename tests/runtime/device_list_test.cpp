@@ -223,7 +223,7 @@ TEST(DeviceChoice, ListsWithOneTableShareTheDevicesThatHaveAHandle) {
     int card = 0;
     hal::Adapter with_handle = fake_adapter("With a handle");
     with_handle.native_handle = &card;
-    const hal::Discovery found{{with_handle, fake_adapter("Without")}};
+    hal::Discovery found{{with_handle, fake_adapter("Without")}};
     const std::vector<DeviceList::Driver> drivers{{{"fake"}, [&](const auto&) { return found; }}};
     const auto table = std::make_shared<runtime::DeviceTable>();
     const DeviceList first(drivers, {{}, 0}, "", table);

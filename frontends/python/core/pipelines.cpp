@@ -246,11 +246,13 @@ private:
         if (!nb::isinstance<nb::tuple>(argument) && !nb::isinstance<nb::list>(argument)) {
             return append(argument);
         }
+        // NOLINTNEXTLINE(modernize-use-ranges): nanobind's iterators do not satisfy the concepts.
         return std::all_of(argument.begin(), argument.end(), append);
     }
 
     [[noreturn]] void refuse_keywords(const nb::dict& values) const {
         std::vector<std::string> names;
+        names.reserve(inputs_.size() + settings_.size());
         for (const Input& input : inputs_) {
             names.push_back(input.name.is_none() ? "out" : nb::cast<std::string>(input.name));
         }

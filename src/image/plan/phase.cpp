@@ -1,5 +1,6 @@
 #include "image/plan/phase.hpp"
 
+#include <ranges>
 #include <set>
 
 namespace polyglaze::image {
@@ -8,10 +9,10 @@ namespace {
 /// Tells each step which inputs it is the last to read.
 void assign_releases(const Plan& plan, Phase& phase) {
     std::set<ImageId> read_later;
-    for (auto step = phase.steps.rbegin(); step != phase.steps.rend(); ++step) {
-        for (const Pass::Input& input : plan.passes[step->pass].inputs) {
+    for (Phase::Step& step : std::views::reverse(phase.steps)) {
+        for (const Pass::Input& input : plan.passes[step.pass].inputs) {
             if (read_later.insert(input.image).second) {
-                step->releases.push_back(input.image);
+                step.releases.push_back(input.image);
             }
         }
     }
@@ -56,12 +57,12 @@ Phase phase_for(const Plan& plan, const std::vector<ImageId>& outputs,
 /// Tells each phase which outputs of earlier phases it is the last to read.
 void assign_last_needs(const Plan& plan, std::vector<Phase>& phases) {
     std::set<ImageId> read_later;
-    for (auto phase = phases.rbegin(); phase != phases.rend(); ++phase) {
-        for (const Phase::Step& step : phase->steps) {
+    for (Phase& phase : std::views::reverse(phases)) {
+        for (const Phase::Step& step : phase.steps) {
             for (const ImageId id : step.releases) {
                 const StoredImage& image = plan.images[id];
                 if (image.ends_phase() && !image.is_source && read_later.insert(id).second) {
-                    phase->last_to_need.push_back(id);
+                    phase.last_to_need.push_back(id);
                 }
             }
         }

@@ -1,6 +1,7 @@
 #include "image/plan/tile_areas.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace polyglaze::image {
 namespace {
@@ -45,8 +46,8 @@ void infer_areas(const Plan& plan, const Graph& graph, const Phase& phase, const
                             ? tile
                             : adjust(proportional_part(tile, first_size, size), output, true);
     }
-    for (auto step = phase.steps.rbegin(); step != phase.steps.rend(); ++step) {
-        const Pass& pass = plan.passes[step->pass];
+    for (const Phase::Step& step : std::views::reverse(phase.steps)) {
+        const Pass& pass = plan.passes[step.pass];
         for (const Pass::Input& input : pass.inputs) {
             if (!input.is_read_anywhere && !areas[pass.output].is_empty()) {
                 const Rect read = read_by(graph, pass, input, areas[pass.output]);

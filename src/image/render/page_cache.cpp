@@ -8,10 +8,9 @@
 
 namespace polyglaze::image {
 
-PageCache::PageCache(const Packing& packing, const Size& image, std::uint64_t memory,
-                     TileSource& source)
+PageCache::PageCache(Packing packing, const Size& image, std::uint64_t memory, TileSource& source)
     : grid_(image),
-      packing_(packing),
+      packing_(std::move(packing)),
       source_(source),
       frames_(std::min<std::uint64_t>(grid_.count(), memory / packing_.bytes(PageGrid::page))) {
     const Size size{PageGrid::edge, PageGrid::edge * std::ssize(frames_)};

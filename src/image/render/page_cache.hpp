@@ -15,7 +15,7 @@ namespace polyglaze::image {
 /// tile is run again until it has marked no absent page: then it has seen only the right pixels.
 class PageCache {
 public:
-    PageCache(const Packing& packing, const Size& size, std::uint64_t memory, TileSource& source);
+    PageCache(Packing packing, const Size& image, std::uint64_t memory, TileSource& source);
 
     /// The frames that hold the pages, one below the other, with the page table.
     const TileBuffer& tile_buffer() const { return frames_buffer_; }

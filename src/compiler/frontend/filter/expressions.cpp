@@ -146,8 +146,8 @@ std::vector<double> ExpressionEvaluator::evaluate(ExpressionId expression,
         if (entry == nullptr) {
             return selected;
         }
-        if (read_.empty() || read_.back() != entry) {
-            read_.push_back(entry);
+        if (read_.empty() || read_.back() != entry->offset) {
+            read_.push_back(entry->offset);
         }
         return std::span(uniforms).subspan(entry->offset, entry->words);
     };

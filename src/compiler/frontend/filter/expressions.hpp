@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -45,13 +46,15 @@ public:
     /// Returns the components of an expression's value.
     std::vector<double> evaluate(ExpressionId expression, const UniformWords& uniforms);
 
-    /// The uniforms that the latest evaluation has read. One may be listed more than once.
-    const std::vector<const UniformLayout::Entry*>& uniforms_read() const { return read_; }
+    /// Whether the latest evaluation has read a uniform.
+    bool has_read(const UniformLayout::Entry& uniform) const {
+        return std::ranges::count(read_, uniform.offset) > 0;
+    }
 
 private:
     const UniformLayout& layout_;
     ir::Interpreter interpreter_;
-    std::vector<const UniformLayout::Entry*> read_;
+    std::vector<std::uint32_t> read_;  // The offsets of the uniforms.
 };
 
 }  // namespace polyglaze::compiler

@@ -80,7 +80,7 @@ void UniformScope::require_only_set_uniforms(compiler::ExpressionId expression,
     };
     std::vector<const compiler::UniformLayout::Entry*> read_unset = unset_;
     std::erase_if(read_unset, [&](const compiler::UniformLayout::Entry* entry) {
-        return std::ranges::count(evaluator_.uniforms_read(), entry) == 0;
+        return !evaluator_.has_read(*entry);
     });
     for (const compiler::UniformLayout::Entry* entry : read_unset) {
         compiler::UniformWords varied = words_;
