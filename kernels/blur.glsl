@@ -23,9 +23,9 @@ struct Walk {
     float weight, ratio, change;
 };
 
-Walk walk_from(int offset, int step) {
-    float a = float(offset), b = float(step);
-    return Walk(gaussian(a), gaussian(sqrt(b * (2.0 * a + b))), gaussian(sqrt(2.0) * b));
+Walk walk_from_center(int step) {
+    float first = gaussian(float(step));
+    return Walk(1.0, first, first * first);
 }
 
 float next_weight(inout Walk walk) {
@@ -39,14 +39,14 @@ float next_weight(inout Walk walk) {
     sum += (weight) * (image(p - offset) + image(p + offset)); \
     total += 2.0 * (weight)
 
-#define RETURN_MEAN(image, p, axis)              \
-    vec4 sum = image(p);                         \
-    float total = 1.0, first = gaussian(1.0);    \
-    Walk walk = Walk(1.0, first, first * first); \
-    for (int i = 1; i <= RADIUS; ++i) {          \
-        float w = next_weight(walk);             \
-        ADD_PAIR(image, p, i * axis, w);         \
-    }                                            \
+#define RETURN_MEAN(image, p, axis)      \
+    vec4 sum = image(p);                 \
+    float total = 1.0;                   \
+    Walk walk = walk_from_center(1);     \
+    for (int i = 1; i <= RADIUS; ++i) {  \
+        float w = next_weight(walk);     \
+        ADD_PAIR(image, p, i * axis, w); \
+    }                                    \
     return sum * (1.0 / total)
 
 // A reach of at least 1 lets a sigma of 0 use the same program as the others.
@@ -60,90 +60,83 @@ vec4 mainPixel(ivec2 p) { RETURN_MEAN(src, p, X); }
 #pragma input(across, 0, max(RADIUS, 1))
 vec4 mainPixel(ivec2 p) { RETURN_MEAN(across, p, Y); }
 
-// A wide Gaussian is nearly straight over STEP pixels, so it is a sum of tents that stand STEP apart.
-// One stage takes the mean under a tent around every pixel, also STEP beyond the edges. The next
-// adds those up, and takes the last few pixels one by one, so that the blur ends exactly at RADIUS.
-// That makes about 6 sqrt(RADIUS) taps.
-#define STEP int(sqrt(0.4 * float(RADIUS)) + 0.55)
+// A wide Gaussian is nearly straight over `spacing` pixels, so it is a sum of tents that stand so far
+// apart. Two stages take the mean under a tent around every pixel, also `PAD` beyond the edges. Two
+// more add up the tents, with the Gaussian's weights.
+uniform int spacing;
+#define PAD (spacing - 1)
 
-#define RETURN_TENT(image, p, axis)                         \
-    ivec2 center = p - STEP * axis;                         \
-    vec4 sum = float(STEP) * image(center);                 \
-    float total = float(STEP);                              \
-    for (int i = 1; i < STEP; ++i) {                        \
-        ADD_PAIR(image, center, i * axis, float(STEP - i)); \
-    }                                                       \
-    return sum * (1.0 / total)
+// The spacing is short enough for the stated error. Up to 5, a GPU takes both means in one pass, so
+// it grows further only for a radius at which that saves many taps.
+#pragma derive(spacing = max(clamp(RADIUS / 11, 1, 5), int(sqrt(0.2 * float(RADIUS)))))
+
+#define RETURN_TENT(image, p, axis)                                 \
+    vec4 sum = image(p);                                            \
+    for (int i = 1; i <= 2 * PAD; ++i) {                            \
+        sum += float(spacing - abs(i - PAD)) * image(p - i * axis); \
+    }                                                               \
+    return sum * (1.0 / float(spacing * spacing))
+
+#pragma stage(tents_across)
+#pragma when(IS_WIDE)
+#pragma input(down, 2 * PAD, 0)
+#pragma size(src_size.x + 2 * PAD, src_size.y)
+vec4 mainPixel(ivec2 p) { RETURN_TENT(down, p, X); }
+
+#pragma stage(tents)
+#pragma when(IS_WIDE)
+#pragma input(tents_across, 0, 2 * PAD)
+#pragma size(src_size.x + 2 * PAD, src_size.y + 2 * PAD)
+vec4 mainPixel(ivec2 p) { RETURN_TENT(tents_across, p, Y); }
+
+// Where the outermost tent stands, which ends exactly at RADIUS.
+#define END (RADIUS - PAD)
 
 // Makes up for the widening that the tents bring.
 float sharpening(int offset) {
     float distance = float(offset) / sigma;
-    return 1.0 - float(STEP * STEP - 1) / (12.0 * sigma * sigma) * (distance * distance - 1.0);
+    return 1.0 - float(spacing * spacing - 1) / (12.0 * sigma * sigma) * (distance * distance - 1.0);
 }
 
-#define RETURN_SUM_OF_TENTS(image, tents, p, axis)                     \
-    int last = (RADIUS + 1 - STEP) / STEP * STEP;                      \
-    ivec2 center = p + STEP * axis;                                    \
-    float w = sharpening(0), total = w * float(STEP);                  \
-    vec4 sum = total * tents(center);                                  \
-    Walk walk = walk_from(0, STEP);                                    \
-    for (int i = STEP; i <= last; i += STEP) {                         \
-        w = next_weight(walk) * sharpening(i);                         \
-        ADD_PAIR(tents, center, i * axis, w * float(STEP));            \
-    }                                                                  \
-    walk = walk_from(last, 1);                                         \
-    for (int i = last + 1; i <= RADIUS; ++i) {                         \
-        float in_tent = max(1.0 - float(i - last) / float(STEP), 0.0); \
-        float rest = next_weight(walk) - w * in_tent;                  \
-        ADD_PAIR(image, p, i * axis, rest);                            \
-    }                                                                  \
+// The evenly spaced tents stop short of RADIUS. Two more, at END and next to it, stand for the rest
+// of the Gaussian. These weights give them its sum and its center of mass.
+vec2 weights_of_rest() {
+    int last = END / spacing * spacing;
+    float last_weight = gaussian(float(last)) * sharpening(last);
+    float sum = 0.0, moment = 0.0;
+    for (int i = last + 1; i <= RADIUS; ++i) {
+        float in_tent = max(1.0 - float(i - last) / float(spacing), 0.0);
+        float rest = gaussian(float(i)) - last_weight * in_tent;
+        sum += rest;
+        moment += rest * float(i - END);
+    }
+    return vec2(sum + moment, -moment) / float(spacing);
+}
+
+uniform vec2 end_weights;
+#pragma derive(end_weights = IS_WIDE ? weights_of_rest() : vec2(0))
+
+#define RETURN_SUM_OF_TENTS(image, p, axis)                   \
+    ivec2 center = p + PAD * axis;                            \
+    float total = sharpening(0);                              \
+    vec4 sum = total * image(center);                         \
+    Walk walk = walk_from_center(spacing);                    \
+    for (int i = spacing; i <= END; i += spacing) {           \
+        float w = next_weight(walk) * sharpening(i);          \
+        ADD_PAIR(image, center, i * axis, w);                 \
+    }                                                         \
+    ADD_PAIR(image, center, END * axis, end_weights.x);       \
+    ADD_PAIR(image, center, (END - 1) * axis, end_weights.y); \
     return sum * (1.0 / total)
-
-// A wide blur has five passes, and stages with the same code and like inputs share a program. So
-// the first two have one body, and so have the next two: a moving sigma then builds three programs
-// for them. A body knows that it is the second of its pair once the first has a size.
-#define PIXELS_OR_TENTS_ACROSS(p) \
-    if (pixels_size.x == 0) {     \
-        return down(p);           \
-    }                             \
-    RETURN_TENT(down, p, X)
-
-#define SUM_ACROSS_OR_TENTS_DOWN(image, p)              \
-    if (wide_across_size.x == 0) {                      \
-        RETURN_SUM_OF_TENTS(image, tents_across, p, X); \
-    }                                                   \
-    RETURN_TENT(image, p, Y)
-
-// Reaches from 9 to 32 share a program on every device.
-#define TENT_REACH max(2 * STEP, 9)
-
-#pragma stage(pixels)
-#pragma when(IS_WIDE)
-#pragma input(down, TENT_REACH, 0)
-vec4 mainPixel(ivec2 p) { PIXELS_OR_TENTS_ACROSS(p); }
-
-#pragma stage(tents_across)
-#pragma when(IS_WIDE)
-#pragma input(down, TENT_REACH, 0)
-#pragma size(src_size.x + 2 * STEP, src_size.y)
-vec4 mainPixel(ivec2 p) { PIXELS_OR_TENTS_ACROSS(p); }
 
 #pragma stage(wide_across)
 #pragma when(IS_WIDE)
-#pragma input(pixels, RADIUS, 0)
-#pragma input(tents_across, RADIUS + 1, 0)
-vec4 mainPixel(ivec2 p) { SUM_ACROSS_OR_TENTS_DOWN(pixels, p); }
-
-// It reads no other column, and not `tents_across`. It declares them to be like the stage above.
-#pragma stage(tents_down)
-#pragma when(IS_WIDE)
-#pragma input(wide_across, 33, 2 * STEP)
-#pragma input(tents_across, 33, 0)
-#pragma size(src_size.x, src_size.y + 2 * STEP)
-vec4 mainPixel(ivec2 p) { SUM_ACROSS_OR_TENTS_DOWN(wide_across, p); }
+#pragma input(tents, RADIUS, 0)
+#pragma size(src_size.x, src_size.y + 2 * PAD)
+vec4 mainPixel(ivec2 p) { RETURN_SUM_OF_TENTS(tents, p, X); }
 
 #pragma stage(wide_down)
 #pragma when(IS_WIDE)
 #pragma input(wide_across, 0, RADIUS)
-#pragma input(tents_down, 0, RADIUS + 1)
-vec4 mainPixel(ivec2 p) { RETURN_SUM_OF_TENTS(wide_across, tents_down, p, Y); }
+#pragma size(src_size.x, src_size.y)
+vec4 mainPixel(ivec2 p) { RETURN_SUM_OF_TENTS(wide_across, p, Y); }

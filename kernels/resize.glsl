@@ -117,10 +117,9 @@ void add_weighted(inout vec4 sum, float weight, vec4 value) {
     sum = mix(sum, sum + weight * value, bvec4(abs(weight) > negligible));
 }
 
-// Makes a fraction that is 0 or 1 but for rounding exactly that.
-vec2 snapped(vec2 fraction) {
-    vec2 whole = step(0.5, fraction);
-    return mix(fraction, whole, lessThan(abs(fraction - whole), vec2(negligible)));
+vec4 between(vec4 second, vec4 first, float share) {
+    vec4 mixed = mix(mix(second, first, share), first, bvec4(share > 1.0 - negligible));
+    return mix(mixed, second, bvec4(share < negligible));
 }
 
 // Comparisons keep a NaN, which `clamp` would lose.
@@ -143,17 +142,31 @@ vec4 mainPixel(ivec2 p) {
     return src(nearby + ivec2(floor(center + 0.5 * half_step)));
 }
 
-// With few taps, one pass is faster than one for each axis. Two taps each way are a bilinear sample.
-#pragma stage(of_four)
-#pragma when(HAS_FEW_TAPS(2))
+// With few taps, one pass is faster than one for each axis. With two, `linear` is a bilinear sample.
+#pragma stage(bilinear)
+#pragma when(HAS_FEW_TAPS(2) && method == method_linear)
 #pragma input(picked, 1)
 #pragma map(picked, mat3x2(ratio.x, 0, 0, ratio.y, 0, 0))
 #pragma size(target.x, target.y)
 vec4 mainPixel(ivec2 p) {
+    ivec2 nearby;
+    vec2 offset = locate(p, nearby) - 0.5;
+    // An offset that is 0 but for rounding leaves the other pixel out.
+    return pgz_sample(picked, nearby, mix(offset, vec2(0), lessThan(abs(offset), vec2(negligible))));
+}
+
+// The mean over an area that touches at most four pixels.
+#pragma stage(of_four)
+#pragma when(HAS_FEW_TAPS(2) && method == method_area)
+#pragma input(bilinear, 1)
+#pragma map(bilinear, mat3x2(ratio.x, 0, 0, ratio.y, 0, 0))
+#pragma size(target.x, target.y)
+vec4 mainPixel(ivec2 p) {
     ivec2 q;
     vec2 offset = first_tap(p, q);
-    vec2 first_weight = vec2(trapezoid(offset.x, 0), trapezoid(offset.y, 1)) * to_unit_sum;
-    return pgz_sample(picked, q, snapped(1.0 - first_weight));
+    vec2 first = vec2(trapezoid(offset.x, 0), trapezoid(offset.y, 1)) * to_unit_sum;
+    vec4 upper = between(bilinear(q + ivec2(1, 0)), bilinear(q), first.x);
+    return between(between(bilinear(q + 1), bilinear(q + ivec2(0, 1)), first.x), upper, first.y);
 }
 
 #pragma stage(direct)

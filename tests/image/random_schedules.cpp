@@ -23,9 +23,11 @@ constexpr std::string_view color_filter = R"(
 constexpr std::string_view joining_filter = R"(
     vec4 mainColor(vec4 src, vec4 other) { return wrapped(src + 2.0 * other); })";
 
-/// Its weights differ on the two sides, and it looks at its position.
+/// Its weights differ on the two sides, it looks at its position, and it may change the size.
 constexpr std::string_view neighborhood_filter = R"(
+    uniform ivec2 growth = ivec2(0);
     #pragma input(src, x, y)
+    #pragma size(max(src_size.x + growth.x, 1), max(src_size.y + growth.y, 1))
     vec4 mainPixel(ivec2 p) {
         vec4 sum = vec4(p, 0, 0);
         for (int i = -x; i <= x; ++i) sum += float(i + x + 1) * src(p + ivec2(i, -y));
@@ -63,6 +65,19 @@ ImageValue applied(std::string_view code, const ImageValue& input, double x, dou
     return apply(*load_filter_source(std::string(prelude).append(code), "test"), input, arguments);
 }
 
+/// One stage along each axis, in either order. Each may add or drop some columns or rows.
+ImageValue random_separable(const ImageValue& input, double x, double y, std::mt19937& random) {
+    const auto stage = [&](const ImageValue& image, bool is_across) {
+        const double along = one_of({0, 0, 0, -5, 3, 20}, random);
+        const double aside = one_of({0, 0, 0, 0, 0, 0, -2, 2}, random);
+        const std::vector growth{is_across ? along : aside, is_across ? aside : along};
+        return applied(neighborhood_filter, image, is_across ? x : 0, is_across ? 0 : y,
+                       {{"growth", growth}});
+    };
+    const bool starts_across = below(3, random) != 0;
+    return stage(stage(input, starts_across), !starts_across);
+}
+
 ImageValue random_step(const std::vector<ImageValue>& earlier, std::mt19937& random) {
     const ImageValue& last = earlier.back();
     const double x = one_of({1, 2, 3, 5, 8, 11}, random);
@@ -77,9 +92,7 @@ ImageValue random_step(const std::vector<ImageValue>& earlier, std::mt19937& ran
         case 4: return applied(growing_filter, last, x, 1);
         case 5: return applied(mapped_filter, last, x, y);
         case 6: return applied(unbounded_filter, last, x, y);
-        case 7: return applied(neighborhood_filter, applied(neighborhood_filter, last, 0, y), x, 0);
-        default:
-            return applied(neighborhood_filter, applied(neighborhood_filter, last, x, 0), 0, y);
+        default: return random_separable(last, x, y, random);
     }
 }
 

@@ -19,7 +19,7 @@ struct FusedGroup {
 
     bool gathers = false;  ///< Whether any of its edges does.
 
-    /// Whether all of its gathering edges are line-buffered and keep the image's size.
+    /// Whether all of its gathering edges are line-buffered and nestable.
     bool can_be_nested = true;
 
     /// How often each of its pixels may be recomputed before storing them is cheaper.
@@ -103,7 +103,7 @@ private:
         const auto is_across = [&](const LineBuffer& inner) {
             return are_perpendicular(inner.margin, edge.halo);
         };
-        return producer.can_be_nested && edge.keeps_size &&
+        return producer.can_be_nested && edge.is_nestable &&
                std::ranges::all_of(producer.buffers, is_across);
     }
 
@@ -147,7 +147,7 @@ private:
                 std::ranges::copy(buffers_for(id), std::back_inserter(group.buffers));
             }
             group.gathers |= edge.gathers;
-            group.can_be_nested &= !edge.gathers || (is_buffered && edge.keeps_size);
+            group.can_be_nested &= !edge.gathers || (is_buffered && edge.is_nestable);
             if (loads(id)) {
                 group.loaded.insert(edge.from);
                 group.repeated_inputs += needs_own_input(shape_, id) ? 1 : 0;

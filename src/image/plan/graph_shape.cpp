@@ -114,7 +114,10 @@ std::uint32_t repeats_class_of(const Graph::Edge& edge) {
 EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
     const Graph::Edge& edge = graph.edges[id];
     const Footprint& footprint = edge.footprint;
-    const bool has_same_size = graph.nodes[edge.from].size == graph.nodes[edge.to].size;
+    const Size& from = graph.nodes[edge.from].size;
+    const Size& to = graph.nodes[edge.to].size;
+    const bool keeps_width = footprint.reach.x > 0 || from.width == to.width;
+    const bool keeps_height = footprint.reach.y > 0 || from.height == to.height;
     // A mapped edge gets no line buffer, so its reach matters little.
     const std::int64_t min_halo = footprint.is_mapped() ? EdgeShape::long_reach : 0;
     const ReachClass across = class_of(footprint.reach.x, min_halo);
@@ -126,7 +129,8 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
             .is_mapped = footprint.is_mapped(),
             .is_projective = footprint.map.is_projective(),
             .axes = {footprint.map.axis(0), footprint.map.axis(1)},
-            .keeps_size = has_same_size && footprint.is_bounded() && !footprint.is_mapped(),
+            .is_nestable =
+                keeps_width && keeps_height && footprint.is_bounded() && !footprint.is_mapped(),
             .gathers = graph.gathers(id),
             .reads = edge.reads,
             .repeats = repeats_class_of(edge),

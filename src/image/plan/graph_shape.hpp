@@ -69,8 +69,9 @@ struct EdgeShape {
     bool is_projective = false;
     std::array<PixelMap::Axis, 2> axes{};
 
-    /// Whether it is bounded and unmapped, and joins images of one size.
-    bool keeps_size = false;
+    /// Whether it is bounded and unmapped, and its two images have the same size along each axis on
+    /// which it has no reach. Only then can its line buffer be nested with one along that axis.
+    bool is_nestable = false;
 
     bool gathers = false;     ///< See `Graph::gathers`.
     std::uint32_t reads = 1;  ///< See `Graph::Edge::reads`.
@@ -93,7 +94,7 @@ struct EdgeShape {
     static auto fields(auto& self) {
         return std::tie(self.from, self.to, self.halo.x, self.halo.y, self.least_reach.x,
                         self.least_reach.y, self.is_mapped, self.is_projective, self.axes,
-                        self.keeps_size, self.gathers, self.reads, self.repeats,
+                        self.is_nestable, self.gathers, self.reads, self.repeats,
                         self.reorders_rows);
     }
 };

@@ -30,12 +30,12 @@ void validate_edge(const Schedule& schedule, const GraphShape& shape, EdgeId id,
                  "only an unmapped neighborhood of a short reach can be line-buffered");
     const auto can_nest = [&](EdgeId inner_id) {
         const EdgeShape& inner_edge = shape.edges[inner_id];
-        return is_buffered && schedule.is_line_buffered(inner_id) && edge.keeps_size &&
-               inner_edge.keeps_size && are_perpendicular(edge.halo, inner_edge.halo);
+        return is_buffered && schedule.is_line_buffered(inner_id) && edge.is_nestable &&
+               inner_edge.is_nestable && are_perpendicular(edge.halo, inner_edge.halo);
     };
     require_rule(!edge.gathers || std::ranges::all_of(inner, can_nest), "edge", id,
                  "two gathering edges can follow each other in a pass only as line buffers along "
-                 "different axes, between images of one size");
+                 "different axes, each of which keeps the size along the other's");
 }
 
 void validate_fusion(const Schedule& schedule, const GraphShape& shape) {
