@@ -114,6 +114,30 @@ TEST_P(Builtins, AWideBlurOfAHardEdgeEndsAtItsRadius) {
     }
 }
 
+TEST_P(Builtins, AWideBlurKeepsItsStatedError) {
+    for (const double sigma : {10.67, 11.9, 14.4, 18.1, 20.0, 33.3, 60.0, 120.0}) {
+        const int radius = static_cast<int>(std::ceil(3 * sigma));
+        Bitmap impulse({2 * radius + 3, 1}, data32f);
+        for (int sample = 0; sample < 4 * impulse.size().width; ++sample) {
+            impulse.set(sample / 4, 0, sample % 4, sample / 4 == radius + 1 ? 1 : 0);
+        }
+        const Bitmap weights = render(impulse.image().apply("blur", {{"sigma", sigma}}), data32f);
+        const Picture exact = reference::blur(reference::decode(impulse), sigma);
+
+        // An input's error is at most its range times half the sum of errors, along each axis.
+        double sum_of_errors = 0;
+        double error_at_edge = 0;
+        for (int x = 0; x < impulse.size().width; ++x) {
+            const double error = weights.get(x, 0, 3) - exact.at(x, 0)[3];
+            sum_of_errors += std::abs(error);
+            error_at_edge += error;
+            ASSERT_LT(std::abs(error_at_edge), 0.0003) << "sigma " << sigma << " at " << x;
+            ASSERT_EQ(weights.get(x, 0, 3) > 0, exact.at(x, 0)[3] > 0) << sigma << " at " << x;
+        }
+        EXPECT_LT(sum_of_errors, 0.005) << "sigma " << sigma;
+    }
+}
+
 TEST_P(Builtins, UnsharpMatches) {
     const Bitmap source = Bitmap::noise({83, 41}, rgb8);
     for (const double sigma : {0.0, 0.7, 20.0}) {

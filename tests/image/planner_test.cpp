@@ -23,6 +23,12 @@ TEST(Planner, ASeparableFilterIsCutWhereItsHalosWouldCostMore) {
     EXPECT_EQ(Planned(with(source(), "blur", "sigma", 8)).plan.passes.size(), 2);
 }
 
+TEST(Planner, ASeparableFilterThatPadsItsImageIsOnePass) {
+    const std::vector<std::string> expected{"blur.tents_across + blur.tents", "blur.wide_across",
+                                            "blur.wide_down"};
+    EXPECT_EQ(Planned(with(source(), "blur", "sigma", 20)).pass_names(), expected);
+}
+
 TEST(Planner, ACostlyProducerThatCannotBeLineBufferedIsStored) {
     const ImageValue blurred = with(with(source(), "exposure", "stops", 1), "blur", "sigma", 2);
     const std::vector<std::string> expected{"exposure", "blur.across", "blur.down"};
