@@ -25,31 +25,44 @@ static pgz_status sharpen(const uint8_t* pixels, uint8_t* result) {
     return status;
 }
 
-static bool fade_out(const uint8_t* pixels, uint8_t* result) {
+static pgz_status prepare_fade(pgz_image** input, pgz_variable** stops, pgz_pipeline** fade) {
+    pgz_image* graph = NULL;
+    pgz_status status = pgz_image_placeholder(width, height, PGZ_RGBA8, NULL, input);
+    if (status == PGZ_OK) {
+        status = pgz_variable_in_range(0, -8, 0, stops);
+    }
+    if (status == PGZ_OK) {
+        const pgz_argument argument = pgz_arg_variable("stops", *stops);
+        status = pgz_image_apply_builtin(*input, "exposure", &argument, 1, &graph);
+    }
+    if (status == PGZ_OK) {
+        status = pgz_pipeline_new(graph, NULL, fade);
+    }
+    pgz_image_unref(graph);
+    return status == PGZ_OK ? pgz_pipeline_prepare(*fade, PGZ_RGBA8) : status;
+}
+
+static pgz_status fade_out(const uint8_t* pixels, uint8_t* result) {
     const pgz_view source = pgz_view_of(pixels, width, height, PGZ_RGBA8);
     const pgz_view destination = pgz_view_of(result, width, height, PGZ_RGBA8);
     pgz_image* input = NULL;
     pgz_variable* stops = NULL;
-    pgz_image* graph = NULL;
-    pgz_pipeline* pipeline = NULL;
+    pgz_pipeline* fade = NULL;
 
-    bool ok = pgz_image_placeholder(width, height, PGZ_RGBA8, NULL, &input) == PGZ_OK &&
-              pgz_variable_in_range(0, -8, 0, &stops) == PGZ_OK;
-    const pgz_argument argument = pgz_arg_variable("stops", stops);
-    ok = ok && pgz_image_apply_builtin(input, "exposure", &argument, 1, &graph) == PGZ_OK &&
-         pgz_pipeline_new(graph, NULL, &pipeline) == PGZ_OK &&
-         pgz_pipeline_prepare(pipeline, PGZ_RGBA8) == PGZ_OK;
-
-    for (int frame = 0; ok && frame <= 8; ++frame) {
-        ok = pgz_pipeline_set_view(pipeline, input, &source) == PGZ_OK &&
-             pgz_pipeline_set_number(pipeline, stops, -frame) == PGZ_OK &&
-             pgz_pipeline_run(pipeline, &destination) == PGZ_OK;
+    pgz_status status = prepare_fade(&input, &stops, &fade);
+    if (status == PGZ_OK) {
+        status = pgz_pipeline_set_view(fade, input, &source);
     }
-    pgz_pipeline_unref(pipeline);
-    pgz_image_unref(graph);
+    for (int frame = 0; status == PGZ_OK && frame <= 8; ++frame) {
+        status = pgz_pipeline_set_number(fade, stops, -frame);
+        if (status == PGZ_OK) {
+            status = pgz_pipeline_run(fade, &destination);
+        }
+    }
+    pgz_pipeline_unref(fade);
     pgz_variable_unref(stops);
     pgz_image_unref(input);
-    return ok;
+    return status;
 }
 
 static pgz_status scale(const pgz_kernel* kernel, const pgz_buffer* buffer, float* numbers) {
@@ -106,7 +119,7 @@ int main(void) {
         pixels[index] = index % 4 == 3 ? 255 : step;
     }
 
-    if (sharpen(pixels, result) != PGZ_OK || !fade_out(pixels, faded) ||
+    if (sharpen(pixels, result) != PGZ_OK || fade_out(pixels, faded) != PGZ_OK ||
         triple(numbers) != PGZ_OK) {
         puts(pgz_last_error());
         return 1;
@@ -115,6 +128,8 @@ int main(void) {
 
     // Flat areas stay as they are, and the step between them overshoots.
     const int overshoot = result[sizeof pixels / 2] - 150;
-    const bool is_sharp = result[0] == 100 && overshoot > 5;
-    return is_sharp && faded[0] == 2 && numbers[count - 1] == 15 ? 0 : 1;
+    if (result[0] != 100 || overshoot <= 5) {
+        return 1;
+    }
+    return faded[0] == 2 && numbers[count - 1] == 15 ? 0 : 1;
 }
