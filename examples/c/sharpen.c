@@ -1,5 +1,6 @@
 // The C code of docs/c.md and docs/pipelines.md, with checks of what it computes.
 
+#include <stdint.h>
 #include <stdio.h>
 
 #include <polyglaze/polyglaze.h>

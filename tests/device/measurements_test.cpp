@@ -203,7 +203,7 @@ TEST_P(Measurements, WhatFloatsCannotHoldIsRefusedUnlessFloatsAreAskedFor) {
         },
         {ErrorCode::limit_exceeded}, {"1e+300"}));
     EXPECT_THAT(samples_of<float>(doubled(row_of(large, {i32, 1})), {f32, 1}),
-                ElementsAre(FloatNear(33'554'434, 64)));
+                ElementsAre(FloatNear(33'554'434.0F, 64)));
     EXPECT_TRUE(raises(
         [&] {
             (void)row_of(large, {i32, 1}).render_to_device({i32, 1});

@@ -167,7 +167,7 @@ protected:
     KernelStep add(const runtime::BufferPtr& from, const runtime::BufferPtr& to,
                    std::uint32_t addend) {
         const auto generate = [] {
-            return compute::KernelProgram{draws() ? adding_shader() : adding_kernel(), true};
+            return compute::KernelProgram{draws() ? adding_shader() : adding_kernel(), {}};
         };
         const compute::BuiltKernel kernel(cache, device, "add", generate, "add");
         compute::LaunchExtent extent = hal::Viewport{0, 0, image_width, image_height};
