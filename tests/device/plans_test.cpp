@@ -171,11 +171,11 @@ TEST_P(Plans, AMovingAffineMakesOnePlan) {
 }
 
 TEST_P(Plans, AMovingSigmaNeedsFewPrograms) {
-    // A wide blur has three. On a CPU, all others share one. A GPU has up to two for each of the
-    // three classes of reach.
+    // Earlier tests may have left programs in the cache, so these are upper bounds. The planner's
+    // test of this name has the exact counts.
     const DeviceInfo& device = GetParam().info();
     const std::uint64_t on_opencl = device.kind == DeviceKind::cpu ? 4 : 7;
-    const std::uint64_t most_programs = device.api == "opencl" ? on_opencl : 8;
+    const std::uint64_t most_programs = device.api == "opencl" ? on_opencl : 10;
     const Bitmap source = Bitmap::noise({24, 20}, rgba8);
     std::uint64_t programs = 0;
     for (int step = 0; step <= 200; ++step) {

@@ -82,17 +82,19 @@ TEST(Planner, ColorFiltersJoinAMapUnlessItWouldRepeatThem) {
 }
 
 TEST(Planner, AMovingSigmaNeedsFewPrograms) {
-    // A GPU has a program for each class of reach, and two for the class that does not fit one
-    // pass.
-    for (const auto& [device, most_programs] :
-         {std::pair{cpu(), 4}, {gpu(), 7}, {gpu(32 << 10), 7}}) {
+    // A GPU has a program for each class of reach, or two if nested line buffers do not fit. None
+    // fit the shared memory that the GL driver prefers.
+    hal::Description through_gl = gpu();
+    through_gl.preferred_shared_memory = 16 << 10;
+    for (const auto& [device, expected] :
+         {std::pair{cpu(), 4}, {gpu(), 7}, {gpu(32 << 10), 7}, {through_gl, 10}}) {
         std::set<std::string> programs;
         // Every radius once.
         for (int radius = 0; radius <= 150; ++radius) {
             const Planned planned(with(source(), "unsharp", "sigma", radius / 3.001), device);
             std::ranges::copy(planned.programs(), std::inserter(programs, programs.end()));
         }
-        EXPECT_LE(programs.size(), most_programs);
+        EXPECT_EQ(programs.size(), expected);
     }
 }
 
