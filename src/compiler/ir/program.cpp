@@ -19,4 +19,14 @@ std::optional<Scalar> result_type_of(const Program& program, Op op, const Values
     return allowed.size() == 1 ? std::optional(allowed.front()) : std::nullopt;
 }
 
+void replace_operands(Statements& statements, const Values& replacements) {
+    for (Statement& statement : statements) {
+        for (Value& operand : statement.operands) {
+            operand = replacements[operand];
+        }
+        replace_operands(statement.body, replacements);
+        replace_operands(statement.otherwise, replacements);
+    }
+}
+
 }  // namespace polyglaze::ir

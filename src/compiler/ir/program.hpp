@@ -150,6 +150,9 @@ bool draws(const Program& program);
 /// give several.
 std::optional<Scalar> result_type_of(const Program& program, Op op, const Values& operands);
 
+/// Replaces each operand by its entry in `replacements`, also in nested statements.
+void replace_operands(Statements& statements, const Values& replacements);
+
 /// Calls `visit(statement, is_in_loop)` for every statement, outer ones first.
 template <class Visitor>
 void for_each_statement(const Statements& statements, const Visitor& visit, bool in_loop = false) {

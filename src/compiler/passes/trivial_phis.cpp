@@ -84,16 +84,6 @@ private:
     bool changed_ = true;
 };
 
-void replace_operands(Statements& statements, const Values& origins) {
-    for (Statement& statement : statements) {
-        for (Value& operand : statement.operands) {
-            operand = origins[operand];
-        }
-        replace_operands(statement.body, origins);
-        replace_operands(statement.otherwise, origins);
-    }
-}
-
 }  // namespace
 
 void remove_trivial_phis(Program& program) {
