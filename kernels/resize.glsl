@@ -117,6 +117,7 @@ void add_weighted(inout vec4 sum, float weight, vec4 value) {
     sum = mix(sum, sum + weight * value, bvec4(abs(weight) > negligible));
 }
 
+// Mixes two pixels, giving `first` the weight `share`. A negligible weight leaves its pixel out.
 vec4 between(vec4 second, vec4 first, float share) {
     vec4 mixed = mix(mix(second, first, share), first, bvec4(share > 1.0 - negligible));
     return mix(mixed, second, bvec4(share < negligible));

@@ -9,7 +9,7 @@
 
 namespace polyglaze::ir {
 
-/// For a callee's local and constant arrays: from its index for each, to the caller's.
+/// Maps the index of each local or constant array of a callee to its index in the caller.
 using InlinedArrays = std::map<std::uint32_t, std::uint32_t>;
 
 /// How the caller stands in for the callee's outside world, which is every array that is neither

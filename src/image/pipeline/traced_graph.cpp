@@ -165,7 +165,7 @@ bool TracedGraph::update(Graph& graph, const GraphShape& shape, const Locations&
     }
     for (std::size_t index = 0; index < recording_.footprints.size(); ++index) {
         const auto& [traced, input, outputs] = recording_.footprints[index];
-        base::SmallVector<double, 11> declared;
+        base::SmallVector<double, max_footprint_numbers> declared;
         for (const Recording::Output output : outputs) {
             declared.push_back(std::bit_cast<double>(outputs_[output]));
         }

@@ -116,25 +116,25 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
     const Footprint& footprint = edge.footprint;
     const Size& from = graph.nodes[edge.from].size;
     const Size& to = graph.nodes[edge.to].size;
-    const bool keeps_width = footprint.reach.x > 0 || from.width == to.width;
-    const bool keeps_height = footprint.reach.y > 0 || from.height == to.height;
+    const bool resizes_without_reach = (footprint.reach.x == 0 && from.width != to.width) ||
+                                       (footprint.reach.y == 0 && from.height != to.height);
     // A mapped edge gets no line buffer, so its reach matters little.
     const std::int64_t min_halo = footprint.is_mapped() ? EdgeShape::long_reach : 0;
     const ReachClass across = class_of(footprint.reach.x, min_halo);
     const ReachClass down = class_of(footprint.reach.y, min_halo);
-    return {.from = edge.from,
-            .to = edge.to,
-            .halo = {across.halo, down.halo},
-            .least_reach = {across.least, down.least},
-            .is_mapped = footprint.is_mapped(),
-            .is_projective = footprint.map.is_projective(),
-            .axes = {footprint.map.axis(0), footprint.map.axis(1)},
-            .is_nestable =
-                keeps_width && keeps_height && footprint.is_bounded() && !footprint.is_mapped(),
-            .gathers = graph.gathers(id),
-            .reads = edge.reads,
-            .repeats = repeats_class_of(edge),
-            .reorders_rows = has_large_stream && !footprint.map.keeps_row_order()};
+    return {
+        .from = edge.from,
+        .to = edge.to,
+        .halo = {across.halo, down.halo},
+        .least_reach = {across.least, down.least},
+        .is_mapped = footprint.is_mapped(),
+        .is_projective = footprint.map.is_projective(),
+        .axes = {footprint.map.axis(0), footprint.map.axis(1)},
+        .is_nestable = footprint.is_bounded() && !footprint.is_mapped() && !resizes_without_reach,
+        .gathers = graph.gathers(id),
+        .reads = edge.reads,
+        .repeats = repeats_class_of(edge),
+        .reorders_rows = has_large_stream && !footprint.map.keeps_row_order()};
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ struct NodeShape {
     base::Digest name{};          ///< Kernels are named after their stages.
     std::uint64_t code_size = 0;  ///< See `Stage::size`.
     std::uint64_t branches = 0;   ///< See `Stage::branches`.
-    /// Of the stage's whole filter, read or not. A kernel has a place for each of them.
+    /// The size of all the filter's uniforms. A kernel has a slot for each, read or not.
     std::uint64_t uniform_words = 0;
     bool only_multiplies = false;  ///< Whether it is a conversion without curves or tables.
 
@@ -69,8 +69,8 @@ struct EdgeShape {
     bool is_projective = false;
     std::array<PixelMap::Axis, 2> axes{};
 
-    /// Whether it is bounded and unmapped, and its two images have the same size along each axis on
-    /// which it has no reach. Only then can its line buffer be nested with one along that axis.
+    /// Whether its line buffer may fill another or be filled from one. For that it must be bounded
+    /// and unmapped, and may change the image's size only along an axis on which it has a reach.
     bool is_nestable = false;
 
     bool gathers = false;     ///< See `Graph::gathers`.

@@ -35,7 +35,7 @@ void validate_edge(const Schedule& schedule, const GraphShape& shape, EdgeId id,
     };
     require_rule(!edge.gathers || std::ranges::all_of(inner, can_nest), "edge", id,
                  "two gathering edges can follow each other in a pass only as line buffers along "
-                 "different axes, each of which keeps the size along the other's");
+                 "different axes, each changing the image's size only along its own");
 }
 
 void validate_fusion(const Schedule& schedule, const GraphShape& shape) {

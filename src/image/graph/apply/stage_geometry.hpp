@@ -31,8 +31,10 @@ private:
     std::vector<Input> inputs_;
 };
 
-/// The footprint for a reach on each axis, which the nine numbers of a map may follow. Returns
-/// nothing if the reach is out of range.
+/// A footprint is declared as a reach on each axis, then the 3x3 matrix of its map if it has one.
+inline constexpr std::size_t max_footprint_numbers = 2 + 9;
+
+/// The footprint with those numbers. Returns nothing if the reach is out of range.
 std::optional<Footprint> footprint_from(const compiler::StageInput& input,
                                         std::span<const double> declared, const Size& result);
 

@@ -70,9 +70,9 @@ std::vector<double> UniformScope::evaluate_for_structure(compiler::ExpressionId 
     return std::move(numbers.values);
 }
 
-/// Call this just after evaluating the expression. A dependence shows by a change in the value.
-/// That a uniform is read proves nothing, since the initializers of globals run for every
-/// expression.
+/// Raises an error if the expression that was just evaluated depends on an unset uniform. Each one
+/// that it has read is varied, to see whether the value changes. A read alone proves nothing, since
+/// the initializers of globals run for every expression.
 void UniformScope::require_only_set_uniforms(compiler::ExpressionId expression,
                                              const std::vector<double>& value) {
     const auto is_same = [](double a, double b) {
