@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <tuple>
 
@@ -12,9 +13,29 @@ namespace polyglaze::hal {
 enum class CodeFormat : std::uint8_t {
     opencl_c,       ///< Text.
     glsl,           ///< Text, in the dialect that `CodeTarget` gives.
+    llvm_ir,        ///< Text, for the instruction set that `CodeTarget` gives.
     spir,           ///< LLVM bitcode. Only users supply it.
     driver_binary,  ///< What `Program::binary` returned on the same kind of device.
 };
+
+/// The vector instructions of a CPU. Each x86-64 set includes those before it.
+enum class InstructionSet : std::uint8_t {
+    sse2,         ///< The baseline of x86-64.
+    avx2,         ///< x86-64-v3: with FMA, F16C and BMI2.
+    avx512,       ///< x86-64-v4: AVX-512 F, CD, BW, DQ and VL.
+    avx512_vbmi,  ///< With VBMI, which permutes bytes.
+    neon,         ///< The baseline of AArch64.
+};
+
+/// The 32-bit lanes of one register.
+constexpr std::uint32_t vector_width_of(InstructionSet instructions) {
+    switch (instructions) {
+        case InstructionSet::avx2: return 8;
+        case InstructionSet::avx512:
+        case InstructionSet::avx512_vbmi: return 16;
+        default: return 4;
+    }
+}
 
 /// The code that a device takes from our compiler. The format selects the back end, and the rest
 /// is all that the back end needs to know of the language.
@@ -27,9 +48,15 @@ struct CodeTarget {
     /// Whether `exp2` and `log2` are instructions. If not, the back end supplies polynomials.
     bool hardware_exponentials = true;
 
+    /// For LLVM IR: the instructions that the code may use. The CPU may have more.
+    InstructionSet instructions = InstructionSet::sse2;
+
+    /// For LLVM IR: identifies the model of CPU that the code is tuned for, in cache keys.
+    std::string cpu_model = {};
+
     static auto fields(auto& self) {
         return std::tie(self.format, self.version, self.es, self.uniform_vectors,
-                        self.hardware_exponentials);
+                        self.hardware_exponentials, self.instructions, self.cpu_model);
     }
 };
 

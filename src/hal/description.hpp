@@ -69,9 +69,13 @@ struct Description : DeviceInfo {
     /// cache. Otherwise the invocations run side by side, as on a GPU.
     bool runs_groups_as_loops = false;
 
-    /// For a device that runs groups as loops: the number of invocations that our compiler should
-    /// turn into the lanes of one vector. Otherwise 1.
+    /// For a device that runs groups as loops: the 32-bit lanes of one vector register.
+    /// Otherwise 1.
     std::uint32_t vector_width = 1;
+
+    // For a device that runs groups as loops: the bytes of one core's data caches.
+    std::uint64_t l1_cache_bytes = 32 << 10;
+    std::uint64_t l2_cache_bytes = 512 << 10;
 
     /// Whether the local arrays of a whole work group lie on one thread's stack, which can
     /// overflow.

@@ -49,13 +49,11 @@ void describe_code(cl_device_id device, hal::Description& info) {
         return;
     }
     info.keeps_locals_on_stack = true;
-    // A CPU driver that offers only a GPU's shared memory also runs invocations as a GPU does.
+    // A CPU driver that offers only a GPU's shared memory may be llvmpipe, behind rusticl or
+    // Clover.
     constexpr std::uint64_t least_cache_bytes = 256 << 10;
-    info.runs_groups_as_loops = info.limits.shared_memory >= least_cache_bytes;
-    if (info.runs_groups_as_loops) {
-        info.vector_width = 16;
-    } else {
-        info.max_loop_iterations = 65'535;  // The device may be llvmpipe, behind rusticl or Clover.
+    if (info.limits.shared_memory < least_cache_bytes) {
+        info.max_loop_iterations = 65'535;
     }
 }
 
