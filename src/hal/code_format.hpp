@@ -45,9 +45,6 @@ struct CodeTarget {
     bool es = false;                    ///< Whether it is the language's embedded profile.
     std::uint64_t uniform_vectors = 0;  ///< Room for uniforms, in units of four words.
 
-    /// Whether `exp2` and `log2` are instructions. If not, the back end supplies polynomials.
-    bool hardware_exponentials = true;
-
     /// For LLVM IR: the instructions that the code may use. The CPU may have more.
     InstructionSet instructions = InstructionSet::sse2;
 
@@ -55,8 +52,8 @@ struct CodeTarget {
     std::string cpu_model = {};
 
     static auto fields(auto& self) {
-        return std::tie(self.format, self.version, self.es, self.uniform_vectors,
-                        self.hardware_exponentials, self.instructions, self.cpu_model);
+        return std::tie(self.format, self.version, self.es, self.uniform_vectors, self.instructions,
+                        self.cpu_model);
     }
 };
 

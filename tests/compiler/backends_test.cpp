@@ -44,8 +44,7 @@ TEST(Backends, AreFoundByTheFormatThatADeviceTakes) {
 
 TEST(Backends, DevicesThatGetDifferentCodeHaveDifferentIdentities) {
     std::vector<ExampleDevice> devices = compiler::example_devices();
-    devices.emplace_back(ExampleDevice{"narrow", example("opencl-cpu")}).description.vector_width =
-        8;
+    devices.emplace_back(ExampleDevice{"narrow", example("native")}).description.vector_width = 8;
     devices.emplace_back(ExampleDevice{"single", example("opencl")}).description.limits.doubles =
         false;
     std::set<std::string> identities;
@@ -76,7 +75,7 @@ TEST(Backends, A64BitTypeThatIsMissingIsRefusedByName) {
 }
 
 TEST(Backends, TheDeviceGivesTheVectorWidth) {
-    hal::Description cpu = example("opencl-cpu");
+    hal::Description cpu = example("native");
     for (const std::uint32_t width : {1, 4, 8, 16}) {
         cpu.vector_width = width;
         const compiler::KernelCode code = compute::translate(squaring(Scalar::f32), cpu);

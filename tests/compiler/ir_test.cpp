@@ -175,7 +175,7 @@ TEST(Printing, ShowsVectors) {
     vectorize(program, 4);
     remove_dead_code(program);
     const std::string text = print(program);
-    EXPECT_TRUE(text.starts_with("kernel 2x1x1, vector width 4\n")) << text;
+    EXPECT_TRUE(text.starts_with("kernel 2x1x1\n")) << text;
     for (const char* part :
          {"%2: f16x4 = vector_load @1[", "%6: f16x4 = mul %2, 0.5", "any_lane"}) {
         EXPECT_NE(text.find(part), std::string::npos) << part << " is not in\n" << text;

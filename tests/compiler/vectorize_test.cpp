@@ -31,10 +31,11 @@ ir::Program lower(const compiler::KernelModule& module) {
 /// Whether a kernel is vectorized for a typical CPU.
 bool is_vectorized(const std::string& source, Vectorize when = Vectorize::always) {
     const auto devices = compiler::example_devices();
-    const auto cpu = std::ranges::find(devices, "opencl-cpu", &compiler::ExampleDevice::name);
+    const auto cpu = std::ranges::find(devices, "native", &compiler::ExampleDevice::name);
     compute::KernelProgram kernel{lower(compiler::compile_kernel({source}, "test")),
                                   {.vectorize = when}};
-    return compute::optimize_for(std::move(kernel), cpu->description).vector_width > 1;
+    const ir::Program program = compute::optimize_for(std::move(kernel), cpu->description);
+    return std::ranges::any_of(program.values, &ir::ValueInfo::is_vector);
 }
 
 std::string kernel_source(std::string_view group, std::string_view declarations,

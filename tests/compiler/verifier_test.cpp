@@ -51,9 +51,7 @@ Statement use(Value value) {
 
 Program program_with(const Statements& statements, std::uint32_t vector_width = 1) {
     using enum Scalar;
-    const bool is_vector = vector_width > 1;
-    Program program{.vector_width = vector_width,
-                    .values = {{i32, 0},
+    Program program{.values = {{i32, 0},
                                {i32, 1},
                                {boolean},
                                {i32},
@@ -62,8 +60,8 @@ Program program_with(const Statements& statements, std::uint32_t vector_width = 
                                {i32},
                                {f32},
                                {i8},
-                               {i32, std::nullopt, is_vector},
-                               {boolean, std::nullopt, is_vector}},
+                               {i32, std::nullopt, vector_width},
+                               {boolean, std::nullopt, vector_width}},
                     .arrays = {{Space::buffer, "", i32},
                                {Space::buffer, "", f32},
                                {Space::shared, "", i32, 2},
@@ -158,7 +156,7 @@ TEST(Verifier, KeepsVectorsApartFromScalars) {
     };
     EXPECT_NO_THROW(verify(
         program_with({numbers, compare, compute(lanes, Op::select, {mask, one, lanes})}, 8), ""));
-    EXPECT_TRUE(rejects({numbers}, "a scalar program has a vector operation"));
+    EXPECT_TRUE(rejects({numbers}, "must be a vector"));
     EXPECT_TRUE(rejects_after_those(copy(new_word, lanes), "must be a vector"));
     EXPECT_TRUE(rejects_after_those(compute(new_word, Op::first_lane, {word}), "reduction"));
     EXPECT_TRUE(rejects_after_those(branch(mask, {}), "scalar boolean"));

@@ -11,8 +11,7 @@ Usage::Usage(const ir::Program& program) {
     using enum ir::Statement::Kind;
     ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool) {
         for (const ir::Value result : statement.results) {
-            const ir::ValueInfo& info = program.values[result];
-            (info.is_vector ? vector_variables : variables)[info.type].insert(result);
+            variables[program.values[result].type].insert(result);
         }
         if (ir::is_access(statement)) {
             ArrayUse& use = arrays[statement.target];

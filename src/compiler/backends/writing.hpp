@@ -31,7 +31,6 @@ struct Usage {
     explicit Usage(const ir::Program& program);
 
     Variables variables;
-    Variables vector_variables;
     std::map<std::uint32_t, ArrayUse> arrays;
     std::set<std::uint32_t> labels;  ///< The targets of jumps.
     bool fences_buffers = false;     ///< Whether a fence orders accesses to buffers.

@@ -54,6 +54,11 @@ inline Number is_nan(Number x) {
     return !x.equals(x);
 }
 
+/// The same number, but nothing is folded or contracted across it. Only a CPU has it.
+inline Number arithmetic_fence(Number x) {
+    return x.apply(Op::arithmetic_fence);
+}
+
 /// Linear interpolation, from `a` where `t` is 0 to `b` where it is 1.
 Number mix(Number a, Number b, Number t);
 Numbers mix(const Numbers& a, const Numbers& b, Number t);

@@ -66,6 +66,16 @@ void for_range(Number first, Number end, std::int64_t step,
     });
 }
 
+void parallel_for(Number first, Number end, const std::function<void(Number)>& body) {
+    Builder& builder = first.builder();
+    const Value index = builder.variable(Scalar::i32);
+    Statements iteration = builder.nested([&] { body({builder, index}); });
+    builder.append({.kind = Statement::Kind::parallel_loop,
+                    .results = {index},
+                    .operands = {first.value(), end.value()},
+                    .body = std::move(iteration)});
+}
+
 void repeat_until(Builder& builder, const std::function<Number()>& body) {
     append_loop(builder, [&](const BreakIf& break_if) { break_if(body()); });
 }

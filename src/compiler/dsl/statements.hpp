@@ -52,6 +52,10 @@ void only_if(Number condition, const std::function<void()>& body);
 void for_range(Number first, Number end, std::int64_t step,
                const std::function<void(Number)>& body);
 
+/// `for (int x = first; x < end; ++x) body(x);`, with independent iterations that a CPU runs as the
+/// lanes of vectors. It may overshoot `end`: see `Statement::Kind::parallel_loop`.
+void parallel_for(Number first, Number end, const std::function<void(Number)>& body);
+
 /// `while (!body()) {}`
 void repeat_until(Builder& builder, const std::function<Number()>& body);
 

@@ -49,6 +49,9 @@ std::optional<Value> Builder::fold_constants(Op op, Scalar result_type, const Va
 /// Applies the identities that are common in index arithmetic and with opaque alpha, and turns
 /// `1 / x` into a reciprocal.
 std::optional<Value> Builder::simplify(Op op, Scalar result_type, const Values& operands) {
+    if (op == Op::arithmetic_fence) {
+        return std::nullopt;
+    }
     if (const auto folded = fold_constants(op, result_type, operands)) {
         return folded;
     }

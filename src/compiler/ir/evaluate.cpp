@@ -168,6 +168,7 @@ Bits evaluate(Op op, Scalar result_type, Scalar operand_type, const std::array<B
     const auto [a, b, c] = operands;
     switch (op) {
         case Op::copy:
+        case Op::arithmetic_fence:
         case Op::bitcast: return a;
         case Op::select: return a != 0 ? b : c;
         case Op::from_signed: return integer_to_real(result_type, signed_of(operand_type, a));

@@ -53,6 +53,7 @@ Interpreter::Label Interpreter::execute(const Statement& statement) {
         case Kind::store: store(statement); break;
         case Kind::atomic:  // No filter has these.
         case Kind::fence:
+        case Kind::parallel_loop:
         case Kind::vector_load:
         case Kind::vector_store:
         case Kind::barrier: break;

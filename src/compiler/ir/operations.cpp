@@ -122,12 +122,14 @@ constexpr auto rows = std::to_array<OpInfo>({
     {Op::double_from_words, "double_from_words", {{only_f64}, 2, {{{only_i32}, {only_i32}}}}},
     {Op::low_word, "low_word", conversion(only_f64, only_i32)},
     {Op::high_word, "high_word", conversion(only_f64, only_i32)},
-    {Op::any_lane, "any_lane", unary(only_boolean), needs_vectors | reduces},
-    {Op::first_lane, "first_lane", unary(all_types), needs_vectors | reduces},
-    {Op::lane_numbers, "lane_numbers", {{only_i32}}, needs_vectors},
-    {Op::multiply_add, "multiply_add", real_ternary, needs_vectors | rounds},
-    {Op::finite_min, "finite_min", real_binary, needs_vectors},
-    {Op::finite_max, "finite_max", real_binary, needs_vectors},
+    {Op::any_lane, "any_lane", unary(only_boolean), cpu_only | reduces},
+    {Op::first_lane, "first_lane", unary(all_types), cpu_only | reduces},
+    {Op::lane_numbers, "lane_numbers", {{only_i32}}, cpu_only},
+    {Op::reverse_lanes, "reverse_lanes", unary(all_types), cpu_only},
+    {Op::arithmetic_fence, "arithmetic_fence", unary(all_types), cpu_only},
+    {Op::multiply_add, "multiply_add", real_ternary, cpu_only | rounds},
+    {Op::finite_min, "finite_min", real_binary, cpu_only},
+    {Op::finite_max, "finite_max", real_binary, cpu_only},
 });
 
 static_assert(std::ranges::adjacent_find(rows, std::ranges::greater_equal(), &OpInfo::op) ==

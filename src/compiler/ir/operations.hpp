@@ -38,9 +38,12 @@ enum class Op : std::uint8_t {
     convert_float, convert_unsigned, convert_signed,
     // Between a float and a half in the low bits of a word, and between a double and two words.
     to_half_bits, from_half_bits, double_from_words, low_word, high_word,
-    // The rest occur only in a vectorized program.
-    // Whether any lane is true; the first lane; and the vector 0, 1, 2 and so on.
-    any_lane, first_lane, lane_numbers,
+    // The rest occur only in programs for a CPU.
+    // Whether any lane is true; the first lane; the vector 0, 1, 2 and so on; and the lanes in
+    // reverse order.
+    any_lane, first_lane, lane_numbers, reverse_lanes,
+    // The identity, across which nothing is folded or contracted. Contraction removes it.
+    arithmetic_fence,
     // a * b + c, in one instruction if the device has one.
     multiply_add,
     // `min` and `max` of operands that cannot be NaN, which take a CPU one instruction.
@@ -71,8 +74,8 @@ struct OpInfo {
         keeps_size = 1U << 4,    ///< The result has as many bits as the operand.
         atomic = 1U << 5,        ///< An atomic statement may apply it.
         expensive = 1U << 6,     ///< No GPU has an instruction for it, so its compiler emits many.
-        needs_vectors = 1U << 7,  ///< It occurs only in a vectorized program.
-        reduces = 1U << 8,        ///< It makes a scalar from a vector.
+        cpu_only = 1U << 7,      ///< It occurs only in programs for a CPU.
+        reduces = 1U << 8,       ///< It makes a scalar from a vector.
     };
 
     Op op;

@@ -52,7 +52,7 @@ std::string print_array(const Array& array) {
         text += fmt::format(" {:?}", array.name);
     }
     if (array.space == Space::buffer || array.space == Space::uniform ||
-        array.space == Space::texture || array.space == Space::target) {
+        array.space == Space::texture || array.space == Space::target || array.is_dynamic()) {
         text += fmt::format(" slot {}", array.slot);
     }
     if (array.sharing != Sharing::none) {
@@ -83,7 +83,7 @@ std::string print_results(const Program& program, const Values& results) {
     }
     const ValueInfo& first = program.values[results[0]];
     return fmt::format("%{}: {}{} = ", fmt::join(results, ", %"), name_of(first.type),
-                       first.is_vector ? fmt::format("x{}", program.vector_width) : "");
+                       first.is_vector() ? fmt::format("x{}", first.lanes) : "");
 }
 
 /// Such as "@1[%2], %3". All the operands of a load are its address.
@@ -110,6 +110,7 @@ std::string print_action(const Program& program, const Statement& statement) {
         case Kind::branch: return "if " + operands;
         case Kind::block: return fmt::format("block L{}", statement.target);
         case Kind::loop: return fmt::format("loop L{}", statement.target);
+        case Kind::parallel_loop: return "parallel_loop " + operands;
         case Kind::jump: return fmt::format("jump L{}", statement.target);
     }
     return {};
@@ -130,9 +131,6 @@ private:
     void print_heading() {
         text_ += draws(program_) ? "fragment shader"
                                  : fmt::format("kernel {}", fmt::join(program_.group_size, "x"));
-        if (program_.vector_width > 1) {
-            text_ += fmt::format(", vector width {}", program_.vector_width);
-        }
         text_ += program_.precise ? ", precise\n" : "\n";
     }
 
@@ -163,7 +161,7 @@ private:
     void print_statements(const Statements& statements) {
         for (const Statement& statement : statements) {
             print_line(statement);
-            if (has_label(statement) || statement.kind == Kind::branch) {
+            if (has_label(statement) || is_loop(statement) || statement.kind == Kind::branch) {
                 print_nested(statement.body);
             }
             if (!statement.otherwise.empty()) {

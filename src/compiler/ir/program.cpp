@@ -19,6 +19,16 @@ std::optional<Scalar> result_type_of(const Program& program, Op op, const Values
     return allowed.size() == 1 ? std::optional(allowed.front()) : std::nullopt;
 }
 
+std::uint32_t lanes_of(const Program& program, const Statement& statement) {
+    std::uint32_t lanes = 1;
+    for (const Values* values : {&statement.operands, &statement.results}) {
+        for (const Value value : *values) {
+            lanes = std::max(lanes, program.values[value].lanes);
+        }
+    }
+    return lanes;
+}
+
 void replace_operands(Statements& statements, const Values& replacements) {
     for (Statement& statement : statements) {
         for (Value& operand : statement.operands) {

@@ -22,10 +22,18 @@ namespace polyglaze::ir {
 using Value = std::uint32_t;
 using Values = std::vector<Value>;
 
+/// The most lanes that a vector has.
+inline constexpr std::uint32_t max_lanes = 64;
+
 struct ValueInfo {
     Scalar type;
     std::optional<Bits> constant;
-    bool is_vector = false;  ///< Whether it has a scalar for each of `Program::vector_width` lanes.
+
+    /// 1 for a scalar, and a power of two for a vector. The vectors of one statement all have the
+    /// same number, and a scalar operand stands for the same value in every lane.
+    std::uint32_t lanes = 1;
+
+    bool is_vector() const { return lanes > 1; }
 };
 
 /// An address space: where an array lives.
@@ -60,14 +68,19 @@ struct Array {
     Space space;
     std::string name;
     Scalar type;
-    std::uint64_t length = 0;  ///< In scalars. 0 for a buffer, whose size only the launch knows.
+    std::uint64_t length = 0;  ///< In scalars. 0 if only the launch knows it, as for a buffer.
     std::vector<Bits> contents;
     Sharing sharing = Sharing::none;
 
     /// Where a launch supplies the array. For a buffer, a texture or a target it is an index into
     /// the launch's buffers. For a uniform it is the offset of its first word in the launch's
     /// words.
+    /// For a dynamic array it is the offset of the word that holds its length.
     std::uint32_t slot = 0;
+
+    /// Whether it is a shared array whose length the launch chooses, which only the native device
+    /// allows. Such an array starts at a multiple of 64 bytes, and is not cleared.
+    bool is_dynamic() const { return space == Space::shared && length == 0; }
 };
 
 struct Statement;
@@ -83,9 +96,10 @@ struct Statement {
         store,    ///< Stores operands[1...] as a run, with the index counted as for `load`.
         /// Loads a run for each lane. The index operands[0] counts scalars. A vector index gathers;
         /// a scalar index is the first lane's, and the runs of the other lanes follow without gaps.
+        /// A gather may have a scalar operands[1], an offset that is added to every lane's index.
         vector_load,
-        /// Stores operands[2...], with the index counted as for `vector_load`. A vector index
-        /// scatters, and only for the lanes that are true in the mask operands[1].
+        /// Stores operands[2...] for the lanes that are true in the mask operands[1], with the
+        /// index counted as for `vector_load`. At least one of the operands is a vector.
         vector_store,
         /// Replaces the word at the index operands[0] by op(word, operands[1]), and gives the old
         /// word. `copy` exchanges; `select` exchanges only if the word equals operands[2].
@@ -96,6 +110,13 @@ struct Statement {
         block,    ///< Runs `body`. A jump to the label `target` leaves the block.
         loop,     ///< Repeats `body` forever. A jump to the label `target` starts an iteration.
         jump,     ///< Goes to the label `target`, which belongs to an enclosing block or loop.
+        /// Runs `body` for each results[0] from operands[0] to before operands[1], which are
+        /// signed. The iterations must be independent, except that all may store one constant to
+        /// one word. Up to `max_lanes - 1` more iterations may run beyond the end, and inactive
+        /// lanes load as vectorize.hpp describes. The body has no barrier and no other parallel
+        /// loop, and no jump or value leaves it. Vectorization turns it into a `loop`, so no back
+        /// end sees it.
+        parallel_loop,
     };
 
     Kind kind;
@@ -134,10 +155,14 @@ inline bool has_label(const Statement& statement) {
     return statement.kind == Statement::Kind::block || statement.kind == Statement::Kind::loop;
 }
 
+inline bool is_loop(const Statement& statement) {
+    return statement.kind == Statement::Kind::loop ||
+           statement.kind == Statement::Kind::parallel_loop;
+}
+
 struct Program {
     std::array<std::uint32_t, 3> group_size{1, 1, 1};
-    std::uint32_t vector_width = 1;  ///< Above 1 once the program has been vectorized.
-    bool precise = false;            ///< Multiplications and additions must not be fused.
+    bool precise = false;  ///< Multiplications and additions must not be fused.
     std::vector<ValueInfo> values;
     std::vector<Array> arrays;
     Statements body;
@@ -150,6 +175,9 @@ bool draws(const Program& program);
 /// give several.
 std::optional<Scalar> result_type_of(const Program& program, Op op, const Values& operands);
 
+/// The number of lanes in a statement's vectors, or 1 if it has none.
+std::uint32_t lanes_of(const Program& program, const Statement& statement);
+
 /// Replaces each operand by its entry in `replacements`, also in nested statements.
 void replace_operands(Statements& statements, const Values& replacements);
 
@@ -158,7 +186,7 @@ template <class Visitor>
 void for_each_statement(const Statements& statements, const Visitor& visit, bool in_loop = false) {
     for (const Statement& statement : statements) {
         visit(statement, in_loop);
-        const bool inner = in_loop || statement.kind == Statement::Kind::loop;
+        const bool inner = in_loop || is_loop(statement);
         for_each_statement(statement.body, visit, inner);
         for_each_statement(statement.otherwise, visit, inner);
     }

@@ -11,8 +11,8 @@ namespace polyglaze::base {
 template <>
 struct Fields<ir::ValueInfo> {
     static auto of(auto& self) {
-        auto& [type, constant, is_vector] = self;
-        return std::tie(type, constant, is_vector);
+        auto& [type, constant, lanes] = self;
+        return std::tie(type, constant, lanes);
     }
 };
 
@@ -35,8 +35,8 @@ struct Fields<ir::Statement> {
 template <>
 struct Fields<ir::Program> {
     static auto of(auto& self) {
-        auto& [group_size, vector_width, precise, values, arrays, body] = self;
-        return std::tie(group_size, vector_width, precise, values, arrays, body);
+        auto& [group_size, precise, values, arrays, body] = self;
+        return std::tie(group_size, precise, values, arrays, body);
     }
 };
 

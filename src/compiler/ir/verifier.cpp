@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <span>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "compiler/ir/printer.hpp"
@@ -49,7 +50,6 @@ public:
 
     void check() {
         require(std::ranges::min(program_.group_size) > 0, "the work group is empty");
-        require(std::has_single_bit(program_.vector_width), "the vector width is no power of two");
         for (const ValueInfo& value : program_.values) {
             check_value(value);
         }
@@ -59,13 +59,13 @@ public:
         for_each_statement(program_.body, [this](const Statement& statement, bool) {
             check_references(statement);
             check_statement(statement);
+            check_lanes(statement);
         });
     }
 
 private:
     Scalar type_of(Value value) const { return program_.values[value].type; }
-    bool is_vector(Value value) const { return program_.values[value].is_vector; }
-    bool is_vectorized() const { return program_.vector_width > 1; }
+    bool is_vector(Value value) const { return program_.values[value].is_vector(); }
 
     bool has_vector(std::span<const Value> values) const {
         return std::ranges::any_of(values, [this](Value value) { return is_vector(value); });
@@ -76,9 +76,10 @@ private:
     }
 
     void check_value(const ValueInfo& value) const {
-        require(!value.is_vector || is_vectorized(), "a scalar program has a vector");
+        require(std::has_single_bit(value.lanes) && value.lanes <= max_lanes,
+                "the number of lanes is no power of two within the limit");
         if (value.constant) {
-            require(!value.is_vector, "a constant is a vector");
+            require(!value.is_vector(), "a constant is a vector");
             require(truncate(value.type, *value.constant) == *value.constant,
                     "a constant does not fit its type");
         }
@@ -108,21 +109,44 @@ private:
 
     void check_statement(const Statement& statement) const {
         const bool is_branch = statement.kind == Kind::branch;
-        require((statement.body.empty() || is_branch || has_label(statement)) &&
-                    (statement.otherwise.empty() || is_branch),
-                "such a statement has no nested statements");
+        require(
+            (statement.body.empty() || is_branch || has_label(statement) || is_loop(statement)) &&
+                (statement.otherwise.empty() || is_branch),
+            "such a statement has no nested statements");
         if (statement.kind == Kind::compute) {
             require_counts(statement, 1, info(statement.op).types.operand_count);
             check_operation_types(statement);
             check_operation_widths(statement);
         } else if (is_access(statement)) {
             check_access(statement);
+        } else if (statement.kind == Kind::parallel_loop) {
+            check_parallel_loop(statement);
         } else {
             require_counts(statement, 0, is_branch ? 1 : 0);
             require(all_have_type(statement.operands, Scalar::boolean) &&
                         !has_vector(statement.operands),
                     "a condition must be a scalar boolean");
         }
+    }
+
+    void check_lanes(const Statement& statement) const {
+        const auto fits = [this, lanes = lanes_of(program_, statement)](Value value) {
+            return !is_vector(value) || program_.values[value].lanes == lanes;
+        };
+        require(std::ranges::all_of(statement.operands, fits) &&
+                    std::ranges::all_of(statement.results, fits),
+                "the vectors differ in their number of lanes");
+    }
+
+    void check_parallel_loop(const Statement& loop) const {
+        require_counts(loop, 1, 2);
+        require(all_have_type(loop.operands, Scalar::i32) &&
+                    all_have_type(loop.results, Scalar::i32) && lanes_of(program_, loop) == 1,
+                "a parallel loop counts with a scalar i32");
+        for_each_statement(loop.body, [this](const Statement& inner, bool) {
+            require(inner.kind != Kind::parallel_loop && inner.kind != Kind::barrier,
+                    "a parallel loop holds a barrier or another parallel loop");
+        });
     }
 
     void check_operation_types(const Statement& statement) const {
@@ -149,8 +173,6 @@ private:
     /// A scalar operand of a vector operation stands for the same value in every lane.
     void check_operation_widths(const Statement& statement) const {
         const OpInfo& operation = info(statement.op);
-        require(!operation.has(OpInfo::needs_vectors) || is_vectorized(),
-                "a scalar program has a vector operation");
         const bool gives_vector = is_vector(statement.results[0]);
         if (operation.has(OpInfo::reduces)) {
             require(!gives_vector && has_vector(statement.operands),
@@ -162,9 +184,12 @@ private:
         }
     }
 
-    /// The number of leading operands that say where to access: the index, with a mask or a row.
+    /// The number of leading operands that say where to access: the index, with an offset, a mask
+    /// or a row.
     static std::size_t address_length(const Statement& access, const Array& array) {
-        return access.kind == Kind::vector_store || array.space == Space::texture ? 2 : 1;
+        const bool has_offset = access.kind == Kind::vector_load && access.operands.size() == 2;
+        return has_offset || access.kind == Kind::vector_store || array.space == Space::texture ? 2
+                                                                                                : 1;
     }
 
     void check_access(const Statement& access) const {
@@ -202,7 +227,7 @@ private:
     void check_address(const Statement& access, const Array& array, std::size_t run) const {
         require(type_of(access.operands[0]) == Scalar::i32, "an index must be an i32");
         if (address_length(access, array) == 2) {
-            const Scalar second = array.space == Space::texture ? Scalar::i32 : Scalar::boolean;
+            const Scalar second = is_load(access) ? Scalar::i32 : Scalar::boolean;
             require(type_of(access.operands[1]) == second, "an operand has the wrong type");
         }
         const std::optional<Bits> index = program_.values[access.operands[0]].constant;
@@ -231,7 +256,10 @@ private:
                     "a scalar access cannot take or give a vector");
             return;
         }
-        require(is_vectorized(), "a scalar program has a vector operation");
+        require(lanes_of(program_, access) > 1, "a vector access has no vector");
+        require(is_store(access) || access.operands.size() == 1 ||
+                    (is_vector(access.operands[0]) && !is_vector(access.operands[1])),
+                "only a gather has an offset, which is a scalar");
         require(std::ranges::all_of(access.results, [&](Value value) { return is_vector(value); }),
                 "the result must be a vector");
     }
@@ -260,6 +288,8 @@ public:
                 check_block_or_loop(statement);
             } else if (statement.kind == Kind::jump) {
                 check_jump(statement);
+            } else if (statement.kind == Kind::parallel_loop) {
+                check_iteration(statement);
             }
         }
     }
@@ -272,7 +302,7 @@ private:
             const ValueInfo& value = program_.values[operand];
             const bool is_updated = std::ranges::count(statement.results, operand) > 0;
             const bool is_defined =
-                value.is_vector ? was_set_[operand] || is_updated : is_set_[operand];
+                value.is_vector() ? was_set_[operand] || is_updated : is_set_[operand];
             require(value.constant || is_defined, "an operand is not set on every path to here");
         }
     }
@@ -282,7 +312,7 @@ private:
             const ValueInfo& value = program_.values[result];
             require(!value.constant, "a constant is set");
             was_computed_[result] |= !is_copy(statement);
-            require(value.is_vector || !was_set_[result] || !was_computed_[result],
+            require(value.is_vector() || !was_set_[result] || !was_computed_[result],
                     "a value is set twice, and not only by copies");
             was_set_.set(result);
             is_set_.set(result);
@@ -308,6 +338,20 @@ private:
             is_set_ &= *jumps->second;
         }
         open_labels_.erase(jumps);
+    }
+
+    void check_iteration(const Statement& parallel_loop) {
+        const ValueSet before = is_set_;
+        for_each_statement(parallel_loop.body, [&](const Statement& inner, bool) {
+            const auto was_set = [this](Value value) { return was_set_[value]; };
+            require(std::ranges::none_of(inner.results, was_set),
+                    "a parallel loop sets a variable from outside it");
+        });
+        auto outer_labels = std::exchange(open_labels_, {});
+        check(parallel_loop.body);
+        open_labels_ = std::move(outer_labels);
+        is_set_ = before;
+        is_set_.reset(parallel_loop.results[0]);
     }
 
     void check_jump(const Statement& jump) {

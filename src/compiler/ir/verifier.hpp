@@ -12,7 +12,9 @@
 //   sets it.
 // - A value is set by one statement, unless it is a variable, which only copies set.
 // - A label is defined once, and a jump lies inside the block or loop that it names.
-// - Vectors occur only in a vectorized program, and only a reduction turns one into a scalar.
+// - The vectors of a statement have equally many lanes, and only a reduction turns one into a
+//   scalar.
+// - A parallel loop holds no barrier and no other parallel loop, and no jump or value leaves it.
 //
 // Vectors are exempt from two rules, since masks replace their control flow: any statements may
 // set one repeatedly, and a lane may be read before it is set if a mask discards it.

@@ -28,7 +28,8 @@ public:
             }
             if (is_store(statement) && !is_output(program.arrays[statement.target])) {
                 stores[statement.target].push_back(&statement);
-            } else if (statement.results.empty() || statement.kind == Kind::atomic) {
+            } else if (statement.results.empty() || statement.kind == Kind::atomic ||
+                       is_loop(statement)) {
                 pending.push_back(&statement);
             }
         });
@@ -71,8 +72,7 @@ void remove_redundant_jumps(Statements& statements, const Labels& next) {
         statements.pop_back();
     }
     for (Statement& statement : statements) {
-        Labels inner =
-            &statement == &statements.back() && statement.kind != Kind::loop ? next : Labels{};
+        Labels inner = &statement == &statements.back() && !is_loop(statement) ? next : Labels{};
         if (has_label(statement)) {
             inner.insert(statement.target);
         }
@@ -89,7 +89,8 @@ void flatten_unused_blocks(Statements& statements, const Labels& used) {
         const bool is_empty = statement.body.empty() && statement.otherwise.empty();
         if (statement.kind == Kind::block && !used.contains(statement.target)) {
             std::ranges::move(statement.body, std::back_inserter(flattened));
-        } else if (statement.kind != Kind::branch || !is_empty) {
+        } else if ((statement.kind != Kind::branch && statement.kind != Kind::parallel_loop) ||
+                   !is_empty) {
             flattened.push_back(std::move(statement));
         }
     }

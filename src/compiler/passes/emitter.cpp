@@ -19,10 +19,8 @@ Value Emitter::compute(Op op, const Values& operands) {
 }
 
 Value Emitter::convert(Op op, Scalar result_type, const Values& operands) {
-    const bool has_vector =
-        std::ranges::any_of(operands, [this](Value operand) { return is_vector(operand); });
-    const Value result =
-        add_value({result_type, std::nullopt, has_vector && !info(op).has(OpInfo::reduces)});
+    const std::uint32_t lanes = lanes_of(program_, {.operands = operands});
+    const Value result = variable(result_type, info(op).has(OpInfo::reduces) ? 1 : lanes);
     set(result, op, operands);
     return result;
 }

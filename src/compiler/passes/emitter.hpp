@@ -15,13 +15,15 @@ public:
 
     const Program& program() const { return program_; }
     Scalar type(Value value) const { return program_.values[value].type; }
-    bool is_vector(Value value) const { return program_.values[value].is_vector; }
+    bool is_vector(Value value) const { return program_.values[value].is_vector(); }
     std::optional<Bits> known(Value value) const { return program_.values[value].constant; }
 
     Value add_value(const ValueInfo& info);
     Value integer(std::uint32_t number) { return add_value({Scalar::i32, number}); }
     Value boolean(bool truth) { return add_value({Scalar::boolean, truth ? 1 : 0}); }
-    Value vector_variable(Scalar type) { return add_value({type, std::nullopt, true}); }
+    Value variable(Scalar type, std::uint32_t lanes = 1) {
+        return add_value({type, std::nullopt, lanes});
+    }
 
     void append(Statement statement) { program_.body.push_back(std::move(statement)); }
 

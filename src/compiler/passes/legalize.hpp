@@ -11,6 +11,9 @@ struct Features {
 
     /// Whether integers have bitwise operations, shifts and unsigned arithmetic.
     bool has_bit_operations = true;
+
+    /// How many vector registers a CPU has.
+    std::uint32_t vector_registers = 16;
 };
 
 /// Type legalization: rewrites a scalar program so that it computes only in native types.

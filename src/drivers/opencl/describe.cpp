@@ -40,8 +40,7 @@ std::string imposed_options() {
 }
 
 void describe_code(cl_device_id device, hal::Description& info) {
-    info.code = {.format = hal::CodeFormat::opencl_c,
-                 .hardware_exponentials = info.kind == DeviceKind::gpu};
+    info.code = {.format = hal::CodeFormat::opencl_c};
     if (has_extension(device, "cl_khr_spir")) {
         info.extra_formats.push_back(hal::CodeFormat::spir);
     }

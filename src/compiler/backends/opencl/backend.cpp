@@ -24,8 +24,8 @@ public:
         return base::pack(device.code, device.limits.doubles);
     }
 
-    KernelCode write(const ir::Program& program, const hal::Description& device) const override {
-        return write_opencl(program, device.code);
+    KernelCode write(const ir::Program& program, const hal::Description&) const override {
+        return write_opencl(program);
     }
 
     std::vector<ExampleDevice> example_devices() const override {
@@ -36,10 +36,7 @@ public:
 
         hal::Description cpu = gpu;
         cpu.kind = DeviceKind::cpu;
-        cpu.code.hardware_exponentials = false;
         cpu.limits.shared_memory = 512 << 10;
-        cpu.runs_groups_as_loops = true;
-        cpu.vector_width = 16;
         return {{"opencl", gpu}, {"opencl-cpu", cpu}};
     }
 };

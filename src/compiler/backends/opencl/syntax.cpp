@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/fail.hpp"
 #include "compiler/backends/writing.hpp"
 
 // An operation's pattern is a format string with these fields:
@@ -12,7 +13,7 @@
 //   {least}      The least value of that type, if it is signed.
 //   {result}     The result's type.
 //   {signed}     The signed integer type with the result's size.
-// Names that start with `pgz_` or `PGZ_` are defined in the .cl files of this folder.
+// Names that start with `pgz_` or `PGZ_` are defined in prelude.cl.
 
 namespace polyglaze::compiler {
 namespace {
@@ -21,7 +22,7 @@ using ir::Op;
 using ir::OpInfo;
 using ir::Scalar;
 
-/// The signed integer type with as many bytes as `type`, where a boolean counts as a mask's lane.
+/// The signed integer type with as many bytes as `type`.
 std::string_view signed_type_like(Scalar type) {
     switch (ir::bit_width(type)) {
         case 8: return "char";
@@ -118,53 +119,13 @@ std::string_view opencl_pattern(Op op) {
         case Op::double_from_words: return "as_{result}(upsample({1}, {0}))";
         case Op::low_word: return "(uint)as_ulong({0})";
         case Op::high_word: return "(uint)(as_ulong({0}) >> 32)";
-        case Op::multiply_add: return "{0} * {1} + {2}";
-        case Op::finite_min: return "PGZ_MIN({0}, {1})";
-        case Op::finite_max: return "PGZ_MAX({0}, {1})";
-        case Op::any_lane: return "pgz_any({0})";
-        case Op::first_lane: return "{0}.s0";
-        case Op::lane_numbers: return "PGZ_LANES";
+        default: base::fail(ErrorCode::internal, "OpenCL C has no '{}'", ir::info(op).name);
     }
-    return {};
 }
 
 std::string_view opencl_scalar_pattern(Op op, Scalar result) {
     // C would promote both factors to `int`, whose overflow is undefined.
     return op == Op::imul && result == Scalar::i16 ? "(uint){0} * {1}" : opencl_pattern(op);
-}
-
-std::string_view opencl_vector_pattern(Op op, Scalar operand, Scalar result) {
-    switch (op) {
-        case Op::udiv: return "{0} / PGZ_MAX({1}, ({operand})1)";
-        case Op::urem: return "{0} % PGZ_MAX({1}, ({operand})1)";
-        case Op::smin:
-        case Op::umin: return "PGZ_MIN({0}, {1})";
-        case Op::smax:
-        case Op::umax: return "PGZ_MAX({0}, {1})";
-        case Op::min: return result == Scalar::f32 ? "pgz_vector_min({0}, {1})" : "fmin({0}, {1})";
-        case Op::max: return result == Scalar::f32 ? "pgz_vector_max({0}, {1})" : "fmax({0}, {1})";
-        case Op::exp2: return "pgz_vector_exp2({0})";
-        case Op::log2: return "pgz_vector_log2({0})";
-        case Op::ldexp: return "ldexp({0}, PGZ_VECTOR(as_int)({1}))";
-        case Op::exponent: return "as_{result}((ilogb({0}) + 1) & PGZ_CONVERT({0} != 0, {signed}))";
-        case Op::from_signed:
-        case Op::from_unsigned:
-        case Op::convert_float:
-        case Op::convert_signed:
-        case Op::convert_unsigned: return "PGZ_CONVERT({0}, {result})";
-        case Op::to_signed:
-            return operand == Scalar::f32 && result == Scalar::i32
-                       ? "pgz_vector_to_int({0})"
-                       : "as_{result}(convert_{signed}_sat({0}) & PGZ_CONVERT({0} == {0}, "
-                         "{signed}))";
-        case Op::to_unsigned:
-            return "PGZ_CONVERT({0} > 0, {signed}) ? convert_{result}_sat({0}) : ({result})0";
-        case Op::to_half_bits: return "pgz_vector_to_half_bits({0})";
-        case Op::from_half_bits: return "pgz_vector_from_half_bits({0})";
-        case Op::low_word: return "convert_{result}(PGZ_VECTOR(as_ulong)({0}))";
-        case Op::high_word: return "convert_{result}(PGZ_VECTOR(as_ulong)({0}) >> 32)";
-        default: return opencl_pattern(op);
-    }
 }
 
 }  // namespace
@@ -206,30 +167,9 @@ std::string_view opencl_atomic(Op op) {
     }
 }
 
-std::string OpenClSyntax::type(Scalar element, bool is_vector, bool is_signed) const {
-    const bool is_mask = is_vector && element == Scalar::boolean;
-    const std::string_view scalar =
-        is_signed || is_mask ? signed_type_like(element) : opencl_type(element);
-    return is_vector ? fmt::format("{}{}", scalar, program_.vector_width) : std::string(scalar);
-}
-
-std::string OpenClSyntax::vector_type(Scalar element) const {
-    return type(element, true);
-}
-
 std::string OpenClSyntax::name(ir::Value value) const {
     const ir::ValueInfo& info = program_.values[value];
     return info.constant ? opencl_literal(info.type, *info.constant) : variable_name(value);
-}
-
-std::string OpenClSyntax::vector(ir::Value value) const {
-    const ir::ValueInfo& info = program_.values[value];
-    if (info.is_vector) {
-        return name(value);
-    }
-    const std::string cast =
-        info.type == Scalar::boolean ? "-(int)" : fmt::format("({})", opencl_type(info.type));
-    return fmt::format("(({})({}{}))", vector_type(info.type), cast, name(value));
 }
 
 std::string OpenClSyntax::operand(const ir::Statement& statement, std::size_t index) const {
@@ -240,10 +180,6 @@ std::string OpenClSyntax::operand(const ir::Statement& statement, std::size_t in
     const ir::Value value = statement.operands[index];
     const Scalar element = program_.values[value].type;
     const bool is_signed = operation.has(OpInfo::reads_signed);
-    if (program_.values[statement.results[0]].is_vector) {
-        return is_signed ? fmt::format("as_{}({})", type(element, true, true), vector(value))
-                         : vector(value);
-    }
     // C promotes a narrow scalar to `int`, and would take a shift's count modulo 32.
     if (index == 1 && operation.has(OpInfo::shifts) && ir::narrow_types.contains(element)) {
         return fmt::format("({} & {})", name(value), ir::bit_width(element) - 1);
@@ -251,46 +187,16 @@ std::string OpenClSyntax::operand(const ir::Statement& statement, std::size_t in
     return is_signed ? fmt::format("({}){}", signed_type_like(element), name(value)) : name(value);
 }
 
-/// The lanes of a mask must be as large as those of the vectors between which it selects.
-std::string OpenClSyntax::vector_select(const ir::Statement& statement) const {
-    const ir::Values& operands = statement.operands;
-    const Scalar element = program_.values[statement.results[0]].type;
-    const std::string condition =
-        program_.values[operands[0]].is_vector
-            ? fmt::format("PGZ_CONVERT({}, {})", name(operands[0]), type(element, true, true))
-            : name(operands[0]);
-    return fmt::format("{} ? {} : {}", condition, vector(operands[1]), vector(operands[2]));
-}
-
 std::string OpenClSyntax::expression(const ir::Statement& statement) const {
-    const OpInfo& operation = ir::info(statement.op);
-    const ir::ValueInfo& result = program_.values[statement.results[0]];
-    if (result.is_vector && statement.op == Op::select) {
-        return vector_select(statement);
-    }
-    const Scalar first =
-        statement.operands.empty() ? result.type : program_.values[statement.operands[0]].type;
-    const bool is_signed = operation.has(OpInfo::reads_signed);
-    const std::string_view pattern = result.is_vector
-                                         ? opencl_vector_pattern(statement.op, first, result.type)
-                                         : opencl_scalar_pattern(statement.op, result.type);
-    const std::string result_type = type(result.type, result.is_vector);
-    const std::string operand_type = type(first, result.is_vector, is_signed);
-    const std::string signed_type = type(result.type, result.is_vector, true);
-    const std::string_view least = least_signed_value(first);
-    std::string text = fmt::format(
-        fmt::runtime(pattern), operand(statement, 0), operand(statement, 1), operand(statement, 2),
-        fmt::arg("operand", operand_type), fmt::arg("least", least),
-        fmt::arg("result", result_type), fmt::arg("signed", signed_type));
-
-    // Unlike scalars, vectors do not convert implicitly.
-    if (result.is_vector && result.type == Scalar::boolean && first != Scalar::boolean) {
-        return fmt::format("PGZ_CONVERT({}, {})", text, result_type);
-    }
-    if (result.is_vector && is_signed && operation.types.result.is_tied) {
-        return fmt::format("as_{}({})", result_type, text);
-    }
-    return text;
+    const Scalar result = program_.values[statement.results[0]].type;
+    const Scalar first = program_.values[statement.operands[0]].type;
+    const bool is_signed = ir::info(statement.op).has(OpInfo::reads_signed);
+    return fmt::format(
+        fmt::runtime(opencl_scalar_pattern(statement.op, result)), operand(statement, 0),
+        operand(statement, 1), operand(statement, 2),
+        fmt::arg("operand", is_signed ? signed_type_like(first) : opencl_type(first)),
+        fmt::arg("least", least_signed_value(first)), fmt::arg("result", opencl_type(result)),
+        fmt::arg("signed", signed_type_like(result)));
 }
 
 }  // namespace polyglaze::compiler

@@ -18,27 +18,19 @@ std::string opencl_literal(ir::Scalar type, ir::Bits bits);
 /// What follows `atomic_` in the name of the function for an atomic statement.
 std::string_view opencl_atomic(ir::Op op);
 
-/// Spells the values and computations of one program. A vector of booleans, a mask, is a vector of
-/// `int` that holds 0 for false and -1 for true.
+/// Spells the values and computations of one program.
 class OpenClSyntax {
 public:
     explicit OpenClSyntax(const ir::Program& program) : program_(program) {}
 
-    std::string vector_type(ir::Scalar element) const;
-
     /// A variable's name, or a constant's literal.
     std::string name(ir::Value value) const;
-
-    /// The same as a vector. A scalar is broadcast to all lanes.
-    std::string vector(ir::Value value) const;
 
     /// What a `compute` statement assigns.
     std::string expression(const ir::Statement& statement) const;
 
 private:
-    std::string type(ir::Scalar element, bool is_vector, bool is_signed = false) const;
     std::string operand(const ir::Statement& statement, std::size_t index) const;
-    std::string vector_select(const ir::Statement& statement) const;
 
     const ir::Program& program_;
 };

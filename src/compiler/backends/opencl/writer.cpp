@@ -4,9 +4,9 @@
 #include <span>
 
 #include "base/embedded.hpp"
+#include "base/fail.hpp"
 #include "base/text.hpp"
 #include "compiler/backends/opencl/syntax.hpp"
-#include "compiler/backends/opencl/vectors.hpp"
 #include "compiler/backends/writing.hpp"
 
 namespace polyglaze::compiler {
@@ -30,8 +30,7 @@ std::string_view qualifiers_of(const ir::Array& array) {
 
 class OpenClWriter {
 public:
-    OpenClWriter(const ir::Program& program, const hal::CodeTarget& target)
-        : program_(program), target_(target), usage_(program) {}
+    explicit OpenClWriter(const ir::Program& program) : program_(program), usage_(program) {}
 
     KernelCode write() {
         kernel_interface_.group_size = program_.group_size;
@@ -43,8 +42,6 @@ public:
         text_ += locals_;
         text_ += declare_variables(usage_.variables,
                                    [](auto type) { return std::string(opencl_type(type)); });
-        text_ += declare_variables(usage_.vector_variables,
-                                   [this](auto type) { return syntax_.vector_type(type); });
         write(program_.body, 1);
         text_ += "}\n";
         return {std::move(text_), entry_point, "-cl-denorms-are-zero",
@@ -54,20 +51,19 @@ public:
 private:
     void declare_array(std::uint32_t index, const Usage::ArrayUse& use) {
         const ir::Array& array = program_.arrays[index];
-        const std::string_view type = element_type(array);
+        const std::string_view type = opencl_type(array.type);
         std::vector<std::string> contents;
         switch (array.space) {
             case Space::local:
                 append_line(locals_, "    {} a{}[{}];", type, index, array.length);
                 break;
             case Space::shared:
-                append_line(locals_, "    local {} a{}[{}] __attribute__((aligned({})));", type,
-                            index, array.length, program_.vector_width > 1 ? 64 : 16);
+                append_line(locals_, "    local {} a{}[{}] __attribute__((aligned(16)));", type,
+                            index, array.length);
                 break;
             case Space::constant:
                 for (const ir::Bits bits : array.contents) {
-                    contents.push_back((holds_masks(array) ? "-" : "") +
-                                       opencl_literal(array.type, bits));
+                    contents.push_back(opencl_literal(array.type, bits));
                 }
                 append_line(constant_arrays_, "constant {} a{}[] = {{{}}};", type, index,
                             fmt::join(contents, ", "));
@@ -97,41 +93,14 @@ private:
     }
 
     void write_prelude() {
-        if (usage_.variables.contains(ir::Scalar::f64) ||
-            usage_.vector_variables.contains(ir::Scalar::f64)) {
-            text_ += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#define PGZ_DOUBLES\n";
+        if (usage_.variables.contains(ir::Scalar::f64)) {
+            text_ += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
         }
         if (program_.precise) {
             text_ += "#pragma OPENCL FP_CONTRACT OFF\n";
         }
-        include("prelude");
-        if (target_.hardware_exponentials) {
-            include("exponentials_hardware");
-        } else {
-            text_ += "#define pgz_reciprocal(x) (1.0f / (x))\n";
-            text_ += "#define PGZ_T(name) name\n#define PGZ_F(name) pgz_##name\n";
-            include("exponentials_polynomial");
-        }
-        if (program_.vector_width > 1) {
-            write_vector_prelude();
-        }
+        append_line(text_, "{}", base::embedded_text("src/compiler/backends/opencl/prelude.cl"));
         text_ += constant_arrays_;
-    }
-
-    void write_vector_prelude() {
-        text_ += vectors_.width_macros();
-        include("vectors");
-        text_ += "#if PGZ_WIDTH == 16 && defined(__clang__) && defined(__AVX512DQ__)\n";
-        include("exponentials_avx512");
-        append_line(text_, "#else\n#define PGZ_T(name) name##{}", program_.vector_width);
-        text_ += "#define PGZ_F(name) pgz_vector_##name\n";
-        include("exponentials_polynomial");
-        text_ += "#endif\n";
-    }
-
-    void include(std::string_view name) {
-        append_line(text_, "{}",
-                    base::embedded_text(fmt::format("src/compiler/backends/opencl/{}.cl", name)));
     }
 
     void write_signature() {
@@ -150,20 +119,11 @@ private:
 
     std::string name(ir::Value value) const { return syntax_.name(value); }
 
-    /// Vector accesses move the lanes of masks unchanged, so such an array holds 0 and -1.
-    bool holds_masks(const ir::Array& array) const {
-        return program_.vector_width > 1 && array.type == ir::Scalar::boolean;
-    }
-
-    std::string_view element_type(const ir::Array& array) const {
-        return holds_masks(array) ? "int" : opencl_type(array.type);
-    }
-
     /// An expression for the run of `count` scalars that an access reads or writes.
     std::string run_at(const Statement& access, std::size_t count) const {
         const ir::Array& array = program_.arrays[access.target];
         const std::string index = name(access.operands[0]);
-        const std::string_view type = element_type(array);
+        const std::string_view type = opencl_type(array.type);
         if (array.space == Space::group_id || array.space == Space::invocation_id) {
             return fmt::format("get_{}_id({})", array.space == Space::group_id ? "group" : "local",
                                index);
@@ -200,25 +160,13 @@ private:
         const ir::Array& array = program_.arrays[statement.target];
         std::vector<std::string> scalars;
         for (const ir::Value scalar : std::span(statement.operands).subspan(1)) {
-            scalars.push_back((holds_masks(array) ? "-" : "") + name(scalar));
+            scalars.push_back(name(scalar));
         }
         if (scalars.size() == 1) {
             return fmt::format("{} = {};", run_at(statement, 1), scalars[0]);
         }
         return fmt::format("{} = ({}{})({});", run_at(statement, scalars.size()),
-                           element_type(array), scalars.size(), fmt::join(scalars, ", "));
-    }
-
-    std::string vector_access(const Statement& statement) const {
-        const ir::Array& array = program_.arrays[statement.target];
-        std::string memory = fmt::format("a{}", statement.target);
-        if (array.space == Space::uniform) {
-            memory = fmt::format("((global const {}*)table + {})", element_type(array),
-                                 uniforms_.at(statement.target).offset);
-        }
-        return statement.kind == Kind::vector_load
-                   ? vectors_.load(statement, memory, qualifiers_of(array))
-                   : vectors_.store(statement, memory, qualifiers_of(array));
+                           opencl_type(array.type), scalars.size(), fmt::join(scalars, ", "));
     }
 
     std::string atomic(const Statement& statement) const {
@@ -259,7 +207,9 @@ private:
             case Kind::load: line(load(statement)); break;
             case Kind::store: line(store(statement)); break;
             case Kind::vector_load:
-            case Kind::vector_store: line(vector_access(statement)); break;
+            case Kind::vector_store:
+            case Kind::parallel_loop:
+                base::fail(ErrorCode::internal, "OpenCL C is written only for scalar programs");
             case Kind::atomic: line(atomic(statement)); break;
             case Kind::barrier: line(barrier()); break;
             case Kind::fence:
@@ -289,10 +239,8 @@ private:
     }
 
     const ir::Program& program_;
-    hal::CodeTarget target_;
     Usage usage_;
     OpenClSyntax syntax_{program_};
-    OpenClVectors vectors_{program_};
     bool barrier_orders_buffers_ = usage_.fences_buffers;
     KernelInterface kernel_interface_;
     std::map<std::uint32_t, KernelInterface::Uniform> uniforms_;
@@ -304,8 +252,8 @@ private:
 
 }  // namespace
 
-KernelCode write_opencl(const ir::Program& program, const hal::CodeTarget& target) {
-    return OpenClWriter(program, target).write();
+KernelCode write_opencl(const ir::Program& program) {
+    return OpenClWriter(program).write();
 }
 
 }  // namespace polyglaze::compiler

@@ -63,7 +63,7 @@ std::optional<VectorMemory::Ramp> VectorMemory::clamp(Op op, const Ramp& ramp, c
     const auto is_less = [&](Value a, Value b) {
         return emit_.compute(info(op).has(OpInfo::reads_signed) ? Op::sless : Op::uless, {a, b});
     };
-    const Value rise = emit_.integer(ramp.stride * (emit_.program().vector_width - 1));
+    const Value rise = emit_.integer(ramp.stride * (lanes_ - 1));
     const Value last = emit_.compute(Op::iadd, {ramp.first, rise});
     const Value does_not_wrap = is_less(ramp.first, last);
     const Value crosses =
@@ -81,7 +81,7 @@ Value VectorMemory::compute_tracked(Op op, Value a, Value b) {
 
 Value VectorMemory::lane_numbers() {
     const Statement statement{
-        Kind::compute, Op::lane_numbers, 0, {emit_.vector_variable(Scalar::i32)}};
+        Kind::compute, Op::lane_numbers, 0, {emit_.variable(Scalar::i32, lanes_)}};
     emit_.append(statement);
     track(statement);
     return statement.results[0];
@@ -95,7 +95,7 @@ VectorMemory::Address VectorMemory::address_of(const Location& location, std::ui
     Value indices = location.unit == 1 ? location.index : scale(location.index, location.unit);
     if (emit_.program().arrays[location.array].space == Space::local) {
         // The lanes' copies of a local array are interleaved.
-        indices = compute_tracked(Op::iadd, scale(indices, emit_.program().vector_width), lanes);
+        indices = compute_tracked(Op::iadd, scale(indices, lanes_), lanes);
     }
     if (!emit_.is_vector(indices)) {
         return {compute_tracked(Op::iadd, indices, scale(lanes, 0)), indices, emit_.boolean(false)};
@@ -120,8 +120,10 @@ void VectorMemory::load(const Location& location, const Values& results) {
 void VectorMemory::store(const Location& location, const Values& scalars,
                          std::optional<Value> mask) {
     const Address address = address_of(location, scalars.size());
+    const Value all_lanes = emit_.variable(Scalar::boolean, lanes_);
+    emit_.set(all_lanes, Op::copy, {emit_.boolean(true)});
     const auto store_to = [&](Value index) {
-        Values operands{index, mask.value_or(emit_.boolean(true))};
+        Values operands{index, mask.value_or(all_lanes)};
         std::ranges::copy(scalars, std::back_inserter(operands));
         return Statements{{Kind::vector_store, Op::copy, location.array, {}, std::move(operands)}};
     };

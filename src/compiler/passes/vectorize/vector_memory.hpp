@@ -12,7 +12,7 @@ namespace polyglaze::ir {
 /// driver's compiler drops the tests that cannot fail.
 class VectorMemory {
 public:
-    explicit VectorMemory(Emitter& emit) : emit_(emit) {}
+    VectorMemory(Emitter& emit, std::uint32_t lanes) : emit_(emit), lanes_(lanes) {}
 
     /// Notes how the vector result of a statement changes from lane to lane. The statement must
     /// just have been appended, and no other may set that result.
@@ -55,6 +55,7 @@ private:
     Value compute_tracked(Op op, Value a, Value b);
 
     Emitter& emit_;
+    std::uint32_t lanes_;
     std::map<Value, Ramp> ramps_;
 };
 

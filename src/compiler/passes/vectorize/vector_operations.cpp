@@ -14,7 +14,7 @@ void VectorOperations::set_results(const Values& results,
     Values produced = results;
     for (Value& value : produced) {
         if (uniformity_.is_blended(value)) {
-            value = emit_.vector_variable(program_.values[value].type);
+            value = emit_.variable(program_.values[value].type, lanes_);
         }
     }
     produce(produced);
@@ -99,8 +99,7 @@ void VectorOperations::add_invocation_id(const Statement& load) {
     } else {
         const Value vector = emit_.add_value({Scalar::i32});
         emit_.append({Kind::load, Op::copy, load.target, {vector}, load.operands});
-        const Value first =
-            emit_.compute(Op::imul, {vector, emit_.integer(vectorized.vector_width)});
+        const Value first = emit_.compute(Op::imul, {vector, emit_.integer(lanes_)});
         set_id(Op::iadd, {first, memory_.lane_numbers()});
     }
 }

@@ -21,7 +21,8 @@ public:
           uniformity_(uniformity),
           ranges_(program),
           emit_(emit),
-          memory_(emit),
+          lanes_(emit.program().values[active].lanes),
+          memory_(emit, lanes_),
           active_(active) {}
 
     void add_computation(const Statement& statement);
@@ -44,6 +45,7 @@ private:
     const Uniformity& uniformity_;
     RangeAnalysis ranges_;
     Emitter& emit_;
+    std::uint32_t lanes_;
     VectorMemory memory_;
     Value active_;
     std::set<const Statement*> merged_loads_;       // They have been emitted as part of a run.

@@ -26,15 +26,15 @@ class Vectorizer {
 public:
     Vectorizer(const Program& program, std::uint32_t width)
         : program_(program),
+          lanes_(width),
           uniformity_(program),
           result_{.group_size = program.group_size,
-                  .vector_width = width,
                   .precise = program.precise,
                   .values = program.values,
                   .arrays = program.arrays} {
         result_.group_size[0] /= width;
         for (Value value = 0; value < program.values.size(); ++value) {
-            result_.values[value].is_vector = uniformity_.varies(value);
+            result_.values[value].lanes = uniformity_.varies(value) ? width : 1;
         }
         for (Array& array : result_.arrays) {
             array.length *= array.space == Space::local ? width : 1;
@@ -93,7 +93,7 @@ private:
 
     /// The lanes of one vector run in lockstep, and need no synchronization.
     void add_barrier_or_fence(const Statement& statement) {
-        if (!is_one_vector(program_, result_.vector_width)) {
+        if (!is_one_vector(program_, lanes_)) {
             emit_.append(statement);
         }
     }
@@ -147,7 +147,7 @@ private:
             emit_.append({.kind = Kind::block, .target = label, .body = nested(body, awaited)});
             return awaited;
         }
-        const Value waiting = waiting_[label] = emit_.vector_variable(Scalar::boolean);
+        const Value waiting = waiting_[label] = emit_.variable(Scalar::boolean, lanes_);
         emit_.set(waiting, Op::copy, {emit_.boolean(false)});
         const Value before = emit_.compute(Op::copy, {active_});
         emit_.append(masked_block(label, body, awaited));
@@ -185,10 +185,11 @@ private:
     }
 
     const Program& program_;
+    std::uint32_t lanes_;
     Uniformity uniformity_;
     Program result_;
     Emitter emit_{result_};
-    Value active_ = emit_.vector_variable(Scalar::boolean);
+    Value active_ = emit_.variable(Scalar::boolean, lanes_);
     VectorOperations operations_{program_, uniformity_, emit_, active_};
     std::map<std::uint32_t, Value> waiting_;    // The mask of the lanes at each divergent label.
     std::vector<std::uint32_t> masked_blocks_;  // The labels of those that are open.
