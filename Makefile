@@ -39,14 +39,14 @@ bench: test-configured
 		pipeline_bench polyglaze_opencl platform_bench halide_bench halide_bench_of_halide polyglaze_python_package
 	build/venv/bin/pip install --quiet --requirement bench/requirements.txt
 	build/venv/bin/python bench/compile_halide.py build/bin/halide
-	build/venv/bin/python bench/run.py --save build/bench.json
+	cmake --install build --component python --prefix build/python
+	PYTHONPATH=build/python build/venv/bin/python bench/run.py --save build/bench.json
 	build/bin/launch_bench opencl
 	build/bin/launch_bench gl-compute
 	build/bin/pipeline_bench opencl
 	build/bin/kernel_bench examples/kernels
 	build/bin/sharing_bench auto all
 	python3 bench/halide_modules.py build/bin
-	cmake --install build --component python --prefix build/python
 	PYTHONPATH=build/python build/venv/bin/python bench/python_package.py
 	PYTHONPATH=build/python build/venv/bin/python bench/python_pipeline.py
 	rm -rf build/vendors

@@ -1,168 +1,209 @@
-"""Built-in filters that OpenCV or libvips has as one operation, with their results in float64.
+"""The built-in filters that OpenCV or libvips has, each with the formats in which it is timed.
 
-Most run on plain data, because the peers' operations work on stored values, not in linear light.
+The peers work on stored values, so the formats that are compared like for like are plain data.
 """
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import map_coordinates
-from scipy.sparse import csr_array
 
-import formulas
+from formats import Format, Size
 from formulas import Reals
-from workloads import Pixels, Workload, in_strips
+from workloads import Workload
 
-SHRINK = 0.4
-ENLARGE = 1.5
-BILATERAL_RADIUS, BILATERAL_SIGMA, BILATERAL_COLOR_SIGMA = 4, 2.0, 0.2
+# `u16` and `f32` have the fewest channels that a filter takes.
+PLAIN_FORMATS = ["u8x1", "u8x3", "u8x4", "u16", "f32"]
+# What an array of bytes is by default: sRGB, which many filters decode to linear light.
+PHOTO_FORMATS = ["srgb-u8x3", "srgb-u8x4"]
 
-# These map a position in the result to one in the input. The first pixel's center is at 0.5.
-ROTATION = np.array([[0.96875, -0.1875, 300], [0.1875, 0.96875, -400], [0, 0, 1]])
-PERSPECTIVE = np.array([[1.125, 0.125, -100], [0.0625, 1.25, -50], [2**-16, 2**-15, 1]])
+RADII = (1, 2, 5, 10, 25, 50, 100)
+RADIUS_FILTERS = ("box", "erode", "median")
+RADIUS_FORMAT = "u8x1"
 
-# The color beyond the edges. OpenCV has OpenCL kernels only for warps with a constant border.
-BLACK = (0, 0, 0, 255)
-
-
-def scaled(length: int, scale: float) -> int:
-    return max(round(length * scale), 1)
-
-
-def _area(offsets: Reals, ratio: float) -> Reals:
-    overlap: Reals = np.minimum(offsets + 0.5, ratio / 2) - np.maximum(offsets - 0.5, -ratio / 2)
-    return np.maximum(overlap, 0)
+_IN_LINEAR_LIGHT = {
+    *("arithmetic", "blur", "box", "color_matrix", "convolve", "exposure", "grey", "reduce"),
+    *("resize", "unsharp", "warp"),
+}
 
 
-def _linear(offsets: Reals, ratio: float) -> Reals:
-    return np.maximum(1 - np.abs(offsets) / max(ratio, 1), 0)
+def needs_decoding(workload: Workload) -> bool:
+    """Whether a peer must convert the pixels to linear light, to get the result that we get."""
+    return bool(workload.format.space) and not _IN_LINEAR_LIGHT.isdisjoint(workload.steps[:1])
 
 
-def _lanczos(offsets: Reals, ratio: float) -> Reals:
-    x = offsets / max(ratio, 1)
-    return np.where(np.abs(x) < 3, np.sinc(x) * np.sinc(x / 3), 0)
+@dataclass(frozen=True)
+class Builtin:
+    """The fields that `Workload` has too mean the same there."""
+
+    name: str
+    title: str
+    step: str | Callable[[int, int], str]  # As on the command line, or that for a width and height.
+    reach: int | None = None
+    channels: tuple[int, ...] = (1, 3, 4)
+    samples: tuple[str, ...] = ("u8", "u16", "f32")
+    takes_photos: bool = True
+    has_alpha: bool = False
+    second_input: str | None = None
+    result_channels: int | None = None
+
+    def format_for(self, name: str) -> Format | None:
+        """The format of that name, or None if the filter is not timed in it."""
+        format = Format.parse(name if "x" in name else f"{name}x{self.channels[0]}")
+        fits = format.channels in self.channels and format.sample in self.samples
+        return format if fits and (self.takes_photos or not format.space) else None
+
+    def workload(self, format: Format, size: Size) -> Workload:
+        step = self.step if isinstance(self.step, str) else self.step(*size)
+        return Workload(
+            self.name,
+            self.title,
+            step.split(),
+            format=format,
+            reach=self.reach,
+            has_alpha=self.has_alpha,
+            second_input=self.second_input,
+            result_channels=self.result_channels,
+        )
 
 
-def _resize(scale: float, kernel: Callable[[Reals, float], Reals], pixels: Pixels) -> Reals:
-    def matrix(length: int) -> csr_array:
-        count = scaled(length, scale)
-        centers = (np.arange(count)[:, None] + 0.5) * length / count
-        reach = int(3 * max(length / count, 1)) + 2
-        taps = centers.astype(int) + np.arange(-reach, reach + 1)
-        weights = kernel(taps + 0.5 - centers, length / count)
-        weights /= weights.sum(axis=1, keepdims=True)
-        places = (np.indices(taps.shape)[0].ravel(), taps.clip(0, length - 1).ravel())
-        return csr_array((weights.ravel(), places), (count, length))
-
-    down, across = matrix(pixels.shape[0]), matrix(pixels.shape[1])
-    resized = np.dstack([(across @ (down @ plane).T).T for plane in np.moveaxis(pixels, 2, 0)])
-    return resized.clip(0, 255)
+def _listed(numbers: Reals) -> str:
+    return ",".join(map(str, numbers.ravel()))
 
 
-def _resize_light(pixels: Pixels) -> Reals:
-    light = _resize(SHRINK, _area, formulas.decoding_table()[pixels])
-    return formulas.encode(light)
+def _warp(matrix: list[list[float]]) -> str:
+    """`matrix` maps a position in the result to one in the input.
+
+    The border is a constant, because OpenCV has OpenCL kernels only for such warps.
+    """
+    return f"warp background=0,0,0,1 matrix={_listed(np.array(matrix).T)}"
 
 
-def _in_windows(radius: int, combine: Callable[[Pixels], Reals], pixels: Pixels) -> Reals:
-    """`combine` reduces an array of windows, indexed by row, column, channel, window y and x."""
-    padded = np.pad(pixels, [(radius, radius), (radius, radius), (0, 0)], mode="edge")
-    edge = 2 * radius + 1
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (edge, edge, 1))[..., 0]
-    result = np.zeros(pixels.shape)
-    in_strips(len(pixels), 0, lambda rows, *_: np.copyto(result[rows], combine(windows[rows])))
-    return result
+def _affine(width: int, height: int) -> str:
+    return _warp([[0.96875, -0.1875, width // 20], [0.1875, 0.96875, -height // 10], [0, 0, 1]])
 
 
-def _median(windows: Pixels) -> Reals:
-    ordered = np.sort(windows.reshape(*windows.shape[:3], -1), kind="stable")
-    return ordered[..., ordered.shape[-1] // 2].astype(np.float64)
+def _perspective(width: int, height: int) -> str:
+    depth = [6000 / width * 2**-16, 4000 / height * 2**-15, 1]
+    return _warp([[1.125, 0.125, -width // 60], [0.0625, 1.25, -height // 80], depth])
 
 
-def _bilateral(windows: Pixels) -> Reals:
-    radius = BILATERAL_RADIUS
-    by_difference = np.exp(-0.5 * (np.arange(3 * 255 + 1) / 255 / BILATERAL_COLOR_SIGMA) ** 2)
-    center = windows[..., radius, radius].astype(np.int16)
-    total, sums = np.zeros((*center.shape[:2], 1)), np.zeros(center.shape)
-    for y, x in np.ndindex(windows.shape[3:]):
-        if (squared := (x - radius) ** 2 + (y - radius) ** 2) <= radius**2:
-            other = windows[..., y, x]
-            difference = np.abs(other - center) @ np.ones((3, 1), np.int16)
-            weight = by_difference[difference] * np.exp(-0.5 * squared / BILATERAL_SIGMA**2)
-            total += weight
-            sums += weight * other
-    return sums / total
+def _crop(width: int, height: int) -> str:
+    return f"crop x={width // 8} y={height // 8} width={3 * width // 4} height={3 * height // 4}"
 
 
-def sources_under(matrix: Reals, width: int, rows: range) -> list[Reals]:
-    """The x and y that each pixel comes from, with the first pixel's center at 0."""
-    x, y = np.meshgrid(np.arange(width) + 0.5, np.array(rows) + 0.5)
-    across, down, depth = (a * x + b * y + c for a, b, c in matrix)
-    return [across / depth - 0.5, down / depth - 0.5]
+def _weights(count: int) -> str:
+    """Positive weights that add up to 1, with no symmetry that a library could use."""
+    weights = np.random.default_rng(count).uniform(0.5, 1.5, count)
+    return _listed(weights / weights.sum())
 
 
-def _warp(matrix: Reals, pixels: Pixels) -> Reals:
-    height, width, channels = pixels.shape
-    result = np.zeros(pixels.shape)
-
-    def work(rows: slice, *_: slice) -> None:
-        x, y = sources_under(matrix, width, range(height)[rows])
-        for c in range(channels):
-            result[rows, :, c] = map_coordinates(
-                pixels[..., c], [y, x], np.float64, 1, "grid-constant", BLACK[c]
-            )
-
-    in_strips(height, 0, work)
-    return result
+def _with_radius(filter: str, radius: int) -> Builtin:
+    step = f"{filter} radius={radius}"
+    builtin = Builtin(f"{filter}_r{radius}", f"{filter.title()}, radius {radius}", step, radius)
+    # Only libvips has wider medians of other types, and it needs seconds for a megapixel.
+    return replace(builtin, samples=("u8",)) if filter == "median" and radius > 5 else builtin
 
 
-def _histogram(pixels: Pixels) -> Reals:
-    planes = np.moveaxis(pixels, 2, 0)
-    return np.array([np.bincount(plane.ravel(), minlength=256) for plane in planes], np.float64)
+def _blur(sigma: int) -> Builtin:
+    return Builtin(f"blur_s{sigma}", f"Blur, sigma {sigma}", f"blur sigma={sigma}", 3 * sigma)
 
 
-def _resizing(
-    name: str, title: str, scale: float, kernel: Callable[[Reals, float], Reals]
-) -> Workload:
-    steps = ["resize", f"scale={scale}", f"method={name}"]
-    # libvips rounds positions to 1/64 of a pixel, and the image between its two passes to bytes.
-    return Workload(name, title, steps, partial(_resize, scale, kernel), "raw-rgba8", 12.0)
+def _resize(name: str, method: str, scale: float) -> Builtin:
+    return Builtin(
+        name, f"Resize to {scale:.0%}, {method}", f"resize scale={scale} method={method}"
+    )
 
 
-def _median_of(radius: int) -> Workload:
-    edge = 2 * radius + 1
-    steps = ["median", f"radius={radius}"]
-    exact = partial(_in_windows, radius, _median)
-    return Workload(f"median{edge}", f"Median of {edge}x{edge}", steps, exact)
+def _arithmetic(operation: str) -> Builtin:
+    step = f"arithmetic operation={operation}"
+    return Builtin(operation, f"Arithmetic, {operation}", step, 0, second_input="other")
 
 
-def _warping(name: str, title: str, matrix: Reals) -> Workload:
-    steps = ["warp", "background=0,0,0,1", "matrix=" + ",".join(map(str, matrix.T.ravel()))]
-    # OpenCV and libvips round positions to a fraction of a pixel, which shows on noise.
-    return Workload(name, title, steps, partial(_warp, matrix), "raw-rgba8", 8.0)
+def _of_color(name: str, title: str, step: str, result_channels: int | None = None) -> Builtin:
+    return Builtin(name, title, step, 0, (3, 4), result_channels=result_channels)
 
 
-BUILTIN_WORKLOADS = [
-    _resizing("area", "Resize to 40%, area", SHRINK, _area),
-    Workload(
-        "light",
-        "The same in linear light",
-        ["resize", f"scale={SHRINK}", "method=area"],
-        _resize_light,
+def _conversion(name: str, title: str, space: str) -> Builtin:
+    return Builtin(name, title, f"convert to={space}", 0, (3,), ("u8",), takes_photos=False)
+
+
+def _with_alpha(filter: str) -> Builtin:
+    return Builtin(filter, filter.title(), filter, 0, (4,), takes_photos=False, has_alpha=True)
+
+
+_GEOMETRY = [
+    Builtin("flip", "Flip", "flip direction=horizontal", 0),
+    Builtin("flip_vertical", "Flip vertically", "flip direction=vertical"),
+    Builtin("transpose", "Transpose", "flip direction=diagonal"),
+    Builtin("rotate90", "Rotate by 90 degrees", "rotate angle=90"),
+    Builtin("crop", "Crop", _crop),
+    Builtin("pad", "Pad, mirrored", "pad margin=16 mode=mirror"),
+    _resize("nearest", "nearest", 2),
+    _resize("half", "area", 0.5),
+    _resize("area", "area", 0.4),
+    _resize("lanczos", "lanczos", 0.4),
+    _resize("linear", "linear", 1.5),
+    _resize("cubic", "cubic", 1.5),
+    Builtin("affine", "Affine warp", _affine),
+    Builtin("perspective", "Perspective warp", _perspective),
+]
+_NEIGHBORHOOD = [
+    *(_blur(sigma) for sigma in (1, 3, 20)),
+    Builtin("unsharp", "Unsharp mask, sigma 2", "unsharp sigma=2 amount=0.8", 6),
+    *(_with_radius("box", radius) for radius in (1, 5, 25)),
+    *(_with_radius("erode", radius) for radius in (1, 5, 25)),
+    _with_radius("dilate", 2),
+    *(_with_radius("median", radius) for radius in (1, 2, 5, 25)),
+    Builtin("convolve3", "Convolve, 3x3", f"convolve weights={_weights(9)}", 1),
+    Builtin("convolve7", "Convolve, 7x7", f"convolve weights={_weights(49)}", 3),
+    Builtin(
+        "separable", "Convolve, 9 and 9", f"convolve across={_weights(9)} down={_weights(9)}", 4
     ),
-    _resizing("lanczos", "Resize to 40%, Lanczos", SHRINK, _lanczos),
-    _resizing("linear", "Resize to 150%, linear", ENLARGE, _linear),
-    _median_of(1),
-    _median_of(2),
-    Workload(
-        "bilateral",
-        "Bilateral, radius 4",
-        ["bilateral", f"sigma={BILATERAL_SIGMA}", f"color_sigma={BILATERAL_COLOR_SIGMA}"],
-        partial(_in_windows, BILATERAL_RADIUS, _bilateral),
-        "rgb8",
+    Builtin("sobel", "Sobel, across", "sobel direction=across", 1),
+    Builtin("bilateral", "Bilateral, radius 4", "bilateral sigma=2 color_sigma=0.2", 4, (1, 3)),
+]
+_PER_PIXEL = [
+    Builtin("invert", "Invert", "invert", 0),
+    Builtin("threshold", "Threshold", "threshold level=0.5 per_channel=true", 0),
+    Builtin("exposure", "Exposure", "exposure stops=0.3", 0),
+    Builtin("contrast", "Contrast", "contrast amount=1.3", 0),
+    Builtin("gamma", "Gamma", "gamma gamma=1.8", 0),
+    Builtin("levels", "Levels", "levels black=0.1 white=0.9 gamma=1.3", 0),
+    Builtin("curves", "Curves", "curves points=0,0,0.25,0.12,0.75,0.9,1,1", 0),
+    _of_color("grey", "Grey", "grey", 1),
+    _of_color("luma", "Luma plane", "to_plane plane=y full_range=true", 1),
+    _of_color("matrix", "Color matrix", f"color_matrix matrix={_listed(np.eye(3) * 0.7 + 0.1)}"),
+    _conversion("hsv", "To HSV", "hsv"),
+    _conversion("lab", "To Lab", "lab"),
+    _conversion("ycbcr", "To Y'CbCr", "ycbcr601 full_range=true"),
+    Builtin(
+        "nv12",
+        "From NV12",
+        "from_nv12",
+        None,
+        (1,),
+        ("u8",),
+        second_input="chroma",
+        result_channels=3,
     ),
-    _warping("affine", "Affine warp", ROTATION),
-    _warping("perspective", "Perspective warp", PERSPECTIVE),
-    Workload("histogram", "Histogram", [], _histogram, is_histogram=True),
+    *(_arithmetic(operation) for operation in ("add", "multiply", "difference")),
+    replace(_with_alpha("composite"), second_input="overlay"),
+    replace(_with_alpha("flatten"), result_channels=3),
+    _with_alpha("premultiply"),
+    _with_alpha("unpremultiply"),
+]
+_REDUCTIONS = [Builtin("mean", "Mean", "reduce method=mean"), Builtin("histogram", "Histogram", "")]
+
+BUILTINS = _GEOMETRY + _NEIGHBORHOOD + _PER_PIXEL + _REDUCTIONS
+BY_RADIUS = [_with_radius(filter, radius) for filter in RADIUS_FILTERS for radius in RADII]
+BY_NAME = {builtin.name: builtin for builtin in BUILTINS + BY_RADIUS}
+
+# The names and formats that are timed on a GPU.
+ON_GPU = [
+    ("area", "u8x4"),
+    ("area", "srgb-u8x4"),
+    *((name, "u8x4") for name in ("lanczos", "linear", "median_r1", "median_r2")),
+    ("bilateral", "u8x3"),
+    *((name, "u8x4") for name in ("affine", "perspective", "histogram")),
 ]

@@ -2,13 +2,15 @@
 
 import importlib
 import importlib.util
+from functools import partial
 
 import numpy as np
 
+from formats import Pixels
 from timing import Column, median_seconds
-from workloads import Pixels, in_strips
+from workloads import in_strips
 
-_TIMED_SECONDS = 0.25
+_TIMED_SECONDS = 0.1
 
 
 def _on_cpu(pixels: Pixels) -> dict[Column, float]:
@@ -17,9 +19,8 @@ def _on_cpu(pixels: Pixels) -> dict[Column, float]:
     def work(rows: slice, _with_halo: slice, _within: slice) -> None:
         copy[rows] = pixels[rows]
 
-    return {
-        Column.HOST_TO_HOST: median_seconds(lambda: in_strips(len(pixels), 0, work), _TIMED_SECONDS)
-    }
+    ways = (partial(np.copyto, copy, pixels), partial(in_strips, len(pixels), 0, work))
+    return {Column.HOST_TO_HOST: min(median_seconds(way, _TIMED_SECONDS) for way in ways)}
 
 
 def _with_cupy(pixels: Pixels) -> dict[Column, float]:

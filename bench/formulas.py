@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.interpolate import CubicHermiteSpline
 
 Reals = NDArray[np.float64]
 Plane = Any
@@ -130,3 +131,45 @@ def lens_map(width: int, height: int) -> tuple[Reals, Reals]:
     x, y = np.meshgrid(np.arange(width) - center_x, np.arange(height) - center_y)
     scale = 1 - BEND * (x * x + y * y) / (center_x**2 + center_y**2)
     return center_x + scale * x, center_y + scale * y
+
+
+def scaled(size: tuple[int, int], scale: float) -> tuple[int, int]:
+    """The size of a result of `resize`."""
+    return max(int(size[0] * scale + 0.5), 1), max(int(size[1] * scale + 0.5), 1)
+
+
+def between_centers(matrix: list[float]) -> Reals:
+    """The matrix of `warp`, by rows, and with the first pixel's center at 0 instead of 0.5."""
+    to_corners = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+    centered: Reals = np.linalg.inv(to_corners) @ np.reshape(matrix, (3, 3)).T @ to_corners
+    return centered
+
+
+def _spline(values: Reals, points: list[float]) -> Reals:
+    x, y = np.reshape(points, (-1, 2)).T
+    chords = np.pad(np.diff(y) / np.diff(x), 1, mode="edge")
+    slopes = 2 / (1 / chords[:-1] + 1 / chords[1:])
+    curved: Reals = CubicHermiteSpline(x, y, slopes)(values)
+    return curved
+
+
+def _levels(values: Reals, black: float, white: float, gamma: float) -> Reals:
+    return np.clip((values - black) / (white - black), 0, 1) ** (1 / gamma)
+
+
+# The built-ins that are a function of one sample, by name.
+TONE_CURVES: dict[str, Callable[..., Reals]] = {
+    "exposure": lambda values, stops: values * 2**stops,
+    "contrast": lambda values, amount: 0.5 + amount * (values - 0.5),
+    "gamma": lambda values, gamma: values ** (1 / gamma),
+    "levels": _levels,
+    "curves": _spline,
+}
+
+
+def tone_table(filter: str, arguments: dict[str, Any], dtype: Any) -> NDArray[Any]:
+    """One of `TONE_CURVES` as a row with an entry for each value of an integer type."""
+    white = np.iinfo(dtype).max
+    curved = TONE_CURVES[filter](np.arange(white + 1) / white, **arguments)
+    table: NDArray[Any] = np.rint(white * curved.clip(0, 1)).astype(dtype)[None]
+    return table

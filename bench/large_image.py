@@ -1,4 +1,4 @@
-"""Runs the reference pipeline on RGB TIFFs of 40000x4000 and 40000x40000: time and peak memory.
+"""Measures the command's time and peak memory on RGB TIFFs: huge ones, and with long graphs.
 
 It needs the `vips` command, and 10 GB in the folder that it is given.
 """
@@ -10,25 +10,33 @@ import tempfile
 import time
 from pathlib import Path
 
+from pages import markdown, rewrite
+
 WIDTH = 40_000
 STEPS = "unsharp sigma=2 amount=0.8 exposure stops=0.3 saturation amount=1.2"
+REPEATED_STEPS = {
+    "`exposure`": "exposure stops=0.001",
+    "`blur sigma=0.3`": "blur sigma=0.3",
+    "A filter that reads anywhere": str(Path(__file__).resolve().parent / "filters/lens.glsl"),
+}
+REPEATS = (100, 1000)
 
 
 def vips(*words: object) -> None:
     subprocess.run(["vips", *map(str, words)], check=True)
 
 
-def make_image(folder: Path, height: int) -> Path:
+def make_image(folder: Path, width: int, height: int) -> Path:
     patch, image = folder / "patch.ppm", folder / "in.tif"
     patch.write_bytes(b"P6 500 500 255\n" + os.urandom(500 * 500 * 3))
-    vips("replicate", patch, f"{image}[bigtiff]", WIDTH // 500, height // 500)
+    vips("embed", patch, f"{image}[bigtiff]", 0, 0, width, height, "--extend", "repeat")
     return image
 
 
-def run(program: str, source: Path, result: Path) -> tuple[float, int]:
+def run(program: str, source: Path, result: Path, steps: str = STEPS) -> tuple[float, int]:
     """Returns the seconds and the peak memory in MiB."""
     start = time.monotonic()
-    words = [program, "run", str(source), str(result), *STEPS.split()]
+    words = [program, "run", str(source), str(result), *steps.split()]
     _, status, usage = os.wait4(os.posix_spawnp(program, words, os.environ), 0)
     if status != 0:
         raise SystemExit("the run failed")
@@ -49,21 +57,49 @@ def check(program: str, source: Path, result: Path, height: int) -> None:
         raise SystemExit("the result is wrong")
 
 
+def large_images(program: str, folder: Path) -> str:
+    result, lines = folder / "out.tif", []
+    run(program, make_image(folder, WIDTH, 500), result)  # Builds the programs.
+    for height in (WIDTH // 10, WIDTH):
+        source = make_image(folder, WIDTH, height)
+        result.unlink()
+        seconds, peak = run(program, source, result)
+        check(program, source, result, height)
+        rate = WIDTH * height / seconds / 1e6
+        lines.append([f"{WIDTH}x{height}", f"{seconds:.1f} s", f"{rate:.0f}", f"{peak} MiB"])
+    return markdown(["", "Time", "Megapixels a second", "Peak memory"], lines)
+
+
+def long_graphs(program: str, folder: Path) -> str:
+    source, result = make_image(folder, 1920, 1080), folder / "long.tif"
+
+    def cell(step: str, repeats: int) -> str:
+        steps = " ".join([step] * repeats)
+        run(program, source, result, steps)  # Builds the programs.
+        seconds, peak = run(program, source, result, steps)
+        return f"{seconds:.2f} s, {peak} MiB"
+
+    lines = [
+        [title, *(cell(step, repeats) for repeats in REPEATS)]
+        for title, step in REPEATED_STEPS.items()
+    ]
+    return markdown(["", *(f"{repeats} times" for repeats in REPEATS)], lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default="build/bin/polyglaze")
     parser.add_argument("--folder", default="/var/tmp")
+    parser.add_argument("--update-docs", action="store_true", help="puts the tables in the manual")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=arguments.folder) as name:
-        result = Path(name) / "out.tif"
-        run(arguments.program, make_image(Path(name), 500), result)  # Builds the programs.
-        for height in (WIDTH // 10, WIDTH):
-            source = make_image(Path(name), height)
-            result.unlink()
-            seconds, peak = run(arguments.program, source, result)
-            check(arguments.program, source, result, height)
-            rate = WIDTH * height / seconds / 1e6
-            print(f"{WIDTH}x{height}: {seconds:.1f} s, {rate:.1f} megapixels a second, {peak} MiB")
+        parts = {
+            "cpu long graphs": long_graphs(arguments.program, Path(name)),
+            "cpu large images": large_images(arguments.program, Path(name)),
+        }
+    print(*parts.values(), sep="\n\n")
+    if arguments.update_docs:
+        rewrite(parts)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
-// Times a chain of filters for run.py, which makes the input and checks the results.
+// Times a chain of filters on a GPU, or its first result on any device. run.py makes the input and
+// checks the results.
 
 #include <cctype>
 #include <cstring>
@@ -19,8 +20,8 @@ using Words = std::span<const std::string>;
 constexpr const char* usage =
     "give DEVICE, then `start STEP...` or `time|histogram FOLDER SECONDS WIDTH HEIGHT FORMAT "
     "STEP...`. The second form reads FOLDER/input, times each figure for about SECONDS, and writes "
-    "its results into FOLDER. FORMAT is rgba8, rgb8 or rgba32f, with `raw-` before it for plain "
-    "data, or `p3-` for a Display P3 profile";
+    "its results into FOLDER. FORMAT is u8 or f32, then `x` and the number of channels. It is "
+    "plain data, unless `srgb-`, `linear-` or `p3-` comes before it";
 
 /// `value` is the name of a choice, or numbers with commas between them.
 pg::Argument argument_from(const std::string& name, const std::string& value) {
@@ -88,9 +89,9 @@ double median_seconds(double timed_seconds, const bench::Action& action) {
 }
 
 pg::PixelFormat format_called(std::string_view name) {
-    pg::PixelFormat format = name.ends_with("32f") ? pg::rgba32f : pg::rgba8;
-    format.channels = name.ends_with("rgb8") ? 3 : 4;
-    if (name.starts_with("raw-")) {
+    pg::PixelFormat format = name.find("f32") != std::string_view::npos ? pg::rgba32f : pg::rgba8;
+    format.channels = name.back() - '0';
+    if (name.find('-') == std::string_view::npos) {
         format.encoding = {pg::Curve::data};
     }
     if (name.starts_with("p3-")) {
@@ -125,11 +126,9 @@ public:
         result_.data = output_.data();
     }
 
-    void time_renders(bool is_cpu) {
+    void time_renders() {
+        fmt::print("width {}\n", result_.width);
         time_between("host_to_host", source_, result_);
-        if (is_cpu) {
-            return;
-        }
         time_on_device();
         const pg::PinnedImage in = pinned_source();
         const pg::PinnedImage out(device_, result_.width, result_.height, format_);
@@ -137,13 +136,11 @@ public:
         time_between("pinned", in.view(), out.view());
     }
 
-    void time_histograms(bool is_cpu) const {
+    void time_histograms() const {
         time_histogram("host_to_host", pg::Image(source_));
-        if (!is_cpu) {
-            time_histogram("on_device", pg::Image(source_).render_to_device(format_, options_));
-            const pg::PinnedImage pinned = pinned_source();
-            time_histogram("pinned", pg::Image(pinned.view()));
-        }
+        time_histogram("on_device", pg::Image(source_).render_to_device(format_, options_));
+        const pg::PinnedImage pinned = pinned_source();
+        time_histogram("pinned", pg::Image(pinned.view()));
     }
 
 private:
@@ -204,12 +201,12 @@ private:
 /// Times the first render of a process. The fill before it opens the device, but builds no program.
 void time_start(const pg::Device& device, Words steps) {
     std::vector<std::uint32_t> pixels(std::size_t{256} * 256);
-    std::vector<std::uint32_t> result(pixels.size());
     pg::Buffer::of<std::uint32_t>(1).fill(pg::Bytes(0U), device).wait();
     const double seconds = bench::seconds_for([&] {
         const Chain chain(steps);
-        chain(pg::Image({pixels.data(), 256, 256}))
-            .render({result.data(), 256, 256}, {.devices = {device}});
+        const pg::Image image = chain(pg::Image({pixels.data(), 256, 256}));
+        std::vector<std::uint32_t> result(static_cast<std::size_t>(image.width() * image.height()));
+        image.render({result.data(), image.width(), image.height()}, {.devices = {device}});
     });
     fmt::print("first_result {}\n", seconds);
 }
@@ -229,9 +226,9 @@ int main(int argc, char** argv) {
         }
         Job job(device, words.subspan(2));
         if (words[1] == "histogram") {
-            job.time_histograms(is_cpu);
+            job.time_histograms();
         } else {
-            job.time_renders(is_cpu);
+            job.time_renders();
         }
     });
 }

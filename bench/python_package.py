@@ -8,8 +8,9 @@ import dask.array as da
 import numpy as np
 
 import polyglaze as pg
+from formats import Pixels
 from timing import median_seconds
-from workloads import REFERENCE, Pixels
+from workloads import REFERENCE
 
 CHUNK_EDGE = 2000
 
@@ -19,6 +20,7 @@ def main() -> None:
     parser.add_argument("--device", default="auto")
     selection = parser.parse_args().device
     photo, small = REFERENCE.random_pixels(6000, 4000), REFERENCE.random_pixels(16, 16)
+    assert REFERENCE.exact
     out, exact = np.empty_like(photo), REFERENCE.exact(photo)
     pipeline = pg.Pipeline().unsharp(sigma=2, amount=0.8).exposure(stops=0.3).saturation(amount=1.2)
     chunked = da.from_array(photo, (CHUNK_EDGE, CHUNK_EDGE, 4))

@@ -1,14 +1,17 @@
 """Formats results as Markdown tables and SVG charts."""
 
 import math
+from collections.abc import Iterable
 from html import escape
 
-from builtin_workloads import BUILTIN_WORKLOADS
+from builtin_workloads import BY_NAME
+from formats import FULL_HD, LARGE, Size
+from pages import markdown
 from results import Row
 from workloads import WORKLOADS
 
-_TITLES = {workload.name: workload.title for workload in WORKLOADS + BUILTIN_WORKLOADS}
-_SIZE_NAMES = {(6000, 4000): "24 MP", (1920, 1080): "1080p"}
+_TITLES = {workload.name: workload.title for workload in WORKLOADS}
+_SIZE_NAMES = {LARGE: "24 MP", FULL_HD: "1080p"}
 
 
 def milliseconds(seconds: float | None) -> str:
@@ -17,31 +20,37 @@ def milliseconds(seconds: float | None) -> str:
     return f"{seconds * 1e3:.3g}" if seconds < 0.1 else f"{seconds * 1e3:.0f}"
 
 
-def size_name(size: tuple[int, int]) -> str:
+def size_name(size: Size) -> str:
     return _SIZE_NAMES.get(size, f"{size[0]}x{size[1]}")
 
 
-def _lead(row: Row) -> str:
-    lead = row.lead()
+def lead_text(lead: float | None) -> str:
+    """A lead is bold where we are slower."""
     if lead is None:
         return ""
-    return f"**{lead:.2f}**" if lead < 0.995 else f"{lead:.2f}"
+    if lead < 0.995:
+        return f"**{lead:.2f}**"
+    return f"{lead:.2f}" if lead < 9.995 else f"{lead:.0f}"
+
+
+def _title(row: Row) -> str:
+    return _TITLES.get(row.workload) or f"{BY_NAME[row.workload].title}, {row.format}"
 
 
 def table(rows: list[Row]) -> str:
-    """Lists rows of one `Column`, the largest size first. Empty columns are left out."""
-    rows = sorted(rows, key=lambda row: -math.prod(row.size))
+    """Lists rows of one `Column` in their order."""
     peers = dict.fromkeys(peer for row in rows for peer in row.peers)
-    columns = {
-        "": [_TITLES[row.workload] for row in rows],
-        "Size": [size_name(row.size) for row in rows],
-        "Polyglaze": [milliseconds(row.ours) for row in rows],
-        **{peer: [milliseconds(row.peers.get(peer)) for row in rows] for peer in peers},
-        "Lead": [_lead(row) for row in rows],
-        "Over a copy": [f"{row.ours / row.copy_time:.1f}" if row.copy_time else "" for row in rows],
-    }
-    filled = [[heading, "---", *cells] for heading, cells in columns.items() if any(cells)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*filled, strict=True))
+
+    def line(row: Row) -> list[str]:
+        times = map(milliseconds, (row.ours, *map(row.peers.get, peers)))
+        over_a_copy = f"{row.ours / row.copy_time:.1f}" if row.copy_time else ""
+        return [_title(row), size_name(row.size), *times, lead_text(row.lead()), over_a_copy]
+
+    return markdown(["", "Size", "Polyglaze", *peers, "Lead", "Over a copy"], map(line, rows))
+
+
+def largest_first(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: -math.prod(row.size))
 
 
 def chart(rows: list[Row], hardware: str) -> str:

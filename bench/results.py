@@ -1,21 +1,23 @@
-"""The results of one run of the benchmark, and their JSON file."""
+"""The results of one run of the benchmark, and their JSON file. Times are in seconds."""
 
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from formats import Size
 from timing import Column
 
 
 @dataclass
 class Row:
-    """One workload at one size, with its pixels in one kind of memory. Times are in seconds."""
+    """One workload at one size and in one format, with its pixels in one kind of memory."""
 
     workload: str  # Its name.
-    size: tuple[int, int]
+    format: str
+    size: Size
     column: Column
     ours: float
-    copy_time: float | None  # The time to move the bytes alone, if it was measured.
+    copy_time: float | None = None  # The time to move the bytes alone, if it was measured.
     peers: dict[str, float] = field(default_factory=dict)  # Each peer's fastest correct form.
 
     def fastest_peer(self) -> str:
@@ -27,12 +29,42 @@ class Row:
 
 
 @dataclass
+class StartRow:
+    """The time to a first small result, in a new process."""
+
+    title: str
+    whole_process: float  # With empty caches.
+    cold: float  # The same from an open device.
+    warm: float  # From an open device, with full caches.
+
+
+@dataclass
+class FileRow:
+    """A job from file to file, by the `polyglaze` command and by libvips."""
+
+    title: str
+    ours: float
+    peer: float
+    peak_mib: float  # Of our process.
+
+
+@dataclass
 class Results:
     device: str
     is_cpu: bool
     host: str  # Its processor, and the number of cores that the run could use.
     are_ours_correct: bool = True  # Whether all of Polyglaze's results passed their checks.
     rows: list[Row] = field(default_factory=list)
+    starts: list[StartRow] = field(default_factory=list)
+    files: list[FileRow] = field(default_factory=list)
+
+    def find(self, workload: str, format: object, size: Size) -> Row | None:
+        """The row from host to host, if it was measured."""
+        wanted = (workload, str(format), size, Column.HOST_TO_HOST)
+        matches = (
+            row for row in self.rows if (row.workload, row.format, row.size, row.column) == wanted
+        )
+        return next(matches, None)
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
@@ -44,4 +76,6 @@ class Results:
             Row(**row | {"size": tuple(row["size"]), "column": Column(row["column"])})
             for row in fields.pop("rows")
         ]
-        return Results(**fields, rows=rows)
+        starts = [StartRow(**row) for row in fields.pop("starts")]
+        files = [FileRow(**row) for row in fields.pop("files")]
+        return Results(**fields, rows=rows, starts=starts, files=files)

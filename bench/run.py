@@ -1,170 +1,142 @@
 #!/usr/bin/env python3
-"""Times workloads in Polyglaze and in its peers, on one device, in one run.
+"""Times workloads and built-in filters in Polyglaze and in its peers, on one device, in one run.
 
-Every result is checked against a float64 reference. A wrong result fails the run, and so does a
-peer that is installed but cannot run on Polyglaze's device.
+Every result is checked. A wrong result fails the run, and so does a peer that is installed but
+cannot run on Polyglaze's device. On a CPU, the package `polyglaze` must be on Python's path.
 """
 
 import argparse
 import importlib
-import importlib.util
-import os
-import re
+import math
 import sys
-import traceback
-from dataclasses import dataclass
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 
-import copy_times
+import builtin_workloads as built
+import cpu_report
 import report
-from builtin_workloads import BUILTIN_WORKLOADS
-from formulas import Reals
-from peers import Case
+from formats import FULL_HD, LARGE, Format, Size
 from polyglaze_program import Program
-from results import Results, Row
-from timing import TIMED_SECONDS, Column, Timing, measure
-from workloads import WORKLOADS, Workload
+from results import Results
+from session import PEERS, Session
+from timing import TIMED_SECONDS, Column
+from workloads import EIGHT_STEPS, REFERENCE, WORKLOADS, Workload
 
-OUR_LARGEST_ERROR = 1.0  # In levels of 255.
-
-
-@dataclass(frozen=True)
-class Peer:
-    title: str
-    package: str  # The Python package that the peer needs.
-    module: str  # In peers/.
-    is_for_cpu: bool = False
-    has_builtins: bool = False
+# The seconds for each figure on a CPU, where there are thousands of figures for the built-ins.
+CPU_SECONDS, CPU_BUILTIN_SECONDS = 0.2, 0.02
+OTHER_ROWS = ["start", "jpeg"]
 
 
-PEERS = [
-    Peer("Halide", "cupy", "halide_aot"),
-    Peer("CuPy", "cupy", "cupy_kernels"),
-    Peer("torch.compile", "torch", "torch_compile"),
-    Peer("NPP", "cupy", "npp"),
-    Peer("OpenCV UMat", "cv2", "opencv_umat", has_builtins=True),
-    Peer("Halide", "numpy", "halide_aot", is_for_cpu=True),
-    Peer("libvips", "pyvips", "libvips", is_for_cpu=True, has_builtins=True),
-    Peer("OpenCV", "cv2", "opencv_mat", is_for_cpu=True, has_builtins=True),
-]
-
-
-def describe_host() -> str:
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text(encoding="utf-8"))
-    name = re.sub(r"\((R|TM)\)", "", model[1]) if model else "an unknown processor"
-    return f"{len(os.sched_getaffinity(0))} cores of {name}"
-
-
-class Session:
-    """Collects the results for one device, and logs each timing as it is made."""
-
-    def __init__(self, program: Program, wanted_peers: list[str]) -> None:
-        self.program = program
-        self.halide_libraries = program.path.with_name("halide")
-        device, is_cpu = program.device()
-        self.results = Results(device, is_cpu, describe_host())
-        self.failed = False
-        wanted = [p for p in PEERS if p.is_for_cpu == is_cpu and p.module in wanted_peers]
-        self.peers = [peer for peer in wanted if self._is_available(peer)]
-
-    def _is_available(self, peer: Peer) -> bool:
-        if not importlib.util.find_spec(peer.package):
-            print(f"{peer.title} is left out: {peer.package} is not installed")
-            return False
-        if peer.module == "halide_aot" and not self.halide_libraries.is_dir():
-            print(f"Halide is left out: run compile_halide.py {self.halide_libraries}")
-            return False
-        return True
-
-    def _log_and_check(self, library: str, timing: Timing, error: float, allowed: float) -> bool:
-        print(
-            f"  {library:14}{timing.column:15}{timing.form:28}{timing.seconds * 1e3:9.3f} ms"
-            f"  error {error:.2f}{'' if error <= allowed else ' WRONG'}",
-            file=sys.stderr,
-        )
-        self.failed |= not error <= allowed
-        return error <= allowed
-
-    def _time_peer(self, peer: Peer, case: Case, exact: Reals, rows: dict[Column, Row]) -> None:
-        is_builtin = case.workload in BUILTIN_WORKLOADS
-        if not case.workload.has_peers or (is_builtin and not peer.has_builtins):
-            return
-        module = importlib.import_module(f"peers.{peer.module}")
-        forms = module.builtin_forms if is_builtin else module.forms
-        for form in forms(case):
-            timing = measure(form, self.program.timed_seconds)
-            error = case.workload.largest_error(timing.result, exact)
-            if self._log_and_check(peer.title, timing, error, case.workload.peers_error):
-                best = rows[timing.column].peers
-                best[peer.title] = min(timing.seconds, best.get(peer.title, timing.seconds))
-
-    def add(self, workload: Workload, width: int, height: int) -> None:
-        device, is_cpu = self.results.device, self.results.is_cpu
-        print(f"{workload.title}, {width}x{height}, on {device}", file=sys.stderr)
-        pixels = workload.random_pixels(width, height)
-        exact = workload.exact(pixels)
-        copies = copy_times.measure(pixels, is_cpu) if workload in WORKLOADS else {}
-        rows = {}
-        for timing in self.program.timings(workload, pixels, exact.shape):
-            error = workload.largest_error(timing.result, exact)
-            if not self._log_and_check("Polyglaze", timing, error, OUR_LARGEST_ERROR):
-                self.results.are_ours_correct = False
-            column = timing.column
-            rows[column] = Row(
-                workload.name, (width, height), column, timing.seconds, copies.get(column)
-            )
-        case = Case(workload, pixels, device, is_cpu, self.halide_libraries)
-        for peer in self.peers:
-            try:
-                self._time_peer(peer, case, exact, rows)
-            except Exception:  # The other peers are still timed, and the run fails at its end.
-                traceback.print_exc()
-                self.failed = True
-        self.results.rows += rows.values()
-
-
-def size(text: str) -> tuple[int, int]:
+def size(text: str) -> Size:
     width, height = map(int, text.split("x"))
     if min(width, height) < 1:
         raise ValueError(text)
     return width, height
 
 
+def format_name(text: str) -> str:
+    return text if text in built.PLAIN_FORMATS else str(Format.parse(text))
+
+
 def parse_arguments() -> argparse.Namespace:
-    built = Path(__file__).resolve().parents[1] / "build/bin"
-    workloads = [workload.name for workload in WORKLOADS + BUILTIN_WORKLOADS]
+    programs = Path(__file__).resolve().parents[1] / "build/bin"
+    names = [*(workload.name for workload in WORKLOADS), *built.BY_NAME, *OTHER_ROWS]
     peers = list(dict.fromkeys(peer.module for peer in PEERS))
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", nargs="+", type=size, default=[(1920, 1080), (6000, 4000)])
-    parser.add_argument("--workloads", nargs="*", choices=workloads, default=workloads)
+    formats = built.PLAIN_FORMATS + built.PHOTO_FORMATS
+    parser = argparse.ArgumentParser(description=__doc__, epilog=f"The rows: {' '.join(names)}")
+    parser.add_argument(
+        "--rows", nargs="+", default=["*"], help="names, or patterns such as 'box_*'"
+    )
+    parser.add_argument("--sizes", nargs="+", type=size, help="as WIDTHxHEIGHT")
+    parser.add_argument(
+        "--formats",
+        nargs="+",
+        type=format_name,
+        default=formats,
+        help=f"of the built-ins on a CPU: {' '.join(formats)}, or others such as f32x4",
+    )
     parser.add_argument("--peers", nargs="*", choices=peers, default=peers)
     parser.add_argument("--device", default="auto", help="an id, a kind or part of a name")
-    parser.add_argument("--programs", type=Path, default=built, help="the folder of the binaries")
-    parser.add_argument("--seconds", type=float, default=TIMED_SECONDS, help="for each figure")
+    parser.add_argument(
+        "--programs", type=Path, default=programs, help="the folder of the binaries"
+    )
+    parser.add_argument("--seconds", type=float, help="for each figure")
     parser.add_argument("--save", type=Path, help="writes the results there, for update_docs.py")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    for pattern in arguments.rows:
+        if not any(fnmatch(name, pattern) for name in names):
+            parser.error(f"no row is called {pattern}")
+    arguments.rows = {name for name in names if any(fnmatch(name, one) for one in arguments.rows)}
+    return arguments
+
+
+def builtin_cases(formats: list[str], size: Size, is_cpu: bool) -> Iterator[Workload]:
+    """Photographs are timed up to 1080p, and the further radii only there."""
+    cases = built.ON_GPU
+    if is_cpu:
+        is_large = math.prod(size) > math.prod(FULL_HD)
+        wanted = [name for name in formats if not (is_large and name in built.PHOTO_FORMATS)]
+        cases = [(builtin.name, format) for format in wanted for builtin in built.BUILTINS]
+        if size == FULL_HD and built.RADIUS_FORMAT in formats:
+            cases += [(builtin.name, built.RADIUS_FORMAT) for builtin in built.BY_RADIUS]
+    for name, format in dict.fromkeys(cases):
+        if found := built.BY_NAME[name].format_for(format):
+            yield built.BY_NAME[name].workload(found, size)
+
+
+def time_size(session: Session, arguments: argparse.Namespace, size: Size) -> None:
+    is_cpu = session.results.is_cpu
+    seconds = arguments.seconds or (CPU_SECONDS if is_cpu else TIMED_SECONDS)
+    for workload in WORKLOADS:
+        if workload.name in arguments.rows:
+            session.attempt(partial(session.add_workload, workload, size, seconds))
+    seconds = arguments.seconds or (CPU_BUILTIN_SECONDS if is_cpu else TIMED_SECONDS)
+    for workload in builtin_cases(arguments.formats, size, is_cpu):
+        if workload.name in arguments.rows:
+            session.attempt(partial(session.add_builtin, workload, size, seconds))
+
+
+def time_processes(session: Session, rows: set[str]) -> None:
+    program, results = session.program, session.results
+    if "start" in rows:
+        results.starts.append(program.first_result("Reference pipeline", REFERENCE.steps))
+        results.starts.append(program.first_result("Eight steps", EIGHT_STEPS))
+    if "jpeg" in rows and any(peer.module == "libvips" for peer in session.peers):
+        jpeg = importlib.import_module("jpeg")
+        results.files = jpeg.measure(program.path.with_name("polyglaze"), program.selector)
+
+
+def print_tables(results: Results) -> None:
+    tables = {}
+    for column in Column:
+        rows = [row for row in results.rows if row.column == column]
+        listed = [row for row in rows if not (results.is_cpu and row.workload in built.BY_NAME)]
+        tables[str(column)] = report.table(report.largest_first(listed))
+    tables |= (
+        cpu_report.parts(results)
+        if results.is_cpu
+        else {"first results": cpu_report.starts(results)}
+    )
+    for name, text in tables.items():
+        if text:
+            print(f"{results.device}: {name}. Times are in milliseconds.\n\n{text}\n")
 
 
 def main() -> int:
     arguments = parse_arguments()
-    path = arguments.programs.resolve() / "polyglaze_bench"
-    program = Program(path, arguments.device, arguments.seconds)
+    program = Program(arguments.programs.resolve() / "polyglaze_bench", arguments.device)
     session = Session(program, arguments.peers)
-    results = session.results
-    for width, height in arguments.sizes:
-        for workload in WORKLOADS + BUILTIN_WORKLOADS:
-            if workload.name in arguments.workloads:
-                session.add(workload, width, height)
-                if arguments.save:  # After each workload, so that an interrupted run keeps them.
-                    results.save(arguments.save)
-    for column in Column:
-        if rows := [row for row in results.rows if row.column == column]:
-            print(f"{results.device}, {column}, in milliseconds\n\n{report.table(rows)}\n")
-    cold, warm = program.cold_and_warm_start()
-    print(f"First result: cold {cold * 1e3:.0f} ms, warm {warm * 1e3:.1f} ms")
-    if any(peer.module == "libvips" for peer in session.peers):
-        jpeg = importlib.import_module("jpeg")
-        print(jpeg.compare(path.with_name("polyglaze"), arguments.device, *arguments.sizes[-1]))
+    sizes = arguments.sizes or (cpu_report.SIZES if session.results.is_cpu else (FULL_HD, LARGE))
+    try:
+        for one in sorted(sizes, key=math.prod):
+            time_size(session, arguments, one)
+        session.attempt(partial(time_processes, session, arguments.rows))
+    finally:  # An interrupted run keeps its figures.
+        if arguments.save:
+            session.results.save(arguments.save)
+    print_tables(session.results)
     return 1 if session.failed else 0
 
 

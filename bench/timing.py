@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from workloads import Pixels
+from formats import Pixels
 
 # A figure is the median of as many runs as fit in TIMED_SECONDS, within the two limits. Untimed
 # runs come first, for a share of that time: they build kernels, fill pools and raise the clocks.
-# polyglaze_bench.cpp follows the same rule.
+# polyglaze_bench.cpp follows the same rule. Here, a run that is longer than both that time and
+# LONG_RUN is timed only once.
 TIMED_SECONDS = 1.0
+LONG_RUN = 0.15
 WARM_UP_SHARE = 0.2
 FEWEST_RUNS = 3
 MOST_RUNS = 101
@@ -53,7 +55,10 @@ def median_seconds(run: Callable[[], object], timed_seconds: float = TIMED_SECON
     run()
     while time.perf_counter() < warm_until:
         run()
-    seconds = [once() for _ in range(FEWEST_RUNS)]
+    seconds = [once()]
+    if seconds[0] > max(LONG_RUN, timed_seconds):
+        return seconds[0]
+    seconds += [once() for _ in range(FEWEST_RUNS - 1)]
     while sum(seconds) < timed_seconds and len(seconds) < MOST_RUNS:
         seconds.append(once())
     return statistics.median(seconds)

@@ -3,29 +3,32 @@
 
 The generated parts of a page stand between `<!-- NAME -->` and `<!-- end -->`. A run on a GPU
 replaces those for a GPU, and a run on a CPU those for a CPU. A part for which the run lacks a
-workload on 24 megapixels is left as it is.
+workload on 24 megapixels is left as it is, and so are the tables of built-ins on a CPU
+if it lacks one of those.
 """
 
 import argparse
-import re
 from pathlib import Path
 
+import cpu_report
 import report
-from builtin_workloads import BUILTIN_WORKLOADS
+from builtin_workloads import ON_GPU
+from formats import LARGE
+from pages import ROOT, rewrite
 from results import Results, Row
 from timing import Column
-from workloads import WORKLOADS, Workload
-
-ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", ROOT / "docs/performance.md"]
-LARGE = (6000, 4000)
+from workloads import WORKLOADS
 
 
-def rows_of(results: Results, workloads: list[Workload], column: Column) -> list[Row]:
+def rows_of(results: Results, names: set[str], column: Column) -> list[Row]:
     """Returns the rows of those workloads, or none if the run skipped any of them."""
-    names = {workload.name for workload in workloads}
     rows = [row for row in results.rows if row.workload in names and row.column == column]
-    return rows if names == {row.workload for row in rows if row.size == LARGE} else []
+    is_complete = names == {row.workload for row in rows if row.size == LARGE}
+    return report.largest_first(rows) if is_complete else []
+
+
+def main_rows(results: Results, column: Column) -> list[Row]:
+    return rows_of(results, {workload.name for workload in WORKLOADS}, column)
 
 
 def hardware(results: Results) -> str:
@@ -55,12 +58,15 @@ def generated_parts(results: Results) -> dict[str, str]:
     caption = hardware(results) + ("" if results.is_cpu else f", with {results.host}")
     parts = {}
     for column in Column:
-        if rows := rows_of(results, WORKLOADS, column):
+        if rows := main_rows(results, column):
             parts[f"{kind} workloads, {column}"] = f"On {caption}:\n\n{report.table(rows)}"
             parts.setdefault(f"{kind} summary", summary(results, rows))
-        if rows := rows_of(results, BUILTIN_WORKLOADS, column):
+        if not results.is_cpu and (rows := rows_of(results, set(dict(ON_GPU)), column)):
             table = report.table([row for row in rows if row.size == LARGE])
-            parts[f"{kind} built-ins, {column}"] = f"On {caption}, {column}:\n\n{table}"
+            parts[f"gpu built-ins, {column}"] = f"On {caption}, {column}:\n\n{table}"
+    if results.is_cpu and cpu_report.is_complete(results):
+        parts |= {f"cpu {name}": text for name, text in cpu_report.parts(results).items()}
+        parts["cpu headline"] = cpu_report.headline(results)
     return parts
 
 
@@ -70,17 +76,8 @@ def main() -> None:
     results = Results.load(parser.parse_args().results)
     if not results.are_ours_correct:
         raise SystemExit("Polyglaze computed a wrong result in that run, so its times are not used")
-    parts = generated_parts(results)
-
-    def replaced(match: re.Match[str]) -> str:
-        name = match[1]
-        return f"<!-- {name} -->\n{parts[name]}\n\n<!-- end -->" if name in parts else match[0]
-
-    for page in PAGES:
-        text = page.read_text(encoding="utf-8")
-        text = re.sub(r"<!-- ([^\n]+) -->\n.*?<!-- end -->", replaced, text, flags=re.DOTALL)
-        page.write_text(text, encoding="utf-8")
-    rows = [row for column in Column for row in rows_of(results, WORKLOADS, column)]
+    rewrite(generated_parts(results))
+    rows = [row for column in Column for row in main_rows(results, column)]
     if rows:
         chart = report.chart([row for row in rows if row.size == LARGE], hardware(results))
         name = "speed-cpu.svg" if results.is_cpu else "speed-gpu.svg"

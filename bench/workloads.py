@@ -1,5 +1,6 @@
 """The main workloads: the steps of each, its input, and its exact result in float64."""
 
+import json
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -9,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import correlate1d, map_coordinates
 
 import formulas
+from formats import Format, Pixels, noise
 from formulas import Planes, Reals
 
-Pixels = NDArray[Any]  # Height x width x channels, of bytes or floats.
+CORES = len(os.sched_getaffinity(0))
+PHOTO_RGBA = Format("u8", 4, "srgb")
 
 _FILTERS = Path(__file__).resolve().parent / "filters"
 
@@ -36,7 +38,7 @@ def in_strips(height: int, reach: int, work: Callable[[slice, slice, slice], obj
         bottom, first = min(top + step, height), max(top - reach, 0)
         work(slice(top, bottom), slice(first, bottom + reach), slice(top - first, bottom - first))
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+    with ThreadPoolExecutor(CORES) as threads:
         list(threads.map(one, range(0, height, step)))
 
 
@@ -118,29 +120,57 @@ def _warp(pixels: Pixels) -> Reals:
 
 
 @dataclass(frozen=True)
+class Step:
+    filter: str  # A built-in's name, or the path of a file.
+    arguments: dict[str, Any]
+
+
+def _value_of(text: str) -> Any:
+    """A choice's name, a boolean, a number, or a list of numbers."""
+    if text[0].isalpha():
+        return {"true": True, "false": False}.get(text, text)
+    numbers = json.loads(f"[{text}]")
+    return numbers[0] if len(numbers) == 1 else numbers
+
+
+@dataclass(frozen=True)
 class Workload:
     name: str
     title: str
-    steps: list[str]  # As on the command line.
-    exact: Callable[[Pixels], Reals]
-    format: str = "rgba8"  # As polyglaze_bench names it.
-    peers_error: float = 1.0  # The largest error allowed to a peer, in levels of 255.
+    steps: list[str]  # As on the command line. A histogram has none.
+    # Built-ins have no exact result. They are compared with the peers' results.
+    exact: Callable[[Pixels], Reals] | None = None
+    format: Format = PHOTO_RGBA
+    peers_error: float = 1.0  # How far a peer may be from the exact result, in levels of 255.
     reach: int | None = None  # The halo that a peer's strip needs. None if it may read anywhere.
-    has_alpha: bool = False  # Whether the input's alpha is noise. Otherwise the input is opaque.
-    is_histogram: bool = False
+    has_alpha: bool = False  # Whether the input's alpha is noise. Otherwise color is opaque.
     has_peers: bool = True
+    second_input: str | None = None  # The parameter that takes it.
+    result_channels: int | None = None  # If they are not the input's.
 
     @property
-    def is_float(self) -> bool:
-        return self.format.endswith("32f")
+    def is_histogram(self) -> bool:
+        return not self.steps
 
-    def random_pixels(self, width: int, height: int) -> Pixels:
-        pixels = np.random.default_rng(1).integers(0, 256, (height, width, 4), dtype=np.uint8)
-        if not self.has_alpha:
-            pixels[..., 3] = 255
-        if self.format.endswith("rgb8"):
-            return np.ascontiguousarray(pixels[..., :3])
-        return pixels / np.float32(255) if self.is_float else pixels
+    def parsed_steps(self) -> list[Step]:
+        steps: list[Step] = []
+        for word in self.steps:
+            name, _, value = word.partition("=")
+            if value:
+                steps[-1].arguments[name] = _value_of(value)
+            else:
+                steps.append(Step(word, {}))
+        return steps
+
+    def random_pixels(self, width: int, height: int, seed: int = 1) -> Pixels:
+        is_opaque = bool(self.format.space) and not self.has_alpha
+        return noise(self.format, (width, height), is_opaque, seed)
+
+    def random_inputs(self, width: int, height: int) -> list[Pixels]:
+        first = self.random_pixels(width, height)
+        if self.second_input == "chroma":
+            return [first, noise(Format("u8", 2), (width // 2, height // 2), False)]
+        return [first, self.random_pixels(width, height, seed=2)] if self.second_input else [first]
 
     def largest_error(self, result: Pixels, exact: Reals) -> float:
         """In levels of 255. Rounding to bytes accounts for 0.5."""
@@ -152,7 +182,7 @@ class Workload:
             errors.append(np.abs(result[rows] - exact[rows]).max())
 
         in_strips(len(exact), 0, work)
-        return float(np.max(errors)) * (255 if self.is_float else 1)
+        return float(np.max(errors)) * 255 / self.format.white
 
 
 def _color_workload(
@@ -178,6 +208,11 @@ _GRADE = _EXPOSE_AND_SATURATE + _files(
 )
 
 REFERENCE = _color_workload("reference", "Reference pipeline, opaque", _SHARPEN, _reference, 6)
+# An ordinary edit of a photograph, for the time to a first result.
+EIGHT_STEPS = [
+    *("rotate", "angle=3", "resize", "scale=0.5", "median", "white_balance", "temperature=5500"),
+    *("curves", "points=0,0,0.25,0.2,0.75,0.8,1,1", *_EXPOSE_AND_SATURATE, "sharpen"),
+]
 WORKLOADS = [
     _color_workload(
         "alpha", "Reference pipeline with alpha", _SHARPEN, _reference_with_alpha, 6, has_alpha=True
@@ -189,13 +224,15 @@ WORKLOADS = [
         _SHARPEN,
         partial(_in_display_p3, _reference),
         6,
-        format="p3-rgba8",
+        format=Format("u8", 4, "p3"),
         has_peers=False,
     ),
     _color_workload(
         "guided", "Guided filter", _files("guided"), _guided, 2 * formulas.GUIDED_RADIUS
     ),
-    _color_workload("colors", "Eight color filters", _GRADE, _colors, 0, format="rgba32f"),
+    _color_workload(
+        "colors", "Eight color filters", _GRADE, _colors, 0, format=Format("f32", 4, "linear")
+    ),
     # Polyglaze approximates a Gaussian this wide. The peers, and the exact result, use every tap.
     _color_workload("blur", "Wide blur (ours approximate)", ["blur", "sigma=20"], _wide_blur, 60),
     _color_workload("smooth", "5x5 with a branch", _files("smooth"), _smooth, 2),

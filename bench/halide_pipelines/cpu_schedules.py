@@ -97,3 +97,10 @@ SCHEDULES: dict[str, Callable[[Algorithm], None]] = {
     "smooth": partial(stencil, width=128, height=256),
     "warp": partial(gather, width=256, height=128),
 }
+
+# For 224x224 pixels, by name: as one task, and as two.
+SMALL_SCHEDULES = {
+    f"small{tasks}": partial(short_convolutions, width=224, height=224 // tasks, rows=4)
+    for tasks in (1, 2)
+}
+SMALL_WORKLOADS = ("reference", "alpha", "guided")

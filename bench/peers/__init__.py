@@ -3,13 +3,17 @@
 Each module has `forms(case)`, which yields the reasonable ways to write a workload with its
 library. Tables and maps are prepared before the timing starts. When a workload's input is opaque,
 the peers rely on that and skip the alpha channel. The modules for OpenCV and libvips also have
-`builtin_forms(case)`, for the workloads of builtin_workloads.py.
+`builtin_forms(case)`, for the workloads of builtin_workloads.py, and `TOLERANCES`, which says by
+workload or by filter where their results differ from ours by more than one level.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from pathlib import Path
+from types import ModuleType
 
-from workloads import Pixels, Workload
+from formats import Pixels, Size, Tolerance
+from workloads import CORES, Step, Workload
 
 
 @dataclass(frozen=True)
@@ -17,14 +21,27 @@ class Case:
     """What a peer is asked to run, and where."""
 
     workload: Workload
-    pixels: Pixels
+    inputs: list[Pixels]
     device: str  # The name of the device on which Polyglaze ran.
     is_cpu: bool
     halide_libraries: Path  # The folder that compile_halide.py has filled.
 
     @property
-    def size(self) -> tuple[int, int]:
-        """The width and the height."""
+    def pixels(self) -> Pixels:
+        return self.inputs[0]
+
+    @property
+    def step(self) -> Step:
+        """A built-in's only step."""
+        return (self.workload.parsed_steps() or [Step("histogram", {})])[0]
+
+    def thread_counts(self, largest_for_one: Size) -> list[int]:
+        """The counts worth trying on a CPU. One thread can win only on a small image."""
+        is_small = math.prod(self.size) <= math.prod(largest_for_one)
+        return [CORES, 1] if is_small and CORES > 1 else [CORES]
+
+    @property
+    def size(self) -> Size:
         return self.pixels.shape[1], self.pixels.shape[0]
 
 
@@ -35,3 +52,21 @@ class WrongDeviceError(Exception):
 def require_device(actual: str, wanted: str) -> None:
     if actual.strip() != wanted:
         raise WrongDeviceError(f"the peer would run on {actual}, not on {wanted}")
+
+
+def tolerance_of(peer: ModuleType, case: Case) -> Tolerance:
+    """How far the peer's result of a built-in may be from ours."""
+    stated: dict[str, Tolerance] = peer.TOLERANCES
+    tolerance = stated.get(case.workload.name) or stated.get(case.step.filter) or Tolerance()
+    # In a photograph we limit ringing. No peer does, and in noise it affects many pixels.
+    limits_ringing = case.step.arguments.get("method") in ("cubic", "lanczos")
+    return (
+        replace(tolerance, outliers=0.5)
+        if limits_ringing and case.workload.format.space
+        else tolerance
+    )
+
+
+def comparable(result: Pixels, case: Case) -> Pixels:
+    """Drops a photograph's alpha, which the peers treat like any other channel."""
+    return result[..., :3] if case.workload.format.space else result

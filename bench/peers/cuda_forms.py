@@ -15,9 +15,9 @@ import cupy
 import cupyx
 import numpy as np
 
+from formats import Pixels
 from peers import Case, require_device
 from timing import Column, Form
-from workloads import Pixels
 
 Array = Any
 Launch = Callable[[], object]  # Enqueues a peer's kernels on the default stream.

@@ -19,6 +19,7 @@ Array = Any  # Of NumPy or CuPy.
 
 # The schedules have tiles of a fixed size, and vectors that must divide a row.
 _SMALLEST_EDGE = 512
+_SMALLEST_EDGE_OF_SMALL = 224  # For the schedules whose names start with `small`.
 _WIDTH_MULTIPLE = 8
 _UINT, _FLOAT = 1, 2  # Of halide_type_code_t.
 
@@ -124,12 +125,13 @@ def _forms_of(library: Path, schedule: str, case: Case) -> Iterator[Form]:
 
 def forms(case: Case) -> Iterator[Form]:
     width, height = case.size
-    if min(width, height) < _SMALLEST_EDGE or width % _WIDTH_MULTIPLE:
-        print(f"  Halide is left out: its schedules do not fit {width}x{height}", file=sys.stderr)
-        return
     folder = case.halide_libraries / ("cpu" if case.is_cpu else "cuda")
     for library in sorted(folder.glob(f"{case.workload.name}.*.so")):
         schedule = library.suffixes[0][1:]
+        smallest = _SMALLEST_EDGE_OF_SMALL if schedule.startswith("small") else _SMALLEST_EDGE
+        if min(width, height) < smallest or width % _WIDTH_MULTIPLE:
+            print(f"  Halide's schedule {schedule} does not fit {width}x{height}", file=sys.stderr)
+            continue
         library_forms = _forms_of(library, schedule, case)
         first = next(library_forms)
         try:

@@ -1,4 +1,4 @@
-"""libvips. It gets RGB without an alpha channel, unless the workload has real alpha."""
+"""libvips. In the main workloads it gets RGB without an alpha channel, unless alpha is noise."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -7,13 +7,18 @@ from typing import Any
 import numpy as np
 import pyvips
 
-import builtin_workloads as built
 import formulas
-from formulas import LUMINANCE, SHARPEN, Planes, Reals
-from peers import Case
+from builtin_workloads import needs_decoding
+from formats import SMALL, Format
+from formulas import LUMINANCE, SHARPEN, Planes
+from peers import Case, libvips_builtins
+from peers.libvips_builtins import Operation
 from timing import Column, Form
+from workloads import CORES
 
 Image = Any
+
+TOLERANCES = libvips_builtins.TOLERANCES
 
 _STEPS = 65535  # The last index of the table that encodes sRGB.
 
@@ -123,41 +128,34 @@ def _form_of(function: Callable[[Image], Image], case: Case) -> Form:
 
 
 def forms(case: Case) -> Iterator[Form]:
+    pyvips.concurrency_set(CORES)
     yield _form_of(_function_for(case.workload.name, *case.size), case)
 
 
-def _affine(matrix: Reals, image: Image) -> Image:
-    """libvips takes the map from input to result, with the first pixel's center at 0."""
-    forward = np.linalg.inv(matrix[:2, :2])
-    idx, idy = 0.5 - (matrix @ [0.5, 0.5, 1])[:2]
-    area = [0, 0, image.width, image.height]
-    return image.affine(forward.ravel().tolist(), idx=idx, idy=idy, oarea=area)
+def _in_linear_light(operation: Operation, *images: Image) -> Image:
+    return _encode(operation(*map(_decode, images)) * _STEPS)
 
 
-def _builtin_for(workload: str, width: int, height: int) -> Callable[[Image], Image] | None:
-    """libvips has no bilateral filter, and averages areas only by whole factors."""
-    if workload == "perspective":
-        x, y = built.sources_under(built.PERSPECTIVE, width, range(height))
-        index = np.dstack([x, y]).astype(np.float32)
-        return partial(_warp, pyvips.Image.new_from_array(index))
-    functions: dict[str, Callable[[Image], Image]] = {
-        "lanczos": lambda image: image.reduce(1 / built.SHRINK, 1 / built.SHRINK),
-        "median3": lambda image: image.rank(3, 3, 4),
-        # libvips 8.14 computes a wrong 5x5 median of bytes, so it gets 16-bit values.
-        "median5": lambda image: image.cast("ushort").rank(5, 5, 12).cast("uchar"),
-        "affine": partial(_affine, built.ROTATION),
-    }
-    return functions.get(workload)
+def _builtin_form(name: str, operation: Operation, threads: int, case: Case) -> Form:
+    sources = [libvips_builtins.wrapped(pixels) for pixels in case.inputs]
+    example = operation(*sources)
+    dtype = np.uint32 if case.workload.is_histogram else case.pixels.dtype
+    out = np.zeros((example.height, example.width, example.bands), dtype)
+
+    def run() -> None:
+        operation(*sources).write(libvips_builtins.wrapped(out))
+
+    return Form(Column.HOST_TO_HOST, f"{name}, {threads=}", run, out.view)
 
 
 def builtin_forms(case: Case) -> Iterator[Form]:
-    if case.workload.name == "histogram":
-        whole = pyvips.Image.new_from_array(case.pixels)
-        yield Form(
-            Column.HOST_TO_HOST,
-            "hist_find",
-            whole.hist_find,
-            lambda: whole.hist_find().numpy()[0].T,
-        )
-    elif function := _builtin_for(case.workload.name, *case.size):
-        yield _form_of(function, case)
+    format, decodes = case.workload.format, needs_decoding(case.workload)
+    operations = libvips_builtins.operations(
+        case, Format("f32", format.channels) if decodes else format
+    )
+    if decodes:
+        operations = {name: partial(_in_linear_light, one) for name, one in operations.items()}
+    for threads in case.thread_counts(SMALL):
+        for name, operation in operations.items():
+            pyvips.concurrency_set(threads)
+            yield _builtin_form(name, operation, threads, case)

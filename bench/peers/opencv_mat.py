@@ -1,16 +1,24 @@
-"""OpenCV on the CPU. Few of its operations use threads, so we run it on strips, on every core."""
+"""OpenCV on the CPU. Few of its operations use threads, so we also spread it over the cores."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
+from builtin_workloads import needs_decoding
+from formats import FULL_HD
 from formulas import Plane
 from peers import Case, opencv_builtins, opencv_steps
 from peers.opencv_builtins import Operation, on_host
 from timing import Column, Form
-from workloads import Pixels, in_strips
+from workloads import CORES, in_strips
+
+TOLERANCES = opencv_builtins.TOLERANCES
+
+_THREADS = ThreadPoolExecutor(CORES)
 
 
 def _crop(plane: Plane, x: int, y: int) -> Plane:
@@ -21,6 +29,7 @@ def _crop(plane: Plane, x: int, y: int) -> Plane:
 def forms(case: Case) -> Iterator[Form]:
     workload, pixels, (width, height) = case.workload.name, case.pixels, case.size
     out = np.zeros_like(pixels)
+    cv2.setNumThreads(CORES)
     if workload == "warp":
         floats = opencv_steps.lens_maps(width, height)
         for name, maps in (("float", floats), ("fixed", cv2.convertMaps(*floats, cv2.CV_16SC2))):
@@ -38,29 +47,45 @@ def forms(case: Case) -> Iterator[Form]:
     yield Form(Column.HOST_TO_HOST, "strips", lambda: in_strips(height, reach, strip), out.copy)
 
 
-def _form_of(name: str, operation: Operation, pixels: Pixels) -> Form:
-    result = operation(pixels, None)
+def _on_whole_image(name: str, operation: Operation, case: Case) -> Form:
+    result, bound = None, partial(operation, *case.inputs)
 
     def run() -> None:
         nonlocal result
-        result = operation(pixels, result)
+        result = bound(result)
 
-    return Form(Column.HOST_TO_HOST, name, run, lambda: on_host(result))
+    return Form(Column.HOST_TO_HOST, name, run, lambda: on_host(result, case))
 
 
-def _form_in_strips(name: str, operation: Operation, reach: int, pixels: Pixels) -> Form:
-    out = np.zeros_like(pixels)
+def _in_bands(name: str, operation: Operation, reach: int, case: Case) -> Form:
+    """Each core writes one band in place. The rows beside each seam are then computed again."""
+    example = operation(*(pixels[:1] for pixels in case.inputs), None)
+    out = np.zeros((len(case.pixels), *example.shape[1:]), example.dtype)
+    edges = [len(out) * index // CORES for index in range(CORES + 1)]
+    first, *others = (
+        partial(operation, *(array[top:bottom] for array in (*case.inputs, out)))
+        for top, bottom in pairwise(edges)
+    )
 
-    def strip(rows: slice, with_halo: slice, within: slice) -> None:
-        out[rows] = operation(pixels[with_halo], None)[within]
+    def run() -> None:
+        futures = [_THREADS.submit(band) for band in others]
+        first()
+        for future in futures:
+            future.result()
+        for seam in edges[1:-1] if reach else ():
+            around = (pixels[seam - 2 * reach : seam + 2 * reach] for pixels in case.inputs)
+            out[seam - reach : seam + reach] = operation(*around, None)[reach:-reach]
 
-    run = partial(in_strips, len(pixels), reach, strip)
-    return Form(Column.HOST_TO_HOST, f"{name} in strips", run, out.copy)
+    return Form(Column.HOST_TO_HOST, name, run, lambda: on_host(out, case))
 
 
 def builtin_forms(case: Case) -> Iterator[Form]:
-    workload, pixels = case.workload.name, case.pixels
-    for name, operation in opencv_builtins.operations(workload, *case.size).items():
-        yield _form_of(name, operation, pixels)
-        if workload.startswith("median"):
-            yield _form_in_strips(name, operation, 2, pixels)
+    reach = case.workload.reach
+    for name, operation in opencv_builtins.operations(case).items():
+        for threads in case.thread_counts(FULL_HD):
+            cv2.setNumThreads(threads)
+            yield _on_whole_image(f"{name}, {threads=}", operation, case)
+        has_bands = CORES > 1 and not needs_decoding(case.workload)
+        if has_bands and reach is not None and 2 * reach * CORES <= len(case.pixels):
+            cv2.setNumThreads(1)
+            yield _in_bands(f"{name}, in bands", operation, reach, case)

@@ -10,7 +10,8 @@ from peers import Case, WrongDeviceError, opencv_builtins, opencv_steps, require
 from peers.opencv_builtins import Operation, on_host
 from peers.opencv_steps import Image
 from timing import Column, Form
-from workloads import Pixels
+
+TOLERANCES = opencv_builtins.TOLERANCES
 
 
 def _use_opencl_on(device: str) -> None:
@@ -52,7 +53,8 @@ def forms(case: Case) -> Iterator[Form]:
     yield Form(Column.HOST_TO_HOST, "planes", host_to_host, lambda: downloaded)
 
 
-def _forms_of(name: str, operation: Operation, pixels: Pixels) -> Iterator[Form]:
+def _forms_of(name: str, operation: Operation, case: Case) -> Iterator[Form]:
+    pixels = case.pixels
     resident = cv2.UMat(pixels)
     result = operation(resident, None)
     downloaded = pixels
@@ -64,13 +66,13 @@ def _forms_of(name: str, operation: Operation, pixels: Pixels) -> Iterator[Form]
 
     def host_to_host() -> None:
         nonlocal downloaded
-        downloaded = on_host(operation(cv2.UMat(pixels), result))
+        downloaded = on_host(operation(cv2.UMat(pixels), result), case)
 
-    yield Form(Column.ON_DEVICE, name, on_device, lambda: on_host(result))
+    yield Form(Column.ON_DEVICE, name, on_device, lambda: on_host(result, case))
     yield Form(Column.HOST_TO_HOST, name, host_to_host, lambda: downloaded)
 
 
 def builtin_forms(case: Case) -> Iterator[Form]:
     _use_opencl_on(case.device)
-    for name, operation in opencv_builtins.operations(case.workload.name, *case.size).items():
-        yield from _forms_of(name, operation, case.pixels)
+    for name, operation in opencv_builtins.operations(case).items():
+        yield from _forms_of(name, operation, case)

@@ -9,11 +9,11 @@ import torch
 from torch.nn import functional
 
 import formulas
+from formats import Pixels
 from formulas import SRGB_KNEE, Planes
 from peers import Case
 from peers.cuda_forms import Array, Launch, forms_of
 from timing import Form
-from workloads import Pixels
 
 Tensor = Any
 
