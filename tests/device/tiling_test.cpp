@@ -40,6 +40,34 @@ Image random_graph(const Image& source, std::mt19937& random) {
     return steps.back();
 }
 
+// A CPU skips the weighting by alpha for as long as it meets only opaque pixels, so which code
+// computes a pixel depends on the tiles. Floats would show any difference between the two.
+TEST_P(Tiling, OpaqueAreasGetTheSameBytesBesideTransparentOnes) {
+    const Size size{150, 90};
+    Bitmap source = Bitmap::noise(size, rgba8);
+    for (int y = 0; y < size.height; ++y) {
+        for (int x = 0; x < size.width; ++x) {
+            if (x < 100 || y < 30 || y > 36) {
+                source.set(x, y, 3, 1);
+            }
+        }
+    }
+    const Filter fading = Filter::from_source(R"(
+        #pragma alpha(premultiplied)
+        #pragma input(src, 1)
+        vec4 mainPixel(ivec2 p) {
+            vec4 sum = src(p - 1) + src(p + 1) + src(p + ivec2(1, -1)) + src(p + ivec2(-1, 1));
+            return sum * (p.y > 70 ? 0.2 : 0.25);
+        })");
+    const Image image = source.image();
+    for (const Image& result : {image.apply("unsharp", {{"sigma", 1.7}}), image.apply(fading),
+                                image.apply("resize", {{"scale", 0.7}})}) {
+        EXPECT_TRUE(
+            same_bytes(render(result, rgba32f, {.max_tile_edge = 23}), render(result, rgba32f)));
+    }
+    EXPECT_NEAR(render(image.apply(fading), rgba32f).get(10, 80, 3), 0.8, 1e-3);
+}
+
 // An invocation computes several neighboring pixels at once, and here their control flow diverges
 // in every way.
 TEST_P(Tiling, NeighboringPixelsMayDiverge) {

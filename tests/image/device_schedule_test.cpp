@@ -67,6 +67,22 @@ void check_random_schedules(const Device& device, unsigned seed) {
     }
 }
 
+/// A CPU's default schedule fuses far more than random changes get to.
+void check_deep_graph(const Device& device, unsigned seed) {
+    std::mt19937 random(seed);
+    const Size size{1 + static_cast<int>(random() % 300), 1 + static_cast<int>(random() % 90)};
+    const std::vector<float> pixels = whole_numbers(size, random);
+    const ImageValue source =
+        host_value({pixels.data(), size.width, size.height, as_plain_data(rgba32f)});
+    const ImageValue image = random_graph(source, 6, random);
+    RenderReport report;
+    RenderSettings settings = api::settings_from({.devices = {device}, .report = &report});
+    settings.request.max_tile_edge = seed % 2 == 0 ? 0 : 30 + static_cast<int>(random() % 70);
+    const bool is_same = rendered(image, settings) ==
+                         rendered(image, api::settings_from({.devices = {device}, .fuse = false}));
+    EXPECT_TRUE(is_same) << "seed " << seed << "\n" << report.explanation;
+}
+
 TEST(RandomSchedules, GiveTheBytesOfTheUnfusedPlan) {
     constexpr unsigned graphs = 4;
     const std::vector<Device> devices = devices_under_test();
@@ -74,6 +90,9 @@ TEST(RandomSchedules, GiveTheBytesOfTheUnfusedPlan) {
     for (const Device& device : devices) {
         for (unsigned graph = 0; graph < graphs; ++graph) {
             check_random_schedules(device, GTEST_FLAG_GET(random_seed) * graphs + graph);
+            if (device.info().api == "native") {
+                check_deep_graph(device, GTEST_FLAG_GET(random_seed) * graphs + graph);
+            }
         }
     }
 }

@@ -23,6 +23,7 @@ hal::Description cpu() {
     device.kind = DeviceKind::cpu;
     device.runs_groups_as_loops = true;
     device.vector_width = 16;
+    device.l2_cache_bytes = mebibyte;
     return device;
 }
 

@@ -18,7 +18,7 @@ inline constexpr std::uint64_t mebibyte = 1 << 20;
 hal::Description gpu(std::uint64_t shared_memory = 48 << 10,
                      std::uint64_t max_allocation = 1024 * mebibyte);
 
-/// A CPU as PoCL describes it.
+/// A CPU as the `native` driver describes it.
 hal::Description cpu();
 
 /// An image of that size. Planning never looks at its pixels.

@@ -45,6 +45,21 @@ constexpr std::string_view mapped_filter = R"(
     #pragma map(src, mat3x2(1, 0, 0, 1, x, -y))
     vec4 mainPixel(ivec2 p) { return wrapped(src(p + ivec2(x, -y)) + src(p + ivec2(x, -y) + 1)); })";
 
+/// Resamples by `eighths` / 8 along each axis, and mirrors the columns if that is negative.
+constexpr std::string_view scaling_filter = R"(
+    uniform ivec2 eighths;
+    #define SCALE (vec2(eighths) / 8.0)
+    #define START vec2(eighths.x < 0 ? src_size.x : 0, y - 2)
+    #pragma input(src, 2, 1)
+    #pragma map(src, mat3x2(SCALE.x, 0, 0, SCALE.y, START))
+    #pragma size(8 * src_size.x / abs(eighths.x) + x, 8 * src_size.y / eighths.y + 1)
+    vec4 mainPixel(ivec2 p) {
+        ivec2 q = ivec2(floor(SCALE * (vec2(p) + 0.5) + START));
+        vec4 sum = src(q - ivec2(0, 1));
+        for (int i = -2; i <= 2; ++i) sum += float(i + 3) * src(q + ivec2(i, 1));
+        return wrapped(sum);
+    })";
+
 constexpr std::string_view unbounded_filter = R"(
     #pragma input(src)
     vec4 mainPixel(ivec2 p) { return src(src_size - 1 - p); })";
@@ -82,7 +97,7 @@ ImageValue random_step(const std::vector<ImageValue>& earlier, std::mt19937& ran
     const ImageValue& last = earlier.back();
     const double x = one_of({1, 2, 3, 5, 8, 11}, random);
     const double y = one_of({1, 2, 4, 7, 9, 34}, random);
-    switch (below(10, random)) {
+    switch (below(11, random)) {
         case 0: return applied(color_filter, last, x, y);
         case 1:
         case 2:
@@ -92,6 +107,11 @@ ImageValue random_step(const std::vector<ImageValue>& earlier, std::mt19937& ran
         case 4: return applied(growing_filter, last, x, 1);
         case 5: return applied(mapped_filter, last, x, y);
         case 6: return applied(unbounded_filter, last, x, y);
+        case 7: {
+            const std::vector<double> eighths{one_of({-12.0, 5.0, 8.0, 20.0}, random),
+                                              one_of({5.0, 8.0, 20.0}, random)};
+            return applied(scaling_filter, last, x, y, {{"eighths", eighths}});
+        }
         default: return random_separable(last, x, y, random);
     }
 }
@@ -100,7 +120,8 @@ BlockShape random_block(const hal::Description& device, std::mt19937& random) {
     BlockShape block{.runs_as_loop = device.runs_groups_as_loops};
     if (block.runs_as_loop) {
         block.size = {one_of({16, 32, 64, 512}, random), 1};
-        block.invocations = below(4, random) == 0 ? 1 : device.vector_width;
+        block.is_vectorized = below(4, random) != 0;
+        block.cache_bytes = one_of({0, 1 << 20}, random);
     } else {
         block.size.width = one_of({4, 8, 16, 64}, random);
         block.size.height = one_of({1, 2, 4, 8, 16}, random);
@@ -108,7 +129,7 @@ BlockShape random_block(const hal::Description& device, std::mt19937& random) {
         block.pixels_per_invocation = one_of({1, 2, 4}, random);
         block.max_unrolled_halo = one_of({0, 0, 2, 8}, random);
     }
-    block.max_column_rows = block.size.height * one_of({1, 2, 3}, random);
+    block.max_column_rows = block.size.height * one_of({1, 2, 3, 100}, random);
     block.min_groups = one_of({1, 50}, random);
     return block;
 }

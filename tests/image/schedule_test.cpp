@@ -57,6 +57,20 @@ TEST(Schedules, ThatBreakARuleAreRefusedByName) {
     expect("type of sample", [&](Schedule& s) { s.nodes[result].type = SampleType::f64; });
 }
 
+TEST(Schedules, ThatBreakARuleOfSweepsAreRefusedByName) {
+    const Planned blurred(with(source(), "blur", "sigma", 2), cpu());
+    const EdgeId outer = blurred.graph.nodes[stage(blurred, "blur.down")].inputs[0];
+    EXPECT_THAT(
+        complaint_about(blurred, [&](Schedule& s) { s.edges[outer] = Schedule::Access::direct; }),
+        HasSubstr("follow each other"));
+
+    const Planned turned(with(source(), "rotate", "angle", 10), cpu());
+    const EdgeId mapped = turned.graph.nodes[stage(turned, "warp.linear")].inputs[0];
+    EXPECT_THAT(complaint_about(
+                    turned, [&](Schedule& s) { s.edges[mapped] = Schedule::Access::line_buffer; }),
+                HasSubstr("at most scales"));
+}
+
 TEST(Schedules, PrintEachDecision) {
     const Planned planned(with(source(), "blur", "sigma", 2));
     EXPECT_EQ(describe(planned.plan.schedule, planned.graph),
@@ -74,21 +88,21 @@ TEST(Schedules, OfTheCostModelSuitTheKindOfDevice) {
         std::string on_cpu;
     };
     const std::vector<Case> cases{
-        {with(source(), "exposure", "stops", 1), "128x4 by 1; ", "4096x1 by 16; "},
-        {with(source(), "unsharp", "sigma", 2), "32x16 by 4; ", "256x1 by 16; "},
-        {with(source(), "median", "radius", 1), "128x4 by 1; ", "256x1 by 16; "},
-        {with(source(), "rotate", "angle", 10), "32x16 by 1; ", "256x1 by 16; "},
+        {with(source(), "exposure", "stops", 1), "128x4 by 1; ", "8192x1 by 1; "},
+        {with(source(), "unsharp", "sigma", 2), "32x16 by 4; ", "8192x1 by 3; "},
+        {with(source(), "median", "radius", 1), "128x4 by 1; ", "8192x1 by 2; "},
+        {with(source(), "rotate", "angle", 10), "32x16 by 1; ", "256x1 by 1; "},
         {with(source(), "box", "radius", 50), "128x4 by 1; 128x4 by 4; 32x16 by 4; ",
-         "4096x1 by 16; 4096x1 by 16; 256x1 by 16; "},
+         "8192x1 by 3; "},
     };
-    // Each pass's block, and the pixels that are computed together.
+    // Each pass's block, and the pixels that a GPU computes together or the loops of a CPU.
     const auto blocks_of = [](const Planned& planned) {
         std::string text;
         for (const Pass& pass : planned.plan.passes) {
             const BlockShape& block = pass.block;
-            text +=
-                fmt::format("{}x{} by {}; ", block.size.width, block.size.height,
-                            block.runs_as_loop ? block.invocations : block.pixels_per_invocation);
+            text += fmt::format(
+                "{}x{} by {}; ", block.size.width, block.size.height,
+                block.runs_as_loop ? std::ssize(pass.sweep) : block.pixels_per_invocation);
         }
         return text;
     };
@@ -108,6 +122,11 @@ void expect_plan_follows(const Plan& plan, const Schedule& schedule, const Graph
         }
         for (const LineBuffer& buffer : pass.line_buffers) {
             EXPECT_TRUE(buffered.insert(buffer.edge).second);
+        }
+        for (const RowLoop& loop : pass.sweep) {
+            for (const RowLoop::Read& read : loop.reads) {
+                EXPECT_TRUE(buffered.insert(read.edge).second);
+            }
         }
         EXPECT_EQ(pass.block,
                   pass.computed.empty() ? schedule.copy_block : schedule.nodes[pass.result].block);

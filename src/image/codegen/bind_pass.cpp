@@ -74,6 +74,30 @@ std::int64_t rows_per_column(const BlockShape& block, std::int64_t columns, std:
     return divide_up(divide_up(height, cuts), block.size.height) * block.size.height;
 }
 
+/// The columns are sized for the area, and the line buffers for the columns.
+std::array<std::uint64_t, 3> bind_sweep(const PassKernel::Sweep& sweep, const Graph& graph,
+                                        const Pass& pass, const Rect& area,
+                                        KernelArguments& arguments) {
+    const Size column = column_size(pass.sweep, graph, pass.block, area.size());
+    set_integers(sweep.area, {area.left, area.top, area.right, area.bottom}, arguments);
+    set_integers(sweep.column_size, {column.width, column.height}, arguments);
+    const SweepGeometry rings = geometry_of(pass.sweep, graph, column.width);
+    for (std::size_t index = 0; index + 1 < rings.size(); ++index) {
+        const PassKernel::RowLoop& loop = sweep.loops[index];
+        const RingGeometry& ring = rings[index];
+        const Size& size = graph.nodes[pass.sweep[index].node].size;
+        set_integers(loop.size, {size.width, size.height}, arguments);
+        set_integers(loop.lead, {ring.lead}, arguments);
+        set_integers(loop.rows, {ring.rows}, arguments);
+        set_integers(loop.margin, {ring.margin}, arguments);
+        set_integers(loop.span, {ring.span}, arguments);
+        set_integers(loop.stride, {ring.stride}, arguments);
+        set_integers(loop.cells, {ring.rows * ring.stride}, arguments);
+    }
+    return {static_cast<std::uint64_t>(divide_up(area.size().width, column.width)),
+            static_cast<std::uint64_t>(divide_up(area.size().height, column.height)), 1};
+}
+
 }  // namespace
 
 KernelArguments make_arguments(const PassKernel& kernel) {
@@ -97,14 +121,6 @@ void bind_parameters(const PassKernel& kernel, const Plan& plan, const Graph& gr
     for (std::size_t i = 0; i < kernel.line_buffers.size(); ++i) {
         set_integers(kernel.line_buffers[i].rows_ahead, {pass.line_buffers[i].rows_ahead(graph)},
                      arguments);
-        if (kernel.blocks.runs_as_loop) {
-            const auto [first_cell, width, rows, margin] = geometry_of(pass, i);
-            set_integers(kernel.line_buffers[i].geometry_slot, {first_cell, width, rows, margin},
-                         arguments);
-        }
-    }
-    if (kernel.blocks.runs_as_loop) {
-        set_integers(kernel.blocks.width_slot, {pass.block.size.width}, arguments);
     }
     if (kernel.counts_histogram()) {
         set_integers(kernel.bins, {plan.images[pass.output].packing.bins}, arguments);
@@ -132,6 +148,9 @@ void bind_image(const PassKernel::Image& image, const Packing& packing, const Ti
 std::array<std::uint64_t, 3> bind_area(const PassKernel& kernel, const Graph& graph,
                                        const Pass& pass, const Rect& area,
                                        KernelArguments& arguments) {
+    if (kernel.sweeps()) {
+        return bind_sweep(kernel.sweep, graph, pass, area, arguments);
+    }
     const Size& block = pass.block.size;
     std::int64_t warmup_rows = 0;
     for (const LineBuffer& buffer : pass.line_buffers) {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "image/codegen/line_buffer_cells.hpp"
+
 // Blocks are aligned to the image, not to the tile, so a pixel meets the same instructions under
 // any tiling.
 
@@ -14,27 +17,16 @@ struct GroupColumn {
     Number left;
     Number top;
     Number bottom;
-
-    // The part of the block's width that the area needs, in whole vectors, counted from `left`.
-    Number first_needed;
-    Number end_needed;
 };
 
 GroupColumn locate_column(PassBuilder& builder, const PassKernel::Blocks& blocks) {
     const KernelRect area = builder.rect(blocks.area, "area");
     const Number rows = builder.integers(blocks.column_rows, "column_rows")[0];
-    const Number width = blocks.runs_as_loop ? builder.integers(blocks.width_slot, "block_width")[0]
-                                             : builder.integer(blocks.width);
+    const Number width = builder.integer(blocks.width);
     const Number first_column = area.first.x.apply(ir::Op::udiv, width);
     const Number left = (first_column + builder.group_id(0)) * width;
     const Number top = (area.first.y & -blocks.height) + builder.group_id(1) * rows;
-    const auto round_down = [&](Number x) { return x & -blocks.invocations; };
-    return {area,
-            left,
-            top,
-            min(top + rows, area.end.y),
-            round_down(max(area.first.x - left, 0)),
-            round_down(min(area.end.x - left, width) + (blocks.invocations - 1))};
+    return {area, left, top, min(top + rows, area.end.y)};
 }
 
 /// A visit to every cell of one block.
@@ -51,15 +43,21 @@ struct Sweep {
 
 class BlockLoops {
 public:
-    BlockLoops(PassBuilder& builder, const PassKernel& kernel, const BlockWork& work)
+    BlockLoops(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels,
+               const PixelWriter& write)
         : builder_(builder),
           kernel_(kernel),
           blocks_(kernel.blocks),
-          work_(work),
+          pixels_(pixels),
+          write_(write),
           column_(locate_column(builder, kernel.blocks)),
           invocation_(builder.invocation_id(0)),
           own_pixel_(blocks_.pixels_per_invocation == 1 ? builder.integer(0)
-                                                        : builder.invocation_id(1)) {}
+                                                        : builder.invocation_id(1)) {
+        for (const PassKernel::LineBuffer& buffer : kernel.line_buffers) {
+            cells_.emplace_back(builder, buffer, fmt::format("line_buffer{}", cells_.size()));
+        }
+    }
 
     void emit() const {
         const Number warmup_rows = builder_.integers(blocks_.warmup_rows, "warmup_rows")[0];
@@ -101,7 +99,10 @@ private:
     void fill_line_buffer(std::size_t index, Number top) const {
         const PassKernel::LineBuffer& buffer = kernel_.line_buffers[index];
         const Number ahead = builder_.integers(buffer.rows_ahead, "rows_ahead")[0];
-        const auto fill_cell = [&](const Cell& cell) { work_.fill(index, pixel_at(cell), cell); };
+        const auto fill_cell = [&](const Cell& cell) {
+            const Vec2 pixel = pixels_.position_in(buffer.edge, pixel_at(cell));
+            cells_[index].store(cell, evaluate(buffer.edge.from, pixel, cell));
+        };
         const Number is_needed = top + blocks_.height + 2 * ahead > column_.top;
         only_if(is_needed, [&] {
             sweep({top + ahead, &buffer, buffer.is_filled_across}, fill_cell);
@@ -112,37 +113,25 @@ private:
     void finish_pixel(const Cell& cell) const {
         const Vec2 wanted = pixel_at(cell);
         const Vec2 pixel = column_.area.clamped(wanted);
-        const Color color = work_.compute(pixel, cell);
-        only_if(pixel.x.equals(wanted.x) & pixel.y.equals(wanted.y),
-                [&] { work_.write(pixel, color); });
+        const Color color = evaluate(kernel_.result, pixel, cell);
+        only_if(pixel.x.equals(wanted.x) & pixel.y.equals(wanted.y), [&] { write_(pixel, color); });
     }
 
     Vec2 pixel_at(const Cell& cell) const { return {column_.left + cell.x, cell.y}; }
 
+    /// Line buffers are read around `cell`. A read beyond the reach is clamped to the reach.
+    Color evaluate(PassKernel::Producer producer, const Vec2& pixel, const Cell& cell) const {
+        const auto read = [&](const PassKernel::Edge& edge, const Vec2& wanted) {
+            const Vec2 reach = builder_.integer_pair(edge.reach, "reach");
+            return cells_[edge.line_buffer.value()].load(cell,
+                                                         clamp(wanted - pixel, -reach, reach));
+        };
+        return pixels_.evaluate(producer, {pixel, pixel}, {read});
+    }
+
+    /// In each round, every invocation takes its next few pixels.
     void sweep(const Sweep& shape, const CellVisitor& visit) const {
-        if (blocks_.runs_as_loop) {
-            sweep_in_vectors(shape, visit);
-        } else {
-            sweep_in_rounds(shape, visit);
-        }
-    }
-
-    /// On a CPU: the block is one row, and the invocations are the lanes of a vector.
-    void sweep_in_vectors(const Sweep& shape, const CellVisitor& visit) const {
-        const Number margin = shape.margin_of != nullptr
-                                  ? load_geometry(builder_, *shape.margin_of).margin
-                                  : builder_.integer(0);
-        const Number first = column_.first_needed - margin;
-        const Number end = column_.end_needed + margin;
-        for_range(first, end, blocks_.invocations, [&](Number x) {
-            visit({x + invocation_, shape.top});
-        });
-    }
-
-    /// On a GPU: in each round, every invocation takes its next few pixels.
-    void sweep_in_rounds(const Sweep& shape, const CellVisitor& visit) const {
-        const std::int64_t margin =
-            shape.margin_of != nullptr ? shape.margin_of->geometry.margin : 0;
+        const std::int64_t margin = shape.margin_of != nullptr ? shape.margin_of->margin : 0;
         const std::int64_t width = blocks_.width + 2 * margin;
         const std::int64_t items = width * blocks_.height / blocks_.pixels_per_invocation;
         const Number first = builder_.integer(0);
@@ -172,22 +161,25 @@ private:
     PassBuilder& builder_;
     const PassKernel& kernel_;
     const PassKernel::Blocks& blocks_;
-    const BlockWork& work_;
+    PixelEvaluator& pixels_;
+    const PixelWriter& write_;
     GroupColumn column_;
     Number invocation_;
 
     // Which of an invocation's pixels this is. The pixels are invocations along the work group's
     // second axis, until coarsening merges them.
     Number own_pixel_;
+    std::vector<LineBufferCells> cells_;
 };
 
 }  // namespace
 
-void emit_block_loops(PassBuilder& builder, const PassKernel& kernel, const BlockWork& work) {
+void emit_block_loops(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels,
+                      const PixelWriter& write) {
     builder.ir_builder().program().group_size = {
         static_cast<std::uint32_t>(kernel.blocks.invocations),
         static_cast<std::uint32_t>(kernel.blocks.pixels_per_invocation), 1};
-    BlockLoops(builder, kernel, work).emit();
+    BlockLoops(builder, kernel, pixels, write).emit();
 }
 
 }  // namespace polyglaze::image::codegen

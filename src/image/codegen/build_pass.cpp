@@ -3,6 +3,7 @@
 #include "image/codegen/block_loops.hpp"
 #include "image/codegen/histogram_counter.hpp"
 #include "image/codegen/pixel_evaluator.hpp"
+#include "image/codegen/row_loops.hpp"
 #include "image/codegen/texture_pixels.hpp"
 #include "os/large_stack.hpp"
 
@@ -11,21 +12,14 @@ namespace codegen {
 namespace {
 
 void emit_compute_kernel(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels) {
-    BlockWork work;
-    work.fill = [&](std::size_t line_buffer, const Vec2& pixel, const Cell& cell) {
-        pixels.fill_line_buffer(line_buffer, pixel, cell);
-    };
-    work.compute = [&](const Vec2& pixel, const Cell& cell) {
-        return pixels.evaluate(kernel.result, pixel, cell);
-    };
+    const auto emit_loops = kernel.sweeps() ? emit_row_loops : emit_block_loops;
     if (!kernel.counts_histogram()) {
-        work.write = buffer_writer(builder, kernel.output, "output");
-        emit_block_loops(builder, kernel, work);
+        emit_loops(builder, kernel, pixels, buffer_writer(builder, kernel.output, "output"));
         return;
     }
     HistogramCounter histogram(builder, kernel);
-    work.write = [&](const Vec2& /*pixel*/, const Color& color) { histogram.count(color); };
-    emit_block_loops(builder, kernel, work);
+    emit_loops(builder, kernel, pixels,
+               [&](const Vec2& /*pixel*/, const Color& color) { histogram.count(color); });
     histogram.finish();
 }
 
@@ -34,7 +28,7 @@ ir::Program build_program(const PassKernel& kernel) {
     PixelEvaluator pixels(builder, kernel);
     if (kernel.draws()) {
         emit_draw(builder, kernel.output, [&](const Vec2& pixel) {
-            return pixels.evaluate(kernel.result, pixel, std::nullopt);
+            return pixels.evaluate(kernel.result, {pixel, pixel}, {});
         });
     } else {
         emit_compute_kernel(builder, kernel, pixels);
@@ -46,12 +40,10 @@ ir::Program build_program(const PassKernel& kernel) {
 }  // namespace codegen
 
 compute::KernelProgram build_pass(const PassKernel& kernel) {
-    const PassKernel::Blocks& blocks = kernel.blocks;
-    const bool is_vector = blocks.runs_as_loop && blocks.invocations > 1;
     // Inlining recurses as deeply as a stage's statements are nested.
     return {os::with_large_stack([&] { return codegen::build_program(kernel); }),
             {.coarsen = true,
-             .vectorize = is_vector ? ir::Vectorize::always : ir::Vectorize::never,
+             .vectorize = kernel.sweep.is_vectorized ? ir::Vectorize::always : ir::Vectorize::never,
              .reaches = kernel.unrolled_reaches}};
 }
 

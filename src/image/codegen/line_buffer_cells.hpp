@@ -2,7 +2,8 @@
 
 #include "image/codegen/pass_builder.hpp"
 
-// Code that stores and loads the cells of a line buffer, in a work group's shared memory.
+// Code that stores and loads the cells of a line buffer, in the shared memory of a GPU's work
+// group.
 
 namespace polyglaze::image::codegen {
 
@@ -10,23 +11,10 @@ namespace polyglaze::image::codegen {
 /// is the row in the image.
 using Cell = Vec2;
 
-/// A `LineBufferGeometry` inside the kernel: constants, or else the numbers of its argument.
-struct KernelGeometry {
-    Number first_cell;
-    Number width;
-    Number rows;
-    Number margin;
-};
-
-KernelGeometry load_geometry(PassBuilder& builder, const PassKernel::LineBuffer& buffer);
-
 class LineBufferCells {
 public:
-    /// Declares the shared memory of all the kernel's line buffers, in their order.
-    static std::vector<LineBufferCells> declare_all(PassBuilder& builder, const PassKernel& kernel);
-
-    LineBufferCells(PassBuilder& builder, const PassKernel::LineBuffer& buffer,
-                    std::vector<ir::ArrayRef> arrays);
+    /// Declares the buffer's shared memory.
+    LineBufferCells(PassBuilder& builder, const PassKernel::LineBuffer& buffer, std::string name);
 
     void store(const Cell& cell, const Color& color) const;
 
@@ -37,12 +25,7 @@ private:
     Number index_of(const Cell& cell, const Vec2& offset) const;
 
     const PassKernel::LineBuffer* buffer_;
-    KernelGeometry geometry_;
-
-    // On a CPU the lanes of a vector are neighboring pixels, so each channel has an array of its
-    // own. Otherwise there is one array, and a cell moves in one access.
-    std::vector<ir::ArrayRef> arrays_;
-    std::size_t channels_per_array_;
+    ir::ArrayRef cells_;
 };
 
 }  // namespace polyglaze::image::codegen

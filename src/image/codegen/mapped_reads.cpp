@@ -21,17 +21,31 @@ Number mapped_coordinate(PassBuilder& builder, const PassKernel::Edge& edge, con
     return edge.is_projective ? coordinate * (1 / row_times_center(2)) : coordinate;
 }
 
+Number anchor_along(PassBuilder& builder, const PassKernel::Edge& edge, const Vec2& pixel,
+                    std::size_t axis) {
+    if (edge.axes.at(axis) == PixelMap::Axis::shifted) {
+        return pixel[axis] + builder.integer_pair(edge.shift, "shift")[axis];
+    }
+    return to_int(floor(mapped_coordinate(builder, edge, pixel, axis)));
+}
+
 }  // namespace
+
+Vec2 anchor_of(PassBuilder& builder, const PassKernel::Edge& edge, const Vec2& pixel) {
+    if (edge.access != PassKernel::Edge::Access::mapped) {
+        return pixel;
+    }
+    return {anchor_along(builder, edge, pixel, 0), anchor_along(builder, edge, pixel, 1)};
+}
 
 Vec2 clamp_to_mapped_reach(PassBuilder& builder, const PassKernel::Edge& edge, const Vec2& pixel,
                            const Vec2& wanted) {
     const auto along = [&](std::size_t axis) {
         const Number reach = builder.integer_pair(edge.reach, "reach")[axis];
+        const Number anchor = anchor_along(builder, edge, pixel, axis);
         if (edge.axes.at(axis) == PixelMap::Axis::shifted) {
-            const Number anchor = pixel[axis] + builder.integer_pair(edge.shift, "shift")[axis];
             return anchor + clamp(wanted[axis] - anchor, -reach, reach);
         }
-        const Number anchor = to_int(floor(mapped_coordinate(builder, edge, pixel, axis)));
         return clamp(wanted[axis], anchor - reach, anchor + reach);
     };
     return {along(0), along(1)};

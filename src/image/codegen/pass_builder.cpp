@@ -55,6 +55,11 @@ ir::ArrayRef PassBuilder::shared_array(ir::Scalar type, std::int64_t length, std
             {ir::Space::shared, std::move(name), type, static_cast<std::uint64_t>(length)}};
 }
 
+ir::ArrayRef PassBuilder::dynamic_array(ir::Scalar type, const UniformSlot& length,
+                                        std::string name) {
+    return bound_array(ir::Space::shared, length.offset, type, std::move(name));
+}
+
 Color color_of(const Numbers& channels, const PassKernel::Image& image) {
     const auto component = [&](char letter, Number if_missing) {
         const std::size_t channel = image.components.find(letter);

@@ -39,6 +39,9 @@ public:
     ir::Builder& ir_builder() { return builder_; }
 
     Number integer(std::int64_t number) { return ir::integer(builder_, number); }
+    Number boolean(bool truth) {
+        return {builder_, builder_.constant(ir::Scalar::boolean, truth ? 1 : 0)};
+    }
     Number real(double number) { return ir::real(builder_, number); }
 
     /// The array of a uniform, which is declared when it is first used.
@@ -55,6 +58,9 @@ public:
                              std::string name);
 
     ir::ArrayRef shared_array(ir::Scalar type, std::int64_t length, std::string name);
+
+    /// Declares a shared array whose length is an argument, for a CPU.
+    ir::ArrayRef dynamic_array(ir::Scalar type, const UniformSlot& length, std::string name);
 
     Number group_id(int axis) { return group_id_[axis]; }
     Number invocation_id(int axis) { return invocation_id_[axis]; }

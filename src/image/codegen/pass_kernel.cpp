@@ -25,7 +25,7 @@ public:
         for (const Pass::Input& input : pass_.inputs) {
             add_input(input);
         }
-        if (!kernel_.draws()) {
+        if (!kernel_.draws() && pass_.sweep.empty()) {
             describe_blocks();
         }
         kernel_.line_buffers.resize(pass_.line_buffers.size());
@@ -34,6 +34,9 @@ public:
         }
         // A pass that only copies has one input and no node.
         kernel_.result = pass_.computed.empty() ? 0 : computed_.at(pass_.result);
+        if (!pass_.sweep.empty()) {
+            describe_sweep();
+        }
         return std::move(kernel_);
     }
 
@@ -85,16 +88,66 @@ private:
                           .height = block.size.height,
                           .invocations = block.invocations,
                           .pixels_per_invocation = block.pixels_per_invocation,
-                          .runs_as_loop = block.runs_as_loop,
                           .area = add_uniform(4),
                           .column_rows = add_uniform(1),
                           .warmup_rows = add_uniform(1)};
-        if (block.runs_as_loop) {
-            kernel_.blocks.width = 0;
-            kernel_.blocks.width_slot = add_uniform(1);
-            kernel_.blocks.shared_cells =
-                pass_.line_buffers.empty() ? 0 : reserved_cells(pass_.line_buffers, block);
+    }
+
+    void describe_sweep() {
+        PassKernel::Sweep& sweep = kernel_.sweep;
+        sweep.is_vectorized = pass_.block.is_vectorized;
+        sweep.tries_opaque = is_worth_trying_opaque();
+        sweep.area = add_uniform(4);
+        sweep.column_size = add_uniform(2);
+        for (const RowLoop& loop : pass_.sweep) {
+            sweep.loops.push_back({.leader = static_cast<std::uint32_t>(loop.leader)});
+            for (const RowLoop::Read& read : loop.reads) {
+                const PassKernel::Edge& edge =
+                    sweep.loops.back().reads.emplace_back(described(read.edge));
+                describe_ring(edge, sweep.loops[read.loop]);
+            }
         }
+        sweep.loops.back().producer = kernel_.result;
+    }
+
+    const PassKernel::Edge& described(EdgeId edge) const {
+        const NodeId consumer = graph_.edges[edge].to;
+        const PassKernel::Node& node = *kernel_.node_of(computed_.at(consumer));
+        return node.edges[edge - graph_.nodes[consumer].inputs.first];
+    }
+
+    void describe_ring(const PassKernel::Edge& reader, PassKernel::RowLoop& loop) {
+        if (loop.size.words != 0) {
+            return;  // It has another reader.
+        }
+        loop.producer = reader.from;
+        loop.is_padded = !reader.scales(0);
+        loop.size = add_uniform(2);
+        for (UniformSlot* slot :
+             {&loop.lead, &loop.rows, &loop.margin, &loop.span, &loop.stride, &loop.cells}) {
+            *slot = add_uniform(1);
+        }
+    }
+
+    /// A second version pays if a source has alpha, and some stage combines many pixels. It may
+    /// write a row twice, which a histogram cannot take.
+    bool is_worth_trying_opaque() const {
+        const auto has_alpha = [&](const Pass::Input& input) {
+            const StoredImage& image = plan_.images[input.image];
+            const std::optional<Encoding>& encoding = image.packing.format.encoding;
+            return image.is_source && !graph_.nodes[input.node].opaque && encoding &&
+                   encoding->alpha != Alpha::none;
+        };
+        const auto reads_many = [&](EdgeId edge) {
+            return graph_.gathers(edge) &&
+                   graph_.edges[edge].reads >= heuristics::min_reads_for_opaque_version;
+        };
+        const auto combines_pixels = [&](NodeId node) {
+            return std::ranges::any_of(graph_.nodes[node].inputs.ids(), reads_many);
+        };
+        return pass_.block.is_vectorized && !kernel_.counts_histogram() &&
+               std::ranges::any_of(pass_.inputs, has_alpha) &&
+               std::ranges::any_of(pass_.computed, combines_pixels);
     }
 
     Producer producer_of(EdgeId edge) const {
@@ -111,9 +164,11 @@ private:
             node.uniforms = add_uniform(call->uniforms.size());
             for (const EdgeId edge : source.inputs.ids()) {
                 node.edges.push_back(describe_edge(edge));
+                node.averages_alpha |= call->weights_by_alpha && !source.opaque &&
+                                       graph_.gathers(edge) && !pass_.sweep.empty();
             }
         } else {
-            node.edges.push_back({.from = producer_of(source.inputs[0])});
+            node.edges.push_back(describe_edge(source.inputs[0]));
             node.operations = describe_conversion(id);
         }
         const auto passes_position_on = [&](const PassKernel::Edge& edge) -> bool {
@@ -159,8 +214,22 @@ private:
         last.is_for_bytes |= writes_bytes && last.kind == Kind::linear_to_srgb;
     }
 
+    /// Notes the loop of a sweep that fills the edge's line buffer, if there is one.
+    void find_ring(EdgeId id, PassKernel::Edge& edge) const {
+        for (const RowLoop& loop : pass_.sweep) {
+            const auto read = std::ranges::find(loop.reads, id, &RowLoop::Read::edge);
+            if (read != loop.reads.end()) {
+                const Reach reach = graph_.edges[id].footprint.tolerated_reach();
+                edge.line_buffer = static_cast<std::uint32_t>(read->loop);
+                edge.number = static_cast<std::uint32_t>(read - loop.reads.begin());
+                edge.has_reach = {reach.x != 0, reach.y != 0};
+            }
+        }
+    }
+
     PassKernel::Edge describe_edge(EdgeId id) {
         PassKernel::Edge edge{.from = producer_of(id)};
+        find_ring(id, edge);
         if (graph_.reads_in_place(id)) {
             return edge;
         }
@@ -174,12 +243,14 @@ private:
             edge.access = Access::anywhere;
         } else if (footprint.is_mapped()) {
             describe_map(footprint.map, edge);
-        } else if (buffer == pass_.line_buffers.end()) {
-            edge.access = Access::direct;
         } else {
-            edge.access = Access::line_buffer;
-            edge.line_buffer = static_cast<std::uint32_t>(buffer - pass_.line_buffers.begin());
-            kernel_.line_buffers[edge.line_buffer] = describe_line_buffer(edge);
+            edge.access = Access::nearby;
+        }
+        if (buffer != pass_.line_buffers.end()) {
+            const auto index = static_cast<std::uint32_t>(buffer - pass_.line_buffers.begin());
+            edge.line_buffer = index;
+            edge.has_reach = {buffer->halo.x != 0, buffer->halo.y != 0};
+            kernel_.line_buffers[index] = describe_line_buffer(*buffer, edge);
             offer_for_unrolling(edge.reach.offset, buffer->least_reach.x, buffer->halo.x);
             offer_for_unrolling(edge.reach.offset + 1, buffer->least_reach.y, buffer->halo.y);
         }
@@ -194,13 +265,13 @@ private:
         edge.shift = add_uniform(2);
     }
 
-    PassKernel::LineBuffer describe_line_buffer(const PassKernel::Edge& edge) {
-        const LineBuffer& buffer = pass_.line_buffers[edge.line_buffer];
-        const bool is_loop = pass_.block.runs_as_loop;
+    PassKernel::LineBuffer describe_line_buffer(const LineBuffer& buffer,
+                                                const PassKernel::Edge& edge) {
+        const Size size = buffer.size(pass_.block);
         return {.edge = edge,
-                .geometry = is_loop ? LineBufferGeometry() : geometry_of(pass_, edge.line_buffer),
-                .geometry_slot = add_uniform(is_loop ? 4 : 0),
-                .has_halo = {buffer.halo.x != 0, buffer.halo.y != 0},
+                .width = size.width,
+                .rows = size.height,
+                .margin = buffer.margin.x,
                 .fills_another = buffer.fills.has_value(),
                 .is_filled_across = buffer.is_nested && !buffer.fills && buffer.halo.x == 0,
                 .rows_ahead = add_uniform(1)};
@@ -227,23 +298,13 @@ private:
 }  // namespace
 
 std::string PassKernel::identity() const {
-    return base::pack(std::string_view("pass"), inputs, nodes, result, output, blocks, line_buffers,
-                      unrolled_reaches, histogram_counters, bins);
+    return base::pack(std::string_view("pass"), inputs, nodes, result, output, sweep, blocks,
+                      line_buffers, unrolled_reaches, histogram_counters, bins);
 }
 
 bool can_count_histogram(const hal::Description& device) {
     return device.has_buffers && !device.runs_groups_as_loops &&
            device.limits.shared_memory >= max_histogram_counters * sizeof(std::uint32_t);
-}
-
-LineBufferGeometry geometry_of(const Pass& pass, std::size_t line_buffer) {
-    const LineBuffer& buffer = pass.line_buffers[line_buffer];
-    const Size size = buffer.size(pass.block);
-    const auto earlier = std::span(pass.line_buffers).first(line_buffer);
-    return {.first_cell = pass.block.runs_as_loop ? cells_in(earlier, pass.block) : 0,
-            .width = size.width,
-            .rows = size.height,
-            .margin = buffer.margin.x};
 }
 
 PassKernel describe_kernel(const Plan& plan, const Graph& graph, const Pass& pass) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -22,18 +23,6 @@ struct UniformSlot {
     std::uint32_t words = 0;
 
     static auto fields(auto& self) { return std::tie(self.offset, self.words); }
-};
-
-/// Where a line buffer's cells lie in shared memory.
-struct LineBufferGeometry {
-    std::int64_t first_cell = 0;  ///< Is 0 unless all line buffers are in one array.
-    std::int64_t width = 0;
-    std::int64_t rows = 0;
-    std::int64_t margin = 0;  ///< Its columns on either side of the block.
-
-    static auto fields(auto& self) {
-        return std::tie(self.first_cell, self.width, self.rows, self.margin);
-    }
 };
 
 struct PassKernel {
@@ -74,23 +63,27 @@ struct PassKernel {
     /// How a node reads one of its producers.
     struct Edge {
         enum class Access : std::uint8_t {
-            in_place,     ///< Only at the pixel that is being computed.
-            anywhere,     ///< At any pixel.
-            mapped,       ///< Within a reach of where a map leads.
-            direct,       ///< Within a reach. Each read loads or computes a pixel.
-            line_buffer,  ///< Within a reach, from shared memory.
+            in_place,  ///< Only at the pixel that is being computed.
+            anywhere,  ///< At any pixel.
+            mapped,    ///< Within a reach of where a map leads.
+            nearby,    ///< Within a reach.
         };
 
         Producer from = 0;
         Access access = Access::in_place;
         UniformSlot reach;
+        /// For an edge that is line-buffered: whether the reach along each axis is above 0.
+        std::array<bool, 2> has_reach{};
 
         /// Whether a position must be clamped to the producer's `last_pixel`. Loads clamp by
         /// themselves, so this is only for a producer that depends on its position otherwise.
         bool clamps = false;
         UniformSlot last_pixel;
 
-        std::uint32_t line_buffer = 0;  ///< An index into `line_buffers`.
+        /// An index into `line_buffers`, or on a CPU into `Sweep::loops`. Without it, each read
+        /// loads or computes a pixel.
+        std::optional<std::uint32_t> line_buffer;
+        std::uint32_t number = 0;  ///< Tells it from the other edges that its `RowLoop` reads.
 
         // For a map.
         std::array<PixelMap::Axis, 2> axes{};
@@ -98,10 +91,12 @@ struct PassKernel {
         UniformSlot matrix;
         UniformSlot shift;
 
+        bool scales(std::size_t axis) const { return axes.at(axis) == PixelMap::Axis::scaled; }
+
         static auto fields(auto& self) {
-            return std::tie(self.from, self.access, self.reach, self.clamps, self.last_pixel,
-                            self.line_buffer, self.axes, self.is_projective, self.matrix,
-                            self.shift);
+            return std::tie(self.from, self.access, self.reach, self.has_reach, self.number,
+                            self.clamps, self.last_pixel, self.line_buffer, self.axes,
+                            self.is_projective, self.matrix, self.shift);
         }
     };
 
@@ -125,6 +120,8 @@ struct PassKernel {
         std::vector<Edge> edges;  ///< A conversion has one. Its operations name their tables.
         bool opaque = false;
 
+        /// Whether its alpha is a weighted mean. A CPU rounds that to 1 if it is very near.
+        bool averages_alpha = false;
         std::shared_ptr<const compiler::Stage> stage;
         base::Digest stage_digest{};  ///< Stands for `stage` in the identity.
         UniformSlot uniforms;         ///< All those of the stage's filter.
@@ -132,8 +129,8 @@ struct PassKernel {
         std::vector<Operation> operations;
 
         static auto fields(auto& self) {
-            return std::tie(self.edges, self.opaque, self.stage_digest, self.uniforms,
-                            self.operations);
+            return std::tie(self.edges, self.opaque, self.averages_alpha, self.stage_digest,
+                            self.uniforms, self.operations);
         }
     };
 
@@ -141,11 +138,9 @@ struct PassKernel {
     struct LineBuffer {
         Edge edge;
 
-        /// Its geometry is either a part of the code, or else in `geometry_slot`.
-        LineBufferGeometry geometry;
-        UniformSlot geometry_slot;
-
-        std::array<bool, 2> has_halo{};
+        std::int64_t width = 0;
+        std::int64_t rows = 0;
+        std::int64_t margin = 0;  ///< Its columns on either side of the block.
         bool fills_another = false;
 
         /// Whether it is filled by a stage that takes its taps along a row of another line buffer.
@@ -154,39 +149,78 @@ struct PassKernel {
         UniformSlot rows_ahead;
 
         static auto fields(auto& self) {
-            return std::tie(self.edge, self.geometry, self.geometry_slot, self.has_halo,
-                            self.fills_another, self.is_filled_across, self.rows_ahead);
+            return std::tie(self.edge, self.width, self.rows, self.margin, self.fills_another,
+                            self.is_filled_across, self.rows_ahead);
         }
     };
 
-    /// How a compute kernel goes through its pixels. See `BlockShape`.
-    ///
-    /// If a work group runs as a loop, constant sizes would gain it nothing. So the block's width
-    /// and the line buffers' geometry are then arguments, and one program serves every reach.
+    /// How a GPU's compute kernel goes through its pixels. See `BlockShape`.
     struct Blocks {
-        std::int64_t width = 0;  ///< Is 0 if `width_slot` has it.
+        std::int64_t width = 0;
         std::int64_t height = 0;
         std::int64_t invocations = 1;
         std::int64_t pixels_per_invocation = 1;
-        bool runs_as_loop = false;
-
-        /// For a loop: the length of the one array in which all its line buffers lie.
-        std::int64_t shared_cells = 0;
-
-        UniformSlot width_slot;
         UniformSlot area;         ///< The left, top, right and bottom of what is computed.
         UniformSlot column_rows;  ///< The rows of one work group.
         UniformSlot warmup_rows;  ///< How far above its column a work group starts to fill.
 
         static auto fields(auto& self) {
             return std::tie(self.width, self.height, self.invocations, self.pixels_per_invocation,
-                            self.runs_as_loop, self.shared_cells, self.width_slot, self.area,
-                            self.column_rows, self.warmup_rows);
+                            self.area, self.column_rows, self.warmup_rows);
         }
     };
 
+    /// See `image::RowLoop`.
+    struct RowLoop {
+        Producer producer = 0;
+        std::vector<Edge> reads;  ///< The edges that it reads from line buffers.
+        std::uint32_t leader = 0;
+
+        // For a loop that fills a line buffer. Its `RingGeometry` is in the arguments, so that one
+        // program serves every reach.
+        bool is_padded = false;  ///< If not, its readers clamp their columns.
+        UniformSlot size;        ///< Of the producer's image.
+        UniformSlot lead;
+        UniformSlot rows;
+        UniformSlot margin;
+        UniformSlot span;
+        UniformSlot stride;
+        UniformSlot cells;  ///< The length of each channel's array.
+
+        static auto fields(auto& self) {
+            return std::tie(self.producer, self.reads, self.leader, self.is_padded, self.size,
+                            self.lead, self.rows, self.margin, self.span, self.stride, self.cells);
+        }
+    };
+
+    /// How a CPU's kernel goes through its pixels.
+    struct Sweep {
+        std::vector<RowLoop> loops;
+        bool is_vectorized = false;
+        bool tries_opaque =
+            false;         ///< Whether it has a version for opaque pixels. See row_loops.hpp.
+        UniformSlot area;  ///< The left, top, right and bottom of what is computed.
+        UniformSlot column_size;  ///< The width and height of what one work group computes.
+
+        static auto fields(auto& self) {
+            return std::tie(self.loops, self.is_vectorized, self.tries_opaque, self.area,
+                            self.column_size);
+        }
+    };
+
+    bool sweeps() const { return !sweep.loops.empty(); }
     bool draws() const { return output.storage != Storage::buffer; }
     bool counts_histogram() const { return histogram_counters != 0; }
+
+    /// Null for an input.
+    const Node* node_of(Producer producer) const {
+        return producer < inputs.size() ? nullptr : &nodes[producer - inputs.size()];
+    }
+
+    /// Whether a producer's alpha is known to be 1 everywhere.
+    bool is_opaque(Producer producer) const {
+        return producer < inputs.size() ? inputs[producer].opaque : node_of(producer)->opaque;
+    }
 
     /// Bytes that differ between any two kernels with different code or slots.
     std::string identity() const;
@@ -196,7 +230,8 @@ struct PassKernel {
     Producer result = 0;
     Image output;
 
-    Blocks blocks;                         ///< Not for a kernel that draws.
+    Sweep sweep;                           ///< On a CPU.
+    Blocks blocks;                         ///< On a GPU, unless the kernel draws.
     std::vector<LineBuffer> line_buffers;  ///< In the order of `Pass::line_buffers`.
     std::vector<ir::LikelyValues> unrolled_reaches;
 
@@ -212,9 +247,6 @@ struct PassKernel {
 /// Whether kernels count histograms on a device. If not, they store pixels and the host counts
 /// those. A CPU gains nothing from atomics, and vectorized code has none.
 bool can_count_histogram(const hal::Description& device);
-
-/// The geometry of one of a pass's line buffers. Allocates nothing.
-LineBufferGeometry geometry_of(const Pass& pass, std::size_t line_buffer);
 
 /// Builds no IR. The result serves every graph that has the plan's shape.
 PassKernel describe_kernel(const Plan& plan, const Graph& graph, const Pass& pass);

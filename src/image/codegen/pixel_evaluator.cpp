@@ -23,30 +23,19 @@ PixelEvaluator::PixelEvaluator(PassBuilder& builder, const PassKernel& kernel)
         loaders_.push_back(input.storage == Storage::buffer ? buffer_loader(builder, input, name)
                                                             : texture_loader(builder, input, name));
     }
-    line_buffers_ = LineBufferCells::declare_all(builder, kernel);
 }
 
-Color PixelEvaluator::evaluate(Producer producer, const Vec2& pixel,
-                               const std::optional<Cell>& cell) {
-    Site site{pixel, cell};
+Color PixelEvaluator::evaluate(Producer producer, const Position& position,
+                               const EvaluationHooks& hooks) {
+    Site site{position, hooks};
     std::set<Producer> visited;
     evaluate_stencils(producer, site, visited);
     return color_at(producer, site);
 }
 
-void PixelEvaluator::fill_line_buffer(std::size_t index, const Vec2& pixel, const Cell& cell) {
-    line_buffers_[index].store(cell, evaluate_edge(kernel_.line_buffers[index].edge, pixel, cell));
-}
-
-/// Null for an input.
-const PassKernel::Node* PixelEvaluator::node_of(Producer producer) const {
-    return producer < loaders_.size() ? nullptr : &kernel_.nodes[producer - loaders_.size()];
-}
-
 /// An alpha that is known to be 1 becomes a constant, so that nothing computes it.
 Color PixelEvaluator::with_known_alpha(Producer producer, Color color) const {
-    const PassKernel::Node* node = node_of(producer);
-    if (node != nullptr ? node->opaque : kernel_.inputs[producer].opaque) {
+    if (kernel_.is_opaque(producer)) {
         color[alpha_channel] = builder_.real(1);
     }
     return color;
@@ -55,12 +44,12 @@ Color PixelEvaluator::with_known_alpha(Producer producer, Color color) const {
 /// Computes the stages that read around the pixel before anything else, so that no other color
 /// takes up registers during their loops.
 void PixelEvaluator::evaluate_stencils(Producer producer, Site& site, std::set<Producer>& visited) {
-    const PassKernel::Node* node = node_of(producer);
+    const PassKernel::Node* node = kernel_.node_of(producer);
     if (node == nullptr || !visited.insert(producer).second) {
         return;
     }
     for (const PassKernel::Edge& edge : node->edges) {
-        if (is_in_place(edge)) {
+        if (is_in_place(edge) && !edge.line_buffer) {
             evaluate_stencils(edge.from, site, visited);
         }
     }
@@ -75,16 +64,27 @@ Color PixelEvaluator::color_at(Producer producer, Site& site) {
         return known->second;
     }
     Color color;
-    if (const PassKernel::Node* node = node_of(producer)) {
+    if (const PassKernel::Node* node = kernel_.node_of(producer)) {
         color = node->stage ? call_stage(*node, site) : convert(*node, site);
     } else {
-        color = loaders_[producer](site.pixel);
+        color = loaders_[producer](site.position.unclamped);
+    }
+    if (site.hooks.finish) {
+        color = site.hooks.finish(producer, std::move(color));
     }
     return site.colors[producer] = with_known_alpha(producer, std::move(color));
 }
 
+Color PixelEvaluator::color_in_place(const PassKernel::Edge& edge, Site& site) {
+    if (edge.line_buffer && !site.colors.contains(edge.from)) {
+        site.colors[edge.from] =
+            with_known_alpha(edge.from, site.hooks.read_line_buffer(edge, site.position.pixel));
+    }
+    return color_at(edge.from, site);
+}
+
 Color PixelEvaluator::convert(const PassKernel::Node& node, Site& site) {
-    Color color = color_at(node.edges[0].from, site);
+    Color color = color_in_place(node.edges[0], site);
     for (const PassKernel::Operation& operation : node.operations) {
         OperationArguments arguments;
         for (const UniformSlot& slot : operation.arguments) {
@@ -100,7 +100,7 @@ Color PixelEvaluator::call_stage(const PassKernel::Node& node, Site& site) {
     // These come before the stage's code, since it may read them in a branch or in a loop.
     for (const PassKernel::Edge& edge : node.edges) {
         if (is_in_place(edge)) {
-            color_at(edge.from, site);
+            color_in_place(edge, site);
         }
     }
     const auto read_input = [&](std::size_t input, const Vec2& wanted) {
@@ -111,8 +111,8 @@ Color PixelEvaluator::call_stage(const PassKernel::Node& node, Site& site) {
                                static_cast<std::uint32_t>(uniform.length)};
         return builder_.uniform(slot, uniform.type, uniform.name)[index];
     };
-    return compiler::inline_stage(node.stage->code,
-                                  {site.pixel, read_input, load_uniform, &stage_arrays_[&node]});
+    return compiler::inline_stage(
+        node.stage->code, {site.position.pixel, read_input, load_uniform, &stage_arrays_[&node]});
 }
 
 /// What a stage gets when it reads at `wanted`. A read beyond the reach is clamped to the reach.
@@ -121,31 +121,27 @@ Color PixelEvaluator::read(const PassKernel::Edge& edge, const Vec2& wanted, con
     if (edge.access == Access::in_place) {
         return site.colors.at(edge.from);
     }
-    if (edge.access == Access::anywhere) {
-        return evaluate_edge(edge, wanted, site.cell);
+    if (edge.line_buffer) {
+        return with_known_alpha(edge.from, site.hooks.read_line_buffer(edge, wanted));
     }
+    const auto& [own, unclamped] = site.position;
+    Vec2 pixel = wanted;
     if (edge.access == Access::mapped) {
-        const Vec2 pixel = clamp_to_mapped_reach(builder_, edge, site.pixel, wanted);
-        return evaluate_edge(edge, pixel, site.cell);
+        pixel = clamp_to_mapped_reach(builder_, edge, own, wanted);
+    } else if (edge.access == Access::nearby) {
+        const Vec2 reach = builder_.integer_pair(edge.reach, "reach");
+        pixel = unclamped + clamp(wanted - own, -reach, reach);
     }
-    const Vec2 reach = builder_.integer_pair(edge.reach, "reach");
-    const Vec2 offset = clamp(wanted - site.pixel, -reach, reach);
-    if (edge.access == Access::direct) {
-        return evaluate_edge(edge, site.pixel + offset, site.cell);
-    }
-    const Color color = line_buffers_[edge.line_buffer].load(site.cell.value(), offset);
-    return with_known_alpha(edge.from, color);
+    pixel = position_in(edge, pixel);
+    return evaluate(edge.from, {pixel, pixel}, site.hooks);
 }
 
-/// The color of an edge's producer at a pixel, which may lie outside the image.
-Color PixelEvaluator::evaluate_edge(const PassKernel::Edge& edge, const Vec2& pixel,
-                                    const std::optional<Cell>& cell) {
+Vec2 PixelEvaluator::position_in(const PassKernel::Edge& edge, const Vec2& pixel) const {
     if (!edge.clamps) {
-        return evaluate(edge.from, pixel, cell);
+        return pixel;
     }
     const Number zero = builder_.integer(0);
-    const Vec2 last = builder_.integer_pair(edge.last_pixel, "last_pixel");
-    return evaluate(edge.from, clamp(pixel, {zero, zero}, last), cell);
+    return clamp(pixel, {zero, zero}, builder_.integer_pair(edge.last_pixel, "last_pixel"));
 }
 
 }  // namespace polyglaze::image::codegen

@@ -41,6 +41,9 @@ public:
         return static_cast<std::int64_t>(at(coordinate, 2));
     }
 
+    /// The input's pixels for each one of the result, along an axis that is not `mixed`.
+    double scale(int coordinate) const { return at(coordinate, coordinate); }
+
     /// Whether the rows that it reads advance with the result's rows, and with nothing else.
     bool keeps_row_order() const { return !is_projective() && at(1, 0) == 0 && at(1, 1) >= 0; }
 

@@ -57,6 +57,7 @@ struct StageCall {
     std::string name;
     std::shared_ptr<const compiler::Stage> stage;
     compiler::UniformWords uniforms;  ///< Laid out as the filter's `UniformLayout` says.
+    bool weights_by_alpha = false;    ///< Whether it works on color that is premultiplied.
 };
 
 struct Edge {

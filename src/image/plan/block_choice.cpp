@@ -52,23 +52,11 @@ std::optional<Size> gpu_block_for(std::span<const LineBuffer> buffers, const Rea
     return first_to_fit(heuristics::gpu_blocks, max_width, buffers, block, limit);
 }
 
-std::optional<Size> cpu_block_for(std::span<const LineBuffer> buffers, const Reach& direct_reach,
-                                  const BlockShape& block) {
-    const bool rereads_rows = reads_mostly_vertically(direct_reach) && direct_reach.is_bounded();
-    const std::int64_t max_width =
-        rereads_rows ? heuristics::cpu_width_for_vertical_reads : max_image_edge;
-    return first_to_fit(heuristics::cpu_blocks, max_width, buffers, block, block.reserved_bytes);
-}
-
 std::int64_t column_rows_for(std::span<const LineBuffer> buffers, const BlockShape& block,
                              const hal::Description& device) {
     std::int64_t margin = 0;
     for (const LineBuffer& buffer : buffers) {
         margin = std::max(margin, buffer.margin.y);
-    }
-    if (block.runs_as_loop) {
-        return std::max(heuristics::cpu_min_column_rows,
-                        heuristics::cpu_column_rows_per_halo * margin);
     }
     if (margin > 0 && device.max_loop_iterations != 0) {
         return heuristics::loop_limited_column_blocks * block.size.height;
@@ -76,11 +64,17 @@ std::int64_t column_rows_for(std::span<const LineBuffer> buffers, const BlockSha
     return std::max(block.size.height, heuristics::gpu_column_rows_per_halo * margin);
 }
 
-std::uint64_t invocations_for(const hal::Description& device) {
-    if (device.runs_groups_as_loops) {
-        return device.vector_width;
-    }
-    return std::bit_floor(std::min(heuristics::gpu_invocations, device.limits.max_group_size));
+BlockShape sweep_block(const hal::Description& device, const Reach& direct_reach,
+                       std::int64_t min_groups) {
+    const bool rereads_rows = reads_mostly_vertically(direct_reach) && direct_reach.is_bounded();
+    const std::int64_t width =
+        rereads_rows ? heuristics::cpu_width_for_vertical_reads : heuristics::cpu_column_width;
+    return {.size = {width, 1},
+            .runs_as_loop = true,
+            .is_vectorized = true,
+            .cache_bytes = device.l2_cache_bytes / heuristics::cpu_cache_parts,
+            .max_column_rows = max_image_edge,
+            .min_groups = min_groups};
 }
 
 }  // namespace
@@ -88,17 +82,16 @@ std::uint64_t invocations_for(const hal::Description& device) {
 std::optional<BlockShape> choose_block(std::span<const LineBuffer> buffers,
                                        const hal::Description& device, const Reach& direct_reach) {
     const auto compute_units = static_cast<std::int64_t>(device.limits.compute_units);
-    BlockShape block{.invocations = static_cast<std::int64_t>(invocations_for(device)),
-                     .runs_as_loop = device.runs_groups_as_loops,
-                     .min_groups = heuristics::groups_per_compute_unit *
-                                   std::max<std::int64_t>(compute_units, 1)};
-    if (block.runs_as_loop) {
-        block.reserved_bytes =
-            std::min(device.limits.shared_memory, heuristics::cpu_line_buffer_bytes);
+    const std::int64_t min_groups =
+        heuristics::groups_per_compute_unit * std::max<std::int64_t>(compute_units, 1);
+    if (device.runs_groups_as_loops) {
+        return sweep_block(device, direct_reach, min_groups);
     }
-    const std::optional<Size> size = block.runs_as_loop
-                                         ? cpu_block_for(buffers, direct_reach, block)
-                                         : gpu_block_for(buffers, direct_reach, block, device);
+    const std::uint64_t invocations =
+        std::bit_floor(std::min(heuristics::gpu_invocations, device.limits.max_group_size));
+    BlockShape block{.invocations = static_cast<std::int64_t>(invocations),
+                     .min_groups = min_groups};
+    const std::optional<Size> size = gpu_block_for(buffers, direct_reach, block, device);
     if (!size) {
         return std::nullopt;
     }

@@ -14,38 +14,41 @@ namespace polyglaze::image {
 /// A work group takes a column of the image and moves down it one block at a time. So the rows
 /// above and below a block enter a line buffer once, and not once for each block.
 struct BlockShape {
-    Size size;  ///< Both edges are powers of two.
+    Size size;  ///< Both edges are powers of two. For a loop it is one row of the widest column.
 
-    /// Of one work group. If the group runs as a loop, they are the lanes of one vector.
+    /// Of one work group. A group that runs as a loop has one.
     std::int64_t invocations = 1;
 
     /// The neighboring pixels that one invocation computes together (thread coarsening).
     std::int64_t pixels_per_invocation = 1;
 
-    /// Whether the work group is one thread's loop on a CPU.
+    /// Whether the work group is one thread's loop on a CPU. See sweep.hpp.
     bool runs_as_loop = false;
+    bool is_vectorized = false;  ///< Only for a loop.
 
     /// Loops over the taps of a line buffer are unrolled if its halo is at most this. 0 for none.
     std::int64_t max_unrolled_halo = 0;
 
-    /// A loop reserves at least this much shared memory for its line buffers, whatever they need,
-    /// so that their sizes are no part of its program.
-    std::uint64_t reserved_bytes = 0;
+    /// A loop narrows its column until the line buffers take about this much.
+    std::uint64_t cache_bytes = 0;
 
     std::int64_t max_column_rows = 1;
     std::int64_t min_groups = 1;  ///< Columns are shortened until a launch has so many groups.
 
-    bool is_vectorized() const { return runs_as_loop && invocations > 1; }
     bool operator==(const BlockShape& other) const = default;
 
     static auto fields(auto& self) {
         return std::tie(self.size.width, self.size.height, self.invocations,
-                        self.pixels_per_invocation, self.runs_as_loop, self.max_unrolled_halo,
-                        self.reserved_bytes, self.max_column_rows, self.min_groups);
+                        self.pixels_per_invocation, self.runs_as_loop, self.is_vectorized,
+                        self.max_unrolled_halo, self.cache_bytes, self.max_column_rows,
+                        self.min_groups);
     }
 };
 
-/// The latest rows of an edge's producer, which a work group keeps in shared memory. One line
+/// A cell of a line buffer holds a pixel, in at most four floats.
+inline constexpr std::int64_t bytes_per_cell = 4 * sizeof(float);
+
+/// The latest rows of an edge's producer, which a GPU's work group keeps in shared memory. One line
 /// buffer may be filled by a stage that reads another, as in a separable filter.
 struct LineBuffer {
     EdgeId edge = 0;
@@ -67,11 +70,6 @@ struct LineBuffer {
 
     bool operator==(const LineBuffer& other) const = default;
 };
-
-std::int64_t cells_in(std::span<const LineBuffer> buffers, const BlockShape& block);
-
-/// The cells that a loop declares for these line buffers. See `BlockShape::reserved_bytes`.
-std::int64_t reserved_cells(std::span<const LineBuffer> buffers, const BlockShape& block);
 
 /// The shared memory that one work group needs for these line buffers.
 std::uint64_t shared_bytes(std::span<const LineBuffer> buffers, const BlockShape& block);

@@ -6,45 +6,33 @@
 #include "image/plan/fusion.hpp"
 #include "image/plan/heuristics.hpp"
 #include "image/plan/pass.hpp"
+#include "image/plan/sweep_fusion.hpp"
 
 namespace polyglaze::image {
 namespace {
-
-std::uint64_t total_of(std::uint64_t NodeShape::*measure, const GraphShape& shape,
-                       const Pass& pass) {
-    std::uint64_t total = 0;
-    for (const NodeId node : pass.computed) {
-        total += shape.nodes[node].*measure;
-    }
-    return total;
-}
-
-bool is_worth_vectorizing(const GraphShape& shape, const Pass& pass) {
-    return total_of(&NodeShape::code_size, shape, pass) <= heuristics::max_code_size_to_vectorize &&
-           total_of(&NodeShape::branches, shape, pass) <= heuristics::max_branches_to_vectorize;
-}
 
 /// Coarsening pays where neighboring pixels share work: the counter, the weights and the cells of a
 /// loop over taps, or the position of a column under a map that scales.
 bool is_worth_coarsening(const GraphShape& shape, const Pass& pass) {
     bool shares_work = false;
+    std::uint64_t code_size = 0;
     for (const NodeId node : pass.computed) {
+        code_size += shape.nodes[node].code_size;
         for (const EdgeId id : shape.nodes[node].inputs.ids()) {
             const EdgeShape& edge = shape.edges[id];
             shares_work |= edge.gathers && edge.reads >= compiler::StageInput::many_reads;
             shares_work |= edge.reads > 1 && edge.axes[0] == PixelMap::Axis::scaled;
         }
     }
-    return shares_work &&
-           total_of(&NodeShape::code_size, shape, pass) <= heuristics::max_code_size_to_coarsen;
+    return shares_work && code_size <= heuristics::max_code_size_to_coarsen;
 }
 
 /// The class of the reach of a pass without line buffers. A map that rotates reads up and down,
 /// whatever its reach.
 Reach direct_reach_of(const GraphShape& shape, const Pass& pass) {
     Reach reach;
-    for (const Pass::Input& input : pass.inputs) {
-        for (const EdgeId id : input.via) {
+    for (const NodeId node : pass.computed) {
+        for (const EdgeId id : shape.nodes[node].inputs.ids()) {
             const EdgeShape& edge = shape.edges[id];
             reach = widest(reach, edge.halo);
             if (edge.axes[1] == PixelMap::Axis::mixed) {
@@ -56,11 +44,9 @@ Reach direct_reach_of(const GraphShape& shape, const Pass& pass) {
 }
 
 BlockShape block_for(const GraphShape& shape, const Pass& pass, const hal::Description& device) {
-    const Reach direct_reach = pass.line_buffers.empty() ? direct_reach_of(shape, pass) : Reach{};
+    const Reach direct_reach = pass.has_line_buffers() ? Reach{} : direct_reach_of(shape, pass);
     BlockShape block = choose_block(pass.line_buffers, device, direct_reach).value();
-    if (block.runs_as_loop) {
-        block.invocations = is_worth_vectorizing(shape, pass) ? block.invocations : 1;
-    } else if (is_worth_coarsening(shape, pass)) {
+    if (!block.runs_as_loop && is_worth_coarsening(shape, pass)) {
         block.pixels_per_invocation = heuristics::coarsening;
         // On a CPU, unrolling gains little and takes seconds to build.
         const bool unrolls = device.kind != DeviceKind::cpu && !pass.line_buffers.empty();
@@ -78,6 +64,7 @@ Schedule completed(Schedule schedule, const GraphShape& shape, const hal::Descri
             node.type = intermediates;
             // A vector's lanes are neighboring pixels, so a CPU does best with planes.
             node.planar = device.runs_groups_as_loops;
+            node.block.runs_as_loop = device.runs_groups_as_loops;
             node.block = block_for(shape, collect_pass(shape, schedule, id), device);
         }
     }
@@ -92,7 +79,8 @@ Schedule completed(Schedule schedule, const GraphShape& shape, const hal::Descri
 
 Schedule default_schedule(const GraphShape& shape, const hal::Description& device,
                           SampleType intermediates) {
-    return completed(choose_fusion(shape, device), shape, device, intermediates);
+    const auto choose = device.runs_groups_as_loops ? choose_sweeps : choose_fusion;
+    return completed(choose(shape, device), shape, device, intermediates);
 }
 
 Schedule unfused_schedule(const GraphShape& shape, const hal::Description& device,
@@ -101,12 +89,10 @@ Schedule unfused_schedule(const GraphShape& shape, const hal::Description& devic
     schedule.nodes.resize(shape.nodes.size(), {.is_stored = true});
     schedule.edges.resize(shape.edges.size(), Schedule::Access::direct);
     schedule = completed(std::move(schedule), shape, device, intermediates);
-    if (device.runs_groups_as_loops) {
-        for (Schedule::Node& node : schedule.nodes) {
-            node.block.invocations = 1;
-        }
-        schedule.copy_block.invocations = 1;
+    for (Schedule::Node& node : schedule.nodes) {
+        node.block.is_vectorized = false;
     }
+    schedule.copy_block.is_vectorized = false;
     return schedule;
 }
 

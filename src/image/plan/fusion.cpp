@@ -26,14 +26,6 @@ struct FusedGroup {
     std::uint32_t max_repeats = 0;
 };
 
-std::uint32_t max_repeats_of(const NodeShape& node) {
-    if (node.kind != NodeShape::Kind::conversion) {
-        return heuristics::max_repeats_of_stage;
-    }
-    return node.only_multiplies ? heuristics::max_repeats_of_product
-                                : heuristics::max_repeats_of_curve;
-}
-
 /// Decides greedily, node by node. Inputs come first, so each producer's group is known.
 class Fuser {
 public:
@@ -202,6 +194,14 @@ private:
 };
 
 }  // namespace
+
+std::uint32_t max_repeats_of(const NodeShape& node) {
+    if (node.kind != NodeShape::Kind::conversion) {
+        return heuristics::max_repeats_of_stage;
+    }
+    return node.only_multiplies ? heuristics::max_repeats_of_product
+                                : heuristics::max_repeats_of_curve;
+}
 
 Schedule choose_fusion(const GraphShape& shape, const hal::Description& device) {
     return Fuser(shape, device).run();

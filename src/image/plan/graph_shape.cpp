@@ -1,6 +1,7 @@
 #include "image/plan/graph_shape.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/archive.hpp"
 #include "image/pixels/color/space.hpp"
@@ -54,7 +55,7 @@ NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes)
         shape.code = call->stage->code.digest;
         shape.name = base::digest(call->name);
         shape.code_size = call->stage->size;
-        shape.branches = call->stage->branches;
+        shape.weights_by_alpha = call->weights_by_alpha;
         shape.uniform_words = call->uniforms.size();
     } else {
         const color::Transform& transform = std::get<Conversion>(node.operation).transform;
@@ -111,6 +112,32 @@ std::uint32_t repeats_class_of(const Graph::Edge& edge) {
     return repeats;
 }
 
+/// A map is line-buffered only for resampling. One that moves or mirrors pixels reads each once.
+bool can_sweep_map(const Graph::Edge& edge) {
+    using enum PixelMap::Axis;
+    const PixelMap& map = edge.footprint.map;
+    const auto is_moderate = [&](int axis) {
+        const double scale = std::abs(map.scale(axis));
+        return map.axis(axis) != mixed && scale > 0 && scale <= heuristics::max_swept_scale;
+    };
+    const bool scales = map.axis(0) == scaled || (map.axis(1) == scaled && map.shift(0) == 0);
+    return edge.reads > 1 && scales && is_moderate(0) && is_moderate(1) && map.keeps_row_order();
+}
+
+bool can_sweep(const Graph& graph, const Graph::Edge& edge) {
+    const Reach reach = edge.footprint.tolerated_reach();
+    const Size& from = graph.nodes[edge.from].size;
+    const Size& to = graph.nodes[edge.to].size;
+    const PixelMap& map = edge.footprint.map;
+    const auto growth = [&](int axis, std::int64_t difference) {
+        return map.axis(axis) == PixelMap::Axis::shifted ? difference / 2 : 0;
+    };
+    const std::int64_t longest = std::max(
+        {reach.x, reach.y, growth(0, to.width - from.width), growth(1, to.height - from.height)});
+    return longest <= heuristics::max_swept_reach &&
+           (!edge.footprint.is_mapped() || can_sweep_map(edge));
+}
+
 EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
     const Graph::Edge& edge = graph.edges[id];
     const Footprint& footprint = edge.footprint;
@@ -131,6 +158,7 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
         .is_projective = footprint.map.is_projective(),
         .axes = {footprint.map.axis(0), footprint.map.axis(1)},
         .is_nestable = footprint.is_bounded() && !footprint.is_mapped() && !resizes_without_reach,
+        .can_be_swept = can_sweep(graph, edge),
         .gathers = graph.gathers(id),
         .reads = edge.reads,
         .repeats = repeats_class_of(edge),

@@ -37,9 +37,9 @@ struct NodeShape {
     base::Digest code{};
     base::Digest name{};          ///< Kernels are named after their stages.
     std::uint64_t code_size = 0;  ///< See `Stage::size`.
-    std::uint64_t branches = 0;   ///< See `Stage::branches`.
     /// The size of all the filter's uniforms. A kernel has a slot for each, read or not.
     std::uint64_t uniform_words = 0;
+    bool weights_by_alpha = false;
     bool only_multiplies = false;  ///< Whether it is a conversion without curves or tables.
 
     bool is_source() const { return kind < Kind::conversion; }
@@ -48,8 +48,8 @@ struct NodeShape {
     /// All but the packing, which has `identity_of`.
     static auto fields(auto& self) {
         return std::tie(self.kind, self.inputs.first, self.inputs.count, self.opaque,
-                        self.is_large_stream, self.code, self.name, self.code_size, self.branches,
-                        self.uniform_words, self.only_multiplies);
+                        self.is_large_stream, self.code, self.name, self.code_size,
+                        self.weights_by_alpha, self.uniform_words, self.only_multiplies);
     }
 };
 
@@ -72,6 +72,9 @@ struct EdgeShape {
     /// Whether its line buffer may fill another or be filled from one. For that it must be bounded
     /// and unmapped, and may change the image's size only along an axis on which it has a reach.
     bool is_nestable = false;
+    /// Whether a CPU can read it from a line buffer: its reach is limited, and so is the scale of
+    /// its map, which must keep the rows in order. See sweep.hpp.
+    bool can_be_swept = false;
 
     bool gathers = false;     ///< See `Graph::gathers`.
     std::uint32_t reads = 1;  ///< See `Graph::Edge::reads`.
@@ -84,7 +87,7 @@ struct EdgeShape {
     /// in a graph that has a large stream, since it matters to no other.
     bool reorders_rows = false;
 
-    /// A line buffer moves in step with the consumer, so it cannot serve a map.
+    /// For a GPU, whose line buffers move in step with the consumer and so cannot serve a map.
     bool can_be_line_buffered() const {
         return gathers && !is_mapped && std::max(halo.x, halo.y) < long_reach;
     }
@@ -94,7 +97,7 @@ struct EdgeShape {
     static auto fields(auto& self) {
         return std::tie(self.from, self.to, self.halo.x, self.halo.y, self.least_reach.x,
                         self.least_reach.y, self.is_mapped, self.is_projective, self.axes,
-                        self.is_nestable, self.gathers, self.reads, self.repeats,
+                        self.is_nestable, self.can_be_swept, self.gathers, self.reads, self.repeats,
                         self.reorders_rows);
     }
 };

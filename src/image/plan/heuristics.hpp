@@ -58,29 +58,41 @@ inline constexpr std::uint64_t max_code_size_to_coarsen = 1000;
 /// Loops over a longer halo gain little from unrolling, and have too many possible lengths.
 inline constexpr std::int64_t max_unrolled_halo = 8;
 
-// Blocks on a device that runs a work group as one thread's loop.
+// Sweeps, on a CPU.
 
-/// A CPU prefetches along a row, so the widest whose line buffers fit is taken.
-inline constexpr std::array<Size, 4> cpu_blocks{{{4096, 1}, {256, 1}, {128, 1}, {64, 1}}};
+/// Each loop along a row adds to the build time.
+inline constexpr std::size_t max_loops_of_sweep = 24;
 
-/// Rows that are read again from device memory stay in the cache in a block at most this wide.
+/// An edge gets no line buffer beyond this reach or this difference in size, or beyond this scale.
+/// Its rows would be far larger than any cache.
+inline constexpr std::int64_t max_swept_reach = 256;
+inline constexpr double max_swept_scale = 32;
+
+/// The halos of a pass's stages add up, to this at most. That leaves room for only one long reach
+/// or scaling along each axis.
+inline constexpr std::int64_t max_halo_of_sweep = 400;
+
+/// A CPU prefetches along a row, so a column is as wide as its line buffers allow, up to this.
+inline constexpr std::int64_t cpu_column_width = 8192;
+
+/// Rows that are read again from device memory stay in the cache in a column at most this wide.
 inline constexpr std::int64_t cpu_width_for_vertical_reads = 256;
 
-/// Line buffers up to this size stay in a core's cache.
-inline constexpr std::uint64_t cpu_line_buffer_bytes = 320 << 10;
+/// Line buffers take up to one part in so many of a core's second-level cache.
+inline constexpr std::uint64_t cpu_cache_parts = 4;
 
-/// A vectorized pass keeps its local arrays, which count in its code size, once for each lane on a
-/// thread's stack. With the masks of very many branches, a driver's compiler takes minutes.
-inline constexpr std::uint64_t max_code_size_to_vectorize = 8000;
-inline constexpr std::uint64_t max_branches_to_vectorize = 64;
+/// Whatever the cache, a column is this many times as wide as its halos on both sides together.
+inline constexpr double min_column_per_halo = 4;
+
+/// A pass tries a version for opaque pixels first if one of its stages reads so many.
+inline constexpr std::uint32_t min_reads_for_opaque_version = 4;
 
 // The height of the column of blocks that one work group computes.
 
 /// A work group first fills its line buffers with the rows above its column. Columns of this many
 /// times the halo make that a small share of the work.
 inline constexpr std::int64_t gpu_column_rows_per_halo = 16;
-inline constexpr std::int64_t cpu_column_rows_per_halo = 64;
-inline constexpr std::int64_t cpu_min_column_rows = 32;
+inline constexpr double cpu_column_rows_per_halo = 16;
 
 /// A work group that counts a histogram ends by adding up every bin, so it needs many pixels.
 inline constexpr std::int64_t histogram_column_rows = 128;

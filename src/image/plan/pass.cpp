@@ -1,6 +1,7 @@
 #include "image/plan/pass.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <utility>
 
@@ -8,12 +9,6 @@
 
 namespace polyglaze::image {
 namespace {
-
-void add_once(std::vector<EdgeId>& edges, EdgeId edge) {
-    if (std::ranges::count(edges, edge) == 0) {
-        edges.push_back(edge);
-    }
-}
 
 /// Walks from a pass's result to the stored images, through all that is fused into the pass.
 class PassCollector {
@@ -24,108 +19,85 @@ public:
     Pass collect(NodeId result) {
         pass_.result = result;
         pass_.block = schedule_.nodes[result].block;
-        visit(result, {});
+        visit(result, std::nullopt);
+        if (pass_.block.runs_as_loop) {
+            pass_.sweep = collect_sweep(shape_, schedule_, result);
+        }
+        classify_inputs();
         return std::move(pass_);
     }
 
 private:
-    /// The edges between the result and a node that are not read in place, outermost first. A valid
-    /// schedule has at most one map among them, or else one neighborhood along each axis.
-    using Path = std::vector<EdgeId>;
-
-    void visit(NodeId node, const Path& path) {
-        if (!visited_.emplace(node, path).second) {
+    /// `filled` is the line-buffered edge for which the node is computed, if there is one.
+    void visit(NodeId node, std::optional<EdgeId> filled) {
+        if (!visited_.insert(node).second) {
             return;
         }
         for (const EdgeId edge : shape_.nodes[node].inputs.ids()) {
-            follow(edge, path);
+            follow(edge, filled);
         }
-        if (std::ranges::count(pass_.computed, node) == 0) {
-            pass_.computed.push_back(node);
-        }
+        pass_.computed.push_back(node);
     }
 
-    void follow(EdgeId id, const Path& path) {
-        const EdgeShape& edge = shape_.edges[id];
-        Path longer = path;
-        if (edge.gathers || !edge.halo.is_bounded()) {
-            longer.push_back(id);
-        }
+    void follow(EdgeId edge, std::optional<EdgeId> filled) {
+        const NodeId producer = shape_.edges[edge].from;
+        const bool is_buffered = schedule_.is_line_buffered(edge);
         const std::size_t buffers_before = pass_.line_buffers.size();
-        if (schedule_.nodes[edge.from].is_stored) {
-            add_load(id, longer);
+        if (schedule_.nodes[producer].is_stored) {
+            add_load(edge);
         } else {
-            visit(edge.from, longer);
+            visit(producer, is_buffered ? edge : filled);
         }
-        if (schedule_.is_line_buffered(id)) {
-            add_line_buffer(id, path, pass_.line_buffers.size() > buffers_before);
+        if (is_buffered && !pass_.block.runs_as_loop) {
+            add_line_buffer(edge, filled, pass_.line_buffers.size() > buffers_before);
         }
     }
 
-    void add_line_buffer(EdgeId edge, const Path& path, bool is_filled_from_another) {
+    void add_line_buffer(EdgeId edge, std::optional<EdgeId> fills, bool is_filled_from_another) {
         const Reach& halo = shape_.edges[edge].halo;
-        LineBuffer buffer{.edge = edge,
-                          .halo = halo,
-                          .least_reach = shape_.edges[edge].least_reach,
-                          .margin = halo,
-                          .is_nested = is_filled_from_another};
-        if (!path.empty()) {
-            buffer.fills = path.back();
-            buffer.margin = widest(halo, shape_.edges[path.back()].halo);
-            buffer.is_nested = true;
-        }
-        pass_.line_buffers.push_back(buffer);
+        pass_.line_buffers.push_back(
+            {.edge = edge,
+             .halo = halo,
+             .least_reach = shape_.edges[edge].least_reach,
+             .margin = fills ? widest(halo, shape_.edges[*fills].halo) : halo,
+             .fills = fills,
+             .is_nested = is_filled_from_another || fills});
     }
 
-    void add_load(EdgeId edge, const Path& path) {
+    void add_load(EdgeId edge) {
         const NodeId node = shape_.edges[edge].from;
         auto input = std::ranges::find(pass_.inputs, node, &Pass::Input::node);
-        if (needs_own_input(shape_, edge)) {
-            const std::size_t own = pass_.input_loaded_by(edge).value_or(pass_.inputs.size());
-            input = pass_.inputs.begin() + static_cast<std::ptrdiff_t>(own);
+        if (input == pass_.inputs.end() || needs_own_input(shape_, edge)) {
+            input = pass_.inputs.insert(pass_.inputs.end(), {.node = node});
         }
-        if (input == pass_.inputs.end()) {
-            input = pass_.inputs.insert(input, {.node = node});
+        input->loaded_by.push_back(edge);
+    }
+
+    /// For each input, whether an edge on some path from the result to that input passes a test.
+    auto paths_with(const std::function<bool(const EdgeShape&)>& test) const {
+        const auto across = [&](EdgeId edge, bool has) { return has || test(shape_.edges[edge]); };
+        return propagate_to_inputs(pass_, shape_, false, across, std::logical_or());
+    }
+
+    void classify_inputs() {
+        const auto mapped = paths_with(&EdgeShape::is_mapped);
+        const auto unbounded = paths_with([](auto& edge) { return !edge.halo.is_bounded(); });
+        for (std::size_t index = 0; index < pass_.inputs.size(); ++index) {
+            pass_.inputs[index].has_mapped_path = *mapped[index];
+            pass_.inputs[index].is_read_anywhere = *unbounded[index];
         }
-        add_once(input->loaded_by, edge);
-        bool is_mapped = false;
-        for (const EdgeId step : path) {
-            add_once(input->via, step);
-            is_mapped |= shape_.edges[step].is_mapped;
-            input->is_read_anywhere |= !shape_.edges[step].halo.is_bounded();
-        }
-        input->has_mapped_path |= is_mapped;
-        input->has_unmapped_path |= !is_mapped;
     }
 
     const GraphShape& shape_;
     const Schedule& schedule_;
-    std::set<std::pair<NodeId, Path>> visited_;
+    std::set<NodeId> visited_;
     Pass pass_;
 };
 
 }  // namespace
 
-Reach Pass::Input::reach(const Graph& graph) const {
-    Reach farthest;
-    for (const EdgeId edge : via) {
-        farthest = widest(farthest, graph.edges[edge].footprint.reach);
-    }
-    return farthest;
-}
-
-Rect Pass::Input::needed_for(const Graph& graph, const Rect& area) const {
-    Rect needed;
-    Reach unmapped_reach;
-    for (const EdgeId edge : via) {
-        const Footprint& footprint = graph.edges[edge].footprint;
-        if (footprint.is_mapped()) {
-            needed = needed.joined(footprint.of(area));
-        } else {
-            unmapped_reach = widest(unmapped_reach, footprint.reach);
-        }
-    }
-    return has_unmapped_path ? needed.joined(area.grown(unmapped_reach)) : needed;
+std::size_t Pass::index_of(NodeId node) const {
+    return std::ranges::find(computed, node) - computed.begin();
 }
 
 std::optional<std::size_t> Pass::input_loaded_by(EdgeId edge) const {

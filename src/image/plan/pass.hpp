@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "image/plan/schedule.hpp"
+#include "image/plan/sweep.hpp"
 
 // One kernel of a plan: the nodes that it computes, and the stored images that it reads and writes.
 
@@ -22,19 +23,8 @@ struct Pass {
         /// The edges that load from it. A pass that only copies has none.
         std::vector<EdgeId> loaded_by;
 
-        /// The edges that are not read in place, on all paths from the pass's result to the input.
-        std::vector<EdgeId> via;
-
-        bool has_mapped_path = false;
-        bool has_unmapped_path = false;
+        bool has_mapped_path = false;  ///< Whether a map lies between it and the pass's result.
         bool is_read_anywhere = false;
-
-        /// The farthest that it is read from a pixel's anchor.
-        Reach reach(const Graph& graph) const;
-
-        /// All that these pixels of the pass may read, also beyond the input's edges. It must not
-        /// be read anywhere.
-        Rect needed_for(const Graph& graph, const Rect& area) const;
 
         bool operator==(const Input& other) const = default;
     };
@@ -43,17 +33,44 @@ struct Pass {
     ImageId output = 0;
     std::vector<Input> inputs;
     std::vector<NodeId> computed;  ///< Each after its inputs. Empty if the pass only copies.
-    std::vector<LineBuffer> line_buffers;  ///< Each after those that fill it.
+    std::vector<LineBuffer> line_buffers;  ///< On a GPU. Each after those that fill it.
+    Sweep sweep;                           ///< On a CPU.
     BlockShape block;
+
+    bool has_line_buffers() const { return !line_buffers.empty() || sweep.size() > 1; }
 
     /// The index of the input that an edge loads, or nothing if the pass computes its producer.
     std::optional<std::size_t> input_loaded_by(EdgeId edge) const;
+
+    /// The place of a node in `computed`.
+    std::size_t index_of(NodeId node) const;
 
     /// The names of its stages, or "copy".
     std::string name(const Graph& graph) const;
 
     bool operator==(const Pass& other) const = default;
 };
+
+/// Follows the edges of a pass from its result to its inputs, and returns a value for each input.
+/// `across(edge, value)` gives the producer's value from the consumer's, and `join(a, b)` merges
+/// those of two consumers. It allocates nothing for a pass of the usual size.
+template <class Value>
+auto propagate_to_inputs(const Pass& pass, const auto& graph, const Value& of_result,
+                         const auto& across, const auto& join) {
+    using Known = std::optional<Value>;
+    base::SmallVector<Known, heuristics::max_nodes_in_pass> nodes(pass.computed.size());
+    base::SmallVector<Known, heuristics::max_inputs_of_pass> inputs(pass.inputs.size());
+    (nodes.empty() ? inputs.front() : nodes.back()) = of_result;
+    for (std::size_t index = nodes.size(); index-- > 0;) {
+        for (const EdgeId edge : graph.nodes[pass.computed[index]].inputs.ids()) {
+            const std::optional<std::size_t> input = pass.input_loaded_by(edge);
+            Known& known = input ? inputs[*input] : nodes[pass.index_of(graph.edges[edge].from)];
+            const Value value = across(edge, *nodes[index]);
+            known = known ? join(*known, value) : value;
+        }
+    }
+    return inputs;
+}
 
 /// Whether an edge reads a neighborhood of the same image as an earlier edge of its stage does.
 /// Such an edge gets a `Pass::Input` of its own, so that the program is the same as for two

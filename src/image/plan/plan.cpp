@@ -5,12 +5,21 @@
 namespace polyglaze::image {
 namespace {
 
-std::string describe_input(const Plan& plan, const Graph& graph, const Pass::Input& input) {
+/// For each input of a pass, the sum of the reaches on the way to it.
+auto reaches_of(const Graph& graph, const Pass& pass) {
+    const auto across = [&](EdgeId edge, const Reach& before) {
+        const Reach& own = graph.edges[edge].footprint.reach;
+        return Reach{before.x + own.x, before.y + own.y};
+    };
+    return propagate_to_inputs(pass, graph, Reach{}, across, widest);
+}
+
+std::string describe_input(const Plan& plan, const Pass::Input& input, const Reach& reach) {
     std::string text = describe(plan.images[input.image].packing);
     text += input.has_mapped_path ? " through a map" : "";
     if (input.is_read_anywhere) {
         text += " anywhere";
-    } else if (const Reach reach = input.reach(graph); reach != Reach{}) {
+    } else if (reach != Reach{}) {
         text += fmt::format(" with reach {}x{}", reach.x, reach.y);
     }
     text += plan.pages(input) ? ", in pages" : "";
@@ -18,8 +27,10 @@ std::string describe_input(const Plan& plan, const Graph& graph, const Pass::Inp
 }
 
 std::string describe_blocks(const BlockShape& block) {
-    return fmt::format("blocks of {}x{}{}", block.size.width, block.size.height,
-                       block.is_vectorized() ? ", in vectors" : "");
+    if (block.runs_as_loop) {
+        return block.is_vectorized ? "by rows, in vectors" : "by rows";
+    }
+    return fmt::format("blocks of {}x{}", block.size.width, block.size.height);
 }
 
 }  // namespace
@@ -32,14 +43,15 @@ std::string describe(const Plan& plan, const Graph& graph, const Pass& pass) {
     }
     std::vector<std::string> inputs;
     inputs.reserve(pass.inputs.size());
-    for (const Pass::Input& input : pass.inputs) {
-        inputs.push_back(describe_input(plan, graph, input));
+    const auto reaches = reaches_of(graph, pass);
+    for (std::size_t index = 0; index < reaches.size(); ++index) {
+        inputs.push_back(describe_input(plan, pass.inputs[index], *reaches[index]));
     }
     const StoredImage& output = plan.images[pass.output];
     return fmt::format("{}; reads {}{}; writes {}{}; {}",
                        steps.empty() ? "copy" : fmt::to_string(fmt::join(steps, ", ")),
                        inputs.empty() ? "nothing" : fmt::to_string(fmt::join(inputs, " and ")),
-                       pass.line_buffers.empty() ? "" : ", through line buffers",
+                       pass.has_line_buffers() ? ", through line buffers" : "",
                        describe(output.packing), output.is_spilled ? ", spilled to disk" : "",
                        plan.draws(pass) ? "drawn" : describe_blocks(pass.block));
 }

@@ -134,12 +134,15 @@ private:
 
     /// Adds a pass that copies a node's image into a new one, and returns the new one.
     ImageId add_copy(NodeId node, const PixelFormat& format) {
-        const Pass::Input input{.node = node, .image = image_of_[node], .has_unmapped_path = true};
+        const Pass::Input input{.node = node, .image = image_of_[node]};
         const ImageId output = add_image({node, packing_on(device_, {format})});
         plan_.passes.push_back({.result = node,
                                 .output = output,
                                 .inputs = {input},
                                 .block = plan_.schedule.copy_block});
+        if (device_.runs_groups_as_loops) {
+            plan_.passes.back().sweep = {{.node = node}};
+        }
         return output;
     }
 
@@ -169,7 +172,7 @@ private:
     /// Only a draw writes a texture, and it has neither line buffers nor pages. A histogram needs
     /// the shared memory for itself, and must see each pixel once.
     bool can_write(const Pass& pass, const Packing& destination) const {
-        const bool is_plain = pass.line_buffers.empty() && !has_paged_input(pass);
+        const bool is_plain = !pass.has_line_buffers() && !has_paged_input(pass);
         if (destination.is_histogram()) {
             return is_plain && pass.block.pixels_per_invocation == 1;
         }

@@ -38,10 +38,48 @@ void validate_edge(const Schedule& schedule, const GraphShape& shape, EdgeId id,
                  "different axes, each changing the image's size only along its own");
 }
 
-void validate_fusion(const Schedule& schedule, const GraphShape& shape) {
+void validate_storage(const Schedule& schedule, const GraphShape& shape) {
     for (const NodeId result : shape.results) {
         require_rule(schedule.nodes[result].is_stored, "node", result, "a result must be stored");
     }
+    for (NodeId node = 0; node < shape.nodes.size(); ++node) {
+        require_rule(schedule.nodes[node].is_stored || !shape.nodes[node].is_source(), "node", node,
+                     "a source must be stored");
+    }
+}
+
+/// The rules of fusion on a CPU.
+void validate_sweeps(const Schedule& schedule, const GraphShape& shape) {
+    // For each fused node, whether it can be computed at any pixel from stored images alone.
+    std::vector<bool> is_per_pixel(shape.nodes.size(), true);
+    for (EdgeId id = 0; id < shape.edges.size(); ++id) {
+        const EdgeShape& edge = shape.edges[id];
+        const bool is_buffered = schedule.is_line_buffered(id);
+        const bool reads_per_pixel = schedule.nodes[edge.from].is_stored || is_per_pixel[edge.from];
+        require_rule(!is_buffered || edge.can_be_swept, "edge", id,
+                     "only a limited reach, under a map that at most scales, can be line-buffered");
+        require_rule(is_buffered || !edge.gathers || reads_per_pixel, "edge", id,
+                     "two gathering edges can follow each other in a pass only if the later one is "
+                     "line-buffered");
+        is_per_pixel[edge.to] =
+            is_per_pixel[edge.to] && reads_per_pixel && !is_buffered && !edge.gathers;
+    }
+    std::vector<int> readers(shape.edges.size());
+    for (NodeId node = 0; node < shape.nodes.size(); ++node) {
+        if (!schedule.nodes[node].is_stored) {
+            continue;
+        }
+        for (const RowLoop& loop : collect_sweep(shape, schedule, node)) {
+            for (const RowLoop::Read& read : loop.reads) {
+                require_rule(++readers[read.edge] == 1, "edge", read.edge,
+                             "a node that reads a line buffer must be computed in only one loop");
+            }
+        }
+    }
+}
+
+/// The rules of fusion on a GPU.
+void validate_fusion(const Schedule& schedule, const GraphShape& shape) {
     const std::vector<std::size_t> uses = count_uses(shape);
     // For each fused node, the gathering edges that are fused into it.
     std::vector<std::vector<EdgeId>> gathering(shape.nodes.size());
@@ -56,7 +94,6 @@ void validate_fusion(const Schedule& schedule, const GraphShape& shape) {
             }
         }
         if (!schedule.nodes[node].is_stored) {
-            require_rule(!shape.nodes[node].is_source(), "node", node, "a source must be stored");
             require_rule(own.empty() || uses[node] == 1, "node", node,
                          "a node that gathers and has several consumers must be stored");
             gathering[node] = std::move(own);
@@ -80,10 +117,8 @@ void validate_block(const BlockShape& block, const hal::Description& device,
             "a work group must run as a loop if, and only if, the device runs it so");
     const auto invocations = static_cast<std::uint64_t>(block.invocations);
     if (block.runs_as_loop) {
-        require(invocations == 1 || invocations == device.vector_width,
-                "a vector must have the device's width");
-        require(height == 1 && width >= block.invocations && block.pixels_per_invocation == 1,
-                "a loop's block must be one row of whole vectors, without coarsening");
+        require(height == 1 && invocations == 1 && block.pixels_per_invocation == 1,
+                "a loop's block must be one row, for one invocation, without coarsening");
     } else {
         require(invocations <= device.limits.max_group_size,
                 "the device's work groups are smaller");
@@ -129,7 +164,8 @@ void validate(const Schedule& schedule, const GraphShape& shape, const hal::Desc
         schedule.edges.size() != shape.edges.size()) {
         base::fail(ErrorCode::invalid_argument, "the schedule is for another graph");
     }
-    validate_fusion(schedule, shape);
+    validate_storage(schedule, shape);
+    (device.runs_groups_as_loops ? validate_sweeps : validate_fusion)(schedule, shape);
     for (NodeId node = 0; node < shape.nodes.size(); ++node) {
         if (schedule.nodes[node].is_stored && !shape.nodes[node].is_source()) {
             validate_pass(schedule, shape, node, device);
@@ -145,7 +181,7 @@ std::string describe(const Schedule& schedule, const Graph& graph) {
     for (NodeId id = 0; id < graph.nodes.size(); ++id) {
         const Graph::Node& node = graph.nodes[id];
         for (const EdgeId edge : node.inputs.ids()) {
-            if (graph.gathers(edge)) {
+            if (graph.gathers(edge) || schedule.is_line_buffered(edge)) {
                 base::append_line(text, "schedule: {} reads {} {}", name_of(node),
                                   name_of(graph.nodes[graph.edges[edge].from]),
                                   describe_access(schedule, graph, edge));

@@ -34,7 +34,8 @@ struct Schedule {
     /// How a consumer gets its producer's pixels.
     enum class Access : std::uint8_t {
         direct,       ///< Each read loads a stored producer, or recomputes a fused one.
-        line_buffer,  ///< The work group first loads or computes them into shared memory.
+        line_buffer,  ///< The work group first loads or computes them into shared memory or its
+                      ///< cache.
     };
 
     std::vector<Node> nodes;    ///< By `NodeId`.
@@ -69,7 +70,8 @@ inline std::size_t max_images_read_by_pass(const hal::Description& device) {
 /// of this shape with this schedule.
 void validate(const Schedule& schedule, const GraphShape& shape, const hal::Description& device);
 
-/// For people: a line for each node that a pass writes, and one for each gathering edge.
+/// For people: a line for each node that a pass writes, and one for each edge that gathers or is
+/// line-buffered.
 std::string describe(const Schedule& schedule, const Graph& graph);
 
 }  // namespace polyglaze::image

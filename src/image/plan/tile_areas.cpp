@@ -1,6 +1,7 @@
 #include "image/plan/tile_areas.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
 
 namespace polyglaze::image {
@@ -22,22 +23,33 @@ void clear_areas(const Plan& plan, const Phase& phase, std::vector<Rect>& areas)
     }
 }
 
-/// What a pass reads of one input while it computes `area`.
-Rect read_by(const Graph& graph, const Pass& pass, const Pass::Input& input, const Rect& area) {
-    const auto is_projective = [&](EdgeId edge) {
-        return graph.edges[edge].footprint.map.is_projective();
+/// What a pass reads of each input while it computes `area`. It means nothing for an input that is
+/// read anywhere. If `clamps`, the area of each fused node ends at that node's edges.
+auto areas_read_by(const Graph& graph, const Pass& pass, const Rect& area, bool clamps) {
+    const auto across = [&](EdgeId id, const Rect& wanted) {
+        const Graph::Edge& edge = graph.edges[id];
+        const Size& size = graph.nodes[edge.to].size;
+        if (clamps) {
+            return edge.footprint.of(wanted.clamped_to(size));
+        }
+        // Outside its result, a perspective may have its horizon.
+        const bool must_stay_inside = edge.footprint.map.is_projective();
+        return edge.footprint.of(must_stay_inside ? wanted.moved_into(size) : wanted);
     };
-    // Outside its result, a perspective may have its horizon.
-    const bool must_stay_inside = std::ranges::any_of(input.via, is_projective);
-    const Size& size = graph.nodes[pass.result].size;
-    return input.needed_for(graph, must_stay_inside ? area.moved_into(size) : area);
+    return propagate_to_inputs(pass, graph, area, across, std::mem_fn(&Rect::joined));
 }
 
-/// `adjust(area, image, is_scaled)` has the last word on each area. `is_scaled` says whether the
-/// area comes from a map or a proportion, whose rounding depends on where the tile lies.
-template <class Adjust>
+/// If `clamps`, each area ends at the edges of its image. Otherwise an area that comes from a map
+/// or a proportion gets one more row and column, since its rounding depends on where the tile lies.
 void infer_areas(const Plan& plan, const Graph& graph, const Phase& phase, const Rect& tile,
-                 std::vector<Rect>& areas, const Adjust& adjust) {
+                 std::vector<Rect>& areas, bool clamps) {
+    const auto adjust = [&](const Rect& area, ImageId image, bool is_scaled) {
+        if (clamps) {
+            return area.is_empty() ? Rect{} : area.clamped_to(plan.size_of(graph, image));
+        }
+        const std::int64_t more = is_scaled ? 1 : 0;
+        return Rect{area.left, area.top, area.right + more, area.bottom + more};
+    };
     clear_areas(plan, phase, areas);
     const Size& first_size = plan.size_of(graph, phase.outputs.front());
     for (const ImageId output : phase.outputs) {
@@ -48,11 +60,15 @@ void infer_areas(const Plan& plan, const Graph& graph, const Phase& phase, const
     }
     for (const Phase::Step& step : std::views::reverse(phase.steps)) {
         const Pass& pass = plan.passes[step.pass];
-        for (const Pass::Input& input : pass.inputs) {
-            if (!input.is_read_anywhere && !areas[pass.output].is_empty()) {
-                const Rect read = read_by(graph, pass, input, areas[pass.output]);
-                areas[input.image] =
-                    areas[input.image].joined(adjust(read, input.image, input.has_mapped_path));
+        if (areas[pass.output].is_empty()) {
+            continue;
+        }
+        const auto read = areas_read_by(graph, pass, areas[pass.output], clamps);
+        for (std::size_t index = 0; index < read.size(); ++index) {
+            const Pass::Input& input = pass.inputs[index];
+            if (!input.is_read_anywhere) {
+                const Rect area = adjust(*read[index], input.image, input.has_mapped_path);
+                areas[input.image] = areas[input.image].joined(area);
             }
         }
     }
@@ -70,20 +86,12 @@ bool depends_on_position(const Plan& plan, const Phase& phase) {
 
 void needed_areas(const Plan& plan, const Graph& graph, const Phase& phase, const Rect& tile,
                   std::vector<Rect>& areas) {
-    const auto clamp = [&](const Rect& area, ImageId image, bool /*is_scaled*/) {
-        return area.is_empty() ? Rect{} : area.clamped_to(plan.size_of(graph, image));
-    };
-    infer_areas(plan, graph, phase, tile, areas, clamp);
+    infer_areas(plan, graph, phase, tile, areas, true);
 }
 
 std::vector<Size> unclamped_sizes(const Plan& plan, const Graph& graph, const Phase& phase,
                                   const Size& tile, std::vector<Rect>& areas) {
-    // Under a map an area is largest in a corner of the image, but for rounding: between the
-    // corners, fractions can fall so that it is one pixel larger.
-    const auto allow_for_rounding = [](const Rect& area, ImageId /*image*/, bool is_scaled) {
-        const std::int64_t more = is_scaled ? 1 : 0;
-        return Rect{area.left, area.top, area.right + more, area.bottom + more};
-    };
+    // Under a map an area is largest in a corner of the image, but for rounding.
     const Size& size = plan.size_of(graph, phase.outputs.front());
     const int corners = depends_on_position(plan, phase) ? 4 : 1;
     std::vector<Size> sizes(phase.tiled.size());
@@ -91,7 +99,7 @@ std::vector<Size> unclamped_sizes(const Plan& plan, const Graph& graph, const Ph
         const std::int64_t left = corner % 2 == 0 ? 0 : size.width - tile.width;
         const std::int64_t top = corner / 2 == 0 ? 0 : size.height - tile.height;
         infer_areas(plan, graph, phase, {left, top, left + tile.width, top + tile.height}, areas,
-                    allow_for_rounding);
+                    false);
         for (std::size_t index = 0; index < sizes.size(); ++index) {
             sizes[index] = largest(sizes[index], areas[phase.tiled[index]].size());
         }

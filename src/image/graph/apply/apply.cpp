@@ -220,7 +220,8 @@ private:
             std::ranges::all_of(edges, [](const Edge& edge) { return edge.from->opaque; });
         StageCall call{step.name.empty() ? filter_.name : filter_.name + "." + step.name,
                        {filter_.compiled, &stage},
-                       uniforms_.words()};
+                       uniforms_.words(),
+                       working.alpha == Alpha::premultiplied};
         const NodePtr node =
             std::make_shared<Node>(std::move(call), geometry.size(), opaque, std::move(edges));
         uniforms_.record_uniforms_of(node);

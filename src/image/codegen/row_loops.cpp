@@ -1,0 +1,281 @@
+#include "image/codegen/row_loops.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "image/codegen/mapped_reads.hpp"
+#include "image/codegen/row_ring.hpp"
+
+namespace polyglaze::image::codegen {
+namespace {
+
+using Edge = PassKernel::Edge;
+
+/// A weighted mean of ones can miss 1 by this much, through rounding.
+constexpr double alpha_rounding = 0x1p-19;
+
+Number fenced(Number number) {
+    return number.apply(ir::Op::arithmetic_fence);
+}
+
+KernelRect joined(const KernelRect& a, const KernelRect& b) {
+    return {{min(a.first.x, b.first.x), min(a.first.y, b.first.y)},
+            {max(a.end.x, b.end.x), max(a.end.y, b.end.y)}};
+}
+
+/// One version of the sweep.
+class RowLoops {
+public:
+    /// If `saw_alpha` is given, this is the opaque version, and sets that word where it is wrong.
+    RowLoops(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels,
+             const PixelWriter& write, const KernelRect& column,
+             std::optional<ir::ArrayRef> saw_alpha)
+        : builder_(builder),
+          kernel_(kernel),
+          loops_(kernel.sweep.loops),
+          pixels_(pixels),
+          write_(write),
+          column_(column),
+          saw_alpha_(saw_alpha) {
+        declare_rings();
+        declare_steps();
+    }
+
+    /// Returns the first row of the column that is still to be computed.
+    Number emit() {
+        if (!saw_alpha_) {
+            advance(last_loop(), column_.end.y);
+            return column_.end.y;
+        }
+        ir::Variable& next = next_steps_.at(last_loop());
+        saw_alpha_->store(builder_.integer(0), {builder_.integer(0)});
+        repeat_until(builder_.ir_builder(), [&] {
+            const Number step = next.get();
+            take_step(last_loop(), step);
+            const Number is_opaque = (*saw_alpha_)[0].equals(0);
+            next.set(select(is_opaque, step + 1, step));
+            return (!is_opaque) | (step + 1 >= column_.end.y);
+        });
+        return max(next.get(), column_.first.y);
+    }
+
+private:
+    std::size_t last_loop() const { return loops_.size() - 1; }
+
+    const KernelRect& area_of(std::size_t loop) const {
+        return loop == last_loop() ? column_ : rings_.at(loop).computed();
+    }
+
+    Number lead_of(std::size_t loop) const {
+        return loops_[loop].leader == loop ? builder_.integer(0) : rings_.at(loop).lead();
+    }
+
+    Vec2 reach_of(const Edge& edge) const {
+        const auto along = [&](std::size_t axis) {
+            return edge.has_reach.at(axis) ? builder_.integer_pair(edge.reach, "reach")[axis]
+                                           : builder_.integer(0);
+        };
+        return {along(0), along(1)};
+    }
+
+    /// All that an edge may read for these pixels of its consumer.
+    KernelRect footprint_of(const Edge& edge, const KernelRect& area) const {
+        const Vec2 a = anchor_of(builder_, edge, area.first);
+        const Vec2 b = anchor_of(builder_, edge, {area.end.x - 1, area.end.y - 1});
+        const Vec2 reach = reach_of(edge);
+        // A map keeps the order of rows, but may reverse the columns.
+        const bool may_mirror = edge.scales(0);
+        const Vec2 first{may_mirror ? min(a.x, b.x) : a.x, a.y};
+        const Vec2 end{(may_mirror ? max(a.x, b.x) : b.x) + 1, b.y + 1};
+        return {first - reach, end + reach};
+    }
+
+    /// Bounds inference, from the column toward the inputs.
+    void declare_rings() {
+        std::vector<std::optional<KernelRect>> needed(loops_.size());
+        for (std::size_t loop = loops_.size(); loop-- > 0;) {
+            if (loop != last_loop()) {
+                rings_.try_emplace(loop, builder_, loops_[loop], needed[loop].value());
+            }
+            for (const Edge& edge : loops_[loop].reads) {
+                std::optional<KernelRect>& known = needed[edge.line_buffer.value()];
+                const KernelRect read = footprint_of(edge, area_of(loop));
+                known = known ? joined(*known, read) : read;
+            }
+        }
+    }
+
+    /// A leader starts at the step in which one of its loops computes its first row.
+    void declare_steps() {
+        for (std::size_t loop = loops_.size(); loop-- > 0;) {
+            const Number start = area_of(loop).first.y - lead_of(loop);
+            const auto [entry, is_new] = next_steps_.try_emplace(loops_[loop].leader, start);
+            if (!is_new) {
+                entry->second.set(min(entry->second.get(), start));
+            }
+        }
+    }
+
+    /// Takes steps until a leader has computed all its rows above `end`.
+    void advance(std::size_t leader, Number end) {
+        ir::Variable& next = next_steps_.at(leader);
+        const Number first = next.get();
+        for_range(first, end, 1, [&](Number step) { take_step(leader, step); });
+        next.set(max(first, end));
+    }
+
+    /// A step is numbered by the leader's row.
+    void take_step(std::size_t leader, Number step) {
+        const bool is_alone = std::ranges::count(loops_, leader, &PassKernel::RowLoop::leader) == 1;
+        for (std::size_t loop = 0; loop <= leader; ++loop) {
+            if (loops_[loop].leader != leader) {
+                continue;
+            }
+            const Number y = step + lead_of(loop);
+            const KernelRect& area = area_of(loop);
+            if (is_alone) {
+                compute_row(loop, y);
+            } else {
+                only_if((y >= area.first.y) & (y < area.end.y), [&] { compute_row(loop, y); });
+            }
+        }
+    }
+
+    /// For each edge that a loop reads, by `Edge::number`, the rows that it may read.
+    using Windows = std::map<std::uint32_t, RowRing::Window>;
+
+    /// Also computes the missing rows behind each map.
+    Windows open_windows(std::size_t loop, Number y) {
+        Windows windows;
+        for (const Edge& edge : loops_[loop].reads) {
+            const std::size_t producer = edge.line_buffer.value();
+            const Number anchor = anchor_of(builder_, edge, {y.literal(0), y}).y;
+            const Number reach = reach_of(edge).y;
+            const RowRing::Window window =
+                rings_.at(producer).window(anchor - reach, anchor + reach);
+            if (loops_[producer].leader == producer) {
+                advance(producer, window.last + 1);
+            }
+            windows.emplace(edge.number, window);
+        }
+        return windows;
+    }
+
+    void compute_row(std::size_t loop, Number y) {
+        const Windows windows = open_windows(loop, y);
+        const KernelRect& area = area_of(loop);
+        if (loop == last_loop()) {
+            parallel_for(area.first.x, area.end.x, [&](Number x) {
+                const Color color = compute_pixel(loop, {x, y}, windows);
+                only_if(x < area.end.x, [&] { write_({x, y}, color); });
+            });
+            return;
+        }
+        RowRing& ring = rings_.at(loop);
+        const Number origin = ring.origin_of(y);
+        const bool has_alpha = !saw_alpha_ && !kernel_.is_opaque(loops_[loop].producer);
+        parallel_for(area.first.x, area.end.x, [&](Number x) {
+            ring.store(origin + x, compute_pixel(loop, {x, y}, windows), has_alpha);
+        });
+        if (loops_[loop].is_padded) {
+            ring.pad(y);
+        }
+    }
+
+    /// In the overshoot of a row, stages are told the row's last position.
+    Color compute_pixel(std::size_t loop, const Vec2& cell, const Windows& windows) {
+        const Position position{{min(cell.x, area_of(loop).end.x - 1), cell.y}, cell};
+        ir::Variable is_opaque(builder_.boolean(true));
+        const auto read = [&](const Edge& edge, const Vec2& wanted) {
+            return read_ring(edge, position, wanted, windows.at(edge.number));
+        };
+        const auto finish = [&](PassKernel::Producer producer, Color color) {
+            return finish_color(producer, std::move(color), is_opaque);
+        };
+        Color color = pixels_.evaluate(loops_[loop].producer, position, {read, finish});
+        if (saw_alpha_) {
+            only_if(!is_opaque.get(),
+                    [&] { saw_alpha_->store(builder_.integer(0), {builder_.integer(1)}); });
+        }
+        return color;
+    }
+
+    /// The column of a read, clamped to the reach.
+    Number column_read(const Edge& edge, const Position& position, Number wanted) const {
+        const Number reach = reach_of(edge).x;
+        if (edge.scales(0)) {
+            const KernelRect& held = rings_.at(edge.line_buffer.value()).computed();
+            const auto nearest = [&](Number x) { return clamp(x, held.first.x, held.end.x - 1); };
+            const Number anchor = anchor_of(builder_, edge, position.pixel).x;
+            return clamp(wanted, nearest(anchor - reach), nearest(anchor + reach));
+        }
+        if (!edge.has_reach[0]) {
+            return position.unclamped.x;
+        }
+        // An edge that has a reach has one of at least 1.
+        const Number offset = wanted - position.pixel.x;
+        const std::optional<ir::Bits> known = builder_.ir_builder().known(offset.value());
+        const bool is_adjacent = known && std::abs(ir::signed_of(ir::Scalar::i32, *known)) <= 1;
+        return position.unclamped.x + (is_adjacent ? offset : clamp(offset, -reach, reach));
+    }
+
+    Color read_ring(const Edge& edge, const Position& position, const Vec2& wanted,
+                    const RowRing::Window& window) const {
+        const Number y = edge.has_reach[1] ? wanted.y : window.first;
+        const Number x = column_read(edge, position, wanted.x);
+        Color color = rings_.at(edge.line_buffer.value()).load(window, y, x);
+        if (color.size() == alpha_channel) {
+            color.push_back(fenced(builder_.real(1)));
+        }
+        return color;
+    }
+
+    /// Fences keep the arithmetic of each node apart, so that it rounds alike under any schedule,
+    /// and in both versions.
+    Color finish_color(PassKernel::Producer producer, Color color, ir::Variable& is_opaque) const {
+        Number& alpha = color[alpha_channel];
+        const PassKernel::Node* node = kernel_.node_of(producer);
+        if (node != nullptr && node->averages_alpha) {
+            alpha = select(abs(fenced(alpha) - 1) <= alpha_rounding, 1, alpha);
+        }
+        if (saw_alpha_ && !kernel_.is_opaque(producer)) {
+            is_opaque.set(is_opaque.get() & alpha.equals(1));
+            alpha = builder_.real(1);
+        }
+        std::ranges::transform(color, color.begin(), fenced);
+        return color;
+    }
+
+    PassBuilder& builder_;
+    const PassKernel& kernel_;
+    const std::vector<PassKernel::RowLoop>& loops_;
+    PixelEvaluator& pixels_;
+    const PixelWriter& write_;
+    KernelRect column_;
+    std::optional<ir::ArrayRef> saw_alpha_;
+    std::map<std::size_t, RowRing> rings_;            // For each loop but the last.
+    std::map<std::size_t, ir::Variable> next_steps_;  // For each leader.
+};
+
+KernelRect column_of_group(PassBuilder& builder, const PassKernel::Sweep& sweep) {
+    const KernelRect area = builder.rect(sweep.area, "area");
+    const Vec2 size = builder.integer_pair(sweep.column_size, "column_size");
+    const Vec2 first =
+        area.first + Vec2{builder.group_id(0) * size.x, builder.group_id(1) * size.y};
+    return {first, {min(first.x + size.x, area.end.x), min(first.y + size.y, area.end.y)}};
+}
+
+}  // namespace
+
+void emit_row_loops(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels,
+                    const PixelWriter& write) {
+    KernelRect column = column_of_group(builder, kernel.sweep);
+    if (kernel.sweep.tries_opaque) {
+        const ir::ArrayRef saw_alpha = builder.shared_array(ir::Scalar::i32, 1, "saw_alpha");
+        column.first.y = RowLoops(builder, kernel, pixels, write, column, saw_alpha).emit();
+    }
+    only_if(column.first.y < column.end.y,
+            [&] { RowLoops(builder, kernel, pixels, write, column, std::nullopt).emit(); });
+}
+
+}  // namespace polyglaze::image::codegen

@@ -1,0 +1,98 @@
+#include "image/codegen/row_ring.hpp"
+
+#include <algorithm>
+
+namespace polyglaze::image::codegen {
+namespace {
+
+KernelRect clamped_to_ring(PassBuilder& builder, const PassKernel::RowLoop& loop,
+                           const KernelRect& needed) {
+    const Vec2 size = builder.integer_pair(loop.size, "size");
+    const Number zero = builder.integer(0);
+    const KernelRect image{{zero, zero}, size};
+    const Vec2 first = image.clamped(needed.first);
+    const Vec2 last = image.clamped({needed.end.x - 1, needed.end.y - 1});
+    const Number span = builder.integers(loop.span, "span")[0];
+    return {first, {min(last.x + 1, first.x + span), last.y + 1}};
+}
+
+}  // namespace
+
+RowRing::RowRing(PassBuilder& builder, const PassKernel::RowLoop& loop, const KernelRect& needed)
+    : builder_(builder),
+      loop_(loop),
+      lead_(builder.integers(loop.lead, "lead")[0]),
+      rows_(builder.integers(loop.rows, "ring_rows")[0]),
+      stride_(builder.integers(loop.stride, "stride")[0]),
+      needed_(needed),
+      computed_(clamped_to_ring(builder, loop, needed)),
+      origin_(builder.integers(loop.margin, "margin")[0] - computed_.first.x) {}
+
+Number RowRing::origin_of(Number y) const {
+    return y.apply(ir::Op::urem, rows_) * stride_ + origin_;
+}
+
+void RowRing::store(Number index, const Color& color, bool has_alpha) {
+    std::vector<ir::Value> stored;
+    for (const Number channel : std::span(color).first(has_alpha ? 4 : 3)) {
+        const auto equal = std::ranges::find(stored, channel.value());
+        array_of_channel_.push_back(equal - stored.begin());
+        if (equal == stored.end()) {
+            stored.push_back(channel.value());
+            arrays_.push_back(builder_.dynamic_array(ir::Scalar::f32, loop_.cells, "ring"));
+            arrays_.back().store(index, {channel});
+        }
+    }
+}
+
+void RowRing::pad(Number y) const {
+    // A reader's overshoot is dropped, but it must see real pixels, or a filter's loop might never
+    // end. Those of an earlier lap will do.
+    const Number is_first_lap = y - computed_.first.y < rows_;
+    const Number right_end = needed_.end.x + select(is_first_lap, y.literal(row_overshoot), 0);
+    // Whole vectors on the left cannot overshoot into the computed cells.
+    const Number left_cells = max(computed_.first.x - needed_.first.x, 0);
+    const Number left_first =
+        computed_.first.x - ((left_cells + (row_overshoot - 1)) & -row_overshoot);
+    const Number first_side = select(left_cells > 0, y.literal(0), 1);
+    const Number end_side = select(right_end > computed_.end.x, y.literal(2), 1);
+    const Number origin = origin_of(y);
+    for_range(first_side, end_side, 1, [&](Number side) {
+        const Number is_left = side.equals(0);
+        const Number edge = origin + select(is_left, computed_.first.x, computed_.end.x - 1);
+        Numbers samples;
+        for (const ir::ArrayRef& array : arrays_) {
+            samples.push_back(array[edge]);
+        }
+        const Number first = origin + select(is_left, left_first, computed_.end.x);
+        const Number end = origin + select(is_left, computed_.first.x, right_end);
+        parallel_for(first, end, [&](Number cell) {
+            for (std::size_t index = 0; index < arrays_.size(); ++index) {
+                arrays_[index].store(cell, {samples[index]});
+            }
+        });
+    });
+}
+
+RowRing::Window RowRing::window(Number first, Number last) const {
+    const Number last_row = computed_.end.y - 1;
+    const Number top = clamp(first, computed_.first.y, last_row);
+    return {top, clamp(last, computed_.first.y, last_row), top.apply(ir::Op::urem, rows_) - top};
+}
+
+Color RowRing::load(const Window& window, Number y, Number x) const {
+    const Number unwrapped = clamp(y, window.first, window.last) + window.to_place;
+    const Number place = unwrapped.apply(ir::Op::umin, unwrapped - rows_);
+    const Number index = place * stride_ + origin_ + x;
+    Numbers samples;
+    for (const ir::ArrayRef& array : arrays_) {
+        samples.push_back(array[index]);
+    }
+    Color color;
+    for (const std::size_t array : array_of_channel_) {
+        color.push_back(samples[array]);
+    }
+    return color;
+}
+
+}  // namespace polyglaze::image::codegen

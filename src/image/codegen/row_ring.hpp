@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "image/codegen/pixel_evaluator.hpp"
+
+// Code that fills and reads a line buffer on a CPU: a ring of rows, with an array for each channel,
+// so that the lanes of a vector are neighboring pixels. `RingGeometry` has the layout.
+
+namespace polyglaze::image::codegen {
+
+class RowRing {
+public:
+    /// The ring for a loop, whose readers need these pixels. They may lie outside the image.
+    RowRing(PassBuilder& builder, const PassKernel::RowLoop& loop, const KernelRect& needed);
+
+    /// The pixels that are to be computed: the needed ones, moved into the image.
+    const KernelRect& computed() const { return computed_; }
+
+    /// How many rows it is filled ahead of its leader.
+    Number lead() const { return lead_; }
+
+    /// The index that the cell of column 0 would have in the place of a row.
+    Number origin_of(Number y) const;
+
+    /// Stores a pixel of a row. Equal channels share an array, and alpha may be left out. This must
+    /// be appended once, before any other access.
+    void store(Number index, const Color& color, bool has_alpha);
+
+    /// Repeats the first and last pixel of a row that has been stored, as far as it will be read.
+    void pad(Number y) const;
+
+    /// The rows that a reader may use while it computes one row of its own.
+    struct Window {
+        Number first;
+        Number last;
+        Number to_place;  ///< Added to a row, this gives its place in the ring, or one lap more.
+    };
+
+    /// The window for the rows from `first` to `last`, of which the ring must have the latest.
+    Window window(Number first, Number last) const;
+
+    /// Loads the window's nearest row. `x` must be among the needed columns, or their overshoot.
+    /// The color has no alpha if none was stored.
+    Color load(const Window& window, Number y, Number x) const;
+
+private:
+    PassBuilder& builder_;
+    const PassKernel::RowLoop& loop_;
+    Number lead_;
+    Number rows_;
+    Number stride_;
+    KernelRect needed_;
+    KernelRect computed_;
+    Number origin_;
+    std::vector<ir::ArrayRef> arrays_;
+    std::vector<std::size_t> array_of_channel_;
+};
+
+}  // namespace polyglaze::image::codegen
