@@ -3,6 +3,7 @@ project(polyglaze VERSION 0.1.0 LANGUAGES CXX
     DESCRIPTION "GLSL image filters and compute kernels on OpenCL and OpenGL")
 
 option(POLYGLAZE_BUILD_CLI "Build the polyglaze command, which needs libvips" ${PROJECT_IS_TOP_LEVEL})
+option(POLYGLAZE_BUILD_NATIVE "Build the compiler of the native CPU device, which needs LLVM" ON)
 option(POLYGLAZE_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(POLYGLAZE_BUILD_TESTS "Build the tests, the examples and the benchmark" OFF)
 option(POLYGLAZE_INSTALL_ALL "Install more than the library and its helper" ${PROJECT_IS_TOP_LEVEL})

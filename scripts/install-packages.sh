@@ -6,7 +6,7 @@ packages_of() {
     case $1 in
     build)
         echo g++ cmake ninja-build pkg-config glslang-dev glslang-tools spirv-tools spirv-headers \
-            opencl-c-headers libgl-dev libegl-dev \
+            opencl-c-headers libgl-dev libegl-dev llvm-22-dev zlib1g-dev libzstd-dev libxml2-dev \
             libjpeg-dev libpng-dev libwebp-dev libgif-dev libavif-dev libheif-dev libjxl-dev \
             libexif-dev libexempi-dev libiptcdata0-dev libtiff-dev \
             libopenexr-dev libopenjp2-7-dev libnetpbm-dev libmagickwand-dev \

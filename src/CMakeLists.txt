@@ -7,15 +7,18 @@ pkg_check_modules(lcms REQUIRED IMPORTED_TARGET GLOBAL lcms2>=2.12)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB command_sources CONFIGURE_DEPENDS os/posix/command/*.cpp)
 list(REMOVE_ITEM sources ${command_sources})
+file(GLOB llvm_sources CONFIGURE_DEPENDS drivers/native/llvm/*.cpp)
+list(REMOVE_ITEM sources ${llvm_sources})
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp ${PROJECT_SOURCE_DIR}/include/*.hpp)
 file(GLOB_RECURSE device_code CONFIGURE_DEPENDS *.glsl *.cl ${PROJECT_SOURCE_DIR}/kernels/*.glsl)
 
 add_custom_command(
     OUTPUT embedded.cpp
     COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DRELEASE=${PROJECT_VERSION}
-            "-DEMBED=${device_code}" "-DHASH=${sources};${headers}" -DOUTPUT=embedded.cpp
+            "-DEMBED=${device_code}" "-DHASH=${sources};${llvm_sources};${headers}" -DOUTPUT=embedded.cpp
             -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-    DEPENDS ${device_code} ${sources} ${headers} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${device_code} ${sources} ${llvm_sources} ${headers}
+            ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
     VERBATIM)
 
 # A unity build takes a layer or a few at a time.
@@ -68,6 +71,10 @@ configure_file(exports.map exports.map)
 target_link_options(polyglaze PRIVATE LINKER:--version-script,${CMAKE_CURRENT_BINARY_DIR}/exports.map
     LINKER:-Bsymbolic-functions LINKER:--gc-sections LINKER:-z,nodelete LINKER:--no-undefined)
 set_target_properties(polyglaze PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${soversion})
+
+if(POLYGLAZE_BUILD_NATIVE)
+    add_subdirectory(drivers/native/llvm)
+endif()
 
 # The system calls of the command, which otherwise uses only the library's public API.
 add_library(polyglaze_command_os STATIC EXCLUDE_FROM_ALL ${command_sources}

@@ -85,7 +85,10 @@ std::string generated_code(const Image& image, std::string_view target) {
     const image::Plan plan =
         image::make_plan(shape, image::default_schedule(shape, device), device,
                          {.results = {{image::packing_on(device, {value.format})}}});
-    const std::string_view comment = target == ir_target || target == spirv_target ? ";" : "//";
+    const std::string_view comment =
+        target == ir_target || target == spirv_target
+            ? ";"
+            : compiler::backend_for(device.code.format).comment_marker();
     std::string code;
     for (std::size_t index = 0; index < plan.passes.size(); ++index) {
         const image::PassKernel kernel = image::describe_kernel(plan, graph, plan.passes[index]);

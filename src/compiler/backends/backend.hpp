@@ -40,6 +40,9 @@ public:
     /// What `write` gave, for people to read. A back end for a binary format disassembles it.
     virtual std::string listing(const KernelCode& code) const { return code.bytes; }
 
+    /// What starts a comment line in a listing.
+    virtual std::string_view comment_marker() const { return "//"; }
+
     /// A typical device for each kind of code that it writes.
     virtual std::vector<ExampleDevice> example_devices() const = 0;
 };

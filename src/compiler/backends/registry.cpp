@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "compiler/backends/glsl/backend.hpp"
+#include "compiler/backends/llvm/backend.hpp"
 #include "compiler/backends/opencl/backend.hpp"
 
 namespace polyglaze::compiler {
@@ -14,6 +15,7 @@ auto all_backends() {
     return std::array{
         &opencl_backend(),
         &glsl_backend(),
+        &llvm_backend(),
     };
 }
 

@@ -14,6 +14,9 @@ struct Features {
 
     /// How many vector registers a CPU has.
     std::uint32_t vector_registers = 16;
+
+    /// The operations that it lacks. See expand_operations.hpp.
+    std::vector<Op> missing_operations = {};
 };
 
 /// Type legalization: rewrites a scalar program so that it computes only in native types.

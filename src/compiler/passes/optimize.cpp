@@ -3,6 +3,7 @@
 #include "compiler/ir/verifier.hpp"
 #include "compiler/passes/coarsen.hpp"
 #include "compiler/passes/dead_code.hpp"
+#include "compiler/passes/expand_operations.hpp"
 #include "compiler/passes/loop_invariants.hpp"
 #include "compiler/passes/trivial_phis.hpp"
 #include "compiler/passes/vectorize/profitability.hpp"
@@ -46,6 +47,10 @@ void optimize(Program& program, const Options& options, const Features& features
     if (should_vectorize(program, options.vectorize, vector_width)) {
         run("vectorization", vectorize, vector_width);
         run("dead code elimination", remove_dead_code);
+    }
+
+    if (!features.missing_operations.empty()) {
+        run("expansion", expand_operations, features.missing_operations);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "drivers/native/code/compiler.hpp"
 #include "hal/code_format.hpp"
 #include "hal/cpu_kernel.hpp"
 #include "os/executable_memory.hpp"
@@ -14,9 +15,6 @@
 // here.
 
 namespace polyglaze::native {
-
-/// Whether the library that holds LLVM is installed. This does not load it.
-bool has_compiler();
 
 /// Compiles what the back end wrote for `target`, and returns a `CodeFormat::driver_binary`. Raises
 /// `out_of_memory`, `build_failed`, or `unsupported` if the library cannot be loaded.

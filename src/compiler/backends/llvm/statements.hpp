@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <set>
+#include <span>
+
+#include "compiler/backends/llvm/arrays.hpp"
+
+namespace polyglaze::compiler::llvm {
+
+/// What the statements need to know of the invocation that runs them.
+struct Invocation {
+    Operands group_id;
+    Operands invocation_id;
+    Pointer frame;
+
+    /// Writes a barrier. Without it, barriers do nothing.
+    std::function<void()> wait = {};
+};
+
+/// Writes a program's statements for one invocation.
+class StatementWriter {
+public:
+    StatementWriter(Function& out, const ir::Program& program, const Layout& layout,
+                    Invocation invocation)
+        : out_(out), program_(program), layout_(layout), invocation_(std::move(invocation)) {}
+
+    void write(const ir::Statements& statements);
+
+private:
+    /// A scalar `i32` that is known to be `base + constant`.
+    struct Sum {
+        Operand base;
+        std::int64_t constant = 0;
+    };
+
+    // Values.
+    Type type_of(ir::Value value) const;
+    Variable place_of(ir::Value value);
+    Operand get(ir::Value value);
+    Operands get(std::span<const ir::Value> values);
+    void set(ir::Value value, const Operand& operand);
+
+    // Statements. `rest` starts with the one to write.
+    void write_first(std::span<const ir::Statement> rest);
+    void write_computation(const ir::Statement& statement);
+    void write_branch(const ir::Statement& branch);
+    void write_loop(const ir::Statement& loop);
+
+    // Accesses.
+    Pointer address(const ArrayMemory& memory, ir::Value index, std::uint32_t unit);
+    void set_loaded(std::span<const ir::Value> results, const Operands& members);
+    void write_load(const ir::Statement& load);
+    void write_id(const ir::Statement& load, const Operands& id);
+    void write_gathers(std::span<const ir::Statement> rest);
+    void write_store(const ir::Statement& store);
+    bool can_join(const ir::Statement& gather, const ir::Statement& later) const;
+
+    Function& out_;
+    const ir::Program& program_;
+    const Layout& layout_;
+    Invocation invocation_;
+    Arrays arrays_{out_, program_, layout_};
+    std::map<ir::Value, Operand> operands_;
+    std::map<ir::Value, Variable> variables_;
+    std::map<ir::Value, Sum> sums_;
+    std::map<std::uint32_t, Label> labels_;
+    std::set<const ir::Statement*> written_early_;
+    bool is_cold_ = false;
+};
+
+}  // namespace polyglaze::compiler::llvm

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Loads libpolyglaze-native.so on first need, and has it compile LLVM IR.
+
+namespace polyglaze::native {
+
+/// Whether the library is installed. This does not load it.
+bool has_compiler();
+
+/// Returns an object file for each module in the text. Raises `out_of_memory`, `build_failed`, or
+/// `unsupported` if the library cannot be loaded.
+std::vector<std::string> compile_modules(std::string_view llvm_ir);
+
+}  // namespace polyglaze::native
