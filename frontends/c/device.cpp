@@ -7,6 +7,10 @@ pgz_status pgz_set_probing(pgz_probing probing) {
     return guarded([&] { Device::set_probing(enumerator(probing, Probing::off, "probing")); });
 }
 
+pgz_status pgz_set_threads(uint32_t count) {
+    return guarded([&] { Device::set_threads(count); });
+}
+
 pgz_status pgz_device_find(const char* selector, pgz_device** device) {
     return produce(device, [&] { return Device::find(non_null(selector, "selector")); });
 }

@@ -21,7 +21,8 @@ class Device;
 class POLYGLAZE_API Device {
 public:
     /// Every usable device, the preferred one first: discrete GPUs, integrated GPUs,
-    /// accelerators, then CPUs. Among equals OpenCL comes first, then gl-compute, then gl-fragment.
+    /// accelerators, then CPUs. Among equals native comes first, then OpenCL, gl-compute and
+    /// gl-fragment.
     static std::vector<Device> all();
 
     /// The drivers that offer no usable device, each with the reason.
@@ -40,6 +41,10 @@ public:
     /// Sets when drivers are probed. This affects only drivers that are not loaded yet, so call it
     /// first. The default comes from POLYGLAZE_PROBE.
     static void set_probing(Probing probing) noexcept;
+
+    /// Sets how many threads the native device uses for one launch, the calling thread included. 0
+    /// restores the default: POLYGLAZE_THREADS, or else the cores that the process may use.
+    static void set_threads(unsigned count);
 
     const DeviceInfo& info() const noexcept;
 

@@ -24,7 +24,7 @@ struct DeviceLimits {
 
 struct DeviceInfo {
     std::string id;   ///< Such as "opencl:0".
-    std::string api;  ///< "opencl", "gl-compute" or "gl-fragment".
+    std::string api;  ///< "native", "opencl", "gl-compute" or "gl-fragment".
     std::string name;
     std::string vendor;
     std::string driver;  ///< The driver's name and version.

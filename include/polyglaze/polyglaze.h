@@ -114,6 +114,9 @@ typedef struct pgz_device_info {
 /// Affects only drivers that are not loaded yet, so call it first.
 PGZ_API pgz_status pgz_set_probing(pgz_probing probing);
 
+/// Sets how many threads the native device uses for one launch. 0 restores the default.
+PGZ_API pgz_status pgz_set_threads(uint32_t count);
+
 /// Finds the first device that matches "auto", an id, an API, a kind such as "gpu", or part of a
 /// name.
 PGZ_API pgz_status pgz_device_find(const char* selector, pgz_device** device);

@@ -2,6 +2,7 @@
 
 #include "api/internals.hpp"
 #include "base/text.hpp"
+#include "drivers/native/driver.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze {
@@ -36,6 +37,10 @@ std::vector<Device> Device::select(std::string_view selection) {
 
 void Device::set_probing(Probing probing) noexcept {
     runtime::set_probing(probing);
+}
+
+void Device::set_threads(unsigned count) {
+    native::set_threads(count);
 }
 
 void Device::set_memory_limit(std::uint64_t bytes) const {

@@ -11,7 +11,6 @@
 #include "image/graph/storing.hpp"
 #include "image/plan/cost_model.hpp"
 #include "image/plan/planner.hpp"
-#include "os/forks.hpp"
 #include "os/large_stack.hpp"
 #include "runtime/devices/process.hpp"
 
@@ -107,7 +106,6 @@ void start_trace() {
 }
 
 void finish_trace(const std::filesystem::path& file) {
-    os::require_not_forked();
     base::trace().finish(file);
 }
 

@@ -5,7 +5,8 @@
 #include <map>
 #include <mutex>
 
-#include "base/immortal.hpp"
+#include "base/lazy.hpp"
+#include "os/fork_guard.hpp"
 
 namespace polyglaze::base {
 namespace {
@@ -15,11 +16,12 @@ struct Blockers {
     std::condition_variable one_ended;
     std::map<std::uint64_t, std::thread::id> unfinished;
     std::uint64_t begun = 0;
+    os::ForkGuard fork_guard{&mutex, [this] { os::abandon(one_ended, unfinished); }};
 };
 
 Blockers& blockers() {
-    static Immortal<Blockers> instance;
-    return *instance;
+    static Lazy<Blockers> instance;
+    return instance.get();
 }
 
 }  // namespace

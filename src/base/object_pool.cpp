@@ -3,8 +3,8 @@
 #include <array>
 #include <mutex>
 
-#include "base/immortal.hpp"
-#include "os/forks.hpp"
+#include "base/lazy.hpp"
+#include "os/fork_guard.hpp"
 
 namespace polyglaze::base {
 namespace {
@@ -35,9 +35,6 @@ private:
     }
 
     void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {
-        if (os::is_forked_child()) {
-            return;  // A thread that the fork left behind may hold the lock.
-        }
         const std::scoped_lock lock(mutex_);
         pool_.deallocate(block, bytes, alignment);
     }
@@ -48,13 +45,14 @@ private:
 
     std::mutex mutex_;
     std::pmr::unsynchronized_pool_resource pool_{std::pmr::new_delete_resource()};
+    os::ForkGuard fork_guard_{&mutex_};
 };
 
 }  // namespace
 
 std::pmr::memory_resource& object_pool() {
-    static Immortal<LockedPool> pool;
-    return *pool;
+    static Lazy<LockedPool> pool;
+    return pool.get();
 }
 
 }  // namespace polyglaze::base

@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "base/immortal.hpp"
+#include "base/lazy.hpp"
 #include "os/files.hpp"
 #include "polyglaze/error.hpp"
 
@@ -88,8 +88,8 @@ void Trace::finish(const std::filesystem::path& file) {
 }
 
 Trace& trace() {
-    static Immortal<Trace> instance;
-    return *instance;
+    static Lazy<Trace> instance;
+    return instance.get();
 }
 
 }  // namespace polyglaze::base

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "os/fork_guard.hpp"
+
 namespace polyglaze::base {
 
 using Clock = std::chrono::steady_clock;
@@ -19,7 +21,8 @@ struct Interval {
     double seconds() const { return std::chrono::duration<double>(end - start).count(); }
 };
 
-/// A timeline of named spans on named tracks. Safe from any thread.
+/// A timeline of named spans on named tracks. Safe from any thread. A forked child starts with an
+/// empty one that is not recording.
 class Trace {
 public:
     void start() { recording_ = true; }
@@ -51,6 +54,7 @@ private:
     std::atomic<bool> recording_ = false;
     std::mutex mutex_;
     std::vector<Span> spans_;
+    os::ForkGuard fork_guard_{&mutex_, [this] { os::abandon(recording_, spans_); }};
 };
 
 /// The process's trace.

@@ -4,12 +4,14 @@
 
 #include "base/fail.hpp"
 #include "drivers/gl/driver.hpp"
+#include "drivers/native/driver.hpp"
 #include "drivers/opencl/driver.hpp"
 
 namespace polyglaze::drivers {
 
 std::vector<Driver> registry() {
     return {
+        native::driver(),
         opencl::driver(),
         gl::driver(),
     };
@@ -25,8 +27,9 @@ std::vector<hal::Adapter> adopt(const std::any& context) {
 }
 
 std::string_view installation_advice() {
-    return "install your GPU's OpenCL or EGL driver, or PoCL to run on the CPU (on Debian and "
-           "Ubuntu: apt install pocl-opencl-icd)";
+    return "to run on the CPU, install libpolyglaze-native.so beside libpolyglaze; to run on a "
+           "GPU, "
+           "install its OpenCL or EGL driver";
 }
 
 }  // namespace polyglaze::drivers

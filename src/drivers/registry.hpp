@@ -47,12 +47,17 @@ struct Driver {
     /// Loads those of its candidates that are trusted, and lists their devices.
     std::function<hal::Discovery(const Search&, const Sources& trusted)> discover;
 
-    /// Lists the libraries to probe, without loading any. Null for a driver that needs no probe.
+    /// Lists the libraries to probe, without loading any. Null for a driver that loads no vendor's
+    /// library.
     std::function<std::vector<Candidate>(const Search&)> candidates;
 
     /// Returns the devices in a context of the application's, or nothing if the context is not of
     /// the type that the driver's header defines. Null for a driver that adopts no context.
     std::function<std::optional<std::vector<hal::Adapter>>(const std::any& context)> adopt;
+
+    /// Tells, without loading anything, whether it could offer a device that is no CPU. Null for a
+    /// driver that always could.
+    std::function<bool()> may_offer_gpu;
 };
 
 /// All drivers, in order of preference: among equal devices, that of an earlier driver is chosen.

@@ -105,6 +105,11 @@ struct Description : DeviceInfo {
 
     // Memory and ordering.
 
+    /// Whether it is the host itself, without a vendor's driver. Its commands run within the call
+    /// that queues them, on any of the host's memory, and it works in a forked child. It takes the
+    /// place of other CPU devices wherever devices are chosen for the user.
+    bool is_host = false;
+
     /// Whether its kernels can work in place on the host's memory. See `HostBytes`.
     bool shares_host_memory = false;
 

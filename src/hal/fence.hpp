@@ -33,6 +33,9 @@ public:
     /// Whether `earlier`, a fence of the same device, is sure to end before this one.
     virtual bool follows(const Fence& /*earlier*/) const { return false; }
 
+    /// Whether a forked child may use it, which it may not if it is a vendor's.
+    virtual bool survives_fork() const { return false; }
+
     /// Waits, then tells when the device did the work, on the host's clock.
     virtual base::Interval timing() = 0;
 };

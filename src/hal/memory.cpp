@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "os/hardware.hpp"
 
 namespace polyglaze::hal {
 namespace {
@@ -11,7 +12,9 @@ namespace {
 class HeapMemory final : public Memory {
 public:
     explicit HeapMemory(std::uint64_t bytes)
-        : lines_(std::make_unique_for_overwrite<Lines>(bytes / sizeof(Line) + 1)) {}
+        : lines_(std::make_unique_for_overwrite<Lines>(bytes / sizeof(Line) + 1)) {
+        os::prefer_huge_pages(lines_[0].bytes.data(), bytes);
+    }
 
     std::byte* host_address() override { return lines_[0].bytes.data(); }
 

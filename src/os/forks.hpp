@@ -1,19 +1,24 @@
 #pragma once
 
-// Detects use after a fork. A forked child has none of its parent's threads, so it would wait for
-// them forever, and the locks that they held stay locked.
+#include <cstdint>
+
+// What a forked child may use. It has none of its parent's threads. Our own objects recover from
+// that (see fork_guard.hpp), but a vendor's driver would wait for its threads forever.
 
 namespace polyglaze::os {
 
-/// Call this before threads start, ours or a driver's. Children that are forked later cannot use
-/// Polyglaze.
-void forbid_use_after_fork();
+/// How many forks lie between the process that loaded this library and this one. An object that was
+/// made under a lower number is inherited from a parent.
+std::uint32_t fork_generation() noexcept;
 
-/// Whether this process was forked after `forbid_use_after_fork`. If so, it must not touch any
-/// object of a driver, not even to free it.
-bool is_forked_child() noexcept;
+/// Call this before a vendor's driver is loaded. Children that are forked later can use none.
+void forbid_drivers_after_fork() noexcept;
+
+/// Whether this process was forked after `forbid_drivers_after_fork`. If so, it must not touch any
+/// object of a vendor's driver, not even to free it.
+bool are_drivers_forbidden() noexcept;
 
 /// Raises `unsupported` in such a process.
-void require_not_forked();
+void require_drivers_allowed();
 
 }  // namespace polyglaze::os

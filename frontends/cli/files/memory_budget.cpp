@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "os/command/usable_memory.hpp"
+#include "os/resource_limits.hpp"
 
 namespace polyglaze::cli {
 

@@ -13,11 +13,11 @@ namespace polyglaze::icd {
 /// Runs a call, adds it to the trace, and returns its status.
 template <class Body>
 cl_int run_api_call(const char* name, const Body& body) noexcept {
-    const bool is_logged = base::trace().recording() && !os::is_forked_child();
+    const bool is_logged = base::trace().recording() && !os::are_drivers_forbidden();
     const auto start = is_logged ? base::Clock::now() : base::Clock::time_point();
     cl_int status = CL_SUCCESS;
     try {
-        os::require_not_forked();
+        os::require_drivers_allowed();
         body();
     } catch (...) {
         status = status_of(std::current_exception());

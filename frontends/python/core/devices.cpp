@@ -43,8 +43,11 @@ void bind_devices(nb::module_& module) {
         .def_static("select", Device::select, "selection"_a, ReleasesGil(),
                     "The devices of 'all', 'auto', or selectors separated by commas.")
         .def_static("unusable_drivers", Device::unusable_drivers, ReleasesGil())
+        .def_static("set_threads", Device::set_threads, "count"_a,
+                    "Sets the threads of the native device. 0 restores the default.")
         .def_prop_ro("id", field_of<&DeviceInfo::id>, "Such as 'opencl:0'.")
-        .def_prop_ro("api", field_of<&DeviceInfo::api>, "'opencl', 'gl-compute' or 'gl-fragment'.")
+        .def_prop_ro("api", field_of<&DeviceInfo::api>,
+                     "'native', 'opencl', 'gl-compute' or 'gl-fragment'.")
         .def_prop_ro("name", field_of<&DeviceInfo::name>)
         .def_prop_ro("vendor", field_of<&DeviceInfo::vendor>)
         .def_prop_ro("driver", field_of<&DeviceInfo::driver>)

@@ -1,6 +1,7 @@
 #include "drivers/gl/driver.hpp"
 
 #include "drivers/gl/discovery.hpp"
+#include "os/hardware.hpp"
 
 namespace polyglaze::gl {
 namespace {
@@ -30,7 +31,8 @@ drivers::Driver driver() {
             .apis = {compute_api, fragment_api},
             .discover = discover_if_trusted,
             .candidates = list_egl,
-            .adopt = adopt_current};
+            .adopt = adopt_current,
+            .may_offer_gpu = os::has_gpu_device_files};
 }
 
 }  // namespace polyglaze::gl

@@ -69,7 +69,7 @@ public:
         return *this;
     }
     ~Handle() {
-        if (raw_ != nullptr && !os::is_forked_child()) {
+        if (raw_ != nullptr && !os::are_drivers_forbidden()) {
             (api(raw_).*release)(raw_);
         }
     }

@@ -1,12 +1,18 @@
 #include "drivers/opencl/driver.hpp"
 
+#include <algorithm>
+
 #include "base/fail.hpp"
 #include "drivers/opencl/describe.hpp"
 #include "drivers/opencl/device.hpp"
 #include "drivers/opencl/discovery.hpp"
+#include "os/hardware.hpp"
 
 namespace polyglaze::opencl {
 namespace {
+
+constexpr std::array<std::string_view, 4> libraries_without_hardware{
+    "libpocl.", "libMesaOpenCL.", "libRusticlOpenCL.", "libOpenCL."};
 
 std::vector<Vendor> vendors_for(const drivers::Search& search) {
     VendorSearch places = VendorSearch::from_environment();
@@ -31,6 +37,17 @@ std::vector<drivers::Candidate> list_vendors(const drivers::Search& search) {
         }
     }
     return candidates;
+}
+
+/// PoCL, Mesa and the system's loader are on many machines that have no GPU. Any other vendor's
+/// library was installed for some hardware.
+bool any_vendor_may_offer_gpu() {
+    const auto is_for_hardware = [](const Vendor& vendor) {
+        const std::string file = std::filesystem::path(vendor.library).filename();
+        const auto is_named = [&](std::string_view prefix) { return file.starts_with(prefix); };
+        return vendor.error.empty() && std::ranges::none_of(libraries_without_hardware, is_named);
+    };
+    return os::has_gpu_device_files() || std::ranges::any_of(vendors_for({}), is_for_hardware);
 }
 
 hal::Discovery discover_trusted(const drivers::Search& search, const drivers::Sources& trusted) {
@@ -112,7 +129,8 @@ drivers::Driver driver() {
             .apis = {api_name},
             .discover = discover_trusted,
             .candidates = list_vendors,
-            .adopt = adopt_external};
+            .adopt = adopt_external,
+            .may_offer_gpu = any_vendor_may_offer_gpu};
 }
 
 std::optional<OpenClHandles> share_handles(hal::Device& device) {

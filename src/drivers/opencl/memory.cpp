@@ -104,7 +104,7 @@ PinnedMemory::PinnedMemory(const Context& context, std::shared_ptr<Timeline> map
 }
 
 PinnedMemory::~PinnedMemory() {
-    if (os::is_forked_child()) {
+    if (os::are_drivers_forbidden()) {
         return;
     }
     const std::unique_lock lock = mappings_->lock();

@@ -35,11 +35,11 @@ public:
                 packing](std::byte* to) { copy(pixels, part, packing, to); };
     }
 
-    std::span<std::byte> in_place(const Rect& area, const Packing& packing) override {
+    RowsInPlace in_place(const Rect& area, const Packing& packing) override {
         if (!place_.contains(area)) {
             return {};
         }
-        return already_packed(pixels_, area.relative_to(place_), packing);
+        return rows_in_place(pixels_, area.relative_to(place_), packing);
     }
 
 private:
@@ -58,8 +58,8 @@ public:
         };
     }
 
-    std::span<std::byte> in_place(const Rect& area, const Packing& packing) override {
-        return already_packed(pixels_, area.relative_to(place_), packing);
+    RowsInPlace in_place(const Rect& area, const Packing& packing) override {
+        return rows_in_place(pixels_, area.relative_to(place_), packing);
     }
 
 private:

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
 
 #include "image/pixels/layout.hpp"
 
@@ -23,10 +22,8 @@ public:
 
     virtual TileReader reader(const Rect& area, const Packing& packing) = 0;
 
-    /// The bytes that a reader would copy, if a kernel could read them where they are.
-    virtual std::span<std::byte> in_place(const Rect& /*area*/, const Packing& /*packing*/) {
-        return {};
-    }
+    /// The rows that a reader would copy, if a kernel could read them where they are.
+    virtual RowsInPlace in_place(const Rect& /*area*/, const Packing& /*packing*/) { return {}; }
 
     /// Promises that no reader will be made for any row above this one.
     virtual void forget_above(std::int64_t /*row*/) {}
@@ -38,10 +35,8 @@ public:
 
     virtual TileWriter writer(const Rect& area, const Packing& packing) = 0;
 
-    /// The bytes that a writer would copy to, if a kernel could write them where they are.
-    virtual std::span<std::byte> in_place(const Rect& /*area*/, const Packing& /*packing*/) {
-        return {};
-    }
+    /// The rows that a writer would copy to, if a kernel could write them where they are.
+    virtual RowsInPlace in_place(const Rect& /*area*/, const Packing& /*packing*/) { return {}; }
 
     /// Tells the sink that every row above this one has been written.
     virtual void complete_above(std::int64_t /*row*/) {}

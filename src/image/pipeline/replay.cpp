@@ -193,19 +193,25 @@ bool Replay::bind_result(const Target& target) {
 }
 
 template <class Transfer>
-bool Replay::bind_transfer(Transfer& transfer, const ConstImageView& view, ImageId image) const {
+bool Replay::bind_transfer(Transfer& transfer, const ConstImageView& view, ImageId image) {
     const Packing& packing = plan().images[image].packing;
     const std::optional<hal::Region> rows = rows_of(view, packing);
     if (!rows) {
         return false;
     }
+    const hal::Description& device = parts_.device->info();
+    transfer.region = *rows;
+    buffer_of(image).row_stride = 0;
+    if (device.is_host && rows->host_pitch != rows->device_pitch &&
+        rows_in_place(view, Rect::of({view.width, view.height}), packing).has_gaps) {
+        transfer.region.device_pitch = rows->host_pitch;
+        buffer_of(image).row_stride = view.strides.row;
+    }
     // Kernels move an interleaved pixel of four channels in one access.
     const bool moves_pixels = view.format.channels == 4 && !packing.planar;
     const std::int64_t alignment = sample_size(view.format.type) * (moves_pixels ? 4 : 1);
-    const hal::Description& device = parts_.device->info();
-    transfer.region = *rows;
     transfer.may_work_in_place = device.shares_host_memory && !device.shares_queue &&
-                                 rows->host_pitch == rows->device_pitch &&
+                                 rows->host_pitch == transfer.region.device_pitch &&
                                  reinterpret_cast<std::intptr_t>(view.data) % alignment == 0;
     return transfer.may_work_in_place || !parts_.buffers.needs_host_memory_in_place;
 }

@@ -66,7 +66,7 @@ private:
     bool bind_source(const Source& source, const GraphTemplate& present, const Target& target);
     bool bind_result(const Target& target);
     template <class Transfer>
-    bool bind_transfer(Transfer& transfer, const ConstImageView& view, ImageId image) const;
+    bool bind_transfer(Transfer& transfer, const ConstImageView& view, ImageId image);
     bool bind_tiles(bool has_new_values);
     bool place_intermediate(ImageId id, const TileBuffer& reserved);
 

@@ -1,6 +1,7 @@
 #include "image/pixels/layout.hpp"
 
 #include <array>
+#include <limits>
 
 #include "base/bulk_copy.hpp"
 #include "base/fail.hpp"
@@ -180,20 +181,28 @@ ConstImageView packed_view(const ConstImageView& original, const Packing& packin
     return checked(view);
 }
 
-std::span<std::byte> already_packed(const ConstImageView& view, const Rect& area,
-                                    const Packing& packing) {
+RowsInPlace rows_in_place(const ConstImageView& view, const Rect& area, const Packing& packing) {
     const std::int64_t sample = sample_size(view.format.type);
     const std::int64_t pixel = sample * view.format.channels;
+    const std::int64_t row = area.size().width * pixel;
     const Strides& strides = view.strides;
-    // Kernels move four channels in one access.
-    const std::int64_t alignment = view.format.channels == 4 ? pixel : sample;
     if (packing.planar || packing.storage != Storage::buffer || strides.channel != sample ||
-        strides.pixel != pixel || strides.row != area.size().width * pixel ||
-        reinterpret_cast<std::intptr_t>(view.data) % alignment != 0) {
+        strides.pixel != pixel || strides.row < row) {
+        return {};
+    }
+    // Kernels move four channels in one access, and index a buffer with 32 bits.
+    const std::int64_t alignment = view.format.channels == 4 ? pixel : sample;
+    const std::int64_t bytes = (area.size().height - 1) * strides.row + row;
+    const bool has_gaps = strides.row != row;
+    if (reinterpret_cast<std::intptr_t>(view.data) % alignment != 0 ||
+        strides.row % alignment != 0 ||
+        (has_gaps && bytes > std::numeric_limits<std::int32_t>::max())) {
         return {};
     }
     auto* const data = static_cast<std::byte*>(const_cast<void*>(view.data));
-    return {data + area.top * strides.row + area.left * pixel, packing.bytes(area.size())};
+    return {{data + area.top * strides.row + area.left * pixel, static_cast<std::size_t>(bytes)},
+            strides.row,
+            has_gaps};
 }
 
 void pack(const ConstImageView& from, const Rect& area, const Packing& packing, std::byte* to) {

@@ -71,10 +71,16 @@ Packing packing_for(const ConstImageView& view);
 ConstImageView packed_view(const ConstImageView& original, const Packing& packing,
                            const std::byte* packed);
 
-/// The view's own bytes for `area` if they lie just as `pack` would put them, or else an empty
-/// span.
-std::span<std::byte> already_packed(const ConstImageView& view, const Rect& area,
-                                    const Packing& packing);
+/// Rows of packed pixels in the caller's memory. There may be gaps between them.
+struct RowsInPlace {
+    std::span<std::byte> bytes;  ///< From the first pixel to the last. Empty if there are no rows.
+    std::int64_t stride = 0;
+    bool has_gaps = false;
+};
+
+/// The view's own rows for `area`, if a kernel can address them and the pixels of each lie as
+/// `pack` would put them.
+RowsInPlace rows_in_place(const ConstImageView& view, const Rect& area, const Packing& packing);
 
 // These copy an area of a view to packed memory, and back.
 void pack(const ConstImageView& from, const Rect& area, const Packing& packing, std::byte* to);

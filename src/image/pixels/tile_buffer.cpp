@@ -34,7 +34,8 @@ Addressing addressing_of(const TileBuffer& tile, const Packing& packing) {
     }
     const std::int64_t pixel =
         sample_size(packing.format.type) * (packing.planar ? 1 : packing.format.channels);
-    const std::int64_t stride = tile.external ? view.row_stride : rect.size().width * pixel;
+    const std::int64_t given = tile.external ? view.row_stride : tile.row_stride;
+    const std::int64_t stride = given != 0 ? given : rect.size().width * pixel;
     return {view.offset + top_row * stride - rect.left * pixel, 0, direction * stride};
 }
 

@@ -113,6 +113,11 @@ inline constexpr std::int64_t strip_pixels = 768 << 10;
 /// With nothing to copy, tiles only keep kernels short and intermediate images within the pool.
 inline constexpr std::int64_t resident_tile_pixels = 32 << 20;
 
+/// A CPU's pass on the caller's memory sweeps through the cache by itself, and each tile repeats
+/// the rows that fill its line buffers. A tile of this many pixels still ends soon after a stop
+/// request.
+inline constexpr std::int64_t lone_pass_pixels_per_thread = 2 << 20;
+
 /// A tile's edge is at least this many times its halo, which bounds the repeated work.
 inline constexpr std::int64_t min_tile_edge_per_halo = 8;
 inline constexpr std::int64_t min_strip_rows = 32;

@@ -65,7 +65,11 @@ public:
         tiling_.size = plan_.size_of(graph_, phase_.outputs.front());
         tiling_.extent = is_last ? limits.wanted.value_or(tiling_.size) : tiling_.size;
         budget -= reserve_page_caches(budget);
-        choose_for_speed(is_last ? limits.peers : 1, limits.streams);
+        if (limits.works_in_place && phase_.steps.size() == 1 && phase_.paged.empty()) {
+            choose_for_lone_pass();
+        } else {
+            choose_for_speed(is_last ? limits.peers : 1, limits.streams);
+        }
         if (limits.max_edge > 0 &&
             std::max(tiling_.tile.width, tiling_.tile.height) > limits.max_edge) {
             set_tile(smallest(tiling_.extent, {limits.max_edge, limits.max_edge}),
@@ -118,6 +122,19 @@ private:
         return std::ranges::any_of(phase_.tiled, [&](ImageId id) {
             return plan_.images[id].crosses_to_host() && !plan_.images[id].packing.is_histogram();
         });
+    }
+
+    /// One pass in place has nothing to copy and no intermediate image, so tiles serve only to
+    /// notice a stop request and to report progress.
+    void choose_for_lone_pass() {
+        set_tile(tiling_.extent, "the image is small enough");
+        const auto threads = static_cast<std::int64_t>(device_.limits.compute_units);
+        const std::int64_t pixels = std::min(heuristics::lone_pass_pixels_per_thread * threads,
+                                             heuristics::resident_tile_pixels);
+        const std::int64_t tiles =
+            divide_up(tiling_.extent.pixels() * growth_.stretch.pixels(), pixels);
+        choose_strips(divide_up(tiling_.extent.height, tiles) * tiling_.extent.width, 1,
+                      "a render can be stopped between strips");
     }
 
     void choose_for_speed(std::size_t peers, bool has_callbacks) {

@@ -19,6 +19,10 @@ struct TileLimits {
     std::size_t peers = 1;            ///< The devices of similar speed that share the last phase.
     std::optional<Size> wanted = {};  ///< The part of the first result to compute, if not all.
     bool streams = false;             ///< Whether callbacks supply or take the pixels.
+
+    /// Whether a device that is the host has the render to itself, and can work on the memory of
+    /// the sources and the result in place.
+    bool works_in_place = false;
 };
 
 /// How one phase is cut into tiles.

@@ -111,11 +111,9 @@ compute::LaunchExtent CompiledPlan::bind_tile(std::size_t pass, const Graph& gra
     return kernel.grid(bind_area(layout, graph, planned, area, arguments));
 }
 
-CompiledPlan compile_plan(const RenderRequest& request, const runtime::DevicePtr& device,
-                          std::size_t peers) {
+CompiledPlan compile_plan(const RenderRequest& request, const runtime::DevicePtr& device) {
     const Graph& graph = *request.graph();
-    TileLimits limits = request.limits_for(*device);
-    limits.peers = peers;
+    const TileLimits limits = request.limits_for(*device);
     const RenderRequest::CachedPlan cached = request.plan_for(*device);
     CompiledPlan compiled{.plan = cached.plan,
                           .tilings = make_tilings(*cached.plan, graph, device->info(), limits)};

@@ -33,9 +33,7 @@ struct CompiledPlan {
                                     compute::KernelArguments& arguments) const;
 };
 
-/// `peers` is as in `TileLimits`.
-CompiledPlan compile_plan(const RenderRequest& request, const runtime::DevicePtr& device,
-                          std::size_t peers);
+CompiledPlan compile_plan(const RenderRequest& request, const runtime::DevicePtr& device);
 
 /// Whether `compile_plan` would return at once, without waiting for a compiler.
 bool is_compiled(const RenderRequest& request, runtime::Device& device);

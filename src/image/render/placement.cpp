@@ -24,6 +24,37 @@ Placement at_surfaces(const std::vector<const DeviceSource*>& surfaces,
     return {{.devices = {device}}, "it holds a surface", true};
 }
 
+bool is_host_device(const runtime::DevicePtr& device) {
+    return device->info().is_host;
+}
+
+/// A render does not fall back from the host's own device to other drivers of the same CPU. Those
+/// can do nothing more, and may end the process when memory is short.
+runtime::Candidates without_other_cpus(runtime::Candidates candidates) {
+    if (std::ranges::all_of(candidates.devices, is_host_device)) {
+        candidates.fallback_devices = nullptr;
+    }
+    if (!candidates.fallback_devices) {
+        return candidates;
+    }
+    candidates.fallback_devices = [has_host =
+                                       std::ranges::any_of(candidates.devices, is_host_device),
+                                   list = std::move(candidates.fallback_devices)] {
+        std::vector<runtime::DevicePtr> devices = list();
+        if (has_host || std::ranges::any_of(devices, is_host_device)) {
+            std::erase_if(devices, [](const runtime::DevicePtr& device) {
+                return device->info().kind == DeviceKind::cpu && !is_host_device(device);
+            });
+        }
+        return devices;
+    };
+    return candidates;
+}
+
+Placement on_any_of(runtime::Candidates candidates, std::string_view reason) {
+    return {without_other_cpus(std::move(candidates)), reason};
+}
+
 }  // namespace
 
 std::vector<const DeviceSource*> device_sources(const Node& root) {
@@ -56,19 +87,19 @@ Placement choose_devices(const Node& root, const DeviceSource* destination,
         return at_surfaces(surfaces, settings);
     }
     if (!settings.named_devices.empty()) {
-        return {settings.named_candidates, "asked for"};
+        return on_any_of(settings.named_candidates, "asked for");
     }
     if (!sources.empty()) {
         const DeviceSource& first = *sources.front();
-        return {first.may_be_replaced ? runtime::best_or_fallback(first.device)
-                                      : runtime::Candidates{{first.device}},
-                "it holds an input"};
+        return on_any_of(first.may_be_replaced ? runtime::best_or_fallback(first.device)
+                                               : runtime::Candidates{{first.device}},
+                         "it holds an input");
     }
     if (const auto selected =
             settings.from_environment ? settings.from_environment() : std::nullopt) {
-        return {*selected, "chosen by POLYGLAZE_DEVICE"};
+        return on_any_of(*selected, "chosen by POLYGLAZE_DEVICE");
     }
-    return {runtime::best_or_fallback(), "the best that can do the work"};
+    return on_any_of(runtime::best_or_fallback(), "the best that can do the work");
 }
 
 }  // namespace polyglaze::image

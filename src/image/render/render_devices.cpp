@@ -57,15 +57,19 @@ RenderDevices::RenderDevices(const RenderRequest& request, runtime::Candidates c
     }
     // Measured speeds matter only where there is a choice of devices.
     const base::Digest kind = candidates.devices.size() > 1 ? request.kind() : base::Digest{};
-    group_ = runtime::scheduler().make_device_group(
-        candidates, kind, runner_maker(request, peers_among(candidates)), waiting);
+    group_ = runtime::scheduler().make_device_group(candidates, kind,
+                                                    runner_maker(request, candidates), waiting);
 }
 
-runtime::DeviceGroup::Prepare RenderDevices::runner_maker(const RenderRequest& request,
-                                                          std::size_t peers) {
-    return [request, peers, owner = std::weak_ptr(runners_)](const runtime::DevicePtr& device) {
+runtime::DeviceGroup::Prepare RenderDevices::runner_maker(RenderRequest request,
+                                                          const runtime::Candidates& candidates) {
+    if (candidates.devices.size() > 1) {
+        request.share_among(peers_among(candidates));
+    }
+    return [request = std::move(request),
+            owner = std::weak_ptr(runners_)](const runtime::DevicePtr& device) {
         try {
-            auto runner = std::make_unique<TileRunner>(request, device, peers);
+            auto runner = std::make_unique<TileRunner>(request, device);
             if (const std::shared_ptr<Runners> runners = owner.lock()) {
                 const std::scoped_lock lock(runners->mutex);
                 runners->by_device[device.get()] = std::move(runner);

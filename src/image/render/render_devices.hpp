@@ -34,7 +34,8 @@ private:
     };
 
     void reserve(const std::vector<runtime::DevicePtr>& devices);
-    runtime::DeviceGroup::Prepare runner_maker(const RenderRequest& request, std::size_t peers);
+    runtime::DeviceGroup::Prepare runner_maker(RenderRequest request,
+                                               const runtime::Candidates& candidates);
 
     std::uint64_t memory_limit_;
     std::vector<runtime::DevicePtr> devices_;

@@ -43,6 +43,22 @@ std::optional<std::vector<NodeId>> whole_images(const Plan& plan) {
     return nodes;
 }
 
+bool has_rows_in_place(const ConstImageView& view) {
+    const Rect first_row = Rect::of({view.width, 1});
+    return is_device_type(view.format.type) &&
+           rows_in_place(view, first_row, packing_for(view)).stride != 0;
+}
+
+bool can_work_in_place(const Graph& graph, const Destination& destination) {
+    const auto needs_no_copy = [](const Graph::Node& node) {
+        const auto* host = std::get_if<HostSource>(&node.operation);
+        return host != nullptr ? has_rows_in_place(host->view) : !node.is_stream();
+    };
+    return destination.sink == nullptr && !destination.histogram &&
+           (!destination.host || has_rows_in_place(*destination.host)) &&
+           std::ranges::all_of(graph.nodes, needs_no_copy);
+}
+
 }  // namespace
 
 RenderRequest::RenderRequest(NodePtr root, const Destination& destination, const Options& options)
@@ -53,7 +69,8 @@ RenderRequest::RenderRequest(NodePtr root, const Destination& destination, const
       result_{{destination.format}},
       wanted_(root_->size),
       streams_(destination.sink != nullptr ||
-               std::ranges::any_of(graph_->nodes, &Graph::Node::is_stream)) {
+               std::ranges::any_of(graph_->nodes, &Graph::Node::is_stream)),
+      is_in_place_(can_work_in_place(*graph_, destination)) {
     if (destination.surface != nullptr) {
         result_.packing = destination.surface->packing;
         result_.destination = PlanOptions::Destination::external;
@@ -67,14 +84,21 @@ RenderRequest::RenderRequest(NodePtr root, const Destination& destination, const
     }
 }
 
+void RenderRequest::share_among(std::size_t peers) {
+    peers_ = peers;
+    is_in_place_ = false;
+}
+
 TileLimits RenderRequest::limits_for(runtime::Device& device) const {
     const std::uint64_t wanted =
         options_.memory_limit != 0 ? options_.memory_limit : device.info().limits.memory / 2;
     return {.max_edge = options_.max_tile_edge,
             .memory = std::min(wanted, device.device_memory().capacity()),
             .host_threads = runtime::scheduler().host_threads(),
+            .peers = peers_,
             .wanted = wanted_,
-            .streams = streams_};
+            .streams = streams_,
+            .works_in_place = is_in_place_ && device.info().is_host};
 }
 
 RenderRequest::CachedPlan RenderRequest::plan_with(const PlanOptions& options,

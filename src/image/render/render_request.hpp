@@ -44,6 +44,9 @@ public:
     /// Whether a source or the destination is a callback.
     bool streams() const { return streams_; }
 
+    /// Notes that several devices may share the tiles, `peers` of them at similar speeds.
+    void share_among(std::size_t peers);
+
     /// The plan for a device, from the cache if it has one. Images that are read anywhere are
     /// spilled to the disk if they do not fit the device whole.
     CachedPlan plan_for(runtime::Device& device) const;
@@ -68,6 +71,8 @@ private:
     PlanOptions::Result result_;  // Its packing is as the destination has it.
     Size wanted_;                 // The part of the result to compute.
     bool streams_;
+    bool is_in_place_;  // As `TileLimits::works_in_place`, for a device that is the host.
+    std::size_t peers_ = 1;
 };
 
 }  // namespace polyglaze::image

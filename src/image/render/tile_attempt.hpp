@@ -104,6 +104,11 @@ struct TileAttempt {
     std::optional<runtime::Event> delivery;
     std::shared_ptr<std::atomic<bool>> has_ended = std::make_shared<std::atomic<bool>>(false);
 
+    bool is_race = false;  ///< Whether another device had the tile first.
+
+    /// Whether kernels work on the caller's memory itself, so that they cannot be left running.
+    bool works_in_place = false;
+
     bool writes_in_place = false;
     std::exception_ptr error;  ///< Set if its tasks could not all be submitted.
 

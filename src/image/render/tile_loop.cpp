@@ -51,11 +51,11 @@ TileLoop::~TileLoop() {
     }
 }
 
-/// Cuts an attempt off from the caller's memory. In a phase that is not shared, kernels may work on
-/// that memory directly, so this also waits for them.
+/// Cuts an attempt off from the caller's memory. If its kernels may work on that memory directly,
+/// this also waits for them.
 void TileLoop::abandon(const TileAttempt& attempt) const {
     attempt.tile->latch.close();
-    if (is_shared_) {
+    if (is_shared_ && !attempt.works_in_place) {
         return;
     }
     if (options_.awaits_kernels) {
@@ -150,7 +150,8 @@ bool TileLoop::start_next() {
 std::shared_ptr<Tile> TileLoop::tile_worth_racing_for(std::size_t member, double& seconds) {
     for (const TileAttempt& attempt : std::views::reverse(attempts_)) {
         const std::shared_ptr<Tile>& tile = attempt.tile;
-        if (tile->is_done || !runner(member).tile_size().contains(tile->area.size())) {
+        if (tile->is_done || attempt.works_in_place ||
+            !runner(member).tile_size().contains(tile->area.size())) {
             continue;
         }
         seconds = group_.expected_seconds(member, units_of(tile->area));
@@ -194,7 +195,9 @@ void TileLoop::start(std::shared_ptr<Tile> tile, std::size_t member) {
         timer = std::make_shared<runtime::DeviceGroup::WorkTimer>(devices_.group(), member,
                                                                   units_of(tile->area));
     }
+    const bool is_race = std::ranges::count(attempts_, tile, &TileAttempt::tile) > 0;
     TileAttempt& attempt = attempts_.emplace_back(TileAttempt{std::move(tile), member});
+    attempt.is_race = is_race;
     auto on_delivery = [timer = std::move(timer), has_ended = attempt.has_ended,
                         wakeup = wakeup_](bool succeeded) mutable {
         if (timer && succeeded) {

@@ -20,11 +20,11 @@ Error error_on(const runtime::Device& device, const Error& error) {
     return base::error_within("on " + device.title(), error);
 }
 
-TileRunner::TileRunner(const RenderRequest& request, runtime::DevicePtr device, std::size_t peers)
+TileRunner::TileRunner(const RenderRequest& request, runtime::DevicePtr device)
     : device_(std::move(device)),
       is_timed_(request.options().is_timed),
       graph_(request.graph()),
-      compiled_(compile_plan(request, device_, peers)),
+      compiled_(compile_plan(request, device_)),
       phase_counts_(plan().phases.size()),
       kernel_seconds_(plan().passes.size()),
       buffers_(plan().images.size()) {
@@ -64,43 +64,67 @@ void TileRunner::submit(TileAttempt& attempt, RenderResources& resources,
         return hal::FencePtr();
     };
     attempt.host_buffers.push_back(result.buffer);
+    const bool is_free = result.is_in_place && device_->info().is_host;
     attempt.delivery = runtime::scheduler().submit({.name = "write tile",
                                                     .run = std::move(deliver),
                                                     .serves = device_,
-                                                    .on_issued = std::move(on_delivery)},
+                                                    .on_issued = std::move(on_delivery),
+                                                    .runs_inline = is_free || copies_inline()},
                                                    {{result.buffer, runtime::Mode::read}});
 }
 
-/// Returns the caller's bytes for an area if kernels can work on them directly. They cannot for a
-/// tile that may be abandoned, which must touch the caller's memory only through its latch. Nor can
-/// they in the application's queue, whose work may be waiting for this thread.
-std::span<std::byte> TileRunner::usable_in_place(const StoredImage& image, const Rect& area,
-                                                 RenderResources& resources) const {
-    if (in_background_ || device_->info().shares_queue || !image.crosses_to_host() ||
-        image.is_spilled) {
-        return {};
-    }
-    const std::span<std::byte> bytes = image.is_result
-                                           ? resources.sink(image).in_place(area, image.packing)
-                                           : resources.source(image).in_place(area, image.packing);
-    const bool is_usable =
-        device_->info().shares_host_memory || runtime::PinnedBlock::is_pinned_for(*device_, bytes);
-    return is_usable ? bytes : std::span<std::byte>();
+/// Whether the rendering thread itself packs and unpacks tiles. On the host's own device, handing
+/// that to workers pays only if it overlaps the kernels of other tiles, on another core.
+bool TileRunner::copies_inline() const {
+    const hal::Description& info = device_->info();
+    return info.is_host && !in_background_ &&
+           (tile_size_ == tiling().extent || info.limits.compute_units == 1);
 }
 
-TileBuffer TileRunner::buffer_for(ImageId id, RenderResources& resources) const {
+/// Returns the caller's rows for an image's area if kernels can work on them directly. They cannot
+/// for a tile that may be abandoned, which must touch the caller's memory only through its latch;
+/// the host's own device does not stall, so only a race may leave its tile behind. Nor can they in
+/// the application's queue, whose work may be waiting for this thread.
+RowsInPlace TileRunner::usable_in_place(ImageId id, const TileAttempt& attempt,
+                                        RenderResources& resources) const {
+    const StoredImage& image = plan().images[id];
+    const hal::Description& info = device_->info();
+    const bool may_be_abandoned = in_background_ && (!info.is_host || attempt.is_race);
+    if (may_be_abandoned || info.shares_queue || !image.crosses_to_host() || image.is_spilled) {
+        return {};
+    }
+    const RowsInPlace rows = image.is_result
+                                 ? resources.sink(image).in_place(areas_[id], image.packing)
+                                 : resources.source(image).in_place(areas_[id], image.packing);
+    // Another driver might copy the gaps between the rows too.
+    if (rows.has_gaps && !info.is_host) {
+        return {};
+    }
+    const bool is_usable =
+        info.shares_host_memory || runtime::PinnedBlock::is_pinned_for(*device_, rows.bytes);
+    return is_usable ? rows : RowsInPlace();
+}
+
+TileBuffer TileRunner::buffer_for(ImageId id, TileAttempt& attempt,
+                                  RenderResources& resources) const {
     const StoredImage& image = plan().images[id];
     const Rect& area = areas_[id];
     if (image.is_whole) {
         return resources.whole(image);
     }
-    if (const auto bytes = usable_in_place(image, area, resources); !bytes.empty()) {
-        return {.buffer = runtime::Buffer::wrap_host(bytes, image.is_source),
+    if (const RowsInPlace rows = usable_in_place(id, attempt, resources); !rows.bytes.empty()) {
+        attempt.works_in_place = true;
+        return {.buffer = runtime::Buffer::wrap_host(rows.bytes, image.is_source),
                 .rect = area,
-                .is_in_place = true};
+                .is_in_place = true,
+                .row_stride = rows.stride};
     }
     // After tiles have shrunk, the planned capacity would ask again for the memory that ran out.
     const Size capacity = tile_size_ == tiling().tile ? tiling().capacity_of(id) : Size{};
+    if (device_->info().is_host && image.crosses_to_host()) {
+        const std::uint64_t bytes = image.packing.bytes(largest(capacity, area.size()));
+        return {runtime::Buffer::shared_with_host(device_, bytes), area};
+    }
     TileBuffer tile = make_tile_buffer(image.packing, area, capacity, device_);
     if (image.packing.is_histogram()) {
         fill_with_zeros(tile.buffer, image.packing.bytes(area.size()));
@@ -115,7 +139,7 @@ TileBuffer TileRunner::submit_passes(TileAttempt& attempt, RenderResources& reso
         for (const auto& [index, releases] : phase().steps) {
             const Pass& pass = plan().passes[index];
             provide_inputs(pass, attempt, resources);
-            buffers_[pass.output] = buffer_for(pass.output, resources);
+            buffers_[pass.output] = buffer_for(pass.output, attempt, resources);
             attempt.kernels.emplace_back(index, submit_pass(index));
 
             // An intermediate goes back to the pool as soon as its last reader has been queued.
@@ -136,7 +160,7 @@ void TileRunner::provide_inputs(const Pass& pass, TileAttempt& attempt,
         if (plan().pages(input)) {
             buffers_[input.image] = pages_of(input.image, resources);
         } else if (!buffers_[input.image].buffer) {
-            buffers_[input.image] = buffer_for(input.image, resources);
+            buffers_[input.image] = buffer_for(input.image, attempt, resources);
             submit_read(input.image, attempt, resources);
         }
     }
@@ -153,7 +177,7 @@ runtime::Event TileRunner::submit_pass(std::size_t index) {
     return event;
 }
 
-/// Has a worker pack a source's pixels into its tile buffer.
+/// Submits the task that packs a source's pixels into its tile buffer.
 void TileRunner::submit_read(ImageId id, TileAttempt& attempt, RenderResources& resources) const {
     const StoredImage& image = plan().images[id];
     const TileBuffer& target = buffers_[id];
@@ -169,7 +193,10 @@ void TileRunner::submit_read(ImageId id, TileAttempt& attempt, RenderResources& 
         tile->latch.read([&] { read(given.memory[0]->host_address()); });
         return hal::FencePtr();
     };
-    runtime::scheduler().submit({.name = "read tile", .run = std::move(fill), .serves = device_},
+    runtime::scheduler().submit({.name = "read tile",
+                                 .run = std::move(fill),
+                                 .serves = device_,
+                                 .runs_inline = copies_inline()},
                                 {{target.buffer, runtime::Mode::overwrite}});
 }
 

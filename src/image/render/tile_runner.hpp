@@ -26,8 +26,8 @@ public:
         std::uint64_t halvings = 0;     ///< Of the tile size, after memory ran out.
     };
 
-    /// Plans, and builds the kernels. `peers` is as in `TileLimits`.
-    TileRunner(const RenderRequest& request, runtime::DevicePtr device, std::size_t peers);
+    /// Plans, and builds the kernels.
+    TileRunner(const RenderRequest& request, runtime::DevicePtr device);
 
     const runtime::DevicePtr& device() const { return device_; }
     const CompiledPlan& compiled() const { return compiled_; }
@@ -66,9 +66,10 @@ private:
     TileBuffer submit_passes(TileAttempt& attempt, RenderResources& resources);
     void provide_inputs(const Pass& pass, TileAttempt& attempt, RenderResources& resources);
     runtime::Event submit_pass(std::size_t index);
-    TileBuffer buffer_for(ImageId id, RenderResources& resources) const;
-    std::span<std::byte> usable_in_place(const StoredImage& image, const Rect& area,
-                                         RenderResources& resources) const;
+    TileBuffer buffer_for(ImageId id, TileAttempt& attempt, RenderResources& resources) const;
+    RowsInPlace usable_in_place(ImageId id, const TileAttempt& attempt,
+                                RenderResources& resources) const;
+    bool copies_inline() const;
     void submit_read(ImageId id, TileAttempt& attempt, RenderResources& resources) const;
     const TileBuffer& pages_of(ImageId id, RenderResources& resources);
     bool load_missing_pages();

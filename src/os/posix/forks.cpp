@@ -2,32 +2,149 @@
 
 #include <pthread.h>
 
-#include <mutex>
+#include <atomic>
+#include <map>
+#include <thread>
 
 #include "base/fail.hpp"
+#include "base/immortal.hpp"
+#include "os/fork_guard.hpp"
 
 namespace polyglaze::os {
 namespace {
 
-bool was_forked = false;  // Set while the child has only one thread, so it needs no lock.
+std::atomic<bool> has_loaded_drivers = false;
+
+// These change only while a child has one thread, so they need no lock.
+std::uint32_t forks_so_far = 0;
+bool was_forked_after_drivers = false;
+
+/// All guards and blockers.
+class ForkRegistry {
+public:
+    struct Guarded {
+        std::mutex* mutex = nullptr;
+        std::function<void()> in_child;
+    };
+
+    void add(const ForkGuard* guard, Guarded guarded) {
+        const std::scoped_lock lock(mutex_);
+        guards_.emplace(guard, std::move(guarded));
+    }
+
+    void remove(const ForkGuard* guard) {
+        const std::scoped_lock lock(mutex_);
+        guards_.erase(guard);
+    }
+
+    void count_blockers(int change) {
+        const std::scoped_lock lock(mutex_);
+        blockers_ += change;
+    }
+
+    /// Takes all locks or none, and tries again until it has all. So the locks need no order.
+    void lock_all() {
+        while (!try_lock_all()) {
+            std::this_thread::sleep_for(std::chrono::microseconds(100));
+        }
+    }
+
+    void unlock_all() { unlock_before(guards_.end()); }
+
+    void recover_in_child() const {
+        for (const auto& [guard, guarded] : guards_) {
+            if (guarded.in_child) {
+                guarded.in_child();
+            }
+        }
+    }
+
+private:
+    using Guards = std::map<const ForkGuard*, Guarded>;
+
+    bool try_lock_all() {
+        mutex_.lock();
+        auto next = guards_.begin();
+        while (next != guards_.end() &&
+               (next->second.mutex == nullptr || next->second.mutex->try_lock())) {
+            ++next;
+        }
+        if (next == guards_.end() && blockers_ == 0) {
+            return true;
+        }
+        unlock_before(next);
+        return false;
+    }
+
+    void unlock_before(Guards::iterator end) {
+        for (auto locked = guards_.begin(); locked != end; ++locked) {
+            if (locked->second.mutex != nullptr) {
+                locked->second.mutex->unlock();
+            }
+        }
+        mutex_.unlock();
+    }
+
+    std::mutex mutex_;
+    Guards guards_;
+    int blockers_ = 0;
+};
+
+ForkRegistry& fork_registry() {
+    static base::Immortal<ForkRegistry> registry;
+    return *registry;
+}
+
+void after_fork_in_child() {
+    ++forks_so_far;
+    was_forked_after_drivers = has_loaded_drivers;
+    fork_registry().recover_in_child();
+    fork_registry().unlock_all();
+}
+
+[[gnu::constructor]] void watch_forks_on_loading() {
+    fork_registry();
+    pthread_atfork([] { fork_registry().lock_all(); }, [] { fork_registry().unlock_all(); },
+                   after_fork_in_child);
+}
 
 }  // namespace
 
-void forbid_use_after_fork() {
-    static std::once_flag once;
-    std::call_once(once, [] { pthread_atfork(nullptr, nullptr, [] { was_forked = true; }); });
+std::uint32_t fork_generation() noexcept {
+    return forks_so_far;
 }
 
-bool is_forked_child() noexcept {
-    return was_forked;
+void forbid_drivers_after_fork() noexcept {
+    has_loaded_drivers = true;
 }
 
-void require_not_forked() {
-    if (was_forked) {
+bool are_drivers_forbidden() noexcept {
+    return was_forked_after_drivers;
+}
+
+void require_drivers_allowed() {
+    if (was_forked_after_drivers) {
         base::fail(ErrorCode::unsupported,
-                   "this process was forked after Polyglaze had started its drivers, which do not "
-                   "survive a fork; fork before the first use, or start a new program");
+                   "this process was forked after Polyglaze had started its drivers, of which only "
+                   "'native' survives a fork; use that, fork before the first use, or start a new "
+                   "program");
     }
+}
+
+ForkGuard::ForkGuard(std::mutex* mutex, std::function<void()> in_child) {
+    fork_registry().add(this, {mutex, std::move(in_child)});
+}
+
+ForkGuard::~ForkGuard() {
+    fork_registry().remove(this);
+}
+
+ForkBlocker::ForkBlocker() {
+    fork_registry().count_blockers(1);
+}
+
+ForkBlocker::~ForkBlocker() {
+    fork_registry().count_blockers(-1);
 }
 
 }  // namespace polyglaze::os

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "base/fail.hpp"
+#include "os/fork_guard.hpp"
 
 namespace polyglaze::os {
 
@@ -13,6 +14,7 @@ void run_on_large_stack(std::function<void()> work) {
         (*static_cast<std::function<void()>*>(function))();
         return nullptr;
     };
+    const ForkBlocker no_fork;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 64 << 20);

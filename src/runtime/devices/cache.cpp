@@ -19,12 +19,12 @@ bool Cache::is_ready(const Key& key) {
     const MemoryKey memory_key = memory_key_of(key);
     const std::scoped_lock lock(mutex_);
     const auto found = memory_.find(memory_key);
-    return found != memory_.end() &&
-           found->second.object.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    return found != memory_.end() && found->second.is_ready();
 }
 
 Cache::Object Cache::get_any(const Key& key, const Make& make, const Restore& restore) {
     const MemoryKey memory_key = memory_key_of(key);
+    Entry evicted;  // Declared first, since freeing it may call a driver.
     std::unique_lock lock(mutex_);
     if (const auto found = memory_.find(memory_key); found != memory_.end()) {
         found->second.last_used = ++clock_;
@@ -34,7 +34,8 @@ Cache::Object Cache::get_any(const Key& key, const Make& make, const Restore& re
     }
     if (memory_.size() >= objects_in_memory_) {
         const auto last_used = [](const auto& entry) { return entry.second.last_used; };
-        memory_.erase(std::ranges::min_element(memory_, {}, last_used));
+        evicted =
+            std::move(memory_.extract(std::ranges::min_element(memory_, {}, last_used)).mapped());
     }
     std::promise<Object> promise;
     memory_[memory_key] = {promise.get_future().share(), ++clock_};
@@ -78,10 +79,16 @@ void Cache::forget(const MemoryKey& key) {
     memory_.erase(key);
 }
 
+/// In a forked child, the threads that were making objects are gone.
+void Cache::forget_unfinished() {
+    std::erase_if(memory_, [](const auto& entry) { return !entry.second.is_ready(); });
+}
+
 void Cache::clear() {
+    std::map<MemoryKey, Entry> evicted;  // Freed outside the lock.
     {
         const std::scoped_lock lock(mutex_);
-        memory_.clear();
+        evicted.swap(memory_);
     }
     disk_.clear();
 }

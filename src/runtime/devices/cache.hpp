@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/blob_store.hpp"
+#include "os/fork_guard.hpp"
 
 namespace polyglaze::runtime {
 
@@ -64,12 +65,17 @@ private:
     struct Entry {
         std::shared_future<Object> object;
         std::uint64_t last_used = 0;
+
+        bool is_ready() const {
+            return object.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+        }
     };
 
     MemoryKey memory_key_of(const Key& key) const;
     Object get_any(const Key& key, const Make& make, const Restore& restore);
     Object restore_or_make(const base::Digest& name, const Make& make, const Restore& restore);
     void forget(const MemoryKey& key);
+    void forget_unfinished();
 
     base::BlobStore disk_;
     std::string version_;
@@ -77,6 +83,7 @@ private:
     std::mutex mutex_;
     std::map<MemoryKey, Entry> memory_;
     std::uint64_t clock_ = 0;
+    os::ForkGuard fork_guard_{&mutex_, [this] { forget_unfinished(); }};
 };
 
 }  // namespace polyglaze::runtime

@@ -7,8 +7,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "base/immortal.hpp"
-#include "os/forks.hpp"
+#include "base/lazy.hpp"
 #include "runtime/scheduling/fault.hpp"
 
 namespace polyglaze::runtime {
@@ -23,11 +22,11 @@ std::uint64_t idle_device_limit(const DeviceLimits& limits) {
     return std::min(limits.memory / 4, (limits.unified_memory ? 512 : 4096) * mebibyte);
 }
 
-/// The fences of all devices. Weak references are enough: an `Allocation` keeps alive the fence of
-/// any unfinished work, or that of later work which follows it.
+/// The fences of all devices that work asynchronously. Weak references are enough: an `Allocation`
+/// keeps alive the fence of any unfinished work, or that of later work which follows it.
 WeakList<hal::Fence>& all_fences() {
-    static base::Immortal<WeakList<hal::Fence>> fences;
-    return *fences;
+    static base::Lazy<WeakList<hal::Fence>> fences;
+    return fences.get();
 }
 
 std::uint64_t next_serial() {
@@ -45,7 +44,7 @@ int speed_rank(const DeviceInfo& device) {
 }
 
 Device::Use::Use(Device& device, By user) : device_(device), user_(user) {
-    os::require_not_forked();
+    device.require_allowed();
     std::unique_lock lock(device.users_mutex_);
     if (user == By::render && device.is_lost()) {
         // The device's users are about to fail. If new users kept joining them, it would never be
@@ -61,6 +60,9 @@ Device::Use::Use(Device& device, By user) : device_(device), user_(user) {
 }
 
 Device::Use::~Use() {
+    if (fork_generation_ != os::fork_generation()) {
+        return;
+    }
     const std::scoped_lock lock(device_.users_mutex_);
     --(user_ == By::render ? device_.renders_ : device_.tasks_);
     device_.use_ended_.notify_all();
@@ -78,14 +80,27 @@ Device::Device(hal::Adapter adapter)
 }
 
 Device::~Device() {
-    if (os::is_forked_child()) {
+    if (!info().is_host && os::are_drivers_forbidden()) {
         std::ignore = driver_.release();
         return;
     }
     discard_all(Closing::release);
 }
 
+void Device::require_allowed() const {
+    if (!info().is_host) {
+        os::require_drivers_allowed();
+    }
+}
+
+/// In a forked child, the device's users are gone. A fork cannot wait for these locks, which are
+/// held while a driver is called.
+void Device::forget_users() {
+    os::abandon(users_mutex_, use_ended_, driver_mutex_, renders_, tasks_);
+}
+
 hal::Device& Device::driver() {
+    require_allowed();
     if (hal::Device* open = open_driver_) {
         return *open;
     }
@@ -103,6 +118,7 @@ std::unique_ptr<hal::Memory> Device::allocate(const Allocation::Shape& shape) {
 }
 
 void Device::set_memory_limit(std::uint64_t bytes) {
+    require_allowed();
     const std::uint64_t all = info().limits.memory;
     device_memory_.set_capacity(bytes == 0 ? all - all / 8 : std::min(bytes, all));
 }
@@ -167,7 +183,7 @@ bool Device::can_release() {
 }
 
 void Device::close(Closing closing) {
-    os::require_not_forked();
+    require_allowed();
     std::unique_lock lock(users_mutex_);
     use_ended_.wait(lock, [&] { return tasks_ == 0 || renders_ > 0; });
     if (renders_ > 0) {
@@ -214,7 +230,9 @@ QueuedWork Device::queued(hal::FencePtr fence, std::string_view engine, std::str
     if (base::trace().recording()) {
         base::trace().add(track(engine), std::string(name), [fence] { return fence->timing(); });
     }
-    all_fences().add(fence);
+    if (!info().is_host) {
+        all_fences().add(fence);
+    }
     if (info().exchanges_fence_descriptors) {
         return {this, std::move(fence), weak_from_this(), serial_};
     }
@@ -239,6 +257,9 @@ hal::FencePtr Device::import_fence(const QueuedWork& work) {
 }
 
 void Device::finish_all(base::Clock::time_point deadline) {
+    if (os::are_drivers_forbidden()) {
+        return;
+    }
     for (const hal::FencePtr& fence : all_fences().living()) {
         fence->wait_until(deadline);
     }

@@ -8,6 +8,8 @@
 #include <string_view>
 
 #include "hal/driver.hpp"
+#include "os/fork_guard.hpp"
+#include "os/forks.hpp"
 #include "runtime/devices/weak_list.hpp"
 #include "runtime/memory/memory_pool.hpp"
 #include "runtime/placement/load.hpp"
@@ -56,6 +58,7 @@ public:
     private:
         Device& device_;
         By user_;
+        std::uint32_t fork_generation_ = os::fork_generation();
     };
 
     enum class Closing { release, loss };
@@ -132,6 +135,8 @@ public:
 private:
     std::unique_ptr<hal::Memory> allocate(const Allocation::Shape& shape);
     bool evict_least_recently_used();
+    void require_allowed() const;
+    void forget_users();
     bool is_lost() const;
     bool can_release();
     void close_unused(Closing closing);
@@ -150,6 +155,7 @@ private:
     WeakList<Evictable> evictables_;
     MemoryPool device_memory_;
     MemoryPool pinned_memory_;
+    os::ForkGuard fork_guard_{nullptr, [this] { forget_users(); }};
 };
 
 using DevicePtr = std::shared_ptr<Device>;

@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "drivers/registry.hpp"
+#include "os/forks.hpp"
 
 namespace polyglaze::runtime {
 namespace {
@@ -77,7 +78,7 @@ bool is_same_hardware(const hal::Description& a, const hal::Description& b) {
 }
 
 DevicePtr DeviceTable::device_for(hal::Adapter adapter) {
-    if (adapter.native_handle == nullptr) {
+    if (adapter.native_handle == nullptr && !adapter.info.is_host) {
         return std::make_shared<Device>(std::move(adapter));
     }
     const std::scoped_lock lock(mutex_);
@@ -92,6 +93,10 @@ DevicePtr DeviceTable::device_for(hal::Adapter adapter) {
 
 bool DeviceList::LazyDriver::is_named_by(std::string_view selector) const {
     return std::ranges::count(driver_.apis, selector.substr(0, selector.find(':'))) > 0;
+}
+
+bool DeviceList::LazyDriver::may_beat(const Device& best) const {
+    return speed_rank(best.info()) > 0 && (!driver_.may_offer_gpu || driver_.may_offer_gpu());
 }
 
 /// Starts the driver, and sorts and numbers its devices. A device that was restored from the record
@@ -193,8 +198,8 @@ DevicePtr DeviceList::best_match(const std::string& selector) const {
     const bool names_a_driver = std::ranges::any_of(drivers_, is_named);
     DevicePtr best;
     for (const LazyDriver& driver : drivers_) {
-        const bool is_unbeatable = best && speed_rank(best->info()) == 0;
-        if (is_unbeatable || (names_a_driver && !is_named(driver))) {
+        if ((names_a_driver && !is_named(driver)) ||
+            (best && (selector == "cpu" || !driver.may_beat(*best)))) {
             continue;
         }
         for (const DevicePtr& device : driver.found().devices) {
@@ -222,10 +227,8 @@ DevicePtr DeviceList::best_of_all() const {
             return;
         }
         best_ = best_match("auto");
-        // A CPU device of a later driver is not recorded: it may have won only because a preferred
-        // driver failed for the moment.
-        if (best_ && (best_->info().kind == DeviceKind::gpu ||
-                      drivers_.front().is_named_by(best_->info().id))) {
+        // A CPU is not recorded: it may have won only because a driver failed for the moment.
+        if (best_ && best_->info().kind != DeviceKind::cpu) {
             disk_.save(record_key_, record_of(*best_));
         }
     });
@@ -233,6 +236,7 @@ DevicePtr DeviceList::best_of_all() const {
 }
 
 void DeviceList::fail_no_match(std::string_view selector) const {
+    os::require_drivers_allowed();
     std::vector<std::string> present;
     for (const DevicePtr& device : all()) {
         present.push_back(device->title());

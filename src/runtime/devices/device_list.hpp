@@ -12,6 +12,7 @@
 
 #include "base/blob_store.hpp"
 #include "hal/driver.hpp"
+#include "os/fork_guard.hpp"
 #include "runtime/devices/device.hpp"
 
 // Listing devices, and choosing among them by the selectors that users write.
@@ -22,12 +23,14 @@ namespace polyglaze::runtime {
 /// context, its pools and its memory limit. Safe from any thread.
 class DeviceTable {
 public:
-    /// Adapters are the same if they have the same id and the same native handle, not null.
+    /// Adapters are the same if they have the same id and the same native handle, not null. The
+    /// host's needs no handle.
     DevicePtr device_for(hal::Adapter adapter);
 
 private:
     std::mutex mutex_;
     std::map<std::pair<void*, std::string>, std::weak_ptr<Device>> devices_;
+    os::ForkGuard fork_guard_{&mutex_};
 };
 
 /// The devices that some drivers find, in order of preference. Starting a driver is slow, so one is
@@ -39,6 +42,9 @@ public:
 
         /// Finds the devices of one `hal::Adapter::source`, or all if that is empty.
         std::function<hal::Discovery(const std::string& source)> discover;
+
+        /// As in `drivers::Driver`.
+        std::function<bool()> may_offer_gpu = nullptr;
     };
 
     /// Among equal devices, those of an earlier driver are preferred. The best device is recorded
@@ -75,6 +81,9 @@ private:
 
         /// Whether a selector is one of its APIs, or the id of a device in one of them.
         bool is_named_by(std::string_view selector) const;
+
+        /// Whether it could offer a device that is preferred to `best`, of an earlier driver.
+        bool may_beat(const Device& best) const;
 
         const Found& found() const;
 

@@ -8,11 +8,13 @@
 #include "base/exit_blocker.hpp"
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
+#include "base/lazy.hpp"
 #include "drivers/registry.hpp"
 #include "os/before_exit.hpp"
 #include "os/environment.hpp"
 #include "os/fingerprint.hpp"
 #include "os/folders.hpp"
+#include "os/fork_guard.hpp"
 #include "os/forks.hpp"
 
 namespace polyglaze::runtime {
@@ -39,7 +41,7 @@ std::uint64_t cache_limit() {
 void finish_requested_trace() {
     try {
         if (const auto file = os::environment("POLYGLAZE_TRACE");
-            file && base::trace().recording() && !os::is_forked_child()) {
+            file && base::trace().recording()) {
             base::trace().finish(*file);
         }
     } catch (const Error&) {
@@ -69,20 +71,34 @@ void finish_queued_work() noexcept {
 /// this is repeated after each driver has loaded and registered its own.
 void prepare_for_exit() {
     os::before_exit(finish_queued_work);
-    if (os::environment("POLYGLAZE_TRACE") && std::atexit(finish_requested_trace) == 0) {
+    // A forked child must not overwrite its parent's trace.
+    static const std::uint32_t tracing_process = os::fork_generation();
+    if (os::environment("POLYGLAZE_TRACE") && tracing_process == os::fork_generation() &&
+        std::atexit(finish_requested_trace) == 0) {
         base::trace().start();
     }
 }
 
-/// Wraps a driver of the registry so that it is probed first, and so that forks and the exit are
-/// handled once it has been loaded.
+/// Probes a driver of the registry and finds its devices. Forks and the exit are handled from then
+/// on.
+hal::Discovery start_driver(const drivers::Driver& driver, const drivers::Search& search) {
+    if (driver.candidates) {
+        if (os::are_drivers_forbidden()) {
+            return {{},
+                    {{driver.name, driver.name, "the process was forked after drivers started"}}};
+        }
+        os::forbid_drivers_after_fork();
+    }
+    hal::Discovery found = discover_safely(cache(), driver, search);
+    prepare_for_exit();
+    return found;
+}
+
 DeviceList::Driver guarded(const drivers::Driver& driver, bool may_use_loader) {
-    return {driver.apis, [driver, may_use_loader](const std::string& source) {
-                os::forbid_use_after_fork();
-                hal::Discovery found = discover_safely(cache(), driver, {source, may_use_loader});
-                prepare_for_exit();
-                return found;
-            }};
+    const auto discover = [driver, may_use_loader](const std::string& source) {
+        return start_driver(driver, {source, may_use_loader});
+    };
+    return {driver.apis, discover, driver.may_offer_gpu};
 }
 
 std::vector<DeviceList::Driver> all_drivers() {
@@ -94,9 +110,22 @@ std::vector<DeviceList::Driver> all_drivers() {
 }
 
 const std::shared_ptr<DeviceTable>& device_table() {
-    static base::Immortal<std::shared_ptr<DeviceTable>> table(std::make_shared<DeviceTable>());
-    return *table;
+    static base::Lazy<std::shared_ptr<DeviceTable>> table;
+    return table.get([] {
+        return std::make_unique<std::shared_ptr<DeviceTable>>(std::make_shared<DeviceTable>());
+    });
 }
+
+/// The list of all drivers' devices. A forked child makes its own, in which the host's device is
+/// the same object. What it cannot see must not change the record of the best device.
+struct ProcessDevices {
+    static inline base::Lazy<ProcessDevices> current;
+
+    DeviceList list{all_drivers(),
+                    os::are_drivers_forbidden() ? base::BlobStore({}, 0) : cache().disk(),
+                    os::environment_fingerprint(), device_table()};
+    os::ForkGuard fork_guard{nullptr, [] { current.forget(); }};
+};
 
 /// A list for each driver, by its name. Making a list does not start its driver.
 std::map<std::string, DeviceList> lists_without_loader() {
@@ -109,7 +138,7 @@ std::map<std::string, DeviceList> lists_without_loader() {
 }
 
 DevicePtr adopted_device(hal::Adapter adapter) {
-    os::forbid_use_after_fork();
+    os::forbid_drivers_after_fork();
     static std::once_flag prepared;
     std::call_once(prepared, prepare_for_exit);
     adapter.info.id = adapter.info.api + ":adopted";
@@ -129,14 +158,11 @@ std::size_t host_threads() {
 }  // namespace
 
 const DeviceList& devices() {
-    os::require_not_forked();
-    static base::Immortal<DeviceList> instance(all_drivers(), cache().disk(),
-                                               os::environment_fingerprint(), device_table());
-    return *instance;
+    return ProcessDevices::current.get().list;
 }
 
 const DeviceList& devices_without_loader(std::string_view driver_name) {
-    os::require_not_forked();
+    os::require_drivers_allowed();
     static base::Immortal<std::map<std::string, DeviceList>> lists(lists_without_loader());
     return lists->at(std::string(driver_name));
 }
@@ -147,20 +173,19 @@ Candidates best_or_fallback(DevicePtr first) {
 }
 
 Scheduler& scheduler() {
-    os::require_not_forked();
-    static base::Immortal<Scheduler> instance(host_threads(), cache().disk());
-    return *instance;
+    static base::Lazy<Scheduler> instance;
+    return instance.get([] { return std::make_unique<Scheduler>(host_threads(), cache().disk()); });
 }
 
 Cache& cache() {
-    os::require_not_forked();
-    static base::Immortal<Cache> instance(base::BlobStore(cache_directory(), cache_limit()),
-                                          std::string(base::build_id()));
-    return *instance;
+    static base::Lazy<Cache> instance;
+    return instance.get([] {
+        return std::make_unique<Cache>(base::BlobStore(cache_directory(), cache_limit()),
+                                       std::string(base::build_id()));
+    });
 }
 
 std::unique_ptr<base::ExitBlocker> block_exit(std::thread::id thread) {
-    os::require_not_forked();
     // The exit may come before the blocker's work has loaded any driver.
     static std::once_flag registered;
     std::call_once(registered, os::before_exit, finish_queued_work);
@@ -168,7 +193,7 @@ std::unique_ptr<base::ExitBlocker> block_exit(std::thread::id thread) {
 }
 
 std::vector<DevicePtr> adopt(const std::any& context) {
-    os::require_not_forked();
+    os::require_drivers_allowed();
     std::vector<DevicePtr> adopted;
     std::ranges::transform(drivers::adopt(context), std::back_inserter(adopted), adopted_device);
     return adopted;

@@ -13,8 +13,8 @@
 #include "runtime/scheduling/scheduler.hpp"
 
 // The process's one device list, scheduler and cache. Each is set up from the environment when it
-// is first used. Every function here raises an error in a child that was forked after a driver had
-// been loaded.
+// is first used. A child that is forked after a vendor's driver has been loaded finds only the
+// host's own device.
 
 namespace polyglaze::runtime {
 

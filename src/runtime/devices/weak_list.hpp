@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/object_pool.hpp"
+#include "os/fork_guard.hpp"
 
 namespace polyglaze::runtime {
 
@@ -41,6 +42,7 @@ private:
     std::mutex mutex_;
     base::PooledVector<std::weak_ptr<T>, 32> entries_;
     std::size_t sweep_threshold_ = least_sweep_threshold;
+    os::ForkGuard fork_guard_{&mutex_};
 };
 
 }  // namespace polyglaze::runtime

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "os/forks.hpp"
 #include "polyglaze/error.hpp"
 #include "runtime/scheduling/fault.hpp"
 
@@ -10,7 +9,7 @@ namespace polyglaze::runtime {
 
 bool wait_ignoring_errors(const QueuedWork& work) {
     try {
-        if (work.fence && !os::is_forked_child()) {
+        if (work.fence && !os::are_drivers_forbidden()) {
             work.fence->wait();
         }
         return true;

@@ -6,6 +6,7 @@
 
 #include "base/object_pool.hpp"
 #include "hal/driver.hpp"
+#include "os/forks.hpp"
 #include "runtime/memory/range.hpp"
 
 // Blocks of memory, and the hazards that order the queued work which reads and writes them.
@@ -63,6 +64,12 @@ public:
     hal::Memory& memory() const { return *memory_; }
     const Shape& shape() const { return shape_; }
 
+    /// Whether it may be a vendor's, or refer to a vendor's work, in a process that must not touch
+    /// those.
+    bool is_forbidden() const {
+        return fork_generation_ != os::fork_generation() && os::are_drivers_forbidden();
+    }
+
     /// Keeps the owner of external memory until the destructor has waited for all queued work.
     void keep_alive(std::shared_ptr<void> owner) { owner_ = std::move(owner); }
 
@@ -111,6 +118,7 @@ private:
     PendingAccesses readers_;
     std::size_t prune_threshold_ = least_prune_threshold;
     bool has_peer_access_ = false;
+    std::uint32_t fork_generation_ = os::fork_generation();
 };
 
 /// Waits on the host for the hazards that are other devices' work, and returns the fences of the

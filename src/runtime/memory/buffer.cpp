@@ -39,7 +39,7 @@ BufferPtr Buffer::wrap_external(const DevicePtr& device, std::unique_ptr<hal::Me
         Replica{.device = device, .allocation = outside_any_pool(std::move(memory), size)});
     replica.allocation->keep_alive(std::move(owner));
     replica.valid.add({0, size});
-    device->register_evictable(buffer);
+    buffer->register_with(device);
     return buffer;
 }
 
@@ -52,6 +52,13 @@ BufferPtr Buffer::wrap_host(std::span<std::byte> bytes, bool keeps_contents, boo
     if (keeps_contents) {
         host.valid.add({0, bytes.size()});
     }
+    return buffer;
+}
+
+BufferPtr Buffer::shared_with_host(const DevicePtr& host, std::uint64_t size) {
+    auto buffer = std::make_shared<Buffer>(size, host);
+    buffer->replica_on(nullptr).is_callers_memory = true;
+    buffer->works_in_place_ = true;
     return buffer;
 }
 
@@ -117,6 +124,9 @@ MemoryPool::Lease Buffer::allocate_on(const DevicePtr& device, bool as_texture) 
 }
 
 void Buffer::register_with(const DevicePtr& device) {
+    if (!device->info().is_host) {
+        has_met_vendor_ = true;
+    }
     std::erase_if(registered_with_, [](const auto& old) { return old.expired(); });
     if (std::ranges::count(registered_with_, device, &std::weak_ptr<Device>::lock) == 0) {
         device->register_evictable(shared_from_this());

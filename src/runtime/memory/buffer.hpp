@@ -64,6 +64,10 @@ public:
     static BufferPtr wrap_host(std::span<std::byte> bytes, bool keeps_contents,
                                bool in_place = true);
 
+    /// Makes a buffer that the host and its own device, `host`, share without copies. Its memory
+    /// comes from that device's pinned pool at once.
+    static BufferPtr shared_with_host(const DevicePtr& host, std::uint64_t size);
+
     std::uint64_t size() const { return size_; }
 
     /// Has the contents written back to the host when a device that holds them is released. Call
@@ -169,6 +173,7 @@ private:
     bool works_in_place_ = false;
     bool writes_back_on_release_ = false;
     std::atomic<bool> needs_callers_thread_;    // Whether any device that holds a replica does.
+    std::atomic<bool> has_met_vendor_ = false;  // Whether a vendor's driver has ever held it.
     std::atomic<std::size_t> active_jobs_ = 0;  // While there are any, no replica is evicted.
 
     std::mutex mutex_;

@@ -6,12 +6,11 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
-#include "os/forks.hpp"
 
 namespace polyglaze::runtime {
 
 void MemoryPool::ReturnToPool::operator()(Allocation* allocation) const {
-    if (os::is_forked_child()) {
+    if (allocation->is_forbidden()) {
         return;
     }
     std::unique_ptr<Allocation> block(allocation);
@@ -43,7 +42,6 @@ std::uint64_t MemoryPool::size_class(std::uint64_t bytes) {
 }
 
 void MemoryPool::set_capacity(std::uint64_t bytes) {
-    os::require_not_forked();
     capacity_ = bytes;
     trim_idle_for(0);
 }

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <set>
 
+#include "os/fork_guard.hpp"
 #include "runtime/memory/allocation.hpp"
 
 namespace polyglaze::runtime {
@@ -92,6 +93,7 @@ private:
     std::atomic<std::uint64_t> capacity_ = std::numeric_limits<std::uint64_t>::max();
     std::atomic<std::uint64_t> leased_bytes_ = 0;
     std::atomic<std::uint64_t> generation_ = 0;  // How often the pool was cleared.
+    os::ForkGuard fork_guard_{&mutex_};
 };
 
 }  // namespace polyglaze::runtime

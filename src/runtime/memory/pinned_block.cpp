@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "base/immortal.hpp"
+#include "base/lazy.hpp"
 
 namespace polyglaze::runtime {
 namespace {
 
 WeakList<PinnedBlock>& pinned_blocks() {
-    static base::Immortal<WeakList<PinnedBlock>> blocks;
-    return *blocks;
+    static base::Lazy<WeakList<PinnedBlock>> blocks;
+    return blocks.get();
 }
 
 }  // namespace

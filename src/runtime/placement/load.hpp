@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/trace.hpp"
+#include "os/fork_guard.hpp"
 
 namespace polyglaze::runtime {
 
@@ -42,6 +43,7 @@ private:
     std::size_t chunks_ = 0;
     double seconds_ = 0;
     base::Clock::time_point since_;
+    os::ForkGuard fork_guard_{&mutex_, [this] { os::abandon(chunks_, seconds_); }};
 };
 
 }  // namespace polyglaze::runtime

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "os/fork_guard.hpp"
 #include "runtime/scheduling/job.hpp"
 
 namespace polyglaze::runtime {
@@ -35,6 +36,7 @@ private:
     std::mutex mutex_;
     WaitingList waiting_;
     std::map<const Device*, std::size_t> running_;  // How many placed jobs each device has.
+    os::ForkGuard fork_guard_{&mutex_, [this] { os::abandon(waiting_, running_); }};
 };
 
 }  // namespace polyglaze::runtime

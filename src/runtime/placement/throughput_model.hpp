@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/blob_store.hpp"
+#include "os/fork_guard.hpp"
 #include "polyglaze/device_info.hpp"
 
 namespace polyglaze::runtime {
@@ -45,6 +46,7 @@ private:
     base::BlobStore disk_;
     std::mutex mutex_;
     std::map<base::Digest, Record> records_;
+    os::ForkGuard fork_guard_{&mutex_};
 };
 
 }  // namespace polyglaze::runtime

@@ -8,7 +8,7 @@
 namespace polyglaze::runtime {
 
 void Event::wait_until_issued() const {
-    if (job_ && !os::is_forked_child()) {
+    if (job_ && !job_->outcome.is_orphaned()) {
         job_->outcome.await();
     }
 }
@@ -37,13 +37,13 @@ void Event::wait() const {
 }
 
 void Event::wait_until_ended() const {
-    if (job_ && !os::is_forked_child()) {
+    if (job_ && !job_->outcome.is_orphaned()) {
         std::ranges::for_each(job_->outcome.await().work, wait_ignoring_errors);
     }
 }
 
 bool Event::has_ended() const {
-    if (!job_) {
+    if (!job_ || job_->outcome.is_orphaned()) {
         return true;
     }
     if (!job_->outcome.known.is_set()) {

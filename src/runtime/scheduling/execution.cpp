@@ -177,7 +177,7 @@ HostAccess::HostAccess(Scheduler& scheduler, Access access)
 
 // NOLINTNEXTLINE(*-exception-escape): the host's replica exists by now, so nothing is allocated.
 HostAccess::~HostAccess() {
-    if (!os::is_forked_child()) {
+    if (!job_->outcome.is_orphaned() || !os::are_drivers_forbidden()) {
         scheduler_.dispatch(scheduler_.retire(job_, {}, nullptr));
     }
 }

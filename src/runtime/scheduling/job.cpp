@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/fail.hpp"
+
 namespace polyglaze::runtime {
 namespace {
 
@@ -10,6 +12,20 @@ bool implies_end_of(const QueuedWork& later, const QueuedWork& earlier) {
 }
 
 }  // namespace
+
+bool Outcome::is_orphaned() const {
+    const auto survives = [](const QueuedWork& queued) { return queued.fence->survives_fork(); };
+    return fork_generation != os::fork_generation() &&
+           !(known.is_set() && std::ranges::all_of(work, survives));
+}
+
+void Outcome::require_not_orphaned() const {
+    if (is_orphaned()) {
+        base::fail(ErrorCode::unsupported,
+                   "this process was forked while that work was with another thread or a GPU's "
+                   "driver, so it cannot wait for it");
+    }
+}
 
 void Outcome::end_with(const QueuedWork& other) {
     for (QueuedWork& kept : work) {

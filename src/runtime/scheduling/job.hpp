@@ -25,7 +25,6 @@ public:
     bool is_set() const { return is_set_; }
 
     void wait() {
-        os::require_not_forked();
         if (!is_set()) {
             std::unique_lock lock(mutex_);
             changed_.wait(lock, [this] { return is_set(); });
@@ -41,9 +40,17 @@ private:
 /// What became of a task. The fields are written before `known` is set, and read only after that.
 struct Outcome {
     const Outcome& await() {
+        require_not_orphaned();
         known.wait();
         return *this;
     }
+
+    /// Whether the task is a parent process's, and this child cannot learn of its end: it had not
+    /// been issued at the fork, or its work is with a vendor's driver.
+    bool is_orphaned() const;
+
+    /// Raises `unsupported` for such a task.
+    void require_not_orphaned() const;
 
     /// Adds work that the task ends with. Only the last work in each of a device's queues is kept.
     void end_with(const QueuedWork& other);
@@ -58,6 +65,7 @@ struct Outcome {
     base::PooledVector<QueuedWork, 1> work;
     base::Interval host_time;  ///< When a host task ran.
     std::exception_ptr error;
+    std::uint32_t fork_generation = os::fork_generation();
 };
 
 /// A task from its submission until it is issued. Events keep it for its outcome after that.

@@ -169,9 +169,37 @@ void Scheduler::claim(const JobPtr& job, const Access& access) {
     (writes ? writers : readers).push_back({access.range, job});
 }
 
+/// Raises an error if the job of a forked child would wait for its parent's threads or drivers.
+void Scheduler::require_no_orphans(const Job& job) {
+    const auto require_issued = [](const Buffer::Claims& claims) {
+        for (const Buffer::Claim& earlier : claims) {
+            if (const JobPtr blocker = earlier.job.lock()) {
+                blocker->outcome.require_not_orphaned();
+            }
+        }
+    };
+    for (const Event& earlier : job.task.after) {
+        if (earlier.job_) {
+            earlier.job_->outcome.require_not_orphaned();
+        }
+    }
+    for (const Access& access : job.accesses) {
+        if (access.buffer->has_met_vendor_) {
+            os::require_drivers_allowed();
+        }
+        require_issued(access.buffer->writers_);
+        if (access.mode != Mode::read) {
+            require_issued(access.buffer->readers_);
+        }
+    }
+}
+
 /// Makes the job a follower of those that must be issued first. Returns whether there are none.
 bool Scheduler::link_dependencies(const JobPtr& job) {
     const std::scoped_lock lock(mutex_);
+    if (os::fork_generation() > 0) {
+        require_no_orphans(*job);
+    }
     for (const Event& earlier : job->task.after) {
         if (earlier.job_ && !earlier.job_->outcome.known.is_set()) {
             earlier.job_->followers.push_back(job);
@@ -247,7 +275,7 @@ bool Scheduler::route(const JobPtr& job, Jobs& failed) {
         task.device = std::move(holder);
         keep_device_open(*job);
     }
-    if (task.run && may_block(*job)) {
+    if (task.run && !task.runs_inline && may_block(*job)) {
         return !post(*job, [this, job] { dispatch(execute(job)); });
     }
     return true;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "os/fork_guard.hpp"
 #include "runtime/placement/ready_queue.hpp"
 #include "runtime/scheduling/task.hpp"
 
@@ -57,7 +58,8 @@ public:
 
     ThroughputModel& throughput() { return throughput_; }
 
-    /// Never raises the task's errors: they go to the event, and poison what the task writes.
+    /// Never raises the task's errors: they go to the event, and poison what the task writes. In a
+    /// forked child it raises `unsupported` if the task needs what only the parent has.
     Event submit(Task task, std::vector<Access> accesses);
 
     /// Like `submit`, but if the task fails within this call, raises the error and poisons nothing.
@@ -105,6 +107,7 @@ private:
     void start_placed(std::vector<ReadyQueue::Placed> placed, Jobs& failed);
     void run_placed(ReadyQueue::Placed placed);
     Jobs publish_outcome(Job& job);
+    static void require_no_orphans(const Job& job);
     static void claim(const JobPtr& job, const Access& access);
     static bool may_block(const Job& job);
     static bool must_run_on_callers_thread(const Job& job);
@@ -122,6 +125,7 @@ private:
     ThroughputModel throughput_;
     ReadyQueue ready_queue_;
     WorkerPool workers_;
+    os::ForkGuard fork_guard_{&mutex_};
 };
 
 }  // namespace polyglaze::runtime

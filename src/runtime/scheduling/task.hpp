@@ -61,6 +61,9 @@ struct Task {
 
     /// The group of worker threads that issues the task. Null means its device's group.
     const void* thread_group = nullptr;
+
+    /// For a host task: whether the thread that makes it ready runs it, and not a worker.
+    bool runs_inline = false;
 };
 
 }  // namespace polyglaze::runtime

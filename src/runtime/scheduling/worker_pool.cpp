@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "os/forks.hpp"
 
 namespace polyglaze::runtime {
 
@@ -36,7 +35,6 @@ void WorkerPool::post(Group group, std::function<void()> work) {
 }
 
 void WorkerPool::start_thread() {
-    os::forbid_use_after_fork();
     try {
         threads_.emplace_back([this] { serve(); });
     } catch (const std::system_error& error) {

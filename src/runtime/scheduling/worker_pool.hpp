@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "os/fork_guard.hpp"
+
 namespace polyglaze::runtime {
 
 /// Threads that start when work needs them and sleep when there is none. Safe from any thread.
@@ -60,6 +62,8 @@ private:
     std::size_t idle_ = 0;
     bool stopping_ = false;
     std::vector<std::thread> threads_;
+    os::ForkGuard fork_guard_{
+        &mutex_, [this] { os::abandon(wake_, became_idle_, queue_, groups_, idle_, threads_); }};
 };
 
 }  // namespace polyglaze::runtime

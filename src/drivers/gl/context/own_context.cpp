@@ -105,7 +105,7 @@ public:
     }
 
     void defer(Function function) noexcept override {
-        if (os::is_forked_child()) {
+        if (os::are_drivers_forbidden()) {
             return;
         }
         const std::scoped_lock lock(mutex_);

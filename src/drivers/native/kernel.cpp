@@ -1,0 +1,171 @@
+#include "drivers/native/kernel.hpp"
+
+#include <algorithm>
+
+#include "base/lazy.hpp"
+#include "base/trace.hpp"
+#include "drivers/native/thread_pool.hpp"
+#include "hal/memory.hpp"
+#include "os/thread_slot.hpp"
+
+namespace polyglaze::native {
+namespace {
+
+/// A thread takes this share of what would be left for it, so chunks shrink toward the end of a
+/// launch, and all threads finish at nearly the same time.
+constexpr std::uint64_t chunks_per_share = 4;
+
+/// While a thread works alone, it looks at the clock after chunks that grow by this factor.
+constexpr std::uint64_t growth_of_lone_chunks = 4;
+
+/// A thread keeps up to so much scratch memory between launches.
+constexpr std::uint64_t max_kept_scratch_bytes = 16 << 20;
+
+/// The calling thread's scratch memory, for the duration of one launch.
+class Scratch {
+public:
+    /// Raises `out_of_memory`.
+    explicit Scratch(std::uint64_t bytes) : block_(block_of_this_thread()) {
+        if (!block_.memory || block_.bytes < bytes) {
+            block_ = {};
+            block_ = {hal::allocate_on_heap(bytes), bytes};
+        }
+    }
+
+    ~Scratch() {
+        if (block_.bytes > max_kept_scratch_bytes) {
+            block_ = {};
+        }
+    }
+
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+
+    std::byte* data() const { return block_.memory->host_address(); }
+
+private:
+    struct Block {
+        std::unique_ptr<hal::Memory> memory;
+        std::uint64_t bytes = 0;
+    };
+
+    static void destroy(void* block) {
+        const std::unique_ptr<Block> owner(static_cast<Block*>(block));
+    }
+
+    static Block& block_of_this_thread() {
+        static base::Lazy<os::ThreadSlot> lazy_slot;
+        const os::ThreadSlot& slot =
+            lazy_slot.get([] { return std::make_unique<os::ThreadSlot>(destroy); });
+        if (slot.get() != nullptr) {
+            return *static_cast<Block*>(slot.get());
+        }
+        auto block = std::make_unique<Block>();
+        slot.set(block.get());
+        return *block.release();
+    }
+
+    Block& block_;
+};
+
+/// One launch. Threads take its work groups in chunks, in the order of their indices.
+class GridRun final : public ThreadPool::Work {
+public:
+    GridRun(const MachineCode& code, const hal::CpuBuffer* buffers, const void* words,
+            const std::array<std::uint64_t, 3>& groups)
+        : code_(code),
+          buffers_(buffers),
+          words_(words),
+          groups_(groups),
+          total_(groups[0] * groups[1] * groups[2]),
+          scratch_bytes_(code.scratch_bytes(words)) {}
+
+    /// Runs the launch from the calling thread. That works alone until the time that is left, by
+    /// the estimate and then by its own measurements, is worth sharing. Returns a new estimate.
+    double lead(double seconds_per_group) {
+        ThreadPool& pool = ThreadPool::of_process();
+        const Scratch scratch(scratch_bytes_);
+        const auto start = base::Clock::now();
+        const auto elapsed = [&] { return base::Interval{start, base::Clock::now()}.seconds(); };
+        std::uint64_t done = 0;
+        for (std::uint64_t chunk = 1; done < total_; chunk *= growth_of_lone_chunks) {
+            const std::uint64_t left = total_ - done;
+            threads_ = pool.threads_for(seconds_per_group * static_cast<double>(left), left);
+            if (threads_ > 1) {
+                const ThreadPool::Invitation invitation(pool, *this, threads_ - 1);
+                done += run_shares(scratch);
+                return done > 0 ? elapsed() / static_cast<double>(done) : seconds_per_group;
+            }
+            done += run_chunk(chunk, scratch);
+            seconds_per_group = elapsed() / static_cast<double>(done);
+        }
+        pool.note_lone_work(seconds_per_group * static_cast<double>(total_));
+        return seconds_per_group;
+    }
+
+    void help() noexcept override {
+        try {
+            run_shares(Scratch(scratch_bytes_));
+        } catch (const std::exception&) {
+            // Without scratch memory, this thread leaves the work to the others.
+        }
+    }
+
+private:
+    /// Runs chunks until none is left. Returns the number of groups in them.
+    std::uint64_t run_shares(const Scratch& scratch) {
+        std::uint64_t done = 0;
+        for (std::uint64_t next = next_; next < total_; next = next_) {
+            const std::uint64_t share = (total_ - next) / (threads_ * chunks_per_share);
+            done += run_chunk(std::max<std::uint64_t>(share, 1), scratch);
+        }
+        return done;
+    }
+
+    /// Runs up to `wanted` of the next groups, and returns their number.
+    std::uint64_t run_chunk(std::uint64_t wanted, const Scratch& scratch) {
+        const std::uint64_t first = std::min(next_.fetch_add(wanted), total_);
+        const std::uint64_t end = first + std::min(wanted, total_ - first);
+        for (std::uint64_t index = first; index < end;) {
+            const std::uint64_t x = index % groups_[0];
+            const std::uint64_t row = index / groups_[0];
+            const hal::CpuGroups along_row{
+                .x = static_cast<std::uint32_t>(x),
+                .y = static_cast<std::uint32_t>(row % groups_[1]),
+                .z = static_cast<std::uint32_t>(row / groups_[1]),
+                .count = static_cast<std::uint32_t>(std::min(end - index, groups_[0] - x))};
+            code_.run(buffers_, words_, along_row, scratch.data());
+            index += along_row.count;
+        }
+        return end - first;
+    }
+
+    const MachineCode& code_;
+    const hal::CpuBuffer* buffers_;
+    const void* words_;
+    std::array<std::uint64_t, 3> groups_;
+    std::uint64_t total_;
+    std::uint64_t scratch_bytes_;
+    unsigned threads_ = 1;
+    std::atomic<std::uint64_t> next_ = 0;
+};
+
+std::string binary_from(const hal::ProgramSource& source, const hal::CodeTarget& target) {
+    return source.format == hal::CodeFormat::driver_binary
+               ? source.bytes
+               : compile_to_binary(source.bytes, target);
+}
+
+}  // namespace
+
+Kernel::Kernel(const hal::ProgramSource& source, const hal::CodeTarget& target)
+    : Program(source.layout), binary_(binary_from(source, target)), code_(binary_, target) {}
+
+void Kernel::run(const hal::CpuBuffer* buffers, const void* words,
+                 const std::array<std::uint64_t, 3>& groups) {
+    const double estimate = seconds_per_group_.load(std::memory_order_relaxed);
+    seconds_per_group_.store(GridRun(code_, buffers, words, groups).lead(estimate),
+                             std::memory_order_relaxed);
+}
+
+}  // namespace polyglaze::native
