@@ -26,7 +26,7 @@ OUR_LARGEST_ERROR = 1.0  # In levels of 255.
 
 # A built-in's form is not run on larger images once it has taken this many times as long as the
 # fastest peer's form, plus an allowance in seconds for its fixed costs.
-HOPELESS_RATIO, FIXED_COSTS = 3, 0.004
+HOPELESS_RATIO, FIXED_COSTS = 1.5, 0.004
 # A built-in is left out at a size where the fastest peer would need more seconds than this.
 LONGEST_RUN = 1.5
 

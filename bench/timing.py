@@ -13,7 +13,7 @@ from formats import Pixels
 # polyglaze_bench.cpp follows the same rule. Here, a run that is longer than both that time and
 # LONG_RUN is timed only once.
 TIMED_SECONDS = 1.0
-LONG_RUN = 0.15
+LONG_RUN = 0.05
 WARM_UP_SHARE = 0.2
 FEWEST_RUNS = 3
 MOST_RUNS = 101
