@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <concepts>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -53,7 +54,8 @@ void read_tally(const std::uint32_t* words, Channels& channels) {
 /// increment of a counter waits for the one before.
 void count_bytes(std::span<const std::uint8_t> samples, Channels& channels) {
     constexpr std::size_t period = 12;  // Holds whole pixels of any size.
-    std::array<std::array<std::uint32_t, byte_levels>, period> tables{};
+    constexpr std::size_t padding = 8;  // Keeps the counters of one level from being 4 KiB apart.
+    std::array<std::array<std::uint32_t, byte_levels + padding>, period> tables{};
     for (; samples.size() >= period; samples = samples.subspan(period)) {
 #pragma GCC unroll 12
         for (std::size_t place = 0; place < period; ++place) {
@@ -69,46 +71,118 @@ void count_bytes(std::span<const std::uint8_t> samples, Channels& channels) {
     }
 }
 
-/// `bins_per_unit` is the inverse of a bin's width.
-template <class Sample, class Decode, class Real>
-void measure_samples(std::span<const Sample> samples, const Decode& decode, Real bins_per_unit,
-                     Channels& channels) {
-    for (std::size_t first = 0; first < channels.size(); ++first) {
-        Histogram::Channel& channel = channels[first];
-        const auto last_bin = static_cast<Real>(channel.counts.size() - 1);
-        for (std::size_t index = first; index < samples.size(); index += channels.size()) {
-            const Real value = decode(samples[index]);
-            if (std::isnan(value)) {
-                continue;
-            }
-            channel.least = std::min<double>(channel.least, value);
-            channel.most = std::max<double>(channel.most, value);
-            channel.sum += value;
-            ++channel.counts[static_cast<std::size_t>(
-                std::clamp<Real>(value * bins_per_unit, 0, last_bin))];
-        }
-    }
+// Unlike `std::min` and `std::max` these return values, which GCC needs to vectorize them. Both
+// give the first operand if the second is NaN.
+auto lesser(auto a, auto b) {
+    return b < a ? b : a;
+}
+auto greater(auto a, auto b) {
+    return b > a ? b : a;
 }
 
-void count_pixels(const std::byte* pixels, std::size_t samples, const Packing& packing,
+/// The bin of a level of 16 bits.
+std::uint16_t bin_of(std::uint16_t level, std::uint16_t bins) {
+    return static_cast<std::uint16_t>((std::uint32_t{level} * bins) >> 16);
+}
+
+/// NaN goes to a spare bin after the last.
+template <std::floating_point Real>
+std::int32_t bin_of(Real value, std::uint16_t bins) {
+    const auto count = static_cast<Real>(bins);
+    const Real bin = lesser(count - 1, greater(Real{0}, value * count));
+    return static_cast<std::int32_t>(bin) + (std::isnan(value) ? bins : 0);
+}
+
+/// Measures samples in rounds of a fixed length, with separate totals for each place in a round, so
+/// that the compiler can use vectors for all but the counting.
+template <class Number>
+class SampleMeter {
+public:
+    static constexpr std::size_t round_length = 48;  // Holds whole pixels, and whole vectors.
+
+    explicit SampleMeter(std::size_t bins)
+        : bins_(static_cast<std::uint16_t>(bins)), counts_(tables * (bins + 1)) {
+        using Limits = std::numeric_limits<Number>;
+        least_.fill(Limits::has_infinity ? Limits::infinity() : Limits::max());
+        most_.fill(Limits::has_infinity ? -Limits::infinity() : 0);
+    }
+
+    /// `length` is at most that of a round. The loops are fastest if its type makes it a constant.
+    void add_round(const auto* samples, auto length, const auto& decode) {
+        std::array<Number, round_length> values;
+        std::array<decltype(bin_of(Number{}, bins_)), round_length> bins;
+        for (std::size_t place = 0; place < length; ++place) {
+            values[place] = decode(samples[place]);
+        }
+        for (std::size_t place = 0; place < length; ++place) {
+            const Number value = values[place];
+            least_[place] = lesser(least_[place], value);
+            most_[place] = greater(most_[place], value);
+            bins[place] = bin_of(value, bins_);
+            values[place] = std::isnan(value) ? Number{0} : value;
+        }
+        for (std::size_t place = 0; place < length; ++place) {
+            sums_[place] += values[place];
+        }
+        std::uint32_t* const counts = counts_.data();
+#pragma GCC unroll 48
+        for (std::size_t place = 0; place < round_length; ++place) {
+            if (place < length) {
+                ++counts[static_cast<std::size_t>(bins[place]) * tables + place % tables];
+            }
+        }
+    }
+
+    void add_to(Channels& channels) const {
+        for (std::size_t place = 0; place < round_length; ++place) {
+            Histogram::Channel& channel = channels[place % channels.size()];
+            channel.least = std::min<double>(channel.least, least_[place]);
+            channel.most = std::max<double>(channel.most, most_[place]);
+            channel.sum += static_cast<double>(sums_[place]);
+        }
+        for (std::size_t index = 0; index < tables * bins_; ++index) {
+            channels[index % channels.size()].counts[index / tables] += counts_[index];
+        }
+    }
+
+private:
+    static constexpr std::size_t tables = 12;  // See `count_bytes`.
+
+    std::uint16_t bins_;
+    std::array<Number, round_length> least_{};
+    std::array<Number, round_length> most_{};
+    std::array<std::conditional_t<std::integral<Number>, std::uint64_t, double>, round_length>
+        sums_{};
+    std::vector<std::uint32_t> counts_;  // For each bin, a counter in each of the tables.
+};
+
+template <class Sample, class Decode = std::identity>
+void measure_samples(std::span<const Sample> samples, Channels& channels, Decode decode = {}) {
+    using Meter = SampleMeter<std::remove_cvref_t<decltype(decode(samples[0]))>>;
+    Meter meter(channels[0].counts.size());
+    constexpr std::integral_constant<std::size_t, Meter::round_length> whole_round;
+    for (; samples.size() >= whole_round; samples = samples.subspan(whole_round)) {
+        meter.add_round(samples.data(), whole_round, decode);
+    }
+    meter.add_round(samples.data(), samples.size(), decode);
+    meter.add_to(channels);
+}
+
+void count_pixels(const std::byte* pixels, std::size_t samples, SampleType type,
                   Channels& channels) {
     const std::span shorts(reinterpret_cast<const std::uint16_t*>(pixels), samples);
-    const auto bins = static_cast<float>(packing.bins);
-    switch (packing.format.type) {
+    switch (type) {
         case SampleType::u8:
             return count_bytes({reinterpret_cast<const std::uint8_t*>(pixels), samples}, channels);
-        case SampleType::u16:
-            return measure_samples(shorts, std::identity(), bins / 65536.0, channels);
-        case SampleType::f16: return measure_samples(shorts, float_from_half, bins, channels);
+        case SampleType::u16: return measure_samples(shorts, channels);
+        case SampleType::f16: return measure_samples(shorts, channels, float_from_half);
         case SampleType::f32:
             return measure_samples(std::span(reinterpret_cast<const float*>(pixels), samples),
-                                   std::identity(), bins, channels);
+                                   channels);
         default:
-            const SampleType type = packing.format.type;
             const std::vector<double> values =
                 to_doubles({pixels, samples * sample_size(type)}, type);
-            return measure_samples(std::span(values), std::identity(), static_cast<double>(bins),
-                                   channels);
+            return measure_samples(std::span(values), channels);
     }
 }
 
@@ -157,7 +231,7 @@ TileWriter Histogram::writer(const Rect& area, const Packing& packing) {
         if (is_histogram) {
             read_tally(reinterpret_cast<const std::uint32_t*>(from), tile);
         } else {
-            count_pixels(from, samples, self->packing(), tile);
+            count_pixels(from, samples, self->format_.type, tile);
         }
         self->add(tile);
     };
