@@ -53,7 +53,6 @@ Interpreter::Label Interpreter::execute(const Statement& statement) {
         case Kind::store: store(statement); break;
         case Kind::atomic:  // No filter has these.
         case Kind::fence:
-        case Kind::parallel_loop:
         case Kind::vector_load:
         case Kind::vector_store:
         case Kind::barrier: break;
@@ -64,6 +63,7 @@ Interpreter::Label Interpreter::execute(const Statement& statement) {
         case Kind::block:
             label = execute(statement.body);
             return label == statement.target ? std::nullopt : label;
+        case Kind::parallel_loop: execute_iterations(statement); break;
         case Kind::loop:
             while (!label || label == statement.target) {
                 label = execute(statement.body);
@@ -71,6 +71,16 @@ Interpreter::Label Interpreter::execute(const Statement& statement) {
             break;
     }
     return label;
+}
+
+void Interpreter::execute_iterations(const Statement& parallel_loop) {
+    const auto bound = [&](std::size_t index) {
+        return signed_of(Scalar::i32, values_[parallel_loop.operands[index]]);
+    };
+    for (std::int64_t index = bound(0), end = bound(1); index < end; ++index) {
+        values_[parallel_loop.results[0]] = truncate(Scalar::i32, index);
+        execute(parallel_loop.body);
+    }
 }
 
 inline void Interpreter::compute(const Statement& statement) {

@@ -32,6 +32,7 @@ private:
     Label execute(const Statements& statements);
     Label execute(const Statement& statement);
 
+    void execute_iterations(const Statement& parallel_loop);
     void compute(const Statement& statement);
     void load(const Statement& statement);
     void store(const Statement& statement);

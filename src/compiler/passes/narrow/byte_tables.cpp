@@ -1,0 +1,267 @@
+#include "compiler/passes/narrow/byte_tables.hpp"
+
+#include <algorithm>
+
+#include "compiler/ir/def_use.hpp"
+#include "compiler/passes/emitter.hpp"
+#include "compiler/passes/narrow/byte_dependence.hpp"
+
+namespace polyglaze::ir {
+namespace byte_tables {
+namespace {
+
+using Kind = Statement::Kind;
+using Slice = ByteDependence::Slice;
+
+constexpr std::uint32_t table_length = 256;
+
+// Costs are in simple operations on a register of floats, for as many values as that holds.
+
+/// How much more an operation costs for each loop of the slice around it.
+constexpr double cost_factor_of_loop = 4;
+
+/// Permutations look up a table that fits the registers. Otherwise each lane takes a load.
+double cost_of_lookup(Scalar type, hal::InstructionSet instructions) {
+    using enum hal::InstructionSet;
+    const std::uint32_t lanes = hal::vector_width_of(instructions);
+    if (type == Scalar::i8) {
+        const bool has_wide_permutation = instructions == avx512_vbmi || instructions == neon;
+        return has_wide_permutation ? 3 : 12;
+    }
+    if (lanes == 16) {
+        return type == Scalar::i16 ? 6 : 24;
+    }
+    return 4.0 * lanes;
+}
+
+double cost_of_operation(Op op, Scalar type) {
+    if (op == Op::copy || op == Op::bitcast) {
+        return 0;
+    }
+    if (op >= Op::exp2 && op <= Op::atanh) {
+        return 14;
+    }
+    const bool divides = info(op).has(OpInfo::expensive) || op == Op::div || op == Op::reciprocal ||
+                         op == Op::sqrt || op == Op::inverse_sqrt;
+    return divides ? 8 : static_cast<double>(size_of(type)) / 4;
+}
+
+/// Chooses the statements whose results become tables.
+class TableChooser {
+public:
+    TableChooser(const Program& program, const ByteDependence& bytes,
+                 hal::InstructionSet instructions)
+        : program_(program), bytes_(bytes), instructions_(instructions) {
+        const DefUse def_use(program);
+        std::set<Value> considered;
+        for_each_statement(program.body, [&](const Statement& user, bool) {
+            for (const Value operand : user.operands) {
+                const Statement* definition = def_use.definition(operand);
+                if (definition != nullptr && ends_at(operand, user) &&
+                    considered.insert(operand).second) {
+                    consider(*definition);
+                }
+            }
+        });
+        // One table's control flow would decide whether another's entries are stored.
+        std::erase_if(tabulated_, [this](const Statement* next) { return lies_in(*next, all_); });
+    }
+
+    const Slice& tabulated() const { return tabulated_; }
+
+    /// The statements that it takes to fill all the tables.
+    const Slice& slices() const { return all_; }
+
+private:
+    /// Whether the operand is a function of a byte, and what the user makes of it is not.
+    bool ends_at(Value operand, const Statement& user) const {
+        const std::optional<Value> byte = bytes_.byte_of(operand);
+        return byte && program_.values[operand].type != Scalar::boolean &&
+               (user.results.empty() || bytes_.byte_of(user.results[0]) != byte);
+    }
+
+    bool lies_in(const Statement& statement, const Slice& slice) const {
+        return std::ranges::any_of(bytes_.ancestors_of(statement),
+                                   [&](const Statement* outer) { return slice.contains(outer); });
+    }
+
+    /// The table is filled for all bytes, and whatever conditions surround the slice. So a loop of
+    /// it might never end, unless every pixel runs it, and for as long as every other.
+    bool is_sure_to_end(const Statement& loop, const Slice& slice) const {
+        const auto ancestors = bytes_.ancestors_of(loop);
+        const auto is_outside = [&](const Statement* outer) { return !slice.contains(outer); };
+        const auto first_inside = std::ranges::find_if_not(ancestors, is_outside);
+        const Statement& outermost = first_inside == ancestors.end() ? loop : **first_inside;
+        const auto around = bytes_.ancestors_of(outermost);
+        return !around.empty() && around.back()->kind == Kind::parallel_loop &&
+               bytes_.has_uniform_control(outermost);
+    }
+
+    double cost_of(const Statement& statement, const Slice& slice) const {
+        if (statement.results.empty() || !bytes_.byte_of(statement.results[0])) {
+            return 0;
+        }
+        const Scalar type = program_.values[statement.results[0]].type;
+        double cost = cost_of_operation(statement.op, type);
+        if (is_load(statement)) {
+            const bool fits_registers = program_.arrays[statement.target].length <= 32;
+            cost = fits_registers ? 1 : cost_of_lookup(type, instructions_);
+        }
+        for (const Statement* outer : bytes_.ancestors_of(statement)) {
+            cost *= is_loop(*outer) && slice.contains(outer) ? cost_factor_of_loop : 1;
+        }
+        return cost;
+    }
+
+    void consider(const Statement& definition) {
+        const Value value = definition.results[0];
+        Slice slice = bytes_.slice_of(value);
+        double cost = 0;
+        for (const Statement* statement : slice) {
+            if (statement->kind == Kind::loop && !is_sure_to_end(*statement, slice)) {
+                return;
+            }
+            cost += cost_of(*statement, slice);
+        }
+        // A value inside a loop of its own slice is another one in each iteration.
+        if (!lies_in(definition, slice) &&
+            cost > cost_of_lookup(program_.values[value].type, instructions_)) {
+            tabulated_.insert(&definition);
+            all_.merge(slice);
+        }
+    }
+
+    const Program& program_;
+    const ByteDependence& bytes_;
+    hal::InstructionSet instructions_;
+    Slice tabulated_;
+    Slice all_;
+};
+
+/// Writes a copy of the program that starts by filling the tables, all in one loop, and then looks
+/// the chosen values up.
+class TableWriter {
+public:
+    TableWriter(const Program& program, const ByteDependence& bytes, const TableChooser& choice)
+        : program_(program),
+          bytes_(bytes),
+          choice_(choice),
+          result_{.group_size = program.group_size,
+                  .precise = program.precise,
+                  .values = program.values,
+                  .arrays = program.arrays} {
+        for_each_statement(program.body, [this](const Statement& statement, bool) {
+            first_free_label_ = std::max(first_free_label_, statement.target + 1);
+        });
+    }
+
+    Program write() {
+        const Values range{emit_.integer(0), emit_.integer(table_length)};
+        Statements fill = emit_.nested([this] {
+            entry_byte_ = emit_.convert(Op::convert_unsigned, Scalar::i8, {entry_});
+            add_fill(program_.body);
+        });
+        emit_.append({.kind = Kind::parallel_loop,
+                      .results = {entry_},
+                      .operands = range,
+                      .body = std::move(fill)});
+        add_with_lookups(program_.body);
+        return std::move(result_);
+    }
+
+private:
+    Value counterpart(Value value) {
+        if (program_.values[value].constant) {
+            return value;
+        }
+        const auto [entry, is_new] = counterparts_.try_emplace(value);
+        if (is_new) {
+            entry->second = emit_.variable(program_.values[value].type);
+        }
+        return entry->second;
+    }
+
+    /// Copies the slices, without the statements that surround them.
+    void add_fill(const Statements& statements) {
+        for (const Statement& statement : statements) {
+            if (choice_.slices().contains(&statement)) {
+                emit_.append(copy_for_fill(statement));
+            } else {
+                add_fill(statement.body);
+                add_fill(statement.otherwise);
+            }
+            if (choice_.tabulated().contains(&statement)) {
+                add_table(statement.results[0]);
+            }
+        }
+    }
+
+    Statement copy_for_fill(const Statement& statement) {
+        Statement copy{statement.kind, statement.op, statement.target};
+        if (has_label(statement) || statement.kind == Kind::jump) {
+            copy.target += first_free_label_;
+        }
+        for (const Value result : statement.results) {
+            copy.results.push_back(counterpart(result));
+        }
+        for (const Value operand : statement.operands) {
+            copy.operands.push_back(bytes_.widens_byte(statement) ? entry_byte_
+                                                                  : counterpart(operand));
+        }
+        copy.body = emit_.nested([&] { add_fill(statement.body); });
+        copy.otherwise = emit_.nested([&] { add_fill(statement.otherwise); });
+        return copy;
+    }
+
+    /// The length is a multiple of every number of lanes, so the loop does not overshoot it.
+    void add_table(Value value) {
+        const auto table = static_cast<std::uint32_t>(result_.arrays.size());
+        result_.arrays.push_back({Space::shared, "table", emit_.type(value), table_length});
+        tables_[value] = table;
+        emit_.append(
+            {.kind = Kind::store, .target = table, .operands = {entry_, counterpart(value)}});
+    }
+
+    void add_with_lookups(const Statements& statements) {
+        for (const Statement& statement : statements) {
+            if (choice_.tabulated().contains(&statement)) {
+                add_lookup(statement.results[0]);
+                continue;
+            }
+            emit_.append({statement.kind, statement.op, statement.target, statement.results,
+                          statement.operands,
+                          emit_.nested([&] { add_with_lookups(statement.body); }),
+                          emit_.nested([&] { add_with_lookups(statement.otherwise); })});
+        }
+    }
+
+    void add_lookup(Value value) {
+        const Value index =
+            emit_.convert(Op::convert_unsigned, Scalar::i32, {*bytes_.byte_of(value)});
+        emit_.append({Kind::load, Op::copy, tables_.at(value), {value}, {index}});
+    }
+
+    const Program& program_;
+    const ByteDependence& bytes_;
+    const TableChooser& choice_;
+    Program result_;
+    Emitter emit_{result_};
+    Value entry_ = emit_.variable(Scalar::i32);
+    Value entry_byte_ = 0;
+    std::uint32_t first_free_label_ = 0;
+    std::map<Value, Value> counterparts_;  // In the loop that fills the tables.
+    std::map<Value, std::uint32_t> tables_;
+};
+
+}  // namespace
+}  // namespace byte_tables
+
+void tabulate_byte_functions(Program& program, hal::InstructionSet instructions) {
+    const ByteDependence bytes(program);
+    const byte_tables::TableChooser choice(program, bytes, instructions);
+    if (!choice.tabulated().empty()) {
+        program = byte_tables::TableWriter(program, bytes, choice).write();
+    }
+}
+
+}  // namespace polyglaze::ir
