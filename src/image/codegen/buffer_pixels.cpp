@@ -15,11 +15,17 @@ Number sample_from_code(Number code, SampleType type) {
     return type == SampleType::f16 ? from_half_code(code) : from_unorm_code(code, bits_in(type));
 }
 
+/// Whether a pixel's samples are packed into words.
+bool has_words(const PassKernel::Image& image) {
+    return image.has_pixel_elements() && image.type != SampleType::f32 &&
+           (image.packs_integers || image.type == SampleType::f16);
+}
+
 Scalar array_type_of(const PassKernel::Image& image) {
     if (image.type == SampleType::f32) {
         return Scalar::f32;
     }
-    if (image.has_pixel_elements()) {
+    if (has_words(image)) {
         return Scalar::i32;
     }
     return image.type == SampleType::u8 ? Scalar::i8 : Scalar::i16;
@@ -84,30 +90,38 @@ private:
 
     /// Gives a code for each channel, or the samples themselves if they are floats.
     Numbers load_codes(Number index) const {
-        if (image_->has_pixel_elements()) {
-            const Numbers words = array_.load(index, sample_size(image_->type));
-            return holds_floats() ? words : unpack_codes(words, bits_in(image_->type));
+        if (has_words(*image_)) {
+            return unpack_codes(array_.load(index, sample_size(image_->type)),
+                                bits_in(image_->type));
         }
-        Numbers codes;
-        for (std::size_t channel = 0; channel < image_->components.size(); ++channel) {
-            const Number sample = array_[sample_index(index, channel)];
-            codes.push_back(holds_floats() ? sample
-                                           : sample.to(Scalar::i32, ir::Op::convert_unsigned));
+        Numbers codes = image_->has_pixel_elements() ? array_.load(index, 4) : Numbers();
+        while (codes.size() < image_->components.size()) {
+            codes.push_back(array_[sample_index(index, codes.size())]);
         }
-        return codes;
+        return resized(codes, Scalar::i32);
     }
 
     void store_codes(Number index, const Numbers& codes) const {
-        if (image_->has_pixel_elements()) {
+        if (has_words(*image_)) {
             array_.store(index, pack_codes(codes, bits_in(image_->type)));
             return;
         }
-        for (std::size_t channel = 0; channel < codes.size(); ++channel) {
-            const Number sample = holds_floats() ? codes[channel]
-                                                 : codes[channel].to(array_type_of(*image_),
-                                                                     ir::Op::convert_unsigned);
-            array_.store(sample_index(index, channel), {sample});
+        const Numbers samples = resized(codes, array_type_of(*image_));
+        if (image_->has_pixel_elements()) {
+            array_.store(index, samples);
+            return;
         }
+        for (std::size_t channel = 0; channel < samples.size(); ++channel) {
+            array_.store(sample_index(index, channel), {samples[channel]});
+        }
+    }
+
+    /// Converts codes to another type of integer, and leaves floats as they are.
+    Numbers resized(Numbers codes, Scalar type) const {
+        for (Number& code : codes) {
+            code = holds_floats() ? code : code.to(type, ir::Op::convert_unsigned);
+        }
+        return codes;
     }
 
     PassBuilder* builder_;

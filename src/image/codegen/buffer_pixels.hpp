@@ -5,7 +5,7 @@
 #include "image/codegen/pass_builder.hpp"
 
 // Code that loads and stores the pixels of images in buffers. A buffer's array has the stored type,
-// or words if a whole pixel of integers or halves moves in one access.
+// or words if a whole pixel of halves, or on a GPU of integers, moves in one access.
 
 namespace polyglaze::image::codegen {
 

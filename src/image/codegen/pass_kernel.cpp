@@ -55,6 +55,7 @@ private:
                 .components = std::string(stored_components(packing.format)),
                 .planar = packing.planar,
                 .storage = packing.storage,
+                .packs_integers = !pass_.block.runs_as_loop,
                 .buffer = kernel_.buffer_count++,
                 .rect = add_uniform(4),
                 .addressing = add_uniform(packing.storage == Storage::buffer ? 2 : 3)};
@@ -196,22 +197,27 @@ private:
                 operation.arguments.push_back(add_uniform(4));
             }
         }
-        // Only a CPU gains from the approximations for bytes. A GPU has instructions for powers.
+        // Only a CPU gains from approximating the curves. A GPU has instructions for powers.
         if (pass_.block.runs_as_loop && !operations.empty()) {
-            mark_operations_on_bytes(id, operations.front(), operations.back());
+            mark_curves_of_samples(id, operations.front(), operations.back());
         }
         return operations;
     }
 
-    void mark_operations_on_bytes(NodeId conversion, PassKernel::Operation& first,
-                                  PassKernel::Operation& last) const {
+    void mark_curves_of_samples(NodeId conversion, PassKernel::Operation& first,
+                                PassKernel::Operation& last) const {
         using Kind = color::Operation::Kind;
+        const auto mark = [this](PassKernel::Operation& curve, SampleType type) {
+            curve.sample_bits = is_float(type) ? 0 : 8 * static_cast<int>(sample_size(type));
+            curve.may_be_piecewise = plan_.vector_width >= 16;
+        };
         const auto input = pass_.input_loaded_by(graph_.nodes[conversion].inputs[0]);
-        const bool reads_bytes = input && kernel_.inputs[*input].type == SampleType::u8;
-        const bool writes_bytes =
-            conversion == pass_.result && kernel_.output.type == SampleType::u8;
-        first.is_for_bytes |= reads_bytes && first.kind == Kind::srgb_to_linear;
-        last.is_for_bytes |= writes_bytes && last.kind == Kind::linear_to_srgb;
+        if (input && first.kind == Kind::srgb_to_linear) {
+            mark(first, kernel_.inputs[*input].type);
+        }
+        if (conversion == pass_.result && last.kind == Kind::linear_to_srgb) {
+            mark(last, kernel_.output.type);
+        }
     }
 
     /// Notes the loop of a sweep that fills the edge's line buffer, if there is one.

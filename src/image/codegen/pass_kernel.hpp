@@ -34,6 +34,10 @@ struct PassKernel {
         Storage storage = Storage::buffer;
         bool opaque = false;
 
+        /// Whether the code packs a pixel's integers into words. On a CPU the compiler decides
+        /// that.
+        bool packs_integers = true;
+
         std::uint32_t buffer = 0;  ///< The slot of the buffer or the texture.
         UniformSlot rect;          ///< The left, top, right and bottom of the pixels that it holds.
 
@@ -52,8 +56,8 @@ struct PassKernel {
 
         static auto fields(auto& self) {
             return std::tie(self.type, self.components, self.planar, self.storage, self.opaque,
-                            self.buffer, self.rect, self.addressing, self.is_paged, self.page_table,
-                            self.size);
+                            self.packs_integers, self.buffer, self.rect, self.addressing,
+                            self.is_paged, self.page_table, self.size);
         }
     };
 
@@ -104,14 +108,18 @@ struct PassKernel {
     struct Operation {
         color::Operation::Kind kind{};
 
-        /// Whether it may rely on a range of 0..1 and on the precision of bytes.
-        bool is_for_bytes = false;
+        /// On a CPU, for an sRGB curve right after a load or before a store of integers: their
+        /// bits. The curve may then rely on a range of 0..1, and need be no more precise than they
+        /// are.
+        int sample_bits = 0;
+        bool may_be_piecewise = false;  ///< See piecewise_srgb.hpp.
 
         Producer table = 0;  ///< For a lookup.
         std::vector<UniformSlot> arguments;
 
         static auto fields(auto& self) {
-            return std::tie(self.kind, self.is_for_bytes, self.table, self.arguments);
+            return std::tie(self.kind, self.sample_bits, self.may_be_piecewise, self.table,
+                            self.arguments);
         }
     };
 

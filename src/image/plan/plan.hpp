@@ -58,9 +58,10 @@ struct Phase {
 struct Plan {
     Schedule schedule;  ///< The one that it follows.
     std::vector<StoredImage> images;
-    std::vector<Pass> passes;      ///< Each comes after those that it reads from.
-    std::vector<Phase> phases;     ///< In the order in which they run.
-    std::vector<ImageId> results;  ///< For each of the graph's results.
+    std::vector<Pass> passes;        ///< Each comes after those that it reads from.
+    std::vector<Phase> phases;       ///< In the order in which they run.
+    std::vector<ImageId> results;    ///< For each of the graph's results.
+    std::uint32_t vector_width = 1;  ///< Of the device.
 
     const Size& size_of(const Graph& graph, ImageId image) const {
         return graph.nodes[images[image].node].size;

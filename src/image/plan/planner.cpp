@@ -60,7 +60,7 @@ public:
           read_out_of_order_(read_out_of_order(shape)),
           image_of_(shape.nodes.size()),
           pass_of_(shape.nodes.size()),
-          plan_{.schedule = std::move(schedule)} {}
+          plan_{.schedule = std::move(schedule), .vector_width = device.vector_width} {}
 
     Plan run() {
         for (NodeId node = 0; node < shape_.nodes.size(); ++node) {

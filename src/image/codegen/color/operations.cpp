@@ -1,6 +1,7 @@
 #include "image/codegen/color/operations.hpp"
 
 #include "image/codegen/color/lookups.hpp"
+#include "image/codegen/color/piecewise_srgb.hpp"
 #include "image/codegen/color/transfer_curves.hpp"
 
 namespace polyglaze::image::codegen {
@@ -38,6 +39,22 @@ Color to_luminance(const Color& color) {
     const Number is_grey = color[0].equals(color[1]) & color[1].equals(color[2]);
     const Number grey = select(is_grey, color[1], weighted_rgb(color, {0.2126, 0.7152, 0.0722}));
     return {grey, grey, grey, color[alpha_channel]};
+}
+
+Color decode_srgb(const Color& color, const PassKernel::Operation& curve) {
+    const int bits = curve.sample_bits;
+    if (bits != 0 && curve.may_be_piecewise) {
+        return map_rgb(color, [bits](Number x) { return piecewise_srgb_to_linear(x, bits); });
+    }
+    return map_rgb(color, bits == 8 ? srgb_byte_to_linear : srgb_to_linear);
+}
+
+Color encode_srgb(const Color& color, const PassKernel::Operation& curve) {
+    const int bits = curve.sample_bits;
+    if (bits != 0 && curve.may_be_piecewise) {
+        return map_rgb(color, [bits](Number x) { return piecewise_linear_to_srgb(x, bits); });
+    }
+    return map_rgb(color, bits == 8 ? linear_to_srgb_byte : linear_to_srgb);
 }
 
 /// Each row ends with its offset.
@@ -114,10 +131,8 @@ Color apply_color_operation(const PassKernel::Operation& operation, const Color&
             return ir::map_components({color, arguments[0]},
                                       [](const Numbers& x) { return x[0] * x[1]; });
         case Kind::affine: return apply_affine(color, arguments);
-        case Kind::srgb_to_linear:
-            return map_rgb(color, operation.is_for_bytes ? srgb_byte_to_linear : srgb_to_linear);
-        case Kind::linear_to_srgb:
-            return map_rgb(color, operation.is_for_bytes ? linear_to_srgb_byte : linear_to_srgb);
+        case Kind::srgb_to_linear: return decode_srgb(color, operation);
+        case Kind::linear_to_srgb: return encode_srgb(color, operation);
         case Kind::power_curve: return apply_power_curves(color, arguments);
         case Kind::pq_to_linear: return map_rgb(color, pq_to_linear);
         case Kind::linear_to_pq: return map_rgb(color, linear_to_pq);
