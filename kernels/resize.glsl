@@ -25,10 +25,22 @@ uniform int fit = fit_stretch;
 // get no outlines. Plain data is never limited in this way.
 uniform bool antiring = true;
 
+// For an image that has already been reduced by averaging squares of pixels, as a JPEG decoder
+// does: the side of the squares. The result is then that of resizing the `original`.
+#pragma range(reduction, 1, 64)
+uniform int reduction = 1;
+
+// Where the original lies in the area that those squares cover, in its own pixels: x, y, width and
+// height.
+#pragma optional(original)
+#pragma range(original, 0, 16777216)
+uniform ivec4 original;
+
+#define ORIGINAL (original_count > 0 ? original : ivec4(0, 0, src_size * reduction))
 #define IS_FITTED (fit != fit_stretch && width_count > 0 && height_count > 0)
 
 ivec2 wanted_size() {
-    dvec2 given = dvec2(width, height), size = dvec2(src_size);
+    dvec2 given = dvec2(width, height), size = dvec2(ORIGINAL.zw);
     bvec2 is_binding = bvec2(width_count, height_count);
     if (IS_FITTED) {
         bool is_wider = size.x * given.y > size.y * given.x;
@@ -46,11 +58,17 @@ vec2 support_for(vec2 ratio) {
     return method == method_area ? 0.5 * (ratio + 1.0) : lobes * max(ratio, 1.0);
 }
 
-uniform ivec2 target, taps;
-uniform vec2 ratio, half_step, support, lead, narrowing, to_unit_sum;
+uniform ivec2 target, taps, divisor, center_step, first_center;
+uniform vec2 ratio, corner, half_step, support, lead, narrowing, to_unit_sum;
 #pragma derive(target = wanted_size())
-#pragma derive(ratio = vec2(src_size) / vec2(target))
-#pragma derive(half_step = 0.5 / vec2(target))
+#pragma derive(ratio = vec2(ORIGINAL.zw) / vec2(target * reduction))
+#pragma derive(corner = vec2(ORIGINAL.xy) / float(reduction))
+
+// The center of the result's pixel p lies at (first_center + p center_step) / divisor in the image.
+#pragma derive(divisor = 2 * target * reduction)
+#pragma derive(center_step = 2 * ORIGINAL.zw)
+#pragma derive(first_center = ORIGINAL.zw + 2 * target * ORIGINAL.xy)
+#pragma derive(half_step = 1.0 / vec2(divisor))
 #pragma derive(support = support_for(ratio))
 #pragma derive(narrowing = min(1.0 / ratio, 1.0))
 #pragma derive(to_unit_sum = method == method_area ? 1.0 / ratio : vec2(1))
@@ -72,12 +90,16 @@ uniform ivec2 first_inner, end_of_inner;
 #pragma require(max(target.x, target.y) <= 16777216)
 // 'scale', 'width' or 'height' shrinks an edge by more than the limit of 10000 times; resize twice
 #pragma require(method == method_nearest || max(ratio.x, ratio.y) <= 10000.0)
+// 'original' must start in the image's first pixel, and end in its last
+#pragma require(max(corner.x, corner.y) < 1.0 && (ORIGINAL.xy + ORIGINAL.zw + reduction - 1) / reduction == src_size)
+// 'reduction' needs the method linear, cubic or lanczos, and a result of at most half the image's size
+#pragma require(reduction == 1 || (method != method_nearest && method != method_area && min(ratio.x, ratio.y) >= 2.0))
 
 // Finds a pixel of the image near p's center, and returns that center's offset from the pixel's
 // corner. The products may wrap, but their difference is exact, so a large image loses no precision.
 vec2 locate(ivec2 p, out ivec2 nearby) {
     nearby = ivec2((vec2(p) + 0.5) * ratio);
-    return vec2((2 * p + 1) * src_size - 2 * target * nearby) * half_step;
+    return vec2(first_center + p * center_step - divisor * nearby) * half_step;
 }
 
 // Finds p's first tap, and returns the offset of the tap's center from p's.
@@ -173,7 +195,7 @@ vec4 mainPixel(ivec2 p) {
 #pragma stage(direct)
 #pragma when(HAS_FEW_TAPS(6) && !HAS_FEW_TAPS(2))
 #pragma input(of_four, REACH.x, REACH.y)
-#pragma map(of_four, mat3x2(ratio.x, 0, 0, ratio.y, 0, 0))
+#pragma map(of_four, mat3x2(ratio.x, 0, 0, ratio.y, corner))
 #pragma size(target.x, target.y)
 vec4 mainPixel(ivec2 p) {
     ivec2 first;
@@ -215,14 +237,14 @@ vec4 mainPixel(ivec2 p) {
 #pragma stage(shortened)
 #pragma when(IS_SEPARATED && target.y < src_size.y)
 #pragma input(direct, 0, REACH.y)
-#pragma map(direct, mat3x2(1, 0, 0, ratio.y, 0, 0))
+#pragma map(direct, mat3x2(1, 0, 0, ratio.y, 0, corner.y))
 #pragma size(src_size.x, target.y)
 vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(direct, p, 1); }
 
 #pragma stage(across)
 #pragma when(IS_SEPARATED && target.x != src_size.x)
 #pragma input(shortened, REACH.x, 0)
-#pragma map(shortened, mat3x2(ratio.x, 0, 0, 1, 0, 0))
+#pragma map(shortened, mat3x2(ratio.x, 0, 0, 1, corner.x, 0))
 #pragma size(target.x, shortened_size.y)
 vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(shortened, p, 0); }
 

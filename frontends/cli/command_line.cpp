@@ -38,7 +38,7 @@ void add_run(CLI::App& program) {
     command.add_option("OUT", request->output, "The image to write")->required()->type_name("");
     add_steps(command, request->steps);
     add_render_options(command, request->render);
-    add_page_option(command, request->page);
+    add_decoder_options(command, request->page, request->render);
     add_sample_options(command, request->storage);
     add_encoder_options(command, request->storage);
     command.footer(footers::run);
@@ -55,7 +55,7 @@ void add_batch_options(CLI::App& command, BatchRequest& request) {
         "How many files to process at once; by default, one for each core, from 3 to 8")
         ->type_name("N");
     add_render_options(command, request.render);
-    add_page_option(command, request.page);
+    add_decoder_options(command, request.page, request.render);
     add_sample_options(command, request.storage);
     add_encoder_options(command, request.storage);
 }
@@ -121,7 +121,7 @@ void add_stats(CLI::App& program) {
                       "The same, with this many bins instead of 256")
         ->type_name("N");
     add_render_options(command, request->render);
-    add_page_option(command, request->page);
+    add_decoder_options(command, request->page, request->render);
     add_sample_options(command, request->storage);
     command.footer(footers::stats);
     command.callback([request] { print_statistics(*request); });

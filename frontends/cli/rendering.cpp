@@ -44,7 +44,8 @@ RenderOptions render_options(const RenderSettings& settings, std::size_t renders
 
 ReadOptions read_options(const RenderSettings& settings, std::size_t files_at_once) {
     return {.raw = settings.raw,
-            .memory_budget = memory_budget(settings.memory_limit) / files_at_once};
+            .memory_budget = memory_budget(settings.memory_limit) / files_at_once,
+            .may_reduce = !settings.full_decode};
 }
 
 std::vector<Device> devices_for(const RenderOptions& options) {

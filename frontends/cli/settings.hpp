@@ -21,6 +21,7 @@ struct RenderSettings {
     SampleType intermediates = SampleType::f32;
     std::optional<std::string> trace_file;
     bool raw = false;
+    bool full_decode = false;
     bool explain = false;
 };
 

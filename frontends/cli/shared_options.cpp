@@ -32,9 +32,11 @@ void add_render_options(CLI::App& command, RenderSettings& settings) {
         ->type_name("FILE");
 }
 
-void add_page_option(CLI::App& command, std::optional<int>& page) {
+void add_decoder_options(CLI::App& command, std::optional<int>& page, RenderSettings& settings) {
     add_parsed_option(command, "--page", page, parse_page, "Just this page or frame, from 0")
         ->type_name("N");
+    command.add_flag("--full-decode", settings.full_decode,
+                     "Decode a JPEG at its full size, even if the first step shrinks it much");
 }
 
 void add_sample_options(CLI::App& command, OutputSettings& settings) {

@@ -24,7 +24,7 @@ CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, Value
 
 CLI::Option* add_steps(CLI::App& command, std::vector<std::string>& words);
 void add_render_options(CLI::App& command, RenderSettings& settings);
-void add_page_option(CLI::App& command, std::optional<int>& page);
+void add_decoder_options(CLI::App& command, std::optional<int>& page, RenderSettings& settings);
 void add_sample_options(CLI::App& command, OutputSettings& settings);
 void add_encoder_options(CLI::App& command, OutputSettings& settings);
 

@@ -153,6 +153,44 @@ TEST_P(Resize, CoverCutsEqualPartsOffTheScaledImage) {
     EXPECT_TRUE(gives(image, Picture({20, 9}, [&](int x, int y) { return scaled.at(x, y + 3); })));
 }
 
+// Averaging squares does not change a ramp, so only the geometry can differ.
+TEST_P(Resize, AReducedImageGivesTheResultOfItsOriginal) {
+    const auto ramp = [](Size size, double step, double left, double top) {
+        Bitmap bitmap(size, {SampleType::f32, 1});
+        for (int y = 0; y < size.height; ++y) {
+            for (int x = 0; x < size.width; ++x) {
+                bitmap.set(x, y, 0, ((x + 0.5) * step + left + 2 * ((y + 0.5) * step + top)) / 400);
+            }
+        }
+        return bitmap;
+    };
+    const Bitmap reduced = ramp({33, 31}, 4, -3, -1);
+    for (const char* method : {"linear", "lanczos"}) {
+        const Image image = reduced.image().apply(
+            "resize",
+            {{"scale", 0.1}, {"method", method}, {"reduction", 4}, {"original", {3, 1, 129, 122}}});
+        const Bitmap result = render_twice(image, reduced.format());
+        const Picture expected = resized(ramp({129, 122}, 1, 0, 0), {13, 12}, method, false);
+        ASSERT_EQ(result.size(), expected.size());
+        for (int at = 3; at < 9; ++at) {
+            EXPECT_NEAR(result.get(at, at, 0), expected.at(at, at)[0], 0.4 / 400) << method;
+        }
+    }
+}
+
+TEST(ResizedImages, RefuseAReductionThatWouldShow) {
+    const Bitmap source({30, 20}, rgba8);
+    const auto refuses = [&](Arguments arguments, const char* name) {
+        arguments.emplace_back("reduction", 2);
+        return raises([&] { static_cast<void>(source.image().apply("resize", arguments)); },
+                      {ErrorCode::invalid_argument}, {name});
+    };
+    EXPECT_TRUE(refuses({{"width", 20}}, "'reduction'"));
+    EXPECT_TRUE(refuses({{"width", 10}, {"method", "nearest"}}, "'reduction'"));
+    EXPECT_TRUE(refuses({{"width", 10}, {"original", {0, 0, 61, 40}}}, "'original'"));
+    EXPECT_TRUE(refuses({{"width", 10}, {"original", {2, 0, 58, 40}}}, "'original'"));
+}
+
 TEST(ResizedImages, KeepTheirProportionsToTheNearestPixel) {
     const Bitmap source({300, 200}, rgba8);
     const auto size_for = [&](const Arguments& arguments) {

@@ -76,4 +76,12 @@ void Decoder::read_rows(const ImageView& rows) {
     stopwatch_.time([&] { naming_file(file_, [&] { reader_->read_rows(rows); }); });
 }
 
+std::optional<PixelBuffer> Decoder::read_reduced(const Page& page, const Reduction& reduction) {
+    std::optional<PixelBuffer> pixels;
+    stopwatch_.time([&] {
+        pixels = naming_file(file_, [&] { return reader_->read_reduced(page, reduction); });
+    });
+    return pixels;
+}
+
 }  // namespace polyglaze::cli

@@ -13,6 +13,7 @@ namespace polyglaze::cli {
 struct ReadOptions {
     bool raw = false;  ///< Treat the stored values as plain data.
     std::uint64_t memory_budget = 0;
+    bool may_reduce = false;  ///< Whether a page may be decoded at a reduced size.
 };
 
 /// Reads through a file with its format's decoder, and adds the file's name to errors.
@@ -30,6 +31,7 @@ public:
     Page open_page(int index) override;
 
     void read_rows(const ImageView& rows) override;
+    std::optional<PixelBuffer> read_reduced(const Page& page, const Reduction& reduction) override;
 
     double seconds() const { return stopwatch_.seconds(); }
 

@@ -2,6 +2,7 @@
 
 #include "errors.hpp"
 #include "files/pixel_movement.hpp"
+#include "files/reduced_input.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -69,9 +70,14 @@ InputPage& FilteredPages::page_of(const std::string& path, int number) {
     return open_pages_.try_emplace(path, decoder, index).first->second;
 }
 
+bool FilteredPages::may_reduce() const {
+    return first_.options().may_reduce && file().format().has_reduced_decoding &&
+           !further_input_paths(steps_).contains(file().name());
+}
+
 FilteredPage FilteredPages::open_page(int index) {
     const int number = chosen_page_.value_or(index);
-    const InputPage& source = page_of(file().name(), number);
+    InputPage& source = page_of(file().name(), number);
     const auto open_further = [&](const std::string& path) {
         const Image* kept = further_inputs_.find_kept(path);
         return kept != nullptr ? *kept : page_of(path, number).image();
@@ -84,6 +90,12 @@ FilteredPage FilteredPages::open_page(int index) {
         const Image result = apply_step(page.image, step, open_further);
         page.has_moved_pixels |= moves_pixels(page.image, result);
         page.image = result;
+    }
+    // This decodes pixels, so it comes after the steps have been checked.
+    if (const auto reduced =
+            may_reduce() ? apply_to_reduced(source, steps_, open_further) : std::nullopt) {
+        page.image = reduced->image;
+        page.reduction = reduced->factor;
     }
     return page;
 }

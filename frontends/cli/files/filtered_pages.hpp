@@ -18,6 +18,7 @@ struct FilteredPage {
     const Format* source_format = nullptr;
     bool has_steps = false;
     bool has_moved_pixels = false;  ///< Whether a step has. See `moves_pixels`.
+    int reduction = 1;              ///< The factor by which the decoder has reduced the page.
 };
 
 /// Applies the steps to a file's pages, one after another. Each render decodes its files as it
@@ -49,6 +50,9 @@ public:
     double seconds_decoding() const;
 
 private:
+    /// Whether the file may be decoded at a reduced size: not if a step reads it a second time.
+    bool may_reduce() const;
+
     /// A file that is named twice is read once.
     InputPage& page_of(const std::string& path, int number);
     Decoder& decoder_of(const std::string& path);

@@ -66,6 +66,18 @@ PixelBuffer InputPage::decode() {
     return pixels;
 }
 
+std::optional<Image> InputPage::decode_reduced(const Reduction& reduction) {
+    reduced_ = decoder_.read_reduced(header_, reduction);
+    if (!reduced_) {
+        return std::nullopt;
+    }
+    rows_left_ = 0;
+    if (header_.orientation != 1) {
+        reduced_ = upright_copy(reduced_->view(), header_.orientation);
+    }
+    return Image(reduced_->view());
+}
+
 void InputPage::finish() {
     constexpr std::int64_t rows_at_once = 16;
     const PixelBuffer strip(header_.width, std::min(rows_at_once, rows_left_), format_);

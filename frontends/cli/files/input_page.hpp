@@ -34,6 +34,10 @@ public:
     /// Decodes all of the pixels at once, as an alternative to rendering `image`.
     PixelBuffer decode();
 
+    /// Decodes the page at a reduced size, as an alternative to rendering `image`. The result is
+    /// upright, and lasts as long as this object. See `PageReader::read_reduced`.
+    std::optional<Image> decode_reduced(const Reduction& reduction);
+
     /// Decodes the rows that the render did not need, so that a damaged file is always refused.
     void finish();
 
@@ -47,6 +51,7 @@ private:
     PixelFormat format_;
     std::int64_t rows_left_;
     std::optional<UprightRows> upright_;
+    std::optional<PixelBuffer> reduced_;
     Image image_;
 };
 

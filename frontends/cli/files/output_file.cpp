@@ -53,10 +53,13 @@ RenderOptions options_for_page(const RenderOptions& whole, int index, int pages,
 }
 
 /// Adds a page's figures to the file's report. Only the first page's explanation is kept.
-void add_page_report(RenderReport& whole, const RenderReport& page) {
+void add_page_report(RenderReport& whole, const RenderReport& page, int reduction) {
     add_counters(whole, page);
     if (whole.explanation.empty()) {
-        whole.explanation = page.explanation;
+        if (reduction > 1) {
+            whole.explanation = fmt::format("decoded at 1/{} of its size\n", reduction);
+        }
+        whole.explanation += page.explanation;
     }
 }
 
@@ -199,7 +202,7 @@ void OutputFile::render_pages(FilteredPages& pages, PagePipe& pipe, const Render
         render(header, storage, pipe, options_for_page(options, index, contents.pages, report));
         pages.finish_page();
         if (options.report != nullptr) {
-            add_page_report(*options.report, report);
+            add_page_report(*options.report, report, page.reduction);
         }
     }
 }

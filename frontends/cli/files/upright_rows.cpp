@@ -85,6 +85,19 @@ PixelBuffer packed_copy(const ImageView& view) {
 
 }  // namespace
 
+Region upright_place(const Page& page, std::int64_t area_width, std::int64_t area_height) {
+    const std::int64_t x = starts_at_right(page.orientation) ? area_width - page.width : 0;
+    const std::int64_t y = starts_at_bottom(page.orientation) ? area_height - page.height : 0;
+    if (swaps_axes(page.orientation)) {
+        return {y, x, page.height, page.width};
+    }
+    return {x, y, page.width, page.height};
+}
+
+PixelBuffer upright_copy(const ImageView& stored, int orientation) {
+    return packed_copy(upright_view(stored, orientation));
+}
+
 UprightRows::UprightRows(const Page& page,
                          const std::function<void(const ImageView&)>& read_stored) {
     const std::int64_t row = row_bytes(page.width, page.format);
@@ -96,7 +109,7 @@ UprightRows::UprightRows(const Page& page,
     for (std::int64_t top = 0; top < page.height; top += strip_rows) {
         const PixelBuffer strip(page.width, std::min(strip_rows, page.height - top), page.format);
         read_stored(strip.view());
-        PixelBuffer upright = packed_copy(upright_view(strip.view(), page.orientation));
+        PixelBuffer upright = upright_copy(strip.view(), page.orientation);
         blocks_.push_back({upright_region(page, top, strip.view().height), top * row});
         if (is_one_strip) {
             only_block_ = std::move(upright);

@@ -12,6 +12,12 @@
 
 namespace polyglaze::cli {
 
+/// Where a page lies in a larger area that has the same first stored pixel, when both are upright.
+Region upright_place(const Page& page, std::int64_t area_width, std::int64_t area_height);
+
+/// An upright copy of tightly packed pixels.
+PixelBuffer upright_copy(const ImageView& stored, int orientation);
+
 /// Applies a page's EXIF orientation. The first upright row may need the file's last row, so the
 /// whole page is decoded first. That happens in strips, which go to a temporary file if there are
 /// several.

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "metadata/metadata.hpp"
+#include "pixel_buffer.hpp"
 #include "polyglaze/pixels.hpp"
 
 // The interface between the command and the codecs of all file formats. A codec raises a
@@ -49,6 +50,17 @@ struct Contents {
     bool is_lossless = false;  ///< Set only by formats that can be lossy or lossless.
 };
 
+/// How a page may be decoded at a reduced size, because a step is about to shrink it.
+struct Reduction {
+    int factor = 1;  ///< Each decoded pixel stands for a square with this side: 2 or 4.
+
+    // The page's pixels along each edge of one pixel of the step's result, before orientation.
+    double across = 1;
+    double down = 1;
+
+    std::int64_t result_pixels = 0;
+};
+
 /// A stream of pages and their rows, each read once and in order. A decoder implements it, and an
 /// encoder reads from it.
 class PageReader {
@@ -62,6 +74,14 @@ public:
 
     /// Fills tightly packed pixels with the open page's next rows.
     virtual void read_rows(const ImageView& rows) = 0;
+
+    /// Decodes all of the open page at a reduced size, which is rounded up. Returns nothing if the
+    /// decoder cannot, or if that might change the step's result by more than the manual's
+    /// tolerance. Either way, `read_rows` is not affected.
+    virtual std::optional<PixelBuffer> read_reduced(const Page& /*page*/,
+                                                    const Reduction& /*reduction*/) {
+        return std::nullopt;
+    }
 };
 
 struct DecoderOptions {

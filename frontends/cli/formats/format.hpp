@@ -22,6 +22,8 @@ struct Format {
     OpenDecoder* open = nullptr;
     Encode* encode = nullptr;
 
+    bool has_reduced_decoding = false;  ///< Whether its reader has `read_reduced`.
+
     // The pixels that `encode` accepts.
     std::vector<SampleType> depths;    ///< From the narrowest to the widest.
     std::vector<int> u16_bits = {16};  ///< The values of `Page::bits` allowed for `u16`.

@@ -5,72 +5,24 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 #include <span>
-
-// libjpeg's headers must come after <cstdio>, and in this order.
-#include <jpeglib.h>
-
-#include <jerror.h>
 
 #include "channels.hpp"
 #include "formats/common/decoding.hpp"
 #include "formats/common/embedded_metadata.hpp"
 #include "formats/common/embedded_profile.hpp"
 #include "formats/common/encoding.hpp"
-#include "formats/common/error_trap.hpp"
 #include "formats/common/stdio_file.hpp"
 #include "formats/formats.hpp"
+#include "formats/jpeg/detail_meter.hpp"
 #include "formats/jpeg/jpeg_segments.hpp"
+#include "formats/jpeg/jpeg_state.hpp"
+#include "formats/jpeg/reduction_error.hpp"
 #include "pixel_buffer.hpp"
 
 namespace polyglaze::cli {
 namespace {
-
-/// libjpeg's state for reading or writing one image.
-template <class Info>
-class JpegState {
-public:
-    explicit JpegState(ErrorTrap::Use use) : trap(use) {
-        info.err = jpeg_std_error(&errors_);
-        info.client_data = &trap;
-        errors_.error_exit = on_error;
-        errors_.emit_message = on_message;
-    }
-
-    JpegState(const JpegState&) = delete;
-    JpegState& operator=(const JpegState&) = delete;
-    ~JpegState() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&info)); }
-
-    Info info{};
-    ErrorTrap trap;
-
-private:
-    static void on_error(j_common_ptr common) {
-        auto& trap = *static_cast<ErrorTrap*>(common->client_data);
-        if (common->err->msg_code == JERR_FILE_WRITE) {
-            trap.raise_system_error();
-        }
-        std::array<char, JMSG_LENGTH_MAX> message{};
-        common->err->format_message(common, message.data());
-        trap.raise(message.data());
-    }
-
-    /// Turns warnings about missing data into errors. libjpeg would otherwise invent the pixels.
-    static void on_message(j_common_ptr common, int /*level*/) {
-        switch (common->err->msg_code) {
-            case JWRN_JPEG_EOF:
-            case JWRN_HIT_MARKER:
-            case JWRN_MUST_RESYNC:
-            case JWRN_HUFF_BAD_CODE:
-            case JWRN_ARITH_BAD_CODE: on_error(common); break;
-            default: break;
-        }
-    }
-
-    jpeg_error_mgr errors_{};
-};
 
 /// Converts CMYK samples between our convention and JPEG's, in which 255 means no ink.
 void invert_inks(std::span<JSAMPLE> samples) {
@@ -168,6 +120,32 @@ public:
         }
     }
 
+    /// An alternative to `read_rows`; see `PageReader::read_reduced`. A file of several scans would
+    /// gain little, since most of its time goes into entropy decoding.
+    std::optional<PixelBuffer> read_reduced(const Page& page, const Reduction& reduction) {
+        jpeg_decompress_struct& info = jpeg_.info;
+        if (jpeg_has_multiple_scans(&info) != FALSE || info.out_color_space == JCS_CMYK) {
+            return std::nullopt;
+        }
+        info.scale_num = 1;
+        info.scale_denom = reduction.factor;
+        info.do_fancy_upsampling = FALSE;  // It would blur chroma over several reduced pixels.
+        LostDetail detail(page.width, page.height);
+        const DetailMeter meter(jpeg_, detail);
+        has_started_ = true;
+
+        PixelBuffer pixels(info.output_width, info.output_height, page.format);
+        ReductionError error(pixels.view(), detail, reduction);
+        const std::int64_t stride = row_bytes(info.output_width, page.format);
+        for (std::int64_t y = 0; y < info.output_height; ++y) {
+            read_rows({&pixels.bytes()[y * stride], info.output_width, 1, page.format});
+            if (!error.is_tolerable(y + 1)) {
+                return std::nullopt;
+            }
+        }
+        return pixels;
+    }
+
 private:
     std::string icc_profile() {
         JOCTET* bytes = nullptr;
@@ -197,7 +175,7 @@ private:
     }
 
     StdioFile file_;
-    JpegState<jpeg_decompress_struct> jpeg_{ErrorTrap::Use::reading};
+    JpegDecompressor jpeg_{ErrorTrap::Use::reading};
     bool has_started_ = false;
 };
 
@@ -216,8 +194,9 @@ public:
     Contents contents() const override { return {.pages = static_cast<int>(offsets_.size())}; }
 
     Page open_page(int index) override {
+        offset_ = offsets_.at(index);
         if (index > 0) {
-            picture_.emplace(path_, offsets_.at(index));
+            picture_.emplace(path_, offset_);
         }
         Page page = picture_->page(options_);
         // Huffman coding takes at least one bit for each block. Arithmetic coding has no bound.
@@ -229,6 +208,10 @@ public:
     }
 
     void read_rows(const ImageView& rows) override { picture_->read_rows(rows); }
+
+    std::optional<PixelBuffer> read_reduced(const Page& page, const Reduction& reduction) override {
+        return JpegPicture(path_, offset_).read_reduced(page, reduction);
+    }
 
 private:
     /// Whether an untyped further picture is a page. It may not be: phones append previews, gain
@@ -248,6 +231,7 @@ private:
     DecoderOptions options_;
     std::optional<JpegPicture> picture_;
     std::vector<std::int64_t> offsets_{0};
+    std::int64_t offset_ = 0;  // Of the open page.
 };
 
 void set_jpeg_density(jpeg_compress_struct& info, const Metadata& metadata) {
@@ -342,6 +326,7 @@ Format jpeg_format() {
         .has_signature = [](std::string_view start) { return start.starts_with("\xFF\xD8\xFF"); },
         .open = open_with<JpegReader>,
         .encode = encode_jpeg,
+        .has_reduced_decoding = true,
         .depths = {SampleType::u8},
         .channels = {1, 3},
         .max_edge = JPEG_MAX_DIMENSION,
