@@ -19,7 +19,7 @@ packages_of() {
             mesa-opencl-icd libglfw3-dev xvfb xdotool python3 time clang-15 \
             opencl-clhpp-headers piglit clinfo python3-pyopencl python3-opencv gegl \
             libsocl-1.3-0 libhalide14-0-dev oclgrind \
-            python3-dev python3-venv ccache dpkg-dev file git
+            python3-dev python3-venv ccache dpkg-dev file git libvips-tools
         ;;
     fuzz) echo clang-22 libclang-rt-22-dev ;;
     lint) echo clang-22 clang-format-16 clang-tidy-22 ;;
