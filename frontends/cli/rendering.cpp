@@ -33,6 +33,9 @@ RenderOptions render_options(const RenderSettings& settings, std::size_t renders
                           .intermediates = settings.intermediates,
                           .policy = settings.policy,
                           .on_failover = warn_of_failure};
+    if (settings.threads) {
+        Device::set_threads(*settings.threads);
+    }
     if (settings.device) {
         options.devices = Device::select(*settings.device);
     }

@@ -13,7 +13,8 @@
 
 namespace polyglaze::cli {
 
-/// Refuses a device that does not exist. Concurrent renders share the memory limit.
+/// Refuses a device that does not exist. Concurrent renders share the memory limit. Also sets the
+/// threads of the native device, for the whole process.
 RenderOptions render_options(const RenderSettings& settings, std::size_t renders_at_once = 1);
 
 /// Files that are read concurrently share the memory budget.

@@ -16,6 +16,7 @@ namespace polyglaze::cli {
 struct RenderSettings {
     std::optional<std::string> device;
     Policy policy = Policy::balanced;
+    std::optional<int> threads;
     std::int64_t max_tile_edge = 0;
     std::uint64_t memory_limit = 0;
     SampleType intermediates = SampleType::f32;

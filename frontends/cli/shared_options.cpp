@@ -16,6 +16,9 @@ void add_render_options(CLI::App& command, RenderSettings& settings) {
     add_parsed_option(command, "--policy", settings.policy, parse_policy,
                       "How several devices share the tiles; by default, by their measured speed")
         ->type_name("balanced|greedy|in-turn");
+    add_parsed_option(command, "--threads", settings.threads, CountUpTo{1024},
+                      "The threads of the native device; by default, one for each core")
+        ->type_name("N");
     add_parsed_option(command, "--tile", settings.max_tile_edge, parse_tile_edge,
                       "The longest edge of a tile, in pixels")
         ->type_name("N");
