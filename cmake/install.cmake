@@ -3,7 +3,7 @@
 
 install(TARGETS polyglaze EXPORT polyglaze
     LIBRARY COMPONENT runtime NAMELINK_COMPONENT development)
-# The libraries look for the helper in their own folder, and the command for the platform.
+# The libraries look for the helper in their own folder, and the command for the platform and the codecs.
 install(TARGETS polyglaze_probe DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
 
 # That is all that an application has to ship. It builds the rest only if it links it.
@@ -22,6 +22,7 @@ install(TARGETS polyglaze_for_c polyglaze_halide EXPORT polyglaze
 install(TARGETS polyglaze_opencl DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
 if(POLYGLAZE_BUILD_CLI)
     install(TARGETS polyglaze_cli COMPONENT runtime)
+    install(TARGETS polyglaze_codecs DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
 endif()
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/polyglaze COMPONENT runtime)
 

@@ -79,6 +79,6 @@ endif()
 # The system calls of the command, which otherwise uses only the library's public API.
 add_library(polyglaze_command_os STATIC EXCLUDE_FROM_ALL ${command_sources}
     base/text.cpp os/posix/files.cpp os/posix/folders.cpp os/posix/resource_limits.cpp
-    os/posix/scratch_file.cpp)
+    os/posix/scratch_file.cpp os/posix/shared_library.cpp)
 target_include_directories(polyglaze_command_os PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(polyglaze_command_os PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})

@@ -3,11 +3,11 @@
 
 #include "commands.hpp"
 #include "errors.hpp"
+#include "installation.hpp"
 #include "os/command/exec.hpp"
 #include "os/command/file_attributes.hpp"
 #include "os/environment.hpp"
 #include "polyglaze/device.hpp"
-#include "polyglaze/diagnostics.hpp"
 
 namespace polyglaze::cli {
 namespace {
@@ -18,10 +18,9 @@ std::string variable(const char* name) {
     return os::environment(name).value_or("");
 }
 
-/// The path of the OpenCL platform, which is installed beside libpolyglaze. We find libpolyglaze as
-/// the module that holds the version string.
+/// The path of the OpenCL platform.
 fs::path platform_library() {
-    fs::path library = os::module_file(version().data()).replace_filename(POLYGLAZE_PLATFORM_FILE);
+    fs::path library = file_beside_library(POLYGLAZE_PLATFORM_FILE);
     if (!fs::exists(library)) {
         throw cannot_read(library, "the OpenCL platform is not installed there");
     }

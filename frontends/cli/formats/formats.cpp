@@ -5,65 +5,50 @@
 
 #include <algorithm>
 
+#include "formats/codec_module.hpp"
 #include "values.hpp"
 
 namespace polyglaze::cli {
 namespace {
 
-/// All formats. If several match a file's signature, the first of them reads it.
-std::vector<Format> make_formats() {
-    std::vector<Format> formats;
-    formats.push_back(jpeg_format());
-    formats.push_back(png_format());
-    formats.push_back(tiff_format());
-    formats.push_back(webp_format());
-    formats.push_back(avif_format());
-    formats.push_back(heif_format());
-    formats.push_back(jxl_format());
-    formats.push_back(jpeg2000_format());
-    formats.push_back(gif_format());
-    formats.push_back(bmp_format());
-    formats.push_back(pbm_format());
-    formats.push_back(pgm_format());
-    formats.push_back(ppm_format());
-    formats.push_back(pnm_format());
-    formats.push_back(pfm_format());
-    formats.push_back(radiance_format());
-    formats.push_back(exr_format());
-    formats.push_back(vips_native_format());
+const std::vector<Format>& linked_formats() {
+    static const std::vector<Format> formats{jpeg_format(), png_format()};
     return formats;
 }
 
-const std::vector<Format>& all_formats() {
-    static const std::vector<Format> formats = make_formats();
-    return formats;
+/// The first format for which `matches` is true. The module is loaded only if that is neither JPEG
+/// nor PNG.
+template <class Matches>
+const Format* find_format(const Matches& matches) {
+    const auto first_in = [&](const std::vector<Format>& formats) {
+        const auto found = std::ranges::find_if(formats, matches);
+        return found == formats.end() ? nullptr : &*found;
+    };
+    const Format* format = first_in(linked_formats());
+    return format != nullptr ? format : first_in(codec_module().formats);
 }
 
 }  // namespace
 
 const Format* find_format_by_signature(std::string_view start) {
-    for (const Format& format : all_formats()) {
-        if (format.has_signature != nullptr && format.has_signature(start)) {
-            return &format;
-        }
-    }
-    return nullptr;
+    return find_format([&](const Format& format) {
+        return format.has_signature != nullptr && format.has_signature(start);
+    });
 }
 
 const Format* find_format_by_extension(std::string_view extension) {
-    for (const Format& format : all_formats()) {
-        if (std::ranges::count(format.extensions, lower_case(extension)) != 0) {
-            return &format;
-        }
-    }
-    return nullptr;
+    return find_format([&](const Format& format) {
+        return std::ranges::count(format.extensions, lower_case(extension)) != 0;
+    });
 }
 
 std::string known_extensions() {
     std::vector<std::string> known;
-    for (const Format& format : all_formats()) {
-        if (format.encode != nullptr) {
-            known.push_back(format.extensions.front());
+    for (const std::vector<Format>* formats : {&linked_formats(), &codec_module().formats}) {
+        for (const Format& format : *formats) {
+            if (format.encode != nullptr) {
+                known.push_back(format.extensions.front());
+            }
         }
     }
     return fmt::to_string(fmt::join(known, " "));

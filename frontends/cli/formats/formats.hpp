@@ -11,6 +11,8 @@ namespace polyglaze::cli {
 
 Format jpeg_format();
 Format png_format();
+
+// These are in the codec module, and listed in module/entry.cpp.
 Format tiff_format();
 Format webp_format();
 Format avif_format();

@@ -7,7 +7,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "formats/common/libvips.hpp"
+#include "formats/codec_module.hpp"
 #include "formats/common/stdio_file.hpp"
 
 namespace polyglaze::cli {
@@ -18,7 +18,7 @@ ColorSpace space_of_profile(std::string_view profile) {
 }
 
 ColorSpace generic_cmyk() {
-    static const ColorSpace space = space_of_profile(libvips::built_in_profile("cmyk"));
+    static const ColorSpace space = space_of_profile(codec_module().generic_cmyk_profile());
     return space;
 }
 
