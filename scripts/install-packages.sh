@@ -16,7 +16,7 @@ packages_of() {
     test)
         echo pocl-opencl-icd ocl-icd-opencl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libopengl-dev \
             libgtest-dev libgmock-dev librapidcheck-dev locales \
-            mesa-opencl-icd libglfw3-dev xvfb xdotool python3 time clang-15 \
+            mesa-opencl-icd libglfw3-dev qemu-user xvfb xdotool python3 time clang-15 \
             opencl-clhpp-headers piglit clinfo python3-pyopencl python3-opencv gegl \
             libsocl-1.3-0 libhalide14-0-dev oclgrind \
             python3-dev python3-venv ccache dpkg-dev file git libvips-tools

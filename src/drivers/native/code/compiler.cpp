@@ -1,11 +1,15 @@
 #include "drivers/native/code/compiler.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <optional>
 
+#include "base/async.hpp"
 #include "base/fail.hpp"
 #include "drivers/native/llvm/library.hpp"
 #include "os/large_stack.hpp"
+#include "os/resource_limits.hpp"
 #include "os/shared_library.hpp"
 
 namespace polyglaze::native {
@@ -62,8 +66,34 @@ bool has_compiler() {
     return find_compiler().has_value();
 }
 
+std::vector<std::string_view> split_into_modules(std::string_view llvm_ir) {
+    std::vector<std::string_view> modules;
+    while (!llvm_ir.empty()) {
+        modules.push_back(llvm_ir.substr(0, llvm_ir.find("target triple = ", 1)));
+        llvm_ir.remove_prefix(modules.back().size());
+    }
+    return modules;
+}
+
 std::vector<std::string> compile_modules(std::string_view llvm_ir) {
-    return {os::with_large_stack([&] { return compile_module(llvm_ir); })};
+    std::vector<std::string_view> modules = split_into_modules(llvm_ir);
+    std::ranges::stable_sort(modules, std::greater(), &std::string_view::size);
+    std::vector<std::string> objects(modules.size());
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+        os::with_large_stack([&] {
+            for (std::size_t index = next++; index < modules.size(); index = next++) {
+                objects[index] = compile_module(modules[index]);
+            }
+        });
+    };
+    std::vector<std::future<void>> helpers;
+    while (helpers.size() + 1 < std::min<std::size_t>(modules.size(), os::cores_in_affinity())) {
+        helpers.push_back(base::start_async(work));
+    }
+    work();
+    std::ranges::for_each(helpers, &std::future<void>::get);
+    return objects;
 }
 
 }  // namespace polyglaze::native

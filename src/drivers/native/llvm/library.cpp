@@ -111,7 +111,13 @@ void optimize(LLVMModuleRef module, LLVMTargetMachineRef machine) {
     }
 }
 
+/// A failure inside LLVM leaks what it has allocated, so a lack of memory is better found before.
+void require_memory_for(std::string_view text) {
+    ::operator delete(::operator new((std::size_t{40} << 20) + 32 * text.size()));
+}
+
 MemoryBuffer compile(std::string_view text) {
+    require_memory_for(text);
     static std::once_flag once;
     std::call_once(once, initialize);
 

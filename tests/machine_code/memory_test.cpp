@@ -1,0 +1,231 @@
+// Vector accesses, in each of the ways that the back end makes them, and barriers.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <random>
+
+#include "compiler/dsl/statements.hpp"
+#include "cpu_kernel.hpp"
+#include "vector_program.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+using ir::Bits;
+using ir::Op;
+using ir::Scalar;
+using ir::Space;
+using Elements = std::vector<Bits>;
+
+constexpr std::uint32_t lane_total = 2048;
+constexpr std::array element_types{Scalar::i8, Scalar::i16, Scalar::i32, Scalar::i64};
+
+class VectorAccesses : public InstructionSetTest {
+protected:
+    Elements random_elements(Scalar type, std::size_t count) {
+        Elements elements(count);
+        std::ranges::generate(elements, [&] { return ir::truncate(type, random_()); });
+        return elements;
+    }
+
+    /// Stretches of 64 indices up to `last`, which rise, fall or jump about. Some are clamped.
+    Elements random_indices(std::int64_t last) {
+        Elements indices;
+        while (indices.size() < lane_total) {
+            const auto start = static_cast<double>(random_() % (last + 1));
+            const double step =
+                std::uniform_real_distribution<>(-1, 1)(random_) * (1 << random_() % 7);
+            const std::uint64_t jitter = random_() % 4 == 0 ? 1 + random_() % 9 : 1;
+            for (int lane = 0; lane < 64; ++lane) {
+                const auto index = static_cast<std::int64_t>(start + step * lane);
+                indices.push_back(std::clamp<std::int64_t>(
+                    index + static_cast<std::int64_t>(random_() % jitter), 0, last));
+            }
+        }
+        return indices;
+    }
+
+    /// Has `check` compare a buffer with what is expected.
+    void expect(std::uint32_t buffer, Elements expected, std::string description) {
+        checks_.push_back({buffer, std::move(expected), std::move(description)});
+    }
+
+    void expect_runs(VectorProgram& built, const ir::Values& run, const Elements& source,
+                     const Elements& indices) {
+        Elements expected;
+        for (const Bits index : indices) {
+            std::copy_n(&source[index], run.size(), std::back_inserter(expected));
+        }
+        const Scalar type = built.emit.type(run[0]);
+        const std::uint32_t output = built.add_buffer(type, Elements(expected.size()));
+        built.store(output, built.first(run.size()), run);
+        expect(
+            output, expected,
+            fmt::format("runs of {} from {} of {}", run.size(), source.size(), ir::name_of(type)));
+    }
+
+    void check(VectorProgram& built, std::uint32_t lanes,
+               const std::vector<std::uint32_t>& words = {}) {
+        CpuKernel(built.program, GetParam()).run(built.buffers, lane_total / lanes, words);
+        for (const Check& one : std::exchange(checks_, {})) {
+            EXPECT_TRUE(built.contents(one.buffer) == one.expected)
+                << one.description << ", with " << lanes << " lanes";
+        }
+    }
+
+    std::array<std::uint32_t, 2> lane_counts() const {
+        return {4, 2 * hal::vector_width_of(GetParam())};
+    }
+
+private:
+    struct Check {
+        std::uint32_t buffer;
+        Elements expected;
+        std::string description;
+    };
+
+    std::mt19937_64 random_{18};
+    std::vector<Check> checks_;
+};
+
+TEST_P(VectorAccesses, GathersReadNothingBeyondABuffer) {
+    for (const std::uint32_t lanes : lane_counts()) {
+        VectorProgram built(lanes);
+        for (const Scalar type : element_types) {
+            for (std::uint32_t run = 1; run <= ir::max_run_length; ++run) {
+                const Elements source = random_elements(type, 3001);
+                const Elements indices = random_indices(std::ssize(source) - run);
+                const ir::Value shifted = built.emit.compute(
+                    Op::isub, {built.input(Scalar::i32, indices), built.emit.integer(50)});
+                const ir::Values loaded = built.load(built.add_buffer(type, source),
+                                                     {shifted, built.emit.integer(50)}, run);
+                expect_runs(built, loaded, source, indices);
+            }
+        }
+        check(built, lanes);
+    }
+}
+
+TEST_P(VectorAccesses, TablesOfAnyLengthAreLookedUp) {
+    for (const std::uint32_t lanes : {8, 64}) {
+        VectorProgram built(lanes);
+        for (const Scalar type : {Scalar::i8, Scalar::i16, Scalar::i32}) {
+            for (const std::uint32_t length : {3, 32, 100, 256, 600}) {
+                const Elements table = random_elements(type, length);
+                const Elements indices = random_indices(length - 1);
+                const std::uint32_t array =
+                    built.add_array({Space::constant, "", type, length, table});
+                expect_runs(built, built.load(array, {built.input(Scalar::i32, indices)}), table,
+                            indices);
+            }
+        }
+        check(built, lanes);
+    }
+}
+
+TEST_P(VectorAccesses, DynamicArraysAreApartAndGatheredTogether) {
+    constexpr std::uint32_t lanes = 32;
+    constexpr std::uint32_t length = 8 * lanes;
+    VectorProgram built(lanes);
+    const Elements indices = random_indices(length - 1);
+    std::vector<std::pair<std::uint32_t, Elements>> arrays;
+    for (const Scalar type : {Scalar::i8, Scalar::i8, Scalar::i32, Scalar::i32, Scalar::i32}) {
+        const auto& [array, source] = arrays.emplace_back(
+            built.add_array({Space::shared, "", type}), random_elements(type, length));
+        const std::uint32_t buffer = built.add_buffer(type, source);
+        for (std::uint32_t first = 0; first < length; first += lanes) {
+            built.store(array, built.emit.integer(first),
+                        built.load(buffer, {built.emit.integer(first)}));
+        }
+    }
+    const ir::Value index = built.input(Scalar::i32, indices);
+    std::vector<ir::Values> loaded;
+    for (const auto& [array, source] : arrays) {
+        loaded.push_back(built.load(array, {index}));
+    }
+    for (std::size_t i = 0; i < arrays.size(); ++i) {
+        expect_runs(built, loaded[i], arrays[i].second, indices);
+    }
+    check(built, lanes, {length});
+}
+
+TEST_P(VectorAccesses, StoresSkipInactiveLanes) {
+    // The last lanes are inactive, and lie beyond the buffers.
+    constexpr std::uint32_t stored = lane_total - 3;
+    Elements active = random_elements(Scalar::boolean, lane_total);
+    std::fill_n(active.begin(), 128, 1);
+    std::fill(active.begin() + stored, active.end(), 0);
+    for (const std::uint32_t lanes : lane_counts()) {
+        VectorProgram built(lanes);
+        const ir::Value mask = built.input(Scalar::boolean, active);
+        for (std::size_t i = 0; i < element_types.size() * ir::max_run_length; ++i) {
+            const Scalar type = element_types.at(i / ir::max_run_length);
+            const std::uint32_t run = 1 + i % ir::max_run_length;
+            const Elements source = random_elements(type, std::size_t{run} * lane_total);
+            Elements indices(lane_total);
+            Elements expected(std::size_t{run} * stored);
+            for (std::size_t lane = 0; lane < stored; ++lane) {
+                indices[lane] = lane * run;
+                std::copy_n(&source[lane * run], active[lane] * run, &expected[lane * run]);
+            }
+            const ir::Values runs =
+                built.load(built.add_buffer(type, source), {built.first(run)}, run);
+            for (const ir::Value index : {built.first(run), built.input(Scalar::i32, indices)}) {
+                const std::uint32_t output = built.add_buffer(type, Elements(expected.size()));
+                built.store(output, index, runs, mask);
+                expect(output, expected, fmt::format("runs of {} {}", run, ir::name_of(type)));
+            }
+        }
+        check(built, lanes);
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(, VectorAccesses, VectorAccesses::all(), VectorAccesses::name_of);
+
+using Barriers = InstructionSetTest;
+
+/// Numbers travel around a ring of invocations, each of which sums them in a local array. The
+/// invocations outside the ring end before the first barrier.
+ir::Program ring_of(std::uint32_t members, std::uint32_t rounds) {
+    ir::Builder builder;
+    builder.program().group_size = {4, 3, 1};
+    const ir::ArrayRef ids(builder, {Space::invocation_id, "", Scalar::i32, 3});
+    const ir::ArrayRef ring(builder, {Space::shared, "", Scalar::i32, members});
+    const ir::ArrayRef sum(builder, {Space::local, "", Scalar::i32, 1});
+    const ir::ArrayRef totals(builder, {Space::buffer, "", Scalar::i32});
+    const ir::Number zero = integer(builder, 0);
+    const ir::Number id = ids[0] + ids[1] * 4;
+    only_if(id < members, [&] {
+        ir::Variable held(id * id);
+        sum.store(zero, {zero});
+        for_range(zero, zero + rounds, 1, [&](ir::Number round) {
+            ring.store(id, {held.get()});
+            builder.barrier();
+            held.set(ring[(id + 1) % members]);
+            sum.store(zero, {sum[0] + held.get() * round});
+            builder.barrier();
+        });
+        totals.atomic(Op::iadd, id, {sum[0]});
+    });
+    return builder.program();
+}
+
+TEST_P(Barriers, KeepEachInvocationsValues) {
+    constexpr std::uint32_t members = 10;
+    constexpr std::uint32_t rounds = 7;
+    constexpr std::uint32_t groups = 3;
+    std::vector<std::string> buffers{std::string(std::size_t{4} * members, '\0')};
+    CpuKernel(ring_of(members, rounds), GetParam()).run(buffers, groups);
+    std::array<std::uint32_t, members> expected{};
+    for (std::uint32_t i = 0; i < members * rounds; ++i) {
+        const std::uint32_t origin = (i / rounds + i % rounds + 1) % members;
+        expected.at(i / rounds) += groups * origin * origin * (i % rounds);
+    }
+    EXPECT_EQ(buffers[0], std::string(reinterpret_cast<char*>(expected.data()), sizeof expected));
+}
+
+INSTANTIATE_TEST_SUITE_P(, Barriers, Barriers::all(), Barriers::name_of);
+
+}  // namespace
+}  // namespace polyglaze::test
