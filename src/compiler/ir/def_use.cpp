@@ -18,10 +18,12 @@ void DefUse::visit(const Statements& statements) {
         for (const Value operand : statement.operands) {
             Span& reads = entries_[operand].reads;
             reads = {std::min(reads.first, count_), count_};
+            ++entries_[operand].uses;
         }
         for (const Value result : statement.results) {
             entries_[result].definition = &statement;
             ++entries_[result].definitions;
+            entries_[result].is_read_earlier = entries_[result].uses > 0;
         }
         visit(statement.body);
         visit(statement.otherwise);

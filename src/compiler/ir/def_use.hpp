@@ -19,6 +19,15 @@ public:
         return entries_[value].definitions == 1 ? entries_[value].definition : nullptr;
     }
 
+    // These three stay usable while a pass rewrites the program. They describe it as it was.
+    std::size_t definition_count(Value value) const { return entry_of(value).definitions; }
+    std::size_t use_count(Value value) const { return entry_of(value).uses; }
+
+    /// Whether several statements set the value, or it is read before the one that does.
+    bool is_variable(Value value) const {
+        return entry_of(value).definitions > 1 || entry_of(value).is_read_earlier;
+    }
+
     /// Whether any statement outside a list, which must not be empty, reads the value.
     bool is_read_outside(Value value, const Statements& statements) const;
 
@@ -32,8 +41,14 @@ private:
     struct Entry {
         const Statement* definition = nullptr;
         std::size_t definitions = 0;
+        std::size_t uses = 0;
+        bool is_read_earlier = false;
         Span reads;
     };
+
+    Entry entry_of(Value value) const {
+        return value < entries_.size() ? entries_[value] : Entry{};
+    }
 
     void visit(const Statements& statements);
 

@@ -27,6 +27,8 @@ void Uniformity::visit(const Scope& scope) {
             visit({&statement, &statement.otherwise, varies(statement.operands[0])});
         } else if (statement.kind == Kind::barrier) {
             has_divergent_barrier_ |= std::ranges::any_of(scopes_, &Scope::is_divergent);
+        } else if (statement.kind == Kind::parallel_loop) {
+            visit_parallel_loop(statement);
         } else if (has_label(statement)) {
             visit({&statement, &statement.body, is_divergent(statement.target)});
         } else {
@@ -34,6 +36,13 @@ void Uniformity::visit(const Scope& scope) {
         }
     }
     scopes_.pop_back();
+}
+
+void Uniformity::visit_parallel_loop(const Statement& loop) {
+    is_in_lanes_ = true;
+    varies_[loop.results[0]] = true;
+    visit({&loop, &loop.body});
+    is_in_lanes_ = spans_invocations();
 }
 
 void Uniformity::visit_jump(const Statement& jump) {
@@ -49,9 +58,9 @@ void Uniformity::visit_jump(const Statement& jump) {
 }
 
 bool Uniformity::gives_varying_results(const Statement& statement) const {
-    if (statement.kind == Kind::load) {
+    if (statement.kind == Kind::load && is_in_lanes_) {
         const Space space = program_.arrays[statement.target].space;
-        if (space == Space::local || (space == Space::invocation_id &&
+        if (space == Space::local || (space == Space::invocation_id && spans_invocations() &&
                                       program_.values[statement.operands[0]].constant == 0)) {
             return true;
         }

@@ -6,14 +6,18 @@
 
 namespace polyglaze::ir {
 
-/// Uniformity analysis: finds the values and the control flow that differ between the invocations
-/// along a work group's first axis, if those run in lockstep as the lanes of vectors. Values and
-/// control flow affect each other, so the analysis iterates to a fixed point.
+/// Uniformity analysis: finds the values and the control flow that differ between the lanes of
+/// vectors. The lanes are the invocations along a work group's first axis, or, if that axis has
+/// only one, the iterations of each parallel loop. Values and control flow affect each other, so
+/// the analysis iterates to a fixed point.
 class Uniformity {
 public:
     explicit Uniformity(const Program& program);
 
     const DefUse& def_use() const { return def_use_; }
+
+    /// Whether the lanes are invocations.
+    bool spans_invocations() const { return program_.group_size[0] > 1; }
 
     /// Whether the value may differ between lanes.
     bool varies(Value value) const { return varies_[value]; }
@@ -41,6 +45,7 @@ private:
 
     void visit(const Scope& scope);
     void visit_results(const Statement& statement);
+    void visit_parallel_loop(const Statement& loop);
     void visit_jump(const Statement& jump);
     bool gives_varying_results(const Statement& statement) const;
     bool escapes_divergent_scope(Value value) const;
@@ -53,6 +58,7 @@ private:
     std::set<std::uint32_t> divergent_labels_;
     std::vector<Scope> scopes_;
     bool has_divergent_barrier_ = false;
+    bool is_in_lanes_ = spans_invocations();  // Whether the visited statements run as lanes.
     bool changed_ = true;
 };
 

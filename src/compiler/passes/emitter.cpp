@@ -5,6 +5,16 @@
 
 namespace polyglaze::ir {
 
+Emitter::Emitter(Program& program) : program_(program) {
+    for_each_statement(program.body, [this](const Statement& statement, bool) {
+        label_count_ = std::max(label_count_, has_label(statement) ? statement.target + 1 : 0);
+    });
+}
+
+void Emitter::append_all(Statements statements) {
+    std::ranges::move(statements, std::back_inserter(program_.body));
+}
+
 Value Emitter::add_value(const ValueInfo& info) {
     program_.values.push_back(info);
     return static_cast<Value>(program_.values.size() - 1);
@@ -40,13 +50,35 @@ Statements Emitter::nested(const std::function<void()>& fill) {
 
 void Emitter::branch(Value condition, Statements body, Statements otherwise) {
     if (const std::optional<Bits> truth = known(condition)) {
-        std::ranges::move(*truth != 0 ? body : otherwise, std::back_inserter(program_.body));
+        append_all(std::move(*truth != 0 ? body : otherwise));
         return;
     }
     append({.kind = Statement::Kind::branch,
             .operands = {condition},
             .body = std::move(body),
             .otherwise = std::move(otherwise)});
+}
+
+std::uint32_t Emitter::counted_loop(Value first, Value end, std::uint32_t step,
+                                    const std::function<void(Value)>& fill) {
+    using Kind = Statement::Kind;
+    const std::uint32_t exit = new_label();
+    const std::uint32_t label = new_label();
+    const Value counter = variable(Scalar::i32);
+    const auto iteration = [&] {
+        const Value index = compute(Op::copy, {counter});
+        branch(logical_not(compute(Op::sless, {index, end})),
+               {{.kind = Kind::jump, .target = exit}});
+        fill(index);
+        set(counter, Op::copy, {compute(Op::iadd, {index, integer(step)})});
+    };
+    append({.kind = Kind::block, .target = exit, .body = nested([&] {
+                                                     set(counter, Op::copy, {first});
+                                                     append({.kind = Kind::loop,
+                                                             .target = label,
+                                                             .body = nested(iteration)});
+                                                 })});
+    return label;
 }
 
 }  // namespace polyglaze::ir

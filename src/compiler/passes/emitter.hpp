@@ -11,7 +11,8 @@ namespace polyglaze::ir {
 /// operand is one, and a scalar operand stands for the same value in every lane.
 class Emitter {
 public:
-    explicit Emitter(Program& program) : program_(program) {}
+    /// The program must still have its statements, so that new labels differ from theirs.
+    explicit Emitter(Program& program);
 
     const Program& program() const { return program_; }
     Scalar type(Value value) const { return program_.values[value].type; }
@@ -19,6 +20,7 @@ public:
     std::optional<Bits> known(Value value) const { return program_.values[value].constant; }
 
     Value add_value(const ValueInfo& info);
+    Value constant(Scalar type, Bits bits) { return add_value({type, truncate(type, bits)}); }
     Value integer(std::uint32_t number) { return add_value({Scalar::i32, number}); }
     Value boolean(bool truth) { return add_value({Scalar::boolean, truth ? 1 : 0}); }
     Value variable(Scalar type, std::uint32_t lanes = 1) {
@@ -26,6 +28,9 @@ public:
     }
 
     void append(Statement statement) { program_.body.push_back(std::move(statement)); }
+    void append_all(Statements statements);
+
+    std::uint32_t new_label() { return label_count_++; }
 
     /// Applies an operation to set an existing value.
     void set(Value result, Op op, Values operands);
@@ -48,8 +53,13 @@ public:
     /// Appends a branch, or only the side that is taken if the condition is a constant.
     void branch(Value condition, Statements body, Statements otherwise = {});
 
+    /// Appends `for (int i = first; i < end; i += step) fill(i);`. Returns the loop's label.
+    std::uint32_t counted_loop(Value first, Value end, std::uint32_t step,
+                               const std::function<void(Value)>& fill);
+
 private:
     Program& program_;
+    std::uint32_t label_count_ = 0;
 };
 
 }  // namespace polyglaze::ir

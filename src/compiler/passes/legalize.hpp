@@ -15,6 +15,9 @@ struct Features {
     /// How many vector registers a CPU has.
     std::uint32_t vector_registers = 16;
 
+    /// Whether a CPU multiplies and adds with one rounding.
+    bool has_fused_multiply_add = true;
+
     /// The operations that it lacks. See expand_operations.hpp.
     std::vector<Op> missing_operations = {};
 };

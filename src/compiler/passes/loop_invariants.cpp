@@ -1,67 +1,101 @@
 #include "compiler/passes/loop_invariants.hpp"
 
 #include <algorithm>
-#include <set>
+#include <span>
+
+#include "compiler/ir/def_use.hpp"
+#include "compiler/passes/cost.hpp"
+#include "compiler/passes/simplify/effects.hpp"
 
 namespace polyglaze::ir {
 namespace {
 
 class Hoister {
 public:
-    explicit Hoister(const Program& program) : program_(program) {}
+    Hoister(const Program& program, Hoisting hoisting)
+        : program_(program), def_use_(program), hoisting_(hoisting) {}
 
-    /// Returns whether the statements contain a loop.
-    bool visit(Statements& statements) const {
-        bool has_loop = false;
-        Statements rearranged;
+    void visit(Statements& statements) {
+        Statements kept;
         for (Statement& statement : statements) {
-            const bool has_loop_in_body = visit(statement.body);
-            const bool has_inner_loop = visit(statement.otherwise) || has_loop_in_body;
-            const bool is_loop = statement.kind == Statement::Kind::loop;
-            if (is_loop && !has_inner_loop) {
-                hoist(statement.body, rearranged);
+            if (is_loop(statement)) {
+                std::ranges::move(visit_loop(statement), std::back_inserter(kept));
+            } else {
+                visit(statement.body);
+                visit(statement.otherwise);
             }
-            has_loop |= is_loop || has_inner_loop;
-            rearranged.push_back(std::move(statement));
+            if (!hoist(statement, statements)) {
+                kept.push_back(std::move(statement));
+            }
         }
-        statements = std::move(rearranged);
-        return has_loop;
+        statements = std::move(kept);
     }
 
 private:
-    /// A copy may set a variable, so it stays. So does everything inside a branch or a block.
-    bool may_move(const Statement& statement) const {
-        if (statement.kind == Statement::Kind::load) {
-            return never_changes(program_.arrays[statement.target].space);
-        }
-        return statement.kind == Statement::Kind::compute && statement.op != Op::copy;
+    /// A loop around the current statement.
+    struct OpenLoop {
+        const Statements* body = nullptr;
+        bool is_innermost = false;
+        std::set<Value> changing;  ///< The values that it sets.
+        Statements hoisted;
+    };
+
+    /// Returns the statements that belong just before the loop.
+    Statements visit_loop(Statement& loop) {
+        loops_.push_back({&loop.body, !contains_loop(loop.body), Effects(loop).set});
+        visit(loop.body);
+        Statements hoisted = std::move(loops_.back().hoisted);
+        loops_.pop_back();
+        return hoisted;
     }
 
-    void hoist(Statements& body, Statements& before) const {
-        std::set<Value> set_in_loop;
-        for_each_statement(body, [&](const Statement& statement, bool) {
-            set_in_loop.insert(statement.results.begin(), statement.results.end());
-        });
-        const auto changes = [&](Value value) { return set_in_loop.contains(value); };
-        Statements kept;
-        for (Statement& statement : body) {
-            const bool moves =
-                may_move(statement) && std::ranges::none_of(statement.operands, changes);
-            if (moves) {
-                set_in_loop.erase(statement.results[0]);
-            }
-            (moves ? before : kept).push_back(std::move(statement));
+    bool may_move(const Statement& statement) const {
+        const bool is_pure = statement.kind == Statement::Kind::compute ||
+                             (statement.kind == Statement::Kind::load &&
+                              never_changes(program_.arrays[statement.target].space));
+        return is_pure && !def_use_.is_variable(statement.results[0]);
+    }
+
+    /// The loops that a statement of the list may leave, from the outermost.
+    std::span<OpenLoop> loops_to_leave(const Statement& statement, const Statements& list) {
+        if (hoisting_ == Hoisting::whole_nests || loops_.empty()) {
+            return loops_;
         }
-        body = std::move(kept);
+        const bool may_leave =
+            loops_.back().is_innermost && loops_.back().body == &list && !is_copy(statement);
+        return std::span(loops_).last(may_leave ? 1 : 0);
+    }
+
+    /// Returns whether it has moved the statement.
+    bool hoist(Statement& statement, const Statements& list) {
+        if (!may_move(statement)) {
+            return false;
+        }
+        const std::span<OpenLoop> loops = loops_to_leave(statement, list);
+        const auto outermost = std::ranges::find_if(loops, [&](const OpenLoop& loop) {
+            return std::ranges::none_of(statement.operands,
+                                        [&](Value value) { return loop.changing.contains(value); });
+        });
+        if (outermost == loops.end()) {
+            return false;
+        }
+        for (OpenLoop& loop : std::span(outermost, loops.end())) {
+            loop.changing.erase(statement.results[0]);
+        }
+        outermost->hoisted.push_back(std::move(statement));
+        return true;
     }
 
     const Program& program_;
+    DefUse def_use_;
+    Hoisting hoisting_;
+    std::vector<OpenLoop> loops_;
 };
 
 }  // namespace
 
-void hoist_loop_invariants(Program& program) {
-    Hoister(program).visit(program.body);
+void hoist_loop_invariants(Program& program, Hoisting hoisting) {
+    Hoister(program, hoisting).visit(program.body);
 }
 
 }  // namespace polyglaze::ir

@@ -4,9 +4,17 @@
 
 namespace polyglaze::ir {
 
+/// How far computations are moved.
+enum class Hoisting : std::uint8_t {
+    /// Only out of innermost loops, and not out of branches, since a GPU has few registers.
+    innermost,
+    /// Out of as many loops as possible.
+    whole_nests,
+};
+
 /// Loop-invariant code motion, which GL drivers often fail to do. Moves the computations that are
-/// the same in every iteration of an innermost loop to before that loop. That is safe even if the
-/// loop would never have reached them, since every operation is defined for all operands.
-void hoist_loop_invariants(Program& program);
+/// the same in every iteration of a loop to before that loop. That is safe even if the loop would
+/// never have reached them, since every operation is defined for all operands.
+void hoist_loop_invariants(Program& program, Hoisting hoisting);
 
 }  // namespace polyglaze::ir

@@ -5,52 +5,109 @@
 #include "compiler/passes/dead_code.hpp"
 #include "compiler/passes/expand_operations.hpp"
 #include "compiler/passes/loop_invariants.hpp"
+#include "compiler/passes/simplify/contract.hpp"
+#include "compiler/passes/simplify/fold.hpp"
+#include "compiler/passes/simplify/if_conversion.hpp"
 #include "compiler/passes/trivial_phis.hpp"
+#include "compiler/passes/vectorize/lane_counts.hpp"
+#include "compiler/passes/vectorize/memoize.hpp"
+#include "compiler/passes/vectorize/partition.hpp"
 #include "compiler/passes/vectorize/profitability.hpp"
+#include "compiler/passes/vectorize/sink.hpp"
 #include "compiler/passes/vectorize/vectorize.hpp"
 
 namespace polyglaze::ir {
 namespace {
 
-bool should_vectorize(const Program& program, Vectorize when, std::uint32_t width) {
-    return when != Vectorize::never && can_vectorize(program, width) &&
-           (when == Vectorize::always || is_worth_vectorizing(program));
+void run_pass(Program& program, std::string_view name, const auto& pass, const auto&... arguments) {
+    pass(program, arguments...);
+    checkpoint(program, name);
+}
+
+bool has_parallel_loop(const Program& program) {
+    bool is_found = false;
+    for_each_statement(program.body, [&](const Statement& statement, bool) {
+        is_found |= statement.kind == Statement::Kind::parallel_loop;
+    });
+    return is_found;
+}
+
+void optimize_for_gpu(Program& program, const Options& options, const Features& features) {
+    if (!options.reaches.empty()) {
+        run_pass(program, "unrolling", unroll_taps, options.reaches);
+        run_pass(program, "dead code elimination", remove_dead_code);
+    }
+
+    // The passes below also improve the code that legalization adds.
+    run_pass(program, "type legalization", legalize_types, features);
+    run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::innermost);
+
+    if (options.coarsen && program.group_size[1] > 1) {
+        run_pass(program, "coarsening", coarsen);
+    }
+}
+
+/// Makes a CPU's work group run as vectors.
+void optimize_invocations(Program& program, Vectorize when, std::uint32_t width) {
+    if (when == Vectorize::never || !can_vectorize(program, width) ||
+        (when == Vectorize::if_profitable && !is_worth_vectorizing(program))) {
+        return;
+    }
+    run_pass(program, "if-conversion", convert_branches_to_selects);
+    run_pass(program, "simplification", simplify);
+    run_pass(program, "vectorization", vectorize, width);
+    run_pass(program, "folding", fold);
+    run_pass(program, "dead code elimination", remove_dead_code);
+    run_pass(program, "code sinking", sink_into_branches);
+}
+
+/// Makes a CPU's parallel loops run as vectors.
+void optimize_parallel_loops(Program& program, const VectorRegisters& registers) {
+    run_pass(program, "if-conversion", convert_branches_to_selects);
+    run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::whole_nests);
+    run_pass(program, "simplification", simplify);
+    run_pass(program, "choice of lanes", choose_lane_counts, registers);
+    run_pass(program, "loop partitioning", partition_loops, registers.words);
+    run_pass(program, "simplification", simplify);
+
+    // Only the passes below can take a vectorized program.
+    const std::set<std::uint32_t> vector_loops = vectorize_loops(program);
+    checkpoint(program, "vectorization");
+    run_pass(program, "dead code elimination", remove_dead_code);
+    run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::whole_nests);
+    run_pass(program, "folding", fold);
+    run_pass(program, "dead code elimination", remove_dead_code);
+    run_pass(program, "memoization", memoize, vector_loops);
+    run_pass(program, "code sinking", sink_into_branches);
+}
+
+void optimize_for_cpu(Program& program, const Options& options, const Features& features,
+                      std::uint32_t vector_width) {
+    run_pass(program, "type legalization", legalize_types, features);
+    run_pass(program, "contraction", contract, features.has_fused_multiply_add);
+    run_pass(program, "simplification", simplify);
+    if (has_parallel_loop(program)) {
+        const std::uint32_t words = options.vectorize == Vectorize::never ? 1 : vector_width;
+        optimize_parallel_loops(program, {words, features.vector_registers});
+    } else {
+        optimize_invocations(program, options.vectorize, vector_width);
+    }
 }
 
 }  // namespace
 
 void optimize(Program& program, const Options& options, const Features& features,
               std::uint32_t vector_width) {
-    const auto run = [&](std::string_view name, const auto& pass, const auto&... arguments) {
-        pass(program, arguments...);
-        checkpoint(program, name);
-    };
     checkpoint(program, "building");
-
-    run("trivial phi elimination", remove_trivial_phis);
-    run("dead code elimination", remove_dead_code);
-
-    if (!options.reaches.empty()) {
-        run("unrolling", unroll_taps, options.reaches);
-        run("dead code elimination", remove_dead_code);
+    run_pass(program, "trivial phi elimination", remove_trivial_phis);
+    run_pass(program, "dead code elimination", remove_dead_code);
+    if (vector_width > 1 || has_parallel_loop(program)) {
+        optimize_for_cpu(program, options, features, vector_width);
+    } else {
+        optimize_for_gpu(program, options, features);
     }
-
-    // The passes below also improve the code that legalization adds.
-    run("type legalization", legalize_types, features);
-    run("loop-invariant code motion", hoist_loop_invariants);
-
-    if (options.coarsen && program.group_size[1] > 1) {
-        run("coarsening", coarsen);
-    }
-
-    // This comes last, because only dead code elimination can take a vectorized program.
-    if (should_vectorize(program, options.vectorize, vector_width)) {
-        run("vectorization", vectorize, vector_width);
-        run("dead code elimination", remove_dead_code);
-    }
-
     if (!features.missing_operations.empty()) {
-        run("expansion", expand_operations, features.missing_operations);
+        run_pass(program, "expansion", expand_operations, features.missing_operations);
     }
 }
 

@@ -17,6 +17,7 @@ public:
         const bool has_few_registers = instructions <= hal::InstructionSet::avx2;
         ir::Features features{.native_types = ir::all_types - ir::TypeSet{ir::Scalar::f16}};
         features.vector_registers = has_few_registers ? 16 : 32;
+        features.has_fused_multiply_add = instructions != hal::InstructionSet::sse2;
         features.missing_operations = llvm::missing_operations(instructions);
         return features;
     }

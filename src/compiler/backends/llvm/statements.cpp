@@ -127,6 +127,7 @@ void StatementWriter::write_computation(const Statement& statement) {
     }
 }
 
+/// A branch that has only an `otherwise` leaves a loop or fills a table, and seldom does.
 void StatementWriter::write_branch(const Statement& branch) {
     const bool is_fallback = falls_back(program_, branch);
     const auto write_otherwise = [&] {
@@ -136,7 +137,7 @@ void StatementWriter::write_branch(const Statement& branch) {
     };
     out_.if_else(
         get(branch.operands[0]), [&] { write(branch.body); }, write_otherwise,
-        is_fallback ? Expect::mostly_true : Expect::nothing);
+        is_fallback || branch.body.empty() ? Expect::mostly_true : Expect::nothing);
 }
 
 void StatementWriter::write_loop(const Statement& loop) {

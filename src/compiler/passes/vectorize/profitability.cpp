@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/ir/uniformity.hpp"
-
 namespace polyglaze::ir {
 namespace {
 
@@ -15,17 +13,8 @@ constexpr double shuffle_loss = 4;  // Runs that are contiguous must still be tr
 constexpr double assumed_iterations = 16;
 
 /// Each branch and each access that differs between lanes becomes a test with two paths. With more
-/// of those, a driver's compiler takes many times as long as for the scalar program.
+/// of those, LLVM takes many times as long as for the scalar program.
 constexpr std::size_t max_lane_tests = 256;
-
-std::size_t count_lane_tests(const Program& program, const Uniformity& uniformity) {
-    std::size_t count = 0;
-    for_each_statement(program.body, [&](const Statement& statement, bool) {
-        const bool is_tested = is_access(statement) || statement.kind == Statement::Kind::branch;
-        count += is_tested && uniformity.varies(statement.operands[0]) ? 1 : 0;
-    });
-    return count;
-}
 
 class ProfitEstimate {
 public:
@@ -116,9 +105,21 @@ private:
 
 }  // namespace
 
+bool has_too_many_masks(const Statements& statements, const Uniformity& uniformity) {
+    // The accesses of a parallel loop are mostly contiguous, without any test.
+    const bool counts_accesses = uniformity.spans_invocations();
+    std::size_t count = 0;
+    for_each_statement(statements, [&](const Statement& statement, bool) {
+        const bool is_tested =
+            statement.kind == Statement::Kind::branch || (counts_accesses && is_access(statement));
+        count += is_tested && uniformity.varies(statement.operands[0]) ? 1 : 0;
+    });
+    return count > max_lane_tests;
+}
+
 bool is_worth_vectorizing(const Program& program) {
     const Uniformity uniformity(program);
-    return count_lane_tests(program, uniformity) <= max_lane_tests &&
+    return !has_too_many_masks(program.body, uniformity) &&
            ProfitEstimate(program, uniformity).profit_of(program.body) > 0;
 }
 

@@ -6,130 +6,220 @@ namespace polyglaze::ir {
 
 using Kind = Statement::Kind;
 
-std::optional<VectorMemory::Ramp> VectorMemory::ramp_of(Value value) {
-    if (!emit_.is_vector(value)) {
-        return Ramp{value, 0, emit_.boolean(true)};
-    }
-    const auto found = ramps_.find(value);
-    return found == ramps_.end() ? std::nullopt : std::optional(found->second);
+Value VectorMemory::lane_numbers() {
+    const Value numbers = emit_.variable(Scalar::i32, lanes_);
+    emit_.set(numbers, Op::lane_numbers, {});
+    track_counter(numbers, emit_.integer(0));
+    return numbers;
 }
 
-void VectorMemory::track(const Statement& statement) {
-    const Value result = statement.results[0];
-    if (statement.op == Op::lane_numbers) {
-        ramps_[result] = {emit_.integer(0), 1, emit_.boolean(true)};
-        return;
-    }
-    if (emit_.type(result) != Scalar::i32 || statement.operands.size() != 2) {
-        return;
-    }
-    const std::optional<Ramp> a = ramp_of(statement.operands[0]);
-    const std::optional<Ramp> b = ramp_of(statement.operands[1]);
-    const std::optional<Ramp> ramp = a && b ? combine(statement.op, *a, *b) : std::nullopt;
-    // A longer stride suits no contiguous access, and could overflow.
-    if (ramp && ramp->stride <= max_run_length) {
-        ramps_[result] = *ramp;
+Value VectorMemory::broadcast(Value scalar) {
+    const Value vector = emit_.variable(emit_.type(scalar), lanes_);
+    emit_.set(vector, Op::copy, {scalar});
+    return vector;
+}
+
+Value VectorMemory::counting_from(Value first) {
+    return emit_.compute(Op::iadd, {lane_numbers(), first});
+}
+
+void VectorMemory::track_counter(Value value, Value first) {
+    ramps_[value] = {forms_.of(first), 1, emit_.boolean(true)};
+}
+
+VectorMemory::Origin VectorMemory::origin_of(Value value) const {
+    const auto found = origins_.find(value);
+    return found != origins_.end() ? found->second : Origin::integers;
+}
+
+void VectorMemory::track(const Statement& statement, bool is_only_definition) {
+    for (const Value result : statement.results) {
+        if (!emit_.is_vector(result)) {
+            continue;
+        }
+        Origin origin = is_real(emit_.type(result)) ? Origin::floats : origin_of(result);
+        for (const Value operand : statement.operands) {
+            origin = std::max(origin, origin_of(operand));
+        }
+        origins_[result] = is_load(statement) ? Origin::memory : origin;
+        const Op op = statement.op;
+        const bool clamps = op == Op::smin || op == Op::smax || op == Op::umin;
+        if (clamps && is_only_definition && emit_.type(result) == Scalar::i32) {
+            if (const std::optional<Ramp> ramp = clamped_ramp(statement)) {
+                ramps_[result] = *ramp;
+            }
+        }
     }
 }
 
-std::optional<VectorMemory::Ramp> VectorMemory::combine(Op op, const Ramp& a, const Ramp& b) {
-    const auto with_stride = [&](std::uint32_t stride) {
-        return Ramp{emit_.compute(op, {a.first, b.first}), stride,
-                    emit_.logical_and(a.holds, b.holds)};
-    };
-    if (a.stride == 0 && b.stride == 0) {
-        return with_stride(0);
+std::optional<VectorMemory::Ramp> VectorMemory::ramp_of(const LinearForm& form) {
+    Ramp sum{{.constant = form.constant}, 0, emit_.boolean(true)};
+    for (const auto& [value, factor] : form.terms) {
+        if (!emit_.is_vector(value)) {
+            sum.first.add({.terms = {{value, factor}}});
+            continue;
+        }
+        const auto term = ramps_.find(value);
+        if (term == ramps_.end()) {
+            return std::nullopt;
+        }
+        sum.first.add(term->second.first, factor);
+        sum.stride += factor * term->second.stride;
+        sum.holds = emit_.logical_and(sum.holds, term->second.holds);
     }
-    const auto factor = emit_.known(a.stride == 0 ? a.first : b.first);
-    switch (op) {
-        case Op::iadd: return with_stride(a.stride + b.stride);
-        case Op::isub: return with_stride(a.stride - b.stride);
-        case Op::imul:
-            return factor && (a.stride == 0 || b.stride == 0)
-                       ? std::optional(with_stride((a.stride + b.stride) * *factor))
-                       : std::nullopt;
-        case Op::smin:
-        case Op::smax:
-        case Op::umin: return a.stride == 0 ? clamp(op, b, a) : clamp(op, a, b);
-        default: return std::nullopt;
-    }
+    return sum;
 }
 
 /// The minimum or maximum of a ramp and a bound is still that ramp if no lane crosses the bound.
-std::optional<VectorMemory::Ramp> VectorMemory::clamp(Op op, const Ramp& ramp, const Ramp& bound) {
-    if (bound.stride != 0) {
+std::optional<VectorMemory::Ramp> VectorMemory::clamped_ramp(const Statement& clamp) {
+    std::optional<Ramp> ramp = ramp_of(forms_.of(clamp.operands[0]));
+    std::optional<Ramp> bound = ramp_of(forms_.of(clamp.operands[1]));
+    if (ramp && ramp->stride == 0) {
+        std::swap(ramp, bound);
+    }
+    // A longer stride suits no contiguous access, and could overflow.
+    if (!ramp || !bound || bound->stride != 0 ||
+        ramp->stride + std::uint32_t{max_run_length} > 2 * max_run_length) {
         return std::nullopt;
     }
+    ramp->holds = emit_.logical_and(ramp->holds, bound->holds);
+    const Value limit = forms_.emit_sum(emit_, bound->first);
+    Value least = forms_.emit_sum(emit_, ramp->first);
+    if (ramp->stride == 0) {
+        return Ramp{forms_.of(emit_.compute(clamp.op, {least, limit})), 0, ramp->holds};
+    }
+    Value most = emit_.compute(Op::iadd, {least, emit_.integer(ramp->stride * (lanes_ - 1))});
+    if (static_cast<std::int32_t>(ramp->stride) < 0) {
+        std::swap(least, most);
+    }
     const auto is_less = [&](Value a, Value b) {
-        return emit_.compute(info(op).has(OpInfo::reads_signed) ? Op::sless : Op::uless, {a, b});
+        return emit_.compute(clamp.op == Op::umin ? Op::uless : Op::sless, {a, b});
     };
-    const Value rise = emit_.integer(ramp.stride * (lanes_ - 1));
-    const Value last = emit_.compute(Op::iadd, {ramp.first, rise});
-    const Value does_not_wrap = is_less(ramp.first, last);
-    const Value crosses =
-        op == Op::smax ? is_less(ramp.first, bound.first) : is_less(bound.first, last);
+    const Value does_not_wrap = is_less(least, most);
+    const Value crosses = clamp.op == Op::smax ? is_less(least, limit) : is_less(limit, most);
     const Value is_unchanged = emit_.logical_and(does_not_wrap, emit_.logical_not(crosses));
-    return Ramp{ramp.first, ramp.stride,
-                emit_.logical_and(emit_.logical_and(ramp.holds, bound.holds), is_unchanged)};
+    ramp->holds = emit_.logical_and(ramp->holds, is_unchanged);
+    return ramp;
 }
 
-Value VectorMemory::compute_tracked(Op op, Value a, Value b) {
-    const Value result = emit_.compute(op, {a, b});
-    track({Kind::compute, op, 0, {result}, {a, b}});
-    return result;
+/// The lanes' copies of a local array are interleaved.
+LinearForm VectorMemory::index_of(const Location& location) {
+    const bool is_local = emit_.program().arrays[location.array].space == Space::local;
+    LinearForm index;
+    index.add(forms_.of(location.index), is_local ? lanes_ : location.unit);
+    if (is_local) {
+        index.add(forms_.of(lane_numbers()));
+    }
+    return index;
 }
 
-Value VectorMemory::lane_numbers() {
-    const Statement statement{
-        Kind::compute, Op::lane_numbers, 0, {emit_.variable(Scalar::i32, lanes_)}};
-    emit_.append(statement);
-    track(statement);
-    return statement.results[0];
+VectorMemory::Contiguous VectorMemory::contiguous_case(const Ramp& ramp) {
+    const bool is_reversed = static_cast<std::int32_t>(ramp.stride) < 0;
+    LinearForm start = ramp.first;
+    start.constant += is_reversed ? ramp.stride * (lanes_ - 1) : 0;
+    return {ramp.holds, forms_.emit_sum(emit_, start), is_reversed};
+}
+
+/// The ramp that starts at the first lane's index, which holds if all lanes agree with it.
+VectorMemory::Ramp VectorMemory::tested_ramp(const Address& address, std::uint32_t stride) {
+    const Value first = emit_.compute(Op::first_lane, {address.indices});
+    const Value steps = emit_.compute(Op::imul, {lane_numbers(), emit_.integer(stride)});
+    const Value expected = emit_.compute(Op::iadd, {steps, first});
+    LinearForm start = forms_.of(first);
+    start.add(forms_.of(address.offset));
+    return {start, stride, emit_.all(emit_.compute(Op::iequal, {address.indices, expected}))};
 }
 
 VectorMemory::Address VectorMemory::address_of(const Location& location, std::uint32_t run_length) {
-    const auto scale = [this](Value value, std::uint32_t factor) {
-        return compute_tracked(Op::imul, value, emit_.integer(factor));
-    };
-    const Value lanes = lane_numbers();
-    Value indices = location.unit == 1 ? location.index : scale(location.index, location.unit);
-    if (emit_.program().arrays[location.array].space == Space::local) {
-        // The lanes' copies of a local array are interleaved.
-        indices = compute_tracked(Op::iadd, scale(indices, lanes_), lanes);
+    const LinearForm index = index_of(location);
+    LinearForm varying;
+    LinearForm uniform{.constant = index.constant};
+    Origin origin = Origin::integers;
+    for (const auto& term : index.terms) {
+        (emit_.is_vector(term.first) ? varying : uniform).terms.insert(term);
+        origin = std::max(origin, origin_of(term.first));
     }
-    if (!emit_.is_vector(indices)) {
-        return {compute_tracked(Op::iadd, indices, scale(lanes, 0)), indices, emit_.boolean(false)};
+    const Value indices = forms_.emit_sum(emit_, varying);
+    Address address{emit_.is_vector(indices) ? indices : broadcast(indices),
+                    forms_.emit_sum(emit_, uniform)};
+    if (const std::optional<Ramp> ramp = ramp_of(index)) {
+        if (ramp->stride == run_length || ramp->stride == -run_length) {
+            address.cases.push_back(contiguous_case(*ramp));
+        }
+        return address;
     }
-    if (const std::optional<Ramp> ramp = ramp_of(indices)) {
-        return {indices, ramp->first,
-                ramp->stride == run_length ? ramp->holds : emit_.boolean(false)};
+    if (origin == Origin::memory || (origin == Origin::floats && !only_moves_)) {
+        return address;
     }
-    const Value first = emit_.compute(Op::first_lane, {indices});
-    const Value contiguous = compute_tracked(Op::iadd, first, scale(lanes, run_length));
-    return {indices, first, emit_.all(emit_.compute(Op::iequal, {indices, contiguous}))};
+    address.cases.push_back(contiguous_case(tested_ramp(address, run_length)));
+    if (only_moves_) {
+        address.cases.push_back(contiguous_case(tested_ramp(address, -run_length)));
+    }
+    return address;
+}
+
+void VectorMemory::choose_case(std::span<const Contiguous> cases,
+                               const std::function<void(const Contiguous&)>& contiguous,
+                               const std::function<void()>& scattered) {
+    if (cases.empty()) {
+        scattered();
+        return;
+    }
+    Statements body = emit_.nested([&] { contiguous(cases.front()); });
+    emit_.branch(cases.front().holds, std::move(body),
+                 emit_.nested([&] { choose_case(cases.subspan(1), contiguous, scattered); }));
 }
 
 void VectorMemory::load(const Location& location, const Values& results) {
     const Address address = address_of(location, results.size());
-    const auto load_from = [&](Value index) {
-        return Statements{{Kind::vector_load, Op::copy, location.array, results, {index}}};
+    const auto load_into = [&](const Values& loaded, const Values& operands) {
+        emit_.append({Kind::vector_load, Op::copy, location.array, loaded, operands});
     };
-    emit_.branch(address.is_contiguous, load_from(address.first), load_from(address.indices));
+    const auto load_contiguous = [&](const Contiguous& runs) {
+        if (!runs.is_reversed) {
+            load_into(results, {runs.start});
+            return;
+        }
+        Values loaded;
+        for (const Value result : results) {
+            loaded.push_back(emit_.variable(emit_.type(result), lanes_));
+        }
+        load_into(loaded, {runs.start});
+        for (std::size_t i = 0; i < results.size(); ++i) {
+            emit_.set(results[i], Op::reverse_lanes, {loaded[i]});
+        }
+    };
+    choose_case(address.cases, load_contiguous, [&] {
+        load_into(results, {address.indices, address.offset});
+    });
 }
 
-void VectorMemory::store(const Location& location, const Values& scalars,
-                         std::optional<Value> mask) {
+void VectorMemory::store(const Location& location, Values scalars, std::optional<Value> mask) {
     const Address address = address_of(location, scalars.size());
-    const Value all_lanes = emit_.variable(Scalar::boolean, lanes_);
-    emit_.set(all_lanes, Op::copy, {emit_.boolean(true)});
-    const auto store_to = [&](Value index) {
-        Values operands{index, mask.value_or(all_lanes)};
+    if (!emit_.is_vector(scalars[0])) {
+        scalars[0] = broadcast(scalars[0]);
+    }
+    const Value all_lanes = emit_.boolean(true);
+    const auto storing = [&](Value index, Value lanes, bool is_reversed) {
+        Values operands{index, lanes};
         std::ranges::copy(scalars, std::back_inserter(operands));
-        return Statements{{Kind::vector_store, Op::copy, location.array, {}, std::move(operands)}};
+        return emit_.nested([&] {
+            for (Value& operand : operands) {
+                const bool reverses = is_reversed && emit_.is_vector(operand);
+                operand = reverses ? emit_.compute(Op::reverse_lanes, {operand}) : operand;
+            }
+            emit_.append({Kind::vector_store, Op::copy, location.array, {}, operands});
+        });
     };
-    const Value is_whole =
-        mask ? emit_.logical_and(address.is_contiguous, emit_.all(*mask)) : address.is_contiguous;
-    emit_.branch(is_whole, store_to(address.first), store_to(address.indices));
+    const auto store_contiguous = [&](const Contiguous& runs) {
+        emit_.branch(mask ? emit_.all(*mask) : all_lanes,
+                     storing(runs.start, all_lanes, runs.is_reversed),
+                     storing(runs.start, mask.value_or(all_lanes), runs.is_reversed));
+    };
+    choose_case(address.cases, store_contiguous, [&] {
+        const Value indices = emit_.compute(Op::iadd, {address.indices, address.offset});
+        emit_.append_all(storing(indices, mask.value_or(all_lanes), false));
+    });
 }
 
 }  // namespace polyglaze::ir

@@ -1,25 +1,32 @@
 #pragma once
 
 #include <map>
+#include <span>
 
-#include "compiler/passes/emitter.hpp"
+#include "compiler/passes/simplify/linear_form.hpp"
 
 namespace polyglaze::ir {
 
-/// Emits the loads and stores of a vectorized program. Lanes mostly access consecutive elements,
-/// but not always, as where an index is clamped at an image's edge. So each access tests for that
-/// at run time, and then is either one contiguous vector access, or a gather or a scatter. The
-/// driver's compiler drops the tests that cannot fail.
+/// Emits the loads and stores of vectorized code. Lanes mostly access consecutive elements, forward
+/// or backward, but not always, as where an index is clamped at an image's edge. Unless the index
+/// proves it, an access tests for that at run time, and then is either one contiguous vector
+/// access, or a gather or a scatter.
 class VectorMemory {
 public:
-    VectorMemory(Emitter& emit, std::uint32_t lanes) : emit_(emit), lanes_(lanes) {}
+    /// `only_moves` says that the code does little but move elements, as a mirror does. Then even
+    /// indices that were computed in floats are worth a test.
+    VectorMemory(Emitter& emit, const LinearForms& forms, std::uint32_t lanes, bool only_moves)
+        : emit_(emit), forms_(forms), lanes_(lanes), only_moves_(only_moves) {}
 
-    /// Notes how the vector result of a statement changes from lane to lane. The statement must
-    /// just have been appended, and no other may set that result.
-    void track(const Statement& statement);
+    /// The vector that counts up from a scalar.
+    Value counting_from(Value first);
 
-    /// The vector 0, 1, 2 and so on.
-    Value lane_numbers();
+    /// Notes that a value, which no other statement sets, counts up from a scalar.
+    void track_counter(Value value, Value first);
+
+    /// Notes how the results of a statement, which has just been vectorized, differ between lanes.
+    /// `is_only_definition` says that they never hold anything else.
+    void track(const Statement& statement, bool is_only_definition);
 
     /// Where each lane's run starts. `index` counts units of `unit` scalars.
     struct Location {
@@ -31,32 +38,52 @@ public:
     void load(const Location& location, const Values& results);
 
     /// `mask` holds the active lanes. Without it, all lanes are active.
-    void store(const Location& location, const Values& scalars, std::optional<Value> mask);
+    void store(const Location& location, Values scalars, std::optional<Value> mask);
 
 private:
-    /// If `holds` is true at run time, lane k has the value `first + k * stride`. Both `first` and
-    /// `holds` are scalars.
+    /// If the scalar `holds` is true at run time, lane k has the value `first + k * stride`.
     struct Ramp {
-        Value first = 0;
+        LinearForm first;
         std::uint32_t stride = 0;
         Value holds = 0;
     };
 
-    struct Address {
-        Value indices = 0;        ///< For each lane, in scalars.
-        Value first = 0;          ///< The first lane's index.
-        Value is_contiguous = 0;  ///< Whether the lanes' runs follow each other without gaps.
+    /// What a vector is computed from, in order of how unlikely it is to be a ramp.
+    enum class Origin : std::uint8_t { integers, floats, memory };
+
+    /// If `holds` is true, the lanes' runs fill the memory from the index `start` on.
+    struct Contiguous {
+        Value holds = 0;
+        Value start = 0;
+        bool is_reversed = false;
     };
 
-    std::optional<Ramp> ramp_of(Value value);
-    std::optional<Ramp> combine(Op op, const Ramp& a, const Ramp& b);
-    std::optional<Ramp> clamp(Op op, const Ramp& ramp, const Ramp& bound);
+    /// Each lane's index is `indices + offset`, in scalars.
+    struct Address {
+        Value indices = 0;
+        Value offset = 0;
+        std::vector<Contiguous> cases;
+    };
+
+    Value lane_numbers();
+    Value broadcast(Value scalar);
+    Origin origin_of(Value value) const;
+    std::optional<Ramp> ramp_of(const LinearForm& form);
+    std::optional<Ramp> clamped_ramp(const Statement& clamp);
+    LinearForm index_of(const Location& location);
+    Contiguous contiguous_case(const Ramp& ramp);
+    Ramp tested_ramp(const Address& address, std::uint32_t stride);
     Address address_of(const Location& location, std::uint32_t run_length);
-    Value compute_tracked(Op op, Value a, Value b);
+    void choose_case(std::span<const Contiguous> cases,
+                     const std::function<void(const Contiguous&)>& contiguous,
+                     const std::function<void()>& scattered);
 
     Emitter& emit_;
+    const LinearForms& forms_;
     std::uint32_t lanes_;
+    bool only_moves_;
     std::map<Value, Ramp> ramps_;
+    std::map<Value, Origin> origins_;
 };
 
 }  // namespace polyglaze::ir

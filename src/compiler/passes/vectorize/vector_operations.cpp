@@ -7,6 +7,16 @@ namespace polyglaze::ir {
 
 using Kind = Statement::Kind;
 
+/// A blended sum keeps an older value in some lanes, so it need not equal its terms.
+ScalarProgram::ScalarProgram(const Program& original, const Program& result)
+    : program(original), uniformity(original), ranges(original), forms(result) {
+    for_each_statement(original.body, [this](const Statement& statement, bool) {
+        if (statement.results.empty() || !uniformity.is_blended(statement.results[0])) {
+            forms.note(statement);
+        }
+    });
+}
+
 /// Calls `produce` to set the results. For a blended result it sets a temporary instead, which is
 /// then blended in under the mask.
 void VectorOperations::set_results(const Values& results,
@@ -25,58 +35,37 @@ void VectorOperations::set_results(const Values& results,
     }
 }
 
-/// Fuses an addition with the multiplication that feeds it. If the driver did that, it might round
-/// differently in each copy that it makes of the code.
-Statement VectorOperations::contracted(const Statement& statement) const {
-    if (statement.op != Op::add || program_.precise) {
-        return statement;
-    }
-    for (const std::size_t side : {0, 1}) {
-        const Value term = statement.operands[side];
-        const Statement* const product = uniformity_.def_use().definition(term);
-        if (product != nullptr && product->op == Op::mul && uniformity_.varies(term) &&
-            !uniformity_.is_blended(term)) {
-            return {.op = Op::multiply_add,
-                    .operands = {product->operands[0], product->operands[1],
-                                 statement.operands[1 - side]}};
-        }
-    }
-    return statement;
+bool VectorOperations::is_only_definition(Value result) const {
+    return !uniformity_.is_blended(result) && uniformity_.def_use().definition(result) != nullptr;
 }
 
-Statement VectorOperations::fastest_form(const Statement& statement) const {
+Op VectorOperations::fastest_operation(const Statement& statement) const {
     const auto is_finite = [this](Value value) { return ranges_.is_finite(value); };
     if ((statement.op == Op::min || statement.op == Op::max) &&
-        uniformity_.varies(statement.results[0]) &&
         std::ranges::all_of(statement.operands, is_finite)) {
-        return {.op = statement.op == Op::min ? Op::finite_min : Op::finite_max,
-                .operands = statement.operands};
+        return statement.op == Op::min ? Op::finite_min : Op::finite_max;
     }
-    return contracted(statement);
+    return statement.op;
 }
 
 void VectorOperations::add_computation(const Statement& statement) {
-    const Value result = statement.results[0];
     set_results(statement.results, [&](const Values& produced) {
-        Statement form = fastest_form(statement);
-        emit_.set(produced[0], form.op, std::move(form.operands));
+        emit_.set(produced[0], fastest_operation(statement), statement.operands);
     });
-    if (uniformity_.varies(result) && !uniformity_.is_blended(result) &&
-        uniformity_.def_use().definition(result) != nullptr) {
-        memory_.track(statement);
-    }
+    memory_.track(statement, is_only_definition(statement.results[0]));
 }
 
 void VectorOperations::add_access(std::span<const Statement> rest, bool is_masked) {
     const Statement& access = rest.front();
     const Space space = program_.arrays[access.target].space;
     const auto varies = [this](Value value) { return uniformity_.varies(value); };
-    if (space == Space::invocation_id) {
+    if (space == Space::invocation_id && uniformity_.spans_invocations()) {
         add_invocation_id(access);
     } else if (space != Space::local && std::ranges::none_of(access.operands, varies)) {
         add_scalar_access(access);
     } else if (access.kind == Kind::load) {
         add_load(rest);
+        memory_.track(access, false);
     } else {
         add_store(rest, is_masked);
     }
@@ -85,28 +74,29 @@ void VectorOperations::add_access(std::span<const Statement> rest, bool is_maske
 /// Along the first axis, each invocation of the vectorized program stands for a vector of them.
 void VectorOperations::add_invocation_id(const Statement& load) {
     const Bits axis = *program_.values[load.operands[0]].constant;
-    const Program& vectorized = emit_.program();
-    const bool is_only_one = vectorized.group_size.at(axis) == 1;
-    const auto set_id = [&](Op op, Values operands) {
-        add_computation({Kind::compute, op, 0, load.results, std::move(operands)});
-    };
-    if (axis > 0 && is_only_one) {
-        set_id(Op::copy, {emit_.integer(0)});
-    } else if (axis > 0) {
-        add_scalar_access(load);
-    } else if (is_only_one) {
-        set_id(Op::lane_numbers, {});
-    } else {
-        const Value vector = emit_.add_value({Scalar::i32});
-        emit_.append({Kind::load, Op::copy, load.target, {vector}, load.operands});
-        const Value first = emit_.compute(Op::imul, {vector, emit_.integer(lanes_)});
-        set_id(Op::iadd, {first, memory_.lane_numbers()});
+    const bool is_only_one = emit_.program().group_size.at(axis) == 1;
+    Value id = emit_.integer(0);
+    if (!is_only_one) {
+        id = emit_.variable(Scalar::i32);
+        emit_.append({Kind::load, Op::copy, load.target, {id}, load.operands});
     }
+    if (axis == 0) {
+        const Value first = is_only_one ? id : emit_.compute(Op::imul, {id, emit_.integer(lanes_)});
+        if (is_only_definition(load.results[0])) {
+            memory_.track_counter(load.results[0], first);
+        }
+        id = memory_.counting_from(first);
+    }
+    add_computation({Kind::compute, Op::copy, 0, load.results, {id}});
 }
 
 /// Adds an access that is the same in all lanes. Its results may still have to be blended.
 void VectorOperations::add_scalar_access(Statement access) {
     const Values results = access.results;
+    if (std::ranges::none_of(results, [this](Value value) { return uniformity_.varies(value); })) {
+        emit_.append(std::move(access));
+        return;
+    }
     for (Value& result : access.results) {
         result = emit_.add_value({program_.values[result].type});
     }
@@ -144,9 +134,9 @@ std::vector<const Statement*> VectorOperations::run_from(std::span<const Stateme
 }
 
 bool VectorOperations::is_sum(Value sum, Value base, Bits offset) const {
-    const Statement* definition = uniformity_.def_use().definition(sum);
-    return definition != nullptr && definition->op == Op::iadd && definition->operands[0] == base &&
-           program_.values[definition->operands[1]].constant == offset;
+    LinearForm expected = forms_.of(base);
+    expected.constant += offset;
+    return forms_.of(sum) == expected;
 }
 
 /// A whole run is loaded in the place of its first load.

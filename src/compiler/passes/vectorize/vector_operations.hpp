@@ -11,19 +11,30 @@
 
 namespace polyglaze::ir {
 
-/// Vectorizes a program's computations, loads and stores. They must be added in program order.
+/// The program that is being vectorized, and what is known of it.
+struct ScalarProgram {
+    /// `result` starts as a copy of the program.
+    ScalarProgram(const Program& original, const Program& result);
+
+    const Program& program;
+    Uniformity uniformity;
+    RangeAnalysis ranges;
+    LinearForms forms;
+};
+
+/// Vectorizes computations, loads and stores. They must be added in program order.
 class VectorOperations {
 public:
     /// `active` is the variable that holds the mask of the active lanes.
-    VectorOperations(const Program& program, const Uniformity& uniformity, Emitter& emit,
-                     Value active)
-        : program_(program),
-          uniformity_(uniformity),
-          ranges_(program),
+    VectorOperations(const ScalarProgram& scalar, Emitter& emit, VectorMemory& memory, Value active)
+        : program_(scalar.program),
+          uniformity_(scalar.uniformity),
+          ranges_(scalar.ranges),
+          forms_(scalar.forms),
           emit_(emit),
-          lanes_(emit.program().values[active].lanes),
-          memory_(emit, lanes_),
-          active_(active) {}
+          memory_(memory),
+          active_(active),
+          lanes_(emit.program().values[active].lanes) {}
 
     void add_computation(const Statement& statement);
 
@@ -32,8 +43,8 @@ public:
 
 private:
     void set_results(const Values& results, const std::function<void(const Values&)>& produce);
-    Statement contracted(const Statement& statement) const;
-    Statement fastest_form(const Statement& statement) const;
+    bool is_only_definition(Value result) const;
+    Op fastest_operation(const Statement& statement) const;
     void add_invocation_id(const Statement& load);
     void add_scalar_access(Statement access);
     std::vector<const Statement*> run_from(std::span<const Statement> rest) const;
@@ -43,11 +54,12 @@ private:
 
     const Program& program_;
     const Uniformity& uniformity_;
-    RangeAnalysis ranges_;
+    const RangeAnalysis& ranges_;
+    const LinearForms& forms_;
     Emitter& emit_;
-    std::uint32_t lanes_;
-    VectorMemory memory_;
+    VectorMemory& memory_;
     Value active_;
+    std::uint32_t lanes_;
     std::set<const Statement*> merged_loads_;       // They have been emitted as part of a run.
     std::vector<const Statement*> pending_stores_;  // A run whose last store is still to come.
 };

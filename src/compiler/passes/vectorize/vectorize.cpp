@@ -6,6 +6,8 @@
 #include <span>
 
 #include "compiler/ir/uniformity.hpp"
+#include "compiler/passes/cost.hpp"
+#include "compiler/passes/simplify/effects.hpp"
 #include "compiler/passes/vectorize/vector_operations.hpp"
 
 // This file turns control flow into masks. One variable holds the mask of the active lanes. A lane
@@ -22,42 +24,64 @@ bool is_one_vector(const Program& program, std::uint32_t width) {
     return program.group_size == std::array<std::uint32_t, 3>{width, 1, 1};
 }
 
+/// Whether an iteration of a parallel loop does little but move a pixel.
+bool only_moves_pixel(const Statements& iteration) {
+    std::size_t loads = 0;
+    for_each_statement(
+        iteration, [&](const Statement& statement, bool) { loads += is_load(statement) ? 1 : 0; });
+    return loads <= max_run_length && !contains_loop(iteration);
+}
+
+/// Vectorizes the statements of one invocation or iteration, and appends them to `result`.
 class Vectorizer {
 public:
-    Vectorizer(const Program& program, std::uint32_t width)
-        : program_(program),
-          lanes_(width),
-          uniformity_(program),
-          result_{.group_size = program.group_size,
-                  .precise = program.precise,
-                  .values = program.values,
-                  .arrays = program.arrays} {
-        result_.group_size[0] /= width;
-        for (Value value = 0; value < program.values.size(); ++value) {
-            result_.values[value].lanes = uniformity_.varies(value) ? width : 1;
-        }
-        for (Array& array : result_.arrays) {
-            array.length *= array.space == Space::local ? width : 1;
-        }
-        for_each_statement(program.body, [this](const Statement& statement, bool) {
-            next_label_ = std::max(next_label_, statement.target + 1);
-        });
+    Vectorizer(const ScalarProgram& scalar, Program& result, Emitter& emit,
+               const Statements& statements, std::uint32_t lanes)
+        : program_(scalar.program),
+          uniformity_(scalar.uniformity),
+          result_(result),
+          emit_(emit),
+          statements_(statements),
+          lanes_(lanes),
+          memory_(emit, scalar.forms, lanes,
+                  !uniformity_.spans_invocations() && only_moves_pixel(statements)),
+          operations_(scalar, emit, memory_, active_) {}
+
+    /// The lanes of a parallel loop's index count up from the scalar `first`.
+    void set_index(Value index, Value first) {
+        result_.values[index].lanes = lanes_;
+        emit_.set(index, Op::copy, {memory_.counting_from(first)});
+        memory_.track_counter(index, first);
     }
 
-    Program vectorize() {
+    void vectorize() {
+        Effects effects;
+        for (const Statement& statement : statements_) {
+            effects.add(statement);
+        }
+        declare_vectors(effects.set);
+        widen_local_arrays(effects.loaded);
+        widen_local_arrays(effects.stored);
         emit_.set(active_, Op::copy, {emit_.boolean(true)});
-        clear_blended_words();
-        add(program_.body);
-        return std::move(result_);
+        add(statements_);
     }
 
 private:
     /// A lane that was never active would hold garbage in a blended value, and might load from it
-    /// as an index. An index of 0 is always in range.
-    void clear_blended_words() {
-        for (Value value = 0; value < program_.values.size(); ++value) {
+    /// as an index. So such words start at 0, which is always in range.
+    void declare_vectors(const std::set<Value>& values) {
+        for (const Value value : values) {
+            result_.values[value].lanes = uniformity_.varies(value) ? lanes_ : 1;
             if (uniformity_.is_blended(value) && emit_.type(value) == Scalar::i32) {
                 emit_.set(value, Op::copy, {emit_.integer(0)});
+            }
+        }
+    }
+
+    void widen_local_arrays(const std::set<std::uint32_t>& arrays) {
+        for (const std::uint32_t index : arrays) {
+            if (Array& array = result_.arrays[index]; array.space == Space::local) {
+                array.length = std::max(array.length, program_.arrays[index].length * lanes_);
             }
         }
     }
@@ -93,7 +117,7 @@ private:
 
     /// The lanes of one vector run in lockstep, and need no synchronization.
     void add_barrier_or_fence(const Statement& statement) {
-        if (!is_one_vector(program_, lanes_)) {
+        if (uniformity_.spans_invocations() && !is_one_vector(program_, lanes_)) {
             emit_.append(statement);
         }
     }
@@ -126,7 +150,7 @@ private:
         const auto add_side = [&](Value mask, const Statements& side) {
             emit_.set(active_, Op::copy, {mask});
             const Value is_taken = emit_.any(mask);
-            emit_.branch(is_taken, {masked_block(next_label_++, side, awaited)});
+            emit_.branch(is_taken, {masked_block(emit_.new_label(), side, awaited)});
             return emit_.compute(Op::copy, {active_});
         };
         const Value before = emit_.compute(Op::copy, {active_});
@@ -169,7 +193,7 @@ private:
                 leave_if_none_is_active();
             }
         });
-        emit_.append({.kind = Kind::loop, .target = next_label_++, .body = std::move(body)});
+        emit_.append({.kind = Kind::loop, .target = emit_.new_label(), .body = std::move(body)});
         return awaited;
     }
 
@@ -185,18 +209,70 @@ private:
     }
 
     const Program& program_;
+    const Uniformity& uniformity_;
+    Program& result_;
+    Emitter& emit_;
+    const Statements& statements_;
     std::uint32_t lanes_;
-    Uniformity uniformity_;
-    Program result_;
-    Emitter emit_{result_};
     Value active_ = emit_.variable(Scalar::boolean, lanes_);
-    VectorOperations operations_{program_, uniformity_, emit_, active_};
+    VectorMemory memory_;
+    VectorOperations operations_;
     std::map<std::uint32_t, Value> waiting_;    // The mask of the lanes at each divergent label.
     std::vector<std::uint32_t> masked_blocks_;  // The labels of those that are open.
-    std::uint32_t next_label_ = 0;
 };
 
-bool has_vector_form(const Statement& access, const Program& program) {
+/// Copies a program's statements, and vectorizes its parallel loops.
+class LoopVectorizer {
+public:
+    LoopVectorizer(const Program& scalar, Program& result)
+        : scalar_(scalar, result), result_(result), emit_(result) {}
+
+    Labels vectorize() {
+        result_.body.clear();
+        add(scalar_.program.body);
+        return std::move(vector_loops_);
+    }
+
+private:
+    void add(const Statements& statements) {
+        for (const Statement& statement : statements) {
+            if (statement.kind == Kind::parallel_loop) {
+                add_parallel_loop(statement);
+                continue;
+            }
+            emit_.append({statement.kind, statement.op, statement.target, statement.results,
+                          statement.operands, emit_.nested([&] { add(statement.body); }),
+                          emit_.nested([&] { add(statement.otherwise); })});
+        }
+    }
+
+    void add_parallel_loop(const Statement& loop) {
+        const std::uint32_t lanes = loop.target;
+        const auto add_iteration = [&](Value first) {
+            if (lanes == 1) {
+                emit_.set(loop.results[0], Op::copy, {first});
+                emit_.append_all(loop.body);
+                return;
+            }
+            scalar_.forms.rank_as(first, loop.results[0]);
+            Vectorizer vectorizer(scalar_, result_, emit_, loop.body, lanes);
+            vectorizer.set_index(loop.results[0], first);
+            vectorizer.vectorize();
+        };
+        const std::uint32_t label =
+            emit_.counted_loop(loop.operands[0], loop.operands[1], lanes, add_iteration);
+        if (lanes > 1) {
+            vector_loops_.insert(label);
+        }
+    }
+
+    ScalarProgram scalar_;
+    Program& result_;
+    Emitter emit_;
+    Labels vector_loops_;
+};
+
+bool access_has_vector_form(const Statement& access, const Program& program) {
     const Array& array = program.arrays[access.target];
     if (array.space == Space::invocation_id || array.space == Space::group_id) {
         return program.values[access.operands[0]].constant.has_value();
@@ -207,20 +283,32 @@ bool has_vector_form(const Statement& access, const Program& program) {
 
 }  // namespace
 
-bool can_vectorize(const Program& program, std::uint32_t width) {
-    if (width == 1 || program.group_size[0] % width != 0) {
-        return false;
-    }
+bool has_vector_form(const Statements& statements, const Program& program) {
     bool is_possible = true;
-    for_each_statement(program.body, [&](const Statement& statement, bool) {
-        is_possible &= !is_access(statement) || has_vector_form(statement, program);
+    for_each_statement(statements, [&](const Statement& statement, bool) {
+        is_possible &= !is_access(statement) || access_has_vector_form(statement, program);
     });
-    return is_possible &&
+    return is_possible;
+}
+
+bool can_vectorize(const Program& program, std::uint32_t width) {
+    return width > 1 && program.group_size[0] % width == 0 &&
+           has_vector_form(program.body, program) &&
            (is_one_vector(program, width) || !Uniformity(program).has_divergent_barrier());
 }
 
 void vectorize(Program& program, std::uint32_t width) {
-    program = Vectorizer(program, width).vectorize();
+    const Program original = program;
+    const ScalarProgram scalar(original, program);
+    Emitter emit(program);
+    program.body.clear();
+    program.group_size[0] /= width;
+    Vectorizer(scalar, program, emit, original.body, width).vectorize();
+}
+
+std::set<std::uint32_t> vectorize_loops(Program& program) {
+    const Program original = program;
+    return LoopVectorizer(original, program).vectorize();
 }
 
 }  // namespace polyglaze::ir

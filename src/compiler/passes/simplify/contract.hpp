@@ -1,0 +1,15 @@
+#pragma once
+
+#include "compiler/ir/program.hpp"
+
+namespace polyglaze::ir {
+
+/// Contraction: fuses each addition with the multiplication that feeds it, if `may_fuse` is set and
+/// the program is not `precise`. Then it turns the arithmetic fences into copies.
+///
+/// It is the first pass for a CPU, and no later one changes how a result is rounded. So all copies
+/// of some code give the same bits, whether they are scalar or vectorized, and whatever they are
+/// fused with.
+void contract(Program& program, bool may_fuse);
+
+}  // namespace polyglaze::ir
