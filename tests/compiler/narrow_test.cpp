@@ -132,7 +132,7 @@ Program optimized(Program program) {
     };
     run("value numbering", merge_equal_values);
     run("narrow lanes", narrow_lanes);
-    run("tables", tabulate_byte_functions, hal::InstructionSet::avx512_vbmi);
+    run("tables", tabulate_byte_functions, VectorRegisters{16, 32});
     run("value numbering", merge_equal_values);
     return program;
 }

@@ -5,10 +5,14 @@
 #include "compiler/passes/dead_code.hpp"
 #include "compiler/passes/expand_operations.hpp"
 #include "compiler/passes/loop_invariants.hpp"
+#include "compiler/passes/narrow/byte_tables.hpp"
+#include "compiler/passes/narrow/narrow_lanes.hpp"
+#include "compiler/passes/narrow/word_accesses.hpp"
 #include "compiler/passes/simplify/contract.hpp"
 #include "compiler/passes/simplify/fold.hpp"
 #include "compiler/passes/simplify/if_conversion.hpp"
 #include "compiler/passes/trivial_phis.hpp"
+#include "compiler/passes/value_numbering/value_numbering.hpp"
 #include "compiler/passes/vectorize/lane_counts.hpp"
 #include "compiler/passes/vectorize/memoize.hpp"
 #include "compiler/passes/vectorize/partition.hpp"
@@ -61,9 +65,22 @@ void optimize_invocations(Program& program, Vectorize when, std::uint32_t width)
     run_pass(program, "code sinking", sink_into_branches);
 }
 
+/// Makes parallel loops compute on stored samples, or look their results up, instead of on floats.
+void optimize_samples(Program& program, const VectorRegisters& registers) {
+    run_pass(program, "value numbering", merge_equal_values);
+    run_pass(program, "simplification", simplify);
+    run_pass(program, "narrowing", narrow_lanes);
+    run_pass(program, "simplification", simplify);
+    run_pass(program, "tabulation", tabulate_byte_functions, registers);
+    run_pass(program, "value numbering", merge_equal_values);
+    run_pass(program, "dead code elimination", remove_dead_code);
+    run_pass(program, "word accesses", access_pixels_as_words);
+}
+
 /// Makes a CPU's parallel loops run as vectors.
 void optimize_parallel_loops(Program& program, const VectorRegisters& registers) {
     run_pass(program, "if-conversion", convert_branches_to_selects);
+    optimize_samples(program, registers);
     run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::whole_nests);
     run_pass(program, "simplification", simplify);
     run_pass(program, "choice of lanes", choose_lane_counts, registers);

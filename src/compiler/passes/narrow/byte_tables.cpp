@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/def_use.hpp"
+#include "compiler/passes/cost.hpp"
 #include "compiler/passes/emitter.hpp"
 #include "compiler/passes/narrow/byte_dependence.hpp"
 
@@ -20,38 +21,24 @@ constexpr std::uint32_t table_length = 256;
 /// How much more an operation costs for each loop of the slice around it.
 constexpr double cost_factor_of_loop = 4;
 
-/// Permutations look up a table that fits the registers. Otherwise each lane takes a load.
-double cost_of_lookup(Scalar type, hal::InstructionSet instructions) {
-    using enum hal::InstructionSet;
-    const std::uint32_t lanes = hal::vector_width_of(instructions);
+/// A lookup is a few permutations on the CPUs that have 32 registers, AVX-512 and NEON, if the
+/// table fits those. Others need many for bytes, and a load for each lane of anything wider.
+double cost_of_lookup(Scalar type, const VectorRegisters& registers) {
     if (type == Scalar::i8) {
-        const bool has_wide_permutation = instructions == avx512_vbmi || instructions == neon;
-        return has_wide_permutation ? 3 : 12;
+        return registers.count >= 32 ? 3 : 12;
     }
-    if (lanes == 16) {
+    if (registers.words >= 16) {
         return type == Scalar::i16 ? 6 : 24;
     }
-    return 4.0 * lanes;
-}
-
-double cost_of_operation(Op op, Scalar type) {
-    if (op == Op::copy || op == Op::bitcast) {
-        return 0;
-    }
-    if (op >= Op::exp2 && op <= Op::atanh) {
-        return 14;
-    }
-    const bool divides = info(op).has(OpInfo::expensive) || op == Op::div || op == Op::reciprocal ||
-                         op == Op::sqrt || op == Op::inverse_sqrt;
-    return divides ? 8 : static_cast<double>(size_of(type)) / 4;
+    return 4.0 * registers.words;
 }
 
 /// Chooses the statements whose results become tables.
 class TableChooser {
 public:
     TableChooser(const Program& program, const ByteDependence& bytes,
-                 hal::InstructionSet instructions)
-        : program_(program), bytes_(bytes), instructions_(instructions) {
+                 const VectorRegisters& registers)
+        : program_(program), bytes_(bytes), registers_(registers) {
         const DefUse def_use(program);
         std::set<Value> considered;
         for_each_statement(program.body, [&](const Statement& user, bool) {
@@ -102,10 +89,10 @@ private:
             return 0;
         }
         const Scalar type = program_.values[statement.results[0]].type;
-        double cost = cost_of_operation(statement.op, type);
+        double cost = static_cast<double>(instruction_count(statement) * size_of(type)) / 4;
         if (is_load(statement)) {
             const bool fits_registers = program_.arrays[statement.target].length <= 32;
-            cost = fits_registers ? 1 : cost_of_lookup(type, instructions_);
+            cost = fits_registers ? 1 : cost_of_lookup(type, registers_);
         }
         for (const Statement* outer : bytes_.ancestors_of(statement)) {
             cost *= is_loop(*outer) && slice.contains(outer) ? cost_factor_of_loop : 1;
@@ -125,7 +112,7 @@ private:
         }
         // A value inside a loop of its own slice is another one in each iteration.
         if (!lies_in(definition, slice) &&
-            cost > cost_of_lookup(program_.values[value].type, instructions_)) {
+            cost > cost_of_lookup(program_.values[value].type, registers_)) {
             tabulated_.insert(&definition);
             all_.merge(slice);
         }
@@ -133,7 +120,7 @@ private:
 
     const Program& program_;
     const ByteDependence& bytes_;
-    hal::InstructionSet instructions_;
+    VectorRegisters registers_;
     Slice tabulated_;
     Slice all_;
 };
@@ -256,9 +243,9 @@ private:
 }  // namespace
 }  // namespace byte_tables
 
-void tabulate_byte_functions(Program& program, hal::InstructionSet instructions) {
+void tabulate_byte_functions(Program& program, const VectorRegisters& registers) {
     const ByteDependence bytes(program);
-    const byte_tables::TableChooser choice(program, bytes, instructions);
+    const byte_tables::TableChooser choice(program, bytes, registers);
     if (!choice.tabulated().empty()) {
         program = byte_tables::TableWriter(program, bytes, choice).write();
     }

@@ -42,10 +42,6 @@ void CodeFlow::exclude(const Values& values, const std::vector<std::uint32_t>& a
     analyze();
 }
 
-bool CodeFlow::is_variable(Value value) const {
-    return def_use_.definition(value) == nullptr && !program_.values[value].constant;
-}
-
 void CodeFlow::analyze() {
     const auto initial = [](bool is_excluded) { return is_excluded ? no_function : Fact(); };
     values_.clear();
@@ -72,7 +68,7 @@ void CodeFlow::visit(const Statement& statement) {
         }
     }
     for (const Value result : statement.results) {
-        if (is_variable(result)) {
+        if (def_use_.is_variable(result)) {
             accumulate(values_[result], statement.operands[0]);
         } else {
             values_[result] = fact_of(statement, result);
@@ -114,7 +110,7 @@ std::optional<CodeFlow::Fact> CodeFlow::derived(const Statement& statement) {
         const Fact& fact = values_[operand];
         if (info.constant) {
             operands.push_back(functions_.constant(info.type, *info.constant));
-        } else if (fact.is_function() && !is_variable(operand) &&
+        } else if (fact.is_function() && !def_use_.is_variable(operand) &&
                    fact.code == code.value_or(fact.code)) {
             code = fact.code;
             operands.push_back(fact.function);

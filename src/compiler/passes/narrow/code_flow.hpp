@@ -52,7 +52,6 @@ public:
 private:
     void analyze();
     void visit(const Statement& statement);
-    bool is_variable(Value value) const;
     Fact fact_of(const Statement& statement, Value result);
     std::optional<Fact> derived(const Statement& statement);
     Fact carried(const Statement& computation);

@@ -37,7 +37,7 @@ public:
                 stop_tracking(program, statement.target);
             }
             for (const Value result : statement.results) {
-                if (def_use.definition(result) == nullptr && !of_values_[result]) {
+                if (def_use.is_variable(result) && !of_values_[result]) {
                     of_values_[result] = types_.size();
                     types_.push_back(program.values[result].type);
                 }
