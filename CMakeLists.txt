@@ -1,12 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
 project(polyglaze VERSION 0.1.0 LANGUAGES CXX
-    DESCRIPTION "GLSL image filters and compute kernels on OpenCL and OpenGL")
+    DESCRIPTION "GLSL image filters and compute kernels on CPUs, OpenCL and OpenGL")
 
 option(POLYGLAZE_BUILD_CLI "Build the polyglaze command, which needs libvips" ${PROJECT_IS_TOP_LEVEL})
 option(POLYGLAZE_BUILD_NATIVE "Build the compiler of the native CPU device, which needs LLVM" ON)
 option(POLYGLAZE_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(POLYGLAZE_BUILD_TESTS "Build the tests, the examples and the benchmark" OFF)
-option(POLYGLAZE_INSTALL_ALL "Install more than the library and its helper" ${PROJECT_IS_TOP_LEVEL})
+option(POLYGLAZE_INSTALL_ALL "Install more than the library, its helper and its compiler" ${PROJECT_IS_TOP_LEVEL})
 option(POLYGLAZE_PRECOMPILE_HEADERS "Precompile the standard headers" OFF)
 option(POLYGLAZE_STRICT "Treat warnings as errors" OFF)
 

@@ -3,8 +3,12 @@
 
 install(TARGETS polyglaze EXPORT polyglaze
     LIBRARY COMPONENT runtime NAMELINK_COMPONENT development)
-# The libraries look for the helper in their own folder, and the command for the platform and the codecs.
+# The library looks for the helper and the compiler in its own folder, and the command for the
+# platform and the codecs.
 install(TARGETS polyglaze_probe DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
+if(POLYGLAZE_BUILD_NATIVE)
+    install(TARGETS polyglaze_native DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
+endif()
 
 # That is all that an application has to ship. It builds the rest only if it links it.
 if(NOT POLYGLAZE_INSTALL_ALL)

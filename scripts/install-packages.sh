@@ -12,7 +12,7 @@ packages_of() {
             libopenexr-dev libopenjp2-7-dev libnetpbm-dev libmagickwand-dev \
             libboost-dev libfmt-dev libxxhash-dev liblcms2-dev libcli11-dev nlohmann-json3-dev libvips-dev
         ;;
-    demo) echo pocl-opencl-icd lomiri-wallpapers-16.04 ;;
+    demo) echo lomiri-wallpapers-16.04 ;;
     test)
         echo pocl-opencl-icd ocl-icd-opencl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libopengl-dev \
             libgtest-dev libgmock-dev librapidcheck-dev locales \

@@ -46,9 +46,40 @@ function(polyglaze_add_gl_test name kind device_pattern)
         "POLYGLAZE_TEST_DEVICES=${device_pattern}" ${ARGN})
 endfunction()
 
-# Registers a program on test_harness once for each of the seven devices.
+# An instruction set for each vector width that this machine has.
+file(STRINGS /proc/cpuinfo cpu_flags REGEX "^flags" LIMIT_COUNT 1)
+if(NOT cpu_flags)
+    set(instruction_sets neon)
+elseif(cpu_flags MATCHES " avx512vbmi ")
+    set(instruction_sets sse2 avx2 avx512_vbmi)
+elseif(cpu_flags MATCHES " avx512bw ")
+    set(instruction_sets sse2 avx2 avx512)
+elseif(cpu_flags MATCHES " avx2 ")
+    set(instruction_sets sse2 avx2)
+else()
+    set(instruction_sets sse2)
+endif()
+
+# Registers a test on the native device. It fails unless that uses the given instruction set.
+function(polyglaze_add_native_test name instructions)
+    polyglaze_add_test(${name}-native-${instructions} ${CMAKE_COMMAND} -E env POLYGLAZE_DEVICE=native
+        POLYGLAZE_CPU=${instructions} "POLYGLAZE_TEST_DEVICES=^native.* with ${instructions}[)]" ${ARGN})
+endfunction()
+
+# Some tests need a copy of the library beside which the native device's compiler is missing.
+set(without_native ${PROJECT_BINARY_DIR}/without-native/lib)
+add_custom_target(library_without_native
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${without_native}
+    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_SONAME_FILE:polyglaze>
+            $<TARGET_FILE:polyglaze_probe> ${without_native}
+    DEPENDS polyglaze polyglaze_probe)
+
+# Registers a program on test_harness once for each kind of device.
 function(polyglaze_add_device_tests name target)
     set(suite $<TARGET_FILE:${target}>)
+    foreach(instructions IN LISTS instruction_sets)
+        polyglaze_add_native_test(${name} ${instructions} ${suite})
+    endforeach()
     polyglaze_add_test(${name}-opencl
         ${CMAKE_COMMAND} -E env POLYGLAZE_TEST_DEVICES=^opencl ${suite})
     polyglaze_spare_pocl(${name}-opencl)

@@ -30,5 +30,8 @@ set(in_package DESTINATION polyglaze COMPONENT python EXCLUDE_FROM_ALL)
 install(DIRECTORY polyglaze/ ${in_package} PATTERN __pycache__ EXCLUDE)
 install(FILES ${stub} ${builtins} ${in_package})
 install(TARGETS polyglaze_python polyglaze_probe ${in_package})
+if(POLYGLAZE_BUILD_NATIVE)
+    install(TARGETS polyglaze_native ${in_package})
+endif()
 # A wheel cannot hold the usual links.
 install(PROGRAMS $<TARGET_FILE:polyglaze> RENAME $<TARGET_SONAME_FILE_NAME:polyglaze> ${in_package})

@@ -13,9 +13,10 @@ target_link_libraries(cli_tests PRIVATE
 target_compile_definitions(cli_tests PRIVATE
     POLYGLAZE_PROGRAM="$<TARGET_FILE:polyglaze_cli>"
     MOCK_DRIVER="$<TARGET_FILE:mock_opencl>"
+    WITHOUT_NATIVE="${without_native}"
     POLYGLAZE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     POLYGLAZE_VERSION="${PROJECT_VERSION}")
-add_dependencies(cli_tests polyglaze_cli polyglaze_probe mock_opencl)
+add_dependencies(cli_tests polyglaze_cli polyglaze_probe mock_opencl library_without_native)
 
 polyglaze_add_test(cli cli_tests)
 set_tests_properties(cli PROPERTIES COST 50)

@@ -37,12 +37,12 @@ std::string shell_blocks(const std::string& markdown) {
     return script;
 }
 
-/// The environment of a machine whose only driver cannot be loaded.
+/// The environment of a machine whose only driver cannot be loaded, without the native device.
 Words broken_driver() {
     fs::create_directory("vendors");
     write_file("vendors/broken.icd", "libabsent-driver.so\n");
     return {"-u", "OCL_ICD_FILENAMES", "POLYGLAZE_OPENCL_VENDORS=vendors",
-            "__EGL_VENDOR_LIBRARY_FILENAMES=absent"};
+            "__EGL_VENDOR_LIBRARY_FILENAMES=absent", "LD_LIBRARY_PATH=" WITHOUT_NATIVE};
 }
 
 TEST_F(Commands, CompilesForGl) {
@@ -96,8 +96,8 @@ TEST_F(Commands, AFullStandardOutputIsAFailure) {
 TEST_F(Commands, DevicesAsTextAndAsJson) {
     const json device = json::parse(polyglaze({"devices", "--json"}).out).at(0);
     EXPECT_EQ(device.at("usable"), true);
-    EXPECT_EQ(device.at("api"), "opencl");
-    EXPECT_THAT(device.at("id").get<std::string>(), testing::StartsWith("opencl:"));
+    EXPECT_EQ(device.at("api"), "native");
+    EXPECT_THAT(device.at("id").get<std::string>(), testing::StartsWith("native:"));
     EXPECT_THAT(device.at("kind").get<std::string>(), testing::AnyOf("gpu", "accelerator", "cpu"));
     EXPECT_GT(device.at("limits").at("max_allocation"), 1 << 20);
 
@@ -112,7 +112,9 @@ TEST_F(Commands, DevicesExplainsWhyThereIsNone) {
     const Outcome listed = polyglaze({"devices", "--json"}, broken_driver());
     EXPECT_EQ(listed.status, 0);
     EXPECT_THAT(listed.err, HasSubstr("install"));
-    const json driver = json::parse(listed.out).at(0);
+    EXPECT_THAT(json::parse(listed.out).at(0).at("reason").get<std::string>(),
+                HasSubstr("libpolyglaze-native.so"));
+    const json driver = json::parse(listed.out).at(1);
     EXPECT_EQ(driver.at("usable"), false);
     EXPECT_THAT(driver.at("reason").get<std::string>(), HasSubstr("libabsent-driver.so"));
 
@@ -234,7 +236,7 @@ TEST_F(Commands, TheDemoSaysWhereItRanAndHowLongItTook) {
 
     const Outcome outcome = execute({"env", "BUILD_DIR=build", "PHOTO=my photo.jpg", script});
     ASSERT_EQ(outcome.status, 0) << outcome;
-    EXPECT_THAT(outcome.out, HasSubstr("opencl:"));
+    EXPECT_THAT(outcome.out, HasSubstr("native:"));
     EXPECT_THAT(outcome.out, testing::ContainsRegex("Wrote build/demo.jpg in [0-9]+ ms"));
     EXPECT_EQ(read_image("build/demo.jpg").width(), 64);
 }

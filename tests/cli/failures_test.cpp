@@ -214,7 +214,7 @@ TEST_F(Failures, NoSuchDevice) {
     fs::create_directory("vendors");
     expect_refusal(failure, "install", {"in.png", "out.png", "blur"},
                    {"env", "-u", "OCL_ICD_FILENAMES", "POLYGLAZE_OPENCL_VENDORS=vendors",
-                    "__EGL_VENDOR_LIBRARY_FILENAMES=absent"});
+                    "__EGL_VENDOR_LIBRARY_FILENAMES=absent", "LD_LIBRARY_PATH=" WITHOUT_NATIVE});
 }
 
 TEST_F(Failures, AnUnwritableTrace) {
@@ -250,7 +250,8 @@ TEST_F(Failures, ADriverThatCrashesIsListedWithTheWayToTryItAgain) {
 TEST_F(Failures, ADeviceThatFailsIsReplacedWithAWarningUnlessItWasNamed) {
     const VImage image = noise(8, 8, 3);
     image.write_to_file("whole.png");
-    const Words mock{"POLYGLAZE_OPENCL_VENDORS=" MOCK_DRIVER, "MOCK_LARGEST_BUFFER=0"};
+    const Words mock{"POLYGLAZE_OPENCL_VENDORS=" MOCK_DRIVER, "MOCK_GPU=1",
+                     "MOCK_LARGEST_BUFFER=0"};
     const Outcome replaced = polyglaze({"run", "whole.png", "copy.png", "--device=auto"}, mock);
     EXPECT_EQ(replaced.status, 0);
     EXPECT_THAT(replaced.err, HasSubstr("another device takes over after a failure on opencl:0"));

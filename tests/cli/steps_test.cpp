@@ -180,7 +180,7 @@ TEST_F(Steps, ExplainShowsThatASecondStartCompilesNothing) {
         polyglaze({"run", "in.png", "out.png", "--explain", "exposure", "stops=1"}, cache);
     EXPECT_EQ(cold.out, "");
     EXPECT_THAT(cold.err, HasSubstr("exposure"));
-    EXPECT_THAT(cold.err, HasSubstr("opencl:"));
+    EXPECT_THAT(cold.err, HasSubstr("native:"));
     EXPECT_THAT(cold.err,
                 ContainsRegex("\nprograms compiled: [1-9]\nload: .*\nrender: .*\nsave: "));
 

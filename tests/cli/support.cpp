@@ -46,7 +46,7 @@ void CommandLine::SetUp() {
     ASSERT_EQ(VIPS_INIT("cli_tests"), 0);
     // Tests reuse file names, and the cache would answer with an earlier file's pixels.
     vips_cache_set_max(0);
-    setenv("POLYGLAZE_DEVICE", "gl-compute", 1);  // NOLINT(concurrency-mt-unsafe)
+    setenv("POLYGLAZE_DEVICE", "native", 1);  // NOLINT(concurrency-mt-unsafe)
 
     first_folder_ = fs::current_path();
     fs::create_directory(scratch_.path() / "work");

@@ -45,8 +45,7 @@ struct Outcome {
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 
-/// Runs each test in an empty working folder of its own. Commands use Mesa's GL, since it compiles
-/// programs much faster than PoCL does.
+/// Runs each test in an empty working folder of its own. Commands use the native device.
 class CommandLine : public testing::Test {
 protected:
     void SetUp() override;

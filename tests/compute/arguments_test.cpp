@@ -82,8 +82,12 @@ TEST_P(Arguments, LocalArraysDoNotOverflowTheStackOfACpu) {
     if (is_opencl() && GetParam().info().kind == DeviceKind::cpu) {
         EXPECT_TRUE(
             raises([&] { deep.build(GetParam()); }, {ErrorCode::limit_exceeded}, {"local"}));
+    } else if (is_native_device()) {
+        const Buffer data = Buffer::from(Ints{16383, 0});
+        launch(deep, 1, {{"Data", data}});
+        EXPECT_EQ(data.read<std::int32_t>(), (Ints{16383, 16384}));
     } else {
-        GTEST_SKIP() << "only a CPU's OpenCL has the limit";
+        GTEST_SKIP() << "the device is no CPU";
     }
 }
 

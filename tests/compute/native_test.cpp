@@ -34,6 +34,13 @@ TEST_P(Native, RunsOnItsOwnApiWithViews) {
     const Buffer to = Buffer::from(Ints(7));
     const Kernel opencl = Kernel::from_opencl(mirror_in_opencl_c, "mirror", "-DFACTOR=10");
     const Kernel gl = Kernel::from_native_glsl(mirror_in_glsl);
+    if (is_native_device()) {
+        for (const Kernel& kernel : {opencl, gl}) {
+            EXPECT_TRUE(raises([&] { kernel.build(GetParam()); }, {ErrorCode::unsupported},
+                               {"written for"}));
+        }
+        return;
+    }
     if (is_opencl()) {
         launch(opencl, 2,
                {{"from", from},
@@ -54,6 +61,9 @@ TEST_P(Native, RunsOnItsOwnApiWithViews) {
 }
 
 TEST_P(Native, AFailedBuildGivesTheDriversLog) {
+    if (is_native_device()) {
+        GTEST_SKIP() << "the device has no language of its own";
+    }
     const Kernel kernel =
         is_opencl()
             ? Kernel::from_opencl("kernel void k() { mistake = 1; }", "k")

@@ -21,7 +21,7 @@ Ints run_random(const Kernel& kernel, const Device& device, unsigned seed) {
 }
 
 // POLYGLAZE_TEST_PROGRAMS asks for more programs.
-TEST_F(Together, RandomProgramsGiveTheSameThroughOpenClAndGl) {
+TEST_F(Together, RandomProgramsGiveTheSameThroughEveryBackEnd) {
     const char* wanted = std::getenv("POLYGLAZE_TEST_PROGRAMS");  // NOLINT(*-mt-unsafe)
     const Device& gl = devices.back();
     for (unsigned seed = 1; seed <= std::stoul(wanted != nullptr ? wanted : "5"); ++seed) {
@@ -30,6 +30,7 @@ TEST_F(Together, RandomProgramsGiveTheSameThroughOpenClAndGl) {
         const Kernel portable = Kernel::from_glsl(source);
         const Ints through_gl = run_random(portable, gl, seed);
         EXPECT_TRUE(run_random(portable, devices.front(), seed) == through_gl);
+        EXPECT_TRUE(run_random(portable, Device::find("native"), seed) == through_gl);
         // A reference that shares nothing with our compiler. NVIDIA's GL cannot be one: it
         // disagrees with Mesa on a third of these sources.
         if (gl.info().name.starts_with("llvmpipe")) {

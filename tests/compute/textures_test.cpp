@@ -84,6 +84,9 @@ TEST_P(Textures, SamplersFilterAndWrap) {
 }
 
 TEST_P(Textures, NativeKernelsGetTheDriversImages) {
+    if (is_native_device()) {
+        GTEST_SKIP() << "the device has no language of its own";
+    }
     const Texture texture(2, 2, {TexelType::f32, 4});
     texture.texels().fill(Bytes(1.0F));
     const Kernel store = is_opencl() ? Kernel::from_opencl(R"(

@@ -7,6 +7,32 @@
 namespace polyglaze::test {
 namespace {
 
+/// It follows hal/cpu_kernel.hpp.
+constexpr const char* double_and_add_in_llvm_ir = R"(
+    define i64 @polyglaze_scratch_bytes(ptr %words) { ret i64 0 }
+    define void @polyglaze_main(ptr %buffers, ptr %words, ptr %groups, ptr %scratch) {
+    entry:
+        %data = load ptr, ptr %buffers
+        %value = load i32, ptr %words
+        %range = load [4 x i32], ptr %groups
+        %first = extractvalue [4 x i32] %range, 0
+        %count = extractvalue [4 x i32] %range, 3
+        %end = add i32 %first, %count
+        br label %group
+    group:
+        %x = phi i32 [%first, %entry], [%next, %group]
+        %place = getelementptr i32, ptr %data, i32 %x
+        %old = load i32, ptr %place
+        %doubled = mul i32 %old, 2
+        %new = add i32 %doubled, %value
+        store i32 %new, ptr %place
+        %next = add i32 %x, 1
+        %is_last = icmp eq i32 %next, %end
+        br i1 %is_last, label %exit, label %group
+    exit:
+        ret void
+    })";
+
 std::vector<DeviceUnderTest> find_devices() {
     std::vector<DeviceUnderTest> devices;
     for (const drivers::Driver& driver : drivers::registry()) {
@@ -74,6 +100,8 @@ std::unique_ptr<hal::Program> DriverCase::build_double_and_add() const {
             layout(std430, binding = 0) buffer Words { uint words[]; };
             layout(location = 1) uniform uint value;
             void main() { words[gl_WorkGroupID.x] = 2u * words[gl_WorkGroupID.x] + value; })";
+    } else if (info.code.format == hal::CodeFormat::llvm_ir) {
+        source.bytes = double_and_add_in_llvm_ir;
     } else {
         source.bytes = R"(
             kernel void run(global uint* words, uint value) {

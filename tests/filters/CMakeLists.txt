@@ -8,11 +8,14 @@ add_executable(filter_tests
 target_link_libraries(filter_tests PRIVATE test_harness)
 
 polyglaze_add_device_tests(filters filter_tests)
+if(avx512_vbmi IN_LIST instruction_sets)
+    polyglaze_add_native_test(filters avx512 $<TARGET_FILE:filter_tests>)  # It cannot permute bytes.
+endif()
 set_tests_properties(filters-opencl PROPERTIES COST 60)
 
 if(POLYGLAZE_BUILD_CLI)
     polyglaze_add_test(filters-opencv
-        ${CMAKE_COMMAND} -E env ${no_leak_check} POLYGLAZE_DEVICE=gl-compute
+        ${CMAKE_COMMAND} -E env ${no_leak_check} POLYGLAZE_DEVICE=native
         ${POLYGLAZE_CLIENTS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/opencv_test.py
         $<TARGET_FILE:polyglaze_cli>)
     polyglaze_add_test(filters-page

@@ -10,7 +10,6 @@ def _outside_the_checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH")
     monkeypatch.setenv("CMAKE_GENERATOR", "Ninja")
-    monkeypatch.setenv("POLYGLAZE_DEVICE", "opencl")
     # With no stored probe result for the driver, this package's own helper has to try it.
     monkeypatch.setenv("POLYGLAZE_CACHE_DIR", str(tmp_path / "cache"))
 

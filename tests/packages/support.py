@@ -21,11 +21,21 @@ def run(*command, **environment):
     return ended.stdout
 
 
+def without_drivers():
+    """The environment of a system that has no OpenCL, EGL or Vulkan library that loads."""
+    folder = Path("no drivers").resolve()
+    folder.mkdir(exist_ok=True)
+    for library in ("libOpenCL.so.1", "libEGL.so.1", "libGL.so.1", "libvulkan.so.1"):
+        (folder / library).write_text("not a library")
+    return {"LD_LIBRARY_PATH": str(folder), "POLYGLAZE_OPENCL_VENDORS": str(folder)}
+
+
 def check_job(*command):
-    """Runs one of the forms of application/job.c."""
-    printed = subprocess.run(command, input=PHOTO.tobytes(), stdout=subprocess.PIPE, check=True)
-    result = np.frombuffer(printed.stdout, np.uint8).reshape(PHOTO.shape)
-    reference.assert_within_a_level(result, reference.main_job(PHOTO))
+    """Runs one of the forms of application/job.c, with no driver installed and then on OpenCL."""
+    for settings in (without_drivers(), {"POLYGLAZE_DEVICE": "opencl"}):
+        printed = subprocess.check_output(command, input=PHOTO.tobytes(), env=os.environ | settings)
+        result = np.frombuffer(printed, np.uint8).reshape(PHOTO.shape)
+        reference.assert_within_a_level(result, reference.main_job(PHOTO))
 
 
 def libraries_of(program):

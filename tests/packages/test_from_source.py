@@ -43,7 +43,7 @@ def test_fetch_content_and_the_application_installs_just_what_it_needs(repositor
 
     check_job("shipped/bin/job_c")
     names = {file.name.split(".")[0] for file in Path("shipped").glob("*/*")}
-    assert names == {"job_c", "libpolyglaze", "polyglaze-probe"}
+    assert names == {"job_c", "libpolyglaze", "libpolyglaze-native", "polyglaze-probe"}
 
 
 def test_a_wheel_from_a_git_url(repository):
@@ -59,8 +59,9 @@ def test_a_wheel_from_a_git_url(repository):
 
     check_job("venv/bin/python", APPLICATION / "job.py")
     assert {"py.typed", "_core.pyi"} <= {file.name for file in package.iterdir()}
-    for name, file in libraries_of(next(package.glob("_core*.so"))).items():
+    loaded = libraries_of(next(package.glob("_core*.so")))
+    for name, file in (loaded | libraries_of(package / "libpolyglaze-native.so")).items():
         is_the_systems = name.startswith(
-            ("linux-", "/lib", "libc.", "libm.", "libstdc++", "libgcc")
+            ("linux-", "/lib", "libc.", "libm.", "libstdc++", "libgcc", "libz.")
         )
         assert is_the_systems or file.is_relative_to(package.parent), name

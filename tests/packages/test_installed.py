@@ -12,7 +12,7 @@ import PIL.Image
 import pytest
 
 import reference
-from support import APPLICATION, BUILD, PHOTO, ROOT, check_job, libraries_of, run
+from support import APPLICATION, BUILD, PHOTO, ROOT, check_job, libraries_of, run, without_drivers
 
 MAIN_JOB = "unsharp sigma=2 amount=0.8 exposure stops=0.3 saturation amount=1.2"
 
@@ -70,7 +70,7 @@ def test_the_helper_is_found_after_a_change_of_folder(prefix):
 pgz = ctypes.CDLL({library!r})
 os.chdir("/")
 device, info = ctypes.c_void_p(), (ctypes.c_uint8 * 104)(104)
-pgz.pgz_device_find(b"auto", ctypes.byref(device))
+pgz.pgz_device_find(b"opencl", ctypes.byref(device))
 pgz.pgz_device_get_info(device, info)
 print("was_probed:", info[52])"""
 
@@ -81,11 +81,12 @@ def test_the_command_also_through_a_link(prefix):
     Path("link").symlink_to(prefix / "bin" / "polyglaze")
     PIL.Image.fromarray(PHOTO).save("in.png")
 
-    run("./link", "run", "in.png", "out.png", *MAIN_JOB.split())
+    run("./link", "run", "in.png", "out.png", *MAIN_JOB.split(), **without_drivers())
 
     reference.assert_within_a_level(np.array(PIL.Image.open("out.png")), reference.main_job(PHOTO))
     assert libraries_of(prefix / "bin" / "polyglaze")["libpolyglaze.so.0"].is_relative_to(prefix)
-    assert json.loads(run("./link", "devices", "--json"))[0]["probed"]
+    devices = json.loads(run("./link", "devices", "--json"))
+    assert next(device for device in devices if device["api"] == "opencl")["probed"]
     assert "Polyglaze" in run("./link", "exec", "--", "clinfo", "--list")
 
 

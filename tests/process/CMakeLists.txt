@@ -3,7 +3,7 @@ target_link_libraries(client_scene PUBLIC polyglaze::polyglaze fmt::fmt)
 
 add_executable(process_client
     client.cpp client_faults.cpp client_job.cpp client_lifetimes.cpp client_limits.cpp
-    client_simulated.cpp)
+    client_native.cpp client_simulated.cpp)
 target_link_libraries(process_client PRIVATE client_scene ${CMAKE_DL_LIBS})
 target_compile_definitions(process_client PRIVATE MOCK_DRIVER="$<TARGET_FILE:mock_opencl>")
 
@@ -34,10 +34,10 @@ add_custom_command(
     VERBATIM)
 
 add_executable(process_tests
-    application_test.cpp cache_test.cpp child.cpp lifetime_test.cpp probe_test.cpp
-    simulator_test.cpp trouble_test.cpp ${locales}/de_DE/LC_NUMERIC)
+    application_test.cpp cache_test.cpp child.cpp lifetime_test.cpp native_test.cpp
+    probe_test.cpp simulator_test.cpp trouble_test.cpp ${locales}/de_DE/LC_NUMERIC)
 add_dependencies(process_tests
-    process_client mock_opencl simulated_opencl plugin plugin_host polyglaze_probe)
+    process_client mock_opencl simulated_opencl plugin plugin_host library_without_native)
 target_include_directories(process_tests PRIVATE
     ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(process_tests PRIVATE
@@ -47,6 +47,7 @@ target_compile_definitions(process_tests PRIVATE
     PLUGIN="$<TARGET_FILE:plugin>"
     PLUGIN_HOST="$<TARGET_FILE:plugin_host>"
     POLYGLAZE_LIBRARY="$<TARGET_FILE:polyglaze>"
+    WITHOUT_NATIVE="${without_native}"
     LOCALE_FOLDER="${locales}"
     READELF_PROGRAM="${CMAKE_READELF}")
 target_link_libraries(process_tests PRIVATE fmt::fmt GTest::gmock GTest::gtest_main)

@@ -20,10 +20,12 @@ using testing::SizeIs;
 
 using Drivers = ClientTest;
 
-/// Leaves out EGL, which these tests give no driver.
+/// Leaves out EGL and the native device, which these tests do without.
 Words unusable_opencl(const Outcome& listing) {
     Words reasons = listing.values("unusable");
-    std::erase_if(reasons, [](const std::string& reason) { return reason.starts_with("EGL"); });
+    std::erase_if(reasons, [](const std::string& reason) {
+        return reason.starts_with("EGL") || reason.starts_with("CPU");
+    });
     return reasons;
 }
 
@@ -60,7 +62,7 @@ TEST_F(Drivers, WithNoDriverTheProgramStartsAndIsToldWhatToInstall) {
 
     EXPECT_THAT(run({"devices"}, bare).values("device"), IsEmpty());
     EXPECT_THAT(error_of({"render"}, bare),
-                AllOf(HasSubstr("libEGL"), HasSubstr("install pocl-opencl-icd")));
+                AllOf(HasSubstr("libEGL"), HasSubstr("install libpolyglaze-native.so")));
 }
 
 TEST_F(Drivers, BrokenVendorsAreListedAndCostOnlyThemselves) {
@@ -179,12 +181,13 @@ TEST(SharedLibrary, ExportsNothingOfItsCompilerAndNoInternalsAsItsApi) {
     const std::string symbols = read_library("--dyn-syms");
 
     EXPECT_NE(symbols.find("_ZN9polyglaze5Image"), std::string::npos);
-    for (const char* hidden : {"glslang", "spv", "_ZN9polyglaze8compiler"}) {
+    for (const char* hidden : {"glslang", "spv", "4llvm", "_ZN9polyglaze8compiler"}) {
         const std::size_t position = symbols.find(hidden);
         EXPECT_EQ(position, std::string::npos) << symbols.substr(position, 100);
     }
-    EXPECT_THAT(symbols, Not(ContainsRegex("_Z[A-Z]+9polyglaze(4base|3hal|2gl|6opencl|7runtime|"
-                                           "7compute|5image)[^@]*@@POLYGLAZE_0")));
+    EXPECT_THAT(symbols,
+                Not(ContainsRegex("_Z[A-Z]+9polyglaze(4base|3hal|2gl|6native|6opencl|7runtime|"
+                                  "7compute|5image)[^@]*@@POLYGLAZE_0")));
 }
 
 }  // namespace

@@ -22,28 +22,6 @@ constexpr const char* counting_kernel = R"(#version 450
     layout(std430) buffer Count { uint count[]; };
     void main() { count[0] += 1u; })";
 
-/// The child ends by `exit`, so its globals are destroyed.
-void in_a_child(const std::function<void()>& work) {
-    static_cast<void>(std::fflush(stdout));
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
-        work();
-        std::exit(0);  // NOLINT(concurrency-mt-unsafe): that is what is tested
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
-    require(status == 0, fmt::format("the child has ended with the status {}", status));
-}
-
-void print_refusal_of(const std::function<void()>& call) {
-    try {
-        call();
-    } catch (const Error& error) {
-        fmt::print("refused {}\n", error.what());
-    }
-}
-
 /// The first tenth of the calls fills pools and caches.
 void print_growth_over(const char* label, int calls, const std::function<void()>& call) {
     double before = 0;
@@ -68,11 +46,32 @@ struct Unfinished {
 
 }  // namespace
 
+void in_a_child(const std::function<void()>& work) {
+    static_cast<void>(std::fflush(stdout));
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        work();
+        std::exit(0);  // NOLINT(concurrency-mt-unsafe): that is what is tested
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    require(status == 0, fmt::format("the child has ended with the status {}", status));
+}
+
+void print_refusal_of(const std::function<void()>& call) {
+    try {
+        call();
+    } catch (const Error& error) {
+        fmt::print("refused {}\n", error.what());
+    }
+}
+
 void fork_before_and_after(const Scene& scene) {
     const Kernel kernel = Kernel::from_glsl(counting_kernel);
     in_a_child([&] { fmt::print("child {:016x}\n", render_and_check(scene).pixel_hash); });
 
-    const Device device = Device::find("auto");
+    const Device device = render_and_check(scene).report.devices.at(0);
     unfinished.pinned.emplace(device, 64, 64, linear_grey);
     unfinished.buffer.emplace(Extent(1), 4);
     const Event launch = kernel.launch(1, {{"Count", *unfinished.buffer}});
@@ -84,8 +83,12 @@ void fork_before_and_after(const Scene& scene) {
         print_refusal_of([&] { launch.wait(); });
         print_refusal_of([&] { const Mapping mapping = unfinished.buffer->map(MapMode::read); });
         print_refusal_of([&] { device.release(); });
-        print_refusal_of([&] { Device::all(); });
+        print_refusal_of([&] { Device::find(device.info().id); });
         print_refusal_of([&] { adopt_opencl_context(nullptr); });
+        for (const Device& left : Device::all()) {
+            Job{.steps = {Job::Step::dim}}.run({.devices = Device::select("auto")});
+            fmt::print("left {}\n", left.info().id);
+        }
     });
     fmt::print("parent {:016x}\n", render_and_check(scene).pixel_hash);
 }

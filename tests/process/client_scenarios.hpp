@@ -1,8 +1,15 @@
 #pragma once
 
+#include <functional>
+
 #include "client_scene.hpp"
 
 namespace polyglaze::test {
+
+/// Requires the forked child to succeed. It ends by `exit`, so its globals are destroyed.
+void in_a_child(const std::function<void()>& work);
+
+void print_refusal_of(const std::function<void()>& call);
 
 // With MOCK_FAULTS, and a second device.
 void fail_each_call(const Scene& scene);
@@ -18,6 +25,15 @@ void fork_before_and_after(const Scene& scene);
 void leave_renders_running(const Scene& scene);
 void repeat_without_leaking(const Scene& scene);
 void render_on_a_full_disk(const Scene& scene);
+
+// On the native device.
+void count_threads(const Scene& scene);
+void count_threads_on_one_core(const Scene& scene);
+void render_without_threads(const Scene& scene);
+void render_with_little_memory(const Scene& scene);
+void fork_while_rendering(const Scene& scene);
+void use_drivers_in_order(const Scene& scene);
+void count_copies(const Scene& scene);
 
 // Under Oclgrind.
 void take_each_kind_of_pass(const Scene& scene);

@@ -10,7 +10,7 @@
 
 namespace polyglaze::test {
 
-/// Starts the client with an empty cache, and the mock as its only driver.
+/// Starts the client with an empty cache, and by default the mock as its only driver.
 class ClientTest : public testing::Test {
 protected:
     std::unique_ptr<Child> start(Words arguments, Environment settings = {}) const {
@@ -19,6 +19,10 @@ protected:
         settings.emplace("POLYGLAZE_OPENCL_VENDORS", MOCK_DRIVER);
         settings.emplace("POLYGLAZE_PROBE", probes ? "" : "off");
         settings.emplace("POCL_WORK_GROUP_SPECIALIZATION", "0");  // It would double the builds.
+        if (!has_native) {
+            std::string& folders = settings["LD_LIBRARY_PATH"];
+            folders += folders.empty() ? WITHOUT_NATIVE : ":" WITHOUT_NATIVE;
+        }
         if (!sees_gl) {
             settings.emplace("__EGL_VENDOR_LIBRARY_FILENAMES", "absent");
         }
@@ -40,6 +44,7 @@ protected:
     }
 
     ScratchFolder cache;
+    bool has_native = false;
     bool sees_gl = false;
     bool probes = false;
 };

@@ -25,16 +25,18 @@ protected:
     }
 };
 
-TEST_F(Lifetime, AChildWorksIfForkedBeforeTheFirstUseAndIsRefusedAfterIt) {
-    sees_gl = probes = true;
+TEST_F(Lifetime, AChildGetsAVendorsDriverOnlyIfForkedBeforeItsFirstUse) {
+    has_native = sees_gl = probes = true;
     for (const char* api : {"opencl", "gl-compute"}) {
         const Outcome outcome = run({"fork"}, {{"POLYGLAZE_DEVICE", api}});
         EXPECT_THAT(outcome.values("child"), AllOf(SizeIs(1), outcome.values("parent")));
         EXPECT_THAT(outcome.values("refused"), AllOf(SizeIs(8), Each(HasSubstr("was forked"))));
+        EXPECT_THAT(outcome.values("left"), ElementsAre("native:0"));
     }
 }
 
 TEST_F(Lifetime, APlugInCanBeUnloadedFiftyTimes) {
+    host_plugin("reload", "native");
     host_plugin("reload", "opencl");
     host_plugin("reload", "gl-compute");
 }

@@ -2,6 +2,7 @@
 // standard output, and the environment makes it misbehave:
 //
 //   MOCK_DRIVER_VERSION=TEXT   is reported as the driver's version
+//   MOCK_GPU=1                 reports the first device as a GPU
 //   MOCK_EMPTY_PLATFORMS=N     puts N platforms with no device before the real one
 //   MOCK_HIDE_REAL_PLATFORM=1  leaves only those
 //   MOCK_HANG_IN=STEP          never returns from `load`, `list` or `build`
@@ -33,6 +34,7 @@ using polyglaze::test::mock::pocl;
 using polyglaze::test::mock::wrap;
 using polyglaze::test::mock::wrapped;
 
+cl_device_id first_device = nullptr;
 cl_device_id last_device = nullptr;
 
 void report(std::string_view event, std::string_view bytes) {
@@ -95,6 +97,11 @@ cl_int get_device_info(cl_device_id device, cl_device_info property, std::size_t
     const auto version = environment("MOCK_DRIVER_VERSION");
     if (property == CL_DRIVER_VERSION && version) {
         return return_text(*version, capacity, value, size);
+    }
+    if (property == CL_DEVICE_TYPE && device == first_device && value != nullptr &&
+        environment("MOCK_GPU")) {
+        *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
+        return pocl.clGetDeviceInfo(device, property, 0, nullptr, size);
     }
     return pocl.clGetDeviceInfo(device, property, capacity, value, size);
 }
@@ -169,10 +176,9 @@ cl_platform_id wrapped_pocl() {
         wrapped.clCreateCommandQueue = create_queue_with_last_wrapped;
         wrapped.clEnqueueReadBuffer = read_wrongly;
     }
+    pocl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &first_device, nullptr);
     if (environment("MOCK_FAULTS")) {
-        cl_device_id first = nullptr;
-        pocl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &first, nullptr);
-        polyglaze::test::mock::add_faults(first);
+        polyglaze::test::mock::add_faults(first_device);
     }
     return wrap(platform);
 }

@@ -147,7 +147,8 @@ TEST_F(Probe, ACrashingEglLeavesOpenClUsable) {
                                               {"LD_LIBRARY_PATH", folder.path()},
                                               {"MOCK_ABORT_IN", "load"}});
     EXPECT_THAT(listing.values("device"), SizeIs(1));
-    EXPECT_THAT(listing.values("unusable"), ElementsAre(HasSubstr("EGL: it crashed")));
+    EXPECT_THAT(listing.values("unusable"),
+                ElementsAre(HasSubstr("libpolyglaze-native.so"), HasSubstr("EGL: it crashed")));
 }
 
 TEST_F(Probe, ItCanBeTurnedOff) {

@@ -87,6 +87,37 @@ def test_the_exit_cancels_the_renders_of_daemon_threads(run_python):
     assert printed == "leaving\n"
 
 
+def test_forked_workers_use_what_they_inherit_while_their_parent_renders(run_python):
+    printed = run_python(
+        """
+        import multiprocessing, threading, warnings, numpy as np, polyglaze as pg
+        warnings.simplefilter("ignore", DeprecationWarning)  # Of forking with threads.
+        pixels = np.random.default_rng(1).integers(0, 256, (600, 800, 3), np.uint8)
+        image = pg.Image(pixels).flip()
+        busy = pg.Pipeline().flip().prepare(pixels, devices="native")
+        idle = pg.Pipeline().flip().prepare(pixels, devices="native")
+        pg.Device.set_threads(2)
+
+        def is_right(_):
+            results = busy(pixels), idle(pixels), image.render(devices="native")
+            return all(np.array_equal(result, pixels[:, ::-1]) for result in results)
+
+        def keep_rendering():
+            while not done.is_set():
+                busy(pixels)
+
+        done = threading.Event()
+        threading.Thread(target=keep_rendering).start()
+        unready = pg.Pipeline().invert().prepare(pixels, devices="native", background=True)
+        with multiprocessing.get_context("fork").Pool(3, unready.wait, maxtasksperchild=1) as pool:
+            print(pool.map(is_right, range(9), chunksize=1).count(True))
+        done.set()
+        """
+    )
+
+    assert printed == "9\n"
+
+
 def test_a_failover_is_a_warning(run_python):
     printed = run_python(
         """
@@ -100,6 +131,7 @@ def test_a_failover_is_a_warning(run_python):
         """,
         POLYGLAZE_OPENCL_VENDORS=os.environ["POLYGLAZE_TEST_MOCK"],
         MOCK_FAULTS="1",
+        MOCK_GPU="1",
     )
 
     assert printed.startswith("[[250]]\nanother device takes over after a failure on opencl:0")

@@ -1,6 +1,6 @@
 set(scheduler_tests
     fake_driver.cpp interop_test.cpp placement_test.cpp scheduler_test.cpp staging_test.cpp
-    task_graph_test.cpp)
+    task_graph_test.cpp thread_pool_test.cpp)
 
 add_executable(runtime_tests
     ${scheduler_tests}
@@ -29,11 +29,11 @@ polyglaze_add_test(runtime
     ${CMAKE_COMMAND} -E env "RC_PARAMS=seed=1 max_success=500" $<TARGET_FILE:runtime_tests>)
 polyglaze_add_gl_test(runtime-es20 es20 "" $<TARGET_FILE:runtime_tests> --gtest_filter=*GlDraw*)
 
-# The scheduler once more, on the fake driver alone, under ThreadSanitizer. That cannot be combined
-# with the other sanitizers.
+# The scheduler on the fake driver, and the thread pool, once more under ThreadSanitizer. That cannot
+# be combined with the other sanitizers.
 if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     file(GLOB_RECURSE scheduler_sources CONFIGURE_DEPENDS ../../src/base/*.cpp ../../src/os/*.cpp
-         ../../src/hal/*.cpp ../../src/runtime/*.cpp)
+         ../../src/hal/*.cpp ../../src/runtime/*.cpp ../../src/drivers/native/thread_pool.cpp)
     list(FILTER scheduler_sources EXCLUDE REGEX "/(cache|device_list|probe|process|helper_process)[.]cpp$")
     list(FILTER scheduler_sources EXCLUDE REGEX "/os/posix/command/")
     add_executable(race_tests ${scheduler_tests} ${scheduler_sources})

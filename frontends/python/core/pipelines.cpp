@@ -124,10 +124,20 @@ public:
     bool is_prepared() const { return is_prepared_within(std::chrono::milliseconds(0)); }
 
     void wait() const {
+        if (!preparation_.valid()) {
+            return;
+        }
         while (!is_prepared_within(std::chrono::milliseconds(50))) {
             check_signals();
         }
         preparation_.get();
+    }
+
+    /// Whether a call or the preparation is under way.
+    bool is_in_use() const {
+        return is_busy_ ||
+               (preparation_.valid() &&
+                preparation_.wait_for(std::chrono::seconds(0)) != std::future_status::ready);
     }
 
     nb::object run(nb::handle pixels, nb::object out, const nb::dict& values) {
@@ -183,7 +193,7 @@ private:
 
     bool is_prepared_within(std::chrono::milliseconds time) const {
         const WithoutGil released;
-        return preparation_.wait_for(time) == std::future_status::ready;
+        return !preparation_.valid() || preparation_.wait_for(time) == std::future_status::ready;
     }
 
     void set_arguments(nb::handle pixels, const nb::dict& values) {
@@ -292,6 +302,8 @@ void bind_pipelines(nb::module_& module) {
              "to_value"_a)
         .def("start_preparing", &PreparedPipeline::start_preparing)
         .def("is_prepared", &PreparedPipeline::is_prepared)
+        .def("is_in_use", &PreparedPipeline::is_in_use)
+        .def("never_destroy", [](nb::handle self) { self.inc_ref(); })
         .def("wait", &PreparedPipeline::wait)
         .def("run", &PreparedPipeline::run, "pixels"_a.none(), "out"_a.none(), "values"_a)
         .def("run_to_device", &PreparedPipeline::run_to_device, "pixels"_a.none(), "values"_a);

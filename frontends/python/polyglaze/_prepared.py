@@ -5,7 +5,9 @@ runs in the extension (core/pipelines.cpp).
 """
 
 import functools
+import os
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
@@ -95,7 +97,16 @@ class PreparedPipeline:
     cannot be pickled.
     """
 
-    __slots__ = ("__weakref__", "_format", "_has_channel_axis", "_lock", "_native", "_result")
+    __slots__ = (
+        "__weakref__",
+        "_format",
+        "_has_channel_axis",
+        "_lock",
+        "_native",
+        "_request",
+        "_result",
+        "_template",
+    )
 
     def __init__(self, first: Input, steps: Sequence[Step[Node]], options: Options) -> None:
         """Not for direct use. Starts to prepare in the background."""
@@ -107,19 +118,31 @@ class PreparedPipeline:
         if "float64" in dtypes and self._result.is_rounded_data():
             warn_of_rounding(stacklevel=4)  # Once, since checking each call's values would be slow.
 
-        template = _Template(first, steps)
+        self._template = _Template(first, steps)
+        self._request = core_request(options)
+        self._native = self._new_native()
+        _PIPELINES.add(self)
+        self._native.start_preparing()
+
+    def _new_native(self) -> _core.PreparedPipeline:
+        template = self._template
         to_output = functools.partial(_output, self.dtype, self._format.channels)
-        self._native = _core.PreparedPipeline(
-            template.result, core_request(options), self._format, self._has_channel_axis, to_output
+        native = _core.PreparedPipeline(
+            template.result, self._request, self._format, self._has_channel_axis, to_output
         )
         for keyword, (input, placeholder) in template.inputs.items():
             example = input.example.native
-            self._native.add_input(
-                keyword, placeholder, example, input.array_format(), input.node_for
-            )
+            native.add_input(keyword, placeholder, example, input.array_format(), input.node_for)
         for name, setting in template.settings.items():
-            self._native.add_variable(name, *setting)
-        self._native.start_preparing()
+            native.add_variable(name, *setting)
+        return native
+
+    def _recover_from_fork(self) -> None:
+        """In a forked child, replaces what a thread of the parent's was using."""
+        self._lock = threading.RLock()
+        self._native.never_destroy()  # Its destructor might wait for such a thread.
+        if self._native.is_in_use():
+            self._native = self._new_native()
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -158,6 +181,17 @@ class PreparedPipeline:
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a prepared pipeline cannot be pickled; pickle its Pipeline instead")
+
+
+_PIPELINES: "weakref.WeakSet[PreparedPipeline]" = weakref.WeakSet()
+
+
+def _recover_pipelines() -> None:
+    for pipeline in list(_PIPELINES):
+        pipeline._recover_from_fork()
+
+
+os.register_at_fork(after_in_child=_recover_pipelines)
 
 
 def _output(dtype: np.dtype[Any], channels: int, out: Any) -> Array:

@@ -95,10 +95,6 @@ bool DeviceList::LazyDriver::is_named_by(std::string_view selector) const {
     return std::ranges::count(driver_.apis, selector.substr(0, selector.find(':'))) > 0;
 }
 
-bool DeviceList::LazyDriver::may_beat(const Device& best) const {
-    return speed_rank(best.info()) > 0 && (!driver_.may_offer_gpu || driver_.may_offer_gpu());
-}
-
 /// Starts the driver, and sorts and numbers its devices. A device that was restored from the record
 /// may already be in use, so it stays the same object and keeps the number 0.
 DeviceList::Found DeviceList::LazyDriver::discover(const std::string& source) const {
@@ -198,8 +194,9 @@ DevicePtr DeviceList::best_match(const std::string& selector) const {
     const bool names_a_driver = std::ranges::any_of(drivers_, is_named);
     DevicePtr best;
     for (const LazyDriver& driver : drivers_) {
-        if ((names_a_driver && !is_named(driver)) ||
-            (best && (selector == "cpu" || !driver.may_beat(*best)))) {
+        const bool is_unbeatable =
+            best && (speed_rank(best->info()) == 0 || selector == "cpu" || !driver.may_offer_gpu());
+        if (is_unbeatable || (names_a_driver && !is_named(driver))) {
             continue;
         }
         for (const DevicePtr& device : driver.found().devices) {
@@ -220,6 +217,13 @@ DevicePtr DeviceList::recorded_best() const {
     return driver == drivers_.end() ? nullptr : driver->restore(record);
 }
 
+/// A CPU may have won only because a GPU's driver failed for the moment. It is recorded only if it
+/// comes from the first such driver, which has then been seen to work.
+bool DeviceList::is_worth_recording(const DeviceInfo& best) const {
+    const auto first = std::ranges::find_if(drivers_, &LazyDriver::may_offer_gpu);
+    return best.kind != DeviceKind::cpu || (first != drivers_.end() && first->is_named_by(best.id));
+}
+
 DevicePtr DeviceList::best_of_all() const {
     std::call_once(chosen_, [this] {
         best_ = recorded_best();
@@ -227,8 +231,7 @@ DevicePtr DeviceList::best_of_all() const {
             return;
         }
         best_ = best_match("auto");
-        // A CPU is not recorded: it may have won only because a driver failed for the moment.
-        if (best_ && best_->info().kind != DeviceKind::cpu) {
+        if (best_ && is_worth_recording(best_->info())) {
             disk_.save(record_key_, record_of(*best_));
         }
     });

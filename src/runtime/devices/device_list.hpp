@@ -82,8 +82,7 @@ private:
         /// Whether a selector is one of its APIs, or the id of a device in one of them.
         bool is_named_by(std::string_view selector) const;
 
-        /// Whether it could offer a device that is preferred to `best`, of an earlier driver.
-        bool may_beat(const Device& best) const;
+        bool may_offer_gpu() const { return !driver_.may_offer_gpu || driver_.may_offer_gpu(); }
 
         const Found& found() const;
 
@@ -103,6 +102,7 @@ private:
 
     DevicePtr best_of_all() const;
     DevicePtr recorded_best() const;
+    bool is_worth_recording(const DeviceInfo& best) const;
     DevicePtr best_match(const std::string& selector) const;
     [[noreturn]] void fail_no_match(std::string_view selector) const;
 

@@ -1,5 +1,5 @@
 // The main job on 67x45 RGB pixels, from standard input to standard output.
-// It fails unless the helper process was found, and tried the driver.
+// If there is an OpenCL device, it fails unless the helper process was found, and tried its driver.
 
 #include <stdio.h>
 
@@ -30,7 +30,9 @@ static bool run_job(const pgz_view* view) {
 static bool was_probed(void) {
     pgz_device* device = NULL;
     pgz_device_info info = {.struct_size = sizeof info};
-    pgz_device_find("auto", &device);
+    if (pgz_device_find("opencl", &device) == PGZ_ERROR_NO_DEVICE) {
+        return true;
+    }
     pgz_device_get_info(device, &info);
     pgz_device_unref(device);
     return info.was_probed;

@@ -1,5 +1,6 @@
 // The same as job.c.
 
+#include <algorithm>
 #include <array>
 #include <iostream>
 
@@ -17,7 +18,10 @@ int main() try {
         .apply("saturation", {{"amount", 1.2}})
         .render(view);
     std::cout.write(pixels.data(), pixels.size());
-    return pg::Device::find("auto").info().was_probed ? 0 : 1;
+    const auto is_unprobed = [](const pg::Device& device) {
+        return device.info().api == "opencl" && !device.info().was_probed;
+    };
+    return std::ranges::any_of(pg::Device::all(), is_unprobed) ? 1 : 0;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -24,6 +24,8 @@ set_target_properties(polyglaze_native PROPERTIES OUTPUT_NAME polyglaze-native U
     DISABLE_PRECOMPILE_HEADERS ON)
 target_include_directories(polyglaze_native PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(polyglaze_native SYSTEM PRIVATE ${llvm_headers})
+# With a sanitizer, LLVM's inline functions would disagree with its libraries.
+target_compile_options(polyglaze_native PRIVATE -fno-sanitize=all)
 target_link_libraries(polyglaze_native PRIVATE ${llvm_libraries} Threads::Threads)
 target_link_options(polyglaze_native PRIVATE
     LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--wrap,__cxa_atexit
