@@ -101,7 +101,9 @@ std::unique_ptr<hal::Program> DriverCase::build_double_and_add() const {
             layout(location = 1) uniform uint value;
             void main() { words[gl_WorkGroupID.x] = 2u * words[gl_WorkGroupID.x] + value; })";
     } else if (info.code.format == hal::CodeFormat::llvm_ir) {
-        source.bytes = double_and_add_in_llvm_ir;
+        const bool is_arm = info.code.instructions == hal::InstructionSet::neon;
+        source.bytes = std::string("target triple = \"") + (is_arm ? "aarch64" : "x86_64") +
+                       "-unknown-linux-gnu\"" + double_and_add_in_llvm_ir;
     } else {
         source.bytes = R"(
             kernel void run(global uint* words, uint value) {

@@ -1,5 +1,6 @@
 """Converts other libraries' arrays to NumPy arrays that the extension can read or write."""
 
+import functools
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
@@ -35,6 +36,8 @@ def check_unmasked(value: Any) -> None:
 
 def as_numpy(value: Any) -> Array:
     """The value as a NumPy array, without a copy where possible."""
+    if type(value) is np.ndarray:
+        return value
     check_unmasked(value)
     if isinstance(value, PIL.Image.Image) and value.mode in _PILLOW_MODES_TO_CONVERT:
         value = value.convert("RGBA" if value.has_transparency_data else "RGB")
@@ -51,16 +54,22 @@ def as_pixels(value: Any) -> Any:
     if array.ndim == 0:
         raise ArgumentError(f"an image is made from an array, not from {type(value).__name__}")
     check_shape(array.shape)
-    if np.isnan(array.shape).any():
+    if is_dask(array) and np.isnan(array.shape).any():
         raise ArgumentError("the Dask array's size is unknown; call compute_chunk_sizes()")
     if is_dask(array) and np.ma.isMaskedArray(getattr(array, "_meta", None)):
         raise ArgumentError(_MASKED)
     return array
 
 
+@functools.lru_cache(maxsize=64)
+def name_of(dtype: np.dtype[Any]) -> str:
+    """NumPy takes microseconds to work this out, each time."""
+    return dtype.name
+
+
 def sample_type_for(dtype: DTypeLike) -> np.dtype[Any]:
     """The dtype in which samples of `dtype` are passed to the extension."""
-    name = np.dtype(dtype).name
+    name = name_of(np.dtype(dtype))
     if name in _SAMPLE_TYPES:
         return np.dtype(name)
     if name == "bool":
@@ -135,6 +144,8 @@ def _writable_view(array: Array) -> Array:
 
 def _overlaps_itself(array: Array) -> bool:
     """Whether two samples may share memory, as in a broadcast array or a sliding window."""
+    if array.flags.c_contiguous:
+        return False
     span = array.itemsize
     for stride, size in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
         if size > 1 and stride < span:

@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
+from ._arrays import name_of
 from ._errors import ArgumentError, FileError
-from ._options import Encoding, Profile
+from ._options import Encoding, Format, Profile
 
 COLOR_KEYWORDS = frozenset({"curve", "primaries", "profile"})
 
+_FORMAT_KEYWORDS = frozenset(Format.__annotations__)
 _NAMED_PROFILES = {"srgb": "srgb", "p3": "display_p3"}
 _CURVES = ("srgb", "linear", "data", "bt709", "pq", "hlg")
 _CHANNELS_OF_MODEL = {"grey": (1, 2), "rgb": (1, 2, 3, 4), "lab": (3, 4), "cmyk": (4,)}
@@ -22,6 +24,8 @@ _CHANNELS_OF_MODEL = {"grey": (1, 2), "rgb": (1, 2, 3, 4), "lab": (3, 4), "cmyk"
 
 def encoding_in(options: Mapping[str, Any]) -> Encoding:
     """The encoding keywords in `options`. A profile's path is replaced by the file's bytes."""
+    if not options:
+        return {}
     names = Encoding.__annotations__
     given = {name: options[name] for name in names if options.get(name) is not None}
     if given.get("curve", "srgb") not in _CURVES:
@@ -44,7 +48,7 @@ def untagged_curve(dtype: DTypeLike) -> Literal["srgb", "linear", "data"]:
     """The default curve for color that is stored in `dtype`."""
     if np.dtype(dtype).kind == "f":
         return "linear"
-    return "srgb" if np.dtype(dtype).name in ("uint8", "uint16") else "data"
+    return "srgb" if name_of(np.dtype(dtype)) in ("uint8", "uint16") else "data"
 
 
 def source_format(dtype: DTypeLike, channels: int, given: Encoding) -> _core.PixelFormat:
@@ -55,11 +59,14 @@ def source_format(dtype: DTypeLike, channels: int, given: Encoding) -> _core.Pix
         encoding = _encoding(given, untagged_curve(dtype), "srgb", alpha)
     elif "alpha" in given:
         encoding = _core.Encoding("unspecified", "srgb", given["alpha"], None)
-    return _core.PixelFormat(np.dtype(dtype).name, channels, given.get("order", "rgb"), encoding)
+    name = name_of(np.dtype(dtype))
+    return _core.PixelFormat(name, channels, given.get("order", "rgb"), encoding)
 
 
 def result_format(own: _core.PixelFormat, options: Mapping[str, Any]) -> _core.PixelFormat:
     """The format in which `render`, given `options`, stores an image whose own format is `own`."""
+    if _FORMAT_KEYWORDS.isdisjoint(options) and own.encoding.space is None:
+        return own
     given = encoding_in(options)
     dtype = np.dtype(own.dtype if options.get("dtype") is None else options["dtype"])
     channels = options.get("channels")
@@ -74,7 +81,7 @@ def result_format(own: _core.PixelFormat, options: Mapping[str, Any]) -> _core.P
         encoding = _converted_encoding(own, dtype, given)
     if channels is None:
         channels = _channels_in(encoding.space, own)
-    return _core.PixelFormat(dtype.name, channels, given.get("order", own.order), encoding)
+    return _core.PixelFormat(name_of(dtype), channels, given.get("order", own.order), encoding)
 
 
 def _name_or_bytes(profile: Profile) -> str | bytes:
@@ -110,7 +117,9 @@ def _model(space: _core.ColorSpace | None) -> str:
 
 def _keeps_curve(own: _core.PixelFormat, dtype: np.dtype[Any]) -> bool:
     """A curve is kept only within a group of types: uint8 and uint16; other integers; floats."""
-    return own.encoding.curve == "data" or untagged_curve(dtype) == untagged_curve(own.dtype)
+    if name_of(dtype) == own.dtype or own.encoding.curve == "data":
+        return True
+    return untagged_curve(dtype) == untagged_curve(own.dtype)
 
 
 def _keeps_color_space(own: _core.PixelFormat, dtype: np.dtype[Any], channels: int | None) -> bool:

@@ -15,6 +15,8 @@ Devices: TypeAlias = str | _core.Device | Sequence[_core.Device] | None
 Policy: TypeAlias = Literal["balanced", "greedy", "in_turn"]
 Profile: TypeAlias = bytes | str | os.PathLike[str]  # ICC bytes, "srgb", "p3", or a path.
 
+_WHOLE_NUMBER = (int, np.integer)
+
 
 class Encoding(TypedDict, total=False):
     """What stored values mean. The defaults follow from the dtype and the number of channels."""
@@ -51,18 +53,20 @@ def check_keywords(given: Iterable[str], known: Mapping[str, object]) -> None:
 
 
 def device_list(devices: Devices) -> list[_core.Device]:
+    if devices is None:
+        return []
     if isinstance(devices, str):
         return _core.Device.select(devices)
     listed: list[Any] = list(devices) if isinstance(devices, Sequence) else [devices]
-    if devices is not None and not all(isinstance(device, _core.Device) for device in listed):
+    if not all(isinstance(device, _core.Device) for device in listed):
         raise ArgumentError("devices is a Device, a list of them, or a text such as 'gpu,cpu'")
-    return [] if devices is None else listed
+    return listed
 
 
 def core_request(options: Execution) -> _core.RenderRequest:
     for name in ("max_tile_edge", "memory_limit"):
         count = options.get(name, 0)
-        if not isinstance(count, int | np.integer) or count < 0:
+        if not isinstance(count, _WHOLE_NUMBER) or count < 0:
             raise ArgumentError(f"{name} is a whole number from 0 up, not {count!r}")
     return _core.RenderRequest(
         device_list(options.get("devices")),

@@ -22,7 +22,7 @@ class Source(NamedTuple):
 
     def needs_float64(self) -> bool:
         """Whether 32-bit floats would lose precision. Assumed for a Dask array of float64."""
-        if self.pixels.dtype.name != "float64":
+        if _arrays.name_of(self.pixels.dtype) != "float64":
             return False
         return _arrays.is_dask(self.pixels) or not _arrays.fits_float32(self.pixels)
 

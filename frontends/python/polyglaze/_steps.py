@@ -54,8 +54,7 @@ def make_step(
     filter: FilterLike, arguments: Mapping[str, Any], as_input: Callable[[Any], Input]
 ) -> Step[Input]:
     builtin = isinstance(filter, str) and filter.isidentifier()
-    loaded = _load(filter, builtin)
-    types = {parameter.name: parameter.type for parameter in loaded.parameters}
+    loaded, types = _load_builtin(filter) if builtin else _with_types(_load(filter))
     step: Step[Input] = Step(loaded, builtin, {}, {}, {})
     implied: dict[str, Value] = {}
     for spelling, argument in arguments.items():
@@ -79,15 +78,23 @@ def make_step(
     return step
 
 
-def _load(filter: FilterLike, builtin: bool) -> _core.Filter:
+def _with_types(filter: _core.Filter) -> tuple[_core.Filter, Mapping[str, str]]:
+    """The filter, and the GLSL type of each of its parameters."""
+    return filter, {parameter.name: parameter.type for parameter in filter.parameters}
+
+
+@functools.cache
+def _load_builtin(name: str) -> tuple[_core.Filter, Mapping[str, str]]:
+    return _with_types(_core.Filter.builtin(name))
+
+
+def _load(filter: FilterLike) -> _core.Filter:
     if isinstance(filter, _core.Filter):
         return filter
     if isinstance(filter, os.PathLike):
         return _core.Filter.from_file(filter)
     if not isinstance(filter, str):
         raise ArgumentError(f"a filter is a Filter, a name, GLSL or a path, not {filter!r}")
-    if builtin:
-        return _core.Filter.builtin(filter)
     is_source = "(" in filter and ("{" in filter or "#" in filter)
     return _core.Filter(filter) if is_source else _core.Filter.from_file(filter)
 
@@ -102,6 +109,8 @@ def _weights(what: str, glsl_type: str, width: Value | None, argument: Any) -> V
 def _value(what: str, glsl_type: str, argument: Any) -> Value:
     if isinstance(argument, str):
         return argument
+    if isinstance(argument, float | int):
+        return [float(argument)]
     check_unmasked(argument)
     try:
         numbers = np.asarray(argument, dtype=np.float64)
