@@ -5,7 +5,7 @@
 
 // Example (neighborhood): radius=3
 
-#pragma range(radius, 0, 10)
+#pragma range(radius, 0, 1000)
 uniform int radius = 1;  // The square's side is 2 radius + 1 pixels. Up to radius 2 is much faster.
 
 // Once a square's rows and then its columns are sorted, the median is on or beside a diagonal. The
@@ -58,36 +58,5 @@ vec4 mainPixel(ivec2 p) {
                   min(min(b.e, c.d), min(d.c, e.b))).b;
 }
 
-// Bisects the range that holds the median, and narrows each half to the values that occur in it.
 #pragma stage(of_many)
-#pragma when(radius > 2)
-#pragma input(of_25, radius)
-vec4 mainPixel(ivec2 p) {
-    vec4 low = of_25(p), high = low;
-    for (int y = -radius; y <= radius; ++y) {
-        for (int x = -radius; x <= radius; ++x) {
-            low = min(low, of_25(p + ivec2(x, y)));
-            high = max(high, of_25(p + ivec2(x, y)));
-        }
-    }
-    vec4 half_of_all = vec4(2 * radius * (radius + 1));
-    // Each step rules out at least one value, even if the range is too narrow to halve in floats.
-    for (int i = 0; i < 4 * radius * (radius + 1) && any(lessThan(low, high)); ++i) {
-        vec4 pivot = max(0.5 * low + 0.5 * high, low);
-        pivot = mix(low, pivot, lessThan(pivot, high));
-        vec4 count = vec4(0), below = low, above = high;
-        for (int y = -radius; y <= radius; ++y) {
-            for (int x = -radius; x <= radius; ++x) {
-                vec4 value = of_25(p + ivec2(x, y));
-                bvec4 is_below = lessThanEqual(value, pivot);
-                count += vec4(is_below);
-                below = mix(below, max(below, value), is_below);
-                above = mix(min(above, value), above, is_below);
-            }
-        }
-        bvec4 is_lower_half = greaterThan(count, half_of_all);
-        low = mix(above, low, is_lower_half);
-        high = mix(high, below, is_lower_half);
-    }
-    return low;
-}
+#pragma window(middle = rank(of_25, radius, radius, 2 * radius * (radius + 1)), radius > 2)

@@ -92,7 +92,8 @@ public:
         auto filter = std::make_shared<Filter>(
             Filter{std::string(name), std::string(source), compile(source, name)});
         for (const compiler::Step& step : filter->description().steps) {
-            filter->stages += step.is_use() ? add_use(*filter, step, neighbors).stages : 1;
+            const bool uses_filter = step.is_use() && !step.is_window();
+            filter->stages += uses_filter ? add_use(*filter, step, neighbors).stages : 1;
             if (filter->stages > max_stages) {
                 base::fail(ErrorCode::limit_exceeded,
                            "{} expands to more than the limit of {} stages", name, max_stages);

@@ -10,6 +10,7 @@
 
 #include "compiler/frontend/filter/description.hpp"
 #include "compiler/frontend/filter/expressions.hpp"
+#include "image/graph/window.hpp"
 
 // Loading filters, with those that they use. The work on each source is cached.
 
@@ -36,6 +37,10 @@ struct Filter {
     FiltersByName used;
     std::uint64_t stages = 0;  ///< Its own, and those of the filters that it uses.
     int depth = 0;             ///< The length of the longest chain of uses.
+
+    /// Set for the library's filters that compute a window. Each of their stages that has no map on
+    /// its first input computes the window of that input.
+    Window window = {};
 
     const compiler::FilterDescription& description() const { return compiled->description; }
 

@@ -11,6 +11,7 @@
 #include "compiler/frontend/filter/description.hpp"
 #include "compiler/frontend/filter/expressions.hpp"
 #include "image/graph/footprint.hpp"
+#include "image/graph/window.hpp"
 #include "image/pixels/color/transform.hpp"
 #include "image/pixels/layout.hpp"
 #include "polyglaze/region.hpp"
@@ -58,6 +59,7 @@ struct StageCall {
     std::shared_ptr<const compiler::Stage> stage;
     compiler::UniformWords uniforms;  ///< Laid out as the filter's `UniformLayout` says.
     bool weights_by_alpha = false;    ///< Whether it works on color that is premultiplied.
+    Window window = {};               ///< Set if it computes a window of its first input.
 };
 
 struct Edge {

@@ -40,7 +40,9 @@ public:
             filter_.steps.pop_back();
         }
         for (Step& step : filter_.steps) {
-            if (step.is_use()) {
+            if (step.is_window()) {
+                record_read(step.use.image, step.line);
+            } else if (step.is_use()) {
                 complete_use(step);
             } else {
                 complete_stage(step);

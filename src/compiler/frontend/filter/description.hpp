@@ -11,6 +11,7 @@
 #include "base/archive.hpp"
 #include "compiler/frontend/filter/stage_code.hpp"
 #include "compiler/frontend/filter/uniforms.hpp"
+#include "compiler/frontend/filter/window_operation.hpp"
 #include "polyglaze/parameter.hpp"
 
 // The front end for filters. It turns a filter's source into a description, which is plain data for
@@ -61,7 +62,7 @@ struct Stage {
     }
 };
 
-/// A call of another filter.
+/// A call of another filter, or of a window's operation.
 struct Use {
     /// Its value is an expression, a choice, or else the `name` of a parameter or an image.
     struct Argument {
@@ -79,7 +80,12 @@ struct Use {
     std::string image;
     std::vector<Argument> arguments;
 
-    static auto fields(auto& self) { return std::tie(self.filter, self.image, self.arguments); }
+    /// A window's arguments are expressions: the radius along x and y, and then any rank.
+    WindowOperation window = WindowOperation::none;
+
+    static auto fields(auto& self) {
+        return std::tie(self.filter, self.image, self.arguments, self.window);
+    }
 };
 
 /// A stage or a use. Later steps know its result by its name.
@@ -91,6 +97,7 @@ struct Step {
     ExpressionId condition = no_expression;  ///< If it is false, the step passes its input on.
 
     bool is_use() const { return !use.filter.empty(); }
+    bool is_window() const { return use.window != WindowOperation::none; }
 
     static auto fields(auto& self) {
         return std::tie(self.name, self.line, self.stage, self.use, self.condition);

@@ -41,6 +41,19 @@ constexpr std::array<TraitSpelling, 21> trait_spellings{{
     {"gives(data)", Trait::Kind::gives_data},
 }};
 
+struct WindowSpelling {
+    std::string_view name;
+    WindowOperation operation;
+    std::size_t numbers;  ///< The arguments that follow the image.
+};
+
+constexpr std::array<WindowSpelling, 4> window_spellings{{
+    {"mean", WindowOperation::mean, 2},
+    {"min", WindowOperation::min, 2},
+    {"max", WindowOperation::max, 2},
+    {"rank", WindowOperation::rank, 3},
+}};
+
 /// Builds an outline from a filter's pragmas, which it is given in order.
 class Outliner {
 public:
@@ -48,7 +61,7 @@ public:
 
     void read(const Pragma& pragma) {
         constexpr std::size_t many = 256;
-        static constexpr std::array<Rule, 20> rules{{
+        static constexpr std::array<Rule, 21> rules{{
             {"input", 1, 3, "input(NAME), input(NAME, REACH) or input(NAME, X, Y)",
              &Outliner::input},
             {"map", 2, 2, "map(NAME, MATRIX), after input(NAME, REACH)", &Outliner::map},
@@ -72,6 +85,9 @@ public:
             {"colors", 1, 1, "colors(NAME)", &Outliner::colors},
             {"stage", 1, 1, "stage(NAME)", &Outliner::stage},
             {"use", 1, 2, "use(NAME = FILTER(IMAGE, KEY = VALUE, ...))", &Outliner::use},
+            {"window", 1, 2,
+             "window(NAME = mean(IMAGE, X, Y)), or with min or max, or with rank(IMAGE, X, Y, RANK)",
+             &Outliner::window},
         }};
         line_ = pragma.line;
         rule_ = std::ranges::find(rules, pragma.call.name, &Rule::name);
@@ -241,21 +257,37 @@ private:
         stage_ = {identifier(arguments[0]), line_};
     }
 
-    /// The open stage is added only when the next one begins, so its uses come before it.
-    void use(const Arguments& arguments) {
+    /// Adds the step for `NAME = CALL(IMAGE, ...)` and any condition, and returns the call's other
+    /// arguments. The open stage is added only when the next one begins, so this comes before it.
+    Arguments add_call(const Arguments& arguments) {
         const auto [name, text] = assignment(arguments[0]);
         const std::optional<Call> call = parse_call(text);
         expect(call.has_value());
         Step step{name, line_};
         step.use = {call->name, identifier(call->arguments[0])};
-        for (const std::string& argument : std::span(call->arguments).subspan(1)) {
-            auto [key, value] = assignment(argument);
-            step.use.arguments.push_back({std::move(key), std::move(value)});
-        }
         if (arguments.size() > 1) {
             step.condition = condition(arguments[1]);
         }
         outline_.filter.steps.push_back(std::move(step));
+        return {call->arguments.begin() + 1, call->arguments.end()};
+    }
+
+    void use(const Arguments& arguments) {
+        for (const std::string& argument : add_call(arguments)) {
+            auto [key, value] = assignment(argument);
+            outline_.filter.steps.back().use.arguments.push_back({std::move(key), std::move(value)});
+        }
+    }
+
+    void window(const Arguments& arguments) {
+        const Arguments numbers = add_call(arguments);
+        Use& call = outline_.filter.steps.back().use;
+        const auto* found = std::ranges::find(window_spellings, call.filter, &WindowSpelling::name);
+        expect(found != window_spellings.end() && numbers.size() == found->numbers);
+        call.window = found->operation;
+        for (const std::string& number : numbers) {
+            call.arguments.push_back({.expression = expression("ceil(float(" + number + "))")});
+        }
     }
 
     const FilterSource& source_;

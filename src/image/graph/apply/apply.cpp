@@ -6,6 +6,7 @@
 #include "image/graph/apply/bands.hpp"
 #include "image/graph/apply/conventions.hpp"
 #include "image/graph/apply/stage_geometry.hpp"
+#include "image/graph/apply/windows.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -150,6 +151,9 @@ private:
         if (!holds(step.condition, Uses::any_uniform)) {
             return first_input_of(step);
         }
+        if (step.is_window()) {
+            return run_window(step);
+        }
         return step.is_use() ? run_use(step) : run_stage(step);
     }
 
@@ -193,18 +197,14 @@ private:
         }
     }
 
-    ImageValue run_stage(const compiler::Step& step) {
-        const compiler::Stage& stage = step.stage;
-        const ImageValue& leading = first_input_of(step);
-        const StageGeometry geometry(filter_, step, uniforms_, leading.node->size);
-        Encoding working = conventions_.working_encoding(leading.encoding);
-        std::vector<Edge> edges;
-        for (const compiler::StageInput& input : stage.inputs) {
-            const ImageValue& image = bindings_.images.at(input.image);
-            const bool is_read_as_stored = conventions_.reads_as_data(input.image);
-            edges.push_back({is_read_as_stored ? image.node : converted(image, working),
-                             geometry.footprint(edges.size()), input.reads});
-        }
+    /// An image's values as the filter's code sees them.
+    NodePtr values_of(const std::string& name, const Encoding& working) const {
+        const ImageValue& image = bindings_.images.at(name);
+        return conventions_.reads_as_data(name) ? image.node : converted(image, working);
+    }
+
+    /// The encoding of what a step gives, if its inputs have the `working` encoding.
+    Encoding given_encoding(Encoding working) const {
         if (is_data(first_.encoding)) {
             working = {.curve = Curve::data, .alpha = working.alpha};
         }
@@ -214,19 +214,53 @@ private:
                    conventions_.reads_as_data(description_.inputs[0])) {
             working.alpha = Alpha::straight;  // What was read as it is stored is written so.
         }
+        return working;
+    }
 
+    ImageValue result_of(NodePtr node, const Encoding& given) const {
+        return {std::move(node), given, format_, first_.is_raw, first_.is_reinterpreted,
+                first_.label};
+    }
+
+    ImageValue run_window(const compiler::Step& step) {
+        const Encoding working = conventions_.working_encoding(first_input_of(step).encoding);
+        const Encoding given = given_encoding(working);
+        WindowCall call{filter_.name, step.use.window, given.alpha == Alpha::premultiplied};
+        for (const compiler::Use::Argument& argument : step.use.arguments) {
+            call.arguments.push_back(uniforms_.evaluate(argument.expression));
+        }
+        try {
+            return result_of(apply_window(call, values_of(step.use.image, working)), given);
+        } catch (const Error& error) {
+            base::fail_within(fmt::format("{}:{}", filter_.name, step.line), error);
+        }
+    }
+
+    ImageValue run_stage(const compiler::Step& step) {
+        const compiler::Stage& stage = step.stage;
+        const ImageValue& leading = first_input_of(step);
+        const StageGeometry geometry(filter_, step, uniforms_, leading.node->size);
+        const Encoding working = conventions_.working_encoding(leading.encoding);
+        std::vector<Edge> edges;
+        for (const compiler::StageInput& input : stage.inputs) {
+            edges.push_back(
+                {values_of(input.image, working), geometry.footprint(edges.size()), input.reads});
+        }
         const bool opaque =
             (stage.keeps_opaque || (conventions_.promises_opaque() && !edges.empty())) &&
             std::ranges::all_of(edges, [](const Edge& edge) { return edge.from->opaque; });
+        const Encoding given = given_encoding(working);
+        const bool is_mapped = !edges.empty() && stage.inputs[0].map != compiler::no_expression;
         StageCall call{step.name.empty() ? filter_.name : filter_.name + "." + step.name,
                        {filter_.compiled, &stage},
                        uniforms_.words(),
-                       working.alpha == Alpha::premultiplied};
+                       given.alpha == Alpha::premultiplied,
+                       is_mapped ? Window() : filter_.window};
         const NodePtr node =
             std::make_shared<Node>(std::move(call), geometry.size(), opaque, std::move(edges));
         uniforms_.record_uniforms_of(node);
         geometry.record_footprints_of(node);
-        return {node, working, format_, first_.is_raw, first_.is_reinterpreted, first_.label};
+        return result_of(node, given);
     }
 
     const Filter& filter_;

@@ -50,6 +50,13 @@ void FormulaRecorder::assume_unchanged(const Numbers& numbers) {
     }
 }
 
+void FormulaRecorder::assume_comparison(ir::Value number, double limit, bool does) {
+    const ir::Value bound = builder_.constant(ir::Scalar::f64, ir::bits_of(limit));
+    const ir::Value exceeds = builder_.compare(ir::Op::less, bound, number);
+    const ir::Value is_same = does ? exceeds : builder_.logical_not(exceeds);
+    assumptions_hold_ = builder_.compute(ir::Op::bit_and, {assumptions_hold_, is_same});
+}
+
 void FormulaRecorder::record_argument(const Parameter& parameter, const Numbers& numbers) {
     for (const ir::Value number : numbers.formulas.doubles) {
         if (!builder_.known(number)) {

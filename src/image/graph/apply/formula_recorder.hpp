@@ -84,6 +84,9 @@ public:
     /// Records that the graph's structure depends on these numbers keeping their values.
     void assume_unchanged(const Numbers& numbers);
 
+    /// Records that the structure depends on whether a number exceeds a limit, as it now `does`.
+    void assume_comparison(ir::Value number, double limit, bool does);
+
     /// The parameter's filter must outlive the recording.
     void record_argument(const Parameter& parameter, const Numbers& numbers);
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+#include "compiler/frontend/filter/window_operation.hpp"
+
+// A *window* is the mean, the minimum, the maximum or the value of some rank, of each channel in a
+// rectangle around each pixel. In the graph it is ordinary stages, which any device can run. Those
+// that compute a window of their first input, over that input's reach, also say so. A device can
+// then use a kernel that slides the window in place of their code (plan/sliding_windows.hpp).
+
+namespace polyglaze::image {
+
+using compiler::WindowOperation;
+
+/// The evenly spaced values that an image's samples are known to lie on, but for rounding.
+struct SampleLevels {
+    std::int64_t codes = 0;  ///< How many integers the stored type has. 0 if nothing is known.
+    double lowest = 0;       ///< The value of the first code.
+    double step = 0;         ///< From one code to the next.
+
+    /// A product with alpha lies on values that cut each step into this many parts.
+    std::int64_t parts = 1;
+
+    bool are_known() const { return codes != 0; }
+    std::int64_t count() const { return (codes - 1) * parts + 1; }
+};
+
+struct Window {
+    WindowOperation operation = WindowOperation::none;
+
+    // For a rank.
+    std::uint32_t rank_word = 0;  ///< Which of the stage's uniform words holds the rank.
+    SampleLevels levels;
+};
+
+}  // namespace polyglaze::image

@@ -1,0 +1,43 @@
+// The value of a given rank in a window. Bisects the range that holds it, and narrows each half to
+// the values that occur in it.
+#pragma alpha(premultiplied)
+
+#pragma range(x, 0, 1000)
+uniform int x = 0;
+#pragma range(y, 0, 1000)
+uniform int y = 0;
+uniform int rank = 0;
+
+#define COUNT ((2 * x + 1) * (2 * y + 1))
+#pragma require(rank >= 0 && rank < COUNT)  // a window's rank must be from 0 to its pixels less 1
+
+#pragma stage(ranked)
+#pragma input(src, x, y)
+vec4 mainPixel(ivec2 p) {
+    vec4 low = src(p), high = low;
+    for (int j = -y; j <= y; ++j) {
+        for (int i = -x; i <= x; ++i) {
+            low = min(low, src(p + ivec2(i, j)));
+            high = max(high, src(p + ivec2(i, j)));
+        }
+    }
+    // Each round rules out at least one value, even if the range is too narrow to halve in floats.
+    for (int rounds = 1; rounds < COUNT && any(lessThan(low, high)); ++rounds) {
+        vec4 pivot = max(0.5 * low + 0.5 * high, low);
+        pivot = mix(low, pivot, lessThan(pivot, high));
+        vec4 count = vec4(0), below = low, above = high;
+        for (int j = -y; j <= y; ++j) {
+            for (int i = -x; i <= x; ++i) {
+                vec4 value = src(p + ivec2(i, j));
+                bvec4 is_below = lessThanEqual(value, pivot);
+                count += vec4(is_below);
+                below = mix(below, max(below, value), is_below);
+                above = mix(min(above, value), above, is_below);
+            }
+        }
+        bvec4 is_lower_half = greaterThan(count, vec4(rank));
+        low = mix(above, low, is_lower_half);
+        high = mix(high, below, is_lower_half);
+    }
+    return low;
+}
