@@ -4,7 +4,7 @@ add_executable(filter_tests
     arguments_test.cpp blending.cpp channels_test.cpp color_test.cpp colorimetry.cpp
     combining_test.cpp convert_test.cpp lut_test.cpp matrix.cpp moving_test.cpp
     neighborhood_test.cpp resampling.cpp not_a_number_test.cpp photograph_test.cpp
-    resize_test.cpp support.cpp video_test.cpp warp_test.cpp)
+    resize_test.cpp support.cpp video_test.cpp warp_test.cpp windows_test.cpp)
 target_link_libraries(filter_tests PRIVATE test_harness)
 
 polyglaze_add_device_tests(filters filter_tests)

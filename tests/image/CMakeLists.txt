@@ -8,6 +8,7 @@ add_executable(planner_tests
     planner_test.cpp
     planning.cpp
     schedule_test.cpp
+    sliding_windows_test.cpp
     sweep_test.cpp
     tiler_test.cpp
     ../common/allocation_counter.cpp)

@@ -18,8 +18,8 @@ TEST(Planner, ColorFiltersJoinThePassesAroundThem) {
 }
 
 TEST(Planner, ASeparableFilterIsCutWhereItsHalosWouldCostMore) {
-    const std::vector<std::string> expected{"box.across", "box.down"};
-    EXPECT_EQ(Planned(with(source(), "box", "radius", 24)).pass_names(), expected);
+    const std::vector<std::string> expected{"taps.across", "taps.down"};
+    EXPECT_EQ(Planned(with_taps(source(), 24)).pass_names(), expected);
     EXPECT_EQ(Planned(with(source(), "blur", "sigma", 8)).plan.passes.size(), 2);
 }
 

@@ -46,6 +46,24 @@ ImageValue with_source(const ImageValue& input, std::string_view text) {
     return apply(*load_filter_source(text, "test"), input, {});
 }
 
+ImageValue with_taps(const ImageValue& input, int radius) {
+    constexpr std::string_view text = R"(
+        #pragma alpha(premultiplied)
+        uniform int radius = 1;
+        #define RETURN_SUM(image, p, axis) vec4 sum = vec4(0); \
+            for (int i = -radius; i <= radius; ++i) sum += image(p + i * axis); return sum
+
+        #pragma stage(across)
+        #pragma input(src, radius, 0)
+        vec4 mainPixel(ivec2 p) { RETURN_SUM(src, p, ivec2(1, 0)); }
+
+        #pragma stage(down)
+        #pragma input(across, 0, radius)
+        vec4 mainPixel(ivec2 p) { RETURN_SUM(across, p, ivec2(0, 1)); })";
+    return apply(*load_filter_source(text, "taps"), input,
+                 {{"radius", std::vector{static_cast<double>(radius)}}});
+}
+
 Planned::Planned(const std::vector<ImageValue>& results, hal::Description description)
     : device(std::move(description)) {
     std::vector<NodePtr> owners;
@@ -56,7 +74,8 @@ Planned::Planned(const std::vector<ImageValue>& results, hal::Description descri
     }
     graph = make_graph(roots);
     shape = GraphShape::of(graph);
-    plan = make_plan(shape, default_schedule(shape, device), device, options);
+    const GraphShape on_device = with_sliding_windows(shape, device);
+    plan = make_plan(on_device, default_schedule(on_device, device), device, options);
 }
 
 std::vector<std::string> Planned::pass_names() const {

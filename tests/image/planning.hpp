@@ -34,6 +34,9 @@ ImageValue with(const ImageValue& input, std::string_view builtin, const std::st
 /// Applies the filter that `text` defines.
 ImageValue with_source(const ImageValue& input, std::string_view text);
 
+/// Applies a separable filter called "taps", which reads every pixel within its radius.
+ImageValue with_taps(const ImageValue& input, int radius);
+
 /// The default plan for results that go to the host in their own formats, with its graph.
 struct Planned {
     explicit Planned(const std::vector<ImageValue>& results, hal::Description description = gpu());

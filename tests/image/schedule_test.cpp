@@ -92,8 +92,7 @@ TEST(Schedules, OfTheCostModelSuitTheKindOfDevice) {
         {with(source(), "unsharp", "sigma", 2), "32x16 by 4; ", "8192x1 by 3; "},
         {with(source(), "median", "radius", 1), "128x4 by 1; ", "8192x1 by 2; "},
         {with(source(), "rotate", "angle", 10), "32x16 by 1; ", "256x1 by 1; "},
-        {with(source(), "box", "radius", 50), "128x4 by 1; 128x4 by 4; 32x16 by 4; ",
-         "8192x1 by 3; "},
+        {with_taps(source(), 50), "128x4 by 1; 128x4 by 4; 32x16 by 4; ", "8192x1 by 3; "},
     };
     // Each pass's block, and the pixels that a GPU computes together or the loops of a CPU.
     const auto blocks_of = [](const Planned& planned) {

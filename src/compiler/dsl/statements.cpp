@@ -76,6 +76,14 @@ void parallel_for(Number first, Number end, const std::function<void(Number)>& b
                     .body = std::move(iteration)});
 }
 
+void repeat_while(Builder& builder, const std::function<Number()>& condition,
+                  const std::function<void()>& body) {
+    append_loop(builder, [&](const BreakIf& break_if) {
+        break_if(!condition());
+        body();
+    });
+}
+
 void repeat_until(Builder& builder, const std::function<Number()>& body) {
     append_loop(builder, [&](const BreakIf& break_if) { break_if(body()); });
 }

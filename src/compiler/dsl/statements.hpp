@@ -56,6 +56,10 @@ void for_range(Number first, Number end, std::int64_t step,
 /// lanes of vectors. It may overshoot `end`: see `Statement::Kind::parallel_loop`.
 void parallel_for(Number first, Number end, const std::function<void(Number)>& body);
 
+/// `while (condition()) body();`
+void repeat_while(Builder& builder, const std::function<Number()>& condition,
+                  const std::function<void()>& body);
+
 /// `while (!body()) {}`
 void repeat_until(Builder& builder, const std::function<Number()>& body);
 

@@ -2,26 +2,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <span>
+
+#include "image/codegen/windows/bind_window.hpp"
 
 namespace polyglaze::image {
 namespace {
 
 using compute::KernelArguments;
-
-void set_integers(const UniformSlot& slot, std::initializer_list<std::int64_t> numbers,
-                  KernelArguments& arguments) {
-    const auto to_word = [](std::int64_t number) { return static_cast<std::uint32_t>(number); };
-    std::ranges::transform(numbers, arguments.words.begin() + slot.offset, to_word);
-}
-
-void set_floats(const UniformSlot& slot, std::span<const double> numbers,
-                KernelArguments& arguments) {
-    const auto to_word = [](double number) {
-        return std::bit_cast<std::uint32_t>(static_cast<float>(number));
-    };
-    std::ranges::transform(numbers, arguments.words.begin() + slot.offset, to_word);
-}
 
 void bind_edge(const PassKernel::Edge& edge, const Graph& graph, EdgeId id,
                KernelArguments& arguments) {
@@ -57,7 +44,8 @@ void bind_node(const PassKernel::Node& node, const Graph& graph, NodeId id,
         bind_conversion(node, std::get<Conversion>(source.operation).transform, arguments);
         return;
     }
-    std::ranges::copy(call->uniforms, arguments.words.begin() + node.uniforms.offset);
+    std::copy_n(call->uniforms.begin(), node.uniforms.words,
+                arguments.words.begin() + node.uniforms.offset);
     for (std::size_t input = 0; input < node.edges.size(); ++input) {
         bind_edge(node.edges[input], graph, source.inputs[input], arguments);
     }
@@ -100,6 +88,20 @@ std::array<std::uint64_t, 3> bind_sweep(const PassKernel::Sweep& sweep, const Gr
 
 }  // namespace
 
+void set_integers(const UniformSlot& slot, std::initializer_list<std::int64_t> numbers,
+                  KernelArguments& arguments) {
+    const auto to_word = [](std::int64_t number) { return static_cast<std::uint32_t>(number); };
+    std::ranges::transform(numbers, arguments.words.begin() + slot.offset, to_word);
+}
+
+void set_floats(const UniformSlot& slot, std::span<const double> numbers,
+                KernelArguments& arguments) {
+    const auto to_word = [](double number) {
+        return std::bit_cast<std::uint32_t>(static_cast<float>(number));
+    };
+    std::ranges::transform(numbers, arguments.words.begin() + slot.offset, to_word);
+}
+
 KernelArguments make_arguments(const PassKernel& kernel) {
     KernelArguments arguments;
     arguments.buffers.resize(kernel.buffer_count);
@@ -121,6 +123,10 @@ void bind_parameters(const PassKernel& kernel, const Plan& plan, const Graph& gr
     for (std::size_t i = 0; i < kernel.line_buffers.size(); ++i) {
         set_integers(kernel.line_buffers[i].rows_ahead, {pass.line_buffers[i].rows_ahead(graph)},
                      arguments);
+    }
+    require_ranks_fit(graph, pass);
+    if (kernel.window) {
+        bind_window(*kernel.window, graph, pass, arguments);
     }
     if (kernel.counts_histogram()) {
         set_integers(kernel.bins, {plan.images[pass.output].packing.bins}, arguments);
@@ -148,6 +154,9 @@ void bind_image(const PassKernel::Image& image, const Packing& packing, const Ti
 std::array<std::uint64_t, 3> bind_area(const PassKernel& kernel, const Graph& graph,
                                        const Pass& pass, const Rect& area,
                                        KernelArguments& arguments) {
+    if (kernel.window) {
+        return bind_window_area(*kernel.window, graph, pass, area, arguments);
+    }
     if (kernel.sweeps()) {
         return bind_sweep(kernel.sweep, graph, pass, area, arguments);
     }

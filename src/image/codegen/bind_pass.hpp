@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "compute/built_kernel.hpp"
 #include "image/codegen/pass_kernel.hpp"
 #include "image/pixels/tile_buffer.hpp"
@@ -8,6 +10,11 @@
 // functions allocates memory.
 
 namespace polyglaze::image {
+
+void set_integers(const UniformSlot& slot, std::initializer_list<std::int64_t> numbers,
+                  compute::KernelArguments& arguments);
+void set_floats(const UniformSlot& slot, std::span<const double> numbers,
+                compute::KernelArguments& arguments);
 
 /// Arguments with a place for every slot of the kernel.
 compute::KernelArguments make_arguments(const PassKernel& kernel);

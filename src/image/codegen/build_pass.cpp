@@ -5,6 +5,7 @@
 #include "image/codegen/pixel_evaluator.hpp"
 #include "image/codegen/row_loops.hpp"
 #include "image/codegen/texture_pixels.hpp"
+#include "image/codegen/windows/window_builder.hpp"
 #include "os/large_stack.hpp"
 
 namespace polyglaze::image {
@@ -12,7 +13,8 @@ namespace codegen {
 namespace {
 
 void emit_compute_kernel(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels) {
-    const auto emit_loops = kernel.sweeps() ? emit_row_loops : emit_block_loops;
+    const auto emit_stencils = kernel.sweeps() ? emit_row_loops : emit_block_loops;
+    const auto emit_loops = kernel.window ? emit_sliding_window : emit_stencils;
     if (!kernel.counts_histogram()) {
         emit_loops(builder, kernel, pixels, buffer_writer(builder, kernel.output, "output"));
         return;
@@ -40,10 +42,12 @@ ir::Program build_program(const PassKernel& kernel) {
 }  // namespace codegen
 
 compute::KernelProgram build_pass(const PassKernel& kernel) {
+    const bool is_vectorized =
+        kernel.window ? kernel.window->runs_as_loop : kernel.sweep.is_vectorized;
     // Inlining recurses as deeply as a stage's statements are nested.
     return {os::with_large_stack([&] { return codegen::build_program(kernel); }),
             {.coarsen = true,
-             .vectorize = kernel.sweep.is_vectorized ? ir::Vectorize::always : ir::Vectorize::never,
+             .vectorize = is_vectorized ? ir::Vectorize::always : ir::Vectorize::never,
              .reaches = kernel.unrolled_reaches}};
 }
 

@@ -50,6 +50,18 @@ ir::ArrayRef PassBuilder::bound_array(ir::Space space, std::uint32_t slot, ir::S
         {.space = space, .name = std::move(name), .type = type, .length = length, .slot = slot}};
 }
 
+KernelRect PassBuilder::part_of_group(const UniformSlot& area, const UniformSlot& part_size) {
+    const KernelRect whole = rect(area, "area");
+    const Vec2 size = integer_pair(part_size, "part_size");
+    const Vec2 first = whole.first + Vec2{group_id(0) * size.x, group_id(1) * size.y};
+    return {first, {min(first.x + size.x, whole.end.x), min(first.y + size.y, whole.end.y)}};
+}
+
+ir::ArrayRef PassBuilder::local_array(ir::Scalar type, std::int64_t length, std::string name) {
+    return {builder_,
+            {ir::Space::local, std::move(name), type, static_cast<std::uint64_t>(length)}};
+}
+
 ir::ArrayRef PassBuilder::shared_array(ir::Scalar type, std::int64_t length, std::string name) {
     return {builder_,
             {ir::Space::shared, std::move(name), type, static_cast<std::uint64_t>(length)}};

@@ -57,10 +57,14 @@ public:
     ir::ArrayRef bound_array(ir::Space space, std::uint32_t slot, ir::Scalar type,
                              std::string name);
 
+    ir::ArrayRef local_array(ir::Scalar type, std::int64_t length, std::string name);
     ir::ArrayRef shared_array(ir::Scalar type, std::int64_t length, std::string name);
 
     /// Declares a shared array whose length is an argument, for a CPU.
     ir::ArrayRef dynamic_array(ir::Scalar type, const UniformSlot& length, std::string name);
+
+    /// This work group's part of an area that is cut into parts of one size, from its top left.
+    KernelRect part_of_group(const UniformSlot& area, const UniformSlot& part_size);
 
     Number group_id(int axis) { return group_id_[axis]; }
     Number invocation_id(int axis) { return invocation_id_[axis]; }

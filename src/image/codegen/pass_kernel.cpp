@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/archive.hpp"
+#include "image/codegen/windows/bind_window.hpp"
 
 template <>
 struct polyglaze::base::Fields<polyglaze::ir::LikelyValues> {
@@ -25,7 +26,7 @@ public:
         for (const Pass::Input& input : pass_.inputs) {
             add_input(input);
         }
-        if (!kernel_.draws() && pass_.sweep.empty()) {
+        if (!kernel_.draws() && pass_.sweep.empty() && !pass_.window) {
             describe_blocks();
         }
         kernel_.line_buffers.resize(pass_.line_buffers.size());
@@ -36,6 +37,9 @@ public:
         kernel_.result = pass_.computed.empty() ? 0 : computed_.at(pass_.result);
         if (!pass_.sweep.empty()) {
             describe_sweep();
+        }
+        if (pass_.window) {
+            describe_window(*pass_.window);
         }
         return std::move(kernel_);
     }
@@ -111,6 +115,30 @@ private:
         sweep.loops.back().producer = kernel_.result;
     }
 
+    void describe_window(const SlidingWindow& planned) {
+        const NodeId last = graph_.edges[planned.edges.back()].to;
+        PassKernel::Window& window = kernel_.window.emplace();
+        window.operation = planned.operation;
+        window.first = computed_.at(graph_.edges[planned.edges.front()].to);
+        window.last = computed_.at(last);
+        window.has_reach = {planned.halo.x != 0, planned.halo.y != 0};
+        window.runs_as_loop = pass_.block.runs_as_loop;
+        window.invocations = pass_.block.invocations;
+        window.area = add_uniform(4);
+        window.block_size = add_uniform(2);
+        window.reach = add_uniform(2);
+        for (UniformSlot* slot :
+             {&window.rank, &window.cells, &window.stride, &window.band_rows, &window.counters}) {
+            *slot = add_uniform(1);
+        }
+        window.level_scale = add_uniform(3);
+        window.level_digits = add_uniform(3);
+        if (!window.runs_as_loop) {
+            window.capacity = local_capacity_for(planned);
+            window.has_levels = graph_.nodes[last].window().levels.are_known();
+        }
+    }
+
     const PassKernel::Edge& described(EdgeId edge) const {
         const NodeId consumer = graph_.edges[edge].to;
         const PassKernel::Node& node = *kernel_.node_of(computed_.at(consumer));
@@ -159,7 +187,9 @@ private:
     void add_node(NodeId id) {
         const Graph::Node& source = graph_.nodes[id];
         PassKernel::Node node{.opaque = source.opaque};
-        if (const auto* call = std::get_if<StageCall>(&source.operation)) {
+        if (pass_.window && source.window().operation != WindowOperation::none) {
+            node.edges.push_back(describe_edge(source.inputs[0]));
+        } else if (const auto* call = std::get_if<StageCall>(&source.operation)) {
             node.stage = call->stage;
             node.stage_digest = call->stage->code.digest;
             node.uniforms = add_uniform(call->uniforms.size());
@@ -304,8 +334,8 @@ private:
 }  // namespace
 
 std::string PassKernel::identity() const {
-    return base::pack(std::string_view("pass"), inputs, nodes, result, output, sweep, blocks,
-                      line_buffers, unrolled_reaches, histogram_counters, bins);
+    return base::pack(std::string_view("pass"), inputs, nodes, result, output, window, sweep,
+                      blocks, line_buffers, unrolled_reaches, histogram_counters, bins);
 }
 
 bool can_count_histogram(const hal::Description& device) {

@@ -216,6 +216,40 @@ struct PassKernel {
         }
     };
 
+    /// How the kernel goes through its pixels if a window slides. The window's nodes have no code.
+    struct Window {
+        WindowOperation operation = WindowOperation::none;
+        Producer first = 0;  ///< The node that reads the window's input.
+        Producer last = 0;   ///< The node that has its result. It may be the same.
+        std::array<bool, 2> has_reach{};
+        bool runs_as_loop = false;
+        std::int64_t invocations = 1;
+        UniformSlot area;        ///< The left, top, right and bottom of what is computed.
+        UniformSlot block_size;  ///< The width and height of what one work group computes.
+        UniformSlot reach;
+        UniformSlot rank;
+
+        // On a CPU: the length of the scratch array and of each of its rows, the rows in a band,
+        // and the length of the array of counters.
+        UniformSlot cells;
+        UniformSlot stride;
+        UniformSlot band_rows;
+        UniformSlot counters;
+
+        // On a GPU: the length of its local arrays, and how samples become keys.
+        std::int64_t capacity = 0;
+        bool has_levels = false;
+        UniformSlot level_scale;
+        UniformSlot level_digits;
+
+        static auto fields(auto& self) {
+            // The slots follow from the first one.
+            return std::tie(self.operation, self.first, self.last, self.has_reach,
+                            self.runs_as_loop, self.invocations, self.area, self.capacity,
+                            self.has_levels);
+        }
+    };
+
     bool sweeps() const { return !sweep.loops.empty(); }
     bool draws() const { return output.storage != Storage::buffer; }
     bool counts_histogram() const { return histogram_counters != 0; }
@@ -238,6 +272,7 @@ struct PassKernel {
     Producer result = 0;
     Image output;
 
+    std::optional<Window> window;
     Sweep sweep;                           ///< On a CPU.
     Blocks blocks;                         ///< On a GPU, unless the kernel draws.
     std::vector<LineBuffer> line_buffers;  ///< In the order of `Pass::line_buffers`.

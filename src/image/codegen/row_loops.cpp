@@ -257,19 +257,11 @@ private:
     std::map<std::size_t, ir::Variable> next_steps_;  // For each leader.
 };
 
-KernelRect column_of_group(PassBuilder& builder, const PassKernel::Sweep& sweep) {
-    const KernelRect area = builder.rect(sweep.area, "area");
-    const Vec2 size = builder.integer_pair(sweep.column_size, "column_size");
-    const Vec2 first =
-        area.first + Vec2{builder.group_id(0) * size.x, builder.group_id(1) * size.y};
-    return {first, {min(first.x + size.x, area.end.x), min(first.y + size.y, area.end.y)}};
-}
-
 }  // namespace
 
 void emit_row_loops(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels,
                     const PixelWriter& write) {
-    KernelRect column = column_of_group(builder, kernel.sweep);
+    KernelRect column = builder.part_of_group(kernel.sweep.area, kernel.sweep.column_size);
     if (kernel.sweep.tries_opaque) {
         const ir::ArrayRef saw_alpha = builder.shared_array(ir::Scalar::i32, 1, "saw_alpha");
         column.first.y = RowLoops(builder, kernel, pixels, write, column, saw_alpha).emit();

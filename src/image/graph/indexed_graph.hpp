@@ -44,6 +44,12 @@ struct Graph {
 
         /// The format of a `HostSource` or a `StreamSource`.
         const PixelFormat& host_format() const;
+
+        /// Its operation is `none` unless the node is a stage that computes a window.
+        Window window() const {
+            const auto* call = std::get_if<StageCall>(&operation);
+            return call != nullptr ? call->window : Window();
+        }
     };
 
     /// Whether the edge is read only at the pixel that is being computed.

@@ -13,6 +13,8 @@ namespace polyglaze::image {
 
 using compiler::WindowOperation;
 
+inline constexpr std::int64_t max_window_radius = 1000;
+
 /// The evenly spaced values that an image's samples are known to lie on, but for rounding.
 struct SampleLevels {
     std::int64_t codes = 0;  ///< How many integers the stored type has. 0 if nothing is known.

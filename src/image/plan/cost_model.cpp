@@ -68,6 +68,9 @@ Schedule completed(Schedule schedule, const GraphShape& shape, const hal::Descri
             node.block = block_for(shape, collect_pass(shape, schedule, id), device);
         }
     }
+    for (EdgeId id = 0; id < shape.edges.size(); ++id) {
+        schedule.edges[id] = forced_access(shape.edges[id]).value_or(schedule.edges[id]);
+    }
     schedule.copy_block = choose_block({}, device).value();
     schedule.histogram_column_rows = device.max_loop_iterations != 0
                                          ? heuristics::loop_limited_histogram_rows
@@ -86,7 +89,9 @@ Schedule default_schedule(const GraphShape& shape, const hal::Description& devic
 Schedule unfused_schedule(const GraphShape& shape, const hal::Description& device,
                           SampleType intermediates) {
     Schedule schedule;
-    schedule.nodes.resize(shape.nodes.size(), {.is_stored = true});
+    for (const NodeShape& node : shape.nodes) {
+        schedule.nodes.push_back({.is_stored = node.is_used});
+    }
     schedule.edges.resize(shape.edges.size(), Schedule::Access::direct);
     schedule = completed(std::move(schedule), shape, device, intermediates);
     for (Schedule::Node& node : schedule.nodes) {

@@ -39,6 +39,9 @@ public:
         for (const NodeId result : shape_.results) {
             store(result);
         }
+        for (const NodeId node : shape_.around_windows) {
+            store(node);
+        }
         const std::vector<std::size_t> uses = count_uses(shape_);
         for (NodeId node = 0; node < shape_.nodes.size(); ++node) {
             add(node);

@@ -57,6 +57,8 @@ NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes)
         shape.code_size = call->stage->size;
         shape.weights_by_alpha = call->weights_by_alpha;
         shape.uniform_words = call->uniforms.size();
+        shape.window = call->window.operation;
+        shape.has_levels = call->window.levels.are_known();
     } else {
         const color::Transform& transform = std::get<Conversion>(node.operation).transform;
         shape.kind = Kind::conversion;
@@ -200,7 +202,7 @@ std::string GraphShape::identity() const {
 std::vector<std::size_t> count_uses(const GraphShape& shape) {
     std::vector<std::size_t> uses(shape.nodes.size());
     for (const EdgeShape& edge : shape.edges) {
-        ++uses[edge.from];
+        uses[edge.from] += edge.is_used ? 1 : 0;
     }
     for (const NodeId result : shape.results) {
         ++uses[result];

@@ -42,6 +42,12 @@ struct NodeShape {
     bool weights_by_alpha = false;
     bool only_multiplies = false;  ///< Whether it is a conversion without curves or tables.
 
+    // For a stage that computes a window.
+    WindowOperation window = WindowOperation::none;
+    bool has_levels = false;  ///< See `SampleLevels`.
+
+    bool is_used = true;  ///< See `with_sliding_windows`.
+
     bool is_source() const { return kind < Kind::conversion; }
     bool operator==(const NodeShape& other) const = default;
 
@@ -49,7 +55,8 @@ struct NodeShape {
     static auto fields(auto& self) {
         return std::tie(self.kind, self.inputs.first, self.inputs.count, self.opaque,
                         self.is_large_stream, self.code, self.name, self.code_size,
-                        self.weights_by_alpha, self.uniform_words, self.only_multiplies);
+                        self.weights_by_alpha, self.uniform_words, self.only_multiplies,
+                        self.window, self.has_levels);
     }
 };
 
@@ -87,6 +94,10 @@ struct EdgeShape {
     /// in a graph that has a large stream, since it matters to no other.
     bool reorders_rows = false;
 
+    // Set by `with_sliding_windows`. An edge that slides does not count as gathering.
+    bool slides = false;
+    bool is_used = true;
+
     /// For a GPU, whose line buffers move in step with the consumer and so cannot serve a map.
     bool can_be_line_buffered() const {
         return gathers && !is_mapped && std::max(halo.x, halo.y) < long_reach;
@@ -120,6 +131,9 @@ struct GraphShape {
     std::vector<NodeId> results;
     std::uint64_t max_held_stream_bytes = 0;
     bool has_large_stream = false;
+
+    /// The nodes that the cost model stores, to give each sliding window a pass of its own.
+    std::vector<NodeId> around_windows = {};
 };
 
 /// For each node, how many edges and results use it.

@@ -87,6 +87,35 @@ inline constexpr double min_column_per_halo = 4;
 /// A pass tries a version for opaque pixels first if one of its stages reads so many.
 inline constexpr std::uint32_t min_reads_for_opaque_version = 4;
 
+// Sliding windows.
+
+/// Up to these halos a window's own code is faster than sliding it: taps for a mean, a minimum or a
+/// maximum, and bisection for a rank. A GPU needs several slides to rank floats, and so bisects
+/// them up to the longer halo. Unlike the other numbers here, the first one affects how a mean
+/// rounds.
+inline constexpr std::int64_t max_tapped_halo = 8;
+inline constexpr std::int64_t max_bisected_halo = 2;
+
+/// A GPU repeats the code that follows a window for each pixel of a band.
+inline constexpr std::uint64_t max_code_size_after_window = 500;
+
+/// A CPU's block keeps the rows that it works on in the first-level cache. Its edges, and a GPU's
+/// runs, are so many times the radius where they can be, which bounds the repeated work.
+inline constexpr std::int64_t sliding_block_width = 1024;
+inline constexpr std::int64_t sliding_edge_per_radius = 8;
+
+/// The edge of a CPU's block for a rank. A longer one has relatively less halo, but more samples to
+/// search through.
+inline constexpr std::int64_t rank_edge_per_radius = 4;
+inline constexpr std::int64_t min_rank_edge = 64;
+inline constexpr std::int64_t max_rank_edge = 1024;
+
+/// The pixels that a GPU's invocation ranks, whose keys take local memory, and the invocations of a
+/// work group, whose histograms take shared memory.
+inline constexpr std::int64_t short_rank_run = 64;
+inline constexpr std::int64_t long_rank_run = 128;
+inline constexpr std::int64_t rank_invocations = 32;
+
 // The height of the column of blocks that one work group computes.
 
 /// A work group first fills its line buffers with the rows above its column. Columns of this many

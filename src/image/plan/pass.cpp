@@ -20,7 +20,8 @@ public:
         pass_.result = result;
         pass_.block = schedule_.nodes[result].block;
         visit(result, std::nullopt);
-        if (pass_.block.runs_as_loop) {
+        pass_.window = find_sliding_window(shape_, pass_.computed);
+        if (pass_.block.runs_as_loop && !pass_.window) {
             pass_.sweep = collect_sweep(shape_, schedule_, result);
         }
         classify_inputs();

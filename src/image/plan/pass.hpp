@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "image/plan/schedule.hpp"
+#include "image/plan/sliding_windows.hpp"
 #include "image/plan/sweep.hpp"
 
 // One kernel of a plan: the nodes that it computes, and the stored images that it reads and writes.
@@ -35,14 +36,16 @@ struct Pass {
     std::vector<NodeId> computed;  ///< Each after its inputs. Empty if the pass only copies.
     std::vector<LineBuffer> line_buffers;  ///< On a GPU. Each after those that fill it.
     Sweep sweep;                           ///< On a CPU.
+    std::optional<SlidingWindow> window = std::nullopt;  ///< If set, it has neither of those.
     BlockShape block;
+    std::int64_t max_loop_iterations = 0;  ///< The device's. See `Description`.
 
     bool has_line_buffers() const { return !line_buffers.empty() || sweep.size() > 1; }
 
     /// The index of the input that an edge loads, or nothing if the pass computes its producer.
     std::optional<std::size_t> input_loaded_by(EdgeId edge) const;
 
-    /// The place of a node in `computed`.
+    /// The place of a node in `computed`, or the end of that.
     std::size_t index_of(NodeId node) const;
 
     /// The names of its stages, or "copy".
@@ -64,7 +67,11 @@ auto propagate_to_inputs(const Pass& pass, const auto& graph, const Value& of_re
     for (std::size_t index = nodes.size(); index-- > 0;) {
         for (const EdgeId edge : graph.nodes[pass.computed[index]].inputs.ids()) {
             const std::optional<std::size_t> input = pass.input_loaded_by(edge);
-            Known& known = input ? inputs[*input] : nodes[pass.index_of(graph.edges[edge].from)];
+            const std::size_t producer = pass.index_of(graph.edges[edge].from);
+            if (!input && producer == nodes.size()) {
+                continue;  // The edge is unused, since its window slides.
+            }
+            Known& known = input ? inputs[*input] : nodes[producer];
             const Value value = across(edge, *nodes[index]);
             known = known ? join(*known, value) : value;
         }

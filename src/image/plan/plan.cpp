@@ -26,7 +26,11 @@ std::string describe_input(const Plan& plan, const Pass::Input& input, const Rea
     return text;
 }
 
-std::string describe_blocks(const BlockShape& block) {
+std::string describe_blocks(const Pass& pass) {
+    const BlockShape& block = pass.block;
+    if (pass.window) {
+        return "in a sliding window";
+    }
     if (block.runs_as_loop) {
         return block.is_vectorized ? "by rows, in vectors" : "by rows";
     }
@@ -53,7 +57,7 @@ std::string describe(const Plan& plan, const Graph& graph, const Pass& pass) {
                        inputs.empty() ? "nothing" : fmt::to_string(fmt::join(inputs, " and ")),
                        pass.has_line_buffers() ? ", through line buffers" : "",
                        describe(output.packing), output.is_spilled ? ", spilled to disk" : "",
-                       plan.draws(pass) ? "drawn" : describe_blocks(pass.block));
+                       plan.draws(pass) ? "drawn" : describe_blocks(pass));
 }
 
 }  // namespace polyglaze::image

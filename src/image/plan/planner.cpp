@@ -21,7 +21,7 @@ std::vector<bool> needed_beyond_one_phase(const GraphShape& shape) {
     }
     std::vector<bool> needed(shape.nodes.size());
     for (NodeId node = shape.nodes.size(); node-- > 0;) {
-        const NodeId phase = phase_of[node].value();
+        const NodeId phase = shape.nodes[node].is_used ? phase_of[node].value() : last_phase;
         needed[node] = phase == node || phase == several_phases;
         for (const EdgeId id : shape.nodes[node].inputs.ids()) {
             const EdgeShape& edge = shape.edges[id];
@@ -125,6 +125,10 @@ private:
             pass.block.pixels_per_invocation = 1;
             pass.block.max_unrolled_halo = 0;
         }
+        if (pass.window) {
+            pass.block = sliding_block(*pass.window, pass.block, device_);
+        }
+        pass.max_loop_iterations = static_cast<std::int64_t>(device_.max_loop_iterations);
         const Schedule::Node& stored = plan_.schedule.nodes[node];
         pass.output = add_image({node, packing_on(device_, {{stored.type, 4}, stored.planar})});
         image_of_[node] = pass.output;
@@ -169,10 +173,10 @@ private:
                                    [&](const Pass::Input& input) { return plan_.pages(input); });
     }
 
-    /// Only a draw writes a texture, and it has neither line buffers nor pages. A histogram needs
-    /// the shared memory for itself, and must see each pixel once.
+    /// Only a draw writes a texture, and it has no line buffers, windows or pages. A histogram
+    /// needs the shared memory for itself, and must see each pixel once.
     bool can_write(const Pass& pass, const Packing& destination) const {
-        const bool is_plain = !pass.has_line_buffers() && !has_paged_input(pass);
+        const bool is_plain = !pass.has_line_buffers() && !pass.window && !has_paged_input(pass);
         if (destination.is_histogram()) {
             return is_plain && pass.block.pixels_per_invocation == 1;
         }

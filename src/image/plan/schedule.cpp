@@ -45,6 +45,14 @@ void validate_storage(const Schedule& schedule, const GraphShape& shape) {
     for (NodeId node = 0; node < shape.nodes.size(); ++node) {
         require_rule(schedule.nodes[node].is_stored || !shape.nodes[node].is_source(), "node", node,
                      "a source must be stored");
+        require_rule(!schedule.nodes[node].is_stored || shape.nodes[node].is_used, "node", node,
+                     "an unused node cannot be stored");
+    }
+    for (EdgeId id = 0; id < shape.edges.size(); ++id) {
+        const Schedule::Access access = schedule.edges[id];
+        const std::optional<Schedule::Access> forced = forced_access(shape.edges[id]);
+        require_rule(forced ? access == *forced : access < Schedule::Access::sliding, "edge", id,
+                     "the device decides which windows slide");
     }
 }
 
@@ -134,6 +142,8 @@ void validate_pass(const Schedule& schedule, const GraphShape& shape, NodeId nod
     const Pass pass = collect_pass(shape, schedule, node);
     require_rule(pass.computed.size() == 1 || pass.inputs.size() <= max_images_read_by_pass(device),
                  "node", node, "fusion makes its pass read more images than the device can");
+    require_rule(can_slide_together(shape, schedule, pass.computed, device), "node", node,
+                 "a window that slides needs a pass in which nothing else gathers");
     if (device.has_buffers) {
         validate_block(pass.block, device, "node", node);
     }
@@ -145,6 +155,9 @@ void validate_pass(const Schedule& schedule, const GraphShape& shape, NodeId nod
 const char* describe_access(const Schedule& schedule, const Graph& graph, EdgeId edge) {
     if (schedule.is_line_buffered(edge)) {
         return "from a line buffer";
+    }
+    if (schedule.edges[edge] == Schedule::Access::sliding) {
+        return "in a sliding window";
     }
     const bool is_stored = schedule.nodes[graph.edges[edge].from].is_stored;
     return is_stored ? "from device memory" : "by recomputing it";
@@ -181,7 +194,8 @@ std::string describe(const Schedule& schedule, const Graph& graph) {
     for (NodeId id = 0; id < graph.nodes.size(); ++id) {
         const Graph::Node& node = graph.nodes[id];
         for (const EdgeId edge : node.inputs.ids()) {
-            if (graph.gathers(edge) || schedule.is_line_buffered(edge)) {
+            const bool is_used = schedule.edges[edge] != Schedule::Access::unused;
+            if (is_used && (graph.gathers(edge) || schedule.is_line_buffered(edge))) {
                 base::append_line(text, "schedule: {} reads {} {}", name_of(node),
                                   name_of(graph.nodes[graph.edges[edge].from]),
                                   describe_access(schedule, graph, edge));

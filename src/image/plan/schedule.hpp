@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -36,6 +37,8 @@ struct Schedule {
         direct,       ///< Each read loads a stored producer, or recomputes a fused one.
         line_buffer,  ///< The work group first loads or computes them into shared memory or its
                       ///< cache.
+        sliding,      ///< A window slides over them. See sliding_windows.hpp.
+        unused,       ///< The consumer is a window that slides, or serves only such a window.
     };
 
     std::vector<Node> nodes;    ///< By `NodeId`.
@@ -54,6 +57,14 @@ struct Schedule {
         return std::tie(self.nodes, self.edges, self.copy_block, self.histogram_column_rows);
     }
 };
+
+/// The access of an edge that no schedule may choose.
+inline std::optional<Schedule::Access> forced_access(const EdgeShape& edge) {
+    if (!edge.is_used) {
+        return Schedule::Access::unused;
+    }
+    return edge.slides ? std::optional(Schedule::Access::sliding) : std::nullopt;
+}
 
 /// Whether no axis has a reach in both. Only then can one line buffer be filled from another, as in
 /// a separable filter: otherwise its cells outside the image would not repeat the image's edge.

@@ -16,7 +16,8 @@ namespace {
 std::vector<std::uint32_t> allowed_repeats(const GraphShape& shape) {
     std::vector<std::uint32_t> allowed(shape.nodes.size(), heuristics::max_repeats_of_product);
     for (const EdgeShape& edge : shape.edges) {
-        const std::uint32_t own = edge.gathers ? 0 : max_repeats_of(shape.nodes[edge.to]);
+        const std::uint32_t own =
+            edge.gathers || edge.slides ? 0 : max_repeats_of(shape.nodes[edge.to]);
         allowed[edge.to] = std::min({allowed[edge.to], allowed[edge.from], own});
     }
     return allowed;
@@ -45,7 +46,9 @@ public:
         schedule_.nodes.resize(shape.nodes.size());
         schedule_.edges.resize(shape.edges.size(), Schedule::Access::direct);
         for (EdgeId edge = 0; edge < shape.edges.size(); ++edge) {
-            uses_[shape.edges[edge].from].push_back(edge);
+            if (shape.edges[edge].is_used) {
+                uses_[shape.edges[edge].from].push_back(edge);
+            }
         }
     }
 
@@ -53,7 +56,13 @@ public:
         for (const NodeId result : shape_.results) {
             schedule_.nodes[result].is_stored = true;
         }
+        for (const NodeId node : shape_.around_windows) {
+            schedule_.nodes[node].is_stored = true;
+        }
         for (NodeId node = shape_.nodes.size(); node-- > 0;) {
+            if (!shape_.nodes[node].is_used) {
+                continue;
+            }
             const bool may_fuse = !shape_.nodes[node].is_source() &&
                                   !schedule_.nodes[node].is_stored && fits_its_passes(node);
             const bool is_fused = may_fuse && (allowed_repeats_[node] == 0 ? try_to_fuse_once(node)

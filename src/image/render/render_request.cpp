@@ -109,14 +109,16 @@ RenderRequest::CachedPlan RenderRequest::plan_with(const PlanOptions& options,
                    options.spills, options_.fuse, options_.intermediates);
     std::optional<Schedule> given;
     if (options_.schedule) {
-        given = options_.schedule(shape_, info);
-        validate(*given, shape_, info);
+        const GraphShape shape = with_sliding_windows(shape_, info);
+        given = options_.schedule(shape, info);
+        validate(*given, shape, info);
         key += base::pack(*given);
     }
     const auto make = [&]() -> runtime::Cache::Made<Plan> {
         const auto choose = options_.fuse ? default_schedule : unfused_schedule;
-        Schedule schedule = given ? *given : choose(shape_, info, options_.intermediates);
-        return {std::make_shared<Plan>(make_plan(shape_, std::move(schedule), info, options))};
+        const GraphShape shape = with_sliding_windows(shape_, info);
+        Schedule schedule = given ? *given : choose(shape, info, options_.intermediates);
+        return {std::make_shared<Plan>(make_plan(shape, std::move(schedule), info, options))};
     };
     auto plan = runtime::cache().get<Plan>({"plan" + key, device.serial()}, make, nullptr);
     return {std::move(plan), std::move(key)};

@@ -86,7 +86,8 @@ public:
             {"stage", 1, 1, "stage(NAME)", &Outliner::stage},
             {"use", 1, 2, "use(NAME = FILTER(IMAGE, KEY = VALUE, ...))", &Outliner::use},
             {"window", 1, 2,
-             "window(NAME = mean(IMAGE, X, Y)), or with min or max, or with rank(IMAGE, X, Y, RANK)",
+             "window(NAME = mean(IMAGE, X, Y)), or with min or max, or with rank(IMAGE, X, Y, "
+             "RANK)",
              &Outliner::window},
         }};
         line_ = pragma.line;
@@ -275,7 +276,8 @@ private:
     void use(const Arguments& arguments) {
         for (const std::string& argument : add_call(arguments)) {
             auto [key, value] = assignment(argument);
-            outline_.filter.steps.back().use.arguments.push_back({std::move(key), std::move(value)});
+            outline_.filter.steps.back().use.arguments.push_back(
+                {std::move(key), std::move(value)});
         }
     }
 

@@ -218,8 +218,8 @@ private:
     }
 
     ImageValue result_of(NodePtr node, const Encoding& given) const {
-        return {std::move(node), given, format_, first_.is_raw, first_.is_reinterpreted,
-                first_.label};
+        return {std::move(node),         given,       format_, first_.is_raw,
+                first_.is_reinterpreted, first_.label};
     }
 
     ImageValue run_window(const compiler::Step& step) {

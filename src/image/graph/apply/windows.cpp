@@ -9,8 +9,6 @@
 namespace polyglaze::image {
 namespace {
 
-constexpr double max_window_radius = 1000;
-
 /// Beyond this radius a window slides, which a CPU does best down the columns first.
 constexpr double max_radius_across_first = 8;
 

@@ -1,0 +1,168 @@
+#include "image/codegen/windows/bind_window.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/fail.hpp"
+#include "image/codegen/windows/rank_bytes.hpp"
+#include "image/codegen/windows/rank_runs.hpp"
+#include "image/codegen/windows/sliding_rows.hpp"
+#include "image/codegen/windows/sliding_runs.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+const StageCall& call_of_window(const Graph& graph, const Pass& pass) {
+    return std::get<StageCall>(graph.nodes[graph.edges[pass.window->edges.back()].to].operation);
+}
+
+/// The length of equal parts of `whole`, as multiples of `unit`, that are about `longest` at most.
+std::int64_t even_part(std::int64_t whole, std::int64_t longest, std::int64_t unit = 1) {
+    return divide_up(divide_up(whole, divide_up(whole, longest)), unit) * unit;
+}
+
+Size sliding_rows_block(const Pass& pass, const Reach& reach, const Size& area) {
+    const std::int64_t widest =
+        std::max(heuristics::sliding_block_width, heuristics::sliding_edge_per_radius * reach.x);
+    const std::int64_t width = even_part(area.width, widest, row_overshoot);
+    const std::int64_t columns = divide_up(area.width, width);
+    const std::int64_t threads =
+        divide_up(pass.block.min_groups, heuristics::groups_per_compute_unit);
+    const std::int64_t cheap_cuts =
+        area.height / (heuristics::sliding_edge_per_radius * reach.y + 1);
+    const std::int64_t cuts =
+        std::max(std::min(divide_up(pass.block.min_groups, columns), cheap_cuts),
+                 divide_up(threads, columns));
+    return {width, divide_up(area.height, cuts)};
+}
+
+Size rank_block(const Reach& reach, const Size& area) {
+    const auto edge = [](std::int64_t radius, std::int64_t whole) {
+        return even_part(whole, std::clamp(heuristics::rank_edge_per_radius * radius,
+                                           heuristics::min_rank_edge, heuristics::max_rank_edge));
+    };
+    return {edge(reach.x, area.width), edge(reach.y, area.height)};
+}
+
+/// Runs are long, so that starting one costs little, as far as that leaves enough work groups.
+Size sliding_runs_block(const Pass& pass, const Reach& reach, const Size& area) {
+    using codegen::run_band_pixels;
+    const std::int64_t radius = std::max(reach.x, reach.y);
+    const std::int64_t lanes = pass.block.invocations;
+    const std::int64_t shortest = std::max(2 * radius, pass.block.size.width);
+    std::int64_t run = std::max(area.pixels() / (lanes * pass.block.min_groups), shortest);
+    run = std::min(run, heuristics::sliding_edge_per_radius * shortest);
+    if (const std::int64_t limit = pass.max_loop_iterations; limit != 0) {
+        run = std::min(run, limit / 2 / (codegen::whole_bands_in(radius) + 2) * run_band_pixels);
+    }
+    run = divide_up(run, run_band_pixels) * run_band_pixels;
+    return reach.x != 0 ? Size{run, lanes} : Size{lanes, run};
+}
+
+Size rank_runs_block(const Graph& graph, const Pass& pass, const Reach& reach) {
+    const SampleLevels& levels = call_of_window(graph, pass).window.levels;
+    std::int64_t run = local_capacity_for(*pass.window);
+    while (pass.max_loop_iterations != 0 && run > 1 &&
+           codegen::rank_run_iterations(reach, levels, run) > pass.max_loop_iterations) {
+        run /= 2;
+    }
+    return {pass.block.invocations, run};
+}
+
+void bind_sliding_rows(const PassKernel::Window& kernel, const Reach& reach, const Size& block,
+                       compute::KernelArguments& arguments) {
+    const std::int64_t stride = codegen::sliding_row_stride(block.width, reach);
+    set_integers(kernel.stride, {stride}, arguments);
+    set_integers(kernel.cells, {stride * codegen::sliding_row_count(reach)}, arguments);
+    set_integers(kernel.band_rows, {codegen::band_rows_for(reach.y)}, arguments);
+}
+
+void bind_rank_blocks(const PassKernel::Window& kernel, const Reach& reach, const Size& block,
+                      compute::KernelArguments& arguments) {
+    const Size extent = Rect::of(block).grown(reach).size();
+    const std::int64_t stride =
+        ((divide_up(extent.pixels(), row_overshoot) + 1) | 1) * row_overshoot;
+    set_integers(kernel.stride, {stride}, arguments);
+    set_integers(kernel.cells, {stride * codegen::rank_planes}, arguments);
+    set_integers(kernel.counters, {codegen::byte_counters_for(extent.width)}, arguments);
+}
+
+/// Each round of a bisection about halves the range of the values, or else their number.
+std::int64_t bisection_iterations(const Reach& reach, const SampleLevels& levels) {
+    constexpr std::int64_t levels_of_floats = 1 << 24;
+    const Size window = Rect::of({1, 1}).grown(reach).size();
+    const auto values =
+        static_cast<std::uint64_t>(levels.are_known() ? levels.count() : levels_of_floats);
+    const auto rounds = static_cast<std::int64_t>(std::bit_width(values)) + 1;
+    return rounds * (window.pixels() + window.height + 1);
+}
+
+}  // namespace
+
+std::int64_t local_capacity_for(const SlidingWindow& window) {
+    if (window.operation != WindowOperation::rank) {
+        return codegen::whole_bands_in(std::max(window.halo.x, window.halo.y));
+    }
+    return window.halo.y <= heuristics::halo_classes.back() ? heuristics::short_rank_run
+                                                            : heuristics::long_rank_run;
+}
+
+void bind_window(const PassKernel::Window& kernel, const Graph& graph, const Pass& pass,
+                 compute::KernelArguments& arguments) {
+    const Reach reach = pass.window->reach(graph);
+    set_integers(kernel.reach, {reach.x, reach.y}, arguments);
+    const StageCall& call = call_of_window(graph, pass);
+    if (kernel.operation == WindowOperation::rank) {
+        set_integers(kernel.rank, {call.uniforms[call.window.rank_word]}, arguments);
+    }
+    if (kernel.has_levels) {
+        const SampleLevels& levels = call.window.levels;
+        const double per_unit = static_cast<double>(levels.parts) / levels.step;
+        const std::int64_t radix = divide_up(levels.count(), 256);
+        set_floats(kernel.level_scale, std::array{levels.lowest, levels.step, per_unit}, arguments);
+        set_integers(kernel.level_digits, {levels.parts, radix, divide_up(1 << 24, radix)},
+                     arguments);
+    }
+}
+
+std::array<std::uint64_t, 3> bind_window_area(const PassKernel::Window& kernel, const Graph& graph,
+                                              const Pass& pass, const Rect& area,
+                                              compute::KernelArguments& arguments) {
+    const Reach reach = pass.window->reach(graph);
+    const bool is_rank = kernel.operation == WindowOperation::rank;
+    const Size size = area.size();
+    Size block;
+    if (kernel.runs_as_loop) {
+        block = is_rank ? rank_block(reach, size) : sliding_rows_block(pass, reach, size);
+        (is_rank ? bind_rank_blocks : bind_sliding_rows)(kernel, reach, block, arguments);
+    } else {
+        block =
+            is_rank ? rank_runs_block(graph, pass, reach) : sliding_runs_block(pass, reach, size);
+    }
+    set_integers(kernel.area, {area.left, area.top, area.right, area.bottom}, arguments);
+    set_integers(kernel.block_size, {block.width, block.height}, arguments);
+    return {static_cast<std::uint64_t>(divide_up(size.width, block.width)),
+            static_cast<std::uint64_t>(divide_up(size.height, block.height)), 1};
+}
+
+void require_ranks_fit(const Graph& graph, const Pass& pass) {
+    for (const NodeId id : pass.computed) {
+        const Window window = graph.nodes[id].window();
+        if (pass.max_loop_iterations == 0 || window.operation != WindowOperation::rank) {
+            continue;
+        }
+        const Reach& reach = graph.edges[graph.nodes[id].inputs[0]].footprint.reach;
+        const SampleLevels& levels = window.levels;
+        const std::int64_t iterations = pass.window ? codegen::rank_run_iterations(reach, levels, 1)
+                                                    : bisection_iterations(reach, levels);
+        if (iterations > pass.max_loop_iterations) {
+            base::fail(ErrorCode::limit_exceeded,
+                       "{}: a window of {}x{} takes more than the {} loop iterations that the "
+                       "device allows",
+                       name_of(graph.nodes[id]), 2 * reach.x + 1, 2 * reach.y + 1,
+                       pass.max_loop_iterations);
+        }
+    }
+}
+
+}  // namespace polyglaze::image

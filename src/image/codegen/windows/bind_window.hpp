@@ -1,0 +1,25 @@
+#pragma once
+
+#include "image/codegen/bind_pass.hpp"
+
+// The arguments of the kernels that slide a window, and how their work is cut among work groups.
+
+namespace polyglaze::image {
+
+/// The length of a GPU's local arrays, which serves all the reaches of the window's class.
+std::int64_t local_capacity_for(const SlidingWindow& window);
+
+/// The part of `bind_parameters` that is about a pass's sliding window.
+void bind_window(const PassKernel::Window& kernel, const Graph& graph, const Pass& pass,
+                 compute::KernelArguments& arguments);
+
+/// `bind_area` for a pass in which a window slides.
+std::array<std::uint64_t, 3> bind_window_area(const PassKernel::Window& kernel, const Graph& graph,
+                                              const Pass& pass, const Rect& area,
+                                              compute::KernelArguments& arguments);
+
+/// Raises `limit_exceeded` if the pass ranks so large a window that the device would end its loops
+/// early, and so give a wrong result. See `Description::max_loop_iterations`.
+void require_ranks_fit(const Graph& graph, const Pass& pass);
+
+}  // namespace polyglaze::image

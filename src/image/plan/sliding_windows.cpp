@@ -1,0 +1,212 @@
+#include "image/plan/sliding_windows.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "image/plan/heuristics.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+bool should_slide(const GraphShape& shape, const NodeShape& node, const hal::Description& device) {
+    if (node.window == WindowOperation::none || !device.has_buffers) {
+        return false;
+    }
+    const Reach& halo = shape.edges[node.inputs[0]].halo;
+    const bool counts_cheaply =
+        node.window == WindowOperation::rank && (node.has_levels || device.runs_groups_as_loops);
+    return std::max(halo.x, halo.y) >
+           (counts_cheaply ? heuristics::max_bisected_halo : heuristics::max_tapped_halo);
+}
+
+bool slides(const GraphShape& shape, NodeId node) {
+    const EdgeRange& inputs = shape.nodes[node].inputs;
+    return inputs.count > 0 && shape.edges[inputs[0]].slides;
+}
+
+/// Whether two sliding edges can share a pass.
+bool are_down_then_across(const GraphShape& shape, const EdgeShape& first, const EdgeShape& second,
+                          const hal::Description& device) {
+    const WindowOperation operation = shape.nodes[first.to].window;
+    return device.runs_groups_as_loops && first.to == second.from && first.halo.x == 0 &&
+           second.halo.y == 0 && operation == shape.nodes[second.to].window &&
+           operation != WindowOperation::rank && count_uses(shape)[first.to] == 1;
+}
+
+/// Leaves a node with only its first few inputs.
+void keep_inputs(GraphShape& shape, NodeShape& node, std::size_t count) {
+    for (const EdgeId id : node.inputs.ids() | std::views::drop(count)) {
+        EdgeShape& edge = shape.edges[id];
+        edge = {.from = edge.from, .to = edge.to, .is_used = false};
+    }
+    node.inputs.count = count;
+}
+
+void mark_unused_nodes(GraphShape& shape) {
+    std::vector<bool> is_used(shape.nodes.size());
+    for (const NodeId result : shape.results) {
+        is_used[result] = true;
+    }
+    for (NodeId id = shape.nodes.size(); id-- > 0;) {
+        NodeShape& node = shape.nodes[id];
+        node.is_used = is_used[id];
+        keep_inputs(shape, node, node.is_used ? node.inputs.count : 0);
+        for (const EdgeId edge : node.inputs.ids()) {
+            is_used[shape.edges[edge].from] = true;
+        }
+    }
+}
+
+/// Finds the nodes that must be stored, so that fusion puts only suitable ones in a window's pass.
+class WindowIsolator {
+public:
+    WindowIsolator(const GraphShape& shape, const hal::Description& device)
+        : shape_(shape), device_(device), uses_(count_uses(shape)), stored_(shape.nodes.size()) {}
+
+    std::vector<NodeId> run() {
+        for (NodeId node = 0; node < shape_.nodes.size(); ++node) {
+            if (slides(shape_, node) && !is_first_of_two(node)) {
+                isolate(node);
+            }
+        }
+        std::vector<NodeId> nodes;
+        std::ranges::copy_if(std::views::iota(NodeId{0}, stored_.size()), std::back_inserter(nodes),
+                             [&](NodeId node) { return stored_[node]; });
+        return nodes;
+    }
+
+private:
+    const EdgeShape& first_input_of(NodeId node) const {
+        return shape_.edges[shape_.nodes[node].inputs[0]];
+    }
+
+    /// Null if the node has no consumer or several, or is a result.
+    const EdgeShape* only_use_of(NodeId node) const {
+        const auto is_use = [&](const EdgeShape& edge) {
+            return edge.is_used && edge.from == node;
+        };
+        const auto use = std::ranges::find_if(shape_.edges, is_use);
+        return uses_[node] == 1 && use != shape_.edges.end() ? &*use : nullptr;
+    }
+
+    bool is_first_of_two(NodeId node) const {
+        const EdgeShape* use = only_use_of(node);
+        return slides(shape_, node) && use != nullptr && use->slides &&
+               are_down_then_across(shape_, first_input_of(node), *use, device_);
+    }
+
+    /// A window reads each pixel several times, so only the conversions of a source are repeated.
+    void store_unless_cheap(NodeId node) {
+        NodeId origin = node;
+        while (shape_.nodes[origin].kind == NodeShape::Kind::conversion &&
+               shape_.nodes[origin].inputs.count == 1) {
+            origin = first_input_of(origin).from;
+        }
+        stored_[node] = stored_[node] || !shape_.nodes[origin].is_source();
+    }
+
+    bool reads_only_in_place(const NodeShape& node) const {
+        return std::ranges::all_of(node.inputs.ids(), [&](EdgeId id) {
+            const EdgeShape& edge = shape_.edges[id];
+            return !edge.gathers && edge.halo == Reach{};
+        });
+    }
+
+    /// The pass takes in the consumers that follow in a line, while their code is short.
+    void isolate(NodeId window) {
+        const NodeId producer = first_input_of(window).from;
+        store_unless_cheap(is_first_of_two(producer) ? first_input_of(producer).from : producer);
+        NodeId last = window;
+        std::uint64_t code_size = 0;
+        while (const EdgeShape* use = stored_[last] ? nullptr : only_use_of(last)) {
+            const NodeShape& consumer = shape_.nodes[use->to];
+            code_size += consumer.code_size;
+            if (!reads_only_in_place(consumer) ||
+                code_size > heuristics::max_code_size_after_window) {
+                break;
+            }
+            for (const EdgeId edge : consumer.inputs.ids()) {
+                if (shape_.edges[edge].from != last) {
+                    store_unless_cheap(shape_.edges[edge].from);
+                }
+            }
+            last = use->to;
+        }
+        stored_[last] = true;
+    }
+
+    const GraphShape& shape_;
+    const hal::Description& device_;
+    std::vector<std::size_t> uses_;
+    std::vector<bool> stored_;
+};
+
+}  // namespace
+
+GraphShape with_sliding_windows(GraphShape shape, const hal::Description& device) {
+    for (NodeShape& node : shape.nodes) {
+        if (should_slide(shape, node, device)) {
+            keep_inputs(shape, node, 1);
+            EdgeShape& edge = shape.edges[node.inputs[0]];
+            const std::int64_t longest =
+                edge.can_be_swept ? heuristics::max_swept_reach : max_window_radius;
+            edge.halo = {std::min(edge.halo.x, longest), std::min(edge.halo.y, longest)};
+            edge.slides = true;
+            edge.gathers = edge.can_be_swept = false;
+        }
+    }
+    mark_unused_nodes(shape);
+    shape.around_windows = WindowIsolator(shape, device).run();
+    return shape;
+}
+
+Reach SlidingWindow::reach(const Graph& graph) const {
+    return widest(graph.edges[edges.front()].footprint.reach,
+                  graph.edges[edges.back()].footprint.reach);
+}
+
+std::optional<SlidingWindow> find_sliding_window(const GraphShape& shape,
+                                                 const std::vector<NodeId>& computed) {
+    SlidingWindow window;
+    for (const NodeId node : computed) {
+        if (slides(shape, node)) {
+            window.operation = shape.nodes[node].window;
+            window.edges.push_back(shape.nodes[node].inputs[0]);
+            window.halo = widest(window.halo, shape.edges[window.edges.back()].halo);
+        }
+    }
+    return window.edges.empty() ? std::nullopt : std::optional(window);
+}
+
+BlockShape sliding_block(const SlidingWindow& window, BlockShape scheduled,
+                         const hal::Description& device) {
+    if (window.operation == WindowOperation::rank) {
+        const std::uint64_t fitting =
+            std::bit_floor(device.limits.shared_memory / (rank_counters * sizeof(std::uint32_t)));
+        scheduled.invocations = std::min({scheduled.invocations, heuristics::rank_invocations,
+                                          static_cast<std::int64_t>(fitting)});
+    }
+    scheduled.size = {std::min(scheduled.invocations, heuristics::rank_invocations), 1};
+    scheduled.pixels_per_invocation = 1;
+    return scheduled;
+}
+
+bool can_slide_together(const GraphShape& shape, const Schedule& schedule,
+                        const std::vector<NodeId>& computed, const hal::Description& device) {
+    const std::optional<SlidingWindow> window = find_sliding_window(shape, computed);
+    if (!window) {
+        return true;
+    }
+    const auto is_plain = [&](EdgeId edge) {
+        return !shape.edges[edge].gathers && !schedule.is_line_buffered(edge);
+    };
+    const auto has_plain_edges = [&](NodeId node) {
+        return std::ranges::all_of(shape.nodes[node].inputs.ids(), is_plain);
+    };
+    const std::vector<EdgeId>& edges = window->edges;
+    const bool is_pair = edges.size() == 2 && are_down_then_across(shape, shape.edges[edges[0]],
+                                                                   shape.edges[edges[1]], device);
+    return std::ranges::all_of(computed, has_plain_edges) && (edges.size() == 1 || is_pair);
+}
+
+}  // namespace polyglaze::image

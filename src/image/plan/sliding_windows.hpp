@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "image/plan/schedule.hpp"
+
+// A long window *slides*: in place of its stage's code, a kernel moves it across the image and
+// keeps what neighboring windows share (codegen/windows). The device alone decides that, and no
+// schedule, since a sliding sum rounds differently from the stage's.
+//
+// A window that slides has a pass of its own, in which nothing else gathers. On a CPU, a window
+// down the columns and one along the rows may share that pass.
+
+namespace polyglaze::image {
+
+/// The shape as a device plans it. A window that slides there reads only its first input, and the
+/// nodes that served only its other inputs are unused.
+GraphShape with_sliding_windows(GraphShape shape, const hal::Description& device);
+
+/// The windows that slide in one pass.
+struct SlidingWindow {
+    WindowOperation operation = WindowOperation::none;
+    std::vector<EdgeId> edges;  ///< The one window's, or the first's and then the second's.
+    Reach halo;                 ///< The longest reach of its class.
+
+    Reach reach(const Graph& graph) const;
+    bool operator==(const SlidingWindow& other) const = default;
+};
+
+/// Returns nothing if none of the nodes that a pass computes slides.
+std::optional<SlidingWindow> find_sliding_window(const GraphShape& shape,
+                                                 const std::vector<NodeId>& computed);
+
+/// The counters in shared memory of a GPU's invocation that ranks: 256 bins, in groups of 16.
+inline constexpr std::int64_t rank_counters = 256 + 16;
+
+/// The blocks of a pass in which a window slides. Only their invocations are fixed. Each launch
+/// chooses their size, which is at least the one given here.
+BlockShape sliding_block(const SlidingWindow& window, BlockShape scheduled,
+                         const hal::Description& device);
+
+/// Whether the nodes of a pass keep the rule above.
+bool can_slide_together(const GraphShape& shape, const Schedule& schedule,
+                        const std::vector<NodeId>& computed, const hal::Description& device);
+
+}  // namespace polyglaze::image

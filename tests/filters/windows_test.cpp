@@ -1,0 +1,303 @@
+// `#pragma window`, and the filters that it gives any radius: box, erode, dilate and median. The
+// radii lie on both sides of those at which a device changes its algorithm.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "support.hpp"
+
+namespace polyglaze::test {
+namespace {
+
+using Values = std::vector<double>;
+using Reduction = std::function<double(Values&)>;
+
+constexpr PixelFormat plain(SampleType type, int channels) {
+    return {type, channels, ChannelOrder::rgb, Encoding{.curve = Curve::data}};
+}
+
+constexpr PixelFormat floats = plain(SampleType::f32, 1);
+
+double mean_of(Values& values) {
+    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+/// NaN counts as above every number, but is the result only if there is no number.
+Reduction at_share(double share) {
+    return [share](Values& values) {
+        const auto rank = std::lround(share * static_cast<double>(values.size() - 1));
+        std::erase_if(values, [](double value) { return std::isnan(value); });
+        if (values.empty()) {
+            return std::nan("");
+        }
+        const auto wanted = values.begin() + std::min(rank, std::ssize(values) - 1);
+        std::ranges::nth_element(values, wanted);
+        return *wanted;
+    };
+}
+
+double least_of(Values& values) {
+    return std::accumulate(values.begin(), values.end(), std::nan(""),
+                           [](double a, double b) { return std::fmin(a, b); });
+}
+
+double greatest_of(Values& values) {
+    return std::accumulate(values.begin(), values.end(), std::nan(""),
+                           [](double a, double b) { return std::fmax(a, b); });
+}
+
+Picture windowed(const Picture& source, Size radius, const Reduction& reduce, int channels = 4) {
+    Values values;
+    return Picture(source.size(), [&](int x, int y) {
+        Color color{};
+        for (int channel = 0; channel < channels; ++channel) {
+            values.clear();
+            for (int j = -radius.height; j <= radius.height; ++j) {
+                for (int i = -radius.width; i <= radius.width; ++i) {
+                    values.push_back(source.at(x + i, y + j)[channel]);
+                }
+            }
+            color[channel] = reduce(values);
+        }
+        return color;
+    });
+}
+
+Picture separated(const Picture& source, Size radius, const Reduction& reduce, int channels = 4) {
+    const Picture across = windowed(source, {radius.width, 0}, reduce, channels);
+    return windowed(across, {0, radius.height}, reduce, channels);
+}
+
+/// Noise on a steep slope, so that even long windows differ from their neighbors.
+Bitmap sloped(Size size, const PixelFormat& format) {
+    Bitmap bitmap = Bitmap::noise(size, format);
+    for (int y = 0; y < size.height; ++y) {
+        for (int x = 0; x < size.width; ++x) {
+            for (int channel = 0; channel < format.channels; ++channel) {
+                const double across = static_cast<double>(x) / size.width;
+                const double down = static_cast<double>(y) / size.height;
+                const double slope = (channel % 2 == 0 ? across : 1 - across) + down;
+                bitmap.set(x, y, channel, 0.4 * slope + 0.2 * bitmap.get(x, y, channel));
+            }
+        }
+    }
+    return bitmap;
+}
+
+/// Compares the stored samples. A NaN must be matched by one.
+testing::AssertionResult has_samples(const Bitmap& actual, const Picture& expected,
+                                     double tolerance = 0) {
+    for (int y = 0; y < actual.size().height; ++y) {
+        for (int x = 0; x < actual.size().width; ++x) {
+            for (int channel = 0; channel < actual.format().channels; ++channel) {
+                const double got = actual.get(x, y, channel);
+                const double wanted = expected.at(x, y)[channel];
+                const bool is_same = got == wanted || (std::isnan(got) && std::isnan(wanted));
+                if (!is_same && !(std::abs(got - wanted) <= tolerance * std::abs(wanted))) {
+                    return testing::AssertionFailure()
+                           << "channel " << channel << " of (" << x << ", " << y << ") is " << got
+                           << ", not " << wanted;
+                }
+            }
+        }
+    }
+    return testing::AssertionSuccess();
+}
+
+Filter window_filter(const std::string& call) {
+    return Filter::from_source(
+        "uniform int x = 0; uniform int y = 0; uniform int k = 0;\n"
+        "#pragma window(result = " +
+            call + ")\n",
+        "mine");
+}
+
+class Windows : public FilterTest {
+protected:
+    Bitmap filtered(const Bitmap& source, std::string_view filter, int radius) {
+        return render_twice(source.image().apply(filter, {{"radius", radius}}), source.format());
+    }
+
+    Bitmap filtered(const Bitmap& source, const Filter& filter, Size radius, int rank = 0) {
+        const Arguments arguments{{"x", radius.width}, {"y", radius.height}, {"k", rank}};
+        return render_twice(source.image().apply(filter, arguments), source.format());
+    }
+};
+POLYGLAZE_DEVICE_SUITE(Windows);
+
+constexpr double float_rounding = 2e-6;
+
+TEST_P(Windows, AMeanHasAnyRadiusAlongEachAxis) {
+    const Filter mean = window_filter("mean(src, x, y)");
+    const Bitmap source = sloped({75, 53}, floats);
+    for (const Size radius :
+         {Size{9, 9}, {12, 16}, {31, 10}, {32, 33}, {47, 60}, {0, 13}, {14, 0}}) {
+        const Picture expected = separated(stored(source), radius, mean_of, 1);
+        EXPECT_TRUE(has_samples(filtered(source, mean, radius), expected, float_rounding))
+            << radius.width << "x" << radius.height;
+    }
+}
+
+TEST_P(Windows, TheLongestWindowsGiveTheirMeans) {
+    const Filter mean = window_filter("mean(src, x, y)");
+    for (const auto& [size, radius] : {std::pair{Size{1150, 3}, Size{257, 300}},
+                                       {{3, 1150}, {300, 259}},
+                                       {{1, 1}, {1000, 1000}},
+                                       {{21, 19}, {1000, 1000}}}) {
+        const Bitmap source = sloped(size, floats);
+        const Picture expected = separated(stored(source), radius, mean_of, 1);
+        EXPECT_TRUE(has_samples(filtered(source, mean, radius), expected, 10 * float_rounding))
+            << size.width << "x" << size.height;
+    }
+}
+
+TEST_P(Windows, AMeanKeepsNanAndHugeValuesWithinTheirWindows) {
+    Bitmap source = sloped({75, 53}, floats);
+    source.set(3, 5, 0, NAN);
+    source.set(70, 50, 0, 1e30);
+    for (const int radius : {10, 33}) {
+        const Picture expected = separated(stored(source), {radius, radius}, mean_of, 1);
+        EXPECT_TRUE(has_samples(filtered(source, "box", radius), expected, float_rounding))
+            << radius;
+    }
+}
+
+TEST_P(Windows, AWideBoxWeighsColorByAlpha) {
+    const Bitmap source = sloped({61, 37}, rgba8);
+    const Picture weighted = reference::decode(source).map(times_alpha);
+    const Picture expected = separated(weighted, {11, 11}, mean_of).map(over_alpha);
+    EXPECT_TRUE(matches(filtered(source, "box", 11), expected));
+}
+
+TEST_P(Windows, WideMinimaAndMaximaAreExact) {
+    const Bitmap bytes = sloped({83, 71}, plain(SampleType::u8, 3));
+    const Bitmap words = sloped({83, 71}, plain(SampleType::u16, 1));
+    for (const int radius : {9, 20, 35}) {
+        const Size square{radius, radius};
+        EXPECT_TRUE(has_samples(filtered(bytes, "erode", radius),
+                                separated(stored(bytes), square, least_of, 3)))
+            << radius;
+        EXPECT_TRUE(has_samples(filtered(words, "dilate", radius),
+                                separated(stored(words), square, greatest_of, 1)))
+            << radius;
+    }
+}
+
+TEST_P(Windows, AMedianOfIntegersIsExact) {
+    for (const PixelFormat& format : {plain(SampleType::u8, 1), plain(SampleType::u16, 1)}) {
+        for (const auto& [size, radius] : {std::pair{Size{71, 70}, 3}, {{21, 27}, 12}}) {
+            const Bitmap source = sloped(size, format);
+            const Picture expected = windowed(stored(source), {radius, radius}, at_share(0.5), 1);
+            EXPECT_TRUE(has_samples(filtered(source, "median", radius), expected)) << radius;
+        }
+    }
+}
+
+/// Most of the image is opaque, where a device may rank bytes.
+TEST_P(Windows, AMedianWeighsColorByAlpha) {
+    Bitmap source = sloped({90, 11}, rgba8);
+    for (int y = 0; y < source.size().height; ++y) {
+        for (int x = 0; x < 70; ++x) {
+            source.set(x, y, 3, 1);
+        }
+    }
+    const Picture weighted = stored(source).map(times_alpha);
+    const Picture expected = windowed(weighted, {4, 4}, at_share(0.5)).map(over_alpha);
+    EXPECT_TRUE(matches(filtered(source, "median", 4), to_linear(expected)));
+}
+
+TEST_P(Windows, ARankOfFloatsIsExactAndPrefersNumbersToNan) {
+    Bitmap source = sloped({45, 21}, floats);
+    for (int y = 0; y < source.size().height; ++y) {
+        for (int x = 0; x < source.size().width; ++x) {
+            const bool is_missing = x < 12 || (x + 3 * y) % 17 == 0;
+            source.set(x, y, 0, is_missing ? NAN : 100 * source.get(x, y, 0) - 60);
+        }
+    }
+    const Filter rank = window_filter("rank(src, x, y, k)");
+    const Size radius{9, 2};
+    for (const int k : {0, 30, 94}) {
+        const Picture expected = windowed(stored(source), radius, at_share(k / 94.0), 1);
+        EXPECT_TRUE(has_samples(filtered(source, rank, radius, k), expected)) << "rank " << k;
+    }
+}
+
+TEST_P(Windows, AMedianOfSignedIntegersIsExact) {
+    const PixelFormat format{SampleType::i16, 1};
+    const std::vector<std::int16_t> source{-32768, 32767, -3, 700, -700, 5, 32767, -1, 0};
+    std::vector<std::int16_t> result(source.size());
+    render_into(Image({source.data(), 9, 1, format}).apply("median", {{"radius", 3}}),
+                {result.data(), 9, 1, format});
+    EXPECT_EQ(result, (std::vector<std::int16_t>{-32768, -700, -3, 5, 5, 0, 0, 0, 0}));
+}
+
+/// Its pixels are more than 16 bits can count.
+TEST_P(Windows, AHugeMedianIsRightOrRefused) {
+    const Bitmap source = sloped({3, 2}, plain(SampleType::u8, 1));
+    const Picture expected = windowed(stored(source), {128, 128}, at_share(0.5), 1);
+    try {
+        EXPECT_TRUE(has_samples(filtered(source, "median", 128), expected));
+    } catch (const Error& error) {
+        EXPECT_TRUE(raises([&] { throw error; }, {ErrorCode::limit_exceeded}, {"loop iterations"}));
+        EXPECT_NE(GetParam().info().name.find("llvmpipe"), std::string::npos);
+    }
+}
+
+TEST_P(Windows, StagesBeforeAndAfterThemGiveTheBytesOfTheUnfusedPlan) {
+    const Filter contrast = Filter::from_source(R"(
+        #pragma stage(shifted)
+        #pragma input(src, 1)
+        vec4 mainPixel(ivec2 p) { return src(p + 1); }
+
+        #pragma stage(scaled)
+        #pragma window(low = min(src, 9, 10))
+        #pragma window(high = max(shifted, 2, 11))
+        vec4 mainColor(vec4 src, vec4 low, vec4 high) { return src * high - low; })");
+    const Bitmap source = sloped({39, 35}, floats);
+    const Picture values = stored(source);
+    const Picture shifted(source.size(), [&](int x, int y) { return values.at(x + 1, y + 1); });
+    const Picture expected =
+        values.combine(separated(shifted, {2, 11}, greatest_of, 1), std::multiplies())
+            .combine(separated(values, {9, 10}, least_of, 1), std::minus());
+    const Image image = source.image().apply(contrast);
+    const Bitmap result = render_twice(image, floats);
+    EXPECT_TRUE(has_samples(result, expected, 1e-2));
+    EXPECT_TRUE(same_bytes(render(image, floats, {.fuse = false}), result));
+}
+
+TEST_P(Windows, APipelineFollowsARadiusThroughEveryAlgorithm) {
+    const Bitmap source = sloped({75, 53}, floats);
+    const Variable radius(9.0);
+    Pipeline pipeline(source.image().apply("box", {{"radius", radius}}), on_device());
+    for (const int value : {9, 14, 33, 41, 0, 20}) {
+        pipeline.set(radius, value);
+        Bitmap result(source.size(), floats);
+        pipeline.run(result.view());
+        EXPECT_TRUE(same_bytes(result, filtered(source, "box", value))) << value;
+    }
+}
+
+TEST(WrongWindows, AreRefusedWithTheirLine) {
+    for (const char* call : {"sum(src, x, y)", "mean(src, x)", "rank(src, x, y)", "mean"}) {
+        EXPECT_TRUE(raises([&] { window_filter(call); }, {ErrorCode::invalid_filter},
+                           {"mine:2", "window(NAME = mean(IMAGE, X, Y))"}))
+            << call;
+    }
+    EXPECT_TRUE(raises([] { window_filter("min(src, x, z)"); }, {ErrorCode::invalid_filter},
+                       {"mine:2", "'z'"}));
+
+    const Bitmap source = Bitmap::noise({4, 4}, floats);
+    const Filter rank = window_filter("rank(src, x, y, k)");
+    const auto refuses = [&](const Arguments& arguments, const std::string& word) {
+        return raises([&] { std::ignore = source.image().apply(rank, arguments); },
+                      {ErrorCode::invalid_argument}, {"mine:2", word});
+    };
+    EXPECT_TRUE(refuses({{"x", -1}}, "radius comes to -1"));
+    EXPECT_TRUE(refuses({{"y", 1001}}, "from 0 to 1000"));
+    EXPECT_TRUE(refuses({{"x", 1}, {"k", 3}}, "rank"));
+    EXPECT_TRUE(refuses({{"k", -1}}, "rank"));
+}
+
+}  // namespace
+}  // namespace polyglaze::test

@@ -1,0 +1,86 @@
+// Which windows slide on each kind of device, and which passes that gives.
+
+#include <gtest/gtest.h>
+
+#include "common/raises.hpp"
+#include "image/plan/cost_model.hpp"
+#include "planning.hpp"
+
+namespace polyglaze::image::test {
+namespace {
+
+using Names = std::vector<std::string>;
+
+hal::Description drawing_device() {
+    hal::Description device = gpu(0);
+    device.has_buffers = false;
+    device.texture_types = {true, true, true, true};
+    return device;
+}
+
+/// For each pass, whether a window slides in it.
+std::vector<bool> sliding_passes(const ImageValue& image, const hal::Description& device) {
+    std::vector<bool> slides;
+    for (const Pass& pass : Planned(image, device).plan.passes) {
+        slides.push_back(pass.window.has_value());
+    }
+    return slides;
+}
+
+TEST(SlidingWindows, TakeOnePassOnACpuAndOneForEachAxisOnAGpu) {
+    const ImageValue image = with(with(source(), "box", "radius", 20), "exposure", "stops", 1);
+    EXPECT_EQ(Planned(image, cpu()).pass_names(), Names{"box.down + box.across + exposure"});
+    EXPECT_EQ(Planned(image, gpu()).pass_names(), (Names{"box.down", "box.across + exposure"}));
+    EXPECT_EQ(sliding_passes(image, cpu()), std::vector{true});
+    EXPECT_EQ(sliding_passes(image, gpu()), (std::vector{true, true}));
+}
+
+TEST(SlidingWindows, LeaveShortOnesToTheirStages) {
+    for (const hal::Description& device : {cpu(), gpu()}) {
+        EXPECT_EQ(sliding_passes(with(source(), "erode", "radius", 8), device), std::vector{false});
+        EXPECT_EQ(sliding_passes(with(source(), "median", "radius", 3), device), std::vector{true});
+    }
+    const ImageValue of_floats =
+        with(source(60, 40, as_plain_data(rgba32f)), "median", "radius", 8);
+    EXPECT_EQ(sliding_passes(of_floats, gpu()), std::vector{false});
+}
+
+TEST(SlidingWindows, NeedNoneOfTheBlocksThatADrawingDeviceComputes) {
+    const ImageValue image = with(source(600, 400, as_plain_data(rgba8)), "dilate", "radius", 100);
+    EXPECT_EQ(Planned(image, gpu()).pass_names(), Names(2, "dilate.window"));
+    EXPECT_EQ(Planned(image, drawing_device()).pass_names(),
+              (Names{"dilate.blocks", "dilate.middles", "dilate.window", "dilate.blocks",
+                     "dilate.middles", "dilate.window"}));
+
+    const Planned planned(image, cpu());
+    const Rect tile{200, 150, 300, 160};
+    EXPECT_EQ(planned.areas_for(tile).front(), tile.grown({100, 100}));
+}
+
+TEST(SlidingWindows, HaveOneProgramForEveryRadiusOnACpu) {
+    const auto programs = [](const char* filter, double radius) {
+        return Planned(with(source(), filter, "radius", radius), cpu()).programs();
+    };
+    EXPECT_EQ(programs("box", 9), programs("box", 1000));
+    EXPECT_EQ(programs("median", 3), programs("median", 1000));
+}
+
+TEST(SlidingWindows, ShareNoPassWithAStageThatGathers) {
+    const ImageValue soft = with(source(), "blur", "sigma", 1);
+    const ImageValue image = with(with(soft, "median", "radius", 5), "blur", "sigma", 1);
+    const hal::Description device = cpu();
+    EXPECT_EQ(sliding_passes(image, device), (std::vector{false, true, false}));
+
+    const GraphShape shape = with_sliding_windows(Planned(image, device).shape, device);
+    const Schedule schedule = default_schedule(shape, device);
+    validate(schedule, shape, device);
+    for (const NodeId node : shape.around_windows) {
+        Schedule fused = schedule;
+        fused.nodes[node].is_stored = false;
+        EXPECT_TRUE(polyglaze::test::raises([&] { validate(fused, shape, device); },
+                                            {ErrorCode::invalid_argument}, {"slides"}));
+    }
+}
+
+}  // namespace
+}  // namespace polyglaze::image::test
