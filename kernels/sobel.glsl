@@ -22,8 +22,9 @@ vec3 slope(ivec2 p, ivec2 along) {
 
 #pragma input(src, 1)
 vec4 mainPixel(ivec2 p) {
+    float alpha = src(p).a;
+    if (direction == direction_across) return vec4(slope(p, ivec2(1, 0)), alpha);
+    if (direction == direction_down) return vec4(slope(p, ivec2(0, 1)), alpha);
     vec3 across = slope(p, ivec2(1, 0)), down = slope(p, ivec2(0, 1));
-    vec3 signed_slope = direction == direction_across ? across : down;
-    vec3 steepness = sqrt(across * across + down * down);
-    return vec4(direction == direction_both ? steepness : signed_slope, src(p).a);
+    return vec4(sqrt(across * across + down * down), alpha);
 }

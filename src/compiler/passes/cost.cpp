@@ -17,6 +17,8 @@ std::uint64_t instructions_for(Op op) {
         case Op::reciprocal:
         case Op::sqrt:
         case Op::inverse_sqrt:
+        case Op::any_lane:
+        case Op::first_lane:
         case Op::to_signed:
         case Op::to_unsigned: return 4;
         default: return 1;

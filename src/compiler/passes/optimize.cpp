@@ -95,6 +95,7 @@ void optimize_parallel_loops(Program& program, const VectorRegisters& registers)
     run_pass(program, "folding", fold);
     run_pass(program, "dead code elimination", remove_dead_code);
     run_pass(program, "memoization", memoize, vector_loops);
+    run_pass(program, "dead code elimination", remove_dead_code);
     run_pass(program, "code sinking", sink_into_branches);
 }
 

@@ -49,6 +49,7 @@ private:
     struct Window {
         Operand first;  ///< The least index, with the offset.
         Operand bytes;  ///< How far each lane's run lies behind that.
+        Operand words;  ///< The same in whole words.
     };
 
     Operand unpack(const Operands& words, std::uint32_t member) {
@@ -104,8 +105,9 @@ private:
             const Operand distances = out_.binary("sub", indices, least);
             is_within = out_.binary("and", is_within, out_.compare("ule", distances, span));
             longest = out_.intrinsic("umax", longest, span);
-            windows.push_back(
-                {out_.binary("add", least, gather_.offset), out_.binary("mul", distances, size_)});
+            const Operand bytes = out_.binary("mul", distances, size_);
+            windows.push_back({out_.binary("add", least, gather_.offset), bytes,
+                               size_ == 4 ? distances : out_.binary("lshr", bytes, 2)});
         }
         // Loading and permuting a register costs a little more than gathering one lane.
         const std::uint32_t max_bytes = width_ * 3 / 4 * (4 * width_) * words_ / window_words();
@@ -167,7 +169,7 @@ private:
         auto next = found.begin();
         for (const ArrayMemory& array : gather_.arrays) {
             for (const Window& window : windows) {
-                const Operand indices = out_.binary("lshr", window.bytes, 2);
+                const Operand& indices = window.words;
                 const Pointer start =
                     out_.offset(array.at(out_, window.first), Scalar::i32, first_word);
                 for (std::uint32_t word = 0; word < window_words(); ++word, ++next) {

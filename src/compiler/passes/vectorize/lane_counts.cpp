@@ -16,9 +16,10 @@ namespace {
 using Kind = Statement::Kind;
 
 // A body is repeated for more registers only up to these numbers of instructions.
-constexpr std::uint64_t max_repeated_with_loops = 500;
-constexpr std::uint64_t max_repeated_straight = 160;
+constexpr std::uint64_t max_repeated_with_taps = 500;
+constexpr std::uint64_t max_repeated_straight = 200;
 
+constexpr std::uint64_t gather_size = 8;
 constexpr std::uint32_t max_registers_per_vector = 4;
 
 /// The local arrays of all lanes should stay in the cache.
@@ -104,14 +105,14 @@ private:
         return is_divergent;
     }
 
-    /// Whether an index depends on floats, as in resampling. Its gather is long code.
-    bool has_computed_positions() const {
+    /// The loads whose index is computed in floats, as in resampling.
+    std::vector<const Statement*> resampling_loads() const {
         std::set<Value> rounded;
-        bool is_found = false;
+        std::vector<const Statement*> loads;
         for_each_statement(loop_.body, [&](const Statement& statement, bool) {
             const auto is_rounded = [&](Value value) { return rounded.contains(value); };
-            if (statement.kind == Kind::load) {
-                is_found |= is_rounded(statement.operands[0]);
+            if (statement.kind == Kind::load && is_rounded(statement.operands[0])) {
+                loads.push_back(&statement);
             } else if (statement.kind == Kind::compute &&
                        uniformity_.varies(statement.results[0]) &&
                        (statement.op == Op::to_signed ||
@@ -119,19 +120,38 @@ private:
                 rounded.insert(statement.results[0]);
             }
         });
-        return is_found;
+        return loads;
+    }
+
+    /// Integer sums are taken for indices, which stay scalars.
+    std::uint64_t vector_instructions() const {
+        std::uint64_t count = 0;
+        for_each_statement(loop_.body, [&](const Statement& statement, bool) {
+            const bool varies =
+                !statement.results.empty() && uniformity_.varies(statement.results[0]);
+            const bool is_index = statement.op == Op::iadd &&
+                                  program_.values[statement.results[0]].type == Scalar::i32;
+            count +=
+                (varies && !is_index) || is_store(statement) ? instruction_count(statement) : 0;
+        });
+        return count;
     }
 
     std::uint32_t registers_per_vector() const {
-        if (has_divergent_loop() || has_computed_positions()) {
+        const std::vector<const Statement*> gathers = resampling_loads();
+        const auto reads_one_row = [this](const Statement* load) {
+            return program_.arrays[load->target].is_dynamic();
+        };
+        // Other gathers take their time for each lane, and have no scalar work to share.
+        if (has_divergent_loop() || !std::ranges::all_of(gathers, reads_one_row)) {
             return 1;
         }
         // Scalars that are broadcast take some registers, and each vector needs temporaries.
         const std::size_t available = registers_.count - 4;
         const std::size_t needed = vectors_live_in_loops() + 2;
-        const std::uint64_t budget =
-            contains_loop(loop_.body) ? max_repeated_with_loops : max_repeated_straight;
-        const std::uint64_t size = instruction_count(loop_.body);
+        const bool has_taps = contains_loop(loop_.body) || !gathers.empty();
+        const std::uint64_t budget = has_taps ? max_repeated_with_taps : max_repeated_straight;
+        const std::uint64_t size = vector_instructions() + gather_size * gathers.size();
         std::uint32_t factor = max_registers_per_vector;
         while (factor > 1 && (factor * needed > available || factor * size > budget)) {
             factor /= 2;

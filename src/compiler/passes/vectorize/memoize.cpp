@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/ir/def_use.hpp"
+#include "compiler/passes/cost.hpp"
 #include "compiler/passes/emitter.hpp"
 #include "compiler/passes/simplify/effects.hpp"
 #include "compiler/passes/vectorize/repetition.hpp"
@@ -75,37 +76,64 @@ private:
         }
     };
 
-    /// Repeated statements move ahead of the others where they can, so that groups are few.
-    void add(Statements& statements) {
+    /// The statements of a list that have not been appended yet, in the order in which they will
+    /// be.
+    struct Schedule {
         Pending group;
-        Pending after;
-        const auto flush = [&] {
-            add_group(std::exchange(group, {}));
-            emit_.append_all(std::exchange(after, {}).statements);
-        };
+        Pending derived;  ///< Cheap computations on the group's results. The group has copies.
+        Pending rest;
+    };
+
+    bool may_pass(const Statement& statement, const Pending& pending) const {
+        return Effects(statement).commutes_with(pending.effects, program_);
+    }
+
+    bool is_plain_computation(const Statement& statement) const {
+        const auto is_variable = [this](Value value) { return def_use_.is_variable(value); };
+        return statement.kind == Kind::compute && !is_variable(statement.results[0]) &&
+               std::ranges::none_of(statement.operands, is_variable);
+    }
+
+    void flush(Schedule& schedule) {
+        add_group(std::move(schedule.group), schedule.derived.effects.set);
+        emit_.append_all(std::move(schedule.derived.statements));
+        emit_.append_all(std::move(schedule.rest.statements));
+        schedule = {};
+    }
+
+    /// Repeated statements move ahead of the others where they can, so that groups are few.
+    void place_repeated(Statement& statement, Schedule& schedule) {
+        const bool may_advance = may_pass(statement, schedule.rest);
+        if (repetition_.is_skipped(statement)) {
+            if (!may_advance) {
+                flush(schedule);
+            }
+            schedule.group.push(std::move(statement));
+        } else if (may_advance && may_pass(statement, schedule.group)) {
+            emit_.append(std::move(statement));
+        } else if (may_advance && is_plain_computation(statement)) {
+            schedule.group.push(statement);
+            schedule.derived.push(std::move(statement));
+        } else {
+            schedule.rest.push(std::move(statement));
+        }
+    }
+
+    void add(Statements& statements) {
+        Schedule schedule;
         for (Statement& statement : statements) {
-            const auto may_pass = [&](const Pending& pending) {
-                return Effects(statement).commutes_with(pending.effects, program_);
-            };
-            if (repetition_.is_skipped(statement)) {
-                if (!may_pass(after)) {
-                    flush();
-                }
-                group.push(std::move(statement));
-            } else if (!repetition_.is_repeated(statement)) {
+            if (repetition_.is_repeated(statement)) {
+                place_repeated(statement, schedule);
+            } else {
                 statement.body = emit_.nested([&] { add(statement.body); });
                 statement.otherwise = emit_.nested([&] { add(statement.otherwise); });
-                after.push(std::move(statement));
-            } else if (may_pass(group) && may_pass(after)) {
-                emit_.append(std::move(statement));
-            } else {
-                after.push(std::move(statement));
+                schedule.rest.push(std::move(statement));
             }
-            if (group.statements.empty()) {
-                flush();
+            if (schedule.group.statements.empty()) {
+                flush(schedule);
             }
         }
-        flush();
+        flush(schedule);
     }
 
     /// Gives new names to the values that the group alone sets, and returns them by their old ones.
@@ -160,17 +188,21 @@ private:
         return table;
     }
 
-    void add_group(Pending group) {
+    void add_group(Pending group, const std::set<Value>& derived) {
         if (group.statements.empty()) {
             return;
         }
         std::map<Value, Value> names = rename_results(group);
+        std::erase_if(names, [&](const auto& name) { return derived.contains(name.first); });
         pass_on_results(group.statements, names);
         std::erase_if(names, [this](const auto& name) {
             return !repetition_.recorded().contains(name.first);
         });
         if (names.empty()) {
-            emit_.branch(replays_, {}, std::move(group.statements));
+            // Mere copies are not worth a test, and do no harm if their operands are stale.
+            const bool is_free = instruction_count(group.statements) == 0;
+            emit_.branch(is_free ? emit_.boolean(false) : replays_, {},
+                         std::move(group.statements));
             return;
         }
         const Value cursor = cursors_.emplace_back(emit_.variable(Scalar::i32));
@@ -236,7 +268,7 @@ public:
                     carried.insert(value);
                 }
             }
-            memoize_region(statement.body, std::move(carried), Repetition::Work::scalar);
+            memoize_region(statement.body, carried);
         });
     }
 
@@ -269,14 +301,20 @@ private:
             Statements region;
             region.push_back(std::exchange(statement, {.kind = Kind::block}));
             statement.target = emit_.new_label();
-            memoize_region(region, Effects(outermost).set, Repetition::Work::vector);
+            // Scalar work alone is better left to `across_vectors`, whose tables are smaller.
+            const std::set<Value> changing = Effects(outermost).set;
+            if (!Repetition(program_, region, changing, Repetition::Work::vector)
+                     .recorded()
+                     .empty()) {
+                memoize_region(region, changing);
+            }
             statement.body = std::move(region);
         }
     }
 
     /// Appends the statements that must run before the loop that repeats the region.
-    void memoize_region(Statements& region, std::set<Value> changing, Repetition::Work work) {
-        const Repetition repetition(program_, region, std::move(changing), work);
+    void memoize_region(Statements& region, const std::set<Value>& changing) {
+        const Repetition repetition(program_, region, changing, Repetition::Work::all);
         std::uint64_t elements = table_elements_;
         for (const Value value : repetition.recorded()) {
             elements += std::uint64_t{table_entries} * program_.values[value].lanes;

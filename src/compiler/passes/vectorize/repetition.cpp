@@ -12,7 +12,7 @@ namespace {
 using Kind = Statement::Kind;
 
 /// A value that takes no more instructions than this is computed faster than it is replayed.
-constexpr std::uint64_t max_recomputed_cost = 3;
+constexpr std::uint64_t max_recomputed_cost = 2;
 
 }  // namespace
 
@@ -77,7 +77,7 @@ std::uint64_t Repetition::work_in(const Statement& statement) const {
         const bool is_vector = lanes_of(program_, statement) > 1;
         const bool is_scalar_float =
             !is_vector && is_real(program_.values[statement.results[0]].type);
-        const bool counts = is_vector || work_ == Work::scalar;
+        const bool counts = is_vector || work_ == Work::all;
         return counts ? instruction_count(statement) * (is_scalar_float ? 2 : 1) : 0;
     }
     std::uint64_t work = 0;

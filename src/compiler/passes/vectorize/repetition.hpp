@@ -17,7 +17,7 @@ namespace polyglaze::ir {
 class Repetition {
 public:
     /// Which instructions are worth saving.
-    enum class Work : std::uint8_t { vector, scalar };
+    enum class Work : std::uint8_t { vector, all };
 
     /// `changing` holds the values that the loop sets outside the region.
     Repetition(const Program& program, const Statements& region, std::set<Value> changing,

@@ -32,6 +32,23 @@ VectorMemory::Origin VectorMemory::origin_of(Value value) const {
     return found != origins_.end() ? found->second : Origin::integers;
 }
 
+VectorMemory::Origin VectorMemory::origin_of(const LinearForm& form) const {
+    Origin origin = Origin::integers;
+    for (const auto& [value, factor] : form.terms) {
+        origin = std::max(origin, origin_of(value));
+    }
+    return origin;
+}
+
+LinearForm VectorMemory::without_clamps(const LinearForm& form) const {
+    LinearForm sum{.constant = form.constant};
+    for (const auto& [value, factor] : form.terms) {
+        const auto inner = unclamped_.find(value);
+        sum.add(inner != unclamped_.end() ? inner->second : forms_.of(value), factor);
+    }
+    return sum;
+}
+
 void VectorMemory::track(const Statement& statement, bool is_only_definition) {
     for (const Value result : statement.results) {
         if (!emit_.is_vector(result)) {
@@ -47,6 +64,8 @@ void VectorMemory::track(const Statement& statement, bool is_only_definition) {
         if (clamps && is_only_definition && emit_.type(result) == Scalar::i32) {
             if (const std::optional<Ramp> ramp = clamped_ramp(statement)) {
                 ramps_[result] = *ramp;
+            } else if (emit_.is_vector(statement.operands[0])) {
+                unclamped_[result] = without_clamps(forms_.of(statement.operands[0]));
             }
         }
     }
@@ -130,24 +149,27 @@ VectorMemory::Ramp VectorMemory::tested_ramp(const Address& address, std::uint32
     return {start, stride, emit_.all(emit_.compute(Op::iequal, {address.indices, expected}))};
 }
 
-VectorMemory::Address VectorMemory::address_of(const Location& location, std::uint32_t run_length) {
-    const LinearForm index = index_of(location);
+VectorMemory::Address VectorMemory::split(const LinearForm& index) {
     LinearForm varying;
     LinearForm uniform{.constant = index.constant};
-    Origin origin = Origin::integers;
     for (const auto& term : index.terms) {
         (emit_.is_vector(term.first) ? varying : uniform).terms.insert(term);
-        origin = std::max(origin, origin_of(term.first));
     }
     const Value indices = forms_.emit_sum(emit_, varying);
-    Address address{emit_.is_vector(indices) ? indices : broadcast(indices),
-                    forms_.emit_sum(emit_, uniform)};
+    return {emit_.is_vector(indices) ? indices : broadcast(indices),
+            forms_.emit_sum(emit_, uniform)};
+}
+
+VectorMemory::Address VectorMemory::address_of(const Location& location, std::uint32_t run_length) {
+    const LinearForm index = index_of(location);
+    Address address = split(index);
     if (const std::optional<Ramp> ramp = ramp_of(index)) {
         if (ramp->stride == run_length || ramp->stride == -run_length) {
             address.cases.push_back(contiguous_case(*ramp));
         }
         return address;
     }
+    const Origin origin = origin_of(index);
     if (origin == Origin::memory || (origin == Origin::floats && !only_moves_)) {
         return address;
     }
@@ -170,7 +192,37 @@ void VectorMemory::choose_case(std::span<const Contiguous> cases,
                  emit_.nested([&] { choose_case(cases.subspan(1), contiguous, scattered); }));
 }
 
+/// The taps of a resampling read a row at a clamped `first + tap`. Where the clamps are idle, all
+/// taps gather with the same vector `first`, so the back end examines its lanes only once.
+void VectorMemory::gather_from_row(const Location& location, const Values& results) {
+    const LinearForm index = index_of(location);
+    LinearForm clamped = index;
+    std::erase_if(clamped.terms, [this](const auto& term) { return !emit_.is_vector(term.first); });
+    LinearForm change = without_clamps(clamped);
+    change.add(clamped, ~0U);
+    const Value is_idle =
+        emit_.all(emit_.compute(Op::iequal, {forms_.emit_sum(emit_, change), emit_.integer(0)}));
+    const auto gathering = [&](const Address& address) {
+        const Value loaded = emit_.variable(emit_.type(results[0]), lanes_);
+        return Statements{{Kind::vector_load,
+                           Op::copy,
+                           location.array,
+                           {loaded},
+                           {address.indices, address.offset}},
+                          {Kind::compute, Op::copy, 0, results, {loaded}}};
+    };
+    const Address plain = split(without_clamps(index));
+    const Address general = split(index);
+    emit_.branch(is_idle, gathering(plain), gathering(general));
+}
+
 void VectorMemory::load(const Location& location, const Values& results) {
+    if (const LinearForm index = index_of(location);
+        emit_.program().arrays[location.array].is_dynamic() && results.size() == 1 &&
+        origin_of(index) == Origin::floats && without_clamps(index) != index) {
+        gather_from_row(location, results);
+        return;
+    }
     const Address address = address_of(location, results.size());
     const auto load_into = [&](const Values& loaded, const Values& operands) {
         emit_.append({Kind::vector_load, Op::copy, location.array, loaded, operands});
@@ -194,7 +246,7 @@ void VectorMemory::load(const Location& location, const Values& results) {
     });
 }
 
-void VectorMemory::store(const Location& location, Values scalars, std::optional<Value> mask) {
+void VectorMemory::store(const Location& location, Values scalars, const Mask& mask) {
     const Address address = address_of(location, scalars.size());
     if (!emit_.is_vector(scalars[0])) {
         scalars[0] = broadcast(scalars[0]);
@@ -212,13 +264,12 @@ void VectorMemory::store(const Location& location, Values scalars, std::optional
         });
     };
     const auto store_contiguous = [&](const Contiguous& runs) {
-        emit_.branch(mask ? emit_.all(*mask) : all_lanes,
-                     storing(runs.start, all_lanes, runs.is_reversed),
-                     storing(runs.start, mask.value_or(all_lanes), runs.is_reversed));
+        emit_.branch(mask.is_full, storing(runs.start, all_lanes, runs.is_reversed),
+                     storing(runs.start, mask.lanes, runs.is_reversed));
     };
     choose_case(address.cases, store_contiguous, [&] {
         const Value indices = emit_.compute(Op::iadd, {address.indices, address.offset});
-        emit_.append_all(storing(indices, mask.value_or(all_lanes), false));
+        emit_.append_all(storing(indices, mask.lanes, false));
     });
 }
 

@@ -37,8 +37,13 @@ public:
 
     void load(const Location& location, const Values& results);
 
-    /// `mask` holds the active lanes. Without it, all lanes are active.
-    void store(const Location& location, Values scalars, std::optional<Value> mask);
+    /// The active lanes.
+    struct Mask {
+        Value lanes = 0;
+        Value is_full = 0;  ///< A scalar that is true if all lanes are.
+    };
+
+    void store(const Location& location, Values scalars, const Mask& mask);
 
 private:
     /// If the scalar `holds` is true at run time, lane k has the value `first + k * stride`.
@@ -66,8 +71,12 @@ private:
     };
 
     Value lane_numbers();
+    LinearForm without_clamps(const LinearForm& form) const;
+    Address split(const LinearForm& index);
+    void gather_from_row(const Location& location, const Values& results);
     Value broadcast(Value scalar);
     Origin origin_of(Value value) const;
+    Origin origin_of(const LinearForm& form) const;
     std::optional<Ramp> ramp_of(const LinearForm& form);
     std::optional<Ramp> clamped_ramp(const Statement& clamp);
     LinearForm index_of(const Location& location);
@@ -83,6 +92,7 @@ private:
     std::uint32_t lanes_;
     bool only_moves_;
     std::map<Value, Ramp> ramps_;
+    std::map<Value, LinearForm> unclamped_;  // What other clamps give where they are idle.
     std::map<Value, Origin> origins_;
 };
 

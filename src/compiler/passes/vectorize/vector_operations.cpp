@@ -55,7 +55,7 @@ void VectorOperations::add_computation(const Statement& statement) {
     memory_.track(statement, is_only_definition(statement.results[0]));
 }
 
-void VectorOperations::add_access(std::span<const Statement> rest, bool is_masked) {
+void VectorOperations::add_access(std::span<const Statement> rest, const VectorMemory::Mask& mask) {
     const Statement& access = rest.front();
     const Space space = program_.arrays[access.target].space;
     const auto varies = [this](Value value) { return uniformity_.varies(value); };
@@ -67,7 +67,7 @@ void VectorOperations::add_access(std::span<const Statement> rest, bool is_maske
         add_load(rest);
         memory_.track(access, false);
     } else {
-        add_store(rest, is_masked);
+        add_store(rest, mask);
     }
 }
 
@@ -157,7 +157,7 @@ void VectorOperations::add_load(std::span<const Statement> rest) {
 }
 
 /// A whole run is stored in the place of its last store.
-void VectorOperations::add_store(std::span<const Statement> rest, bool is_masked) {
+void VectorOperations::add_store(std::span<const Statement> rest, const VectorMemory::Mask& mask) {
     if (pending_stores_.empty()) {
         pending_stores_ = run_from(rest);
     }
@@ -170,8 +170,7 @@ void VectorOperations::add_store(std::span<const Statement> rest, bool is_masked
         scalars.insert(scalars.end(), store->operands.begin() + 1, store->operands.end());
     }
     const auto unit = static_cast<std::uint32_t>(first.operands.size() - 1);
-    memory_.store({first.target, first.operands[0], unit}, scalars,
-                  is_masked ? std::optional(active_) : std::nullopt);
+    memory_.store({first.target, first.operands[0], unit}, scalars, mask);
 }
 
 }  // namespace polyglaze::ir

@@ -39,7 +39,7 @@ public:
     void add_computation(const Statement& statement);
 
     /// Adds the first of the statements. Later accesses that continue its run are merged with it.
-    void add_access(std::span<const Statement> rest, bool is_masked);
+    void add_access(std::span<const Statement> rest, const VectorMemory::Mask& mask);
 
 private:
     void set_results(const Values& results, const std::function<void(const Values&)>& produce);
@@ -50,7 +50,7 @@ private:
     std::vector<const Statement*> run_from(std::span<const Statement> rest) const;
     bool is_sum(Value sum, Value base, Bits offset) const;
     void add_load(std::span<const Statement> rest);
-    void add_store(std::span<const Statement> rest, bool is_masked);
+    void add_store(std::span<const Statement> rest, const VectorMemory::Mask& mask);
 
     const Program& program_;
     const Uniformity& uniformity_;

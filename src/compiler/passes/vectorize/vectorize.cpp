@@ -52,6 +52,7 @@ public:
         result_.values[index].lanes = lanes_;
         emit_.set(index, Op::copy, {memory_.counting_from(first)});
         memory_.track_counter(index, first);
+        index_ = {index, first};
     }
 
     void vectorize() {
@@ -109,7 +110,7 @@ private:
             case Kind::jump: return add_jump(statement);
             case Kind::compute: operations_.add_computation(statement); break;
             case Kind::load:
-            case Kind::store: operations_.add_access(rest, !masked_blocks_.empty()); break;
+            case Kind::store: operations_.add_access(rest, current_mask()); break;
             default: add_barrier_or_fence(statement);
         }
         return {};
@@ -139,8 +140,46 @@ private:
                      {{.kind = Kind::jump, .target = masked_blocks_.back()}});
     }
 
+    VectorMemory::Mask current_mask() {
+        if (guard_) {
+            return *guard_;
+        }
+        const Value truth = emit_.boolean(true);
+        return masked_blocks_.empty() ? VectorMemory::Mask{truth, truth}
+                                      : VectorMemory::Mask{active_, emit_.all(active_)};
+    }
+
+    /// If the branch is an outermost `if (index < end)` around straight code, returns that `end`.
+    std::optional<Value> guarded_end(const Statement& branch) const {
+        const Statement* const test = uniformity_.def_use().definition(branch.operands[0]);
+        const auto is_straight = [](const Statement& statement) {
+            return statement.kind == Kind::compute || is_access(statement);
+        };
+        const bool guards = index_ && test != nullptr && test->op == Op::sless &&
+                            test->operands[0] == index_->vector &&
+                            !uniformity_.varies(test->operands[1]) && masked_blocks_.empty() &&
+                            branch.otherwise.empty() &&
+                            std::ranges::all_of(branch.body, is_straight);
+        return guards ? std::optional(test->operands[1]) : std::nullopt;
+    }
+
+    /// The first and the last lane tell whether any or all pass the test, which saves the mask.
+    void add_guard(const Statement& branch, Value end) {
+        const Value last = emit_.compute(Op::iadd, {index_->first, emit_.integer(lanes_ - 1)});
+        guard_ = {branch.operands[0], emit_.compute(Op::sless, {last, end})};
+        emit_.set(active_, Op::copy, {guard_->lanes});
+        const Value is_taken = emit_.compute(Op::sless, {index_->first, end});
+        emit_.branch(is_taken, emit_.nested([&] { add(branch.body); }));
+        emit_.set(active_, Op::copy, {emit_.boolean(true)});
+        guard_.reset();
+    }
+
     Labels add_branch(const Statement& branch) {
         Labels awaited;
+        if (const std::optional<Value> end = guarded_end(branch)) {
+            add_guard(branch, *end);
+            return awaited;
+        }
         const Value condition = branch.operands[0];
         if (!uniformity_.varies(condition)) {
             Statements body = nested(branch.body, awaited);
@@ -208,6 +247,12 @@ private:
         return {jump.target};
     }
 
+    /// The index of a parallel loop.
+    struct Index {
+        Value vector = 0;
+        Value first = 0;  ///< Its first lane.
+    };
+
     const Program& program_;
     const Uniformity& uniformity_;
     Program& result_;
@@ -217,6 +262,8 @@ private:
     Value active_ = emit_.variable(Scalar::boolean, lanes_);
     VectorMemory memory_;
     VectorOperations operations_;
+    std::optional<Index> index_;
+    std::optional<VectorMemory::Mask> guard_;   // While the body of a guard is added.
     std::map<std::uint32_t, Value> waiting_;    // The mask of the lanes at each divergent label.
     std::vector<std::uint32_t> masked_blocks_;  // The labels of those that are open.
 };
