@@ -178,18 +178,31 @@ vec4 mainPixel(ivec2 p) {
     return pgz_sample(picked, nearby, mix(offset, vec2(0), lessThan(abs(offset), vec2(negligible))));
 }
 
+// Halving needs no weights.
+#define IS_HALVED (method == method_area && src_size == 2 * target)
+#pragma stage(halved)
+#pragma when(IS_HALVED)
+#pragma input(bilinear, 1)
+#pragma map(bilinear, mat3x2(2, 0, 0, 2, 0, 0))
+#pragma size(target.x, target.y)
+vec4 mainPixel(ivec2 p) {
+    ivec2 q = 2 * p;
+    return 0.25 * bilinear(q) + 0.25 * bilinear(q + ivec2(1, 0)) + 0.25 * bilinear(q + ivec2(0, 1)) +
+           0.25 * bilinear(q + 1);
+}
+
 // The mean over an area that touches at most four pixels.
 #pragma stage(of_four)
-#pragma when(HAS_FEW_TAPS(2) && method == method_area)
-#pragma input(bilinear, 1)
-#pragma map(bilinear, mat3x2(ratio.x, 0, 0, ratio.y, 0, 0))
+#pragma when(HAS_FEW_TAPS(2) && method == method_area && !IS_HALVED)
+#pragma input(halved, 1)
+#pragma map(halved, mat3x2(ratio.x, 0, 0, ratio.y, 0, 0))
 #pragma size(target.x, target.y)
 vec4 mainPixel(ivec2 p) {
     ivec2 q;
     vec2 offset = first_tap(p, q);
     vec2 first = vec2(trapezoid(offset.x, 0), trapezoid(offset.y, 1)) * to_unit_sum;
-    vec4 upper = between(bilinear(q + ivec2(1, 0)), bilinear(q), first.x);
-    return between(between(bilinear(q + 1), bilinear(q + ivec2(0, 1)), first.x), upper, first.y);
+    vec4 upper = between(halved(q + ivec2(1, 0)), halved(q), first.x);
+    return between(between(halved(q + 1), halved(q + ivec2(0, 1)), first.x), upper, first.y);
 }
 
 #pragma stage(direct)

@@ -47,6 +47,8 @@ TEST(Backends, DevicesThatGetDifferentCodeHaveDifferentIdentities) {
     devices.emplace_back(ExampleDevice{"narrow", example("native")}).description.vector_width = 8;
     devices.emplace_back(ExampleDevice{"single", example("opencl")}).description.limits.doubles =
         false;
+    // An OpenCL CPU differs from a GPU only in how passes are planned.
+    std::erase_if(devices, [](const ExampleDevice& device) { return device.name == "opencl-cpu"; });
     std::set<std::string> identities;
     for (const ExampleDevice& device : devices) {
         EXPECT_TRUE(identities.insert(compute::translation_identity("", device.description)).second)

@@ -12,7 +12,7 @@
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/evaluate.hpp"
 #include "device/harness.hpp"
-#include "drivers/opencl/discovery.hpp"
+#include "drivers/native/driver.hpp"
 #include "run_on_device.hpp"
 
 namespace polyglaze::test {
@@ -385,10 +385,7 @@ TEST_P(Types, NarrowerVectorsGiveTheSame) {
     if (device()->info().vector_width == 1) {
         GTEST_SKIP() << "the device gets no vectors";
     }
-    const auto adapters =
-        opencl::discover(opencl::vendors_of(opencl::VendorSearch::from_environment())).adapters;
-    hal::Adapter adapter = *std::ranges::find(adapters, device()->info().name,
-                                              [](const auto& found) { return found.info.name; });
+    hal::Adapter adapter = native::driver().discover({}, {}).adapters.at(0);
     for (const std::uint32_t width : {4, 8}) {
         adapter.info.vector_width = width;
         const auto narrower = std::make_shared<runtime::Device>(adapter);

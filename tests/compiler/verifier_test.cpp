@@ -165,6 +165,27 @@ TEST(Verifier, KeepsVectorsApartFromScalars) {
     EXPECT_TRUE(rejects(program_with({}, 6), "power of two"));
 }
 
+TEST(Verifier, RejectsVectorsOfUnlikeWidths) {
+    Program program = program_with(
+        {compute(lanes, Op::lane_numbers, {}), compute(mask, Op::uless, {lanes, word})}, 8);
+    program.values[mask].lanes = 16;
+    EXPECT_TRUE(rejects(program, "differ in their number of lanes"));
+}
+
+TEST(Verifier, LetsNothingLeaveAParallelLoop) {
+    const auto parallel = [](Value index, Statements body) {
+        return Statement{Kind::parallel_loop, Op::copy, 0, {index}, {zero, word}, std::move(body)};
+    };
+    const Statement set = copy(other_word, new_word);
+    EXPECT_NO_THROW(verify(program_with({parallel(new_word, {set, use(other_word)})}), ""));
+    EXPECT_TRUE(rejects({parallel(new_word, {set}), use(other_word)}, "not set"));
+    EXPECT_TRUE(rejects({parallel(new_word, {}), use(new_word)}, "not set"));
+    EXPECT_TRUE(rejects({copy(other_word, one), parallel(new_word, {set})}, "from outside"));
+    EXPECT_TRUE(
+        rejects({labeled(Kind::block, 0, {parallel(new_word, {jump(0)})})}, "no enclosing"));
+    EXPECT_TRUE(rejects({parallel(new_word, {parallel(other_word, {})})}, "another parallel loop"));
+}
+
 TEST(Verifier, RunsInThePipelineOfAllTests) {
     ASSERT_EQ(os::environment("POLYGLAZE_VERIFY_IR"), "1") << "set it, as ctest does";
     Program program = program_with({use(new_word)});

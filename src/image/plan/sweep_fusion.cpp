@@ -240,8 +240,11 @@ private:
     void store(NodeId node) {
         schedule_.nodes[node].is_stored = true;
         for (const EdgeId edge : uses_[node]) {
-            if (shape_.edges[edge].repeats > heuristics::max_direct_reads &&
-                shape_.edges[edge].gathers && can_buffer(edge)) {
+            // Scaling gathers, which is cheaper from a line buffer.
+            const EdgeShape& use = shape_.edges[edge];
+            const bool scales = use.axes[0] == PixelMap::Axis::scaled;
+            if (use.repeats > (scales ? 1 : heuristics::max_direct_reads) && use.gathers &&
+                can_buffer(edge)) {
                 buffer(edge);
             }
         }

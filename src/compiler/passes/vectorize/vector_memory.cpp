@@ -44,7 +44,8 @@ LinearForm VectorMemory::without_clamps(const LinearForm& form) const {
     LinearForm sum{.constant = form.constant};
     for (const auto& [value, factor] : form.terms) {
         const auto inner = unclamped_.find(value);
-        sum.add(inner != unclamped_.end() ? inner->second : forms_.of(value), factor);
+        sum.add(inner != unclamped_.end() ? inner->second : LinearForm{.terms = {{value, 1}}},
+                factor);
     }
     return sum;
 }
@@ -132,11 +133,24 @@ LinearForm VectorMemory::index_of(const Location& location) {
     return index;
 }
 
-VectorMemory::Contiguous VectorMemory::contiguous_case(const Ramp& ramp) {
-    const bool is_reversed = static_cast<std::int32_t>(ramp.stride) < 0;
+VectorMemory::Regular VectorMemory::regular_case(const Ramp& ramp, std::uint32_t run_length) {
+    const bool is_reversed = ramp.stride == -run_length;
     LinearForm start = ramp.first;
     start.constant += is_reversed ? ramp.stride * (lanes_ - 1) : 0;
-    return {ramp.holds, forms_.emit_sum(emit_, start), is_reversed};
+    Regular regular{ramp.holds, forms_.emit_sum(emit_, start), is_reversed};
+    if (!is_reversed && ramp.stride != run_length) {
+        regular.steps = emit_.compute(Op::imul, {lane_numbers(), emit_.integer(ramp.stride)});
+    }
+    return regular;
+}
+
+/// Whether the index equals its form `without_clamps` in all lanes. The test leaves out the terms
+/// that are the same for all lanes, so that it does not depend on the row.
+Value VectorMemory::are_clamps_idle(const LinearForm& index) {
+    LinearForm change = without_clamps(index);
+    change.add(index, ~0U);
+    const Value difference = forms_.emit_sum(emit_, change);
+    return emit_.all(emit_.compute(Op::iequal, {difference, emit_.integer(0)}));
 }
 
 /// The ramp that starts at the first lane's index, which holds if all lanes agree with it.
@@ -165,43 +179,44 @@ VectorMemory::Address VectorMemory::address_of(const Location& location, std::ui
     Address address = split(index);
     if (const std::optional<Ramp> ramp = ramp_of(index)) {
         if (ramp->stride == run_length || ramp->stride == -run_length) {
-            address.cases.push_back(contiguous_case(*ramp));
+            address.cases.push_back(regular_case(*ramp, run_length));
         }
         return address;
     }
     const Origin origin = origin_of(index);
+    if (std::optional<Ramp> ramp = ramp_of(without_clamps(index));
+        ramp && origin == Origin::floats) {
+        ramp->holds = emit_.logical_and(ramp->holds, are_clamps_idle(index));
+        address.cases.push_back(regular_case(*ramp, run_length));
+        return address;
+    }
     if (origin == Origin::memory || (origin == Origin::floats && !only_moves_)) {
         return address;
     }
-    address.cases.push_back(contiguous_case(tested_ramp(address, run_length)));
+    address.cases.push_back(regular_case(tested_ramp(address, run_length), run_length));
     if (only_moves_) {
-        address.cases.push_back(contiguous_case(tested_ramp(address, -run_length)));
+        address.cases.push_back(regular_case(tested_ramp(address, -run_length), run_length));
     }
     return address;
 }
 
-void VectorMemory::choose_case(std::span<const Contiguous> cases,
-                               const std::function<void(const Contiguous&)>& contiguous,
+void VectorMemory::choose_case(std::span<const Regular> cases,
+                               const std::function<void(const Regular&)>& regular,
                                const std::function<void()>& scattered) {
     if (cases.empty()) {
         scattered();
         return;
     }
-    Statements body = emit_.nested([&] { contiguous(cases.front()); });
+    Statements body = emit_.nested([&] { regular(cases.front()); });
     emit_.branch(cases.front().holds, std::move(body),
-                 emit_.nested([&] { choose_case(cases.subspan(1), contiguous, scattered); }));
+                 emit_.nested([&] { choose_case(cases.subspan(1), regular, scattered); }));
 }
 
 /// The taps of a resampling read a row at a clamped `first + tap`. Where the clamps are idle, all
 /// taps gather with the same vector `first`, so the back end examines its lanes only once.
 void VectorMemory::gather_from_row(const Location& location, const Values& results) {
     const LinearForm index = index_of(location);
-    LinearForm clamped = index;
-    std::erase_if(clamped.terms, [this](const auto& term) { return !emit_.is_vector(term.first); });
-    LinearForm change = without_clamps(clamped);
-    change.add(clamped, ~0U);
-    const Value is_idle =
-        emit_.all(emit_.compute(Op::iequal, {forms_.emit_sum(emit_, change), emit_.integer(0)}));
+    const Value is_idle = are_clamps_idle(index);
     const auto gathering = [&](const Address& address) {
         const Value loaded = emit_.variable(emit_.type(results[0]), lanes_);
         return Statements{{Kind::vector_load,
@@ -219,7 +234,8 @@ void VectorMemory::gather_from_row(const Location& location, const Values& resul
 void VectorMemory::load(const Location& location, const Values& results) {
     if (const LinearForm index = index_of(location);
         emit_.program().arrays[location.array].is_dynamic() && results.size() == 1 &&
-        origin_of(index) == Origin::floats && without_clamps(index) != index) {
+        origin_of(index) == Origin::floats && without_clamps(index) != index &&
+        !ramp_of(without_clamps(index))) {
         gather_from_row(location, results);
         return;
     }
@@ -227,9 +243,9 @@ void VectorMemory::load(const Location& location, const Values& results) {
     const auto load_into = [&](const Values& loaded, const Values& operands) {
         emit_.append({Kind::vector_load, Op::copy, location.array, loaded, operands});
     };
-    const auto load_contiguous = [&](const Contiguous& runs) {
+    const auto load_regular = [&](const Regular& runs) {
         if (!runs.is_reversed) {
-            load_into(results, {runs.start});
+            load_into(results, runs.steps ? Values{*runs.steps, runs.start} : Values{runs.start});
             return;
         }
         Values loaded;
@@ -241,7 +257,7 @@ void VectorMemory::load(const Location& location, const Values& results) {
             emit_.set(results[i], Op::reverse_lanes, {loaded[i]});
         }
     };
-    choose_case(address.cases, load_contiguous, [&] {
+    choose_case(address.cases, load_regular, [&] {
         load_into(results, {address.indices, address.offset});
     });
 }
@@ -263,11 +279,13 @@ void VectorMemory::store(const Location& location, Values scalars, const Mask& m
             emit_.append({Kind::vector_store, Op::copy, location.array, {}, operands});
         });
     };
-    const auto store_contiguous = [&](const Contiguous& runs) {
-        emit_.branch(mask.is_full, storing(runs.start, all_lanes, runs.is_reversed),
-                     storing(runs.start, mask.lanes, runs.is_reversed));
+    const auto store_regular = [&](const Regular& runs) {
+        const Value index =
+            runs.steps ? emit_.compute(Op::iadd, {*runs.steps, runs.start}) : runs.start;
+        emit_.branch(mask.is_full, storing(index, all_lanes, runs.is_reversed),
+                     storing(index, mask.lanes, runs.is_reversed));
     };
-    choose_case(address.cases, store_contiguous, [&] {
+    choose_case(address.cases, store_regular, [&] {
         const Value indices = emit_.compute(Op::iadd, {address.indices, address.offset});
         emit_.append_all(storing(indices, mask.lanes, false));
     });

@@ -56,18 +56,19 @@ private:
     /// What a vector is computed from, in order of how unlikely it is to be a ramp.
     enum class Origin : std::uint8_t { integers, floats, memory };
 
-    /// If `holds` is true, the lanes' runs fill the memory from the index `start` on.
-    struct Contiguous {
+    /// If `holds` is true, the lanes' runs are evenly spaced from the index `start` on.
+    struct Regular {
         Value holds = 0;
         Value start = 0;
-        bool is_reversed = false;
+        bool is_reversed = false;    ///< Whether the last lane comes first.
+        std::optional<Value> steps;  ///< Each lane's distance from `start`, if there are gaps.
     };
 
     /// Each lane's index is `indices + offset`, in scalars.
     struct Address {
         Value indices = 0;
         Value offset = 0;
-        std::vector<Contiguous> cases;
+        std::vector<Regular> cases;
     };
 
     Value lane_numbers();
@@ -80,11 +81,12 @@ private:
     std::optional<Ramp> ramp_of(const LinearForm& form);
     std::optional<Ramp> clamped_ramp(const Statement& clamp);
     LinearForm index_of(const Location& location);
-    Contiguous contiguous_case(const Ramp& ramp);
+    Regular regular_case(const Ramp& ramp, std::uint32_t run_length);
+    Value are_clamps_idle(const LinearForm& index);
     Ramp tested_ramp(const Address& address, std::uint32_t stride);
     Address address_of(const Location& location, std::uint32_t run_length);
-    void choose_case(std::span<const Contiguous> cases,
-                     const std::function<void(const Contiguous&)>& contiguous,
+    void choose_case(std::span<const Regular> cases,
+                     const std::function<void(const Regular&)>& regular,
                      const std::function<void()>& scattered);
 
     Emitter& emit_;
