@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 
+#include "compiler/passes/vectorize/profitability.hpp"
+
 namespace polyglaze::ir {
 namespace {
 
@@ -11,6 +13,9 @@ constexpr double assumed_trip_count = 8;
 
 /// What a minimum, a maximum or a selection saves in narrow lanes, in operations on floats.
 constexpr double saving_of_narrow_operation = 0.75;
+
+/// What a gather of bytes costs beyond one of floats, since it must shift and pack them.
+constexpr double loss_of_narrow_gather = 4;
 
 using Frequencies = std::map<const Statement*, double>;
 
@@ -137,6 +142,11 @@ public:
         });
         for (const Statement* statement : carrying) {
             savings_[region_of(*statement)] += saving_of(*statement);
+        }
+        for (const Statement* gather : resampling_loads(program.body, Uniformity(program))) {
+            if (flow.carries(*gather)) {
+                savings_[region_of(*gather)] -= frequencies.at(gather) * loss_of_narrow_gather;
+            }
         }
     }
 

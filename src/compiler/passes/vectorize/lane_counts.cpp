@@ -105,24 +105,6 @@ private:
         return is_divergent;
     }
 
-    /// The loads whose index is computed in floats, as in resampling.
-    std::vector<const Statement*> resampling_loads() const {
-        std::set<Value> rounded;
-        std::vector<const Statement*> loads;
-        for_each_statement(loop_.body, [&](const Statement& statement, bool) {
-            const auto is_rounded = [&](Value value) { return rounded.contains(value); };
-            if (statement.kind == Kind::load && is_rounded(statement.operands[0])) {
-                loads.push_back(&statement);
-            } else if (statement.kind == Kind::compute &&
-                       uniformity_.varies(statement.results[0]) &&
-                       (statement.op == Op::to_signed ||
-                        std::ranges::any_of(statement.operands, is_rounded))) {
-                rounded.insert(statement.results[0]);
-            }
-        });
-        return loads;
-    }
-
     /// Integer sums are taken for indices, which stay scalars.
     std::uint64_t vector_instructions() const {
         std::uint64_t count = 0;
@@ -138,7 +120,7 @@ private:
     }
 
     std::uint32_t registers_per_vector() const {
-        const std::vector<const Statement*> gathers = resampling_loads();
+        const std::vector<const Statement*> gathers = resampling_loads(loop_.body, uniformity_);
         const auto reads_one_row = [this](const Statement* load) {
             return program_.arrays[load->target].is_dynamic();
         };

@@ -117,6 +117,24 @@ bool has_too_many_masks(const Statements& statements, const Uniformity& uniformi
     return count > max_lane_tests;
 }
 
+std::vector<const Statement*> resampling_loads(const Statements& statements,
+                                               const Uniformity& uniformity) {
+    std::set<Value> rounded;
+    std::vector<const Statement*> loads;
+    for_each_statement(statements, [&](const Statement& statement, bool) {
+        const auto is_rounded = [&](Value value) { return rounded.contains(value); };
+        if (is_load(statement) && is_rounded(statement.operands[0])) {
+            loads.push_back(&statement);
+        } else if (statement.kind == Statement::Kind::compute &&
+                   uniformity.varies(statement.results[0]) &&
+                   (statement.op == Op::to_signed ||
+                    std::ranges::any_of(statement.operands, is_rounded))) {
+            rounded.insert(statement.results[0]);
+        }
+    });
+    return loads;
+}
+
 bool is_worth_vectorizing(const Program& program) {
     const Uniformity uniformity(program);
     return !has_too_many_masks(program.body, uniformity) &&

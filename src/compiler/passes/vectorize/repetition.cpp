@@ -71,14 +71,17 @@ bool Repetition::computes_only_repeated(const Statement& statement) const {
            effects.stored.empty() && effects.exits.empty() && !effects.synchronizes;
 }
 
-/// Scalar floats count double, since they take the execution units of vectors.
+/// Scalar floats count double, since they take the execution units of vectors. A logical not is
+/// free, since it merges with a comparison or a branch.
 std::uint64_t Repetition::work_in(const Statement& statement) const {
     if (!statement.results.empty()) {
+        const Scalar type = program_.values[statement.results[0]].type;
         const bool is_vector = lanes_of(program_, statement) > 1;
-        const bool is_scalar_float =
-            !is_vector && is_real(program_.values[statement.results[0]].type);
-        const bool counts = is_vector || work_ == Work::all;
-        return counts ? instruction_count(statement) * (is_scalar_float ? 2 : 1) : 0;
+        if ((!is_vector && work_ == Work::vector) ||
+            (type == Scalar::boolean && statement.op == Op::bit_xor)) {
+            return 0;
+        }
+        return instruction_count(statement) * (!is_vector && is_real(type) ? 2 : 1);
     }
     std::uint64_t work = 0;
     for (const Statements* list : {&statement.body, &statement.otherwise}) {

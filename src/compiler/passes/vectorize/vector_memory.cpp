@@ -190,11 +190,13 @@ VectorMemory::Address VectorMemory::address_of(const Location& location, std::ui
         address.cases.push_back(regular_case(*ramp, run_length));
         return address;
     }
-    if (origin == Origin::memory || (origin == Origin::floats && !only_moves_)) {
+    const bool may_mirror =
+        only_moves_ && emit_.program().arrays[location.array].space == Space::buffer;
+    if (origin == Origin::memory || (origin == Origin::floats && !may_mirror)) {
         return address;
     }
     address.cases.push_back(regular_case(tested_ramp(address, run_length), run_length));
-    if (only_moves_) {
+    if (may_mirror) {
         address.cases.push_back(regular_case(tested_ramp(address, -run_length), run_length));
     }
     return address;
@@ -210,6 +212,18 @@ void VectorMemory::choose_case(std::span<const Regular> cases,
     Statements body = emit_.nested([&] { regular(cases.front()); });
     emit_.branch(cases.front().holds, std::move(body),
                  emit_.nested([&] { choose_case(cases.subspan(1), regular, scattered); }));
+}
+
+/// Whether a load reads a line buffer at a computed position, with a scalar inside its clamps.
+bool VectorMemory::is_tap_of_row(const Location& location) {
+    const LinearForm index = index_of(location);
+    const LinearForm plain = without_clamps(index);
+    const auto is_tap = [&](const auto& term) {
+        return !emit_.is_vector(term.first) && !index.terms.contains(term.first);
+    };
+    return emit_.program().arrays[location.array].is_dynamic() &&
+           origin_of(index) == Origin::floats && origin_of(plain) == Origin::floats &&
+           std::ranges::any_of(plain.terms, is_tap);
 }
 
 /// The taps of a resampling read a row at a clamped `first + tap`. Where the clamps are idle, all
@@ -232,10 +246,7 @@ void VectorMemory::gather_from_row(const Location& location, const Values& resul
 }
 
 void VectorMemory::load(const Location& location, const Values& results) {
-    if (const LinearForm index = index_of(location);
-        emit_.program().arrays[location.array].is_dynamic() && results.size() == 1 &&
-        origin_of(index) == Origin::floats && without_clamps(index) != index &&
-        !ramp_of(without_clamps(index))) {
+    if (results.size() == 1 && is_tap_of_row(location)) {
         gather_from_row(location, results);
         return;
     }

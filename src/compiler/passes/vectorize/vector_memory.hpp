@@ -74,6 +74,7 @@ private:
     Value lane_numbers();
     LinearForm without_clamps(const LinearForm& form) const;
     Address split(const LinearForm& index);
+    bool is_tap_of_row(const Location& location);
     void gather_from_row(const Location& location, const Values& results);
     Value broadcast(Value scalar);
     Origin origin_of(Value value) const;
