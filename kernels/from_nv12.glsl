@@ -27,4 +27,7 @@ vec4 color_of(float y, float cr, float cb) {
 #pragma input(luma, 0)
 #pragma input(chroma, 0)
 #pragma map(chroma, mat3x2(0.5))
-vec4 mainPixel(ivec2 p) { return color_of(luma(p).r, chroma(p / 2).a, chroma(p / 2).r); }
+vec4 mainPixel(ivec2 p) {
+    vec4 cb_cr = chroma(p / 2);
+    return color_of(luma(p).r, cb_cr.a, cb_cr.r);
+}

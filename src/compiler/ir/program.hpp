@@ -89,7 +89,8 @@ using Statements = std::vector<Statement>;
 struct Statement {
     /// A load or a store moves a *run*: consecutive scalars of the array `target`. In a buffer or
     /// shared memory a run has 1, 2 or 4 scalars, or also 3 for a vector access. Elsewhere it is
-    /// one scalar or one texel.
+    /// one scalar or one texel. On a CPU, the data of a buffer of narrow integers may also be
+    /// `i32`s, which a load extends with zeros and a store truncates.
     enum class Kind : std::uint8_t {
         compute,  ///< results[0] = op(operands).
         load,     ///< Loads a run into `results`. The index operands[0] counts runs of that length.

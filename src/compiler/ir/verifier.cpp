@@ -209,7 +209,12 @@ private:
         }
         require(run >= 1 && run <= max_run_length && (run != 3 || is_vector_access(access)),
                 "the run has an impossible length");
-        require(all_have_type(access.results, array.type) && all_have_type(data, array.type),
+        const auto moves = [&](Scalar type) {
+            return all_have_type(access.results, type) && all_have_type(data, type);
+        };
+        const bool has_samples =
+            array.space == Space::buffer && (array.type == Scalar::i8 || array.type == Scalar::i16);
+        require(moves(array.type) || (has_samples && moves(Scalar::i32)),
                 "the data must have the array's type");
         check_address(access, array, run);
         check_space(access, array, run);

@@ -1,6 +1,7 @@
 #include "compiler/backends/llvm/accesses.hpp"
 
 #include "compiler/backends/llvm/arithmetic.hpp"
+#include "compiler/backends/llvm/register_runs.hpp"
 #include "compiler/backends/llvm/shuffles.hpp"
 
 namespace polyglaze::compiler::llvm {
@@ -8,6 +9,13 @@ namespace {
 
 bool is_coherent(const ArrayMemory& memory) {
     return memory.array->sharing == ir::Sharing::coherent;
+}
+
+Operands as_stored(Function& out, const ArrayMemory& memory, Operands members) {
+    for (Operand& member : members) {
+        member = out.resize(member, memory.element);
+    }
+    return members;
 }
 
 /// Writes a loop over the true lanes of `mask`, which copies each one's run to `address_of(lane)`.
@@ -78,16 +86,26 @@ Operand update_shared_word(Function& out, const Pointer& word, ir::Op op,
 }  // namespace
 
 Operands load_runs(Function& out, const ArrayMemory& memory, const Pointer& first,
-                   std::uint32_t run_length, std::uint32_t lanes) {
-    const Operand runs = out.load({memory.element, run_length * lanes}, first, is_coherent(memory));
-    return deinterleave(out, runs, run_length);
+                   std::uint32_t run_length, Type member) {
+    if (can_permute_runs(out, memory.element, run_length, member)) {
+        return load_and_permute_runs(out, first, memory.element, run_length, member);
+    }
+    const Type runs{memory.element, run_length * member.lanes};
+    return deinterleave(out, out.load(runs, first, is_coherent(memory)), run_length);
 }
 
 void store_runs(Function& out, const ArrayMemory& memory, const Pointer& first,
                 const Operands& members, const Operand& mask) {
-    const auto store_all = [&] { out.store(interleave(out, members), first, is_coherent(memory)); };
+    const Operands stored = as_stored(out, memory, members);
+    const auto store_all = [&] {
+        if (can_permute_runs(out, memory.element, members.size(), members[0].type)) {
+            permute_and_store_runs(out, first, memory.element, members);
+        } else {
+            out.store(interleave(out, stored), first, is_coherent(memory));
+        }
+    };
     const auto store_some = [&] {
-        store_lane_by_lane(out, members, mask, [&](const Operand& lane) {
+        store_lane_by_lane(out, stored, mask, [&](const Operand& lane) {
             return out.offset(first, memory.element, out.binary("mul", lane, members.size()));
         });
     };
@@ -96,7 +114,7 @@ void store_runs(Function& out, const ArrayMemory& memory, const Pointer& first,
     } else if (mask.lanes() == 1) {
         out.if_else(mask, store_all, [] {});
     } else if (out.has(hal::InstructionSet::avx512)) {
-        store_masked_with_avx512(out, first, members, mask);
+        store_masked_with_avx512(out, first, stored, mask);
     } else {
         out.if_else(all_lanes(out, mask), store_all, store_some, Expect::mostly_true);
     }
@@ -106,7 +124,7 @@ void scatter_runs(Function& out, const ArrayMemory& memory, const Operand& indic
                   const Operands& members, const Operand& mask) {
     const Pointer all_indices = out.temporary("indices");
     out.store(indices, all_indices);
-    store_lane_by_lane(out, members, mask, [&](const Operand& lane) {
+    store_lane_by_lane(out, as_stored(out, memory, members), mask, [&](const Operand& lane) {
         return memory.at(out, out.load({Scalar::i32}, out.offset(all_indices, Scalar::i32, lane)));
     });
 }

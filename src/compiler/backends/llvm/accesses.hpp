@@ -3,13 +3,13 @@
 #include "compiler/backends/llvm/arrays.hpp"
 
 // Accesses to memory, other than gathers. A run is given as a scalar or a vector for each of its
-// members, in the stored type.
+// members, in the stored type. The members of a contiguous access may also be wider integers.
 
 namespace polyglaze::compiler::llvm {
 
 /// Loads a run for each lane, one after another.
 Operands load_runs(Function& out, const ArrayMemory& memory, const Pointer& first,
-                   std::uint32_t run_length, std::uint32_t lanes);
+                   std::uint32_t run_length, Type member);
 
 /// Stores runs one after another, for the lanes that are true in `mask`.
 void store_runs(Function& out, const ArrayMemory& memory, const Pointer& first,

@@ -14,14 +14,6 @@ Operand lane_sources(std::uint32_t lanes,
     return constant_vector(Scalar::i32, sources);
 }
 
-/// Like `shuffle`, where the lanes of `second` follow those of `first`.
-Operand shuffle_pair(Function& out, const Operand& first, const Operand& second,
-                     std::uint32_t lanes,
-                     const std::function<std::uint32_t(std::uint32_t)>& source_of) {
-    return out.emit({first.scalar(), lanes}, "shufflevector {}, {}, {}", first, second,
-                    lane_sources(lanes, source_of));
-}
-
 /// Joins neighbors until no more than `count` vectors are left. A missing one is undefined.
 Operands join_pairs(Function& out, Operands parts, std::size_t count) {
     while (parts.size() > count) {
@@ -56,6 +48,13 @@ Operand shuffle(Function& out, const Operand& from, std::uint32_t lanes,
         return out.broadcast(from, lanes);
     }
     return shuffle_pair(out, from, {from.type, "poison"}, lanes, source_of);
+}
+
+Operand shuffle_pair(Function& out, const Operand& first, const Operand& second,
+                     std::uint32_t lanes,
+                     const std::function<std::uint32_t(std::uint32_t)>& source_of) {
+    return out.emit({first.scalar(), lanes}, "shufflevector {}, {}, {}", first, second,
+                    lane_sources(lanes, source_of));
 }
 
 Operand slice(Function& out, const Operand& from, std::uint32_t first, std::uint32_t lanes) {

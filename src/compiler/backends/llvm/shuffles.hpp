@@ -12,6 +12,11 @@ namespace polyglaze::compiler::llvm {
 Operand shuffle(Function& out, const Operand& from, std::uint32_t lanes,
                 const std::function<std::uint32_t(std::uint32_t)>& source_of);
 
+/// Like `shuffle`, where the lanes of `second` follow those of `first`.
+Operand shuffle_pair(Function& out, const Operand& first, const Operand& second,
+                     std::uint32_t lanes,
+                     const std::function<std::uint32_t(std::uint32_t)>& source_of);
+
 /// Consecutive lanes. Those beyond the end repeat the last one.
 Operand slice(Function& out, const Operand& from, std::uint32_t first, std::uint32_t lanes);
 

@@ -167,8 +167,9 @@ Pointer StatementWriter::address(const ArrayMemory& memory, ir::Value index, std
 
 void StatementWriter::set_loaded(std::span<const ir::Value> results, const Operands& members) {
     for (std::size_t i = 0; i < results.size(); ++i) {
-        const bool is_boolean = type_of(results[i]).scalar == Scalar::boolean;
-        set(results[i], is_boolean ? out_.compare("ne", members[i], 0) : members[i]);
+        const Scalar type = type_of(results[i]).scalar;
+        set(results[i], type == Scalar::boolean ? out_.compare("ne", members[i], 0)
+                                                : out_.resize(members[i], type));
     }
 }
 
@@ -183,7 +184,7 @@ void StatementWriter::write_load(const Statement& load) {
     const auto run_length = static_cast<std::uint32_t>(load.results.size());
     const Pointer first =
         address(memory, load.operands[0], load.kind == Kind::load ? run_length : 1);
-    set_loaded(load.results, load_runs(out_, memory, first, run_length, lanes_of(program_, load)));
+    set_loaded(load.results, load_runs(out_, memory, first, run_length, type_of(load.results[0])));
 }
 
 void StatementWriter::write_id(const Statement& load, const Operands& id) {
@@ -239,7 +240,7 @@ void StatementWriter::write_store(const Statement& store) {
     const Operand mask = is_vector ? get(store.operands[1]) : constant({Scalar::boolean}, 1);
     Operands members = get(std::span(store.operands).subspan(is_vector ? 2 : 1));
     for (Operand& member : members) {
-        member = out_.broadcast(out_.resize(member, memory.element), lanes_of(program_, store));
+        member = out_.broadcast(member, lanes_of(program_, store));
     }
     if (has_vector_index(program_, store)) {
         scatter_runs(out_, memory, get(store.operands[0]), members, mask);

@@ -17,28 +17,38 @@ Values run_of(const Statement& access) {
                            : Values(access.operands.begin() + 1, access.operands.end());
 }
 
+/// What the parallel loop around a statement does with its samples.
+enum class LoopKind : std::uint8_t { floats, moves, other };
+
 class WordAccessWriter {
 public:
     explicit WordAccessWriter(Program& program) : program_(program), emit_(program) {}
 
-    void add(Statements statements, bool uses_words) {
+    void add(Statements statements, LoopKind kind) {
         for (Statement& statement : statements) {
-            if (uses_words && accesses_pixel(statement)) {
+            note_truncation(statement);
+            if (kind != LoopKind::other && accesses_pixel(statement)) {
                 is_load(statement) ? add_load(statement) : add_store(statement);
+            } else if (kind == LoopKind::floats && accesses_samples(statement)) {
+                add_with_wide_data(std::move(statement));
             } else if (!add_on_wide_samples(statement)) {
-                add_with_nested(std::move(statement), uses_words);
+                add_with_nested(std::move(statement), kind);
             }
         }
     }
 
 private:
-    bool accesses_pixel(const Statement& statement) const {
+    bool accesses_samples(const Statement& statement) const {
         if (!is_load(statement) && !is_store(statement)) {
             return false;
         }
         const Array& array = program_.arrays[statement.target];
-        return array.space == Space::buffer && run_of(statement).size() == 4 &&
+        return array.space == Space::buffer &&
                (array.type == Scalar::i8 || array.type == Scalar::i16);
+    }
+
+    bool accesses_pixel(const Statement& statement) const {
+        return accesses_samples(statement) && run_of(statement).size() == 4;
     }
 
     /// Whether the loop has floats that differ between its iterations.
@@ -70,13 +80,13 @@ private:
         return only_moves;
     }
 
-    void add_with_nested(Statement statement, bool uses_words) {
+    void add_with_nested(Statement statement, LoopKind kind) {
         if (statement.kind == Statement::Kind::parallel_loop) {
-            uses_words = computes_in_floats(statement) || only_moves_pixels(statement);
+            kind = only_moves_pixels(statement) ? LoopKind::moves : LoopKind::other;
+            kind = computes_in_floats(statement) ? LoopKind::floats : kind;
         }
-        statement.body = emit_.nested([&] { add(std::move(statement.body), uses_words); });
-        statement.otherwise =
-            emit_.nested([&] { add(std::move(statement.otherwise), uses_words); });
+        statement.body = emit_.nested([&] { add(std::move(statement.body), kind); });
+        statement.otherwise = emit_.nested([&] { add(std::move(statement.otherwise), kind); });
         emit_.append(std::move(statement));
     }
 
@@ -119,6 +129,45 @@ private:
         Values operands = loaded != loaded_words_.end() ? loaded->second : packed(samples);
         operands.insert(operands.begin(), store.operands[0]);
         emit_.append({store.kind, Op::copy, words_of(store.target), {}, std::move(operands)});
+    }
+
+    /// The samples become `i32`s in the access itself, where one permutation may do it all.
+    void add_with_wide_data(Statement access) {
+        const Values samples = access.results;
+        for (Value& result : access.results) {
+            result = wide_samples_[result] = emit_.variable(Scalar::i32);
+        }
+        for (Value& sample : std::span(access.operands).subspan(1)) {
+            sample = with_any_high_bits(sample);
+        }
+        emit_.append(std::move(access));
+        for (const Value sample : samples) {
+            emit_.set(sample, Op::convert_unsigned, {wide_samples_[sample]});
+        }
+    }
+
+    /// A word that has the sample in its low bits.
+    Value with_any_high_bits(Value sample) {
+        const auto truncated = truncated_.find(sample);
+        if (truncated == truncated_.end()) {
+            return widened(sample);
+        }
+        const auto unmasked =
+            unmasked_.find({truncated->second, truncate(emit_.type(sample), ~Bits{0})});
+        return unmasked != unmasked_.end() ? unmasked->second : truncated->second;
+    }
+
+    void note_truncation(const Statement& statement) {
+        if (statement.kind != Statement::Kind::compute ||
+            emit_.type(statement.operands[0]) != Scalar::i32) {
+            return;
+        }
+        const std::optional<Bits> mask = emit_.known(statement.operands.back());
+        if (statement.op == Op::convert_unsigned) {
+            truncated_[statement.results[0]] = statement.operands[0];
+        } else if (statement.op == Op::bit_and && mask) {
+            unmasked_[{statement.results[0], *mask}] = statement.operands[0];
+        }
     }
 
     Values packed(const Values& samples) {
@@ -180,13 +229,16 @@ private:
     Emitter emit_;
     std::map<std::uint32_t, std::uint32_t> word_arrays_;  // By the array of samples.
     std::map<Value, Value> wide_samples_;                 // Each extended with zeros to 32 bits.
-    std::map<Values, Values> loaded_words_;               // By the samples that they hold.
+    std::map<Value, Value> truncated_;                    // The word that each sample is cut from.
+    std::map<std::pair<Value, Bits>, Value>
+        unmasked_;                           // For the result of `x & mask`, and the mask: `x`.
+    std::map<Values, Values> loaded_words_;  // By the samples that they hold.
 };
 
 }  // namespace
 
-void access_pixels_as_words(Program& program) {
-    WordAccessWriter(program).add(std::exchange(program.body, {}), false);
+void access_samples_as_words(Program& program) {
+    WordAccessWriter(program).add(std::exchange(program.body, {}), LoopKind::other);
 }
 
 }  // namespace polyglaze::ir

@@ -4,13 +4,14 @@
 
 namespace polyglaze::ir {
 
-/// Turns loads and stores of four narrow samples of a buffer into ones of 32-bit words, in each
-/// parallel loop that computes in floats or only moves such pixels. There a vector of words needs
-/// no shuffles: a sample is a shift and a mask away. Other loops keep their samples in narrow
-/// lanes.
+/// Makes the parallel loops that compute in floats load and store the narrow samples of buffers as
+/// 32-bit integers, so that they need no vectors of narrow lanes. Other loops keep those.
 ///
-/// The words are those of a second array with the buffer's slot. The program must be scalar and for
-/// a CPU. Afterward it has dead code.
-void access_pixels_as_words(Program& program);
+/// A pixel of four samples becomes one word or two, in a second array with the buffer's slot, and a
+/// sample is then a shift and a mask away. So it does in a loop that only moves such pixels. Any
+/// other sample is extended or truncated by the access itself.
+///
+/// The program must be scalar and for a CPU. Afterward it has dead code.
+void access_samples_as_words(Program& program);
 
 }  // namespace polyglaze::ir
