@@ -1,5 +1,5 @@
-// Value numbering, narrow lanes and tables of bytes: what they remove, and that the interpreter
-// gives the same bits before and after each.
+// Value numbering, narrow lanes, tables of bytes and sums of integers: what they remove, and that
+// the interpreter gives the same bits before and after each.
 
 #include <gtest/gtest.h>
 
@@ -10,8 +10,11 @@
 #include "compiler/ir/interpreter.hpp"
 #include "compiler/ir/verifier.hpp"
 #include "compiler/passes/dead_code.hpp"
+#include "compiler/passes/loop_invariants.hpp"
 #include "compiler/passes/narrow/byte_tables.hpp"
+#include "compiler/passes/narrow/integer_sums.hpp"
 #include "compiler/passes/narrow/narrow_lanes.hpp"
+#include "compiler/passes/simplify/contract.hpp"
 #include "compiler/passes/trivial_phis.hpp"
 #include "compiler/passes/value_numbering/value_numbering.hpp"
 
@@ -24,7 +27,7 @@ using Stage = std::function<Numbers(Number x)>;
 /// A program that computes a row of pixels in stages, as a pass on a CPU does.
 class RowProgram {
 public:
-    static constexpr std::int64_t width = 40;
+    static constexpr std::int64_t width = 24;
 
     Builder& builder() { return builder_; }
     Number gain() const { return reals_[0]; }
@@ -114,10 +117,15 @@ Number least(Number a, Number b) {
 }
 
 std::vector<Bits> results_of(const Program& program) {
-    const std::array<std::uint32_t, 2> words{std::bit_cast<std::uint32_t>(0.8F), 2};
-    return interpret(program, [&](const std::string& name) {
-        return std::span(words).subspan(name == "gain" ? 0 : 1, 1);
-    });
+    std::vector<Bits> results;
+    for (const auto& [gain, radius] : {std::pair(0.8F, 2U), std::pair(1.0F, 1U)}) {
+        const std::array<std::uint32_t, 2> words{std::bit_cast<std::uint32_t>(gain), radius};
+        const auto uniforms = [&](const std::string& name) {
+            return std::span(words).subspan(name == "gain" ? 0 : 1, 1);
+        };
+        std::ranges::copy(interpret(program, uniforms), std::back_inserter(results));
+    }
+    return results;
 }
 
 /// Runs the passes, and checks the results after each.
@@ -134,6 +142,8 @@ Program optimized(Program program) {
     run("narrow lanes", narrow_lanes);
     run("tables", tabulate_byte_functions, VectorRegisters{16, 32});
     run("value numbering", merge_equal_values);
+    run("hoisting", hoist_loop_invariants, Hoisting::whole_nests);
+    run("sums", sum_samples_as_integers);
     return program;
 }
 
@@ -206,6 +216,41 @@ TEST(NarrowLanes, NeedNoFloatForANegativeOrAThreshold) {
     EXPECT_FALSE(census_of([](RowProgram&, Number x) {
                      return select(x < 0.3, x.literal(0.2), 1);
                  }).has_floats);
+}
+
+/// The census of a program that combines two channels.
+Census census_of(int bits, const std::function<Number(RowProgram&, Number, Number)>& function) {
+    RowProgram row;
+    const std::array channels{row.channel(bits), row.channel(bits)};
+    Program program = row.finish(
+        [&](Number x) {
+            const Number first = arithmetic_fence(channels[0](x));
+            return Numbers{function(row, first, arithmetic_fence(channels[1](x)))};
+        },
+        bits);
+    contract(program, true);
+    return Census(optimized(program));
+}
+
+TEST(IntegerSums, ReplaceFloatsUnlessAResultCouldLieHalfwayBetweenLevels) {
+    for (const int bits : {8, 16}) {
+        EXPECT_FALSE(census_of(bits, [](RowProgram&, Number a, Number b) {
+                         return abs(3 * a - b) - 0.2;
+                     }).has_floats);
+        EXPECT_TRUE(census_of(bits, [](RowProgram&, Number a, Number b) {
+                        return (a + b) * 0.5;
+                    }).has_floats);
+    }
+}
+
+TEST(IntegerSums, GetAVersionOfTheLoopForTheUniformsThatAllowThem) {
+    const Census census = census_of(8, [](RowProgram& row, Number a, Number b) {
+        Variable result(a - b);
+        only_if(row.radius() > 1, [&] { result.set(a * b); });
+        return result.get() * row.gain();
+    });
+    EXPECT_TRUE(census.has_floats);
+    EXPECT_TRUE(census.operations.contains(Op::isub));
 }
 
 TEST(ValueNumbering, ComputesEqualChannelsOnceAndConstantOnesNever) {
@@ -285,7 +330,7 @@ public:
     }
 
 private:
-    static constexpr std::uint32_t operation_count = 14;
+    static constexpr std::uint32_t operation_count = 17;
 
     Number combined(std::uint32_t choice, Number a, Number b) const {
         Variable result(a);
@@ -305,6 +350,9 @@ private:
                     result.set(result.get() * b / (to_float(index) + 1));
                 });
                 return result.get();
+            case 11: return (a + b) * row_.gain();
+            case 12: return abs(a - 2 * b);
+            case 13: return select(row_.radius() > 1, a * b, a - b);
             default: return min(a, b);
         }
     }
@@ -316,7 +364,7 @@ private:
 TEST(NarrowLanes, KeepTheBitsOfRandomPrograms) {
     int narrow_rings = 0;
     int tables = 0;
-    for (std::uint32_t seed = 0; seed < 200 && !HasFailure(); ++seed) {
+    for (std::uint32_t seed = 0; seed < 250 && !HasFailure(); ++seed) {
         SCOPED_TRACE(seed);
         RowProgram row;
         RandomStages stages(row, seed);

@@ -6,6 +6,7 @@
 #include "compiler/passes/expand_operations.hpp"
 #include "compiler/passes/loop_invariants.hpp"
 #include "compiler/passes/narrow/byte_tables.hpp"
+#include "compiler/passes/narrow/integer_sums.hpp"
 #include "compiler/passes/narrow/narrow_lanes.hpp"
 #include "compiler/passes/narrow/word_accesses.hpp"
 #include "compiler/passes/simplify/contract.hpp"
@@ -74,14 +75,16 @@ void optimize_samples(Program& program, const VectorRegisters& registers) {
     run_pass(program, "tabulation", tabulate_byte_functions, registers);
     run_pass(program, "value numbering", merge_equal_values);
     run_pass(program, "dead code elimination", remove_dead_code);
-    run_pass(program, "word accesses", access_pixels_as_words);
+    run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::whole_nests);
+    run_pass(program, "integer sums", sum_samples_as_integers);
+    run_pass(program, "dead code elimination", remove_dead_code);
+    run_pass(program, "word accesses", access_samples_as_words);
 }
 
 /// Makes a CPU's parallel loops run as vectors.
 void optimize_parallel_loops(Program& program, const VectorRegisters& registers) {
     run_pass(program, "if-conversion", convert_branches_to_selects);
     optimize_samples(program, registers);
-    run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::whole_nests);
     run_pass(program, "simplification", simplify);
     run_pass(program, "choice of lanes", choose_lane_counts, registers);
     run_pass(program, "loop partitioning", partition_loops, registers.words);

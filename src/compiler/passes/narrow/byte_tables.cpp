@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "compiler/ir/def_use.hpp"
+#include "compiler/passes/clone.hpp"
 #include "compiler/passes/cost.hpp"
-#include "compiler/passes/emitter.hpp"
 #include "compiler/passes/narrow/byte_dependence.hpp"
 
 namespace polyglaze::ir {
@@ -130,44 +130,23 @@ private:
 class TableWriter {
 public:
     TableWriter(const Program& program, const ByteDependence& bytes, const TableChooser& choice)
-        : program_(program),
-          bytes_(bytes),
-          choice_(choice),
-          result_{.group_size = program.group_size,
-                  .precise = program.precise,
-                  .values = program.values,
-                  .arrays = program.arrays} {
-        for_each_statement(program.body, [this](const Statement& statement, bool) {
-            first_free_label_ = std::max(first_free_label_, statement.target + 1);
-        });
-    }
+        : program_(program), bytes_(bytes), choice_(choice), result_(program) {}
 
     Program write() {
-        const Values range{emit_.integer(0), emit_.integer(table_length)};
-        Statements fill = emit_.nested([this] {
-            entry_byte_ = emit_.convert(Op::convert_unsigned, Scalar::i8, {entry_});
-            add_fill(program_.body);
-        });
-        emit_.append({.kind = Kind::parallel_loop,
-                      .results = {entry_},
-                      .operands = range,
-                      .body = std::move(fill)});
+        result_.body.clear();
+        const Statement fill{.kind = Kind::parallel_loop,
+                             .results = {entry_},
+                             .operands = {emit_.integer(0), emit_.integer(table_length)},
+                             .body = emit_.nested([this] {
+                                 emit_.set(entry_byte_, Op::convert_unsigned, {entry_});
+                                 add_fill(program_.body);
+                             })};
+        emit_.append(clone(emit_, fill));
         add_with_lookups(program_.body);
         return std::move(result_);
     }
 
 private:
-    Value counterpart(Value value) {
-        if (program_.values[value].constant) {
-            return value;
-        }
-        const auto [entry, is_new] = counterparts_.try_emplace(value);
-        if (is_new) {
-            entry->second = emit_.variable(program_.values[value].type);
-        }
-        return entry->second;
-    }
-
     /// Copies the slices, without the statements that surround them.
     void add_fill(const Statements& statements) {
         for (const Statement& statement : statements) {
@@ -184,20 +163,13 @@ private:
     }
 
     Statement copy_for_fill(const Statement& statement) {
-        Statement copy{statement.kind, statement.op, statement.target};
-        if (has_label(statement) || statement.kind == Kind::jump) {
-            copy.target += first_free_label_;
-        }
-        for (const Value result : statement.results) {
-            copy.results.push_back(counterpart(result));
-        }
-        for (const Value operand : statement.operands) {
-            copy.operands.push_back(bytes_.widens_byte(statement) ? entry_byte_
-                                                                  : counterpart(operand));
-        }
-        copy.body = emit_.nested([&] { add_fill(statement.body); });
-        copy.otherwise = emit_.nested([&] { add_fill(statement.otherwise); });
-        return copy;
+        return {statement.kind,
+                statement.op,
+                statement.target,
+                statement.results,
+                bytes_.widens_byte(statement) ? Values{entry_byte_} : statement.operands,
+                emit_.nested([&] { add_fill(statement.body); }),
+                emit_.nested([&] { add_fill(statement.otherwise); })};
     }
 
     /// The length is a multiple of every number of lanes, so the loop does not overshoot it.
@@ -205,8 +177,7 @@ private:
         const auto table = static_cast<std::uint32_t>(result_.arrays.size());
         result_.arrays.push_back({Space::shared, "table", emit_.type(value), table_length});
         tables_[value] = table;
-        emit_.append(
-            {.kind = Kind::store, .target = table, .operands = {entry_, counterpart(value)}});
+        emit_.append({.kind = Kind::store, .target = table, .operands = {entry_, value}});
     }
 
     void add_with_lookups(const Statements& statements) {
@@ -234,9 +205,7 @@ private:
     Program result_;
     Emitter emit_{result_};
     Value entry_ = emit_.variable(Scalar::i32);
-    Value entry_byte_ = 0;
-    std::uint32_t first_free_label_ = 0;
-    std::map<Value, Value> counterparts_;  // In the loop that fills the tables.
+    Value entry_byte_ = emit_.variable(Scalar::i8);
     std::map<Value, std::uint32_t> tables_;
 };
 
