@@ -189,7 +189,7 @@ def _of_builtins(results: Results) -> list[list[str]]:
 def _of_files(results: Results) -> list[list[str]]:
     if not results.files:
         return []
-    small, whole, *_ = results.files
+    small, _, whole, _ = results.files  # As jpeg.py lists them.
     small_lead, whole_lead = small.peer / small.ours, whole.peer / whole.ours
     measured = f"{small_lead:.2f}, in {small.peak_mib:.0f} MiB"
     is_met = small_lead >= 1 and small.peak_mib < 100

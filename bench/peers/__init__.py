@@ -36,9 +36,9 @@ class Case:
         return (self.workload.parsed_steps() or [Step("histogram", {})])[0]
 
     def thread_counts(self, largest_for_one: Size) -> list[int]:
-        """The counts worth trying on a CPU. One thread can win only on a small image."""
+        """The counts worth trying on a CPU, ending with all. One can win only on a small image."""
         is_small = math.prod(self.size) <= math.prod(largest_for_one)
-        return [CORES, 1] if is_small and CORES > 1 else [CORES]
+        return [1, CORES] if is_small and CORES > 1 else [CORES]
 
     @property
     def size(self) -> Size:
