@@ -90,7 +90,7 @@ TEST_F(ReducedDecoding, KeepsTheSizeAndTheGeometry) {
     save_jpeg(smooth_photo(), "in.jpg");
     expect_reduced_alike({"resize", "width=97"}, 4);
     expect_reduced_alike({"resize", "scale=0.17", "method=cubic"}, 2);
-    expect_reduced_alike({"resize", "width=50", "height=93", "fit=cover", "invert"}, 4);
+    expect_reduced_alike({"resize", "width=85", "height=93", "fit=cover", "invert"}, 4);
     expect_reduced_alike({"resize", "width=30", "height=160", "method=linear"}, 2);
     expect_reduced_alike({"resize", "width=300", "height=20", "fit=inside"}, 4);
 
