@@ -24,7 +24,7 @@ compute::KernelPtr portable(compiler::KernelSource source, std::string_view name
     return compute::load_portable_kernel(runtime::cache(), std::move(source), std::string(name));
 }
 
-compute::KernelPtr native(compute::NativeSource source, std::string_view name) {
+compute::KernelPtr native_kernel(compute::NativeSource source, std::string_view name) {
     return compute::load_native_kernel(runtime::cache(), std::move(source), std::string(name));
 }
 
@@ -126,20 +126,20 @@ Kernel Kernel::from_file(const std::filesystem::path& path, std::string_view ent
 
 Kernel Kernel::from_opencl(std::string_view source, std::string_view entry_point,
                            std::string_view build_options) {
-    return Kernel(native({Language::opencl_c, std::string(source), std::string(entry_point),
-                          std::string(build_options)},
-                         entry_point));
+    return Kernel(native_kernel({Language::opencl_c, std::string(source), std::string(entry_point),
+                                 std::string(build_options)},
+                                entry_point));
 }
 
 Kernel Kernel::from_opencl_binary(const Bytes& binary, std::string_view entry_point,
                                   std::string_view build_options) {
-    return Kernel(native({Language::opencl_binary, text_of(binary.span()), std::string(entry_point),
-                          std::string(build_options)},
-                         entry_point));
+    return Kernel(native_kernel({Language::opencl_binary, text_of(binary.span()),
+                                 std::string(entry_point), std::string(build_options)},
+                                entry_point));
 }
 
 Kernel Kernel::from_native_glsl(std::string_view source, std::string_view name) {
-    return Kernel(native({Language::glsl, std::string(source)}, name));
+    return Kernel(native_kernel({Language::glsl, std::string(source)}, name));
 }
 
 Kernel Kernel::specialize(const std::vector<KernelArgument>& constants) const {
