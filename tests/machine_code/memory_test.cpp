@@ -181,6 +181,37 @@ TEST_P(VectorAccesses, StoresSkipInactiveLanes) {
     }
 }
 
+TEST_P(VectorAccesses, NarrowSamplesAreExtendedAndTruncated) {
+    for (const std::uint32_t lanes : {hal::vector_width_of(GetParam()), ir::max_lanes}) {
+        VectorProgram built(lanes);
+        for (const Scalar type : {Scalar::i8, Scalar::i16}) {
+            for (std::uint32_t run = 2; run <= ir::max_run_length; ++run) {
+                const Elements words = random_elements(Scalar::i32, std::size_t{run} * lane_total);
+                Elements samples = words;
+                for (Bits& sample : samples) {
+                    sample = ir::truncate(type, sample);
+                }
+                const auto copy = [&](Scalar from, const Elements& source, Scalar to, Scalar data) {
+                    const ir::Values runs =
+                        built.load(built.add_buffer(from, source), {built.first(run)}, run);
+                    for (const ir::Value member : runs) {
+                        built.program.values[member].type = data;
+                    }
+                    const std::uint32_t output = built.add_buffer(to, Elements(source.size()));
+                    built.store(output, built.first(run), runs);
+                    expect(output, samples,
+                           fmt::format("runs of {} {} to {}", run, ir::name_of(from),
+                                       ir::name_of(to)));
+                };
+                copy(type, samples, Scalar::i32, Scalar::i32);
+                copy(Scalar::i32, words, type, Scalar::i32);
+                copy(type, samples, type, type);
+            }
+        }
+        check(built, lanes);
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(, VectorAccesses, VectorAccesses::all(), VectorAccesses::name_of);
 
 using Barriers = InstructionSetTest;

@@ -46,6 +46,12 @@ double RangeAnalysis::bound_of(const Statement& computation) const {
         case Op::add:
         case Op::sub: return operand(0) + operand(1);
         case Op::mul: return operand(0) * operand(1);
+        case Op::fma:
+        case Op::multiply_add: return operand(0) * operand(1) + operand(2);
+        case Op::floor:
+        case Op::ceil:
+        case Op::trunc:
+        case Op::round_even: return operand(0) + 1;
         case Op::min:
         case Op::max: return std::max(operand(0), operand(1));
         case Op::select: return std::max(operand(1), operand(2));

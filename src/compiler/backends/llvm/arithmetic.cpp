@@ -113,6 +113,23 @@ Operand shift(Function& out, std::string_view instruction, const Operand& a, con
                                      : out.binary("and", count, bits - 1));
 }
 
+/// AVX-512's instruction for ranges ignores a quiet NaN on either side, and puts -0 before 0.
+Operand min_or_max_by_range(Function& out, bool is_min, const Operand& a, const Operand& b) {
+    const std::uint32_t lanes = std::max(a.lanes(), b.lanes());
+    const Type type{Scalar::f32, lanes <= 4 ? 4U : 16U};
+    const Operand mode = int32(is_min ? 4 : 5);
+    Operands parts = split(out, out.broadcast(a, lanes), type.lanes);
+    const Operands others = split(out, out.broadcast(b, lanes), type.lanes);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+        parts[i] = type.lanes == 4
+                       ? out.call(type, "llvm.x86.avx512.mask.range.ps.128", parts[i], others[i],
+                                  mode, constant(type, 0), constant({Scalar::i8}, -1))
+                       : out.call(type, "llvm.x86.avx512.mask.range.ps.512", parts[i], others[i],
+                                  mode, constant(type, 0), constant({Scalar::i16}, -1), int32(4));
+    }
+    return concatenate(out, std::move(parts), lanes);
+}
+
 /// x86's minimum and maximum give their second operand if the two are equal or either is NaN.
 Operand min_or_max(Function& out, Op op, const Operand& a, const Operand& b) {
     const bool is_min = op == Op::min || op == Op::finite_min;
@@ -125,6 +142,11 @@ Operand min_or_max(Function& out, Op op, const Operand& a, const Operand& b) {
     const auto magnitude = [](const Operand& x) {
         return x.constant ? std::abs(ir::real_of(x.scalar(), *x.constant)) : std::nan("");
     };
+    // The usual instructions give the same if the second operand is such a constant.
+    const bool is_plain_bound = magnitude(b) > 0 || (!is_min && b.constant == 0);
+    if (out.has(InstructionSet::avx512) && a.scalar() == Scalar::f32 && !is_plain_bound) {
+        return min_or_max_by_range(out, is_min, a, b);
+    }
     if (op == Op::finite_min || op == Op::finite_max || magnitude(b) >= 0) {
         return choose(a, b);
     }
