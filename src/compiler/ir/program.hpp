@@ -78,6 +78,10 @@ struct Array {
     /// For a dynamic array it is the offset of the word that holds its length.
     std::uint32_t slot = 0;
 
+    /// A hint for a buffer on a CPU: the offset of the launch's word that says how many bytes
+    /// beyond each vector access the kernel will soon access too.
+    std::optional<std::uint32_t> prefetch_slot;
+
     /// Whether it is a shared array whose length the launch chooses, which only the native device
     /// allows. Such an array starts at a multiple of 64 bytes, and is not cleared.
     bool is_dynamic() const { return space == Space::shared && length == 0; }

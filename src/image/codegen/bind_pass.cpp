@@ -146,6 +146,9 @@ void bind_image(const PassKernel::Image& image, const Packing& packing, const Ti
     if (image.storage == Storage::buffer) {
         const std::int64_t element = sample_size(image.type) * (image.has_pixel_elements() ? 4 : 1);
         set_integers(image.addressing, {x / element, row_step / element}, arguments);
+        if (image.prefetch.words != 0) {
+            set_integers(image.prefetch, {row_step}, arguments);
+        }
     } else {
         set_integers(image.addressing, {x, y, row_step}, arguments);
     }

@@ -31,6 +31,17 @@ Scalar array_type_of(const PassKernel::Image& image) {
     return image.type == SampleType::u8 ? Scalar::i8 : Scalar::i16;
 }
 
+ir::Array array_for(const PassKernel::Image& image, const std::string& name) {
+    ir::Array array{.space = ir::Space::buffer,
+                    .name = name,
+                    .type = array_type_of(image),
+                    .slot = image.buffer};
+    if (image.prefetch.words != 0) {
+        array.prefetch_slot = image.prefetch.offset;
+    }
+    return array;
+}
+
 /// A buffer that holds a rectangle of an image.
 class PixelBuffer {
 public:
@@ -38,8 +49,7 @@ public:
         : builder_(&builder),
           image_(&image),
           name_(name),
-          array_(builder.bound_array(ir::Space::buffer, image.buffer, array_type_of(image), name)) {
-    }
+          array_(builder.ir_builder(), array_for(image, name)) {}
 
     Color load(const Vec2& pixel) const {
         const Number index = index_of(rect().clamped(pixel));

@@ -55,14 +55,17 @@ private:
     }
 
     PassKernel::Image add_image(const Packing& packing) {
-        return {.type = packing.format.type,
-                .components = std::string(stored_components(packing.format)),
-                .planar = packing.planar,
-                .storage = packing.storage,
-                .packs_integers = !pass_.block.runs_as_loop,
-                .buffer = kernel_.buffer_count++,
-                .rect = add_uniform(4),
-                .addressing = add_uniform(packing.storage == Storage::buffer ? 2 : 3)};
+        return {
+            .type = packing.format.type,
+            .components = std::string(stored_components(packing.format)),
+            .planar = packing.planar,
+            .storage = packing.storage,
+            .packs_integers = !pass_.block.runs_as_loop,
+            .buffer = kernel_.buffer_count++,
+            .rect = add_uniform(4),
+            .addressing = add_uniform(packing.storage == Storage::buffer ? 2 : 3),
+            // The hardware does not foresee the jump from one row of a narrow column to the next.
+            .prefetch = add_uniform(pass_.sweep.size() > 1 ? 1 : 0)};
     }
 
     void describe_output() {

@@ -45,6 +45,8 @@ struct PassKernel {
         /// elements from one row to the next. In a texture: the x and y of that pixel's texel, and
         /// 1 or -1 for the direction of the rows.
         UniformSlot addressing;
+        /// If it has a word, a CPU prefetches so many bytes ahead, which is in the next row.
+        UniformSlot prefetch;
 
         /// If so, the buffer holds frames with some of the image's pages. See `PageCache`.
         bool is_paged = false;
@@ -57,7 +59,7 @@ struct PassKernel {
         static auto fields(auto& self) {
             return std::tie(self.type, self.components, self.planar, self.storage, self.opaque,
                             self.packs_integers, self.buffer, self.rect, self.addressing,
-                            self.is_paged, self.page_table, self.size);
+                            self.prefetch, self.is_paged, self.page_table, self.size);
         }
     };
 

@@ -18,6 +18,21 @@ Operands as_stored(Function& out, const ArrayMemory& memory, Operands members) {
     return members;
 }
 
+/// Prefetches as many cache lines as an access to these runs spans, if the array asks for that.
+void prefetch_beyond(Function& out, const ArrayMemory& memory, const Pointer& first,
+                     std::uint32_t run_length, std::uint32_t lanes) {
+    constexpr std::int64_t cache_line = 64;
+    if (!memory.prefetch_distance || lanes == 1) {
+        return;
+    }
+    const Pointer ahead = out.offset(first, Scalar::i8, *memory.prefetch_distance);
+    const auto bytes = static_cast<std::int64_t>(Type{memory.element, run_length * lanes}.bytes());
+    for (std::int64_t offset = 0; offset < bytes; offset += cache_line) {
+        // To read data, into the second-level cache.
+        out.call_void("llvm.prefetch.p0", out.offset(ahead, offset), int32(0), int32(2), int32(1));
+    }
+}
+
 /// Writes a loop over the true lanes of `mask`, which copies each one's run to `address_of(lane)`.
 void store_lane_by_lane(Function& out, const Operands& members, const Operand& mask,
                         const std::function<Pointer(const Operand&)>& address_of) {
@@ -87,6 +102,7 @@ Operand update_shared_word(Function& out, const Pointer& word, ir::Op op,
 
 Operands load_runs(Function& out, const ArrayMemory& memory, const Pointer& first,
                    std::uint32_t run_length, Type member) {
+    prefetch_beyond(out, memory, first, run_length, member.lanes);
     if (can_permute_runs(out, memory.element, run_length, member)) {
         return load_and_permute_runs(out, first, memory.element, run_length, member);
     }
@@ -96,6 +112,7 @@ Operands load_runs(Function& out, const ArrayMemory& memory, const Pointer& firs
 
 void store_runs(Function& out, const ArrayMemory& memory, const Pointer& first,
                 const Operands& members, const Operand& mask) {
+    prefetch_beyond(out, memory, first, members.size(), members[0].lanes());
     const Operands stored = as_stored(out, memory, members);
     const auto store_all = [&] {
         if (can_permute_runs(out, memory.element, members.size(), members[0].type)) {

@@ -53,6 +53,10 @@ ArrayMemory Arrays::locate(std::uint32_t index) {
         memory.start = {out_.name("load ptr, {}", buffer)};
         memory.bytes =
             out_.load({Scalar::i64}, out_.offset(buffer, offsetof(hal::CpuBuffer, bytes)));
+        if (array.prefetch_slot) {
+            memory.prefetch_distance = out_.load(
+                {Scalar::i32}, out_.offset(words_parameter, layout_.prefetch_position(index)));
+        }
     } else {
         const bool is_uniform = array.space == ir::Space::uniform;
         memory.start =

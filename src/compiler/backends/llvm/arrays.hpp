@@ -21,6 +21,8 @@ struct ArrayMemory {
 
     /// A buffer's size, as an `i64`. Other arrays may be read a little beyond their end.
     std::optional<Operand> bytes = {};
+    /// See `ir::Array::prefetch_slot`. It is a signed `i32`.
+    std::optional<Operand> prefetch_distance = {};
 
     /// The address of an element. `index` is an unsigned `i32`.
     Pointer at(Function& out, const Operand& index) const {

@@ -123,6 +123,9 @@ void Layout::place_arrays(const ir::Program& program) {
             positions_[index] = add_words({.length = 1, .slot = array.slot});
             continue;
         }
+        if (array.prefetch_slot) {
+            prefetch_positions_[index] = add_words({.length = 1, .slot = *array.prefetch_slot});
+        }
         switch (array.space) {
             case ir::Space::local: positions_[index] = allocate(frame_bytes_, bytes); break;
             case ir::Space::shared: positions_[index] = allocate(shared_bytes_, bytes); break;

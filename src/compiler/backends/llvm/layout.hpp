@@ -45,6 +45,11 @@ public:
     /// array, that in scratch memory.
     std::uint64_t position(std::uint32_t array) const { return positions_.at(array); }
 
+    /// For a buffer that has a `prefetch_slot`: the byte offset of that word in the words.
+    std::uint64_t prefetch_position(std::uint32_t array) const {
+        return prefetch_positions_.at(array);
+    }
+
     const std::vector<std::uint32_t>& dynamic_arrays() const { return dynamic_arrays_; }
     std::uint64_t word_bytes() const;
     std::uint64_t frames_offset() const { return shared_bytes_; }
@@ -61,6 +66,7 @@ private:
     std::vector<Storage> storage_;
     std::map<ir::Value, std::uint64_t> frame_offsets_;
     std::map<std::uint32_t, std::uint64_t> positions_;
+    std::map<std::uint32_t, std::uint64_t> prefetch_positions_;
     std::vector<std::uint32_t> dynamic_arrays_;
     std::uint64_t shared_bytes_ = 0;
     std::uint64_t frame_bytes_ = 0;
