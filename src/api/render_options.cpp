@@ -35,7 +35,7 @@ image::RenderSettings settings_from(const RenderOptions& options) {
     check(options);
     image::RenderSettings settings{
         .request = {options.max_tile_edge, options.memory_limit, options.fuse,
-                    options.intermediates, options.report != nullptr},
+                    options.intermediates, options.report != nullptr, options.progress != nullptr},
         .named_devices = Internals::of(options.devices),
         .from_environment = [policy =
                                  options.policy] { return candidates_from_environment(policy); },

@@ -1,5 +1,6 @@
 // The native device in whole processes: how it is chosen, its cache, its threads, and forks.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -96,8 +97,11 @@ TEST_F(NativeDevice, ItCopiesNoPixelsOfACropEvenWhenItSharesTheRender) {
     const Outcome outcome = run({"copies"});
     EXPECT_THAT(outcome.values("alone"), ElementsAre("0 reads, 0 uploads"));
     EXPECT_THAT(outcome.values("prepared"), ElementsAre("0 reads, 0 uploads"));
-    EXPECT_THAT(outcome.values("tiles"), ElementsAre("4"));
-    EXPECT_THAT(outcome.values("shared"), ElementsAre(testing::StartsWith("2 reads")));
+    // The devices take tiles in turn, and only those of GL are copied.
+    const int tiles = std::stoi(outcome.values("tiles").at(0));
+    EXPECT_GE(tiles, 4);
+    EXPECT_THAT(outcome.values("shared"),
+                ElementsAre(fmt::format("{0} reads, {0} uploads", (tiles + 1) / 2)));
 }
 
 TEST_F(NativeDevice, OnlyLargeImagesStartThreadsAndNoMoreThanAreSet) {

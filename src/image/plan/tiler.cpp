@@ -65,7 +65,7 @@ public:
         tiling_.size = plan_.size_of(graph_, phase_.outputs.front());
         tiling_.extent = is_last ? limits.wanted.value_or(tiling_.size) : tiling_.size;
         budget -= reserve_page_caches(budget);
-        if (limits.works_in_place && phase_.steps.size() == 1 && phase_.paged.empty()) {
+        if (limits.allows_tall_tiles && phase_.steps.size() == 1 && phase_.paged.empty()) {
             choose_for_lone_pass();
         } else {
             choose_for_speed(is_last ? limits.peers : 1, limits.streams);
@@ -125,7 +125,7 @@ private:
     }
 
     /// One pass in place has nothing to copy and no intermediate image, so tiles serve only to
-    /// notice a stop request and to report progress.
+    /// notice a stop request.
     void choose_for_lone_pass() {
         set_tile(tiling_.extent, "the image is small enough");
         const auto threads = static_cast<std::int64_t>(device_.limits.compute_units);

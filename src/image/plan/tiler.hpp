@@ -20,9 +20,9 @@ struct TileLimits {
     std::optional<Size> wanted = {};  ///< The part of the first result to compute, if not all.
     bool streams = false;             ///< Whether callbacks supply or take the pixels.
 
-    /// Whether a device that is the host has the render to itself, and can work on the memory of
-    /// the sources and the result in place.
-    bool works_in_place = false;
+    /// Whether a device that is the host has the render to itself, can work on the memory of
+    /// the sources and the result in place, and need not report progress.
+    bool allows_tall_tiles = false;
 };
 
 /// How one phase is cut into tiles.

@@ -70,7 +70,7 @@ RenderRequest::RenderRequest(NodePtr root, const Destination& destination, const
       wanted_(root_->size),
       streams_(destination.sink != nullptr ||
                std::ranges::any_of(graph_->nodes, &Graph::Node::is_stream)),
-      is_in_place_(can_work_in_place(*graph_, destination)) {
+      allows_tall_tiles_(!options.reports_progress && can_work_in_place(*graph_, destination)) {
     if (destination.surface != nullptr) {
         result_.packing = destination.surface->packing;
         result_.destination = PlanOptions::Destination::external;
@@ -86,7 +86,7 @@ RenderRequest::RenderRequest(NodePtr root, const Destination& destination, const
 
 void RenderRequest::share_among(std::size_t peers) {
     peers_ = peers;
-    is_in_place_ = false;
+    allows_tall_tiles_ = false;
 }
 
 TileLimits RenderRequest::limits_for(runtime::Device& device) const {
@@ -98,7 +98,7 @@ TileLimits RenderRequest::limits_for(runtime::Device& device) const {
             .peers = peers_,
             .wanted = wanted_,
             .streams = streams_,
-            .works_in_place = is_in_place_ && device.info().is_host};
+            .allows_tall_tiles = allows_tall_tiles_ && device.info().is_host};
 }
 
 RenderRequest::CachedPlan RenderRequest::plan_with(const PlanOptions& options,

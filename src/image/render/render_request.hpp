@@ -20,6 +20,7 @@ public:
         bool fuse = true;
         SampleType intermediates = SampleType::f32;
         bool is_timed = false;
+        bool reports_progress = false;  ///< If so, tiles stay small.
 
         /// Whether each kernel is launched once on a dummy pixel, as part of getting ready. Some
         /// drivers put off much of their compiling until the first launch.
@@ -71,7 +72,7 @@ private:
     PlanOptions::Result result_;  // Its packing is as the destination has it.
     Size wanted_;                 // The part of the result to compute.
     bool streams_;
-    bool is_in_place_;  // As `TileLimits::works_in_place`, for a device that is the host.
+    bool allows_tall_tiles_;  // As `TileLimits::allows_tall_tiles`, for a device that is the host.
     std::size_t peers_ = 1;
 };
 
