@@ -18,11 +18,22 @@ uniform bool full_range = false;  // Whether values are 0 to 255, as in JPEG, or
 // The weights of red and blue in luma.
 #define SHARES (matrix == matrix_bt601 ? vec2(0.299, 0.114) : vec2(0.2126, 0.0722))
 
+// What Cr adds to red and Cb to blue, and then what each takes from green.
+vec4 chroma_weights() {
+    vec2 own = (full_range ? 2.0 : 255.0 / 112.0) * (1.0 - SHARES);
+    return vec4(own, -own * SHARES / (1.0 - SHARES.x - SHARES.y));
+}
+
+uniform vec4 weights;
+uniform vec2 luma_range;  // Its black, and the inverse of its length.
+#pragma derive(weights = chroma_weights())
+#pragma derive(luma_range = full_range ? vec2(0, 1) : vec2(16.0 / 255.0, 255.0 / 219.0))
+
 vec4 color_of(float y, float cr, float cb) {
-    float luma = full_range ? y : (y - 16.0 / 255.0) * (255.0 / 219.0);
-    vec2 excess = (vec2(cr, cb) - 128.0 / 255.0) * (full_range ? 2.0 : 255.0 / 112.0) * (1.0 - SHARES);
-    float green = -dot(excess, SHARES / (1.0 - SHARES.x - SHARES.y));
-    return vec4(luma + vec3(excess.x, green, excess.y), 1);
+    float luma = (y - luma_range.x) * luma_range.y;
+    vec2 excess = vec2(cr, cb) - 128.0 / 255.0;
+    vec2 red_blue = luma + weights.xy * excess;
+    return vec4(red_blue.x, luma + weights.z * excess.x + weights.w * excess.y, red_blue.y, 1);
 }
 
 #pragma input(luma, 0)
