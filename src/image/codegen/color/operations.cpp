@@ -44,7 +44,7 @@ Color to_luminance(const Color& color) {
 Color decode_srgb(const Color& color, const PassKernel::Operation& curve) {
     const int bits = curve.sample_bits;
     if (bits != 0 && curve.may_be_piecewise) {
-        return map_rgb(color, [bits](Number x) { return piecewise_srgb_to_linear(x, bits); });
+        return map_rgb(color, piecewise_srgb_to_linear);
     }
     return map_rgb(color, bits == 8 ? srgb_byte_to_linear : srgb_to_linear);
 }

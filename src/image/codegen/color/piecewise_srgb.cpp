@@ -90,9 +90,9 @@ Number piecewise(const std::vector<Coefficients>& pieces, Number selector, Numbe
 }  // namespace
 
 /// Piece i lies around i times the pieces' width, and the first ends where the straight part does.
-Number piecewise_srgb_to_linear(Number x, int bits) {
+Number piecewise_srgb_to_linear(Number x) {
     const double width = 2 * color::srgb_curve.d;
-    const int degree = bits == 8 ? 3 : 4;
+    constexpr int degree = 4;
     std::vector<Coefficients> pieces;
     for (int piece = 0; (piece - 0.5) * width < 1; ++piece) {
         pieces.push_back(interpolating_polynomial(color::srgb_curve,

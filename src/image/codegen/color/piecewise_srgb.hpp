@@ -8,9 +8,9 @@
 
 namespace polyglaze::image::codegen {
 
-/// Takes a stored sample, as a float from 0 to 1. The result is exact at both ends. In between it
-/// is off by at most 3 parts in 100,000 for 8 bits, and a tenth of that for 16.
-Number piecewise_srgb_to_linear(Number x, int bits);
+/// Takes 0 to 1. The result is exact at both ends, and in between off by at most 5 parts in a
+/// million.
+Number piecewise_srgb_to_linear(Number x);
 
 /// Gives the sample that is to be stored, as a float from 0 to 1. Before it is rounded, it is off
 /// by at most 0.01 of a level for 8 bits, and 0.2 for 16.
