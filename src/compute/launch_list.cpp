@@ -213,6 +213,13 @@ runtime::Event LaunchList::submit(runtime::Scheduler& scheduler, bool timed) {
     require_current();
     update_tables(scheduler);
     choose_in_place();
+    runtime::Accesses accesses = AccessCollector(*this).collect();
+    if (device_->info().is_host && accesses.empty() && !timed && !base::trace().recording()) {
+        // Nothing needs ordering if the host works only on the caller's memory.
+        const runtime::Device::Use use(*device_, runtime::Device::Use::By::task);
+        issue({.device = device_}, false);
+        return {};
+    }
     runtime::Task task{.device = device_,
                        .run = [this, timed](const runtime::Resources& resources) {
                            return issue(resources, timed);
@@ -223,7 +230,7 @@ runtime::Event LaunchList::submit(runtime::Scheduler& scheduler, bool timed) {
         task.name = label.name;
         task.track = label.track;
     }
-    runtime::Event event = scheduler.issue_now(std::move(task), AccessCollector(*this).collect());
+    runtime::Event event = scheduler.issue_now(std::move(task), std::move(accesses));
     if (!in_place_.empty()) {
         in_place_work_ = event;
     }

@@ -40,6 +40,18 @@ TEST(Tiler, ReachesAddUpAlongAChain) {
     EXPECT_EQ(planned.areas_for({100, 0, 200, 100})[0], (Rect{91, 0, 209, 109}));
 }
 
+TEST(Tiler, OnePassInPlaceGetsFewTallTilesOfEqualHeight) {
+    hal::Description two_cores = cpu();
+    two_cores.limits.compute_units = 2;
+    const auto tile_of = [&](const ImageValue& image, bool allows_tall_tiles) {
+        const Planned planned(with(image, "blur", "sigma", 2), two_cores);
+        return planned.tilings({.allows_tall_tiles = allows_tall_tiles}).at(0).tile;
+    };
+    EXPECT_EQ(tile_of(source(1920, 1080), true), (Size{1920, 1080}));
+    EXPECT_EQ(tile_of(source(6000, 4000), true), (Size{6000, 667}));
+    EXPECT_LT(tile_of(source(6000, 4000), false).height, 200);
+}
+
 TEST(Tiler, TilesCoverTheImageOnce) {
     const Planned planned(source(1001, 333));
     const Tiling tiling = planned.tilings({.max_edge = 64}).at(0);

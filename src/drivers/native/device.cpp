@@ -103,13 +103,22 @@ class HostCommandList final : public hal::CommandList {
 public:
     using CommandList::CommandList;
 
-    hal::FencePtr replay(hal::After /*after*/, hal::ReplayHints /*hints*/) override {
-        return with_fence([this] {
-            for (const hal::Command& command : commands()) {
-                std::visit(HostCommands(), command);
-            }
-        });
+    hal::FencePtr replay(hal::After /*after*/, hal::ReplayHints hints) override {
+        if (hints.timed) {
+            return with_fence([this] { run_all(); });
+        }
+        run_all();
+        return untimed_;
     }
+
+private:
+    void run_all() const {
+        for (const hal::Command& command : commands()) {
+            std::visit(HostCommands(), command);
+        }
+    }
+
+    hal::FencePtr untimed_ = with_fence([] {});
 };
 
 class HostDevice final : public hal::Device {

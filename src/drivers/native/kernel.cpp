@@ -16,7 +16,7 @@ namespace {
 constexpr std::uint64_t chunks_per_share = 4;
 
 /// While a thread works alone, it looks at the clock after chunks that grow by this factor.
-constexpr std::uint64_t growth_of_lone_chunks = 4;
+constexpr std::uint64_t growth_of_lone_chunks = 16;
 
 /// A thread keeps up to so much scratch memory between launches.
 constexpr std::uint64_t max_kept_scratch_bytes = 16 << 20;

@@ -1,6 +1,7 @@
 #include "image/pipeline/replay.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "image/graph/storing.hpp"
 #include "image/io/callback_exception.hpp"
@@ -144,9 +145,10 @@ Replay::Binding Replay::bind(const TracedGraph& traced, const GraphTemplate& pre
     if (!std::ranges::all_of(sources_, bind_one) || !bind_result(target)) {
         return Binding::needs_tile_loop;
     }
-    if (!bind_tiles(has_new_values)) {
+    if ((has_new_values || has_new_buffers_) && !bind_tiles(has_new_values)) {
         return Binding::outdated;
     }
+    has_new_buffers_ = false;
     revision_ = traced.revision();
     return Binding::ready;
 }
@@ -170,6 +172,7 @@ bool Replay::bind_source(const Source& source, const GraphTemplate& present, con
     }
     const auto& memory =
         std::get<DeviceSource>(input != nullptr ? input->image()->node->operation : fixed);
+    has_new_buffers_ = true;
     buffer_of(source.image).buffer = memory.buffer;
     buffer_of(source.image).external = memory.external;
     must_wait_ |= memory.external && !shares_queue;
@@ -186,6 +189,7 @@ bool Replay::bind_result(const Target& target) {
     }
     result_ = target.surface == nullptr ? &results_->take() : nullptr;
     const DeviceSource& memory = result_ != nullptr ? result_->memory() : target.surface->memory;
+    has_new_buffers_ = true;
     buffer_of(id).buffer = memory.buffer;
     buffer_of(id).external = memory.external;
     must_wait_ |= memory.external && !parts_.device->info().shares_queue;
@@ -201,12 +205,12 @@ bool Replay::bind_transfer(Transfer& transfer, const ConstImageView& view, Image
     }
     const hal::Description& device = parts_.device->info();
     transfer.region = *rows;
-    buffer_of(image).row_stride = 0;
     if (device.is_host && rows->host_pitch != rows->device_pitch &&
         rows_in_place(view, Rect::of({view.width, view.height}), packing).has_gaps) {
         transfer.region.device_pitch = rows->host_pitch;
-        buffer_of(image).row_stride = view.strides.row;
     }
+    const auto stride = static_cast<std::int64_t>(transfer.region.device_pitch);
+    has_new_buffers_ |= std::exchange(buffer_of(image).row_stride, stride) != stride;
     // Kernels move an interleaved pixel of four channels in one access.
     const bool moves_pixels = view.format.channels == 4 && !packing.planar;
     const std::int64_t alignment = sample_size(view.format.type) * (moves_pixels ? 4 : 1);

@@ -82,6 +82,7 @@ private:
     std::vector<Rect> areas_;
     const ResultPool::Result* result_ = nullptr;
     bool must_wait_ = false;
+    bool has_new_buffers_ = true;  // Whether any, or its stride, has changed since `bind_tiles`.
 };
 
 }  // namespace polyglaze::image

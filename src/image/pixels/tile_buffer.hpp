@@ -16,7 +16,7 @@ struct TileBuffer {
     std::optional<NativeView> external;  ///< Set if the memory is the application's.
     runtime::BufferPtr page_table;       ///< If set, the buffer holds pages of the image.
     bool is_in_place = false;            ///< Whether the host's copy is the image's own memory.
-    std::int64_t row_stride = 0;         ///< In bytes, if the rows in place are not packed.
+    std::int64_t row_stride = 0;         ///< In bytes. 0 stands for packed rows.
 };
 
 /// A new tile buffer. It is large enough for `capacity` too, so that all tiles ask the pool for

@@ -190,8 +190,9 @@ private:
     }
 
     /// The caller holds the mutex.
-    void append(Request request) {
-        incoming_.requests.push_back(std::move(request));
+    template <class Kind>
+    void append(Kind request) {
+        incoming_.requests.emplace_back(std::move(request));
         has_requests_ = true;
         work_arrived_.notify_one();
     }
