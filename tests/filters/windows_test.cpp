@@ -132,7 +132,7 @@ TEST_P(Windows, AMeanHasAnyRadiusAlongEachAxis) {
     const Filter mean = window_filter("mean(src, x, y)");
     const Bitmap source = sloped({75, 53}, floats);
     for (const Size radius :
-         {Size{9, 9}, {12, 16}, {31, 10}, {32, 33}, {47, 60}, {0, 13}, {14, 0}}) {
+         {Size{5, 6}, {9, 9}, {12, 16}, {31, 10}, {32, 33}, {47, 60}, {0, 13}, {14, 0}}) {
         const Picture expected = separated(stored(source), radius, mean_of, 1);
         EXPECT_TRUE(has_samples(filtered(source, mean, radius), expected, float_rounding))
             << radius.width << "x" << radius.height;
@@ -173,7 +173,7 @@ TEST_P(Windows, AWideBoxWeighsColorByAlpha) {
 TEST_P(Windows, WideMinimaAndMaximaAreExact) {
     const Bitmap bytes = sloped({83, 71}, plain(SampleType::u8, 3));
     const Bitmap words = sloped({83, 71}, plain(SampleType::u16, 1));
-    for (const int radius : {9, 20, 35}) {
+    for (const int radius : {5, 20, 35}) {
         const Size square{radius, radius};
         EXPECT_TRUE(has_samples(filtered(bytes, "erode", radius),
                                 separated(stored(bytes), square, least_of, 3)))
@@ -186,7 +186,7 @@ TEST_P(Windows, WideMinimaAndMaximaAreExact) {
 
 TEST_P(Windows, AMedianOfIntegersIsExact) {
     for (const PixelFormat& format : {plain(SampleType::u8, 1), plain(SampleType::u16, 1)}) {
-        for (const auto& [size, radius] : {std::pair{Size{71, 70}, 3}, {{21, 27}, 12}}) {
+        for (const auto& [size, radius] : {std::pair{Size{85, 83}, 3}, {{21, 27}, 12}}) {
             const Bitmap source = sloped(size, format);
             const Picture expected = windowed(stored(source), {radius, radius}, at_share(0.5), 1);
             EXPECT_TRUE(has_samples(filtered(source, "median", radius), expected)) << radius;
@@ -198,7 +198,7 @@ TEST_P(Windows, AMedianOfIntegersIsExact) {
 TEST_P(Windows, AMedianWeighsColorByAlpha) {
     Bitmap source = sloped({90, 11}, rgba8);
     for (int y = 0; y < source.size().height; ++y) {
-        for (int x = 0; x < 70; ++x) {
+        for (int x = 0; x < 72; ++x) {
             source.set(x, y, 3, 1);
         }
     }

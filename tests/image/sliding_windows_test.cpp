@@ -29,17 +29,18 @@ std::vector<bool> sliding_passes(const ImageValue& image, const hal::Description
 
 TEST(SlidingWindows, TakeOnePassOnACpuAndOneForEachAxisOnAGpu) {
     const ImageValue image = with(with(source(), "box", "radius", 20), "exposure", "stops", 1);
-    EXPECT_EQ(Planned(image, cpu()).pass_names(), Names{"box.down + box.across + exposure"});
-    EXPECT_EQ(Planned(image, gpu()).pass_names(), (Names{"box.down", "box.across + exposure"}));
+    EXPECT_EQ(Planned(image, cpu()).pass_names(), Names{"box.across + box.down + exposure"});
+    EXPECT_EQ(Planned(image, gpu()).pass_names(), (Names{"box.across", "box.down + exposure"}));
     EXPECT_EQ(sliding_passes(image, cpu()), std::vector{true});
     EXPECT_EQ(sliding_passes(image, gpu()), (std::vector{true, true}));
 }
 
 TEST(SlidingWindows, LeaveShortOnesToTheirStages) {
     for (const hal::Description& device : {cpu(), gpu()}) {
-        EXPECT_EQ(sliding_passes(with(source(), "erode", "radius", 8), device), std::vector{false});
+        EXPECT_EQ(sliding_passes(with(source(), "erode", "radius", 4), device), std::vector{false});
         EXPECT_EQ(sliding_passes(with(source(), "median", "radius", 3), device), std::vector{true});
     }
+    EXPECT_EQ(sliding_passes(with(source(), "erode", "radius", 8), gpu()), std::vector{false});
     const ImageValue of_floats =
         with(source(60, 40, as_plain_data(rgba32f)), "median", "radius", 8);
     EXPECT_EQ(sliding_passes(of_floats, gpu()), std::vector{false});
@@ -61,7 +62,7 @@ TEST(SlidingWindows, HaveOneProgramForEveryRadiusOnACpu) {
     const auto programs = [](const char* filter, double radius) {
         return Planned(with(source(), filter, "radius", radius), cpu()).programs();
     };
-    EXPECT_EQ(programs("box", 9), programs("box", 1000));
+    EXPECT_EQ(programs("box", 5), programs("box", 1000));
     EXPECT_EQ(programs("median", 3), programs("median", 1000));
 }
 

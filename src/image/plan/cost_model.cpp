@@ -90,7 +90,7 @@ Schedule unfused_schedule(const GraphShape& shape, const hal::Description& devic
                           SampleType intermediates) {
     Schedule schedule;
     for (const NodeShape& node : shape.nodes) {
-        schedule.nodes.push_back({.is_stored = node.is_used});
+        schedule.nodes.push_back({.is_stored = node.may_be_stored()});
     }
     schedule.edges.resize(shape.edges.size(), Schedule::Access::direct);
     schedule = completed(std::move(schedule), shape, device, intermediates);

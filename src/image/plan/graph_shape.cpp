@@ -58,7 +58,7 @@ NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes)
         shape.weights_by_alpha = call->weights_by_alpha;
         shape.uniform_words = call->uniforms.size();
         shape.window = call->window.operation;
-        shape.has_levels = call->window.levels.are_known();
+        shape.input_codes = call->window.levels.codes;
     } else {
         const color::Transform& transform = std::get<Conversion>(node.operation).transform;
         shape.kind = Kind::conversion;
@@ -164,7 +164,10 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
         .gathers = graph.gathers(id),
         .reads = edge.reads,
         .repeats = repeats_class_of(edge),
-        .reorders_rows = has_large_stream && !footprint.map.keeps_row_order()};
+        .reorders_rows = has_large_stream && !footprint.map.keeps_row_order(),
+        .is_wide_window =
+            graph.nodes[edge.to].window().operation != WindowOperation::none &&
+            std::max(footprint.reach.x, footprint.reach.y) > heuristics::max_narrow_window};
 }
 
 }  // namespace

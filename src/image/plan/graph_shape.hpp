@@ -44,9 +44,13 @@ struct NodeShape {
 
     // For a stage that computes a window.
     WindowOperation window = WindowOperation::none;
-    bool has_levels = false;  ///< See `SampleLevels`.
+    std::int64_t input_codes = 0;  ///< See `SampleLevels::codes`.
 
-    bool is_used = true;  ///< See `with_sliding_windows`.
+    // Set by `with_sliding_windows`.
+    bool is_used = true;
+    bool joins_next_window = false;  ///< Whether it slides in the pass of its only consumer.
+
+    bool may_be_stored() const { return is_used && !joins_next_window; }
 
     bool is_source() const { return kind < Kind::conversion; }
     bool operator==(const NodeShape& other) const = default;
@@ -56,7 +60,7 @@ struct NodeShape {
         return std::tie(self.kind, self.inputs.first, self.inputs.count, self.opaque,
                         self.is_large_stream, self.code, self.name, self.code_size,
                         self.weights_by_alpha, self.uniform_words, self.only_multiplies,
-                        self.window, self.has_levels);
+                        self.window, self.input_codes);
     }
 };
 
@@ -94,6 +98,8 @@ struct EdgeShape {
     /// in a graph that has a large stream, since it matters to no other.
     bool reorders_rows = false;
 
+    bool is_wide_window = false;  ///< See `heuristics::max_narrow_window`.
+
     // Set by `with_sliding_windows`. An edge that slides does not count as gathering.
     bool slides = false;
     bool is_used = true;
@@ -109,7 +115,7 @@ struct EdgeShape {
         return std::tie(self.from, self.to, self.halo.x, self.halo.y, self.least_reach.x,
                         self.least_reach.y, self.is_mapped, self.is_projective, self.axes,
                         self.is_nestable, self.can_be_swept, self.gathers, self.reads, self.repeats,
-                        self.reorders_rows);
+                        self.reorders_rows, self.is_wide_window);
     }
 };
 

@@ -89,25 +89,29 @@ inline constexpr std::uint32_t min_reads_for_opaque_version = 4;
 
 // Sliding windows.
 
-/// Up to these halos a window's own code is faster than sliding it: taps for a mean, a minimum or a
-/// maximum, and bisection for a rank. A GPU needs several slides to rank floats, and so bisects
-/// them up to the longer halo. Unlike the other numbers here, the first one affects how a mean
-/// rounds.
+/// A window slides beyond these reaches, where that is faster than its own code. The longest is for
+/// a GPU, and the shortest for ranking bytes. The one between is for a CPU, and for a GPU that
+/// ranks integers. Unlike the other numbers here, they affect how a mean rounds.
 inline constexpr std::int64_t max_tapped_halo = 8;
-inline constexpr std::int64_t max_bisected_halo = 2;
+inline constexpr std::int64_t max_narrow_window = 4;
+inline constexpr std::int64_t max_halo_to_bisect_bytes = 2;
 
 /// A GPU repeats the code that follows a window for each pixel of a band.
 inline constexpr std::uint64_t max_code_size_after_window = 500;
 
-/// A CPU's block keeps the rows that it works on in the first-level cache. Its edges, and a GPU's
-/// runs, are so many times the radius where they can be, which bounds the repeated work.
-inline constexpr std::int64_t sliding_block_width = 1024;
+/// A CPU's block keeps the rows that it works on in the first-level cache.
+/// Minima and maxima mostly work on narrow lanes, and so take a wider block than means.
+inline constexpr std::int64_t mean_block_width = 768;
+inline constexpr std::int64_t extreme_block_width = 2048;
+
+/// The edges of such a block, and a GPU's runs, are so many times the radius where they can be,
+/// which bounds the repeated work.
 inline constexpr std::int64_t sliding_edge_per_radius = 8;
 
 /// The edge of a CPU's block for a rank. A longer one has relatively less halo, but more samples to
 /// search through.
-inline constexpr std::int64_t rank_edge_per_radius = 4;
-inline constexpr std::int64_t min_rank_edge = 64;
+inline constexpr std::int64_t rank_edge_per_radius = 6;
+inline constexpr std::int64_t min_rank_edge = 80;
 inline constexpr std::int64_t max_rank_edge = 1024;
 
 /// The pixels that a GPU's invocation ranks, whose keys take local memory, and the invocations of a

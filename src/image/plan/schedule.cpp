@@ -45,8 +45,8 @@ void validate_storage(const Schedule& schedule, const GraphShape& shape) {
     for (NodeId node = 0; node < shape.nodes.size(); ++node) {
         require_rule(schedule.nodes[node].is_stored || !shape.nodes[node].is_source(), "node", node,
                      "a source must be stored");
-        require_rule(!schedule.nodes[node].is_stored || shape.nodes[node].is_used, "node", node,
-                     "an unused node cannot be stored");
+        require_rule(!schedule.nodes[node].is_stored || shape.nodes[node].may_be_stored(), "node",
+                     node, "a node that is unused, or slides with the next, cannot be stored");
     }
     for (EdgeId id = 0; id < shape.edges.size(); ++id) {
         const Schedule::Access access = schedule.edges[id];
@@ -142,7 +142,7 @@ void validate_pass(const Schedule& schedule, const GraphShape& shape, NodeId nod
     const Pass pass = collect_pass(shape, schedule, node);
     require_rule(pass.computed.size() == 1 || pass.inputs.size() <= max_images_read_by_pass(device),
                  "node", node, "fusion makes its pass read more images than the device can");
-    require_rule(can_slide_together(shape, schedule, pass.computed, device), "node", node,
+    require_rule(can_slide_together(shape, schedule, pass.computed), "node", node,
                  "a window that slides needs a pass in which nothing else gathers");
     if (device.has_buffers) {
         validate_block(pass.block, device, "node", node);

@@ -12,11 +12,13 @@ bool should_slide(const GraphShape& shape, const NodeShape& node, const hal::Des
     if (node.window == WindowOperation::none || !device.has_buffers) {
         return false;
     }
-    const Reach& halo = shape.edges[node.inputs[0]].halo;
-    const bool counts_cheaply =
-        node.window == WindowOperation::rank && (node.has_levels || device.runs_groups_as_loops);
-    return std::max(halo.x, halo.y) >
-           (counts_cheaply ? heuristics::max_bisected_halo : heuristics::max_tapped_halo);
+    const EdgeShape& edge = shape.edges[node.inputs[0]];
+    const std::int64_t halo = std::max(edge.halo.x, edge.halo.y);
+    if (node.input_codes == 256) {
+        return halo > heuristics::max_halo_to_bisect_bytes;
+    }
+    const bool starts_early = device.runs_groups_as_loops || node.input_codes != 0;
+    return starts_early ? edge.is_wide_window : halo > heuristics::max_tapped_halo;
 }
 
 bool slides(const GraphShape& shape, NodeId node) {
@@ -24,13 +26,17 @@ bool slides(const GraphShape& shape, NodeId node) {
     return inputs.count > 0 && shape.edges[inputs[0]].slides;
 }
 
-/// Whether two sliding edges can share a pass.
-bool are_down_then_across(const GraphShape& shape, const EdgeShape& first, const EdgeShape& second,
-                          const hal::Description& device) {
-    const WindowOperation operation = shape.nodes[first.to].window;
-    return device.runs_groups_as_loops && first.to == second.from && first.halo.x == 0 &&
-           second.halo.y == 0 && operation == shape.nodes[second.to].window &&
-           operation != WindowOperation::rank && count_uses(shape)[first.to] == 1;
+/// Marks each window along the rows that only a like window down the columns reads.
+void join_windows(GraphShape& shape) {
+    const std::vector<std::size_t> uses = count_uses(shape);
+    for (const EdgeShape& edge : shape.edges) {
+        NodeShape& first = shape.nodes[edge.from];
+        if (edge.slides && edge.halo.x == 0 && slides(shape, edge.from) && uses[edge.from] == 1) {
+            first.joins_next_window = shape.edges[first.inputs[0]].halo.y == 0 &&
+                                      first.window == shape.nodes[edge.to].window &&
+                                      first.window != WindowOperation::rank;
+        }
+    }
 }
 
 /// Leaves a node with only its first few inputs.
@@ -60,12 +66,12 @@ void mark_unused_nodes(GraphShape& shape) {
 /// Finds the nodes that must be stored, so that fusion puts only suitable ones in a window's pass.
 class WindowIsolator {
 public:
-    WindowIsolator(const GraphShape& shape, const hal::Description& device)
-        : shape_(shape), device_(device), uses_(count_uses(shape)), stored_(shape.nodes.size()) {}
+    explicit WindowIsolator(const GraphShape& shape)
+        : shape_(shape), uses_(count_uses(shape)), stored_(shape.nodes.size()) {}
 
     std::vector<NodeId> run() {
         for (NodeId node = 0; node < shape_.nodes.size(); ++node) {
-            if (slides(shape_, node) && !is_first_of_two(node)) {
+            if (slides(shape_, node) && !shape_.nodes[node].joins_next_window) {
                 isolate(node);
             }
         }
@@ -89,12 +95,6 @@ private:
         return uses_[node] == 1 && use != shape_.edges.end() ? &*use : nullptr;
     }
 
-    bool is_first_of_two(NodeId node) const {
-        const EdgeShape* use = only_use_of(node);
-        return slides(shape_, node) && use != nullptr && use->slides &&
-               are_down_then_across(shape_, first_input_of(node), *use, device_);
-    }
-
     /// A window reads each pixel several times, so only the conversions of a source are repeated.
     void store_unless_cheap(NodeId node) {
         NodeId origin = node;
@@ -115,7 +115,8 @@ private:
     /// The pass takes in the consumers that follow in a line, while their code is short.
     void isolate(NodeId window) {
         const NodeId producer = first_input_of(window).from;
-        store_unless_cheap(is_first_of_two(producer) ? first_input_of(producer).from : producer);
+        store_unless_cheap(shape_.nodes[producer].joins_next_window ? first_input_of(producer).from
+                                                                    : producer);
         NodeId last = window;
         std::uint64_t code_size = 0;
         while (const EdgeShape* use = stored_[last] ? nullptr : only_use_of(last)) {
@@ -136,7 +137,6 @@ private:
     }
 
     const GraphShape& shape_;
-    const hal::Description& device_;
     std::vector<std::size_t> uses_;
     std::vector<bool> stored_;
 };
@@ -156,7 +156,10 @@ GraphShape with_sliding_windows(GraphShape shape, const hal::Description& device
         }
     }
     mark_unused_nodes(shape);
-    shape.around_windows = WindowIsolator(shape, device).run();
+    if (device.runs_groups_as_loops) {
+        join_windows(shape);
+    }
+    shape.around_windows = WindowIsolator(shape).run();
     return shape;
 }
 
@@ -192,7 +195,7 @@ BlockShape sliding_block(const SlidingWindow& window, BlockShape scheduled,
 }
 
 bool can_slide_together(const GraphShape& shape, const Schedule& schedule,
-                        const std::vector<NodeId>& computed, const hal::Description& device) {
+                        const std::vector<NodeId>& computed) {
     const std::optional<SlidingWindow> window = find_sliding_window(shape, computed);
     if (!window) {
         return true;
@@ -203,10 +206,11 @@ bool can_slide_together(const GraphShape& shape, const Schedule& schedule,
     const auto has_plain_edges = [&](NodeId node) {
         return std::ranges::all_of(shape.nodes[node].inputs.ids(), is_plain);
     };
-    const std::vector<EdgeId>& edges = window->edges;
-    const bool is_pair = edges.size() == 2 && are_down_then_across(shape, shape.edges[edges[0]],
-                                                                   shape.edges[edges[1]], device);
-    return std::ranges::all_of(computed, has_plain_edges) && (edges.size() == 1 || is_pair);
+    const auto ends_window = [&](EdgeId edge) {
+        return !shape.nodes[shape.edges[edge].to].joins_next_window;
+    };
+    return std::ranges::all_of(computed, has_plain_edges) &&
+           std::ranges::count_if(window->edges, ends_window) == 1;
 }
 
 }  // namespace polyglaze::image

@@ -10,7 +10,7 @@
 // schedule, since a sliding sum rounds differently from the stage's.
 //
 // A window that slides has a pass of its own, in which nothing else gathers. On a CPU, a window
-// down the columns and one along the rows may share that pass.
+// along the rows joins the one down the columns that follows it.
 
 namespace polyglaze::image {
 
@@ -42,6 +42,6 @@ BlockShape sliding_block(const SlidingWindow& window, BlockShape scheduled,
 
 /// Whether the nodes of a pass keep the rule above.
 bool can_slide_together(const GraphShape& shape, const Schedule& schedule,
-                        const std::vector<NodeId>& computed, const hal::Description& device);
+                        const std::vector<NodeId>& computed);
 
 }  // namespace polyglaze::image

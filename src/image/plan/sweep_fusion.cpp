@@ -63,6 +63,10 @@ public:
             if (!shape_.nodes[node].is_used) {
                 continue;
             }
+            if (shape_.nodes[node].joins_next_window) {
+                fuse(node, {});
+                continue;
+            }
             const bool may_fuse = !shape_.nodes[node].is_source() &&
                                   !schedule_.nodes[node].is_stored && fits_its_passes(node);
             const bool is_fused = may_fuse && (allowed_repeats_[node] == 0 ? try_to_fuse_once(node)

@@ -22,8 +22,10 @@ std::int64_t even_part(std::int64_t whole, std::int64_t longest, std::int64_t un
 }
 
 Size sliding_rows_block(const Pass& pass, const Reach& reach, const Size& area) {
-    const std::int64_t widest =
-        std::max(heuristics::sliding_block_width, heuristics::sliding_edge_per_radius * reach.x);
+    const bool is_mean = pass.window->operation == WindowOperation::mean;
+    const std::int64_t usual =
+        is_mean ? heuristics::mean_block_width : heuristics::extreme_block_width;
+    const std::int64_t widest = std::max(usual, heuristics::sliding_edge_per_radius * reach.x);
     const std::int64_t width = even_part(area.width, widest, row_overshoot);
     const std::int64_t columns = divide_up(area.width, width);
     const std::int64_t threads =

@@ -62,7 +62,7 @@ private:
                                     .results = results_of(index),
                                     .spare = {spare, spare + stride_, spare + 2 * stride_}};
         const Number are_bytes = has_other_values_[index].equals(0) &
-                                 (channel.window.x * channel.window.y <= max_counted_bytes);
+                                 (max(channel.window.x, channel.window.y) <= max_side_for_bytes);
         only_if(are_bytes, [&] { rank_bytes(channel, window_.kernel().counters); });
         only_if(!are_bytes, [&] { rank_sorted(channel); });
     }

@@ -5,119 +5,130 @@ namespace {
 
 constexpr std::int64_t byte_bins = 256;
 
-// The first counter of each part of the array. The steps are 256 zeros and 256 ones, so the 256
-// that start at 256 - b are the cumulative histogram of the byte b.
-constexpr std::int64_t first_step = 0;
-constexpr std::int64_t first_of_window = 2 * byte_bins;
-constexpr std::int64_t first_of_columns = 3 * byte_bins;
+/// So many windows' histograms are made before any is searched. A search right after the stores
+/// would have to wait for them, and could not overlap the next one.
+constexpr std::int64_t windows_in_batch = 16;
+
+Number resized(Number integer, ir::Scalar type) {
+    return integer.to(type, ir::Op::convert_unsigned);
+}
 
 class ByteRanker {
 public:
     ByteRanker(const RankedChannel& channel, const UniformSlot& counters)
         : channel_(channel),
           builder_(channel.builder),
+          cells_(channel.cells),
           zero_(builder_.integer(0)),
-          counters_(builder_.dynamic_array(ir::Scalar::i16, counters, "counters")) {}
+          columns_(builder_.dynamic_array(ir::Scalar::i8, counters, "columns")),
+          windows_(
+              builder_.shared_array(ir::Scalar::i16, windows_in_batch * byte_bins, "windows")) {}
 
     void emit() const {
-        prepare_steps();
+        parallel_for(channel_.samples, channel_.samples + channel_.extent.x * channel_.extent.y,
+                     [&](Number cell) {
+                         cells_.store(cell, {unorm_code(float_from_bits(cells_[cell]), 8)});
+                     });
+        for_each_bin([&](Number bin) { columns_.store(bin, {resized(zero_, ir::Scalar::i8)}); });
         for_range(zero_, channel_.extent.x, 1, [&](Number column) { start_column(column); });
         for_range(zero_, channel_.size.y, 1, [&](Number row) { rank_row(row); });
-        parallel_for(zero_, channel_.size.x * channel_.size.y, [&](Number pixel) {
-            const Number byte = channel_.cells[channel_.results + pixel];
-            channel_.cells.store(channel_.results + pixel, {float_bits(from_unorm_code(byte, 8))});
-        });
+        parallel_for(channel_.results, channel_.results + channel_.size.x * channel_.size.y,
+                     [&](Number cell) {
+                         cells_.store(cell, {float_bits(from_unorm_code(cells_[cell], 8))});
+                     });
     }
 
 private:
-    static Number as_counter(Number word) {
-        return word.to(ir::Scalar::i16, ir::Op::convert_unsigned);
-    }
-
     void for_each_bin(const std::function<void(Number)>& body) const {
         parallel_for(zero_, builder_.integer(byte_bins), body);
     }
 
-    /// Also replaces each sample by the first of its steps.
-    void prepare_steps() const {
-        parallel_for(zero_, builder_.integer(2 * byte_bins), [&](Number index) {
-            counters_.store(first_step + index, {as_counter(index >> 8)});
-        });
-        parallel_for(zero_, channel_.extent.x * channel_.extent.y, [&](Number index) {
-            const Number sample = float_from_bits(channel_.cells[channel_.samples + index]);
-            channel_.cells.store(channel_.samples + index,
-                                 {first_step + byte_bins - unorm_code(sample, 8)});
-        });
+    Number cell_of(Number column, Number row) const {
+        return channel_.samples + row * channel_.extent.x + column;
     }
 
-    /// The row above the first counts as a copy of it.
-    Number steps_at(Number column, Number row) const {
-        return channel_.cells[channel_.samples + max(row, 0) * channel_.extent.x + column];
+    /// A sample counts in the bins from its own on. This is 1 for the bins before those, else 0.
+    static Number is_before(Number bin, Number sample) {
+        const Number place = resized(bin, ir::Scalar::i8);
+        return select(place.is_below_unsigned(resized(sample, ir::Scalar::i8)), place.literal(1),
+                      0);
     }
 
-    static Number histogram_of(Number column) { return column * byte_bins + first_of_columns; }
+    /// The first counter of a column's histogram. Those of the columns before the first are zero.
+    static Number histogram_of(Number column) { return max(column + 1, 0) * byte_bins; }
 
-    /// Counts the rows of a window that lies one row above the block.
+    /// The first counter of the histogram of the window that ends in a column.
+    static Number window_at(Number column) { return (column & (windows_in_batch - 1)) * byte_bins; }
+
+    /// Counts the rows of a window that lies one row above the block, with the first row twice.
     void start_column(Number column) const {
         for_each_bin([&](Number bin) {
-            ir::Variable count(as_counter(zero_));
-            for_range(builder_.integer(-1), channel_.window.y - 1, 1, [&](Number row) {
-                count.set(count.get() + counters_[steps_at(column, row) + bin]);
+            const Number all = resized(channel_.window.y, ir::Scalar::i8);
+            ir::Variable count(all - is_before(bin, cells_[cell_of(column, zero_)]));
+            ir::Variable cell(cell_of(column, zero_));
+            for_range(builder_.integer(1), channel_.window.y, 1, [&](Number /*row*/) {
+                count.set(count.get() - is_before(bin, cells_[cell.get()]));
+                cell.set(cell.get() + channel_.extent.x);
             });
-            counters_.store(histogram_of(column) + bin, {count.get()});
+            columns_.store(histogram_of(column) + bin, {count.get()});
         });
     }
 
     void rank_row(Number row) const {
-        for_each_bin(
-            [&](Number bin) { counters_.store(first_of_window + bin, {as_counter(zero_)}); });
-        for_range(zero_, channel_.extent.x, 1, [&](Number column) {
-            const Number x = column - (channel_.window.x - 1);
-            move_window(column, row, select(x > 0, histogram_of(x - 1), first_step));
-            only_if(x >= 0, [&] {
-                channel_.cells.store(channel_.results + row * channel_.size.x + x, {find_rank()});
+        for_each_bin([&](Number bin) {
+            windows_.store(window_at(zero_ - 1) + bin, {resized(zero_, ir::Scalar::i16)});
+        });
+        const Number first_whole = channel_.window.x - 1;
+        const Number results = channel_.results + row * channel_.size.x - first_whole;
+        for_range(zero_, channel_.extent.x, windows_in_batch, [&](Number first) {
+            const Number end = min(first + windows_in_batch, channel_.extent.x);
+            for_range(first, end, 1, [&](Number column) { move_window(column, row); });
+            for_range(max(first, first_whole), end, 1, [&](Number column) {
+                cells_.store(results + column, {find_rank(window_at(column))});
             });
         });
     }
 
-    /// Moves a column's histogram down to the row, and adds it to the window's in place of another.
-    void move_window(Number column, Number row, Number dropped) const {
-        const Number entering = steps_at(column, row + channel_.window.y - 1);
-        const Number leaving = steps_at(column, row - 1);
+    /// Moves a column's histogram down to the row, and then the window right to that column.
+    void move_window(Number column, Number row) const {
+        const Number entering = cells_[cell_of(column, row + channel_.window.y - 1)];
+        const Number leaving = cells_[cell_of(column, max(row - 1, 0))];
         const Number own = histogram_of(column);
+        const Number dropped = histogram_of(column - channel_.window.x);
         for_each_bin([&](Number bin) {
-            const Number change = counters_[entering + bin] - counters_[leaving + bin];
-            const Number count = counters_[own + bin] + change;
-            const Number gain = count - counters_[dropped + bin];
-            const Number total = counters_[first_of_window + bin] + gain;
-            counters_.store(own + bin, {count});
-            counters_.store(first_of_window + bin, {total});
+            const Number kept = columns_[own + bin] + is_before(bin, leaving);
+            const Number count = kept - is_before(bin, entering);
+            const Number lost = resized(columns_[dropped + bin], ir::Scalar::i16);
+            const Number rest = windows_[window_at(column - 1) + bin] - lost;
+            columns_.store(own + bin, {count});
+            windows_.store(window_at(column) + bin, {rest + resized(count, ir::Scalar::i16)});
         });
     }
 
-    /// The first byte up to which the window has more values than the rank.
-    Number find_rank() const {
-        Number byte = zero_;
+    /// The first byte up to which a window has more values than the rank.
+    Number find_rank(Number window) const {
+        Number bin = window;
         for (std::int64_t step = byte_bins / 2; step > 0; step /= 2) {
-            const Number count = counters_[byte + (first_of_window + step - 1)].to(
-                ir::Scalar::i32, ir::Op::convert_unsigned);
+            const Number count = resized(windows_[bin + (step - 1)], ir::Scalar::i32);
             // Its sign says whether the count is too low. A branch would often be mispredicted.
             const Number excess = count - (channel_.rank + 1);
-            byte = byte + ((excess >> 24) & step);
+            bin = bin | ((excess >> 24) & step);
         }
-        return byte;
+        return bin - window;
     }
 
     const RankedChannel& channel_;
     PassBuilder& builder_;
+    ir::ArrayRef cells_;
     Number zero_;
-    ir::ArrayRef counters_;
+    ir::ArrayRef columns_;
+    ir::ArrayRef windows_;
 };
 
 }  // namespace
 
 std::int64_t byte_counters_for(std::int64_t columns) {
-    return first_of_columns + columns * byte_bins;
+    return (columns + 1) * byte_bins;
 }
 
 void rank_bytes(const RankedChannel& channel, const UniformSlot& counters) {

@@ -9,8 +9,8 @@
 
 namespace polyglaze::image::codegen {
 
-/// The most pixels in a window. Counters have 16 bits.
-inline constexpr std::int64_t max_counted_bytes = 0xFFFF;
+/// The longest side of a window. A column's counters have 8 bits, and a window's 16.
+inline constexpr std::int64_t max_side_for_bytes = 255;
 
 /// The counters that samples with so many columns need.
 std::int64_t byte_counters_for(std::int64_t columns);

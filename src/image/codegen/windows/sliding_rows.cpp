@@ -149,17 +149,22 @@ private:
     }
 
     /// Lists the cells, relative to a pixel's, whose values make up its window: the digits of the
-    /// window's width in base 4.
+    /// window's width in base 4. For a minimum or a maximum they may overlap, and so can all be on
+    /// the top level.
     Levels choose_levels() const {
         const Number width = 2 * reach_.x + 1;
         const Number top = (30 - width.apply(ir::Op::leading_zeros)) / 2;
+        const bool may_overlap = window_.kernel().operation != WindowOperation::mean;
         ir::Variable count(zero());
         ir::Variable covered(zero());
         for_range(zero(), top + 1, 1, [&](Number step) {
             const Number level = top - step;
             const Number span = builder_.integer(1) << (2 * level);
-            for_range(zero(), (width - covered.get()) / span, 1, [&](Number /*digit*/) {
-                taps_.store(count.get(), {start_of_level(level) + covered.get()});
+            const Number rest = width - covered.get();
+            const Number digit = (may_overlap ? rest + span - 1 : rest) / span;
+            for_range(zero(), digit, 1, [&](Number /*index*/) {
+                taps_.store(count.get(),
+                            {start_of_level(level) + min(covered.get(), width - span)});
                 count.set(count.get() + 1);
                 covered.set(covered.get() + span);
             });
@@ -246,9 +251,11 @@ private:
 
 }  // namespace
 
-/// With as many rows in a band as bands in a window, the whole bands cost one operation per pixel.
+/// With twice as many rows in a band as bands in a window, the whole bands cost half an operation
+/// for each pixel. A window must have at least one.
 std::int64_t band_rows_for(std::int64_t radius) {
-    return std::max<std::int64_t>(std::lround(std::sqrt(2 * radius)), 1);
+    return std::max<std::int64_t>(
+        std::min<std::int64_t>(std::lround(2 * std::sqrt(radius)), radius), 1);
 }
 
 /// A row's start is aligned, and its loops overshoot. An odd stride spreads the rows over the sets

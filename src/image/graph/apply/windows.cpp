@@ -9,9 +9,6 @@
 namespace polyglaze::image {
 namespace {
 
-/// Beyond this radius a window slides, which a CPU does best down the columns first.
-constexpr double max_radius_across_first = 8;
-
 /// Beyond this radius, sharing blocks of pixels costs less than reading every tap.
 constexpr double max_radius_without_blocks = 32;
 
@@ -114,12 +111,7 @@ public:
             {argument_of("x", x_), argument_of("y", y_), argument_of("rank", call_.arguments[2])});
     }
 
-    NodePtr separated(const NodePtr& input) const {
-        if (exceeds(y_, max_radius_across_first)) {
-            return along("x", x_, along("y", y_, input));
-        }
-        return along("y", y_, along("x", x_, input));
-    }
+    NodePtr separated(const NodePtr& input) const { return along("y", y_, along("x", x_, input)); }
 
 private:
     Filter load(std::string_view file) const {
