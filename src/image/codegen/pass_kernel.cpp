@@ -55,6 +55,7 @@ private:
     }
 
     PassKernel::Image add_image(const Packing& packing) {
+        const bool slides_on_cpu = pass_.window && pass_.block.runs_as_loop;
         return {
             .type = packing.format.type,
             .components = std::string(stored_components(packing.format)),
@@ -65,7 +66,7 @@ private:
             .rect = add_uniform(4),
             .addressing = add_uniform(packing.storage == Storage::buffer ? 2 : 3),
             // The hardware does not foresee the jump from one row of a narrow column to the next.
-            .prefetch = add_uniform(pass_.sweep.size() > 1 ? 1 : 0)};
+            .prefetch = add_uniform(pass_.sweep.size() > 1 || slides_on_cpu ? 1 : 0)};
     }
 
     void describe_output() {
