@@ -1,11 +1,14 @@
 #include "image/io/histogram.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <concepts>
+#include <functional>
 #include <limits>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "base/fail.hpp"

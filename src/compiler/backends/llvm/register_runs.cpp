@@ -101,7 +101,7 @@ Operands load_and_permute_runs(Function& out, const Pointer& first, Scalar eleme
     for (std::uint32_t start = 0; start < member.lanes * run_length; start += runs * run_length) {
         Operands registers;
         for (std::uint32_t done = 0; done < runs * run_length; done += lanes) {
-            const Pointer from = out.offset(first, (start + done) * size_of(element));
+            const Pointer from = out.offset(first, element, int64(start + done));
             registers.push_back(
                 load_up_to(out, {element, lanes}, from, member.lanes * run_length - start - done));
         }
@@ -129,11 +129,11 @@ void permute_and_store_runs(Function& out, const Pointer& first, Scalar element,
             parts.push_back(out.bitcast(slice(out, member, run, runs), element));
         }
         // What a store writes beyond its runs, the next one overwrites.
-        std::uint64_t start = run * members.size();
+        std::uint32_t start = run * members.size();
         for (const Operand& filled : joined(out, parts, lanes / runs)) {
             const std::uint64_t rest = members[0].lanes() * members.size() - start;
             out.store(slice(out, filled, 0, std::min<std::uint64_t>(lanes, rest)),
-                      out.offset(first, start * size_of(element)));
+                      out.offset(first, element, int64(start)));
             start += lanes;
         }
     }

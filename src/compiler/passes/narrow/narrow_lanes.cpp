@@ -79,7 +79,7 @@ private:
     Value code_of(Value value, CodeFunctions::Id function) {
         if (const std::optional<Bits> bits = program_.values[value].constant) {
             return emit_.add_value(
-                {functions_.code_type(function), functions_.code_for(function, *bits).value()});
+                {functions_.code_type(function), functions_.code_for(function, *bits)});
         }
         return flow_.of_value(value).code;
     }

@@ -201,7 +201,8 @@ private:
 
     /// Appends the statement with samples that are still in their words, if it can take those.
     bool add_on_wide_samples(const Statement& statement) {
-        const auto sources = std::span(statement.operands).subspan(statement.op == Op::select);
+        const auto sources =
+            std::span(statement.operands).subspan(statement.op == Op::select ? 1 : 0);
         const auto is_wide = [this](Value value) { return has_wide_form(value); };
         if (statement.kind != Statement::Kind::compute || sources.empty() ||
             !std::ranges::all_of(sources, is_wide)) {

@@ -60,6 +60,7 @@ Number fused(Number a, auto b, auto c) {
 std::uint32_t table_of(ir::Builder& builder, const std::vector<Coefficients>& pieces,
                        std::size_t power) {
     std::vector<ir::Bits> contents;
+    contents.reserve(pieces.size());
     for (const Coefficients& piece : pieces) {
         contents.push_back(ir::bits_of(static_cast<float>(piece[power])));
     }
