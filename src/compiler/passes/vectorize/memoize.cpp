@@ -20,6 +20,9 @@ constexpr std::uint32_t table_entries = 4096;
 /// The most elements of the tables for one direction, which bounds a thread's scratch memory.
 constexpr std::uint64_t max_table_elements = 4 << 20;
 
+/// Tables as long as a row take up the cache, and must save this many instructions for each vector.
+constexpr std::uint64_t min_saved_vector_work = 12;
+
 void rename_values(Statement& statement, const std::map<Value, Value>& names) {
     for (Values* values : {&statement.operands, &statement.results}) {
         for (Value& value : *values) {
@@ -303,9 +306,8 @@ private:
             statement.target = emit_.new_label();
             // Scalar work alone is better left to `across_vectors`, whose tables are smaller.
             const std::set<Value> changing = Effects(outermost).set;
-            if (!Repetition(program_, region, changing, Repetition::Work::vector)
-                     .recorded()
-                     .empty()) {
+            const Repetition vectors(program_, region, changing, Repetition::Work::vector);
+            if (vectors.saved_work() >= min_saved_vector_work) {
                 memoize_region(region, changing);
             }
             statement.body = std::move(region);

@@ -14,6 +14,9 @@ using Kind = Statement::Kind;
 /// A value that takes no more instructions than this is computed faster than it is replayed.
 constexpr std::uint64_t max_recomputed_cost = 2;
 
+/// How often an inner loop is taken to run.
+constexpr std::uint64_t assumed_taps = 4;
+
 }  // namespace
 
 Repetition::Repetition(const Program& program, const Statements& region, std::set<Value> changing,
@@ -40,6 +43,14 @@ Repetition::Repetition(const Program& program, const Statements& region, std::se
     for (const Value value : needed_) {
         provide(value);
     }
+}
+
+std::uint64_t Repetition::saved_work() const {
+    std::uint64_t work = 0;
+    for (const auto& [statement, unit] : units_) {
+        work += unit.is_kept ? 0 : unit.cost * (unit.loop_depth > 1 ? assumed_taps : 1);
+    }
+    return work;
 }
 
 bool Repetition::has_changing(const Values& values) const {
@@ -89,7 +100,7 @@ std::uint64_t Repetition::work_in(const Statement& statement) const {
             work += work_in(nested);
         }
     }
-    return is_loop(statement) ? work * (max_recomputed_cost + 1) : work;
+    return is_loop(statement) ? work * assumed_taps : work;
 }
 
 void Repetition::find_units(const Statements& statements, std::size_t loop_depth) {
@@ -122,7 +133,7 @@ bool Repetition::is_cheap(Value value) const {
         }
         for (const Unit* unit : definitions_.at(next)) {
             if (!unit->is_kept && unit->loop_depth >= loop_depth && counted.insert(unit).second) {
-                cost += unit->cost * (unit->loop_depth > loop_depth ? max_recomputed_cost + 1 : 1);
+                cost += unit->cost * (unit->loop_depth > loop_depth ? assumed_taps : 1);
                 std::ranges::copy(unit->inputs, std::back_inserter(pending));
             }
         }

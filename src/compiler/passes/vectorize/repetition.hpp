@@ -25,6 +25,9 @@ public:
 
     const std::set<Value>& recorded() const { return recorded_; }
 
+    /// The instructions that are skipped. Those in nested loops count several times.
+    std::uint64_t saved_work() const;
+
     /// Whether it is a statement of the region that computes only repeated values.
     bool is_repeated(const Statement& statement) const { return units_.contains(&statement); }
 
