@@ -188,9 +188,10 @@ TEST_F(Commands, CompilePrintsTheIr) {
     EXPECT_EQ(optimized.err, "");
 
     const Outcome steps =
-        polyglaze({"compile", "invert", "--target", "opencl-cpu"}, {"POLYGLAZE_PRINT_IR=1"});
-    EXPECT_THAT(steps.err, testing::ContainsRegex("; After building\nkernel 16x1x1\n.*; After "
-                                                  "vectorization\nkernel 1x1x1, vector width 16"));
+        polyglaze({"compile", "invert", "--target", "native"}, {"POLYGLAZE_PRINT_IR=1"});
+    EXPECT_THAT(steps.err,
+                testing::ContainsRegex("; After building\nkernel 1x1x1\n.*parallel_loop.*; After "
+                                       "vectorization\n.*x64 = vector_load"));
 }
 
 TEST_F(Commands, CacheIsShownAndCleared) {

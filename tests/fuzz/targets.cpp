@@ -35,7 +35,7 @@ void pragmas(std::string_view text) {
 
 /// The length chooses the language, since all of them would be slow.
 void filter(std::string_view text) {
-    constexpr std::array languages{"opencl", "opencl-cpu", "gl-compute", "gles2-fragment"};
+    constexpr std::array languages{"opencl", "native", "gl-compute", "gles2-fragment"};
     const Filter loaded = Filter::from_source(text);
     std::vector<Argument> inputs;
     for (const std::string& name : loaded.inputs()) {
@@ -56,9 +56,10 @@ void translate_kernel(const compiler::KernelSource& source) {
     hal::Description device;
     device.limits = {.shared_memory = 48 << 10, .max_group_size = 1024, .doubles = true};
     compute::translate({program}, device);
-    device.vector_width = 16;
-    compute::translate({program}, device);
-    device.vector_width = 1;
+    hal::Description cpu = device;
+    cpu.code = {.format = hal::CodeFormat::llvm_ir, .instructions = hal::InstructionSet::avx512};
+    cpu.vector_width = 16;
+    compute::translate({program}, cpu);
     device.code = {hal::CodeFormat::glsl, 430, false, 128};
     compute::translate({program}, device);
 }

@@ -29,13 +29,14 @@ void form_else_sides(Statement& block) {
     std::uint64_t rest = 0;
     for (std::size_t i = body.size(); i-- > 0 && rest <= max_speculated_instructions;) {
         Statement& branch = body[i];
-        rest += instruction_count(branch);
         if (branch.kind == Kind::branch && leaves(branch.body) != leaves(branch.otherwise)) {
             Statements& staying = leaves(branch.body) ? branch.otherwise : branch.body;
             const auto next = body.begin() + static_cast<std::ptrdiff_t>(i) + 1;
             std::move(next, body.end(), std::back_inserter(staying));
             body.erase(next, body.end());
         }
+        // A switch nests a block for each case as a first statement, which must not be walked.
+        rest += i > 0 ? instruction_count(branch) : 0;
     }
 }
 
