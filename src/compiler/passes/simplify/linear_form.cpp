@@ -15,7 +15,8 @@ constexpr std::uint32_t minus_one = ~0U;
 void LinearForm::add(const LinearForm& other, std::uint32_t factor) {
     constant += factor * other.constant;
     for (const auto& [value, multiple] : other.terms) {
-        if ((terms[value] += factor * multiple) == 0) {
+        terms[value] += factor * multiple;
+        if (terms[value] == 0) {
             terms.erase(value);
         }
     }
