@@ -47,7 +47,11 @@ void put_platform_in_front() {
 
 /// Fails early with a reason. Through OpenCL, the program would learn only that there is no device.
 void require_opencl_devices(const std::string& selection) {
-    const std::vector<Device> chosen = Device::select(selection);
+    std::vector<Device> chosen = Device::select(selection);
+    // The platform has no native device, so to it a word such as "cpu" means OpenCL's.
+    if (chosen.front().info().api == "native" && selection.find("native") == std::string::npos) {
+        chosen = Device::all();
+    }
     if (std::ranges::none_of(chosen,
                              [](const Device& one) { return one.info().api == "opencl"; })) {
         throw usage_error("'{}' names no OpenCL device; see 'polyglaze devices'", selection);

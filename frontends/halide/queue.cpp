@@ -5,6 +5,18 @@
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze::halide {
+namespace {
+
+runtime::DevicePtr first_cpu_of(std::string_view api) {
+    for (const runtime::DevicePtr& device : runtime::devices().all_of(api)) {
+        if (device->info().kind == DeviceKind::cpu) {
+            return device;
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace
 
 Queue::DeviceLock::DeviceLock(const Queue& queue)
     : use_(*queue.device_, runtime::Device::Use::By::task) {
@@ -85,6 +97,9 @@ runtime::DevicePtr device_from_environment(std::string_view api) {
         for (const runtime::DevicePtr& device : runtime::devices().select(*selection)) {
             if (device->info().api == api) {
                 return device;
+            }
+            if (runtime::DevicePtr cpu = device->info().is_host ? first_cpu_of(api) : nullptr) {
+                return cpu;
             }
         }
     }

@@ -135,6 +135,7 @@ private:
 };
 
 /// The first device of an API that POLYGLAZE_DEVICE selects. Null if it is unset, or selects none.
+/// The host's own device stands for the API's CPU.
 runtime::DevicePtr device_from_environment(std::string_view api);
 
 }  // namespace polyglaze::halide

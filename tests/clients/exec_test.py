@@ -9,6 +9,10 @@ class Platforms(ClientCase):
     def test_ours_alone_is_seen_with_a_virtual_device_first(self):
         self.assertEqual(self.our_devices()[1:], [self.vendor_device()])
 
+    def test_a_word_for_the_cpu_means_opencls(self):
+        for word in ("auto", "cpu"):
+            self.assertEqual(self.our_devices(POLYGLAZE_DEVICE=word)[1:], [self.vendor_device()])
+
     def test_the_systems_vendors_are_the_default(self):
         self.assertIn(self.vendor_device(), self.our_devices(POLYGLAZE_OPENCL_VENDORS=None))
 

@@ -1,6 +1,6 @@
 // An OpenCL vendor library that adapts Oclgrind to the tests. It serializes all calls, since
-// Oclgrind is not thread-safe. Oclgrind claims to be a CPU, for which we generate kernels without
-// barriers; with SIMULATE_GPU=1 it is reported as a GPU.
+// Oclgrind is not thread-safe. Oclgrind claims to be a CPU; with SIMULATE_GPU=1 it is reported as a
+// GPU.
 
 #include <mutex>
 

@@ -204,6 +204,24 @@ TEST(DeviceChoice, ALaterDriverStartsOnlyIfItCouldWin) {
     EXPECT_TRUE(starts_it(DeviceKind::gpu, "other"));
 }
 
+TEST(DeviceChoice, ADriverThatCanOnlyOfferAnotherCpuStartsOnlyIfItIsNamed) {
+    int starts = 0;
+    const auto host = [](const auto&) {
+        return hal::Discovery{{fake_adapter("Host", DeviceKind::cpu)}};
+    };
+    const auto software = [&](const auto&) {
+        ++starts;
+        hal::Adapter adapter = fake_adapter("Software", DeviceKind::cpu);
+        adapter.info.api = "other";
+        return hal::Discovery{{adapter}};
+    };
+    const DeviceList list({{{"fake"}, host}, {{"other"}, software, [] { return false; }}});
+
+    EXPECT_EQ(list.find("auto")->info().name, "Host");
+    EXPECT_EQ(starts, 0);
+    EXPECT_EQ(list.find("software")->info().id, "other:0");
+}
+
 TEST(DeviceChoice, ADeviceOpensOnceAndOnlyWhenItIsNeeded) {
     int openings = 0;
     hal::Adapter adapter = fake_adapter();

@@ -54,7 +54,7 @@ def make_step(
     filter: FilterLike, arguments: Mapping[str, Any], as_input: Callable[[Any], Input]
 ) -> Step[Input]:
     builtin = isinstance(filter, str) and filter.isidentifier()
-    loaded, types = _load_builtin(filter) if builtin else _with_types(_load(filter))
+    loaded, types = _load_builtin(str(filter)) if builtin else _with_types(_load(filter))
     step: Step[Input] = Step(loaded, builtin, {}, {}, {})
     implied: dict[str, Value] = {}
     for spelling, argument in arguments.items():
