@@ -39,7 +39,7 @@ uniform mat3x2 to_source;
 
 #define KEEPS_AXES (to_source[0].y == 0.0)
 
-// A half turn has a map of its own, whose zeros say that it reads whole rows.
+// The zeros in these maps say that a half turn reads whole rows, and a quarter turn whole columns.
 #pragma stage(mirrored)
 #pragma when(IS_EXACT && KEEPS_AXES)
 #pragma input(src, 0)
@@ -52,7 +52,7 @@ vec4 mainPixel(ivec2 p) {
 #pragma stage(moved)
 #pragma when(IS_EXACT && !KEEPS_AXES)
 #pragma input(mirrored, 0)
-#pragma map(mirrored, to_source)
+#pragma map(mirrored, mat3x2(0, to_source[0].y, to_source[1].x, 0, to_source[2]))
 #pragma size(turned_size.x, turned_size.y)
 vec4 mainPixel(ivec2 p) {
     ivec2 across = ivec2(to_source[0]), down = ivec2(to_source[1]);

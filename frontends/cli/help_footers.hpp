@@ -57,7 +57,7 @@ inline constexpr const char* filters = R"(Examples:
 
 inline constexpr const char* compile = R"(Examples:
   polyglaze compile my_filter.glsl
-  polyglaze compile blur sigma=2 exposure --target opencl-cpu)";
+  polyglaze compile blur sigma=2 exposure --target native)";
 
 inline constexpr const char* exec =
     R"(The program and its arguments come after --. The exit status is the program's.

@@ -174,8 +174,10 @@ TEST_F(Commands, CompileNeedsNoDeviceAndNoImage) {
     EXPECT_EQ(gpu.status, 0) << gpu;
     EXPECT_THAT(gpu.out, HasSubstr("kernel"));
 
-    const Outcome cpu = polyglaze({"compile", "--target=opencl-cpu", "tint.glsl", "mask=no.png"});
-    EXPECT_THAT(cpu.out, HasSubstr("kernel"));
+    const Outcome cpu = polyglaze({"compile", "--target=native", "tint.glsl", "mask=no.png"});
+    EXPECT_THAT(cpu.out, testing::StartsWith("; Pass 1: "));
+    EXPECT_THAT(cpu.out, HasSubstr("define hidden void @polyglaze_main"));
+    EXPECT_THAT(polyglaze({"compile", "--target=opencl-cpu", "invert"}).out, HasSubstr("kernel"));
     EXPECT_NE(cpu.out, gpu.out);
     EXPECT_THAT(polyglaze({"compile", "from_nv12", "lut"}).out, HasSubstr("kernel"));
     EXPECT_THAT(polyglaze({"compile", "blur", "--target", "spirv"}).out, HasSubstr("OpFunction"));

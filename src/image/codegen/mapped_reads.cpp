@@ -23,8 +23,11 @@ Number mapped_coordinate(PassBuilder& builder, const PassKernel::Edge& edge, con
 
 Number anchor_along(PassBuilder& builder, const PassKernel::Edge& edge, const Vec2& pixel,
                     std::size_t axis) {
-    if (edge.axes.at(axis) == PixelMap::Axis::shifted) {
-        return pixel[axis] + builder.integer_pair(edge.shift, "shift")[axis];
+    if (edge.is_exact(axis)) {
+        const auto [across, down] = edge.steps.at(axis);
+        const Number shift = builder.integer_pair(edge.shift, "shift")[axis];
+        const Number followed = across != 0 ? pixel.x : pixel.y;
+        return across + down > 0 ? followed + shift : shift - followed;
     }
     return to_int(floor(mapped_coordinate(builder, edge, pixel, axis)));
 }
@@ -41,9 +44,12 @@ Vec2 anchor_of(PassBuilder& builder, const PassKernel::Edge& edge, const Vec2& p
 Vec2 clamp_to_mapped_reach(PassBuilder& builder, const PassKernel::Edge& edge, const Vec2& pixel,
                            const Vec2& wanted) {
     const auto along = [&](std::size_t axis) {
-        const Number reach = builder.integer_pair(edge.reach, "reach")[axis];
         const Number anchor = anchor_along(builder, edge, pixel, axis);
-        if (edge.axes.at(axis) == PixelMap::Axis::shifted) {
+        if (!edge.has_reach.at(axis)) {
+            return anchor;
+        }
+        const Number reach = builder.integer_pair(edge.reach, "reach")[axis];
+        if (edge.is_exact(axis)) {
             return anchor + clamp(wanted[axis] - anchor, -reach, reach);
         }
         return clamp(wanted[axis], anchor - reach, anchor + reach);

@@ -282,7 +282,7 @@ private:
         if (!footprint.is_bounded()) {
             edge.access = Access::anywhere;
         } else if (footprint.is_mapped()) {
-            describe_map(footprint.map, edge);
+            describe_map(footprint, edge);
         } else {
             edge.access = Access::nearby;
         }
@@ -297,7 +297,11 @@ private:
         return edge;
     }
 
-    void describe_map(const PixelMap& map, PassKernel::Edge& edge) {
+    void describe_map(const Footprint& footprint, PassKernel::Edge& edge) {
+        const PixelMap& map = footprint.map;
+        const Reach reach = footprint.tolerated_reach();
+        edge.has_reach = {reach.x != 0, reach.y != 0};
+        edge.steps = {map.steps(0), map.steps(1)};
         edge.access = Access::mapped;
         edge.axes = {map.axis(0), map.axis(1)};
         edge.is_projective = map.is_projective();

@@ -78,7 +78,8 @@ struct PassKernel {
         Producer from = 0;
         Access access = Access::in_place;
         UniformSlot reach;
-        /// For an edge that is line-buffered: whether the reach along each axis is above 0.
+        /// For an edge that is line-buffered or mapped: whether the reach along each axis is above
+        /// 0.
         std::array<bool, 2> has_reach{};
 
         /// Whether a position must be clamped to the producer's `last_pixel`. Loads clamp by
@@ -93,15 +94,17 @@ struct PassKernel {
 
         // For a map.
         std::array<PixelMap::Axis, 2> axes{};
+        std::array<PixelMap::Steps, 2> steps{};
         bool is_projective = false;
         UniformSlot matrix;
         UniformSlot shift;
 
         bool scales(std::size_t axis) const { return axes.at(axis) == PixelMap::Axis::scaled; }
+        bool is_exact(std::size_t axis) const { return steps.at(axis) != PixelMap::Steps{}; }
 
         static auto fields(auto& self) {
             return std::tie(self.from, self.access, self.reach, self.has_reach, self.number,
-                            self.clamps, self.last_pixel, self.line_buffer, self.axes,
+                            self.clamps, self.last_pixel, self.line_buffer, self.axes, self.steps,
                             self.is_projective, self.matrix, self.shift);
         }
     };

@@ -23,6 +23,21 @@ KernelRect joined(const KernelRect& a, const KernelRect& b) {
             {max(a.end.x, b.end.x), max(a.end.y, b.end.y)}};
 }
 
+/// The rows that a pass which turns its input computes together.
+constexpr int rows_in_band = 16;
+
+/// 1 or -1 if going down in the result goes right or left in an input, as after a quarter turn.
+int walk_along_rows(const PassKernel& kernel) {
+    for (const PassKernel::Node& node : kernel.nodes) {
+        for (const Edge& edge : node.edges) {
+            if (edge.steps[0][1] != 0) {
+                return edge.steps[0][1];
+            }
+        }
+    }
+    return 0;
+}
+
 /// One version of the sweep.
 class RowLoops {
 public:
@@ -43,6 +58,10 @@ public:
 
     /// Returns the first row of the column that is still to be computed.
     Number emit() {
+        if (!saw_alpha_ && loops_.size() == 1 && walk_along_rows(kernel_) != 0) {
+            compute_in_bands(walk_along_rows(kernel_));
+            return column_.end.y;
+        }
         if (!saw_alpha_) {
             advance(last_loop(), column_.end.y);
             return column_.end.y;
@@ -180,6 +199,21 @@ private:
         if (loops_[loop].is_padded) {
             ring.pad(y);
         }
+    }
+
+    /// Each vector goes through a band of rows before the next vector starts, in the order that
+    /// takes it forward along the input's rows. One fetch then serves several rows.
+    void compute_in_bands(int direction) {
+        for_range(column_.first.y, column_.end.y, rows_in_band, [&](Number top) {
+            const Number bottom = min(top + rows_in_band, column_.end.y);
+            parallel_for(column_.first.x, column_.end.x, [&](Number x) {
+                for_range(top, bottom, 1, [&](Number row) {
+                    const Vec2 pixel{x, direction > 0 ? row : top + bottom - 1 - row};
+                    const Color color = compute_pixel(last_loop(), pixel, {});
+                    only_if(x < column_.end.x, [&] { write_(pixel, color); });
+                });
+            });
+        });
     }
 
     /// In the overshoot of a row, stages are told the row's last position.

@@ -41,7 +41,7 @@ std::optional<PixelMap> PixelMap::over(const Size& result, std::span<const doubl
         return std::nullopt;
     }
     const auto rounding = [&](int coordinate, double farthest) {
-        return map.axis(coordinate) == Axis::shifted ? 0 : 1 + pixel_at(farthest * relative_error);
+        return map.steps(coordinate) != Steps{} ? 0 : 1 + pixel_at(farthest * relative_error);
     };
     map.rounding_ = {rounding(0, farthest_x), rounding(1, farthest_y)};
     return map;
@@ -51,8 +51,23 @@ PixelMap::Axis PixelMap::axis(int coordinate) const {
     if (may_mix_.at(coordinate) || is_projective() || at(coordinate, 1 - coordinate) != 0) {
         return Axis::mixed;
     }
+    return steps(coordinate).at(coordinate) == 1 ? Axis::shifted : Axis::scaled;
+}
+
+PixelMap::Steps PixelMap::steps(int coordinate) const {
+    const double across = at(coordinate, 0);
+    const double down = at(coordinate, 1);
+    const bool is_unit =
+        (std::abs(across) == 1 && down == 0) || (across == 0 && std::abs(down) == 1);
     const bool is_whole = at(coordinate, 2) == std::trunc(at(coordinate, 2));
-    return at(coordinate, coordinate) == 1 && is_whole ? Axis::shifted : Axis::scaled;
+    if (may_mix_.at(coordinate) || is_projective() || !is_unit || !is_whole) {
+        return {};
+    }
+    return {static_cast<std::int8_t>(across), static_cast<std::int8_t>(down)};
+}
+
+std::int64_t PixelMap::shift(int coordinate) const {
+    return pixel_at(row_times(coordinate, {0.5, 0.5}));
 }
 
 double PixelMap::density() const {

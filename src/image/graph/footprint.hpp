@@ -22,6 +22,8 @@ public:
         mixed,    ///< It may depend on both coordinates.
     };
 
+    using Steps = std::array<std::int8_t, 2>;
+
     /// The map for a result of that size. `matrix` has three columns of three numbers. An axis for
     /// which `may_mix` is set counts as `mixed` whatever the numbers, so that an animated transform
     /// keeps one program. Gives nothing if rectangles would bound the reads badly: the map's
@@ -36,10 +38,13 @@ public:
     /// `coordinate` is 0 for x and 1 for y.
     Axis axis(int coordinate) const;
 
-    /// The offset along an axis that is `shifted`.
-    std::int64_t shift(int coordinate) const {
-        return static_cast<std::int64_t>(at(coordinate, 2));
-    }
+    /// For a coordinate of the anchor that is one of the pixel's or its negative, plus a whole
+    /// number: the factors of x and y, of which one is 1 or -1. Otherwise both are 0. Such a
+    /// coordinate is computed exactly, in integers.
+    Steps steps(int coordinate) const;
+
+    /// That whole number.
+    std::int64_t shift(int coordinate) const;
 
     /// The input's pixels for each one of the result, along an axis that is not `mixed`.
     double scale(int coordinate) const { return at(coordinate, coordinate); }

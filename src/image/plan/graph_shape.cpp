@@ -159,6 +159,7 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
         .is_mapped = footprint.is_mapped(),
         .is_projective = footprint.map.is_projective(),
         .axes = {footprint.map.axis(0), footprint.map.axis(1)},
+        .steps = {footprint.map.steps(0), footprint.map.steps(1)},
         .is_nestable = footprint.is_bounded() && !footprint.is_mapped() && !resizes_without_reach,
         .can_be_swept = can_sweep(graph, edge),
         .gathers = graph.gathers(id),

@@ -79,6 +79,7 @@ struct EdgeShape {
     bool is_mapped = false;
     bool is_projective = false;
     std::array<PixelMap::Axis, 2> axes{};
+    std::array<PixelMap::Steps, 2> steps{};
 
     /// Whether its line buffer may fill another or be filled from one. For that it must be bounded
     /// and unmapped, and may change the image's size only along an axis on which it has a reach.
@@ -114,8 +115,8 @@ struct EdgeShape {
     static auto fields(auto& self) {
         return std::tie(self.from, self.to, self.halo.x, self.halo.y, self.least_reach.x,
                         self.least_reach.y, self.is_mapped, self.is_projective, self.axes,
-                        self.is_nestable, self.can_be_swept, self.gathers, self.reads, self.repeats,
-                        self.reorders_rows, self.is_wide_window);
+                        self.steps, self.is_nestable, self.can_be_swept, self.gathers, self.reads,
+                        self.repeats, self.reorders_rows, self.is_wide_window);
     }
 };
 

@@ -286,8 +286,9 @@ std::vector<Op> missing_operations(InstructionSet instructions) {
     std::vector<Op> missing{sin,  cos,  tan,   asin,  acos,  atan,  atan2,   sinh,
                             cosh, tanh, asinh, acosh, atanh, ldexp, exponent};
     if (instructions == InstructionSet::sse2) {
-        missing.insert(missing.end(),
-                       {floor, ceil, trunc, round_even, fma, to_half_bits, from_half_bits});
+        for (const Op op : {floor, ceil, trunc, round_even, fma, to_half_bits, from_half_bits}) {
+            missing.push_back(op);
+        }
     }
     return missing;
 }

@@ -1,21 +1,20 @@
 #include "compiler/backends/llvm/gathers.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "compiler/backends/llvm/shuffles.hpp"
 #include "compiler/backends/llvm/tables.hpp"
+#include "compiler/backends/llvm/windows.hpp"
 
-// A gather fetches each lane's run as whole words, and then unpacks them. There are three ways, and
-// the code chooses as it runs:
-// - If the indices of each register lie between those of its first and last lanes, and close
-//   together, it loads that *window* of memory and permutes it. That serves scaling and edges.
-// - x86's gather instructions, which take about a cycle for each lane, whether of 4 or 8 bytes.
-// - A loop over the lanes. Only this way reads nothing beyond the runs.
+// A gather fetches each lane's run as whole words, and then unpacks them. The code takes the first
+// of these ways that works:
+// - It permutes a window of memory, or takes the runs from a recent fetch.
+// - x86's gather instructions take about a cycle for each lane, whether of 4 or of 8 bytes.
+// - Each lane's run is copied by itself. Only this way reads nothing beyond the runs.
 
 namespace polyglaze::compiler::llvm {
 namespace {
-
-using hal::InstructionSet;
 
 class GatherWriter {
 public:
@@ -26,11 +25,7 @@ public:
     }
 
     Operands write() {
-        if (should_try_windows()) {
-            try_windows();
-        } else {
-            fetch_scattered();
-        }
+        fetch();
         Operands members;
         for (std::size_t array = 0; array < gather_.arrays.size(); ++array) {
             Operands words;
@@ -45,13 +40,6 @@ public:
     }
 
 private:
-    /// The indices of one register's lanes.
-    struct Window {
-        Operand first;  ///< The least index, with the offset.
-        Operand bytes;  ///< How far each lane's run lies behind that.
-        Operand words;  ///< The same in whole words.
-    };
-
     Operand unpack(const Operands& words, std::uint32_t member) {
         const std::uint32_t byte = member * size_;
         const Operand& word = words[byte / 4];
@@ -62,171 +50,100 @@ private:
         return out_.resize(shifted, integer_of_size(size_));
     }
 
-    void set_words(std::size_t array, const Operands& words) {
-        for (std::uint32_t word = 0; word < words_; ++word) {
-            out_.set(fetched_[array * words_ + word], words[word]);
+    /// `words` are those of the first array's runs, then those of the next.
+    void set_words(const Operands& words) {
+        for (std::size_t i = 0; i < fetched_.size(); ++i) {
+            out_.set(fetched_[i], words[i]);
         }
     }
 
-    /// Other arrays are tables, whose indices depend on data, so that the test would be
-    /// mispredicted.
-    bool should_try_windows() const {
-        const ir::Array& array = *gather_.arrays[0].array;
-        return out_.has(InstructionSet::avx2) && !gather_.is_cold && size_ <= 4 &&
-               (array.space == ir::Space::buffer || array.is_dynamic());
+    Operand all_indices() { return out_.binary("add", gather_.indices, gather_.offset); }
+
+    void fetch() {
+        if (!out_.has(hal::InstructionSet::avx2)) {
+            const bool is_short = lanes_ * words_ <= 16 && gather_.pattern != GatherPattern::rare;
+            is_short ? fetch_into_lanes() : fetch_lane_by_lane();
+        } else if (gather_.recent != nullptr) {
+            try_recent_fetch(*gather_.recent);
+        } else if (gather_.pattern == GatherPattern::close && size_ <= 4) {
+            Windows windows(out_, gather_);
+            out_.if_else(
+                windows.hold_runs(), [&] { set_words(windows.fetch()); },
+                [&] { fetch_scattered(); });
+        } else {
+            fetch_scattered();
+        }
     }
 
-    /// Whether all the buffers have that many bytes from each lane's index on.
-    Operand can_read(const Operand& indices, std::uint32_t bytes) {
-        Operand can = constant({Scalar::boolean}, 1);
-        for (const ArrayMemory& array : gather_.arrays) {
-            if (array.bytes) {
-                const Operand room = out_.intrinsic("usub.sat", *array.bytes, int64(bytes - 1));
-                const Operand end =
-                    out_.intrinsic("umin", out_.binary("udiv", room, size_),
-                                   int64(std::numeric_limits<std::uint32_t>::max()));
-                const Operand fits = out_.compare("ult", indices, out_.resize(end, Scalar::i32));
-                can = out_.binary("and", can, all_lanes(out_, fits));
-            }
-        }
-        return can;
-    }
-
-    /// Apart from the sums with the offset, the test is invariant in a loop over taps.
-    void try_windows() {
-        std::vector<Window> windows;
-        Operand longest = int32(0);
-        Operand is_within = constant({Scalar::boolean}, 1);
-        for (const Operand& indices : split(out_, gather_.indices, width_)) {
-            const Operand front = out_.lane(indices, 0);
-            const Operand back = out_.lane(indices, width_ - 1);
-            const Operand least = out_.intrinsic("smin", front, back);
-            const Operand span = out_.binary("sub", out_.intrinsic("smax", front, back), least);
-            const Operand distances = out_.binary("sub", indices, least);
-            is_within = out_.binary("and", is_within, out_.compare("ule", distances, span));
-            longest = out_.intrinsic("umax", longest, span);
-            const Operand bytes = out_.binary("mul", distances, size_);
-            windows.push_back({out_.binary("add", least, gather_.offset), bytes,
-                               size_ == 4 ? distances : out_.binary("lshr", bytes, 2)});
-        }
-        // Loading and permuting a register costs a little more than gathering one lane.
-        const std::uint32_t max_bytes = width_ * 3 / 4 * (4 * width_) * words_ / window_words();
-        Operand fits = out_.binary("and", all_lanes(out_, is_within),
-                                   out_.compare("ult", longest, max_bytes / size_));
-        Operand last = windows[0].first;
-        for (const Window& window : std::span(windows).subspan(1)) {
-            last = out_.intrinsic("umax", last, window.first);
-        }
-        fits = out_.binary("and", fits, can_read(last, max_bytes + 4 * (width_ + window_words())));
-        out_.if_else(
-            fits, [&] { fetch_from_windows(windows, out_.binary("mul", longest, size_)); },
-            [&] { fetch_scattered(); });
-    }
-
-    /// The words of a window that a run can touch. They are one more if it can straddle two.
-    std::uint32_t window_words() const { return (run_bytes_ + (4 - size_) + 3) / 4; }
-
-    void fetch_from_windows(const std::vector<Window>& windows, const Operand& span_bytes) {
-        std::vector<Variable> found;
-        for (std::size_t i = 0; i < gather_.arrays.size() * windows.size() * window_words(); ++i) {
-            found.push_back(out_.variable({Scalar::i32, width_}));
-        }
-        const Operand span = out_.resize(out_.binary("lshr", span_bytes, 2), Scalar::i64);
-        const auto permute_rest = [&] {
-            out_.repeat(int64(width_), out_.binary("add", span, 1), width_,
-                        [&](const Operand& word) { permute_register(windows, word, found); });
+    void try_recent_fetch(const RecentFetch& recent) {
+        const Operand position = recent.position.type.lanes == 1 ? gather_.offset : all_indices();
+        const Operand distance = out_.binary("sub", position, out_.get(recent.position));
+        const std::uint32_t farthest = (8 - gather_.run_bytes()) / size_;
+        const Operand is_near = all_lanes(out_, out_.compare("ule", distance, farthest));
+        const auto fetch_anew = [&] {
+            const Operand can_read = gather_.can_read(out_, all_indices(), 8);
+            out_.set(recent.is_valid, can_read);
+            out_.set(recent.position, position);
+            out_.if_else(
+                can_read, [&] { fetch_with_neighbors(recent); }, [&] { fetch_lane_by_lane(); },
+                Expect::mostly_true);
         };
-        permute_register(windows, int64(0), found);
-        out_.if_else(out_.compare("uge", span, width_), permute_rest, [] {});
-
-        auto next = found.begin();
-        for (std::size_t array = 0; array < gather_.arrays.size(); ++array) {
-            std::vector<Operands> parts(words_);
-            for (const Window& window : windows) {
-                Operands touched;
-                for (std::uint32_t word = 0; word < window_words(); ++word) {
-                    touched.push_back(out_.get(*next++));
-                }
-                for (std::uint32_t word = 0; word < words_; ++word) {
-                    parts[word].push_back(align(touched, word, window));
-                }
-            }
-            Operands words;
-            for (Operands& registers : parts) {
-                words.push_back(concatenate(out_, std::move(registers), lanes_));
-            }
-            set_words(array, words);
-        }
+        out_.if_else(
+            out_.binary("and", out_.get(recent.is_valid), is_near),
+            [&] { set_words({word_at(recent, distance)}); }, fetch_anew);
     }
 
-    /// Permutes the register that starts at that word of each window, for the lanes whose runs
-    /// start there or later.
-    void permute_register(const std::vector<Window>& windows, const Operand& first_word,
-                          const std::vector<Variable>& found) {
-        const Type type{Scalar::i32, width_};
-        const char* intrinsic =
-            width_ == 16 ? "llvm.x86.avx512.permvar.si.512" : "llvm.x86.avx2.permd";
-        auto next = found.begin();
-        for (const ArrayMemory& array : gather_.arrays) {
-            for (const Window& window : windows) {
-                const Operand& indices = window.words;
-                const Pointer start =
-                    out_.offset(array.at(out_, window.first), Scalar::i32, first_word);
-                for (std::uint32_t word = 0; word < window_words(); ++word, ++next) {
-                    const Operand loaded = out_.load(type, out_.offset(start, 4 * word));
-                    Operand permuted = out_.call(type, intrinsic, loaded, indices);
-                    if (first_word.constant != 0) {
-                        const Operand is_earlier =
-                            out_.compare("slt", indices, out_.resize(first_word, Scalar::i32));
-                        permuted = out_.select(is_earlier, out_.get(*next), permuted);
-                    }
-                    out_.set(*next, permuted);
-                }
-            }
-        }
-    }
-
-    /// Shifts the words that a run touches, so that it starts at the first byte.
-    Operand align(const Operands& touched, std::uint32_t word, const Window& window) {
+    /// The word that starts that many elements into a recent fetch.
+    Operand word_at(const RecentFetch& recent, const Operand& distance) {
+        const Operand bits = out_.binary("mul", distance, 8 * size_);
+        const Operand high = out_.get(recent.high_words);
+        Operand first =
+            out_.select(out_.compare("slt", bits, 32), out_.get(recent.low_words), high);
         if (size_ == 4) {
-            return touched[word];
+            return first;
         }
-        const Operand bits = out_.binary("shl", out_.binary("and", window.bytes, 3), 3);
-        return word + 1 < touched.size()
-                   ? out_.intrinsic("fshr", touched[word + 1], touched[word], bits)
-                   : out_.binary("lshr", touched[word], bits);
+        return gather_.run_length == 1 ? out_.binary("lshr", first, out_.binary("and", bits, 31))
+                                       : out_.intrinsic("fshr", high, first, bits);
+    }
+
+    void fetch_with_neighbors(const RecentFetch& recent) {
+        const Operands words = gather_words(gather_.arrays[0], 2);
+        out_.set(recent.low_words, words[0]);
+        out_.set(recent.high_words, words[1]);
+        set_words(words);
     }
 
     void fetch_scattered() {
-        const Operand indices = out_.binary("add", gather_.indices, gather_.offset);
-        const bool is_safe = run_bytes_ % 4 == 0 || !gather_.arrays[0].bytes;
-        if (!out_.has(InstructionSet::avx2) || (gather_.is_cold && !is_safe)) {
-            fetch_lane_by_lane(indices);
-        } else if (is_safe) {
-            fetch_by_instructions(indices);
+        const auto use_instructions = [&] {
+            Operands words;
+            for (const ArrayMemory& array : gather_.arrays) {
+                std::ranges::move(gather_words(array, words_), std::back_inserter(words));
+            }
+            set_words(words);
+        };
+        if (gather_.run_bytes() % 4 == 0 || !gather_.arrays[0].bytes) {
+            use_instructions();
         } else {
             out_.if_else(
-                can_read(indices, 4 * words_), [&] { fetch_by_instructions(indices); },
-                [&] { fetch_lane_by_lane(indices); }, Expect::mostly_true);
+                gather_.can_read(out_, all_indices(), 4 * words_), use_instructions,
+                [&] { fetch_lane_by_lane(); }, Expect::mostly_true);
         }
     }
 
     /// The instructions take signed indices, so those into a buffer count from its 2^31st element.
-    void fetch_by_instructions(const Operand& indices) {
-        const std::uint64_t bias = gather_.arrays[0].bytes ? 1U << 31 : 0;
-        const Operand biased = out_.binary("xor", indices, bias);
-        for (std::size_t array = 0; array < gather_.arrays.size(); ++array) {
-            Operands words;
-            for (std::uint32_t word = 0; word < words_; word += 2) {
-                const std::uint32_t count = std::min(words_ - word, 2U);
-                const Pointer base = out_.offset(gather_.arrays[array].start,
-                                                 bias * size_ + 4 * std::uint64_t{word});
-                const Operand loaded = gather_instruction(integer_of_size(4 * count), base, biased);
-                std::ranges::move(deinterleave(out_, out_.bitcast(loaded, Scalar::i32), count),
-                                  std::back_inserter(words));
-            }
-            set_words(array, words);
+    Operands gather_words(const ArrayMemory& array, std::uint32_t total) {
+        const std::uint64_t bias = array.bytes ? 1U << 31 : 0;
+        const Operand biased =
+            out_.binary("add", gather_.indices, out_.binary("xor", gather_.offset, bias));
+        Operands words;
+        for (std::uint64_t word = 0; word < total; word += 2) {
+            const std::uint64_t count = std::min<std::uint64_t>(total - word, 2);
+            const Pointer base = out_.offset(array.start, bias * size_ + 4 * word);
+            const Operand loaded = gather_instruction(integer_of_size(4 * count), base, biased);
+            std::ranges::move(deinterleave(out_, out_.bitcast(loaded, Scalar::i32), count),
+                              std::back_inserter(words));
         }
+        return words;
     }
 
     Operand gather_instruction(Scalar scalar, const Pointer& base, const Operand& indices) {
@@ -241,41 +158,100 @@ private:
                          callee, lanes_, addresses, all);
     }
 
-    void fetch_lane_by_lane(const Operand& indices) {
-        const Pointer all_indices = out_.temporary("indices");
+    /// Unlike the loop, this need not wait for scalar stores to reach a vector load.
+    void fetch_into_lanes() {
+        const Operand indices = all_indices();
+        const std::uint32_t padded_length = 4 * words_ / size_;
+        Operands words;
+        for (const ArrayMemory& array : gather_.arrays) {
+            Operands runs;
+            while (runs.size() < lanes_) {
+                const Pointer first = array.at(out_, out_.lane(indices, runs.size()));
+                const Operand run = out_.load({element_, gather_.run_length}, first);
+                runs.push_back(out_.bitcast(slice(out_, run, 0, padded_length), Scalar::i32));
+            }
+            const Operand all =
+                words_ == 1 ? interleave(out_, runs) : concatenate(out_, runs, lanes_ * words_);
+            std::ranges::move(deinterleave(out_, all, words_), std::back_inserter(words));
+        }
+        set_words(words);
+    }
+
+    void fetch_lane_by_lane() {
+        const Pointer indices = out_.temporary("indices");
         const Pointer runs = out_.temporary("runs");
-        out_.store(indices, all_indices);
-        for (std::size_t array = 0; array < gather_.arrays.size(); ++array) {
+        out_.store(all_indices(), indices);
+        Operands words;
+        for (const ArrayMemory& array : gather_.arrays) {
             out_.repeat(int64(0), int64(lanes_), 1, [&](const Operand& lane) {
                 const Operand index =
-                    out_.load({Scalar::i32}, out_.offset(all_indices, Scalar::i32, lane));
-                const Operand run = out_.load({element_, gather_.run_length},
-                                              gather_.arrays[array].at(out_, index));
+                    out_.load({Scalar::i32}, out_.offset(indices, Scalar::i32, lane));
+                const Operand run =
+                    out_.load({element_, gather_.run_length}, array.at(out_, index));
                 out_.store(run, out_.offset(runs, Scalar::i32, out_.binary("mul", lane, words_)));
             });
-            set_words(array,
-                      deinterleave(out_, out_.load({Scalar::i32, lanes_ * words_}, runs), words_));
+            const Operand copied = out_.load({Scalar::i32, lanes_ * words_}, runs);
+            std::ranges::move(deinterleave(out_, copied, words_), std::back_inserter(words));
         }
+        set_words(words);
     }
 
     Function& out_;
     const Gather& gather_;
     Scalar element_ = gather_.arrays[0].element;
-    std::uint32_t size_ = ir::size_of(element_);
+    std::uint32_t size_ = gather_.element_bytes();
     std::uint32_t lanes_ = gather_.indices.lanes();
-    std::uint32_t width_ = out_.register_lanes(Scalar::i32);
-    std::uint32_t run_bytes_ = size_ * gather_.run_length;
-    std::uint32_t words_ = (run_bytes_ + 3) / 4;  // In a run.
-    std::vector<Variable> fetched_;               // The words of each array's runs.
+    std::uint32_t words_ = gather_.run_words();
+    std::vector<Variable> fetched_;  // The words of each array's runs.
 };
 
 }  // namespace
 
+RecentFetch RecentFetch::empty(Function& out, std::uint32_t lanes, bool has_fixed_indices) {
+    const Type words{Scalar::i32, lanes};
+    RecentFetch recent{out.variable({Scalar::boolean}),
+                       out.variable(has_fixed_indices ? Type{} : words), out.variable(words),
+                       out.variable(words)};
+    for (const Variable& part :
+         {recent.is_valid, recent.position, recent.low_words, recent.high_words}) {
+        out.set(part, constant_bits(part.type, 0));
+    }
+    return recent;
+}
+
+Operand Gather::can_read(Function& out, const Operand& at, std::uint32_t bytes) const {
+    Operand can = constant({Scalar::boolean}, 1);
+    for (const ArrayMemory& array : arrays) {
+        if (array.bytes) {
+            const Operand room = out.intrinsic("usub.sat", *array.bytes, int64(bytes - 1));
+            const Operand end = out.intrinsic("umin", out.binary("udiv", room, element_bytes()),
+                                              int64(std::numeric_limits<std::uint32_t>::max()));
+            const Operand fits = out.compare("ult", at, out.resize(end, Scalar::i32));
+            can = out.binary("and", can, all_lanes(out, fits));
+        }
+    }
+    return can;
+}
+
+void prefetch_rows(Function& out, const Gather& gather, const Operand& stride) {
+    constexpr int rows_ahead = 6;
+    constexpr std::uint32_t bytes_apart = 32;  // Half a cache line allows for some shrinking.
+    const ArrayMemory& image = gather.arrays[0];
+    const Operand distance = out.binary("mul", out.cast("sext", stride, Scalar::i64), rows_ahead);
+    const std::uint32_t lanes_apart = std::max(bytes_apart / gather.run_bytes(), 4U);
+    for (std::uint32_t lane = 0; lane < gather.indices.lanes(); lane += lanes_apart) {
+        const Pointer run =
+            image.at(out, out.binary("add", out.lane(gather.indices, lane), gather.offset));
+        for (const Operand& step : {distance, out.binary("sub", int64(0), distance)}) {
+            out.call_void("llvm.prefetch.p0", out.offset(run, image.element, step), int32(0),
+                          int32(3), int32(1));
+        }
+    }
+}
+
 Operands write_gather(Function& out, const Gather& gather) {
     if (gather.arrays.size() == 1 && gather.run_length == 1) {
-        const Operand indices = gather.offset.constant == 0
-                                    ? gather.indices
-                                    : out.binary("add", gather.indices, gather.offset);
+        const Operand indices = out.binary("add", gather.indices, gather.offset);
         if (std::optional<Operand> found = look_up_in_registers(out, gather.arrays[0], indices)) {
             return {std::move(*found)};
         }

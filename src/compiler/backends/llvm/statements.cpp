@@ -1,31 +1,16 @@
 #include "compiler/backends/llvm/statements.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/fail.hpp"
 #include "compiler/backends/llvm/accesses.hpp"
 #include "compiler/backends/llvm/arithmetic.hpp"
-#include "compiler/backends/llvm/gathers.hpp"
 
 namespace polyglaze::compiler::llvm {
 namespace {
 
 using ir::Statement;
 using Kind = Statement::Kind;
-
-bool has_vector_index(const ir::Program& program, const Statement& access) {
-    return program.values[access.operands[0]].is_vector();
-}
-
-/// Whether the branch makes a contiguous access if it can, and otherwise gathers or scatters.
-bool falls_back(const ir::Program& program, const Statement& branch) {
-    const auto ends_with = [&](const ir::Statements& side, bool vector_index) {
-        return !side.empty() && is_access(side.back()) &&
-               has_vector_index(program, side.back()) == vector_index;
-    };
-    return ends_with(branch.body, false) && ends_with(branch.otherwise, true);
-}
 
 }  // namespace
 
@@ -129,18 +114,17 @@ void StatementWriter::write_computation(const Statement& statement) {
 
 /// A branch that has only an `otherwise` leaves a loop or fills a table, and seldom does.
 void StatementWriter::write_branch(const Statement& branch) {
-    const bool is_fallback = falls_back(program_, branch);
-    const auto write_otherwise = [&] {
-        const bool was_cold = std::exchange(is_cold_, is_cold_ || is_fallback);
-        write(branch.otherwise);
-        is_cold_ = was_cold;
-    };
+    const bool is_usual = falls_back(program_, branch) || branch.body.empty();
     out_.if_else(
-        get(branch.operands[0]), [&] { write(branch.body); }, write_otherwise,
-        is_fallback || branch.body.empty() ? Expect::mostly_true : Expect::nothing);
+        get(branch.operands[0]), [&] { write(branch.body); }, [&] { write(branch.otherwise); },
+        is_usual ? Expect::mostly_true : Expect::nothing);
 }
 
 void StatementWriter::write_loop(const Statement& loop) {
+    for (const Statement* gather : gathers_.shared_within(loop)) {
+        recent_fetches_.emplace(gather,
+                                RecentFetch::empty(out_, lanes_of(program_, *gather), true));
+    }
     const Label head = labels_[loop.target] = out_.new_label();
     out_.start(head);
     write(loop.body);
@@ -211,6 +195,17 @@ bool StatementWriter::can_join(const Statement& gather, const Statement& later) 
            std::ranges::all_of(later.operands, is_ssa);
 }
 
+const RecentFetch* StatementWriter::recent_fetch_for(const Statement& gather) {
+    const Statement* first = gathers_.first_sharing_with(gather);
+    if (first == nullptr) {
+        return nullptr;
+    }
+    if (!recent_fetches_.contains(first)) {
+        recent_fetches_.emplace(first, RecentFetch::empty(out_, lanes_of(program_, gather), false));
+    }
+    return &recent_fetches_.at(first);
+}
+
 /// Gathers from the arrays of an image's channels share their tests and loops.
 void StatementWriter::write_gathers(std::span<const Statement> rest) {
     const Statement& first = rest.front();
@@ -218,7 +213,11 @@ void StatementWriter::write_gathers(std::span<const Statement> rest) {
                   .indices = get(first.operands[0]),
                   .offset = first.operands.size() > 1 ? get(first.operands[1]) : int32(0),
                   .run_length = static_cast<std::uint32_t>(first.results.size()),
-                  .is_cold = is_cold_};
+                  .pattern = gathers_.pattern(first),
+                  .recent = recent_fetch_for(first)};
+    if (const auto stride = gathers_.stride_to_prefetch(first)) {
+        prefetch_rows(out_, gather, out_.binary("mul", get(stride->value), stride->factor));
+    }
     ir::Values results = first.results;
     for (const Statement& later : rest.subspan(1)) {
         if (!program_.arrays[first.target].is_dynamic() ||

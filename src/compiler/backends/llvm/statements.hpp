@@ -5,7 +5,7 @@
 #include <set>
 #include <span>
 
-#include "compiler/backends/llvm/arrays.hpp"
+#include "compiler/backends/llvm/gathers.hpp"
 
 namespace polyglaze::compiler::llvm {
 
@@ -55,6 +55,7 @@ private:
     void write_id(const ir::Statement& load, const Operands& id);
     void write_gathers(std::span<const ir::Statement> rest);
     void write_store(const ir::Statement& store);
+    const RecentFetch* recent_fetch_for(const ir::Statement& gather);
     bool can_join(const ir::Statement& gather, const ir::Statement& later) const;
 
     Function& out_;
@@ -62,12 +63,13 @@ private:
     const Layout& layout_;
     Invocation invocation_;
     Arrays arrays_{out_, program_, layout_};
+    GatherAnalysis gathers_{program_, layout_};
     std::map<ir::Value, Operand> operands_;
     std::map<ir::Value, Variable> variables_;
     std::map<ir::Value, Sum> sums_;
     std::map<std::uint32_t, Label> labels_;
     std::set<const ir::Statement*> written_early_;
-    bool is_cold_ = false;
+    std::map<const ir::Statement*, RecentFetch> recent_fetches_;  // By the first gather of each.
 };
 
 }  // namespace polyglaze::compiler::llvm

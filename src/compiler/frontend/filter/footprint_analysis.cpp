@@ -38,10 +38,12 @@ void analyze_footprints(FilterDescription& filter) {
             if (!expressions) {
                 expressions.emplace(filter.expressions, filter.uniforms);
             }
-            // The matrix has three columns of three. These two entries lie off its diagonal.
+            // The matrix has three columns of three. An axis may mix if its entry off the diagonal
+            // varies, unless that on the diagonal is always 0, as for a quarter turn.
             const auto matrix =
                 constant_components(*expressions, input.map, filter.uniforms.words());
-            input.map_may_mix = {!matrix.at(3), !matrix.at(1)};
+            input.map_may_mix = {!matrix.at(3) && matrix.at(0) != 0,
+                                 !matrix.at(1) && matrix.at(4) != 0};
         }
     }
 }

@@ -192,7 +192,7 @@ VectorMemory::Address VectorMemory::address_of(const Location& location, std::ui
     }
     const bool may_mirror =
         only_moves_ && emit_.program().arrays[location.array].space == Space::buffer;
-    if (origin == Origin::memory || (origin == Origin::floats && !may_mirror)) {
+    if (origin != Origin::integers) {
         return address;
     }
     address.cases.push_back(regular_case(tested_ramp(address, run_length), run_length));
