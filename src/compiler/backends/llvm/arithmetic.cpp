@@ -75,9 +75,7 @@ Operand divide_integers(Function& out, Op op, const Operand& a, const Operand& b
     }
     const Operand divisor = safe_divisor(out, a, b, is_signed);
     if (std::max(a.lanes(), b.lanes()) == 1 || a.scalar() == Scalar::i64) {
-        // LLVM's strength reduction would repeat the division in loops, but cannot see past this.
-        const Operand result = out.binary(ir::info(op).name, a, divisor);
-        return out.emit(result.type, "freeze {}", result);
+        return out.binary(ir::info(op).name, a, divisor);
     }
     // No target divides vectors of integers, but the quotient of doubles is near enough.
     const std::string_view widen = is_signed ? "sitofp" : "uitofp";

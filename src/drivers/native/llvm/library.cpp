@@ -3,11 +3,13 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/Error.h>
 #include <llvm-c/IRReader.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Support/ErrorHandling.h>
 
+#include <array>
 #include <cstring>
 #include <exception>
 #include <memory>
@@ -53,13 +55,17 @@ void check(const auto& call) {
     }
 }
 
-/// By default LLVM ends the process for each of these failures.
 void initialize() {
+    // By default LLVM ends the process for each of these failures.
     llvm::install_fatal_error_handler(
         [](void*, const char* reason, bool) { throw std::runtime_error(reason); });
     llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
+
+    // Loop strength reduction takes a third of the time for a long pipeline, and gains nothing.
+    constexpr std::array options{"polyglaze", "-disable-lsr"};
+    LLVMParseCommandLineOptions(options.size(), options.data(), "");
 }
 
 void raise_if_error(LLVMDiagnosticInfoRef diagnostic, void* /*context*/) {
