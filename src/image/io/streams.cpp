@@ -1,27 +1,45 @@
 #include "image/io/streams.hpp"
 
 #include <deque>
+#include <limits>
 #include <vector>
 
 #include "base/fail.hpp"
 #include "hal/driver.hpp"
 #include "image/io/callback_exception.hpp"
+#include "runtime/memory/memory_pool.hpp"
 
 namespace polyglaze::image {
 namespace {
+
+/// The memory of a strip. It keeps its pool alive, since a tile may outlive its source or sink.
+struct StripMemory {
+    std::shared_ptr<runtime::MemoryPool> pool;
+    runtime::MemoryPool::Lease lease;
+};
+
+/// Without a pool, the heap returns each strip to the system, and the next one's page faults take
+/// longer than copying it does.
+std::shared_ptr<runtime::MemoryPool> make_strip_pool() {
+    constexpr std::uint64_t no_limit = std::numeric_limits<std::uint64_t>::max();
+    const auto allocate = [](const runtime::Allocation::Shape& shape) {
+        return hal::allocate_on_heap(shape.bytes);
+    };
+    return std::make_shared<runtime::MemoryPool>(allocate, no_limit, no_limit);
+}
 
 /// Some rows of an image, of its full width.
 struct Strip {
     Rect rect;
     PixelFormat format;
-    std::shared_ptr<hal::Memory> memory;
+    std::shared_ptr<const StripMemory> memory;
 
     Region region() const { return {0, rect.top, rect.right, rect.size().height}; }
 
     ImageView view() const {
         const std::int64_t sample = sample_size(format.type);
         const std::int64_t pixel = sample * format.channels;
-        return {memory->host_address(),
+        return {memory->lease->memory().host_address(),
                 rect.right,
                 rect.size().height,
                 format,
@@ -50,8 +68,8 @@ public:
     std::vector<Strip> covering(const Rect& area, const Open& open) {
         while (end_ < area.bottom) {
             const Rect rect{0, end_, size_.width, std::min(end_ + rows_per_strip_, size_.height)};
-            strips_.push_back(
-                {rect, format_, hal::allocate_on_heap(Packing{format_}.bytes(rect.size()))});
+            StripMemory memory{pool_, pool_->take(Packing{format_}.bytes(rect.size()))};
+            strips_.push_back({rect, format_, std::make_shared<StripMemory>(std::move(memory))});
             end_ = rect.bottom;
             open(strips_.back());
             if (end_ <= first_wanted_) {
@@ -82,6 +100,7 @@ private:
     std::int64_t rows_per_strip_ = 1;
     std::int64_t end_ = 0;
     std::int64_t first_wanted_ = 0;
+    std::shared_ptr<runtime::MemoryPool> pool_ = make_strip_pool();
     std::deque<Strip> strips_;
 };
 

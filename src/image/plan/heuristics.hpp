@@ -180,6 +180,10 @@ inline constexpr std::uint64_t tiles_in_flight_per_thread = 2;
 
 // Memory.
 
+/// With callbacks on the host's own device, one tile is being supplied, one is computed by all the
+/// cores, and one is being taken. More would only leave the cache.
+inline constexpr std::uint64_t streamed_tiles_in_flight_on_host = 3;
+
 /// The pinned memory for all tiles in flight. Two tiles are allowed even if they need more.
 inline constexpr std::uint64_t staging_bytes = 192 << 20;
 

@@ -77,6 +77,10 @@ public:
         }
         shrink_into(budget);
         tiling_.tiles_in_flight = max_tiles_in_flight(budget, limits.host_threads);
+        if (device_.is_host && limits.streams) {
+            tiling_.tiles_in_flight = std::min<std::uint64_t>(
+                tiling_.tiles_in_flight, heuristics::streamed_tiles_in_flight_on_host);
+        }
         return std::move(tiling_);
     }
 
