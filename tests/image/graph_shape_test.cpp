@@ -70,6 +70,19 @@ TEST(GraphShapes, KeepTheAxesOfAMapThatCannotRotate) {
     EXPECT_EQ(axes_of(with(source(), "rotate", "angle", 90)), (std::array{mixed, mixed}));
 }
 
+TEST(GraphShapes, KnowTheMapsThatOnlyMovePixels) {
+    using Rows = std::array<PixelMap::Steps, 2>;
+    const auto steps_of = [](const char* filter, const char* parameter, double value) {
+        const GraphShape shape = Planned(with(source(), filter, parameter, value)).shape;
+        return std::ranges::find(shape.edges, true, &EdgeShape::is_mapped)->steps;
+    };
+    EXPECT_EQ(steps_of("crop", "x", 5), (Rows{{{1, 0}, {0, 1}}}));
+    EXPECT_EQ(steps_of("rotate", "angle", 90), (Rows{{{0, 1}, {-1, 0}}}));
+    EXPECT_EQ(steps_of("rotate", "angle", 180), (Rows{{{-1, 0}, {0, -1}}}));
+    EXPECT_EQ(steps_of("rotate", "angle", 270), (Rows{{{0, -1}, {1, 0}}}));
+    EXPECT_EQ(steps_of("rotate", "angle", 10), Rows{});
+}
+
 TEST(GraphShapes, AreCheckedAndTilesTracedWithoutAllocating) {
     const Planned planned(with(with(source(), "unsharp", "sigma", 20), "rotate", "angle", 10));
     std::vector<Rect> areas = planned.areas_for({0, 0, 1, 1});

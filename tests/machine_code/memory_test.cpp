@@ -1,10 +1,12 @@
-// Vector accesses, in each of the ways that the back end makes them, and barriers.
+// Vector accesses, in each of the ways that the back end makes them; barriers; and outlining.
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
+#include "compiler/backends/llvm/writer.hpp"
 #include "compiler/dsl/statements.hpp"
 #include "cpu_kernel.hpp"
 #include "vector_program.hpp"
@@ -105,6 +107,55 @@ TEST_P(VectorAccesses, GathersReadNothingBeyondABuffer) {
         }
         check(built, lanes);
     }
+}
+
+// Indices that are multiples of a uniform count as rows, whose gathers share their fetches.
+TEST_P(VectorAccesses, GathersAcrossRowsShareFetchesOnlyWhereThatIsRight) {
+    constexpr std::uint32_t lanes = 16;
+    constexpr std::uint32_t stride = 3;
+    constexpr std::uint32_t steps = 11;
+    VectorProgram built(lanes);
+    ir::Emitter& emit = built.emit;
+    const ir::Value pitch = emit.variable(Scalar::i32);
+    emit.append({ir::Statement::Kind::load,
+                 Op::copy,
+                 built.add_array({Space::uniform, "", Scalar::i32, 1}),
+                 {pitch},
+                 {emit.integer(0)}});
+    for (const auto& [type, run] :
+         {std::pair{Scalar::i8, 1U}, {Scalar::i8, 3}, {Scalar::i16, 1}, {Scalar::i32, 1}}) {
+        const Elements rows = random_indices(300);
+        const Elements source = random_elements(type, stride * 300 + steps - 1 + run);
+        const ir::Value first = emit.compute(Op::imul, {built.input(Scalar::i32, rows), pitch});
+        const std::uint32_t image = built.add_buffer(type, source);
+        for (const std::uint32_t spread : {1U, 2U, 4U, 8U, steps}) {
+            Elements columns = random_elements(Scalar::i32, lane_total);
+            Elements indices;
+            for (Bits& column : columns) {
+                column %= spread;
+                indices.push_back(stride * rows[indices.size()] + column);
+            }
+            const ir::Value index =
+                emit.compute(Op::iadd, {first, built.input(Scalar::i32, columns)});
+            expect_runs(built, built.load(image, {index}, run), source, indices);
+        }
+
+        Elements walked;
+        for (std::size_t i = 0; i < std::size_t{steps} * lane_total; ++i) {
+            std::copy_n(&source[stride * rows[i % lane_total] + i / lane_total], run,
+                        std::back_inserter(walked));
+        }
+        const std::uint32_t output = built.add_buffer(type, Elements(walked.size()));
+        emit.counted_loop(
+            emit.integer(0), emit.integer(steps), 1, [&, length = run](ir::Value step) {
+                const ir::Value row =
+                    emit.compute(Op::imul, {step, emit.integer(length * lane_total)});
+                built.store(output, emit.compute(Op::iadd, {row, built.first(length)}),
+                            built.load(image, {first, step}, length));
+            });
+        expect(output, walked, fmt::format("a walk in runs of {} {}", run, ir::name_of(type)));
+    }
+    check(built, lanes, {stride});
 }
 
 TEST_P(VectorAccesses, TablesOfAnyLengthAreLookedUp) {
@@ -257,6 +308,39 @@ TEST_P(Barriers, KeepEachInvocationsValues) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Barriers, Barriers::all(), Barriers::name_of);
+
+using LongPrograms = InstructionSetTest;
+
+TEST_P(LongPrograms, PassTheirValuesBetweenModules) {
+    constexpr std::uint32_t groups = 8;
+    const auto scrambled = [](auto number, auto addend) {
+        for (int i = 0; i < 200; ++i) {
+            number = (number * 33 + addend) ^ i;
+        }
+        return number;
+    };
+    ir::Builder builder;
+    const ir::Number id = ir::ArrayRef(builder, {Space::group_id, "", Scalar::i32, 3})[0];
+    ir::Variable state(id + 5);
+    std::array<std::uint32_t, groups> expected{};
+    std::iota(expected.begin(), expected.end(), 5);
+    for (const std::uint32_t bit : {1, 2, 4}) {
+        only_if((id & bit).equals(0), [&] { state.set(scrambled(state.get(), id)); });
+        for (std::uint32_t group = 0; group < groups; ++group) {
+            expected.at(group) =
+                (group & bit) == 0 ? scrambled(expected.at(group), group) : expected.at(group);
+        }
+    }
+    ir::ArrayRef(builder, {Space::buffer, "", Scalar::i32}).store(id, {state.get()});
+
+    const std::string text = compiler::llvm::write_kernel(builder.program(), GetParam()).bytes;
+    EXPECT_EQ(native::split_into_modules(text).size(), 3);
+    std::vector<std::string> buffers{std::string(sizeof expected, '\0')};
+    CpuKernel(builder.program(), GetParam()).run(buffers, groups);
+    EXPECT_EQ(buffers[0], std::string(reinterpret_cast<char*>(expected.data()), sizeof expected));
+}
+
+INSTANTIATE_TEST_SUITE_P(, LongPrograms, LongPrograms::all(), LongPrograms::name_of);
 
 }  // namespace
 }  // namespace polyglaze::test

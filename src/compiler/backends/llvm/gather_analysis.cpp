@@ -35,7 +35,6 @@ GatherAnalysis::GatherAnalysis(const ir::Program& program, const Layout& layout)
             written_slots_.insert(program.arrays[statement.target].slot);
         }
     });
-    visit(program.body, nullptr, false);
 }
 
 const ir::Statement* GatherAnalysis::first_sharing_with(const ir::Statement& gather) const {
@@ -59,7 +58,7 @@ std::optional<GatherAnalysis::Stride> GatherAnalysis::stride_to_prefetch(
     return strides_.at(gather.operands[0]);
 }
 
-void GatherAnalysis::visit(const ir::Statements& statements, const ir::Statement* loop,
+void GatherAnalysis::visit(std::span<const ir::Statement> statements, const ir::Statement* loop,
                            bool is_rare) {
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<const ir::Statement*>> sharable;
     std::set<std::uint32_t> prefetched;

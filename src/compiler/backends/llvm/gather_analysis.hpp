@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "compiler/backends/llvm/layout.hpp"
@@ -28,6 +29,9 @@ public:
 
     GatherAnalysis(const ir::Program& program, const Layout& layout);
 
+    /// Analyzes the next statements of one function.
+    void add(std::span<const ir::Statement> statements) { visit(statements, nullptr, false); }
+
     GatherPattern pattern(const ir::Statement& gather) const { return patterns_.at(&gather); }
 
     /// Gathers from a buffer that is never written share their fetches if they are in one list of
@@ -43,7 +47,7 @@ public:
     std::optional<Stride> stride_to_prefetch(const ir::Statement& gather) const;
 
 private:
-    void visit(const ir::Statements& statements, const ir::Statement* loop, bool is_rare);
+    void visit(std::span<const ir::Statement> statements, const ir::Statement* loop, bool is_rare);
     void note_strides(const ir::Statement& computation);
     GatherPattern guess_pattern(const ir::Statement& gather) const;
     bool can_share(const ir::Statement& gather) const;

@@ -42,7 +42,11 @@ Operand StatementWriter::get(ir::Value value) {
     if (layout_.storage(value) == Storage::ssa) {
         return operands_.at(value);
     }
-    Operand stored = out_.get(place_of(value));
+    return read(place_of(value), value);
+}
+
+Operand StatementWriter::read(const Variable& place, ir::Value value) {
+    Operand stored = out_.get(place);
     return stored.type == type_of(value) ? stored : out_.compare("slt", stored, 0);
 }
 
@@ -63,8 +67,39 @@ void StatementWriter::set(ir::Value value, const Operand& operand) {
     out_.set(place, out_.cast("sext", operand, place.type.scalar));
 }
 
-void StatementWriter::write(const ir::Statements& statements) {
-    for (std::span rest(statements); !rest.empty(); rest = rest.subspan(1)) {
+void StatementWriter::save(const ir::Values& values, const Pointer& memory) {
+    std::uint64_t offset = 0;
+    for (const ir::Value value : values) {
+        const Type type = stored_type(program_.values[value]);
+        out_.store(out_.cast("sext", get(value), type.scalar), out_.offset(memory, offset));
+        offset += bytes_to_pass({value});
+    }
+}
+
+void StatementWriter::restore(const ir::Values& values, const Pointer& memory) {
+    std::uint64_t offset = 0;
+    for (const ir::Value value : values) {
+        set(value, read({stored_type(program_.values[value]), out_.offset(memory, offset)}, value));
+        offset += bytes_to_pass({value});
+    }
+}
+
+/// Each value is aligned for the largest scalar.
+std::uint64_t StatementWriter::bytes_to_pass(const ir::Values& values) const {
+    std::uint64_t bytes = 0;
+    for (const ir::Value value : values) {
+        bytes += std::max<std::uint64_t>(stored_type(program_.values[value]).bytes(), 8);
+    }
+    return bytes;
+}
+
+void StatementWriter::write_part(std::span<const Statement> statements) {
+    gathers_.add(statements);
+    write(statements);
+}
+
+void StatementWriter::write(std::span<const Statement> statements) {
+    for (std::span rest = statements; !rest.empty(); rest = rest.subspan(1)) {
         if (!written_early_.contains(&rest.front())) {
             write_first(rest);
         }

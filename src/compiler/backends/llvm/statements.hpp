@@ -26,7 +26,13 @@ public:
                     Invocation invocation)
         : out_(out), program_(program), layout_(layout), invocation_(std::move(invocation)) {}
 
-    void write(const ir::Statements& statements);
+    /// Writes consecutive statements of the program's own body.
+    void write_part(std::span<const ir::Statement> statements);
+
+    // These pass values to and from another function, in memory of `bytes_to_pass` bytes.
+    void save(const ir::Values& values, const Pointer& memory);
+    void restore(const ir::Values& values, const Pointer& memory);
+    std::uint64_t bytes_to_pass(const ir::Values& values) const;
 
 private:
     /// A scalar `i32` that is known to be `base + constant`.
@@ -37,12 +43,14 @@ private:
 
     // Values.
     Type type_of(ir::Value value) const;
+    Operand read(const Variable& place, ir::Value value);
     Variable place_of(ir::Value value);
     Operand get(ir::Value value);
     Operands get(std::span<const ir::Value> values);
     void set(ir::Value value, const Operand& operand);
 
     // Statements. `rest` starts with the one to write.
+    void write(std::span<const ir::Statement> statements);
     void write_first(std::span<const ir::Statement> rest);
     void write_computation(const ir::Statement& statement);
     void write_branch(const ir::Statement& branch);

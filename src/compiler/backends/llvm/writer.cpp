@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "base/text.hpp"
+#include "compiler/backends/llvm/outlining.hpp"
 #include "compiler/backends/llvm/statements.hpp"
 #include "hal/cpu_kernel.hpp"
 
@@ -29,25 +30,38 @@ std::string_view target_attributes(InstructionSet instructions) {
     return {};
 }
 
+/// Functions that LLVM compiles together.
+class Module {
+public:
+    void define(std::string_view head, Function& function, std::string_view exit) {
+        base::append_line(definitions_, "define hidden {} #0 {}", head, function.finish(exit));
+        declarations_.insert(function.declarations().begin(), function.declarations().end());
+    }
+
+    std::string text(InstructionSet instructions) const {
+        return fmt::format(
+            "target triple = \"{}-unknown-linux-gnu\"\n\n{}{}\n"
+            R"(attributes #0 = {{ nounwind {} "prefer-vector-width"="512" )"
+            R"("denormal-fp-math"="preserve-sign" "no-jump-tables"="true" }})"
+            "\n",
+            instructions == InstructionSet::neon ? "aarch64" : "x86_64", definitions_,
+            fmt::join(declarations_, "\n"), target_attributes(instructions));
+    }
+
+private:
+    std::string definitions_;
+    std::set<std::string> declarations_;
+};
+
 class KernelWriter {
 public:
     KernelWriter(const ir::Program& program, InstructionSet instructions)
         : program_(program), instructions_(instructions) {}
 
     KernelCode write() {
-        const bool is_neon = instructions_ == InstructionSet::neon;
-        base::append_line(text_, "target triple = \"{}-unknown-linux-gnu\"\n",
-                          is_neon ? "aarch64" : "x86_64");
         write_scratch_function();
         write_kernel_function();
-        for (const std::string& declaration : declarations_) {
-            base::append_line(text_, "{}", declaration);
-        }
-        base::append_line(text_,
-                          R"(attributes #0 = {{ nounwind {} "prefer-vector-width"="512" )"
-                          R"("denormal-fp-math"="preserve-sign" "no-jump-tables"="true" }})",
-                          target_attributes(instructions_));
-        return {std::move(text_), std::string(hal::cpu_kernel_symbol), "",
+        return {main_.text(instructions_) + other_modules_, std::string(hal::cpu_kernel_symbol), "",
                 layout_.kernel_interface()};
     }
 
@@ -56,9 +70,16 @@ private:
     static constexpr int at_start = 0;
     static constexpr int at_end = -1;
 
-    void define(std::string_view head, Function& function, std::string_view exit) {
-        base::append_line(text_, "define hidden {} #0 {}", head, function.finish(exit));
-        declarations_.insert(function.declarations().begin(), function.declarations().end());
+    /// Loads of words that are known to exist can be moved out of loops.
+    std::string head_of(std::string_view name, std::string_view third_parameter,
+                        std::string_view more = "") const {
+        const std::uint64_t bytes = layout_.word_bytes();
+        return fmt::format(
+            "void @{}(ptr noalias {}, ptr noalias align 4 {}{}, ptr noalias {}, ptr noalias align "
+            "{} {}{})",
+            name, buffers_parameter.name,
+            bytes > 0 ? fmt::format("dereferenceable({}) ", bytes) : "", words_parameter.name,
+            third_parameter, hal::scratch_alignment, scratch_parameter.name, more);
     }
 
     void write_scratch_function() {
@@ -66,8 +87,8 @@ private:
         const Operand end =
             Arrays(out, program_, layout_).after_dynamic_arrays(layout_.dynamic_arrays().size());
         const Operand bytes = out.binary("add", end, scratch_slack);
-        define(fmt::format("i64 @{}({})", hal::cpu_scratch_symbol, words_parameter), out,
-               fmt::format("ret {}", bytes));
+        main_.define(fmt::format("i64 @{}({})", hal::cpu_scratch_symbol, words_parameter), out,
+                     fmt::format("ret {}", bytes));
     }
 
     void write_kernel_function() {
@@ -82,23 +103,63 @@ private:
             if (layout_.has_barriers()) {
                 write_group_with_barriers(group_id);
             } else {
-                for_each_invocation(group_id, [this](Invocation invocation) {
-                    write_statements(std::move(invocation));
+                for_each_invocation(group_id, [this](const Invocation& invocation) {
+                    write_statements(invocation);
                 });
             }
         });
-        // Loads of words that are known to exist can be moved out of loops.
-        const std::uint64_t bytes = layout_.word_bytes();
-        define(fmt::format("void @{}(ptr noalias {}, ptr noalias align 4 {}{}, ptr noalias "
-                           "%groups, ptr noalias align {} {})",
-                           hal::cpu_kernel_symbol, buffers_parameter.name,
-                           bytes > 0 ? fmt::format("dereferenceable({}) ", bytes) : "",
-                           words_parameter.name, hal::scratch_alignment, scratch_parameter.name),
-               out_, "ret void");
+        main_.define(head_of(hal::cpu_kernel_symbol, "%groups"), out_, "ret void");
     }
 
-    void write_statements(Invocation invocation) {
-        StatementWriter(out_, program_, layout_, std::move(invocation)).write(program_.body);
+    void write_statements(const Invocation& invocation) {
+        StatementWriter writer(out_, program_, layout_, invocation);
+        const std::span body(program_.body);
+        std::size_t next = 0;
+        for (const Outlined& part :
+             layout_.has_barriers() ? std::vector<Outlined>() : choose_outlined(program_)) {
+            writer.write_part(body.subspan(next, part.position - next));
+            call_outlined(part, writer, invocation);
+            next = part.position + 1;
+        }
+        writer.write_part(body.subspan(next));
+    }
+
+    void call_outlined(const Outlined& part, StatementWriter& caller,
+                       const Invocation& invocation) {
+        const std::uint64_t bytes =
+            std::max(caller.bytes_to_pass(part.inputs), caller.bytes_to_pass(part.outputs));
+        Pointer values;
+        out_.in_entry([&] { values = {out_.name("alloca [{} x i8], align 8", bytes)}; });
+        const Operands& group = invocation.group_id;
+        const Operands& local = invocation.invocation_id;
+        caller.save(part.inputs, values);
+        out_.call_void(define_outlined(part), buffers_parameter, words_parameter, values,
+                       scratch_parameter, group[0], group[1], group[2], local[0], local[1],
+                       local[2]);
+        caller.restore(part.outputs, values);
+    }
+
+    /// Returns the function's name.
+    std::string define_outlined(const Outlined& part) {
+        Function out(instructions_);
+        const Pointer values{"%values"};
+        Invocation invocation{.frame = out.offset(scratch_parameter, layout_.frames_offset())};
+        for (const char axis : {'x', 'y', 'z'}) {
+            invocation.group_id.push_back({{Scalar::i32}, fmt::format("%group.{}", axis)});
+            invocation.invocation_id.push_back({{Scalar::i32}, fmt::format("%local.{}", axis)});
+        }
+        StatementWriter writer(out, program_, layout_, invocation);
+        writer.restore(part.inputs, values);
+        writer.write_part(std::span(program_.body).subspan(part.position, 1));
+        writer.save(part.outputs, values);
+
+        std::string name = fmt::format("statement{}", part.position);
+        const std::string ids = fmt::format(", {}, {}", fmt::join(invocation.group_id, ", "),
+                                            fmt::join(invocation.invocation_id, ", "));
+        Module module;
+        module.define(head_of(name, values.name, ids), out, "ret void");
+        other_modules_ += "\n" + module.text(instructions_);
+        return name;
     }
 
     void for_each_invocation(const Operands& group_id,
@@ -159,7 +220,7 @@ private:
         };
         out_.jump(dispatch);
         add_entry();
-        write_statements(std::move(invocation));
+        write_statements(invocation);
         out_.set(resume, int32(at_end));
         out_.jump(suspended);
 
@@ -172,8 +233,8 @@ private:
     InstructionSet instructions_;
     Layout layout_{program_};
     Function out_{instructions_};
-    std::set<std::string> declarations_;
-    std::string text_;
+    Module main_;
+    std::string other_modules_;
 };
 
 }  // namespace
