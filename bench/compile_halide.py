@@ -89,8 +89,8 @@ def main() -> None:
         compile_runtime(folder, target)
         for workload, tuned in TUNED[target].items():
             compile_form(folder / f"{workload}.tuned.so", target, workload, tuned)
-            if target == "cpu" and workload in cpu_schedules.SMALL_WORKLOADS:
-                for name, small in cpu_schedules.SMALL_SCHEDULES.items():
+            if target == "cpu":
+                for name, small in cpu_schedules.small_schedules(workload).items():
                     compile_form(folder / f"{workload}.{name}.so", target, workload, small)
             for name in AUTOSCHEDULERS[target] if arguments.autoschedulers else ():
                 schedule = partial(autoschedule, target, name)

@@ -98,9 +98,10 @@ SCHEDULES: dict[str, Callable[[Algorithm], None]] = {
     "warp": partial(gather, width=256, height=128),
 }
 
-# For 224x224 pixels, by name: as one task, and as two.
-SMALL_SCHEDULES = {
-    f"small{tasks}": partial(short_convolutions, width=224, height=224 // tasks, rows=4)
-    for tasks in (1, 2)
-}
-SMALL_WORKLOADS = ("reference", "alpha", "guided")
+
+def small_schedules(workload: str) -> dict[str, Callable[[Algorithm], None]]:
+    """The workload's schedule for 224x224 pixels, by name: as one task, and as two."""
+    schedule = SCHEDULES[workload]
+    if not isinstance(schedule, partial):  # It has no tiles.
+        return {"small": schedule}
+    return {f"small{tasks}": partial(schedule, width=224, height=224 // tasks) for tasks in (1, 2)}
