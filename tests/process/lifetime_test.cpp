@@ -45,8 +45,7 @@ TEST_F(Lifetime, TheThreadThatLoadedAPlugInEndsWithoutWaitingForItsRenders) {
     host_plugin("thread", "opencl");
 }
 
-TEST_F(Lifetime, ThreadsLaunchesAndFailedBuildsLeaveMemoryFlat) {
-    const Outcome outcome = run({"leaks"});
+void expect_flat_memory(const Outcome& outcome) {
     EXPECT_THAT(outcome.values("growth"), SizeIs(3));
     for (const std::string& growth : outcome.values("growth")) {
         EXPECT_LT(std::stod(growth), 2) << growth;
@@ -55,6 +54,12 @@ TEST_F(Lifetime, ThreadsLaunchesAndFailedBuildsLeaveMemoryFlat) {
     EXPECT_THAT(outcome.values("failures"), ElementsAre("20000"));
     const Outcome failing{0, outcome.output.substr(outcome.output.find("failing now"))};
     EXPECT_THAT(failing.values("source"), SizeIs(1));
+}
+
+TEST_F(Lifetime, ThreadsLaunchesAndFailedBuildsLeaveMemoryFlat) {
+    expect_flat_memory(run({"leaks"}));
+    has_native = true;
+    expect_flat_memory(run({"leaks"}));
 }
 
 // On GL, since PoCL cannot work without files of its own.

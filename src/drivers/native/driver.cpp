@@ -24,7 +24,7 @@ constexpr std::array<std::string_view, 5> instruction_set_names{"sse2", "avx2", 
 
 /// Nothing for an architecture that the back end does not know.
 std::optional<InstructionSet> widest_instruction_set() {
-#if defined(__x86_64__)
+#ifdef __x86_64__
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
         !__builtin_cpu_supports("bmi2")) {
         return InstructionSet::sse2;

@@ -92,9 +92,13 @@ void RenderRequest::share_among(std::size_t peers) {
 TileLimits RenderRequest::limits_for(runtime::Device& device) const {
     const std::uint64_t wanted =
         options_.memory_limit != 0 ? options_.memory_limit : device.info().limits.memory / 2;
+    std::size_t host_threads = runtime::scheduler().host_threads();
+    if (device.info().is_host) {
+        host_threads = std::min<std::size_t>(host_threads, device.info().limits.compute_units);
+    }
     return {.max_edge = options_.max_tile_edge,
             .memory = std::min(wanted, device.device_memory().capacity()),
-            .host_threads = runtime::scheduler().host_threads(),
+            .host_threads = host_threads,
             .peers = peers_,
             .wanted = wanted_,
             .streams = streams_,
