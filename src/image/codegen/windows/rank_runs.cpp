@@ -267,14 +267,16 @@ private:
 
 }  // namespace
 
-/// At worst each pixel starts a stretch for each further byte, and the stretch spans the run.
+/// At worst each pixel starts a stretch for each further byte, and the stretch spans the run. A
+/// device may count an iteration to leave a loop, and one for a loop that it skips.
 std::int64_t rank_run_iterations(const Reach& reach, const SampleLevels& levels, std::int64_t run) {
-    const std::int64_t row = divide_up(2 * reach.x + 1, taps_per_step) + 2;
-    const std::int64_t stretch =
-        (2 * reach.y + 2 * run) * row + rank_counters / bins_in_group + 3 * run;
-    const std::int64_t further_bytes =
-        levels.count() == 256 ? 0 : rank_key_bytes(levels.are_known()) - 1;
-    return 4 * (stretch * (1 + further_bytes * run) + 8 * run + 16);
+    constexpr std::int64_t channels = 4;
+    constexpr std::int64_t overhead_of_row = 5;
+    constexpr std::int64_t overhead_of_stretch = 64;
+    const std::int64_t row = divide_up(2 * reach.x + 1, taps_per_step) + overhead_of_row;
+    const std::int64_t stretch = (2 * reach.y + 2 * run) * row + 4 * run + overhead_of_stretch;
+    const std::int64_t bytes = levels.count() == 256 ? 1 : rank_key_bytes(levels.are_known());
+    return channels * stretch * (1 + (bytes - 1) * run);
 }
 
 void emit_rank_runs(const WindowBuilder& window) {
