@@ -23,7 +23,7 @@ struct RankedChannel {
     std::array<Number, 3> spare;
 };
 
-/// Each channel has a plane of samples and one of results.
+/// Each channel has a plane of samples and one of results, and all share the spare ones.
 inline constexpr std::int64_t rank_planes = 2 * 4 + 3;
 
 void emit_rank_blocks(const WindowBuilder& window);

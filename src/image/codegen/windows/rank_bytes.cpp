@@ -9,7 +9,7 @@ constexpr std::int64_t byte_bins = 256;
 /// would have to wait for them, and could not overlap the next one.
 constexpr std::int64_t windows_in_batch = 16;
 
-Number resized(Number integer, ir::Scalar type) {
+Number as_integer(Number integer, ir::Scalar type) {
     return integer.to(type, ir::Op::convert_unsigned);
 }
 
@@ -29,7 +29,7 @@ public:
                      [&](Number cell) {
                          cells_.store(cell, {unorm_code(float_from_bits(cells_[cell]), 8)});
                      });
-        for_each_bin([&](Number bin) { columns_.store(bin, {resized(zero_, ir::Scalar::i8)}); });
+        for_each_bin([&](Number bin) { columns_.store(bin, {as_integer(zero_, ir::Scalar::i8)}); });
         for_range(zero_, channel_.extent.x, 1, [&](Number column) { start_column(column); });
         for_range(zero_, channel_.size.y, 1, [&](Number row) { rank_row(row); });
         parallel_for(channel_.results, channel_.results + channel_.size.x * channel_.size.y,
@@ -49,8 +49,8 @@ private:
 
     /// A sample counts in the bins from its own on. This is 1 for the bins before those, else 0.
     static Number is_before(Number bin, Number sample) {
-        const Number place = resized(bin, ir::Scalar::i8);
-        return select(place.is_below_unsigned(resized(sample, ir::Scalar::i8)), place.literal(1),
+        const Number place = as_integer(bin, ir::Scalar::i8);
+        return select(place.is_below_unsigned(as_integer(sample, ir::Scalar::i8)), place.literal(1),
                       0);
     }
 
@@ -63,7 +63,7 @@ private:
     /// Counts the rows of a window that lies one row above the block, with the first row twice.
     void start_column(Number column) const {
         for_each_bin([&](Number bin) {
-            const Number all = resized(channel_.window.y, ir::Scalar::i8);
+            const Number all = as_integer(channel_.window.y, ir::Scalar::i8);
             ir::Variable count(all - is_before(bin, cells_[cell_of(column, zero_)]));
             ir::Variable cell(cell_of(column, zero_));
             for_range(builder_.integer(1), channel_.window.y, 1, [&](Number /*row*/) {
@@ -76,7 +76,7 @@ private:
 
     void rank_row(Number row) const {
         for_each_bin([&](Number bin) {
-            windows_.store(window_at(zero_ - 1) + bin, {resized(zero_, ir::Scalar::i16)});
+            windows_.store(window_at(zero_ - 1) + bin, {as_integer(zero_, ir::Scalar::i16)});
         });
         const Number first_whole = channel_.window.x - 1;
         const Number results = channel_.results + row * channel_.size.x - first_whole;
@@ -98,10 +98,10 @@ private:
         for_each_bin([&](Number bin) {
             const Number kept = columns_[own + bin] + is_before(bin, leaving);
             const Number count = kept - is_before(bin, entering);
-            const Number lost = resized(columns_[dropped + bin], ir::Scalar::i16);
+            const Number lost = as_integer(columns_[dropped + bin], ir::Scalar::i16);
             const Number rest = windows_[window_at(column - 1) + bin] - lost;
             columns_.store(own + bin, {count});
-            windows_.store(window_at(column) + bin, {rest + resized(count, ir::Scalar::i16)});
+            windows_.store(window_at(column) + bin, {rest + as_integer(count, ir::Scalar::i16)});
         });
     }
 
@@ -109,7 +109,7 @@ private:
     Number find_rank(Number window) const {
         Number bin = window;
         for (std::int64_t step = byte_bins / 2; step > 0; step /= 2) {
-            const Number count = resized(windows_[bin + (step - 1)], ir::Scalar::i32);
+            const Number count = as_integer(windows_[bin + (step - 1)], ir::Scalar::i32);
             // Its sign says whether the count is too low. A branch would often be mispredicted.
             const Number excess = count - (channel_.rank + 1);
             bin = bin | ((excess >> 24) & step);

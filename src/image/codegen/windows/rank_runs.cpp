@@ -93,7 +93,8 @@ public:
         }
         const Number level = to_int((sample - lowest()) * levels_per_unit() + 0.5);
         const Number high = (level * radix_inverse()) >> 24;
-        return (level + high * (256 - radix())) & 0xFFFF;
+        // An intermediate image of halves may have rounded a sample up beyond the last level.
+        return (level + high * (256 - radix())).apply(ir::Op::umin, 0xFFFF);
     }
 
     Number sample_of(Number key) const {
@@ -133,7 +134,7 @@ public:
           x_(window.block().first.x + builder_.invocation_id(0)),
           top_(window.block().first.y),
           length_(window.block().end.y - top_),
-          key_bytes_(rank_key_bytes(window.kernel().has_levels)),
+          key_bytes_(builder_.integer(rank_key_bytes(window.kernel().has_levels))),
           states_(states),
           keys_(builder_.local_array(ir::Scalar::i32, window.kernel().capacity,
                                      fmt::format("keys{}", channel))) {}
@@ -144,10 +145,9 @@ public:
         const Number rank = window_.argument(window_.kernel().rank, "rank");
         for_range(zero, length_, 1, [&](Number pixel) {
             keys_.store(pixel, {zero});
-            states_.store(pixel, {state_of(rank, builder_.integer(key_bytes_))});
+            states_.store(pixel, {state_of(rank, key_bytes_)});
         });
-        for_range(zero, builder_.integer(key_bytes_), 1,
-                  [&](Number known) { find_next_byte(key_bytes_ - known); });
+        for_range(zero, key_bytes_, 1, [&](Number known) { find_next_byte(key_bytes_ - known); });
         return keys_;
     }
 
@@ -260,7 +260,7 @@ private:
     Number x_;
     Number top_;
     Number length_;
-    std::int64_t key_bytes_;
+    Number key_bytes_;
     ir::ArrayRef states_;
     ir::ArrayRef keys_;
 };
@@ -289,6 +289,7 @@ void emit_rank_runs(const WindowBuilder& window) {
     const Number x = block.first.x + builder.invocation_id(0);
     only_if(x < block.end.x, [&] {
         std::vector<ir::ArrayRef> keys;
+        keys.reserve(window.channels());
         for (std::size_t channel = 0; channel < window.channels(); ++channel) {
             keys.push_back(RankRun(window, rank_keys, histogram, states, channel).emit());
         }

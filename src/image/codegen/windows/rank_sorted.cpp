@@ -135,7 +135,8 @@ private:
 
     /// Goes down the even columns and up the odd ones. Returns the row that it has come to.
     Number move_window(Number x, Number step) {
-        const auto [width, height] = channel_.window;
+        const Number width = channel_.window.x;
+        const Number height = channel_.window.y;
         const Number stride = channel_.extent.x;
         const Number goes_down = (x & 1).equals(0);
         const Number y = select(goes_down, step, channel_.size.y - 1 - step);

@@ -64,7 +64,7 @@ private:
     Number result_plane() const { return zero(); }
 
     /// From this row of the current band to the last of the whole bands that follow it, joined.
-    Number end_plane(Number row_in_band) const { return row_in_band + 1; }
+    static Number end_plane(Number row_in_band) { return row_in_band + 1; }
 
     /// A band's rows joined, as far as they have been added.
     Number total_plane(Number band) const { return band_rows_ + 2 + band % (whole_bands_ + 2); }

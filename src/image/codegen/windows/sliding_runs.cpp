@@ -84,6 +84,7 @@ private:
     /// A band's slot in the ring follows from its place in the image, and so does this order.
     Numbers join_totals() const {
         std::vector<ir::Variable> joined;
+        joined.reserve(totals_.size());
         for (const ir::ArrayRef& channel : totals_) {
             joined.emplace_back(channel[0]);
         }

@@ -1,7 +1,5 @@
 #include "image/graph/apply/windows.hpp"
 
-#include <algorithm>
-
 #include "base/embedded.hpp"
 #include "base/fail.hpp"
 #include "image/graph/apply/apply.hpp"
