@@ -9,7 +9,7 @@
 #include "compute/translate.hpp"
 #include "image/codegen/build_pass.hpp"
 #include "image/graph/storing.hpp"
-#include "image/plan/cost_model.hpp"
+#include "image/plan/cost/cost_model.hpp"
 #include "image/plan/planner.hpp"
 #include "os/large_stack.hpp"
 #include "runtime/devices/process.hpp"

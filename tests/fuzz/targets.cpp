@@ -15,7 +15,7 @@
 #include "gl/fragment_source.hpp"
 #include "image/graph/cube_file.hpp"
 #include "image/graph/storing.hpp"
-#include "image/plan/cost_model.hpp"
+#include "image/plan/cost/cost_model.hpp"
 #include "image/plan/planner.hpp"
 #include "image/plan/tiler.hpp"
 #include "polyglaze/polyglaze.hpp"

@@ -6,7 +6,7 @@
 #include "image/codegen/pass_kernel.hpp"
 #include "image/graph/apply/apply.hpp"
 #include "image/graph/storing.hpp"
-#include "image/plan/cost_model.hpp"
+#include "image/plan/cost/cost_model.hpp"
 #include "image/plan/tile_areas.hpp"
 
 namespace polyglaze::image::test {

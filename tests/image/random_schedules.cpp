@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "image/graph/apply/apply.hpp"
-#include "image/plan/cost_model.hpp"
+#include "image/plan/cost/cost_model.hpp"
 #include "polyglaze/error.hpp"
 
 namespace polyglaze::image::test {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <set>
 
-#include "image/plan/cost_model.hpp"
+#include "image/plan/cost/cost_model.hpp"
 #include "planning.hpp"
 #include "polyglaze/error.hpp"
 #include "random_schedules.hpp"

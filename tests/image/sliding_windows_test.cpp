@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "common/raises.hpp"
-#include "image/plan/cost_model.hpp"
+#include "image/plan/cost/cost_model.hpp"
 #include "planning.hpp"
 
 namespace polyglaze::image::test {

@@ -8,7 +8,7 @@
 
 #include "base/archive.hpp"
 #include "image/codegen/pass_kernel.hpp"
-#include "image/plan/cost_model.hpp"
+#include "image/plan/cost/cost_model.hpp"
 #include "image/plan/memory_budget.hpp"
 #include "runtime/devices/process.hpp"
 

@@ -73,7 +73,6 @@ void analyze_stage(Stage& stage) {
     std::vector<std::uint32_t> reads(stage.inputs.size());
     ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool in_loop) {
         ++stage.size;
-        stage.branches += statement.kind == ir::Statement::Kind::branch ? 1 : 0;
         if (accesses_space(statement, program, ir::Space::buffer)) {
             stage.keeps_opaque = is_always_one(program, statement.operands.back());
         } else if (accesses_space(statement, program, ir::Space::texture)) {

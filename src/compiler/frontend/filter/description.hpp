@@ -53,12 +53,11 @@ struct Stage {
     bool keeps_opaque = false;  ///< Whether opaque inputs are sure to give an opaque result.
     bool only_moves = false;    ///< Whether each pixel is known to be a copy of an input pixel.
     std::uint64_t size = 0;     ///< Its scalar operations and the numbers in its local arrays.
-    std::uint64_t branches = 0;
     StageCode code;
 
     static auto fields(auto& self) {
         return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.keeps_opaque,
-                        self.only_moves, self.size, self.branches, self.code);
+                        self.only_moves, self.size, self.code);
     }
 };
 

@@ -1,4 +1,4 @@
-#include "image/plan/block_choice.hpp"
+#include "image/plan/cost/block_choice.hpp"
 
 #include <algorithm>
 #include <bit>

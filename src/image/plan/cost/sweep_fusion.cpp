@@ -1,10 +1,10 @@
-#include "image/plan/sweep_fusion.hpp"
+#include "image/plan/cost/sweep_fusion.hpp"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "image/plan/fusion.hpp"
+#include "image/plan/cost/fusion.hpp"
 #include "image/plan/heuristics.hpp"
 #include "image/plan/pass.hpp"
 

@@ -1,9 +1,9 @@
-#include "image/plan/fusion.hpp"
+#include "image/plan/cost/fusion.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "image/plan/block_choice.hpp"
+#include "image/plan/cost/block_choice.hpp"
 #include "image/plan/heuristics.hpp"
 #include "image/plan/pass.hpp"
 

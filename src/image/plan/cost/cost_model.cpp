@@ -1,12 +1,12 @@
-#include "image/plan/cost_model.hpp"
+#include "image/plan/cost/cost_model.hpp"
 
 #include <algorithm>
 
-#include "image/plan/block_choice.hpp"
-#include "image/plan/fusion.hpp"
+#include "image/plan/cost/block_choice.hpp"
+#include "image/plan/cost/fusion.hpp"
+#include "image/plan/cost/sweep_fusion.hpp"
 #include "image/plan/heuristics.hpp"
 #include "image/plan/pass.hpp"
-#include "image/plan/sweep_fusion.hpp"
 
 namespace polyglaze::image {
 namespace {
