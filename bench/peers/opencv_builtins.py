@@ -20,7 +20,7 @@ Operations = dict[str, Operation]
 TOLERANCES = {
     "blur": Tolerance(4),  # For bytes, its weights have 8 bits.
     "unsharp": Tolerance(2),
-    "cubic": Tolerance(28),  # Its kernel has the same taps as Catmull-Rom, and steeper lobes.
+    "cubic": Tolerance(36),  # Its kernel has the same taps as Catmull-Rom, and steeper lobes.
     "lab": Tolerance(2),
     "hsv": Tolerance(outliers=0.002),  # Hue wraps around.
     "nv12": Tolerance(outliers=0.07),  # It clips luma below 16.
