@@ -33,15 +33,11 @@ uniform ivec2 before, after;
 #define PADDED (before + src_size + after)
 #define SHIFT mat3x2(1, 0, 0, 1, -before)
 
-// These leave a coordinate inside the image alone, which spares most pixels the divisions.
-bool is_inside(int q, int size) { return q == clamp(q, 0, size - 1); }
+ivec2 wrapped(ivec2 q, ivec2 period) { return (q % period + period) % period; }
 
-int wrapped(int q, int period) { return is_inside(q, period) ? q : (q % period + period) % period; }
-
-int reflected(int q, int size) {
-    if (is_inside(q, size)) return q;
-    int phase = wrapped(q, 2 * size);
-    return min(phase, 2 * size - 1 - phase);
+// Keeps the coordinates that are inside the image, so that a CPU copies the middle of a row as it is.
+ivec2 inside_or(ivec2 q, ivec2 folded) {
+    return mix(folded, q, equal(q, clamp(q, ivec2(0), src_size - 1)));
 }
 
 // If the last channel is a band and not alpha, its default is zero like that of the other channels.
@@ -71,15 +67,12 @@ vec4 mainPixel(ivec2 p) { return filled(p - before); }
 #pragma map(framed, SHIFT)
 #pragma size(PADDED.x, PADDED.y)
 vec4 mainPixel(ivec2 p) {
-    ivec2 q = p - before;
-    return framed(ivec2(reflected(q.x, src_size.x), reflected(q.y, src_size.y)));
+    ivec2 q = wrapped(p - before, 2 * src_size);
+    return framed(inside_or(p - before, min(q, 2 * src_size - 1 - q)));
 }
 
 #pragma stage(repeated)
 #pragma when(mode == mode_repeat)
 #pragma input(mirrored)
 #pragma size(PADDED.x, PADDED.y)
-vec4 mainPixel(ivec2 p) {
-    ivec2 q = p - before;
-    return mirrored(ivec2(wrapped(q.x, src_size.x), wrapped(q.y, src_size.y)));
-}
+vec4 mainPixel(ivec2 p) { return mirrored(inside_or(p - before, wrapped(p - before, src_size))); }

@@ -229,6 +229,9 @@ private:
         if (const std::optional<Value> operand = unchanged_operand(statement)) {
             return operand;
         }
+        if (statement.op == Op::iequal && statement.operands[0] == statement.operands[1]) {
+            return constant(Scalar::boolean, 1);
+        }
         return with_terms_cancelled(statement);
     }
 

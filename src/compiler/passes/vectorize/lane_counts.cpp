@@ -124,8 +124,11 @@ private:
         const auto reads_one_row = [this](const Statement* load) {
             return program_.arrays[load->target].is_dynamic();
         };
-        // Other gathers take their time for each lane, and have no scalar work to share.
-        if (has_divergent_loop() || !std::ranges::all_of(gathers, reads_one_row)) {
+        // Other gathers have no scalar work to share. Wider vectors only hide their latency, and
+        // need many registers for the positions.
+        const bool lacks_registers =
+            registers_.count < 32 && !std::ranges::all_of(gathers, reads_one_row);
+        if (has_divergent_loop() || lacks_registers) {
             return 1;
         }
         // Scalars that are broadcast take some registers, and each vector needs temporaries.
