@@ -134,7 +134,7 @@ TEST_F(ReducedDecoding, IsOnlyForAStepThatAllowsIt) {
 }
 
 TEST_F(ReducedDecoding, HoldsTheToleranceOnGrain) {
-    std::mt19937 random(18);  // NOLINT(*-random-generator-seed, cert-*)
+    std::mt19937 random(18);
     const auto grain = [&](double amplitude) {
         return [&random, amplitude](int /*x*/, int y, int channel) {
             const double noise = std::uniform_real_distribution(-amplitude, amplitude)(random);

@@ -133,6 +133,9 @@ public:
         LostDetail detail(page.width, page.height);
         const DetailMeter meter(jpeg_, detail);
         has_started_ = true;
+        if (info.output_width == info.image_width) {
+            return std::nullopt;  // libjpeg-turbo 3 reads lossless JPEG, but cannot scale it.
+        }
 
         PixelBuffer pixels(info.output_width, info.output_height, page.format);
         ReductionError error(pixels.view(), detail, reduction);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 namespace polyglaze::cli {
 namespace {
@@ -108,9 +109,9 @@ struct ColumnLevels {
 
 }  // namespace
 
-ReductionError::ReductionError(const ConstImageView& pixels, const LostDetail& detail,
+ReductionError::ReductionError(ConstImageView pixels, const LostDetail& detail,
                                const Reduction& reduction)
-    : pixels_(pixels),
+    : pixels_(std::move(pixels)),
       detail_(detail),
       reduction_(reduction),
       blocks_across_(blocks_covering(reduction.across)),

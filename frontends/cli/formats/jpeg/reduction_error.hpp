@@ -17,8 +17,7 @@ namespace polyglaze::cli {
 class ReductionError {
 public:
     /// The pixels are 8-bit grey or RGB. They and `detail` are filled in later, from the top.
-    ReductionError(const ConstImageView& pixels, const LostDetail& detail,
-                   const Reduction& reduction);
+    ReductionError(ConstImageView pixels, const LostDetail& detail, const Reduction& reduction);
 
     /// Whether the tolerance holds for the first `rows` reduced rows, which must be complete.
     bool is_tolerable(std::int64_t rows);
