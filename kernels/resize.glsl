@@ -25,15 +25,15 @@ uniform int fit = fit_stretch;
 // get no outlines. Plain data is never limited in this way.
 uniform bool antiring = true;
 
+#pragma range(reduction, 1, 64)
 // For an image that has already been reduced by averaging squares of pixels, as a JPEG decoder
 // does: the side of the squares. The result is then that of resizing the `original`.
-#pragma range(reduction, 1, 64)
 uniform int reduction = 1;
 
-// Where the original lies in the area that those squares cover, in its own pixels: x, y, width and
-// height.
 #pragma optional(original)
 #pragma range(original, 0, 16777216)
+// Where the original lies in the area that those squares cover, in its own pixels: x, y, width and
+// height.
 uniform ivec4 original;
 
 #define ORIGINAL (original_count > 0 ? original : ivec4(0, 0, src_size * reduction))
