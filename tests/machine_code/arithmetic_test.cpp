@@ -123,6 +123,7 @@ std::vector<std::vector<Bits>> compute_all(const std::vector<Sampled>& all, std:
     }
     CpuKernel(built.program, instructions).run(built.buffers, sample_count / lanes);
     std::vector<std::vector<Bits>> results;
+    results.reserve(outputs.size());
     for (const std::uint32_t output : outputs) {
         results.push_back(built.contents(output));
     }

@@ -100,7 +100,7 @@ TEST(LlvmLibrary, CompilesOnSeveralThreadsAtOnce) {
         results.push_back(std::async(std::launch::async,
                                      [times] { return result_of(build(dividing(times)), 81); }));
     }
-    for (const float expected : {27, 9, 3, 1}) {
+    for (const float expected : {27.0F, 9.0F, 3.0F, 1.0F}) {
         EXPECT_EQ(results.front().get(), expected);
         results.erase(results.begin());
     }

@@ -79,6 +79,7 @@ CpuKernel::CpuKernel(ir::Program program, InstructionSet instructions) {
 void CpuKernel::run(std::vector<std::string>& buffers, std::uint32_t groups,
                     const std::vector<std::uint32_t>& words) const {
     std::vector<std::string*> bound;
+    bound.reserve(kernel_interface_.memory.size());
     for (const auto& memory : kernel_interface_.memory) {
         bound.push_back(&buffers.at(memory.slot));
     }
@@ -99,7 +100,7 @@ std::string InstructionSetTest::name_of(const testing::TestParamInfo<Instruction
 }
 
 void InstructionSetTest::SetUp() {
-    if (!host_runs(GetParam()) && !(GetParam() == InstructionSet::neon && has_emulator())) {
+    if (!host_runs(GetParam()) && (GetParam() != InstructionSet::neon || !has_emulator())) {
         GTEST_SKIP() << "this machine can neither run nor emulate these instructions";
     }
 }

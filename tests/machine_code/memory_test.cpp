@@ -76,7 +76,7 @@ protected:
         }
     }
 
-    std::array<std::uint32_t, 2> lane_counts() const {
+    static std::array<std::uint32_t, 2> lane_counts() {
         return {4, 2 * hal::vector_width_of(GetParam())};
     }
 
@@ -192,6 +192,7 @@ TEST_P(VectorAccesses, DynamicArraysAreApartAndGatheredTogether) {
     }
     const ir::Value index = built.input(Scalar::i32, indices);
     std::vector<ir::Values> loaded;
+    loaded.reserve(arrays.size());
     for (const auto& [array, source] : arrays) {
         loaded.push_back(built.load(array, {index}));
     }

@@ -221,7 +221,7 @@ Operand compute_unary(Function& out, Op op, Type result, const Operand& x) {
         case Op::copy:
         case Op::arithmetic_fence: return x;
         case Op::leading_zeros:
-            return out.call(x.type, "llvm.ctlz." + x.type.suffix(), x,
+            return out.call(x.type, fmt::format("llvm.ctlz.{}", x.type.suffix()), x,
                             constant({Scalar::boolean}, 0));
         case Op::negate: return out.emit(x.type, "fneg {}", x);
         case Op::reciprocal: return out.binary("fdiv", constant(x.type, 1), x);

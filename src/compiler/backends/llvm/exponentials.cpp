@@ -1,6 +1,7 @@
 #include "compiler/backends/llvm/exponentials.hpp"
 
 #include <array>
+#include <limits>
 #include <span>
 
 #include "compiler/backends/llvm/arithmetic.hpp"
@@ -107,14 +108,16 @@ Operand write_exp2(Function& out, const Operand& x) {
     if (!out.has(hal::InstructionSet::avx512)) {
         return exp2_with_integers(out, x);
     }
-    return for_each_register(out, x, 16, [&](auto part) { return exp2_with_avx512(out, part); });
+    return for_each_register(out, x, 16,
+                             [&](const Operand& part) { return exp2_with_avx512(out, part); });
 }
 
 Operand write_log2(Function& out, const Operand& x) {
     if (!out.has(hal::InstructionSet::avx512)) {
         return log2_with_integers(out, x);
     }
-    return for_each_register(out, x, 16, [&](auto part) { return log2_with_avx512(out, part); });
+    return for_each_register(out, x, 16,
+                             [&](const Operand& part) { return log2_with_avx512(out, part); });
 }
 
 }  // namespace polyglaze::compiler::llvm

@@ -108,8 +108,8 @@ Pointer Function::offset(const Pointer& base, Scalar element, const Operand& ind
     return {name("getelementptr {}, {}, {}", Type{element}, base, index)};
 }
 
-Pointer Function::offset(const Pointer& base, std::int64_t bytes) {
-    return offset(base, Scalar::i8, int64(bytes));
+Pointer Function::offset(const Pointer& base, std::uint64_t bytes) {
+    return offset(base, Scalar::i8, int64(static_cast<std::int64_t>(bytes)));
 }
 
 Operand Function::load(Type type, const Pointer& from, bool is_volatile) {
@@ -148,7 +148,7 @@ void Function::start(const Label& label) {
 }
 
 void Function::jump(const Label& target) {
-    terminate("br label %" + target);
+    terminate(fmt::format("br label %{}", target));
 }
 
 void Function::branch(const Operand& condition, const Label& if_true, const Label& if_false,
@@ -197,7 +197,7 @@ void Function::repeat(const Operand& first, const Operand& end, std::int64_t ste
     start(head);
     const Operand current = get(counter);
     body(current);
-    const Operand next = binary("add", current, static_cast<double>(step));
+    const Operand next = binary("add", current, step);
     set(counter, next);
     branch(compare("ult", next, end), head, exit);
     start(exit);

@@ -1,16 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include "compiler/backends/llvm/operand.hpp"
 #include "hal/code_format.hpp"
 
 namespace polyglaze::compiler::llvm {
+
+template <class T>
+concept Arithmetic = std::is_arithmetic_v<T>;
 
 /// The name of a basic block.
 using Label = std::string;
@@ -63,14 +68,14 @@ public:
     // Arithmetic. A C++ number becomes a constant of the other operand's type.
 
     Operand binary(std::string_view instruction, const Operand& a, const Operand& b);
-    Operand binary(std::string_view instruction, const Operand& a, double b) {
-        return binary(instruction, a, constant(a.type, b));
+    Operand binary(std::string_view instruction, const Operand& a, Arithmetic auto b) {
+        return binary(instruction, a, constant(a.type, static_cast<double>(b)));
     }
 
     /// `predicate` is that of `icmp` or of `fcmp`, as the type says.
     Operand compare(std::string_view predicate, const Operand& a, const Operand& b);
-    Operand compare(std::string_view predicate, const Operand& a, double b) {
-        return compare(predicate, a, constant(a.type, b));
+    Operand compare(std::string_view predicate, const Operand& a, Arithmetic auto b) {
+        return compare(predicate, a, constant(a.type, static_cast<double>(b)));
     }
 
     Operand select(const Operand& condition, const Operand& if_true, const Operand& if_false);
@@ -110,7 +115,7 @@ public:
 
     /// Adds a signed number of elements to an address.
     Pointer offset(const Pointer& base, Scalar element, const Operand& index);
-    Pointer offset(const Pointer& base, std::int64_t bytes);
+    Pointer offset(const Pointer& base, std::uint64_t bytes);
 
     Operand load(Type type, const Pointer& from, bool is_volatile = false);
     void store(const Operand& value, const Pointer& to, bool is_volatile = false);

@@ -32,7 +32,8 @@ std::string Type::text() const {
 }
 
 std::string Type::suffix() const {
-    const std::string name = (ir::is_real(scalar) ? "f" : "i") + std::to_string(bit_width(scalar));
+    const std::string name =
+        fmt::format("{}{}", ir::is_real(scalar) ? "f" : "i", bit_width(scalar));
     return lanes == 1 ? name : fmt::format("v{}{}", lanes, name);
 }
 

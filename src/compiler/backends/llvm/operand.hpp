@@ -81,13 +81,14 @@ struct fmt::formatter<polyglaze::compiler::llvm::Type> : fmt::formatter<std::str
 template <>
 struct fmt::formatter<polyglaze::compiler::llvm::Operand> : fmt::formatter<std::string> {
     auto format(const polyglaze::compiler::llvm::Operand& operand, format_context& context) const {
-        return formatter<std::string>::format(operand.type.text() + " " + operand.name, context);
+        return formatter<std::string>::format(
+            fmt::format("{} {}", operand.type.text(), operand.name), context);
     }
 };
 
 template <>
 struct fmt::formatter<polyglaze::compiler::llvm::Pointer> : fmt::formatter<std::string> {
     auto format(const polyglaze::compiler::llvm::Pointer& pointer, format_context& context) const {
-        return formatter<std::string>::format("ptr " + pointer.name, context);
+        return formatter<std::string>::format(fmt::format("ptr {}", pointer.name), context);
     }
 };

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
-#include "compiler/backends/llvm/accesses.hpp"
 #include "compiler/backends/llvm/arithmetic.hpp"
+#include "compiler/backends/llvm/memory/accesses.hpp"
 
 namespace polyglaze::compiler::llvm {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 #include <span>
 
-#include "compiler/backends/llvm/gathers.hpp"
+#include "compiler/backends/llvm/memory/gathers.hpp"
 
 namespace polyglaze::compiler::llvm {
 

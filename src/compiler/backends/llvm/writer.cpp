@@ -158,14 +158,14 @@ private:
                                             fmt::join(invocation.invocation_id, ", "));
         Module module;
         module.define(head_of(name, values.name, ids), out, "ret void");
-        other_modules_ += "\n" + module.text(instructions_);
+        other_modules_ += fmt::format("\n{}", module.text(instructions_));
         return name;
     }
 
     void for_each_invocation(const Operands& group_id,
                              const std::function<void(Invocation)>& body) {
         const Variable frame = out_.variable({Scalar::i64});
-        out_.set(frame, constant(frame.type, layout_.frames_offset()));
+        out_.set(frame, constant_bits(frame.type, layout_.frames_offset()));
         const auto along = [this](std::size_t axis, const auto& inner) {
             out_.repeat(int32(0), int32(program_.group_size.at(axis)), 1, inner);
         };

@@ -1,4 +1,4 @@
-#include "compiler/backends/llvm/windows.hpp"
+#include "compiler/backends/llvm/memory/windows.hpp"
 
 #include <span>
 

@@ -1,11 +1,11 @@
-#include "compiler/backends/llvm/gathers.hpp"
+#include "compiler/backends/llvm/memory/gathers.hpp"
 
 #include <algorithm>
 #include <limits>
 
+#include "compiler/backends/llvm/memory/tables.hpp"
+#include "compiler/backends/llvm/memory/windows.hpp"
 #include "compiler/backends/llvm/shuffles.hpp"
-#include "compiler/backends/llvm/tables.hpp"
-#include "compiler/backends/llvm/windows.hpp"
 
 // A gather fetches each lane's run as whole words, and then unpacks them. The code takes the first
 // of these ways that works:
@@ -97,13 +97,12 @@ private:
     Operand word_at(const RecentFetch& recent, const Operand& distance) {
         const Operand bits = out_.binary("mul", distance, 8 * size_);
         const Operand high = out_.get(recent.high_words);
-        Operand first =
-            out_.select(out_.compare("slt", bits, 32), out_.get(recent.low_words), high);
+        Operand word = out_.select(out_.compare("slt", bits, 32), out_.get(recent.low_words), high);
         if (size_ == 4) {
-            return first;
+            return word;
         }
-        return gather_.run_length == 1 ? out_.binary("lshr", first, out_.binary("and", bits, 31))
-                                       : out_.intrinsic("fshr", high, first, bits);
+        return gather_.run_length == 1 ? out_.binary("lshr", word, out_.binary("and", bits, 31))
+                                       : out_.intrinsic("fshr", high, word, bits);
     }
 
     void fetch_with_neighbors(const RecentFetch& recent) {

@@ -1,4 +1,4 @@
-#include "compiler/backends/llvm/register_runs.hpp"
+#include "compiler/backends/llvm/memory/register_runs.hpp"
 
 #include <algorithm>
 #include <span>

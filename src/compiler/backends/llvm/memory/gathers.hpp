@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "compiler/backends/llvm/arrays.hpp"
-#include "compiler/backends/llvm/gather_analysis.hpp"
+#include "compiler/backends/llvm/memory/gather_analysis.hpp"
 
 namespace polyglaze::compiler::llvm {
 

@@ -1,4 +1,4 @@
-#include "compiler/backends/llvm/gather_analysis.hpp"
+#include "compiler/backends/llvm/memory/gather_analysis.hpp"
 
 #include <algorithm>
 

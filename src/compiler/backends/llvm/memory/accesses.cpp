@@ -1,7 +1,7 @@
-#include "compiler/backends/llvm/accesses.hpp"
+#include "compiler/backends/llvm/memory/accesses.hpp"
 
 #include "compiler/backends/llvm/arithmetic.hpp"
-#include "compiler/backends/llvm/register_runs.hpp"
+#include "compiler/backends/llvm/memory/register_runs.hpp"
 #include "compiler/backends/llvm/shuffles.hpp"
 
 namespace polyglaze::compiler::llvm {

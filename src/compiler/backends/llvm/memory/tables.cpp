@@ -1,4 +1,4 @@
-#include "compiler/backends/llvm/tables.hpp"
+#include "compiler/backends/llvm/memory/tables.hpp"
 
 #include <span>
 

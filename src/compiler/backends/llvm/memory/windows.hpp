@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compiler/backends/llvm/gathers.hpp"
+#include "compiler/backends/llvm/memory/gathers.hpp"
 
 namespace polyglaze::compiler::llvm {
 
