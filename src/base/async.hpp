@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "os/thread_start.hpp"
 
 namespace polyglaze::base {
 
@@ -12,7 +13,7 @@ namespace polyglaze::base {
 template <class Work>
 auto start_async(Work work) {
     try {
-        return std::async(std::launch::async, std::move(work));
+        return std::async(std::launch::async, os::thread_function(std::move(work)));
     } catch (const std::system_error& error) {
         fail(ErrorCode::out_of_memory, "cannot start a thread: {}", error.what());
     }

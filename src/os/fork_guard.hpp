@@ -33,7 +33,7 @@ void abandon(Members&... members) {
 }
 
 /// While any of these lives, a fork waits. Hold one around a call into a library that has locks of
-/// its own, such as a compiler.
+/// its own, such as a compiler. A new one first lets a fork that is already waiting go ahead.
 class ForkBlocker {
 public:
     ForkBlocker();

@@ -7,7 +7,7 @@
 namespace polyglaze::os {
 
 /// Runs `work`, which must not throw, on a stack of 64 MiB, and waits for it. So does a fork.
-/// Raises `out_of_memory` if no thread can be started.
+/// Raises `out_of_memory` if no thread can be started, or none that has a heap.
 void run_on_large_stack(std::function<void()> work);
 
 /// Returns the result of `work`, run on such a stack. Use it for work that recurses as deeply as

@@ -118,6 +118,41 @@ def test_forked_workers_use_what_they_inherit_while_their_parent_renders(run_pyt
     assert printed == "9\n"
 
 
+def test_a_lack_of_address_space_is_an_error_and_no_abort_or_hang(run_python, tmp_path):
+    printed = run_python(
+        """
+        import os, resource, signal, numpy as np, polyglaze as pg
+        pixels = np.zeros((300, 400, 4), np.uint8)
+        image = pg.Image(pixels[::-1]).unsharp(sigma=2).box(radius=20)
+
+        def status_with_room(kibibytes):
+            if os.fork() == 0:
+                signal.alarm(15)
+                with open("/proc/self/statm") as sizes:
+                    used = int(sizes.read().split()[0]) * resource.getpagesize()
+                resource.setrlimit(resource.RLIMIT_AS, (used + 1024 * kibibytes, -1))
+                try:
+                    image.render(devices="native", max_tile_edge=100)
+                except MemoryError:
+                    os._exit(1)
+                except pg.Error as error:
+                    os._exit(1 if error.code == "out_of_memory" else 2)
+                os._exit(0)
+            return os.waitstatus_to_exitcode(os.wait()[1])
+
+        # The compiler's threads get stacks but no heaps. The last render fills the cache.
+        print({status_with_room(room) for room in (100_000, 204_000, 213_000, 1 << 26)})
+        # There is room for one or two threads' stacks, and for little else.
+        stack = resource.getrlimit(resource.RLIMIT_STACK)[0] // 1024
+        rooms = [*range(stack, stack + 400, 8), *range(2 * stack, 2 * stack + 3000, 100)]
+        print({status_with_room(room) for room in rooms} <= {0, 1})
+        """,
+        POLYGLAZE_CACHE_DIR=str(tmp_path),
+    )
+
+    assert printed == "{0, 1}\nTrue\n"
+
+
 def test_a_failover_is_a_warning(run_python):
     printed = run_python(
         """

@@ -7,6 +7,7 @@ add_executable(runtime_tests
     blob_store_test.cpp
     cache_test.cpp
     device_list_test.cpp
+    fork_test.cpp
     gl_test.cpp
     glsl_test.cpp
     launch_list_test.cpp

@@ -8,6 +8,7 @@
 #include "base/trace.hpp"
 #include "os/environment.hpp"
 #include "os/resource_limits.hpp"
+#include "os/thread_start.hpp"
 
 namespace polyglaze::native {
 namespace {
@@ -97,7 +98,7 @@ void ThreadPool::note_lone_work(double seconds) {
 void ThreadPool::start_helpers(unsigned count) {
     try {
         for (; helpers_ < count; ++helpers_) {
-            std::thread([this] { serve(); }).detach();
+            std::thread(os::thread_function([this] { serve(); })).detach();
         }
     } catch (const std::exception&) {
         // The work is done with the threads that there are.

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <chrono>
 #include <map>
 #include <thread>
 
@@ -44,14 +45,26 @@ public:
 
     /// Takes all locks or none, and tries again until it has all. So the locks need no order.
     void lock_all() {
+        ++waiting_forks_;
         while (!try_lock_all()) {
-            std::this_thread::sleep_for(std::chrono::microseconds(100));
+            std::this_thread::sleep_for(retry_interval);
+        }
+        --waiting_forks_;
+    }
+
+    /// Without this, blockers that overlap could keep a fork waiting forever. The wait is limited,
+    /// since the fork may be waiting for a blocker that needs the caller to go on.
+    void yield_to_forks() const {
+        const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+        while (waiting_forks_ > 0 && std::chrono::steady_clock::now() < deadline) {
+            std::this_thread::sleep_for(retry_interval);
         }
     }
 
     void unlock_all() { unlock_before(guards_.end()); }
 
-    void recover_in_child() const {
+    void recover_in_child() {
+        waiting_forks_ = 0;
         for (const auto& [guard, guarded] : guards_) {
             if (guarded.in_child) {
                 guarded.in_child();
@@ -61,6 +74,8 @@ public:
 
 private:
     using Guards = std::map<const ForkGuard*, Guarded>;
+
+    static constexpr std::chrono::microseconds retry_interval{100};
 
     bool try_lock_all() {
         mutex_.lock();
@@ -88,6 +103,7 @@ private:
     std::mutex mutex_;
     Guards guards_;
     int blockers_ = 0;
+    std::atomic<int> waiting_forks_ = 0;
 };
 
 ForkRegistry& fork_registry() {
@@ -140,6 +156,7 @@ ForkGuard::~ForkGuard() {
 }
 
 ForkBlocker::ForkBlocker() {
+    fork_registry().yield_to_forks();
     fork_registry().count_blockers(1);
 }
 

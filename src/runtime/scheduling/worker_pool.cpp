@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "os/thread_start.hpp"
 
 namespace polyglaze::runtime {
 
@@ -36,7 +37,7 @@ void WorkerPool::post(Group group, std::function<void()> work) {
 
 void WorkerPool::start_thread() {
     try {
-        threads_.emplace_back([this] { serve(); });
+        threads_.emplace_back(os::thread_function([this] { serve(); }));
     } catch (const std::system_error& error) {
         base::fail(ErrorCode::out_of_memory, "cannot start a worker thread: {}",
                    error.code().message());

@@ -8,8 +8,8 @@
 #include "base/async.hpp"
 #include "base/fail.hpp"
 #include "drivers/native/llvm/library.hpp"
+#include "drivers/native/thread_pool.hpp"
 #include "os/large_stack.hpp"
-#include "os/resource_limits.hpp"
 #include "os/shared_library.hpp"
 
 namespace polyglaze::native {
@@ -87,9 +87,15 @@ std::vector<std::string> compile_modules(std::string_view llvm_ir) {
             }
         });
     };
+    const std::size_t threads =
+        std::min<std::size_t>(modules.size(), ThreadPool::of_process().thread_limit());
     std::vector<std::future<void>> helpers;
-    while (helpers.size() + 1 < std::min<std::size_t>(modules.size(), os::cores_in_affinity())) {
-        helpers.push_back(base::start_async(work));
+    try {
+        while (helpers.size() + 1 < threads) {
+            helpers.push_back(base::start_async(work));
+        }
+    } catch (const Error&) {
+        // The modules are compiled by the threads that there are.
     }
     work();
     std::ranges::for_each(helpers, &std::future<void>::get);
