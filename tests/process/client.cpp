@@ -195,6 +195,7 @@ void run(std::span<char*> words) {
         {"one-core", count_threads_on_one_core},
         {"no-threads", render_without_threads},
         {"little-memory", render_with_little_memory},
+        {"wide-median", rank_with_little_memory},
         {"busy-fork", fork_while_rendering},
         {"in-order", use_drivers_in_order},
         {"copies", count_copies},

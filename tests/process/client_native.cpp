@@ -71,12 +71,18 @@ void render_large_images() {
     }
 }
 
-/// Whether the render succeeds with so much more address space than the process has now.
-bool renders_with_room(const Blur& blur, std::uint64_t bytes) {
+/// Allows so much more address space than the process has now.
+rlimit leave_room(std::uint64_t bytes) {
     std::uint64_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages;
-    rlimit limit{pages * getpagesize() + bytes, RLIM_INFINITY};
+    const rlimit limit{pages * getpagesize() + bytes, RLIM_INFINITY};
     require(setrlimit(RLIMIT_AS, &limit) == 0, "there is no limit on memory");
+    return limit;
+}
+
+/// Whether the render succeeds with that room.
+bool renders_with_room(const Blur& blur, std::uint64_t bytes) {
+    rlimit limit = leave_room(bytes);
     Levels result;
     try {
         result = blur.render({.fuse = false});
@@ -153,6 +159,28 @@ void render_with_little_memory(const Scene& /*scene*/) {
             blur.check(blur.render({.fuse = false}));
         });
     }
+}
+
+/// The median of a ramp is that ramp. The first render builds the kernel.
+void rank_with_little_memory(const Scene& /*scene*/) {
+    constexpr int width = 1024;
+    Levels ramp(width);
+    for (int x = 0; x < width; ++x) {
+        ramp[x] = static_cast<std::uint8_t>(x / 4);
+    }
+    const auto median = [&](int radius) {
+        Levels result(width);
+        Image({ramp.data(), width, 1, linear_grey})
+            .apply("median", {{"radius", radius}})
+            .render({result.data(), width, 1, linear_grey});
+        return result;
+    };
+    Device::set_threads(1);
+    require(median(300) == ramp, "the median is wrong");
+    leave_room(100 << 20);
+    Device::set_threads(4);
+    require(median(1000) == ramp, "the widest median is wrong");
+    print_threads_after("threads");
 }
 
 /// The first forks come while the other threads find the device and compile.

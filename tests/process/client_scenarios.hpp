@@ -31,6 +31,7 @@ void count_threads(const Scene& scene);
 void count_threads_on_one_core(const Scene& scene);
 void render_without_threads(const Scene& scene);
 void render_with_little_memory(const Scene& scene);
+void rank_with_little_memory(const Scene& scene);
 void fork_while_rendering(const Scene& scene);
 void use_drivers_in_order(const Scene& scene);
 void count_copies(const Scene& scene);

@@ -130,6 +130,12 @@ TEST_F(NativeDevice, ALackOfMemoryIsAnErrorAfterWhichItWorks) {
     }
 }
 
+/// With one arena, malloc reserves no address space for the compiler's threads.
+TEST_F(NativeDevice, TheWidestMedianTakesOnlyTheThreadsWhoseScratchMemoryFits) {
+    EXPECT_THAT(run_alone({"wide-median"}, {{"MALLOC_ARENA_MAX", "1"}}).values("threads"),
+                ElementsAre("1"));
+}
+
 TEST_F(NativeDevice, AFullDiskCostsOnlyWhatNeedsAFile) {
     const Outcome outcome = run({"full-disk"}, {{"POLYGLAZE_OPENCL_VENDORS", cache.path()}});
     EXPECT_THAT(outcome.values("refused"),

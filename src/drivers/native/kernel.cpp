@@ -6,6 +6,7 @@
 #include "base/trace.hpp"
 #include "drivers/native/thread_pool.hpp"
 #include "hal/memory.hpp"
+#include "os/resource_limits.hpp"
 #include "os/thread_slot.hpp"
 
 namespace polyglaze::native {
@@ -20,6 +21,18 @@ constexpr std::uint64_t growth_of_lone_chunks = 16;
 
 /// A thread keeps up to so much scratch memory between launches.
 constexpr std::uint64_t max_kept_scratch_bytes = 16 << 20;
+
+/// The scratch memory of all a launch's threads is at most one part in so many of the host's.
+constexpr std::uint64_t memory_parts_for_scratch = 4;
+
+/// How many of `threads` can each have so much scratch memory. At least 1.
+unsigned threads_that_fit(unsigned threads, std::uint64_t scratch_bytes) {
+    if (threads == 1 || scratch_bytes <= max_kept_scratch_bytes) {
+        return threads;
+    }
+    const std::uint64_t fitting = os::usable_memory() / memory_parts_for_scratch / scratch_bytes;
+    return static_cast<unsigned>(std::clamp<std::uint64_t>(fitting, 1, threads));
+}
 
 /// The calling thread's scratch memory, for the duration of one launch.
 class Scratch {
@@ -90,7 +103,8 @@ public:
         std::uint64_t done = 0;
         for (std::uint64_t chunk = 1; done < total_; chunk *= growth_of_lone_chunks) {
             const std::uint64_t left = total_ - done;
-            threads_ = pool.threads_for(seconds_per_group * static_cast<double>(left), left);
+            const double seconds = seconds_per_group * static_cast<double>(left);
+            threads_ = threads_that_fit(pool.threads_for(seconds, left), scratch_bytes_);
             if (threads_ > 1) {
                 const ThreadPool::Invitation invitation(pool, *this, threads_ - 1);
                 done += run_shares(scratch);

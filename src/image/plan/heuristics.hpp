@@ -112,7 +112,10 @@ inline constexpr std::int64_t sliding_edge_per_radius = 8;
 /// search through.
 inline constexpr std::int64_t rank_edge_per_radius = 6;
 inline constexpr std::int64_t min_rank_edge = 80;
-inline constexpr std::int64_t max_rank_edge = 1024;
+
+/// Moving a window of several hundred pixels a side costs more than sorting its block's halo. So a
+/// longer edge would only take more memory, and leave fewer blocks for the threads.
+inline constexpr std::int64_t max_sorted_edge = 256;
 
 /// The pixels that a GPU's invocation ranks, whose keys take local memory, and the invocations of a
 /// work group, whose histograms take shared memory.

@@ -39,9 +39,12 @@ Size sliding_rows_block(const Pass& pass, const Reach& reach, const Size& area) 
 }
 
 Size rank_block(const Reach& reach, const Size& area) {
-    const auto edge = [](std::int64_t radius, std::int64_t whole) {
-        return even_part(whole, std::clamp(heuristics::rank_edge_per_radius * radius,
-                                           heuristics::min_rank_edge, heuristics::max_rank_edge));
+    const bool always_sorts = 2 * std::max(reach.x, reach.y) + 1 > codegen::max_side_for_bytes;
+    const auto edge = [&](std::int64_t radius, std::int64_t whole) {
+        const std::int64_t usual =
+            std::max(heuristics::rank_edge_per_radius * radius, heuristics::min_rank_edge);
+        return even_part(whole,
+                         always_sorts ? std::min(usual, heuristics::max_sorted_edge) : usual);
     };
     return {edge(reach.x, area.width), edge(reach.y, area.height)};
 }
@@ -82,10 +85,8 @@ void bind_sliding_rows(const PassKernel::Window& kernel, const Reach& reach, con
 void bind_rank_blocks(const PassKernel::Window& kernel, const Reach& reach, const Size& block,
                       compute::KernelArguments& arguments) {
     const Size extent = Rect::of(block).grown(reach).size();
-    const std::int64_t stride =
-        ((divide_up(extent.pixels(), row_overshoot) + 1) | 1) * row_overshoot;
-    set_integers(kernel.stride, {stride}, arguments);
-    set_integers(kernel.cells, {stride * codegen::rank_planes}, arguments);
+    set_integers(kernel.stride, {codegen::rank_plane_stride(extent)}, arguments);
+    set_integers(kernel.cells, {codegen::rank_cell_count(block, extent)}, arguments);
     set_integers(kernel.counters, {codegen::byte_counters_for(extent.width)}, arguments);
 }
 

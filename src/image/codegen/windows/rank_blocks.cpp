@@ -6,6 +6,12 @@
 namespace polyglaze::image::codegen {
 namespace {
 
+/// The plane of samples and the spare ones.
+constexpr std::int64_t shared_planes = 3;
+
+/// After a channel's results come the copies of the last one, whose loop overshoots too.
+constexpr std::int64_t cells_after_results = 2 * row_overshoot;
+
 class RankBlock {
 public:
     explicit RankBlock(const WindowBuilder& window)
@@ -17,51 +23,58 @@ public:
           extent_(size_ + reach_ + reach_),
           stride_(window.argument(window.kernel().stride, "stride")),
           cells_(builder_.dynamic_array(ir::Scalar::i32, window.kernel().cells, "cells")),
-          has_other_values_(builder_.shared_array(ir::Scalar::i32, 4, "has_other_values")) {}
+          has_other_values_(builder_.shared_array(ir::Scalar::i32, 1, "has_other_values")) {}
 
     void emit() const {
         const Number zero = builder_.integer(0);
         const Number channels = builder_.integer(static_cast<std::int64_t>(window_.channels()));
-        for_range(zero, channels, 1,
-                  [&](Number channel) { has_other_values_.store(channel, {zero}); });
-        for_range(zero, extent_.y, 1, [&](Number row) { read_row(row); });
-        for_range(zero, channels, 1, [&](Number channel) { rank_channel(channel); });
+        for_range(zero, channels, 1, [&](Number channel) {
+            read_samples(channel);
+            rank_channel(channel);
+            repeat_last_cell(cells_, results_of(channel) + size_.x * size_.y);
+        });
         for_range(zero, size_.y, 1, [&](Number row) { write_row(row); });
     }
 
 private:
-    Number samples_of(auto channel) const { return stride_ * channel * 2; }
-    Number results_of(auto channel) const { return samples_of(channel) + stride_; }
+    Number results_of(auto channel) const {
+        return stride_ * shared_planes + (size_.x * size_.y + cells_after_results) * channel;
+    }
+
+    /// Each channel has code of its own to read it, but all share the code that ranks.
+    void read_samples(Number index) const {
+        const Number zero = builder_.integer(0);
+        has_other_values_.store(zero, {zero});
+        for (std::size_t channel = 0; channel < window_.channels(); ++channel) {
+            only_if(index.equals(static_cast<std::int64_t>(channel)), [&] {
+                for_range(zero, extent_.y, 1, [&](Number row) { read_row(channel, row); });
+            });
+        }
+    }
 
     /// The next row overwrites this one's overshoot.
-    void read_row(Number row) const {
+    void read_row(std::size_t channel, Number row) const {
         const Vec2 corner = block_.first - reach_;
         parallel_for(builder_.integer(0), extent_.x, [&](Number column) {
-            const Numbers samples = window_.read(corner + Vec2{column, row});
-            for (std::size_t channel = 0; channel < samples.size(); ++channel) {
-                const Number bits = float_bits(samples[channel]);
-                cells_.store(samples_of(channel) + row * extent_.x + column, {bits});
-                const Number as_byte = from_unorm_code(unorm_code(samples[channel], 8), 8);
-                only_if(!float_bits(as_byte).equals(bits), [&] {
-                    has_other_values_.store(builder_.integer(static_cast<std::int64_t>(channel)),
-                                            {builder_.integer(1)});
-                });
-            }
+            const Number sample = window_.read(corner + Vec2{column, row})[channel];
+            cells_.store(row * extent_.x + column, {float_bits(sample)});
+            const Number as_byte = from_unorm_code(unorm_code(sample, 8), 8);
+            only_if(!float_bits(as_byte).equals(float_bits(sample)),
+                    [&] { has_other_values_.store(builder_.integer(0), {builder_.integer(1)}); });
         });
     }
 
     void rank_channel(Number index) const {
-        const Number spare = samples_of(window_.channels());
         const RankedChannel channel{.builder = builder_,
                                     .cells = cells_,
                                     .size = size_,
                                     .window = {2 * reach_.x + 1, 2 * reach_.y + 1},
                                     .extent = extent_,
                                     .rank = window_.argument(window_.kernel().rank, "rank"),
-                                    .samples = samples_of(index),
-                                    .results = results_of(index),
-                                    .spare = {spare, spare + stride_, spare + 2 * stride_}};
-        const Number are_bytes = has_other_values_[index].equals(0) &
+                                    .samples = builder_.integer(0),
+                                    .spare = {stride_, 2 * stride_},
+                                    .results = results_of(index)};
+        const Number are_bytes = has_other_values_[0].equals(0) &
                                  (max(channel.window.x, channel.window.y) <= max_side_for_bytes);
         only_if(are_bytes, [&] { rank_bytes(channel, window_.kernel().counters); });
         only_if(!are_bytes, [&] { rank_sorted(channel); });
@@ -86,10 +99,19 @@ private:
     Vec2 extent_;
     Number stride_;  // From one plane to the next.
     ir::ArrayRef cells_;
-    ir::ArrayRef has_other_values_;  // For each channel, whether a sample is no byte.
+    ir::ArrayRef has_other_values_;  // Whether a sample of the current channel is not a byte.
 };
 
 }  // namespace
+
+/// An odd number of vectors spreads the planes over the sets of the cache.
+std::int64_t rank_plane_stride(const Size& extent) {
+    return ((divide_up(extent.pixels(), row_overshoot) + 1) | 1) * row_overshoot;
+}
+
+std::int64_t rank_cell_count(const Size& block, const Size& extent) {
+    return shared_planes * rank_plane_stride(extent) + 4 * (block.pixels() + cells_after_results);
+}
 
 void emit_rank_blocks(const WindowBuilder& window) {
     RankBlock(window).emit();

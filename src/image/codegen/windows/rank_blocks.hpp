@@ -2,9 +2,9 @@
 
 #include "image/codegen/windows/window_builder.hpp"
 
-// A window's rank on a CPU. A thread first computes all the samples that its block's windows have.
-// It then ranks each channel in one of two ways, which give the same result: in constant time if
-// all its samples are bytes (rank_bytes.hpp), and otherwise by sorting them (rank_sorted.hpp).
+// A window's rank on a CPU. For each channel in turn, a thread computes all the samples that its
+// block's windows have. It ranks them in one of two ways, which give the same result: in constant
+// time if all are bytes (rank_bytes.hpp), and otherwise by sorting them (rank_sorted.hpp).
 
 namespace polyglaze::image::codegen {
 
@@ -17,14 +17,18 @@ struct RankedChannel {
     Vec2 extent;  ///< Of the samples: the block with its halo.
     Number rank;
 
-    // The first cells of planes, each of which is long enough for the samples.
+    // The first cells of planes. Ranking may overwrite the samples.
     Number samples;
+    std::array<Number, 2> spare;  ///< Each is as long as the samples.
     Number results;
-    std::array<Number, 3> spare;
 };
 
-/// Each channel has a plane of samples and one of results, and all share the spare ones.
-inline constexpr std::int64_t rank_planes = 2 * 4 + 3;
+/// The cells from one plane of samples to the next, for a block whose samples have that extent.
+std::int64_t rank_plane_stride(const Size& extent);
+
+/// The length of the scratch array: the planes that all channels share, and then each one's
+/// results.
+std::int64_t rank_cell_count(const Size& block, const Size& extent);
 
 void emit_rank_blocks(const WindowBuilder& window);
 

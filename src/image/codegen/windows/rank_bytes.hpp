@@ -15,7 +15,7 @@ inline constexpr std::int64_t max_side_for_bytes = 255;
 /// The counters that samples with so many columns need.
 std::int64_t byte_counters_for(std::int64_t columns);
 
-/// `counters` is the argument that has their number. The channel's samples are overwritten.
+/// `counters` is the argument that has their number.
 void rank_bytes(const RankedChannel& channel, const UniformSlot& counters);
 
 }  // namespace polyglaze::image::codegen

@@ -31,26 +31,25 @@ public:
           cells_(channel.cells),
           zero_(builder_.integer(0)),
           count_(channel.extent.x * channel.extent.y),
-          keys_(channel.spare[0]),
-          places_(channel.spare[0]),
-          order_(channel.spare[1]),
-          members_(channel.spare[2]),
+          keys_(channel.samples),
+          members_(channel.samples),
+          order_(channel.spare[0]),
+          places_(channel.spare[1]),
           starts_(builder_.shared_array(ir::Scalar::i32, digit_values, "digit_starts")),
           word_(zero_),
           below_(zero_) {}
 
     void emit() {
         sort();
+        assign_places();
         const Number numbers = count_numbers();
-        for_range(zero_, count_, 1,
-                  [&](Number place) { cells_.store(places_ + cells_[order_ + place], {place}); });
         start_window();
         for_range(zero_, channel_.size.x, 1, [&](Number x) {
             for_range(zero_, channel_.size.y, 1, [&](Number step) {
                 const Number y = move_window(x, step);
                 const Number place = without_nan(find_rank(), numbers);
                 cells_.store(channel_.results + y * channel_.size.x + x,
-                             {cells_[channel_.samples + cells_[order_ + place]]});
+                             {bits_of_key(cells_[order_ + place])});
             });
         });
     }
@@ -58,7 +57,7 @@ public:
 private:
     /// Leaves the samples' indices in `order_`, by ascending key.
     void sort() const {
-        const Number other = channel_.spare[2];
+        const Number other = places_;
         parallel_for(zero_, count_, [&](Number index) {
             cells_.store(keys_ + index, {key_of_bits(cells_[channel_.samples + index])});
             cells_.store(other + index, {index});
@@ -94,12 +93,21 @@ private:
         });
     }
 
+    /// Gives each sample its place, and leaves the keys in `order_` instead of the indices.
+    void assign_places() const {
+        for_range(zero_, count_, 1, [&](Number place) {
+            const Number sample = cells_[order_ + place];
+            cells_.store(places_ + sample, {place});
+            cells_.store(order_ + place, {cells_[keys_ + sample]});
+        });
+    }
+
     /// How many samples are not NaN.
     Number count_numbers() const {
         ir::Variable numbers(count_);
         const auto last_is_nan = [&] {
             const Number last = cells_[order_ + max(numbers.get() - 1, 0)];
-            return (numbers.get() > 0) & cells_[keys_ + last].equals(nan_key);
+            return (numbers.get() > 0) & last.equals(nan_key);
         };
         repeat_while(builder_.ir_builder(), last_is_nan, [&] { numbers.set(numbers.get() - 1); });
         return numbers.get();
@@ -193,11 +201,11 @@ private:
     Number zero_;
     Number count_;  // Of the samples.
 
-    // The first cells of planes.
-    Number keys_;     // By sample, until they are sorted.
-    Number places_;   // By sample, its place in the order.
-    Number order_;    // By place, the sample's index.
+    // The first cells of planes. The keys replace the samples, and the members replace the keys.
+    Number keys_;     // By sample.
     Number members_;  // By place, one bit that is set if the window has the sample.
+    Number order_;    // By place, the sample's index, and later its key.
+    Number places_;   // By sample, its place in the order.
 
     ir::ArrayRef starts_;  // For the sort, the next cell for each digit.
     ir::Variable word_;    // The word of `members_` in which the rank was last found.

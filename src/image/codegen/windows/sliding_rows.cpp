@@ -221,6 +221,7 @@ private:
             if (slides_across_) {
                 slide_across(levels, result);
             }
+            repeat_last_cell(cells_, result + width_);
         });
         parallel_for(block_.first.x, block_.end.x, [&](Number x) {
             window_.write({x, y}, load_channels(result_plane(), x - block_.first.x),

@@ -98,6 +98,11 @@ Number WindowBuilder::finish(Number joined, Number radius) const {
     return select(joined.equals(count), 1, joined * (1 / count));
 }
 
+void repeat_last_cell(const ir::ArrayRef& cells, Number end) {
+    const Number last = cells[end - 1];
+    parallel_for(end, end + row_overshoot, [&](Number cell) { cells.store(cell, {last}); });
+}
+
 void emit_sliding_window(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels,
                          const PixelWriter& write) {
     const WindowBuilder window(builder, kernel, pixels, write);

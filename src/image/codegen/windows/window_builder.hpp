@@ -68,6 +68,10 @@ private:
     std::array<std::optional<std::size_t>, 4> source_of_;
 };
 
+/// On a CPU, fills the overshoot of a row that ends before the cell `end` with the row's last
+/// value. The stages after a window must see real pixels there, or a filter's loop might never end.
+void repeat_last_cell(const ir::ArrayRef& cells, Number end);
+
 /// Emits the kernel of a pass in which a window slides.
 void emit_sliding_window(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels,
                          const PixelWriter& write);
