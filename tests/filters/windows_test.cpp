@@ -223,6 +223,15 @@ TEST_P(Windows, ARankOfFloatsIsExactAndPrefersNumbersToNan) {
     }
 }
 
+/// A bisection that took one round for each value would outlast the loops that llvmpipe allows.
+TEST_P(Windows, AnInfinityDoesNotUpsetAMedian) {
+    Bitmap source = sloped({23, 21}, floats);
+    source.set(11, 10, 0, INFINITY);
+    source.set(3, 4, 0, -INFINITY);
+    const Picture expected = windowed(stored(source), {10, 10}, at_share(0.5), 1);
+    EXPECT_TRUE(has_samples(filtered(source, "median", 10), expected));
+}
+
 TEST_P(Windows, AMedianOfSignedIntegersIsExact) {
     const PixelFormat format{SampleType::i16, 1};
     const std::vector<std::int16_t> source{-32768, 32767, -3, 700, -700, 5, 32767, -1, 0};
@@ -266,6 +275,25 @@ TEST_P(Windows, StagesBeforeAndAfterThemGiveTheBytesOfTheUnfusedPlan) {
     EXPECT_TRUE(same_bytes(render(image, floats, {.fuse = false}), result));
 }
 
+/// A CPU computes whole vectors. The loop would never end for a lane that had 0 instead of a pixel.
+TEST_P(Windows, AStageAfterOneSeesOnlyRealPixels) {
+    for (const std::string call : {"min(src, 100, 9)", "rank(src, 5, 5, 3)"}) {
+        const Filter doubled = Filter::from_source("#pragma window(near = " + call + R"()
+            vec4 mainColor(vec4 near) {
+                float value = near.r;
+                while (value < 1.0) { value *= 2.0; }
+                return vec4(value);
+            })");
+        for (const int width : {21, 66, 129}) {
+            const std::vector<float> source(2 * static_cast<std::size_t>(width), 0.375F);
+            std::vector<float> result(source.size());
+            render_into(Image({source.data(), width, 2, floats}).apply(doubled),
+                        {result.data(), width, 2, floats});
+            EXPECT_EQ(result, std::vector(source.size(), 1.5F)) << call << ", " << width;
+        }
+    }
+}
+
 TEST_P(Windows, APipelineFollowsARadiusThroughEveryAlgorithm) {
     const Bitmap source = sloped({75, 53}, floats);
     const Variable radius(9.0);
@@ -297,6 +325,10 @@ TEST(WrongWindows, AreRefusedWithTheirLine) {
     EXPECT_TRUE(refuses({{"y", 1001}}, "from 0 to 1000"));
     EXPECT_TRUE(refuses({{"x", 1}, {"k", 3}}, "rank"));
     EXPECT_TRUE(refuses({{"k", -1}}, "rank"));
+
+    const Filter with_vector = window_filter("mean(src, ivec2(x, y), y)");
+    EXPECT_TRUE(raises([&] { std::ignore = source.image().apply(with_vector); },
+                       {ErrorCode::invalid_filter}, {"mine:2", "not a vector"}));
 }
 
 }  // namespace

@@ -288,7 +288,7 @@ private:
         expect(found != window_spellings.end() && numbers.size() == found->numbers);
         call.window = found->operation;
         for (const std::string& number : numbers) {
-            call.arguments.push_back({.expression = expression("ceil(float(" + number + "))")});
+            call.arguments.push_back({.expression = expression("ceil(1.0 * (" + number + "))")});
         }
     }
 

@@ -152,6 +152,12 @@ private:
 }  // namespace
 
 NodePtr apply_window(const WindowCall& call, const NodePtr& input) {
+    for (const Numbers& argument : call.arguments) {
+        if (argument.values.size() != 1) {
+            base::fail(ErrorCode::invalid_filter,
+                       "a window's X, Y and RANK must each be one number, not a vector");
+        }
+    }
     check_radius(call.arguments[0]);
     check_radius(call.arguments[1]);
     const WindowExpansion expansion(call);

@@ -9,7 +9,7 @@ uniform int y = 0;
 uniform int rank = 0;
 
 #define COUNT ((2 * x + 1) * (2 * y + 1))
-#pragma require(rank >= 0 && rank < COUNT)  // a window's rank must be from 0 to its pixels less 1
+#pragma require(rank >= 0 && rank < COUNT)  // a window's rank must be from 0 to (2 X + 1) (2 Y + 1) - 1
 
 #pragma stage(ranked)
 #pragma input(src, x, y)
@@ -23,7 +23,8 @@ vec4 mainPixel(ivec2 p) {
     }
     // Each round rules out at least one value, even if the range is too narrow to halve in floats.
     for (int rounds = 1; rounds < COUNT && any(lessThan(low, high)); ++rounds) {
-        vec4 pivot = max(0.5 * low + 0.5 * high, low);
+        // Halfway to infinity would be infinity again.
+        vec4 pivot = max(0.5 * low + 0.5 * min(high, 3.4e38), low);
         pivot = mix(low, pivot, lessThan(pivot, high));
         vec4 count = vec4(0), below = low, above = high;
         for (int j = -y; j <= y; ++j) {
