@@ -232,6 +232,17 @@ TEST_P(Windows, AnInfinityDoesNotUpsetAMedian) {
     EXPECT_TRUE(has_samples(filtered(source, "median", 10), expected));
 }
 
+TEST_P(Windows, AMedianTakesFloatsOfAnyMagnitude) {
+    Bitmap source = Bitmap::noise({25, 25}, floats);
+    for (int y = 0; y < source.size().height; ++y) {
+        for (int x = 0; x < source.size().width; ++x) {
+            source.set(x, y, 0, (x < 5 ? -1 : 1) * std::exp2(200 * source.get(x, y, 0) - 100));
+        }
+    }
+    const Picture expected = windowed(stored(source), {20, 20}, at_share(0.5), 1);
+    EXPECT_TRUE(has_samples(filtered(source, "median", 20), expected));
+}
+
 TEST_P(Windows, AMedianOfSignedIntegersIsExact) {
     const PixelFormat format{SampleType::i16, 1};
     const std::vector<std::int16_t> source{-32768, 32767, -3, 700, -700, 5, 32767, -1, 0};

@@ -92,7 +92,7 @@ void bind_rank_blocks(const PassKernel::Window& kernel, const Reach& reach, cons
 
 /// Each round of a bisection about halves the range of the values, or else their number.
 std::int64_t bisection_iterations(const Reach& reach, const SampleLevels& levels) {
-    constexpr std::int64_t levels_of_floats = 1 << 24;
+    constexpr std::int64_t levels_of_floats = std::int64_t{1} << 32;
     const Size window = Rect::of({1, 1}).grown(reach).size();
     const auto values =
         static_cast<std::uint64_t>(levels.are_known() ? levels.count() : levels_of_floats);
