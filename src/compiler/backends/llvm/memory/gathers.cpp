@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <limits>
 
+#include "compiler/backends/llvm/memory/segments.hpp"
 #include "compiler/backends/llvm/memory/tables.hpp"
-#include "compiler/backends/llvm/memory/windows.hpp"
 #include "compiler/backends/llvm/shuffles.hpp"
 
 // A gather fetches each lane's run as whole words, and then unpacks them. The code takes the first
 // of these ways that works:
-// - It permutes a window of memory, or takes the runs from a recent fetch.
+// - It permutes a segment of memory, or takes the runs from a recent fetch.
 // - x86's gather instructions take about a cycle for each lane, whether of 4 or of 8 bytes.
 // - Each lane's run is copied by itself. Only this way reads nothing beyond the runs.
 
@@ -66,9 +66,9 @@ private:
         } else if (gather_.recent != nullptr) {
             try_recent_fetch(*gather_.recent);
         } else if (gather_.pattern == GatherPattern::close && size_ <= 4) {
-            Windows windows(out_, gather_);
+            Segments segments(out_, gather_);
             out_.if_else(
-                windows.hold_runs(), [&] { set_words(windows.fetch()); },
+                segments.hold_runs(), [&] { set_words(segments.fetch()); },
                 [&] { fetch_scattered(); });
         } else {
             fetch_scattered();
