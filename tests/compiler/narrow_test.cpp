@@ -295,6 +295,30 @@ TEST(ByteTables, AreNotFilledByALoopThatMightNotEnd) {
     EXPECT_TRUE(census.tables.empty());
 }
 
+/// The census of a sum whose terms follow from one byte, each by `step` from the one before, and
+/// are weighted by another byte.
+Census census_of_series(int terms, const std::function<Number(Number)>& step) {
+    return census_of(8, [&](RowProgram&, Number term, Number weight) {
+        Number sum = weight;
+        for (int count = 0; count < terms; ++count) {
+            term = step(term);
+            sum = sum * weight + term;
+        }
+        return sum;
+    });
+}
+
+TEST(ByteTables, AreNotMadeForWhatIsCheapToComputeFromAnother) {
+    const Census census = census_of_series(40, [](Number term) { return term * 0.9 + 0.1; });
+    EXPECT_EQ(census.tables.size(), 1);
+}
+
+TEST(ByteTables, AreLimitedInNumber) {
+    const Census census =
+        census_of_series(100, [](Number term) { return (term + 0.1).apply(Op::sin); });
+    EXPECT_EQ(census.tables.size(), 64);
+}
+
 /// Writes stages that mostly treat all channels alike, as filters do.
 class RandomStages {
 public:

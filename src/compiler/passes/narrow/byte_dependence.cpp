@@ -144,14 +144,15 @@ std::optional<Value> ByteDependence::byte_of(Value value) const {
                                                      : std::nullopt;
 }
 
-ByteDependence::Slice ByteDependence::slice_of(Value value) const {
+ByteDependence::Slice ByteDependence::slice_of(Value value, const Slice& given) const {
     Slice slice;
     Slice controllers;
     std::set<Value> visited;
     Values pending{value};
     const auto add = [&](const std::vector<const Statement*>& statements) {
         for (const Statement* statement : statements) {
-            if (slice.insert(statement).second && !widens_byte(*statement)) {
+            if (!given.contains(statement) && slice.insert(statement).second &&
+                !widens_byte(*statement)) {
                 std::ranges::copy(statement->operands, std::back_inserter(pending));
             }
         }

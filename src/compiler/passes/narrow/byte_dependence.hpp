@@ -25,7 +25,8 @@ public:
 
     /// The backward slice of a value that has a byte: the statements that it depends on. Those that
     /// only surround the whole computation, such as the loop over the pixels, are not among them.
-    Slice slice_of(Value value) const;
+    /// It leaves out the statements of `given`, and whatever only those depend on.
+    Slice slice_of(Value value, const Slice& given) const;
 
     /// The statements that the given one is nested in, outermost first.
     std::span<const Statement* const> ancestors_of(const Statement& statement) const {

@@ -16,6 +16,9 @@ using Slice = ByteDependence::Slice;
 
 constexpr std::uint32_t table_length = 256;
 
+/// More tables would crowd the first-level cache, and LLVM's time grows with their number squared.
+constexpr std::size_t max_tables = 64;
+
 // Costs are in simple operations on a register of floats, for as many values as that holds.
 
 /// How much more an operation costs for each loop of the slice around it.
@@ -45,7 +48,7 @@ public:
             for (const Value operand : user.operands) {
                 const Statement* definition = def_use.definition(operand);
                 if (definition != nullptr && ends_at(operand, user) &&
-                    considered.insert(operand).second) {
+                    tabulated_.size() < max_tables && considered.insert(operand).second) {
                     consider(*definition);
                 }
             }
@@ -100,9 +103,10 @@ private:
         return cost;
     }
 
+    /// A table saves only the work that the earlier ones leave.
     void consider(const Statement& definition) {
         const Value value = definition.results[0];
-        Slice slice = bytes_.slice_of(value);
+        Slice slice = bytes_.slice_of(value, tabulated_);
         double cost = 0;
         for (const Statement* statement : slice) {
             if (statement->kind == Kind::loop && !is_sure_to_end(*statement, slice)) {
