@@ -94,6 +94,22 @@ TEST(LaneCounts, AreOneForAtomics) {
     EXPECT_THAT(program.optimized(), Not(HasSubstr("vector")));
 }
 
+TEST(LaneCounts, AreOneForHundredsOfGathers) {
+    const auto optimized = [](int gathers) {
+        RowProgram program;
+        program.fill_row(program.number(0), [&](Number x) {
+            Number sum = x;
+            for (int scale = 2; scale < gathers + 2; ++scale) {
+                sum = sum + program.input[(to_float(x) * scale).to(Scalar::i32, ir::Op::to_signed)];
+            }
+            return sum;
+        });
+        return program.optimized();
+    };
+    EXPECT_THAT(optimized(20), HasSubstr("vector_load"));
+    EXPECT_THAT(optimized(300), Not(HasSubstr("vector_load")));
+}
+
 TEST(Contraction, StopsAtAFenceAndNeedsTheInstruction) {
     const auto optimized = [](bool has_fence, std::string_view target) {
         RowProgram program(Scalar::f32);

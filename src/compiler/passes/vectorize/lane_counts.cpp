@@ -32,7 +32,8 @@ public:
         : program_(program), uniformity_(uniformity), loop_(loop), registers_(registers) {}
 
     std::uint32_t choose() const {
-        if (!has_vector_form(loop_.body, program_) || has_too_many_masks(loop_.body, uniformity_)) {
+        if (!has_vector_form(loop_.body, program_) ||
+            has_too_many_lane_tests(loop_.body, uniformity_)) {
             return 1;
         }
         const std::uint32_t filling = registers_.words * 4 / std::min(widest_data(), 4U);

@@ -105,10 +105,10 @@ private:
 
 }  // namespace
 
-bool has_too_many_masks(const Statements& statements, const Uniformity& uniformity) {
-    // The accesses of a parallel loop are mostly contiguous, without any test.
+bool has_too_many_lane_tests(const Statements& statements, const Uniformity& uniformity) {
+    // The accesses of a parallel loop are mostly contiguous, so there only the gathers count.
     const bool counts_accesses = uniformity.spans_invocations();
-    std::size_t count = 0;
+    std::size_t count = counts_accesses ? 0 : resampling_loads(statements, uniformity).size();
     for_each_statement(statements, [&](const Statement& statement, bool) {
         const bool is_tested =
             statement.kind == Statement::Kind::branch || (counts_accesses && is_access(statement));
@@ -137,7 +137,7 @@ std::vector<const Statement*> resampling_loads(const Statements& statements,
 
 bool is_worth_vectorizing(const Program& program) {
     const Uniformity uniformity(program);
-    return !has_too_many_masks(program.body, uniformity) &&
+    return !has_too_many_lane_tests(program.body, uniformity) &&
            ProfitEstimate(program, uniformity).profit_of(program.body) > 0;
 }
 

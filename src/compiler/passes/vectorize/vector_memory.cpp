@@ -190,13 +190,11 @@ VectorMemory::Address VectorMemory::address_of(const Location& location, std::ui
         address.cases.push_back(regular_case(*ramp, run_length));
         return address;
     }
-    const bool may_mirror =
-        only_moves_ && emit_.program().arrays[location.array].space == Space::buffer;
     if (origin != Origin::integers) {
         return address;
     }
     address.cases.push_back(regular_case(tested_ramp(address, run_length), run_length));
-    if (may_mirror) {
+    if (only_moves_ && emit_.program().arrays[location.array].space == Space::buffer) {
         address.cases.push_back(regular_case(tested_ramp(address, -run_length), run_length));
     }
     return address;
