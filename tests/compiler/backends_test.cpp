@@ -47,13 +47,17 @@ TEST(Backends, DevicesThatGetDifferentCodeHaveDifferentIdentities) {
     devices.emplace_back(ExampleDevice{"narrow", example("native")}).description.vector_width = 8;
     devices.emplace_back(ExampleDevice{"single", example("opencl")}).description.limits.doubles =
         false;
-    // An OpenCL CPU differs from a GPU only in how passes are planned.
-    std::erase_if(devices, [](const ExampleDevice& device) { return device.name == "opencl-cpu"; });
     std::set<std::string> identities;
     for (const ExampleDevice& device : devices) {
-        EXPECT_TRUE(identities.insert(compute::translation_identity("", device.description)).second)
-            << device.name;
+        const std::string identity = compute::translation_identity("", device.description);
+        EXPECT_EQ(identities.insert(identity).second, device.name != "opencl-cpu") << device.name;
     }
+}
+
+/// So the two may share an identity. They differ only in how passes are planned.
+TEST(Backends, AnOpenClCpuGetsTheCodeOfAGpu) {
+    EXPECT_EQ(compute::translate(squaring(Scalar::f32), example("opencl-cpu")).bytes,
+              compute::translate(squaring(Scalar::f32), example("opencl")).bytes);
 }
 
 TEST(Backends, ANativeTypeIsNotPromoted) {
