@@ -7,15 +7,15 @@
 uniform int method = method_mean;
 #pragma alpha(premultiplied = method == method_mean)
 
-// Each stage reduces squares with this side to one pixel. Five stages suffice for the largest image.
+// Each level reduces squares with this side to one pixel. Five levels suffice for the largest image.
 #define BLOCK 32
 #define BLOCKS(edge) ((edge + BLOCK - 1) / BLOCK)
 
 // Each stage divides by its own part of the count, so that what it stores stays near the mean.
 // `edge` is the side of the square of the image that one pixel of the stage's input stands for.
-float share_for(float edge) {
+vec2 shares_for(float edge) {
     vec2 shares = min(vec2(src_size), edge) / min(vec2(src_size), edge * BLOCK);
-    return method == method_mean ? shares.x * shares.y : 1.0;
+    return method == method_mean ? shares : vec2(1);
 }
 
 vec4 joined(vec4 a, vec4 b, bool is_inside) {
@@ -33,14 +33,31 @@ vec4 joined(vec4 a, vec4 b, bool is_inside) {
         }                                                                           \
         found = joined(found, row, true);                                           \
     }                                                                               \
-    return share_for(edge) * found
+    return shares_for(edge).x * shares_for(edge).y * found
 
-// Only this stage goes through the image in tiles. Its result is small, and is read as a whole.
+#define RETURN_REDUCED_ALONG(image, axis)                          \
+    ivec2 q = p;                                                   \
+    q[axis] *= BLOCK;                                              \
+    vec4 found = image(q);                                         \
+    for (int i = 1; i < BLOCK; ++i) {                              \
+        ++q[axis];                                                 \
+        found = joined(found, image(q), q[axis] < src_size[axis]); \
+    }                                                              \
+    return shares_for(1.0)[axis] * found
+
+// Only the first level goes through the image in tiles. Its result is small, and is read as a whole.
+// It starts down the columns, so that neighboring pixels read neighboring samples.
+#pragma stage(columns)
+#pragma input(src, 0, BLOCK / 2)
+#pragma map(src, mat3x2(1, 0, 0, BLOCK, 0, 0))
+#pragma size(src_size.x, BLOCKS(src_size.y))
+vec4 mainPixel(ivec2 p) { RETURN_REDUCED_ALONG(src, 1); }
+
 #pragma stage(level1)
-#pragma input(src, BLOCK / 2)
-#pragma map(src, mat3x2(BLOCK))
+#pragma input(columns, BLOCK / 2, 0)
+#pragma map(columns, mat3x2(BLOCK, 0, 0, 1, 0, 0))
 #pragma size(BLOCKS(src_size.x), BLOCKS(src_size.y))
-vec4 mainPixel(ivec2 p) { RETURN_REDUCED(src, src_size, 1.0); }
+vec4 mainPixel(ivec2 p) { RETURN_REDUCED_ALONG(columns, 0); }
 
 #pragma stage(level2)
 #pragma when(level1_size != ivec2(1))

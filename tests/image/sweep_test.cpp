@@ -35,6 +35,18 @@ TEST(Sweeps, NeedTheSumOfTheirReaches) {
     EXPECT_EQ(planned.areas_for({100, 200, 300, 400})[0], (Rect{88, 188, 312, 412}));
 }
 
+TEST(Sweeps, DecodeEachPixelOnce) {
+    for (const PixelFormat& format : {rgb8, rgba8}) {
+        const Planned planned(with(source(64, 64, format), "unsharp", "sigma", 2), cpu());
+        const std::string text = describe(planned.plan, planned.graph, planned.plan.passes[0]);
+        EXPECT_EQ(text.find("srgb_to_linear"), text.rfind("srgb_to_linear")) << text;
+        const auto decodes = [&](const RowLoop& loop) {
+            return name_of(planned.graph.nodes[loop.node]) == "(srgb_to_linear)";
+        };
+        EXPECT_EQ(std::ranges::count_if(planned.plan.passes[0].sweep, decodes), 1);
+    }
+}
+
 TEST(Sweeps, EndWhereHalosGrowTooLong) {
     ImageValue image = source();
     for (int step = 0; step < 3; ++step) {

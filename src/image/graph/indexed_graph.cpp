@@ -1,9 +1,113 @@
 #include "image/graph/indexed_graph.hpp"
 
-#include <unordered_map>
+#include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace polyglaze::image {
+namespace {
+
+using Operations = std::span<const color::Operation>;
+
+/// The start of a conversion, up to its last costly operation. It is empty for any other node, and
+/// for a conversion with tables.
+Operations decoding_of(const Node& node) {
+    const auto* conversion = std::get_if<Conversion>(&node.operation);
+    if (conversion == nullptr || node.inputs.size() != 1) {
+        return {};
+    }
+    Operations operations = conversion->transform;
+    while (!operations.empty() && operations.back().is_cheap()) {
+        operations = operations.first(operations.size() - 1);
+    }
+    return operations;
+}
+
+class GraphMaker {
+public:
+    explicit GraphMaker(std::span<const Node* const> results) {
+        const std::vector<const Node*> nodes = inputs_first(results);
+        for (const Node* node : nodes) {
+            if (SharedDecoding* decoding = decoding_for(*node)) {
+                ++decoding->users;
+            }
+        }
+        for (const Node* node : nodes) {
+            ids[node] = add(*node);
+        }
+        for (const Node* result : results) {
+            graph.results.push_back(ids.at(result));
+        }
+    }
+
+    Graph graph;
+    std::unordered_map<const Node*, NodeId> ids;
+
+private:
+    struct SharedDecoding {
+        Operations operations;
+        int users = 0;
+        std::optional<NodeId> id;
+    };
+
+    /// Null if the node decodes nothing.
+    SharedDecoding* decoding_for(const Node& node) {
+        const Operations operations = decoding_of(node);
+        if (operations.empty()) {
+            return nullptr;
+        }
+        const auto is_alike = [](const color::Operation& a, const color::Operation& b) {
+            return a.kind == b.kind && a.arguments == b.arguments;
+        };
+        std::vector<SharedDecoding>& known = decodings_[node.inputs[0].from.get()];
+        for (SharedDecoding& decoding : known) {
+            if (std::ranges::equal(decoding.operations, operations, is_alike)) {
+                return &decoding;
+            }
+        }
+        return &known.emplace_back(SharedDecoding{operations});
+    }
+
+    NodeId add(const Node& node) {
+        SharedDecoding* const shared = decoding_for(node);
+        if (shared == nullptr || shared->users == 1) {
+            return add_unchanged(node);
+        }
+        if (!shared->id) {
+            const Node& input = *node.inputs[0].from;
+            shared->id =
+                add_conversion(shared->operations, ids.at(&input), input.opaque && node.opaque);
+        }
+        const Operations all = std::get<Conversion>(node.operation).transform;
+        const Operations rest = all.subspan(shared->operations.size());
+        return rest.empty() ? *shared->id : add_conversion(rest, *shared->id, node.opaque);
+    }
+
+    NodeId add_unchanged(const Node& node) {
+        const NodeId id = graph.nodes.size();
+        const EdgeRange inputs{graph.edges.size(), node.inputs.size()};
+        graph.nodes.push_back({node.operation, node.size, node.opaque, inputs});
+        for (const Edge& edge : node.inputs) {
+            graph.edges.push_back({ids.at(edge.from.get()), id, edge.footprint, edge.reads});
+        }
+        return id;
+    }
+
+    NodeId add_conversion(Operations operations, NodeId input, bool opaque) {
+        const NodeId id = graph.nodes.size();
+        const Size size = graph.nodes[input].size;
+        graph.nodes.push_back({Conversion{{operations.begin(), operations.end()}},
+                               size,
+                               opaque,
+                               {graph.edges.size(), 1}});
+        graph.edges.push_back({input, id});
+        return id;
+    }
+
+    std::unordered_map<const Node*, std::vector<SharedDecoding>> decodings_;  // By their input.
+};
+
+}  // namespace
 
 const PixelFormat& Graph::Node::host_format() const {
     const auto* stream = std::get_if<StreamSource>(&operation);
@@ -21,20 +125,12 @@ bool Graph::gathers(EdgeId id) const {
 }
 
 Graph make_graph(std::span<const Node* const> results) {
-    Graph graph;
-    std::unordered_map<const Node*, NodeId> ids;
-    for (const Node* node : inputs_first(results)) {
-        const NodeId id = ids[node] = graph.nodes.size();
-        const EdgeRange inputs{graph.edges.size(), node->inputs.size()};
-        graph.nodes.push_back({node->operation, node->size, node->opaque, inputs});
-        for (const Edge& edge : node->inputs) {
-            graph.edges.push_back({ids.at(edge.from.get()), id, edge.footprint, edge.reads});
-        }
-    }
-    for (const Node* result : results) {
-        graph.results.push_back(ids.at(result));
-    }
-    return graph;
+    return GraphMaker(results).graph;
+}
+
+std::unordered_map<const Node*, NodeId> node_ids(const Node& result) {
+    const Node* const only = &result;
+    return GraphMaker({&only, 1}).ids;
 }
 
 }  // namespace polyglaze::image

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <ranges>
 #include <span>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -64,9 +65,12 @@ struct Graph {
     std::vector<NodeId> results;
 };
 
-/// Copies the results and all that they depend on. The nodes are numbered in the order of
-/// `inputs_first`.
+/// Copies the results and all that they depend on. Conversions that decode one image alike share a
+/// node for that, so that a schedule can decode each pixel once.
 Graph make_graph(std::span<const Node* const> results);
+
+/// The index that each node has in the graph that `make_graph` makes.
+std::unordered_map<const Node*, NodeId> node_ids(const Node& result);
 
 inline Graph make_graph(const Node& result) {
     const Node* const only = &result;

@@ -137,11 +137,8 @@ bool TracedGraph::evaluate_formulas() {
 }
 
 TracedGraph::Locations TracedGraph::locate_in(const Node& root) const {
-    std::unordered_map<const Node*, std::optional<NodeId>> ids;
-    NodeId next_id = 0;
-    for (const Node* node : inputs_first(root)) {
-        ids[node] = next_id++;
-    }
+    const std::unordered_map<const Node*, NodeId> used = node_ids(root);
+    std::unordered_map<const Node*, std::optional<NodeId>> ids(used.begin(), used.end());
     Locations locations;
     for (const Recording::UniformWord& word : recording_.words) {
         locations.words.push_back(ids[word.node.get()]);

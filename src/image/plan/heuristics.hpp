@@ -78,6 +78,10 @@ inline constexpr std::int64_t cpu_column_width = 8192;
 /// Rows that are read again from device memory stay in the cache in a column at most this wide.
 inline constexpr std::int64_t cpu_width_for_vertical_reads = 256;
 
+/// A work group first fills its tables. So there are more groups than threads only if each has
+/// this many pixels.
+inline constexpr std::int64_t cpu_pixels_of_extra_group = 32 << 10;
+
 /// Line buffers take up to one part in so many of a core's second-level cache.
 inline constexpr std::uint64_t cpu_cache_parts = 4;
 

@@ -207,7 +207,9 @@ Size column_size(const Sweep& sweep, const Graph& graph, const BlockShape& block
     const std::int64_t threads = divide_up(block.min_groups, heuristics::groups_per_compute_unit);
     const std::int64_t cheap_cuts =
         parts_of(area.height, heuristics::cpu_column_rows_per_halo * costs.halo_rows);
-    const std::int64_t cuts = std::max(std::min(divide_up(block.min_groups, columns), cheap_cuts),
+    const std::int64_t groups =
+        std::min(block.min_groups, area.pixels() / heuristics::cpu_pixels_of_extra_group);
+    const std::int64_t cuts = std::max(std::min(divide_up(groups, columns), cheap_cuts),
                                        divide_up(area.height, block.max_column_rows));
     // A thread that has no work group costs more than wider halos do.
     const std::int64_t bearable_cuts = parts_of(area.height, costs.halo_rows);
