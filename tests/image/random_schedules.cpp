@@ -127,8 +127,8 @@ BlockShape random_block(const hal::Description& device, std::mt19937& random) {
         block.size.height = one_of({1, 2, 4, 8, 16}, random);
         block.invocations = one_of({32, 64, 128}, random);
         block.pixels_per_invocation = one_of({1, 2, 4}, random);
-        block.max_unrolled_halo = one_of({0, 0, 2, 8}, random);
     }
+    block.max_unrolled_halo = one_of({0, 0, 2, 8}, random);
     block.max_column_rows = block.size.height * one_of({1, 2, 3, 100}, random);
     block.min_groups = one_of({1, 50}, random);
     return block;

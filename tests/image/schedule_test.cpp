@@ -89,7 +89,7 @@ TEST(Schedules, OfTheCostModelSuitTheKindOfDevice) {
     };
     const std::vector<Case> cases{
         {with(source(), "exposure", "stops", 1), "128x4 by 1; ", "8192x1 by 1; "},
-        {with(source(), "unsharp", "sigma", 2), "32x16 by 4; ", "8192x1 by 4; "},
+        {with(source(), "unsharp", "sigma", 2), "32x16 by 4; ", "8192x1 by 3; "},
         {with(source(), "median", "radius", 1), "128x4 by 1; ", "8192x1 by 2; "},
         {with(source(), "rotate", "angle", 10), "32x16 by 1; ", "256x1 by 1; "},
         {with_taps(source(), 50), "128x4 by 1; 128x4 by 4; 32x16 by 4; ", "8192x1 by 3; "},
@@ -132,7 +132,9 @@ void expect_plan_follows(const Plan& plan, const Schedule& schedule, const Graph
     }
     EXPECT_EQ(computed.size(), graph.nodes.size() - 1);  // All but the source.
     for (EdgeId edge = 0; edge < graph.edges.size(); ++edge) {
-        EXPECT_EQ(buffered.contains(edge), schedule.is_line_buffered(edge));
+        // Loop fusion passes a pixel that is read in place on in registers.
+        const bool may_be_fused = schedule.is_line_buffered(edge) && !graph.gathers(edge);
+        EXPECT_TRUE(may_be_fused || buffered.contains(edge) == schedule.is_line_buffered(edge));
     }
 }
 

@@ -47,6 +47,12 @@ TEST(Sweeps, DecodeEachPixelOnce) {
     }
 }
 
+TEST(Sweeps, FuseTheLoopsThatPassPixelsOnInPlace) {
+    // One loop for the source and its square, one for the variance, three across, and the result.
+    const Planned planned(with_source(source(), two_rounds), cpu());
+    EXPECT_EQ(planned.plan.passes[0].sweep.size(), 6);
+}
+
 TEST(Sweeps, EndWhereHalosGrowTooLong) {
     ImageValue image = source();
     for (int step = 0; step < 3; ++step) {

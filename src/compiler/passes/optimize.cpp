@@ -39,7 +39,7 @@ bool has_parallel_loop(const Program& program) {
 
 void optimize_for_gpu(Program& program, const Options& options, const Features& features) {
     if (!options.reaches.empty()) {
-        run_pass(program, "unrolling", unroll_taps, options.reaches);
+        run_pass(program, "unrolling", unroll_taps, options.reaches, Folding::all);
         run_pass(program, "dead code elimination", remove_dead_code);
     }
 
@@ -106,6 +106,9 @@ void optimize_for_cpu(Program& program, const Options& options, const Features& 
                       std::uint32_t vector_width) {
     run_pass(program, "type legalization", legalize_types, features);
     run_pass(program, "contraction", contract, features.has_fused_multiply_add);
+    if (!options.reaches.empty()) {
+        run_pass(program, "unrolling", unroll_taps, options.reaches, Folding::exact);
+    }
     run_pass(program, "simplification", simplify);
     if (has_parallel_loop(program)) {
         const std::uint32_t words = options.vectorize == Vectorize::never ? 1 : vector_width;

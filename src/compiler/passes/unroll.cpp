@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compiler/ir/builder.hpp"
+#include "compiler/ir/exact_evaluation.hpp"
 #include "compiler/passes/tap_loops.hpp"
 
 // The pass is a partial evaluator: it rebuilds the program, substituting the values that it knows.
@@ -31,8 +32,8 @@ struct Knowledge {
 
 class Unroller {
 public:
-    Unroller(const Program& program, std::span<const LikelyValues> reaches)
-        : program_(program), loops_(program, reaches) {
+    Unroller(const Program& program, std::span<const LikelyValues> reaches, Folding folding)
+        : program_(program), loops_(program, reaches), folding_(folding) {
         Program& result = builder_.program();
         result.group_size = program.group_size;
         result.precise = program.precise;
@@ -92,7 +93,24 @@ private:
             return operands;
         }
         const Scalar type = program_.values[statement.results[0]].type;
+        if (folding_ == Folding::exact && would_fold_inexactly(statement.op, type, operands)) {
+            const Value result = builder_.variable(type);
+            builder_.append({Kind::compute, statement.op, 0, {result}, std::move(operands)});
+            return {result};
+        }
         return {builder_.convert(statement.op, type, operands)};
+    }
+
+    bool would_fold_inexactly(Op op, Scalar type, const Values& operands) const {
+        std::array<Bits, 3> bits{};
+        for (std::size_t index = 0; index < operands.size(); ++index) {
+            const std::optional<Bits> constant = builder_.known(operands[index]);
+            if (!constant) {
+                return false;
+            }
+            bits.at(index) = *constant;
+        }
+        return !evaluate_exactly(op, type, builder_.type(operands[0]), bits);
     }
 
     void define(const Statement& statement) {
@@ -155,6 +173,7 @@ private:
             case Kind::load: define(statement); return true;
             case Kind::branch: return add_branch(statement);
             case Kind::block: add_block(statement); return true;
+            case Kind::parallel_loop: add_parallel_loop(statement); return true;
             case Kind::loop:
                 if (is_unrolling_) {
                     add_iterations(statement);
@@ -194,6 +213,19 @@ private:
     void add_loop(const Statement& loop) {
         forget_variables_set_in(loop);
         builder_.append(rebuild_construct(loop));
+    }
+
+    void add_parallel_loop(const Statement& loop) {
+        const Value index = builder_.variable(Scalar::i32);
+        Values bounds = read(loop.operands);
+        forget_variables_set_in(loop);
+        known_.values[loop.results[0]] = index;
+        builder_.append({Kind::parallel_loop,
+                         Op::copy,
+                         loop.target,
+                         {index},
+                         std::move(bounds),
+                         nested(loop.body)});
     }
 
     /// Appends the iterations of a loop one after another. If that fails, it exhausts the budget.
@@ -263,6 +295,7 @@ private:
 
     const Program& program_;
     TapLoops loops_;
+    Folding folding_;
     Builder builder_;
     Knowledge known_;
     std::map<Value, Value> variables_;
@@ -275,8 +308,8 @@ private:
 
 }  // namespace
 
-void unroll_taps(Program& program, std::span<const LikelyValues> reaches) {
-    program = Unroller(program, reaches).unroll();
+void unroll_taps(Program& program, std::span<const LikelyValues> reaches, Folding folding) {
+    program = Unroller(program, reaches, folding).unroll();
 }
 
 }  // namespace polyglaze::ir

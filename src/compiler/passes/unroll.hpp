@@ -13,11 +13,17 @@ struct LikelyValues {
     std::uint32_t most = 0;
 };
 
+/// Which operations on constants are folded: all, or those whose bits `evaluate_exactly` knows.
+enum class Folding : std::uint8_t { all, exact };
+
 /// Unrolls loops over taps: loops that read shared memory, write only local arrays, and depend on
 /// one of the `reaches`. Such a loop gets an unrolled version for each likely value of its reach,
 /// on the guess that the loop's bound has the same value. A test at run time chooses among these
 /// versions and the original loop, so changing a reach needs no new program. In a version the taps
 /// have constant offsets, which lets the rows of a coarsened program share their loads.
-void unroll_taps(Program& program, std::span<const LikelyValues> reaches);
+///
+/// With `Folding::exact` every version gives the same bits on a CPU.
+void unroll_taps(Program& program, std::span<const LikelyValues> reaches,
+                 Folding folding = Folding::all);
 
 }  // namespace polyglaze::ir

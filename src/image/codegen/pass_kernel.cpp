@@ -116,7 +116,7 @@ private:
                 describe_ring(edge, sweep.loops[read.loop]);
             }
         }
-        sweep.loops.back().producer = kernel_.result;
+        sweep.loops.back().outputs = {kernel_.result};
     }
 
     void describe_window(const SlidingWindow& planned) {
@@ -150,10 +150,12 @@ private:
     }
 
     void describe_ring(const PassKernel::Edge& reader, PassKernel::RowLoop& loop) {
+        if (std::ranges::count(loop.outputs, reader.from) == 0) {
+            loop.outputs.push_back(reader.from);
+        }
         if (loop.size.words != 0) {
             return;  // It has another reader.
         }
-        loop.producer = reader.from;
         loop.is_padded = !reader.scales(0);
         loop.size = add_uniform(2);
         for (UniformSlot* slot :
@@ -285,6 +287,9 @@ private:
             describe_map(footprint, edge);
         } else {
             edge.access = Access::nearby;
+            if (edge.line_buffer) {
+                offer_ring_for_unrolling(edge, footprint.reach);
+            }
         }
         if (buffer != pass_.line_buffers.end()) {
             const auto index = static_cast<std::uint32_t>(buffer - pass_.line_buffers.begin());
@@ -326,6 +331,16 @@ private:
         if (halo > 0 && halo <= pass_.block.max_unrolled_halo) {
             kernel_.unrolled_reaches.push_back(
                 {reach_word, static_cast<std::uint32_t>(least), static_cast<std::uint32_t>(halo)});
+        }
+    }
+
+    /// The versions are those for the class of the reach, so the exact reach does not matter.
+    void offer_ring_for_unrolling(const PassKernel::Edge& edge, const Reach& reach) {
+        for (const std::uint32_t axis : {0, 1}) {
+            if (const std::int64_t own = axis == 0 ? reach.x : reach.y; own > 0) {
+                offer_for_unrolling(edge.reach.offset + axis, 1,
+                                    std::max(own, pass_.block.max_unrolled_halo));
+            }
         }
     }
 

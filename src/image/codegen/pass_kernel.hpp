@@ -185,14 +185,14 @@ struct PassKernel {
 
     /// See `image::RowLoop`.
     struct RowLoop {
-        Producer producer = 0;
-        std::vector<Edge> reads;  ///< The edges that it reads from line buffers.
+        std::vector<Producer> outputs;  ///< They all have one size, and one `RingGeometry`.
+        std::vector<Edge> reads;        ///< The edges that it reads from line buffers.
         std::uint32_t leader = 0;
 
         // For a loop that fills a line buffer. Its `RingGeometry` is in the arguments, so that one
         // program serves every reach.
         bool is_padded = false;  ///< If not, its readers clamp their columns.
-        UniformSlot size;        ///< Of the producer's image.
+        UniformSlot size;        ///< Of the outputs' images.
         UniformSlot lead;
         UniformSlot rows;
         UniformSlot margin;
@@ -201,7 +201,7 @@ struct PassKernel {
         UniformSlot cells;  ///< The length of each channel's array.
 
         static auto fields(auto& self) {
-            return std::tie(self.producer, self.reads, self.leader, self.is_padded, self.size,
+            return std::tie(self.outputs, self.reads, self.leader, self.is_padded, self.size,
                             self.lead, self.rows, self.margin, self.span, self.stride, self.cells);
         }
     };

@@ -27,10 +27,23 @@ PixelEvaluator::PixelEvaluator(PassBuilder& builder, const PassKernel& kernel)
 
 Color PixelEvaluator::evaluate(Producer producer, const Position& position,
                                const EvaluationHooks& hooks) {
+    return evaluate_all({&producer, 1}, position, hooks).front();
+}
+
+std::vector<Color> PixelEvaluator::evaluate_all(std::span<const Producer> producers,
+                                                const Position& position,
+                                                const EvaluationHooks& hooks) {
     Site site{position, hooks};
     std::set<Producer> visited;
-    evaluate_stencils(producer, site, visited);
-    return color_at(producer, site);
+    for (const Producer producer : producers) {
+        evaluate_stencils(producer, site, visited);
+    }
+    std::vector<Color> colors;
+    colors.reserve(producers.size());
+    for (const Producer producer : producers) {
+        colors.push_back(color_at(producer, site));
+    }
+    return colors;
 }
 
 /// An alpha that is known to be 1 becomes a constant, so that nothing computes it.

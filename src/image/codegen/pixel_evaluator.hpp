@@ -36,6 +36,10 @@ public:
     Color evaluate(PassKernel::Producer producer, const Position& position,
                    const EvaluationHooks& hooks);
 
+    /// The colors of several producers, with what they have in common computed once.
+    std::vector<Color> evaluate_all(std::span<const PassKernel::Producer> producers,
+                                    const Position& position, const EvaluationHooks& hooks);
+
     /// Where to compute an edge's producer for a pixel that may lie outside its image.
     Vec2 position_in(const PassKernel::Edge& edge, const Vec2& pixel) const;
 

@@ -185,16 +185,20 @@ private:
         const KernelRect& area = area_of(loop);
         if (loop == last_loop()) {
             parallel_for(area.first.x, area.end.x, [&](Number x) {
-                const Color color = compute_pixel(loop, {x, y}, windows);
+                const Color color = compute_pixel(loop, {x, y}, windows).front();
                 only_if(x < area.end.x, [&] { write_({x, y}, color); });
             });
             return;
         }
         RowRing& ring = rings_.at(loop);
         const Number origin = ring.origin_of(y);
-        const bool has_alpha = !saw_alpha_ && !kernel_.is_opaque(loops_[loop].producer);
+        const std::vector<PassKernel::Producer>& outputs = loops_[loop].outputs;
         parallel_for(area.first.x, area.end.x, [&](Number x) {
-            ring.store(origin + x, compute_pixel(loop, {x, y}, windows), has_alpha);
+            const std::vector<Color> colors = compute_pixel(loop, {x, y}, windows);
+            for (std::size_t index = 0; index < outputs.size(); ++index) {
+                const bool has_alpha = !saw_alpha_ && !kernel_.is_opaque(outputs[index]);
+                ring.store(outputs[index], origin + x, colors[index], has_alpha);
+            }
         });
         if (loops_[loop].is_padded) {
             ring.pad(y);
@@ -209,15 +213,16 @@ private:
             parallel_for(column_.first.x, column_.end.x, [&](Number x) {
                 for_range(top, bottom, 1, [&](Number row) {
                     const Vec2 pixel{x, direction > 0 ? row : top + bottom - 1 - row};
-                    const Color color = compute_pixel(last_loop(), pixel, {});
+                    const Color color = compute_pixel(last_loop(), pixel, {}).front();
                     only_if(x < column_.end.x, [&] { write_(pixel, color); });
                 });
             });
         });
     }
 
-    /// In the overshoot of a row, stages are told the row's last position.
-    Color compute_pixel(std::size_t loop, const Vec2& cell, const Windows& windows) {
+    /// Gives a color for each of the loop's outputs. In the overshoot of a row, stages are told the
+    /// row's last position.
+    std::vector<Color> compute_pixel(std::size_t loop, const Vec2& cell, const Windows& windows) {
         const Position position{{min(cell.x, area_of(loop).end.x - 1), cell.y}, cell};
         ir::Variable is_opaque(builder_.boolean(true));
         const auto read = [&](const Edge& edge, const Vec2& wanted) {
@@ -226,12 +231,13 @@ private:
         const auto finish = [&](PassKernel::Producer producer, Color color) {
             return finish_color(producer, std::move(color), is_opaque);
         };
-        Color color = pixels_.evaluate(loops_[loop].producer, position, {read, finish});
+        std::vector<Color> colors =
+            pixels_.evaluate_all(loops_[loop].outputs, position, {read, finish});
         if (saw_alpha_) {
             only_if(!is_opaque.get(),
                     [&] { saw_alpha_->store(builder_.integer(0), {builder_.integer(1)}); });
         }
-        return color;
+        return colors;
     }
 
     /// The column of a read, clamped to the reach.
@@ -255,9 +261,16 @@ private:
 
     Color read_ring(const Edge& edge, const Position& position, const Vec2& wanted,
                     const RowRing::Window& window) const {
-        const Number y = edge.has_reach[1] ? wanted.y : window.first;
+        // The window would clamp to the reach too, but unrolling looks for loops that use the
+        // reach.
+        const Number reach = reach_of(edge).y;
+        const Number own = position.pixel.y;
+        const bool may_unroll =
+            !kernel_.unrolled_reaches.empty() && edge.access == Edge::Access::nearby;
+        const Number row = may_unroll ? own + clamp(wanted.y - own, -reach, reach) : wanted.y;
+        const Number y = edge.has_reach[1] ? row : window.first;
         const Number x = column_read(edge, position, wanted.x);
-        Color color = rings_.at(edge.line_buffer.value()).load(window, y, x);
+        Color color = rings_.at(edge.line_buffer.value()).load(edge.from, window, y, x);
         if (color.size() == alpha_channel) {
             color.push_back(fenced(builder_.real(1)));
         }

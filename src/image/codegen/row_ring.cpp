@@ -32,13 +32,12 @@ Number RowRing::origin_of(Number y) const {
     return y.apply(ir::Op::urem, rows_) * stride_ + origin_;
 }
 
-void RowRing::store(Number index, const Color& color, bool has_alpha) {
-    std::vector<ir::Value> stored;
+void RowRing::store(PassKernel::Producer output, Number index, const Color& color, bool has_alpha) {
     for (const Number channel : std::span(color).first(has_alpha ? 4 : 3)) {
-        const auto equal = std::ranges::find(stored, channel.value());
-        array_of_channel_.push_back(equal - stored.begin());
-        if (equal == stored.end()) {
-            stored.push_back(channel.value());
+        const auto equal = std::ranges::find(stored_, channel.value());
+        array_of_channel_[output].push_back(equal - stored_.begin());
+        if (equal == stored_.end()) {
+            stored_.push_back(channel.value());
             arrays_.push_back(builder_.dynamic_array(ir::Scalar::f32, loop_.cells, "ring"));
             arrays_.back().store(index, {channel});
         }
@@ -80,17 +79,17 @@ RowRing::Window RowRing::window(Number first, Number last) const {
     return {top, clamp(last, computed_.first.y, last_row), top.apply(ir::Op::urem, rows_) - top};
 }
 
-Color RowRing::load(const Window& window, Number y, Number x) const {
+Color RowRing::load(PassKernel::Producer output, const Window& window, Number y, Number x) const {
     const Number unwrapped = clamp(y, window.first, window.last) + window.to_place;
     const Number place = unwrapped.apply(ir::Op::umin, unwrapped - rows_);
     const Number index = place * stride_ + origin_ + x;
-    Numbers samples;
-    for (const ir::ArrayRef& array : arrays_) {
-        samples.push_back(array[index]);
-    }
+    std::map<std::size_t, Number> samples;  // By array.
     Color color;
-    for (const std::size_t array : array_of_channel_) {
-        color.push_back(samples[array]);
+    for (const std::size_t array : array_of_channel_.at(output)) {
+        if (!samples.contains(array)) {
+            samples.emplace(array, arrays_[array][index]);
+        }
+        color.push_back(samples.at(array));
     }
     return color;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <array>
-#include <optional>
+#include <map>
 #include <vector>
 
 #include "image/codegen/pixel_evaluator.hpp"
@@ -25,9 +24,9 @@ public:
     /// The index that the cell of column 0 would have in the place of a row.
     Number origin_of(Number y) const;
 
-    /// Stores a pixel of a row. Equal channels share an array, and alpha may be left out. This must
-    /// be appended once, before any other access.
-    void store(Number index, const Color& color, bool has_alpha);
+    /// Stores a pixel of one of the loop's outputs. Equal channels share an array, and alpha may be
+    /// left out. This must be appended once for each output, before any other access.
+    void store(PassKernel::Producer output, Number index, const Color& color, bool has_alpha);
 
     /// Repeats the first and last pixel of a row that has been stored, as far as it will be read.
     void pad(Number y) const;
@@ -44,7 +43,7 @@ public:
 
     /// Loads the window's nearest row. `x` must be among the needed columns, or their overshoot.
     /// The color has no alpha if none was stored.
-    Color load(const Window& window, Number y, Number x) const;
+    Color load(PassKernel::Producer output, const Window& window, Number y, Number x) const;
 
 private:
     PassBuilder& builder_;
@@ -56,7 +55,8 @@ private:
     KernelRect computed_;
     Number origin_;
     std::vector<ir::ArrayRef> arrays_;
-    std::vector<std::size_t> array_of_channel_;
+    ir::Values stored_;  // For each array, the value that is stored in it.
+    std::map<PassKernel::Producer, std::vector<std::size_t>> array_of_channel_;
 };
 
 }  // namespace polyglaze::image::codegen

@@ -88,6 +88,10 @@ inline constexpr std::uint64_t cpu_cache_parts = 4;
 /// Whatever the cache, a column is this many times as wide as its halos on both sides together.
 inline constexpr double min_column_per_halo = 4;
 
+/// Up to this halo, a loop over taps costs more than its taps, and is unrolled. Versions for longer
+/// reaches would double the build time.
+inline constexpr std::int64_t cpu_max_unrolled_halo = 2;
+
 /// A pass tries a version for opaque pixels first if one of its stages reads so many.
 inline constexpr std::uint32_t min_reads_for_opaque_version = 4;
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "image/plan/loop_fusion.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -22,7 +23,7 @@ public:
         visit(result, std::nullopt);
         pass_.window = find_sliding_window(shape_, pass_.computed);
         if (pass_.block.runs_as_loop && !pass_.window) {
-            pass_.sweep = collect_sweep(shape_, schedule_, result);
+            pass_.sweep = fuse_loops(collect_sweep(shape_, schedule_, result), shape_);
         }
         classify_inputs();
         return std::move(pass_);

@@ -136,7 +136,8 @@ SweepCosts costs_of(const Sweep& sweep, const Graph& graph) {
     SweepCosts costs;
     for (std::size_t index = sweep.size(); index-- > 0;) {
         const Loop& reader = loops[index];
-        costs.cells_per_column += static_cast<double>(geometry[index].rows) * reader.scale[0];
+        costs.cells_per_column +=
+            static_cast<double>(geometry[index].rows * sweep[index].outputs) * reader.scale[0];
         costs.halo_columns = std::max(costs.halo_columns, reader.halo[0]);
         costs.halo_rows = std::max(costs.halo_rows, reader.halo[1]);
         for (const auto& [edge, loop] : sweep[index].reads) {

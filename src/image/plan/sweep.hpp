@@ -27,6 +27,8 @@ struct RowLoop {
     /// The loop with whose rows this one keeps step: the last loop, or else the nearest one that is
     /// read through a map. Such a loop is its own leader, and advances when its reader needs rows.
     std::size_t leader = 0;
+    /// The nodes that it buffers. There are several, all of `node`'s size, after `fuse_loops`.
+    std::int64_t outputs = 1;
 
     bool operator==(const RowLoop& other) const = default;
 };
