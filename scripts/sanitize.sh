@@ -25,7 +25,7 @@ sanitized() {
 }
 
 on_native_and_opencl() {
-    sanitized POLYGLAZE_TEST_DEVICES=^native build/bin/device_tests
+    sanitized 'POLYGLAZE_TEST_DEVICES=^native|^opencl' build/bin/device_tests
     sanitized 'POLYGLAZE_TEST_DEVICES=^native|^opencl' build/bin/compute_tests
     sanitized POLYGLAZE_TEST_DEVICES=^opencl GTEST_FILTER='-*CGl*:CFailover.*' build/bin/c_tests
 }

@@ -292,7 +292,7 @@ TEST_P(Language, DeepNestingIsRightOrDeclined) {
         expect_integers({{"doubled(5 * m + n)", [](In x) { return 10 * x.m + 2 * x.n; }}},
                         declarations + "{} return result; }");
     };
-    if (GetParam().info().api == "opencl") {
+    if (!GetParam().info().api.starts_with("gl")) {
         check();
     } else {
         EXPECT_TRUE(raises(check, {ErrorCode::limit_exceeded}, {"nested"}));

@@ -20,6 +20,9 @@ using Kind = Statement::Kind;
 constexpr std::int64_t max_version_cost = 2500;
 constexpr std::int64_t max_program_cost = 8000;
 
+/// On a CPU only a light body loses much to the counting of its taps.
+constexpr std::int64_t max_parallel_version_cost = 500;
+
 std::int64_t cost_of(const Statement& statement) {
     return info(statement.op).has(OpInfo::expensive) ? 100 : 1;
 }
@@ -173,7 +176,7 @@ private:
             case Kind::load: define(statement); return true;
             case Kind::branch: return add_branch(statement);
             case Kind::block: add_block(statement); return true;
-            case Kind::parallel_loop: add_parallel_loop(statement); return true;
+            case Kind::parallel_loop: add_versions(statement, common_guess(statement)); return true;
             case Kind::loop:
                 if (is_unrolling_) {
                     add_iterations(statement);
@@ -206,6 +209,9 @@ private:
     }
 
     Statement rebuild_construct(const Statement& construct) {
+        if (construct.kind == Kind::parallel_loop) {
+            return rebuild_parallel_loop(construct);
+        }
         const std::uint32_t label = labels_[construct.target] = builder_.new_label();
         return {.kind = construct.kind, .target = label, .body = nested(construct.body)};
     }
@@ -215,17 +221,31 @@ private:
         builder_.append(rebuild_construct(loop));
     }
 
-    void add_parallel_loop(const Statement& loop) {
+    Statement rebuild_parallel_loop(const Statement& loop) {
         const Value index = builder_.variable(Scalar::i32);
         Values bounds = read(loop.operands);
         forget_variables_set_in(loop);
         known_.values[loop.results[0]] = index;
-        builder_.append({Kind::parallel_loop,
-                         Op::copy,
-                         loop.target,
-                         {index},
-                         std::move(bounds),
-                         nested(loop.body)});
+        is_in_parallel_loop_ = true;
+        std::map<Value, Value> outer_variables = variables_;  // Each version has its own.
+        Statements body = nested(loop.body);
+        variables_ = std::move(outer_variables);
+        is_in_parallel_loop_ = false;
+        return {loop.kind, loop.op, loop.target, {index}, std::move(bounds), std::move(body)};
+    }
+
+    /// A parallel loop gets its versions as a whole, so that no vector has to choose among them.
+    std::optional<Guess> common_guess(const Statement& loop) const {
+        std::optional<Guess> common;
+        for_each_statement(loop.body, [&](const Statement& statement, bool) {
+            std::optional<Guess> guess =
+                statement.kind == Kind::block ? loops_.guess_for(statement) : std::nullopt;
+            if (guess && common) {
+                guess->values.merge(common->values);
+            }
+            common = guess ? guess : common;
+        });
+        return common;
     }
 
     /// Appends the iterations of a loop one after another. If that fails, it exhausts the budget.
@@ -245,7 +265,8 @@ private:
     }
 
     void add_block(const Statement& block) {
-        const std::optional<Guess> guess = is_unrolling_ ? std::nullopt : loops_.guess_for(block);
+        const std::optional<Guess> guess =
+            is_unrolling_ || is_in_parallel_loop_ ? std::nullopt : loops_.guess_for(block);
         add_versions(block, guess);
         forget_variables_set_in(block);
     }
@@ -277,7 +298,9 @@ private:
     Statements unrolled(const Statement& block, const std::set<Value>& guessed,
                         std::uint32_t number) {
         is_unrolling_ = true;
-        version_budget_ = max_version_cost;
+        const std::int64_t max_cost =
+            block.kind == Kind::parallel_loop ? max_parallel_version_cost : max_version_cost;
+        version_budget_ = max_cost;
         Statements version = nested([&] {
             std::erase_if(known_.values, [this](const auto& entry) {
                 return loops_.invariant_definition(entry.first);
@@ -288,8 +311,7 @@ private:
             builder_.append(rebuild_construct(block));
         });
         is_unrolling_ = false;
-        program_budget_ -=
-            version_budget_ < 0 ? max_version_cost / 8 : max_version_cost - version_budget_;
+        program_budget_ -= version_budget_ < 0 ? max_cost / 8 : max_cost - version_budget_;
         return version_budget_ < 0 ? Statements() : version;
     }
 
@@ -301,6 +323,7 @@ private:
     std::map<Value, Value> variables_;
     std::map<std::uint32_t, std::uint32_t> labels_;
     bool is_unrolling_ = false;
+    bool is_in_parallel_loop_ = false;
     std::int64_t version_budget_ = 0;
     std::int64_t program_budget_ = max_program_cost;
     std::uint64_t folded_branches_ = 0;

@@ -165,13 +165,14 @@ private:
     }
 
     /// A second version pays if a source has alpha, and some stage combines many pixels. It may
-    /// write a row twice, which a histogram cannot take.
+    /// write a row twice, which a histogram cannot take. Floats are left out, since skipping their
+    /// product with alpha would keep a denormal that the general version flushes.
     bool is_worth_trying_opaque() const {
         const auto has_alpha = [&](const Pass::Input& input) {
             const StoredImage& image = plan_.images[input.image];
             const std::optional<Encoding>& encoding = image.packing.format.encoding;
-            return image.is_source && !graph_.nodes[input.node].opaque && encoding &&
-                   encoding->alpha != Alpha::none;
+            return image.is_source && !is_float(image.packing.format.type) &&
+                   !graph_.nodes[input.node].opaque && encoding && encoding->alpha != Alpha::none;
         };
         const auto reads_many = [&](EdgeId edge) {
             return graph_.gathers(edge) &&

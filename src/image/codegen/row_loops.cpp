@@ -14,17 +14,13 @@ using Edge = PassKernel::Edge;
 /// A weighted mean of ones can miss 1 by this much, through rounding.
 constexpr double alpha_rounding = 0x1p-19;
 
-Number fenced(Number number) {
-    return number.apply(ir::Op::arithmetic_fence);
-}
-
 KernelRect joined(const KernelRect& a, const KernelRect& b) {
     return {{min(a.first.x, b.first.x), min(a.first.y, b.first.y)},
             {max(a.end.x, b.end.x), max(a.end.y, b.end.y)}};
 }
 
 /// The rows that a pass which turns its input computes together.
-constexpr int rows_in_band = 16;
+constexpr int rows_at_once = 16;
 
 /// 1 or -1 if going down in the result goes right or left in an input, as after a quarter turn.
 int walk_along_rows(const PassKernel& kernel) {
@@ -59,7 +55,7 @@ public:
     /// Returns the first row of the column that is still to be computed.
     Number emit() {
         if (!saw_alpha_ && loops_.size() == 1 && walk_along_rows(kernel_) != 0) {
-            compute_in_bands(walk_along_rows(kernel_));
+            compute_rows_together(walk_along_rows(kernel_));
             return column_.end.y;
         }
         if (!saw_alpha_) {
@@ -161,31 +157,31 @@ private:
     }
 
     /// For each edge that a loop reads, by `Edge::number`, the rows that it may read.
-    using Windows = std::map<std::uint32_t, RowRing::Window>;
+    using RowsByEdge = std::map<std::uint32_t, RowRing::HeldRows>;
 
     /// Also computes the missing rows behind each map.
-    Windows open_windows(std::size_t loop, Number y) {
-        Windows windows;
+    RowsByEdge provide_rows(std::size_t loop, Number y) {
+        RowsByEdge rows_by_edge;
         for (const Edge& edge : loops_[loop].reads) {
             const std::size_t producer = edge.line_buffer.value();
             const Number anchor = anchor_of(builder_, edge, {y.literal(0), y}).y;
             const Number reach = reach_of(edge).y;
-            const RowRing::Window window =
-                rings_.at(producer).window(anchor - reach, anchor + reach);
+            const RowRing::HeldRows rows =
+                rings_.at(producer).held_rows(anchor - reach, anchor + reach);
             if (loops_[producer].leader == producer) {
-                advance(producer, window.last + 1);
+                advance(producer, rows.last + 1);
             }
-            windows.emplace(edge.number, window);
+            rows_by_edge.emplace(edge.number, rows);
         }
-        return windows;
+        return rows_by_edge;
     }
 
     void compute_row(std::size_t loop, Number y) {
-        const Windows windows = open_windows(loop, y);
+        const RowsByEdge rows_by_edge = provide_rows(loop, y);
         const KernelRect& area = area_of(loop);
         if (loop == last_loop()) {
             parallel_for(area.first.x, area.end.x, [&](Number x) {
-                const Color color = compute_pixel(loop, {x, y}, windows).front();
+                const Color color = compute_pixel(loop, {x, y}, rows_by_edge).front();
                 only_if(x < area.end.x, [&] { write_({x, y}, color); });
             });
             return;
@@ -194,7 +190,7 @@ private:
         const Number origin = ring.origin_of(y);
         const std::vector<PassKernel::Producer>& outputs = loops_[loop].outputs;
         parallel_for(area.first.x, area.end.x, [&](Number x) {
-            const std::vector<Color> colors = compute_pixel(loop, {x, y}, windows);
+            const std::vector<Color> colors = compute_pixel(loop, {x, y}, rows_by_edge);
             for (std::size_t index = 0; index < outputs.size(); ++index) {
                 const bool has_alpha = !saw_alpha_ && !kernel_.is_opaque(outputs[index]);
                 ring.store(outputs[index], origin + x, colors[index], has_alpha);
@@ -205,11 +201,11 @@ private:
         }
     }
 
-    /// Each vector goes through a band of rows before the next vector starts, in the order that
+    /// Each vector goes through several rows before the next vector starts, in the order that
     /// takes it forward along the input's rows. One fetch then serves several rows.
-    void compute_in_bands(int direction) {
-        for_range(column_.first.y, column_.end.y, rows_in_band, [&](Number top) {
-            const Number bottom = min(top + rows_in_band, column_.end.y);
+    void compute_rows_together(int direction) {
+        for_range(column_.first.y, column_.end.y, rows_at_once, [&](Number top) {
+            const Number bottom = min(top + rows_at_once, column_.end.y);
             parallel_for(column_.first.x, column_.end.x, [&](Number x) {
                 for_range(top, bottom, 1, [&](Number row) {
                     const Vec2 pixel{x, direction > 0 ? row : top + bottom - 1 - row};
@@ -222,11 +218,12 @@ private:
 
     /// Gives a color for each of the loop's outputs. In the overshoot of a row, stages are told the
     /// row's last position.
-    std::vector<Color> compute_pixel(std::size_t loop, const Vec2& cell, const Windows& windows) {
+    std::vector<Color> compute_pixel(std::size_t loop, const Vec2& cell,
+                                     const RowsByEdge& rows_by_edge) {
         const Position position{{min(cell.x, area_of(loop).end.x - 1), cell.y}, cell};
         ir::Variable is_opaque(builder_.boolean(true));
         const auto read = [&](const Edge& edge, const Vec2& wanted) {
-            return read_ring(edge, position, wanted, windows.at(edge.number));
+            return read_ring(edge, position, wanted, rows_by_edge.at(edge.number));
         };
         const auto finish = [&](PassKernel::Producer producer, Color color) {
             return finish_color(producer, std::move(color), is_opaque);
@@ -260,19 +257,19 @@ private:
     }
 
     Color read_ring(const Edge& edge, const Position& position, const Vec2& wanted,
-                    const RowRing::Window& window) const {
-        // The window would clamp to the reach too, but unrolling looks for loops that use the
+                    const RowRing::HeldRows& rows) const {
+        // The ring would clamp to the reach too, but unrolling looks for loops that use the
         // reach.
         const Number reach = reach_of(edge).y;
         const Number own = position.pixel.y;
         const bool may_unroll =
             !kernel_.unrolled_reaches.empty() && edge.access == Edge::Access::nearby;
         const Number row = may_unroll ? own + clamp(wanted.y - own, -reach, reach) : wanted.y;
-        const Number y = edge.has_reach[1] ? row : window.first;
+        const Number y = edge.has_reach[1] ? row : rows.first;
         const Number x = column_read(edge, position, wanted.x);
-        Color color = rings_.at(edge.line_buffer.value()).load(edge.from, window, y, x);
+        Color color = rings_.at(edge.line_buffer.value()).load(edge.from, rows, y, x);
         if (color.size() == alpha_channel) {
-            color.push_back(fenced(builder_.real(1)));
+            color.push_back(ir::arithmetic_fence(builder_.real(1)));
         }
         return color;
     }
@@ -283,13 +280,13 @@ private:
         Number& alpha = color[alpha_channel];
         const PassKernel::Node* node = kernel_.node_of(producer);
         if (node != nullptr && node->averages_alpha) {
-            alpha = select(abs(fenced(alpha) - 1) <= alpha_rounding, 1, alpha);
+            alpha = select(abs(ir::arithmetic_fence(alpha) - 1) <= alpha_rounding, 1, alpha);
         }
         if (saw_alpha_ && !kernel_.is_opaque(producer)) {
             is_opaque.set(is_opaque.get() & alpha.equals(1));
             alpha = builder_.real(1);
         }
-        std::ranges::transform(color, color.begin(), fenced);
+        std::ranges::transform(color, color.begin(), ir::arithmetic_fence);
         return color;
     }
 

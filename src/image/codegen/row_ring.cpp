@@ -73,14 +73,14 @@ void RowRing::pad(Number y) const {
     });
 }
 
-RowRing::Window RowRing::window(Number first, Number last) const {
+RowRing::HeldRows RowRing::held_rows(Number first, Number last) const {
     const Number last_row = computed_.end.y - 1;
     const Number top = clamp(first, computed_.first.y, last_row);
     return {top, clamp(last, computed_.first.y, last_row), top.apply(ir::Op::urem, rows_) - top};
 }
 
-Color RowRing::load(PassKernel::Producer output, const Window& window, Number y, Number x) const {
-    const Number unwrapped = clamp(y, window.first, window.last) + window.to_place;
+Color RowRing::load(PassKernel::Producer output, const HeldRows& rows, Number y, Number x) const {
+    const Number unwrapped = clamp(y, rows.first, rows.last) + rows.to_place;
     const Number place = unwrapped.apply(ir::Op::umin, unwrapped - rows_);
     const Number index = place * stride_ + origin_ + x;
     std::map<std::size_t, Number> samples;  // By array.

@@ -32,18 +32,18 @@ public:
     void pad(Number y) const;
 
     /// The rows that a reader may use while it computes one row of its own.
-    struct Window {
+    struct HeldRows {
         Number first;
         Number last;
         Number to_place;  ///< Added to a row, this gives its place in the ring, or one lap more.
     };
 
-    /// The window for the rows from `first` to `last`, of which the ring must have the latest.
-    Window window(Number first, Number last) const;
+    /// The rows from `first` to `last`, of which the ring must have the latest.
+    HeldRows held_rows(Number first, Number last) const;
 
-    /// Loads the window's nearest row. `x` must be among the needed columns, or their overshoot.
-    /// The color has no alpha if none was stored.
-    Color load(PassKernel::Producer output, const Window& window, Number y, Number x) const;
+    /// Loads the nearest of the held rows. `x` must be among the needed columns, or their
+    /// overshoot. The color has no alpha if none was stored.
+    Color load(PassKernel::Producer output, const HeldRows& rows, Number y, Number x) const;
 
 private:
     PassBuilder& builder_;
