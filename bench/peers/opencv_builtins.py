@@ -21,7 +21,7 @@ TOLERANCES = {
     "blur": Tolerance(4),  # For bytes, its weights have 8 bits.
     "unsharp": Tolerance(2),
     "cubic": Tolerance(36),  # Its kernel has the same taps as Catmull-Rom, and steeper lobes.
-    "lab": Tolerance(2),
+    "lab": Tolerance(3),  # For bytes it interpolates in a table, and is off by up to 2.6.
     "hsv": Tolerance(outliers=0.002),  # Hue wraps around.
     "nv12": Tolerance(outliers=0.07),  # It clips luma below 16.
 }

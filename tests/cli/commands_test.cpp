@@ -42,7 +42,8 @@ Words broken_driver() {
     fs::create_directory("vendors");
     write_file("vendors/broken.icd", "libabsent-driver.so\n");
     return {"-u", "OCL_ICD_FILENAMES", "POLYGLAZE_OPENCL_VENDORS=vendors",
-            "__EGL_VENDOR_LIBRARY_FILENAMES=absent", "LD_LIBRARY_PATH=" WITHOUT_NATIVE};
+            "__EGL_VENDOR_LIBRARY_FILENAMES=absent",
+            std::string("LD_LIBRARY_PATH=") + WITHOUT_NATIVE};
 }
 
 TEST_F(Commands, CompilesForGl) {

@@ -214,7 +214,8 @@ TEST_F(Failures, NoSuchDevice) {
     fs::create_directory("vendors");
     expect_refusal(failure, "install", {"in.png", "out.png", "blur"},
                    {"env", "-u", "OCL_ICD_FILENAMES", "POLYGLAZE_OPENCL_VENDORS=vendors",
-                    "__EGL_VENDOR_LIBRARY_FILENAMES=absent", "LD_LIBRARY_PATH=" WITHOUT_NATIVE});
+                    "__EGL_VENDOR_LIBRARY_FILENAMES=absent",
+                    std::string("LD_LIBRARY_PATH=") + WITHOUT_NATIVE});
 }
 
 TEST_F(Failures, AnUnwritableTrace) {

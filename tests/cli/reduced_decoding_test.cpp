@@ -155,7 +155,8 @@ TEST_F(ReducedDecoding, LeavesHardPatternsToAFullDecoding) {
         return x < 60 && y > photo_height - 30 ? stripes(x, y, channel) : 100.0;
     };
     const auto outlined_bands = [](int, int y, int) {
-        return y % 128 < 64 ? 255.0 : y % 128 == 72 ? 0.0 : 60.0;
+        const double dark = y % 128 == 72 ? 0 : 60;
+        return y % 128 < 64 ? 255 : dark;
     };
     EXPECT_EQ(expect_tolerance(stripes), 1);
     EXPECT_EQ(expect_tolerance(red_and_green), 1);

@@ -18,8 +18,7 @@
 #include "compiler/passes/trivial_phis.hpp"
 #include "compiler/passes/value_numbering/value_numbering.hpp"
 
-namespace polyglaze::ir {
-namespace narrow_test {
+namespace polyglaze::ir::narrow_test {
 namespace {
 
 using Stage = std::function<Numbers(Number x)>;
@@ -273,7 +272,7 @@ TEST(ByteTables, ServeAllChannelsThatTakeTheSameLoop) {
         const Numbers color{channels[0](x), channels[1](x)};
         const auto step = [&](Number sum, Number sample) { return sum * sample + row.gain(); };
         return over_taps(
-            row, [&](Number) { return color; }, step)(x);
+            row, [&](Number) { return Numbers(color); }, step)(x);
     };
     const Census census(optimized(row.finish(curved, 8)));
     EXPECT_EQ(census.tables.size(), 1);
@@ -409,5 +408,4 @@ TEST(NarrowLanes, KeepTheBitsOfRandomPrograms) {
 }
 
 }  // namespace
-}  // namespace narrow_test
-}  // namespace polyglaze::ir
+}  // namespace polyglaze::ir::narrow_test

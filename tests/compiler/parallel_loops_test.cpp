@@ -31,7 +31,7 @@ struct RowProgram {
     Number number(std::int64_t value) { return ir::integer(builder, value); }
 
     /// Stores `compute(x)` at `row + x`, for each x from word 0 to before word 1.
-    void fill_row(Number row, const std::function<Number(Number)>& compute) {
+    void fill_row(Number row, const std::function<Number(Number)>& compute) const {
         const Number end = words[1];
         parallel_for(words[0], end, [&](Number x) {
             const Number value = compute(x);
@@ -196,7 +196,7 @@ TEST_P(ParallelLoops, EdgesAndInteriorMeetForAnyBounds) {
                 Ints expected(300, untouched);
                 for (int x = first; x < end; ++x) {
                     const auto wrapped =
-                        static_cast<std::int32_t>(std::int64_t{offset} + x * stride);
+                        static_cast<std::int32_t>(std::int64_t{offset} + std::int64_t{x} * stride);
                     expected[x] = std::clamp(wrapped, 10, 280);
                 }
                 ASSERT_EQ(run(program, {first, end, offset, 10, 280}, 300), expected)

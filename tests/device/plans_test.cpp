@@ -170,12 +170,41 @@ TEST_P(Plans, AMovingAffineMakesOnePlan) {
     }
 }
 
+// Unrolling makes the weights constants, and takes two rows at once. A CPU promises the same bits.
+TEST_P(Plans, UnrolledTapsGiveTheFloatsOfTheirLoop) {
+    if (GetParam().info().api != "native") {
+        GTEST_SKIP() << "a driver's compiler may fold the weights in its own way";
+    }
+    const Filter filter = Filter::from_source(R"(
+        uniform ivec2 axis;
+        uniform int radius;
+        #pragma input(src, radius * axis.x, radius * axis.y)
+        vec4 mainPixel(ivec2 p) {
+            vec4 sum = vec4(p.y);
+            for (int i = -radius; i <= radius; ++i) {
+                sum += exp(-0.11 * float(i * i + i)) * src(p + i * axis);
+            }
+            return sum;
+        })");
+    const Bitmap source = Bitmap::noise({83, 21}, data32f);
+    for (int radius = 1; radius <= 9; ++radius) {
+        Image image = source.image();
+        for (const double across : {0, 1, 0}) {
+            image = image.apply(filter,
+                                {{"axis", std::vector{across, 1 - across}}, {"radius", radius}});
+        }
+        EXPECT_TRUE(same_bytes(render(image, data32f, {.max_tile_edge = radius % 2 * 15}),
+                               render(image, data32f, {.fuse = false})))
+            << radius;
+    }
+}
+
 TEST_P(Plans, AMovingSigmaNeedsFewPrograms) {
     // Earlier tests may have left programs in the cache, so these are upper bounds. The planner's
     // test of this name has the exact counts.
-    const DeviceInfo& device = GetParam().info();
-    const std::uint64_t on_opencl = device.kind == DeviceKind::cpu ? 4 : 7;
-    const std::uint64_t most_programs = device.api == "opencl" ? on_opencl : 10;
+    const std::string& api = GetParam().info().api;
+    const std::uint64_t with_blocks = api == "opencl" ? 7 : 10;
+    const std::uint64_t most_programs = api == "native" ? 4 : with_blocks;
     const Bitmap source = Bitmap::noise({24, 20}, rgba8);
     std::uint64_t programs = 0;
     for (int step = 0; step <= 200; ++step) {

@@ -226,8 +226,8 @@ TEST_P(Windows, ARankOfFloatsIsExactAndPrefersNumbersToNan) {
 /// A bisection that took one round for each value would outlast the loops that llvmpipe allows.
 TEST_P(Windows, AnInfinityDoesNotUpsetAMedian) {
     Bitmap source = sloped({23, 21}, floats);
-    source.set(11, 10, 0, INFINITY);
-    source.set(3, 4, 0, -INFINITY);
+    source.set(11, 10, 0, HUGE_VAL);
+    source.set(3, 4, 0, -HUGE_VAL);
     const Picture expected = windowed(stored(source), {10, 10}, at_share(0.5), 1);
     EXPECT_TRUE(has_samples(filtered(source, "median", 10), expected));
 }

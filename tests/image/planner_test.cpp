@@ -87,7 +87,7 @@ TEST(Planner, AMovingSigmaNeedsFewPrograms) {
     hal::Description through_gl = gpu();
     through_gl.preferred_shared_memory = 16 << 10;
     for (const auto& [device, expected] :
-         {std::pair{cpu(), 3}, {gpu(), 7}, {gpu(32 << 10), 7}, {through_gl, 10}}) {
+         {std::pair{cpu(), 4}, {gpu(), 7}, {gpu(32 << 10), 7}, {through_gl, 10}}) {
         std::set<std::string> programs;
         // Every radius once.
         for (int radius = 0; radius <= 150; ++radius) {

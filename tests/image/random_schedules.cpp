@@ -119,7 +119,7 @@ ImageValue random_step(const std::vector<ImageValue>& earlier, std::mt19937& ran
 BlockShape random_block(const hal::Description& device, std::mt19937& random) {
     BlockShape block{.runs_as_loop = device.runs_groups_as_loops};
     if (block.runs_as_loop) {
-        block.size = {one_of({16, 32, 64, 512}, random), 1};
+        block.size = {one_of({16, 32, 64, 512}, random), one_of({1, 2}, random)};
         block.is_vectorized = below(4, random) != 0;
         block.cache_bytes = one_of({0, 1 << 20}, random);
     } else {

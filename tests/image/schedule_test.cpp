@@ -89,7 +89,7 @@ TEST(Schedules, OfTheCostModelSuitTheKindOfDevice) {
     };
     const std::vector<Case> cases{
         {with(source(), "exposure", "stops", 1), "128x4 by 1; ", "8192x1 by 1; "},
-        {with(source(), "unsharp", "sigma", 2), "32x16 by 4; ", "8192x1 by 3; "},
+        {with(source(), "unsharp", "sigma", 2), "32x16 by 4; ", "8192x2 by 3; "},
         {with(source(), "median", "radius", 1), "128x4 by 1; ", "8192x1 by 2; "},
         {with(source(), "rotate", "angle", 10), "32x16 by 1; ", "256x1 by 1; "},
         {with_taps(source(), 50), "128x4 by 1; 128x4 by 4; 32x16 by 4; ", "8192x1 by 3; "},

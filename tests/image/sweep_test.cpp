@@ -63,7 +63,7 @@ TEST(Sweeps, EndWhereHalosGrowTooLong) {
 
 TEST(Sweeps, KeepOnlyTheRowsThatAreStillRead) {
     const Planned planned(with(source(), "blur", "sigma", 2), cpu());
-    const SweepGeometry rings = geometry_of(planned.plan.passes[0].sweep, planned.graph, 256);
+    const SweepGeometry rings = geometry_of(planned.plan.passes[0].sweep, planned.graph, {256, 1});
     ASSERT_EQ(rings.size(), 3);
     EXPECT_EQ(rings[0].rows, 1);
     EXPECT_EQ(rings[0].span, 256 + 12);
@@ -84,7 +84,8 @@ TEST(Sweeps, FitTheCacheAndBusyEveryThread) {
         EXPECT_EQ(polyglaze::test::allocations_during(choose), 0);
         EXPECT_GE(divide_up(6000, column.width) * divide_up(4000, column.height), 16);
         std::int64_t cells = 0;
-        for (const RingGeometry& ring : geometry_of(pass.sweep, planned.graph, column.width)) {
+        for (const RingGeometry& ring :
+             geometry_of(pass.sweep, planned.graph, {column.width, pass.block.size.height})) {
             cells += ring.rows * ring.span;
         }
         EXPECT_LE(cells * bytes_per_cell, device.l2_cache_bytes / 2);

@@ -48,7 +48,7 @@ TEST(Tiler, OnePassInPlaceGetsFewTallTilesOfEqualHeight) {
         return planned.tilings({.allows_tall_tiles = allows_tall_tiles}).at(0).tile;
     };
     EXPECT_EQ(tile_of(source(1920, 1080), true), (Size{1920, 1080}));
-    EXPECT_EQ(tile_of(source(6000, 4000), true), (Size{6000, 667}));
+    EXPECT_EQ(tile_of(source(6000, 4000), true), (Size{6000, 668}));
     EXPECT_LT(tile_of(source(6000, 4000), false).height, 200);
 }
 

@@ -14,6 +14,7 @@
 #include "compiler/passes/simplify/if_conversion.hpp"
 #include "compiler/passes/trivial_phis.hpp"
 #include "compiler/passes/value_numbering/value_numbering.hpp"
+#include "compiler/passes/vectorize/early_uses.hpp"
 #include "compiler/passes/vectorize/lane_counts.hpp"
 #include "compiler/passes/vectorize/memoize.hpp"
 #include "compiler/passes/vectorize/partition.hpp"
@@ -113,6 +114,9 @@ void optimize_for_cpu(Program& program, const Options& options, const Features& 
     if (has_parallel_loop(program)) {
         const std::uint32_t words = options.vectorize == Vectorize::never ? 1 : vector_width;
         optimize_parallel_loops(program, {words, features.vector_registers});
+        if (!options.reaches.empty()) {
+            run_pass(program, "instruction scheduling", use_loads_early);
+        }
     } else {
         optimize_invocations(program, options.vectorize, vector_width);
     }

@@ -20,8 +20,8 @@ using Kind = Statement::Kind;
 constexpr std::int64_t max_version_cost = 2500;
 constexpr std::int64_t max_program_cost = 8000;
 
-/// On a CPU only a light body loses much to the counting of its taps.
-constexpr std::int64_t max_parallel_version_cost = 500;
+/// The limit for the whole program on a CPU, where a version includes all of a parallel loop.
+constexpr std::int64_t max_cpu_program_cost = 30000;
 
 std::int64_t cost_of(const Statement& statement) {
     return info(statement.op).has(OpInfo::expensive) ? 100 : 1;
@@ -298,9 +298,7 @@ private:
     Statements unrolled(const Statement& block, const std::set<Value>& guessed,
                         std::uint32_t number) {
         is_unrolling_ = true;
-        const std::int64_t max_cost =
-            block.kind == Kind::parallel_loop ? max_parallel_version_cost : max_version_cost;
-        version_budget_ = max_cost;
+        version_budget_ = max_version_cost;
         Statements version = nested([&] {
             std::erase_if(known_.values, [this](const auto& entry) {
                 return loops_.invariant_definition(entry.first);
@@ -311,7 +309,8 @@ private:
             builder_.append(rebuild_construct(block));
         });
         is_unrolling_ = false;
-        program_budget_ -= version_budget_ < 0 ? max_cost / 8 : max_cost - version_budget_;
+        program_budget_ -=
+            version_budget_ < 0 ? max_version_cost / 8 : max_version_cost - version_budget_;
         return version_budget_ < 0 ? Statements() : version;
     }
 
@@ -325,7 +324,8 @@ private:
     bool is_unrolling_ = false;
     bool is_in_parallel_loop_ = false;
     std::int64_t version_budget_ = 0;
-    std::int64_t program_budget_ = max_program_cost;
+    std::int64_t program_budget_ =
+        folding_ == Folding::exact ? max_cpu_program_cost : max_program_cost;
     std::uint64_t folded_branches_ = 0;
 };
 

@@ -69,7 +69,8 @@ std::array<std::uint64_t, 3> bind_sweep(const PassKernel::Sweep& sweep, const Gr
     const Size column = column_size(pass.sweep, graph, pass.block, area.size());
     set_integers(sweep.area, {area.left, area.top, area.right, area.bottom}, arguments);
     set_integers(sweep.column_size, {column.width, column.height}, arguments);
-    const SweepGeometry rings = geometry_of(pass.sweep, graph, column.width);
+    const SweepGeometry rings =
+        geometry_of(pass.sweep, graph, {column.width, pass.block.size.height});
     for (std::size_t index = 0; index + 1 < rings.size(); ++index) {
         const PassKernel::RowLoop& loop = sweep.loops[index];
         const RingGeometry& ring = rings[index];

@@ -104,6 +104,7 @@ private:
 
     void describe_sweep() {
         PassKernel::Sweep& sweep = kernel_.sweep;
+        sweep.rows_per_step = pass_.block.size.height;
         sweep.is_vectorized = pass_.block.is_vectorized;
         sweep.tries_opaque = is_worth_trying_opaque();
         sweep.area = add_uniform(4);
@@ -337,11 +338,15 @@ private:
 
     /// The versions are those for the class of the reach, so the exact reach does not matter.
     void offer_ring_for_unrolling(const PassKernel::Edge& edge, const Reach& reach) {
-        for (const std::uint32_t axis : {0, 1}) {
-            if (const std::int64_t own = axis == 0 ? reach.x : reach.y; own > 0) {
-                offer_for_unrolling(edge.reach.offset + axis, 1,
-                                    std::max(own, pass_.block.max_unrolled_halo));
-            }
+        if (edge.has_reach[0] == edge.has_reach[1]) {
+            return;  // Unrolling both axes would give too much code.
+        }
+        const auto& halos = heuristics::halo_classes;
+        const std::size_t index =
+            std::ranges::lower_bound(halos, std::max(reach.x, reach.y)) - halos.begin();
+        if (index < halos.size()) {
+            offer_for_unrolling(edge.reach.offset + (edge.has_reach[0] ? 0 : 1),
+                                halos.at(index - 1) + 1, halos.at(index));
         }
     }
 

@@ -209,6 +209,7 @@ struct PassKernel {
     /// How a CPU's kernel goes through its pixels.
     struct Sweep {
         std::vector<RowLoop> loops;
+        std::int64_t rows_per_step = 1;  ///< Of the loops that keep step with the last.
         bool is_vectorized = false;
         bool tries_opaque =
             false;         ///< Whether it has a version for opaque pixels. See row_loops.hpp.
@@ -216,8 +217,8 @@ struct PassKernel {
         UniformSlot column_size;  ///< The width and height of what one work group computes.
 
         static auto fields(auto& self) {
-            return std::tie(self.loops, self.is_vectorized, self.tries_opaque, self.area,
-                            self.column_size);
+            return std::tie(self.loops, self.rows_per_step, self.is_vectorized, self.tries_opaque,
+                            self.area, self.column_size);
         }
     };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
+#include <utility>
 
 #include "image/codegen/mapped_reads.hpp"
 #include "image/codegen/row_ring.hpp"
@@ -33,6 +35,12 @@ int walk_along_rows(const PassKernel& kernel) {
     }
     return 0;
 }
+
+/// What a loop has computed at one position.
+struct Pixel {
+    Position position;
+    std::vector<Color> colors;  ///< For each of the loop's outputs.
+};
 
 /// One version of the sweep.
 class RowLoops {
@@ -68,14 +76,19 @@ public:
             const Number step = next.get();
             take_step(last_loop(), step);
             const Number is_opaque = (*saw_alpha_)[0].equals(0);
-            next.set(select(is_opaque, step + 1, step));
-            return (!is_opaque) | (step + 1 >= column_.end.y);
+            const Number following = step + rows_per_step(last_loop());
+            next.set(select(is_opaque, following, step));
+            return (!is_opaque) | (following >= column_.end.y);
         });
         return max(next.get(), column_.first.y);
     }
 
 private:
     std::size_t last_loop() const { return loops_.size() - 1; }
+
+    std::int64_t rows_per_step(std::size_t leader) const {
+        return leader == last_loop() ? kernel_.sweep.rows_per_step : 1;
+    }
 
     const KernelRect& area_of(std::size_t loop) const {
         return loop == last_loop() ? column_ : rings_.at(loop).computed();
@@ -129,30 +142,67 @@ private:
                 entry->second.set(min(entry->second.get(), start));
             }
         }
+        // A step must start at the column's first row.
+        ir::Variable& next = next_steps_.at(last_loop());
+        next.set(column_.first.y + ((next.get() - column_.first.y) & -rows_per_step(last_loop())));
     }
 
     /// Takes steps until a leader has computed all its rows above `end`.
     void advance(std::size_t leader, Number end) {
         ir::Variable& next = next_steps_.at(leader);
         const Number first = next.get();
-        for_range(first, end, 1, [&](Number step) { take_step(leader, step); });
+        for_range(first, end, rows_per_step(leader), [&](Number step) { take_step(leader, step); });
         next.set(max(first, end));
     }
 
-    /// A step is numbered by the leader's row.
+    /// Whether a loop computes all rows of a step together, so that they share their taps.
+    bool joins_rows(std::size_t loop) const {
+        const std::vector<Edge>& reads = loops_[loop].reads;
+        const auto is_vertical = [](const Edge& edge) { return edge.has_reach[1]; };
+        const auto rules_it_out = [](const Edge& edge) {
+            return edge.has_reach[0] || edge.access == Edge::Access::mapped;
+        };
+        return rows_per_step(loops_[loop].leader) > 1 && std::ranges::any_of(reads, is_vertical) &&
+               std::ranges::none_of(reads, rules_it_out);
+    }
+
+    /// A step is numbered by the leader's first row in it.
     void take_step(std::size_t leader, Number step) {
-        const bool is_alone = std::ranges::count(loops_, leader, &PassKernel::RowLoop::leader) == 1;
+        std::vector<std::size_t> waiting;
         for (std::size_t loop = 0; loop <= leader; ++loop) {
-            if (loops_[loop].leader != leader) {
-                continue;
+            if (loops_[loop].leader == leader && joins_rows(loop)) {
+                run_row_by_row(std::exchange(waiting, {}), step);
+                run_if_needed(loop, step, rows_per_step(leader));
+            } else if (loops_[loop].leader == leader) {
+                waiting.push_back(loop);
             }
-            const Number y = step + lead_of(loop);
-            const KernelRect& area = area_of(loop);
-            if (is_alone) {
-                compute_row(loop, y);
-            } else {
-                only_if((y >= area.first.y) & (y < area.end.y), [&] { compute_row(loop, y); });
+        }
+        run_row_by_row(waiting, step);
+    }
+
+    /// Each row passes through all these loops while it is in the first-level cache.
+    void run_row_by_row(const std::vector<std::size_t>& loops, Number step) {
+        const auto run_all = [&](Number row) {
+            for (const std::size_t loop : loops) {
+                run_if_needed(loop, row, 1);
             }
+        };
+        const std::int64_t rows = loops.empty() ? 1 : rows_per_step(loops_[loops[0]].leader);
+        if (rows == 1) {
+            run_all(step);
+        } else {
+            for_range(step, step + rows, 1, run_all);
+        }
+    }
+
+    void run_if_needed(std::size_t loop, Number step, std::int64_t rows) {
+        const Number y = step + lead_of(loop);
+        const KernelRect& area = area_of(loop);
+        if (loops_.size() == 1 && rows_per_step(loop) == 1) {
+            compute_rows(loop, y, rows);
+        } else {
+            only_if((y + rows > area.first.y) & (y < area.end.y),
+                    [&] { compute_rows(loop, y, rows); });
         }
     }
 
@@ -160,14 +210,14 @@ private:
     using RowsByEdge = std::map<std::uint32_t, RowRing::HeldRows>;
 
     /// Also computes the missing rows behind each map.
-    RowsByEdge provide_rows(std::size_t loop, Number y) {
+    RowsByEdge provide_rows(std::size_t loop, Number y, std::int64_t count) {
         RowsByEdge rows_by_edge;
         for (const Edge& edge : loops_[loop].reads) {
             const std::size_t producer = edge.line_buffer.value();
             const Number anchor = anchor_of(builder_, edge, {y.literal(0), y}).y;
             const Number reach = reach_of(edge).y;
             const RowRing::HeldRows rows =
-                rings_.at(producer).held_rows(anchor - reach, anchor + reach);
+                rings_.at(producer).held_rows(anchor - reach, anchor + reach + (count - 1));
             if (loops_[producer].leader == producer) {
                 advance(producer, rows.last + 1);
             }
@@ -176,28 +226,44 @@ private:
         return rows_by_edge;
     }
 
-    void compute_row(std::size_t loop, Number y) {
-        const RowsByEdge rows_by_edge = provide_rows(loop, y);
+    /// Of several rows, the first or the last may lie outside the loop's area.
+    void compute_rows(std::size_t loop, Number top, std::int64_t count) {
+        const RowsByEdge rows_by_edge = provide_rows(loop, top, count);
         const KernelRect& area = area_of(loop);
-        if (loop == last_loop()) {
-            parallel_for(area.first.x, area.end.x, [&](Number x) {
-                const Color color = compute_pixel(loop, {x, y}, rows_by_edge).front();
-                only_if(x < area.end.x, [&] { write_({x, y}, color); });
-            });
+        parallel_for(area.first.x, area.end.x, [&](Number x) {
+            std::vector<Position> positions;
+            for (std::int64_t row = 0; row < count; ++row) {
+                const Number y = top + row;
+                const Number seen = count == 1 ? y : clamp(y, area.first.y, area.end.y - 1);
+                positions.push_back({{min(x, area.end.x - 1), seen}, {x, y}});
+            }
+            compute_pixels(loop, positions, rows_by_edge);
+        });
+        if (loop == last_loop() || !loops_[loop].is_padded) {
             return;
         }
-        RowRing& ring = rings_.at(loop);
-        const Number origin = ring.origin_of(y);
-        const std::vector<PassKernel::Producer>& outputs = loops_[loop].outputs;
-        parallel_for(area.first.x, area.end.x, [&](Number x) {
-            const std::vector<Color> colors = compute_pixel(loop, {x, y}, rows_by_edge);
-            for (std::size_t index = 0; index < outputs.size(); ++index) {
-                const bool has_alpha = !saw_alpha_ && !kernel_.is_opaque(outputs[index]);
-                ring.store(outputs[index], origin + x, colors[index], has_alpha);
+        for_range(top, top + count, 1, [&](Number y) { rings_.at(loop).pad(y); });
+    }
+
+    /// A row below the column goes to the place of the last one, which then overwrites it.
+    void write_output(const std::vector<Pixel>& pixels) const {
+        const Number x = pixels[0].position.unclamped.x;
+        only_if(x < column_.end.x, [&] {
+            for (const auto& [position, colors] : std::views::reverse(pixels)) {
+                write_({x, position.pixel.y}, colors.front());
             }
         });
-        if (loops_[loop].is_padded) {
-            ring.pad(y);
+    }
+
+    void fill_ring(std::size_t loop, const std::vector<Pixel>& pixels) {
+        RowRing& ring = rings_.at(loop);
+        const std::vector<PassKernel::Producer>& outputs = loops_[loop].outputs;
+        for (const auto& [position, colors] : pixels) {
+            const Number cell = ring.origin_of(position.unclamped.y) + position.unclamped.x;
+            for (std::size_t index = 0; index < outputs.size(); ++index) {
+                const bool has_alpha = !saw_alpha_ && !kernel_.is_opaque(outputs[index]);
+                ring.store(outputs[index], cell, colors[index], has_alpha);
+            }
         }
     }
 
@@ -208,33 +274,38 @@ private:
             const Number bottom = min(top + rows_at_once, column_.end.y);
             parallel_for(column_.first.x, column_.end.x, [&](Number x) {
                 for_range(top, bottom, 1, [&](Number row) {
-                    const Vec2 pixel{x, direction > 0 ? row : top + bottom - 1 - row};
-                    const Color color = compute_pixel(last_loop(), pixel, {}).front();
-                    only_if(x < column_.end.x, [&] { write_(pixel, color); });
+                    const Number y = direction > 0 ? row : top + bottom - 1 - row;
+                    const Position position{{min(x, column_.end.x - 1), y}, {x, y}};
+                    compute_pixels(last_loop(), {position}, {});
                 });
             });
         });
     }
 
-    /// Gives a color for each of the loop's outputs. In the overshoot of a row, stages are told the
-    /// row's last position.
-    std::vector<Color> compute_pixel(std::size_t loop, const Vec2& cell,
-                                     const RowsByEdge& rows_by_edge) {
-        const Position position{{min(cell.x, area_of(loop).end.x - 1), cell.y}, cell};
+    /// Computes and stores pixels that lie above each other. Outside the loop's area, stages are
+    /// told the nearest position inside.
+    void compute_pixels(std::size_t loop, const std::vector<Position>& positions,
+                        const RowsByEdge& rows_by_edge) {
         ir::Variable is_opaque(builder_.boolean(true));
-        const auto read = [&](const Edge& edge, const Vec2& wanted) {
-            return read_ring(edge, position, wanted, rows_by_edge.at(edge.number));
-        };
         const auto finish = [&](PassKernel::Producer producer, Color color) {
             return finish_color(producer, std::move(color), is_opaque);
         };
-        std::vector<Color> colors =
-            pixels_.evaluate_all(loops_[loop].outputs, position, {read, finish});
+        std::vector<Pixel> pixels;
+        for (const Position& position : positions) {
+            const auto read = [&](const Edge& edge, const Vec2& wanted) {
+                const Vec2 cell{column_read(edge, position, wanted.x),
+                                row_read(edge, position, positions[0].unclamped.y, wanted.y)};
+                return read_ring(edge, cell, rows_by_edge.at(edge.number));
+            };
+            pixels.push_back(
+                {position, pixels_.evaluate_all(loops_[loop].outputs, position, {read, finish})});
+        }
+        loop == last_loop() ? write_output(pixels) : fill_ring(loop, pixels);
+        // LLVM would move the arithmetic below an earlier branch, and spill the loads above it.
         if (saw_alpha_) {
             only_if(!is_opaque.get(),
                     [&] { saw_alpha_->store(builder_.integer(0), {builder_.integer(1)}); });
         }
-        return colors;
     }
 
     /// The column of a read, clamped to the reach.
@@ -256,18 +327,28 @@ private:
         return position.unclamped.x + (is_adjacent ? offset : clamp(offset, -reach, reach));
     }
 
-    Color read_ring(const Edge& edge, const Position& position, const Vec2& wanted,
-                    const RowRing::HeldRows& rows) const {
-        // The ring would clamp to the reach too, but unrolling looks for loops that use the
-        // reach.
+    /// The row of a read. The ring clamps it to the held rows, which for a single row are its
+    /// reach.
+    Number row_read(const Edge& edge, const Position& position, Number top, Number wanted) const {
+        if (edge.access == Edge::Access::mapped) {
+            return wanted;
+        }
+        if (!edge.has_reach[1]) {
+            return position.unclamped.y;
+        }
+        if (edge.has_reach[0] ||
+            (kernel_.unrolled_reaches.empty() && kernel_.sweep.rows_per_step == 1)) {
+            return wanted;
+        }
+        // Unrolling finds its loops by their use of the reach. It then leaves `top` plus a
+        // constant, which shows the loads that rows have in common.
         const Number reach = reach_of(edge).y;
-        const Number own = position.pixel.y;
-        const bool may_unroll =
-            !kernel_.unrolled_reaches.empty() && edge.access == Edge::Access::nearby;
-        const Number row = may_unroll ? own + clamp(wanted.y - own, -reach, reach) : wanted.y;
-        const Number y = edge.has_reach[1] ? row : rows.first;
-        const Number x = column_read(edge, position, wanted.x);
-        Color color = rings_.at(edge.line_buffer.value()).load(edge.from, rows, y, x);
+        return top +
+               ((position.unclamped.y - top) + clamp(wanted - position.pixel.y, -reach, reach));
+    }
+
+    Color read_ring(const Edge& edge, const Vec2& cell, const RowRing::HeldRows& rows) const {
+        Color color = rings_.at(edge.line_buffer.value()).load(edge.from, rows, cell.y, cell.x);
         if (color.size() == alpha_channel) {
             color.push_back(ir::arithmetic_fence(builder_.real(1)));
         }

@@ -29,17 +29,23 @@ RowRing::RowRing(PassBuilder& builder, const PassKernel::RowLoop& loop, const Ke
       origin_(builder.integers(loop.margin, "margin")[0] - computed_.first.x) {}
 
 Number RowRing::origin_of(Number y) const {
-    return y.apply(ir::Op::urem, rows_) * stride_ + origin_;
+    return (y + rows_).apply(ir::Op::urem, rows_) * stride_ + origin_;
 }
 
 void RowRing::store(PassKernel::Producer output, Number index, const Color& color, bool has_alpha) {
-    for (const Number channel : std::span(color).first(has_alpha ? 4 : 3)) {
-        const auto equal = std::ranges::find(stored_, channel.value());
-        array_of_channel_[output].push_back(equal - stored_.begin());
-        if (equal == stored_.end()) {
-            stored_.push_back(channel.value());
-            arrays_.push_back(builder_.dynamic_array(ir::Scalar::f32, loop_.cells, "ring"));
-            arrays_.back().store(index, {channel});
+    std::vector<std::size_t>& arrays = array_of_channel_[output];
+    for (std::size_t channel = 0; channel < (has_alpha ? 4 : 3); ++channel) {
+        if (channel == arrays.size()) {
+            const ir::Value value = color[channel].value();
+            arrays.push_back(std::ranges::find(stored_, value) - stored_.begin());
+            if (arrays.back() == stored_.size()) {
+                stored_.push_back(value);
+                owners_.emplace_back(output, channel);
+                arrays_.push_back(builder_.dynamic_array(ir::Scalar::f32, loop_.cells, "ring"));
+            }
+        }
+        if (owners_[arrays[channel]] == std::pair(output, channel)) {
+            arrays_[arrays[channel]].store(index, {color[channel]});
         }
     }
 }

@@ -21,11 +21,12 @@ public:
     /// How many rows it is filled ahead of its leader.
     Number lead() const { return lead_; }
 
-    /// The index that the cell of column 0 would have in the place of a row.
+    /// The index that the cell of column 0 would have in the place of a row, which may be just
+    /// above the image.
     Number origin_of(Number y) const;
 
     /// Stores a pixel of one of the loop's outputs. Equal channels share an array, and alpha may be
-    /// left out. This must be appended once for each output, before any other access.
+    /// left out. Each output must be stored before any other access is appended.
     void store(PassKernel::Producer output, Number index, const Color& color, bool has_alpha);
 
     /// Repeats the first and last pixel of a row that has been stored, as far as it will be read.
@@ -55,7 +56,8 @@ private:
     KernelRect computed_;
     Number origin_;
     std::vector<ir::ArrayRef> arrays_;
-    ir::Values stored_;  // For each array, the value that is stored in it.
+    ir::Values stored_;  // For each array, the value that was first stored in it.
+    std::vector<std::pair<PassKernel::Producer, std::size_t>> owners_;  // Its output and channel.
     std::map<PassKernel::Producer, std::vector<std::size_t>> array_of_channel_;
 };
 

@@ -14,7 +14,8 @@ namespace polyglaze::image {
 /// A work group takes a column of the image and moves down it one block at a time. So the rows
 /// above and below a block enter a line buffer once, and not once for each block.
 struct BlockShape {
-    Size size;  ///< Both edges are powers of two. For a loop it is one row of the widest column.
+    Size size;  ///< Both edges are powers of two. For a loop: the widest column, and the rows of a
+                ///< step.
 
     /// Of one work group. A group that runs as a loop has one.
     std::int64_t invocations = 1;

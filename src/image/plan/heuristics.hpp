@@ -88,9 +88,8 @@ inline constexpr std::uint64_t cpu_cache_parts = 4;
 /// Whatever the cache, a column is this many times as wide as its halos on both sides together.
 inline constexpr double min_column_per_halo = 4;
 
-/// Up to this halo, a loop over taps costs more than its taps, and is unrolled. Versions for longer
-/// reaches would double the build time.
-inline constexpr std::int64_t cpu_max_unrolled_halo = 2;
+/// Unrolled taps down a column are taken for so many rows at once, which share most of their loads.
+inline constexpr std::int64_t cpu_rows_per_step = 2;
 
 /// A pass tries a version for opaque pixels first if one of its stages reads so many.
 inline constexpr std::uint32_t min_reads_for_opaque_version = 4;

@@ -125,8 +125,8 @@ void validate_block(const BlockShape& block, const hal::Description& device,
             "a work group must run as a loop if, and only if, the device runs it so");
     const auto invocations = static_cast<std::uint64_t>(block.invocations);
     if (block.runs_as_loop) {
-        require(height == 1 && invocations == 1 && block.pixels_per_invocation == 1,
-                "a loop's block must be one row, for one invocation, without coarsening");
+        require(height <= 2 && invocations == 1 && block.pixels_per_invocation == 1,
+                "a loop's block must be one or two rows, for one invocation, without coarsening");
     } else {
         require(invocations <= device.limits.max_group_size,
                 "the device's work groups are smaller");

@@ -126,13 +126,13 @@ struct SweepCosts {
     double halo_rows = 0;
 };
 
-SweepCosts costs_of(const Sweep& sweep, const Graph& graph) {
+SweepCosts costs_of(const Sweep& sweep, const Graph& graph, std::int64_t rows_per_step) {
     struct Loop {
         std::array<double, 2> scale{1, 1};  // Its pixels for each one of the result.
         std::array<double, 2> halo{};
     };
     base::SmallVector<Loop, heuristics::max_loops_of_sweep> loops(sweep.size());
-    const SweepGeometry geometry = geometry_of(sweep, graph, 1);
+    const SweepGeometry geometry = geometry_of(sweep, graph, {1, rows_per_step});
     SweepCosts costs;
     for (std::size_t index = sweep.size(); index-- > 0;) {
         const Loop& reader = loops[index];
@@ -166,18 +166,21 @@ Sweep collect_sweep(const GraphShape& shape, const Schedule& schedule, NodeId re
     return SweepCollector(shape, schedule).collect(result);
 }
 
-SweepGeometry geometry_of(const Sweep& sweep, const Graph& graph, std::int64_t column_width) {
+SweepGeometry geometry_of(const Sweep& sweep, const Graph& graph, const Size& step) {
     SweepGeometry rings(sweep.size());
     base::SmallVector<NeededColumns, heuristics::max_loops_of_sweep> columns(sweep.size());
     // For each loop, the highest row that is still read, counted from its leader's row.
     base::SmallVector<std::int64_t, heuristics::max_loops_of_sweep> oldest(sweep.size(),
                                                                            max_image_edge);
-    columns.back().width = column_width;
+    columns.back().width = step.width;
     for (std::size_t index = sweep.size(); index-- > 0;) {
         RingGeometry& ring = rings[index];
         if (index + 1 < sweep.size()) {
             const std::int64_t height = graph.nodes[sweep[index].node].size.height;
-            ring.rows = std::min(ring.lead - oldest[index] + 1, height);
+            // Steps of several rows may start above the image, and end below it.
+            const std::int64_t extra =
+                sweep[index].leader + 1 == sweep.size() ? step.height - 1 : 0;
+            ring.rows = std::min(ring.lead - oldest[index] + 1, height + extra) + extra;
             ring.span = columns[index].total();
             ring.stride = stride_for(ring.margin, ring.span);
         }
@@ -197,7 +200,7 @@ SweepGeometry geometry_of(const Sweep& sweep, const Graph& graph, std::int64_t c
 
 Size column_size(const Sweep& sweep, const Graph& graph, const BlockShape& block,
                  const Size& area) {
-    const SweepCosts costs = costs_of(sweep, graph);
+    const SweepCosts costs = costs_of(sweep, graph, block.size.height);
     const double cells_in_cache = static_cast<double>(block.cache_bytes) / bytes_per_cell;
     const double widest = std::min(static_cast<double>(block.size.width),
                                    std::max({cells_in_cache / std::max(costs.cells_per_column, 1.0),

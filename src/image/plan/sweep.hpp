@@ -56,8 +56,9 @@ struct RingGeometry {
 /// For each loop of a sweep.
 using SweepGeometry = base::SmallVector<RingGeometry, heuristics::max_loops_of_sweep>;
 
-/// The line buffers that suffice for any column of that width, at the graph's exact reaches.
-SweepGeometry geometry_of(const Sweep& sweep, const Graph& graph, std::int64_t column_width);
+/// The line buffers that suffice for any column that is computed in steps of that size, at the
+/// graph's exact reaches.
+SweepGeometry geometry_of(const Sweep& sweep, const Graph& graph, const Size& step);
 
 /// The part of `area` that one work group computes. Its line buffers fit the cache, and there are
 /// enough groups for all threads, as far as the work that is repeated in halos allows either.

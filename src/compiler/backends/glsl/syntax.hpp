@@ -11,8 +11,8 @@ namespace polyglaze::compiler {
 /// How a dialect of GLSL spells a program's types, values and operations.
 class GlslSyntax {
 public:
-    GlslSyntax(const ir::Program& program, const GlslDialect& dialect)
-        : program_(program), dialect_(dialect) {}
+    GlslSyntax(const ir::Program& program, GlslDialect dialect)
+        : program_(program), dialect_(std::move(dialect)) {}
 
     /// The type of one scalar, or of a GLSL vector of `count` scalars.
     std::string type(ir::Scalar scalar, std::size_t count = 1) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -54,7 +55,10 @@ public:
     std::uint64_t word_bytes() const;
     std::uint64_t frames_offset() const { return shared_bytes_; }
     std::uint64_t frame_bytes() const { return frame_bytes_; }
-    std::uint64_t dynamic_offset() const { return shared_bytes_ + frame_count_ * frame_bytes_; }
+    /// A load may also start a little before a dynamic array.
+    std::uint64_t dynamic_offset() const {
+        return std::max<std::uint64_t>(shared_bytes_ + frame_count_ * frame_bytes_, array_slack);
+    }
 
 private:
     void place_arrays(const ir::Program& program);

@@ -201,6 +201,15 @@ void StatementWriter::write_load(const Statement& load) {
     }
     const ArrayMemory memory = arrays_.memory_of(load.target, invocation_.frame);
     const auto run_length = static_cast<std::uint32_t>(load.results.size());
+    const auto sum = sums_.find(load.operands[0]);
+    if (sum != sums_.end() && run_length == 1 &&
+        can_load_shifted(out_, memory, type_of(load.results[0]), sum->second.constant)) {
+        const Pointer center = out_.offset(memory.start, memory.element,
+                                           out_.cast("sext", sum->second.base, Scalar::i64));
+        set(load.results[0],
+            load_shifted(out_, center, type_of(load.results[0]), sum->second.constant));
+        return;
+    }
     const Pointer first =
         address(memory, load.operands[0], load.kind == Kind::load ? run_length : 1);
     set_loaded(load.results, load_runs(out_, memory, first, run_length, type_of(load.results[0])));

@@ -38,10 +38,11 @@ public:
         declarations_.insert(function.declarations().begin(), function.declarations().end());
     }
 
+    /// The stack is aligned, or each spill of a register would straddle two cache lines.
     std::string text(InstructionSet instructions) const {
         return fmt::format(
             "target triple = \"{}-unknown-linux-gnu\"\n\n{}{}\n"
-            R"(attributes #0 = {{ nounwind {} "prefer-vector-width"="512" )"
+            R"(attributes #0 = {{ nounwind alignstack=64 {} "prefer-vector-width"="512" )"
             R"("denormal-fp-math"="preserve-sign" "no-jump-tables"="true" }})"
             "\n",
             instructions == InstructionSet::neon ? "aarch64" : "x86_64", definitions_,

@@ -24,7 +24,8 @@ public:
         return base::pack(device.code, device.limits.doubles);
     }
 
-    KernelCode write(const ir::Program& program, const hal::Description&) const override {
+    KernelCode write(const ir::Program& program,
+                     const hal::Description& /*device*/) const override {
         return write_opencl(program);
     }
 

@@ -7,6 +7,7 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm-c/Types.h>
 #include <llvm/Support/ErrorHandling.h>
 
 #include <array>
@@ -16,8 +17,8 @@
 #include <mutex>
 #include <new>
 #include <stdexcept>
-#include <string>
 #include <string_view>
+#include <type_traits>
 
 // This uses LLVM's C API, which changes little between versions and is quick to compile.
 
@@ -64,7 +65,8 @@ void initialize() {
     LLVMInitializeNativeAsmPrinter();
 
     // Loop strength reduction takes a third of the time for a long pipeline, and gains nothing.
-    constexpr std::array options{"polyglaze", "-disable-lsr"};
+    // The machine scheduler undoes our order of instructions, and then spills more.
+    constexpr std::array options{"polyglaze", "-disable-lsr", "-enable-misched=false"};
     LLVMParseCommandLineOptions(options.size(), options.data(), "");
 }
 

@@ -242,6 +242,7 @@ private:
         const StageGeometry geometry(filter_, step, uniforms_, leading.node->size);
         const Encoding working = conventions_.working_encoding(leading.encoding);
         std::vector<Edge> edges;
+        edges.reserve(stage.inputs.size());
         for (const compiler::StageInput& input : stage.inputs) {
             edges.push_back(
                 {values_of(input.image, working), geometry.footprint(edges.size()), input.reads});

@@ -72,7 +72,7 @@ BlockShape sweep_block(const hal::Description& device, const Reach& direct_reach
     return {.size = {width, 1},
             .runs_as_loop = true,
             .is_vectorized = true,
-            .max_unrolled_halo = heuristics::cpu_max_unrolled_halo,
+            .max_unrolled_halo = heuristics::max_unrolled_halo,
             .cache_bytes = device.l2_cache_bytes / heuristics::cpu_cache_parts,
             .max_column_rows = max_image_edge,
             .min_groups = min_groups};

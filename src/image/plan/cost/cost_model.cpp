@@ -43,9 +43,23 @@ Reach direct_reach_of(const GraphShape& shape, const Pass& pass) {
     return reach;
 }
 
+/// Whether a CPU's pass has a loop that takes its taps down a column, and that will be unrolled.
+bool has_short_vertical_taps(const GraphShape& shape, const Pass& pass) {
+    return std::ranges::any_of(pass.sweep, [&](const RowLoop& loop) {
+        return std::ranges::any_of(loop.reads, [&](const RowLoop::Read& read) {
+            const EdgeShape& edge = shape.edges[read.edge];
+            return !edge.is_mapped && edge.halo.x == 0 && edge.halo.y > 0 &&
+                   edge.halo.y <= heuristics::max_unrolled_halo;
+        });
+    });
+}
+
 BlockShape block_for(const GraphShape& shape, const Pass& pass, const hal::Description& device) {
     const Reach direct_reach = pass.has_line_buffers() ? Reach{} : direct_reach_of(shape, pass);
     BlockShape block = choose_block(pass.line_buffers, device, direct_reach).value();
+    if (has_short_vertical_taps(shape, pass)) {
+        block.size.height = heuristics::cpu_rows_per_step;
+    }
     if (!block.runs_as_loop && is_worth_coarsening(shape, pass)) {
         block.pixels_per_invocation = heuristics::coarsening;
         // On a CPU, unrolling gains little and takes seconds to build.

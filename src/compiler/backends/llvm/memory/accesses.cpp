@@ -7,6 +7,9 @@
 namespace polyglaze::compiler::llvm {
 namespace {
 
+/// The registers of a shifted load then lie within `array_slack` of the elements that it gives.
+constexpr std::int64_t max_shift = 8;
+
 bool is_coherent(const ArrayMemory& memory) {
     return memory.array->sharing == ir::Sharing::coherent;
 }
@@ -108,6 +111,32 @@ Operands load_runs(Function& out, const ArrayMemory& memory, const Pointer& firs
     }
     const Type runs{memory.element, run_length * member.lanes};
     return deinterleave(out, out.load(runs, first, is_coherent(memory)), run_length);
+}
+
+bool can_load_shifted(const Function& out, const ArrayMemory& memory, Type type,
+                      std::int64_t shift) {
+    // Every third tap is still loaded, so that the load units and the shuffle units share the work.
+    return out.has(hal::InstructionSet::avx512) && memory.array->is_dynamic() &&
+           type.scalar == Scalar::f32 && type.lanes % out.register_lanes(type.scalar) == 0 &&
+           std::abs(shift) <= max_shift && shift % 3 != 0;
+}
+
+Operand load_shifted(Function& out, const Pointer& center, Type type, std::int64_t shift) {
+    const std::uint32_t width = out.register_lanes(type.scalar);
+    // LLVM has the instruction that shifts by a constant only for integers.
+    const auto load_register = [&](std::int64_t first) {
+        return out.load({Scalar::i32, width}, out.offset(center, type.scalar, int64(first)));
+    };
+    const std::int64_t start = shift < 0 ? -std::int64_t{width} : 0;
+    const auto source_of = [&](std::uint32_t lane) {
+        return static_cast<std::uint32_t>(lane + shift - start);
+    };
+    Operands parts;
+    for (std::int64_t first = start; first < start + type.lanes; first += width) {
+        const Operand low = load_register(first);
+        parts.push_back(shuffle_pair(out, low, load_register(first + width), width, source_of));
+    }
+    return out.bitcast(concatenate(out, std::move(parts), type.lanes), type.scalar);
 }
 
 void store_runs(Function& out, const ArrayMemory& memory, const Pointer& first,

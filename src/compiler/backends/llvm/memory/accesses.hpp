@@ -11,6 +11,14 @@ namespace polyglaze::compiler::llvm {
 Operands load_runs(Function& out, const ArrayMemory& memory, const Pointer& first,
                    std::uint32_t run_length, Type member);
 
+/// Whether `load_shifted` suits a load that lies `shift` elements beside another place.
+bool can_load_shifted(const Function& out, const ArrayMemory& memory, Type type,
+                      std::int64_t shift);
+
+/// Loads the vector at `center + shift` by shifting the registers around `center`. The taps along a
+/// row then share those registers, while a load of its own would straddle two cache lines.
+Operand load_shifted(Function& out, const Pointer& center, Type type, std::int64_t shift);
+
 /// Stores runs one after another, for the lanes that are true in `mask`.
 void store_runs(Function& out, const ArrayMemory& memory, const Pointer& first,
                 const Operands& members, const Operand& mask);
