@@ -1,6 +1,7 @@
 #include "compiler/passes/dead_code.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 #include <utility>
 
@@ -19,50 +20,71 @@ bool is_output(const Array& array) {
 class Liveness {
 public:
     explicit Liveness(const Program& program) {
-        std::vector<std::vector<const Statement*>> definitions(program.values.size());
-        std::vector<std::vector<const Statement*>> stores(program.arrays.size());
-        std::vector<const Statement*> pending;
+        // Values and arrays are numbered together. Each has a linked list of those who set it.
+        const std::size_t first_array = program.values.size();
+        std::vector<std::size_t> latest_setter(first_array + program.arrays.size(), none);
+        std::vector<Setter> setters;
+        const auto add_setter = [&](std::size_t target, std::size_t statement) {
+            setters.push_back({statement, std::exchange(latest_setter[target], setters.size())});
+        };
+        std::vector<const Statement*> statements;
+        std::vector<std::size_t> pending;
         for_each_statement(program.body, [&](const Statement& statement, bool) {
             for (const Value result : statement.results) {
-                definitions[result].push_back(&statement);
+                add_setter(result, statements.size());
             }
             if (is_store(statement) && !is_output(program.arrays[statement.target])) {
-                stores[statement.target].push_back(&statement);
+                add_setter(first_array + statement.target, statements.size());
             } else if (statement.results.empty() || statement.kind == Kind::atomic ||
                        is_loop(statement)) {
-                pending.push_back(&statement);
+                pending.push_back(statements.size());
             }
+            statements.push_back(&statement);
         });
-        const auto mark_needed = [&](std::vector<const Statement*>& statements) {
-            std::ranges::copy(std::exchange(statements, {}), std::back_inserter(pending));
-        };
-        while (!pending.empty()) {
-            const Statement* statement = pending.back();
-            pending.pop_back();
-            live_.insert(statement);
-            for (const Value operand : statement->operands) {
-                mark_needed(definitions[operand]);
+        const auto mark_needed = [&](std::size_t target) {
+            for (std::size_t at = std::exchange(latest_setter[target], none); at != none;
+                 at = setters[at].earlier) {
+                pending.push_back(setters[at].statement);
             }
-            if (is_load(*statement) || statement->kind == Kind::atomic) {
-                mark_needed(stores[statement->target]);
+        };
+        is_live_.resize(statements.size());
+        while (!pending.empty()) {
+            const Statement& statement = *statements[pending.back()];
+            is_live_[pending.back()] = true;
+            pending.pop_back();
+            std::ranges::for_each(statement.operands, mark_needed);
+            if (is_load(statement) || statement.kind == Kind::atomic) {
+                mark_needed(first_array + statement.target);
             }
         }
     }
 
-    void sweep(Statements& statements) const {
-        Statements kept;
+    /// Removes the dead statements of the program's body. Only those without a body can be dead.
+    void sweep(Statements& statements) {
+        auto end = statements.begin();
         for (Statement& statement : statements) {
-            if (live_.contains(&statement)) {
+            if (is_live_[next_++]) {
                 sweep(statement.body);
                 sweep(statement.otherwise);
-                kept.push_back(std::move(statement));
+                if (&*end != &statement) {
+                    *end = std::move(statement);
+                }
+                ++end;
             }
         }
-        statements = std::move(kept);
+        statements.erase(end, statements.end());
     }
 
 private:
-    std::set<const Statement*> live_;
+    struct Setter {
+        std::size_t statement = 0;
+        std::size_t earlier = 0;
+    };
+
+    static constexpr std::size_t none = std::numeric_limits<std::size_t>::max();
+
+    std::vector<bool> is_live_;  // For each statement, in the order of `for_each_statement`.
+    std::size_t next_ = 0;
 };
 
 /// `next` holds the labels for which a jump is the same as reaching the end of `statements`.
@@ -72,6 +94,9 @@ void remove_redundant_jumps(Statements& statements, const Labels& next) {
         statements.pop_back();
     }
     for (Statement& statement : statements) {
+        if (statement.body.empty() && statement.otherwise.empty()) {
+            continue;
+        }
         Labels inner = &statement == &statements.back() && !is_loop(statement) ? next : Labels{};
         if (has_label(statement)) {
             inner.insert(statement.target);
@@ -81,20 +106,31 @@ void remove_redundant_jumps(Statements& statements, const Labels& next) {
     }
 }
 
-void flatten_unused_blocks(Statements& statements, const Labels& used) {
-    Statements flattened;
+/// Also removes empty branches and parallel loops. Returns whether there were any.
+bool flatten_unused_blocks(Statements& statements, const Labels& used) {
+    bool has_removed = false;
     for (Statement& statement : statements) {
-        flatten_unused_blocks(statement.body, used);
-        flatten_unused_blocks(statement.otherwise, used);
-        const bool is_empty = statement.body.empty() && statement.otherwise.empty();
-        if (statement.kind == Kind::block && !used.contains(statement.target)) {
-            std::ranges::move(statement.body, std::back_inserter(flattened));
-        } else if ((statement.kind != Kind::branch && statement.kind != Kind::parallel_loop) ||
-                   !is_empty) {
-            flattened.push_back(std::move(statement));
+        has_removed |= flatten_unused_blocks(statement.body, used);
+        has_removed |= flatten_unused_blocks(statement.otherwise, used);
+    }
+    const auto is_empty = [](const Statement& statement) {
+        return (statement.kind == Kind::branch || statement.kind == Kind::parallel_loop) &&
+               statement.body.empty() && statement.otherwise.empty();
+    };
+    has_removed |= std::erase_if(statements, is_empty) > 0;
+    const auto is_unused = [&](const Statement& statement) {
+        return statement.kind == Kind::block && !used.contains(statement.target);
+    };
+    if (std::ranges::any_of(statements, is_unused)) {
+        for (Statement& statement : std::exchange(statements, {})) {
+            if (is_unused(statement)) {
+                std::ranges::move(statement.body, std::back_inserter(statements));
+            } else {
+                statements.push_back(std::move(statement));
+            }
         }
     }
-    statements = std::move(flattened);
+    return has_removed;
 }
 
 }  // namespace
@@ -108,8 +144,9 @@ void remove_dead_code(Program& program) {
             used.insert(statement.target);
         }
     });
-    flatten_unused_blocks(program.body, used);
-    Liveness(program).sweep(program.body);  // The removed branches' conditions are dead now.
+    if (flatten_unused_blocks(program.body, used)) {
+        Liveness(program).sweep(program.body);  // The removed branches' conditions are dead now.
+    }
 }
 
 }  // namespace polyglaze::ir

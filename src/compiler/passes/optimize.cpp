@@ -76,16 +76,22 @@ void optimize_samples(Program& program, const VectorRegisters& registers) {
     run_pass(program, "tabulation", tabulate_byte_functions, registers);
     run_pass(program, "value numbering", merge_equal_values);
     run_pass(program, "dead code elimination", remove_dead_code);
+}
+
+/// Makes a CPU's parallel loops run as vectors.
+void optimize_parallel_loops(Program& program, const Options& options,
+                             const VectorRegisters& registers) {
+    run_pass(program, "if-conversion", convert_branches_to_selects);
+    optimize_samples(program, registers);
+    // This comes as late as it can, since each later pass has to go through all its versions.
+    if (!options.reaches.empty()) {
+        run_pass(program, "unrolling", unroll_taps, options.reaches, Folding::exact);
+        run_pass(program, "simplification", simplify);
+    }
     run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::whole_nests);
     run_pass(program, "integer sums", sum_samples_as_integers);
     run_pass(program, "dead code elimination", remove_dead_code);
     run_pass(program, "word accesses", access_samples_as_words);
-}
-
-/// Makes a CPU's parallel loops run as vectors.
-void optimize_parallel_loops(Program& program, const VectorRegisters& registers) {
-    run_pass(program, "if-conversion", convert_branches_to_selects);
-    optimize_samples(program, registers);
     run_pass(program, "simplification", simplify);
     run_pass(program, "choice of lanes", choose_lane_counts, registers);
     run_pass(program, "loop partitioning", partition_loops, registers.words);
@@ -101,22 +107,19 @@ void optimize_parallel_loops(Program& program, const VectorRegisters& registers)
     run_pass(program, "memoization", memoize, vector_loops);
     run_pass(program, "dead code elimination", remove_dead_code);
     run_pass(program, "code sinking", sink_into_branches);
+    if (!options.reaches.empty()) {
+        run_pass(program, "instruction scheduling", use_loads_early);
+    }
 }
 
 void optimize_for_cpu(Program& program, const Options& options, const Features& features,
                       std::uint32_t vector_width) {
     run_pass(program, "type legalization", legalize_types, features);
     run_pass(program, "contraction", contract, features.has_fused_multiply_add);
-    if (!options.reaches.empty()) {
-        run_pass(program, "unrolling", unroll_taps, options.reaches, Folding::exact);
-    }
     run_pass(program, "simplification", simplify);
     if (has_parallel_loop(program)) {
         const std::uint32_t words = options.vectorize == Vectorize::never ? 1 : vector_width;
-        optimize_parallel_loops(program, {words, features.vector_registers});
-        if (!options.reaches.empty()) {
-            run_pass(program, "instruction scheduling", use_loads_early);
-        }
+        optimize_parallel_loops(program, options, {words, features.vector_registers});
     } else {
         optimize_invocations(program, options.vectorize, vector_width);
     }

@@ -1,6 +1,7 @@
 #include "compiler/passes/vectorize/memoize.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "compiler/ir/def_use.hpp"
@@ -237,6 +238,33 @@ private:
 
 /// Memoizes in one direction: across rows, where the region is a whole vector loop and the
 /// outermost loop repeats it, or across a row's vectors, where the region is that loop's body.
+using DefinitionCounts = std::unordered_map<Value, std::size_t>;
+
+DefinitionCounts count_definitions(const Statements& statements) {
+    DefinitionCounts counts;
+    for_each_statement(statements, [&](const Statement& statement, bool) {
+        std::ranges::for_each(statement.results, [&](Value value) { ++counts[value]; });
+    });
+    return counts;
+}
+
+/// The values that a region uses, and that the loop around it also sets outside the region.
+std::set<Value> set_elsewhere(const Statements& region, const DefinitionCounts& in_loop) {
+    DefinitionCounts own = count_definitions(region);
+    std::set<Value> values;
+    const auto check = [&](Value value) {
+        if (const auto all = in_loop.find(value);
+            all != in_loop.end() && all->second > own[value]) {
+            values.insert(value);
+        }
+    };
+    for_each_statement(region, [&](const Statement& statement, bool) {
+        std::ranges::for_each(statement.operands, check);
+        std::ranges::for_each(statement.results, check);
+    });
+    return values;
+}
+
 class Memoizer {
 public:
     Memoizer(Program& program, const std::set<std::uint32_t>& vector_loops)
@@ -245,7 +273,7 @@ public:
     void across_rows(Statements& statements) {
         rebuild(statements, [this](Statement& statement) {
             if (is_loop(statement)) {
-                across_rows_of(statement.body, statement);
+                across_rows_of(statement.body, count_definitions(statement.body));
             } else {
                 across_rows(statement.body);
                 across_rows(statement.otherwise);
@@ -261,12 +289,8 @@ public:
                 return;
             }
             // A value that is also set before the loop may be carried from one vector to the next.
-            std::map<Value, std::size_t> definitions;
-            for_each_statement(statement.body, [&](const Statement& nested, bool) {
-                std::ranges::for_each(nested.results, [&](Value value) { ++definitions[value]; });
-            });
             std::set<Value> carried;
-            for (const auto& [value, count] : definitions) {
+            for (const auto& [value, count] : count_definitions(statement.body)) {
                 if (count < def_use_.definition_count(value)) {
                     carried.insert(value);
                 }
@@ -293,19 +317,19 @@ private:
     }
 
     /// A vector loop is the last statement of the block that it leaves.
-    void across_rows_of(Statements& statements, const Statement& outermost) {
+    void across_rows_of(Statements& statements, const DefinitionCounts& in_loop) {
         for (Statement& statement : statements) {
             if (statement.kind != Kind::block || statement.body.empty() ||
                 !is_vector_loop(statement.body.back())) {
-                across_rows_of(statement.body, outermost);
-                across_rows_of(statement.otherwise, outermost);
+                across_rows_of(statement.body, in_loop);
+                across_rows_of(statement.otherwise, in_loop);
                 continue;
             }
             Statements region;
             region.push_back(std::exchange(statement, {.kind = Kind::block}));
             statement.target = emit_.new_label();
             // Scalar work alone is better left to `across_vectors`, whose tables are smaller.
-            const std::set<Value> changing = Effects(outermost).set;
+            const std::set<Value> changing = set_elsewhere(region, in_loop);
             const Repetition vectors(program_, region, changing, Repetition::Work::vector);
             if (vectors.saved_work() >= min_saved_vector_work) {
                 memoize_region(region, changing);
