@@ -331,8 +331,11 @@ private:
     /// Loops over taps get an unrolled version for each reach that the line buffer serves.
     void offer_for_unrolling(std::uint32_t reach_word, std::int64_t least, std::int64_t halo) {
         if (halo > 0 && halo <= pass_.block.max_unrolled_halo) {
+            const std::int64_t most = pass_.block.runs_as_loop
+                                          ? std::min(halo, heuristics::cpu_max_unrolled_reach)
+                                          : halo;
             kernel_.unrolled_reaches.push_back(
-                {reach_word, static_cast<std::uint32_t>(least), static_cast<std::uint32_t>(halo)});
+                {reach_word, static_cast<std::uint32_t>(least), static_cast<std::uint32_t>(most)});
         }
     }
 

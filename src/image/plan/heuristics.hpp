@@ -88,6 +88,10 @@ inline constexpr std::uint64_t cpu_cache_parts = 4;
 /// Whatever the cache, a column is this many times as wide as its halos on both sides together.
 inline constexpr double min_column_per_halo = 4;
 
+/// A CPU gets no unrolled version beyond this reach. Those for 7 and 8 would add a third to the
+/// build time of every short filter.
+inline constexpr std::int64_t cpu_max_unrolled_reach = 6;
+
 /// Unrolled taps down a column are taken for so many rows at once, which share most of their loads.
 inline constexpr std::int64_t cpu_rows_per_step = 2;
 
