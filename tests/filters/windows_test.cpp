@@ -132,7 +132,7 @@ TEST_P(Windows, AMeanHasAnyRadiusAlongEachAxis) {
     const Filter mean = window_filter("mean(src, x, y)");
     const Bitmap source = sloped({75, 53}, floats);
     for (const Size radius :
-         {Size{5, 6}, {9, 9}, {12, 16}, {31, 10}, {32, 33}, {47, 60}, {0, 13}, {14, 0}}) {
+         {Size{5, 6}, {9, 9}, {12, 16}, {17, 21}, {31, 10}, {32, 33}, {47, 60}, {0, 13}, {14, 0}}) {
         const Picture expected = separated(stored(source), radius, mean_of, 1);
         EXPECT_TRUE(has_samples(filtered(source, mean, radius), expected, float_rounding))
             << radius.width << "x" << radius.height;
@@ -156,7 +156,7 @@ TEST_P(Windows, AMeanKeepsNanAndHugeValuesWithinTheirWindows) {
     Bitmap source = sloped({75, 53}, floats);
     source.set(3, 5, 0, NAN);
     source.set(70, 50, 0, 1e30);
-    for (const int radius : {10, 33}) {
+    for (const int radius : {10, 19, 33}) {
         const Picture expected = separated(stored(source), {radius, radius}, mean_of, 1);
         EXPECT_TRUE(has_samples(filtered(source, "box", radius), expected, float_rounding))
             << radius;
@@ -166,8 +166,10 @@ TEST_P(Windows, AMeanKeepsNanAndHugeValuesWithinTheirWindows) {
 TEST_P(Windows, AWideBoxWeighsColorByAlpha) {
     const Bitmap source = sloped({61, 37}, rgba8);
     const Picture weighted = reference::decode(source).map(times_alpha);
-    const Picture expected = separated(weighted, {11, 11}, mean_of).map(over_alpha);
-    EXPECT_TRUE(matches(filtered(source, "box", 11), expected));
+    for (const int radius : {11, 18}) {
+        const Picture expected = separated(weighted, {radius, radius}, mean_of).map(over_alpha);
+        EXPECT_TRUE(matches(filtered(source, "box", radius), expected)) << radius;
+    }
 }
 
 TEST_P(Windows, WideMinimaAndMaximaAreExact) {
@@ -203,8 +205,23 @@ TEST_P(Windows, AMedianWeighsColorByAlpha) {
         }
     }
     const Picture weighted = stored(source).map(times_alpha);
-    const Picture expected = windowed(weighted, {4, 4}, at_share(0.5)).map(over_alpha);
-    EXPECT_TRUE(matches(filtered(source, "median", 4), to_linear(expected)));
+    for (const int radius : {3, 4}) {
+        const Picture expected =
+            windowed(weighted, {radius, radius}, at_share(0.5)).map(over_alpha);
+        EXPECT_TRUE(matches(filtered(source, "median", radius), to_linear(expected))) << radius;
+    }
+}
+
+/// In noise, neighbors' results share few digits. The rows are longer than a GPU's longest run.
+TEST_P(Windows, ARankOfNoiseIsExactAlongLongRows) {
+    const Bitmap source = Bitmap::noise({531, 3}, plain(SampleType::u16, 1));
+    const Filter rank = window_filter("rank(src, x, y, k)");
+    for (const Size radius : {Size{40, 0}, {300, 1}}) {
+        const int last = (2 * radius.width + 1) * (2 * radius.height + 1) - 1;
+        const Picture expected = windowed(stored(source), radius, at_share(0.25), 1);
+        const auto k = static_cast<int>(std::lround(0.25 * last));
+        EXPECT_TRUE(has_samples(filtered(source, rank, radius, k), expected)) << radius.width;
+    }
 }
 
 TEST_P(Windows, ARankOfFloatsIsExactAndPrefersNumbersToNan) {
@@ -271,15 +288,15 @@ TEST_P(Windows, StagesBeforeAndAfterThemGiveTheBytesOfTheUnfusedPlan) {
         vec4 mainPixel(ivec2 p) { return src(p + 1); }
 
         #pragma stage(scaled)
-        #pragma window(low = min(src, 9, 10))
-        #pragma window(high = max(shifted, 2, 11))
+        #pragma window(low = min(src, 19, 20))
+        #pragma window(high = max(shifted, 2, 21))
         vec4 mainColor(vec4 src, vec4 low, vec4 high) { return src * high - low; })");
     const Bitmap source = sloped({39, 35}, floats);
     const Picture values = stored(source);
     const Picture shifted(source.size(), [&](int x, int y) { return values.at(x + 1, y + 1); });
     const Picture expected =
-        values.combine(separated(shifted, {2, 11}, greatest_of, 1), std::multiplies())
-            .combine(separated(values, {9, 10}, least_of, 1), std::minus());
+        values.combine(separated(shifted, {2, 21}, greatest_of, 1), std::multiplies())
+            .combine(separated(values, {19, 20}, least_of, 1), std::minus());
     const Image image = source.image().apply(contrast);
     const Bitmap result = render_twice(image, floats);
     EXPECT_TRUE(has_samples(result, expected, 1e-2));
@@ -309,7 +326,7 @@ TEST_P(Windows, APipelineFollowsARadiusThroughEveryAlgorithm) {
     const Bitmap source = sloped({75, 53}, floats);
     const Variable radius(9.0);
     Pipeline pipeline(source.image().apply("box", {{"radius", radius}}), on_device());
-    for (const int value : {9, 14, 33, 41, 0, 20}) {
+    for (const int value : {9, 14, 33, 41, 0, 20, 16}) {
         pipeline.set(radius, value);
         Bitmap result(source.size(), floats);
         pipeline.run(result.view());

@@ -36,13 +36,19 @@ TEST(SlidingWindows, TakeOnePassOnACpuAndOneForEachAxisOnAGpu) {
 }
 
 TEST(SlidingWindows, LeaveShortOnesToTheirStages) {
+    const ImageValue bytes = source(60, 40, as_plain_data(rgba8));
     for (const hal::Description& device : {cpu(), gpu()}) {
         EXPECT_EQ(sliding_passes(with(source(), "erode", "radius", 4), device), std::vector{false});
-        EXPECT_EQ(sliding_passes(with(source(), "median", "radius", 3), device), std::vector{true});
+        EXPECT_EQ(sliding_passes(with(bytes, "median", "radius", 3), device), std::vector{true});
     }
+    EXPECT_EQ(sliding_passes(with(source(), "median", "radius", 3), cpu()), std::vector{true});
+    EXPECT_EQ(sliding_passes(with(source(), "median", "radius", 3), gpu()), std::vector{false});
+    EXPECT_EQ(sliding_passes(with(source(), "median", "radius", 4), gpu()), std::vector{true});
     EXPECT_EQ(sliding_passes(with(source(), "erode", "radius", 8), gpu()), std::vector{false});
+    EXPECT_EQ(std::ranges::count(sliding_passes(with(source(), "box", "radius", 16), gpu()), true),
+              0);
     const ImageValue of_floats =
-        with(source(60, 40, as_plain_data(rgba32f)), "median", "radius", 8);
+        with(source(60, 40, as_plain_data(rgba32f)), "median", "radius", 7);
     EXPECT_EQ(sliding_passes(of_floats, gpu()), std::vector{false});
 }
 

@@ -58,7 +58,6 @@ NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes)
         shape.weights_by_alpha = call->weights_by_alpha;
         shape.uniform_words = call->uniforms.size();
         shape.window = call->window.operation;
-        shape.input_codes = call->window.levels.codes;
     } else {
         const color::Transform& transform = std::get<Conversion>(node.operation).transform;
         shape.kind = Kind::conversion;
@@ -140,6 +139,23 @@ bool can_sweep(const Graph& graph, const Graph::Edge& edge) {
            (!edge.footprint.is_mapped() || can_sweep_map(edge));
 }
 
+/// A CPU ranks bytes times their alpha as bytes, where it finds that they are opaque.
+std::int64_t max_short_reach_on_cpu(const Window& window) {
+    return window.levels.codes == 256 ? heuristics::max_reach_to_bisect_bytes
+                                      : heuristics::cpu_max_short_window;
+}
+
+std::int64_t max_short_reach_on_gpu(const Window& window) {
+    if (window.operation != WindowOperation::rank) {
+        return heuristics::gpu_max_tapped_reach;
+    }
+    if (!window.levels.are_known()) {
+        return heuristics::gpu_max_reach_to_bisect_floats;
+    }
+    return window.levels.count() == 256 ? heuristics::max_reach_to_bisect_bytes
+                                        : heuristics::gpu_max_reach_to_bisect_integers;
+}
+
 EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
     const Graph::Edge& edge = graph.edges[id];
     const Footprint& footprint = edge.footprint;
@@ -151,6 +167,9 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
     const std::int64_t min_halo = footprint.is_mapped() ? EdgeShape::long_reach : 0;
     const ReachClass across = class_of(footprint.reach.x, min_halo);
     const ReachClass down = class_of(footprint.reach.y, min_halo);
+    const Window window = graph.nodes[edge.to].window();
+    const bool is_window = window.operation != WindowOperation::none;
+    const std::int64_t longest = std::max(footprint.reach.x, footprint.reach.y);
     return {
         .from = edge.from,
         .to = edge.to,
@@ -166,9 +185,8 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
         .reads = edge.reads,
         .repeats = repeats_class_of(edge),
         .reorders_rows = has_large_stream && !footprint.map.keeps_row_order(),
-        .is_wide_window =
-            graph.nodes[edge.to].window().operation != WindowOperation::none &&
-            std::max(footprint.reach.x, footprint.reach.y) > heuristics::max_narrow_window};
+        .is_long_for_cpu = is_window && longest > max_short_reach_on_cpu(window),
+        .is_long_for_gpu = is_window && longest > max_short_reach_on_gpu(window)};
 }
 
 }  // namespace

@@ -44,7 +44,6 @@ struct NodeShape {
 
     // For a stage that computes a window.
     WindowOperation window = WindowOperation::none;
-    std::int64_t input_codes = 0;  ///< See `SampleLevels::codes`.
 
     // Set by `with_sliding_windows`.
     bool is_used = true;
@@ -60,7 +59,7 @@ struct NodeShape {
         return std::tie(self.kind, self.inputs.first, self.inputs.count, self.opaque,
                         self.is_large_stream, self.code, self.name, self.code_size,
                         self.weights_by_alpha, self.uniform_words, self.only_multiplies,
-                        self.window, self.input_codes);
+                        self.window);
     }
 };
 
@@ -99,7 +98,9 @@ struct EdgeShape {
     /// in a graph that has a large stream, since it matters to no other.
     bool reorders_rows = false;
 
-    bool is_wide_window = false;  ///< See `heuristics::max_narrow_window`.
+    // Whether the consumer is a window that is long enough to slide on that kind of device.
+    bool is_long_for_cpu = false;
+    bool is_long_for_gpu = false;
 
     // Set by `with_sliding_windows`. An edge that slides does not count as gathering.
     bool slides = false;
@@ -116,7 +117,8 @@ struct EdgeShape {
         return std::tie(self.from, self.to, self.halo.x, self.halo.y, self.least_reach.x,
                         self.least_reach.y, self.is_mapped, self.is_projective, self.axes,
                         self.steps, self.is_nestable, self.can_be_swept, self.gathers, self.reads,
-                        self.repeats, self.reorders_rows, self.is_wide_window);
+                        self.repeats, self.reorders_rows, self.is_long_for_cpu,
+                        self.is_long_for_gpu);
     }
 };
 

@@ -100,12 +100,13 @@ inline constexpr std::uint32_t min_reads_for_opaque_version = 4;
 
 // Sliding windows.
 
-/// A window slides beyond these reaches, where that is faster than its own code. The longest is for
-/// a GPU, and the shortest for ranking bytes. The one between is for a CPU, and for a GPU that
-/// ranks integers. Unlike the other numbers here, they affect how a mean rounds.
-inline constexpr std::int64_t max_tapped_halo = 8;
-inline constexpr std::int64_t max_narrow_window = 4;
-inline constexpr std::int64_t max_halo_to_bisect_bytes = 2;
+/// A window slides beyond these reaches, where that is faster than its own code. Unlike the other
+/// numbers here, they affect how a mean rounds.
+inline constexpr std::int64_t cpu_max_short_window = 4;
+inline constexpr std::int64_t gpu_max_tapped_reach = 16;
+inline constexpr std::int64_t max_reach_to_bisect_bytes = 2;
+inline constexpr std::int64_t gpu_max_reach_to_bisect_integers = 3;
+inline constexpr std::int64_t gpu_max_reach_to_bisect_floats = 7;
 
 /// A GPU repeats the code that follows a window for each pixel of a band.
 inline constexpr std::uint64_t max_code_size_after_window = 500;
@@ -115,9 +116,13 @@ inline constexpr std::uint64_t max_code_size_after_window = 500;
 inline constexpr std::int64_t mean_block_width = 768;
 inline constexpr std::int64_t extreme_block_width = 2048;
 
-/// The edges of such a block, and a GPU's runs, are so many times the radius where they can be,
+/// The edges of such a block are so many times the radius where they can be,
 /// which bounds the repeated work.
 inline constexpr std::int64_t sliding_edge_per_radius = 8;
+
+/// A GPU's run for a mean, a minimum or a maximum. A shorter one repeats more reads, and a longer
+/// one leaves too few invocations to hide the memory's latency.
+inline constexpr std::int64_t run_percent_of_radius = 150;
 
 /// The edge of a CPU's block for a rank. A longer one has relatively less halo, but more samples to
 /// search through.
@@ -128,11 +133,11 @@ inline constexpr std::int64_t min_rank_edge = 80;
 /// longer edge would only take more memory, and leave fewer blocks for the threads.
 inline constexpr std::int64_t max_sorted_edge = 256;
 
-/// The pixels that a GPU's invocation ranks, whose keys take local memory, and the invocations of a
-/// work group, whose histograms take shared memory.
-inline constexpr std::int64_t short_rank_run = 64;
-inline constexpr std::int64_t long_rank_run = 128;
-inline constexpr std::int64_t rank_invocations = 32;
+/// A GPU's work group ranks a run of so many pixels for each pixel of its halo's class, within
+/// these bounds. A longer run has relatively less halo, but takes longer to sort and to search.
+inline constexpr std::int64_t rank_run_per_halo = 4;
+inline constexpr std::int64_t min_rank_run = 64;
+inline constexpr std::int64_t max_rank_run = 512;
 
 // The height of the column of blocks that one work group computes.
 

@@ -13,12 +13,7 @@ bool should_slide(const GraphShape& shape, const NodeShape& node, const hal::Des
         return false;
     }
     const EdgeShape& edge = shape.edges[node.inputs[0]];
-    const std::int64_t halo = std::max(edge.halo.x, edge.halo.y);
-    if (node.input_codes == 256) {
-        return halo > heuristics::max_halo_to_bisect_bytes;
-    }
-    const bool starts_early = device.runs_groups_as_loops || node.input_codes != 0;
-    return starts_early ? edge.is_wide_window : halo > heuristics::max_tapped_halo;
+    return device.runs_groups_as_loops ? edge.is_long_for_cpu : edge.is_long_for_gpu;
 }
 
 bool slides(const GraphShape& shape, NodeId node) {
@@ -141,6 +136,15 @@ private:
     std::vector<bool> stored_;
 };
 
+std::int64_t rank_run_length(const Reach& halo, const DeviceLimits& limits) {
+    const std::uint64_t fitting =
+        std::min(limits.max_group_size,
+                 limits.shared_memory / (rank_words_per_pixel * sizeof(std::uint32_t)));
+    const std::int64_t wanted = std::clamp(heuristics::rank_run_per_halo * halo.x,
+                                           heuristics::min_rank_run, heuristics::max_rank_run);
+    return std::min(wanted, static_cast<std::int64_t>(std::bit_floor(fitting)));
+}
+
 }  // namespace
 
 GraphShape with_sliding_windows(GraphShape shape, const hal::Description& device) {
@@ -183,13 +187,11 @@ std::optional<SlidingWindow> find_sliding_window(const GraphShape& shape,
 
 BlockShape sliding_block(const SlidingWindow& window, BlockShape scheduled,
                          const hal::Description& device) {
-    if (window.operation == WindowOperation::rank) {
-        const std::uint64_t fitting =
-            std::bit_floor(device.limits.shared_memory / (rank_counters * sizeof(std::uint32_t)));
-        scheduled.invocations = std::min({scheduled.invocations, heuristics::rank_invocations,
-                                          static_cast<std::int64_t>(fitting)});
+    if (window.operation == WindowOperation::rank && !scheduled.runs_as_loop) {
+        scheduled.invocations = rank_run_length(window.halo, device.limits);
     }
-    scheduled.size = {std::min(scheduled.invocations, heuristics::rank_invocations), 1};
+    constexpr std::int64_t shortest_run = 16;
+    scheduled.size = {std::min(divide_up(scheduled.invocations, 2), shortest_run), 1};
     scheduled.pixels_per_invocation = 1;
     return scheduled;
 }

@@ -32,8 +32,8 @@ struct SlidingWindow {
 std::optional<SlidingWindow> find_sliding_window(const GraphShape& shape,
                                                  const std::vector<NodeId>& computed);
 
-/// The counters in shared memory of a GPU's invocation that ranks: 256 bins, in groups of 16.
-inline constexpr std::int64_t rank_counters = 256 + 16;
+/// A bound on the words of shared memory that a GPU takes for each pixel of a run that it ranks.
+inline constexpr std::uint64_t rank_words_per_pixel = 21;
 
 /// The blocks of a pass in which a window slides. Only their invocations are fixed. Each launch
 /// chooses their size, which is at least the one given here.

@@ -49,29 +49,22 @@ Size rank_block(const Reach& reach, const Size& area) {
     return {edge(reach.x, area.width), edge(reach.y, area.height)};
 }
 
-/// Runs are long, so that starting one costs little, as far as that leaves enough work groups.
-Size sliding_runs_block(const Pass& pass, const Reach& reach, const Size& area) {
+Size sliding_runs_block(const Pass& pass, const Reach& reach) {
     using codegen::run_band_pixels;
-    const std::int64_t radius = std::max(reach.x, reach.y);
     const std::int64_t lanes = pass.block.invocations;
-    const std::int64_t shortest = std::max(2 * radius, pass.block.size.width);
-    std::int64_t run = std::max(area.pixels() / (lanes * pass.block.min_groups), shortest);
-    run = std::min(run, heuristics::sliding_edge_per_radius * shortest);
-    if (const std::int64_t limit = pass.max_loop_iterations; limit != 0) {
-        run = std::min(run, limit / 2 / (codegen::whole_bands_in(radius) + 2) * run_band_pixels);
-    }
-    run = divide_up(run, run_band_pixels) * run_band_pixels;
+    const std::int64_t radius = std::max(reach.x, reach.y);
+    const std::int64_t run =
+        divide_up(radius * heuristics::run_percent_of_radius / 100, run_band_pixels) *
+        run_band_pixels;
     return reach.x != 0 ? Size{run, lanes} : Size{lanes, run};
 }
 
-Size rank_runs_block(const Graph& graph, const Pass& pass, const Reach& reach) {
-    const SampleLevels& levels = call_of_window(graph, pass).window.levels;
-    std::int64_t run = local_capacity_for(*pass.window);
-    while (pass.max_loop_iterations != 0 && run > 1 &&
-           codegen::rank_run_iterations(reach, levels, run) > pass.max_loop_iterations) {
-        run /= 2;
-    }
-    return {pass.block.invocations, run};
+/// Each invocation reads whole columns. A run with a short halo gives up some pixels, so that no
+/// invocation has to read two.
+Size rank_runs_block(const Pass& pass, const Reach& reach) {
+    const std::int64_t invocations = pass.block.invocations;
+    const std::int64_t halo = 2 * reach.x;
+    return {4 * halo <= invocations ? invocations - halo : invocations, 1};
 }
 
 void bind_sliding_rows(const PassKernel::Window& kernel, const Reach& reach, const Size& block,
@@ -103,11 +96,8 @@ std::int64_t bisection_iterations(const Reach& reach, const SampleLevels& levels
 }  // namespace
 
 std::int64_t local_capacity_for(const SlidingWindow& window) {
-    if (window.operation != WindowOperation::rank) {
-        return codegen::whole_bands_in(std::max(window.halo.x, window.halo.y));
-    }
-    return window.halo.y <= heuristics::halo_classes.back() ? heuristics::short_rank_run
-                                                            : heuristics::long_rank_run;
+    const std::int64_t radius = std::max(window.halo.x, window.halo.y);
+    return window.operation == WindowOperation::rank ? 0 : codegen::whole_bands_in(radius);
 }
 
 void bind_window(const PassKernel::Window& kernel, const Graph& graph, const Pass& pass,
@@ -139,8 +129,7 @@ std::array<std::uint64_t, 3> bind_window_area(const PassKernel::Window& kernel, 
         block = is_rank ? rank_block(reach, size) : sliding_rows_block(pass, reach, size);
         (is_rank ? bind_rank_blocks : bind_sliding_rows)(kernel, reach, block, arguments);
     } else {
-        block =
-            is_rank ? rank_runs_block(graph, pass, reach) : sliding_runs_block(pass, reach, size);
+        block = is_rank ? rank_runs_block(pass, reach) : sliding_runs_block(pass, reach);
     }
     set_integers(kernel.area, {area.left, area.top, area.right, area.bottom}, arguments);
     set_integers(kernel.block_size, {block.width, block.height}, arguments);
@@ -156,8 +145,9 @@ void require_ranks_fit(const Graph& graph, const Pass& pass) {
         }
         const Reach& reach = graph.edges[graph.nodes[id].inputs[0]].footprint.reach;
         const SampleLevels& levels = window.levels;
-        const std::int64_t iterations = pass.window ? codegen::rank_run_iterations(reach, levels, 1)
-                                                    : bisection_iterations(reach, levels);
+        const std::int64_t iterations =
+            pass.window ? codegen::rank_run_iterations(reach, levels, pass.block.invocations)
+                        : bisection_iterations(reach, levels);
         if (iterations > pass.max_loop_iterations) {
             base::fail(ErrorCode::limit_exceeded,
                        "{}: a window of {}x{} takes more than the {} loop iterations that the "

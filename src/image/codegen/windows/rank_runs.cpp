@@ -1,84 +1,29 @@
 #include "image/codegen/windows/rank_runs.hpp"
 
+#include <bit>
+
 #include "image/codegen/windows/rank_keys.hpp"
 
 namespace polyglaze::image::codegen {
 namespace {
 
-constexpr std::int64_t bins_in_group = 16;
+constexpr std::int64_t key_digit_bits = 4;
+constexpr std::int64_t key_digit_values = 1 << key_digit_bits;
 
-/// So many taps of a row are loaded at once.
+/// Above every prefix.
+constexpr std::int64_t no_prefix = key_sign - 1;
+
+/// So many samples of a column are loaded at once.
 constexpr std::int64_t taps_per_step = 4;
 
-/// One invocation's histogram of bytes. The counters of a work group's invocations are interleaved,
-/// so each invocation has a bank of the shared memory to itself.
-class ByteHistogram {
-public:
-    struct Found {
-        Number byte;
-        Number rank;  ///< Among the values in that byte's bin.
-    };
+/// So many pixels are compared at once for sorting.
+constexpr std::int64_t pixels_per_step = 4;
 
-    ByteHistogram(PassBuilder& builder, std::int64_t invocations)
-        : builder_(builder),
-          invocations_(invocations),
-          counters_(
-              builder.shared_array(ir::Scalar::i32, rank_counters * invocations, "counters")) {}
+constexpr std::int64_t key_bits(bool has_levels) {
+    return has_levels ? 16 : 32;
+}
 
-    void clear() const {
-        const Number zero = builder_.integer(0);
-        for_range(zero, builder_.integer(rank_counters), bins_in_group, [&](Number first) {
-            for (std::int64_t i = 0; i < bins_in_group; ++i) {
-                counters_.store(index_of(first + i), {zero});
-            }
-        });
-    }
-
-    /// Nothing else touches the counters. But an atomic addition need not wait for a load.
-    void add(Number byte, Number amount) const {
-        counters_.atomic(ir::Op::iadd, index_of(byte), {amount});
-        counters_.atomic(ir::Op::iadd, index_of((byte >> 4) + first_group), {amount});
-    }
-
-    Number total() const {
-        Number sum = builder_.integer(0);
-        for (std::int64_t i = 0; i < bins_in_group; ++i) {
-            sum = sum + counters_[index_of(builder_.integer(first_group + i))];
-        }
-        return sum;
-    }
-
-    Found find(Number rank) const {
-        const Found group = find_among(builder_.integer(first_group), rank);
-        const Number first_bin = group.byte * bins_in_group;
-        const Found bin = find_among(first_bin, group.rank);
-        return {first_bin + bin.byte, bin.rank};
-    }
-
-private:
-    static constexpr std::int64_t first_group = 256;
-
-    Number index_of(Number counter) const {
-        return counter * invocations_ + builder_.invocation_id(0);
-    }
-
-    /// Searches 16 counters, without a branch.
-    Found find_among(Number first, Number rank) const {
-        Found found{builder_.integer(0), rank};
-        Number left = rank;
-        for (std::int64_t i = 0; i + 1 < bins_in_group; ++i) {
-            left = left - counters_[index_of(first + i)];
-            found = {select(left < 0, found.byte, i + 1), select(left < 0, found.rank, left)};
-        }
-        return found;
-    }
-
-    PassBuilder& builder_;
-    std::int64_t invocations_;
-    ir::ArrayRef counters_;
-};
-
-/// Converts between samples and keys. The key of a known level has its two digits in two bytes, and
+/// Converts between samples and keys. The key of a known level has two bytes, and
 /// the lower one is 0 for a value that 8 bits can hold, such as a byte times an opaque alpha.
 class RankKeys {
 public:
@@ -120,187 +65,313 @@ private:
     Numbers digits_;
 };
 
-/// Finds the keys of one channel of a run.
-class RankRun {
+/// A histogram of digits for each slot of a run. It is counted as the differences from each slot to
+/// the next, so adding to a range of slots takes two additions.
+class SlotHistograms {
 public:
-    RankRun(const WindowBuilder& window, const RankKeys& rank_keys, const ByteHistogram& histogram,
-            const ir::ArrayRef& states, std::size_t channel)
-        : window_(window),
-          builder_(window.pass()),
-          rank_keys_(rank_keys),
-          histogram_(histogram),
-          channel_(channel),
-          reach_(window.reach()),
-          x_(window.block().first.x + builder_.invocation_id(0)),
-          top_(window.block().first.y),
-          length_(window.block().end.y - top_),
-          key_bytes_(builder_.integer(rank_key_bytes(window.kernel().has_levels))),
-          states_(states),
-          keys_(builder_.local_array(ir::Scalar::i32, window.kernel().capacity,
-                                     fmt::format("keys{}", channel))) {}
+    struct Found {
+        Number digit;
+        Number rank;  ///< Among the samples that have this digit.
+    };
 
-    /// Returns the array with the key for each pixel.
-    ir::ArrayRef emit() const {
-        const Number zero = builder_.integer(0);
-        const Number rank = window_.argument(window_.kernel().rank, "rank");
-        for_range(zero, length_, 1, [&](Number pixel) {
-            keys_.store(pixel, {zero});
-            states_.store(pixel, {state_of(rank, key_bytes_)});
+    SlotHistograms(PassBuilder& builder, std::int64_t slots)
+        : builder_(builder),
+          slots_(slots),
+          counters_(
+              builder.shared_array(ir::Scalar::i32, key_digit_values * (slots + 1), "counters")),
+          earlier_(builder.shared_array(ir::Scalar::i32, slots, "earlier")) {}
+
+    void clear(Number slot) const {
+        for (std::int64_t digit = 0; digit < key_digit_values; ++digit) {
+            counters_.store(index_of(slot.literal(0) + digit, slot), {slot.literal(0)});
+        }
+    }
+
+    void add(Number digit, Number first_slot, Number end_slot) const {
+        counters_.atomic(ir::Op::iadd, index_of(digit, first_slot), {digit.literal(1)});
+        only_if(end_slot < slots_, [&] {
+            counters_.atomic(ir::Op::iadd, index_of(digit, end_slot), {digit.literal(-1)});
         });
-        for_range(zero, key_bytes_, 1, [&](Number known) { find_next_byte(key_bytes_ - known); });
-        return keys_;
+    }
+
+    /// Sums up the differences. Each invocation takes one digit of a section of the slots.
+    void accumulate() const {
+        const Number zero = builder_.integer(0);
+        const Number id = builder_.invocation_id(0);
+        const Number digit = id & (section_slots - 1);
+        const Number first = id - digit;
+        builder_.ir_builder().barrier();
+        Number sum = zero;
+        for (std::int64_t i = 0; i < section_slots; ++i) {
+            sum = sum + counters_[index_of(digit, first + i)];
+            counters_.store(index_of(digit, first + i), {sum});
+        }
+        builder_.ir_builder().barrier();
+        ir::Variable earlier(zero);
+        for_range(zero + (section_slots - 1), first, section_slots, [&](Number last) {
+            earlier.set(earlier.get() + counters_[index_of(digit, last)]);
+        });
+        earlier_.store(id, {earlier.get()});
+        builder_.ir_builder().barrier();
+    }
+
+    /// A rank beyond the samples stands for the last. With no samples, gives the greatest digit.
+    Found find(Number slot, Number rank) const {
+        const Number zero = builder_.integer(0);
+        const Number section = slot & -section_slots;
+        Numbers up_to{zero};
+        for (std::int64_t digit = 0; digit < key_digit_values; ++digit) {
+            const Number count =
+                earlier_[section + digit] + counters_[index_of(zero + digit, slot)];
+            up_to.push_back(up_to.back() + count);
+        }
+        const Number wanted = clamp(up_to.back() - 1, 0, rank);
+        Number digit = zero;
+        Number below = zero;
+        for (std::int64_t next = 1; next < key_digit_values; ++next) {
+            digit = select(up_to[next] <= wanted, next, digit);
+            below = select(up_to[next] <= wanted, up_to[next], below);
+        }
+        return {digit, wanted - below};
     }
 
 private:
-    /// The pixels that still lack so many bytes of their keys, and have the same bytes so far.
-    struct Search {
-        Number missing_bytes;
-        Number prefix;
+    static constexpr std::int64_t section_slots = key_digit_values;
+
+    /// An odd stride puts a slot's counters in different banks.
+    Number index_of(Number digit, Number slot) const { return digit * (slots_ + 1) + slot; }
+
+    PassBuilder& builder_;
+    std::int64_t slots_;
+    ir::ArrayRef counters_;
+    ir::ArrayRef earlier_;  // For each section and digit, the sum of the sections before it.
+};
+
+/// The pixels of a run, sorted into slots by their prefixes and then by their positions. A pixel's
+/// *tag* is a word that sorts in the same way, and has the position in its low bits.
+class PixelOrder {
+public:
+    PixelOrder(PassBuilder& builder, std::int64_t slots)
+        : builder_(builder),
+          slots_(slots),
+          unsorted_(builder.shared_array(ir::Scalar::i32, slots, "unsorted")),
+          tags_(builder.shared_array(ir::Scalar::i32, slots, "tags")),
+          prefixes_(builder.shared_array(ir::Scalar::i32, slots, "prefixes")) {}
+
+    /// Each invocation gives the tag and the prefix of its pixel, and gets its slot.
+    Number sort(Number tag, Number prefix) const {
+        const Number zero = builder_.integer(0);
+        unsorted_.store(builder_.invocation_id(0), {tag});
+        builder_.ir_builder().barrier();
+        ir::Variable slot(zero);
+        for_range(zero, zero + slots_ / pixels_per_step, 1, [&](Number step) {
+            for (const Number other : unsorted_.load(step, pixels_per_step)) {
+                slot.set(slot.get() + ((other - tag) >> 31));
+            }
+        });
+        tags_.store(slot.get(), {tag});
+        prefixes_.store(slot.get(), {prefix});
+        builder_.ir_builder().barrier();
+        return slot.get();
+    }
+
+    /// The tag of this invocation's pixel once a digit is appended to its prefix.
+    Number next_tag(Number prefix, Number digit) const {
+        return (first_slot_of(prefix) * key_digit_values + digit) * slots_ +
+               builder_.invocation_id(0);
+    }
+
+    Number prefix_at(Number slot) const { return prefixes_[slot]; }
+
+    /// If no pixel has the prefix, gives a slot with another.
+    Number first_slot_of(Number prefix) const { return search(prefixes_, prefix); }
+
+    /// Among the pixels with the prefix of `slot`, where those from `position` on begin.
+    Number slot_from(Number slot, Number position) const {
+        const Number tag = (tags_[slot] & -slots_) + position;
+        return select(tags_[slots_ - 1] < tag, slots_, search(tags_, tag));
+    }
+
+private:
+    /// The first slot whose word is not below `wanted`, or else the last.
+    Number search(const ir::ArrayRef& sorted, Number wanted) const {
+        Number slot = builder_.integer(0);
+        for (std::int64_t step = slots_ / 2; step > 0; step /= 2) {
+            slot = select(sorted[slot + (step - 1)] < wanted, slot + step, slot);
+        }
+        return slot;
+    }
+
+    PassBuilder& builder_;
+    std::int64_t slots_;
+    ir::ArrayRef unsorted_;  // The tags by position.
+    ir::ArrayRef tags_;
+    ir::ArrayRef prefixes_;
+};
+
+/// The kernel. Its invocations each select one pixel's keys, and share out the columns of samples.
+class RankRun {
+public:
+    explicit RankRun(const WindowBuilder& window)
+        : window_(window),
+          builder_(window.pass()),
+          keys_(window),
+          slots_(window.kernel().invocations),
+          histograms_(builder_, slots_),
+          order_(builder_, slots_),
+          varying_bits_(builder_.shared_array(ir::Scalar::i32, 4, "varying_bits")),
+          zero_(builder_.integer(0)),
+          position_(builder_.invocation_id(0)),
+          reach_(window.reach()),
+          first_(window.block().first),
+          length_(window.block().end.x - first_.x) {}
+
+    void emit() const {
+        histograms_.clear(position_);
+        only_if(position_ < 4, [&] { varying_bits_.store(position_, {zero_}); });
+        const Numbers zeros(window_.channels(), zero_);
+        std::vector<ir::Variable> keys(zeros.begin(), zeros.end());
+        for_range(zero_, zero_ + keys.size(), 1, [&](Number channel) {
+            const Number key = select_key(channel);
+            for (std::size_t i = 0; i < keys.size(); ++i) {
+                keys[i].set(select(channel.equals(i), key, keys[i].get()));
+            }
+        });
+        only_if(position_ < length_, [&] {
+            Numbers samples;
+            for (const ir::Variable& key : keys) {
+                samples.push_back(keys_.sample_of(key.get()));
+            }
+            window_.write({first_.x + position_, first_.y}, samples, builder_.boolean(true));
+        });
+    }
+
+private:
+    struct Round {
+        Number channel;
+        Number shift;      ///< The lowest bit of the digit that it finds.
+        Number first_key;  ///< That of the run's first sample.
+
+        Number prefix_of(Number key) const { return key >> shift >> key_digit_bits; }
+        Number digit_of(Number key) const { return (key >> shift) & (key_digit_values - 1); }
     };
 
-    /// A pixel's state has how many bytes its key lacks, and its rank among the values that have
-    /// the bytes so far.
-    static Number state_of(Number rank, Number missing_bytes) {
-        return (rank << 3) | missing_bytes;
+    std::int64_t first_shift() const {
+        return key_bits(window_.kernel().has_levels) - key_digit_bits;
     }
 
-    Number lacks(Number pixel, Number bytes) const { return (states_[pixel] & 7).equals(bytes); }
-
-    Number takes_part(Number pixel, const Search& search) const {
-        return lacks(pixel, search.missing_bytes) & keys_[pixel].equals(search.prefix);
+    Number key_at(const Vec2& pixel, Number channel) const {
+        return keys_.key_of(component_at(window_.read(pixel), channel));
     }
 
-    /// Each invocation skips to its own next stretch, so that they all slide at the same time.
-    void find_next_byte(Number missing_bytes) const {
-        ir::Variable next(builder_.integer(0));
+    /// The key starts as any sample's, so the digits in which no samples differ need no round.
+    Number select_key(Number channel) const {
+        const Number first_key = key_at(first_, channel);
+        ir::Variable key(first_key);
+        ir::Variable tag(position_);
+        ir::Variable rank(window_.argument(window_.kernel().rank, "rank"));
+        ir::Variable shift(zero_ + first_shift());
         repeat_until(builder_.ir_builder(), [&] {
-            repeat_until(builder_.ir_builder(), [&] {
-                const Number pixel = next.get();
-                const Number stops =
-                    (pixel >= length_) | lacks(min(pixel, length_ - 1), missing_bytes);
-                next.set(select(stops, pixel, pixel + 1));
-                return stops;
-            });
-            const Number first = next.get();
-            only_if(first < length_, [&] {
-                const Search search{missing_bytes, keys_[first]};
-                slide(search, first, last_of_stretch(search, first));
-            });
-            return first >= length_;
+            const Round round{channel, shift.get(), first_key};
+            // Invocations without a pixel keep the last slots, and no sample counts for them.
+            const Number prefix =
+                select(position_ < length_, round.prefix_of(key.get()), no_prefix);
+            const Number slot = order_.sort(tag.get(), prefix);
+            count_samples(round);
+            histograms_.accumulate();
+            const SlotHistograms::Found found = histograms_.find(slot, rank.get());
+            histograms_.clear(slot);
+            key.set(key.get() ^ ((round.digit_of(key.get()) ^ found.digit) << round.shift));
+            tag.set(order_.next_tag(prefix, found.digit));
+            rank.set(found.rank);
+            const Number left = varying_bits_[channel] & ((zero_.literal(1) << round.shift) - 1);
+            shift.set((31 - left.apply(ir::Op::leading_zeros)) & -key_digit_bits);
+            return left.equals(0);
         });
+        return key.get();
     }
 
-    /// A stretch ends before a gap that would cost more to slide over than a new window does.
-    Number last_of_stretch(const Search& search, Number first) const {
-        ir::Variable last(first);
-        ir::Variable pixel(first);
-        repeat_until(builder_.ir_builder(), [&] {
-            const Number next = min(pixel.get() + 1, length_ - 1);
-            pixel.set(next);
-            last.set(select(takes_part(next, search), next, last.get()));
-            return next.equals(length_ - 1) | (next - last.get() > reach_.y);
-        });
-        return last.get();
+    void count_samples(const Round& round) const {
+        ir::Variable varying(zero_);
+        for_range(position_, length_ + 2 * reach_.x, slots_,
+                  [&](Number column) { count_column(round, column, varying); });
+        only_if(round.shift.equals(first_shift()),
+                [&] { varying_bits_.atomic(ir::Op::bit_or, round.channel, {varying.get()}); });
     }
 
-    void slide(const Search& search, Number first, Number last) const {
-        histogram_.clear();
-        ir::Variable lower_bits(builder_.integer(0));
-        for_range(first - 2 * reach_.y, last + 1, 1, [&](Number pixel) {
-            count_row(search, top_ + pixel + reach_.y, 1, lower_bits);
-            only_if(pixel >= first, [&] {
-                only_if(takes_part(pixel, search),
-                        [&] { record(search, pixel, lower_bits.get()); });
-                count_row(search, top_ + pixel - reach_.y, -1, lower_bits);
-            });
-        });
-    }
+    /// The slots of the pixels that have some prefix, and have a given column in their windows.
+    struct Range {
+        ir::Variable prefix;
+        ir::Variable first;
+        ir::Variable end;
+    };
 
-    /// Adds `amount` for each value in a row of the window that has the search's prefix, and
-    /// gathers the bits that those values have below the byte that is counted.
-    void count_row(const Search& search, Number y, int amount, ir::Variable& lower_bits) const {
-        const Number shift = 8 * (search.missing_bytes - 1);
-        const Number last = x_ + reach_.x;
-        for_range(x_ - reach_.x, last + 1, taps_per_step, [&](Number first) {
+    /// NaNs are not counted, so a rank that falls on one gives the greatest number.
+    void count_column(const Round& round, Number column, ir::Variable& varying) const {
+        const Number least = order_.prefix_at(zero_);
+        const Number span = order_.prefix_at(length_ - 1) - least + 1;
+        const Number x = first_.x - reach_.x + column;
+        const Number last = first_.y + reach_.y;
+        Range range{ir::Variable(zero_ + no_prefix), ir::Variable(zero_), ir::Variable(zero_)};
+        for_range(first_.y - reach_.y, last + 1, taps_per_step, [&](Number y) {
             Numbers keys;
             for (std::int64_t i = 0; i < taps_per_step; ++i) {
-                keys.push_back(rank_keys_.key_of(window_.read({first + i, y})[channel_]));
+                keys.push_back(key_at({x, min(y + i, last)}, round.channel));
+                varying.set(varying.get() | (keys.back() ^ round.first_key));
             }
             for (std::int64_t i = 0; i < taps_per_step; ++i) {
-                const Number rest = keys[i] ^ search.prefix;
-                const Number byte = rest >> shift;
-                const Number is_counted = byte.is_below_unsigned(256) & (first + i <= last);
-                only_if(has_nans() ? is_counted & !keys[i].equals(nan_key) : is_counted, [&] {
-                    histogram_.add(byte, builder_.integer(amount));
-                    lower_bits.set(lower_bits.get() | (rest ^ (byte << shift)));
-                });
+                const Number prefix = round.prefix_of(keys[i]);
+                const Number may_count = (prefix - least).is_below_unsigned(span) & (y + i <= last);
+                only_if(
+                    window_.kernel().has_levels ? may_count : may_count & !keys[i].equals(nan_key),
+                    [&] { count_sample(prefix, round.digit_of(keys[i]), column, range); });
             }
         });
     }
 
-    bool has_nans() const { return !window_.kernel().has_levels; }
-
-    /// NaNs are not counted. A rank that falls on one gives the greatest number, if there is any.
-    void record(const Search& search, Number pixel, Number lower_bits) const {
-        const Number missing = search.missing_bytes - 1;
-        const Number wanted = states_[pixel] >> 3;
-        const Number last_rank = has_nans() ? histogram_.total() - 1 : wanted;
-        const auto [byte, rank] = histogram_.find(clamp(last_rank, 0, wanted));
-        const Number is_nan = last_rank < 0;
-        keys_.store(pixel, {select(is_nan, nan_key, search.prefix | (byte << (8 * missing)))});
-        states_.store(pixel, {state_of(rank, select(is_nan | lower_bits.equals(0), 0, missing))});
+    /// Neighbors often have the same prefix, so the last range that was found is kept.
+    void count_sample(Number prefix, Number digit, Number column, Range& range) const {
+        only_if(!prefix.equals(range.prefix.get()), [&] {
+            const Number slot = order_.first_slot_of(prefix);
+            only_if(order_.prefix_at(slot).equals(prefix), [&] {
+                range.prefix.set(prefix);
+                range.first.set(order_.slot_from(slot, max(column - 2 * reach_.x, 0)));
+                range.end.set(order_.slot_from(slot, min(column + 1, slots_)));
+            });
+        });
+        only_if(prefix.equals(range.prefix.get()) & (range.first.get() < range.end.get()),
+                [&] { histograms_.add(digit, range.first.get(), range.end.get()); });
     }
 
     const WindowBuilder& window_;
     PassBuilder& builder_;
-    const RankKeys& rank_keys_;
-    const ByteHistogram& histogram_;
-    std::size_t channel_;
+    RankKeys keys_;
+    std::int64_t slots_;
+    SlotHistograms histograms_;
+    PixelOrder order_;
+    ir::ArrayRef varying_bits_;  // For each channel, the bits in which any samples' keys differ.
+    Number zero_;
+    Number position_;  // Of this invocation's pixel in the run.
     Vec2 reach_;
-    Number x_;
-    Number top_;
+    Vec2 first_;
     Number length_;
-    Number key_bytes_;
-    ir::ArrayRef states_;
-    ir::ArrayRef keys_;
 };
 
 }  // namespace
 
-/// At worst each pixel starts a stretch for each further byte, and the stretch spans the run. A
-/// device may count an iteration to leave a loop, and one for a loop that it skips.
+/// A device may count an iteration to leave a loop, and one for a loop that it skips.
 std::int64_t rank_run_iterations(const Reach& reach, const SampleLevels& levels, std::int64_t run) {
     constexpr std::int64_t channels = 4;
-    constexpr std::int64_t overhead_of_row = 5;
-    constexpr std::int64_t overhead_of_stretch = 64;
-    const std::int64_t row = divide_up(2 * reach.x + 1, taps_per_step) + overhead_of_row;
-    const std::int64_t stretch = (2 * reach.y + 2 * run) * row + 4 * run + overhead_of_stretch;
-    const std::int64_t bytes = levels.count() == 256 ? 1 : rank_key_bytes(levels.are_known());
-    return channels * stretch * (1 + (bytes - 1) * run);
+    constexpr std::int64_t overhead = 4;
+    const std::int64_t column = divide_up(2 * reach.y + 1, taps_per_step) + overhead;
+    const std::int64_t columns = divide_up(run + 2 * reach.x, run) + 1;
+    const std::int64_t round = columns * column + run / 2 + 2 * overhead;
+    const std::int64_t bits = levels.count() == 256 ? 8 : key_bits(levels.are_known());
+    return channels * (bits / key_digit_bits * round + overhead);
 }
 
 void emit_rank_runs(const WindowBuilder& window) {
-    PassBuilder& builder = window.pass();
-    const KernelRect& block = window.block();
-    const ByteHistogram histogram(builder, window.kernel().invocations);
-    const RankKeys rank_keys(window);
-    const ir::ArrayRef states =
-        builder.local_array(ir::Scalar::i32, window.kernel().capacity, "states");
-    const Number x = block.first.x + builder.invocation_id(0);
-    only_if(x < block.end.x, [&] {
-        std::vector<ir::ArrayRef> keys;
-        keys.reserve(window.channels());
-        for (std::size_t channel = 0; channel < window.channels(); ++channel) {
-            keys.push_back(RankRun(window, rank_keys, histogram, states, channel).emit());
-        }
-        for_range(block.first.y, block.end.y, 1, [&](Number y) {
-            Numbers samples;
-            for (const ir::ArrayRef& of_channel : keys) {
-                samples.push_back(rank_keys.sample_of(of_channel[y - block.first.y]));
-            }
-            window.write({x, y}, samples, builder.boolean(true));
-        });
-    });
+    RankRun(window).emit();
 }
 
 }  // namespace polyglaze::image::codegen

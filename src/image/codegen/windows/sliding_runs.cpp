@@ -22,6 +22,7 @@ public:
           lane_(window.block().first[1 - along_] + builder_.invocation_id(0)) {
         for (std::size_t channel = 0; channel < window.channels(); ++channel) {
             open_band_.emplace_back(builder_.real(0));
+            open_segment_.emplace_back(builder_.real(0));
             totals_.push_back(builder_.local_array(ir::Scalar::f32, window.kernel().capacity,
                                                    fmt::format("totals{}", channel)));
         }
@@ -35,8 +36,9 @@ public:
             // The first steps only fill the ring.
             for_range(first - whole_bands_ - 1, end, 1, [&](Number band) {
                 const Starts starts = read_starts(band);
-                only_if(band >= first, [&] { write_band(band, starts.joined); });
-                keep_total((band + whole_bands_ + 1) % whole_bands_, starts.total);
+                const Number slot = (band + 2 * whole_bands_) % whole_bands_;
+                only_if(band >= first, [&] { write_band(band, slot, starts.joined); });
+                keep_total(slot, starts.total);
             });
         });
     }
@@ -75,36 +77,44 @@ private:
         return starts;
     }
 
-    void keep_total(Number slot, const Numbers& total) const {
+    /// A band's slot in the ring follows from its place in the image, and so do the segments.
+    void keep_total(Number slot, const Numbers& total) {
         for (std::size_t channel = 0; channel < total.size(); ++channel) {
             totals_[channel].store(slot, {total[channel]});
+            const Number joined = window_.join(open_segment_[channel].get(), total[channel]);
+            open_segment_[channel].set(select(slot.equals(0), total[channel], joined));
         }
+        only_if(slot.equals(whole_bands_ - 1), [&] { close_segment(total); });
     }
 
-    /// A band's slot in the ring follows from its place in the image, and so does this order.
-    Numbers join_totals() const {
-        std::vector<ir::Variable> joined;
-        joined.reserve(totals_.size());
-        for (const ir::ArrayRef& channel : totals_) {
-            joined.emplace_back(channel[0]);
-        }
-        for_range(builder_.integer(1), whole_bands_, 1, [&](Number slot) {
-            for (std::size_t channel = 0; channel < joined.size(); ++channel) {
-                joined[channel].set(window_.join(joined[channel].get(), totals_[channel][slot]));
+    /// Joins each total in the ring with all the later ones.
+    void close_segment(const Numbers& last) const {
+        std::vector<ir::Variable> ends(last.begin(), last.end());
+        for_range(builder_.integer(1), whole_bands_, 1, [&](Number step) {
+            const Number slot = whole_bands_ - 1 - step;
+            for (std::size_t channel = 0; channel < ends.size(); ++channel) {
+                ends[channel].set(window_.join(totals_[channel][slot], ends[channel].get()));
+                totals_[channel].store(slot, {ends[channel].get()});
             }
         });
-        Numbers values;
-        for (const ir::Variable& channel : joined) {
-            values.push_back(channel.get());
+    }
+
+    /// The whole bands are the last segment's from `slot` on, and those of the open segment.
+    Numbers join_whole_bands(Number slot) const {
+        Numbers joined;
+        for (std::size_t channel = 0; channel < totals_.size(); ++channel) {
+            const Number end = totals_[channel][slot];
+            joined.push_back(
+                select(slot.equals(0), end, window_.join(end, open_segment_[channel].get())));
         }
-        return values;
+        return joined;
     }
 
     /// Goes backward through the band, since each window's end is that of the next with one more
     /// pixel. All reads come before the first write, so that they can overlap.
-    void write_band(Number band, std::vector<Numbers> windows) const {
+    void write_band(Number band, Number slot, std::vector<Numbers> windows) const {
         const Number first = band * run_band_pixels;
-        Numbers end = join_totals();
+        Numbers end = join_whole_bands(slot);
         for (std::int64_t i = run_band_pixels; i-- > 0;) {
             end = window_.join(end, read(first + i));
             windows[i] = window_.join(end, windows[i]);
@@ -128,7 +138,8 @@ private:
     Number lane_;  // The invocation's place on the other axis.
 
     // For each channel.
-    std::vector<ir::Variable> open_band_;  // The pixels of the latest band so far, joined.
+    std::vector<ir::Variable> open_band_;     // The pixels of the latest band so far, joined.
+    std::vector<ir::Variable> open_segment_;  // The totals of the latest segment so far, joined.
     std::vector<ir::ArrayRef> totals_;
 };
 

@@ -6,8 +6,9 @@
 // pixels along that axis, and goes through it one band of pixels at a time.
 //
 // The bands are anchored to the image. A window is the end of one band, some whole bands, and the
-// pixels after those. A band's ends stay in registers, and the whole bands' totals in a ring. So
-// each pixel is read twice, and nothing is subtracted.
+// pixels after those. A band's ends stay in registers, and the whole bands' totals in a ring. The
+// bands that fill the ring once are a *segment*, so the whole bands are in turn the end of one
+// segment and the start of the next. Each pixel is read twice, and nothing is subtracted.
 
 namespace polyglaze::image::codegen {
 

@@ -19,6 +19,10 @@ bool exceeds(const Numbers& radius, double limit) {
     return does;
 }
 
+bool has_only_taps(const Numbers& radius) {
+    return exceeds(radius, 0) && !exceeds(radius, max_radius_without_blocks);
+}
+
 void check_radius(const Numbers& radius) {
     if (!exceeds(radius, -1) || exceeds(radius, max_window_radius)) {
         base::fail(ErrorCode::invalid_argument,
@@ -109,7 +113,13 @@ public:
             {argument_of("x", x_), argument_of("y", y_), argument_of("rank", call_.arguments[2])});
     }
 
-    NodePtr separated(const NodePtr& input) const { return along("y", y_, along("x", x_, input)); }
+    NodePtr separated(const NodePtr& input) const {
+        if (has_only_taps(x_) && has_only_taps(y_)) {
+            return apply_to_values(load("taps"), input,
+                                   {argument_of("x", x_), argument_of("y", y_)});
+        }
+        return along("y", y_, along("x", x_, input));
+    }
 
 private:
     Filter load(std::string_view file) const {
@@ -136,7 +146,7 @@ private:
         if (!exceeds(radius, 0)) {
             return input;
         }
-        if (!exceeds(radius, max_radius_without_blocks)) {
+        if (has_only_taps(radius)) {
             return apply_to_values(load("taps"), input, {argument_of(axis, radius)});
         }
         const std::vector direction = axis == "x" ? std::vector{1.0, 0.0} : std::vector{0.0, 1.0};
