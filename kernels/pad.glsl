@@ -33,7 +33,10 @@ uniform ivec2 before, after;
 #define PADDED (before + src_size + after)
 #define SHIFT mat3x2(1, 0, 0, 1, -before)
 
-ivec2 wrapped(ivec2 q, ivec2 period) { return (q % period + period) % period; }
+ivec2 wrapped(ivec2 q, ivec2 period) {
+    ivec2 rest = q % period;
+    return mix(rest, rest + period, lessThan(rest, ivec2(0)));
+}
 
 // Keeps the coordinates that are inside the image, so that a CPU copies the middle of a row as it is.
 ivec2 inside_or(ivec2 q, ivec2 folded) {

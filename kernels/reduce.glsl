@@ -18,31 +18,30 @@ vec2 shares_for(float edge) {
     return method == method_mean ? shares : vec2(1);
 }
 
-vec4 joined(vec4 a, vec4 b, bool is_inside) {
-    if (method == method_mean) return a + mix(vec4(0), b, bvec4(is_inside));
-    return method == method_minimum ? min(a, b) : max(a, b);
+vec4 joined(vec4 a, vec4 b) {
+    return method == method_mean ? a + b : method == method_minimum ? min(a, b) : max(a, b);
 }
 
-#define RETURN_REDUCED(image, size, edge)                                           \
-    vec4 start = method == method_mean ? vec4(0) : image(BLOCK * p), found = start; \
-    for (int y = 0; y < BLOCK; ++y) {                                               \
-        vec4 row = start;                                                           \
-        for (int x = 0; x < BLOCK; ++x) {                                           \
-            ivec2 q = BLOCK * p + ivec2(x, y);                                      \
-            row = joined(row, image(q), q == min(q, size - 1));                     \
-        }                                                                           \
-        found = joined(found, row, true);                                           \
-    }                                                                               \
+#define RETURN_REDUCED(image, size, edge)                                       \
+    ivec2 first = BLOCK * p, count = min(size - first, BLOCK);                  \
+    vec4 start = method == method_mean ? vec4(0) : image(first), found = start; \
+    for (int y = 0; y < count.y; ++y) {                                         \
+        vec4 row = start;                                                       \
+        for (int x = 0; x < count.x; ++x) {                                     \
+            row = joined(row, image(first + ivec2(x, y)));                      \
+        }                                                                       \
+        found = joined(found, row);                                             \
+    }                                                                           \
     return shares_for(edge).x * shares_for(edge).y * found
 
-#define RETURN_REDUCED_ALONG(image, axis)                          \
-    ivec2 q = p;                                                   \
-    q[axis] *= BLOCK;                                              \
-    vec4 found = image(q);                                         \
-    for (int i = 1; i < BLOCK; ++i) {                              \
-        ++q[axis];                                                 \
-        found = joined(found, image(q), q[axis] < src_size[axis]); \
-    }                                                              \
+#define RETURN_REDUCED_ALONG(image, axis)                                             \
+    ivec2 q = p;                                                                      \
+    q[axis] *= BLOCK;                                                                 \
+    vec4 found = image(q);                                                            \
+    for (int i = 1; i < BLOCK; ++i) {                                                 \
+        ++q[axis];                                                                    \
+        found = mix(found, joined(found, image(q)), bvec4(q[axis] < src_size[axis])); \
+    }                                                                                 \
     return shares_for(1.0)[axis] * found
 
 // Only the first level goes through the image in tiles. Its result is small, and is read as a whole.

@@ -66,18 +66,23 @@ vec4 mainPixel(ivec2 p) {
     return with_background(weighted(w.x * w.y, src(q)), w);
 }
 
+// A bilinear sample fades into the background between these positions and the nearest pixels.
+uniform vec2 fade_start, fade_end;
+#pragma derive(fade_start = vec2(outside == outside_edge ? -1e9 : -1.0))
+#pragma derive(fade_end = outside == outside_edge ? vec2(1e9) : vec2(src_size))
+
 #pragma stage(linear)
 #pragma when(method == method_linear)
 #pragma input(nearest, 1)
 #pragma map(nearest, matrix)
 #pragma size(WIDTH, HEIGHT)
 vec4 mainPixel(ivec2 p) {
-    vec2 position = source_of(p) - 0.5, t = position - floor(position);
-    ivec2 q = ivec2(floor(position));
+    vec2 position = source_of(p) - 0.5;
     // The sample repeats the edge pixels outside the image. The background takes their weight.
-    vec2 coverage = if_inside(q, 1.0 - t) + if_inside(q + 1, t);
-    vec4 value = pgz_sample(nearest, ivec2(0), position);
-    return with_background(weighted(coverage.x * coverage.y, value), coverage);
+    vec2 coverage = clamp(min(position - fade_start, fade_end - position), 0.0, 1.0);
+    float covered = coverage.x * coverage.y;
+    if (covered == 0.0) return fill;
+    return with_background(covered * pgz_sample(nearest, ivec2(0), position), coverage);
 }
 
 #define CUBIC_ROW(q, y)                                                                     \
