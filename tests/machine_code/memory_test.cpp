@@ -109,6 +109,30 @@ TEST_P(VectorAccesses, GathersReadNothingBeyondABuffer) {
     }
 }
 
+TEST_P(VectorAccesses, EvenlySpacedRunsAreReadUpToTheEndOfABuffer) {
+    for (const std::uint32_t lanes : lane_counts()) {
+        VectorProgram built(lanes);
+        ir::Emitter& emit = built.emit;
+        const ir::Value lane = emit.variable(Scalar::i32, lanes);
+        emit.set(lane, Op::lane_numbers, {});
+        for (const Scalar type : {Scalar::i8, Scalar::i16, Scalar::i32}) {
+            for (std::uint32_t run = 1; run <= ir::max_run_length; ++run) {
+                const std::uint32_t spacing = 2 * run;
+                Elements indices;
+                while (indices.size() < lane_total) {
+                    indices.push_back(indices.size() * spacing);
+                }
+                const Elements source = random_elements(type, indices.back() + run);
+                const ir::Values address{emit.compute(Op::imul, {lane, emit.integer(spacing)}),
+                                         built.first(spacing)};
+                expect_runs(built, built.load(built.add_buffer(type, source), address, run), source,
+                            indices);
+            }
+        }
+        check(built, lanes);
+    }
+}
+
 // Indices that are multiples of a uniform count as rows, whose gathers share their fetches.
 TEST_P(VectorAccesses, GathersAcrossRowsShareFetchesOnlyWhereThatIsRight) {
     constexpr std::uint32_t lanes = 16;

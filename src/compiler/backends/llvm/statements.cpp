@@ -158,7 +158,7 @@ void StatementWriter::write_branch(const Statement& branch) {
 void StatementWriter::write_loop(const Statement& loop) {
     for (const Statement* gather : gathers_.shared_within(loop)) {
         recent_fetches_.emplace(gather,
-                                RecentFetch::empty(out_, lanes_of(program_, *gather), true));
+                                RecentFetch::empty(out_, lanes_of(program_, *gather), 2, true));
     }
     const Label head = labels_[loop.target] = out_.new_label();
     out_.start(head);
@@ -245,7 +245,9 @@ const RecentFetch* StatementWriter::recent_fetch_for(const Statement& gather) {
         return nullptr;
     }
     if (!recent_fetches_.contains(first)) {
-        recent_fetches_.emplace(first, RecentFetch::empty(out_, lanes_of(program_, gather), false));
+        const std::uint32_t words = gathers_.words_shared_by(*first);
+        recent_fetches_.emplace(first,
+                                RecentFetch::empty(out_, lanes_of(program_, gather), words, false));
     }
     return &recent_fetches_.at(first);
 }
@@ -259,6 +261,11 @@ void StatementWriter::write_gathers(std::span<const Statement> rest) {
                   .run_length = static_cast<std::uint32_t>(first.results.size()),
                   .pattern = gathers_.pattern(first),
                   .recent = recent_fetch_for(first)};
+    if (const auto spacing = gathers_.spacing_of(first)) {
+        set_loaded(first.results,
+                   write_spaced_gather(out_, gather, *spacing, type_of(first.results[0])));
+        return;
+    }
     if (const auto stride = gathers_.stride_to_prefetch(first)) {
         prefetch_rows(out_, gather, out_.binary("mul", get(stride->value), stride->factor));
     }

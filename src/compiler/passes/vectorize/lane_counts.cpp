@@ -125,11 +125,8 @@ private:
         const auto reads_one_row = [this](const Statement* load) {
             return program_.arrays[load->target].is_dynamic();
         };
-        // Other gathers have no scalar work to share. Wider vectors only hide their latency, and
-        // need many registers for the positions.
-        const bool lacks_registers =
-            registers_.count < 32 && !std::ranges::all_of(gathers, reads_one_row);
-        if (has_divergent_loop() || lacks_registers) {
+        // Other gathers have no scalar work to share, and need many registers for their positions.
+        if (has_divergent_loop() || !std::ranges::all_of(gathers, reads_one_row)) {
             return 1;
         }
         // Scalars that are broadcast take some registers, and each vector needs temporaries.

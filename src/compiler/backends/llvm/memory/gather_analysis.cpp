@@ -1,9 +1,13 @@
 #include "compiler/backends/llvm/memory/gather_analysis.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace polyglaze::compiler::llvm {
 namespace {
+
+/// Loading the gaps between runs pays while they are no longer than the runs.
+constexpr std::size_t max_spacing_in_runs = 2;
 
 bool is_set_in(const ir::Statements& statements, ir::Value value) {
     bool is_set = false;
@@ -34,12 +38,49 @@ GatherAnalysis::GatherAnalysis(const ir::Program& program, const Layout& layout)
             program.arrays[statement.target].space == ir::Space::buffer) {
             written_slots_.insert(program.arrays[statement.target].slot);
         }
+        note_spacing(statement);
     });
+}
+
+void GatherAnalysis::note_spacing(const ir::Statement& statement) {
+    if (statement.kind != ir::Statement::Kind::compute ||
+        layout_.storage(statement.results[0]) != Storage::ssa) {
+        return;
+    }
+    if (statement.op == ir::Op::lane_numbers) {
+        spacings_[statement.results[0]] = 1;
+    } else if (statement.op == ir::Op::imul && spacings_.contains(statement.operands[0])) {
+        if (const std::optional<ir::Bits> factor =
+                program_.values[statement.operands[1]].constant) {
+            spacings_[statement.results[0]] = spacings_.at(statement.operands[0]) * *factor;
+        }
+    }
+}
+
+std::optional<std::uint32_t> GatherAnalysis::spacing_of(const ir::Statement& gather) const {
+    const auto found = spacings_.find(gather.operands[0]);
+    const std::size_t run = gather.results.size();
+    const bool is_dense = found != spacings_.end() && found->second >= run &&
+                          found->second <= max_spacing_in_runs * run;
+    if (!is_dense || pattern(gather) != GatherPattern::close) {
+        return std::nullopt;
+    }
+    return static_cast<std::uint32_t>(found->second);
 }
 
 const ir::Statement* GatherAnalysis::first_sharing_with(const ir::Statement& gather) const {
     const auto found = first_sharers_.find(&gather);
     return found == first_sharers_.end() ? nullptr : found->second;
+}
+
+std::uint32_t GatherAnalysis::words_shared_by(const ir::Statement& first) const {
+    const auto sharers = std::ranges::count(first_sharers_ | std::views::values, &first);
+    const std::size_t pixels_in_row = sharers <= 4 ? 2 : 4;
+    return pixels_in_row * run_bytes(first) <= 4 ? 1 : 2;
+}
+
+std::uint64_t GatherAnalysis::run_bytes(const ir::Statement& gather) const {
+    return gather.results.size() * ir::size_of(program_.arrays[gather.target].type);
 }
 
 std::vector<const ir::Statement*> GatherAnalysis::shared_within(const ir::Statement& loop) const {
@@ -116,7 +157,7 @@ bool GatherAnalysis::can_share(const ir::Statement& gather) const {
     const ir::Array& array = program_.arrays[gather.target];
     return pattern(gather) == GatherPattern::scattered && array.space == ir::Space::buffer &&
            array.sharing == ir::Sharing::none && !written_slots_.contains(array.slot) &&
-           gather.results.size() * ir::size_of(array.type) <= 4;
+           run_bytes(gather) <= 4;
 }
 
 void GatherAnalysis::share(const std::vector<const ir::Statement*>& gathers,

@@ -34,9 +34,16 @@ public:
 
     GatherPattern pattern(const ir::Statement& gather) const { return patterns_.at(&gather); }
 
+    /// The elements from each lane's run to the next, if that is a small constant, as in halving.
+    std::optional<std::uint32_t> spacing_of(const ir::Statement& gather) const;
+
     /// Gathers from a buffer that is never written share their fetches if they are in one list of
     /// statements. Returns the first of those, or null if the gather shares nothing.
     const ir::Statement* first_sharing_with(const ir::Statement& gather) const;
+
+    /// The words that each of those fetches takes. One word holds a row of two or four small
+    /// pixels.
+    std::uint32_t words_shared_by(const ir::Statement& first) const;
 
     /// The gathers that share fetches with themselves, from one iteration of a loop to the next.
     /// Their indices are fixed in the loop, and only their offsets change.
@@ -48,15 +55,18 @@ public:
 
 private:
     void visit(std::span<const ir::Statement> statements, const ir::Statement* loop, bool is_rare);
+    void note_spacing(const ir::Statement& statement);
     void note_strides(const ir::Statement& computation);
     GatherPattern guess_pattern(const ir::Statement& gather) const;
+    std::uint64_t run_bytes(const ir::Statement& gather) const;
     bool can_share(const ir::Statement& gather) const;
     void share(const std::vector<const ir::Statement*>& gathers, const ir::Statement* loop);
 
     const ir::Program& program_;
     const Layout& layout_;
     std::set<std::uint32_t> written_slots_;
-    std::map<ir::Value, Stride> strides_;  // For sums with a vector times an unknown scalar.
+    std::map<ir::Value, ir::Bits> spacings_;  // For constant multiples of the lanes' numbers.
+    std::map<ir::Value, Stride> strides_;     // For sums with a vector times an unknown scalar.
     std::set<const ir::Statement*> prefetching_;
     std::map<const ir::Statement*, GatherPattern> patterns_;
     std::map<const ir::Statement*, const ir::Statement*> first_sharers_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "compiler/backends/llvm/memory/accesses.hpp"
 #include "compiler/backends/llvm/memory/segments.hpp"
 #include "compiler/backends/llvm/memory/tables.hpp"
 #include "compiler/backends/llvm/shuffles.hpp"
@@ -78,10 +79,10 @@ private:
     void try_recent_fetch(const RecentFetch& recent) {
         const Operand position = recent.position.type.lanes == 1 ? gather_.offset : all_indices();
         const Operand distance = out_.binary("sub", position, out_.get(recent.position));
-        const std::uint32_t farthest = (8 - gather_.run_bytes()) / size_;
+        const std::uint32_t farthest = (recent.bytes() - gather_.run_bytes()) / size_;
         const Operand is_near = all_lanes(out_, out_.compare("ule", distance, farthest));
         const auto fetch_anew = [&] {
-            const Operand can_read = gather_.can_read(out_, all_indices(), 8);
+            const Operand can_read = gather_.can_read(out_, all_indices(), recent.bytes());
             out_.set(recent.is_valid, can_read);
             out_.set(recent.position, position);
             out_.if_else(
@@ -96,8 +97,12 @@ private:
     /// The word that starts that many elements into a recent fetch.
     Operand word_at(const RecentFetch& recent, const Operand& distance) {
         const Operand bits = out_.binary("mul", distance, 8 * size_);
-        const Operand high = out_.get(recent.high_words);
-        Operand word = out_.select(out_.compare("slt", bits, 32), out_.get(recent.low_words), high);
+        const Operand low = out_.get(recent.words[0]);
+        if (recent.words.size() == 1) {
+            return out_.binary("lshr", low, bits);
+        }
+        const Operand high = out_.get(recent.words[1]);
+        Operand word = out_.select(out_.compare("slt", bits, 32), low, high);
         if (size_ == 4) {
             return word;
         }
@@ -106,9 +111,10 @@ private:
     }
 
     void fetch_with_neighbors(const RecentFetch& recent) {
-        const Operands words = gather_words(gather_.arrays[0], 2);
-        out_.set(recent.low_words, words[0]);
-        out_.set(recent.high_words, words[1]);
+        const Operands words = gather_words(gather_.arrays[0], recent.words.size());
+        for (std::size_t i = 0; i < words.size(); ++i) {
+            out_.set(recent.words[i], words[i]);
+        }
         set_words(words);
     }
 
@@ -206,14 +212,17 @@ private:
 
 }  // namespace
 
-RecentFetch RecentFetch::empty(Function& out, std::uint32_t lanes, bool has_fixed_indices) {
+RecentFetch RecentFetch::empty(Function& out, std::uint32_t lanes, std::uint32_t word_count,
+                               bool has_fixed_indices) {
+    const auto cleared = [&](Type type) {
+        Variable variable = out.variable(type);
+        out.set(variable, constant_bits(type, 0));
+        return variable;
+    };
     const Type words{Scalar::i32, lanes};
-    RecentFetch recent{out.variable({Scalar::boolean}),
-                       out.variable(has_fixed_indices ? Type{} : words), out.variable(words),
-                       out.variable(words)};
-    for (const Variable& part :
-         {recent.is_valid, recent.position, recent.low_words, recent.high_words}) {
-        out.set(part, constant_bits(part.type, 0));
+    RecentFetch recent{cleared({Scalar::boolean}), cleared(has_fixed_indices ? Type{} : words)};
+    while (recent.words.size() < word_count) {
+        recent.words.push_back(cleared(words));
     }
     return recent;
 }
@@ -246,6 +255,29 @@ void prefetch_rows(Function& out, const Gather& gather, const Operand& stride) {
                           int32(3), int32(1));
         }
     }
+}
+
+Operands write_spaced_gather(Function& out, Gather gather, std::uint32_t spacing, Type member) {
+    std::vector<Variable> found;
+    while (found.size() < gather.run_length) {
+        found.push_back(out.variable(member));
+    }
+    const auto keep = [&](const Operands& members) {
+        for (std::size_t i = 0; i < found.size(); ++i) {
+            out.set(found[i], out.resize(members[i], member.scalar));
+        }
+    };
+    const ArrayMemory& array = gather.arrays[0];
+    gather.pattern = GatherPattern::rare;
+    out.if_else(
+        gather.can_read(out, gather.offset, member.lanes * spacing * gather.element_bytes()),
+        [&] { keep(load_runs(out, array, array.at(out, gather.offset), spacing, member)); },
+        [&] { keep(write_gather(out, gather)); }, Expect::mostly_true);
+    Operands members;
+    for (const Variable& variable : found) {
+        members.push_back(out.get(variable));
+    }
+    return members;
 }
 
 Operands write_gather(Function& out, const Gather& gather) {

@@ -7,16 +7,18 @@
 
 namespace polyglaze::compiler::llvm {
 
-/// The eight bytes that an earlier gather fetched for each lane. A later one that finds its runs
-/// among them needs no access to memory.
+/// The one or two words that an earlier gather fetched for each lane. A later one that finds its
+/// runs among them needs no access to memory.
 struct RecentFetch {
     /// Declares one that holds nothing yet.
-    static RecentFetch empty(Function& out, std::uint32_t lanes, bool has_fixed_indices);
+    static RecentFetch empty(Function& out, std::uint32_t lanes, std::uint32_t word_count,
+                             bool has_fixed_indices);
+
+    std::uint32_t bytes() const { return 4 * static_cast<std::uint32_t>(words.size()); }
 
     Variable is_valid;
     Variable position;  ///< The indices with the offset; only the offset if the indices are fixed.
-    Variable low_words;
-    Variable high_words;
+    std::vector<Variable> words;
 };
 
 /// Loads of a run for each lane, from one or more arrays of one type at the same indices.
@@ -41,6 +43,10 @@ struct Gather {
 /// Prefetches a few rows above and below a gather from an image, since no CPU foresees a walk at a
 /// slant, and a gather instruction waits for each miss. `stride` counts a row's elements.
 void prefetch_rows(Function& out, const Gather& gather, const Operand& stride);
+
+/// Gathers from one array where the lanes' runs start `spacing` elements apart, from the offset on.
+/// It loads the gaps too, unless the last one lies beyond the array.
+Operands write_spaced_gather(Function& out, Gather gather, std::uint32_t spacing, Type member);
 
 /// Returns a vector for each member of the first array's run, then those of the next array.
 Operands write_gather(Function& out, const Gather& gather);
