@@ -121,7 +121,8 @@ struct Statement {
         /// lanes load as vectorize.hpp describes. The body has no barrier and no other parallel
         /// loop, and no jump or value leaves it. Vectorization turns it into a `loop`, so no back
         /// end sees it.
-        /// `target` is its number of lanes, once that has been chosen.
+        /// `target` is its number of lanes, once that has been chosen. With an operands[2], no
+        /// vector starts after that index, so the last one may repeat iterations instead.
         parallel_loop,
     };
 

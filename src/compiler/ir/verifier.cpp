@@ -139,7 +139,7 @@ private:
     }
 
     void check_parallel_loop(const Statement& loop) const {
-        require_counts(loop, 1, 2);
+        require_counts(loop, 1, loop.operands.size() == 3 ? 3 : 2);
         require(all_have_type(loop.operands, Scalar::i32) &&
                     all_have_type(loop.results, Scalar::i32) && lanes_of(program_, loop) == 1,
                 "a parallel loop counts with a scalar i32");

@@ -240,7 +240,17 @@ private:
         return emit_.compute(Op::bit_and, {padded, wide(-Bits{lanes})});
     }
 
-    /// The interior starts after whole vectors of the edge, so that no iteration runs twice.
+    /// Whether running an iteration twice changes nothing.
+    bool is_idempotent(const Statement& loop) const {
+        const Effects effects(loop);
+        return std::ranges::none_of(effects.stored, [&](std::uint32_t array) {
+            return effects.loaded.contains(array) ||
+                   emit_.program().arrays[array].sharing != Sharing::none;
+        });
+    }
+
+    /// The interior starts after whole vectors of the edge. It ends after whole vectors too, unless
+    /// its last vector can overlap the one before.
     void add_parts(Statement edges, Interior& interior) {
         const std::uint32_t lanes = edges.target;
         edges.target = std::min(lanes, edge_lanes_);
@@ -251,9 +261,17 @@ private:
         };
         const Value start =
             advanced(first, whole_vectors(first, interior.first(), edges.target - 1, edges.target));
-        const Value stop = advanced(start, whole_vectors(start, interior.end(), 0, lanes));
-        const Values inner{emit_.convert(Op::convert_signed, Scalar::i32, {start}),
-                           emit_.convert(Op::convert_signed, Scalar::i32, {stop})};
+        Value stop = advanced(start, whole_vectors(start, interior.end(), 0, lanes));
+        const bool may_overlap = is_idempotent(edges);
+        if (may_overlap) {
+            const Value has_vector = emit_.compute(Op::sless, {start, stop});
+            stop = emit_.compute(Op::select, {has_vector, interior.end(), stop});
+        }
+        Values inner{emit_.convert(Op::convert_signed, Scalar::i32, {start}),
+                     emit_.convert(Op::convert_signed, Scalar::i32, {stop})};
+        if (may_overlap) {
+            inner.push_back(emit_.compute(Op::isub, {inner[1], emit_.integer(lanes)}));
+        }
         emit_.append({Kind::parallel_loop,
                       Op::copy,
                       lanes,

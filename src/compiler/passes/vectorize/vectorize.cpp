@@ -301,6 +301,9 @@ private:
                 emit_.append_all(loop.body);
                 return;
             }
+            if (loop.operands.size() > 2) {
+                first = emit_.compute(Op::smin, {first, loop.operands[2]});
+            }
             scalar_.forms.rank_as(first, loop.results[0]);
             Vectorizer vectorizer(scalar_, result_, emit_, loop.body, lanes);
             vectorizer.set_index(loop.results[0], first);
