@@ -75,8 +75,9 @@ inline constexpr std::int64_t max_halo_of_sweep = 400;
 /// A CPU prefetches along a row, so a column is as wide as its line buffers allow, up to this.
 inline constexpr std::int64_t cpu_column_width = 8192;
 
-/// Rows that are read again from device memory stay in the cache in a column at most this wide.
-inline constexpr std::int64_t cpu_width_for_vertical_reads = 256;
+/// A column that reads many rows of a stored image is narrowed to fit the cache, but not below
+/// this.
+inline constexpr std::int64_t cpu_min_width_for_vertical_reads = 256;
 
 /// A work group first fills its tables. So there are more groups than threads only if each has
 /// this many pixels.

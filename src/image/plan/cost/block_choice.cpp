@@ -66,14 +66,19 @@ std::int64_t column_rows_for(std::span<const LineBuffer> buffers, const BlockSha
 
 BlockShape sweep_block(const hal::Description& device, const Reach& direct_reach,
                        std::int64_t min_groups) {
-    const bool rereads_rows = reads_mostly_vertically(direct_reach) && direct_reach.is_bounded();
-    const std::int64_t width =
-        rereads_rows ? heuristics::cpu_width_for_vertical_reads : heuristics::cpu_column_width;
+    const std::uint64_t cache_bytes = device.l2_cache_bytes / heuristics::cpu_cache_parts;
+    std::int64_t width = heuristics::cpu_column_width;
+    if (reads_mostly_vertically(direct_reach) && direct_reach.is_bounded()) {
+        // The rows that are read again should stay in the cache.
+        const std::uint64_t column_bytes = (2 * direct_reach.y + 1) * bytes_per_cell;
+        width = std::clamp(static_cast<std::int64_t>(std::bit_floor(cache_bytes / column_bytes)),
+                           heuristics::cpu_min_width_for_vertical_reads, width);
+    }
     return {.size = {width, 1},
             .runs_as_loop = true,
             .is_vectorized = true,
             .max_unrolled_halo = heuristics::max_unrolled_halo,
-            .cache_bytes = device.l2_cache_bytes / heuristics::cpu_cache_parts,
+            .cache_bytes = cache_bytes,
             .max_column_rows = max_image_edge,
             .min_groups = min_groups};
 }
