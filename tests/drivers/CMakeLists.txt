@@ -4,6 +4,7 @@ add_executable(driver_tests
     defaults_test.cpp
     driver_case.cpp
     external_test.cpp
+    own_context_test.cpp
     ../common/allocation_counter.cpp
     ../runtime/fake_driver.cpp)
 target_link_libraries(driver_tests PRIVATE polyglaze_objects GTest::gtest_main)

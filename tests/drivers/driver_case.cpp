@@ -51,21 +51,20 @@ std::vector<DeviceUnderTest> find_devices() {
     return devices;
 }
 
-/// Makes a context current on the first of EGL's devices that gives one.
-void make_current(std::optional<gl::CurrentContext>& context,
-                  const std::shared_ptr<const gl::Egl>& egl, bool es) {
+}  // namespace
+
+gl::ContextRecipe working_recipe(bool es) {
+    const auto egl = std::make_shared<const gl::Egl>();
     for (EGLDisplay display : egl->device_displays()) {
         try {
-            context.emplace(gl::ContextRecipe{egl, display, es});
-            return;
+            const gl::CurrentContext trial({egl, display, es});
+            return {egl, display, es};
         } catch (const Error&) {
             // The next device may have a driver.
         }
     }
-    context.emplace(gl::ContextRecipe{egl, egl->surfaceless_display(), es});
+    return {egl, egl->surfaceless_display(), es};
 }
-
-}  // namespace
 
 std::vector<DeviceUnderTest> devices_where(
     const std::function<bool(const DeviceUnderTest&)>& keep) {
@@ -78,11 +77,12 @@ std::vector<DeviceUnderTest> devices_where(
 DriverCase::DriverCase() {
     hal::Adapter adapter = GetParam().adapter;
     if (GetParam().adopts_gl) {
-        const auto egl = std::make_shared<const gl::Egl>();
-        make_current(gl_context, egl, adapter.info.code.es);
-        gl.emplace(egl->loader());
+        const gl::ContextRecipe recipe = working_recipe(adapter.info.code.es);
+        const gl::Loader loader = recipe.egl->loader();
+        gl_context.emplace(recipe);
+        gl.emplace(loader);
         const auto dispatch = adapter.info.has_buffers ? GlDispatch::compute : GlDispatch::fragment;
-        adapter = drivers::adopt(gl::ExternalContext{egl->loader(), dispatch}).at(0);
+        adapter = drivers::adopt(gl::ExternalContext{loader, dispatch}).at(0);
     }
     info = adapter.info;
     device = adapter.open();

@@ -28,6 +28,9 @@ inline void PrintTo(const DeviceUnderTest& device, std::ostream* stream) {
 
 std::vector<DeviceUnderTest> devices_where(const std::function<bool(const DeviceUnderTest&)>& keep);
 
+/// For a context on the first of EGL's devices that gives one.
+gl::ContextRecipe working_recipe(bool es = false);
+
 using Words = std::array<std::uint32_t, 8>;
 
 inline constexpr hal::Region all_words{.row_bytes = sizeof(Words)};

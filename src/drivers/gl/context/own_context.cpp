@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/exit_blocker.hpp"
 #include "base/fail.hpp"
 #include "drivers/gl/context/batch.hpp"
 #include "drivers/gl/context/sync_points.hpp"
@@ -109,9 +110,13 @@ public:
             return;
         }
         const std::scoped_lock lock(mutex_);
-        if (!lost_) {
-            append(std::move(function));
+        if (lost_) {
+            return;
         }
+        if (!incoming_.exit_blocker) {
+            incoming_.exit_blocker = std::make_unique<base::ExitBlocker>(thread_.get_id());
+        }
+        append(std::move(function));
     }
 
     Owner owner() const override { return Owner::polyglaze; }
@@ -181,6 +186,10 @@ private:
 
         std::vector<Request> requests;
         Batch commands;
+
+        /// Deferred functions have no fence for the exit to wait for. A driver that is torn down
+        /// during one can crash.
+        std::unique_ptr<base::ExitBlocker> exit_blocker;
     };
 
     void require_not_lost() const {
@@ -221,13 +230,15 @@ private:
             started.set_exception(std::current_exception());
             return;
         }
-        while (take_requests(*session)) {
+        while (take_requests()) {
             for (const Request& request : running_.requests) {
                 std::visit([&](const auto& each) { this->run(each, *session); }, request);
             }
             running_.requests.clear();
             running_.commands.clear();
             poll_device(*session);
+            flush_if_needed(*session);
+            running_.exit_blocker.reset();
         }
         // The context must stay until the device stops: the host may still use its mapped memory.
         std::unique_lock lock(mutex_);
@@ -235,15 +246,22 @@ private:
         sync_points_.reset();
     }
 
+    bool has_work() const { return has_requests_ || awaited_ > completed_ || lost_; }
+
+    /// A flush starts the device, but costs more than a launch, so it is made only in a pause.
+    /// There is none once all work has ended, since the process may be exiting by then.
+    void flush_if_needed(const Session& session) {
+        const bool is_pending = issued_ > completed_ || running_.exit_blocker;
+        if (is_pending && !spin_until([this] { return has_work(); }, spin_before_flush)) {
+            session.gl.Flush();
+        }
+    }
+
     /// Waits until there is something to do. Returns false once the context is lost and every
     /// request has been answered.
-    bool take_requests(const Session& session) {
-        const auto has_work = [&] { return has_requests_ || awaited_ > completed_ || lost_; };
-        // A flush starts the device, but costs more than a launch, so it is made only in a pause.
-        if (!spin_until(has_work, spin_before_flush)) {
-            session.gl.Flush();
-            spin_until(has_work, spin_for_commands);
-        }
+    bool take_requests() {
+        const auto has_work = [this] { return this->has_work(); };
+        spin_until(has_work, spin_for_commands);
         std::unique_lock lock(mutex_);
         work_arrived_.wait(lock, has_work);
         std::swap(running_, incoming_);
