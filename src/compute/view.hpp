@@ -8,6 +8,7 @@
 #include <optional>
 #include <thread>
 
+#include "os/fork_guard.hpp"
 #include "polyglaze/texels.hpp"
 #include "runtime/memory/buffer.hpp"
 
@@ -77,7 +78,7 @@ public:
 private:
     runtime::BufferPtr buffer_;
     std::optional<Texels> texels_;
-    std::mutex mutex_;
+    os::ForkSafeMutex mutex_;
     std::list<const MappedRange*> mapped_ranges_;
     std::atomic<bool> is_mapped_ = false;
 };

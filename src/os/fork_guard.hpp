@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -23,6 +24,23 @@ public:
 
     ForkGuard(const ForkGuard&) = delete;
     ForkGuard& operator=(const ForkGuard&) = delete;
+};
+
+/// A mutex that a fork waits for, under the rules of `ForkGuard`. It is for short-lived objects: it
+/// costs nothing to make, and a little more to lock.
+class ForkSafeMutex {
+public:
+    void lock();
+    bool try_lock();
+    void unlock();
+
+    /// Forks no longer wait for later locks, so those may be held while calling a driver.
+    void stop_delaying_forks() { delays_forks_ = false; }
+
+private:
+    std::mutex mutex_;
+    std::atomic<bool> delays_forks_ = true;
+    int holders_blockers_ = 0;  // What the holder has added to the count of blockers: 0 or 1.
 };
 
 /// For `in_child`: makes the members anew without destroying them. Destroying a thread that does

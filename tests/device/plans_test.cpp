@@ -193,7 +193,7 @@ TEST_P(Plans, UnrolledTapsGiveTheFloatsOfTheirLoop) {
             image = image.apply(filter,
                                 {{"axis", std::vector{across, 1 - across}}, {"radius", radius}});
         }
-        EXPECT_TRUE(same_bytes(render(image, data32f, {.max_tile_edge = radius % 2 * 15}),
+        EXPECT_TRUE(same_bytes(render(image, data32f, {.max_tile_edge = radius % 2 == 0 ? 0 : 15}),
                                render(image, data32f, {.fuse = false})))
             << radius;
     }

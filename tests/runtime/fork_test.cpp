@@ -1,4 +1,4 @@
-// A fork while other threads are in a compiler.
+// A fork while other threads are in a compiler, or hold a lock.
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>
@@ -44,6 +44,33 @@ TEST(Forks, WaitForBlockersButNotForAnEndlessChainOfThem) {
     int status = -1;
     waitpid(child, &status, 0);
     EXPECT_EQ(status, 0);
+}
+
+/// Returns the status of a child, which is 0 if it finds the mutex free.
+int fork_and_try(os::ForkSafeMutex& mutex) {
+    const pid_t child = fork();
+    if (child == 0) {
+        _exit(mutex.try_lock() ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    return status;
+}
+
+TEST(Forks, WaitForASafeMutexUntilItIsToldOtherwise) {
+    os::ForkSafeMutex mutex;
+    std::latch is_held(1);
+    const std::jthread holder([&] {
+        const std::scoped_lock lock(mutex);
+        is_held.count_down();
+        std::this_thread::sleep_for(50ms);
+    });
+    is_held.wait();
+    EXPECT_EQ(fork_and_try(mutex), 0);
+
+    mutex.stop_delaying_forks();
+    const std::scoped_lock lock(mutex);
+    EXPECT_NE(fork_and_try(mutex), 0);
 }
 
 }  // namespace

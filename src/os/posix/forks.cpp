@@ -39,8 +39,10 @@ public:
     }
 
     void count_blockers(int change) {
-        const std::scoped_lock lock(mutex_);
-        blockers_ += change;
+        if (change != 0) {
+            const std::scoped_lock lock(mutex_);
+            blockers_ += change;
+        }
     }
 
     /// Takes all locks or none, and tries again until it has all. So the locks need no order.
@@ -153,6 +155,32 @@ ForkGuard::ForkGuard(std::mutex* mutex, std::function<void()> in_child) {
 
 ForkGuard::~ForkGuard() {
     fork_registry().remove(this);
+}
+
+// Unlike a `ForkBlocker`, a lock does not yield to a waiting fork: its caller may hold a guarded
+// mutex, which that fork needs.
+void ForkSafeMutex::lock() {
+    const int blockers = delays_forks_ ? 1 : 0;
+    fork_registry().count_blockers(blockers);
+    mutex_.lock();
+    holders_blockers_ = blockers;
+}
+
+bool ForkSafeMutex::try_lock() {
+    const int blockers = delays_forks_ ? 1 : 0;
+    fork_registry().count_blockers(blockers);
+    if (!mutex_.try_lock()) {
+        fork_registry().count_blockers(-blockers);
+        return false;
+    }
+    holders_blockers_ = blockers;
+    return true;
+}
+
+void ForkSafeMutex::unlock() {
+    const int blockers = holders_blockers_;
+    mutex_.unlock();
+    fork_registry().count_blockers(-blockers);
 }
 
 ForkBlocker::ForkBlocker() {

@@ -28,11 +28,14 @@ Buffer::Buffer(std::uint64_t size, DevicePtr pinned_for, const std::optional<hal
     : size_(size),
       pinned_for_(std::move(pinned_for)),
       pixels_(pixels),
-      needs_callers_thread_(needs_callers_thread(pinned_for_)) {}
+      needs_callers_thread_(needs_callers_thread(pinned_for_)) {
+    note_use_by(pinned_for_);
+}
 
 BufferPtr Buffer::wrap_external(const DevicePtr& device, std::unique_ptr<hal::Memory> memory,
                                 std::uint64_t size, std::shared_ptr<void> owner) {
     auto buffer = std::make_shared<Buffer>(size);
+    buffer->note_use_by(device);
     buffer->is_external_ = true;
     buffer->is_exposed_ = true;
     Replica& replica = buffer->replicas_.emplace_back(
@@ -123,10 +126,20 @@ MemoryPool::Lease Buffer::allocate_on(const DevicePtr& device, bool as_texture) 
     return device->take_memory({texture.row_bytes() * texture.height, texture});
 }
 
-void Buffer::register_with(const DevicePtr& device) {
-    if (!device->info().is_host) {
+/// Call this before locking, since a vendor's driver may fork while the lock is held.
+void Buffer::note_use_by(const DevicePtr& device) {
+    if (device && !device->info().is_host) {
         has_met_vendor_ = true;
+        mutex_.stop_delaying_forks();
     }
+}
+
+/// Whether this is a forked child, which cannot even lock the buffer.
+bool Buffer::is_forbidden() const {
+    return has_met_vendor_ && os::are_drivers_forbidden();
+}
+
+void Buffer::register_with(const DevicePtr& device) {
     std::erase_if(registered_with_, [](const auto& old) { return old.expired(); });
     if (std::ranges::count(registered_with_, device, &std::weak_ptr<Device>::lock) == 0) {
         device->register_evictable(shared_from_this());
@@ -168,6 +181,7 @@ void Buffer::require_valid(const Access& access) {
 }
 
 hal::Memory& Buffer::acquire(const DevicePtr& device, const Access& access, Hazards& hazards) {
+    note_use_by(device);
     const std::scoped_lock lock(mutex_);
     const bool needs_contents = access.mode != Mode::overwrite;
     if (needs_contents && poisoned_.overlaps(access.range)) {
@@ -277,6 +291,9 @@ Buffer::FetchCost Buffer::fetch_cost(const DevicePtr& device, const Access& acce
 }
 
 DevicePtr Buffer::last_device() {
+    if (is_forbidden()) {
+        return nullptr;
+    }
     const std::scoped_lock lock(mutex_);
     const auto recency = [](const Replica& replica) {
         return replica.device ? replica.last_used : 0;

@@ -164,7 +164,9 @@ private:
     static bool can_copy_directly(const Replica& from, const Replica& to);
     static void copy_directly(Replica& from, Replica& to, const Range& range);
 
-    std::unique_lock<std::mutex> lock_if_idle();
+    void note_use_by(const DevicePtr& device);
+    bool is_forbidden() const;
+    std::unique_lock<os::ForkSafeMutex> lock_if_idle();
 
     std::uint64_t size_;
     DevicePtr pinned_for_;
@@ -176,7 +178,7 @@ private:
     std::atomic<bool> has_met_vendor_ = false;  // Whether a vendor's driver has ever held it.
     std::atomic<std::size_t> active_jobs_ = 0;  // While there are any, no replica is evicted.
 
-    std::mutex mutex_;
+    os::ForkSafeMutex mutex_;
     std::list<Replica> replicas_;
     std::vector<std::weak_ptr<Device>> registered_with_;
     bool is_exposed_ = false;       // The application knows a handle, so no replica is evicted.

@@ -9,6 +9,9 @@ namespace polyglaze::runtime {
 
 /// Frees the device's memory, pinned memory included, and poisons the bytes that only it held.
 void Buffer::discard(const Device& device, const std::exception_ptr& why) {
+    if (is_forbidden()) {
+        return;
+    }
     const std::scoped_lock lock(mutex_);
     RangeSet lost;
     for (const Replica& replica : replicas_) {
@@ -42,8 +45,8 @@ void Buffer::discard(const Device& device, const std::exception_ptr& why) {
 
 /// Locks the buffer if its replicas may be evicted now. The caller holds the lock of the buffer
 /// that needs the memory, so this lock is only tried, to rule out a deadlock.
-std::unique_lock<std::mutex> Buffer::lock_if_idle() {
-    if (active_jobs_ > 0) {
+std::unique_lock<os::ForkSafeMutex> Buffer::lock_if_idle() {
+    if (active_jobs_ > 0 || is_forbidden()) {
         return {};
     }
     std::unique_lock lock(mutex_, std::try_to_lock);
@@ -93,7 +96,7 @@ bool Buffer::evict_to_host(const Device& device) {
 /// Unlike `evict_to_host`, this cannot decline while the host or another device uses the buffer,
 /// since the device is about to close.
 void Buffer::write_back(const Device& device) {
-    if (writes_back_on_release_) {
+    if (writes_back_on_release_ && !is_forbidden()) {
         const std::scoped_lock lock(mutex_);
         bring_to_host_from(device);
     }

@@ -9,6 +9,7 @@
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
 #include "image/pixels/color/icc.hpp"
+#include "os/fork_guard.hpp"
 
 namespace polyglaze::color {
 namespace {
@@ -20,7 +21,7 @@ struct SharedSpace final : ColorSpace::Shared {
     base::Digest identity{};
 
     // Generated profiles, made on first use. The key says whether the profile is for grey.
-    mutable std::mutex mutex;
+    mutable os::ForkSafeMutex mutex;
     mutable std::map<bool, std::string> profiles;
 };
 
