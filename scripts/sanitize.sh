@@ -24,13 +24,16 @@ sanitized() {
     env LD_PRELOAD="$sanitizer" LD_LIBRARY_PATH="$libraries" "$@"
 }
 
-on_native_and_opencl() {
-    sanitized 'POLYGLAZE_TEST_DEVICES=^native|^opencl' build/bin/device_tests
-    sanitized 'POLYGLAZE_TEST_DEVICES=^native|^opencl' build/bin/compute_tests
-    sanitized POLYGLAZE_TEST_DEVICES=^opencl GTEST_FILTER='-*CGl*:CFailover.*' build/bin/c_tests
+on_native() {
+    sanitized POLYGLAZE_TEST_DEVICES=^native build/bin/device_tests
+    sanitized POLYGLAZE_TEST_DEVICES=^native build/bin/compute_tests
 }
 
 on_the_rest() {
+    # With the setting of `make test`, PoCL finds these kernels in its cache.
+    sanitized POLYGLAZE_TEST_DEVICES=^opencl POCL_WORK_GROUP_SPECIALIZATION=0 build/bin/device_tests
+    sanitized POLYGLAZE_TEST_DEVICES=^opencl build/bin/compute_tests
+    sanitized POLYGLAZE_TEST_DEVICES=^opencl GTEST_FILTER='-*CGl*:CFailover.*' build/bin/c_tests
     sanitized POLYGLAZE_OPENCL_VENDORS="$PWD/build/lib/libmock_opencl.so" MOCK_FAULTS=1 MOCK_GPU=1 \
         'POCL_DEVICES=pthread pthread' POCL_WORK_GROUP_SPECIALIZATION=0 build/bin/process_client each-call
     sanitized 'POLYGLAZE_TEST_DEVICES=^gl-compute.*OpenGL 4' build/bin/compute_tests
@@ -42,6 +45,6 @@ on_the_rest() {
     sanitized ASAN_OPTIONS=detect_leaks=0 build/bin/halide_tests
 }
 
-on_native_and_opencl &
+on_native &
 on_the_rest
 wait $!
