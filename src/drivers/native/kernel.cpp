@@ -1,6 +1,7 @@
 #include "drivers/native/kernel.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/lazy.hpp"
 #include "base/trace.hpp"
@@ -15,6 +16,9 @@ namespace {
 /// A thread takes this share of what would be left for it, so chunks shrink toward the end of a
 /// launch, and all threads finish at nearly the same time.
 constexpr std::uint64_t chunks_per_share = 4;
+
+/// More threads than this share the partitions of a launch.
+constexpr unsigned max_partitions = 16;
 
 /// While a thread works alone, it looks at the clock after chunks that grow by this factor.
 constexpr std::uint64_t growth_of_lone_chunks = 16;
@@ -81,7 +85,15 @@ private:
     Block& block_;
 };
 
-/// One launch. Threads take its work groups in chunks, in the order of their indices.
+/// Consecutive work groups, which threads take from the front. It fills a cache line.
+struct alignas(64) Partition {
+    std::atomic<std::uint64_t> next = 0;
+    std::uint64_t end = 0;
+};
+
+/// One launch. Each thread starts with a partition of its own, so that it finds in its cache what
+/// it wrote in the launch before, and then helps with the others. The calling thread goes through
+/// them in order, so a work group may wait for an earlier one.
 class GridRun final : public ThreadPool::Work {
 public:
     GridRun(const MachineCode& code, const hal::CpuBuffer* buffers, const void* words,
@@ -106,11 +118,13 @@ public:
             const double seconds = seconds_per_group * static_cast<double>(left);
             threads_ = threads_that_fit(pool.threads_for(seconds, left), scratch_bytes_);
             if (threads_ > 1) {
+                partition_from(done);
                 const ThreadPool::Invitation invitation(pool, *this, threads_ - 1);
-                done += run_shares(scratch);
+                done += run_shares(0, scratch);
                 return done > 0 ? elapsed() / static_cast<double>(done) : seconds_per_group;
             }
-            done += run_chunk(chunk, scratch);
+            const std::uint64_t end = done + std::min(chunk, left);
+            run_groups(std::exchange(done, end), end, scratch);
             seconds_per_group = elapsed() / static_cast<double>(done);
         }
         pool.note_lone_work(seconds_per_group * static_cast<double>(total_));
@@ -119,27 +133,40 @@ public:
 
     void help() noexcept override {
         try {
-            run_shares(Scratch(scratch_bytes_));
+            run_shares(++helpers_, Scratch(scratch_bytes_));
         } catch (const std::exception&) {
             // Without scratch memory, this thread leaves the work to the others.
         }
     }
 
 private:
+    void partition_from(std::uint64_t first) {
+        partition_count_ = std::min(threads_, max_partitions);
+        for (unsigned index = 0; index < partition_count_; ++index) {
+            partitions_[index].next.store(first, std::memory_order_relaxed);
+            first += (total_ - first) / (partition_count_ - index);
+            partitions_[index].end = first;
+        }
+    }
+
     /// Runs chunks until none is left. Returns the number of groups in them.
-    std::uint64_t run_shares(const Scratch& scratch) {
+    std::uint64_t run_shares(unsigned thread, const Scratch& scratch) {
+        const std::uint64_t chunks = chunks_per_share * threads_ / partition_count_;
         std::uint64_t done = 0;
-        for (std::uint64_t next = next_; next < total_; next = next_) {
-            const std::uint64_t share = (total_ - next) / (threads_ * chunks_per_share);
-            done += run_chunk(std::max<std::uint64_t>(share, 1), scratch);
+        for (unsigned step = 0; step < partition_count_; ++step) {
+            auto& [next, end] = partitions_[(thread + step) % partition_count_];
+            for (std::uint64_t seen = next; seen < end; seen = next) {
+                const std::uint64_t wanted = std::max<std::uint64_t>((end - seen) / chunks, 1);
+                const std::uint64_t first = std::min(next.fetch_add(wanted), end);
+                const std::uint64_t count = std::min(wanted, end - first);
+                run_groups(first, first + count, scratch);
+                done += count;
+            }
         }
         return done;
     }
 
-    /// Runs up to `wanted` of the next groups, and returns their number.
-    std::uint64_t run_chunk(std::uint64_t wanted, const Scratch& scratch) {
-        const std::uint64_t first = std::min(next_.fetch_add(wanted), total_);
-        const std::uint64_t end = first + std::min(wanted, total_ - first);
+    void run_groups(std::uint64_t first, std::uint64_t end, const Scratch& scratch) const {
         for (std::uint64_t index = first; index < end;) {
             const std::uint64_t x = index % groups_[0];
             const std::uint64_t row = index / groups_[0];
@@ -151,7 +178,6 @@ private:
             code_.run(buffers_, words_, along_row, scratch.data());
             index += along_row.count;
         }
-        return end - first;
     }
 
     const MachineCode& code_;
@@ -161,7 +187,9 @@ private:
     std::uint64_t total_;
     std::uint64_t scratch_bytes_;
     unsigned threads_ = 1;
-    std::atomic<std::uint64_t> next_ = 0;
+    std::atomic<unsigned> helpers_ = 0;
+    unsigned partition_count_ = 0;
+    std::array<Partition, max_partitions> partitions_;
 };
 
 std::string binary_from(const hal::ProgramSource& source, const hal::CodeTarget& target) {
