@@ -16,6 +16,7 @@ namespace {
 using Kind = Statement::Kind;
 
 // A body is repeated for more registers only up to these numbers of instructions.
+constexpr std::uint64_t max_repeated_in_warps = 1200;
 constexpr std::uint64_t max_repeated_with_taps = 500;
 constexpr std::uint64_t max_repeated_straight = 200;
 
@@ -120,20 +121,36 @@ private:
         return count;
     }
 
-    std::uint32_t registers_per_vector() const {
-        const std::vector<const Statement*> gathers = resampling_loads(loop_.body, uniformity_);
-        const auto reads_one_row = [this](const Statement* load) {
-            return program_.arrays[load->target].is_dynamic();
+    /// A product of a varying integer and a uniform is taken for a row times an image's stride.
+    bool has_varying_row() const {
+        const auto varies = [this](Value value) { return uniformity_.varies(value); };
+        const auto is_uniform = [&](Value value) {
+            return !varies(value) && !program_.values[value].constant;
         };
-        // Other gathers have no scalar work to share, and need many registers for their positions.
-        if (has_divergent_loop() || !std::ranges::all_of(gathers, reads_one_row)) {
+        bool is_found = false;
+        for_each_statement(loop_.body, [&](const Statement& statement, bool) {
+            is_found |= statement.kind == Kind::compute && statement.op == Op::imul &&
+                        std::ranges::any_of(statement.operands, varies) &&
+                        std::ranges::any_of(statement.operands, is_uniform);
+        });
+        return is_found;
+    }
+
+    std::uint32_t registers_per_vector() const {
+        if (has_divergent_loop()) {
             return 1;
         }
+        const std::vector<const Statement*> gathers = resampling_loads(loop_.body, uniformity_);
+        const bool warps = !gathers.empty() && has_varying_row();
+        const bool has_taps = contains_loop(loop_.body) || !gathers.empty();
         // Scalars that are broadcast take some registers, and each vector needs temporaries.
         const std::size_t available = registers_.count - 4;
         const std::size_t needed = vectors_live_in_loops() + 2;
-        const bool has_taps = contains_loop(loop_.body) || !gathers.empty();
-        const std::uint64_t budget = has_taps ? max_repeated_with_taps : max_repeated_straight;
+        // A warp waits for its positions and then for memory. More registers fill those waits, so
+        // they are worth more code.
+        const std::uint64_t budget = warps      ? max_repeated_in_warps
+                                     : has_taps ? max_repeated_with_taps
+                                                : max_repeated_straight;
         const std::uint64_t size = vector_instructions() + gather_size * gathers.size();
         std::uint32_t factor = max_registers_per_vector;
         while (factor > 1 && (factor * needed > available || factor * size > budget)) {
