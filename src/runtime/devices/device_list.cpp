@@ -194,9 +194,12 @@ DevicePtr DeviceList::best_match(const std::string& selector) const {
     const bool names_a_driver = std::ranges::any_of(drivers_, is_named);
     DevicePtr best;
     for (const LazyDriver& driver : drivers_) {
+        if (names_a_driver && !is_named(driver)) {
+            continue;
+        }
         const bool is_unbeatable =
             best && (speed_rank(best->info()) == 0 || selector == "cpu" || !driver.may_offer_gpu());
-        if (is_unbeatable || (names_a_driver && !is_named(driver))) {
+        if (is_unbeatable) {
             continue;
         }
         for (const DevicePtr& device : driver.found().devices) {
