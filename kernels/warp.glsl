@@ -67,6 +67,7 @@ vec4 mainPixel(ivec2 p) {
 }
 
 // A bilinear sample fades into the background between these positions and the nearest pixels.
+// With `outside=edge` they are out of reach.
 uniform vec2 fade_start, fade_end;
 #pragma derive(fade_start = vec2(outside == outside_edge ? -1e9 : -1.0))
 #pragma derive(fade_end = outside == outside_edge ? vec2(1e9) : vec2(src_size))

@@ -17,7 +17,7 @@ namespace {
 /// launch, and all threads finish at nearly the same time.
 constexpr std::uint64_t chunks_per_share = 4;
 
-/// More threads than this share the partitions of a launch.
+/// A launch has at most this many partitions. Further threads share them.
 constexpr unsigned max_partitions = 16;
 
 /// While a thread works alone, it looks at the clock after chunks that grow by this factor.
@@ -91,9 +91,9 @@ struct alignas(64) Partition {
     std::uint64_t end = 0;
 };
 
-/// One launch. Each thread starts with a partition of its own, so that it finds in its cache what
-/// it wrote in the launch before, and then helps with the others. The calling thread goes through
-/// them in order, so a work group may wait for an earlier one.
+/// One launch. Each thread starts with a partition of its own, so that threads seldom write near
+/// each other, and then helps with the others. The calling thread goes through them in order, so a
+/// work group may wait for an earlier one.
 class GridRun final : public ThreadPool::Work {
 public:
     GridRun(const MachineCode& code, const hal::CpuBuffer* buffers, const void* words,

@@ -157,15 +157,20 @@ ForkGuard::~ForkGuard() {
     fork_registry().remove(this);
 }
 
-// Unlike a `ForkBlocker`, a lock does not yield to a waiting fork: its caller may hold a guarded
-// mutex, which that fork needs.
+// A thread that only waits must not delay a fork, since the holder may by now be in a driver.
 void ForkSafeMutex::lock() {
-    const int blockers = delays_forks_ ? 1 : 0;
-    fork_registry().count_blockers(blockers);
+    while (delays_forks_) {
+        if (try_lock()) {
+            return;
+        }
+        std::this_thread::yield();
+    }
     mutex_.lock();
-    holders_blockers_ = blockers;
+    holders_blockers_ = 0;
 }
 
+// Unlike a `ForkBlocker`, this does not yield to a waiting fork: its caller may hold a guarded
+// mutex, which that fork needs.
 bool ForkSafeMutex::try_lock() {
     const int blockers = delays_forks_ ? 1 : 0;
     fork_registry().count_blockers(blockers);

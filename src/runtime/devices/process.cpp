@@ -60,6 +60,7 @@ void finish_queued_work() noexcept {
         base::ExitBlocker::wait_for_earlier(deadline);
         scheduler().drain(deadline);
         Device::finish_all(deadline);
+        base::ExitBlocker::wait_for_earlier(deadline);  // For what that work has freed.
         has_given_up = base::Clock::now() >= deadline;
         scheduler().throughput().save();
     } catch (const Error&) {

@@ -139,6 +139,12 @@ bool Buffer::is_forbidden() const {
     return has_met_vendor_ && os::are_drivers_forbidden();
 }
 
+void Buffer::require_allowed() const {
+    if (has_met_vendor_) {
+        os::require_drivers_allowed();
+    }
+}
+
 void Buffer::register_with(const DevicePtr& device) {
     std::erase_if(registered_with_, [](const auto& old) { return old.expired(); });
     if (std::ranges::count(registered_with_, device, &std::weak_ptr<Device>::lock) == 0) {
@@ -240,11 +246,13 @@ void Buffer::clear() {
 }
 
 NativeView Buffer::native_view_on(const DevicePtr& device) {
+    require_allowed();
     const std::scoped_lock lock(mutex_);
     return exposed_memory(device).native_view();
 }
 
 std::uintptr_t Buffer::underlying_object_on(const DevicePtr& device) {
+    require_allowed();
     const std::scoped_lock lock(mutex_);
     return exposed_memory(device).underlying_object();
 }

@@ -166,7 +166,8 @@ private:
 
     void note_use_by(const DevicePtr& device);
     bool is_forbidden() const;
-    std::unique_lock<os::ForkSafeMutex> lock_if_idle();
+    void require_allowed() const;
+    std::unique_lock<os::ForkSafeMutex> lock_if_idle(const Device& device);
 
     std::uint64_t size_;
     DevicePtr pinned_for_;

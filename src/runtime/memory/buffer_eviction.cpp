@@ -45,8 +45,9 @@ void Buffer::discard(const Device& device, const std::exception_ptr& why) {
 
 /// Locks the buffer if its replicas may be evicted now. The caller holds the lock of the buffer
 /// that needs the memory, so this lock is only tried, to rule out a deadlock.
-std::unique_lock<os::ForkSafeMutex> Buffer::lock_if_idle() {
-    if (active_jobs_ > 0 || is_forbidden()) {
+std::unique_lock<os::ForkSafeMutex> Buffer::lock_if_idle(const Device& device) {
+    // Work for the host's own device delays forks, so it must not wait for a vendor's driver.
+    if (active_jobs_ > 0 || (device.info().is_host && has_met_vendor_)) {
         return {};
     }
     std::unique_lock lock(mutex_, std::try_to_lock);
@@ -58,7 +59,7 @@ std::unique_lock<os::ForkSafeMutex> Buffer::lock_if_idle() {
 
 std::optional<std::uint64_t> Buffer::idle_since(const Device& device) {
     std::optional<std::uint64_t> since;
-    if (const std::unique_lock lock = lock_if_idle()) {
+    if (const std::unique_lock lock = lock_if_idle(device)) {
         for (const Replica& replica : replicas_) {
             if (replica.device.get() == &device) {
                 since = std::max(since.value_or(0), replica.last_used);
@@ -88,7 +89,7 @@ bool Buffer::bring_to_host_from(const Device& device) {
 }
 
 bool Buffer::evict_to_host(const Device& device) {
-    const std::unique_lock lock = lock_if_idle();
+    const std::unique_lock lock = lock_if_idle(device);
     const auto is_there = [&](const Replica& replica) { return replica.device.get() == &device; };
     return lock && bring_to_host_from(device) && std::erase_if(replicas_, is_there) > 0;
 }

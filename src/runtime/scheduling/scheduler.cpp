@@ -184,9 +184,7 @@ void Scheduler::require_no_orphans(const Job& job) {
         }
     }
     for (const Access& access : job.accesses) {
-        if (access.buffer->has_met_vendor_) {
-            os::require_drivers_allowed();
-        }
+        access.buffer->require_allowed();
         require_issued(access.buffer->writers_);
         if (access.mode != Mode::read) {
             require_issued(access.buffer->readers_);

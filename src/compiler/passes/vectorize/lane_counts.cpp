@@ -146,8 +146,8 @@ private:
         // Scalars that are broadcast take some registers, and each vector needs temporaries.
         const std::size_t available = registers_.count - 4;
         const std::size_t needed = vectors_live_in_loops() + 2;
-        // A warp waits for its positions and then for memory. More registers fill those waits, so
-        // they are worth more code.
+        // Warping an image gathers across rows, and waits for the positions and then for memory.
+        // More registers fill those waits, so they are worth more code.
         const std::uint64_t budget = warps      ? max_repeated_in_warps
                                      : has_taps ? max_repeated_with_taps
                                                 : max_repeated_straight;

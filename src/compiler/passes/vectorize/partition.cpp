@@ -243,9 +243,16 @@ private:
     /// Whether running an iteration twice changes nothing.
     bool is_idempotent(const Statement& loop) const {
         const Effects effects(loop);
-        return std::ranges::none_of(effects.stored, [&](std::uint32_t array) {
-            return effects.loaded.contains(array) ||
-                   emit_.program().arrays[array].sharing != Sharing::none;
+        const std::vector<Array>& arrays = emit_.program().arrays;
+        return std::ranges::none_of(effects.stored, [&](std::uint32_t stored) {
+            const auto is_same_memory = [&](std::uint32_t loaded) {
+                const Array& a = arrays[stored];
+                const Array& b = arrays[loaded];
+                return stored == loaded ||
+                       (a.space == Space::buffer && b.space == Space::buffer && a.slot == b.slot);
+            };
+            return arrays[stored].sharing != Sharing::none ||
+                   std::ranges::any_of(effects.loaded, is_same_memory);
         });
     }
 

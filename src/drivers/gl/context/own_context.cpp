@@ -248,11 +248,13 @@ private:
 
     bool has_work() const { return has_requests_ || awaited_ > completed_ || lost_; }
 
-    /// A flush starts the device, but costs more than a launch, so it is made only in a pause.
-    /// There is none once all work has ended, since the process may be exiting by then.
+    /// A flush starts the device, but costs more than a launch, so commands wait for a pause.
+    /// Deletions do not. An idle context is not flushed, since the process may be exiting.
     void flush_if_needed(const Session& session) {
-        const bool is_pending = issued_ > completed_ || running_.exit_blocker;
-        if (is_pending && !spin_until([this] { return has_work(); }, spin_before_flush)) {
+        const auto pauses = [this] {
+            return !spin_until([this] { return has_work(); }, spin_before_flush);
+        };
+        if (running_.exit_blocker || (issued_ > completed_ && pauses())) {
             session.gl.Flush();
         }
     }

@@ -75,6 +75,7 @@ const ir::Statement* GatherAnalysis::first_sharing_with(const ir::Statement& gat
 
 std::uint32_t GatherAnalysis::words_shared_by(const ir::Statement& first) const {
     const auto sharers = std::ranges::count(first_sharers_ | std::views::values, &first);
+    // Up to four gathers are taken for a bilinear sample, and more for a cubic one.
     const std::size_t pixels_in_row = sharers <= 4 ? 2 : 4;
     return pixels_in_row * run_bytes(first) <= 4 ? 1 : 2;
 }
