@@ -136,21 +136,25 @@ private:
         return is_found;
     }
 
+    /// Warping an image gathers across rows, and waits for the positions and then for memory. More
+    /// registers fill those waits, so they are worth more code.
+    std::uint64_t max_repeated(bool gathers) const {
+        if (gathers && has_varying_row()) {
+            return max_repeated_in_warps;
+        }
+        return gathers || contains_loop(loop_.body) ? max_repeated_with_taps
+                                                    : max_repeated_straight;
+    }
+
     std::uint32_t registers_per_vector() const {
         if (has_divergent_loop()) {
             return 1;
         }
         const std::vector<const Statement*> gathers = resampling_loads(loop_.body, uniformity_);
-        const bool warps = !gathers.empty() && has_varying_row();
-        const bool has_taps = contains_loop(loop_.body) || !gathers.empty();
         // Scalars that are broadcast take some registers, and each vector needs temporaries.
         const std::size_t available = registers_.count - 4;
         const std::size_t needed = vectors_live_in_loops() + 2;
-        // Warping an image gathers across rows, and waits for the positions and then for memory.
-        // More registers fill those waits, so they are worth more code.
-        const std::uint64_t budget = warps      ? max_repeated_in_warps
-                                     : has_taps ? max_repeated_with_taps
-                                                : max_repeated_straight;
+        const std::uint64_t budget = max_repeated(!gathers.empty());
         const std::uint64_t size = vector_instructions() + gather_size * gathers.size();
         std::uint32_t factor = max_registers_per_vector;
         while (factor > 1 && (factor * needed > available || factor * size > budget)) {
