@@ -303,6 +303,8 @@ void TileLoop::give_up(const TileAttempt& attempt, const Error& error) {
         }
     }
     runtime::Device& worker = *group_.device(attempt.member);
+    // The scheduler has not seen an error outside a task, such as in allocating pinned memory.
+    runtime::note_failure(std::current_exception(), worker);
     if (const auto fault = runtime::as_device_fault(std::current_exception(), worker)) {
         throw runtime::Fault(*fault->device(), error_on(*fault->device(), error));
     }
