@@ -40,7 +40,7 @@ public:
 private:
     std::mutex mutex_;
     std::atomic<bool> delays_forks_ = true;
-    int holders_blockers_ = 0;  // What the holder has added to the count of blockers: 0 or 1.
+    bool holder_delays_forks_ = false;  // `mutex_` guards it.
 };
 
 /// For `in_child`: makes the members anew without destroying them. Destroying a thread that does

@@ -1,7 +1,6 @@
 #include "drivers/native/kernel.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/lazy.hpp"
 #include "base/trace.hpp"
@@ -17,8 +16,8 @@ namespace {
 /// launch, and all threads finish at nearly the same time.
 constexpr std::uint64_t chunks_per_share = 4;
 
-/// A launch has at most this many partitions. Further threads share them.
-constexpr unsigned max_partitions = 16;
+/// A launch has at most this many ranges. Further threads share them.
+constexpr unsigned max_ranges = 16;
 
 /// While a thread works alone, it looks at the clock after chunks that grow by this factor.
 constexpr std::uint64_t growth_of_lone_chunks = 16;
@@ -86,12 +85,12 @@ private:
 };
 
 /// Consecutive work groups, which threads take from the front. It fills a cache line.
-struct alignas(64) Partition {
+struct alignas(64) GroupRange {
     std::atomic<std::uint64_t> next = 0;
     std::uint64_t end = 0;
 };
 
-/// One launch. Each thread starts with a partition of its own, so that threads seldom write near
+/// One launch. Each thread starts with a range of its own, so that threads seldom write near
 /// each other, and then helps with the others. The calling thread goes through them in order, so a
 /// work group may wait for an earlier one.
 class GridRun final : public ThreadPool::Work {
@@ -118,13 +117,14 @@ public:
             const double seconds = seconds_per_group * static_cast<double>(left);
             threads_ = threads_that_fit(pool.threads_for(seconds, left), scratch_bytes_);
             if (threads_ > 1) {
-                partition_from(done);
+                divide_from(done);
                 const ThreadPool::Invitation invitation(pool, *this, threads_ - 1);
                 done += run_shares(0, scratch);
                 return done > 0 ? elapsed() / static_cast<double>(done) : seconds_per_group;
             }
             const std::uint64_t end = done + std::min(chunk, left);
-            run_groups(std::exchange(done, end), end, scratch);
+            run_groups(done, end, scratch);
+            done = end;
             seconds_per_group = elapsed() / static_cast<double>(done);
         }
         pool.note_lone_work(seconds_per_group * static_cast<double>(total_));
@@ -140,21 +140,23 @@ public:
     }
 
 private:
-    void partition_from(std::uint64_t first) {
-        partition_count_ = std::min(threads_, max_partitions);
-        for (unsigned index = 0; index < partition_count_; ++index) {
-            partitions_[index].next.store(first, std::memory_order_relaxed);
-            first += (total_ - first) / (partition_count_ - index);
-            partitions_[index].end = first;
+    unsigned range_count() const { return std::min(threads_, max_ranges); }
+
+    /// Divides the groups from `first` on evenly among the ranges.
+    void divide_from(std::uint64_t first) {
+        for (unsigned index = 0; index < range_count(); ++index) {
+            ranges_[index].next.store(first, std::memory_order_relaxed);
+            first += (total_ - first) / (range_count() - index);
+            ranges_[index].end = first;
         }
     }
 
     /// Runs chunks until none is left. Returns the number of groups in them.
     std::uint64_t run_shares(unsigned thread, const Scratch& scratch) {
-        const std::uint64_t chunks = chunks_per_share * threads_ / partition_count_;
+        const std::uint64_t chunks = chunks_per_share * threads_ / range_count();
         std::uint64_t done = 0;
-        for (unsigned step = 0; step < partition_count_; ++step) {
-            auto& [next, end] = partitions_[(thread + step) % partition_count_];
+        for (unsigned step = 0; step < range_count(); ++step) {
+            auto& [next, end] = ranges_[(thread + step) % range_count()];
             for (std::uint64_t seen = next; seen < end; seen = next) {
                 const std::uint64_t wanted = std::max<std::uint64_t>((end - seen) / chunks, 1);
                 const std::uint64_t first = std::min(next.fetch_add(wanted), end);
@@ -188,8 +190,7 @@ private:
     std::uint64_t scratch_bytes_;
     unsigned threads_ = 1;
     std::atomic<unsigned> helpers_ = 0;
-    unsigned partition_count_ = 0;
-    std::array<Partition, max_partitions> partitions_;
+    std::array<GroupRange, max_ranges> ranges_;
 };
 
 std::string binary_from(const hal::ProgramSource& source, const hal::CodeTarget& target) {

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <map>
 #include <thread>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
@@ -39,10 +40,8 @@ public:
     }
 
     void count_blockers(int change) {
-        if (change != 0) {
-            const std::scoped_lock lock(mutex_);
-            blockers_ += change;
-        }
+        const std::scoped_lock lock(mutex_);
+        blockers_ += change;
     }
 
     /// Takes all locks or none, and tries again until it has all. So the locks need no order.
@@ -157,7 +156,8 @@ ForkGuard::~ForkGuard() {
     fork_registry().remove(this);
 }
 
-// A thread that only waits must not delay a fork, since the holder may by now be in a driver.
+// Polls, so that only the holder delays a fork. A waiting thread must not, since the holder may by
+// now be in a driver that forks.
 void ForkSafeMutex::lock() {
     while (delays_forks_) {
         if (try_lock()) {
@@ -166,26 +166,29 @@ void ForkSafeMutex::lock() {
         std::this_thread::yield();
     }
     mutex_.lock();
-    holders_blockers_ = 0;
 }
 
-// Unlike a `ForkBlocker`, this does not yield to a waiting fork: its caller may hold a guarded
-// mutex, which that fork needs.
+// Counts the holder as a blocker. Unlike a `ForkBlocker`, it does not first yield to a waiting
+// fork: the caller may hold a guarded mutex, which that fork needs.
 bool ForkSafeMutex::try_lock() {
-    const int blockers = delays_forks_ ? 1 : 0;
-    fork_registry().count_blockers(blockers);
+    if (!delays_forks_) {
+        return mutex_.try_lock();
+    }
+    fork_registry().count_blockers(1);
     if (!mutex_.try_lock()) {
-        fork_registry().count_blockers(-blockers);
+        fork_registry().count_blockers(-1);
         return false;
     }
-    holders_blockers_ = blockers;
+    holder_delays_forks_ = true;
     return true;
 }
 
 void ForkSafeMutex::unlock() {
-    const int blockers = holders_blockers_;
+    const bool delayed_forks = std::exchange(holder_delays_forks_, false);
     mutex_.unlock();
-    fork_registry().count_blockers(-blockers);
+    if (delayed_forks) {
+        fork_registry().count_blockers(-1);
+    }
 }
 
 ForkBlocker::ForkBlocker() {

@@ -95,6 +95,13 @@ bool DeviceList::LazyDriver::is_named_by(std::string_view selector) const {
     return std::ranges::count(driver_.apis, selector.substr(0, selector.find(':'))) > 0;
 }
 
+bool DeviceList::LazyDriver::may_offer_gpu() const {
+    if (driver_.may_offer_gpu) {
+        std::call_once(asked_for_gpu_, [this] { may_offer_gpu_ = driver_.may_offer_gpu(); });
+    }
+    return may_offer_gpu_;
+}
+
 /// Starts the driver, and sorts and numbers its devices. A device that was restored from the record
 /// may already be in use, so it stays the same object and keeps the number 0.
 DeviceList::Found DeviceList::LazyDriver::discover(const std::string& source) const {

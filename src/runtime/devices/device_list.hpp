@@ -82,7 +82,8 @@ private:
         /// Whether a selector is one of its APIs, or the id of a device in one of them.
         bool is_named_by(std::string_view selector) const;
 
-        bool may_offer_gpu() const { return !driver_.may_offer_gpu || driver_.may_offer_gpu(); }
+        /// Asks the driver only once, since that reads files.
+        bool may_offer_gpu() const;
 
         const Found& found() const;
 
@@ -98,6 +99,8 @@ private:
         mutable std::mutex mutex_;
         mutable std::optional<Found> found_;
         mutable DevicePtr restored_;
+        mutable std::once_flag asked_for_gpu_;
+        mutable bool may_offer_gpu_ = true;
     };
 
     DevicePtr best_of_all() const;

@@ -126,7 +126,8 @@ MemoryPool::Lease Buffer::allocate_on(const DevicePtr& device, bool as_texture) 
     return device->take_memory({texture.row_bytes() * texture.height, texture});
 }
 
-/// Call this before locking, since a vendor's driver may fork while the lock is held.
+/// Records that a vendor's driver is about to get the buffer, if the device has one. Call this
+/// before locking, since that driver may fork while the lock is held.
 void Buffer::note_use_by(const DevicePtr& device) {
     if (device && !device->info().is_host) {
         has_met_vendor_ = true;
@@ -134,7 +135,8 @@ void Buffer::note_use_by(const DevicePtr& device) {
     }
 }
 
-/// Whether this is a forked child, which cannot even lock the buffer.
+/// Whether a vendor's driver has held the buffer, and this process was forked since. The buffer may
+/// then have been inherited locked.
 bool Buffer::is_forbidden() const {
     return has_met_vendor_ && os::are_drivers_forbidden();
 }

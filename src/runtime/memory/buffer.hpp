@@ -164,6 +164,8 @@ private:
     static bool can_copy_directly(const Replica& from, const Replica& to);
     static void copy_directly(Replica& from, Replica& to, const Range& range);
 
+    // These are called without `mutex_`.
+
     void note_use_by(const DevicePtr& device);
     bool is_forbidden() const;
     void require_allowed() const;

@@ -16,7 +16,7 @@ namespace {
 using Kind = Statement::Kind;
 
 // A body is repeated for more registers only up to these numbers of instructions.
-constexpr std::uint64_t max_repeated_in_warps = 1200;
+constexpr std::uint64_t max_repeated_across_rows = 1200;
 constexpr std::uint64_t max_repeated_with_taps = 500;
 constexpr std::uint64_t max_repeated_straight = 200;
 
@@ -121,7 +121,8 @@ private:
         return count;
     }
 
-    /// A product of a varying integer and a uniform is taken for a row times an image's stride.
+    /// Whether the lanes seem to read different rows. A product of a varying integer and a uniform
+    /// is taken for a row times an image's stride.
     bool has_varying_row() const {
         const auto varies = [this](Value value) { return uniformity_.varies(value); };
         const auto is_uniform = [&](Value value) {
@@ -136,11 +137,11 @@ private:
         return is_found;
     }
 
-    /// Warping an image gathers across rows, and waits for the positions and then for memory. More
-    /// registers fill those waits, so they are worth more code.
+    /// The most instructions that the repeated body may have. Gathers across rows, as in warping an
+    /// image, get the most, since more registers hide their latency.
     std::uint64_t max_repeated(bool gathers) const {
         if (gathers && has_varying_row()) {
-            return max_repeated_in_warps;
+            return max_repeated_across_rows;
         }
         return gathers || contains_loop(loop_.body) ? max_repeated_with_taps
                                                     : max_repeated_straight;

@@ -187,8 +187,8 @@ private:
         std::vector<Request> requests;
         Batch commands;
 
-        /// Deferred functions have no fence for the exit to wait for. A driver that is torn down
-        /// during one can crash.
+        /// Makes the exit wait for the deferred functions among the requests. They have no fence,
+        /// and a driver that is torn down during one can crash.
         std::unique_ptr<base::ExitBlocker> exit_blocker;
     };
 
@@ -248,8 +248,8 @@ private:
 
     bool has_work() const { return has_requests_ || awaited_ > completed_ || lost_; }
 
-    /// A flush starts the device, but costs more than a launch, so commands wait for a pause.
-    /// Deletions do not. An idle context is not flushed, since the process may be exiting.
+    /// Sends deletions to the device at once, and commands only in a pause, since a flush costs
+    /// more than a launch. An idle context is not flushed, since the process may be exiting.
     void flush_if_needed(const Session& session) {
         const auto pauses = [this] {
             return !spin_until([this] { return has_work(); }, spin_before_flush);
