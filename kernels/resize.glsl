@@ -247,15 +247,26 @@ vec4 mainPixel(ivec2 p) {
     return mix(sum, limited(sum, low, high), bvec4(end_of_inner[axis] > 0))
 
 // Horizontal taps cost more than vertical ones, so they are taken while the image has fewer rows.
+// But where one row of the result needs millions of pixels, they come first, so that the image can
+// stream through a few rows at a time.
+#define NARROWS_FIRST (float(taps.y) * float(src_size.x) > 8e6 && ratio.x >= 8.0)
+
+#pragma stage(narrowed)
+#pragma when(IS_SEPARATED && NARROWS_FIRST)
+#pragma input(direct, REACH.x, 0)
+#pragma map(direct, mat3x2(ratio.x, 0, 0, 1, corner.x, 0))
+#pragma size(target.x, src_size.y)
+vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(direct, p, 0); }
+
 #pragma stage(shortened)
 #pragma when(IS_SEPARATED && target.y < src_size.y)
-#pragma input(direct, 0, REACH.y)
-#pragma map(direct, mat3x2(1, 0, 0, ratio.y, 0, corner.y))
-#pragma size(src_size.x, target.y)
-vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(direct, p, 1); }
+#pragma input(narrowed, 0, REACH.y)
+#pragma map(narrowed, mat3x2(1, 0, 0, ratio.y, 0, corner.y))
+#pragma size(narrowed_size.x, target.y)
+vec4 mainPixel(ivec2 p) { RETURN_RESAMPLED(narrowed, p, 1); }
 
 #pragma stage(across)
-#pragma when(IS_SEPARATED && target.x != src_size.x)
+#pragma when(IS_SEPARATED && target.x != src_size.x && !NARROWS_FIRST)
 #pragma input(shortened, REACH.x, 0)
 #pragma map(shortened, mat3x2(ratio.x, 0, 0, 1, corner.x, 0))
 #pragma size(target.x, shortened_size.y)

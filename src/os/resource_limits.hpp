@@ -12,6 +12,10 @@ namespace polyglaze::os {
 /// process's resource limits, and the limits of its container.
 std::uint64_t usable_memory();
 
+/// The same, less what already counts against the resource limits and the container's. `root` is
+/// where to find /proc and /sys.
+std::uint64_t available_memory(const std::filesystem::path& root = "/");
+
 /// The processors that the process's affinity allows now. At least 1.
 unsigned cores_in_affinity() noexcept;
 

@@ -17,7 +17,7 @@
 #include "image/graph/storing.hpp"
 #include "image/plan/cost/cost_model.hpp"
 #include "image/plan/planner.hpp"
-#include "image/plan/tiler.hpp"
+#include "image/plan/tiling/tiler.hpp"
 #include "polyglaze/polyglaze.hpp"
 #include "programs/binary_format.hpp"
 #include "steps.hpp"

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "common/allocation_counter.hpp"
-#include "image/plan/tile_areas.hpp"
+#include "image/plan/tiling/tile_areas.hpp"
 #include "planning.hpp"
 
 namespace polyglaze::image::test {

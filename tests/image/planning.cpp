@@ -7,7 +7,7 @@
 #include "image/graph/apply/apply.hpp"
 #include "image/graph/storing.hpp"
 #include "image/plan/cost/cost_model.hpp"
-#include "image/plan/tile_areas.hpp"
+#include "image/plan/tiling/tile_areas.hpp"
 
 namespace polyglaze::image::test {
 

@@ -6,7 +6,7 @@
 
 #include "image/graph/image_value.hpp"
 #include "image/plan/planner.hpp"
-#include "image/plan/tiler.hpp"
+#include "image/plan/tiling/tiler.hpp"
 
 // Graphs without pixels and devices that exist only as descriptions, for the tests of planning.
 

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "image/graph/apply/apply.hpp"
-#include "image/plan/memory_budget.hpp"
+#include "image/plan/tiling/memory_budget.hpp"
 #include "image/render/tile_queue.hpp"
 #include "planning.hpp"
 #include "polyglaze/error.hpp"

@@ -25,7 +25,7 @@ constexpr std::uint64_t growth_of_lone_chunks = 16;
 /// A thread keeps up to so much scratch memory between launches.
 constexpr std::uint64_t max_kept_scratch_bytes = 16 << 20;
 
-/// The scratch memory of all a launch's threads is at most one part in so many of the host's.
+/// The scratch memory of all a launch's threads is at most one part in so many of what is left.
 constexpr std::uint64_t memory_parts_for_scratch = 4;
 
 /// How many of `threads` can each have so much scratch memory. At least 1.
@@ -33,7 +33,7 @@ unsigned threads_that_fit(unsigned threads, std::uint64_t scratch_bytes) {
     if (threads == 1 || scratch_bytes <= max_kept_scratch_bytes) {
         return threads;
     }
-    const std::uint64_t fitting = os::usable_memory() / memory_parts_for_scratch / scratch_bytes;
+    const std::uint64_t fitting = os::available_memory() / memory_parts_for_scratch / scratch_bytes;
     return static_cast<unsigned>(std::clamp<std::uint64_t>(fitting, 1, threads));
 }
 

@@ -5,7 +5,8 @@
 
 #include "image/graph/storing.hpp"
 #include "image/io/callback_exception.hpp"
-#include "image/plan/tile_areas.hpp"
+#include "image/plan/tiling/tile_areas.hpp"
+#include "image/render/launch_pacer.hpp"
 #include "image/render/placement.hpp"
 #include "image/render/render.hpp"
 #include "image/render/render_devices.hpp"
@@ -61,14 +62,15 @@ std::unique_ptr<Replay> Replay::make(const TracedGraph& traced, const Target& ta
     const runtime::DevicePtr& device = runner.device();
     const bool is_stoppable = settings.stop.stop_possible() || settings.poll;
     std::optional<ReplayBuffers> buffers = make_replay_buffers(
-        runner.compiled(), runner.graph(), device->info(), request.limits_for(*device).memory,
+        runner.compiled(), runner.graph(), device->info(), runner.compiled().memory_budget,
         is_stoppable ? max_tiles_in_stoppable_list : max_tiles_in_list);
     // It is the tile loop that tells the application of a fault.
     if (!buffers || !devices->group()->faults().empty()) {
         return nullptr;
     }
     Parts parts{device,          runner.compiled(),       runner.graph(),
-                request.shape(), traced.locate_in(*root), std::move(*buffers)};
+                request.shape(), traced.locate_in(*root), std::move(*buffers),
+                is_stoppable};
     if (!target.host && target.surface == nullptr) {
         const DeviceSource memory{
             .packing = runner.plan().images[runner.plan().results[0]].packing,
@@ -150,7 +152,34 @@ Replay::Binding Replay::bind(const TracedGraph& traced, const GraphTemplate& pre
     }
     has_new_buffers_ = false;
     revision_ = traced.revision();
-    return Binding::ready;
+    if (has_new_values || !is_short_) {
+        is_short_ = is_short();
+    }
+    return is_short_ ? Binding::ready : Binding::needs_tile_loop;
+}
+
+/// Whether the list is expected to end soon enough for a GPU's watchdog and for a stop request. If
+/// not, the tile loop cuts the launches, and measures their kernels for the next run.
+bool Replay::is_short() {
+    const hal::Description& device = parts_.device->info();
+    const bool has_watchdog = device.kind != DeviceKind::cpu;
+    if (!can_be_paced(device) || (!has_watchdog && !parts_.is_stoppable)) {
+        return true;
+    }
+    double longest = 0;
+    double total = 0;
+    for (std::size_t phase = 0; phase < plan().phases.size(); ++phase) {
+        for (const Rect& tile : parts_.buffers.tiles[phase]) {
+            needed_areas(plan(), parts_.graph, plan().phases[phase], tile, areas_);
+            for (const auto& [pass, releases] : plan().phases[phase].steps) {
+                const double seconds = expected_seconds(parts_.compiled, parts_.graph, device, pass,
+                                                        areas_[plan().passes[pass].output]);
+                longest = std::max(longest, seconds);
+                total += seconds;
+            }
+        }
+    }
+    return (parts_.is_stoppable ? total : longest) <= heuristics::long_launch_seconds;
 }
 
 /// Returns false if the list cannot read this source, as when the run will overwrite it.

@@ -31,6 +31,7 @@ public:
         GraphShape shape;
         TracedGraph::Locations locations;
         ReplayBuffers buffers;
+        bool is_stoppable = false;
         std::optional<ImageValue> result_on_device;  ///< Its source has no buffer.
     };
 
@@ -38,7 +39,7 @@ public:
 
     enum class Binding {
         ready,
-        needs_tile_loop,  ///< For the memory of this run. The list may serve a later one.
+        needs_tile_loop,  ///< For the memory or time of this run. The list may serve a later one.
         outdated,         ///< The values need another plan or larger buffers, or the device closed.
     };
 
@@ -67,6 +68,7 @@ private:
     bool bind_result(const Target& target);
     template <class Transfer>
     bool bind_transfer(Transfer& transfer, const ConstImageView& view, ImageId image);
+    bool is_short();
     bool bind_tiles(bool has_new_values);
     bool place_intermediate(ImageId id, const TileBuffer& reserved);
 
@@ -82,6 +84,7 @@ private:
     std::vector<Rect> areas_;
     const ResultPool::Result* result_ = nullptr;
     bool must_wait_ = false;
+    bool is_short_ = false;
     bool has_new_buffers_ = true;  // Whether any, or its stride, has changed since `bind_tiles`.
 };
 

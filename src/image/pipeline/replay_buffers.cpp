@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "image/plan/memory_budget.hpp"
+#include "image/plan/tiling/memory_budget.hpp"
 #include "image/render/tile_queue.hpp"
 
 namespace polyglaze::image {

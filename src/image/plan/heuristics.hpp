@@ -191,14 +191,87 @@ inline constexpr std::int64_t tiles_per_device = 16;
 /// Tiles are not halved below this edge to save memory, since the render would never end.
 inline constexpr std::int64_t min_tile_edge = 16;
 
-/// This many tiles in flight let the upload, the kernels and the download overlap. Tiles shrink
-/// until so many fit the memory budget. Beyond that, larger tiles are worth more than further ones.
+/// This many tiles in flight let the upload, the kernels and the download overlap. Beyond that,
+/// larger tiles are worth more than further ones.
 inline constexpr std::uint64_t overlapping_tiles = 3;
 
 /// Each host thread copies one tile while another is on the device.
 inline constexpr std::uint64_t tiles_in_flight_per_thread = 2;
 
+/// How much longer a phase that copies pixels takes with only one or two tiles in flight.
+inline constexpr std::array<double, overlapping_tiles> time_with_tiles_in_flight{1.3, 1.1, 1};
+
+// Work, in scalar operations.
+
+inline constexpr double work_of_conversion = 40;      ///< For each pixel.
+inline constexpr double work_of_sliding_sample = 60;  ///< For each pixel under a window's path.
+inline constexpr double work_of_ranked_sample = 100;
+
+/// Reading or writing a byte of a tile buffer, of a whole image, which the caches cannot hold, and
+/// of an image on the disk.
+inline constexpr double work_of_byte = 1;
+inline constexpr double work_of_whole_byte = 3;
+inline constexpr double work_of_spilled_byte = 20;
+
+inline constexpr double work_of_row = 1000;  ///< Starting on each row of an image.
+inline constexpr double work_of_launch = 1e6;
+
+// Repeated work.
+
+/// If tiles do this many times the necessary work, other tiles and split phases are tried.
+inline constexpr double max_redundancy = 1.5;
+
+/// Images go to the disk only if the work is still this many times the necessary.
+inline constexpr double max_redundancy_before_spilling = 2;
+
+/// Beyond this, a render that more memory would help is refused.
+inline constexpr double max_tolerated_redundancy = 8;
+
+/// A render that is over in some milliseconds is not split, and one of about a second not refused.
+inline constexpr double min_work_to_split = 2e8;
+inline constexpr double min_work_to_refuse = 5e10;
+
+// The time of a launch.
+
+/// A launch or a tile that would take longer is halved, if the halves together take at most so many
+/// times as long.
+inline constexpr double short_launch_seconds = 0.04;
+inline constexpr double growth_to_be_short = 1.06;
+
+/// Likewise, where a watchdog or a stop request makes a short launch worth repeating work for.
+inline constexpr double long_launch_seconds = 0.1;
+inline constexpr double growth_to_avoid_long = 1.6;
+
+/// Halves of the full width are taken unless the others save this share of the time.
+inline constexpr double preference_for_rows = 0.02;
+
+/// Timing a launch costs some microseconds, and holds back later ones.
+inline constexpr double seconds_between_timings = 0.01;
+
+/// One measurement lowers a kernel's expected time by at most this factor.
+inline constexpr double max_fall_of_estimate = 4;
+
+/// Until a kernel has been measured, its device is taken to be a slow one of its kind. A CPU's
+/// figure is for one thread.
+inline constexpr double gpu_seconds_per_operation = 0.02e-9;
+inline constexpr double host_seconds_per_operation = 0.05e-9;
+inline constexpr double cpu_driver_seconds_per_operation = 0.25e-9;
+
+/// A launch is cut into multiples of this, and keeps enough pixels to occupy the device.
+inline constexpr Size min_launch_block{64, 4};
+inline constexpr std::int64_t gpu_pixels_per_unit = 2048;
+inline constexpr std::int64_t gpu_min_pixels = 32 << 10;
+
 // Memory.
+
+/// See `memory_penalty`. Beyond the given penalty, a render that streams looks for smaller tiles.
+inline constexpr std::uint64_t comfortable_bytes = std::uint64_t{2} << 30;
+inline constexpr std::uint64_t comfortable_streamed_bytes = 128 << 20;
+inline constexpr std::uint64_t least_comfortable_streamed_bytes = 32 << 20;
+inline constexpr double max_memory_penalty = 1.5;
+
+/// Whoever streams an image does not want it whole in the host's memory, unless it is small.
+inline constexpr std::uint64_t max_held_stream_bytes = 512 << 20;
 
 /// With callbacks on the host's own device, one tile is being supplied, one is computed by all the
 /// cores, and one is being taken. More would only leave the cache.

@@ -10,8 +10,9 @@ namespace polyglaze::image {
 namespace {
 
 /// For each node, whether it must be complete on the device before its consumers run: because it is
-/// read anywhere, or because several phases need it.
-std::vector<bool> needed_beyond_one_phase(const GraphShape& shape) {
+/// read anywhere, because it is among `completed`, or because several phases need it.
+std::vector<bool> needed_beyond_one_phase(const GraphShape& shape,
+                                          const std::vector<NodeId>& completed) {
     // A phase is named after the node that ends it.
     constexpr NodeId last_phase = std::numeric_limits<NodeId>::max();
     constexpr NodeId several_phases = last_phase - 1;
@@ -26,7 +27,7 @@ std::vector<bool> needed_beyond_one_phase(const GraphShape& shape) {
         for (const EdgeId id : shape.nodes[node].inputs.ids()) {
             const EdgeShape& edge = shape.edges[id];
             std::optional<NodeId>& known = phase_of[edge.from];
-            if (!edge.halo.is_bounded()) {
+            if (!edge.halo.is_bounded() || std::ranges::binary_search(completed, edge.from)) {
                 known = edge.from;
             } else if (known != edge.from) {
                 known = known.value_or(phase) == phase ? phase : several_phases;
@@ -56,7 +57,7 @@ public:
           device_(device),
           options_(options),
           uses_(count_uses(shape)),
-          needed_beyond_one_phase_(needed_beyond_one_phase(shape)),
+          needed_beyond_one_phase_(needed_beyond_one_phase(shape, options.storage.completed)),
           read_out_of_order_(read_out_of_order(shape)),
           image_of_(shape.nodes.size()),
           pass_of_(shape.nodes.size()),
@@ -89,7 +90,7 @@ private:
         const NodeShape& source = shape_.nodes[node];
         const bool is_external = source.kind == Kind::external_source;
         Packing packing = is_external ? source.packing : packing_on(device_, source.packing);
-        if (source.kind == Kind::host_source && options_.spills) {
+        if (source.kind == Kind::host_source && options_.storage.spills) {
             packing.planar = false;  // Pages are interleaved.
         }
         image_of_[node] = add_image({.node = node,
@@ -107,7 +108,8 @@ private:
         const NodeShape& stream = shape_.nodes[node];
         if (needed_beyond_one_phase_[node]) {
             complete_image(node);
-        } else if (stream.is_large_stream && read_out_of_order_[node]) {
+        } else if (options_.storage.spills_streams ||
+                   (stream.is_large_stream && read_out_of_order_[node])) {
             // Its rows would otherwise pile up in the host's memory.
             image_of_[node] = add_copy(node, stream.packing.format);
             plan_.images.back().is_spilled = true;
@@ -134,6 +136,9 @@ private:
         image_of_[node] = pass.output;
         pass_of_[node] = plan_.passes.size();
         plan_.passes.push_back(std::move(pass));
+        if (std::ranges::binary_search(options_.storage.completed, node)) {
+            end_phase_with(plan_.images.back());
+        }
     }
 
     /// Adds a pass that copies a node's image into a new one, and returns the new one.
@@ -156,16 +161,20 @@ private:
         ImageId& id = image_of_[node];
         if (const StoredImage source = plan_.images[id]; source.is_source) {
             const bool is_stream = shape_.nodes[node].kind == Kind::stream_source;
-            if (source.is_whole || (options_.spills && !is_stream)) {
+            if (source.is_whole || (options_.storage.spills && !is_stream)) {
                 return id;
             }
             id = add_copy(node, source.packing.format);
         }
-        StoredImage& complete = plan_.images[id];
-        complete.packing.planar = false;  // Pages and other devices take no planes.
-        complete.is_spilled = options_.spills;
-        complete.is_whole = !options_.spills;
+        plan_.images[id].packing.planar = false;  // Other devices take no planes.
+        end_phase_with(plan_.images[id]);
         return id;
+    }
+
+    void end_phase_with(StoredImage& image) const {
+        image.is_spilled = options_.storage.spills;
+        image.is_whole = !image.is_spilled;
+        image.packing.planar &= image.is_whole;  // Pages are interleaved.
     }
 
     bool has_paged_input(const Pass& pass) const {

@@ -97,7 +97,7 @@ compute::KernelArguments CompiledPlan::arguments_for(std::size_t pass, const Gra
 compute::LaunchExtent CompiledPlan::bind_tile(std::size_t pass, const Graph& graph,
                                               const Rect& area, std::span<const TileBuffer> buffers,
                                               compute::KernelArguments& arguments) const {
-    const auto& [layout, kernel] = (*passes)[pass];
+    const auto& [layout, kernel, speed] = (*passes)[pass];
     const Pass& planned = plan->passes[pass];
     for (std::size_t input = 0; input < planned.inputs.size(); ++input) {
         const ImageId image = planned.inputs[input].image;
@@ -113,10 +113,11 @@ compute::LaunchExtent CompiledPlan::bind_tile(std::size_t pass, const Graph& gra
 
 CompiledPlan compile_plan(const RenderRequest& request, const runtime::DevicePtr& device) {
     const Graph& graph = *request.graph();
-    const TileLimits limits = request.limits_for(*device);
-    const RenderRequest::CachedPlan cached = request.plan_for(*device);
+    RenderRequest::CachedPlan cached = request.plan_for(*device);
     CompiledPlan compiled{.plan = cached.plan,
-                          .tilings = make_tilings(*cached.plan, graph, device->info(), limits)};
+                          .tilings = std::move(cached.tilings),
+                          .has_split_phases = cached.has_split_phases,
+                          .memory_budget = cached.memory_budget};
     const auto build = [&]() -> runtime::Cache::Made<CompiledPasses> {
         auto passes = std::make_shared<CompiledPasses>(compile_passes(*cached.plan, graph, device));
         compiled.was_planned = true;

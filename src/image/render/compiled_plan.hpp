@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -12,6 +13,10 @@ namespace polyglaze::image {
 struct CompiledPass {
     PassKernel layout;
     compute::BuiltKernel kernel;
+
+    /// The kernel's measured speed, which all renders that use it share. 0 until it is known.
+    std::shared_ptr<std::atomic<double>> seconds_per_operation =
+        std::make_shared<std::atomic<double>>(0);
 };
 
 /// All that a device needs for a render but the pixels: the plan, its tilings and its kernels.
@@ -20,7 +25,9 @@ struct CompiledPlan {
     std::shared_ptr<const Plan> plan;
     std::shared_ptr<const std::vector<CompiledPass>> passes;
     std::vector<Tiling> tilings;
-    bool was_planned = false;  ///< If not, an earlier render's plan served.
+    bool has_split_phases = false;
+    std::uint64_t memory_budget = 0;  ///< On the device.
+    bool was_planned = false;         ///< If not, an earlier render's plan served.
     std::uint64_t programs_compiled = 0;
 
     /// New arguments for a pass, with the graph's parameters already in their slots.

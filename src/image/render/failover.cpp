@@ -13,6 +13,9 @@ namespace {
 
 using Devices = std::vector<runtime::DevicePtr>;
 
+/// A system gives up on a GPU that is reset several times in a row.
+constexpr int max_retries = 2;
+
 Devices without(Devices devices, const std::vector<runtime::Fault>& faults) {
     std::erase_if(devices, [&](const runtime::DevicePtr& device) {
         return std::ranges::count(faults, device, &runtime::Fault::device) > 0;
@@ -88,6 +91,15 @@ void Failover::record(const runtime::Fault& fault) {
     }
     faults_.push_back(fault);
     base::append_line(explanation_, "failed: {}", fault.what());
+}
+
+bool Failover::grant_retry(const runtime::Fault& time_out) {
+    if (retries_ == max_retries) {
+        return false;
+    }
+    ++retries_;
+    base::append_line(explanation_, "tried again with smaller tiles: {}", time_out.what());
+    return true;
 }
 
 void Failover::notify(const RenderDevices& devices) {

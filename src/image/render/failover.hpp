@@ -23,6 +23,9 @@ public:
     /// Excludes the device that failed from the rest of the render.
     void record(const runtime::Fault& fault);
 
+    /// Whether a device that has timed out may try again, which it may only a few times.
+    bool grant_retry(const runtime::Fault& time_out);
+
     /// Tells the application, once each, of the faults that `devices` are recovering from.
     void notify(const RenderDevices& devices);
 
@@ -39,6 +42,7 @@ private:
     const RenderSettings& settings_;
     std::vector<runtime::Fault> faults_;
     std::size_t notified_ = 0;
+    int retries_ = 0;
     std::string explanation_;
 };
 

@@ -1,5 +1,7 @@
 #include "image/render/render.hpp"
 
+#include <cmath>
+
 #include "image/graph/storing.hpp"
 #include "image/io/callback_exception.hpp"
 #include "image/io/exact_copy.hpp"
@@ -11,6 +13,9 @@
 
 namespace polyglaze::image {
 namespace {
+
+/// Each time-out resets a GPU, so tiles shrink by much at once: each edge by this factor.
+constexpr std::int64_t shrinking_after_time_out = 8;
 
 void require_same_size(const ImageValue& image, const Size& destination) {
     const Size& size = image.node->size;
@@ -40,14 +45,27 @@ public:
             try {
                 return finish(run_phases());
             } catch (const runtime::Fault& fault) {
-                report_on_devices();
-                failover_.record(fault);
-                resources_.drop_device_images();
+                recover_from(fault);
             }
         }
     }
 
 private:
+    void recover_from(const runtime::Fault& fault) {
+        report_on_devices();
+        const auto* time_out = dynamic_cast<const TimeOut*>(&fault);
+        if (time_out != nullptr && failover_.grant_retry(fault)) {
+            const auto edge = static_cast<std::int64_t>(std::sqrt(time_out->tile.pixels()));
+            request_.limit_tile_edge(divide_up(edge, shrinking_after_time_out));
+        } else {
+            failover_.record(fault);
+        }
+        resources_.drop_device_images();
+        if (request_.streams() && !devices_->primary().compiled().has_split_phases) {
+            request_.forbid_splitting();  // That would start again from rows that are gone.
+        }
+    }
+
     /// Returns the event of the last kernel. The kernels of all tiles that write one buffer run in
     /// order and inherit each other's errors, so that event stands for them all.
     runtime::Event run_phases() {
@@ -60,14 +78,16 @@ private:
         for (const Tiling& tiling : primary.tilings()) {
             total += tiling.extent.pixels();
         }
+        // The host's own device fails only for lack of memory, which keeping more would not help.
+        const bool may_start_again = failover_.has_fallback() && !primary.device()->info().is_host;
         std::int64_t begun = 0;
         const TileLoop::Options options{
             .streams = request_.streams(),
             .awaits_kernels = settings_.request.is_timed || must_end,
             .stop = settings_.stop,
+            .poll = settings_.poll,
             .on_tile = [&](std::int64_t unfinished) { after_tile(begun - unfinished, total); },
-            .max_kept_bytes =
-                failover_.has_fallback() ? request_.shape().max_held_stream_bytes : 0};
+            .max_kept_bytes = may_start_again ? request_.shape().max_held_stream_bytes : 0};
         runtime::Event last_kernel;
         for (std::size_t phase = 0; phase < primary.tilings().size(); ++phase) {
             begun += primary.tilings()[phase].extent.pixels();

@@ -9,20 +9,38 @@
 #include "base/archive.hpp"
 #include "image/codegen/pass_kernel.hpp"
 #include "image/plan/cost/cost_model.hpp"
-#include "image/plan/memory_budget.hpp"
+#include "image/plan/tiling/fit_plan.hpp"
+#include "image/plan/tiling/memory_budget.hpp"
+#include "os/resource_limits.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze::image {
 namespace {
 
-/// Whoever streams an image does not want it whole in the host's memory, unless it is small.
-constexpr std::uint64_t max_held_stream_bytes = 512 << 20;
+/// Asking the system what memory is left takes as long as a small render, so only one that needs
+/// more than this does.
+constexpr std::uint64_t negligible_host_bytes = 32 << 20;
 
 /// The largest stream that may be held whole. It is the same for all devices, since those that
 /// share a render must agree on what spills.
-std::uint64_t held_stream_bytes_under(std::uint64_t memory_limit) {
-    return memory_limit != 0 ? std::min(memory_limit, max_held_stream_bytes)
-                             : max_held_stream_bytes;
+std::uint64_t held_stream_bytes(const Graph& graph, std::uint64_t memory_limit) {
+    const auto is_sizable_stream = [](const Graph::Node& node) {
+        return node.is_stream() &&
+               Packing{node.host_format()}.bytes(node.size) > negligible_host_bytes;
+    };
+    std::uint64_t bytes = heuristics::max_held_stream_bytes;
+    if (std::ranges::any_of(graph.nodes, is_sizable_stream)) {
+        bytes = std::min(bytes, os::available_memory() / 4);
+    }
+    return memory_limit != 0 ? std::min(memory_limit, bytes) : bytes;
+}
+
+/// The first phases of a split compute whole images, which needs all of each source.
+bool has_whole_sources(const Graph& graph) {
+    return std::ranges::all_of(graph.nodes, [](const Graph::Node& node) {
+        const auto* host = std::get_if<HostSource>(&node.operation);
+        return host == nullptr || host->place == Rect::of(node.size);
+    });
 }
 
 /// Returns the images that are kept whole on the device, or nothing if any input is paged.
@@ -59,17 +77,62 @@ bool can_work_in_place(const Graph& graph, const Destination& destination) {
            std::ranges::all_of(graph.nodes, needs_no_copy);
 }
 
+/// The plans of one render on one device, through the cache.
+class PlanSource {
+public:
+    PlanSource(const GraphShape& shape, const PlanOptions::Result& result,
+               const RenderRequest::Options& options, runtime::Device& device)
+        : shape_(shape),
+          result_(result),
+          options_(options),
+          device_(device),
+          key_(base::pack(shape.identity(), identity_of(result.packing), result.destination,
+                          options.fuse, options.intermediates)) {
+        if (options.schedule) {
+            const GraphShape on_device = with_sliding_windows(shape, device.info());
+            given_ = options.schedule(on_device, device.info());
+            validate(*given_, on_device, device.info());
+            key_ += base::pack(*given_);
+        }
+    }
+
+    std::string key_of(const PlanStorage& storage) const { return key_ + base::pack(storage); }
+
+    std::shared_ptr<const Plan> plan_with(const PlanStorage& storage) const {
+        const auto make = [&]() -> runtime::Cache::Made<Plan> {
+            const hal::Description& info = device_.info();
+            const auto choose = options_.fuse ? default_schedule : unfused_schedule;
+            const GraphShape shape = with_sliding_windows(shape_, info);
+            Schedule schedule = given_ ? *given_ : choose(shape, info, options_.intermediates);
+            return {std::make_shared<Plan>(
+                make_plan(shape, std::move(schedule), info, {{result_}, storage}))};
+        };
+        return runtime::cache().get<Plan>({"plan" + key_of(storage), device_.serial()}, make,
+                                          nullptr);
+    }
+
+private:
+    const GraphShape& shape_;
+    const PlanOptions::Result& result_;
+    const RenderRequest::Options& options_;
+    runtime::Device& device_;
+    std::string key_;
+    std::optional<Schedule> given_;
+};
+
 }  // namespace
 
 RenderRequest::RenderRequest(NodePtr root, const Destination& destination, const Options& options)
     : root_(std::move(root)),
       options_(options),
       graph_(std::make_shared<Graph>(make_graph(*root_))),
-      shape_(GraphShape::of(*graph_, held_stream_bytes_under(options.memory_limit))),
+      shape_(GraphShape::of(*graph_, held_stream_bytes(*graph_, options.memory_limit))),
       result_{{destination.format}},
       wanted_(root_->size),
       streams_(destination.sink != nullptr ||
                std::ranges::any_of(graph_->nodes, &Graph::Node::is_stream)),
+      streams_result_(destination.sink != nullptr),
+      may_split_(has_whole_sources(*graph_)),
       allows_tall_tiles_(!options.reports_progress && can_work_in_place(*graph_, destination)) {
     if (destination.surface != nullptr) {
         result_.packing = destination.surface->packing;
@@ -87,6 +150,7 @@ RenderRequest::RenderRequest(NodePtr root, const Destination& destination, const
 void RenderRequest::share_among(std::size_t peers) {
     peers_ = peers;
     allows_tall_tiles_ = false;
+    forbid_splitting();
 }
 
 TileLimits RenderRequest::limits_for(runtime::Device& device) const {
@@ -102,46 +166,46 @@ TileLimits RenderRequest::limits_for(runtime::Device& device) const {
             .peers = peers_,
             .wanted = wanted_,
             .streams = streams_,
+            .streams_result = streams_result_,
             .allows_tall_tiles = allows_tall_tiles_ && device.info().is_host};
 }
 
-RenderRequest::CachedPlan RenderRequest::plan_with(const PlanOptions& options,
-                                                   runtime::Device& device) const {
-    const hal::Description& info = device.info();
-    std::string key =
-        base::pack(shape_.identity(), identity_of(options.results[0].packing), result_.destination,
-                   options.spills, options_.fuse, options_.intermediates);
-    std::optional<Schedule> given;
-    if (options_.schedule) {
-        const GraphShape shape = with_sliding_windows(shape_, info);
-        given = options_.schedule(shape, info);
-        validate(*given, shape, info);
-        key += base::pack(*given);
+/// Half of what the process may still allocate, or as much of that as the caller has asked for. The
+/// rest is for the application, and for the drivers, which may not survive a lack of memory.
+std::uint64_t RenderRequest::host_budget_for(runtime::Device& device) const {
+    std::uint64_t available = os::available_memory() + device.pinned_memory().idle_bytes();
+    if (uses_host_memory(device.info())) {
+        available += device.device_memory().idle_bytes();
     }
-    const auto make = [&]() -> runtime::Cache::Made<Plan> {
-        const auto choose = options_.fuse ? default_schedule : unfused_schedule;
-        const GraphShape shape = with_sliding_windows(shape_, info);
-        Schedule schedule = given ? *given : choose(shape, info, options_.intermediates);
-        return {std::make_shared<Plan>(make_plan(shape, std::move(schedule), info, options))};
-    };
-    auto plan = runtime::cache().get<Plan>({"plan" + key, device.serial()}, make, nullptr);
-    return {std::move(plan), std::move(key)};
+    return std::clamp(options_.memory_limit, available / 2, available);
 }
 
 RenderRequest::CachedPlan RenderRequest::plan_for(runtime::Device& device) const {
     const hal::Description& info = device.info();
-    PlanOptions options{.results = {result_}};
-    const bool counts_on_device = result_.packing.is_histogram() && can_count_histogram(info);
-    if (result_.destination != PlanOptions::Destination::external && !counts_on_device) {
-        options.results[0].packing = packing_on(info, result_.packing);
+    PlanOptions::Result result = result_;
+    const bool counts_on_device = result.packing.is_histogram() && can_count_histogram(info);
+    if (result.destination != PlanOptions::Destination::external && !counts_on_device) {
+        result.packing = packing_on(info, result.packing);
     }
-    std::uint64_t memory = limits_for(device).memory;
-    if (streams_ && (info.kind == DeviceKind::cpu || info.limits.unified_memory)) {
-        memory = std::min(memory, max_held_stream_bytes);
+    const PlanSource plans(shape_, result, options_, device);
+    FitRequest request{*graph_, info, limits_for(device),
+                       [&](const PlanStorage& storage) { return plans.plan_with(storage); },
+                       may_split_};
+    FittedPlan fitted = fit_plan(request);
+    const std::uint64_t needed =
+        std::ranges::max(fitted.tilings | std::views::transform(&Tiling::host_bytes));
+    if (needed > negligible_host_bytes) {
+        TileLimits& limits = request.limits;
+        limits.host_memory = host_budget_for(device);
+        if (uses_host_memory(info)) {
+            limits.memory = std::min(limits.memory, limits.host_memory);
+        }
+        if (needed > limits.host_memory) {
+            fitted = fit_plan(request);
+        }
     }
-    CachedPlan cached = plan_with(options, device);
-    options.spills = info.has_buffers && !whole_images_fit(*cached.plan, *graph_, info, memory);
-    return options.spills ? plan_with(options, device) : std::move(cached);
+    return {std::move(fitted.plan), plans.key_of(fitted.storage), std::move(fitted.tilings),
+            fitted.storage.splits_phases(), request.limits.memory};
 }
 
 bool RenderRequest::can_be_shared_by(const std::vector<runtime::DevicePtr>& devices) const {
@@ -151,8 +215,9 @@ bool RenderRequest::can_be_shared_by(const std::vector<runtime::DevicePtr>& devi
     std::optional<std::vector<NodeId>> first;
     for (const runtime::DevicePtr& device : devices) {
         try {
-            const auto whole = whole_images(*plan_for(*device).plan);
-            if (!whole || (first && whole != first)) {
+            const CachedPlan cached = plan_for(*device);
+            const auto whole = whole_images(*cached.plan);
+            if (cached.has_split_phases || !whole || (first && whole != first)) {
                 return false;
             }
             first = whole;

@@ -4,7 +4,7 @@
 
 #include "image/io/destination.hpp"
 #include "image/plan/planner.hpp"
-#include "image/plan/tiler.hpp"
+#include "image/plan/tiling/tiler.hpp"
 
 namespace polyglaze::image {
 
@@ -33,6 +33,9 @@ public:
     struct CachedPlan {
         std::shared_ptr<const Plan> plan;
         std::string key;  ///< All that it depends on, apart from the device.
+        std::vector<Tiling> tilings;
+        bool has_split_phases = false;
+        std::uint64_t memory_budget = 0;
     };
 
     RenderRequest(NodePtr root, const Destination& destination, const Options& options);
@@ -48,11 +51,15 @@ public:
     /// Notes that several devices may share the tiles, `peers` of them at similar speeds.
     void share_among(std::size_t peers);
 
-    /// The plan for a device, from the cache if it has one. Images that are read anywhere are
-    /// spilled to the disk if they do not fit the device whole.
-    CachedPlan plan_for(runtime::Device& device) const;
+    /// From now on, phases are not split to save work.
+    void forbid_splitting() { may_split_ = false; }
 
-    TileLimits limits_for(runtime::Device& device) const;
+    /// From now on, no edge of a tile is longer.
+    void limit_tile_edge(std::int64_t edge) { options_.max_tile_edge = edge; }
+
+    /// The plan for a device, from the cache if it has one, and its tiles. Raises `limit_exceeded`
+    /// if the render does not fit the device or the host.
+    CachedPlan plan_for(runtime::Device& device) const;
 
     /// Whether the devices can share the last phase: it ends on the host, and needs the same whole
     /// images on all of them.
@@ -63,7 +70,8 @@ public:
     base::Digest kind() const;
 
 private:
-    CachedPlan plan_with(const PlanOptions& options, runtime::Device& device) const;
+    TileLimits limits_for(runtime::Device& device) const;
+    std::uint64_t host_budget_for(runtime::Device& device) const;
 
     NodePtr root_;
     Options options_;
@@ -72,6 +80,8 @@ private:
     PlanOptions::Result result_;  // Its packing is as the destination has it.
     Size wanted_;                 // The part of the result to compute.
     bool streams_;
+    bool streams_result_;
+    bool may_split_;
     bool allows_tall_tiles_;  // As `TileLimits::allows_tall_tiles`, for a device that is the host.
     std::size_t peers_ = 1;
 };

@@ -32,7 +32,7 @@ void describe_work(const TileRunner& runner, std::string& text) {
             notes += fmt::format("; raced another device for {}", counts.tiles_raced);
         }
         if (counts.halvings > 0) {
-            notes += fmt::format("; halved {} times, as memory ran out", counts.halvings);
+            notes += fmt::format("; halved {} times, as memory or time ran out", counts.halvings);
         }
         if (counts.tiles > 0) {
             base::append_line(text, "tiles: {} of {}x{} up to pass {}, at most {} in flight: {}{}",
@@ -40,6 +40,10 @@ void describe_work(const TileRunner& runner, std::string& text) {
                               plan.phases[index].steps.back().pass + 1, tiling.tiles_in_flight,
                               tiling.reason, notes);
         }
+    }
+    if (const std::uint64_t cuts = runner.pacer().cuts(); cuts > 0) {
+        base::append_line(text, "time: tiles and launches were cut {} times, to keep each short",
+                          cuts);
     }
 }
 

@@ -105,6 +105,8 @@ struct TileAttempt {
     std::shared_ptr<std::atomic<bool>> has_ended = std::make_shared<std::atomic<bool>>(false);
 
     bool is_race = false;  ///< Whether another device had the tile first.
+    bool is_last = false;  ///< Whether no other tile was waiting when it began.
+    base::Clock::time_point start = base::Clock::now();
 
     /// Whether kernels work on the caller's memory itself, so that they cannot be left running.
     bool works_in_place = false;

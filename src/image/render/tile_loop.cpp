@@ -4,7 +4,8 @@
 #include <ranges>
 #include <utility>
 
-#include "image/plan/tile_areas.hpp"
+#include "image/io/callback_exception.hpp"
+#include "image/plan/tiling/tile_areas.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -20,6 +21,16 @@ constexpr std::size_t tiles_on_a_shared_cpu = 2;
 /// Estimates are rough, so a second device races for a tile only if it should clearly win.
 constexpr double race_margin = 1.5;
 constexpr AutoResetEvent::Seconds shortest_timeout{1e-3};
+
+/// No watchdog is known to fire sooner.
+constexpr double shortest_watchdog_seconds = 0.4;
+
+bool may_have_timed_out(const TileAttempt& attempt, const runtime::Fault& fault) {
+    const double seconds = base::Interval{attempt.start, base::Clock::now()}.seconds();
+    const ErrorCode code = fault.code();
+    return fault.device()->info().kind != DeviceKind::cpu && seconds >= shortest_watchdog_seconds &&
+           (code == ErrorCode::device_lost || code == ErrorCode::device_failed);
+}
 
 double units_of(const Rect& area) {
     return static_cast<double>(area.size().pixels());
@@ -68,9 +79,7 @@ void TileLoop::abandon(const TileAttempt& attempt) const {
 runtime::Event TileLoop::run() {
     advance_streams();
     while (unfinished_pixels_ > 0) {
-        if (options_.stop.stop_requested()) {
-            base::fail(ErrorCode::cancelled, "the render was cancelled");
-        }
+        require_no_stop();
         if (retire_one_that_ended() || start_next()) {
             continue;
         }
@@ -86,11 +95,27 @@ runtime::Event TileLoop::run() {
     return last_kernel_;
 }
 
+void TileLoop::require_no_stop() const {
+    if (options_.stop.stop_requested()) {
+        base::fail(ErrorCode::cancelled, "the render was cancelled");
+    }
+}
+
 TileRunner& TileLoop::runner(std::size_t member) {
     TileRunner& runner = *devices_.runner(member);
-    if (begun_.insert(member).second) {
-        runner.begin_phase(phase_index_, is_shared_);
+    if (!begun_.insert(member).second) {
+        return runner;
     }
+    std::function<void()> check_for_stop;
+    if (options_.stop.stop_possible() || options_.poll) {
+        check_for_stop = [this] {
+            run_callback([this] { require_no_stop(); });  // No device is to blame.
+            if (options_.poll) {
+                run_callback(options_.poll);
+            }
+        };
+    }
+    runner.begin_phase(phase_index_, is_shared_, std::move(check_for_stop));
     return runner;
 }
 
@@ -139,7 +164,8 @@ bool TileLoop::start_next() {
     }
     if (member) {
         auto tile = std::make_shared<Tile>();
-        tile->area = queue_.take(runner(*member).tile_size());
+        TileRunner& taker = runner(*member);
+        tile->area = queue_.take(taker.short_tile(queue_.peek(taker.tile_size())));
         start(std::move(tile), *member);
     }
     return member.has_value();
@@ -198,6 +224,7 @@ void TileLoop::start(std::shared_ptr<Tile> tile, std::size_t member) {
     const bool is_race = std::ranges::count(attempts_, tile, &TileAttempt::tile) > 0;
     TileAttempt& attempt = attempts_.emplace_back(TileAttempt{std::move(tile), member});
     attempt.is_race = is_race;
+    attempt.is_last = queue_.empty();
     auto on_delivery = [timer = std::move(timer), has_ended = attempt.has_ended,
                         wakeup = wakeup_](bool succeeded) mutable {
         if (timer && succeeded) {
@@ -306,14 +333,21 @@ void TileLoop::give_up(const TileAttempt& attempt, const Error& error) {
     // The scheduler has not seen an error outside a task, such as in allocating pinned memory.
     runtime::note_failure(std::current_exception(), worker);
     if (const auto fault = runtime::as_device_fault(std::current_exception(), worker)) {
-        throw runtime::Fault(*fault->device(), error_on(*fault->device(), error));
+        const Error named = error_on(*fault->device(), error);
+        if (may_have_timed_out(attempt, *fault)) {
+            throw TimeOut({*fault->device(), named}, attempt.tile->area.size());
+        }
+        throw runtime::Fault(*fault->device(), named);
     }
     throw error_on(worker, error);
 }
 
+/// A spilled copy of a stream lasts as long as the render. Any other image between phases does not.
 bool TileLoop::keeps_all_of(const StoredImage& stream) const {
-    return output_.is_whole && stream.packing.bytes(primary_.graph().nodes[stream.node].size) <=
-                                   options_.max_kept_bytes;
+    const std::vector<Graph::Node>& nodes = primary_.graph().nodes;
+    const bool may_be_lost =
+        output_.is_whole || (output_.is_spilled && !nodes[output_.node].is_stream());
+    return may_be_lost && stream.packing.bytes(nodes[stream.node].size) <= options_.max_kept_bytes;
 }
 
 /// Lets streams hand on, or drop, the rows that no unfinished tile needs.

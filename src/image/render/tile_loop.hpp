@@ -8,6 +8,13 @@
 
 namespace polyglaze::image {
 
+/// A GPU has failed after working long on a tile, as it does when its watchdog resets it.
+struct TimeOut : runtime::Fault {
+    TimeOut(const Fault& fault, const Size& size) : Fault(fault), tile(size) {}
+
+    Size tile;
+};
+
 /// Runs one phase of a render, on the rendering thread: gives tiles to the devices, and sleeps
 /// until one of them ends.
 class TileLoop {
@@ -16,10 +23,11 @@ public:
         bool streams = false;
         bool awaits_kernels = false;  ///< If not, the last ones may be left running.
         std::stop_token stop;
+        std::function<void()> poll;  ///< Called within a long tile. May be empty.
         std::function<void(std::int64_t unfinished_pixels)> on_tile;
 
-        /// While the phase's output is only on a device, a stream of at most so many bytes is kept
-        /// whole, so that another device could start again from it.
+        /// If the phase's output would not survive a device's failure, a stream of at most so many
+        /// bytes is kept whole, so that another device could start again from it.
         std::uint64_t max_kept_bytes = 0;
     };
 
@@ -39,6 +47,7 @@ public:
 private:
     using Attempts = std::list<TileAttempt>;
 
+    void require_no_stop() const;
     TileRunner& runner(std::size_t member);
     std::size_t attempts_of(std::size_t member) const;
     bool can_take_more(std::size_t member);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "image/plan/tile_areas.hpp"
+#include "image/plan/tiling/tile_areas.hpp"
 #include "runtime/devices/process.hpp"
 #include "runtime/memory/pinned_block.hpp"
 
@@ -25,6 +25,7 @@ TileRunner::TileRunner(const RenderRequest& request, runtime::DevicePtr device)
       is_timed_(request.options().is_timed),
       graph_(request.graph()),
       compiled_(compile_plan(request, device_)),
+      pacer_(compiled_, *graph_, device_->info()),
       phase_counts_(plan().phases.size()),
       kernel_seconds_(plan().passes.size()),
       buffers_(plan().images.size()) {
@@ -33,7 +34,9 @@ TileRunner::TileRunner(const RenderRequest& request, runtime::DevicePtr device)
     }
 }
 
-void TileRunner::begin_phase(std::size_t index, bool in_background) {
+void TileRunner::begin_phase(std::size_t index, bool in_background,
+                             std::function<void()> check_for_stop) {
+    pacer_.set_options({.may_wait = !in_background, .check_for_stop = std::move(check_for_stop)});
     phase_ = index;
     in_background_ = in_background;
     tile_size_ = tiling().tile;
@@ -140,7 +143,7 @@ TileBuffer TileRunner::submit_passes(TileAttempt& attempt, RenderResources& reso
             const Pass& pass = plan().passes[index];
             provide_inputs(pass, attempt, resources);
             buffers_[pass.output] = buffer_for(pass.output, attempt, resources);
-            attempt.kernels.emplace_back(index, submit_pass(index));
+            submit_pass(index, attempt);
 
             // An intermediate goes back to the pool as soon as its last reader has been queued.
             for (const ImageId image : releases) {
@@ -166,11 +169,19 @@ void TileRunner::provide_inputs(const Pass& pass, TileAttempt& attempt,
     }
 }
 
-runtime::Event TileRunner::submit_pass(std::size_t index) {
+void TileRunner::submit_pass(std::size_t index, TileAttempt& attempt) {
+    const ImageId output = plan().passes[index].output;
+    const bool is_last = attempt.is_last && plan().images[output].is_result;
+    pacer_.run(index, areas_[output], is_last, [&](const Rect& area, bool is_timed) {
+        return attempt.kernels.emplace_back(index, submit_launch(index, area, is_timed)).second;
+    });
+}
+
+runtime::Event TileRunner::submit_launch(std::size_t index, const Rect& area, bool is_timed) {
     compute::KernelArguments& arguments = arguments_[index];
-    const Rect& area = areas_[plan().passes[index].output];
     compute::LaunchExtent extent = compiled_.bind_tile(index, graph(), area, buffers_, arguments);
-    std::visit([&](auto& grid_or_viewport) { grid_or_viewport.timed = is_timed_; }, extent);
+    std::visit([&](auto& grid_or_viewport) { grid_or_viewport.timed = is_timed || is_timed_; },
+               extent);
     const compute::BuiltKernel& kernel = (*compiled_.passes)[index].kernel;
     runtime::Event event = kernel.submit(runtime::scheduler(), arguments, extent, in_background_);
     std::ranges::fill(arguments.buffers, nullptr);
@@ -218,6 +229,7 @@ bool TileRunner::load_missing_pages() {
 
 void TileRunner::record_success(const TileAttempt& attempt) {
     ++phase_counts_[phase_].tiles;
+    pacer_.collect_if_ended();
     for (const auto& [pass, event] : attempt.kernels) {
         kernel_seconds_[pass] += is_timed_ ? event.device_seconds() : 0;
     }
@@ -235,6 +247,7 @@ bool TileRunner::shrink_below(const Size& failed) {
         ++phase_counts_[phase_].halvings;
     }
     successes_at_this_size_ = 0;
+    pacer_.collect_if_ended();
     page_caches_.clear();  // The failure may have poisoned a page table.
     return failed.pixels() > 1;
 }

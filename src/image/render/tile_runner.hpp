@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "image/render/compiled_plan.hpp"
+#include "image/render/launch_pacer.hpp"
 #include "image/render/page_cache.hpp"
 #include "image/render/render_resources.hpp"
 #include "image/render/tile_attempt.hpp"
@@ -36,13 +36,16 @@ public:
     const std::vector<Tiling>& tilings() const { return compiled_.tilings; }
 
     /// With `in_background`, worker threads queue the kernels, and tiles may be abandoned while
-    /// they run.
-    void begin_phase(std::size_t index, bool in_background);
+    /// they run. For `check_for_stop`, see `LaunchPacer::Options`.
+    void begin_phase(std::size_t index, bool in_background, std::function<void()> check_for_stop);
     const Phase& phase() const { return plan().phases[phase_]; }
     const Tiling& tiling() const { return compiled_.tilings[phase_]; }
 
     /// The largest tile that the device takes at present.
     const Size& tile_size() const { return tile_size_; }
+
+    /// The part of an area of that size, from its top left, that is worth taking as one tile.
+    Size short_tile(const Rect& area) { return pacer_.short_tile(phase(), area); }
 
     /// Submits the tasks for the attempt's tile. If the tile goes to the host, `on_delivery` is
     /// told whether it has arrived there.
@@ -59,13 +62,16 @@ public:
 
     const std::vector<PhaseCounts>& phase_counts() const { return phase_counts_; }
 
+    const LaunchPacer& pacer() const { return pacer_; }
+
     /// The device's time in each pass, if the render is timed.
     const std::vector<double>& kernel_seconds() const { return kernel_seconds_; }
 
 private:
     TileBuffer submit_passes(TileAttempt& attempt, RenderResources& resources);
     void provide_inputs(const Pass& pass, TileAttempt& attempt, RenderResources& resources);
-    runtime::Event submit_pass(std::size_t index);
+    void submit_pass(std::size_t index, TileAttempt& attempt);
+    runtime::Event submit_launch(std::size_t index, const Rect& area, bool is_timed);
     TileBuffer buffer_for(ImageId id, TileAttempt& attempt, RenderResources& resources) const;
     RowsInPlace usable_in_place(ImageId id, const TileAttempt& attempt,
                                 RenderResources& resources) const;
@@ -78,6 +84,7 @@ private:
     bool is_timed_;
     std::shared_ptr<const Graph> graph_;
     CompiledPlan compiled_;
+    LaunchPacer pacer_;
     std::vector<compute::KernelArguments> arguments_;  // For each pass.
     std::vector<PhaseCounts> phase_counts_;
     std::vector<double> kernel_seconds_;

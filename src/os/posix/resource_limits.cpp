@@ -57,16 +57,50 @@ std::vector<fs::path> group_folders(const fs::path& root, std::string_view contr
     return folders;
 }
 
-std::uint64_t cgroup_memory_limit() {
+/// For no limit, version 2 writes "max", and version 1 a huge number.
+std::uint64_t memory_limit_of_group(const fs::path& folder) {
     std::uint64_t smallest = no_limit;
-    for (const fs::path& folder : group_folders("/", "memory")) {
-        for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
-            if (std::uint64_t bytes = 0; std::ifstream(folder / name) >> bytes) {
-                smallest = std::min(smallest, bytes);
-            }
+    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+        if (std::uint64_t bytes = 0; std::ifstream(folder / name) >> bytes) {
+            smallest = std::min(smallest, bytes);
         }
     }
     return smallest;
+}
+
+/// What a group's processes hold that the system cannot take back, as it can cached files.
+std::uint64_t memory_held_by_group(const fs::path& folder) {
+    constexpr std::array<std::string_view, 2> names{"anon", "total_rss"};  // Versions 2 and 1.
+    std::ifstream lines(folder / "memory.stat");
+    std::string name;
+    for (std::uint64_t bytes = 0; lines >> name >> bytes;) {
+        if (std::ranges::count(names, name) > 0) {
+            return bytes;
+        }
+    }
+    return 0;
+}
+
+std::uint64_t left_of(std::uint64_t limit, std::uint64_t used) {
+    return limit - std::min(limit, used);
+}
+
+/// What the limits on the address space and on data leave.
+std::uint64_t left_by_resource_limits(const fs::path& root) {
+    const std::uint64_t address_space = resource_limit(RLIMIT_AS);
+    const std::uint64_t data = resource_limit(RLIMIT_DATA);
+    if (std::min(address_space, data) == RLIM_INFINITY) {
+        return no_limit;
+    }
+    // The first number counts the pages that are mapped, and the sixth those of data.
+    std::array<std::uint64_t, 6> pages{};
+    std::ifstream numbers(root / "proc/self/statm");
+    for (std::uint64_t& count : pages) {
+        numbers >> count;
+    }
+    const std::uint64_t page = sysconf(_SC_PAGESIZE);
+    return std::min(left_of(address_space, pages.front() * page),
+                    left_of(data, pages.back() * page));
 }
 
 /// For no quota, version 2 writes "max", and version 1 writes -1.
@@ -92,8 +126,22 @@ struct ProcessAffinity {
 }  // namespace
 
 std::uint64_t usable_memory() {
-    return std::min({physical_memory(), resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA),
-                     cgroup_memory_limit()});
+    std::uint64_t bytes =
+        std::min({physical_memory(), resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)});
+    for (const fs::path& folder : group_folders("/", "memory")) {
+        bytes = std::min(bytes, memory_limit_of_group(folder));
+    }
+    return bytes;
+}
+
+std::uint64_t available_memory(const fs::path& root) {
+    std::uint64_t bytes = std::min(physical_memory(), left_by_resource_limits(root));
+    for (const fs::path& folder : group_folders(root, "memory")) {
+        if (const std::uint64_t limit = memory_limit_of_group(folder); limit < physical_memory()) {
+            bytes = std::min(bytes, left_of(limit, memory_held_by_group(folder)));
+        }
+    }
+    return bytes;
 }
 
 unsigned cores_in_affinity() noexcept {

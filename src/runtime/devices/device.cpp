@@ -8,18 +8,23 @@
 
 #include "base/fail.hpp"
 #include "base/lazy.hpp"
+#include "os/resource_limits.hpp"
 #include "runtime/scheduling/fault.hpp"
 
 namespace polyglaze::runtime {
 namespace {
 
 constexpr std::uint64_t mebibyte = 1 << 20;
-constexpr std::uint64_t idle_pinned_limit = 256 * mebibyte;
+
+std::uint64_t idle_host_limit(std::uint64_t most) {
+    return std::min(os::usable_memory() / 8, most);
+}
 
 /// The application cannot use what lies idle in our pool. That matters more, so the limit is lower,
 /// where the device's memory is the host's.
 std::uint64_t idle_device_limit(const DeviceLimits& limits) {
-    return std::min(limits.memory / 4, (limits.unified_memory ? 512 : 4096) * mebibyte);
+    return std::min(limits.memory / 4,
+                    limits.unified_memory ? idle_host_limit(512 * mebibyte) : 4096 * mebibyte);
 }
 
 /// The fences of all devices that work asynchronously. Weak references are enough: an `Allocation`
@@ -75,7 +80,7 @@ Device::Device(hal::Adapter adapter)
                      idle_device_limit(info().limits), info().limits.max_allocation),
       pinned_memory_(
           [this](const Allocation::Shape& shape) { return driver().allocate_pinned(shape.bytes); },
-          idle_pinned_limit, info().limits.max_allocation) {
+          idle_host_limit(256 * mebibyte), info().limits.max_allocation) {
     set_memory_limit(0);
 }
 

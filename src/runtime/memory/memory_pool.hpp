@@ -59,6 +59,7 @@ public:
     static void never_reuse(Lease& lease) { lease.get_deleter().generation = no_generation; }
 
     std::uint64_t leased_bytes() const { return leased_bytes_; }
+    std::uint64_t idle_bytes() const { return idle_bytes_; }
 
     /// From now on, the pool frees idle blocks so that its total memory stays within `bytes`.
     void set_capacity(std::uint64_t bytes);
@@ -88,7 +89,7 @@ private:
     std::uint64_t largest_block_;
     std::mutex mutex_;
     Blocks idle_;  // The block that has been idle longest comes first.
-    std::uint64_t idle_bytes_ = 0;
+    std::atomic<std::uint64_t> idle_bytes_ = 0;  // It changes only under the mutex.
     std::multiset<std::uint64_t> growth_limits_;
     std::atomic<std::uint64_t> capacity_ = std::numeric_limits<std::uint64_t>::max();
     std::atomic<std::uint64_t> leased_bytes_ = 0;

@@ -70,6 +70,7 @@ bool is_always_one(const ir::Program& program, ir::Value value) {
 
 void analyze_stage(Stage& stage) {
     const ir::Program program = with_opaque_inputs(stage);
+    stage.work = StageWork::of(program);
     std::vector<std::uint32_t> reads(stage.inputs.size());
     ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool in_loop) {
         ++stage.size;

@@ -10,6 +10,7 @@
 
 #include "base/archive.hpp"
 #include "compiler/frontend/filter/stage_code.hpp"
+#include "compiler/frontend/filter/stage_work.hpp"
 #include "compiler/frontend/filter/uniforms.hpp"
 #include "compiler/frontend/filter/window_operation.hpp"
 #include "polyglaze/parameter.hpp"
@@ -53,11 +54,12 @@ struct Stage {
     bool keeps_opaque = false;  ///< Whether opaque inputs are sure to give an opaque result.
     bool only_moves = false;    ///< Whether each pixel is known to be a copy of an input pixel.
     std::uint64_t size = 0;     ///< Its scalar operations and the numbers in its local arrays.
+    StageWork work;
     StageCode code;
 
     static auto fields(auto& self) {
         return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.keeps_opaque,
-                        self.only_moves, self.size, self.code);
+                        self.only_moves, self.size, self.work, self.code);
     }
 };
 

@@ -1,4 +1,4 @@
-#include "image/plan/memory_budget.hpp"
+#include "image/plan/tiling/memory_budget.hpp"
 
 #include <algorithm>
 #include <optional>

@@ -8,6 +8,10 @@
 
 namespace polyglaze::image {
 
+inline bool uses_host_memory(const hal::Description& device) {
+    return device.kind == DeviceKind::cpu || device.limits.unified_memory;
+}
+
 /// The size of the pool's block for so many pixels of an image.
 std::uint64_t block_bytes(const StoredImage& image, const Size& size);
 

@@ -13,12 +13,19 @@
 namespace polyglaze::image {
 
 struct TileLimits {
+    static constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
+
     std::int64_t max_edge = 0;  ///< 0 for none.
-    std::uint64_t memory = std::numeric_limits<std::uint64_t>::max();
+    std::uint64_t memory = unlimited;
+
+    /// For staging and the rows of streams, and for the device's memory too if that is the host's.
+    std::uint64_t host_memory = unlimited;
+
     std::size_t host_threads = 1;
     std::size_t peers = 1;            ///< The devices of similar speed that share the last phase.
     std::optional<Size> wanted = {};  ///< The part of the first result to compute, if not all.
     bool streams = false;             ///< Whether callbacks supply or take the pixels.
+    bool streams_result = false;      ///< Whether a callback takes them.
 
     /// Whether a device that is the host has the render to itself, can work on the memory of
     /// the sources and the result in place, and need not report progress.
@@ -43,6 +50,15 @@ struct Tiling {
     std::vector<Capacity> capacities;
 
     std::uint64_t page_memory = 0;  ///< For each of `Phase::paged`.
+
+    /// How many times the tiles' work is that of one tile for the whole extent. Tiles that the
+    /// caller has asked for count as 1.
+    double redundancy = 1;
+
+    // The memory that the phase takes, with the plan's whole images.
+    std::uint64_t bytes = 0;
+    std::uint64_t host_bytes = 0;  ///< As `TileLimits::host_memory` counts it.
+    std::uint64_t row_bytes = 0;   ///< The part of that which holds the rows of streams.
 
     /// 0x0 for an image that is not tiled.
     Size capacity_of(ImageId image) const;

@@ -1,4 +1,4 @@
-#include "image/plan/tile_areas.hpp"
+#include "image/plan/tiling/tile_areas.hpp"
 
 #include <algorithm>
 #include <functional>

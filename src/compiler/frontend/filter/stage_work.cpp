@@ -1,0 +1,226 @@
+#include "compiler/frontend/filter/stage_work.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <set>
+
+namespace polyglaze::compiler {
+namespace {
+
+using Products = std::vector<StageWork::Product>;
+
+/// A loop whose exits show no larger number depends on data, and is taken to repeat so often.
+constexpr double fewest_iterations = 4;
+
+/// A larger number is no count, but something like a stand-in for infinity.
+constexpr double largest_count = 1e9;
+
+/// Keeps the estimate of a deep nest of loops finite.
+constexpr double most_operations = 1e15;
+
+constexpr std::uint64_t operations_of_read = 8;
+
+// How much of an exit's condition is looked at.
+constexpr std::size_t max_products = 16;
+constexpr std::size_t max_factors = 4;
+constexpr int max_condition_depth = 32;
+
+double count_in(std::uint32_t word, bool is_float) {
+    const double number = is_float ? static_cast<double>(std::bit_cast<float>(word))
+                                   : static_cast<double>(std::bit_cast<std::int32_t>(word));
+    return std::abs(number) <= largest_count ? std::max(std::abs(number), 1.0) : 1;
+}
+
+/// Adds the products that there is room for. Of those without uniforms only the largest is kept.
+void merge(Products& into, const Products& more) {
+    const auto is_constant = [](const StageWork::Product& known) { return known.uniforms.empty(); };
+    for (const StageWork::Product& product : more) {
+        const auto constant = std::ranges::find_if(into, is_constant);
+        if (is_constant(product) && constant != into.end()) {
+            constant->constant = std::max(constant->constant, product.constant);
+        } else if (into.size() < max_products) {
+            into.push_back(product);
+        }
+    }
+}
+
+Products multiplied(const Products& left, const Products& right) {
+    if (left.empty() || right.empty()) {
+        return left.empty() ? right : left;
+    }
+    Products all;
+    for (const StageWork::Product& first : left) {
+        for (StageWork::Product product : right) {
+            product.constant = std::min(product.constant * first.constant, largest_count);
+            std::ranges::copy(first.uniforms, std::back_inserter(product.uniforms));
+            product.uniforms.resize(std::min(product.uniforms.size(), max_factors));
+            merge(all, {product});
+        }
+    }
+    return all;
+}
+
+/// Finds the constants and uniforms that a value is computed from.
+class MagnitudeFinder {
+public:
+    explicit MagnitudeFinder(const ir::Program& program) : program_(program) {
+        ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool) {
+            if (statement.results.size() == 1) {
+                definitions_.emplace(statement.results[0], &statement);
+            }
+        });
+    }
+
+    Products of(ir::Value value, int depth = 0) {
+        if (const std::optional<double> count = constant_count(value)) {
+            return {{*count}};
+        }
+        // A variable that depends on itself finds its own entry still empty.
+        const auto [entry, is_new] = known_.try_emplace(value);
+        if (is_new && depth < max_condition_depth) {
+            Products found;
+            for (auto [next, end] = definitions_.equal_range(value); next != end; ++next) {
+                merge(found, of_result(*next->second, depth + 1));
+            }
+            entry->second = std::move(found);
+        }
+        return entry->second;
+    }
+
+private:
+    std::optional<double> constant_count(ir::Value value) const {
+        const ir::ValueInfo& known = program_.values[value];
+        if (!known.constant) {
+            return std::nullopt;
+        }
+        const bool is_float = known.type == ir::Scalar::f32;
+        const bool is_number = is_float || known.type == ir::Scalar::i32;
+        return is_number ? count_in(static_cast<std::uint32_t>(*known.constant), is_float) : 1;
+    }
+
+    Products of_load(const ir::Statement& load) const {
+        const ir::Array& array = program_.arrays[load.target];
+        const std::optional<ir::Bits>& index = program_.values[load.operands[0]].constant;
+        if (array.space != ir::Space::uniform || !index || *index >= array.length) {
+            return {};
+        }
+        const auto word = static_cast<std::uint32_t>(array.slot + *index);
+        return {{.uniforms = {{word, array.type == ir::Scalar::f32}}}};
+    }
+
+    Products of_result(const ir::Statement& statement, int depth) {
+        using enum ir::Op;
+        if (statement.kind != ir::Statement::Kind::compute) {
+            return ir::is_load(statement) ? of_load(statement) : Products();
+        }
+        const ir::Values& operands = statement.operands;
+        if (statement.op == imul || statement.op == mul) {
+            return multiplied(of(operands[0], depth), of(operands[1], depth));
+        }
+        const bool is_minimum = statement.op == smin || statement.op == umin || statement.op == min;
+        Products found;
+        for (const ir::Value operand : operands) {
+            if (is_minimum && constant_count(operand)) {
+                return of(operand, depth);
+            }
+            merge(found, of(operand, depth));
+        }
+        return found;
+    }
+
+    const ir::Program& program_;
+    std::multimap<ir::Value, const ir::Statement*> definitions_;
+    std::map<ir::Value, Products> known_;
+};
+
+class LoopCollector {
+public:
+    explicit LoopCollector(const ir::Program& program) : program_(program), magnitudes_(program) {}
+
+    std::vector<StageWork::Loop> run() {
+        add_loop(program_.body, {});
+        return std::move(loops_);
+    }
+
+private:
+    using Labels = std::set<std::uint32_t>;
+
+    void add_loop(const ir::Statements& body, Labels inner_labels) {
+        const std::size_t index = loops_.size();
+        loops_.emplace_back();
+        visit(body, index, inner_labels);
+        loops_[index].descendants = static_cast<std::uint32_t>(loops_.size() - index - 1);
+    }
+
+    /// A jump to any label but `inner_labels` leaves the loop.
+    void visit(const ir::Statements& statements, std::size_t index, Labels& inner_labels) {
+        using enum ir::Statement::Kind;
+        const auto is_exit = [&](const ir::Statement& statement) {
+            return statement.kind == jump && !inner_labels.contains(statement.target);
+        };
+        for (const ir::Statement& statement : statements) {
+            if (ir::is_loop(statement)) {
+                add_loop(statement.body, {statement.target});
+                continue;
+            }
+            loops_[index].operations += is_read(statement) ? operations_of_read : 1;
+            if (statement.kind == block) {
+                inner_labels.insert(statement.target);
+            }
+            if (statement.kind == branch && (std::ranges::any_of(statement.body, is_exit) ||
+                                             std::ranges::any_of(statement.otherwise, is_exit))) {
+                merge(loops_[index].bounds, magnitudes_.of(statement.operands[0]));
+            }
+            visit(statement.body, index, inner_labels);
+            visit(statement.otherwise, index, inner_labels);
+        }
+    }
+
+    bool is_read(const ir::Statement& statement) const {
+        return ir::is_load(statement) &&
+               program_.arrays[statement.target].space == ir::Space::texture;
+    }
+
+    const ir::Program& program_;
+    MagnitudeFinder magnitudes_;
+    std::vector<StageWork::Loop> loops_;
+};
+
+double iterations_of(const StageWork::Loop& loop, std::span<const std::uint32_t> uniforms) {
+    double iterations = fewest_iterations;
+    for (const StageWork::Product& product : loop.bounds) {
+        double count = product.constant;
+        for (const auto& [word, is_float] : product.uniforms) {
+            count *= count_in(uniforms[word], is_float);
+        }
+        iterations = std::max(iterations, count);
+    }
+    return iterations;
+}
+
+/// `loops` starts with the loop in question.
+double operations_of_iteration(std::span<const StageWork::Loop> loops,
+                               std::span<const std::uint32_t> uniforms) {
+    auto operations = static_cast<double>(loops[0].operations);
+    for (std::size_t inner = 1; inner <= loops[0].descendants;
+         inner += 1 + loops[inner].descendants) {
+        operations += iterations_of(loops[inner], uniforms) *
+                      operations_of_iteration(loops.subspan(inner), uniforms);
+    }
+    return std::min(operations, most_operations);
+}
+
+}  // namespace
+
+StageWork StageWork::of(const ir::Program& program) {
+    return {LoopCollector(program).run()};
+}
+
+double StageWork::operations_with(std::span<const std::uint32_t> uniforms) const {
+    return operations_of_iteration(loops, uniforms);
+}
+
+}  // namespace polyglaze::compiler

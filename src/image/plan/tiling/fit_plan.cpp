@@ -1,0 +1,208 @@
+#include "image/plan/tiling/fit_plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+#include "image/plan/heuristics.hpp"
+#include "image/plan/tiling/memory_budget.hpp"
+#include "image/plan/tiling/split_points.hpp"
+#include "image/plan/tiling/tile_model.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+std::uint64_t peak_of(const std::vector<Tiling>& tilings, std::uint64_t Tiling::*bytes) {
+    std::uint64_t peak = 0;
+    for (const Tiling& tiling : tilings) {
+        peak = std::max(peak, tiling.*bytes);
+    }
+    return peak;
+}
+
+/// Tries ways to store a render's images under one set of limits, and keeps the best.
+class PlanFitter {
+public:
+    PlanFitter(const FitRequest& request, const TileLimits& limits)
+        : request_(request), limits_(limits) {
+        choose_unsplit();
+        try_plan(unsplit_, unsplit_storage_);
+        if (best_ && std::ranges::none_of(best_->tilings, std::bind_front(is_costly, limits))) {
+            return;
+        }
+        least_work_ = work_of(*unsplit_, nullptr);
+        if (best_) {
+            weigh_best();
+        }
+        if (request.may_split && (!best_ || work_ > heuristics::min_work_to_split)) {
+            try_splits();
+        }
+    }
+
+    /// Whether a plan fits, and does not repeat work out of all proportion.
+    bool has_succeeded() const {
+        return best_ && (work_ <= heuristics::min_work_to_refuse ||
+                         work_ <= heuristics::max_tolerated_redundancy * least_work_);
+    }
+
+    std::optional<FittedPlan>& best() { return best_; }
+
+    /// Why it has not succeeded.
+    std::string obstacle() const {
+        if (!best_) {
+            return first_error_;
+        }
+        return fmt::format(
+            "within a memory limit of {}, tiles are so small for the filters' reach that the work "
+            "would be repeated {:.0f} times",
+            base::describe_bytes(limits_.memory), work_ / least_work_);
+    }
+
+private:
+    static bool is_costly(const TileLimits& limits, const Tiling& tiling) {
+        return tiling.redundancy > heuristics::max_redundancy ||
+               (limits.streams &&
+                memory_penalty(tiling.bytes, limits) > heuristics::max_memory_penalty);
+    }
+
+    /// Images that are read anywhere are spilled if they do not fit the device whole.
+    void choose_unsplit() {
+        const hal::Description& device = request_.device;
+        std::uint64_t memory = limits_.memory;
+        if (limits_.streams && uses_host_memory(device)) {
+            memory = std::min(memory, heuristics::max_held_stream_bytes);
+        }
+        unsplit_ = request_.plan_with(unsplit_storage_);
+        if (device.has_buffers && !whole_images_fit(*unsplit_, request_.graph, device, memory)) {
+            unsplit_storage_.spills = true;
+            unsplit_ = request_.plan_with(unsplit_storage_);
+        }
+    }
+
+    /// With no tilings, each phase counts as one tile.
+    double work_of(const Plan& plan, const std::vector<Tiling>* tilings) {
+        double work = 0;
+        for (std::size_t index = 0; index < plan.phases.size(); ++index) {
+            const TileModel model(plan, request_.graph, plan.phases[index], request_.device,
+                                  limits_, areas_);
+            work += model.work_of(model.extent()) *
+                    (tilings != nullptr ? (*tilings)[index].redundancy : 1);
+        }
+        return work;
+    }
+
+    double score_of(const FittedPlan& fitted) {
+        return work_of(*fitted.plan, &fitted.tilings) *
+               memory_penalty(peak_of(fitted.tilings, &Tiling::bytes), limits_);
+    }
+
+    void weigh_best() {
+        work_ = work_of(*best_->plan, &best_->tilings);
+        score_ = score_of(*best_);
+    }
+
+    /// Returns whether it is the best so far.
+    bool try_plan(std::shared_ptr<const Plan> plan, const PlanStorage& storage) {
+        FittedPlan fitted{std::move(plan), storage, {}};
+        try {
+            fitted.tilings = make_tilings(*fitted.plan, request_.graph, request_.device, limits_);
+        } catch (const Error& error) {
+            first_error_ = first_error_.empty() ? error.what() : first_error_;
+            return false;
+        }
+        if (best_ && score_of(fitted) >= score_) {
+            return false;
+        }
+        best_ = std::move(fitted);
+        return true;
+    }
+
+    void try_storage(const PlanStorage& storage) {
+        if (try_plan(request_.plan_with(storage), storage)) {
+            weigh_best();
+        }
+    }
+
+    /// A device without buffers cannot read a spilled image anywhere.
+    bool can_spill() const {
+        const auto is_bounded = [](const Graph::Edge& edge) { return edge.footprint.is_bounded(); };
+        return request_.device.has_buffers || std::ranges::all_of(request_.graph.edges, is_bounded);
+    }
+
+    bool must_spill() const {
+        return !best_ || work_ > heuristics::max_redundancy_before_spilling * least_work_ ||
+               peak_of(best_->tilings, &Tiling::row_bytes) > heuristics::max_held_stream_bytes;
+    }
+
+    void try_splits() {
+        std::vector<bool> costly(unsplit_->phases.size(), true);
+        for (std::size_t index = 0; best_ && index < costly.size(); ++index) {
+            costly[index] = is_costly(limits_, best_->tilings[index]);
+        }
+        const std::vector<std::vector<NodeId>> splits =
+            ways_to_split(*unsplit_, request_.graph, costly);
+        for (const std::vector<NodeId>& completed : splits) {
+            try_storage({.completed = completed, .spills = unsplit_storage_.spills});
+        }
+        if (!must_spill()) {
+            return;
+        }
+        if (limits_.streams) {
+            try_storage({.spills = unsplit_storage_.spills, .spills_streams = true});
+        }
+        for (std::size_t index = 0; index < splits.size() && can_spill(); ++index) {
+            try_storage({.completed = splits[index], .spills = true});
+        }
+    }
+
+    const FitRequest& request_;
+    TileLimits limits_;
+    std::vector<Rect> areas_;
+
+    PlanStorage unsplit_storage_;
+    std::shared_ptr<const Plan> unsplit_;
+    double least_work_ = 0;
+
+    std::optional<FittedPlan> best_;
+    double work_ = 0;  // This and the score stay 0 if the first plan is good enough.
+    double score_ = 0;
+    std::string first_error_;
+};
+
+/// The least memory with which the render would succeed, within a factor of 2, if there is any.
+std::optional<std::uint64_t> memory_that_would_do(const FitRequest& request) {
+    TileLimits limits = request.limits;
+    const std::uint64_t least = std::min(limits.memory, limits.host_memory);
+    limits.memory = limits.host_memory = TileLimits::unlimited;
+    if (!PlanFitter(request, limits).has_succeeded()) {
+        return std::nullopt;
+    }
+    for (std::uint64_t bytes = std::bit_floor(least | 1) << 1; bytes != 0; bytes <<= 1) {
+        limits.memory = std::max(bytes, request.limits.memory);
+        limits.host_memory = std::max(bytes, request.limits.host_memory);
+        if (PlanFitter(request, limits).has_succeeded()) {
+            return bytes;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+FittedPlan fit_plan(const FitRequest& request) {
+    PlanFitter fitter(request, request.limits);
+    if (!fitter.has_succeeded()) {
+        if (const std::optional<std::uint64_t> bytes = memory_that_would_do(request)) {
+            base::fail(ErrorCode::limit_exceeded, "{}; the render would fit in {}",
+                       fitter.obstacle(), base::describe_bytes(*bytes));
+        }
+    }
+    if (!fitter.best()) {
+        base::fail(ErrorCode::limit_exceeded, "{}", fitter.obstacle());
+    }
+    return std::move(*fitter.best());
+}
+
+}  // namespace polyglaze::image

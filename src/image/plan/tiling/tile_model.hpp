@@ -1,0 +1,58 @@
+#pragma once
+
+#include <vector>
+
+#include "image/plan/tiling/tiler.hpp"
+
+// What tiles of a given size would cost one phase, in memory and in work.
+
+namespace polyglaze::image {
+
+/// The memory that one tile needs.
+struct TileNeeds {
+    std::vector<Tiling::Capacity> capacities;
+    bool fits_device = true;          ///< Whether the device allows each buffer and each grid.
+    std::uint64_t device_bytes = 0;   ///< The most that it holds at once.
+    std::uint64_t staging_bytes = 0;  ///< The part of that which crosses to the host.
+
+    /// A stream is held in rows of its full width, once for all the tiles that lie side by side.
+    std::uint64_t row_bytes = 0;
+};
+
+class TileModel {
+public:
+    /// `areas` is scratch space.
+    TileModel(const Plan& plan, const Graph& graph, const Phase& phase,
+              const hal::Description& device, const TileLimits& limits, std::vector<Rect>& areas);
+
+    /// The part of the phase's first output that is computed.
+    const Size& extent() const { return extent_; }
+
+    std::int64_t tile_count(const Size& tile) const;
+    TileNeeds needs_of(const Size& tile) const;
+
+    /// The work of all the tiles together, as cost/work.hpp counts it.
+    double work_of(const Size& tile) const;
+
+    /// Whether pixels, and not only a histogram's counts, go between the host and the device.
+    bool copies_pixels() const;
+
+private:
+    bool grid_fits(const Pass& pass, const Size& tile, const TileNeeds& needs) const;
+    std::uint64_t peak_of_intermediates(const TileNeeds& needs) const;
+
+    const Plan& plan_;
+    const Graph& graph_;
+    const Phase& phase_;
+    const hal::Description& device_;
+    bool streams_result_;
+    std::vector<Rect>& areas_;
+    Size extent_;
+};
+
+/// Work times this factor ranks the ways to do a render. Memory counts for little at first, but far
+/// beyond a comfortable amount, four times the memory must halve the work. That amount is small for
+/// a render that streams, and under a memory limit.
+double memory_penalty(std::uint64_t bytes, const TileLimits& limits);
+
+}  // namespace polyglaze::image

@@ -1,0 +1,192 @@
+#include "image/render/launch_pacer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "image/plan/cost/work.hpp"
+#include "image/plan/heuristics.hpp"
+#include "image/plan/tiling/tile_areas.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+using Halves = std::array<Rect, 2>;
+
+double assumed_seconds_per_operation(const hal::Description& device) {
+    if (device.kind != DeviceKind::cpu) {
+        return heuristics::gpu_seconds_per_operation;
+    }
+    return (device.is_host ? heuristics::host_seconds_per_operation
+                           : heuristics::cpu_driver_seconds_per_operation) /
+           static_cast<double>(std::max<std::uint64_t>(device.limits.compute_units, 1));
+}
+
+/// Cuts an area across one axis, after the whole number of blocks that is nearest to its middle.
+std::optional<Halves> cut_in_two(const Rect& area, const Size& block, bool cuts_rows) {
+    const std::int64_t length = cuts_rows ? area.size().height : area.size().width;
+    const std::int64_t step = cuts_rows ? block.height : block.width;
+    if (length <= step) {
+        return std::nullopt;
+    }
+    const std::int64_t first = divide_up(length, step) / 2 * step;
+    Halves halves{area, area};
+    if (cuts_rows) {
+        halves[0].bottom = halves[1].top = area.top + first;
+    } else {
+        halves[0].right = halves[1].left = area.left + first;
+    }
+    return halves;
+}
+
+/// The two halves that together take least time, unless that is more than `max_growth` times the
+/// whole's `seconds`. Among equals, whole rows stay together.
+std::optional<Halves> cheapest_halves(const Rect& area, double seconds, const Granularity& grain,
+                                      double max_growth, const auto& seconds_of) {
+    std::optional<Halves> best;
+    double least = max_growth * seconds;
+    for (const bool cuts_rows : {true, false}) {
+        const std::optional<Halves> halves = cut_in_two(area, grain.block, cuts_rows);
+        if (!halves || area.size().pixels() <= grain.min_pixels) {
+            continue;
+        }
+        if (const double both = seconds_of((*halves)[0]) + seconds_of((*halves)[1]); both < least) {
+            best = halves;
+            least = both * (1 - heuristics::preference_for_rows);
+        }
+    }
+    return best;
+}
+
+}  // namespace
+
+double expected_seconds(const CompiledPlan& compiled, const Graph& graph,
+                        const hal::Description& device, std::size_t pass, const Rect& area) {
+    const double measured = (*compiled.passes)[pass].seconds_per_operation->load();
+    return work_of_pass(*compiled.plan, graph, compiled.plan->passes[pass], area) *
+           (measured > 0 ? measured : assumed_seconds_per_operation(device));
+}
+
+bool can_be_paced(const hal::Description& device) {
+    return !device.shares_queue || device.needs_callers_thread;
+}
+
+double LaunchPacer::seconds_of(std::size_t pass, const Rect& area) const {
+    return can_be_paced(device_) ? expected_seconds(compiled_, graph_, device_, pass, area) : 0;
+}
+
+/// A pacer that may wait measures a kernel within its first tile, so only measured ones count.
+double LaunchPacer::seconds_of_tile(const Phase& phase, const Rect& tile) {
+    const auto counts = [&](const Phase::Step& step) {
+        return !options_.may_wait || *(*compiled_.passes)[step.pass].seconds_per_operation > 0;
+    };
+    if (std::ranges::none_of(phase.steps, counts)) {
+        return 0;
+    }
+    needed_areas(*compiled_.plan, graph_, phase, tile, areas_);
+    double seconds = 0;
+    for (const Phase::Step& step : phase.steps) {
+        const ImageId output = compiled_.plan->passes[step.pass].output;
+        seconds += counts(step) ? seconds_of(step.pass, areas_[output]) : 0;
+    }
+    return seconds;
+}
+
+Size LaunchPacer::short_tile(const Phase& phase, Rect tile) {
+    const auto seconds_of_part = [&](const Rect& part) { return seconds_of_tile(phase, part); };
+    const Rect planned = tile;
+    for (double seconds = seconds_of_part(tile); seconds > heuristics::short_launch_seconds;
+         seconds = seconds_of_part(tile)) {
+        const Pass& last = compiled_.plan->passes[phase.steps.back().pass];
+        const std::optional<Halves> halves =
+            cheapest_halves(tile, seconds, granularity_of(graph_, last, device_),
+                            heuristics::growth_to_be_short, seconds_of_part);
+        if (!halves) {
+            break;
+        }
+        tile = halves->front();
+    }
+    cuts_ += tile != planned ? 1 : 0;
+    return tile.size();
+}
+
+/// Returns nothing for an area that is to be launched whole.
+std::optional<Halves> LaunchPacer::halves_of(std::size_t pass, const Rect& area) const {
+    const double seconds = seconds_of(pass, area);
+    if (seconds <= heuristics::short_launch_seconds) {
+        return std::nullopt;
+    }
+    const bool must_be_short = device_.kind != DeviceKind::cpu || options_.check_for_stop;
+    const double max_growth = must_be_short && seconds > heuristics::long_launch_seconds
+                                  ? heuristics::growth_to_avoid_long
+                                  : heuristics::growth_to_be_short;
+    return cheapest_halves(area, seconds,
+                           granularity_of(graph_, compiled_.plan->passes[pass], device_),
+                           max_growth, [&](const Rect& part) { return seconds_of(pass, part); });
+}
+
+/// The area is halved again and again, and the parts are taken in order. So each launch is at most
+/// as large as all before it together, and a wrong estimate is corrected early.
+void LaunchPacer::run(std::size_t pass, const Rect& area, bool is_last, const Launch& launch) {
+    base::SmallVector<Rect, 32> left{area};
+    while (!left.empty()) {
+        const Rect next = left.back();
+        if (timed_ && options_.may_wait &&
+            untimed_seconds_ + seconds_of(pass, next) >= heuristics::seconds_between_timings) {
+            wait_for_timed_launch();
+        }
+        left.pop_back();
+        if (const std::optional<Halves> halves = halves_of(pass, next)) {
+            left.insert(left.end(), halves->rbegin(), halves->rend());
+            ++cuts_;
+        } else {
+            submit(pass, next, is_last && left.empty(), launch);
+        }
+    }
+}
+
+void LaunchPacer::submit(std::size_t pass, const Rect& area, bool is_last, const Launch& launch) {
+    const bool is_measured = *(*compiled_.passes)[pass].seconds_per_operation > 0;
+    untimed_seconds_ += seconds_of(pass, area);
+    const bool is_timed = !timed_ && untimed_seconds_ >= heuristics::seconds_between_timings &&
+                          !(is_last && is_measured);
+    runtime::Event event = launch(area, is_timed);
+    if (!is_timed) {
+        return;
+    }
+    const Plan& plan = *compiled_.plan;
+    timed_ = {pass, work_of_pass(plan, graph_, plan.passes[pass], area), std::move(event)};
+    untimed_seconds_ = 0;
+    if (options_.may_wait && !is_measured) {
+        wait_for_timed_launch();
+    }
+}
+
+/// Waits for the timed launch, and raises its error. A kernel's time can depend on the pixels, so
+/// the estimate rises at once, but falls only in steps.
+void LaunchPacer::collect() {
+    const TimedLaunch timed = std::exchange(timed_, std::nullopt).value();
+    timed.event.wait();
+    std::atomic<double>& estimate = *(*compiled_.passes)[timed.pass].seconds_per_operation;
+    estimate = std::max(timed.event.device_seconds() / timed.work,
+                        estimate / heuristics::max_fall_of_estimate);
+}
+
+void LaunchPacer::wait_for_timed_launch() {
+    collect();
+    if (options_.check_for_stop) {
+        options_.check_for_stop();
+    }
+}
+
+void LaunchPacer::collect_if_ended() {
+    if (!timed_ || !timed_->event.has_ended()) {
+        return;
+    }
+    try {
+        collect();
+    } catch (const Error&) {
+        // The tile that the launch belongs to has the same error.
+    }
+}
+
+}  // namespace polyglaze::image
