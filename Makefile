@@ -41,6 +41,7 @@ bench: test-configured
 	build/venv/bin/python bench/compile_halide.py build/bin/halide
 	cmake --install build --component python --prefix build/python
 	PYTHONPATH=build/python build/venv/bin/python bench/run.py --save build/bench.json
+	build/venv/bin/python bench/growth.py
 	build/bin/launch_bench opencl
 	build/bin/launch_bench gl-compute
 	build/bin/pipeline_bench opencl

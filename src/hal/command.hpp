@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <stop_token>
 #include <variant>
 #include <vector>
 
@@ -68,6 +69,9 @@ struct Grid {
     std::array<std::uint64_t, 3> first_group{};
     std::array<std::uint64_t, 3> id_offset{};  ///< Added to every invocation's global id.
     std::uint32_t dimensions = 3;
+
+    /// After a stop request, a driver that can do so ends the launch early, and raises `cancelled`.
+    std::stop_token interruption = {};
 };
 
 /// The texels that a fragment shader runs for.

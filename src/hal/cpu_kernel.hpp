@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -22,6 +23,10 @@ struct CpuGroups {
     std::uint32_t y = 0;
     std::uint32_t z = 0;
     std::uint32_t count = 1;
+
+    /// Once this is set, the kernel may return with its work unfinished. It must then stay set.
+    /// Only an interruptible kernel reads it.
+    const std::atomic<bool>* interrupted = nullptr;
 };
 
 /// *Scratch memory* holds a work group's shared and local arrays. Each thread needs its own, at

@@ -68,6 +68,53 @@ TEST_F(LargeFiles, AFilterThatReadsAnywhereSpillsUnderAMemoryLimit) {
     EXPECT_TRUE(holds("out.tif", source.rot90().fliphor()));
 }
 
+/// A black image that takes no room on the disk.
+void write_sparse_ppm(const fs::path& path, std::uint64_t width, std::uint64_t height) {
+    write_file(path, "P6 " + std::to_string(width) + " " + std::to_string(height) + " 255\n");
+    fs::resize_file(path, fs::file_size(path) + 3 * width * height);
+}
+
+TEST_F(LargeFiles, AThumbnailTakesLittleMemory) {
+    write_sparse_ppm("in.ppm", 16'000, 8000);
+    const Outcome outcome = execute(
+        {"env", "ASAN_OPTIONS=quarantine_size_mb=1:intercept_tls_get_addr=0", "time", "--format=%M",
+         POLYGLAZE_PROGRAM, "run", "in.ppm", "out.tif", "resize", "width=64"});
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_LT(std::stoll(outcome.err), 300 << 10) << "the image has 366 MiB";
+    EXPECT_TRUE(holds("out.tif", VImage::black(64, 32)));
+}
+
+// The sanitizer's own memory would exceed the limits.
+#ifndef __SANITIZE_ADDRESS__
+TEST_F(LargeFiles, TheDefaultBudgetFollowsTheProcesssLimits) {
+    chart(6000, 4000).write_to_file("in.ppm");
+    const VImage expected = run("in.ppm", "free.ppm", {"blur", "sigma=11"});
+    for (const std::string device : {"native", "opencl"}) {
+        // This reads anywhere, so without a limit two images would be whole, as floats.
+        write_file("same.glsl", "#pragma input(src)\nvec4 mainPixel(ivec2 p) { return src(p); }");
+        const Outcome outcome =
+            execute({"env", "MALLOC_ARENA_MAX=2", "POLYGLAZE_THREADS=2", "POCL_MAX_PTHREAD_COUNT=2",
+                     "prlimit", device == "native" ? "--as=600000000" : "--as=1000000000",
+                     POLYGLAZE_PROGRAM, "run", "in.ppm", "out.ppm", "blur", "sigma=11", "same.glsl",
+                     "same.glsl", "--device", device});
+        ASSERT_EQ(outcome.status, 0) << outcome;
+        EXPECT_LE((read_image("out.ppm") - expected).abs().max(), 1) << device;
+    }
+}
+#endif
+
+TEST_F(LargeFiles, AJobThatCannotFitIsRefusedWithWhatItNeeds) {
+    write_sparse_ppm("in.ppm", 6000, 4000);
+    const Words job{"run", "in.ppm", "out.tif", "box", "radius=1000", "--memory-limit"};
+    for (const char* limit : {"1M", "16M"}) {
+        const Outcome outcome = polyglaze(joined(job, {limit}));
+        EXPECT_EQ(outcome.status, 1);
+        EXPECT_THAT(outcome.err, HasSubstr("the render would fit in 32 MiB"));
+        EXPECT_FALSE(fs::exists("out.tif"));
+    }
+    EXPECT_EQ(polyglaze(joined(job, {"32M"})).status, 0);
+}
+
 TEST_F(LargeFiles, NamedDevicesShareTheTiles) {
     const VImage source = chart(300, 400);
     source.write_to_file("in.png");

@@ -6,6 +6,7 @@ target_link_libraries(test_harness PUBLIC polyglaze fmt::fmt GTest::gtest_main)
 target_compile_options(test_harness PRIVATE $<$<CONFIG:Release>:-O1>)  # Speeds up the references.
 
 add_executable(device_tests
+    budgets_test.cpp
     builtins_test.cpp color_spaces_test.cpp declarations_test.cpp errors_test.cpp expressions.cpp
     formats_test.cpp frames_test.cpp functions_test.cpp graphs_test.cpp guarantees_test.cpp
     known_filters_test.cpp language_test.cpp maps_test.cpp measurements_test.cpp plans_test.cpp pragmas_test.cpp

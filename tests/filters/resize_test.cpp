@@ -105,6 +105,11 @@ TEST_P(Resize, ShrinksToOnePixel) {
     }
 }
 
+// One row of the result needs so many pixels that the horizontal taps come first.
+TEST_P(Resize, AStrongReductionOfAWideImageIsTheSame) {
+    expect_resizes(Bitmap::noise({4100, 330}, rgb8), {50, 1}, "lanczos");
+}
+
 // Positions in 32-bit floats would be off by a thousandth of a pixel here, which noise shows.
 TEST_P(Resize, StaysPreciseAlongALongImage) {
     const Bitmap source = Bitmap::noise({6000, 2}, rgba8);

@@ -81,14 +81,35 @@ TEST(ThreadPool, WorkGetsNoMoreThreadsThanItsTimeItsPartsAndTheLimitAllow) {
     EXPECT_EQ(pool.threads_for(5e-6, 100), 1);
 }
 
-/// The quota of a machine that has these files.
-std::optional<unsigned> quota_with(const std::map<std::string, std::string>& files) {
+using Files = std::map<std::string, std::string>;
+
+/// Asks about a machine that has these files.
+auto answer_with(const Files& files, const auto& ask) {
     const ScratchFolder root;
     for (const auto& [name, text] : files) {
         std::filesystem::create_directories((root.path() / name).parent_path());
         root.write(name, text);
     }
-    return os::cores_in_quota(root.path());
+    return ask(root.path());
+}
+
+std::optional<unsigned> quota_with(const Files& files) {
+    return answer_with(files, os::cores_in_quota);
+}
+
+TEST(AvailableMemory, IsTheLeastThatAnyGroupsLimitLeavesWithoutCountingCachedFiles) {
+    const Files version_2{{"proc/self/cgroup", "0::/pod/job\n"},
+                          {"sys/fs/cgroup/pod/memory.max", "9000000\n"},
+                          {"sys/fs/cgroup/pod/memory.stat", "anon 6000000\nfile 2000000\n"},
+                          {"sys/fs/cgroup/pod/job/memory.max", "5000000\n"},
+                          {"sys/fs/cgroup/pod/job/memory.stat", "anon 1000000\nfile 0\n"}};
+    EXPECT_EQ(answer_with(version_2, os::available_memory), 3'000'000);
+    const Files version_1{
+        {"proc/self/cgroup", "4:memory:/job\n"},
+        {"sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n"},
+        {"sys/fs/cgroup/memory/job/memory.limit_in_bytes", "5000000\n"},
+        {"sys/fs/cgroup/memory/job/memory.stat", "cache 900\nrss 5\ntotal_rss 1000000\n"}};
+    EXPECT_EQ(answer_with(version_1, os::available_memory), 4'000'000);
 }
 
 TEST(CpuQuota, InVersion2ItIsTheLeastOfAGroupAndItsAncestorsRoundedUp) {

@@ -173,6 +173,10 @@ struct Program {
     std::vector<ValueInfo> values;
     std::vector<Array> arrays;
     Statements body;
+
+    /// A hint for a CPU: one work group may take long, so it should end early when its launch is
+    /// interrupted.
+    bool is_interruptible = false;
 };
 
 /// Whether the program is a fragment shader, and not a compute kernel.

@@ -35,8 +35,8 @@ struct Fields<ir::Statement> {
 template <>
 struct Fields<ir::Program> {
     static auto of(auto& self) {
-        auto& [group_size, precise, values, arrays, body] = self;
-        return std::tie(group_size, precise, values, arrays, body);
+        auto& [group_size, precise, values, arrays, body, is_interruptible] = self;
+        return std::tie(group_size, precise, values, arrays, body, is_interruptible);
     }
 };
 

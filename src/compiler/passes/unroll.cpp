@@ -40,6 +40,7 @@ public:
         Program& result = builder_.program();
         result.group_size = program.group_size;
         result.precise = program.precise;
+        result.is_interruptible = program.is_interruptible;
         result.arrays = program.arrays;
     }
 

@@ -63,7 +63,7 @@ struct HostCommands {
                 words = std::get<std::span<const std::byte>>(argument).data();
             }
         }
-        static_cast<Kernel&>(program).run(buffers.data(), words, grid.groups);
+        static_cast<Kernel&>(program).run(buffers.data(), words, grid);
     }
 
     void operator()(const hal::Launch& command) const {

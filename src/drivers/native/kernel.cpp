@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/fail.hpp"
 #include "base/lazy.hpp"
 #include "base/trace.hpp"
 #include "drivers/native/thread_pool.hpp"
@@ -104,6 +105,10 @@ public:
           total_(groups[0] * groups[1] * groups[2]),
           scratch_bytes_(code.scratch_bytes(words)) {}
 
+    /// Safe from any thread.
+    void interrupt() { is_interrupted_ = true; }
+    bool is_interrupted() const { return is_interrupted_; }
+
     /// Runs the launch from the calling thread. That works alone until the time that is left, by
     /// the estimate and then by its own measurements, is worth sharing. Returns a new estimate.
     double lead(double seconds_per_group) {
@@ -169,14 +174,15 @@ private:
     }
 
     void run_groups(std::uint64_t first, std::uint64_t end, const Scratch& scratch) const {
-        for (std::uint64_t index = first; index < end;) {
+        for (std::uint64_t index = first; index < end && !is_interrupted_;) {
             const std::uint64_t x = index % groups_[0];
             const std::uint64_t row = index / groups_[0];
             const hal::CpuGroups along_row{
                 .x = static_cast<std::uint32_t>(x),
                 .y = static_cast<std::uint32_t>(row % groups_[1]),
                 .z = static_cast<std::uint32_t>(row / groups_[1]),
-                .count = static_cast<std::uint32_t>(std::min(end - index, groups_[0] - x))};
+                .count = static_cast<std::uint32_t>(std::min(end - index, groups_[0] - x)),
+                .interrupted = &is_interrupted_};
             code_.run(buffers_, words_, along_row, scratch.data());
             index += along_row.count;
         }
@@ -190,6 +196,7 @@ private:
     std::uint64_t scratch_bytes_;
     unsigned threads_ = 1;
     std::atomic<unsigned> helpers_ = 0;
+    std::atomic<bool> is_interrupted_ = false;
     std::array<GroupRange, max_ranges> ranges_;
 };
 
@@ -204,11 +211,14 @@ std::string binary_from(const hal::ProgramSource& source, const hal::CodeTarget&
 Kernel::Kernel(const hal::ProgramSource& source, const hal::CodeTarget& target)
     : Program(source.layout), binary_(binary_from(source, target)), code_(binary_, target) {}
 
-void Kernel::run(const hal::CpuBuffer* buffers, const void* words,
-                 const std::array<std::uint64_t, 3>& groups) {
-    const double estimate = seconds_per_group_.load(std::memory_order_relaxed);
-    seconds_per_group_.store(GridRun(code_, buffers, words, groups).lead(estimate),
-                             std::memory_order_relaxed);
+void Kernel::run(const hal::CpuBuffer* buffers, const void* words, const hal::Grid& grid) {
+    GridRun run(code_, buffers, words, grid.groups);
+    const std::stop_callback on_stop(grid.interruption, [&] { run.interrupt(); });
+    const double estimate = run.lead(seconds_per_group_.load(std::memory_order_relaxed));
+    if (run.is_interrupted()) {
+        base::fail(ErrorCode::cancelled, "the launch was interrupted");
+    }
+    seconds_per_group_.store(estimate, std::memory_order_relaxed);
 }
 
 }  // namespace polyglaze::native

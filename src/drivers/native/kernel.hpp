@@ -21,9 +21,8 @@ public:
 
     /// Runs a grid of work groups, and returns when all have ended. The calling thread runs them
     /// itself, with help from the `ThreadPool` if they take long enough. Raises `out_of_memory`
-    /// before any has run.
-    void run(const hal::CpuBuffer* buffers, const void* words,
-             const std::array<std::uint64_t, 3>& groups);
+    /// before any has run, and `cancelled` if it is interrupted.
+    void run(const hal::CpuBuffer* buffers, const void* words, const hal::Grid& grid);
 
 private:
     std::string binary_;

@@ -257,6 +257,10 @@ inline constexpr double gpu_seconds_per_operation = 0.02e-9;
 inline constexpr double host_seconds_per_operation = 0.05e-9;
 inline constexpr double cpu_driver_seconds_per_operation = 0.25e-9;
 
+/// No device of a kind is more than so many times as fast as that.
+inline constexpr double max_speedup_of_gpu = 1000;
+inline constexpr double max_speedup_of_cpu = 32;
+
 /// A launch is cut into multiples of this, and keeps enough pixels to occupy the device.
 inline constexpr Size min_launch_block{64, 4};
 inline constexpr std::int64_t gpu_pixels_per_unit = 2048;
@@ -272,6 +276,9 @@ inline constexpr double max_memory_penalty = 1.5;
 
 /// Whoever streams an image does not want it whole in the host's memory, unless it is small.
 inline constexpr std::uint64_t max_held_stream_bytes = 512 << 20;
+
+/// If the tiles need more than this of a stream's rows at once, copying it to the disk is tried.
+inline constexpr std::uint64_t max_held_row_bytes = 256 << 20;
 
 /// With callbacks on the host's own device, one tile is being supplied, one is computed by all the
 /// cores, and one is being taken. More would only leave the cache.

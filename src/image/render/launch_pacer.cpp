@@ -1,6 +1,9 @@
 #include "image/render/launch_pacer.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <limits>
+#include <thread>
 #include <utility>
 
 #include "image/plan/cost/work.hpp"
@@ -12,6 +15,8 @@ namespace {
 
 using Halves = std::array<Rect, 2>;
 
+constexpr std::chrono::milliseconds polling_interval{2};
+
 double assumed_seconds_per_operation(const hal::Description& device) {
     if (device.kind != DeviceKind::cpu) {
         return heuristics::gpu_seconds_per_operation;
@@ -19,6 +24,16 @@ double assumed_seconds_per_operation(const hal::Description& device) {
     return (device.is_host ? heuristics::host_seconds_per_operation
                            : heuristics::cpu_driver_seconds_per_operation) /
            static_cast<double>(std::max<std::uint64_t>(device.limits.compute_units, 1));
+}
+
+/// What earlier renders have shown of a kernel. If it seemed faster than any device is, its loops
+/// ended early, which they may not do for other pixels or parameters.
+double known_seconds_per_operation(const CompiledPass& pass, const hal::Description& device) {
+    const double assumed = assumed_seconds_per_operation(device);
+    const double measured = *pass.seconds_per_operation;
+    const double speedup = device.kind == DeviceKind::cpu ? heuristics::max_speedup_of_cpu
+                                                          : heuristics::max_speedup_of_gpu;
+    return measured > 0 ? std::max(measured, assumed / speedup) : assumed;
 }
 
 /// Cuts an area across one axis, after the whole number of blocks that is nearest to its middle.
@@ -61,23 +76,44 @@ std::optional<Halves> cheapest_halves(const Rect& area, double seconds, const Gr
 
 double expected_seconds(const CompiledPlan& compiled, const Graph& graph,
                         const hal::Description& device, std::size_t pass, const Rect& area) {
-    const double measured = (*compiled.passes)[pass].seconds_per_operation->load();
     return work_of_pass(*compiled.plan, graph, compiled.plan->passes[pass], area) *
-           (measured > 0 ? measured : assumed_seconds_per_operation(device));
+           known_seconds_per_operation((*compiled.passes)[pass], device);
 }
 
 bool can_be_paced(const hal::Description& device) {
     return !device.shares_queue || device.needs_callers_thread;
 }
 
+LaunchPacer::LaunchPacer(const CompiledPlan& compiled, const Graph& graph,
+                         const hal::Description& device)
+    : compiled_(compiled), graph_(graph), device_(device) {
+    for (const CompiledPass& pass : *compiled.passes) {
+        seconds_per_operation_.push_back(known_seconds_per_operation(pass, device));
+    }
+}
+
+void LaunchPacer::begin_phase(Options options) {
+    collect_if_ended();
+    timed_.reset();
+    options_ = std::move(options);
+}
+
 double LaunchPacer::seconds_of(std::size_t pass, const Rect& area) const {
-    return can_be_paced(device_) ? expected_seconds(compiled_, graph_, device_, pass, area) : 0;
+    return can_be_paced(device_) ? work_of(pass, area) * seconds_per_operation_[pass] : 0;
+}
+
+double LaunchPacer::work_of(std::size_t pass, const Rect& area) const {
+    return work_of_pass(*compiled_.plan, graph_, compiled_.plan->passes[pass], area);
+}
+
+bool LaunchPacer::is_measured(std::size_t pass) const {
+    return *(*compiled_.passes)[pass].seconds_per_operation > 0;
 }
 
 /// A pacer that may wait measures a kernel within its first tile, so only measured ones count.
 double LaunchPacer::seconds_of_tile(const Phase& phase, const Rect& tile) {
     const auto counts = [&](const Phase::Step& step) {
-        return !options_.may_wait || *(*compiled_.passes)[step.pass].seconds_per_operation > 0;
+        return !options_.may_wait || is_measured(step.pass);
     };
     if (std::ranges::none_of(phase.steps, counts)) {
         return 0;
@@ -126,7 +162,7 @@ std::optional<Halves> LaunchPacer::halves_of(std::size_t pass, const Rect& area)
 
 /// The area is halved again and again, and the parts are taken in order. So each launch is at most
 /// as large as all before it together, and a wrong estimate is corrected early.
-void LaunchPacer::run(std::size_t pass, const Rect& area, bool is_last, const Launch& launch) {
+void LaunchPacer::run(std::size_t pass, const Rect& area, bool is_last, const Submit& submit) {
     base::SmallVector<Rect, 32> left{area};
     while (!left.empty()) {
         const Rect next = left.back();
@@ -139,24 +175,25 @@ void LaunchPacer::run(std::size_t pass, const Rect& area, bool is_last, const La
             left.insert(left.end(), halves->rbegin(), halves->rend());
             ++cuts_;
         } else {
-            submit(pass, next, is_last && left.empty(), launch);
+            launch(pass, next, is_last && left.empty(), submit);
         }
     }
 }
 
-void LaunchPacer::submit(std::size_t pass, const Rect& area, bool is_last, const Launch& launch) {
-    const bool is_measured = *(*compiled_.passes)[pass].seconds_per_operation > 0;
-    untimed_seconds_ += seconds_of(pass, area);
+void LaunchPacer::launch(std::size_t pass, const Rect& area, bool is_last, const Submit& submit) {
+    const double seconds = seconds_of(pass, area);
+    const bool is_long = options_.check_for_stop && seconds > heuristics::long_launch_seconds;
+    const bool must_be_awaited = is_long || !is_measured(pass);
+    untimed_seconds_ += seconds;
     const bool is_timed = !timed_ && untimed_seconds_ >= heuristics::seconds_between_timings &&
-                          !(is_last && is_measured);
-    runtime::Event event = launch(area, is_timed);
+                          (must_be_awaited || !is_last);
+    runtime::Event event = submit({area, is_timed, is_long});
     if (!is_timed) {
         return;
     }
-    const Plan& plan = *compiled_.plan;
-    timed_ = {pass, work_of_pass(plan, graph_, plan.passes[pass], area), std::move(event)};
+    timed_ = {pass, work_of(pass, area), is_long, std::move(event)};
     untimed_seconds_ = 0;
-    if (options_.may_wait && !is_measured) {
+    if (options_.may_wait && must_be_awaited) {
         wait_for_timed_launch();
     }
 }
@@ -166,12 +203,18 @@ void LaunchPacer::submit(std::size_t pass, const Rect& area, bool is_last, const
 void LaunchPacer::collect() {
     const TimedLaunch timed = std::exchange(timed_, std::nullopt).value();
     timed.event.wait();
-    std::atomic<double>& estimate = *(*compiled_.passes)[timed.pass].seconds_per_operation;
-    estimate = std::max(timed.event.device_seconds() / timed.work,
-                        estimate / heuristics::max_fall_of_estimate);
+    double& estimate = seconds_per_operation_[timed.pass];
+    const double lowest = is_measured(timed.pass) ? estimate / heuristics::max_fall_of_estimate : 0;
+    estimate = std::max(
+        {timed.event.device_seconds() / timed.work, lowest, std::numeric_limits<double>::min()});
+    *(*compiled_.passes)[timed.pass].seconds_per_operation = estimate;
 }
 
 void LaunchPacer::wait_for_timed_launch() {
+    while (timed_->is_long && !timed_->event.has_ended()) {
+        options_.check_for_stop();
+        std::this_thread::sleep_for(polling_interval);
+    }
     collect();
     if (options_.check_for_stop) {
         options_.check_for_stop();

@@ -2,7 +2,7 @@
 
 #include <functional>
 #include <optional>
-#include <span>
+#include <vector>
 
 #include "image/render/compiled_plan.hpp"
 
@@ -32,13 +32,21 @@ public:
         std::function<void()> check_for_stop = nullptr;
     };
 
-    /// Submits a launch over an area, which must be timed if the flag says so.
-    using Launch = std::function<runtime::Event(const Rect&, bool)>;
+    struct Launch {
+        Rect area;
+        bool is_timed = false;
 
-    LaunchPacer(const CompiledPlan& compiled, const Graph& graph, const hal::Description& device)
-        : compiled_(compiled), graph_(graph), device_(device) {}
+        /// Whether it will take long although the render may be stopped. It must then not hold up
+        /// the rendering thread, and should be interrupted if its tile is abandoned.
+        bool is_long = false;
+    };
 
-    void set_options(Options options) { options_ = std::move(options); }
+    using Submit = std::function<runtime::Event(const Launch&)>;
+
+    LaunchPacer(const CompiledPlan& compiled, const Graph& graph, const hal::Description& device);
+
+    /// Forgets any launch of the phase before.
+    void begin_phase(Options options);
 
     /// The part of a tile, from its top left, that is worth computing at once. A tile that would
     /// take long is cut down as far as that repeats hardly any work.
@@ -46,7 +54,7 @@ public:
 
     /// Computes an area of a pass in as many launches as that takes. If `is_last`, nothing follows
     /// that a measurement could serve, and the render may return before the work has ended.
-    void run(std::size_t pass, const Rect& area, bool is_last, const Launch& launch);
+    void run(std::size_t pass, const Rect& area, bool is_last, const Submit& submit);
 
     /// Learns from the latest timed launch, if that has ended.
     void collect_if_ended();
@@ -58,13 +66,16 @@ private:
     struct TimedLaunch {
         std::size_t pass = 0;
         double work = 0;
+        bool is_long = false;
         runtime::Event event;
     };
 
+    bool is_measured(std::size_t pass) const;
+    double work_of(std::size_t pass, const Rect& area) const;
     double seconds_of(std::size_t pass, const Rect& area) const;
     double seconds_of_tile(const Phase& phase, const Rect& tile);
     std::optional<std::array<Rect, 2>> halves_of(std::size_t pass, const Rect& area) const;
-    void submit(std::size_t pass, const Rect& area, bool is_last, const Launch& launch);
+    void launch(std::size_t pass, const Rect& area, bool is_last, const Submit& submit);
     void collect();
     void wait_for_timed_launch();
 
@@ -72,6 +83,7 @@ private:
     const Graph& graph_;
     const hal::Description& device_;
     Options options_;
+    base::SmallVector<double> seconds_per_operation_;  // For each pass, as this render finds it.
     std::optional<TimedLaunch> timed_;
     double untimed_seconds_ = 0;  // Expected of the launches since the latest timed one.
     std::uint64_t cuts_ = 0;

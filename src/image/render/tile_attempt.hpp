@@ -114,6 +114,24 @@ struct TileAttempt {
     bool writes_in_place = false;
     std::exception_ptr error;  ///< Set if its tasks could not all be submitted.
 
+    std::stop_source interruption{std::nostopstate};
+
+    /// For a launch that is to end early if the attempt is abandoned.
+    std::stop_token interruption_token() {
+        if (!interruption.stop_possible()) {
+            interruption = {};
+        }
+        return interruption.get_token();
+    }
+
+    void interrupt() const { std::stop_source(interruption).request_stop(); }
+
+    /// Cuts the attempt off from the caller's memory, and interrupts the launches that allow it.
+    void cut_off() const {
+        tile->latch.close();
+        interrupt();
+    }
+
     /// Waits until the kernels are in the device's queue, and a result in place is complete.
     void wait_until_queued() const {
         for (const auto& [pass, event] : kernels) {

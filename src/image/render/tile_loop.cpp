@@ -55,7 +55,7 @@ TileLoop::TileLoop(RenderDevices& devices, std::size_t phase, RenderResources& r
 
 TileLoop::~TileLoop() {
     for (const TileAttempt& attempt : attempts_) {
-        attempt.tile->latch.close();
+        attempt.cut_off();
     }
     for (const TileAttempt& attempt : attempts_) {
         abandon(attempt);
@@ -65,7 +65,7 @@ TileLoop::~TileLoop() {
 /// Cuts an attempt off from the caller's memory. If its kernels may work on that memory directly,
 /// this also waits for them.
 void TileLoop::abandon(const TileAttempt& attempt) const {
-    attempt.tile->latch.close();
+    attempt.cut_off();
     if (is_shared_ && !attempt.works_in_place) {
         return;
     }

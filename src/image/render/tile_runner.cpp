@@ -36,7 +36,7 @@ TileRunner::TileRunner(const RenderRequest& request, runtime::DevicePtr device)
 
 void TileRunner::begin_phase(std::size_t index, bool in_background,
                              std::function<void()> check_for_stop) {
-    pacer_.set_options({.may_wait = !in_background, .check_for_stop = std::move(check_for_stop)});
+    pacer_.begin_phase({.may_wait = !in_background, .check_for_stop = std::move(check_for_stop)});
     phase_ = index;
     in_background_ = in_background;
     tile_size_ = tiling().tile;
@@ -151,6 +151,7 @@ TileBuffer TileRunner::submit_passes(TileAttempt& attempt, RenderResources& reso
             }
         }
     } catch (...) {
+        attempt.interrupt();  // Releasing the caller's memory waits for the kernels.
         std::ranges::fill(buffers_, TileBuffer());
         throw;
     }
@@ -172,18 +173,27 @@ void TileRunner::provide_inputs(const Pass& pass, TileAttempt& attempt,
 void TileRunner::submit_pass(std::size_t index, TileAttempt& attempt) {
     const ImageId output = plan().passes[index].output;
     const bool is_last = attempt.is_last && plan().images[output].is_result;
-    pacer_.run(index, areas_[output], is_last, [&](const Rect& area, bool is_timed) {
-        return attempt.kernels.emplace_back(index, submit_launch(index, area, is_timed)).second;
+    pacer_.run(index, areas_[output], is_last, [&](const LaunchPacer::Launch& launch) {
+        return attempt.kernels.emplace_back(index, submit_launch(index, launch, attempt)).second;
     });
 }
 
-runtime::Event TileRunner::submit_launch(std::size_t index, const Rect& area, bool is_timed) {
+runtime::Event TileRunner::submit_launch(std::size_t index, const LaunchPacer::Launch& launch,
+                                         TileAttempt& attempt) {
     compute::KernelArguments& arguments = arguments_[index];
-    compute::LaunchExtent extent = compiled_.bind_tile(index, graph(), area, buffers_, arguments);
-    std::visit([&](auto& grid_or_viewport) { grid_or_viewport.timed = is_timed || is_timed_; },
-               extent);
+    compute::LaunchExtent extent =
+        compiled_.bind_tile(index, graph(), launch.area, buffers_, arguments);
+    std::visit(
+        [&](auto& grid_or_viewport) { grid_or_viewport.timed = launch.is_timed || is_timed_; },
+        extent);
+    // The host's own device would run the launch on this thread.
+    const bool is_interruptible = launch.is_long && device_->info().is_host;
+    if (is_interruptible) {
+        std::get<hal::Grid>(extent).interruption = attempt.interruption_token();
+    }
     const compute::BuiltKernel& kernel = (*compiled_.passes)[index].kernel;
-    runtime::Event event = kernel.submit(runtime::scheduler(), arguments, extent, in_background_);
+    runtime::Event event =
+        kernel.submit(runtime::scheduler(), arguments, extent, in_background_ || is_interruptible);
     std::ranges::fill(arguments.buffers, nullptr);
     return event;
 }

@@ -71,7 +71,8 @@ private:
     TileBuffer submit_passes(TileAttempt& attempt, RenderResources& resources);
     void provide_inputs(const Pass& pass, TileAttempt& attempt, RenderResources& resources);
     void submit_pass(std::size_t index, TileAttempt& attempt);
-    runtime::Event submit_launch(std::size_t index, const Rect& area, bool is_timed);
+    runtime::Event submit_launch(std::size_t index, const LaunchPacer::Launch& launch,
+                                 TileAttempt& attempt);
     TileBuffer buffer_for(ImageId id, TileAttempt& attempt, RenderResources& resources) const;
     RowsInPlace usable_in_place(ImageId id, const TileAttempt& attempt,
                                 RenderResources& resources) const;

@@ -12,6 +12,7 @@ namespace polyglaze::compiler::llvm {
 inline const Pointer buffers_parameter{"%buffers"};
 inline const Pointer words_parameter{"%words"};
 inline const Pointer scratch_parameter{"%scratch"};
+inline const Pointer interrupted_flag{"%interrupted"};  // Of `hal::CpuGroups`.
 
 /// An array of the IR, as a function addresses it.
 struct ArrayMemory {

@@ -135,6 +135,7 @@ public:
     /// Starts a basic block, which the current one falls into.
     void start(const Label& label);
     void jump(const Label& target);
+    void return_nothing() { terminate("ret void"); }
     void branch(const Operand& condition, const Label& if_true, const Label& if_false,
                 Expect expect = Expect::nothing);
     void jump_by_number(const Operand& number, const std::map<int, Label>& targets,

@@ -12,6 +12,9 @@ namespace {
 using ir::Statement;
 using Kind = Statement::Kind;
 
+/// An interruptible program looks at its flag before each loop that lies within at most so many.
+constexpr int max_depth_of_interruption = 2;
+
 }  // namespace
 
 Type StatementWriter::type_of(ir::Value value) const {
@@ -155,14 +158,32 @@ void StatementWriter::write_branch(const Statement& branch) {
         is_usual ? Expect::mostly_true : Expect::nothing);
 }
 
+void StatementWriter::return_if_interrupted() {
+    if (!program_.is_interruptible) {
+        return;
+    }
+    const Label goes_on = out_.new_label();
+    const Label stops = out_.new_label();
+    const Operand flag = out_.load({Scalar::i8}, interrupted_flag, true);
+    out_.branch(out_.compare("eq", flag, 0), goes_on, stops, Expect::mostly_true);
+    out_.start(stops);
+    out_.return_nothing();
+    out_.start(goes_on);
+}
+
 void StatementWriter::write_loop(const Statement& loop) {
+    if (loop_depth_ <= max_depth_of_interruption) {
+        return_if_interrupted();
+    }
     for (const Statement* gather : gathers_.shared_within(loop)) {
         recent_fetches_.emplace(gather,
                                 RecentFetch::empty(out_, lanes_of(program_, *gather), 2, true));
     }
     const Label head = labels_[loop.target] = out_.new_label();
     out_.start(head);
+    ++loop_depth_;
     write(loop.body);
+    --loop_depth_;
     out_.jump(head);
 }
 

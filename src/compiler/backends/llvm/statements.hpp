@@ -29,6 +29,9 @@ public:
     /// Writes consecutive statements of the program's own body.
     void write_part(std::span<const ir::Statement> statements);
 
+    /// In an interruptible program, returns from the function if the launch has been interrupted.
+    void return_if_interrupted();
+
     // These pass values to and from another function, in memory of `bytes_to_pass` bytes.
     void save(const ir::Values& values, const Pointer& memory);
     void restore(const ir::Values& values, const Pointer& memory);
@@ -70,6 +73,7 @@ private:
     const ir::Program& program_;
     const Layout& layout_;
     Invocation invocation_;
+    int loop_depth_ = 0;
     Arrays arrays_{out_, program_, layout_};
     GatherAnalysis gathers_{program_, layout_};
     std::map<ir::Value, Operand> operands_;

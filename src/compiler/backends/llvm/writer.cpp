@@ -99,6 +99,8 @@ private:
         const Operand first = field(offsetof(hal::CpuGroups, x));
         const Operand y = field(offsetof(hal::CpuGroups, y));
         const Operand z = field(offsetof(hal::CpuGroups, z));
+        out_.line("{} = load ptr, {}", interrupted_flag.name,
+                  out_.offset({"%groups"}, offsetof(hal::CpuGroups, interrupted)));
         out_.repeat(int32(0), field(offsetof(hal::CpuGroups, count)), 1, [&](const Operand& index) {
             const Operands group_id{out_.binary("add", first, index), y, z};
             if (layout_.has_barriers()) {
@@ -136,7 +138,8 @@ private:
         caller.save(part.inputs, values);
         out_.call_void(define_outlined(part), buffers_parameter, words_parameter, values,
                        scratch_parameter, group[0], group[1], group[2], local[0], local[1],
-                       local[2]);
+                       local[2], interrupted_flag);
+        caller.return_if_interrupted();
         caller.restore(part.outputs, values);
     }
 
@@ -155,8 +158,9 @@ private:
         writer.save(part.outputs, values);
 
         std::string name = fmt::format("statement{}", part.position);
-        const std::string ids = fmt::format(", {}, {}", fmt::join(invocation.group_id, ", "),
-                                            fmt::join(invocation.invocation_id, ", "));
+        const std::string ids =
+            fmt::format(", {}, {}, {}", fmt::join(invocation.group_id, ", "),
+                        fmt::join(invocation.invocation_id, ", "), interrupted_flag);
         Module module;
         module.define(head_of(name, values.name, ids), out, "ret void");
         other_modules_ += fmt::format("\n{}", module.text(instructions_));

@@ -16,7 +16,8 @@ public:
           result_{.group_size = program.group_size,
                   .precise = program.precise,
                   .values = program.values,
-                  .arrays = program.arrays} {}
+                  .arrays = program.arrays,
+                  .is_interruptible = program.is_interruptible} {}
 
     Program narrow() {
         for (Value value = 0; value < program_.values.size(); ++value) {

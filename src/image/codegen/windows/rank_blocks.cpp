@@ -114,6 +114,7 @@ std::int64_t rank_cell_count(const Size& block, const Size& extent) {
 }
 
 void emit_rank_blocks(const WindowBuilder& window) {
+    window.pass().ir_builder().program().is_interruptible = true;
     RankBlock(window).emit();
 }
 

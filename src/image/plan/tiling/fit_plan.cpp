@@ -133,7 +133,7 @@ private:
 
     bool must_spill() const {
         return !best_ || work_ > heuristics::max_redundancy_before_spilling * least_work_ ||
-               peak_of(best_->tilings, &Tiling::row_bytes) > heuristics::max_held_stream_bytes;
+               peak_of(best_->tilings, &Tiling::row_bytes) > heuristics::max_held_row_bytes;
     }
 
     void try_splits() {
