@@ -38,7 +38,8 @@ struct RenderOptions {
     std::int64_t max_tile_edge = 0;
 
     /// The memory budget on each device, in bytes, which tiles and intermediate images are sized to
-    /// fit. 0 means half of the device's memory.
+    /// fit. 0 means half of the device's memory. The host's memory is further limited to
+    /// half of what the process's limits leave. A render that cannot fit raises `limit_exceeded`.
     std::uint64_t memory_limit = 0;
 
     /// Whether steps are fused into as few kernels as possible. Without fusion, every step is a
@@ -60,17 +61,18 @@ struct RenderOptions {
     /// How tiles are distributed among several devices.
     Policy policy = Policy::balanced;
 
-    /// A stop request, from any thread, makes the render raise `cancelled` within about the time of
-    /// one tile. Some of the destination may have been written by then.
+    /// A stop request, from any thread, makes the render raise `cancelled` within about
+    /// 0.2 s. Some of the destination may have been written by then.
     std::stop_token stop = {};
 
     /// Called on the rendering thread when a device has failed, and others take over its tiles.
     /// An exception from it stops the render and reaches the caller.
     std::function<void(const Device&, const Error&)> on_failover = {};
 
-    /// Called on the rendering thread between tiles, and about every 50 ms while it waits for a
-    /// build. It is for an interpreter that must check for signals. Unlike `progress`, it does not
-    /// slow a `Pipeline`. An exception from it stops the render and reaches the caller.
+    /// Called on the rendering thread between tiles, within long ones, and about every 50 ms while
+    /// it waits for a build. It is for an interpreter that must check for signals. Unlike
+    /// `progress`, it does not slow a `Pipeline`. An exception from it stops the render and reaches
+    /// the caller.
     std::function<void()> poll = {};
 };
 

@@ -268,11 +268,10 @@ inline constexpr std::int64_t gpu_min_pixels = 32 << 10;
 
 // Memory.
 
-/// See `memory_penalty`. Beyond the given penalty, a render that streams looks for smaller tiles.
+/// Memory up to these amounts counts for little against work. See `cost_of`.
 inline constexpr std::uint64_t comfortable_bytes = std::uint64_t{2} << 30;
-inline constexpr std::uint64_t comfortable_streamed_bytes = 128 << 20;
+inline constexpr std::uint64_t comfortable_streamed_bytes = 160 << 20;
 inline constexpr std::uint64_t least_comfortable_streamed_bytes = 32 << 20;
-inline constexpr double max_memory_penalty = 1.5;
 
 /// Whoever streams an image does not want it whole in the host's memory, unless it is small.
 inline constexpr std::uint64_t max_held_stream_bytes = 512 << 20;

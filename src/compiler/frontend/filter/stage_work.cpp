@@ -90,7 +90,45 @@ public:
         return entry->second;
     }
 
+    /// What each iteration adds to the counter that a comparison tests, if that is plain to see.
+    Products step_of(ir::Value condition) {
+        const ir::Statement* comparison = only_definition(condition);
+        while (comparison != nullptr && comparison->op == ir::Op::bit_xor) {  // A negation.
+            comparison = only_definition(comparison->operands[0]);
+        }
+        for (const ir::Value counter :
+             comparison != nullptr ? comparison->operands : ir::Values()) {
+            // Each iteration starts with a copy of the variable that the one before has set.
+            const ir::Statement* start = only_definition(counter);
+            const ir::Value variable =
+                start != nullptr && ir::is_copy(*start) ? start->operands[0] : counter;
+            for (auto [copy, end] = definitions_.equal_range(variable); copy != end; ++copy) {
+                if (const std::optional<ir::Value> step = increment_in(*copy->second, counter)) {
+                    return of(*step);
+                }
+            }
+        }
+        return {};
+    }
+
 private:
+    const ir::Statement* only_definition(ir::Value value) const {
+        return definitions_.count(value) == 1 ? definitions_.find(value)->second : nullptr;
+    }
+
+    /// The x of `counter = counter + x`, if it is an integer constant or a uniform.
+    std::optional<ir::Value> increment_in(const ir::Statement& copy, ir::Value counter) const {
+        const ir::Statement* sum = ir::is_copy(copy) ? only_definition(copy.operands[0]) : nullptr;
+        if (sum == nullptr || sum->op != ir::Op::iadd ||
+            std::ranges::count(sum->operands, counter) != 1) {
+            return std::nullopt;
+        }
+        const ir::Value step = sum->operands[sum->operands[0] == counter ? 1 : 0];
+        const ir::Statement* source = only_definition(step);
+        const bool is_plain = constant_count(step) || (source != nullptr && ir::is_load(*source));
+        return is_plain ? std::optional(step) : std::nullopt;
+    }
+
     std::optional<double> constant_count(ir::Value value) const {
         const ir::ValueInfo& known = program_.values[value];
         if (!known.constant) {
@@ -172,7 +210,9 @@ private:
             }
             if (statement.kind == branch && (std::ranges::any_of(statement.body, is_exit) ||
                                              std::ranges::any_of(statement.otherwise, is_exit))) {
-                merge(loops_[index].bounds, magnitudes_.of(statement.operands[0]));
+                const ir::Value condition = statement.operands[0];
+                loops_[index].exits.push_back(
+                    {magnitudes_.of(condition), magnitudes_.step_of(condition)});
             }
             visit(statement.body, index, inner_labels);
             visit(statement.otherwise, index, inner_labels);
@@ -189,14 +229,24 @@ private:
     std::vector<StageWork::Loop> loops_;
 };
 
-double iterations_of(const StageWork::Loop& loop, std::span<const std::uint32_t> uniforms) {
-    double iterations = fewest_iterations;
-    for (const StageWork::Product& product : loop.bounds) {
+/// At least 1.
+double largest_of(const Products& products, std::span<const std::uint32_t> uniforms) {
+    double largest = 1;
+    for (const StageWork::Product& product : products) {
         double count = product.constant;
         for (const auto& [word, is_float] : product.uniforms) {
             count *= count_in(uniforms[word], is_float);
         }
-        iterations = std::max(iterations, count);
+        largest = std::max(largest, count);
+    }
+    return largest;
+}
+
+double iterations_of(const StageWork::Loop& loop, std::span<const std::uint32_t> uniforms) {
+    double iterations = fewest_iterations;
+    for (const auto& [bounds, steps] : loop.exits) {
+        iterations =
+            std::max(iterations, largest_of(bounds, uniforms) / largest_of(steps, uniforms));
     }
     return iterations;
 }

@@ -29,14 +29,23 @@ struct StageWork {
         static auto fields(auto& self) { return std::tie(self.constant, self.uniforms); }
     };
 
-    /// A loop is taken to repeat as often as the largest number that its exits depend on.
+    /// A way out of a loop. It is taken to come when a counter has covered, in its steps, the
+    /// largest number that the condition depends on.
+    struct Exit {
+        std::vector<Product> bounds;
+        std::vector<Product> steps;  ///< The largest counts. With none, the step is 1.
+
+        static auto fields(auto& self) { return std::tie(self.bounds, self.steps); }
+    };
+
+    /// A loop is taken to repeat until the last of its exits.
     struct Loop {
         std::uint64_t operations = 0;  ///< Of one iteration, without those of its inner loops.
-        std::vector<Product> bounds = {};
+        std::vector<Exit> exits = {};
         std::uint32_t descendants = 0;  ///< The loops inside it, which follow it in the list.
 
         static auto fields(auto& self) {
-            return std::tie(self.operations, self.bounds, self.descendants);
+            return std::tie(self.operations, self.exits, self.descendants);
         }
     };
 

@@ -63,8 +63,7 @@ public:
 private:
     static bool is_costly(const TileLimits& limits, const Tiling& tiling) {
         return tiling.redundancy > heuristics::max_redundancy ||
-               (limits.streams &&
-                memory_penalty(tiling.bytes, limits) > heuristics::max_memory_penalty);
+               holds_much_of_stream(tiling.bytes, limits);
     }
 
     /// Images that are read anywhere are spilled if they do not fit the device whole.
@@ -94,8 +93,8 @@ private:
     }
 
     double score_of(const FittedPlan& fitted) {
-        return work_of(*fitted.plan, &fitted.tilings) *
-               memory_penalty(peak_of(fitted.tilings, &Tiling::bytes), limits_);
+        return cost_of(work_of(*fitted.plan, &fitted.tilings) / least_work_,
+                       peak_of(fitted.tilings, &Tiling::bytes), limits_);
     }
 
     void weigh_best() {

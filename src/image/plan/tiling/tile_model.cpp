@@ -16,6 +16,14 @@ Size capacity_among(const std::vector<Tiling::Capacity>& capacities, ImageId ima
     return found != capacities.end() && found->image == image ? found->size : Size{};
 }
 
+std::uint64_t comfortable_bytes(const TileLimits& limits) {
+    if (!limits.streams) {
+        return heuristics::comfortable_bytes;
+    }
+    return std::clamp(limits.memory, heuristics::least_comfortable_streamed_bytes,
+                      heuristics::comfortable_streamed_bytes);
+}
+
 }  // namespace
 
 Size Tiling::capacity_of(ImageId image) const {
@@ -117,13 +125,17 @@ double TileModel::work_of(const Size& tile) const {
     return work * static_cast<double>(extent_.pixels()) / static_cast<double>(tile.pixels());
 }
 
-double memory_penalty(std::uint64_t bytes, const TileLimits& limits) {
-    std::uint64_t comfortable = heuristics::comfortable_bytes;
-    if (limits.streams) {
-        comfortable = std::clamp(limits.memory, heuristics::least_comfortable_streamed_bytes,
-                                 heuristics::comfortable_streamed_bytes);
-    }
-    return std::sqrt(1 + static_cast<double>(bytes) / static_cast<double>(comfortable));
+bool holds_much_of_stream(std::uint64_t bytes, const TileLimits& limits) {
+    return limits.streams && bytes > comfortable_bytes(limits);
+}
+
+/// Far beyond the comfortable amount, four times the memory must halve the work. Work beyond the
+/// usual redundancy counts three times over.
+double cost_of(double redundancy, std::uint64_t bytes, const TileLimits& limits) {
+    const double excess = std::max(redundancy / heuristics::max_redundancy, 1.0);
+    const double memory =
+        static_cast<double>(bytes) / static_cast<double>(comfortable_bytes(limits));
+    return redundancy * excess * excess * std::sqrt(1 + memory);
 }
 
 }  // namespace polyglaze::image

@@ -50,9 +50,12 @@ private:
     Size extent_;
 };
 
-/// Work times this factor ranks the ways to do a render. Memory counts for little at first, but far
-/// beyond a comfortable amount, four times the memory must halve the work. That amount is small for
-/// a render that streams, and under a memory limit.
-double memory_penalty(std::uint64_t bytes, const TileLimits& limits);
+/// Whether a render that streams takes so much memory that it should look for ways to take less.
+bool holds_much_of_stream(std::uint64_t bytes, const TileLimits& limits);
+
+/// Ranks the ways to do a render: lower is better. `redundancy` is how many times the necessary
+/// work it does. Some more work is worth it to save much memory, above all in a render that
+/// streams.
+double cost_of(double redundancy, std::uint64_t bytes, const TileLimits& limits);
 
 }  // namespace polyglaze::image

@@ -41,7 +41,8 @@ public:
           limits_(limits),
           budget_(budget),
           model_(plan, graph, phase, device, limits, areas),
-          preferred_(preferred_tile(plan, graph, phase, device, limits, model_, areas)) {}
+          preferred_(preferred_tile(plan, graph, phase, device, limits, model_, areas)),
+          least_work_(model_.work_of(model_.extent())) {}
 
     Tiling fit() {
         tiling_.size = plan_.size_of(graph_, phase_.outputs.front());
@@ -127,8 +128,7 @@ private:
     }
 
     double redundancy_of(const Size& tile) const {
-        const Size& extent = model_.extent();
-        return tile == extent ? 1 : model_.work_of(tile) / model_.work_of(extent);
+        return tile == model_.extent() ? 1 : model_.work_of(tile) / least_work_;
     }
 
     /// The tiles that are worth having in flight together.
@@ -149,8 +149,7 @@ private:
         if (tiling_.redundancy > heuristics::max_redundancy) {
             return "smaller tiles would repeat too much of each other's work";
         }
-        if (limits_.streams &&
-            memory_penalty(bytes_of(candidate), limits_) > heuristics::max_memory_penalty) {
+        if (holds_much_of_stream(bytes_of(candidate), limits_)) {
             return "larger tiles would hold too much of a stream";
         }
         return {};
@@ -161,8 +160,7 @@ private:
         const std::uint64_t tiles = std::min(candidate.fitting, overlapping(candidate.tile));
         const double waiting =
             model_.copies_pixels() ? heuristics::time_with_tiles_in_flight.at(tiles - 1) : 1;
-        return model_.work_of(candidate.tile) * waiting *
-               memory_penalty(bytes_of(candidate), limits_);
+        return waiting * cost_of(redundancy_of(candidate.tile), bytes_of(candidate), limits_);
     }
 
     /// Goes through the widths upward, so the tallest tile that fits only gets shorter. From that
@@ -263,6 +261,7 @@ private:
     std::uint64_t budget_;  // For the tiles, on the device.
     TileModel model_;
     PreferredTile preferred_;
+    double least_work_;
     Tiling tiling_;
 };
 
