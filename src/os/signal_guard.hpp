@@ -3,7 +3,8 @@
 namespace polyglaze::os {
 
 /// Restores the application's signal handlers after a call into a driver, since PoCL and LLVM
-/// replace them. Guards may overlap, on any threads.
+/// replace them. Only a handler that lies in a driver's library is undone, so one that the
+/// application sets meanwhile stays. Guards may overlap, on any threads.
 class SignalGuard {
 public:
     SignalGuard();

@@ -16,6 +16,7 @@ add_executable(runtime_tests
     opencl_test.cpp
     platform_binary_test.cpp
     program_cache_test.cpp
+    signal_guard_test.cpp
     ../common/allocation_counter.cpp
     ${PROJECT_SOURCE_DIR}/frontends/opencl/programs/binary_format.cpp
     ${PROJECT_SOURCE_DIR}/frontends/opencl/dispatch/status.cpp)
