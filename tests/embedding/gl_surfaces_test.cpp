@@ -54,6 +54,24 @@ TEST_P(GlSurfaces, ATextureMayBeBothSourceAndDestination) {
     EXPECT_TRUE(matches(read_texture(texture), softened(photo)));
 }
 
+TEST_P(GlSurfaces, TheCopyBackToASourceIsPolledAndCanBeStopped) {
+    const GLuint texture = make_texture(photo);
+    const Surface surface = surface_of(texture);
+    bool is_copying = false;
+    std::stop_source stop;
+    const auto stop_the_copy = [&] {
+        if (is_copying) {
+            stop.request_stop();
+        }
+    };
+    const RenderOptions options{.max_tile_edge = 9,
+                                .progress = [&](double share) { is_copying = share == 1; },
+                                .stop = stop.get_token(),
+                                .poll = stop_the_copy};
+    EXPECT_TRUE(raises([&] { softened(surface.image()).render(surface, options); },
+                       {ErrorCode::cancelled}));
+}
+
 TEST_P(GlSurfaces, TheBoundFramebufferMayHoldASource) {
     const GLuint texture = make_texture(photo);
     const Surface source = surface_of(texture);

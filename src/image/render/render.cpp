@@ -197,7 +197,10 @@ void render_to_surface(const ImageValue& image, const Surface& destination,
     };
     if (std::ranges::any_of(device_sources(*image.node), is_destination)) {
         // No pass may read what it writes, so the result is made whole first.
-        const RenderSettings for_copy{{.max_tile_edge = settings.request.max_tile_edge}};
+        const RenderSettings for_copy{.request = {.max_tile_edge = settings.request.max_tile_edge,
+                                                  .memory_limit = settings.request.memory_limit},
+                                      .stop = settings.stop,
+                                      .poll = settings.poll};
         render_to_surface(render_to_device(image, format, settings), destination, for_copy);
         return;
     }
