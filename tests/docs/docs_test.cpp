@@ -76,6 +76,14 @@ TEST(Manual, ItsCodeComesFromProgramsThatTheTestsRun) {
     expect_quoted_from("cmake", {"tests/packages/application/CMakeLists.txt"});
 }
 
+// After `-i`, the option would ask ffmpeg for a conversion.
+TEST(Manual, ItTellsFfmpegTheColorSpaceOfItsInput) {
+    const std::string page = text_of("docs/command-line.md");
+    const std::size_t option = page.find(" -colorspace ");
+    ASSERT_NE(option, std::string::npos);
+    EXPECT_LT(page.find(" -i ", option), page.find('\n', option));
+}
+
 TEST(Manual, ItsCommandsAreThoseOfTheCommandLinesPage) {
     const std::string page = text_of("docs/command-line.md");
     for (const std::string& block : blocks_in("sh")) {
