@@ -175,6 +175,9 @@ std::string_view GlslSyntax::pattern(const ir::Statement& statement) const {
     if (statement.op == Op::equal && operands[0] == operands[1]) {
         return "!pgz_is_nan({0})";  // Drivers fold `x == x` to true, even for NaN.
     }
+    if (statement.op == Op::convert_float && program_.values[operands[0]].type == Scalar::f64) {
+        return "pgz_to_float({0})";
+    }
     std::string_view found = common_pattern(statement.op);
     if (found.empty() && program_.values[operands[0]].type == Scalar::boolean) {
         found = boolean_pattern(statement.op);
