@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <map>
+#include <sstream>
 #include <stdexcept>
 
 namespace polyglaze::test {
@@ -44,19 +45,59 @@ void spy_on_units(GLenum unit) {
     glActiveTexture(unit);
 }
 
-/// Hides the vertex array extensions, as a bare ES 2 or GL 2.1 lacks them. Mesa has no setting for
-/// that.
-const GLubyte* string_without_vertex_arrays(GLenum name) {
-    const auto* text = reinterpret_cast<const char*>(glGetString(name));
-    if (name != GL_EXTENSIONS || text == nullptr) {
-        return reinterpret_cast<const GLubyte*>(text);
+void spy_on_barrier(GLbitfield bits) {
+    GlSpy::barriers |= bits;
+    glMemoryBarrier(bits);
+}
+
+void spy_on_dispatch(GLuint x, GLuint y, GLuint z) {
+    GlSpy::barriers_before_dispatch = GlSpy::barriers;
+    glDispatchCompute(x, y, z);
+}
+
+void answer_integer(GLenum name, GLint* values) {
+    ++GlSpy::queries;
+    if (GlSpy::answers.integers.contains(name)) {
+        *values = GlSpy::answers.integers.at(name);
+    } else {
+        glGetIntegerv(name, values);
     }
-    static std::string extensions;
-    extensions = text;
-    for (std::size_t at = 0; (at = extensions.find("vertex_array_object")) != std::string::npos;) {
-        extensions[at] = '-';
+}
+
+const GLubyte* as_gl_text(const std::string& text) {
+    return reinterpret_cast<const GLubyte*>(text.c_str());
+}
+
+const GLubyte* answer_extension(GLenum name, GLuint index) {
+    const GLubyte* extension = glGetStringi(name, index);
+    const auto& renamed = GlSpy::answers.renamed_extensions;
+    const auto found = renamed.find(reinterpret_cast<const char*>(extension));
+    return found == renamed.end() ? extension : as_gl_text(found->second);
+}
+
+/// Also hides the vertex array extensions, as a bare ES 2 or GL 2.1 lacks them. Mesa has no setting
+/// for that.
+std::string renamed_list(const char* extensions) {
+    std::istringstream names(extensions);
+    std::string list;
+    for (std::string name; names >> name;) {
+        const auto& renamed = GlSpy::answers.renamed_extensions;
+        if (!name.ends_with("vertex_array_object")) {
+            list += (renamed.contains(name) ? renamed.at(name) : name) + ' ';
+        }
     }
-    return reinterpret_cast<const GLubyte*>(extensions.c_str());
+    return list;
+}
+
+const GLubyte* answer_string(GLenum name) {
+    const GLubyte* text = glGetString(name);
+    if (text != nullptr && name == GL_EXTENSIONS) {
+        static std::string extensions;
+        extensions = renamed_list(reinterpret_cast<const char*>(text));
+        return as_gl_text(extensions);
+    }
+    const auto& strings = GlSpy::answers.strings;
+    return strings.contains(name) ? as_gl_text(strings.at(name)) : text;
 }
 
 GLenum reset_status() {
@@ -102,7 +143,7 @@ void GlContext::make_none_current() {
 
 void* GlSpy::load(const char* name) {
     static const std::map<std::string, void*> spies{
-        {"glGetIntegerv", counted<glGetIntegerv, &queries>()},
+        {"glGetIntegerv", reinterpret_cast<void*>(answer_integer)},
         {"glGenBuffers", counted<glGenBuffers, &creations>()},
         {"glGenTextures", counted<glGenTextures, &creations>()},
         {"glGenFramebuffers", counted<glGenFramebuffers, &creations>()},
@@ -114,7 +155,10 @@ void* GlSpy::load(const char* name) {
         {"glDeleteBuffers", counted<glDeleteBuffers, &deletions>()},
         {"glDeleteTextures", counted<glDeleteTextures, &deletions>()},
         {"glDeleteProgram", counted<glDeleteProgram, &deletions>()},
-        {"glGetString", reinterpret_cast<void*>(string_without_vertex_arrays)},
+        {"glGetString", reinterpret_cast<void*>(answer_string)},
+        {"glGetStringi", reinterpret_cast<void*>(answer_extension)},
+        {"glMemoryBarrier", reinterpret_cast<void*>(spy_on_barrier)},
+        {"glDispatchCompute", reinterpret_cast<void*>(spy_on_dispatch)},
         {"glActiveTexture", reinterpret_cast<void*>(spy_on_units)},
     };
     if (std::string_view(name).starts_with("glGetGraphicsResetStatus")) {
@@ -126,6 +170,7 @@ void* GlSpy::load(const char* name) {
 
 void GlTest::TearDown() {
     GlSpy::reports_reset = false;
+    GlSpy::answers = {};
     device.release();
     EXPECT_EQ(glGetError(), GL_NO_ERROR);
 }

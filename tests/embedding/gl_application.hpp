@@ -4,8 +4,10 @@
 #include <GL/gl.h>
 #include <GL/glext.h>
 
+#include <map>
 #include <memory>
 #include <ostream>
+#include <string>
 
 #include "device/harness.hpp"
 
@@ -36,7 +38,14 @@ private:
     std::shared_ptr<void> context_;
 };
 
-/// A loader of GL's functions that counts the library's calls to some of them.
+/// What the library is told in place of the driver's answers.
+struct GlAnswers {
+    std::map<GLenum, std::string> strings;
+    std::map<GLenum, GLint> integers;
+    std::map<std::string, std::string> renamed_extensions;  ///< An empty name hides one.
+};
+
+/// A loader of GL's functions that counts the library's calls to some of them, and changes answers.
 struct GlSpy {
     static void* load(const char* name);
 
@@ -45,6 +54,10 @@ struct GlSpy {
     inline static int units = 0;      ///< One more than the highest texture unit used.
     inline static int deletions = 0;
     inline static bool reports_reset = false;
+    inline static GlAnswers answers;
+
+    inline static GLbitfield barriers = 0;  ///< The bits of all calls of `glMemoryBarrier`.
+    inline static GLbitfield barriers_before_dispatch = 0;
 };
 
 /// An application with a current context, and a device in it. It must leave no GL error behind.

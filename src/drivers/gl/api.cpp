@@ -35,7 +35,9 @@ struct Groups {
     Suffix desktop = suffix_for(gl, 0, never);
     Suffix embedded = suffix_for(gl, never, 0);
     Suffix version3 = suffix_for(gl, 30, 30);
-    Suffix indexed = suffix_for(gl, 30, 32, {{"GL_OES_draw_buffers_indexed", "OES"}});
+    Suffix indexed = suffix_for(
+        gl, 30, 32,
+        {{"GL_OES_draw_buffers_indexed", "OES"}, {"GL_EXT_draw_buffers_indexed", "EXT"}});
     Suffix levels = suffix_for(gl, 0, 31);
     Suffix doubles = suffix_for(gl, 40, never);
     Suffix sync = suffix_for(gl, 32, 30);
@@ -54,8 +56,10 @@ struct Groups {
     Suffix storage = suffix_for(gl, 44, never,
                                 {{"GL_ARB_buffer_storage", ""}, {"GL_EXT_buffer_storage", "EXT"}});
     Suffix identity = suffix_for(gl, never, never, {{"GL_EXT_memory_object", ""}});
-    Suffix robustness =
-        suffix_for(gl, 45, 32, {{"GL_ARB_robustness", "ARB"}, {"GL_EXT_robustness", "EXT"}});
+    Suffix robustness = suffix_for(gl, 45, 32,
+                                   {{"GL_ARB_robustness", "ARB"},
+                                    {"GL_EXT_robustness", "EXT"},
+                                    {"GL_KHR_robustness", gl.es() ? "KHR" : ""}});
 };
 
 template <class Function>
@@ -67,6 +71,36 @@ void load(Function& function, const Loader& loader, std::string_view name, Suffi
     function = reinterpret_cast<Function>(loader(symbol.c_str()));
     if (function == nullptr) {
         base::fail(ErrorCode::no_device, "the loader does not find {}", symbol);
+    }
+}
+
+std::string error_name(GLenum error) {
+    switch (error) {
+        case GL_INVALID_ENUM: return "GL_INVALID_ENUM";
+        case GL_INVALID_VALUE: return "GL_INVALID_VALUE";
+        case GL_INVALID_OPERATION: return "GL_INVALID_OPERATION";
+        case GL_INVALID_FRAMEBUFFER_OPERATION: return "GL_INVALID_FRAMEBUFFER_OPERATION";
+        case GL_OUT_OF_MEMORY: return "GL_OUT_OF_MEMORY";
+        case GL_CONTEXT_LOST: return "GL_CONTEXT_LOST";
+        default: return fmt::format("GL error {:#x}", error);
+    }
+}
+
+ErrorCode code_of(GLenum error) {
+    switch (error) {
+        case GL_OUT_OF_MEMORY: return ErrorCode::out_of_memory;
+        case GL_CONTEXT_LOST: return ErrorCode::device_lost;
+        default: return ErrorCode::device_failed;
+    }
+}
+
+/// A loss or a lack of memory causes further errors, which say nothing new.
+int gravity_of(GLenum error) {
+    switch (error) {
+        case GL_NO_ERROR: return 0;
+        case GL_OUT_OF_MEMORY: return 2;
+        case GL_CONTEXT_LOST: return 3;
+        default: return 1;
     }
 }
 
@@ -139,16 +173,24 @@ std::string Api::text(GLenum name) const {
     return value == nullptr ? "" : reinterpret_cast<const char*>(value);
 }
 
-std::string error_name(GLenum error) {
-    switch (error) {
-        case GL_INVALID_ENUM: return "GL_INVALID_ENUM";
-        case GL_INVALID_VALUE: return "GL_INVALID_VALUE";
-        case GL_INVALID_OPERATION: return "GL_INVALID_OPERATION";
-        case GL_INVALID_FRAMEBUFFER_OPERATION: return "GL_INVALID_FRAMEBUFFER_OPERATION";
-        case GL_OUT_OF_MEMORY: return "GL_OUT_OF_MEMORY";
-        case GL_CONTEXT_LOST: return "GL_CONTEXT_LOST";
-        default: return fmt::format("GL error {:#x}", error);
+GLenum Api::take_error() const {
+    // There may be a flag for each kind of error, and a lost context may never stop reporting.
+    constexpr int kinds_of_error = 8;
+    GLenum gravest = GL_NO_ERROR;
+    for (int flag = 0; flag < kinds_of_error; ++flag) {
+        const GLenum error = GetError();
+        if (error == GL_NO_ERROR) {
+            break;
+        }
+        if (gravity_of(error) > gravity_of(gravest)) {
+            gravest = error;
+        }
     }
+    return gravest;
+}
+
+void fail_with(GLenum error) {
+    base::fail(code_of(error), "the GL context failed with {}", error_name(error));
 }
 
 }  // namespace polyglaze::gl

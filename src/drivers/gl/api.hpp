@@ -86,6 +86,9 @@ public:
     GLint integer(GLenum name) const;
     std::string text(GLenum name) const;
 
+    /// Clears all the error flags, and returns the gravest. Never for the application's context.
+    GLenum take_error() const;
+
 #define POLYGLAZE_DECLARE(group, name) decltype(&::gl##name) name = nullptr;  // NOLINT(*-macro-*)
     POLYGLAZE_GL_FUNCTIONS(POLYGLAZE_DECLARE)
 #undef POLYGLAZE_DECLARE
@@ -103,7 +106,7 @@ private:
 /// A version for `Api::since`, for a feature that one kind of GL never has.
 inline constexpr int never = 1000;
 
-/// Returns the name of an error, such as "GL_INVALID_VALUE".
-std::string error_name(GLenum error);
+/// Raises `out_of_memory`, `device_lost` or `device_failed`, with the name of GL's error.
+[[noreturn]] void fail_with(GLenum error);
 
 }  // namespace polyglaze::gl

@@ -25,6 +25,18 @@ std::uint64_t limit_of(const Api& gl, GLenum name) {
     return static_cast<std::uint64_t>(std::max(gl.integer(name), 0));
 }
 
+/// Returns the memory of a discrete card, or 0 if the driver tells of none. Mesa's software drivers
+/// answer with arbitrary numbers. An APU tells only its small share of the host's memory that is
+/// set aside at boot, although it uses the rest too.
+std::uint64_t dedicated_memory_of(const Api& gl, DeviceKind kind) {
+    constexpr std::uint64_t smallest_card = std::uint64_t{1} << 30;
+    if (kind == DeviceKind::cpu || !gl.has("GL_NVX_gpu_memory_info")) {
+        return 0;
+    }
+    const std::uint64_t bytes = limit_of(gl, dedicated_kibibytes_of_nvx) << 10;
+    return bytes < smallest_card ? 0 : bytes;
+}
+
 /// Chooses the dialect to generate. A device that only draws gets one without storage buffers,
 /// since the back end uses those in any dialect that has them.
 int glsl_version(const Api& gl, bool computes) {
@@ -73,10 +85,12 @@ void describe_computing(const Api& gl, hal::Description& device) {
     device.limits.max_group_size = limit_of(gl, GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS);
     device.code.uniform_vectors =
         std::min(device.code.uniform_vectors, limit_of(gl, GL_MAX_COMPUTE_UNIFORM_COMPONENTS) / 4);
-    // The output takes one of the bindings.
+    // Even a block that is only read counts as an output resource. The result takes one of each.
+    const std::uint64_t blocks = std::min({limit_of(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS),
+                                           limit_of(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
+                                           limit_of(gl, GL_MAX_COMBINED_SHADER_OUTPUT_RESOURCES)});
     device.max_inputs =
-        std::min({device.max_inputs, limit_of(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS) - 1,
-                  limit_of(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS) - 1});
+        std::min({device.max_inputs, limit_of(gl, GL_MAX_COMPUTE_TEXTURE_IMAGE_UNITS), blocks - 1});
     // NVIDIA's GL gives shaders far less of a multiprocessor's memory than its OpenCL does.
     device.preferred_shared_memory = 16 << 10;
     for (GLuint axis = 0; axis < 3; ++axis) {
@@ -124,8 +138,6 @@ hal::Description describe(const Api& gl, const Formats& formats, GlDispatch disp
         base::fail(ErrorCode::no_device, "it cannot draw to an RGBA texture");
     }
     const std::string renderer = gl.text(GL_RENDERER);
-    const std::uint64_t dedicated_memory =
-        gl.has("GL_NVX_gpu_memory_info") ? limit_of(gl, dedicated_kibibytes_of_nvx) << 10 : 0;
 
     hal::Description device;
     device.api = computes ? compute_api : fragment_api;
@@ -144,9 +156,9 @@ hal::Description describe(const Api& gl, const Formats& formats, GlDispatch disp
     device.uploads_read_early = true;  // GL copies from ordinary memory during the call.
 
     DeviceLimits& limits = device.limits;
+    const std::uint64_t dedicated_memory = dedicated_memory_of(gl, device.kind);
     limits.memory = dedicated_memory == 0 ? assumed_memory : dedicated_memory;
-    limits.unified_memory = dedicated_memory == 0 || device.kind == DeviceKind::cpu ||
-                            mentions(device.vendor, {"intel"});
+    limits.unified_memory = dedicated_memory == 0;
     limits.doubles = gl.since(40, never);
     limits.bit_operations = gl.since(33, 30);
     describe_drawing(gl, formats, device);

@@ -207,9 +207,11 @@ private:
     }
 
     std::unique_ptr<hal::Memory> make_memory(const std::function<Resource(const Session&)>& make) {
-        Resource resource;
-        context_->call([&](const Session& session) { resource = make(session); });
-        return std::make_unique<Memory>(context_, resource);
+        std::unique_ptr<hal::Memory> memory;
+        context_->call([&](const Session& session) {
+            memory = std::make_unique<Memory>(context_, make(session));
+        });
+        return memory;
     }
 
     ContextPtr context_;

@@ -16,8 +16,9 @@
 namespace polyglaze::gl {
 namespace {
 
-void add_adapters(const ContextRecipe& recipe, std::vector<hal::Adapter>& adapters) {
-    const CurrentContext context(recipe);
+void add_adapters(const ContextRecipe& wanted, std::vector<hal::Adapter>& adapters) {
+    const CurrentContext context(wanted);
+    const ContextRecipe& recipe = context.recipe();
     const Api gl(recipe.egl->loader());
     const Formats formats(gl, Owner::polyglaze);
     for (const GlDispatch dispatch : {GlDispatch::compute, GlDispatch::fragment}) {

@@ -74,15 +74,7 @@ CurrentContext::CurrentContext(ContextRecipe recipe)
     EGLConfig config = choose_config();
     context_.reset(create(config),
                    std::bind_front(POLYGLAZE_EGL(egl_, eglDestroyContext), display));
-    if (!egl_.has(display, "EGL_KHR_surfaceless_context")) {
-        constexpr std::array<EGLint, 5> size{EGL_WIDTH, 1, EGL_HEIGHT, 1, EGL_NONE};
-        surface_.reset(POLYGLAZE_EGL(egl_, eglCreatePbufferSurface)(display, config, size.data()),
-                       std::bind_front(POLYGLAZE_EGL(egl_, eglDestroySurface), display));
-    }
-    if (POLYGLAZE_EGL(egl_, eglMakeCurrent)(display, surface_.get(), surface_.get(),
-                                            context_.get()) != EGL_TRUE) {
-        fail_with_egl_error("its context cannot be made current");
-    }
+    make_current(config);
 }
 
 CurrentContext::~CurrentContext() {
@@ -93,32 +85,66 @@ CurrentContext::~CurrentContext() {
     }
 }
 
+/// Prefers a configuration with pbuffers. Some platforms, such as GBM, have only windows.
 EGLConfig CurrentContext::choose_config() const {
-    const std::array<EGLint, 5> wanted{EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE,
-                                       recipe_.es ? EGL_OPENGL_ES2_BIT : EGL_OPENGL_BIT, EGL_NONE};
-    EGLConfig config = nullptr;  // If none is found, null asks for a context without one.
-    EGLint count = 0;
-    POLYGLAZE_EGL(egl_, eglChooseConfig)(recipe_.display, wanted.data(), &config, 1, &count);
-    return config;
+    const EGLint api = recipe_.es ? EGL_OPENGL_ES2_BIT : EGL_OPENGL_BIT;
+    for (const EGLint surfaces : {EGL_PBUFFER_BIT, 0}) {
+        const std::array<EGLint, 5> wanted{EGL_SURFACE_TYPE, surfaces, EGL_RENDERABLE_TYPE, api,
+                                           EGL_NONE};
+        EGLConfig config = nullptr;
+        EGLint count = 0;
+        POLYGLAZE_EGL(egl_, eglChooseConfig)(recipe_.display, wanted.data(), &config, 1, &count);
+        if (count > 0) {
+            return config;
+        }
+    }
+    return EGL_NO_CONFIG_KHR;
 }
 
-/// Asks for the oldest version, for which a driver gives its newest compatible one. Asking for a
-/// version that Mesa lacks can crash it. A context that reports resets is preferred.
-EGLContext CurrentContext::create(EGLConfig config) const {
-    using Attributes = std::vector<EGLint>;
-    const EGLint strategy = recipe_.es ? EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT
-                                       : EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_KHR;
-    for (Attributes attributes : {Attributes{strategy, EGL_LOSE_CONTEXT_ON_RESET}, {}}) {
-        if (recipe_.es) {
-            attributes.insert(attributes.end(), {EGL_CONTEXT_CLIENT_VERSION, 2});
-        }
-        attributes.push_back(EGL_NONE);
-        if (EGLContext context = POLYGLAZE_EGL(egl_, eglCreateContext)(
-                recipe_.display, config, EGL_NO_CONTEXT, attributes.data())) {
+/// A context that reports resets is preferred. EGL 1.5 has an attribute for that; before it, ES had
+/// another one than desktop GL.
+EGLContext CurrentContext::create(EGLConfig config) {
+    for (const EGLint strategy : {EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY,
+                                  EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT}) {
+        if (EGLContext context = create_with(config, {strategy, EGL_LOSE_CONTEXT_ON_RESET})) {
+            recipe_.reports_resets = true;
             return context;
         }
     }
-    fail_with_egl_error("the driver makes no context");
+    EGLContext context = recipe_.reports_resets ? EGL_NO_CONTEXT : create_with(config, {});
+    if (context == EGL_NO_CONTEXT) {
+        fail_with_egl_error("the driver makes no context");
+    }
+    return context;
+}
+
+/// Asks for the oldest version, for which a driver gives its newest compatible one. Asking for a
+/// version that Mesa lacks can crash it.
+EGLContext CurrentContext::create_with(EGLConfig config, std::vector<EGLint> attributes) const {
+    if (recipe_.es) {
+        attributes.insert(attributes.end(), {EGL_CONTEXT_CLIENT_VERSION, 2});
+    }
+    attributes.push_back(EGL_NONE);
+    return POLYGLAZE_EGL(egl_, eglCreateContext)(recipe_.display, config, EGL_NO_CONTEXT,
+                                                 attributes.data());
+}
+
+/// Even where EGL needs no surface, a context of GL 2 or ES 2 may.
+void CurrentContext::make_current(EGLConfig config) {
+    EGLDisplay display = recipe_.display;
+    const auto bind_to = [&](EGLSurface surface) {
+        return POLYGLAZE_EGL(egl_, eglMakeCurrent)(display, surface, surface, context_.get()) ==
+               EGL_TRUE;
+    };
+    if (egl_.has(display, "EGL_KHR_surfaceless_context") && bind_to(EGL_NO_SURFACE)) {
+        return;
+    }
+    constexpr std::array<EGLint, 5> size{EGL_WIDTH, 1, EGL_HEIGHT, 1, EGL_NONE};
+    surface_.reset(POLYGLAZE_EGL(egl_, eglCreatePbufferSurface)(display, config, size.data()),
+                   std::bind_front(POLYGLAZE_EGL(egl_, eglDestroySurface), display));
+    if (!bind_to(surface_.get())) {
+        fail_with_egl_error("its context cannot be made current");
+    }
 }
 
 void CurrentContext::fail_with_egl_error(std::string_view what) const {

@@ -53,6 +53,9 @@ struct ContextRecipe {
     std::shared_ptr<const Egl> egl;
     EGLDisplay display = EGL_NO_DISPLAY;
     bool es = false;
+
+    /// Whether a context that cannot report a reset is refused. Otherwise it is the last resort.
+    bool reports_resets = false;
 };
 
 /// A context of the newest version that the driver has, current on this thread for as long as this
@@ -66,9 +69,14 @@ public:
     CurrentContext(const CurrentContext&) = delete;
     CurrentContext& operator=(const CurrentContext&) = delete;
 
+    /// The recipe for more contexts that are no worse than this one.
+    const ContextRecipe& recipe() const { return recipe_; }
+
 private:
     EGLConfig choose_config() const;
-    EGLContext create(EGLConfig config) const;
+    EGLContext create(EGLConfig config);
+    EGLContext create_with(EGLConfig config, std::vector<EGLint> attributes) const;
+    void make_current(EGLConfig config);
     [[noreturn]] void fail_with_egl_error(std::string_view what) const;
 
     ContextRecipe recipe_;

@@ -1,5 +1,7 @@
 #include "drivers/gl/formats.hpp"
 
+#include "base/fail.hpp"
+
 namespace polyglaze::gl {
 namespace {
 
@@ -41,7 +43,8 @@ TextureFormat exact_format(const Api& gl, SampleType type, int channels) {
             channels, channels};
 }
 
-/// Finds out whether a format can be drawn to and read back, on a small framebuffer.
+/// Finds out whether one format can be drawn to and read back, on a small framebuffer. It serves
+/// only once: a texture keeps its earlier format if the driver refuses the next.
 class FormatTester {
 public:
     FormatTester(const Api& gl, Owner owner) : gl_(gl), owner_(owner) {
@@ -65,8 +68,9 @@ public:
         state.unpack_tightly();
         define_texture(gl_, format, 4, 4);
         gl_.FramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture_, 0);
-        if (gl_.CheckFramebufferStatus(GL_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE ||
-            !keeps_all_bits(type)) {
+        const bool is_complete =
+            gl_.CheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
+        if (was_refused() || !is_complete || !keeps_all_bits(type)) {
             return std::nullopt;
         }
         if (!can_read(format, channels)) {
@@ -76,6 +80,15 @@ public:
     }
 
 private:
+    /// Also clears the error, which would otherwise be blamed on our first command.
+    bool was_refused() const {
+        const GLenum error = owner_ == Owner::polyglaze ? gl_.take_error() : GL_NO_ERROR;
+        if (error == GL_OUT_OF_MEMORY || error == GL_CONTEXT_LOST) {
+            fail_with(error);
+        }
+        return error != GL_NO_ERROR;
+    }
+
     /// Before GL 3, a driver may give fewer bits than a sized format asks for.
     bool keeps_all_bits(SampleType type) const {
         if (gl_.since(30, 0)) {
@@ -128,18 +141,19 @@ void define_texture(const Api& gl, const TextureFormat& format, GLsizei width, G
 Formats::Formats(const Api& gl, Owner owner) {
     const bool has_rg =
         gl.since(30, 30) || gl.has("GL_ARB_texture_rg") || gl.has("GL_EXT_texture_rg");
-    const FormatTester tester(gl, owner);
+    const auto test = [&](SampleType type, int channels) {
+        return FormatTester(gl, owner).run(type, channels);
+    };
     for (const SampleType type :
          {SampleType::u8, SampleType::u16, SampleType::f16, SampleType::f32}) {
-        const std::optional<TextureFormat> rgba =
-            offers(gl, type) ? tester.run(type, 4) : std::nullopt;
+        const std::optional<TextureFormat> rgba = offers(gl, type) ? test(type, 4) : std::nullopt;
         if (!rgba) {
             continue;
         }
         ByChannels& formats = formats_.at(static_cast<std::size_t>(type));
         formats.fill(rgba);
         for (const int channels : {1, 2}) {
-            if (const auto narrow = has_rg ? tester.run(type, channels) : std::nullopt) {
+            if (const auto narrow = has_rg ? test(type, channels) : std::nullopt) {
                 formats.at(channels - 1) = narrow;
             }
         }
@@ -147,6 +161,14 @@ Formats::Formats(const Api& gl, Owner owner) {
             formats[2] = {rgba->internal_format, rgba->type, 3, 3};
         }
     }
+}
+
+const TextureFormat& Formats::format_for(const hal::Texture& texture) const {
+    const std::optional<TextureFormat>& format = formats_of(texture.type).at(texture.channels - 1);
+    if (!format) {
+        base::fail(ErrorCode::device_failed, "GL cannot draw to a texture of that type");
+    }
+    return *format;
 }
 
 }  // namespace polyglaze::gl

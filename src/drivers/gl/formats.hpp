@@ -33,14 +33,14 @@ void define_texture(const Api& gl, const TextureFormat& format, GLsizei width, G
 /// each is then tested.
 class Formats {
 public:
+    /// In our own context, it raises an error if a test lacks memory, since that says nothing about
+    /// the format.
     Formats(const Api& gl, Owner owner);
 
     /// A context has a type with every number of channels, or not at all.
     bool has(SampleType type) const { return formats_of(type).back().has_value(); }
 
-    const TextureFormat& format_for(const hal::Texture& texture) const {
-        return formats_of(texture.type).at(texture.channels - 1).value();
-    }
+    const TextureFormat& format_for(const hal::Texture& texture) const;
 
 private:
     using ByChannels = std::array<std::optional<TextureFormat>, 4>;

@@ -152,7 +152,24 @@ Resource make_texture(const Session& session, const hal::Texture& texture) {
         base::fail(ErrorCode::out_of_memory, "GL refuses a texture of {}x{}", texture.width,
                    texture.height);
     }
-    return {NativeKind::gl_texture, name, texture};
+    return {.kind = NativeKind::gl_texture,
+            .name = name,
+            .texture = texture,
+            .has_linear_filtering = !gl.es() || texture.type != SampleType::f32 ||
+                                    gl.has("GL_OES_texture_float_linear"),
+            .has_border = gl.since(0, 32) || gl.has("GL_OES_texture_border_clamp") ||
+                          gl.has("GL_EXT_texture_border_clamp")};
+}
+
+void require_sampler(const Resource& texture, const Sampler& sampler) {
+    if (sampler.filtering == Filtering::linear && !texture.has_linear_filtering) {
+        base::fail(ErrorCode::unsupported,
+                   "native GLSL needs GL_OES_texture_float_linear to filter a texture of f32");
+    }
+    if (sampler.wrapping == Wrapping::zero && !texture.has_border) {
+        base::fail(ErrorCode::unsupported,
+                   "native GLSL needs ES 3.2 or GL_OES_texture_border_clamp for the wrapping zero");
+    }
 }
 
 hal::ObjectType object_type(NativeKind kind) {

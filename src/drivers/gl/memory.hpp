@@ -12,6 +12,10 @@ struct Resource {
     GLuint name = 0;
     hal::Texture texture;
     bool is_external = false;
+
+    // The samplers that a texture takes. ES has some only by extensions.
+    bool has_linear_filtering = true;
+    bool has_border = true;
 };
 
 class Memory final : public hal::Memory {
@@ -41,6 +45,9 @@ inline const Resource& resource_of(const hal::Memory& memory) {
 
 Resource make_buffer(const Session& session, std::uint64_t bytes);
 Resource make_texture(const Session& session, const hal::Texture& texture);
+
+/// Raises `unsupported` for a sampler with which GL would silently give other texels.
+void require_sampler(const Resource& texture, const Sampler& sampler);
 
 /// Raises `invalid_argument` for a kind that is not GL's.
 hal::ObjectType object_type(NativeKind kind);

@@ -30,8 +30,21 @@ void Session::close() const {
     gl.DeleteFramebuffers(1, &framebuffer_);
 }
 
-bool Session::was_reset() const {
-    return gl.GetGraphicsResetStatus != nullptr && gl.GetGraphicsResetStatus() != GL_NO_ERROR;
+std::optional<std::string_view> Session::take_reset() const {
+    switch (gl.GetGraphicsResetStatus == nullptr ? GL_NO_ERROR : gl.GetGraphicsResetStatus()) {
+        case GL_NO_ERROR: return std::nullopt;
+        case GL_GUILTY_CONTEXT_RESET:
+            return "the driver reset the GL context, whose work had failed or run for too long";
+        case GL_INNOCENT_CONTEXT_RESET:
+            return "the driver reset the GL context, because of another context's work";
+        default: return "the driver reset the GL context";
+    }
+}
+
+void Session::follow_applications_shaders(GLbitfield barriers) const {
+    if (owner == Owner::application && gl.MemoryBarrier != nullptr) {
+        gl.MemoryBarrier(barriers);
+    }
 }
 
 bool Session::is_current_in_its_group() const {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "drivers/gl/formats.hpp"
@@ -18,8 +20,13 @@ public:
     /// Deletes the session's objects.
     void close() const;
 
-    /// Whether the driver has reset the context, which only a robust context reports.
-    bool was_reset() const;
+    /// Says why the driver has reset the context, if it has. Only a robust context reports that,
+    /// and it may do so only once.
+    std::optional<std::string_view> take_reset() const;
+
+    /// In the application's context, makes what its shaders have written visible to the accesses
+    /// that the barrier bits name.
+    void follow_applications_shaders(GLbitfield barriers) const;
 
     /// Whether this context is current, rather than one that shares its buffers and shaders.
     bool is_current_in_its_group() const;

@@ -33,8 +33,7 @@ private:
 };
 
 std::unique_ptr<hal::Memory> Staging::allocate(const ContextPtr& context, std::uint64_t bytes) {
-    GLuint name = 0;
-    void* address = nullptr;
+    std::unique_ptr<hal::Memory> mapping;
     context->call([&](const Session& session) {
         const Api& gl = session.gl;
         if (gl.BufferStorage == nullptr || session.owner != Owner::polyglaze) {
@@ -43,21 +42,20 @@ std::unique_ptr<hal::Memory> Staging::allocate(const ContextPtr& context, std::u
         constexpr GLbitfield access =
             GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
         const auto size = static_cast<GLsizeiptr>(bytes);
+        GLuint name = 0;
         gl.GenBuffers(1, &name);
         gl.BindBuffer(GL_COPY_WRITE_BUFFER, name);
         gl.BufferStorage(GL_COPY_WRITE_BUFFER, size, nullptr, access | GL_CLIENT_STORAGE_BIT);
-        address = gl.MapBufferRange(GL_COPY_WRITE_BUFFER, 0, size, access);
+        void* const address = gl.MapBufferRange(GL_COPY_WRITE_BUFFER, 0, size, access);
         if (address == nullptr) {
             gl.DeleteBuffers(1, &name);
             base::fail(ErrorCode::out_of_memory, "GL refuses to map {}",
                        base::describe_bytes(bytes));
         }
+        mapping = std::make_unique<Mapping>(shared_from_this(), context,
+                                            static_cast<std::byte*>(address), Extent{name, bytes});
     });
-    if (address == nullptr) {
-        return hal::allocate_on_heap(bytes);
-    }
-    return std::make_unique<Mapping>(shared_from_this(), context, static_cast<std::byte*>(address),
-                                     Extent{name, bytes});
+    return mapping ? std::move(mapping) : hal::allocate_on_heap(bytes);
 }
 
 std::optional<Staging::Location> Staging::find(const std::byte* address) {

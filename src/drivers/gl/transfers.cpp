@@ -8,9 +8,19 @@
 namespace polyglaze::gl {
 namespace {
 
-/// Calls `move(offset on the device, offset on the host, bytes)` for each row.
+/// A texture is read back through a framebuffer.
+constexpr GLbitfield transfer_barriers =
+    GL_BUFFER_UPDATE_BARRIER_BIT | GL_TEXTURE_UPDATE_BARRIER_BIT | GL_FRAMEBUFFER_BARRIER_BIT;
+
+/// Calls `move(offset on the device, offset on the host, bytes)` for each row, or once if the rows
+/// have no gaps. Each call may cost a GPU a wait.
 template <class Move>
 void for_each_row(const hal::Region& region, const Move& move) {
+    if (region.device_pitch == region.row_bytes && region.host_pitch == region.row_bytes) {
+        move(static_cast<GLintptr>(region.offset), GLintptr{0},
+             static_cast<GLsizeiptr>(region.rows * region.row_bytes));
+        return;
+    }
     for (std::uint64_t row = 0; row < region.rows; ++row) {
         move(static_cast<GLintptr>(region.offset + row * region.device_pitch),
              static_cast<GLintptr>(row * region.host_pitch),
@@ -142,6 +152,7 @@ void download_texture(const Session& session, State& state, const Transfer& tran
 }  // namespace
 
 void upload(const Session& session, const Transfer& transfer, const std::byte* from) {
+    session.follow_applications_shaders(transfer_barriers);
     State state(session.gl, session.owner);
     if (transfer.device.kind != NativeKind::gl_buffer) {
         upload_texture(session, state, transfer, from);
@@ -153,6 +164,7 @@ void upload(const Session& session, const Transfer& transfer, const std::byte* f
 }
 
 void download(const Session& session, const Transfer& transfer, std::byte* to) {
+    session.follow_applications_shaders(transfer_barriers);
     State state(session.gl, session.owner);
     if (transfer.device.kind != NativeKind::gl_buffer) {
         download_texture(session, state, transfer, to);
@@ -164,6 +176,7 @@ void download(const Session& session, const Transfer& transfer, std::byte* to) {
 }
 
 void copy_rows(const Session& session, GLuint to, GLuint from, const hal::RowCopy& rows) {
+    session.follow_applications_shaders(GL_BUFFER_UPDATE_BARRIER_BIT);
     State state(session.gl, session.owner);
     state.bind_buffer(GL_COPY_READ_BUFFER, from);
     state.bind_buffer(GL_COPY_WRITE_BUFFER, to);

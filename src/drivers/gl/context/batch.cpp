@@ -34,8 +34,9 @@ Batch::Range Batch::store(std::span<const hal::Argument> arguments) {
         if (const auto* bytes = std::get_if<std::span<const std::byte>>(&argument)) {
             arguments_.push_back(store_value(*bytes));
         } else if (const auto* binding = std::get_if<hal::Binding>(&argument)) {
-            arguments_.emplace_back(
-                BoundResource{resource_of(*binding->memory), binding->bytes, binding->sampler});
+            const Resource& resource = resource_of(*binding->memory);
+            require_sampler(resource, binding->sampler);
+            arguments_.emplace_back(BoundResource{resource, binding->bytes, binding->sampler});
         } else {
             arguments_.emplace_back(BoundResource{resource_of(*std::get<hal::Memory*>(argument))});
         }

@@ -30,7 +30,8 @@ public:
 
     virtual ~Context() = default;
 
-    /// Returns when the function has returned, and raises what the function raised.
+    /// Returns when the function has returned, and raises what the function raised. It may raise an
+    /// error that GL reports afterwards, so the function must give its objects to an owner.
     virtual void call(const Function& function) = 0;
 
     /// Queues the commands that `encode` appends, in one hand-over. The fence ends when the device

@@ -52,7 +52,7 @@ public:
 
     void call(const Function& function) override {
         const std::unique_lock lock = enter();
-        function(session_);
+        noticing_resets([&] { function(session_); });
     }
 
     hal::FencePtr queue(const Encoder& encode, Work work) override;
@@ -94,11 +94,28 @@ private:
         return lock;
     }
 
-    void require_current() {
-        lost_ = lost_ || session_.was_reset();
+    void require_not_lost() {
+        lost_ = lost_ || session_.take_reset().has_value();
         if (lost_) {
             base::fail(ErrorCode::device_lost, "the GL context was lost");
         }
+    }
+
+    /// After a reset, queries and downloads give garbage. So the loss replaces the action's
+    /// outcome.
+    template <class Action>
+    void noticing_resets(const Action& action) {
+        try {
+            action();
+        } catch (const Error&) {
+            require_not_lost();
+            throw;
+        }
+        require_not_lost();
+    }
+
+    void require_current() {
+        require_not_lost();
         if (!marker_.is_visible() || !session_.is_current_in_its_group()) {
             base::fail(ErrorCode::invalid_argument,
                        "the GL context that was adopted is not current on this thread; if it was "
@@ -167,10 +184,8 @@ hal::FencePtr CallersContext::queue(const Encoder& encode, Work work) {
     const std::unique_lock lock = enter();
     batch_.clear();
     encode(batch_);
-    const base::Interval interval = run_batch(work.timed);
-    if (work.transfers) {
-        require_current();  // A context that was reset meanwhile has downloaded garbage.
-    }
+    base::Interval interval;
+    noticing_resets([&] { interval = run_batch(work.timed); });
     // There is no staging here, so a transfer is done with the host's memory when its call returns.
     const std::uint64_t serial = work.computes ? ++issued_ : 0;
     return hal::make_fence<CallersFence>(shared_from_this(), serial, interval);

@@ -10,6 +10,7 @@
 #include "base/exit_blocker.hpp"
 #include "base/fail.hpp"
 #include "drivers/gl/context/batch.hpp"
+#include "drivers/gl/context/own_session.hpp"
 #include "drivers/gl/context/sync_points.hpp"
 #include "os/forks.hpp"
 
@@ -84,6 +85,7 @@ public:
         require_not_lost();
         append(&pending);
         call_returned_.wait(lock, [&] { return pending.has_returned; });
+        require_not_lost();
         if (pending.error) {
             std::rethrow_exception(pending.error);
         }
@@ -125,7 +127,7 @@ public:
     void close() override {
         call([&](const Session& session) {
             session.gl.Finish();
-            complete(issued_);
+            run_or_lose([&] { complete_if_sound(issued_); });
         });
     }
 
@@ -219,31 +221,31 @@ private:
     // The functions below run on the context's thread.
 
     void thread_main(const ContextRecipe& recipe, std::promise<void> started) {
-        std::optional<CurrentContext> context;
-        std::optional<Session> session;
         try {
-            context.emplace(recipe);
-            session.emplace(recipe.egl->loader(), Owner::polyglaze);
-            sync_points_.emplace(session->gl);
+            own_.emplace(recipe);
+            sync_points_.emplace(own_->get().gl);
             started.set_value();
         } catch (...) {
+            own_.reset();
             started.set_exception(std::current_exception());
             return;
         }
+        const Session& session = own_->get();
         while (take_requests()) {
             for (const Request& request : running_.requests) {
-                std::visit([&](const auto& each) { this->run(each, *session); }, request);
+                std::visit([&](const auto& each) { this->run(each, session); }, request);
             }
             running_.requests.clear();
             running_.commands.clear();
-            poll_device(*session);
-            flush_if_needed(*session);
+            run_or_lose([&] { poll_device(); });
+            flush_if_needed(session);
             running_.exit_blocker.reset();
         }
         // The context must stay until the device stops: the host may still use its mapped memory.
         std::unique_lock lock(mutex_);
         work_arrived_.wait(lock, [&] { return stopping_; });
         sync_points_.reset();
+        own_.reset();
     }
 
     bool has_work() const { return has_requests_ || awaited_ > completed_ || lost_; }
@@ -290,18 +292,18 @@ private:
     }
 
     void run(Call* call, const Session& session) {
-        try {
-            if (!lost_) {
-                check_for_errors(session);
+        // An earlier command may fail only when it is flushed. That must not pass for this call's
+        // error, which harms nothing else.
+        run_or_lose([&] {
+            if (issued_ > completed_) {
+                session.gl.Flush();
             }
-            require_not_lost();
+            own_->require_no_error();
+        });
+        run_or_lose([&] {
             session.bindings = {};
-            call->function(session);
-        } catch (...) {
-            // The caller gets the error, and nothing else was harmed, so GL's flag is cleared.
-            session.gl.GetError();
-            call->error = std::current_exception();
-        }
+            call->error = own_->error_of(call->function);
+        });
         const std::scoped_lock lock(mutex_);
         call->has_returned = true;
         call_returned_.notify_all();
@@ -320,28 +322,21 @@ private:
     }
 
     /// If somebody waits for a fence, finds out how far the device has come.
-    void poll_device(const Session& session) {
+    void poll_device() {
         const std::uint64_t wanted = std::min(awaited_.load(), issued_);
         if (has_ended(wanted)) {
             return;
         }
         if (const std::optional<std::uint64_t> passed = sync_points_->poll(wanted, issued_)) {
-            check_for_errors(session);
-            if (!lost_) {
-                complete(*passed);
-            }
+            complete_if_sound(*passed);
+        } else {
+            own_->require_no_reset();  // After a reset, a sync object may never be signaled.
         }
     }
 
-    void check_for_errors(const Session& session) {
-        if (session.was_reset()) {
-            lose("the driver reset the GL context");
-        } else if (const GLenum error = session.gl.GetError(); error != GL_NO_ERROR) {
-            lose("the GL context failed with " + error_name(error));
-        }
-    }
-
-    void complete(std::uint64_t serial) {
+    /// A sync object is also signaled when the commands before it have failed or been dropped.
+    void complete_if_sound(std::uint64_t serial) {
+        own_->require_no_error();
         const std::scoped_lock lock(mutex_);
         completed_ = std::max(completed_.load(), serial);
         progressed_.notify_all();
@@ -366,6 +361,7 @@ private:
 
     // Only the context's thread uses these.
     RequestQueue running_;
+    std::optional<OwnSession> own_;
     std::optional<SyncPoints> sync_points_;
     std::uint64_t issued_ = 0;  // The latest submission whose GL calls have been made.
 

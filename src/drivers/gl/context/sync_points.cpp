@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/fail.hpp"
+
 namespace polyglaze::gl {
 
 void SyncPoints::insert(std::uint64_t serial) {
@@ -22,8 +24,12 @@ std::optional<std::uint64_t> SyncPoints::poll(std::uint64_t wanted, std::uint64_
         gl_.Finish();
         return latest;
     }
-    if (gl_.ClientWaitSync(pending_.front().sync.get(), 0, nanoseconds) == GL_TIMEOUT_EXPIRED) {
+    const GLenum status = gl_.ClientWaitSync(pending_.front().sync.get(), 0, nanoseconds);
+    if (status == GL_TIMEOUT_EXPIRED) {
         return std::nullopt;
+    }
+    if (status != GL_ALREADY_SIGNALED && status != GL_CONDITION_SATISFIED) {
+        base::fail(ErrorCode::device_failed, "GL could not wait for its commands");
     }
     const std::uint64_t passed = pending_.front().serial;
     pending_.erase(pending_.begin());

@@ -23,6 +23,7 @@ public:
 
     /// Takes one short step in waiting for the command `wanted`: it waits briefly for the oldest
     /// sync object. If that one has signaled, it returns the number of the command before it.
+    /// Raises `device_failed` if the wait fails.
     std::optional<std::uint64_t> poll(std::uint64_t wanted, std::uint64_t latest);
 
 private:

@@ -9,14 +9,12 @@ namespace {
 void use_program(const Session& session, State& state, const LinkedProgram& program,
                  const Arguments& arguments) {
     const Api& gl = session.gl;
-    // The application's shaders may have written what ours reads.
-    if (session.owner == Owner::application && gl.MemoryBarrier != nullptr) {
-        gl.MemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_TEXTURE_FETCH_BARRIER_BIT |
-                         GL_FRAMEBUFFER_BARRIER_BIT);
-    }
+    session.follow_applications_shaders(GL_SHADER_STORAGE_BARRIER_BIT |
+                                        GL_TEXTURE_FETCH_BARRIER_BIT | GL_FRAMEBUFFER_BARRIER_BIT);
     state.use_program(program.name);
     if (const auto* native = std::get_if<NativeInterface>(&program.inputs)) {
-        gl.MemoryBarrier(GL_UNIFORM_BARRIER_BIT);  // An earlier kernel may have written a block.
+        // An earlier shader may have written a uniform block, or may still use an image's texture.
+        gl.MemoryBarrier(GL_UNIFORM_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT);
         native->bind(session, state, arguments);
     } else {
         std::get<GeneratedInterface>(program.inputs).bind(gl, state, arguments);

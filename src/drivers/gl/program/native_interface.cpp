@@ -31,9 +31,10 @@ struct ProgramResources {
 
     std::string name(GLuint index) const {
         std::string text(property(index, GL_NAME_LENGTH), '\0');
+        GLsizei length = 0;
         gl.GetProgramResourceName(program, resource_type, index, static_cast<GLsizei>(text.size()),
-                                  nullptr, text.data());
-        text.pop_back();
+                                  &length, text.data());
+        text.resize(length);
         return text;
     }
 };

@@ -155,8 +155,9 @@ std::string Program::binary() {
         }
         if (size > 0) {
             bytes.resize(size);
-            gl.GetProgramBinary(object_->name(), size, &size, &format, bytes.data());
-            bytes.resize(size);
+            GLsizei written = 0;
+            gl.GetProgramBinary(object_->name(), size, &written, &format, bytes.data());
+            bytes.resize(written);
         }
     });
     return base::pack(bytes.empty() ? StoredBinary{source_format, source_.bytes, source_.is_native}
