@@ -18,7 +18,7 @@ packages_of() {
             libgtest-dev libgmock-dev librapidcheck-dev locales \
             mesa-opencl-icd libglfw3-dev qemu-user xvfb xdotool python3 time clang-15 \
             opencl-clhpp-headers piglit clinfo python3-pyopencl python3-opencv gegl \
-            libsocl-1.3-0 libhalide14-0-dev oclgrind \
+            libsocl-1.3-0 libhalide14-0-dev oclgrind libglvnd-core-dev \
             python3-dev python3-venv ccache dpkg-dev file git libvips-tools
         ;;
     fuzz) echo clang-22 libclang-rt-22-dev ;;

@@ -6,6 +6,8 @@ add_executable(process_client
     client_native.cpp client_simulated.cpp)
 target_link_libraries(process_client PRIVATE client_scene ${CMAKE_DL_LIBS})
 target_compile_definitions(process_client PRIVATE MOCK_DRIVER="$<TARGET_FILE:mock_opencl>")
+target_compile_definitions(process_client PRIVATE MOCK_EGL="$<TARGET_FILE:mock_egl>")
+target_include_directories(process_client PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 add_library(plugin MODULE plugin.cpp)
 target_link_libraries(plugin PRIVATE client_scene)
@@ -18,11 +20,28 @@ add_library(mock_opencl MODULE mock_entry.cpp mock_faults.cpp mock_opencl.cpp)
 add_library(simulated_opencl MODULE mock_entry.cpp simulated_opencl.cpp)
 find_library(oclgrind_library oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
 target_compile_definitions(simulated_opencl PRIVATE OCLGRIND_LIBRARY="${oclgrind_library}")
-foreach(vendor IN ITEMS mock_opencl simulated_opencl)
+add_library(mock_egl MODULE mock_egl.cpp mock_gl.cpp)
+foreach(vendor IN ITEMS mock_opencl simulated_opencl mock_egl)
     target_include_directories(${vendor} PRIVATE
         ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(${vendor} PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 endforeach()
+
+set(mock_egl_list ${CMAKE_CURRENT_BINARY_DIR}/mock_egl.json)
+file(GENERATE OUTPUT ${mock_egl_list} CONTENT
+    [[{"file_format_version": "1.0.0", "ICD": {"library_path": "$<TARGET_FILE:mock_egl>"}}]])
+
+# A library with the symbol versions of a later release.
+block()
+    set(PROJECT_VERSION ${PROJECT_VERSION}.1)
+    configure_file(${PROJECT_SOURCE_DIR}/src/exports.map next_release.map)
+endblock()
+add_library(next_release SHARED next_release.cpp)
+target_include_directories(next_release PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_options(next_release PRIVATE
+    LINKER:--version-script,${CMAKE_CURRENT_BINARY_DIR}/next_release.map)
+set_target_properties(next_release PROPERTIES OUTPUT_NAME polyglaze SOVERSION ${soversion}
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/next-release)
 
 # A locale with a decimal comma, since few machines have one installed.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
@@ -50,6 +69,10 @@ target_compile_definitions(process_tests PRIVATE
     WITHOUT_NATIVE="${without_native}"
     LOCALE_FOLDER="${locales}"
     READELF_PROGRAM="${CMAKE_READELF}")
+target_sources(process_tests PRIVATE gl_trouble_test.cpp)
+add_dependencies(process_tests mock_egl next_release)
+target_compile_definitions(process_tests PRIVATE
+    MOCK_EGL_LIST="${mock_egl_list}" NEXT_RELEASE="$<TARGET_FILE_DIR:next_release>")
 target_link_libraries(process_tests PRIVATE fmt::fmt GTest::gmock GTest::gtest_main)
 
 polyglaze_add_test(process process_tests)

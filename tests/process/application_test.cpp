@@ -187,7 +187,20 @@ TEST(SharedLibrary, ExportsNothingOfItsCompilerAndNoInternalsAsItsApi) {
     }
     EXPECT_THAT(symbols,
                 Not(ContainsRegex("_Z[A-Z]+9polyglaze(4base|3hal|2gl|6native|6opencl|7runtime|"
-                                  "7compute|5image)[^@]*@@POLYGLAZE_0")));
+                                  "7compute|5image)[^@]*@@POLYGLAZE_CXX")));
+}
+
+TEST(SharedLibrary, TheLoaderRefusesACppProgramOfAnotherRelease) {
+    const Outcome outcome =
+        Child({CLIENT_PROGRAM, "devices"}, {{"LD_LIBRARY_PATH", NEXT_RELEASE}}).finish();
+
+    EXPECT_NE(outcome.status, 0);
+    EXPECT_THAT(outcome.output, ContainsRegex("version .POLYGLAZE_CXX_[0-9.]+. not found"));
+}
+
+TEST(SharedLibrary, ThePlatformsEntryHasAVersionThatNoReleaseChanges) {
+    EXPECT_THAT(read_library("--dyn-syms"),
+                HasSubstr("opencl_dispatch_tableEv@@POLYGLAZE_OPENCL_0"));
 }
 
 }  // namespace

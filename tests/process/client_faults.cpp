@@ -7,11 +7,13 @@
 #include <algorithm>
 #include <array>
 #include <future>
+#include <span>
 #include <thread>
 
 #include "client_job.hpp"
 #include "client_scenarios.hpp"
 #include "mock_faults.hpp"
+#include "os/environment.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -19,9 +21,18 @@ namespace {
 using Call = MockFaults::Call;
 using Manner = MockFaults::Manner;
 
+/// The GL API whose first device fails. Without one, OpenCL's does.
+std::optional<std::string> faulty_gl_api() {
+    return os::environment("MOCK_GL_FAULTS");
+}
+
+std::string faulty_id() {
+    return faulty_gl_api().value_or("opencl") + ":0";
+}
+
 MockFaults& faults() {
-    Device::find("opencl:0");
-    void* const mock = dlopen(MOCK_DRIVER, RTLD_LAZY | RTLD_NOLOAD);
+    Device::find(faulty_id());
+    void* const mock = dlopen(faulty_gl_api() ? MOCK_EGL : MOCK_DRIVER, RTLD_LAZY | RTLD_NOLOAD);
     require(mock != nullptr, "the mock is not loaded");
     return *reinterpret_cast<decltype(&mock_faults)>(dlsym(mock, "mock_faults"))();
 }
@@ -38,6 +49,37 @@ constexpr std::array<std::pair<Call, Manner>, 7> kinds_of_fault{{
 
 constexpr std::array selections{"auto", "opencl:0,opencl:1", "opencl:0"};
 
+/// A loss in an allocation or a build also strikes while the device is being opened.
+constexpr std::array<std::pair<Call, Manner>, 13> kinds_of_gl_fault{{
+    {Call::allocation, Manner::refusal},
+    {Call::allocation, Manner::loss},
+    {Call::build, Manner::refusal},
+    {Call::build, Manner::loss},
+    {Call::launch, Manner::refusal},
+    {Call::launch, Manner::late},
+    {Call::write, Manner::refusal},
+    {Call::write, Manner::late},
+    {Call::read, Manner::refusal},
+    {Call::read, Manner::late},
+    {Call::wait, Manner::refusal},
+    {Call::any, Manner::loss},
+    {Call::any, Manner::silent_loss},
+}};
+
+std::span<const std::pair<Call, Manner>> faults_to_sweep() {
+    if (faulty_gl_api()) {
+        return kinds_of_gl_fault;
+    }
+    return kinds_of_fault;
+}
+
+std::vector<std::string> selections_to_sweep() {
+    if (const std::optional<std::string> api = faulty_gl_api()) {
+        return {fmt::format("{0}:0,{0}:1", *api), faulty_id()};
+    }
+    return {selections.begin(), selections.end()};
+}
+
 struct Counts {
     std::atomic<int> jobs = 0;
     std::atomic<int> failovers = 0;
@@ -52,9 +94,10 @@ struct Counts {
 /// Checks a job's outcome. An error is right only if no other device can take over, or if an image
 /// was on the lost device.
 void run_through_faults(const Job& job, std::string_view selection, Counts& counts) {
-    const bool is_alone = selection == "opencl:0";
+    const bool is_alone = selection == faulty_id();
     const auto note = [&](const Device& device, const Error& /*error*/) {
-        require(device.info().id == "opencl:0" && !is_alone, "a failover from " + device.info().id);
+        require(device.info().id == faulty_id() && !is_alone,
+                "a failover from " + device.info().id);
         ++counts.failovers;
     };
     ++counts.jobs;
@@ -69,8 +112,8 @@ void run_through_faults(const Job& job, std::string_view selection, Counts& coun
     }
 }
 
-void sweep(const Job& job, const char* selection, Call call, Manner manner, Counts& counts) {
-    const Device faulty = Device::find("opencl:0");
+void sweep(const Job& job, std::string_view selection, Call call, Manner manner, Counts& counts) {
+    const Device faulty = Device::find(faulty_id());
     for (int nth = 1;; ++nth) {
         if (call == Call::allocation || call == Call::build) {
             faulty.release();  // Otherwise the pool and the cache would skip those calls.
@@ -117,8 +160,8 @@ void fail_each_call(const Scene& /*scene*/) {
                           Job{Job::Source::host, {blur}, Job::Sink::device, 40, 24, 0}};
     Counts counts;
     for (const Job& job : jobs) {
-        for (const char* selection : selections) {
-            for (const auto& [call, manner] : kinds_of_fault) {
+        for (const std::string& selection : selections_to_sweep()) {
+            for (const auto& [call, manner] : faults_to_sweep()) {
                 sweep(job, selection, call, manner, counts);
             }
         }
@@ -165,11 +208,15 @@ void fail_each_call_of_a_pipeline(const Scene& scene) {
         check_levels(result, expected);
     };
     int survived = 0;
-    for (const auto& [call, manner] : kinds_of_fault) {
+    for (const auto& [call, manner] : faults_to_sweep()) {
         for (int nth = 1;; ++nth, ++survived) {
             run_and_check();
             faults().arm(call, manner, nth);
-            run_and_check();
+            try {
+                run_and_check();
+            } catch (const Error& error) {
+                require(os::environment("POLYGLAZE_DEVICE") == faulty_id(), error.what());
+            }
             if (!faults().disarm()) {
                 break;
             }

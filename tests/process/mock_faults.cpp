@@ -29,9 +29,7 @@ std::optional<Manner> fault_in(cl_context context, Call call) {
     if (lost.all.contains(context)) {
         return Manner::loss;
     }
-    const bool counts =
-        device == faulty_device && (faults.call == call || faults.call == Call::any);
-    if (!counts || --faults.countdown != 0) {
+    if (device != faulty_device || !faults.strikes(call)) {
         return std::nullopt;
     }
     const Manner manner = faults.manner;

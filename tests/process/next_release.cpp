@@ -1,0 +1,9 @@
+// Stands in for the library of a later release. Only the versions of its symbols matter.
+
+#include "polyglaze/export.hpp"
+
+namespace polyglaze {
+
+POLYGLAZE_API void added_in_the_next_release() {}
+
+}  // namespace polyglaze
