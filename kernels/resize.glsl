@@ -248,8 +248,8 @@ vec4 mainPixel(ivec2 p) {
 
 // Horizontal taps cost more than vertical ones, so they are taken while the image has fewer rows.
 // But where one row of the result needs millions of pixels, they come first, so that the image can
-// stream through a few rows at a time.
-#define NARROWS_FIRST (float(taps.y) * float(src_size.x) > 8e6 && ratio.x >= 8.0)
+// stream through a few rows at a time. A result of very few columns would not fill a vector then.
+#define NARROWS_FIRST (float(taps.y) * float(src_size.x) > 8e6 && ratio.x >= 8.0 && target.x >= 8)
 
 #pragma stage(narrowed)
 #pragma when(IS_SEPARATED && NARROWS_FIRST)

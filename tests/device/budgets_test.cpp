@@ -69,7 +69,8 @@ const Filter& slow_filter() {
 }
 
 TEST_P(Budgets, WorkThatLooksLongIsCutWithTheSameBytes) {
-    const Bitmap source = Bitmap::noise({1100, 500}, rgba8);
+    const bool is_cpu = GetParam().info().kind == DeviceKind::cpu;
+    const Bitmap source = Bitmap::noise({1100, is_cpu ? 70 : 700}, rgba8);
     const auto image = [&](int rounds) {
         return source.image().apply(slow_filter(), {{"rounds", rounds}, {"limit", 3}});
     };

@@ -152,6 +152,7 @@ TEST(StageWork, FollowsTheNumbersThatEndALoop) {
     EXPECT_NEAR(operations_of("for (int i = count * count; i > 0; --i)", 100) / thousand, 10, 3);
     EXPECT_NEAR(operations_of("for (int y = 0; y < 50; ++y)" + linear, 1000) / thousand, 50, 15);
     EXPECT_NEAR(operations_of("for (int i = 0; i <= 50000; i += count)", 50) / thousand, 1, 0.3);
+    EXPECT_NEAR(operations_of("for (float t = 0.0; t < 1.0; t += 0.001)", 1) / thousand, 1, 0.3);
     EXPECT_LT(operations_of("for (int i = 0; i < min(count, 10); ++i)", 1000), thousand / 50);
 }
 

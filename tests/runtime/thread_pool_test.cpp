@@ -98,11 +98,12 @@ std::optional<unsigned> quota_with(const Files& files) {
 }
 
 TEST(AvailableMemory, IsTheLeastThatAnyGroupsLimitLeavesWithoutCountingCachedFiles) {
-    const Files version_2{{"proc/self/cgroup", "0::/pod/job\n"},
-                          {"sys/fs/cgroup/pod/memory.max", "9000000\n"},
-                          {"sys/fs/cgroup/pod/memory.stat", "anon 6000000\nfile 2000000\n"},
-                          {"sys/fs/cgroup/pod/job/memory.max", "5000000\n"},
-                          {"sys/fs/cgroup/pod/job/memory.stat", "anon 1000000\nfile 0\n"}};
+    const Files version_2{
+        {"proc/self/cgroup", "0::/pod/job\n"},
+        {"sys/fs/cgroup/pod/memory.max", "9000000\n"},
+        {"sys/fs/cgroup/pod/memory.stat", "anon 5000000\nfile 2000000\nshmem 1000000\n"},
+        {"sys/fs/cgroup/pod/job/memory.max", "5000000\n"},
+        {"sys/fs/cgroup/pod/job/memory.stat", "anon 1000000\nfile 0\n"}};
     EXPECT_EQ(answer_with(version_2, os::available_memory), 3'000'000);
     const Files version_1{
         {"proc/self/cgroup", "4:memory:/job\n"},

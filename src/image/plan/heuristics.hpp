@@ -222,7 +222,7 @@ inline constexpr double work_of_launch = 1e6;
 inline constexpr double max_redundancy = 1.5;
 
 /// Images go to the disk only if the work is still this many times the necessary.
-inline constexpr double max_redundancy_before_spilling = 2;
+inline constexpr double max_redundancy_before_spilling = 3;
 
 /// Beyond this, a render that more memory would help is refused.
 inline constexpr double max_tolerated_redundancy = 8;
@@ -257,9 +257,11 @@ inline constexpr double gpu_seconds_per_operation = 0.02e-9;
 inline constexpr double host_seconds_per_operation = 0.05e-9;
 inline constexpr double cpu_driver_seconds_per_operation = 0.25e-9;
 
-/// No device of a kind is more than so many times as fast as that.
-inline constexpr double max_speedup_of_gpu = 1000;
-inline constexpr double max_speedup_of_cpu = 32;
+/// A measurement is trusted up to so many times that speed. Beyond it, launches are sized for up to
+/// `max_caution` times their measured time.
+inline constexpr double trusted_speedup_of_gpu = 100;
+inline constexpr double trusted_speedup_of_cpu = 4;
+inline constexpr double max_caution = 200;
 
 /// A launch is cut into multiples of this, and keeps enough pixels to occupy the device.
 inline constexpr Size min_launch_block{64, 4};

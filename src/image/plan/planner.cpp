@@ -106,10 +106,10 @@ private:
     /// A stream can be read only once, from top to bottom. Any other use needs a copy of it.
     void secure_stream(NodeId node) {
         const NodeShape& stream = shape_.nodes[node];
-        if (needed_beyond_one_phase_[node]) {
+        const bool spills = options_.storage.spills_streams;
+        if (needed_beyond_one_phase_[node] && !spills) {
             complete_image(node);
-        } else if (options_.storage.spills_streams ||
-                   (stream.is_large_stream && read_out_of_order_[node])) {
+        } else if (spills || (stream.is_large_stream && read_out_of_order_[node])) {
             // Its rows would otherwise pile up in the host's memory.
             image_of_[node] = add_copy(node, stream.packing.format);
             plan_.images.back().is_spilled = true;

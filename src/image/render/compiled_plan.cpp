@@ -116,7 +116,7 @@ CompiledPlan compile_plan(const RenderRequest& request, const runtime::DevicePtr
     RenderRequest::CachedPlan cached = request.plan_for(*device);
     CompiledPlan compiled{.plan = cached.plan,
                           .tilings = std::move(cached.tilings),
-                          .has_split_phases = cached.has_split_phases,
+                          .storage = std::move(cached.storage),
                           .memory_budget = cached.memory_budget};
     const auto build = [&]() -> runtime::Cache::Made<CompiledPasses> {
         auto passes = std::make_shared<CompiledPasses>(compile_passes(*cached.plan, graph, device));

@@ -25,7 +25,7 @@ struct CompiledPlan {
     std::shared_ptr<const Plan> plan;
     std::shared_ptr<const std::vector<CompiledPass>> passes;
     std::vector<Tiling> tilings;
-    bool has_split_phases = false;
+    PlanStorage storage;
     std::uint64_t memory_budget = 0;  ///< On the device.
     bool was_planned = false;         ///< If not, an earlier render's plan served.
     std::uint64_t programs_compiled = 0;

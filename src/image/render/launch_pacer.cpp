@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <limits>
 #include <thread>
 #include <utility>
 
@@ -15,7 +14,12 @@ namespace {
 
 using Halves = std::array<Rect, 2>;
 
-constexpr std::chrono::milliseconds polling_interval{2};
+/// Keeps an estimate above 0, which stands for none, where a driver's timer shows no time at all.
+constexpr double least_estimate = 1e-30;
+
+// The wait for a long launch sleeps for these times, the first doubling up to the second.
+constexpr std::chrono::microseconds first_sleep{20};
+constexpr std::chrono::microseconds longest_sleep{2000};
 
 double assumed_seconds_per_operation(const hal::Description& device) {
     if (device.kind != DeviceKind::cpu) {
@@ -26,14 +30,19 @@ double assumed_seconds_per_operation(const hal::Description& device) {
            static_cast<double>(std::max<std::uint64_t>(device.limits.compute_units, 1));
 }
 
-/// What earlier renders have shown of a kernel. If it seemed faster than any device is, its loops
-/// ended early, which they may not do for other pixels or parameters.
+/// A kernel that seems faster than this may only have left its loops early, which it may not do for
+/// other pixels or parameters.
+double least_trusted_seconds_per_operation(const hal::Description& device) {
+    return assumed_seconds_per_operation(device) / (device.kind == DeviceKind::cpu
+                                                        ? heuristics::trusted_speedup_of_cpu
+                                                        : heuristics::trusted_speedup_of_gpu);
+}
+
+/// What earlier renders have shown of a kernel.
 double known_seconds_per_operation(const CompiledPass& pass, const hal::Description& device) {
-    const double assumed = assumed_seconds_per_operation(device);
     const double measured = *pass.seconds_per_operation;
-    const double speedup = device.kind == DeviceKind::cpu ? heuristics::max_speedup_of_cpu
-                                                          : heuristics::max_speedup_of_gpu;
-    return measured > 0 ? std::max(measured, assumed / speedup) : assumed;
+    return measured > 0 ? std::max(measured, least_trusted_seconds_per_operation(device))
+                        : assumed_seconds_per_operation(device);
 }
 
 /// Cuts an area across one axis, after the whole number of blocks that is nearest to its middle.
@@ -102,6 +111,13 @@ double LaunchPacer::seconds_of(std::size_t pass, const Rect& area) const {
     return can_be_paced(device_) ? work_of(pass, area) * seconds_per_operation_[pass] : 0;
 }
 
+/// Allows for loops that have ended early so far, as far as the launches stay worth their overhead.
+double LaunchPacer::cautious_seconds_of(std::size_t pass, const Rect& area) const {
+    const double caution =
+        least_trusted_seconds_per_operation(device_) / seconds_per_operation_[pass];
+    return seconds_of(pass, area) * std::clamp(caution, 1.0, heuristics::max_caution);
+}
+
 double LaunchPacer::work_of(std::size_t pass, const Rect& area) const {
     return work_of_pass(*compiled_.plan, graph_, compiled_.plan->passes[pass], area);
 }
@@ -148,7 +164,7 @@ Size LaunchPacer::short_tile(const Phase& phase, Rect tile) {
 /// Returns nothing for an area that is to be launched whole.
 std::optional<Halves> LaunchPacer::halves_of(std::size_t pass, const Rect& area) const {
     const double seconds = seconds_of(pass, area);
-    if (seconds <= heuristics::short_launch_seconds) {
+    if (cautious_seconds_of(pass, area) <= heuristics::short_launch_seconds) {
         return std::nullopt;
     }
     const bool must_be_short = device_.kind != DeviceKind::cpu || options_.check_for_stop;
@@ -167,7 +183,8 @@ void LaunchPacer::run(std::size_t pass, const Rect& area, bool is_last, const Su
     while (!left.empty()) {
         const Rect next = left.back();
         if (timed_ && options_.may_wait &&
-            untimed_seconds_ + seconds_of(pass, next) >= heuristics::seconds_between_timings) {
+            untimed_seconds_ + cautious_seconds_of(pass, next) >=
+                heuristics::seconds_between_timings) {
             wait_for_timed_launch();
         }
         left.pop_back();
@@ -181,10 +198,10 @@ void LaunchPacer::run(std::size_t pass, const Rect& area, bool is_last, const Su
 }
 
 void LaunchPacer::launch(std::size_t pass, const Rect& area, bool is_last, const Submit& submit) {
-    const double seconds = seconds_of(pass, area);
-    const bool is_long = options_.check_for_stop && seconds > heuristics::long_launch_seconds;
+    const bool is_long =
+        options_.check_for_stop && seconds_of(pass, area) > heuristics::long_launch_seconds;
     const bool must_be_awaited = is_long || !is_measured(pass);
-    untimed_seconds_ += seconds;
+    untimed_seconds_ += cautious_seconds_of(pass, area);
     const bool is_timed = !timed_ && untimed_seconds_ >= heuristics::seconds_between_timings &&
                           (must_be_awaited || !is_last);
     runtime::Event event = submit({area, is_timed, is_long});
@@ -204,16 +221,18 @@ void LaunchPacer::collect() {
     const TimedLaunch timed = std::exchange(timed_, std::nullopt).value();
     timed.event.wait();
     double& estimate = seconds_per_operation_[timed.pass];
-    const double lowest = is_measured(timed.pass) ? estimate / heuristics::max_fall_of_estimate : 0;
-    estimate = std::max(
-        {timed.event.device_seconds() / timed.work, lowest, std::numeric_limits<double>::min()});
+    const double before =
+        is_measured(timed.pass) ? estimate : least_trusted_seconds_per_operation(device_);
+    estimate = std::max(timed.event.device_seconds() / timed.work,
+                        std::max(before / heuristics::max_fall_of_estimate, least_estimate));
     *(*compiled_.passes)[timed.pass].seconds_per_operation = estimate;
 }
 
 void LaunchPacer::wait_for_timed_launch() {
-    while (timed_->is_long && !timed_->event.has_ended()) {
+    for (auto sleep = first_sleep; timed_->is_long && !timed_->event.has_ended();
+         sleep = std::min(2 * sleep, longest_sleep)) {
         options_.check_for_stop();
-        std::this_thread::sleep_for(polling_interval);
+        std::this_thread::sleep_for(sleep);
     }
     collect();
     if (options_.check_for_stop) {

@@ -73,6 +73,7 @@ private:
     bool is_measured(std::size_t pass) const;
     double work_of(std::size_t pass, const Rect& area) const;
     double seconds_of(std::size_t pass, const Rect& area) const;
+    double cautious_seconds_of(std::size_t pass, const Rect& area) const;
     double seconds_of_tile(const Phase& phase, const Rect& tile);
     std::optional<std::array<Rect, 2>> halves_of(std::size_t pass, const Rect& area) const;
     void launch(std::size_t pass, const Rect& area, bool is_last, const Submit& submit);

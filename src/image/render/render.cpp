@@ -34,7 +34,11 @@ public:
           placement_(choose_devices(*root, destination.surface, settings)),
           request_(root, destination, settings.request),
           failover_(request_, placement_.candidates, settings),
-          resources_(*request_.graph(), destination) {}
+          resources_(*request_.graph(), destination) {
+        if (failover_.has_fallback()) {
+            request_.expect_failover();
+        }
+    }
 
     /// Returns where the result is, if it stays on the device.
     DeviceSource run() {
@@ -61,9 +65,7 @@ private:
             failover_.record(fault);
         }
         resources_.drop_device_images();
-        if (request_.streams() && !devices_->primary().compiled().has_split_phases) {
-            request_.forbid_splitting();  // That would start again from rows that are gone.
-        }
+        request_.continue_after(devices_->primary().compiled().storage);
     }
 
     /// Returns the event of the last kernel. The kernels of all tiles that write one buffer run in

@@ -150,7 +150,22 @@ RenderRequest::RenderRequest(NodePtr root, const Destination& destination, const
 void RenderRequest::share_among(std::size_t peers) {
     peers_ = peers;
     allows_tall_tiles_ = false;
-    forbid_splitting();
+    may_split_ = false;
+}
+
+/// A new split would start again from the first row.
+void RenderRequest::continue_after(const PlanStorage& storage) {
+    has_spilled_streams_ |= storage.spills_streams;
+    may_split_ &= !streams_ || storage.splits_phases();
+}
+
+std::uint64_t RenderRequest::large_stream_bytes() const {
+    std::uint64_t bytes = 0;
+    for (NodeId id = 0; shape_.has_large_stream && id < shape_.nodes.size(); ++id) {
+        const NodeShape& node = shape_.nodes[id];
+        bytes += node.is_large_stream ? node.packing.bytes(graph_->nodes[id].size) : 0;
+    }
+    return bytes;
 }
 
 TileLimits RenderRequest::limits_for(runtime::Device& device) const {
@@ -188,9 +203,13 @@ RenderRequest::CachedPlan RenderRequest::plan_for(runtime::Device& device) const
         result.packing = packing_on(info, result.packing);
     }
     const PlanSource plans(shape_, result, options_, device);
-    FitRequest request{*graph_, info, limits_for(device),
+    FitRequest request{*graph_,
+                       info,
+                       limits_for(device),
                        [&](const PlanStorage& storage) { return plans.plan_with(storage); },
-                       may_split_};
+                       may_split_,
+                       expects_failover_ && !info.is_host ? large_stream_bytes() : 0,
+                       has_spilled_streams_};
     FittedPlan fitted = fit_plan(request);
     const std::uint64_t needed =
         std::ranges::max(fitted.tilings | std::views::transform(&Tiling::host_bytes));
@@ -205,7 +224,7 @@ RenderRequest::CachedPlan RenderRequest::plan_for(runtime::Device& device) const
         }
     }
     return {std::move(fitted.plan), plans.key_of(fitted.storage), std::move(fitted.tilings),
-            fitted.storage.splits_phases(), request.limits.memory};
+            fitted.storage, request.limits.memory};
 }
 
 bool RenderRequest::can_be_shared_by(const std::vector<runtime::DevicePtr>& devices) const {
@@ -217,7 +236,7 @@ bool RenderRequest::can_be_shared_by(const std::vector<runtime::DevicePtr>& devi
         try {
             const CachedPlan cached = plan_for(*device);
             const auto whole = whole_images(*cached.plan);
-            if (cached.has_split_phases || !whole || (first && whole != first)) {
+            if (cached.storage.splits_phases() || !whole || (first && whole != first)) {
                 return false;
             }
             first = whole;

@@ -34,7 +34,7 @@ public:
         std::shared_ptr<const Plan> plan;
         std::string key;  ///< All that it depends on, apart from the device.
         std::vector<Tiling> tilings;
-        bool has_split_phases = false;
+        PlanStorage storage;
         std::uint64_t memory_budget = 0;
     };
 
@@ -51,8 +51,12 @@ public:
     /// Notes that several devices may share the tiles, `peers` of them at similar speeds.
     void share_among(std::size_t peers);
 
-    /// From now on, phases are not split to save work.
-    void forbid_splitting() { may_split_ = false; }
+    /// Notes that another device may take over if one fails.
+    void expect_failover() { expects_failover_ = true; }
+
+    /// Notes that a plan with this storage has been given up, after it may have used up rows of the
+    /// streams.
+    void continue_after(const PlanStorage& storage);
 
     /// From now on, no edge of a tile is longer.
     void limit_tile_edge(std::int64_t edge) { options_.max_tile_edge = edge; }
@@ -71,6 +75,7 @@ public:
 
 private:
     TileLimits limits_for(runtime::Device& device) const;
+    std::uint64_t large_stream_bytes() const;
     std::uint64_t host_budget_for(runtime::Device& device) const;
 
     NodePtr root_;
@@ -82,6 +87,8 @@ private:
     bool streams_;
     bool streams_result_;
     bool may_split_;
+    bool expects_failover_ = false;
+    bool has_spilled_streams_ = false;
     bool allows_tall_tiles_;  // As `TileLimits::allows_tall_tiles`, for a device that is the host.
     std::size_t peers_ = 1;
 };

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -70,15 +71,15 @@ std::uint64_t memory_limit_of_group(const fs::path& folder) {
 
 /// What a group's processes hold that the system cannot take back, as it can cached files.
 std::uint64_t memory_held_by_group(const fs::path& folder) {
-    constexpr std::array<std::string_view, 2> names{"anon", "total_rss"};  // Versions 2 and 1.
+    std::map<std::string, std::uint64_t> counts;
     std::ifstream lines(folder / "memory.stat");
     std::string name;
     for (std::uint64_t bytes = 0; lines >> name >> bytes;) {
-        if (std::ranges::count(names, name) > 0) {
-            return bytes;
-        }
+        counts[name] = bytes;
     }
-    return 0;
+    const bool is_version_2 = counts.contains("anon");
+    return is_version_2 ? counts["anon"] + counts["shmem"]
+                        : counts["total_rss"] + counts["total_shmem"];
 }
 
 std::uint64_t left_of(std::uint64_t limit, std::uint64_t used) {

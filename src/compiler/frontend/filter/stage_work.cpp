@@ -1,6 +1,7 @@
 #include "compiler/frontend/filter/stage_work.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <map>
@@ -28,10 +29,18 @@ constexpr std::size_t max_products = 16;
 constexpr std::size_t max_factors = 4;
 constexpr int max_condition_depth = 32;
 
+bool is_32_bit_number(ir::Scalar type) {
+    return type == ir::Scalar::f32 || type == ir::Scalar::i32;
+}
+
+double magnitude_of(std::uint32_t word, bool is_float) {
+    return std::abs(is_float ? static_cast<double>(std::bit_cast<float>(word))
+                             : static_cast<double>(std::bit_cast<std::int32_t>(word)));
+}
+
 double count_in(std::uint32_t word, bool is_float) {
-    const double number = is_float ? static_cast<double>(std::bit_cast<float>(word))
-                                   : static_cast<double>(std::bit_cast<std::int32_t>(word));
-    return std::abs(number) <= largest_count ? std::max(std::abs(number), 1.0) : 1;
+    const double magnitude = magnitude_of(word, is_float);
+    return magnitude <= largest_count ? std::max(magnitude, 1.0) : 1;
 }
 
 /// Adds the products that there is room for. Of those without uniforms only the largest is kept.
@@ -91,7 +100,7 @@ public:
     }
 
     /// What each iteration adds to the counter that a comparison tests, if that is plain to see.
-    Products step_of(ir::Value condition) {
+    StageWork::Product step_of(ir::Value condition) {
         const ir::Statement* comparison = only_definition(condition);
         while (comparison != nullptr && comparison->op == ir::Op::bit_xor) {  // A negation.
             comparison = only_definition(comparison->operands[0]);
@@ -103,8 +112,8 @@ public:
             const ir::Value variable =
                 start != nullptr && ir::is_copy(*start) ? start->operands[0] : counter;
             for (auto [copy, end] = definitions_.equal_range(variable); copy != end; ++copy) {
-                if (const std::optional<ir::Value> step = increment_in(*copy->second, counter)) {
-                    return of(*step);
+                if (const auto step = increment_in(*copy->second, counter)) {
+                    return *step;
                 }
             }
         }
@@ -116,17 +125,25 @@ private:
         return definitions_.count(value) == 1 ? definitions_.find(value)->second : nullptr;
     }
 
-    /// The x of `counter = counter + x`, if it is an integer constant or a uniform.
-    std::optional<ir::Value> increment_in(const ir::Statement& copy, ir::Value counter) const {
+    /// The x of `counter = counter + x` or `counter - x`, if it is a constant or a uniform.
+    std::optional<StageWork::Product> increment_in(const ir::Statement& copy,
+                                                   ir::Value counter) const {
+        constexpr std::array sums{ir::Op::iadd, ir::Op::isub, ir::Op::add, ir::Op::sub};
         const ir::Statement* sum = ir::is_copy(copy) ? only_definition(copy.operands[0]) : nullptr;
-        if (sum == nullptr || sum->op != ir::Op::iadd ||
+        if (sum == nullptr || std::ranges::count(sums, sum->op) == 0 ||
             std::ranges::count(sum->operands, counter) != 1) {
             return std::nullopt;
         }
         const ir::Value step = sum->operands[sum->operands[0] == counter ? 1 : 0];
+        const ir::ValueInfo& known = program_.values[step];
+        if (known.constant && is_32_bit_number(known.type)) {
+            const auto word = static_cast<std::uint32_t>(*known.constant);
+            return {{magnitude_of(word, known.type == ir::Scalar::f32)}};
+        }
         const ir::Statement* source = only_definition(step);
-        const bool is_plain = constant_count(step) || (source != nullptr && ir::is_load(*source));
-        return is_plain ? std::optional(step) : std::nullopt;
+        const Products loaded =
+            source != nullptr && ir::is_load(*source) ? of_load(*source) : Products();
+        return loaded.empty() ? std::nullopt : std::optional(loaded.front());
     }
 
     std::optional<double> constant_count(ir::Value value) const {
@@ -134,9 +151,8 @@ private:
         if (!known.constant) {
             return std::nullopt;
         }
-        const bool is_float = known.type == ir::Scalar::f32;
-        const bool is_number = is_float || known.type == ir::Scalar::i32;
-        return is_number ? count_in(static_cast<std::uint32_t>(*known.constant), is_float) : 1;
+        const auto word = static_cast<std::uint32_t>(*known.constant);
+        return is_32_bit_number(known.type) ? count_in(word, known.type == ir::Scalar::f32) : 1;
     }
 
     Products of_load(const ir::Statement& load) const {
@@ -242,11 +258,19 @@ double largest_of(const Products& products, std::span<const std::uint32_t> unifo
     return largest;
 }
 
+/// A step that would never arrive counts as 1.
+double length_of(const StageWork::Product& step, std::span<const std::uint32_t> uniforms) {
+    double length = step.constant;
+    for (const auto& [word, is_float] : step.uniforms) {
+        length *= magnitude_of(uniforms[word], is_float);
+    }
+    return length >= 1 / largest_count ? length : 1;
+}
+
 double iterations_of(const StageWork::Loop& loop, std::span<const std::uint32_t> uniforms) {
     double iterations = fewest_iterations;
-    for (const auto& [bounds, steps] : loop.exits) {
-        iterations =
-            std::max(iterations, largest_of(bounds, uniforms) / largest_of(steps, uniforms));
+    for (const auto& [bounds, step] : loop.exits) {
+        iterations = std::max(iterations, largest_of(bounds, uniforms) / length_of(step, uniforms));
     }
     return iterations;
 }

@@ -33,9 +33,9 @@ struct StageWork {
     /// largest number that the condition depends on.
     struct Exit {
         std::vector<Product> bounds;
-        std::vector<Product> steps;  ///< The largest counts. With none, the step is 1.
+        Product step;
 
-        static auto fields(auto& self) { return std::tie(self.bounds, self.steps); }
+        static auto fields(auto& self) { return std::tie(self.bounds, self.step); }
     };
 
     /// A loop is taken to repeat until the last of its exits.

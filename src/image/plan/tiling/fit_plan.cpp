@@ -10,6 +10,7 @@
 #include "image/plan/tiling/memory_budget.hpp"
 #include "image/plan/tiling/split_points.hpp"
 #include "image/plan/tiling/tile_model.hpp"
+#include "os/scratch_file.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -20,6 +21,15 @@ std::uint64_t peak_of(const std::vector<Tiling>& tilings, std::uint64_t Tiling::
         peak = std::max(peak, tiling.*bytes);
     }
     return peak;
+}
+
+bool can_make_scratch_file() {
+    try {
+        const os::ScratchFile file;
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 /// Tries ways to store a render's images under one set of limits, and keeps the best.
@@ -52,7 +62,7 @@ public:
     /// Why it has not succeeded.
     std::string obstacle() const {
         if (!best_) {
-            return first_error_;
+            return error_;
         }
         return fmt::format(
             "within a memory limit of {}, tiles are so small for the filters' reach that the work "
@@ -73,6 +83,7 @@ private:
         if (limits_.streams && uses_host_memory(device)) {
             memory = std::min(memory, heuristics::max_held_stream_bytes);
         }
+        unsplit_storage_.spills_streams = request_.has_spilled_streams;
         unsplit_ = request_.plan_with(unsplit_storage_);
         if (device.has_buffers && !whole_images_fit(*unsplit_, request_.graph, device, memory)) {
             unsplit_storage_.spills = true;
@@ -108,7 +119,7 @@ private:
         try {
             fitted.tilings = make_tilings(*fitted.plan, request_.graph, request_.device, limits_);
         } catch (const Error& error) {
-            first_error_ = first_error_.empty() ? error.what() : first_error_;
+            error_ = error.what();
             return false;
         }
         if (best_ && score_of(fitted) >= score_) {
@@ -118,7 +129,18 @@ private:
         return true;
     }
 
-    void try_storage(const PlanStorage& storage) {
+    bool should_secure_streams(const std::vector<NodeId>& completed) const {
+        const auto is_as_large = [&](NodeId node) {
+            return Packing{rgba32f}.bytes(request_.graph.nodes[node].size) >=
+                   request_.bytes_to_secure;
+        };
+        return request_.bytes_to_secure > 0 && std::ranges::any_of(completed, is_as_large) &&
+               can_make_scratch_file();
+    }
+
+    void try_storage(PlanStorage storage) {
+        storage.spills_streams |=
+            request_.has_spilled_streams || should_secure_streams(storage.completed);
         if (try_plan(request_.plan_with(storage), storage)) {
             weigh_best();
         }
@@ -130,9 +152,14 @@ private:
         return request_.device.has_buffers || std::ranges::all_of(request_.graph.edges, is_bounded);
     }
 
-    bool must_spill() const {
-        return !best_ || work_ > heuristics::max_redundancy_before_spilling * least_work_ ||
-               peak_of(best_->tilings, &Tiling::row_bytes) > heuristics::max_held_row_bytes;
+    bool should_spill() const {
+        if (!has_succeeded()) {
+            return true;
+        }
+        const bool would_gain =
+            work_ > heuristics::max_redundancy_before_spilling * least_work_ ||
+            peak_of(best_->tilings, &Tiling::row_bytes) > heuristics::max_held_row_bytes;
+        return would_gain && can_make_scratch_file();
     }
 
     void try_splits() {
@@ -145,7 +172,7 @@ private:
         for (const std::vector<NodeId>& completed : splits) {
             try_storage({.completed = completed, .spills = unsplit_storage_.spills});
         }
-        if (!must_spill()) {
+        if (!should_spill()) {
             return;
         }
         if (limits_.streams) {
@@ -167,7 +194,7 @@ private:
     std::optional<FittedPlan> best_;
     double work_ = 0;  // This and the score stay 0 if the first plan is good enough.
     double score_ = 0;
-    std::string first_error_;
+    std::string error_;  // Of the latest plan that did not fit, which needed least.
 };
 
 /// The least memory with which the render would succeed, within a factor of 2, if there is any.

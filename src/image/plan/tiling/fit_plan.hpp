@@ -30,6 +30,13 @@ struct FitRequest {
     std::function<std::shared_ptr<const Plan>(const PlanStorage&)> plan_with;
 
     bool may_split = true;
+
+    /// The bytes of the streams that are too large to keep, if another device may have to start
+    /// again from them. A split then copies them to the disk, unless it takes far less room itself.
+    std::uint64_t bytes_to_secure = 0;
+
+    /// Whether an earlier plan of the render has done that, so that this one must read the copies.
+    bool has_spilled_streams = false;
 };
 
 /// Raises `limit_exceeded` if the render does not fit, or would repeat so much work in the memory

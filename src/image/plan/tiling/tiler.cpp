@@ -57,12 +57,11 @@ public:
             tiling_.reason = "the largest edge that was asked for";
         }
         Candidate chosen = candidate_for(tile);
-        const auto redundancy = [&] { return is_asked_for ? 1 : redundancy_of(chosen.tile); };
-        tiling_.redundancy = redundancy();
-        if (const std::string_view flaw = flaw_of(chosen); !flaw.empty()) {
+        const bool is_cramped = chosen.fitting < overlapping(tile);
+        if (is_cramped || (!is_asked_for && is_costly(chosen))) {
             chosen = search();
-            tiling_.reason = flaw;
-            tiling_.redundancy = chosen.tile == tile ? redundancy() : redundancy_of(chosen.tile);
+            tiling_.reason = is_cramped ? "the limits on the device's memory"
+                                        : "the best balance of repeated work and memory";
         }
         return finish(std::move(chosen));
     }
@@ -141,18 +140,9 @@ private:
         return tiles * candidate.needs.device_bytes + candidate.needs.row_bytes;
     }
 
-    /// Why to look for another tile, for people. Empty if this one is good.
-    std::string_view flaw_of(const Candidate& candidate) const {
-        if (candidate.fitting < overlapping(candidate.tile)) {
-            return "the limits on the device's memory";
-        }
-        if (tiling_.redundancy > heuristics::max_redundancy) {
-            return "smaller tiles would repeat too much of each other's work";
-        }
-        if (holds_much_of_stream(bytes_of(candidate), limits_)) {
-            return "larger tiles would hold too much of a stream";
-        }
-        return {};
+    bool is_costly(const Candidate& candidate) const {
+        return redundancy_of(candidate.tile) > heuristics::max_redundancy ||
+               holds_much_of_stream(bytes_of(candidate), limits_);
     }
 
     /// Lower is better. The tile must fit.
@@ -243,6 +233,7 @@ private:
 
     Tiling finish(Candidate chosen) {
         tiling_.tile = chosen.tile;
+        tiling_.redundancy = redundancy_of(chosen.tile);
         tiling_.tiles_in_flight = max_tiles_in_flight(chosen);
         tiling_.bytes = reserved_bytes() + bytes_of(chosen);
         tiling_.host_bytes = host_bytes_of(

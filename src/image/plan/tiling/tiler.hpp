@@ -51,8 +51,7 @@ struct Tiling {
 
     std::uint64_t page_memory = 0;  ///< For each of `Phase::paged`.
 
-    /// How many times the tiles' work is that of one tile for the whole extent. Tiles that the
-    /// caller has asked for count as 1.
+    /// How many times the tiles' work is that of one tile for the whole extent.
     double redundancy = 1;
 
     // The memory that the phase takes, with the plan's whole images.
