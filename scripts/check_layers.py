@@ -54,7 +54,7 @@ ALLOWED = {
 }
 
 # The folders of src/image. Each may include only itself and those before it.
-IMAGE_FOLDERS = ("pixels", "graph", "plan", "codegen", "io", "render", "pipeline")
+IMAGE_FOLDERS = ("pixels", "graph", "plan", "codegen", "io", "check", "render", "pipeline")
 
 MAX_FILES_IN_FOLDER = 30
 

@@ -13,6 +13,13 @@ SampleType intermediates_of(pgz_format type) {
     return type != 0 ? sample_type_of(type) : SampleType::f32;
 }
 
+bool checks_reach(std::uint64_t checks) {
+    if (checks != 0 && checks != PGZ_CHECK_REACH) {
+        refuse("{:#x} is not a valid 'checks'", checks);
+    }
+    return checks == PGZ_CHECK_REACH;
+}
+
 }  // namespace
 
 const pgz_render_options* or_defaults(const pgz_render_options* options) {
@@ -26,7 +33,8 @@ RenderOptions render_options(const pgz_render_options& given) {
                           .memory_limit = given.memory_limit,
                           .fuse = !given.no_fusion,
                           .intermediates = intermediates_of(given.intermediates),
-                          .policy = enumerator(given.policy, Policy::in_turn, "policy")};
+                          .policy = enumerator(given.policy, Policy::in_turn, "policy"),
+                          .check_reach = checks_reach(given.checks)};
     if (given.progress != nullptr) {
         options.progress = [given](double fraction) {
             cancel_unless(given.progress(given.user, fraction), "progress");

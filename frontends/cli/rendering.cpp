@@ -32,7 +32,8 @@ RenderOptions render_options(const RenderSettings& settings, std::size_t renders
     RenderOptions options{.max_tile_edge = settings.max_tile_edge,
                           .intermediates = settings.intermediates,
                           .policy = settings.policy,
-                          .on_failover = warn_of_failure};
+                          .on_failover = warn_of_failure,
+                          .check_reach = settings.check_reach};
     if (settings.threads) {
         Device::set_threads(*settings.threads);
     }

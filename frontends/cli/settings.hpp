@@ -24,6 +24,7 @@ struct RenderSettings {
     bool raw = false;
     bool full_decode = false;
     bool explain = false;
+    bool check_reach = false;
 };
 
 /// A sample type, and its bits in a file if those are fewer than the type has.

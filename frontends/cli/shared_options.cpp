@@ -31,6 +31,8 @@ void add_render_options(CLI::App& command, RenderSettings& settings) {
     command.add_flag("--raw", settings.raw, "Treat the pixels as plain data: no color conversion");
     command.add_flag("--explain", settings.explain,
                      "Describe the passes, tiles, devices and times on standard error");
+    command.add_flag("--check", settings.check_reach,
+                     "Fail at the first read beyond the reach that a filter of yours declares");
     command.add_option("--trace", settings.trace_file, "Write a timeline as Chrome trace JSON")
         ->type_name("FILE");
 }

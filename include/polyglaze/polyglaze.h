@@ -435,6 +435,12 @@ PGZ_API void pgz_image_unref(pgz_image* image);
 
 // ---- Rendering ----
 
+enum {
+    /// Check first that the filters other than built-ins read only within their reach. The first
+    /// read beyond it gives PGZ_ERROR_INVALID_FILTER. This is slow.
+    PGZ_CHECK_REACH = 1,
+};
+
 typedef struct pgz_render_options {
     size_t struct_size;
     pgz_device* const* devices;  ///< These share the tiles. With none, Polyglaze chooses.
@@ -457,6 +463,8 @@ typedef struct pgz_render_options {
     /// The result's color space, where a function takes a `format` instead of a view. It may be
     /// NULL.
     const pgz_color_space* color_space;
+
+    uint64_t checks;  ///< 0, or PGZ_CHECK_REACH.
 } pgz_render_options;
 
 typedef struct pgz_report_info {

@@ -72,6 +72,10 @@ struct RenderOptions {
     /// build. It is for an interpreter that must check for signals. Unlike `progress`, it does not
     /// slow a `Pipeline`. An exception from it stops the render and reaches the caller.
     std::function<void()> poll = {};
+
+    /// For a filter's author: whether to check first that the filters other than built-ins read
+    /// only within their reach. The first read beyond it raises `invalid_filter`. This is slow.
+    bool check_reach = false;
 };
 
 }  // namespace polyglaze

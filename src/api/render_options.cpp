@@ -41,7 +41,8 @@ image::RenderSettings settings_from(const RenderOptions& options) {
                                  options.policy] { return candidates_from_environment(policy); },
         .stop = options.stop,
         .poll = options.poll,
-        .progress = options.progress};
+        .progress = options.progress,
+        .checks_reach = options.check_reach};
     if (!options.devices.empty()) {
         settings.named_candidates = candidates_among(options.devices, options.policy);
     }

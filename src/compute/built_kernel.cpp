@@ -19,6 +19,9 @@ hal::ProgramLayout layout_of(const KernelInterface& kernel, const hal::Descripti
         layout.arguments.push_back({memory.is_texture ? Kind::sampled_texture : Kind::buffer,
                                     memory.written ? hal::Access::read_write : hal::Access::read});
     }
+    if (kernel.has_loop_probe && kernel.targets.empty()) {
+        layout.arguments.push_back({Kind::buffer, hal::Access::read_write});
+    }
     if (!kernel.blocks[KernelInterface::table].empty()) {
         layout.arguments.push_back({device.has_buffers ? Kind::buffer : Kind::sampled_texture});
     }
@@ -81,23 +84,43 @@ runtime::Event BuiltKernel::submit(runtime::Scheduler& scheduler, const KernelAr
     }
     auto run = [kernel = *this, words = arguments.words,
                 extent](const runtime::Resources& resources) {
-        return kernel.enqueue(resources.device->driver(), resources.memory, words, extent,
-                              resources.after);
+        return kernel.enqueue(*resources.device, resources.memory, words, extent, resources.after);
     };
     return scheduler.submit(
         {.name = name(), .device = device, .run = std::move(run), .in_background = in_background},
         std::move(accesses));
 }
 
-hal::FencePtr BuiltKernel::enqueue(hal::Device& driver, std::span<hal::Memory* const> memory,
+hal::FencePtr BuiltKernel::enqueue(runtime::Device& device, std::span<hal::Memory* const> memory,
                                    std::span<const std::uint32_t> words, const LaunchExtent& extent,
                                    hal::After after) const {
     DriverArguments arguments;
     arguments.set(kernel_interface(), memory, words);
-    if (const auto* viewport = std::get_if<hal::Viewport>(&extent)) {
-        return driver.draw(program(), arguments.inputs(), arguments.targets(), *viewport, after);
+    LoopCheck check;
+    return enqueue(device, arguments, extent, after, check);
+}
+
+hal::FencePtr BuiltKernel::enqueue(runtime::Device& device, const DriverArguments& arguments,
+                                   const LaunchExtent& extent, hal::After after,
+                                   LoopCheck& check) const {
+    const auto* viewport = std::get_if<hal::Viewport>(&extent);
+    if (!kernel_interface().has_loop_probe) {
+        hal::Device& driver = device.driver();
+        return viewport != nullptr ? driver.draw(program(), arguments.inputs(), arguments.targets(),
+                                                 *viewport, after)
+                                   : driver.launch(program(), arguments.inputs(),
+                                                   std::get<hal::Grid>(extent), after);
     }
-    return driver.launch(program(), arguments.inputs(), std::get<hal::Grid>(extent), after);
+    const LoopCheck::Call call{device, program(), kernel_interface(), arguments.inputs(), after};
+    hal::FencePtr fence = viewport != nullptr ? check.draw(call, arguments.targets(), *viewport)
+                                              : check.launch(call, std::get<hal::Grid>(extent));
+    if (!fence) {
+        base::fail(ErrorCode::device_failed,
+                   "{}: the driver has cut its loops short, since it allows only {} loop "
+                   "iterations in all; use another device, such as 'native'",
+                   name(), device.info().max_loop_iterations);
+    }
+    return fence;
 }
 
 const runtime::BufferPtr& buffer_in_slot(const KernelArguments& arguments, std::uint32_t slot) {

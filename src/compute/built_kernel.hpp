@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/small_vector.hpp"
+#include "compute/loop_check.hpp"
 #include "compute/program.hpp"
 #include "compute/translate.hpp"
 #include "runtime/scheduling/scheduler.hpp"
@@ -26,6 +27,8 @@ struct KernelArguments {
 
 /// What a kernel runs over: a grid for a compute kernel, a viewport for a fragment shader.
 using LaunchExtent = std::variant<hal::Grid, hal::Viewport>;
+
+class DriverArguments;
 
 /// A generated kernel that is ready to run on one device. It is cheap to copy, and can be launched
 /// from any thread for as long as the device stays open.
@@ -60,10 +63,15 @@ public:
                           const LaunchExtent& extent, bool in_background = false) const;
 
     /// Hands one launch or draw to the driver, from within a task. `memory` is in the order that
-    /// `DriverArguments` takes.
-    hal::FencePtr enqueue(hal::Device& driver, std::span<hal::Memory* const> memory,
+    /// `DriverArguments` takes. If the device may cut the kernel's loops short, this waits for the
+    /// kernel, and raises `device_failed` if the device has.
+    hal::FencePtr enqueue(runtime::Device& device, std::span<hal::Memory* const> memory,
                           std::span<const std::uint32_t> words, const LaunchExtent& extent,
                           hal::After after) const;
+
+    /// The same, for a caller that keeps the memory from one launch to the next.
+    hal::FencePtr enqueue(runtime::Device& device, const DriverArguments& arguments,
+                          const LaunchExtent& extent, hal::After after, LoopCheck& check) const;
 
 private:
     struct State {

@@ -93,13 +93,13 @@ private:
     runtime::Accesses accesses_;
 };
 
-/// Writes the steps' current operands into the command list, and records that list if there is
-/// none.
+/// Gives the steps' current operands to the driver.
 class LaunchList::CommandBinder {
 public:
     CommandBinder(LaunchList& list, std::span<hal::Memory* const> memory)
         : list_(list), memory_(memory) {}
 
+    /// Writes them into the command list, and records that list if there is none.
     void bind_all() {
         for (const std::size_t index : list_.recorded_steps_) {
             const ListStep& step = list_.steps_[index];
@@ -115,6 +115,26 @@ public:
         if (!list_.commands_) {
             list_.commands_ = list_.device_->driver().record(std::move(unrecorded_));
         }
+    }
+
+    /// Queues one step by itself.
+    hal::FencePtr queue(std::size_t index, hal::After after, bool timed) const {
+        hal::Device& driver = list_.device_->driver();
+        const ListStep& step = list_.steps_[index];
+        if (const auto* upload = std::get_if<UploadStep>(&step)) {
+            return driver.upload(*memory_of(upload->to), upload->from, upload->region, after);
+        }
+        if (const auto* download = std::get_if<DownloadStep>(&step)) {
+            return driver.download(download->to, *memory_of(download->from), download->region,
+                                   after);
+        }
+        const auto& launch = std::get<KernelStep>(step);
+        KernelState& state = list_.kernel_states_[index];
+        set_arguments(launch, state);
+        LaunchExtent extent = launch.extent;
+        std::visit([&](auto& grid_or_viewport) { grid_or_viewport.timed = timed; }, extent);
+        return launch.kernel.enqueue(*list_.device_, state.arguments, extent, after,
+                                     state.loop_check);
     }
 
 private:
@@ -185,6 +205,7 @@ LaunchList::LaunchList(runtime::DevicePtr device, std::vector<ListStep> steps)
         }
         device_serial_ = std::min(device_serial_, step->kernel.device_serial());
         const KernelInterface& kernel = step->kernel.kernel_interface();
+        has_loop_probes_ |= kernel.has_loop_probe;
         KernelState& state = kernel_states_[index];
         state.table_words = kernel.blocks[KernelInterface::table];
         if (!state.table_words.empty()) {
@@ -225,7 +246,7 @@ runtime::Event LaunchList::submit(runtime::Scheduler& scheduler, bool timed) {
                            return issue(resources, timed);
                        }};
     if (base::trace().recording()) {
-        // The task's span is that of the last command. `replay_traced` adds the others.
+        // The task's span is that of the last command. `queue_singly` adds the others.
         const TraceLabel label = trace_label_of(steps_[recorded_steps_.back()]);
         task.name = label.name;
         task.track = label.track;
@@ -302,21 +323,23 @@ hal::FencePtr LaunchList::issue(const runtime::Resources& resources, bool timed)
     for (InPlace& buffer : in_place_) {
         buffer.imported = device_->driver().import_memory(buffer.bytes);
     }
-    CommandBinder(*this, resources.memory).bind_all();
-    if (base::trace().recording()) {
-        return replay_traced(resources.after);
+    if (const bool is_traced = base::trace().recording(); is_traced || has_loop_probes_) {
+        return queue_singly(resources, timed || is_traced);
     }
+    CommandBinder(*this, resources.memory).bind_all();
     return commands_->replay(resources.after, {.timed = timed, .awaited = timed});
 }
 
-/// Queues the commands one at a time, so that each has a fence and a span of its own.
-hal::FencePtr LaunchList::replay_traced(hal::After after) {
+/// Queues the steps one at a time, so that each can have a span of its own, or a check of its
+/// loops.
+hal::FencePtr LaunchList::queue_singly(const runtime::Resources& resources, bool timed) {
+    const CommandBinder binder(*this, resources.memory);
     runtime::QueuedWork previous;
     try {
         for (std::size_t index = 0;; ++index) {
-            const auto single = device_->driver().record({commands_->commands()[index]});
-            hal::FencePtr fence = single->replay(
-                index == 0 ? after : hal::After(&previous.fence, 1), {.timed = true});
+            const hal::After after =
+                index == 0 ? hal::After(resources.after) : hal::After(&previous.fence, 1);
+            hal::FencePtr fence = binder.queue(recorded_steps_[index], after, timed);
             if (index + 1 == recorded_steps_.size()) {
                 return fence;
             }

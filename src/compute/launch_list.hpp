@@ -77,13 +77,15 @@ public:
     ///
     /// If the steps cannot be queued this raises the error, and no work of the list is left
     /// running. No buffer is poisoned then, though some may have been partly written. If the
-    /// event reports an error, the holder should make a new list.
+    /// event reports an error, the holder should make a new list. Loops that the device has cut
+    /// short are raised from here too.
     runtime::Event submit(runtime::Scheduler& scheduler, bool timed = false);
 
 private:
     /// What a kernel step keeps between submissions.
     struct KernelState {
         DriverArguments arguments;
+        LoopCheck loop_check;
         runtime::BufferPtr table;  // Null if the kernel has none.
         std::vector<std::uint32_t> table_words;
         std::vector<std::uint32_t> words_in_buffer;  // What `table` was last given.
@@ -105,12 +107,13 @@ private:
     void choose_in_place();
     bool skips_step(std::size_t step) const;
     hal::FencePtr issue(const runtime::Resources& resources, bool timed);
-    hal::FencePtr replay_traced(hal::After after);
+    hal::FencePtr queue_singly(const runtime::Resources& resources, bool timed);
 
     runtime::DevicePtr device_;
     std::uint64_t device_serial_;
     std::vector<ListStep> steps_;
     std::vector<KernelState> kernel_states_;  // One for each step, whatever its kind.
+    bool has_loop_probes_ = false;
 
     // These describe the latest submission.
     std::vector<InPlace> in_place_;

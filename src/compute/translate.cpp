@@ -4,7 +4,9 @@
 
 #include "base/archive.hpp"
 #include "compiler/backends/registry.hpp"
+#include "compiler/ir/verifier.hpp"
 #include "compiler/limits.hpp"
+#include "compiler/passes/loop_probe.hpp"
 #include "os/large_stack.hpp"
 
 namespace polyglaze::compute {
@@ -31,6 +33,19 @@ void require_shared_arrays_fit(const ir::Program& program, const hal::Descriptio
         base::fail(ErrorCode::limit_exceeded,
                    "it has {} bytes of shared memory, and the device's limit is {}", bytes,
                    device.limits.shared_memory);
+    }
+}
+
+/// No launch has the probe's slot: `LoopCheck` supplies that argument. The probe's array is the
+/// program's last, so it is the last of its list.
+void separate_loop_probe(compiler::KernelInterface& kernel) {
+    if (!kernel.memory.empty() && kernel.memory.back().slot == ir::loop_probe_slot) {
+        kernel.has_loop_probe = true;
+        kernel.memory.pop_back();
+    } else if (!kernel.uniforms.empty() && kernel.uniforms.back().slot == ir::loop_probe_slot) {
+        kernel.has_loop_probe = true;
+        kernel.loop_probe_word = kernel.uniforms.back().offset;
+        kernel.uniforms.pop_back();
     }
 }
 
@@ -62,6 +77,10 @@ void require_arguments_fit(const compiler::KernelInterface& kernel,
 ir::Program optimize_for(KernelProgram kernel, const hal::Description& device) {
     ir::optimize(kernel.program, kernel.options, backend_of(device).features(device),
                  device.vector_width);
+    if (device.max_loop_iterations != 0) {
+        ir::add_loop_probe(kernel.program, device.max_loop_iterations);
+        ir::checkpoint(kernel.program, "the loop probe");
+    }
     return std::move(kernel.program);
 }
 
@@ -70,13 +89,14 @@ compiler::KernelCode translate(KernelProgram kernel, const hal::Description& dev
     // The passes and the back ends recurse as deeply as the statements are nested.
     compiler::KernelCode code = os::with_large_stack(
         [&] { return backend_of(device).write(optimize_for(std::move(kernel), device), device); });
+    separate_loop_probe(code.kernel_interface);
     require_arguments_fit(code.kernel_interface, device);
     return code;
 }
 
 std::string translation_identity(const std::string& kernel, const hal::Description& device) {
     return base::pack(device.code.format, backend_of(device).identity(device), device.vector_width,
-                      kernel);
+                      device.max_loop_iterations, kernel);
 }
 
 void require_local_arrays_fit(const ir::Program& program, const hal::Description& device) {

@@ -82,7 +82,8 @@ struct Description : DeviceInfo {
     bool keeps_locals_on_stack = false;
 
     /// The device silently ends an invocation's loops after this many iterations in all, as
-    /// llvmpipe does. 0 if there is no such limit.
+    /// llvmpipe does. 0 if there is no such limit. Generated kernels then report whether it has,
+    /// for which they need a buffer beyond `max_inputs` and their output.
     std::uint64_t max_loop_iterations = 0;
 
     // Limits.

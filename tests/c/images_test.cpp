@@ -151,6 +151,25 @@ TEST_P(CImages, PassThroughCallbacksAndPinnedMemory) {
     EXPECT_EQ(std::memcmp(result.data, packed.view().data, size.height * result.row_stride), 0);
 }
 
+TEST_P(CImages, ACheckFindsAReadBeyondTheReach) {
+    Bitmap result(size, rgba8);
+    const pgz_view destination = c_view(result);
+    CFilter filter;
+    CImage image;
+    EXPECT_OK(pgz_filter_from_source(R"(#pragma input(src, 0)
+        vec4 mainPixel(ivec2 p) { return src(p + int(src(p).r < 2.0)); })",
+                                     "mine", filter.place()));
+    EXPECT_OK(pgz_image_apply(c_image(photo), filter, nullptr, 0, image.place()));
+
+    EXPECT_OK(pgz_image_render(image, &destination, &options));
+    options.checks = PGZ_CHECK_REACH;
+    EXPECT_TRUE(fails(pgz_image_render(image, &destination, &options), PGZ_ERROR_INVALID_FILTER,
+                      "offset (1, 1)"));
+    options.checks = 2;
+    EXPECT_TRUE(fails(pgz_image_render(image, &destination, &options), PGZ_ERROR_INVALID_ARGUMENT,
+                      "'checks'"));
+}
+
 TEST_P(CImages, ACallbackThatReturnsFalseCancels) {
     const pgz_view view = c_view(photo);
     const auto refuse = [](void*, const pgz_region*, const pgz_view*) { return false; };

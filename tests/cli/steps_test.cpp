@@ -166,6 +166,19 @@ TEST_F(Steps, TileAndMemoryLimitReachTheLibrary) {
     EXPECT_EQ(tiles("--tile=200"), 5 * 3);
 }
 
+TEST_F(Steps, CheckReportsAReadBeyondTheReach) {
+    write_file("far.glsl", R"(#pragma input(src, 1)
+        vec4 mainPixel(ivec2 p) { return src(p + ivec2(p.x == 7 && src(p).a > 0.0 ? 4 : 1, 0)); })");
+    EXPECT_EQ(polyglaze({"run", "noise.png", "out.png", "far.glsl"}).status, 0);
+    const std::string message =
+        "far.glsl:1: for the pixel (7, 0), the filter reads 'src' at the offset (4, 0), beyond its "
+        "reach of (1, 1)";
+    const Outcome outcome = polyglaze({"run", "noise.png", "checked.png", "--check", "far.glsl"});
+    EXPECT_NE(outcome.status, 0);
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+    EXPECT_FALSE(fs::exists("checked.png"));
+}
+
 TEST_F(Steps, RunOnGlAndTakeCoarserIntermediatesOnRequest) {
     const Outcome outcome = polyglaze({"run", "noise.png", "out.png", "--device", "gl-fragment",
                                        "--intermediates", "8", "--explain", "blur"});

@@ -88,6 +88,18 @@ TEST_F(Stream, FiltersFramesInOrderAndThenRefusesATruncatedOne) {
     EXPECT_THAT(outcome.err, HasSubstr("truncated: frame 101 has 5 of its 96 bytes"));
 }
 
+TEST_F(Stream, ChecksTheReachInEveryFrame) {
+    write_file("far.glsl", R"(#pragma input(src, 0)
+        vec4 mainPixel(ivec2 p) { return src(p + ivec2(src(p).r > 0.5, 0)); })");
+    const Outcome outcome = stream(
+        "aaaaa\xff"
+        "aa",
+        {"--size=4x1", "--format=gray", "--check", "far.glsl"});
+    EXPECT_NE(outcome.status, 0);
+    EXPECT_THAT(outcome.err,
+                HasSubstr("pixel (1, 0), the filter reads 'src' at the offset (1, 0)"));
+}
+
 TEST_F(Stream, ConvertsAmongPackedFormats) {
     EXPECT_EQ(streamed({1, 2, 3}, {"--size=1x1", "--format=bgr24", "--out-format=rgba64le"}),
               (Samples{3, 3, 2, 2, 1, 1, 255, 255}));

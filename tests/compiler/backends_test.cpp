@@ -6,7 +6,9 @@
 
 #include "common/raises.hpp"
 #include "compiler/backends/registry.hpp"
+#include "compiler/frontend/kernel/compile.hpp"
 #include "compiler/ir/builder.hpp"
+#include "compiler/lower/lower.hpp"
 #include "compute/translate.hpp"
 
 namespace polyglaze::test {
@@ -31,6 +33,35 @@ compute::KernelProgram squaring(Scalar type) {
     const ir::Op multiply = ir::is_real(type) ? ir::Op::mul : ir::Op::imul;
     builder.store(values, index, {builder.compute(multiply, {value, value})});
     return {std::move(builder.program())};
+}
+
+/// Whether a kernel with this `main` gets the loop probe, on a device with that limit.
+bool gets_loop_probe(const std::string& body, std::uint64_t max_loop_iterations = 65'535) {
+    const compiler::KernelModule module = compiler::compile_kernel(
+        {"#version 450\nlayout(local_size_x = 8) in; buffer B { int b[]; };\n"
+         "void main() { int id = int(gl_LocalInvocationID.x); " +
+         body + "}"},
+        "test");
+    const compiler::Variant variant{.choices = {{}}};
+    hal::Description device = example("gl-compute");
+    device.max_loop_iterations = max_loop_iterations;
+    return compute::translate({compiler::lower_kernel(module.binary, module.signature, variant)},
+                              device)
+        .kernel_interface.has_loop_probe;
+}
+
+TEST(Backends, OnlyLoopsThatADeviceMayCutShortGetTheProbe) {
+    EXPECT_FALSE(gets_loop_probe("b[id] = 1;"));
+    EXPECT_FALSE(
+        gets_loop_probe("if (b[0] == id) return; for (int i = 0; i < 99; ++i) b[i] += id;"));
+    EXPECT_FALSE(
+        gets_loop_probe("for (int i = 0; i < 9; ++i) { if (b[i] < 0) continue; ++b[id]; }"));
+    EXPECT_FALSE(gets_loop_probe("for (int i = 0; i < b[0]; ++i) b[id] += i;", 0));
+
+    EXPECT_TRUE(gets_loop_probe("for (int i = 0; i < b[0]; ++i) b[id] += i;"));
+    EXPECT_TRUE(gets_loop_probe("for (int i = 0; i < 70000; ++i) b[id] += i;"));
+    EXPECT_TRUE(gets_loop_probe("for (int i = 0; i < 9; ++i) { if (b[id]++ < 0) --i; }"));
+    EXPECT_TRUE(gets_loop_probe("int n = 9; if (id > 3) n = b[0]; while (n-- > 0) b[id] += n;"));
 }
 
 TEST(Backends, AreFoundByTheFormatThatADeviceTakes) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <fstream>
 
+#include "device/long_loops.hpp"
 #include "support.hpp"
 
 namespace polyglaze::test {
@@ -42,6 +43,49 @@ TEST_P(Kernels, BlocksHaveTheStandardLayouts) {
     seen.fill(Bytes(0.0F));
     launch(kernel, 1, {{"loose", Bytes(ramp(64))}, {"tight", words}, {"seen", seen}, {"one", 1}});
     EXPECT_EQ(seen.read<float>(), expected);
+}
+
+/// One invocation counts to `count`, while the others of its group wait at a barrier.
+void expect_long_count_or_error(const Device& device) {
+    const Kernel kernel = glsl(R"(
+        layout(local_size_x = 32) in;
+        buffer Sums { float sums[]; };
+        uniform int count;
+        shared float sum;
+        void main() {
+            if (gl_GlobalInvocationID.x == 50) {
+                sum = 0.0;
+                for (int i = 0; i < count; ++i) sum += sums[0];
+            }
+            barrier();
+            if (gl_GlobalInvocationID.x != 33) return;
+            sums[1] = sum;
+        })");
+    const auto count_to = [&](int count) {
+        const Buffer sums = Buffer::from(Floats{1, 0});
+        kernel.launch(2, {{"sums", sums}, {"count", count}}, {.devices = {device}});
+        EXPECT_EQ(sums.read<float>()[1], static_cast<float>(count));
+    };
+    expect_right_or_cut_short(device, [&] { count_to(too_many_iterations); });
+    count_to(60'000);
+}
+
+TEST_P(Kernels, ALongLoopIsRightOrAnError) {
+    expect_long_count_or_error(GetParam());
+}
+
+// These devices include rusticl, which is llvmpipe behind OpenCL.
+TEST_F(Together, ALongLoopIsRightOrAnErrorOnEach) {
+    const Bitmap source = Bitmap::noise({1, 1}, rgba8);
+    const Image image = source.image().apply(counting_filter(), {{"count", too_many_iterations}});
+    for (const Device& device : devices) {
+        expect_long_count_or_error(device);
+        expect_right_or_cut_short(device, [&] {
+            Bitmap result(source.size(), rgba8);
+            image.render(result.view(), {.devices = {device}});
+            EXPECT_EQ(result.get(0, 0, 0), 1);
+        });
+    }
 }
 
 TEST_P(Kernels, StoresLeaveThePaddingAlone) {

@@ -9,7 +9,7 @@ add_executable(device_tests
     builtins_test.cpp color_spaces_test.cpp declarations_test.cpp errors_test.cpp expressions.cpp
     formats_test.cpp frames_test.cpp functions_test.cpp graphs_test.cpp guarantees_test.cpp
     known_filters_test.cpp language_test.cpp maps_test.cpp measurements_test.cpp plans_test.cpp pragmas_test.cpp
-    pipeline_test.cpp ../common/allocation_counter.cpp
+    far_reads_test.cpp long_loops_test.cpp pipeline_test.cpp ../common/allocation_counter.cpp
     profiles.cpp sampling_test.cpp statistics_test.cpp streaming_test.cpp tiling_test.cpp)
 target_link_libraries(device_tests PRIVATE test_harness GTest::gmock PkgConfig::lcms)
 

@@ -24,7 +24,9 @@ Image mapped(const Image& source, const std::vector<double>& matrix,
         #pragma map(src, matrix)
         vec4 mainPixel(ivec2 p) {
             vec3 at = matrix * vec3(vec2(p) + 0.5, 1);
-            return src(ivec2(floor(at.xy / at.z)) + offset);
+            ivec2 anchor = ivec2(floor(at.xy / at.z));
+            // A far read that does not depend on the pixels would be refused.
+            return src(src(anchor).r < 2.0 ? anchor + offset : anchor);
         })");
     return source.apply(filter, {{"matrix", matrix}, {"offset", offset}});
 }

@@ -44,7 +44,8 @@ TEST_P(Pragmas, ReadsAreClampedToTheReachAndTheEdge) {
         #pragma input(src, wide, TALL)
         uniform float wide = 2.25;
         uniform ivec2 offset;
-        vec4 mainPixel(ivec2 p) { return src(p + offset); })");
+        // A far read that does not depend on the pixels would be refused.
+        vec4 mainPixel(ivec2 p) { return src(src(p).r < 2.0 ? p + offset : p); })");
     const Bitmap source = Bitmap::noise(usual_size, data32f);
     const Picture values = reference::decode(source);
     for (const int dx : {-2'000'000'000, -4, 0, 3, 100}) {

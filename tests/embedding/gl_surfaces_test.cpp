@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/long_loops.hpp"
 #include "gl_application.hpp"
 
 namespace polyglaze::test {
@@ -100,6 +101,17 @@ TEST_P(GlSurfaces, DrawsIntoTheBoundFramebufferFromEitherOrigin) {
                                                        ? softened(photo)
                                                        : upside_down(softened(photo))));
     }
+}
+
+TEST_P(GlSurfaces, LoopsThatAreCutShortDrawNothing) {
+    const Bitmap before = Bitmap::noise({1, 1}, rgba8);
+    const GLuint texture = make_texture(before);
+    const Surface result(device, gl_texture(texture, 1, 1));
+    const bool has_failed = expect_right_or_cut_short(device, [&] {
+        before.image().apply(counting_filter(), {{"count", too_many_iterations}}).render(result);
+    });
+    const Bitmap drawn = read_texture(texture, before.size());
+    EXPECT_EQ(drawn.get(0, 0, 0), has_failed ? before.get(0, 0, 0) : 1);
 }
 
 TEST_P(GlSurfaces, APartOfATextureLeavesTheRestAlone) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "device/long_loops.hpp"
 #include "support.hpp"
 
 namespace polyglaze::test {
@@ -270,15 +271,11 @@ TEST_P(Windows, AMedianOfSignedIntegersIsExact) {
 }
 
 /// Its pixels are more than 16 bits can count.
-TEST_P(Windows, AHugeMedianIsRightOrRefused) {
+TEST_P(Windows, AHugeMedianIsRightOrAnError) {
     const Bitmap source = sloped({3, 2}, plain(SampleType::u8, 1));
     const Picture expected = windowed(stored(source), {128, 128}, at_share(0.5), 1);
-    try {
-        EXPECT_TRUE(has_samples(filtered(source, "median", 128), expected));
-    } catch (const Error& error) {
-        EXPECT_TRUE(raises([&] { throw error; }, {ErrorCode::limit_exceeded}, {"loop iterations"}));
-        EXPECT_NE(GetParam().info().name.find("llvmpipe"), std::string::npos);
-    }
+    expect_right_or_cut_short(
+        GetParam(), [&] { EXPECT_TRUE(has_samples(filtered(source, "median", 128), expected)); });
 }
 
 TEST_P(Windows, StagesBeforeAndAfterThemGiveTheBytesOfTheUnfusedPlan) {

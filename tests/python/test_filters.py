@@ -37,6 +37,17 @@ def test_glsl_is_taken_as_a_string_a_filter_or_a_file(photo, tmp_path):
         assert_within_a_level(result, expected)
 
 
+def test_a_check_finds_a_read_beyond_the_reach(photo):
+    far = pg.Filter(
+        "#pragma input(src, 0)\nvec4 mainPixel(ivec2 p) { return src(p + int(src(p).r < 2.0)); }"
+    )
+    image = pg.Image(photo).apply(far)
+
+    assert_within_a_level(image.render(), photo)
+    with pytest.raises(pg.ArgumentError, match=r"'src' at the offset \(1, 1\)"):
+        image.render(check_reach=True)
+
+
 def test_a_matrix_goes_as_numpy_prints_it_or_flat_by_columns(photo):
     matrix = np.array([[0, 1, 0], [0, 0, 1], [1, 0, 0]])
 

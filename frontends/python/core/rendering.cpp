@@ -22,12 +22,13 @@ void warn_of_failover(const Error& error) {
 
 void make_request(RenderRequest* place, std::vector<Device> devices, std::string_view policy,
                   std::int64_t max_tile_edge, std::uint64_t memory_limit, RenderReport* report,
-                  nb::object progress, unsigned long main_thread) {
+                  nb::object progress, unsigned long main_thread, bool check_reach) {
     RenderOptions options{.devices = std::move(devices),
                           .max_tile_edge = max_tile_edge,
                           .memory_limit = memory_limit,
                           .report = report,
-                          .policy = meaning_of<Policy>(policy, "policy")};
+                          .policy = meaning_of<Policy>(policy, "policy"),
+                          .check_reach = check_reach};
     new (place) RenderRequest{std::move(options), std::move(progress), main_thread};
 }
 
@@ -84,7 +85,8 @@ void bind_rendering(nb::module_& module) {
 
     nb::class_<RenderRequest>(module, "RenderRequest")
         .def("__init__", make_request, "devices"_a, "policy"_a, "max_tile_edge"_a, "memory_limit"_a,
-             "report"_a.none(), "progress"_a.none(), "main_thread"_a, nb::keep_alive<1, 6>());
+             "report"_a.none(), "progress"_a.none(), "main_thread"_a, "check_reach"_a,
+             nb::keep_alive<1, 6>());
 }
 
 }  // namespace polyglaze::python

@@ -38,6 +38,7 @@ class Execution(TypedDict, total=False):
     policy: Policy
     max_tile_edge: int
     memory_limit: int
+    check_reach: bool
     progress: Callable[[float], object] | None
     report: _core.RenderReport | None
 
@@ -76,4 +77,5 @@ def core_request(options: Execution) -> _core.RenderRequest:
         options.get("report"),
         options.get("progress"),
         threading.main_thread().ident or 0,
+        bool(options.get("check_reach")),
     )

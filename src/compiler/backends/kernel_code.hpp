@@ -13,8 +13,9 @@
 namespace polyglaze::compiler {
 
 /// How a launch's slots (see `ir::Array::slot`) become the arguments of a generated kernel. Those
-/// are, in order: the buffers and textures of `memory`; the table, unless it is empty; then each
-/// other block of uniforms by value, unless it is empty.
+/// are, in order: the buffers and textures of `memory`; the buffer of a compute kernel's loop
+/// probe, if it has one; the table, unless it is empty; then each other block of uniforms by value,
+/// unless it is empty.
 struct KernelInterface {
     struct Memory {
         std::uint32_t slot = 0;
@@ -54,6 +55,10 @@ struct KernelInterface {
     /// The contents of each `Block` before a launch fills in its uniforms.
     std::array<std::vector<std::uint32_t>, 3> blocks;
 
+    bool has_loop_probe = false;  ///< See passes/loop_probe.hpp.
+    /// For a fragment shader: the offset of the probe's uniform in the last argument.
+    std::uint64_t loop_probe_word = 0;
+
     /// Appends a uniform to a block, and returns where it lies.
     Uniform add_uniform(const ir::Array& array, Block block) {
         const std::uint64_t offset = blocks.at(block).size();
@@ -62,7 +67,8 @@ struct KernelInterface {
     }
 
     static auto fields(auto& self) {
-        return std::tie(self.group_size, self.memory, self.targets, self.uniforms, self.blocks);
+        return std::tie(self.group_size, self.memory, self.targets, self.uniforms, self.blocks,
+                        self.has_loop_probe, self.loop_probe_word);
     }
 };
 

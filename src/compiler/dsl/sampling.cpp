@@ -19,13 +19,14 @@ Numbers sample_bilinear(const Vec2& pixel, const Vec2& offset, const PixelFetch&
     const Vec2 whole{floor(offset.x), floor(offset.y)};
     const Vec2 fraction = offset - whole;
     const Vec2 corner = pixel + Vec2{to_int(whole.x), to_int(whole.y)};
-    const auto sample_row = [&](Number y) {
-        const Numbers left = fetch({corner.x, y});
-        const Numbers right = fetch({corner.x + 1, y});
+    const auto sample_row = [&](Number y, Number has_weight) {
+        const Numbers left = fetch({corner.x, y}, has_weight);
+        const Numbers right = fetch({corner.x + 1, y}, has_weight & (fraction.x > 0));
         return interpolate_pixels(left, right, fraction.x);
     };
-    const Numbers upper = sample_row(corner.y);
-    const Numbers lower = sample_row(corner.y + 1);
+    Builder& builder = pixel.x.builder();
+    const Numbers upper = sample_row(corner.y, {builder, builder.constant(Scalar::boolean, 1)});
+    const Numbers lower = sample_row(corner.y + 1, fraction.y > 0);
     return interpolate_pixels(upper, lower, fraction.y);
 }
 

@@ -10,7 +10,8 @@
 namespace polyglaze::ir {
 
 /// Gives the channels of the pixel at an integer position. It decides what lies outside the image.
-using PixelFetch = std::function<Numbers(const Vec2& pixel)>;
+/// Where the boolean `has_weight` is false, the channels are not used.
+using PixelFetch = std::function<Numbers(const Vec2& pixel, Number has_weight)>;
 
 /// Interpolates among the four pixels around a point, which lies `offset` (floats, in pixels) from
 /// the center of `pixel` (integers). With the point in two parts, a large image loses no precision.

@@ -173,9 +173,12 @@ Values Builder::load(std::uint32_t array, Value index, std::size_t count) {
     return results;
 }
 
-Values Builder::fetch(std::uint32_t texture, Value x, Value y) {
+Values Builder::fetch(std::uint32_t texture, Value x, Value y, std::optional<Value> has_weight) {
     Values texel = load(texture, x, 4);
     program_.body.back().operands.push_back(y);
+    if (has_weight) {
+        program_.body.back().operands.push_back(*has_weight);
+    }
     return texel;
 }
 

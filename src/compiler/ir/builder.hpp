@@ -49,8 +49,8 @@ public:
     Values load(std::uint32_t array, Value index, std::size_t count);
     void store(std::uint32_t array, Value index, Values scalars);
 
-    /// Loads the four components of a texel.
-    Values fetch(std::uint32_t texture, Value x, Value y);
+    /// Loads the four components of a texel. See `Space::texture`.
+    Values fetch(std::uint32_t texture, Value x, Value y, std::optional<Value> has_weight = {});
 
     /// See `Statement::Kind::atomic`.
     Value atomic(Op op, std::uint32_t array, Value index, Values operands);

@@ -16,7 +16,7 @@ using InlinedArrays = std::map<std::uint32_t, std::uint32_t>;
 /// `local` nor `constant`. `array` is an index into the callee's arrays. All values are the
 /// caller's, and a hook may append statements of its own or inline another program.
 struct InlineHooks {
-    /// Gives the `count` results of a load. `address` holds the index, or a texture's x and y.
+    /// Gives the `count` results of a load. `address` holds the index, or a texture's operands.
     std::function<Values(std::uint32_t array, const Values& address, std::size_t count)> load;
 
     std::function<void(std::uint32_t array, Value index, const Values& scalars)> store;

@@ -38,14 +38,16 @@ struct ValueInfo {
 
 /// An address space: where an array lives.
 enum class Space : std::uint8_t {
-    local,              ///< Private to one invocation.
-    constant,           ///< Read-only, and holds `Array::contents`.
-    shared,             ///< Shared by a work group.
-    uniform,            ///< Read-only words that the launch supplies.
-    buffer,             ///< Device memory that the launch binds.
-    group_id,           ///< The work group's three coordinates.
-    invocation_id,      ///< The invocation's three coordinates within its work group.
-    texture,            ///< Bound by the launch. A load takes x and y, and gives four floats.
+    local,          ///< Private to one invocation.
+    constant,       ///< Read-only, and holds `Array::contents`.
+    shared,         ///< Shared by a work group.
+    uniform,        ///< Read-only words that the launch supplies.
+    buffer,         ///< Device memory that the launch binds.
+    group_id,       ///< The work group's three coordinates.
+    invocation_id,  ///< The invocation's three coordinates within its work group.
+    /// Bound by the launch. A load takes x and y, and gives four floats. In a filter's stage it may
+    /// also take a boolean, which is false if the floats have no weight and are not used.
+    texture,
     target,             ///< The texture that a fragment shader draws to. It takes four floats.
     fragment_position,  ///< As `gl_FragCoord`.
 };

@@ -185,8 +185,11 @@ private:
     }
 
     /// The number of leading operands that say where to access: the index, with an offset, a mask
-    /// or a row.
+    /// or a row. A row may be followed by whether the texel has any weight.
     static std::size_t address_length(const Statement& access, const Array& array) {
+        if (array.space == Space::texture && access.operands.size() == 3) {
+            return 3;
+        }
         const bool has_offset = access.kind == Kind::vector_load && access.operands.size() == 2;
         return has_offset || access.kind == Kind::vector_store || array.space == Space::texture ? 2
                                                                                                 : 1;
@@ -231,7 +234,10 @@ private:
 
     void check_address(const Statement& access, const Array& array, std::size_t run) const {
         require(type_of(access.operands[0]) == Scalar::i32, "an index must be an i32");
-        if (address_length(access, array) == 2) {
+        const std::size_t length = address_length(access, array);
+        require(length < 3 || type_of(access.operands[2]) == Scalar::boolean,
+                "a texel's third operand must be a boolean");
+        if (length >= 2) {
             const Scalar second = is_load(access) ? Scalar::i32 : Scalar::boolean;
             require(type_of(access.operands[1]) == second, "an operand has the wrong type");
         }

@@ -113,17 +113,20 @@ private:
     }
 
     /// A filter's read of one of its inputs.
-    Numbers fetch(const ir::Vec2& pixel) const {
+    Numbers fetch(const ir::Vec2& pixel, std::optional<ir::Value> has_weight = {}) const {
         ir::Builder& builder = context_.builder;
         const std::uint32_t input = memory_.texture(words_[0]);
-        return numbers_of(builder, builder.fetch(input, pixel.x.value(), pixel.y.value()));
+        return numbers_of(builder,
+                          builder.fetch(input, pixel.x.value(), pixel.y.value(), has_weight));
     }
 
     /// A filter's `pgz_sample`, which its wrapper spells `textureGatherOffset(input, offset,
     /// pixel)`. No other function of GLSL takes a texture, floats, and integers that may vary.
     Numbers sample() const {
         return sample_bilinear(vec2_operand(4), vec2_operand(1),
-                               [this](const ir::Vec2& pixel) { return fetch(pixel); });
+                               [this](const ir::Vec2& pixel, Number has_weight) {
+                                   return fetch(pixel, has_weight.value());
+                               });
     }
 
     Numbers array_length() const {

@@ -143,13 +143,15 @@ Numbers Textures::sample(const spirv::Instruction& instruction, const Texture& t
     const ir::Vec2 position = position_in(instruction, texture);
     const Numbers offsets = offsets_in(instruction, 2);
     const ir::Vec2 offset{offsets[0], offsets.at(1)};
-    const auto fetch = [&](const ir::Vec2& texel) {
-        return load_wrapped(texture, texel.x, texel.y);
-    };
     if (texture.sampler.filtering == Filtering::nearest ||
         numbers_in(texture.format.type) != TexelNumbers::real) {
-        return fetch(ir::Vec2{floor_to_int(position.x), floor_to_int(position.y)} + offset);
+        const ir::Vec2 texel =
+            ir::Vec2{floor_to_int(position.x), floor_to_int(position.y)} + offset;
+        return load_wrapped(texture, texel.x, texel.y);
     }
+    const auto fetch = [&](const ir::Vec2& texel, Number /*has_weight*/) {
+        return load_wrapped(texture, texel.x, texel.y);
+    };
     return sample_bilinear(offset, {position.x - 0.5, position.y - 0.5}, fetch);
 }
 

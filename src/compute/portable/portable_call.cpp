@@ -251,7 +251,7 @@ hal::FencePtr PortableCall::issue(const runtime::Resources& resources, const hal
         const auto access = std::ranges::find(slots_, used.slot) - slots_.begin();
         memory.push_back(resources.memory[access]);
     }
-    return kernel.enqueue(resources.device->driver(), memory, words, grid, resources.after);
+    return kernel.enqueue(*resources.device, memory, words, grid, resources.after);
 }
 
 }  // namespace polyglaze::compute

@@ -73,10 +73,11 @@ void describe_computing(const Api& gl, hal::Description& device) {
     device.limits.max_group_size = limit_of(gl, GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS);
     device.code.uniform_vectors =
         std::min(device.code.uniform_vectors, limit_of(gl, GL_MAX_COMPUTE_UNIFORM_COMPONENTS) / 4);
-    // The output takes one of the bindings.
+    // The output takes one of the bindings, and so does the check for loops that were cut short.
+    const std::uint64_t taken = device.max_loop_iterations != 0 ? 2 : 1;
     device.max_inputs =
-        std::min({device.max_inputs, limit_of(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS) - 1,
-                  limit_of(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS) - 1});
+        std::min({device.max_inputs, limit_of(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS) - taken,
+                  limit_of(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS) - taken});
     // NVIDIA's GL gives shaders far less of a multiprocessor's memory than its OpenCL does.
     device.preferred_shared_memory = 16 << 10;
     for (GLuint axis = 0; axis < 3; ++axis) {
@@ -140,7 +141,7 @@ hal::Description describe(const Api& gl, const Formats& formats, GlDispatch disp
     device.uuid = card_uuid(gl);
     device.has_buffers = computes;
     device.code = {hal::CodeFormat::glsl, glsl_version(gl, computes), gl.es()};
-    device.max_loop_iterations = device.kind == DeviceKind::cpu ? 65'535 : 0;  // As in llvmpipe.
+    device.max_loop_iterations = mentions(renderer, {"llvmpipe"}) ? 65'535 : 0;
     device.uploads_read_early = true;  // GL copies from ordinary memory during the call.
 
     DeviceLimits& limits = device.limits;

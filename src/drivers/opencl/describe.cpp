@@ -48,10 +48,7 @@ void describe_code(cl_device_id device, hal::Description& info) {
         return;
     }
     info.keeps_locals_on_stack = true;
-    // A CPU driver that offers only a GPU's shared memory may be llvmpipe, behind rusticl or
-    // Clover.
-    constexpr std::uint64_t least_cache_bytes = 256 << 10;
-    if (info.limits.shared_memory < least_cache_bytes) {
+    if (info.name.find("llvmpipe") != std::string::npos) {  // Behind rusticl or Clover.
         info.max_loop_iterations = 65'535;
     }
 }

@@ -10,22 +10,6 @@ namespace {
 
 using compute::KernelArguments;
 
-void bind_edge(const PassKernel::Edge& edge, const Graph& graph, EdgeId id,
-               KernelArguments& arguments) {
-    if (edge.access == PassKernel::Edge::Access::in_place) {
-        return;
-    }
-    const Footprint& footprint = graph.edges[id].footprint;
-    const Reach reach = footprint.tolerated_reach();
-    const Size& size = graph.nodes[graph.edges[id].from].size;
-    set_integers(edge.reach, {reach.x, reach.y}, arguments);
-    set_integers(edge.last_pixel, {size.width - 1, size.height - 1}, arguments);
-    if (edge.access == PassKernel::Edge::Access::mapped) {
-        set_floats(edge.matrix, footprint.map.matrix(), arguments);
-        set_integers(edge.shift, {footprint.map.shift(0), footprint.map.shift(1)}, arguments);
-    }
-}
-
 void bind_conversion(const PassKernel::Node& node, const color::Transform& transform,
                      KernelArguments& arguments) {
     for (std::size_t step = 0; step < transform.size(); ++step) {
@@ -47,7 +31,8 @@ void bind_node(const PassKernel::Node& node, const Graph& graph, NodeId id,
     std::copy_n(call->uniforms.begin(), node.uniforms.words,
                 arguments.words.begin() + node.uniforms.offset);
     for (std::size_t input = 0; input < node.edges.size(); ++input) {
-        bind_edge(node.edges[input], graph, source.inputs[input], arguments);
+        const Graph::Edge& edge = graph.edges[source.inputs[input]];
+        bind_footprint(node.edges[input], edge.footprint, graph.nodes[edge.from].size, arguments);
     }
 }
 
@@ -103,6 +88,20 @@ void set_floats(const UniformSlot& slot, std::span<const double> numbers,
     std::ranges::transform(numbers, arguments.words.begin() + slot.offset, to_word);
 }
 
+void bind_footprint(const PassKernel::Edge& edge, const Footprint& footprint, const Size& input,
+                    KernelArguments& arguments) {
+    if (edge.access == PassKernel::Edge::Access::in_place) {
+        return;
+    }
+    const Reach reach = footprint.tolerated_reach();
+    set_integers(edge.reach, {reach.x, reach.y}, arguments);
+    set_integers(edge.last_pixel, {input.width - 1, input.height - 1}, arguments);
+    if (edge.access == PassKernel::Edge::Access::mapped) {
+        set_floats(edge.matrix, footprint.map.matrix(), arguments);
+        set_integers(edge.shift, {footprint.map.shift(0), footprint.map.shift(1)}, arguments);
+    }
+}
+
 KernelArguments make_arguments(const PassKernel& kernel) {
     KernelArguments arguments;
     arguments.buffers.resize(kernel.buffer_count);
@@ -125,7 +124,6 @@ void bind_parameters(const PassKernel& kernel, const Plan& plan, const Graph& gr
         set_integers(kernel.line_buffers[i].rows_ahead, {pass.line_buffers[i].rows_ahead(graph)},
                      arguments);
     }
-    require_ranks_fit(graph, pass);
     if (kernel.window) {
         bind_window(*kernel.window, graph, pass, arguments);
     }

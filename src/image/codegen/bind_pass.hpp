@@ -16,6 +16,10 @@ void set_integers(const UniformSlot& slot, std::initializer_list<std::int64_t> n
 void set_floats(const UniformSlot& slot, std::span<const double> numbers,
                 compute::KernelArguments& arguments);
 
+/// Sets an edge's reach and map, and the size of its input.
+void bind_footprint(const PassKernel::Edge& edge, const Footprint& footprint, const Size& input,
+                    compute::KernelArguments& arguments);
+
 /// Arguments with a place for every slot of the kernel.
 compute::KernelArguments make_arguments(const PassKernel& kernel);
 

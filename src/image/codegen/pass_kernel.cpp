@@ -305,13 +305,7 @@ private:
     }
 
     void describe_map(const Footprint& footprint, PassKernel::Edge& edge) {
-        const PixelMap& map = footprint.map;
-        const Reach reach = footprint.tolerated_reach();
-        edge.has_reach = {reach.x != 0, reach.y != 0};
-        edge.steps = {map.steps(0), map.steps(1)};
-        edge.access = Access::mapped;
-        edge.axes = {map.axis(0), map.axis(1)};
-        edge.is_projective = map.is_projective();
+        edge.follow_map(footprint);
         edge.matrix = add_uniform(9);
         edge.shift = add_uniform(2);
     }
@@ -364,6 +358,16 @@ private:
 };
 
 }  // namespace
+
+void PassKernel::Edge::follow_map(const Footprint& footprint) {
+    const PixelMap& map = footprint.map;
+    const Reach tolerated = footprint.tolerated_reach();
+    access = Access::mapped;
+    has_reach = {tolerated.x != 0, tolerated.y != 0};
+    axes = {map.axis(0), map.axis(1)};
+    steps = {map.steps(0), map.steps(1)};
+    is_projective = map.is_projective();
+}
 
 std::string PassKernel::identity() const {
     return base::pack(std::string_view("pass"), inputs, nodes, result, output, window, sweep,

@@ -99,6 +99,9 @@ struct PassKernel {
         UniformSlot matrix;
         UniformSlot shift;
 
+        /// Makes it a mapped edge. Its slots are not set.
+        void follow_map(const Footprint& footprint);
+
         bool scales(std::size_t axis) const { return axes.at(axis) == PixelMap::Axis::scaled; }
         bool is_exact(std::size_t axis) const { return steps.at(axis) != PixelMap::Steps{}; }
 

@@ -6,7 +6,9 @@
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "compiler/limits.hpp"
+#include "image/graph/far_reads.hpp"
 #include "os/files.hpp"
+#include "os/large_stack.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze::image {
@@ -19,11 +21,15 @@ constexpr std::string_view extension = ".glsl";
 constexpr int max_use_depth = 16;
 using compiler::max_stages;
 
-std::shared_ptr<const CompiledFilter> compile(std::string_view source, std::string_view name) {
+std::shared_ptr<const CompiledFilter> compile(std::string_view source, std::string_view name,
+                                              bool is_users) {
     const auto make = [&]() -> runtime::Cache::Made<CompiledFilter> {
         const auto start = base::Clock::now();
         auto compiled =
             std::make_shared<const CompiledFilter>(compiler::describe_filter(source, name));
+        if (is_users) {
+            os::with_large_stack([&] { refuse_far_reads(*compiled, name); });
+        }
         base::trace().add_here(fmt::format("compile {}", name), start);
         return {compiled, base::pack(compiled->description)};
     };
@@ -75,7 +81,11 @@ public:
             base::fail(ErrorCode::invalid_argument, "there is no built-in filter '{}'; {}", name,
                        base::suggest(name, builtin_filter_names()));
         }
-        return load(source, name, {});
+        return internal(source, name);
+    }
+
+    FilterPtr internal(std::string_view source, std::string_view name) {
+        return load(source, name, {}, false);
     }
 
     FilterPtr file(const fs::path& path) {
@@ -88,9 +98,10 @@ public:
         FiltersByName offered;
     };
 
-    FilterPtr load(std::string_view source, std::string_view name, const Neighbors& neighbors) {
-        auto filter = std::make_shared<Filter>(
-            Filter{std::string(name), std::string(source), compile(source, name)});
+    FilterPtr load(std::string_view source, std::string_view name, const Neighbors& neighbors,
+                   bool is_users = true) {
+        auto filter = std::make_shared<Filter>(Filter{std::string(name), std::string(source),
+                                                      compile(source, name, is_users), is_users});
         for (const compiler::Step& step : filter->description().steps) {
             const bool uses_filter = step.is_use() && !step.is_window();
             filter->stages += uses_filter ? add_use(*filter, step, neighbors).stages : 1;
@@ -171,8 +182,9 @@ FilterPtr load_builtin_filter(std::string_view name) {
     return Loader().builtin(name);
 }
 
-FilterPtr load_embedded_filter(std::string_view path) {
-    return Loader().load(base::embedded_text(path), fs::path(path).stem().string(), {});
+FilterPtr load_embedded_filter(std::string_view path, std::string_view definitions) {
+    const std::string source = fmt::format("{}{}", definitions, base::embedded_text(path));
+    return Loader().internal(source, fs::path(path).stem().string());
 }
 
 FilterPtr load_filter_file(const fs::path& path) {

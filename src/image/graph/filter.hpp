@@ -34,6 +34,7 @@ struct Filter {
     std::string name;
     std::string source;
     std::shared_ptr<const CompiledFilter> compiled;
+    bool is_users = true;  ///< If not, it is one of the library's own.
     FiltersByName used;
     std::uint64_t stages = 0;  ///< Its own, and those of the filters that it uses.
     int depth = 0;             ///< The length of the longest chain of uses.
@@ -57,8 +58,9 @@ struct Filter {
 std::vector<std::string> builtin_filter_names();
 FilterPtr load_builtin_filter(std::string_view name);
 
-/// Loads one of the library's internal filters, by its path in the source tree.
-FilterPtr load_embedded_filter(std::string_view path);
+/// Loads one of the library's internal filters, by its path in the source tree. `definitions` go
+/// before its text.
+FilterPtr load_embedded_filter(std::string_view path, std::string_view definitions = {});
 
 FilterPtr load_filter_file(const std::filesystem::path& path);
 FilterPtr load_filter_source(std::string_view source, std::string_view name,

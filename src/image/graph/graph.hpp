@@ -53,6 +53,12 @@ struct Conversion {
     color::Transform transform;
 };
 
+/// What a stage is called in messages. `stage` is empty if the filter has no stages.
+struct StageName {
+    std::string filter;
+    std::string stage;
+};
+
 /// One stage of a filter, with its parameters' values.
 struct StageCall {
     std::string name;
@@ -60,6 +66,8 @@ struct StageCall {
     compiler::UniformWords uniforms;  ///< Laid out as the filter's `UniformLayout` says.
     bool weights_by_alpha = false;    ///< Whether it works on color that is premultiplied.
     Window window = {};               ///< Set if it computes a window of its first input.
+    /// Set if the stage is a user's, and not the library's. Only those have their reads checked.
+    std::optional<StageName> users_name = {};
 };
 
 struct Edge {

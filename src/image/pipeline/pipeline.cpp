@@ -53,8 +53,8 @@ void Pipeline::trace() {
 std::shared_ptr<const ImageValue> Pipeline::run(const Target& target) {
     present_.require_all_pixels();
     require_no_stop(settings_.stop);
-    // Progress and reports count tiles, and wrong targets get their errors from a render.
-    const bool can_replay = !settings_.progress && !settings_.report &&
+    // Progress and reports count tiles. Far reads and wrong targets get their errors from a render.
+    const bool can_replay = !settings_.progress && !settings_.report && !settings_.checks_reach &&
                             target.takes(describe_result().node->size) &&
                             (target.surface == nullptr || target.surface->writable);
     if (can_replay && bind_replay(target) == Replay::Binding::ready) {

@@ -38,7 +38,6 @@ struct Pass {
     Sweep sweep;                           ///< On a CPU.
     std::optional<SlidingWindow> window = std::nullopt;  ///< If set, it has neither of those.
     BlockShape block;
-    std::int64_t max_loop_iterations = 0;  ///< The device's. See `Description`.
 
     bool has_line_buffers() const { return !line_buffers.empty() || sweep.size() > 1; }
 

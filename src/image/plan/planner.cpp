@@ -128,7 +128,6 @@ private:
         if (pass.window) {
             pass.block = sliding_block(*pass.window, pass.block, device_);
         }
-        pass.max_loop_iterations = static_cast<std::int64_t>(device_.max_loop_iterations);
         const Schedule::Node& stored = plan_.schedule.nodes[node];
         pass.output = add_image({node, packing_on(device_, {{stored.type, 4}, stored.planar})});
         image_of_[node] = pass.output;

@@ -1,5 +1,6 @@
 #include "image/render/render.hpp"
 
+#include "image/check/reach_check.hpp"
 #include "image/graph/storing.hpp"
 #include "image/io/callback_exception.hpp"
 #include "image/io/exact_copy.hpp"
@@ -144,11 +145,25 @@ void run_exact_copy(ExactCopy& copy, const Destination& destination,
     Rendering(copy.positions(), {.format = format, .sink = &sink}, settings).run();
 }
 
+/// Returns the graph to render. The check's own renders are left out of the progress and the
+/// report.
+NodePtr after_reach_check(const NodePtr& root, const Destination& destination,
+                          RenderSettings settings) {
+    settings.progress = nullptr;
+    settings.report = nullptr;
+    settings.on_failover = nullptr;
+    return check_reaches(root, destination, [&](const NodePtr& checking, const Destination& strip) {
+        Rendering(checking, strip, settings).run();
+    });
+}
+
 /// Returns where the result is, if it stays on the device.
-DeviceSource render(const NodePtr& root, const Destination& destination,
+DeviceSource render(const NodePtr& graph, const Destination& destination,
                     const RenderSettings& settings) {
     const auto exit_blocker = runtime::block_exit();
     return unwrapping_callback_errors([&] {
+        const NodePtr root =
+            settings.checks_reach ? after_reach_check(graph, destination, settings) : graph;
         if (auto copy = ExactCopy::of(*root, destination)) {
             run_exact_copy(*copy, destination, settings);
             return DeviceSource{};

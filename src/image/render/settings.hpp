@@ -39,6 +39,7 @@ struct RenderSettings {
     std::function<void(double)> progress;
     std::function<void(const runtime::DevicePtr&, const Error&)> on_failover;
     std::function<void(Report)> report;  ///< If set, `request.is_timed` must be too.
+    bool checks_reach = false;
 };
 
 }  // namespace polyglaze::image

@@ -4,6 +4,7 @@
 
 #include "base/embedded.hpp"
 #include "base/text.hpp"
+#include "compiler/passes/loop_probe.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -190,7 +191,9 @@ void GlslArrays::place_uniform(std::uint32_t index, const Usage::ArrayUse& use) 
 
     KernelInterface::Block block =
         array.type == Scalar::f32 || dialect_.has_bit_operations() ? values : integers;
-    if (use.indexed_at_run_time || used + array.length > capacity) {
+    // The loop probe's word must go by value, and fits in what is reserved for partial vectors.
+    const bool fits = used + array.length <= capacity || array.slot == ir::loop_probe_slot;
+    if (use.indexed_at_run_time || !fits) {
         block = table;
     }
     uniforms_[index] = kernel_interface_.add_uniform(array, block);

@@ -9,6 +9,7 @@
 #include "compiler/frontend/spirv/tools.hpp"
 #include "compiler/ir/inline.hpp"
 #include "compiler/ir/interpreter.hpp"
+#include "compiler/ir/partial_evaluation.hpp"
 #include "compiler/lower/lower.hpp"
 
 namespace polyglaze::compiler {
@@ -154,6 +155,28 @@ std::vector<double> ExpressionEvaluator::evaluate(ExpressionId expression,
     std::vector<double> components;
     for (const ir::Bits bits : interpreter_.run(uniform)) {
         components.push_back(ir::real_of(ir::Scalar::f64, bits));
+    }
+    return components;
+}
+
+std::optional<std::vector<double>> Expressions::constant_value(ExpressionId expression) const {
+    constexpr std::uint64_t max_steps = 100'000;
+    std::vector<std::optional<ir::Bits>> stored;
+    const auto load = [&](const ir::Array& array, std::span<const ir::Fact>, bool) {
+        return array.name == selector ? ir::Fact{expression} : ir::Fact();
+    };
+    const auto store = [&](std::span<const ir::Fact> scalars) {
+        stored.push_back(scalars[0].bits);
+    };
+    if (!ir::evaluate_partially(program_, {load, store}, max_steps).is_complete || stored.empty()) {
+        return std::nullopt;
+    }
+    std::vector<double> components;
+    for (const std::optional<ir::Bits>& bits : stored) {
+        if (!bits) {
+            return std::nullopt;
+        }
+        components.push_back(ir::real_of(ir::Scalar::f64, *bits));
     }
     return components;
 }

@@ -30,6 +30,9 @@ public:
     ir::Values build(ExpressionId expression, const ir::Values& uniforms,
                      ir::Builder& builder) const;
 
+    /// The components of an expression, if they are sure to be the same for all uniforms.
+    std::optional<std::vector<double>> constant_value(ExpressionId expression) const;
+
 private:
     friend class ExpressionEvaluator;
 

@@ -10,6 +10,10 @@ ir::Numbers inline_stage(const StageCode& code, const StageImports& imports) {
         const ir::Array& array = program.arrays[index];
         const ir::Numbers at = ir::numbers_of(builder, address);
         if (array.space == ir::Space::texture) {
+            if (imports.on_read) {
+                const ir::Number always(builder, builder.constant(ir::Scalar::boolean, 1));
+                imports.on_read(array.slot, {at[0], at[1]}, at.size() > 2 ? at[2] : always);
+            }
             return ir::values_of(imports.read(array.slot, {at[0], at[1]}));
         }
         if (array.space == ir::Space::uniform) {

@@ -21,6 +21,10 @@ struct StageImports {
     std::function<ir::Number(const ir::Array& uniform, ir::Number index)> uniform;
 
     ir::InlinedArrays* arrays = nullptr;  ///< See `InlineHooks::arrays`.
+
+    /// If set, it is called before each `read`. The boolean is false where `pgz_sample` leaves the
+    /// pixel out.
+    std::function<void(std::size_t input, const ir::Vec2& pixel, ir::Number has_weight)> on_read;
 };
 
 /// Appends the stage's code to the program that `imports.pixel` is in. Returns the four floats of

@@ -1,5 +1,7 @@
 #include "compiler/frontend/filter/stage_code.hpp"
 
+#include <algorithm>
+
 #include "compiler/frontend/filter/wrapper.hpp"
 #include "compiler/frontend/spirv/tools.hpp"
 #include "compiler/frontend/spirv/zero_fill.hpp"
@@ -26,7 +28,23 @@ base::Digest digest_without_names(ir::Program program) {
     return base::digest(base::pack(program));
 }
 
+std::uint32_t nesting_of(const ir::Statements& statements) {
+    std::uint32_t deepest = 0;
+    for (const ir::Statement& statement : statements) {
+        const std::uint32_t inner =
+            std::max(nesting_of(statement.body), nesting_of(statement.otherwise));
+        deepest = std::max(deepest, inner + 1);
+    }
+    return deepest;
+}
+
 }  // namespace
+
+StageCode StageCode::of(ir::Program program) {
+    StageCode code{.packed_program = base::pack(program), .nesting = nesting_of(program.body)};
+    code.digest = digest_without_names(std::move(program));
+    return code;
+}
 
 ir::Program StageCode::unpack_program() const {
     return base::Unpacker(packed_program).next<ir::Program>();
@@ -36,12 +54,11 @@ StageCode lower_stage(const spirv::Words& shader, const UniformLayout& uniforms)
     spirv::Module module(shader);
     spirv::zero_fill_variables(module);
 
-    StageCode code;
-    code.spirv = spirv::inline_and_simplify(module.binary());
-    ir::Program program = lower(code.spirv);
+    spirv::Words inlined = spirv::inline_and_simplify(module.binary());
+    ir::Program program = lower(inlined);
     assign_slots(program, uniforms);
-    code.packed_program = base::pack(program);
-    code.digest = digest_without_names(std::move(program));
+    StageCode code = StageCode::of(std::move(program));
+    code.spirv = std::move(inlined);
     return code;
 }
 

@@ -11,6 +11,9 @@
 namespace polyglaze::compiler {
 
 struct StageCode {
+    /// Packs a program whose arrays are as `unpack_program` describes.
+    static StageCode of(ir::Program program);
+
     /// The program computes one pixel. Its arrays are all that it shares with the outside:
     /// - `invocation_id`: the pixel's x and y;
     /// - each `texture`: the input whose index is its slot;
@@ -25,10 +28,11 @@ struct StageCode {
     /// Of the program without its names, so equal code has equal digests.
     base::Digest digest{};
 
-    spirv::Words spirv;  ///< What the program was lowered from. It is kept only to be shown.
+    std::uint32_t nesting = 0;  ///< How deeply the program's statements are nested.
+    spirv::Words spirv;         ///< What the program was lowered from. It is kept only to be shown.
 
     static auto fields(auto& self) {
-        return std::tie(self.packed_program, self.digest, self.spirv);
+        return std::tie(self.packed_program, self.digest, self.nesting, self.spirv);
     }
 };
 

@@ -1,11 +1,8 @@
 #include "image/codegen/windows/bind_window.hpp"
 
 #include <algorithm>
-#include <bit>
 
-#include "base/fail.hpp"
 #include "image/codegen/windows/rank_bytes.hpp"
-#include "image/codegen/windows/rank_runs.hpp"
 #include "image/codegen/windows/sliding_rows.hpp"
 #include "image/codegen/windows/sliding_runs.hpp"
 
@@ -83,16 +80,6 @@ void bind_rank_blocks(const PassKernel::Window& kernel, const Reach& reach, cons
     set_integers(kernel.counters, {codegen::byte_counters_for(extent.width)}, arguments);
 }
 
-/// Each round of a bisection about halves the range of the values, or else their number.
-std::int64_t bisection_iterations(const Reach& reach, const SampleLevels& levels) {
-    constexpr std::int64_t levels_of_floats = std::int64_t{1} << 32;
-    const Size window = Rect::of({1, 1}).grown(reach).size();
-    const auto values =
-        static_cast<std::uint64_t>(levels.are_known() ? levels.count() : levels_of_floats);
-    const auto rounds = static_cast<std::int64_t>(std::bit_width(values)) + 1;
-    return rounds * (window.pixels() + window.height + 1);
-}
-
 }  // namespace
 
 std::int64_t local_capacity_for(const SlidingWindow& window) {
@@ -135,27 +122,6 @@ std::array<std::uint64_t, 3> bind_window_area(const PassKernel::Window& kernel, 
     set_integers(kernel.block_size, {block.width, block.height}, arguments);
     return {static_cast<std::uint64_t>(divide_up(size.width, block.width)),
             static_cast<std::uint64_t>(divide_up(size.height, block.height)), 1};
-}
-
-void require_ranks_fit(const Graph& graph, const Pass& pass) {
-    for (const NodeId id : pass.computed) {
-        const Window window = graph.nodes[id].window();
-        if (pass.max_loop_iterations == 0 || window.operation != WindowOperation::rank) {
-            continue;
-        }
-        const Reach& reach = graph.edges[graph.nodes[id].inputs[0]].footprint.reach;
-        const SampleLevels& levels = window.levels;
-        const std::int64_t iterations =
-            pass.window ? codegen::rank_run_iterations(reach, levels, pass.block.invocations)
-                        : bisection_iterations(reach, levels);
-        if (iterations > pass.max_loop_iterations) {
-            base::fail(ErrorCode::limit_exceeded,
-                       "{}: a window of {}x{} takes more than the {} loop iterations that the "
-                       "device allows",
-                       name_of(graph.nodes[id]), 2 * reach.x + 1, 2 * reach.y + 1,
-                       pass.max_loop_iterations);
-        }
-    }
 }
 
 }  // namespace polyglaze::image

@@ -18,8 +18,4 @@ std::array<std::uint64_t, 3> bind_window_area(const PassKernel::Window& kernel, 
                                               const Pass& pass, const Rect& area,
                                               compute::KernelArguments& arguments);
 
-/// Raises `limit_exceeded` if the pass ranks so large a window that the device would end its loops
-/// early, and so give a wrong result. See `Description::max_loop_iterations`.
-void require_ranks_fit(const Graph& graph, const Pass& pass);
-
 }  // namespace polyglaze::image

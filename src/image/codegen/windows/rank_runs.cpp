@@ -359,17 +359,6 @@ private:
 
 }  // namespace
 
-/// A device may count an iteration to leave a loop, and one for a loop that it skips.
-std::int64_t rank_run_iterations(const Reach& reach, const SampleLevels& levels, std::int64_t run) {
-    constexpr std::int64_t channels = 4;
-    constexpr std::int64_t overhead = 4;
-    const std::int64_t column = divide_up(2 * reach.y + 1, taps_per_step) + overhead;
-    const std::int64_t columns = divide_up(run + 2 * reach.x, run) + 1;
-    const std::int64_t round = columns * column + run / 2 + 2 * overhead;
-    const std::int64_t bits = levels.count() == 256 ? 8 : key_bits(levels.are_known());
-    return channels * (bits / key_digit_bits * round + overhead);
-}
-
 void emit_rank_runs(const WindowBuilder& window) {
     RankRun(window).emit();
 }

@@ -14,9 +14,6 @@
 
 namespace polyglaze::image::codegen {
 
-/// A bound on the iterations of all the loops of one invocation, for a run of that length.
-std::int64_t rank_run_iterations(const Reach& reach, const SampleLevels& levels, std::int64_t run);
-
 void emit_rank_runs(const WindowBuilder& window);
 
 }  // namespace polyglaze::image::codegen

@@ -7,6 +7,7 @@
 #include "image/graph/apply/conventions.hpp"
 #include "image/graph/apply/stage_geometry.hpp"
 #include "image/graph/apply/windows.hpp"
+#include "image/graph/far_reads.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -257,8 +258,14 @@ private:
                        uniforms_.words(),
                        given.alpha == Alpha::premultiplied,
                        is_mapped ? Window() : filter_.window};
+        if (filter_.is_users) {
+            call.users_name = {filter_.name, step.name};
+        }
         const NodePtr node =
             std::make_shared<Node>(std::move(call), geometry.size(), opaque, std::move(edges));
+        if (filter_.is_users) {
+            refuse_far_reads(*node);
+        }
         uniforms_.record_uniforms_of(node);
         geometry.record_footprints_of(node);
         return result_of(node, given);

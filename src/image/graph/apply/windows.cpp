@@ -1,6 +1,5 @@
 #include "image/graph/apply/windows.hpp"
 
-#include "base/embedded.hpp"
 #include "base/fail.hpp"
 #include "image/graph/apply/apply.hpp"
 
@@ -123,10 +122,8 @@ public:
 
 private:
     Filter load(std::string_view file) const {
-        const std::string_view code =
-            base::embedded_text(fmt::format("src/image/graph/windows/{}.glsl", file));
-        Filter filter =
-            *load_filter_source(fmt::format("{}{}", definitions_for(call_.operation), code), file);
+        Filter filter = *load_embedded_filter(fmt::format("src/image/graph/windows/{}.glsl", file),
+                                              definitions_for(call_.operation));
         filter.name = call_.filter;
         filter.window.operation = call_.operation;
         return filter;
