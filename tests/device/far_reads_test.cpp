@@ -44,6 +44,10 @@ TEST(FarReads, AreFollowedThroughLoopsFunctionsArraysAndMaps) {
          "vec4 v[3]; for (int i = 0; i < 3; ++i) v[i] = src(p + ivec2(0, steps[i])); return v[2];",
          "(0, 4)"},
         {"", "float k = 1.0; if (src(p).a < 0.5) k = 2.0; return src(p + 2) + k;", "(2, 2)"},
+        {"",
+         "vec4 s = vec4(0); for (int i = 0; i < 3; ++i) { s += src(p + i); if (s.a < 0.0) "
+         "continue; } return s;",
+         "(2, 2)"},
         {"", "return pgz_sample(src, p, vec2(1.5, 0));", "(2, 0)"},
         {"#pragma map(src, mat3x2(1, 0, 0, 1, 10, 0))", "return src(p);",
          "(-10, 0) from where the map leads"},

@@ -34,7 +34,8 @@ public:
                 int a = int(src(p).r), b = p.x, c = p.y + reach, cells[3];
                 for (int j = 0; j < {2}; ++j) for (int i = {3}; i <= {4}; ++i) {{ {5} }}
                 {6}
-                return vec4(a, b, c, cells[1]);
+                // Some taps are beyond the reach. Without a condition, they would be refused.
+                return mix(vec4(a, b, c, cells[1]), vec4(0), bvec4(src(p).r > 1e30));
             }})",
                         x, y, across && down ? 3 : 1, one_of({"-reach", "1", "-2"}),
                         one_of({"reach", "reach", "reach + 1", "2"}), tap, statements(2, false));

@@ -234,7 +234,8 @@ TEST_P(GlState, AFrameMakesNoObjectAndTouchesOnlyTheUnitsThatItUses) {
     EXPECT_EQ(GlSpy::creations, 0);
     EXPECT_LE(GlSpy::units, 2);
     EXPECT_EQ(GlSpy::queries, 20 * queries);
-    EXPECT_LT(queries, 100);
+    // On llvmpipe, a draw that has loops follows another, which checks them.
+    EXPECT_LT(queries, device.info().api == "gl-fragment" ? 150 : 100);
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ constexpr const char* stray_filter = R"(
         float local[4];
         local[wild] = table[wild] + constants[wild];
         mat3 matrix = mat3(local[-wild]);
+        wild += int(src(p).r > 2.0);  // A far read that is sure to happen would be refused.
         return src(p + wild) + far(ivec2(wild, 2147483647 - p.y)) + matrix[wild][-wild];
     })";
 

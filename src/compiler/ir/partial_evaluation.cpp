@@ -12,11 +12,15 @@ namespace polyglaze::ir {
 namespace {
 
 /// There is only one state. After a jump that may or may not be taken, the evaluation goes on as if
-/// it were not. Where the two paths meet, it forgets all that either may have set.
+/// it were not. Where the two paths meet, it forgets all that has been set since the jump.
 class PartialEvaluator {
 public:
     PartialEvaluator(const Program& program, const PartialHooks& hooks, std::uint64_t max_steps)
-        : program_(program), hooks_(hooks), max_steps_(max_steps), cells_(program.arrays.size()) {
+        : program_(program),
+          hooks_(hooks),
+          max_steps_(max_steps),
+          set_at_(program.values.size()),
+          arrays_(program.arrays.size()) {
         facts_.reserve(program.values.size());
         for (const ValueInfo& value : program.values) {
             facts_.push_back({value.constant});
@@ -34,10 +38,24 @@ private:
     using Label = std::optional<std::uint32_t>;
     using Facts = base::SmallVector<Fact, 1 + max_run_length>;
 
+    struct LocalArray {
+        std::map<Bits, Fact> cells;  // By index.
+        std::uint64_t set_at = 0;
+    };
+
     /// A jump to this label ends the evaluation.
     static constexpr std::uint32_t out_of_steps = std::numeric_limits<std::uint32_t>::max();
 
     bool is_certain() const { return unknown_branches_ == 0 && possible_jumps_.empty(); }
+
+    void note_possible_jump(std::uint32_t label) { possible_jumps_.try_emplace(label, steps_); }
+
+    void set_results(const Statement& statement, const Fact& fact) {
+        for (const Value result : statement.results) {
+            facts_[result] = fact;
+            set_at_[result] = steps_;
+        }
+    }
 
     /// Like the other `execute` functions, it returns the label of a jump that leaves the code.
     Label execute(const Statements& statements) {
@@ -55,8 +73,8 @@ private:
             return out_of_steps;
         }
         switch (statement.kind) {
-            case Kind::compute: facts_[statement.results[0]] = computed(statement); break;
-            case Kind::load: load(statement); break;
+            case Kind::compute: set_results(statement, computed(statement)); break;
+            case Kind::load: set_results(statement, loaded(statement)); break;
             case Kind::store: store(statement); break;
             case Kind::jump: return statement.target;
             case Kind::branch: return execute_branch(statement);
@@ -83,7 +101,7 @@ private:
         const Label label = execute(side);
         --unknown_branches_;
         if (label) {
-            possible_jumps_.insert(*label);
+            note_possible_jump(*label);
         }
         forget(side);
         return label;
@@ -93,13 +111,14 @@ private:
     Label execute_block(const Statement& block) {
         const Label label = execute(block.body);
         const Label leaving = label == block.target ? std::nullopt : label;
-        if (possible_jumps_.erase(block.target) == 0) {
+        const auto earliest_jump = possible_jumps_.extract(block.target);
+        if (earliest_jump.empty()) {
             return leaving;
         }
         if (leaving) {
-            possible_jumps_.insert(*leaving);
+            note_possible_jump(*leaving);
         }
-        forget(block.body);
+        forget(block.body, earliest_jump.mapped());
         return std::nullopt;
     }
 
@@ -128,29 +147,32 @@ private:
                 inner_labels.insert(statement.target);
             } else if (statement.kind == Statement::Kind::jump &&
                        !inner_labels.contains(statement.target)) {
-                possible_jumps_.insert(statement.target);
+                note_possible_jump(statement.target);
                 exit = statement.target;
             }
         });
         return exit;
     }
 
-    void forget(const Statements& statements) {
+    /// Forgets what the statements may set, except what has stayed the same since a step.
+    void forget(const Statements& statements, std::uint64_t since = 0) {
         for (const Statement& statement : statements) {
-            forget(statement);
+            forget(statement, since);
         }
     }
 
-    void forget(const Statement& statement) {
+    void forget(const Statement& statement, std::uint64_t since = 0) {
         ++steps_;
         for (const Value result : statement.results) {
-            facts_[result] = {};
+            if (set_at_[result] >= since) {
+                facts_[result] = {};
+            }
         }
-        if (is_store(statement)) {
-            cells_[statement.target].clear();
+        if (is_store(statement) && arrays_[statement.target].set_at >= since) {
+            arrays_[statement.target].cells.clear();
         }
-        forget(statement.body);
-        forget(statement.otherwise);
+        forget(statement.body, since);
+        forget(statement.otherwise, since);
     }
 
     Facts operands_of(const Statement& statement) const {
@@ -221,15 +243,8 @@ private:
         if (!index || *index >= array.length) {
             return {};
         }
-        return array.space == Space::local ? cells_[load.target][*index]
+        return array.space == Space::local ? arrays_[load.target].cells[*index]
                                            : Fact{array.contents[*index]};
-    }
-
-    void load(const Statement& statement) {
-        const Fact fact = loaded(statement);
-        for (const Value result : statement.results) {
-            facts_[result] = fact;
-        }
     }
 
     void store(const Statement& statement) {
@@ -238,20 +253,26 @@ private:
             if (hooks_.store && is_certain()) {
                 hooks_.store(std::span(operands.data(), operands.size()).subspan(1));
             }
-        } else if (const std::optional<Bits> index = operands[0].bits) {
-            cells_[statement.target][*index] = operands[1];
+            return;
+        }
+        LocalArray& array = arrays_[statement.target];
+        array.set_at = steps_;
+        if (const std::optional<Bits> index = operands[0].bits) {
+            array.cells[*index] = operands[1];
         } else {
-            cells_[statement.target].clear();
+            array.cells.clear();
         }
     }
 
     const Program& program_;
     const PartialHooks& hooks_;
     std::uint64_t max_steps_;
-    std::vector<Fact> facts_;                  // For each value.
-    std::vector<std::map<Bits, Fact>> cells_;  // For each local array, by index.
-    std::set<std::uint32_t> possible_jumps_;   // The enclosing labels that may have been jumped to.
-    std::size_t unknown_branches_ = 0;         // Around the current statement.
+    std::vector<Fact> facts_;            // For each value.
+    std::vector<std::uint64_t> set_at_;  // For each value, the step that set it last.
+    std::vector<LocalArray> arrays_;
+    // The enclosing labels that may have been jumped to, each with the step of the earliest jump.
+    std::map<std::uint32_t, std::uint64_t> possible_jumps_;
+    std::size_t unknown_branches_ = 0;  // Around the current statement.
     std::uint64_t steps_ = 0;
     std::uint64_t iterations_ = 0;
     bool has_counted_all_loops_ = true;
