@@ -343,8 +343,11 @@ hal::FencePtr LaunchList::queue_singly(const runtime::Resources& resources, bool
             if (index + 1 == recorded_steps_.size()) {
                 return fence;
             }
-            const TraceLabel label = trace_label_of(steps_[recorded_steps_[index]]);
-            previous = device_->queued(std::move(fence), label.track, label.name);
+            previous = {device_.get(), std::move(fence)};
+            if (base::trace().recording()) {
+                const TraceLabel label = trace_label_of(steps_[recorded_steps_[index]]);
+                device_->queued(previous.fence, label.track, label.name);
+            }
         }
     } catch (const Error&) {
         runtime::wait_ignoring_errors(previous);

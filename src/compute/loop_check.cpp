@@ -74,11 +74,17 @@ hal::FencePtr LoopCheck::draw(const Call& call, std::span<hal::Memory* const> ta
 /// The verdicts are drawn in the pixels' own viewport, since a fragment's position decides what it
 /// computes, and with which others it shares its budget of iterations.
 void LoopCheck::provide_texture_for(runtime::Device& device, const hal::Viewport& viewport) {
-    const hal::Texture needed{
-        std::max<std::uint64_t>(texture_.width, viewport.x + viewport.width),
-        std::max<std::uint64_t>(texture_.height, viewport.y + viewport.height)};
+    // With room to spare, one texture serves a viewport that moves or grows a little.
+    const auto rounded_up = [](std::int64_t edge) -> std::uint64_t {
+        constexpr std::int64_t step = 256;
+        return (edge + step - 1) / step * step;
+    };
+    const hal::Texture needed{std::max(texture_.width, rounded_up(viewport.x + viewport.width)),
+                              std::max(texture_.height, rounded_up(viewport.y + viewport.height))};
     if (needed != texture_) {
-        verdicts_ = take_idle_memory(device, {needed.row_bytes() * needed.height, needed});
+        const std::uint64_t bytes = needed.row_bytes() * needed.height;
+        verdicts_on_host_.reserve(bytes);
+        verdicts_ = take_idle_memory(device, {bytes, needed});
         texture_ = needed;
     }
 }
