@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -16,8 +17,11 @@ class WeakList {
 public:
     void add(const std::shared_ptr<T>& entry) {
         const std::scoped_lock lock(mutex_);
+        const auto is_expired = [](const std::weak_ptr<T>& old) { return old.expired(); };
+        const auto latest = entries_.end() - std::min(std::ssize(entries_), always_swept);
+        entries_.erase(std::remove_if(latest, entries_.end(), is_expired), entries_.end());
         if (entries_.size() >= sweep_threshold_) {
-            base::erase_if(entries_, [](const std::weak_ptr<T>& old) { return old.expired(); });
+            base::erase_if(entries_, is_expired);
             sweep_threshold_ = least_sweep_threshold + 2 * entries_.size();
         }
         entries_.push_back(entry);
@@ -38,6 +42,9 @@ public:
 private:
     // It is low because a weak reference keeps its object's memory from being reused.
     static constexpr std::size_t least_sweep_threshold = 4;
+    // So many of the latest entries are swept each time. Otherwise a loop of short-lived objects
+    // would hold on to as many as there are long-lived ones.
+    static constexpr std::ptrdiff_t always_swept = 8;
 
     std::mutex mutex_;
     base::PooledVector<std::weak_ptr<T>, 32> entries_;
