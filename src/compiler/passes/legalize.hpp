@@ -12,6 +12,9 @@ struct Features {
     /// Whether integers have bitwise operations, shifts and unsigned arithmetic.
     bool has_bit_operations = true;
 
+    /// Whether quotients of floats are correctly rounded. See guard_divisions.hpp.
+    bool has_exact_division = true;
+
     /// How many vector registers a CPU has.
     std::uint32_t vector_registers = 16;
 

@@ -4,6 +4,7 @@
 #include "compiler/passes/coarsen.hpp"
 #include "compiler/passes/dead_code.hpp"
 #include "compiler/passes/expand_operations.hpp"
+#include "compiler/passes/guard_divisions.hpp"
 #include "compiler/passes/loop_invariants.hpp"
 #include "compiler/passes/narrow/byte_tables.hpp"
 #include "compiler/passes/narrow/integer_sums.hpp"
@@ -139,6 +140,9 @@ void optimize(Program& program, const Options& options, const Features& features
     }
     if (!features.missing_operations.empty()) {
         run_pass(program, "expansion", expand_operations, features.missing_operations);
+    }
+    if (!features.has_exact_division) {
+        run_pass(program, "division guards", guard_divisions);
     }
 }
 

@@ -16,7 +16,8 @@ public:
         const GlslDialect dialect{device.code};
         return {.native_types = dialect.has_doubles() ? ir::TypeSet{boolean, i32, f32, f64}
                                                       : ir::TypeSet{boolean, i32, f32},
-                .has_bit_operations = dialect.has_bit_operations()};
+                .has_bit_operations = dialect.has_bit_operations(),
+                .has_exact_division = false};
     }
 
     std::string identity(const hal::Description& device) const override {

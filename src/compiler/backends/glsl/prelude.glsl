@@ -1,13 +1,5 @@
 // Helpers for every dialect.
 
-// GLSL allows division to be off by 2.5 ulp, which breaks `mod(x, 7.0)` at multiples of 7.
-// So a quotient that should be a whole number is made exact.
-float pgz_divide(float dividend, float divisor) {
-    float quotient = dividend / divisor;
-    float whole = floor(quotient + 0.5);
-    return whole * divisor == dividend && whole != 0.0 ? whole : quotient;
-}
-
 int pgz_to_signed(float x) {
     return pgz_is_nan(x) ? 0 : x >= 2147483648.0 ? 2147483647 : int(max(x, -2147483648.0));
 }

@@ -1,7 +1,6 @@
 // Overloads of the helpers for doubles.
 
 bool pgz_is_nan(double x) { return isnan(x); }
-double pgz_divide(double dividend, double divisor) { return dividend / divisor; }
 double pgz_ldexp(double x, int exponent) { return ldexp(x, exponent); }
 
 int pgz_to_signed(double x) { return isnan(x) ? 0 : int(clamp(x, -2147483648.0lf, 2147483647.0lf)); }

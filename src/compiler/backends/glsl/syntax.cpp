@@ -90,7 +90,7 @@ std::string_view common_pattern(Op op) {
         case Op::less_equal: return "{0} <= {1}";
         case Op::iequal:
         case Op::equal: return "{0} == {1}";
-        case Op::div: return "pgz_divide({0}, {1})";
+        case Op::div: return "{0} / {1}";
         case Op::reciprocal: return "1.0 / {0}";
         case Op::negate: return "-{0}";
         case Op::abs: return "abs({0})";
