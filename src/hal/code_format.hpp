@@ -51,9 +51,16 @@ struct CodeTarget {
     /// For LLVM IR: identifies the model of CPU that the code is tuned for, in cache keys.
     std::string cpu_model = {};
 
+    // For OpenCL C.
+    std::uint64_t argument_bytes = 1024;  ///< Room for all arguments of a kernel.
+    bool has_exact_division = true;       ///< Whether quotients of floats are correctly rounded.
+    bool has_device_fence = true;         ///< Whether a fence can cover more than the work group.
+    int fence_version = 0;  ///< The version that such a fence needs, such as 200. 0 for any.
+
     static auto fields(auto& self) {
         return std::tie(self.format, self.version, self.es, self.uniform_vectors, self.instructions,
-                        self.cpu_model);
+                        self.cpu_model, self.argument_bytes, self.has_exact_division,
+                        self.has_device_fence, self.fence_version);
     }
 };
 

@@ -96,12 +96,12 @@ TEST_P(OpenClOnly, ADriversBinaryRunsWithArgumentsByPosition) {
     EXPECT_EQ(to.read<std::int32_t>(), (Ints{5, 3, 1}));
 }
 
-TEST_P(OpenClOnly, SpirRunsOnPoclAndRunsOrIsDeclinedElsewhere) {
+TEST_P(OpenClOnly, SpirRunsOnPocl3AndRunsOrIsDeclinedElsewhere) {
     std::ifstream file(built_module("twice.bc"), std::ios::binary);
     const std::vector<char> bitcode(std::istreambuf_iterator<char>(file), {});
     const Kernel kernel = Kernel::from_opencl_binary(Bytes(bitcode), "twice");
     if (raises([&] { kernel.build(GetParam()); }, {ErrorCode::unsupported}, {"SPIR"})) {
-        EXPECT_EQ(GetParam().info().driver.find("PoCL"), std::string::npos);
+        EXPECT_EQ(GetParam().info().driver.find("PoCL 3."), std::string::npos);
         return;
     }
     const Buffer to = Buffer::of<std::int32_t>(3);

@@ -3,7 +3,7 @@ target_link_libraries(client_scene PUBLIC polyglaze::polyglaze fmt::fmt)
 
 add_executable(process_client
     client.cpp client_faults.cpp client_job.cpp client_lifetimes.cpp client_limits.cpp
-    client_native.cpp client_simulated.cpp)
+    client_native.cpp client_simulated.cpp client_vendors.cpp)
 target_link_libraries(process_client PRIVATE client_scene ${CMAKE_DL_LIBS})
 target_compile_definitions(process_client PRIVATE MOCK_DRIVER="$<TARGET_FILE:mock_opencl>")
 
@@ -14,7 +14,7 @@ target_link_options(plugin PRIVATE LINKER:--version-script,${CMAKE_CURRENT_SOURC
 add_executable(plugin_host plugin_host.cpp)
 target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
 
-add_library(mock_opencl MODULE mock_entry.cpp mock_faults.cpp mock_opencl.cpp)
+add_library(mock_opencl MODULE mock_entry.cpp mock_faults.cpp mock_limits.cpp mock_opencl.cpp)
 add_library(simulated_opencl MODULE mock_entry.cpp simulated_opencl.cpp)
 find_library(oclgrind_library oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
 target_compile_definitions(simulated_opencl PRIVATE OCLGRIND_LIBRARY="${oclgrind_library}")
@@ -35,7 +35,8 @@ add_custom_command(
 
 add_executable(process_tests
     application_test.cpp cache_test.cpp child.cpp lifetime_test.cpp native_test.cpp
-    probe_test.cpp simulator_test.cpp trouble_test.cpp ${locales}/de_DE/LC_NUMERIC)
+    probe_test.cpp simulator_test.cpp trouble_test.cpp vendor_test.cpp
+    ${locales}/de_DE/LC_NUMERIC)
 add_dependencies(process_tests
     process_client mock_opencl simulated_opencl plugin plugin_host library_without_native)
 target_include_directories(process_tests PRIVATE

@@ -26,10 +26,11 @@ MockFaults& faults() {
     return *reinterpret_cast<decltype(&mock_faults)>(dlsym(mock, "mock_faults"))();
 }
 
-constexpr std::array<std::pair<Call, Manner>, 7> kinds_of_fault{{
+constexpr std::array<std::pair<Call, Manner>, 8> kinds_of_fault{{
     {Call::allocation, Manner::refusal},
     {Call::build, Manner::refusal},
     {Call::launch, Manner::refusal},
+    {Call::launch, Manner::late},
     {Call::write, Manner::refusal},
     {Call::read, Manner::refusal},
     {Call::read, Manner::late},

@@ -36,6 +36,17 @@ void fork_while_rendering(const Scene& scene);
 void use_drivers_in_order(const Scene& scene);
 void count_copies(const Scene& scene);
 
+// With the limits and habits of other vendors' drivers.
+void launch_one_wide_group(const Scene& scene);
+void take_remainders_of_multiples(const Scene& scene);
+void sum_across_groups(const Scene& scene);
+void pass_many_arguments(const Scene& scene);
+void pass_many_parameters(const Scene& scene);
+void shrink_to_thumbnail(const Scene& scene);
+void render_again_after_failure(const Scene& scene);
+void compile_on_a_small_disk(const Scene& scene);
+void compile_with_small_files(const Scene& scene);
+
 // Under Oclgrind.
 void take_each_kind_of_pass(const Scene& scene);
 void read_in_pages(const Scene& scene);

@@ -12,7 +12,7 @@ struct MockFaults {
 
     enum class Manner {
         refusal,  ///< The call returns an error.
-        late,     ///< A read is accepted but does nothing, and its event reports the error.
+        late,     ///< A command is accepted but does nothing, and its event reports the error.
         loss,     ///< From then on, every call in that context returns an error.
     };
 

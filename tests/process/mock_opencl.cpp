@@ -11,7 +11,13 @@
 //   MOCK_STALL_LAST_DEVICE=1   never returns from a launch on the last device
 //   MOCK_LIE_ON_LAST_DEVICE=1  changes what is read from the last device
 //   MOCK_FAULTS=1              reports nothing, and fails as `MockFaults` says
+//   MOCK_WATCHDOG=N            reports nothing, and fails each launch of more than N work items on
+//                              the first device with CL_OUT_OF_RESOURCES
+//   MOCK_WATCHDOG_LATE=1       accepts such a launch, and tells only through its event
+//   MOCK_WATCHDOG_KILLS=WHAT   also fails all later work in its `context` or its `queue`
 //   MOCK_LOG=FILE              gets a line whenever a process loads the mock
+//
+// mock_limits.cpp has more.
 
 #include "mock_opencl.hpp"
 
@@ -31,6 +37,7 @@ namespace {
 
 using polyglaze::os::environment;
 using polyglaze::test::mock::pocl;
+using polyglaze::test::mock::return_text;
 using polyglaze::test::mock::wrap;
 using polyglaze::test::mock::wrapped;
 
@@ -63,20 +70,6 @@ void misbehave_in(std::string_view step) {
         std::ofstream(*log, std::ios::app) << program_invocation_short_name << '\n';
     }
     misbehave_in("load");
-}
-
-cl_int return_text(const std::string& text, std::size_t capacity, void* value, std::size_t* size) {
-    if (size != nullptr) {
-        *size = text.size() + 1;
-    }
-    if (value == nullptr) {
-        return CL_SUCCESS;
-    }
-    if (capacity <= text.size()) {
-        return CL_INVALID_VALUE;
-    }
-    std::copy_n(text.c_str(), text.size() + 1, static_cast<char*>(value));
-    return CL_SUCCESS;
 }
 
 cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
@@ -177,9 +170,10 @@ cl_platform_id wrapped_pocl() {
         wrapped.clEnqueueReadBuffer = read_wrongly;
     }
     pocl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &first_device, nullptr);
-    if (environment("MOCK_FAULTS")) {
+    if (environment("MOCK_FAULTS") || environment("MOCK_WATCHDOG")) {
         polyglaze::test::mock::add_faults(first_device);
     }
+    polyglaze::test::mock::add_limits();
     return wrap(platform);
 }
 
@@ -193,6 +187,21 @@ cl_icd_dispatch empty_platform_table() {
 }
 
 }  // namespace
+
+cl_int polyglaze::test::mock::return_text(const std::string& text, std::size_t capacity,
+                                          void* value, std::size_t* size) {
+    if (size != nullptr) {
+        *size = text.size() + 1;
+    }
+    if (value == nullptr) {
+        return CL_SUCCESS;
+    }
+    if (capacity <= text.size()) {
+        return CL_INVALID_VALUE;
+    }
+    std::copy_n(text.c_str(), text.size() + 1, static_cast<char*>(value));
+    return CL_SUCCESS;
+}
 
 std::vector<cl_platform_id> polyglaze::test::mock::make_platforms() {
     static const cl_icd_dispatch empty_table = empty_platform_table();

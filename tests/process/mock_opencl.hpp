@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <string>
 #include <vector>
 
 #include "drivers/opencl/api.hpp"
@@ -41,7 +42,13 @@ Object wrap(Object object) {
     return object;
 }
 
-/// Makes the functions of `wrapped` fail on that device as `MockFaults` says.
+/// Makes the functions of `wrapped` fail on that device as `MockFaults` and the watchdog say.
 void add_faults(cl_device_id device);
+
+/// Gives the functions of `wrapped` the limits of other vendors' devices. See mock_limits.cpp.
+void add_limits();
+
+/// Answers a query with a text.
+cl_int return_text(const std::string& text, std::size_t capacity, void* value, std::size_t* size);
 
 }  // namespace polyglaze::test::mock

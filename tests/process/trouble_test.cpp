@@ -56,7 +56,7 @@ TEST_F(Trouble, AStreamGoesOnInAnotherApiAndTheApplicationIsTold) {
     using testing::HasSubstr;
     sees_gl = true;
     const Outcome outcome = run({"one-launch"}, {{"MOCK_FAULTS", "1"}});
-    const auto tells_the_cause = AllOf(HasSubstr("opencl:0"), HasSubstr("CL_OUT_OF_RESOURCES"));
+    const auto tells_the_cause = AllOf(HasSubstr("opencl:0"), HasSubstr("CL_INVALID_OPERATION"));
     EXPECT_THAT(outcome.values("finisher"), Words(3, "gl-compute:0"));
     EXPECT_THAT(outcome.values("failover"), AllOf(testing::SizeIs(3), Each(tells_the_cause)));
     EXPECT_THAT(outcome.output, HasSubstr("spilled to disk"));

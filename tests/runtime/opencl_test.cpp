@@ -6,7 +6,9 @@
 
 #include "base/text.hpp"
 #include "common/raises.hpp"
+#include "drivers/opencl/device.hpp"
 #include "drivers/opencl/discovery.hpp"
+#include "drivers/opencl/driver.hpp"
 #include "drivers/opencl/memory.hpp"
 
 namespace polyglaze::test {
@@ -236,6 +238,75 @@ TEST_P(OpenClDriver, AHandleHoldsExactlyOneReference) {
         EXPECT_EQ(references(), before + 1);
     }
     EXPECT_EQ(references(), before);
+}
+
+TEST_P(OpenClDriver, AWindowOnAReadOnlyBufferIsReadOnly) {
+    const opencl::Context& context = static_cast<opencl::Device&>(*device).context();
+    opencl::DeviceMemory memory(opencl::create<opencl::Buffer>(
+        "clCreateBuffer", context->clCreateBuffer, context.get(), CL_MEM_READ_ONLY, 64, nullptr));
+
+    EXPECT_FALSE(memory.window({.bytes = 16})->is_writable());
+}
+
+/// While it lives, an object's calls go through a copy of its vendor's table, which may be changed.
+class ChangedDispatch {
+public:
+    explicit ChangedDispatch(void* object)
+        : table(opencl::api(object)),
+          slot_(static_cast<const cl_icd_dispatch**>(object)),
+          original_(std::exchange(*slot_, &table)) {}
+    ~ChangedDispatch() { *slot_ = original_; }
+
+    ChangedDispatch(const ChangedDispatch&) = delete;
+    ChangedDispatch& operator=(const ChangedDispatch&) = delete;
+
+    cl_icd_dispatch table;
+
+private:
+    const cl_icd_dispatch** slot_;
+    const cl_icd_dispatch* original_;
+};
+
+TEST_P(OpenClDriver, ImportingAnEventFlushesItsQueue) {
+    auto* const queue = static_cast<cl_command_queue>(opencl::share_handles(*device)->queue);
+    cl_event marker = nullptr;
+    opencl::api(queue).clEnqueueMarkerWithWaitList(queue, 0, nullptr, &marker);
+    const opencl::Event owner(marker);
+    owner->clWaitForEvents(1, &marker);
+
+    static decltype(&clGetEventInfo) describe = nullptr;
+    describe = owner->clGetEventInfo;
+    ChangedDispatch of_event(marker);
+    of_event.table.clGetEventInfo = [](cl_event event, cl_event_info what, std::size_t capacity,
+                                       void* value, std::size_t* size) {
+        const cl_int status = describe(event, what, capacity, value, size);
+        if (what == CL_EVENT_COMMAND_EXECUTION_STATUS) {
+            *static_cast<cl_int*>(value) = CL_QUEUED;
+        }
+        return status;
+    };
+    static int flushes = 0;
+    ChangedDispatch of_queue(queue);
+    of_queue.table.clFlush = [](cl_command_queue) {
+        ++flushes;
+        return CL_SUCCESS;
+    };
+
+    device->import_fence({.handle = reinterpret_cast<std::uintptr_t>(marker)});
+    EXPECT_EQ(std::exchange(flushes, 0), 1);
+}
+
+// The scheduler issues a task again after `out_of_memory`, and the kernel would then run twice.
+TEST_P(OpenClDriver, AFlushThatFailsIsNoLackOfMemory) {
+    auto* const queue = static_cast<cl_command_queue>(opencl::share_handles(*device)->queue);
+    const auto from = device->allocate(16);
+    const auto to = device->allocate(16);
+    ChangedDispatch of_queue(queue);
+    of_queue.table.clFlush = [](cl_command_queue) { return CL_OUT_OF_RESOURCES; };
+
+    EXPECT_TRUE(raises([&] { device->copy(*to, *from, {.row_bytes = 16}, {}); },
+                       {ErrorCode::device_failed}, {"clFlush"}));
+    opencl::api(queue).clFinish(queue);
 }
 
 // With no device there is still one instance, so that the tests fail instead of vanishing.

@@ -12,8 +12,7 @@
 
 namespace polyglaze::compiler {
 
-/// Uniforms beyond this many words go into the table. OpenCL guarantees 1024 bytes of arguments,
-/// so this leaves enough for 48 buffers.
+/// Uniforms beyond this many words go into the table, and more if a device has less room.
 inline constexpr std::uint64_t max_words_by_value = 160;
 
 /// The variables, arrays and labels that a program's statements use. Only those are declared.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/archive.hpp"
+#include "base/fail.hpp"
 #include "compiler/lower/lower.hpp"
 #include "compute/grid.hpp"
 #include "compute/portable/portable_call.hpp"
@@ -41,7 +42,12 @@ BuiltKernel build_variant(runtime::Cache& cache, const runtime::DevicePtr& devic
         require_local_arrays_fit(program, device->info());
         return KernelProgram{std::move(program)};
     };
-    return {cache, device, base::pack(kind), generate, name};
+    BuiltKernel built(cache, device, base::pack(kind), generate, name);
+    if (!built.kernel_interface().blocks[compiler::KernelInterface::table].empty()) {
+        base::fail(ErrorCode::limit_exceeded,
+                   "its buffers and uniforms exceed the device's room for arguments");
+    }
+    return built;
 }
 
 class PortableKernel final : public Kernel {

@@ -33,6 +33,8 @@ std::string status_name(cl_int status);
 class StatusError : public Error {
 public:
     StatusError(cl_int status, const std::string& message);
+    StatusError(ErrorCode code, cl_int status, const std::string& message)
+        : Error(code, message), status_(status) {}
 
     cl_int status() const { return status_; }
 

@@ -1,5 +1,7 @@
 #include "drivers/opencl/describe.hpp"
 
+#include <charconv>
+
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "os/environment.hpp"
@@ -16,12 +18,46 @@ bool has_extension(cl_device_id device, std::string_view name) {
     return std::ranges::count(base::split(extensions, ' '), name) > 0;
 }
 
+/// Reads a text such as "OpenCL C 1.2 Mesa" as 120. Returns 0 if it has no number.
+int version_of(cl_device_id device, cl_device_info property) {
+    const std::string text = device_text(device, property);
+    const char* const end = text.data() + text.size();
+    const std::size_t start = std::min(text.find_first_of("0123456789"), text.size());
+    int major = 0;
+    int minor = 0;
+    if (const char* dot = std::from_chars(text.data() + start, end, major).ptr; dot != end) {
+        std::from_chars(dot + 1, end, minor);
+    }
+    return 100 * major + 10 * minor;
+}
+
+/// For a property that some drivers do not know. Returns 0 then.
+template <class Number>
+Number optional_property(cl_device_id device, cl_device_info property) {
+    try {
+        return device_property<Number>(device, property);
+    } catch (const StatusError&) {
+        return 0;
+    }
+}
+
+/// AMD answers the standard query with its preferred size, which a kernel may exceed by declaring
+/// its own.
+std::size_t max_group_size_of(cl_device_id device) {
+    const auto size = device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    if (!has_extension(device, "cl_amd_device_attribute_query")) {
+        return size;
+    }
+    return std::max(size,
+                    optional_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD));
+}
+
 DeviceLimits limits_of(cl_device_id device) {
     return {
         .memory = device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
         .max_allocation = device_property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
         .shared_memory = device_property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
-        .max_group_size = device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        .max_group_size = max_group_size_of(device),
         .compute_units = device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
         .doubles = has_extension(device, "cl_khr_fp64"),
         .unified_memory = device_property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
@@ -39,8 +75,34 @@ std::string imposed_options() {
     return all;
 }
 
+/// Returns the version of OpenCL C in which the device has `memory_scope_device`, or 0.
+int scoped_fence_version(cl_device_id device) {
+    if (version_of(device, CL_DEVICE_VERSION) < 300) {
+        return version_of(device, CL_DEVICE_OPENCL_C_VERSION) >= 200 ? 200 : 0;
+    }
+    const auto common =
+        optional_property<cl_bitfield>(device, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES) &
+        optional_property<cl_bitfield>(device, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES);
+    return (common & CL_DEVICE_ATOMIC_SCOPE_DEVICE) != 0 ? 300 : 0;
+}
+
+hal::CodeTarget code_target_of(cl_device_id device) {
+    // NVIDIA's compiler has a fence of its own, and a CPU's caches are coherent.
+    const bool is_nvidia = platform_name_of(device).starts_with("NVIDIA");
+    const int fence_version = is_nvidia ? 0 : scoped_fence_version(device);
+    return {
+        .format = hal::CodeFormat::opencl_c,
+        .argument_bytes = device_property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE),
+        .has_exact_division = has_exact_division(device),
+        .has_device_fence = fence_version != 0 || is_nvidia || kind_of(device) == DeviceKind::cpu,
+        .fence_version = fence_version};
+}
+
 void describe_code(cl_device_id device, hal::Description& info) {
-    info.code = {.format = hal::CodeFormat::opencl_c};
+    info.code = code_target_of(device);
+    // Beside its inputs, a kernel may take the addresses of an output and of a table.
+    const std::uint64_t addresses = info.code.argument_bytes / sizeof(std::uint64_t);
+    info.max_inputs = std::min(info.max_inputs + 2, addresses) - 2;
     if (has_extension(device, "cl_khr_spir")) {
         info.extra_formats.push_back(hal::CodeFormat::spir);
     }
@@ -56,10 +118,43 @@ void describe_code(cl_device_id device, hal::Description& info) {
     }
 }
 
+void require_usable(cl_device_id device) {
+    const auto require = [&](bool condition, std::string_view reason) {
+        if (!condition) {
+            base::fail(ErrorCode::no_device, "{}: {}", device_text(device, CL_DEVICE_NAME), reason);
+        }
+    };
+    const auto has = [&](cl_device_info property) {
+        return device_property<cl_bool>(device, property) != 0;
+    };
+    require(has(CL_DEVICE_AVAILABLE), "its driver reports it as unavailable");
+    require(has(CL_DEVICE_COMPILER_AVAILABLE), "its driver has no compiler");
+    for (const cl_device_info property : {CL_DEVICE_VERSION, CL_DEVICE_OPENCL_C_VERSION}) {
+        require(version_of(device, property) >= 120,
+                fmt::format("it has {}, and 1.2 is needed", device_text(device, property)));
+    }
+    require(has(CL_DEVICE_ENDIAN_LITTLE), "it is big-endian");
+
+    // Only the embedded profile may lack these.
+    const auto floats = device_property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
+    require((floats & CL_FP_ROUND_TO_NEAREST) != 0, "its floats do not round to the nearest");
+    require((floats & CL_FP_INF_NAN) != 0, "its floats have no infinity and no NaN");
+}
+
 }  // namespace
 
 std::string platform_text(cl_platform_id platform, cl_platform_info property) {
     return query<std::string>(api(platform).clGetPlatformInfo, platform, property);
+}
+
+std::string platform_name_of(cl_device_id device) {
+    return platform_text(device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM),
+                         CL_PLATFORM_NAME);
+}
+
+bool has_exact_division(cl_device_id device) {
+    const auto floats = device_property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
+    return (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
 }
 
 std::vector<cl_device_id> devices_of(cl_platform_id platform) {
@@ -90,12 +185,7 @@ unsigned duplicate_index(cl_device_id device) {
 }
 
 hal::Description describe(cl_device_id device) {
-    if (device_property<cl_bool>(device, CL_DEVICE_AVAILABLE) == 0) {
-        base::fail(ErrorCode::no_device, "its driver reports it as unavailable");
-    }
-    if (device_property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == 0) {
-        base::fail(ErrorCode::no_device, "its driver has no compiler");
-    }
+    require_usable(device);
     auto* const platform = device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
     hal::Description info;
     info.api = api_name;

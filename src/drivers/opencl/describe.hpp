@@ -26,7 +26,12 @@ std::vector<Id> list_ids(std::string_view call, cl_int none, Function function, 
 
 std::vector<cl_device_id> devices_of(cl_platform_id platform);
 
+std::string platform_name_of(cl_device_id device);
+
 DeviceKind kind_of(cl_device_id device);
+
+/// Whether it can build code whose quotients of floats are correctly rounded.
+bool has_exact_division(cl_device_id device);
 
 /// See `hal::Description::duplicate_index`.
 unsigned duplicate_index(cl_device_id device);

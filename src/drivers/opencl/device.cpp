@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "drivers/opencl/command_list.hpp"
+#include "drivers/opencl/describe.hpp"
 #include "drivers/opencl/fence.hpp"
 #include "drivers/opencl/memory.hpp"
 #include "drivers/opencl/program.hpp"
@@ -12,12 +13,33 @@
 namespace polyglaze::opencl {
 namespace {
 
-/// The options for generated code: no warnings, and exact division where the device has it. OpenCL
-/// allows division to be off by 2.5 ulp, which breaks `mod(x, 7.0)` at multiples of 7.
+/// Intel's CPU runtime miscompiles loops as simple as `do { last = i++; } while (i <= n);`,
+/// whatever pragmas they have. Its release of 2026 also crashes on some, and emits invalid AVX-512.
+bool has_broken_optimizer(cl_device_id device) {
+    return kind_of(device) == DeviceKind::cpu && platform_name_of(device) == "Intel(R) OpenCL";
+}
+
+/// The options for generated code: no warnings, and exact division where the device has it.
 std::string default_options(cl_device_id device) {
-    const auto config = device_property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
-    const bool can_round = (config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-    return can_round ? "-w -cl-fp32-correctly-rounded-divide-sqrt " : "-w ";
+    std::string options = "-w ";
+    if (has_exact_division(device)) {
+        options += "-cl-fp32-correctly-rounded-divide-sqrt ";
+    }
+    if (has_broken_optimizer(device)) {
+        options += "-cl-opt-disable ";
+    }
+    return options;
+}
+
+/// A command may wait for an event of another queue only if that queue has been flushed.
+void flush_queue_of(cl_event event) {
+    const auto get = api(event).clGetEventInfo;
+    if (query<cl_int>(get, event, CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_QUEUED) {
+        return;
+    }
+    if (auto* const queue = query<cl_command_queue>(get, event, CL_EVENT_COMMAND_QUEUE)) {
+        check(api(queue).clFlush(queue), "clFlush");
+    }
 }
 
 class OpenDevice final : public Device {
@@ -30,15 +52,15 @@ public:
           queues_(context_, device, external_queue) {}
 
     std::unique_ptr<hal::Memory> allocate(std::uint64_t bytes) override {
-        return std::make_unique<DeviceMemory>(context_, bytes);
+        return make_memory<DeviceMemory>(bytes);
     }
 
     std::unique_ptr<hal::Memory> allocate_texture(const hal::Texture& texture) override {
-        return std::make_unique<DeviceMemory>(context_, texture);
+        return make_memory<DeviceMemory>(texture);
     }
 
     std::unique_ptr<hal::Memory> allocate_pinned(std::uint64_t bytes) override {
-        return std::make_unique<PinnedMemory>(context_, queues_.for_mappings(), bytes);
+        return make_memory<PinnedMemory>(queues_.for_mappings(), bytes);
     }
 
     std::unique_ptr<hal::Program> build(const hal::ProgramSource& source) override {
@@ -91,7 +113,7 @@ public:
             return import_buffer(context_, *view, memory.bytes);
         }
         if (const auto* host = std::get_if<hal::HostBytes>(&memory.handle)) {
-            return std::make_unique<DeviceMemory>(context_, std::span(host->address, memory.bytes));
+            return make_memory<DeviceMemory>(std::span(host->address, memory.bytes));
         }
         return Device::import_memory(memory);
     }
@@ -106,6 +128,8 @@ public:
             base::fail(ErrorCode::invalid_argument,
                        "the cl_event is null or belongs to another context");
         }
+        flush_queue_of(event);
+        queues_.loss_detector().note_foreign_work();
         return hal::make_fence<Fence>(Event::retained(event));
     }
 
@@ -131,16 +155,9 @@ public:
                                    : Device::copy_from_peer(to, peer, from, rows, after);
     }
 
-    bool lost() const override { return lost_; }
+    bool lost() const override { return owns_context_ && queues_.loss_detector().found_loss(); }
 
-    /// OpenCL has no status for a lost device. So this submits a trivial command, which then fails.
-    void check_for_loss() override {
-        try {
-            const PinnedMemory one_byte(context_, queues_.for_mappings(), 1);
-        } catch (const Error& error) {
-            lost_ = lost_ || (owns_context_ && error.code() != ErrorCode::out_of_memory);
-        }
-    }
+    void check_for_loss() override { queues_.loss_detector().test_context(); }
 
     const Context& context() const override { return context_; }
 
@@ -152,6 +169,15 @@ public:
     }
 
 private:
+    template <class Made, class... Args>
+    std::unique_ptr<hal::Memory> make_memory(const Args&... args) {
+        try {
+            return std::make_unique<Made>(context_, args...);
+        } catch (const StatusError& error) {
+            queues_.loss_detector().fail_call(error);
+        }
+    }
+
     std::string options_for(const hal::ProgramSource& source) const {
         if (source.format == hal::CodeFormat::spir) {
             return default_options_ + "-x spir -spir-std=1.2 ";
@@ -170,7 +196,6 @@ private:
 
     cl_device_id device_;
     bool owns_context_;  // The application's context never counts as lost: we cannot replace it.
-    std::atomic<bool> lost_ = false;
     std::string default_options_;
     Context context_;
     Queues queues_;

@@ -1,5 +1,6 @@
 #include "drivers/opencl/fence.hpp"
 
+#include "drivers/opencl/loss_detector.hpp"
 #include "polyglaze/error.hpp"
 
 namespace polyglaze::opencl {
@@ -12,7 +13,7 @@ base::Clock::time_point DeviceClock::origin(base::Clock::time_point estimate) {
     return origin_;
 }
 
-Fence::Fence(CommandEvents events, const std::shared_ptr<Timeline>& timeline,
+Fence::Fence(CommandEvents events, const std::shared_ptr<Timeline>& timeline, hal::After after,
              base::Clock::time_point queued)
     : event_(std::move(events.last)),
       first_event_(std::move(events.first)),
@@ -21,10 +22,28 @@ Fence::Fence(CommandEvents events, const std::shared_ptr<Timeline>& timeline,
       clock_(has_event_ ? timeline->clock : nullptr),
       timeline_id_(timeline.get()),
       serial_(++timeline->queued),
-      queued_(queued) {}
+      queued_(queued),
+      loss_detector_(timeline->loss_detector) {
+    remember(after);
+}
 
 Fence::Fence(Event external)
     : event_(std::move(external)), has_event_(true), queued_(base::Clock::now()) {}
+
+/// If nobody waits, a chain would hold its events without end. So a very long one starts anew.
+void Fence::remember(hal::After after) {
+    constexpr std::size_t longest_chain = 1024;
+    std::size_t longest = 0;
+    for (const hal::FencePtr& earlier : after) {
+        const auto& fence = static_cast<const Fence&>(*earlier);
+        const std::size_t chain = fence.unchecked_chain_;
+        if (fence.clock_ && chain > 0 && chain < longest_chain) {
+            predecessors_.push_back(std::static_pointer_cast<Fence>(earlier));
+            longest = std::max(longest, chain);
+        }
+    }
+    unchecked_chain_ = longest + 1;
+}
 
 cl_event Fence::event() {
     const std::scoped_lock lock(marker_mutex_);
@@ -47,7 +66,40 @@ cl_int Fence::status() const {
     return result == CL_SUCCESS ? status : result;
 }
 
+/// Returns the status of the earliest failed command among this one and those that it follows. Call
+/// it only when this one has ended.
+cl_int Fence::first_failure() {
+    const std::scoped_lock lock(predecessors_mutex_);
+    if (failure_ != CL_SUCCESS || unchecked_chain_ == 0) {
+        return failure_;
+    }
+    for (const std::shared_ptr<Fence>& earlier : std::exchange(predecessors_, {})) {
+        if (failure_ == CL_SUCCESS) {
+            failure_ = earlier->first_failure();
+        }
+    }
+    const cl_int own = has_event_ ? status() : CL_COMPLETE;
+    if (failure_ == CL_SUCCESS && own < CL_COMPLETE) {
+        failure_ = own;
+    }
+    // A fence that has failed still counts as unchecked, so that later ones inherit its failure.
+    unchecked_chain_ = failure_ == CL_SUCCESS && own == CL_COMPLETE ? 0 : 1;
+    return failure_;
+}
+
 void Fence::wait() {
+    try {
+        wait_for_command();
+        check(first_failure(), "a queued command");
+    } catch (const StatusError& error) {
+        if (const std::shared_ptr<LossDetector> detector = loss_detector_.lock()) {
+            detector->fail_command(error);
+        }
+        throw;
+    }
+}
+
+void Fence::wait_for_command() {
     if (is_known_complete()) {
         return;
     }
@@ -59,7 +111,7 @@ void Fence::wait() {
     cl_event end = event();
     const cl_int waited = event_->clWaitForEvents(1, &end);
     if (waited == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
-        check(status(), "a queued command");
+        check(first_failure(), "a queued command");
     }
     check(waited, "clWaitForEvents");
     if (timeline_) {

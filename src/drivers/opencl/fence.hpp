@@ -6,12 +6,14 @@
 
 #include "base/small_vector.hpp"
 #include "drivers/opencl/api.hpp"
-#include "drivers/opencl/queue_waiter.hpp"
+#include "drivers/opencl/quirks/queue_waiter.hpp"
 #include "hal/driver.hpp"
 
 // Fences, made of OpenCL's events and of positions in its in-order queues.
 
 namespace polyglaze::opencl {
+
+class LossDetector;
 
 /// Converts a device's time stamps to the host's clock. Safe from any thread.
 class DeviceClock {
@@ -50,6 +52,7 @@ struct Timeline {
     std::shared_ptr<std::mutex> enqueue_mutex;
 
     std::shared_ptr<DeviceClock> clock;
+    std::weak_ptr<LossDetector> loss_detector;
     std::atomic<std::uint64_t> queued = 0;  ///< A command gets its number once it is in the queue.
     std::atomic<std::uint64_t> completed = 0;
 };
@@ -62,10 +65,13 @@ struct CommandEvents {
 
 /// An event costs more than a launch, so a command may have none. Its fence then enqueues a marker
 /// when somebody first needs an event.
+///
+/// A driver may run a command although an earlier one has failed, and tell of that only through the
+/// earlier event. So a fence remembers those that it follows, until it has checked them.
 class Fence final : public hal::Fence {
 public:
     /// For the commands that were just enqueued. `queued` is the host's time just before that.
-    Fence(CommandEvents events, const std::shared_ptr<Timeline>& timeline,
+    Fence(CommandEvents events, const std::shared_ptr<Timeline>& timeline, hal::After after,
           base::Clock::time_point queued);
 
     /// For the application's event, which is on none of our timelines.
@@ -85,6 +91,11 @@ public:
     bool is_known_complete() const { return timeline_ && timeline_->completed >= serial_; }
 
 private:
+    using Fences = base::SmallVector<std::shared_ptr<Fence>>;
+
+    void remember(hal::After after);
+    void wait_for_command();
+    cl_int first_failure();
     cl_int status() const;
     bool has_times() const;
 
@@ -97,6 +108,13 @@ private:
     const void* timeline_id_ = nullptr;   // Only compared: the timeline may be gone.
     std::uint64_t serial_ = 0;
     base::Clock::time_point queued_;
+    std::weak_ptr<LossDetector> loss_detector_;
+
+    std::mutex predecessors_mutex_;
+    Fences predecessors_;  // Those that have events of their own, and have not been checked.
+    cl_int failure_ = CL_SUCCESS;  // What the check has found.
+    std::atomic<std::size_t> unchecked_chain_ =
+        0;  // The length of the longest chain that ends here.
 };
 
 /// The events that a command must be told to wait for: those that its own in-order queue does not

@@ -52,8 +52,10 @@ Buffer create_window(const Buffer& whole, const Window& window) {
     Buffer part = whole;
     if (window.offset > 0 || !window.image) {
         const cl_buffer_region region{window.offset, window.bytes};
-        part = create<Buffer>("clCreateSubBuffer", whole->clCreateSubBuffer, whole.get(),
-                              CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
+        // The application's buffer may be read-only or write-only, and a part must not allow more.
+        constexpr cl_mem_flags inherited = 0;
+        part = create<Buffer>("clCreateSubBuffer", whole->clCreateSubBuffer, whole.get(), inherited,
+                              CL_BUFFER_CREATE_TYPE_REGION, &region);
     }
     auto* const context = query<cl_context>(whole->clGetMemObjectInfo, whole.get(), CL_MEM_CONTEXT);
     return window.image ? create_image(context, *window.image, part.get()) : part;

@@ -39,21 +39,24 @@ Module Module::from_source(const Context& context, cl_device_id device, const st
     const char* characters = text.c_str();
     return {create<ProgramHandle>("clCreateProgramWithSource", context->clCreateProgramWithSource,
                                   context.get(), 1, &characters, nullptr),
-            device};
+            device, CompilerFolder(device, text.size())};
 }
 
 Module Module::from_binary(const Context& context, cl_device_id device, std::string_view bytes) {
+    CompilerFolder folder(device, bytes.size());
+    folder.require_room();
     const os::SignalGuard guard;
     const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
     const std::size_t size = bytes.size();
     return {create<ProgramHandle>("clCreateProgramWithBinary", context->clCreateProgramWithBinary,
                                   context.get(), 1, &device, &size, &first, nullptr),
-            device};
+            device, std::move(folder)};
 }
 
 std::pair<Module, cl_int> Module::link(std::span<const Module> inputs, const std::string& options) {
     std::vector<cl_program> programs;
     for (const Module& input : inputs) {
+        input.folder_.require_room();
         programs.push_back(input.program_.get());
     }
     const Context context = inputs.front().context();
@@ -64,10 +67,12 @@ std::pair<Module, cl_int> Module::link(std::span<const Module> inputs, const std
     const char* const given = options.empty() ? nullptr : options.c_str();
     ProgramHandle linked(context->clLinkProgram(context.get(), 1, &device, given, programs.size(),
                                                 programs.data(), nullptr, nullptr, &status));
-    return {Module(std::move(linked), device), check_build_status(status, "clLinkProgram")};
+    return {Module(std::move(linked), device, inputs.front().folder_),
+            check_build_status(status, "clLinkProgram")};
 }
 
 cl_int Module::build(const std::string& options) {
+    folder_.require_room();
     const std::string all = with_duplicate_index(device_, options);
     const os::SignalGuard guard;
     return check_build_status(
@@ -89,6 +94,7 @@ void Module::build_or_fail(const std::string& options) {
 }
 
 cl_int Module::compile(const std::string& options, std::span<const Header> headers) {
+    folder_.require_room();
     std::vector<Module> sources;
     std::vector<cl_program> programs;
     std::vector<const char*> names;
@@ -119,7 +125,9 @@ Context Module::context() const {
 }
 
 std::string Module::binary() const {
-    const os::SignalGuard guard;  // PoCL generates its machine code only now.
+    // PoCL generates its machine code only now.
+    folder_.require_room();
+    const os::SignalGuard guard;
     // OpenCL returns a binary for each device of the context. All but ours are empty.
     const auto sizes = query_array<std::size_t>(program_->clGetProgramInfo, program_.get(),
                                                 CL_PROGRAM_BINARY_SIZES);

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "drivers/opencl/api.hpp"
+#include "drivers/opencl/quirks/compiler_folder.hpp"
 
 // Compiling, linking and loading OpenCL programs.
 
@@ -38,13 +39,15 @@ public:
     const ProgramHandle& handle() const { return program_; }
     cl_device_id device() const { return device_; }
     Context context() const;
+    const CompilerFolder& compiler_folder() const { return folder_; }
 
 private:
-    Module(ProgramHandle program, cl_device_id device)
-        : program_(std::move(program)), device_(device) {}
+    Module(ProgramHandle program, cl_device_id device, CompilerFolder folder)
+        : program_(std::move(program)), device_(device), folder_(std::move(folder)) {}
 
     ProgramHandle program_;
     cl_device_id device_;
+    CompilerFolder folder_;
 };
 
 }  // namespace polyglaze::opencl

@@ -74,27 +74,51 @@ void Program::set_argument(cl_uint index, const hal::Argument& argument) {
     }
 }
 
+Program::NdRange Program::NdRange::of(const hal::Grid& grid) {
+    NdRange range;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        const std::size_t local = std::max(grid.group_size.at(axis), 1U);
+        range.local.at(axis) = local;
+        range.global.at(axis) = grid.groups.at(axis) * local;
+        range.offset.at(axis) = grid.id_offset.at(axis) + grid.first_group.at(axis) * local;
+    }
+    return range;
+}
+
+/// A kernel that needs many registers may allow smaller work groups than its device. Some drivers
+/// understate that limit, so it only serves to explain a refusal.
+void Program::fail_launch(cl_int status, const NdRange& range) const {
+    std::string message = "clEnqueueNDRangeKernel failed with " + status_name(status);
+    const std::size_t invocations = range.local[0] * range.local[1] * range.local[2];
+    std::size_t limit = invocations;
+    kernel_->clGetKernelWorkGroupInfo(kernel_.get(), module_.device(), CL_KERNEL_WORK_GROUP_SIZE,
+                                      sizeof limit, &limit, nullptr);
+    if (invocations > limit) {
+        message += fmt::format(" for work groups of {}, where the driver allows this kernel {}",
+                               invocations, limit);
+    }
+    throw StatusError(status, message);
+}
+
 Event Program::enqueue(const Queue& queue, std::span<const hal::Argument> arguments,
                        const hal::Grid& grid, const WaitList& after, bool with_event) {
-    std::array<std::size_t, 3> offset{};
-    std::array<std::size_t, 3> global{};
-    std::array<std::size_t, 3> local{};
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-        local.at(axis) = std::max(grid.group_size.at(axis), 1U);
-        global.at(axis) = grid.groups.at(axis) * local.at(axis);
-        offset.at(axis) = grid.id_offset.at(axis) + grid.first_group.at(axis) * local.at(axis);
-    }
-
+    const NdRange range = NdRange::of(grid);
     const std::scoped_lock lock(arguments_mutex_);
+    if (range != last_range_) {  // PoCL may compile the kernel again for other sizes.
+        module_.compiler_folder().require_room();
+        last_range_ = range;
+    }
     for (cl_uint index = 0; index < arguments.size(); ++index) {
         set_argument(index, arguments[index]);
     }
     cl_event event = nullptr;
-    check(queue->clEnqueueNDRangeKernel(queue.get(), kernel_.get(), grid.dimensions, offset.data(),
-                                        global.data(),
-                                        grid.group_size[0] == 0 ? nullptr : local.data(),
-                                        after.size(), after.data(), with_event ? &event : nullptr),
-          "clEnqueueNDRangeKernel");
+    const cl_int status = queue->clEnqueueNDRangeKernel(
+        queue.get(), kernel_.get(), grid.dimensions, range.offset.data(), range.global.data(),
+        grid.group_size[0] == 0 ? nullptr : range.local.data(), after.size(), after.data(),
+        with_event ? &event : nullptr);
+    if (status != CL_SUCCESS) {
+        fail_launch(status, range);
+    }
     return Event(event);
 }
 

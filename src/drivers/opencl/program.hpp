@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <mutex>
 
 #include "drivers/opencl/fence.hpp"
@@ -35,12 +36,24 @@ public:
                   const hal::Grid& grid, const WaitList& after, bool with_event);
 
 private:
+    /// A grid in OpenCL's terms. The local size is 1 where the driver chooses it.
+    struct NdRange {
+        std::array<std::size_t, 3> offset{};
+        std::array<std::size_t, 3> global{};
+        std::array<std::size_t, 3> local{};
+
+        static NdRange of(const hal::Grid& grid);
+        bool operator==(const NdRange& other) const = default;
+    };
+
+    [[noreturn]] void fail_launch(cl_int status, const NdRange& range) const;
     void set_argument(cl_uint index, const hal::Argument& argument);
     cl_sampler sampler_for(const Sampler& sampler);
 
     Module module_;
     Kernel kernel_;
     std::mutex arguments_mutex_;  // A kernel's arguments are shared state until it is enqueued.
+    NdRange last_range_;
     std::vector<std::pair<Sampler, SamplerHandle>> samplers_;
 };
 

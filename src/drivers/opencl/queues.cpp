@@ -1,5 +1,6 @@
 #include "drivers/opencl/queues.hpp"
 
+#include "base/fail.hpp"
 #include "drivers/opencl/describe.hpp"
 
 namespace polyglaze::opencl {
@@ -45,10 +46,26 @@ Queues::Queues(const Context& context, cl_device_id device, const Queue& externa
     }
     mappings_ = std::make_shared<Timeline>(make_queue(0), waiter,
                                            is_cpu ? std::make_shared<std::mutex>() : nullptr);
+    make_loss_detector(context);
+}
+
+void Queues::make_loss_detector(const Context& context) {
+    std::vector<TimelinePtr> all(timed_.begin(), timed_.end());
+    if (untimed_ != timed_) {
+        all.insert(all.end(), untimed_.begin(), untimed_.end());
+    }
+    loss_detector_ = std::make_shared<LossDetector>(context, mappings_, all);
+    for (const TimelinePtr& timeline : all) {
+        timeline->loss_detector = loss_detector_;
+    }
+    if (is_external_) {
+        loss_detector_->note_foreign_work();
+    }
 }
 
 const Queue& Queues::share_kernel_queue() {
     constexpr auto kernels = static_cast<std::size_t>(Engine::kernels);
+    loss_detector_->note_foreign_work();
     if (!is_shared_.exchange(true) && untimed_ != timed_) {
         untimed_[kernels]->finish();
     }
@@ -72,15 +89,20 @@ void Queues::keep_order(const Queue& queue) const {
 }
 
 hal::FencePtr Queues::fence_and_flush(CommandEvents events, const TimelinePtr& timeline,
-                                      base::Clock::time_point queued) {
+                                      hal::After after, base::Clock::time_point queued) {
     const Queue& queue = timeline->queue;
     // Another queue may wait for the event, and only a flush is sure to start its command.
     const bool flushes = events.last.get() != nullptr || queued - last_flush_.load() > flush_period;
-    auto fence = hal::make_fence<Fence>(std::move(events), timeline, queued);
-    keep_order(queue);
-    if (flushes) {
-        last_flush_ = queued;
-        check(queue->clFlush(queue.get()), "clFlush");
+    auto fence = hal::make_fence<Fence>(std::move(events), timeline, after, queued);
+    try {
+        keep_order(queue);
+        if (flushes) {
+            last_flush_ = queued;
+            check(queue->clFlush(queue.get()), "clFlush");
+        }
+    } catch (const StatusError& error) {
+        // The work is in the queue and may yet run. After `out_of_memory` it would be issued again.
+        base::fail(ErrorCode::device_failed, "{}", error.what());
     }
     return fence;
 }

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "drivers/opencl/fence.hpp"
+#include "drivers/opencl/loss_detector.hpp"
 
 // The command queues of one device, and the choice among them.
 
@@ -32,6 +33,8 @@ public:
     /// A queue for mapping pinned memory, which never has a backlog.
     const std::shared_ptr<Timeline>& for_mappings() const { return mappings_; }
 
+    LossDetector& loss_detector() const { return *loss_detector_; }
+
     /// Whether a launch must have an event of its own, rather than a marker on demand.
     bool needs_event(hal::ReplayHints hints) const;
 
@@ -40,11 +43,16 @@ public:
     template <class Enqueue>
     hal::FencePtr issue(Route route, hal::After after, const Enqueue& enqueue) {
         const TimelinePtr& timeline = timeline_for(route);
-        const WaitList waits(after, *timeline);
-        const std::unique_lock lock = timeline->lock();
-        keep_order(timeline->queue);
-        const auto queued = base::Clock::now();
-        return fence_and_flush(CommandEvents{enqueue(timeline->queue, waits)}, timeline, queued);
+        try {
+            const WaitList waits(after, *timeline);
+            const std::unique_lock lock = timeline->lock();
+            keep_order(timeline->queue);
+            const auto queued = base::Clock::now();
+            return fence_and_flush(CommandEvents{enqueue(timeline->queue, waits)}, timeline, after,
+                                   queued);
+        } catch (const StatusError& error) {
+            loss_detector_->fail_call(error);
+        }
     }
 
     /// Enqueues a barrier if the queue is the application's and runs commands out of order. `issue`
@@ -58,9 +66,10 @@ private:
     using TimelinePtr = std::shared_ptr<Timeline>;
     using ForEachEngine = std::array<TimelinePtr, 3>;
 
+    void make_loss_detector(const Context& context);
     const TimelinePtr& timeline_for(Route route) const;
     hal::FencePtr fence_and_flush(CommandEvents events, const TimelinePtr& timeline,
-                                  base::Clock::time_point queued);
+                                  hal::After after, base::Clock::time_point queued);
 
     bool is_external_;
     bool needs_barriers_;
@@ -71,6 +80,7 @@ private:
     ForEachEngine untimed_;
 
     TimelinePtr mappings_;
+    std::shared_ptr<LossDetector> loss_detector_;
     std::atomic<bool> is_shared_ = false;  // Whether `share_kernel_queue` has been called.
     std::atomic<base::Clock::time_point> last_flush_;
 };

@@ -1,6 +1,7 @@
 #include "os/files.hpp"
 
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 
 #include <array>
 #include <cerrno>
@@ -53,6 +54,17 @@ bool is_file_size_allowed(std::uint64_t bytes) {
         return false;
     }
     return true;
+}
+
+std::optional<std::uint64_t> free_bytes_in(const std::filesystem::path& folder) {
+    // A file system that has no limit on blocks or on files reports a total of 0.
+    struct statvfs disk {};
+    if (statvfs(folder.c_str(), &disk) != 0 || disk.f_blocks == 0) {
+        return std::nullopt;
+    }
+    constexpr fsfilcnt_t few_files = 64;
+    const bool lacks_inodes = disk.f_files != 0 && disk.f_favail < few_files;
+    return lacks_inodes ? 0 : std::uint64_t{disk.f_bavail} * disk.f_frsize;
 }
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {

@@ -17,16 +17,15 @@ public:
         if (!device.limits.doubles) {
             types = types - ir::TypeSet{ir::Scalar::f64};
         }
-        return {.native_types = types};
+        return {.native_types = types, .has_exact_division = device.code.has_exact_division};
     }
 
     std::string identity(const hal::Description& device) const override {
-        return base::pack(device.code, device.limits.doubles);
+        return base::pack(device.code, device.limits.doubles, device.kind);
     }
 
-    KernelCode write(const ir::Program& program,
-                     const hal::Description& /*device*/) const override {
-        return write_opencl(program);
+    KernelCode write(const ir::Program& program, const hal::Description& device) const override {
+        return write_opencl(program, device);
     }
 
     std::vector<ExampleDevice> example_devices() const override {

@@ -2,7 +2,11 @@
 
 #define PGZ_INLINE static inline __attribute__((always_inline))
 
-// NVIDIA's mem_fence orders accesses only within the work group.
+// On a GPU, mem_fence orders accesses only within the work group. A fence for the whole device needs
+// OpenCL C 2.0, or NVIDIA's own instruction.
+#define PGZ_SCOPED_FENCE \
+    atomic_work_item_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, \
+                           memory_scope_device)
 #ifdef __NV_CL_C_VERSION
 #define PGZ_FENCE asm volatile("membar.gl;" ::: "memory")
 #else
@@ -25,7 +29,12 @@ PGZ_INLINE float pgz_from_half_bits(uint word) {
 }
 
 // For 1 / x, exp2 and log2 a GPU gets the same instructions that its GLSL compiler would use.
-#ifdef __NV_CL_C_VERSION
+#if defined(PGZ_CPU)
+// A CPU's native_ functions can be far less precise than GLSL demands.
+#define pgz_exp2 exp2
+#define pgz_log2 log2
+#define pgz_reciprocal(x) (1.0f / (x))
+#elif defined(__NV_CL_C_VERSION)
 // NVIDIA's native_ functions spend three more instructions on denormals, even if told to flush them.
 PGZ_INLINE float pgz_exp2(float x) {
     asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
@@ -36,8 +45,10 @@ PGZ_INLINE float pgz_log2(float x) {
     asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
 }
+
+#define pgz_reciprocal native_recip
 #else
 #define pgz_exp2 native_exp2
 #define pgz_log2 native_log2
-#endif
 #define pgz_reciprocal native_recip
+#endif

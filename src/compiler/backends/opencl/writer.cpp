@@ -1,5 +1,6 @@
 #include "compiler/backends/opencl/writer.hpp"
 
+#include <algorithm>
 #include <map>
 #include <span>
 
@@ -30,9 +31,11 @@ std::string_view qualifiers_of(const ir::Array& array) {
 
 class OpenClWriter {
 public:
-    explicit OpenClWriter(const ir::Program& program) : program_(program), usage_(program) {}
+    OpenClWriter(const ir::Program& program, const hal::Description& device)
+        : program_(program), device_(device), usage_(program) {}
 
     KernelCode write() {
+        require_device_fence();
         kernel_interface_.group_size = program_.group_size;
         for (const auto& [index, use] : usage_.arrays) {
             declare_array(index, use);
@@ -44,11 +47,31 @@ public:
                                    [](auto type) { return std::string(opencl_type(type)); });
         write(program_.body, 1);
         text_ += "}\n";
-        return {std::move(text_), entry_point, "-cl-denorms-are-zero",
-                std::move(kernel_interface_)};
+        return {std::move(text_), entry_point, options(), std::move(kernel_interface_)};
     }
 
 private:
+    /// Only through a coherent buffer can a kernel rely on what other work groups write.
+    void require_device_fence() const {
+        const auto is_coherent = [&](const auto& used) {
+            return program_.arrays[used.first].sharing == ir::Sharing::coherent;
+        };
+        if (usage_.fences_buffers && !device_.code.has_device_fence &&
+            std::ranges::any_of(usage_.arrays, is_coherent)) {
+            base::fail(ErrorCode::unsupported,
+                       "it has a memory barrier and a coherent buffer, and the device's fences "
+                       "cover only one work group");
+        }
+    }
+
+    std::string options() const {
+        std::string all = "-cl-denorms-are-zero";
+        if (const int version = device_.code.fence_version; version != 0 && usage_.fences_buffers) {
+            all += fmt::format(" -cl-std=CL{}.0", version / 100);
+        }
+        return all;
+    }
+
     void declare_array(std::uint32_t index, const Usage::ArrayUse& use) {
         const ir::Array& array = program_.arrays[index];
         const std::string_view type = opencl_type(array.type);
@@ -84,10 +107,27 @@ private:
         return kernel_interface_.blocks.at(block).size();
     }
 
+    std::uint64_t arrays_in(Space space) const {
+        return std::ranges::count_if(usage_.arrays, [&](const auto& used) {
+            return program_.arrays[used.first].space == space;
+        });
+    }
+
+    /// How many words of uniforms fit beside the addresses of the buffers and of the table.
+    std::uint64_t room_for_values() const {
+        // A single uniform is either among the values or in the table, so it needs no room for
+        // both.
+        const std::uint64_t tables = arrays_in(Space::uniform) > 1 ? 1 : 0;
+        const std::uint64_t addresses = arrays_in(Space::buffer) + tables;
+        const std::uint64_t all = device_.code.argument_bytes;
+        const std::uint64_t left = all - std::min(all, addresses * sizeof(std::uint64_t));
+        return std::min(max_words_by_value, left / sizeof(std::uint32_t));
+    }
+
     void place_uniform(std::uint32_t index, const Usage::ArrayUse& use) {
         const ir::Array& array = program_.arrays[index];
         const bool in_table = use.indexed_at_run_time ||
-                              words_in(KernelInterface::values) + array.length > max_words_by_value;
+                              words_in(KernelInterface::values) + array.length > room_for_values();
         uniforms_[index] = kernel_interface_.add_uniform(
             array, in_table ? KernelInterface::table : KernelInterface::values);
     }
@@ -98,6 +138,9 @@ private:
         }
         if (program_.precise) {
             text_ += "#pragma OPENCL FP_CONTRACT OFF\n";
+        }
+        if (device_.kind == DeviceKind::cpu) {
+            text_ += "#define PGZ_CPU\n";
         }
         append_line(text_, "{}", base::embedded_text("src/compiler/backends/opencl/prelude.cl"));
         text_ += constant_arrays_;
@@ -185,6 +228,13 @@ private:
                                        : "barrier(CLK_LOCAL_MEM_FENCE);";
     }
 
+    std::string_view fence(const Statement& statement) const {
+        if (statement.target == 0) {
+            return "mem_fence(CLK_LOCAL_MEM_FENCE);";
+        }
+        return device_.code.fence_version != 0 ? "PGZ_SCOPED_FENCE;" : "PGZ_FENCE;";
+    }
+
     void write(const ir::Statements& statements, std::size_t depth) {
         for (const Statement& statement : statements) {
             write(statement, depth);
@@ -212,9 +262,7 @@ private:
                 base::fail(ErrorCode::internal, "OpenCL C is written only for scalar programs");
             case Kind::atomic: line(atomic(statement)); break;
             case Kind::barrier: line(barrier()); break;
-            case Kind::fence:
-                line(statement.target == 0 ? "mem_fence(CLK_LOCAL_MEM_FENCE);" : "PGZ_FENCE;");
-                break;
+            case Kind::fence: line(fence(statement)); break;
             case Kind::jump: line(fmt::format("goto label{};", statement.target)); break;
             case Kind::block:
                 write(statement.body, depth);
@@ -239,6 +287,7 @@ private:
     }
 
     const ir::Program& program_;
+    const hal::Description& device_;
     Usage usage_;
     OpenClSyntax syntax_{program_};
     bool barrier_orders_buffers_ = usage_.fences_buffers;
@@ -252,8 +301,8 @@ private:
 
 }  // namespace
 
-KernelCode write_opencl(const ir::Program& program) {
-    return OpenClWriter(program).write();
+KernelCode write_opencl(const ir::Program& program, const hal::Description& device) {
+    return OpenClWriter(program, device).write();
 }
 
 }  // namespace polyglaze::compiler

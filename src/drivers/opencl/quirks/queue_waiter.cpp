@@ -1,18 +1,21 @@
-#include "drivers/opencl/queue_waiter.hpp"
+#include "drivers/opencl/quirks/queue_waiter.hpp"
 
 #include "drivers/opencl/describe.hpp"
 
 namespace polyglaze::opencl {
 
 QueueWaiter::QueueWaiter(cl_device_id device)
-    : needs_marker_(platform_text(device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM),
-                                  CL_PLATFORM_NAME) == "rusticl") {}
+    : needs_marker_(platform_name_of(device) == "rusticl") {}
 
 void QueueWaiter::finish(cl_command_queue queue) const {
-    if (!needs_marker_) {
+    if (needs_marker_) {
+        wait_for_marker(queue);
+    } else {
         check(api(queue).clFinish(queue), "clFinish");
-        return;
     }
+}
+
+void wait_for_marker(cl_command_queue queue) {
     cl_event end = nullptr;
     check(api(queue).clEnqueueMarkerWithWaitList(queue, 0, nullptr, &end), "a marker");
     const Event marker(end);

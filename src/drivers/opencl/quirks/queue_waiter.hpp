@@ -18,4 +18,7 @@ private:
     bool needs_marker_;
 };
 
+/// Enqueues a command that does nothing, and waits for it.
+void wait_for_marker(cl_command_queue queue);
+
 }  // namespace polyglaze::opencl
