@@ -154,9 +154,9 @@ void shrink_to_thumbnail(const Scene& scene) {
     };
     // A report would have the render wait for each pass, so the first one asks for none.
     const Levels first = rendered({});
+    require(first == rendered({.max_tile_edge = 4}), "the pixels differ from those of small tiles");
     RenderReport report;
     rendered({.report = &report});
-    require(first == rendered({.max_tile_edge = 4}), "the pixels differ from those of small tiles");
     fmt::print("tiles {}\n", report.tiles);
 }
 

@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 
+#include "base/immortal.hpp"
 #include "mock_opencl.hpp"
 #include "os/environment.hpp"
 
@@ -25,7 +26,10 @@ struct Damage {
     std::set<cl_context> lost_contexts;
     std::set<cl_command_queue> dead_queues;
     std::map<cl_event, cl_int> failed_events;
-} damage;
+};
+
+// The library still asks about its events while the process exits.
+base::Immortal<Damage> damage;
 
 struct Failure {
     cl_int status = CL_OUT_OF_RESOURCES;
@@ -42,8 +46,8 @@ bool is_faulty(cl_context context) {
 /// failure has the given status.
 std::optional<Failure> fault_in(cl_context context, Call call, cl_int status) {
     const bool counts = is_faulty(context) && (faults.call == call || faults.call == Call::any);
-    const std::scoped_lock lock(damage.mutex);
-    if (damage.lost_contexts.contains(context)) {
+    const std::scoped_lock lock(damage->mutex);
+    if (damage->lost_contexts.contains(context)) {
         return Failure();
     }
     if (!counts || --faults.countdown != 0) {
@@ -51,7 +55,7 @@ std::optional<Failure> fault_in(cl_context context, Call call, cl_int status) {
     }
     const Manner manner = faults.manner;
     if (manner == Manner::loss) {
-        damage.lost_contexts.insert(context);
+        damage->lost_contexts.insert(context);
         return Failure();
     }
     return Failure{status, manner == Manner::late};
@@ -70,11 +74,11 @@ std::optional<Failure> time_out_in(cl_command_queue queue, std::size_t work_item
         return std::nullopt;
     }
     const auto harmed = os::environment("MOCK_WATCHDOG_KILLS");
-    const std::scoped_lock lock(damage.mutex);
+    const std::scoped_lock lock(damage->mutex);
     if (harmed == "context") {
-        damage.lost_contexts.insert(context_of(queue));
+        damage->lost_contexts.insert(context_of(queue));
     } else if (harmed == "queue") {
-        damage.dead_queues.insert(queue);
+        damage->dead_queues.insert(queue);
     }
     return Failure{.is_late = os::environment("MOCK_WATCHDOG_LATE").has_value()};
 }
@@ -115,9 +119,9 @@ struct Command {
         if (std::any_of(after, after + count, has_failed)) {
             return Failure{CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, true};
         }
-        const std::scoped_lock lock(damage.mutex);
-        return damage.dead_queues.contains(queue) ? std::optional(Failure{.is_late = true})
-                                                  : std::nullopt;
+        const std::scoped_lock lock(damage->mutex);
+        return damage->dead_queues.contains(queue) ? std::optional(Failure{.is_late = true})
+                                                   : std::nullopt;
     }
 
     /// Passes the command to PoCL's function, unless it is to fail.
@@ -132,8 +136,8 @@ struct Command {
             return failure->status;
         }
         const cl_int status = pocl.clEnqueueMarkerWithWaitList(queue, count, after, event);
-        const std::scoped_lock lock(damage.mutex);
-        damage.failed_events[wrap(*event)] = failure->status;
+        const std::scoped_lock lock(damage->mutex);
+        damage->failed_events[wrap(*event)] = failure->status;
         return status;
     }
 };
@@ -174,8 +178,8 @@ cl_int describe_failed(cl_event event, cl_event_info what, std::size_t capacity,
                        std::size_t* size) {
     const cl_int status = pocl.clGetEventInfo(event, what, capacity, value, size);
     if (what == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(value) == CL_COMPLETE) {
-        const std::scoped_lock lock(damage.mutex);
-        *static_cast<cl_int*>(value) = damage.failed_events.at(event);
+        const std::scoped_lock lock(damage->mutex);
+        *static_cast<cl_int*>(value) = damage->failed_events.at(event);
     }
     return status;
 }
@@ -186,14 +190,14 @@ void add_faults(cl_device_id device) {
     faulty_device = device;
     wrapped.clCreateContext = [](auto... args) {
         cl_context context = wrap(pocl.clCreateContext(args...));
-        const std::scoped_lock lock(damage.mutex);
-        damage.lost_contexts.erase(context);  // It may reuse the address of a lost one.
+        const std::scoped_lock lock(damage->mutex);
+        damage->lost_contexts.erase(context);  // It may reuse the address of a lost one.
         return context;
     };
     wrapped.clCreateCommandQueue = [](auto... args) {
         cl_command_queue queue = wrap(pocl.clCreateCommandQueue(args...));
-        const std::scoped_lock lock(damage.mutex);
-        damage.dead_queues.erase(queue);
+        const std::scoped_lock lock(damage->mutex);
+        damage->dead_queues.erase(queue);
         return queue;
     };
     wrapped.clCreateProgramWithSource = [](auto... args) {

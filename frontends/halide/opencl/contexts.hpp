@@ -1,7 +1,7 @@
 #pragma once
 
 #include "drivers/opencl/device.hpp"
-#include "drivers/opencl/queue_waiter.hpp"
+#include "drivers/opencl/quirks/queue_waiter.hpp"
 #include "queue.hpp"
 
 namespace polyglaze::halide {

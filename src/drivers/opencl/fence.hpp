@@ -113,8 +113,9 @@ private:
     std::mutex predecessors_mutex_;
     Fences predecessors_;  // Those that have events of their own, and have not been checked.
     cl_int failure_ = CL_SUCCESS;  // What the check has found.
-    std::atomic<std::size_t> unchecked_chain_ =
-        0;  // The length of the longest chain that ends here.
+
+    // The length of the longest chain of unchecked fences that ends here.
+    std::atomic<std::size_t> unchecked_chain_ = 0;
 };
 
 /// The events that a command must be told to wait for: those that its own in-order queue does not
