@@ -188,6 +188,7 @@ void run(std::span<char*> words) {
         {"full-disk", render_on_a_full_disk},
         {"each-call", fail_each_call},
         {"one-launch", fail_one_launch},
+        {"split-fault", fail_in_a_split_render},
         {"pipeline-faults", fail_each_call_of_a_pipeline},
         {"stop-builds", stop_waiting_for_builds},
         {"soak", soak},

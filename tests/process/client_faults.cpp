@@ -195,6 +195,31 @@ void fail_one_launch(const Scene& /*scene*/) {
     }
 }
 
+/// The stream is larger than the memory limit, so its rows are gone when a later phase fails.
+void fail_in_a_split_render(const Scene& /*scene*/) {
+    constexpr int edge = 1200;
+    const Levels source = pattern(edge, edge);
+    const auto supply = [&](const Region& rows, const ImageView& to) {
+        std::copy_n(&source[rows.y * edge], rows.height * edge, static_cast<std::uint8_t*>(to.data));
+    };
+    const auto result_with = [&](const RenderOptions& options) {
+        Image image = Image::from_callback(edge, edge, linear_grey, supply);
+        for (int time = 0; time < 6; ++time) {
+            image = image.apply("rotate", {{"angle", 30}, {"expand", false}, {"outside", "edge"}});
+        }
+        Levels result(source.size());
+        image.render({result.data(), edge, edge, linear_grey}, options);
+        return result;
+    };
+    const Levels expected = result_with({});
+    const auto tell = [](const Device& device, const Error& /*error*/) {
+        fmt::print("failover {}\n", device.info().id);
+    };
+    faults().arm(Call::launch, Manner::refusal, 600);
+    require(result_with({.memory_limit = 1 << 20, .on_failover = tell}) == expected,
+            "the pixels differ");
+}
+
 void fail_each_call_of_a_pipeline(const Scene& scene) {
     const Levels source = pattern(scene.width, scene.height);
     const Image input = Image::placeholder(scene.width, scene.height, linear_grey);

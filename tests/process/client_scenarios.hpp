@@ -14,6 +14,7 @@ void print_refusal_of(const std::function<void()>& call);
 // With MOCK_FAULTS, and a second device.
 void fail_each_call(const Scene& scene);
 void fail_one_launch(const Scene& scene);
+void fail_in_a_split_render(const Scene& scene);
 void fail_each_call_of_a_pipeline(const Scene& scene);
 void soak(const Scene& scene);
 

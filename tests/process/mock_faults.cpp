@@ -7,6 +7,7 @@
 #include <numeric>
 #include <optional>
 #include <set>
+#include <thread>
 
 #include "base/immortal.hpp"
 #include "mock_opencl.hpp"
@@ -73,6 +74,8 @@ std::optional<Failure> time_out_in(cl_command_queue queue, std::size_t work_item
     if (!limit || work_items <= std::stoul(*limit) || !is_faulty(context_of(queue))) {
         return std::nullopt;
     }
+    const auto patience = os::environment("MOCK_WATCHDOG_MILLISECONDS");
+    std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(patience.value_or("0"))));
     const auto harmed = os::environment("MOCK_WATCHDOG_KILLS");
     const std::scoped_lock lock(damage->mutex);
     if (harmed == "context") {

@@ -45,6 +45,10 @@ double growth_in_second_half(const Words& figures) {
 
 const Environment two_devices_one_faulty{{"MOCK_FAULTS", "1"}, {"POCL_DEVICES", "pthread pthread"}};
 
+TEST_F(Trouble, ASplitRenderOfAStreamFailsOver) {
+    EXPECT_EQ(run({"split-fault"}, two_devices_one_faulty).values("failover"), Words{"opencl:0"});
+}
+
 // The client checks each job's pixels or its error, and that the next job works.
 TEST_F(Trouble, WhicheverCallFailsTheJobEndsElsewhereOrWithAnError) {
     const Outcome outcome = run({"each-call"}, two_devices_one_faulty);

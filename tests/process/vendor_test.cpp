@@ -130,7 +130,17 @@ TEST_F(Vendor, IfNoTileIsSmallEnoughTheErrorNamesBothCauses) {
     }
 }
 
-// Whether the large render can be saved is up to the tile loop.
+TEST_F(Vendor, TilesShrinkAfterAWatchdogHasResetTheDevice) {
+    const Outcome whole = run(large_scene, {{"MOCK_GPU", "1"}});
+    const Outcome cut = run(large_scene, {{"MOCK_GPU", "1"},
+                                          {"MOCK_WATCHDOG", "4000"},
+                                          {"MOCK_WATCHDOG_MILLISECONDS", "500"},
+                                          {"MOCK_WATCHDOG_KILLS", "context"}});
+    EXPECT_GT(std::stoi(cut.values("tiles").at(0)), 1);
+    EXPECT_EQ(cut.values("pixels"), whole.values("pixels"));
+}
+
+// A device that fails at once has not timed out, so the large render may fail.
 TEST_F(Vendor, ADeviceWhoseContextOrQueueWasKilledIsOpenedAfresh) {
     for (const char* victim : {"context", "queue"}) {
         const Outcome outcome =
