@@ -199,6 +199,15 @@ TEST_F(Steps, TheDeviceOptionOverridesTheEnvironment) {
     }
 }
 
+TEST_F(Steps, AnUnwritableTraceInTheEnvironmentIsReportedAndTheOutputKept) {
+    run("in.png", "expected.png", {"invert"});
+    const Outcome outcome =
+        polyglaze({"run", "in.png", "out.png", "invert"}, {"POLYGLAZE_TRACE=absent/trace.json"});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(outcome.err, ContainsRegex("POLYGLAZE_TRACE: .*absent/trace.json"));
+    EXPECT_EQ(read_file("out.png"), read_file("expected.png"));
+}
+
 TEST_F(Steps, ATraceIsChromeJson) {
     use_default_device();
     run("in.png", "out.png", {"exposure", "--trace", "option.json"});

@@ -2,7 +2,7 @@
 
 import unittest
 
-from client_case import ClientCase, python_program
+from client_case import POLYGLAZE, ClientCase, python_program
 from trace_file import Trace
 
 
@@ -16,6 +16,12 @@ class Tracing(ClientCase):
         self.assertEqual(trace.builds(), ["build"])
         self.assertEqual(trace.kernels(), ["answer"])
         self.assertIn(f"opencl:0 {self.vendor_device()}: kernels", trace.tracks)
+
+    def test_a_trace_that_cannot_be_written_is_reported(self):
+        program = python_program("run_kernel", self.write_kernel())
+        process = self.attempt(POLYGLAZE, "exec", "--", *program, POLYGLAZE_TRACE="absent/t.json")
+        self.assertEqual((process.returncode, process.stdout), (0, "42\n"))
+        self.assertRegex(process.stderr, "POLYGLAZE_TRACE: .*absent/t.json.*No such file")
 
     def test_failed_calls_are_logged_with_their_codes(self):
         _, trace = self.traced(*python_program("make_mistakes"))

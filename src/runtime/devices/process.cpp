@@ -16,6 +16,7 @@
 #include "os/folders.hpp"
 #include "os/fork_guard.hpp"
 #include "os/forks.hpp"
+#include "os/warning.hpp"
 
 namespace polyglaze::runtime {
 namespace {
@@ -44,8 +45,9 @@ void finish_requested_trace() {
             file && base::trace().recording()) {
             base::trace().finish(*file);
         }
-    } catch (const Error&) {
-        // At exit there is nobody left to tell.
+    } catch (const std::exception& error) {
+        // The application's own results and its exit status do not depend on the trace.
+        os::print_warning(fmt::format("POLYGLAZE_TRACE: {}", error.what()));
     }
 }
 
