@@ -180,7 +180,6 @@ void add_exec(CLI::App& program, const std::vector<std::string>& words) {
     command
         .add_option("--device", request->device,
                     "The devices behind the virtual one: all (the default), or as for run")
-        ->envname("POLYGLAZE_DEVICE")
         ->type_name("DEVICE");
     command
         .add_option("--policy", request->policy,

@@ -64,6 +64,9 @@ void exec_on_platform(const ExecRequest& request) {
     if (request.device) {
         require_opencl_devices(*request.device);
         os::set_environment("POLYGLAZE_DEVICE", *request.device);
+    } else if (const std::string selection = variable("POLYGLAZE_DEVICE"); !selection.empty()) {
+        // The variable may be meant for the library, and so may name other APIs' devices.
+        Device::select(selection);
     }
     if (request.policy) {
         os::set_environment("POLYGLAZE_OPENCL_POLICY", *request.policy);

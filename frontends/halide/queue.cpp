@@ -1,22 +1,10 @@
 #include "queue.hpp"
 
 #include "base/fail.hpp"
-#include "os/environment.hpp"
 #include "runtime/devices/process.hpp"
+#include "runtime/devices/selection.hpp"
 
 namespace polyglaze::halide {
-namespace {
-
-runtime::DevicePtr first_cpu_of(std::string_view api) {
-    for (const runtime::DevicePtr& device : runtime::devices().all_of(api)) {
-        if (device->info().kind == DeviceKind::cpu) {
-            return device;
-        }
-    }
-    return nullptr;
-}
-
-}  // namespace
 
 Queue::DeviceLock::DeviceLock(const Queue& queue)
     : use_(*queue.device_, runtime::Device::Use::By::task) {
@@ -93,17 +81,8 @@ void Queue::keep_kernels(const std::string& source, std::shared_ptr<const void> 
 }
 
 runtime::DevicePtr device_from_environment(std::string_view api) {
-    if (const auto selection = os::environment("POLYGLAZE_DEVICE")) {
-        for (const runtime::DevicePtr& device : runtime::devices().select(*selection)) {
-            if (device->info().api == api) {
-                return device;
-            }
-            if (runtime::DevicePtr cpu = device->info().is_host ? first_cpu_of(api) : nullptr) {
-                return cpu;
-            }
-        }
-    }
-    return nullptr;
+    const auto selection = runtime::selection_from_environment(runtime::devices(), api);
+    return selection ? selection->devices.front() : nullptr;
 }
 
 }  // namespace polyglaze::halide

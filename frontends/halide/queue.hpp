@@ -134,8 +134,7 @@ private:
     virtual void leave(void* /*user_context*/) {}
 };
 
-/// The first device of an API that POLYGLAZE_DEVICE selects. Null if it is unset, or selects none.
-/// The host's own device stands for the API's CPU.
+/// The first device of an API that POLYGLAZE_DEVICE selects. Null if it does not apply to the API.
 runtime::DevicePtr device_from_environment(std::string_view api);
 
 }  // namespace polyglaze::halide

@@ -30,7 +30,7 @@ struct RenderReport {
 
 struct RenderOptions {
     /// The devices that share the tiles. A result that stays on a device is computed by the first.
-    /// If empty: the device that holds the graph's inputs, else the selection in POLYGLAZE_DEVICE,
+    /// If empty: the selection in POLYGLAZE_DEVICE, else the device that holds the graph's inputs,
     /// else the best device that can do the work.
     std::vector<Device> devices = {};
 

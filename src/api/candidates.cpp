@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "api/internals.hpp"
-#include "os/environment.hpp"
 #include "runtime/devices/process.hpp"
+#include "runtime/devices/selection.hpp"
 
 namespace polyglaze::api {
 
@@ -46,10 +46,14 @@ runtime::Candidates candidates_among(std::span<const Device> devices, Policy pol
 }
 
 std::optional<runtime::Candidates> candidates_from_environment(Policy policy) {
-    if (const auto selection = os::environment("POLYGLAZE_DEVICE")) {
-        return candidates_among(Device::select(*selection), policy);
+    using Kind = runtime::Selection::Kind;
+    using Chosen = Internals::Chosen;
+    const auto selection = runtime::selection_from_environment(runtime::devices());
+    if (!selection || selection->kind == Kind::automatic) {
+        return std::nullopt;
     }
-    return std::nullopt;
+    const Chosen chosen = selection->kind == Kind::all ? Chosen::with_all : Chosen::by_name;
+    return candidates_among(Internals::wrap(selection->devices, chosen), policy);
 }
 
 }  // namespace polyglaze::api

@@ -13,7 +13,8 @@ namespace polyglaze::api {
 /// `devices` must not be empty.
 runtime::Candidates candidates_among(std::span<const Device> devices, Policy policy);
 
-/// Those that POLYGLAZE_DEVICE selects, if it is set.
+/// Those that POLYGLAZE_DEVICE selects, unless it is unset or `auto`. For renders and launches
+/// alike, they take precedence over the device that holds the data.
 std::optional<runtime::Candidates> candidates_from_environment(Policy policy);
 
 }  // namespace polyglaze::api

@@ -13,6 +13,19 @@ class Platforms(ClientCase):
         for word in ("auto", "cpu"):
             self.assertEqual(self.our_devices(POLYGLAZE_DEVICE=word)[1:], [self.vendor_device()])
 
+    def test_the_variable_may_name_devices_of_other_apis(self):
+        for selection in ("native", "native,opencl:0"):
+            devices = self.our_devices(POLYGLAZE_DEVICE=selection)
+            self.assertEqual(devices[1:], [self.vendor_device()])
+        process = self.attempt(POLYGLAZE, "exec", "--device", "native", "--", "true")
+        self.assertIn("names no OpenCL device", process.stderr)
+
+    def test_the_platform_says_why_the_variable_leaves_it_no_device(self):
+        program = ("env", "POLYGLAZE_DEVICE=opencl:7", "clinfo", "--list")
+        process = self.attempt(POLYGLAZE, "exec", "--", *program)
+        self.assertNotIn("Device #", process.stdout)
+        self.assertIn("POLYGLAZE_DEVICE: no opencl device matches 'opencl:7'", process.stderr)
+
     def test_the_systems_vendors_are_the_default(self):
         self.assertIn(self.vendor_device(), self.our_devices(POLYGLAZE_OPENCL_VENDORS=None))
 

@@ -1,5 +1,6 @@
 // The features that only the OpenCL module has.
 
+#include "common/scoped_variable.hpp"
 #include "opencl_application.hpp"
 
 namespace halide_test {
@@ -137,6 +138,15 @@ TEST_F(OpenCl, TheSettingsSelectTheDeviceOrSayWhyNot) {
     EXPECT_THAT(refusal(), testing::AllOf(HasSubstr("Absent"), HasSubstr("Portable")));
     halide_opencl_set_device_type("fpga");
     EXPECT_THAT(refusal(), HasSubstr("cpu, gpu or acc"));
+}
+
+TEST_F(OpenCl, WithoutSettingsTheVariableSelectsTheDevice) {
+    for (const char* selection : {"cpu", "gl-compute", "native,opencl:0"}) {
+        const polyglaze::test::ScopedVariable setting("POLYGLAZE_DEVICE", selection);
+        EXPECT_EQ(refusal(), "") << selection;
+    }
+    const polyglaze::test::ScopedVariable setting("POLYGLAZE_DEVICE", "opencl:7");
+    EXPECT_THAT(refusal(), HasSubstr("POLYGLAZE_DEVICE: no opencl device matches 'opencl:7'"));
 }
 
 TEST_F(OpenCl, ABadSourceIsReportedWithItsLogUntilTheOptionsFixIt) {

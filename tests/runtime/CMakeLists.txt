@@ -35,7 +35,7 @@ polyglaze_add_gl_test(runtime-es20 es20 "" $<TARGET_FILE:runtime_tests> --gtest_
 if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     file(GLOB_RECURSE scheduler_sources CONFIGURE_DEPENDS ../../src/base/*.cpp ../../src/os/*.cpp
          ../../src/hal/*.cpp ../../src/runtime/*.cpp ../../src/drivers/native/thread_pool.cpp)
-    list(FILTER scheduler_sources EXCLUDE REGEX "/(cache|device_list|probe|process|helper_process)[.]cpp$")
+    list(FILTER scheduler_sources EXCLUDE REGEX "/(cache|device_list|probe|process|selection|helper_process)[.]cpp$")
     list(FILTER scheduler_sources EXCLUDE REGEX "/os/posix/command/")
     add_executable(race_tests ${scheduler_tests} ${scheduler_sources})
     target_include_directories(race_tests PRIVATE ../../src ../../include)

@@ -3,8 +3,10 @@
 #include <gtest/gtest.h>
 
 #include "common/raises.hpp"
+#include "common/scoped_variable.hpp"
 #include "common/scratch_folder.hpp"
 #include "fake_driver.hpp"
+#include "runtime/devices/selection.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -46,6 +48,30 @@ TEST(DeviceChoice, PrefersDiscreteGpusAndNumbersEachApisDevices) {
     EXPECT_EQ(name_found("auto"), "GeForce RTX");
     EXPECT_EQ(name_found("fake:1"), "Iris Graphics");
     EXPECT_EQ(name_found("fake:2"), "Alveo");
+}
+
+/// No names if the variable does not apply.
+Names ids_selected_by(const char* variable, std::string_view api = {}) {
+    const ScopedVariable setting("POLYGLAZE_DEVICE", variable);
+    const auto selection = runtime::selection_from_environment(workstation(), api);
+    return selection ? ids_of(selection->devices) : Names();
+}
+
+TEST(DeviceChoice, TheVariableIsASelectionUnlessItIsEmpty) {
+    EXPECT_EQ(ids_selected_by(""), Names());
+    EXPECT_EQ(ids_selected_by(" ALL"), ids_of(workstation().all()));
+    EXPECT_EQ(ids_selected_by("cpu, radeon"), (Names{"fake:3", "other:0"}));
+    EXPECT_TRUE(raises([] { ids_selected_by("cpu,absent"); }, {ErrorCode::no_device},
+                       {"POLYGLAZE_DEVICE: no device matches 'absent'"}));
+}
+
+TEST(DeviceChoice, WithinOneApiTheVariableSelectsOnlyItsDevices) {
+    for (const char* variable : {"auto", "all", "gpu", "native,other:0, OpenCL:1"}) {
+        EXPECT_EQ(ids_selected_by(variable, "other"), Names{"other:0"}) << variable;
+    }
+    EXPECT_EQ(ids_selected_by("native,gl-compute:0,cpu,GeForce", "other"), Names());
+    EXPECT_TRUE(raises([] { ids_selected_by("absent", "other"); }, {ErrorCode::no_device},
+                       {"no other device matches 'absent'"}));
 }
 
 TEST(DeviceChoice, ASecondProcessStartsOnlyTheDriverOfTheBest) {

@@ -5,8 +5,9 @@
 #include "dispatch/entry.hpp"
 #include "drivers/opencl/discovery.hpp"
 #include "drivers/opencl/driver.hpp"
-#include "os/environment.hpp"
+#include "os/warning.hpp"
 #include "runtime/devices/process.hpp"
+#include "runtime/devices/selection.hpp"
 
 namespace polyglaze::icd {
 namespace {
@@ -98,9 +99,12 @@ Platform& platform() {
 
 void Platform::find_devices() {
     const runtime::DeviceList& list = runtime::devices_without_loader(opencl::api_name);
-    const std::string selection = os::environment("POLYGLAZE_DEVICE").value_or("all");
-    const RealDevices chosen = list.select(selection);
-    const bool is_named = base::lower_case(base::trim(selection)) != "all";
+    const auto selection = runtime::selection_from_environment(list, opencl::api_name);
+    const RealDevices chosen = selection ? selection->devices : list.all();
+    if (chosen.empty()) {
+        return;  // `polyglaze devices` says why.
+    }
+    const bool is_named = selection && selection->kind == runtime::Selection::Kind::named;
     std::deque<Device> found;
     found.emplace_back(is_named ? chosen : without_duplicates(chosen), chosen);
     for (const runtime::DevicePtr& real : list.all()) {
@@ -118,8 +122,9 @@ std::vector<const Device*> Platform::devices_of_type(cl_device_type type) {
     std::call_once(found_, [this] {
         try {
             find_devices();
-        } catch (const Error&) {
-            // OpenCL has no way to say why there is no device. `polyglaze devices` does.
+        } catch (const Error& error) {
+            // OpenCL has no way to return the cause, such as a wrong POLYGLAZE_DEVICE.
+            os::print_warning(fmt::format("the OpenCL platform has no device: {}", error.what()));
         }
     });
     std::vector<const Device*> matching;

@@ -89,15 +89,15 @@ Placement choose_devices(const Node& root, const DeviceSource* destination,
     if (!settings.named_devices.empty()) {
         return on_any_of(settings.named_candidates, "asked for");
     }
+    if (const auto selected =
+            settings.from_environment ? settings.from_environment() : std::nullopt) {
+        return on_any_of(*selected, "chosen by POLYGLAZE_DEVICE");
+    }
     if (!sources.empty()) {
         const DeviceSource& first = *sources.front();
         return on_any_of(first.may_be_replaced ? runtime::best_or_fallback(first.device)
                                                : runtime::Candidates{{first.device}},
                          "it holds an input");
-    }
-    if (const auto selected =
-            settings.from_environment ? settings.from_environment() : std::nullopt) {
-        return on_any_of(*selected, "chosen by POLYGLAZE_DEVICE");
     }
     return on_any_of(runtime::best_or_fallback(), "the best that can do the work");
 }

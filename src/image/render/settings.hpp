@@ -31,7 +31,7 @@ struct RenderSettings {
     runtime::Candidates named_candidates;
 
     /// Gives the devices that the environment selects, if it does. Selecting may start drivers, so
-    /// this is called only if nothing else decides.
+    /// this is called only if no device is named and no surface decides.
     std::function<std::optional<runtime::Candidates>()> from_environment;
 
     std::stop_token stop;

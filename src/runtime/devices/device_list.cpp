@@ -219,6 +219,13 @@ DevicePtr DeviceList::best_match(const std::string& selector) const {
     return best;
 }
 
+DevicePtr DeviceList::best_match_in(std::string_view api, const std::string& selector) const {
+    const std::vector<DevicePtr> devices = all_of(api);
+    const auto found = std::ranges::find_if(
+        devices, [&](const DevicePtr& device) { return matches(device->info(), selector); });
+    return found == devices.end() ? nullptr : *found;
+}
+
 DevicePtr DeviceList::recorded_best() const {
     const std::string record = disk_.load(record_key_).value_or("");
     const auto driver = std::ranges::find_if(drivers_, [&](const LazyDriver& candidate) {
@@ -248,15 +255,15 @@ DevicePtr DeviceList::best_of_all() const {
     return best_;
 }
 
-void DeviceList::fail_no_match(std::string_view selector) const {
+void DeviceList::fail_no_match(std::string_view selector, std::string_view api) const {
     os::require_drivers_allowed();
     std::vector<std::string> present;
     for (const DevicePtr& device : all()) {
         present.push_back(device->title());
     }
     if (!present.empty()) {
-        base::fail(ErrorCode::no_device, "no device matches '{}'; this machine has {}", selector,
-                   fmt::join(present, ", "));
+        base::fail(ErrorCode::no_device, "no {}device matches '{}'; this machine has {}",
+                   api.empty() ? "" : fmt::format("{} ", api), selector, fmt::join(present, ", "));
     }
     std::vector<std::string> reasons;
     for (const UnusableDriver& driver : unusable()) {
@@ -266,30 +273,37 @@ void DeviceList::fail_no_match(std::string_view selector) const {
                drivers::installation_advice());
 }
 
-DevicePtr DeviceList::find(std::string_view selector) const {
+DevicePtr DeviceList::try_find(std::string_view selector, std::string_view api) const {
     const std::string wanted = base::lower_case(base::trim(selector));
     if (wanted.empty()) {
         base::fail(ErrorCode::invalid_argument,
                    "a device's name is empty; give auto, an id, a kind or part of a name");
     }
-    DevicePtr device = wanted == "auto" ? best_of_all() : best_match(wanted);
+    if (!api.empty()) {
+        return best_match_in(api, wanted);
+    }
+    return wanted == "auto" ? best_of_all() : best_match(wanted);
+}
+
+DevicePtr DeviceList::find(std::string_view selector, std::string_view api) const {
+    DevicePtr device = try_find(selector, api);
     if (!device) {
-        fail_no_match(selector);
+        fail_no_match(selector, api);
     }
     return device;
 }
 
-std::vector<DevicePtr> DeviceList::select(std::string_view selection) const {
+std::vector<DevicePtr> DeviceList::select(std::string_view selection, std::string_view api) const {
     if (base::lower_case(base::trim(selection)) == "all") {
-        std::vector<DevicePtr> devices = all();
+        std::vector<DevicePtr> devices = api.empty() ? all() : all_of(api);
         if (devices.empty()) {
-            fail_no_match(selection);
+            fail_no_match(selection, api);
         }
         return devices;
     }
     std::vector<DevicePtr> chosen;
     for (const std::string_view selector : base::split(selection, ',')) {
-        DevicePtr device = find(selector);
+        DevicePtr device = find(selector, api);
         if (std::ranges::find(chosen, device) == chosen.end()) {
             chosen.push_back(std::move(device));
         }

@@ -60,9 +60,12 @@ public:
     /// Returns the devices of one API, and starts no other driver.
     std::vector<DevicePtr> all_of(std::string_view api) const;
 
-    /// See `polyglaze::Device::find` and `select`.
-    DevicePtr find(std::string_view selector) const;
-    std::vector<DevicePtr> select(std::string_view selection) const;
+    /// See `polyglaze::Device::find` and `select`. Given an `api`, these see only its devices.
+    DevicePtr find(std::string_view selector, std::string_view api = {}) const;
+    std::vector<DevicePtr> select(std::string_view selection, std::string_view api = {}) const;
+
+    /// As `find`, but null if no device matches.
+    DevicePtr try_find(std::string_view selector, std::string_view api = {}) const;
 
 private:
     struct Found {
@@ -107,7 +110,8 @@ private:
     DevicePtr recorded_best() const;
     bool is_worth_recording(const DeviceInfo& best) const;
     DevicePtr best_match(const std::string& selector) const;
-    [[noreturn]] void fail_no_match(std::string_view selector) const;
+    DevicePtr best_match_in(std::string_view api, const std::string& selector) const;
+    [[noreturn]] void fail_no_match(std::string_view selector, std::string_view api) const;
 
     std::list<LazyDriver> drivers_;
     base::BlobStore disk_;
