@@ -71,6 +71,24 @@ TEST(Platform, OfLaterCallsOnlyTheQueueWithPropertiesWorks) {
     EXPECT_EQ(status, CL_INVALID_OPERATION);
 }
 
+TEST(Platform, TheInteropPropertyOfAContextIsABoolean) {
+    const auto properties_with = [](cl_context_properties value) {
+        const auto ours = reinterpret_cast<cl_context_properties>(cl::Platform::getDefault()());
+        return std::array<cl_context_properties, 5>{CL_CONTEXT_PLATFORM, ours,
+                                                    CL_CONTEXT_INTEROP_USER_SYNC, value, 0};
+    };
+    const cl::Device device = all_devices().front();
+    for (const cl_context_properties value : {CL_FALSE, CL_TRUE}) {
+        const cl::Context context(device, properties_with(value).data());
+        EXPECT_THAT(context.getInfo<CL_CONTEXT_PROPERTIES>(),
+                    testing::ElementsAreArray(properties_with(value)));
+    }
+    const auto wrong = properties_with(-1);
+    EXPECT_REFUSED(CL_INVALID_PROPERTY, const cl::Context refused(device, wrong.data()));
+    EXPECT_REFUSED(CL_INVALID_PROPERTY,
+                   const cl::Context refused(CL_DEVICE_TYPE_ALL, wrong.data()));
+}
+
 TEST(Platform, ObjectsOfAnotherContextOrTypeAreRefused) {
     const Workbench one(all_devices());
     const Workbench other(all_devices());

@@ -131,6 +131,22 @@ TEST_P(Images, AnImageInABufferSharesItsBytes) {
     EXPECT_EQ(read_by_kernel(image, kind), stepped_up(counting(6), 1));
 }
 
+TEST_P(Images, AnImageInABufferMayStateItsRowPitch) {
+    const cl::Buffer buffer = plain_buffer_of(counting(8));
+    const auto status_with = [&](std::size_t row_pitch) {
+        cl_image_desc description{CL_MEM_OBJECT_IMAGE1D_BUFFER, 6};
+        description.image_row_pitch = row_pitch;
+        description.buffer = buffer();
+        cl_int status = CL_SUCCESS;
+        const cl::Image1DBuffer image(
+            clCreateImage(context(), 0, &four_bytes, &description, nullptr, &status));
+        return status;
+    };
+    EXPECT_EQ(status_with(6 * word), CL_SUCCESS);
+    EXPECT_EQ(status_with(8 * word), CL_SUCCESS);
+    EXPECT_EQ(status_with(5 * word), CL_INVALID_IMAGE_DESCRIPTOR);
+}
+
 TEST_P(Images, SamplersWrapAndFilter) {
     std::array<float, 8> pixels{10, 0, 0, 0, 20, 0, 0, 0};
     const cl::Image2D image(context, CL_MEM_COPY_HOST_PTR, {CL_RGBA, CL_FLOAT}, 2, 1, 0,

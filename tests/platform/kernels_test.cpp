@@ -37,6 +37,8 @@ TEST_P(Kernels, TakeEveryKindOfArgument) {
     queue.enqueueNDRangeKernel(run, 4, 4, 2);
     EXPECT_THAT(read(out), ElementsAre(11125, 11124, 11127, 11126));
     EXPECT_REFUSED(CL_INVALID_WORK_GROUP_SIZE, queue.enqueueNDRangeKernel(run, 0, 4, 4));
+    // OpenCL 1.2 requires this error, though later versions take the kernel's own size.
+    EXPECT_REFUSED(CL_INVALID_WORK_GROUP_SIZE, launch(run, 4));
 }
 
 TEST_P(Kernels, DescribeTheirParametersWhenAsked) {
@@ -68,6 +70,13 @@ TEST_P(Kernels, WrongArgumentsAreRefusedWhenTheyAreSet) {
     EXPECT_REFUSED(CL_INVALID_ARG_SIZE, step_up.setArg(1, cl_ulong{1}));
     EXPECT_REFUSED(CL_INVALID_ARG_VALUE, step_up.setArg(1, cl::Local(4)));
     EXPECT_REFUSED(CL_INVALID_ARG_INDEX, step_up.setArg(2, 1U));
+}
+
+TEST_P(Kernels, WhatIsNoSamplerIsRefusedAsOne) {
+    cl::Kernel run(built("kernel void run(sampler_t sampler) {}"), "run");
+    EXPECT_REFUSED(CL_INVALID_SAMPLER, run.setArg(0, sizeof(cl_sampler), nullptr));
+    EXPECT_REFUSED(CL_INVALID_SAMPLER, run.setArg(0, cl::Sampler()));
+    EXPECT_REFUSED(CL_INVALID_SAMPLER, run.setArg(0, buffer_of({0})));
 }
 
 TEST_P(Kernels, AWrongLaunchIsRefusedAndPoisonsNoBuffer) {

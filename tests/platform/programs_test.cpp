@@ -26,6 +26,12 @@ protected:
         return program;
     }
 
+    std::string log_of_failure(const std::string& source) const {
+        const cl::Program program(context, source);
+        EXPECT_REFUSED(CL_BUILD_PROGRAM_FAILURE, program.build());
+        return program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device);
+    }
+
     cl_program_binary_type type_of(const cl::Program& program) const {
         return program.getBuildInfo<CL_PROGRAM_BINARY_TYPE>(device);
     }
@@ -94,6 +100,37 @@ TEST_P(Programs, AFailedLinkGivesAProgramWithALog) {
     EXPECT_EQ(linked.getBuildInfo<CL_PROGRAM_BUILD_STATUS>(device), CL_BUILD_ERROR);
 }
 
+TEST_P(Programs, ASourceSeesOpenCl12) {
+    constexpr const char* options = "-Werror -DVALUE=__OPENCL_VERSION__*1000+__OPENCL_C_VERSION__";
+    const cl::Program program = built(gives_value, options);
+    EXPECT_EQ(result_of(program), 120120);
+    EXPECT_EQ(program.getInfo<CL_PROGRAM_SOURCE>(), gives_value);
+    EXPECT_EQ(program.getBuildInfo<CL_PROGRAM_BUILD_OPTIONS>(device), options);
+}
+
+TEST_P(Programs, ACompiledSourceAndItsHeadersSeeOpenCl12) {
+    const cl::Program caller = compiled(calls_helper, R"(
+        #if __OPENCL_VERSION__ == 120 && !defined __opencl_c_images
+        #define GIVEN __OPENCL_C_VERSION__
+        #endif)");
+    const cl::Program helper = compiled("uint helper(uint x) { return x + __OPENCL_VERSION__; }");
+    EXPECT_EQ(result_of(cl::linkProgram(caller, helper)), 240);
+}
+
+TEST_P(Programs, ASourceSeesTheLanguageThatItAsksFor) {
+    constexpr const char* options =
+        "-cl-std=CL1.1 -DVALUE=__OPENCL_VERSION__*1000+__OPENCL_C_VERSION__";
+    EXPECT_EQ(result_of(built(gives_value, options)), 120110);
+}
+
+TEST_P(Programs, TheLogHasTheSourcesOwnLineNumbers) {
+    for (const std::string byte_order_mark : {"", "\xEF\xBB\xBF"}) {
+        const std::string log = log_of_failure(byte_order_mark + "\n\n" + gives_value);
+        EXPECT_THAT(log, HasSubstr(":3:44:"));
+        EXPECT_THAT(log, testing::Not(HasSubstr(":1:")));
+    }
+}
+
 TEST(ProgramOfSeveralDevices, EachHasItsOwnStatusAndLog) {
     const std::vector<cl::Device> devices = all_devices();
     const Workbench bench(devices);
@@ -102,13 +139,36 @@ TEST(ProgramOfSeveralDevices, EachHasItsOwnStatusAndLog) {
     EXPECT_REFUSED(CL_BUILD_PROGRAM_FAILURE, program.build({devices.front()}));
     EXPECT_THAT(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(devices.front()), HasSubstr("VALUE"));
     EXPECT_THAT(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(devices.back()),
-                testing::Not(HasSubstr("VALUE")));
+                testing::Not(HasSubstr("error")));
 
     const cl::Buffer out = bench.buffer_of({0});
     const cl::Kernel run = Workbench::kernel_of(program, "run", out);
     EXPECT_REFUSED(CL_INVALID_PROGRAM_EXECUTABLE, bench.launch(run, 1));
     Workbench::launch_on({bench.context, devices.back()}, run, 1).wait();
     EXPECT_THAT(bench.read(out), ElementsAre(4));
+}
+
+TEST(ProgramOfSeveralDevices, EachDefinesTheMacrosOfTheExtensionsThatItReports) {
+    const std::vector<cl::Device> devices = all_devices();
+    const Workbench bench(devices);
+    const cl::Program program = bench.built(R"(
+        #ifdef cl_khr_fp64
+        typedef double real;
+        #else
+        typedef float real;
+        #endif
+        kernel void run(global uint* out) { *out = sizeof(real); })");
+    const cl::Buffer out = bench.buffer_of({0});
+    const cl::Kernel run = Workbench::kernel_of(program, "run", out);
+    for (const cl::Device& device : devices) {
+        const bool has_doubles = device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0;
+        const cl::CommandQueue queue(bench.context, device);
+        // The virtual device's members take turns.
+        for (std::size_t turn = 0; turn < devices.size(); ++turn) {
+            Workbench::launch_on(queue, run, 1).wait();
+            EXPECT_THAT(bench.read(out), ElementsAre(has_doubles ? 8 : 4));
+        }
+    }
 }
 
 }  // namespace

@@ -110,7 +110,8 @@ void Context::read_properties(const cl_context_properties* properties) {
         } else if (name == CL_CONTEXT_POLICY_POLYGLAZE) {
             policy_ = policy_with(value, &PolicyName::number);
         } else {
-            require(name == CL_CONTEXT_INTEROP_USER_SYNC, CL_INVALID_PROPERTY);
+            const bool is_boolean = value == CL_TRUE || value == CL_FALSE;
+            require(name == CL_CONTEXT_INTEROP_USER_SYNC && is_boolean, CL_INVALID_PROPERTY);
         }
         properties_.insert(properties_.end(), {name, value});
     }

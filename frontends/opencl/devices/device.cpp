@@ -101,6 +101,26 @@ bool is_passed_on_by_real_device(std::string_view extension) {
            extension == "cl_khr_pci_bus_info";
 }
 
+std::set<std::string> extensions_of(const runtime::Device& real) {
+    const auto list =
+        opencl::device_property<std::string>(vendor_handle_of(real), CL_DEVICE_EXTENSIONS);
+    const std::vector<std::string_view> names = base::split(list, ' ');
+    return {names.begin(), names.end()};
+}
+
+/// The extensions that all the devices have, and that the platform reports.
+std::set<std::string> extensions_shared_by(const RealDevices& peers, bool is_virtual) {
+    std::set<std::string> shared = extensions_of(*peers.front());
+    std::erase_if(shared, [&](const std::string& name) {
+        return !is_passed_on(name) && (is_virtual || !is_passed_on_by_real_device(name));
+    });
+    for (const runtime::DevicePtr& peer : std::span(peers).subspan(1)) {
+        const std::set<std::string> own = extensions_of(*peer);
+        std::erase_if(shared, [&](const std::string& name) { return !own.contains(name); });
+    }
+    return shared;
+}
+
 bool is_extensions_query(cl_device_info what) {
     constexpr cl_device_info first_of_vendors = 0x4000;
     return what >= first_of_vendors ||
@@ -167,7 +187,10 @@ void create_sub_devices(cl_device_id device, const cl_device_partition_property*
 }  // namespace
 
 Device::Device(RealDevices members, RealDevices peers, bool is_virtual)
-    : members_(std::move(members)), peers_(std::move(peers)), is_virtual_(is_virtual) {
+    : members_(std::move(members)),
+      peers_(std::move(peers)),
+      is_virtual_(is_virtual),
+      shared_extensions_(extensions_shared_by(peers_, is_virtual)) {
     limits_.max_allocation = property<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     limits_.alignment = std::max(property<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U);
     limits_.max_group_size = property<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
@@ -180,23 +203,21 @@ Device::Device(RealDevices members, RealDevices peers, bool is_virtual)
 }
 
 std::string Device::extensions() const {
-    std::map<std::string, std::size_t> holders;
-    for (const runtime::DevicePtr& peer : peers_) {
-        const auto list =
-            opencl::device_property<std::string>(vendor_handle_of(*peer), CL_DEVICE_EXTENSIONS);
-        for (const std::string_view name : base::split(list, ' ')) {
-            if (is_passed_on(name) || (!is_virtual_ && is_passed_on_by_real_device(name))) {
-                ++holders[std::string(name)];
-            }
+    std::string all = platform_extensions;
+    for (const std::string& name : shared_extensions_) {
+        all += " " + name;
+    }
+    return all;
+}
+
+std::vector<std::string> Device::extensions_lacking(const runtime::Device& member) const {
+    std::vector<std::string> lacking;
+    for (const std::string& name : extensions_of(member)) {
+        if (is_passed_on(name) && !shared_extensions_.contains(name)) {
+            lacking.push_back(name);
         }
     }
-    std::string common = platform_extensions;
-    for (const auto& [name, count] : holders) {
-        if (count >= peers_.size()) {
-            common += " " + name;
-        }
-    }
-    return common;
+    return lacking;
 }
 
 InfoValue Device::info(cl_device_info what) const {
@@ -209,7 +230,7 @@ InfoValue Device::info(cl_device_info what) const {
             default: break;
         }
     }
-    if (what == CL_DEVICE_HALF_FP_CONFIG && extensions().find("cl_khr_fp16") == std::string::npos) {
+    if (what == CL_DEVICE_HALF_FP_CONFIG && !shared_extensions_.contains("cl_khr_fp16")) {
         return InfoValue::of<cl_device_fp_config>(0);  // Some vendors fail this query then.
     }
     if (const auto rule = merge_rules().find(what); rule != merge_rules().end()) {

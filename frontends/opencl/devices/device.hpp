@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <set>
 #include <vector>
 
 #include "dispatch/info_value.hpp"
@@ -23,6 +24,9 @@ public:
 
     const RealDevices& members() const { return members_; }
     bool is_virtual() const { return is_virtual_; }
+
+    /// The member's extensions that this device does not report, because a peer lacks them.
+    std::vector<std::string> extensions_lacking(const runtime::Device& member) const;
 
     /// As clGetDeviceInfo.
     InfoValue info(cl_device_info what) const;
@@ -50,6 +54,7 @@ private:
     RealDevices members_;
     RealDevices peers_;
     bool is_virtual_;
+    std::set<std::string> shared_extensions_;
     Limits limits_;
 };
 

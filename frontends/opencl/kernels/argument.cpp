@@ -50,7 +50,6 @@ Argument image_argument(const Context& context, bool may_write, std::size_t size
 
 Argument sampler_argument(const Context& context, std::size_t size, const void* value) {
     require(size == sizeof(cl_sampler), CL_INVALID_ARG_SIZE);
-    require(value != nullptr, CL_INVALID_ARG_VALUE);
     const auto sampler = object_in<SamplerObject>(context, size, value);
     require(sampler != nullptr, CL_INVALID_SAMPLER);
     return sampler->settings();

@@ -12,7 +12,8 @@ Rectangle layout_given_by(const cl_image_desc& description, const ImageShape& sh
                           const void* host_pointer) {
     const std::size_t row = description.image_row_pitch;
     const std::size_t slice = shape.has_slices() ? description.image_slice_pitch : 0;
-    require(host_pointer != nullptr || (row == 0 && slice == 0), CL_INVALID_IMAGE_DESCRIPTOR);
+    const bool has_pixels = host_pointer != nullptr || shape.kind() == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+    require(has_pixels || (row == 0 && slice == 0), CL_INVALID_IMAGE_DESCRIPTOR);
     require(row % shape.element_bytes() == 0, CL_INVALID_IMAGE_DESCRIPTOR);
     try {
         return shape.on_host(shape.extent(), row, slice);

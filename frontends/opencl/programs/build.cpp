@@ -108,17 +108,18 @@ void Build::set_binary(std::string bytes) {
     std::call_once(has_binary_, [&] { binary_ = std::move(bytes); });
 }
 
-BuildPtr build_source(runtime::Device& real, const std::string& source,
-                      const std::string& options) {
+BuildPtr build_source(runtime::Device& real, const std::string& source, const std::string& options,
+                      const MacroNames& hidden) {
     const compute::Includes includes(source, options);
+    const std::string text = with_device_macros(source, options, hidden);
     const std::string all_options = options_for_source(options, includes);
-    const std::string inputs = base::pack(std::string("whole program"), source, all_options);
+    const std::string inputs = base::pack(std::string("whole program"), text, all_options);
     const base::Digest identity = base::digest(inputs);
     if (!includes.fingerprint) {
-        return build_uncached(real, source, all_options, identity);
+        return build_uncached(real, text, all_options, identity);
     }
     const auto make = [&]() -> runtime::Cache::Made<Build> {
-        const BuildPtr build = build_uncached(real, source, all_options, identity);
+        const BuildPtr build = build_uncached(real, text, all_options, identity);
         if (compute::Includes(source, options).fingerprint != includes.fingerprint) {
             throw Uncacheable(build);
         }
@@ -135,13 +136,15 @@ BuildPtr build_source(runtime::Device& real, const std::string& source,
 }
 
 BuildPtr compile_source(runtime::Device& real, const std::string& source,
-                        const std::string& options, std::span<const Module::Header> headers) {
+                        const std::string& options, const MacroNames& hidden,
+                        std::span<const Module::Header> headers) {
     const TracedBuild traced(real, "compile");
-    Module module = module_of_source(real, source);
+    const std::string text = with_device_macros(source, options, hidden);
+    Module module = module_of_source(real, text);
     const std::string all_options = options_for_source(options, {source, options});
     const cl_int status = module.compile(all_options, headers);
     return traced.finish(module, status, CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
-                         base::digest(base::pack(source, all_options)));
+                         base::digest(base::pack(text, all_options)));
 }
 
 BuildPtr link_builds(runtime::Device& real, std::span<const BuildPtr> inputs,

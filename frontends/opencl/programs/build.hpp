@@ -5,6 +5,7 @@
 #include "base/digest.hpp"
 #include "devices/device.hpp"
 #include "drivers/opencl/reflection.hpp"
+#include "programs/language.hpp"
 
 namespace polyglaze::icd {
 
@@ -56,10 +57,11 @@ struct StoredBuild {
 // other error is raised.
 
 /// The only one of these functions that uses the cache.
-BuildPtr build_source(runtime::Device& real, const std::string& source, const std::string& options);
+BuildPtr build_source(runtime::Device& real, const std::string& source, const std::string& options,
+                      const MacroNames& hidden);
 
 BuildPtr compile_source(runtime::Device& real, const std::string& source,
-                        const std::string& options,
+                        const std::string& options, const MacroNames& hidden,
                         std::span<const opencl::Module::Header> headers);
 BuildPtr link_builds(runtime::Device& real, std::span<const BuildPtr> inputs,
                      const std::string& options);

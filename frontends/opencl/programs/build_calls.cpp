@@ -16,13 +16,15 @@ std::vector<const Device*> devices_to_work_on(const Program& program, cl_uint co
 }
 
 /// A program from source starts from no earlier build.
-std::optional<Inputs> no_inputs(const BuildTarget& /*target*/, const runtime::DevicePtr& /*real*/) {
-    return Inputs();
+auto inputs_of_source(const std::string& source, const std::string& options) {
+    return [&source, &options](const BuildTarget& target, const runtime::DevicePtr& real) {
+        return Inputs{.hidden_macros = macros_to_hide(*target.device, *real, source, options)};
+    };
 }
 
 std::optional<Inputs> loaded_input(const BuildTarget& target, const runtime::DevicePtr& real) {
     const BuildPtr loaded = build_among(target.loaded, real);
-    return loaded ? std::optional(Inputs{loaded}) : std::nullopt;
+    return loaded ? std::optional(Inputs{.builds = {loaded}}) : std::nullopt;
 }
 
 void rebuild(Program& program, std::span<const Device* const> devices, const BuildRequest& request,
@@ -42,15 +44,15 @@ void build_program(cl_program handle, cl_uint count, const cl_device_id* devices
     const std::vector<const Device*> chosen = devices_to_work_on(program, count, devices);
     BuildRequest request{.options = options ? options : ""};
     if (program.source()) {
-        request.inputs = no_inputs;
-        request.make = [&](runtime::Device& real, const Inputs&) {
-            return build_source(real, *program.source(), request.options);
+        request.inputs = inputs_of_source(*program.source(), request.options);
+        request.make = [&](runtime::Device& real, const Inputs& inputs) {
+            return build_source(real, *program.source(), request.options, inputs.hidden_macros);
         };
     } else {
         require(!program.targets().front().loaded.empty(), CL_INVALID_OPERATION);  // It was linked.
         request.inputs = loaded_input;
         request.make = [&](runtime::Device& real, const Inputs& inputs) {
-            return build_loaded(real, *inputs.front(), request.options);
+            return build_loaded(real, *inputs.builds.front(), request.options);
         };
     }
     rebuild(program, chosen, request, callback, user_data);
@@ -78,9 +80,11 @@ void compile_program(cl_program handle, cl_uint count, const cl_device_id* devic
     const std::vector<const Device*> chosen = devices_to_work_on(program, count, devices);
     const auto headers = headers_among(header_count, header_programs, header_names);
     require(program.source().has_value(), CL_INVALID_OPERATION);
-    BuildRequest request{.inputs = no_inputs, .options = options ? options : ""};
-    request.make = [&](runtime::Device& real, const Inputs&) {
-        return compile_source(real, *program.source(), request.options, headers);
+    BuildRequest request{.options = options ? options : ""};
+    request.inputs = inputs_of_source(*program.source(), request.options);
+    request.make = [&](runtime::Device& real, const Inputs& inputs) {
+        return compile_source(real, *program.source(), request.options, inputs.hidden_macros,
+                              headers);
     };
     rebuild(program, chosen, request, callback, user_data);
 }
@@ -118,11 +122,11 @@ std::optional<Inputs> builds_to_link(const LinkInputs& inputs, const BuildTarget
     if (found == inputs.end()) {
         return std::nullopt;
     }
-    Inputs builds;
+    std::vector<BuildPtr> builds;
     for (const BuildTarget& input : found->second) {
         builds.push_back(build_among(input.member_builds, real));
     }
-    return std::ranges::count(builds, nullptr) == 0 ? std::optional(builds) : std::nullopt;
+    return std::ranges::count(builds, nullptr) == 0 ? std::optional(Inputs{builds}) : std::nullopt;
 }
 
 /// Unlike any other call, clLinkProgram can return both an object and an error, so that the log can
@@ -141,8 +145,8 @@ cl_program CL_API_CALL link_program(cl_context handle, cl_uint count, const cl_d
         const LinkInputs inputs = link_inputs(context, chosen, {programs, input_count});
         BuildRequest request{.options = options ? options : ""};
         request.inputs = std::bind_front(builds_to_link, std::cref(inputs));
-        request.make = [&](runtime::Device& real, const Inputs& builds) {
-            return link_builds(real, builds, request.options);
+        request.make = [&](runtime::Device& real, const Inputs& objects) {
+            return link_builds(real, objects.builds, request.options);
         };
         const auto program = std::make_shared<Program>(context.shared_from_this(), std::nullopt,
                                                        unbuilt_targets(chosen));

@@ -42,6 +42,49 @@ BuildPtr make_or_fail(const BuildRequest& request, runtime::Device& real,
     }
 }
 
+using Job = std::pair<runtime::DevicePtr, BuildRequest::Inputs>;
+
+std::vector<Job> jobs_for(const BuildRequest& request, const BuildTarget& target) {
+    std::vector<Job> jobs;
+    for (const runtime::DevicePtr& real : target.device->members()) {
+        if (std::optional<BuildRequest::Inputs> inputs = request.inputs(target, real)) {
+            jobs.emplace_back(real, std::move(*inputs));
+        }
+    }
+    return jobs;
+}
+
+/// Runs the jobs of one request in parallel, and each only once.
+class BuildJobs {
+public:
+    explicit BuildJobs(const BuildRequest& request) : request_(request) {}
+
+    void start(std::span<const Job> jobs) {
+        for (const Job& job : jobs) {
+            if (builds_.contains(job)) {
+                continue;
+            }
+            const auto build = std::bind_front(make_or_fail, std::cref(request_),
+                                               std::ref(*job.first), job.second);
+            const bool is_first = builds_.empty();  // The first build runs on this thread.
+            builds_[job] =
+                is_first ? std::async(std::launch::deferred, build) : base::start_async(build);
+        }
+    }
+
+    std::vector<BuildTarget::MemberBuild> finish(std::span<const Job> jobs) const {
+        std::vector<BuildTarget::MemberBuild> finished;
+        for (const Job& job : jobs) {
+            finished.push_back({job.first, builds_.at(job).get()});
+        }
+        return finished;
+    }
+
+private:
+    const BuildRequest& request_;
+    std::map<Job, std::shared_future<BuildPtr>> builds_;
+};
+
 const Build* first_success(const std::vector<BuildTarget::MemberBuild>& member_builds) {
     for (const BuildTarget::MemberBuild& member_build : member_builds) {
         if (member_build.build->succeeded()) {
@@ -123,30 +166,22 @@ BuildPtr build_among(std::span<const BuildTarget::MemberBuild> member_builds,
 }
 
 void run_builds(const BuildRequest& request, std::span<BuildTarget> targets) {
-    using Job = std::pair<runtime::DevicePtr, BuildRequest::Inputs>;
-    std::map<Job, std::shared_future<BuildPtr>> jobs;
-    std::vector<std::pair<BuildTarget*, Job>> wanted;
-    for (BuildTarget& target : targets) {
-        for (const runtime::DevicePtr& real : target.device->members()) {
-            if (std::optional<BuildRequest::Inputs> inputs = request.inputs(target, real)) {
-                wanted.emplace_back(&target, Job(real, std::move(*inputs)));
+    BuildJobs jobs(request);
+    std::vector<std::vector<Job>> wanted;
+    for (const BuildTarget& target : targets) {
+        wanted.push_back(jobs_for(request, target));
+        jobs.start(wanted.back());
+    }
+    for (std::size_t index = 0; index < targets.size(); ++index) {
+        BuildTarget& target = targets[index];
+        target.member_builds = jobs.finish(wanted[index]);
+        if (target.outcome() != CL_SUCCESS) {
+            for (Job& job : wanted[index]) {
+                job.second.hidden_macros.clear();
             }
+            jobs.start(wanted[index]);
+            target.member_builds = jobs.finish(wanted[index]);
         }
-        target.member_builds.clear();
-    }
-    for (const auto& [target, job] : wanted) {
-        if (!jobs.contains(job)) {
-            const auto build =
-                std::bind_front(make_or_fail, std::cref(request), std::ref(*job.first), job.second);
-            const bool is_first = jobs.empty();  // The first build runs on this thread.
-            jobs[job] =
-                is_first ? std::async(std::launch::deferred, build) : base::start_async(build);
-        }
-    }
-    for (const auto& [target, job] : wanted) {
-        target->member_builds.push_back({job.first, jobs[job].get()});
-    }
-    for (BuildTarget& target : targets) {
         target.options = request.options;
         const cl_build_status status =
             target.outcome() == CL_SUCCESS ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;

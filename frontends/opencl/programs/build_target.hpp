@@ -36,17 +36,26 @@ std::vector<BuildTarget> unbuilt_targets(std::span<const Device* const> devices)
 
 /// One build, compilation or link, for several targets.
 struct BuildRequest {
-    using Inputs = std::vector<BuildPtr>;
+    struct Inputs {
+        std::vector<BuildPtr> builds;
+        MacroNames hidden_macros;  ///< From a source.
 
-    /// The builds that a member of a target starts from. If this returns nothing, the member is
-    /// left out.
+        bool operator<(const Inputs& other) const {
+            return std::tie(builds, hidden_macros) < std::tie(other.builds, other.hidden_macros);
+        }
+    };
+
+    /// What a member of a target starts from. If this returns nothing, the member is left out.
     std::function<std::optional<Inputs>(const BuildTarget&, const runtime::DevicePtr&)> inputs;
     std::function<BuildPtr(runtime::Device&, const Inputs&)> make;
     std::string options;
 };
 
 /// Carries out the request, and stores the results in the targets. The real devices work in
-/// parallel, and each only once, however many targets it is a member of.
+/// parallel, and each only once for the same inputs, however many targets it is a member of.
+///
+/// If no member can build a source with its macros hidden, the source needs those extensions. It
+/// is then built with them, for the members that have them.
 void run_builds(const BuildRequest& request, std::span<BuildTarget> targets);
 
 /// The build for `real`, or null unless there is one that has succeeded.
