@@ -4,6 +4,7 @@
 #include <deque>
 #include <future>
 
+#include "common/scoped_variable.hpp"
 #include "harness.hpp"
 
 namespace polyglaze::test {
@@ -164,6 +165,7 @@ TEST_P(Graphs, ResultOnTheDeviceNeedsItsSourceNoLonger) {
 }
 
 TEST_P(Graphs, RenderGoesToTheDeviceThatHoldsItsInput) {
+    const ScopedVariable no_selection("POLYGLAZE_DEVICE", "");
     Bitmap pixels = Bitmap::noise(graph_size, data32f);
     const Image kept = pixels.image().render_to_device(data32f, on_device());
     RenderReport placement;
