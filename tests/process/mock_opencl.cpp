@@ -15,6 +15,7 @@
 //                              the first device with CL_OUT_OF_RESOURCES
 //   MOCK_WATCHDOG_LATE=1       accepts such a launch, and tells only through its event
 //   MOCK_WATCHDOG_KILLS=WHAT   also fails all later work in its `context` or its `queue`
+//   MOCK_WATCHDOG_MILLISECONDS=N  lets such a launch take so long before it fails
 //   MOCK_LOG=FILE              gets a line whenever a process loads the mock
 //
 // mock_limits.cpp has more.

@@ -50,7 +50,7 @@ protected:
         std::array<hal::FencePtr, 3> fences;  // The upload, the kernel and the download.
     };
 
-    static constexpr hal::Grid grid{.groups = {16, 4, 2}, .group_size = {8, 2, 1}};
+    static inline const hal::Grid grid{.groups = {16, 4, 2}, .group_size = {8, 2, 1}};
     static constexpr std::size_t invocations = 2048;
 
     /// Runs `scale_and_add` on the numbers from 0 up, ordered by fences alone.
