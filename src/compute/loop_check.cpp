@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 namespace polyglaze::compute {
@@ -75,9 +76,9 @@ hal::FencePtr LoopCheck::draw(const Call& call, std::span<hal::Memory* const> ta
 /// computes, and with which others it shares its budget of iterations.
 void LoopCheck::provide_texture_for(runtime::Device& device, const hal::Viewport& viewport) {
     // With room to spare, one texture serves a viewport that moves or grows a little.
-    const auto rounded_up = [](std::int64_t edge) -> std::uint64_t {
-        constexpr std::int64_t step = 256;
-        return (edge + step - 1) / step * step;
+    const auto rounded_up = [](std::uint64_t edge) {
+        constexpr std::uint64_t step = 256;
+        return std::min(std::bit_ceil(edge), (edge + step - 1) / step * step);
     };
     const hal::Texture needed{std::max(texture_.width, rounded_up(viewport.x + viewport.width)),
                               std::max(texture_.height, rounded_up(viewport.y + viewport.height))};

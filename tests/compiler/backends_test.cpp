@@ -81,14 +81,8 @@ TEST(Backends, DevicesThatGetDifferentCodeHaveDifferentIdentities) {
     std::set<std::string> identities;
     for (const ExampleDevice& device : devices) {
         const std::string identity = compute::translation_identity("", device.description);
-        EXPECT_EQ(identities.insert(identity).second, device.name != "opencl-cpu") << device.name;
+        EXPECT_TRUE(identities.insert(identity).second) << device.name;
     }
-}
-
-/// So the two may share an identity. They differ only in how passes are planned.
-TEST(Backends, AnOpenClCpuGetsTheCodeOfAGpu) {
-    EXPECT_EQ(compute::translate(squaring(Scalar::f32), example("opencl-cpu")).bytes,
-              compute::translate(squaring(Scalar::f32), example("opencl")).bytes);
 }
 
 TEST(Backends, ANativeTypeIsNotPromoted) {

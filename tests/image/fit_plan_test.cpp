@@ -67,6 +67,14 @@ TEST(FitPlan, AChainOfWarpsCostsInProportionToItsLength) {
     }
 }
 
+TEST(FitPlan, AChainOfWarpsOnACardStillCopiesInManyTiles) {
+    const Planned planned(turned(source(), 3));
+    const auto [plan, storage, tilings] = fitted(planned, {.host_threads = 8});
+    for (const Tiling& tiling : {tilings.front(), tilings.back()}) {
+        EXPECT_LT(4 * tiling.tile.pixels(), tiling.size.pixels());
+    }
+}
+
 TEST(FitPlan, ImagesGoToTheDiskOnlyIfTheyDoNotFit) {
     const Planned planned(turned(source(), 12), gpu(48 << 10, 4096 * mebibyte));
     EXPECT_FALSE(fitted(planned, {.memory = 2048 * mebibyte}).storage.spills);

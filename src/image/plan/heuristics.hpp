@@ -198,8 +198,11 @@ inline constexpr std::uint64_t overlapping_tiles = 3;
 /// Each host thread copies one tile while another is on the device.
 inline constexpr std::uint64_t tiles_in_flight_per_thread = 2;
 
-/// How much longer a phase that copies pixels takes with only one or two tiles in flight.
-inline constexpr std::array<double, overlapping_tiles> time_with_tiles_in_flight{1.3, 1.1, 1};
+/// With n tiles in flight, a phase that copies pixels takes 1 + x / n times its least time, up to
+/// the given n. A card's copies take far longer than its kernels, and need several threads.
+inline constexpr double waiting_for_copies_on_host = 0.5;
+inline constexpr double waiting_for_copies_to_card = 3;
+inline constexpr std::uint64_t overlapping_copies_to_card = 8;
 
 // Work, in scalar operations.
 
@@ -213,7 +216,7 @@ inline constexpr double work_of_byte = 1;
 inline constexpr double work_of_whole_byte = 3;
 inline constexpr double work_of_spilled_byte = 20;
 
-inline constexpr double work_of_row = 1000;  ///< Starting on each row of an image.
+inline constexpr double work_of_row = 2000;  ///< Starting on each row of a pass.
 inline constexpr double work_of_launch = 1e6;
 
 // Repeated work.

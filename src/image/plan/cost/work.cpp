@@ -39,8 +39,7 @@ double work_of_moving(const StoredImage& image, const Size& size) {
     } else if (image.ends_phase() && !image.is_source && !image.is_result) {
         per_byte = heuristics::work_of_whole_byte;
     }
-    return per_byte * static_cast<double>(image.packing.bytes(size)) +
-           heuristics::work_of_row * static_cast<double>(size.height);
+    return per_byte * static_cast<double>(image.packing.bytes(size));
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ public:
         if (best_ && std::ranges::none_of(best_->tilings, std::bind_front(is_costly, limits))) {
             return;
         }
-        least_work_ = work_of(*unsplit_, nullptr);
+        least_work_ = work_of(*unsplit_, [](std::size_t /*phase*/) { return 1; });
         if (best_) {
             weigh_best();
         }
@@ -72,7 +72,7 @@ public:
 
 private:
     static bool is_costly(const TileLimits& limits, const Tiling& tiling) {
-        return tiling.redundancy > heuristics::max_redundancy ||
+        return tiling.redundancy * tiling.waiting > heuristics::max_redundancy ||
                holds_much_of_stream(tiling.bytes, limits);
     }
 
@@ -91,25 +91,33 @@ private:
         }
     }
 
-    /// With no tilings, each phase counts as one tile.
-    double work_of(const Plan& plan, const std::vector<Tiling>* tilings) {
+    /// The sum over the phases of their necessary work, each times `factor(index)`.
+    double work_of(const Plan& plan, const auto& factor) {
         double work = 0;
         for (std::size_t index = 0; index < plan.phases.size(); ++index) {
             const TileModel model(plan, request_.graph, plan.phases[index], request_.device,
                                   limits_, areas_);
-            work += model.work_of(model.extent()) *
-                    (tilings != nullptr ? (*tilings)[index].redundancy : 1);
+            work += model.work_of(model.extent()) * factor(index);
         }
         return work;
     }
 
+    double work_of(const FittedPlan& fitted) {
+        return work_of(*fitted.plan,
+                       [&](std::size_t phase) { return fitted.tilings[phase].redundancy; });
+    }
+
     double score_of(const FittedPlan& fitted) {
-        return cost_of(work_of(*fitted.plan, &fitted.tilings) / least_work_,
-                       peak_of(fitted.tilings, &Tiling::bytes), limits_);
+        const double work = work_of(fitted);
+        const double with_waiting = work_of(*fitted.plan, [&](std::size_t phase) {
+            return fitted.tilings[phase].redundancy * fitted.tilings[phase].waiting;
+        });
+        return with_waiting / work *
+               cost_of(work / least_work_, peak_of(fitted.tilings, &Tiling::bytes), limits_);
     }
 
     void weigh_best() {
-        work_ = work_of(*best_->plan, &best_->tilings);
+        work_ = work_of(*best_);
         score_ = score_of(*best_);
     }
 

@@ -117,12 +117,17 @@ double TileModel::work_of(const Size& tile) const {
     double work = 0;
     for (const Phase::Step& step : phase_.steps) {
         const Pass& pass = plan_.passes[step.pass];
-        work += heuristics::work_of_launch;
         if (!areas_[pass.output].is_empty()) {
             work += work_of_pass(plan_, graph_, pass, areas_[pass.output]);
         }
     }
     return work * static_cast<double>(extent_.pixels()) / static_cast<double>(tile.pixels());
+}
+
+double TileModel::overhead_of(const Size& tile) const {
+    const double of_pass =
+        heuristics::work_of_launch + heuristics::work_of_row * static_cast<double>(tile.height);
+    return of_pass * static_cast<double>(tile_count(tile) * std::ssize(phase_.steps));
 }
 
 bool holds_much_of_stream(std::uint64_t bytes, const TileLimits& limits) {

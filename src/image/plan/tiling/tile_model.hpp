@@ -34,6 +34,9 @@ public:
     /// The work of all the tiles together, as cost/work.hpp counts it.
     double work_of(const Size& tile) const;
 
+    /// What it costs besides to start on each of their launches and rows.
+    double overhead_of(const Size& tile) const;
+
     /// Whether pixels, and not only a histogram's counts, go between the host and the device.
     bool copies_pixels() const;
 

@@ -56,6 +56,7 @@ public:
             tile = largest_tile();
             tiling_.reason = "the largest edge that was asked for";
         }
+        usual_tile_ = tile;
         Candidate chosen = candidate_for(tile);
         const bool is_cramped = chosen.fitting < overlapping(tile);
         if (is_cramped || (!is_asked_for && is_costly(chosen))) {
@@ -126,8 +127,28 @@ private:
         return candidate;
     }
 
+    /// Overhead counts only beyond that of the usual tiles.
     double redundancy_of(const Size& tile) const {
-        return tile == model_.extent() ? 1 : model_.work_of(tile) / least_work_;
+        if (tile == model_.extent()) {
+            return 1;
+        }
+        const double overhead = model_.overhead_of(tile) - model_.overhead_of(usual_tile_);
+        return (model_.work_of(tile) + std::max(overhead, 0.0)) / least_work_;
+    }
+
+    double waiting_of(const Candidate& candidate) const {
+        const bool is_card = !uses_host_memory(device_);
+        const auto time_with = [&](const Size& tile, std::uint64_t fitting) {
+            const std::uint64_t tiles = std::min(
+                {static_cast<std::uint64_t>(model_.tile_count(tile)), fitting,
+                 is_card ? heuristics::overlapping_copies_to_card : heuristics::overlapping_tiles});
+            return 1 + (is_card ? heuristics::waiting_for_copies_to_card
+                                : heuristics::waiting_for_copies_on_host) /
+                           static_cast<double>(tiles);
+        };
+        return model_.copies_pixels() ? time_with(candidate.tile, candidate.fitting) /
+                                            time_with(usual_tile_, TileLimits::unlimited)
+                                      : 1;
     }
 
     /// The tiles that are worth having in flight together.
@@ -147,10 +168,8 @@ private:
 
     /// Lower is better. The tile must fit.
     double score_of(const Candidate& candidate) const {
-        const std::uint64_t tiles = std::min(candidate.fitting, overlapping(candidate.tile));
-        const double waiting =
-            model_.copies_pixels() ? heuristics::time_with_tiles_in_flight.at(tiles - 1) : 1;
-        return waiting * cost_of(redundancy_of(candidate.tile), bytes_of(candidate), limits_);
+        return waiting_of(candidate) *
+               cost_of(redundancy_of(candidate.tile), bytes_of(candidate), limits_);
     }
 
     /// Goes through the widths upward, so the tallest tile that fits only gets shorter. From that
@@ -234,6 +253,7 @@ private:
     Tiling finish(Candidate chosen) {
         tiling_.tile = chosen.tile;
         tiling_.redundancy = redundancy_of(chosen.tile);
+        tiling_.waiting = waiting_of(chosen);
         tiling_.tiles_in_flight = max_tiles_in_flight(chosen);
         tiling_.bytes = reserved_bytes() + bytes_of(chosen);
         tiling_.host_bytes = host_bytes_of(
@@ -253,6 +273,7 @@ private:
     TileModel model_;
     PreferredTile preferred_;
     double least_work_;
+    Size usual_tile_;  // The preferred one, or the one that was asked for.
     Tiling tiling_;
 };
 

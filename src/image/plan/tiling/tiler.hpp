@@ -54,6 +54,9 @@ struct Tiling {
     /// How many times the tiles' work is that of one tile for the whole extent.
     double redundancy = 1;
 
+    /// How many times as long the phase takes because it has fewer tiles in flight than preferred.
+    double waiting = 1;
+
     // The memory that the phase takes, with the plan's whole images.
     std::uint64_t bytes = 0;
     std::uint64_t host_bytes = 0;  ///< As `TileLimits::host_memory` counts it.
