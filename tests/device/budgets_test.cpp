@@ -95,7 +95,9 @@ TEST_P(Budgets, ARenderOfOneLongTileIsStoppedWithinIt) {
         return source.image().apply(slow_filter(), {{"rounds", rounds}, {"limit", rounds}});
     };
     render(image(1), rgba8);
-    const int rounds = GetParam().info().kind == DeviceKind::cpu ? 20'000 : 2'000'000;
+    // llvmpipe would cut a longer loop short.
+    const DeviceInfo& device = GetParam().info();
+    const int rounds = device.kind == DeviceKind::cpu && device.api != "native" ? 8000 : 500'000;
     std::stop_source stop;
     int polls = 0;
     EXPECT_TRUE(raises([&] { render(image(rounds), rgba8, stopping_early(stop, polls)); },

@@ -26,7 +26,7 @@ protected:
 POLYGLAZE_GL_SUITE(GlDrivers);
 
 TEST_P(GlDrivers, WhatASoftwareDriverSaysOfItsVideoMemoryIsIgnored) {
-    const std::uint64_t assumed = device.info().limits.memory;
+    const std::uint64_t assumed = std::uint64_t{2} << 30;
     for (const GLint garbage : {1, -5, 983'234'416}) {
         EXPECT_EQ(limits_with_video_memory("llvmpipe (LLVM 23.1.1)", garbage).memory, assumed);
         EXPECT_TRUE(matches(render(softened(photo.image())), softened(photo)));

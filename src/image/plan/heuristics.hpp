@@ -254,22 +254,28 @@ inline constexpr double seconds_between_timings = 0.01;
 /// One measurement lowers a kernel's expected time by at most this factor.
 inline constexpr double max_fall_of_estimate = 4;
 
-/// Until a kernel has been measured, its device is taken to be a slow one of its kind. A CPU's
-/// figure is for one thread.
-inline constexpr double gpu_seconds_per_operation = 0.02e-9;
-inline constexpr double host_seconds_per_operation = 0.05e-9;
-inline constexpr double cpu_driver_seconds_per_operation = 0.25e-9;
+/// What is assumed of a kind of device.
+struct DeviceSpeed {
+    /// Until a kernel has been measured, the device is taken to be a slow one of its kind. A CPU's
+    /// figure is for one thread.
+    double seconds_per_operation = 0;
 
-/// A measurement is trusted up to so many times that speed. Beyond it, launches are sized for up to
-/// `max_caution` times their measured time.
-inline constexpr double trusted_speedup_of_gpu = 100;
-inline constexpr double trusted_speedup_of_cpu = 4;
-inline constexpr double max_caution = 200;
+    /// A measurement is trusted up to so many times that speed. Beyond it, launches are sized for
+    /// up to `max_caution` times their measured time.
+    double trusted_speedup = 0;
+    double max_caution = 0;
+};
+
+inline constexpr DeviceSpeed speed_of_host{0.05e-9, 4, 200};
+inline constexpr DeviceSpeed speed_of_cpu_driver{0.25e-9, 4, 200};
+inline constexpr DeviceSpeed speed_of_integrated_gpu{0.02e-9, 30, 10};
+inline constexpr DeviceSpeed speed_of_card{0.004e-9, 80, 10};
 
 /// A launch is cut into multiples of this, and keeps enough pixels to occupy the device.
 inline constexpr Size min_launch_block{64, 4};
 inline constexpr std::int64_t gpu_pixels_per_unit = 2048;
-inline constexpr std::int64_t gpu_min_pixels = 32 << 10;
+inline constexpr std::int64_t integrated_gpu_min_pixels = 32 << 10;
+inline constexpr std::int64_t card_min_pixels = 256 << 10;
 
 // Memory.
 

@@ -21,21 +21,24 @@ constexpr double least_estimate = 1e-30;
 constexpr std::chrono::microseconds first_sleep{20};
 constexpr std::chrono::microseconds longest_sleep{2000};
 
-double assumed_seconds_per_operation(const hal::Description& device) {
-    if (device.kind != DeviceKind::cpu) {
-        return heuristics::gpu_seconds_per_operation;
+const heuristics::DeviceSpeed& speed_of(const hal::Description& device) {
+    if (device.kind == DeviceKind::cpu) {
+        return device.is_host ? heuristics::speed_of_host : heuristics::speed_of_cpu_driver;
     }
-    return (device.is_host ? heuristics::host_seconds_per_operation
-                           : heuristics::cpu_driver_seconds_per_operation) /
-           static_cast<double>(std::max<std::uint64_t>(device.limits.compute_units, 1));
+    return device.limits.unified_memory ? heuristics::speed_of_integrated_gpu
+                                        : heuristics::speed_of_card;
+}
+
+double assumed_seconds_per_operation(const hal::Description& device) {
+    const std::uint64_t threads = device.kind == DeviceKind::cpu ? device.limits.compute_units : 1;
+    return speed_of(device).seconds_per_operation /
+           static_cast<double>(std::max<std::uint64_t>(threads, 1));
 }
 
 /// A kernel that seems faster than this may only have left its loops early, which it may not do for
 /// other pixels or parameters.
 double least_trusted_seconds_per_operation(const hal::Description& device) {
-    return assumed_seconds_per_operation(device) / (device.kind == DeviceKind::cpu
-                                                        ? heuristics::trusted_speedup_of_cpu
-                                                        : heuristics::trusted_speedup_of_gpu);
+    return assumed_seconds_per_operation(device) / speed_of(device).trusted_speedup;
 }
 
 /// What earlier renders have shown of a kernel.
@@ -115,7 +118,7 @@ double LaunchPacer::seconds_of(std::size_t pass, const Rect& area) const {
 double LaunchPacer::cautious_seconds_of(std::size_t pass, const Rect& area) const {
     const double caution =
         least_trusted_seconds_per_operation(device_) / seconds_per_operation_[pass];
-    return seconds_of(pass, area) * std::clamp(caution, 1.0, heuristics::max_caution);
+    return seconds_of(pass, area) * std::clamp(caution, 1.0, speed_of(device_).max_caution);
 }
 
 double LaunchPacer::work_of(std::size_t pass, const Rect& area) const {

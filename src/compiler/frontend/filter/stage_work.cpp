@@ -72,6 +72,15 @@ Products multiplied(const Products& left, const Products& right) {
     return all;
 }
 
+/// Right for a square, and otherwise rough.
+Products square_roots(Products products) {
+    for (StageWork::Product& product : products) {
+        product.constant = std::sqrt(product.constant);
+        product.uniforms.resize((product.uniforms.size() + 1) / 2);
+    }
+    return products;
+}
+
 /// Finds the constants and uniforms that a value is computed from.
 class MagnitudeFinder {
 public:
@@ -173,6 +182,9 @@ private:
         const ir::Values& operands = statement.operands;
         if (statement.op == imul || statement.op == mul) {
             return multiplied(of(operands[0], depth), of(operands[1], depth));
+        }
+        if (statement.op == sqrt) {
+            return square_roots(of(operands[0], depth));
         }
         const bool is_minimum = statement.op == smin || statement.op == umin || statement.op == min;
         Products found;

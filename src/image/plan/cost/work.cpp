@@ -67,8 +67,11 @@ double work_of_pass(const Plan& plan, const Graph& graph, const Pass& pass, cons
 Granularity granularity_of(const Graph& graph, const Pass& pass, const hal::Description& device) {
     const auto units = std::max<std::int64_t>(device.limits.compute_units, 1);
     if (device.kind != DeviceKind::cpu) {
+        const std::int64_t least = device.limits.unified_memory
+                                       ? heuristics::integrated_gpu_min_pixels
+                                       : heuristics::card_min_pixels;
         return {largest(pass.block.size, heuristics::min_launch_block),
-                std::max(units * heuristics::gpu_pixels_per_unit, heuristics::gpu_min_pixels)};
+                std::max(units * heuristics::gpu_pixels_per_unit, least)};
     }
     Size block = heuristics::min_launch_block;
     if (pass.window && pass.window->operation == WindowOperation::rank && pass.block.runs_as_loop) {
