@@ -155,6 +155,10 @@ void shrink_to_thumbnail(const Scene& scene) {
     // A report would have the render wait for each pass, so the first one asks for none.
     const Levels first = rendered({});
     require(first == rendered({.max_tile_edge = 4}), "the pixels differ from those of small tiles");
+    Levels replayed(first.size());
+    Pipeline(image, {.fuse = false})
+        .run({replayed.data(), image.width(), image.height(), linear_grey});
+    require(replayed == first, "a pipeline's pixels differ");
     RenderReport report;
     rendered({.report = &report});
     fmt::print("tiles {}\n", report.tiles);

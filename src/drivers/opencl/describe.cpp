@@ -9,6 +9,10 @@
 namespace polyglaze::opencl {
 namespace {
 
+bool is_nvidia(cl_device_id device) {
+    return platform_name_of(device).starts_with("NVIDIA");
+}
+
 std::string device_text(cl_device_id device, cl_device_info property) {
     return std::string(base::trim(device_property<std::string>(device, property)));
 }
@@ -88,14 +92,13 @@ int scoped_fence_version(cl_device_id device) {
 
 hal::CodeTarget code_target_of(cl_device_id device) {
     // NVIDIA's compiler has a fence of its own, and a CPU's caches are coherent.
-    const bool is_nvidia = platform_name_of(device).starts_with("NVIDIA");
-    const int fence_version = is_nvidia ? 0 : scoped_fence_version(device);
-    return {
-        .format = hal::CodeFormat::opencl_c,
-        .argument_bytes = device_property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE),
-        .has_exact_division = has_exact_division(device),
-        .has_device_fence = fence_version != 0 || is_nvidia || kind_of(device) == DeviceKind::cpu,
-        .fence_version = fence_version};
+    const int fence_version = is_nvidia(device) ? 0 : scoped_fence_version(device);
+    return {.format = hal::CodeFormat::opencl_c,
+            .argument_bytes = device_property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE),
+            .has_exact_division = has_exact_division(device),
+            .has_device_fence =
+                fence_version != 0 || is_nvidia(device) || kind_of(device) == DeviceKind::cpu,
+            .fence_version = fence_version};
 }
 
 void describe_code(cl_device_id device, hal::Description& info) {
@@ -147,6 +150,10 @@ std::string platform_text(cl_platform_id platform, cl_platform_info property) {
 std::string platform_name_of(cl_device_id device) {
     return platform_text(device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM),
                          CL_PLATFORM_NAME);
+}
+
+bool may_drop_commands(cl_device_id device) {
+    return kind_of(device) != DeviceKind::cpu && !is_nvidia(device);
 }
 
 bool has_exact_division(cl_device_id device) {

@@ -30,6 +30,10 @@ std::string platform_name_of(cl_device_id device);
 
 DeviceKind kind_of(cl_device_id device);
 
+/// Whether its driver may drop a command, tell so only through the command's event, and go on with
+/// the next, as AMD's can. NVIDIA's fails all later work too, and a CPU has no watchdog.
+bool may_drop_commands(cl_device_id device);
+
 /// Whether it can build code whose quotients of floats are correctly rounded.
 bool has_exact_division(cl_device_id device);
 

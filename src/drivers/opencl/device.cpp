@@ -100,6 +100,9 @@ public:
     }
 
     std::unique_ptr<hal::CommandList> record(std::vector<hal::Command> commands) override {
+        if (queues_.checks_each_command()) {
+            return hal::Device::record(std::move(commands));
+        }
         return std::make_unique<CommandList>(*this, std::move(commands));
     }
 

@@ -19,7 +19,8 @@ bool is_out_of_order(const Queue& queue) {
 
 Queues::Queues(const Context& context, cl_device_id device, const Queue& external)
     : is_external_(external.get() != nullptr),
-      needs_barriers_(is_external_ && is_out_of_order(external)) {
+      needs_barriers_(is_external_ && is_out_of_order(external)),
+      checks_each_command_(may_drop_commands(device)) {
     const auto make_queue = [&](cl_command_queue_properties properties) {
         return create<Queue>("clCreateCommandQueue", context->clCreateCommandQueue, context.get(),
                              device, properties);
@@ -74,7 +75,8 @@ const Queue& Queues::share_kernel_queue() {
 
 /// A fence without an event holds its queue, which must not keep the application's queue alive.
 bool Queues::needs_event(hal::ReplayHints hints) const {
-    return hints.awaited || hints.timed || is_external_ || base::trace().recording();
+    return hints.awaited || hints.timed || is_external_ || checks_each_command_ ||
+           base::trace().recording();
 }
 
 const Queues::TimelinePtr& Queues::timeline_for(Route route) const {

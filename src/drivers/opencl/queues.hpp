@@ -35,6 +35,9 @@ public:
 
     LossDetector& loss_detector() const { return *loss_detector_; }
 
+    /// Whether every command needs an event, since nothing else would tell of its failure.
+    bool checks_each_command() const { return checks_each_command_; }
+
     /// Whether a launch must have an event of its own, rather than a marker on demand.
     bool needs_event(hal::ReplayHints hints) const;
 
@@ -73,6 +76,7 @@ private:
 
     bool is_external_;
     bool needs_barriers_;
+    bool checks_each_command_;
 
     // Profiling costs a GPU some 6 us for each event, so it has a second set of queues without. On
     // a CPU, and with the application's queue, both sets are the same.
