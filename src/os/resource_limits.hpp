@@ -12,9 +12,12 @@ namespace polyglaze::os {
 /// process's resource limits, and the limits of its container.
 std::uint64_t usable_memory();
 
-/// The same, less what already counts against the resource limits and the container's. `root` is
-/// where to find /proc and /sys.
-std::uint64_t available_memory(const std::filesystem::path& root = "/");
+/// The same, less what already counts against the resource limits and the container's. The
+/// container's limits are read only once.
+std::uint64_t available_memory();
+
+/// The same for a system whose /proc and /sys are in `root`.
+std::uint64_t available_memory_under(const std::filesystem::path& root);
 
 /// The processors that the process's affinity allows now. At least 1.
 unsigned cores_in_affinity() noexcept;

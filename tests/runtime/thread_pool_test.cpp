@@ -104,13 +104,13 @@ TEST(AvailableMemory, IsTheLeastThatAnyGroupsLimitLeavesWithoutCountingCachedFil
         {"sys/fs/cgroup/pod/memory.stat", "anon 5000000\nfile 2000000\nshmem 1000000\n"},
         {"sys/fs/cgroup/pod/job/memory.max", "5000000\n"},
         {"sys/fs/cgroup/pod/job/memory.stat", "anon 1000000\nfile 0\n"}};
-    EXPECT_EQ(answer_with(version_2, os::available_memory), 3'000'000);
+    EXPECT_EQ(answer_with(version_2, os::available_memory_under), 3'000'000);
     const Files version_1{
         {"proc/self/cgroup", "4:memory:/job\n"},
         {"sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n"},
         {"sys/fs/cgroup/memory/job/memory.limit_in_bytes", "5000000\n"},
         {"sys/fs/cgroup/memory/job/memory.stat", "cache 900\nrss 5\ntotal_rss 1000000\n"}};
-    EXPECT_EQ(answer_with(version_1, os::available_memory), 4'000'000);
+    EXPECT_EQ(answer_with(version_1, os::available_memory_under), 4'000'000);
 }
 
 TEST(CpuQuota, InVersion2ItIsTheLeastOfAGroupAndItsAncestorsRoundedUp) {

@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "base/lazy.hpp"
 #include "base/text.hpp"
 
 namespace polyglaze::os {
@@ -104,6 +105,37 @@ std::uint64_t left_by_resource_limits(const fs::path& root) {
                     left_of(data, pages.back() * page));
 }
 
+/// A control group that allows less memory than the machine has.
+struct LimitedGroup {
+    fs::path folder;
+    std::uint64_t limit = 0;
+};
+
+using LimitedGroups = std::vector<LimitedGroup>;
+
+LimitedGroups limited_groups(const fs::path& root) {
+    LimitedGroups groups;
+    for (const fs::path& folder : group_folders(root, "memory")) {
+        if (const std::uint64_t limit = memory_limit_of_group(folder); limit < physical_memory()) {
+            groups.push_back({folder, limit});
+        }
+    }
+    return groups;
+}
+
+const LimitedGroups& own_limited_groups() {
+    static base::Lazy<LimitedGroups> groups;
+    return groups.get([] { return std::make_unique<LimitedGroups>(limited_groups("/")); });
+}
+
+std::uint64_t memory_left(const fs::path& root, const LimitedGroups& groups) {
+    std::uint64_t bytes = std::min(physical_memory(), left_by_resource_limits(root));
+    for (const auto& [folder, limit] : groups) {
+        bytes = std::min(bytes, left_of(limit, memory_held_by_group(folder)));
+    }
+    return bytes;
+}
+
 /// For no quota, version 2 writes "max", and version 1 writes -1.
 std::optional<unsigned> quota_of_group(const fs::path& folder) {
     std::int64_t quota = 0;
@@ -129,20 +161,18 @@ struct ProcessAffinity {
 std::uint64_t usable_memory() {
     std::uint64_t bytes =
         std::min({physical_memory(), resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)});
-    for (const fs::path& folder : group_folders("/", "memory")) {
-        bytes = std::min(bytes, memory_limit_of_group(folder));
+    for (const LimitedGroup& group : own_limited_groups()) {
+        bytes = std::min(bytes, group.limit);
     }
     return bytes;
 }
 
-std::uint64_t available_memory(const fs::path& root) {
-    std::uint64_t bytes = std::min(physical_memory(), left_by_resource_limits(root));
-    for (const fs::path& folder : group_folders(root, "memory")) {
-        if (const std::uint64_t limit = memory_limit_of_group(folder); limit < physical_memory()) {
-            bytes = std::min(bytes, left_of(limit, memory_held_by_group(folder)));
-        }
-    }
-    return bytes;
+std::uint64_t available_memory() {
+    return memory_left("/", own_limited_groups());
+}
+
+std::uint64_t available_memory_under(const fs::path& root) {
+    return memory_left(root, limited_groups(root));
 }
 
 unsigned cores_in_affinity() noexcept {
