@@ -200,7 +200,8 @@ void fail_in_a_split_render(const Scene& /*scene*/) {
     constexpr int edge = 1200;
     const Levels source = pattern(edge, edge);
     const auto supply = [&](const Region& rows, const ImageView& to) {
-        std::copy_n(&source[rows.y * edge], rows.height * edge, static_cast<std::uint8_t*>(to.data));
+        std::copy_n(&source[rows.y * edge], rows.height * edge,
+                    static_cast<std::uint8_t*>(to.data));
     };
     const auto result_with = [&](const RenderOptions& options) {
         Image image = Image::from_callback(edge, edge, linear_grey, supply);

@@ -91,8 +91,8 @@ void describe_computing(const Api& gl, hal::Description& device) {
                                            limit_of(gl, GL_MAX_COMBINED_SHADER_OUTPUT_RESOURCES)});
     // The output takes one of the bindings, and so does the check for loops that were cut short.
     const std::uint64_t taken = device.max_loop_iterations != 0 ? 2 : 1;
-    device.max_inputs =
-        std::min({device.max_inputs, limit_of(gl, GL_MAX_COMPUTE_TEXTURE_IMAGE_UNITS), blocks - taken});
+    device.max_inputs = std::min(
+        {device.max_inputs, limit_of(gl, GL_MAX_COMPUTE_TEXTURE_IMAGE_UNITS), blocks - taken});
     // NVIDIA's GL gives shaders far less of a multiprocessor's memory than its OpenCL does.
     device.preferred_shared_memory = 16 << 10;
     for (GLuint axis = 0; axis < 3; ++axis) {
