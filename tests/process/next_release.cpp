@@ -4,6 +4,7 @@
 
 namespace polyglaze {
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): the library must export it.
 POLYGLAZE_API void added_in_the_next_release() {}
 
 }  // namespace polyglaze

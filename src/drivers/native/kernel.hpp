@@ -5,6 +5,7 @@
 #include <string>
 
 #include "drivers/native/code/machine_code.hpp"
+#include "hal/command.hpp"
 #include "hal/program.hpp"
 
 // A kernel of the native device, and how its work groups are divided among threads.

@@ -149,8 +149,8 @@ double LaunchPacer::seconds_of_tile(const Phase& phase, const Rect& tile) {
 Size LaunchPacer::short_tile(const Phase& phase, Rect tile) {
     const auto seconds_of_part = [&](const Rect& part) { return seconds_of_tile(phase, part); };
     const Rect planned = tile;
-    for (double seconds = seconds_of_part(tile); seconds > heuristics::short_launch_seconds;
-         seconds = seconds_of_part(tile)) {
+    double seconds = seconds_of_part(tile);
+    while (seconds > heuristics::short_launch_seconds) {
         const Pass& last = compiled_.plan->passes[phase.steps.back().pass];
         const std::optional<Halves> halves =
             cheapest_halves(tile, seconds, granularity_of(graph_, last, device_),
@@ -159,6 +159,7 @@ Size LaunchPacer::short_tile(const Phase& phase, Rect tile) {
             break;
         }
         tile = halves->front();
+        seconds = seconds_of_part(tile);
     }
     cuts_ += tile != planned ? 1 : 0;
     return tile.size();
@@ -226,8 +227,8 @@ void LaunchPacer::collect() {
     double& estimate = seconds_per_operation_[timed.pass];
     const double before =
         is_measured(timed.pass) ? estimate : least_trusted_seconds_per_operation(device_);
-    estimate = std::max(timed.event.device_seconds() / timed.work,
-                        std::max(before / heuristics::max_fall_of_estimate, least_estimate));
+    estimate = std::max({timed.event.device_seconds() / timed.work,
+                         before / heuristics::max_fall_of_estimate, least_estimate});
     *(*compiled_.passes)[timed.pass].seconds_per_operation = estimate;
 }
 

@@ -65,7 +65,8 @@ double work_of_pass(const Plan& plan, const Graph& graph, const Pass& pass, cons
 }
 
 Granularity granularity_of(const Graph& graph, const Pass& pass, const hal::Description& device) {
-    const auto units = std::max<std::int64_t>(device.limits.compute_units, 1);
+    const auto units =
+        static_cast<std::int64_t>(std::max<std::uint64_t>(device.limits.compute_units, 1));
     if (device.kind != DeviceKind::cpu) {
         const std::int64_t least = device.limits.unified_memory
                                        ? heuristics::integrated_gpu_min_pixels

@@ -136,7 +136,7 @@ PreferredTile preferred_tile(const Plan& plan, const Graph& graph, const Phase& 
     TilePreference preference(model.extent(), growth_of(plan, graph, phase, areas),
                               plan.passes[phase.steps.back().pass].block.size.height);
     if (limits.allows_tall_tiles && phase.steps.size() == 1 && phase.paged.empty()) {
-        preference.choose_for_lone_pass(device.limits.compute_units);
+        preference.choose_for_lone_pass(static_cast<std::int64_t>(device.limits.compute_units));
     } else {
         const bool is_last = plan.images[phase.outputs.front()].is_result;
         preference.choose_for_speed(model.copies_pixels(), device.kind == DeviceKind::cpu,
