@@ -77,7 +77,13 @@ SOURCES = {
 }
 SMALLER_SIZES = {"median": (512, 512)}  # At ten times the usual size it would take minutes.
 
-ON_PHOTOS = ["resize width=64", "resize width=1000", "blur sigma=150", "rotate angle=30"]
+# The turned image is shrunk, since writing gigabytes would measure the disk.
+ON_PHOTOS = [
+    "resize width=64",
+    "resize width=1000",
+    "blur sigma=150",
+    "rotate angle=30 resize scale=0.25",
+]
 
 CHAINS = {
     "exposure stops=0.001": 100,
