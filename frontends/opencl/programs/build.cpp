@@ -65,6 +65,7 @@ std::shared_ptr<Build> build_uncached(runtime::Device& real, const std::string& 
     Module module = module_of_source(real, source);
     const cl_int status = module.build(options);
     auto build = traced.finish(module, status, CL_PROGRAM_BINARY_TYPE_EXECUTABLE, identity);
+    build->log = with_source_line_numbers(build->log, source);
     ask_for_kernels(*build);
     return build;
 }
@@ -143,8 +144,10 @@ BuildPtr compile_source(runtime::Device& real, const std::string& source,
     Module module = module_of_source(real, text);
     const std::string all_options = options_for_source(options, {source, options});
     const cl_int status = module.compile(all_options, headers);
-    return traced.finish(module, status, CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
-                         base::digest(base::pack(text, all_options)));
+    auto build = traced.finish(module, status, CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+                               base::digest(base::pack(text, all_options)));
+    build->log = with_source_line_numbers(build->log, text);
+    return build;
 }
 
 BuildPtr link_builds(runtime::Device& real, std::span<const BuildPtr> inputs,

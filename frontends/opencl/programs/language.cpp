@@ -1,11 +1,15 @@
 #include "programs/language.hpp"
 
+#include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "base/text.hpp"
 
 namespace polyglaze::icd {
 namespace {
+
+constexpr std::string_view start_of_source = "#line 1\n";
 
 /// The optional features of OpenCL C 3.0. Each has a macro that starts with `__opencl_c_`.
 constexpr std::array later_features{"3d_image_writes",
@@ -67,7 +71,26 @@ std::string with_device_macros(std::string_view source, std::string_view options
     for (const std::string& name : hidden) {
         base::append_line(text, "#undef {}", name);
     }
-    return fmt::format("{}#line 1\n{}", text, source);
+    return fmt::format("{}{}{}", text, start_of_source, source);
+}
+
+std::string with_source_line_numbers(std::string_view log, std::string_view text) {
+    constexpr std::string_view place = "<kernel>:";  // NVIDIA's name for the source.
+    const std::int64_t added =
+        1 + std::ranges::count(text.substr(0, text.find(start_of_source)), '\n');
+    std::string corrected;
+    for (std::size_t found = log.find(place); found != std::string_view::npos;
+         found = log.find(place)) {
+        corrected += log.substr(0, found + place.size());
+        log.remove_prefix(found + place.size());
+        std::int64_t line = 0;
+        const char* const end = std::from_chars(log.data(), log.data() + log.size(), line).ptr;
+        if (line > added) {
+            corrected += std::to_string(line - added);
+            log.remove_prefix(end - log.data());
+        }
+    }
+    return corrected.append(log);
 }
 
 }  // namespace polyglaze::icd

@@ -23,4 +23,8 @@ MacroNames macros_to_hide(const Device& device, const runtime::Device& member,
 std::string with_device_macros(std::string_view source, std::string_view options,
                                const MacroNames& hidden);
 
+/// A compiler's log for a `text` from that function, with the line numbers of the source. Only
+/// NVIDIA's needs correcting, since it ignores `#line`.
+std::string with_source_line_numbers(std::string_view log, std::string_view text);
+
 }  // namespace polyglaze::icd

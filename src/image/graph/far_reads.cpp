@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <functional>
 
+#include "base/archive.hpp"
 #include "base/fail.hpp"
 #include "compiler/ir/partial_evaluation.hpp"
 #include "image/graph/apply/stage_geometry.hpp"
@@ -149,6 +151,26 @@ Footprint constant_footprint(const CompiledFilter& filter, const compiler::Stage
     return footprint_from(input, declared, result).value_or(Footprint::anywhere());
 }
 
+/// A hash of all that the search depends on, for the node of a stage. It is never 0.
+std::uint64_t hash_of_call(const Node& node) {
+    const auto& call = std::get<StageCall>(node.operation);
+    std::string bytes =
+        base::pack(call.stage->code.digest, call.uniforms, node.size.width, node.size.height);
+    for (const Edge& edge : node.inputs) {
+        const Reach reach = edge.footprint.tolerated_reach();
+        base::pack_into(bytes, base::pack(reach.x, reach.y, edge.footprint.map.matrix(),
+                                          edge.from->size.width, edge.from->size.height));
+    }
+    return base::digest(bytes)[0] | 1;
+}
+
+/// The place for that hash among those of recent calls that have passed. An application may apply
+/// the same filter for every frame, and the search can take longer than the render.
+std::atomic<std::uint64_t>& place_among_passed(std::uint64_t hash) {
+    constinit static std::array<std::atomic<std::uint64_t>, 251> passed{};
+    return passed.at(hash % passed.size());
+}
+
 }  // namespace
 
 void fail_far_read(const StageName& name, const compiler::Stage& stage, const FarRead& read) {
@@ -188,6 +210,10 @@ void refuse_far_reads(const CompiledFilter& filter, std::string_view name) {
 
 void refuse_far_reads(const Node& node) {
     const auto& stage_call = std::get<StageCall>(node.operation);
+    const std::uint64_t hash = hash_of_call(node);
+    if (place_among_passed(hash) == hash) {
+        return;
+    }
     KnownCall call{.uniforms = &stage_call.uniforms};
     for (const Edge& edge : node.inputs) {
         call.inputs.push_back({edge.footprint, edge.from->size});
@@ -200,6 +226,7 @@ void refuse_far_reads(const Node& node) {
             fail_far_read(stage_call.users_name.value(), *stage_call.stage, *read);
         }
     }
+    place_among_passed(hash) = hash;
 }
 
 }  // namespace polyglaze::image
