@@ -25,11 +25,11 @@ constexpr AutoResetEvent::Seconds shortest_timeout{1e-3};
 /// No watchdog is known to fire sooner.
 constexpr double shortest_watchdog_seconds = 0.4;
 
-bool may_have_timed_out(const TileAttempt& attempt, const runtime::Fault& fault) {
+/// Whether a GPU has been lost after working long on the attempt.
+bool may_have_timed_out(const TileAttempt& attempt, runtime::Device& worker) {
     const double seconds = base::Interval{attempt.start, base::Clock::now()}.seconds();
-    const ErrorCode code = fault.code();
-    return fault.device()->info().kind != DeviceKind::cpu && seconds >= shortest_watchdog_seconds &&
-           (code == ErrorCode::device_lost || code == ErrorCode::device_failed);
+    return worker.info().kind != DeviceKind::cpu && seconds >= shortest_watchdog_seconds &&
+           worker.driver().lost();
 }
 
 double units_of(const Rect& area) {
@@ -334,7 +334,7 @@ void TileLoop::give_up(const TileAttempt& attempt, const Error& error) {
     runtime::note_failure(std::current_exception(), worker);
     if (const auto fault = runtime::as_device_fault(std::current_exception(), worker)) {
         const Error named = error_on(*fault->device(), error);
-        if (may_have_timed_out(attempt, *fault)) {
+        if (fault->device().get() == &worker && may_have_timed_out(attempt, worker)) {
             throw TimeOut({*fault->device(), named}, attempt.tile->area.size());
         }
         throw runtime::Fault(*fault->device(), named);

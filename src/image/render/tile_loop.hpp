@@ -8,7 +8,7 @@
 
 namespace polyglaze::image {
 
-/// A GPU has failed after working long on a tile, as it does when its watchdog resets it.
+/// A GPU has been lost after working long on a tile, as it is when its watchdog resets it.
 struct TimeOut : runtime::Fault {
     TimeOut(const Fault& fault, const Size& size) : Fault(fault), tile(size) {}
 
