@@ -114,17 +114,18 @@ struct TileAttempt {
     bool writes_in_place = false;
     std::exception_ptr error;  ///< Set if its tasks could not all be submitted.
 
-    std::stop_source interruption{std::nostopstate};
+    mutable std::optional<std::stop_source> interruption = std::nullopt;
 
     /// For a launch that is to end early if the attempt is abandoned.
     std::stop_token interruption_token() {
-        if (!interruption.stop_possible()) {
-            interruption = {};
-        }
-        return interruption.get_token();
+        return (interruption ? *interruption : interruption.emplace()).get_token();
     }
 
-    void interrupt() const { std::stop_source(interruption).request_stop(); }
+    void interrupt() const {
+        if (interruption) {
+            interruption->request_stop();
+        }
+    }
 
     /// Cuts the attempt off from the caller's memory, and interrupts the launches that allow it.
     void cut_off() const {
