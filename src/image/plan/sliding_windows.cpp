@@ -185,6 +185,10 @@ std::optional<SlidingWindow> find_sliding_window(const GraphShape& shape,
     return window.edges.empty() ? std::nullopt : std::optional(window);
 }
 
+std::int64_t rank_block_edge(std::int64_t radius) {
+    return std::max(heuristics::rank_edge_per_radius * radius, heuristics::min_rank_edge);
+}
+
 BlockShape sliding_block(const SlidingWindow& window, BlockShape scheduled,
                          const hal::Description& device) {
     if (window.operation == WindowOperation::rank && !scheduled.runs_as_loop) {

@@ -32,6 +32,9 @@ struct SlidingWindow {
 std::optional<SlidingWindow> find_sliding_window(const GraphShape& shape,
                                                  const std::vector<NodeId>& computed);
 
+/// The edge of the blocks that a CPU ranks, along an axis on which the window has this radius.
+std::int64_t rank_block_edge(std::int64_t radius);
+
 /// A bound on the words of shared memory that a GPU takes for each pixel of a run that it ranks.
 inline constexpr std::uint64_t rank_words_per_pixel = 21;
 

@@ -49,9 +49,9 @@ CompiledPasses compile_passes(const Plan& plan, const Graph& graph,
     return compiled;
 }
 
-runtime::Cache::Key key_of_kernels(const RenderRequest::CachedPlan& cached,
+runtime::Cache::Key key_of_kernels(const RenderRequest::DevicePlan& planned,
                                    const runtime::Device& device) {
-    return {"kernels" + cached.key, device.serial()};
+    return {"kernels" + planned.key, device.serial()};
 }
 
 /// Launches each pass on one pixel of zeros, and waits. Passes that need more than plain tile
@@ -113,20 +113,21 @@ compute::LaunchExtent CompiledPlan::bind_tile(std::size_t pass, const Graph& gra
 
 CompiledPlan compile_plan(const RenderRequest& request, const runtime::DevicePtr& device) {
     const Graph& graph = *request.graph();
-    RenderRequest::CachedPlan cached = request.plan_for(*device);
-    CompiledPlan compiled{.plan = cached.plan,
-                          .tilings = std::move(cached.tilings),
-                          .storage = std::move(cached.storage),
-                          .memory_budget = cached.memory_budget};
+    RenderRequest::DevicePlan planned = request.plan_for(*device);
+    CompiledPlan compiled{.plan = std::move(planned.fitted.plan),
+                          .tilings = std::move(planned.fitted.tilings),
+                          .storage = std::move(planned.fitted.storage),
+                          .memory_budget = planned.memory_budget};
     const auto build = [&]() -> runtime::Cache::Made<CompiledPasses> {
-        auto passes = std::make_shared<CompiledPasses>(compile_passes(*cached.plan, graph, device));
+        auto passes =
+            std::make_shared<CompiledPasses>(compile_passes(*compiled.plan, graph, device));
         compiled.was_planned = true;
         compiled.programs_compiled = std::ranges::count_if(
             *passes, [](const CompiledPass& pass) { return pass.kernel.was_compiled(); });
         return {std::move(passes)};
     };
     compiled.passes =
-        runtime::cache().get<CompiledPasses>(key_of_kernels(cached, *device), build, nullptr);
+        runtime::cache().get<CompiledPasses>(key_of_kernels(planned, *device), build, nullptr);
     if (request.options().warms_up) {
         warm_up(compiled, graph, *device);
     }

@@ -9,7 +9,6 @@
 #include "base/archive.hpp"
 #include "image/codegen/pass_kernel.hpp"
 #include "image/plan/cost/cost_model.hpp"
-#include "image/plan/tiling/fit_plan.hpp"
 #include "image/plan/tiling/memory_budget.hpp"
 #include "os/resource_limits.hpp"
 #include "runtime/devices/process.hpp"
@@ -195,7 +194,7 @@ std::uint64_t RenderRequest::host_budget_for(runtime::Device& device) const {
     return std::clamp(options_.memory_limit, available / 2, available);
 }
 
-RenderRequest::CachedPlan RenderRequest::plan_for(runtime::Device& device) const {
+RenderRequest::DevicePlan RenderRequest::plan_for(runtime::Device& device) const {
     const hal::Description& info = device.info();
     PlanOptions::Result result = result_;
     const bool counts_on_device = result.packing.is_histogram() && can_count_histogram(info);
@@ -203,13 +202,14 @@ RenderRequest::CachedPlan RenderRequest::plan_for(runtime::Device& device) const
         result.packing = packing_on(info, result.packing);
     }
     const PlanSource plans(shape_, result, options_, device);
-    FitRequest request{*graph_,
-                       info,
-                       limits_for(device),
-                       [&](const PlanStorage& storage) { return plans.plan_with(storage); },
-                       may_split_,
-                       expects_failover_ && !info.is_host ? large_stream_bytes() : 0,
-                       has_spilled_streams_};
+    FitRequest request{
+        .graph = *graph_,
+        .device = info,
+        .limits = limits_for(device),
+        .plan_with = [&](const PlanStorage& storage) { return plans.plan_with(storage); },
+        .may_split = may_split_,
+        .bytes_to_secure = expects_failover_ && !info.is_host ? large_stream_bytes() : 0,
+        .has_spilled_streams = has_spilled_streams_};
     FittedPlan fitted = fit_plan(request);
     const std::uint64_t needed =
         std::ranges::max(fitted.tilings | std::views::transform(&Tiling::host_bytes));
@@ -223,8 +223,8 @@ RenderRequest::CachedPlan RenderRequest::plan_for(runtime::Device& device) const
             fitted = fit_plan(request);
         }
     }
-    return {std::move(fitted.plan), plans.key_of(fitted.storage), std::move(fitted.tilings),
-            fitted.storage, request.limits.memory};
+    std::string key = plans.key_of(fitted.storage);
+    return {std::move(fitted), std::move(key), request.limits.memory};
 }
 
 bool RenderRequest::can_be_shared_by(const std::vector<runtime::DevicePtr>& devices) const {
@@ -234,9 +234,9 @@ bool RenderRequest::can_be_shared_by(const std::vector<runtime::DevicePtr>& devi
     std::optional<std::vector<NodeId>> first;
     for (const runtime::DevicePtr& device : devices) {
         try {
-            const CachedPlan cached = plan_for(*device);
-            const auto whole = whole_images(*cached.plan);
-            if (cached.storage.splits_phases() || !whole || (first && whole != first)) {
+            const FittedPlan fitted = plan_for(*device).fitted;
+            const auto whole = whole_images(*fitted.plan);
+            if (fitted.storage.splits_phases() || !whole || (first && whole != first)) {
                 return false;
             }
             first = whole;

@@ -3,8 +3,7 @@
 #include <functional>
 
 #include "image/io/destination.hpp"
-#include "image/plan/planner.hpp"
-#include "image/plan/tiling/tiler.hpp"
+#include "image/plan/tiling/fit_plan.hpp"
 
 namespace polyglaze::image {
 
@@ -30,11 +29,10 @@ public:
         std::function<Schedule(const GraphShape&, const hal::Description&)> schedule = nullptr;
     };
 
-    struct CachedPlan {
-        std::shared_ptr<const Plan> plan;
-        std::string key;  ///< All that it depends on, apart from the device.
-        std::vector<Tiling> tilings;
-        PlanStorage storage;
+    /// How one device does the render.
+    struct DevicePlan {
+        FittedPlan fitted;
+        std::string key;  ///< All that the plan depends on, apart from the device.
         std::uint64_t memory_budget = 0;
     };
 
@@ -63,7 +61,7 @@ public:
 
     /// The plan for a device, from the cache if it has one, and its tiles. Raises `limit_exceeded`
     /// if the render does not fit the device or the host.
-    CachedPlan plan_for(runtime::Device& device) const;
+    DevicePlan plan_for(runtime::Device& device) const;
 
     /// Whether the devices can share the last phase: it ends on the host, and needs the same whole
     /// images on all of them.

@@ -38,8 +38,7 @@ Size sliding_rows_block(const Pass& pass, const Reach& reach, const Size& area) 
 Size rank_block(const Reach& reach, const Size& area) {
     const bool always_sorts = 2 * std::max(reach.x, reach.y) + 1 > codegen::max_side_for_bytes;
     const auto edge = [&](std::int64_t radius, std::int64_t whole) {
-        const std::int64_t usual =
-            std::max(heuristics::rank_edge_per_radius * radius, heuristics::min_rank_edge);
+        const std::int64_t usual = rank_block_edge(radius);
         return even_part(whole,
                          always_sorts ? std::min(usual, heuristics::max_sorted_edge) : usual);
     };

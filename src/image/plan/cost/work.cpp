@@ -36,7 +36,7 @@ double work_of_moving(const StoredImage& image, const Size& size) {
     double per_byte = heuristics::work_of_byte;
     if (image.is_spilled) {
         per_byte = heuristics::work_of_spilled_byte;
-    } else if (image.ends_phase() && !image.is_source && !image.is_result) {
+    } else if (image.is_whole && !image.is_source && !image.is_result) {
         per_byte = heuristics::work_of_whole_byte;
     }
     return per_byte * static_cast<double>(image.packing.bytes(size));
@@ -76,12 +76,9 @@ Granularity granularity_of(const Graph& graph, const Pass& pass, const hal::Desc
     }
     Size block = heuristics::min_launch_block;
     if (pass.window && pass.window->operation == WindowOperation::rank && pass.block.runs_as_loop) {
-        const auto edge = [](std::int64_t radius) {
-            return std::clamp(heuristics::rank_edge_per_radius * radius, heuristics::min_rank_edge,
-                              heuristics::max_sorted_edge);
-        };
         const Reach reach = pass.window->reach(graph);
-        block = {edge(reach.x), edge(reach.y)};
+        block = smallest({rank_block_edge(reach.x), rank_block_edge(reach.y)},
+                         {heuristics::max_sorted_edge, heuristics::max_sorted_edge});
     }
     return {block, units * block.pixels()};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <ranges>
 #include <span>
 
@@ -41,8 +42,7 @@ public:
           limits_(limits),
           budget_(budget),
           model_(plan, graph, phase, device, limits, areas),
-          preferred_(preferred_tile(plan, graph, phase, device, limits, model_, areas)),
-          least_work_(model_.work_of(model_.extent())) {}
+          preferred_(preferred_tile(plan, graph, phase, device, limits, model_, areas)) {}
 
     Tiling fit() {
         tiling_.size = plan_.size_of(graph_, phase_.outputs.front());
@@ -58,11 +58,15 @@ public:
         }
         usual_tile_ = tile;
         Candidate chosen = candidate_for(tile);
-        const bool is_cramped = chosen.fitting < overlapping(tile);
-        if (is_cramped || (!is_asked_for && is_costly(chosen))) {
+        tiling_.redundancy = redundancy_of(tile);
+        const bool lacks_memory = chosen.fitting < overlapping(tile);
+        const bool is_costly = tiling_.redundancy > heuristics::max_redundancy ||
+                               holds_much_of_stream(bytes_of(chosen), limits_);
+        if (lacks_memory || (is_costly && !is_asked_for)) {
             chosen = search();
-            tiling_.reason = is_cramped ? "the limits on the device's memory"
-                                        : "the best balance of repeated work and memory";
+            tiling_.redundancy = redundancy_of(chosen.tile);
+            tiling_.reason = lacks_memory ? "the limits on the device's memory"
+                                          : "the best balance of repeated work and memory";
         }
         return finish(std::move(chosen));
     }
@@ -127,15 +131,19 @@ private:
         return candidate;
     }
 
-    /// Overhead counts only beyond that of the usual tiles.
+    /// See `Tiling::redundancy`. Overhead counts only beyond that of the usual tiles.
     double redundancy_of(const Size& tile) const {
         if (tile == model_.extent()) {
             return 1;
         }
+        if (!least_work_) {
+            least_work_ = model_.work_of(model_.extent());
+        }
         const double overhead = model_.overhead_of(tile) - model_.overhead_of(usual_tile_);
-        return (model_.work_of(tile) + std::max(overhead, 0.0)) / least_work_;
+        return (model_.work_of(tile) + std::max(overhead, 0.0)) / *least_work_;
     }
 
+    /// See `Tiling::waiting`.
     double waiting_of(const Candidate& candidate) const {
         const bool is_card = !uses_host_memory(device_);
         const auto time_with = [&](const Size& tile, std::uint64_t fitting) {
@@ -159,11 +167,6 @@ private:
     std::uint64_t bytes_of(const Candidate& candidate) const {
         const std::uint64_t tiles = std::min(candidate.fitting, overlapping(candidate.tile));
         return tiles * candidate.needs.device_bytes + candidate.needs.row_bytes;
-    }
-
-    bool is_costly(const Candidate& candidate) const {
-        return redundancy_of(candidate.tile) > heuristics::max_redundancy ||
-               holds_much_of_stream(bytes_of(candidate), limits_);
     }
 
     /// Lower is better. The tile must fit.
@@ -252,7 +255,6 @@ private:
 
     Tiling finish(Candidate chosen) {
         tiling_.tile = chosen.tile;
-        tiling_.redundancy = redundancy_of(chosen.tile);
         tiling_.waiting = waiting_of(chosen);
         tiling_.tiles_in_flight = max_tiles_in_flight(chosen);
         tiling_.bytes = reserved_bytes() + bytes_of(chosen);
@@ -272,8 +274,8 @@ private:
     std::uint64_t budget_;  // For the tiles, on the device.
     TileModel model_;
     PreferredTile preferred_;
-    double least_work_;
-    Size usual_tile_;  // The preferred one, or the one that was asked for.
+    mutable std::optional<double> least_work_;  // A render of one tile never needs it.
+    Size usual_tile_;                           // The preferred one, or the one that was asked for.
     Tiling tiling_;
 };
 
