@@ -81,6 +81,7 @@ FOREIGN = {
     "nanobind": ("frontends/python/",),
     "spirv": ("src/compiler/",),
     "spirv-tools": ("src/compiler/",),
+    "vulkan": ("src/drivers/vulkan/",),
     "xxhash.h": ("src/base/",),
     **dict.fromkeys(("stdbool.h", "stddef.h", "stdint.h"), ("include/polyglaze/polyglaze.h",)),
     **dict.fromkeys(LIBRARIES_OF_COMMAND.split(), ("frontends/cli/",)),

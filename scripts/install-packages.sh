@@ -6,7 +6,7 @@ packages_of() {
     case $1 in
     build)
         echo g++ cmake ninja-build pkg-config glslang-dev glslang-tools spirv-tools spirv-headers \
-            opencl-c-headers libgl-dev libegl-dev llvm-22-dev zlib1g-dev libzstd-dev libxml2-dev \
+            opencl-c-headers libvulkan-dev libgl-dev libegl-dev llvm-22-dev zlib1g-dev libzstd-dev libxml2-dev \
             libjpeg-dev libpng-dev libwebp-dev libgif-dev libavif-dev libheif-dev libjxl-dev \
             libexif-dev libexempi-dev libiptcdata0-dev libtiff-dev \
             libopenexr-dev libopenjp2-7-dev libnetpbm-dev libmagickwand-dev \
@@ -15,6 +15,7 @@ packages_of() {
     demo) echo lomiri-wallpapers-16.04 ;;
     test)
         echo pocl-opencl-icd ocl-icd-opencl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libopengl-dev \
+            mesa-vulkan-drivers vulkan-validationlayers \
             libgtest-dev libgmock-dev librapidcheck-dev locales \
             mesa-opencl-icd libglfw3-dev qemu-user xvfb xdotool python3 time clang-15 \
             opencl-clhpp-headers piglit clinfo python3-pyopencl python3-opencv gegl \

@@ -21,7 +21,7 @@ add_custom_command(
             ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
     VERBATIM)
 
-# A unity build takes a layer or a few at a time.
+# A unity build takes a layer or a few at a time, and some drivers and back ends by themselves.
 set(group_of_os base)
 set(group_of_hal base)
 set(group_of_drivers base)
@@ -32,6 +32,9 @@ foreach(source IN LISTS sources)
     string(REGEX MATCH "^[a-z]+" group ${path})
     if(DEFINED group_of_${group})
         set(group ${group_of_${group}})
+    endif()
+    if(path MATCHES "^(drivers/(cuda|vulkan)|compiler/backends/(ptx|spirv))/")
+        set(group ${CMAKE_MATCH_2}${CMAKE_MATCH_3})
     endif()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()

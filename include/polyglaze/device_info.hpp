@@ -20,11 +20,14 @@ struct DeviceLimits {
     bool unified_memory = false;       ///< Whether it shares the host's memory.
     bool bit_operations = true;        ///< Whether filters may use bitwise operators and `uint`.
     std::uint64_t max_texture_edge = 0;  ///< In pixels. 0 for a device that has no textures.
+
+    /// The invocations in a subgroup, or 0 if kernels may not use subgroup operations.
+    std::uint32_t subgroup_size = 0;
 };
 
 struct DeviceInfo {
     std::string id;   ///< Such as "opencl:0".
-    std::string api;  ///< "native", "opencl", "gl-compute" or "gl-fragment".
+    std::string api;  ///< "native", "cuda", "vulkan", "opencl", "gl-compute" or "gl-fragment".
     std::string name;
     std::string vendor;
     std::string driver;  ///< The driver's name and version.

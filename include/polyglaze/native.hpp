@@ -14,6 +14,9 @@ enum class NativeKind {
     gl_buffer,
     gl_texture,      ///< Level 0 of a GL_TEXTURE_2D that a `sampler2D` can read.
     gl_framebuffer,  ///< The framebuffer bound for drawing at each render. It cannot be read.
+    cuda_pointer,    ///< An address in the primary context of a CUDA device.
+    vulkan_buffer,
+    vulkan_image,
 };
 
 /// Which corner of an image comes first in an object.
@@ -26,7 +29,7 @@ enum class Origin {
 /// and the alpha of grey in the green channel.
 struct NativeView {
     NativeKind kind = NativeKind::gl_texture;
-    std::uintptr_t handle = 0;  ///< The `cl_mem`, or GL's name for the object.
+    std::uintptr_t handle = 0;  ///< The API's handle, name or address for the object.
     std::int64_t width = 0;
     std::int64_t height = 0;
     PixelFormat format = rgba8;
@@ -44,12 +47,29 @@ struct NativeView {
     // texture's far edges.
     std::int64_t texture_width = 0;
     std::int64_t texture_height = 0;
+
+    // For buffers whose pixels are not interleaved without gaps. 0 stands for that usual layout.
+    std::int64_t pixel_stride = 0;    ///< Bytes from each pixel of a row to the next.
+    std::int64_t channel_stride = 0;  ///< Bytes from each sample of a pixel to the next.
+
+    /// For a CUDA pointer: the `CUstream` on which the application uses the memory. Null is CUDA's
+    /// default stream.
+    void* stream = nullptr;
 };
 
 inline NativeView opencl_buffer(void* memory, std::int64_t width, std::int64_t height,
                                 const PixelFormat& format = rgba8) noexcept {
     return {NativeKind::opencl_buffer, reinterpret_cast<std::uintptr_t>(memory), width, height,
             format};
+}
+
+/// Work on these pixels takes its place in `stream`, as if the application had queued it there.
+inline NativeView cuda_pointer(const void* address, std::int64_t width, std::int64_t height,
+                               const PixelFormat& format = rgba8, void* stream = nullptr) noexcept {
+    NativeView view{NativeKind::cuda_pointer, reinterpret_cast<std::uintptr_t>(address), width,
+                    height, format};
+    view.stream = stream;
+    return view;
 }
 
 constexpr NativeView gl_buffer(unsigned name, std::int64_t width, std::int64_t height,

@@ -14,6 +14,8 @@ enum class CodeFormat : std::uint8_t {
     opencl_c,       ///< Text.
     glsl,           ///< Text, in the dialect that `CodeTarget` gives.
     llvm_ir,        ///< Text, for the instruction set that `CodeTarget` gives.
+    ptx,            ///< Text, for the architecture that `CodeTarget` gives.
+    spirv,          ///< A module for Vulkan 1.2, with the `Capabilities` of `CodeTarget`.
     spir,           ///< LLVM bitcode. Only users supply it.
     driver_binary,  ///< What `Program::binary` returned on the same kind of device.
 };
@@ -37,11 +39,36 @@ constexpr std::uint32_t vector_width_of(InstructionSet instructions) {
     }
 }
 
+/// What a device's code may use, in a language that leaves these things optional.
+struct Capabilities {
+    // Arithmetic in these types.
+    bool int8 = false;
+    bool int16 = false;
+    bool int64 = false;
+    bool halves = false;
+
+    // Loading and storing single elements of these sizes in buffers.
+    bool storage8 = false;
+    bool storage16 = false;
+
+    // Atomic operations on buffers and on shared memory.
+    bool int64_atomics = false;
+    bool float_atomic_add = false;
+
+    static auto fields(auto& self) {
+        return std::tie(self.int8, self.int16, self.int64, self.halves, self.storage8,
+                        self.storage16, self.int64_atomics, self.float_atomic_add);
+    }
+};
+
 /// The code that a device takes from our compiler. The format selects the back end, and the rest
 /// is all that the back end needs to know of the language.
 struct CodeTarget {
     CodeFormat format = CodeFormat::opencl_c;
-    int version = 0;                    ///< For GLSL, the number after `#version`.
+
+    /// For GLSL, the number after `#version`. For PTX, the architecture, as in `sm_90`.
+    int version = 0;
+
     bool es = false;                    ///< Whether it is the language's embedded profile.
     std::uint64_t uniform_vectors = 0;  ///< Room for uniforms, in units of four words.
 
@@ -51,16 +78,20 @@ struct CodeTarget {
     /// For LLVM IR: identifies the model of CPU that the code is tuned for, in cache keys.
     std::string cpu_model = {};
 
+    /// Room for all arguments of a kernel. For SPIR-V, room for push constants.
+    std::uint64_t argument_bytes = 1024;
+
+    Capabilities capabilities = {};
+
     // For OpenCL C.
-    std::uint64_t argument_bytes = 1024;  ///< Room for all arguments of a kernel.
-    bool has_exact_division = true;       ///< Whether quotients of floats are correctly rounded.
-    bool has_device_fence = true;         ///< Whether a fence can cover more than the work group.
+    bool has_exact_division = true;  ///< Whether quotients of floats are correctly rounded.
+    bool has_device_fence = true;    ///< Whether a fence can cover more than the work group.
     int fence_version = 0;  ///< The version that such a fence needs, such as 200. 0 for any.
 
     static auto fields(auto& self) {
         return std::tie(self.format, self.version, self.es, self.uniform_vectors, self.instructions,
                         self.cpu_model, self.argument_bytes, self.has_exact_division,
-                        self.has_device_fence, self.fence_version);
+                        self.has_device_fence, self.fence_version, self.capabilities);
     }
 };
 

@@ -43,6 +43,10 @@ NativeView Memory::native_view() const {
     base::fail(ErrorCode::unsupported, "the device cannot share its memory with the application");
 }
 
+void Memory::set_own_queue(void* /*queue*/) {
+    base::fail(ErrorCode::invalid_argument, "the memory belongs to no stream");
+}
+
 std::unique_ptr<Memory> allocate_on_heap(std::uint64_t bytes) {
     try {
         return std::make_unique<HeapMemory>(bytes);

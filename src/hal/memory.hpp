@@ -35,6 +35,13 @@ public:
     virtual bool is_readable() const { return true; }
     virtual bool is_writable() const { return true; }
 
+    /// Whether each command on this external memory takes its place in a queue of the
+    /// application's, so that the application need not be told when the command has ended.
+    virtual bool has_own_queue() const { return false; }
+
+    /// Changes that queue, which is given as the API's handle, for the commands that follow.
+    virtual void set_own_queue(void* queue);
+
     /// Hands the API's object over to the application, so that the destructor does not delete it.
     virtual void disown() {}
 
