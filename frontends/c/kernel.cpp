@@ -82,6 +82,12 @@ pgz_status pgz_kernel_from_native_glsl(const char* source, const char* name, pgz
     });
 }
 
+pgz_status pgz_kernel_from_ptx(const char* source, const char* entry_point, pgz_kernel** kernel) {
+    return produce(kernel, [&] {
+        return Kernel::from_ptx(non_null(source, "source"), non_null(entry_point, "entry_point"));
+    });
+}
+
 pgz_status pgz_kernel_specialize(const pgz_kernel* kernel, const pgz_argument* constants,
                                  size_t constant_count, pgz_kernel** result) {
     return produce(result, [&] {

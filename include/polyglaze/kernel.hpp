@@ -70,8 +70,9 @@ struct LaunchOptions {
 
     Policy policy = Policy::balanced;
 
-    /// The work group size, for OpenCL kernels that do not declare one. If neither gives a size,
-    /// the launch counts invocations instead of groups, and the driver chooses the size.
+    /// The work group size, for kernels in OpenCL C or PTX that do not declare one. If neither
+    /// gives a size, the launch counts invocations instead of groups, and the driver chooses the
+    /// size.
     std::optional<Extent> group_size = {};
 
     /// Lets several devices share the launch. Without it, one of them runs the whole launch.
@@ -82,7 +83,7 @@ struct LaunchOptions {
 /// immutable, and copies are cheap; any number of threads may launch one at once.
 class POLYGLAZE_API Kernel {
 public:
-    // Portable kernels, which run on OpenCL and gl-compute devices alike. `name` is for messages.
+    // Portable kernels, which run on every device that has buffers. `name` is for messages.
 
     static Kernel from_glsl(std::string_view source, std::string_view name = "kernel");
 
@@ -103,6 +104,9 @@ public:
                                      std::string_view build_options = {});
 
     static Kernel from_native_glsl(std::string_view source, std::string_view name = "kernel");
+
+    /// For CUDA devices. The entry point has its name as in the PTX, where C++ names are mangled.
+    static Kernel from_ptx(std::string_view source, std::string_view entry_point);
 
     /// A copy of a portable kernel, with other values for some of its specialization constants.
     [[nodiscard]] Kernel specialize(const std::vector<KernelArgument>& constants) const;

@@ -856,6 +856,8 @@ PGZ_API pgz_status pgz_kernel_from_opencl_binary(const void* binary, size_t size
                                                  pgz_kernel** kernel);
 PGZ_API pgz_status pgz_kernel_from_native_glsl(const char* source, const char* name,
                                                pgz_kernel** kernel);
+PGZ_API pgz_status pgz_kernel_from_ptx(const char* source, const char* entry_point,
+                                       pgz_kernel** kernel);
 
 PGZ_API pgz_status pgz_kernel_specialize(const pgz_kernel* kernel, const pgz_argument* constants,
                                          size_t constant_count, pgz_kernel** result);

@@ -2,6 +2,7 @@
 
 #include "polyglaze/buffer.hpp"
 #include "polyglaze/color_space.hpp"
+#include "polyglaze/cuda.hpp"
 #include "polyglaze/device.hpp"
 #include "polyglaze/diagnostics.hpp"
 #include "polyglaze/embedding.hpp"

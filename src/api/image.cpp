@@ -5,6 +5,7 @@
 #include "api/render_options.hpp"
 #include "base/fail.hpp"
 #include "image/graph/cube_file.hpp"
+#include "image/graph/result_view.hpp"
 #include "image/pipeline/recipe.hpp"
 #include "image/render/placement.hpp"
 #include "image/render/render.hpp"
@@ -164,25 +165,11 @@ void Image::wait() const {
 }
 
 NativeView Image::native_view() const {
-    const auto* source = std::get_if<image::DeviceSource>(&value_->node->operation);
-    if (source == nullptr) {
-        base::fail(ErrorCode::invalid_argument, "the image is not a result of render_to_device");
-    }
-    if (source->external) {
-        return *source->external;
-    }
-    NativeView view = source->buffer->native_view_on(source->device);
-    const image::Packing& packing = source->packing;
-    if (packing.storage == image::Storage::byte_texture) {
-        base::fail(ErrorCode::unsupported, "the device has no textures for {}; render to 8 bits",
-                   image::describe({packing.format}));
-    }
-    if (!source->device->info().shares_queue) {
+    const NativeView view = image::native_view_of(*value_);
+    const image::DeviceSource& source = image::device_result_of(*value_);
+    if (!source.external && !source.device->info().shares_queue) {
         wait();
     }
-    view.width = width();
-    view.height = height();
-    view.format = packing.format;
     return view;
 }
 

@@ -142,6 +142,11 @@ Kernel Kernel::from_native_glsl(std::string_view source, std::string_view name) 
     return Kernel(native_kernel({Language::glsl, std::string(source)}, name));
 }
 
+Kernel Kernel::from_ptx(std::string_view source, std::string_view entry_point) {
+    return Kernel(
+        native_kernel({Language::ptx, std::string(source), std::string(entry_point)}, entry_point));
+}
+
 Kernel Kernel::specialize(const std::vector<KernelArgument>& constants) const {
     return Kernel(
         with_name_in_errors(*kernel_, [&] { return kernel_->specialize(unwrap(constants)); }));

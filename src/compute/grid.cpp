@@ -150,7 +150,7 @@ CheckedSplit::CheckedSplit(const Split& split, const Kernel& kernel, const Opera
       accesses_(operands.accesses),
       parts_(accesses_.size()) {
     if (kernel.splitting() == Kernel::Splitting::never) {
-        base::fail(ErrorCode::unsupported, "a launch of native GLSL cannot be split");
+        base::fail(ErrorCode::unsupported, "a launch of native GLSL or PTX cannot be split");
     }
     const std::vector<compiler::Formal>& formals = kernel.kernel_interface()->formals;
     for (const Split::Part& division : split.parts) {

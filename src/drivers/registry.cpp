@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "drivers/cuda/driver.hpp"
 #include "drivers/gl/driver.hpp"
 #include "drivers/native/driver.hpp"
 #include "drivers/opencl/driver.hpp"
@@ -12,6 +13,7 @@ namespace polyglaze::drivers {
 std::vector<Driver> registry() {
     return {
         native::driver(),
+        cuda::driver(),
         opencl::driver(),
         gl::driver(),
     };

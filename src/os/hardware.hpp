@@ -24,6 +24,9 @@ Processor describe_processor();
 /// that also have a software device can offer only that.
 bool has_gpu_device_files();
 
+/// Whether it has one through which NVIDIA's own driver could.
+bool has_nvidia_device_files();
+
 /// Asks the system to back a large block of memory with huge pages, which makes touching it for the
 /// first time several times faster. It does nothing for a small block.
 void prefer_huge_pages(std::byte* first, std::size_t bytes) noexcept;

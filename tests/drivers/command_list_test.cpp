@@ -123,6 +123,9 @@ TEST_P(Computing, TheDriverFindsTheLayoutOfANativeKernel) {
     if (info.is_host) {
         GTEST_SKIP() << "the device has no language of its own";
     }
+    if (info.code.format == hal::CodeFormat::ptx) {
+        GTEST_SKIP() << "PTX also tells the sizes of values, which tests/cuda checks";
+    }
     const std::string glsl = std::string(info.code.es ? "#version 310 es" : "#version 430") + R"(
         layout(local_size_x = 1) in;
         layout(std430, binding = 0) buffer a { uint words[]; };

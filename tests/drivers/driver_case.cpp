@@ -33,6 +33,24 @@ constexpr const char* double_and_add_in_llvm_ir = R"(
         ret void
     })";
 
+constexpr const char* double_and_add_in_ptx = R"(
+    .version 6.0
+    .target sm_50
+    .address_size 64
+    .visible .entry run(.param .u64 words, .param .u32 value) {
+        .reg .b32 %group, %word, %value;
+        .reg .b64 %address, %offset;
+        ld.param.u64 %address, [words];
+        ld.param.u32 %value, [value];
+        mov.u32 %group, %ctaid.x;
+        mul.wide.u32 %offset, %group, 4;
+        add.u64 %address, %address, %offset;
+        ld.global.u32 %word, [%address];
+        mad.lo.u32 %word, %word, 2, %value;
+        st.global.u32 [%address], %word;
+        ret;
+    })";
+
 std::vector<DeviceUnderTest> find_devices() {
     std::vector<DeviceUnderTest> devices;
     for (const drivers::Driver& driver : drivers::registry()) {
@@ -100,6 +118,8 @@ std::unique_ptr<hal::Program> DriverCase::build_double_and_add() const {
             layout(std430, binding = 0) buffer Words { uint words[]; };
             layout(location = 1) uniform uint value;
             void main() { words[gl_WorkGroupID.x] = 2u * words[gl_WorkGroupID.x] + value; })";
+    } else if (info.code.format == hal::CodeFormat::ptx) {
+        source.bytes = double_and_add_in_ptx;
     } else if (info.code.format == hal::CodeFormat::llvm_ir) {
         const bool is_arm = info.code.instructions == hal::InstructionSet::neon;
         source.bytes = std::string("target triple = \"") + (is_arm ? "aarch64" : "x86_64") +

@@ -137,6 +137,7 @@ void bind_kernels(nb::module_& module) {
         .def_static("from_glsl", Kernel::from_glsl, ReleasesGil())
         .def_static("from_file", Kernel::from_file, ReleasesGil())
         .def_static("from_opencl", Kernel::from_opencl, ReleasesGil())
+        .def_static("from_ptx", Kernel::from_ptx, ReleasesGil())
         .def_prop_ro("name", &Kernel::name)
         .def("specialize", &Kernel::specialize, ReleasesGil())
         .def("parameters", &Kernel::parameters, ReleasesGil())

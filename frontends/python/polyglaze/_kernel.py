@@ -33,6 +33,11 @@ class Kernel:
         """From OpenCL C, which only OpenCL devices run."""
         return cls._holding(_core.Kernel.from_opencl(source, entry_point, build_options))
 
+    @classmethod
+    def from_ptx(cls, source: str, entry_point: str) -> Self:
+        """A kernel in PTX, which only CUDA devices run."""
+        return cls._holding(_core.Kernel.from_ptx(source, entry_point))
+
     @property
     def name(self) -> str:
         return self._native.name

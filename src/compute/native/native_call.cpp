@@ -25,12 +25,28 @@ void require_one_sampler_for_each_texture(std::span<const KernelParameter> param
     }
 }
 
+bool is_negative_number(const Argument& argument) {
+    const auto* scalar = std::get_if<Scalar>(&argument.value);
+    return scalar != nullptr &&
+           std::visit([](auto number) { return static_cast<double>(number) < 0; }, scalar->value);
+}
+
+ScalarType signed_like(ScalarType type) {
+    switch (type) {
+        case ScalarType::u8: return ScalarType::i8;
+        case ScalarType::u16: return ScalarType::i16;
+        case ScalarType::u32: return ScalarType::i32;
+        case ScalarType::u64: return ScalarType::i64;
+        default: return type;
+    }
+}
+
 }  // namespace
 
 NativeCall::NativeCall(std::span<const KernelParameter> parameters,
                        std::span<const Argument* const> arguments, Operands& operands,
-                       bool is_opencl)
-    : is_opencl_(is_opencl) {
+                       NativeSource::Language language)
+    : language_(language), is_opencl_(NativeSource::is_for_opencl(language)) {
     packed_.reserve(parameters.size());
     for (std::size_t formal = 0; formal < parameters.size(); ++formal) {
         if (arguments[formal] == nullptr) {
@@ -38,7 +54,7 @@ NativeCall::NativeCall(std::span<const KernelParameter> parameters,
         }
         packed_.push_back(pack_argument(formal, parameters[formal], *arguments[formal], operands));
     }
-    if (!is_opencl) {
+    if (language == NativeSource::Language::glsl) {
         require_one_sampler_for_each_texture(parameters, arguments);
     }
 }
@@ -88,6 +104,9 @@ std::string NativeCall::bytes_of(KernelParameter parameter, const Argument& argu
         }
         parameter.type = std::get<Scalar>(argument.value).type;  // The driver reports no type.
         parameter.numbers = 1;
+    }
+    if (language_ == NativeSource::Language::ptx && is_negative_number(argument)) {
+        parameter.type = signed_like(parameter.type);  // Compilers declare an `int` as `.u32`.
     }
     std::string bytes(padded_size(parameter.numbers), '\0');
     store_numbers(argument, parameter, std::as_writable_bytes(std::span(bytes)).data());

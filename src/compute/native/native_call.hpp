@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/kernel.hpp"
+#include "compute/native/native_kernel.hpp"
 
 namespace polyglaze::compute {
 
@@ -8,7 +8,8 @@ namespace polyglaze::compute {
 class NativeCall final : public Call {
 public:
     NativeCall(std::span<const KernelParameter> parameters,
-               std::span<const Argument* const> arguments, Operands& operands, bool is_opencl);
+               std::span<const Argument* const> arguments, Operands& operands,
+               NativeSource::Language language);
 
     hal::FencePtr issue(const runtime::Resources& resources, const hal::Grid& part,
                         const Triple& all) const override;
@@ -23,6 +24,7 @@ private:
     std::string bytes_of(KernelParameter parameter, const Argument& argument) const;
     Sampler checked(std::string_view name, const Sampler& sampler) const;
 
+    NativeSource::Language language_;
     bool is_opencl_;
     std::vector<PackedArgument> packed_;
 };

@@ -15,15 +15,22 @@ using Language = NativeSource::Language;
 
 void require_language(const NativeSource& source, const hal::Description& device) {
     require_buffers(device);
-    const bool is_glsl = source.language == Language::glsl;
-    if (!device.accepts(is_glsl ? hal::CodeFormat::glsl : hal::CodeFormat::opencl_c)) {
-        base::fail(ErrorCode::unsupported, "the kernel is written for {}",
-                   is_glsl ? "GL" : "OpenCL");
+    const auto require = [&](hal::CodeFormat format, std::string_view api) {
+        if (!device.accepts(format)) {
+            base::fail(ErrorCode::unsupported, "the kernel is written for {}", api);
+        }
+    };
+    switch (source.language) {
+        case Language::glsl: return require(hal::CodeFormat::glsl, "GL");
+        case Language::ptx: return require(hal::CodeFormat::ptx, "CUDA");
+        default: return require(hal::CodeFormat::opencl_c, "OpenCL");
     }
 }
 
 Includes includes_of(const NativeSource& source) {
-    return {source.language == Language::opencl_binary ? "" : source.bytes, source.options};
+    const bool has_preprocessor =
+        source.language == Language::opencl_c || source.language == Language::glsl;
+    return {has_preprocessor ? source.bytes : "", source.options};
 }
 
 std::unique_ptr<hal::Program> build_native(const NativeSource& source, const Includes& includes,
@@ -116,9 +123,10 @@ std::string identity_of(const NativeSource& source, const Includes& includes) {
 class NativeKernel final : public Kernel {
 public:
     NativeKernel(runtime::Cache& cache, NativeSource source, std::string name)
-        : Kernel(std::move(name),
-                 source.language == Language::glsl ? Splitting::never : Splitting::global_ids_only),
-          is_opencl_(source.language != Language::glsl) {
+        : Kernel(std::move(name), NativeSource::is_for_opencl(source.language)
+                                      ? Splitting::global_ids_only
+                                      : Splitting::never),
+          language_(source.language) {
         const Includes includes = includes_of(source);
         const std::string identity = identity_of(source, includes);
         auto load = [&cache, source = std::move(source), includes, identity,
@@ -135,13 +143,13 @@ public:
     std::shared_ptr<const Call> bind(std::span<const Argument* const> arguments,
                                      Operands& operands) const override {
         auto call = std::make_shared<NativeCall>(kernel_interface()->parameters, arguments,
-                                                 operands, is_opencl_);
+                                                 operands, language_);
         call->builds = builds_;
         return call;
     }
 
     std::string binary(const runtime::DevicePtr& device) const override {
-        if (!is_opencl_) {
+        if (!NativeSource::is_for_opencl(language_)) {
             return Kernel::binary(device);
         }
         const runtime::Device::Use use(*device, runtime::Device::Use::By::task);
@@ -155,7 +163,7 @@ public:
     }
 
 private:
-    bool is_opencl_;
+    Language language_;
     std::shared_ptr<Reflections> reflections_ = std::make_shared<Reflections>();
     std::shared_ptr<KernelBuilds> builds_;
 };

@@ -53,6 +53,10 @@ Processor identify_processor() {
 
 #endif
 
+bool any_exists(std::initializer_list<const char*> files) {
+    return std::ranges::any_of(files, [](const char* file) { return access(file, F_OK) == 0; });
+}
+
 }  // namespace
 
 Processor describe_processor() {
@@ -66,10 +70,12 @@ Processor describe_processor() {
 /// counts too. /dev/dxg is that of Windows's subsystem for Linux, and the last ones are of phones
 /// and embedded boards.
 bool has_gpu_device_files() {
-    constexpr std::array files{
-        "/dev/dri",   "/dev/nvidiactl", "/proc/driver/nvidia", "/dev/kfd",     "/dev/dxg",
-        "/dev/nvmap", "/dev/mali",      "/dev/mali0",          "/dev/galcore", "/dev/kgsl-3d0"};
-    return std::ranges::any_of(files, [](const char* file) { return access(file, F_OK) == 0; });
+    return has_nvidia_device_files() || any_exists({"/dev/dri", "/dev/kfd", "/dev/mali",
+                                                    "/dev/mali0", "/dev/galcore", "/dev/kgsl-3d0"});
+}
+
+bool has_nvidia_device_files() {
+    return any_exists({"/dev/nvidiactl", "/proc/driver/nvidia", "/dev/nvmap", "/dev/dxg"});
 }
 
 void prefer_huge_pages(std::byte* first, std::size_t bytes) noexcept {
