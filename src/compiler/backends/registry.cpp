@@ -7,6 +7,7 @@
 #include "compiler/backends/glsl/backend.hpp"
 #include "compiler/backends/llvm/backend.hpp"
 #include "compiler/backends/opencl/backend.hpp"
+#include "compiler/backends/ptx/backend.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -16,6 +17,7 @@ auto all_backends() {
         &opencl_backend(),
         &glsl_backend(),
         &llvm_backend(),
+        &ptx_backend(),
     };
 }
 

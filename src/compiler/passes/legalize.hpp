@@ -23,6 +23,9 @@ struct Features {
 
     /// The operations that it lacks. See expand_operations.hpp.
     std::vector<Op> missing_operations = {};
+
+    /// Whether a GPU's code goes to an assembler, which optimizes far less than a compiler.
+    bool is_assembly = false;
 };
 
 /// Type legalization: rewrites a scalar program so that it computes only in native types.

@@ -13,6 +13,7 @@
 #include "compiler/passes/simplify/contract.hpp"
 #include "compiler/passes/simplify/fold.hpp"
 #include "compiler/passes/simplify/if_conversion.hpp"
+#include "compiler/passes/simplify/reassociate.hpp"
 #include "compiler/passes/trivial_phis.hpp"
 #include "compiler/passes/value_numbering/value_numbering.hpp"
 #include "compiler/passes/vectorize/early_uses.hpp"
@@ -44,14 +45,29 @@ void optimize_for_gpu(Program& program, const Options& options, const Features& 
         run_pass(program, "unrolling", unroll_taps, options.reaches, Folding::all);
         run_pass(program, "dead code elimination", remove_dead_code);
     }
+    if (features.is_assembly) {
+        run_pass(program, "unrolling of constant loops", unroll_constant_loops);
+    }
 
     // The passes below also improve the code that legalization adds.
     run_pass(program, "type legalization", legalize_types, features);
+    if (features.is_assembly) {
+        run_pass(program, "simplification", simplify);
+        run_pass(program, "contraction", contract, features.has_fused_multiply_add);
+    }
     run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::innermost);
 
     if (options.coarsen && program.group_size[1] > 1) {
         run_pass(program, "coarsening", coarsen);
     }
+}
+
+/// Does for an assembler what the compiler of a GPU's driver would do.
+void optimize_for_assembler(Program& program) {
+    run_pass(program, "simplification", simplify);
+    run_pass(program, "reassociation", reassociate_indices);
+    run_pass(program, "simplification", simplify);
+    run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::innermost);
 }
 
 /// Makes a CPU's work group run as vectors.
@@ -143,6 +159,9 @@ void optimize(Program& program, const Options& options, const Features& features
     }
     if (!features.has_exact_division) {
         run_pass(program, "division guards", guard_divisions);
+    }
+    if (features.is_assembly) {
+        optimize_for_assembler(program);
     }
 }
 

@@ -23,6 +23,9 @@ constexpr std::int64_t max_program_cost = 8000;
 /// The limit for the whole program on a CPU, where a version includes all of a parallel loop.
 constexpr std::int64_t max_cpu_program_cost = 30000;
 
+/// The limit for a loop with a constant count, unless unrolling may free it of a local array.
+constexpr std::int64_t max_constant_loop_cost = 600;
+
 std::int64_t cost_of(const Statement& statement) {
     return info(statement.op).has(OpInfo::expensive) ? 100 : 1;
 }
@@ -42,6 +45,11 @@ public:
         result.precise = program.precise;
         result.is_interruptible = program.is_interruptible;
         result.arrays = program.arrays;
+    }
+
+    Program unroll_constant_loops() {
+        unrolls_constant_loops_ = true;
+        return unroll();
     }
 
     Program unroll() {
@@ -266,10 +274,32 @@ private:
     }
 
     void add_block(const Statement& block) {
-        const std::optional<Guess> guess =
-            is_unrolling_ || is_in_parallel_loop_ ? std::nullopt : loops_.guess_for(block);
-        add_versions(block, guess);
+        if (!add_constant_loop(block)) {
+            const std::optional<Guess> guess =
+                is_unrolling_ || is_in_parallel_loop_ ? std::nullopt : loops_.guess_for(block);
+            add_versions(block, guess);
+        }
         forget_variables_set_in(block);
+    }
+
+    /// Appends a block that ends in a loop, if the loop unrolls without a guess. Returns whether it
+    /// does.
+    bool add_constant_loop(const Statement& block) {
+        if (!unrolls_constant_loops_ || is_unrolling_ || program_budget_ <= 0 ||
+            block.body.empty() || block.body.back().kind != Kind::loop) {
+            return false;
+        }
+        bool has_local_array = false;
+        for_each_statement(block.body, [&](const Statement& statement, bool) {
+            has_local_array |=
+                is_access(statement) && program_.arrays[statement.target].space == Space::local;
+        });
+        Statements version =
+            unrolled(block, {}, 0, has_local_array ? max_version_cost : max_constant_loop_cost);
+        for (Statement& statement : version) {
+            builder_.append(std::move(statement));
+        }
+        return !version.empty();
     }
 
     /// Appends a chain of branches: a version for each number of the guess, then the original.
@@ -297,9 +327,9 @@ private:
     /// The version of a loop for when all the `guessed` values equal `number`. It is empty if the
     /// loop cannot be unrolled.
     Statements unrolled(const Statement& block, const std::set<Value>& guessed,
-                        std::uint32_t number) {
+                        std::uint32_t number, std::int64_t max_cost = max_version_cost) {
         is_unrolling_ = true;
-        version_budget_ = max_version_cost;
+        version_budget_ = max_cost;
         Statements version = nested([&] {
             std::erase_if(known_.values, [this](const auto& entry) {
                 return loops_.invariant_definition(entry.first);
@@ -310,8 +340,7 @@ private:
             builder_.append(rebuild_construct(block));
         });
         is_unrolling_ = false;
-        program_budget_ -=
-            version_budget_ < 0 ? max_version_cost / 8 : max_version_cost - version_budget_;
+        program_budget_ -= version_budget_ < 0 ? max_cost / 8 : max_cost - version_budget_;
         return version_budget_ < 0 ? Statements() : version;
     }
 
@@ -322,6 +351,7 @@ private:
     Knowledge known_;
     std::map<Value, Value> variables_;
     std::map<std::uint32_t, std::uint32_t> labels_;
+    bool unrolls_constant_loops_ = false;
     bool is_unrolling_ = false;
     bool is_in_parallel_loop_ = false;
     std::int64_t version_budget_ = 0;
@@ -334,6 +364,15 @@ private:
 
 void unroll_taps(Program& program, std::span<const LikelyValues> reaches, Folding folding) {
     program = Unroller(program, reaches, folding).unroll();
+}
+
+void unroll_constant_loops(Program& program) {
+    bool has_loop = false;
+    for_each_statement(program.body,
+                       [&](const Statement& statement, bool) { has_loop |= is_loop(statement); });
+    if (has_loop) {
+        program = Unroller(program, {}, Folding::all).unroll_constant_loops();
+    }
 }
 
 }  // namespace polyglaze::ir

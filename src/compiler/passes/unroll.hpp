@@ -26,4 +26,8 @@ enum class Folding : std::uint8_t { all, exact };
 void unroll_taps(Program& program, std::span<const LikelyValues> reaches,
                  Folding folding = Folding::all);
 
+/// Unrolls each short loop whose number of iterations is a constant. The local arrays that it
+/// indexes by its counter can then be held in registers.
+void unroll_constant_loops(Program& program);
+
 }  // namespace polyglaze::ir

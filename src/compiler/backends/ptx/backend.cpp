@@ -1,0 +1,56 @@
+#include "compiler/backends/ptx/backend.hpp"
+
+#include "base/archive.hpp"
+#include "base/immortal.hpp"
+#include "compiler/backends/ptx/arithmetic.hpp"
+#include "compiler/backends/ptx/writer.hpp"
+
+namespace polyglaze::compiler {
+namespace {
+
+class PtxBackend final : public Backend {
+public:
+    hal::CodeFormat format() const override { return hal::CodeFormat::ptx; }
+
+    /// Halves are computed as floats. PTX has few operations on them, and those are faster only in
+    /// pairs.
+    ir::Features features(const hal::Description& /*device*/) const override {
+        ir::Features features{.native_types = ir::all_types - ir::TypeSet{ir::Scalar::f16}};
+        features.missing_operations = ptx::missing_operations();
+        features.is_assembly = true;
+        return features;
+    }
+
+    std::string identity(const hal::Description& device) const override {
+        return base::pack(device.code);
+    }
+
+    KernelCode write(const ir::Program& program, const hal::Description& device) const override {
+        return ptx::write_kernel(program, device.code);
+    }
+
+    std::vector<ExampleDevice> example_devices() const override {
+        hal::Description gpu;
+        gpu.kind = DeviceKind::gpu;
+        gpu.code = {.format = format(), .version = 50, .argument_bytes = 4096};
+        gpu.code.capabilities = {.int8 = true,
+                                 .int16 = true,
+                                 .int64 = true,
+                                 .storage8 = true,
+                                 .storage16 = true,
+                                 .int64_atomics = true,
+                                 .float_atomic_add = true};
+        gpu.limits = {.shared_memory = 48 << 10, .max_group_size = 1024, .doubles = true};
+        gpu.limits.subgroup_size = 32;
+        return {{"cuda", gpu}};
+    }
+};
+
+}  // namespace
+
+const Backend& ptx_backend() {
+    static base::Immortal<PtxBackend> backend;
+    return *backend;
+}
+
+}  // namespace polyglaze::compiler

@@ -1,0 +1,51 @@
+#include "compiler/passes/simplify/reassociate.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/ir/def_use.hpp"
+#include "compiler/passes/simplify/linear_form.hpp"
+
+namespace polyglaze::ir {
+namespace {
+
+class Reassociator {
+public:
+    explicit Reassociator(Program& program) : def_use_(program), emit_(program), forms_(program) {}
+
+    void add(Statements statements) {
+        for (Statement& statement : statements) {
+            if (is_access(statement)) {
+                statement.operands[0] = emit_sum(statement.operands[0]);
+            }
+            if (!has_variable(statement.operands) && !has_variable(statement.results)) {
+                forms_.note(statement);
+            }
+            statement.body = emit_.nested([&] { add(std::move(statement.body)); });
+            statement.otherwise = emit_.nested([&] { add(std::move(statement.otherwise)); });
+            emit_.append(std::move(statement));
+        }
+    }
+
+private:
+    Value emit_sum(Value index) {
+        return emit_.known(index) ? index : forms_.emit_sum(emit_, forms_.of(index));
+    }
+
+    bool has_variable(const Values& values) const {
+        return std::ranges::any_of(values, [this](Value v) { return def_use_.is_variable(v); });
+    }
+
+    DefUse def_use_;
+    Emitter emit_;
+    LinearForms forms_;
+};
+
+}  // namespace
+
+void reassociate_indices(Program& program) {
+    Reassociator reassociator(program);
+    reassociator.add(std::exchange(program.body, {}));
+}
+
+}  // namespace polyglaze::ir
