@@ -25,6 +25,17 @@ enum class Origin {
     bottom_left,  ///< As in a GL window.
 };
 
+/// What Vulkan cannot be asked about a buffer or an image. polyglaze/vulkan.hpp fills it in.
+struct VulkanObjectInfo {
+    std::uint32_t usage = 0;  ///< Its `VkBufferUsageFlags` or `VkImageUsageFlags`.
+
+    // For images.
+    std::uint32_t format = 0;        ///< Its `VkFormat`.
+    std::uint32_t flags = 0;         ///< Its `VkImageCreateFlags`.
+    std::uint32_t layout = 0;        ///< The `VkImageLayout` that it is in before its first use.
+    std::uint32_t final_layout = 0;  ///< The one that each use leaves it in.
+};
+
 /// Interleaved pixels in an object on a device. In a texture, grey is stored in the red channel,
 /// and the alpha of grey in the green channel.
 struct NativeView {
@@ -55,6 +66,8 @@ struct NativeView {
     /// For a CUDA pointer: the `CUstream` on which the application uses the memory. Null is CUDA's
     /// default stream.
     void* stream = nullptr;
+
+    VulkanObjectInfo vulkan = {};
 };
 
 inline NativeView opencl_buffer(void* memory, std::int64_t width, std::int64_t height,

@@ -197,6 +197,12 @@ void Device::close(Closing closing) {
     close_unused(closing == Closing::release && can_release() ? Closing::release : Closing::loss);
 }
 
+void Device::wait_for_tasks() {
+    require_allowed();
+    std::unique_lock lock(users_mutex_);
+    use_ended_.wait(lock, [&] { return tasks_ == 0; });
+}
+
 void Device::close_unused(Closing closing) {
     serial_ = next_serial();
     discard_all(closing);

@@ -109,6 +109,9 @@ public:
     /// device. Raises `invalid_argument` during a render.
     void close(Closing closing);
 
+    /// Waits until the tasks that have been given this device have all been issued.
+    void wait_for_tasks();
+
     /// The device's name for messages, such as "opencl:1 (Radeon)".
     std::string title() const;
 
