@@ -13,7 +13,11 @@ namespace {
 class Hoister {
 public:
     Hoister(const Program& program, Hoisting hoisting)
-        : program_(program), def_use_(program), hoisting_(hoisting) {}
+        : program_(program), def_use_(program), hoisting_(hoisting) {
+        if (hoisting == Hoisting::divisions) {
+            find_divisions();
+        }
+    }
 
     void visit(Statements& statements) {
         Statements kept;
@@ -40,6 +44,25 @@ private:
         Statements hoisted;
     };
 
+    void find_divisions() {
+        Values pending;
+        for_each_statement(program_.body, [&](const Statement& statement, bool) {
+            if (statement.op == Op::div || statement.op == Op::sqrt ||
+                info(statement.op).has(OpInfo::expensive)) {
+                pending.push_back(statement.results[0]);
+            }
+        });
+        while (!pending.empty()) {
+            const Value value = pending.back();
+            pending.pop_back();
+            const Statement* const definition = def_use_.definition(value);
+            if (definition != nullptr && moves_far_.insert(value).second) {
+                pending.insert(pending.end(), definition->operands.begin(),
+                               definition->operands.end());
+            }
+        }
+    }
+
     /// Returns the statements that belong just before the loop.
     Statements visit_loop(Statement& loop) {
         loops_.push_back({&loop.body, !contains_loop(loop.body), Effects(loop).set});
@@ -58,7 +81,8 @@ private:
 
     /// The loops that a statement of the list may leave, from the outermost.
     std::span<OpenLoop> loops_to_leave(const Statement& statement, const Statements& list) {
-        if (hoisting_ == Hoisting::whole_nests || loops_.empty()) {
+        if (hoisting_ == Hoisting::whole_nests || moves_far_.contains(statement.results[0]) ||
+            loops_.empty()) {
             return loops_;
         }
         const bool may_leave =
@@ -89,6 +113,7 @@ private:
     const Program& program_;
     DefUse def_use_;
     Hoisting hoisting_;
+    std::set<Value> moves_far_;
     std::vector<OpenLoop> loops_;
 };
 

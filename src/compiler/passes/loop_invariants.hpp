@@ -8,6 +8,9 @@ namespace polyglaze::ir {
 enum class Hoisting : std::uint8_t {
     /// Only out of innermost loops, and not out of branches, since a GPU has few registers.
     innermost,
+    /// Likewise, except that divisions and square roots, which are worth a register, move as far as
+    /// possible, and so does what they depend on.
+    divisions,
     /// Out of as many loops as possible.
     whole_nests,
 };

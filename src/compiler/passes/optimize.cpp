@@ -10,6 +10,7 @@
 #include "compiler/passes/narrow/integer_sums.hpp"
 #include "compiler/passes/narrow/narrow_lanes.hpp"
 #include "compiler/passes/narrow/word_accesses.hpp"
+#include "compiler/passes/simplify/constant_divisions.hpp"
 #include "compiler/passes/simplify/contract.hpp"
 #include "compiler/passes/simplify/fold.hpp"
 #include "compiler/passes/simplify/if_conversion.hpp"
@@ -45,16 +46,9 @@ void optimize_for_gpu(Program& program, const Options& options, const Features& 
         run_pass(program, "unrolling", unroll_taps, options.reaches, Folding::all);
         run_pass(program, "dead code elimination", remove_dead_code);
     }
-    if (features.is_assembly) {
-        run_pass(program, "unrolling of constant loops", unroll_constant_loops);
-    }
 
     // The passes below also improve the code that legalization adds.
     run_pass(program, "type legalization", legalize_types, features);
-    if (features.is_assembly) {
-        run_pass(program, "simplification", simplify);
-        run_pass(program, "contraction", contract, features.has_fused_multiply_add);
-    }
     run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::innermost);
 
     if (options.coarsen && program.group_size[1] > 1) {
@@ -65,9 +59,14 @@ void optimize_for_gpu(Program& program, const Options& options, const Features& 
 /// Does for an assembler what the compiler of a GPU's driver would do.
 void optimize_for_assembler(Program& program) {
     run_pass(program, "simplification", simplify);
+    run_pass(program, "strength reduction", reduce_constant_divisions);
+    run_pass(program, "unrolling of constant loops", unroll_constant_loops);
+    run_pass(program, "simplification", simplify);
+    run_pass(program, "contraction", contract, true);
     run_pass(program, "reassociation", reassociate_indices);
     run_pass(program, "simplification", simplify);
-    run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::innermost);
+    run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::divisions);
+    run_pass(program, "simplification", simplify);
 }
 
 /// Makes a CPU's work group run as vectors.
@@ -154,14 +153,14 @@ void optimize(Program& program, const Options& options, const Features& features
     } else {
         optimize_for_gpu(program, options, features);
     }
+    if (features.is_assembly) {
+        optimize_for_assembler(program);
+    }
     if (!features.missing_operations.empty()) {
         run_pass(program, "expansion", expand_operations, features.missing_operations);
     }
     if (!features.has_exact_division) {
         run_pass(program, "division guards", guard_divisions);
-    }
-    if (features.is_assembly) {
-        optimize_for_assembler(program);
     }
 }
 

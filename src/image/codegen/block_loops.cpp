@@ -138,7 +138,7 @@ private:
         for_range(first, builder_.integer(items), blocks_.invocations, [&](Number round_start) {
             const Number item = round_start + invocation_;
             const auto visit_item = [&] {
-                const Vec2 offset = offset_of_item(item, width, shape.coarsens_across);
+                const Vec2 offset = offset_of_item(round_start, width, shape.coarsens_across);
                 visit(Cell{builder_.integer(-margin), shape.top} + offset);
             };
             if (items % blocks_.invocations == 0) {
@@ -150,11 +150,16 @@ private:
     }
 
     /// Invocations lie side by side and each one's pixels above each other, or else the reverse.
-    Vec2 offset_of_item(Number item, std::int64_t width, bool coarsens_across) const {
+    Vec2 offset_of_item(Number round_start, std::int64_t width, bool coarsens_across) const {
         const std::int64_t period = coarsens_across ? blocks_.height : width;
+        const auto quotient = [&](Number item) { return item.apply(ir::Op::udiv, period); };
+
+        // If each round starts a new period, `fast` is the same in all rounds and leaves the loop.
+        const bool is_aligned = blocks_.invocations % period == 0;
+        const Number item = is_aligned ? invocation_ : round_start + invocation_;
+        const Number periods = is_aligned ? quotient(round_start) + quotient(item) : quotient(item);
         const Number fast = item.apply(ir::Op::urem, period);
-        const Number slow =
-            item.apply(ir::Op::udiv, period) * blocks_.pixels_per_invocation + own_pixel_;
+        const Number slow = periods * blocks_.pixels_per_invocation + own_pixel_;
         return coarsens_across ? Vec2{slow, fast} : Vec2{fast, slow};
     }
 

@@ -49,8 +49,9 @@ Accesses::Address Accesses::global_address(const Placement& array, const Operand
         return {array.base.text,
                 static_cast<std::int64_t>(array.offset + *index.constant * run_bytes)};
     }
-    const Operand sum =
-        out_.compute(Scalar::i64, "mad.wide.u32", {index, word(run_bytes), array.base});
+    // The assembler makes one instruction of these two, but two of a `mad.wide`.
+    const Operand bytes = out_.compute(Scalar::i64, "mul.wide.u32", {index, word(run_bytes)});
+    const Operand sum = out_.compute(Scalar::i64, "add.s64", {array.base, bytes});
     return {sum.text, static_cast<std::int64_t>(array.offset)};
 }
 

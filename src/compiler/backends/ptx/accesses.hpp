@@ -9,8 +9,9 @@ namespace polyglaze::compiler::ptx {
 /// Writes the instructions for loads, stores and atomic operations.
 class Accesses {
 public:
-    Accesses(const ir::Program& program, const Arrays& arrays, Function& out)
-        : program_(program), def_use_(program), arrays_(arrays), out_(out) {}
+    Accesses(const ir::Program& program, const ir::DefUse& def_use, const Arrays& arrays,
+             Function& out)
+        : program_(program), def_use_(def_use), arrays_(arrays), out_(out) {}
 
     void load(const ir::Statement& statement);
     void store(const ir::Statement& statement);
@@ -34,7 +35,7 @@ private:
     std::string opcode_of(const ir::Statement& access, std::size_t count) const;
 
     const ir::Program& program_;
-    ir::DefUse def_use_;
+    const ir::DefUse& def_use_;
     const Arrays& arrays_;
     Function& out_;
 };

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "compiler/backends/ptx/accesses.hpp"
 #include "compiler/backends/ptx/arithmetic.hpp"
+#include "compiler/backends/ptx/bit_fields.hpp"
 
 namespace polyglaze::compiler::ptx {
 namespace {
@@ -19,9 +20,10 @@ class Writer {
 public:
     Writer(const ir::Program& program, const hal::CodeTarget& target)
         : program_(program),
+          def_use_(program),
           out_(program),
           arrays_(program, target, out_),
-          accesses_(program, arrays_, out_) {}
+          accesses_(program, def_use_, arrays_, out_) {}
 
     KernelCode write() {
         write(program_.body);
@@ -65,6 +67,10 @@ private:
         const ir::Value result = statement.results[0];
         if (ir::is_copy(statement)) {
             out_.move(out_.operand(result), out_.operand(statement.operands[0]));
+        } else if (const auto insertion = as_field_insertion(program_, def_use_, statement)) {
+            out_.emit("bfi.b32", {out_.operand(result), out_.operand(insertion->field),
+                                  out_.operand(insertion->word), word(insertion->position),
+                                  word(insertion->length)});
         } else {
             out_.define(result, compute(out_, statement.op, program_.values[result].type,
                                         out_.operands(statement.operands)));
@@ -113,6 +119,7 @@ private:
     }
 
     const ir::Program& program_;
+    ir::DefUse def_use_;
     Function out_;
     Arrays arrays_;
     Accesses accesses_;
