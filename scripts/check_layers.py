@@ -27,6 +27,7 @@ PLAIN_NAMES = (
     "split",
     "statistics",
     "texels",
+    "vulkan_handles",
 )
 PLAIN = {f"polyglaze/{name}.hpp" for name in PLAIN_NAMES} | {"polyglaze/cl_polyglaze.h"}
 

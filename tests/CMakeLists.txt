@@ -24,6 +24,16 @@ function(polyglaze_add_test name)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
 endfunction()
 
+# Registers a test that runs under Vulkan's validation layers, with their checks of synchronization.
+# Any message of theirs fails it.
+function(polyglaze_add_validated_test name)
+    polyglaze_add_test(${name} ${ARGN})
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+        VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+        VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+    set_property(TEST ${name} PROPERTY FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)")
+endfunction()
+
 # PoCL compiles each kernel again for its launch's size, a third of the time of tests that build many.
 function(polyglaze_spare_pocl)
     set_property(TEST ${ARGN} APPEND PROPERTY ENVIRONMENT POCL_WORK_GROUP_SPECIALIZATION=0)

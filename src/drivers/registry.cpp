@@ -7,15 +7,13 @@
 #include "drivers/gl/driver.hpp"
 #include "drivers/native/driver.hpp"
 #include "drivers/opencl/driver.hpp"
+#include "drivers/vulkan/driver.hpp"
 
 namespace polyglaze::drivers {
 
 std::vector<Driver> registry() {
     return {
-        native::driver(),
-        cuda::driver(),
-        opencl::driver(),
-        gl::driver(),
+        native::driver(), cuda::driver(), vulkan::driver(), opencl::driver(), gl::driver(),
     };
 }
 

@@ -120,7 +120,7 @@ TEST_P(Computing, ABinaryKeepsTheLayoutThatItIsGiven) {
 }
 
 TEST_P(Computing, TheDriverFindsTheLayoutOfANativeKernel) {
-    if (info.is_host) {
+    if (info.is_host || info.code.format == hal::CodeFormat::spirv) {
         GTEST_SKIP() << "the device has no language of its own";
     }
     if (info.code.format == hal::CodeFormat::ptx) {

@@ -2,6 +2,8 @@
 
 #include "drivers/gl/driver.hpp"
 #include "drivers/registry.hpp"
+#include "os/files.hpp"
+#include "os/shared_library.hpp"
 #include "polyglaze/error.hpp"
 
 namespace polyglaze::test {
@@ -71,6 +73,10 @@ std::vector<DeviceUnderTest> find_devices() {
 
 }  // namespace
 
+std::string spirv_beside_program(const std::string& name) {
+    return os::read_file(os::module_folder() / (name + ".spv"), 1 << 20);
+}
+
 gl::ContextRecipe working_recipe(bool es) {
     const auto egl = std::make_shared<const gl::Egl>();
     for (EGLDisplay display : egl->device_displays()) {
@@ -118,6 +124,8 @@ std::unique_ptr<hal::Program> DriverCase::build_double_and_add() const {
             layout(std430, binding = 0) buffer Words { uint words[]; };
             layout(location = 1) uniform uint value;
             void main() { words[gl_WorkGroupID.x] = 2u * words[gl_WorkGroupID.x] + value; })";
+    } else if (info.code.format == hal::CodeFormat::spirv) {
+        source.bytes = spirv_beside_program("double_and_add");
     } else if (info.code.format == hal::CodeFormat::ptx) {
         source.bytes = double_and_add_in_ptx;
     } else if (info.code.format == hal::CodeFormat::llvm_ir) {

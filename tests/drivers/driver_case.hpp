@@ -28,6 +28,9 @@ inline void PrintTo(const DeviceUnderTest& device, std::ostream* stream) {
 
 std::vector<DeviceUnderTest> devices_where(const std::function<bool(const DeviceUnderTest&)>& keep);
 
+/// Reads a module that the build has compiled from double_and_add.comp.
+std::string spirv_beside_program(const std::string& name);
+
 /// For a context on the first of EGL's devices that gives one.
 gl::ContextRecipe working_recipe(bool es = false);
 

@@ -16,12 +16,13 @@ namespace polyglaze::os {
 namespace {
 
 constexpr auto prefixes_of_drivers = std::to_array<std::string_view>(
-    {"POCL_", "RUSTICL_", "CUDA_",  "NVIDIA_",  "__NV", "__GL",  "__EGL", "EGL_",
-     "MESA_", "LIBGL_",   "DRI_",   "GALLIUM_", "LP_",  "ROCR_", "HSA_",  "HIP_",
-     "AMD_",  "GPU_",     "INTEL_", "IGC_",     "NEO",  "ZE_",   "LD_"});
+    {"POCL_",  "RUSTICL_", "CUDA_",    "NVIDIA_", "__NV",  "__GL", "__EGL", "EGL_", "MESA_",
+     "LIBGL_", "DRI_",     "GALLIUM_", "LP_",     "ROCR_", "HSA_", "HIP_",  "AMD_", "GPU_",
+     "INTEL_", "IGC_",     "NEO",      "ZE_",     "LD_",   "VK_",  "RADV_", "ANV_", "LVP_"});
 
-constexpr std::array<std::string_view, 5> prefixes_of_searches{
-    "POLYGLAZE_OPENCL", "POLYGLAZE_PROBE", "OCL_", "DISPLAY=", "WAYLAND_DISPLAY="};
+constexpr auto prefixes_of_searches =
+    std::to_array<std::string_view>({"POLYGLAZE_OPENCL", "POLYGLAZE_PROBE", "OCL_",
+                                     "DISPLAY=", "WAYLAND_DISPLAY=", "XDG_CONFIG_", "XDG_DATA_"});
 
 std::vector<std::string> variables_with(std::span<const std::string_view> prefixes) {
     std::vector<std::string> found;
@@ -66,8 +67,8 @@ std::string environment_fingerprint() {
     std::ifstream("/proc/sys/kernel/random/boot_id") >> text;
     const auto today = std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
     base::append_line(text, " {}", today.time_since_epoch().count());
-    for (const char* path :
-         {library_index_file(), "/etc/OpenCL/vendors", "/dev/dri", "/dev/nvidiactl"}) {
+    for (const char* path : {library_index_file(), "/etc/OpenCL/vendors", "/etc/vulkan/icd.d",
+                             "/usr/share/vulkan/icd.d", "/dev/dri", "/dev/nvidiactl"}) {
         base::append_line(text, "{}", file_stamp(path));
     }
     for (const auto& variables :

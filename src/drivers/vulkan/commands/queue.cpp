@@ -1,0 +1,300 @@
+#include "drivers/vulkan/commands/queue.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <limits>
+
+#include "base/fail.hpp"
+
+namespace polyglaze::vulkan {
+namespace {
+
+/// Waking a thread can take longer than a kernel, so a wait for a card first polls for this long.
+constexpr std::chrono::milliseconds polling_time(2);
+
+Owned<VkCommandPool> make_command_pool(const ContextPtr& context, std::uint32_t family) {
+    const VkCommandPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                       .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                       .queueFamilyIndex = family};
+    return POLYGLAZE_VULKAN_CREATE(context, CommandPool, info);
+}
+
+Owned<VkSemaphore> make_timeline(const ContextPtr& context) {
+    const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+                                         .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
+    const VkSemaphoreCreateInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
+    return POLYGLAZE_VULKAN_CREATE(context, Semaphore, info);
+}
+
+void copy_to_host(const Readback& readback) {
+    for (std::uint64_t row = 0; row < readback.rows; ++row) {
+        std::memcpy(readback.to + row * readback.pitch,
+                    readback.from.address() + row * readback.row_bytes, readback.row_bytes);
+    }
+}
+
+/// Holds the lock of a queue that the application uses too.
+class QueueLock {
+public:
+    explicit QueueLock(const VulkanHandles* handles) : handles_(handles) {
+        if (handles_ != nullptr && handles_->lock_queue) {
+            handles_->lock_queue();
+        }
+    }
+
+    ~QueueLock() {
+        if (handles_ != nullptr && handles_->unlock_queue) {
+            handles_->unlock_queue();
+        }
+    }
+
+    QueueLock(const QueueLock&) = delete;
+    QueueLock& operator=(const QueueLock&) = delete;
+
+private:
+    const VulkanHandles* handles_;
+};
+
+}  // namespace
+
+Queue::Queue(ContextPtr context, std::size_t index)
+    : context_(std::move(context)),
+      index_(index),
+      pool_(make_command_pool(context_, context_->queues()[index].family)),
+      timeline_(make_timeline(context_)),
+      timers_(context_, context_->queues()[index].family) {}
+
+/// Returns an idle batch with the next number, and leaves it first in `idle_`.
+Batch& Queue::next_batch() {
+    retire_ended();
+    if (idle_.empty()) {
+        const VkCommandBufferAllocateInfo info{
+            .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+            .commandPool = pool_.get(),
+            .commandBufferCount = 1};
+        VkCommandBuffer commands = nullptr;
+        context_->check(context_->vk().AllocateCommandBuffers(context_->device(), &info, &commands),
+                        "vkAllocateCommandBuffers");
+        Batch& made = idle_.emplace_back();
+        made.own_commands = commands;
+        made.kept.reserve(Batch::full + 64);
+    }
+    idle_.front().number = submitted_ + 1;
+    return idle_.front();
+}
+
+Batch& Queue::batch() {
+    if (open_.empty()) {
+        VkCommandBuffer commands = next_batch().own_commands;
+        const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                            .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+        context_->check(context_->vk().BeginCommandBuffer(commands, &info), "vkBeginCommandBuffer");
+        start_batch(commands);
+    }
+    return open_.front();
+}
+
+void Queue::begin_batch_in(VkCommandBuffer commands) {
+    submit();
+    next_batch();
+    start_batch(commands);
+}
+
+void Queue::start_batch(VkCommandBuffer commands) {
+    open_.splice(open_.end(), idle_, idle_.begin());
+    open_.front().commands = commands;
+    if (context_->is_lent()) {
+        full_barrier();
+    }
+}
+
+void Queue::follow(const Position& earlier) {
+    Queue& other = *earlier.queue;
+    if (earlier.batch <= other.retired_) {
+        return;
+    }
+    if (&other == this) {
+        if (earlier.command > commands_before_barrier_) {
+            barrier();
+        }
+        return;
+    }
+    std::uint64_t& awaited = awaited_batches_.at(other.index_);
+    if (earlier.batch <= awaited) {
+        return;
+    }
+    if (earlier.batch > other.submitted_) {
+        other.submit();
+    }
+    // A wait holds up its whole batch, so the commands that need not wait go ahead.
+    if (commands_ > commands_submitted_) {
+        submit();
+    }
+    batch().awaited.push_back(earlier);
+    awaited = earlier.batch;
+}
+
+void Queue::record_barrier(VkPipelineStageFlags stages) {
+    const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
+                                  VK_ACCESS_MEMORY_WRITE_BIT,
+                                  VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+    context_->vk().CmdPipelineBarrier(batch().commands, stages, stages, 0, 1, &barrier, 0, nullptr,
+                                      0, nullptr);
+    commands_before_barrier_ = commands_;
+}
+
+void Queue::barrier() {
+    constexpr VkPipelineStageFlags transfers = VK_PIPELINE_STAGE_TRANSFER_BIT;
+    record_barrier(index_ == 0 ? transfers | VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT : transfers);
+}
+
+void Queue::full_barrier() {
+    record_barrier(VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+}
+
+VkResult Queue::submit_to_queue(VkCommandBuffer commands, Semaphores waits,
+                                const SemaphoreValue& signal) {
+    base::SmallVector<VkSemaphore, 8> semaphores;
+    base::SmallVector<std::uint64_t, 8> values;
+    for (const SemaphoreValue& wait : waits) {
+        semaphores.push_back(wait.semaphore);
+        values.push_back(wait.value);
+    }
+    const base::SmallVector<VkPipelineStageFlags, 8> stages(waits.size(),
+                                                            VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+    const auto wait_count = static_cast<std::uint32_t>(waits.size());
+    const std::uint32_t signal_count = signal.semaphore == VK_NULL_HANDLE ? 0 : 1;
+    const VkTimelineSemaphoreSubmitInfo timeline{
+        .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+        .waitSemaphoreValueCount = wait_count,
+        .pWaitSemaphoreValues = values.data(),
+        .signalSemaphoreValueCount = signal_count,
+        .pSignalSemaphoreValues = &signal.value};
+    const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                            .pNext = &timeline,
+                            .waitSemaphoreCount = wait_count,
+                            .pWaitSemaphores = semaphores.data(),
+                            .pWaitDstStageMask = stages.data(),
+                            .commandBufferCount = commands == nullptr ? 0U : 1U,
+                            .pCommandBuffers = &commands,
+                            .signalSemaphoreCount = signal_count,
+                            .pSignalSemaphores = &signal.semaphore};
+    const QueueLock lock(index_ == 0 ? &context_->handles() : nullptr);
+    return context_->vk().QueueSubmit(context_->queues()[index_].handle, 1, &info, VK_NULL_HANDLE);
+}
+
+void Queue::submit() {
+    if (open_.empty()) {
+        return;
+    }
+    context_->require_not_lost();
+    const Batch& batch = open_.front();
+    const bool is_ours = batch.commands == batch.own_commands;
+    base::SmallVector<SemaphoreValue, 8> waits;
+    for (const Position& earlier : batch.awaited) {
+        waits.push_back({earlier.queue->timeline_.get(), earlier.batch});
+    }
+    try {
+        if (is_ours) {
+            if (context_->is_lent()) {
+                full_barrier();
+            }
+            check(context_->vk().EndCommandBuffer(batch.commands), "vkEndCommandBuffer");
+        }
+        check(submit_to_queue(is_ours ? batch.commands : nullptr, waits,
+                              {timeline_.get(), batch.number}),
+              "vkQueueSubmit");
+    } catch (const Error& error) {
+        context_->note_loss();
+        base::fail(ErrorCode::device_lost, "{}", error.what());
+    }
+    submitted_ = batch.number;
+    commands_submitted_ = commands_;
+    last_submit_ = base::Clock::now();
+    running_.splice(running_.end(), open_);
+}
+
+void Queue::submit_semaphores(const SemaphoreValue& wait, const SemaphoreValue& signal) {
+    submit();
+    const Semaphores waits(&wait, wait.semaphore == VK_NULL_HANDLE ? 0 : 1);
+    context_->check(submit_to_queue(nullptr, waits, signal), "vkQueueSubmit");
+}
+
+void Queue::wait_for(std::uint64_t batch, base::Clock::time_point deadline) const {
+    const DeviceApi& vk = context_->vk();
+    if (context_->physical().properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) {
+        const auto end = std::min(deadline, base::Clock::now() + polling_time);
+        for (std::uint64_t ended = 0; base::Clock::now() < end;) {
+            context_->check(
+                vk.GetSemaphoreCounterValue(context_->device(), timeline_.get(), &ended),
+                "vkGetSemaphoreCounterValue");
+            if (ended >= batch) {
+                return;
+            }
+        }
+    }
+    std::uint64_t timeout = std::numeric_limits<std::uint64_t>::max();
+    if (deadline != base::Clock::time_point::max()) {
+        const std::chrono::nanoseconds left = deadline - base::Clock::now();
+        timeout = std::max<std::int64_t>(left.count(), 0);
+    }
+    const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
+                                   .semaphoreCount = 1,
+                                   .pSemaphores = &timeline_.get(),
+                                   .pValues = &batch};
+    context_->check(vk.WaitSemaphores(context_->device(), &info, timeout), "vkWaitSemaphores");
+}
+
+std::uint64_t Queue::next_to_wait_for(std::uint64_t last) const {
+    const auto next = std::ranges::find_if(running_, [&](const Batch& batch) {
+        return batch.number >= last || !batch.readbacks.empty();
+    });
+    return next == running_.end() ? submitted_.load() : next->number;
+}
+
+void Queue::retire_ended() {
+    if (running_.empty()) {
+        return;
+    }
+    std::uint64_t ended = 0;
+    const VkResult result =
+        context_->vk().GetSemaphoreCounterValue(context_->device(), timeline_.get(), &ended);
+    // Some drivers tell of a loss only by setting each semaphore to its highest value.
+    context_->check(ended > submitted_ ? VK_ERROR_DEVICE_LOST : result, "queued work");
+    // After a loss, callers have been told of failures and may have freed the memory of readbacks.
+    context_->require_not_lost();
+    retire_up_to(ended);
+}
+
+/// The batches that one has waited for are retired before it, so that the host's copies keep the
+/// order of the commands.
+void Queue::retire_up_to(std::uint64_t last) {
+    while (retired_ < last) {
+        Batch& batch = running_.front();
+        for (const Position& earlier : batch.awaited) {
+            earlier.queue->retire_up_to(earlier.batch);
+        }
+        std::ranges::for_each(batch.readbacks, copy_to_host);
+        for (Timer& timer : batch.timers) {
+            timers_.read(std::move(timer));
+        }
+        batch.awaited.clear();
+        batch.kept.clear();
+        batch.readbacks.clear();
+        batch.timers.clear();
+        batch.descriptors.reset(*context_);
+        batch.last_fence.reset();
+        retired_ = batch.number;
+        idle_.splice(idle_.begin(), running_, running_.begin());
+    }
+}
+
+void Queue::drop_batches() {
+    pool_ = {};  // Frees the command buffers before what they refer to.
+    idle_.clear();
+    open_.clear();
+    running_.clear();
+}
+
+}  // namespace polyglaze::vulkan
