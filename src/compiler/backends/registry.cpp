@@ -8,6 +8,7 @@
 #include "compiler/backends/llvm/backend.hpp"
 #include "compiler/backends/opencl/backend.hpp"
 #include "compiler/backends/ptx/backend.hpp"
+#include "compiler/backends/spirv/backend.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -18,6 +19,7 @@ auto all_backends() {
         &glsl_backend(),
         &llvm_backend(),
         &ptx_backend(),
+        &spirv_backend(),
     };
 }
 

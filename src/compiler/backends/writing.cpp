@@ -20,7 +20,7 @@ Usage::Usage(const ir::Program& program) {
             use.read |= !ir::is_store(statement);
             use.written |= !ir::is_load(statement);
             use.indexed_at_run_time |= !program.values[statement.operands[0]].constant;
-            use.longest_run = std::max(use.longest_run, count);
+            use.run_lengths.insert(count);
             use.shortest_write =
                 std::min(use.shortest_write, statement.kind == load ? ir::max_run_length : count);
         } else if (statement.kind == fence) {

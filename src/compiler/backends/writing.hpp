@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <set>
@@ -21,8 +22,14 @@ struct Usage {
         bool read = false;
         bool written = false;
         bool indexed_at_run_time = false;
-        std::size_t longest_run = 1;  ///< The most scalars that one access moves.
+        std::set<std::size_t> run_lengths;  ///< The numbers of scalars that accesses move.
         std::size_t shortest_write = ir::max_run_length;  ///< The fewest that one write moves.
+
+        /// The length of the vectors to declare the array with. It is no longer than the shortest
+        /// write, because a driver may write a whole element to change a part of it.
+        std::size_t scalars_per_element() const {
+            return std::min(*run_lengths.rbegin(), shortest_write);
+        }
     };
 
     using Variables = std::map<ir::Scalar, std::set<ir::Value>>;

@@ -91,11 +91,8 @@ void GlslArrays::declare(std::uint32_t index, const Usage::ArrayUse& use) {
     }
 }
 
-/// An element is no longer than the shortest write, because a driver may write a whole element to
-/// change a part of it.
 std::size_t GlslArrays::scalars_per_element(std::uint32_t index) const {
-    const Usage::ArrayUse& use = usage_.arrays.at(index);
-    return std::min(use.longest_run, use.shortest_write);
+    return usage_.arrays.at(index).scalars_per_element();
 }
 
 bool GlslArrays::needs_select_chain(std::uint32_t index) const {

@@ -3,6 +3,7 @@
 #include "base/archive.hpp"
 #include "base/immortal.hpp"
 #include "compiler/backends/glsl/writer.hpp"
+#include "compiler/backends/structured_jumps.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -25,7 +26,7 @@ public:
     }
 
     KernelCode write(const ir::Program& program, const hal::Description& device) const override {
-        return write_glsl(program, {device.code});
+        return write_glsl(with_structured_jumps(program), {device.code});
     }
 
     /// The devices for ES have the least that the standard allows.

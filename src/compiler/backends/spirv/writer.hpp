@@ -1,0 +1,13 @@
+#pragma once
+
+#include "compiler/backends/kernel_code.hpp"
+#include "hal/description.hpp"
+
+namespace polyglaze::compiler {
+
+/// Writes a program that has been through `with_structured_jumps` as a compute shader. One that
+/// draws has an invocation for each texel of the viewport, in work groups of 16 by 8.
+KernelCode write_spirv(const ir::Program& program, const hal::Description& device,
+                       ir::TypeSet native_types);
+
+}  // namespace polyglaze::compiler
