@@ -164,8 +164,8 @@ void add_compile(CLI::App& program) {
     add_steps(command, request->steps)->required();
     command
         .add_option("--target", request->target,
-                    "opencl (the default), opencl-cpu, cuda, native, native-avx2, native-sse2, "
-                    "native-neon, ir, spirv, "
+                    "opencl (the default), opencl-cpu, cuda, vulkan, vulkan-minimal, native, "
+                    "native-avx2, native-sse2, native-neon, ir, spirv, "
                     "gl-compute, gles-compute, gl-fragment, gl2-fragment, gles3-fragment or "
                     "gles2-fragment")
         ->type_name("TARGET");

@@ -25,11 +25,11 @@ struct Usage {
         std::set<std::size_t> run_lengths;  ///< The numbers of scalars that accesses move.
         std::size_t shortest_write = ir::max_run_length;  ///< The fewest that one write moves.
 
+        std::size_t longest_run() const { return *run_lengths.rbegin(); }
+
         /// The length of the vectors to declare the array with. It is no longer than the shortest
         /// write, because a driver may write a whole element to change a part of it.
-        std::size_t scalars_per_element() const {
-            return std::min(*run_lengths.rbegin(), shortest_write);
-        }
+        std::size_t scalars_per_element() const { return std::min(longest_run(), shortest_write); }
     };
 
     using Variables = std::map<ir::Scalar, std::set<ir::Value>>;

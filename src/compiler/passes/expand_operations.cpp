@@ -104,11 +104,12 @@ Number hyperbolic_cosine(Number x) {
     return half + 0.25 / half;
 }
 
-/// log(1 + x), also for tiny x: the quotient makes up for the rounding of the sum.
+/// log(1 + x). For small x it is the series of 2 * atanh(x / (2 + x)), since the sum would lose
+/// digits, and a GPU's logarithm has few near 1.
 Number log_of_successor(Number x) {
-    const Number sum = x + 1;
-    const Number corrected = select(x > 1e8, log(sum), log(sum) * (x / (sum - 1)));
-    return select(sum.equals(1), x, corrected);
+    const Number series =
+        2 * odd_series(x / (x + 2), {1.0 / 13, 1.0 / 11, 1.0 / 9, 1.0 / 7, 1.0 / 5, 1.0 / 3});
+    return select(abs(x) < 0.5, series, log(x + 1));
 }
 
 Number area_sine(Number x) {
@@ -211,6 +212,14 @@ Number fused(const Numbers& operands) {
 
 Number formula(Op op, const Numbers& operands) {
     const Number x = operands.front();
+    if (x.type() == Scalar::f16) {
+        Numbers floats;
+        for (const Number operand : operands) {
+            floats.push_back(operand.is_real() ? converted(operand, Scalar::f32) : operand);
+        }
+        const Number result = formula(op, floats);
+        return result.is_real() ? converted(result, x.type()) : result;
+    }
     switch (op) {
         case Op::floor:
         case Op::ceil:

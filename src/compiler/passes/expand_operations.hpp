@@ -14,7 +14,8 @@ namespace polyglaze::ir {
 ///   bits, exactly;
 /// - `fma`, exactly for floats. For doubles the product is rounded, as GLSL allows.
 ///
-/// The formulas need doubles, `exp2` and `log2`, and count denormal numbers as zero.
+/// The formulas need `exp2` and `log2`, and those for `sin`, `cos`, `tan` and `fma` need doubles.
+/// They count denormal numbers as zero.
 void expand_operations(Program& program, std::span<const Op> missing);
 
 }  // namespace polyglaze::ir

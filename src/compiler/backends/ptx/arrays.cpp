@@ -116,7 +116,7 @@ Placement Arrays::place_in_memory(std::uint32_t index, const Usage::ArrayUse& us
     const std::uint64_t alignment =
         bytes % widest_access == 0
             ? widest_access
-            : std::min(use.longest_run * element_bytes(array.type), widest_access);
+            : std::min(use.longest_run() * element_bytes(array.type), widest_access);
     base::append_line(kernel_variables_, "    .{} .align {} .b8 {}[{}];", name_of(space), alignment,
                       array_name(index), bytes);
     return {.space = space, .base = out_.compute(Scalar::i32, "mov.u32", {{array_name(index)}})};

@@ -267,7 +267,8 @@ SpirvValue SpirvArithmetic::to_integer(const SpirvValue& number, Scalar type, bo
         builder_.apply(is_signed ? spv::OpConvertFToS : spv::OpConvertFToU, type, {not_too_low});
     const SpirvValue is_too_high =
         on_reals(Op::less_equal, Scalar::boolean, {real(number.type, end), number});
-    const SpirvValue highest = builder_.constant(type, is_signed ? sign_bit_of(type) - 1 : ~Bits{0});
+    const SpirvValue highest =
+        builder_.constant(type, is_signed ? sign_bit_of(type) - 1 : ~Bits{0});
     const SpirvValue saturated = select(is_too_high, highest, converted);
     if (!is_signed) {
         return saturated;  // The maximum has turned NaN into 0.
@@ -312,15 +313,15 @@ SpirvValue SpirvArithmetic::high_product(const SpirvValues& factors, bool is_sig
     const Scalar type = factors[0].type;
     if (ir::narrow_types.contains(type)) {
         const Op extend = is_signed ? Op::convert_signed : Op::convert_unsigned;
-        const SpirvValue product = compute(
-            Op::imul, Scalar::i32,
-            {compute(extend, Scalar::i32, {factors[0]}), compute(extend, Scalar::i32, {factors[1]})});
+        const SpirvValue product = compute(Op::imul, Scalar::i32,
+                                           {compute(extend, Scalar::i32, {factors[0]}),
+                                            compute(extend, Scalar::i32, {factors[1]})});
         return resize(compute(Op::shift_right_logical, product, ir::bit_width(type)), type);
     }
     const spirv::Id part = builder_.type(type);
-    const spirv::Id both =
-        builder_.emit(is_signed ? spv::OpSMulExtended : spv::OpUMulExtended,
-                      builder_.type(spv::OpTypeStruct, {part, part}), {factors[0].id, factors[1].id});
+    const spirv::Id both = builder_.emit(is_signed ? spv::OpSMulExtended : spv::OpUMulExtended,
+                                         builder_.type(spv::OpTypeStruct, {part, part}),
+                                         {factors[0].id, factors[1].id});
     return builder_.split(both, type, 2)[1];
 }
 

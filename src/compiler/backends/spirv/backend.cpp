@@ -26,11 +26,14 @@ class SpirvBackend final : public Backend {
 public:
     hal::CodeFormat format() const override { return hal::CodeFormat::spirv; }
 
+    /// A driver's compiler for shaders cannot be relied on to find that two indices are equal, and
+    /// so to merge the loads of coarsened invocations. It is treated as an assembler.
     ir::Features features(const hal::Description& device) const override {
         const ir::TypeSet types = native_types_of(device);
         return {.native_types = types,
                 .has_exact_division = false,
-                .missing_operations = operations_missing_in_spirv(types)};
+                .missing_operations = operations_missing_in_spirv(types),
+                .is_assembly = true};
     }
 
     std::string identity(const hal::Description& device) const override {
@@ -69,8 +72,10 @@ public:
                                  .storage16 = true,
                                  .int64_atomics = true,
                                  .float_atomic_add = true};
-        gpu.limits = {
-            .shared_memory = 48 << 10, .max_group_size = 1024, .doubles = true, .subgroup_size = 32};
+        gpu.limits = {.shared_memory = 48 << 10,
+                      .max_group_size = 1024,
+                      .doubles = true,
+                      .subgroup_size = 32};
         gpu.texture_types = {true, true, true, true};
         return {{"vulkan", gpu}, {"vulkan-minimal", minimal}};
     }
