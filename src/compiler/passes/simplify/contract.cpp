@@ -27,7 +27,9 @@ private:
     void rewrite(Statement& statement) {
         if (statement.op == Op::arithmetic_fence) {
             statement.op = Op::copy;
-        } else if (statement.op == Op::mul && may_fuse_) {
+        } else if (statement.op == Op::mul && may_fuse_ &&
+                   emit_.type(statement.results[0]) != Scalar::f16) {
+            // Halves are left out, so that they round alike where they are native and emulated.
             factors_[statement.results[0]] = statement.operands;
         } else if (statement.op == Op::add || statement.op == Op::sub) {
             if (std::optional<Values> operands = fused_operands(statement)) {
