@@ -19,7 +19,7 @@ static_assert(agree(ErrorCode::cancelled, PGZ_ERROR_CANCELLED - 1));
 static_assert(agree(GlDispatch::fragment, PGZ_GL_DISPATCH_FRAGMENT));
 static_assert(agree(KernelParameter::Kind::unknown, PGZ_KERNEL_PARAMETER_UNKNOWN));
 static_assert(agree(MapMode::overwrite, PGZ_MAP_OVERWRITE));
-static_assert(agree(NativeKind::gl_framebuffer, PGZ_NATIVE_GL_FRAMEBUFFER - 1));
+static_assert(agree(NativeKind::cuda_pointer, PGZ_NATIVE_CUDA_POINTER - 1));
 static_assert(agree(NumberType::real, PGZ_NUMBER_REAL));
 static_assert(agree(Origin::bottom_left, PGZ_ORIGIN_BOTTOM_LEFT - 1));
 static_assert(agree(Policy::in_turn, PGZ_POLICY_IN_TURN));
@@ -27,6 +27,7 @@ static_assert(agree(Probing::off, PGZ_PROBE_OFF));
 static_assert(agree(ScalarType::f64, PGZ_SCALAR_F64));
 static_assert(agree(TexelType::f32, PGZ_TEXEL_F32));
 static_assert(agree(Wrapping::zero, PGZ_SAMPLER_ZERO / PGZ_SAMPLER_REPEAT));
+static_assert(zero_stride == PGZ_ZERO_STRIDE);
 
 // Checks each struct's size in its first release. When a struct grows, specialize `first_size` for
 // it to keep these true. A struct must not end in padding, since a field that is added there could
@@ -44,6 +45,7 @@ POLYGLAZE_FIRST_ENDED_WITH(pgz_kernel_info, group_size);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_kernel_parameter, numbers);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_launch_options, group_size);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_mapping_info, strides);
+POLYGLAZE_FIRST_ENDED_WITH(pgz_native_array, stream);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_native_view, texture_height);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_opencl_handles, queue);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_pipeline_info, height);

@@ -6,15 +6,35 @@ using namespace polyglaze::c;
 
 namespace {
 
-NativeView native_view_of(const pgz_native_view& given) {
-    if (given.kind < PGZ_NATIVE_OPENCL_BUFFER || given.kind > PGZ_NATIVE_GL_FRAMEBUFFER) {
-        refuse("{} is not a valid 'kind'", given.kind);
+NativeKind native_kind_of(pgz_native_kind kind) {
+    if (kind < PGZ_NATIVE_OPENCL_BUFFER || kind > PGZ_NATIVE_CUDA_POINTER) {
+        refuse("{} is not a valid 'kind'", kind);
     }
+    return static_cast<NativeKind>(kind - PGZ_NATIVE_OPENCL_BUFFER);
+}
+
+/// An owner whose end calls `release`. Make it first, so that any failure calls that too.
+std::shared_ptr<void> owner_of(pgz_release_callback release, void* user) {
+    return release != nullptr ? std::shared_ptr<void>(user, release) : nullptr;
+}
+
+NativeArray native_array_of(const pgz_native_array& given) {
+    const auto [x, y, z] = given.shape;
+    return {.kind = native_kind_of(given.kind),
+            .handle = given.handle,
+            .shape = {x, std::max<std::uint64_t>(y, 1), std::max<std::uint64_t>(z, 1)},
+            .element_size = given.element_size,
+            .offset = given.offset,
+            .strides = std::to_array(given.strides),
+            .stream = given.stream};
+}
+
+NativeView native_view_of(const pgz_native_view& given) {
     const pgz_origin origin =
         enumerator(given.origin, pgz_origin{PGZ_ORIGIN_BOTTOM_LEFT}, "origin");
     const bool starts_below = origin == PGZ_ORIGIN_USUAL ? given.kind == PGZ_NATIVE_GL_FRAMEBUFFER
                                                          : origin == PGZ_ORIGIN_BOTTOM_LEFT;
-    return {.kind = static_cast<NativeKind>(given.kind - PGZ_NATIVE_OPENCL_BUFFER),
+    return {.kind = native_kind_of(given.kind),
             .handle = given.handle,
             .width = given.width,
             .height = given.height,
@@ -25,7 +45,10 @@ NativeView native_view_of(const pgz_native_view& given) {
             .x = given.x,
             .y = given.y,
             .texture_width = given.texture_width,
-            .texture_height = given.texture_height};
+            .texture_height = given.texture_height,
+            .pixel_stride = given.pixel_stride,
+            .channel_stride = given.channel_stride,
+            .stream = given.stream};
 }
 
 }  // namespace
@@ -57,11 +80,55 @@ pgz_status pgz_device_get_opencl_handles(const pgz_device* device, pgz_opencl_ha
     });
 }
 
+pgz_native_view pgz_cuda_pointer(const void* address, int64_t width, int64_t height,
+                                 pgz_format format, void* stream) {
+    return {.struct_size = sizeof(pgz_native_view),
+            .kind = PGZ_NATIVE_CUDA_POINTER,
+            .handle = reinterpret_cast<uintptr_t>(address),
+            .width = width,
+            .height = height,
+            .format = format,
+            .stream = stream};
+}
+
 pgz_status pgz_surface_new(const pgz_device* device, const pgz_native_view* view,
                            pgz_surface** surface) {
-    return produce(surface, [&] {
-        return Surface(value_of(device, "device"), native_view_of(read_struct(view, "view")));
+    return pgz_surface_new_with_owner(device, view, nullptr, nullptr, surface);
+}
+
+pgz_status pgz_surface_new_with_owner(const pgz_device* device, const pgz_native_view* view,
+                                      pgz_release_callback release, void* user,
+                                      pgz_surface** surface) {
+    return guarded([&] {
+        const std::shared_ptr<void> owner = owner_of(release, user);
+        store_handle(&cleared(surface), [&] {
+            return Surface(value_of(device, "device"), native_view_of(read_struct(view, "view")),
+                           owner);
+        });
     });
+}
+
+pgz_status pgz_surface_set_stream(const pgz_surface* surface, void* stream) {
+    return guarded([&] { value_of(surface, "surface").set_stream(stream); });
+}
+
+pgz_status pgz_surface_wait(const pgz_surface* surface) {
+    return guarded([&] { value_of(surface, "surface").wait(); });
+}
+
+pgz_status pgz_buffer_wrap(const pgz_device* device, const pgz_native_array* array,
+                           pgz_release_callback release, void* user, pgz_buffer** buffer) {
+    return guarded([&] {
+        const std::shared_ptr<void> owner = owner_of(release, user);
+        store_handle(&cleared(buffer), [&] {
+            return Buffer::wrap(value_of(device, "device"),
+                                native_array_of(read_struct(array, "array")), owner);
+        });
+    });
+}
+
+pgz_status pgz_buffer_set_stream(const pgz_buffer* buffer, void* stream) {
+    return guarded([&] { value_of(buffer, "buffer").set_stream(stream); });
 }
 
 pgz_status pgz_surface_detach(const pgz_surface* surface) {
@@ -86,7 +153,10 @@ pgz_status pgz_image_get_native_view(const pgz_image* image, pgz_native_view* vi
                       .x = known.x,
                       .y = known.y,
                       .texture_width = known.texture_width,
-                      .texture_height = known.texture_height},
+                      .texture_height = known.texture_height,
+                      .pixel_stride = known.pixel_stride,
+                      .channel_stride = known.channel_stride,
+                      .stream = known.stream},
                      view, "view");
     });
 }

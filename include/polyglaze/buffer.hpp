@@ -13,6 +13,7 @@
 #include "polyglaze/event.hpp"
 #include "polyglaze/export.hpp"
 #include "polyglaze/extent.hpp"
+#include "polyglaze/native.hpp"
 #include "polyglaze/texels.hpp"
 
 namespace polyglaze {
@@ -103,6 +104,16 @@ public:
         buffer.write(values);
         return buffer;
     }
+
+    /// The application's memory on a device, without a copy. Unlike other buffers it stays there:
+    /// all work on it runs on that device, and it cannot be mapped. `owner` is kept as a `Surface`
+    /// keeps it.
+    static Buffer wrap(const Device& device, const NativeArray& array,
+                       std::shared_ptr<void> owner = nullptr);
+
+    /// For a wrapped CUDA pointer: changes the stream in which later work takes its place. It holds
+    /// for the buffer's copies and views too.
+    void set_stream(void* stream) const;
 
     Extent shape() const noexcept;
     std::uint64_t element_size() const noexcept;

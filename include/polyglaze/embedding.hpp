@@ -59,10 +59,20 @@ POLYGLAZE_API OpenClHandles opencl_handles(const Device& device);
 class POLYGLAZE_API Surface {
 public:
     /// Checks the view against the object, as far as the API allows. A `cl_mem` is retained.
-    Surface(const Device& device, const NativeView& view);
+    /// `owner` is kept until the surface and its images are gone and the work on the object has
+    /// ended. Nobody waits for that, so it may be destroyed on a thread of Polyglaze's.
+    Surface(const Device& device, const NativeView& view, std::shared_ptr<void> owner = nullptr);
 
     /// A source image. Each render reads the object's current contents.
     Image image() const;
+
+    /// For a CUDA pointer: changes the stream in which later renders take their place. It holds for
+    /// the surface's copies and images too.
+    void set_stream(void* stream) const;
+
+    /// Waits for the renders that have been queued on the object, for an application that cannot
+    /// follow them in a queue.
+    void wait() const;
 
     /// Drops the reference to the object at once, even if images still use it; rendering those is
     /// then an error. Otherwise the reference is dropped with the surface's last copy or image.

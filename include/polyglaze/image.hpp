@@ -5,6 +5,7 @@
 #include <future>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -105,8 +106,8 @@ public:
                                                  const RenderOptions& options = {}) const;
 
     /// As `render`, into the application's object, on that object's device. In an adopted GL
-    /// context or OpenCL queue it returns once the work is queued there; otherwise, once it is
-    /// done.
+    /// context, an OpenCL queue or a CUDA stream it returns once the work is queued there;
+    /// otherwise, once it is done.
     void render(const Surface& destination, const RenderOptions& options = {}) const;
 
     /// Computes the pixels in `format`, and hands them to a callback as they become ready.
@@ -131,6 +132,10 @@ public:
     /// Waits for the device work that produces this image's sources, and raises its error if it
     /// failed. Only timing needs this.
     void wait() const;
+
+    /// The device of a surface's image or of a result of `render_to_device`. Other images have
+    /// none.
+    std::optional<Device> device() const;
 
     /// The buffer or texture that holds a result of `render_to_device`, on an OpenCL device or in
     /// an adopted GL context. The application may read it for as long as this image lives. Commands

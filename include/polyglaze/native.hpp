@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <limits>
 
+#include "polyglaze/extent.hpp"
 #include "polyglaze/pixels.hpp"
 
 // Plain values that name a graphics API's own objects, usable from any thread. They own nothing.
@@ -36,8 +39,12 @@ struct VulkanObjectInfo {
     std::uint32_t final_layout = 0;  ///< The one that each use leaves it in.
 };
 
-/// Interleaved pixels in an object on a device. In a texture, grey is stored in the red channel,
-/// and the alpha of grey in the green channel.
+/// A stride of no bytes, which repeats the same elements along an axis. It needs a name because 0
+/// stands for the usual stride. Such memory can only be read.
+inline constexpr std::int64_t zero_stride = std::numeric_limits<std::int64_t>::min();
+
+/// Pixels in an object on a device. In a texture, grey is stored in the red channel, and the alpha
+/// of grey in the green channel.
 struct NativeView {
     NativeKind kind = NativeKind::gl_texture;
     std::uintptr_t handle = 0;  ///< The API's handle, name or address for the object.
@@ -46,8 +53,9 @@ struct NativeView {
     PixelFormat format = rgba8;
     Origin origin = Origin::top_left;
 
-    // For buffers. Both are multiples of the sample size or, with four channels, of the pixel size.
-    std::int64_t offset = 0;      ///< Bytes before the first row.
+    // For buffers and pointers. The offset and all strides are multiples of the sample size, and a
+    // stride may be negative.
+    std::int64_t offset = 0;      ///< Bytes before the first sample of the first row.
     std::int64_t row_stride = 0;  ///< Bytes from each row to the next, or 0 for no gap.
 
     // For textures and framebuffers: the pixels' lowest coordinates, as for `glViewport`.
@@ -70,6 +78,23 @@ struct NativeView {
     VulkanObjectInfo vulkan = {};
 };
 
+/// An array of up to three axes in a buffer or at a pointer on a device, for `Buffer::wrap`.
+struct NativeArray {
+    NativeKind kind = NativeKind::cuda_pointer;
+    std::uintptr_t handle = 0;  ///< As in `NativeView`.
+    Extent shape;
+    std::uint64_t element_size = 1;
+    std::int64_t offset = 0;  ///< Bytes before the first element.
+
+    /// Bytes from each element to the next along x, y and z, of either sign. 0 stands for the
+    /// stride of a packed array, in which x varies fastest.
+    std::array<std::int64_t, 3> strides = {};
+
+    // As in `NativeView`.
+    void* stream = nullptr;
+    VulkanObjectInfo vulkan = {};
+};
+
 inline NativeView opencl_buffer(void* memory, std::int64_t width, std::int64_t height,
                                 const PixelFormat& format = rgba8) noexcept {
     return {NativeKind::opencl_buffer, reinterpret_cast<std::uintptr_t>(memory), width, height,
@@ -83,6 +108,16 @@ inline NativeView cuda_pointer(const void* address, std::int64_t width, std::int
                     height, format};
     view.stream = stream;
     return view;
+}
+
+/// Work on these elements takes its place in `stream`, as if the application had queued it there.
+template <class Element>
+NativeArray cuda_array(const Element* address, const Extent& shape,
+                       void* stream = nullptr) noexcept {
+    NativeArray array{NativeKind::cuda_pointer, reinterpret_cast<std::uintptr_t>(address), shape,
+                      sizeof(Element)};
+    array.stream = stream;
+    return array;
 }
 
 constexpr NativeView gl_buffer(unsigned name, std::int64_t width, std::int64_t height,

@@ -534,7 +534,15 @@ enum {
     PGZ_NATIVE_GL_BUFFER,
     PGZ_NATIVE_GL_TEXTURE,
     PGZ_NATIVE_GL_FRAMEBUFFER,  ///< The framebuffer that is bound for drawing at each render.
+    PGZ_NATIVE_CUDA_POINTER,    ///< An address in the primary context of a CUDA device.
 };
+
+/// A stride of no bytes, which repeats the same elements along an axis. 0 is the usual stride.
+#define PGZ_ZERO_STRIDE INT64_MIN
+
+/// Tells the application that Polyglaze has finished with its memory. It is called once, on any
+/// thread, and also if the function that it was given to fails.
+typedef void (*pgz_release_callback)(void* user);
 
 typedef int32_t pgz_origin;
 enum {
@@ -543,11 +551,11 @@ enum {
     PGZ_ORIGIN_BOTTOM_LEFT,
 };
 
-/// Interleaved pixels in an object on a device. `NativeView` explains the fields.
+/// Pixels in an object on a device. `NativeView` explains the fields.
 typedef struct pgz_native_view {
     size_t struct_size;
     pgz_native_kind kind;
-    uintptr_t handle;  ///< The `cl_mem`, or GL's name for the object.
+    uintptr_t handle;  ///< The `cl_mem`, the device's address, or GL's name for the object.
     int64_t width;
     int64_t height;
     pgz_format format;
@@ -559,7 +567,14 @@ typedef struct pgz_native_view {
     int64_t texture_width;
     int64_t texture_height;
     const pgz_color_space* color_space;  ///< As in `pgz_view`. Polyglaze fills it in with NULL.
+    int64_t pixel_stride;
+    int64_t channel_stride;
+    void* stream;
 } pgz_native_view;
+
+/// A view of tightly packed pixels on a CUDA device. `stream` is a `CUstream`, and may be NULL.
+PGZ_API pgz_native_view pgz_cuda_pointer(const void* address, int64_t width, int64_t height,
+                                         pgz_format format, void* stream);
 
 typedef struct pgz_opencl_handles {
     size_t struct_size;
@@ -588,6 +603,16 @@ PGZ_API pgz_status pgz_device_get_opencl_handles(const pgz_device* device,
 /// Wraps an object, which the application still owns.
 PGZ_API pgz_status pgz_surface_new(const pgz_device* device, const pgz_native_view* view,
                                    pgz_surface** surface);
+
+/// The same, and calls `release` once the surface and its images are gone and the work on the
+/// object has ended.
+PGZ_API pgz_status pgz_surface_new_with_owner(const pgz_device* device, const pgz_native_view* view,
+                                              pgz_release_callback release, void* user,
+                                              pgz_surface** surface);
+
+/// For a CUDA pointer: changes the stream of later renders. It may be NULL.
+PGZ_API pgz_status pgz_surface_set_stream(const pgz_surface* surface, void* stream);
+PGZ_API pgz_status pgz_surface_wait(const pgz_surface* surface);
 PGZ_API pgz_status pgz_surface_detach(const pgz_surface* surface);
 
 PGZ_API pgz_surface* pgz_surface_ref(pgz_surface* surface);
@@ -730,9 +755,29 @@ typedef struct pgz_mapping_info {
     uint64_t strides[3];  ///< In bytes.
 } pgz_mapping_info;
 
+/// An array in a buffer or at a pointer on a device. `NativeArray` explains the fields.
+typedef struct pgz_native_array {
+    size_t struct_size;
+    pgz_native_kind kind;
+    uintptr_t handle;
+    uint64_t shape[3];  ///< 0 stands for 1 along y and z.
+    uint64_t element_size;
+    int64_t offset;
+    int64_t strides[3];
+    void* stream;
+} pgz_native_array;
+
 /// A buffer of `x` by `y` by `z` elements, which start undefined.
 PGZ_API pgz_status pgz_buffer_new(uint64_t x, uint64_t y, uint64_t z, uint64_t element_size,
                                   pgz_buffer** buffer);
+
+/// The application's memory on a device, without a copy. `release` may be NULL; otherwise it is
+/// called once the buffer and its views are gone and the work on the memory has ended.
+PGZ_API pgz_status pgz_buffer_wrap(const pgz_device* device, const pgz_native_array* array,
+                                   pgz_release_callback release, void* user, pgz_buffer** buffer);
+
+/// For a wrapped CUDA pointer: changes the stream of later work. It may be NULL.
+PGZ_API pgz_status pgz_buffer_set_stream(const pgz_buffer* buffer, void* stream);
 
 // Views, which share the buffer's contents.
 

@@ -5,6 +5,7 @@
 #include "api/internals.hpp"
 #include "base/fail.hpp"
 #include "compute/transfers.hpp"
+#include "compute/wrapped_array.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze {
@@ -36,13 +37,23 @@ void* Mapping::data() const noexcept {
 }
 
 Extent Mapping::strides() const noexcept {
-    return extent_of(mapping_->layout().strides);
+    const auto [x, y, z] = mapping_->layout().strides;  // Only a wrapped buffer's can be negative.
+    return {static_cast<std::uint64_t>(x), static_cast<std::uint64_t>(y),
+            static_cast<std::uint64_t>(z)};
 }
 
 Buffer::Buffer(std::shared_ptr<const compute::View> view) : view_(std::move(view)) {}
 
 Buffer::Buffer(const Extent& shape, std::uint64_t element_size)
     : Buffer(Internals::wrap(compute::View::of_new(triple_of(shape), element_size))) {}
+
+Buffer Buffer::wrap(const Device& device, const NativeArray& array, std::shared_ptr<void> owner) {
+    return Internals::wrap(compute::wrap_array(Internals::of(device), array, std::move(owner)));
+}
+
+void Buffer::set_stream(void* stream) const {
+    view_->storage->buffer()->set_own_queue(stream);
+}
 
 Extent Buffer::shape() const noexcept {
     return extent_of(view_->layout.shape);

@@ -33,8 +33,9 @@ OpenClHandles opencl_handles(const Device& device) {
     return *handles;
 }
 
-Surface::Surface(const Device& device, const NativeView& view) {
-    surface_ = std::make_shared<image::Surface>(image::wrap_surface(Internals::of(device), view));
+Surface::Surface(const Device& device, const NativeView& view, std::shared_ptr<void> owner) {
+    surface_ = std::make_shared<image::Surface>(
+        image::wrap_surface(Internals::of(device), view, std::nullopt, std::move(owner)));
 }
 
 Image Surface::image() const {
@@ -46,10 +47,17 @@ Image Surface::image() const {
         image::device_value(surface_->memory, surface_->size(), surface_->declared, false));
 }
 
+void Surface::set_stream(void* stream) const {
+    surface_->memory.buffer->set_own_queue(stream);
+}
+
+void Surface::wait() const {
+    runtime::scheduler().end_of_work_on(surface_->memory.buffer).wait();
+}
+
 void Surface::detach() const {
-    const image::DeviceSource& memory = surface_->memory;
-    runtime::scheduler().evict(
-        memory.buffer, *memory.device,
+    runtime::scheduler().detach(
+        surface_->memory.buffer,
         std::make_exception_ptr(Error(ErrorCode::invalid_argument, "a surface has been detached")));
 }
 

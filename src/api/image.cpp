@@ -164,6 +164,11 @@ void Image::wait() const {
     }
 }
 
+std::optional<Device> Image::device() const {
+    const auto* source = std::get_if<image::DeviceSource>(&value_->node->operation);
+    return source != nullptr ? std::optional(Internals::wrap(source->device)) : std::nullopt;
+}
+
 NativeView Image::native_view() const {
     const NativeView view = image::native_view_of(*value_);
     const image::DeviceSource& source = image::device_result_of(*value_);

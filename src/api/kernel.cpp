@@ -7,6 +7,7 @@
 #include "compiler/limits.hpp"
 #include "compute/native/native_kernel.hpp"
 #include "compute/portable/portable_kernel.hpp"
+#include "compute/wrapped_array.hpp"
 #include "os/files.hpp"
 #include "runtime/devices/process.hpp"
 
@@ -57,8 +58,29 @@ runtime::DevicePtr last_device_of(std::span<const compute::Argument> arguments) 
     return nullptr;
 }
 
+/// Returns the device of the arguments that are the application's memory, if there are any.
+runtime::DevicePtr device_of_wrapped(const LaunchOptions& options,
+                                     std::span<const compute::Argument> arguments) {
+    runtime::DevicePtr device;
+    for (const compute::Argument& argument : arguments) {
+        const compute::View* view = view_in(argument);
+        if (view != nullptr && view->wrapped_on()) {
+            compute::require_usable_on(*view, device);
+            device = view->wrapped_on();
+            if (std::ranges::count(Internals::of(options.devices), device) == 0 &&
+                !options.devices.empty()) {
+                compute::require_usable_on(*view, Internals::of(options.devices.front()));
+            }
+        }
+    }
+    return device;
+}
+
 runtime::Candidates candidates_for(const LaunchOptions& options,
                                    std::span<const compute::Argument> arguments) {
+    if (runtime::DevicePtr device = device_of_wrapped(options, arguments)) {
+        return {.devices = {std::move(device)}};
+    }
     if (!options.devices.empty()) {
         return api::candidates_among(options.devices, options.policy);
     }

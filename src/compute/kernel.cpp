@@ -11,7 +11,7 @@ runtime::Range Operands::add(std::size_t formal, const View& view, bool written,
                              std::uint64_t alignment) {
     const Layout& layout = view.layout;
     const std::uint64_t misalignment = alignment == 0 ? layout.offset : layout.offset % alignment;
-    if (misalignment != 0 || layout.has_gaps()) {
+    if (misalignment != 0 || !layout.is_packed()) {
         const View temporary = view.packed_temporary();
         copy(scheduler_, temporary, view);
         if (written) {

@@ -38,6 +38,11 @@ DevicePtr first_device_to_accept(runtime::Scheduler& scheduler, const Candidates
     return group->device(group->primary());
 }
 
+bool is_wrapped(const Argument& argument) {
+    const auto* view = std::get_if<const View*>(&argument.value);
+    return view != nullptr && (*view)->wrapped_on();
+}
+
 /// One launch, from checking its arguments until its tasks are submitted.
 class Submission {
 public:
@@ -170,7 +175,12 @@ const Kernel::Interface& interface_of(runtime::Scheduler& scheduler, const Kerne
 Work submit(runtime::Scheduler& scheduler, const Kernel& kernel, const Launch& launch,
             const Candidates& candidates) {
     interface_of(scheduler, kernel, candidates);
-    return Submission(scheduler, kernel, launch).submit_to(candidates);
+    Work work = Submission(scheduler, kernel, launch).submit_to(candidates);
+    if (std::ranges::any_of(launch.arguments, is_wrapped)) {
+        // The application may go on in its queue at once, and may never look at the event.
+        std::ranges::for_each(work.tasks, &runtime::Event::require_issued);
+    }
+    return work;
 }
 
 }  // namespace polyglaze::compute

@@ -6,6 +6,8 @@
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "compute/rectangles.hpp"
+#include "compute/strided_copy.hpp"
+#include "compute/wrapped_array.hpp"
 
 namespace polyglaze::compute {
 namespace {
@@ -20,9 +22,8 @@ constexpr std::uint64_t seed_bytes = 64 << 10;
 Rectangles rectangles_between(const Layout& to, const Layout& from) {
     std::vector<Stride> axes{{static_cast<std::int64_t>(to.element_size), 1, 1}};
     for (std::size_t axis = 0; axis < 3; ++axis) {
-        axes.push_back({static_cast<std::int64_t>(to.shape.at(axis)),
-                        static_cast<std::int64_t>(to.strides.at(axis)),
-                        static_cast<std::int64_t>(from.strides.at(axis))});
+        axes.push_back({static_cast<std::int64_t>(to.shape.at(axis)), to.strides.at(axis),
+                        from.strides.at(axis)});
     }
     Rectangles rectangles;
     for (const Rectangle& rectangle : rectangles_along(std::move(axes), to.offset, from.offset)) {
@@ -38,6 +39,19 @@ void copy_on_host(std::byte* to, const std::byte* from, const Rectangles& rectan
                         from + copy.from.offset + row * copy.from.pitch, copy.row_bytes);
         }
     }
+}
+
+/// Work on the application's memory is issued within the call, and raises its error there.
+runtime::Event submit_transfer(runtime::Scheduler& scheduler, runtime::Task task,
+                               std::vector<runtime::Access> accesses) {
+    const bool is_wrapped = std::ranges::any_of(accesses, [](const runtime::Access& access) {
+        return access.buffer->external_device() != nullptr;
+    });
+    runtime::Event event = scheduler.submit(std::move(task), std::move(accesses));
+    if (is_wrapped) {
+        event.require_issued();
+    }
+    return event;
 }
 
 /// Submits one task that copies the rectangles in order, from the buffer of the second access to
@@ -58,13 +72,20 @@ runtime::Event submit_copies(runtime::Scheduler& scheduler, std::string name,
         }
         return after.front();
     };
-    return scheduler.submit({std::move(name), device, std::move(run)}, std::move(accesses));
+    return submit_transfer(scheduler, {std::move(name), device, std::move(run)},
+                           std::move(accesses));
 }
 
-/// Returns the device that was asked for, or else the one that last used either view, or else null
-/// for the host.
+/// Returns the device of a wrapped view, or else the one that was asked for, or else the one that
+/// last used either view, or else null for the host.
 runtime::DevicePtr device_for_copy(const View& first, const View& second,
                                    runtime::DevicePtr asked) {
+    for (const View* view : {&first, &second}) {
+        if (view->wrapped_on()) {
+            require_usable_on(*view, asked);
+            asked = view->wrapped_on();
+        }
+    }
     const std::uint64_t largest =
         std::max(first.storage->buffer()->size(), second.storage->buffer()->size());
     if (asked) {
@@ -92,6 +113,32 @@ std::string describe_shape(const Layout& layout) {
                        layout.shape[2], layout.element_size);
 }
 
+const Layout& mappable_layout(const View& view) {
+    if (view.wrapped_on()) {
+        base::fail(ErrorCode::unsupported,
+                   "a wrapped buffer stays on its device and cannot be mapped; read or write it");
+    }
+    return view.layout;
+}
+
+/// Whether one task cannot copy between the views: they are on two devices that they cannot leave,
+/// or they share storage, and are not simply two separate ranges of it.
+bool needs_temporary_between(const View& to, const View& from) {
+    if (to.wrapped_on() && from.wrapped_on() && to.wrapped_on() != from.wrapped_on()) {
+        return true;
+    }
+    if (to.storage != from.storage) {
+        return to.storage->buffer()->shares_storage_with(*from.storage->buffer());
+    }
+    return !to.layout.is_packed() || !from.layout.is_packed() ||
+           to.layout.hull().overlaps(from.layout.hull());
+}
+
+/// Views of our own buffers are a few rectangles. The application's can be anything.
+bool has_foreign_strides(const View& view) {
+    return view.wrapped_on() && !view.layout.is_packed();
+}
+
 View seed_for(runtime::Scheduler& scheduler, std::span<const std::byte> pattern,
               std::uint64_t bytes) {
     const std::uint64_t repeats =
@@ -107,12 +154,20 @@ View seed_for(runtime::Scheduler& scheduler, std::span<const std::byte> pattern,
 }  // namespace
 
 Mapping::Mapping(runtime::Scheduler& scheduler, const View& view, const runtime::Access& access)
-    : layout_(view.layout), mapped_range_(view.storage, access), host_access_(scheduler, access) {
+    : layout_(mappable_layout(view)),
+      mapped_range_(view.storage, access),
+      host_access_(scheduler, access) {
     layout_.offset = 0;
 }
 
 void write(runtime::Scheduler& scheduler, const View& to, std::span<const std::byte> packed) {
     require_same_size(to, packed.size());
+    if (to.wrapped_on()) {
+        const View staged = to.packed_temporary();
+        write(scheduler, staged, packed);
+        copy(scheduler, to, staged).wait();
+        return;
+    }
     const Mapping mapping(scheduler, to, Mode::overwrite);
     const Layout source = Layout::packed(to.layout.shape, to.layout.element_size);
     copy_on_host(mapping.data(), packed.data(), rectangles_between(mapping.layout(), source));
@@ -120,6 +175,12 @@ void write(runtime::Scheduler& scheduler, const View& to, std::span<const std::b
 
 void read(runtime::Scheduler& scheduler, const View& from, std::span<std::byte> packed) {
     require_same_size(from, packed.size());
+    if (from.wrapped_on()) {
+        const View staged = from.packed_temporary();
+        copy(scheduler, staged, from);
+        read(scheduler, staged, packed);
+        return;
+    }
     const Mapping mapping(scheduler, from, Mode::read);
     const Layout target = Layout::packed(from.layout.shape, from.layout.element_size);
     copy_on_host(packed.data(), mapping.data(), rectangles_between(target, mapping.layout()));
@@ -132,15 +193,20 @@ runtime::Event copy(runtime::Scheduler& scheduler, const View& to, const View& f
         base::fail(ErrorCode::invalid_argument, "{} cannot be copied to {}",
                    describe_shape(from.layout), describe_shape(to.layout));
     }
-    const runtime::DevicePtr executor = device_for_copy(from, to, device);
-    if (to.storage == from.storage && (to.layout.has_gaps() || from.layout.has_gaps() ||
-                                       to.layout.hull().overlaps(from.layout.hull()))) {
+    if (needs_temporary_between(to, from)) {
         const View between = from.packed_temporary();
-        copy(scheduler, between, from, executor);
-        return copy(scheduler, to, between, executor);
+        copy(scheduler, between, from, device);
+        return copy(scheduler, to, between, device);
+    }
+    const runtime::DevicePtr executor = device_for_copy(from, to, device);
+    std::vector accesses{to.access(Mode::overwrite), from.access(Mode::read)};
+    if (has_foreign_strides(to) || has_foreign_strides(from)) {
+        if (auto task = strided_copy_task(executor, to.layout, from.layout)) {
+            return submit_transfer(scheduler, std::move(*task), std::move(accesses));
+        }
     }
     return submit_copies(scheduler, "copy", executor, rectangles_between(to.layout, from.layout),
-                         {to.access(Mode::overwrite), from.access(Mode::read)});
+                         std::move(accesses));
 }
 
 runtime::Event fill(runtime::Scheduler& scheduler, const View& to,
@@ -151,7 +217,7 @@ runtime::Event fill(runtime::Scheduler& scheduler, const View& to,
                    pattern.size(), bytes);
     }
     const runtime::DevicePtr executor = device_for_copy(to, to, device);
-    if (to.layout.has_gaps()) {
+    if (!to.layout.is_packed()) {
         const View filled = to.packed_temporary();
         fill(scheduler, filled, pattern, executor);
         return copy(scheduler, to, filled, executor);

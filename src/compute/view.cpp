@@ -1,6 +1,7 @@
 #include "compute/view.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
@@ -42,18 +43,34 @@ Layout Layout::packed(const Triple& shape, std::uint64_t element_size) {
                        "{}x{}x{} elements of {} bytes are past the limit of {}", shape[0], shape[1],
                        shape[2], element_size, base::describe_bytes(max_array_bytes));
         }
-        layout.strides.at(axis) = stride;
+        layout.strides.at(axis) = static_cast<std::int64_t>(stride);
         stride *= shape.at(axis);
     }
     return layout;
 }
 
-runtime::Range Layout::hull() const {
-    std::uint64_t last = offset;
+base::StridedArray Layout::geometry() const {
+    base::StridedArray array{static_cast<std::int64_t>(element_size)};
     for (std::size_t axis = 0; axis < 3; ++axis) {
-        last += (shape[axis] - 1) * strides[axis];
+        array.axes[axis] = {strides[axis], static_cast<std::int64_t>(shape[axis])};
     }
-    return {offset, last + element_size};
+    return array;
+}
+
+runtime::Range Layout::hull() const {
+    const auto [first, end] = geometry().span();
+    return {offset + first, offset + end};
+}
+
+bool Layout::is_packed() const {
+    std::uint64_t packed_stride = element_size;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        if (shape[axis] > 1 && std::cmp_not_equal(strides[axis], packed_stride)) {
+            return false;
+        }
+        packed_stride *= shape[axis];
+    }
+    return true;
 }
 
 Layout Layout::cropped(std::size_t axis, std::uint64_t first, std::uint64_t count) const {
@@ -71,7 +88,7 @@ Layout Layout::cropped(std::size_t axis, std::uint64_t first, std::uint64_t coun
 
 Layout Layout::sliced(std::size_t axis, std::uint64_t index) const {
     Layout part = cropped(axis, index, 1);
-    const auto move_to_end = [axis](Triple& values) {
+    const auto move_to_end = [axis](auto& values) {
         std::rotate(values.begin() + axis, values.begin() + axis + 1, values.end());
     };
     move_to_end(part.shape);
@@ -81,8 +98,9 @@ Layout Layout::sliced(std::size_t axis, std::uint64_t index) const {
 
 Layout Layout::reshaped(const Triple& new_shape, std::uint64_t new_element_size) const {
     Layout result = packed(new_shape, new_element_size);
-    if (has_gaps()) {
-        base::fail(ErrorCode::invalid_argument, "a view with gaps cannot be reshaped");
+    if (!is_packed()) {
+        base::fail(ErrorCode::invalid_argument,
+                   "a view with gaps, or in another order, cannot be reshaped");
     }
     if (result.size() != size()) {
         base::fail(ErrorCode::invalid_argument, "a view of {} bytes cannot take a shape of {}",
@@ -114,7 +132,14 @@ Storage::Storage(std::uint64_t bytes, const std::optional<Texels>& texels)
     buffer_->write_back_on_release();
 }
 
+Storage::Storage(runtime::BufferPtr external, bool is_readable, bool is_writable)
+    : buffer_(std::move(external)), is_readable_(is_readable), is_writable_(is_writable) {}
+
 runtime::Access Storage::access(runtime::Mode mode, const runtime::Range& range) {
+    if (const bool reads = mode == runtime::Mode::read; reads ? !is_readable_ : !is_writable_) {
+        base::fail(ErrorCode::invalid_argument, "the wrapped buffer is {}-only",
+                   reads ? "write" : "read");
+    }
     if (is_mapped_) {
         const std::scoped_lock lock(mutex_);
         for (const MappedRange* mapped : mapped_ranges_) {
@@ -150,7 +175,11 @@ View View::of_new(const Storage::Texels& texels) {
 }
 
 runtime::Access View::access(runtime::Mode mode) const {
-    const bool keeps_gaps = mode == runtime::Mode::overwrite && layout.has_gaps();
+    if (mode != runtime::Mode::read && wrapped_on() && layout.geometry().may_overlap_itself()) {
+        base::fail(ErrorCode::invalid_argument,
+                   "the buffer cannot be written, since its strides make its elements overlap");
+    }
+    const bool keeps_gaps = mode == runtime::Mode::overwrite && !layout.is_packed();
     return storage->access(keeps_gaps ? runtime::Mode::write : mode, layout.hull());
 }
 

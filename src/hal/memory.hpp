@@ -52,8 +52,12 @@ public:
     /// the size and the format. Raises an error if the application could not use the object.
     virtual NativeView native_view() const;
 
-    /// A number that is equal for any two external objects that share their storage at the moment.
+    /// A number that is equal for any two objects that may share their storage at the moment.
     virtual std::uintptr_t underlying_object() const { return native_handle(); }
+
+    /// Where the memory starts in that storage, if the driver can tell. Raw addresses are offsets
+    /// into one storage, the device's address space.
+    virtual std::uint64_t underlying_offset() const { return 0; }
 };
 
 /// How kernels reach one of the application's objects.

@@ -81,5 +81,51 @@ TEST(COpenCl, FiltersABufferInAnAdoptedContextOrQueue) {
     }
 }
 
+TEST(COpenCl, WrapsAChannelByItsStridesAndTellsItsOwnerOnce) {
+    Bitmap photo = Bitmap::noise({5, 1}, rgba8);
+    CDevice device;
+    CImage kept;
+    pgz_native_view view{.struct_size = sizeof view};
+    EXPECT_OK(pgz_device_find("opencl", device.place()));
+    const pgz_render_options there{
+        .struct_size = sizeof there, .devices = device.place(), .device_count = 1};
+    EXPECT_OK(pgz_image_render_to_device(c_image(photo), PGZ_RGBA8, &there, kept.place()));
+    EXPECT_OK(pgz_image_get_native_view(kept, &view));
+    int releases = 0;
+    const auto count = [](void* counter) { ++*static_cast<int*>(counter); };
+
+    // Both are the green samples, from the right.
+    view.format = PGZ_GREY8;
+    view.offset = 17;
+    view.pixel_stride = -4;
+    pgz_native_array array{sizeof array, view.kind, view.handle, {5}, 1, 17, {-4}};
+    Bitmap rendered({5, 1}, grey8);
+    std::array<std::uint8_t, 5> read{};
+    {
+        CSurface surface;
+        CBuffer buffer;
+        EXPECT_OK(pgz_surface_new_with_owner(device, &view, count, &releases, surface.place()));
+        EXPECT_OK(pgz_buffer_wrap(device, &array, count, &releases, buffer.place()));
+        const pgz_view destination = c_view(rendered, PGZ_GREY8);
+        EXPECT_OK(pgz_image_render(image_of(surface), &destination, nullptr));
+        EXPECT_OK(pgz_surface_wait(surface));
+        EXPECT_OK(pgz_buffer_read(buffer, read.data(), read.size()));
+        EXPECT_TRUE(
+            fails(pgz_buffer_set_stream(buffer, nullptr), PGZ_ERROR_INVALID_ARGUMENT, "stream"));
+        EXPECT_EQ(releases, 0);
+    }
+    EXPECT_EQ(releases, 2);
+    for (int x = 0; x < 5; ++x) {
+        EXPECT_EQ(read.at(x), photo.bytes()[photo.offset(4 - x, 0, 1)]);
+        EXPECT_EQ(rendered.get(x, 0, 0), photo.get(4 - x, 0, 1));
+    }
+
+    CBuffer refused;
+    array.offset = 0;
+    EXPECT_TRUE(fails(pgz_buffer_wrap(device, &array, count, &releases, refused.place()),
+                      PGZ_ERROR_INVALID_ARGUMENT, "starts before"));
+    EXPECT_EQ(releases, 3);
+}
+
 }  // namespace
 }  // namespace polyglaze::test

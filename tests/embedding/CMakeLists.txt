@@ -7,7 +7,7 @@ target_link_libraries(gl_application PUBLIC test_harness OpenGL::OpenGL OpenGL::
 
 add_executable(embedding_tests
     gl_lifetime_test.cpp gl_state_test.cpp gl_surfaces_test.cpp opencl_test.cpp
-    gl_drivers_test.cpp gl_pipeline_test.cpp ../common/allocation_counter.cpp)
+    gl_drivers_test.cpp gl_pipeline_test.cpp wrapped_memory_test.cpp ../common/allocation_counter.cpp)
 target_link_libraries(embedding_tests PRIVATE gl_application test_harness OpenCL::OpenCL)
 
 set(suite ${no_leak_check} $<TARGET_FILE:embedding_tests>)

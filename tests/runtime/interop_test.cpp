@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <future>
+
 #include "common/raises.hpp"
 #include "word_tasks.hpp"
 
@@ -113,17 +115,20 @@ TEST_F(Interop, TheHostWaitsForADownloadOnlyIfUploadsReadEarly) {
 
 TEST_F(Interop, ExternalMemoryKeepsItsOwnerUntilTheWorkHasEnded) {
     Words external = first_words;
-    std::optional<Words> at_deletion;
-    std::shared_ptr<void> owner(&external, [&](void*) { at_deletion = external; });
+    std::promise<Words> deletion;
+    std::future<Words> at_deletion = deletion.get_future();
+    std::shared_ptr<void> owner(&external, [&](void*) { deletion.set_value(external); });
     runtime::BufferPtr buffer = runtime::Buffer::wrap_external(
         gpu, fake_external_memory(reinterpret_cast<std::byte*>(external.data())), sizeof external,
         std::move(owner));
     EXPECT_EQ(buffer->size(), sizeof external);
 
-    fill(gpu, buffer, other_words).wait_until_issued();
-    EXPECT_EQ(at_deletion, std::nullopt);
+    const runtime::Event filled = fill(gpu, buffer, other_words);
+    filled.wait_until_issued();
     buffer.reset();
-    EXPECT_EQ(at_deletion, other_words);
+    EXPECT_EQ(at_deletion.wait_for(std::chrono::milliseconds(20)), std::future_status::timeout);
+    filled.wait();
+    EXPECT_EQ(at_deletion.get(), other_words);
 }
 
 }  // namespace

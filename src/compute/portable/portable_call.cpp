@@ -49,8 +49,10 @@ void require_format(std::string_view name, const TexelFormat& format, const Reso
 
 bool has_aliases(std::span<const runtime::Access> accesses) {
     return std::ranges::any_of(accesses, [&](const runtime::Access& access) {
-        return access.mode != runtime::Mode::read &&
-               std::ranges::count(accesses, access.buffer, &runtime::Access::buffer) > 1;
+        const auto is_alias = [&](const runtime::Access& other) {
+            return &other != &access && access.buffer->shares_storage_with(*other.buffer);
+        };
+        return access.mode != runtime::Mode::read && std::ranges::any_of(accesses, is_alias);
     });
 }
 

@@ -25,6 +25,8 @@ public:
 
     std::uintptr_t native_handle() const override { return address_; }
     NativeView native_view() const override;
+    std::uintptr_t underlying_object() const override { return 0; }
+    std::uint64_t underlying_offset() const override { return address_; }
 
 protected:
     Memory(Address address, std::uint64_t size) : address_(address), size_(size) {}

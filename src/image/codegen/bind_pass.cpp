@@ -141,10 +141,13 @@ void bind_image(const PassKernel::Image& image, const Packing& packing, const Ti
     const Rect& rect = tile.rect;
     set_integers(image.rect, {rect.left, rect.top, rect.right, rect.bottom}, arguments);
 
-    const auto [x, y, row_step] = addressing_of(tile, packing);
+    const auto [x, y, row_step, pixel_step, channel_step] = addressing_of(tile, packing);
     if (image.storage == Storage::buffer) {
         const std::int64_t element = sample_size(image.type) * (image.has_pixel_elements() ? 4 : 1);
         set_integers(image.addressing, {x / element, row_step / element}, arguments);
+        if (image.is_strided()) {
+            set_integers(image.strides, {pixel_step / element, channel_step / element}, arguments);
+        }
         if (image.prefetch.words != 0) {
             set_integers(image.prefetch, {row_step}, arguments);
         }

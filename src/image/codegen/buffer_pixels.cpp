@@ -78,18 +78,26 @@ private:
 
     KernelRect rect() const { return builder_->rect(image_->rect, name_ + "_rect"); }
 
+    Numbers strides() const { return builder_->integers(image_->strides, name_ + "_strides"); }
+
     /// The index of a pixel's first element.
     Number index_of(const Vec2& pixel) const {
         const auto [origin, row_step] =
             builder_->integer_pair(image_->addressing, name_ + "_addressing");
-        const bool is_one_element = image_->planar || image_->has_pixel_elements();
         const Number row = origin + pixel.y * row_step;
+        if (image_->is_strided()) {
+            return row + pixel.x * strides()[0];
+        }
+        const bool is_one_element = image_->planar || image_->has_pixel_elements();
         return row + pixel.x * (is_one_element ? 1 : image_->components.size());
     }
 
     /// The index of a sample, given that of its pixel. For interleaved samples it is a sum with a
     /// constant, by which the vectorizer recognizes the accesses that it can merge.
     Number sample_index(Number pixel_index, std::size_t channel) const {
+        if (image_->is_strided()) {
+            return pixel_index + strides()[1] * channel;
+        }
         if (!image_->planar) {
             return pixel_index + channel;
         }

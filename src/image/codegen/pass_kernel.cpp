@@ -65,6 +65,7 @@ private:
             .buffer = kernel_.buffer_count++,
             .rect = add_uniform(4),
             .addressing = add_uniform(packing.storage == Storage::buffer ? 2 : 3),
+            .strides = add_uniform(packing.strided ? 2 : 0),
             // The hardware does not foresee the jump from one row of a narrow column to the next.
             .prefetch = add_uniform(pass_.sweep.size() > 1 || slides_on_cpu ? 1 : 0)};
     }

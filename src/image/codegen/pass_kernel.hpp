@@ -45,6 +45,9 @@ struct PassKernel {
         /// elements from one row to the next. In a texture: the x and y of that pixel's texel, and
         /// 1 or -1 for the direction of the rows.
         UniformSlot addressing;
+        /// If it has words, the image is strided. They are the elements from one pixel to the next,
+        /// and from one channel to the next.
+        UniformSlot strides;
         /// If it has a word, a CPU prefetches so many bytes ahead, which is in the next row.
         UniformSlot prefetch;
 
@@ -53,13 +56,17 @@ struct PassKernel {
         std::uint32_t page_table = 0;
         UniformSlot size;  ///< Of the whole image, if it is paged.
 
+        bool is_strided() const { return strides.words != 0; }
+
         /// Whether an element of the buffer is a whole pixel. If not, it is one sample.
-        bool has_pixel_elements() const { return !planar && components.size() == 4; }
+        bool has_pixel_elements() const {
+            return !planar && !is_strided() && components.size() == 4;
+        }
 
         static auto fields(auto& self) {
             return std::tie(self.type, self.components, self.planar, self.storage, self.opaque,
                             self.packs_integers, self.buffer, self.rect, self.addressing,
-                            self.prefetch, self.is_paged, self.page_table, self.size);
+                            self.strides, self.prefetch, self.is_paged, self.page_table, self.size);
         }
     };
 

@@ -45,6 +45,15 @@ struct DeviceSource {
     runtime::Event written;
     std::optional<NativeView> external;
     bool may_be_replaced = false;  ///< Whether work on it may fail over to another device.
+
+    /// See `hal::Memory`. A source that a pipeline has traced has no buffer.
+    bool has_own_queue() const { return buffer && buffer->has_own_queue(); }
+
+    /// Whether it is the application's, and the work on it goes into a queue that the application
+    /// orders its own work in. If not, only our return can tell it that such work has ended.
+    bool is_in_applications_queue() const {
+        return external && (device->info().shares_queue || has_own_queue());
+    }
 };
 
 /// A change of encoding. Its first input has the pixels, and each further one a table of its

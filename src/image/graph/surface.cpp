@@ -4,45 +4,59 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "runtime/memory/external_array.hpp"
 
 namespace polyglaze::image {
 namespace {
 
-/// Fills in the stride, and returns where the view ends.
+base::StridedArray samples_in(const NativeView& view) {
+    return strided_samples({view.width, view.height}, view.format, strides_of(view));
+}
+
+/// Whether the pixels of each row are interleaved without gaps, and aligned for kernels that move
+/// four channels in one access.
+bool has_packed_pixels(const NativeView& view) {
+    const Strides strides = strides_of(view);
+    const std::int64_t sample = sample_size(view.format.type);
+    const std::int64_t pixel = view.format.channels * sample;
+    const bool is_aligned =
+        view.format.channels != 4 || (view.offset % pixel == 0 && strides.row % pixel == 0);
+    return is_aligned && strides.pixel == pixel &&
+           (view.format.channels == 1 || strides.channel == sample);
+}
+
+/// Fills in the row stride and normalizes an address. Returns where the view ends.
 std::uint64_t check_buffer_view(NativeView& view, const hal::Description& device) {
-    const PixelFormat& format = view.format;
-    const std::int64_t pixel = format.channels * sample_size(format.type);
-    const std::int64_t unit = format.channels == 4 ? pixel : sample_size(format.type);
-    const std::int64_t row = view.width * pixel;
-    view.row_stride = view.row_stride == 0 ? row : view.row_stride;
-    if (view.offset < 0 || view.row_stride < row || view.x != 0 || view.y != 0) {
-        base::fail(ErrorCode::invalid_argument,
-                   "a view of a buffer needs an offset of 0 or more, a row stride of {} or more, "
-                   "and no x or y",
-                   row);
+    if (view.x != 0 || view.y != 0) {
+        base::fail(ErrorCode::invalid_argument, "a view of a buffer has an offset, and no x or y");
     }
-    if (view.offset % unit != 0 || view.row_stride % unit != 0) {
+    const Strides strides = strides_of(view);
+    view.row_stride = view.row_stride == 0 ? strides.row : view.row_stride;
+    const std::uint64_t end = runtime::locate_external_array(view, samples_in(view));
+    const std::int64_t sample = sample_size(view.format.type);
+    if ((view.offset | strides.row | strides.pixel | strides.channel) % sample != 0) {
         base::fail(ErrorCode::invalid_argument,
-                   "the offset ({}) and the row stride ({}) of {} pixels must be multiples of {}",
-                   view.offset, view.row_stride, describe({format}), unit);
+                   "the address, the offset and the strides of {} pixels must be multiples of {}",
+                   describe({view.format}), sample);
     }
     // Kernels index with 32 bits.
-    const auto most = static_cast<std::int64_t>(
-        std::min<std::uint64_t>(device.limits.max_allocation, unit << 32));
-    if (view.offset > most || view.row_stride > most ||
-        view.offset + (view.height - 1) * view.row_stride + row > most) {
+    const bool moves_pixels = view.format.channels == 4 && has_packed_pixels(view);
+    const std::uint64_t element = sample * (moves_pixels ? 4 : 1);
+    if (const std::uint64_t most = std::min(device.limits.max_allocation, element << 32);
+        end > most) {
         base::fail(ErrorCode::limit_exceeded, "the view reaches past the limit of {} in a buffer",
                    base::describe_bytes(most));
     }
-    return view.offset + (view.height - 1) * view.row_stride + row;
+    return end;
 }
 
 void check_texture_view(const NativeView& view, hal::ObjectType type,
                         const hal::Description& device) {
-    if (view.x < 0 || view.y < 0 || view.offset != 0 || view.row_stride != 0) {
+    const bool has_strides = (view.row_stride | view.pixel_stride | view.channel_stride) != 0;
+    if (view.x < 0 || view.y < 0 || view.offset != 0 || has_strides) {
         base::fail(ErrorCode::invalid_argument,
                    "a view of a texture or a framebuffer needs an x and a y of 0 or more, and no "
-                   "offset or row stride");
+                   "offset or strides");
     }
     if (type == hal::ObjectType::render_target && view.format.channels == 2) {
         base::fail(ErrorCode::invalid_argument, "a framebuffer has 1, 3 or 4 channels, not 2");
@@ -57,16 +71,22 @@ void check_texture_view(const NativeView& view, hal::ObjectType type,
 
 }  // namespace
 
+void Surface::require_writable() const {
+    if (overlaps_itself) {
+        base::fail(ErrorCode::invalid_argument,
+                   "the destination's strides make its samples overlap each other");
+    }
+    if (!writable) {
+        base::fail(ErrorCode::invalid_argument, "the destination is a read-only buffer");
+    }
+}
+
 bool shares_storage(const Surface& surface, const DeviceSource& source) {
-    const auto object_of = [](const DeviceSource& memory) {
-        return memory.buffer->underlying_object_on(memory.device);
-    };
-    return source.external && source.device == surface.memory.device &&
-           object_of(source) == object_of(surface.memory);
+    return surface.memory.buffer->shares_storage_with(*source.buffer);
 }
 
 Surface wrap_surface(const runtime::DevicePtr& device, NativeView view,
-                     std::optional<hal::ObjectType> own_type) {
+                     std::optional<hal::ObjectType> own_type, std::shared_ptr<void> owner) {
     const PixelFormat declared = std::exchange(view.format, checked(view.format));
     require_device_type(declared.type, "a surface");
     check_size({view.width, view.height});
@@ -80,14 +100,20 @@ Surface wrap_surface(const runtime::DevicePtr& device, NativeView view,
         check_texture_view(view, type, device->info());
     }
     std::unique_ptr<hal::Memory> memory = device->driver().import_memory({view, bytes});
-    Surface surface{
-        .declared = declared, .readable = memory->is_readable(), .writable = memory->is_writable()};
-    const Packing packing{view.format, false, is_buffer ? Storage::buffer : Storage::texture};
+    const bool overlaps_itself = is_buffer && samples_in(view).may_overlap_itself();
+    Surface surface{.declared = declared,
+                    .readable = memory->is_readable(),
+                    .writable = memory->is_writable() && !overlaps_itself,
+                    .overlaps_itself = overlaps_itself};
+    const Packing packing{.format = view.format,
+                          .storage = is_buffer ? Storage::buffer : Storage::texture,
+                          .strided = is_buffer && !has_packed_pixels(view)};
     const std::uint64_t size = is_buffer ? bytes : packing.bytes({view.width, view.height});
-    surface.memory = {.packing = packing,
-                      .buffer = runtime::Buffer::wrap_external(device, std::move(memory), size),
-                      .device = device,
-                      .external = view};
+    surface.memory = {
+        .packing = packing,
+        .buffer = runtime::Buffer::wrap_external(device, std::move(memory), size, std::move(owner)),
+        .device = device,
+        .external = view};
     return surface;
 }
 

@@ -140,11 +140,16 @@ Replay::Binding Replay::bind(const TracedGraph& traced, const GraphTemplate& pre
     if (has_new_values && !traced.update(parts_.graph, parts_.shape, parts_.locations)) {
         return Binding::outdated;
     }
-    must_wait_ = false;
+    must_wait_ = uploads_ = uses_own_queue_ = false;
     const auto bind_one = [&](const Source& source) {
         return bind_source(source, present, target);
     };
     if (!std::ranges::all_of(sources_, bind_one) || !bind_result(target)) {
+        return Binding::needs_tile_loop;
+    }
+    // A run into the application's queue must not wait for that queue, as an upload would.
+    const bool only_queues = uses_own_queue_ && !target.host;
+    if (uploads_ && !target.host && (only_queues || parts_.device->info().shares_queue)) {
         return Binding::needs_tile_loop;
     }
     if ((has_new_values || has_new_buffers_) && !bind_tiles(has_new_values)) {
@@ -152,6 +157,10 @@ Replay::Binding Replay::bind(const TracedGraph& traced, const GraphTemplate& pre
     }
     has_new_buffers_ = false;
     revision_ = traced.revision();
+    if (only_queues) {
+        is_short_ = false;  // The tile loop would not cut these launches, so that is left open.
+        return Binding::ready;
+    }
     if (has_new_values || !is_short_) {
         is_short_ = is_short();
     }
@@ -186,26 +195,29 @@ bool Replay::is_short() {
 bool Replay::bind_source(const Source& source, const GraphTemplate& present, const Target& target) {
     const GraphTemplate::Input* input = source.input ? &present.inputs()[*source.input] : nullptr;
     const Node::Operation& fixed = parts_.graph.nodes[plan().images[source.image].node].operation;
-    const bool shares_queue = parts_.device->info().shares_queue;
     if (source.upload) {
         const ConstImageView& view =
             input != nullptr ? *input->host_view() : std::get<HostSource>(fixed).view;
-        // A run into the application's queue must not wait for that queue, as an upload would.
-        if (target.host ? overlap(view, *target.host) : shares_queue) {
+        if (target.host && overlap(view, *target.host)) {
             return false;
         }
         auto& upload = list_.at<compute::UploadStep>(*source.upload);
         upload.from = static_cast<const std::byte*>(view.data);
-        must_wait_ = true;
+        must_wait_ = uploads_ = true;
         return bind_transfer(upload, view, source.image);
     }
     const auto& memory =
         std::get<DeviceSource>(input != nullptr ? input->image()->node->operation : fixed);
-    has_new_buffers_ = true;
-    buffer_of(source.image).buffer = memory.buffer;
-    buffer_of(source.image).external = memory.external;
-    must_wait_ |= memory.external && !shares_queue;
+    bind_memory(source.image, memory);
     return target.surface == nullptr || !shares_storage(*target.surface, memory);
+}
+
+void Replay::bind_memory(ImageId image, const DeviceSource& memory) {
+    has_new_buffers_ = true;
+    buffer_of(image).buffer = memory.buffer;
+    buffer_of(image).external = memory.external;
+    must_wait_ |= memory.external && !memory.is_in_applications_queue();
+    uses_own_queue_ |= memory.has_own_queue();
 }
 
 bool Replay::bind_result(const Target& target) {
@@ -217,11 +229,7 @@ bool Replay::bind_result(const Target& target) {
         return bind_transfer(download, *target.host, id);
     }
     result_ = target.surface == nullptr ? &results_->take() : nullptr;
-    const DeviceSource& memory = result_ != nullptr ? result_->memory() : target.surface->memory;
-    has_new_buffers_ = true;
-    buffer_of(id).buffer = memory.buffer;
-    buffer_of(id).external = memory.external;
-    must_wait_ |= memory.external && !parts_.device->info().shares_queue;
+    bind_memory(id, result_ != nullptr ? result_->memory() : target.surface->memory);
     return true;
 }
 

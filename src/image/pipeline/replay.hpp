@@ -65,6 +65,7 @@ private:
     std::vector<compute::ListStep> make_steps();
     void add_source(ImageId id, std::vector<compute::ListStep>& steps);
     bool bind_source(const Source& source, const GraphTemplate& present, const Target& target);
+    void bind_memory(ImageId image, const DeviceSource& memory);
     bool bind_result(const Target& target);
     template <class Transfer>
     bool bind_transfer(Transfer& transfer, const ConstImageView& view, ImageId image);
@@ -84,6 +85,8 @@ private:
     std::vector<Rect> areas_;
     const ResultPool::Result* result_ = nullptr;
     bool must_wait_ = false;
+    bool uploads_ = false;
+    bool uses_own_queue_ = false;  // Whether one of the application's objects has a queue.
     bool is_short_ = false;
     bool has_new_buffers_ = true;  // Whether any, or its stride, has changed since `bind_tiles`.
 };

@@ -20,7 +20,8 @@ Target::Kind Target::kind() const {
     if (surface != nullptr) {
         return {.format = format,
                 .device_of_surface = surface->memory.device.get(),
-                .storage_of_surface = surface->memory.packing.storage};
+                .storage_of_surface = surface->memory.packing.storage,
+                .is_strided = surface->memory.packing.strided};
     }
     return {format, host.has_value(), host && packing_for(*host).planar};
 }

@@ -18,6 +18,7 @@ struct Target {
         bool is_planar = false;
         const runtime::Device* device_of_surface = nullptr;
         Storage storage_of_surface = Storage::buffer;
+        bool is_strided = false;
 
         bool operator==(const Kind& other) const = default;
     };

@@ -5,58 +5,39 @@
 
 #include "base/bulk_copy.hpp"
 #include "base/fail.hpp"
+#include "runtime/memory/external_array.hpp"
 
 namespace polyglaze::image {
 namespace {
 
-/// The most bytes that one axis of a view may span. No memory is this large, and the sum of a few
-/// such spans cannot overflow.
-constexpr std::int64_t max_span = std::int64_t{1} << 56;
+base::StridedArray samples_of(const ConstImageView& view) {
+    return strided_samples({view.width, view.height}, view.format, view.strides);
+}
 
-struct Axis {
-    std::int64_t stride;
-    std::int64_t count;
-};
-
-std::array<Axis, 3> axes_of(const ConstImageView& view) {
-    return {{{view.strides.channel, view.format.channels},
-             {view.strides.pixel, view.width},
-             {view.strides.row, view.height}}};
+/// The stride of rows that have no gap between them.
+std::int64_t packed_row_stride(std::int64_t width, std::int64_t pixel_stride) {
+    const std::int64_t longest = base::StridedArray::max_span / width;
+    return width * std::abs(std::clamp(pixel_stride, -longest, longest));
 }
 
 /// Raises `invalid_argument` if the strides are absurd, or make two samples share a byte.
 void check_strides(const ConstImageView& view) {
-    std::array<Axis, 3> axes = axes_of(view);
-    for (Axis& axis : axes) {
-        if (axis.stride > max_span / axis.count || axis.stride < -max_span / axis.count) {
-            base::fail(ErrorCode::invalid_argument, "a stride of {} bytes is beyond any memory",
-                       axis.stride);
-        }
-        axis.stride = std::abs(axis.stride);
-    }
-    std::ranges::sort(axes, {}, &Axis::stride);
-    std::int64_t span = sample_size(view.format.type);
-    for (const Axis& axis : axes) {
-        if (axis.count > 1 && axis.stride < span) {
-            base::fail(
-                ErrorCode::invalid_argument,
-                "with strides of {} (row), {} (pixel) and {} (channel) bytes, the samples of a "
-                "{}x{} {} image overlap",
-                view.strides.row, view.strides.pixel, view.strides.channel, view.width, view.height,
-                describe({view.format}));
-        }
-        span += axis.stride * (axis.count - 1);
+    const base::StridedArray samples = samples_of(view);
+    samples.require_plausible();
+    if (samples.may_overlap_itself()) {
+        base::fail(ErrorCode::invalid_argument,
+                   "with strides of {} (row), {} (pixel) and {} (channel) bytes, the samples of a "
+                   "{}x{} {} image overlap",
+                   view.strides.row, view.strides.pixel, view.strides.channel, view.width,
+                   view.height, describe({view.format}));
     }
 }
 
 /// The first address of a view, and the one after its last.
 std::pair<std::intptr_t, std::intptr_t> span_of(const ConstImageView& view) {
-    auto first = reinterpret_cast<std::intptr_t>(view.data);
-    std::intptr_t end = first + sample_size(view.format.type);
-    for (const Axis& axis : axes_of(view)) {
-        (axis.stride < 0 ? first : end) += axis.stride * (axis.count - 1);
-    }
-    return {first, end};
+    const auto data = reinterpret_cast<std::intptr_t>(view.data);
+    const auto [first, end] = samples_of(view).span();
+    return {data + first, data + end};
 }
 
 /// Calls `copy(offset in the view, offset in packed memory, bytes)` for each of the longest
@@ -120,9 +101,9 @@ std::string describe(const Packing& packing) {
     const PixelFormat& format = packing.format;
     const char* color = format.order == ChannelOrder::bgr ? "bgr" : "rgb";
     const char* alpha = has_color(format) ? "a" : "-alpha";
-    return fmt::format("{}{}{}{}{}{}", packing.is_histogram() ? "a histogram of " : "",
-                       packing.planar ? "planar " : "", has_color(format) ? color : "grey",
-                       has_last_channel(format) ? alpha : "",
+    return fmt::format("{}{}{}{}{}{}{}", packing.is_histogram() ? "a histogram of " : "",
+                       packing.strided ? "strided " : "", packing.planar ? "planar " : "",
+                       has_color(format) ? color : "grey", has_last_channel(format) ? alpha : "",
                        depths.at(static_cast<std::size_t>(format.type)),
                        packing.storage == Storage::byte_texture ? " as bytes" : "");
 }
@@ -159,12 +140,29 @@ ConstImageView checked(ConstImageView view) {
     const std::int64_t sample = sample_size(view.format.type);
     strides.channel = strides.channel != 0 ? strides.channel : sample;
     strides.pixel = strides.pixel != 0 ? strides.pixel : view.format.channels * sample;
-    if (strides.row == 0) {
-        const std::int64_t longest = max_span / view.width;
-        strides.row = view.width * std::abs(std::clamp(strides.pixel, -longest, longest));
-    }
+    strides.row = strides.row != 0 ? strides.row : packed_row_stride(view.width, strides.pixel);
     check_strides(view);
     return view;
+}
+
+Strides strides_of(const NativeView& view) {
+    using runtime::stride_meant_by;
+    const std::int64_t sample = sample_size(view.format.type);
+    const std::int64_t packed_pixel = view.format.channels * sample;
+    const std::int64_t pixel = stride_meant_by(view.pixel_stride, packed_pixel);
+    const std::int64_t packed_row =
+        pixel == 0 ? packed_pixel : packed_row_stride(view.width, pixel);
+    return {.row = stride_meant_by(view.row_stride, packed_row),
+            .pixel = pixel,
+            .channel = stride_meant_by(view.channel_stride, sample)};
+}
+
+base::StridedArray strided_samples(const Size& size, const PixelFormat& format,
+                                   const Strides& strides) {
+    return {sample_size(format.type),
+            {{{strides.channel, format.channels},
+              {strides.pixel, size.width},
+              {strides.row, size.height}}}};
 }
 
 Packing packing_for(const ConstImageView& view) {

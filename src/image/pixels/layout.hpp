@@ -4,10 +4,12 @@
 #include <span>
 #include <string>
 
+#include "base/strided_array.hpp"
 #include "hal/description.hpp"
 #include "image/pixels/geometry.hpp"
 #include "image/pixels/histogram_layout.hpp"
 #include "image/pixels/pixel_format.hpp"
+#include "polyglaze/native.hpp"
 #include "polyglaze/pixels.hpp"
 #include "polyglaze/region.hpp"
 
@@ -27,6 +29,10 @@ struct Packing {
     bool planar = false;
     Storage storage = Storage::buffer;
     std::int64_t bins = 0;  ///< If not 0, the memory holds a histogram of the pixels instead.
+
+    /// Set for the application's buffer if its pixels are not packed or not aligned. Kernels then
+    /// move single samples, and take all three strides as arguments.
+    bool strided = false;
 
     bool is_histogram() const { return bins != 0; }
 
@@ -58,6 +64,12 @@ void check_size(const Size& size);
 
 /// The region as a rectangle. Raises `invalid_argument` unless it lies in an image of that size.
 Rect checked_part(const Size& image, const Region& region);
+
+/// The strides in bytes that the fields of a buffer's view stand for. Here 0 means no bytes.
+Strides strides_of(const NativeView& view);
+
+base::StridedArray strided_samples(const Size& size, const PixelFormat& format,
+                                   const Strides& strides);
 
 /// The view with its encoding and strides filled in. Raises an error if the view is invalid.
 /// The functions below take only such views.

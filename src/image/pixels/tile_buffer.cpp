@@ -6,6 +6,16 @@
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze::image {
+namespace {
+
+/// Leaves out the channel's stride, which kernels know from the packing.
+Strides packed_strides(const TileBuffer& tile, const Packing& packing) {
+    const std::int64_t pixel =
+        sample_size(packing.format.type) * (packing.planar ? 1 : packing.format.channels);
+    return {tile.row_stride != 0 ? tile.row_stride : tile.rect.size().width * pixel, pixel};
+}
+
+}  // namespace
 
 TileBuffer make_tile_buffer(const Packing& packing, const Rect& rect, const Size& capacity,
                             runtime::DevicePtr pinned_for) {
@@ -32,11 +42,9 @@ Addressing addressing_of(const TileBuffer& tile, const Packing& packing) {
     if (packing.storage != Storage::buffer) {
         return {view.x - rect.left * packing.texels_per_pixel(), view.y + top_row, direction};
     }
-    const std::int64_t pixel =
-        sample_size(packing.format.type) * (packing.planar ? 1 : packing.format.channels);
-    const std::int64_t given = tile.external ? view.row_stride : tile.row_stride;
-    const std::int64_t stride = given != 0 ? given : rect.size().width * pixel;
-    return {view.offset + top_row * stride - rect.left * pixel, 0, direction * stride};
+    const Strides strides = tile.external ? strides_of(view) : packed_strides(tile, packing);
+    return {view.offset + top_row * strides.row - rect.left * strides.pixel, 0,
+            direction * strides.row, strides.pixel, strides.channel};
 }
 
 hal::Viewport viewport_of(const TileBuffer& tile, const Packing& packing, const Rect& area) {

@@ -34,6 +34,10 @@ struct Addressing {
     std::int64_t x = 0;
     std::int64_t y = 0;
     std::int64_t row_step = 0;
+
+    // For a strided packing.
+    std::int64_t pixel_step = 0;
+    std::int64_t channel_step = 0;
 };
 
 Addressing addressing_of(const TileBuffer& tile, const Packing& packing);

@@ -236,7 +236,7 @@ std::string identity_of(const Packing& packing) {
     const PixelFormat& format = packing.format;
     return base::pack(format.type, format.channels, format.order,
                       format.encoding ? identity_of(*format.encoding) : "", packing.planar,
-                      packing.storage, packing.bins);
+                      packing.storage, packing.bins, packing.strided);
 }
 
 }  // namespace polyglaze::image

@@ -97,8 +97,11 @@ bool can_be_paced(const hal::Description& device) {
 }
 
 LaunchPacer::LaunchPacer(const CompiledPlan& compiled, const Graph& graph,
-                         const hal::Description& device)
-    : compiled_(compiled), graph_(graph), device_(device) {
+                         const hal::Description& device, bool only_queues)
+    : compiled_(compiled),
+      graph_(graph),
+      device_(device),
+      paces_(can_be_paced(device) && !only_queues) {
     for (const CompiledPass& pass : *compiled.passes) {
         seconds_per_operation_.push_back(known_seconds_per_operation(pass, device));
     }
@@ -111,7 +114,7 @@ void LaunchPacer::begin_phase(Options options) {
 }
 
 double LaunchPacer::seconds_of(std::size_t pass, const Rect& area) const {
-    return can_be_paced(device_) ? work_of(pass, area) * seconds_per_operation_[pass] : 0;
+    return paces_ ? work_of(pass, area) * seconds_per_operation_[pass] : 0;
 }
 
 /// Allows for loops that have ended early so far, as far as the launches stay worth their overhead.

@@ -43,7 +43,13 @@ public:
 
     using Submit = std::function<runtime::Event(const Launch&)>;
 
-    LaunchPacer(const CompiledPlan& compiled, const Graph& graph, const hal::Description& device);
+    /// With `only_queues`, the launches join a queue that an object of the application's has, and
+    /// are not paced either.
+    LaunchPacer(const CompiledPlan& compiled, const Graph& graph, const hal::Description& device,
+                bool only_queues);
+
+    /// If not, the render must not wait for one launch before it queues the next.
+    bool paces() const { return paces_; }
 
     /// Forgets any launch of the phase before.
     void begin_phase(Options options);
@@ -83,6 +89,7 @@ private:
     const CompiledPlan& compiled_;
     const Graph& graph_;
     const hal::Description& device_;
+    bool paces_;
     Options options_;
     base::SmallVector<double> seconds_per_operation_;  // For each pass, as this render finds it.
     std::optional<TimedLaunch> timed_;

@@ -12,7 +12,13 @@ namespace polyglaze::image {
 struct Placement {
     runtime::Candidates candidates;
     std::string_view reason;  ///< For people.
-    bool uses_external_memory = false;
+
+    /// Whether the render must wait for its kernels, since nothing else tells the application that
+    /// the device has finished with its objects.
+    bool must_end = false;
+
+    /// Whether some of the work goes into a queue that one of the application's objects has.
+    bool uses_own_queue = false;
 };
 
 /// The sources of a graph that are on a device.

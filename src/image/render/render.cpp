@@ -39,6 +39,9 @@ public:
         if (failover_.has_fallback()) {
             request_.expect_failover();
         }
+        if (placement_.uses_own_queue) {
+            request_.expect_own_queue();
+        }
     }
 
     /// Returns where the result is, if it stays on the device.
@@ -73,10 +76,6 @@ private:
     /// order and inherit each other's errors, so that event stands for them all.
     runtime::Event run_phases() {
         const TileRunner& primary = devices_->primary();
-        // Unless the application shares the queue, only our return tells it that the device has
-        // finished with its objects.
-        const bool must_end =
-            placement_.uses_external_memory && !primary.device()->info().shares_queue;
         std::int64_t total = 0;
         for (const Tiling& tiling : primary.tilings()) {
             total += tiling.extent.pixels();
@@ -86,7 +85,7 @@ private:
         std::int64_t begun = 0;
         const TileLoop::Options options{
             .streams = request_.streams(),
-            .awaits_kernels = settings_.request.is_timed || must_end,
+            .awaits_kernels = settings_.request.is_timed || placement_.must_end,
             .stop = settings_.stop,
             .poll = settings_.poll,
             .on_tile = [&](std::int64_t unfinished) { after_tile(begun - unfinished, total); },
@@ -226,9 +225,7 @@ void render_to_surface(const ImageValue& image, const Surface& destination,
                        const RenderSettings& settings) {
     const PixelFormat format = stored_format(image, destination.declared);
     require_same_size(image, destination.size());
-    if (!destination.writable) {
-        base::fail(ErrorCode::invalid_argument, "the destination is a read-only buffer");
-    }
+    destination.require_writable();
     const auto is_destination = [&](const DeviceSource* source) {
         return shares_storage(destination, *source);
     };

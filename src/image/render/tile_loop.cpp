@@ -253,14 +253,14 @@ bool TileLoop::retire_one_that_ended() {
 }
 
 /// Waits for the attempt, and raises its error. The last tiles of a result that stays on the device
-/// need only be queued.
+/// need only be queued, and in the application's queue so do all.
 void TileLoop::wait_for(const TileAttempt& attempt) const {
     if (attempt.error) {
         std::rethrow_exception(attempt.error);
     }
     if (attempt.delivery) {
         attempt.delivery->wait();
-    } else if (!queue_.empty() || options_.awaits_kernels) {
+    } else if ((!queue_.empty() && primary_.pacer().paces()) || options_.awaits_kernels) {
         attempt.kernels.back().second.wait();
     } else {
         attempt.kernels.back().second.require_issued();

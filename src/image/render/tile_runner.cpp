@@ -25,7 +25,7 @@ TileRunner::TileRunner(const RenderRequest& request, runtime::DevicePtr device)
       is_timed_(request.options().is_timed),
       graph_(request.graph()),
       compiled_(compile_plan(request, device_)),
-      pacer_(compiled_, *graph_, device_->info()),
+      pacer_(compiled_, *graph_, device_->info(), request.only_queues()),
       phase_counts_(plan().phases.size()),
       kernel_seconds_(plan().passes.size()),
       buffers_(plan().images.size()) {

@@ -9,6 +9,7 @@
 #include "base/fail.hpp"
 #include "base/lazy.hpp"
 #include "os/resource_limits.hpp"
+#include "runtime/memory/retired_memory.hpp"
 #include "runtime/scheduling/fault.hpp"
 
 namespace polyglaze::runtime {
@@ -189,6 +190,7 @@ bool Device::can_release() {
 
 void Device::close(Closing closing) {
     require_allowed();
+    finish_releases_on(*this);
     std::unique_lock lock(users_mutex_);
     use_ended_.wait(lock, [&] { return tasks_ == 0 || renders_ > 0; });
     if (renders_ > 0) {

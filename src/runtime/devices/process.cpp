@@ -17,6 +17,7 @@
 #include "os/fork_guard.hpp"
 #include "os/forks.hpp"
 #include "os/warning.hpp"
+#include "runtime/memory/retired_memory.hpp"
 
 namespace polyglaze::runtime {
 namespace {
@@ -62,6 +63,7 @@ void finish_queued_work() noexcept {
         base::ExitBlocker::wait_for_earlier(deadline);
         scheduler().drain(deadline);
         Device::finish_all(deadline);
+        finish_releases(deadline);
         base::ExitBlocker::wait_for_earlier(deadline);  // For what that work has freed.
         has_given_up = base::Clock::now() >= deadline;
         scheduler().throughput().save();

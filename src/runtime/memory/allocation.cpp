@@ -18,11 +18,16 @@ bool wait_ignoring_errors(const QueuedWork& work) {
     }
 }
 
+bool poll_for_end(const QueuedWork& work) {
+    work.fence->wait_until({});
+    return work.fence->finished();
+}
+
 Allocation::Allocation(std::unique_ptr<hal::Memory> memory, const Shape& shape)
     : memory_(std::move(memory)), shape_(shape) {}
 
 Allocation::~Allocation() {
-    if (owner_ || has_peer_access_ || !memory_->may_be_destroyed_in_use()) {
+    if (has_peer_access_ || !memory_->may_be_destroyed_in_use()) {
         drain();
     }
 }

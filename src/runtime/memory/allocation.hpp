@@ -30,6 +30,9 @@ struct QueuedWork {
 /// its memory afterward.
 bool wait_ignoring_errors(const QueuedWork& work);
 
+/// Whether the work has ended. Unlike `Fence::finished`, this becomes true even if nobody waits.
+bool poll_for_end(const QueuedWork& work);
+
 /// Queued work that must end before some memory is touched.
 struct Hazard {
     QueuedWork work;
@@ -70,9 +73,6 @@ public:
         return fork_generation_ != os::fork_generation() && os::are_drivers_forbidden();
     }
 
-    /// Keeps the owner of external memory until the destructor has waited for all queued work.
-    void keep_alive(std::shared_ptr<void> owner) { owner_ = std::move(owner); }
-
     /// Notes that another device copies from this memory. The memory's own driver does not know of
     /// that work, so the destructor must wait for it.
     void note_peer_access() { has_peer_access_ = true; }
@@ -111,7 +111,6 @@ private:
     static bool merge_into(PendingAccess& earlier, const PendingAccess& later);
     void prune();
 
-    std::shared_ptr<void> owner_;  // Declared first, so that it outlives `memory_`.
     std::unique_ptr<hal::Memory> memory_;
     Shape shape_;
     PendingAccesses writers_;

@@ -1,5 +1,5 @@
 // A buffer's replicas, and the accesses to them. buffer_transfers.cpp keeps the replicas coherent,
-// and buffer_eviction.cpp takes them away.
+// buffer_eviction.cpp takes them away, and buffer_sharing.cpp shares them with the application.
 
 #include "runtime/memory/buffer.hpp"
 
@@ -32,15 +32,21 @@ Buffer::Buffer(std::uint64_t size, DevicePtr pinned_for, const std::optional<hal
     note_use_by(pinned_for_);
 }
 
+Buffer::~Buffer() {
+    if (owner_awaits_work()) {
+        release_after_work(take_owned_memory());
+    }
+}
+
 BufferPtr Buffer::wrap_external(const DevicePtr& device, std::unique_ptr<hal::Memory> memory,
                                 std::uint64_t size, std::shared_ptr<void> owner) {
     auto buffer = std::make_shared<Buffer>(size);
     buffer->note_use_by(device);
-    buffer->is_external_ = true;
+    buffer->external_device_ = device;
     buffer->is_exposed_ = true;
     Replica& replica = buffer->replicas_.emplace_back(
         Replica{.device = device, .allocation = outside_any_pool(std::move(memory), size)});
-    replica.allocation->keep_alive(std::move(owner));
+    buffer->owner_ = std::move(owner);
     replica.valid.add({0, size});
     buffer->register_with(device);
     return buffer;
@@ -104,7 +110,7 @@ Buffer::Replica& Buffer::alias_host_memory_on(const DevicePtr& device) {
 }
 
 MemoryPool::Lease Buffer::allocate_on(const DevicePtr& device, bool as_texture) {
-    if (is_external_) {
+    if (external_device_) {
         base::fail(ErrorCode::invalid_argument, "the application's memory stays on its device");
     }
     const DevicePtr& provider = device ? device : pinned_for_;
@@ -229,7 +235,7 @@ void Buffer::release(const DevicePtr& device, const Access& access, const Queued
 void Buffer::poison(const Range& range, std::exception_ptr error) {
     const std::scoped_lock lock(mutex_);
     host_is_overwriting_.remove(range);
-    if (!is_external_) {
+    if (!external_device_) {
         poisoned_.add(range);
         error_ = std::move(error);
         is_poisoned_ = true;
@@ -245,30 +251,6 @@ void Buffer::clear_error() {
 void Buffer::clear() {
     const std::scoped_lock lock(mutex_);
     replicas_.clear();
-}
-
-NativeView Buffer::native_view_on(const DevicePtr& device) {
-    require_allowed();
-    const std::scoped_lock lock(mutex_);
-    return exposed_memory(device).native_view();
-}
-
-std::uintptr_t Buffer::underlying_object_on(const DevicePtr& device) {
-    require_allowed();
-    const std::scoped_lock lock(mutex_);
-    return exposed_memory(device).underlying_object();
-}
-
-const hal::Memory& Buffer::exposed_memory(const DevicePtr& device) {
-    if (is_poisoned_) {
-        std::rethrow_exception(error_);
-    }
-    is_exposed_ = true;
-    const auto replica = std::ranges::find(replicas_, device, &Replica::device);
-    if (replica == replicas_.end() || replica->valid.empty()) {
-        base::fail(ErrorCode::device_lost, "the image is on {} no longer", device->info().id);
-    }
-    return replica->allocation->memory();
 }
 
 Buffer::FetchCost Buffer::fetch_cost(const DevicePtr& device, const Access& access) {

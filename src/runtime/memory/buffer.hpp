@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/devices/device.hpp"
+#include "runtime/memory/retired_memory.hpp"
 
 // Buffers whose bytes move to whichever device needs them, and the accesses that tasks declare.
 
@@ -51,10 +52,15 @@ public:
     explicit Buffer(std::uint64_t size, DevicePtr pinned_for = nullptr,
                     const std::optional<hal::Texture>& pixels = std::nullopt);
 
+    ~Buffer() override;
+
+    Buffer(const Buffer&) = delete;
+    Buffer& operator=(const Buffer&) = delete;
+
     /// Wraps `size` bytes of the application's memory on a device. The application may change them
     /// at any time, so they are never copied elsewhere, and a failed writer does not poison them.
-    /// An `owner` is kept until the work on the memory has ended: whoever drops the last reference
-    /// to the buffer, or closes the device, waits for that.
+    /// An `owner` is kept until the buffer is gone or detached, and the work on the memory has
+    /// ended. See retired_memory.hpp.
     static BufferPtr wrap_external(const DevicePtr& device, std::unique_ptr<hal::Memory> memory,
                                    std::uint64_t size, std::shared_ptr<void> owner = nullptr);
 
@@ -81,10 +87,24 @@ public:
     /// Waits for the queued work, and frees all replicas. No task may use the buffer again.
     void clear();
 
-    // These describe the valid replica on `device`, which is never evicted to the host from then
-    // on. If that replica is gone, they raise the error that says why.
+    /// Describes the valid replica on `device`, which is never evicted to the host from then on. If
+    /// that replica is gone, this raises the error that says why.
     NativeView native_view_on(const DevicePtr& device);
-    std::uintptr_t underlying_object_on(const DevicePtr& device);
+
+    /// The device of the application's memory. Null for any other buffer.
+    const DevicePtr& external_device() const { return external_device_; }
+
+    /// Whether writing one buffer could change the other. Two buffers can share bytes only if the
+    /// application has handles of both.
+    bool shares_storage_with(Buffer& other);
+
+    // For the application's memory. See `hal::Memory`.
+    bool has_own_queue();
+    void set_own_queue(void* queue);
+
+    /// Lets go of the application's memory, and has later tasks raise `why`. No task may be using
+    /// the buffer.
+    void detach(const std::exception_ptr& why);
 
     struct FetchCost {
         std::uint64_t bytes = 0;
@@ -154,7 +174,9 @@ private:
     void register_with(const DevicePtr& device);
     void collect_hazards(const Replica& replica, const Allocation::Use& use,
                          Hazards& hazards) const;
-    const hal::Memory& exposed_memory(const DevicePtr& device);
+    hal::Memory& exposed_memory(const DevicePtr& device);
+    bool owner_awaits_work() const;
+    RetiredMemory take_owned_memory();
 
     void refresh(Replica& stale, const Range& range);
     void refresh_from_peers(Replica& stale, const Range& range);
@@ -166,6 +188,11 @@ private:
 
     // These are called without `mutex_`.
 
+    struct StorageRange {
+        std::uintptr_t object = 0;
+        Range bytes;
+    };
+    std::optional<StorageRange> exposed_storage_on(const DevicePtr& device);
     void note_use_by(const DevicePtr& device);
     bool is_forbidden() const;
     void require_allowed() const;
@@ -174,7 +201,7 @@ private:
     std::uint64_t size_;
     DevicePtr pinned_for_;
     std::optional<hal::Texture> pixels_;
-    bool is_external_ = false;
+    DevicePtr external_device_;
     bool works_in_place_ = false;
     bool writes_back_on_release_ = false;
     std::atomic<bool> needs_callers_thread_;    // Whether any device that holds a replica does.
@@ -182,6 +209,7 @@ private:
     std::atomic<std::size_t> active_jobs_ = 0;  // While there are any, no replica is evicted.
 
     os::ForkSafeMutex mutex_;
+    std::shared_ptr<void> owner_;  // Declared before the replicas, so that it outlives them.
     std::list<Replica> replicas_;
     std::vector<std::weak_ptr<Device>> registered_with_;
     bool is_exposed_ = false;       // The application knows a handle, so no replica is evicted.

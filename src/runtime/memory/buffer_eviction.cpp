@@ -13,6 +13,9 @@ void Buffer::discard(const Device& device, const std::exception_ptr& why) {
         return;
     }
     const std::scoped_lock lock(mutex_);
+    if (owner_awaits_work()) {
+        replicas_.front().allocation->drain();  // Nothing will know of that work afterward.
+    }
     RangeSet lost;
     for (const Replica& replica : replicas_) {
         for (const Range& range : replica.valid.ranges()) {

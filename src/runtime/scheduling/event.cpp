@@ -51,8 +51,7 @@ bool Event::has_ended() const {
     }
     bool has_ended = true;
     for (const QueuedWork& work : job_->outcome.work) {
-        work.fence->wait_until({});
-        has_ended &= work.fence->finished();
+        has_ended &= poll_for_end(work);
     }
     return has_ended;
 }

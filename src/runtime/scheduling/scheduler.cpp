@@ -112,11 +112,10 @@ void Scheduler::when_ended(const void* queue, Event event, std::function<void()>
     });
 }
 
-void Scheduler::evict(const BufferPtr& buffer, const Device& device,
-                      const std::exception_ptr& why) {
+void Scheduler::detach(const BufferPtr& buffer, const std::exception_ptr& why) {
     const JobPtr job = make_job({}, {{buffer, Mode::write}});
     wait_until_ready(job);
-    buffer->discard(device, why);
+    buffer->detach(why);
     job->accesses.clear();
     dispatch(retire(job, {}, nullptr));
 }

@@ -82,8 +82,8 @@ public:
     /// others. Raises `out_of_memory` if no thread can be started.
     void when_ended(const void* queue, Event event, std::function<void()> action);
 
-    /// Calls `Buffer::discard` once the tasks that use the buffer have been issued.
-    void evict(const BufferPtr& buffer, const Device& device, const std::exception_ptr& why);
+    /// Calls `Buffer::detach` once the tasks that use the buffer have been issued.
+    void detach(const BufferPtr& buffer, const std::exception_ptr& why);
 
     /// Waits until every task that can be issued has been, but not past `deadline`.
     void drain(base::Clock::time_point deadline) { workers_.wait_until_idle(deadline); }
