@@ -59,7 +59,7 @@ Accesses::Address Accesses::global_address(const Placement& array, const Operand
 /// an index becomes the instruction's offset, and neighboring accesses share one register.
 Accesses::Address Accesses::address_of(const Statement& access, std::size_t count) {
     const Placement& array = arrays_.placement(access.target);
-    const std::uint64_t run_bytes = count * element_bytes(program_.arrays[access.target].type);
+    const std::uint64_t run_bytes = count * element_bytes(program_.arrays[access.target]);
     Operand index = out_.operand(access.operands[0]);
     if (array.space == StateSpace::global) {
         return global_address(array, index, run_bytes);
@@ -99,7 +99,7 @@ std::string Accesses::opcode_of(const Statement& access, std::size_t count) cons
 /// Loads or stores a run of registers, with as few instructions as can move it.
 void Accesses::transfer(const Statement& access, const Operands& run) {
     const Address address = address_of(access, run.size());
-    const std::uint64_t bytes = element_bytes(program_.arrays[access.target].type);
+    const std::uint64_t bytes = element_bytes(program_.arrays[access.target]);
     const std::size_t count = std::min<std::size_t>(run.size(), max_access_bytes / bytes);
     for (std::size_t first = 0; first < run.size(); first += count) {
         const std::span part = std::span(run).subspan(first, count);

@@ -48,8 +48,8 @@ std::string_view name_of(StateSpace space) {
     return names.at(static_cast<std::size_t>(space));
 }
 
-std::uint64_t element_bytes(Scalar type) {
-    return std::max(ir::bit_width(type) / 8, 1U);
+std::uint64_t element_bytes(const ir::Array& array) {
+    return array.space == Space::uniform ? 4 : std::max(ir::bit_width(array.type) / 8, 1U);
 }
 
 Arrays::Arrays(const ir::Program& program, const hal::CodeTarget& target, Function& out)
@@ -91,7 +91,7 @@ Placement Arrays::place_buffer(std::uint32_t index, const Usage::ArrayUse& use) 
 /// Global memory, unlike constant memory, is fast for any indices and holds any amount.
 Placement Arrays::place_constants(std::uint32_t index) {
     const ir::Array& array = program_.arrays[index];
-    const std::uint64_t bytes = element_bytes(array.type);
+    const std::uint64_t bytes = element_bytes(array);
     base::append_line(module_variables_, ".global .align {} .b{} {}[{}] = {{{:#x}}};", bytes,
                       8 * bytes, array_name(index), array.contents.size(),
                       fmt::join(array.contents, ", "));
@@ -112,11 +112,11 @@ Placement Arrays::place_in_registers(const ir::Array& array) {
 Placement Arrays::place_in_memory(std::uint32_t index, const Usage::ArrayUse& use,
                                   StateSpace space) {
     const ir::Array& array = program_.arrays[index];
-    const std::uint64_t bytes = array.length * element_bytes(array.type);
+    const std::uint64_t bytes = array.length * element_bytes(array);
     const std::uint64_t alignment =
         bytes % widest_access == 0
             ? widest_access
-            : std::min(use.longest_run() * element_bytes(array.type), widest_access);
+            : std::min(use.longest_run() * element_bytes(array), widest_access);
     base::append_line(kernel_variables_, "    .{} .align {} .b8 {}[{}];", name_of(space), alignment,
                       array_name(index), bytes);
     return {.space = space, .base = out_.compute(Scalar::i32, "mov.u32", {{array_name(index)}})};

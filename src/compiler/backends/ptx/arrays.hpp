@@ -59,7 +59,7 @@ private:
 
 std::string_view name_of(StateSpace space);
 
-/// The bytes that an element of the type takes in memory.
-std::uint64_t element_bytes(ir::Scalar type);
+/// The bytes that an element of the array takes in memory. A uniform's is a word, even a boolean.
+std::uint64_t element_bytes(const ir::Array& array);
 
 }  // namespace polyglaze::compiler::ptx
