@@ -24,7 +24,7 @@ static_assert(agree(NumberType::real, PGZ_NUMBER_REAL));
 static_assert(agree(Origin::bottom_left, PGZ_ORIGIN_BOTTOM_LEFT - 1));
 static_assert(agree(Policy::in_turn, PGZ_POLICY_IN_TURN));
 static_assert(agree(Probing::off, PGZ_PROBE_OFF));
-static_assert(agree(ScalarType::f64, PGZ_SCALAR_F64));
+static_assert(agree(ScalarType::f16, PGZ_SCALAR_F16));
 static_assert(agree(TexelType::f32, PGZ_TEXEL_F32));
 static_assert(agree(Wrapping::zero, PGZ_SAMPLER_ZERO / PGZ_SAMPLER_REPEAT));
 static_assert(zero_stride == PGZ_ZERO_STRIDE);

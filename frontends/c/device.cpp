@@ -51,7 +51,8 @@ pgz_status pgz_device_get_info(const pgz_device* device, pgz_device_info* info) 
                       .shared_memory = known.limits.shared_memory,
                       .max_group_size = known.limits.max_group_size,
                       .compute_units = known.limits.compute_units,
-                      .max_texture_edge = known.limits.max_texture_edge},
+                      .max_texture_edge = known.limits.max_texture_edge,
+                      .subgroup_size = known.limits.subgroup_size},
                      info, "info");
     });
 }

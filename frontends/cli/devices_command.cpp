@@ -29,6 +29,7 @@ Json as_json(const DeviceLimits& limits) {
         {"unified_memory", limits.unified_memory},
         {"bit_operations", limits.bit_operations},
         {"max_texture_edge", limits.max_texture_edge},
+        {"subgroup_size", limits.subgroup_size},
     };
 }
 
@@ -59,8 +60,11 @@ void describe(const DeviceInfo& device) {
     const std::string extent = limits.max_texture_edge > 0
                                    ? fmt::format("textures up to {} wide", limits.max_texture_edge)
                                    : fmt::format("{} compute units", limits.compute_units);
-    fmt::print("    {}, {}, {} of memory, {} in one piece\n", kind_name(device.kind), extent,
-               format_byte_count(limits.memory), format_byte_count(limits.max_allocation));
+    const std::string subgroups =
+        limits.subgroup_size > 0 ? fmt::format(", subgroups of {}", limits.subgroup_size) : "";
+    fmt::print("    {}, {}{}, {} of memory, {} in one piece\n", kind_name(device.kind), extent,
+               subgroups, format_byte_count(limits.memory),
+               format_byte_count(limits.max_allocation));
     fmt::print("    {}; {}{}\n", device.vendor, device.driver,
                device.was_probed ? "" : "; not probed");
 }

@@ -12,7 +12,7 @@
 
 namespace polyglaze {
 
-enum class ScalarType { none, boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64 };
+enum class ScalarType { none, boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64, f16 };
 
 /// Holds a number of any C++ arithmetic type without loss.
 struct Scalar {

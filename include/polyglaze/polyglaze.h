@@ -109,6 +109,7 @@ typedef struct pgz_device_info {
     uint64_t max_group_size;
     uint64_t compute_units;
     uint64_t max_texture_edge;
+    uint64_t subgroup_size;  ///< 0 if kernels may not use subgroup operations.
 } pgz_device_info;
 
 /// Affects only drivers that are not loaded yet, so call it first.
@@ -851,6 +852,7 @@ enum {
     PGZ_SCALAR_U64,
     PGZ_SCALAR_F32,
     PGZ_SCALAR_F64,
+    PGZ_SCALAR_F16,
 };
 
 typedef struct pgz_kernel_info {

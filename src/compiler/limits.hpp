@@ -34,8 +34,10 @@ inline constexpr std::uint64_t max_nesting = 200;
 /// A CPU's driver may keep the local arrays of a whole work group on one thread's stack.
 inline constexpr std::uint64_t max_local_array_bytes_in_cpu_group = 1 << 20;
 
-/// A kernel indexes the words of a buffer with a 32-bit integer.
-inline constexpr std::uint64_t max_buffer_bytes = (std::uint64_t{4} << 32) - 16;
+/// A kernel indexes a buffer with a 32-bit integer, which counts units of at most a word.
+constexpr std::uint64_t max_buffer_bytes(std::uint64_t unit_bytes = 4) {
+    return (unit_bytes << 32) - 16;
+}
 
 /// Filtering computes a texel's coordinates in floats, and a texel's index is an `int`.
 inline constexpr std::uint64_t max_texture_edge = 1 << 20;

@@ -8,6 +8,7 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "compiler/ir/types.hpp"
 
 namespace polyglaze::compute {
 namespace {
@@ -57,18 +58,33 @@ bool can_hold(Source number) {
     }
 }
 
+[[noreturn]] void fail_to_hold(const KernelParameter& parameter, auto number) {
+    base::fail(ErrorCode::invalid_argument, "the type of '{}' cannot hold {}", parameter.name,
+               number);
+}
+
 template <class Target>
 void store_as(const Scalar& scalar, const KernelParameter& parameter, std::byte* destination) {
     const auto store = [&](auto number) {
         const bool is_boolean = parameter.type == ScalarType::boolean;
         if (!can_hold<Target>(number) || (is_boolean && number != 0 && number != 1)) {
-            base::fail(ErrorCode::invalid_argument, "the type of '{}' cannot hold {}",
-                       parameter.name, number);
+            fail_to_hold(parameter, number);
         }
         const auto converted = static_cast<Target>(number);
         std::memcpy(destination, &converted, sizeof converted);
     };
     std::visit(store, scalar.value);
+}
+
+void store_half(const Scalar& scalar, const KernelParameter& parameter, std::byte* destination) {
+    constexpr double largest_half = 65504;
+    const double number =
+        std::visit([](auto given) { return static_cast<double>(given); }, scalar.value);
+    if (std::isfinite(number) && std::abs(number) > largest_half) {
+        fail_to_hold(parameter, number);
+    }
+    const auto bits = static_cast<std::uint16_t>(ir::real_bits(ir::Scalar::f16, number));
+    std::memcpy(destination, &bits, sizeof bits);
 }
 
 void store_number(const Scalar& scalar, const KernelParameter& parameter, std::byte* destination) {
@@ -80,6 +96,7 @@ void store_number(const Scalar& scalar, const KernelParameter& parameter, std::b
         case ScalarType::i32: return store_as<std::int32_t>(scalar, parameter, destination);
         case ScalarType::i64: return store_as<std::int64_t>(scalar, parameter, destination);
         case ScalarType::u64: return store_as<std::uint64_t>(scalar, parameter, destination);
+        case ScalarType::f16: return store_half(scalar, parameter, destination);
         case ScalarType::f32: return store_as<float>(scalar, parameter, destination);
         case ScalarType::f64: return store_as<double>(scalar, parameter, destination);
         default: return store_as<std::uint32_t>(scalar, parameter, destination);
@@ -131,7 +148,7 @@ void fail_missing_argument(const KernelParameter& parameter) {
 }
 
 std::uint64_t size_of(ScalarType type) {
-    constexpr std::array<std::uint64_t, 12> sizes{0, 4, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
+    constexpr std::array<std::uint64_t, 13> sizes{0, 4, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 2};
     return sizes.at(static_cast<std::size_t>(type));
 }
 

@@ -16,19 +16,22 @@ const compiler::Backend& backend_of(const hal::Description& device) {
     return compiler::backend_for(device.code.format);
 }
 
-/// Each element counts as at least a word, since a back end may store it as one.
-std::uint64_t bytes_in(ir::Space space, const ir::Program& program) {
+/// A boolean, and a narrow type that the device emulates, count as a word.
+std::uint64_t bytes_in(ir::Space space, const ir::Program& program,
+                       const hal::Description& device) {
+    const ir::TypeSet words = ir::TypeSet{ir::Scalar::boolean} |
+                              (ir::narrow_types - backend_of(device).features(device).native_types);
     std::uint64_t bytes = 0;
     for (const ir::Array& array : program.arrays) {
         if (array.space == space) {
-            bytes += array.length * std::max<std::uint64_t>(ir::size_of(array.type), 4);
+            bytes += array.length * (words.contains(array.type) ? 4 : ir::size_of(array.type));
         }
     }
     return bytes;
 }
 
 void require_shared_arrays_fit(const ir::Program& program, const hal::Description& device) {
-    const std::uint64_t bytes = bytes_in(ir::Space::shared, program);
+    const std::uint64_t bytes = bytes_in(ir::Space::shared, program, device);
     if (bytes > device.limits.shared_memory) {
         base::fail(ErrorCode::limit_exceeded,
                    "it has {} bytes of shared memory, and the device's limit is {}", bytes,
@@ -94,15 +97,19 @@ compiler::KernelCode translate(KernelProgram kernel, const hal::Description& dev
     return code;
 }
 
+ir::SubgroupFeatures subgroups_of(const hal::Description& device) {
+    return backend_of(device).features(device).subgroups;
+}
+
 std::string translation_identity(const std::string& kernel, const hal::Description& device) {
     return base::pack(device.code.format, backend_of(device).identity(device), device.vector_width,
-                      device.max_loop_iterations, kernel);
+                      device.max_loop_iterations, device.limits.subgroup_size, kernel);
 }
 
 void require_local_arrays_fit(const ir::Program& program, const hal::Description& device) {
     if (device.keeps_locals_on_stack) {
         const auto [x, y, z] = program.group_size;
-        compiler::require_within(bytes_in(ir::Space::local, program) * x * y * z,
+        compiler::require_within(bytes_in(ir::Space::local, program, device) * x * y * z,
                                  compiler::max_local_array_bytes_in_cpu_group,
                                  "bytes in the local arrays of a whole work group");
     }

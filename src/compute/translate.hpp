@@ -24,6 +24,9 @@ compiler::KernelCode translate(KernelProgram kernel, const hal::Description& dev
 /// The first step of `translate`: returns the program as the back end would get it.
 ir::Program optimize_for(KernelProgram kernel, const hal::Description& device);
 
+/// What lowering must know of the device's subgroups.
+ir::SubgroupFeatures subgroups_of(const hal::Description& device);
+
 /// For cache keys: adds all that `translate` reads of the device to the identity of a kernel.
 std::string translation_identity(const std::string& kernel, const hal::Description& device);
 

@@ -20,7 +20,8 @@ void bind_device_values(nb::module_& module) {
         .def_ro("doubles", &DeviceLimits::doubles)
         .def_ro("unified_memory", &DeviceLimits::unified_memory)
         .def_ro("bit_operations", &DeviceLimits::bit_operations)
-        .def_ro("max_texture_edge", &DeviceLimits::max_texture_edge);
+        .def_ro("max_texture_edge", &DeviceLimits::max_texture_edge)
+        .def_ro("subgroup_size", &DeviceLimits::subgroup_size);
 
     nb::class_<UnusableDriver>(module, "UnusableDriver", "A driver with no usable device.")
         .def_ro("api", &UnusableDriver::api)

@@ -42,9 +42,9 @@ template <>
 inline constexpr std::array words<SampleType>{"uint8", "uint16", "float16", "float32", "int8",
                                               "int16", "int32",  "uint32",  "float64"};
 template <>
-inline constexpr std::array words<ScalarType>{"",      "bool",   "int8",    "uint8",
-                                              "int16", "uint16", "int32",   "uint32",
-                                              "int64", "uint64", "float32", "float64"};
+inline constexpr std::array words<ScalarType>{"",        "bool",    "int8",   "uint8", "int16",
+                                              "uint16",  "int32",   "uint32", "int64", "uint64",
+                                              "float32", "float64", "float16"};
 template <>
 inline constexpr std::array words<Wrapping>{"edge", "repeat", "mirror", "zero"};
 template <>

@@ -13,6 +13,9 @@ Usage::Usage(const ir::Program& program) {
         for (const ir::Value result : statement.results) {
             variables[program.values[result].type].insert(result);
         }
+        if (statement.kind == atomic) {
+            atomic_types = atomic_types | ir::TypeSet{program.arrays[statement.target].type};
+        }
         if (ir::is_access(statement)) {
             ArrayUse& use = arrays[statement.target];
             const std::size_t count =

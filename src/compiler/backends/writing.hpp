@@ -39,6 +39,7 @@ struct Usage {
     Variables variables;
     std::map<std::uint32_t, ArrayUse> arrays;
     std::set<std::uint32_t> labels;  ///< The targets of jumps.
+    ir::TypeSet atomic_types;        ///< The types that atomic operations work on.
     bool fences_buffers = false;     ///< Whether a fence orders accesses to buffers.
 };
 

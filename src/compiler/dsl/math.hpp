@@ -82,8 +82,22 @@ inline Number float_bits(Number x) {
     return x.to(Scalar::i32, Op::bitcast);
 }
 
-/// A scalar's bits: one word, or a double's two with the low one first.
+/// Converts an integer or a floating-point number to another size. Integers are truncated, or
+/// extended with zeros.
+Number resized(Number x, Scalar type);
+
+/// The bits of a scalar of 32 or 64 bits: one word, or two with the low one first.
 Numbers words_of(Number x);
+
+/// The same bits as scalars of another type, of which there may be more or fewer. Earlier scalars
+/// hold lower bits.
+Numbers reinterpreted(const Numbers& scalars, Scalar type);
+
+/// An integer of the type of `count` with its lowest `count` bits set, from none to all.
+Number low_bits(Number count);
+
+/// The position of the highest bit that is set, or -1.
+Number highest_bit(Number x);
 
 // A *code* is a stored sample's bits, in the low bits of a word.
 

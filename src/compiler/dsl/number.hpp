@@ -29,8 +29,7 @@ public:
         if (is_real()) {
             return with(builder_->constant(type(), real_bits(type(), number)));
         }
-        const auto word = static_cast<std::uint32_t>(static_cast<std::int64_t>(number));
-        return with(builder_->constant(type(), word));
+        return with(builder_->constant(type(), static_cast<std::int64_t>(number)));
     }
 
     /// `other` as an operand that goes with this number.

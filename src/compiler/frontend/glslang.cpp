@@ -59,15 +59,16 @@ void trace_glslang(base::Clock::time_point start) {
 
 /// The shader keeps `text`, which must outlive it.
 std::unique_ptr<glslang::TShader> make_shader(
-    const char* const& text, glslang::EShClient client = glslang::EShClientOpenGL) {
+    const char* const& text, glslang::EShClient client = glslang::EShClientOpenGL,
+    glslang::EShTargetLanguageVersion version = glslang::EShTargetSpv_1_0) {
     static std::once_flag once;
     std::call_once(once, glslang::InitializeProcess);
     auto shader = std::make_unique<glslang::TShader>(EShLangCompute);
     shader->setStrings(&text, 1);
     shader->setEnvInput(glslang::EShSourceGlsl, EShLangCompute, client, 100);
     shader->setEnvClient(client, client == glslang::EShClientOpenGL ? glslang::EShTargetOpenGL_450
-                                                                    : glslang::EShTargetVulkan_1_0);
-    shader->setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_0);
+                                                                    : glslang::EShTargetVulkan_1_1);
+    shader->setEnvTarget(glslang::EShTargetSpv, version);
     shader->setAutoMapLocations(true);
     shader->setAutoMapBindings(true);
     return shader;
@@ -171,17 +172,14 @@ spirv::Words compile_compute_shader(const std::string& source, std::string_view 
         preprocess_within_limits(source, name, client);
         const auto start = base::Clock::now();
         const EShMessages rules = rules_for(client);
-        const auto shader = make_shader(text, client);
+        // Subgroup operations came with this version of SPIR-V.
+        const auto shader = make_shader(text, client, glslang::EShTargetSpv_1_3);
         if (shader->parse(&limits, glsl_version, false, rules)) {
             return to_spirv(*shader, rules, name, start);
         }
         if (log.empty() || line_of_first_error(shader->getInfoLog()) > line_of_first_error(log)) {
             log = shader->getInfoLog();
         }
-    }
-    if (log.find("'subgroup op' : requires SPIR-V 1.3") != std::string::npos) {
-        base::fail(ErrorCode::unsupported, "{}:{}: subgroup operations are not supported", name,
-                   line_of_first_error(log));
     }
     fail_with_log(log, name);
 }

@@ -188,7 +188,7 @@ void Builder::store(std::uint32_t array, Value index, Values scalars) {
 }
 
 Value Builder::atomic(Op op, std::uint32_t array, Value index, Values operands) {
-    const Value old = variable(Scalar::i32);
+    const Value old = variable(program_.arrays[array].type);
     operands.insert(operands.begin(), index);
     append({Kind::atomic, op, array, {old}, std::move(operands)});
     return old;

@@ -52,6 +52,7 @@ Interpreter::Label Interpreter::execute(const Statement& statement) {
         case Kind::load: load(statement); break;
         case Kind::store: store(statement); break;
         case Kind::atomic:  // No filter has these.
+        case Kind::subgroup:
         case Kind::fence:
         case Kind::vector_load:
         case Kind::vector_store:

@@ -42,6 +42,9 @@ enum class Op : std::uint8_t {
     // Whether any lane is true; the first lane; the vector 0, 1, 2 and so on; and the lanes in
     // reverse order.
     any_lane, first_lane, lane_numbers, reverse_lanes,
+    // A mask's first 32 lanes as the bits of a word; the lane operands[1], which must exist; and
+    // the lanes moved up by the constant operands[2], with operands[1] in the places they leave.
+    lane_bits, read_lane, shift_lanes,
     // The identity, across which nothing is folded or contracted. Contraction removes it.
     arithmetic_fence,
     // a * b + c, in one instruction if the device has one.
@@ -76,6 +79,7 @@ struct OpInfo {
         expensive = 1U << 6,     ///< No GPU has an instruction for it, so its compiler emits many.
         cpu_only = 1U << 7,      ///< It occurs only in programs for a CPU.
         reduces = 1U << 8,       ///< It makes a scalar from a vector.
+        scans = 1U << 9,         ///< A subgroup may reduce and scan with it.
     };
 
     Op op;

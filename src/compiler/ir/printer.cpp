@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "compiler/ir/subgroups.hpp"
 
 namespace polyglaze::ir {
 namespace {
@@ -95,6 +96,17 @@ std::string print_access(const Program& program, const Statement& access) {
         address < operands.size() ? ", " : "", print_operands(program, operands.subspan(address)));
 }
 
+/// Such as "subgroup reduce iadd %2".
+std::string print_subgroup_action(const Program& program, const Statement& statement) {
+    const SubgroupOpInfo& operation = info(subgroup_op(statement));
+    std::string text = fmt::format("subgroup {}", operation.name);
+    if (operation.combines) {
+        text += fmt::format(" {}", info(statement.op).name);
+    }
+    return statement.operands.empty() ? text
+                                      : text + " " + print_operands(program, statement.operands);
+}
+
 std::string print_action(const Program& program, const Statement& statement) {
     const std::string_view op = info(statement.op).name;
     const std::string operands = print_operands(program, statement.operands);
@@ -105,6 +117,7 @@ std::string print_action(const Program& program, const Statement& statement) {
         case Kind::vector_load: return "vector_load " + print_access(program, statement);
         case Kind::vector_store: return "vector_store " + print_access(program, statement);
         case Kind::atomic: return fmt::format("atomic {} {}", op, print_access(program, statement));
+        case Kind::subgroup: return print_subgroup_action(program, statement);
         case Kind::barrier: return "barrier";
         case Kind::fence: return statement.target == 0 ? "fence shared" : "fence all";
         case Kind::branch: return "if " + operands;

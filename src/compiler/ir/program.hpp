@@ -108,9 +108,12 @@ struct Statement {
         /// Stores operands[2...] for the lanes that are true in the mask operands[1], with the
         /// index counted as for `vector_load`. At least one of the operands is a vector.
         vector_store,
-        /// Replaces the word at the index operands[0] by op(word, operands[1]), and gives the old
-        /// word. `copy` exchanges; `select` exchanges only if the word equals operands[2].
+        /// Replaces the element at the index operands[0] by op(element, operands[1]), and gives
+        /// the old one. `copy` exchanges; `select` exchanges only if the element has the bits of
+        /// operands[2]. An element has 32 or 64 bits.
         atomic,
+        /// An operation among the invocations of a subgroup. `target` is its `SubgroupOp`.
+        subgroup,
         barrier,  ///< Waits for the whole work group.
         fence,    ///< Orders accesses to shared memory, and also to buffers unless `target` is 0.
         branch,   ///< Runs `body` if operands[0] is true, and `otherwise` if not.

@@ -36,6 +36,9 @@ bool RangeAnalysis::is_finite(Value value) const {
 
 double RangeAnalysis::bound_of(const Statement& computation) const {
     const auto operand = [&](std::size_t index) { return values_[computation.operands[index]]; };
+    if (computation.kind == Statement::Kind::subgroup) {
+        return unbounded;
+    }
     switch (computation.op) {
         case Op::from_signed:
         case Op::from_unsigned:
@@ -65,6 +68,9 @@ void RangeAnalysis::visit(const Statement& statement) {
             raise_bound(arrays_[statement.target], values_[statement.operands[index]],
                         program_.arrays[statement.target].type);
         }
+    }
+    if (statement.kind == Statement::Kind::atomic) {
+        raise_bound(arrays_[statement.target], unbounded, program_.arrays[statement.target].type);
     }
     for (const Value result : statement.results) {
         raise_bound(values_[result],

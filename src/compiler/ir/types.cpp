@@ -60,6 +60,11 @@ std::uint64_t size_of(Scalar type) {
     return (bit_width(type) + 7) / 8;
 }
 
+Scalar integer_of_size(std::uint64_t bytes) {
+    constexpr std::array types{Scalar::i8, Scalar::i16, Scalar::i32, Scalar::i64};
+    return types.at(std::countr_zero(bytes));
+}
+
 std::string_view name_of(Scalar type) {
     return type_table.at(static_cast<std::size_t>(type)).name;
 }

@@ -68,6 +68,9 @@ std::uint64_t size_of(Scalar type);
 /// The number of bits that a value uses, which is 1 for a boolean.
 unsigned bit_width(Scalar type);
 
+/// The integer type with so many bytes: 1, 2, 4 or 8.
+Scalar integer_of_size(std::uint64_t bytes);
+
 /// The name that the printer uses, such as "f32".
 std::string_view name_of(Scalar type);
 

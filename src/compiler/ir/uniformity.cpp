@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/ir/subgroups.hpp"
+
 namespace polyglaze::ir {
 
 using Kind = Statement::Kind;
@@ -58,6 +60,14 @@ void Uniformity::visit_jump(const Statement& jump) {
 }
 
 bool Uniformity::gives_varying_results(const Statement& statement) const {
+    if (statement.kind == Kind::subgroup) {
+        const SubgroupOp op = subgroup_op(statement);
+        return op == SubgroupOp::shuffle ? varies(statement.operands[1])
+                                         : op != SubgroupOp::ballot && op != SubgroupOp::reduce;
+    }
+    if (statement.kind == Kind::atomic && spans_invocations()) {
+        return true;
+    }
     if (statement.kind == Kind::load && is_in_lanes_) {
         const Space space = program_.arrays[statement.target].space;
         if (space == Space::local || (space == Space::invocation_id && spans_invocations() &&

@@ -10,6 +10,7 @@
 
 #include "base/fail.hpp"
 #include "compiler/ir/printer.hpp"
+#include "compiler/ir/subgroups.hpp"
 #include "os/environment.hpp"
 
 namespace polyglaze::ir {
@@ -119,6 +120,9 @@ private:
             check_operation_widths(statement);
         } else if (is_access(statement)) {
             check_access(statement);
+        } else if (statement.kind == Kind::subgroup) {
+            require(is_well_typed_subgroup_statement(program_, statement),
+                    "the operands or results do not suit the subgroup operation");
         } else if (statement.kind == Kind::parallel_loop) {
             check_parallel_loop(statement);
         } else {
@@ -226,10 +230,13 @@ private:
 
     void check_atomic(const Statement& atomic, const Array& array) const {
         require_counts(atomic, 1, atomic.op == Op::select ? 3 : 2);
-        require(info(atomic.op).has(OpInfo::atomic), "the operation has no atomic form");
-        require(array.type == Scalar::i32 &&
+        const OpInfo& operation = info(atomic.op);
+        require(
+            operation.has(OpInfo::atomic) && operation.types.result.allowed.contains(array.type),
+            "the operation has no atomic form");
+        require(size_of(array.type) >= 4 &&
                     (array.space == Space::shared || array.space == Space::buffer),
-                "atomics work on words in buffers and shared memory");
+                "atomics work on 32 or 64 bits in buffers and shared memory");
     }
 
     void check_address(const Statement& access, const Array& array, std::size_t run) const {

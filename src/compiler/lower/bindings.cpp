@@ -41,24 +41,24 @@ ir::Sharing Bindings::sharing_of(const Resource& resource) const {
     return resource.written || variant_.has_aliases ? ir::Sharing::aliased : ir::Sharing::none;
 }
 
-std::uint32_t Bindings::array_of(std::uint32_t index) {
-    const auto [entry, is_new] = arrays_.try_emplace(index);
+std::uint32_t Bindings::array_of(std::uint32_t index, ir::Scalar type) {
+    const auto [entry, is_new] = arrays_.try_emplace({index, type});
     if (is_new) {
         entry->second = context_.builder.add_array({.space = ir::Space::buffer,
                                                     .name = std::to_string(index),
-                                                    .type = ir::Scalar::i32,
+                                                    .type = type,
                                                     .sharing = sharing_of(resource(index)),
                                                     .slot = index});
     }
     return entry->second;
 }
 
-std::uint32_t Bindings::written_array_of(std::uint32_t index) {
+std::uint32_t Bindings::written_array_of(std::uint32_t index, ir::Scalar type) {
     if (resource(index).kind == Resource::Kind::block) {
         base::fail(ErrorCode::invalid_filter, "it writes to a uniform");
     }
     resource(index).written = true;
-    return array_of(index);
+    return array_of(index, type);
 }
 
 Number Bindings::id_along(ir::Space space, std::uint32_t axis) {

@@ -2,6 +2,7 @@
 
 #include <spirv/unified1/GLSL.std.450.h>
 
+#include <cstdint>
 #include <numbers>
 #include <optional>
 
@@ -16,7 +17,7 @@ using ir::Scalar;
 
 /// The IR operation for a function that needs no formula.
 std::optional<Op> primitive_for(std::uint32_t function) {
-    static constexpr std::array<std::pair<GLSLstd450, Op>, 31> primitives{{
+    static constexpr std::array<std::pair<GLSLstd450, Op>, 30> primitives{{
         {GLSLstd450Round, Op::round_even},
         {GLSLstd450RoundEven, Op::round_even},
         {GLSLstd450Trunc, Op::trunc},
@@ -47,7 +48,6 @@ std::optional<Op> primitive_for(std::uint32_t function) {
         {GLSLstd450UMax, Op::umax},
         {GLSLstd450SMax, Op::smax},
         {GLSLstd450Fma, Op::fma},
-        {GLSLstd450Ldexp, Op::ldexp},
     }};
     for (const auto& [name, op] : primitives) {
         if (name == function) {
@@ -62,8 +62,12 @@ Number sign(Number x) {
     return select(x > 0, 1, unless_positive);
 }
 
-Number highest_bit(Number x) {
-    return 31 - x.apply(Op::leading_zeros);
+/// The exponent of `ldexp` may be an integer of any size.
+Number exponent_as_word(Number exponent) {
+    if (exponent.type() == Scalar::i64) {
+        return resized(clamp(exponent, INT32_MIN, INT32_MAX), Scalar::i32);
+    }
+    return exponent.type() == Scalar::i32 ? exponent : exponent.to(Scalar::i32, Op::convert_signed);
 }
 
 Number smoothstep(Number low, Number high, Number x) {
@@ -81,6 +85,7 @@ Number lower_component(std::uint32_t function, const Numbers& arguments) {
         return arguments.size() == 2 ? x.apply(*op, arguments[1]) : x.apply(*op);
     }
     switch (function) {
+        case GLSLstd450Ldexp: return x.apply(Op::ldexp, exponent_as_word(arguments[1]));
         case GLSLstd450SAbs: return abs(x);
         case GLSLstd450FSign:
         case GLSLstd450SSign: return sign(x);
@@ -101,7 +106,9 @@ Number lower_component(std::uint32_t function, const Numbers& arguments) {
         case GLSLstd450SmoothStep: return smoothstep(x, arguments[1], arguments[2]);
         case GLSLstd450FindILsb: return highest_bit(x & -x);
         case GLSLstd450FindUMsb: return highest_bit(x);
-        case GLSLstd450FindSMsb: return highest_bit(x ^ x.apply(Op::shift_right_arithmetic, 31));
+        case GLSLstd450FindSMsb:
+            return highest_bit(x ^
+                               x.apply(Op::shift_right_arithmetic, ir::bit_width(x.type()) - 1));
         default:
             base::fail(ErrorCode::unsupported, "the GLSL.std.450 function {} is not supported",
                        function);
@@ -174,9 +181,7 @@ Numbers unpack_vector(Number word, int bits, CodeKind kind) {
     return ir::map_components({ir::unpack_codes({word}, bits)}, value_of);
 }
 
-}  // namespace
-
-Numbers lower_builtin(std::uint32_t function, const std::vector<Numbers>& arguments) {
+Numbers lower_function(std::uint32_t function, const std::vector<Numbers>& arguments) {
     const Numbers& x = arguments[0];
     switch (function) {
         case GLSLstd450Length: return {length(x)};
@@ -210,6 +215,27 @@ Numbers lower_builtin(std::uint32_t function, const std::vector<Numbers>& argume
                 return lower_component(function, scalars);
             });
     }
+}
+
+}  // namespace
+
+Numbers lower_builtin(std::uint32_t function, std::vector<Numbers> arguments,
+                      const std::vector<Scalar>& result_types) {
+    // A formula on halves would round, and might overflow, at each step.
+    for (Numbers& argument : arguments) {
+        for (Number& x : argument) {
+            x = x.type() == Scalar::f16 && !primitive_for(function) ? resized(x, Scalar::f32) : x;
+        }
+    }
+    Numbers results = lower_function(function, arguments);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+        const Scalar type = result_types.at(i);
+        if (results[i].type() != type) {
+            results[i] =
+                results[i].to(type, is_real(type) ? Op::convert_float : Op::convert_signed);
+        }
+    }
+    return results;
 }
 
 }  // namespace polyglaze::compiler

@@ -9,8 +9,10 @@
 
 namespace polyglaze::compiler {
 
-/// Lowers a function of the GLSL.std.450 set. `modf` and `frexp` give their second result after
-/// their first. Raises `unsupported` for the functions that need a fragment shader.
-Numbers lower_builtin(std::uint32_t function, const std::vector<Numbers>& arguments);
+/// Lowers a function of the GLSL.std.450 set, to scalars of the given types. `modf` and `frexp`
+/// give their second result after their first. Raises `unsupported` for the functions that need a
+/// fragment shader.
+Numbers lower_builtin(std::uint32_t function, std::vector<Numbers> arguments,
+                      const std::vector<ir::Scalar>& result_types);
 
 }  // namespace polyglaze::compiler

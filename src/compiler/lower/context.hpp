@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "compiler/dsl/math.hpp"
 #include "compiler/frontend/spirv/definitions.hpp"
 #include "compiler/ir/builder.hpp"
 
@@ -25,6 +26,13 @@ public:
             }
         }
         return entry->second;
+    }
+
+    /// An index of any integer type, as a word. One that no word holds stays out of range.
+    ir::Value index(spirv::Id id) {
+        const ir::Number given(builder, values(id)[0]);
+        const bool is_wide = given.type() == ir::Scalar::i64;
+        return resized(is_wide ? given.apply(ir::Op::umin, ~0U) : given, ir::Scalar::i32).value();
     }
 
     const spirv::Definitions definitions;

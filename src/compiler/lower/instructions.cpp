@@ -17,6 +17,23 @@ namespace {
 
 using spirv::Type;
 
+void append_scalar_types(const Type& type, std::vector<ir::Scalar>& types) {
+    if (type.kind == Type::Kind::scalar) {
+        types.push_back(type.scalar);
+    }
+    for (std::uint32_t part = 0; part < type.parts(); ++part) {
+        append_scalar_types(type.part(part), types);
+    }
+}
+
+/// The ordinary instruction that computes the same as an OpSpecConstantOp.
+spirv::Instruction operation_of(const spirv::Instruction& constant) {
+    return {static_cast<spv::Op>(constant.operands.at(0)),
+            constant.type,
+            constant.result,
+            {constant.operands.begin() + 1, constant.operands.end()}};
+}
+
 /// Lowers one instruction that has a result.
 class ValueInstruction {
 public:
@@ -29,6 +46,9 @@ public:
     Numbers lower() {
         if (memory_.kernel() != nullptr && Textures::handles(instruction_.op)) {
             return memory_.kernel()->textures.lower(instruction_);
+        }
+        if (memory_.kernel() != nullptr && Subgroups::handles(instruction_.op)) {
+            return memory_.kernel()->subgroups.lower(instruction_);
         }
         // A sampler and its image have no scalars: a fetch looks up where they came from.
         const bool forwards_handle =
@@ -44,6 +64,7 @@ public:
             case spv::OpArrayLength: return array_length();
             case spv::OpCopyLogical:
             case spv::OpCopyObject: return operand(0);
+            case spv::OpSpecConstantComposite:
             case spv::OpCompositeConstruct: return concatenated(words_.size());
             case spv::OpCompositeExtract: return extract();
             case spv::OpCompositeInsert: return insert();
@@ -157,22 +178,6 @@ private:
         return chosen;
     }
 
-    /// A bitcast between doubles and twice as many words.
-    Numbers bitcast_with_doubles() const {
-        Numbers words;
-        for (const Number scalar : operand(0)) {
-            std::ranges::copy(words_of(scalar), std::back_inserter(words));
-        }
-        const ir::Scalar type = result_type().scalar;
-        Numbers scalars;
-        for (std::size_t i = 0; i < words.size(); i += ir::size_of(type) / 4) {
-            scalars.push_back(type == ir::Scalar::f64
-                                  ? words[i].to(type, ir::Op::double_from_words, words.at(i + 1))
-                                  : lower_operator(spv::OpBitcast, type, {words[i]}));
-        }
-        return scalars;
-    }
-
     Numbers insert_dynamic() const {
         Numbers vector = operand(0);
         for (std::uint32_t i = 0; i < vector.size(); ++i) {
@@ -195,10 +200,13 @@ private:
             fail_unsupported(instruction_);
         }
         const std::uint32_t function = words_[1];
+        std::vector<ir::Scalar> types;
+        append_scalar_types(result_type(), types);
         if (function != GLSLstd450Modf && function != GLSLstd450Frexp) {
-            return lower_builtin(function, operands(2, words_.size()));
+            return lower_builtin(function, operands(2, words_.size()), types);
         }
-        const Numbers both = lower_builtin(function, {operand(2)});
+        append_scalar_types(*operand_type(3).element, types);
+        const Numbers both = lower_builtin(function, {operand(2)}, types);
         const auto first = std::span(both).first(both.size() / 2);
         memory_.store(words_[3], values_of(std::span(both).last(first.size())));
         return {first.begin(), first.end()};
@@ -209,7 +217,7 @@ private:
             fail_unsupported(instruction_);
         }
         if (instruction_.op == spv::OpBitcast && operand(0).size() != result_type().scalars) {
-            return bitcast_with_doubles();
+            return reinterpreted(operand(0), result_type().scalar);
         }
         return map_components(operands(0, words_.size()), [&](const Numbers& scalars) {
             return lower_operator(instruction_.op, result_type().scalar, scalars);
@@ -237,6 +245,10 @@ void lower_instruction(const spirv::Instruction& instruction, Context& context, 
         case spv::OpVariable:  // These three are lowered where they are used.
         case spv::OpImageTexelPointer:
         case spv::OpUndef: break;
+        // SPIRV-Tools leaves these unfolded for types of other sizes than 32 bits.
+        case spv::OpSpecConstantOp:
+            lower_instruction(operation_of(instruction), context, memory);
+            break;
         case spv::OpAccessChain: memory.access_chain(instruction); break;
         case spv::OpStore: memory.store(instruction); break;
         default:

@@ -5,6 +5,15 @@
 #include <span>
 
 namespace polyglaze::compiler {
+namespace {
+
+/// The type of the elements that a scalar is stored as: one narrow integer, or one or two words.
+ir::Scalar stored_element(ir::Scalar type) {
+    return ir::narrow_types.contains(type) ? ir::integer_of_size(ir::size_of(type))
+                                           : ir::Scalar::i32;
+}
+
+}  // namespace
 
 bool InterfaceBlocks::owns(spirv::Id pointer) {
     if (pointers_.contains(pointer)) {
@@ -40,36 +49,36 @@ void InterfaceBlocks::descend(Pointer& pointer, ir::Value part) {
 void InterfaceBlocks::access_chain(const spirv::Instruction& instruction) {
     Pointer result = pointers_.at(instruction.operands[0]);
     for (const spirv::Id index : std::span(instruction.operands).subspan(1)) {
-        descend(result, context_.values(index)[0]);
+        descend(result, context_.index(index));
     }
     pointers_.emplace(instruction.result, std::move(result));
 }
 
-/// Splits an object into the longest aligned runs of up to four words.
+/// Splits an object into the longest aligned runs of up to four elements.
 std::vector<InterfaceBlocks::Run> InterfaceBlocks::runs_of(const Pointer& pointer) {
-    std::vector<std::uint64_t> words;
+    std::vector<Run> singles;
     pointer.layout.for_each_scalar([&](const spirv::ObjectLayout& scalar) {
-        for (std::uint64_t word = scalar.offset / 4; word < scalar.end() / 4; ++word) {
-            words.push_back(word);
+        for (Run run{scalar.offset, stored_element(scalar.type->scalar)}; run.offset < scalar.end();
+             run.offset += run.bytes()) {
+            singles.push_back(run);
         }
     });
-    std::uint64_t strides = 16;
+    std::uint64_t strides = 0;
     for (const Term& term : pointer.terms) {
         strides |= term.stride;
     }
-    const std::uint32_t longest = std::max((1U << std::countr_zero(strides)) / 4, 1U);
-
+    const auto are_apart = [](const Run& a, const Run& b) {
+        return a.element != b.element || a.offset + a.bytes() != b.offset;
+    };
     std::vector<Run> runs;
-    for (std::size_t next = 0; next < words.size(); next += runs.back().count) {
-        const auto is_aligned_run = [&](std::uint32_t count) {
-            const auto are_apart = [](std::uint64_t a, std::uint64_t b) { return a + 1 != b; };
-            const auto run = std::span(words).subspan(next).first(
-                std::min<std::size_t>(count, words.size() - next));
-            return run.size() == count && run[0] % count == 0 &&
-                   std::ranges::adjacent_find(run, are_apart) == run.end();
+    for (std::span rest(singles); !rest.empty(); rest = rest.subspan(runs.back().count)) {
+        const auto is_possible = [&](const Run& run) {
+            const auto members = rest.first(std::min<std::size_t>(run.count, rest.size()));
+            return members.size() == run.count && (run.offset | strides) % run.bytes() == 0 &&
+                   std::ranges::adjacent_find(members, are_apart) == members.end();
         };
-        Run& run = runs.emplace_back(Run{words[next], longest});
-        while (!is_aligned_run(run.count)) {
+        Run& run = runs.emplace_back(Run{rest[0].offset, rest[0].element, ir::max_run_length});
+        while (run.count > 1 && !is_possible(run)) {
             run.count /= 2;
         }
     }
@@ -78,18 +87,25 @@ std::vector<InterfaceBlocks::Run> InterfaceBlocks::runs_of(const Pointer& pointe
 
 /// The run's index in its buffer, counted in runs of its length.
 Number InterfaceBlocks::index_of(const Pointer& pointer, const Run& run) const {
-    const auto constant = [&](std::uint64_t value) {
-        return number(context_.builder.integer(static_cast<std::uint32_t>(value / run.count)));
+    const auto constant = [&](std::uint64_t bytes) {
+        return number(context_.builder.integer(static_cast<std::uint32_t>(bytes / run.bytes())));
     };
     Number index = constant(0);
     for (const Term& term : pointer.terms) {
-        index = index + term.index * constant(term.stride / 4);
+        index = index + term.index * constant(term.stride);
     }
-    return index + constant(run.first_word);
+    return index + constant(run.offset);
+}
+
+/// One of the buffer's two uniform words, converted from the buffer's units to such runs.
+Number InterfaceBlocks::in_runs(const Pointer& pointer, const Run& run, std::uint32_t word) {
+    const Resource& resource = bindings_.resource(pointer.resource);
+    return bindings_.word(resource.word + word) >>
+           std::countr_zero(run.bytes() / resource.unit_bytes);
 }
 
 Number InterfaceBlocks::runs_in_buffer(const Pointer& pointer, const Run& run) {
-    return bindings_.word(bindings_.resource(pointer.resource).word) >> std::countr_zero(run.count);
+    return in_runs(pointer, run, 0);
 }
 
 /// Adds the offset of the view that is bound, in a variant that has such offsets.
@@ -98,61 +114,65 @@ ir::Value InterfaceBlocks::with_offset(const Pointer& pointer, const Run& run, N
     if (!bindings_.variant().has_offsets || resource.kind != Resource::Kind::buffer) {
         return index.value();
     }
-    return (index + (bindings_.word(resource.word + 1) >> std::countr_zero(run.count))).value();
+    return (index + in_runs(pointer, run, 1)).value();
 }
 
-ir::Values InterfaceBlocks::load_run(const Pointer& pointer, const Run& run) {
+/// For a block that lies among the launch's words.
+Numbers InterfaceBlocks::load_by_value(const Pointer& pointer, const Run& run) {
+    const std::uint32_t first_word = bindings_.resource(pointer.resource).contents_word;
+    const std::uint64_t size = ir::size_of(run.element);
+    Numbers elements;
+    for (std::uint64_t byte = run.offset; byte < run.offset + run.bytes(); byte += size) {
+        const Number word = bindings_.word(first_word + byte / 4);
+        elements.push_back(reinterpreted({word}, run.element)[byte % 4 / size]);
+    }
+    return elements;
+}
+
+Numbers InterfaceBlocks::load_run(const Pointer& pointer, const Run& run) {
     if (bindings_.variant().choices[pointer.resource].by_value) {
-        const std::uint64_t first =
-            bindings_.resource(pointer.resource).contents_word + run.first_word;
-        ir::Values words;
-        for (std::uint32_t word = 0; word < run.count; ++word) {
-            words.push_back(bindings_.word(first + word).value());
-        }
-        return words;
+        return load_by_value(pointer, run);
     }
     Number index = index_of(pointer, run);
     if (pointer.is_unbounded) {
         // Memory is allocated in whole runs, so there is always a first one.
         index = index.apply(ir::Op::umin, runs_in_buffer(pointer, run).apply(ir::Op::umax, 1) - 1);
     }
-    return context_.builder.load(bindings_.array_of(pointer.resource),
-                                 with_offset(pointer, run, index), run.count);
+    ir::Builder& builder = context_.builder;
+    return numbers_of(builder, builder.load(bindings_.array_of(pointer.resource, run.element),
+                                            with_offset(pointer, run, index), run.count));
 }
 
 ir::Values InterfaceBlocks::load(spirv::Id pointer) {
     const Pointer& from = pointers_.at(pointer);
-    ir::Values words;
+    Numbers elements;
     for (const Run& run : runs_of(from)) {
-        std::ranges::copy(load_run(from, run), std::back_inserter(words));
+        std::ranges::copy(load_run(from, run), std::back_inserter(elements));
     }
     ir::Values scalars;
-    auto next = words.begin();
+    auto next = elements.begin();
     from.layout.for_each_scalar([&](const spirv::ObjectLayout& scalar) {
-        Number value = number(*next++);
-        switch (const ir::Scalar type = scalar.type->scalar) {
-            case ir::Scalar::boolean: value = !value.equals(0); break;
-            case ir::Scalar::f32: value = float_from_bits(value); break;
-            case ir::Scalar::f64:
-                value = value.to(type, ir::Op::double_from_words, number(*next++));
-                break;
-            default: break;
-        }
-        scalars.push_back(value.value());
+        const ir::Scalar type = scalar.type->scalar;
+        const Numbers own(next, next + (ir::size_of(type) == 8 ? 2 : 1));
+        next += std::ssize(own);
+        scalars.push_back(
+            (type == ir::Scalar::boolean ? !own[0].equals(0) : reinterpreted(own, type)[0])
+                .value());
     });
     return scalars;
 }
 
 void InterfaceBlocks::store(spirv::Id pointer, const ir::Values& scalars) {
     const Pointer& to = pointers_.at(pointer);
-    ir::Values words;
-    for (const ir::Value scalar : scalars) {
-        std::ranges::transform(words_of(number(scalar)), std::back_inserter(words), &Number::value);
-    }
     ir::Builder& builder = context_.builder;
-    const std::uint32_t array = bindings_.written_array_of(to.resource);
-    auto next = words.begin();
+    ir::Values elements;
+    for (const Number scalar : numbers_of(builder, scalars)) {
+        std::ranges::transform(reinterpreted({scalar}, stored_element(scalar.type())),
+                               std::back_inserter(elements), &Number::value);
+    }
+    auto next = elements.begin();
     for (const Run& run : runs_of(to)) {
+        const std::uint32_t array = bindings_.written_array_of(to.resource, run.element);
         const Number index = index_of(to, run);
         const ir::Values stored(next, next + run.count);
         const auto write = [&] { builder.store(array, with_offset(to, run, index), stored); };
@@ -167,17 +187,18 @@ void InterfaceBlocks::store(spirv::Id pointer, const ir::Values& scalars) {
 
 AtomicAddress InterfaceBlocks::atomic_address(spirv::Id pointer) {
     const Pointer& to = pointers_.at(pointer);
-    const Run run{to.layout.offset / 4};
+    const Run run{to.layout.offset, to.layout.type->scalar};
     const Number index = index_of(to, run);
-    return {bindings_.written_array_of(to.resource), with_offset(to, run, index),
+    return {bindings_.written_array_of(to.resource, run.element), with_offset(to, run, index),
             index.is_below_unsigned(runs_in_buffer(to, run)).value()};
 }
 
 ir::Value InterfaceBlocks::array_length(spirv::Id pointer, std::uint32_t member) {
     const Pointer& block = pointers_.at(pointer);
+    const Resource& resource = bindings_.resource(block.resource);
     const spirv::ObjectLayout array = block.layout.part(member);
-    const Number words = runs_in_buffer(block, {}) - static_cast<std::uint32_t>(array.offset / 4);
-    return words.apply(ir::Op::udiv, static_cast<std::uint32_t>(array.stride() / 4)).value();
+    const Number units = bindings_.word(resource.word) - array.offset / resource.unit_bytes;
+    return units.apply(ir::Op::udiv, array.stride() / resource.unit_bytes).value();
 }
 
 }  // namespace polyglaze::compiler

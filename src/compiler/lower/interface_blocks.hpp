@@ -5,7 +5,7 @@
 
 namespace polyglaze::compiler {
 
-/// The word that an atomic operation works on.
+/// The element that an atomic operation works on.
 struct AtomicAddress {
     std::uint32_t array = 0;
     ir::Value index = 0;
@@ -15,7 +15,7 @@ struct AtomicAddress {
 /// Lowers accesses to the storage blocks and uniform blocks of a user's kernel.
 ///
 /// No access leaves its buffer. An index into an array of fixed size is clamped. Past the end of
-/// an unsized one a load gives some word of the buffer, and a store does nothing.
+/// an unsized one a load gives some element of the buffer, and a store does nothing.
 class InterfaceBlocks {
 public:
     InterfaceBlocks(Context& context, Bindings& bindings)
@@ -44,19 +44,24 @@ private:
         bool is_unbounded = false;  // Whether it points into an unsized array.
     };
 
-    /// Neighboring words that move in one aligned access.
+    /// Neighboring elements that move in one aligned access.
     struct Run {
-        std::uint64_t first_word = 0;
+        std::uint64_t offset = 0;  // In bytes.
+        ir::Scalar element = ir::Scalar::i32;
         std::uint32_t count = 1;
+
+        std::uint64_t bytes() const { return count * ir::size_of(element); }
     };
 
     Number number(ir::Value value) const { return {context_.builder, value}; }
     void descend(Pointer& pointer, ir::Value part);
     static std::vector<Run> runs_of(const Pointer& pointer);
     Number index_of(const Pointer& pointer, const Run& run) const;
+    Number in_runs(const Pointer& pointer, const Run& run, std::uint32_t word);
     Number runs_in_buffer(const Pointer& pointer, const Run& run);
     ir::Value with_offset(const Pointer& pointer, const Run& run, Number index);
-    ir::Values load_run(const Pointer& pointer, const Run& run);
+    Numbers load_by_value(const Pointer& pointer, const Run& run);
+    Numbers load_run(const Pointer& pointer, const Run& run);
 
     Context& context_;
     Bindings& bindings_;

@@ -25,7 +25,26 @@ using spirv::Instruction;
 /// A basic block: the instructions after a label, up to and including the terminator.
 using BasicBlock = std::span<const Instruction>;
 
-std::vector<Id> successors_of(const Instruction& terminator) {
+struct SwitchCase {
+    ir::Bits value = 0;
+    Id target = 0;
+};
+
+/// The cases of an OpSwitch, without its default. A value of 64 bits takes two words.
+std::vector<SwitchCase> cases_of(const Instruction& terminator,
+                                 const spirv::Definitions& definitions) {
+    const spirv::Words& operands = terminator.operands;
+    const std::size_t words = definitions.type_of(operands[0]).scalar == ir::Scalar::i64 ? 2 : 1;
+    std::vector<SwitchCase> cases;
+    for (std::size_t i = 2; i + words < operands.size(); i += words + 1) {
+        const ir::Bits high = words == 2 ? operands[i + 1] : 0;
+        cases.push_back({high << 32 | operands[i], operands[i + words]});
+    }
+    return cases;
+}
+
+std::vector<Id> successors_of(const Instruction& terminator,
+                              const spirv::Definitions& definitions) {
     const spirv::Words& operands = terminator.operands;
     if (terminator.op == spv::OpBranch) {
         return {operands[0]};
@@ -36,9 +55,9 @@ std::vector<Id> successors_of(const Instruction& terminator) {
     if (terminator.op != spv::OpSwitch) {
         return {};
     }
-    std::vector<Id> targets;
-    for (std::size_t i = 1; i < operands.size(); i += 2) {
-        targets.push_back(operands[i]);
+    std::vector<Id> targets{operands[1]};
+    for (const SwitchCase& one : cases_of(terminator, definitions)) {
+        targets.push_back(one.target);
     }
     return targets;
 }
@@ -53,7 +72,9 @@ public:
         }
         Id label = 0;
         for (std::size_t i = 0; i < all.size(); ++i) {
-            if (all[i].op == spv::OpLabel) {
+            if (all[i].op == spv::OpSpecConstantOp || all[i].op == spv::OpSpecConstantComposite) {
+                lower_instruction(all[i], context_, memory_);
+            } else if (all[i].op == spv::OpLabel) {
                 label = all[i].result;
                 entry_ = entry_ == 0 ? label : entry_;
                 blocks_[label] = BasicBlock(all).subspan(i + 1, 0);
@@ -187,7 +208,7 @@ private:
     /// A switch's cases, ordered so that each comes right after the one that falls through to it.
     std::vector<Id> ordered_cases(const Instruction& terminator) const {
         std::set<Id> cases;
-        for (const Id target : successors_of(terminator)) {
+        for (const Id target : successors_of(terminator, context_.definitions)) {
             if (!labels_.contains(target)) {
                 cases.insert(target);
             }
@@ -212,7 +233,7 @@ private:
         for (std::vector<Id> pending{start}; !pending.empty();) {
             const Instruction& terminator = blocks_.at(pending.back()).back();
             pending.pop_back();
-            for (const Id successor : successors_of(terminator)) {
+            for (const Id successor : successors_of(terminator, context_.definitions)) {
                 if (labels_.contains(successor) || !seen.insert(successor).second) {
                     continue;
                 }
@@ -226,14 +247,13 @@ private:
     }
 
     void lower_switch(Id from, const Instruction& terminator) {
-        const spirv::Words& operands = terminator.operands;
         const std::vector<Id> cases = ordered_cases(terminator);
         std::vector<std::uint32_t> labels;
         labels.reserve(cases.size());
         for (const Id id : cases) {
             labels.push_back(labels_[id] = builder_.new_label());
         }
-        ir::Statements earlier_cases = builder_.nested([&] { lower_dispatch(from, operands); });
+        ir::Statements earlier_cases = builder_.nested([&] { lower_dispatch(from, terminator); });
         for (std::size_t i = 0; i < cases.size(); ++i) {
             labels_.erase(cases[i]);
             earlier_cases = builder_.nested([&] {
@@ -247,13 +267,13 @@ private:
                          .body = std::move(earlier_cases)});
     }
 
-    void lower_dispatch(Id from, const spirv::Words& operands) {
-        const ir::Value selector = context_.values(operands[0])[0];
-        for (std::size_t i = 2; i < operands.size(); i += 2) {
-            jump_if(builder_.compare(ir::Op::iequal, selector, builder_.integer(operands[i])), from,
-                    operands[i + 1]);
+    void lower_dispatch(Id from, const Instruction& terminator) {
+        const ir::Value selector = context_.values(terminator.operands[0])[0];
+        for (const auto [value, target] : cases_of(terminator, context_.definitions)) {
+            const ir::Value wanted = builder_.constant(builder_.type(selector), value);
+            jump_if(builder_.compare(ir::Op::iequal, selector, wanted), from, target);
         }
-        follow_edge(from, operands[1]);
+        follow_edge(from, terminator.operands[1]);
     }
 
     /// Sets the phis of `to`, and jumps there. If `to` has no label, there is no jump: `to` is
@@ -315,10 +335,11 @@ ir::Program lower_module(const spirv::Module& module, Context& context, KernelRe
 }
 
 ir::Program lower_and_record_uses(const spirv::Words& binary, Signature& signature,
-                                  const Variant& variant) {
+                                  const Variant& variant,
+                                  const std::optional<ir::SubgroupFeatures>& subgroups) {
     const spirv::Module module(binary);
     Context context(module);
-    KernelResources kernel(context, signature, variant);
+    KernelResources kernel(context, signature, variant, subgroups);
     ir::Program program = lower_module(module, context, &kernel);
     program.group_size = signature.group_size;
     return program;
@@ -332,8 +353,9 @@ ir::Program lower(const spirv::Words& binary) {
     return lower_module(module, context, nullptr);
 }
 
-ir::Program lower_kernel(const spirv::Words& binary, Signature signature, const Variant& variant) {
-    return lower_and_record_uses(binary, signature, variant);
+ir::Program lower_kernel(const spirv::Words& binary, Signature signature, const Variant& variant,
+                         const ir::SubgroupFeatures& subgroups) {
+    return lower_and_record_uses(binary, signature, variant, subgroups);
 }
 
 void record_resource_uses(const spirv::Words& binary, Signature& signature) {
@@ -341,7 +363,7 @@ void record_resource_uses(const spirv::Words& binary, Signature& signature) {
     for (const Resource& resource : signature.resources) {
         any.choices.push_back({.format = resource.format});
     }
-    lower_and_record_uses(binary, signature, any);
+    lower_and_record_uses(binary, signature, any, std::nullopt);
 }
 
 }  // namespace polyglaze::compiler

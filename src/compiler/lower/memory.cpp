@@ -211,7 +211,7 @@ void Memory::access_chain(const Instruction& instruction) {
     }
     Pointer result = pointer(instruction.operands[0]);
     for (const Id index : std::span(instruction.operands).subspan(1)) {
-        result = descend(result, context_.values(index)[0]);
+        result = descend(result, context_.index(index));
     }
     pointers_.emplace(instruction.result, result);
 }
@@ -248,11 +248,16 @@ ir::Values Memory::load_run(const Pointer& run, std::size_t count) {
     if (builtin == builtins_.end()) {
         return builder_.load(run.column, run.index, count);
     }
-    return {
-        component_at(kernel_->bindings.builtin(builtin->second), {builder_, run.index}).value()};
+    const Numbers components = Subgroups::handles(builtin->second)
+                                   ? kernel_->subgroups.builtin(builtin->second)
+                                   : kernel_->bindings.builtin(builtin->second);
+    return {component_at(components, {builder_, run.index}).value()};
 }
 
 AtomicAddress Memory::atomic_address(Id pointer) {
+    if (ir::size_of(context_.definitions.type_of(pointer).element->scalar) < 4) {
+        base::fail(ErrorCode::unsupported, "atomics on 8 and 16 bits are not supported");
+    }
     const Instruction& source = context_.definitions.instruction(pointer);
     if (kernel_ != nullptr && source.op == spv::OpImageTexelPointer) {
         return kernel_->textures.atomic_address(source);
@@ -262,9 +267,8 @@ AtomicAddress Memory::atomic_address(Id pointer) {
     }
     const Pointer& word = this->pointer(pointer);
     const ir::Array& array = array_of(word);
-    const bool is_shared = array.space == ir::Space::shared || array.space == ir::Space::buffer;
-    if (!is_shared || array.type != ir::Scalar::i32) {
-        base::fail(ErrorCode::unsupported, "atomics work on integers in buffers and shared memory");
+    if (array.space != ir::Space::shared && array.space != ir::Space::buffer) {
+        base::fail(ErrorCode::unsupported, "atomics work only in buffers and shared memory");
     }
     return {word.column, word.index, builder_.constant(ir::Scalar::boolean, 1)};
 }

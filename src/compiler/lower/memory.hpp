@@ -2,20 +2,24 @@
 
 #include <map>
 
+#include "compiler/lower/subgroups.hpp"
 #include "compiler/lower/textures.hpp"
 
 namespace polyglaze::compiler {
 
 /// Lowers the resources of a user's compute kernel. A filter's code has none of these.
 struct KernelResources {
-    KernelResources(Context& context, Signature& signature, const Variant& variant)
+    KernelResources(Context& context, Signature& signature, const Variant& variant,
+                    const std::optional<ir::SubgroupFeatures>& device)
         : bindings(context, signature, variant),
           blocks(context, bindings),
-          textures(context, bindings) {}
+          textures(context, bindings),
+          subgroups(context, bindings, device) {}
 
     Bindings bindings;
     InterfaceBlocks blocks;
     Textures textures;
+    Subgroups subgroups;
 };
 
 /// Lowers variables and pointers.

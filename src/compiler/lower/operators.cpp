@@ -37,7 +37,6 @@ std::optional<Op> primitive_for(spv::Op op) {
         case spv::OpLogicalOr: return Op::bit_or;
         case spv::OpBitwiseXor:
         case spv::OpLogicalNotEqual: return Op::bit_xor;
-        case spv::OpBitCount: return Op::bit_count;
         case spv::OpIEqual:
         case spv::OpLogicalEqual: return Op::iequal;
         case spv::OpSLessThan: return Op::sless;
@@ -50,14 +49,10 @@ std::optional<Op> primitive_for(spv::Op op) {
         case spv::OpConvertFToS: return Op::to_signed;
         case spv::OpConvertFToU: return Op::to_unsigned;
         case spv::OpFConvert: return Op::convert_float;
+        case spv::OpSConvert: return Op::convert_signed;
         case spv::OpUConvert: return Op::convert_unsigned;
         default: return std::nullopt;
     }
-}
-
-/// A word with its lowest `count` bits set, for 0 to 32.
-Number low_bits(Number count) {
-    return select(count.equals(32), -1, (count.literal(1) << count) - 1);
 }
 
 Number insert_bits(Number base, Number insert, Number offset, Number count) {
@@ -66,19 +61,19 @@ Number insert_bits(Number base, Number insert, Number offset, Number count) {
 }
 
 Number extract_signed_bits(Number base, Number offset, Number count) {
-    const Number spare = 32 - count;
+    const Number spare = ir::bit_width(base.type()) - count;
     const Number extended = (base << (spare - offset)).apply(Op::shift_right_arithmetic, spare);
     return select(count.equals(0), 0, extended);
 }
 
-/// Swaps neighboring bits, then pairs, nibbles, bytes and halves.
-Number reverse_bits(Number word) {
-    int width = 1;
-    for (const std::uint32_t mask : {0x55555555, 0x33333333, 0x0f0f0f0f, 0x00ff00ff, 0x0000ffff}) {
-        word = ((word >> width) & mask) | ((word & mask) << width);
-        width *= 2;
+/// Swaps neighboring bits, then pairs, nibbles, bytes and so on.
+Number reverse_bits(Number x) {
+    for (unsigned width = 1; width < ir::bit_width(x.type()); width *= 2) {
+        const ir::Bits pattern = ~ir::Bits{0} / ((ir::Bits{1} << width) + 1);  // 0x55..., 0x33...
+        const Number mask(x.builder(), x.builder().constant(x.type(), pattern));
+        x = ((x >> width) & mask) | ((x & mask) << width);
     }
-    return word;
+    return x;
 }
 
 }  // namespace
@@ -91,7 +86,12 @@ bool is_operator(spv::Op op) {
 Number lower_operator(spv::Op op, Scalar result_type, const Numbers& operands) {
     const Number a = operands.front();
     const Number b = operands.back();
+    // A number of bits may have another type than the integer that it refers to.
+    const auto bits = [&](std::size_t index) { return resized(operands[index], a.type()); };
     if (const auto primitive = primitive_for(op)) {
+        if (ir::info(*primitive).has(ir::OpInfo::shifts)) {
+            return a.apply(*primitive, bits(1));
+        }
         return operands.size() == 1 ? a.to(result_type, *primitive)
                                     : a.to(result_type, *primitive, b);
     }
@@ -122,9 +122,10 @@ Number lower_operator(spv::Op op, Scalar result_type, const Numbers& operands) {
         case spv::OpUGreaterThan: return b.is_below_unsigned(a);
         case spv::OpUGreaterThanEqual: return !a.is_below_unsigned(b);
         case spv::OpULessThanEqual: return !b.is_below_unsigned(a);
-        case spv::OpBitFieldInsert: return insert_bits(a, operands[1], operands[2], operands[3]);
-        case spv::OpBitFieldSExtract: return extract_signed_bits(a, operands[1], operands[2]);
-        case spv::OpBitFieldUExtract: return (a >> operands[1]) & low_bits(operands[2]);
+        case spv::OpBitFieldInsert: return insert_bits(a, operands[1], bits(2), bits(3));
+        case spv::OpBitFieldSExtract: return extract_signed_bits(a, bits(1), bits(2));
+        case spv::OpBitFieldUExtract: return (a >> bits(1)) & low_bits(bits(2));
+        case spv::OpBitCount: return resized(a.apply(Op::bit_count), result_type);
         case spv::OpBitReverse: return reverse_bits(a);
         default: base::fail(ErrorCode::unsupported, "{} is not supported", spirv::op_name(op));
     }

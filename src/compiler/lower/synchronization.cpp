@@ -15,63 +15,75 @@ void append_fence(spirv::Id semantics, bool even_for_shared_memory, Context& con
     }
 }
 
-/// The IR operation for an atomic instruction, and that operation's operands.
-std::pair<ir::Op, Numbers> atomic_for(const spirv::Instruction& instruction, Context& context) {
+/// The IR operation for an atomic instruction on that type, and that operation's operands.
+std::pair<ir::Op, Numbers> atomic_for(const spirv::Instruction& instruction, ir::Scalar type,
+                                      Context& context) {
     using ir::Op;
-    const auto word = [&](std::size_t operand) {
-        return ir::words_of(
-            {context.builder, context.values(instruction.operands.at(operand))[0]})[0];
+    const auto value = [&](std::size_t operand) {
+        return Number(context.builder, context.values(instruction.operands.at(operand))[0]);
     };
-    const Number zero(context.builder, context.builder.integer(0));
+    const Number zero(context.builder, context.builder.constant(type, 0));
     switch (instruction.op) {
-        case spv::OpAtomicLoad: return {Op::bit_or, {zero}};
+        case spv::OpAtomicLoad:
+            return zero.is_real() ? std::pair(Op::select, Numbers{zero, zero})
+                                  : std::pair(Op::bit_or, Numbers{zero});
         case spv::OpAtomicIIncrement: return {Op::iadd, {zero + 1}};
         case spv::OpAtomicIDecrement: return {Op::iadd, {zero - 1}};
-        case spv::OpAtomicIAdd: return {Op::iadd, {word(3)}};
-        case spv::OpAtomicISub: return {Op::iadd, {-word(3)}};
-        case spv::OpAtomicSMin: return {Op::smin, {word(3)}};
-        case spv::OpAtomicUMin: return {Op::umin, {word(3)}};
-        case spv::OpAtomicSMax: return {Op::smax, {word(3)}};
-        case spv::OpAtomicUMax: return {Op::umax, {word(3)}};
-        case spv::OpAtomicAnd: return {Op::bit_and, {word(3)}};
-        case spv::OpAtomicOr: return {Op::bit_or, {word(3)}};
-        case spv::OpAtomicXor: return {Op::bit_xor, {word(3)}};
+        case spv::OpAtomicIAdd: return {Op::iadd, {value(3)}};
+        case spv::OpAtomicISub: return {Op::iadd, {-value(3)}};
+        case spv::OpAtomicSMin: return {Op::smin, {value(3)}};
+        case spv::OpAtomicUMin: return {Op::umin, {value(3)}};
+        case spv::OpAtomicSMax: return {Op::smax, {value(3)}};
+        case spv::OpAtomicUMax: return {Op::umax, {value(3)}};
+        case spv::OpAtomicAnd: return {Op::bit_and, {value(3)}};
+        case spv::OpAtomicOr: return {Op::bit_or, {value(3)}};
+        case spv::OpAtomicXor: return {Op::bit_xor, {value(3)}};
+        case spv::OpAtomicFAddEXT: return {Op::add, {value(3)}};
+        case spv::OpAtomicFMinEXT: return {Op::min, {value(3)}};
+        case spv::OpAtomicFMaxEXT: return {Op::max, {value(3)}};
         case spv::OpAtomicStore:
-        case spv::OpAtomicExchange: return {Op::copy, {word(3)}};
-        default: return {Op::select, {word(4), word(5)}};
+        case spv::OpAtomicExchange: return {Op::copy, {value(3)}};
+        default: return {Op::select, {value(4), value(5)}};
     }
 }
 
 void lower_atomic(const spirv::Instruction& instruction, Context& context, Memory& memory) {
     ir::Builder& builder = context.builder;
     const AtomicAddress address = memory.atomic_address(instruction.operands[0]);
-    const std::pair<ir::Op, Numbers> atomic = atomic_for(instruction, context);
-    const ir::Value old = builder.variable(ir::Scalar::i32);
-    builder.assign(old, builder.integer(0));
+    const ir::Scalar type = builder.program().arrays[address.array].type;
+    const std::pair<ir::Op, Numbers> atomic = atomic_for(instruction, type, context);
+    const ir::Value old = builder.variable(type);
+    builder.assign(old, builder.constant(type, 0));
     builder.only_if(address.is_in_bounds, [&] {
         builder.assign(old, builder.atomic(atomic.first, address.array, address.index,
                                            values_of(atomic.second)));
     });
     if (instruction.result != 0) {
-        const ir::Value word = builder.snapshot(old);
-        const ir::Scalar type = context.definitions.type(instruction.type).scalar;
-        context.define(
-            instruction.result,
-            {type == ir::Scalar::i32 ? word : builder.convert(ir::Op::bitcast, type, {word})});
+        context.define(instruction.result, {builder.snapshot(old)});
     }
+}
+
+void lower_barrier(const spirv::Instruction& instruction, Context& context, Memory& memory) {
+    const auto scope = context.builder.known(context.values(instruction.operands[0])[0]);
+    if (scope == spv::ScopeSubgroup && memory.kernel() != nullptr) {
+        memory.kernel()->subgroups.barrier();
+        return;
+    }
+    append_fence(instruction.operands[2], false, context);
+    context.builder.barrier();
 }
 
 }  // namespace
 
 bool synchronizes(spv::Op op) {
-    return op >= spv::OpControlBarrier && op <= spv::OpAtomicXor;
+    return (op >= spv::OpControlBarrier && op <= spv::OpAtomicXor) || op == spv::OpAtomicFAddEXT ||
+           op == spv::OpAtomicFMinEXT || op == spv::OpAtomicFMaxEXT;
 }
 
 void lower_synchronization(const spirv::Instruction& instruction, Context& context,
                            Memory& memory) {
     if (instruction.op == spv::OpControlBarrier) {
-        append_fence(instruction.operands[2], false, context);
-        context.builder.barrier();
+        lower_barrier(instruction, context, memory);
     } else if (instruction.op == spv::OpMemoryBarrier) {
         append_fence(instruction.operands[1], true, context);
     } else {

@@ -210,7 +210,8 @@ AtomicAddress Textures::atomic_address(const spirv::Instruction& pointer) {
         base::fail(ErrorCode::unsupported, "atomics need an image of r32i, r32ui or r32f");
     }
     const Numbers position = numbers(pointer.operands[1]);
-    return {bindings_.written_array_of(texture.resource),
+    const ir::Scalar type = context_.definitions.type(pointer.type).element->scalar;
+    return {bindings_.written_array_of(texture.resource, type),
             (position.at(1) * texture.width + position[0]).value(),
             texture.contains(position[0], position[1]).value()};
 }

@@ -42,6 +42,17 @@ Value Emitter::logical_and(Value a, Value b) {
     return compute(Op::bit_and, {a, b});
 }
 
+std::uint32_t Emitter::add_array(Array array) {
+    program_.arrays.push_back(std::move(array));
+    return static_cast<std::uint32_t>(program_.arrays.size() - 1);
+}
+
+Value Emitter::load(std::uint32_t array, Value index) {
+    const Value result = variable(program_.arrays[array].type);
+    append({Statement::Kind::load, Op::copy, array, {result}, {index}});
+    return result;
+}
+
 Statements Emitter::nested(const std::function<void()>& fill) {
     Statements outer = std::exchange(program_.body, {});
     fill();
@@ -57,6 +68,12 @@ void Emitter::branch(Value condition, Statements body, Statements otherwise) {
             .operands = {condition},
             .body = std::move(body),
             .otherwise = std::move(otherwise)});
+}
+
+void Emitter::loop_until(std::uint32_t exit, const std::function<void()>& fill) {
+    Statements loop;
+    loop.push_back({.kind = Statement::Kind::loop, .target = new_label(), .body = nested(fill)});
+    append({.kind = Statement::Kind::block, .target = exit, .body = std::move(loop)});
 }
 
 std::uint32_t Emitter::counted_loop(Value first, Value end, std::uint32_t step,

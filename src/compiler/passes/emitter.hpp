@@ -47,11 +47,19 @@ public:
     Value any(Value mask) { return compute(Op::any_lane, {mask}); }
     Value all(Value mask) { return logical_not(any(logical_not(mask))); }
 
+    std::uint32_t add_array(Array array);
+
+    /// Loads one scalar.
+    Value load(std::uint32_t array, Value index);
+
     /// Returns the statements that `fill` appends as a separate list.
     Statements nested(const std::function<void()>& fill);
 
     /// Appends a branch, or only the side that is taken if the condition is a constant.
     void branch(Value condition, Statements body, Statements otherwise = {});
+
+    /// Appends a loop that repeats what `fill` appends, until that jumps to the label `exit`.
+    void loop_until(std::uint32_t exit, const std::function<void()>& fill);
 
     /// Appends `for (int i = first; i < end; i += step) fill(i);`. Returns the loop's label.
     std::uint32_t counted_loop(Value first, Value end, std::uint32_t step,

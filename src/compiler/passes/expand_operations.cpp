@@ -16,10 +16,6 @@ using std::numbers::pi;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-Number converted(Number x, Scalar type) {
-    return x.type() == type ? x : x.to(type, Op::convert_float);
-}
-
 /// The word that holds the sign and the exponent.
 Number top_word(Number x) {
     return words_of(x).back();
@@ -56,9 +52,9 @@ struct Angle {
     Number cosine;
 
     static Angle of(Number x) {
-        const Number turns = converted(x, Scalar::f64) * (2 / pi);
+        const Number turns = resized(x, Scalar::f64) * (2 / pi);
         const Number whole = round_even(turns);
-        const Number rest = converted((turns - whole) * (pi / 2), Scalar::f32);
+        const Number rest = resized((turns - whole) * (pi / 2), Scalar::f32);
         return {words_of(whole + 0x1.8p52)[0],
                 odd_series(rest, {1.0 / 362880, -1.0 / 5040, 1.0 / 120, -1.0 / 6}),
                 polynomial(rest * rest, {1.0 / 40320, -1.0 / 720, 1.0 / 24, -1.0 / 2, 1})};
@@ -206,8 +202,8 @@ Number from_half_bits(Number word) {
 
 /// The product of two floats is exact in a double.
 Number fused(const Numbers& operands) {
-    const auto wide = [&](std::size_t index) { return converted(operands[index], Scalar::f64); };
-    return converted(wide(0) * wide(1) + wide(2), operands[0].type());
+    const auto wide = [&](std::size_t index) { return resized(operands[index], Scalar::f64); };
+    return resized(wide(0) * wide(1) + wide(2), operands[0].type());
 }
 
 Number formula(Op op, const Numbers& operands) {
@@ -231,9 +227,9 @@ Number formula(Op op, const Numbers& operands) {
         case Op::from_half_bits: return from_half_bits(x);
         case Op::fma: return fused(operands);
         default:
-            return converted(transcendental(op, converted(x, Scalar::f32),
-                                            converted(operands.back(), Scalar::f32)),
-                             x.type());
+            return resized(
+                transcendental(op, resized(x, Scalar::f32), resized(operands.back(), Scalar::f32)),
+                x.type());
     }
 }
 

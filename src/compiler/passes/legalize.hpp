@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/ir/program.hpp"
+#include "compiler/ir/subgroups.hpp"
 
 namespace polyglaze::ir {
 
@@ -26,6 +26,14 @@ struct Features {
 
     /// Whether a GPU's code goes to an assembler, which optimizes far less than a compiler.
     bool is_assembly = false;
+
+    /// Whether it has atomic operations on `i64`.
+    bool has_int64_atomics = false;
+
+    /// The floating-point types that it can add atomically. See expand_atomics.hpp.
+    TypeSet atomic_add_types = {};
+
+    SubgroupFeatures subgroups = {};
 };
 
 /// Type legalization: rewrites a scalar program so that it computes only in native types.

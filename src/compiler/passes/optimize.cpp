@@ -1,8 +1,10 @@
 #include "compiler/passes/optimize.hpp"
 
 #include "compiler/ir/verifier.hpp"
+#include "compiler/passes/active_lanes.hpp"
 #include "compiler/passes/coarsen.hpp"
 #include "compiler/passes/dead_code.hpp"
+#include "compiler/passes/expand_atomics.hpp"
 #include "compiler/passes/expand_operations.hpp"
 #include "compiler/passes/guard_divisions.hpp"
 #include "compiler/passes/loop_invariants.hpp"
@@ -18,6 +20,7 @@
 #include "compiler/passes/trivial_phis.hpp"
 #include "compiler/passes/value_numbering/value_numbering.hpp"
 #include "compiler/passes/vectorize/early_uses.hpp"
+#include "compiler/passes/vectorize/flatten_group.hpp"
 #include "compiler/passes/vectorize/lane_counts.hpp"
 #include "compiler/passes/vectorize/memoize.hpp"
 #include "compiler/passes/vectorize/partition.hpp"
@@ -54,6 +57,15 @@ void optimize_for_gpu(Program& program, const Options& options, const Features& 
     if (options.coarsen && program.group_size[1] > 1) {
         run_pass(program, "coarsening", coarsen);
     }
+    if (features.subgroups.needs_masks && uses_subgroups(program.body)) {
+        run_pass(program, "active lane tracking", track_active_lanes);
+        run_pass(program, "dead code elimination", remove_dead_code);
+    }
+}
+
+bool should_vectorize(const Program& program, Vectorize when, std::uint32_t width) {
+    return when != Vectorize::never && can_vectorize(program, width) &&
+           (when != Vectorize::if_profitable || is_worth_vectorizing(program));
 }
 
 /// Does for an assembler what the compiler of a GPU's driver would do.
@@ -70,11 +82,7 @@ void optimize_for_assembler(Program& program) {
 }
 
 /// Makes a CPU's work group run as vectors.
-void optimize_invocations(Program& program, Vectorize when, std::uint32_t width) {
-    if (when == Vectorize::never || !can_vectorize(program, width) ||
-        (when == Vectorize::if_profitable && !is_worth_vectorizing(program))) {
-        return;
-    }
+void optimize_invocations(Program& program, std::uint32_t width) {
     run_pass(program, "if-conversion", convert_branches_to_selects);
     run_pass(program, "simplification", simplify);
     run_pass(program, "vectorization", vectorize, width);
@@ -136,8 +144,11 @@ void optimize_for_cpu(Program& program, const Options& options, const Features& 
     if (has_parallel_loop(program)) {
         const std::uint32_t words = options.vectorize == Vectorize::never ? 1 : vector_width;
         optimize_parallel_loops(program, options, {words, features.vector_registers});
-    } else {
-        optimize_invocations(program, options.vectorize, vector_width);
+    } else if (uses_subgroups(program.body)) {
+        run_pass(program, "flattening", flatten_group, features.subgroups.size);
+        optimize_invocations(program, features.subgroups.size);
+    } else if (should_vectorize(program, options.vectorize, vector_width)) {
+        optimize_invocations(program, vector_width);
     }
 }
 
@@ -148,6 +159,7 @@ void optimize(Program& program, const Options& options, const Features& features
     checkpoint(program, "building");
     run_pass(program, "trivial phi elimination", remove_trivial_phis);
     run_pass(program, "dead code elimination", remove_dead_code);
+    run_pass(program, "atomic expansion", expand_atomics, features);
     if (vector_width > 1 || has_parallel_loop(program)) {
         optimize_for_cpu(program, options, features, vector_width);
     } else {

@@ -14,16 +14,19 @@ using compiler::Resource;
 constexpr std::uint64_t offset_alignment = 16;
 
 void require_size(std::string_view name, std::uint64_t bytes, const Resource& resource) {
-    if (const std::uint64_t least = std::max<std::uint64_t>(resource.bytes, 4); bytes < least) {
+    if (const std::uint64_t least = std::max<std::uint64_t>(resource.bytes, resource.unit_bytes);
+        bytes < least) {
         base::fail(ErrorCode::invalid_argument, "'{}' needs at least {} bytes, and has {}", name,
                    least, bytes);
     }
 }
 
-void require_addressable(std::string_view name, const runtime::Range& range) {
-    if (range.end > compiler::max_buffer_bytes) {
+void require_addressable(std::string_view name, const runtime::Range& range,
+                         const Resource& resource) {
+    if (const std::uint64_t limit = compiler::max_buffer_bytes(resource.unit_bytes);
+        range.end > limit) {
         base::fail(ErrorCode::limit_exceeded, "'{}' reaches past the limit of {}", name,
-                   base::describe_bytes(compiler::max_buffer_bytes));
+                   base::describe_bytes(limit));
     }
 }
 
@@ -143,9 +146,9 @@ private:
         require_size(argument.name, view.layout.size(), resource);
         const runtime::Range range =
             operands_.add(formal, view, resource.written, offset_alignment);
-        require_addressable(argument.name, range);
-        call_.words_[resource.word] = range.size() / 4;
-        call_.words_[resource.word + 1] = range.begin / 4;
+        require_addressable(argument.name, range, resource);
+        call_.words_[resource.word] = range.size() / resource.unit_bytes;
+        call_.words_[resource.word + 1] = range.begin / resource.unit_bytes;
         variant_.has_offsets = variant_.has_offsets || range.begin != 0;
     }
 
@@ -164,7 +167,8 @@ private:
             base::fail(ErrorCode::invalid_argument, "'{}': integer texels cannot be filtered",
                        argument.name);
         }
-        require_addressable(argument.name, operands_.add(formal, *view, resource.written, 0));
+        require_addressable(argument.name, operands_.add(formal, *view, resource.written, 0),
+                            resource);
         call_.words_[resource.word] = width;
         call_.words_[resource.word + 1] = height;
         choice_of(formal) = {.format = format, .sampler = sampler};

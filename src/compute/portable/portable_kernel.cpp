@@ -38,7 +38,8 @@ BuiltKernel build_variant(runtime::Cache& cache, const runtime::DevicePtr& devic
     require_buffers(device->info());
     require_group_size(module.signature.group_size, device->info());
     const auto generate = [&] {
-        ir::Program program = compiler::lower_kernel(module.binary, module.signature, variant);
+        ir::Program program = compiler::lower_kernel(module.binary, module.signature, variant,
+                                                     subgroups_of(device->info()));
         require_local_arrays_fit(program, device->info());
         return KernelProgram{std::move(program)};
     };
@@ -98,7 +99,7 @@ private:
             base::fail(ErrorCode::invalid_argument, "'{}' is not a specialization constant",
                        argument.name);
         }
-        spirv::Words bits(size_of(formal.parameter.type) / 4);
+        spirv::Words bits((size_of(formal.parameter.type) + 3) / 4);
         store_numbers(argument, formal.parameter, std::as_writable_bytes(std::span(bits)).data());
         std::erase_if(source.constants,
                       [&](const auto& old) { return old.first == formal.resource; });

@@ -60,6 +60,9 @@ InstructionSet limited_by_environment(InstructionSet widest) {
 DeviceLimits limits_of_host() {
     // A kernel indexes a buffer with 32 bits.
     constexpr std::uint64_t largest_buffer = std::uint64_t{1} << 31;
+    // It is the same for all instruction sets, so that results are. Kernels for GPUs expect it,
+    // too.
+    constexpr std::uint32_t subgroup_size = 32;
     const std::uint64_t memory = os::usable_memory();
     return {.memory = memory,
             .max_allocation = std::min(memory, largest_buffer),
@@ -67,7 +70,8 @@ DeviceLimits limits_of_host() {
             .max_group_size = 1024,
             .compute_units = ThreadPool::of_process().thread_limit(),
             .doubles = true,
-            .unified_memory = true};
+            .unified_memory = true,
+            .subgroup_size = subgroup_size};
 }
 
 hal::Description describe_host(InstructionSet instructions) {

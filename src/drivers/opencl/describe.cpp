@@ -56,6 +56,18 @@ std::size_t max_group_size_of(cl_device_id device) {
                     optional_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD));
 }
 
+/// Whether inline PTX may use the instructions for warps, which came with PTX 6.0. A driver of
+/// OpenCL 3.0 is newer than that.
+bool has_warp_instructions(cl_device_id device) {
+    return is_nvidia(device) && version_of(device, CL_DEVICE_VERSION) >= 300;
+}
+
+hal::Capabilities capabilities_of(cl_device_id device) {
+    return {.int64_atomics = has_extension(device, "cl_khr_int64_base_atomics") &&
+                             has_extension(device, "cl_khr_int64_extended_atomics"),
+            .float_atomic_add = is_nvidia(device)};
+}
+
 DeviceLimits limits_of(cl_device_id device) {
     return {
         .memory = device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
@@ -65,6 +77,7 @@ DeviceLimits limits_of(cl_device_id device) {
         .compute_units = device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
         .doubles = has_extension(device, "cl_khr_fp64"),
         .unified_memory = device_property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+        .subgroup_size = has_warp_instructions(device) ? 32U : 0U,
     };
 }
 
@@ -95,6 +108,7 @@ hal::CodeTarget code_target_of(cl_device_id device) {
     const int fence_version = is_nvidia(device) ? 0 : scoped_fence_version(device);
     return {.format = hal::CodeFormat::opencl_c,
             .argument_bytes = device_property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE),
+            .capabilities = capabilities_of(device),
             .has_exact_division = has_exact_division(device),
             .has_device_fence =
                 fence_version != 0 || is_nvidia(device) || kind_of(device) == DeviceKind::cpu,

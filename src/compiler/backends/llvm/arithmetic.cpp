@@ -234,6 +234,7 @@ Operand compute_unary(Function& out, Op op, Type result, const Operand& x) {
                            op == Op::exp2 ? write_exp2(out, single) : write_log2(out, single));
         }
         case Op::any_lane: return any_lane(out, x);
+        case Op::lane_bits: return lane_bits(out, x);
         case Op::first_lane: return out.lane(x, 0);
         case Op::reverse_lanes:
             return shuffle(out, x, x.lanes(), [&](auto lane) { return x.lanes() - 1 - lane; });
@@ -294,6 +295,10 @@ std::vector<Op> missing_operations(InstructionSet instructions) {
 Operand compute(Function& out, Op op, Type result, const Operands& operands) {
     switch (op) {
         case Op::lane_numbers: return ramp(result.lanes, 1);
+        case Op::read_lane:
+            return out.emit(result, "extractelement {}, {}", operands[0], operands[1]);
+        case Op::shift_lanes:
+            return shift_lanes(out, operands[0], operands[1], operands[2].constant.value());
         case Op::select: return out.select(operands[0], operands[1], operands[2]);
         case Op::fma:
         case Op::multiply_add: return multiply_add(out, operands[0], operands[1], operands[2]);

@@ -19,6 +19,9 @@ public:
         features.vector_registers = has_few_registers ? 16 : 32;
         features.has_fused_multiply_add = instructions != hal::InstructionSet::sse2;
         features.missing_operations = llvm::missing_operations(instructions);
+        features.has_int64_atomics = true;
+        features.atomic_add_types = {ir::Scalar::f32, ir::Scalar::f64};
+        features.subgroups = {.size = device.limits.subgroup_size, .has_arithmetic = true};
         return features;
     }
 
@@ -45,7 +48,8 @@ private:
         hal::Description cpu;
         cpu.kind = DeviceKind::cpu;
         cpu.code = {.format = format(), .instructions = instructions};
-        cpu.limits = {.shared_memory = 1 << 20, .max_group_size = 1024, .doubles = true};
+        cpu.limits = {
+            .shared_memory = 1 << 20, .max_group_size = 1024, .doubles = true, .subgroup_size = 32};
         cpu.runs_groups_as_loops = true;
         cpu.vector_width = hal::vector_width_of(instructions);
         cpu.l1_cache_bytes = 32 << 10;

@@ -76,13 +76,4 @@ Operand ramp(std::uint32_t lanes, std::uint32_t step) {
     return constant_vector(Scalar::i32, numbers);
 }
 
-Scalar integer_of_size(std::uint64_t bytes) {
-    switch (bytes) {
-        case 1: return Scalar::i8;
-        case 2: return Scalar::i16;
-        case 4: return Scalar::i32;
-        default: return Scalar::i64;
-    }
-}
-
 }  // namespace polyglaze::compiler::llvm

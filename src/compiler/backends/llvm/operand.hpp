@@ -13,6 +13,7 @@
 
 namespace polyglaze::compiler::llvm {
 
+using ir::integer_of_size;
 using ir::Scalar;
 
 /// A scalar type, or a vector of any number of lanes. It formats as `<4 x float>`.
@@ -65,9 +66,6 @@ inline Operand int32(std::int64_t number) {
 inline Operand int64(std::int64_t number) {
     return constant_bits({Scalar::i64}, static_cast<ir::Bits>(number));
 }
-
-/// The integer type with so many bytes: 1, 2, 4 or 8.
-Scalar integer_of_size(std::uint64_t bytes);
 
 }  // namespace polyglaze::compiler::llvm
 

@@ -125,4 +125,18 @@ Operand all_lanes(Function& out, const Operand& mask) {
     return reduce_mask(out, "and", mask);
 }
 
+Operand lane_bits(Function& out, const Operand& mask) {
+    const Operand none = constant(mask.type, 0);
+    const auto source_of = [&](std::uint32_t lane) { return std::min(lane, mask.lanes()); };
+    return out.emit({Scalar::i32}, "bitcast {} to i32",
+                    shuffle_pair(out, mask, none, 32, source_of));
+}
+
+Operand shift_lanes(Function& out, const Operand& from, const Operand& fill,
+                    std::uint32_t distance) {
+    const std::uint32_t lanes = from.lanes();
+    return shuffle_pair(out, out.broadcast(fill, lanes), from, lanes,
+                        [&](std::uint32_t lane) { return lanes + lane - distance; });
+}
+
 }  // namespace polyglaze::compiler::llvm

@@ -38,4 +38,11 @@ Operands deinterleave(Function& out, const Operand& runs, std::uint32_t run_leng
 Operand any_lane(Function& out, const Operand& mask);
 Operand all_lanes(Function& out, const Operand& mask);
 
+/// The first 32 lanes of a mask as the bits of a word.
+Operand lane_bits(Function& out, const Operand& mask);
+
+/// Moves the lanes up by `distance`, and puts `fill` in the places that they leave.
+Operand shift_lanes(Function& out, const Operand& from, const Operand& fill,
+                    std::uint32_t distance);
+
 }  // namespace polyglaze::compiler::llvm

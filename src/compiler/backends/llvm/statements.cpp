@@ -135,9 +135,10 @@ void StatementWriter::write_first(std::span<const Statement> rest) {
             return out_.start(labels_[statement.target]);
         case Kind::loop: return write_loop(statement);
         case Kind::jump: return out_.jump(labels_.at(statement.target));
+        case Kind::subgroup:
         case Kind::parallel_loop: break;
     }
-    base::fail(ErrorCode::internal, "a parallel loop has reached the back end");
+    base::fail(ErrorCode::internal, "a statement that needs vectorizing has reached the back end");
 }
 
 void StatementWriter::write_computation(const Statement& statement) {

@@ -11,13 +11,20 @@ class OpenClBackend final : public Backend {
 public:
     hal::CodeFormat format() const override { return hal::CodeFormat::opencl_c; }
 
-    /// Arithmetic on halves needs `cl_khr_fp16`, which neither NVIDIA nor PoCL offers.
+    /// Arithmetic on halves needs `cl_khr_fp16`, which neither NVIDIA nor PoCL offers. Subgroups
+    /// and the atomic addition of floats are NVIDIA's, through the inline PTX of nvidia.cl.
     ir::Features features(const hal::Description& device) const override {
         ir::TypeSet types = ir::all_types - ir::TypeSet{ir::Scalar::f16};
         if (!device.limits.doubles) {
             types = types - ir::TypeSet{ir::Scalar::f64};
         }
-        return {.native_types = types, .has_exact_division = device.code.has_exact_division};
+        return {.native_types = types,
+                .has_exact_division = device.code.has_exact_division,
+                .has_int64_atomics = device.code.capabilities.int64_atomics,
+                .atomic_add_types = device.code.capabilities.float_atomic_add
+                                        ? ir::TypeSet{ir::Scalar::f32}
+                                        : ir::TypeSet{},
+                .subgroups = {.size = device.limits.subgroup_size, .needs_masks = true}};
     }
 
     std::string identity(const hal::Description& device) const override {
@@ -31,7 +38,7 @@ public:
     std::vector<ExampleDevice> example_devices() const override {
         hal::Description gpu;
         gpu.kind = DeviceKind::gpu;
-        gpu.code = {.format = format()};
+        gpu.code = {.format = format(), .capabilities = {.int64_atomics = true}};
         gpu.limits = {.shared_memory = 48 << 10, .max_group_size = 128, .doubles = true};
 
         hal::Description cpu = gpu;

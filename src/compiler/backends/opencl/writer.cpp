@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "compiler/backends/opencl/syntax.hpp"
 #include "compiler/backends/writing.hpp"
+#include "compiler/ir/subgroups.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -136,6 +137,10 @@ private:
         if (usage_.variables.contains(ir::Scalar::f64)) {
             text_ += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
         }
+        if (usage_.atomic_types.contains(ir::Scalar::i64)) {
+            text_ += "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n";
+            text_ += "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n";
+        }
         if (program_.precise) {
             text_ += "#pragma OPENCL FP_CONTRACT OFF\n";
         }
@@ -143,6 +148,9 @@ private:
             text_ += "#define PGZ_CPU\n";
         }
         append_line(text_, "{}", base::embedded_text("src/compiler/backends/opencl/prelude.cl"));
+        if (usage_.atomic_types.contains(ir::Scalar::f32) || ir::uses_subgroups(program_.body)) {
+            append_line(text_, "{}", base::embedded_text("src/compiler/backends/opencl/nvidia.cl"));
+        }
         text_ += constant_arrays_;
     }
 
@@ -213,14 +221,34 @@ private:
     }
 
     std::string atomic(const Statement& statement) const {
+        const ir::Array& array = program_.arrays[statement.target];
+        const std::string old = name(statement.results[0]);
+        const std::string_view space = array.space == Space::shared ? "local" : "global";
+        const std::string element = run_at(statement, 1);
+        const std::string value = name(statement.operands[1]);
+        if (statement.op == ir::Op::add) {
+            return fmt::format("{} = pgz_add_to_{}(&{}, {});", old, space, element, value);
+        }
+        const bool is_wide = array.type == ir::Scalar::i64;
         const bool is_signed = ir::info(statement.op).has(ir::OpInfo::reads_signed);
-        const bool is_shared = program_.arrays[statement.target].space == Space::shared;
+        const std::string type =
+            fmt::format("{}{}", is_signed ? "" : "u", is_wide ? "long" : "int");
         const std::string compared =
             statement.op == ir::Op::select ? name(statement.operands[2]) + ", " : "";
-        return fmt::format("{0} = atomic_{1}((volatile {2} {3}*)&{4}, {5}({3}){6});",
-                           name(statement.results[0]), opencl_atomic(statement.op),
-                           is_shared ? "local" : "global", is_signed ? "int" : "uint",
-                           run_at(statement, 1), compared, name(statement.operands[1]));
+        return fmt::format("{0} = {1}_{2}((volatile {3} {4}*)&{5}, {6}({4}){7});", old,
+                           is_wide ? "atom" : "atomic", opencl_atomic(statement.op), space, type,
+                           element, compared, value);
+    }
+
+    std::string subgroup_operation(const Statement& statement) const {
+        std::vector<std::string> arguments;
+        for (const ir::Value operand : statement.operands) {
+            arguments.push_back(name(operand));
+        }
+        const std::string call =
+            fmt::format("pgz_subgroup_{}({});", ir::info(ir::subgroup_op(statement)).name,
+                        fmt::join(arguments, ", "));
+        return statement.results.empty() ? call : name(statement.results[0]) + " = " + call;
     }
 
     std::string_view barrier() const {
@@ -261,6 +289,7 @@ private:
             case Kind::parallel_loop:
                 base::fail(ErrorCode::internal, "OpenCL C is written only for scalar programs");
             case Kind::atomic: line(atomic(statement)); break;
+            case Kind::subgroup: line(subgroup_operation(statement)); break;
             case Kind::barrier: line(barrier()); break;
             case Kind::fence: line(fence(statement)); break;
             case Kind::jump: line(fmt::format("goto label{};", statement.target)); break;

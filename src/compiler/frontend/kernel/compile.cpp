@@ -35,7 +35,30 @@ void require_supported(spv::Capability capability) {
     switch (capability) {
         case spv::CapabilityMatrix:
         case spv::CapabilityShader:
+        case spv::CapabilityFloat16:
         case spv::CapabilityFloat64:
+        case spv::CapabilityInt8:
+        case spv::CapabilityInt16:
+        case spv::CapabilityInt64:
+        case spv::CapabilityStorageBuffer8BitAccess:
+        case spv::CapabilityUniformAndStorageBuffer8BitAccess:
+        case spv::CapabilityStoragePushConstant8:
+        case spv::CapabilityStorageBuffer16BitAccess:
+        case spv::CapabilityUniformAndStorageBuffer16BitAccess:
+        case spv::CapabilityStoragePushConstant16:
+        case spv::CapabilityInt64Atomics:
+        case spv::CapabilityAtomicFloat32AddEXT:
+        case spv::CapabilityAtomicFloat64AddEXT:
+        case spv::CapabilityAtomicFloat32MinMaxEXT:
+        case spv::CapabilityAtomicFloat64MinMaxEXT:
+        case spv::CapabilityGroupNonUniform:
+        case spv::CapabilityGroupNonUniformVote:
+        case spv::CapabilityGroupNonUniformBallot:
+        case spv::CapabilityGroupNonUniformShuffle:
+        case spv::CapabilityGroupNonUniformShuffleRelative:
+        case spv::CapabilityGroupNonUniformArithmetic:
+        case spv::CapabilityGroupNonUniformClustered:
+        case spv::CapabilityGroupNonUniformQuad:
         case spv::CapabilityAtomicStorage:
         case spv::CapabilityAtomicStorageOps:
         case spv::CapabilityImageQuery:
@@ -77,10 +100,11 @@ void place_words(Signature& signature) {
     require_within((signature.words - grid_words) / 2, max_kernel_resources,
                    "buffers and textures");
     for (Resource& resource : signature.resources) {
-        const auto words = static_cast<std::uint32_t>(resource.bytes / 4);
+        const std::uint64_t words = (resource.bytes + 3) / 4;
         if (resource.used && resource.kind == Resource::Kind::block && !resource.indexed &&
-            signature.words + resource.bytes / 4 <= max_words_by_value) {
-            resource.contents_word = std::exchange(signature.words, signature.words + words);
+            signature.words + words <= max_words_by_value) {
+            resource.contents_word =
+                std::exchange(signature.words, signature.words + static_cast<std::uint32_t>(words));
         }
     }
 }

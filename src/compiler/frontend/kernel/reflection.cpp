@@ -1,6 +1,7 @@
 #include "compiler/frontend/kernel/reflection.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <set>
 
@@ -18,12 +19,30 @@ using Names = std::vector<std::string>;
 using Parameter = KernelParameter;
 
 ScalarType scalar_type_of(const Type& type) {
+    using enum ScalarType;
     switch (type.scalar) {
-        case ir::Scalar::boolean: return ScalarType::boolean;
-        case ir::Scalar::f32: return ScalarType::f32;
-        case ir::Scalar::f64: return ScalarType::f64;
-        default: return type.is_signed ? ScalarType::i32 : ScalarType::u32;
+        case ir::Scalar::boolean: return boolean;
+        case ir::Scalar::i8: return type.is_signed ? i8 : u8;
+        case ir::Scalar::i16: return type.is_signed ? i16 : u16;
+        case ir::Scalar::i32: return type.is_signed ? i32 : u32;
+        case ir::Scalar::i64: return type.is_signed ? i64 : u64;
+        case ir::Scalar::f16: return f16;
+        case ir::Scalar::f32: return f32;
+        case ir::Scalar::f64: return f64;
     }
+    return none;
+}
+
+/// See `Resource::unit_bytes`.
+std::uint32_t unit_bytes_of(const Type& type) {
+    if (type.kind == Type::Kind::scalar) {
+        return ir::narrow_types.contains(type.scalar) ? ir::bit_width(type.scalar) / 8 : 4;
+    }
+    std::uint32_t unit = type.element != nullptr ? unit_bytes_of(*type.element) : 4;
+    for (const Type* member : type.members) {
+        unit = std::min(unit, unit_bytes_of(*member));
+    }
+    return unit;
 }
 
 /// The type of all the scalars in a buffer, if they have the same.
@@ -159,6 +178,7 @@ private:
         }
         const std::uint32_t resource = add_resource({.kind = Resource::Kind::buffer,
                                                      .variable = variable,
+                                                     .unit_bytes = unit_bytes_of(type),
                                                      .bytes = ObjectLayout{&type}.end()});
         signature_.formals.push_back(formal_named(names, Parameter::Kind::buffer, resource));
         signature_.formals.back().parameter.type = common_type_of(type);
@@ -167,6 +187,7 @@ private:
     void add_block(Id variable, const Type& type) {
         const std::uint32_t resource = add_resource({.kind = Resource::Kind::block,
                                                      .variable = variable,
+                                                     .unit_bytes = unit_bytes_of(type),
                                                      .bytes = ObjectLayout{&type}.end()});
         const Formal block = formal_named(
             {definitions_.name(variable), definitions_.name(type.id), binding_name(variable)},
@@ -183,14 +204,18 @@ private:
 
     void add_default_block_uniform(const Instruction& variable, const Type& type) {
         const ObjectLayout whole{&type};
-        Resource block{
-            .kind = Resource::Kind::block, .variable = variable.result, .bytes = whole.end()};
+        Resource block{.kind = Resource::Kind::block,
+                       .variable = variable.result,
+                       .unit_bytes = unit_bytes_of(type),
+                       .bytes = whole.end()};
         if (variable.operands.size() > 1) {
-            for (const spirv::Constant& scalar : definitions_.flatten(variable.operands[1])) {
-                block.defaults.append(reinterpret_cast<const char*>(&scalar.bits),
-                                      scalar.type == ir::Scalar::f64 ? 8 : 4);
-            }
+            const std::vector<spirv::Constant> scalars = definitions_.flatten(variable.operands[1]);
+            auto next = scalars.begin();
             block.defaults.resize(block.bytes);
+            whole.for_each_scalar([&](const ObjectLayout& scalar) {
+                std::memcpy(&block.defaults[scalar.offset], &(next++)->bits,
+                            scalar.end() - scalar.offset);
+            });
         }
         Names names{definitions_.name(variable.result), binding_name(variable.result)};
         std::erase(names, "");
@@ -262,16 +287,6 @@ private:
     Signature signature_;
 };
 
-ScalarType scalar_type_of(const Instruction& type) {
-    if (type.op == spv::OpTypeInt) {
-        return type.operands[1] != 0 ? ScalarType::i32 : ScalarType::u32;
-    }
-    if (type.op == spv::OpTypeFloat) {
-        return type.operands[0] == 64 ? ScalarType::f64 : ScalarType::f32;
-    }
-    return ScalarType::boolean;
-}
-
 }  // namespace
 
 Signature reflect_kernel(const spirv::Module& module) {
@@ -305,7 +320,8 @@ std::vector<Formal> reflect_constants(const spirv::Module& module) {
     std::map<std::uint32_t, ScalarType> types;
     for (const auto& [constant, id] : ids) {
         names_by_id[id].push_back(names[constant]);
-        types[id] = scalar_type_of(*instructions.at(instructions.at(constant)->type));
+        types[id] = scalar_type_of(
+            spirv::scalar_type_of(*instructions.at(instructions.at(constant)->type)));
     }
     std::vector<Formal> formals;
     for (auto& [id, aliases] : names_by_id) {

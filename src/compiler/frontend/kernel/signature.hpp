@@ -41,8 +41,11 @@ struct Resource {
     bool indexed = false;  ///< Whether any index into it is known only at run time.
 
     /// The first of its two uniform words. A buffer has its size and its offset there, both in
-    /// words, and a texture its width and its height.
+    /// units of `unit_bytes`, and a texture its width and its height.
     std::uint32_t word = 0;
+
+    /// The size of a buffer's or a block's smallest scalar, but at most that of a word.
+    std::uint32_t unit_bytes = 4;
 
     /// Where a block's contents go among the uniform words. 0 if they must be in a buffer.
     std::uint32_t contents_word = 0;
@@ -57,7 +60,7 @@ struct Resource {
     static auto fields(auto& self) {
         return std::tie(self.kind, self.variable, self.used, self.written, self.indexed, self.word,
                         self.contents_word, self.bytes, self.defaults, self.numbers,
-                        self.has_format, self.format);
+                        self.has_format, self.format, self.unit_bytes);
     }
 };
 

@@ -25,22 +25,6 @@ Type sequence_of(Kind kind, const Type& element, std::uint32_t count) {
             .scalars = std::min(element.scalars * count, saturated)};
 }
 
-Type integer_type(std::uint32_t width, bool is_signed) {
-    switch (width) {
-        case 8: return scalar_type(ir::Scalar::i8, is_signed);
-        case 16: return scalar_type(ir::Scalar::i16, is_signed);
-        case 32: return scalar_type(ir::Scalar::i32, is_signed);
-        default: base::fail(ErrorCode::unsupported, "{}-bit integers are not supported", width);
-    }
-}
-
-Type float_type(std::uint32_t width) {
-    if (width != 32 && width != 64) {
-        base::fail(ErrorCode::unsupported, "{}-bit floats are not supported", width);
-    }
-    return scalar_type(width == 32 ? ir::Scalar::f32 : ir::Scalar::f64);
-}
-
 /// The GLSL name of a type's scalars, and the prefix of vectors of them.
 std::pair<const char*, const char*> scalar_names(const Type& type) {
     switch (type.scalar) {
@@ -61,6 +45,22 @@ void append_zeros(const Type& type, std::vector<Constant>& scalars) {
 }
 
 }  // namespace
+
+Type scalar_type_of(const Instruction& declaration) {
+    if (declaration.op == spv::OpTypeBool) {
+        return scalar_type(ir::Scalar::boolean);
+    }
+    const bool is_integer = declaration.op == spv::OpTypeInt;
+    const std::uint32_t width = declaration.operands.at(0);
+    using enum ir::Scalar;
+    for (const ir::Scalar scalar : {i8, i16, i32, i64, f16, f32, f64}) {
+        if (ir::is_integer(scalar) == is_integer && ir::bit_width(scalar) == width) {
+            return scalar_type(scalar, is_integer && declaration.operands.at(1) != 0);
+        }
+    }
+    base::fail(ErrorCode::unsupported, "{}-bit {} are not supported", width,
+               is_integer ? "integers" : "floats");
+}
 
 std::uint64_t Type::offset_of(std::uint32_t index) const {
     if (kind != Kind::structure) {
@@ -141,9 +141,9 @@ void Definitions::define_type(const Instruction& instruction) {
     const Words& operands = instruction.operands;
     Type& defined = types_[instruction.result];
     switch (instruction.op) {
-        case spv::OpTypeBool: defined = scalar_type(ir::Scalar::boolean); break;
-        case spv::OpTypeInt: defined = integer_type(operands[0], operands[1] != 0); break;
-        case spv::OpTypeFloat: defined = float_type(operands[0]); break;
+        case spv::OpTypeBool:
+        case spv::OpTypeInt:
+        case spv::OpTypeFloat: defined = scalar_type_of(instruction); break;
         case spv::OpTypeVector:
             defined = sequence_of(Kind::vector, type(operands[0]), operands[1]);
             break;
@@ -211,7 +211,8 @@ std::vector<Constant> Definitions::flatten(Id constant) const {
         case spv::OpConstantTrue: return {{whole.scalar, 1}};
         case spv::OpConstant: {
             const ir::Bits high = definition.operands.size() > 1 ? definition.operands[1] : 0;
-            return {{whole.scalar, high << 32 | definition.operands.at(0)}};
+            return {
+                {whole.scalar, ir::truncate(whole.scalar, high << 32 | definition.operands.at(0))}};
         }
         case spv::OpConstantComposite:
             for (const Id part : definition.operands) {

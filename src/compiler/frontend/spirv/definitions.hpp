@@ -54,6 +54,9 @@ struct Type {
     std::string glsl_name() const;
 };
 
+/// The type that an OpTypeBool, an OpTypeInt or an OpTypeFloat declares.
+Type scalar_type_of(const Instruction& declaration);
+
 struct Constant {
     ir::Scalar type;
     ir::Bits bits;

@@ -8,7 +8,12 @@ namespace polyglaze::spirv {
 namespace {
 
 std::uint64_t scalar_bytes(const Type& type) {
-    return type.scalar == ir::Scalar::f64 ? 8 : 4;
+    return type.scalar == ir::Scalar::boolean ? 4 : ir::size_of(type.scalar);
+}
+
+/// Without an explicit layout each member of a struct takes whole words, so that all are aligned.
+std::uint64_t padded_bytes(const Type& type) {
+    return (ObjectLayout{&type}.end() + 3) / 4 * 4;
 }
 
 }  // namespace
@@ -20,7 +25,10 @@ std::uint64_t ObjectLayout::stride() const {
     if (type->kind == Type::Kind::matrix && matrix_stride != 0) {
         return is_row_major ? scalar_bytes(*type) : matrix_stride;
     }
-    return type->array_stride != 0 ? type->array_stride : ObjectLayout{type->element}.end();
+    if (type->array_stride != 0) {
+        return type->array_stride;
+    }
+    return type->is_numeric() ? ObjectLayout{type->element}.end() : padded_bytes(*type->element);
 }
 
 ObjectLayout ObjectLayout::part(std::uint32_t index) const {
@@ -31,7 +39,7 @@ ObjectLayout ObjectLayout::part(std::uint32_t index) const {
     ObjectLayout layout{type->members[index], offset + member.offset.value_or(0),
                         member.matrix_stride, member.is_row_major && member.matrix_stride != 0};
     for (std::uint32_t earlier = 0; earlier < index && !member.offset; ++earlier) {
-        layout.offset += ObjectLayout{type->members[earlier]}.end();
+        layout.offset += padded_bytes(*type->members[earlier]);
     }
     return layout;
 }
@@ -46,7 +54,7 @@ std::uint64_t ObjectLayout::end() const {
     for (std::uint32_t index = is_in_order && parts > 0 ? parts - 1 : 0; index < parts; ++index) {
         last = std::max(last, part(index).end());
     }
-    compiler::require_within(last, compiler::max_buffer_bytes, "bytes in a block");
+    compiler::require_within(last, compiler::max_buffer_bytes(), "bytes in a block");
     return last;
 }
 

@@ -36,7 +36,7 @@ void Effects::add(const Statement& statement) {
         (is_load(statement) ? loaded : stored).insert(statement.target);
     }
     synchronizes |= statement.kind == Kind::atomic || statement.kind == Kind::barrier ||
-                    statement.kind == Kind::fence;
+                    statement.kind == Kind::fence || statement.kind == Kind::subgroup;
     for (const Statements* list : {&statement.body, &statement.otherwise}) {
         for (const Statement& nested : *list) {
             add(nested);

@@ -8,6 +8,7 @@
 #include "compiler/ir/uniformity.hpp"
 #include "compiler/passes/cost.hpp"
 #include "compiler/passes/simplify/effects.hpp"
+#include "compiler/passes/vectorize/cross_lane.hpp"
 #include "compiler/passes/vectorize/vector_operations.hpp"
 
 // This file turns control flow into masks. One variable holds the mask of the active lanes. A lane
@@ -110,15 +111,40 @@ private:
             case Kind::jump: return add_jump(statement);
             case Kind::compute: operations_.add_computation(statement); break;
             case Kind::load:
-            case Kind::store: operations_.add_access(rest, current_mask()); break;
+            case Kind::store:
+            case Kind::atomic: add_access(rest); break;
+            case Kind::subgroup:
+                set_results(statement, cross_lane_.add_subgroup_statement(statement));
+                break;
             default: add_barrier_or_fence(statement);
         }
         return {};
     }
 
-    /// The lanes of one vector run in lockstep, and need no synchronization.
+    void add_access(std::span<const Statement> rest) {
+        const Statement& access = rest.front();
+        const auto varies = [this](Value value) { return uniformity_.varies(value); };
+        const bool is_coherent = program_.arrays[access.target].sharing == Sharing::coherent;
+        if (access.kind == Kind::atomic ||
+            (is_coherent && std::ranges::any_of(access.operands, varies))) {
+            set_results(access, cross_lane_.add_lane_by_lane(access));
+        } else {
+            operations_.add_access(rest, current_mask());
+        }
+    }
+
+    void set_results(const Statement& statement, const Values& values) {
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            operations_.add_computation(
+                {Kind::compute, Op::copy, 0, {statement.results[i]}, {values[i]}});
+        }
+    }
+
+    /// The lanes of one vector run in lockstep, and need no synchronization among themselves.
     void add_barrier_or_fence(const Statement& statement) {
-        if (uniformity_.spans_invocations() && !is_one_vector(program_, lanes_)) {
+        const bool fences_buffers = statement.kind == Kind::fence && statement.target != 0;
+        if (uniformity_.spans_invocations() &&
+            (fences_buffers || !is_one_vector(program_, lanes_))) {
             emit_.append(statement);
         }
     }
@@ -262,6 +288,7 @@ private:
     Value active_ = emit_.variable(Scalar::boolean, lanes_);
     VectorMemory memory_;
     VectorOperations operations_;
+    CrossLaneOperations cross_lane_{emit_, active_};
     std::optional<Index> index_;
     std::optional<VectorMemory::Mask> guard_;   // While the body of a guard is added.
     std::map<std::uint32_t, Value> waiting_;    // The mask of the lanes at each divergent label.

@@ -28,6 +28,10 @@ bool can_vectorize(const Program& program, std::uint32_t width);
 
 /// Turns each `width` invocations along the work group's first axis into one invocation that works
 /// on vectors, so that axis shrinks by that factor.
+///
+/// A program with subgroup statements has each subgroup as one vector, and needs no more than the
+/// first condition above. As on a GPU, its lanes cannot wait for each other, and all lanes that
+/// have not ended must reach a barrier together.
 void vectorize(Program& program, std::uint32_t width);
 
 /// Turns each parallel loop into an ordinary loop over vectors, with the number of lanes that

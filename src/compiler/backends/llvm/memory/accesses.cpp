@@ -76,6 +76,7 @@ void store_masked_with_avx512(Function& out, const Pointer& first, const Operand
 std::string_view atomic_name(ir::Op op) {
     switch (op) {
         case ir::Op::iadd: return "add";
+        case ir::Op::add: return "fadd";
         case ir::Op::smin: return "min";
         case ir::Op::smax: return "max";
         case ir::Op::umin: return "umin";
@@ -90,7 +91,7 @@ std::string_view atomic_name(ir::Op op) {
 /// Only one thread ever sees a work group's shared memory.
 Operand update_shared_word(Function& out, const Pointer& word, ir::Op op,
                            const Operands& operands) {
-    Operand old = out.load({Scalar::i32}, word);
+    Operand old = out.load(operands[0].type, word);
     Operand updated = operands[0];
     if (op == ir::Op::select) {
         updated = out.select(out.compare("eq", old, operands[1]), operands[0], old);
@@ -177,14 +178,14 @@ void scatter_runs(Function& out, const ArrayMemory& memory, const Operand& indic
 
 Operand write_atomic(Function& out, const ArrayMemory& memory, const Pointer& word, ir::Op op,
                      const Operands& operands) {
-    const Type type{Scalar::i32};
+    const Type type{memory.element};
     if (memory.array->space == ir::Space::shared) {
         return update_shared_word(out, word, op, operands);
     }
     if (op == ir::Op::select) {
         const std::string outcome =
             out.name("cmpxchg {}, {}, {} monotonic monotonic", word, operands[1], operands[0]);
-        return out.emit(type, "extractvalue {{ i32, i1 }} {}, 0", outcome);
+        return out.emit(type, "extractvalue {{ {}, i1 }} {}, 0", type, outcome);
     }
     return out.emit(type, "atomicrmw {} {}, {} monotonic", atomic_name(op), word, operands[0]);
 }
