@@ -54,6 +54,8 @@ Enum enumerator(std::int64_t constant, Enum last, const char* name) {
 template <class Struct>
 inline constexpr std::size_t first_size = sizeof(Struct);
 template <>
+inline constexpr std::size_t first_size<pgz_device_info> = offsetof(pgz_device_info, subgroup_size);
+template <>
 inline constexpr std::size_t first_size<pgz_native_view> = offsetof(pgz_native_view, color_space);
 template <>
 inline constexpr std::size_t first_size<pgz_render_options> =

@@ -104,7 +104,8 @@ TEST_P(Atomics, IntegersOf64BitsWorkOrAreDeclined) {
     using Longs = std::vector<std::int64_t>;
     const Longs terms = random_integers<std::int64_t>(128, 2);
     const Buffer result = Buffer::from(Longs(5));
-    if (!launch_with_64_bits(kernel, 4, {{"terms", Buffer::from(terms)}, {"Out", result}}, "64-bit atomics")) {
+    if (!launch_with_64_bits(kernel, 4, {{"terms", Buffer::from(terms)}, {"Out", result}},
+                             "64-bit atomics")) {
         return;
     }
     Longs expected{0, std::ranges::min(terms), std::ranges::max(terms, std::less<std::uint64_t>()),

@@ -42,7 +42,8 @@ TEST_P(SizedTypes, NeighboringBytesDoNotRaceAndAViewEndsAtAnyByte) {
         launch(kernel, 17,
                {{"source", Buffer::from(source)}, {"result", result.crop(Axis::x, 16, count)}});
         for (std::size_t i = 0; i < count; ++i) {
-            expected[16 + i] = static_cast<std::uint8_t>(std::size_t{3} * source[count - 1 - i] + i);
+            expected[16 + i] =
+                static_cast<std::uint8_t>(std::size_t{3} * source[count - 1 - i] + i);
         }
         EXPECT_EQ(result.read<std::uint8_t>(), expected);
     }
@@ -74,7 +75,8 @@ TEST_P(SizedTypes, NarrowIntegersWrapAndKeepTheirSign) {
     const auto shorts = random_integers<std::int16_t>(128, 3);
     const Buffer byte_buffer = Buffer::from(bytes);
     const Buffer result = Buffer::of<std::int32_t>(768);
-    launch(kernel, 2, {{"bytes", byte_buffer}, {"shorts", Buffer::from(shorts)}, {"result", result}});
+    launch(kernel, 2,
+           {{"bytes", byte_buffer}, {"shorts", Buffer::from(shorts)}, {"result", result}});
 
     Ints expected;
     std::vector<std::int8_t> reversed;
@@ -82,12 +84,13 @@ TEST_P(SizedTypes, NarrowIntegersWrapAndKeepTheirSign) {
         const std::array b{bytes[4 * i], bytes[4 * i + 1], bytes[4 * i + 2], bytes[4 * i + 3]};
         const std::array s{shorts[2 * i], shorts[2 * i + 1]};
         const std::array<int, 4> cases{5, 0, 0, 6};
-        expected.insert(expected.end(),
-                        {static_cast<std::int8_t>(b[0] + b[1]), static_cast<std::int16_t>(s[0] * s[1]),
-                         static_cast<std::int8_t>(b[0] / (b[2] | 1)), s[0] >> 3,
-                         static_cast<std::uint16_t>(s[1]) >> 9, std::min(b[1], b[2]),
-                         static_cast<std::int16_t>(std::abs(s[0])), std::bit_cast<std::int32_t>(b),
-                         s[0] >> 8, b[2] / 2, bytes[4 * (i ^ 31) + 3], cases.at((b[0] >> 6) + 2)});
+        expected.insert(
+            expected.end(),
+            {static_cast<std::int8_t>(b[0] + b[1]), static_cast<std::int16_t>(s[0] * s[1]),
+             static_cast<std::int8_t>(b[0] / (b[2] | 1)), s[0] >> 3,
+             static_cast<std::uint16_t>(s[1]) >> 9, std::min(b[1], b[2]),
+             static_cast<std::int16_t>(std::abs(s[0])), std::bit_cast<std::int32_t>(b), s[0] >> 8,
+             b[2] / 2, bytes[4 * (i ^ 31) + 3], cases.at((b[0] >> 6) + 2)});
         reversed.insert(reversed.end(), b.rbegin(), b.rend());
     }
     EXPECT_EQ(result.read<std::int32_t>(), expected);
@@ -154,7 +157,8 @@ TEST_P(SizedTypes, AStructMixesSizesAndKeepsItsPadding) {
         const auto level = static_cast<std::int16_t>(300 * i);
         const auto weight = static_cast<float>(i);
         records.push_back({i, 99, level, 0.5F, {1, i, 200}, 77});
-        expected.push_back({200, 99, static_cast<std::int16_t>(-level), weight + 0.5F, {i, 200, 1}, 77});
+        expected.push_back(
+            {200, 99, static_cast<std::int16_t>(-level), weight + 0.5F, {i, 200, 1}, 77});
     }
     const Buffer buffer = Buffer::from(records);
     launch(kernel, 2, {{"records", buffer}});
@@ -179,12 +183,19 @@ TEST_P(SizedTypes, UniformsAndConstantsTakeNarrowNumbers) {
     const Buffer result = Buffer::of<float>(3);
     const auto run = [&](double scale, int bias) {
         launch(kernel, 1,
-               {{"result", result}, {"scale", scale}, {"bias", bias}, {"pair", {0, 2}}, {"table", {1, 2, -300}}});
+               {{"result", result},
+                {"scale", scale},
+                {"bias", bias},
+                {"pair", {0, 2}},
+                {"table", {1, 2, -300}}});
     };
     run(0.1, -128);
-    EXPECT_EQ(result.read<float>(), (Floats{static_cast<float>(rounded_to_half(0.1) / 4), -328, -300}));
-    EXPECT_TRUE(raises([&] { run(70'000, 0); }, {ErrorCode::invalid_argument}, {"'scale' cannot hold"}));
-    EXPECT_TRUE(raises([&] { run(1, 128); }, {ErrorCode::invalid_argument}, {"'bias' cannot hold"}));
+    EXPECT_EQ(result.read<float>(),
+              (Floats{static_cast<float>(rounded_to_half(0.1) / 4), -328, -300}));
+    EXPECT_TRUE(
+        raises([&] { run(70'000, 0); }, {ErrorCode::invalid_argument}, {"'scale' cannot hold"}));
+    EXPECT_TRUE(
+        raises([&] { run(1, 128); }, {ErrorCode::invalid_argument}, {"'bias' cannot hold"}));
 }
 
 TEST_P(SizedTypes, IntegersOf64BitsWorkOrAreDeclined) {
@@ -208,9 +219,10 @@ TEST_P(SizedTypes, IntegersOf64BitsWorkOrAreDeclined) {
     constexpr std::int64_t divisor = -(std::int64_t{1} << 33) - 1;
     const auto source = random_integers<std::uint64_t>(64, 5);
     const Buffer result = Buffer::of<std::uint64_t>(512);
-    if (!launch_with_64_bits(general.specialize({{"prime", prime}}), 2,
-                             {{"source", Buffer::from(source)}, {"result", result}, {"divisor", divisor}},
-                             "64-bit integers")) {
+    if (!launch_with_64_bits(
+            general.specialize({{"prime", prime}}), 2,
+            {{"source", Buffer::from(source)}, {"result", result}, {"divisor", divisor}},
+            "64-bit integers")) {
         return;
     }
     std::vector<std::uint64_t> expected;

@@ -76,9 +76,19 @@ using N = const Neighborhood&;
 Cases votes_and_shuffles(Word size) {
     return {
         {"subgroupElect()", [](N n) { return n.before().empty(); }},
-        {"subgroupAll(x % 16 != 4)", [](N n) { return fold(n.active, true, [](bool all, Word x) { return all && x % 16 != 4; }); }},
-        {"subgroupAny(x % 32 == 8)", [](N n) { return fold(n.active, false, [](bool any, Word x) { return any || x % 32 == 8; }); }},
-        {"subgroupAllEqual(vec2(1, x & 2))", [](N n) { return fold(n.active, true, [&](bool all, Word x) { return all && (x & 2) == (n.self.x & 2); }); }},
+        {"subgroupAll(x % 16 != 4)",
+         [](N n) {
+             return fold(n.active, true, [](bool all, Word x) { return all && x % 16 != 4; });
+         }},
+        {"subgroupAny(x % 32 == 8)",
+         [](N n) {
+             return fold(n.active, false, [](bool any, Word x) { return any || x % 32 == 8; });
+         }},
+        {"subgroupAllEqual(vec2(1, x & 2))",
+         [](N n) {
+             return fold(n.active, true,
+                         [&](bool all, Word x) { return all && (x & 2) == (n.self.x & 2); });
+         }},
         {"subgroupBallotBitCount(odd)", [](N n) { return count_odd(n.active); }},
         {"subgroupBallotExclusiveBitCount(odd)", [](N n) { return count_odd(n.before()); }},
         {"subgroupBallotInclusiveBitCount(odd)", [](N n) { return count_odd(n.up_to_self()); }},
@@ -93,7 +103,8 @@ Cases votes_and_shuffles(Word size) {
         {"subgroupBallotBitCount(gl_SubgroupGtMask)", [=](N n) { return size - n.self.id - 1; }},
         {"subgroupBroadcastFirst(x)", [](N n) { return n.active.front().x; }},
         {"subgroupBroadcast(x, 3)", [](N n) { return n.x_of(3); }},
-        {"subgroupShuffle(x, (x >> 8) % gl_SubgroupSize)", [=](N n) { return n.x_of((n.self.x >> 8) % size); }},
+        {"subgroupShuffle(x, (x >> 8) % gl_SubgroupSize)",
+         [=](N n) { return n.x_of((n.self.x >> 8) % size); }},
         {"subgroupShuffleXor(x, 3)", [](N n) { return n.x_of(n.self.id ^ 3); }},
         {"subgroupShuffleUp(x, 2)", [](N n) { return n.x_of(n.self.id - 2); }},
         {"pack32(subgroupShuffleDown(unpack8(x), 1))", [](N n) { return n.x_of(n.self.id + 1); }},
@@ -107,15 +118,35 @@ Cases arithmetic() {
     return {
         {"subgroupAdd(x)", [](N n) { return sum(n.active); }},
         {"subgroupExclusiveAdd(x)", [](N n) { return sum(n.before()); }},
-        {"subgroupInclusiveMul(x | 1)", [](N n) { return fold(n.up_to_self(), 1U, [](Word all, Word x) { return all * (x | 1); }); }},
-        {"subgroupMin(int(x))", [](N n) { return fold(n.active, INT32_MAX, [](int least, Word x) { return std::min(least, static_cast<int>(x)); }); }},
+        {"subgroupInclusiveMul(x | 1)",
+         [](N n) {
+             return fold(n.up_to_self(), 1U, [](Word all, Word x) { return all * (x | 1); });
+         }},
+        {"subgroupMin(int(x))",
+         [](N n) {
+             return fold(n.active, INT32_MAX,
+                         [](int least, Word x) { return std::min(least, static_cast<int>(x)); });
+         }},
         {"subgroupExclusiveAnd(x)", [](N n) { return fold(n.before(), ~0U, std::bit_and()); }},
         {"subgroupInclusiveXor(x % 2 == 1)", [](N n) { return count_odd(n.up_to_self()) % 2; }},
-        {"subgroupInclusiveAdd(float(x % 16))", [=](N n) { return fold(n.up_to_self(), 0U, add_low_bits); }},
-        {"subgroupMax(float(x >> 8))", [](N n) { return fold(n.active, 0U, [](Word most, Word x) { return std::max(most, x >> 8); }); }},
+        {"subgroupInclusiveAdd(float(x % 16))",
+         [=](N n) { return fold(n.up_to_self(), 0U, add_low_bits); }},
+        {"subgroupMax(float(x >> 8))",
+         [](N n) {
+             return fold(n.active, 0U, [](Word most, Word x) { return std::max(most, x >> 8); });
+         }},
         {"subgroupAdd(float16_t(x % 16))", [=](N n) { return fold(n.active, 0U, add_low_bits); }},
-        {"int(subgroupExclusiveMin(int8_t(x)))", [](N n) { return fold(n.before(), 127, [](int least, Word x) { return std::min<int>(least, static_cast<std::int8_t>(x)); }); }},
-        {"subgroupClusteredAdd(x, 4)", [](N n) { return sum(where(n.active, [&](const Lane& lane) { return lane.id / 4 == n.self.id / 4; })); }},
+        {"int(subgroupExclusiveMin(int8_t(x)))",
+         [](N n) {
+             return fold(n.before(), 127, [](int least, Word x) {
+                 return std::min<int>(least, static_cast<std::int8_t>(x));
+             });
+         }},
+        {"subgroupClusteredAdd(x, 4)",
+         [](N n) {
+             return sum(
+                 where(n.active, [&](const Lane& lane) { return lane.id / 4 == n.self.id / 4; }));
+         }},
     };
 }
 
@@ -141,9 +172,10 @@ protected:
                 )" + body + "}");
     }
 
-    /// Runs two work groups, and returns their subgroups. There are none if the device has declined.
-    static std::vector<Lanes> run(const Kernel& general, std::size_t results, Word width, Word height,
-                                  Word skip = 0, bool needs_64_bits = false) {
+    /// Runs two work groups, and returns their subgroups. There are none if the device has
+    /// declined.
+    static std::vector<Lanes> run(const Kernel& general, std::size_t results, Word width,
+                                  Word height, Word skip = 0, bool needs_64_bits = false) {
         const Kernel kernel = general.specialize({{"constant0", width}, {"constant1", height}});
         const std::size_t group_size = std::size_t{width} * height;
         std::vector<Word> rows;
@@ -154,7 +186,8 @@ protected:
         const Buffer buffer = Buffer::from(rows);
         const std::vector<KernelArgument> arguments{{"rows", buffer}, {"skip", skip}};
         if (size() == 0) {
-            EXPECT_TRUE(raises([&] { launch(kernel, 2, arguments); }, {ErrorCode::unsupported}, {"subgroup operations"}));
+            EXPECT_TRUE(raises([&] { launch(kernel, 2, arguments); }, {ErrorCode::unsupported},
+                               {"subgroup operations"}));
             return {};
         }
         if (!needs_64_bits) {
@@ -197,7 +230,8 @@ protected:
         const Kernel kernel = reporting_kernel(body, cases.size());
         for (const Word skip : {0, 2, 0x7000}) {
             for (const Lanes& lanes : run(kernel, cases.size(), 15, 5, skip, needs_64_bits)) {
-                const Lanes active = where(lanes, [&](const Lane& lane) { return (lane.x & skip) == 0; });
+                const Lanes active =
+                    where(lanes, [&](const Lane& lane) { return (lane.x & skip) == 0; });
                 for (const Lane& self : lanes) {
                     for (std::size_t i = 0; i < cases.size(); ++i) {
                         const std::optional<Word> expected =
@@ -224,8 +258,12 @@ TEST_P(Subgroups, ReduceAndScan) {
 
 TEST_P(Subgroups, Take64Bits) {
     const auto add = [](std::uint64_t total, Word x) { return total + x; };
-    expect_cases({{"subgroupInclusiveAdd(uint64_t(x)) >> 16", [=](N n) { return static_cast<Word>(fold(n.up_to_self(), std::uint64_t{0}, add) >> 16); }},
-                  {"subgroupShuffleXor(uint64_t(x) << 16, 1) >> 16", [](N n) { return n.x_of(n.self.id ^ 1); }}},
+    expect_cases({{"subgroupInclusiveAdd(uint64_t(x)) >> 16",
+                   [=](N n) {
+                       return static_cast<Word>(fold(n.up_to_self(), std::uint64_t{0}, add) >> 16);
+                   }},
+                  {"subgroupShuffleXor(uint64_t(x) << 16, 1) >> 16",
+                   [](N n) { return n.x_of(n.self.id ^ 1); }}},
                  true);
 }
 
@@ -243,25 +281,30 @@ TEST_P(Subgroups, LanesPartAtJumpsAndMeetAgain) {
         }
         put(0, total);
         if (x % 4 == 0) put(1, subgroupAdd(x)); else put(1, subgroupAdd(x));
-        put(2, subgroupAdd(x));)", 3);
+        put(2, subgroupAdd(x));)",
+                                           3);
     for (const Lanes& all : run(kernel, 3, 64, 2)) {
         const Lanes lanes = where(all, [](const Lane& lane) { return lane.x % 11 != 0; });
         std::map<Word, Word> totals;
         Lanes looping = lanes;
         for (Word i = 0; !looping.empty(); ++i) {
             looping = where(looping, [&](const Lane& lane) { return i < lane.x % 5; });
-            const Lanes adding = where(looping, [&](const Lane& lane) { return (lane.x >> i & 16) == 0; });
+            const Lanes adding =
+                where(looping, [&](const Lane& lane) { return (lane.x >> i & 16) == 0; });
             const Lanes inner = where(adding, [&](const Lane& lane) { return lane.x % 3 == i; });
             for (const Lane& lane : adding) {
                 totals[lane.id] += sum(adding);
             }
             for (const Lane& lane : inner) {
                 totals[lane.id] += lane.x % 2 * count_odd(inner);
-                std::erase_if(looping, [&](const Lane& other) { return other.id == lane.id && lane.x % 2 == 0; });
+                std::erase_if(looping, [&](const Lane& other) {
+                    return other.id == lane.id && lane.x % 2 == 0;
+                });
             }
         }
         for (const Lane& self : lanes) {
-            const Lanes side = where(lanes, [&](const Lane& lane) { return (lane.x % 4 == 0) == (self.x % 4 == 0); });
+            const Lanes side = where(
+                lanes, [&](const Lane& lane) { return (lane.x % 4 == 0) == (self.x % 4 == 0); });
             ASSERT_EQ(self.results, (std::vector{totals[self.id], sum(side), sum(lanes)}));
         }
     }
@@ -294,13 +337,17 @@ TEST_P(Subgroups, WorkWithBarriersAtomicsAndCoherentBuffers) {
     Ints numbers = random_integers<std::int32_t>(600, 1);
     const Buffer out = Buffer::from(Ints(601));
     const Buffer total = Buffer::from(Floats{0});
-    const auto run = [&] { launch(kernel, 6, {{"numbers", Buffer::from(numbers)}, {"Out", out}, {"total", total}}); };
+    const auto run = [&] {
+        launch(kernel, 6, {{"numbers", Buffer::from(numbers)}, {"Out", out}, {"total", total}});
+    };
     if (size() == 0) {
         EXPECT_TRUE(raises(run, {ErrorCode::unsupported}, {"subgroup operations"}));
         return;
     }
     run();
-    EXPECT_EQ(total.read<float>()[0], std::accumulate(numbers.begin(), numbers.end(), 0, [](int all, int x) { return all + (x >> 24); }));
+    EXPECT_EQ(total.read<float>()[0],
+              std::accumulate(numbers.begin(), numbers.end(), 0,
+                              [](int all, int x) { return all + (x >> 24); }));
     std::erase_if(numbers, [](int number) { return number <= 0; });
     const Ints found = out.read<std::int32_t>();
     ASSERT_EQ(found[0], std::ssize(numbers));
@@ -319,10 +366,16 @@ TEST_F(Together, AKernelWithSubgroupsGoesToADeviceThatHasThem) {
         })");
     const Buffer values = Buffer::from(Ints(4));
     const Buffer spare = Buffer::from(Ints(4));
-    glsl("layout(local_size_x = 4) in; buffer B { int b[]; }; void main() { b[gl_LocalInvocationID.x] = 2; }")
+    glsl(
+        "layout(local_size_x = 4) in; buffer B { int b[]; }; void main() { "
+        "b[gl_LocalInvocationID.x] = 2; }")
         .launch(1, {{"b", values}}, {.devices = {Device::find("gl-compute")}})
         .wait();
-    const Word size = kernel.launch(1, {{"values", values}, {"spare", spare}}).devices().at(0).info().limits.subgroup_size;
+    const Word size = kernel.launch(1, {{"values", values}, {"spare", spare}})
+                          .devices()
+                          .at(0)
+                          .info()
+                          .limits.subgroup_size;
     EXPECT_GT(size, 0);
     EXPECT_EQ(values.read<std::int32_t>(), (Ints{2, 4, 6, 8}));
     EXPECT_EQ(spare.read<std::int32_t>(), Ints(4, size == 32 ? 1 : 0));

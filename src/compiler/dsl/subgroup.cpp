@@ -97,10 +97,12 @@ Number Subgroup::combine_all_lanes(const Combination& combination, Number value)
                 select(self < distance, value, shuffle(value, self - distance).apply(op, value));
         }
     }
-    if (how != SubgroupOp::exclusive_scan) {
-        return value;
+    if (how == SubgroupOp::exclusive_scan) {
+        return select(self.equals(0), identity_like(value, op), shuffle(value, self - 1));
     }
-    return select(self.equals(0), identity_like(value, op), shuffle(value, self - 1));
+    // All lanes must get the same result, though each may have fused its own term with the sum.
+    const bool may_differ = how == SubgroupOp::reduce && value.is_real();
+    return may_differ ? shuffle(value, self | (cluster - 1)) : value;
 }
 
 /// Pointer jumping: each lane links to the nearest active lane below it. In each round it takes in

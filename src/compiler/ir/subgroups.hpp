@@ -48,7 +48,7 @@ struct SubgroupFeatures {
     bool has_arithmetic = false;  ///< Whether it has `reduce` and the scans.
 
     /// Whether its lanes may run independently, and meet only where an instruction names them. See
-    /// passes/active_lanes.hpp.
+    /// passes/synchronization/active_lanes.hpp.
     bool needs_masks = false;
 };
 

@@ -231,10 +231,12 @@ Numbers Subgroups::builtin(spv::BuiltIn variable) {
                         ? own.query(SubgroupOp::id)
                         : bindings_.builtin(spv::BuiltInLocalInvocationIndex)[0] >>
                               std::countr_zero(own.size())};
-        case spv::BuiltInNumSubgroups:
-            return {device_->has_numbering
-                        ? own.query(SubgroupOp::count)
-                        : integer(context_.builder, (x * y * z + own.size() - 1) / own.size())};
+        case spv::BuiltInNumSubgroups: {
+            // lavapipe does not count a partial subgroup.
+            const Number least =
+                integer(context_.builder, (x * y * z + own.size() - 1) / own.size());
+            return {device_->has_numbering ? max(own.query(SubgroupOp::count), least) : least};
+        }
         default: return spirv_mask(builtin_mask(variable, own));
     }
 }

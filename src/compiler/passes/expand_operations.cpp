@@ -211,10 +211,10 @@ Number formula(Op op, const Numbers& operands) {
     if (x.type() == Scalar::f16) {
         Numbers floats;
         for (const Number operand : operands) {
-            floats.push_back(operand.is_real() ? converted(operand, Scalar::f32) : operand);
+            floats.push_back(operand.is_real() ? resized(operand, Scalar::f32) : operand);
         }
         const Number result = formula(op, floats);
-        return result.is_real() ? converted(result, x.type()) : result;
+        return result.is_real() ? resized(result, x.type()) : result;
     }
     switch (op) {
         case Op::floor:

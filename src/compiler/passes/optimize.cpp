@@ -1,10 +1,8 @@
 #include "compiler/passes/optimize.hpp"
 
 #include "compiler/ir/verifier.hpp"
-#include "compiler/passes/active_lanes.hpp"
 #include "compiler/passes/coarsen.hpp"
 #include "compiler/passes/dead_code.hpp"
-#include "compiler/passes/expand_atomics.hpp"
 #include "compiler/passes/expand_operations.hpp"
 #include "compiler/passes/guard_divisions.hpp"
 #include "compiler/passes/loop_invariants.hpp"
@@ -17,10 +15,12 @@
 #include "compiler/passes/simplify/fold.hpp"
 #include "compiler/passes/simplify/if_conversion.hpp"
 #include "compiler/passes/simplify/reassociate.hpp"
+#include "compiler/passes/synchronization/active_lanes.hpp"
+#include "compiler/passes/synchronization/expand_atomics.hpp"
+#include "compiler/passes/synchronization/flatten_group.hpp"
 #include "compiler/passes/trivial_phis.hpp"
 #include "compiler/passes/value_numbering/value_numbering.hpp"
 #include "compiler/passes/vectorize/early_uses.hpp"
-#include "compiler/passes/vectorize/flatten_group.hpp"
 #include "compiler/passes/vectorize/lane_counts.hpp"
 #include "compiler/passes/vectorize/memoize.hpp"
 #include "compiler/passes/vectorize/partition.hpp"
@@ -50,16 +50,17 @@ void optimize_for_gpu(Program& program, const Options& options, const Features& 
         run_pass(program, "dead code elimination", remove_dead_code);
     }
 
+    // Not all drivers number the subgroups of a work group with several rows correctly.
+    if (features.subgroups.has_numbering && uses_subgroups(program.body)) {
+        run_pass(program, "flattening", flatten_group, 1U);
+    }
+
     // The passes below also improve the code that legalization adds.
     run_pass(program, "type legalization", legalize_types, features);
     run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::innermost);
 
     if (options.coarsen && program.group_size[1] > 1) {
         run_pass(program, "coarsening", coarsen);
-    }
-    if (features.subgroups.needs_masks && uses_subgroups(program.body)) {
-        run_pass(program, "active lane tracking", track_active_lanes);
-        run_pass(program, "dead code elimination", remove_dead_code);
     }
 }
 
@@ -145,8 +146,11 @@ void optimize_for_cpu(Program& program, const Options& options, const Features& 
         const std::uint32_t words = options.vectorize == Vectorize::never ? 1 : vector_width;
         optimize_parallel_loops(program, options, {words, features.vector_registers});
     } else if (uses_subgroups(program.body)) {
-        run_pass(program, "flattening", flatten_group, features.subgroups.size);
-        optimize_invocations(program, features.subgroups.size);
+        const std::uint32_t lanes = features.subgroups.size;
+        if (program.group_size[0] % lanes != 0) {
+            run_pass(program, "flattening", flatten_group, lanes);
+        }
+        optimize_invocations(program, lanes);
     } else if (should_vectorize(program, options.vectorize, vector_width)) {
         optimize_invocations(program, vector_width);
     }
@@ -167,6 +171,10 @@ void optimize(Program& program, const Options& options, const Features& features
     }
     if (features.is_assembly) {
         optimize_for_assembler(program);
+    }
+    if (features.subgroups.needs_masks && uses_subgroups(program.body)) {
+        run_pass(program, "active lane tracking", track_active_lanes);
+        run_pass(program, "dead code elimination", remove_dead_code);
     }
     if (!features.missing_operations.empty()) {
         run_pass(program, "expansion", expand_operations, features.missing_operations);

@@ -101,6 +101,14 @@ private:
             return {builder_.atomic(statement.op, statement.target, operands[0],
                                     Values(operands.begin() + 1, operands.end()))};
         }
+        if (statement.kind == Kind::subgroup) {
+            Values results;
+            for (const Value result : statement.results) {
+                results.push_back(builder_.variable(program_.values[result].type));
+            }
+            builder_.append({statement.kind, statement.op, statement.target, results, operands});
+            return results;
+        }
         if (statement.op == Op::copy) {
             return operands;
         }
@@ -182,6 +190,7 @@ private:
         switch (statement.kind) {
             case Kind::compute:
             case Kind::atomic:
+            case Kind::subgroup:
             case Kind::load: define(statement); return true;
             case Kind::branch: return add_branch(statement);
             case Kind::block: add_block(statement); return true;

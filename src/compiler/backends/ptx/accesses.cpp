@@ -168,6 +168,9 @@ void Accesses::store(const Statement& statement) {
 
 void Accesses::atomic(const Statement& statement) {
     const Operand result = out_.operand(statement.results[0]);
+    if (result.type == Scalar::f64) {
+        out_.require(50, 60);
+    }
     Operands operands{result, address_of(statement, 1).plus(0)};
     if (statement.op == Op::select) {
         operands.push_back(out_.operand(statement.operands[2]));

@@ -14,10 +14,15 @@ public:
 
     /// Halves are computed as floats. PTX has few operations on them, and those are faster only in
     /// pairs.
-    ir::Features features(const hal::Description& /*device*/) const override {
+    ir::Features features(const hal::Description& device) const override {
         ir::Features features{.native_types = ir::all_types - ir::TypeSet{ir::Scalar::f16}};
         features.missing_operations = ptx::missing_operations();
         features.is_assembly = true;
+        features.has_int64_atomics = true;
+        features.atomic_add_types = device.code.version >= 60
+                                        ? ir::TypeSet{ir::Scalar::f32, ir::Scalar::f64}
+                                        : ir::TypeSet{ir::Scalar::f32};
+        features.subgroups = {.size = device.limits.subgroup_size, .needs_masks = true};
         return features;
     }
 

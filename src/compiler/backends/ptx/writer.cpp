@@ -7,6 +7,7 @@
 #include "compiler/backends/ptx/accesses.hpp"
 #include "compiler/backends/ptx/arithmetic.hpp"
 #include "compiler/backends/ptx/bit_fields.hpp"
+#include "compiler/ir/subgroups.hpp"
 
 namespace polyglaze::compiler::ptx {
 namespace {
@@ -50,6 +51,7 @@ private:
             case Kind::load: accesses_.load(statement); break;
             case Kind::store: accesses_.store(statement); break;
             case Kind::atomic: accesses_.atomic(statement); break;
+            case Kind::subgroup: write_warp_operation(statement); break;
             case Kind::barrier: out_.emit("bar.sync", {word(0)}); break;
             case Kind::fence: out_.emit(statement.target == 0 ? "membar.cta" : "membar.gl"); break;
             case Kind::branch: write_branch(statement); break;
@@ -74,6 +76,27 @@ private:
         } else {
             out_.define(result, compute(out_, statement.op, program_.values[result].type,
                                         out_.operands(statement.operands)));
+        }
+    }
+
+    /// The last operand is the mask of the lanes that take part.
+    void write_warp_operation(const Statement& statement) {
+        constexpr std::uint32_t last_lane = 31;
+        out_.require(60, 50);
+        const Operands results = out_.operands(statement.results);
+        const Operands operands = out_.operands(statement.operands);
+        switch (ir::subgroup_op(statement)) {
+            case ir::SubgroupOp::lane: out_.move(results[0], {"%laneid"}); break;
+            case ir::SubgroupOp::ballot:
+                out_.emit("vote.sync.ballot.b32",
+                          {results[0], out_.in_register(operands[0]), operands[1]});
+                break;
+            case ir::SubgroupOp::shuffle:
+                out_.emit("shfl.sync.idx.b32", {results[0], out_.in_register(operands[0]),
+                                                operands[1], word(last_lane), operands[2]});
+                break;
+            case ir::SubgroupOp::barrier: out_.emit("bar.warp.sync", operands); break;
+            default: base::fail(ErrorCode::internal, "PTX has no such operation on warps");
         }
     }
 

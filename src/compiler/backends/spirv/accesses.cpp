@@ -13,6 +13,7 @@ using spirv::Id;
 spv::Op atomic_opcode_for(Op op) {
     switch (op) {
         case Op::iadd: return spv::OpAtomicIAdd;
+        case Op::add: return spv::OpAtomicFAddEXT;
         case Op::smin: return spv::OpAtomicSMin;
         case Op::smax: return spv::OpAtomicSMax;
         case Op::umin: return spv::OpAtomicUMin;
@@ -225,6 +226,12 @@ void SpirvAccesses::store_part(const PartOfWord& part, const SpirvValue& value) 
 }
 
 SpirvValue SpirvAccesses::atomic(Op op, std::uint32_t array, const SpirvValues& operands) {
+    if (op == Op::add) {
+        builder_.require_extension("SPV_EXT_shader_atomic_float_add");
+        builder_.require(spv::CapabilityAtomicFloat32AddEXT);
+    } else if (program_.arrays[array].type == Scalar::i64) {
+        builder_.require(spv::CapabilityInt64Atomics);
+    }
     const bool is_shared = program_.arrays[array].space == Space::shared;
     return apply_atomic(atomic_opcode_for(op), scalar_pointer(arrays_.at(array), operands[0]),
                         is_shared ? spv::ScopeWorkgroup : spv::ScopeDevice,

@@ -33,7 +33,14 @@ public:
         return {.native_types = types,
                 .has_exact_division = false,
                 .missing_operations = operations_missing_in_spirv(types),
-                .is_assembly = true};
+                .is_assembly = true,
+                .has_int64_atomics = device.code.capabilities.int64_atomics,
+                .atomic_add_types = device.code.capabilities.float_atomic_add
+                                        ? ir::TypeSet{ir::Scalar::f32}
+                                        : ir::TypeSet{},
+                .subgroups = {.size = device.limits.subgroup_size,
+                              .has_numbering = true,
+                              .has_arithmetic = true}};
     }
 
     std::string identity(const hal::Description& device) const override {

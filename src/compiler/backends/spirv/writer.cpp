@@ -6,12 +6,13 @@
 
 #include "base/fail.hpp"
 #include "compiler/backends/spirv/accesses.hpp"
+#include "compiler/backends/spirv/subgroups.hpp"
 #include "compiler/backends/structured_jumps.hpp"
 #include "compiler/ir/def_use.hpp"
 #include "compiler/limits.hpp"
 
-// A value of the IR is simply an instruction's result, if that instruction comes before all its uses
-// on every path. Any other value is kept in a variable, which the driver turns into phis.
+// A value of the IR is simply an instruction's result, if that instruction comes before all its
+// uses on every path. Any other value is kept in a variable, which the driver turns into phis.
 
 namespace polyglaze::compiler {
 namespace {
@@ -129,10 +130,13 @@ private:
             case Kind::load:
                 return accesses_.load(statement.target, operands, statement.results.size());
             case Kind::atomic: return {accesses_.atomic(statement.op, statement.target, operands)};
+            case Kind::subgroup: return write_subgroup_operation(builder_, statement, operands);
             case Kind::store: accesses_.store(statement.target, operands); break;
             case Kind::barrier: write_barrier(); break;
             case Kind::fence: write_fence(statement.target != 0); break;
-            case Kind::branch: write_branch(operands[0], statement.body, statement.otherwise); break;
+            case Kind::branch:
+                write_branch(operands[0], statement.body, statement.otherwise);
+                break;
             case Kind::block: write_loop(statement.body.front(), statement.target); break;
             case Kind::jump: branch_to(jump_targets_.at(statement.target)); break;
             default:
@@ -159,7 +163,8 @@ private:
     }
 
     void write_fence(bool orders_buffers) {
-        const Id scope = builder_.integer(orders_buffers ? spv::ScopeDevice : spv::ScopeWorkgroup).id;
+        const Id scope =
+            builder_.integer(orders_buffers ? spv::ScopeDevice : spv::ScopeWorkgroup).id;
         builder_.emit(spv::OpMemoryBarrier, {scope, memory_semantics(orders_buffers)});
     }
 
@@ -236,7 +241,7 @@ private:
     SpirvArrays arrays_;
     SpirvAccesses accesses_;
 
-    SpirvValues results_;                       // By value. The id is 0 for one in a variable.
+    SpirvValues results_;  // By value. The id is 0 for one in a variable.
     std::map<ir::Value, Id> variables_;
     std::map<std::uint32_t, Id> jump_targets_;  // By the IR's label.
     std::set<Id> reached_;                      // The blocks that something branches to.

@@ -1,4 +1,4 @@
-#include "compiler/passes/vectorize/flatten_group.hpp"
+#include "compiler/passes/synchronization/flatten_group.hpp"
 
 #include <utility>
 
@@ -22,7 +22,7 @@ void replace_invocation_ids(Statements& statements, const Program& program, cons
 
 void flatten_group(Program& program, std::uint32_t width) {
     const auto [x, y, z] = program.group_size;
-    if (x % width == 0) {
+    if (y * z == 1 && x % width == 0) {
         return;
     }
     const std::uint32_t count = x * y * z;

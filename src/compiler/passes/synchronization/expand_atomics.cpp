@@ -1,4 +1,4 @@
-#include "compiler/passes/expand_atomics.hpp"
+#include "compiler/passes/synchronization/expand_atomics.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "compiler/passes/active_lanes.hpp"
+#include "compiler/passes/synchronization/active_lanes.hpp"
 
 #include <algorithm>
 #include <map>
