@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
+#include <tuple>
 #include <vector>
 
 #include "base/fail.hpp"
 #include "base/immortal.hpp"
 #include "drivers/cuda/commands.hpp"
-#include "drivers/cuda/program.hpp"
+#include "drivers/cuda/program/program.hpp"
 
 namespace polyglaze::cuda {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "drivers/cuda/capture.hpp"
 #include "drivers/cuda/commands.hpp"
-#include "drivers/cuda/program.hpp"
+#include "drivers/cuda/program/kernel_launch.hpp"
 
 namespace polyglaze::cuda {
 namespace {
@@ -24,13 +24,12 @@ KernelGraph::KernelGraph(const ContextPtr& context, std::span<const hal::Command
     : graph_(context, "cuGraphCreate",
              [](GraphHandle* graph) { return api().cuGraphCreate(graph, 0); }) {
     for (const hal::Command& command : launches) {
-        const KernelLaunch launch = launch_in(command);
         const GraphNodeHandle* previous = nodes_.empty() ? nullptr : &nodes_.back().handle;
-        Node node;
+        Node node{launch_in(command)};
         context->check(api().cuGraphAddKernelNode(&node.handle, graph_.get(), previous,
-                                                  previous != nullptr ? 1 : 0, &launch.node()),
+                                                  previous != nullptr ? 1 : 0,
+                                                  KernelLaunch::Call(node.launch).node()),
                        "cuGraphAddKernelNode");
-        launch.describe(node.launch);
         nodes_.push_back(std::move(node));
     }
     executable_ = {context, "cuGraphInstantiate", [&](GraphExecHandle* executable) {
@@ -43,12 +42,11 @@ void KernelGraph::enqueue(const Context& context, StreamHandle stream,
     for (std::size_t index = 0; index < nodes_.size(); ++index) {
         Node& node = nodes_[index];
         const KernelLaunch launch = launch_in(launches[index]);
-        launch.describe(current_launch_);
-        if (current_launch_ != node.launch) {
-            context.check(context->cuGraphExecKernelNodeSetParams(executable_.get(), node.handle,
-                                                                  &launch.node()),
+        if (launch != node.launch) {
+            context.check(context->cuGraphExecKernelNodeSetParams(
+                              executable_.get(), node.handle, KernelLaunch::Call(launch).node()),
                           "cuGraphExecKernelNodeSetParams");
-            node.launch = current_launch_;
+            node.launch = launch;
         }
     }
     context.check(context->cuGraphLaunch(executable_.get(), stream), "cuGraphLaunch");

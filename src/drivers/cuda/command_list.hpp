@@ -2,9 +2,9 @@
 
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
+#include "drivers/cuda/program/kernel_launch.hpp"
 #include "drivers/cuda/streams.hpp"
 #include "hal/driver.hpp"
 
@@ -22,14 +22,13 @@ public:
 
 private:
     struct Node {
+        KernelLaunch launch;
         GraphNodeHandle handle = nullptr;
-        std::string launch;  ///< From `KernelLaunch::describe`.
     };
 
     Owned<GraphHandle, &Api::cuGraphDestroy> graph_;
     Owned<GraphExecHandle, &Api::cuGraphExecDestroy> executable_;
     std::vector<Node> nodes_;
-    std::string current_launch_;  // Kept for its capacity.
 };
 
 /// Replays into one stream. The launches between its transfers are a graph, if there are several.

@@ -2,7 +2,7 @@
 
 #include "base/fail.hpp"
 #include "drivers/cuda/memory.hpp"
-#include "drivers/cuda/program.hpp"
+#include "drivers/cuda/program/kernel_launch.hpp"
 
 namespace polyglaze::cuda {
 namespace {

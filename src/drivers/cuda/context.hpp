@@ -54,6 +54,9 @@ public:
     /// Whether a call has reported an error after which CUDA refuses all work in the context.
     bool is_lost() const { return is_lost_; }
 
+    /// For a failure that leaves a gap in work which has been accepted already.
+    void note_loss() const { is_lost_ = true; }
+
 private:
     [[noreturn]] void fail(Status status, std::string_view call) const;
 

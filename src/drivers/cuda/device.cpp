@@ -4,7 +4,7 @@
 #include "drivers/cuda/capture.hpp"
 #include "drivers/cuda/command_list.hpp"
 #include "drivers/cuda/commands.hpp"
-#include "drivers/cuda/program.hpp"
+#include "drivers/cuda/program/kernel_launch.hpp"
 
 namespace polyglaze::cuda {
 
@@ -60,13 +60,10 @@ hal::FencePtr Device::launch(hal::Program& program, std::span<const hal::Argumen
             hal::Launch{&program, {arguments.begin(), arguments.end()}, grid};
         return capture_commands(streams_, *capture, {&command, 1}, after);
     }
-    const KernelLaunch kernel(program, arguments, grid);
-    return streams_.issue({&FenceResources::kernels,
-                           operands.uses(),
-                           operands.streams(),
-                           after,
-                           {grid.timed, grid.awaited}},
-                          [&](StreamHandle stream) { kernel.enqueue(*context_, stream); });
+    const hal::ReplayHints hints{grid.timed, grid.awaited};
+    return streams_.launch(
+        {&FenceResources::kernels, operands.uses(), operands.streams(), after, hints},
+        KernelLaunch(program, arguments, grid));
 }
 
 std::unique_ptr<hal::CommandList> Device::record(std::vector<hal::Command> commands) {

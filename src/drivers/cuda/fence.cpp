@@ -31,6 +31,7 @@ EventHandle Fence::event() {
     const std::scoped_lock lock(late_event_mutex_);
     if (!has_event_) {
         const Context::Scope scope(context());
+        timeline_->backlog.flush();
         events_.end = resources_->plain_events.take();
         context().check(api().cuEventRecord(events_.end.get(), timeline_->stream.get()),
                         "cuEventRecord");
@@ -45,6 +46,7 @@ void Fence::wait() {
     }
     const Context::Scope scope(context());
     if (!has_event_ && serial_ == timeline_->queued) {  // The last command needs no event.
+        timeline_->backlog.flush();
         context().check(api().cuStreamSynchronize(timeline_->stream.get()), "a queued command");
     } else {
         context().check(api().cuEventSynchronize(event()), "a queued command");

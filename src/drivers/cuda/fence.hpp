@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "drivers/cuda/events.hpp"
+#include "drivers/cuda/launch_backlog.hpp"
 #include "hal/fence.hpp"
 
 // Fences, made of CUDA's events and of positions in our own streams.
@@ -13,9 +14,11 @@ namespace polyglaze::cuda {
 
 /// One of our streams, and how many of its commands are known to have ended. They count from 1.
 struct Timeline {
-    explicit Timeline(const ContextPtr& context) : stream(make_stream(context)) {}
+    explicit Timeline(const ContextPtr& context)
+        : stream(make_stream(context)), backlog(context, stream.get()) {}
 
     Stream stream;
+    LaunchBacklog backlog;     ///< Flush it before any other use of the stream.
     std::mutex enqueue_mutex;  ///< Keeps the commands' numbers in the stream's order.
     std::atomic<std::uint64_t> queued = 0;
     std::atomic<std::uint64_t> completed = 0;

@@ -23,6 +23,8 @@ public:
     /// the memory may then be queued on any stream, even after it has given up the image.
     bool take_exposure() { return is_exposed_ && is_exposed_.exchange(false); }
 
+    bool is_exposed() const { return is_exposed_; }
+
     std::uintptr_t native_handle() const override { return address_; }
     NativeView native_view() const override;
     std::uintptr_t underlying_object() const override { return 0; }

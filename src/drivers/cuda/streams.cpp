@@ -1,5 +1,6 @@
 #include "drivers/cuda/streams.hpp"
 
+#include <algorithm>
 #include <ranges>
 
 #include "base/fail.hpp"
@@ -20,6 +21,29 @@ bool reuses_exposed_memory(std::span<const Operands::Use> uses) {
 
 hal::FencePtr Streams::empty_fence() const {
     return hal::make_fence<Fence>(resources_, nullptr, WorkEvents(), base::Clock::now());
+}
+
+/// Whether the work needs no events and no other stream.
+bool Streams::needs_only_a_launch(const Work& work) const {
+    const auto is_implied = [&](const hal::FencePtr& earlier) {
+        const auto& fence = static_cast<const Fence&>(*earlier);
+        return fence.is_on(&resources_->kernels) || fence.is_known_complete();
+    };
+    const auto is_exposed = [](const Operands::Use& use) { return use.memory->is_exposed(); };
+    return work.application_streams.empty() && !work.hints.awaited && !work.hints.timed &&
+           !base::trace().recording() && std::ranges::all_of(work.after, is_implied) &&
+           std::ranges::none_of(work.uses, is_exposed);
+}
+
+hal::FencePtr Streams::launch(const Work& work, const KernelLaunch& kernel) {
+    if (!needs_only_a_launch(work)) {
+        return issue(work, [&](StreamHandle stream) { kernel.enqueue(*context(), stream); });
+    }
+    Timeline& timeline = resources_->kernels;
+    const std::scoped_lock lock(timeline.enqueue_mutex);
+    const auto now = base::Clock::now();
+    timeline.backlog.launch(kernel, now, timeline.completed == timeline.queued);
+    return hal::make_fence<Fence>(resources_, &timeline, WorkEvents(), now);
 }
 
 /// All that can run out of memory comes here, so that the work may then be issued again.
@@ -48,6 +72,7 @@ Streams::Submission Streams::begin(const Work& work) const {
 
     if (submission.timeline != nullptr) {
         submission.lock = std::unique_lock(submission.timeline->enqueue_mutex);
+        submission.timeline->backlog.flush();
     }
     submission.queued = base::Clock::now();
     if (is_timed) {

@@ -45,6 +45,9 @@ public:
         return end(work, std::move(submission));
     }
 
+    /// As `issue`, for one kernel, which may go through the backlog of our stream.
+    hal::FencePtr launch(const Work& work, const KernelLaunch& kernel);
+
     /// Returns a fence that has ended already.
     hal::FencePtr empty_fence() const;
 
@@ -61,6 +64,7 @@ private:
         base::Clock::time_point queued;
     };
 
+    bool needs_only_a_launch(const Work& work) const;
     Submission begin(const Work& work) const;
     hal::FencePtr end(const Work& work, Submission&& submission) const;
     void abandon(StreamHandle stream) const;

@@ -1,4 +1,4 @@
-#include "drivers/cuda/reflection.hpp"
+#include "drivers/cuda/program/reflection.hpp"
 
 #include <algorithm>
 #include <cctype>
