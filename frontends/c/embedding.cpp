@@ -51,6 +51,24 @@ NativeView native_view_of(const pgz_native_view& given) {
             .stream = given.stream};
 }
 
+pgz_native_view struct_of(const NativeView& known) {
+    return {.kind = PGZ_NATIVE_OPENCL_BUFFER + static_cast<pgz_native_kind>(known.kind),
+            .handle = known.handle,
+            .width = known.width,
+            .height = known.height,
+            .format = code_of(known.format),
+            .origin = PGZ_ORIGIN_TOP_LEFT + static_cast<pgz_origin>(known.origin),
+            .offset = known.offset,
+            .row_stride = known.row_stride,
+            .x = known.x,
+            .y = known.y,
+            .texture_width = known.texture_width,
+            .texture_height = known.texture_height,
+            .pixel_stride = known.pixel_stride,
+            .channel_stride = known.channel_stride,
+            .stream = known.stream};
+}
+
 }  // namespace
 
 pgz_status pgz_adopt_gl_context(pgz_gl_loader loader, pgz_gl_dispatch dispatch,
@@ -140,23 +158,25 @@ pgz_status pgz_image_from_surface(const pgz_surface* surface, pgz_image** image)
 }
 
 pgz_status pgz_image_get_native_view(const pgz_image* image, pgz_native_view* view) {
+    return guarded(
+        [&] { write_struct(struct_of(value_of(image, "image").native_view()), view, "view"); });
+}
+
+pgz_status pgz_cuda_device(int ordinal, pgz_device** device) {
+    return produce(device, [&] { return cuda_device(ordinal); });
+}
+
+pgz_status pgz_device_get_cuda_ordinal(const pgz_device* device, int* ordinal) {
+    return guarded(
+        [&] { *non_null(ordinal, "ordinal") = cuda_ordinal(value_of(device, "device")); });
+}
+
+pgz_status pgz_device_get_cuda_stream(const pgz_device* device, void** stream) {
+    return guarded([&] { *non_null(stream, "stream") = cuda_stream(value_of(device, "device")); });
+}
+
+pgz_status pgz_image_get_cuda_view(const pgz_image* image, void* stream, pgz_native_view* view) {
     return guarded([&] {
-        const NativeView known = value_of(image, "image").native_view();
-        write_struct({.kind = PGZ_NATIVE_OPENCL_BUFFER + static_cast<pgz_native_kind>(known.kind),
-                      .handle = known.handle,
-                      .width = known.width,
-                      .height = known.height,
-                      .format = code_of(known.format),
-                      .origin = PGZ_ORIGIN_TOP_LEFT + static_cast<pgz_origin>(known.origin),
-                      .offset = known.offset,
-                      .row_stride = known.row_stride,
-                      .x = known.x,
-                      .y = known.y,
-                      .texture_width = known.texture_width,
-                      .texture_height = known.texture_height,
-                      .pixel_stride = known.pixel_stride,
-                      .channel_stride = known.channel_stride,
-                      .stream = known.stream},
-                     view, "view");
+        write_struct(struct_of(cuda_view(value_of(image, "image"), stream)), view, "view");
     });
 }

@@ -6,7 +6,7 @@
 #include "polyglaze/image.hpp"
 #include "polyglaze/native.hpp"
 
-// Working on the application's CUDA memory (docs/cuda.md). Polyglaze uses each card's primary
+// Working on the application's CUDA memory (docs/embedding.md). Polyglaze uses each card's primary
 // context, as CUDA's runtime does, so there is nothing to adopt: wrap a `cuda_pointer` in a
 // `Surface` on the card's ordinary device. A stream is a `CUstream` or a `cudaStream_t`. Any thread
 // may call these functions.

@@ -628,6 +628,16 @@ PGZ_API pgz_status pgz_image_render_to_surface(const pgz_image* image,
 /// the image lives.
 PGZ_API pgz_status pgz_image_get_native_view(const pgz_image* image, pgz_native_view* view);
 
+// CUDA. polyglaze/cuda.hpp explains these. A stream is a `CUstream` or a `cudaStream_t`.
+
+PGZ_API pgz_status pgz_cuda_device(int ordinal, pgz_device** device);
+PGZ_API pgz_status pgz_device_get_cuda_ordinal(const pgz_device* device, int* ordinal);
+PGZ_API pgz_status pgz_device_get_cuda_stream(const pgz_device* device, void** stream);
+
+/// As `pgz_image_get_native_view`, but makes `stream` wait for the result, and not the host.
+PGZ_API pgz_status pgz_image_get_cuda_view(const pgz_image* image, void* stream,
+                                           pgz_native_view* view);
+
 // ---- Prepared pipelines ----
 
 // A pipeline's graph is an ordinary image that is made from placeholders, with variables as

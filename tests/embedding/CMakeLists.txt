@@ -15,3 +15,6 @@ polyglaze_add_test(embedding ${CMAKE_COMMAND} -E env "POCL_DEVICES=pthread pthre
 polyglaze_add_gl_test(embedding-gl21 gl21 "" ${suite} --gtest_filter=*/GlFragment)
 polyglaze_add_gl_test(embedding-es30 es30 "" ${suite} --gtest_filter=*/EsFragment)
 polyglaze_add_gl_test(embedding-es20 es20 "" ${suite} --gtest_filter=*/EsFragment)
+
+add_executable(cuda_embedding_tests cuda_application.cpp cuda_test.cpp)
+target_link_libraries(cuda_embedding_tests PRIVATE test_harness ${CMAKE_DL_LIBS})
