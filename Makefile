@@ -35,7 +35,7 @@ docs: all
 	scripts/document_filters.py build/bin/polyglaze
 
 bench: test-configured
-	cmake --build build --target polyglaze_cli polyglaze_probe polyglaze_bench kernel_bench launch_bench sharing_bench \
+	cmake --build build --target polyglaze_cli polyglaze_probe polyglaze_bench api_bench kernel_bench launch_bench sharing_bench \
 		pipeline_bench polyglaze_opencl platform_bench halide_bench halide_bench_of_halide polyglaze_python_package
 	build/venv/bin/pip install --quiet --requirement bench/requirements.txt
 	build/venv/bin/python bench/compile_halide.py build/bin/halide

@@ -3,6 +3,9 @@ find_package(OpenCL REQUIRED)
 add_executable(polyglaze_bench polyglaze_bench.cpp)
 target_link_libraries(polyglaze_bench PRIVATE polyglaze::polyglaze fmt::fmt)
 
+add_executable(api_bench api_bench.cpp)
+target_link_libraries(api_bench PRIVATE polyglaze::polyglaze fmt::fmt)
+
 add_executable(kernel_bench kernel_bench.cpp)
 target_link_libraries(kernel_bench PRIVATE polyglaze::polyglaze fmt::fmt OpenCL::OpenCL)
 

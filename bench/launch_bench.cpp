@@ -2,6 +2,7 @@
 // device's own API.
 
 #include "drivers/gl/egl.hpp"
+#include "raw_cuda.hpp"
 #include "raw_opencl.hpp"
 
 namespace {
@@ -80,6 +81,10 @@ private:
     bench::Owned<cl_mem> sum_ = cl_.buffer<std::uint32_t>({0});
 };
 
+struct RawCu : bench::RawCuda {
+    explicit RawCu(const Device& device) : RawCuda(device, step) {}
+};
+
 /// Polyglaze's `Kernel::launch`, which also looks up arguments by name, keeps buffers coherent
 /// between devices, and goes through the scheduler.
 class Ours {
@@ -131,7 +136,9 @@ int main(int argc, char** argv) {
     return bench::run(argc, argv, [](const bench::Arguments& arguments) {
         bench::require(arguments.size() == 1, "give a device, such as opencl or gl-compute");
         const Device device = Device::find(arguments[0]);
-        if (device.info().api == "opencl") {
+        if (device.info().api == "cuda") {
+            compare<RawCu>(device);
+        } else if (device.info().api == "opencl") {
             compare<RawCl>(device);
         } else {
             compare<RawGl>(device);

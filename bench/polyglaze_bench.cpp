@@ -1,75 +1,27 @@
 // Times a chain of filters on a GPU, or its first result on any device. run.py makes the input and
 // checks the results.
 
-#include <cctype>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <span>
-#include <sstream>
 
-#include "polyglaze/polyglaze.hpp"
+#include "chain.hpp"
 #include "timing.hpp"
 
 namespace {
 
 namespace fs = std::filesystem;
 namespace pg = polyglaze;
-using Words = std::span<const std::string>;
+using bench::bytes_of;
+using bench::Chain;
+using bench::Words;
 
 constexpr const char* usage =
     "give DEVICE, then `start STEP...` or `time|histogram FOLDER SECONDS WIDTH HEIGHT FORMAT "
     "STEP...`. The second form reads FOLDER/input, times each figure for about SECONDS, and writes "
     "its results into FOLDER. FORMAT is u8 or f32, then `x` and the number of channels. It is "
     "plain data, unless `srgb-`, `linear-` or `p3-` comes before it";
-
-/// `value` is the name of a choice, or numbers with commas between them.
-pg::Argument argument_from(const std::string& name, const std::string& value) {
-    if (std::isalpha(static_cast<unsigned char>(value[0])) != 0) {
-        return {name, value};
-    }
-    std::vector<double> numbers;
-    std::istringstream list(value);
-    for (std::string number; std::getline(list, number, ',');) {
-        numbers.push_back(std::stod(number));
-    }
-    return {name, numbers};
-}
-
-class Chain {
-public:
-    /// Parses steps as the command line has them: a filter's name or path, then its `key=value`s.
-    explicit Chain(Words words) {
-        for (const std::string& word : words) {
-            const std::size_t sign = word.find('=');
-            if (word.ends_with(".glsl")) {
-                steps_.push_back({pg::Filter::from_file(word)});
-            } else if (sign == std::string::npos) {
-                steps_.push_back({pg::Filter::builtin(word)});
-            } else {
-                bench::require(!steps_.empty(), usage);
-                steps_.back().arguments.push_back(
-                    argument_from(word.substr(0, sign), word.substr(sign + 1)));
-            }
-        }
-    }
-
-    /// Applies the steps. Each timed run calls this, as an application would when a slider moves.
-    pg::Image operator()(pg::Image image) const {
-        for (const auto& [filter, arguments] : steps_) {
-            image = image.apply(filter, arguments);
-        }
-        return image;
-    }
-
-private:
-    struct Step {
-        pg::Filter filter;
-        std::vector<pg::Argument> arguments;
-    };
-
-    std::vector<Step> steps_;
-};
 
 /// Times `action` by the rule that timing.py states.
 double median_seconds(double timed_seconds, const bench::Action& action) {
@@ -88,23 +40,6 @@ double median_seconds(double timed_seconds, const bench::Action& action) {
     return bench::median(std::move(times));
 }
 
-pg::PixelFormat format_called(std::string_view name) {
-    pg::PixelFormat format = name.find("f32") != std::string_view::npos ? pg::rgba32f : pg::rgba8;
-    format.channels = name.back() - '0';
-    if (name.find('-') == std::string_view::npos) {
-        format.encoding = {pg::Curve::data};
-    }
-    if (name.starts_with("p3-")) {
-        const auto p3 = pg::ColorSpace::of(pg::Curve::srgb, pg::Primaries::display_p3);
-        format.encoding = {.space = pg::ColorSpace::from_icc(p3.icc())};
-    }
-    return format;
-}
-
-std::size_t bytes_of(const pg::ImageView& view) {
-    return view.width * view.height * view.format.channels * sample_size(view.format.type);
-}
-
 /// Times one workload with its pixels in each kind of memory, and saves every result for run.py.
 class Job {
 public:
@@ -112,13 +47,10 @@ public:
         : device_(std::move(device)),
           folder_(words[0]),
           timed_seconds_(std::stod(words[1])),
-          format_(format_called(words[4])),
+          format_(bench::format_called(words[4])),
           chain_(words.subspan(5)),
-          input_(fs::file_size(folder_ / "input")),
+          input_(bench::read_file(folder_ / "input")),
           source_{input_.data(), std::stoll(words[2]), std::stoll(words[3]), format_} {
-        std::ifstream file(folder_ / "input", std::ios::binary);
-        bench::require(file.read(input_.data(), std::ssize(input_)).good(),
-                       "cannot read the input");
         bench::require(input_.size() == bytes_of(source_), "the input has another size");
         const pg::Image result = chain_(pg::Image(source_));
         result_ = {nullptr, result.width(), result.height(), format_};
