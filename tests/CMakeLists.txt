@@ -84,6 +84,9 @@ add_custom_target(library_without_native
             $<TARGET_FILE:polyglaze_probe> ${without_native}
     DEPENDS polyglaze polyglaze_probe)
 
+# The folder that holds a mock of libcuda.so.1. A test selects it with LD_LIBRARY_PATH.
+set(mock_cuda_folder ${PROJECT_BINARY_DIR}/mock-cuda)
+
 # Registers a program on test_harness once for each kind of device.
 function(polyglaze_add_device_tests name target)
     set(suite $<TARGET_FILE:${target}>)
@@ -110,6 +113,7 @@ add_subdirectory(drivers)
 add_subdirectory(runtime)
 add_subdirectory(device)
 add_subdirectory(compute)
+add_subdirectory(cuda)
 add_subdirectory(embedding)
 add_subdirectory(c)
 add_subdirectory(halide)

@@ -5,8 +5,6 @@
 //   MOCK_GPU=1                 reports the first device as a GPU
 //   MOCK_EMPTY_PLATFORMS=N     puts N platforms with no device before the real one
 //   MOCK_HIDE_REAL_PLATFORM=1  leaves only those
-//   MOCK_HANG_IN=STEP          never returns from `load`, `list` or `build`
-//   MOCK_ABORT_IN=STEP         aborts in that step
 //   MOCK_LARGEST_BUFFER=N      reports allocations, and has no memory for one of more bytes
 //   MOCK_STALL_LAST_DEVICE=1   never returns from a launch on the last device
 //   MOCK_LIE_ON_LAST_DEVICE=1  changes what is read from the last device
@@ -16,27 +14,26 @@
 //   MOCK_WATCHDOG_LATE=1       accepts such a launch, and tells only through its event
 //   MOCK_WATCHDOG_KILLS=WHAT   also fails all later work in its `context` or its `queue`
 //   MOCK_WATCHDOG_MILLISECONDS=N  lets such a launch take so long before it fails
-//   MOCK_LOG=FILE              gets a line whenever a process loads the mock
 //
-// mock_limits.cpp has more.
+// mock_misbehavior.hpp and mock_limits.cpp have more.
 
 #include "mock_opencl.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
-#include <fstream>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "mock_misbehavior.hpp"
 #include "os/environment.hpp"
 
 namespace {
 
 using polyglaze::os::environment;
+using polyglaze::test::mock::misbehave_in;
 using polyglaze::test::mock::pocl;
 using polyglaze::test::mock::return_text;
 using polyglaze::test::mock::wrap;
@@ -50,27 +47,8 @@ void report(std::string_view event, std::string_view bytes) {
     static_cast<void>(std::fflush(stdout));
 }
 
-cl_int hang() {
-    report("hanging", "");
-    while (true) {
-        pause();
-    }
-}
-
-void misbehave_in(std::string_view step) {
-    if (environment("MOCK_HANG_IN") == step) {
-        hang();
-    }
-    if (environment("MOCK_ABORT_IN") == step) {
-        std::abort();
-    }
-}
-
 [[gnu::constructor]] void on_load() {
-    if (const auto log = environment("MOCK_LOG")) {
-        std::ofstream(*log, std::ios::app) << program_invocation_short_name << '\n';
-    }
-    misbehave_in("load");
+    polyglaze::test::mock::note_loading();
 }
 
 cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
@@ -164,7 +142,7 @@ cl_platform_id wrapped_pocl() {
     }
     if (environment("MOCK_STALL_LAST_DEVICE")) {
         wrapped.clCreateCommandQueue = create_queue_with_last_wrapped;
-        wrapped.clEnqueueNDRangeKernel = [](auto...) { return hang(); };
+        wrapped.clEnqueueNDRangeKernel = [](auto...) -> cl_int { polyglaze::test::mock::hang(); };
     }
     if (environment("MOCK_LIE_ON_LAST_DEVICE")) {
         wrapped.clCreateCommandQueue = create_queue_with_last_wrapped;
