@@ -92,7 +92,9 @@ def main() -> None:
     command = [arguments.programs / "api_bench", str(arguments.seconds), *arguments.devices]
     with (
         tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process,
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        ) as process,
     ):
         bench = ApiBench(process, Path(folder))
         rows = table(bench, arguments.devices, arguments.rows)

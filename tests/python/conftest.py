@@ -9,6 +9,9 @@ import pytest
 import polyglaze as pg
 from reference import noise
 
+# These run only if they are named: the first needs the mock of CUDA, and the second a GPU.
+collect_ignore = ["test_tensors.py", "test_tensors_gpu.py"]
+
 
 def pytest_generate_tests(metafunc):
     """A test that takes `device` runs on each device that POLYGLAZE_TEST_DEVICES matches."""

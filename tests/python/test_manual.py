@@ -1,8 +1,5 @@
 """Runs the manual's Python code, exactly as it is printed there."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import PIL.Image
 import pytest
@@ -10,15 +7,7 @@ import zarr
 
 import polyglaze as pg
 import reference
-
-ROOT = Path(__file__).parents[2]
-
-
-def run_page(page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    names = {}
-    exec("\n".join(blocks), names)
-    return names
+from manual import run_page
 
 
 @pytest.fixture(autouse=True)

@@ -14,6 +14,7 @@ pipeline = pg.Pipeline().unsharp(amount=1).apply("vec4 mainColor(vec4 c) { retur
 assert_type(image, pg.Image)
 assert_type(image.render(devices=pg.Device.find("gpu"), dtype=np.float32), NDArray[Any])
 assert_type(pg.Image(photo, profile="p3", alpha="none").profile, bytes | None)
+assert_type(image.to_device(dtype=np.float16, devices="gpu"), pg.Image)
 assert_type(pipeline(image), pg.Image)
 assert_type(pg.Device.all()[0].limits.memory, int)
 assert_type(pg.Filter.builtin("blur").parameters[0].defaults, list[float])

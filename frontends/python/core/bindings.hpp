@@ -30,5 +30,6 @@ void bind_formats(nb::module_& module);
 void bind_images(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_pipelines(nb::module_& module);
+void bind_tensors(nb::module_& module);
 
 }  // namespace polyglaze::python

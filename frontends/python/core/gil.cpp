@@ -54,6 +54,23 @@ void WithoutGil::take_gil() noexcept {
     }
 }
 
+void call_from_any_thread(const std::function<void()>& call) noexcept {
+    ++callbacks_under_way;
+    if (!another_is_exiting() && Py_IsInitialized() != 0) {
+        try {
+            const PyGILState_STATE before = PyGILState_Ensure();
+            {
+                const nanobind::error_scope pending_exception;
+                call();
+            }
+            PyGILState_Release(before);
+        } catch (...) {
+            sleep_until_exit();
+        }
+    }
+    --callbacks_under_way;
+}
+
 void end_callbacks() {
     exiting_thread = std::this_thread::get_id();
     const WithoutGil released;

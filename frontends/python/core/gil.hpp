@@ -26,6 +26,10 @@ private:
 
 using ReleasesGil = nanobind::call_guard<WithoutGil>;
 
+/// Calls `call`, which must not throw, with the GIL. The thread may have the GIL already, or be
+/// unknown to Python. Once Python has begun to exit, the call may be skipped.
+void call_from_any_thread(const std::function<void()>& call) noexcept;
+
 /// Lets running callbacks finish, and prevents new ones. It is registered with `atexit`: a daemon
 /// thread that Python stopped inside a callback would never finish its render, and the library's
 /// exit handler waits for renders.

@@ -56,31 +56,48 @@ Box region_needed(const Image& image, const Image& input, const Box& box) {
 }
 
 void render_into(const Image& image, nb::handle array, const PixelFormat& format,
-                 const RenderRequest& request) {
+                 const RenderRequest& request, const Tensors& sources) {
     const Memory memory(array, PyBUF_STRIDED);
     const ImageView destination = memory.pixels(format);
-    run_render(request, [&](const RenderOptions& options) { image.render(destination, options); });
+    run_render(request, StreamOrder(sources),
+               [&](const RenderOptions& options) { image.render(destination, options); });
+}
+
+void render_to_tensor(const Image& image, Tensor& out, const PixelFormat& format,
+                      const RenderRequest& request, Tensors tensors) {
+    const Surface& destination = out.as_destination(format);
+    tensors.push_back(&out);
+    const StreamOrder order(std::move(tensors));
+    run_render(request, order, [&](const RenderOptions& options) {
+        image.render(destination, options);
+        if (!order.is_followed(out)) {
+            destination.wait();
+        }
+    });
 }
 
 void render_part(const Image& image, nb::handle array, const PixelFormat& format,
                  const RenderRequest& request, const Point& corner) {
     const Memory memory(array, PyBUF_STRIDED);
     const ImageView destination = memory.pixels(format);
-    run_render(request, [&](const RenderOptions& options) {
+    run_render(request, {}, [&](const RenderOptions& options) {
         image.render_part(destination, std::get<0>(corner), std::get<1>(corner), options);
     });
 }
 
-Image render_to_device(const Image& image, const RenderRequest& request) {
+Image render_to_device(const Image& image, const std::optional<PixelFormat>& format,
+                       const RenderRequest& request, const Tensors& sources) {
     std::optional<Image> kept;
-    run_render(request, [&](const RenderOptions& how) { kept = image.render_to_device(how); });
+    run_render(request, StreamOrder(sources), [&](const RenderOptions& options) {
+        kept = format ? image.render_to_device(*format, options) : image.render_to_device(options);
+    });
     return *kept;
 }
 
 std::vector<Statistics> statistics_of(const Image& image, const PixelFormat& format, int bins,
-                                      const RenderRequest& request) {
+                                      const RenderRequest& request, const Tensors& sources) {
     std::vector<Statistics> channels;
-    run_render(request, [&](const RenderOptions& options) {
+    run_render(request, StreamOrder(sources), [&](const RenderOptions& options) {
         for (const ChannelStatistics& one : image.statistics(format, bins, options)) {
             channels.emplace_back(one.minimum, one.maximum, one.mean, one.histogram);
         }
@@ -109,14 +126,16 @@ void bind_images(nb::module_& module) {
         .def_prop_ro("width", &Image::width)
         .def_prop_ro("height", &Image::height)
         .def_prop_ro("format", &Image::format)
+        .def_prop_ro("device", &Image::device)
         .def_prop_ro("color_space",
                      [](const Image& image) { return space_or_none(image.color_space()); })
         .def("apply", apply_filter, "filter"_a, "arguments"_a)
         .def("region_needed", region_needed, "input"_a, "region"_a)
-        .def("render", render_into, "array"_a, "format"_a, "request"_a)
+        .def("render", render_into, "array"_a, "format"_a, "request"_a, "sources"_a)
+        .def("render_to_tensor", render_to_tensor, "out"_a, "format"_a, "request"_a, "sources"_a)
         .def("render_part", render_part, "array"_a, "format"_a, "request"_a, "corner"_a)
-        .def("render_to_device", render_to_device, "request"_a)
-        .def("statistics", statistics_of, "format"_a, "bins"_a, "request"_a)
+        .def("render_to_device", render_to_device, "format"_a.none(), "request"_a, "sources"_a)
+        .def("statistics", statistics_of, "format"_a, "bins"_a, "request"_a, "sources"_a)
         .def("wait", &Image::wait, ReleasesGil());
 }
 

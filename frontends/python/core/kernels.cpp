@@ -1,6 +1,7 @@
 #include "bindings.hpp"
 #include "gil.hpp"
 #include "memory.hpp"
+#include "stream_order.hpp"
 #include "words.hpp"
 
 namespace polyglaze::python {
@@ -16,22 +17,50 @@ Bytes copy_of(const nb::bytes& bytes) {
     return Bytes(std::span(bytes.c_str(), bytes.size()));
 }
 
-void write_buffer(const Buffer& buffer, nb::handle array) {
+/// Runs `queue_work` without the GIL, in order with the other libraries' work on the tensors.
+template <class QueueWork>
+Event queue_among(const Tensors& read, const Tensors& written, const QueueWork& queue_work) {
+    Tensors all = read;
+    all.insert(all.end(), written.begin(), written.end());
+    const StreamOrder order(std::move(all));
+    const WithoutGil released;
+    Event event = order.run(queue_work);
+    if (!std::ranges::all_of(written, [&](Tensor* one) { return order.is_followed(*one); })) {
+        event.wait();
+    }
+    return event;
+}
+
+// In these functions `own` has the tensor that the buffer wraps, if it does.
+
+void write_buffer(const Buffer& buffer, nb::handle array, const Tensors& own) {
     const Memory memory(array, PyBUF_SIMPLE);
+    const StreamOrder order(own);
     const WithoutGil released;
-    buffer.write(memory.bytes());
+    order.run([&] { buffer.write(memory.bytes()); });
 }
 
-void read_buffer(const Buffer& buffer, nb::handle array) {
+void read_buffer(const Buffer& buffer, nb::handle array, const Tensors& own) {
     const Memory memory(array, PyBUF_WRITABLE);
+    const StreamOrder order(own);
     const WithoutGil released;
-    buffer.read(memory.bytes().data(), memory.bytes().size());
+    order.run([&] { buffer.read(memory.bytes().data(), memory.bytes().size()); });
 }
 
-Event fill_buffer(const Buffer& buffer, const nb::bytes& pattern) {
+Event fill_buffer(const Buffer& buffer, const nb::bytes& pattern, const Tensors& own) {
     const Bytes bytes = copy_of(pattern);
-    const WithoutGil released;
-    return buffer.fill(bytes);
+    return queue_among({}, own, [&] { return buffer.fill(bytes); });
+}
+
+/// The two may divide their bytes among their axes differently, and only packed ones can change
+/// that.
+void copy_tensor_to(const Buffer& buffer, Tensor& tensor, const Tensors& own) {
+    const Buffer& source = tensor.as_buffer();
+    queue_among({&tensor}, own, [&] {
+        const Buffer packed(source.shape(), source.element_size());
+        source.copy_to(packed);
+        return packed.reshape(buffer.shape(), buffer.element_size()).copy_to(buffer);
+    });
 }
 
 void make_texture(Texture* place, std::uint64_t width, std::uint64_t height, std::string_view type,
@@ -59,7 +88,8 @@ void make_argument(KernelArgument* place, const std::string& name, const KernelV
 Event launch_kernel(const Kernel& kernel, const Triple& groups, const KernelArguments& arguments,
                     std::vector<Device> devices, std::string_view policy,
                     const std::optional<Triple>& group_size, std::string_view split_axis,
-                    const std::vector<SplitPart>& split_parts) {
+                    const std::vector<SplitPart>& split_parts, const Tensors& read,
+                    const Tensors& written) {
     LaunchOptions options{std::move(devices), meaning_of<Policy>(policy, "policy")};
     if (group_size) {
         options.group_size = std::make_from_tuple<Extent>(*group_size);
@@ -70,7 +100,9 @@ Event launch_kernel(const Kernel& kernel, const Triple& groups, const KernelArgu
             options.split->parts.push_back({name, bytes_per_group, halo});
         }
     }
-    return kernel.launch(std::make_from_tuple<Extent>(groups), arguments, options);
+    return queue_among(read, written, [&] {
+        return kernel.launch(std::make_from_tuple<Extent>(groups), arguments, options);
+    });
 }
 
 std::optional<Triple> group_size_of(const Kernel& kernel) {
@@ -92,9 +124,10 @@ void bind_memory(nb::module_& module) {
                 return buffer.crop(meaning_of<Axis>(axis, "axis"), first, count);
             },
             "axis"_a, "first"_a, "count"_a)
-        .def("write", write_buffer, "array"_a)
-        .def("read", read_buffer, "array"_a)
-        .def("fill", fill_buffer, "pattern"_a);
+        .def("write", write_buffer, "array"_a, "own"_a)
+        .def("copy_from", copy_tensor_to, "tensor"_a, "own"_a)
+        .def("read", read_buffer, "array"_a, "own"_a)
+        .def("fill", fill_buffer, "pattern"_a, "own"_a);
 
     nb::class_<Texture>(module, "Texture")
         .def("__init__", make_texture, "width"_a, "height"_a, "type"_a, "channels"_a)
@@ -143,7 +176,7 @@ void bind_kernels(nb::module_& module) {
         .def("parameters", &Kernel::parameters, ReleasesGil())
         .def("group_size", group_size_of, ReleasesGil())
         .def("launch", launch_kernel, "groups"_a, "arguments"_a, "devices"_a, "policy"_a,
-             "group_size"_a.none(), "split_axis"_a, "split_parts"_a, ReleasesGil());
+             "group_size"_a.none(), "split_axis"_a, "split_parts"_a, "read"_a, "written"_a);
 }
 
 }  // namespace polyglaze::python

@@ -42,4 +42,5 @@ NB_MODULE(_core, module) {
     bind_images(module);
     bind_kernels(module);
     bind_pipelines(module);
+    bind_tensors(module);
 }

@@ -57,17 +57,17 @@ private:
 
 /// A placeholder, and what keeps its pixels alive during a call.
 struct Input {
-    Input(nb::object keyword, Image stands_for, Image example, PixelFormat format,
+    Input(nb::object keyword, Image stands_for, nb::object initial, PixelFormat format,
           nb::callable converter)
         : name(std::move(keyword)),
           placeholder(std::move(stands_for)),
-          initial(std::move(example)),
+          example(std::move(initial)),
           arrays(std::move(format)),
           to_node(std::move(converter)) {}
 
     nb::object name;  ///< None for the first input, which is positional.
     Image placeholder;
-    Image initial;
+    nb::object example;  ///< The `Node` that stands in if a call leaves the input out.
     ArrayFormat arrays;
     nb::callable to_node;  ///< Converts any other argument to a `Node` of the package.
 
@@ -91,14 +91,16 @@ bool is_number(nb::handle object) {
 
 class PreparedPipeline {
 public:
-    /// `to_output` converts an unusual `out` to a NumPy array of `format`.
+    /// `to_output` converts an unusual `out` to a NumPy array of `format`. `fixed_tensors` are the
+    /// sources of `result`, and must outlive this object.
     PreparedPipeline(const Image& result, const RenderRequest& request, const PixelFormat& format,
-                     bool has_channel_axis, nb::callable to_output)
+                     bool has_channel_axis, nb::callable to_output, Tensors fixed_tensors)
         : runner_(request),
           pipeline_(result, runner_.options()),
           results_(format),
           has_channel_axis_(has_channel_axis),
-          to_output_(std::move(to_output)) {
+          to_output_(std::move(to_output)),
+          fixed_tensors_(std::move(fixed_tensors)) {
         pipeline_.set_stop(stop_.get_token());
     }
 
@@ -106,10 +108,10 @@ public:
     PreparedPipeline(const PreparedPipeline&) = delete;
     PreparedPipeline& operator=(const PreparedPipeline&) = delete;
 
-    void add_input(const nb::object& name, const Image& placeholder, const Image& initial,
+    void add_input(const nb::object& name, const Image& placeholder, const nb::object& example,
                    const PixelFormat& array_format, const nb::callable& to_node) {
-        pipeline_.set(placeholder, initial);
-        inputs_.emplace_back(name, placeholder, initial, array_format, to_node);
+        pipeline_.set(placeholder, nb::cast<const Image&>(example.attr("native")));
+        inputs_.emplace_back(name, placeholder, example, array_format, to_node);
     }
 
     void add_variable(const nb::str& name, const Variable& variable, const Value& initial,
@@ -118,7 +120,7 @@ public:
     }
 
     void start_preparing() {
-        runner_.run([&] { preparation_ = pipeline_.prepare_async(results_.format()); });
+        runner_.run({}, [&] { preparation_ = pipeline_.prepare_async(results_.format()); });
     }
 
     bool is_prepared() const { return is_prepared_within(std::chrono::milliseconds(0)); }
@@ -148,11 +150,16 @@ public:
         }
         std::optional<Memory> memory;
         if (!results_.open(out, memory) || !memory->is_writable()) {
+            out_tensor_ = Tensor::of(out);
+            if (out_tensor_) {
+                run_into(*out_tensor_);
+                return out;
+            }
             out = to_output_(out);
             memory.emplace(out, PyBUF_STRIDED);
         }
         const ImageView destination = memory->pixels(results_.format());
-        runner_.run([&] { pipeline_.run(destination); });
+        runner_.run(StreamOrder(tensors_), [&] { pipeline_.run(destination); });
         return out;
     }
 
@@ -160,7 +167,8 @@ public:
         const Call call(*this);
         set_arguments(pixels, values);
         std::optional<Image> result;
-        runner_.run([&] { result = pipeline_.run_to_device(results_.format()); });
+        runner_.run(StreamOrder(tensors_),
+                    [&] { result = pipeline_.run_to_device(results_.format()); });
         return *std::move(result);
     }
 
@@ -177,6 +185,12 @@ private:
         }
 
         ~Call() {
+            // The pipeline still refers to the call's tensors, which must not keep their memory.
+            for (Tensor* tensor : owner_.wrapped_for_call_) {
+                tensor->detach();
+            }
+            owner_.wrapped_for_call_.clear();
+            owner_.out_tensor_.reset();
             for (Input& input : owner_.inputs_) {
                 input.memory.reset();
                 input.node.reset();
@@ -191,12 +205,35 @@ private:
         PreparedPipeline& owner_;
     };
 
+    void run_into(Tensor& out) {
+        const PixelFormat& format = results_.format();
+        if (const PixelFormat given = out.untagged_format();
+            given.type != format.type || given.channels != format.channels) {
+            throw Error(
+                ErrorCode::invalid_argument,
+                fmt::format("the pipeline is prepared for {} channels of {}, but 'out' has "
+                            "{} of {}",
+                            format.channels, word_for(format.type), given.channels, out.dtype()));
+        }
+        const Surface& destination = out.as_destination(format);
+        wrapped_for_call_.push_back(&out);
+        tensors_.push_back(&out);
+        const StreamOrder order(tensors_);
+        runner_.run(order, [&] {
+            pipeline_.run(destination);
+            if (!order.is_followed(out)) {
+                destination.wait();
+            }
+        });
+    }
+
     bool is_prepared_within(std::chrono::milliseconds time) const {
         const WithoutGil released;
         return !preparation_.valid() || preparation_.wait_for(time) == std::future_status::ready;
     }
 
     void set_arguments(nb::handle pixels, const nb::dict& values) {
+        tensors_ = fixed_tensors_;
         std::size_t known = 0;
         const auto argument_for = [&](nb::handle name) {
             const nb::handle found = PyDict_GetItem(values.ptr(), name.ptr());
@@ -217,13 +254,27 @@ private:
     /// An invalid handle stands for an argument that was left out.
     void set_input(Input& input, nb::handle argument) {
         if (!argument.is_valid()) {
-            pipeline_.set(input.placeholder, input.initial);
+            set_node(input, input.example);
         } else if (input.arrays.open(argument, input.memory)) {
             pipeline_.set(input.placeholder, input.memory->pixels(input.arrays.format()));
         } else {
             input.node = input.to_node(argument);
-            pipeline_.set(input.placeholder, nb::cast<const Image&>(input.node.attr("native")));
+            for (Tensor* tensor : set_node(input, input.node)) {
+                if (tensor->producer().object().is(argument)) {
+                    wrapped_for_call_.push_back(tensor);
+                }
+            }
         }
+    }
+
+    /// Returns the tensor that the node is made from, if it is.
+    std::span<Tensor*> set_node(const Input& input, nb::handle node) {
+        pipeline_.set(input.placeholder, nb::cast<const Image&>(node.attr("native")));
+        const std::size_t before = tensors_.size();
+        for (const nb::handle tensor : node.attr("tensors")) {
+            tensors_.push_back(nb::cast<Tensor*>(tensor));
+        }
+        return std::span(tensors_).subspan(before);
     }
 
     void set_variable(Setting& setting, nb::handle argument) {
@@ -284,6 +335,10 @@ private:
     std::deque<Input> inputs_;  // An `Input` cannot be moved.
     std::vector<Setting> settings_;
     std::vector<double> numbers_;  // Kept between calls for its capacity.
+    Tensors fixed_tensors_;
+    Tensors tensors_;           // All those of the present call.
+    Tensors wrapped_for_call_;  // Those that it was given as they are, and not in an `Image`.
+    std::unique_ptr<Tensor> out_tensor_;
     bool is_busy_ = false;
     std::stop_source stop_;
     std::shared_future<void> preparation_;  // Last, so that it ends before the rest is destroyed.
@@ -293,11 +348,12 @@ private:
 
 void bind_pipelines(nb::module_& module) {
     nb::class_<PreparedPipeline>(module, "PreparedPipeline")
-        .def(nb::init<const Image&, const RenderRequest&, const PixelFormat&, bool, nb::callable>(),
+        .def(nb::init<const Image&, const RenderRequest&, const PixelFormat&, bool, nb::callable,
+                      Tensors>(),
              "result"_a, "request"_a, "format"_a, "has_channel_axis"_a, "to_output"_a,
-             nb::keep_alive<1, 3>())
+             "fixed_tensors"_a, nb::keep_alive<1, 3>())
         .def("add_input", &PreparedPipeline::add_input, "name"_a.none(), "placeholder"_a,
-             "initial"_a, "array_format"_a, "to_node"_a)
+             "example"_a, "array_format"_a, "to_node"_a)
         .def("add_variable", &PreparedPipeline::add_variable, "name"_a, "variable"_a, "initial"_a,
              "to_value"_a)
         .def("start_preparing", &PreparedPipeline::start_preparing)

@@ -5,6 +5,7 @@
 
 #include "bindings.hpp"
 #include "gil.hpp"
+#include "stream_order.hpp"
 
 // Runs renders without the GIL, and routes their callbacks back to Python.
 
@@ -30,12 +31,12 @@ public:
     RenderOptions options();
 
     template <class Render>
-    void run(const Render& render) {
+    void run(const StreamOrder& order, const Render& render) {
         {
             WithoutGil released;
             released_ = &released;
             signals_checked_.reset();
-            render();
+            order.run(render);
         }
         if (request_.options.report != nullptr) {
             *request_.options.report = report_;
@@ -53,10 +54,10 @@ private:
 
 /// Calls `render` with the request's options, through a `RenderRunner`.
 template <class Render>
-void run_render(const RenderRequest& request, const Render& render) {
+void run_render(const RenderRequest& request, const StreamOrder& order, const Render& render) {
     RenderRunner runner(request);
     const RenderOptions options = runner.options();
-    runner.run([&] { render(options); });
+    runner.run(order, [&] { render(options); });
 }
 
 /// Runs Python's pending signal handlers, and raises what they raise. Call it with the GIL held.

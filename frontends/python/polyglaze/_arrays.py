@@ -2,7 +2,7 @@
 
 import functools
 from types import SimpleNamespace
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import PIL.Image
@@ -13,7 +13,14 @@ from ._errors import ArgumentError
 
 Array: TypeAlias = NDArray[Any]
 
-DLPACK_HOST = (1, 0)
+# What a render returns: its `out`, or else a new array. Python 3.11 has no defaults for such types.
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    Out = TypeVar("Out", default=Array)
+else:
+    Out = Any
+
 _DLPACK_HOST_TYPES = (1, 3, 11)  # Ordinary memory, and CUDA's and ROCm's pinned memory.
 _SAMPLE_TYPES = (
     *("uint8", "uint16", "uint32"),
@@ -43,9 +50,17 @@ def as_numpy(value: Any) -> Array:
         value = value.convert("RGBA" if value.has_transparency_data else "RGB")
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
         return np.asarray(value)
-    if value.__dlpack_device__()[0] not in _DLPACK_HOST_TYPES:
-        raise ArgumentError("the tensor is on another library's device; move it to the host first")
+    if (kind := int(value.__dlpack_device__()[0])) not in _DLPACK_HOST_TYPES:
+        raise ArgumentError(
+            f"the tensor is on another library's device, of DLPack's type {kind}; "
+            "move it to the host first"
+        )
     return np.from_dlpack(value)
+
+
+def tensor_of(value: Any) -> _core.Tensor | None:
+    """The value as a tensor on a CUDA device, if it is one."""
+    return None if type(value) is np.ndarray else _core.Tensor.of(value)
 
 
 def as_pixels(value: Any) -> Any:

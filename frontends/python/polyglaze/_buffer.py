@@ -19,6 +19,7 @@ class _Elements:
     _native: _core.Buffer
     _shape: tuple[int, ...]
     _dtype: np.dtype[Any]
+    _tensors: tuple[_core.Tensor, ...] = ()  # The one whose memory it is, if any.
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -30,20 +31,18 @@ class _Elements:
 
     def write(self, values: Any) -> None:
         """Replaces the elements with those of an array of the same shape."""
-        array = _arrays.as_numpy(values)
-        if array.shape != self._shape:
-            raise ArgumentError(f"the shape must be {self._shape}, not {array.shape}")
-        self._native.write(self._converted(array))
+        self._write(_tensor_or_array(values))
 
     def read(self) -> Array:
         """Waits for the work that writes the elements, and returns a copy of them."""
         array = np.empty(self._shape, self._dtype)
-        self._native.read(array)
+        self._native.read(array, self._tensors)
         return array
 
     def fill(self, value: Any) -> _core.Event:
         """Queues setting every element to one value."""
-        return self._native.fill(self._converted(value).tobytes())
+        self._require_writable()
+        return self._native.fill(self._converted(value).tobytes(), self._tensors)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
@@ -52,6 +51,20 @@ class _Elements:
 
     def __repr__(self) -> str:
         return f"<polyglaze.{type(self).__name__} of shape {self._shape} and dtype {self._dtype}>"
+
+    def _write(self, values: _core.Tensor | Array) -> None:
+        self._require_writable()
+        if (shape := tuple(values.shape)) != self._shape:
+            raise ArgumentError(f"the shape must be {self._shape}, not {shape}")
+        if isinstance(values, _core.Tensor):
+            _require_dtype(values, self._dtype)
+            self._native.copy_from(values, self._tensors)
+        else:
+            self._native.write(self._converted(values), self._tensors)
+
+    def _require_writable(self) -> None:
+        if any(tensor.is_read_only for tensor in self._tensors):
+            raise ArgumentError("the tensor is read-only")
 
     def _converted(self, values: Any) -> Array:
         _arrays.check_unmasked(values)
@@ -68,14 +81,23 @@ class Buffer(_Elements):
     """An array for compute kernels, which see its elements packed in C order."""
 
     def __init__(self, values: Any, dtype: DTypeLike | None = None) -> None:
-        """Holds a copy of an array. Kernels see its raw bytes, so its dtype must match theirs."""
-        array = np.atleast_1d(_arrays.as_numpy(values))
-        if dtype is None and array.dtype.name in ("float64", "int64"):
+        """Holds a copy of an array, or is the very memory of a tensor on a CUDA device.
+
+        Kernels see the raw bytes, so the dtype must match theirs.
+        """
+        given = _tensor_or_array(values)
+        if dtype is None and np.dtype(given.dtype).name in ("float64", "int64"):
             raise ArgumentError(
-                f"GLSL's float and int have 32 bits, but the array is {array.dtype}; give a dtype"
+                f"GLSL's float and int have 32 bits, but the array is {given.dtype}; give a dtype"
             )
-        self._allocate(array.shape, array.dtype if dtype is None else np.dtype(dtype))
-        self.write(array)
+        wanted = np.dtype(given.dtype if dtype is None else dtype)
+        if isinstance(given, _core.Tensor):
+            _require_dtype(given, wanted)
+            self._wrap(given)
+        else:
+            array = np.atleast_1d(given)
+            self._allocate(array.shape, wanted)
+            self._write(array)
 
     @classmethod
     def empty(cls, shape: int | tuple[int, ...], dtype: DTypeLike = np.float32) -> Self:
@@ -93,9 +115,20 @@ class Buffer(_Elements):
             raise ArgumentError("a buffer takes only a range, as in [4:8]; or read() it first")
         chosen = range(len(self))[rows]
         view = object.__new__(type(self))
-        view._native = self._native.crop("x", chosen.start, len(chosen))
+        view._native = self._native.crop("z" if self._tensors else "x", chosen.start, len(chosen))
+        view._tensors = self._tensors
         view._shape, view._dtype = (len(chosen), *self._shape[1:]), self._dtype
         return view
+
+    @classmethod
+    def _of_tensor(cls, tensor: _core.Tensor) -> Self:
+        buffer = object.__new__(cls)
+        buffer._wrap(tensor)
+        return buffer
+
+    def _wrap(self, tensor: _core.Tensor) -> None:
+        self._shape, self._dtype = tuple(tensor.shape) or (1,), np.dtype(tensor.dtype)
+        self._native, self._tensors = tensor.as_buffer(), (tensor,)
 
     def _allocate(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
         if dtype.hasobject or min(shape, default=0) < 1:
@@ -109,11 +142,22 @@ class Texture(_Elements):
 
     def __init__(self, texels: Any, *, normalized: bool = True) -> None:
         """Copies them. If `normalized`, kernels see 8- and 16-bit integers as 0..1 or -1..1."""
-        array = _arrays.as_numpy(texels)
-        _arrays.check_shape(array.shape)
-        height, width, channels = _arrays.with_channel_axis(array).shape
-        name = array.dtype.name
+        given = _tensor_or_array(texels)
+        shape, name = tuple(given.shape), np.dtype(given.dtype).name
+        _arrays.check_shape(shape)
+        height, width, channels = (*shape, 1)[:3]
         texel_type = _NORMALIZED.get(name, name) if normalized else name
         self._texture = _core.Texture(width, height, texel_type, channels)
-        self._native, self._shape, self._dtype = self._texture.texels, array.shape, np.dtype(name)
-        self.write(array)
+        self._native, self._shape, self._dtype = self._texture.texels, shape, np.dtype(name)
+        self._write(given)
+
+
+def _tensor_or_array(values: Any) -> _core.Tensor | Array:
+    return _arrays.tensor_of(values) or _arrays.as_numpy(values)
+
+
+def _require_dtype(tensor: _core.Tensor, dtype: np.dtype[Any]) -> None:
+    if dtype != tensor.dtype:
+        raise ArgumentError(
+            f"a tensor on a GPU is not converted: it is {tensor.dtype}, not {dtype}"
+        )

@@ -15,8 +15,8 @@ from ._errors import ArgumentError, FileError
 from ._options import Encoding, Format, Profile
 
 COLOR_KEYWORDS = frozenset({"curve", "primaries", "profile"})
+FORMAT_KEYWORDS = frozenset(Format.__annotations__)
 
-_FORMAT_KEYWORDS = frozenset(Format.__annotations__)
 _NAMED_PROFILES = {"srgb": "srgb", "p3": "display_p3"}
 _CURVES = ("srgb", "linear", "data", "bt709", "pq", "hlg")
 _CHANNELS_OF_MODEL = {"grey": (1, 2), "rgb": (1, 2, 3, 4), "lab": (3, 4), "cmyk": (4,)}
@@ -65,7 +65,7 @@ def source_format(dtype: DTypeLike, channels: int, given: Encoding) -> _core.Pix
 
 def result_format(own: _core.PixelFormat, options: Mapping[str, Any]) -> _core.PixelFormat:
     """The format in which `render`, given `options`, stores an image whose own format is `own`."""
-    if _FORMAT_KEYWORDS.isdisjoint(options) and own.encoding.space is None:
+    if FORMAT_KEYWORDS.isdisjoint(options) and own.encoding.space is None:
         return own
     given = encoding_in(options)
     dtype = np.dtype(own.dtype if options.get("dtype") is None else options["dtype"])

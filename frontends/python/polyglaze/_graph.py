@@ -5,7 +5,7 @@ made, for pickles and Dask, and keep the sources' arrays alive.
 """
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,9 +27,16 @@ class Node:
     source: Source | None = None
     first: "Node | None" = None  # The image that the filter was applied to.
     step: "Step[Node] | None" = None
+    tensors: tuple[
+        _core.Tensor, ...
+    ] = ()  # Among all its sources. Each render orders their streams.
+    is_stored: bool = False  # Whether device pixels are in the format that `render` would give.
 
     @staticmethod
     def of(source: Source) -> "Node":
+        if isinstance(tensor := source.pixels, _core.Tensor):
+            native = tensor.as_image(source.format() if source.encoding else None)
+            return Node(native, tensor.ndim == 3, source.tags, source, None, None, (tensor,))
         if _arrays.is_dask(source.pixels):
             height, width = source.pixels.shape[:2]
             native = _core.Image.without_pixels(width, height, source.format())
@@ -44,17 +51,35 @@ class Node:
         return self.native.height, self.native.width
 
     def apply(self, step: "Step[Node]") -> "Node":
-        inputs = {name: node.native for name, node in step.inputs.items()}
-        native = self.native.apply(step.filter, {**step.values, **inputs})
-        return Node(native, self.has_channel_axis, self.tags, first=self, step=step)
+        arguments: dict[str, Any] = step.values
+        tensors = self.tensors
+        if step.inputs:
+            arguments = arguments | {name: node.native for name, node in step.inputs.items()}
+            tensors = tensors_of([self, *step.inputs.values()])
+        native = self.native.apply(step.filter, arguments)
+        return Node(native, self.has_channel_axis, self.tags, None, self, step, tensors)
 
     def on_device(self, native: _core.Image) -> "Node":
         """The node for `native`, which holds this node's pixels on a device."""
         return Node(native, self.has_channel_axis, self.tags)
 
+    def stored_as(self, native: _core.Image) -> "Node":
+        """The same, for pixels that have been converted to a format."""
+        return Node(native, self.has_channel_axis, {}, is_stored=True)
+
     def format_for(self, options: Mapping[str, Any]) -> _core.PixelFormat:
         """The format in which `render` stores this node, given those keywords."""
         return result_format(without_tags(self.native.format, self.tags), options)
+
+    def format_for_out(
+        self, dtype: str, channels: int, options: Mapping[str, Any]
+    ) -> _core.PixelFormat:
+        """The same, for an array that is to be filled."""
+        if not options and not self.tags:
+            own = self.native.format
+            if own.dtype == dtype and own.channels == channels:
+                return own
+        return self.format_for({**options, "dtype": dtype, "channels": channels})
 
     def shape_for(self, stored: _core.PixelFormat) -> tuple[int, ...]:
         has_axis = self.has_channel_axis or stored.channels > 1
@@ -89,6 +114,11 @@ class Node:
         """Whether this is plain data that is not float64. Exact float64 values keep their type."""
         own = self.native.format
         return own.encoding.curve == "data" and own.dtype != "float64"
+
+
+def tensors_of(nodes: Iterable[Node]) -> tuple[_core.Tensor, ...]:
+    """The tensors that the nodes are made from, each once."""
+    return tuple(dict.fromkeys(tensor for node in nodes for tensor in node.tensors))
 
 
 def warn_of_rounding(stacklevel: int) -> None:

@@ -9,13 +9,13 @@ import numpy as np
 import PIL.Image
 from numpy.typing import DTypeLike
 
-from . import _arrays, _core
-from ._arrays import Array
+from . import _arrays, _core, _dlpack
+from ._arrays import Array, Out
 from ._builtins import Builtins
 from ._errors import ArgumentError
-from ._formats import encoding_in
+from ._formats import FORMAT_KEYWORDS, encoding_in
 from ._graph import Node
-from ._options import Encoding, Execution, Options, check_keywords, core_request
+from ._options import Encoding, Options, check_keywords, core_request
 from ._pickles import PICKLE_VERSION, check_pickle_version, recipe_from_version_1
 from ._recipes import Recipe, graph_from, recipe_of
 from ._sources import source_of
@@ -49,7 +49,7 @@ class Image(Builtins):
     _node: Node
 
     def __init__(self, pixels: Any, **encoding: Unpack[Encoding]) -> None:
-        """Wraps a NumPy array of any strides, a DLPack tensor on the host, or a Dask array.
+        """Wraps a NumPy array of any strides, a DLPack tensor, or a Dask array.
 
         The shape is (height, width), or (height, width, channels) with alpha last. The samples
         are integers of up to 32 bits, or floats; bool is copied as float32. A Pillow image is
@@ -57,8 +57,12 @@ class Image(Builtins):
 
         Unless the keywords say otherwise, uint8 and color in uint16 are sRGB, and color in floats
         is linear light. One channel of more than 8 bits, and other integers, are plain data.
+
+        A tensor on a CUDA device stays there, and has uint8, uint16, float16 or float32. Each
+        render takes its place in the current stream of the tensor's library.
         """
-        check_keywords(encoding, Encoding.__annotations__)
+        if encoding:
+            check_keywords(encoding, Encoding.__annotations__)
         if isinstance(pixels, Image):
             raise ArgumentError("that is an Image already")
         self._node = Node.of(source_of(pixels, encoding_in(encoding)))
@@ -68,7 +72,7 @@ class Image(Builtins):
         """The table in a .cube file, for the filter `lut`."""
         table = _core.Image.from_cube_file(path)
         pixels = np.empty((table.height, table.width, table.format.channels), table.format.dtype)
-        table.render(pixels, table.format, core_request({}))
+        table.render(pixels, table.format, core_request({}), ())
         return cls(pixels, curve="data")
 
     @property
@@ -107,23 +111,36 @@ class Image(Builtins):
         """
         return self._of(self._node.apply(make_step(filter, arguments, as_node)))
 
-    def render(self, out: Any = None, **options: Unpack[Options]) -> Array:
-        """Computes the pixels, into `out` or a new array. `out` may be one of the sources.
+    def render(self, out: Out | None = None, **options: Unpack[Options]) -> Out:
+        """Computes the pixels, into `out` or a new array. `out` may be one of the sources. If it
+        is a tensor on a CUDA device, it is returned once the work is queued.
 
         `dtype`, `channels`, `order`, `curve`, `primaries`, `profile` and `alpha` give the result's
         format. The default is the first source's format, or sRGB if that source is a Pillow image
         with a profile. `devices` is a selection such as "gpu" or "all", a `Device` or a list of
         them. `progress` is called with the fraction that is done, and `report` is filled in.
         """
-        check_keywords(options, Options.__annotations__)
+        if options:
+            check_keywords(options, Options.__annotations__)
         self._node.warn_if_rounded(self._node)
-        return self._render(out, options)
+        result: Out = self._render(out, options)
+        return result
 
-    def to_device(self, **options: Unpack[Execution]) -> Self:
-        """Computes the pixels into a device's memory, as the source for further filters."""
-        check_keywords(options, Execution.__annotations__)
-        kept = self._node.on_device(self._node.native.render_to_device(core_request(options)))
-        self._node.warn_if_rounded(kept)
+    def to_device(self, **options: Unpack[Options]) -> Self:
+        """Computes the pixels into a device's memory, as the source for further filters.
+
+        The options are those of `render`. With any that gives a format, the result holds what
+        `render` would; with none, it keeps the full precision. On a CUDA device, the `from_dlpack`
+        of PyTorch, CuPy and JAX takes it without a copy.
+        """
+        check_keywords(options, Options.__annotations__)
+        node, request = self._node, core_request(options)
+        if FORMAT_KEYWORDS.isdisjoint(options):
+            kept = node.on_device(node.native.render_to_device(None, request, node.tensors))
+        else:
+            stored = node.format_for(options)
+            kept = node.stored_as(node.native.render_to_device(stored, request, node.tensors))
+        node.warn_if_rounded(kept)
         return self._of(kept)
 
     def to_dask(self, chunks: Any = None, **options: Unpack[Options]) -> "dask.array.Array":
@@ -141,7 +158,9 @@ class Image(Builtins):
         check_keywords(options, Options.__annotations__)
         self._node.warn_if_rounded(self._node)
         stored = self._node.format_for(options)
-        channels = self._node.native.statistics(stored, bins, core_request(options))
+        channels = self._node.native.statistics(
+            stored, bins, core_request(options), self._node.tensors
+        )
         return [ChannelStatistics(*channel) for channel in channels]
 
     def wait(self) -> None:
@@ -154,10 +173,14 @@ class Image(Builtins):
         return np.asarray(self.render(), dtype)
 
     def __dlpack__(self, **options: Any) -> Any:
+        if not _dlpack.is_for_host(self._node, options):
+            return _dlpack.export(self._node, **options)
+        if _dlpack.place_of(self._node) != _dlpack.HOST:
+            options.pop("stream", None)  # It is a CUDA stream.
         return self.render().__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _arrays.DLPACK_HOST
+        return _dlpack.place_of(self._node)
 
     def __repr__(self) -> str:
         return f"<polyglaze.Image of shape {self.shape} and dtype {self.dtype}>"
@@ -201,18 +224,23 @@ class Image(Builtins):
         image._node = node
         return image
 
-    def _render(self, out: Any, options: Options) -> Array:
+    def _render(self, out: Any, options: Options) -> Any:
         node = self._node
         if out is None:
             stored = node.format_for(options)
             array = np.empty(node.shape_for(stored), stored.dtype)
         elif "dtype" in options or "channels" in options:
             raise ArgumentError("'out' has a dtype and channels of its own; leave those out")
+        elif (tensor := _arrays.tensor_of(out)) is not None:
+            stored = node.format_for_out(tensor.dtype, tensor.channels, options)
+            node.native.render_to_tensor(tensor, stored, core_request(options), node.tensors)
+            return out
         else:
             array = _arrays.writable(out)
             channels = _arrays.with_channel_axis(array).shape[2]
-            stored = node.format_for({**options, "dtype": array.dtype, "channels": channels})
-        node.native.render(_arrays.with_channel_axis(array), stored, core_request(options))
+            stored = node.format_for_out(_arrays.name_of(array.dtype), channels, options)
+        pixels = _arrays.with_channel_axis(array)
+        node.native.render(pixels, stored, core_request(options), node.tensors)
         return array
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 
 from . import _core
-from ._arrays import as_numpy
+from ._arrays import as_numpy, tensor_of
 from ._buffer import Buffer, Texture
 from ._errors import ArgumentError
 from ._options import Devices, Policy, device_list
@@ -68,11 +68,13 @@ class Kernel:
         """Queues `groups` work groups along x, y and z. Later work on its buffers waits for it.
 
         An argument is a `Buffer`, a `Texture`, a texture and a `Sampler` as a pair, `LocalMemory`,
-        a number, a flat list of numbers with matrices by columns, or a block's `bytes`.
+        a number, a flat list of numbers with matrices by columns, or a block's `bytes`. A tensor
+        on a CUDA device stands for its `Buffer`.
 
         `split` lets several devices share the launch. For each buffer that is divided among the
         work groups, it gives the bytes for one group, or the pair (those bytes, halo bytes).
         """
+        arguments = {name: _with_tensor_wrapped(value) for name, value in arguments.items()}
         self._check_dtypes(arguments)
         parts = [
             (name, *part) if isinstance(part, Sequence) else (name, part, 0)
@@ -86,6 +88,7 @@ class Kernel:
             None if group_size is None else _triple(group_size),
             split_axis,
             parts,
+            *self._tensors_in(arguments),
         )
 
     def __repr__(self) -> str:
@@ -97,6 +100,24 @@ class Kernel:
         buffers = [one for one in self.parameters if one.kind == "buffer"]
         typed = [one for one in buffers if one.dtype not in ("", "bool")]
         return {name: one.dtype for one in typed for name in (one.name, *one.aliases)}
+
+    @functools.cached_property
+    def _written(self) -> frozenset[str]:
+        written = [one for one in self.parameters if one.written]
+        return frozenset(name for one in written for name in (one.name, *one.aliases))
+
+    def _tensors_in(
+        self, arguments: Mapping[str, Any]
+    ) -> tuple[list[_core.Tensor], list[_core.Tensor]]:
+        """The tensors that a launch only reads, and those that it may write."""
+        read: list[_core.Tensor] = []
+        written: list[_core.Tensor] = []
+        for name, value in arguments.items():
+            for tensor in value._tensors if isinstance(value, Buffer) else ():
+                if tensor.is_read_only and name in self._written:
+                    raise ArgumentError(f"the kernel may write '{name}', which is read-only")
+                (written if name in self._written else read).append(tensor)
+        return read, written
 
     def _check_dtypes(self, arguments: Mapping[str, Any]) -> None:
         """Checks buffers against the kernel's element types. Structured dtypes are not checked."""
@@ -121,6 +142,11 @@ def _triple(extent: Extent) -> tuple[int, int, int]:
         raise ArgumentError(f"an extent is one, two or three counts, not {extent!r}")
     x, y, z = [*counts, 1, 1][:3]
     return x, y, z
+
+
+def _with_tensor_wrapped(value: Any) -> Any:
+    tensor = tensor_of(value) if hasattr(value, "__dlpack__") else None
+    return value if tensor is None else Buffer._of_tensor(tensor)
 
 
 def _core_arguments(arguments: Mapping[str, Any]) -> list[_core.KernelArgument]:

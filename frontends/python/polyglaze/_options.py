@@ -1,5 +1,6 @@
 """The keyword arguments that say how pixels are stored and how they are rendered."""
 
+import functools
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -65,6 +66,16 @@ def device_list(devices: Devices) -> list[_core.Device]:
 
 
 def core_request(options: Execution) -> _core.RenderRequest:
+    main_thread = threading.main_thread().ident or 0  # A fork changes it.
+    return _new_request(options, main_thread) if options else _default_request(main_thread)
+
+
+@functools.lru_cache(maxsize=1)
+def _default_request(main_thread: int) -> _core.RenderRequest:
+    return _new_request({}, main_thread)
+
+
+def _new_request(options: Execution, main_thread: int) -> _core.RenderRequest:
     for name in ("max_tile_edge", "memory_limit"):
         count = options.get(name, 0)
         if not isinstance(count, _WHOLE_NUMBER) or count < 0:
@@ -76,6 +87,6 @@ def core_request(options: Execution) -> _core.RenderRequest:
         options.get("memory_limit", 0),
         options.get("report"),
         options.get("progress"),
-        threading.main_thread().ident or 0,
+        main_thread,
         bool(options.get("check_reach")),
     )

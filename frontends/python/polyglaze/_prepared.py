@@ -14,9 +14,9 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 import numpy as np
 
 from . import _arrays, _core
-from ._arrays import Array
+from ._arrays import Array, Out
 from ._errors import ArgumentError
-from ._graph import Node, warn_of_rounding
+from ._graph import Node, tensors_of, warn_of_rounding
 from ._image import Image
 from ._options import Options, core_request
 from ._sources import Source, source_of
@@ -63,6 +63,12 @@ class _Template:
         self.settings: dict[str, _Setting] = {}
         self._variables: dict[str, Variable] = {}
         self.result = self._placeholder(None, first)
+        self.fixed_tensors = tensors_of(
+            node
+            for step in steps
+            for name, node in step.inputs.items()
+            if name not in step.variables
+        )
         for step in steps:
             arguments: dict[str, Any] = {name: one.native for name, one in step.inputs.items()}
             variables = {name: self._argument(step, name) for name in step.variables}
@@ -114,8 +120,7 @@ class PreparedPipeline:
         self._format = self._result.format_for(options)
         self._has_channel_axis = len(self.shape) == 3
         self._lock = threading.RLock()
-        dtypes = {source.pixels.dtype.name for source in self._result.sources()}
-        if "float64" in dtypes and self._result.is_rounded_data():
+        if any(map(Source.is_float64, self._result.sources())) and self._result.is_rounded_data():
             warn_of_rounding(stacklevel=4)  # Once, since checking each call's values would be slow.
 
         self._template = _Template(first, steps)
@@ -128,11 +133,17 @@ class PreparedPipeline:
         template = self._template
         to_output = functools.partial(_output, self.dtype, self._format.channels)
         native = _core.PreparedPipeline(
-            template.result, self._request, self._format, self._has_channel_axis, to_output
+            template.result,
+            self._request,
+            self._format,
+            self._has_channel_axis,
+            to_output,
+            template.fixed_tensors,
         )
         for keyword, (input, placeholder) in template.inputs.items():
-            example = input.example.native
-            native.add_input(keyword, placeholder, example, input.array_format(), input.node_for)
+            native.add_input(
+                keyword, placeholder, input.example, input.array_format(), input.node_for
+            )
         for name, setting in template.settings.items():
             native.add_variable(name, *setting)
         return native
@@ -162,8 +173,9 @@ class PreparedPipeline:
         """Waits for a preparation in the background, and raises its error."""
         self._native.wait()
 
-    def __call__(self, pixels: Any, /, out: Any = None, **values: Any) -> Array:
-        """Computes the result for an array or an unfiltered `Image`, into `out` or a new array.
+    def __call__(self, pixels: Any, /, out: Out | None = None, **values: Any) -> Out:
+        """Computes the result for an array, a tensor or an unfiltered `Image`, into `out` or a
+        new array.
 
         Each keyword sets the `Variable` of that name, for this call only.
         """
@@ -174,7 +186,7 @@ class PreparedPipeline:
         """As a call, but the result stays in the device's memory, in the prepared dtype."""
         with self._lock:
             native = self._native.run_to_device(pixels, values)
-        return Image._of(Node(native, self._has_channel_axis, {}))
+        return Image._of(Node(native, self._has_channel_axis, {}, is_stored=True))
 
     def __repr__(self) -> str:
         return f"<polyglaze.PreparedPipeline for results of shape {self.shape} and {self.dtype}>"

@@ -26,6 +26,8 @@ def recipe_of(nodes: list[Node]) -> Recipe:
         if node.step is not None and node.first is not None:
             inputs = {name: indices[one] for name, one in node.step.inputs.items()}
             recipe.append(("step", *node.step.state(), indices[node.first], inputs))
+        elif node.tensors:
+            raise ArgumentError("a tensor on a GPU cannot leave this process; move it to the host")
         elif node.source is not None:
             recipe.append(("source", *node.source))
         else:

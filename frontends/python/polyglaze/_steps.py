@@ -21,7 +21,7 @@ Input = TypeVar("Input")
 Other = TypeVar("Other")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Step(Generic[Input]):
     filter: _core.Filter
     builtin: bool
@@ -58,13 +58,11 @@ def make_step(
     step: Step[Input] = Step(loaded, builtin, {}, {}, {})
     implied: dict[str, Value] = {}
     for spelling, argument in arguments.items():
-        # A Python keyword cannot name an argument, so `from=` is written `from_=`.
-        bare = spelling.removesuffix("_")
-        name = bare if keyword.iskeyword(bare) and spelling not in types else spelling
-        if name not in types and name not in loaded.inputs[1:]:
-            known = ", ".join([*loaded.inputs[1:], *types]) or "nothing"
-            raise ArgumentError(f"{loaded.name} has no parameter '{name}'; it takes {known}")
+        name = spelling if spelling in types else _name_meant_by(spelling, loaded, types)
         if argument is None:
+            continue
+        if type(argument) in (float, int) and name in types:  # The usual case, made quick.
+            step.values[name] = [float(argument)]
             continue
         if isinstance(argument, Variable):
             step.variables[name], argument = argument, argument.initial
@@ -76,6 +74,16 @@ def make_step(
             implied["width"] = [np.shape(argument)[1]]
     step.values.update(implied)
     return step
+
+
+def _name_meant_by(spelling: str, filter: _core.Filter, types: Mapping[str, str]) -> str:
+    """A Python keyword cannot name an argument, so `from=` is written `from_=`."""
+    bare = spelling.removesuffix("_")
+    name = bare if keyword.iskeyword(bare) else spelling
+    if name not in types and name not in filter.inputs[1:]:
+        known = ", ".join([*filter.inputs[1:], *types]) or "nothing"
+        raise ArgumentError(f"{filter.name} has no parameter '{name}'; it takes {known}")
+    return name
 
 
 def _with_types(filter: _core.Filter) -> tuple[_core.Filter, Mapping[str, str]]:
