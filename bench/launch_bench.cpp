@@ -4,6 +4,7 @@
 #include "drivers/gl/egl.hpp"
 #include "raw_cuda.hpp"
 #include "raw_opencl.hpp"
+#include "raw_vulkan.hpp"
 
 namespace {
 
@@ -85,6 +86,10 @@ struct RawCu : bench::RawCuda {
     explicit RawCu(const Device& device) : RawCuda(device, step) {}
 };
 
+struct RawVulkan : vulkan::RawLauncher {
+    explicit RawVulkan(const Device& device) : RawLauncher(device, step, launches) {}
+};
+
 /// Polyglaze's `Kernel::launch`, which also looks up arguments by name, keeps buffers coherent
 /// between devices, and goes through the scheduler.
 class Ours {
@@ -140,6 +145,8 @@ int main(int argc, char** argv) {
             compare<RawCu>(device);
         } else if (device.info().api == "opencl") {
             compare<RawCl>(device);
+        } else if (device.info().api == "vulkan") {
+            compare<RawVulkan>(device);
         } else {
             compare<RawGl>(device);
         }

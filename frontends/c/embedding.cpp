@@ -7,7 +7,7 @@ using namespace polyglaze::c;
 namespace {
 
 NativeKind native_kind_of(pgz_native_kind kind) {
-    if (kind < PGZ_NATIVE_OPENCL_BUFFER || kind > PGZ_NATIVE_CUDA_POINTER) {
+    if (kind < PGZ_NATIVE_OPENCL_BUFFER || kind > PGZ_NATIVE_VULKAN_IMAGE) {
         refuse("{} is not a valid 'kind'", kind);
     }
     return static_cast<NativeKind>(kind - PGZ_NATIVE_OPENCL_BUFFER);
@@ -26,7 +26,15 @@ NativeArray native_array_of(const pgz_native_array& given) {
             .element_size = given.element_size,
             .offset = given.offset,
             .strides = std::to_array(given.strides),
-            .stream = given.stream};
+            .stream = given.stream,
+            .vulkan = {static_cast<std::uint32_t>(given.vulkan_usage)}};
+}
+
+/// A `VkImage` may leave its pixels' format to its own.
+pgz_format format_code_of(const pgz_native_view& given) {
+    const bool is_left_out = given.kind == PGZ_NATIVE_VULKAN_IMAGE && given.format == 0;
+    return is_left_out ? code_of(vulkan_image({.format = given.vulkan_format}).format)
+                       : given.format;
 }
 
 NativeView native_view_of(const pgz_native_view& given) {
@@ -38,7 +46,7 @@ NativeView native_view_of(const pgz_native_view& given) {
             .handle = given.handle,
             .width = given.width,
             .height = given.height,
-            .format = format_of(given.format, given.color_space),
+            .format = format_of(format_code_of(given), given.color_space),
             .origin = starts_below ? Origin::bottom_left : Origin::top_left,
             .offset = given.offset,
             .row_stride = given.row_stride,
@@ -48,7 +56,9 @@ NativeView native_view_of(const pgz_native_view& given) {
             .texture_height = given.texture_height,
             .pixel_stride = given.pixel_stride,
             .channel_stride = given.channel_stride,
-            .stream = given.stream};
+            .stream = given.stream,
+            .vulkan = {static_cast<std::uint32_t>(given.vulkan_usage), given.vulkan_format,
+                       given.vulkan_flags, given.vulkan_layout, given.vulkan_final_layout}};
 }
 
 pgz_native_view struct_of(const NativeView& known) {
@@ -66,7 +76,12 @@ pgz_native_view struct_of(const NativeView& known) {
             .texture_height = known.texture_height,
             .pixel_stride = known.pixel_stride,
             .channel_stride = known.channel_stride,
-            .stream = known.stream};
+            .stream = known.stream,
+            .vulkan_usage = known.vulkan.usage,
+            .vulkan_format = known.vulkan.format,
+            .vulkan_flags = known.vulkan.flags,
+            .vulkan_layout = known.vulkan.layout,
+            .vulkan_final_layout = known.vulkan.final_layout};
 }
 
 }  // namespace
@@ -147,6 +162,14 @@ pgz_status pgz_buffer_wrap(const pgz_device* device, const pgz_native_array* arr
 
 pgz_status pgz_buffer_set_stream(const pgz_buffer* buffer, void* stream) {
     return guarded([&] { value_of(buffer, "buffer").set_stream(stream); });
+}
+
+pgz_status pgz_surface_copy_to_texture(const pgz_surface* surface, const pgz_texture* texture) {
+    return guarded([&] { value_of(surface, "surface").copy_to(value_of(texture, "texture")); });
+}
+
+pgz_status pgz_surface_copy_from_texture(const pgz_surface* surface, const pgz_texture* texture) {
+    return guarded([&] { value_of(surface, "surface").copy_from(value_of(texture, "texture")); });
 }
 
 pgz_status pgz_surface_detach(const pgz_surface* surface) {

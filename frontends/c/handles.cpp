@@ -44,16 +44,6 @@ pgz_filter::pgz_filter(polyglaze::Filter filter)
     }
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name.
-#define POLYGLAZE_COUNTING(Handle, name)          \
-    Handle* Handle##_ref(Handle* name) {          \
-        return polyglaze::c::add_reference(name); \
-    }                                             \
-    void Handle##_unref(Handle* name) {           \
-        polyglaze::c::DropReference()(name);      \
-    }
-// NOLINTEND(bugprone-macro-parentheses)
-
 POLYGLAZE_COUNTING(pgz_color_space, space)
 POLYGLAZE_COUNTING(pgz_device, device)
 POLYGLAZE_COUNTING(pgz_filter, filter)

@@ -49,6 +49,17 @@ using Reference = std::unique_ptr<Handle, DropReference>;
         using Counted::Counted;                              \
     }
 
+/// Defines a handle's `_ref` and `_unref`.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name.
+#define POLYGLAZE_COUNTING(Handle, name)          \
+    Handle* Handle##_ref(Handle* name) {          \
+        return polyglaze::c::add_reference(name); \
+    }                                             \
+    void Handle##_unref(Handle* name) {           \
+        polyglaze::c::DropReference()(name);      \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
 POLYGLAZE_HANDLE(pgz_color_space, ColorSpace);
 POLYGLAZE_HANDLE(pgz_device, Device);
 POLYGLAZE_HANDLE(pgz_image, Image);

@@ -9,11 +9,13 @@
 #include "polyglaze/image.hpp"
 #include "polyglaze/native.hpp"
 
-// Rendering inside the application's own GL or OpenCL context, on its own objects
+// Rendering inside the application's own GL or OpenCL context or Vulkan device, on its own objects
 // (docs/embedding.md). An adopted device does not appear in `Device::all`, and gets only work that
 // is explicitly sent to it.
 
 namespace polyglaze {
+
+class Texture;
 
 namespace image {
 struct Surface;
@@ -65,6 +67,12 @@ public:
 
     /// A source image. Each render reads the object's current contents.
     Image image() const;
+
+    // Copies on the surface's device, by which compute kernels work on its pixels. The texture has
+    // the same size and channels, of `unorm8`, `unorm16`, `f16` or `f32`, with red and the top row
+    // first. No color is converted. They return when a render into the surface would.
+    void copy_to(const Texture& texture) const;
+    void copy_from(const Texture& texture) const;
 
     /// For a CUDA pointer: changes the stream in which later renders take their place. It holds for
     /// the surface's copies and images too.

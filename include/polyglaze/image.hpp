@@ -106,8 +106,8 @@ public:
                                                  const RenderOptions& options = {}) const;
 
     /// As `render`, into the application's object, on that object's device. In an adopted GL
-    /// context, an OpenCL queue or a CUDA stream it returns once the work is queued there;
-    /// otherwise, once it is done.
+    /// context, an OpenCL or Vulkan queue or a CUDA stream it returns once the work is queued
+    /// there; otherwise, once it is done.
     void render(const Surface& destination, const RenderOptions& options = {}) const;
 
     /// Computes the pixels in `format`, and hands them to a callback as they become ready.

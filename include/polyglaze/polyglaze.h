@@ -536,6 +536,8 @@ enum {
     PGZ_NATIVE_GL_TEXTURE,
     PGZ_NATIVE_GL_FRAMEBUFFER,  ///< The framebuffer that is bound for drawing at each render.
     PGZ_NATIVE_CUDA_POINTER,    ///< An address in the primary context of a CUDA device.
+    PGZ_NATIVE_VULKAN_BUFFER,   ///< polyglaze/vulkan.h makes views of these two kinds.
+    PGZ_NATIVE_VULKAN_IMAGE,
 };
 
 /// A stride of no bytes, which repeats the same elements along an axis. 0 is the usual stride.
@@ -556,7 +558,7 @@ enum {
 typedef struct pgz_native_view {
     size_t struct_size;
     pgz_native_kind kind;
-    uintptr_t handle;  ///< The `cl_mem`, the device's address, or GL's name for the object.
+    uintptr_t handle;  ///< The API's handle, name or address for the object.
     int64_t width;
     int64_t height;
     pgz_format format;
@@ -571,6 +573,13 @@ typedef struct pgz_native_view {
     int64_t pixel_stride;
     int64_t channel_stride;
     void* stream;
+
+    // As in `VulkanObjectInfo`.
+    uint64_t vulkan_usage;
+    uint32_t vulkan_format;
+    uint32_t vulkan_flags;
+    uint32_t vulkan_layout;
+    uint32_t vulkan_final_layout;
 } pgz_native_view;
 
 /// A view of tightly packed pixels on a CUDA device. `stream` is a `CUstream`, and may be NULL.
@@ -613,6 +622,10 @@ PGZ_API pgz_status pgz_surface_new_with_owner(const pgz_device* device, const pg
 
 /// For a CUDA pointer: changes the stream of later renders. It may be NULL.
 PGZ_API pgz_status pgz_surface_set_stream(const pgz_surface* surface, void* stream);
+PGZ_API pgz_status pgz_surface_copy_to_texture(const pgz_surface* surface,
+                                               const pgz_texture* texture);
+PGZ_API pgz_status pgz_surface_copy_from_texture(const pgz_surface* surface,
+                                                 const pgz_texture* texture);
 PGZ_API pgz_status pgz_surface_wait(const pgz_surface* surface);
 PGZ_API pgz_status pgz_surface_detach(const pgz_surface* surface);
 
@@ -776,6 +789,7 @@ typedef struct pgz_native_array {
     int64_t offset;
     int64_t strides[3];
     void* stream;
+    uint64_t vulkan_usage;
 } pgz_native_array;
 
 /// A buffer of `x` by `y` by `z` elements, which start undefined.

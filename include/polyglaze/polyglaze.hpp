@@ -17,3 +17,4 @@
 #include "polyglaze/region.hpp"
 #include "polyglaze/render.hpp"
 #include "polyglaze/statistics.hpp"
+#include "polyglaze/vulkan.hpp"

@@ -4,6 +4,7 @@
 #include "base/fail.hpp"
 #include "drivers/gl/driver.hpp"
 #include "drivers/opencl/driver.hpp"
+#include "drivers/vulkan/embedding.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze {
@@ -35,7 +36,8 @@ OpenClHandles opencl_handles(const Device& device) {
 
 Surface::Surface(const Device& device, const NativeView& view, std::shared_ptr<void> owner) {
     surface_ = std::make_shared<image::Surface>(
-        image::wrap_surface(Internals::of(device), view, std::nullopt, std::move(owner)));
+        image::wrap_surface(Internals::of(device), vulkan::with_order_for_kernels(view),
+                            std::nullopt, std::move(owner)));
 }
 
 Image Surface::image() const {

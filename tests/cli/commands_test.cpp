@@ -41,8 +41,11 @@ std::string shell_blocks(const std::string& markdown) {
 Words broken_driver() {
     fs::create_directory("vendors");
     write_file("vendors/broken.icd", "libabsent-driver.so\n");
-    return {"-u", "OCL_ICD_FILENAMES", "POLYGLAZE_OPENCL_VENDORS=vendors",
+    return {"-u",
+            "OCL_ICD_FILENAMES",
+            "POLYGLAZE_OPENCL_VENDORS=vendors",
             "__EGL_VENDOR_LIBRARY_FILENAMES=absent",
+            "VK_DRIVER_FILES=absent",
             std::string("LD_LIBRARY_PATH=") + WITHOUT_NATIVE};
 }
 

@@ -214,7 +214,7 @@ TEST_F(Failures, NoSuchDevice) {
     fs::create_directory("vendors");
     expect_refusal(failure, "install", {"in.png", "out.png", "blur"},
                    {"env", "-u", "OCL_ICD_FILENAMES", "POLYGLAZE_OPENCL_VENDORS=vendors",
-                    "__EGL_VENDOR_LIBRARY_FILENAMES=absent",
+                    "__EGL_VENDOR_LIBRARY_FILENAMES=absent", "VK_DRIVER_FILES=absent",
                     std::string("LD_LIBRARY_PATH=") + WITHOUT_NATIVE});
 }
 
@@ -239,7 +239,8 @@ TEST_F(Failures, ASignalLeavesNoTemporaryFile) {
 
 TEST_F(Failures, ADriverThatCrashesIsListedWithTheWayToTryItAgain) {
     const Words mock{"POLYGLAZE_OPENCL_VENDORS=" MOCK_DRIVER, "POLYGLAZE_PROBE=once",
-                     "POLYGLAZE_CACHE_DIR=cache", "__EGL_VENDOR_LIBRARY_FILENAMES=absent"};
+                     "POLYGLAZE_CACHE_DIR=cache", "__EGL_VENDOR_LIBRARY_FILENAMES=absent",
+                     "VK_DRIVER_FILES=absent"};
     const Outcome crashed = polyglaze({"devices"}, joined(mock, {"MOCK_ABORT_IN=list"}));
     EXPECT_EQ(crashed.status, 0);
     EXPECT_THAT(crashed.out,

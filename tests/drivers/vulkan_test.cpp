@@ -24,6 +24,7 @@ struct VulkanSpy {
     static inline std::atomic<int> submits;
     static inline std::atomic<int> barriers;
     static inline std::atomic<int> allocations;
+    static inline std::atomic<int> buffers;
     static inline std::optional<vulkan::DeviceApi> real;
 
     static vulkan::PhysicalDevice on(vulkan::PhysicalDevice device) {
@@ -60,7 +61,8 @@ struct VulkanSpy {
     static VkResult create_buffer(VkDevice device, const VkBufferCreateInfo* given,
                                   const VkAllocationCallbacks* callbacks, VkBuffer* buffer) {
         VkBufferCreateInfo info = *given;
-        info.sharingMode = VK_SHARING_MODE_EXCLUSIVE;
+        info.sharingMode = adds_queues ? VK_SHARING_MODE_EXCLUSIVE : info.sharingMode;
+        ++buffers;
         return real->CreateBuffer(device, &info, callbacks, buffer);
     }
 
@@ -90,12 +92,12 @@ struct VulkanSpy {
     static PFN_vkVoidFunction load(VkDevice device, const char* name) {
         std::map<std::string_view, PFN_vkVoidFunction> ours{
             {"vkQueueSubmit", entry(submit)},
+            {"vkCreateBuffer", entry(create_buffer)},
             {"vkCmdPipelineBarrier", entry<PFN_vkCmdPipelineBarrier>(barrier)},
             {"vkAllocateMemory", entry<PFN_vkAllocateMemory>(allocate)}};
         if (adds_queues) {
             ours.insert({{"vkGetDeviceQueue", entry(get_queue)},
-                         {"vkCreateCommandPool", entry(create_pool)},
-                         {"vkCreateBuffer", entry(create_buffer)}});
+                         {"vkCreateCommandPool", entry(create_pool)}});
         }
         return ours.contains(name) ? ours.at(name) : real_loader(device, name);
     }
@@ -149,6 +151,18 @@ TEST_P(Vulkan, OrdinaryMemoryTravelsInChunksAndKeepsItsGaps) {
         device->download(received.data(), *buffer, region, {&uploaded, 1})->wait();
         EXPECT_TRUE(received == expected);
     }
+}
+
+TEST_P(Vulkan, ALongTransferUsesItsStagingMemoryAgain) {
+    const Noise sent = noise(1 << 20);
+    const hal::Region repeated{.row_bytes = sent.size(), .rows = 100, .device_pitch = sent.size()};
+    const auto buffer = device->allocate(repeated.rows * sent.size());
+    VulkanSpy::buffers = 0;
+    const hal::FencePtr uploaded = device->upload(*buffer, sent.data(), repeated, {});
+    Noise received(sent.size());
+    device->download(received.data(), *buffer, repeated, {&uploaded, 1})->wait();
+    EXPECT_TRUE(received == sent);
+    EXPECT_LT(VulkanSpy::buffers, 50);
 }
 
 TEST_P(Vulkan, LargeTransfersHaveQueuesOfTheirOwnAndPinnedMemoryIsNotStaged) {

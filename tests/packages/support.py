@@ -27,7 +27,8 @@ def without_drivers():
     folder.mkdir(exist_ok=True)
     for library in ("libOpenCL.so.1", "libEGL.so.1", "libGL.so.1", "libvulkan.so.1"):
         (folder / library).write_text("not a library")
-    return {"LD_LIBRARY_PATH": str(folder), "POLYGLAZE_OPENCL_VENDORS": str(folder)}
+    variables = ("LD_LIBRARY_PATH", "POLYGLAZE_OPENCL_VENDORS", "VK_DRIVER_FILES")
+    return dict.fromkeys(variables, str(folder))
 
 
 def check_job(*command):

@@ -54,7 +54,7 @@ add_custom_command(
 
 add_executable(process_tests
     application_test.cpp cache_test.cpp child.cpp lifetime_test.cpp native_test.cpp
-    probe_test.cpp simulator_test.cpp trouble_test.cpp vendor_test.cpp
+    probe_test.cpp simulator_test.cpp trouble_test.cpp vendor_test.cpp vulkan_vendor_test.cpp
     ${locales}/de_DE/LC_NUMERIC)
 add_dependencies(process_tests
     process_client mock_opencl simulated_opencl plugin plugin_host library_without_native)

@@ -1,7 +1,8 @@
 #pragma once
 
 #define VK_NO_PROTOTYPES
-#include <vulkan/vulkan_core.h>
+#define VK_ENABLE_BETA_EXTENSIONS  // For the portability subset.
+#include <vulkan/vulkan.h>
 
 #include <cstdint>
 #include <string_view>

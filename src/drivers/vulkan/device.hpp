@@ -24,8 +24,6 @@ public:
                          hal::After after) override;
     hal::FencePtr download(std::byte* to, hal::Memory& from, const hal::Region& region,
                            hal::After after) override;
-
-    /// One of the two may be an image, which counts as its texels, tightly packed.
     hal::FencePtr copy(hal::Memory& to, hal::Memory& from, const hal::RowCopy& rows,
                        hal::After after) override;
     hal::FencePtr launch(hal::Program& program, std::span<const hal::Argument> arguments,

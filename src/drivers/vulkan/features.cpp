@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
+#include <span>
 
 namespace polyglaze::vulkan {
 namespace {
@@ -19,7 +20,7 @@ constexpr auto known_extensions = std::to_array<Extension>({
     {&Features::semaphore_files, VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME},
     {&Features::float_atomics_extension, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME},
     {&Features::subgroup_size_extension, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME},
-    {&Features::portability_subset, "VK_KHR_portability_subset"},
+    {&Features::portability_subset, VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME},
 });
 
 /// Where a structure holds a feature.
@@ -62,6 +63,8 @@ constexpr auto feature_fields = std::to_array<FeatureField>({
                        ShaderSubgroupExtendedTypes, shaderSubgroupExtendedTypes),
     POLYGLAZE_PROMOTED(3, subgroup_size_control, SUBGROUP_SIZE_CONTROL, SubgroupSizeControl,
                        subgroupSizeControl),
+    POLYGLAZE_FIELD(portable_swizzles, PORTABILITY_SUBSET_FEATURES_KHR,
+                    PortabilitySubsetFeaturesKHR, imageViewFormatSwizzle),
     POLYGLAZE_IN_FLOAT_ATOMICS(buffer_float_atomics, shaderBufferFloat32Atomics),
     POLYGLAZE_IN_FLOAT_ATOMICS(shared_float_atomics, shaderSharedFloat32Atomics),
     POLYGLAZE_IN_FLOAT_ATOMICS(buffer_float_atomic_add, shaderBufferFloat32AtomicAdd),
@@ -122,6 +125,9 @@ std::vector<const char*> Features::extensions() const {
 }
 
 FeatureChain::FeatureChain(const Features& features) {
+    if (features.portability_subset) {
+        add_to_chain(core_, portability_);
+    }
     if (features.subgroup_size_extension) {
         add_to_chain(core_, subgroup_sizes_);
     }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +14,7 @@ struct Features {
     bool timeline_semaphores = false;  ///< The only one that is required.
     bool host_query_reset = false;
     bool image_writes_without_format = false;
+    bool portable_swizzles = false;  ///< Only the portability subset can lack swizzles.
 
     bool int8 = false;
     bool int16 = false;
@@ -40,6 +40,8 @@ struct Features {
     bool float_atomics_extension = false;
     bool subgroup_size_extension = false;
     bool portability_subset = false;
+
+    bool has_swizzles() const { return portable_swizzles || !portability_subset; }
 
     /// Those that the application has enabled.
     static Features enabled_by(const VkDeviceCreateInfo& info);
@@ -75,6 +77,8 @@ private:
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
     VkPhysicalDeviceSubgroupSizeControlFeatures subgroup_sizes_{
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES};
+    VkPhysicalDevicePortabilitySubsetFeaturesKHR portability_{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR};
 };
 
 }  // namespace polyglaze::vulkan

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -101,6 +102,10 @@ public:
     // For the application's memory. See `hal::Memory`.
     bool has_own_queue();
     void set_own_queue(void* queue);
+
+    /// Calls `visit` with the driver's object for the application's memory, under the buffer's
+    /// lock.
+    void visit_external_memory(const std::function<void(hal::Memory&)>& visit);
 
     /// Lets go of the application's memory, and has later tasks raise `why`. No task may be using
     /// the buffer.

@@ -62,9 +62,13 @@ void Buffer::set_own_queue(void* queue) {
     if (!external_device_) {
         base::fail(ErrorCode::invalid_argument, "only the application's own memory has a stream");
     }
+    visit_external_memory([queue](hal::Memory& memory) { memory.set_own_queue(queue); });
+}
+
+void Buffer::visit_external_memory(const std::function<void(hal::Memory&)>& visit) {
     require_allowed();
     const std::scoped_lock lock(mutex_);
-    exposed_memory(external_device_).set_own_queue(queue);
+    visit(exposed_memory(external_device_));
 }
 
 /// Whether there is an owner, which may hold a null pointer, and work that it must outlast. A

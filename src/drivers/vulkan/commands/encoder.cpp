@@ -156,11 +156,7 @@ void Encoder::copy_from(const BufferPtr& to, const hal::Memory& from, const hal:
 }
 
 void Encoder::copy(const hal::Copy& copy) {
-    if (as_image(copy.from) != nullptr) {
-        copy_from(buffer_in(*copy.to), *copy.from, copy.rows);
-    } else {
-        copy_to(*copy.to, buffer_in(*copy.from), copy.rows);
-    }
+    record_copy(context_, queue_.batch(), buffer_in(*copy.to), buffer_in(*copy.from), copy.rows);
 }
 
 /// Finds nothing for the rows of an image, which need an alignment that staging memory has. Nor
@@ -174,19 +170,32 @@ BufferIndex::Location Encoder::find_pinned(const hal::Memory& memory, const std:
                         (region.rows - 1) * region.host_pitch + region.row_bytes);
 }
 
+/// Submits the latest of a transfer's chunks, so that the device and the host copy side by side. A
+/// long transfer then waits for its earlier ones, to use their memory again. It never waits for the
+/// application's queue, which may be waiting for this thread.
+void Encoder::submit_chunk(std::uint64_t chunks) {
+    constexpr std::uint64_t most_in_flight = 16;
+    queue_.submit();
+    if (chunks > most_in_flight && !context_.is_lent()) {
+        queue_.wait_for(queue_.submitted() - most_in_flight, base::Clock::time_point::max());
+    }
+    queue_.retire_ended();
+}
+
 /// Cuts a region into parts that fit staging memory, and calls `transfer(part, host_offset, slice)`
-/// for each. A full chunk is submitted at once, so that the device and the host copy side by side.
+/// for each.
 template <class Transfer>
 void Encoder::for_each_chunk(const hal::Region& region, const Transfer& transfer) {
     Staging& staging = *queues_.staging_;
     const std::uint64_t most = staging.chunk_bytes();
     const std::uint64_t rows_at_once = std::max<std::uint64_t>(most / region.row_bytes, 1);
+    std::uint64_t chunks = 0;
     for (std::uint64_t row = 0; row < region.rows; row += rows_at_once) {
         for (std::uint64_t column = 0; column < region.row_bytes; column += most) {
-            if (row + column > 0 && !queues_.recording_) {
-                queue_.submit();
-                queue_.retire_ended();
+            if (chunks > 0 && !queues_.recording_) {
+                submit_chunk(chunks);
             }
+            ++chunks;
             hal::Region part = region;
             part.offset += row * region.device_pitch + column;
             part.row_bytes = std::min(most, region.row_bytes - column);

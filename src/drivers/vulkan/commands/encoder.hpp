@@ -44,8 +44,6 @@ public:
               std::span<hal::Memory* const> targets, const hal::Viewport& viewport);
     void upload(const hal::Upload& upload);
     void download(const hal::Download& download);
-
-    /// One of the two may be an image.
     void copy(const hal::Copy& copy);
 
 private:
@@ -61,6 +59,8 @@ private:
     void copy_from(const BufferPtr& to, const hal::Memory& from, const hal::RowCopy& rows);
     BufferIndex::Location find_pinned(const hal::Memory& memory, const std::byte* first,
                                       const hal::Region& region) const;
+
+    void submit_chunk(std::uint64_t chunks);
 
     template <class Transfer>
     void for_each_chunk(const hal::Region& region, const Transfer& transfer);

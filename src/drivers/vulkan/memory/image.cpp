@@ -33,15 +33,8 @@ VkImageUsageFlags usage_for(const PhysicalDevice& device, VkFormat format) {
 
 }  // namespace
 
-/// A view for storage cannot reorder channels, so a kernel that writes a BGRA image in place gives
-/// red first. Any other way moves the stored bytes, of which blue is the first.
-NativeView with_order_for_kernels(NativeView view) {
-    if (image_format(view.vulkan.format).is_bgr()) {
-        const bool is_written_in_place = (view.vulkan.usage & VK_IMAGE_USAGE_STORAGE_BIT) != 0 &&
-                                         allows_unconverted_views(view.vulkan);
-        view.format.order = is_written_in_place ? ChannelOrder::rgb : ChannelOrder::bgr;
-    }
-    return view;
+bool can_be_written_in_place(const VulkanObjectInfo& image) {
+    return (image.usage & VK_IMAGE_USAGE_STORAGE_BIT) != 0 && allows_unconverted_views(image);
 }
 
 Image::Image(AllocatorPtr allocator, const ImageFormat& format, VkExtent2D extent)
@@ -85,10 +78,13 @@ Image::Image(AllocatorPtr allocator, const NativeView& view)
 }
 
 void Image::set_layouts(std::uint32_t layout, std::uint32_t final_layout) {
+    if (final_layout == VK_IMAGE_LAYOUT_UNDEFINED) {
+        final_layout = layout;
+    }
     if (final_layout == VK_IMAGE_LAYOUT_UNDEFINED ||
         final_layout == VK_IMAGE_LAYOUT_PREINITIALIZED) {
         base::fail(ErrorCode::invalid_argument,
-                   "a VkImage cannot be left in the layout UNDEFINED or PREINITIALIZED");
+                   "the VkImage needs a final layout other than UNDEFINED or PREINITIALIZED");
     }
     layout_ = static_cast<VkImageLayout>(layout);
     final_layout_ = static_cast<VkImageLayout>(final_layout);
@@ -122,7 +118,9 @@ Image& Image::stand_in() {
 }
 
 Image::Route Image::route_for_reading() {
-    if (has(VK_IMAGE_USAGE_SAMPLED_BIT) && (has_unconverted_views_ || is_decoded_)) {
+    const bool lacks_swizzle = is_swapped_ && !allocator_->context()->features().has_swizzles();
+    if (has(VK_IMAGE_USAGE_SAMPLED_BIT) && (has_unconverted_views_ || is_decoded_) &&
+        !lacks_swizzle) {
         if (sampled_view_.get() == VK_NULL_HANDLE) {
             sampled_view_ = make_view(is_decoded_ ? format_.format : format_.unconverted,
                                       VK_IMAGE_USAGE_SAMPLED_BIT);
@@ -131,6 +129,11 @@ Image::Route Image::route_for_reading() {
     }
     if (has(VK_IMAGE_USAGE_TRANSFER_SRC_BIT) && !is_decoded_) {
         return {stand_in().route_for_reading().view, &stand_in()};
+    }
+    if (lacks_swizzle) {
+        base::fail(ErrorCode::invalid_argument,
+                   "reading this BGRA VkImage needs the feature imageViewFormatSwizzle, or "
+                   "VK_IMAGE_USAGE_TRANSFER_SRC_BIT");
     }
     if (has(VK_IMAGE_USAGE_SAMPLED_BIT)) {
         base::fail(

@@ -51,7 +51,8 @@ public:
     /// The layout that each command must leave.
     VkImageLayout final_layout() const { return final_layout_; }
 
-    /// Raises `invalid_argument` if no image can be left in `final_layout`.
+    /// A `final_layout` of 0 stands for `layout`. Raises `invalid_argument` if no image can be left
+    /// in it.
     void set_layouts(std::uint32_t layout, std::uint32_t final_layout);
 
 private:
@@ -77,8 +78,8 @@ private:
     std::unique_ptr<Image> stand_in_;
 };
 
-/// Returns the view of an image with the channel order in which kernels will see its texels.
-NativeView with_order_for_kernels(NativeView view);
+/// Whether the usage and the format of the application's image let kernels write it.
+bool can_be_written_in_place(const VulkanObjectInfo& image);
 
 class ImageMemory final : public hal::Memory {
 public:
