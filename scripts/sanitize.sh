@@ -42,6 +42,7 @@ on_the_rest() {
     # These tests destroy Mesa's contexts. They count GL and OpenCL objects instead of checking for
     # leaks.
     sanitized ASAN_OPTIONS=detect_leaks=0 'POCL_DEVICES=pthread pthread' build/bin/embedding_tests
+    sanitized ASAN_OPTIONS=detect_leaks=0 POLYGLAZE_DEVICE=vulkan build/bin/vulkan_embedding_tests
     sanitized ASAN_OPTIONS=detect_leaks=0 build/bin/halide_tests
 }
 

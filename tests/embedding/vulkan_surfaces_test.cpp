@@ -21,34 +21,29 @@ using VulkanSurfaces = VulkanCase;
 TEST_F(VulkanSurfaces, AFilterRunsFromImageToImageAndLeavesTheLayoutsAsStated) {
     const auto [width, height] = size;
     VkImage input = image_of(noise, VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL).handle;
-    VulkanImage destination = image_of(blank);
-    VkImage output = destination.handle;
+    VkImage output = image_of(blank).handle;
 
-    const pg::Surface source(device, pg::vulkan_image({
-                                         .handle = input,
-                                         .width = width,
-                                         .height = height,
-                                         .format = VK_FORMAT_R8G8B8A8_UNORM,
-                                         .usage = VK_IMAGE_USAGE_SAMPLED_BIT,
-                                         .layout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL,
-                                     }));
-    const pg::Surface result(device, pg::vulkan_image({
-                                         .handle = output,
-                                         .width = width,
-                                         .height = height,
-                                         .format = VK_FORMAT_R8G8B8A8_UNORM,
-                                         .usage = VK_IMAGE_USAGE_STORAGE_BIT,
-                                         .layout = VK_IMAGE_LAYOUT_UNDEFINED,
-                                         .final_layout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL,
-                                     }));
+    const pg::VulkanImage texture{.handle = input,
+                                  .width = width,
+                                  .height = height,
+                                  .format = VK_FORMAT_R8G8B8A8_UNORM,
+                                  .usage = VK_IMAGE_USAGE_SAMPLED_BIT,
+                                  .layout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL};
+    const pg::VulkanImage target{.handle = output,
+                                 .width = width,
+                                 .height = height,
+                                 .format = VK_FORMAT_R8G8B8A8_UNORM,
+                                 .usage = VK_IMAGE_USAGE_STORAGE_BIT,
+                                 .layout = VK_IMAGE_LAYOUT_UNDEFINED,
+                                 .final_layout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL};
+    const pg::Surface source(device, pg::vulkan_image(texture));
+    const pg::Surface result(device, pg::vulkan_image(target));
     source.image().apply("blur", {{"sigma", 1.5}}).render(result);
 
-    destination.final_layout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL;
-    EXPECT_TRUE(
-        matches(app.read(destination, rgba8), reference::blur(reference::decode(noise), 1.5)));
+    EXPECT_TRUE(matches(app.read(target, rgba8), reference::blur(reference::decode(noise), 1.5)));
 
     darkened(source.image()).render(result, {.max_tile_edge = 16});
-    EXPECT_TRUE(matches(app.read(destination, rgba8), darkened(noise)));
+    EXPECT_TRUE(matches(app.read(target, rgba8), darkened(noise)));
     EXPECT_EQ(device.info().id, "vulkan:adopted");
 }
 
