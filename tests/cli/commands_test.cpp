@@ -45,7 +45,7 @@ Words broken_driver() {
             "OCL_ICD_FILENAMES",
             "POLYGLAZE_OPENCL_VENDORS=vendors",
             "__EGL_VENDOR_LIBRARY_FILENAMES=absent",
-            "VK_DRIVER_FILES=absent",
+            "VK_DRIVER_FILES=vendors",
             std::string("LD_LIBRARY_PATH=") + WITHOUT_NATIVE};
 }
 

@@ -214,7 +214,7 @@ TEST_F(Failures, NoSuchDevice) {
     fs::create_directory("vendors");
     expect_refusal(failure, "install", {"in.png", "out.png", "blur"},
                    {"env", "-u", "OCL_ICD_FILENAMES", "POLYGLAZE_OPENCL_VENDORS=vendors",
-                    "__EGL_VENDOR_LIBRARY_FILENAMES=absent", "VK_DRIVER_FILES=absent",
+                    "__EGL_VENDOR_LIBRARY_FILENAMES=absent", "VK_DRIVER_FILES=vendors",
                     std::string("LD_LIBRARY_PATH=") + WITHOUT_NATIVE});
 }
 
