@@ -14,7 +14,7 @@ rm -rf build/sanitize/cache
 export XDG_CACHE_HOME="$PWD/build/sanitize/cache"
 # Use only PoCL. Other drivers leak from modules that they have unloaded, which no suppression can
 # match.
-export POLYGLAZE_OPENCL_VENDORS=pocl.icd
+export POLYGLAZE_OPENCL_VENDORS=pocl.icd VK_DRIVER_FILES=:
 export ASAN_OPTIONS=intercept_tls_get_addr=0
 export LSAN_OPTIONS="suppressions=$PWD/tests/driver_leaks.supp:print_suppressions=0"
 # Skip the tests of the largest images, which take no path that smaller ones do not.

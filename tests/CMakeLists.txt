@@ -31,7 +31,27 @@ function(polyglaze_add_validated_test name)
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
         VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
         VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
-    set_property(TEST ${name} PROPERTY FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)")
+    set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED vulkan_validation
+        FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)")
+endfunction()
+
+# Vulkan's software driver, lavapipe, and the same with none of the optional features.
+file(GLOB lavapipe_manifest /usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json
+    /usr/share/vulkan/icd.d/lvp_icd.json)
+set(mock_vulkan_manifest ${CMAKE_CURRENT_BINARY_DIR}/mock_vulkan.json)
+set(vulkan_full VK_DRIVER_FILES=${lavapipe_manifest})
+set(vulkan_minimal VK_DRIVER_FILES=${mock_vulkan_manifest} MOCK_VULKAN_MINIMAL=1)
+set(on_lavapipe ${CMAKE_COMMAND} -E env GALLIVM_PERF=nopt POLYGLAZE_DEVICE=vulkan
+    POLYGLAZE_TEST_DEVICES=^vulkan.*llvmpipe)
+
+# On a device of our own, the layers can also check synchronization from one submit to the next.
+set(checks_across_submits "VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT:\
+VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT")
+
+# Registers a test on one such kind of Vulkan device.
+function(polyglaze_add_vulkan_test name kind)
+    polyglaze_add_validated_test(${name}
+        ${on_lavapipe} ${vulkan_${kind}} ${checks_across_submits} ${ARGN})
 endfunction()
 
 # PoCL compiles each kernel again for its launch's size, a third of the time of tests that build many.
@@ -96,6 +116,7 @@ function(polyglaze_add_device_tests name target)
     polyglaze_add_test(${name}-opencl
         ${CMAKE_COMMAND} -E env POLYGLAZE_TEST_DEVICES=^opencl ${suite})
     polyglaze_spare_pocl(${name}-opencl)
+    polyglaze_add_vulkan_test(${name}-vulkan full ${suite})
     polyglaze_add_gl_test(${name}-gl45-compute gl45 "^gl-compute.*llvmpipe.*OpenGL 4" ${suite})
     polyglaze_add_gl_test(${name}-es31-compute es31 "^gl-compute.*llvmpipe.*ES 3.1" ${suite})
     polyglaze_add_gl_test(${name}-gl45-fragment gl45 "^gl-fragment.*llvmpipe.*OpenGL 4" ${suite})

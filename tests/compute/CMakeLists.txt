@@ -23,17 +23,19 @@ foreach(instructions IN LISTS instruction_sets)
 endforeach()
 polyglaze_add_test(compute-opencl
     ${CMAKE_COMMAND} -E env POLYGLAZE_TEST_DEVICES=^opencl ${on_each_device})
+polyglaze_add_vulkan_test(compute-vulkan full ${on_each_device})
+polyglaze_add_vulkan_test(compute-vulkan-minimal minimal ${on_each_device})
 polyglaze_add_gl_test(compute-gl45 gl45 "^gl-compute.*llvmpipe.*OpenGL 4" ${on_each_device})
 polyglaze_add_gl_test(compute-es31 es31 "^gl-compute.*llvmpipe.*ES 3.1" ${on_each_device})
 
-# The native device, PoCL twice, rusticl, and GL.
+# The native device, PoCL twice, rusticl, Vulkan, and GL.
 polyglaze_add_test(together ${CMAKE_COMMAND} -E env --unset=POLYGLAZE_OPENCL_VENDORS
     "POCL_DEVICES=basic pthread" RUSTICL_ENABLE=llvmpipe POLYGLAZE_TEST_OPENCL_DEVICES=3
     ${no_leak_check} ${suite} --gtest_filter=Together*)
 set_tests_properties(compute-opencl together PROPERTIES COST 50)
 
 foreach(name IN ITEMS reduction prefix_sum matrix_product n_body)
-    foreach(api IN ITEMS native opencl gl-compute)
+    foreach(api IN ITEMS native opencl vulkan gl-compute)
         polyglaze_add_test(example-${name}-${api} ${CMAKE_COMMAND} -E env POLYGLAZE_DEVICE=${api}
             $<TARGET_FILE:example_${name}> ${PROJECT_SOURCE_DIR}/examples/kernels/${name}.comp)
     endforeach()

@@ -34,7 +34,7 @@ TEST_P(Native, RunsOnItsOwnApiWithViews) {
     const Buffer to = Buffer::from(Ints(7));
     const Kernel opencl = Kernel::from_opencl(mirror_in_opencl_c, "mirror", "-DFACTOR=10");
     const Kernel gl = Kernel::from_native_glsl(mirror_in_glsl);
-    if (is_native_device()) {
+    if (!takes_opencl_c_or_glsl()) {
         for (const Kernel& kernel : {opencl, gl}) {
             EXPECT_TRUE(raises([&] { kernel.build(GetParam()); }, {ErrorCode::unsupported},
                                {"written for"}));
@@ -61,8 +61,8 @@ TEST_P(Native, RunsOnItsOwnApiWithViews) {
 }
 
 TEST_P(Native, AFailedBuildGivesTheDriversLog) {
-    if (is_native_device()) {
-        GTEST_SKIP() << "the device has no language of its own";
+    if (!takes_opencl_c_or_glsl()) {
+        GTEST_SKIP() << "the device takes neither OpenCL C nor GLSL of its own";
     }
     const Kernel kernel =
         is_opencl()

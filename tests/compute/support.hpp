@@ -48,10 +48,14 @@ protected:
 
     static bool is_native_device() { return GetParam().info().api == "native"; }
     static bool is_opencl() { return GetParam().info().api == "opencl"; }
+
+    static bool takes_opencl_c_or_glsl() {
+        return is_opencl() || GetParam().info().api == "gl-compute";
+    }
 };
 
-/// A test of every OpenCL device, the native one and one of gl-compute together. There must be at
-/// least as many OpenCL devices as POLYGLAZE_TEST_OPENCL_DEVICES says.
+/// A test of every OpenCL device, the native one, and one each of Vulkan and gl-compute together.
+/// There must be at least as many OpenCL devices as POLYGLAZE_TEST_OPENCL_DEVICES says.
 class Together : public testing::Test {
 protected:
     void SetUp() override {
@@ -62,6 +66,7 @@ protected:
         }
         const char* wanted = std::getenv("POLYGLAZE_TEST_OPENCL_DEVICES");  // NOLINT(*-mt-unsafe)
         ASSERT_GE(devices.size(), std::stoul(wanted != nullptr ? wanted : "1"));
+        devices.push_back(Device::find("vulkan"));
         devices.push_back(Device::find("native"));
         devices.push_back(Device::find("gl-compute"));
     }

@@ -84,8 +84,8 @@ TEST_P(Textures, SamplersFilterAndWrap) {
 }
 
 TEST_P(Textures, NativeKernelsGetTheDriversImages) {
-    if (is_native_device()) {
-        GTEST_SKIP() << "the device has no language of its own";
+    if (!takes_opencl_c_or_glsl()) {
+        GTEST_SKIP() << "the device takes neither OpenCL C nor GLSL of its own";
     }
     const Texture texture(2, 2, {TexelType::f32, 4});
     texture.texels().fill(Bytes(1.0F));

@@ -17,3 +17,12 @@ target_link_libraries(device_tests PRIVATE test_harness GTest::gmock PkgConfig::
 polyglaze_add_device_tests(device device_tests)
 # The longest tests start first.
 set_tests_properties(device-opencl PROPERTIES COST 100)
+set_tests_properties(device-vulkan PROPERTIES COST 50)
+
+# The validation layers allocate in every call, so the tests that count allocations run without them.
+set(counting *Prepared.*Allocat*)
+set_property(TEST device-vulkan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-${counting})
+polyglaze_add_test(device-vulkan-allocations
+    ${on_lavapipe} ${vulkan_full} $<TARGET_FILE:device_tests> --gtest_filter=Devices.*:${counting})
+polyglaze_add_vulkan_test(device-vulkan-minimal minimal
+    $<TARGET_FILE:device_tests> --gtest_filter=Devices.*:*Formats.*:*Functions.*)

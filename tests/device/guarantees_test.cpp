@@ -79,7 +79,7 @@ TEST_P(Guarantees, PreciseIsHonoredOrDeclined) {
         EXPECT_EQ(render(source.image().apply(filter), data32f).get(0, 0, 0), 0);
     };
     const DeviceInfo& device = GetParam().info();
-    if (device.api == "opencl" || device.limits.doubles ||
+    if (device.api == "opencl" || device.api == "vulkan" || device.limits.doubles ||
         (device.api == "gl-compute" && device.name.ends_with("ES 3.2"))) {
         check();
     } else {

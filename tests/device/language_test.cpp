@@ -292,7 +292,9 @@ TEST_P(Language, DeepNestingIsRightOrDeclined) {
         expect_integers({{"doubled(5 * m + n)", [](In x) { return 10 * x.m + 2 * x.n; }}},
                         declarations + "{} return result; }");
     };
-    if (!GetParam().info().api.starts_with("gl")) {
+    const DeviceInfo& device = GetParam().info();
+    if (!device.api.starts_with("gl") &&
+        !(device.api == "vulkan" && device.name.starts_with("llvmpipe"))) {
         check();
     } else {
         EXPECT_TRUE(raises(check, {ErrorCode::limit_exceeded}, {"nested"}));

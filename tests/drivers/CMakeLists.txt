@@ -22,3 +22,13 @@ polyglaze_add_gl_test(drivers-es20 es20 "" ${suite} --gtest_filter=*Drawing*)
 # The layers allocate in every call.
 polyglaze_add_validated_test(drivers-vulkan ${CMAKE_COMMAND} -E env GALLIVM_PERF=nopt
     ${suite} --gtest_filter=*Computing*:*Vulkan*-*Allocate*Warm*)
+
+# Every validated test depends on this one, which passes only if the layers are there and watching.
+find_package(Vulkan REQUIRED)
+add_executable(missing_barrier missing_barrier.cpp)
+target_link_libraries(missing_barrier PRIVATE Vulkan::Vulkan)
+polyglaze_add_vulkan_test(vulkan-validation full ${no_leak_check} $<TARGET_FILE:missing_barrier>)
+set_tests_properties(vulkan-validation PROPERTIES FIXTURES_SETUP vulkan_validation
+    PASS_REGULAR_EXPRESSION "Validation Error: . SYNC-HAZARD-WRITE-AFTER-WRITE")
+set_property(TEST vulkan-validation PROPERTY FAIL_REGULAR_EXPRESSION)
+set_property(TEST vulkan-validation PROPERTY FIXTURES_REQUIRED)

@@ -202,6 +202,12 @@ TEST_P(Vulkan, WaitingForACommandCompletesTheDownloadsThatItFollows) {
 }
 
 TEST_P(Vulkan, LaunchesEndWithoutAWaitAndHaveBarriersOnlyWhereTheyFollowOthers) {
+    // A CPU gets more barriers, for the sake of the validation layer.
+    reopen([](vulkan::PhysicalDevice& gpu) {
+        if (gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) {
+            gpu.properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
+        }
+    });
     const auto program = build_double_and_add();
     const std::array buffers{buffer_with(counting), buffer_with(counting), buffer_with(counting)};
     VulkanSpy::barriers = 0;

@@ -7,6 +7,7 @@ add_executable(process_client
 target_link_libraries(process_client PRIVATE client_scene ${CMAKE_DL_LIBS})
 target_compile_definitions(process_client PRIVATE MOCK_DRIVER="$<TARGET_FILE:mock_opencl>")
 target_compile_definitions(process_client PRIVATE MOCK_EGL="$<TARGET_FILE:mock_egl>")
+target_compile_definitions(process_client PRIVATE MOCK_VULKAN="$<TARGET_FILE:mock_vulkan>")
 target_include_directories(process_client PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 add_library(plugin MODULE plugin.cpp)
@@ -21,7 +22,8 @@ add_library(simulated_opencl MODULE mock_entry.cpp simulated_opencl.cpp)
 find_library(oclgrind_library oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
 target_compile_definitions(simulated_opencl PRIVATE OCLGRIND_LIBRARY="${oclgrind_library}")
 add_library(mock_egl MODULE mock_egl.cpp mock_gl.cpp)
-foreach(vendor IN ITEMS mock_opencl simulated_opencl mock_egl)
+add_library(mock_vulkan MODULE mock_vulkan.cpp)
+foreach(vendor IN ITEMS mock_opencl simulated_opencl mock_vulkan mock_egl)
     target_include_directories(${vendor} PRIVATE
         ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(${vendor} PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
@@ -30,6 +32,9 @@ endforeach()
 set(mock_egl_list ${CMAKE_CURRENT_BINARY_DIR}/mock_egl.json)
 file(GENERATE OUTPUT ${mock_egl_list} CONTENT
     [[{"file_format_version": "1.0.0", "ICD": {"library_path": "$<TARGET_FILE:mock_egl>"}}]])
+
+file(GENERATE OUTPUT ${mock_vulkan_manifest} CONTENT [[{"file_format_version": "1.0.0",
+    "ICD": {"library_path": "$<TARGET_FILE:mock_vulkan>", "api_version": "1.2.0"}}]])
 
 # A library with the symbol versions of a later release.
 block()
@@ -74,6 +79,10 @@ target_sources(process_tests PRIVATE gl_trouble_test.cpp)
 add_dependencies(process_tests mock_egl next_release)
 target_compile_definitions(process_tests PRIVATE
     MOCK_EGL_LIST="${mock_egl_list}" NEXT_RELEASE="$<TARGET_FILE_DIR:next_release>")
+target_sources(process_tests PRIVATE vulkan_trouble_test.cpp)
+add_dependencies(process_tests mock_vulkan)
+target_compile_definitions(process_tests PRIVATE
+    MOCK_VULKAN_MANIFEST="${mock_vulkan_manifest}" LAVAPIPE_MANIFEST="${lavapipe_manifest}")
 target_link_libraries(process_tests PRIVATE fmt::fmt GTest::gmock GTest::gtest_main)
 
 polyglaze_add_test(process process_tests)

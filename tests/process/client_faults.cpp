@@ -21,22 +21,6 @@ namespace {
 using Call = MockFaults::Call;
 using Manner = MockFaults::Manner;
 
-/// The GL API whose first device fails. Without one, OpenCL's does.
-std::optional<std::string> faulty_gl_api() {
-    return os::environment("MOCK_GL_FAULTS");
-}
-
-std::string faulty_id() {
-    return faulty_gl_api().value_or("opencl") + ":0";
-}
-
-MockFaults& faults() {
-    Device::find(faulty_id());
-    void* const mock = dlopen(faulty_gl_api() ? MOCK_EGL : MOCK_DRIVER, RTLD_LAZY | RTLD_NOLOAD);
-    require(mock != nullptr, "the mock is not loaded");
-    return *reinterpret_cast<decltype(&mock_faults)>(dlsym(mock, "mock_faults"))();
-}
-
 constexpr std::array<std::pair<Call, Manner>, 8> kinds_of_fault{{
     {Call::allocation, Manner::refusal},
     {Call::build, Manner::refusal},
@@ -67,16 +51,47 @@ constexpr std::array<std::pair<Call, Manner>, 13> kinds_of_gl_fault{{
     {Call::any, Manner::silent_loss},
 }};
 
-std::span<const std::pair<Call, Manner>> faults_to_sweep() {
-    if (faulty_gl_api()) {
-        return kinds_of_gl_fault;
+/// Copies and kernels share their calls, which count as those of a launch.
+constexpr std::array<std::pair<Call, Manner>, 6> kinds_of_vulkan_fault{{
+    {Call::allocation, Manner::refusal},
+    {Call::build, Manner::refusal},
+    {Call::launch, Manner::refusal},
+    {Call::wait, Manner::refusal},
+    {Call::any, Manner::loss},
+    {Call::any, Manner::silent_loss},
+}};
+
+/// The driver whose first device fails.
+struct FaultyDriver {
+    std::string api;
+    const char* library;
+    std::span<const std::pair<Call, Manner>> faults;
+};
+
+FaultyDriver faulty_driver() {
+    if (const std::optional<std::string> api = os::environment("MOCK_GL_FAULTS")) {
+        return {*api, MOCK_EGL, kinds_of_gl_fault};
     }
-    return kinds_of_fault;
+    if (os::environment("MOCK_VULKAN_FAULTS")) {
+        return {"vulkan", MOCK_VULKAN, kinds_of_vulkan_fault};
+    }
+    return {"opencl", MOCK_DRIVER, kinds_of_fault};
+}
+
+std::string faulty_id() {
+    return faulty_driver().api + ":0";
+}
+
+MockFaults& faults() {
+    Device::find(faulty_id());
+    void* const mock = dlopen(faulty_driver().library, RTLD_LAZY | RTLD_NOLOAD);
+    require(mock != nullptr, "the mock is not loaded");
+    return *reinterpret_cast<decltype(&mock_faults)>(dlsym(mock, "mock_faults"))();
 }
 
 std::vector<std::string> selections_to_sweep() {
-    if (const std::optional<std::string> api = faulty_gl_api()) {
-        return {fmt::format("{0}:0,{0}:1", *api), faulty_id()};
+    if (const std::string api = faulty_driver().api; api != "opencl") {
+        return {fmt::format("{0}:0,{0}:1", api), faulty_id()};
     }
     return {selections.begin(), selections.end()};
 }
@@ -159,15 +174,17 @@ void fail_each_call(const Scene& /*scene*/) {
     const std::array jobs{Job{Job::Source::host, {blur}, Job::Sink::statistics},
                           Job{Job::Source::callback, {turn}, Job::Sink::callback},
                           Job{Job::Source::host, {blur}, Job::Sink::device, 40, 24, 0}};
+    const FaultyDriver driver = faulty_driver();
     Counts counts;
     for (const Job& job : jobs) {
         for (const std::string& selection : selections_to_sweep()) {
-            for (const auto& [call, manner] : faults_to_sweep()) {
+            for (const auto& [call, manner] : driver.faults) {
                 sweep(job, selection, call, manner, counts);
             }
         }
     }
     counts.print();
+    Device::find(faulty_id()).release();  // A mock may then look for leaks.
 }
 
 /// The streams span several of the bands in which their rows are held.
@@ -234,8 +251,9 @@ void fail_each_call_of_a_pipeline(const Scene& scene) {
         pipeline.run({result.data(), scene.width, scene.height, linear_grey});
         check_levels(result, expected);
     };
+    const FaultyDriver driver = faulty_driver();
     int survived = 0;
-    for (const auto& [call, manner] : faults_to_sweep()) {
+    for (const auto& [call, manner] : driver.faults) {
         for (int nth = 1;; ++nth, ++survived) {
             run_and_check();
             faults().arm(call, manner, nth);
@@ -250,6 +268,7 @@ void fail_each_call_of_a_pipeline(const Scene& scene) {
         }
     }
     fmt::print("survived {}\n", survived);
+    Device::find(faulty_id()).release();
 }
 
 void stop_waiting_for_builds(const Scene& scene) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -16,6 +17,50 @@
 
 namespace polyglaze::compiler {
 namespace {
+
+/// Removes the blocks that only stand for an `else`, as in `block { if (c) jump; rest }`. Lowering
+/// puts most conditional exits into such a block, which hides them from the statements after it.
+class BlockDissolver {
+public:
+    explicit BlockDissolver(const ir::Program& program) {
+        ir::for_each_statement(program.body, [this](const ir::Statement& statement, bool) {
+            if (statement.kind == ir::Statement::Kind::jump) {
+                ++jump_counts_[statement.target];
+            }
+        });
+    }
+
+    void dissolve(ir::Statements& statements) {
+        for (ir::Statement& statement : std::exchange(statements, {})) {
+            dissolve(statement.body);
+            dissolve(statement.otherwise);
+            if (statement.kind == ir::Statement::Kind::block && remove_only_jump(statement)) {
+                std::ranges::move(statement.body, std::back_inserter(statements));
+            } else {
+                statements.push_back(std::move(statement));
+            }
+        }
+    }
+
+private:
+    /// Returns whether the block's one jump ended the body of a branch, and has become an `else`.
+    bool remove_only_jump(ir::Statement& block) {
+        const auto branch = std::ranges::find_if(block.body, [&](const ir::Statement& statement) {
+            return statement.kind == ir::Statement::Kind::branch && !statement.body.empty() &&
+                   statement.body.back().kind == ir::Statement::Kind::jump &&
+                   statement.body.back().target == block.target;
+        });
+        if (branch == block.body.end() || jump_counts_.at(block.target) != 1) {
+            return false;
+        }
+        branch->body.pop_back();
+        std::move(branch + 1, block.body.end(), std::back_inserter(branch->otherwise));
+        block.body.erase(branch + 1, block.body.end());
+        return true;
+    }
+
+    std::map<std::uint32_t, int> jump_counts_;  // By label.
+};
 
 class JumpStructurer {
 public:
@@ -200,6 +245,7 @@ private:
 }  // namespace
 
 ir::Program with_structured_jumps(ir::Program program) {
+    BlockDissolver(program).dissolve(program.body);
     JumpStructurer(program).run();
     return program;
 }

@@ -83,12 +83,14 @@ DeviceLimits limits_of(const PhysicalDevice& device, const Features& enabled) {
     };
 }
 
-hal::Capabilities capabilities_of(const Features& enabled) {
+hal::Capabilities capabilities_of(const PhysicalDevice& device, const Features& enabled) {
+    // The back end asks for halves to be rounded to the nearest.
+    const bool rounds_halves = device.vulkan12.shaderRoundingModeRTEFloat16 != VK_FALSE;
     return {
         .int8 = enabled.int8,
         .int16 = enabled.int16,
         .int64 = enabled.int64,
-        .halves = enabled.halves,
+        .halves = enabled.halves && rounds_halves,
         .storage8 = enabled.storage8,
         .storage16 = enabled.storage16,
         .int64_atomics =
@@ -129,7 +131,7 @@ hal::Description describe(const PhysicalDevice& device, const Features& enabled)
     info.uuid.assign(std::begin(device.vulkan11.deviceUUID), std::end(device.vulkan11.deviceUUID));
     info.code = {.format = hal::CodeFormat::spirv,
                  .argument_bytes = device.limits().maxPushConstantsSize,
-                 .capabilities = capabilities_of(enabled)};
+                 .capabilities = capabilities_of(device, enabled)};
     if (device.vulkan12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) {
         info.max_loop_iterations = 65'535;
     }

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstring>
 #include <limits>
+#include <thread>
 
 #include "base/fail.hpp"
 
@@ -32,6 +33,21 @@ void copy_to_host(const Readback& readback) {
         std::memcpy(readback.to + row * readback.pitch,
                     readback.from.address() + row * readback.row_bytes, readback.row_bytes);
     }
+}
+
+/// Calls a function that waits for work, or asks whether it has ended. If the host is out of memory
+/// for that, the work still goes on, and nothing that it uses may be freed. So the call is repeated,
+/// and if it keeps failing the device counts as lost.
+template <class Call>
+void ask_about_work(Context& context, std::string_view name, const Call& call) {
+    constexpr int most_repeats = 100;
+    VkResult result = call();
+    for (int repeat = 0;
+         repeat < most_repeats && result < VK_SUCCESS && result != VK_ERROR_DEVICE_LOST; ++repeat) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        result = call();
+    }
+    context.check(result < VK_SUCCESS ? VK_ERROR_DEVICE_LOST : result, name);
 }
 
 /// Holds the lock of a queue that the application uses too.
@@ -92,7 +108,18 @@ Batch& Queue::batch() {
         context_->check(context_->vk().BeginCommandBuffer(commands, &info), "vkBeginCommandBuffer");
         start_batch(commands);
     }
+    follow_ended_work();
     return open_.front();
+}
+
+/// Work whose end the host has seen needs no barrier after it. But older validation layers do not
+/// count a wait for a timeline semaphore, and report a hazard. So a CPU,
+/// on which barriers cost nothing, gets one, and there the layer can check across submits.
+void Queue::follow_ended_work() {
+    if (retired_ > batches_before_barrier_ && !context_->is_lent() &&
+        context_->physical().properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) {
+        barrier();
+    }
 }
 
 void Queue::begin_batch_in(VkCommandBuffer commands) {
@@ -136,6 +163,7 @@ void Queue::follow(const Position& earlier) {
 }
 
 void Queue::record_barrier(VkPipelineStageFlags stages) {
+    batches_before_barrier_ = submitted_;
     const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
                                   VK_ACCESS_MEMORY_WRITE_BIT,
                                   VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
@@ -222,14 +250,10 @@ void Queue::submit_semaphores(const SemaphoreValue& wait, const SemaphoreValue& 
 }
 
 void Queue::wait_for(std::uint64_t batch, base::Clock::time_point deadline) const {
-    const DeviceApi& vk = context_->vk();
     if (context_->physical().properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) {
         const auto end = std::min(deadline, base::Clock::now() + polling_time);
-        for (std::uint64_t ended = 0; base::Clock::now() < end;) {
-            context_->check(
-                vk.GetSemaphoreCounterValue(context_->device(), timeline_.get(), &ended),
-                "vkGetSemaphoreCounterValue");
-            if (ended >= batch) {
+        while (base::Clock::now() < end) {
+            if (last_ended() >= batch) {
                 return;
             }
         }
@@ -243,7 +267,16 @@ void Queue::wait_for(std::uint64_t batch, base::Clock::time_point deadline) cons
                                    .semaphoreCount = 1,
                                    .pSemaphores = &timeline_.get(),
                                    .pValues = &batch};
-    context_->check(vk.WaitSemaphores(context_->device(), &info, timeout), "vkWaitSemaphores");
+    ask_about_work(*context_, "vkWaitSemaphores",
+                   [&] { return context_->vk().WaitSemaphores(context_->device(), &info, timeout); });
+}
+
+std::uint64_t Queue::last_ended() const {
+    std::uint64_t ended = 0;
+    ask_about_work(*context_, "vkGetSemaphoreCounterValue", [&] {
+        return context_->vk().GetSemaphoreCounterValue(context_->device(), timeline_.get(), &ended);
+    });
+    return ended;
 }
 
 std::uint64_t Queue::next_to_wait_for(std::uint64_t last) const {
@@ -257,11 +290,9 @@ void Queue::retire_ended() {
     if (running_.empty()) {
         return;
     }
-    std::uint64_t ended = 0;
-    const VkResult result =
-        context_->vk().GetSemaphoreCounterValue(context_->device(), timeline_.get(), &ended);
+    const std::uint64_t ended = last_ended();
     // Some drivers tell of a loss only by setting each semaphore to its highest value.
-    context_->check(ended > submitted_ ? VK_ERROR_DEVICE_LOST : result, "queued work");
+    context_->check(ended > submitted_ ? VK_ERROR_DEVICE_LOST : VK_SUCCESS, "queued work");
     // After a loss, callers have been told of failures and may have freed the memory of readbacks.
     context_->require_not_lost();
     retire_up_to(ended);

@@ -117,9 +117,11 @@ private:
 
     Batch& next_batch();
     void start_batch(VkCommandBuffer commands);
+    void follow_ended_work();
     void record_barrier(VkPipelineStageFlags stages);
     VkResult submit_to_queue(VkCommandBuffer commands, Semaphores waits,
                              const SemaphoreValue& signal);
+    std::uint64_t last_ended() const;
     void retire_up_to(std::uint64_t last);
 
     ContextPtr context_;
@@ -138,6 +140,7 @@ private:
     std::uint64_t commands_ = 0;
     std::uint64_t commands_submitted_ = 0;
     std::uint64_t commands_before_barrier_ = 0;
+    std::uint64_t batches_before_barrier_ = 0;
     std::array<std::uint64_t, 3> awaited_batches_{};  // The latest on each other queue.
     base::Clock::time_point last_submit_;
 };
