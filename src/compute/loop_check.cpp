@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstring>
 
+#include "base/fail.hpp"
+
 namespace polyglaze::compute {
 namespace {
 
@@ -37,8 +39,16 @@ hal::FencePtr LoopCheck::launch(const Call& call, hal::Grid grid) {
                        &verdicts_->memory());
     grid.awaited = true;
     hal::FencePtr kernel = driver.launch(call.program, arguments_, grid, call.after);
-    if (has_passed(call.device, {.offset = word, .row_bytes = word}, kernel)) {
-        return kernel;
+    try {
+        if (has_passed(call.device, {.offset = word, .row_bytes = word}, kernel)) {
+            return kernel;
+        }
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::out_of_memory) {
+            throw;
+        }
+        // A task that lacks memory is tried again, but this kernel has run, and must not run twice.
+        base::fail(ErrorCode::device_failed, "checking a kernel's loops: {}", error.what());
     }
     verdicts_.reset();
     return nullptr;
