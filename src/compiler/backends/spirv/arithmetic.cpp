@@ -101,7 +101,8 @@ std::vector<Op> operations_missing_in_spirv(ir::TypeSet native_types) {
                             Op::tanh, Op::asinh, Op::acosh, Op::atanh, Op::ldexp, Op::exponent};
     // PackHalf2x16 may round in any way, and it and its inverse may flush small numbers.
     if (!native_types.contains(Scalar::f16)) {
-        missing.insert(missing.end(), {Op::to_half_bits, Op::from_half_bits});
+        missing.push_back(Op::to_half_bits);
+        missing.push_back(Op::from_half_bits);
     }
     return missing;
 }
