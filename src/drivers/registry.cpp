@@ -28,7 +28,7 @@ std::vector<hal::Adapter> adopt(const std::any& context) {
 
 std::string_view installation_advice() {
     return "to run on the CPU, install libpolyglaze-native.so beside libpolyglaze; to run on a "
-           "GPU, install its OpenCL or EGL driver";
+           "GPU, install its CUDA, Vulkan, OpenCL or EGL driver";
 }
 
 }  // namespace polyglaze::drivers

@@ -71,10 +71,10 @@ TEST(Manual, ItsCodeComesFromProgramsThatTheTestsRun) {
         {"examples/color.cpp", "examples/sharpen.cpp", "examples/slider.cpp", "examples/stream.cpp",
          "examples/video.cpp", "examples/kernels/reduction.cpp", "examples/kernels/n_body.cpp",
          "examples/opencl/split.cpp", "examples/halide/sharpen.cpp", "examples/viewer/main.cpp",
-         "tests/embedding/gl_surfaces_test.cpp", "tests/embedding/opencl_test.cpp",
-         "tests/embedding/vulkan_application.cpp", "tests/embedding/vulkan_device_test.cpp",
-         "tests/embedding/vulkan_ordering_test.cpp", "tests/embedding/vulkan_surfaces_test.cpp",
-         "tests/filters/color_test.cpp"});
+         "tests/embedding/cuda_test.cpp", "tests/embedding/gl_surfaces_test.cpp",
+         "tests/embedding/opencl_test.cpp", "tests/embedding/vulkan_application.cpp",
+         "tests/embedding/vulkan_device_test.cpp", "tests/embedding/vulkan_ordering_test.cpp",
+         "tests/embedding/vulkan_surfaces_test.cpp", "tests/filters/color_test.cpp"});
     expect_quoted_from("c", {"examples/c/sharpen.c", "tests/c/vulkan_frame.c"});
     expect_quoted_from("cmake", {"tests/packages/application/CMakeLists.txt"});
 }

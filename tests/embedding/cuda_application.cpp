@@ -88,12 +88,12 @@ void CudaApplication::keep_busy(void* stream) {
     }
 }
 
-CudaObject CudaApplication::capture(void* stream, const std::function<void()>& queue_work) {
+CudaObject capture_graph(const CudaObject& stream, const std::function<void()>& queue_work) {
     constexpr int global_mode = 0;
-    call("cuStreamBeginCapture_v2", stream, global_mode);
+    call("cuStreamBeginCapture_v2", stream.get(), global_mode);
     queue_work();
     void* captured = nullptr;
-    call("cuStreamEndCapture", stream, &captured);
+    call("cuStreamEndCapture", stream.get(), &captured);
     const CudaObject graph(captured, [](void* made) { try_call("cuGraphDestroy", made); });
     return make("cuGraphInstantiateWithFlags", "cuGraphExecDestroy", captured, std::uint64_t{0});
 }

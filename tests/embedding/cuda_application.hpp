@@ -35,9 +35,6 @@ public:
     /// Queues work that takes a GPU some milliseconds, so that a missing wait shows.
     void keep_busy(void* stream);
 
-    /// Captures what `queue_work` puts in the stream, with CUDA's strictest rules. Returns a graph
-    /// that is ready to launch.
-    static CudaObject capture(void* stream, const std::function<void()>& queue_work);
     static void launch(const CudaObject& graph, void* stream);
 
     static void* current_context();
@@ -47,5 +44,9 @@ private:
     CudaObject scratch_;
     CudaObject scratch_on_device_;
 };
+
+/// Captures what `queue_work` puts in the stream, under CUDA's strictest rules. Returns a graph
+/// that is ready to launch.
+CudaObject capture_graph(const CudaObject& stream, const std::function<void()>& queue_work);
 
 }  // namespace polyglaze::test

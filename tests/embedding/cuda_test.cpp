@@ -160,10 +160,13 @@ TEST_F(Cuda, ACapturedRunOutlivesItsPipelineItsInputsAndTheDevice) {
     CudaObject graph;
     {
         const Image placeholder = Image::placeholder(size.width, size.height, rgba8);
+        const Image filtered = in_passes(placeholder);
+        const Surface source = surface_of(input, stream);
         const Surface result = surface_of(output, stream);
-        Pipeline pipeline(in_passes(placeholder));
-        pipeline.set(placeholder, surface_of(input, stream).image());
-        graph = CudaApplication::capture(stream.get(), [&] { pipeline.run(result); });
+        pg::Pipeline pipeline(filtered);
+        pipeline.set(placeholder, source.image());
+        pipeline.prepare(result);
+        graph = capture_graph(stream, [&] { pipeline.run(result); });
     }
     EXPECT_TRUE(same_bytes(read(output, stream), blank));
     device.release();
@@ -179,7 +182,7 @@ TEST_F(Cuda, WhatCannotBeCapturedIsRefusedAndTheCaptureGoesOn) {
     const auto is_refused = [](const std::function<void()>& action, const char* words) {
         return raises(action, {ErrorCode::invalid_argument}, {"capturing", words});
     };
-    const CudaObject graph = CudaApplication::capture(stream.get(), [&] {
+    const CudaObject graph = capture_graph(stream, [&] {
         EXPECT_TRUE(is_refused([&] { in_passes(source).render(result); }, "prepared pipeline"));
         EXPECT_TRUE(is_refused([&] { source.render(blank.view()); }, "prepared pipeline"));
         EXPECT_TRUE(
