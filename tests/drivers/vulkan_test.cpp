@@ -11,6 +11,8 @@
 #include "common/raises.hpp"
 #include "driver_case.hpp"
 #include "drivers/vulkan/device.hpp"
+#include "drivers/vulkan/embedding.hpp"
+#include "os/posix/descriptor.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -306,6 +308,15 @@ TEST_P(Vulkan, RunsOutOfMemoryAtTheDriversCountOfAllocations) {
                        {"only 1 allocations"}));
     first.reset();
     EXPECT_NE(device->allocate(too_large_to_share), nullptr);
+}
+
+TEST_P(Vulkan, MemoryIsImportedFromAFileDescriptor) {
+    VulkanMemoryFile file{.bytes = sizeof(Words)};
+    const auto exported = vulkan::share_memory(*device, file);
+    device->upload(*exported, bytes_of(counting), all_words, {})->wait();
+    const os::Descriptor descriptor(vulkan::export_descriptor(*device, *exported, file.kind));
+    const auto imported = device->import_memory({hal::FileDescriptor{descriptor.get()}, file.bytes});
+    EXPECT_EQ(contents_of(*imported), counting);
 }
 
 TEST_P(Vulkan, CodeThatIsNotSpirvFailsToBuild) {

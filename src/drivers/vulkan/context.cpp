@@ -79,8 +79,8 @@ Context::Context(const PhysicalDevice& physical_device)
     handles_.queue_family = queues_.front().family;
 }
 
-Context::Context(const PhysicalDevice& physical_device, const Features& enabled, VulkanHandles lent)
-    : physical_(physical_device),
+Context::Context(PhysicalDevice physical_device, const Features& enabled, VulkanHandles lent)
+    : physical_(std::move(physical_device)),
       features_(enabled),
       is_lent_(true),
       handles_(std::move(lent)),

@@ -30,7 +30,7 @@ public:
     explicit Context(const PhysicalDevice& physical_device);
 
     /// Works on the application's device.
-    Context(const PhysicalDevice& physical_device, const Features& enabled, VulkanHandles lent);
+    Context(PhysicalDevice physical_device, const Features& enabled, VulkanHandles lent);
 
     ~Context();
 

@@ -49,7 +49,7 @@ private:
     struct Block;
 
     std::shared_ptr<Block> make_block(const VkMemoryAllocateInfo& info, bool is_mapped);
-    Allocation take_from(const std::shared_ptr<Block>& block, std::uint64_t bytes,
+    static Allocation take_from(const std::shared_ptr<Block>& block, std::uint64_t bytes,
                          std::uint64_t alignment);
     Allocation allocate_in(std::uint32_t type, bool is_mapped, const VkMemoryRequirements& needs);
 
