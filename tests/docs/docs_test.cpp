@@ -74,7 +74,8 @@ TEST(Manual, ItsCodeComesFromProgramsThatTheTestsRun) {
          "tests/embedding/cuda_test.cpp", "tests/embedding/gl_surfaces_test.cpp",
          "tests/embedding/opencl_test.cpp", "tests/embedding/vulkan_application.cpp",
          "tests/embedding/vulkan_device_test.cpp", "tests/embedding/vulkan_ordering_test.cpp",
-         "tests/embedding/vulkan_surfaces_test.cpp", "tests/filters/color_test.cpp"});
+         "tests/embedding/vulkan_surfaces_test.cpp", "tests/embedding/wrapped_memory_test.cpp",
+         "tests/filters/color_test.cpp"});
     expect_quoted_from("c", {"examples/c/sharpen.c", "tests/c/vulkan_frame.c"});
     expect_quoted_from("cmake", {"tests/packages/application/CMakeLists.txt"});
 }

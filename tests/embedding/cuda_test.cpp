@@ -117,6 +117,35 @@ TEST_F(Cuda, AStreamMayBeDestroyedAfterTheRender) {
     EXPECT_TRUE(same_bytes(on_host(result), expected));
 }
 
+TEST_F(Cuda, AKernelWorksOnAPointerWithStridesInTheStreamThatWasSetLast) {
+    const Kernel take = Kernel::from_glsl(R"(#version 450
+        layout(local_size_x = 1) in;
+        layout(std430) readonly buffer From { uint from[]; };
+        layout(std430) buffer To { uint to[]; };
+        void main() { to[gl_GlobalInvocationID.x] = from[gl_GlobalInvocationID.x]; })");
+    const auto words_in = [&](const CudaObject& memory) {
+        return static_cast<const std::uint32_t*>(pixels_in(memory));
+    };
+    constexpr std::uint64_t count = std::uint64_t{size.width} * size.height;
+    NativeArray backward = cuda_array(words_in(input) + count - 1, count, other_stream.get());
+    backward.strides = {-4};
+    const Buffer from = Buffer::wrap(device, backward);
+    const Buffer to = Buffer::wrap(device, cuda_array(words_in(output), count, stream.get()));
+    take.launch(count, {{"from", from}, {"to", to}}).wait();  // Builds.
+
+    from.set_stream(stream.get());
+    fill_input_late();
+    take.launch(count, {{"from", from}, {"to", to}});
+
+    Bitmap turned = blank;
+    for (int index = 0; index < 4 * size.width * size.height; ++index) {
+        const int x = index / 4 % size.width;
+        const int y = index / 4 / size.width;
+        turned.set(x, y, index % 4, photo.get(size.width - 1 - x, size.height - 1 - y, index % 4));
+    }
+    EXPECT_TRUE(same_bytes(read(output, stream), turned));
+}
+
 TEST_F(Cuda, AResultIsReadOnAnyStreamAndOutlastsItsImageThere) {
     const Image filtered = surface_of(input, stream).image().apply("blur");
     const Image inverted = kept.apply("invert");

@@ -179,12 +179,14 @@ TEST_P(GlSurfaces, AnSrgbTextureGivesAndTakesItsStoredBytes) {
 }
 
 TEST_P(GlSurfaces, BuffersWithPaddedRowsNeedComputeShaders) {
-    for (const PixelFormat& format : {rgba8, rgb8, rgba32f}) {
-        const Strides padded{.row = sample_size(format.type) * format.channels * (size.width + 3)};
+    for (const PixelFormat& format : {rgba8, rgb8, bgr8, rgba32f}) {
+        Strides padded{.row = sample_size(format.type) * format.channels * (size.width + 3)};
+        padded.pixel = format == bgr8 ? -3 : 0;
         const Bitmap source = Bitmap::noise(size, format, 1, padded);
         const Bitmap blank(size, format, padded);
         NativeView from = gl_buffer(make_buffer(source), size.width, size.height, format);
         from.row_stride = padded.row;
+        from.pixel_stride = padded.pixel;
         from.offset = source.offset(0, 0, 0);
         NativeView to = from;
         to.handle = make_buffer(blank);

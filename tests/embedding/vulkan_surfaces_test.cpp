@@ -196,6 +196,23 @@ TEST_F(VulkanSurfaces, ABufferWithPaddedRowsIsASourceAndADestination) {
     EXPECT_TRUE(matches(pixels, expected));
 }
 
+TEST_F(VulkanSurfaces, ABufferMayHaveAnyStrides) {
+    const std::vector<std::uint8_t> bytes{0, 1, 2, 3, 4, 5, 6, 7};
+    const VulkanApplication::Buffer buffer = app.make_buffer(bytes);
+    NativeView view = vulkan_buffer(buffer.handle, VulkanApplication::buffer_usage, 3, 1, grey8);
+    view.offset = 5;
+    view.pixel_stride = -2;
+    const Surface odd(device, view);
+    NativeArray backward = vulkan_array(buffer.handle, VulkanApplication::buffer_usage, 8, 1);
+    backward.offset = 7;
+    backward.strides = {-1};
+
+    odd.image().apply("invert").render(odd);
+
+    EXPECT_EQ(Buffer::wrap(device, backward).read<std::uint8_t>(),
+              (std::vector<std::uint8_t>{7, 6, 250, 4, 252, 2, 254, 0}));
+}
+
 TEST_F(VulkanSurfaces, TheApplicationReadsAResultInItsOwnCommands) {
     const Image result = darkened(noise.image()).render_to_device(rgba8, {.devices = {device}});
     const NativeView view = result.native_view();

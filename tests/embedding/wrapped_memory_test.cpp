@@ -11,6 +11,7 @@
 namespace polyglaze::test {
 namespace {
 
+namespace pg = polyglaze;
 using namespace std::chrono_literals;
 
 class WrappedMemory : public testing::Test {
@@ -119,6 +120,33 @@ TEST_F(WrappedMemory, ASurfaceHasAnyStridesAndKeepsTheBytesBetweenItsSamples) {
     }
 }
 
+TEST_F(WrappedMemory, TheManualsPlanesAreRead) {
+    constexpr std::int64_t width = 2;
+    constexpr std::int64_t height = 1;
+    const Shared<cl_mem> buffer = buffer_of<std::uint8_t>({1, 2, 3, 4, 5, 6});
+    cl_mem memory = buffer.get();
+
+    pg::NativeView view = pg::opencl_buffer(memory, width, height, pg::rgb8);
+    view.row_stride = width;
+    view.pixel_stride = 1;
+    view.channel_stride = width * height;  // Planes.
+
+    std::vector<std::uint8_t> interleaved(6);
+    Surface(device, view).image().render({interleaved.data(), width, height, rgb8});
+    EXPECT_EQ(interleaved, (std::vector<std::uint8_t>{1, 3, 5, 2, 4, 6}));
+}
+
+TEST_F(WrappedMemory, TheManualsKernelWorksOnAWrappedBuffer) {
+    const Shared<cl_mem> owner = buffer_of<int>({0, 1, 2, 3, 4, 5});
+    const auto handle = reinterpret_cast<std::uintptr_t>(owner.get());
+
+    const pg::NativeArray array{pg::NativeKind::opencl_buffer, handle, 6, sizeof(int)};
+    const pg::Buffer values = pg::Buffer::wrap(device, array, owner);
+    add_index.launch(6, {{"values", values}});
+
+    EXPECT_EQ(contents<int>(owner, 6), (std::vector{0, 101, 202, 303, 404, 505}));
+}
+
 TEST_F(WrappedMemory, ABroadcastSurfaceIsASourceButNoDestination) {
     std::vector<std::uint8_t> column(size.height);
     std::iota(column.begin(), column.end(), 7);
@@ -154,7 +182,6 @@ TEST_F(WrappedMemory, AKernelSeesTheElementsPackedWhateverTheirStrides) {
         EXPECT_EQ(event.devices(), std::vector{device});
         return contents<int>(memory, 6);
     };
-    EXPECT_EQ(launched(6, 0, {}), (std::vector{0, 101, 202, 303, 404, 505}));
     EXPECT_EQ(launched(2, 1, {}), (std::vector{0, 1, 102, 3, 4, 5}));
     EXPECT_EQ(launched(3, 5, {-2}), (std::vector{0, 201, 2, 103, 4, 5}));
     EXPECT_EQ(launched({2, 3}, 0, {3, 1}), (std::vector{0, 201, 402, 103, 304, 505}));

@@ -304,6 +304,22 @@ def test_a_prepared_pipeline_takes_tensors_and_keeps_none(kind, pixels):
         prepared(source, out=blank(kind, dtype=np.float32))
 
 
+def test_a_prepared_call_is_captured_into_a_graph(pixels):
+    source, out, stream = blank(ExchangeTensor), blank(ExchangeTensor), small_tensors.current.stream
+    prepared = pg.Pipeline().invert().prepare(source)
+    prepared(source, out=out)
+    graph = ctypes.c_void_p()
+
+    small_tensors.call("cuStreamBeginCapture_v2", stream, 0)
+    prepared(source, out=out)
+    small_tensors.call("cuStreamEndCapture", stream, ctypes.byref(graph))
+
+    source.write(pixels)
+    executable = small_tensors.made_by("cuGraphInstantiateWithFlags", graph, 0)
+    small_tensors.call("cuGraphLaunch", executable, stream)
+    assert_array_equal(out.read(), 255 - pixels)
+
+
 @pytest.mark.parametrize("kind", [*WITH_STREAMS, Tensor])
 def test_a_kernel_works_on_tensors_of_any_strides(kind):
     values = np.arange(24, dtype=np.float32).reshape(2, 3, 4)

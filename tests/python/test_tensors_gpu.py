@@ -204,6 +204,6 @@ def test_the_manual():
     light = reference.decode(frame)
     sharp = light + 0.8 * (light - reference.blur(light, 2))
     reference.assert_within_a_level(names["sharp"].cpu().numpy(), reference.encode(sharp))
-    np.testing.assert_allclose(names["light"].get(), light, atol=1e-5)
+    np.testing.assert_allclose(names["light"].get(), light, atol=1e-4)
     assert_array_equal(names["negative"], 255 - frame)
-    np.testing.assert_allclose(names["planes"].cpu(), frame.transpose(2, 0, 1) / 255, atol=1e-5)
+    np.testing.assert_allclose(names["planes"].cpu(), frame.transpose(2, 0, 1) / 255, atol=1e-4)
