@@ -75,6 +75,10 @@ double PixelMap::density() const {
 }
 
 Rect PixelMap::anchors_of(const Rect& area) const {
+    constexpr auto limit = static_cast<std::int64_t>(largest_position);
+    if (is_identity() && !area.is_empty() && Rect{-limit, -limit, limit, limit}.contains(area)) {
+        return area;  // Planning asks this many times for each render.
+    }
     Rect anchors;
     for (const Point& corner : corners_of(area)) {
         // Only an area that is far outside the result can lie behind the horizon.

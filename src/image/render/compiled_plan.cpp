@@ -111,9 +111,9 @@ compute::LaunchExtent CompiledPlan::bind_tile(std::size_t pass, const Graph& gra
     return kernel.grid(bind_area(layout, graph, planned, area, arguments));
 }
 
-CompiledPlan compile_plan(const RenderRequest& request, const runtime::DevicePtr& device) {
+CompiledPlan compile_plan(const RenderRequest& request, RenderRequest::DevicePlan planned,
+                          const runtime::DevicePtr& device) {
     const Graph& graph = *request.graph();
-    RenderRequest::DevicePlan planned = request.plan_for(*device);
     CompiledPlan compiled{.plan = std::move(planned.fitted.plan),
                           .tilings = std::move(planned.fitted.tilings),
                           .storage = std::move(planned.fitted.storage),
@@ -134,13 +134,10 @@ CompiledPlan compile_plan(const RenderRequest& request, const runtime::DevicePtr
     return compiled;
 }
 
-bool is_compiled(const RenderRequest& request, runtime::Device& device) {
-    try {
-        return !request.options().warms_up &&
-               runtime::cache().is_ready(key_of_kernels(request.plan_for(device), device));
-    } catch (const Error&) {
-        return true;  // The device will decline at once, for the same reason.
-    }
+bool is_compiled(const RenderRequest& request, const RenderRequest::DevicePlan& planned,
+                 const runtime::Device& device) {
+    return !request.options().warms_up &&
+           runtime::cache().is_ready(key_of_kernels(planned, device));
 }
 
 }  // namespace polyglaze::image

@@ -40,9 +40,12 @@ struct CompiledPlan {
                                     compute::KernelArguments& arguments) const;
 };
 
-CompiledPlan compile_plan(const RenderRequest& request, const runtime::DevicePtr& device);
+/// `planned` is the request's plan for the device.
+CompiledPlan compile_plan(const RenderRequest& request, RenderRequest::DevicePlan planned,
+                          const runtime::DevicePtr& device);
 
 /// Whether `compile_plan` would return at once, without waiting for a compiler.
-bool is_compiled(const RenderRequest& request, runtime::Device& device);
+bool is_compiled(const RenderRequest& request, const RenderRequest::DevicePlan& planned,
+                 const runtime::Device& device);
 
 }  // namespace polyglaze::image

@@ -50,7 +50,8 @@ RenderDevices::RenderDevices(const RenderRequest& request, runtime::Candidates c
     }
     runtime::DeviceGroup::WaitOptions waiting{.stop = settings.stop};
     waiting.is_quick = [&](const runtime::DevicePtr& device) {
-        return is_compiled(request, *device);
+        // Devices that share the render plan for smaller tiles.
+        return is_quick(request, *device, candidates.devices.size() == 1);
     };
     if (settings.poll) {
         waiting.poll = [&] { run_callback(settings.poll); };
@@ -61,6 +62,31 @@ RenderDevices::RenderDevices(const RenderRequest& request, runtime::Candidates c
                                                     runner_maker(request, candidates), waiting);
 }
 
+/// Whether the device can get ready without a compiler. Planning is a third of what a warm render
+/// costs the host, so the plan is kept for the runner.
+bool RenderDevices::is_quick(const RenderRequest& request, runtime::Device& device,
+                             bool keeps_plan) {
+    try {
+        RenderRequest::DevicePlan planned = request.plan_for(device);
+        const bool is_built = is_compiled(request, planned, device);
+        if (keeps_plan) {
+            const std::scoped_lock lock(runners_->mutex);
+            runners_->plans.insert_or_assign(&device, std::move(planned));
+        }
+        return is_built;
+    } catch (const Error&) {
+        return true;  // The device will decline at once, for the same reason.
+    }
+}
+
+RenderRequest::DevicePlan RenderDevices::Runners::take_plan(const RenderRequest& request,
+                                                            runtime::Device& device) {
+    std::unique_lock lock(mutex);
+    auto kept = plans.extract(&device);
+    lock.unlock();
+    return kept ? std::move(kept.mapped()) : request.plan_for(device);
+}
+
 runtime::DeviceGroup::Prepare RenderDevices::runner_maker(RenderRequest request,
                                                           const runtime::Candidates& candidates) {
     if (candidates.devices.size() > 1) {
@@ -68,8 +94,12 @@ runtime::DeviceGroup::Prepare RenderDevices::runner_maker(RenderRequest request,
     }
     return [request = std::move(request),
             owner = std::weak_ptr(runners_)](const runtime::DevicePtr& device) {
+        const auto plan = [&] {
+            const std::shared_ptr<Runners> runners = owner.lock();
+            return runners ? runners->take_plan(request, *device) : request.plan_for(*device);
+        };
         try {
-            auto runner = std::make_unique<TileRunner>(request, device);
+            auto runner = std::make_unique<TileRunner>(request, plan(), device);
             if (const std::shared_ptr<Runners> runners = owner.lock()) {
                 const std::scoped_lock lock(runners->mutex);
                 runners->by_device[device.get()] = std::move(runner);

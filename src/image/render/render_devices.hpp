@@ -29,10 +29,15 @@ public:
 private:
     /// Members get ready on other threads, perhaps after the render has ended.
     struct Runners {
+        /// Returns the plan that `is_quick` has made for the device, or else makes it.
+        RenderRequest::DevicePlan take_plan(const RenderRequest& request, runtime::Device& device);
+
         std::mutex mutex;
         std::map<const runtime::Device*, std::unique_ptr<TileRunner>> by_device;
+        std::map<const runtime::Device*, RenderRequest::DevicePlan> plans;
     };
 
+    bool is_quick(const RenderRequest& request, runtime::Device& device, bool keeps_plan);
     void reserve(const std::vector<runtime::DevicePtr>& devices);
     runtime::DeviceGroup::Prepare runner_maker(RenderRequest request,
                                                const runtime::Candidates& candidates);

@@ -20,11 +20,12 @@ Error error_on(const runtime::Device& device, const Error& error) {
     return base::error_within("on " + device.title(), error);
 }
 
-TileRunner::TileRunner(const RenderRequest& request, runtime::DevicePtr device)
+TileRunner::TileRunner(const RenderRequest& request, RenderRequest::DevicePlan planned,
+                       runtime::DevicePtr device)
     : device_(std::move(device)),
       is_timed_(request.options().is_timed),
       graph_(request.graph()),
-      compiled_(compile_plan(request, device_)),
+      compiled_(compile_plan(request, std::move(planned), device_)),
       pacer_(compiled_, *graph_, device_->info(), request.only_queues()),
       phase_counts_(plan().phases.size()),
       kernel_seconds_(plan().passes.size()),

@@ -26,8 +26,9 @@ public:
         std::uint64_t halvings = 0;     ///< Of the tile size, after memory ran out.
     };
 
-    /// Plans, and builds the kernels.
-    TileRunner(const RenderRequest& request, runtime::DevicePtr device);
+    /// Builds the kernels. `planned` is the request's plan for the device.
+    TileRunner(const RenderRequest& request, RenderRequest::DevicePlan planned,
+               runtime::DevicePtr device);
 
     const runtime::DevicePtr& device() const { return device_; }
     const CompiledPlan& compiled() const { return compiled_; }
