@@ -3,7 +3,7 @@ foreach(name IN ITEMS color sharpen slider stream video)
     target_link_libraries(example_${name} PRIVATE polyglaze::polyglaze)
 endforeach()
 
-foreach(name IN ITEMS reduction prefix_sum matrix_product n_body)
+foreach(name IN ITEMS reduction prefix_sum matrix_product n_body compaction)
     add_executable(example_${name} kernels/${name}.cpp)
     target_link_libraries(example_${name} PRIVATE polyglaze::polyglaze)
 endforeach()

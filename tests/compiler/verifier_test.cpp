@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "common/raises.hpp"
+#include "compiler/ir/subgroups.hpp"
 #include "compiler/passes/optimize.hpp"
 #include "os/environment.hpp"
 
@@ -145,7 +146,19 @@ TEST(Verifier, RejectsWrongAccesses) {
     EXPECT_TRUE(rejects({load({new_real}, texture, {zero})}, "number of operands"));
     EXPECT_TRUE(rejects({load({new_real}, texture, {zero, zero})}, "four components"));
     EXPECT_TRUE(rejects({atomic(Op::imul, words, new_word, one)}, "no atomic form"));
-    EXPECT_TRUE(rejects({atomic(Op::copy, reals, new_real, real)}, "atomics work on words"));
+    EXPECT_TRUE(rejects({atomic(Op::iadd, reals, new_real, real)}, "no atomic form"));
+    EXPECT_TRUE(rejects({atomic(Op::copy, uniforms, new_word, one)}, "buffers and shared memory"));
+}
+
+TEST(Verifier, RejectsWrongSubgroupStatements) {
+    using enum SubgroupOp;
+    for (const Statement& wrong : {subgroup_statement(ballot, {new_word}, {word}),
+                                   subgroup_statement(shuffle, {new_real}, {real, one}),
+                                   subgroup_statement(reduce, {new_word}, {word}, Op::isub),
+                                   subgroup_statement(reduce, {new_real}, {real}, Op::iadd),
+                                   subgroup_statement(barrier, {new_word}, {})}) {
+        EXPECT_TRUE(rejects({wrong}, "do not suit the subgroup operation"));
+    }
 }
 
 TEST(Verifier, KeepsVectorsApartFromScalars) {

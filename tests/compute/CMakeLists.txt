@@ -1,7 +1,8 @@
 add_executable(compute_tests
-    arguments_test.cpp atomics_test.cpp buffers_test.cpp kernel_test.cpp native_test.cpp
-    random_program.cpp random_program_test.cpp shared_launches_test.cpp shared_renders_test.cpp
-    sized_types_test.cpp subgroups_test.cpp task_graph_test.cpp textures_test.cpp)
+    arguments_test.cpp atomics_test.cpp buffers_test.cpp divergent_program.cpp kernel_test.cpp
+    native_test.cpp random_program.cpp random_program_test.cpp shared_launches_test.cpp
+    shared_renders_test.cpp sized_types_test.cpp subgroups_test.cpp task_graph_test.cpp
+    textures_test.cpp)
 target_link_libraries(compute_tests PRIVATE test_harness)
 
 # Modules that other compilers than ours have made. The tests find them beside themselves.
@@ -40,3 +41,5 @@ foreach(name IN ITEMS reduction prefix_sum matrix_product n_body)
             $<TARGET_FILE:example_${name}> ${PROJECT_SOURCE_DIR}/examples/kernels/${name}.comp)
     endforeach()
 endforeach()
+polyglaze_add_test(example-compaction-native ${CMAKE_COMMAND} -E env POLYGLAZE_DEVICE=native
+    $<TARGET_FILE:example_compaction> ${PROJECT_SOURCE_DIR}/examples/kernels/compaction.comp)

@@ -37,21 +37,28 @@ std::vector<Integer> random_integers(std::size_t count, unsigned seed) {
 
 class OptionalFeatureTest : public ComputeTest {
 protected:
-    /// Launches a kernel that needs 64 bits, and returns whether it ran. GL must decline it, and a
-    /// Vulkan device may.
+    /// Whether the device need not have the feature. Mesa's software drivers are known to have
+    /// 64-bit integers wherever they have doubles.
+    static bool may_lack(const std::string& feature) {
+        const DeviceInfo& info = GetParam().info();
+        if (feature == "64-bit integers" && info.name.starts_with("llvmpipe")) {
+            return !info.limits.doubles;
+        }
+        return info.api == "gl-compute" || info.api == "vulkan";
+    }
+
+    /// Launches a kernel that needs a feature of 64 bits, and returns whether it ran.
     static bool launch_with_64_bits(const Kernel& kernel, const Extent& groups,
                                     const std::vector<KernelArgument>& arguments,
                                     const std::string& feature) {
-        const std::string& api = GetParam().info().api;
         try {
             launch(kernel, groups, arguments);
+            return true;
         } catch (const Error& error) {
-            EXPECT_TRUE(api == "gl-compute" || api == "vulkan") << error.what();
+            EXPECT_TRUE(may_lack(feature)) << error.what();
             EXPECT_TRUE(raises([] { throw; }, {ErrorCode::unsupported}, {feature}));
             return false;
         }
-        EXPECT_NE(api, "gl-compute");
-        return true;
     }
 };
 

@@ -4,8 +4,10 @@
 #include <bit>
 #include <functional>
 #include <map>
-#include <set>
+#include <optional>
+#include <span>
 
+#include "divergent_program.hpp"
 #include "optional_features.hpp"
 
 namespace polyglaze::test {
@@ -155,8 +157,9 @@ protected:
     static Word size() { return GetParam().info().limits.subgroup_size; }
 
     /// A kernel whose `body` has the input `x`, and stores that many results with `put`.
-    static Kernel reporting_kernel(const std::string& body, std::size_t results) {
-        return extended_glsl("const uint results = " + std::to_string(results) + R"(;
+    static Kernel reporting_kernel(const std::string& body, std::size_t results,
+                                   const std::string& functions = "") {
+        return extended_glsl(functions + "const uint results = " + std::to_string(results) + R"(;
             layout(local_size_x_id = 0, local_size_y_id = 1) in;
             layout(std430) buffer Rows { uint rows[]; };
             uniform uint skip;
@@ -267,45 +270,21 @@ TEST_P(Subgroups, Take64Bits) {
                  true);
 }
 
-TEST_P(Subgroups, LanesPartAtJumpsAndMeetAgain) {
-    const Kernel kernel = reporting_kernel(R"(
-        if (x % 11 == 0) return;
-        uint total = 0;
-        for (uint i = 0; i < x % 5; ++i) {
-            if ((x >> i & 16) != 0) continue;
-            total += subgroupAdd(x);
-            if (x % 3 == i) {
-                if (x % 2 == 0) break;
-                total += subgroupAdd(1);
+// POLYGLAZE_TEST_PROGRAMS asks for more programs.
+TEST_P(Subgroups, LanesPartAndMeetAgainInRandomControlFlow) {
+    const char* wanted = std::getenv("POLYGLAZE_TEST_PROGRAMS");  // NOLINT(*-mt-unsafe)
+    for (unsigned seed = 1; seed <= std::stoul(wanted != nullptr ? wanted : "4"); ++seed) {
+        const DivergentProgram program(seed);
+        SCOPED_TRACE(program.source());
+        const Kernel kernel = reporting_kernel("put(0, diverge(x));", 1, program.source());
+        for (const Lanes& lanes : run(kernel, 1, seed % 2 == 0 ? 64 : 21, 2)) {
+            std::vector<Word> inputs;
+            std::vector<Word> results;
+            for (const Lane& lane : lanes) {
+                inputs.push_back(lane.x);
+                results.push_back(lane.results[0]);
             }
-        }
-        put(0, total);
-        if (x % 4 == 0) put(1, subgroupAdd(x)); else put(1, subgroupAdd(x));
-        put(2, subgroupAdd(x));)",
-                                           3);
-    for (const Lanes& all : run(kernel, 3, 64, 2)) {
-        const Lanes lanes = where(all, [](const Lane& lane) { return lane.x % 11 != 0; });
-        std::map<Word, Word> totals;
-        Lanes looping = lanes;
-        for (Word i = 0; !looping.empty(); ++i) {
-            looping = where(looping, [&](const Lane& lane) { return i < lane.x % 5; });
-            const Lanes adding =
-                where(looping, [&](const Lane& lane) { return (lane.x >> i & 16) == 0; });
-            const Lanes inner = where(adding, [&](const Lane& lane) { return lane.x % 3 == i; });
-            for (const Lane& lane : adding) {
-                totals[lane.id] += sum(adding);
-            }
-            for (const Lane& lane : inner) {
-                totals[lane.id] += lane.x % 2 * count_odd(inner);
-                std::erase_if(looping, [&](const Lane& other) {
-                    return other.id == lane.id && lane.x % 2 == 0;
-                });
-            }
-        }
-        for (const Lane& self : lanes) {
-            const Lanes side = where(
-                lanes, [&](const Lane& lane) { return (lane.x % 4 == 0) == (self.x % 4 == 0); });
-            ASSERT_EQ(self.results, (std::vector{totals[self.id], sum(side), sum(lanes)}));
+            ASSERT_EQ(results, program.evaluate(inputs));
         }
     }
 }

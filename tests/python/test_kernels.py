@@ -126,3 +126,40 @@ def test_a_buffer_may_group_the_kernels_numbers(dtype):
 def test_a_wrong_call_is_refused(call, words):
     with pytest.raises(pg.ArgumentError, match=words):
         call()
+
+
+SIZED = """#version 450
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+layout(local_size_x = 5) in;
+layout(std430) buffer Steps { int8_t steps[]; };
+layout(std430) buffer Halves { float16_t halves[]; };
+layout(std430) buffer Totals { int64_t totals[]; };
+uniform float16_t scale;
+uniform i64vec2 start;
+void main() {
+    uint i = gl_GlobalInvocationID.x;
+    halves[i] *= scale;
+    totals[i] = start.y + subgroupInclusiveAdd(int(steps[i]));
+}
+"""
+
+
+def test_takes_arrays_of_every_size_and_has_subgroups_on_the_cpu():
+    kernel = pg.Kernel(SIZED)
+    steps = np.array([1, -128, 127, -5, 9], np.int8)
+    halves = np.array([1, -2.5, 0.1, 1000, 6e-8], np.float16)
+    start = np.array([0, 2**60 + 1], np.int64)
+    totals = pg.Buffer.empty(5, np.int64)
+    arguments = {"steps": pg.Buffer(steps), "halves": pg.Buffer(halves), "totals": totals}
+    arguments |= {"scale": np.float16(0.3), "start": start.tobytes()}
+
+    [device] = kernel.launch(1, arguments, devices="native").devices()
+
+    assert device.limits.subgroup_size == 32
+    assert np.array_equal(arguments["halves"].read(), halves * np.float16(0.3))
+    assert np.array_equal(totals.read(), start[1] + steps.cumsum(dtype=np.int64))
+    with pytest.raises(pg.ArgumentError, match="holds float16"):
+        kernel.launch(1, arguments | {"halves": pg.Buffer(halves, np.float32)})
+    with pytest.raises(pg.ArgumentError, match="would round"):
+        kernel.launch(1, arguments | {"start": start})

@@ -170,4 +170,7 @@ def _core_argument(name: str, value: Any) -> _core.KernelArgument:
     numbers = as_numpy(value)
     if numbers.ndim != 1 or numbers.dtype.kind not in "biuf":
         raise ArgumentError(f"'{name}' is no Buffer, Texture, number, flat list or bytes")
+    given = value if isinstance(value, Sequence) else numbers.tolist()
+    if any(isinstance(one, int | np.integer) and float(one) != int(one) for one in given):
+        raise ArgumentError(f"'{name}' has an integer that a list would round; give its bytes")
     return _core.KernelArgument(name, [float(number) for number in numbers])

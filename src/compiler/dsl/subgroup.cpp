@@ -70,7 +70,7 @@ Number Subgroup::combine(SubgroupOp how, Op op, Number value, std::uint32_t clus
 }
 
 Number Subgroup::combine_wide(const Combination& combination, Number value) const {
-    if (features_.has_arithmetic && combination.cluster == size()) {
+    if (features_.arithmetic_types.contains(value.type()) && combination.cluster == size()) {
         return primitive(combination.how, value.type(), {value}, combination.op);
     }
     const LaneMask active = active_lanes();

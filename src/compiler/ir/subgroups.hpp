@@ -45,7 +45,7 @@ struct SubgroupFeatures {
     /// local index.
     bool has_numbering = false;
 
-    bool has_arithmetic = false;  ///< Whether it has `reduce` and the scans.
+    TypeSet arithmetic_types = {};  ///< Those for which it has `reduce` and the scans.
 
     /// Whether its lanes may run independently, and meet only where an instruction names them. See
     /// passes/synchronization/active_lanes.hpp.

@@ -134,7 +134,8 @@ private:
     }
 
     void define(const Statement& statement) {
-        if (loops_.invariant_definition(statement.results[0]) != nullptr) {
+        if (!statement.results.empty() &&
+            loops_.invariant_definition(statement.results[0]) != nullptr) {
             read(statement.results[0]);
             return;
         }

@@ -77,7 +77,21 @@ void describe_drawing(const Api& gl, const Formats& formats, hal::Description& d
     }
 }
 
+/// Returns 0 unless compute shaders have all the subgroup operations that the back end writes.
+std::uint32_t subgroup_size_of(const Api& gl) {
+    constexpr GLenum size_of_khr = 0x9532;
+    constexpr GLenum stages_of_khr = 0x9533;
+    constexpr GLenum features_of_khr = 0x9534;
+    constexpr GLint needed = 0x1d;  // Basic, arithmetic, ballot and shuffle.
+    const bool has_all = gl.has("GL_KHR_shader_subgroup") &&
+                         (gl.integer(stages_of_khr) & GL_COMPUTE_SHADER_BIT) != 0 &&
+                         (gl.integer(features_of_khr) & needed) == needed;
+    return has_all ? gl.integer(size_of_khr) : 0;
+}
+
 void describe_computing(const Api& gl, hal::Description& device) {
+    device.limits.subgroup_size = subgroup_size_of(gl);
+    device.code.capabilities.int64 = gl.has("GL_ARB_gpu_shader_int64");
     GLint64 block_bytes = 0;
     gl.GetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &block_bytes);
     device.limits.max_allocation = std::min<std::uint64_t>(block_bytes, device.limits.memory);

@@ -15,10 +15,14 @@ public:
     ir::Features features(const hal::Description& device) const override {
         using enum ir::Scalar;
         const GlslDialect dialect{device.code};
-        return {.native_types = dialect.has_doubles() ? ir::TypeSet{boolean, i32, f32, f64}
-                                                      : ir::TypeSet{boolean, i32, f32},
+        const ir::TypeSet types = dialect.has_doubles() ? ir::TypeSet{boolean, i32, f32, f64}
+                                                        : ir::TypeSet{boolean, i32, f32};
+        return {.native_types = dialect.has_longs() ? types | ir::TypeSet{i64} : types,
                 .has_bit_operations = dialect.has_bit_operations(),
-                .has_exact_division = false};
+                .has_exact_division = false,
+                .subgroups = {.size = device.limits.subgroup_size,
+                              .has_numbering = true,
+                              .arithmetic_types = types}};
     }
 
     std::string identity(const hal::Description& device) const override {

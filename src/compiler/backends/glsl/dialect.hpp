@@ -15,6 +15,7 @@ struct GlslDialect : hal::CodeTarget {
 
     bool has_buffers() const { return is_at_least(430, 310); }
     bool has_doubles() const { return !es && version >= 400; }
+    bool has_longs() const { return has_doubles() && capabilities.int64; }
     bool has_precise() const { return is_at_least(400, 320); }
     bool has_texture_size() const { return is_at_least(130, 300); }
 

@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "compiler/backends/writing.hpp"
+#include "compiler/ir/subgroups.hpp"
 
 // An operation's pattern is a format string, in which {0} to {2} are the operands and {3} is the
 // result's type. The `pgz_` functions are defined in the .glsl files of this folder.
@@ -57,6 +58,27 @@ std::string_view uint_pattern(Op op) {
         case Op::double_from_words: return "packDouble2x32(uvec2({0}, {1}))";
         case Op::low_word: return "unpackDouble2x32({0}).x";
         case Op::high_word: return "unpackDouble2x32({0}).y";
+        default: return {};
+    }
+}
+
+/// Where an operation on 64-bit integers differs from one on `uint`.
+std::string_view long_pattern(Op op) {
+    switch (op) {
+        case Op::srem: return "{0} - pgz_quotient({0}, {1}) * max({1}, 1ul)";
+        case Op::udiv: return "{0} / max({1}, 1ul)";
+        case Op::urem: return "{0} % max({1}, 1ul)";
+        case Op::smin: return "uint64_t(min(int64_t({0}), int64_t({1})))";
+        case Op::smax: return "uint64_t(max(int64_t({0}), int64_t({1})))";
+        case Op::shift_left: return "{0} << (uint({1}) & 63u)";
+        case Op::shift_right_logical: return "{0} >> (uint({1}) & 63u)";
+        case Op::shift_right_arithmetic: return "uint64_t(int64_t({0}) >> (uint({1}) & 63u))";
+        case Op::sless: return "int64_t({0}) < int64_t({1})";
+        case Op::from_signed: return "{3}(int64_t({0}))";
+        case Op::to_signed: return "pgz_to_signed_long(double({0}))";
+        case Op::to_unsigned: return "pgz_to_unsigned_long(double({0}))";
+        case Op::convert_signed: return "{3}(pgz_signed_long({0}))";
+        case Op::convert_unsigned: return "{3}({0})";
         default: return {};
     }
 }
@@ -129,12 +151,32 @@ std::string_view common_pattern(Op op) {
     }
 }
 
+/// As in `subgroupAdd`.
+std::string_view combination_name(Op op) {
+    switch (op) {
+        case Op::iadd:
+        case Op::add: return "Add";
+        case Op::imul:
+        case Op::mul: return "Mul";
+        case Op::smin:
+        case Op::umin:
+        case Op::min: return "Min";
+        case Op::bit_and: return "And";
+        case Op::bit_or: return "Or";
+        case Op::bit_xor: return "Xor";
+        default: return "Max";
+    }
+}
+
 }  // namespace
 
 std::string GlslSyntax::type(Scalar scalar, std::size_t count) const {
     std::string_view name = dialect_.has_bit_operations() ? "uint" : "int";
     if (scalar == Scalar::f32) {
         return count == 1 ? "float" : fmt::format("vec{}", count);
+    }
+    if (scalar == Scalar::i64) {
+        return count == 1 ? "uint64_t" : fmt::format("u64vec{}", count);
     }
     if (scalar == Scalar::boolean || scalar == Scalar::f64) {
         name = scalar == Scalar::f64 ? "double" : "bool";
@@ -149,7 +191,7 @@ std::string GlslSyntax::literal(Scalar scalar, ir::Bits bits) const {
     if (!ir::is_real(scalar)) {
         const auto number = static_cast<std::int32_t>(bits);
         if (dialect_.has_bit_operations()) {
-            return fmt::format("{}u", bits);
+            return fmt::format("{}{}", bits, scalar == Scalar::i64 ? "ul" : "u");
         }
         // The least integer has no literal.
         return number < 0 ? fmt::format("(-{} - 1)", ~number) : fmt::format("{}", number);
@@ -178,6 +220,14 @@ std::string_view GlslSyntax::pattern(const ir::Statement& statement) const {
     if (statement.op == Op::convert_float && program_.values[operands[0]].type == Scalar::f64) {
         return "pgz_to_float({0})";
     }
+    const Scalar from = program_.values[operands[0]].type;
+    const Scalar to = program_.values[statement.results[0]].type;
+    if (statement.op == Op::bitcast && from == to) {
+        return "{0}";
+    }
+    if ((from == Scalar::i64 || to == Scalar::i64) && !long_pattern(statement.op).empty()) {
+        return long_pattern(statement.op);
+    }
     std::string_view found = common_pattern(statement.op);
     if (found.empty() && program_.values[operands[0]].type == Scalar::boolean) {
         found = boolean_pattern(statement.op);
@@ -198,6 +248,38 @@ std::string GlslSyntax::expression(const ir::Statement& statement) const {
     }
     return fmt::format(fmt::runtime(pattern(statement)), operands[0], operands[1], operands[2],
                        type(program_.values[statement.results[0]].type));
+}
+
+std::string GlslSyntax::subgroup_operation(const ir::Statement& statement) const {
+    using ir::SubgroupOp;
+    const ir::Values& results = statement.results;
+    const auto operand = [&](std::size_t index) { return name(statement.operands[index]); };
+    const auto assign = [&](std::string_view value) {
+        return fmt::format("{} = {};", name(results[0]), value);
+    };
+    const auto combine = [&](std::string_view how) {
+        const bool is_signed = ir::info(statement.op).has(ir::OpInfo::reads_signed);
+        return assign(fmt::format("{}(subgroup{}{}({}))", type(program_.values[results[0]].type),
+                                  how, combination_name(statement.op),
+                                  is_signed ? "int(" + operand(0) + ")" : operand(0)));
+    };
+    switch (ir::subgroup_op(statement)) {
+        case SubgroupOp::lane: return assign("gl_SubgroupInvocationID");
+        case SubgroupOp::id: return assign("gl_SubgroupID");
+        case SubgroupOp::count: return assign("gl_NumSubgroups");
+        case SubgroupOp::shuffle:
+            return assign(fmt::format("subgroupShuffle({}, {})", operand(0), operand(1)));
+        case SubgroupOp::reduce: return combine("");
+        case SubgroupOp::inclusive_scan: return combine("Inclusive");
+        case SubgroupOp::exclusive_scan: return combine("Exclusive");
+        case SubgroupOp::barrier: return "subgroupBarrier();";
+        case SubgroupOp::ballot: break;
+    }
+    std::string line = fmt::format("{{ uvec4 mask = subgroupBallot({});", operand(0));
+    for (std::size_t i = 0; i < results.size(); ++i) {
+        line += fmt::format(" {} = mask[{}];", name(results[i]), i);
+    }
+    return line + " }";
 }
 
 void GlslSyntax::refuse(std::string_view what) const {

@@ -23,6 +23,9 @@ public:
     /// What a `compute` statement assigns. Raises `unsupported` if the dialect cannot express it.
     std::string expression(const ir::Statement& statement) const;
 
+    /// The whole line for a subgroup statement.
+    std::string subgroup_operation(const ir::Statement& statement) const;
+
     /// Raises `unsupported`, saying that the dialect lacks `what`.
     [[noreturn]] void refuse(std::string_view what) const;
 

@@ -4,17 +4,26 @@
 #include "base/text.hpp"
 #include "compiler/backends/glsl/accesses.hpp"
 #include "compiler/backends/glsl/control_flow.hpp"
+#include "compiler/ir/subgroups.hpp"
 
 namespace polyglaze::compiler {
 namespace {
 
-std::string glsl_header(const GlslDialect& dialect, const ir::Program& program,
+std::string glsl_header(const GlslDialect& dialect, const ir::Program& program, const Usage& usage,
                         std::size_t targets) {
     std::string text;
     base::append_line(text, "#version {}{}", dialect.version,
                       dialect.es && !dialect.is_es2() ? " es" : "");
     if (dialect.is_es2() && targets > 1) {
         text += "#extension GL_EXT_draw_buffers : require\n";
+    }
+    if (usage.variables.contains(ir::Scalar::i64)) {
+        text += "#extension GL_ARB_gpu_shader_int64 : require\n";
+    }
+    if (ir::uses_subgroups(program.body)) {
+        for (const char* part : {"basic", "ballot", "shuffle", "arithmetic"}) {
+            base::append_line(text, "#extension GL_KHR_shader_subgroup_{} : require", part);
+        }
     }
     if (dialect.es) {
         text += "precision highp float;\nprecision highp int;\nprecision highp sampler2D;\n";
@@ -27,7 +36,7 @@ std::string glsl_header(const GlslDialect& dialect, const ir::Program& program,
     return text;
 }
 
-std::string glsl_prelude(const GlslDialect& dialect, bool doubles) {
+std::string glsl_prelude(const GlslDialect& dialect, const Usage& usage) {
     std::string text;
     const auto add = [&](std::string_view name) {
         base::append_line(
@@ -36,8 +45,11 @@ std::string glsl_prelude(const GlslDialect& dialect, bool doubles) {
     };
     add(dialect.has_bit_operations() ? "prelude_uint" : "prelude_int");
     add("prelude");
-    if (doubles) {
+    if (usage.variables.contains(ir::Scalar::f64)) {
         add("prelude_doubles");
+    }
+    if (usage.variables.contains(ir::Scalar::i64)) {
+        add("prelude_longs");
     }
     return text;
 }
@@ -47,7 +59,6 @@ std::string glsl_prelude(const GlslDialect& dialect, bool doubles) {
 KernelCode write_glsl(const ir::Program& program, const GlslDialect& dialect) {
     const Usage usage(program);
     const GlslSyntax syntax(program, dialect);
-    const bool doubles = usage.variables.contains(ir::Scalar::f64);
     if (program.precise && !dialect.has_precise()) {
         syntax.refuse("'precise'");
     }
@@ -61,6 +72,7 @@ KernelCode write_glsl(const ir::Program& program, const GlslDialect& dialect) {
             case ir::Statement::Kind::load: return accesses.load(statement);
             case ir::Statement::Kind::store: return accesses.store(statement);
             case ir::Statement::Kind::atomic: return accesses.atomic(statement);
+            case ir::Statement::Kind::subgroup: return syntax.subgroup_operation(statement);
             case ir::Statement::Kind::fence:
                 return statement.target == 0 ? "memoryBarrierShared();" : "memoryBarrier();";
             case ir::Statement::Kind::barrier: return "memoryBarrierShared(); barrier();";
@@ -69,8 +81,9 @@ KernelCode write_glsl(const ir::Program& program, const GlslDialect& dialect) {
                        ";";
         }
     };
-    std::string text = glsl_header(dialect, program, arrays.kernel_interface().targets.size()) +
-                       glsl_prelude(dialect, doubles);
+    std::string text =
+        glsl_header(dialect, program, usage, arrays.kernel_interface().targets.size()) +
+        glsl_prelude(dialect, usage);
     base::append_line(text, "{}\nvoid main() {{\n{}{}{}}}", arrays.globals(), arrays.locals(),
                       declare_variables(usage.variables, variable_type),
                       write_structured(program.body, syntax, dialect, write_simple));

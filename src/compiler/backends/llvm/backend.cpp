@@ -21,7 +21,8 @@ public:
         features.missing_operations = llvm::missing_operations(instructions);
         features.has_int64_atomics = true;
         features.atomic_add_types = {ir::Scalar::f32, ir::Scalar::f64};
-        features.subgroups = {.size = device.limits.subgroup_size, .has_arithmetic = true};
+        features.subgroups = {.size = device.limits.subgroup_size,
+                              .arithmetic_types = ir::all_types};
         return features;
     }
 

@@ -40,7 +40,7 @@ public:
                                         : ir::TypeSet{},
                 .subgroups = {.size = device.limits.subgroup_size,
                               .has_numbering = true,
-                              .has_arithmetic = true}};
+                              .arithmetic_types = types}};
     }
 
     std::string identity(const hal::Description& device) const override {

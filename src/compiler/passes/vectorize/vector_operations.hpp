@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "compiler/ir/range_analysis.hpp"
 #include "compiler/ir/uniformity.hpp"
+#include "compiler/passes/vectorize/range_analysis.hpp"
 #include "compiler/passes/vectorize/vector_memory.hpp"
 
 namespace polyglaze::ir {

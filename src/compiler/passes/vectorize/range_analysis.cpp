@@ -1,4 +1,4 @@
-#include "compiler/ir/range_analysis.hpp"
+#include "compiler/passes/vectorize/range_analysis.hpp"
 
 #include <algorithm>
 #include <cmath>
