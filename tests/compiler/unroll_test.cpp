@@ -11,6 +11,9 @@
 #include "compiler/ir/verifier.hpp"
 #include "compiler/lower/lower.hpp"
 #include "compiler/passes/dead_code.hpp"
+#include "compiler/passes/loop_invariants.hpp"
+#include "compiler/passes/simplify/fold.hpp"
+#include "compiler/passes/simplify/partial_unroll.hpp"
 #include "compiler/passes/trivial_phis.hpp"
 
 namespace polyglaze::ir {
@@ -75,6 +78,28 @@ TEST(Unrolling, KeepsTheResultsWhetherTheGuessIsRightOrNot) {
         for (std::uint32_t both = 0; both < 36; ++both) {
             EXPECT_EQ(results_of(unrolled, both / 6, both % 6),
                       results_of(rolled, both / 6, both % 6))
+                << loop;
+        }
+    }
+}
+
+TEST(Unrolling, ALoopThatIsUnrolledInPartKeepsItsResultsForAnyCount) {
+    for (const char* loop : {
+             "for (i = 0; i < radius; ++i) sum = 3 * sum + tap(i);",
+             "for (i = -radius; i <= radius; i += reach + 1) sum = 3 * sum + tap(i);",
+             "for (i = radius; i > -3; i += -2) sum = 3 * sum + tap(i);",
+             "for (i = 0; i < radius; ++i) cells[i + 1] += cells[i]; sum = cells[radius];",
+         }) {
+        Program rolled = program_with(loop);
+        hoist_loop_invariants(rolled, Hoisting::whole_nests);
+        simplify(rolled);
+        Program unrolled = rolled;
+        unroll_partially(unrolled);
+        verify(unrolled, "partial unrolling");
+        EXPECT_GT(unrolled.values.size(), rolled.values.size()) << loop;
+        for (std::uint32_t both = 0; both < 36; ++both) {
+            EXPECT_EQ(results_of(unrolled, both / 12, both % 12),
+                      results_of(rolled, both / 12, both % 12))
                 << loop;
         }
     }

@@ -8,6 +8,7 @@ target_link_libraries(process_client PRIVATE client_scene ${CMAKE_DL_LIBS})
 target_compile_definitions(process_client PRIVATE MOCK_DRIVER="$<TARGET_FILE:mock_opencl>")
 target_compile_definitions(process_client PRIVATE MOCK_EGL="$<TARGET_FILE:mock_egl>")
 target_compile_definitions(process_client PRIVATE MOCK_VULKAN="$<TARGET_FILE:mock_vulkan>")
+target_compile_definitions(process_client PRIVATE MOCK_CUDA="$<TARGET_FILE:mock_cuda>")
 target_include_directories(process_client PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 add_library(plugin MODULE plugin.cpp)
@@ -83,6 +84,9 @@ target_sources(process_tests PRIVATE vulkan_trouble_test.cpp)
 add_dependencies(process_tests mock_vulkan)
 target_compile_definitions(process_tests PRIVATE
     MOCK_VULKAN_MANIFEST="${mock_vulkan_manifest}" LAVAPIPE_MANIFEST="${lavapipe_manifest}")
+target_sources(process_tests PRIVATE cuda_trouble_test.cpp)
+add_dependencies(process_tests mock_cuda)
+target_compile_definitions(process_tests PRIVATE MOCK_CUDA_FOLDER="${mock_cuda_folder}")
 target_link_libraries(process_tests PRIVATE fmt::fmt GTest::gmock GTest::gtest_main)
 
 polyglaze_add_test(process process_tests)

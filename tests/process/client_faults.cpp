@@ -61,6 +61,17 @@ constexpr std::array<std::pair<Call, Manner>, 6> kinds_of_vulkan_fault{{
     {Call::any, Manner::silent_loss},
 }};
 
+/// A late failure also loses the context, and so does a failure of a wait.
+constexpr std::array<std::pair<Call, Manner>, 7> kinds_of_cuda_fault{{
+    {Call::allocation, Manner::refusal},
+    {Call::build, Manner::refusal},
+    {Call::launch, Manner::late},
+    {Call::write, Manner::late},
+    {Call::read, Manner::late},
+    {Call::any, Manner::refusal},
+    {Call::any, Manner::loss},
+}};
+
 /// The driver whose first device fails.
 struct FaultyDriver {
     std::string api;
@@ -74,6 +85,9 @@ FaultyDriver faulty_driver() {
     }
     if (os::environment("MOCK_VULKAN_FAULTS")) {
         return {"vulkan", MOCK_VULKAN, kinds_of_vulkan_fault};
+    }
+    if (os::environment("MOCK_CUDA_FAULTS")) {
+        return {"cuda", MOCK_CUDA, kinds_of_cuda_fault};
     }
     return {"opencl", MOCK_DRIVER, kinds_of_fault};
 }
@@ -94,6 +108,12 @@ std::vector<std::string> selections_to_sweep() {
         return {fmt::format("{0}:0,{0}:1", api), faulty_id()};
     }
     return {selections.begin(), selections.end()};
+}
+
+/// A mock may then look for leaks.
+void release_devices() {
+    std::ranges::for_each(Device::select(fmt::format("{0}:0,{0}:1", faulty_driver().api)),
+                          &Device::release);
 }
 
 struct Counts {
@@ -184,7 +204,7 @@ void fail_each_call(const Scene& /*scene*/) {
         }
     }
     counts.print();
-    Device::find(faulty_id()).release();  // A mock may then look for leaks.
+    release_devices();
 }
 
 /// The streams span several of the bands in which their rows are held.
@@ -268,7 +288,7 @@ void fail_each_call_of_a_pipeline(const Scene& scene) {
         }
     }
     fmt::print("survived {}\n", survived);
-    Device::find(faulty_id()).release();
+    release_devices();
 }
 
 void stop_waiting_for_builds(const Scene& scene) {

@@ -44,20 +44,41 @@ Number odd_series(Number x, std::initializer_list<double> coefficients) {
     return (x * x * polynomial(x * x, coefficients)).apply(Op::multiply_add, x, x);
 }
 
-/// An angle as whole quarter turns, and the sine and cosine of the rest. The angle is reduced in
-/// doubles, since hash functions take the sines of large numbers.
+/// x - quarters * pi / 2, with pi / 2 as the sum of three floats. This is Cody and Waite's method.
+Number without_quarter_turns(Number x, Number quarters) {
+    for (const double part : {0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50}) {
+        x = quarters.apply(Op::fma, -part, x);
+    }
+    return x;
+}
+
+/// An angle as whole quarter turns, and the sine and cosine of the rest. The rest must be precise
+/// also for a large angle, since hash functions take the sines of those.
 struct Angle {
     Number quarters;
     Number sine;
     Number cosine;
 
-    static Angle of(Number x) {
+    static Angle of(Number quarters, Number rest) {
+        return {quarters, odd_series(rest, {1.0 / 362880, -1.0 / 5040, 1.0 / 120, -1.0 / 6}),
+                polynomial(rest * rest, {1.0 / 40320, -1.0 / 720, 1.0 / 24, -1.0 / 2, 1})};
+    }
+
+    static Angle reduced_in_doubles(Number x) {
         const Number turns = resized(x, Scalar::f64) * (2 / pi);
         const Number whole = round_even(turns);
-        const Number rest = resized((turns - whole) * (pi / 2), Scalar::f32);
-        return {words_of(whole + 0x1.8p52)[0],
-                odd_series(rest, {1.0 / 362880, -1.0 / 5040, 1.0 / 120, -1.0 / 6}),
-                polynomial(rest * rest, {1.0 / 40320, -1.0 / 720, 1.0 / 24, -1.0 / 2, 1})};
+        return of(words_of(whole + 0x1.8p52)[0], resized((turns - whole) * (pi / 2), Scalar::f32));
+    }
+
+    /// A float cannot count the quarter turns of a large angle, so that first loses whole turns.
+    /// Beyond 2^40 or so the result is only sure to lie between -1 and 1.
+    static Angle reduced_in_floats(Number x) {
+        constexpr double shifter = 0x1.8p23;  // Adding it rounds to a whole number.
+        const Number turns = select(abs(x) > 0x1p16, round_even(x * (0.5 / pi)), 0);
+        const Number small = without_quarter_turns(x, 4 * turns);
+        const Number shifted = small.apply(Op::fma, 2 / pi, shifter);
+        const Number rest = without_quarter_turns(small, shifted - shifter);
+        return of(float_bits(shifted), select(abs(rest) > 1, 0, rest));
     }
 
     Number sine_after(int more_quarters) const {
@@ -115,11 +136,12 @@ Number area_sine(Number x) {
 }
 
 /// For operands that are floats. `y` is the second operand of `atan2`.
-Number transcendental(Op op, Number x, Number y) {
+Number transcendental(Op op, Number x, Number y, bool has_fast_doubles) {
+    const auto angle = has_fast_doubles ? Angle::reduced_in_doubles : Angle::reduced_in_floats;
     switch (op) {
-        case Op::sin: return Angle::of(x).sine_after(0);
-        case Op::cos: return Angle::of(x).sine_after(1);
-        case Op::tan: return Angle::of(x).sine_after(0) / Angle::of(x).sine_after(1);
+        case Op::sin: return angle(x).sine_after(0);
+        case Op::cos: return angle(x).sine_after(1);
+        case Op::tan: return angle(x).sine_after(0) / angle(x).sine_after(1);
         case Op::asin: return arc_tangent(x, other_leg(x));
         case Op::acos: return arc_tangent(other_leg(x), x);
         case Op::atan: return arc_tangent(x, x.literal(1));
@@ -206,14 +228,14 @@ Number fused(const Numbers& operands) {
     return resized(wide(0) * wide(1) + wide(2), operands[0].type());
 }
 
-Number formula(Op op, const Numbers& operands) {
+Number formula(Op op, const Numbers& operands, bool has_fast_doubles) {
     const Number x = operands.front();
     if (x.type() == Scalar::f16) {
         Numbers floats;
         for (const Number operand : operands) {
             floats.push_back(operand.is_real() ? resized(operand, Scalar::f32) : operand);
         }
-        const Number result = formula(op, floats);
+        const Number result = formula(op, floats, has_fast_doubles);
         return result.is_real() ? resized(result, x.type()) : result;
     }
     switch (op) {
@@ -227,16 +249,16 @@ Number formula(Op op, const Numbers& operands) {
         case Op::from_half_bits: return from_half_bits(x);
         case Op::fma: return fused(operands);
         default:
-            return resized(
-                transcendental(op, resized(x, Scalar::f32), resized(operands.back(), Scalar::f32)),
-                x.type());
+            return resized(transcendental(op, resized(x, Scalar::f32),
+                                          resized(operands.back(), Scalar::f32), has_fast_doubles),
+                           x.type());
     }
 }
 
 class Expander {
 public:
-    Expander(Program& program, std::span<const Op> missing)
-        : program_(program), missing_(missing) {}
+    Expander(Program& program, std::span<const Op> missing, bool has_fast_doubles)
+        : program_(program), missing_(missing), has_fast_doubles_(has_fast_doubles) {}
 
     void expand(Statements& statements) {
         for (Statement& statement : std::exchange(statements, {})) {
@@ -264,7 +286,7 @@ private:
         for (const Value operand : statement.operands) {
             parameters.emplace_back(builder, builder.variable(program_.values[operand].type));
         }
-        const Value result = formula(statement.op, parameters).value();
+        const Value result = formula(statement.op, parameters, has_fast_doubles_).value();
 
         Values renamed = statement.operands;
         const std::uint32_t lanes = lanes_of(program_, statement);
@@ -283,13 +305,14 @@ private:
 
     Program& program_;
     std::span<const Op> missing_;
+    bool has_fast_doubles_;
 };
 
 }  // namespace
 }  // namespace formulas
 
-void expand_operations(Program& program, std::span<const Op> missing) {
-    formulas::Expander(program, missing).expand(program.body);
+void expand_operations(Program& program, std::span<const Op> missing, bool has_fast_doubles) {
+    formulas::Expander(program, missing, has_fast_doubles).expand(program.body);
 }
 
 }  // namespace polyglaze::ir

@@ -14,8 +14,8 @@ namespace polyglaze::ir {
 ///   bits, exactly;
 /// - `fma`, exactly for floats. For doubles the product is rounded, as GLSL allows.
 ///
-/// The formulas need `exp2` and `log2`, and those for `sin`, `cos`, `tan` and `fma` need doubles.
-/// They count denormal numbers as zero.
-void expand_operations(Program& program, std::span<const Op> missing);
+/// The formulas need `exp2` and `log2`, and the one for `fma` needs doubles. So do those for `sin`,
+/// `cos` and `tan`, or else an exact `fma`. All count denormal numbers as zero.
+void expand_operations(Program& program, std::span<const Op> missing, bool has_fast_doubles = true);
 
 }  // namespace polyglaze::ir

@@ -24,6 +24,9 @@ struct Features {
     /// The operations that it lacks. See expand_operations.hpp.
     std::vector<Op> missing_operations = {};
 
+    /// Whether formulas for floats may compute in doubles. If not, they need an exact `fma`.
+    bool has_fast_doubles = true;
+
     /// Whether a GPU's code goes to an assembler, which optimizes far less than a compiler.
     bool is_assembly = false;
 

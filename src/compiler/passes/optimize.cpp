@@ -14,6 +14,7 @@
 #include "compiler/passes/simplify/contract.hpp"
 #include "compiler/passes/simplify/fold.hpp"
 #include "compiler/passes/simplify/if_conversion.hpp"
+#include "compiler/passes/simplify/partial_unroll.hpp"
 #include "compiler/passes/simplify/reassociate.hpp"
 #include "compiler/passes/synchronization/active_lanes.hpp"
 #include "compiler/passes/synchronization/expand_atomics.hpp"
@@ -76,6 +77,7 @@ void optimize_for_assembler(Program& program) {
     run_pass(program, "unrolling of constant loops", unroll_constant_loops);
     run_pass(program, "simplification", simplify);
     run_pass(program, "contraction", contract, true);
+    run_pass(program, "partial unrolling", unroll_partially);
     run_pass(program, "reassociation", reassociate_indices);
     run_pass(program, "simplification", simplify);
     run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::divisions);
@@ -177,7 +179,8 @@ void optimize(Program& program, const Options& options, const Features& features
         run_pass(program, "dead code elimination", remove_dead_code);
     }
     if (!features.missing_operations.empty()) {
-        run_pass(program, "expansion", expand_operations, features.missing_operations);
+        run_pass(program, "expansion", expand_operations, features.missing_operations,
+                 features.has_fast_doubles);
     }
     if (!features.has_exact_division) {
         run_pass(program, "division guards", guard_divisions);

@@ -23,8 +23,11 @@ constexpr std::int64_t max_program_cost = 8000;
 /// The limit for the whole program on a CPU, where a version includes all of a parallel loop.
 constexpr std::int64_t max_cpu_program_cost = 30000;
 
-/// The limit for a loop with a constant count, unless unrolling may free it of a local array.
+/// Limits for a loop with a constant count. The higher is for one that gains much: unrolling may
+/// free it of a local array, or its body is so short that the counting shows.
 constexpr std::int64_t max_constant_loop_cost = 600;
+constexpr std::int64_t max_rewarding_loop_cost = 3000;
+constexpr std::size_t max_short_loop_statements = 48;
 
 std::int64_t cost_of(const Statement& statement) {
     return info(statement.op).has(OpInfo::expensive) ? 100 : 1;
@@ -300,12 +303,15 @@ private:
             return false;
         }
         bool has_local_array = false;
+        std::size_t statements = 0;
         for_each_statement(block.body, [&](const Statement& statement, bool) {
+            ++statements;
             has_local_array |=
                 is_access(statement) && program_.arrays[statement.target].space == Space::local;
         });
+        const bool gains_much = has_local_array || statements <= max_short_loop_statements;
         Statements version =
-            unrolled(block, {}, 0, has_local_array ? max_version_cost : max_constant_loop_cost);
+            unrolled(block, {}, 0, gains_much ? max_rewarding_loop_cost : max_constant_loop_cost);
         for (Statement& statement : version) {
             builder_.append(std::move(statement));
         }

@@ -5,9 +5,11 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <fstream>
 
 #include "base/immortal.hpp"
 #include "memory.hpp"
+#include "os/environment.hpp"
 #include "process/mock_misbehavior.hpp"
 #include "streams.hpp"
 
@@ -78,6 +80,13 @@ ptx::Module compile(std::string_view text) {
         }
     }
     return module;
+}
+
+void keep_copy_of(std::string_view text) {
+    if (const auto folder = os::environment("MOCK_CUDA_KEEP_MODULES")) {
+        const std::size_t hash = std::hash<std::string_view>()(text);
+        std::ofstream(fmt::format("{}/{:016x}.ptx", *folder, hash)) << text;
+    }
 }
 
 Status status_of(const ptx::Fault& fault) {
@@ -182,6 +191,7 @@ MOCK_CUDA_FUNCTION cuLinkDestroy(LinkerHandle handle) {
 MOCK_CUDA_FUNCTION cuModuleLoadData(ModuleHandle* handle, const char* binary) {
     return guarded([&] {
         begin_call(Call::build);
+        keep_copy_of(binary);
         try {
             programs().modules.add(handle, std::make_shared<Module>(compile(binary)));
         } catch (const ptx::SyntaxError& error) {

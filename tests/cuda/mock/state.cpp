@@ -43,6 +43,17 @@ int setting(const char* name, int usual) {
     mock::note_loading();
 }
 
+[[gnu::destructor]] void report_leaks() {
+    if (!os::environment("MOCK_CUDA_FAULTS")) {
+        return;
+    }
+    for (const char* kind : {"contexts", "allocations", "pinned", "streams", "events", "linkers",
+                             "modules", "graphs", "executables", "user objects"}) {
+        const std::int64_t count = counter(kind);
+        fmt::print("{} {}\n", count == 0 ? "freed all" : fmt::format("leaked {}", count), kind);
+    }
+}
+
 int attribute_of(DeviceAttribute attribute) {
     constexpr std::array extents{1024, 1024, 64, 0x7fff'ffff, 0xffff, 0xffff};
     const auto extent = static_cast<std::size_t>(attribute) -
@@ -187,8 +198,13 @@ MOCK_CUDA_FUNCTION cuDeviceCanAccessPeer(int* can_access, int device, int peer) 
 
 MOCK_CUDA_FUNCTION cuDevicePrimaryCtxRetain(Context** handle, int device) {
     return guarded([&] {
-        *handle = &context_of(device);
-        counter("contexts") += (*handle)->references++ == 0 ? 1 : 0;
+        Context& context = context_of(device);
+        if (context.sticky_error != Status::success && os::environment("MOCK_CUDA_FAULTS")) {
+            discard_work_of(context);
+            context.sticky_error = Status::success;
+        }
+        counter("contexts") += context.references++ == 0 ? 1 : 0;
+        *handle = &context;
     });
 }
 

@@ -24,6 +24,9 @@
 //   MOCK_CUDA_DEVICES=N         offers N devices
 //   MOCK_CUDA_ARCHITECTURE=N    reports sm_N, in place of sm_90
 //   MOCK_CUDA_VERSION=N         reports that version of the driver, in place of 12080
+//   MOCK_CUDA_KEEP_MODULES=DIR  writes each module that is loaded to a file in that folder
+//   MOCK_CUDA_FAULTS=1          reports at the exit how many objects of each kind are left; and
+//                               revives a lost context when it is retained, so that a sweep goes on
 //   MOCK_LIE_ON_LAST_DEVICE=1   changes what is read from the last device
 //
 // It also obeys process/mock_misbehavior.hpp, and its first device fails as `MockFaults` says.

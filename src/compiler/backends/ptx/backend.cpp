@@ -17,6 +17,7 @@ public:
     ir::Features features(const hal::Description& device) const override {
         ir::Features features{.native_types = ir::all_types - ir::TypeSet{ir::Scalar::f16}};
         features.missing_operations = ptx::missing_operations();
+        features.has_fast_doubles = false;  // On most cards they take 32 or 64 times as long.
         features.is_assembly = true;
         features.has_int64_atomics = true;
         features.atomic_add_types = device.code.version >= 60

@@ -109,22 +109,25 @@ private:
 
     void write_branch(const Statement& branch) {
         const ir::Value condition = branch.operands[0];
-        if (branch.body.size() == 1 && branch.body[0].kind == Kind::jump) {
-            jump_if(condition, true, labels_.at(branch.body[0].target));
-            write(branch.otherwise);
+        const bool truth = !branch.body.empty();
+        const ir::Statements& first = truth ? branch.body : branch.otherwise;
+        const ir::Statements& second = truth ? branch.otherwise : branch.body;
+        if (first.size() == 1 && first[0].kind == Kind::jump) {
+            jump_if(condition, truth, labels_.at(first[0].target));
+            write(second);
             return;
         }
-        const std::string otherwise = out_.new_label();
-        jump_if(condition, false, otherwise);
-        write(branch.body);
-        if (branch.otherwise.empty()) {
-            out_.place_label(otherwise);
+        const std::string after_first = out_.new_label();
+        jump_if(condition, !truth, after_first);
+        write(first);
+        if (second.empty()) {
+            out_.place_label(after_first);
             return;
         }
         const std::string end = out_.new_label();
         jump(end);
-        out_.place_label(otherwise);
-        write(branch.otherwise);
+        out_.place_label(after_first);
+        write(second);
         out_.place_label(end);
     }
 

@@ -35,6 +35,9 @@ private:
         }
         const Value dividend = statement.operands[0];
         const Bits divisor = emit_.known(statement.operands[1]).value_or(0);
+        if (divisor == 1) {
+            return op == Op::sdiv || op == Op::udiv ? dividend : emit_.integer(0);
+        }
         if (signed_of(Scalar::i32, divisor) < 2) {
             return std::nullopt;
         }
