@@ -233,7 +233,7 @@ TEST_F(Cuda, BadPointersAndDevicesAreRefused) {
     const auto is_refused = [&](const NativeView& view, const char* words) {
         return raises([&] { Surface(device, view); }, {ErrorCode::invalid_argument}, {words});
     };
-    EXPECT_TRUE(is_refused(cuda_pointer(nullptr, 1, 1), "not an address"));
+    EXPECT_TRUE(is_refused(cuda_pointer(nullptr, 1, 1), "null"));
     EXPECT_TRUE(is_refused(cuda_pointer(photo.bytes().data(), 1, 1), "not an address"));
     EXPECT_TRUE(is_refused(cuda_pointer(input.get(), 4000, 4000), "its allocation has only"));
     EXPECT_TRUE(is_refused(gl_texture(1, 1, 1), "only CUDA's pointers"));

@@ -9,7 +9,7 @@ namespace polyglaze::ir {
 ///
 /// It is the first pass for a CPU, and no later one changes how a result is rounded. So all copies
 /// of some code give the same bits, whether they are scalar or vectorized, and whatever they are
-/// fused with.
+/// fused with. A GPU gets it only if its code goes to an assembler.
 void contract(Program& program, bool may_fuse);
 
 }  // namespace polyglaze::ir

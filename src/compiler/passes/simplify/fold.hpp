@@ -2,7 +2,7 @@
 
 #include "compiler/ir/program.hpp"
 
-// Simplifications for a CPU that change no bit of any result.
+// Simplifications that change no bit of any result.
 
 namespace polyglaze::ir {
 
