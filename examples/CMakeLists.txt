@@ -19,6 +19,8 @@ if(POLYGLAZE_BUILD_CLI)
     add_subdirectory(viewer)
 endif()
 
+add_subdirectory(swapchain)
+
 add_executable(example_c c/sharpen.c)
 target_link_libraries(example_c PRIVATE polyglaze::polyglaze)
 target_compile_options(example_c PRIVATE -Wpedantic)
