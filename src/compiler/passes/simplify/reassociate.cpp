@@ -15,7 +15,7 @@ public:
 
     void add(Statements statements) {
         for (Statement& statement : statements) {
-            if (is_access(statement)) {
+            if (is_access(statement) || wraps_index(statement)) {
                 statement.operands[0] = emit_sum(statement.operands[0]);
             }
             if (!has_variable(statement.operands) && !has_variable(statement.results)) {
@@ -28,6 +28,13 @@ public:
     }
 
 private:
+    /// Whether it masks a word with a constant, as is done to wrap the row of a line buffer.
+    bool wraps_index(const Statement& statement) const {
+        return statement.kind == Statement::Kind::compute && statement.op == Op::bit_and &&
+               emit_.type(statement.results[0]) == Scalar::i32 &&
+               emit_.known(statement.operands[1]);
+    }
+
     Value emit_sum(Value index) {
         return emit_.known(index) ? index : forms_.emit_sum(emit_, forms_.of(index));
     }
