@@ -22,6 +22,7 @@ VkSurfaceFormatKHR choose_format(const Gpu& gpu) {
 }
 
 VkSwapchainCreateInfoKHR describe_swapchain(const Gpu& gpu, VkExtent2D window_size) {
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the call fills it in.
     VkSurfaceCapabilitiesKHR offered{};
     check(vkGetPhysicalDeviceSurfaceCapabilitiesKHR(gpu.physical_device(), gpu.surface(), &offered),
           "vkGetPhysicalDeviceSurfaceCapabilitiesKHR");

@@ -64,6 +64,11 @@ TEST(Spirv, ARunIsOneAccessInBuffersAndInSharedMemory) {
     EXPECT_THAT(listing, HasSubstr("NonWritable"));
 }
 
+TEST(Spirv, AGpuTakesItsOwnSineButAFormulaForItsInverse) {
+    EXPECT_THAT(spirv_listing(kernel_on_vectors("to[id] = asin(sin(from[id]));")),
+                testing::AllOf(HasSubstr(" Sin "), Not(HasSubstr("Asin"))));
+}
+
 TEST(Spirv, OnlyPreciseArithmeticIsKeptFromContraction) {
     const std::string rest = "vec4 x = from[id] * from[0] + 1.0; to[id] = x;";
     EXPECT_THAT(spirv_listing(kernel_on_vectors(rest)), Not(HasSubstr("NoContraction")));

@@ -1,6 +1,10 @@
 #include "compiler/backends/spirv/arithmetic.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <iterator>
+#include <limits>
 #include <variant>
 
 #include "base/fail.hpp"
@@ -94,18 +98,34 @@ Bits sign_bit_of(Scalar type) {
     return Bits{1} << (ir::bit_width(type) - 1);
 }
 
+/// A GPU has instructions for the elementary functions. A CPU's driver has its own formulas, and
+/// may do no more than Vulkan demands: SwiftShader's sine has four digits, and its logarithm of a
+/// negative number is a number.
+bool has_rough_functions(const hal::Description& device) {
+    return device.kind == DeviceKind::cpu;
+}
+
 }  // namespace
 
-std::vector<Op> operations_missing_in_spirv(ir::TypeSet native_types) {
+std::vector<Op> operations_missing_in_spirv(const hal::Description& device) {
     std::vector<Op> missing{Op::asin, Op::acos,  Op::atan,  Op::atan2, Op::sinh,  Op::cosh,
                             Op::tanh, Op::asinh, Op::acosh, Op::atanh, Op::ldexp, Op::exponent};
     // PackHalf2x16 may round in any way, and it and its inverse may flush small numbers.
-    if (!native_types.contains(Scalar::f16)) {
+    if (!device.code.capabilities.halves) {
         missing.push_back(Op::to_half_bits);
         missing.push_back(Op::from_half_bits);
     }
+    if (has_rough_functions(device)) {
+        std::ranges::copy(std::array{Op::sin, Op::cos, Op::tan}, std::back_inserter(missing));
+    }
     return missing;
 }
+
+SpirvArithmetic::SpirvArithmetic(SpirvBuilder& builder, const hal::Description& device,
+                                 bool is_precise)
+    : builder_(builder),
+      has_rough_functions_(has_rough_functions(device)),
+      is_precise_(is_precise) {}
 
 SpirvValue SpirvArithmetic::compute(Op op, Scalar result_type, const SpirvValues& operands) {
     const SpirvValue& x = operands[0];
@@ -185,6 +205,10 @@ SpirvValue SpirvArithmetic::on_integers(Op op, Scalar result_type, const SpirvVa
     if (result_type == Scalar::f16) {
         return convert_real(on_integers(op, Scalar::f32, operands), result_type);
     }
+    if (has_rough_functions_ && op == Op::from_unsigned && x.type == Scalar::i32 &&
+        result_type == Scalar::f32) {
+        return float_from_word(x);
+    }
     switch (op) {
         case Op::sdiv:
         case Op::udiv:
@@ -217,6 +241,9 @@ SpirvValue SpirvArithmetic::on_reals(Op op, Scalar result_type, const SpirvValue
                               {builder_.apply(spv::OpIsNan, Scalar::boolean, {x})});
     }
     const SpirvValue result = apply_opcode(builder_, op, result_type, operands);
+    if (has_rough_functions_ && (op == Op::exp2 || op == Op::log2)) {
+        return with_special_cases(op, x, result);
+    }
     const bool must_round = is_precise_ || result_type == Scalar::f16;
     return must_round && ir::info(op).has(ir::OpInfo::rounds) ? with_rounding_kept(result) : result;
 }
@@ -257,6 +284,29 @@ SpirvValue SpirvArithmetic::convert_real(const SpirvValue& number, Scalar type) 
     }
     // Mesa would skip the rounding of a number that is later widened again.
     return with_rounding_kept(builder_.apply(spv::OpFConvert, type, {number}));
+}
+
+/// Corrects the result of `exp2` for NaN, or of `log2` for all but positive numbers.
+SpirvValue SpirvArithmetic::with_special_cases(Op op, const SpirvValue& x,
+                                               const SpirvValue& result) {
+    if (op == Op::exp2) {
+        return select(builder_.apply(spv::OpIsNan, Scalar::boolean, {x}), x, result);
+    }
+    const SpirvValue zero = real(x.type, 0);
+    const SpirvValue special = select(on_reals(Op::equal, Scalar::boolean, {x, zero}),
+                                      real(x.type, -std::numeric_limits<double>::infinity()),
+                                      real(x.type, std::numeric_limits<double>::quiet_NaN()));
+    return select(on_reals(Op::less, Scalar::boolean, {zero, x}), result, special);
+}
+
+/// Both halves of the word convert exactly, so only their sum is rounded.
+SpirvValue SpirvArithmetic::float_from_word(const SpirvValue& word) {
+    const auto convert = [&](const SpirvValue& half) {
+        return builder_.apply(spv::OpConvertSToF, Scalar::f32, {half});
+    };
+    const SpirvValue high = convert(compute(Op::shift_right_logical, word, 16));
+    const SpirvValue low = convert(compute(Op::bit_and, word, 0xffff));
+    return builder_.apply(GLSLstd450Fma, Scalar::f32, {high, real(Scalar::f32, 0x10000), low});
 }
 
 /// The instructions are undefined for NaN, and for numbers that do not fit.

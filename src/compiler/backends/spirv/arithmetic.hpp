@@ -4,19 +4,19 @@
 
 #include "compiler/backends/spirv/builder.hpp"
 #include "compiler/ir/operations.hpp"
+#include "hal/description.hpp"
 
 namespace polyglaze::compiler {
 
 /// The operations that must be replaced by formulas, because Vulkan defines its own too loosely.
-std::vector<ir::Op> operations_missing_in_spirv(ir::TypeSet native_types);
+std::vector<ir::Op> operations_missing_in_spirv(const hal::Description& device);
 
 /// Writes the operations of the IR. Where Vulkan leaves a result undefined, it adds what gives the
 /// result of `ir::evaluate`.
 class SpirvArithmetic {
 public:
     /// With `is_precise`, the driver may not fuse or reorder arithmetic.
-    SpirvArithmetic(SpirvBuilder& builder, bool is_precise)
-        : builder_(builder), is_precise_(is_precise) {}
+    SpirvArithmetic(SpirvBuilder& builder, const hal::Description& device, bool is_precise);
 
     SpirvValue compute(ir::Op op, ir::Scalar result_type, const SpirvValues& operands);
 
@@ -41,6 +41,8 @@ private:
     SpirvValue real(ir::Scalar type, double number);
     SpirvValue with_rounding_kept(const SpirvValue& result);
     SpirvValue convert_real(const SpirvValue& number, ir::Scalar type);
+    SpirvValue with_special_cases(ir::Op op, const SpirvValue& x, const SpirvValue& result);
+    SpirvValue float_from_word(const SpirvValue& word);
     SpirvValue to_integer(const SpirvValue& number, ir::Scalar type, bool is_signed);
     SpirvValue divide(ir::Op op, const SpirvValue& dividend, const SpirvValue& divisor);
     SpirvValue safe_divisor(const SpirvValue& dividend, const SpirvValue& divisor, bool is_signed);
@@ -50,6 +52,7 @@ private:
     SpirvValues words_of(const SpirvValue& wide);
 
     SpirvBuilder& builder_;
+    bool has_rough_functions_;
     bool is_precise_;
 };
 

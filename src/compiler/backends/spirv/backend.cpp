@@ -29,10 +29,10 @@ public:
     /// A driver's compiler for shaders cannot be relied on to find that two indices are equal, and
     /// so to merge the loads of coarsened invocations. It is treated as an assembler.
     ir::Features features(const hal::Description& device) const override {
-        const ir::TypeSet types = native_types_of(device);
-        return {.native_types = types,
+        return {.native_types = native_types_of(device),
                 .has_exact_division = false,
-                .missing_operations = operations_missing_in_spirv(types),
+                .missing_operations = operations_missing_in_spirv(device),
+                .has_fast_doubles = device.limits.doubles,
                 .is_assembly = true,
                 .has_int64_atomics = device.code.capabilities.int64_atomics,
                 .atomic_add_types = device.code.capabilities.float_atomic_add
@@ -45,7 +45,7 @@ public:
 
     std::string identity(const hal::Description& device) const override {
         return base::pack(device.code, device.limits.doubles, device.limits.subgroup_size,
-                          device.max_loop_iterations);
+                          device.max_loop_iterations, device.kind);
     }
 
     KernelCode write(const ir::Program& program, const hal::Description& device) const override {

@@ -31,7 +31,7 @@ public:
           usage_(program),
           def_use_(program),
           builder_(native_types),
-          arithmetic_(builder_, program.precise),
+          arithmetic_(builder_, device, program.precise),
           arrays_(builder_, program, usage_, device.code),
           accesses_(builder_, arithmetic_, program, arrays_),
           results_(program.values.size()) {}
