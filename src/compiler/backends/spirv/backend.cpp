@@ -29,7 +29,8 @@ public:
     /// A driver's compiler for shaders cannot be relied on to find that two indices are equal, and
     /// so to merge the loads of coarsened invocations. It is treated as an assembler.
     ir::Features features(const hal::Description& device) const override {
-        return {.native_types = native_types_of(device),
+        const ir::TypeSet types = native_types_of(device);
+        return {.native_types = types,
                 .has_exact_division = false,
                 .missing_operations = operations_missing_in_spirv(device),
                 .has_fast_doubles = device.limits.doubles,
