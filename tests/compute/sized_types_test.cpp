@@ -211,7 +211,8 @@ TEST_P(SizedTypes, IntegersOf64BitsWorkOrAreDeclined) {
             uint64_t i = gl_GlobalInvocationID.x;
             uint64_t x = source[uint(i)];
             result[uint(i)] = uint64_t[](
-                x * successor, uint64_t(int64_t(x) / divisor), ~x >> 37, uint64_t(int64_t(int(x))),
+                x * successor, uint64_t(int64_t(x) / divisor), ~x >> 37,
+                uint64_t(int64_t(int(x)) < 5 ? int64_t(int(x)) - 1 : 0),
                 packUint2x32(unpackUint2x32(x).yx), uint64_t(abs(int64_t(x) >> 1)),
                 uint64_t(float(x >> 44 << 20)), min(x, prime << 23));
         })");
@@ -227,10 +228,11 @@ TEST_P(SizedTypes, IntegersOf64BitsWorkOrAreDeclined) {
     }
     std::vector<std::uint64_t> expected;
     for (const std::uint64_t x : source) {
+        const std::int64_t low = static_cast<std::int32_t>(x);
         const auto as_signed = static_cast<std::int64_t>(x);
         expected.insert(expected.end(),
                         {x * (prime + 1), static_cast<std::uint64_t>(as_signed / divisor), ~x >> 37,
-                         static_cast<std::uint64_t>(static_cast<std::int32_t>(x)), std::rotl(x, 32),
+                         static_cast<std::uint64_t>(low < 5 ? low - 1 : 0), std::rotl(x, 32),
                          static_cast<std::uint64_t>(std::abs(as_signed >> 1)), x >> 44 << 20,
                          std::min(x, prime << 23)});
     }

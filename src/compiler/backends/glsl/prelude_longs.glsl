@@ -3,7 +3,8 @@
 uint64_t pgz_bitcast(double x) { return packUint2x32(unpackDouble2x32(x)); }
 double pgz_bitcast(uint64_t x) { return packDouble2x32(unpackUint2x32(x)); }
 
-int64_t pgz_signed_long(uint x) { return int64_t(int(x)); }
+// Mesa 22 compares a plain `int64_t(int(x))` with a constant as if it had no sign.
+int64_t pgz_signed_long(uint x) { return packInt2x32(ivec2(x, int(x) >> 31)); }
 int64_t pgz_signed_long(uint64_t x) { return int64_t(x); }
 
 uint64_t pgz_to_unsigned_long(double x) {

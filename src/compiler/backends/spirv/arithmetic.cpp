@@ -219,10 +219,22 @@ SpirvValue SpirvArithmetic::on_integers(Op op, Scalar result_type, const SpirvVa
         case Op::bit_count: return resize(count_bits(x), result_type);
         case Op::leading_zeros: return resize(count_leading_zeros(x), result_type);
         case Op::convert_unsigned: return resize(x, result_type);
-        case Op::convert_signed:
-            return x.type == result_type ? x : apply_opcode(builder_, op, result_type, operands);
+        case Op::convert_signed: return resize_signed(x, result_type);
         default: return apply_opcode(builder_, op, result_type, operands);
     }
+}
+
+/// Mesa 22 compares the result of an OpSConvert from 32 to 64 bits with a constant as if it had no
+/// sign. So the high word is spelled out.
+SpirvValue SpirvArithmetic::resize_signed(const SpirvValue& x, Scalar type) {
+    if (x.type == type) {
+        return x;
+    }
+    if (x.type != Scalar::i32 || type != Scalar::i64) {
+        return apply_opcode(builder_, Op::convert_signed, type, {x});
+    }
+    const spirv::Id words = builder_.join({x, compute(Op::shift_right_arithmetic, x, 31)});
+    return {builder_.emit(spv::OpBitcast, builder_.type(type), {words}), type};
 }
 
 SpirvValue SpirvArithmetic::on_reals(Op op, Scalar result_type, const SpirvValues& operands) {
