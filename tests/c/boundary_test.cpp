@@ -145,6 +145,7 @@ TEST(CBoundary, ListsNoMoreDevicesThanTheCapacity) {
     EXPECT_EQ(devices[1], nullptr);
     EXPECT_EQ(info.id, all[0].info().id);
     EXPECT_EQ(info.max_allocation, all[0].info().limits.max_allocation);
+    EXPECT_EQ(info.subgroup_size, all[0].info().limits.subgroup_size);
     pgz_device_unref(devices[0]);
 }
 

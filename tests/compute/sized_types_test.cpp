@@ -239,5 +239,16 @@ TEST_P(SizedTypes, IntegersOf64BitsWorkOrAreDeclined) {
     EXPECT_EQ(result.read<std::uint64_t>(), expected);
 }
 
+TEST(SizedTypesInFilters, AreRefusedByName) {
+    const auto refuses = [](const std::string& source, const std::string& words) {
+        const std::string extension =
+            "#extension GL_EXT_shader_explicit_arithmetic_types : require\n";
+        return raises([&] { Filter::from_source(extension + source); }, {ErrorCode::unsupported},
+                      {words});
+    };
+    EXPECT_TRUE(refuses("vec4 mainColor(vec4 c) { return vec4(f16vec4(c)); }", "16-bit floats"));
+    EXPECT_TRUE(refuses("uniform int8_t k; vec4 mainColor(vec4 c) { return c * k; }", "32 bits"));
+}
+
 }  // namespace
 }  // namespace polyglaze::test

@@ -52,16 +52,22 @@ void translate_kernel(const compiler::KernelSource& source) {
     for (const compiler::Resource& resource : module.signature.resources) {
         variant.choices.push_back(compute::default_choice(resource));
     }
-    const ir::Program program = compiler::lower_kernel(module.binary, module.signature, variant);
+    const auto translate_for = [&](const hal::Description& device) {
+        compute::translate({compiler::lower_kernel(module.binary, module.signature, variant,
+                                                   compute::subgroups_of(device))},
+                           device);
+    };
     hal::Description device;
     device.limits = {.shared_memory = 48 << 10, .max_group_size = 1024, .doubles = true};
-    compute::translate({program}, device);
+    device.limits.subgroup_size = 32;
+    device.code.capabilities.int64_atomics = true;
+    translate_for(device);
     hal::Description cpu = device;
     cpu.code = {.format = hal::CodeFormat::llvm_ir, .instructions = hal::InstructionSet::avx512};
     cpu.vector_width = 16;
-    compute::translate({program}, cpu);
+    translate_for(cpu);
     device.code = {hal::CodeFormat::glsl, 430, false, 128};
-    compute::translate({program}, device);
+    translate_for(device);
 }
 
 void kernel(std::string_view text) {

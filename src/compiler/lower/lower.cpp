@@ -334,6 +334,17 @@ ir::Program lower_module(const spirv::Module& module, Context& context, KernelRe
     return program;
 }
 
+void require_filter_types(const spirv::Module& module) {
+    for (const Instruction& instruction : module.instructions) {
+        const bool is_half = instruction.op == spv::OpTypeFloat && instruction.operands[0] == 16;
+        const bool is_long = instruction.op == spv::OpTypeInt && instruction.operands[0] == 64;
+        if (is_half || is_long) {
+            base::fail(ErrorCode::unsupported, "{} are supported only in compute kernels",
+                       is_half ? "16-bit floats" : "64-bit integers");
+        }
+    }
+}
+
 ir::Program lower_and_record_uses(const spirv::Words& binary, Signature& signature,
                                   const Variant& variant,
                                   const std::optional<ir::SubgroupFeatures>& subgroups) {
@@ -349,6 +360,7 @@ ir::Program lower_and_record_uses(const spirv::Words& binary, Signature& signatu
 
 ir::Program lower(const spirv::Words& binary) {
     const spirv::Module module(binary);
+    require_filter_types(module);
     Context context(module);
     return lower_module(module, context, nullptr);
 }

@@ -45,7 +45,11 @@ const char* unsupported_kind(const Instruction& variable, const Type& type) {
     if (type.scalars == 0) {
         return "an array with no size";
     }
-    return type.scalar == ir::Scalar::f64 ? "a double" : nullptr;
+    if (type.scalar == ir::Scalar::f64) {
+        return "a double";
+    }
+    const bool is_word = type.scalar == ir::Scalar::boolean || ir::size_of(type.scalar) == 4;
+    return is_word ? nullptr : "a number of another size than 32 bits";
 }
 
 Parameter parameter_for(const Instruction& variable, const Definitions& definitions,
