@@ -109,8 +109,8 @@ TEST_P(Atomics, IntegersOf64BitsWorkOrAreDeclined) {
         return;
     }
     const auto as_unsigned = [](std::int64_t term) { return static_cast<std::uint64_t>(term); };
-    Longs expected{0, std::ranges::min(terms), std::ranges::max(terms, {}, as_unsigned),
-                   0, std::int64_t{1} << 40};
+    Longs expected{0, std::ranges::min(terms), std::ranges::max(terms, {}, as_unsigned), 0,
+                   std::int64_t{1} << 40};
     for (const std::int64_t term : terms) {
         expected[0] += term >> 8;
         expected[3] ^= term;
