@@ -73,12 +73,12 @@ struct Angle {
     /// A float cannot count the quarter turns of a large angle, so that first loses whole turns.
     /// Beyond 2^40 or so the result is only sure to lie between -1 and 1.
     static Angle reduced_in_floats(Number x) {
-        constexpr double shifter = 0x1.8p23;  // Adding it rounds to a whole number.
+        constexpr double shifter = 0x1.8p23;  // Adding it moves a whole number to the low bits.
         const Number turns = select(abs(x) > 0x1p16, round_even(x * (0.5 / pi)), 0);
         const Number small = without_quarter_turns(x, 4 * turns);
-        const Number shifted = small.apply(Op::fma, 2 / pi, shifter);
-        const Number rest = without_quarter_turns(small, shifted - shifter);
-        return of(float_bits(shifted), select(abs(rest) > 1, 0, rest));
+        const Number quarters = round_even(small * (2 / pi));
+        const Number rest = without_quarter_turns(small, quarters);
+        return of(float_bits(quarters + shifter), select(abs(rest) > 1, 0, rest));
     }
 
     Number sine_after(int more_quarters) const {
