@@ -25,7 +25,7 @@ constexpr std::int64_t max_cpu_program_cost = 30000;
 
 /// Limits for a loop with a constant count. The higher is for one that gains much: unrolling may
 /// free it of a local array, or its body is so short that the counting shows.
-constexpr std::int64_t max_constant_loop_cost = 600;
+constexpr std::int64_t max_constant_loop_cost = 400;
 constexpr std::int64_t max_rewarding_loop_cost = 3000;
 constexpr std::size_t max_short_loop_statements = 48;
 

@@ -155,7 +155,8 @@ private:
         const auto quotient = [&](Number item) { return item.apply(ir::Op::udiv, period); };
 
         // If each round starts a new period, `fast` is the same in all rounds and leaves the loop.
-        const bool is_aligned = blocks_.invocations % period == 0;
+        // A kernel with line buffers has no registers to spare for that.
+        const bool is_aligned = blocks_.invocations % period == 0 && kernel_.line_buffers.empty();
         const Number item = is_aligned ? invocation_ : round_start + invocation_;
         const Number periods = is_aligned ? quotient(round_start) + quotient(item) : quotient(item);
         const Number fast = item.apply(ir::Op::urem, period);

@@ -51,13 +51,13 @@ Bits quotient(Type type, Bits a, Bits b) {
 Operation decode_arithmetic(const Syntax& syntax, Type type) {
     const std::string_view name = syntax.name;
     if (name == "add") {
-        return lanewise<2>(syntax, std::plus<Bits>());
+        return lanewise<2>(syntax, std::plus<>());
     }
     if (name == "sub") {
-        return lanewise<2>(syntax, std::minus<Bits>());
+        return lanewise<2>(syntax, std::minus<>());
     }
     if (name == "neg") {
-        return lanewise<1>(syntax, std::negate<Bits>());
+        return lanewise<1>(syntax, std::negate<>());
     }
     if (name == "abs") {
         return lanewise<1>(syntax,
@@ -105,16 +105,16 @@ Operation decode_shift(const Syntax& syntax, Type type) {
 Operation decode_logic(const Syntax& syntax, Type type) {
     const std::string_view name = syntax.name;
     if (name == "and") {
-        return lanewise<2>(syntax, std::bit_and<Bits>());
+        return lanewise<2>(syntax, std::bit_and<>());
     }
     if (name == "or") {
-        return lanewise<2>(syntax, std::bit_or<Bits>());
+        return lanewise<2>(syntax, std::bit_or<>());
     }
     if (name == "xor") {
-        return lanewise<2>(syntax, std::bit_xor<Bits>());
+        return lanewise<2>(syntax, std::bit_xor<>());
     }
     if (name == "not") {
-        return lanewise<1>(syntax, std::bit_not<Bits>());
+        return lanewise<1>(syntax, std::bit_not<>());
     }
     if (name == "shl" || name == "shr") {
         return decode_shift(syntax, type);
