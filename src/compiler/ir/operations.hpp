@@ -47,7 +47,7 @@ enum class Op : std::uint8_t {
     lane_bits, read_lane, shift_lanes,
     // The identity, across which nothing is folded or contracted. Contraction removes it.
     arithmetic_fence,
-    // a * b + c, in one instruction if the device has one.
+    // a * b + c, in one instruction if the device has one. Programs for an assembler have it too.
     multiply_add,
     // `min` and `max` of operands that cannot be NaN, which take a CPU one instruction.
     finite_min, finite_max,
