@@ -36,7 +36,7 @@ polyglaze_add_cuda_test(embedding-cuda cuda_embedding_tests)
 polyglaze_add_cuda_test(compiler-cuda compiler_tests --gtest_filter=Devices.*:On/*)
 polyglaze_add_cuda_test(compute-cuda compute_tests --gtest_filter=-Together*)
 polyglaze_add_cuda_test(device-cuda device_tests
-    --gtest_filter=Devices.*:On/*:-*Budgets*:*LongLoops*:*LeavesNoSeams*:*PinnedImages*:*AMovingSigma*)
+    --gtest_filter=Devices.*:On/*:-*Budgets*:*LeavesNoSeams*:*PinnedImages*:*AMovingSigma*)
 polyglaze_add_cuda_test(filters-cuda filter_tests
     --gtest_filter=Devices.*:On/*:-*AStrongReduction*)
 

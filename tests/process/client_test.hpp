@@ -17,7 +17,7 @@ protected:
         arguments.insert(arguments.begin(), CLIENT_PROGRAM);
         settings.emplace("POLYGLAZE_CACHE_DIR", cache.path());
         settings.emplace("POLYGLAZE_OPENCL_VENDORS", MOCK_DRIVER);
-        settings.emplace("VK_DRIVER_FILES", cache.path());  // A folder without manifests.
+        settings.emplace("VK_DRIVER_FILES", no_manifests.path());
         settings.emplace("POLYGLAZE_PROBE", probes ? "" : "off");
         settings.emplace("POCL_WORK_GROUP_SPECIALIZATION", "0");  // It would double the builds.
         if (!has_native) {
@@ -45,6 +45,7 @@ protected:
     }
 
     ScratchFolder cache;
+    ScratchFolder no_manifests;
     bool has_native = false;
     bool sees_gl = false;
     bool probes = false;
