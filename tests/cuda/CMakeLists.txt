@@ -32,6 +32,10 @@ function(polyglaze_add_cuda_test name target)
 endfunction()
 
 polyglaze_add_test(cuda ${on_mock} MOCK_CUDA_DEVICES=3 $<TARGET_FILE:cuda_tests>)
+# A folder without manifests hides Vulkan's devices, which have a test of their own.
+polyglaze_add_test(drivers-cuda ${on_mock} ${no_leak_check} VK_DRIVER_FILES=${mock_cuda_folder}
+    $<TARGET_FILE:driver_tests>
+    --gtest_filter=-*Drawing*:*Vulkan*)
 polyglaze_add_cuda_test(embedding-cuda cuda_embedding_tests)
 polyglaze_add_cuda_test(compiler-cuda compiler_tests --gtest_filter=Devices.*:On/*)
 polyglaze_add_cuda_test(compute-cuda compute_tests --gtest_filter=-Together*)
