@@ -63,16 +63,15 @@ TileLoop::~TileLoop() {
 }
 
 /// Cuts an attempt off from the caller's memory. If its kernels may work on that memory directly,
-/// this also waits for them.
+/// this also waits for them, and for the download of a result in place.
 void TileLoop::abandon(const TileAttempt& attempt) const {
     attempt.cut_off();
     if (is_shared_ && !attempt.works_in_place) {
         return;
     }
+    attempt.wait_until_queued();
     if (options_.awaits_kernels) {
         attempt.wait_for_kernels();
-    } else {
-        attempt.wait_until_queued();
     }
 }
 
