@@ -22,7 +22,6 @@ using StreamHandle = struct CUstream_st*;
 using EventHandle = struct CUevent_st*;
 using ModuleHandle = struct CUmod_st*;
 using FunctionHandle = struct CUfunc_st*;
-using LinkerHandle = struct CUlinkState_st*;
 using GraphHandle = struct CUgraph_st*;
 using GraphNodeHandle = struct CUgraphNode_st*;
 using GraphExecHandle = struct CUgraphExec_st*;
@@ -81,7 +80,6 @@ enum class PointerAttribute : int {
 
 enum class MemoryType : unsigned { unknown = 0, host = 1, device = 2 };
 enum class JitOption : int { error_log = 5, error_log_bytes = 6 };
-enum class JitInput : int { ptx = 1 };
 enum class CaptureMode : int { relaxed = 2 };
 enum class CaptureStatus : int { none = 0, active = 1, invalidated = 2 };
 
@@ -163,12 +161,8 @@ struct KernelNode {
     X(cuEventQuery, "", EventHandle) \
     X(cuEventSynchronize, "", EventHandle) \
     X(cuEventElapsedTime, "", float* milliseconds, EventHandle start, EventHandle end) \
-    X(cuLinkCreate, "_v2", unsigned option_count, JitOption*, void** values, LinkerHandle*) \
-    X(cuLinkAddData, "_v2", LinkerHandle, JitInput, void* data, std::size_t bytes, const char* name, \
-      unsigned option_count, JitOption*, void** values) \
-    X(cuLinkComplete, "", LinkerHandle, void** binary, std::size_t* bytes) \
-    X(cuLinkDestroy, "", LinkerHandle) \
-    X(cuModuleLoadData, "", ModuleHandle*, const void* binary) \
+    X(cuModuleLoadDataEx, "", ModuleHandle*, const void* ptx, unsigned option_count, JitOption*, \
+      void** values) \
     X(cuModuleUnload, "", ModuleHandle) \
     X(cuModuleGetFunction, "", FunctionHandle*, ModuleHandle, const char* name) \
     X(cuFuncGetAttribute, "", int* value, FunctionAttribute, FunctionHandle) \

@@ -5,7 +5,7 @@
 // What the mock of libcuda offers to tests, besides the driver's functions and `mock_faults`.
 
 /// Gives one of these numbers:
-/// - of live objects: "contexts", "allocations", "pinned", "streams", "events", "linkers",
+/// - of live objects: "contexts", "allocations", "pinned", "streams", "events",
 ///   "modules", "graphs", "executables" and "user objects";
 /// - of work that is queued and has not run: "pending";
 /// - of calls so far: "launches", "graph launches", "uploads", "downloads", "copies" within a

@@ -18,17 +18,11 @@ namespace polyglaze::test::mock_cuda {
 namespace {
 
 using cuda::JitOption;
-using cuda::LinkerHandle;
 using cuda::ModuleHandle;
 
 constexpr std::size_t max_threads = 1024;
 constexpr std::size_t max_shared_bytes = 48 << 10;
 constexpr std::size_t max_parameter_bytes = 4096;
-
-struct Linker {
-    std::span<char> error_log;
-    std::string binary;
-};
 
 /// Queued launches keep it.
 class Module {
@@ -51,7 +45,6 @@ public:
 };
 
 struct Programs {
-    Handles<Linker> linkers{"linkers"};
     Handles<Module> modules{"modules"};
 
     /// The handle of a function is the address of its kernel.
@@ -81,6 +74,15 @@ ptx::Module compile(std::string_view text) {
         }
     }
     return module;
+}
+
+std::span<char> error_log_among(std::span<const JitOption> options, void** values) {
+    std::map<JitOption, void*> given;
+    for (std::size_t index = 0; index < options.size(); ++index) {
+        given[options[index]] = values[index];
+    }
+    return {static_cast<char*>(given[JitOption::error_log]),
+            reinterpret_cast<std::size_t>(given[JitOption::error_log_bytes])};
 }
 
 void keep_copy_of(std::string_view text) {
@@ -139,65 +141,22 @@ Action prepare_launch(const cuda::KernelNode& node) {
     };
 }
 
-MOCK_CUDA_FUNCTION cuLinkCreate_v2(unsigned option_count, const JitOption* options, void** values,
-                                   LinkerHandle* handle) {
-    return guarded([&] {
-        begin_call();
-        std::map<JitOption, void*> given;
-        for (unsigned index = 0; index < option_count; ++index) {
-            given[options[index]] = values[index];
-        }
-        const std::span log(static_cast<char*>(given[JitOption::error_log]),
-                            reinterpret_cast<std::size_t>(given[JitOption::error_log_bytes]));
-        programs().linkers.add(handle, std::make_shared<Linker>(Linker{log}));
-    });
-}
-
-MOCK_CUDA_FUNCTION cuLinkAddData_v2(LinkerHandle handle, cuda::JitInput input, const char* text,
-                                    std::size_t bytes, const char* /*name*/,
-                                    unsigned /*option_count*/, JitOption* /*options*/,
-                                    void** /*values*/) {
+MOCK_CUDA_FUNCTION cuModuleLoadDataEx(ModuleHandle* handle, const char* text, unsigned option_count,
+                                      const JitOption* options, void** values) {
     mock::misbehave_in("build");
     return guarded([&] {
         begin_call(Call::build);
-        Linker& linker = *programs().linkers.at(handle);
-        require(input == cuda::JitInput::ptx && bytes > 0 && text[bytes - 1] == '\0');
+        keep_copy_of(text);
         try {
-            compile(text);
+            programs().modules.add(handle, std::make_shared<Module>(compile(text)));
         } catch (const ptx::SyntaxError& error) {
-            if (const std::span log = linker.error_log; !log.empty()) {
+            if (const std::span log = error_log_among({options, option_count}, values);
+                !log.empty()) {
                 *fmt::format_to_n(log.data(), log.size() - 1, "ptxas application ptx input, {}",
                                   error.what())
                      .out = '\0';
             }
             throw Failure{invalid_ptx};
-        }
-        linker.binary.assign(text, bytes);
-    });
-}
-
-MOCK_CUDA_FUNCTION cuLinkComplete(LinkerHandle handle, void** binary, std::size_t* bytes) {
-    return guarded([&] {
-        begin_call();
-        std::string& linked = programs().linkers.at(handle)->binary;
-        *binary = linked.data();
-        *bytes = linked.size();
-    });
-}
-
-MOCK_CUDA_FUNCTION cuLinkDestroy(LinkerHandle handle) {
-    return guarded([&] { programs().linkers.remove(handle); });
-}
-
-MOCK_CUDA_FUNCTION cuModuleLoadData(ModuleHandle* handle, const char* binary) {
-    return guarded([&] {
-        begin_call(Call::build);
-        keep_copy_of(binary);
-        try {
-            programs().modules.add(handle, std::make_shared<Module>(compile(binary)));
-        } catch (const ptx::SyntaxError& error) {
-            fmt::print(stderr, "mock CUDA: {}\n", error.what());
-            throw Failure{invalid_image};
         }
     });
 }

@@ -47,8 +47,8 @@ int setting(const char* name, int usual) {
     if (!os::environment("MOCK_CUDA_FAULTS")) {
         return;
     }
-    for (const char* kind : {"contexts", "allocations", "pinned", "streams", "events", "linkers",
-                             "modules", "graphs", "executables", "user objects"}) {
+    for (const char* kind : {"contexts", "allocations", "pinned", "streams", "events", "modules",
+                             "graphs", "executables", "user objects"}) {
         const std::int64_t count = counter(kind);
         fmt::print("{} {}\n", count == 0 ? "freed all" : fmt::format("leaked {}", count), kind);
     }

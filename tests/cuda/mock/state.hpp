@@ -43,7 +43,6 @@ using Call = MockFaults::Call;
 
 // The results that the driver under test does not tell apart.
 inline constexpr Status invalid_device{101};
-inline constexpr Status invalid_image{200};
 inline constexpr Status invalid_context{201};
 inline constexpr Status invalid_ptx{218};
 inline constexpr Status invalid_handle{400};

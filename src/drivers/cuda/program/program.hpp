@@ -13,14 +13,15 @@ using Module = Owned<ModuleHandle, &Api::cuModuleUnload>;
 /// A kernel that the driver has compiled from PTX, and loaded.
 class Program final : public hal::Program {
 public:
-    /// Takes PTX, or the binary of an earlier program.
+    /// Takes PTX. That is also what `binary` gives.
     static std::unique_ptr<Program> build(const ContextPtr& context,
                                           const hal::ProgramSource& source);
 
-    Program(const ContextPtr& context, std::string binary, const std::string& entry_point,
-            hal::ProgramLayout layout, hal::Reflection reflection);
+    Program(const Context& context, std::shared_ptr<const Module> module,
+            const hal::ProgramSource& source, hal::ProgramLayout layout,
+            hal::Reflection reflection);
 
-    std::string binary() override { return binary_; }
+    std::string binary() override { return ptx_; }
     hal::Reflection reflect() override { return reflection_; }
 
     FunctionHandle function() const { return function_; }
@@ -29,7 +30,7 @@ public:
     const std::shared_ptr<const Module>& module() const { return module_; }
 
 private:
-    std::string binary_;
+    std::string ptx_;
     hal::Reflection reflection_;
     std::shared_ptr<const Module> module_;
     FunctionHandle function_ = nullptr;
