@@ -55,9 +55,13 @@ struct Capabilities {
     bool int64_atomics = false;
     bool float_atomic_add = false;
 
+    /// Whether code can forbid the optimizations of floats that assume there is no NaN or infinity.
+    bool nan_preservation = false;
+
     static auto fields(auto& self) {
         return std::tie(self.int8, self.int16, self.int64, self.halves, self.storage8,
-                        self.storage16, self.int64_atomics, self.float_atomic_add);
+                        self.storage16, self.int64_atomics, self.float_atomic_add,
+                        self.nan_preservation);
     }
 };
 

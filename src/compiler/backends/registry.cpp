@@ -15,11 +15,7 @@ namespace {
 
 auto all_backends() {
     return std::array{
-        &opencl_backend(),
-        &glsl_backend(),
-        &llvm_backend(),
-        &ptx_backend(),
-        &spirv_backend(),
+        &opencl_backend(), &glsl_backend(), &llvm_backend(), &ptx_backend(), &spirv_backend(),
     };
 }
 

@@ -97,6 +97,7 @@ hal::Capabilities capabilities_of(const PhysicalDevice& device, const Features& 
             enabled.int64 && enabled.buffer_int64_atomics && enabled.shared_int64_atomics,
         .float_atomic_add = enabled.float_atomics_extension && enabled.buffer_float_atomic_add &&
                             enabled.shared_float_atomic_add,
+        .nan_preservation = device.vulkan12.shaderSignedZeroInfNanPreserveFloat32 != VK_FALSE,
     };
 }
 
@@ -107,6 +108,8 @@ void describe_kernels(const VkPhysicalDeviceLimits& limits, hal::Description& in
                                                limits.maxPerStageDescriptorStorageBuffers - taken,
                                                limits.maxPerStageDescriptorSampledImages});
     info.max_targets = std::min(limits.maxPerStageDescriptorStorageImages, 8U);
+    // On an H100, all the work groups of a multiprocessor share 48 KiB. CUDA gives them 228.
+    info.preferred_shared_memory = 16 << 10;
     info.texture_types.fill(true);
     std::ranges::copy(limits.maxComputeWorkGroupCount, info.max_groups.begin());
     std::ranges::copy(limits.maxComputeWorkGroupSize, info.max_group_shape.begin());

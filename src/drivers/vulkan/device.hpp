@@ -39,6 +39,7 @@ public:
     bool lost() const override { return context_->is_lost(); }
 
     Context& context() const { return *context_; }
+    const ContextPtr& shared_context() const { return context_; }
     Queues& queues() const { return *queues_; }
 
     /// See `make_shared_buffer`. A view of the result's handle keeps the buffer alive.

@@ -40,14 +40,16 @@ inline constexpr std::int64_t max_nested_width_ratio = 2;
 
 // Blocks on a device that runs a work group's invocations side by side, as a GPU does.
 
-/// The first whose line buffers fit is taken, since a wider block wastes less on its halo.
-inline constexpr std::array<Size, 5> gpu_blocks{{{128, 4}, {64, 8}, {32, 16}, {16, 32}, {8, 64}}};
+/// The first whose line buffers fit is taken, since a wider block wastes less on its halo. The last
+/// has half the pixels, for short reaches on a device with little shared memory.
+inline constexpr std::array<Size, 6> gpu_blocks{
+    {{128, 4}, {64, 8}, {32, 16}, {16, 32}, {8, 64}, {64, 4}}};
 
 /// A pass that reads mostly above and below a pixel hits the cache only in a tall block, which is
 /// at most this wide.
 inline constexpr std::int64_t gpu_width_for_vertical_reads = 32;
 
-/// So each invocation computes four pixels of a block.
+/// So each invocation computes four pixels of a full block.
 inline constexpr std::uint64_t gpu_invocations = 128;
 
 /// The pixels that a coarsened invocation computes together. Coarsening multiplies the code and the

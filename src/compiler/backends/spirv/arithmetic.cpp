@@ -80,7 +80,6 @@ bool needs_floats(Op op, Scalar type) {
         case Op::add:
         case Op::sub:
         case Op::mul:
-        case Op::negate:
         case Op::abs:
         case Op::equal:
         case Op::less:

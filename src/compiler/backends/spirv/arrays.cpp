@@ -139,8 +139,9 @@ void SpirvArrays::declare_uniforms(const Usage& usage) {
             continue;
         }
         // The loop probe's word must go by value.
-        const bool fits = array.slot == ir::loop_probe_slot ||
-                          kernel_interface_.blocks[values].size() + array.length <= max_words_by_value;
+        const bool fits =
+            array.slot == ir::loop_probe_slot ||
+            kernel_interface_.blocks[values].size() + array.length <= max_words_by_value;
         placed[index] =
             kernel_interface_.add_uniform(array, fits && !use.indexed_at_run_time ? values : table);
     }

@@ -79,7 +79,8 @@ public:
                                  .storage8 = true,
                                  .storage16 = true,
                                  .int64_atomics = true,
-                                 .float_atomic_add = true};
+                                 .float_atomic_add = true,
+                                 .nan_preservation = true};
         gpu.limits = {.shared_memory = 48 << 10,
                       .max_group_size = 1024,
                       .doubles = true,

@@ -53,7 +53,8 @@ spv::Capability capability_to_compute_in(Scalar scalar) {
 
 }  // namespace
 
-SpirvBuilder::SpirvBuilder(ir::TypeSet native_types) : native_types_(native_types) {}
+SpirvBuilder::SpirvBuilder(ir::TypeSet native_types, bool preserves_nan)
+    : native_types_(native_types), preserves_nan_(preserves_nan) {}
 
 void SpirvBuilder::decorate(Id target, spv::Decoration decoration, const Words& literals) {
     decorations_.push_back({spv::OpDecorate, 0, 0, concatenated({target, decoration}, literals)});
@@ -209,6 +210,9 @@ SpirvBuilder::Instructions SpirvBuilder::preamble(
     if (has_halves) {
         add(spv::OpCapability, {spv::CapabilityRoundingModeRTE});
     }
+    if (preserves_nan_) {
+        add(spv::OpCapability, {spv::CapabilitySignedZeroInfNanPreserve});
+    }
     for (const std::string& extension : extensions_) {
         add(spv::OpExtension, string_words(extension));
     }
@@ -220,6 +224,9 @@ SpirvBuilder::Instructions SpirvBuilder::preamble(
     add(spv::OpExecutionMode, {main_, spv::ExecutionModeLocalSize, x, y, z});
     if (has_halves) {
         add(spv::OpExecutionMode, {main_, spv::ExecutionModeRoundingModeRTE, 16});
+    }
+    if (preserves_nan_) {
+        add(spv::OpExecutionMode, {main_, spv::ExecutionModeSignedZeroInfNanPreserve, 32});
     }
     return all;
 }

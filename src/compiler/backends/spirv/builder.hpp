@@ -32,7 +32,7 @@ public:
     using Words = spirv::Words;
 
     /// `native_types` are those that the device computes in.
-    explicit SpirvBuilder(ir::TypeSet native_types);
+    SpirvBuilder(ir::TypeSet native_types, bool preserves_nan);
 
     Id new_id() { return next_id_++; }
 
@@ -99,6 +99,7 @@ private:
     Instructions preamble(const std::array<std::uint32_t, 3>& group_size) const;
 
     ir::TypeSet native_types_;
+    bool preserves_nan_;
     Id next_id_ = 1;
     Id main_ = new_id();
     Id first_block_ = new_id();

@@ -30,7 +30,7 @@ public:
           device_(device),
           usage_(program),
           def_use_(program),
-          builder_(native_types),
+          builder_(native_types, device.code.capabilities.nan_preservation),
           arithmetic_(builder_, device, program.precise),
           arrays_(builder_, program, usage_, device.code),
           accesses_(builder_, arithmetic_, program, arrays_),

@@ -47,9 +47,12 @@ std::optional<Size> gpu_block_for(std::span<const LineBuffer> buffers, const Rea
     if (size || std::ranges::any_of(buffers, &LineBuffer::is_nested)) {
         return size;
     }
-    // Using all the shared memory leaves few work groups resident. That is still better than no
-    // line buffer, but worse than giving each of two nested ones its own pass.
-    return first_to_fit(heuristics::gpu_blocks, max_width, buffers, block, limit);
+    // Using half or all of the shared memory leaves few work groups resident. That is still better
+    // than no line buffer, but worse than giving each of two nested ones its own pass.
+    const std::optional<Size> with_half =
+        first_to_fit(heuristics::gpu_blocks, max_width, buffers, block, limit / 2);
+    return with_half ? with_half
+                     : first_to_fit(heuristics::gpu_blocks, max_width, buffers, block, limit);
 }
 
 std::int64_t column_rows_for(std::span<const LineBuffer> buffers, const BlockShape& block,
