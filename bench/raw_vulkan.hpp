@@ -10,16 +10,18 @@
 #include "api/internals.hpp"
 #include "compiler/frontend/glslang.hpp"
 #include "drivers/vulkan/device.hpp"
+#include "timing.hpp"
 
 namespace polyglaze::vulkan {
 
 /// A launch records a command buffer and submits it, with a timeline semaphore to tell of its end.
-/// The descriptor set is written once. Polyglaze's driver only makes the pipeline and the buffer.
+/// A wait polls that. Polyglaze's driver only makes the device, the pipeline and the buffer.
 class RawLauncher {
 public:
     /// Each launch adds `step` to a sum. At most `queued` launches may come between two waits.
     RawLauncher(const polyglaze::Device& device, std::uint32_t step, std::uint32_t queued)
-        : step_(step), context_(open_without_push_descriptors(device)), commands_(queued) {
+        : step_(step), context_(context_of(device)), commands_(queued) {
+        bench::require(pipeline_->pushes_descriptors, "the device has no push descriptors");
         const std::uint32_t zero = 0;
         device_.upload(*sum_, std::as_bytes(std::span(&zero, 1)).data(), one_word, {})->wait();
 
@@ -37,16 +39,6 @@ public:
                                              VK_SEMAPHORE_TYPE_TIMELINE};
         const VkSemaphoreCreateInfo semaphore{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
         timeline_ = POLYGLAZE_VULKAN_CREATE(context_, Semaphore, semaphore);
-
-        set_ = descriptors_.take(context_, pipeline_->set_layout.get(), 1);
-        const VkDescriptorBufferInfo sum{handle_from<VkBuffer>(sum_->native_handle()), 0,
-                                         VK_WHOLE_SIZE};
-        const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                         .dstSet = set_,
-                                         .descriptorCount = 1,
-                                         .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                                         .pBufferInfo = &sum};
-        vk_.UpdateDescriptorSets(context_->device(), 1, &write, 0, nullptr);
     }
 
     void launch() const {
@@ -63,8 +55,7 @@ public:
             vk_.CmdPipelineBarrier(commands, stage, stage, 0, 1, &barrier, 0, nullptr, 0, nullptr);
         }
         vk_.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline_->handle.get());
-        vk_.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set_, 0,
-                                  nullptr);
+        bind_sum(commands);
         vk_.CmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof step_,
                              &step_);
         vk_.CmdDispatch(commands, 1, 1, 1);
@@ -86,9 +77,11 @@ public:
     }
 
     void wait() const {
-        const VkSemaphoreWaitInfo info{
-            VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &timeline_.get(), &launches_};
-        context_->check(vk_.WaitSemaphores(context_->device(), &info, UINT64_MAX), "a wait");
+        for (std::uint64_t ended = 0; ended < launches_;) {
+            context_->check(
+                vk_.GetSemaphoreCounterValue(context_->device(), timeline_.get(), &ended),
+                "a wait");
+        }
         awaited_ = launches_;
     }
 
@@ -102,12 +95,20 @@ public:
 private:
     static constexpr hal::Region one_word{.row_bytes = sizeof(std::uint32_t)};
 
-    /// A second `VkDevice` on the same card.
-    static ContextPtr open_without_push_descriptors(const polyglaze::Device& device) {
-        auto& ours = dynamic_cast<Device&>(Internals::of(device)->driver());
-        PhysicalDevice card = ours.context().physical();
-        card.offered.push_descriptors = false;
-        return std::make_shared<Context>(card);
+    /// A second `VkDevice` would make the card switch between the two, which slows both.
+    static ContextPtr context_of(const polyglaze::Device& device) {
+        return dynamic_cast<Device&>(Internals::of(device)->driver()).shared_context();
+    }
+
+    void bind_sum(VkCommandBuffer commands) const {
+        const VkDescriptorBufferInfo sum{handle_from<VkBuffer>(sum_->native_handle()), 0,
+                                         VK_WHOLE_SIZE};
+        const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                         .descriptorCount = 1,
+                                         .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                         .pBufferInfo = &sum};
+        vk_.CmdPushDescriptorSetKHR(commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                    pipeline_->layout.get(), 0, 1, &write);
     }
 
     static hal::ProgramSource kernel() {
@@ -130,8 +131,6 @@ private:
     mutable Device device_{context_};
     std::shared_ptr<const Pipeline> pipeline_ = Program(context_, kernel()).pipeline();
     std::unique_ptr<hal::Memory> sum_ = device_.allocate(sizeof(std::uint32_t));
-    DescriptorPools descriptors_;
-    VkDescriptorSet set_ = VK_NULL_HANDLE;
     Owned<VkCommandPool> pool_;
     std::vector<VkCommandBuffer> commands_;
     Owned<VkSemaphore> timeline_;
