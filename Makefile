@@ -42,6 +42,7 @@ bench: test-configured
 	cmake --install build --component python --prefix build/python
 	PYTHONPATH=build/python build/venv/bin/python bench/run.py --save build/bench.json
 	build/venv/bin/python bench/growth.py
+	build/bin/launch_bench vulkan
 	build/bin/launch_bench opencl
 	build/bin/launch_bench gl-compute
 	build/bin/pipeline_bench opencl

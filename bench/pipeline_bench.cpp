@@ -121,9 +121,10 @@ void compare(const Device& device, const Workload& workload, const std::array<Im
         ordinary = graphs.at(run % 2).render_to_device(rgba8, options);
     };
 
-    const std::vector<Runner> runners{raw_runner(device),
-                                      {run_prepared, [&] { prepared.wait(); }},
-                                      {run_ordinary, [&] { ordinary.wait(); }}};
+    const std::vector<Runner> runners{
+        raw_runner(Device::find(device.info().api == "opencl" ? device.info().id : "opencl")),
+        {run_prepared, [&] { prepared.wait(); }},
+        {run_ordinary, [&] { ordinary.wait(); }}};
     for (const bool waits : {false, true}) {
         const std::vector<double> times = time_runs(runners, waits);
         fmt::print("| {}, {} | {:.1f} | {:.1f} | {:.1f} |\n", workload.name,
@@ -144,10 +145,11 @@ Image source_on(const Device& device, std::uint32_t seed) {
 
 int main(int argc, char** argv) {
     return bench::run(argc, argv, [](const bench::Arguments& arguments) {
-        bench::require(arguments.size() == 1, "give an OpenCL device, such as opencl:0");
+        bench::require(arguments.size() == 1, "give a device, such as opencl:0");
         const Device device = Device::find(arguments[0]);
-        fmt::print("{} ({})\n| us for each run | Raw launch | Prepared | Ordinary render |\n",
-                   device.info().id, device.info().name);
+        fmt::print(
+            "{} ({})\n| us for each run | Raw OpenCL launch | Prepared | Ordinary render |\n",
+            device.info().id, device.info().name);
         for (const Workload& workload : workloads()) {
             compare(device, workload, {source_on(device, 1), source_on(device, 2)});
         }

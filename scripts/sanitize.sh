@@ -27,6 +27,7 @@ sanitized() {
 on_native() {
     sanitized POLYGLAZE_TEST_DEVICES=^native build/bin/device_tests
     sanitized POLYGLAZE_TEST_DEVICES=^native build/bin/compute_tests
+    sanitized LD_LIBRARY_PATH="$libraries:$PWD/build/mock-cuda" build/bin/cuda_embedding_tests
 }
 
 on_the_rest() {

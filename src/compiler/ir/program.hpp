@@ -182,6 +182,10 @@ struct Program {
     /// A hint for a CPU: one work group may take long, so it should end early when its launch is
     /// interrupted.
     bool is_interruptible = false;
+
+    /// A hint for a GPU: the kernel should use few enough registers for so many work groups to
+    /// share a compute unit. 0 leaves that to the driver.
+    std::uint32_t min_resident_groups = 0;
 };
 
 /// Whether the program is a fragment shader, and not a compute kernel.

@@ -35,8 +35,10 @@ struct Fields<ir::Statement> {
 template <>
 struct Fields<ir::Program> {
     static auto of(auto& self) {
-        auto& [group_size, precise, values, arrays, body, is_interruptible] = self;
-        return std::tie(group_size, precise, values, arrays, body, is_interruptible);
+        auto& [group_size, precise, values, arrays, body, is_interruptible, min_resident_groups] =
+            self;
+        return std::tie(group_size, precise, values, arrays, body, is_interruptible,
+                        min_resident_groups);
     }
 };
 

@@ -97,6 +97,7 @@ public:
         merged_.group_size = program.group_size;
         merged_.group_size[1] = 1;
         merged_.precise = program.precise;
+        merged_.min_resident_groups = program.min_resident_groups;
         for (const ValueInfo& value : program.values) {
             merged_.values.insert(merged_.values.end(), rows_, value);
         }

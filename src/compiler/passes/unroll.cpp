@@ -47,6 +47,7 @@ public:
         result.group_size = program.group_size;
         result.precise = program.precise;
         result.is_interruptible = program.is_interruptible;
+        result.min_resident_groups = program.min_resident_groups;
         result.arrays = program.arrays;
     }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "image/codegen/line_buffer_cells.hpp"
+#include "image/plan/heuristics.hpp"
 
 // Blocks are aligned to the image, not to the tile, so a pixel meets the same instructions under
 // any tiling.
@@ -185,6 +186,9 @@ void emit_block_loops(PassBuilder& builder, const PassKernel& kernel, PixelEvalu
     builder.ir_builder().program().group_size = {
         static_cast<std::uint32_t>(kernel.blocks.invocations),
         static_cast<std::uint32_t>(kernel.blocks.pixels_per_invocation), 1};
+    if (std::ranges::any_of(kernel.line_buffers, &PassKernel::LineBuffer::fills_another)) {
+        builder.ir_builder().program().min_resident_groups = heuristics::gpu_groups_if_nested;
+    }
     BlockLoops(builder, kernel, pixels, write).emit();
 }
 

@@ -52,6 +52,10 @@ inline constexpr std::int64_t gpu_width_for_vertical_reads = 32;
 /// So each invocation computes four pixels of a full block.
 inline constexpr std::uint64_t gpu_invocations = 128;
 
+/// A work group with nested line buffers often waits at a barrier, so at least this many should fit
+/// the registers of a compute unit. Left alone, NVIDIA's assembler allows only 4 for some.
+inline constexpr std::uint32_t gpu_groups_if_nested = 5;
+
 /// The pixels that a coarsened invocation computes together. Coarsening multiplies the code and the
 /// registers, so a pass above this code size is not coarsened.
 inline constexpr std::int64_t coarsening = 4;

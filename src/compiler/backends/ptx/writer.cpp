@@ -34,6 +34,9 @@ public:
         base::append_line(text, ".visible .entry {}(\n    {})", entry_point,
                           fmt::join(arrays_.parameters(), ",\n    "));
         base::append_line(text, ".reqntid {}", fmt::join(program_.group_size, ", "));
+        if (program_.min_resident_groups > 0) {
+            base::append_line(text, ".minnctapersm {}", program_.min_resident_groups);
+        }
         base::append_line(text, "{{\n{}{}}}", arrays_.kernel_variables(), out_.body());
         return {std::move(text), entry_point, "", arrays_.kernel_interface()};
     }
