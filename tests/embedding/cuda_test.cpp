@@ -184,6 +184,18 @@ TEST_F(Cuda, APipelineTakesNewValuesAndMemoryAtEveryRun) {
     }
 }
 
+TEST_F(Cuda, ACaptureDoesNotHideTheWorkBeforeIt) {
+    const Bitmap expected = on_host(photo.image().apply("invert"));
+    const Image inverted = surface_of(original, stream).image().apply("invert");
+    const Surface result = surface_of(output, stream);
+    application.keep_busy(stream.get());
+    inverted.render(result);
+    const CudaObject graph = capture_graph(stream, [&] { inverted.render(result); });
+
+    result.wait();
+    EXPECT_TRUE(same_bytes(read(output, other_stream), expected));
+}
+
 TEST_F(Cuda, ACapturedRunOutlivesItsPipelineItsInputsAndTheDevice) {
     const Bitmap expected = on_host(in_passes(photo.image()));
     CudaObject graph;

@@ -93,6 +93,16 @@ void copy_own_memory(Streams& streams, const Operands& operands, hal::After afte
     }
 }
 
+/// The caller takes a command's fence to stand for the work before that command too.
+hal::FencePtr fence_after(Streams& streams, hal::After after) {
+    if (after.empty()) {
+        return streams.empty_fence();
+    }
+    return streams.issue(
+        {.own_stream = &FenceResources::uploads, .after = after, .hints = {.awaited = true}},
+        [](StreamHandle /*stream*/) {});
+}
+
 /// Returns the command as it works on the graph's copies.
 hal::Command for_graph(hal::Command command, GraphResources& resources) {
     const auto copy_of = [&](hal::Memory* memory) -> hal::Memory* {
@@ -150,7 +160,7 @@ hal::FencePtr capture_commands(Streams& streams, const Capture& capture,
     for (const hal::Command& command : captured) {
         enqueue(*streams.context(), capture.stream, command);
     }
-    return streams.empty_fence();
+    return fence_after(streams, after);
 }
 
 void free_remains_of_graphs() {

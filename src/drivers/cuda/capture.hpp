@@ -17,7 +17,8 @@ struct Capture {
 /// Returns the capture that one of the streams is in, if any is. The context must be current.
 std::optional<Capture> capture_among(const Context& context, std::span<const StreamHandle> streams);
 
-/// Adds the commands to the graph, and returns a fence that has ended, since nothing runs now.
+/// Adds the commands to the graph, and returns a fence that ends with `after`, since nothing runs
+/// now.
 ///
 /// The application may launch the graph at any later time, so the graph gets its own copy of all
 /// memory of ours that the commands use, and keeps their kernels. Raises `invalid_argument`, and
