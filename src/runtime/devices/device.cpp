@@ -51,6 +51,7 @@ int speed_rank(const DeviceInfo& device) {
 
 Device::Use::Use(Device& device, By user) : device_(device), user_(user) {
     device.require_allowed();
+    Evictables discarded;
     std::unique_lock lock(device.users_mutex_);
     if (user == By::render && device.is_lost()) {
         // The device's users are about to fail. If new users kept joining them, it would never be
@@ -60,7 +61,7 @@ Device::Use::Use(Device& device, By user) : device_(device), user_(user) {
         });
     }
     if (device.renders_ + device.tasks_ == 0 && device.is_lost()) {
-        device.close_unused(Closing::loss);
+        discarded = device.close_unused(Closing::loss);
     }
     ++(user == By::render ? device.renders_ : device.tasks_);
 }
@@ -191,12 +192,14 @@ bool Device::can_release() {
 void Device::close(Closing closing) {
     require_allowed();
     finish_releases_on(*this);
+    Evictables discarded;
     std::unique_lock lock(users_mutex_);
     use_ended_.wait(lock, [&] { return tasks_ == 0 || renders_ > 0; });
     if (renders_ > 0) {
         base::fail(ErrorCode::invalid_argument, "{} is in the middle of a render", title());
     }
-    close_unused(closing == Closing::release && can_release() ? Closing::release : Closing::loss);
+    discarded = close_unused(closing == Closing::release && can_release() ? Closing::release
+                                                                          : Closing::loss);
 }
 
 void Device::wait_for_tasks() {
@@ -205,9 +208,11 @@ void Device::wait_for_tasks() {
     use_ended_.wait(lock, [&] { return tasks_ == 0; });
 }
 
-void Device::close_unused(Closing closing) {
+/// Returns the objects that it has emptied. Drop them only after `users_mutex_` is unlocked: if
+/// that destroys one, its owner runs the application's code.
+Device::Evictables Device::close_unused(Closing closing) {
     serial_ = next_serial();
-    discard_all(closing);
+    Evictables discarded = discard_all(closing);
     device_memory_.clear();
     pinned_memory_.clear();
     const std::scoped_lock lock(driver_mutex_);
@@ -216,19 +221,22 @@ void Device::close_unused(Closing closing) {
     }
     open_driver_ = nullptr;
     driver_.reset();
+    return discarded;
 }
 
-void Device::discard_all(Closing closing) {
+Device::Evictables Device::discard_all(Closing closing) {
     const Error gone(ErrorCode::device_lost,
                      fmt::format("the data was only on {}, which has been {}", title(),
                                  closing == Closing::loss ? "lost" : "released"));
     const auto why = std::make_exception_ptr(Fault(*this, gone));
-    for (const std::shared_ptr<Evictable>& object : evictables_.living()) {
+    Evictables living = evictables_.living();
+    for (const std::shared_ptr<Evictable>& object : living) {
         if (closing == Closing::release) {
             object->write_back(*this);
         }
         object->discard(*this, why);
     }
+    return living;
 }
 
 std::string Device::title() const {

@@ -136,14 +136,16 @@ public:
     static void finish_all(base::Clock::time_point deadline);
 
 private:
+    using Evictables = std::vector<std::shared_ptr<Evictable>>;
+
     std::unique_ptr<hal::Memory> allocate(const Allocation::Shape& shape);
     bool evict_least_recently_used();
     void require_allowed() const;
     void forget_users();
     bool is_lost() const;
     bool can_release();
-    void close_unused(Closing closing);
-    void discard_all(Closing closing);
+    Evictables close_unused(Closing closing);
+    Evictables discard_all(Closing closing);
 
     hal::Adapter adapter_;
     std::atomic<std::uint64_t> serial_;
