@@ -69,7 +69,8 @@ public:
 private:
     friend struct Internals;
 
-    enum class Chosen { by_name, with_all, automatically };
+    /// `by_hardware` is for a selector that names no API, such as "gpu" or a part of a card's name.
+    enum class Chosen { by_name, by_hardware, with_all, automatically };
 
     explicit Device(std::shared_ptr<runtime::Device> device, Chosen chosen = Chosen::by_name);
 

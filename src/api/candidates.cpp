@@ -30,7 +30,8 @@ runtime::Candidates candidates_among(std::span<const Device> devices, Policy pol
             std::ranges::count(candidates.devices, device) > 0) {
             continue;
         }
-        const bool is_named = Internals::how_chosen(handle) == Chosen::by_name;
+        const Chosen chosen = Internals::how_chosen(handle);
+        const bool is_named = chosen == Chosen::by_name || chosen == Chosen::by_hardware;
         if (is_named || std::ranges::none_of(candidates.devices, is_same_card)) {
             candidates.devices.push_back(device);
         } else {
@@ -45,15 +46,21 @@ runtime::Candidates candidates_among(std::span<const Device> devices, Policy pol
     return candidates;
 }
 
-std::optional<runtime::Candidates> candidates_from_environment(Policy policy) {
+std::vector<Device> devices_from_environment() {
     using Kind = runtime::Selection::Kind;
     using Chosen = Internals::Chosen;
     const auto selection = runtime::selection_from_environment(runtime::devices());
     if (!selection || selection->kind == Kind::automatic) {
-        return std::nullopt;
+        return {};
     }
-    const Chosen chosen = selection->kind == Kind::all ? Chosen::with_all : Chosen::by_name;
-    return candidates_among(Internals::wrap(selection->devices, chosen), policy);
+    const Chosen named = selection->names_an_api ? Chosen::by_name : Chosen::by_hardware;
+    return Internals::wrap(selection->devices,
+                           selection->kind == Kind::all ? Chosen::with_all : named);
+}
+
+std::optional<runtime::Candidates> candidates_from_environment(Policy policy) {
+    const std::vector<Device> devices = devices_from_environment();
+    return devices.empty() ? std::nullopt : std::optional(candidates_among(devices, policy));
 }
 
 }  // namespace polyglaze::api

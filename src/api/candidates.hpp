@@ -13,8 +13,11 @@ namespace polyglaze::api {
 /// `devices` must not be empty.
 runtime::Candidates candidates_among(std::span<const Device> devices, Policy policy);
 
-/// Those that POLYGLAZE_DEVICE selects, unless it is unset or `auto`. For renders and launches
+/// Those that POLYGLAZE_DEVICE selects, or none if it is unset or `auto`. For renders and launches
 /// alike, they take precedence over the device that holds the data.
+std::vector<Device> devices_from_environment();
+
+/// The same, as candidates.
 std::optional<runtime::Candidates> candidates_from_environment(Policy policy);
 
 }  // namespace polyglaze::api

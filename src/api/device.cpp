@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "drivers/native/driver.hpp"
 #include "runtime/devices/process.hpp"
+#include "runtime/devices/selection.hpp"
 
 namespace polyglaze {
 
@@ -20,13 +21,13 @@ std::vector<UnusableDriver> Device::unusable_drivers() {
 
 Device Device::find(std::string_view selector) {
     const bool is_auto = base::lower_case(base::trim(selector)) == "auto";
-    return Device(runtime::devices().find(selector),
-                  is_auto ? Chosen::automatically : Chosen::by_name);
+    const Chosen named = runtime::names_an_api(selector) ? Chosen::by_name : Chosen::by_hardware;
+    return Device(runtime::devices().find(selector), is_auto ? Chosen::automatically : named);
 }
 
 std::vector<Device> Device::select(std::string_view selection) {
     const std::string word = base::lower_case(base::trim(selection));
-    Chosen chosen = Chosen::by_name;
+    Chosen chosen = runtime::names_an_api(selection) ? Chosen::by_name : Chosen::by_hardware;
     if (word == "all") {
         chosen = Chosen::with_all;
     } else if (word == "auto") {

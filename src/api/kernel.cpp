@@ -9,6 +9,7 @@
 #include "compute/portable/portable_kernel.hpp"
 #include "compute/wrapped_array.hpp"
 #include "os/files.hpp"
+#include "runtime/devices/device_list.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze {
@@ -76,16 +77,53 @@ runtime::DevicePtr device_of_wrapped(const LaunchOptions& options,
     return device;
 }
 
-runtime::Candidates candidates_for(const LaunchOptions& options,
+/// A device that was not asked for by its API stands for its hardware. So a native kernel goes to
+/// that hardware's device in the kernel's own API, if there is one.
+Device in_api_of(const compute::Kernel& kernel, const Device& device) {
+    using Chosen = Internals::Chosen;
+    const Chosen chosen = Internals::how_chosen(device);
+    const hal::Description& given = Internals::of(device)->info();
+    if (chosen == Chosen::by_name || chosen == Chosen::with_all || kernel.is_written_for(given)) {
+        return device;
+    }
+    for (const runtime::DevicePtr& other : runtime::devices().all()) {
+        if (kernel.is_written_for(other->info()) &&
+            runtime::is_same_hardware(given, other->info())) {
+            return Internals::wrap(std::vector{other}, chosen).front();
+        }
+    }
+    return device;
+}
+
+runtime::Candidates candidates_among(const compute::Kernel& kernel, std::span<const Device> devices,
+                                     Policy policy) {
+    base::SmallVector<Device> in_its_api;
+    for (const Device& device : devices) {
+        in_its_api.push_back(in_api_of(kernel, device));
+    }
+    return api::candidates_among({in_its_api.data(), in_its_api.size()}, policy);
+}
+
+runtime::Candidates candidates_for(const compute::Kernel& kernel, const LaunchOptions& options,
                                    std::span<const compute::Argument> arguments) {
     if (runtime::DevicePtr device = device_of_wrapped(options, arguments)) {
         return {.devices = {std::move(device)}};
     }
     if (!options.devices.empty()) {
-        return api::candidates_among(options.devices, options.policy);
+        return candidates_among(kernel, options.devices, options.policy);
     }
-    auto chosen = api::candidates_from_environment(options.policy);
-    return chosen ? std::move(*chosen) : runtime::best_or_fallback(last_device_of(arguments));
+    const std::vector<Device> selected = api::devices_from_environment();
+    return selected.empty() ? runtime::best_or_fallback(last_device_of(arguments))
+                            : candidates_among(kernel, selected, options.policy);
+}
+
+/// POLYGLAZE_DEVICE may select no device that takes the kernel, and a launch still go to one.
+runtime::Candidates candidates_for_reflection(const compute::Kernel& kernel) {
+    runtime::Candidates usual = candidates_for(kernel, {}, {});
+    const auto takes_it = [&](const runtime::DevicePtr& device) {
+        return kernel.is_written_for(device->info());
+    };
+    return std::ranges::any_of(usual.devices, takes_it) ? usual : runtime::best_or_fallback();
 }
 
 /// Runs `action`, and puts the kernel's name before the message of any error that lacks it.
@@ -104,7 +142,7 @@ decltype(auto) with_name_in_errors(const compute::Kernel& kernel, const Action& 
 const compute::Kernel::Interface& reflect(const compute::Kernel& kernel) {
     if (kernel.kernel_interface() == nullptr) {
         with_name_in_errors(kernel, [&] {
-            compute::interface_of(runtime::scheduler(), kernel, candidates_for({}, {}));
+            compute::interface_of(runtime::scheduler(), kernel, candidates_for_reflection(kernel));
         });
     }
     return *kernel.kernel_interface();
@@ -188,12 +226,14 @@ std::optional<Extent> Kernel::group_size() const {
 }
 
 void Kernel::build(const Device& device) const {
-    with_name_in_errors(*kernel_, [&] { kernel_->default_builds()->on(Internals::of(device)); });
+    with_name_in_errors(*kernel_, [&] {
+        kernel_->default_builds()->on(Internals::of(in_api_of(*kernel_, device)));
+    });
 }
 
 Bytes Kernel::binary(const Device& device) const {
-    return Bytes(
-        with_name_in_errors(*kernel_, [&] { return kernel_->binary(Internals::of(device)); }));
+    return Bytes(with_name_in_errors(
+        *kernel_, [&] { return kernel_->binary(Internals::of(in_api_of(*kernel_, device))); }));
 }
 
 Event Kernel::launch(const Extent& groups, std::span<const KernelArgument> arguments,
@@ -206,7 +246,7 @@ Event Kernel::launch(const Extent& groups, std::span<const KernelArgument> argum
     launch.split = options.split ? &*options.split : nullptr;
     return Internals::wrap(with_name_in_errors(*kernel_, [&] {
         return compute::submit(runtime::scheduler(), *kernel_, launch,
-                               candidates_for(options, unwrapped));
+                               candidates_for(*kernel_, options, unwrapped));
     }));
 }
 

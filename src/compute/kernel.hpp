@@ -89,6 +89,9 @@ public:
     /// is null until it has been built for some device.
     virtual const Interface* kernel_interface() const = 0;
 
+    /// False for a native kernel and a device of another API.
+    virtual bool is_written_for(const hal::Description& /*device*/) const { return true; }
+
     /// The builds of the variant that ordinary arguments need.
     virtual std::shared_ptr<KernelBuilds> default_builds() const = 0;
 

@@ -84,6 +84,21 @@ def test_opencl_c_takes_wide_integers_structs_and_local_memory():
     assert out.read().tolist() == [2**63 + 4, 9]
 
 
+def test_opencl_c_goes_to_the_opencl_device_of_the_selected_hardware(monkeypatch):
+    kernel = pg.Kernel.from_opencl("kernel void f(global int* n) { ++n[0]; }", "f")
+    count = pg.Buffer(np.int32([0]))
+    assert pg.Device.find("cpu").api == "native"
+
+    named = kernel.launch(1, {"n": count}, devices="cpu")
+    monkeypatch.setenv("POLYGLAZE_DEVICE", "cpu")
+    selected = kernel.launch(1, {"n": count})
+
+    assert [device.api for device in named.devices() + selected.devices()] == ["opencl"] * 2
+    assert count.read().tolist() == [2]
+    with pytest.raises(pg.Error, match="written for OpenCL"):
+        kernel.launch(1, {"n": count}, devices="native")
+
+
 @pytest.mark.parametrize("dtype", ["int32", "uint8", "float16", "float64"])
 def test_a_buffer_of_another_type_than_the_kernels_is_refused(dtype):
     values = pg.Buffer(np.ones(8), dtype)

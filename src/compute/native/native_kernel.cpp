@@ -13,17 +13,24 @@ namespace {
 
 using Language = NativeSource::Language;
 
+/// The API whose drivers take a language.
+struct NativeApi {
+    hal::CodeFormat format;
+    std::string_view name;
+};
+
+NativeApi api_for(Language language) {
+    switch (language) {
+        case Language::glsl: return {hal::CodeFormat::glsl, "GL"};
+        case Language::ptx: return {hal::CodeFormat::ptx, "CUDA"};
+        default: return {hal::CodeFormat::opencl_c, "OpenCL"};
+    }
+}
+
 void require_language(const NativeSource& source, const hal::Description& device) {
     require_buffers(device);
-    const auto require = [&](hal::CodeFormat format, std::string_view api) {
-        if (!device.accepts(format)) {
-            base::fail(ErrorCode::unsupported, "the kernel is written for {}", api);
-        }
-    };
-    switch (source.language) {
-        case Language::glsl: return require(hal::CodeFormat::glsl, "GL");
-        case Language::ptx: return require(hal::CodeFormat::ptx, "CUDA");
-        default: return require(hal::CodeFormat::opencl_c, "OpenCL");
+    if (const NativeApi api = api_for(source.language); !device.accepts(api.format)) {
+        base::fail(ErrorCode::unsupported, "the kernel is written for {}", api.name);
     }
 }
 
@@ -137,6 +144,10 @@ public:
     }
 
     const Interface* kernel_interface() const override { return reflections_->kernel_interface(); }
+
+    bool is_written_for(const hal::Description& device) const override {
+        return device.has_buffers && device.accepts(api_for(language_).format);
+    }
 
     std::shared_ptr<KernelBuilds> default_builds() const override { return builds_; }
 

@@ -45,10 +45,16 @@ std::optional<Selection> selection_in(std::string_view value, const DeviceList& 
         return std::nullopt;
     }
     const std::string selection = fmt::format("{}", fmt::join(selectors, ","));
-    return Selection{kind_of_selection(selection), list.select(selection, api)};
+    return Selection{kind_of_selection(selection), list.select(selection, api),
+                     names_an_api(selection)};
 }
 
 }  // namespace
+
+bool names_an_api(std::string_view selection) {
+    return std::ranges::any_of(base::split(selection, ','),
+                               [](std::string_view one) { return names_another_api(one, {}); });
+}
 
 std::optional<Selection> selection_from_environment(const DeviceList& list, std::string_view api) {
     const std::optional<std::string> value = os::environment(device_variable);

@@ -15,7 +15,11 @@ struct Selection {
 
     Kind kind = Kind::named;
     std::vector<DevicePtr> devices;  ///< Never empty.
+    bool names_an_api = false;
 };
+
+/// Whether one of the selection's selectors is an API or a device's id, and not only hardware.
+bool names_an_api(std::string_view selection);
 
 /// The devices that POLYGLAZE_DEVICE selects from the list. Absent if it is unset or empty. Raises
 /// `no_device` if one of its selectors matches nothing.
