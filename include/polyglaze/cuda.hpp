@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "polyglaze/device.hpp"
 #include "polyglaze/embedding.hpp"
 #include "polyglaze/export.hpp"
@@ -28,5 +30,9 @@ POLYGLAZE_API void* cuda_stream(const Device& device);
 /// `Image::native_view`, it makes that stream wait for the result, and not the host. Work that is
 /// queued while the image lives may read the memory, even if it runs only later.
 POLYGLAZE_API NativeView cuda_view(const Image& result, void* stream);
+
+/// Keeps the memory of a result even if its device is released, which otherwise frees it. Hold the
+/// image too, or later renders may use that memory. Drop this before `cudaDeviceReset`.
+POLYGLAZE_API std::shared_ptr<void> cuda_memory_owner(const Image& result);
 
 }  // namespace polyglaze

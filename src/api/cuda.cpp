@@ -59,4 +59,13 @@ NativeView cuda_view(const Image& result, void* stream) {
     return view;
 }
 
+std::shared_ptr<void> cuda_memory_owner(const Image& result) {
+    const image::DeviceSource& source = image::device_result_of(Internals::of(result));
+    require_cuda(*source.device);
+    std::shared_ptr<void> owner;
+    source.buffer->visit_memory_on(source.device,
+                                   [&](hal::Memory& memory) { owner = cuda::owner_of(memory); });
+    return owner;
+}
+
 }  // namespace polyglaze

@@ -262,6 +262,87 @@ def test_an_export_has_the_shape_and_the_values_of_a_render(pixels):
     assert_array_equal(np.from_dlpack(image.to_device()), pixels)
 
 
+def test_numpy_gets_any_result_and_a_host_array_stays_on_the_host(pixels):
+    negate = pg.Pipeline().invert().prepare(pixels)
+    of_arrays = [pg.Image(pixels).invert().to_device(), negate.to_device(pixels)]
+    tensor = pg.Image(ExchangeTensor(pixels))
+    on_card = [tensor.invert(), negate.to_device(tensor), of_arrays[0].to_device(dtype=np.uint8)]
+
+    assert [image.__dlpack_device__()[0] for image in of_arrays + on_card] == [1, 1, 2, 2, 2]
+    for image in of_arrays + on_card:
+        assert_array_equal(np.from_dlpack(image), 255 - pixels)
+
+
+def test_an_export_outlives_the_release_of_its_device(pixels):
+    consumed = Consumed(pg.Image(pixels).to_device(dtype=np.uint8))
+
+    pg.Device.find("cuda").release()
+
+    assert_array_equal(consumed.read(), pixels)
+    allocations = count_of("allocations")
+    consumed.close()
+    assert count_of("allocations") == allocations - 1
+
+
+def test_a_device_is_released_while_another_thread_wraps_and_drops_tensors(run_python):
+    code = f"""
+        import contextlib, faulthandler, sys, threading
+        sys.path.insert(0, {str(Path(__file__).parent)!r})
+        import numpy as np, polyglaze as pg
+        from small_tensors import ExchangeTensor
+        faulthandler.dump_traceback_later(60, exit=True)
+        tensor, device = ExchangeTensor(np.zeros((4, 4), np.uint8)), pg.Device.find("cuda")
+        is_done = False
+
+        def release():
+            while not is_done:
+                with contextlib.suppress(pg.ArgumentError):
+                    device.release()
+
+        threading.Thread(target=release).start()
+        for _ in range(300):
+            len([pg.Image(tensor) for _ in range(30)])
+        is_done = True
+        print("done")
+    """
+    assert run_python(code) == "done\n"
+
+
+def test_a_table_and_a_small_array_do_not_make_the_host_wait(pixels):
+    weights = np.zeros((7, 7))
+    weights[3, 3] = 1
+    source, out = pg.Image(ExchangeTensor(pixels // 2), curve="data"), blank(ExchangeTensor)
+
+    def render(added):
+        addend = pg.Image(np.full(SHAPE, added, np.uint8), curve="data")
+        source.convolve(weights=weights).arithmetic(addend).render(out=out)
+
+    render(0)
+    with device_held():
+        for added in range(1, 6):
+            render(added)
+
+    assert_array_equal(out.read(), pixels // 2 + 5)
+
+
+def test_ptx_runs_on_a_tensor_whatever_the_environment_selects(monkeypatch):
+    monkeypatch.setenv("POLYGLAZE_DEVICE", "native")
+    source = """.version 6.0
+        .target sm_50
+        .address_size 64
+        .visible .entry store(.param .u64 words) {
+            .reg .b64 %address;
+            ld.param.u64 %address, [words];
+            st.global.u32 [%address], 7;
+            ret;
+        }"""
+    words = blank(ExchangeTensor, 2, np.int32)
+
+    pg.Kernel.from_ptx(source, "store").launch(1, {"words": words})
+
+    assert_array_equal(words.read(), [7, 0])
+
+
 def test_an_export_takes_the_arguments_of_the_standard(pixels):
     def fresh():
         return pg.Image(ExchangeTensor(pixels)).to_device(dtype=np.uint8)

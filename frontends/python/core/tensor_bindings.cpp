@@ -18,6 +18,7 @@ namespace {
 template <class Managed>
 struct Export {
     Image image;
+    std::shared_ptr<void> memory_owner;  ///< The image alone loses its memory in `Device::release`.
     std::array<std::int64_t, 3> shape{};
     std::array<std::int64_t, 3> strides{};
     Managed managed = {};
@@ -34,8 +35,12 @@ void delete_if_unused(PyObject* capsule) {
 template <class Managed>
 nb::object capsule_of(const Image& image, const NativeView& view, int axes, Managed managed) {
     const std::int64_t channels = view.format.channels;
-    auto held = std::make_unique<Export<Managed>>(Export<Managed>{
-        image, {view.height, view.width, channels}, {view.width * channels, channels, 1}, managed});
+    auto held =
+        std::make_unique<Export<Managed>>(Export<Managed>{image,
+                                                          cuda_memory_owner(image),
+                                                          {view.height, view.width, channels},
+                                                          {view.width * channels, channels, 1},
+                                                          managed});
     const SampleType type = view.format.type;
     held->managed.tensor = {
         .data = reinterpret_cast<void*>(view.handle),  // NOLINT(*-int-to-ptr)

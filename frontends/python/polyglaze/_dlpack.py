@@ -9,6 +9,7 @@ from ._options import core_request
 HOST = (1, 0)
 
 _CUDA = 2
+_CUDA_MANAGED = 13
 _LEGACY_DEFAULT_STREAM = 1
 _DEVICE_TYPES = ("uint8", "uint16", "float16", "float32")
 
@@ -19,14 +20,20 @@ def place_of(node: Node) -> tuple[int, int]:
     return HOST if card is None else (_CUDA, _core.cuda_ordinal(card))
 
 
+def is_on_card(value: Any) -> bool:
+    """Whether the value is a tensor or an image that DLPack exports on a CUDA device."""
+    place = getattr(value, "__dlpack_device__", None)
+    return place is not None and int(place()[0]) in (_CUDA, _CUDA_MANAGED)
+
+
 def is_for_host(node: Node, options: dict[str, Any]) -> bool:
     """Whether `__dlpack__` is to give a rendered array, with these arguments."""
     own, asked = place_of(node), options.get("dl_device")
     if own == HOST:
         return True
     if asked is None:
-        # NumPy names no stream. What is in no format yet can just as well be computed for it.
-        return options.get("stream") is None and not (node.is_stored or node.tensors)
+        # A consumer that knows of CUDA passes a stream, if only None. NumPy passes none.
+        return "stream" not in options and options.get("copy") is not False
     if tuple(asked) not in (own, HOST):
         raise BufferError(f"the image can be exported on DLPack's device {own}, not on {asked}")
     if tuple(asked) == HOST and node.is_stored and options.get("copy") is False:
@@ -58,6 +65,8 @@ def export(
 
 
 def _card_of(node: Node) -> _core.Device | None:
+    if not (node.tensors or node.is_for_card):
+        return None
     device = node.tensors[0].device if node.tensors else node.native.device
     if device is None or device.api != "cuda" or node.native.format.dtype not in _DEVICE_TYPES:
         return None

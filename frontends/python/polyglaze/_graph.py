@@ -27,10 +27,9 @@ class Node:
     source: Source | None = None
     first: "Node | None" = None  # The image that the filter was applied to.
     step: "Step[Node] | None" = None
-    tensors: tuple[
-        _core.Tensor, ...
-    ] = ()  # Among all its sources. Each render orders their streams.
+    tensors: tuple[_core.Tensor, ...] = ()  # Among all its sources.
     is_stored: bool = False  # Whether device pixels are in the format that `render` would give.
+    is_for_card: bool = False  # Whether DLPack exports device pixels where they are, on CUDA.
 
     @staticmethod
     def of(source: Source) -> "Node":
@@ -61,11 +60,12 @@ class Node:
 
     def on_device(self, native: _core.Image) -> "Node":
         """The node for `native`, which holds this node's pixels on a device."""
-        return Node(native, self.has_channel_axis, self.tags)
+        is_for_card = self.is_for_card or bool(self.tensors)
+        return Node(native, self.has_channel_axis, self.tags, is_for_card=is_for_card)
 
     def stored_as(self, native: _core.Image) -> "Node":
         """The same, for pixels that have been converted to a format."""
-        return Node(native, self.has_channel_axis, {}, is_stored=True)
+        return Node(native, self.has_channel_axis, {}, is_stored=True, is_for_card=True)
 
     def format_for(self, options: Mapping[str, Any]) -> _core.PixelFormat:
         """The format in which `render` stores this node, given those keywords."""

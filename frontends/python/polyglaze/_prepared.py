@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 
-from . import _arrays, _core
+from . import _arrays, _core, _dlpack
 from ._arrays import Array, Out
 from ._errors import ArgumentError
 from ._graph import Node, tensors_of, warn_of_rounding
@@ -186,7 +186,9 @@ class PreparedPipeline:
         """As a call, but the result stays in the device's memory, in the prepared dtype."""
         with self._lock:
             native = self._native.run_to_device(pixels, values)
-        return Image._of(Node(native, self._has_channel_axis, {}, is_stored=True))
+        is_for_card = _dlpack.is_on_card(pixels)
+        node = Node(native, self._has_channel_axis, {}, is_stored=True, is_for_card=is_for_card)
+        return Image._of(node)
 
     def __repr__(self) -> str:
         return f"<polyglaze.PreparedPipeline for results of shape {self.shape} and {self.dtype}>"

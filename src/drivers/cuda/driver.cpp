@@ -5,6 +5,7 @@
 
 #include "drivers/cuda/describe.hpp"
 #include "drivers/cuda/device.hpp"
+#include "drivers/cuda/memory.hpp"
 #include "os/hardware.hpp"
 #include "os/shared_library.hpp"
 
@@ -80,6 +81,10 @@ void* own_stream(hal::Device& device) {
 
 hal::FencePtr make_stream_wait(hal::Device& device, void* stream, hal::After after) {
     return static_cast<Device&>(device).make_stream_wait(stream, after);
+}
+
+std::shared_ptr<void> owner_of(const hal::Memory& memory) {
+    return static_cast<const Memory&>(memory).owner();
 }
 
 }  // namespace polyglaze::cuda

@@ -22,4 +22,7 @@ void* own_stream(hal::Device& device);
 /// fence that has ended.
 hal::FencePtr make_stream_wait(hal::Device& device, void* stream, hal::After after);
 
+/// What keeps this driver's device memory allocated. Null if the memory is the application's.
+std::shared_ptr<void> owner_of(const hal::Memory& memory);
+
 }  // namespace polyglaze::cuda

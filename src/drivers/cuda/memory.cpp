@@ -13,10 +13,12 @@ using HostBlock = Owned<void*, &Api::cuMemFreeHost>;
 class DeviceMemory final : public Memory {
 public:
     DeviceMemory(DeviceBlock block, std::uint64_t bytes)
-        : Memory(block.get(), bytes), block_(std::move(block)) {}
+        : Memory(block.get(), bytes), block_(std::make_shared<DeviceBlock>(std::move(block))) {}
+
+    std::shared_ptr<void> owner() const override { return block_; }
 
 private:
-    DeviceBlock block_;
+    std::shared_ptr<DeviceBlock> block_;
 };
 
 class PinnedMemory final : public hal::Memory {

@@ -19,6 +19,9 @@ public:
     /// The stream on which the application uses the memory. Nothing if the memory is ours.
     virtual std::optional<StreamHandle> stream() const { return std::nullopt; }
 
+    /// The memory is freed only when this is gone too. Null if the memory is the application's.
+    virtual std::shared_ptr<void> owner() const { return nullptr; }
+
     /// Returns whether the application has been given the address since the last call. Its work on
     /// the memory may then be queued on any stream, even after it has given up the image.
     bool take_exposure() { return is_exposed_ && is_exposed_.exchange(false); }

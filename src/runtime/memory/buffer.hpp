@@ -92,6 +92,9 @@ public:
     /// that replica is gone, this raises the error that says why.
     NativeView native_view_on(const DevicePtr& device);
 
+    /// Calls `visit` with the driver's object for that replica, under the buffer's lock.
+    void visit_memory_on(const DevicePtr& device, const std::function<void(hal::Memory&)>& visit);
+
     /// The device of the application's memory. Null for any other buffer.
     const DevicePtr& external_device() const { return external_device_; }
 

@@ -66,9 +66,14 @@ void Buffer::set_own_queue(void* queue) {
 }
 
 void Buffer::visit_external_memory(const std::function<void(hal::Memory&)>& visit) {
+    visit_memory_on(external_device_, visit);
+}
+
+void Buffer::visit_memory_on(const DevicePtr& device,
+                             const std::function<void(hal::Memory&)>& visit) {
     require_allowed();
     const std::scoped_lock lock(mutex_);
-    visit(exposed_memory(external_device_));
+    visit(exposed_memory(device));
 }
 
 /// Whether there is an owner, which may hold a null pointer, and work that it must outlast. A

@@ -63,7 +63,7 @@ MemoryPool::Lease MemoryPool::take(Allocation::Shape shape) {
         }
         shape.bytes = std::min(size_class(shape.bytes), largest_block_);
     }
-    std::unique_ptr<Allocation> block = take_idle(shape);
+    std::unique_ptr<Allocation> block = prefers_new_block(shape) ? nullptr : take_idle(shape);
     if (!block) {
         trim_idle_for(shape.bytes);
         try {
@@ -78,6 +78,26 @@ MemoryPool::Lease MemoryPool::take(Allocation::Shape shape) {
     }
     leased_bytes_ += shape.bytes;
     return {block.release(), ReturnToPool{this, generation_}};
+}
+
+/// The limits keep a host that is always ahead of its device from pinning ever more memory.
+bool MemoryPool::prefers_new_block(const Allocation::Shape& shape) {
+    constexpr std::uint64_t most_blocks = 64;
+    constexpr std::uint64_t most_bytes = 4 << 20;
+    if (!avoids_busy_blocks_) {
+        return false;
+    }
+    Hazards work;
+    {
+        const std::scoped_lock lock(mutex_);
+        const std::uint64_t count = std::ranges::count(idle_, shape, &Allocation::shape);
+        if (count == 0 || count >= most_blocks || count * shape.bytes >= most_bytes) {
+            return false;
+        }
+        const auto oldest = std::ranges::find(idle_, shape, &Allocation::shape);
+        (*oldest)->collect_hazards({.writes = true}, work);
+    }
+    return !std::ranges::all_of(work, poll_for_end, &Hazard::work);
 }
 
 std::unique_ptr<Allocation> MemoryPool::take_idle(const Allocation::Shape& shape) {

@@ -55,6 +55,11 @@ public:
     /// Leases a block of any shape. A texture is reused only for exactly the same shape.
     Lease take(Allocation::Shape shape);
 
+    /// From now on, `take` allocates another small block if the idle one still has queued work.
+    /// This is for memory that the host writes, whose work may be held up in an application's
+    /// queue.
+    void avoid_busy_blocks() { avoids_busy_blocks_ = true; }
+
     /// Has the block freed when the lease ends. This is for memory that others may still refer to.
     static void never_reuse(Lease& lease) { lease.get_deleter().generation = no_generation; }
 
@@ -80,6 +85,7 @@ private:
     static constexpr std::uint64_t no_generation = std::numeric_limits<std::uint64_t>::max();
 
     void trim_idle_for(std::uint64_t bytes);
+    bool prefers_new_block(const Allocation::Shape& shape);
     std::unique_ptr<Allocation> take_idle(const Allocation::Shape& shape);
     void keep(std::unique_ptr<Allocation> block, std::uint64_t generation);
     bool shrink_to(std::uint64_t bytes);
@@ -94,6 +100,7 @@ private:
     std::atomic<std::uint64_t> capacity_ = std::numeric_limits<std::uint64_t>::max();
     std::atomic<std::uint64_t> leased_bytes_ = 0;
     std::atomic<std::uint64_t> generation_ = 0;  // How often the pool was cleared.
+    std::atomic<bool> avoids_busy_blocks_ = false;
     os::ForkGuard fork_guard_{&mutex_};
 };
 
