@@ -111,16 +111,10 @@ hal::FencePtr BuiltKernel::enqueue(runtime::Device& device, const DriverArgument
                                    : driver.launch(program(), arguments.inputs(),
                                                    std::get<hal::Grid>(extent), after);
     }
-    const LoopCheck::Call call{device, program(), kernel_interface(), arguments.inputs(), after};
-    hal::FencePtr fence = viewport != nullptr ? check.draw(call, arguments.targets(), *viewport)
-                                              : check.launch(call, std::get<hal::Grid>(extent));
-    if (!fence) {
-        base::fail(ErrorCode::device_failed,
-                   "{}: the driver has cut its loops short, since it allows only {} loop "
-                   "iterations in all; use another device, such as 'native'",
-                   name(), device.info().max_loop_iterations);
-    }
-    return fence;
+    const LoopCheck::Call call{device, name(), program(), kernel_interface(), arguments.inputs(),
+                               after};
+    return viewport != nullptr ? check.draw(call, arguments.targets(), *viewport)
+                               : check.launch(call, std::get<hal::Grid>(extent));
 }
 
 const runtime::BufferPtr& buffer_in_slot(const KernelArguments& arguments, std::uint32_t slot) {

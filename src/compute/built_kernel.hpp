@@ -63,8 +63,8 @@ public:
                           const LaunchExtent& extent, bool in_background = false) const;
 
     /// Hands one launch or draw to the driver, from within a task. `memory` is in the order that
-    /// `DriverArguments` takes. If the device may cut the kernel's loops short, this waits for the
-    /// kernel, and raises `device_failed` if the device has.
+    /// `DriverArguments` takes. If the device may cut the kernel's loops short, a `LoopCheck` runs
+    /// it.
     hal::FencePtr enqueue(runtime::Device& device, std::span<hal::Memory* const> memory,
                           std::span<const std::uint32_t> words, const LaunchExtent& extent,
                           hal::After after) const;

@@ -4,8 +4,11 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <memory>
+#include <string>
 
 #include "base/fail.hpp"
+#include "hal/lent_queue.hpp"
 
 namespace polyglaze::compute {
 namespace {
@@ -23,24 +26,55 @@ runtime::MemoryPool::Lease take_idle_memory(runtime::Device& device,
     return block;
 }
 
+/// The word of the probe's buffer that holds the verdict.
+constexpr hal::Region verdict_word{.offset = sizeof probe_length, .row_bytes = sizeof probe_length};
+
+hal::FencePtr reset_probe_buffer(hal::Device& driver, hal::Memory& buffer) {
+    const auto bytes = std::as_bytes(std::span(fresh_probe_buffer));
+    return driver.upload(buffer, bytes.data(), {.row_bytes = bytes.size()}, {});
+}
+
+hal::Region region_of(const hal::Viewport& viewport, const hal::Texture& texture) {
+    const std::uint64_t row_bytes = viewport.width * texture.texel_bytes();
+    return {.offset = viewport.y * texture.row_bytes() + viewport.x * texture.texel_bytes(),
+            .row_bytes = row_bytes,
+            .rows = static_cast<std::uint64_t>(viewport.height),
+            .device_pitch = texture.row_bytes(),
+            .host_pitch = row_bytes};
+}
+
+std::string cut_short_message(const LoopCheck::Call& call) {
+    return fmt::format(
+        "{}: the driver has cut its loops short, since it allows only {} loop "
+        "iterations in all; use another device, such as 'native'",
+        call.name, call.device.info().max_loop_iterations);
+}
+
+std::string deferred_message(const LoopCheck::Call& call) {
+    return "work that was submitted earlier has given a wrong result: " + cut_short_message(call);
+}
+
 }  // namespace
 
 hal::FencePtr LoopCheck::launch(const Call& call, hal::Grid grid) {
-    constexpr std::uint64_t word = sizeof(std::uint32_t);
     hal::Device& driver = call.device.driver();
+    if (hal::LentQueue* const queue = hal::held_up_queue_of(driver)) {
+        const std::unique_ptr<hal::Memory> verdict = driver.allocate(sizeof fresh_probe_buffer);
+        runtime::Fences after(call.after.begin(), call.after.end());
+        after.push_back(reset_probe_buffer(driver, *verdict));
+        const hal::FencePtr kernel = launch_with_verdict(call, grid, *verdict, after);
+        return queue->require_zeros(*verdict, verdict_word, deferred_message(call), {&kernel, 1});
+    }
     if (!verdicts_) {
-        const auto bytes = std::as_bytes(std::span(fresh_probe_buffer));
-        runtime::MemoryPool::Lease buffer = take_idle_memory(call.device, {bytes.size()});
-        driver.upload(buffer->memory(), bytes.data(), {.row_bytes = bytes.size()}, {})->wait();
+        runtime::MemoryPool::Lease buffer =
+            take_idle_memory(call.device, {sizeof fresh_probe_buffer});
+        reset_probe_buffer(driver, buffer->memory())->wait();
         verdicts_ = std::move(buffer);
     }
-    arguments_.assign(call.arguments.begin(), call.arguments.end());
-    arguments_.emplace(arguments_.begin() + std::ssize(call.kernel_interface.memory),
-                       &verdicts_->memory());
     grid.awaited = true;
-    hal::FencePtr kernel = driver.launch(call.program, arguments_, grid, call.after);
+    hal::FencePtr kernel = launch_with_verdict(call, grid, verdicts_->memory(), call.after);
     try {
-        if (has_passed(call.device, {.offset = word, .row_bytes = word}, kernel)) {
+        if (has_passed(call.device, verdict_word, kernel)) {
             return kernel;
         }
     } catch (const Error& error) {
@@ -51,15 +85,40 @@ hal::FencePtr LoopCheck::launch(const Call& call, hal::Grid grid) {
         base::fail(ErrorCode::device_failed, "checking a kernel's loops: {}", error.what());
     }
     verdicts_.reset();
-    return nullptr;
+    throw Error(ErrorCode::device_failed, cut_short_message(call));
 }
 
 hal::FencePtr LoopCheck::draw(const Call& call, std::span<hal::Memory* const> targets,
                               const hal::Viewport& viewport) {
     hal::Device& driver = call.device.driver();
+    if (hal::LentQueue* const queue = hal::held_up_queue_of(driver)) {
+        const hal::Texture texture{static_cast<std::uint64_t>(viewport.x + viewport.width),
+                                   static_cast<std::uint64_t>(viewport.y + viewport.height)};
+        const std::unique_ptr<hal::Memory> verdicts = driver.allocate_texture(texture);
+        const hal::FencePtr drawn = draw_verdicts(call, targets, viewport, *verdicts);
+        const hal::FencePtr checked = queue->require_zeros(*verdicts, region_of(viewport, texture),
+                                                           deferred_message(call), {&drawn, 1});
+        return driver.draw(call.program, call.arguments, targets, viewport, {&checked, 1});
+    }
     provide_texture_for(call.device, viewport);
+    const hal::FencePtr drawn = draw_verdicts(call, targets, viewport, verdicts_->memory());
+    if (!has_passed(call.device, region_of(viewport, texture_), drawn)) {
+        throw Error(ErrorCode::device_failed, cut_short_message(call));
+    }
+    return driver.draw(call.program, call.arguments, targets, viewport, call.after);
+}
+
+hal::FencePtr LoopCheck::launch_with_verdict(const Call& call, const hal::Grid& grid,
+                                             hal::Memory& verdict, hal::After after) {
+    arguments_.assign(call.arguments.begin(), call.arguments.end());
+    arguments_.emplace(arguments_.begin() + std::ssize(call.kernel_interface.memory), &verdict);
+    return call.device.driver().launch(call.program, arguments_, grid, after);
+}
+
+hal::FencePtr LoopCheck::draw_verdicts(const Call& call, std::span<hal::Memory* const> targets,
+                                       const hal::Viewport& viewport, hal::Memory& verdicts) {
     targets_.assign(targets.begin(), targets.end());
-    targets_.front() = &verdicts_->memory();
+    targets_.front() = &verdicts;
 
     const auto block = std::get<std::span<const std::byte>>(call.arguments.back());
     last_argument_.assign(block.begin(), block.end());
@@ -67,19 +126,7 @@ hal::FencePtr LoopCheck::draw(const Call& call, std::span<hal::Memory* const> ta
                 &probe_length, sizeof probe_length);
     arguments_.assign(call.arguments.begin(), call.arguments.end());
     arguments_.back() = std::span<const std::byte>(last_argument_);
-
-    const std::uint64_t row_bytes = viewport.width * texture_.texel_bytes();
-    const hal::Region drawn{
-        .offset = viewport.y * texture_.row_bytes() + viewport.x * texture_.texel_bytes(),
-        .row_bytes = row_bytes,
-        .rows = static_cast<std::uint64_t>(viewport.height),
-        .device_pitch = texture_.row_bytes(),
-        .host_pitch = row_bytes};
-    if (!has_passed(call.device, drawn,
-                    driver.draw(call.program, arguments_, targets_, viewport, call.after))) {
-        return nullptr;
-    }
-    return driver.draw(call.program, call.arguments, targets, viewport, call.after);
+    return call.device.driver().draw(call.program, arguments_, targets_, viewport, call.after);
 }
 
 /// The verdicts are drawn in the pixels' own viewport, since a fragment's position decides what it

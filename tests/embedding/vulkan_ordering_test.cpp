@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "device/long_loops.hpp"
 #include "vulkan_application.hpp"
 
 namespace polyglaze::test {
@@ -32,6 +33,43 @@ TEST_F(VulkanOrdering, WorkWaitsForATimelineSemaphoreAndTheHostDoesNot) {
     std::ranges::copy(rows_of(noise), input.bytes.begin());
     app.signal(timeline, 1);
     ASSERT_TRUE(app.reaches(timeline, 3, 60));
+    EXPECT_TRUE(matches(app.read(output, rgba8), darkened(noise)));
+}
+
+TEST_F(VulkanOrdering, TheHostDoesNotWaitForKernelsWithLoopsEither) {
+    const VulkanImage output = image_of(blank);
+    const Variable sigma(1.0);
+    const Surface result = surface_of(output);
+    const Image frame = surface_of(image_of(noise)).image().apply("blur", {{"sigma", sigma}});
+    Pipeline pipeline(frame);
+    VkSemaphore gate = app.make_semaphore(0);
+    vulkan_wait(device, gate, 1);
+    frame.render(result);
+    for (const double value : {1.5, 1.75, 2.0}) {
+        pipeline.set(sigma, value);
+        pipeline.run(result);
+    }
+    app.signal(gate, 1);
+    EXPECT_TRUE(matches(app.read(output, rgba8), reference::blur(reference::decode(noise), 2)));
+}
+
+TEST_F(VulkanOrdering, TheHostDoesNotWaitForUploadsEither) {
+    const Kernel add = Kernel::from_glsl(R"(#version 450
+        layout(local_size_x = 2) in;
+        layout(binding = 0) buffer Sums { uint sums[]; };
+        uniform uint terms[2];
+        void main() { sums[gl_LocalInvocationID.x] += terms[gl_LocalInvocationID.x]; })");
+    const Buffer sums = Buffer::from(std::vector<std::uint32_t>{0, 0});
+    const VulkanImage output = image_of(blank);
+    const Surface result = surface_of(output);
+    VkSemaphore gate = app.make_semaphore(0);
+    vulkan_wait(device, gate, 1);
+    for (const double term : {1, 2, 3}) {
+        add.launch(1, {{"sums", sums}, {"terms", {term, 10 * term}}}, {.devices = {device}});
+        darkened((term < 3 ? blank : noise).image()).render(result, {.max_tile_edge = 8});
+    }
+    app.signal(gate, 1);
+    EXPECT_EQ(sums.read<std::uint32_t>(), (std::vector<std::uint32_t>{6, 60}));
     EXPECT_TRUE(matches(app.read(output, rgba8), darkened(noise)));
 }
 
@@ -130,7 +168,7 @@ TEST_F(VulkanRecordings, HostSourcesAreCopiedAndHandlesMayGoBeforeTheSubmit) {
     EXPECT_TRUE(matches(app.read(output, rgba8), darkened(noise)));
 }
 
-TEST_F(VulkanRecordings, SeveralPassesAreRecordedUnlessTheirLoopsMustBeChecked) {
+TEST_F(VulkanRecordings, SeveralPassesWithLoopsAreRecorded) {
     const VulkanImage image = image_of(noise);
     const auto work = [&] {
         const Image kept =
@@ -138,15 +176,45 @@ TEST_F(VulkanRecordings, SeveralPassesAreRecordedUnlessTheirLoopsMustBeChecked) 
         kept.wait();
         darkened(kept).render(surface_of(image));
     };
-    if (device.info().name.starts_with("llvmpipe")) {
-        EXPECT_TRUE(
-            raises([&] { record(work); }, {ErrorCode::invalid_argument}, {"llvmpipe", "loops"}));
-        work();
-    } else {
-        submit(record(work));
-    }
+    submit(record(work));
     EXPECT_TRUE(matches(app.read(image, rgba8),
                         reference::exposure(reference::blur(reference::decode(noise), 2), -1)));
+}
+
+TEST_F(VulkanRecordings, LoopsThatWereCutShortAreReportedOnceTheWorkHasRun) {
+    if (!device.info().name.starts_with("llvmpipe")) {
+        GTEST_SKIP() << "only llvmpipe cuts loops short";
+    }
+    const auto is_reported = [](const std::function<void()>& action) {
+        return raises(action, {ErrorCode::device_failed}, {"earlier", "cut its loops short"});
+    };
+    const Kernel triple = Kernel::from_glsl(R"(#version 450
+        layout(local_size_x = 1) in;
+        layout(binding = 0) buffer Number { uint number; };
+        uniform uint times;
+        void main() { uint n = number; for (uint i = 0u; i < times; ++i) n *= 3u; number = n; })");
+    const auto tripled = [&](int times) {
+        const Buffer number = Buffer::from(std::vector<std::uint32_t>{1});
+        triple.launch(1, {{"number", number}, {"times", times}}, {.devices = {device}}).wait();
+        return number;
+    };
+
+    record([&] { tripled(too_many_iterations); });
+    EXPECT_EQ(tripled(2).read<std::uint32_t>()[0], 9);
+
+    std::optional<Buffer> wrong;
+    submit(record([&] { wrong = tripled(too_many_iterations); }));
+    app.wait_until_idle();
+    EXPECT_TRUE(is_reported([&] { tripled(2); }));
+    EXPECT_TRUE(is_reported([&] { wrong->read<std::uint32_t>(); }));
+    EXPECT_EQ(tripled(2).read<std::uint32_t>()[0], 9);
+
+    const Surface result = surface_of(image_of(blank));
+    const Image counted = surface_of(image_of(noise))
+                              .image()
+                              .apply(counting_filter(), {{"count", too_many_iterations}});
+    submit(record([&] { counted.render(result); }));
+    EXPECT_TRUE(is_reported([&] { device.release(); }));
 }
 
 TEST_F(VulkanRecordings, APreparedPipelineRecordsEachFrameWithItsOwnValues) {

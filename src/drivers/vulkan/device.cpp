@@ -142,6 +142,19 @@ std::unique_ptr<hal::CommandList> Device::record(std::vector<hal::Command> comma
     return std::make_unique<CommandList>(*this, std::move(commands));
 }
 
+hal::FencePtr Device::upload_snapshot(hal::Memory& to, const std::byte* from,
+                                      const hal::Region& region, hal::After after) {
+    return issue({}, after, [&](Encoder& encoder) {
+        encoder.upload_through_staging({&to, from, region});
+    });
+}
+
+hal::FencePtr Device::require_zeros(hal::Memory& memory, const hal::Region& region,
+                                    const std::string& message, hal::After after) {
+    return issue({}, after,
+                 [&](Encoder& encoder) { encoder.require_zeros(memory, region, message); });
+}
+
 hal::ObjectType Device::type_of(NativeKind kind) const {
     if (kind != NativeKind::vulkan_buffer && kind != NativeKind::vulkan_image) {
         base::fail(ErrorCode::invalid_argument,

@@ -4,10 +4,11 @@
 
 #include "drivers/vulkan/commands/encoder.hpp"
 #include "hal/driver.hpp"
+#include "hal/lent_queue.hpp"
 
 namespace polyglaze::vulkan {
 
-class Device final : public hal::Device {
+class Device final : public hal::Device, public hal::LentQueue {
 public:
     explicit Device(ContextPtr context);
     ~Device() override;
@@ -37,6 +38,13 @@ public:
     std::unique_ptr<hal::Memory> import_memory(const hal::ExternalMemory& memory) override;
 
     bool lost() const override { return context_->is_lost(); }
+
+    bool may_be_held_up() override { return queues_->may_be_held_up(); }
+    hal::FencePtr upload_snapshot(hal::Memory& to, const std::byte* from, const hal::Region& region,
+                                  hal::After after) override;
+    hal::FencePtr require_zeros(hal::Memory& memory, const hal::Region& region,
+                                const std::string& message, hal::After after) override;
+    void finish_checks() override { queues_->finish_checks(); }
 
     Context& context() const { return *context_; }
     const ContextPtr& shared_context() const { return context_; }

@@ -8,6 +8,7 @@
 
 #include "base/fail.hpp"
 #include "base/lazy.hpp"
+#include "hal/lent_queue.hpp"
 #include "os/resource_limits.hpp"
 #include "runtime/memory/retired_memory.hpp"
 #include "runtime/scheduling/fault.hpp"
@@ -38,6 +39,18 @@ WeakList<hal::Fence>& all_fences() {
 std::uint64_t next_serial() {
     static std::atomic<std::uint64_t> serial = 1;
     return serial++;
+}
+
+/// Waits for the checks that the driver has deferred. Returns null unless one has failed.
+std::exception_ptr unreported_failure_of(hal::Device* driver) {
+    try {
+        if (auto* const queue = dynamic_cast<hal::LentQueue*>(driver)) {
+            queue->finish_checks();
+        }
+        return nullptr;
+    } catch (const Error&) {
+        return std::current_exception();
+    }
 }
 
 }  // namespace
@@ -198,8 +211,15 @@ void Device::close(Closing closing) {
     if (renders_ > 0) {
         base::fail(ErrorCode::invalid_argument, "{} is in the middle of a render", title());
     }
-    discarded = close_unused(closing == Closing::release && can_release() ? Closing::release
-                                                                          : Closing::loss);
+    if (closing != Closing::release || !can_release()) {
+        discarded = close_unused(Closing::loss);
+        return;
+    }
+    const std::exception_ptr failure = unreported_failure_of(open_driver_);
+    discarded = close_unused(Closing::release);
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
 }
 
 void Device::wait_for_tasks() {

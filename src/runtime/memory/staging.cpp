@@ -5,6 +5,7 @@
 #include <bit>
 #include <vector>
 
+#include "hal/lent_queue.hpp"
 #include "runtime/scheduling/scheduler.hpp"
 
 namespace polyglaze::runtime {
@@ -196,8 +197,17 @@ QueuedWork queue_transfer(Device& device, const Transfer& transfer, std::byte* f
 
 QueuedWork queue_transfer(Device& device, const Transfer& transfer, Allocation& block,
                           const Range& bytes) {
-    QueuedWork work = queue_transfer(device, transfer, block.memory().host_address() + bytes.begin);
-    block.record(transfer.direction == Direction::download, work, bytes);
+    const auto& [direction, memory, region, after] = transfer;
+    std::byte* const first = block.memory().host_address() + bytes.begin;
+    if (direction == Direction::upload) {
+        // The block's next user, or its destructor, must not wait for the application.
+        if (hal::LentQueue* const queue = hal::held_up_queue_of(device.driver())) {
+            return device.queued(queue->upload_snapshot(memory, first, region, after), "uploads",
+                                 "upload");
+        }
+    }
+    QueuedWork work = queue_transfer(device, transfer, first);
+    block.record(direction == Direction::download, work, bytes);
     return work;
 }
 

@@ -31,9 +31,13 @@ Encoder::Encoder(Queues& queues, BufferIndex& pinned, const Options& options)
     if (queues.recording_ && queues.recording_->has_ended) {
         queues.require_no_recording();
     }
+    queues.report_failed_check();
 }
 
 void Encoder::begin(hal::After after) {
+    for (const hal::FencePtr& fence : after) {
+        static_cast<const Fence&>(*fence).require_checks_passed();
+    }
     // Waits for other queues come first, since they may start a new batch.
     for (const bool is_on_this_queue : {false, true}) {
         for (const hal::FencePtr& fence : after) {
@@ -61,7 +65,7 @@ hal::FencePtr Encoder::finish() {
     }
     const base::Clock::time_point now = base::Clock::now();
     hal::FencePtr fence = hal::make_fence<Fence>(queues_.shared_from_this(), queue_.end_command(),
-                                                 now, std::move(timing));
+                                                 now, std::move(timing), queue_.checks().outcome());
     batch.last_fence = fence;
     if (queues_.recording_) {
         return fence;
@@ -186,6 +190,9 @@ void Encoder::submit_chunk(std::uint64_t chunks) {
 /// for each.
 template <class Transfer>
 void Encoder::for_each_chunk(const hal::Region& region, const Transfer& transfer) {
+    if (region.row_bytes == 0) {
+        return;
+    }
     Staging& staging = *queues_.staging_;
     const std::uint64_t most = staging.chunk_bytes();
     const std::uint64_t rows_at_once = std::max<std::uint64_t>(most / region.row_bytes, 1);
@@ -218,8 +225,12 @@ void Encoder::upload(const hal::Upload& upload) {
             {{all.offset, all.device_pitch}, {offset, all.host_pitch}, all.row_bytes, all.rows});
         return;
     }
-    for_each_chunk(all, [&](const hal::Region& part, std::uint64_t first,
-                            const Staging::Slice& slice) {
+    upload_through_staging(upload);
+}
+
+void Encoder::upload_through_staging(const hal::Upload& upload) {
+    for_each_chunk(upload.region, [&](const hal::Region& part, std::uint64_t first,
+                                      const Staging::Slice& slice) {
         for (std::uint64_t row = 0; row < part.rows; ++row) {
             std::memcpy(slice.address() + row * part.row_bytes,
                         upload.from + first + row * part.host_pitch, part.row_bytes);
@@ -235,16 +246,28 @@ void Encoder::upload(const hal::Upload& upload) {
     });
 }
 
+void Encoder::copy_to_staging(const Staging::Slice& to, const hal::Memory& from,
+                              const hal::Region& part) {
+    copy_from(
+        to.buffer, from,
+        {{to.offset, part.row_bytes}, {part.offset, part.device_pitch}, part.row_bytes, part.rows});
+    record_host_barrier(context_, queue_.batch());
+}
+
+void Encoder::require_zeros(const hal::Memory& memory, const hal::Region& region,
+                            const std::string& message) {
+    for_each_chunk(region, [&](const hal::Region& part, std::uint64_t /*first*/,
+                               const Staging::Slice& slice) {
+        copy_to_staging(slice, memory, part);
+        queue_.checks().add({queue_.batch().number, slice, part.rows * part.row_bytes, message});
+    });
+}
+
 void Encoder::download(const hal::Download& download) {
     if (queues_.recording_) {
-        const bool checks_loops =
-            context_.physical().vulkan12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
         base::fail(
             ErrorCode::invalid_argument,
-            "work that is recorded into a command buffer can bring nothing back to the host{}",
-            checks_loops ? "; on llvmpipe, a kernel with loops must, to report if they were cut "
-                           "short"
-                         : "");
+            "work that is recorded into a command buffer can bring nothing back to the host");
     }
     const hal::Region& all = download.region;
     if (all.rows == 0 || all.row_bytes == 0) {
@@ -260,12 +283,7 @@ void Encoder::download(const hal::Download& download) {
     }
     for_each_chunk(
         all, [&](const hal::Region& part, std::uint64_t first, const Staging::Slice& slice) {
-            copy_from(slice.buffer, *download.from,
-                      {{slice.offset, part.row_bytes},
-                       {part.offset, part.device_pitch},
-                       part.row_bytes,
-                       part.rows});
-            record_host_barrier(context_, queue_.batch());
+            copy_to_staging(slice, *download.from, part);
             queue_.batch().readbacks.push_back(
                 {slice, download.to + first, part.row_bytes, part.rows, part.host_pitch});
         });

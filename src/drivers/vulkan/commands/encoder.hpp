@@ -3,6 +3,7 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "drivers/vulkan/commands/dispatch.hpp"
 #include "drivers/vulkan/commands/queues.hpp"
@@ -43,8 +44,11 @@ public:
     void draw(const hal::Program& program, std::span<const hal::Argument> arguments,
               std::span<hal::Memory* const> targets, const hal::Viewport& viewport);
     void upload(const hal::Upload& upload);
+    void upload_through_staging(const hal::Upload& upload);
     void download(const hal::Download& download);
     void copy(const hal::Copy& copy);
+    void require_zeros(const hal::Memory& memory, const hal::Region& region,
+                       const std::string& message);
 
 private:
     Encoder(Queues& queues, BufferIndex& pinned, const Options& options);
@@ -57,6 +61,8 @@ private:
     void note_layout_of(const hal::Memory* memory);
     void copy_to(const hal::Memory& to, const BufferPtr& from, const hal::RowCopy& rows);
     void copy_from(const BufferPtr& to, const hal::Memory& from, const hal::RowCopy& rows);
+    void copy_to_staging(const Staging::Slice& to, const hal::Memory& from,
+                         const hal::Region& part);
     BufferIndex::Location find_pinned(const hal::Memory& memory, const std::byte* first,
                                       const hal::Region& region) const;
 

@@ -36,8 +36,8 @@ void copy_to_host(const Readback& readback) {
 }
 
 /// Calls a function that waits for work, or asks whether it has ended. If the host is out of memory
-/// for that, the work still goes on, and nothing that it uses may be freed. So the call is repeated,
-/// and if it keeps failing the device counts as lost.
+/// for that, the work still goes on, and nothing that it uses may be freed. So the call is
+/// repeated, and if it keeps failing the device counts as lost.
 template <class Call>
 void ask_about_work(Context& context, std::string_view name, const Call& call) {
     constexpr int most_repeats = 100;
@@ -267,8 +267,9 @@ void Queue::wait_for(std::uint64_t batch, base::Clock::time_point deadline) cons
                                    .semaphoreCount = 1,
                                    .pSemaphores = &timeline_.get(),
                                    .pValues = &batch};
-    ask_about_work(*context_, "vkWaitSemaphores",
-                   [&] { return context_->vk().WaitSemaphores(context_->device(), &info, timeout); });
+    ask_about_work(*context_, "vkWaitSemaphores", [&] {
+        return context_->vk().WaitSemaphores(context_->device(), &info, timeout);
+    });
 }
 
 std::uint64_t Queue::last_ended() const {
@@ -307,6 +308,7 @@ void Queue::retire_up_to(std::uint64_t last) {
             earlier.queue->retire_up_to(earlier.batch);
         }
         std::ranges::for_each(batch.readbacks, copy_to_host);
+        checks_.make(batch.number);
         for (Timer& timer : batch.timers) {
             timers_.read(std::move(timer));
         }
@@ -323,6 +325,7 @@ void Queue::retire_up_to(std::uint64_t last) {
 
 void Queue::drop_batches() {
     pool_ = {};  // Frees the command buffers before what they refer to.
+    checks_.drop_from(0);
     idle_.clear();
     open_.clear();
     running_.clear();

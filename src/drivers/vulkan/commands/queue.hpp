@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/small_vector.hpp"
+#include "drivers/vulkan/commands/checks.hpp"
 #include "drivers/vulkan/commands/descriptor_pools.hpp"
 #include "drivers/vulkan/commands/timers.hpp"
 #include "drivers/vulkan/memory/staging.hpp"
@@ -101,6 +102,7 @@ public:
     /// The next batch, up to `last`, whose end the host should act on.
     std::uint64_t next_to_wait_for(std::uint64_t last) const;
 
+    Checks& checks() { return checks_; }
     Timers& timers() { return timers_; }
     base::Clock::time_point last_submit() const { return last_submit_; }
 
@@ -129,6 +131,7 @@ private:
     Owned<VkCommandPool> pool_;
     Owned<VkSemaphore> timeline_;
     Timers timers_;
+    Checks checks_;
 
     // Batches move between these lists, which allocates nothing.
     std::list<Batch> idle_;

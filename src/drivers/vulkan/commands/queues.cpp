@@ -161,11 +161,50 @@ void Queues::require_no_recording() const {
     }
 }
 
+bool Queues::may_be_held_up() {
+    if (!context_->is_lent()) {
+        return false;
+    }
+    const std::scoped_lock lock(mutex_);
+    Queue& queue = queue_for(Engine::kernels);
+    if (queue.retired() < last_held_batch_) {
+        queue.retire_ended();
+    }
+    return recording_ || queue.retired() < last_held_batch_;
+}
+
+/// The caller holds the lock.
+void Queues::report_failed_check() {
+    Queue& queue = queue_for(Engine::kernels);
+    if (queue.checks().last_batch() != 0) {
+        queue.retire_ended();
+    }
+    queue.checks().report_failure();
+}
+
+void Queues::finish_checks() {
+    Queue& queue = queue_for(Engine::kernels);
+    std::unique_lock lock(mutex_);
+    const Position last{&queue, queue.checks().last_batch()};
+    lock.unlock();
+    try {
+        wait_for(last, forever);
+    } catch (const Error&) {
+        // The device is lost, and can be closed all the same.
+    }
+    lock.lock();
+    queue.checks().report_failure();
+}
+
 void Queues::submit_semaphores(const SemaphoreValue& wait, const SemaphoreValue& signal) {
     const std::scoped_lock lock(mutex_);
     context_->require_not_lost();
     require_no_recording();
-    queue_for(Engine::kernels).submit_semaphores(wait, signal);
+    Queue& queue = queue_for(Engine::kernels);
+    queue.submit_semaphores(wait, signal);
+    if (wait.semaphore != VK_NULL_HANDLE) {
+        last_held_batch_ = queue.submitted() + 1;
+    }
 }
 
 void Queues::begin_recording(VkCommandBuffer commands) {
@@ -196,8 +235,12 @@ void Queues::finish_recording(bool was_submitted) {
         return;
     }
     Queue& queue = queue_for(Engine::kernels);
+    if (!was_submitted) {
+        queue.checks().drop_from(queue.submitted() + 1);
+    }
     queue.submit();
     if (was_submitted) {
+        last_held_batch_ = queue.submitted();  // The application's submit may wait for a semaphore.
         return;
     }
     for (const auto& [image, layout] : std::views::reverse(recording->layouts)) {
@@ -218,6 +261,13 @@ void Queues::set_layouts(Image& image, std::uint32_t layout, std::uint32_t final
 
 void Fence::wait() {
     queues_->wait_for(position_, forever);
+    require_checks_passed();
+}
+
+void Fence::require_checks_passed() const {
+    if (checks_) {
+        checks_->require_passed(position_.batch);
+    }
 }
 
 void Fence::wait_until(base::Clock::time_point deadline) {

@@ -57,6 +57,11 @@ public:
     bool wait_for(const Position& command, base::Clock::time_point deadline);
     bool has_ended(const Position& command);
 
+    // For `hal::LentQueue`.
+
+    bool may_be_held_up();
+    void finish_checks();
+
     // For the application. All of these concern the queue for kernels.
 
     /// Makes all later work wait for a semaphore, or has one signaled after all earlier work.
@@ -76,6 +81,7 @@ private:
 
     Queue& queue_for(Engine engine);
     void require_no_recording() const;
+    void report_failed_check();
     Chore do_chore(Chore chore) noexcept;
 
     ContextPtr context_;
@@ -86,6 +92,8 @@ private:
     std::optional<Staging> staging_;
     std::optional<Staging> uniforms_;
     std::optional<Recording> recording_;
+    std::uint64_t last_held_batch_ =
+        0;  // The application may hold up batches until this has ended.
     base::Clock::time_point last_deferral_;  // When a batch was last left open.
 
     // The application's queue gets each command at once, and so has none.
@@ -95,13 +103,17 @@ private:
 class Fence final : public hal::Fence {
 public:
     Fence(std::shared_ptr<Queues> queues, const Position& position, base::Clock::time_point queued,
-          std::shared_ptr<const base::Interval> timing)
+          std::shared_ptr<const base::Interval> timing, std::shared_ptr<const CheckOutcome> checks)
         : queues_(std::move(queues)),
           position_(position),
           queued_(queued),
-          timing_(std::move(timing)) {}
+          timing_(std::move(timing)),
+          checks_(std::move(checks)) {}
 
     const Position& position() const { return position_; }
+
+    /// Raises the failure of a check, if one is known that came before this command.
+    void require_checks_passed() const;
 
     /// Returns at once for a command in a buffer that the application has yet to submit.
     void wait() override;
@@ -116,6 +128,7 @@ private:
     Position position_;
     base::Clock::time_point queued_;
     std::shared_ptr<const base::Interval> timing_;  // Null if the command is not timed.
+    std::shared_ptr<const CheckOutcome> checks_;    // Null if no check came before.
 };
 
 }  // namespace polyglaze::vulkan
