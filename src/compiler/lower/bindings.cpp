@@ -38,7 +38,10 @@ ir::Sharing Bindings::sharing_of(const Resource& resource) const {
         std::ranges::any_of(type.member_info, &spirv::Member::is_coherent)) {
         return ir::Sharing::coherent;
     }
-    return resource.written || variant_.has_aliases ? ir::Sharing::aliased : ir::Sharing::none;
+    if (!resource.written && !variant_.has_aliases) {
+        return ir::Sharing::none;
+    }
+    return signature_.has_coherent_accesses ? ir::Sharing::coherent : ir::Sharing::aliased;
 }
 
 std::uint32_t Bindings::array_of(std::uint32_t index, ir::Scalar type) {

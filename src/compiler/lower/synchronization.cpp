@@ -15,6 +15,18 @@ void append_fence(spirv::Id semantics, bool even_for_shared_memory, Context& con
     }
 }
 
+/// The IR's atomics order nothing else. So one that releases needs a fence before it, and one that
+/// acquires a fence after it. `order` is one of those two bits of the semantics.
+void append_fence_for(const spirv::Instruction& atomic, ir::Bits order, Context& context) {
+    constexpr ir::Bits both_orders = ir::Bits{spv::MemorySemanticsAcquireReleaseMask} |
+                                     spv::MemorySemanticsSequentiallyConsistentMask;
+    const spirv::Id semantics = atomic.operands[2];
+    const ir::Bits mask = context.builder.known(context.values(semantics)[0]).value_or(both_orders);
+    if ((mask & (order | both_orders)) != 0) {
+        append_fence(semantics, (mask & spv::MemorySemanticsWorkgroupMemoryMask) != 0, context);
+    }
+}
+
 /// The IR operation for an atomic instruction on that type, and that operation's operands.
 std::pair<ir::Op, Numbers> atomic_for(const spirv::Instruction& instruction, ir::Scalar type,
                                       Context& context) {
@@ -54,10 +66,12 @@ void lower_atomic(const spirv::Instruction& instruction, Context& context, Memor
     const std::pair<ir::Op, Numbers> atomic = atomic_for(instruction, type, context);
     const ir::Value old = builder.variable(type);
     builder.assign(old, builder.constant(type, 0));
+    append_fence_for(instruction, spv::MemorySemanticsReleaseMask, context);
     builder.only_if(address.is_in_bounds, [&] {
         builder.assign(old, builder.atomic(atomic.first, address.array, address.index,
                                            values_of(atomic.second)));
     });
+    append_fence_for(instruction, spv::MemorySemanticsAcquireMask, context);
     if (instruction.result != 0) {
         context.define(instruction.result, {builder.snapshot(old)});
     }

@@ -9,6 +9,7 @@
 #include "compiler/frontend/filter/source.hpp"
 #include "compiler/frontend/glslang.hpp"
 #include "compiler/frontend/kernel/reflection.hpp"
+#include "compiler/frontend/spirv/memory_model.hpp"
 #include "compiler/frontend/spirv/normalize.hpp"
 #include "compiler/frontend/spirv/tools.hpp"
 #include "compiler/limits.hpp"
@@ -59,6 +60,8 @@ void require_supported(spv::Capability capability) {
         case spv::CapabilityGroupNonUniformArithmetic:
         case spv::CapabilityGroupNonUniformClustered:
         case spv::CapabilityGroupNonUniformQuad:
+        case spv::CapabilityVulkanMemoryModel:
+        case spv::CapabilityVulkanMemoryModelDeviceScope:
         case spv::CapabilityAtomicStorage:
         case spv::CapabilityAtomicStorageOps:
         case spv::CapabilityImageQuery:
@@ -141,6 +144,7 @@ KernelModule compile_module(const spirv::Words& binary, const KernelSource& sour
                         reflect_kernel(specialized)};
     std::ranges::copy(reflect_constants(original), std::back_inserter(module.signature.formals));
     make_names_distinct(module.signature.formals);
+    module.signature.has_coherent_accesses = spirv::has_coherent_accesses(original);
     record_resource_uses(module.binary, module.signature);
     for (Formal& formal : module.signature.formals) {
         formal.parameter.written = formal.parameter.kind != KernelParameter::Kind::constant &&

@@ -78,9 +78,11 @@ struct Signature {
     std::vector<Formal> formals;
     std::array<std::uint32_t, 3> group_size{1, 1, 1};
     std::uint32_t words = grid_words;
+    bool has_coherent_accesses = false;  ///< If so, all that it writes counts as coherent.
 
     static auto fields(auto& self) {
-        return std::tie(self.resources, self.formals, self.group_size, self.words);
+        return std::tie(self.resources, self.formals, self.group_size, self.words,
+                        self.has_coherent_accesses);
     }
 };
 
