@@ -151,6 +151,7 @@ TEST_P(Kernels, SpecializationSizesGroupsAndArrays) {
     const Kernel kernel = glsl(R"(
         layout(local_size_x_id = 0) in;
         layout(constant_id = 1) const float scale = 1.0;
+        const float second_name = scale;
         layout(std430) buffer Data { float data[]; };
         shared float cells[gl_WorkGroupSize.x];
         void main() {

@@ -296,14 +296,14 @@ Signature reflect_kernel(const spirv::Module& module) {
 /// This walks the module itself, since `Definitions` cannot read arrays that have no sizes yet.
 std::vector<Formal> reflect_constants(const spirv::Module& module) {
     std::map<Id, const Instruction*> instructions;
-    std::map<Id, std::string> names;
+    std::map<Id, Names> names;  // After `const int b = a;` one constant has both names.
     std::map<Id, std::uint32_t> ids;
     Id group_size = 0;
     for (const Instruction& instruction : module.instructions) {
         const spirv::Words& operands = instruction.operands;
         instructions[instruction.result] = &instruction;
         if (instruction.op == spv::OpName) {
-            names[operands[0]] = instruction.text(1);
+            names[operands[0]].push_back(instruction.text(1));
         } else if (instruction.op == spv::OpDecorate && operands[1] == spv::DecorationSpecId) {
             ids[operands[0]] = operands[2];
         } else if (instruction.op == spv::OpDecorate && operands[1] == spv::DecorationBuiltIn &&
@@ -313,13 +313,13 @@ std::vector<Formal> reflect_constants(const spirv::Module& module) {
     }
     for (std::size_t axis = 0; axis < 3 && group_size != 0; ++axis) {
         names.try_emplace(instructions.at(group_size)->operands.at(axis),
-                          fmt::format("local_size_{}", "xyz"[axis]));
+                          Names{fmt::format("local_size_{}", "xyz"[axis])});
     }
     // glslang gives a work group's size a second constant with the same id.
     std::map<std::uint32_t, Names> names_by_id;
     std::map<std::uint32_t, ScalarType> types;
     for (const auto& [constant, id] : ids) {
-        names_by_id[id].push_back(names[constant]);
+        std::ranges::copy(names[constant], std::back_inserter(names_by_id[id]));
         types[id] = scalar_type_of(
             spirv::scalar_type_of(*instructions.at(instructions.at(constant)->type)));
     }
