@@ -43,6 +43,20 @@ hal::Region region_of(const hal::Viewport& viewport, const hal::Texture& texture
             .host_pitch = row_bytes};
 }
 
+/// For the check that follows a kernel. A task that lacks memory is tried again, but the kernel has
+/// been queued, and must not run twice.
+template <class Check>
+auto without_retry(const Check& check) {
+    try {
+        return check();
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::out_of_memory) {
+            throw;
+        }
+        base::fail(ErrorCode::device_failed, "checking a kernel's loops: {}", error.what());
+    }
+}
+
 std::string cut_short_message(const LoopCheck::Call& call) {
     return fmt::format(
         "{}: the driver has cut its loops short, since it allows only {} loop "
@@ -63,7 +77,10 @@ hal::FencePtr LoopCheck::launch(const Call& call, hal::Grid grid) {
         runtime::Fences after(call.after.begin(), call.after.end());
         after.push_back(reset_probe_buffer(driver, *verdict));
         const hal::FencePtr kernel = launch_with_verdict(call, grid, *verdict, after);
-        return queue->require_zeros(*verdict, verdict_word, deferred_message(call), {&kernel, 1});
+        return without_retry([&] {
+            return queue->require_zeros(*verdict, verdict_word, deferred_message(call),
+                                        {&kernel, 1});
+        });
     }
     if (!verdicts_) {
         runtime::MemoryPool::Lease buffer =
@@ -73,16 +90,8 @@ hal::FencePtr LoopCheck::launch(const Call& call, hal::Grid grid) {
     }
     grid.awaited = true;
     hal::FencePtr kernel = launch_with_verdict(call, grid, verdicts_->memory(), call.after);
-    try {
-        if (has_passed(call.device, verdict_word, kernel)) {
-            return kernel;
-        }
-    } catch (const Error& error) {
-        if (error.code() != ErrorCode::out_of_memory) {
-            throw;
-        }
-        // A task that lacks memory is tried again, but this kernel has run, and must not run twice.
-        base::fail(ErrorCode::device_failed, "checking a kernel's loops: {}", error.what());
+    if (without_retry([&] { return has_passed(call.device, verdict_word, kernel); })) {
+        return kernel;
     }
     verdicts_.reset();
     throw Error(ErrorCode::device_failed, cut_short_message(call));
