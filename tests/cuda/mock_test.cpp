@@ -25,7 +25,8 @@ Status cuStreamDestroy_v2(void* stream);
 Status cuStreamSynchronize(void* stream);
 Status cuStreamBeginCapture_v2(void* stream, int mode);
 Status cuStreamEndCapture(void* stream, void** graph);
-Status cuModuleLoadData(void** module, const char* text);
+Status cuModuleLoadDataEx(void** module, const char* text, unsigned count, int* options,
+                          void** values);
 Status cuModuleUnload(void* module);
 Status cuModuleGetFunction(void** function, void* module, const char* name);
 Status cuLaunchKernel(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -75,7 +76,7 @@ protected:
         void* module = nullptr;
         void* function = nullptr;
         void* parameter = &words;
-        ASSERT_EQ(cuModuleLoadData(&module, text.c_str()), Status::success);
+        ASSERT_EQ(cuModuleLoadDataEx(&module, text.c_str(), 0, nullptr, nullptr), Status::success);
         cuModuleGetFunction(&function, module, "run");
         EXPECT_EQ(
             cuLaunchKernel(function, 1, 1, 1, thread_count, 1, 1, 0, stream, &parameter, nullptr),

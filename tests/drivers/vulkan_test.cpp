@@ -315,7 +315,8 @@ TEST_P(Vulkan, MemoryIsImportedFromAFileDescriptor) {
     const auto exported = vulkan::share_memory(*device, file);
     device->upload(*exported, bytes_of(counting), all_words, {})->wait();
     const os::Descriptor descriptor(vulkan::export_descriptor(*device, *exported, file.kind));
-    const auto imported = device->import_memory({hal::FileDescriptor{descriptor.get()}, file.bytes});
+    const auto imported =
+        device->import_memory({hal::FileDescriptor{descriptor.get()}, file.bytes});
     EXPECT_EQ(contents_of(*imported), counting);
 }
 

@@ -50,7 +50,7 @@ private:
 
     std::shared_ptr<Block> make_block(const VkMemoryAllocateInfo& info, bool is_mapped);
     static Allocation take_from(const std::shared_ptr<Block>& block, std::uint64_t bytes,
-                         std::uint64_t alignment);
+                                std::uint64_t alignment);
     Allocation allocate_in(std::uint32_t type, bool is_mapped, const VkMemoryRequirements& needs);
 
     ContextPtr context_;
