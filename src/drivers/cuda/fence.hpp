@@ -26,7 +26,7 @@ struct Timeline {
 
 /// What a device's fences refer to. It lasts until the device and all those fences are gone.
 struct FenceResources {
-    explicit FenceResources(const ContextPtr& in) : context(in) {}
+    explicit FenceResources(ContextPtr in) : context(std::move(in)) {}
 
     ContextPtr context;
     EventPool plain_events{context, false};
@@ -68,7 +68,9 @@ public:
     /// fence must not be known to be complete.
     EventHandle event();
 
-    bool is_on(const Timeline* timeline) const { return timeline_ && timeline_ == timeline; }
+    bool is_on(const Timeline* timeline) const {
+        return timeline_ != nullptr && timeline_ == timeline;
+    }
     bool is_known_complete() const;
 
 private:
