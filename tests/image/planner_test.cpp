@@ -82,12 +82,12 @@ TEST(Planner, ColorFiltersJoinAMapUnlessItWouldRepeatThem) {
 }
 
 TEST(Planner, AMovingSigmaNeedsFewPrograms) {
-    // A GPU has a program for each class of reach, or two if nested line buffers do not fit. None
-    // fit the shared memory that the GL driver prefers.
+    // A GPU has a program for each class of reach, or two if nested line buffers do not fit. Only
+    // the shortest fit the shared memory that the GL driver prefers.
     hal::Description through_gl = gpu();
     through_gl.preferred_shared_memory = 16 << 10;
     for (const auto& [device, expected] :
-         {std::pair{cpu(), 4}, {gpu(), 7}, {gpu(32 << 10), 7}, {through_gl, 10}}) {
+         {std::pair{cpu(), 4}, {gpu(), 7}, {gpu(32 << 10), 7}, {through_gl, 9}}) {
         std::set<std::string> programs;
         // Every radius once.
         for (int radius = 0; radius <= 150; ++radius) {

@@ -16,6 +16,8 @@ from support import APPLICATION, BUILD, PHOTO, ROOT, check_job, libraries_of, ru
 
 MAIN_JOB = "unsharp sigma=2 amount=0.8 exposure stops=0.3 saturation amount=1.2"
 
+C_HEADERS = ("polyglaze", "vulkan")
+
 
 @pytest.fixture(scope="module")
 def deb(tmp_path_factory):
@@ -95,7 +97,7 @@ def test_the_platform_is_not_registered(prefix):
 
 
 def test_the_library_exports_the_c_header_and_nothing_of_other_projects(prefix):
-    header = (ROOT / "include/polyglaze/polyglaze.h").read_text()
+    header = "".join((ROOT / f"include/polyglaze/{name}.h").read_text() for name in C_HEADERS)
     listing = run("nm", "-DC", "--defined-only", "-j", next(prefix.rglob("libpolyglaze.so.0")))
     others = {
         name

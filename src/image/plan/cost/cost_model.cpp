@@ -61,8 +61,10 @@ BlockShape block_for(const GraphShape& shape, const Pass& pass, const hal::Descr
         block.size.height = heuristics::cpu_rows_per_step;
     }
     if (!block.runs_as_loop && is_worth_coarsening(shape, pass)) {
-        block.pixels_per_invocation =
-            std::min(heuristics::coarsening, block.size.pixels() / block.invocations);
+        // A device that only draws has no invocations.
+        const std::int64_t share =
+            block.size.pixels() / std::max<std::int64_t>(block.invocations, 1);
+        block.pixels_per_invocation = std::min(heuristics::coarsening, share);
         // On a CPU, unrolling gains little and takes seconds to build.
         const bool unrolls = device.kind != DeviceKind::cpu && !pass.line_buffers.empty();
         block.max_unrolled_halo = unrolls ? heuristics::max_unrolled_halo : 0;
