@@ -238,7 +238,7 @@ TEST_F(Failures, ASignalLeavesNoTemporaryFile) {
 }
 
 TEST_F(Failures, ADriverThatCrashesIsListedWithTheWayToTryItAgain) {
-    const Words mock{"POLYGLAZE_OPENCL_VENDORS=" MOCK_DRIVER, "POLYGLAZE_PROBE=once",
+    const Words mock{std::string("POLYGLAZE_OPENCL_VENDORS=") + MOCK_DRIVER, "POLYGLAZE_PROBE=once",
                      "POLYGLAZE_CACHE_DIR=cache", "__EGL_VENDOR_LIBRARY_FILENAMES=absent",
                      "VK_DRIVER_FILES=absent"};
     const Outcome crashed = polyglaze({"devices"}, joined(mock, {"MOCK_ABORT_IN=list"}));

@@ -41,6 +41,8 @@ public:
     /// Gives the driver's functions, as in `context->cuMemFree(address)`.
     const Api* operator->() const { return &api_; }
 
+    const Api& functions() const { return api_; }
+
     Ordinal device() const { return device_; }
     ContextHandle handle() const { return handle_; }
 
@@ -93,7 +95,7 @@ public:
     ~Owned() {
         if (context_) {
             const Context::Scope scope(*context_);
-            (api().*Destroy)(handle_);
+            (context_->functions().*Destroy)(handle_);
         }
     }
 

@@ -96,7 +96,8 @@ void LaunchBacklog::drain() noexcept {
     } catch (const std::exception& error) {
         failure_ = error.what();
         context_->note_loss();
-        api().cuStreamSynchronize(stream_);  // Whoever learns of the failure may free its memory.
+        context_->functions().cuStreamSynchronize(
+            stream_);  // Whoever learns of the failure may free its memory.
     }
     draining_.clear();
     const std::scoped_lock lock(mutex_);

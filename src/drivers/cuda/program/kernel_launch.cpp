@@ -70,16 +70,17 @@ void KernelLaunch::set_grid(const hal::Grid& grid) {
 
 void KernelLaunch::enqueue(const Context& context, StreamHandle stream) const {
     const Call call(*this);
-    const auto& [function, grid, block, shared_bytes, parameters, extra] = *call.node();
+    const auto [x, y, z] = shape_.block;
     const Status status =
-        context->cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                                shared_bytes, stream, parameters, extra);
+        context->cuLaunchKernel(shape_.function, grid_[0], grid_[1], grid_[2], x, y, z,
+                                shape_.shared_bytes, stream, call.node()->parameters, nullptr);
     if (status == Status::launch_out_of_resources) {
         int most = 0;
-        context->cuFuncGetAttribute(&most, FunctionAttribute::max_threads_per_block, function);
+        context->cuFuncGetAttribute(&most, FunctionAttribute::max_threads_per_block,
+                                    shape_.function);
         base::fail(ErrorCode::device_failed,
                    "its work groups have {} invocations, and its registers allow only {}",
-                   block[0] * block[1] * block[2], most);
+                   x * y * z, most);
     }
     context.check(status, "cuLaunchKernel");
 }

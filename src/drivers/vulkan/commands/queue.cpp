@@ -81,20 +81,29 @@ Queue::Queue(ContextPtr context, std::size_t index)
       timeline_(make_timeline(context_)),
       timers_(context_, context_->queues()[index].family) {}
 
+/// Makes several, since how many a loop of commands has in flight varies with timing. The queue
+/// could otherwise grow long after the loop seemed warm.
+void Queue::add_idle_batches() {
+    std::array<VkCommandBuffer, 8> buffers{};
+    const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                           .commandPool = pool_.get(),
+                                           .commandBufferCount = buffers.size()};
+    context_->check(
+        context_->vk().AllocateCommandBuffers(context_->device(), &info, buffers.data()),
+        "vkAllocateCommandBuffers");
+    for (VkCommandBuffer commands : buffers) {
+        Batch& made = idle_.emplace_back();
+        made.own_commands = commands;
+        made.kept.reserve(Batch::full + 64);
+        made.readbacks.reserve(4);
+    }
+}
+
 /// Returns an idle batch with the next number, and leaves it first in `idle_`.
 Batch& Queue::next_batch() {
     retire_ended();
     if (idle_.empty()) {
-        const VkCommandBufferAllocateInfo info{
-            .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-            .commandPool = pool_.get(),
-            .commandBufferCount = 1};
-        VkCommandBuffer commands = nullptr;
-        context_->check(context_->vk().AllocateCommandBuffers(context_->device(), &info, &commands),
-                        "vkAllocateCommandBuffers");
-        Batch& made = idle_.emplace_back();
-        made.own_commands = commands;
-        made.kept.reserve(Batch::full + 64);
+        add_idle_batches();
     }
     idle_.front().number = submitted_ + 1;
     return idle_.front();

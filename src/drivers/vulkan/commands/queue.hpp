@@ -117,6 +117,7 @@ public:
 private:
     using Semaphores = std::span<const SemaphoreValue>;
 
+    void add_idle_batches();
     Batch& next_batch();
     void start_batch(VkCommandBuffer commands);
     void follow_ended_work();
