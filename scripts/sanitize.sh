@@ -8,6 +8,7 @@ scripts/build-sanitized.sh
 
 libraries=$PWD/build/sanitize/lib
 sanitizer="$(c++ -print-file-name=libasan.so):$(c++ -print-file-name=libstdc++.so)"
+lavapipe=$(ls /usr/share/vulkan/icd.d/lvp_icd*.json)
 
 # Start with an empty cache, so that our compiler runs.
 rm -rf build/sanitize/cache
@@ -43,7 +44,8 @@ on_the_rest() {
     # These tests destroy Mesa's contexts. They count GL and OpenCL objects instead of checking for
     # leaks.
     sanitized ASAN_OPTIONS=detect_leaks=0 'POCL_DEVICES=pthread pthread' build/bin/embedding_tests
-    sanitized ASAN_OPTIONS=detect_leaks=0 POLYGLAZE_DEVICE=vulkan build/bin/vulkan_embedding_tests
+    sanitized ASAN_OPTIONS=detect_leaks=0 POLYGLAZE_DEVICE=vulkan VK_DRIVER_FILES="$lavapipe" \
+        build/bin/vulkan_embedding_tests
     sanitized ASAN_OPTIONS=detect_leaks=0 build/bin/halide_tests
 }
 
