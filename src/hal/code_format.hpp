@@ -39,6 +39,12 @@ constexpr std::uint32_t vector_width_of(InstructionSet instructions) {
     }
 }
 
+// In SPIR-V a draw is a compute shader with one invocation for each texel. These are the size of
+// its work groups, and the words of its viewport, with which its push constants start.
+inline constexpr std::uint32_t spirv_draw_width = 16;
+inline constexpr std::uint32_t spirv_draw_height = 8;
+inline constexpr std::uint32_t spirv_viewport_words = 4;
+
 /// What a device's code may use, in a language that leaves these things optional.
 struct Capabilities {
     // Arithmetic in these types.

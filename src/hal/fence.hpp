@@ -38,6 +38,11 @@ public:
 
     /// Waits, then tells when the device did the work, on the host's clock.
     virtual base::Interval timing() = 0;
+
+protected:
+    /// Makes `finished` become true once the work has ended, for `wait_until` to poll it. Raises an
+    /// error if the work's queue no longer runs commands.
+    virtual void start_polling() {}
 };
 
 using FencePtr = std::shared_ptr<Fence>;

@@ -54,17 +54,6 @@ void Fence::wait() {
     note_complete();
 }
 
-void Fence::wait_until(base::Clock::time_point deadline) {
-    try {
-        if (!finished()) {
-            event();
-            hal::Fence::wait_until(deadline);
-        }
-    } catch (const Error&) {
-        // A stream that refuses an event no longer runs commands, so there is nothing to wait for.
-    }
-}
-
 /// Work that has failed has ended too. Only `wait` tells of the failure.
 bool Fence::finished() {
     if (is_known_complete()) {

@@ -58,7 +58,6 @@ public:
           base::Clock::time_point queued);
 
     void wait() override;
-    void wait_until(base::Clock::time_point deadline) override;
     bool finished() override;
     bool can_be_polled() const override { return has_event_ || timeline_ == nullptr; }
     bool follows(const hal::Fence& earlier) const override;
@@ -74,6 +73,7 @@ public:
     bool is_known_complete() const;
 
 private:
+    void start_polling() override { event(); }
     const Context& context() const { return *resources_->context; }
     void note_complete();
 

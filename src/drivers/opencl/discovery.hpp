@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "drivers/vendors.hpp"
 #include "hal/driver.hpp"
 
 // Finding the installed OpenCL vendors and their devices, as the system's loader would.
@@ -26,11 +27,7 @@ struct VendorSearch {
     static VendorSearch from_environment();
 };
 
-struct Vendor {
-    std::string name;  ///< An .icd file or a library. It is the `source` of its adapters.
-    std::string library;
-    std::string error;  ///< If not empty, why there is no library to load.
-};
+using drivers::Vendor;
 
 /// Lists the vendors in a stable order, without loading any. If there is none, the result is one
 /// entry with the name of the folder and an error.

@@ -17,26 +17,11 @@ constexpr std::array<std::string_view, 4> libraries_without_hardware{
 std::vector<Vendor> vendors_for(const drivers::Search& search) {
     VendorSearch places = VendorSearch::from_environment();
     places.may_use_loader = search.may_use_loader;
-    std::vector<Vendor> vendors = vendors_of(places);
-    if (!search.only_source.empty()) {
-        std::erase_if(vendors,
-                      [&](const Vendor& vendor) { return vendor.name != search.only_source; });
-    }
-    return vendors;
+    return drivers::vendors_wanted_by(search, vendors_of(places));
 }
 
-/// We load each vendor's library ourselves, so each is probed, and may be left out, by itself.
 std::vector<drivers::Candidate> list_vendors(const drivers::Search& search) {
-    std::vector<drivers::Candidate> candidates;
-    for (const Vendor& vendor : vendors_for(search)) {
-        if (vendor.error.empty()) {
-            candidates.push_back({.name = vendor.name,
-                                  .source = vendor.name,
-                                  .library = vendor.library,
-                                  .environment = environment_for_only(vendor.name)});
-        }
-    }
-    return candidates;
+    return drivers::candidates_of(vendors_for(search), environment_for_only);
 }
 
 /// PoCL, Mesa and the system's loader are on many machines that have no GPU. Any other vendor's

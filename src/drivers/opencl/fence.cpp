@@ -119,17 +119,6 @@ void Fence::wait_for_command() {
     }
 }
 
-void Fence::wait_until(base::Clock::time_point deadline) {
-    try {
-        if (!finished()) {
-            event();
-            hal::Fence::wait_until(deadline);
-        }
-    } catch (const Error&) {
-        // A queue that refuses a marker no longer runs commands, so there is nothing to wait for.
-    }
-}
-
 bool Fence::finished() {
     return is_known_complete() || (has_event_ && status() <= CL_COMPLETE);
 }

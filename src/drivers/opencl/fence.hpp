@@ -78,7 +78,6 @@ public:
     explicit Fence(Event external);
 
     void wait() override;
-    void wait_until(base::Clock::time_point deadline) override;
     bool finished() override;
     bool can_be_polled() const override { return !timeline_; }
     bool follows(const hal::Fence& earlier) const override;
@@ -93,6 +92,7 @@ public:
 private:
     using Fences = base::SmallVector<std::shared_ptr<Fence>>;
 
+    void start_polling() override { event(); }
     void remember(hal::After after);
     void wait_for_command();
     cl_int first_failure();

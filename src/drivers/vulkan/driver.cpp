@@ -13,32 +13,20 @@ namespace polyglaze::vulkan {
 namespace {
 
 std::vector<Vendor> vendors_for(const drivers::Search& search) {
-    std::vector<Vendor> vendors = find_vendors();
-    if (!search.only_source.empty()) {
-        std::erase_if(vendors,
-                      [&](const Vendor& vendor) { return vendor.name != search.only_source; });
-    }
-    return vendors;
+    return drivers::vendors_wanted_by(search, find_vendors());
 }
 
-/// We load each vendor's library ourselves, so each is probed, and may be left out, by itself.
 std::vector<drivers::Candidate> list_vendors(const drivers::Search& search) {
-    std::vector<drivers::Candidate> candidates;
-    for (const Vendor& vendor : vendors_for(search)) {
-        if (vendor.error.empty()) {
-            candidates.push_back({.name = vendor.name,
-                                  .source = vendor.name,
-                                  .library = vendor.library,
-                                  .files = {vendor.name},
-                                  .environment = vendor.environment()});
-        }
+    std::vector candidates = drivers::candidates_of(vendors_for(search), environment_for_only);
+    for (drivers::Candidate& candidate : candidates) {
+        candidate.files = {candidate.name};
     }
     return candidates;
 }
 
 bool any_vendor_may_offer_gpu() {
     return std::ranges::any_of(find_vendors(), [](const Vendor& vendor) {
-        return vendor.error.empty() && !vendor.is_software();
+        return vendor.error.empty() && !is_software(vendor);
     });
 }
 

@@ -12,12 +12,7 @@
 
 namespace polyglaze::vulkan {
 
-/// The size of the four integers with which a draw's push constants start.
-inline constexpr std::uint32_t viewport_bytes = 16;
-
-// A draw is a compute shader with one invocation for each texel, in work groups of this size.
-inline constexpr std::uint32_t draw_group_width = 16;
-inline constexpr std::uint32_t draw_group_height = 8;
+inline constexpr std::uint32_t viewport_bytes = hal::spirv_viewport_words * sizeof(std::uint32_t);
 
 /// The objects that a launch needs, which queued work shares with the `Program`.
 struct Pipeline {

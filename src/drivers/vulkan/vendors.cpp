@@ -106,21 +106,21 @@ Vendor read_manifest(const fs::path& manifest) {
 
 /// Mesa installs its drivers for all kinds of GPU together, also on machines that have none.
 bool is_sure_to_find_nothing(const Vendor& vendor) {
-    return has_file_name(vendor, "libvulkan_") && !vendor.is_software() &&
+    return has_file_name(vendor, "libvulkan_") && !is_software(vendor) &&
            !os::has_gpu_device_files();
 }
 
 }  // namespace
 
-bool Vendor::is_software() const {
-    return has_file_name(*this, "libvulkan_lvp.") || has_file_name(*this, "libvk_swiftshader.");
+bool is_software(const Vendor& vendor) {
+    return has_file_name(vendor, "libvulkan_lvp.") || has_file_name(vendor, "libvk_swiftshader.");
 }
 
-std::map<std::string, std::string> Vendor::environment() const {
-    if (name == system_loader) {
+std::map<std::string, std::string> environment_for_only(const std::string& vendor) {
+    if (vendor == system_loader) {
         return {};
     }
-    return {{"VK_DRIVER_FILES", name}};
+    return {{"VK_DRIVER_FILES", vendor}};
 }
 
 std::vector<Vendor> find_vendors() {

@@ -4,21 +4,19 @@
 #include <string>
 #include <vector>
 
+#include "drivers/vendors.hpp"
+
 // Finding the installed Vulkan drivers (ICDs), as the system's loader would.
 
 namespace polyglaze::vulkan {
 
-struct Vendor {
-    std::string name;  ///< A manifest, or the loader's library. It is the `source` of its adapters.
-    std::string library;
-    std::string error;  ///< If not empty, why there is no library to load.
+using drivers::Vendor;
 
-    /// Whether it is known to offer only a CPU.
-    bool is_software() const;
+/// Whether the vendor is known to offer only a CPU.
+bool is_software(const Vendor& vendor);
 
-    /// The environment variables with which `find_vendors` finds this one alone.
-    std::map<std::string, std::string> environment() const;
-};
+/// Returns the environment variables with which `find_vendors` finds that vendor alone.
+std::map<std::string, std::string> environment_for_only(const std::string& vendor);
 
 /// Lists the vendors in a stable order, without loading any. If the environment asks for something
 /// that only the system's loader does, such as a layer, that loader is the only vendor.

@@ -164,7 +164,7 @@ SpirvArray SpirvArrays::declare_table() {
 /// Declares the push constants too.
 SpirvArray SpirvArrays::declare_values() {
     std::vector<std::uint32_t>& words = kernel_interface_.blocks[KernelInterface::values];
-    const std::uint64_t reserved = ir::draws(program_) ? viewport_words : 0;
+    const std::uint64_t reserved = ir::draws(program_) ? hal::spirv_viewport_words : 0;
     const bool are_pushed =
         (reserved + words.size()) * sizeof(std::uint32_t) <= target_.argument_bytes;
     if (const std::uint64_t pushed = reserved + (are_pushed ? words.size() : 0); pushed > 0) {

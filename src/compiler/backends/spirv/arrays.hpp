@@ -41,8 +41,6 @@ struct SpirvArray {
 /// - The block of values follows in the push constants if it fits, and else is a uniform buffer.
 class SpirvArrays {
 public:
-    static constexpr std::uint64_t viewport_words = 4;
-
     SpirvArrays(SpirvBuilder& builder, const ir::Program& program, const Usage& usage,
                 const hal::CodeTarget& target);
 

@@ -20,7 +20,8 @@ namespace {
 using ir::Statement;
 using spirv::Id;
 
-constexpr std::array<std::uint32_t, 3> draw_group_size{16, 8, 1};
+constexpr std::array<std::uint32_t, 3> draw_group_size{hal::spirv_draw_width,
+                                                       hal::spirv_draw_height, 1};
 
 class SpirvWriter {
 public:

@@ -6,7 +6,7 @@
 namespace polyglaze::compiler {
 
 /// Writes a program that has been through `with_structured_jumps` as a compute shader. One that
-/// draws has an invocation for each texel of the viewport, in work groups of 16 by 8.
+/// draws has an invocation for each texel of the viewport.
 KernelCode write_spirv(const ir::Program& program, const hal::Description& device,
                        ir::TypeSet native_types);
 

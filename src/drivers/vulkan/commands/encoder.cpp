@@ -126,8 +126,9 @@ void Encoder::draw(const hal::Program& program, std::span<const hal::Argument> a
         note_layout_of(target);
     }
     dispatch.set_targets(targets, viewport);
-    dispatch.record({round_up(viewport.width, draw_group_width) / draw_group_width,
-                     round_up(viewport.height, draw_group_height) / draw_group_height, 1});
+    dispatch.record({round_up(viewport.width, hal::spirv_draw_width) / hal::spirv_draw_width,
+                     round_up(viewport.height, hal::spirv_draw_height) / hal::spirv_draw_height,
+                     1});
 }
 
 Dispatch Encoder::dispatch_of(const hal::Program& program,
