@@ -104,10 +104,9 @@ std::optional<runtime::Task> strided_copy_task(const runtime::DevicePtr& device,
                                   .to = side_of(to, unit),
                                   .from = side_of(from, unit)};
     auto run = [arguments, unit](const runtime::Resources& resources) {
-        constexpr std::array types{ir::Scalar::i8, ir::Scalar::i16, ir::Scalar::i32};
         const BuiltKernel kernel(
             runtime::cache(), resources.device, base::pack(std::string_view("strided copy"), unit),
-            [&] { return copy_program(types.at(std::countr_zero(unit))); }, "copy");
+            [&] { return copy_program(ir::integer_of_size(unit)); }, "copy");
         base::SmallVector<hal::Memory*, 2> memory;
         for (const compiler::KernelInterface::Memory& used : kernel.kernel_interface().memory) {
             memory.push_back(resources.memory[used.slot]);

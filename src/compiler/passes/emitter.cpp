@@ -59,6 +59,14 @@ Statements Emitter::nested(const std::function<void()>& fill) {
     return std::exchange(program_.body, std::move(outer));
 }
 
+void Emitter::append_rewritten(Statement statement,
+                               const std::function<void(Statements)>& rewrite) {
+    for (Statements* list : {&statement.body, &statement.otherwise}) {
+        *list = nested([&] { rewrite(std::move(*list)); });
+    }
+    append(std::move(statement));
+}
+
 void Emitter::branch(Value condition, Statements body, Statements otherwise) {
     if (const std::optional<Bits> truth = known(condition)) {
         append_all(std::move(*truth != 0 ? body : otherwise));

@@ -55,6 +55,10 @@ public:
     /// Returns the statements that `fill` appends as a separate list.
     Statements nested(const std::function<void()>& fill);
 
+    /// Appends a statement, after replacing each list that is nested in it by what `rewrite`
+    /// appends for that list.
+    void append_rewritten(Statement statement, const std::function<void(Statements)>& rewrite);
+
     /// Appends a branch, or only the side that is taken if the condition is a constant.
     void branch(Value condition, Statements body, Statements otherwise = {});
 

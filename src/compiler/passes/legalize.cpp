@@ -173,9 +173,8 @@ private:
                        program_.arrays[statement.target].space == Space::buffer) {
                 add_buffer_access(statement);
             } else {
-                statement.body = emit_.nested([&] { add(std::move(statement.body)); });
-                statement.otherwise = emit_.nested([&] { add(std::move(statement.otherwise)); });
-                emit_.append(std::move(statement));
+                emit_.append_rewritten(std::move(statement),
+                                       [&](Statements list) { add(std::move(list)); });
             }
         }
     }

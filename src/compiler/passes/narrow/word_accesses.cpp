@@ -85,9 +85,8 @@ private:
             kind = only_moves_pixels(statement) ? LoopKind::moves : LoopKind::other;
             kind = computes_in_floats(statement) ? LoopKind::floats : kind;
         }
-        statement.body = emit_.nested([&] { add(std::move(statement.body), kind); });
-        statement.otherwise = emit_.nested([&] { add(std::move(statement.otherwise), kind); });
-        emit_.append(std::move(statement));
+        emit_.append_rewritten(std::move(statement),
+                               [&](Statements list) { add(std::move(list), kind); });
     }
 
     std::uint32_t words_of(std::uint32_t buffer) {

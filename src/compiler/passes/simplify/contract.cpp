@@ -17,9 +17,8 @@ public:
             if (statement.kind == Statement::Kind::compute) {
                 rewrite(statement);
             }
-            statement.body = emit_.nested([&] { add(std::move(statement.body)); });
-            statement.otherwise = emit_.nested([&] { add(std::move(statement.otherwise)); });
-            emit_.append(std::move(statement));
+            emit_.append_rewritten(std::move(statement),
+                                   [&](Statements list) { add(std::move(list)); });
         }
     }
 

@@ -144,16 +144,15 @@ public:
                     add_unrolled(statement, *counted);
                 }
             }
-            statement.body = emit_.nested([&] { add(std::move(statement.body)); });
-            statement.otherwise = emit_.nested([&] { add(std::move(statement.otherwise)); });
-            emit_.append(std::move(statement));
+            emit_.append_rewritten(std::move(statement),
+                                   [&](Statements list) { add(std::move(list)); });
         }
     }
 
 private:
     void add_unrolled(const Statement& loop, const CountedLoop& counted) {
         const std::uint32_t end = emit_.new_label();
-        Statements body = emit_.nested([&] {
+        emit_.loop_until(end, [&] {
             Values counters{emit_.compute(Op::copy, {counted.variable})};
             Value all_stay = stays(counted, counters.back());
             while (counters.size() < factor) {
@@ -165,9 +164,6 @@ private:
                 add_iteration(loop, counted, counter);
             }
         });
-        Statement unrolled{
-            .kind = Kind::loop, .target = emit_.new_label(), .body = std::move(body)};
-        emit_.append({.kind = Kind::block, .target = end, .body = {std::move(unrolled)}});
     }
 
     Value stays(const CountedLoop& counted, Value counter) {

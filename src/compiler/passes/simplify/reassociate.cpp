@@ -21,9 +21,8 @@ public:
             if (!has_variable(statement.operands) && !has_variable(statement.results)) {
                 forms_.note(statement);
             }
-            statement.body = emit_.nested([&] { add(std::move(statement.body)); });
-            statement.otherwise = emit_.nested([&] { add(std::move(statement.otherwise)); });
-            emit_.append(std::move(statement));
+            emit_.append_rewritten(std::move(statement),
+                                   [&](Statements list) { add(std::move(list)); });
         }
     }
 

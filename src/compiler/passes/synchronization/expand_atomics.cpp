@@ -62,9 +62,8 @@ public:
                 computes ? add_swap_loop(statement) : add_access_to_bits(std::move(statement));
                 continue;
             }
-            statement.body = emit_.nested([&] { add(std::move(statement.body)); });
-            statement.otherwise = emit_.nested([&] { add(std::move(statement.otherwise)); });
-            emit_.append(std::move(statement));
+            emit_.append_rewritten(std::move(statement),
+                                   [&](Statements list) { add(std::move(list)); });
         }
     }
 

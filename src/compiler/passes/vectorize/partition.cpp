@@ -214,9 +214,8 @@ public:
                 add_parallel_loop(std::move(statement));
                 continue;
             }
-            statement.body = emit_.nested([&] { add(std::move(statement.body)); });
-            statement.otherwise = emit_.nested([&] { add(std::move(statement.otherwise)); });
-            emit_.append(std::move(statement));
+            emit_.append_rewritten(std::move(statement),
+                                   [&](Statements list) { add(std::move(list)); });
         }
     }
 
