@@ -21,7 +21,7 @@ void with_vulkan_memory(const runtime::DevicePtr& device, const runtime::BufferP
                         const std::function<void(hal::Device&, hal::Memory&)>& visit) {
     const OpenVulkanDevice open(device);
     hal::Device& driver = open.driver_after_tasks();
-    buffer->visit_external_memory([&](hal::Memory& memory) { visit(driver, memory); });
+    buffer->visit_memory_on(device, [&](hal::Memory& memory) { visit(driver, memory); });
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ ScalarType signed_like(ScalarType type) {
 NativeCall::NativeCall(std::span<const KernelParameter> parameters,
                        std::span<const Argument* const> arguments, Operands& operands,
                        NativeSource::Language language)
-    : language_(language), is_opencl_(NativeSource::is_for_opencl(language)) {
+    : language_(language) {
     packed_.reserve(parameters.size());
     for (std::size_t formal = 0; formal < parameters.size(); ++formal) {
         if (arguments[formal] == nullptr) {
@@ -91,7 +91,7 @@ NativeCall::PackedArgument NativeCall::pack_argument(std::size_t formal,
 std::string NativeCall::bytes_of(KernelParameter parameter, const Argument& argument) const {
     // In OpenCL C a vector of three is as large as one of four.
     const auto padded_size = [&](std::uint64_t numbers) {
-        return size_of(parameter.type) * (is_opencl_ && numbers == 3 ? 4 : numbers);
+        return size_of(parameter.type) * (is_opencl() && numbers == 3 ? 4 : numbers);
     };
     const auto* raw = std::get_if<std::span<const std::byte>>(&argument.value);
     if (raw != nullptr && !raw->empty() &&
@@ -116,9 +116,9 @@ std::string NativeCall::bytes_of(KernelParameter parameter, const Argument& argu
 Sampler NativeCall::checked(std::string_view name, const Sampler& sampler) const {
     const bool repeats =
         sampler.wrapping == Wrapping::repeat || sampler.wrapping == Wrapping::mirror;
-    if (!sampler.normalized && (repeats || !is_opencl_)) {
+    if (!sampler.normalized && (repeats || !is_opencl())) {
         base::fail(ErrorCode::invalid_argument, "'{}': a sampler {} must be normalized", name,
-                   is_opencl_ ? "that repeats" : "in GLSL");
+                   is_opencl() ? "that repeats" : "in GLSL");
     }
     return sampler;
 }

@@ -23,9 +23,9 @@ private:
                                  const Argument& argument, Operands& operands);
     std::string bytes_of(KernelParameter parameter, const Argument& argument) const;
     Sampler checked(std::string_view name, const Sampler& sampler) const;
+    bool is_opencl() const { return NativeSource::is_for_opencl(language_); }
 
     NativeSource::Language language_;
-    bool is_opencl_;
     std::vector<PackedArgument> packed_;
 };
 

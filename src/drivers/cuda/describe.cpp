@@ -7,7 +7,6 @@ namespace polyglaze::cuda {
 namespace {
 
 constexpr int maxwell = 50;
-constexpr int first_with_halves = 53;
 
 unsigned attribute_of(Ordinal device, DeviceAttribute attribute, int axis = 0) {
     int value = 0;
@@ -51,17 +50,7 @@ hal::CodeTarget code_target_of(Ordinal device) {
     const auto architecture =
         static_cast<int>(10 * attribute_of(device, DeviceAttribute::compute_capability_major) +
                          attribute_of(device, DeviceAttribute::compute_capability_minor));
-    return {.format = hal::CodeFormat::ptx,
-            .version = architecture,
-            .argument_bytes = 4096,
-            .capabilities = {.int8 = true,
-                             .int16 = true,
-                             .int64 = true,
-                             .halves = architecture >= first_with_halves,
-                             .storage8 = true,
-                             .storage16 = true,
-                             .int64_atomics = true,
-                             .float_atomic_add = true}};
+    return {.format = hal::CodeFormat::ptx, .version = architecture, .argument_bytes = 4096};
 }
 
 void require_usable(Ordinal device, const hal::Description& info) {

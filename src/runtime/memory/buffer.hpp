@@ -106,10 +106,6 @@ public:
     bool has_own_queue();
     void set_own_queue(void* queue);
 
-    /// Calls `visit` with the driver's object for the application's memory, under the buffer's
-    /// lock.
-    void visit_external_memory(const std::function<void(hal::Memory&)>& visit);
-
     /// Lets go of the application's memory, and has later tasks raise `why`. No task may be using
     /// the buffer.
     void detach(const std::exception_ptr& why);

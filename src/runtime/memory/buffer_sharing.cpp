@@ -62,11 +62,8 @@ void Buffer::set_own_queue(void* queue) {
     if (!external_device_) {
         base::fail(ErrorCode::invalid_argument, "only the application's own memory has a stream");
     }
-    visit_external_memory([queue](hal::Memory& memory) { memory.set_own_queue(queue); });
-}
-
-void Buffer::visit_external_memory(const std::function<void(hal::Memory&)>& visit) {
-    visit_memory_on(external_device_, visit);
+    visit_memory_on(external_device_,
+                    [queue](hal::Memory& memory) { memory.set_own_queue(queue); });
 }
 
 void Buffer::visit_memory_on(const DevicePtr& device,

@@ -39,13 +39,6 @@ public:
         hal::Description gpu;
         gpu.kind = DeviceKind::gpu;
         gpu.code = {.format = format(), .version = 50, .argument_bytes = 4096};
-        gpu.code.capabilities = {.int8 = true,
-                                 .int16 = true,
-                                 .int64 = true,
-                                 .storage8 = true,
-                                 .storage16 = true,
-                                 .int64_atomics = true,
-                                 .float_atomic_add = true};
         gpu.limits = {.shared_memory = 48 << 10, .max_group_size = 1024, .doubles = true};
         gpu.limits.subgroup_size = 32;
         return {{"cuda", gpu}};
