@@ -137,9 +137,10 @@ public:
     /// none.
     std::optional<Device> device() const;
 
-    /// The buffer or texture that holds a result of `render_to_device`, on an OpenCL device or in
-    /// an adopted GL context. The application may read it for as long as this image lives. Commands
-    /// that the application queues after this call see the finished pixels.
+    /// The buffer, pointer or texture that holds a result of `render_to_device`, on a CUDA, Vulkan
+    /// or OpenCL device or in an adopted GL context. The application may read it for as long as
+    /// this image lives. Commands that the application queues after this call see the finished
+    /// pixels.
     NativeView native_view() const;
 
 private:

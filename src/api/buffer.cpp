@@ -52,7 +52,7 @@ Buffer Buffer::wrap(const Device& device, const NativeArray& array, std::shared_
 }
 
 void Buffer::set_stream(void* stream) const {
-    view_->storage->buffer()->set_own_queue(stream);
+    view_->storage->buffer()->set_user_queue(stream);
 }
 
 Extent Buffer::shape() const noexcept {

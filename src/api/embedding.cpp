@@ -50,7 +50,7 @@ Image Surface::image() const {
 }
 
 void Surface::set_stream(void* stream) const {
-    surface_->memory.buffer->set_own_queue(stream);
+    surface_->memory.buffer->set_user_queue(stream);
 }
 
 void Surface::wait() const {

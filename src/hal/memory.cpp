@@ -43,7 +43,7 @@ NativeView Memory::native_view() const {
     base::fail(ErrorCode::unsupported, "the device cannot share its memory with the application");
 }
 
-void Memory::set_own_queue(void* /*queue*/) {
+void Memory::set_user_queue(void* /*queue*/) {
     base::fail(ErrorCode::invalid_argument, "the memory belongs to no stream");
 }
 

@@ -36,11 +36,12 @@ public:
     virtual bool is_writable() const { return true; }
 
     /// Whether each command on this external memory takes its place in a queue of the
-    /// application's, so that the application need not be told when the command has ended.
-    virtual bool has_own_queue() const { return false; }
+    /// application's, such as a CUDA stream, so that the application need not be told when the
+    /// command has ended.
+    virtual bool has_user_queue() const { return false; }
 
     /// Changes that queue, which is given as the API's handle, for the commands that follow.
-    virtual void set_own_queue(void* queue);
+    virtual void set_user_queue(void* queue);
 
     /// Hands the API's object over to the application, so that the destructor does not delete it.
     virtual void disown() {}

@@ -31,32 +31,32 @@ Event queue_among(const Tensors& read, const Tensors& written, const QueueWork& 
     return event;
 }
 
-// In these functions `own` has the tensor that the buffer wraps, if it does.
+// In these functions `wrapped` has the tensor that the buffer wraps, if it does.
 
-void write_buffer(const Buffer& buffer, nb::handle array, const Tensors& own) {
+void write_buffer(const Buffer& buffer, nb::handle array, const Tensors& wrapped) {
     const Memory memory(array, PyBUF_SIMPLE);
-    const StreamOrder order(own);
+    const StreamOrder order(wrapped);
     const WithoutGil released;
     order.run([&] { buffer.write(memory.bytes()); });
 }
 
-void read_buffer(const Buffer& buffer, nb::handle array, const Tensors& own) {
+void read_buffer(const Buffer& buffer, nb::handle array, const Tensors& wrapped) {
     const Memory memory(array, PyBUF_WRITABLE);
-    const StreamOrder order(own);
+    const StreamOrder order(wrapped);
     const WithoutGil released;
     order.run([&] { buffer.read(memory.bytes().data(), memory.bytes().size()); });
 }
 
-Event fill_buffer(const Buffer& buffer, const nb::bytes& pattern, const Tensors& own) {
+Event fill_buffer(const Buffer& buffer, const nb::bytes& pattern, const Tensors& wrapped) {
     const Bytes bytes = copy_of(pattern);
-    return queue_among({}, own, [&] { return buffer.fill(bytes); });
+    return queue_among({}, wrapped, [&] { return buffer.fill(bytes); });
 }
 
 /// The two may divide their bytes among their axes differently, and only packed ones can change
 /// that.
-void copy_tensor_to(const Buffer& buffer, Tensor& tensor, const Tensors& own) {
+void copy_tensor_to(const Buffer& buffer, Tensor& tensor, const Tensors& wrapped) {
     const Buffer& source = tensor.as_buffer();
-    queue_among({&tensor}, own, [&] {
+    queue_among({&tensor}, wrapped, [&] {
         const Buffer packed(source.shape(), source.element_size());
         source.copy_to(packed);
         return packed.reshape(buffer.shape(), buffer.element_size()).copy_to(buffer);
@@ -124,10 +124,10 @@ void bind_memory(nb::module_& module) {
                 return buffer.crop(meaning_of<Axis>(axis, "axis"), first, count);
             },
             "axis"_a, "first"_a, "count"_a)
-        .def("write", write_buffer, "array"_a, "own"_a)
-        .def("copy_from", copy_tensor_to, "tensor"_a, "own"_a)
-        .def("read", read_buffer, "array"_a, "own"_a)
-        .def("fill", fill_buffer, "pattern"_a, "own"_a);
+        .def("write", write_buffer, "array"_a, "wrapped"_a)
+        .def("copy_from", copy_tensor_to, "tensor"_a, "wrapped"_a)
+        .def("read", read_buffer, "array"_a, "wrapped"_a)
+        .def("fill", fill_buffer, "pattern"_a, "wrapped"_a);
 
     nb::class_<Texture>(module, "Texture")
         .def("__init__", make_texture, "width"_a, "height"_a, "type"_a, "channels"_a)

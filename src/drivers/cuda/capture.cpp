@@ -21,19 +21,19 @@ struct GraphResources {
 };
 
 /// The resources of destroyed graphs. CUDA tells of those on a thread that must not call it.
-struct Remains {
+struct RetiredResources {
     std::mutex mutex;
     std::vector<std::unique_ptr<GraphResources>> resources;
 };
 
-Remains& remains() {
-    static base::Immortal<Remains> instance;
+RetiredResources& retired_resources() {
+    static base::Immortal<RetiredResources> instance;
     return *instance;
 }
 
 void retire_resources(void* resources) {
-    const std::scoped_lock lock(remains().mutex);
-    remains().resources.emplace_back(static_cast<GraphResources*>(resources));
+    const std::scoped_lock lock(retired_resources().mutex);
+    retired_resources().resources.emplace_back(static_cast<GraphResources*>(resources));
 }
 
 void give_to_graph(const Context& context, std::unique_ptr<GraphResources> resources,
@@ -149,7 +149,7 @@ hal::FencePtr capture_commands(Streams& streams, const Capture& capture,
                                std::span<const hal::Command> commands, hal::After after) {
     const Operands operands(commands);
     require_capturable(commands, operands);
-    free_remains_of_graphs();
+    free_retired_graph_resources();
     auto resources = std::make_unique<GraphResources>();
     copy_own_memory(streams, operands, after, *resources);
     std::vector<hal::Command> captured;
@@ -163,10 +163,10 @@ hal::FencePtr capture_commands(Streams& streams, const Capture& capture,
     return fence_after(streams, after);
 }
 
-void free_remains_of_graphs() {
+void free_retired_graph_resources() {
     std::vector<std::unique_ptr<GraphResources>> freed;
-    const std::scoped_lock lock(remains().mutex);
-    freed.swap(remains().resources);
+    const std::scoped_lock lock(retired_resources().mutex);
+    freed.swap(retired_resources().resources);
 }
 
 }  // namespace polyglaze::cuda

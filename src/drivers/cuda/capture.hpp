@@ -27,6 +27,6 @@ hal::FencePtr capture_commands(Streams& streams, const Capture& capture,
                                std::span<const hal::Command> commands, hal::After after);
 
 /// Frees what was kept for graphs that have been destroyed.
-void free_remains_of_graphs();
+void free_retired_graph_resources();
 
 }  // namespace polyglaze::cuda

@@ -12,7 +12,7 @@ Device::Device(Ordinal ordinal)
     : context_(std::make_shared<Context>(ordinal)), streams_(context_) {}
 
 std::unique_ptr<hal::Memory> Device::allocate(std::uint64_t bytes) {
-    free_remains_of_graphs();
+    free_retired_graph_resources();
     return allocate_on_device(context_, bytes);
 }
 
@@ -114,7 +114,7 @@ void Device::enable_access_to(const Context& peer) {
 }
 
 void Device::close() {
-    free_remains_of_graphs();
+    free_retired_graph_resources();
 }
 
 /// A stream that is capturing cannot wait for work outside its graph, so the host waits instead.

@@ -14,9 +14,10 @@ LaunchBacklog::LaunchBacklog(ContextPtr context, StreamHandle stream)
 /// A launch in the backlog cannot report that CUDA refuses it, so one of its shape must have been
 /// accepted before.
 void LaunchBacklog::launch(const KernelLaunch& kernel, base::Clock::time_point now, bool is_idle) {
-    constexpr std::size_t max_proven = 16;
-    const bool is_proven = std::ranges::count(proven_, kernel.shape(), &KernelLaunch::shape) > 0;
-    if (is_in_burst(now, is_idle) && is_proven && defer(kernel)) {
+    constexpr std::size_t max_accepted = 16;
+    const bool was_accepted =
+        std::ranges::count(accepted_, kernel.shape(), &KernelLaunch::shape) > 0;
+    if (is_in_burst(now, is_idle) && was_accepted && defer(kernel)) {
         last_return_ = now;
         return;
     }
@@ -25,11 +26,11 @@ void LaunchBacklog::launch(const KernelLaunch& kernel, base::Clock::time_point n
     kernel.enqueue(*context_, stream_);
     last_return_ = base::Clock::now();
     cost_of_call_ = last_return_ - start;
-    if (!is_proven) {
-        if (proven_.size() == max_proven) {
-            proven_.erase(proven_.begin());
+    if (!was_accepted) {
+        if (accepted_.size() == max_accepted) {
+            accepted_.erase(accepted_.begin());
         }
-        proven_.push_back(kernel);
+        accepted_.push_back(kernel);
     }
 }
 
@@ -96,8 +97,8 @@ void LaunchBacklog::drain() noexcept {
     } catch (const std::exception& error) {
         failure_ = error.what();
         context_->note_loss();
-        context_->functions().cuStreamSynchronize(
-            stream_);  // Whoever learns of the failure may free its memory.
+        // Whoever learns of the failure may free its memory.
+        api().cuStreamSynchronize(stream_);
     }
     draining_.clear();
     const std::scoped_lock lock(mutex_);

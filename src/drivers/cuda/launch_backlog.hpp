@@ -42,7 +42,7 @@ private:
     base::Clock::time_point last_return_;
     base::Clock::duration cost_of_call_{};
     std::size_t burst_length_ = 0;
-    std::vector<KernelLaunch> proven_;  // Recent launches that CUDA has accepted.
+    std::vector<KernelLaunch> accepted_;  // Recent launches that CUDA has accepted.
 
     std::mutex mutex_;
     std::condition_variable_any arrived_;

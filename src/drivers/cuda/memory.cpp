@@ -40,9 +40,9 @@ public:
 
     std::optional<StreamHandle> stream() const override { return stream_; }
     bool may_be_destroyed_in_use() const override { return true; }
-    bool has_own_queue() const override { return true; }
+    bool has_user_queue() const override { return true; }
 
-    void set_own_queue(void* queue) override {
+    void set_user_queue(void* queue) override {
         if (queue != stream_) {
             stream_ = checked_stream(*context_, queue);
         }

@@ -47,12 +47,12 @@ struct DeviceSource {
     bool may_be_replaced = false;  ///< Whether work on it may fail over to another device.
 
     /// See `hal::Memory`. A source that a pipeline has traced has no buffer.
-    bool has_own_queue() const { return buffer && buffer->has_own_queue(); }
+    bool has_user_queue() const { return buffer && buffer->has_user_queue(); }
 
     /// Whether it is the application's, and the work on it goes into a queue that the application
     /// orders its own work in. If not, only our return can tell it that such work has ended.
     bool is_in_applications_queue() const {
-        return external && (device->info().shares_queue || has_own_queue());
+        return external && (device->info().shares_queue || has_user_queue());
     }
 };
 

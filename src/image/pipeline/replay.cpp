@@ -140,7 +140,7 @@ Replay::Binding Replay::bind(const TracedGraph& traced, const GraphTemplate& pre
     if (has_new_values && !traced.update(parts_.graph, parts_.shape, parts_.locations)) {
         return Binding::outdated;
     }
-    must_wait_ = uploads_ = uses_own_queue_ = false;
+    must_wait_ = uploads_ = uses_user_queue_ = false;
     const auto bind_one = [&](const Source& source) {
         return bind_source(source, present, target);
     };
@@ -148,7 +148,7 @@ Replay::Binding Replay::bind(const TracedGraph& traced, const GraphTemplate& pre
         return Binding::needs_tile_loop;
     }
     // A run into the application's queue must not wait for that queue, as an upload would.
-    const bool only_queues = uses_own_queue_ && !target.host;
+    const bool only_queues = uses_user_queue_ && !target.host;
     if (uploads_ && !target.host && (only_queues || parts_.device->info().shares_queue)) {
         return Binding::needs_tile_loop;
     }
@@ -217,7 +217,7 @@ void Replay::bind_memory(ImageId image, const DeviceSource& memory) {
     buffer_of(image).buffer = memory.buffer;
     buffer_of(image).external = memory.external;
     must_wait_ |= memory.external && !memory.is_in_applications_queue();
-    uses_own_queue_ |= memory.has_own_queue();
+    uses_user_queue_ |= memory.has_user_queue();
 }
 
 bool Replay::bind_result(const Target& target) {

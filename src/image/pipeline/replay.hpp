@@ -86,7 +86,7 @@ private:
     const ResultPool::Result* result_ = nullptr;
     bool must_wait_ = false;
     bool uploads_ = false;
-    bool uses_own_queue_ = false;  // Whether one of the application's objects has a queue.
+    bool uses_user_queue_ = false;  // Whether one of the application's objects has a queue.
     bool is_short_ = false;
     bool has_new_buffers_ = true;  // Whether any, or its stride, has changed since `bind_tiles`.
 };

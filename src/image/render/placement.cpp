@@ -24,7 +24,7 @@ Placement at_surfaces(const std::vector<const DeviceSource*>& surfaces,
     return {.candidates = {.devices = {device}},
             .reason = "it holds a surface",
             .must_end = !std::ranges::all_of(surfaces, &DeviceSource::is_in_applications_queue),
-            .uses_own_queue = std::ranges::any_of(surfaces, &DeviceSource::has_own_queue)};
+            .uses_user_queue = std::ranges::any_of(surfaces, &DeviceSource::has_user_queue)};
 }
 
 bool is_host_device(const runtime::DevicePtr& device) {

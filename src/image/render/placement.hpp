@@ -18,7 +18,7 @@ struct Placement {
     bool must_end = false;
 
     /// Whether some of the work goes into a queue that one of the application's objects has.
-    bool uses_own_queue = false;
+    bool uses_user_queue = false;
 };
 
 /// The sources of a graph that are on a device.

@@ -39,8 +39,8 @@ public:
         if (failover_.has_fallback()) {
             request_.expect_failover();
         }
-        if (placement_.uses_own_queue) {
-            request_.expect_own_queue();
+        if (placement_.uses_user_queue) {
+            request_.expect_user_queue();
         }
     }
 

@@ -53,11 +53,11 @@ public:
     void expect_failover() { expects_failover_ = true; }
 
     /// Notes that work will go into a queue that one of the application's objects has.
-    void expect_own_queue() { uses_own_queue_ = true; }
+    void expect_user_queue() { uses_user_queue_ = true; }
 
     /// Whether it does so although nothing has to reach the host, so that it need never wait.
     bool only_queues() const {
-        return uses_own_queue_ && result_.destination != PlanOptions::Destination::host;
+        return uses_user_queue_ && result_.destination != PlanOptions::Destination::host;
     }
 
     /// Notes that a plan with this storage has been given up, after it may have used up rows of the
@@ -94,7 +94,7 @@ private:
     bool streams_result_;
     bool may_split_;
     bool expects_failover_ = false;
-    bool uses_own_queue_ = false;
+    bool uses_user_queue_ = false;
     bool has_spilled_streams_ = false;
     bool allows_tall_tiles_;  // As `TileLimits::allows_tall_tiles`, for a device that is the host.
     std::size_t peers_ = 1;

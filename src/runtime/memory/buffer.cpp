@@ -40,7 +40,7 @@ Buffer::~Buffer() {
 
 BufferPtr Buffer::wrap_external(const DevicePtr& device, std::unique_ptr<hal::Memory> memory,
                                 std::uint64_t size, std::shared_ptr<void> owner) {
-    if (memory->has_own_queue()) {
+    if (memory->has_user_queue()) {
         device->pinned_memory().avoid_busy_blocks();
     }
     auto buffer = std::make_shared<Buffer>(size);

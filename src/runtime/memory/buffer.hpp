@@ -103,8 +103,8 @@ public:
     bool shares_storage_with(Buffer& other);
 
     // For the application's memory. See `hal::Memory`.
-    bool has_own_queue();
-    void set_own_queue(void* queue);
+    bool has_user_queue();
+    void set_user_queue(void* queue);
 
     /// Lets go of the application's memory, and has later tasks raise `why`. No task may be using
     /// the buffer.

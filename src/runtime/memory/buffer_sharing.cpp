@@ -49,21 +49,21 @@ bool Buffer::shares_storage_with(Buffer& other) {
     return ours && theirs && ours->object == theirs->object && ours->bytes.overlaps(theirs->bytes);
 }
 
-bool Buffer::has_own_queue() {
+bool Buffer::has_user_queue() {
     if (!external_device_) {
         return false;
     }
     require_allowed();
     const std::scoped_lock lock(mutex_);
-    return !replicas_.empty() && replicas_.front().allocation->memory().has_own_queue();
+    return !replicas_.empty() && replicas_.front().allocation->memory().has_user_queue();
 }
 
-void Buffer::set_own_queue(void* queue) {
+void Buffer::set_user_queue(void* queue) {
     if (!external_device_) {
         base::fail(ErrorCode::invalid_argument, "only the application's own memory has a stream");
     }
     visit_memory_on(external_device_,
-                    [queue](hal::Memory& memory) { memory.set_own_queue(queue); });
+                    [queue](hal::Memory& memory) { memory.set_user_queue(queue); });
 }
 
 void Buffer::visit_memory_on(const DevicePtr& device,

@@ -29,8 +29,8 @@ private:
     Emitter& emit_;
     Value active_;
     std::uint32_t lanes_;
-    std::optional<std::uint32_t>
-        exchange_array_;  // Holds one vector, for a shuffle to gather from.
+    // Holds one vector, for a shuffle to gather from.
+    std::optional<std::uint32_t> exchange_array_;
 };
 
 }  // namespace polyglaze::ir

@@ -83,8 +83,8 @@ void record_copy(const Context& context, Batch& batch, const BufferPtr& to, cons
     const bool has_no_gaps = rows.to.pitch == rows.row_bytes && rows.from.pitch == rows.row_bytes;
     const std::uint64_t bytes = has_no_gaps ? rows.rows * rows.row_bytes : rows.row_bytes;
     const std::uint64_t runs = has_no_gaps ? 1 : rows.rows;
-    std::array<VkBufferCopy, 256>
-        regions;  // NOLINT(*-member-init): only those that are set are read.
+    // NOLINTNEXTLINE(*-member-init): only those that are set are read.
+    std::array<VkBufferCopy, 256> regions;
     for (std::uint64_t run = 0; run < runs && bytes > 0;) {
         std::uint32_t count = 0;
         for (; count < regions.size() && run < runs; ++count, ++run) {

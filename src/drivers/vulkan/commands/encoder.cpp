@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "drivers/vulkan/commands/copies.hpp"
+#include "drivers/vulkan/commands/fence.hpp"
 
 namespace polyglaze::vulkan {
 namespace {

@@ -121,9 +121,9 @@ Batch& Queue::batch() {
     return open_.front();
 }
 
-/// Work whose end the host has seen needs no barrier after it. But older validation layers do not
-/// count a wait for a timeline semaphore, and report a hazard. So a CPU,
-/// on which barriers cost nothing, gets one, and there the layer can check across submits.
+/// On a CPU, records a barrier after work that has ended, so that older validation layers can check
+/// across submits: they do not count the host's wait for a timeline semaphore. Vulkan does not need
+/// that barrier, so a GPU, on which it would take time, gets none.
 void Queue::follow_ended_work() {
     if (retired_ > batches_before_barrier_ && !context_->is_lent() &&
         context_->physical().properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) {

@@ -16,7 +16,7 @@ constexpr std::uint64_t staging_chunk_bytes = 2 << 20;
 constexpr std::uint64_t uniform_chunk_bytes = 256 << 10;
 
 /// The housekeeper goes on polling for this long, since more launches are likely to come.
-constexpr std::chrono::milliseconds alert_time(20);
+constexpr std::chrono::milliseconds burst_polling_time(20);
 
 /// For a caller that goes on to wait, since what was submitted before may still be running.
 void submit_or_note_loss(Queue& queue) {
@@ -135,13 +135,13 @@ Queues::Chore Queues::do_chore(Chore chore) noexcept try {
         return chore;
     }
     const base::Clock::time_point now = base::Clock::now();
-    const bool is_alert = now - last_deferral_ < alert_time;
-    Chore next = is_alert ? Chore::submitting : Chore::none;
+    const bool expects_launches = now - last_deferral_ < burst_polling_time;
+    Chore next = expects_launches ? Chore::submitting : Chore::none;
     for (Queue& queue : queues_) {
         if (now - queue.last_submit() >= submit_period) {
             queue.submit();
         }
-        if (!is_alert) {
+        if (!expects_launches) {
             queue.retire_ended();
         }
         if (queue.retired() < queue.submitted()) {
@@ -257,35 +257,6 @@ void Queues::finish_recording(bool was_submitted) {
 void Queues::set_layouts(Image& image, std::uint32_t layout, std::uint32_t final_layout) {
     const std::scoped_lock lock(mutex_);
     image.set_layouts(layout, final_layout);
-}
-
-void Fence::wait() {
-    queues_->wait_for(position_, forever);
-    require_checks_passed();
-}
-
-void Fence::require_checks_passed() const {
-    if (checks_) {
-        checks_->require_passed(position_.batch);
-    }
-}
-
-void Fence::wait_until(base::Clock::time_point deadline) {
-    try {
-        queues_->wait_for(position_, deadline);
-    } catch (const Error&) {
-        // Work that has failed has ended too.
-    }
-}
-
-bool Fence::follows(const hal::Fence& earlier) const {
-    const Position& other = static_cast<const Fence&>(earlier).position_;
-    return other.queue == position_.queue && other.command <= position_.command;
-}
-
-base::Interval Fence::timing() {
-    wait();
-    return timing_ ? *timing_ : base::Interval{queued_, queued_};
 }
 
 }  // namespace polyglaze::vulkan

@@ -13,7 +13,7 @@
 #include "drivers/vulkan/memory/image.hpp"
 #include "hal/command.hpp"
 
-// The queues of one device under one lock, and the fences of their commands.
+// The queues of one device, under one lock.
 
 namespace polyglaze::vulkan {
 
@@ -92,43 +92,12 @@ private:
     std::optional<Staging> staging_;
     std::optional<Staging> uniforms_;
     std::optional<Recording> recording_;
-    std::uint64_t last_held_batch_ =
-        0;  // The application may hold up batches until this has ended.
+    // The application may hold up batches until this one has ended.
+    std::uint64_t last_held_batch_ = 0;
     base::Clock::time_point last_deferral_;  // When a batch was last left open.
 
     // The application's queue gets each command at once, and so has none.
     std::optional<Housekeeper> housekeeper_;
-};
-
-class Fence final : public hal::Fence {
-public:
-    Fence(std::shared_ptr<Queues> queues, const Position& position, base::Clock::time_point queued,
-          std::shared_ptr<const base::Interval> timing, std::shared_ptr<const CheckOutcome> checks)
-        : queues_(std::move(queues)),
-          position_(position),
-          queued_(queued),
-          timing_(std::move(timing)),
-          checks_(std::move(checks)) {}
-
-    const Position& position() const { return position_; }
-
-    /// Raises the failure of a check, if one is known that came before this command.
-    void require_checks_passed() const;
-
-    /// Returns at once for a command in a buffer that the application has yet to submit.
-    void wait() override;
-    void wait_until(base::Clock::time_point deadline) override;
-    bool finished() override { return queues_->has_ended(position_); }
-    bool can_be_polled() const override { return true; }
-    bool follows(const hal::Fence& earlier) const override;
-    base::Interval timing() override;
-
-private:
-    std::shared_ptr<Queues> queues_;
-    Position position_;
-    base::Clock::time_point queued_;
-    std::shared_ptr<const base::Interval> timing_;  // Null if the command is not timed.
-    std::shared_ptr<const CheckOutcome> checks_;    // Null if no check came before.
 };
 
 }  // namespace polyglaze::vulkan
