@@ -49,7 +49,7 @@ TEST_P(Budgets, AWideBlurUnderAMemoryLimitTakesFewTiles) {
     const Image blurred = source.image().apply("blur", {{"sigma", 30}});
     const Bitmap expected = render(blurred, rgba8);
     EXPECT_TRUE(same_bytes(render(blurred, rgba8, {.memory_limit = 2 << 20}), expected));
-    EXPECT_LT(report().tiles, 120);
+    EXPECT_LT(report().tiles, 60);
 }
 
 /// Takes as long as `rounds` says.
