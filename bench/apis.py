@@ -62,12 +62,12 @@ class ApiBench:
         words = (mode, self._input, *size, workload.format, *workload.steps)
         print(*words, sep="\t", file=self._process.stdin, flush=True)
         times = [[float(word) for word in self._read().split()] for _ in Column]
-        self._read()
+        self._read()  # "checked", once it has compared the devices' results.
         return times
 
 
 def cells(seconds: list[float]) -> list[str]:
-    """A ratio is bold where it is more than 5% slower."""
+    """A ratio is bold where it prints as more than 1.05."""
     ratios = (time / seconds[0] for time in seconds[1:])
     texts = (f"**{ratio:.2f}**" if ratio >= 1.055 else f"{ratio:.2f}" for ratio in ratios)
     return [report.milliseconds(seconds[0]), *texts]

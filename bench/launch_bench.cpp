@@ -82,8 +82,8 @@ private:
     bench::Owned<cl_mem> sum_ = cl_.buffer<std::uint32_t>({0});
 };
 
-struct RawCu : bench::RawCuda {
-    explicit RawCu(const Device& device) : RawCuda(device, step) {}
+struct RawCudaWithStep : bench::RawCuda {
+    explicit RawCudaWithStep(const Device& device) : RawCuda(device, step) {}
 };
 
 struct RawVulkan : vulkan::RawLauncher {
@@ -142,7 +142,7 @@ int main(int argc, char** argv) {
         bench::require(arguments.size() == 1, "give a device, such as opencl or gl-compute");
         const Device device = Device::find(arguments[0]);
         if (device.info().api == "cuda") {
-            compare<RawCu>(device);
+            compare<RawCudaWithStep>(device);
         } else if (device.info().api == "opencl") {
             compare<RawCl>(device);
         } else if (device.info().api == "vulkan") {

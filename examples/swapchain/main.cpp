@@ -46,7 +46,7 @@ pg::Image upload_gradient(const pg::Device& device) {
 /// What the window's events have changed.
 struct Controls {
     bool is_inverted = false;
-    bool was_resized = false;
+    bool needs_new_swapchain = false;
 
     static Controls& of(GLFWwindow* window) {
         return *static_cast<Controls*>(glfwGetWindowUserPointer(window));
@@ -55,7 +55,7 @@ struct Controls {
     void follow(GLFWwindow* followed) {
         glfwSetWindowUserPointer(followed, this);
         glfwSetFramebufferSizeCallback(
-            followed, [](GLFWwindow* window, int, int) { of(window).was_resized = true; });
+            followed, [](GLFWwindow* window, int, int) { of(window).needs_new_swapchain = true; });
         glfwSetKeyCallback(followed, [](GLFWwindow* window, int key, int, int action, int) {
             if (action == GLFW_PRESS && key == GLFW_KEY_SPACE) {
                 of(window).is_inverted = !of(window).is_inverted;
@@ -91,10 +91,11 @@ void run() {
         const VkExtent2D size = size_of(window.get());
         const bool is_minimized = size.width == 0 || size.height == 0;
         if (!is_minimized) {
-            if (!swapchain || controls.was_resized) {
+            if (!swapchain || controls.needs_new_swapchain) {
                 swapchain.emplace(gpu, size);
             }
-            controls.was_resized = !swapchain->show(filtered(source, swapchain->size(), controls));
+            controls.needs_new_swapchain =
+                !swapchain->show(filtered(source, swapchain->size(), controls));
         }
         glfwWaitEventsTimeout(0.1);
     }

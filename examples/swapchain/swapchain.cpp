@@ -45,7 +45,7 @@ VkSwapchainCreateInfoKHR describe_swapchain(const Gpu& gpu, VkExtent2D window_si
 }  // namespace
 
 Swapchain::Swapchain(Gpu& gpu, VkExtent2D window_size)
-    : gpu_(gpu), size_(window_size), acquired_(gpu.make_semaphore()) {
+    : gpu_(gpu), acquired_(gpu.make_semaphore()) {
     const VkSwapchainCreateInfoKHR info = describe_swapchain(gpu, window_size);
     VkDevice device = gpu.device();
     VkSwapchainKHR swapchain = VK_NULL_HANDLE;

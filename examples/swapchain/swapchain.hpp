@@ -27,7 +27,7 @@ private:
     };
 
     Gpu& gpu_;
-    VkExtent2D size_;
+    VkExtent2D size_{};
     Owned<VkSwapchainKHR> handle_;
     Owned<VkSemaphore> acquired_;
     std::vector<Target> targets_;

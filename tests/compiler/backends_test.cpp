@@ -10,17 +10,13 @@
 #include "compiler/ir/builder.hpp"
 #include "compiler/lower/lower.hpp"
 #include "compute/translate.hpp"
+#include "example_device.hpp"
 
 namespace polyglaze::test {
 namespace {
 
 using compiler::ExampleDevice;
 using ir::Scalar;
-
-hal::Description example(std::string_view name) {
-    const std::vector<ExampleDevice> devices = compiler::example_devices();
-    return std::ranges::find(devices, name, &ExampleDevice::name)->description;
-}
 
 /// Squares each element of a buffer.
 compute::KernelProgram squaring(Scalar type) {
@@ -43,7 +39,7 @@ bool gets_loop_probe(const std::string& body, std::uint64_t max_loop_iterations 
          body + "}"},
         "test");
     const compiler::Variant variant{.choices = {{}}};
-    hal::Description device = example("gl-compute");
+    hal::Description device = example_device("gl-compute");
     device.max_loop_iterations = max_loop_iterations;
     return compute::translate({compiler::lower_kernel(module.binary, module.signature, variant)},
                               device)
@@ -75,9 +71,10 @@ TEST(Backends, AreFoundByTheFormatThatADeviceTakes) {
 
 TEST(Backends, DevicesThatGetDifferentCodeHaveDifferentIdentities) {
     std::vector<ExampleDevice> devices = compiler::example_devices();
-    devices.emplace_back(ExampleDevice{"narrow", example("native")}).description.vector_width = 8;
-    devices.emplace_back(ExampleDevice{"single", example("opencl")}).description.limits.doubles =
-        false;
+    devices.emplace_back(ExampleDevice{"narrow", example_device("native")})
+        .description.vector_width = 8;
+    devices.emplace_back(ExampleDevice{"single", example_device("opencl")})
+        .description.limits.doubles = false;
     std::set<std::string> identities;
     for (const ExampleDevice& device : devices) {
         const std::string identity = compute::translation_identity("", device.description);
@@ -87,7 +84,7 @@ TEST(Backends, DevicesThatGetDifferentCodeHaveDifferentIdentities) {
 
 TEST(Backends, ANativeTypeIsNotPromoted) {
     const auto multiplies_in = [](Scalar type, std::string_view device) {
-        const ir::Program program = compute::optimize_for(squaring(type), example(device));
+        const ir::Program program = compute::optimize_for(squaring(type), example_device(device));
         const auto product = std::ranges::find_if(program.body, [](const ir::Statement& statement) {
             return statement.op == ir::Op::imul || statement.op == ir::Op::mul;
         });
@@ -99,14 +96,16 @@ TEST(Backends, ANativeTypeIsNotPromoted) {
 }
 
 TEST(Backends, A64BitTypeThatIsMissingIsRefusedByName) {
-    EXPECT_TRUE(raises([] { compute::translate(squaring(Scalar::i64), example("gl-compute")); },
-                       {ErrorCode::unsupported}, {"64-bit integers"}));
-    EXPECT_TRUE(raises([] { compute::translate(squaring(Scalar::f64), example("gles-compute")); },
-                       {ErrorCode::unsupported}, {"double"}));
+    EXPECT_TRUE(
+        raises([] { compute::translate(squaring(Scalar::i64), example_device("gl-compute")); },
+               {ErrorCode::unsupported}, {"64-bit integers"}));
+    EXPECT_TRUE(
+        raises([] { compute::translate(squaring(Scalar::f64), example_device("gles-compute")); },
+               {ErrorCode::unsupported}, {"double"}));
 }
 
 TEST(Backends, TheDeviceGivesTheVectorWidth) {
-    hal::Description cpu = example("native");
+    hal::Description cpu = example_device("native");
     for (const std::uint32_t width : {1, 4, 8, 16}) {
         cpu.vector_width = width;
         const compiler::KernelCode code = compute::translate(squaring(Scalar::f32), cpu);

@@ -7,11 +7,11 @@
 #include <cstring>
 
 #include "api/internals.hpp"
-#include "compiler/backends/registry.hpp"
 #include "compiler/dsl/math.hpp"
 #include "compiler/dsl/statements.hpp"
 #include "compiler/ir/printer.hpp"
 #include "compute/support.hpp"
+#include "example_device.hpp"
 #include "run_on_device.hpp"
 
 namespace polyglaze::test {
@@ -48,9 +48,7 @@ struct RowProgram {
 
     /// The optimized program for one of the back end's example devices.
     std::string optimized(std::string_view target = "native") {
-        const auto devices = compiler::example_devices();
-        const auto device = std::ranges::find(devices, target, &compiler::ExampleDevice::name);
-        return print(compute::optimize_for({builder.program()}, device->description));
+        return print(compute::optimize_for({builder.program()}, example_device(target)));
     }
 
     ir::Builder builder;

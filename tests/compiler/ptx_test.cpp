@@ -5,14 +5,11 @@
 #include <cmath>
 #include <random>
 
-#include "compiler/backends/registry.hpp"
-#include "compiler/frontend/kernel/compile.hpp"
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/interpreter.hpp"
-#include "compiler/lower/lower.hpp"
 #include "compiler/passes/expand_operations.hpp"
 #include "compiler/passes/simplify/constant_divisions.hpp"
-#include "compute/translate.hpp"
+#include "example_device.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -23,20 +20,13 @@ using testing::HasSubstr;
 using testing::Not;
 
 std::string ptx_of(const std::string& body) {
-    const compiler::KernelModule module = compiler::compile_kernel({R"(#version 450
+    const std::string start = R"(#version 450
         layout(local_size_x = 64) in;
         readonly buffer From { vec4 from[]; };
         buffer To { vec4 to[]; };
         shared vec4 cells[80];
-        void main() { uint id = gl_LocalInvocationID.x; )" + body + "}"},
-                                                                   "test");
-    compiler::Variant variant;
-    variant.choices.resize(module.signature.resources.size());
-    const std::vector<compiler::ExampleDevice> devices = compiler::example_devices();
-    const auto device = std::ranges::find(devices, "cuda", &compiler::ExampleDevice::name);
-    return compute::translate({compiler::lower_kernel(module.binary, module.signature, variant)},
-                              device->description)
-        .bytes;
+        void main() { uint id = gl_LocalInvocationID.x; )";
+    return translate_glsl(start + body + "}", example_device("cuda")).bytes;
 }
 
 TEST(Ptx, ARunIsOneAccessAndTheOldestGpusTakeIt) {

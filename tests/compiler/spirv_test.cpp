@@ -6,10 +6,8 @@
 #include <cstring>
 
 #include "compiler/backends/registry.hpp"
-#include "compiler/frontend/kernel/compile.hpp"
-#include "compiler/lower/lower.hpp"
 #include "compute/random_program.hpp"
-#include "compute/translate.hpp"
+#include "example_device.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -20,14 +18,8 @@ using testing::Not;
 
 /// Returns the listing of a kernel, which must be valid for Vulkan 1.2.
 std::string spirv_listing(const std::string& source, std::string_view target = "vulkan") {
-    const compiler::KernelModule module = compiler::compile_kernel({source}, "test");
-    compiler::Variant variant;
-    variant.choices.resize(module.signature.resources.size());
-    const std::vector<compiler::ExampleDevice> devices = compiler::example_devices();
-    const hal::Description& device =
-        std::ranges::find(devices, target, &compiler::ExampleDevice::name)->description;
-    const compiler::KernelCode code = compute::translate(
-        {compiler::lower_kernel(module.binary, module.signature, variant)}, device);
+    const hal::Description device = example_device(target);
+    const compiler::KernelCode code = translate_glsl(source, device);
 
     std::vector<std::uint32_t> words(code.bytes.size() / sizeof(std::uint32_t));
     std::memcpy(words.data(), code.bytes.data(), code.bytes.size());
@@ -89,7 +81,7 @@ TEST(Spirv, BreakContinueAndAnEarlyReturnNeedNoFlag) {
         }
         to[id] = cells[id];)"));
     EXPECT_THAT(listing, HasSubstr("OpLoopMerge"));
-    // That is how the variable for other jumps starts out.
+    // A jump that needs a flag variable would initialize it to ~0u.
     EXPECT_THAT(listing, Not(ContainsRegex("OpStore %[0-9]+ %uint_4294967295")));
 }
 

@@ -6,13 +6,10 @@
 #include <cstring>
 #include <random>
 
-#include "compiler/backends/registry.hpp"
 #include "compiler/dsl/lane_mask.hpp"
 #include "compiler/frontend/glslang.hpp"
-#include "compiler/frontend/kernel/compile.hpp"
 #include "compiler/frontend/spirv/tools.hpp"
-#include "compiler/lower/lower.hpp"
-#include "compute/translate.hpp"
+#include "example_device.hpp"
 
 namespace polyglaze::test {
 namespace {
@@ -76,16 +73,11 @@ constexpr const char* every_primitive = R"(#version 450
 /// The code for an example device, with subgroups of that size.
 std::string subgroup_code_for(std::string_view example, std::uint32_t size,
                               bool has_longs = false) {
-    const std::vector<compiler::ExampleDevice> devices = compiler::example_devices();
-    hal::Description device =
-        std::ranges::find(devices, example, &compiler::ExampleDevice::name)->description;
+    hal::Description device = example_device(example);
     device.limits.subgroup_size = size;
     std::string source = every_primitive;
     source.insert(source.find('\n'), has_longs ? "\n#define LONGS" : "");
-    const compiler::KernelModule module = compiler::compile_kernel({source}, "test");
-    ir::Program program = compiler::lower_kernel(module.binary, module.signature, {.choices = {{}}},
-                                                 compute::subgroups_of(device));
-    return compute::translate({std::move(program)}, device).bytes;
+    return translate_glsl(source, device).bytes;
 }
 
 TEST(SubgroupCode, IsValidGlsl) {

@@ -7,12 +7,12 @@
 #include <random>
 
 #include "api/internals.hpp"
-#include "compiler/backends/registry.hpp"
 #include "compiler/frontend/kernel/compile.hpp"
 #include "compiler/lower/lower.hpp"
 #include "compute/portable/portable_call.hpp"
 #include "compute/random_program.hpp"
 #include "compute/support.hpp"
+#include "example_device.hpp"
 #include "run_on_device.hpp"
 
 namespace polyglaze::test {
@@ -30,11 +30,9 @@ ir::Program lower(const compiler::KernelModule& module) {
 
 /// Whether a kernel is vectorized for a typical CPU.
 bool is_vectorized(const std::string& source, Vectorize when = Vectorize::always) {
-    const auto devices = compiler::example_devices();
-    const auto cpu = std::ranges::find(devices, "native", &compiler::ExampleDevice::name);
     compute::KernelProgram kernel{lower(compiler::compile_kernel({source}, "test")),
                                   {.vectorize = when}};
-    const ir::Program program = compute::optimize_for(std::move(kernel), cpu->description);
+    const ir::Program program = compute::optimize_for(std::move(kernel), example_device("native"));
     return std::ranges::any_of(program.values, &ir::ValueInfo::is_vector);
 }
 

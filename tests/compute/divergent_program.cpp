@@ -116,12 +116,12 @@ DivergentProgram::Code DivergentProgram::jump(Place place) {
     constexpr std::array words{"", "return x", "break", "continue"};
     const auto kind = static_cast<Lane::Jump>(place.is_in_loop ? 1 + random_() % 3 : 1);
     const Digit digit = random_digit(random_);
-    const Code farewell = operation();
-    return {"if (" + digit.glsl() + " == 0) {\n" + farewell.glsl + words.at(kind) + ";\n}\n",
+    const Code before_jump = operation();
+    return {"if (" + digit.glsl() + " == 0) {\n" + before_jump.glsl + words.at(kind) + ";\n}\n",
             [=](const Lanes& lanes) {
                 const Lanes leaving =
                     running(lanes, [&](std::uint32_t x) { return digit.of(x) == 0; });
-                farewell.run(leaving);
+                before_jump.run(leaving);
                 for (Lane* lane : leaving) {
                     lane->jump = kind;
                 }

@@ -12,18 +12,8 @@ namespace {
 class SizedTypes : public OptionalFeatureTest {};
 POLYGLAZE_COMPUTE_SUITE(SizedTypes);
 
-/// The number that a finite half stands for.
-double value_of_half(std::uint16_t bits) {
-    const int exponent = bits >> 10 & 31;
-    const double magnitude =
-        std::ldexp((bits & 1023) + (exponent > 0 ? 1024 : 0), std::max(exponent, 1) - 25);
-    return bits >= 0x8000 ? -magnitude : magnitude;
-}
-
-/// Rounds to 11 significant bits, with ties to even.
 double rounded_to_half(double number) {
-    const int last_bit = std::max(std::ilogb(number), -14) - 10;
-    return std::ldexp(std::nearbyint(std::ldexp(number, -last_bit)), last_bit);
+    return half_to_double(double_to_half(number));
 }
 
 TEST_P(SizedTypes, NeighboringBytesDoNotRaceAndAViewEndsAtAnyByte) {
@@ -120,13 +110,13 @@ TEST_P(SizedTypes, HalvesRoundAfterEachOperation) {
 
     const auto result = buffer.read<std::uint16_t>();
     for (std::size_t i = 0; i < 64; ++i) {
-        const double x = value_of_half(pairs[2 * i]);
-        const double y = value_of_half(pairs[2 * i + 1]);
-        EXPECT_EQ(value_of_half(result[5 * i]), rounded_to_half(x + y));
-        EXPECT_EQ(value_of_half(result[5 * i + 1]), rounded_to_half(x * y));
-        EXPECT_EQ(value_of_half(result[5 * i + 2]), std::trunc(x));
-        EXPECT_EQ(value_of_half(result[5 * i + 3]), y);
-        EXPECT_NEAR(value_of_half(result[5 * i + 4]), 16 * std::hypot(x, y), 0.5);
+        const double x = half_to_double(pairs[2 * i]);
+        const double y = half_to_double(pairs[2 * i + 1]);
+        EXPECT_EQ(half_to_double(result[5 * i]), rounded_to_half(x + y));
+        EXPECT_EQ(half_to_double(result[5 * i + 1]), rounded_to_half(x * y));
+        EXPECT_EQ(half_to_double(result[5 * i + 2]), std::trunc(x));
+        EXPECT_EQ(half_to_double(result[5 * i + 3]), y);
+        EXPECT_NEAR(half_to_double(result[5 * i + 4]), 16 * std::hypot(x, y), 0.5);
     }
     EXPECT_EQ(kernel.parameters()[0].type, ScalarType::f16);
 }

@@ -124,7 +124,7 @@ TEST_P(Computing, TheDriverFindsTheLayoutOfANativeKernel) {
         GTEST_SKIP() << "the device has no language of its own";
     }
     if (info.code.format == hal::CodeFormat::ptx) {
-        GTEST_SKIP() << "PTX also tells the sizes of values, which tests/cuda checks";
+        GTEST_SKIP() << "a layout from PTX also has the sizes of values; tests/embedding checks it";
     }
     const std::string glsl = std::string(info.code.es ? "#version 310 es" : "#version 430") + R"(
         layout(local_size_x = 1) in;

@@ -20,11 +20,11 @@ add_executable(cuda_embedding_tests cuda_application.cpp cuda_test.cpp)
 target_link_libraries(cuda_embedding_tests PRIVATE test_harness ${CMAKE_DL_LIBS})
 
 # The tests of Vulkan in C are here too, since they need the same application.
-find_library(vulkan_loader vulkan REQUIRED)
+find_package(Vulkan REQUIRED)
 add_executable(vulkan_embedding_tests
     vulkan_application.cpp vulkan_device_test.cpp vulkan_ordering_test.cpp vulkan_surfaces_test.cpp
     ../c/vulkan_frame.c ../c/vulkan_test.cpp)
-target_link_libraries(vulkan_embedding_tests PRIVATE test_harness ${vulkan_loader})
+target_link_libraries(vulkan_embedding_tests PRIVATE test_harness Vulkan::Vulkan)
 polyglaze_add_validated_test(embedding-vulkan
     ${CMAKE_COMMAND} -E env GALLIVM_PERF=nopt POLYGLAZE_DEVICE=vulkan ${no_leak_check}
     $<TARGET_FILE:vulkan_embedding_tests>)

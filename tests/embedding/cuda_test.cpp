@@ -2,8 +2,8 @@
 
 #include <thread>
 
+#include "c/support.hpp"
 #include "cuda_application.hpp"
-#include "polyglaze/polyglaze.h"
 
 namespace polyglaze::test {
 namespace {
@@ -255,8 +255,8 @@ TEST_F(Cuda, BadPointersAndDevicesAreRefused) {
 }
 
 TEST_F(Cuda, TheCApiWrapsPointersAndGivesResults) {
-    pgz_device* card = nullptr;
-    ASSERT_EQ(pgz_cuda_device(0, &card), PGZ_OK);
+    CDevice card;
+    ASSERT_EQ(pgz_cuda_device(0, card.place()), PGZ_OK);
     int ordinal = -1;
     void* own_stream = nullptr;
     EXPECT_EQ(pgz_device_get_cuda_ordinal(card, &ordinal), PGZ_OK);
@@ -267,19 +267,15 @@ TEST_F(Cuda, TheCApiWrapsPointersAndGivesResults) {
     fill_input_late();
     pgz_native_view view =
         pgz_cuda_pointer(pixels_in(input), size.width, size.height, PGZ_RGBA8, stream.get());
-    pgz_surface* surface = nullptr;
-    pgz_image* source = nullptr;
-    pgz_image* result = nullptr;
-    ASSERT_EQ(pgz_surface_new(card, &view, &surface), PGZ_OK);
-    ASSERT_EQ(pgz_image_from_surface(surface, &source), PGZ_OK);
-    ASSERT_EQ(pgz_image_render_to_device(source, PGZ_RGBA8, nullptr, &result), PGZ_OK);
+    CSurface surface;
+    CImage source;
+    CImage result;
+    ASSERT_EQ(pgz_surface_new(card, &view, surface.place()), PGZ_OK);
+    ASSERT_EQ(pgz_image_from_surface(surface, source.place()), PGZ_OK);
+    ASSERT_EQ(pgz_image_render_to_device(source, PGZ_RGBA8, nullptr, result.place()), PGZ_OK);
     ASSERT_EQ(pgz_image_get_cuda_view(result, other_stream.get(), &view), PGZ_OK);
     copy_to_output(view.handle);
     EXPECT_TRUE(same_bytes(read(output, other_stream), on_host(photo.image())));
-    pgz_image_unref(result);
-    pgz_image_unref(source);
-    pgz_surface_unref(surface);
-    pgz_device_unref(card);
 }
 
 /// As nvcc writes a kernel that reverses each block's words in dynamic shared memory, and adds

@@ -61,8 +61,8 @@ public:
 
     Buffer make_buffer(std::span<const std::uint8_t> contents);
 
-    /// Makes an image that holds the pixels, in `layout`. It can always be copied, but the result
-    /// tells only of `usage`.
+    /// Makes an image that holds the pixels, in `layout`. It is created with the transfer usages
+    /// too, but the description that is returned has only `usage`.
     VulkanImage make_image(const Bitmap& pixels, VkFormat format, VkImageUsageFlags usage,
                            VkImageLayout layout, VkImageCreateFlags flags = 0);
 

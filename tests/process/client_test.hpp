@@ -51,6 +51,11 @@ protected:
     bool probes = false;
 };
 
+/// The first value that the client has printed under that label.
+inline int number_in(const Outcome& outcome, const char* label) {
+    return std::stoi(outcome.values(label).at(0));
+}
+
 /// How many sources the driver was given. The library's own count must agree.
 inline int builds_in(const Outcome& outcome) {
     int reported = 0;

@@ -18,7 +18,7 @@ protected:
     /// The only devices are the two of the mock.
     Outcome run_on_mock(Words arguments, Environment settings) const {
         settings.emplace("LD_LIBRARY_PATH", MOCK_CUDA_FOLDER);
-        settings.emplace("POLYGLAZE_OPENCL_VENDORS", no_vendors.path());
+        settings.emplace("POLYGLAZE_OPENCL_VENDORS", no_manifests.path());
         return run(std::move(arguments), std::move(settings));
     }
 
@@ -27,21 +27,20 @@ protected:
         Outcome outcome = run_on_mock({scenario}, {{"MOCK_CUDA_FAULTS", "1"}});
         EXPECT_THAT(outcome.values("leaked"), IsEmpty());
         EXPECT_THAT(outcome.values("freed"), Contains("all contexts"));
-        EXPECT_THAT(outcome.values("mock"), IsEmpty());  // It tells of work on freed memory.
+        // The mock prints such a line when work touches freed memory.
+        EXPECT_THAT(outcome.values("mock"), IsEmpty());
         return outcome;
     }
-
-    ScratchFolder no_vendors;
 };
 
 TEST_F(CudaTrouble, WhicheverCallFailsTheJobEndsElsewhereOrWithAnErrorAndNothingLeaks) {
     const Outcome outcome = sweep("each-call");
-    EXPECT_GT(std::stoi(outcome.values("failovers").at(0)), 100);
-    EXPECT_GT(std::stoi(outcome.values("errors").at(0)), 100);
+    EXPECT_GT(number_in(outcome, "failovers"), 100);
+    EXPECT_GT(number_in(outcome, "errors"), 100);
 }
 
 TEST_F(CudaTrouble, WhicheverCallOfAReplayFailsItsResultIsRightAndNothingLeaks) {
-    EXPECT_GE(std::stoi(sweep("pipeline-faults").values("survived").at(0)), 10);
+    EXPECT_GE(number_in(sweep("pipeline-faults"), "survived"), 10);
 }
 
 TEST_F(CudaTrouble, AGoodDriverIsProbedAndOneThatCrashesIsNamedAndSkipped) {

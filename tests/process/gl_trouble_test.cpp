@@ -18,10 +18,6 @@ protected:
         settings.emplace("LP_NUM_THREADS", "0");
         return run(std::move(arguments), std::move(settings));
     }
-
-    static int number_in(const Outcome& outcome, const char* label) {
-        return std::stoi(outcome.values(label).at(0));
-    }
 };
 INSTANTIATE_TEST_SUITE_P(Each, GlTrouble, testing::Values("gl-compute", "gl-fragment"));
 

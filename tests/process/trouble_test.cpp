@@ -34,10 +34,6 @@ TEST_F(Trouble, AStalledDeviceDoesNotHoldUpTheRender) {
     EXPECT_TRUE(client->wait_for("done"));
 }
 
-int count_of(const char* label, const Outcome& outcome) {
-    return std::stoi(outcome.values(label).at(0));
-}
-
 double growth_in_second_half(const Words& figures) {
     return std::stod(figures.at(figures.size() - 1)) /
            std::stod(figures.at(figures.size() / 2 - 1));
@@ -52,8 +48,8 @@ TEST_F(Trouble, ASplitRenderOfAStreamFailsOver) {
 // The client checks each job's pixels or its error, and that the next job works.
 TEST_F(Trouble, WhicheverCallFailsTheJobEndsElsewhereOrWithAnError) {
     const Outcome outcome = run({"each-call"}, two_devices_one_faulty);
-    EXPECT_GT(count_of("failovers", outcome), 50);
-    EXPECT_GT(count_of("errors", outcome), 25);
+    EXPECT_GT(number_in(outcome, "failovers"), 50);
+    EXPECT_GT(number_in(outcome, "errors"), 25);
 }
 
 TEST_F(Trouble, AStreamGoesOnInAnotherApiAndTheApplicationIsTold) {
@@ -69,7 +65,7 @@ TEST_F(Trouble, AStreamGoesOnInAnotherApiAndTheApplicationIsTold) {
 
 TEST_F(Trouble, WhicheverCallOfAPipelineFailsItsResultIsRight) {
     const Outcome outcome = run({"pipeline-faults"}, two_devices_one_faulty);
-    EXPECT_GE(count_of("survived", outcome), 3);
+    EXPECT_GE(number_in(outcome, "survived"), 3);
 }
 
 TEST_F(Trouble, AStopEndsTheWaitForABuildThatHangs) {
@@ -83,12 +79,12 @@ TEST_F(Trouble, EightThreadsGetNoWrongPixelAmongRandomFaults) {
     const Outcome outcome =
         run({"soak", fmt::format("seconds={}", seconds)}, two_devices_one_faulty);
     fmt::print("{}", outcome.output);
-    EXPECT_GT(count_of("jobs", outcome), 0);
+    EXPECT_GT(number_in(outcome, "jobs"), 0);
     // A short soak is still building programs when it ends.
     if (seconds >= 300) {
-        EXPECT_GT(count_of("failovers", outcome), seconds);
+        EXPECT_GT(number_in(outcome, "failovers"), seconds);
         // A third of the jobs name the faulty device, which must keep coming back.
-        EXPECT_LT(count_of("errors", outcome), count_of("jobs", outcome) / 4);
+        EXPECT_LT(number_in(outcome, "errors"), number_in(outcome, "jobs") / 4);
         EXPECT_LT(growth_in_second_half(outcome.values("heap")), 1.02);
         EXPECT_LT(growth_in_second_half(outcome.values("resident")), 1.1);
     }

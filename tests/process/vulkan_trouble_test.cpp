@@ -18,7 +18,7 @@ protected:
     /// The only devices are the mock, as `vulkan:0`, and lavapipe itself.
     Outcome run_on_mock(Words arguments, Environment settings) const {
         settings.emplace("VK_DRIVER_FILES", MOCK_VULKAN_MANIFEST ":" LAVAPIPE_MANIFEST);
-        settings.emplace("POLYGLAZE_OPENCL_VENDORS", no_vendors.path());
+        settings.emplace("POLYGLAZE_OPENCL_VENDORS", no_manifests.path());
         settings.emplace("GALLIVM_PERF", "nopt");
         settings.emplace("LP_NUM_THREADS", "0");
         return run(std::move(arguments), std::move(settings));
@@ -33,20 +33,18 @@ protected:
         EXPECT_EQ(outcome.values("closed").size(), outcome.values("opened").size());
         return outcome;
     }
-
-    ScratchFolder no_vendors;
 };
 
 TEST_F(VulkanTrouble, WhicheverCallFailsTheJobEndsElsewhereOrWithAnErrorAndNothingLeaks) {
     const Outcome outcome = sweep("each-call", {});
-    EXPECT_GT(std::stoi(outcome.values("failovers").at(0)), 100);
-    EXPECT_GT(std::stoi(outcome.values("errors").at(0)), 100);
+    EXPECT_GT(number_in(outcome, "failovers"), 100);
+    EXPECT_GT(number_in(outcome, "errors"), 100);
 }
 
 // The minimal device has no push descriptors, so the calls for descriptor sets fail too.
 TEST_F(VulkanTrouble, WhicheverCallOfAReplayFailsItsResultIsRightAndNothingLeaks) {
     const Outcome outcome = sweep("pipeline-faults", {{"MOCK_VULKAN_MINIMAL", "1"}});
-    EXPECT_GE(std::stoi(outcome.values("survived").at(0)), 10);
+    EXPECT_GE(number_in(outcome, "survived"), 10);
 }
 
 TEST_F(VulkanTrouble, ADriverThatCrashesIsNamedAndSkippedAndTheOtherWorks) {

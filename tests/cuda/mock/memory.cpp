@@ -254,11 +254,6 @@ MOCK_CUDA_FUNCTION cuMemcpyAsync(Address to, Address from, std::size_t bytes, St
     });
 }
 
-MOCK_CUDA_FUNCTION cuMemcpy(Address to, Address from, std::size_t bytes) {
-    const Status status = cuMemcpyAsync(to, from, bytes, nullptr);
-    return status != Status::success ? status : guarded([] { wait_for(stream_at(nullptr).last); });
-}
-
 MOCK_CUDA_FUNCTION cuMemcpy2DAsync_v2(const Copy2d* rows, StreamHandle stream) {
     return guarded([&] {
         const auto rows_of = [&](const Copy2d::Side& side) {
@@ -270,16 +265,6 @@ MOCK_CUDA_FUNCTION cuMemcpy2DAsync_v2(const Copy2d* rows, StreamHandle stream) {
         if (rows->row_bytes > 0 && rows->rows > 0) {
             copy(rows_of(rows->to), rows_of(rows->from), rows->row_bytes, rows->rows, stream);
         }
-    });
-}
-
-MOCK_CUDA_FUNCTION cuMemsetD8Async(Address to, unsigned char value, std::size_t bytes,
-                                   StreamHandle stream) {
-    return guarded([&] {
-        const Rows rows(to, bytes, bytes, 1);
-        require(!rows.is_pageable());
-        enqueue(
-            stream_at(stream), [=] { std::memset(rows.row(0), value, bytes); }, begin_call());
     });
 }
 

@@ -230,10 +230,6 @@ MOCK_CUDA_FUNCTION cuCtxSetCurrent(Context* handle) {
     return Status::success;
 }
 
-MOCK_CUDA_FUNCTION cuCtxGetDevice(int* device) {
-    return guarded([&] { *device = current_context().device; });
-}
-
 MOCK_CUDA_FUNCTION cuCtxEnablePeerAccess(Context* peer, unsigned /*flags*/) {
     return guarded([&] {
         begin_call();

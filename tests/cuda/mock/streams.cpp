@@ -157,27 +157,12 @@ MOCK_CUDA_FUNCTION cuStreamSynchronize(StreamHandle handle) {
     });
 }
 
-MOCK_CUDA_FUNCTION cuStreamQuery(StreamHandle handle) {
-    return guarded([&] {
-        begin_call(Call::wait);
-        require_not_capturing(stream_at(handle));
-        poll(stream_at(handle).last);
-    });
-}
-
 MOCK_CUDA_FUNCTION cuCtxSynchronize() {
     return guarded([&] {
         begin_call(Call::wait);
         Context& context = current_context();
         require_no_capture_in(context);
         wait_for(queue_work(context, {}, pending_work_of(context)));
-    });
-}
-
-MOCK_CUDA_FUNCTION cuLaunchHostFunc(StreamHandle handle, void (*function)(void*), void* data) {
-    return guarded([&] {
-        enqueue(
-            stream_at(handle), [=] { function(data); }, begin_call());
     });
 }
 
@@ -232,10 +217,6 @@ MOCK_CUDA_FUNCTION cuStreamGetCaptureInfo_v2(StreamHandle handle, CaptureStatus*
             give<std::size_t>(dependency_count, 0);
         }
     });
-}
-
-MOCK_CUDA_FUNCTION cuStreamIsCapturing(StreamHandle handle, CaptureStatus* status) {
-    return guarded([&] { *status = status_of(stream_at(handle)); });
 }
 
 }  // namespace polyglaze::test::mock_cuda
