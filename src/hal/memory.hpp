@@ -36,8 +36,7 @@ public:
     virtual bool is_writable() const { return true; }
 
     /// Whether each command on this external memory takes its place in a queue of the
-    /// application's, such as a CUDA stream, so that the application need not be told when the
-    /// command has ended.
+    /// application's, so that the application need not be told when the command has ended.
     virtual bool has_user_queue() const { return false; }
 
     /// Changes that queue, which is given as the API's handle, for the commands that follow.
