@@ -134,6 +134,17 @@ TEST(FitPlan, RowsThatTheHostCannotHoldGoToTheDisk) {
     }
 }
 
+// Such a device has each page cache and each transferred tile twice in the host's memory.
+TEST(FitPlan, ADeviceThatSharesTheHostsMemoryCountsItsCopiesToo) {
+    const char* anywhere = "#pragma input(src)\nvec4 mainPixel(ivec2 p) { return src(p); }";
+    const Planned planned(with_source(source(6000, 4000, rgba32f), anywhere), cpu());
+    constexpr std::uint64_t memory = 128 * mebibyte;
+    const Tiling tiling = fitted(planned, {.memory = memory, .host_memory = memory}).tilings.back();
+    ASSERT_GT(tiling.page_memory, 0);
+    const std::uint64_t tiles = tiling.tiles_in_flight * tiling.tile.pixels() * 4;
+    EXPECT_LE(2 * (tiling.page_memory + tiles), memory);
+}
+
 TEST(FitPlan, ARefusalTellsTheMemoryThatWouldDo) {
     const Planned planned(with(source(), "box", "radius", 1000), cpu());
     for (const std::uint64_t memory : {mebibyte, 20 * mebibyte}) {

@@ -180,6 +180,10 @@ std::vector<cl_device_id> devices_of(cl_platform_id platform) {
                                   api(platform).clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);
 }
 
+bool is_pocl(cl_device_id device) {
+    return platform_name_of(device) == "Portable Computing Language";
+}
+
 DeviceKind kind_of(cl_device_id device) {
     const auto type = device_property<cl_device_type>(device, CL_DEVICE_TYPE);
     // Simulators claim every type at once, and should not be preferred to real hardware.

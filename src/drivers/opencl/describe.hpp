@@ -28,6 +28,8 @@ std::vector<cl_device_id> devices_of(cl_platform_id platform);
 
 std::string platform_name_of(cl_device_id device);
 
+bool is_pocl(cl_device_id device);
+
 DeviceKind kind_of(cl_device_id device);
 
 /// Whether its driver may drop a command, tell so only through the command's event, and go on with

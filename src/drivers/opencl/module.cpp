@@ -1,8 +1,10 @@
 #include "drivers/opencl/module.hpp"
 
 #include <array>
+#include <mutex>
 
 #include "base/fail.hpp"
+#include "base/immortal.hpp"
 #include "base/text.hpp"
 #include "drivers/opencl/describe.hpp"
 #include "os/signal_guard.hpp"
@@ -26,6 +28,13 @@ cl_int check_build_status(cl_int status, std::string_view call) {
 std::string with_duplicate_index(cl_device_id device, const std::string& options) {
     const unsigned number = duplicate_index(device);
     return number == 0 ? options : "-Dpgz_duplicate=" + std::to_string(number) + ' ' + options;
+}
+
+/// Lets PoCL give only one binary at a time. It takes 256 MiB of address space for each, and
+/// crashes if it does not get them.
+std::unique_lock<std::mutex> lock_for_binary(cl_device_id device) {
+    static base::Immortal<std::mutex> mutex;
+    return is_pocl(device) ? std::unique_lock(*mutex) : std::unique_lock<std::mutex>();
 }
 
 template <class Element>
@@ -127,6 +136,7 @@ Context Module::context() const {
 std::string Module::binary() const {
     // PoCL generates its machine code only now.
     folder_.require_room();
+    const std::unique_lock lock = lock_for_binary(device_);
     const os::SignalGuard guard;
     // OpenCL returns a binary for each device of the context. All but ours are empty.
     const auto sizes = query_array<std::size_t>(program_->clGetProgramInfo, program_.get(),

@@ -54,6 +54,26 @@ runtime::Cache::Key key_of_kernels(const RenderRequest::DevicePlan& planned,
     return {"kernels" + planned.key, device.serial()};
 }
 
+/// Takes the kernels from the cache, or builds them.
+CompiledPlan with_kernels(const Graph& graph, RenderRequest::DevicePlan planned,
+                          const runtime::DevicePtr& device) {
+    CompiledPlan compiled{.plan = std::move(planned.fitted.plan),
+                          .tilings = std::move(planned.fitted.tilings),
+                          .storage = std::move(planned.fitted.storage),
+                          .memory_budget = planned.memory_budget};
+    const auto build = [&]() -> runtime::Cache::Made<CompiledPasses> {
+        auto passes =
+            std::make_shared<CompiledPasses>(compile_passes(*compiled.plan, graph, device));
+        compiled.was_planned = true;
+        compiled.programs_compiled = std::ranges::count_if(
+            *passes, [](const CompiledPass& pass) { return pass.kernel.was_compiled(); });
+        return {std::move(passes)};
+    };
+    compiled.passes =
+        runtime::cache().get<CompiledPasses>(key_of_kernels(planned, *device), build, nullptr);
+    return compiled;
+}
+
 /// Launches each pass on one pixel of zeros, and waits. Passes that need more than plain tile
 /// buffers are left out.
 void warm_up(const CompiledPlan& compiled, const Graph& graph, const runtime::Device& device) {
@@ -114,20 +134,14 @@ compute::LaunchExtent CompiledPlan::bind_tile(std::size_t pass, const Graph& gra
 CompiledPlan compile_plan(const RenderRequest& request, RenderRequest::DevicePlan planned,
                           const runtime::DevicePtr& device) {
     const Graph& graph = *request.graph();
-    CompiledPlan compiled{.plan = std::move(planned.fitted.plan),
-                          .tilings = std::move(planned.fitted.tilings),
-                          .storage = std::move(planned.fitted.storage),
-                          .memory_budget = planned.memory_budget};
-    const auto build = [&]() -> runtime::Cache::Made<CompiledPasses> {
-        auto passes =
-            std::make_shared<CompiledPasses>(compile_passes(*compiled.plan, graph, device));
+    CompiledPlan compiled = with_kernels(graph, std::move(planned), device);
+    if (compiled.was_planned) {
+        // A driver's compiler may keep hundreds of MiB, so fit the plan to the memory that is left.
+        const std::uint64_t programs_compiled = compiled.programs_compiled;
+        compiled = with_kernels(graph, request.plan_for(*device), device);
         compiled.was_planned = true;
-        compiled.programs_compiled = std::ranges::count_if(
-            *passes, [](const CompiledPass& pass) { return pass.kernel.was_compiled(); });
-        return {std::move(passes)};
-    };
-    compiled.passes =
-        runtime::cache().get<CompiledPasses>(key_of_kernels(planned, *device), build, nullptr);
+        compiled.programs_compiled += programs_compiled;
+    }
     if (request.options().warms_up) {
         warm_up(compiled, graph, *device);
     }

@@ -27,7 +27,7 @@ std::filesystem::path pocl_folder() {
 }  // namespace
 
 CompilerFolder::CompilerFolder(cl_device_id device, std::uint64_t code_bytes)
-    : path_(platform_name_of(device) == "Portable Computing Language" ? pocl_folder() : ""),
+    : path_(is_pocl(device) ? pocl_folder() : ""),
       largest_file_(bytes_for_headers + bytes_per_byte_of_code * code_bytes) {}
 
 void CompilerFolder::require_room() const {

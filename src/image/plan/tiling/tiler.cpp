@@ -47,7 +47,8 @@ public:
     Tiling fit() {
         tiling_.size = plan_.size_of(graph_, phase_.outputs.front());
         tiling_.extent = model_.extent();
-        budget_ -= reserve_page_caches();
+        page_cache_bytes_ = reserve_page_caches();
+        budget_ -= page_cache_bytes_;
         tiling_.reason = preferred_.reason;
         Size tile = preferred_.size;
         const bool is_asked_for =
@@ -83,8 +84,12 @@ private:
         if (phase_.paged.empty()) {
             return 0;
         }
+        const std::uint64_t left_on_host =
+            limits_.host_memory - std::min(limits_.host_memory, host_bytes_of({}, 0));
+        const std::uint64_t copies_on_host = uses_host_memory(device_) && !device_.is_host ? 2 : 1;
+        const std::uint64_t room = std::min(budget_, left_on_host / copies_on_host);
         tiling_.page_memory = std::bit_floor(
-            std::min({budget_ / 2 / phase_.paged.size(), heuristics::max_page_cache_bytes,
+            std::min({room / 2 / phase_.paged.size(), heuristics::max_page_cache_bytes,
                       device_.limits.max_allocation}));
         std::uint64_t bytes = 0;
         for (const ImageId image : phase_.paged) {
@@ -96,7 +101,7 @@ private:
                 base::fail(
                     ErrorCode::limit_exceeded,
                     "the memory limit leaves {}, too little to read an image of {}x{} anywhere",
-                    base::describe_bytes(budget_), grid.size().width, grid.size().height);
+                    base::describe_bytes(room), grid.size().width, grid.size().height);
             }
         }
         return bytes;
@@ -110,10 +115,13 @@ private:
     /// The device's memory that whole images and page caches take.
     std::uint64_t reserved_bytes() const { return limits_.memory - budget_; }
 
+    /// Any device but the host's own needs staging memory and a copy of its page caches on the
+    /// host, even if its own memory is the host's too.
     std::uint64_t host_bytes_of(const TileNeeds& needs, std::uint64_t tiles) const {
-        return needs.row_bytes + (uses_host_memory(device_)
-                                      ? reserved_bytes() + tiles * needs.device_bytes
-                                      : tiles * needs.staging_bytes);
+        const std::uint64_t of_device = reserved_bytes() + tiles * needs.device_bytes;
+        const std::uint64_t copies = page_cache_bytes_ + tiles * needs.staging_bytes;
+        return needs.row_bytes + (uses_host_memory(device_) ? of_device : 0) +
+               (device_.is_host ? 0 : copies);
     }
 
     Candidate candidate_for(const Size& tile) const {
@@ -272,6 +280,7 @@ private:
     const hal::Description& device_;
     const TileLimits& limits_;
     std::uint64_t budget_;  // For the tiles, on the device.
+    std::uint64_t page_cache_bytes_ = 0;
     TileModel model_;
     PreferredTile preferred_;
     mutable std::optional<double> least_work_;  // A render of one tile never needs it.

@@ -18,7 +18,8 @@ struct TileLimits {
     std::int64_t max_edge = 0;  ///< 0 for none.
     std::uint64_t memory = unlimited;
 
-    /// For staging and the rows of streams, and for the device's memory too if that is the host's.
+    /// For staging, page caches and the rows of streams, and for the device's memory too if that is
+    /// the host's.
     std::uint64_t host_memory = unlimited;
 
     std::size_t host_threads = 1;
