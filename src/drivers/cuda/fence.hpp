@@ -72,8 +72,10 @@ public:
     }
     bool is_known_complete() const;
 
-private:
+protected:
     void start_polling() override { event(); }
+
+private:
     const Context& context() const { return *resources_->context; }
     void note_complete();
 

@@ -89,10 +89,12 @@ public:
     bool is_on(const Timeline& timeline) const { return timeline_id_ == &timeline; }
     bool is_known_complete() const { return timeline_ && timeline_->completed >= serial_; }
 
+protected:
+    void start_polling() override { event(); }
+
 private:
     using Fences = base::SmallVector<std::shared_ptr<Fence>>;
 
-    void start_polling() override { event(); }
     void remember(hal::After after);
     void wait_for_command();
     cl_int first_failure();
