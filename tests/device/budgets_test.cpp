@@ -49,7 +49,10 @@ TEST_P(Budgets, AWideBlurUnderAMemoryLimitTakesFewTiles) {
     const Image blurred = source.image().apply("blur", {{"sigma", 30}});
     const Bitmap expected = render(blurred, rgba8);
     EXPECT_TRUE(same_bytes(render(blurred, rgba8, {.memory_limit = 2 << 20}), expected));
-    EXPECT_LT(report().tiles, 60);
+    // Fragment shaders store every stage, and a card takes smaller tiles so that copies overlap.
+    const DeviceInfo device = GetParam().info();
+    const bool draws_on_card = device.api == "gl-fragment" && device.kind == DeviceKind::gpu;
+    EXPECT_LT(report().tiles, draws_on_card ? 80 : 60);
 }
 
 /// Takes as long as `rounds` says.
