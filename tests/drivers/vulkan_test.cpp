@@ -23,6 +23,7 @@ struct VulkanSpy {
     static inline PFN_vkCreateDevice real_create_device;
     static inline PFN_vkGetDeviceProcAddr real_loader;
     static inline bool adds_queues;
+    static inline std::atomic<bool> has_waited_since_idle;
     static inline std::atomic<int> submits;
     static inline std::atomic<int> barriers;
     static inline std::atomic<int> allocations;
@@ -71,7 +72,21 @@ struct VulkanSpy {
     static VkResult submit(VkQueue queue, std::uint32_t count, const VkSubmitInfo* info,
                            VkFence fence) {
         ++submits;
+        if (info->waitSemaphoreCount > 0) {
+            has_waited_since_idle = true;
+        }
         return real->QueueSubmit(queue, count, info, fence);
+    }
+
+    static VkResult wait_idle(VkQueue queue) {
+        has_waited_since_idle = false;
+        return real->QueueWaitIdle(queue);
+    }
+
+    static void destroy_semaphore(VkDevice device, VkSemaphore semaphore,
+                                  const VkAllocationCallbacks* callbacks) {
+        EXPECT_FALSE(has_waited_since_idle) << "Mesa may still be using the semaphore";
+        real->DestroySemaphore(device, semaphore, callbacks);
     }
 
     template <class... Args>
@@ -94,6 +109,8 @@ struct VulkanSpy {
     static PFN_vkVoidFunction load(VkDevice device, const char* name) {
         std::map<std::string_view, PFN_vkVoidFunction> ours{
             {"vkQueueSubmit", entry(submit)},
+            {"vkQueueWaitIdle", entry(wait_idle)},
+            {"vkDestroySemaphore", entry(destroy_semaphore)},
             {"vkCreateBuffer", entry(create_buffer)},
             {"vkCmdPipelineBarrier", entry<PFN_vkCmdPipelineBarrier>(barrier)},
             {"vkAllocateMemory", entry<PFN_vkAllocateMemory>(allocate)}};

@@ -32,8 +32,8 @@
     F(DestroySemaphore) F(DestroyShaderModule) F(EndCommandBuffer) F(FreeMemory) \
     F(GetBufferMemoryRequirements) F(GetDeviceQueue) F(GetImageMemoryRequirements) \
     F(GetPipelineCacheData) F(GetQueryPoolResults) F(GetSemaphoreCounterValue) F(MapMemory) \
-    F(QueueSubmit) F(ResetDescriptorPool) F(ResetQueryPool) F(UpdateDescriptorSets) \
-    F(WaitSemaphores)
+    F(QueueSubmit) F(QueueWaitIdle) F(ResetDescriptorPool) F(ResetQueryPool) \
+    F(UpdateDescriptorSets) F(WaitSemaphores)
 
 #define POLYGLAZE_VULKAN_EXTENSION_FUNCTIONS(F) \
     F(CmdPushDescriptorSetKHR) F(GetMemoryFdKHR) F(GetMemoryFdPropertiesKHR)

@@ -332,6 +332,15 @@ void Queue::retire_up_to(std::uint64_t last) {
     }
 }
 
+void Queue::release_other_queues() {
+    if (std::ranges::max(awaited_batches_) == 0) {
+        return;
+    }
+    const QueueLock lock(index_ == 0 ? &context_->handles() : nullptr);
+    ask_about_work(*context_, "vkQueueWaitIdle",
+                   [&] { return context_->vk().QueueWaitIdle(context_->queues()[index_].handle); });
+}
+
 void Queue::drop_batches() {
     pool_ = {};  // Frees the command buffers before what they refer to.
     checks_.drop_from(0);

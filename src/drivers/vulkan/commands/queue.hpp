@@ -96,6 +96,10 @@ public:
     /// Completes the host's part of the batches that have ended, and frees what they kept.
     void retire_ended();
 
+    /// Waits until the driver has let go of the semaphores of other queues. Mesa's thread still
+    /// uses those after it has signaled the end of the batch that waited for them.
+    void release_other_queues();
+
     /// Frees what all batches keep. The device must no longer run them.
     void drop_batches();
 

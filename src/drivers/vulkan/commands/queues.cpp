@@ -49,6 +49,7 @@ void Queues::close() {
         submit_or_note_loss(queue);
         try {
             queue.wait_for(queue.submitted(), forever);
+            queue.release_other_queues();
             queue.retire_ended();
         } catch (const Error&) {
             // A lost device runs nothing any more.
