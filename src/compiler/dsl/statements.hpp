@@ -28,6 +28,9 @@ public:
     ArrayRef(Builder& builder, Array array)
         : builder_(&builder), array_(builder.add_array(std::move(array))) {}
 
+    /// Its index in `Program::arrays`.
+    std::uint32_t index() const { return array_; }
+
     Number operator[](Number index) const { return load(index, 1)[0]; }
     Number operator[](std::int64_t index) const { return (*this)[integer(*builder_, index)]; }
 

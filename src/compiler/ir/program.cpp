@@ -4,6 +4,14 @@
 
 namespace polyglaze::ir {
 
+Program without_code(const Program& program) {
+    return {.group_size = program.group_size,
+            .precise = program.precise,
+            .arrays = program.arrays,
+            .is_interruptible = program.is_interruptible,
+            .min_resident_groups = program.min_resident_groups};
+}
+
 bool draws(const Program& program) {
     return std::ranges::count(program.arrays, Space::target, &Array::space) > 0;
 }

@@ -84,6 +84,10 @@ struct Array {
     /// beyond each vector access the kernel will soon access too.
     std::optional<std::uint32_t> prefetch_slot;
 
+    /// Whether it is a local array that the invocations which coarsening merges have in common.
+    /// They see each other's stores in the order of the statements.
+    bool is_of_run = false;
+
     /// Whether it is a shared array whose length the launch chooses, which only the native device
     /// allows. Such an array starts at a multiple of 64 bytes, and is not cleared.
     bool is_dynamic() const { return space == Space::shared && length == 0; }
@@ -187,6 +191,9 @@ struct Program {
     /// share a compute unit. 0 leaves that to the driver.
     std::uint32_t min_resident_groups = 0;
 };
+
+/// A program with the same group size, hints and arrays, but no values and no statements.
+Program without_code(const Program& program);
 
 /// Whether the program is a fragment shader, and not a compute kernel.
 bool draws(const Program& program);

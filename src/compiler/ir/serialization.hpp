@@ -19,8 +19,9 @@ struct Fields<ir::ValueInfo> {
 template <>
 struct Fields<ir::Array> {
     static auto of(auto& self) {
-        auto& [space, name, type, length, contents, sharing, slot, prefetch_slot] = self;
-        return std::tie(space, name, type, length, contents, sharing, slot, prefetch_slot);
+        auto& [space, name, type, length, contents, sharing, slot, prefetch_slot, is_of_run] = self;
+        return std::tie(space, name, type, length, contents, sharing, slot, prefetch_slot,
+                        is_of_run);
     }
 };
 

@@ -15,6 +15,12 @@ bool is_access_to(Space space, const Statement& statement, const Program& progra
     return is_access(statement) && program.arrays[statement.target].space == space;
 }
 
+/// Whether it accesses an array of which each row has its own.
+bool is_private_access(const Statement& statement, const Program& program) {
+    return is_access_to(Space::local, statement, program) &&
+           !program.arrays[statement.target].is_of_run;
+}
+
 bool loads_row_number(const Statement& statement, const Program& program) {
     return is_access_to(Space::invocation_id, statement, program) &&
            program.values[statement.operands[0]].constant == 1;
@@ -40,7 +46,7 @@ public:
             return std::ranges::any_of(values, [&](Value value) { return varies(value); });
         };
         return any_varies(statement.operands) || any_varies(statement.results) ||
-               statement.kind == Kind::atomic || is_access_to(Space::local, statement, program_) ||
+               statement.kind == Kind::atomic || is_private_access(statement, program_) ||
                loads_row_number(statement, program_) || divergent_constructs_.contains(&statement);
     }
 
@@ -93,11 +99,12 @@ private:
 class Coarsener {
 public:
     explicit Coarsener(const Program& program)
-        : program_(program), rows_(program.group_size[1]), divergence_(program) {
-        merged_.group_size = program.group_size;
+        : program_(program),
+          rows_(program.group_size[1]),
+          divergence_(program),
+          merged_(without_code(program)) {
         merged_.group_size[1] = 1;
-        merged_.precise = program.precise;
-        merged_.min_resident_groups = program.min_resident_groups;
+        merged_.arrays.clear();
         for (const ValueInfo& value : program.values) {
             merged_.values.insert(merged_.values.end(), rows_, value);
         }
@@ -157,7 +164,7 @@ private:
             return values;
         };
         const bool has_own_target = has_label(statement) || statement.kind == Kind::jump ||
-                                    is_access_to(Space::local, statement, program_);
+                                    is_private_access(statement, program_);
         return {.kind = statement.kind,
                 .op = statement.op,
                 .target = statement.target * rows_ + (has_own_target ? row : 0),

@@ -1,5 +1,7 @@
 #include "compiler/passes/optimize.hpp"
 
+#include <algorithm>
+
 #include "compiler/ir/verifier.hpp"
 #include "compiler/passes/coarsen.hpp"
 #include "compiler/passes/dead_code.hpp"
@@ -16,6 +18,7 @@
 #include "compiler/passes/simplify/if_conversion.hpp"
 #include "compiler/passes/simplify/partial_unroll.hpp"
 #include "compiler/passes/simplify/reassociate.hpp"
+#include "compiler/passes/simplify/register_arrays.hpp"
 #include "compiler/passes/synchronization/active_lanes.hpp"
 #include "compiler/passes/synchronization/expand_atomics.hpp"
 #include "compiler/passes/synchronization/flatten_group.hpp"
@@ -62,6 +65,10 @@ void optimize_for_gpu(Program& program, const Options& options, const Features& 
 
     if (options.coarsen && program.group_size[1] > 1) {
         run_pass(program, "coarsening", coarsen);
+    }
+    if (std::ranges::any_of(program.arrays, &Array::is_of_run)) {
+        run_pass(program, "simplification", simplify);
+        run_pass(program, "register allocation of arrays", keep_arrays_in_registers);
     }
 }
 

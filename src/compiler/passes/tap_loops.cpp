@@ -35,17 +35,20 @@ void TapLoops::classify(const Statements& statements) {
     }
 }
 
-bool TapLoops::is_over_taps(const Statement& loop) const {
-    bool reads_shared_memory = false;
+bool TapLoops::is_over_taps(const Statement& block) const {
+    if (block.body.size() != 1 || block.body[0].kind != Kind::loop) {
+        return false;
+    }
+    bool reads_line_buffer = false;
     bool has_effects = false;
-    for_each_statement(loop.body, [&](const Statement& statement, bool) {
+    for_each_statement(block.body, [&](const Statement& statement, bool) {
         if (is_access(statement)) {
-            const Space space = program_.arrays[statement.target].space;
-            reads_shared_memory |= space == Space::shared;
-            has_effects |= !is_load(statement) && space != Space::local;
+            const Array& array = program_.arrays[statement.target];
+            reads_line_buffer |= array.space == Space::shared || array.is_of_run;
+            has_effects |= !is_load(statement) && (array.space != Space::local || array.is_of_run);
         }
     });
-    return reads_shared_memory && !has_effects;
+    return reads_line_buffer && !has_effects;
 }
 
 /// Adds the reaches that an invariant depends on.
@@ -103,8 +106,7 @@ void TapLoops::add_repeated_loads(const Statements& statements, Guess& guess) co
 }
 
 std::optional<Guess> TapLoops::guess_for(const Statement& block) const {
-    if (block.body.size() != 1 || block.body[0].kind != Kind::loop ||
-        !is_over_taps(block.body[0])) {
+    if (!is_over_taps(block)) {
         return std::nullopt;
     }
     Guess guess;

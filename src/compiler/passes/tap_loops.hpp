@@ -31,13 +31,14 @@ public:
         return is_invariant_[value] ? def_use_.definition(value) : nullptr;
     }
 
-    /// Returns the guess for a block that holds just a loop over taps, and nothing for other
-    /// blocks.
+    /// Whether a block holds just a loop over taps.
+    bool is_over_taps(const Statement& block) const;
+
+    /// Returns nothing unless the block `is_over_taps` and depends on a reach.
     std::optional<Guess> guess_for(const Statement& block) const;
 
 private:
     void classify(const Statements& statements);
-    bool is_over_taps(const Statement& loop) const;
     void add_reaches(Value value, Guess& guess, std::set<Value>& seen) const;
     void add_bound(Value value, Guess& guess) const;
     void add_repeated_loads(const Statements& statements, Guess& guess) const;

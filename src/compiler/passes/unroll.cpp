@@ -43,12 +43,7 @@ class Unroller {
 public:
     Unroller(const Program& program, std::span<const LikelyValues> reaches, Folding folding)
         : program_(program), loops_(program, reaches), folding_(folding) {
-        Program& result = builder_.program();
-        result.group_size = program.group_size;
-        result.precise = program.precise;
-        result.is_interruptible = program.is_interruptible;
-        result.min_resident_groups = program.min_resident_groups;
-        result.arrays = program.arrays;
+        builder_.program() = without_code(program);
     }
 
     Program unroll_constant_loops() {
@@ -288,20 +283,22 @@ private:
     }
 
     void add_block(const Statement& block) {
-        if (!add_constant_loop(block)) {
-            const std::optional<Guess> guess =
-                is_unrolling_ || is_in_parallel_loop_ ? std::nullopt : loops_.guess_for(block);
+        const bool may_unroll = !is_unrolling_ && !is_in_parallel_loop_;
+        const std::optional<Guess> guess = may_unroll ? loops_.guess_for(block) : std::nullopt;
+        if (guess || !may_unroll || !add_constant_loop(block)) {
             add_versions(block, guess);
         }
         forget_variables_set_in(block);
     }
 
-    /// Appends a block that ends in a loop, if the loop unrolls without a guess. Returns whether it
-    /// does.
-    bool add_constant_loop(const Statement& block) {
-        if (!unrolls_constant_loops_ || is_unrolling_ || program_budget_ <= 0 ||
-            block.body.empty() || block.body.back().kind != Kind::loop) {
-            return false;
+    /// The most that a block may cost if its loop is unrolled without a guess. 0 if it is not to
+    /// be.
+    std::int64_t budget_for_constant_loop(const Statement& block) const {
+        if (!unrolls_constant_loops_) {
+            return loops_.is_over_taps(block) ? max_version_cost : 0;
+        }
+        if (block.body.empty() || block.body.back().kind != Kind::loop) {
+            return 0;
         }
         bool has_local_array = false;
         std::size_t statements = 0;
@@ -311,8 +308,14 @@ private:
                 is_access(statement) && program_.arrays[statement.target].space == Space::local;
         });
         const bool gains_much = has_local_array || statements <= max_short_loop_statements;
-        Statements version =
-            unrolled(block, {}, 0, gains_much ? max_rewarding_loop_cost : max_constant_loop_cost);
+        return gains_much ? max_rewarding_loop_cost : max_constant_loop_cost;
+    }
+
+    /// Appends a block that ends in a loop, if the loop unrolls without a guess. Returns whether it
+    /// does.
+    bool add_constant_loop(const Statement& block) {
+        const std::int64_t budget = program_budget_ > 0 ? budget_for_constant_loop(block) : 0;
+        Statements version = budget > 0 ? unrolled(block, {}, 0, budget) : Statements();
         for (Statement& statement : version) {
             builder_.append(std::move(statement));
         }

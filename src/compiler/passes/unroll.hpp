@@ -16,8 +16,8 @@ struct LikelyValues {
 /// Which operations on constants are folded: all, or those whose bits `evaluate_exactly` knows.
 enum class Folding : std::uint8_t { all, exact };
 
-/// Unrolls loops over taps: loops that read shared memory, write only local arrays, and depend on
-/// one of the `reaches`. Such a loop gets an unrolled version for each likely value of its reach,
+/// Unrolls loops over taps: loops that read a line buffer and write only local arrays. One that
+/// depends on one of the `reaches` gets an unrolled version for each likely value of its reach,
 /// on the guess that the loop's bound has the same value. A test at run time chooses among these
 /// versions and the original loop, so changing a reach needs no new program. In a version the taps
 /// have constant offsets, which lets the rows of a coarsened program share their loads.

@@ -36,14 +36,21 @@ void bind_node(const PassKernel::Node& node, const Graph& graph, NodeId id,
     }
 }
 
-/// Columns are as long as the block shape allows. They are cut shorter to give the device enough
-/// work groups, but not so short that warming up the line buffers is over half of a column's rows.
-std::int64_t rows_per_column(const BlockShape& block, std::int64_t columns, std::int64_t height,
-                             std::int64_t warmup_rows) {
-    const std::int64_t max_cuts =
-        std::max<std::int64_t>(height / std::max<std::int64_t>(2 * warmup_rows, 1), 1);
-    const std::int64_t cuts = std::max(divide_up(height, block.max_column_rows),
-                                       std::min(divide_up(block.min_groups, columns), max_cuts));
+/// Columns are as long as the block shape allows, but are cut shorter to give the device enough
+/// work groups.
+std::int64_t rows_per_column(const BlockShape& block, std::int64_t columns, std::int64_t height) {
+    const std::int64_t cuts =
+        std::max(divide_up(height, block.max_column_rows), divide_up(block.min_groups, columns));
+    return divide_up(divide_up(height, cuts), block.size.height) * block.size.height;
+}
+
+/// A sweep's work groups are few and long, and a GPU runs them in waves of `min_groups`. The
+/// columns are cut so that the last wave is nearly full too.
+std::int64_t rows_for_whole_waves(const BlockShape& block, std::int64_t columns,
+                                  std::int64_t height) {
+    const std::int64_t least_cuts = divide_up(height, block.max_column_rows);
+    const std::int64_t waves = divide_up(columns * least_cuts, block.min_groups);
+    const std::int64_t cuts = waves * block.min_groups / columns;
     return divide_up(divide_up(height, cuts), block.size.height) * block.size.height;
 }
 
@@ -59,8 +66,6 @@ std::array<std::uint64_t, 3> bind_sweep(const PassKernel::Sweep& sweep, const Gr
     for (std::size_t index = 0; index + 1 < rings.size(); ++index) {
         const PassKernel::RowLoop& loop = sweep.loops[index];
         const RingGeometry& ring = rings[index];
-        const Size& size = graph.nodes[pass.sweep[index].node].size;
-        set_integers(loop.size, {size.width, size.height}, arguments);
         set_integers(loop.lead, {ring.lead}, arguments);
         set_integers(loop.rows, {ring.rows}, arguments);
         set_integers(loop.margin, {ring.margin}, arguments);
@@ -120,9 +125,9 @@ void bind_parameters(const PassKernel& kernel, const Plan& plan, const Graph& gr
             set_integers(kernel.inputs[i].size, {size.width, size.height}, arguments);
         }
     }
-    for (std::size_t i = 0; i < kernel.line_buffers.size(); ++i) {
-        set_integers(kernel.line_buffers[i].rows_ahead, {pass.line_buffers[i].rows_ahead(graph)},
-                     arguments);
+    for (std::size_t i = 0; i + 1 < kernel.sweep.loops.size(); ++i) {
+        const Size& size = graph.nodes[pass.sweep[i].node].size;
+        set_integers(kernel.sweep.loops[i].size, {size.width, size.height}, arguments);
     }
     if (kernel.window) {
         bind_window(*kernel.window, graph, pass, arguments);
@@ -162,21 +167,23 @@ std::array<std::uint64_t, 3> bind_area(const PassKernel& kernel, const Graph& gr
     if (kernel.window) {
         return bind_window_area(*kernel.window, graph, pass, area, arguments);
     }
-    if (kernel.sweeps()) {
+    if (kernel.sweeps_on_cpu()) {
         return bind_sweep(kernel.sweep, graph, pass, area, arguments);
     }
-    const Size& block = pass.block.size;
-    std::int64_t warmup_rows = 0;
-    for (const LineBuffer& buffer : pass.line_buffers) {
-        const std::int64_t blocks = divide_up(2 * buffer.rows_ahead(graph), block.height);
-        warmup_rows = std::max(warmup_rows, blocks * block.height);
-    }
-    const std::int64_t columns = divide_up(area.right, block.width) - area.left / block.width;
-    const std::int64_t height = area.bottom - area.top / block.height * block.height;
-    const std::int64_t rows = rows_per_column(pass.block, columns, height, warmup_rows);
+    const BlockShape& block = pass.block;
+    const bool sweeps = kernel.sweeps_on_gpu();
+    const std::int64_t width = sweeps ? written_width(pass.layout, block) : block.size.width;
+    const std::int64_t step = block.size.height;
+    const std::int64_t columns = divide_up(area.right, width) - area.left / width;
+    const std::int64_t height = area.bottom - area.top / step * step;
+    const std::int64_t rows =
+        (sweeps ? rows_for_whole_waves : rows_per_column)(block, columns, height);
     set_integers(kernel.blocks.area, {area.left, area.top, area.right, area.bottom}, arguments);
     set_integers(kernel.blocks.column_rows, {rows}, arguments);
-    set_integers(kernel.blocks.warmup_rows, {warmup_rows}, arguments);
+    if (sweeps) {
+        const std::int64_t warmup = warmup_rows(pass.sweep, pass.layout, graph);
+        set_integers(kernel.blocks.warmup_rows, {divide_up(warmup, step) * step}, arguments);
+    }
     return {static_cast<std::uint64_t>(columns),
             static_cast<std::uint64_t>(divide_up(height, rows)), 1};
 }

@@ -2,9 +2,8 @@
 
 #include "image/codegen/pixel_evaluator.hpp"
 
-// The loops of a compute kernel on a GPU. A work group moves down its column of the image one block
-// at a time. For each block it first fills its line buffers, which run ahead by their reach, and
-// then computes the block's pixels.
+// The loops of a pass without line buffers on a GPU. A work group moves down its column of the
+// image one block at a time.
 
 namespace polyglaze::image::codegen {
 

@@ -1,6 +1,7 @@
 #include "image/codegen/build_pass.hpp"
 
 #include "image/codegen/block_loops.hpp"
+#include "image/codegen/group_sweep/group_loops.hpp"
 #include "image/codegen/histogram_counter.hpp"
 #include "image/codegen/pixel_evaluator.hpp"
 #include "image/codegen/row_loops.hpp"
@@ -12,9 +13,18 @@ namespace polyglaze::image {
 namespace codegen {
 namespace {
 
+auto loops_for(const PassKernel& kernel) {
+    if (kernel.window) {
+        return &emit_sliding_window;
+    }
+    if (kernel.sweeps_on_gpu()) {
+        return &emit_group_loops;
+    }
+    return kernel.sweeps_on_cpu() ? &emit_row_loops : &emit_block_loops;
+}
+
 void emit_compute_kernel(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels) {
-    const auto emit_stencils = kernel.sweeps() ? emit_row_loops : emit_block_loops;
-    const auto emit_loops = kernel.window ? emit_sliding_window : emit_stencils;
+    const auto emit_loops = loops_for(kernel);
     if (!kernel.counts_histogram()) {
         emit_loops(builder, kernel, pixels, buffer_writer(builder, kernel.output, "output"));
         return;

@@ -62,6 +62,12 @@ ir::ArrayRef PassBuilder::local_array(ir::Scalar type, std::int64_t length, std:
             {ir::Space::local, std::move(name), type, static_cast<std::uint64_t>(length)}};
 }
 
+ir::ArrayRef PassBuilder::array_of_run(ir::Scalar type, std::int64_t length, std::string name) {
+    const ir::ArrayRef array = local_array(type, length, std::move(name));
+    builder_.program().arrays[array.index()].is_of_run = true;
+    return array;
+}
+
 ir::ArrayRef PassBuilder::shared_array(ir::Scalar type, std::int64_t length, std::string name) {
     return {builder_,
             {ir::Space::shared, std::move(name), type, static_cast<std::uint64_t>(length)}};

@@ -58,6 +58,8 @@ public:
                              std::string name);
 
     ir::ArrayRef local_array(ir::Scalar type, std::int64_t length, std::string name);
+    /// A local array that all pixels of an invocation's run have in common.
+    ir::ArrayRef array_of_run(ir::Scalar type, std::int64_t length, std::string name);
     ir::ArrayRef shared_array(ir::Scalar type, std::int64_t length, std::string name);
 
     /// Declares a shared array whose length is an argument, for a CPU.

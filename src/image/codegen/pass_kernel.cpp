@@ -26,10 +26,9 @@ public:
         for (const Pass::Input& input : pass_.inputs) {
             add_input(input);
         }
-        if (!kernel_.draws() && pass_.sweep.empty() && !pass_.window) {
+        if (!kernel_.draws() && !pass_.block.runs_as_loop && !pass_.window) {
             describe_blocks();
         }
-        kernel_.line_buffers.resize(pass_.line_buffers.size());
         for (const NodeId id : pass_.computed) {
             add_node(id);
         }
@@ -55,7 +54,7 @@ private:
     }
 
     PassKernel::Image add_image(const Packing& packing) {
-        const bool slides_on_cpu = pass_.window && pass_.block.runs_as_loop;
+        const bool has_columns = pass_.window || pass_.has_line_buffers();
         return {
             .type = packing.format.type,
             .components = std::string(stored_components(packing.format)),
@@ -67,7 +66,7 @@ private:
             .addressing = add_uniform(packing.storage == Storage::buffer ? 2 : 3),
             .strides = add_uniform(packing.strided ? 2 : 0),
             // The hardware does not foresee the jump from one row of a narrow column to the next.
-            .prefetch = add_uniform(pass_.sweep.size() > 1 || slides_on_cpu ? 1 : 0)};
+            .prefetch = add_uniform(has_columns && pass_.block.runs_as_loop ? 1 : 0)};
     }
 
     void describe_output() {
@@ -105,11 +104,16 @@ private:
 
     void describe_sweep() {
         PassKernel::Sweep& sweep = kernel_.sweep;
-        sweep.rows_per_step = pass_.block.size.height;
-        sweep.is_vectorized = pass_.block.is_vectorized;
-        sweep.tries_opaque = is_worth_trying_opaque();
-        sweep.area = add_uniform(4);
-        sweep.column_size = add_uniform(2);
+        if (pass_.block.runs_as_loop) {
+            sweep.rows_per_step = pass_.block.size.height;
+            sweep.is_vectorized = pass_.block.is_vectorized;
+            sweep.tries_opaque = is_worth_trying_opaque();
+            sweep.area = add_uniform(4);
+            sweep.column_size = add_uniform(2);
+        } else {
+            sweep.layout = pass_.layout;
+            sweep.resident_groups = pass_.block.resident_groups;
+        }
         for (const RowLoop& loop : pass_.sweep) {
             sweep.loops.push_back({.leader = static_cast<std::uint32_t>(loop.leader)});
             for (const RowLoop::Read& read : loop.reads) {
@@ -155,11 +159,15 @@ private:
         if (std::ranges::count(loop.outputs, reader.from) == 0) {
             loop.outputs.push_back(reader.from);
         }
+        loop.depends_on_position |= kernel_.sweeps_on_gpu() && depends_on_position_[reader.from];
         if (loop.size.words != 0) {
             return;  // It has another reader.
         }
-        loop.is_padded = !reader.scales(0);
         loop.size = add_uniform(2);
+        if (kernel_.sweeps_on_gpu()) {
+            return;
+        }
+        loop.is_padded = !reader.scales(0);
         for (UniformSlot* slot :
              {&loop.lead, &loop.rows, &loop.margin, &loop.span, &loop.stride, &loop.cells}) {
             *slot = add_uniform(1);
@@ -205,7 +213,7 @@ private:
             for (const EdgeId edge : source.inputs.ids()) {
                 node.edges.push_back(describe_edge(edge));
                 node.averages_alpha |= call->weights_by_alpha && !source.opaque &&
-                                       graph_.gathers(edge) && !pass_.sweep.empty();
+                                       graph_.gathers(edge) && pass_.block.runs_as_loop;
             }
         } else {
             node.edges.push_back(describe_edge(source.inputs[0]));
@@ -283,24 +291,17 @@ private:
         edge.reach = add_uniform(2);
 
         const Footprint& footprint = graph_.edges[id].footprint;
-        const auto buffer = std::ranges::find(pass_.line_buffers, id, &LineBuffer::edge);
         if (!footprint.is_bounded()) {
             edge.access = Access::anywhere;
         } else if (footprint.is_mapped()) {
             describe_map(footprint, edge);
         } else {
             edge.access = Access::nearby;
-            if (edge.line_buffer) {
+            if (edge.line_buffer && pass_.block.runs_as_loop) {
                 offer_ring_for_unrolling(edge, footprint.reach);
+            } else if (edge.line_buffer) {
+                describe_class_of_reach(id, edge);
             }
-        }
-        if (buffer != pass_.line_buffers.end()) {
-            const auto index = static_cast<std::uint32_t>(buffer - pass_.line_buffers.begin());
-            edge.line_buffer = index;
-            edge.has_reach = {buffer->halo.x != 0, buffer->halo.y != 0};
-            kernel_.line_buffers[index] = describe_line_buffer(*buffer, edge);
-            offer_for_unrolling(edge.reach.offset, buffer->least_reach.x, buffer->halo.x);
-            offer_for_unrolling(edge.reach.offset + 1, buffer->least_reach.y, buffer->halo.y);
         }
         return edge;
     }
@@ -311,40 +312,39 @@ private:
         edge.shift = add_uniform(2);
     }
 
-    PassKernel::LineBuffer describe_line_buffer(const LineBuffer& buffer,
-                                                const PassKernel::Edge& edge) {
-        const Size size = buffer.size(pass_.block);
-        return {.edge = edge,
-                .width = size.width,
-                .rows = size.height,
-                .margin = buffer.margin.x,
-                .fills_another = buffer.fills.has_value(),
-                .is_filled_across = buffer.is_nested && !buffer.fills && buffer.halo.x == 0,
-                .rows_ahead = add_uniform(1)};
-    }
-
-    /// Loops over taps get an unrolled version for each reach that the line buffer serves.
-    void offer_for_unrolling(std::uint32_t reach_word, std::int64_t least, std::int64_t halo) {
-        if (halo > 0 && halo <= pass_.block.max_unrolled_halo) {
-            const std::int64_t most = pass_.block.runs_as_loop
-                                          ? std::min(halo, heuristics::cpu_max_unrolled_reach)
-                                          : halo;
-            kernel_.unrolled_reaches.push_back(
-                {reach_word, static_cast<std::uint32_t>(least), static_cast<std::uint32_t>(most)});
+    /// On a GPU, loops over taps get an unrolled version for each reach of the class.
+    void describe_class_of_reach(EdgeId id, PassKernel::Edge& edge) {
+        const auto [least, halo] = class_of_reach(graph_, id);
+        edge.least_reach = {least.x, least.y};
+        edge.has_constant_reach = least == halo;
+        if (std::max(halo.x, halo.y) > pass_.block.max_unrolled_halo) {
+            return;
+        }
+        for (const std::uint32_t axis : {0, 1}) {
+            if (edge.has_reach.at(axis)) {
+                offer_for_unrolling(edge, axis, edge.least_reach.at(axis),
+                                    axis == 0 ? halo.x : halo.y);
+            }
         }
     }
 
-    /// The versions are those for the class of the reach, so the exact reach does not matter.
+    void offer_for_unrolling(const PassKernel::Edge& edge, std::uint32_t axis, std::int64_t least,
+                             std::int64_t most) {
+        kernel_.unrolled_reaches.push_back({edge.reach.offset + axis,
+                                            static_cast<std::uint32_t>(least),
+                                            static_cast<std::uint32_t>(most)});
+    }
+
+    /// The versions are the same for all reaches of a class.
     void offer_ring_for_unrolling(const PassKernel::Edge& edge, const Reach& reach) {
         if (edge.has_reach[0] == edge.has_reach[1]) {
             return;  // Unrolling both axes would give too much code.
         }
-        const auto& halos = heuristics::halo_classes;
-        const std::size_t index =
-            std::ranges::lower_bound(halos, std::max(reach.x, reach.y)) - halos.begin();
-        if (index < halos.size()) {
-            offer_for_unrolling(edge.reach.offset + (edge.has_reach[0] ? 0 : 1),
-                                halos.at(index - 1) + 1, halos.at(index));
+        const std::int64_t longest = std::max(reach.x, reach.y);
+        const auto& [shorter, longer] = heuristics::cpu_unrolled_reaches;
+        const auto [least, most] = longest <= shorter[1] ? shorter : longer;
+        if (longest <= pass_.block.max_unrolled_halo) {
+            offer_for_unrolling(edge, edge.has_reach[0] ? 0 : 1, least, most);
         }
     }
 
@@ -372,7 +372,7 @@ void PassKernel::Edge::follow_map(const Footprint& footprint) {
 
 std::string PassKernel::identity() const {
     return base::pack(std::string_view("pass"), inputs, nodes, result, output, window, sweep,
-                      blocks, line_buffers, unrolled_reaches, histogram_counters, bins);
+                      blocks, unrolled_reaches, histogram_counters, bins);
 }
 
 bool can_count_histogram(const hal::Description& device) {

@@ -94,8 +94,12 @@ struct PassKernel {
         bool clamps = false;
         UniformSlot last_pixel;
 
-        /// An index into `line_buffers`, or on a CPU into `Sweep::loops`. Without it, each read
-        /// loads or computes a pixel.
+        /// For a line buffer on a GPU: the shortest reach that the kernel serves along each axis,
+        /// and whether that is the only one.
+        std::array<std::int64_t, 2> least_reach{};
+        bool has_constant_reach = false;
+
+        /// An index into `Sweep::loops`. Without it, each read loads or computes a pixel.
         std::optional<std::uint32_t> line_buffer;
         std::uint32_t number = 0;  ///< Tells it from the other edges that its `RowLoop` reads.
 
@@ -113,9 +117,10 @@ struct PassKernel {
         bool is_exact(std::size_t axis) const { return steps.at(axis) != PixelMap::Steps{}; }
 
         static auto fields(auto& self) {
-            return std::tie(self.from, self.access, self.reach, self.has_reach, self.number,
-                            self.clamps, self.last_pixel, self.line_buffer, self.axes, self.steps,
-                            self.is_projective, self.matrix, self.shift);
+            return std::tie(self.from, self.access, self.reach, self.has_reach, self.least_reach,
+                            self.has_constant_reach, self.number, self.clamps, self.last_pixel,
+                            self.line_buffer, self.axes, self.steps, self.is_projective,
+                            self.matrix, self.shift);
         }
     };
 
@@ -157,26 +162,6 @@ struct PassKernel {
         }
     };
 
-    /// The latest rows of a producer, in shared memory. See `image::LineBuffer`.
-    struct LineBuffer {
-        Edge edge;
-
-        std::int64_t width = 0;
-        std::int64_t rows = 0;
-        std::int64_t margin = 0;  ///< Its columns on either side of the block.
-        bool fills_another = false;
-
-        /// Whether it is filled by a stage that takes its taps along a row of another line buffer.
-        bool is_filled_across = false;
-
-        UniformSlot rows_ahead;
-
-        static auto fields(auto& self) {
-            return std::tie(self.edge, self.width, self.rows, self.margin, self.fills_another,
-                            self.is_filled_across, self.rows_ahead);
-        }
-    };
-
     /// How a GPU's compute kernel goes through its pixels. See `BlockShape`.
     struct Blocks {
         std::int64_t width = 0;
@@ -199,10 +184,12 @@ struct PassKernel {
         std::vector<Edge> reads;        ///< The edges that it reads from line buffers.
         std::uint32_t leader = 0;
 
-        // For a loop that fills a line buffer. Its `RingGeometry` is in the arguments, so that one
-        // program serves every reach.
+        // For a loop that fills a line buffer.
+        UniformSlot size;                  ///< Of the outputs' images.
+        bool depends_on_position = false;  ///< Only for a GPU. See `Edge::clamps`.
+
+        // On a CPU, its `RingGeometry` is in the arguments, so that one program serves every reach.
         bool is_padded = false;  ///< If not, its readers clamp their columns.
-        UniformSlot size;        ///< Of the outputs' images.
         UniformSlot lead;
         UniformSlot rows;
         UniformSlot margin;
@@ -212,13 +199,20 @@ struct PassKernel {
 
         static auto fields(auto& self) {
             return std::tie(self.outputs, self.reads, self.leader, self.is_padded, self.size,
-                            self.lead, self.rows, self.margin, self.span, self.stride, self.cells);
+                            self.depends_on_position, self.lead, self.rows, self.margin, self.span,
+                            self.stride, self.cells);
         }
     };
 
-    /// How a CPU's kernel goes through its pixels.
+    /// See `image::Sweep`.
     struct Sweep {
         std::vector<RowLoop> loops;
+
+        // On a GPU, which has `Blocks` too.
+        SweepLayout layout;
+        std::int64_t resident_groups = 0;
+
+        // On a CPU.
         std::int64_t rows_per_step = 1;  ///< Of the loops that keep step with the last.
         bool is_vectorized = false;
         bool tries_opaque =
@@ -227,8 +221,8 @@ struct PassKernel {
         UniformSlot column_size;  ///< The width and height of what one work group computes.
 
         static auto fields(auto& self) {
-            return std::tie(self.loops, self.rows_per_step, self.is_vectorized, self.tries_opaque,
-                            self.area, self.column_size);
+            return std::tie(self.loops, self.layout, self.resident_groups, self.rows_per_step,
+                            self.is_vectorized, self.tries_opaque, self.area, self.column_size);
         }
     };
 
@@ -266,7 +260,8 @@ struct PassKernel {
         }
     };
 
-    bool sweeps() const { return !sweep.loops.empty(); }
+    bool sweeps_on_gpu() const { return !sweep.layout.empty(); }
+    bool sweeps_on_cpu() const { return !sweep.loops.empty() && !sweeps_on_gpu(); }
     bool draws() const { return output.storage != Storage::buffer; }
     bool counts_histogram() const { return histogram_counters != 0; }
 
@@ -289,9 +284,8 @@ struct PassKernel {
     Image output;
 
     std::optional<Window> window;
-    Sweep sweep;                           ///< On a CPU.
-    Blocks blocks;                         ///< On a GPU, unless the kernel draws.
-    std::vector<LineBuffer> line_buffers;  ///< In the order of `Pass::line_buffers`.
+    Sweep sweep;
+    Blocks blocks;  ///< On a GPU, unless the kernel draws.
     std::vector<ir::LikelyValues> unrolled_reaches;
 
     /// If not 0, the output is a histogram, which is counted in so many words of shared memory.

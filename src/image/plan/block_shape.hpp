@@ -1,13 +1,11 @@
 #pragma once
 
-#include <optional>
-#include <span>
 #include <string>
 #include <tuple>
 
 #include "image/graph/indexed_graph.hpp"
 
-// How a pass divides its pixels among work groups, and what they keep in shared memory.
+// How a pass divides its pixels among work groups.
 
 namespace polyglaze::image {
 
@@ -30,6 +28,12 @@ struct BlockShape {
     /// Loops over the taps of a line buffer are unrolled if its halo is at most this. 0 for none.
     std::int64_t max_unrolled_halo = 0;
 
+    // For a sweep on a GPU. See group_sweep.hpp.
+    std::int64_t max_window_rows = 0;  ///< The earlier rows that a window keeps in registers.
+    bool overlays_buffers = false;     ///< Saves shared memory, but takes more barriers.
+    std::int64_t resident_groups =
+        0;  ///< Limits the registers. See `Program::min_resident_groups`.
+
     /// A loop narrows its column until the line buffers take about this much.
     std::uint64_t cache_bytes = 0;
 
@@ -41,39 +45,14 @@ struct BlockShape {
     static auto fields(auto& self) {
         return std::tie(self.size.width, self.size.height, self.invocations,
                         self.pixels_per_invocation, self.runs_as_loop, self.is_vectorized,
-                        self.max_unrolled_halo, self.cache_bytes, self.max_column_rows,
+                        self.max_unrolled_halo, self.max_window_rows, self.overlays_buffers,
+                        self.resident_groups, self.cache_bytes, self.max_column_rows,
                         self.min_groups);
     }
 };
 
 /// A cell of a line buffer holds a pixel, in at most four floats.
 inline constexpr std::int64_t bytes_per_cell = 4 * sizeof(float);
-
-/// The latest rows of an edge's producer, which a GPU's work group keeps in shared memory. One line
-/// buffer may be filled by a stage that reads another, as in a separable filter.
-struct LineBuffer {
-    EdgeId edge = 0;
-    Reach halo;         ///< The longest reach that the edge may have.
-    Reach least_reach;  ///< The shortest.
-
-    /// The border that it has around the block: its halo, and that of the buffer that it fills.
-    Reach margin;
-
-    std::optional<EdgeId> fills;  ///< The edge of the line buffer that is filled from this one.
-    bool is_nested = false;       ///< Whether it fills another, or is filled from another.
-
-    /// Its columns and rows of cells. The rows are a power of two.
-    Size size(const BlockShape& block) const;
-
-    /// How many rows it is filled ahead of the block: the exact vertical reach from the pass's
-    /// result.
-    std::int64_t rows_ahead(const Graph& graph) const;
-
-    bool operator==(const LineBuffer& other) const = default;
-};
-
-/// The shared memory that one work group needs for these line buffers.
-std::uint64_t shared_bytes(std::span<const LineBuffer> buffers, const BlockShape& block);
 
 /// Such as "blocks of 32x16, 128 invocations of 4 pixels, in columns of up to 128 rows".
 std::string describe(const BlockShape& block);

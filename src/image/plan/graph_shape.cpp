@@ -68,17 +68,27 @@ NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes)
 }
 
 /// The reaches from `least` to `halo` along one axis.
-struct ReachClass {
+struct AxisClass {
     std::int64_t least = 0;
     std::int64_t halo = 0;
 };
 
-/// The class of a distance, among those whose halo is 0 or at least `min_halo`.
-ReachClass class_of(std::int64_t distance, std::int64_t min_halo) {
+bool has_constant_reach(const Graph& graph, EdgeId id) {
+    const Graph::Node& consumer = graph.nodes[graph.edges[id].to];
+    const auto* call = std::get_if<StageCall>(&consumer.operation);
+    return call != nullptr && call->stage->inputs[id - consumer.inputs.first].has_constant_reach;
+}
+
+/// The class of an edge's reach along one axis.
+AxisClass class_of(const Graph& graph, EdgeId id, std::int64_t distance) {
+    if (distance <= heuristics::halo_classes.back() && has_constant_reach(graph, id)) {
+        return {distance, distance};
+    }
     std::int64_t least = 0;
     for (const std::int64_t halo : heuristics::halo_classes) {
-        if (halo != 0 && halo < min_halo) {
-            continue;
+        // A mapped edge gets no line buffer on a GPU, so its reach matters little.
+        if (halo != 0 && graph.edges[id].footprint.is_mapped()) {
+            break;
         }
         if (distance <= halo) {
             return {least, halo};
@@ -161,35 +171,40 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
     const Footprint& footprint = edge.footprint;
     const Size& from = graph.nodes[edge.from].size;
     const Size& to = graph.nodes[edge.to].size;
-    const bool resizes_without_reach = (footprint.reach.x == 0 && from.width != to.width) ||
-                                       (footprint.reach.y == 0 && from.height != to.height);
-    // A mapped edge gets no line buffer, so its reach matters little.
-    const std::int64_t min_halo = footprint.is_mapped() ? EdgeShape::long_reach : 0;
-    const ReachClass across = class_of(footprint.reach.x, min_halo);
-    const ReachClass down = class_of(footprint.reach.y, min_halo);
+    const auto [least_reach, halo] = class_of_reach(graph, id);
+    const bool is_bufferable =
+        !footprint.is_mapped() && std::max(halo.x, halo.y) < EdgeShape::long_reach;
     const Window window = graph.nodes[edge.to].window();
     const bool is_window = window.operation != WindowOperation::none;
     const std::int64_t longest = std::max(footprint.reach.x, footprint.reach.y);
-    return {
-        .from = edge.from,
-        .to = edge.to,
-        .halo = {across.halo, down.halo},
-        .least_reach = {across.least, down.least},
-        .is_mapped = footprint.is_mapped(),
-        .is_projective = footprint.map.is_projective(),
-        .axes = {footprint.map.axis(0), footprint.map.axis(1)},
-        .steps = {footprint.map.steps(0), footprint.map.steps(1)},
-        .is_nestable = footprint.is_bounded() && !footprint.is_mapped() && !resizes_without_reach,
-        .can_be_swept = can_sweep(graph, edge),
-        .gathers = graph.gathers(id),
-        .reads = edge.reads,
-        .repeats = repeats_class_of(edge),
-        .reorders_rows = has_large_stream && !footprint.map.keeps_row_order(),
-        .is_long_for_cpu = is_window && longest > max_short_reach_on_cpu(window),
-        .is_long_for_gpu = is_window && longest > max_short_reach_on_gpu(window)};
+    return {.from = edge.from,
+            .to = edge.to,
+            .halo = halo,
+            .least_reach = least_reach,
+            .is_mapped = footprint.is_mapped(),
+            .is_projective = footprint.map.is_projective(),
+            .axes = {footprint.map.axis(0), footprint.map.axis(1)},
+            .steps = {footprint.map.steps(0), footprint.map.steps(1)},
+            .keeps_width = is_bufferable && to.width == from.width,
+            .outgrows_producer = is_bufferable && (to.width - from.width > footprint.reach.x ||
+                                                   to.height - from.height > footprint.reach.y),
+            .can_be_swept = can_sweep(graph, edge),
+            .gathers = graph.gathers(id),
+            .reads = edge.reads,
+            .repeats = repeats_class_of(edge),
+            .reorders_rows = has_large_stream && !footprint.map.keeps_row_order(),
+            .is_long_for_cpu = is_window && longest > max_short_reach_on_cpu(window),
+            .is_long_for_gpu = is_window && longest > max_short_reach_on_gpu(window)};
 }
 
 }  // namespace
+
+ReachClass class_of_reach(const Graph& graph, EdgeId id) {
+    const Reach& reach = graph.edges[id].footprint.reach;
+    const AxisClass across = class_of(graph, id, reach.x);
+    const AxisClass down = class_of(graph, id, reach.y);
+    return {{across.least, down.least}, {across.halo, down.halo}};
+}
 
 GraphShape GraphShape::of(const Graph& graph, std::uint64_t max_held_stream_bytes) {
     GraphShape shape{.results = graph.results, .max_held_stream_bytes = max_held_stream_bytes};

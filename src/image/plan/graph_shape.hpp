@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/digest.hpp"
+#include "hal/description.hpp"
 #include "image/graph/indexed_graph.hpp"
 
 // What scheduling and planning may know about a graph. The shape has no pixels, sizes, parameter
@@ -71,7 +72,7 @@ struct EdgeShape {
     NodeId to = 0;
 
     /// The class of the reach along each axis: one of `heuristics::halo_classes`, `long_reach` or
-    /// `Reach::anywhere`.
+    /// `Reach::anywhere`. A short reach that never changes is a class of its own.
     Reach halo;
     Reach least_reach;  ///< The shortest reach of that class.
 
@@ -80,9 +81,11 @@ struct EdgeShape {
     std::array<PixelMap::Axis, 2> axes{};
     std::array<PixelMap::Steps, 2> steps{};
 
-    /// Whether its line buffer may fill another or be filled from one. For that it must be bounded
-    /// and unmapped, and may change the image's size only along an axis on which it has a reach.
-    bool is_nestable = false;
+    bool keeps_width = false;  ///< Whether the consumer is as wide as the producer.
+
+    /// Whether the consumer is larger than the producer by more than the reach.
+    bool outgrows_producer = false;
+
     /// Whether a CPU can read it from a line buffer: its reach is limited, and so is the scale of
     /// its map, which must keep the rows in order. See sweep.hpp.
     bool can_be_swept = false;
@@ -106,9 +109,12 @@ struct EdgeShape {
     bool slides = false;
     bool is_used = true;
 
-    /// For a GPU, whose line buffers move in step with the consumer and so cannot serve a map.
-    bool can_be_line_buffered() const {
-        return gathers && !is_mapped && std::max(halo.x, halo.y) < long_reach;
+    /// A GPU's line buffers have a fixed size and move in step with the consumer. So they can serve
+    /// neither a long reach, nor a map, nor pixels far beyond the producer's edge.
+    bool can_be_line_buffered(const hal::Description& device) const {
+        const bool suits_gpu = device.has_buffers && !is_mapped && !outgrows_producer &&
+                               std::max(halo.x, halo.y) < long_reach;
+        return can_be_swept && (device.runs_groups_as_loops || suits_gpu);
     }
 
     bool operator==(const EdgeShape& other) const = default;
@@ -116,9 +122,9 @@ struct EdgeShape {
     static auto fields(auto& self) {
         return std::tie(self.from, self.to, self.halo.x, self.halo.y, self.least_reach.x,
                         self.least_reach.y, self.is_mapped, self.is_projective, self.axes,
-                        self.steps, self.is_nestable, self.can_be_swept, self.gathers, self.reads,
-                        self.repeats, self.reorders_rows, self.is_long_for_cpu,
-                        self.is_long_for_gpu);
+                        self.steps, self.keeps_width, self.outgrows_producer, self.can_be_swept,
+                        self.gathers, self.reads, self.repeats, self.reorders_rows,
+                        self.is_long_for_cpu, self.is_long_for_gpu);
     }
 };
 
@@ -144,6 +150,14 @@ struct GraphShape {
     /// The nodes that the cost model stores, to give each sliding window a pass of its own.
     std::vector<NodeId> around_windows = {};
 };
+
+/// The reaches that share a plan with an edge's, as `EdgeShape` has them.
+struct ReachClass {
+    Reach least;
+    Reach halo;
+};
+
+ReachClass class_of_reach(const Graph& graph, EdgeId id);
 
 /// For each node, how many edges and results use it.
 std::vector<std::size_t> count_uses(const GraphShape& shape);

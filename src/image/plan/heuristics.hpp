@@ -23,7 +23,7 @@ inline constexpr std::uint64_t max_code_size_of_pass = 8000;
 
 /// A line buffer is sized for the smallest of these halos that covers the reach. Reaches of one
 /// class share a plan and a program. A longer reach gets no line buffer.
-inline constexpr std::array<std::int64_t, 4> halo_classes{0, 2, 8, 32};
+inline constexpr std::array<std::int64_t, 5> halo_classes{0, 2, 4, 8, 32};
 
 /// Reading each pixel of a stored image this often costs less than filling a line buffer.
 inline constexpr std::uint32_t max_direct_reads = 4;
@@ -34,27 +34,15 @@ inline constexpr std::uint32_t max_repeats_of_stage = 1;
 inline constexpr std::uint32_t max_repeats_of_curve = 5;
 inline constexpr std::uint32_t max_repeats_of_product = 32;
 
-/// Nested line buffers, with their halos, may be at most this many times as wide as the block.
-/// Beyond that, filling the halos costs more than a pass for each line buffer.
-inline constexpr std::int64_t max_nested_width_ratio = 2;
-
 // Blocks on a device that runs a work group's invocations side by side, as a GPU does.
 
-/// The first whose line buffers fit is taken, since a wider block wastes less on its halo. The last
-/// has half the pixels, for short reaches on a device with little shared memory.
-inline constexpr std::array<Size, 6> gpu_blocks{
-    {{128, 4}, {64, 8}, {32, 16}, {16, 32}, {8, 64}, {64, 4}}};
+inline constexpr Size gpu_block{128, 4};
 
-/// A pass that reads mostly above and below a pixel hits the cache only in a tall block, which is
-/// at most this wide.
-inline constexpr std::int64_t gpu_width_for_vertical_reads = 32;
+/// A pass that reads mostly above and below a pixel hits the cache only in a tall block.
+inline constexpr Size gpu_block_for_vertical_reads{32, 16};
 
 /// So each invocation computes four pixels of a full block.
 inline constexpr std::uint64_t gpu_invocations = 128;
-
-/// A work group with nested line buffers often waits at a barrier, so at least this many should fit
-/// the registers of a compute unit. Left alone, NVIDIA's assembler allows only 4 for some.
-inline constexpr std::uint32_t gpu_groups_if_nested = 5;
 
 /// The pixels that a coarsened invocation computes together. Coarsening multiplies the code and the
 /// registers, so a pass above this code size is not coarsened.
@@ -63,6 +51,38 @@ inline constexpr std::uint64_t max_code_size_to_coarsen = 1000;
 
 /// Loops over a longer halo gain little from unrolling, and have too many possible lengths.
 inline constexpr std::int64_t max_unrolled_halo = 8;
+
+// Sweeps, on a GPU.
+
+struct SweepBlock {
+    std::int64_t width = 0;
+    std::int64_t run = 0;  ///< The pixels of an invocation.
+};
+
+/// The first that fits is taken. The first two give each invocation a column of its own, and so a
+/// window in registers. The narrower ones need less shared memory for a long vertical reach.
+inline constexpr std::array<SweepBlock, 7> sweep_blocks{
+    {{128, 8}, {128, 4}, {64, 4}, {32, 4}, {16, 4}, {8, 4}, {64, 2}}};
+
+/// A run has at most so many pixels, and is shortened until their code together has this size.
+inline constexpr std::int64_t max_run_of_sweep = 8;
+inline constexpr std::uint64_t max_code_size_of_run = 6000;
+
+/// The most earlier rows that a window keeps in registers.
+inline constexpr std::int64_t max_window_rows = 16;
+
+/// A pass is cut if its halos leave less than this share of a block's columns to be written.
+inline constexpr std::int64_t min_written_percent = 75;
+
+/// The registers that an invocation is thought to need beside its windows, and those that there
+/// are.
+inline constexpr std::int64_t registers_of_sweep = 36;
+inline constexpr std::int64_t registers_per_pixel_of_run = 8;
+inline constexpr std::int64_t max_registers = 255;
+inline constexpr std::int64_t registers_of_compute_unit = 64 << 10;
+
+/// With this many work groups on a compute unit, some are busy while others wait at a barrier.
+inline constexpr std::int64_t max_resident_sweeps = 4;
 
 // Sweeps, on a CPU.
 
@@ -95,9 +115,10 @@ inline constexpr std::uint64_t cpu_cache_parts = 4;
 /// Whatever the cache, a column is this many times as wide as its halos on both sides together.
 inline constexpr double min_column_per_halo = 4;
 
-/// A CPU gets no unrolled version beyond this reach. Those for 7 and 8 would add a third to the
-/// build time of every short filter.
-inline constexpr std::int64_t cpu_max_unrolled_reach = 6;
+/// A CPU's program has an unrolled version for each reach of one of these ranges, which serves the
+/// reaches up to `max_unrolled_halo`. Versions for 7 and 8 would add a third to the build time of
+/// every short filter.
+inline constexpr std::array<std::array<std::int64_t, 2>, 2> cpu_unrolled_reaches{{{1, 2}, {3, 6}}};
 
 /// Unrolled taps down a column are taken for so many rows at once, which share most of their loads.
 inline constexpr std::int64_t cpu_rows_per_step = 2;
@@ -150,13 +171,17 @@ inline constexpr std::int64_t max_rank_run = 512;
 
 /// A work group first fills its line buffers with the rows above its column. Columns of this many
 /// times the halo make that a small share of the work.
-inline constexpr std::int64_t gpu_column_rows_per_halo = 16;
+inline constexpr std::int64_t gpu_column_rows_per_halo = 64;
 inline constexpr double cpu_column_rows_per_halo = 16;
+
+/// A GPU's columns may be this long whatever the halo, since a work group also fills its tables.
+inline constexpr std::int64_t min_column_rows_of_sweep = 256;
 
 /// A work group that counts a histogram ends by adding up every bin, so it needs many pixels.
 inline constexpr std::int64_t histogram_column_rows = 128;
 
 /// Columns are short on a device that limits an invocation's loop iterations.
+inline constexpr std::int64_t loop_limited_block_rows = 8;
 inline constexpr std::int64_t loop_limited_column_blocks = 2;
 inline constexpr std::int64_t loop_limited_histogram_rows = 8;
 

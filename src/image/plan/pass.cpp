@@ -20,9 +20,9 @@ public:
     Pass collect(NodeId result) {
         pass_.result = result;
         pass_.block = schedule_.nodes[result].block;
-        visit(result, std::nullopt);
+        visit(result);
         pass_.window = find_sliding_window(shape_, pass_.computed);
-        if (pass_.block.runs_as_loop && !pass_.window) {
+        if ((pass_.block.runs_as_loop || has_line_buffer_) && !pass_.window) {
             pass_.sweep = fuse_loops(collect_sweep(shape_, schedule_, result), shape_);
         }
         classify_inputs();
@@ -30,40 +30,20 @@ public:
     }
 
 private:
-    /// `filled` is the line-buffered edge for which the node is computed, if there is one.
-    void visit(NodeId node, std::optional<EdgeId> filled) {
+    void visit(NodeId node) {
         if (!visited_.insert(node).second) {
             return;
         }
         for (const EdgeId edge : shape_.nodes[node].inputs.ids()) {
-            follow(edge, filled);
+            const NodeId producer = shape_.edges[edge].from;
+            has_line_buffer_ |= schedule_.is_line_buffered(edge);
+            if (schedule_.nodes[producer].is_stored) {
+                add_load(edge);
+            } else {
+                visit(producer);
+            }
         }
         pass_.computed.push_back(node);
-    }
-
-    void follow(EdgeId edge, std::optional<EdgeId> filled) {
-        const NodeId producer = shape_.edges[edge].from;
-        const bool is_buffered = schedule_.is_line_buffered(edge);
-        const std::size_t buffers_before = pass_.line_buffers.size();
-        if (schedule_.nodes[producer].is_stored) {
-            add_load(edge);
-        } else {
-            visit(producer, is_buffered ? edge : filled);
-        }
-        if (is_buffered && !pass_.block.runs_as_loop) {
-            add_line_buffer(edge, filled, pass_.line_buffers.size() > buffers_before);
-        }
-    }
-
-    void add_line_buffer(EdgeId edge, std::optional<EdgeId> fills, bool is_filled_from_another) {
-        const Reach& halo = shape_.edges[edge].halo;
-        pass_.line_buffers.push_back(
-            {.edge = edge,
-             .halo = halo,
-             .least_reach = shape_.edges[edge].least_reach,
-             .margin = fills ? widest(halo, shape_.edges[*fills].halo) : halo,
-             .fills = fills,
-             .is_nested = is_filled_from_another || fills});
     }
 
     void add_load(EdgeId edge) {
@@ -93,6 +73,7 @@ private:
     const GraphShape& shape_;
     const Schedule& schedule_;
     std::set<NodeId> visited_;
+    bool has_line_buffer_ = false;
     Pass pass_;
 };
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "image/plan/group_sweep.hpp"
 #include "image/plan/schedule.hpp"
 #include "image/plan/sliding_windows.hpp"
 #include "image/plan/sweep.hpp"
@@ -34,12 +35,12 @@ struct Pass {
     ImageId output = 0;
     std::vector<Input> inputs;
     std::vector<NodeId> computed;  ///< Each after its inputs. Empty if the pass only copies.
-    std::vector<LineBuffer> line_buffers;  ///< On a GPU. Each after those that fill it.
-    Sweep sweep;                           ///< On a CPU.
-    std::optional<SlidingWindow> window = std::nullopt;  ///< If set, it has neither of those.
+    Sweep sweep;                   ///< On a GPU it is empty unless the pass has line buffers.
+    SweepLayout layout;            ///< Of a sweep on a GPU. The planner fills it in.
+    std::optional<SlidingWindow> window = std::nullopt;  ///< If set, it has no sweep.
     BlockShape block;
 
-    bool has_line_buffers() const { return !line_buffers.empty() || sweep.size() > 1; }
+    bool has_line_buffers() const { return sweep.size() > 1; }
 
     /// The index of the input that an edge loads, or nothing if the pass computes its producer.
     std::optional<std::size_t> input_loaded_by(EdgeId edge) const;

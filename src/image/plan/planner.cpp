@@ -122,7 +122,9 @@ private:
             input.image =
                 input.is_read_anywhere ? complete_image(input.node) : image_of_[input.node];
         }
-        if (has_paged_input(pass)) {
+        if (pass.has_line_buffers() && !pass.block.runs_as_loop) {
+            pass.layout = lay_out(pass.sweep, shape_, pass.block);
+        } else if (has_paged_input(pass)) {
             // A paged read branches on its page's entry, so neighboring pixels share little.
             pass.block.pixels_per_invocation = 1;
             pass.block.max_unrolled_halo = 0;

@@ -21,23 +21,6 @@ bool is_power_of_two(std::int64_t number) {
     return number > 0 && std::has_single_bit(static_cast<std::uint64_t>(number));
 }
 
-/// `inner` has the gathering edges that are fused into the edge's producer.
-void validate_edge(const Schedule& schedule, const GraphShape& shape, EdgeId id,
-                   const std::vector<EdgeId>& inner) {
-    const EdgeShape& edge = shape.edges[id];
-    const bool is_buffered = schedule.is_line_buffered(id);
-    require_rule(!is_buffered || edge.can_be_line_buffered(), "edge", id,
-                 "only an unmapped neighborhood of a short reach can be line-buffered");
-    const auto can_nest = [&](EdgeId inner_id) {
-        const EdgeShape& inner_edge = shape.edges[inner_id];
-        return is_buffered && schedule.is_line_buffered(inner_id) && edge.is_nestable &&
-               inner_edge.is_nestable && are_perpendicular(edge.halo, inner_edge.halo);
-    };
-    require_rule(!edge.gathers || std::ranges::all_of(inner, can_nest), "edge", id,
-                 "two gathering edges can follow each other in a pass only as line buffers along "
-                 "different axes, each changing the image's size only along its own");
-}
-
 void validate_storage(const Schedule& schedule, const GraphShape& shape) {
     for (const NodeId result : shape.results) {
         require_rule(schedule.nodes[result].is_stored, "node", result, "a result must be stored");
@@ -56,16 +39,17 @@ void validate_storage(const Schedule& schedule, const GraphShape& shape) {
     }
 }
 
-/// The rules of fusion on a CPU.
-void validate_sweeps(const Schedule& schedule, const GraphShape& shape) {
+void validate_fusion(const Schedule& schedule, const GraphShape& shape,
+                     const hal::Description& device) {
     // For each fused node, whether it can be computed at any pixel from stored images alone.
     std::vector<bool> is_per_pixel(shape.nodes.size(), true);
     for (EdgeId id = 0; id < shape.edges.size(); ++id) {
         const EdgeShape& edge = shape.edges[id];
         const bool is_buffered = schedule.is_line_buffered(id);
         const bool reads_per_pixel = schedule.nodes[edge.from].is_stored || is_per_pixel[edge.from];
-        require_rule(!is_buffered || edge.can_be_swept, "edge", id,
-                     "only a limited reach, under a map that at most scales, can be line-buffered");
+        require_rule(!is_buffered || edge.can_be_line_buffered(device), "edge", id,
+                     "only a limited reach can be line-buffered, under a map that at most scales, "
+                     "and on a GPU under none");
         require_rule(is_buffered || !edge.gathers || reads_per_pixel, "edge", id,
                      "two gathering edges can follow each other in a pass only if the later one is "
                      "line-buffered");
@@ -82,29 +66,6 @@ void validate_sweeps(const Schedule& schedule, const GraphShape& shape) {
                 require_rule(++readers[read.edge] == 1, "edge", read.edge,
                              "a node that reads a line buffer must be computed in only one loop");
             }
-        }
-    }
-}
-
-/// The rules of fusion on a GPU.
-void validate_fusion(const Schedule& schedule, const GraphShape& shape) {
-    const std::vector<std::size_t> uses = count_uses(shape);
-    // For each fused node, the gathering edges that are fused into it.
-    std::vector<std::vector<EdgeId>> gathering(shape.nodes.size());
-    for (NodeId node = 0; node < shape.nodes.size(); ++node) {
-        std::vector<EdgeId> own;
-        for (const EdgeId edge : shape.nodes[node].inputs.ids()) {
-            const std::vector<EdgeId>& inner = gathering[shape.edges[edge].from];
-            validate_edge(schedule, shape, edge, inner);
-            own.insert(own.end(), inner.begin(), inner.end());
-            if (shape.edges[edge].gathers) {
-                own.push_back(edge);
-            }
-        }
-        if (!schedule.nodes[node].is_stored) {
-            require_rule(own.empty() || uses[node] == 1, "node", node,
-                         "a node that gathers and has several consumers must be stored");
-            gathering[node] = std::move(own);
         }
     }
 }
@@ -135,6 +96,20 @@ void validate_block(const BlockShape& block, const hal::Description& device,
     }
 }
 
+void validate_group_sweep(const Pass& pass, const GraphShape& shape,
+                          const hal::Description& device) {
+    const BlockShape& block = pass.block;
+    const auto require = [&](bool is_met, std::string_view rule) {
+        require_rule(is_met, "node", pass.result, rule);
+    };
+    require(block.size.pixels() == block.invocations * block.pixels_per_invocation,
+            "with line buffers, a block must have exactly one run of pixels for each invocation");
+    const SweepLayout layout = lay_out(pass.sweep, shape, block);
+    require(written_width(layout, block) > 0, "its halos leave no column of the block to write");
+    require(shared_bytes(pass.sweep, layout, block) <= device.limits.shared_memory,
+            "its line buffers do not fit the device's shared memory");
+}
+
 void validate_pass(const Schedule& schedule, const GraphShape& shape, NodeId node,
                    const hal::Description& device) {
     require_rule(is_device_type(schedule.nodes[node].type), "node", node,
@@ -147,9 +122,9 @@ void validate_pass(const Schedule& schedule, const GraphShape& shape, NodeId nod
     if (device.has_buffers) {
         validate_block(pass.block, device, "node", node);
     }
-    const std::uint64_t shared_memory = device.has_buffers ? device.limits.shared_memory : 0;
-    require_rule(shared_bytes(pass.line_buffers, pass.block) <= shared_memory, "node", node,
-                 "its line buffers do not fit the device's shared memory");
+    if (pass.has_line_buffers() && !pass.block.runs_as_loop) {
+        validate_group_sweep(pass, shape, device);
+    }
 }
 
 const char* describe_access(const Schedule& schedule, const Graph& graph, EdgeId edge) {
@@ -178,7 +153,7 @@ void validate(const Schedule& schedule, const GraphShape& shape, const hal::Desc
         base::fail(ErrorCode::invalid_argument, "the schedule is for another graph");
     }
     validate_storage(schedule, shape);
-    (device.runs_groups_as_loops ? validate_sweeps : validate_fusion)(schedule, shape);
+    validate_fusion(schedule, shape, device);
     for (NodeId node = 0; node < shape.nodes.size(); ++node) {
         if (schedule.nodes[node].is_stored && !shape.nodes[node].is_source()) {
             validate_pass(schedule, shape, node, device);

@@ -66,12 +66,6 @@ inline std::optional<Schedule::Access> forced_access(const EdgeShape& edge) {
     return edge.slides ? std::optional(Schedule::Access::sliding) : std::nullopt;
 }
 
-/// Whether no axis has a reach in both. Only then can one line buffer be filled from another, as in
-/// a separable filter: otherwise its cells outside the image would not repeat the image's edge.
-inline bool are_perpendicular(const Reach& a, const Reach& b) {
-    return (a.x == 0 || b.x == 0) && (a.y == 0 || b.y == 0);
-}
-
 /// A table of parameters may take one of the device's inputs.
 inline std::size_t max_images_read_by_pass(const hal::Description& device) {
     return device.max_inputs - 1;

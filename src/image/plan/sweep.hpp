@@ -6,9 +6,10 @@
 #include "image/plan/heuristics.hpp"
 #include "image/plan/schedule.hpp"
 
-// A pass on a CPU. A thread *sweeps* down a column of the image. At each step it computes one more
-// row of every line-buffered node, and then one row of the result, so that all the stages between
-// the pass's inputs and its output stay in the cache.
+// A pass with line buffers, and any pass on a CPU. A work group *sweeps* down a column of the
+// image. At each step it computes some more rows of every line-buffered node, and then as many of
+// the result, so that all the stages between the pass's inputs and its output stay on the chip. The
+// geometry here is that of a CPU, where the group is one thread. group_sweep.hpp has a GPU's.
 
 namespace polyglaze::image {
 

@@ -39,9 +39,11 @@ struct StageInput {
     /// For x and y: whether a parameter or a size decides if the map mixes in the other coordinate.
     std::array<bool, 2> map_may_mix{};
 
+    bool has_constant_reach = false;  ///< Whether no parameter and no size changes its reach.
+
     static auto fields(auto& self) {
         return std::tie(self.image, self.line, self.reach_x, self.reach_y, self.map, self.reads,
-                        self.map_may_mix);
+                        self.map_may_mix, self.has_constant_reach);
     }
 };
 

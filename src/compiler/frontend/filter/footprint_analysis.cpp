@@ -32,11 +32,20 @@ void analyze_footprints(FilterDescription& filter) {
     std::optional<Expressions> expressions;
     for (Step& step : filter.steps) {
         for (StageInput& input : step.stage.inputs) {
-            if (input.map == no_expression) {
+            if (input.reach_x == no_expression) {
                 continue;
             }
             if (!expressions) {
                 expressions.emplace(filter.expressions, filter.uniforms);
+            }
+            if (input.map == no_expression) {
+                const auto is_constant = [&](ExpressionId reach) {
+                    return constant_components(*expressions, reach, filter.uniforms.words())
+                        .front()
+                        .has_value();
+                };
+                input.has_constant_reach = is_constant(input.reach_x) && is_constant(input.reach_y);
+                continue;
             }
             // The matrix has three columns of three. An axis may mix if its entry off the diagonal
             // varies, unless that on the diagonal is always 0, as for a quarter turn.

@@ -12,61 +12,6 @@ bool reads_mostly_vertically(const Reach& reach) {
     return reach.y > 0 && reach.y >= reach.x;
 }
 
-bool buffers_fit(std::span<const LineBuffer> buffers, const BlockShape& block,
-                 std::uint64_t budget) {
-    const auto is_mostly_halo = [&](const LineBuffer& buffer) {
-        const std::int64_t width = block.size.width + 2 * buffer.margin.x;
-        return buffer.is_nested && width > heuristics::max_nested_width_ratio * block.size.width;
-    };
-    return std::ranges::none_of(buffers, is_mostly_halo) && shared_bytes(buffers, block) <= budget;
-}
-
-std::optional<Size> first_to_fit(std::span<const Size> sizes, std::int64_t max_width,
-                                 std::span<const LineBuffer> buffers, BlockShape block,
-                                 std::uint64_t budget) {
-    for (const Size& size : sizes) {
-        block.size = size;
-        if (size.width <= max_width && buffers_fit(buffers, block, budget)) {
-            return size;
-        }
-    }
-    return std::nullopt;
-}
-
-std::optional<Size> gpu_block_for(std::span<const LineBuffer> buffers, const Reach& direct_reach,
-                                  const BlockShape& block, const hal::Description& device) {
-    const std::int64_t max_width = reads_mostly_vertically(direct_reach)
-                                       ? heuristics::gpu_width_for_vertical_reads
-                                       : max_image_edge;
-    const std::uint64_t limit = device.limits.shared_memory;
-    // A CPU runs one work group at a time on each core, so it has none to keep resident.
-    const std::uint64_t preferred =
-        device.kind == DeviceKind::cpu ? limit : std::min(limit, device.preferred_shared_memory);
-    const std::optional<Size> size =
-        first_to_fit(heuristics::gpu_blocks, max_width, buffers, block, preferred);
-    if (size || std::ranges::any_of(buffers, &LineBuffer::is_nested)) {
-        return size;
-    }
-    // Using half or all of the shared memory leaves few work groups resident. That is still better
-    // than no line buffer, but worse than giving each of two nested ones its own pass.
-    const std::optional<Size> with_half =
-        first_to_fit(heuristics::gpu_blocks, max_width, buffers, block, limit / 2);
-    return with_half ? with_half
-                     : first_to_fit(heuristics::gpu_blocks, max_width, buffers, block, limit);
-}
-
-std::int64_t column_rows_for(std::span<const LineBuffer> buffers, const BlockShape& block,
-                             const hal::Description& device) {
-    std::int64_t margin = 0;
-    for (const LineBuffer& buffer : buffers) {
-        margin = std::max(margin, buffer.margin.y);
-    }
-    if (margin > 0 && device.max_loop_iterations != 0) {
-        return heuristics::loop_limited_column_blocks * block.size.height;
-    }
-    return std::max(block.size.height, heuristics::gpu_column_rows_per_halo * margin);
-}
-
 BlockShape sweep_block(const hal::Description& device, const Reach& direct_reach,
                        std::int64_t min_groups) {
     const std::uint64_t cache_bytes = device.l2_cache_bytes / heuristics::cpu_cache_parts;
@@ -88,8 +33,7 @@ BlockShape sweep_block(const hal::Description& device, const Reach& direct_reach
 
 }  // namespace
 
-std::optional<BlockShape> choose_block(std::span<const LineBuffer> buffers,
-                                       const hal::Description& device, const Reach& direct_reach) {
+BlockShape choose_block(const hal::Description& device, const Reach& direct_reach) {
     const auto compute_units = static_cast<std::int64_t>(device.limits.compute_units);
     const std::int64_t min_groups =
         heuristics::groups_per_compute_unit * std::max<std::int64_t>(compute_units, 1);
@@ -98,15 +42,13 @@ std::optional<BlockShape> choose_block(std::span<const LineBuffer> buffers,
     }
     const std::uint64_t invocations =
         std::bit_floor(std::min(heuristics::gpu_invocations, device.limits.max_group_size));
-    BlockShape block{.invocations = static_cast<std::int64_t>(invocations),
-                     .min_groups = min_groups};
-    const std::optional<Size> size = gpu_block_for(buffers, direct_reach, block, device);
-    if (!size) {
-        return std::nullopt;
-    }
-    block.size = *size;
-    block.max_column_rows = column_rows_for(buffers, block, device);
-    return block;
+    const Size size = reads_mostly_vertically(direct_reach)
+                          ? heuristics::gpu_block_for_vertical_reads
+                          : heuristics::gpu_block;
+    return {.size = size,
+            .invocations = static_cast<std::int64_t>(invocations),
+            .max_column_rows = size.height,
+            .min_groups = min_groups};
 }
 
 }  // namespace polyglaze::image

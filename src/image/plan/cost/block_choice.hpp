@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <span>
-
 #include "hal/description.hpp"
 #include "image/plan/block_shape.hpp"
 
@@ -10,11 +7,8 @@
 
 namespace polyglaze::image {
 
-/// The block that wastes least on halos, or nothing if the line buffers fit the device with none.
-/// `direct_reach` is the reach of what the pass reads straight from device memory. The block is
-/// neither coarsened nor unrolled.
-std::optional<BlockShape> choose_block(std::span<const LineBuffer> buffers,
-                                       const hal::Description& device,
-                                       const Reach& direct_reach = {});
+/// For any pass but a GPU's with line buffers. `direct_reach` is the reach of what the pass reads
+/// straight from device memory. The block is not coarsened.
+BlockShape choose_block(const hal::Description& device, const Reach& direct_reach = {});
 
 }  // namespace polyglaze::image

@@ -4,6 +4,7 @@
 
 #include "image/plan/cost/block_choice.hpp"
 #include "image/plan/cost/fusion.hpp"
+#include "image/plan/cost/group_sweep_choice.hpp"
 #include "image/plan/cost/sweep_fusion.hpp"
 #include "image/plan/heuristics.hpp"
 #include "image/plan/pass.hpp"
@@ -55,8 +56,11 @@ bool has_short_vertical_taps(const GraphShape& shape, const Pass& pass) {
 }
 
 BlockShape block_for(const GraphShape& shape, const Pass& pass, const hal::Description& device) {
+    if (pass.has_line_buffers() && !device.runs_groups_as_loops) {
+        return choose_sweep_block(pass, shape, device).value();
+    }
     const Reach direct_reach = pass.has_line_buffers() ? Reach{} : direct_reach_of(shape, pass);
-    BlockShape block = choose_block(pass.line_buffers, device, direct_reach).value();
+    BlockShape block = choose_block(device, direct_reach);
     if (has_short_vertical_taps(shape, pass)) {
         block.size.height = heuristics::cpu_rows_per_step;
     }
@@ -65,9 +69,6 @@ BlockShape block_for(const GraphShape& shape, const Pass& pass, const hal::Descr
         const std::int64_t share =
             block.size.pixels() / std::max<std::int64_t>(block.invocations, 1);
         block.pixels_per_invocation = std::min(heuristics::coarsening, share);
-        // On a CPU, unrolling gains little and takes seconds to build.
-        const bool unrolls = device.kind != DeviceKind::cpu && !pass.line_buffers.empty();
-        block.max_unrolled_halo = unrolls ? heuristics::max_unrolled_halo : 0;
     }
     return block;
 }
@@ -88,7 +89,7 @@ Schedule completed(Schedule schedule, const GraphShape& shape, const hal::Descri
     for (EdgeId id = 0; id < shape.edges.size(); ++id) {
         schedule.edges[id] = forced_access(shape.edges[id]).value_or(schedule.edges[id]);
     }
-    schedule.copy_block = choose_block({}, device).value();
+    schedule.copy_block = choose_block(device);
     schedule.histogram_column_rows = device.max_loop_iterations != 0
                                          ? heuristics::loop_limited_histogram_rows
                                          : heuristics::histogram_column_rows;
@@ -99,8 +100,10 @@ Schedule completed(Schedule schedule, const GraphShape& shape, const hal::Descri
 
 Schedule default_schedule(const GraphShape& shape, const hal::Description& device,
                           SampleType intermediates) {
-    const auto choose = device.runs_groups_as_loops ? choose_sweeps : choose_fusion;
-    return completed(choose(shape, device), shape, device, intermediates);
+    Schedule fused = device.runs_groups_as_loops
+                         ? choose_sweeps(shape, device, FusionLimits::of(shape, device))
+                         : choose_fusion(shape, device);
+    return completed(std::move(fused), shape, device, intermediates);
 }
 
 Schedule unfused_schedule(const GraphShape& shape, const hal::Description& device,

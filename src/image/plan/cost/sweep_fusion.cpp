@@ -4,12 +4,20 @@
 #include <map>
 #include <set>
 
-#include "image/plan/cost/fusion.hpp"
 #include "image/plan/heuristics.hpp"
 #include "image/plan/pass.hpp"
 
 namespace polyglaze::image {
 namespace {
+
+/// How often each pixel of a node may be recomputed before storing the node is cheaper.
+std::uint32_t max_repeats_of(const NodeShape& node) {
+    if (node.kind != NodeShape::Kind::conversion) {
+        return heuristics::max_repeats_of_stage;
+    }
+    return node.only_multiplies ? heuristics::max_repeats_of_product
+                                : heuristics::max_repeats_of_curve;
+}
 
 /// For each node, how often its pixels may be recomputed, with all that leads to them, before
 /// storing them is cheaper. It is 0 if a stage on the way gathers.
@@ -37,8 +45,11 @@ Reach largest_halo(const EdgeShape& edge) {
 /// consumer is computed.
 class SweepChooser {
 public:
-    SweepChooser(const GraphShape& shape, const hal::Description& device)
+    SweepChooser(const GraphShape& shape, const hal::Description& device,
+                 const FusionLimits& limits)
         : shape_(shape),
+          limits_(limits),
+          has_cache_(device.runs_groups_as_loops),
           max_inputs_(std::min(heuristics::max_inputs_of_pass, max_images_read_by_pass(device))),
           allowed_repeats_(allowed_repeats(shape)),
           uses_(shape.nodes.size()),
@@ -53,12 +64,6 @@ public:
     }
 
     Schedule run() {
-        for (const NodeId result : shape_.results) {
-            schedule_.nodes[result].is_stored = true;
-        }
-        for (const NodeId node : shape_.around_windows) {
-            schedule_.nodes[node].is_stored = true;
-        }
         for (NodeId node = shape_.nodes.size(); node-- > 0;) {
             if (!shape_.nodes[node].is_used) {
                 continue;
@@ -67,8 +72,7 @@ public:
                 fuse(node, {});
                 continue;
             }
-            const bool may_fuse = !shape_.nodes[node].is_source() &&
-                                  !schedule_.nodes[node].is_stored && fits_its_passes(node);
+            const bool may_fuse = !limits_.must_store[node] && fits_its_passes(node);
             const bool is_fused = may_fuse && (allowed_repeats_[node] == 0 ? try_to_fuse_once(node)
                                                                            : try_to_repeat(node));
             if (!is_fused) {
@@ -119,7 +123,7 @@ private:
 
     bool can_buffer(EdgeId edge) const {
         const Sites& sites = sites_of_consumer(edge);
-        if (!shape_.edges[edge].can_be_swept || sites.size() != 1 || !sites.begin()->is_in_place) {
+        if (!limits_.may_buffer[edge] || sites.size() != 1 || !sites.begin()->is_in_place) {
             return false;
         }
         const Reach halo = halo_behind(edge);
@@ -226,7 +230,9 @@ private:
     /// For a node whose pixels follow from those of the sources one by one. It can be computed in
     /// several places, and is line-buffered where that saves work.
     bool try_to_repeat(NodeId node) {
-        const bool is_costly = allowed_repeats_[node] < heuristics::max_repeats_of_product;
+        // On a GPU, the room in a line buffer is dearer than repeating such a node in place.
+        const bool is_costly =
+            has_cache_ && allowed_repeats_[node] < heuristics::max_repeats_of_product;
         std::vector<EdgeId> buffered;
         for (const EdgeId id : uses_[node]) {
             const EdgeShape& edge = shape_.edges[id];
@@ -258,6 +264,8 @@ private:
     }
 
     const GraphShape& shape_;
+    const FusionLimits& limits_;
+    bool has_cache_;  // Whether line buffers are in a CPU's cache.
     std::size_t max_inputs_;
     // By `NodeId`.
     std::vector<std::uint32_t> allowed_repeats_;
@@ -272,8 +280,25 @@ private:
 
 }  // namespace
 
-Schedule choose_sweeps(const GraphShape& shape, const hal::Description& device) {
-    return SweepChooser(shape, device).run();
+FusionLimits FusionLimits::of(const GraphShape& shape, const hal::Description& device) {
+    FusionLimits limits;
+    for (const NodeShape& node : shape.nodes) {
+        limits.must_store.push_back(node.is_source());
+    }
+    for (const std::vector<NodeId>* nodes : {&shape.results, &shape.around_windows}) {
+        for (const NodeId node : *nodes) {
+            limits.must_store[node] = true;
+        }
+    }
+    for (const EdgeShape& edge : shape.edges) {
+        limits.may_buffer.push_back(edge.can_be_line_buffered(device));
+    }
+    return limits;
+}
+
+Schedule choose_sweeps(const GraphShape& shape, const hal::Description& device,
+                       const FusionLimits& limits) {
+    return SweepChooser(shape, device, limits).run();
 }
 
 }  // namespace polyglaze::image

@@ -85,8 +85,10 @@ bool TileModel::grid_fits(const Pass& pass, const Size& tile, const TileNeeds& n
         area = is_first ? tile : plan_.size_of(graph_, pass.output);
     }
     // An area may start in the middle of a block.
-    const std::uint64_t groups = 1 + std::max(divide_up(area.width, pass.block.size.width),
-                                              divide_up(area.height, pass.block.size.height));
+    const std::int64_t width =
+        pass.layout.empty() ? pass.block.size.width : written_width(pass.layout, pass.block);
+    const std::uint64_t groups =
+        1 + std::max(divide_up(area.width, width), divide_up(area.height, pass.block.size.height));
     return groups <= std::min(device_.max_groups[0], device_.max_groups[1]);
 }
 

@@ -1,0 +1,322 @@
+#include "image/codegen/group_sweep/group_loops.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "image/codegen/group_sweep/buffered_rows.hpp"
+#include "image/codegen/group_sweep/live_channels.hpp"
+
+// The code is written for one pixel of a run. The pixels are invocations along the work group's
+// second axis, until coarsening merges them. What does not depend on that axis runs only once.
+
+namespace polyglaze::image::codegen {
+namespace {
+
+using Edge = PassKernel::Edge;
+using Feed = LoopLayout::Feed;
+
+/// The pixel that an invocation computes for one loop.
+struct Site {
+    Cell own;   ///< Where its result belongs.
+    Cell read;  ///< Where it is computed: the nearest cell for which the loop has a halo.
+    Position position;
+};
+
+class GroupLoops {
+public:
+    GroupLoops(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels,
+               const PixelWriter& write)
+        : builder_(builder),
+          kernel_(kernel),
+          blocks_(kernel.blocks),
+          layout_(kernel.sweep.layout),
+          pixels_(pixels),
+          write_(write),
+          area_(builder.rect(blocks_.area, "area")),
+          left_(left_of_block()),
+          top_((area_.first.y & -blocks_.height) + builder.group_id(1) * column_rows()),
+          start_(top_ - builder.integers(blocks_.warmup_rows, "warmup_rows")[0]),
+          place_in_run_(blocks_.pixels_per_invocation == 1 ? builder.integer(0)
+                                                           : builder.invocation_id(1)),
+          channels_(find_live_channels(kernel)) {
+        declare_buffers();
+    }
+
+    void emit() {
+        const Number bottom = min(top_ + column_rows(), area_.end.y);
+        for_range(start_, bottom, blocks_.height, [&](Number step) {
+            for (std::int64_t phase = 0; phase <= layout_.back().phase; ++phase) {
+                run_phase(phase, step);
+            }
+        });
+    }
+
+private:
+    std::size_t last_loop() const { return layout_.size() - 1; }
+    Number column_rows() const { return builder_.integers(blocks_.column_rows, "column_rows")[0]; }
+
+    /// Columns are aligned to the image, which keeps their accesses aligned under any tiling.
+    Number left_of_block() const {
+        const std::int64_t inset = layout_.back().inset;
+        const std::int64_t width = blocks_.width - 2 * inset;
+        return (area_.first.x.apply(ir::Op::udiv, width) + builder_.group_id(0)) * width - inset;
+    }
+
+    void declare_buffers() {
+        std::vector<std::size_t> samples(channels_.size());
+        std::ranges::transform(channels_, samples.begin(), &LiveChannels::sample_count);
+        shared_ = SharedRows::declare(builder_, kernel_, samples);
+        for (std::size_t loop = 0; loop < layout_.size(); ++loop) {
+            for (const Feed& feed : layout_[loop].feeds) {
+                if (feed.path != Feed::Path::shared) {
+                    windows_.try_emplace({loop, feed.loop}, builder_, samples[feed.loop],
+                                         feed.history, blocks_.height);
+                }
+            }
+        }
+    }
+
+    /// A step is numbered by the first row that the last loop has in it.
+    void run_phase(std::int64_t phase, Number step) {
+        // The first phase reads no shared memory, so its loads need not be held across the barrier.
+        if (phase == 0 && must_wait_to_store(phase)) {
+            builder_.ir_builder().barrier();
+        }
+        for (std::size_t loop = 0; loop < layout_.size(); ++loop) {
+            if (layout_[loop].phase == phase) {
+                run_loop(loop, step);
+            }
+        }
+        if (phase == layout_.back().phase) {
+            return;
+        }
+        if (phase > 0 && must_wait_to_store(phase)) {
+            builder_.ir_builder().barrier();
+        }
+        for (std::size_t loop = 0; loop < last_loop(); ++loop) {
+            if (layout_[loop].phase == phase && shared_[loop]) {
+                store_block(loop, step);
+            }
+        }
+        builder_.ir_builder().barrier();
+    }
+
+    /// Whether other invocations may still be reading the shared memory that a phase overwrites.
+    bool must_wait_to_store(std::int64_t phase) const {
+        const auto is_from_phase = [&](const Feed& feed) {
+            return feed.path != Feed::Path::own_window && layout_[feed.loop].phase == phase;
+        };
+        return std::ranges::any_of(layout_, [&](const LoopLayout& loop) {
+            // No barrier follows the last phase, which the next step's first phase comes after.
+            const bool reads_late = phase == 0 && loop.phase == layout_.back().phase &&
+                                    std::ranges::any_of(loop.feeds, is_from_phase);
+            return reads_late || (loop.phase == phase && loop.is_overlaid);
+        });
+    }
+
+    void run_loop(std::size_t loop, Number step) {
+        const Site site = site_of(loop, step);
+        advance_windows(loop, site, step);
+        if (loop != last_loop()) {
+            latest_.insert_or_assign(loop, channels_[loop].samples_of(compute(loop, site, step)));
+            return;
+        }
+        only_if(step >= top_, [&] { write_pixel(site, compute(loop, site, step).front(), step); });
+    }
+
+    /// The first pixel of the invocation's run. Neighboring invocations lie across the runs.
+    Vec2 run_of(const LoopLayout& loop) const {
+        const Number invocation = builder_.invocation_id(0);
+        const std::int64_t period = loop.runs_across ? blocks_.height : blocks_.width;
+        const bool is_one_period = period == blocks_.invocations;
+        const Number across = is_one_period ? invocation : invocation & (period - 1);
+        const Number along =
+            is_one_period ? builder_.integer(0)
+                          : invocation.apply(ir::Op::udiv, period) * blocks_.pixels_per_invocation;
+        return loop.runs_across ? Vec2{along + loop.inset, across} : Vec2{across, along};
+    }
+
+    /// The pixels that the loop's stages may be told. Null if they never ask.
+    std::optional<KernelRect> bounds_of(std::size_t loop) const {
+        const PassKernel::RowLoop& described = kernel_.sweep.loops[loop];
+        if (loop == last_loop()) {
+            return area_;
+        }
+        if (described.reads.empty() && !described.depends_on_position) {
+            return std::nullopt;
+        }
+        const Number zero = builder_.integer(0);
+        return KernelRect{{zero, zero}, builder_.integer_pair(described.size, "size")};
+    }
+
+    Site site_of(std::size_t loop, Number step) const {
+        const Number zero = builder_.integer(0);
+        const Vec2 offset =
+            layout_[loop].runs_across ? Vec2{place_in_run_, zero} : Vec2{zero, place_in_run_};
+        return site_at(loop, {run_of(layout_[loop]), offset}, step);
+    }
+
+    /// A run down a column that is outside the image is computed in the nearest one inside. So the
+    /// buffered rows repeat the image's left and right edges. Readers repeat the top and the
+    /// bottom.
+    Site site_at(std::size_t index, const Cell& own, Number step) const {
+        const LoopLayout& loop = layout_[index];
+        const std::optional<KernelRect> bounds = bounds_of(index);
+        Cell read = own;
+        if (bounds && !loop.runs_across) {
+            read.run.x = clamp(left_ + own.run.x, bounds->first.x, bounds->end.x - 1) - left_;
+        }
+        if (!loop.feeds.empty()) {
+            const std::int64_t width = loop.runs_across ? blocks_.pixels_per_invocation : 1;
+            const std::int64_t last = blocks_.width - loop.inset - width;
+            read.run.x = clamp(read.run.x, loop.inset, last);
+        }
+        const Vec2 unclamped = Vec2{left_, step + loop.lead} + read.run + read.offset;
+        return {own, read, {bounds ? bounds->clamped(unclamped) : unclamped, unclamped}};
+    }
+
+    /// `history` is how many rows above the loop's latest block are still held.
+    ValidRows valid_rows(std::size_t loop, std::int64_t history, Number step) const {
+        const Number top = step + layout_[loop].lead;
+        const Number height = builder_.integer_pair(kernel_.sweep.loops[loop].size, "size").y;
+        const auto held = [&](Number row) { return clamp(row, -history, blocks_.height - 1); };
+        return {held(max(start_ - step, -top)), held(height - 1 - top)};
+    }
+
+    Numbers load_shared(std::size_t loop, const Cell& cell, Number step) const {
+        const std::int64_t history = layout_[loop].shared_rows - blocks_.height;
+        return shared_[loop].value().load(cell, step - start_, valid_rows(loop, history, step));
+    }
+
+    void advance_windows(std::size_t loop, const Site& site, Number step) const {
+        for (const Feed& feed : layout_[loop].feeds) {
+            if (feed.path == Feed::Path::shared) {
+                continue;
+            }
+            const Numbers samples = feed.path == Feed::Path::own_window
+                                        ? latest_.at(feed.loop)
+                                        : load_shared(feed.loop, site.read, step);
+            windows_.at({loop, feed.loop})
+                .advance(place_in_run_, samples, valid_rows(feed.loop, feed.history, step));
+        }
+    }
+
+    /// A read beyond the reach is clamped to the reach.
+    Number offset_along(const Edge& edge, std::size_t axis, Number wanted) const {
+        const std::int64_t least = edge.least_reach.at(axis);
+        const std::optional<ir::Bits> known = builder_.ir_builder().known(wanted.value());
+        if (known && std::abs(ir::signed_of(ir::Scalar::i32, *known)) <= least) {
+            return wanted;
+        }
+        if (!edge.has_reach.at(axis)) {
+            return builder_.integer(0);
+        }
+        const Number reach = edge.has_constant_reach
+                                 ? builder_.integer(least)
+                                 : builder_.integer_pair(edge.reach, "reach")[axis];
+        return clamp(wanted, -reach, reach);
+    }
+
+    Color read(std::size_t loop, const Site& site, Number step, const Edge& edge,
+               const Vec2& wanted) const {
+        const std::size_t producer = edge.line_buffer.value();
+        const Vec2 apart = wanted - site.position.pixel;
+        const std::int64_t delay = layout_[producer].lead - layout_[loop].lead;
+        const Vec2 offset = site.read.offset + Vec2{offset_along(edge, 0, apart.x),
+                                                    offset_along(edge, 1, apart.y) - delay};
+        const auto window = windows_.find({loop, producer});
+        const Numbers samples = window != windows_.end()
+                                    ? window->second.load(offset.y)
+                                    : load_shared(producer, {site.read.run, offset}, step);
+        return channels_[producer].color_of(builder_, edge.from, samples);
+    }
+
+    std::vector<Color> compute(std::size_t loop, const Site& site, Number step) const {
+        const auto read_buffer = [&](const Edge& edge, const Vec2& wanted) {
+            return read(loop, site, step, edge, wanted);
+        };
+        return pixels_.evaluate_all(kernel_.sweep.loops[loop].outputs, site.position,
+                                    {read_buffer});
+    }
+
+    /// Whether the invocation's run lies between the loop's insets.
+    Number has_halo(const LoopLayout& loop, const Cell& own) const {
+        return loop.inset == 0
+                   ? builder_.boolean(true)
+                   : (own.run.x - loop.inset).is_below_unsigned(blocks_.width - 2 * loop.inset);
+    }
+
+    void store_block(std::size_t index, Number step) const {
+        const LoopLayout& loop = layout_[index];
+        const Cell own = site_of(index, step).own;
+        only_if(has_halo(loop, own),
+                [&] { shared_[index].value().store(own, step - start_, latest_.at(index)); });
+        if (loop.margin > 0) {
+            fill_margins(index, step);
+        }
+    }
+
+    /// The invocations take the cells beside the block one at a time.
+    void fill_margins(std::size_t loop, Number step) const {
+        const std::int64_t margin = layout_[loop].margin;
+        const std::int64_t cells = 2 * margin * blocks_.height;
+        const auto fill_cell = [&](Number item) {
+            const Number column = item.apply(ir::Op::urem, 2 * margin) - margin;
+            const Number zero = builder_.integer(0);
+            const Cell cell{{select(column < 0, column, column + blocks_.width),
+                             item.apply(ir::Op::udiv, 2 * margin)},
+                            {zero, zero}};
+            const std::vector<Color> colors = compute(loop, site_at(loop, cell, step), step);
+            shared_[loop].value().store(cell, step - start_, channels_[loop].samples_of(colors));
+        };
+        const Number first = builder_.invocation_id(0);
+        if (cells > blocks_.invocations) {
+            for_range(first, builder_.integer(cells), blocks_.invocations, fill_cell);
+        } else {
+            only_if(cells == blocks_.invocations ? builder_.boolean(true) : first < cells,
+                    [&] { fill_cell(first); });
+        }
+    }
+
+    void write_pixel(const Site& site, const Color& color, Number step) const {
+        const Vec2 pixel = Vec2{left_, step} + site.own.run + site.own.offset;
+        const Vec2 inside = pixel - area_.first;
+        const Vec2 size = area_.end - area_.first;
+        only_if(has_halo(layout_.back(), site.own) & inside.x.is_below_unsigned(size.x) &
+                    inside.y.is_below_unsigned(size.y),
+                [&] { write_(pixel, color); });
+    }
+
+    PassBuilder& builder_;
+    const PassKernel& kernel_;
+    const PassKernel::Blocks& blocks_;
+    const SweepLayout& layout_;
+    PixelEvaluator& pixels_;
+    const PixelWriter& write_;
+    KernelRect area_;  // Of the whole launch.
+    Number left_;      // Of the work group's block, with its insets.
+    Number top_;       // Of the work group's column.
+    Number start_;     // The first step.
+    Number place_in_run_;
+
+    // For each loop but the last.
+    std::vector<LiveChannels> channels_;
+    std::vector<std::optional<SharedRows>> shared_;
+    std::map<std::size_t, Numbers> latest_;  // The samples that it has computed in this step.
+
+    std::map<std::pair<std::size_t, std::size_t>, RegisterWindow> windows_;  // By reader and feed.
+};
+
+}  // namespace
+
+void emit_group_loops(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels,
+                      const PixelWriter& write) {
+    ir::Program& program = builder.ir_builder().program();
+    program.group_size = {static_cast<std::uint32_t>(kernel.blocks.invocations),
+                          static_cast<std::uint32_t>(kernel.blocks.pixels_per_invocation), 1};
+    program.min_resident_groups = static_cast<std::uint32_t>(kernel.sweep.resident_groups);
+    GroupLoops(builder, kernel, pixels, write).emit();
+}
+
+}  // namespace polyglaze::image::codegen

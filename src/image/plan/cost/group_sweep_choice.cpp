@@ -1,0 +1,127 @@
+#include "image/plan/cost/group_sweep_choice.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "image/plan/group_sweep.hpp"
+#include "image/plan/heuristics.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+/// A run repeats the pass's code for each of its pixels.
+std::int64_t longest_run(const Pass& pass, const GraphShape& shape,
+                         const hal::Description& device) {
+    std::uint64_t code_size = 1;
+    for (const NodeId node : pass.computed) {
+        code_size += shape.nodes[node].code_size;
+    }
+    const std::uint64_t fitting = std::bit_floor(heuristics::max_code_size_of_run / code_size);
+    // On a CPU, long runs gain little and take seconds to build.
+    const std::int64_t most =
+        device.kind == DeviceKind::cpu ? heuristics::coarsening : heuristics::max_run_of_sweep;
+    return std::clamp<std::int64_t>(static_cast<std::int64_t>(fitting), 1, most);
+}
+
+class SweepBlockChooser {
+public:
+    SweepBlockChooser(const Pass& pass, const GraphShape& shape, const hal::Description& device)
+        : sweep_(pass.sweep),
+          shape_(shape),
+          device_(device),
+          is_cpu_(device.kind == DeviceKind::cpu),
+          longest_run_(longest_run(pass, shape, device)) {}
+
+    std::optional<BlockShape> choose() const {
+        const std::uint64_t limit = device_.limits.shared_memory;
+        // A CPU runs one work group at a time on each core, so it has none to keep resident.
+        const std::uint64_t preferred =
+            is_cpu_ ? limit : std::min(limit, device_.preferred_shared_memory);
+        std::optional<BlockShape> block = first_to_fit(preferred);
+        // Taking more leaves few work groups resident. That is still better than no line buffer,
+        // but worse than a pass for each of several.
+        for (const std::uint64_t budget : {limit / 2, limit}) {
+            if (!block && has_only_one_level()) {
+                block = first_to_fit(budget);
+            }
+        }
+        return block;
+    }
+
+private:
+    bool has_only_one_level() const {
+        return std::ranges::count_if(sweep_, [](auto& loop) { return !loop.reads.empty(); }) == 1;
+    }
+
+    std::optional<BlockShape> first_to_fit(std::uint64_t budget) const {
+        for (const heuristics::SweepBlock& candidate : heuristics::sweep_blocks) {
+            BlockShape block = block_from(candidate);
+            for (const bool overlays : {false, true}) {
+                block.overlays_buffers = overlays;
+                const SweepLayout layout = lay_out(sweep_, shape_, block);
+                if (suits(block, layout) && shared_bytes(sweep_, layout, block) <= budget) {
+                    return completed(block, layout);
+                }
+            }
+        }
+        return std::nullopt;
+    }
+
+    BlockShape block_from(const heuristics::SweepBlock& candidate) const {
+        const auto invocations = static_cast<std::int64_t>(
+            std::bit_floor(std::min(heuristics::gpu_invocations, device_.limits.max_group_size)));
+        const std::int64_t width = std::min(candidate.width, invocations);
+        const std::int64_t run = std::min({candidate.run, longest_run_, width});
+        return {.size = {width, run * invocations / width},
+                .invocations = invocations,
+                .pixels_per_invocation = run,
+                .max_unrolled_halo = is_cpu_ ? 0 : heuristics::max_unrolled_halo,
+                .max_window_rows = heuristics::max_window_rows};
+    }
+
+    bool suits(const BlockShape& block, const SweepLayout& layout) const {
+        const bool is_mostly_halo =
+            100 * written_width(layout, block) < heuristics::min_written_percent * block.size.width;
+        // Low blocks make many steps, and each step runs all loops over taps again.
+        const bool takes_many_steps = device_.max_loop_iterations != 0 &&
+                                      block.size.height < heuristics::loop_limited_block_rows;
+        return !is_mostly_halo && !takes_many_steps &&
+               registers_for(block, layout) <= heuristics::max_registers;
+    }
+
+    std::int64_t registers_for(const BlockShape& block, const SweepLayout& layout) const {
+        const std::int64_t outputs = std::ranges::max(sweep_, {}, &RowLoop::outputs).outputs;
+        return window_registers(sweep_, layout) + heuristics::registers_of_sweep +
+               heuristics::registers_per_pixel_of_run * block.pixels_per_invocation * outputs;
+    }
+
+    BlockShape completed(BlockShape block, const SweepLayout& layout) const {
+        const std::int64_t fitting = heuristics::registers_of_compute_unit / block.invocations /
+                                     registers_for(block, layout);
+        block.resident_groups = std::min(fitting, heuristics::max_resident_sweeps);
+        const auto units = static_cast<std::int64_t>(device_.limits.compute_units);
+        block.min_groups = std::max<std::int64_t>(units, 1) * block.resident_groups;
+
+        const std::int64_t lead = std::ranges::max(layout, {}, &LoopLayout::lead).lead;
+        block.max_column_rows = device_.max_loop_iterations != 0
+                                    ? heuristics::loop_limited_column_blocks * block.size.height
+                                    : std::max(heuristics::min_column_rows_of_sweep,
+                                               heuristics::gpu_column_rows_per_halo * lead);
+        return block;
+    }
+
+    const Sweep& sweep_;
+    const GraphShape& shape_;
+    const hal::Description& device_;
+    bool is_cpu_;
+    std::int64_t longest_run_;
+};
+
+}  // namespace
+
+std::optional<BlockShape> choose_sweep_block(const Pass& pass, const GraphShape& shape,
+                                             const hal::Description& device) {
+    return SweepBlockChooser(pass, shape, device).choose();
+}
+
+}  // namespace polyglaze::image
