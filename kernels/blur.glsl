@@ -79,13 +79,13 @@ uniform int spacing;
 
 #pragma stage(tents_across)
 #pragma when(IS_WIDE)
-#pragma input(down, 2 * PAD, 0)
+#pragma input(down, max(2 * PAD, 5), 0)
 #pragma size(src_size.x + 2 * PAD, src_size.y)
 vec4 mainPixel(ivec2 p) { RETURN_TENT(down, p, X); }
 
 #pragma stage(tents)
 #pragma when(IS_WIDE)
-#pragma input(tents_across, 0, 2 * PAD)
+#pragma input(tents_across, 0, max(2 * PAD, 5))
 #pragma size(src_size.x + 2 * PAD, src_size.y + 2 * PAD)
 vec4 mainPixel(ivec2 p) { RETURN_TENT(tents_across, p, Y); }
 

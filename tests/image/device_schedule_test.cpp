@@ -67,7 +67,7 @@ void check_random_schedules(const Device& device, unsigned seed) {
     }
 }
 
-/// A CPU's default schedule fuses far more than random changes get to.
+/// The default schedule fuses far more than random changes get to.
 void check_deep_graph(const Device& device, unsigned seed) {
     std::mt19937 random(seed);
     const Size size{1 + static_cast<int>(random() % 300), 1 + static_cast<int>(random() % 90)};
@@ -90,9 +90,7 @@ TEST(RandomSchedules, GiveTheBytesOfTheUnfusedPlan) {
     for (const Device& device : devices) {
         for (unsigned graph = 0; graph < graphs; ++graph) {
             check_random_schedules(device, GTEST_FLAG_GET(random_seed) * graphs + graph);
-            if (device.info().api == "native") {
-                check_deep_graph(device, GTEST_FLAG_GET(random_seed) * graphs + graph);
-            }
+            check_deep_graph(device, GTEST_FLAG_GET(random_seed) * graphs + graph);
         }
     }
 }

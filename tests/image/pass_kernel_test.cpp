@@ -20,7 +20,7 @@ constexpr std::string_view scaling_filter = R"(
 TEST(PassIdentity, LeavesOutNamesSizesAndValues) {
     const std::string_view renamed = R"(
         uniform float factor = 3.0;
-        #pragma input(source, 2)
+        #pragma input(source, 1)
         vec4 mainPixel(ivec2 at) { return factor * source(at + 1); })";
     EXPECT_EQ(programs_of(source(600, 400), scaling_filter), programs_of(source(31, 900), renamed));
 }
@@ -40,7 +40,7 @@ TEST(PassIdentity, HoldsTheCodeAndTheFormats) {
 TEST(PassIdentity, IsTheSameForEqualPassesOfOnePlan) {
     ImageValue image = source();
     for (int copy = 0; copy < 4; ++copy) {
-        image = with(image, "median", "radius", 2);
+        image = with(image, "rotate", "angle", 10);
     }
     const std::vector<std::string> programs = Planned(image).programs();
     ASSERT_EQ(programs.size(), 4);

@@ -14,7 +14,7 @@ TEST(Planner, ColorFiltersJoinThePassesAroundThem) {
     const Planned planned(with(with(before, "blur", "sigma", 2), "saturation", "amount", 2));
     const std::vector<std::string> expected{"exposure + blur.across + blur.down + saturation"};
     EXPECT_EQ(planned.pass_names(), expected);
-    EXPECT_EQ(planned.plan.passes[0].line_buffers.size(), 2);
+    EXPECT_EQ(planned.plan.passes[0].sweep.size(), 3);
 }
 
 TEST(Planner, ASeparableFilterIsCutWhereItsHalosWouldCostMore) {
@@ -53,7 +53,7 @@ TEST(Planner, AnImageWithoutAlphaIsNotWeightedByIt) {
 }
 
 TEST(Planner, ProgramsDependOnNeitherSizesNorValues) {
-    EXPECT_EQ(Planned(with(source(), "unsharp", "sigma", 1)).programs(),
+    EXPECT_EQ(Planned(with(source(), "unsharp", "sigma", 1.5)).programs(),
               Planned(with(source(1, 7), "unsharp", "sigma", 2.5)).programs());
 }
 
@@ -82,12 +82,11 @@ TEST(Planner, ColorFiltersJoinAMapUnlessItWouldRepeatThem) {
 }
 
 TEST(Planner, AMovingSigmaNeedsFewPrograms) {
-    // A GPU has a program for each class of reach, or two if nested line buffers do not fit. Only
-    // the shortest fit the shared memory that the GL driver prefers.
+    // A GPU has a program for each class of reach, or two if both line buffers do not fit one.
     hal::Description through_gl = gpu();
     through_gl.preferred_shared_memory = 16 << 10;
     for (const auto& [device, expected] :
-         {std::pair{cpu(), 4}, {gpu(), 7}, {gpu(32 << 10), 7}, {through_gl, 9}}) {
+         {std::pair{cpu(), 4}, {gpu(), 7}, {gpu(32 << 10), 7}, {through_gl, 7}}) {
         std::set<std::string> programs;
         // Every radius once.
         for (int radius = 0; radius <= 150; ++radius) {

@@ -126,7 +126,15 @@ BlockShape random_block(const hal::Description& device, std::mt19937& random) {
         block.size.width = one_of({4, 8, 16, 64}, random);
         block.size.height = one_of({1, 2, 4, 8, 16}, random);
         block.invocations = one_of({32, 64, 128}, random);
-        block.pixels_per_invocation = one_of({1, 2, 4}, random);
+        block.pixels_per_invocation = one_of({1, 2, 4, 8}, random);
+        if (below(3, random) != 0) {
+            // This is what a pass with line buffers needs.
+            block.size.width =
+                std::max(block.invocations >> one_of({0, 0, 1, 2}, random), std::int64_t{8});
+            block.size.height = block.invocations * block.pixels_per_invocation / block.size.width;
+        }
+        block.max_window_rows = one_of({0, 8, 16, 16}, random);
+        block.overlays_buffers = below(2, random) == 0;
     }
     block.max_unrolled_halo = one_of({0, 0, 2, 8}, random);
     block.max_column_rows = block.size.height * one_of({1, 2, 3, 100}, random);

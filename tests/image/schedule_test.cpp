@@ -48,10 +48,16 @@ TEST(Schedules, ThatBreakARuleAreRefusedByName) {
     expect("another graph", [](Schedule& s) { s.edges.pop_back(); });
     expect("a source must", [](Schedule& s) { s.nodes[0].is_stored = false; });
     expect("a result must", [&](Schedule& s) { s.nodes[result].is_stored = false; });
-    expect("can be line-buffered", [](Schedule& s) { s.edges[0] = Schedule::Access::line_buffer; });
     expect("follow each other", [&](Schedule& s) { s.edges[outer] = Schedule::Access::direct; });
     expect("powers of two", [&](Schedule& s) { s.nodes[result].block.size.height = 12; });
-    expect("shared memory", [&](Schedule& s) { s.nodes[result].block.size.width = 256; });
+    const auto with_block = [&](const Size& size, std::int64_t invocations) {
+        return [=](Schedule& s) {
+            s.nodes[result].block.size = size;
+            s.nodes[result].block.invocations = invocations;
+        };
+    };
+    expect("one run of pixels", with_block({128, 16}, 128));
+    expect("shared memory", with_block({256, 8}, 256));
     expect("are smaller", [&](Schedule& s) { s.nodes[result].block.invocations = 512; });
     expect("as a loop", [&](Schedule& s) { s.copy_block.runs_as_loop = true; });
     expect("type of sample", [&](Schedule& s) { s.nodes[result].type = SampleType::f64; });
@@ -64,11 +70,14 @@ TEST(Schedules, ThatBreakARuleOfSweepsAreRefusedByName) {
         complaint_about(blurred, [&](Schedule& s) { s.edges[outer] = Schedule::Access::direct; }),
         HasSubstr("follow each other"));
 
-    const Planned turned(with(source(), "rotate", "angle", 10), cpu());
-    const EdgeId mapped = turned.graph.nodes[stage(turned, "warp.linear")].inputs[0];
-    EXPECT_THAT(complaint_about(
-                    turned, [&](Schedule& s) { s.edges[mapped] = Schedule::Access::line_buffer; }),
-                HasSubstr("at most scales"));
+    for (const hal::Description& device : {cpu(), gpu()}) {
+        const Planned turned(with(source(), "rotate", "angle", 10), device);
+        const EdgeId mapped = turned.graph.nodes[stage(turned, "warp.linear")].inputs[0];
+        EXPECT_THAT(
+            complaint_about(turned,
+                            [&](Schedule& s) { s.edges[mapped] = Schedule::Access::line_buffer; }),
+            HasSubstr("at most scales"));
+    }
 }
 
 TEST(Schedules, PrintEachDecision) {
@@ -76,9 +85,9 @@ TEST(Schedules, PrintEachDecision) {
     EXPECT_EQ(describe(planned.plan.schedule, planned.graph),
               "schedule: blur.across reads (srgb_to_linear premultiply) from a line buffer\n"
               "schedule: blur.down reads blur.across from a line buffer\n"
-              "schedule: (unpremultiply linear_to_srgb) is stored as a result; blocks of 32x16, "
-              "128 invocations of 4 pixels, unrolled up to a reach of 8, in columns of up to 128 "
-              "rows\n");
+              "schedule: (unpremultiply linear_to_srgb) is stored as a result; blocks of 128x8, "
+              "128 invocations of 8 pixels, unrolled up to a reach of 8, with up to 16 rows in "
+              "registers, in columns of up to 512 rows\n");
 }
 
 TEST(Schedules, OfTheCostModelSuitTheKindOfDevice) {
@@ -89,8 +98,8 @@ TEST(Schedules, OfTheCostModelSuitTheKindOfDevice) {
     };
     const std::vector<Case> cases{
         {with(source(), "exposure", "stops", 1), "128x4 by 1; ", "8192x1 by 1; "},
-        {with(source(), "unsharp", "sigma", 2), "32x16 by 4; ", "8192x2 by 3; "},
-        {with(source(), "median", "radius", 1), "128x4 by 1; ", "8192x1 by 2; "},
+        {with(source(), "unsharp", "sigma", 2), "128x8 by 8; ", "8192x2 by 3; "},
+        {with(source(), "median", "radius", 1), "128x8 by 8; ", "8192x1 by 2; "},
         {with(source(), "rotate", "angle", 10), "32x16 by 1; ", "256x1 by 1; "},
         {with_taps(source(), 50), "128x4 by 1; 128x4 by 4; 32x16 by 4; ", "8192x1 by 3; "},
     };
@@ -118,9 +127,6 @@ void expect_plan_follows(const Plan& plan, const Schedule& schedule, const Graph
         for (const NodeId node : pass.computed) {
             computed.insert(node);
             EXPECT_EQ(schedule.nodes[node].is_stored, node == pass.result);
-        }
-        for (const LineBuffer& buffer : pass.line_buffers) {
-            EXPECT_TRUE(buffered.insert(buffer.edge).second);
         }
         for (const RowLoop& loop : pass.sweep) {
             for (const RowLoop::Read& read : loop.reads) {
@@ -187,7 +193,7 @@ TEST(Schedules, AtRandomAreFollowedByThePlanner) {
         expect_plan_follows(plan, schedule, planned.graph);
         expect_images_live_while_needed(plan);
         for (const Pass& pass : plan.passes) {
-            nested_buffers += std::ranges::count_if(pass.line_buffers, &LineBuffer::is_nested);
+            nested_buffers += pass.layout.size() > 2 ? 1 : 0;
         }
     }
     EXPECT_GT(nested_buffers, 0);

@@ -20,6 +20,9 @@ using Kind = Statement::Kind;
 constexpr std::int64_t max_version_cost = 2500;
 constexpr std::int64_t max_program_cost = 8000;
 
+/// The limits allow for coarsening by this much. Beyond it, statements cost more in proportion.
+constexpr std::uint32_t usual_coarsening = 4;
+
 /// The limit for the whole program on a CPU, where a version includes all of a parallel loop.
 constexpr std::int64_t max_cpu_program_cost = 30000;
 
@@ -51,12 +54,17 @@ public:
         return unroll();
     }
 
+    Program unroll_taps() {
+        repeats_ = std::max(program_.group_size[1] / usual_coarsening, 1U);
+        return unroll();
+    }
+
+private:
     Program unroll() {
         add(program_.body);
         return std::move(builder_.program());
     }
 
-private:
     Value variable_for(Value old) {
         if (!variables_.contains(old)) {
             variables_[old] = builder_.variable(program_.values[old].type);
@@ -183,7 +191,7 @@ private:
     }
 
     bool add(const Statement& statement) {
-        version_budget_ -= cost_of(statement);
+        version_budget_ -= cost_of(statement) * repeats_;
         if (is_unrolling_ && version_budget_ < 0) {
             return false;
         }
@@ -371,6 +379,7 @@ private:
     Knowledge known_;
     std::map<Value, Value> variables_;
     std::map<std::uint32_t, std::uint32_t> labels_;
+    std::int64_t repeats_ = 1;
     bool unrolls_constant_loops_ = false;
     bool is_unrolling_ = false;
     bool is_in_parallel_loop_ = false;
@@ -383,7 +392,7 @@ private:
 }  // namespace
 
 void unroll_taps(Program& program, std::span<const LikelyValues> reaches, Folding folding) {
-    program = Unroller(program, reaches, folding).unroll();
+    program = Unroller(program, reaches, folding).unroll_taps();
 }
 
 void unroll_constant_loops(Program& program) {

@@ -297,9 +297,7 @@ private:
             describe_map(footprint, edge);
         } else {
             edge.access = Access::nearby;
-            if (edge.line_buffer && pass_.block.runs_as_loop) {
-                offer_ring_for_unrolling(edge, footprint.reach);
-            } else if (edge.line_buffer) {
+            if (edge.line_buffer) {
                 describe_class_of_reach(id, edge);
             }
         }
@@ -312,40 +310,28 @@ private:
         edge.shift = add_uniform(2);
     }
 
-    /// On a GPU, loops over taps get an unrolled version for each reach of the class.
+    /// Loops over taps get an unrolled version for each reach of the class.
     void describe_class_of_reach(EdgeId id, PassKernel::Edge& edge) {
         const auto [least, halo] = class_of_reach(graph_, id);
-        edge.least_reach = {least.x, least.y};
-        edge.has_constant_reach = least == halo;
-        if (std::max(halo.x, halo.y) > pass_.block.max_unrolled_halo) {
-            return;
+        std::int64_t most = std::max(halo.x, halo.y);
+        bool unrolls = most <= pass_.block.max_unrolled_halo;
+        if (pass_.block.runs_as_loop) {
+            // Unrolling both axes would give too much code.
+            unrolls &= edge.has_reach[0] != edge.has_reach[1];
+            most = std::min(most, heuristics::cpu_max_unrolled_reach);
+        } else {
+            edge.least_reach = {least.x, least.y};
+            edge.has_constant_reach = least == halo;
         }
-        for (const std::uint32_t axis : {0, 1}) {
-            if (edge.has_reach.at(axis)) {
-                offer_for_unrolling(edge, axis, edge.least_reach.at(axis),
-                                    axis == 0 ? halo.x : halo.y);
+        const auto offer = [&](std::uint32_t axis, std::int64_t from, std::int64_t to) {
+            if (unrolls && edge.has_reach.at(axis)) {
+                kernel_.unrolled_reaches.push_back(
+                    {edge.reach.offset + axis, static_cast<std::uint32_t>(from),
+                     static_cast<std::uint32_t>(std::min(to, most))});
             }
-        }
-    }
-
-    void offer_for_unrolling(const PassKernel::Edge& edge, std::uint32_t axis, std::int64_t least,
-                             std::int64_t most) {
-        kernel_.unrolled_reaches.push_back({edge.reach.offset + axis,
-                                            static_cast<std::uint32_t>(least),
-                                            static_cast<std::uint32_t>(most)});
-    }
-
-    /// The versions are the same for all reaches of a class.
-    void offer_ring_for_unrolling(const PassKernel::Edge& edge, const Reach& reach) {
-        if (edge.has_reach[0] == edge.has_reach[1]) {
-            return;  // Unrolling both axes would give too much code.
-        }
-        const std::int64_t longest = std::max(reach.x, reach.y);
-        const auto& [shorter, longer] = heuristics::cpu_unrolled_reaches;
-        const auto [least, most] = longest <= shorter[1] ? shorter : longer;
-        if (longest <= pass_.block.max_unrolled_halo) {
-            offer_for_unrolling(edge, edge.has_reach[0] ? 0 : 1, least, most);
-        }
+        };
+        offer(0, least.x, halo.x);
+        offer(1, least.y, halo.y);
     }
 
     const Plan& plan_;

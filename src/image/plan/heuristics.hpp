@@ -23,7 +23,7 @@ inline constexpr std::uint64_t max_code_size_of_pass = 8000;
 
 /// A line buffer is sized for the smallest of these halos that covers the reach. Reaches of one
 /// class share a plan and a program. A longer reach gets no line buffer.
-inline constexpr std::array<std::int64_t, 5> halo_classes{0, 2, 4, 8, 32};
+inline constexpr std::array<std::int64_t, 4> halo_classes{0, 4, 8, 32};
 
 /// Reading each pixel of a stored image this often costs less than filling a line buffer.
 inline constexpr std::uint32_t max_direct_reads = 4;
@@ -67,6 +67,11 @@ inline constexpr std::array<SweepBlock, 7> sweep_blocks{
 /// A run has at most so many pixels, and is shortened until their code together has this size.
 inline constexpr std::int64_t max_run_of_sweep = 8;
 inline constexpr std::uint64_t max_code_size_of_run = 6000;
+
+/// Beyond this code size, a pass has at most two loops over line buffers, as a separable filter
+/// does. Such stages take longer than storing their results, and long runs help them more than
+/// fusion.
+inline constexpr std::uint64_t max_code_size_of_deep_sweep = 1500;
 
 /// The most earlier rows that a window keeps in registers.
 inline constexpr std::int64_t max_window_rows = 16;
@@ -115,10 +120,9 @@ inline constexpr std::uint64_t cpu_cache_parts = 4;
 /// Whatever the cache, a column is this many times as wide as its halos on both sides together.
 inline constexpr double min_column_per_halo = 4;
 
-/// A CPU's program has an unrolled version for each reach of one of these ranges, which serves the
-/// reaches up to `max_unrolled_halo`. Versions for 7 and 8 would add a third to the build time of
-/// every short filter.
-inline constexpr std::array<std::array<std::int64_t, 2>, 2> cpu_unrolled_reaches{{{1, 2}, {3, 6}}};
+/// A CPU gets no unrolled version beyond this reach. Those for 7 and 8 would add a third to the
+/// build time of every short filter.
+inline constexpr std::int64_t cpu_max_unrolled_reach = 6;
 
 /// Unrolled taps down a column are taken for so many rows at once, which share most of their loads.
 inline constexpr std::int64_t cpu_rows_per_step = 2;

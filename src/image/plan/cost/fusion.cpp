@@ -41,13 +41,14 @@ void cut(const Sweep& sweep, const GraphShape& shape, FusionLimits& limits) {
         limits.may_buffer[std::ranges::max(sweep.back().reads, {}, cells).edge] = false;
         return;
     }
+    // The loop's later outputs may follow from its first.
+    NodeId first = shape.nodes.size();
     for (const RowLoop& loop : sweep) {
         for (const RowLoop::Read& read : loop.reads) {
-            if (read.loop == *stored) {
-                limits.must_store[shape.edges[read.edge].from] = true;
-            }
+            first = read.loop == *stored ? std::min(first, shape.edges[read.edge].from) : first;
         }
     }
+    limits.must_store[first] = true;
 }
 
 }  // namespace

@@ -9,13 +9,21 @@
 namespace polyglaze::image {
 namespace {
 
-/// A run repeats the pass's code for each of its pixels.
-std::int64_t longest_run(const Pass& pass, const GraphShape& shape,
-                         const hal::Description& device) {
-    std::uint64_t code_size = 1;
+std::uint64_t code_size_of(const Pass& pass, const GraphShape& shape) {
+    std::uint64_t size = 1;
     for (const NodeId node : pass.computed) {
-        code_size += shape.nodes[node].code_size;
+        size += shape.nodes[node].code_size;
     }
+    return size;
+}
+
+/// The loops that read line buffers.
+std::int64_t depth_of(const Sweep& sweep) {
+    return std::ranges::count_if(sweep, [](const RowLoop& loop) { return !loop.reads.empty(); });
+}
+
+/// A run repeats the pass's code for each of its pixels.
+std::int64_t longest_run(std::uint64_t code_size, const hal::Description& device) {
     const std::uint64_t fitting = std::bit_floor(heuristics::max_code_size_of_run / code_size);
     // On a CPU, long runs gain little and take seconds to build.
     const std::int64_t most =
@@ -30,7 +38,7 @@ public:
           shape_(shape),
           device_(device),
           is_cpu_(device.kind == DeviceKind::cpu),
-          longest_run_(longest_run(pass, shape, device)) {}
+          longest_run_(longest_run(code_size_of(pass, shape), device)) {}
 
     std::optional<BlockShape> choose() const {
         const std::uint64_t limit = device_.limits.shared_memory;
@@ -41,7 +49,7 @@ public:
         // Taking more leaves few work groups resident. That is still better than no line buffer,
         // but worse than a pass for each of several.
         for (const std::uint64_t budget : {limit / 2, limit}) {
-            if (!block && has_only_one_level()) {
+            if (!block && depth_of(sweep_) == 1) {
                 block = first_to_fit(budget);
             }
         }
@@ -49,10 +57,6 @@ public:
     }
 
 private:
-    bool has_only_one_level() const {
-        return std::ranges::count_if(sweep_, [](auto& loop) { return !loop.reads.empty(); }) == 1;
-    }
-
     std::optional<BlockShape> first_to_fit(std::uint64_t budget) const {
         for (const heuristics::SweepBlock& candidate : heuristics::sweep_blocks) {
             BlockShape block = block_from(candidate);
@@ -121,6 +125,10 @@ private:
 
 std::optional<BlockShape> choose_sweep_block(const Pass& pass, const GraphShape& shape,
                                              const hal::Description& device) {
+    if (depth_of(pass.sweep) > 2 &&
+        code_size_of(pass, shape) > heuristics::max_code_size_of_deep_sweep) {
+        return std::nullopt;
+    }
     return SweepBlockChooser(pass, shape, device).choose();
 }
 
