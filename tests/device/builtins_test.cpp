@@ -40,7 +40,7 @@ TEST_P(Builtins, PipelineMatchesForEveryChannelCountAndSize) {
     }
 }
 
-TEST_P(Builtins, FusionChangesOnlyRounding) {
+TEST_P(Builtins, FusionChangesNoByte) {
     const Bitmap source = Bitmap::noise(photo_size, rgba8);
     const Bitmap fused = render(pipeline(source.image()), rgba8);
     const std::uint64_t fused_passes = report().passes;
@@ -48,10 +48,14 @@ TEST_P(Builtins, FusionChangesOnlyRounding) {
     EXPECT_GT(report().passes, fused_passes);
     EXPECT_TRUE(matches(unfused, expected_pipeline(source)));
 
+    // The driver of an older GL may fuse products with sums as it likes.
+    const DeviceInfo& device = GetParam().info();
+    const bool may_contract =
+        device.api.starts_with("gl") && device.name.find("OpenGL 4") == std::string::npos;
     std::size_t differences = 0;
     for (std::size_t i = 0; i < fused.bytes().size(); ++i) {
         const int difference = std::abs(fused.bytes()[i] - unfused.bytes()[i]);
-        ASSERT_LE(difference, 1) << "at byte " << i;
+        ASSERT_LE(difference, may_contract ? 1 : 0) << "at byte " << i;
         differences += difference;
     }
     EXPECT_LT(differences, fused.bytes().size() / 50);

@@ -54,7 +54,7 @@ inline Number is_nan(Number x) {
     return !x.equals(x);
 }
 
-/// The same number, but nothing is folded or contracted across it. Only a CPU has it.
+/// The same number, but nothing is folded or contracted across it.
 inline Number arithmetic_fence(Number x) {
     return x.apply(Op::arithmetic_fence);
 }

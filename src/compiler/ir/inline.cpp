@@ -119,8 +119,13 @@ private:
         const Value result = statement.results[0];
         const Values operands = read(statement.operands);
         const Scalar type = callee_.values[result].type;
-        define(result,
-               is_copy(statement) ? operands[0] : builder_.convert(statement.op, type, operands));
+        Value value =
+            is_copy(statement) ? operands[0] : builder_.convert(statement.op, type, operands);
+        // The caller's own products may be fused, but not those of a precise callee.
+        if (callee_.precise && statement.op == Op::mul && !builder_.known(value)) {
+            value = builder_.compute(Op::arithmetic_fence, {value});
+        }
+        define(result, value);
     }
 
     void copy_load(const Statement& load) {

@@ -18,8 +18,11 @@ struct Features {
     /// How many vector registers a CPU has.
     std::uint32_t vector_registers = 16;
 
-    /// Whether a CPU multiplies and adds with one rounding.
+    /// Whether it can multiply and add with one rounding.
     bool has_fused_multiply_add = true;
+
+    /// Whether it can keep the driver from fusing or reordering arithmetic.
+    bool has_precise = true;
 
     /// The operations that it lacks. See expand_operations.hpp.
     std::vector<Op> missing_operations = {};

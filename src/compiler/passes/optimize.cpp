@@ -48,9 +48,20 @@ bool has_parallel_loop(const Program& program) {
     return is_found;
 }
 
+/// Decides how each result is rounded. The program is then precise, so that neither a later pass
+/// nor the driver changes that.
+void fix_rounding(Program& program, const Features& features) {
+    run_pass(program, "contraction", contract, features.has_fused_multiply_add);
+    run_pass(program, "simplification", simplify);
+    program.precise |= features.has_precise;
+}
+
 void optimize_for_gpu(Program& program, const Options& options, const Features& features) {
+    if (options.is_reproducible) {
+        fix_rounding(program, features);
+    }
     if (!options.reaches.empty()) {
-        run_pass(program, "unrolling", unroll_taps, options.reaches, Folding::all);
+        run_pass(program, "unrolling", unroll_taps, options.reaches);
         run_pass(program, "dead code elimination", remove_dead_code);
     }
 
@@ -83,7 +94,7 @@ void optimize_for_assembler(Program& program) {
     run_pass(program, "strength reduction", reduce_constant_divisions);
     run_pass(program, "unrolling of constant loops", unroll_constant_loops);
     run_pass(program, "simplification", simplify);
-    run_pass(program, "contraction", contract, true);
+    run_pass(program, "contraction", contract, !program.precise);
     run_pass(program, "partial unrolling", unroll_partially);
     run_pass(program, "reassociation", reassociate_indices);
     run_pass(program, "simplification", simplify);
@@ -119,7 +130,7 @@ void optimize_parallel_loops(Program& program, const Options& options,
     optimize_samples(program, registers);
     // This comes as late as it can, since each later pass has to go through all its versions.
     if (!options.reaches.empty()) {
-        run_pass(program, "unrolling", unroll_taps, options.reaches, Folding::exact);
+        run_pass(program, "unrolling", unroll_taps, options.reaches);
         run_pass(program, "simplification", simplify);
     }
     run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::whole_nests);
@@ -149,7 +160,8 @@ void optimize_parallel_loops(Program& program, const Options& options,
 void optimize_for_cpu(Program& program, const Options& options, const Features& features,
                       std::uint32_t vector_width) {
     run_pass(program, "type legalization", legalize_types, features);
-    run_pass(program, "contraction", contract, features.has_fused_multiply_add);
+    run_pass(program, "contraction", contract,
+             features.has_fused_multiply_add && (options.is_reproducible || !program.precise));
     run_pass(program, "simplification", simplify);
     if (has_parallel_loop(program)) {
         const std::uint32_t words = options.vectorize == Vectorize::never ? 1 : vector_width;

@@ -23,6 +23,10 @@ struct Options {
 
     /// Loops over taps are unrolled for each of these. See unroll.hpp.
     std::vector<LikelyValues> reaches;
+
+    /// Whether the code between two arithmetic fences must round alike wherever it occurs, in this
+    /// program and in any other. See simplify/contract.hpp.
+    bool is_reproducible = false;
 };
 
 /// Runs the optimization passes in order, with a `checkpoint` before the first and after each.

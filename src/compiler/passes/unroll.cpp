@@ -36,6 +36,17 @@ std::int64_t cost_of(const Statement& statement) {
     return info(statement.op).has(OpInfo::expensive) ? 100 : 1;
 }
 
+/// Which operations on constants are folded: all, or those whose bits `evaluate_exactly` knows.
+enum class Folding : std::uint8_t { all, exact };
+
+std::int64_t program_budget_of(const Program& program) {
+    bool is_for_cpu = false;
+    for_each_statement(program.body, [&](const Statement& statement, bool) {
+        is_for_cpu |= statement.kind == Kind::parallel_loop;
+    });
+    return is_for_cpu ? max_cpu_program_cost : max_program_cost;
+}
+
 /// What is known at one point of the old program.
 struct Knowledge {
     std::map<Value, Value> values;   ///< The new value for each old one.
@@ -133,7 +144,8 @@ private:
         for (std::size_t index = 0; index < operands.size(); ++index) {
             const std::optional<Bits> constant = builder_.known(operands[index]);
             if (!constant) {
-                return false;
+                // The builder would turn `1 / x` into a reciprocal, which a GPU approximates.
+                return op == Op::div && builder_.known(operands[0]) == bits_of(1.0F);
             }
             bits.at(index) = *constant;
         }
@@ -384,15 +396,14 @@ private:
     bool is_unrolling_ = false;
     bool is_in_parallel_loop_ = false;
     std::int64_t version_budget_ = 0;
-    std::int64_t program_budget_ =
-        folding_ == Folding::exact ? max_cpu_program_cost : max_program_cost;
+    std::int64_t program_budget_ = program_budget_of(program_);
     std::uint64_t folded_branches_ = 0;
 };
 
 }  // namespace
 
-void unroll_taps(Program& program, std::span<const LikelyValues> reaches, Folding folding) {
-    program = Unroller(program, reaches, folding).unroll_taps();
+void unroll_taps(Program& program, std::span<const LikelyValues> reaches) {
+    program = Unroller(program, reaches, Folding::exact).unroll_taps();
 }
 
 void unroll_constant_loops(Program& program) {
@@ -400,7 +411,8 @@ void unroll_constant_loops(Program& program) {
     for_each_statement(program.body,
                        [&](const Statement& statement, bool) { has_loop |= is_loop(statement); });
     if (has_loop) {
-        program = Unroller(program, {}, Folding::all).unroll_constant_loops();
+        const Folding folding = program.precise ? Folding::exact : Folding::all;
+        program = Unroller(program, {}, folding).unroll_constant_loops();
     }
 }
 

@@ -13,18 +13,14 @@ struct LikelyValues {
     std::uint32_t most = 0;
 };
 
-/// Which operations on constants are folded: all, or those whose bits `evaluate_exactly` knows.
-enum class Folding : std::uint8_t { all, exact };
-
 /// Unrolls loops over taps: loops that read a line buffer and write only local arrays. One that
 /// depends on one of the `reaches` gets an unrolled version for each likely value of its reach,
 /// on the guess that the loop's bound has the same value. A test at run time chooses among these
 /// versions and the original loop, so changing a reach needs no new program. In a version the taps
 /// have constant offsets, which lets the rows of a coarsened program share their loads.
 ///
-/// With `Folding::exact` every version gives the same bits on a CPU.
-void unroll_taps(Program& program, std::span<const LikelyValues> reaches,
-                 Folding folding = Folding::all);
+/// Only what `evaluate_exactly` knows is folded, so every version gives the same bits.
+void unroll_taps(Program& program, std::span<const LikelyValues> reaches);
 
 /// Unrolls each short loop whose number of iterations is a constant. The local arrays that it
 /// indexes by its counter can then be held in registers.

@@ -58,7 +58,8 @@ compute::KernelProgram build_pass(const PassKernel& kernel) {
     return {os::with_large_stack([&] { return codegen::build_program(kernel); }),
             {.coarsen = true,
              .vectorize = is_vectorized ? ir::Vectorize::always : ir::Vectorize::never,
-             .reaches = kernel.unrolled_reaches}};
+             .reaches = kernel.unrolled_reaches,
+             .is_reproducible = true}};
 }
 
 }  // namespace polyglaze::image

@@ -10,6 +10,9 @@
 namespace polyglaze::image::codegen {
 namespace {
 
+/// A weighted mean of ones can miss 1 by this much, through rounding.
+constexpr double alpha_rounding = 0x1p-19;
+
 bool is_in_place(const PassKernel::Edge& edge) {
     return edge.access == PassKernel::Edge::Access::in_place;
 }
@@ -46,8 +49,10 @@ std::vector<Color> PixelEvaluator::evaluate_all(std::span<const Producer> produc
     return colors;
 }
 
-/// An alpha that is known to be 1 becomes a constant, so that nothing computes it.
-Color PixelEvaluator::with_known_alpha(Producer producer, Color color) const {
+/// A color as its consumers get it, behind fences. An alpha that is known to be 1 becomes a
+/// constant, so that nothing computes it.
+Color PixelEvaluator::fenced(Producer producer, Color color) const {
+    std::ranges::transform(color, color.begin(), ir::arithmetic_fence);
     if (kernel_.is_opaque(producer)) {
         color[alpha_channel] = builder_.real(1);
     }
@@ -79,19 +84,23 @@ Color PixelEvaluator::color_at(Producer producer, Site& site) {
     Color color;
     if (const PassKernel::Node* node = kernel_.node_of(producer)) {
         color = node->stage ? call_stage(*node, site) : convert(*node, site);
+        if (node->averages_alpha) {
+            Number& alpha = color[alpha_channel];
+            alpha = select(abs(ir::arithmetic_fence(alpha) - 1) <= alpha_rounding, 1, alpha);
+        }
     } else {
         color = loaders_[producer](site.position.unclamped);
     }
     if (site.hooks.finish) {
         color = site.hooks.finish(producer, std::move(color));
     }
-    return site.colors[producer] = with_known_alpha(producer, std::move(color));
+    return site.colors[producer] = fenced(producer, std::move(color));
 }
 
 Color PixelEvaluator::color_in_place(const PassKernel::Edge& edge, Site& site) {
     if (edge.line_buffer && !site.colors.contains(edge.from)) {
         site.colors[edge.from] =
-            with_known_alpha(edge.from, site.hooks.read_line_buffer(edge, site.position.pixel));
+            fenced(edge.from, site.hooks.read_line_buffer(edge, site.position.pixel));
     }
     return color_at(edge.from, site);
 }
@@ -135,7 +144,7 @@ Color PixelEvaluator::read(const PassKernel::Edge& edge, const Vec2& wanted, con
         return site.colors.at(edge.from);
     }
     if (edge.line_buffer) {
-        return with_known_alpha(edge.from, site.hooks.read_line_buffer(edge, wanted));
+        return fenced(edge.from, site.hooks.read_line_buffer(edge, wanted));
     }
     const auto& [own, unclamped] = site.position;
     Vec2 pixel = wanted;

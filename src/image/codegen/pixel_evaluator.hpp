@@ -8,7 +8,8 @@
 #include "image/codegen/buffer_pixels.hpp"
 
 // Code that computes a pass's pixels: it loads the inputs, converts colors, and inlines the stages.
-// A stage's read of a fused producer appends that producer's code at the read.
+// A stage's read of a fused producer appends that producer's code at the read. Arithmetic fences
+// keep the nodes apart, so that each rounds alike under any schedule.
 
 namespace polyglaze::image::codegen {
 
@@ -53,7 +54,7 @@ private:
         std::map<Producer, Color> colors;
     };
 
-    Color with_known_alpha(Producer producer, Color color) const;
+    Color fenced(Producer producer, Color color) const;
     void evaluate_stencils(Producer producer, Site& site, std::set<Producer>& visited);
     Color color_at(Producer producer, Site& site);
     Color color_in_place(const PassKernel::Edge& edge, Site& site);

@@ -13,9 +13,6 @@ namespace {
 
 using Edge = PassKernel::Edge;
 
-/// A weighted mean of ones can miss 1 by this much, through rounding.
-constexpr double alpha_rounding = 0x1p-19;
-
 KernelRect joined(const KernelRect& a, const KernelRect& b) {
     return {{min(a.first.x, b.first.x), min(a.first.y, b.first.y)},
             {max(a.end.x, b.end.x), max(a.end.y, b.end.y)}};
@@ -350,24 +347,18 @@ private:
     Color read_ring(const Edge& edge, const Vec2& cell, const RowRing::HeldRows& rows) const {
         Color color = rings_.at(edge.line_buffer.value()).load(edge.from, rows, cell.y, cell.x);
         if (color.size() == alpha_channel) {
-            color.push_back(ir::arithmetic_fence(builder_.real(1)));
+            color.push_back(builder_.real(1));
         }
         return color;
     }
 
-    /// Fences keep the arithmetic of each node apart, so that it rounds alike under any schedule,
-    /// and in both versions.
+    /// The version for opaque pixels takes each alpha to be 1, and notes whether it was.
     Color finish_color(PassKernel::Producer producer, Color color, ir::Variable& is_opaque) const {
         Number& alpha = color[alpha_channel];
-        const PassKernel::Node* node = kernel_.node_of(producer);
-        if (node != nullptr && node->averages_alpha) {
-            alpha = select(abs(ir::arithmetic_fence(alpha) - 1) <= alpha_rounding, 1, alpha);
-        }
         if (saw_alpha_ && !kernel_.is_opaque(producer)) {
             is_opaque.set(is_opaque.get() & alpha.equals(1));
             alpha = builder_.real(1);
         }
-        std::ranges::transform(color, color.begin(), ir::arithmetic_fence);
         return color;
     }
 

@@ -20,6 +20,8 @@ public:
         return {.native_types = dialect.has_longs() ? types | ir::TypeSet{i64} : types,
                 .has_bit_operations = dialect.has_bit_operations(),
                 .has_exact_division = false,
+                .has_fused_multiply_add = dialect.has_precise(),  // They came in the same version.
+                .has_precise = dialect.has_precise(),
                 .subgroups = {.size = device.limits.subgroup_size,
                               .has_numbering = true,
                               .arithmetic_types = types}};

@@ -118,6 +118,7 @@ std::string_view common_pattern(Op op) {
         case Op::abs: return "abs({0})";
         case Op::min: return "min({0}, {1})";
         case Op::max: return "max({0}, {1})";
+        case Op::multiply_add:
         case Op::fma: return "pgz_fma({0}, {1}, {2})";
         case Op::floor: return "floor({0})";
         case Op::ceil: return "ceil({0})";

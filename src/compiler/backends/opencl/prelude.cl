@@ -28,6 +28,13 @@ PGZ_INLINE float pgz_from_half_bits(uint word) {
     return vload_half(0, (private const half*)&bits);
 }
 
+// A device that has no instruction for `fma` emulates it, very slowly.
+#if defined(FP_FAST_FMAF) || defined(__NV_CL_C_VERSION)
+#define pgz_multiply_add fma
+#else
+#define pgz_multiply_add mad
+#endif
+
 // For 1 / x, exp2 and log2 a GPU gets the same instructions that its GLSL compiler would use.
 #if defined(PGZ_CPU)
 // A CPU's native_ functions can be far less precise than GLSL demands.

@@ -82,6 +82,7 @@ std::string_view opencl_pattern(Op op) {
         case Op::abs: return "fabs({0})";
         case Op::min: return "fmin({0}, {1})";
         case Op::max: return "fmax({0}, {1})";
+        case Op::multiply_add: return "pgz_multiply_add({0}, {1}, {2})";
         case Op::fma: return "fma({0}, {1}, {2})";
         case Op::floor: return "floor({0})";
         case Op::ceil: return "ceil({0})";

@@ -66,7 +66,7 @@ private:
 }  // namespace
 
 void contract(Program& program, bool may_fuse) {
-    Contractor contractor(program, may_fuse && !program.precise);
+    Contractor contractor(program, may_fuse);
     contractor.add(std::exchange(program.body, {}));
 }
 

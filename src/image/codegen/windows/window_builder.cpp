@@ -35,14 +35,6 @@ void WindowBuilder::find_distinct_channels() {
     }
 }
 
-/// On a CPU, fences keep each node's arithmetic apart, so that it rounds alike under any schedule.
-Color WindowBuilder::fenced(Color color) const {
-    if (window_.runs_as_loop) {
-        std::ranges::transform(color, color.begin(), ir::arithmetic_fence);
-    }
-    return color;
-}
-
 Number WindowBuilder::image_width() const {
     const PassKernel::Edge& edge = kernel_.node_of(window_.first)->edges[0];
     return builder_.integer_pair(edge.last_pixel, "last_pixel").x + 1;
@@ -51,8 +43,7 @@ Number WindowBuilder::image_width() const {
 Color WindowBuilder::read_color(const Vec2& pixel) const {
     const PassKernel::Edge& edge = kernel_.node_of(window_.first)->edges[0];
     const Vec2 at = pixels_.position_in(edge, pixel);
-    const auto finish = [&](PassKernel::Producer, Color color) { return fenced(std::move(color)); };
-    return pixels_.evaluate(edge.from, {at, at}, {.finish = finish});
+    return pixels_.evaluate(edge.from, {at, at}, {});
 }
 
 Numbers WindowBuilder::read(const Vec2& pixel) const {
@@ -69,8 +60,8 @@ void WindowBuilder::write(const Vec2& pixel, const Numbers& values, Number is_wa
     for (const std::optional<std::size_t> source : source_of_) {
         of_window.push_back(source ? values[*source] : builder_.real(1));
     }
-    const auto finish = [&](PassKernel::Producer producer, Color color) {
-        return fenced(producer == window_.last ? of_window : std::move(color));
+    const auto finish = [&](PassKernel::Producer producer, const Color& color) {
+        return producer == window_.last ? of_window : color;
     };
     const Color color =
         pixels_.evaluate(kernel_.result, {block_.clamped(pixel), pixel}, {.finish = finish});

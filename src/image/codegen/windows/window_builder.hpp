@@ -52,7 +52,6 @@ public:
     Number finish(Number joined, Number radius) const;
 
 private:
-    Color fenced(Color color) const;
     Color read_color(const Vec2& pixel) const;
     void find_distinct_channels();
 
