@@ -1,6 +1,6 @@
 // Unrolling is for GPUs, so here the interpreter stands in for one.
 
-#include "compiler/passes/unroll.hpp"
+#include "compiler/passes/unroll/unroll.hpp"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>

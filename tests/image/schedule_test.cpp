@@ -86,7 +86,7 @@ TEST(Schedules, PrintEachDecision) {
               "schedule: blur.across reads (srgb_to_linear premultiply) from a line buffer\n"
               "schedule: blur.down reads blur.across from a line buffer\n"
               "schedule: (unpremultiply linear_to_srgb) is stored as a result; blocks of 128x8, "
-              "128 invocations of 8 pixels, unrolled up to a reach of 8, with up to 16 rows in "
+              "128 invocations of 8 pixels, unrolled up to a reach of 32, with up to 16 rows in "
               "registers, in columns of up to 512 rows\n");
 }
 

@@ -1,12 +1,8 @@
 #include "compiler/dsl/statements.hpp"
 
 namespace polyglaze::ir {
-namespace {
 
-using BreakIf = std::function<void(Number condition)>;
-
-/// Appends an endless loop, whose body is given a way to leave it.
-void append_loop(Builder& builder, const std::function<void(const BreakIf&)>& body) {
+void repeat(Builder& builder, const std::function<void(const BreakIf&)>& body) {
     using enum Statement::Kind;
     const std::uint32_t exit = builder.new_label();
     const BreakIf break_if = [&](Number condition) {
@@ -19,8 +15,6 @@ void append_loop(Builder& builder, const std::function<void(const BreakIf&)>& bo
     });
     builder.append({.kind = block, .target = exit, .body = std::move(outer)});
 }
-
-}  // namespace
 
 Variable::Variable(Number initial)
     : builder_(&initial.builder()), variable_(builder_->variable(initial.type())) {
@@ -58,7 +52,7 @@ void only_if(Number condition, const std::function<void()>& body) {
 void for_range(Number first, Number end, std::int64_t step,
                const std::function<void(Number)>& body) {
     Variable counter(first);
-    append_loop(first.builder(), [&](const BreakIf& break_if) {
+    repeat(first.builder(), [&](const BreakIf& break_if) {
         const Number index = counter.get();
         break_if(index >= end);
         body(index);
@@ -78,14 +72,14 @@ void parallel_for(Number first, Number end, const std::function<void(Number)>& b
 
 void repeat_while(Builder& builder, const std::function<Number()>& condition,
                   const std::function<void()>& body) {
-    append_loop(builder, [&](const BreakIf& break_if) {
+    repeat(builder, [&](const BreakIf& break_if) {
         break_if(!condition());
         body();
     });
 }
 
 void repeat_until(Builder& builder, const std::function<Number()>& body) {
-    append_loop(builder, [&](const BreakIf& break_if) { break_if(body()); });
+    repeat(builder, [&](const BreakIf& break_if) { break_if(body()); });
 }
 
 }  // namespace polyglaze::ir

@@ -51,6 +51,11 @@ private:
 /// `if (condition) body();`
 void only_if(Number condition, const std::function<void()>& body);
 
+using BreakIf = std::function<void(Number condition)>;
+
+/// An endless loop, whose body is given a way to leave it.
+void repeat(Builder& builder, const std::function<void(const BreakIf&)>& body);
+
 /// `for (int i = first; i < end; i += step) body(i);`
 void for_range(Number first, Number end, std::int64_t step,
                const std::function<void(Number)>& body);

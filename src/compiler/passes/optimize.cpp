@@ -77,7 +77,9 @@ void optimize_for_gpu(Program& program, const Options& options, const Features& 
     if (options.coarsen && program.group_size[1] > 1) {
         run_pass(program, "coarsening", coarsen);
     }
-    if (std::ranges::any_of(program.arrays, &Array::is_of_run)) {
+    if (!options.reaches.empty() || std::ranges::any_of(program.arrays, &Array::is_of_run)) {
+        run_pass(program, "simplification", simplify);
+        run_pass(program, "reassociation", reassociate_indices);
         run_pass(program, "simplification", simplify);
         run_pass(program, "register allocation of arrays", keep_arrays_in_registers);
     }

@@ -4,7 +4,7 @@
 
 #include "compiler/ir/program.hpp"
 #include "compiler/passes/legalize.hpp"
-#include "compiler/passes/unroll.hpp"
+#include "compiler/passes/unroll/unroll.hpp"
 
 // The optimization pipeline, which every kernel goes through on its way to a back end. To add an
 // optimization, write it as a file in this folder and call it from the list in optimize.cpp.

@@ -104,10 +104,10 @@ private:
 
     void describe_sweep() {
         PassKernel::Sweep& sweep = kernel_.sweep;
+        sweep.tries_opaque = is_worth_trying_opaque();
         if (pass_.block.runs_as_loop) {
             sweep.rows_per_step = pass_.block.size.height;
             sweep.is_vectorized = pass_.block.is_vectorized;
-            sweep.tries_opaque = is_worth_trying_opaque();
             sweep.area = add_uniform(4);
             sweep.column_size = add_uniform(2);
         } else {
@@ -189,9 +189,15 @@ private:
                    graph_.edges[edge].reads >= heuristics::min_reads_for_opaque_version;
         };
         const auto combines_pixels = [&](NodeId node) {
-            return std::ranges::any_of(graph_.nodes[node].inputs.ids(), reads_many);
+            const auto* call = std::get_if<StageCall>(&graph_.nodes[node].operation);
+            return call != nullptr && (pass_.block.runs_as_loop || call->weights_by_alpha) &&
+                   std::ranges::any_of(graph_.nodes[node].inputs.ids(), reads_many);
         };
-        return pass_.block.is_vectorized && !kernel_.counts_histogram() &&
+        // A GPU's work group learns of alpha at its first barrier.
+        const bool may_try = pass_.block.runs_as_loop
+                                 ? pass_.block.is_vectorized
+                                 : pass_.block.tries_opaque && pass_.layout.back().phase > 0;
+        return may_try && !kernel_.counts_histogram() &&
                std::ranges::any_of(pass_.inputs, has_alpha) &&
                std::ranges::any_of(pass_.computed, combines_pixels);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <optional>
@@ -7,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "compiler/passes/unroll.hpp"
+#include "compiler/passes/unroll/unroll.hpp"
 #include "image/plan/plan.hpp"
 
 // What a pass's code depends on, and the slots of its arguments. The code is built from this alone
@@ -197,6 +198,10 @@ struct PassKernel {
         UniformSlot stride;
         UniformSlot cells;  ///< The length of each channel's array.
 
+        std::size_t index_of(Producer output) const {
+            return std::ranges::find(outputs, output) - outputs.begin();
+        }
+
         static auto fields(auto& self) {
             return std::tie(self.outputs, self.reads, self.leader, self.is_padded, self.size,
                             self.depends_on_position, self.lead, self.rows, self.margin, self.span,
@@ -208,6 +213,9 @@ struct PassKernel {
     struct Sweep {
         std::vector<RowLoop> loops;
 
+        /// Whether it has a version for opaque pixels. See row_loops.hpp and group_loops.hpp.
+        bool tries_opaque = false;
+
         // On a GPU, which has `Blocks` too.
         SweepLayout layout;
         std::int64_t resident_groups = 0;
@@ -215,9 +223,7 @@ struct PassKernel {
         // On a CPU.
         std::int64_t rows_per_step = 1;  ///< Of the loops that keep step with the last.
         bool is_vectorized = false;
-        bool tries_opaque =
-            false;         ///< Whether it has a version for opaque pixels. See row_loops.hpp.
-        UniformSlot area;  ///< The left, top, right and bottom of what is computed.
+        UniformSlot area;         ///< The left, top, right and bottom of what is computed.
         UniformSlot column_size;  ///< The width and height of what one work group computes.
 
         static auto fields(auto& self) {

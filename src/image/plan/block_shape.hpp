@@ -31,6 +31,7 @@ struct BlockShape {
     // For a sweep on a GPU. See group_sweep.hpp.
     std::int64_t max_window_rows = 0;  ///< The earlier rows that a window keeps in registers.
     bool overlays_buffers = false;     ///< Saves shared memory, but takes more barriers.
+    bool tries_opaque = false;         ///< Whether it may have a faster version for opaque pixels.
     std::int64_t resident_groups =
         0;  ///< Limits the registers. See `Program::min_resident_groups`.
 
@@ -46,8 +47,8 @@ struct BlockShape {
         return std::tie(self.size.width, self.size.height, self.invocations,
                         self.pixels_per_invocation, self.runs_as_loop, self.is_vectorized,
                         self.max_unrolled_halo, self.max_window_rows, self.overlays_buffers,
-                        self.resident_groups, self.cache_bytes, self.max_column_rows,
-                        self.min_groups);
+                        self.tries_opaque, self.resident_groups, self.cache_bytes,
+                        self.max_column_rows, self.min_groups);
     }
 };
 

@@ -49,8 +49,10 @@ inline constexpr std::uint64_t gpu_invocations = 128;
 inline constexpr std::int64_t coarsening = 4;
 inline constexpr std::uint64_t max_code_size_to_coarsen = 1000;
 
-/// Loops over a longer halo gain little from unrolling, and have too many possible lengths.
+/// On a CPU, loops over a longer halo gain little from unrolling. On a GPU, a run's pixels share
+/// their taps only in an unrolled loop.
 inline constexpr std::int64_t max_unrolled_halo = 8;
+inline constexpr std::int64_t gpu_max_unrolled_halo = 32;
 
 // Sweeps, on a GPU.
 
@@ -61,8 +63,8 @@ struct SweepBlock {
 
 /// The first that fits is taken. The first two give each invocation a column of its own, and so a
 /// window in registers. The narrower ones need less shared memory for a long vertical reach.
-inline constexpr std::array<SweepBlock, 7> sweep_blocks{
-    {{128, 8}, {128, 4}, {64, 4}, {32, 4}, {16, 4}, {8, 4}, {64, 2}}};
+inline constexpr std::array<SweepBlock, 8> sweep_blocks{
+    {{128, 8}, {128, 4}, {64, 4}, {32, 4}, {16, 8}, {16, 4}, {8, 4}, {64, 2}}};
 
 /// A run has at most so many pixels, and is shortened until their code together has this size.
 inline constexpr std::int64_t max_run_of_sweep = 8;

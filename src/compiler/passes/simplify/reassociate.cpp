@@ -27,11 +27,12 @@ public:
     }
 
 private:
-    /// Whether it masks a word with a constant, as is done to wrap the row of a line buffer.
+    /// Whether it clamps a word or masks it with a constant, as is done to the row of a line
+    /// buffer.
     bool wraps_index(const Statement& statement) const {
-        return statement.kind == Statement::Kind::compute && statement.op == Op::bit_and &&
-               emit_.type(statement.results[0]) == Scalar::i32 &&
-               emit_.known(statement.operands[1]);
+        const bool masks = statement.op == Op::bit_and && emit_.known(statement.operands.back());
+        return statement.kind == Statement::Kind::compute && (masks || statement.op == Op::smax) &&
+               emit_.type(statement.results[0]) == Scalar::i32;
     }
 
     Value emit_sum(Value index) {

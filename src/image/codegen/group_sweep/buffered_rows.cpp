@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 
 namespace polyglaze::image::codegen {
 namespace {
@@ -49,20 +48,19 @@ std::vector<std::optional<SharedRows>> SharedRows::declare(PassBuilder& builder,
             const Memory memory = loops[loop].is_overlaid
                                       ? Memory{overlay, in_overlay, starts[loop]}
                                       : allocate(elements_of(loop, in_own), in_own);
-            rows[loop] = SharedRows(memory, loops[loop], kernel.blocks, samples[loop]);
+            rows[loop] = SharedRows(memory, loops[loop], kernel.blocks);
         }
     }
     return rows;
 }
 
 SharedRows::SharedRows(const Memory& memory, const LoopLayout& loop,
-                       const PassKernel::Blocks& blocks, std::size_t samples)
+                       const PassKernel::Blocks& blocks)
     : memory_(memory),
       rows_(loop.shared_rows),
       history_(loop.shared_rows - blocks.height),
       margin_(loop.margin),
-      stride_(loop.stride(blocks.width)),
-      samples_(samples) {}
+      stride_(loop.stride(blocks.width)) {}
 
 /// The horizontal offset is added last, so that the taps of a row share the rest of the sum.
 Number SharedRows::index_of(const Cell& cell, Number row, Number rows_before,
@@ -92,16 +90,17 @@ void SharedRows::store(const Cell& cell, Number rows_before, Numbers samples) co
     }
 }
 
-Numbers SharedRows::load(const Cell& cell, Number rows_before, const ValidRows& valid) const {
+Numbers SharedRows::load(const Cell& cell, Number rows_before, const ValidRows& valid,
+                         std::size_t count) const {
     const Number wanted = cell.run.y + cell.offset.y;
     const Number row = history_ > 0 ? clamp(wanted, valid.first, valid.last) : wanted;
     Numbers samples;
-    while (samples.size() < samples_) {
+    while (samples.size() < count) {
         const Numbers element = memory_.array.load(index_of(cell, row, rows_before, samples.size()),
                                                    memory_.samples_in_element);
         samples.insert(samples.end(), element.begin(), element.end());
     }
-    samples.erase(samples.begin() + static_cast<std::ptrdiff_t>(samples_), samples.end());
+    samples.erase(samples.begin() + static_cast<std::ptrdiff_t>(count), samples.end());
     return samples;
 }
 

@@ -37,9 +37,11 @@ public:
                                                           const PassKernel& kernel,
                                                           std::span<const std::size_t> samples);
 
-    /// `rows_before` is the number of rows that the loop computed in earlier steps.
+    /// `rows_before` is the number of rows that the loop computed in earlier steps. There may be
+    /// fewer samples than were declared.
     void store(const Cell& cell, Number rows_before, Numbers samples) const;
-    Numbers load(const Cell& cell, Number rows_before, const ValidRows& valid) const;
+    Numbers load(const Cell& cell, Number rows_before, const ValidRows& valid,
+                 std::size_t count) const;
 
 private:
     /// An *element* of the array holds several samples of one cell, which move in one access.
@@ -49,8 +51,7 @@ private:
         std::int64_t first_element = 0;
     };
 
-    SharedRows(const Memory& memory, const LoopLayout& loop, const PassKernel::Blocks& blocks,
-               std::size_t samples);
+    SharedRows(const Memory& memory, const LoopLayout& loop, const PassKernel::Blocks& blocks);
 
     Number index_of(const Cell& cell, Number row, Number rows_before, std::size_t sample) const;
 
@@ -59,7 +60,6 @@ private:
     std::int64_t history_;
     std::int64_t margin_;
     std::int64_t stride_;
-    std::size_t samples_;
 };
 
 /// The latest rows of one column, in the registers of an invocation.

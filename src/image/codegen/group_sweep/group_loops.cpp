@@ -23,57 +23,94 @@ struct Site {
     Position position;
 };
 
+/// The pixels of one work group.
+struct SweepColumn {
+    KernelRect area;  ///< Of the whole launch.
+    Number left;      ///< Of the block, with its insets.
+    Number top;
+    Number bottom;
+};
+
+/// Columns are aligned to the image, which keeps their accesses aligned under any tiling.
+SweepColumn locate_sweep(PassBuilder& builder, const PassKernel& kernel) {
+    const PassKernel::Blocks& blocks = kernel.blocks;
+    const KernelRect area = builder.rect(blocks.area, "area");
+    const std::int64_t inset = kernel.sweep.layout.back().inset;
+    const std::int64_t width = blocks.width - 2 * inset;
+    const Number column = area.first.x.apply(ir::Op::udiv, width) + builder.group_id(0);
+    const Number rows = builder.integers(blocks.column_rows, "column_rows")[0];
+    const Number top = (area.first.y & -blocks.height) + builder.group_id(1) * rows;
+    return {area, column * width - inset, top, min(top + rows, area.end.y)};
+}
+
+/// What both versions of a sweep work with.
+struct SweepContext {
+    PassBuilder& builder;
+    const PassKernel& kernel;
+    PixelEvaluator& pixels;
+    const PixelWriter& write;
+    std::vector<std::optional<SharedRows>> shared;  ///< For each loop but the last.
+};
+
+/// One version of the sweep.
 class GroupLoops {
 public:
-    GroupLoops(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels,
-               const PixelWriter& write)
-        : builder_(builder),
-          kernel_(kernel),
-          blocks_(kernel.blocks),
-          layout_(kernel.sweep.layout),
-          pixels_(pixels),
-          write_(write),
-          area_(builder.rect(blocks_.area, "area")),
-          left_(left_of_block()),
-          top_((area_.first.y & -blocks_.height) + builder.group_id(1) * column_rows()),
-          start_(top_ - builder.integers(blocks_.warmup_rows, "warmup_rows")[0]),
-          place_in_run_(blocks_.pixels_per_invocation == 1 ? builder.integer(0)
-                                                           : builder.invocation_id(1)),
-          channels_(find_live_channels(kernel)) {
-        declare_buffers();
+    GroupLoops(const SweepContext& context, const SweepColumn& column,
+               std::vector<LiveChannels> channels)
+        : builder_(context.builder),
+          kernel_(context.kernel),
+          blocks_(kernel_.blocks),
+          layout_(kernel_.sweep.layout),
+          pixels_(context.pixels),
+          write_(context.write),
+          shared_(context.shared),
+          column_(column),
+          start_(column.top - builder_.integers(blocks_.warmup_rows, "warmup_rows")[0]),
+          place_in_run_(blocks_.pixels_per_invocation == 1 ? builder_.integer(0)
+                                                           : builder_.invocation_id(1)),
+          channels_(std::move(channels)) {
+        for (std::size_t loop = 0; loop < layout_.size(); ++loop) {
+            for (const Feed& feed : layout_[loop].feeds) {
+                if (feed.path != Feed::Path::shared) {
+                    windows_.try_emplace({loop, feed.loop}, builder_,
+                                         channels_[feed.loop].sample_count(), feed.history,
+                                         blocks_.height);
+                }
+            }
+        }
     }
 
-    void emit() {
-        const Number bottom = min(top_ + column_rows(), area_.end.y);
-        for_range(start_, bottom, blocks_.height, [&](Number step) {
-            for (std::int64_t phase = 0; phase <= layout_.back().phase; ++phase) {
-                run_phase(phase, step);
-            }
+    void emit_general() {
+        for_range(start_, column_.bottom, blocks_.height, [&](Number step) {
+            run_phase(0, step);
+            run_later_phases(step);
         });
+    }
+
+    /// Returns the first row of the column that is still to be computed.
+    Number emit_opaque() {
+        saw_alpha_ = builder_.shared_array(ir::Scalar::i32, 1, "saw_alpha");
+        const Number zero = builder_.integer(0);
+        only_if(builder_.invocation_id(0).equals(0), [&] { saw_alpha_->store(zero, {zero}); });
+        builder_.ir_builder().barrier();
+        ir::Variable next(start_);
+        repeat(builder_.ir_builder(), [&](const ir::BreakIf& break_if) {
+            const Number step = next.get();
+            break_if(step >= column_.bottom);
+            run_phase(0, step);
+            break_if((*saw_alpha_)[zero].equals(1));
+            run_later_phases(step);
+            next.set(step + blocks_.height);
+        });
+        return max(next.get(), column_.top);
     }
 
 private:
     std::size_t last_loop() const { return layout_.size() - 1; }
-    Number column_rows() const { return builder_.integers(blocks_.column_rows, "column_rows")[0]; }
 
-    /// Columns are aligned to the image, which keeps their accesses aligned under any tiling.
-    Number left_of_block() const {
-        const std::int64_t inset = layout_.back().inset;
-        const std::int64_t width = blocks_.width - 2 * inset;
-        return (area_.first.x.apply(ir::Op::udiv, width) + builder_.group_id(0)) * width - inset;
-    }
-
-    void declare_buffers() {
-        std::vector<std::size_t> samples(channels_.size());
-        std::ranges::transform(channels_, samples.begin(), &LiveChannels::sample_count);
-        shared_ = SharedRows::declare(builder_, kernel_, samples);
-        for (std::size_t loop = 0; loop < layout_.size(); ++loop) {
-            for (const Feed& feed : layout_[loop].feeds) {
-                if (feed.path != Feed::Path::shared) {
-                    windows_.try_emplace({loop, feed.loop}, builder_, samples[feed.loop],
-                                         feed.history, blocks_.height);
-                }
-            }
+    void run_later_phases(Number step) {
+        for (std::int64_t phase = 1; phase <= layout_.back().phase; ++phase) {
+            run_phase(phase, step);
         }
     }
 
@@ -119,10 +156,11 @@ private:
         const Site site = site_of(loop, step);
         advance_windows(loop, site, step);
         if (loop != last_loop()) {
-            latest_.insert_or_assign(loop, channels_[loop].samples_of(compute(loop, site, step)));
+            latest_.insert_or_assign(loop, compute(loop, site, step));
             return;
         }
-        only_if(step >= top_, [&] { write_pixel(site, compute(loop, site, step).front(), step); });
+        only_if(step >= column_.top,
+                [&] { write_pixel(site, compute(loop, site, step).front(), step); });
     }
 
     /// The first pixel of the invocation's run. Neighboring invocations lie across the runs.
@@ -141,7 +179,7 @@ private:
     std::optional<KernelRect> bounds_of(std::size_t loop) const {
         const PassKernel::RowLoop& described = kernel_.sweep.loops[loop];
         if (loop == last_loop()) {
-            return area_;
+            return column_.area;
         }
         if (described.reads.empty() && !described.depends_on_position) {
             return std::nullopt;
@@ -165,14 +203,15 @@ private:
         const std::optional<KernelRect> bounds = bounds_of(index);
         Cell read = own;
         if (bounds && !loop.runs_across) {
-            read.run.x = clamp(left_ + own.run.x, bounds->first.x, bounds->end.x - 1) - left_;
+            read.run.x =
+                clamp(column_.left + own.run.x, bounds->first.x, bounds->end.x - 1) - column_.left;
         }
         if (!loop.feeds.empty()) {
             const std::int64_t width = loop.runs_across ? blocks_.pixels_per_invocation : 1;
             const std::int64_t last = blocks_.width - loop.inset - width;
             read.run.x = clamp(read.run.x, loop.inset, last);
         }
-        const Vec2 unclamped = Vec2{left_, step + loop.lead} + read.run + read.offset;
+        const Vec2 unclamped = Vec2{column_.left, step + loop.lead} + read.run + read.offset;
         return {own, read, {bounds ? bounds->clamped(unclamped) : unclamped, unclamped}};
     }
 
@@ -186,7 +225,12 @@ private:
 
     Numbers load_shared(std::size_t loop, const Cell& cell, Number step) const {
         const std::int64_t history = layout_[loop].shared_rows - blocks_.height;
-        return shared_[loop].value().load(cell, step - start_, valid_rows(loop, history, step));
+        return shared_[loop].value().load(cell, step - start_, valid_rows(loop, history, step),
+                                          channels_[loop].sample_count());
+    }
+
+    Numbers latest_samples(std::size_t loop) const {
+        return channels_[loop].samples_of(latest_.at(loop));
     }
 
     void advance_windows(std::size_t loop, const Site& site, Number step) const {
@@ -195,7 +239,7 @@ private:
                 continue;
             }
             const Numbers samples = feed.path == Feed::Path::own_window
-                                        ? latest_.at(feed.loop)
+                                        ? latest_samples(feed.loop)
                                         : load_shared(feed.loop, site.read, step);
             windows_.at({loop, feed.loop})
                 .advance(place_in_run_, samples, valid_rows(feed.loop, feed.history, step));
@@ -229,15 +273,24 @@ private:
         const Numbers samples = window != windows_.end()
                                     ? window->second.load(offset.y)
                                     : load_shared(producer, {site.read.run, offset}, step);
-        return channels_[producer].color_of(builder_, edge.from, samples);
+        return channels_[producer].color_of(kernel_.sweep.loops[producer].index_of(edge.from),
+                                            samples, latest_.at(producer));
     }
 
     std::vector<Color> compute(std::size_t loop, const Site& site, Number step) const {
         const auto read_buffer = [&](const Edge& edge, const Vec2& wanted) {
             return read(loop, site, step, edge, wanted);
         };
+        const auto assume_opaque = [&](PassKernel::Producer producer, Color color) {
+            if (saw_alpha_ && is_taken_as_opaque(kernel_, loop, producer)) {
+                const Number alpha = std::exchange(color[alpha_channel], builder_.real(1));
+                only_if(!alpha.equals(1),
+                        [&] { saw_alpha_->store(builder_.integer(0), {builder_.integer(1)}); });
+            }
+            return color;
+        };
         return pixels_.evaluate_all(kernel_.sweep.loops[loop].outputs, site.position,
-                                    {read_buffer});
+                                    {read_buffer, assume_opaque});
     }
 
     /// Whether the invocation's run lies between the loop's insets.
@@ -251,7 +304,7 @@ private:
         const LoopLayout& loop = layout_[index];
         const Cell own = site_of(index, step).own;
         only_if(has_halo(loop, own),
-                [&] { shared_[index].value().store(own, step - start_, latest_.at(index)); });
+                [&] { shared_[index].value().store(own, step - start_, latest_samples(index)); });
         if (loop.margin > 0) {
             fill_margins(index, step);
         }
@@ -280,9 +333,9 @@ private:
     }
 
     void write_pixel(const Site& site, const Color& color, Number step) const {
-        const Vec2 pixel = Vec2{left_, step} + site.own.run + site.own.offset;
-        const Vec2 inside = pixel - area_.first;
-        const Vec2 size = area_.end - area_.first;
+        const Vec2 pixel = Vec2{column_.left, step} + site.own.run + site.own.offset;
+        const Vec2 inside = pixel - column_.area.first;
+        const Vec2 size = column_.area.end - column_.area.first;
         only_if(has_halo(layout_.back(), site.own) & inside.x.is_below_unsigned(size.x) &
                     inside.y.is_below_unsigned(size.y),
                 [&] { write_(pixel, color); });
@@ -294,16 +347,15 @@ private:
     const SweepLayout& layout_;
     PixelEvaluator& pixels_;
     const PixelWriter& write_;
-    KernelRect area_;  // Of the whole launch.
-    Number left_;      // Of the work group's block, with its insets.
-    Number top_;       // Of the work group's column.
-    Number start_;     // The first step.
+    const std::vector<std::optional<SharedRows>>& shared_;
+    SweepColumn column_;
+    Number start_;  // The first step.
     Number place_in_run_;
+    std::optional<ir::ArrayRef> saw_alpha_;  // The opaque version sets this word where it is wrong.
 
     // For each loop but the last.
     std::vector<LiveChannels> channels_;
-    std::vector<std::optional<SharedRows>> shared_;
-    std::map<std::size_t, Numbers> latest_;  // The samples that it has computed in this step.
+    std::map<std::size_t, std::vector<Color>> latest_;  // What it has computed in this step.
 
     std::map<std::pair<std::size_t, std::size_t>, RegisterWindow> windows_;  // By reader and feed.
 };
@@ -316,7 +368,23 @@ void emit_group_loops(PassBuilder& builder, const PassKernel& kernel, PixelEvalu
     program.group_size = {static_cast<std::uint32_t>(kernel.blocks.invocations),
                           static_cast<std::uint32_t>(kernel.blocks.pixels_per_invocation), 1};
     program.min_resident_groups = static_cast<std::uint32_t>(kernel.sweep.resident_groups);
-    GroupLoops(builder, kernel, pixels, write).emit();
+
+    std::vector<LiveChannels> general = find_live_channels(kernel, false);
+    std::vector<LiveChannels> opaque =
+        kernel.sweep.tries_opaque ? find_live_channels(kernel, true) : general;
+    std::vector<std::size_t> samples;
+    for (std::size_t loop = 0; loop < general.size(); ++loop) {
+        samples.push_back(std::max(general[loop].sample_count(), opaque[loop].sample_count()));
+    }
+    const SweepContext context{builder, kernel, pixels, write,
+                               SharedRows::declare(builder, kernel, samples)};
+
+    SweepColumn column = locate_sweep(builder, kernel);
+    if (kernel.sweep.tries_opaque) {
+        column.top = GroupLoops(context, column, std::move(opaque)).emit_opaque();
+    }
+    only_if(kernel.sweep.tries_opaque ? column.top < column.bottom : builder.boolean(true),
+            [&] { GroupLoops(context, column, std::move(general)).emit_general(); });
 }
 
 }  // namespace polyglaze::image::codegen

@@ -79,13 +79,15 @@ private:
         return {.size = {width, run * invocations / width},
                 .invocations = invocations,
                 .pixels_per_invocation = run,
-                .max_unrolled_halo = is_cpu_ ? 0 : heuristics::max_unrolled_halo,
+                .max_unrolled_halo = is_cpu_ ? 0 : heuristics::gpu_max_unrolled_halo,
                 .max_window_rows = heuristics::max_window_rows};
     }
 
     bool suits(const BlockShape& block, const SweepLayout& layout) const {
-        const bool is_mostly_halo =
-            100 * written_width(layout, block) < heuristics::min_written_percent * block.size.width;
+        const std::int64_t margin = std::ranges::max(layout, {}, &LoopLayout::margin).margin;
+        // A margin costs the same however the pass is cut, unless the cut allows a wider block.
+        const std::int64_t computed = block.size.width + (depth_of(sweep_) > 1 ? 2 * margin : 0);
+        const bool is_mostly_halo = 100 * written_width(layout, block) < heuristics::min_written_percent * computed;
         // Low blocks make many steps, and each step runs all loops over taps again.
         const bool takes_many_steps = device_.max_loop_iterations != 0 &&
                                       block.size.height < heuristics::loop_limited_block_rows;
@@ -107,6 +109,7 @@ private:
         block.min_groups = std::max<std::int64_t>(units, 1) * block.resident_groups;
 
         const std::int64_t lead = std::ranges::max(layout, {}, &LoopLayout::lead).lead;
+        block.tries_opaque = !is_cpu_ && lead <= heuristics::max_window_rows;
         block.max_column_rows = device_.max_loop_iterations != 0
                                     ? heuristics::loop_limited_column_blocks * block.size.height
                                     : std::max(heuristics::min_column_rows_of_sweep,

@@ -17,7 +17,8 @@ struct LikelyValues {
 /// depends on one of the `reaches` gets an unrolled version for each likely value of its reach,
 /// on the guess that the loop's bound has the same value. A test at run time chooses among these
 /// versions and the original loop, so changing a reach needs no new program. In a version the taps
-/// have constant offsets, which lets the rows of a coarsened program share their loads.
+/// have constant offsets, which lets the rows of a coarsened program share their loads. Where many
+/// values are likely, one version serves them all, and keeps the loop's exit tests.
 ///
 /// Only what `evaluate_exactly` knows is folded, so every version gives the same bits.
 void unroll_taps(Program& program, std::span<const LikelyValues> reaches);

@@ -4,14 +4,16 @@
 #include <set>
 
 #include "compiler/ir/def_use.hpp"
-#include "compiler/passes/unroll.hpp"
+#include "compiler/passes/unroll/unroll.hpp"
 
 namespace polyglaze::ir {
 
 /// An assumption under which a loop may unroll: that all the `values` equal one number from
 /// `least` to `most`.
 struct Guess {
+    Value reach = 0;  ///< One of the values, which is a reach.
     std::set<Value> values;
+    std::set<Value> tap_counts;  ///< Those of the values that are twice that number plus 1 instead.
     std::uint32_t least = 0;
     std::uint32_t most = std::numeric_limits<std::uint32_t>::max();
 };
@@ -41,6 +43,7 @@ private:
     void classify(const Statements& statements);
     void add_reaches(Value value, Guess& guess, std::set<Value>& seen) const;
     void add_bound(Value value, Guess& guess) const;
+    void find_tap_counts(const std::set<Value>& invariants, Guess& guess) const;
     void add_repeated_loads(const Statements& statements, Guess& guess) const;
 
     const Program& program_;

@@ -1,11 +1,12 @@
-#include "compiler/passes/unroll.hpp"
+#include "compiler/passes/unroll/unroll.hpp"
 
 #include <algorithm>
 #include <map>
 
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/exact_evaluation.hpp"
-#include "compiler/passes/tap_loops.hpp"
+#include "compiler/passes/unroll/reach_range.hpp"
+#include "compiler/passes/unroll/tap_loops.hpp"
 
 // The pass is a partial evaluator: it rebuilds the program, substituting the values that it knows.
 // A loop whose exit tests all fold to constants is thereby unrolled.
@@ -20,11 +21,17 @@ using Kind = Statement::Kind;
 constexpr std::int64_t max_version_cost = 2500;
 constexpr std::int64_t max_program_cost = 8000;
 
+/// The limit for all versions of loops over taps together, of which a launch runs only a few.
+constexpr std::int64_t max_cost_of_versions = 36000;
+
+/// A loop with more likely reaches than this gets one version for them all, which may cost more.
+constexpr std::uint32_t max_versions = 8;
+constexpr std::int64_t max_range_version_cost = 8000;
+
+constexpr std::int64_t expensive_operation_cost = 100;
+
 /// The limits allow for coarsening by this much. Beyond it, statements cost more in proportion.
 constexpr std::uint32_t usual_coarsening = 4;
-
-/// The limit for the whole program on a CPU, where a version includes all of a parallel loop.
-constexpr std::int64_t max_cpu_program_cost = 30000;
 
 /// Limits for a loop with a constant count. The higher is for one that gains much: unrolling may
 /// free it of a local array, or its body is so short that the counting shows.
@@ -32,25 +39,14 @@ constexpr std::int64_t max_constant_loop_cost = 400;
 constexpr std::int64_t max_rewarding_loop_cost = 3000;
 constexpr std::size_t max_short_loop_statements = 48;
 
-std::int64_t cost_of(const Statement& statement) {
-    return info(statement.op).has(OpInfo::expensive) ? 100 : 1;
-}
-
 /// Which operations on constants are folded: all, or those whose bits `evaluate_exactly` knows.
 enum class Folding : std::uint8_t { all, exact };
-
-std::int64_t program_budget_of(const Program& program) {
-    bool is_for_cpu = false;
-    for_each_statement(program.body, [&](const Statement& statement, bool) {
-        is_for_cpu |= statement.kind == Kind::parallel_loop;
-    });
-    return is_for_cpu ? max_cpu_program_cost : max_program_cost;
-}
 
 /// What is known at one point of the old program.
 struct Knowledge {
     std::map<Value, Value> values;   ///< The new value for each old one.
     std::map<Value, Value> aliases;  ///< For a variable, the old invariant that it was set to.
+    std::int64_t least_reach = 0;    ///< In a version for a range of reaches.
 };
 
 class Unroller {
@@ -66,6 +62,7 @@ public:
     }
 
     Program unroll_taps() {
+        program_budget_ = max_cost_of_versions;
         repeats_ = std::max(program_.group_size[1] / usual_coarsening, 1U);
         return unroll();
     }
@@ -136,7 +133,8 @@ private:
             builder_.append({Kind::compute, statement.op, 0, {result}, std::move(operands)});
             return {result};
         }
-        return {builder_.convert(statement.op, type, operands)};
+        return {range_ ? range_->convert(statement.op, type, operands, known_.least_reach)
+                       : builder_.convert(statement.op, type, operands)};
     }
 
     bool would_fold_inexactly(Op op, Scalar type, const Values& operands) const {
@@ -197,6 +195,12 @@ private:
         return nested([&] { add(statements); });
     }
 
+    /// An invariant is computed once for all iterations, however costly it is.
+    std::int64_t cost_of(const Statement& statement) const {
+        const bool is_costly = info(statement.op).has(OpInfo::expensive) && loops_.invariant_definition(statement.results[0]) == nullptr;
+        return is_costly ? expensive_operation_cost : 1;
+    }
+
     /// Returns whether control can reach the end of the statements.
     bool add(const Statements& statements) {
         return std::ranges::all_of(statements, [this](const Statement& next) { return add(next); });
@@ -237,6 +241,18 @@ private:
         if (const std::optional<Bits> truth = builder_.known(condition)) {
             ++folded_branches_;
             return add(*truth != 0 ? branch.body : branch.otherwise);
+        }
+        if (const auto test = range_ ? range_->test_of(condition) : std::nullopt) {
+            const Statements& if_short = test->if_reached ? branch.otherwise : branch.body;
+            if (!if_short.empty() && if_short.back().kind == Kind::jump) {
+                builder_.append(
+                    {.kind = Kind::branch,
+                     .operands = {test->if_reached ? builder_.logical_not(condition) : condition},
+                     .body = nested(if_short)});
+                known_.least_reach = std::max(known_.least_reach, test->threshold);
+                ++folded_branches_;
+                return add(test->if_reached ? branch.body : branch.otherwise);
+            }
         }
         builder_.append({.kind = Kind::branch,
                          .operands = {condition},
@@ -280,6 +296,7 @@ private:
                 statement.kind == Kind::block ? loops_.guess_for(statement) : std::nullopt;
             if (guess && common) {
                 guess->values.merge(common->values);
+                guess->tap_counts.merge(common->tap_counts);
             }
             common = guess ? guess : common;
         });
@@ -335,7 +352,7 @@ private:
     /// does.
     bool add_constant_loop(const Statement& block) {
         const std::int64_t budget = program_budget_ > 0 ? budget_for_constant_loop(block) : 0;
-        Statements version = budget > 0 ? unrolled(block, {}, 0, budget) : Statements();
+        Statements version = budget > 0 ? unrolled(block, budget, [] {}) : Statements();
         for (Statement& statement : version) {
             builder_.append(std::move(statement));
         }
@@ -348,13 +365,12 @@ private:
             builder_.append(rebuild_construct(block));
             return;
         }
-        const std::uint32_t number = guess->most--;
-        Value guess_holds = builder_.constant(Scalar::boolean, 1);
-        for (const Value value : guess->values) {
-            const Value equal = builder_.compare(Op::iequal, read(value), builder_.integer(number));
-            guess_holds = builder_.compute(Op::bit_and, {guess_holds, equal});
-        }
-        if (Statements version = unrolled(block, guess->values, number); !version.empty()) {
+        Guess tried = *guess;
+        tried.least = guess->most - guess->least < max_versions ? guess->most : guess->least;
+        guess->most = tried.least - 1;
+        const Value reach = read(tried.reach);
+        const Value guess_holds = test_guess(tried, reach);
+        if (Statements version = version_for(block, tried, reach); !version.empty()) {
             builder_.append({.kind = Kind::branch,
                              .operands = {guess_holds},
                              .body = std::move(version),
@@ -364,19 +380,50 @@ private:
         }
     }
 
-    /// The version of a loop for when all the `guessed` values equal `number`. It is empty if the
-    /// loop cannot be unrolled.
-    Statements unrolled(const Statement& block, const std::set<Value>& guessed,
-                        std::uint32_t number, std::int64_t max_cost = max_version_cost) {
+    static ReachRange::Affine guessed_form(const Guess& guess, Value value) {
+        return guess.tap_counts.contains(value) ? ReachRange::Affine{2, 1}
+                                                : ReachRange::Affine{1, 0};
+    }
+
+    Value test_guess(const Guess& guess, Value reach) {
+        const Value excess = builder_.compute(Op::isub, {reach, builder_.integer(guess.least)});
+        Value holds =
+            builder_.compare(Op::uless, excess, builder_.integer(guess.most - guess.least + 1));
+        ReachRange range(builder_, reach, guess.most);
+        for (const Value value : guess.values) {
+            const Value guessed = range.value_of(guessed_form(guess, value));
+            holds = builder_.compute(Op::bit_and,
+                                     {holds, builder_.compare(Op::iequal, read(value), guessed)});
+        }
+        return holds;
+    }
+
+    Statements version_for(const Statement& block, const Guess& guess, Value reach) {
+        const bool is_range = guess.least < guess.most;
+        ReachRange range(builder_, is_range ? reach : builder_.integer(guess.least), guess.most);
+        range_ = is_range ? &range : nullptr;
+        Statements version =
+            unrolled(block, is_range ? max_range_version_cost : max_version_cost, [&] {
+                known_.least_reach = guess.least;
+                for (const Value value : guess.values) {
+                    known_.values[value] = range.value_of(guessed_form(guess, value));
+                }
+            });
+        range_ = nullptr;
+        return version;
+    }
+
+    /// The block with its loops unrolled, given what `assume` adds to the knowledge. It is empty if
+    /// they cannot be unrolled.
+    Statements unrolled(const Statement& block, std::int64_t max_cost,
+                        const std::function<void()>& assume) {
         is_unrolling_ = true;
         version_budget_ = max_cost;
         Statements version = nested([&] {
             std::erase_if(known_.values, [this](const auto& entry) {
                 return loops_.invariant_definition(entry.first);
             });
-            for (const Value value : guessed) {
-                known_.values[value] = builder_.integer(number);
-            }
+            assume();
             builder_.append(rebuild_construct(block));
         });
         is_unrolling_ = false;
@@ -391,12 +438,13 @@ private:
     Knowledge known_;
     std::map<Value, Value> variables_;
     std::map<std::uint32_t, std::uint32_t> labels_;
+    ReachRange* range_ = nullptr;  // While a version for a range of reaches is being built.
     std::int64_t repeats_ = 1;
     bool unrolls_constant_loops_ = false;
     bool is_unrolling_ = false;
     bool is_in_parallel_loop_ = false;
     std::int64_t version_budget_ = 0;
-    std::int64_t program_budget_ = program_budget_of(program_);
+    std::int64_t program_budget_ = max_program_cost;
     std::uint64_t folded_branches_ = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "compiler/passes/tap_loops.hpp"
+#include "compiler/passes/unroll/tap_loops.hpp"
 
 #include <algorithm>
 
@@ -66,6 +66,7 @@ void TapLoops::add_reaches(Value value, Guess& guess, std::set<Value>& seen) con
     const std::optional<Bits> component = program_.values[statement->operands[0]].constant;
     for (const LikelyValues& reach : reaches_) {
         if (component && program_.arrays[statement->target].slot + *component == reach.word) {
+            guess.reach = value;
             guess.values.insert(value);
             guess.least = std::max(guess.least, reach.least);
             guess.most = std::min(guess.most, reach.most);
@@ -86,6 +87,21 @@ void TapLoops::add_bound(Value value, Guess& guess) const {
     }
     for (const Value operand : statement->operands) {
         add_bound(operand, guess);
+    }
+}
+
+/// A bound that the loop halves is the number of its taps.
+void TapLoops::find_tap_counts(const std::set<Value>& invariants, Guess& guess) const {
+    for (const Value value : invariants) {
+        const Statement& statement = *invariant_definition(value);
+        if (statement.op == Op::sdiv && program_.values[statement.operands[1]].constant == 2) {
+            Guess halved;
+            add_bound(statement.operands[0], halved);
+            std::erase_if(halved.values, [&](Value term) {
+                return term == guess.reach || !guess.values.contains(term);
+            });
+            guess.tap_counts.merge(halved.values);
+        }
     }
 }
 
@@ -126,6 +142,7 @@ std::optional<Guess> TapLoops::guess_for(const Statement& block) const {
         }
     });
     add_repeated_loads(block.body, guess);
+    find_tap_counts(seen, guess);
     return guess;
 }
 
