@@ -8,6 +8,7 @@
 #include "compiler/passes/expand_operations.hpp"
 #include "compiler/passes/guard_divisions.hpp"
 #include "compiler/passes/loop_invariants.hpp"
+#include "compiler/passes/memory/early_loads.hpp"
 #include "compiler/passes/narrow/byte_tables.hpp"
 #include "compiler/passes/narrow/integer_sums.hpp"
 #include "compiler/passes/narrow/narrow_lanes.hpp"
@@ -82,6 +83,11 @@ void optimize_for_gpu(Program& program, const Options& options, const Features& 
         run_pass(program, "reassociation", reassociate_indices);
         run_pass(program, "simplification", simplify);
         run_pass(program, "register allocation of arrays", keep_arrays_in_registers);
+    }
+    if (options.early_loads > 0) {
+        run_pass(program, "simplification", simplify);
+        run_pass(program, "software pipelining", load_early, options.early_loads);
+        run_pass(program, "simplification", simplify);
     }
 }
 

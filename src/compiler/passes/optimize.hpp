@@ -27,6 +27,9 @@ struct Options {
     /// Whether the code between two arithmetic fences must round alike wherever it occurs, in this
     /// program and in any other. See simplify/contract.hpp.
     bool is_reproducible = false;
+
+    /// How many loaded scalars may wait in registers for their use. See memory/early_loads.hpp.
+    std::uint32_t early_loads = 0;
 };
 
 /// Runs the optimization passes in order, with a `checkpoint` before the first and after each.

@@ -59,7 +59,8 @@ compute::KernelProgram build_pass(const PassKernel& kernel) {
             {.coarsen = true,
              .vectorize = is_vectorized ? ir::Vectorize::always : ir::Vectorize::never,
              .reaches = kernel.unrolled_reaches,
-             .is_reproducible = true}};
+             .is_reproducible = true,
+             .early_loads = static_cast<std::uint32_t>(kernel.sweep.early_loads)}};
 }
 
 }  // namespace polyglaze::image

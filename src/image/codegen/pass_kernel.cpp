@@ -112,6 +112,7 @@ private:
             sweep.column_size = add_uniform(2);
         } else {
             sweep.layout = pass_.layout;
+            sweep.early_loads = pass_.block.early_loads;
             sweep.resident_groups = pass_.block.resident_groups;
         }
         for (const RowLoop& loop : pass_.sweep) {
@@ -121,6 +122,12 @@ private:
                     sweep.loops.back().reads.emplace_back(described(read.edge));
                 describe_ring(edge, sweep.loops[read.loop]);
             }
+        }
+        if (sweep.layout.size() > sweep.loops.size()) {
+            const auto last = static_cast<std::uint32_t>(sweep.loops.size() - 1);
+            const PassKernel::Edge copy{.from = kernel_.result, .line_buffer = last};
+            describe_ring(copy, sweep.loops.back());
+            sweep.loops.push_back({.reads = {copy}});
         }
         sweep.loops.back().outputs = {kernel_.result};
     }

@@ -198,6 +198,9 @@ struct PassKernel {
         UniformSlot stride;
         UniformSlot cells;  ///< The length of each channel's array.
 
+        /// Whether all that it does is to take its output from an earlier loop.
+        bool only_copies() const { return !reads.empty() && reads[0].from == outputs[0]; }
+
         std::size_t index_of(Producer output) const {
             return std::ranges::find(outputs, output) - outputs.begin();
         }
@@ -218,6 +221,7 @@ struct PassKernel {
 
         // On a GPU, which has `Blocks` too.
         SweepLayout layout;
+        std::int64_t early_loads = 0;
         std::int64_t resident_groups = 0;
 
         // On a CPU.
@@ -227,8 +231,9 @@ struct PassKernel {
         UniformSlot column_size;  ///< The width and height of what one work group computes.
 
         static auto fields(auto& self) {
-            return std::tie(self.loops, self.layout, self.resident_groups, self.rows_per_step,
-                            self.is_vectorized, self.tries_opaque, self.area, self.column_size);
+            return std::tie(self.loops, self.layout, self.early_loads, self.resident_groups,
+                            self.rows_per_step, self.is_vectorized, self.tries_opaque, self.area,
+                            self.column_size);
         }
     };
 

@@ -49,6 +49,15 @@ std::vector<Color> PixelEvaluator::evaluate_all(std::span<const Producer> produc
     return colors;
 }
 
+std::vector<Color> PixelEvaluator::evaluate_loop(const PassKernel::RowLoop& loop,
+                                                 const Position& position,
+                                                 const EvaluationHooks& hooks) {
+    if (loop.only_copies()) {
+        return {fenced(loop.outputs[0], hooks.read_line_buffer(loop.reads[0], position.pixel))};
+    }
+    return evaluate_all(loop.outputs, position, hooks);
+}
+
 /// A color as its consumers get it, behind fences. An alpha that is known to be 1 becomes a
 /// constant, so that nothing computes it.
 Color PixelEvaluator::fenced(Producer producer, Color color) const {

@@ -37,9 +37,9 @@ public:
     Color evaluate(PassKernel::Producer producer, const Position& position,
                    const EvaluationHooks& hooks);
 
-    /// The colors of several producers, with what they have in common computed once.
-    std::vector<Color> evaluate_all(std::span<const PassKernel::Producer> producers,
-                                    const Position& position, const EvaluationHooks& hooks);
+    /// The colors of a loop's outputs, with what they have in common computed once.
+    std::vector<Color> evaluate_loop(const PassKernel::RowLoop& loop, const Position& position,
+                                     const EvaluationHooks& hooks);
 
     /// Where to compute an edge's producer for a pixel that may lie outside its image.
     Vec2 position_in(const PassKernel::Edge& edge, const Vec2& pixel) const;
@@ -54,6 +54,8 @@ private:
         std::map<Producer, Color> colors;
     };
 
+    std::vector<Color> evaluate_all(std::span<const Producer> producers, const Position& position,
+                                    const EvaluationHooks& hooks);
     Color fenced(Producer producer, Color color) const;
     void evaluate_stencils(Producer producer, Site& site, std::set<Producer>& visited);
     Color color_at(Producer producer, Site& site);

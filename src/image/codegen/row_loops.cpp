@@ -295,7 +295,7 @@ private:
                 return read_ring(edge, cell, rows_by_edge.at(edge.number));
             };
             pixels.push_back(
-                {position, pixels_.evaluate_all(loops_[loop].outputs, position, {read, finish})});
+                {position, pixels_.evaluate_loop(loops_[loop], position, {read, finish})});
         }
         loop == last_loop() ? write_output(pixels) : fill_ring(loop, pixels);
         // LLVM would move the arithmetic below an earlier branch, and spill the loads above it.

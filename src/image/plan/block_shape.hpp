@@ -32,8 +32,10 @@ struct BlockShape {
     std::int64_t max_window_rows = 0;  ///< The earlier rows that a window keeps in registers.
     bool overlays_buffers = false;     ///< Saves shared memory, but takes more barriers.
     bool tries_opaque = false;         ///< Whether it may have a faster version for opaque pixels.
-    std::int64_t resident_groups =
-        0;  ///< Limits the registers. See `Program::min_resident_groups`.
+    std::int64_t early_loads = 0;      ///< The words that an invocation loads a step ahead.
+
+    /// The work groups that should fit the registers of a compute unit. 0 leaves that open.
+    std::int64_t resident_groups = 0;
 
     /// A loop narrows its column until the line buffers take about this much.
     std::uint64_t cache_bytes = 0;
@@ -47,7 +49,7 @@ struct BlockShape {
         return std::tie(self.size.width, self.size.height, self.invocations,
                         self.pixels_per_invocation, self.runs_as_loop, self.is_vectorized,
                         self.max_unrolled_halo, self.max_window_rows, self.overlays_buffers,
-                        self.tries_opaque, self.resident_groups, self.cache_bytes,
+                        self.tries_opaque, self.early_loads, self.resident_groups, self.cache_bytes,
                         self.max_column_rows, self.min_groups);
     }
 };

@@ -29,6 +29,10 @@ public:
 
     SweepLayout run() {
         choose_directions_and_leads();
+        if (layout_.back().runs_across) {
+            needs_.push_back({{layout_.size() - 1, {}}});
+            layout_.emplace_back();
+        }
         for (std::size_t loop = 0; loop < layout_.size(); ++loop) {
             for (const auto& [producer, needs] : needs_[loop]) {
                 add_feed(layout_[loop], producer, needs);
@@ -108,6 +112,12 @@ SweepLayout lay_out(const Sweep& sweep, const GraphShape& shape, const BlockShap
     return Layouter(sweep, shape, block).run();
 }
 
+bool is_feasible(const SweepLayout& layout, const BlockShape& block) {
+    return block.size.pixels() == block.invocations * block.pixels_per_invocation &&
+           written_width(layout, block) > 0 &&
+           2 * std::ranges::max(layout, {}, &LoopLayout::margin).margin <= block.size.width;
+}
+
 std::int64_t written_width(const SweepLayout& layout, const BlockShape& block) {
     return block.size.width - 2 * layout.back().inset;
 }
@@ -115,7 +125,7 @@ std::int64_t written_width(const SweepLayout& layout, const BlockShape& block) {
 std::uint64_t shared_bytes(const Sweep& sweep, const SweepLayout& layout, const BlockShape& block) {
     std::int64_t lasting = 0;
     std::vector<std::int64_t> overlaid(layout.back().phase + 1);  // By phase.
-    for (std::size_t index = 0; index < layout.size(); ++index) {
+    for (std::size_t index = 0; index < sweep.size(); ++index) {
         const LoopLayout& loop = layout[index];
         (loop.is_overlaid ? overlaid[loop.phase] : lasting) +=
             sweep[index].outputs * loop.shared_rows * loop.stride(block.size.width);

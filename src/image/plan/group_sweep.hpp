@@ -63,12 +63,17 @@ struct LoopLayout {
     }
 };
 
-/// For each loop of a sweep.
+/// For each loop of a sweep. Neighboring invocations must write neighboring pixels, so if the last
+/// loop runs across, one more follows, which only copies its pixels to the output.
 using SweepLayout = std::vector<LoopLayout>;
 
 SweepLayout lay_out(const Sweep& sweep, const GraphShape& shape, const BlockShape& block);
 
-/// The width of the column that one work group writes. A valid schedule makes it positive.
+/// Whether a block's runs cover it exactly, and its halos leave columns to write and add at most as
+/// many again.
+bool is_feasible(const SweepLayout& layout, const BlockShape& block);
+
+/// The width of the column that one work group writes.
 std::int64_t written_width(const SweepLayout& layout, const BlockShape& block);
 
 // Bounds on what a sweep takes, which count four channels for each buffered node.

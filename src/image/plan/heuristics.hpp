@@ -88,6 +88,10 @@ inline constexpr std::int64_t registers_per_pixel_of_run = 8;
 inline constexpr std::int64_t max_registers = 255;
 inline constexpr std::int64_t registers_of_compute_unit = 64 << 10;
 
+/// The words that an invocation loads a step ahead: enough for a run of floats, or of bytes.
+inline constexpr std::int64_t early_loads = 40;
+inline constexpr std::int64_t early_loads_beside_windows = 28;
+
 /// With this many work groups on a compute unit, some are busy while others wait at a barrier.
 inline constexpr std::int64_t max_resident_sweeps = 4;
 

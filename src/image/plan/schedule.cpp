@@ -102,10 +102,10 @@ void validate_group_sweep(const Pass& pass, const GraphShape& shape,
     const auto require = [&](bool is_met, std::string_view rule) {
         require_rule(is_met, "node", pass.result, rule);
     };
-    require(block.size.pixels() == block.invocations * block.pixels_per_invocation,
-            "with line buffers, a block must have exactly one run of pixels for each invocation");
     const SweepLayout layout = lay_out(pass.sweep, shape, block);
-    require(written_width(layout, block) > 0, "its halos leave no column of the block to write");
+    require(is_feasible(layout, block),
+            "with line buffers, a block must have exactly one run of pixels for each invocation, "
+            "and be wider than its halos");
     require(shared_bytes(pass.sweep, layout, block) <= device.limits.shared_memory,
             "its line buffers do not fit the device's shared memory");
 }

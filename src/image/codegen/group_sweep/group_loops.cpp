@@ -155,12 +155,30 @@ private:
     void run_loop(std::size_t loop, Number step) {
         const Site site = site_of(loop, step);
         advance_windows(loop, site, step);
-        if (loop != last_loop()) {
+        if (loop == last_loop()) {
+            only_if(step >= column_.top,
+                    [&] { write_pixel(site, compute(loop, site, step).front(), step); });
+        } else if (kernel_.sweep.loops[loop + 1].only_copies()) {
+            latest_.insert_or_assign(loop,
+                                     std::vector<Color>{result_after_warmup(loop, site, step)});
+        } else {
             latest_.insert_or_assign(loop, compute(loop, site, step));
-            return;
         }
-        only_if(step >= column_.top,
-                [&] { write_pixel(site, compute(loop, site, step).front(), step); });
+    }
+
+    /// The pass's result, or zeros above the column.
+    Color result_after_warmup(std::size_t loop, const Site& site, Number step) const {
+        const Color zeros(4, builder_.real(0));
+        std::vector<ir::Variable> channels(zeros.begin(), zeros.end());
+        only_if(step >= column_.top, [&] {
+            const Color color = compute(loop, site, step).front();
+            for (std::size_t channel = 0; channel < color.size(); ++channel) {
+                channels[channel].set(color[channel]);
+            }
+        });
+        Color result;
+        std::ranges::transform(channels, std::back_inserter(result), &ir::Variable::get);
+        return result;
     }
 
     /// The first pixel of the invocation's run. Neighboring invocations lie across the runs.
@@ -289,8 +307,8 @@ private:
             }
             return color;
         };
-        return pixels_.evaluate_all(kernel_.sweep.loops[loop].outputs, site.position,
-                                    {read_buffer, assume_opaque});
+        return pixels_.evaluate_loop(kernel_.sweep.loops[loop], site.position,
+                                     {read_buffer, assume_opaque});
     }
 
     /// Whether the invocation's run lies between the loop's insets.
@@ -314,21 +332,19 @@ private:
     void fill_margins(std::size_t loop, Number step) const {
         const std::int64_t margin = layout_[loop].margin;
         const std::int64_t cells = 2 * margin * blocks_.height;
-        const auto fill_cell = [&](Number item) {
+        const Number zero = builder_.integer(0);
+        for (std::int64_t first = 0; first < cells; first += blocks_.invocations) {
+            const Number item = builder_.invocation_id(0) + first;
             const Number column = item.apply(ir::Op::urem, 2 * margin) - margin;
-            const Number zero = builder_.integer(0);
-            const Cell cell{{select(column < 0, column, column + blocks_.width),
-                             item.apply(ir::Op::udiv, 2 * margin)},
+            const Number row = item.apply(ir::Op::udiv, 2 * margin);
+            const Cell cell{{select(column < 0, column, column + blocks_.width), row},
                             {zero, zero}};
             const std::vector<Color> colors = compute(loop, site_at(loop, cell, step), step);
-            shared_[loop].value().store(cell, step - start_, channels_[loop].samples_of(colors));
-        };
-        const Number first = builder_.invocation_id(0);
-        if (cells > blocks_.invocations) {
-            for_range(first, builder_.integer(cells), blocks_.invocations, fill_cell);
-        } else {
-            only_if(cells == blocks_.invocations ? builder_.boolean(true) : first < cells,
-                    [&] { fill_cell(first); });
+            const bool is_full_round = first + blocks_.invocations <= cells;
+            only_if(is_full_round ? builder_.boolean(true) : item < cells, [&] {
+                shared_[loop].value().store(cell, step - start_,
+                                            channels_[loop].samples_of(colors));
+            });
         }
     }
 

@@ -98,8 +98,8 @@ private:
             return color;
         };
         const std::vector<Color> colors =
-            pixels_.evaluate_all(kernel_.sweep.loops[loop].outputs, {pixel_, pixel_},
-                                 {std::bind_front(&SweepModel::read, this), finish});
+            pixels_.evaluate_loop(kernel_.sweep.loops[loop], {pixel_, pixel_},
+                                  {std::bind_front(&SweepModel::read, this), finish});
         if (loop + 1 == kernel_.sweep.loops.size()) {
             buffer_writer(builder_, kernel_.output, "output")(pixel_, colors.front());
         } else {

@@ -87,11 +87,12 @@ private:
         const std::int64_t margin = std::ranges::max(layout, {}, &LoopLayout::margin).margin;
         // A margin costs the same however the pass is cut, unless the cut allows a wider block.
         const std::int64_t computed = block.size.width + (depth_of(sweep_) > 1 ? 2 * margin : 0);
-        const bool is_mostly_halo = 100 * written_width(layout, block) < heuristics::min_written_percent * computed;
+        const bool is_mostly_halo =
+            100 * written_width(layout, block) < heuristics::min_written_percent * computed;
         // Low blocks make many steps, and each step runs all loops over taps again.
         const bool takes_many_steps = device_.max_loop_iterations != 0 &&
                                       block.size.height < heuristics::loop_limited_block_rows;
-        return !is_mostly_halo && !takes_many_steps &&
+        return is_feasible(layout, block) && !is_mostly_halo && !takes_many_steps &&
                registers_for(block, layout) <= heuristics::max_registers;
     }
 
@@ -109,6 +110,11 @@ private:
         block.min_groups = std::max<std::int64_t>(units, 1) * block.resident_groups;
 
         const std::int64_t lead = std::ranges::max(layout, {}, &LoopLayout::lead).lead;
+        const bool has_windows = window_registers(sweep_, layout) > 0;
+        if (!is_cpu_) {
+            block.early_loads =
+                has_windows ? heuristics::early_loads_beside_windows : heuristics::early_loads;
+        }
         block.tries_opaque = !is_cpu_ && lead <= heuristics::max_window_rows;
         block.max_column_rows = device_.max_loop_iterations != 0
                                     ? heuristics::loop_limited_column_blocks * block.size.height
