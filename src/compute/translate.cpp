@@ -78,8 +78,9 @@ void require_arguments_fit(const compiler::KernelInterface& kernel,
 }  // namespace
 
 ir::Program optimize_for(KernelProgram kernel, const hal::Description& device) {
-    ir::optimize(kernel.program, kernel.options, backend_of(device).features(device),
-                 device.vector_width);
+    ir::Features features = backend_of(device).features(device);
+    features.max_buffers = device.max_inputs;
+    ir::optimize(kernel.program, kernel.options, features, device.vector_width);
     if (device.max_loop_iterations != 0) {
         ir::add_loop_probe(kernel.program, device.max_loop_iterations);
         ir::checkpoint(kernel.program, "the loop probe");
@@ -103,7 +104,8 @@ ir::SubgroupFeatures subgroups_of(const hal::Description& device) {
 
 std::string translation_identity(const std::string& kernel, const hal::Description& device) {
     return base::pack(device.code.format, backend_of(device).identity(device), device.vector_width,
-                      device.max_loop_iterations, device.limits.subgroup_size, kernel);
+                      device.max_loop_iterations, device.max_inputs, device.limits.subgroup_size,
+                      kernel);
 }
 
 void require_local_arrays_fit(const ir::Program& program, const hal::Description& device) {

@@ -3,11 +3,10 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
 #include "api/internals.hpp"
 #include "api/render_options.hpp"
 #include "compiler/backends/registry.hpp"
+#include "devices_under_test.hpp"
 #include "image/graph/apply/apply.hpp"
 #include "image/render/render.hpp"
 #include "polyglaze/device.hpp"
@@ -15,21 +14,6 @@
 
 namespace polyglaze::image::test {
 namespace {
-
-/// Chooses as the device suite does, whose harness cannot be linked with the library's objects.
-std::vector<Device> devices_under_test() {
-    const auto setting = [](const char* name, const char* otherwise) {
-        const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets it.
-        return std::string(value != nullptr && *value != '\0' ? value : otherwise);
-    };
-    const testing::Matcher<const std::string&> is_wanted =
-        testing::ContainsRegex(setting("POLYGLAZE_TEST_DEVICES", "."));
-    std::vector<Device> devices = Device::select(setting("POLYGLAZE_DEVICE", "all"));
-    std::erase_if(devices, [&](const Device& device) {
-        return !is_wanted.Matches(device.info().id + " (" + device.info().name + ")");
-    });
-    return devices;
-}
 
 std::vector<float> whole_numbers(const Size& size, std::mt19937& random) {
     std::vector<float> samples(4 * size.pixels());

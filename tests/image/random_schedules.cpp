@@ -136,6 +136,9 @@ BlockShape random_block(const hal::Description& device, std::mt19937& random) {
         block.max_window_rows = one_of({0, 8, 16, 16}, random);
         block.overlays_buffers = below(2, random) == 0;
         block.early_loads = one_of({0, 3, 40}, random);
+        block.patch = {one_of({1, 4}, random), one_of({1, 1, 2}, random)};
+        block.access_bytes = one_of({0, 4, 16}, random);
+        block.reuses_rows = below(2, random) == 0;
     }
     block.max_unrolled_halo = one_of({0, 0, 2, 8}, random);
     block.max_column_rows = block.size.height * one_of({1, 2, 3, 100}, random);

@@ -8,8 +8,9 @@ namespace {
 /// `fraction` is below 1, so only the second pixel can have no weight.
 Numbers interpolate_pixels(const Numbers& first, const Numbers& second, Number fraction) {
     return map_components({first, second}, [&](const Numbers& ends) {
-        const Number mixed = mix(ends[0], ends[1], fraction);
-        return select(fraction.equals(0), ends[0], mixed);
+        // In this form a GPU needs no selection, only a predicate on the sum.
+        const Number from_first = ends[0] * (1 - fraction);
+        return select(fraction.equals(0), from_first, from_first + ends[1] * fraction);
     });
 }
 

@@ -40,6 +40,9 @@ struct Features {
     TypeSet atomic_add_types = {};
 
     SubgroupFeatures subgroups = {};
+
+    /// The buffers and textures that a kernel may use beside its table. It comes from the device.
+    std::uint64_t max_buffers = 0;
 };
 
 /// Type legalization: rewrites a scalar program so that it computes only in native types.

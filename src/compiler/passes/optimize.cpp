@@ -9,6 +9,8 @@
 #include "compiler/passes/guard_divisions.hpp"
 #include "compiler/passes/loop_invariants.hpp"
 #include "compiler/passes/memory/early_loads.hpp"
+#include "compiler/passes/memory/merge_accesses.hpp"
+#include "compiler/passes/memory/reuse_rows.hpp"
 #include "compiler/passes/narrow/byte_tables.hpp"
 #include "compiler/passes/narrow/integer_sums.hpp"
 #include "compiler/passes/narrow/narrow_lanes.hpp"
@@ -75,6 +77,10 @@ void optimize_for_gpu(Program& program, const Options& options, const Features& 
     run_pass(program, "type legalization", legalize_types, features);
     run_pass(program, "loop-invariant code motion", hoist_loop_invariants, Hoisting::innermost);
 
+    if (options.reuses_rows) {
+        run_pass(program, "simplification", simplify);
+        run_pass(program, "row reuse", reuse_rows);
+    }
     if (options.coarsen && program.group_size[1] > 1) {
         run_pass(program, "coarsening", coarsen);
     }
@@ -83,6 +89,11 @@ void optimize_for_gpu(Program& program, const Options& options, const Features& 
         run_pass(program, "reassociation", reassociate_indices);
         run_pass(program, "simplification", simplify);
         run_pass(program, "register allocation of arrays", keep_arrays_in_registers);
+    }
+    if (options.merges_accesses) {
+        run_pass(program, "simplification", simplify);
+        run_pass(program, "access merging", merge_accesses, features.max_buffers);
+        run_pass(program, "simplification", simplify);
     }
     if (options.early_loads > 0) {
         run_pass(program, "simplification", simplify);

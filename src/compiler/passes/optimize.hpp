@@ -19,6 +19,10 @@ struct Options {
     /// Whether to merge the invocations along the work group's second axis. See coarsen.hpp.
     bool coarsen = false;
 
+    // For a GPU. See the files of those names in the folder `memory`.
+    bool merges_accesses = false;
+    bool reuses_rows = false;
+
     Vectorize vectorize = Vectorize::if_profitable;
 
     /// Loops over taps are unrolled for each of these. See unroll.hpp.

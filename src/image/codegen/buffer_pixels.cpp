@@ -1,5 +1,9 @@
 #include "image/codegen/buffer_pixels.hpp"
 
+#include <bit>
+#include <numeric>
+#include <optional>
+
 #include "image/pixels/page_grid.hpp"
 
 namespace polyglaze::image::codegen {
@@ -45,14 +49,25 @@ ir::Array array_for(const PassKernel::Image& image, const std::string& name) {
 /// A buffer that holds a rectangle of an image.
 class PixelBuffer {
 public:
-    PixelBuffer(PassBuilder& builder, const PassKernel::Image& image, const std::string& name)
+    PixelBuffer(PassBuilder& builder, const PassKernel::Image& image, const std::string& name,
+                std::optional<ColumnRuns> runs = std::nullopt)
         : builder_(&builder),
           image_(&image),
           name_(name),
-          array_(builder.ir_builder(), array_for(image, name)) {}
+          array_(builder.image_buffer(array_for(image, name))),
+          runs_(runs) {}
+
+    Number holds_runs() const {
+        const KernelRect held = rect();
+        const auto [origin, row_step] = addressing();
+        const Number low_bits = (origin + offset_in_row(runs_->first)) | row_step;
+        return (runs_->first >= held.first.x) & (runs_->end <= held.end.x) &
+               (low_bits & (run_alignment() - 1)).equals(0);
+    }
 
     Color load(const Vec2& pixel) const {
-        const Number index = index_of(rect().clamped(pixel));
+        const Vec2 nearest = rect().clamped(pixel);
+        const Number index = index_of(runs_ ? Vec2{pixel.x, nearest.y} : nearest);
         Numbers channels = load_codes(index);
         if (!holds_floats()) {
             for (Number& channel : channels) {
@@ -80,16 +95,41 @@ private:
 
     Numbers strides() const { return builder_->integers(image_->strides, name_ + "_strides"); }
 
+    Vec2 addressing() const {
+        return builder_->integer_pair(image_->addressing, name_ + "_addressing");
+    }
+
+    std::size_t elements_per_pixel() const {
+        return image_->planar || image_->has_pixel_elements() ? 1 : image_->components.size();
+    }
+
+    Number offset_in_row(Number x) const {
+        return image_->is_strided() ? x * strides()[0] : x * elements_per_pixel();
+    }
+
+    /// In elements: the widest access into which a run can be cut.
+    std::size_t run_alignment() const {
+        if (image_->is_strided() || image_->planar) {
+            return 1;
+        }
+        constexpr std::size_t widest_access = 16;
+        const std::size_t element =
+            sample_size(image_->type) * (image_->has_pixel_elements() ? 4 : 1);
+        return std::gcd(widest_access / element, runs_->length * elements_per_pixel());
+    }
+
     /// The index of a pixel's first element.
     Number index_of(const Vec2& pixel) const {
-        const auto [origin, row_step] =
-            builder_->integer_pair(image_->addressing, name_ + "_addressing");
-        const Number row = origin + pixel.y * row_step;
-        if (image_->is_strided()) {
-            return row + pixel.x * strides()[0];
+        const auto [origin, row_step] = addressing();
+        if (!runs_ || run_alignment() == 1) {
+            const Number row = origin + pixel.y * row_step;
+            return row + offset_in_row(pixel.x);
         }
-        const bool is_one_element = image_->planar || image_->has_pixel_elements();
-        return row + pixel.x * (is_one_element ? 1 : image_->components.size());
+        // The shifts change nothing, but show the alignment to the optimization passes.
+        const int bits = std::countr_zero(run_alignment());
+        const Number start = (origin + offset_in_row(runs_->first)) >> bits;
+        const Number row = (start + pixel.y * (row_step >> bits)) << bits;
+        return row + offset_in_row(pixel.x - runs_->first);
     }
 
     /// The index of a sample, given that of its pixel. For interleaved samples it is a sum with a
@@ -146,6 +186,7 @@ private:
     const PassKernel::Image* image_;
     std::string name_;
     ir::ArrayRef array_;
+    std::optional<ColumnRuns> runs_;  // If set, it accesses only these columns.
 };
 
 /// Marks a pixel's page as read, and returns the pixel's position among the frames. Those form an
@@ -191,6 +232,22 @@ PixelLoader buffer_loader(PassBuilder& builder, const PassKernel::Image& image,
 PixelWriter buffer_writer(PassBuilder& builder, const PassKernel::Image& image,
                           const std::string& name) {
     const PixelBuffer buffer(builder, image, name);
+    return [buffer](const Vec2& pixel, const Color& color) { buffer.store(pixel, color); };
+}
+
+Number holds_runs(PassBuilder& builder, const PassKernel::Image& image, const ColumnRuns& runs) {
+    return PixelBuffer(builder, image, "image", runs).holds_runs();
+}
+
+PixelLoader run_loader(PassBuilder& builder, const PassKernel::Image& image,
+                       const ColumnRuns& runs) {
+    const PixelBuffer buffer(builder, image, "input", runs);
+    return [buffer](const Vec2& pixel) { return buffer.load(pixel); };
+}
+
+PixelWriter run_writer(PassBuilder& builder, const PassKernel::Image& image,
+                       const ColumnRuns& runs) {
+    const PixelBuffer buffer(builder, image, "output", runs);
     return [buffer](const Vec2& pixel, const Color& color) { buffer.store(pixel, color); };
 }
 

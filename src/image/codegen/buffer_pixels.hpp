@@ -21,6 +21,30 @@ PixelLoader buffer_loader(PassBuilder& builder, const PassKernel::Image& image,
 PixelWriter buffer_writer(PassBuilder& builder, const PassKernel::Image& image,
                           const std::string& name);
 
+/// Columns of an image, cut into runs of `length` pixels from the first.
+struct ColumnRuns {
+    Number first;
+    Number end;
+    std::int64_t length = 1;
+};
+
+/// Whether the functions below take the image.
+inline bool can_move_runs(const PassKernel::Image& image) {
+    return image.storage == Storage::buffer && !image.is_paged;
+}
+
+/// A boolean: whether the image's buffer holds the columns, with every run of every row aligned for
+/// the widest accesses that can move it.
+Number holds_runs(PassBuilder& builder, const PassKernel::Image& image, const ColumnRuns& runs);
+
+// These are for pixels in the columns, where `holds_runs` is true. Loads clamp only the row. The
+// accesses to the pixels of a run become wide ones (`ir::merge_accesses`), provided that no branch
+// lies between them, and that `x - runs.first` is a sum of multiples of the length and a constant.
+PixelLoader run_loader(PassBuilder& builder, const PassKernel::Image& image,
+                       const ColumnRuns& runs);
+PixelWriter run_writer(PassBuilder& builder, const PassKernel::Image& image,
+                       const ColumnRuns& runs);
+
 /// A float as it is stored in a sample of 8 or 16 bits, in the low bits of a word.
 Number sample_code(Number sample, SampleType type);
 

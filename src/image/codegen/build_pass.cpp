@@ -1,8 +1,8 @@
 #include "image/codegen/build_pass.hpp"
 
-#include "image/codegen/block_loops.hpp"
 #include "image/codegen/group_sweep/group_loops.hpp"
 #include "image/codegen/histogram_counter.hpp"
+#include "image/codegen/patch_loops.hpp"
 #include "image/codegen/pixel_evaluator.hpp"
 #include "image/codegen/row_loops.hpp"
 #include "image/codegen/texture_pixels.hpp"
@@ -20,7 +20,7 @@ auto loops_for(const PassKernel& kernel) {
     if (kernel.sweeps_on_gpu()) {
         return &emit_group_loops;
     }
-    return kernel.sweeps_on_cpu() ? &emit_row_loops : &emit_block_loops;
+    return kernel.sweeps_on_cpu() ? &emit_row_loops : &emit_patch_loops;
 }
 
 void emit_compute_kernel(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels) {
@@ -57,6 +57,8 @@ compute::KernelProgram build_pass(const PassKernel& kernel) {
     // Inlining recurses as deeply as a stage's statements are nested.
     return {os::with_large_stack([&] { return codegen::build_program(kernel); }),
             {.coarsen = true,
+             .merges_accesses = !kernel.draws(),
+             .reuses_rows = kernel.blocks.reuses_rows,
              .vectorize = is_vectorized ? ir::Vectorize::always : ir::Vectorize::never,
              .reaches = kernel.unrolled_reaches,
              .is_reproducible = true,

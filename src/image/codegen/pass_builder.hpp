@@ -53,6 +53,11 @@ public:
     Vec2 integer_pair(const UniformSlot& slot, std::string_view name);
     KernelRect rect(const UniformSlot& slot, std::string_view name);
 
+    /// The array of an image's buffer, which is declared when it is first used.
+    ir::ArrayRef image_buffer(const ir::Array& array) {
+        return image_buffers_.try_emplace(array.slot, builder_, array).first->second;
+    }
+
     /// Declares a buffer, a texture or a draw target.
     ir::ArrayRef bound_array(ir::Space space, std::uint32_t slot, ir::Scalar type,
                              std::string name);
@@ -78,7 +83,8 @@ private:
     ir::ArrayRef group_id_{builder_, {ir::Space::group_id, "group_id", ir::Scalar::i32, 3}};
     ir::ArrayRef invocation_id_{builder_,
                                 {ir::Space::invocation_id, "invocation_id", ir::Scalar::i32, 3}};
-    std::map<std::uint32_t, ir::ArrayRef> uniforms_;  // By offset.
+    std::map<std::uint32_t, ir::ArrayRef> uniforms_;       // By offset.
+    std::map<std::uint32_t, ir::ArrayRef> image_buffers_;  // By slot.
 };
 
 /// The color that an image's stored channels make. Grey fills red, green and blue, and a missing

@@ -97,6 +97,11 @@ private:
                           .height = block.size.height,
                           .invocations = block.invocations,
                           .pixels_per_invocation = block.pixels_per_invocation,
+                          .patch_width = block.patch.width,
+                          .patch_height = block.patch.height,
+                          .access_bytes = block.access_bytes,
+                          .reuses_rows = block.reuses_rows,
+                          .has_one_block = block.max_column_rows == block.size.height,
                           .area = add_uniform(4),
                           .column_rows = add_uniform(1),
                           .warmup_rows = add_uniform(1)};

@@ -169,13 +169,20 @@ struct PassKernel {
         std::int64_t height = 0;
         std::int64_t invocations = 1;
         std::int64_t pixels_per_invocation = 1;
-        UniformSlot area;         ///< The left, top, right and bottom of what is computed.
-        UniformSlot column_rows;  ///< The rows of one work group.
-        UniformSlot warmup_rows;  ///< How far above its column a work group starts to fill.
+        std::int64_t patch_width = 1;
+        std::int64_t patch_height = 1;
+        std::int64_t access_bytes = 0;
+        bool reuses_rows = false;
+        bool has_one_block = false;  ///< Whether a work group's column never has more.
+        UniformSlot area;            ///< The left, top, right and bottom of what is computed.
+        UniformSlot column_rows;     ///< The rows of one work group.
+        UniformSlot warmup_rows;     ///< How far above its column a work group starts to fill.
 
         static auto fields(auto& self) {
             return std::tie(self.width, self.height, self.invocations, self.pixels_per_invocation,
-                            self.area, self.column_rows, self.warmup_rows);
+                            self.patch_width, self.patch_height, self.access_bytes,
+                            self.reuses_rows, self.has_one_block, self.area, self.column_rows,
+                            self.warmup_rows);
         }
     };
 

@@ -98,7 +98,10 @@ Color PixelEvaluator::color_at(Producer producer, Site& site) {
             alpha = select(abs(ir::arithmetic_fence(alpha) - 1) <= alpha_rounding, 1, alpha);
         }
     } else {
-        color = loaders_[producer](site.position.unclamped);
+        const auto own = site.hooks.loaders.find(producer);
+        const PixelLoader& load =
+            own != site.hooks.loaders.end() ? own->second : loaders_[producer];
+        color = load(site.position.unclamped);
     }
     if (site.hooks.finish) {
         color = site.hooks.finish(producer, std::move(color));

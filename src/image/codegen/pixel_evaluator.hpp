@@ -27,6 +27,8 @@ struct EvaluationHooks {
     std::function<Color(const PassKernel::Edge& edge, const Vec2& wanted)> read_line_buffer;
     /// If set, it has the last word on each color that is loaded from an input or computed.
     std::function<Color(PassKernel::Producer producer, Color color)> finish;
+    /// These take the place of the usual loaders of some inputs.
+    std::map<PassKernel::Producer, PixelLoader> loaders;
 };
 
 class PixelEvaluator {

@@ -14,6 +14,15 @@ std::string describe(const BlockShape& block) {
     if (block.pixels_per_invocation > 1) {
         text += fmt::format(" of {} pixels", block.pixels_per_invocation);
     }
+    if (block.patch.pixels() > 1) {
+        text += fmt::format(" of {}x{} pixels", block.patch.width, block.patch.height);
+    }
+    if (block.access_bytes > 0) {
+        text += fmt::format(", storing {} bytes at once", block.access_bytes);
+    }
+    if (block.reuses_rows) {
+        text += ", reusing rows";
+    }
     if (block.max_unrolled_halo > 0) {
         text += fmt::format(", unrolled up to a reach of {}", block.max_unrolled_halo);
     }

@@ -18,8 +18,19 @@ struct BlockShape {
     /// Of one work group. A group that runs as a loop has one.
     std::int64_t invocations = 1;
 
-    /// The neighboring pixels that one invocation computes together (thread coarsening).
+    /// With line buffers: the neighboring pixels that one invocation computes together.
     std::int64_t pixels_per_invocation = 1;
+
+    // For a GPU's pass without line buffers. See patch_loops.hpp.
+
+    /// The columns and rows of pixels that one invocation computes together.
+    Size patch{1, 1};
+    /// Inside the image, a patch's pixels lie side by side until they fill stores of so many bytes:
+    /// a power of two up to 16. With 0, the kernel has no version for the interior.
+    std::int64_t access_bytes = 0;
+    /// Whether an invocation keeps its work on an input's rows for its next block. See
+    /// `ir::reuse_rows`.
+    bool reuses_rows = false;
 
     /// Whether the work group is one thread's loop on a CPU. See sweep.hpp.
     bool runs_as_loop = false;
@@ -47,7 +58,8 @@ struct BlockShape {
 
     static auto fields(auto& self) {
         return std::tie(self.size.width, self.size.height, self.invocations,
-                        self.pixels_per_invocation, self.runs_as_loop, self.is_vectorized,
+                        self.pixels_per_invocation, self.patch.width, self.patch.height,
+                        self.access_bytes, self.reuses_rows, self.runs_as_loop, self.is_vectorized,
                         self.max_unrolled_halo, self.max_window_rows, self.overlays_buffers,
                         self.tries_opaque, self.early_loads, self.resident_groups, self.cache_bytes,
                         self.max_column_rows, self.min_groups);

@@ -117,6 +117,13 @@ struct EdgeShape {
         return can_be_swept && (device.runs_groups_as_loops || suits_gpu);
     }
 
+    /// Whether a few reads enlarge the producer, so that the next row of the consumer mostly reads
+    /// the same rows, in the same columns.
+    bool repeats_rows() const {
+        return axes[0] != PixelMap::Axis::mixed && axes[1] == PixelMap::Axis::scaled &&
+               halo.y > 0 && reads > 1 && repeats > reads;
+    }
+
     bool operator==(const EdgeShape& other) const = default;
 
     static auto fields(auto& self) {

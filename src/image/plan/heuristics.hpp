@@ -38,16 +38,11 @@ inline constexpr std::uint32_t max_repeats_of_product = 32;
 
 inline constexpr Size gpu_block{128, 4};
 
-/// A pass that reads mostly above and below a pixel hits the cache only in a tall block.
-inline constexpr Size gpu_block_for_vertical_reads{32, 16};
-
 /// So each invocation computes four pixels of a full block.
 inline constexpr std::uint64_t gpu_invocations = 128;
 
-/// The pixels that a coarsened invocation computes together. Coarsening multiplies the code and the
-/// registers, so a pass above this code size is not coarsened.
+/// The pixels that a coarsened invocation computes together.
 inline constexpr std::int64_t coarsening = 4;
-inline constexpr std::uint64_t max_code_size_to_coarsen = 1000;
 
 /// On a CPU, loops over a longer halo gain little from unrolling. On a GPU, a run's pixels share
 /// their taps only in an unrolled loop.
@@ -94,6 +89,42 @@ inline constexpr std::int64_t early_loads_beside_windows = 28;
 
 /// With this many work groups on a compute unit, some are busy while others wait at a barrier.
 inline constexpr std::int64_t max_resident_sweeps = 4;
+
+// Blocks of a GPU's pass without line buffers.
+
+/// See `BlockShape`.
+struct PatchLayout {
+    Size patch;
+    Size invocations;  ///< How a work group's patches lie in a block.
+    std::int64_t access_bytes = 0;
+    std::int64_t blocks_in_column = 1;
+};
+
+/// Memory runs at full speed if each invocation has a few wide loads under way.
+inline constexpr PatchLayout patches_for_rows{{4, 2}, {32, 4}, 16};
+
+/// A square patch is transposed in registers, so its loads are as wide as its stores.
+inline constexpr PatchLayout patches_for_columns{{4, 4}, {8, 16}, 16};
+
+/// The pixels of a row share the weights and the rows of vertical taps, and those of a column share
+/// the same of horizontal ones.
+inline constexpr PatchLayout patches_for_vertical_taps{{4, 1}, {32, 4}, 16};
+inline constexpr PatchLayout patches_for_taps{{1, 4}, {32, 4}};
+
+/// Computed positions hit the fewest cache lines if neighboring invocations take neighboring
+/// pixels, so runs only fill words.
+inline constexpr PatchLayout patches_for_scattered_reads{{4, 1}, {16, 8}, 4};
+
+/// An invocation goes down many rows, and keeps those of the input that it will read again.
+inline constexpr PatchLayout patches_for_enlarging{{4, 1}, {64, 1}, 4, 32};
+
+/// Patches shrink until the code of all their pixels is at most this. A pass whose single pixel has
+/// more also gets no version for the interior.
+inline constexpr std::uint64_t max_code_size_of_patch = 2000;
+
+/// Columns are shortened until each compute unit has this many invocations.
+inline constexpr std::int64_t patch_invocations_per_compute_unit = 1024;
+inline constexpr std::int64_t loop_limited_patch_blocks = 8;
 
 // Sweeps, on a CPU.
 

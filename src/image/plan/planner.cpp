@@ -126,7 +126,8 @@ private:
             pass.layout = lay_out(pass.sweep, shape_, pass.block);
         } else if (has_paged_input(pass)) {
             // A paged read branches on its page's entry, so neighboring pixels share little.
-            pass.block.pixels_per_invocation = 1;
+            pass.block.patch = {1, 1};
+            pass.block.access_bytes = 0;
             pass.block.max_unrolled_halo = 0;
         }
         if (pass.window) {
@@ -187,10 +188,7 @@ private:
     /// needs the shared memory for itself, and must see each pixel once.
     bool can_write(const Pass& pass, const Packing& destination) const {
         const bool is_plain = !pass.has_line_buffers() && !pass.window && !has_paged_input(pass);
-        if (destination.is_histogram()) {
-            return is_plain && pass.block.pixels_per_invocation == 1;
-        }
-        return is_plain || destination.storage == Storage::buffer;
+        return is_plain || (destination.storage == Storage::buffer && !destination.is_histogram());
     }
 
     /// The node's own pass writes the destination if it can, and if nothing else uses the node.
@@ -215,6 +213,7 @@ private:
         output.is_external = result.destination == PlanOptions::Destination::external;
         output.is_result = true;
         if (output.packing.is_histogram()) {
+            writer.block.patch = {1, 1};
             writer.block.max_column_rows =
                 std::max(writer.block.max_column_rows, plan_.schedule.histogram_column_rows);
         }

@@ -93,6 +93,12 @@ void validate_block(const BlockShape& block, const hal::Description& device,
                 "the device's work groups are smaller");
         require(block.pixels_per_invocation <= std::min(width, height),
                 "the pixels of an invocation must fit along both edges of the block");
+        require(is_power_of_two(block.patch.width) && is_power_of_two(block.patch.height) &&
+                    block.patch.width <= width && block.patch.height <= height,
+                "a patch's edges must be powers of two, and fit the block");
+        require(block.access_bytes == 0 ||
+                    (is_power_of_two(block.access_bytes) && block.access_bytes <= 16),
+                "an access must have 1, 2, 4, 8 or 16 bytes");
     }
 }
 

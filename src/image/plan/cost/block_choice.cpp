@@ -42,9 +42,7 @@ BlockShape choose_block(const hal::Description& device, const Reach& direct_reac
     }
     const std::uint64_t invocations =
         std::bit_floor(std::min(heuristics::gpu_invocations, device.limits.max_group_size));
-    const Size size = reads_mostly_vertically(direct_reach)
-                          ? heuristics::gpu_block_for_vertical_reads
-                          : heuristics::gpu_block;
+    const Size size = heuristics::gpu_block;
     return {.size = size,
             .invocations = static_cast<std::int64_t>(invocations),
             .max_column_rows = size.height,

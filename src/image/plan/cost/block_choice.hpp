@@ -7,8 +7,8 @@
 
 namespace polyglaze::image {
 
-/// For any pass but a GPU's with line buffers. `direct_reach` is the reach of what the pass reads
-/// straight from device memory. The block is not coarsened.
+/// For a CPU's pass, a sliding window or a draw. `direct_reach` is the reach of what the pass reads
+/// straight from device memory.
 BlockShape choose_block(const hal::Description& device, const Reach& direct_reach = {});
 
 }  // namespace polyglaze::image

@@ -5,28 +5,13 @@
 #include "image/plan/cost/block_choice.hpp"
 #include "image/plan/cost/fusion.hpp"
 #include "image/plan/cost/group_sweep_choice.hpp"
+#include "image/plan/cost/patch_choice.hpp"
 #include "image/plan/cost/sweep_fusion.hpp"
 #include "image/plan/heuristics.hpp"
 #include "image/plan/pass.hpp"
 
 namespace polyglaze::image {
 namespace {
-
-/// Coarsening pays where neighboring pixels share work: the counter, the weights and the cells of a
-/// loop over taps, or the position of a column under a map that scales.
-bool is_worth_coarsening(const GraphShape& shape, const Pass& pass) {
-    bool shares_work = false;
-    std::uint64_t code_size = 0;
-    for (const NodeId node : pass.computed) {
-        code_size += shape.nodes[node].code_size;
-        for (const EdgeId id : shape.nodes[node].inputs.ids()) {
-            const EdgeShape& edge = shape.edges[id];
-            shares_work |= edge.gathers && edge.reads >= compiler::StageInput::many_reads;
-            shares_work |= edge.reads > 1 && edge.axes[0] == PixelMap::Axis::scaled;
-        }
-    }
-    return shares_work && code_size <= heuristics::max_code_size_to_coarsen;
-}
 
 /// The class of the reach of a pass without line buffers. A map that rotates reads up and down,
 /// whatever its reach.
@@ -55,20 +40,21 @@ bool has_short_vertical_taps(const GraphShape& shape, const Pass& pass) {
     });
 }
 
+bool has_patches(const hal::Description& device) {
+    return device.has_buffers && !device.runs_groups_as_loops;
+}
+
 BlockShape block_for(const GraphShape& shape, const Pass& pass, const hal::Description& device) {
     if (pass.has_line_buffers() && !device.runs_groups_as_loops) {
         return choose_sweep_block(pass, shape, device).value();
+    }
+    if (has_patches(device) && !pass.window) {
+        return choose_patch_block(shape, pass, device);
     }
     const Reach direct_reach = pass.has_line_buffers() ? Reach{} : direct_reach_of(shape, pass);
     BlockShape block = choose_block(device, direct_reach);
     if (has_short_vertical_taps(shape, pass)) {
         block.size.height = heuristics::cpu_rows_per_step;
-    }
-    if (!block.runs_as_loop && is_worth_coarsening(shape, pass)) {
-        // A device that only draws has no invocations.
-        const std::int64_t share =
-            block.size.pixels() / std::max<std::int64_t>(block.invocations, 1);
-        block.pixels_per_invocation = std::min(heuristics::coarsening, share);
     }
     return block;
 }
@@ -89,11 +75,20 @@ Schedule completed(Schedule schedule, const GraphShape& shape, const hal::Descri
     for (EdgeId id = 0; id < shape.edges.size(); ++id) {
         schedule.edges[id] = forced_access(shape.edges[id]).value_or(schedule.edges[id]);
     }
-    schedule.copy_block = choose_block(device);
+    schedule.copy_block =
+        has_patches(device) ? choose_patch_block(shape, {}, device) : choose_block(device);
     schedule.histogram_column_rows = device.max_loop_iterations != 0
                                          ? heuristics::loop_limited_histogram_rows
                                          : heuristics::histogram_column_rows;
     return schedule;
+}
+
+/// Makes a block take its pixels one at a time.
+void make_plain(BlockShape& block) {
+    block.is_vectorized = false;
+    block.patch = {1, 1};
+    block.access_bytes = 0;
+    block.reuses_rows = false;
 }
 
 }  // namespace
@@ -115,9 +110,9 @@ Schedule unfused_schedule(const GraphShape& shape, const hal::Description& devic
     schedule.edges.resize(shape.edges.size(), Schedule::Access::direct);
     schedule = completed(std::move(schedule), shape, device, intermediates);
     for (Schedule::Node& node : schedule.nodes) {
-        node.block.is_vectorized = false;
+        make_plain(node.block);
     }
-    schedule.copy_block.is_vectorized = false;
+    make_plain(schedule.copy_block);
     return schedule;
 }
 

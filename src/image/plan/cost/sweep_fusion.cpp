@@ -50,6 +50,7 @@ public:
         : shape_(shape),
           limits_(limits),
           has_cache_(device.runs_groups_as_loops),
+          can_reuse_rows_(device.has_buffers && !device.runs_groups_as_loops),
           max_inputs_(std::min(heuristics::max_inputs_of_pass, max_images_read_by_pass(device))),
           allowed_repeats_(allowed_repeats(shape)),
           uses_(shape.nodes.size()),
@@ -227,6 +228,11 @@ private:
         });
     }
 
+    /// A GPU that reuses rows computes fewer of the producer's pixels than the consumer has reads.
+    std::uint32_t repeats_of(const EdgeShape& edge) const {
+        return can_reuse_rows_ && edge.repeats_rows() ? edge.reads : edge.repeats;
+    }
+
     /// For a node whose pixels follow from those of the sources one by one. It can be computed in
     /// several places, and is line-buffered where that saves work.
     bool try_to_repeat(NodeId node) {
@@ -239,7 +245,7 @@ private:
             if (can_buffer(id) &&
                 (edge.gathers ? edge.repeats > 1 : is_costly && would_share_buffer(id))) {
                 buffered.push_back(id);
-            } else if (edge.gathers && edge.repeats > allowed_repeats_[node]) {
+            } else if (edge.gathers && repeats_of(edge) > allowed_repeats_[node]) {
                 return false;
             }
         }
@@ -266,6 +272,7 @@ private:
     const GraphShape& shape_;
     const FusionLimits& limits_;
     bool has_cache_;  // Whether line buffers are in a CPU's cache.
+    bool can_reuse_rows_;
     std::size_t max_inputs_;
     // By `NodeId`.
     std::vector<std::uint32_t> allowed_repeats_;

@@ -1,0 +1,108 @@
+#include "image/plan/cost/patch_choice.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "image/plan/heuristics.hpp"
+
+namespace polyglaze::image {
+namespace {
+
+using heuristics::PatchLayout;
+
+/// How a pass reads an input. Of several ways, the later one decides the blocks.
+enum class ReadPattern : std::uint8_t {
+    rows,           ///< Each pixel reads one, and a row reads along a row.
+    columns,        ///< The same, but a row reads along a column.
+    vertical_taps,  ///< A pixel reads several of one column.
+    scattered,      ///< A few reads at computed positions.
+    enlarged,       ///< See `EdgeShape::repeats_rows`.
+    taps,           ///< Loops over taps.
+};
+
+ReadPattern pattern_of(const EdgeShape& edge) {
+    if (!edge.gathers) {
+        return ReadPattern::rows;
+    }
+    if (edge.is_mapped && edge.halo.x == 0 && edge.steps[0] != PixelMap::Steps{}) {
+        if (edge.steps[0][0] == 0) {
+            return ReadPattern::columns;
+        }
+        return edge.halo.y == 0 ? ReadPattern::rows : ReadPattern::vertical_taps;
+    }
+    if (edge.repeats_rows()) {
+        return ReadPattern::enlarged;
+    }
+    const bool has_loops = edge.reads >= compiler::StageInput::many_reads;
+    return has_loops ? ReadPattern::taps : ReadPattern::scattered;
+}
+
+PatchLayout layout_for(ReadPattern pattern) {
+    switch (pattern) {
+        case ReadPattern::rows: return heuristics::patches_for_rows;
+        case ReadPattern::columns: return heuristics::patches_for_columns;
+        case ReadPattern::vertical_taps: return heuristics::patches_for_vertical_taps;
+        case ReadPattern::scattered: return heuristics::patches_for_scattered_reads;
+        case ReadPattern::enlarged: return heuristics::patches_for_enlarging;
+        default: return heuristics::patches_for_taps;
+    }
+}
+
+/// Where a CPU runs the invocations as the lanes of vectors, wide accesses gain nothing, and each
+/// copy of a pixel's code takes long to build. So it gets a patch only if the pixels share work.
+PatchLayout for_cpu_driver(PatchLayout layout, ReadPattern pattern) {
+    layout.access_bytes = 0;
+    if (pattern == ReadPattern::rows || pattern == ReadPattern::columns ||
+        pattern == ReadPattern::scattered) {
+        layout.blocks_in_column = layout.patch.pixels();
+        layout.patch = {1, 1};
+    }
+    return layout;
+}
+
+/// Halves the patch, rows first, until its code is short enough.
+Size patch_within(Size patch, std::uint64_t code_size) {
+    while (patch.pixels() > 1 && patch.pixels() * code_size > heuristics::max_code_size_of_patch) {
+        (patch.height > 1 ? patch.height : patch.width) /= 2;
+    }
+    return patch;
+}
+
+}  // namespace
+
+BlockShape choose_patch_block(const GraphShape& shape, const Pass& pass,
+                              const hal::Description& device) {
+    ReadPattern pattern = ReadPattern::rows;
+    std::uint64_t code_size = 0;
+    for (const NodeId node : pass.computed) {
+        for (const EdgeId id : shape.nodes[node].inputs.ids()) {
+            pattern = std::max(pattern, pattern_of(shape.edges[id]));
+        }
+        code_size += shape.nodes[node].code_size;
+    }
+    PatchLayout layout = layout_for(pattern);
+    if (device.kind == DeviceKind::cpu) {
+        layout = for_cpu_driver(layout, pattern);
+    }
+    const Size patch = patch_within(layout.patch, code_size);
+    const Size size{layout.invocations.width * patch.width,
+                    layout.invocations.height * patch.height};
+    const auto max_invocations =
+        static_cast<std::int64_t>(std::bit_floor(device.limits.max_group_size));
+    const auto compute_units = static_cast<std::int64_t>(device.limits.compute_units);
+    if (device.max_loop_iterations != 0) {
+        layout.blocks_in_column =
+            std::min(layout.blocks_in_column, heuristics::loop_limited_patch_blocks);
+    }
+    const bool has_two_versions = code_size <= heuristics::max_code_size_of_patch;
+    return {.size = size,
+            .invocations = std::min(layout.invocations.pixels(), max_invocations),
+            .patch = patch,
+            .access_bytes = has_two_versions ? layout.access_bytes : 0,
+            .reuses_rows = pattern == ReadPattern::enlarged,
+            .max_column_rows = size.height * layout.blocks_in_column,
+            .min_groups = heuristics::patch_invocations_per_compute_unit /
+                          layout.invocations.pixels() * std::max<std::int64_t>(compute_units, 1)};
+}
+
+}  // namespace polyglaze::image
