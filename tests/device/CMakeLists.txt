@@ -11,7 +11,8 @@ add_executable(device_tests
     formats_test.cpp frames_test.cpp functions_test.cpp graphs_test.cpp guarantees_test.cpp
     known_filters_test.cpp language_test.cpp maps_test.cpp measurements_test.cpp plans_test.cpp pragmas_test.cpp
     far_reads_test.cpp long_loops_test.cpp pipeline_test.cpp ../common/allocation_counter.cpp
-    profiles.cpp sampling_test.cpp statistics_test.cpp streaming_test.cpp tiling_test.cpp)
+    profiles.cpp sampling_test.cpp statistics_test.cpp streaming_test.cpp tiling_test.cpp
+    wide_blur_test.cpp)
 target_link_libraries(device_tests PRIVATE test_harness GTest::gmock PkgConfig::lcms)
 
 polyglaze_add_device_tests(device device_tests)

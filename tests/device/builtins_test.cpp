@@ -101,47 +101,6 @@ TEST_P(Builtins, TransparentPixelsContributeNoColorToABlur) {
     }
 }
 
-// The sRGB curve magnifies any error in the kernel's tail, and a fully transparent pixel beyond the
-// tail must be black.
-TEST_P(Builtins, AWideBlurOfAHardEdgeEndsAtItsRadius) {
-    Bitmap edge({330, 2}, rgba8);
-    for (const bool fades_alpha : {false, true}) {
-        for (int sample = 0; sample < 330 * 2 * 4; ++sample) {
-            const int x = sample / 4 % 330;
-            edge.set(x, sample / 4 / 330, sample % 4,
-                     x < 100 || (sample % 4 == 3 && !fades_alpha) ? 1 : 0);
-        }
-        for (const double sigma : {10.7, 23.0, 70.0}) {
-            const Bitmap result = render(edge.image().apply("blur", {{"sigma", sigma}}), rgba8);
-            EXPECT_TRUE(matches(result, reference::blur(reference::decode(edge), sigma))) << sigma;
-        }
-    }
-}
-
-TEST_P(Builtins, AWideBlurKeepsItsStatedError) {
-    for (const double sigma : {10.67, 11.9, 14.4, 18.1, 20.0, 33.3, 60.0, 120.0}) {
-        const int radius = static_cast<int>(std::ceil(3 * sigma));
-        Bitmap impulse({2 * radius + 3, 1}, data32f);
-        for (int sample = 0; sample < 4 * impulse.size().width; ++sample) {
-            impulse.set(sample / 4, 0, sample % 4, sample / 4 == radius + 1 ? 1 : 0);
-        }
-        const Bitmap weights = render(impulse.image().apply("blur", {{"sigma", sigma}}), data32f);
-        const Picture exact = reference::blur(reference::decode(impulse), sigma);
-
-        // An input's error is at most its range times half the sum of errors, along each axis.
-        double sum_of_errors = 0;
-        double error_at_edge = 0;
-        for (int x = 0; x < impulse.size().width; ++x) {
-            const double error = weights.get(x, 0, 3) - exact.at(x, 0)[3];
-            sum_of_errors += std::abs(error);
-            error_at_edge += error;
-            ASSERT_LT(std::abs(error_at_edge), 0.0003) << "sigma " << sigma << " at " << x;
-            ASSERT_EQ(weights.get(x, 0, 3) > 0, exact.at(x, 0)[3] > 0) << sigma << " at " << x;
-        }
-        EXPECT_LT(sum_of_errors, 0.005) << "sigma " << sigma;
-    }
-}
-
 TEST_P(Builtins, UnsharpMatches) {
     const Bitmap source = Bitmap::noise({83, 41}, rgb8);
     for (const double sigma : {0.0, 0.7, 20.0}) {

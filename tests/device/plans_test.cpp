@@ -204,8 +204,8 @@ TEST_P(Plans, AMovingSigmaNeedsFewPrograms) {
     // Earlier tests may have left programs in the cache, so these are upper bounds. The planner's
     // test of this name has the exact counts.
     const std::string& api = GetParam().info().api;
-    const std::uint64_t with_blocks = api == "opencl" ? 7 : 10;
-    const std::uint64_t most_programs = api == "native" ? 4 : with_blocks;
+    const std::uint64_t with_blocks = api == "opencl" ? 9 : 12;
+    const std::uint64_t most_programs = api == "native" ? 5 : with_blocks;
     const Bitmap source = Bitmap::noise({24, 20}, rgba8);
     std::uint64_t programs = 0;
     for (int step = 0; step <= 200; ++step) {

@@ -24,9 +24,25 @@ TEST(Planner, ASeparableFilterIsCutWhereItsHalosWouldCostMore) {
 }
 
 TEST(Planner, ASeparableFilterThatPadsItsImageIsOnePass) {
-    const std::vector<std::string> expected{"blur.tents_across + blur.tents", "blur.wide_across",
-                                            "blur.wide_down"};
-    EXPECT_EQ(Planned(with(source(), "blur", "sigma", 20)).pass_names(), expected);
+    const ImageValue padded = with_source(source(), R"(
+        #pragma stage(across)
+        #pragma input(src, 8, 0)
+        #pragma size(src_size.x + 8, src_size.y)
+        vec4 mainPixel(ivec2 p) {
+            vec4 sum = vec4(0);
+            for (int i = 0; i <= 8; ++i) sum += src(p - ivec2(i, 0));
+            return sum;
+        }
+
+        #pragma stage(down)
+        #pragma input(across, 0, 8)
+        #pragma size(src_size.x + 8, src_size.y + 8)
+        vec4 mainPixel(ivec2 p) {
+            vec4 sum = vec4(0);
+            for (int i = 0; i <= 8; ++i) sum += across(p - ivec2(0, i));
+            return sum;
+        })");
+    EXPECT_EQ(Planned(padded).pass_names(), std::vector<std::string>{"test.across + test.down"});
 }
 
 TEST(Planner, ACostlyProducerThatCannotBeLineBufferedIsStored) {
@@ -86,7 +102,7 @@ TEST(Planner, AMovingSigmaNeedsFewPrograms) {
     hal::Description through_gl = gpu();
     through_gl.preferred_shared_memory = 16 << 10;
     for (const auto& [device, expected] :
-         {std::pair{cpu(), 4}, {gpu(), 7}, {gpu(32 << 10), 7}, {through_gl, 7}}) {
+         {std::pair{cpu(), 5}, {gpu(), 9}, {gpu(32 << 10), 9}, {through_gl, 9}}) {
         std::set<std::string> programs;
         // Every radius once.
         for (int radius = 0; radius <= 150; ++radius) {

@@ -56,7 +56,7 @@ TEST(Sweeps, FuseTheLoopsThatPassPixelsOnInPlace) {
 TEST(Sweeps, EndWhereHalosGrowTooLong) {
     ImageValue image = source();
     for (int step = 0; step < 3; ++step) {
-        image = with(image, "blur", "sigma", 40);
+        image = with_taps(image, 120);
     }
     EXPECT_EQ(Planned(image, cpu()).plan.passes.size(), 3);
 }
