@@ -5,6 +5,7 @@
 
 #include "base/async.hpp"
 #include "image/codegen/build_pass.hpp"
+#include "os/resource_limits.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze::image {
@@ -12,8 +13,11 @@ namespace {
 
 using CompiledPasses = std::vector<CompiledPass>;
 
-/// Drivers' compilers take much memory.
-constexpr std::size_t max_builds_at_once = 8;
+/// Each build has a large stack, and drivers' compilers take much memory. Some crash without it.
+std::size_t max_builds_at_once() {
+    constexpr std::uint64_t memory_for_each = 256 << 20;
+    return std::clamp<std::uint64_t>(os::available_memory() / memory_for_each, 1, 8);
+}
 
 CompiledPass compile_pass(const Plan& plan, const Graph& graph, const Pass& pass,
                           const runtime::DevicePtr& device) {
@@ -30,7 +34,8 @@ CompiledPass compile_pass(const Plan& plan, const Graph& graph, const Pass& pass
 /// the rest.
 CompiledPasses compile_passes(const Plan& plan, const Graph& graph,
                               const runtime::DevicePtr& device) {
-    const std::size_t batch = device->info().needs_callers_thread ? 1 : max_builds_at_once;
+    const bool is_serial = plan.passes.size() == 1 || device->info().needs_callers_thread;
+    const std::size_t batch = is_serial ? 1 : max_builds_at_once();
     const auto compile = [&](std::size_t pass) {
         return compile_pass(plan, graph, plan.passes[pass], device);
     };
