@@ -11,6 +11,7 @@
 #include "image/graph/storing.hpp"
 #include "image/plan/cost/cost_model.hpp"
 #include "image/plan/planner.hpp"
+#include "image/plan/sliding_windows.hpp"
 #include "os/large_stack.hpp"
 #include "runtime/devices/process.hpp"
 
@@ -80,7 +81,7 @@ std::string generated_code(const Image& image, std::string_view target) {
     const image::ImageValue& value = Internals::of(image);
     const image::NodePtr root = image::encoded_for(value, value.format);
     const image::Graph graph = image::make_graph(*root);
-    const auto shape = image::GraphShape::of(graph);
+    const auto shape = image::with_sliding_windows(image::GraphShape::of(graph), device);
     const image::Plan plan =
         image::make_plan(shape, image::default_schedule(shape, device), device,
                          {.results = {{image::packing_on(device, {value.format})}}});

@@ -153,6 +153,17 @@ TEST_P(Windows, TheLongestWindowsGiveTheirMeans) {
     }
 }
 
+/// A GPU's work groups overlap by the window's width.
+TEST_P(Windows, AMeanIsRightAlongLongRows) {
+    const Filter mean = window_filter("mean(src, x, y)");
+    const Bitmap source = Bitmap::noise({531, 11}, floats);
+    for (const Size radius : {Size{10, 9}, {128, 11}}) {
+        const Picture expected = separated(stored(source), radius, mean_of, 1);
+        EXPECT_TRUE(has_samples(filtered(source, mean, radius), expected, float_rounding))
+            << radius.width;
+    }
+}
+
 TEST_P(Windows, AMeanKeepsNanAndHugeValuesWithinTheirWindows) {
     Bitmap source = sloped({75, 53}, floats);
     source.set(3, 5, 0, NAN);
@@ -213,6 +224,18 @@ TEST_P(Windows, AMedianWeighsColorByAlpha) {
     }
 }
 
+/// The windows fill the words of a GPU's bit planes in different ways.
+TEST_P(Windows, AShortRankIsExactInEachChannel) {
+    const Bitmap source = Bitmap::noise({67, 19}, plain(SampleType::u8, 3));
+    const Filter rank = window_filter("rank(src, x, y, k)");
+    for (const Size radius : {Size{6, 7}, {0, 15}}) {
+        const int last = (2 * radius.width + 1) * (2 * radius.height + 1) - 1;
+        const Picture expected = windowed(stored(source), radius, at_share(0.8), 3);
+        const auto k = static_cast<int>(std::lround(0.8 * last));
+        EXPECT_TRUE(has_samples(filtered(source, rank, radius, k), expected)) << radius.width;
+    }
+}
+
 /// In noise, neighbors' results share few digits. The rows are longer than a GPU's longest run.
 TEST_P(Windows, ARankOfNoiseIsExactAlongLongRows) {
     const Bitmap source = Bitmap::noise({531, 3}, plain(SampleType::u16, 1));
@@ -229,15 +252,18 @@ TEST_P(Windows, ARankOfFloatsIsExactAndPrefersNumbersToNan) {
     Bitmap source = sloped({45, 21}, floats);
     for (int y = 0; y < source.size().height; ++y) {
         for (int x = 0; x < source.size().width; ++x) {
-            const bool is_missing = x < 12 || (x + 3 * y) % 17 == 0;
+            const bool is_missing = x < 18 || (x + 3 * y) % 17 == 0;
             source.set(x, y, 0, is_missing ? NAN : 100 * source.get(x, y, 0) - 60);
         }
     }
     const Filter rank = window_filter("rank(src, x, y, k)");
-    const Size radius{9, 2};
-    for (const int k : {0, 30, 94}) {
-        const Picture expected = windowed(stored(source), radius, at_share(k / 94.0), 1);
-        EXPECT_TRUE(has_samples(filtered(source, rank, radius, k), expected)) << "rank " << k;
+    // Both windows have 99 pixels.
+    for (const Size radius : {Size{5, 4}, {16, 1}}) {
+        for (const int k : {0, 30, 98}) {
+            const Picture expected = windowed(stored(source), radius, at_share(k / 98.0), 1);
+            EXPECT_TRUE(has_samples(filtered(source, rank, radius, k), expected))
+                << "radius " << radius.width << ", rank " << k;
+        }
     }
 }
 

@@ -27,12 +27,28 @@ std::vector<bool> sliding_passes(const ImageValue& image, const hal::Description
     return slides;
 }
 
-TEST(SlidingWindows, TakeOnePassOnACpuAndOneForEachAxisOnAGpu) {
+TEST(SlidingWindows, TakeOnePassForBothAxes) {
     const ImageValue image = with(with(source(), "box", "radius", 20), "exposure", "stops", 1);
-    EXPECT_EQ(Planned(image, cpu()).pass_names(), Names{"box.across + box.down + exposure"});
-    EXPECT_EQ(Planned(image, gpu()).pass_names(), (Names{"box.across", "box.down + exposure"}));
-    EXPECT_EQ(sliding_passes(image, cpu()), std::vector{true});
-    EXPECT_EQ(sliding_passes(image, gpu()), (std::vector{true, true}));
+    for (const hal::Description& device : {cpu(), gpu()}) {
+        EXPECT_EQ(Planned(image, device).pass_names(), Names{"box.across + box.down + exposure"});
+        EXPECT_EQ(sliding_passes(image, device), std::vector{true});
+    }
+}
+
+TEST(SlidingWindows, TakeTheAxesApartWhereAWorkGroupIsTooNarrow) {
+    const auto passes = [](double radius, std::uint64_t max_group_size) {
+        hal::Description device = gpu();
+        device.limits.max_group_size = max_group_size;
+        return sliding_passes(with(source(), "dilate", "radius", radius), device);
+    };
+    EXPECT_EQ(passes(128, 1024), std::vector{true});
+    EXPECT_EQ(passes(129, 1024), (std::vector{true, true}));
+    EXPECT_EQ(passes(128, 128), (std::vector{true, true}));
+
+    // The stages of the window along the rows come first.
+    const std::vector<bool> longest = passes(1000, 128);
+    EXPECT_EQ(std::ranges::count(longest, true), 1);
+    EXPECT_TRUE(longest.back());
 }
 
 TEST(SlidingWindows, LeaveShortOnesToTheirStages) {
@@ -40,16 +56,24 @@ TEST(SlidingWindows, LeaveShortOnesToTheirStages) {
     for (const hal::Description& device : {cpu(), gpu()}) {
         EXPECT_EQ(sliding_passes(with(source(), "erode", "radius", 4), device), std::vector{false});
         EXPECT_EQ(sliding_passes(with(bytes, "median", "radius", 3), device), std::vector{true});
+        EXPECT_EQ(sliding_passes(with(source(), "median", "radius", 3), device), std::vector{true});
     }
-    EXPECT_EQ(sliding_passes(with(source(), "median", "radius", 3), cpu()), std::vector{true});
-    EXPECT_EQ(sliding_passes(with(source(), "median", "radius", 3), gpu()), std::vector{false});
-    EXPECT_EQ(sliding_passes(with(source(), "median", "radius", 4), gpu()), std::vector{true});
     EXPECT_EQ(sliding_passes(with(source(), "erode", "radius", 8), gpu()), std::vector{false});
-    EXPECT_EQ(std::ranges::count(sliding_passes(with(source(), "box", "radius", 16), gpu()), true),
-              0);
-    const ImageValue of_floats =
-        with(source(60, 40, as_plain_data(rgba32f)), "median", "radius", 7);
-    EXPECT_EQ(sliding_passes(of_floats, gpu()), std::vector{false});
+    EXPECT_EQ(sliding_passes(with(source(), "erode", "radius", 9), gpu()), std::vector{true});
+}
+
+TEST(SlidingWindows, RankByBitPlanesWhileThoseFitTheSharedMemory) {
+    using enum WindowGroup::Algorithm;
+    const auto algorithm = [](const PixelFormat& format, double radius,
+                              std::uint64_t shared_memory) {
+        const ImageValue image = with(source(60, 40, format), "median", "radius", radius);
+        const Planned planned(image, gpu(shared_memory));
+        return planned.plan.passes.back().window.value().group.algorithm;
+    };
+    EXPECT_EQ(algorithm(rgba8, 15, 16 << 10), bit_planes);
+    EXPECT_EQ(algorithm(rgba8, 16, 48 << 10), radix_runs);
+    EXPECT_EQ(algorithm(rgba32f, 15, 48 << 10), bit_planes);
+    EXPECT_EQ(algorithm(rgba32f, 15, 16 << 10), radix_runs);
 }
 
 TEST(SlidingWindows, NeedNoneOfTheBlocksThatADrawingDeviceComputes) {
@@ -70,6 +94,15 @@ TEST(SlidingWindows, HaveOneProgramForEveryRadiusOnACpu) {
     };
     EXPECT_EQ(programs("box", 5), programs("box", 1000));
     EXPECT_EQ(programs("median", 3), programs("median", 1000));
+}
+
+TEST(SlidingWindows, HaveOneProgramForAClassOfRadiiOnAGpu) {
+    const auto programs = [](const char* filter, double radius) {
+        return Planned(with(source(), filter, "radius", radius), gpu()).programs();
+    };
+    EXPECT_EQ(programs("box", 9), programs("box", 32));
+    EXPECT_EQ(programs("box", 33), programs("box", 128));
+    EXPECT_EQ(programs("median", 8), programs("median", 11));
 }
 
 TEST(SlidingWindows, ShareNoPassWithAStageThatGathers) {

@@ -29,6 +29,20 @@ void Variable::set(Number number) {
     builder_->assign(variable_, number.value());
 }
 
+Numbers Variables::get() const {
+    Numbers numbers;
+    for (const Variable& scalar : scalars_) {
+        numbers.push_back(scalar.get());
+    }
+    return numbers;
+}
+
+void Variables::set(const Numbers& numbers) {
+    for (std::size_t i = 0; i < scalars_.size(); ++i) {
+        scalars_[i].set(numbers[i]);
+    }
+}
+
 Numbers ArrayRef::load(Number index, std::size_t count) const {
     return numbers_of(*builder_, builder_->load(array_, index.value(), count));
 }

@@ -21,6 +21,18 @@ private:
     Value variable_;
 };
 
+/// Several scalars that are set together.
+class Variables {
+public:
+    explicit Variables(const Numbers& initial) : scalars_(initial.begin(), initial.end()) {}
+
+    Numbers get() const;
+    void set(const Numbers& numbers);
+
+private:
+    std::vector<Variable> scalars_;
+};
+
 /// One of the program's arrays. An access moves a run of scalars, and its index counts such runs.
 class ArrayRef {
 public:

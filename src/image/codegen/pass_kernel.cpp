@@ -4,7 +4,6 @@
 #include <map>
 
 #include "base/archive.hpp"
-#include "image/codegen/windows/bind_window.hpp"
 
 template <>
 struct polyglaze::base::Fields<polyglaze::ir::LikelyValues> {
@@ -145,7 +144,7 @@ private:
         window.last = computed_.at(last);
         window.has_reach = {planned.halo.x != 0, planned.halo.y != 0};
         window.runs_as_loop = pass_.block.runs_as_loop;
-        window.invocations = pass_.block.invocations;
+        window.group = planned.group;
         window.area = add_uniform(4);
         window.block_size = add_uniform(2);
         window.reach = add_uniform(2);
@@ -153,12 +152,9 @@ private:
              {&window.rank, &window.cells, &window.stride, &window.band_rows, &window.counters}) {
             *slot = add_uniform(1);
         }
-        window.level_scale = add_uniform(3);
-        window.level_digits = add_uniform(3);
-        if (!window.runs_as_loop) {
-            window.capacity = local_capacity_for(planned);
-            window.has_levels = graph_.nodes[last].window().levels.are_known();
-        }
+        window.level_scale = add_uniform(5);
+        window.level_digits = add_uniform(2);
+        window.has_levels = !window.runs_as_loop && planned.has_levels;
     }
 
     const PassKernel::Edge& described(EdgeId edge) const {

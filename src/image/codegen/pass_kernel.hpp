@@ -251,7 +251,6 @@ struct PassKernel {
         Producer last = 0;   ///< The node that has its result. It may be the same.
         std::array<bool, 2> has_reach{};
         bool runs_as_loop = false;
-        std::int64_t invocations = 1;
         UniformSlot area;        ///< The left, top, right and bottom of what is computed.
         UniformSlot block_size;  ///< The width and height of what one work group computes.
         UniformSlot reach;
@@ -264,8 +263,8 @@ struct PassKernel {
         UniformSlot band_rows;
         UniformSlot counters;
 
-        // On a GPU: the length of its local arrays, and how samples become keys.
-        std::int64_t capacity = 0;
+        // On a GPU: its work groups, and how samples become keys.
+        WindowGroup group;
         bool has_levels = false;
         UniformSlot level_scale;
         UniformSlot level_digits;
@@ -273,8 +272,7 @@ struct PassKernel {
         static auto fields(auto& self) {
             // The slots follow from the first one.
             return std::tie(self.operation, self.first, self.last, self.has_reach,
-                            self.runs_as_loop, self.invocations, self.area, self.capacity,
-                            self.has_levels);
+                            self.runs_as_loop, self.area, self.group, self.has_levels);
         }
     };
 

@@ -6,6 +6,7 @@
 #include "base/archive.hpp"
 #include "image/pixels/color/space.hpp"
 #include "image/plan/heuristics.hpp"
+#include "image/plan/window_groups.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -58,6 +59,7 @@ NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes)
         shape.weights_by_alpha = call->weights_by_alpha;
         shape.uniform_words = call->uniforms.size();
         shape.window = call->window.operation;
+        shape.has_levels = call->window.levels.are_known();
     } else {
         const color::Transform& transform = std::get<Conversion>(node.operation).transform;
         shape.kind = Kind::conversion;
@@ -155,17 +157,6 @@ std::int64_t max_short_reach_on_cpu(const Window& window) {
                                       : heuristics::cpu_max_short_window;
 }
 
-std::int64_t max_short_reach_on_gpu(const Window& window) {
-    if (window.operation != WindowOperation::rank) {
-        return heuristics::gpu_max_tapped_reach;
-    }
-    if (!window.levels.are_known()) {
-        return heuristics::gpu_max_reach_to_bisect_floats;
-    }
-    return window.levels.count() == 256 ? heuristics::max_reach_to_bisect_bytes
-                                        : heuristics::gpu_max_reach_to_bisect_integers;
-}
-
 EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
     const Graph::Edge& edge = graph.edges[id];
     const Footprint& footprint = edge.footprint;
@@ -194,7 +185,7 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
             .repeats = repeats_class_of(edge),
             .reorders_rows = has_large_stream && !footprint.map.keeps_row_order(),
             .is_long_for_cpu = is_window && longest > max_short_reach_on_cpu(window),
-            .is_long_for_gpu = is_window && longest > max_short_reach_on_gpu(window)};
+            .gpu_halo = gpu_window_halo(window.operation, footprint.reach)};
 }
 
 }  // namespace

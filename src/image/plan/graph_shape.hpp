@@ -45,6 +45,7 @@ struct NodeShape {
 
     // For a stage that computes a window.
     WindowOperation window = WindowOperation::none;
+    bool has_levels = false;  ///< See `SampleLevels::are_known`.
 
     // Set by `with_sliding_windows`.
     bool is_used = true;
@@ -60,7 +61,7 @@ struct NodeShape {
         return std::tie(self.kind, self.inputs.first, self.inputs.count, self.opaque,
                         self.is_large_stream, self.code, self.name, self.code_size,
                         self.weights_by_alpha, self.uniform_words, self.only_multiplies,
-                        self.window);
+                        self.window, self.has_levels);
     }
 };
 
@@ -101,9 +102,9 @@ struct EdgeShape {
     /// in a graph that has a large stream, since it matters to no other.
     bool reorders_rows = false;
 
-    // Whether the consumer is a window that is long enough to slide on that kind of device.
-    bool is_long_for_cpu = false;
-    bool is_long_for_gpu = false;
+    // If the consumer is a window.
+    bool is_long_for_cpu = false;  ///< Whether it is long enough to slide on a CPU.
+    Reach gpu_halo;                ///< See `gpu_window_halo`.
 
     // Set by `with_sliding_windows`. An edge that slides does not count as gathering.
     bool slides = false;
@@ -131,7 +132,7 @@ struct EdgeShape {
                         self.least_reach.y, self.is_mapped, self.is_projective, self.axes,
                         self.steps, self.keeps_width, self.outgrows_producer, self.can_be_swept,
                         self.gathers, self.reads, self.repeats, self.reorders_rows,
-                        self.is_long_for_cpu, self.is_long_for_gpu);
+                        self.is_long_for_cpu, self.gpu_halo.x, self.gpu_halo.y);
     }
 };
 

@@ -172,10 +172,14 @@ inline constexpr std::uint32_t min_reads_for_opaque_version = 4;
 /// A window slides beyond these reaches, where that is faster than its own code. Unlike the other
 /// numbers here, they affect how a mean rounds.
 inline constexpr std::int64_t cpu_max_short_window = 4;
-inline constexpr std::int64_t gpu_max_tapped_reach = 16;
 inline constexpr std::int64_t max_reach_to_bisect_bytes = 2;
-inline constexpr std::int64_t gpu_max_reach_to_bisect_integers = 3;
-inline constexpr std::int64_t gpu_max_reach_to_bisect_floats = 7;
+inline constexpr std::int64_t gpu_max_tapped_reach = 8;
+inline constexpr std::int64_t gpu_max_bisected_reach = 1;
+
+/// On a GPU, windows share a program if these halos round their reaches up alike: for a mean, a
+/// minimum or a maximum, and for a rank.
+inline constexpr std::array<std::int64_t, 4> gpu_band_halos{0, 32, 128, 320};
+inline constexpr std::array<std::int64_t, 7> gpu_rank_halos{0, 3, 5, 7, 11, 15, 32};
 
 /// A GPU repeats the code that follows a window for each pixel of a band.
 inline constexpr std::uint64_t max_code_size_after_window = 500;
@@ -189,9 +193,31 @@ inline constexpr std::int64_t extreme_block_width = 2048;
 /// which bounds the repeated work.
 inline constexpr std::int64_t sliding_edge_per_radius = 8;
 
-/// A GPU's run for a mean, a minimum or a maximum. A shorter one repeats more reads, and a longer
-/// one leaves too few invocations to hide the memory's latency.
-inline constexpr std::int64_t run_percent_of_radius = 150;
+/// For a mean, a minimum or a maximum, a GPU's work group has one step of invocations, and as many
+/// more steps as read so many columns for each pixel of its halo's class. With fewer columns than
+/// the minimum, repeating the halo costs more than a pass for each axis.
+inline constexpr std::int64_t band_invocation_step = 128;
+inline constexpr std::int64_t max_band_invocations = 512;
+inline constexpr std::int64_t band_columns_per_halo = 4;
+inline constexpr std::int64_t min_band_columns_per_halo = 3;
+
+/// So many of those invocations should fit the registers of a compute unit, which lets some work
+/// groups compute while others wait for memory or at a barrier.
+inline constexpr std::int64_t resident_band_invocations = 768;
+
+/// For a device that does not tell. Too many cost a small card less than too few cost a large one.
+inline constexpr std::int64_t assumed_compute_units = 128;
+
+/// Bounds on the rows of such a work group, the lower as a share of the radius. It first reads
+/// twice the radius in rows, and a device may limit its loop iterations.
+inline constexpr std::int64_t min_band_group_rows_percent = 50;
+inline constexpr std::int64_t max_band_group_rows = 1024;
+
+/// Up to this halo a GPU ranks by bit planes, whose cost grows with the window's area. It must be
+/// less than 16. The first tile whose planes fit the shared memory is taken.
+inline constexpr std::int64_t max_bit_plane_halo = 15;
+inline constexpr std::array<std::int64_t, 2> bit_plane_tile_widths{64, 32};
+inline constexpr std::int64_t bit_plane_invocations = 128;
 
 /// The edge of a CPU's block for a rank. A longer one has relatively less halo, but more samples to
 /// search through.

@@ -131,7 +131,7 @@ private:
             pass.block.max_unrolled_halo = 0;
         }
         if (pass.window) {
-            pass.block = sliding_block(*pass.window, pass.block, device_);
+            fit_to_window(pass.block, *pass.window, device_);
         }
         const Schedule::Node& stored = plan_.schedule.nodes[node];
         pass.output = add_image({node, packing_on(device_, {{stored.type, 4}, stored.planar})});

@@ -1,19 +1,35 @@
 #include "image/plan/sliding_windows.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "image/plan/heuristics.hpp"
 
 namespace polyglaze::image {
 namespace {
 
+bool fits_one_kernel(const NodeShape& node, const Reach& halo, const hal::Description& device) {
+    return device.runs_groups_as_loops ||
+           choose_window_group(node.window, halo, node.has_levels, device).has_value();
+}
+
 bool should_slide(const GraphShape& shape, const NodeShape& node, const hal::Description& device) {
     if (node.window == WindowOperation::none || !device.has_buffers) {
         return false;
     }
     const EdgeShape& edge = shape.edges[node.inputs[0]];
-    return device.runs_groups_as_loops ? edge.is_long_for_cpu : edge.is_long_for_gpu;
+    if (device.runs_groups_as_loops) {
+        return edge.is_long_for_cpu;
+    }
+    return edge.gpu_halo != Reach{} && fits_one_kernel(node, edge.gpu_halo, device);
+}
+
+Reach sliding_halo(const EdgeShape& edge, const hal::Description& device) {
+    if (!device.runs_groups_as_loops) {
+        return edge.gpu_halo;
+    }
+    const std::int64_t longest =
+        edge.can_be_swept ? heuristics::max_swept_reach : max_window_radius;
+    return {std::min(edge.halo.x, longest), std::min(edge.halo.y, longest)};
 }
 
 bool slides(const GraphShape& shape, NodeId node) {
@@ -22,14 +38,16 @@ bool slides(const GraphShape& shape, NodeId node) {
 }
 
 /// Marks each window along the rows that only a like window down the columns reads.
-void join_windows(GraphShape& shape) {
+void join_windows(GraphShape& shape, const hal::Description& device) {
     const std::vector<std::size_t> uses = count_uses(shape);
     for (const EdgeShape& edge : shape.edges) {
         NodeShape& first = shape.nodes[edge.from];
         if (edge.slides && edge.halo.x == 0 && slides(shape, edge.from) && uses[edge.from] == 1) {
-            first.joins_next_window = shape.edges[first.inputs[0]].halo.y == 0 &&
+            const Reach& across = shape.edges[first.inputs[0]].halo;
+            first.joins_next_window = across.y == 0 &&
                                       first.window == shape.nodes[edge.to].window &&
-                                      first.window != WindowOperation::rank;
+                                      first.window != WindowOperation::rank &&
+                                      fits_one_kernel(first, widest(across, edge.halo), device);
         }
     }
 }
@@ -136,15 +154,6 @@ private:
     std::vector<bool> stored_;
 };
 
-std::int64_t rank_run_length(const Reach& halo, const DeviceLimits& limits) {
-    const std::uint64_t fitting =
-        std::min(limits.max_group_size,
-                 limits.shared_memory / (rank_words_per_pixel * sizeof(std::uint32_t)));
-    const std::int64_t wanted = std::clamp(heuristics::rank_run_per_halo * halo.x,
-                                           heuristics::min_rank_run, heuristics::max_rank_run);
-    return std::min(wanted, static_cast<std::int64_t>(std::bit_floor(fitting)));
-}
-
 }  // namespace
 
 GraphShape with_sliding_windows(GraphShape shape, const hal::Description& device) {
@@ -152,17 +161,13 @@ GraphShape with_sliding_windows(GraphShape shape, const hal::Description& device
         if (should_slide(shape, node, device)) {
             keep_inputs(shape, node, 1);
             EdgeShape& edge = shape.edges[node.inputs[0]];
-            const std::int64_t longest =
-                edge.can_be_swept ? heuristics::max_swept_reach : max_window_radius;
-            edge.halo = {std::min(edge.halo.x, longest), std::min(edge.halo.y, longest)};
+            edge.halo = sliding_halo(edge, device);
             edge.slides = true;
             edge.gathers = edge.can_be_swept = false;
         }
     }
     mark_unused_nodes(shape);
-    if (device.runs_groups_as_loops) {
-        join_windows(shape);
-    }
+    join_windows(shape, device);
     shape.around_windows = WindowIsolator(shape).run();
     return shape;
 }
@@ -178,6 +183,7 @@ std::optional<SlidingWindow> find_sliding_window(const GraphShape& shape,
     for (const NodeId node : computed) {
         if (slides(shape, node)) {
             window.operation = shape.nodes[node].window;
+            window.has_levels = shape.nodes[node].has_levels;
             window.edges.push_back(shape.nodes[node].inputs[0]);
             window.halo = widest(window.halo, shape.edges[window.edges.back()].halo);
         }
@@ -189,15 +195,18 @@ std::int64_t rank_block_edge(std::int64_t radius) {
     return std::max(heuristics::rank_edge_per_radius * radius, heuristics::min_rank_edge);
 }
 
-BlockShape sliding_block(const SlidingWindow& window, BlockShape scheduled,
-                         const hal::Description& device) {
-    if (window.operation == WindowOperation::rank && !scheduled.runs_as_loop) {
-        scheduled.invocations = rank_run_length(window.halo, device.limits);
+void fit_to_window(BlockShape& block, SlidingWindow& window, const hal::Description& device) {
+    if (!block.runs_as_loop) {
+        window.group =
+            choose_window_group(window.operation, window.halo, window.has_levels, device).value();
+        const auto units = static_cast<std::int64_t>(device.limits.compute_units);
+        block.invocations = window.group.invocations;
+        block.min_groups =
+            window.group.resident * (units != 0 ? units : heuristics::assumed_compute_units);
     }
     constexpr std::int64_t shortest_run = 16;
-    scheduled.size = {std::min(divide_up(scheduled.invocations, 2), shortest_run), 1};
-    scheduled.pixels_per_invocation = 1;
-    return scheduled;
+    block.size = {std::min(divide_up(block.invocations, 2), shortest_run), 1};
+    block.pixels_per_invocation = 1;
 }
 
 bool can_slide_together(const GraphShape& shape, const Schedule& schedule,

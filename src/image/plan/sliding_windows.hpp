@@ -4,13 +4,15 @@
 #include <vector>
 
 #include "image/plan/schedule.hpp"
+#include "image/plan/window_groups.hpp"
 
 // A long window *slides*: in place of its stage's code, a kernel moves it across the image and
 // keeps what neighboring windows share (codegen/windows). The device alone decides that, and no
 // schedule, since a sliding sum rounds differently from the stage's.
 //
-// A window that slides has a pass of its own, in which nothing else gathers. On a CPU, a window
-// along the rows joins the one down the columns that follows it.
+// A window that slides has a pass of its own, in which nothing else gathers. A window along the
+// rows joins the one down the columns that follows it, unless it is too wide for a GPU's work
+// group.
 
 namespace polyglaze::image {
 
@@ -23,6 +25,8 @@ struct SlidingWindow {
     WindowOperation operation = WindowOperation::none;
     std::vector<EdgeId> edges;  ///< The one window's, or the first's and then the second's.
     Reach halo;                 ///< The longest reach of its class.
+    bool has_levels = false;    ///< See `SampleLevels::are_known`.
+    WindowGroup group;          ///< On a GPU. See `fit_to_window`.
 
     Reach reach(const Graph& graph) const;
     bool operator==(const SlidingWindow& other) const = default;
@@ -35,13 +39,9 @@ std::optional<SlidingWindow> find_sliding_window(const GraphShape& shape,
 /// The edge of the blocks that a CPU ranks, along an axis on which the window has this radius.
 std::int64_t rank_block_edge(std::int64_t radius);
 
-/// A bound on the words of shared memory that a GPU takes for each pixel of a run that it ranks.
-inline constexpr std::uint64_t rank_words_per_pixel = 21;
-
-/// The blocks of a pass in which a window slides. Only their invocations are fixed. Each launch
-/// chooses their size, which is at least the one given here.
-BlockShape sliding_block(const SlidingWindow& window, BlockShape scheduled,
-                         const hal::Description& device);
+/// Chooses the work groups of a pass in which a window slides, in place of the scheduled ones. Each
+/// launch chooses the size of their blocks, which is at least the one given here.
+void fit_to_window(BlockShape& block, SlidingWindow& window, const hal::Description& device);
 
 /// Whether the nodes of a pass keep the rule above.
 bool can_slide_together(const GraphShape& shape, const Schedule& schedule,

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "image/codegen/windows/rank_bytes.hpp"
+#include "image/codegen/windows/sliding_bands.hpp"
 #include "image/codegen/windows/sliding_rows.hpp"
-#include "image/codegen/windows/sliding_runs.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -45,14 +45,23 @@ Size rank_block(const Reach& reach, const Size& area) {
     return {edge(reach.x, area.width), edge(reach.y, area.height)};
 }
 
-Size sliding_runs_block(const Pass& pass, const Reach& reach) {
-    using codegen::run_band_pixels;
-    const std::int64_t lanes = pass.block.invocations;
-    const std::int64_t radius = std::max(reach.x, reach.y);
-    const std::int64_t run =
-        divide_up(radius * heuristics::run_percent_of_radius / 100, run_band_pixels) *
-        run_band_pixels;
-    return reach.x != 0 ? Size{run, lanes} : Size{lanes, run};
+/// A work group's columns start where a band does. Its strip is cut so that all groups are resident
+/// at once, unless the parts would then do little but fill their rings.
+Size sliding_bands_block(const PassKernel::Window& kernel, const Pass& pass, const Reach& reach,
+                         const Rect& area) {
+    const std::int64_t unused = reach.x == 0 ? 0 : 2 * reach.x + area.left % band_pixels;
+    const std::int64_t width =
+        (codegen::columns_of_band_group(kernel) - unused) / band_pixels * band_pixels;
+    if (reach.y == 0) {
+        return {width, 1};
+    }
+    const Size size = area.size();
+    const std::int64_t cuts =
+        std::max<std::int64_t>(pass.block.min_groups / divide_up(size.width, width), 1);
+    const std::int64_t rows = std::max(divide_up(size.height, cuts),
+                                       reach.y * heuristics::min_band_group_rows_percent / 100);
+    return {width,
+            even_part(size.height, std::min(rows, heuristics::max_band_group_rows), band_pixels)};
 }
 
 /// Each invocation reads whole columns. A run with a short halo gives up some pixels, so that no
@@ -61,6 +70,17 @@ Size rank_runs_block(const Pass& pass, const Reach& reach) {
     const std::int64_t invocations = pass.block.invocations;
     const std::int64_t halo = 2 * reach.x;
     return {4 * halo <= invocations ? invocations - halo : invocations, 1};
+}
+
+Size gpu_window_block(const PassKernel::Window& kernel, const Pass& pass, const Reach& reach,
+                      const Rect& area) {
+    const WindowGroup& group = kernel.group;
+    switch (group.algorithm) {
+        case WindowGroup::Algorithm::bands: return sliding_bands_block(kernel, pass, reach, area);
+        case WindowGroup::Algorithm::bit_planes:
+            return {group.tile.width, group.tile.rows - 2 * reach.y};
+        default: return rank_runs_block(pass, reach);
+    }
 }
 
 void bind_sliding_rows(const PassKernel::Window& kernel, const Reach& reach, const Size& block,
@@ -81,11 +101,6 @@ void bind_rank_blocks(const PassKernel::Window& kernel, const Reach& reach, cons
 
 }  // namespace
 
-std::int64_t local_capacity_for(const SlidingWindow& window) {
-    const std::int64_t radius = std::max(window.halo.x, window.halo.y);
-    return window.operation == WindowOperation::rank ? 0 : codegen::whole_bands_in(radius);
-}
-
 void bind_window(const PassKernel::Window& kernel, const Graph& graph, const Pass& pass,
                  compute::KernelArguments& arguments) {
     const Reach reach = pass.window->reach(graph);
@@ -96,11 +111,13 @@ void bind_window(const PassKernel::Window& kernel, const Graph& graph, const Pas
     }
     if (kernel.has_levels) {
         const SampleLevels& levels = call.window.levels;
-        const double per_unit = static_cast<double>(levels.parts) / levels.step;
+        const auto parts = static_cast<double>(levels.parts);
         const std::int64_t radix = divide_up(levels.count(), 256);
-        set_floats(kernel.level_scale, std::array{levels.lowest, levels.step, per_unit}, arguments);
-        set_integers(kernel.level_digits, {levels.parts, radix, divide_up(1 << 24, radix)},
-                     arguments);
+        set_floats(kernel.level_scale,
+                   std::array{levels.lowest, levels.step, parts / levels.step,
+                              static_cast<double>(radix) / parts, 1 / parts},
+                   arguments);
+        set_integers(kernel.level_digits, {radix, divide_up(1 << 24, radix)}, arguments);
     }
 }
 
@@ -115,7 +132,7 @@ std::array<std::uint64_t, 3> bind_window_area(const PassKernel::Window& kernel, 
         block = is_rank ? rank_block(reach, size) : sliding_rows_block(pass, reach, size);
         (is_rank ? bind_rank_blocks : bind_sliding_rows)(kernel, reach, block, arguments);
     } else {
-        block = is_rank ? rank_runs_block(pass, reach) : sliding_runs_block(pass, reach);
+        block = gpu_window_block(kernel, pass, reach, area);
     }
     set_integers(kernel.area, {area.left, area.top, area.right, area.bottom}, arguments);
     set_integers(kernel.block_size, {block.width, block.height}, arguments);

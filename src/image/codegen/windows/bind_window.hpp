@@ -6,9 +6,6 @@
 
 namespace polyglaze::image {
 
-/// The length of a GPU's local arrays, which serves all the reaches of the window's class.
-std::int64_t local_capacity_for(const SlidingWindow& window);
-
 /// The part of `bind_parameters` that is about a pass's sliding window.
 void bind_window(const PassKernel::Window& kernel, const Graph& graph, const Pass& pass,
                  compute::KernelArguments& arguments);

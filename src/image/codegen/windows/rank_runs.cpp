@@ -19,52 +19,6 @@ constexpr std::int64_t taps_per_step = 4;
 /// So many pixels are compared at once for sorting.
 constexpr std::int64_t pixels_per_step = 4;
 
-constexpr std::int64_t key_bits(bool has_levels) {
-    return has_levels ? 16 : 32;
-}
-
-/// Converts between samples and keys. The key of a known level has two bytes, and
-/// the lower one is 0 for a value that 8 bits can hold, such as a byte times an opaque alpha.
-class RankKeys {
-public:
-    explicit RankKeys(const WindowBuilder& window)
-        : has_levels_(window.kernel().has_levels),
-          scale_(window.pass().floats(window.kernel().level_scale, "level_scale")),
-          digits_(window.pass().integers(window.kernel().level_digits, "level_digits")) {}
-
-    Number key_of(Number sample) const {
-        if (!has_levels_) {
-            return key_of_bits(float_bits(sample));
-        }
-        const Number level = to_int((sample - lowest()) * levels_per_unit() + 0.5);
-        const Number high = (level * radix_inverse()) >> 24;
-        // An intermediate image of halves may have rounded a sample up beyond the last level.
-        return (level + high * (256 - radix())).apply(ir::Op::umin, 0xFFFF);
-    }
-
-    Number sample_of(Number key) const {
-        if (!has_levels_) {
-            return float_from_bits(bits_of_key(key));
-        }
-        const Number level = (key >> 8) * radix() + (key & 0xFF);
-        const Number code =
-            to_float(level / parts()) + to_float(level % parts()) / to_float(parts());
-        return code * step() + lowest();
-    }
-
-private:
-    Number lowest() const { return scale_[0]; }
-    Number step() const { return scale_[1]; }
-    Number levels_per_unit() const { return scale_[2]; }
-    Number parts() const { return digits_[0]; }
-    Number radix() const { return digits_[1]; }
-    Number radix_inverse() const { return digits_[2]; }
-
-    bool has_levels_;
-    Numbers scale_;
-    Numbers digits_;
-};
-
 /// A histogram of digits for each slot of a run. It is counted as the differences from each slot to
 /// the next, so adding to a range of slots takes two additions.
 class SlotHistograms {
@@ -216,7 +170,7 @@ public:
         : window_(window),
           builder_(window.pass()),
           keys_(window),
-          slots_(window.kernel().invocations),
+          slots_(window.kernel().group.invocations),
           histograms_(builder_, slots_),
           order_(builder_, slots_),
           varying_bits_(builder_.shared_array(ir::Scalar::i32, 4, "varying_bits")),
@@ -229,19 +183,9 @@ public:
     void emit() const {
         histograms_.clear(position_);
         only_if(position_ < 4, [&] { varying_bits_.store(position_, {zero_}); });
-        const Numbers zeros(window_.channels(), zero_);
-        std::vector<ir::Variable> keys(zeros.begin(), zeros.end());
-        for_range(zero_, zero_ + keys.size(), 1, [&](Number channel) {
-            const Number key = select_key(channel);
-            for (std::size_t i = 0; i < keys.size(); ++i) {
-                keys[i].set(select(channel.equals(i), key, keys[i].get()));
-            }
-        });
+        const Numbers samples =
+            keys_.samples_from([this](Number channel) { return select_key(channel); });
         only_if(position_ < length_, [&] {
-            Numbers samples;
-            for (const ir::Variable& key : keys) {
-                samples.push_back(keys_.sample_of(key.get()));
-            }
             window_.write({first_.x + position_, first_.y}, samples, builder_.boolean(true));
         });
     }
@@ -257,7 +201,7 @@ private:
     };
 
     std::int64_t first_shift() const {
-        return key_bits(window_.kernel().has_levels) - key_digit_bits;
+        return rank_key_bits(window_.kernel().has_levels) - key_digit_bits;
     }
 
     Number key_at(const Vec2& pixel, Number channel) const {

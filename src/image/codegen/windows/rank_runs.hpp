@@ -2,8 +2,8 @@
 
 #include "image/codegen/windows/window_builder.hpp"
 
-// A window's rank on a GPU, in a time that grows with the window's side whatever the samples are.
-// A work group takes a *run* of pixels along a row, one for each invocation, and does a radix
+// A long window's rank on a GPU, in a time that grows with the window's side whatever the samples
+// are. A work group takes a *run* of pixels along a row, one for each invocation, and does a radix
 // selection for all of them at once. Each *round* reads the run's samples once, and finds the next
 // digit of every pixel's key. The digits so far are the pixel's *prefix*.
 //

@@ -144,7 +144,7 @@ private:
         parallel_for(zero(), columns_, [&](Number column) {
             const Number most = window_.join(cells_[end + column], cells_[start + column]);
             const Number all = select(has_more, window_.join(most, cells_[more + column]), most);
-            cells_.store(to + column, {window_.finish(all, reach_.y)});
+            cells_.store(to + column, {window_.finish(all, 2 * reach_.y + 1)});
         });
     }
 
@@ -204,7 +204,7 @@ private:
             for_range(builder_.integer(1), levels.taps, 1, [&](Number tap) {
                 joined.set(window_.join(joined.get(), cells_[taps_[tap] + x]));
             });
-            cells_.store(result + x, {window_.finish(joined.get(), reach_.x)});
+            cells_.store(result + x, {window_.finish(joined.get(), 2 * reach_.x + 1)});
         });
     }
 

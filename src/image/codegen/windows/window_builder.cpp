@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "image/codegen/windows/rank_blocks.hpp"
+#include "image/codegen/windows/rank_planes.hpp"
 #include "image/codegen/windows/rank_runs.hpp"
+#include "image/codegen/windows/sliding_bands.hpp"
 #include "image/codegen/windows/sliding_rows.hpp"
-#include "image/codegen/windows/sliding_runs.hpp"
 
 namespace polyglaze::image::codegen {
 
@@ -81,12 +82,12 @@ Numbers WindowBuilder::join(const Numbers& a, const Numbers& b) const {
 }
 
 /// A product with the rounded reciprocal could make an opaque alpha a little less than 1.
-Number WindowBuilder::finish(Number joined, Number radius) const {
+Number WindowBuilder::finish(Number joined, Number count) const {
     if (window_.operation != WindowOperation::mean) {
         return joined;
     }
-    const Number count = to_float(2 * radius + 1);
-    return select(joined.equals(count), 1, joined * (1 / count));
+    const Number divisor = to_float(count);
+    return select(joined.equals(divisor), 1, joined * (1 / divisor));
 }
 
 void repeat_last_cell(const ir::ArrayRef& cells, Number end) {
@@ -99,11 +100,15 @@ void emit_sliding_window(PassBuilder& builder, const PassKernel& kernel, PixelEv
     const WindowBuilder window(builder, kernel, pixels, write);
     const bool is_rank = window.kernel().operation == WindowOperation::rank;
     builder.ir_builder().program().group_size[0] =
-        static_cast<std::uint32_t>(window.kernel().invocations);
+        static_cast<std::uint32_t>(window.kernel().group.invocations);
     if (window.kernel().runs_as_loop) {
         (is_rank ? emit_rank_blocks : emit_sliding_rows)(window);
-    } else {
-        (is_rank ? emit_rank_runs : emit_sliding_runs)(window);
+        return;
+    }
+    switch (window.kernel().group.algorithm) {
+        case WindowGroup::Algorithm::bands: emit_sliding_bands(window); break;
+        case WindowGroup::Algorithm::bit_planes: emit_rank_planes(window); break;
+        case WindowGroup::Algorithm::radix_runs: emit_rank_runs(window); break;
     }
 }
 

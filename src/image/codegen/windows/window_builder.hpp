@@ -8,8 +8,8 @@
 // What the kernels that slide a window share. There is one for each kind of window and of device:
 //
 //                     On a CPU        On a GPU
-//   mean, min, max    sliding_rows    sliding_runs
-//   rank              rank_blocks     rank_runs
+//   mean, min, max    sliding_rows    sliding_bands
+//   rank              rank_blocks     rank_planes; for long windows, rank_runs
 //
 // They work on the *distinct* channels of the window's input, so grey counts once, and an alpha
 // that is known to be 1 not at all.
@@ -48,8 +48,8 @@ public:
     Number join(Number a, Number b) const;
     Numbers join(const Numbers& a, const Numbers& b) const;
 
-    /// The window's value, given all its 2 radius + 1 values joined.
-    Number finish(Number joined, Number radius) const;
+    /// The window's value, given all its `count` values joined.
+    Number finish(Number joined, Number count) const;
 
 private:
     Color read_color(const Vec2& pixel) const;
