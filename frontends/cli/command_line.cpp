@@ -163,11 +163,12 @@ void add_compile(CLI::App& program) {
     CLI::App& command = *program.add_subcommand("compile", "Print the code that filters become");
     add_steps(command, request->steps)->required();
     command
-        .add_option("--target", request->target,
-                    "opencl (the default), opencl-cpu, cuda, vulkan, vulkan-minimal, native, "
-                    "native-avx2, native-sse2, native-neon, ir, spirv, "
-                    "gl-compute, gles-compute, gl-fragment, gl2-fragment, gles3-fragment or "
-                    "gles2-fragment")
+        .add_option(
+            "--target", request->target,
+            "opencl (the default), opencl-cpu, cuda, cuda-minimal, vulkan, vulkan-minimal, native, "
+            "native-avx2, native-sse2, native-neon, ir, spirv, "
+            "gl-compute, gles-compute, gl-fragment, gl2-fragment, gles3-fragment or "
+            "gles2-fragment")
         ->type_name("TARGET");
     command.footer(footers::compile);
     command.callback([request] { print_generated_code(*request); });

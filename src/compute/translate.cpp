@@ -16,6 +16,11 @@ const compiler::Backend& backend_of(const hal::Description& device) {
     return compiler::backend_for(device.code.format);
 }
 
+ir::SharedMemory shared_memory_of(const hal::Description& device) {
+    const std::uint64_t limit = device.limits.shared_memory;
+    return {.preferred = std::min(limit, device.preferred_shared_memory), .limit = limit};
+}
+
 /// A boolean, and a narrow type that the device emulates, count as a word.
 std::uint64_t bytes_in(ir::Space space, const ir::Program& program,
                        const hal::Description& device) {
@@ -80,6 +85,7 @@ void require_arguments_fit(const compiler::KernelInterface& kernel,
 ir::Program optimize_for(KernelProgram kernel, const hal::Description& device) {
     ir::Features features = backend_of(device).features(device);
     features.max_buffers = device.max_inputs;
+    features.shared_memory = shared_memory_of(device);
     ir::optimize(kernel.program, kernel.options, features, device.vector_width);
     if (device.max_loop_iterations != 0) {
         ir::add_loop_probe(kernel.program, device.max_loop_iterations);
@@ -105,7 +111,7 @@ ir::SubgroupFeatures subgroups_of(const hal::Description& device) {
 std::string translation_identity(const std::string& kernel, const hal::Description& device) {
     return base::pack(device.code.format, backend_of(device).identity(device), device.vector_width,
                       device.max_loop_iterations, device.max_inputs, device.limits.subgroup_size,
-                      kernel);
+                      device.limits.shared_memory, device.preferred_shared_memory, kernel);
 }
 
 void require_local_arrays_fit(const ir::Program& program, const hal::Description& device) {

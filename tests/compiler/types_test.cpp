@@ -61,7 +61,8 @@ std::optional<Case> case_of(const OpInfo& operation, Scalar operand, Scalar resu
         }
     }
     const bool is_valid =
-        !operation.has(OpInfo::cpu_only) && operation.types.result.allowed.contains(result) &&
+        !operation.has(OpInfo::cpu_only) && !operation.has(OpInfo::optional) &&
+        operation.types.result.allowed.contains(result) &&
         found.operands.at(operation.op == Op::select ? 1 : 0) == operand &&
         (!operation.has(OpInfo::keeps_size) || ir::size_of(operand) == ir::size_of(result));
     return is_valid ? std::optional(found) : std::nullopt;

@@ -22,14 +22,16 @@ BLACKWELL = 120
 IDENTITY_CUBE = "LUT_1D_SIZE 2\n0 0 0\n1 1 1\n"
 
 
-def modules_of_filters(polyglaze: Path, folder: Path) -> dict[str, str]:
+def modules_of_filters(polyglaze: Path, target: str, folder: Path) -> dict[str, str]:
     """Maps the text of each module to a name for it."""
     modules = {}
     for builtin in load_filters(polyglaze):
         for table in re.findall(r"\w+\.cube", " ".join(builtin.example_steps)):
             (folder / table).write_text(IDENTITY_CUBE)
         listing = subprocess.check_output(
-            [polyglaze, "compile", "--target=cuda", *builtin.example_steps], cwd=folder, text=True
+            [polyglaze, "compile", f"--target={target}", *builtin.example_steps],
+            cwd=folder,
+            text=True,
         )
         passes = re.findall(r"^\.version.*?^}$", listing, re.MULTILINE | re.DOTALL)
         if not passes:
@@ -50,6 +52,11 @@ def modules_of_command(command: list[str], folder: Path) -> dict[str, str]:
     return modules
 
 
+def target_of(module: str) -> int:
+    """The oldest architecture that the module claims to run on."""
+    return int(re.findall(r"^\.target sm_(\d+)", module, re.MULTILINE)[0])
+
+
 def assembles(ptxas: str, path: Path, architecture: int) -> bool:
     """Optimization would take several times as long, and is not what finds mistakes."""
     options = [f"--gpu-name=sm_{architecture}", "--warning-as-error", "--opt-level=0"]
@@ -68,14 +75,18 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        modules = modules_of_filters(arguments.polyglaze, folder)
+        for_maxwell = modules_of_filters(arguments.polyglaze, "cuda-minimal", folder)
+        for_recent = modules_of_filters(arguments.polyglaze, "cuda", folder)
+        modules = for_maxwell | for_recent
         for command in arguments.commands:
             modules |= modules_of_command(command, folder)
         failures = []
         for text, module in modules.items():
             path = folder / f"{module}.ptx"
             path.write_text(text)
-            for architecture in (MAXWELL, BLACKWELL):
+            oldest = MAXWELL if text in for_maxwell else target_of(text)
+            is_only_for_old_gpus = text in for_maxwell and text not in for_recent
+            for architecture in (oldest,) if is_only_for_old_gpus else (oldest, BLACKWELL):
                 if not assembles(arguments.ptxas, path, architecture):
                     failures.append(f"{module} for sm_{architecture}")
     if failures:

@@ -74,7 +74,8 @@ std::optional<std::vector<Scalar>> operand_types(const ir::OpInfo& operation, Sc
         types.push_back(rule.allowed.contains(type) ? type : rule.allowed.front());
     }
     const bool is_valid =
-        !operation.has(ir::OpInfo::cpu_only) && operation.types.result.allowed.contains(result) &&
+        !operation.has(ir::OpInfo::cpu_only) && !operation.has(ir::OpInfo::optional) &&
+        operation.types.result.allowed.contains(result) &&
         types.at(operation.op == Op::select ? 1 : 0) == type &&
         (!operation.types.result.is_tied || type == result) &&
         (!operation.has(ir::OpInfo::keeps_size) || size_of(type) == size_of(result));

@@ -35,6 +35,15 @@ Bits signed_quotient(std::int64_t dividend, std::int64_t divisor) {
     return divisor == 0 ? dividend : dividend / divisor;
 }
 
+Bits permuted_bytes(Bits bytes, Bits selector) {
+    Bits word = 0;
+    for (unsigned place = 0; place < 4; ++place) {
+        const Bits choice = (selector >> (4 * place)) % 8;
+        word |= truncate(Scalar::i8, bytes >> (8 * choice)) << (8 * place);
+    }
+    return word;
+}
+
 /// For operations from integers to integers or booleans. The caller truncates the result.
 Bits integer_result(Op op, Scalar type, Bits a, Bits b) {
     const std::int64_t signed_a = signed_of(type, a);
@@ -54,6 +63,10 @@ Bits integer_result(Op op, Scalar type, Bits a, Bits b) {
         case Op::smax: return std::max(signed_a, signed_b);
         case Op::umin: return std::min(a, b);
         case Op::umax: return std::max(a, b);
+        case Op::pair_umin:
+            return std::min(a >> 16, b >> 16) << 16 | std::min(a & 0xffff, b & 0xffff);
+        case Op::pair_umax:
+            return std::max(a >> 16, b >> 16) << 16 | std::max(a & 0xffff, b & 0xffff);
         case Op::shift_left: return a << shift;
         case Op::shift_right_logical: return a >> shift;
         case Op::shift_right_arithmetic: return signed_a >> shift;
@@ -175,6 +188,7 @@ Bits evaluate(Op op, Scalar result_type, Scalar operand_type, const std::array<B
         case Op::from_unsigned: return integer_to_real(result_type, a);
         case Op::from_half_bits: return real_bits(result_type, real_of(Scalar::f16, a));
         case Op::double_from_words: return a | b << 32;
+        case Op::permute_bytes: return permuted_bytes(a | b << 32, c);
         default:
             return is_real(operand_type)
                        ? evaluate_on_reals(op, result_type, operand_type, operands)

@@ -40,6 +40,7 @@ constexpr OpTypes real_unary = unary(real_types);
 constexpr OpTypes real_binary = binary(real_types);
 constexpr OpTypes real_ternary{
     tied(real_types), 3, {tied(real_types), tied(real_types), tied(real_types)}};
+constexpr OpTypes word_ternary{tied(only_i32), 3, {tied(only_i32), tied(only_i32), tied(only_i32)}};
 constexpr OpTypes scaling{tied(real_types), 2, {tied(real_types), {only_i32}}};
 constexpr OpTypes selection{
     tied(all_types), 3, {{{only_boolean}, tied(all_types), tied(all_types)}}};
@@ -124,6 +125,9 @@ constexpr auto rows = std::to_array<OpInfo>({
     {Op::double_from_words, "double_from_words", {{only_f64}, 2, {{{only_i32}, {only_i32}}}}},
     {Op::low_word, "low_word", conversion(only_f64, only_i32)},
     {Op::high_word, "high_word", conversion(only_f64, only_i32)},
+    {Op::permute_bytes, "permute_bytes", word_ternary, optional},
+    {Op::pair_umin, "pair_umin", binary(only_i32), optional},
+    {Op::pair_umax, "pair_umax", binary(only_i32), optional},
     {Op::any_lane, "any_lane", unary(only_boolean), cpu_only | reduces},
     {Op::first_lane, "first_lane", unary(all_types), cpu_only | reduces},
     {Op::lane_numbers, "lane_numbers", {{only_i32}}, cpu_only},

@@ -38,6 +38,11 @@ enum class Op : std::uint8_t {
     convert_float, convert_unsigned, convert_signed,
     // Between a float and a half in the low bits of a word, and between a double and two words.
     to_half_bits, from_half_bits, double_from_words, low_word, high_word,
+    // Only for a GPU whose `Features` offer them. Each of the four hexadecimal digits of the
+    // constant operands[2] chooses a byte: 0 to 3 of operands[0], or 4 to 7 of operands[1].
+    permute_bytes,
+    // Likewise. `umin` and `umax` of each half of a word.
+    pair_umin, pair_umax,
     // The rest occur only in programs for a CPU.
     // Whether any lane is true; the first lane; the vector 0, 1, 2 and so on; and the lanes in
     // reverse order.
@@ -80,6 +85,7 @@ struct OpInfo {
         cpu_only = 1U << 7,      ///< It occurs only in programs for a CPU.
         reduces = 1U << 8,       ///< It makes a scalar from a vector.
         scans = 1U << 9,         ///< A subgroup may reduce and scan with it.
+        optional = 1U << 10,     ///< It occurs only for a back end that offers it.
     };
 
     Op op;

@@ -67,6 +67,19 @@ void Emitter::append_rewritten(Statement statement,
     append(std::move(statement));
 }
 
+void Emitter::rewrite_each(const std::function<void(Statement)>& rewrite) {
+    for (Statement& statement : std::exchange(program_.body, {})) {
+        for (Statements* list : {&statement.body, &statement.otherwise}) {
+            if (!list->empty()) {
+                program_.body.swap(*list);
+                rewrite_each(rewrite);
+                program_.body.swap(*list);
+            }
+        }
+        rewrite(std::move(statement));
+    }
+}
+
 void Emitter::branch(Value condition, Statements body, Statements otherwise) {
     if (const std::optional<Bits> truth = known(condition)) {
         append_all(std::move(*truth != 0 ? body : otherwise));

@@ -59,6 +59,10 @@ public:
     /// appends for that list.
     void append_rewritten(Statement statement, const std::function<void(Statements)>& rewrite);
 
+    /// Replaces each statement of the program by what `rewrite` appends for it. The statements that
+    /// are nested in one are replaced before it.
+    void rewrite_each(const std::function<void(Statement)>& rewrite);
+
     /// Appends a branch, or only the side that is taken if the condition is a constant.
     void branch(Value condition, Statements body, Statements otherwise = {});
 

@@ -4,6 +4,12 @@
 
 namespace polyglaze::ir {
 
+/// A GPU's shared memory for one work group, in bytes.
+struct SharedMemory {
+    std::uint64_t preferred = 0;  ///< With more, too few work groups run at once.
+    std::uint64_t limit = 0;
+};
+
 /// What a back end can express for one device.
 struct Features {
     /// The types that it computes in. They must include booleans, `i32` and `f32`.
@@ -11,6 +17,12 @@ struct Features {
 
     /// Whether integers have bitwise operations, shifts and unsigned arithmetic.
     bool has_bit_operations = true;
+
+    /// Whether it has `permute_bytes`. Its `fma` must then be exact.
+    bool has_byte_permutation = false;
+
+    /// Whether it has `pair_umin` and `pair_umax`.
+    bool has_pair_operations = false;
 
     /// Whether quotients of floats are correctly rounded. See guard_divisions.hpp.
     bool has_exact_division = true;
@@ -43,6 +55,8 @@ struct Features {
 
     /// The buffers and textures that a kernel may use beside its table. It comes from the device.
     std::uint64_t max_buffers = 0;
+
+    SharedMemory shared_memory = {};
 };
 
 /// Type legalization: rewrites a scalar program so that it computes only in native types.

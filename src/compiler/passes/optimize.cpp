@@ -11,9 +11,12 @@
 #include "compiler/passes/memory/early_loads.hpp"
 #include "compiler/passes/memory/merge_accesses.hpp"
 #include "compiler/passes/memory/reuse_rows.hpp"
+#include "compiler/passes/narrow/byte_moves.hpp"
 #include "compiler/passes/narrow/byte_tables.hpp"
 #include "compiler/passes/narrow/integer_sums.hpp"
 #include "compiler/passes/narrow/narrow_lanes.hpp"
+#include "compiler/passes/narrow/packed_lanes.hpp"
+#include "compiler/passes/narrow/shared_tables.hpp"
 #include "compiler/passes/narrow/word_accesses.hpp"
 #include "compiler/passes/simplify/constant_divisions.hpp"
 #include "compiler/passes/simplify/contract.hpp"
@@ -121,6 +124,22 @@ void optimize_for_assembler(Program& program) {
     run_pass(program, "simplification", simplify);
 }
 
+/// Makes a GPU compute on stored samples, or look their results up, instead of on floats. It comes
+/// after contraction, so that what it leaves in floats rounds as it would have.
+void optimize_samples_for_gpu(Program& program, const Features& features) {
+    run_pass(program, "exposure of samples", expose_samples);
+    run_pass(program, "simplification", simplify);
+    run_pass(program, "narrowing", narrow_lanes);
+    run_pass(program, "packing of arrays", pack_byte_arrays);
+    run_pass(program, "simplification", simplify);
+    run_pass(program, "tabulation", tabulate_in_shared_memory, features.shared_memory);
+    run_pass(program, "dead code elimination", remove_dead_code);
+    run_pass(program, "packing of lanes", pack_lanes, features);
+    run_pass(program, "combining of byte moves", combine_byte_moves, features);
+    run_pass(program, "simplification", simplify);
+    run_pass(program, "type legalization", legalize_types, features);
+}
+
 /// Makes a CPU's work group run as vectors.
 void optimize_invocations(Program& program, std::uint32_t width) {
     run_pass(program, "if-conversion", convert_branches_to_selects);
@@ -204,13 +223,20 @@ void optimize(Program& program, const Options& options, const Features& features
     run_pass(program, "trivial phi elimination", remove_trivial_phis);
     run_pass(program, "dead code elimination", remove_dead_code);
     run_pass(program, "atomic expansion", expand_atomics, features);
-    if (vector_width > 1 || has_parallel_loop(program)) {
+    const bool is_for_cpu = vector_width > 1 || has_parallel_loop(program);
+    if (is_for_cpu) {
         optimize_for_cpu(program, options, features, vector_width);
     } else {
         optimize_for_gpu(program, options, features);
     }
     if (features.is_assembly) {
         optimize_for_assembler(program);
+    }
+    if (options.optimizes_samples && !is_for_cpu) {
+        optimize_samples_for_gpu(program, features);
+    } else if (features.has_byte_permutation) {
+        run_pass(program, "combining of byte moves", combine_byte_moves, features);
+        run_pass(program, "simplification", simplify);
     }
     if (features.subgroups.needs_masks && uses_subgroups(program.body)) {
         run_pass(program, "active lane tracking", track_active_lanes);

@@ -23,6 +23,9 @@ struct Options {
     bool merges_accesses = false;
     bool reuses_rows = false;
 
+    /// Whether a GPU may compute on stored samples, and keep tables of them in shared memory.
+    bool optimizes_samples = false;
+
     Vectorize vectorize = Vectorize::if_profitable;
 
     /// Loops over taps are unrolled for each of these. See unroll.hpp.

@@ -50,7 +50,10 @@ hal::CodeTarget code_target_of(Ordinal device) {
     const auto architecture =
         static_cast<int>(10 * attribute_of(device, DeviceAttribute::compute_capability_major) +
                          attribute_of(device, DeviceAttribute::compute_capability_minor));
-    return {.format = hal::CodeFormat::ptx, .version = architecture, .argument_bytes = 4096};
+    // Some instructions of Hopper came only with CUDA 12. It also runs the code for Ada.
+    constexpr int ada = 89;
+    const int version = api().version < 12'000 ? std::min(architecture, ada) : architecture;
+    return {.format = hal::CodeFormat::ptx, .version = version, .argument_bytes = 4096};
 }
 
 void require_usable(Ordinal device, const hal::Description& info) {

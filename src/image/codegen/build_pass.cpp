@@ -59,6 +59,7 @@ compute::KernelProgram build_pass(const PassKernel& kernel) {
             {.coarsen = true,
              .merges_accesses = !kernel.draws(),
              .reuses_rows = kernel.blocks.reuses_rows,
+             .optimizes_samples = !kernel.draws(),
              .vectorize = is_vectorized ? ir::Vectorize::always : ir::Vectorize::never,
              .reaches = kernel.unrolled_reaches,
              .is_reproducible = true,

@@ -145,6 +145,39 @@ Operation decode_logic(const Syntax& syntax, Type type) {
     return {};
 }
 
+/// Instructions that treat a word as four bytes or as two halves, without signs.
+Operation decode_packed(const Syntax& syntax) {
+    const auto byte = [](Bits bytes, Bits index) { return bytes >> 8 * index & 0xff; };
+    if (syntax.name == "prmt" && syntax.modifiers.empty()) {
+        return lanewise<3>(syntax, [=](Bits a, Bits b, Bits selector) {
+            Bits result = 0;
+            for (unsigned place = 0; place < 4; ++place, selector >>= 4) {
+                const Bits chosen = byte(word.read(a) | b << 32, selector & 7);
+                const Bits sign = chosen >= 0x80 ? 0xff : 0;
+                result |= ((selector & 8) != 0 ? sign : chosen) << 8 * place;
+            }
+            return result;
+        });
+    }
+    if (syntax.name == "dp4a" && !syntax.type(0).is_signed() && !syntax.type(1).is_signed()) {
+        return lanewise<3>(syntax, [=](Bits a, Bits b, Bits sum) {
+            for (unsigned place = 0; place < 4; ++place) {
+                sum += byte(a, place) * byte(b, place);
+            }
+            return sum;
+        });
+    }
+    if (syntax.has("u16x2") && (syntax.name == "min" || syntax.name == "max")) {
+        return lanewise<2>(syntax, [wants_least = syntax.name == "min"](Bits a, Bits b) {
+            const auto half = [&](Bits mask) {
+                return (((a & mask) < (b & mask)) == wants_least ? a : b) & mask;
+            };
+            return half(0xffff) | half(0xffff'0000);
+        });
+    }
+    return {};
+}
+
 /// With a vector on either side, a move packs or unpacks equal parts of its type.
 Operation decode_move(const Syntax& syntax, Type type) {
     const std::vector<Register>& to = syntax.operand(0).elements;
@@ -196,6 +229,9 @@ unsigned orderings_of(const Syntax& comparison) {
 }
 
 Operation decode_integer(const Syntax& syntax) {
+    if (Operation packed = decode_packed(syntax)) {
+        return packed;
+    }
     if (syntax.types.empty()) {
         return {};
     }

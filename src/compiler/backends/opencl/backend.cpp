@@ -19,6 +19,7 @@ public:
             types = types - ir::TypeSet{ir::Scalar::f64};
         }
         return {.native_types = types,
+                .has_pair_operations = true,
                 .has_exact_division = device.code.has_exact_division,
                 .has_int64_atomics = device.code.capabilities.int64_atomics,
                 .atomic_add_types = device.code.capabilities.float_atomic_add

@@ -53,7 +53,10 @@ PGZ_INLINE float pgz_log2(float x) {
     return x;
 }
 
-#define pgz_reciprocal native_recip
+PGZ_INLINE float pgz_reciprocal(float x) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
 #else
 #define pgz_exp2 native_exp2
 #define pgz_log2 native_log2

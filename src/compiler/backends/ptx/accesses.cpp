@@ -55,6 +55,44 @@ Accesses::Address Accesses::global_address(const Placement& array, const Operand
     return {sum.text, static_cast<std::int64_t>(array.offset)};
 }
 
+/// The computation of a value, if it applies `op` to operands that are no variables.
+const Statement* Accesses::computed_by(Op op, ir::Value value) const {
+    const Statement* const found = def_use_.definition(value);
+    const auto is_variable = [this](ir::Value operand) { return def_use_.is_variable(operand); };
+    const bool matches = found != nullptr && found->kind == Statement::Kind::compute &&
+                         found->op == op && std::ranges::none_of(found->operands, is_variable);
+    return matches ? found : nullptr;
+}
+
+/// For the index `byte * constant + rest` in shared memory. One dot product takes the byte out of
+/// its word, scales it, and adds it to the address of the rest.
+std::optional<Accesses::Address> Accesses::lookup_address(const Placement& array, ir::Value index,
+                                                          std::uint64_t run_bytes) {
+    constexpr int first_with_dot_products = 61;
+    const Statement* const sum = computed_by(Op::iadd, index);
+    ir::Value byte = sum != nullptr ? sum->operands[0] : index;
+    ir::Bits scale = run_bytes;
+    if (const Statement* const product = computed_by(Op::imul, byte)) {
+        byte = product->operands[0];
+        scale *= program_.values[product->operands[1]].constant.value_or(0);
+    }
+    const ir::ByteOrigin origin = origins_.of(byte)[0];
+    const bool is_byte_of_word = origins_.used_bytes(byte) == 1 && origin.source &&
+                                 program_.values[*origin.source].type == Scalar::i32;
+    if (architecture_ < first_with_dot_products || array.space != StateSpace::shared ||
+        !is_byte_of_word || scale == 0 || scale > 0xff) {
+        return std::nullopt;
+    }
+    out_.require(50, first_with_dot_products);
+    const Operand start =
+        sum == nullptr
+            ? array.base
+            : out_.compute(Scalar::i32, "mad.lo.u32",
+                           {out_.operand(sum->operands[1]), word(run_bytes), array.base});
+    const Operands operands{out_.operand(*origin.source), word(scale << (8 * origin.byte)), start};
+    return Address{out_.compute(Scalar::i32, "dp4a.u32.u32", operands).text};
+}
+
 /// Outside global memory an address has 32 bits and wraps as an index does. So the constant term of
 /// an index becomes the instruction's offset, and neighboring accesses share one register.
 Accesses::Address Accesses::address_of(const Statement& access, std::size_t count) {
@@ -63,6 +101,10 @@ Accesses::Address Accesses::address_of(const Statement& access, std::size_t coun
     Operand index = out_.operand(access.operands[0]);
     if (array.space == StateSpace::global) {
         return global_address(array, index, run_bytes);
+    }
+    if (const std::optional<Address> address =
+            lookup_address(array, access.operands[0], run_bytes)) {
+        return *address;
     }
     const auto offset_of = [&](ir::Bits runs) {
         return ir::signed_of(Scalar::i32,
@@ -73,9 +115,7 @@ Accesses::Address Accesses::address_of(const Statement& access, std::size_t coun
         return {is_named ? array.symbol : array.base.text, offset_of(*index.constant)};
     }
     ir::Bits constant_term = 0;
-    if (const Statement* sum = def_use_.definition(access.operands[0]);
-        sum != nullptr && sum->kind == Statement::Kind::compute && sum->op == Op::iadd &&
-        !def_use_.is_variable(sum->operands[0])) {
+    if (const Statement* const sum = computed_by(Op::iadd, access.operands[0])) {
         if (const std::optional<ir::Bits> term = program_.values[sum->operands[1]].constant) {
             index = out_.operand(sum->operands[0]);
             constant_term = *term;

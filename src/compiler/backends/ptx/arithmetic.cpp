@@ -273,6 +273,12 @@ Operand compute(Function& out, Op op, Scalar result, const Operands& operands) {
         case Op::select: return out.select(first, operands[1], operands[2]);
         case Op::from_half_bits:
             return out.compute(result, "cvt.f32.f16", {out.in_register(first)});
+        case Op::permute_bytes: return out.compute(result, "prmt.b32", operands);
+        case Op::pair_umin:
+        case Op::pair_umax:
+            out.require(80, first_with_pairs);
+            return out.compute(result, op == Op::pair_umin ? "min.u16x2" : "max.u16x2",
+                               {out.in_register(first), out.in_register(operands[1])});
         case Op::double_from_words:
             return out.compute(result, "mov.b64",
                                {vector_of({out.in_register(first), out.in_register(operands[1])})});

@@ -8,6 +8,9 @@
 
 namespace polyglaze::compiler::ptx {
 
+/// The oldest architecture that has operations on pairs of 16-bit integers.
+inline constexpr int first_with_pairs = 90;
+
 /// The operations that `compute` does not take. See passes/expand_operations.hpp.
 std::vector<ir::Op> missing_operations();
 

@@ -17,6 +17,8 @@ public:
     ir::Features features(const hal::Description& device) const override {
         ir::Features features{.native_types = ir::all_types - ir::TypeSet{ir::Scalar::f16}};
         features.missing_operations = ptx::missing_operations();
+        features.has_byte_permutation = true;
+        features.has_pair_operations = device.code.version >= ptx::first_with_pairs;
         features.has_fast_doubles = false;  // On most cards they take 32 or 64 times as long.
         features.is_assembly = true;
         features.has_int64_atomics = true;
@@ -41,7 +43,9 @@ public:
         gpu.code = {.format = format(), .version = 50, .argument_bytes = 4096};
         gpu.limits = {.shared_memory = 48 << 10, .max_group_size = 1024, .doubles = true};
         gpu.limits.subgroup_size = 32;
-        return {{"cuda", gpu}};
+        hal::Description hopper = gpu;
+        hopper.code.version = 90;
+        return {{"cuda", hopper}, {"cuda-minimal", gpu}};
     }
 };
 

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "compiler/backends/ptx/accesses.hpp"
 #include "compiler/backends/ptx/arithmetic.hpp"
-#include "compiler/backends/ptx/bit_fields.hpp"
+#include "compiler/backends/ptx/saturation.hpp"
 #include "compiler/ir/subgroups.hpp"
 
 namespace polyglaze::compiler::ptx {
@@ -24,7 +24,8 @@ public:
           def_use_(program),
           out_(program),
           arrays_(program, target, out_),
-          accesses_(program, def_use_, arrays_, out_) {}
+          accesses_(program, target, def_use_, arrays_, out_),
+          saturation_(program, def_use_, out_) {}
 
     KernelCode write() {
         write(program_.body);
@@ -72,10 +73,8 @@ private:
         const ir::Value result = statement.results[0];
         if (ir::is_copy(statement)) {
             out_.move(out_.operand(result), out_.operand(statement.operands[0]));
-        } else if (const auto insertion = as_field_insertion(program_, def_use_, statement)) {
-            out_.emit("bfi.b32", {out_.operand(result), out_.operand(insertion->field),
-                                  out_.operand(insertion->word), word(insertion->position),
-                                  word(insertion->length)});
+        } else if (const std::optional<Operand> clamped = saturation_.write(statement)) {
+            out_.define(result, *clamped);
         } else {
             out_.define(result, compute(out_, statement.op, program_.values[result].type,
                                         out_.operands(statement.operands)));
@@ -152,6 +151,7 @@ private:
     Function out_;
     Arrays arrays_;
     Accesses accesses_;
+    Saturation saturation_;
     std::map<std::uint32_t, std::string> labels_;
 };
 

@@ -33,6 +33,7 @@ public:
 private:
     SpirvValue on_booleans(ir::Op op, const SpirvValues& operands);
     SpirvValue on_integers(ir::Op op, ir::Scalar result_type, const SpirvValues& operands);
+    SpirvValue on_pairs(GLSLstd450 function, const SpirvValues& words);
     SpirvValue resize_signed(const SpirvValue& x, ir::Scalar type);
     SpirvValue on_reals(ir::Op op, ir::Scalar result_type, const SpirvValues& operands);
     SpirvValue in_floats(ir::Op op, ir::Scalar result_type, SpirvValues operands);

@@ -173,8 +173,12 @@ SpirvValue SpirvBuilder::apply(spv::Op op, Scalar result_type, const SpirvValues
 
 SpirvValue SpirvBuilder::apply(GLSLstd450 function, Scalar result_type,
                                const SpirvValues& operands) {
-    Words words = concatenated({standard_functions_, function}, ids_of(operands));
-    return {emit(spv::OpExtInst, type(result_type), std::move(words)), result_type};
+    return {emit(function, type(result_type), ids_of(operands)), result_type};
+}
+
+Id SpirvBuilder::emit(GLSLstd450 function, Id result_type, const Words& operands) {
+    return emit(spv::OpExtInst, result_type,
+                concatenated({standard_functions_, function}, operands));
 }
 
 Id SpirvBuilder::join(const SpirvValues& scalars) {

@@ -77,6 +77,7 @@ public:
 
     /// Appends an instruction with a result of any type.
     Id emit(spv::Op op, Id result_type, Words operands);
+    Id emit(GLSLstd450 function, Id result_type, const Words& operands);
 
     /// Appends an instruction from scalars to a scalar.
     SpirvValue apply(spv::Op op, ir::Scalar result_type, const SpirvValues& operands);

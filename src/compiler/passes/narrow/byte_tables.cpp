@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "compiler/ir/def_use.hpp"
-#include "compiler/passes/clone.hpp"
 #include "compiler/passes/cost.hpp"
-#include "compiler/passes/narrow/byte_dependence.hpp"
+#include "compiler/passes/narrow/table_writer.hpp"
 
 namespace polyglaze::ir {
 namespace byte_tables {
@@ -13,8 +12,6 @@ namespace {
 
 using Kind = Statement::Kind;
 using Slice = ByteDependence::Slice;
-
-constexpr std::uint32_t table_length = 256;
 
 /// More tables would crowd the first-level cache, and LLVM's time grows with their number squared.
 constexpr std::size_t max_tables = 64;
@@ -129,98 +126,18 @@ private:
     Slice all_;
 };
 
-/// Writes a copy of the program that starts by filling the tables, all in one loop, and then looks
-/// the chosen values up.
-class TableWriter {
-public:
-    TableWriter(const Program& program, const ByteDependence& bytes, const TableChooser& choice)
-        : program_(program), bytes_(bytes), choice_(choice), result_(program) {}
-
-    Program write() {
-        result_.body.clear();
-        const Statement fill{.kind = Kind::parallel_loop,
-                             .results = {entry_},
-                             .operands = {emit_.integer(0), emit_.integer(table_length)},
-                             .body = emit_.nested([this] {
-                                 emit_.set(entry_byte_, Op::convert_unsigned, {entry_});
-                                 add_fill(program_.body);
-                             })};
-        emit_.append(clone(emit_, fill));
-        add_with_lookups(program_.body);
-        return std::move(result_);
-    }
-
-private:
-    /// Copies the slices, without the statements that surround them.
-    void add_fill(const Statements& statements) {
-        for (const Statement& statement : statements) {
-            if (choice_.slices().contains(&statement)) {
-                emit_.append(copy_for_fill(statement));
-            } else {
-                add_fill(statement.body);
-                add_fill(statement.otherwise);
-            }
-            if (choice_.tabulated().contains(&statement)) {
-                add_table(statement.results[0]);
-            }
-        }
-    }
-
-    Statement copy_for_fill(const Statement& statement) {
-        return {statement.kind,
-                statement.op,
-                statement.target,
-                statement.results,
-                bytes_.widens_byte(statement) ? Values{entry_byte_} : statement.operands,
-                emit_.nested([&] { add_fill(statement.body); }),
-                emit_.nested([&] { add_fill(statement.otherwise); })};
-    }
-
-    /// The length is a multiple of every number of lanes, so the loop does not overshoot it.
-    void add_table(Value value) {
-        const auto table = static_cast<std::uint32_t>(result_.arrays.size());
-        result_.arrays.push_back({Space::shared, "table", emit_.type(value), table_length});
-        tables_[value] = table;
-        emit_.append({.kind = Kind::store, .target = table, .operands = {entry_, value}});
-    }
-
-    void add_with_lookups(const Statements& statements) {
-        for (const Statement& statement : statements) {
-            if (choice_.tabulated().contains(&statement)) {
-                add_lookup(statement.results[0]);
-                continue;
-            }
-            emit_.append({statement.kind, statement.op, statement.target, statement.results,
-                          statement.operands,
-                          emit_.nested([&] { add_with_lookups(statement.body); }),
-                          emit_.nested([&] { add_with_lookups(statement.otherwise); })});
-        }
-    }
-
-    void add_lookup(Value value) {
-        const Value index =
-            emit_.convert(Op::convert_unsigned, Scalar::i32, {*bytes_.byte_of(value)});
-        emit_.append({Kind::load, Op::copy, tables_.at(value), {value}, {index}});
-    }
-
-    const Program& program_;
-    const ByteDependence& bytes_;
-    const TableChooser& choice_;
-    Program result_;
-    Emitter emit_{result_};
-    Value entry_ = emit_.variable(Scalar::i32);
-    Value entry_byte_ = emit_.variable(Scalar::i8);
-    std::map<Value, std::uint32_t> tables_;
-};
-
 }  // namespace
 }  // namespace byte_tables
 
 void tabulate_byte_functions(Program& program, const VectorRegisters& registers) {
     const ByteDependence bytes(program);
     const byte_tables::TableChooser choice(program, bytes, registers);
-    if (!choice.tabulated().empty()) {
-        program = byte_tables::TableWriter(program, bytes, choice).write();
+    TablePlan plan{.slices = choice.slices()};
+    for (const Statement* definition : choice.tabulated()) {
+        plan.lookups[definition] = definition;
+    }
+    if (!plan.lookups.empty()) {
+        program = with_tables(program, bytes, plan);
     }
 }
 

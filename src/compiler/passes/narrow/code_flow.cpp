@@ -29,6 +29,11 @@ CodeFlow::CodeFlow(const Program& program, CodeFunctions& functions)
         const bool is_scratch = array.space == Space::shared || array.space == Space::local;
         is_excluded_array_.push_back(array.type != Scalar::f32 || !is_scratch);
     }
+    for_each_statement(program.body, [this](const Statement& statement, bool) {
+        if (statement.kind == Statement::Kind::atomic) {
+            is_excluded_array_[statement.target] = true;
+        }
+    });
     analyze();
 }
 

@@ -13,11 +13,7 @@ public:
           functions_(program),
           flow_(program, functions_),
           shortened_(choose_narrowing(program, flow_, functions_)),
-          result_{.group_size = program.group_size,
-                  .precise = program.precise,
-                  .values = program.values,
-                  .arrays = program.arrays,
-                  .is_interruptible = program.is_interruptible} {}
+          result_(program) {}
 
     Program narrow() {
         for (Value value = 0; value < program_.values.size(); ++value) {
