@@ -11,10 +11,13 @@
 #include "compiler/ir/verifier.hpp"
 #include "compiler/passes/dead_code.hpp"
 #include "compiler/passes/loop_invariants.hpp"
+#include "compiler/passes/narrow/byte_moves.hpp"
 #include "compiler/passes/narrow/byte_tables.hpp"
 #include "compiler/passes/narrow/integer_sums.hpp"
 #include "compiler/passes/narrow/narrow_lanes.hpp"
+#include "compiler/passes/narrow/packed_lanes.hpp"
 #include "compiler/passes/simplify/contract.hpp"
+#include "compiler/passes/simplify/fold.hpp"
 #include "compiler/passes/trivial_phis.hpp"
 #include "compiler/passes/value_numbering/value_numbering.hpp"
 
@@ -127,6 +130,16 @@ std::vector<Bits> results_of(const Program& program) {
     return results;
 }
 
+/// A GPU goes on from narrowing by packing the lanes.
+void expect_packing_to_keep(Program program, const std::vector<Bits>& expected) {
+    const Features features{.has_byte_permutation = true, .has_pair_operations = true};
+    simplify(program);
+    pack_lanes(program, features);
+    combine_byte_moves(program, features);
+    verify(program, "packing");
+    EXPECT_EQ(results_of(program), expected) << "after packing";
+}
+
 /// Runs the passes, and checks the results after each.
 Program optimized(Program program) {
     const std::vector<Bits> expected = results_of(program);
@@ -139,6 +152,7 @@ Program optimized(Program program) {
     };
     run("value numbering", merge_equal_values);
     run("narrow lanes", narrow_lanes);
+    expect_packing_to_keep(program, expected);
     run("tables", tabulate_byte_functions, VectorRegisters{16, 32});
     run("value numbering", merge_equal_values);
     run("hoisting", hoist_loop_invariants, Hoisting::whole_nests);

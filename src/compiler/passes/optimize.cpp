@@ -130,7 +130,7 @@ void optimize_samples_for_gpu(Program& program, const Features& features) {
     run_pass(program, "exposure of samples", expose_samples);
     run_pass(program, "simplification", simplify);
     run_pass(program, "narrowing", narrow_lanes);
-    run_pass(program, "packing of arrays", pack_byte_arrays);
+    run_pass(program, "packing of arrays", pack_narrow_arrays);
     run_pass(program, "simplification", simplify);
     run_pass(program, "tabulation", tabulate_in_shared_memory, features.shared_memory);
     run_pass(program, "dead code elimination", remove_dead_code);

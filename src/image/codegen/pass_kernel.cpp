@@ -261,8 +261,26 @@ private:
         // Only a CPU gains from approximating the curves. A GPU has instructions for powers.
         if (pass_.block.runs_as_loop && !operations.empty()) {
             mark_curves_of_samples(id, operations.front(), operations.back());
+        } else if (plan_.has_buffers && compares_products_of_bytes(id, transform)) {
+            operations.front().sample_bits = 8;
         }
         return operations;
+    }
+
+    /// Whether a conversion only multiplies a source's bytes by their alpha, for a stage that takes
+    /// minima and maxima. The schedule has no part in this, since it changes the rounding.
+    bool compares_products_of_bytes(NodeId conversion, const color::Transform& transform) const {
+        const auto is_source_of_bytes = [&](const StoredImage& image) {
+            return image.node == graph_.edges[graph_.nodes[conversion].inputs[0]].from &&
+                   image.is_source && image.packing.format.type == SampleType::u8;
+        };
+        const auto leads_to_comparisons = [&](const Graph::Edge& edge) {
+            const auto* call = std::get_if<StageCall>(&graph_.nodes[edge.to].operation);
+            return edge.from == conversion && call != nullptr && call->stage->only_compares;
+        };
+        return transform.size() == 1 && transform[0].kind == color::Operation::Kind::premultiply &&
+               std::ranges::any_of(plan_.images, is_source_of_bytes) &&
+               std::ranges::any_of(graph_.edges, leads_to_comparisons);
     }
 
     void mark_curves_of_samples(NodeId conversion, PassKernel::Operation& first,

@@ -131,7 +131,7 @@ struct PassKernel {
 
         /// On a CPU, for an sRGB curve right after a load or before a store of integers: their
         /// bits. The curve may then rely on a range of 0..1, and need be no more precise than they
-        /// are.
+        /// are. On a GPU, for a premultiplication that is to multiply bytes as integers: 8.
         int sample_bits = 0;
         bool may_be_piecewise = false;  ///< See piecewise_srgb.hpp.
 

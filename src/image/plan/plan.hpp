@@ -62,6 +62,7 @@ struct Plan {
     std::vector<Phase> phases;       ///< In the order in which they run.
     std::vector<ImageId> results;    ///< For each of the graph's results.
     std::uint32_t vector_width = 1;  ///< Of the device.
+    bool has_buffers = true;         ///< Likewise.
 
     const Size& size_of(const Graph& graph, ImageId image) const {
         return graph.nodes[images[image].node].size;

@@ -61,7 +61,9 @@ public:
           read_out_of_order_(read_out_of_order(shape)),
           image_of_(shape.nodes.size()),
           pass_of_(shape.nodes.size()),
-          plan_{.schedule = std::move(schedule), .vector_width = device.vector_width} {}
+          plan_{.schedule = std::move(schedule),
+                .vector_width = device.vector_width,
+                .has_buffers = device.has_buffers} {}
 
     Plan run() {
         for (NodeId node = 0; node < shape_.nodes.size(); ++node) {

@@ -8,6 +8,7 @@
 #include "compiler/dsl/statements.hpp"
 #include "compiler/frontend/filter/stage_call.hpp"
 #include "compiler/passes/dead_code.hpp"
+#include "compiler/passes/narrow/code_flow.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -66,6 +67,32 @@ bool is_always_one(const ir::Program& program, ir::Value value) {
     return true;
 }
 
+/// Whether `value` comes from the inputs through nothing but minima, maxima and selections.
+bool is_chosen_by_order(const ir::Program& program, ir::Value value) {
+    std::multimap<ir::Value, const ir::Statement*> definitions;
+    ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool) {
+        if (statement.kind == ir::Statement::Kind::compute) {
+            definitions.emplace(statement.results[0], &statement);
+        }
+    });
+    bool compares = false;
+    std::set<ir::Value> seen{value};
+    for (ir::Values pending{value}; !pending.empty();) {
+        auto [entry, end] = definitions.equal_range(pending.back());
+        for (pending.pop_back(); entry != end; ++entry) {
+            const ir::Statement& step = *entry->second;
+            const bool orders = step.op == ir::Op::min || step.op == ir::Op::max;
+            if (!orders && step.op != ir::Op::select && !ir::is_copy(step)) {
+                return false;
+            }
+            compares |= orders;
+            std::ranges::copy_if(ir::sources_of(step), std::back_inserter(pending),
+                                 [&](ir::Value source) { return seen.insert(source).second; });
+        }
+    }
+    return compares;
+}
+
 }  // namespace
 
 void analyze_stage(Stage& stage) {
@@ -76,6 +103,7 @@ void analyze_stage(Stage& stage) {
         ++stage.size;
         if (accesses_space(statement, program, ir::Space::buffer)) {
             stage.keeps_opaque = is_always_one(program, statement.operands.back());
+            stage.only_compares = is_chosen_by_order(program, statement.operands[1]);
         } else if (accesses_space(statement, program, ir::Space::texture)) {
             std::uint32_t& count = reads[program.arrays[statement.target].slot];
             count = in_loop ? StageInput::many_reads : count + 1;

@@ -6,8 +6,8 @@
 
 namespace polyglaze::compiler {
 
-/// Fills in how large a stage is, how much work it does, how often it reads each input, and whether
-/// it keeps opaque pixels opaque.
+/// Fills in how large a stage is, how much work it does, how often it reads each input, whether
+/// it keeps opaque pixels opaque, and whether it only compares samples.
 void analyze_stage(Stage& stage);
 
 /// Whether an analyzed stage has one input, reads it once, and returns that pixel unchanged.

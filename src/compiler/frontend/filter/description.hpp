@@ -53,15 +53,16 @@ struct Stage {
     std::vector<StageInput> inputs;
     ExpressionId width = no_expression;
     ExpressionId height = no_expression;
-    bool keeps_opaque = false;  ///< Whether opaque inputs are sure to give an opaque result.
-    bool only_moves = false;    ///< Whether each pixel is known to be a copy of an input pixel.
-    std::uint64_t size = 0;     ///< Its scalar operations and the numbers in its local arrays.
+    bool keeps_opaque = false;   ///< Whether opaque inputs are sure to give an opaque result.
+    bool only_moves = false;     ///< Whether each pixel is known to be a copy of an input pixel.
+    bool only_compares = false;  ///< Whether its colors are minima and maxima of its inputs'.
+    std::uint64_t size = 0;      ///< Its scalar operations and the numbers in its local arrays.
     StageWork work;
     StageCode code;
 
     static auto fields(auto& self) {
         return std::tie(self.is_pixel, self.inputs, self.width, self.height, self.keeps_opaque,
-                        self.only_moves, self.size, self.work, self.code);
+                        self.only_moves, self.only_compares, self.size, self.work, self.code);
     }
 };
 

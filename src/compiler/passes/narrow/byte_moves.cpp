@@ -95,20 +95,33 @@ private:
     std::map<Value, Value> biased_;  // For each sample that has become a float.
 };
 
-void append_as_word(Emitter& emit, const Statement& access) {
-    if (is_store(access)) {
-        WantedBytes bytes;
-        for (std::size_t place = 0; place < bytes.size(); ++place) {
-            bytes.at(place) = ByteOrigin{access.operands[1 + place]};
+std::size_t run_length_of(const Statement& access) {
+    return access.results.size() + access.operands.size() - 1;
+}
+
+/// Appends an access to narrow integers as one to the words that they fill.
+void append_as_words(Emitter& emit, const Statement& access, Scalar type) {
+    const auto size = static_cast<unsigned>(size_of(type));
+    const auto word_count = static_cast<unsigned>(run_length_of(access) * size / 4);
+    Statement words{access.kind, Op::copy, access.target, {}, {access.operands[0]}};
+    for (unsigned word = 0; word < word_count; ++word) {
+        if (is_load(access)) {
+            words.results.push_back(emit.variable(Scalar::i32));
+            continue;
         }
-        const Value word = assemble_word(emit, bytes, false);
-        emit.append({Kind::store, Op::copy, access.target, {}, {access.operands[0], word}});
-        return;
+        WantedBytes bytes;
+        for (unsigned place = 0; place < bytes.size(); ++place) {
+            const unsigned byte = 4 * word + place;
+            bytes.at(place) = ByteOrigin{access.operands[1 + byte / size], byte % size};
+        }
+        words.operands.push_back(assemble_word(emit, bytes, false));
     }
-    const Value word = emit.load(access.target, access.operands[0]);
-    for (std::uint32_t place = 0; place < access.results.size(); ++place) {
-        emit.set(access.results[place], Op::convert_unsigned,
-                 {emit.compute(Op::shift_right_logical, {word, emit.integer(8 * place)})});
+    emit.append(words);
+    for (unsigned index = 0; index < access.results.size(); ++index) {
+        const Value word = words.results[index * size / 4];
+        const Value shift = emit.integer(8 * (index * size % 4));
+        emit.set(access.results[index], Op::convert_unsigned,
+                 {emit.compute(Op::shift_right_logical, {word, shift})});
     }
 }
 
@@ -132,26 +145,30 @@ void expose_samples(Program& program) {
     });
 }
 
-void pack_byte_arrays(Program& program) {
-    std::vector<bool> is_packed;
-    for (const Array& array : program.arrays) {
-        is_packed.push_back(array.space == Space::shared && array.type == Scalar::i8);
+void pack_narrow_arrays(Program& program) {
+    std::map<std::uint32_t, Scalar> packed;  // With the types that they have had.
+    for (std::uint32_t index = 0; index < program.arrays.size(); ++index) {
+        const Array& array = program.arrays[index];
+        if (array.space == Space::shared &&
+            (array.type == Scalar::i8 || array.type == Scalar::i16)) {
+            packed[index] = array.type;
+        }
     }
     for_each_statement(program.body, [&](const Statement& statement, bool) {
-        if (is_access(statement) && statement.results.size() + statement.operands.size() != 1 + 4) {
-            is_packed[statement.target] = false;
+        const auto entry = is_access(statement) ? packed.find(statement.target) : packed.end();
+        if (entry != packed.end() &&
+            byte_moves::run_length_of(statement) * size_of(entry->second) % 4 != 0) {
+            packed.erase(entry);
         }
     });
-    for (std::size_t index = 0; index < is_packed.size(); ++index) {
-        if (is_packed[index]) {
-            program.arrays[index].type = Scalar::i32;
-            program.arrays[index].length = (program.arrays[index].length + 3) / 4;
-        }
+    for (const auto& [index, type] : packed) {
+        program.arrays[index].type = Scalar::i32;
+        program.arrays[index].length = (program.arrays[index].length * size_of(type) + 3) / 4;
     }
     Emitter emit(program);
     emit.rewrite_each([&](Statement statement) {
-        if (is_access(statement) && is_packed[statement.target]) {
-            byte_moves::append_as_word(emit, statement);
+        if (is_access(statement) && packed.contains(statement.target)) {
+            byte_moves::append_as_words(emit, statement, packed.at(statement.target));
         } else {
             emit.append(std::move(statement));
         }

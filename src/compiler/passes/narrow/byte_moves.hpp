@@ -11,8 +11,8 @@ namespace polyglaze::ir {
 /// how narrowing and tabulation know a sample.
 void expose_samples(Program& program);
 
-/// Turns each shared array of bytes that is only accessed four at a time into an array of words.
-void pack_byte_arrays(Program& program);
+/// Turns each shared array of narrow integers into one of words, if all its runs fill whole words.
+void pack_narrow_arrays(Program& program);
 
 /// Assembles each word that only moves bytes straight from their origins, so that a pixel which is
 /// unpacked and packed again is a copy. With `permute_bytes`, a sample also becomes a float without

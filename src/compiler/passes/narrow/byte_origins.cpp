@@ -71,6 +71,9 @@ public:
                 sources_.push_back(origin->source);
             }
         }
+        // NVIDIA's assembler keeps a constant first operand in a register for all permutations, but
+        // for a constant second one it loads each selector anew.
+        std::ranges::stable_partition(sources_, [](const auto& source) { return !source; });
     }
 
     bool is_shorter_by_permutation() const {

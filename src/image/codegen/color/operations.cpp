@@ -29,6 +29,21 @@ Color scale_rgb(const Color& color, Number factor) {
     return map_rgb(color, [&](Number x) { return x * factor; });
 }
 
+/// For a color that was decoded from bytes. All four results are one function of an integer of 16
+/// bits, so that narrowing can compare the integers in their place.
+Color premultiply_bytes(const Color& color) {
+    constexpr int opaque = 255;
+    Numbers codes =
+        ir::map_components({color}, [](const Numbers& x) { return unorm_code(x[0], 8); });
+    const Number alpha = codes[alpha_channel];
+    // With a plain constant, the product would count as another function: one of the byte of alpha.
+    codes[alpha_channel] = codes[0] | opaque;
+    return ir::map_components({codes}, [&](const Numbers& x) {
+        const Number product = resized(resized(x[0] * alpha, ir::Scalar::i16), ir::Scalar::i32);
+        return product.to(ir::Scalar::f32, ir::Op::from_unsigned) * (1.0 / (opaque * opaque));
+    });
+}
+
 Color unpremultiply(const Color& color) {
     const Number alpha = color[alpha_channel];
     return scale_rgb(color, select(alpha.equals(0), 0, 1 / alpha));
@@ -122,7 +137,8 @@ Color apply_color_operation(const PassKernel::Operation& operation, const Color&
     const Number alpha = color[alpha_channel];
     switch (operation.kind) {
         case Kind::clear_hidden: return clear_hidden(color);
-        case Kind::premultiply: return scale_rgb(color, alpha);
+        case Kind::premultiply:
+            return operation.sample_bits == 8 ? premultiply_bytes(color) : scale_rgb(color, alpha);
         case Kind::unpremultiply: return unpremultiply(color);
         case Kind::make_opaque: return {color[0], color[1], color[2], alpha.literal(1)};
         case Kind::last_as_grey: return {alpha, alpha, alpha, alpha.literal(1)};
