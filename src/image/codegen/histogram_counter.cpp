@@ -9,7 +9,20 @@ namespace {
 
 using ir::Op;
 
-constexpr double minus_infinity = -std::numeric_limits<double>::infinity();
+// The places of a channel's statistics.
+constexpr std::size_t negated_minimum_place = 0;
+constexpr std::size_t maximum_place = 1;
+constexpr std::size_t sum_place = 2;
+
+Numbers of_no_samples(PassBuilder& builder) {
+    const Number lowest = builder.real(-std::numeric_limits<double>::infinity());
+    return {lowest, lowest, builder.real(0)};
+}
+
+Numbers merged_statistics(const Numbers& a, const Numbers& b) {
+    return {max(a[negated_minimum_place], b[negated_minimum_place]),
+            max(a[maximum_place], b[maximum_place]), a[sum_place] + b[sum_place]};
+}
 
 /// A word whose unsigned order is that of the float.
 Number ordered_key(Number x) {
@@ -27,11 +40,10 @@ HistogramCounter::HistogramCounter(PassBuilder& builder, const PassKernel& kerne
       output_(builder.bound_array(ir::Space::buffer, kernel.output.buffer, ir::Scalar::i32,
                                   "histogram")),
       counters_(builder.shared_array(ir::Scalar::i32, kernel.histogram_counters, "counters")) {
-    for_each_counter([&](Number index) { counters_.store(index, {builder.integer(0)}); });
+    share_out(bins() * channels_,
+              [&](Number index) { counters_.store(index, {builder.integer(0)}); });
     while (kernel.output.type != SampleType::u8 && std::ssize(statistics_) < channels_) {
-        const Number lowest = builder.real(minus_infinity);
-        statistics_.push_back(
-            {ir::Variable(lowest), ir::Variable(lowest), ir::Variable(builder.real(0))});
+        statistics_.emplace_back(of_no_samples(builder));
     }
     builder.ir_builder().barrier();
 }
@@ -40,10 +52,12 @@ Number HistogramCounter::bins() const {
     return builder_.integers(kernel_.bins, "bins")[0];
 }
 
-/// The invocations share the counters out among themselves.
-void HistogramCounter::for_each_counter(const std::function<void(Number)>& visit) const {
-    const Number first = builder_.invocation_id(0);
-    for_range(first, bins() * channels_, kernel_.blocks.invocations, visit);
+/// The pixels of a patch count as invocations of their own, along the work group's second axis.
+/// Only the first of each patch takes a share of the items.
+void HistogramCounter::share_out(Number items, const std::function<void(Number)>& visit) const {
+    only_if(builder_.invocation_id(1).equals(0), [&] {
+        for_range(builder_.invocation_id(0), items, kernel_.blocks.invocations, visit);
+    });
 }
 
 void HistogramCounter::count(const Color& color) {
@@ -77,15 +91,13 @@ void HistogramCounter::increment(std::size_t channel, Number bin) const {
 }
 
 void HistogramCounter::measure(std::size_t channel, Number sample) {
-    auto& [negated_minimum, maximum, sum] = statistics_[channel];
-    negated_minimum.set(max(negated_minimum.get(), -sample));
-    maximum.set(max(maximum.get(), sample));
-    sum.set(sum.get() + sample);
+    statistics_[channel].set(
+        merged_statistics(statistics_[channel].get(), {-sample, sample, sample}));
 }
 
 void HistogramCounter::finish() {
     builder_.ir_builder().barrier();
-    for_each_counter([&](Number index) {
+    share_out(bins() * channels_, [&](Number index) {
         const Number count = counters_[index];
         only_if(!count.equals(0),
                 [&] { output_.atomic(Op::iadd, index + HistogramLayout::counts, {count}); });
@@ -94,53 +106,63 @@ void HistogramCounter::finish() {
         return;
     }
     builder_.ir_builder().barrier();
-    share_statistics();
-    builder_.ir_builder().barrier();
-    const Number first = builder_.invocation_id(0);
-    for_range(first, builder_.integer(channels_), kernel_.blocks.invocations,
-              [this](Number channel) { reduce_statistics(channel); });
-}
-
-/// Once the counts have been added up, their shared memory is reused. It then has a row for each of
-/// the three statistics and each channel, with a column for each invocation.
-Number HistogramCounter::shared_index(int statistic, Number channel, Number invocation) const {
-    return (channel + 4 * statistic) * kernel_.blocks.invocations + invocation;
-}
-
-void HistogramCounter::share_statistics() const {
-    const Number invocation = builder_.invocation_id(0);
+    const std::int64_t invocations = kernel_.blocks.invocations;
+    const Number own = builder_.invocation_id(1) * invocations + builder_.invocation_id(0);
     for (std::int64_t channel = 0; channel < channels_; ++channel) {
-        const auto share = [&](int statistic, const ir::Variable& variable) {
-            const Number index = shared_index(statistic, builder_.integer(channel), invocation);
-            counters_.store(index, {float_bits(variable.get())});
-        };
-        share(0, statistics_[channel].negated_minimum);
-        share(1, statistics_[channel].maximum);
-        share(2, statistics_[channel].sum);
+        share(builder_.integer(channel), own, statistics_[channel].get());
+    }
+    builder_.ir_builder().barrier();
+    share_out(builder_.integer(invocations * channels_), [&](Number item) {
+        const Number channel = item / invocations;
+        const Number patch = item % invocations;
+        share(channel, patch, merge_shared(channel, patch, shared_columns(), invocations));
+    });
+    builder_.ir_builder().barrier();
+    share_out(builder_.integer(channels_), [&](Number channel) {
+        add_to_tile(channel, merge_shared(channel, builder_.integer(0), invocations, 1));
+    });
+}
+
+/// Once the counts have been added up, their shared memory is reused. It then has a row for each
+/// statistic of each channel, with a column for each pixel of each invocation's patch.
+std::int64_t HistogramCounter::shared_columns() const {
+    const PassKernel::Blocks& blocks = kernel_.blocks;
+    return blocks.invocations * blocks.patch_width * blocks.patch_height;
+}
+
+Number HistogramCounter::shared_index(Number channel, std::int64_t statistic, Number column) const {
+    return (channel * HistogramLayout::statistics + statistic) * shared_columns() + column;
+}
+
+void HistogramCounter::share(Number channel, Number column, const Statistics& statistics) const {
+    for (std::int64_t i = 0; i < HistogramLayout::statistics; ++i) {
+        counters_.store(shared_index(channel, i, column), {float_bits(statistics[i])});
     }
 }
 
-/// Combines what all invocations have seen of a channel, and adds that to the tile's statistics.
-void HistogramCounter::reduce_statistics(Number channel) const {
-    ir::Variable negated_minimum(builder_.real(minus_infinity));
-    ir::Variable maximum(builder_.real(minus_infinity));
-    ir::Variable sum(builder_.real(0));
-    const Number first = builder_.integer(0);
-    for_range(first, builder_.integer(kernel_.blocks.invocations), 1, [&](Number invocation) {
-        const auto shared = [&](int statistic) {
-            return float_from_bits(counters_[shared_index(statistic, channel, invocation)]);
-        };
-        negated_minimum.set(max(negated_minimum.get(), shared(0)));
-        maximum.set(max(maximum.get(), shared(1)));
-        sum.set(sum.get() + shared(2));
+HistogramCounter::Statistics HistogramCounter::merge_shared(Number channel, Number first,
+                                                            std::int64_t end,
+                                                            std::int64_t step) const {
+    ir::Variables all(of_no_samples(builder_));
+    for_range(first, builder_.integer(end), step, [&](Number column) {
+        Statistics shared;
+        for (std::int64_t i = 0; i < HistogramLayout::statistics; ++i) {
+            shared.push_back(float_from_bits(counters_[shared_index(channel, i, column)]));
+        }
+        all.set(merged_statistics(all.get(), shared));
     });
+    return all.get();
+}
+
+void HistogramCounter::add_to_tile(Number channel, const Statistics& statistics) const {
     output_.atomic(Op::umax, channel + HistogramLayout::minima,
-                   {ordered_key(negated_minimum.get())});
-    output_.atomic(Op::umax, channel + HistogramLayout::maxima, {ordered_key(maximum.get())});
+                   {ordered_key(statistics[negated_minimum_place])});
+    output_.atomic(Op::umax, channel + HistogramLayout::maxima,
+                   {ordered_key(statistics[maximum_place])});
 
     const Number group = builder_.group_id(0) + builder_.group_id(1) * 17;
     const Number set = group & (HistogramLayout::sets_of_sums - 1);
-    add_to_float(set * 4 + channel + HistogramLayout::sums, sum.get());
+    add_to_float(set * 4 + channel + HistogramLayout::sums, statistics[sum_place]);
 }
 
 /// Devices need not have an atomic addition of floats, so this is a compare-and-swap loop.

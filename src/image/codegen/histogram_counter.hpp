@@ -19,22 +19,21 @@ public:
     void finish();
 
 private:
-    /// What one invocation has seen of one channel. The minimum is kept as the maximum of the
-    /// negated samples, as in the tile's buffer.
-    struct Statistics {
-        ir::Variable negated_minimum;
-        ir::Variable maximum;
-        ir::Variable sum;
-    };
+    /// The minimum, the maximum and the sum of some samples of one channel. The minimum is kept as
+    /// the maximum of the negated samples, as in the tile's buffer.
+    using Statistics = Numbers;
 
     Number bins() const;
-    void for_each_counter(const std::function<void(Number)>& visit) const;
+    void share_out(Number items, const std::function<void(Number)>& visit) const;
     void count_sample(std::size_t channel, Number sample);
     void increment(std::size_t channel, Number bin) const;
     void measure(std::size_t channel, Number sample);
-    Number shared_index(int statistic, Number channel, Number invocation) const;
-    void share_statistics() const;
-    void reduce_statistics(Number channel) const;
+    std::int64_t shared_columns() const;
+    Number shared_index(Number channel, std::int64_t statistic, Number column) const;
+    void share(Number channel, Number column, const Statistics& statistics) const;
+    Statistics merge_shared(Number channel, Number first, std::int64_t end,
+                            std::int64_t step) const;
+    void add_to_tile(Number channel, const Statistics& statistics) const;
     void add_to_float(Number word, Number amount) const;
 
     PassBuilder& builder_;
@@ -42,7 +41,8 @@ private:
     std::int64_t channels_;
     ir::ArrayRef output_;
     ir::ArrayRef counters_;
-    std::vector<Statistics> statistics_;  // Empty for bytes, whose statistics follow from the bins.
+    // For each channel, what the invocation has seen. Those of bytes follow from the bins instead.
+    std::vector<ir::Variables> statistics_;
 };
 
 }  // namespace polyglaze::image::codegen

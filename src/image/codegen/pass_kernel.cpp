@@ -13,8 +13,6 @@ struct polyglaze::base::Fields<polyglaze::ir::LikelyValues> {
 namespace polyglaze::image {
 namespace {
 
-constexpr std::int64_t max_histogram_counters = 4 * HistogramLayout::most_bins;
-
 class KernelDescriber {
 public:
     KernelDescriber(const Plan& plan, const Graph& graph, const Pass& pass)
@@ -73,7 +71,8 @@ private:
         kernel_.output = add_image(packing);
         if (packing.is_histogram()) {
             const bool has_bytes = packing.format.type == SampleType::u8;
-            kernel_.histogram_counters = has_bytes ? 4 * packing.bins : max_histogram_counters;
+            kernel_.histogram_counters =
+                has_bytes ? 4 * packing.bins : HistogramLayout::most_counters;
             kernel_.bins = add_uniform(1);
         }
     }
@@ -395,7 +394,7 @@ std::string PassKernel::identity() const {
 
 bool can_count_histogram(const hal::Description& device) {
     return device.has_buffers && !device.runs_groups_as_loops &&
-           device.limits.shared_memory >= max_histogram_counters * sizeof(std::uint32_t);
+           device.limits.shared_memory >= HistogramLayout::most_counters * sizeof(std::uint32_t);
 }
 
 PassKernel describe_kernel(const Plan& plan, const Graph& graph, const Pass& pass) {

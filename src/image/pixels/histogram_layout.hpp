@@ -10,6 +10,12 @@ namespace polyglaze::image {
 struct HistogramLayout {
     static constexpr std::int64_t most_bins = 1024;
 
+    /// The words of shared memory in which a work group counts any samples but bytes.
+    static constexpr std::int64_t most_counters = 4 * most_bins;
+
+    /// Beside the counts, each channel has a minimum, a maximum and a sum.
+    static constexpr std::int64_t statistics = 3;
+
     /// A key for each channel: an unsigned integer that grows with the float. It is the float's
     /// bits with the sign bit flipped, and with all other bits flipped too if the float is
     /// negative. A minimum is stored as the key of its negative.

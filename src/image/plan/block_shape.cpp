@@ -1,8 +1,17 @@
 #include "image/plan/block_shape.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace polyglaze::image {
+
+Size halved_to(Size patch, std::int64_t max_pixels) {
+    while (patch.pixels() > std::max<std::int64_t>(max_pixels, 1)) {
+        (patch.height > 1 ? patch.height : patch.width) /= 2;
+    }
+    return patch;
+}
 
 std::string describe(const BlockShape& block) {
     if (block.runs_as_loop) {

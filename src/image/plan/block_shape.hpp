@@ -69,6 +69,9 @@ struct BlockShape {
 /// A cell of a line buffer holds a pixel, in at most four floats.
 inline constexpr std::int64_t bytes_per_cell = 4 * sizeof(float);
 
+/// Halves a patch, rows first, until it has at most so many pixels, or only one.
+Size halved_to(Size patch, std::int64_t max_pixels);
+
 /// Such as "blocks of 32x16, 128 invocations of 4 pixels, in columns of up to 128 rows".
 std::string describe(const BlockShape& block);
 

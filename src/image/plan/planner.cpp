@@ -215,11 +215,21 @@ private:
         output.is_external = result.destination == PlanOptions::Destination::external;
         output.is_result = true;
         if (output.packing.is_histogram()) {
-            writer.block.patch = {1, 1};
-            writer.block.max_column_rows =
-                std::max(writer.block.max_column_rows, plan_.schedule.histogram_column_rows);
+            fit_to_histogram(writer.block, output.packing.format);
         }
         plan_.results.push_back(writer.output);
+    }
+
+    /// Unless it counts bytes, a work group ends with the statistics of every pixel of every patch
+    /// in the shared memory of its counters.
+    void fit_to_histogram(BlockShape& block, const PixelFormat& format) const {
+        block.max_column_rows =
+            std::max(block.max_column_rows, plan_.schedule.histogram_column_rows);
+        if (format.type != SampleType::u8) {
+            const std::int64_t words =
+                HistogramLayout::statistics * format.channels * block.invocations;
+            block.patch = halved_to(block.patch, HistogramLayout::most_counters / words);
+        }
     }
 
     const GraphShape& shape_;

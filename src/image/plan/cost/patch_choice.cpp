@@ -60,14 +60,6 @@ PatchLayout for_cpu_driver(PatchLayout layout, ReadPattern pattern) {
     return layout;
 }
 
-/// Halves the patch, rows first, until its code is short enough.
-Size patch_within(Size patch, std::uint64_t code_size) {
-    while (patch.pixels() > 1 && patch.pixels() * code_size > heuristics::max_code_size_of_patch) {
-        (patch.height > 1 ? patch.height : patch.width) /= 2;
-    }
-    return patch;
-}
-
 }  // namespace
 
 BlockShape choose_patch_block(const GraphShape& shape, const Pass& pass,
@@ -84,7 +76,9 @@ BlockShape choose_patch_block(const GraphShape& shape, const Pass& pass,
     if (device.kind == DeviceKind::cpu) {
         layout = for_cpu_driver(layout, pattern);
     }
-    const Size patch = patch_within(layout.patch, code_size);
+    const std::uint64_t max_pixels =
+        heuristics::max_code_size_of_patch / std::max<std::uint64_t>(code_size, 1);
+    const Size patch = halved_to(layout.patch, static_cast<std::int64_t>(max_pixels));
     const Size size{layout.invocations.width * patch.width,
                     layout.invocations.height * patch.height};
     const auto max_invocations =
