@@ -62,6 +62,10 @@ std::map<Producer, ColumnRuns> find_input_columns(PassBuilder& builder, const Pa
     return found;
 }
 
+std::int64_t pixel_bytes(const PassKernel::Image& image) {
+    return static_cast<std::int64_t>(sample_size(image.type) * image.components.size());
+}
+
 class PatchLoops {
 public:
     PatchLoops(PassBuilder& builder, const PassKernel& kernel, PixelEvaluator& pixels)
@@ -126,12 +130,15 @@ private:
     }
 
     /// The fewest pixels that fill whole accesses to the output, as far as a patch's row has them.
+    /// Runs would spread the loads of wider pixels over more cache lines, so with such an input
+    /// they only fill words.
     std::int64_t run_length() const {
-        const PassKernel::Image& output = kernel_.output;
-        const auto bytes =
-            static_cast<std::int64_t>(sample_size(output.type) * output.components.size());
-        return std::min(blocks_.patch_width,
-                        blocks_.access_bytes / std::gcd(blocks_.access_bytes, bytes));
+        const std::int64_t bytes = pixel_bytes(kernel_.output);
+        const bool reads_wide_pixels = std::ranges::any_of(kernel_.inputs, [&](const auto& input) {
+            return pixel_bytes(input) >= blocks_.access_bytes;
+        });
+        const std::int64_t access = reads_wide_pixels ? std::min<std::int64_t>(blocks_.access_bytes, 4) : blocks_.access_bytes;
+        return std::min(blocks_.patch_width, access / std::gcd(access, bytes));
     }
 
     /// A pixel outside the area is computed as if it were the nearest one inside, and is dropped.

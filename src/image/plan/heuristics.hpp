@@ -100,8 +100,8 @@ struct PatchLayout {
     std::int64_t blocks_in_column = 1;
 };
 
-/// Memory runs at full speed if each invocation has a few wide loads under way.
-inline constexpr PatchLayout patches_for_rows{{4, 2}, {32, 4}, 16};
+/// Memory runs at full speed if each invocation has one wide load under way.
+inline constexpr PatchLayout patches_for_rows{{4, 1}, {32, 4}, 16};
 
 /// A square patch is transposed in registers, so its loads are as wide as its stores.
 inline constexpr PatchLayout patches_for_columns{{4, 4}, {8, 16}, 16};

@@ -130,6 +130,7 @@ private:
             // A paged read branches on its page's entry, so neighboring pixels share little.
             pass.block.patch = {1, 1};
             pass.block.access_bytes = 0;
+            pass.block.reuses_rows = false;
             pass.block.max_unrolled_halo = 0;
         }
         if (pass.window) {

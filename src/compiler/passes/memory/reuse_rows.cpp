@@ -188,6 +188,9 @@ struct KeptRow {
     Value row = 0;
     Values results;
     std::optional<std::size_t> next;  ///< The following one that computes the same function.
+
+    /// The last of those loads a row ahead. These hold the results of its loads for `row + 1`.
+    std::map<Value, Value> loaded_ahead;
 };
 
 class RowReuser {
@@ -212,6 +215,26 @@ private:
         return variable;
     }
 
+    /// The results of the work's loads from buffers, apart from those that follow from others.
+    Values first_loads_of(const RowWork& work, const Statements& body) const {
+        Values loaded;
+        std::set<Value> later;
+        for (const std::size_t at : work.statements) {
+            const Statement& statement = body[at];
+            const bool is_later = std::ranges::any_of(
+                statement.operands, [&](Value operand) { return later.contains(operand); });
+            const bool is_first = !is_later && is_load(statement) &&
+                                  emit_.program().arrays[statement.target].space == Space::buffer;
+            if (is_first) {
+                loaded.insert(loaded.end(), statement.results.begin(), statement.results.end());
+            }
+            if (is_first || is_later) {
+                later.insert(statement.results.begin(), statement.results.end());
+            }
+        }
+        return loaded;
+    }
+
     /// Declares the variables of each function that is computed for several rows.
     std::vector<KeptRow> keep_rows(const Statement& loop) {
         std::map<std::vector<FormulaId>, std::vector<RowWork>> by_function;
@@ -234,6 +257,9 @@ private:
                 kept.push_back(std::move(row));
             }
             kept.back().next.reset();
+            for (const Value loaded : first_loads_of(kept.back().work, loop.body)) {
+                kept.back().loaded_ahead[loaded] = zeroed_variable(emit_.type(loaded));
+            }
         }
         return kept;
     }
@@ -271,21 +297,25 @@ private:
     /// still has its row of the previous iteration.
     void add_update(const KeptRow& kept, const KeptRow* next, Value has_rows,
                     const Statements& body) {
-        const auto is_held_by = [&](const KeptRow& holder) {
+        const auto is_beyond = [&](const KeptRow& holder, std::uint32_t distance) {
             const Value held = emit_.compute(Op::copy, {holder.row});
+            const Value wanted = emit_.compute(Op::iadd, {held, emit_.integer(distance)});
             return emit_.logical_and(emit_.compute(Op::copy, {has_rows}),
-                                     emit_.compute(Op::iequal, {held, kept.work.row}));
+                                     emit_.compute(Op::iequal, {wanted, kept.work.row}));
         };
-        const Value is_new = emit_.logical_not(is_held_by(kept));
-        emit_.branch(is_new, emit_.nested([&] {
-            Statements compute = emit_.nested([&] { add_work(kept, body); });
+        const Statements update = emit_.nested([&] {
             if (next != nullptr) {
                 Statements take_over = emit_.nested([&] { assign(kept.results, next->results); });
-                emit_.branch(is_held_by(*next), std::move(take_over), std::move(compute));
-            } else {
-                emit_.append_all(std::move(compute));
+                Statements compute = emit_.nested([&] { add_work(kept, body); });
+                emit_.branch(is_beyond(*next, 0), std::move(take_over), std::move(compute));
+                return;
             }
-        }));
+            emit_.branch(emit_.logical_not(is_beyond(kept, 1)),
+                         emit_.nested([&] { add_loads(kept, kept.work.row, body); }));
+            add_work(kept, body);
+            add_loads(kept, emit_.compute(Op::iadd, {kept.work.row, emit_.integer(1)}), body);
+        });
+        emit_.branch(emit_.logical_not(is_beyond(kept, 0)), update);
         emit_.set(kept.row, Op::copy, {kept.work.row});
         auto variable = kept.results.begin();
         for (const auto& [formula, result] : kept.work.results) {
@@ -293,11 +323,15 @@ private:
         }
     }
 
-    /// Appends a copy of the work, which leaves its results in the variables.
-    void add_work(const KeptRow& kept, const Statements& body) {
-        std::map<Value, Value> renamed;
-        for (const std::size_t at : kept.work.statements) {
+    /// Appends the work's statements with new results, except those whose results `renamed` has
+    /// already. Returns the new value for each old one.
+    std::map<Value, Value> add_copy(const RowWork& work, const Statements& body,
+                                    std::map<Value, Value> renamed) {
+        for (const std::size_t at : work.statements) {
             Statement statement = body[at];
+            if (renamed.contains(statement.results[0])) {
+                continue;
+            }
             for (Value& operand : statement.operands) {
                 operand = renamed.contains(operand) ? renamed.at(operand) : operand;
             }
@@ -307,6 +341,24 @@ private:
             }
             emit_.append(std::move(statement));
         }
+        return renamed;
+    }
+
+    /// Fills `loaded_ahead` from a row. The rest of the work becomes dead code.
+    void add_loads(const KeptRow& kept, Value row, const Statements& body) {
+        const std::map<Value, Value> renamed = add_copy(kept.work, body, {{kept.work.row, row}});
+        for (const auto& [loaded, variable] : kept.loaded_ahead) {
+            emit_.set(variable, Op::copy, {renamed.at(loaded)});
+        }
+    }
+
+    /// Appends the work, which leaves its results in the variables.
+    void add_work(const KeptRow& kept, const Statements& body) {
+        std::map<Value, Value> renamed;
+        for (const auto& [loaded, variable] : kept.loaded_ahead) {
+            renamed[loaded] = emit_.compute(Op::copy, {variable});
+        }
+        renamed = add_copy(kept.work, body, std::move(renamed));
         Values results;
         for (const auto& [formula, result] : kept.work.results) {
             results.push_back(renamed.at(result));

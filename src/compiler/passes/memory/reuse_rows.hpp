@@ -13,6 +13,9 @@ namespace polyglaze::ir {
 /// stay in variables beside their row's number, and are computed only for a new row. No result
 /// changes.
 ///
+/// The loads from the row after the last are made at once, so that they have arrived when it is
+/// needed. So any row's number must give addresses inside the buffer, as it does if it is clamped.
+///
 /// It expects a simplified program, whose loop-invariant code has been hoisted.
 void reuse_rows(Program& program);
 
