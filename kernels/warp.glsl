@@ -86,9 +86,19 @@ vec4 mainPixel(ivec2 p) {
     return with_background(covered * pgz_sample(nearest, ivec2(0), position), coverage);
 }
 
-#define CUBIC_ROW(q, y)                                                                     \
-    (weighted(w0.x, linear(q + ivec2(-1, y))) + weighted(w1.x, linear(q + ivec2(0, y))) + \
-     weighted(w2.x, linear(q + ivec2(1, y))) + weighted(w3.x, linear(q + ivec2(2, y))))
+// Each selection takes a sum or leaves it, which costs a GPU nothing.
+vec4 plus_weighted(vec4 sum, float weight, vec4 value) {
+    return mix(sum, sum + weight * value, bvec4(weight != 0.0));
+}
+
+vec4 spline(vec4 weights, vec4 a, vec4 b, vec4 c, vec4 d) {
+    vec4 sum = plus_weighted(weighted(weights[0], a), weights[1], b);
+    return plus_weighted(plus_weighted(sum, weights[2], c), weights[3], d);
+}
+
+#define CUBIC_ROW(q, y)                                               \
+    spline(across, linear(q + ivec2(-1, y)), linear(q + ivec2(0, y)), \
+           linear(q + ivec2(1, y)), linear(q + ivec2(2, y)))
 
 vec4 or_background(ivec2 q, vec4 value) {
     return mix(fill, value, bvec4(if_inside(q, vec2(1)) == vec2(1)));
@@ -108,8 +118,8 @@ vec4 mainPixel(ivec2 p) {
     vec2 w1 = if_inside(q, (1.5 * t - 2.5) * t * t + 1.0);
     vec2 w2 = if_inside(q + 1, ((-1.5 * t + 2.0) * t + 0.5) * t);
     vec2 w3 = if_inside(q + 2, (0.5 * t - 0.5) * t * t);
-    vec4 sum = weighted(w0.y, CUBIC_ROW(q, -1)) + weighted(w1.y, CUBIC_ROW(q, 0)) +
-               weighted(w2.y, CUBIC_ROW(q, 1)) + weighted(w3.y, CUBIC_ROW(q, 2));
+    vec4 across = vec4(w0.x, w1.x, w2.x, w3.x), down = vec4(w0.y, w1.y, w2.y, w3.y);
+    vec4 sum = spline(down, CUBIC_ROW(q, -1), CUBIC_ROW(q, 0), CUBIC_ROW(q, 1), CUBIC_ROW(q, 2));
     sum = with_background(sum, w0 + w1 + w2 + w3);
 
     vec4 a = CORNER(q, 0, 0), b = CORNER(q, 1, 0), c = CORNER(q, 0, 1), d = CORNER(q, 1, 1);

@@ -63,7 +63,7 @@ compute::KernelProgram build_pass(const PassKernel& kernel) {
              .vectorize = is_vectorized ? ir::Vectorize::always : ir::Vectorize::never,
              .reaches = kernel.unrolled_reaches,
              .is_reproducible = true,
-             .early_loads = static_cast<std::uint32_t>(kernel.sweep.early_loads)}};
+             .early_loads = static_cast<std::uint32_t>(kernel.blocks.early_loads)}};
 }
 
 }  // namespace polyglaze::image

@@ -91,6 +91,10 @@ private:
 
     void describe_blocks() {
         const BlockShape& block = pass_.block;
+        const bool has_one_block = block.max_column_rows == block.size.height;
+        // A patch inside the image clamps no column, so it must not load for a further block.
+        const bool may_load_early =
+            pass_.has_line_buffers() || has_one_block || block.access_bytes == 0;
         kernel_.blocks = {.width = block.size.width,
                           .height = block.size.height,
                           .invocations = block.invocations,
@@ -98,8 +102,9 @@ private:
                           .patch_width = block.patch.width,
                           .patch_height = block.patch.height,
                           .access_bytes = block.access_bytes,
+                          .early_loads = may_load_early ? block.early_loads : 0,
                           .reuses_rows = block.reuses_rows,
-                          .has_one_block = block.max_column_rows == block.size.height,
+                          .has_one_block = has_one_block,
                           .area = add_uniform(4),
                           .column_rows = add_uniform(1),
                           .warmup_rows = add_uniform(1)};
@@ -115,7 +120,6 @@ private:
             sweep.column_size = add_uniform(2);
         } else {
             sweep.layout = pass_.layout;
-            sweep.early_loads = pass_.block.early_loads;
             sweep.resident_groups = pass_.block.resident_groups;
         }
         for (const RowLoop& loop : pass_.sweep) {

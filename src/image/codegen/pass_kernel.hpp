@@ -172,6 +172,7 @@ struct PassKernel {
         std::int64_t patch_width = 1;
         std::int64_t patch_height = 1;
         std::int64_t access_bytes = 0;
+        std::int64_t early_loads = 0;
         bool reuses_rows = false;
         bool has_one_block = false;  ///< Whether a work group's column never has more.
         UniformSlot area;            ///< The left, top, right and bottom of what is computed.
@@ -181,8 +182,8 @@ struct PassKernel {
         static auto fields(auto& self) {
             return std::tie(self.width, self.height, self.invocations, self.pixels_per_invocation,
                             self.patch_width, self.patch_height, self.access_bytes,
-                            self.reuses_rows, self.has_one_block, self.area, self.column_rows,
-                            self.warmup_rows);
+                            self.early_loads, self.reuses_rows, self.has_one_block, self.area,
+                            self.column_rows, self.warmup_rows);
         }
     };
 
@@ -228,7 +229,6 @@ struct PassKernel {
 
         // On a GPU, which has `Blocks` too.
         SweepLayout layout;
-        std::int64_t early_loads = 0;
         std::int64_t resident_groups = 0;
 
         // On a CPU.
@@ -238,9 +238,8 @@ struct PassKernel {
         UniformSlot column_size;  ///< The width and height of what one work group computes.
 
         static auto fields(auto& self) {
-            return std::tie(self.loops, self.layout, self.early_loads, self.resident_groups,
-                            self.rows_per_step, self.is_vectorized, self.tries_opaque, self.area,
-                            self.column_size);
+            return std::tie(self.loops, self.layout, self.resident_groups, self.rows_per_step,
+                            self.is_vectorized, self.tries_opaque, self.area, self.column_size);
         }
     };
 

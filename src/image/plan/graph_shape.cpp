@@ -119,7 +119,8 @@ std::uint32_t repeats_class_of(const Graph::Edge& edge) {
     std::uint32_t repeats = compiler::StageInput::many_reads;
     for (const std::uint32_t limit :
          {heuristics::max_repeats_of_stage, heuristics::max_direct_reads,
-          heuristics::max_repeats_of_curve, heuristics::max_repeats_of_product}) {
+          heuristics::max_repeats_of_curve, heuristics::gpu_max_repeats_of_curve,
+          heuristics::max_repeats_of_product}) {
         repeats = reads <= limit ? std::min(repeats, limit) : repeats;
     }
     return repeats;

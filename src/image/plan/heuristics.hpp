@@ -34,6 +34,9 @@ inline constexpr std::uint32_t max_repeats_of_stage = 1;
 inline constexpr std::uint32_t max_repeats_of_curve = 5;
 inline constexpr std::uint32_t max_repeats_of_product = 32;
 
+/// A GPU has more arithmetic for each byte that it moves. This covers shrinking with `lanczos`.
+inline constexpr std::uint32_t gpu_max_repeats_of_curve = 8;
+
 // Blocks on a device that runs a work group's invocations side by side, as a GPU does.
 
 inline constexpr Size gpu_block{128, 4};
@@ -98,6 +101,7 @@ struct PatchLayout {
     Size invocations;  ///< How a work group's patches lie in a block.
     std::int64_t access_bytes = 0;
     std::int64_t blocks_in_column = 1;
+    std::int64_t early_loads = 0;
 };
 
 /// Memory runs at full speed if each invocation has one wide load under way.
@@ -108,7 +112,7 @@ inline constexpr PatchLayout patches_for_columns{{4, 4}, {8, 16}, 16};
 
 /// The pixels of a row share the weights and the rows of vertical taps, and those of a column share
 /// the same of horizontal ones.
-inline constexpr PatchLayout patches_for_vertical_taps{{4, 1}, {32, 4}, 16};
+inline constexpr PatchLayout patches_for_vertical_taps{{4, 1}, {32, 4}, 16, 1, 16};
 inline constexpr PatchLayout patches_for_taps{{1, 4}, {32, 4}};
 
 /// Computed positions hit the fewest cache lines if neighboring invocations take neighboring

@@ -131,6 +131,7 @@ private:
             pass.block.patch = {1, 1};
             pass.block.access_bytes = 0;
             pass.block.reuses_rows = false;
+            pass.block.early_loads = 0;
             pass.block.max_unrolled_halo = 0;
         }
         if (pass.window) {

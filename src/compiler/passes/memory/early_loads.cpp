@@ -17,21 +17,12 @@ using Kind = Statement::Kind;
 /// The values of a loop that follow from its counter, which can be computed for any iteration.
 class CounterFunctions {
 public:
-    /// Has no counter unless the loop's last statement adds a constant to one.
+    /// Has no counter unless one of the copies at the loop's end adds a constant to one.
     CounterFunctions(const Program& program, const DefUse& def_use, const Statement& loop)
         : program_(program), def_use_(def_use), changing_(Effects(loop).set) {
-        const Statement* sum = !loop.body.empty() && is_copy(loop.body.back())
-                                   ? def_use.definition(loop.body.back().operands[0])
-                                   : nullptr;
-        if (sum == nullptr || sum->op != Op::iadd || !program.values[sum->operands[1]].constant) {
-            return;
-        }
-        const Statement* snapshot = def_use.definition(sum->operands[0]);
-        if (snapshot != nullptr && is_copy(*snapshot) &&
-            snapshot->operands[0] == loop.body.back().results[0] &&
-            def_use.definition_count(snapshot->operands[0]) == 2) {
-            counter_ = snapshot->operands[0];
-            step_ = sum->operands[1];
+        for (auto last = loop.body.rbegin();
+             last != loop.body.rend() && is_copy(*last) && !counter_; ++last) {
+            match_increment(*last);
         }
     }
 
@@ -58,6 +49,19 @@ public:
     }
 
 private:
+    void match_increment(const Statement& copy) {
+        const Statement* sum = def_use_.definition(copy.operands[0]);
+        if (sum == nullptr || sum->op != Op::iadd || !program_.values[sum->operands[1]].constant) {
+            return;
+        }
+        const Statement* snapshot = def_use_.definition(sum->operands[0]);
+        if (snapshot != nullptr && is_copy(*snapshot) && snapshot->operands[0] == copy.results[0] &&
+            def_use_.definition_count(snapshot->operands[0]) == 2) {
+            counter_ = snapshot->operands[0];
+            step_ = sum->operands[1];
+        }
+    }
+
     bool is_pure(const Statement& statement) const {
         return statement.kind == Kind::compute ||
                (statement.kind == Kind::load && statement.results.size() == 1 &&

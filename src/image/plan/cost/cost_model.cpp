@@ -89,6 +89,7 @@ void make_plain(BlockShape& block) {
     block.patch = {1, 1};
     block.access_bytes = 0;
     block.reuses_rows = false;
+    block.early_loads = 0;
 }
 
 }  // namespace

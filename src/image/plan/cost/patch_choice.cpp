@@ -52,6 +52,7 @@ PatchLayout layout_for(ReadPattern pattern) {
 /// copy of a pixel's code takes long to build. So it gets a patch only if the pixels share work.
 PatchLayout for_cpu_driver(PatchLayout layout, ReadPattern pattern) {
     layout.access_bytes = 0;
+    layout.early_loads = 0;
     if (pattern == ReadPattern::rows || pattern == ReadPattern::columns ||
         pattern == ReadPattern::scattered) {
         layout.blocks_in_column = layout.patch.pixels();
@@ -94,6 +95,7 @@ BlockShape choose_patch_block(const GraphShape& shape, const Pass& pass,
             .patch = patch,
             .access_bytes = has_two_versions ? layout.access_bytes : 0,
             .reuses_rows = pattern == ReadPattern::enlarged,
+            .early_loads = layout.early_loads,
             .max_column_rows = size.height * layout.blocks_in_column,
             .min_groups = heuristics::patch_invocations_per_compute_unit /
                           layout.invocations.pixels() * std::max<std::int64_t>(compute_units, 1)};

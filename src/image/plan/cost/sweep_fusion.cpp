@@ -11,21 +11,25 @@ namespace polyglaze::image {
 namespace {
 
 /// How often each pixel of a node may be recomputed before storing the node is cheaper.
-std::uint32_t max_repeats_of(const NodeShape& node) {
+std::uint32_t max_repeats_of(const NodeShape& node, const hal::Description& device) {
     if (node.kind != NodeShape::Kind::conversion) {
         return heuristics::max_repeats_of_stage;
     }
-    return node.only_multiplies ? heuristics::max_repeats_of_product
-                                : heuristics::max_repeats_of_curve;
+    if (node.only_multiplies) {
+        return heuristics::max_repeats_of_product;
+    }
+    return device.kind == DeviceKind::cpu ? heuristics::max_repeats_of_curve
+                                          : heuristics::gpu_max_repeats_of_curve;
 }
 
 /// For each node, how often its pixels may be recomputed, with all that leads to them, before
 /// storing them is cheaper. It is 0 if a stage on the way gathers.
-std::vector<std::uint32_t> allowed_repeats(const GraphShape& shape) {
+std::vector<std::uint32_t> allowed_repeats(const GraphShape& shape,
+                                           const hal::Description& device) {
     std::vector<std::uint32_t> allowed(shape.nodes.size(), heuristics::max_repeats_of_product);
     for (const EdgeShape& edge : shape.edges) {
         const std::uint32_t own =
-            edge.gathers || edge.slides ? 0 : max_repeats_of(shape.nodes[edge.to]);
+            edge.gathers || edge.slides ? 0 : max_repeats_of(shape.nodes[edge.to], device);
         allowed[edge.to] = std::min({allowed[edge.to], allowed[edge.from], own});
     }
     return allowed;
@@ -52,7 +56,7 @@ public:
           has_cache_(device.runs_groups_as_loops),
           can_reuse_rows_(device.has_buffers && !device.runs_groups_as_loops),
           max_inputs_(std::min(heuristics::max_inputs_of_pass, max_images_read_by_pass(device))),
-          allowed_repeats_(allowed_repeats(shape)),
+          allowed_repeats_(allowed_repeats(shape, device)),
           uses_(shape.nodes.size()),
           sites_(shape.nodes.size()) {
         schedule_.nodes.resize(shape.nodes.size());
