@@ -126,6 +126,9 @@ inline constexpr PatchLayout patches_for_enlarging{{4, 1}, {64, 1}, 4, 32};
 /// more also gets no version for the interior.
 inline constexpr std::uint64_t max_code_size_of_patch = 2000;
 
+/// The reads of a patch are under way together, and each takes registers.
+inline constexpr std::uint64_t max_reads_of_patch = 32;
+
 /// Columns are shortened until each compute unit has this many invocations.
 inline constexpr std::int64_t patch_invocations_per_compute_unit = 1024;
 inline constexpr std::int64_t loop_limited_patch_blocks = 8;

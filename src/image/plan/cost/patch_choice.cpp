@@ -20,6 +20,10 @@ enum class ReadPattern : std::uint8_t {
     taps,           ///< Loops over taps.
 };
 
+bool reads_in_loop(const EdgeShape& edge) {
+    return edge.reads >= compiler::StageInput::many_reads;
+}
+
 ReadPattern pattern_of(const EdgeShape& edge) {
     if (!edge.gathers) {
         return ReadPattern::rows;
@@ -33,8 +37,7 @@ ReadPattern pattern_of(const EdgeShape& edge) {
     if (edge.repeats_rows()) {
         return ReadPattern::enlarged;
     }
-    const bool has_loops = edge.reads >= compiler::StageInput::many_reads;
-    return has_loops ? ReadPattern::taps : ReadPattern::scattered;
+    return reads_in_loop(edge) ? ReadPattern::taps : ReadPattern::scattered;
 }
 
 PatchLayout layout_for(ReadPattern pattern) {
@@ -67,9 +70,12 @@ BlockShape choose_patch_block(const GraphShape& shape, const Pass& pass,
                               const hal::Description& device) {
     ReadPattern pattern = ReadPattern::rows;
     std::uint64_t code_size = 0;
+    std::uint64_t reads = 0;  // Of gathering edges, outside loops.
     for (const NodeId node : pass.computed) {
         for (const EdgeId id : shape.nodes[node].inputs.ids()) {
-            pattern = std::max(pattern, pattern_of(shape.edges[id]));
+            const EdgeShape& edge = shape.edges[id];
+            pattern = std::max(pattern, pattern_of(edge));
+            reads += edge.gathers && !reads_in_loop(edge) ? edge.reads : 0;
         }
         code_size += shape.nodes[node].code_size;
     }
@@ -78,7 +84,8 @@ BlockShape choose_patch_block(const GraphShape& shape, const Pass& pass,
         layout = for_cpu_driver(layout, pattern);
     }
     const std::uint64_t max_pixels =
-        heuristics::max_code_size_of_patch / std::max<std::uint64_t>(code_size, 1);
+        std::min(heuristics::max_code_size_of_patch / std::max<std::uint64_t>(code_size, 1),
+                 heuristics::max_reads_of_patch / std::max<std::uint64_t>(reads, 1));
     const Size patch = halved_to(layout.patch, static_cast<std::int64_t>(max_pixels));
     const Size size{layout.invocations.width * patch.width,
                     layout.invocations.height * patch.height};
