@@ -53,6 +53,7 @@ POLYGLAZE_FIRST_ENDED_WITH(pgz_opencl_handles, queue);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_pipeline_info, height);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_render_options, report);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_report_info, explanation);
+POLYGLAZE_FIRST_ENDED_WITH(pgz_tuning_info, changes);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_view, channel_stride);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_vulkan_file, bytes);
 POLYGLAZE_FIRST_ENDED_WITH(pgz_vulkan_handles, user);

@@ -66,6 +66,7 @@ POLYGLAZE_HANDLE(pgz_image, Image);
 POLYGLAZE_HANDLE(pgz_pinned_image, PinnedImage);
 POLYGLAZE_HANDLE(pgz_report, RenderReport);
 POLYGLAZE_HANDLE(pgz_surface, Surface);
+POLYGLAZE_HANDLE(pgz_tuning, TuneReport);
 POLYGLAZE_HANDLE(pgz_variable, Variable);
 POLYGLAZE_HANDLE(pgz_buffer, Buffer);
 POLYGLAZE_HANDLE(pgz_mapping, Mapping);

@@ -121,3 +121,32 @@ pgz_status pgz_report_get_devices(const pgz_report* report, pgz_device** devices
     return produce_devices(devices, capacity, count,
                            [&] { return value_of(report, "report").devices; });
 }
+
+pgz_status pgz_image_tune(const pgz_image* image, pgz_format format, double seconds,
+                          const pgz_render_options* options, pgz_tuning** tuning) {
+    return produce_if_wanted(tuning, [&] {
+        const pgz_render_options given = read_struct(or_defaults(options), "options");
+        if (given.report != nullptr) {
+            *given.report = nullptr;
+        }
+        return tune(value_of(image, "image"), result_format(format, options), seconds,
+                    render_options(given));
+    });
+}
+
+pgz_status pgz_tuning_get_info(const pgz_tuning* tuning, pgz_tuning_info* info) {
+    return guarded([&] {
+        const TuneReport& known = value_of(tuning, "tuning");
+        write_struct({.default_seconds = known.default_seconds,
+                      .best_seconds = known.best_seconds,
+                      .schedules_tried = known.schedules_tried,
+                      .schedules_rejected = known.schedules_rejected,
+                      .is_saved = known.is_saved,
+                      .changes = known.changes.c_str()},
+                     info, "info");
+    });
+}
+
+pgz_status pgz_tuning_get_device(const pgz_tuning* tuning, pgz_device** device) {
+    return produce(device, [&] { return value_of(tuning, "tuning").device; });
+}

@@ -127,6 +127,36 @@ void add_stats(CLI::App& program) {
     command.callback([request] { print_statistics(*request); });
 }
 
+void add_tune(CLI::App& program) {
+    const auto request = std::make_shared<TuneRequest>();
+    CLI::App& command =
+        *program.add_subcommand("tune", "Find the fastest way to run filters on this device");
+    add_steps(command, request->steps)->required();
+    add_parsed_option(command, "--seconds", request->seconds, parse_seconds,
+                      "How long to search; by default, 10")
+        ->type_name("N");
+    CLI::Option* input =
+        command
+            .add_option("--input", request->input, "An image like those that the steps will get")
+            ->type_name("FILE");
+    add_parsed_option(command, "--size", request->size, parse_frame_size,
+                      "Without a file, the size of the image; by default, 1920x1080")
+        ->type_name("WxH")
+        ->excludes(input);
+    add_parsed_option(command, "--format", request->format, parse_frame_format,
+                      "Its format, as for stream; by default, rgba")
+        ->type_name("FORMAT")
+        ->excludes(input);
+    add_device_options(command, request->render);
+    add_decoder_options(command, request->page, request->render);
+    add_sample_options(command, request->storage);
+    for (const char* name : {"--page", "--full-decode", "--depth", "--channels", "--profile"}) {
+        command.get_option(name)->needs(input);
+    }
+    command.footer(footers::tune);
+    command.callback([request] { tune_steps(*request); });
+}
+
 void add_devices(CLI::App& program) {
     CLI::App& command = *program.add_subcommand("devices", "List the devices, the preferred first");
     const CLI::Option* json =
@@ -207,7 +237,8 @@ void add_cache(CLI::App& program) {
     command.require_subcommand(0, 1);
     command.add_subcommand("info", "Print its folder, size and limit (the default)");
     const CLI::App* clear = command.add_subcommand(
-        "clear", "Remove every compiled program, and the drivers' probe results");
+        "clear",
+        "Remove every compiled program and tuned schedule, and the drivers' probe results");
     command.callback([clear] {
         if (clear->parsed()) {
             empty_cache();
@@ -250,6 +281,7 @@ void run_command_line(int argc, const char* const* argv) {
     add_batch(program, tail);
     add_stream(program);
     add_stats(program);
+    add_tune(program);
     add_devices(program);
     add_filters(program);
     add_compile(program);

@@ -53,6 +53,20 @@ struct StatsRequest {
     OutputSettings storage;
 };
 
+struct TuneRequest {
+    std::vector<std::string> steps;
+    double seconds = 10;
+
+    /// Without a file, the steps run on noise of this size and format.
+    std::optional<std::string> input;
+    FrameSize size{1920, 1080};
+    FrameFormat format{rgba8};
+
+    std::optional<int> page;
+    RenderSettings render;
+    OutputSettings storage;
+};
+
 struct FiltersRequest {
     std::optional<std::string> filter;  ///< A name or a path; by default, every built-in.
     bool json = false;
@@ -75,6 +89,8 @@ void run_batch(const BatchRequest& request);
 void run_stream(const StreamRequest& request);
 
 void print_statistics(const StatsRequest& request);
+
+void tune_steps(const TuneRequest& request);
 
 void print_generated_code(const CompileRequest& request);
 

@@ -46,6 +46,14 @@ Examples:
   polyglaze stats in.jpg
   polyglaze stats in.jpg --json --bins 16 exposure stops=1)";
 
+inline constexpr const char* tune =
+    R"(The fastest schedule goes into the cache, for these steps and this format of pixels. Later
+commands and programs use it by themselves, and give the same bytes. Ctrl-C keeps the best so far.
+
+Examples:
+  polyglaze tune --input in.jpg unsharp sigma=2 exposure stops=0.3
+  polyglaze tune --size 3840x2160 --format rgb24 --seconds 30 --device gpu my_filter.glsl)";
+
 inline constexpr const char* devices = R"(Examples:
   polyglaze devices
   polyglaze devices --json)";

@@ -8,19 +8,13 @@ CLI::Option* add_steps(CLI::App& command, std::vector<std::string>& words) {
     return command.add_option("STEP", words, "Filters and their arguments")->type_name("");
 }
 
-void add_render_options(CLI::App& command, RenderSettings& settings) {
+void add_device_options(CLI::App& command, RenderSettings& settings) {
     command
         .add_option("--device", settings.device,
                     "auto, all, an id, an API, gpu, cpu or part of a name; or a list with commas")
         ->type_name("DEVICE");
-    add_parsed_option(command, "--policy", settings.policy, parse_policy,
-                      "How several devices share the tiles; by default, by their measured speed")
-        ->type_name("balanced|greedy|in-turn");
     add_parsed_option(command, "--threads", settings.threads, CountUpTo{1024},
                       "The threads of the native device; by default, one for each core")
-        ->type_name("N");
-    add_parsed_option(command, "--tile", settings.max_tile_edge, parse_tile_edge,
-                      "The longest edge of a tile, in pixels")
         ->type_name("N");
     add_parsed_option(command, "--memory-limit", settings.memory_limit, parse_byte_count,
                       "The memory to work in on a device, and to read a file in, such as 64M or 2G")
@@ -29,6 +23,16 @@ void add_render_options(CLI::App& command, RenderSettings& settings) {
                       "Bits per sample between passes; less than 32 is faster, coarser and clamped")
         ->type_name("8|16|32");
     command.add_flag("--raw", settings.raw, "Treat the pixels as plain data: no color conversion");
+}
+
+void add_render_options(CLI::App& command, RenderSettings& settings) {
+    add_device_options(command, settings);
+    add_parsed_option(command, "--policy", settings.policy, parse_policy,
+                      "How several devices share the tiles; by default, by their measured speed")
+        ->type_name("balanced|greedy|in-turn");
+    add_parsed_option(command, "--tile", settings.max_tile_edge, parse_tile_edge,
+                      "The longest edge of a tile, in pixels")
+        ->type_name("N");
     command.add_flag("--explain", settings.explain,
                      "Describe the passes, tiles, devices and times on standard error");
     command.add_flag("--check", settings.check_reach,

@@ -23,6 +23,9 @@ CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, Value
 }
 
 CLI::Option* add_steps(CLI::App& command, std::vector<std::string>& words);
+/// Those of the render options that a schedule depends on.
+void add_device_options(CLI::App& command, RenderSettings& settings);
+
 void add_render_options(CLI::App& command, RenderSettings& settings);
 void add_decoder_options(CLI::App& command, std::optional<int>& page, RenderSettings& settings);
 void add_sample_options(CLI::App& command, OutputSettings& settings);

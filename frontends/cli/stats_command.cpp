@@ -23,16 +23,6 @@ struct Measurement {
     std::vector<ChannelStatistics> channels;
 };
 
-/// A fictitious file format that can hold any result unchanged.
-Format format_that_holds_all() {
-    using enum SampleType;
-    return {.name = "stats",
-            .depths = {u8, i8, u16, i16, f16, i32, u32, f32, f64},
-            .channels = {1, 2, 3, 4},
-            .holds_extra_band = true,
-            .can_tag = [](const PixelFormat&) { return true; }};
-}
-
 /// A channel's name. The channels of plain data, and a band that is not alpha, are named by their
 /// number.
 std::string channel_name(const PixelFormat& format, std::size_t channel) {

@@ -191,6 +191,14 @@ Policy parse_policy(std::string_view option, std::string_view text) {
     return parse_choice(option, text, table, "balanced, greedy or in-turn");
 }
 
+double parse_seconds(std::string_view option, std::string_view text) {
+    const double seconds = parse<double>(text).value_or(0);
+    if (!std::isfinite(seconds) || seconds <= 0) {
+        throw usage_error("{} takes a number above 0, not '{}'", option, text);
+    }
+    return seconds;
+}
+
 FrameSize parse_frame_size(std::string_view option, std::string_view text) {
     FrameSize size;
     if (const std::size_t by = text.find_first_of("xX"); by != std::string_view::npos) {

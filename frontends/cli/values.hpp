@@ -29,6 +29,7 @@ ChromaSubsampling parse_subsampling(std::string_view option, std::string_view te
 MetadataPolicy parse_metadata_policy(std::string_view option, std::string_view text);
 ColorSpace parse_profile(std::string_view option, std::string_view text);
 Policy parse_policy(std::string_view option, std::string_view text);
+double parse_seconds(std::string_view option, std::string_view text);
 FrameSize parse_frame_size(std::string_view option, std::string_view text);
 std::string parse_matrix(std::string_view option, std::string_view text);
 

@@ -40,6 +40,7 @@ typedef struct pgz_image pgz_image;
 typedef struct pgz_pinned_image pgz_pinned_image;
 typedef struct pgz_pipeline pgz_pipeline;
 typedef struct pgz_report pgz_report;
+typedef struct pgz_tuning pgz_tuning;
 typedef struct pgz_surface pgz_surface;
 typedef struct pgz_variable pgz_variable;
 typedef struct pgz_buffer pgz_buffer;
@@ -519,6 +520,37 @@ PGZ_API pgz_status pgz_report_get_devices(const pgz_report* report, pgz_device**
 
 PGZ_API pgz_report* pgz_report_ref(pgz_report* report);
 PGZ_API void pgz_report_unref(pgz_report* report);
+
+// ---- Tuning (docs/tuning.md) ----
+
+typedef struct pgz_tuning_info {
+    size_t struct_size;
+
+    /// The time of one run on the device: with the default schedule, and with the winner. They are
+    /// equal if there is no winner.
+    double default_seconds;
+    double best_seconds;
+
+    uint64_t schedules_tried;
+    uint64_t schedules_rejected;  ///< Those that were faster, but gave other bytes.
+    bool is_saved;                ///< Whether there is a winner, and it is in the cache on disk.
+    const char* changes;          ///< How the winner differs, or empty. For people, not parsers.
+} pgz_tuning_info;
+
+/// Tries other schedules for rendering the image in `format` for up to `seconds`, and keeps the
+/// fastest in the cache, where later renders and pipelines find it. Their bytes do not change. The
+/// image may depend on placeholders and variables. The options' `report` gets NULL, and `tuning`
+/// may be NULL.
+PGZ_API pgz_status pgz_image_tune(const pgz_image* image, pgz_format format, double seconds,
+                                  const pgz_render_options* options, pgz_tuning** tuning);
+
+PGZ_API pgz_status pgz_tuning_get_info(const pgz_tuning* tuning, pgz_tuning_info* info);
+
+/// The device that was tuned.
+PGZ_API pgz_status pgz_tuning_get_device(const pgz_tuning* tuning, pgz_device** device);
+
+PGZ_API pgz_tuning* pgz_tuning_ref(pgz_tuning* tuning);
+PGZ_API void pgz_tuning_unref(pgz_tuning* tuning);
 
 // ---- The application's own context and objects (docs/embedding.md) ----
 

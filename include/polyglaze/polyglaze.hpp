@@ -17,4 +17,5 @@
 #include "polyglaze/region.hpp"
 #include "polyglaze/render.hpp"
 #include "polyglaze/statistics.hpp"
+#include "polyglaze/tune.hpp"
 #include "polyglaze/vulkan.hpp"

@@ -125,6 +125,24 @@ TEST_P(CImages, StayOnTheDeviceAndGiveStatistics) {
     EXPECT_EQ(histograms[7], alpha.histogram[1]);
 }
 
+// So short a time allows only the default schedule, which is always timed.
+TEST_P(CImages, AreTunedOnTheirDevice) {
+    Owned<pgz_tuning, pgz_tuning_unref> tuning;
+    pgz_tuning_info info{.struct_size = sizeof info};
+    CDevice tuned;
+
+    EXPECT_OK(pgz_image_tune(blurred, PGZ_RGBA8, 1e-9, &options, tuning.place()));
+    EXPECT_OK(pgz_tuning_get_info(tuning, &info));
+    EXPECT_OK(pgz_tuning_get_device(tuning, tuned.place()));
+
+    EXPECT_TRUE(pgz_device_equal(tuned, device));
+    EXPECT_GT(info.default_seconds, 0);
+    EXPECT_EQ(info.best_seconds, info.default_seconds);
+    EXPECT_STREQ(info.changes, "");
+    EXPECT_EQ(pgz_image_tune(blurred, PGZ_RGBA8, -1, &options, nullptr),
+              PGZ_ERROR_INVALID_ARGUMENT);
+}
+
 TEST_P(CImages, PassThroughCallbacksAndPinnedMemory) {
     Bitmap packed = Bitmap::noise(size, rgba8);
     Owned<pgz_pinned_image, pgz_pinned_image_unref> pinned;

@@ -63,8 +63,8 @@ TEST_F(Commands, Version) {
 TEST_F(Commands, HelpListsEachCommandAndShowsItsExamples) {
     const Outcome overview = polyglaze({"--help"});
     EXPECT_EQ(overview.status, 0);
-    for (const std::string command :
-         {"run", "batch", "stream", "stats", "devices", "filters", "compile", "cache", "exec"}) {
+    for (const std::string command : {"run", "batch", "stream", "stats", "tune", "devices",
+                                      "filters", "compile", "cache", "exec"}) {
         EXPECT_THAT(overview.out, HasSubstr("\n  " + command + " "));
         const Outcome help = polyglaze({command, "--help"});
         EXPECT_EQ(help.status, 0);

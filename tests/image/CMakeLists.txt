@@ -13,6 +13,7 @@ add_executable(planner_tests
     sliding_windows_test.cpp
     sweep_test.cpp
     tiler_test.cpp
+    tuning_test.cpp
     ../common/allocation_counter.cpp)
 target_link_libraries(planner_tests PRIVATE
     random_schedules polyglaze_objects GTest::gmock GTest::gtest_main)

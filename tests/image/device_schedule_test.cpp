@@ -3,14 +3,23 @@
 
 #include <gtest/gtest.h>
 
+#include <limits>
+
 #include "api/internals.hpp"
 #include "api/render_options.hpp"
 #include "compiler/backends/registry.hpp"
 #include "devices_under_test.hpp"
 #include "image/graph/apply/apply.hpp"
+#include "image/graph/storing.hpp"
+#include "image/pipeline/device_trials.hpp"
+#include "image/pipeline/recipe.hpp"
+#include "image/pipeline/tune.hpp"
+#include "image/plan/cost/cost_model.hpp"
+#include "image/plan/tuning/tuned_schedule.hpp"
 #include "image/render/render.hpp"
 #include "polyglaze/device.hpp"
 #include "random_schedules.hpp"
+#include "runtime/devices/process.hpp"
 
 namespace polyglaze::image::test {
 namespace {
@@ -127,6 +136,106 @@ TEST(RandomSchedules, RoundAsTheUnfusedPlanDoes) {
             EXPECT_TRUE(rendered(image, settings) == unfused) << report.explanation;
         }
     }
+}
+
+/// A graph of two stages, with the two schedules that every device has for it.
+class Tuner : public testing::Test {
+protected:
+    static constexpr Size size{33, 9};
+    static constexpr double unlimited = std::numeric_limits<double>::infinity();
+
+    static ImageValue filtered(const ImageValue& source) {
+        return apply(*load_filter_source(R"(
+            #pragma stage(third)
+            vec4 mainColor(vec4 src) { return src / 3.0; }
+            #pragma stage(tuned)
+            vec4 mainColor(vec4 third) { return third.gbar; })",
+                                         "test"),
+                     source, {});
+    }
+
+    GraphShape shape() const {
+        return GraphShape::of(make_graph(*encoded_for(image, stored_format(image, format))));
+    }
+
+    const PixelFormat format = as_plain_data(rgba32f);
+    std::mt19937 random{1};  // NOLINT(*-msc51-cpp, *-msc32-c, *-random-generator-seed)
+    const std::vector<float> pixels = whole_numbers(size, random);
+    const ImageValue image = filtered(host_value({pixels.data(), size.width, size.height, format}));
+};
+
+TEST_F(Tuner, LaterRendersFollowTheWinnerWhereverTheirPixelsAre) {
+    for (const Device& device : devices_under_test()) {
+        RenderReport report;
+        const RenderSettings settings =
+            api::settings_from({.devices = {device}, .report = &report});
+        const std::vector<float> expected = rendered(image, settings);
+        ASSERT_EQ(report.passes, 1);
+
+        const runtime::Device& inner = *Internals::of(device);
+        const GraphShape tuned = shape();
+        const TunedSchedule entry(runtime::cache(), inner, tuned, format, SampleType::f32);
+        entry.keep(unfused_schedule(tuned, inner.info()));
+        const ImageValue on_device = render_to_device(
+            host_value({pixels.data(), size.width, size.height, format}), format, settings);
+        for (const ImageValue& later : {image, filtered(on_device)}) {
+            EXPECT_EQ(rendered(later, settings), expected);
+            EXPECT_EQ(report.passes, 2);
+            EXPECT_NE(report.explanation.find("found by tuning"), std::string::npos);
+        }
+
+        entry.keep(Schedule{});  // It is for another graph, so it is ignored.
+        EXPECT_EQ(rendered(image, settings), expected);
+        EXPECT_EQ(report.passes, 1);
+    }
+}
+
+TEST_F(Tuner, TrialsTellOtherBytesFromTheDefaults) {
+    for (const Device& device : devices_under_test()) {
+        const hal::Description& info = Internals::of(device)->info();
+        const ImageValue of_noise = filtered(placeholder_value(size, format));
+        const Schedule unfused = unfused_schedule(shape(), info);
+        const Schedule coarse = unfused_schedule(shape(), info, SampleType::u8);
+        DeviceTrials trials(
+            of_noise.node, format, default_schedule(shape(), info),
+            {api::settings_from({.devices = {device}}), DeviceTrials::Clock::now()});
+        trials.build(std::array{unfused, coarse}, unlimited);
+
+        EXPECT_GT(trials.time(unfused, unlimited), 0);
+        EXPECT_EQ(trials.has_default_bytes(unfused, unlimited), true);
+        EXPECT_EQ(trials.has_default_bytes(coarse, unlimited), false);
+        EXPECT_EQ(trials.time(unfused, 0), std::nullopt);
+    }
+}
+
+TEST_F(Tuner, EndsWithAStopOrWithTheErrorOfACallback) {
+    const Device device = devices_under_test().front();
+    const auto code_of_failure = [&](const RenderOptions& options) -> std::optional<ErrorCode> {
+        try {
+            tune(image, format, 1e6, api::settings_from(options));
+        } catch (const Error& error) {
+            return error.code();
+        }
+        return std::nullopt;
+    };
+    // The calls are counted, so that the search has begun.
+    int calls = 0;
+    std::stop_source stop;
+    const auto stop_soon = [&](double /*fraction*/) {
+        if (++calls > 20) {
+            stop.request_stop();
+        }
+    };
+    EXPECT_EQ(
+        code_of_failure({.devices = {device}, .progress = stop_soon, .stop = stop.get_token()}),
+        ErrorCode::cancelled);
+    const auto fail_soon = [&] {
+        if (++calls > 40) {
+            throw Error(ErrorCode::io, "the caller's own");
+        }
+    };
+    EXPECT_EQ(code_of_failure({.devices = {device}, .poll = fail_soon}), ErrorCode::io);
+    EXPECT_EQ(code_of_failure({.devices = {device}, .fuse = false}), ErrorCode::invalid_argument);
 }
 
 TEST(RandomSchedules, GiveTheBytesOfTheUnfusedPlan) {

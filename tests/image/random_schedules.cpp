@@ -1,12 +1,13 @@
 #include "random_schedules.hpp"
 
+#include <algorithm>
 #include <initializer_list>
 #include <string>
 #include <utility>
 
 #include "image/graph/apply/apply.hpp"
 #include "image/plan/cost/cost_model.hpp"
-#include "polyglaze/error.hpp"
+#include "image/plan/tuning/neighbors.hpp"
 
 namespace polyglaze::image::test {
 namespace {
@@ -116,50 +117,17 @@ ImageValue random_step(const std::vector<ImageValue>& earlier, std::mt19937& ran
     }
 }
 
-BlockShape random_block(const hal::Description& device, std::mt19937& random) {
-    BlockShape block{.runs_as_loop = device.runs_groups_as_loops};
-    if (block.runs_as_loop) {
-        block.size = {one_of({16, 32, 64, 512}, random), one_of({1, 2}, random)};
-        block.is_vectorized = below(4, random) != 0;
-        block.cache_bytes = one_of({0, 1 << 20}, random);
-    } else {
-        block.size.width = one_of({4, 8, 16, 64}, random);
-        block.size.height = one_of({1, 2, 4, 8, 16}, random);
-        block.invocations = one_of({32, 64, 128}, random);
-        block.pixels_per_invocation = one_of({1, 2, 4, 8}, random);
-        if (below(3, random) != 0) {
-            // This is what a pass with line buffers needs.
-            block.size.width =
-                std::max(block.invocations >> one_of({0, 0, 1, 2}, random), std::int64_t{8});
-            block.size.height = block.invocations * block.pixels_per_invocation / block.size.width;
-        }
-        block.max_window_rows = one_of({0, 8, 16, 16}, random);
-        block.overlays_buffers = below(2, random) == 0;
-        block.early_loads = one_of({0, 3, 40}, random);
-        block.patch = {one_of({1, 4}, random), one_of({1, 1, 2}, random)};
-        block.access_bytes = one_of({0, 4, 16}, random);
-        block.reuses_rows = below(2, random) == 0;
+/// The tuner leaves these alone: the layout and the type of stored samples, and the copies' block.
+void change_storage(Schedule& schedule, const GraphShape& shape, const hal::Description& device,
+                    std::mt19937& random) {
+    for (Schedule::Node& node : schedule.nodes) {
+        node.type = below(5, random) == 0 ? SampleType::f16 : SampleType::f32;
+        node.planar = below(2, random) == 0;
     }
-    block.max_unrolled_halo = one_of({0, 0, 2, 8}, random);
-    block.max_column_rows = block.size.height * one_of({1, 2, 3, 100}, random);
-    block.min_groups = one_of({1, 50}, random);
-    return block;
-}
-
-/// Fusion and line buffers are switched on more often than off, so that large passes come about.
-void change_at_random(Schedule& schedule, const hal::Description& device, std::mt19937& random) {
-    Schedule::Node& node = schedule.nodes[below(schedule.nodes.size(), random)];
-    const bool is_rare = below(5, random) == 0;
-    switch (below(4, random)) {
-        case 0: node.is_stored = is_rare; break;
-        case 1:
-            schedule.edges[below(schedule.edges.size(), random)] =
-                is_rare ? Schedule::Access::direct : Schedule::Access::line_buffer;
-            break;
-        case 2: (is_rare ? schedule.copy_block : node.block) = random_block(device, random); break;
-        default:
-            node.type = is_rare ? SampleType::f16 : SampleType::f32;
-            node.planar = below(2, random) == 0;
+    Schedule changed = schedule;
+    changed.copy_block = schedule.nodes[below(schedule.nodes.size(), random)].block;
+    if (is_valid(changed, shape, device)) {
+        schedule = std::move(changed);
     }
 }
 
@@ -176,16 +144,15 @@ ImageValue random_graph(const ImageValue& source, int steps, std::mt19937& rando
 Schedule random_schedule(const GraphShape& shape, const hal::Description& device,
                          std::mt19937& random) {
     Schedule schedule = unfused_schedule(shape, device);
-    for (std::size_t attempt = 0; attempt < 30 * shape.nodes.size(); ++attempt) {
-        Schedule changed = schedule;
-        change_at_random(changed, device, random);
-        try {
-            validate(changed, shape, device);
-            schedule = std::move(changed);
-        } catch (const Error&) {
-            // The change is dropped.
-        }
+    for (std::size_t step = 0; step < 12 * shape.nodes.size(); ++step) {
+        schedule = with_other_fusion(schedule, shape, device, random).value_or(schedule);
     }
+    const auto stored = std::ranges::count_if(schedule.nodes, &Schedule::Node::is_stored);
+    for (std::ptrdiff_t step = 0; step < 6 * stored; ++step) {
+        schedule =
+            with_other_block(schedule, shape, device, Stride::any, random).value_or(schedule);
+    }
+    change_storage(schedule, shape, device, random);
     return schedule;
 }
 

@@ -287,6 +287,15 @@ private:
 
 }  // namespace
 
+Format format_that_holds_all() {
+    using enum SampleType;
+    return {.name = "any format",
+            .depths = {u8, i8, u16, i16, f16, i32, u32, f32, f64},
+            .channels = {1, 2, 3, 4},
+            .holds_extra_band = true,
+            .can_tag = [](const PixelFormat&) { return true; }};
+}
+
 void check_holds(const Format& format, const OutputSettings& settings) {
     if (const std::optional<Depth>& depth = settings.depth; depth && !holds_depth(format, *depth)) {
         throw usage_error("{} cannot hold --depth {}; use --depth {}, or another format",

@@ -22,6 +22,9 @@ struct Storage {
     bool may_clamp_data = false;
 };
 
+/// A fictitious file format that can hold any result unchanged.
+Format format_that_holds_all();
+
 /// Refuses a depth or a number of channels that the format does not hold.
 void check_holds(const Format& format, const OutputSettings& settings);
 

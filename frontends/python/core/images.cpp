@@ -105,10 +105,33 @@ std::vector<Statistics> statistics_of(const Image& image, const PixelFormat& for
     return channels;
 }
 
+TuneReport tune_image(const Image& image, const PixelFormat& format, double seconds,
+                      const RenderRequest& request, const Tensors& sources) {
+    std::optional<TuneReport> report;
+    run_render(request, StreamOrder(sources), [&](const RenderOptions& options) {
+        report = tune(image, format, seconds, options);
+    });
+    return *report;
+}
+
+void bind_tune_report(nb::module_& module) {
+    nb::class_<TuneReport>(module, "TuneReport", "What `Image.tune` found.")
+        .def_prop_ro("device", [](const TuneReport& report) { return report.device; })
+        .def_ro("default_seconds", &TuneReport::default_seconds, "The time of a run on the device.")
+        .def_ro("best_seconds", &TuneReport::best_seconds, "The same with the winner, if any.")
+        .def_ro("schedules_tried", &TuneReport::schedules_tried)
+        .def_ro("schedules_rejected", &TuneReport::schedules_rejected,
+                "Those that were faster, but gave other bytes.")
+        .def_ro("is_saved", &TuneReport::is_saved, "Whether a winner is in the cache on disk.")
+        .def_ro("changes", &TuneReport::changes,
+                "How the winner differs. For people, not parsers.");
+}
+
 }  // namespace
 
 void bind_images(nb::module_& module) {
     bind_rendering(module);
+    bind_tune_report(module);
 
     module.def("is_writable_tensor", is_writable_tensor, "tensor"_a);
 
@@ -136,6 +159,7 @@ void bind_images(nb::module_& module) {
         .def("render_part", render_part, "array"_a, "format"_a, "request"_a, "corner"_a)
         .def("render_to_device", render_to_device, "format"_a.none(), "request"_a, "sources"_a)
         .def("statistics", statistics_of, "format"_a, "bins"_a, "request"_a, "sources"_a)
+        .def("tune", tune_image, "format"_a, "seconds"_a, "request"_a, "sources"_a)
         .def("wait", &Image::wait, ReleasesGil());
 }
 

@@ -163,6 +163,20 @@ class Image(Builtins):
         )
         return [ChannelStatistics(*channel) for channel in channels]
 
+    def tune(self, seconds: float = 10.0, **options: Unpack[Options]) -> _core.TuneReport:
+        """Searches for a faster way to render this image, for up to `seconds`.
+
+        The winner goes into the cache, and serves later renders and pipelines of the same filters
+        and formats on that device, in any process. Their bytes do not change. The options are those
+        of `render`, except `report`.
+        """
+        check_keywords(options, Options.__annotations__)
+        if options.get("report") is not None:
+            raise ArgumentError("tune() returns a report of its own; leave 'report' out")
+        node = self._node
+        stored = node.format_for(options)
+        return node.native.tune(stored, seconds, core_request(options), node.tensors)
+
     def wait(self) -> None:
         """Waits for the work that `to_device` queued for the sources. Only timing needs this."""
         self._node.native.wait()

@@ -6,6 +6,7 @@ from typing import Any, Self, Unpack, overload
 import numpy as np
 from numpy.typing import DTypeLike
 
+from . import _core
 from ._builtins import Builtins
 from ._errors import ArgumentError
 from ._formats import encoding_in
@@ -94,6 +95,15 @@ class Pipeline(Builtins):
         if not background:
             prepared.wait()
         return prepared
+
+    def tune(
+        self, example: Any, /, seconds: float = 10.0, **options: Unpack[Options]
+    ) -> _core.TuneReport:
+        """As `Image.tune`, for calls with pixels like `example` and with these options."""
+        check_keywords(options, Options.__annotations__)
+        if not isinstance(example, Image):
+            example = Image._of(Node.of(self._reader(options)(example)))
+        return self(example).tune(seconds, **options)
 
     def __repr__(self) -> str:
         return f"<polyglaze.Pipeline [{', '.join(step.filter.name for step in self._steps)}]>"

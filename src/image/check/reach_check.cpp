@@ -1,7 +1,6 @@
 #include "image/check/reach_check.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "image/check/checking_node.hpp"
@@ -64,27 +63,10 @@ NodePtr read_into_memory(const Node& stream) {
     return std::make_shared<Node>(held, stream.size, stream.opaque);
 }
 
-/// Copies the nodes that depend on the streams, and shares the rest.
 NodePtr with_streams_in_memory(const NodePtr& root, const NodeSet& streams) {
-    std::unordered_map<const Node*, NodePtr> replacements;
-    for (const Node* node : inputs_first(*root)) {
-        std::vector<Edge> inputs = node->inputs;
-        bool has_changed = false;
-        for (Edge& edge : inputs) {
-            if (const auto found = replacements.find(edge.from.get());
-                found != replacements.end()) {
-                edge.from = found->second;
-                has_changed = true;
-            }
-        }
-        if (streams.contains(node)) {
-            replacements[node] = read_into_memory(*node);
-        } else if (has_changed) {
-            replacements[node] = std::make_shared<Node>(node->operation, node->size, node->opaque,
-                                                        std::move(inputs));
-        }
-    }
-    return replacements.empty() ? root : replacements.at(root.get());
+    return with_nodes_replaced(root, [&](const Node& node) {
+        return streams.contains(&node) ? read_into_memory(node) : nullptr;
+    });
 }
 
 void check_strip(const Node& node, const NodePtr& checking, const Rect& strip,

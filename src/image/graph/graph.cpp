@@ -34,6 +34,29 @@ std::vector<const Node*> inputs_first(const Node& root) {
     return inputs_first(std::array{&root});
 }
 
+NodePtr with_nodes_replaced(const NodePtr& root,
+                            const std::function<NodePtr(const Node&)>& replacement) {
+    std::unordered_map<const Node*, NodePtr> replacements;
+    for (const Node* node : inputs_first(*root)) {
+        std::vector<Edge> inputs = node->inputs;
+        bool has_changed = false;
+        for (Edge& edge : inputs) {
+            if (const auto found = replacements.find(edge.from.get());
+                found != replacements.end()) {
+                edge.from = found->second;
+                has_changed = true;
+            }
+        }
+        if (NodePtr given = replacement(*node)) {
+            replacements[node] = std::move(given);
+        } else if (has_changed) {
+            replacements[node] = std::make_shared<Node>(node->operation, node->size, node->opaque,
+                                                        std::move(inputs));
+        }
+    }
+    return replacements.empty() ? root : replacements.at(root.get());
+}
+
 Rect area_needed(const Node& root, const Rect& area, const Node& input) {
     std::vector<const Node*> users_first = inputs_first(root);
     std::ranges::reverse(users_first);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -121,6 +122,11 @@ struct Node {
 /// The roots and all that they depend on, each node after its inputs.
 std::vector<const Node*> inputs_first(std::span<const Node* const> roots);
 std::vector<const Node*> inputs_first(const Node& root);
+
+/// The graph with some nodes replaced: those for which `replacement` does not return null. The
+/// nodes that depend on them are copied, and the rest are shared.
+NodePtr with_nodes_replaced(const NodePtr& root,
+                            const std::function<NodePtr(const Node&)>& replacement);
 
 /// A rectangle around the pixels of `input` on which an area of `root` depends.
 Rect area_needed(const Node& root, const Rect& area, const Node& input);

@@ -5,6 +5,12 @@
 #include "image/graph/apply/apply.hpp"
 
 namespace polyglaze::image {
+namespace {
+
+/// Views are checked for a null address. Nothing reads through this one.
+constexpr std::byte never_read{};
+
+}  // namespace
 
 const Recipe* Recipe::Operand::recipe() const {
     const auto* image = std::get_if<ImageValue>(&argument.value);
@@ -16,9 +22,12 @@ Recipe::~Recipe() {
 }
 
 ImageValue source_without_pixels(const ConstImageView& declared) {
-    // Views are checked for a null address. Nothing reads through this one.
-    static constexpr std::byte never_read{};
     return host_value({&never_read, declared.width, declared.height, declared.format});
+}
+
+bool lacks_pixels(const Node& node) {
+    const auto* host = std::get_if<HostSource>(&node.operation);
+    return host != nullptr && host->view.data == &never_read;
 }
 
 ImageValue placeholder_value(const Size& size, const PixelFormat& format) {

@@ -60,6 +60,9 @@ ImageValue placeholder_value(const Size& size, const PixelFormat& format);
 /// The same without a recipe: what stands in a placeholder's place until it is given pixels.
 ImageValue source_without_pixels(const ConstImageView& declared);
 
+/// Whether the node is a source that one of the two above has made.
+bool lacks_pixels(const Node& node);
+
 /// The argument that a variable's value makes.
 Argument argument_from(std::string name, const Variable::Value& value);
 

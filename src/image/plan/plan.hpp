@@ -63,6 +63,7 @@ struct Plan {
     std::vector<ImageId> results;    ///< For each of the graph's results.
     std::uint32_t vector_width = 1;  ///< Of the device.
     bool has_buffers = true;         ///< Likewise.
+    bool is_tuned = false;           ///< Whether the tuner found its schedule.
 
     const Size& size_of(const Graph& graph, ImageId image) const {
         return graph.nodes[images[image].node].size;

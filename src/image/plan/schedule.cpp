@@ -39,8 +39,8 @@ void validate_storage(const Schedule& schedule, const GraphShape& shape) {
     }
 }
 
-void validate_fusion(const Schedule& schedule, const GraphShape& shape,
-                     const hal::Description& device) {
+void validate_edges(const Schedule& schedule, const GraphShape& shape,
+                    const hal::Description& device) {
     // For each fused node, whether it can be computed at any pixel from stored images alone.
     std::vector<bool> is_per_pixel(shape.nodes.size(), true);
     for (EdgeId id = 0; id < shape.edges.size(); ++id) {
@@ -153,12 +153,17 @@ std::string describe_storage(const Schedule::Node& node, bool is_result) {
 
 }  // namespace
 
-void validate(const Schedule& schedule, const GraphShape& shape, const hal::Description& device) {
+void validate_fusion(const Schedule& schedule, const GraphShape& shape,
+                     const hal::Description& device) {
     if (schedule.nodes.size() != shape.nodes.size() ||
         schedule.edges.size() != shape.edges.size()) {
         base::fail(ErrorCode::invalid_argument, "the schedule is for another graph");
     }
     validate_storage(schedule, shape);
+    validate_edges(schedule, shape, device);
+}
+
+void validate(const Schedule& schedule, const GraphShape& shape, const hal::Description& device) {
     validate_fusion(schedule, shape, device);
     for (NodeId node = 0; node < shape.nodes.size(); ++node) {
         if (schedule.nodes[node].is_stored && !shape.nodes[node].is_source()) {
@@ -167,6 +172,15 @@ void validate(const Schedule& schedule, const GraphShape& shape, const hal::Desc
     }
     if (device.has_buffers) {
         validate_block(schedule.copy_block, device, "copy", 0);
+    }
+}
+
+bool is_valid(const Schedule& schedule, const GraphShape& shape, const hal::Description& device) {
+    try {
+        validate(schedule, shape, device);
+        return true;
+    } catch (const Error&) {
+        return false;
     }
 }
 

@@ -75,6 +75,13 @@ inline std::size_t max_images_read_by_pass(const hal::Description& device) {
 /// of this shape with this schedule.
 void validate(const Schedule& schedule, const GraphShape& shape, const hal::Description& device);
 
+/// Checks only what is stored and line-buffered. That is all that `collect_pass` relies on.
+void validate_fusion(const Schedule& schedule, const GraphShape& shape,
+                     const hal::Description& device);
+
+/// Whether `validate` accepts it.
+bool is_valid(const Schedule& schedule, const GraphShape& shape, const hal::Description& device);
+
 /// For people: a line for each node that a pass writes, and one for each edge that gathers or is
 /// line-buffered.
 std::string describe(const Schedule& schedule, const Graph& graph);

@@ -10,6 +10,7 @@
 #include "image/codegen/pass_kernel.hpp"
 #include "image/plan/cost/cost_model.hpp"
 #include "image/plan/tiling/memory_budget.hpp"
+#include "image/plan/tuning/tuned_schedule.hpp"
 #include "os/resource_limits.hpp"
 #include "runtime/devices/process.hpp"
 
@@ -86,7 +87,7 @@ public:
           options_(options),
           device_(device),
           key_(base::pack(shape.identity(), identity_of(result.packing), result.destination,
-                          options.fuse, options.intermediates)) {
+                          options.fuse, options.intermediates, runtime::cache().revision())) {
         if (options.schedule) {
             const GraphShape on_device = with_sliding_windows(shape, device.info());
             given_ = options.schedule(on_device, device.info());
@@ -102,15 +103,27 @@ public:
             const hal::Description& info = device_.info();
             const auto choose = options_.fuse ? default_schedule : unfused_schedule;
             const GraphShape shape = with_sliding_windows(shape_, info);
-            Schedule schedule = given_ ? *given_ : choose(shape, info, options_.intermediates);
-            return {std::make_shared<Plan>(
-                make_plan(shape, std::move(schedule), info, {{result_}, storage}))};
+            const std::optional<Schedule> known = given_ ? given_ : find_tuned(shape);
+            Schedule schedule = known ? *known : choose(shape, info, options_.intermediates);
+            Plan plan = make_plan(shape, std::move(schedule), info, {{result_}, storage});
+            plan.is_tuned = known && !given_;
+            return {std::make_shared<Plan>(std::move(plan))};
         };
         return runtime::cache().get<Plan>({"plan" + key_of(storage), device_.serial()}, make,
                                           nullptr);
     }
 
 private:
+    /// The tuner does not measure passes that count a histogram.
+    std::optional<Schedule> find_tuned(const GraphShape& shape) const {
+        if (!options_.fuse || result_.packing.is_histogram()) {
+            return std::nullopt;
+        }
+        return TunedSchedule(runtime::cache(), device_, shape, result_.packing.format,
+                             options_.intermediates)
+            .find();
+    }
+
     const GraphShape& shape_;
     const PlanOptions::Result& result_;
     const RenderRequest::Options& options_;
@@ -224,6 +237,9 @@ RenderRequest::DevicePlan RenderRequest::plan_for(runtime::Device& device) const
         }
     }
     std::string key = plans.key_of(fitted.storage);
+    if (fitted.plan->is_tuned) {
+        key += base::pack(fitted.plan->schedule);  // Another process may have changed the winner.
+    }
     return {std::move(fitted), std::move(key), request.limits.memory};
 }
 

@@ -18,6 +18,7 @@ std::uint64_t tiles_of(const TileRunner& runner) {
 
 void describe_work(const TileRunner& runner, std::string& text) {
     const Plan& plan = runner.plan();
+    text += plan.is_tuned ? "schedule: found by tuning\n" : "";
     text += describe(plan.schedule, runner.graph());
     for (std::size_t index = 0; index < plan.passes.size(); ++index) {
         base::append_line(text, "pass {}: {}; {:.3f} ms", index + 1,

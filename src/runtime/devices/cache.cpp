@@ -74,6 +74,21 @@ Cache::Object Cache::restore_or_make(const base::Digest& name, const Make& make,
     return std::move(made.object);
 }
 
+bool Cache::replace(const Key& key, const Made<void>& made) {
+    const MemoryKey memory_key = memory_key_of(key);
+    disk_.save(memory_key.first, made.bytes);
+    std::promise<Object> promise;
+    promise.set_value(made.object);
+    Entry entry{promise.get_future().share()};  // The old one is freed outside the lock.
+    {
+        const std::scoped_lock lock(mutex_);
+        entry.last_used = ++clock_;
+        std::swap(memory_[memory_key], entry);
+        ++revision_;
+    }
+    return disk_.load(memory_key.first) == made.bytes;
+}
+
 void Cache::forget(const MemoryKey& key) {
     const std::scoped_lock lock(mutex_);
     memory_.erase(key);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <future>
 #include <map>
@@ -52,6 +53,13 @@ public:
     /// Whether `get` would return from memory, without making the object or waiting for it.
     bool is_ready(const Key& key);
 
+    /// Sets the object that `get` returns from now on, and advances `revision`. Returns whether its
+    /// bytes have reached the disk.
+    bool replace(const Key& key, const Made<void>& made);
+
+    /// Belongs in the key of any object in memory that is derived from one that may be replaced.
+    std::uint64_t revision() const { return revision_; }
+
     void clear();
 
     const base::BlobStore& disk() const { return disk_; }
@@ -83,6 +91,7 @@ private:
     std::mutex mutex_;
     std::map<MemoryKey, Entry> memory_;
     std::uint64_t clock_ = 0;
+    std::atomic<std::uint64_t> revision_ = 0;
     os::ForkGuard fork_guard_{&mutex_, [this] { forget_unfinished(); }};
 };
 

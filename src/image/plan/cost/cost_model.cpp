@@ -44,21 +44,6 @@ bool has_patches(const hal::Description& device) {
     return device.has_buffers && !device.runs_groups_as_loops;
 }
 
-BlockShape block_for(const GraphShape& shape, const Pass& pass, const hal::Description& device) {
-    if (pass.has_line_buffers() && !device.runs_groups_as_loops) {
-        return choose_sweep_block(pass, shape, device).value();
-    }
-    if (has_patches(device) && !pass.window) {
-        return choose_patch_block(shape, pass, device);
-    }
-    const Reach direct_reach = pass.has_line_buffers() ? Reach{} : direct_reach_of(shape, pass);
-    BlockShape block = choose_block(device, direct_reach);
-    if (has_short_vertical_taps(shape, pass)) {
-        block.size.height = heuristics::cpu_rows_per_step;
-    }
-    return block;
-}
-
 /// Adds all the other decisions to a schedule that says only what is stored and line-buffered.
 Schedule completed(Schedule schedule, const GraphShape& shape, const hal::Description& device,
                    SampleType intermediates) {
@@ -69,7 +54,7 @@ Schedule completed(Schedule schedule, const GraphShape& shape, const hal::Descri
             // A vector's lanes are neighboring pixels, so a CPU does best with planes.
             node.planar = device.runs_groups_as_loops;
             node.block.runs_as_loop = device.runs_groups_as_loops;
-            node.block = block_for(shape, collect_pass(shape, schedule, id), device);
+            node.block = default_block(shape, collect_pass(shape, schedule, id), device).value();
         }
     }
     for (EdgeId id = 0; id < shape.edges.size(); ++id) {
@@ -100,6 +85,22 @@ Schedule default_schedule(const GraphShape& shape, const hal::Description& devic
                          ? choose_sweeps(shape, device, FusionLimits::of(shape, device))
                          : choose_fusion(shape, device);
     return completed(std::move(fused), shape, device, intermediates);
+}
+
+std::optional<BlockShape> default_block(const GraphShape& shape, const Pass& pass,
+                                    const hal::Description& device) {
+    if (pass.has_line_buffers() && !device.runs_groups_as_loops) {
+        return choose_sweep_block(pass, shape, device);
+    }
+    if (has_patches(device) && !pass.window) {
+        return choose_patch_block(shape, pass, device);
+    }
+    const Reach direct_reach = pass.has_line_buffers() ? Reach{} : direct_reach_of(shape, pass);
+    BlockShape block = choose_block(device, direct_reach);
+    if (has_short_vertical_taps(shape, pass)) {
+        block.size.height = heuristics::cpu_rows_per_step;
+    }
+    return block;
 }
 
 Schedule unfused_schedule(const GraphShape& shape, const hal::Description& device,

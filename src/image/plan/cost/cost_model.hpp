@@ -1,6 +1,8 @@
 #pragma once
 
-#include "image/plan/schedule.hpp"
+#include <optional>
+
+#include "image/plan/pass.hpp"
 
 // The schedules that renders use unless they are given another. The numbers are in heuristics.hpp.
 
@@ -10,6 +12,10 @@ namespace polyglaze::image {
 /// the type `intermediates`.
 Schedule default_schedule(const GraphShape& shape, const hal::Description& device,
                           SampleType intermediates = SampleType::f32);
+
+/// The block that the cost model gives a pass. Returns nothing for a pass that it would cut.
+std::optional<BlockShape> default_block(const GraphShape& shape, const Pass& pass,
+                                        const hal::Description& device);
 
 /// A pass for every node, without line buffers or vectors. It is the reference for all others.
 Schedule unfused_schedule(const GraphShape& shape, const hal::Description& device,
