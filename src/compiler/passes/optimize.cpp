@@ -91,7 +91,7 @@ void optimize_for_gpu(Program& program, const Options& options, const Features& 
         run_pass(program, "simplification", simplify);
         run_pass(program, "reassociation", reassociate_indices);
         run_pass(program, "simplification", simplify);
-        run_pass(program, "register allocation of arrays", keep_arrays_in_registers);
+        run_pass(program, "scalar replacement", keep_arrays_in_registers);
     }
     if (options.merges_accesses) {
         run_pass(program, "simplification", simplify);

@@ -12,9 +12,9 @@ namespace {
 
 using Arrays = std::set<std::uint32_t>;
 
-class ArrayCopier {
+class ArrayReplacer {
 public:
-    explicit ArrayCopier(Program& program) : program_(program), emit_(program) {}
+    explicit ArrayReplacer(Program& program) : program_(program), emit_(program) {}
 
     /// `current` has the arrays whose copies are up to date.
     void add(Statements statements, Arrays current) {
@@ -31,6 +31,8 @@ public:
             }
             if (needs_copy(statement)) {
                 statement.target = copies_.at(statement.target);
+            } else if (is_access(statement) && program_.arrays[statement.target].is_of_run) {
+                statement = as_copy(statement);
             }
             emit_.append_rewritten(std::move(statement),
                                    [&](Statements list) { add(std::move(list), current); });
@@ -38,6 +40,21 @@ public:
     }
 
 private:
+    Value variable_for(std::uint32_t array, Bits index) {
+        const auto [entry, is_new] = variables_.try_emplace({array, index});
+        if (is_new) {
+            entry->second = emit_.variable(program_.arrays[array].type);
+        }
+        return entry->second;
+    }
+
+    Statement as_copy(const Statement& access) {
+        const Value element = variable_for(access.target, emit_.known(access.operands[0]).value());
+        return {.kind = Statement::Kind::compute,
+                .results = {is_load(access) ? access.results[0] : element},
+                .operands = {is_load(access) ? element : access.operands[1]}};
+    }
+
     bool needs_copy(const Statement& statement) const {
         return is_load(statement) && program_.arrays[statement.target].is_of_run &&
                !emit_.known(statement.operands[0]);
@@ -63,23 +80,24 @@ private:
             copies_[array] = emit_.add_array(std::move(copy));
         }
         for (std::uint32_t element = 0; element < length; ++element) {
-            const Value index = emit_.integer(element);
+            const Value value = emit_.compute(Op::copy, {variable_for(array, element)});
             emit_.append({.kind = Statement::Kind::store,
                           .target = copies_[array],
-                          .operands = {index, emit_.load(array, index)}});
+                          .operands = {emit_.integer(element), value}});
         }
     }
 
     const Program& program_;
     Emitter emit_;
     std::map<std::uint32_t, std::uint32_t> copies_;
+    std::map<std::pair<std::uint32_t, Bits>, Value> variables_;  // By array and index.
 };
 
 }  // namespace
 
 void keep_arrays_in_registers(Program& program) {
-    ArrayCopier copier(program);
-    copier.add(std::exchange(program.body, {}), {});
+    ArrayReplacer replacer(program);
+    replacer.add(std::exchange(program.body, {}), {});
 }
 
 }  // namespace polyglaze::ir
