@@ -63,6 +63,15 @@ void only_if(Number condition, const std::function<void()>& body) {
     condition.builder().only_if(condition.value(), body);
 }
 
+void if_else(Number condition, const std::function<void()>& body,
+             const std::function<void()>& otherwise) {
+    Builder& builder = condition.builder();
+    builder.append({.kind = Statement::Kind::branch,
+                    .operands = {condition.value()},
+                    .body = builder.nested(body),
+                    .otherwise = builder.nested(otherwise)});
+}
+
 void for_range(Number first, Number end, std::int64_t step,
                const std::function<void(Number)>& body) {
     Variable counter(first);

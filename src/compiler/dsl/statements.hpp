@@ -63,6 +63,10 @@ private:
 /// `if (condition) body();`
 void only_if(Number condition, const std::function<void()>& body);
 
+/// `if (condition) body(); else otherwise();`
+void if_else(Number condition, const std::function<void()>& body,
+             const std::function<void()>& otherwise);
+
 using BreakIf = std::function<void(Number condition)>;
 
 /// An endless loop, whose body is given a way to leave it.

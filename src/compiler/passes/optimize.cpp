@@ -20,11 +20,13 @@
 #include "compiler/passes/narrow/word_accesses.hpp"
 #include "compiler/passes/simplify/constant_divisions.hpp"
 #include "compiler/passes/simplify/contract.hpp"
+#include "compiler/passes/simplify/distribute_weights.hpp"
 #include "compiler/passes/simplify/fold.hpp"
 #include "compiler/passes/simplify/if_conversion.hpp"
 #include "compiler/passes/simplify/partial_unroll.hpp"
 #include "compiler/passes/simplify/reassociate.hpp"
 #include "compiler/passes/simplify/register_arrays.hpp"
+#include "compiler/passes/simplify/straight_divisions.hpp"
 #include "compiler/passes/synchronization/active_lanes.hpp"
 #include "compiler/passes/synchronization/expand_atomics.hpp"
 #include "compiler/passes/synchronization/flatten_group.hpp"
@@ -57,6 +59,9 @@ bool has_parallel_loop(const Program& program) {
 /// Decides how each result is rounded. The program is then precise, so that neither a later pass
 /// nor the driver changes that.
 void fix_rounding(Program& program, const Features& features) {
+    if (features.has_fused_multiply_add) {
+        run_pass(program, "distribution", distribute_weights);
+    }
     run_pass(program, "contraction", contract, features.has_fused_multiply_add);
     run_pass(program, "simplification", simplify);
     program.precise |= features.has_precise;
@@ -248,6 +253,9 @@ void optimize(Program& program, const Options& options, const Features& features
     }
     if (!features.has_exact_division) {
         run_pass(program, "division guards", guard_divisions);
+    } else if (options.is_reproducible && features.is_assembly) {
+        run_pass(program, "straightening", straighten_divisions);
+        run_pass(program, "simplification", simplify);
     }
 }
 

@@ -44,16 +44,6 @@ std::int64_t rows_per_column(const BlockShape& block, std::int64_t columns, std:
     return divide_up(divide_up(height, cuts), block.size.height) * block.size.height;
 }
 
-/// A sweep's work groups are few and long, and a GPU runs them in waves of `min_groups`. The
-/// columns are cut so that the last wave is nearly full too.
-std::int64_t rows_for_whole_waves(const BlockShape& block, std::int64_t columns,
-                                  std::int64_t height) {
-    const std::int64_t least_cuts = divide_up(height, block.max_column_rows);
-    const std::int64_t waves = divide_up(columns * least_cuts, block.min_groups);
-    const std::int64_t cuts = waves * block.min_groups / columns;
-    return divide_up(divide_up(height, cuts), block.size.height) * block.size.height;
-}
-
 /// The columns are sized for the area, and the line buffers for the columns.
 std::array<std::uint64_t, 3> bind_sweep(const PassKernel::Sweep& sweep, const Graph& graph,
                                         const Pass& pass, const Rect& area,
@@ -176,14 +166,13 @@ std::array<std::uint64_t, 3> bind_area(const PassKernel& kernel, const Graph& gr
     const std::int64_t step = block.size.height;
     const std::int64_t columns = divide_up(area.right, width) - area.left / width;
     const std::int64_t height = area.bottom - area.top / step * step;
-    const std::int64_t rows =
-        (sweeps ? rows_for_whole_waves : rows_per_column)(block, columns, height);
+    const std::int64_t warmup =
+        sweeps ? divide_up(warmup_rows(pass.sweep, pass.layout, graph), step) * step : 0;
+    const std::int64_t rows = sweeps ? rows_per_sweep(block, {columns, height}, warmup)
+                                     : rows_per_column(block, columns, height);
     set_integers(kernel.blocks.area, {area.left, area.top, area.right, area.bottom}, arguments);
     set_integers(kernel.blocks.column_rows, {rows}, arguments);
-    if (sweeps) {
-        const std::int64_t warmup = warmup_rows(pass.sweep, pass.layout, graph);
-        set_integers(kernel.blocks.warmup_rows, {divide_up(warmup, step) * step}, arguments);
-    }
+    set_integers(kernel.blocks.warmup_rows, {warmup}, arguments);
     return {static_cast<std::uint64_t>(columns),
             static_cast<std::uint64_t>(divide_up(height, rows)), 1};
 }

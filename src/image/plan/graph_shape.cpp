@@ -178,6 +178,7 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
             .axes = {footprint.map.axis(0), footprint.map.axis(1)},
             .steps = {footprint.map.steps(0), footprint.map.steps(1)},
             .keeps_width = is_bufferable && to.width == from.width,
+            .keeps_height = is_bufferable && to.height == from.height,
             .outgrows_producer = is_bufferable && (to.width - from.width > footprint.reach.x ||
                                                    to.height - from.height > footprint.reach.y),
             .can_be_swept = can_sweep(graph, edge),

@@ -82,7 +82,9 @@ struct EdgeShape {
     std::array<PixelMap::Axis, 2> axes{};
     std::array<PixelMap::Steps, 2> steps{};
 
-    bool keeps_width = false;  ///< Whether the consumer is as wide as the producer.
+    // Whether the consumer is as wide as the producer, and as high.
+    bool keeps_width = false;
+    bool keeps_height = false;
 
     /// Whether the consumer is larger than the producer by more than the reach.
     bool outgrows_producer = false;
@@ -130,9 +132,9 @@ struct EdgeShape {
     static auto fields(auto& self) {
         return std::tie(self.from, self.to, self.halo.x, self.halo.y, self.least_reach.x,
                         self.least_reach.y, self.is_mapped, self.is_projective, self.axes,
-                        self.steps, self.keeps_width, self.outgrows_producer, self.can_be_swept,
-                        self.gathers, self.reads, self.repeats, self.reorders_rows,
-                        self.is_long_for_cpu, self.gpu_halo.x, self.gpu_halo.y);
+                        self.steps, self.keeps_width, self.keeps_height, self.outgrows_producer,
+                        self.can_be_swept, self.gathers, self.reads, self.repeats,
+                        self.reorders_rows, self.is_long_for_cpu, self.gpu_halo.x, self.gpu_halo.y);
     }
 };
 

@@ -12,6 +12,7 @@ using Path = LoopLayout::Feed::Path;
 struct Needs {
     Reach halo;
     bool keeps_width = true;
+    bool keeps_height = true;
 };
 
 class Layouter {
@@ -23,6 +24,7 @@ public:
                 Needs& needs = needs_[loop][producer];
                 needs.halo = widest(needs.halo, shape.edges[edge].halo);
                 needs.keeps_width &= shape.edges[edge].keeps_width;
+                needs.keeps_height &= shape.edges[edge].keeps_height;
             }
         }
     }
@@ -75,6 +77,8 @@ private:
         const Path path = path_for(reader, producer, needs, history);
         reader.feeds.push_back({static_cast<std::uint32_t>(loop), path, history});
         reader.phase = std::max(reader.phase, producer.phase + (path == Path::own_window ? 0 : 1));
+        reader.repeats_edge_rows &=
+            producer.repeats_edge_rows && needs.halo.y == 0 && needs.keeps_height;
         if (path != Path::own_window) {
             const std::int64_t rows = block_.size.height + (path == Path::shared ? history : 0);
             producer.shared_rows = std::max(producer.shared_rows, rows);
@@ -155,6 +159,36 @@ std::int64_t warmup_rows(const Sweep& sweep, const SweepLayout& layout, const Gr
         }
     }
     return rows;
+}
+
+std::int64_t rows_per_sweep(const BlockShape& block, const Size& area, std::int64_t warmup_rows) {
+    const auto [columns, height] = area;
+    const std::int64_t resident = std::max<std::int64_t>(block.resident_groups, 1);
+    const std::int64_t units = divide_up(block.min_groups, resident);
+    const std::int64_t least_cuts = divide_up(height, block.max_column_rows);
+    const std::int64_t least_per_unit =
+        std::max(divide_up(columns * least_cuts, units),
+                 std::min(resident, heuristics::min_resident_sweeps));
+
+    std::int64_t best_rows = 0;
+    std::int64_t best_time = 0;
+    for (std::int64_t per_unit = least_per_unit;
+         per_unit < least_per_unit + heuristics::tried_sweep_counts; ++per_unit) {
+        const std::int64_t cuts = per_unit * units / columns;
+        const std::int64_t rows =
+            divide_up(divide_up(height, cuts), block.size.height) * block.size.height;
+        // A compute unit's groups run in waves, and the last takes as long even if it is not full.
+        const std::int64_t groups = divide_up(columns * divide_up(height, rows), units);
+        const std::int64_t slots =
+            groups <= resident ? groups : divide_up(groups, resident) * resident;
+        const std::int64_t time =
+            slots * (rows + warmup_rows / 2 + heuristics::rows_to_start_sweep);
+        if (best_rows == 0 || time < best_time) {
+            best_rows = rows;
+            best_time = time;
+        }
+    }
+    return best_rows;
 }
 
 }  // namespace polyglaze::image

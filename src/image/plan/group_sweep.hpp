@@ -43,6 +43,9 @@ struct LoopLayout {
     /// The columns on either side of the block that it cannot compute, for lack of a halo.
     std::int64_t inset = 0;
 
+    /// Whether the rows that it computes above and below its image equal the nearest one inside.
+    bool repeats_edge_rows = true;
+
     // For a loop whose rows are in shared memory.
     std::int64_t shared_rows = 0;
 
@@ -59,7 +62,7 @@ struct LoopLayout {
 
     static auto fields(auto& self) {
         return std::tie(self.feeds, self.runs_across, self.phase, self.lead, self.inset,
-                        self.shared_rows, self.margin, self.is_overlaid);
+                        self.repeats_edge_rows, self.shared_rows, self.margin, self.is_overlaid);
     }
 };
 
@@ -84,5 +87,9 @@ std::int64_t window_registers(const Sweep& sweep, const SweepLayout& layout);
 
 /// How far above its column a work group must start, at the graph's exact reaches.
 std::int64_t warmup_rows(const Sweep& sweep, const SweepLayout& layout, const Graph& graph);
+
+/// The rows of each work group's column, if an area is so many columns wide and so many rows high.
+/// The groups are few and long, so it is cut to give every compute unit as many as every other.
+std::int64_t rows_per_sweep(const BlockShape& block, const Size& area, std::int64_t warmup_rows);
 
 }  // namespace polyglaze::image

@@ -66,6 +66,7 @@ inline constexpr std::array<SweepBlock, 8> sweep_blocks{
 
 /// A run has at most so many pixels, and is shortened until their code together has this size.
 inline constexpr std::int64_t max_run_of_sweep = 8;
+inline constexpr std::int64_t short_run_of_sweep = 4;
 inline constexpr std::uint64_t max_code_size_of_run = 6000;
 
 /// Beyond this code size, a pass has at most two loops over line buffers, as a separable filter
@@ -79,10 +80,9 @@ inline constexpr std::int64_t max_window_rows = 16;
 /// A pass is cut if its halos leave less than this share of a block's columns to be written.
 inline constexpr std::int64_t min_written_percent = 75;
 
-/// The registers that an invocation is thought to need beside its windows, and those that there
-/// are.
-inline constexpr std::int64_t registers_of_sweep = 36;
-inline constexpr std::int64_t registers_per_pixel_of_run = 8;
+/// The registers that an invocation is thought to need beside its windows and its run, and those
+/// that there are.
+inline constexpr std::int64_t registers_of_sweep = 28;
 inline constexpr std::int64_t max_registers = 255;
 inline constexpr std::int64_t registers_of_compute_unit = 64 << 10;
 
@@ -91,7 +91,15 @@ inline constexpr std::int64_t early_loads = 40;
 inline constexpr std::int64_t early_loads_beside_windows = 28;
 
 /// With this many work groups on a compute unit, some are busy while others wait at a barrier.
+/// Fewer are taken if that saves more in warming up, but no fewer than the least.
 inline constexpr std::int64_t max_resident_sweeps = 4;
+inline constexpr std::int64_t max_resident_light_sweeps = 6;  ///< With short runs and no windows.
+inline constexpr std::int64_t min_resident_sweeps = 2;
+
+/// A launch is cut in the best of so many ways. Starting a work group takes as long as so many
+/// rows.
+inline constexpr std::int64_t tried_sweep_counts = 8;
+inline constexpr std::int64_t rows_to_start_sweep = 4;
 
 // Blocks of a GPU's pass without line buffers.
 
@@ -249,7 +257,7 @@ inline constexpr std::int64_t gpu_column_rows_per_halo = 64;
 inline constexpr double cpu_column_rows_per_halo = 16;
 
 /// A GPU's columns may be this long whatever the halo, since a work group also fills its tables.
-inline constexpr std::int64_t min_column_rows_of_sweep = 256;
+inline constexpr std::int64_t min_column_rows_of_sweep = 128;
 
 /// A work group that counts a histogram ends by adding up every bin, so it needs many pixels.
 inline constexpr std::int64_t histogram_column_rows = 128;

@@ -75,7 +75,10 @@ KernelCode write_glsl(const ir::Program& program, const GlslDialect& dialect) {
             case ir::Statement::Kind::subgroup: return syntax.subgroup_operation(statement);
             case ir::Statement::Kind::fence:
                 return statement.target == 0 ? "memoryBarrierShared();" : "memoryBarrier();";
-            case ir::Statement::Kind::barrier: return "memoryBarrierShared(); barrier();";
+            case ir::Statement::Kind::barrier:
+                // NVIDIA's explicit memory barrier also waits for loads from buffers. Early
+                // revisions of ES leave it open whether `barrier` orders shared memory by itself.
+                return dialect.es ? "memoryBarrierShared(); barrier();" : "barrier();";
             default:
                 return syntax.name(statement.results[0]) + " = " + syntax.expression(statement) +
                        ";";

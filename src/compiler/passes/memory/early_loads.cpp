@@ -110,6 +110,15 @@ public:
     }
 
 private:
+    /// For the place of a load in its loop, the variables in which its results wait.
+    using Waiting = std::map<std::size_t, Values>;
+
+    static std::size_t length_of(const Statement& statement) {
+        std::size_t length = 0;
+        for_each_statement(statement.body, [&](const Statement&, bool) { ++length; });
+        return length;
+    }
+
     static Statement without_lists(const Statement& statement) {
         return {statement.kind, statement.op, statement.target, statement.results,
                 statement.operands};
@@ -152,27 +161,41 @@ private:
             return loop.body;
         }
         scalars_left_ = max_scalars_;
-        std::map<const Statement*, Values> waiting;
-        for (const Statement& statement : loop.body) {
-            if (takes(statement, functions)) {
-                const Values first = load_ahead(statement, functions, emit_.integer(0));
-                Values& variables = waiting[&statement];
+        Waiting waiting;
+        for (std::size_t index = 0; index < loop.body.size(); ++index) {
+            if (takes(loop.body[index], functions)) {
+                const Values first = load_ahead(loop.body[index], functions, emit_.integer(0));
+                Values& variables = waiting[index];
                 for (const Value value : first) {
                     variables.push_back(emit_.variable(emit_.type(value)));
                 }
                 copy_all(variables, first);
             }
         }
-        return emit_.nested([&] {
-            for (const Statement& statement : loop.body) {
-                if (const auto found = waiting.find(&statement); found != waiting.end()) {
-                    copy_all(statement.results, found->second);
-                    copy_all(found->second, load_ahead(statement, functions, functions.step()));
-                } else {
-                    add_with_loads_first(statement, functions);
+        return emit_.nested([&] { add_iteration(loop.body, waiting, functions); });
+    }
+
+    /// The next iteration's loads are made before the longest statement that follows them. By then
+    /// the registers of this iteration's are free, and nothing is waiting for other loads.
+    void add_iteration(const Statements& body, const Waiting& waiting,
+                       CounterFunctions& functions) {
+        const auto last_load =
+            waiting.empty() ? body.begin()
+                            : body.begin() + static_cast<std::ptrdiff_t>(waiting.rbegin()->first);
+        const Statement& longest =
+            *std::ranges::max_element(last_load + 1, body.end(), {}, length_of);
+        for (std::size_t index = 0; index < body.size(); ++index) {
+            if (&body[index] == &longest) {
+                for (const auto& [load, variables] : waiting) {
+                    copy_all(variables, load_ahead(body[load], functions, functions.step()));
                 }
             }
-        });
+            if (const auto found = waiting.find(index); found != waiting.end()) {
+                copy_all(body[index].results, found->second);
+            } else {
+                add_with_loads_first(body[index], functions);
+            }
+        }
     }
 
     void add_with_loads_first(const Statement& statement, CounterFunctions& functions) {

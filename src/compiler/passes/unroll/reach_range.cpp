@@ -36,8 +36,12 @@ Value ReachRange::convert(Op op, Scalar type, const Values& operands, std::int64
     }
     if (const std::optional<Affine> form = a && b ? combined(op, *a, *b, least) : std::nullopt;
         form && is_small(*form)) {
-        return value_of(*form);
+        return value_of(least < most_ ? *form : Affine{.constant = value_at(*form, least)});
     }
+    has_varying_offsets_ |=
+        type == Scalar::i32 && std::ranges::any_of(operands, [this](Value operand) {
+            return form_of(operand).value_or(Affine()).factor != 0;
+        });
     const Value result = builder_.convert(op, type, operands);
     if (const std::optional<Test> negated = test_of(operands[0]);
         negated && op == Op::bit_xor && builder_.known(operands[1]) == 1) {

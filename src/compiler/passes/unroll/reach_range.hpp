@@ -33,6 +33,10 @@ public:
     Value value_of(const Affine& form);
     std::optional<Test> test_of(Value condition) const;
 
+    /// Whether the reach has gone into an integer other than a bound, as it does for taps from
+    /// `-reach` on.
+    bool has_varying_offsets() const { return has_varying_offsets_; }
+
 private:
     std::optional<Affine> form_of(Value value) const;
     std::optional<Affine> combined(Op op, const Affine& a, const Affine& b,
@@ -44,6 +48,7 @@ private:
     std::int64_t most_;
     std::map<Value, Affine> forms_;
     std::map<Value, Test> tests_;
+    bool has_varying_offsets_ = false;
 };
 
 }  // namespace polyglaze::ir

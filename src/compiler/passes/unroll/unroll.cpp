@@ -24,7 +24,8 @@ constexpr std::int64_t max_program_cost = 8000;
 /// The limit for all versions of loops over taps together, of which a launch runs only a few.
 constexpr std::int64_t max_cost_of_versions = 36000;
 
-/// A loop with more likely reaches than this gets one version for them all, which may cost more.
+/// On a GPU, one version serves all likely reaches, and may cost more. But a register has a fixed
+/// place, so if the taps' offsets depend on the reach, a loop gets up to so many versions instead.
 constexpr std::uint32_t max_versions = 8;
 constexpr std::int64_t max_range_version_cost = 8000;
 
@@ -197,7 +198,8 @@ private:
 
     /// An invariant is computed once for all iterations, however costly it is.
     std::int64_t cost_of(const Statement& statement) const {
-        const bool is_costly = info(statement.op).has(OpInfo::expensive) && loops_.invariant_definition(statement.results[0]) == nullptr;
+        const bool is_costly = info(statement.op).has(OpInfo::expensive) &&
+                               loops_.invariant_definition(statement.results[0]) == nullptr;
         return is_costly ? expensive_operation_cost : 1;
     }
 
@@ -366,18 +368,24 @@ private:
             return;
         }
         Guess tried = *guess;
-        tried.least = guess->most - guess->least < max_versions ? guess->most : guess->least;
-        guess->most = tried.least - 1;
         const Value reach = read(tried.reach);
-        const Value guess_holds = test_guess(tried, reach);
-        if (Statements version = version_for(block, tried, reach); !version.empty()) {
-            builder_.append({.kind = Kind::branch,
-                             .operands = {guess_holds},
-                             .body = std::move(version),
-                             .otherwise = nested([&] { add_versions(block, guess); })});
-        } else {
-            add_versions(block, guess);
+        Statements version;
+        if (block.kind != Kind::parallel_loop && tried.least < tried.most) {
+            version = version_for(block, tried, reach);
         }
+        if (version.empty() && tried.most - tried.least < max_versions) {
+            tried.least = tried.most;
+            version = version_for(block, tried, reach);
+        }
+        guess->most = tried.least - 1;
+        if (version.empty()) {
+            add_versions(block, guess);
+            return;
+        }
+        builder_.append({.kind = Kind::branch,
+                         .operands = {test_guess(tried, reach)},
+                         .body = std::move(version),
+                         .otherwise = nested([&] { add_versions(block, guess); })});
     }
 
     static ReachRange::Affine guessed_form(const Guess& guess, Value value) {
@@ -410,7 +418,8 @@ private:
                 }
             });
         range_ = nullptr;
-        return version;
+        const bool has_few_reaches = guess.most - guess.least < max_versions;
+        return range.has_varying_offsets() && has_few_reaches ? Statements() : version;
     }
 
     /// The block with its loops unrolled, given what `assume` adds to the knowledge. It is empty if

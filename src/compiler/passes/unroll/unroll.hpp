@@ -13,12 +13,13 @@ struct LikelyValues {
     std::uint32_t most = 0;
 };
 
-/// Unrolls loops over taps: loops that read a line buffer and write only local arrays. One that
-/// depends on one of the `reaches` gets an unrolled version for each likely value of its reach,
-/// on the guess that the loop's bound has the same value. A test at run time chooses among these
-/// versions and the original loop, so changing a reach needs no new program. In a version the taps
-/// have constant offsets, which lets the rows of a coarsened program share their loads. Where many
-/// values are likely, one version serves them all, and keeps the loop's exit tests.
+/// Unrolls loops over taps: loops that read a line buffer and write only local arrays. The taps
+/// then have constant offsets, which lets the rows of a coarsened program share their loads.
+///
+/// A loop that depends on one of the `reaches` is unrolled on the guess that its bound has the same
+/// value. It gets a version for each likely value, or one for them all that keeps the exit tests. A
+/// test at run time chooses among these and the original loop, so changing a reach needs no new
+/// program.
 ///
 /// Only what `evaluate_exactly` knows is folded, so every version gives the same bits.
 void unroll_taps(Program& program, std::span<const LikelyValues> reaches);

@@ -109,23 +109,23 @@ RegisterWindow::RegisterWindow(PassBuilder& builder, std::size_t samples, std::i
     : builder_(&builder), history_(history), block_rows_(block_rows) {
     while (arrays_.size() < samples) {
         arrays_.push_back(builder.array_of_run(ir::Scalar::f32, history + block_rows, "window"));
-        for (std::int64_t row = block_rows; row < history + block_rows; ++row) {
+        for (std::int64_t row = 0; row < history; ++row) {
             arrays_.back().store(builder.integer(row), {builder.real(0)});
         }
     }
 }
 
-void RegisterWindow::advance(Number row, const Numbers& samples, const ValidRows& valid) const {
-    for (std::size_t sample = 0; sample < arrays_.size(); ++sample) {
-        const ir::ArrayRef& array = arrays_[sample];
+void RegisterWindow::shift() const {
+    for (const ir::ArrayRef& array : arrays_) {
         for (std::int64_t place = 0; place < history_; ++place) {
             array.store(builder_->integer(place), {array[place + block_rows_]});
         }
-        array.store(row + history_, {samples[sample]});
     }
-    if (history_ > 0) {
-        only_if((valid.first > -history_) | (valid.last < block_rows_ - 1),
-                [&] { repeat_edges(valid); });
+}
+
+void RegisterWindow::add(Number row, const Numbers& samples) const {
+    for (std::size_t sample = 0; sample < arrays_.size(); ++sample) {
+        arrays_[sample].store(row + history_, {samples[sample]});
     }
 }
 
@@ -137,12 +137,14 @@ void RegisterWindow::repeat_edges(const ValidRows& valid) const {
         }
     };
     const std::int64_t length = history_ + block_rows_;
-    for (std::int64_t place = length - 1; place-- > 0;) {
-        replace_if(valid.first > place - history_, place, place + 1);
-    }
-    for (std::int64_t place = 1; place < length; ++place) {
-        replace_if(valid.last < place - history_, place, place - 1);
-    }
+    only_if((valid.first > -history_) | (valid.last < block_rows_ - 1), [&] {
+        for (std::int64_t place = length - 1; place-- > 0;) {
+            replace_if(valid.first > place - history_, place, place + 1);
+        }
+        for (std::int64_t place = 1; place < length; ++place) {
+            replace_if(valid.last < place - history_, place, place - 1);
+        }
+    });
 }
 
 Numbers RegisterWindow::load(Number row) const {

@@ -68,14 +68,18 @@ public:
     RegisterWindow(PassBuilder& builder, std::size_t samples, std::int64_t history,
                    std::int64_t block_rows);
 
-    /// Moves down by a block. Each pixel of the run adds its own row.
-    void advance(Number row, const Numbers& samples, const ValidRows& valid) const;
+    /// Each pixel of the run adds its own row of the latest block.
+    void add(Number row, const Numbers& samples) const;
+
+    /// Replaces the rows that are not valid.
+    void repeat_edges(const ValidRows& valid) const;
+
+    /// Makes room for the next block.
+    void shift() const;
 
     Numbers load(Number row) const;
 
 private:
-    void repeat_edges(const ValidRows& valid) const;
-
     PassBuilder* builder_;
     std::int64_t history_;
     std::int64_t block_rows_;

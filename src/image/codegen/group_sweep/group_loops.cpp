@@ -108,6 +108,11 @@ public:
 private:
     std::size_t last_loop() const { return layout_.size() - 1; }
 
+    /// Whether it is the last loop, or the one whose pixels that copies.
+    bool is_result(std::size_t loop) const {
+        return loop == last_loop() || kernel_.sweep.loops[loop + 1].only_copies();
+    }
+
     void run_later_phases(Number step) {
         for (std::int64_t phase = 1; phase <= layout_.back().phase; ++phase) {
             run_phase(phase, step);
@@ -154,15 +159,20 @@ private:
 
     void run_loop(std::size_t loop, Number step) {
         const Site site = site_of(loop, step);
-        advance_windows(loop, site, step);
+        fill_windows(loop, site, step);
         if (loop == last_loop()) {
             only_if(step >= column_.top,
                     [&] { write_pixel(site, compute(loop, site, step).front(), step); });
-        } else if (kernel_.sweep.loops[loop + 1].only_copies()) {
+        } else if (is_result(loop)) {
             latest_.insert_or_assign(loop,
                                      std::vector<Color>{result_after_warmup(loop, site, step)});
         } else {
             latest_.insert_or_assign(loop, compute(loop, site, step));
+        }
+        for (const Feed& feed : layout_[loop].feeds) {
+            if (feed.path != Feed::Path::shared) {
+                windows_.at({loop, feed.loop}).shift();
+            }
         }
     }
 
@@ -214,8 +224,8 @@ private:
     }
 
     /// A run down a column that is outside the image is computed in the nearest one inside. So the
-    /// buffered rows repeat the image's left and right edges. Readers repeat the top and the
-    /// bottom.
+    /// buffered rows repeat the image's left and right edges. Where it must, a reader repeats the
+    /// top and the bottom.
     Site site_at(std::size_t index, const Cell& own, Number step) const {
         const LoopLayout& loop = layout_[index];
         const std::optional<KernelRect> bounds = bounds_of(index);
@@ -229,8 +239,10 @@ private:
             const std::int64_t last = blocks_.width - loop.inset - width;
             read.run.x = clamp(read.run.x, loop.inset, last);
         }
-        const Vec2 unclamped = Vec2{column_.left, step + loop.lead} + read.run + read.offset;
-        return {own, read, {bounds ? bounds->clamped(unclamped) : unclamped, unclamped}};
+        const Vec2 wanted = Vec2{column_.left, step + loop.lead} + read.run + read.offset;
+        const Vec2 pixel = bounds ? bounds->clamped(wanted) : wanted;
+        // The loads clamp by themselves, and the result's other pixels are dropped.
+        return {own, read, {pixel, is_result(index) ? wanted : pixel}};
     }
 
     /// `history` is how many rows above the loop's latest block are still held.
@@ -251,7 +263,7 @@ private:
         return channels_[loop].samples_of(latest_.at(loop));
     }
 
-    void advance_windows(std::size_t loop, const Site& site, Number step) const {
+    void fill_windows(std::size_t loop, const Site& site, Number step) const {
         for (const Feed& feed : layout_[loop].feeds) {
             if (feed.path == Feed::Path::shared) {
                 continue;
@@ -259,8 +271,14 @@ private:
             const Numbers samples = feed.path == Feed::Path::own_window
                                         ? latest_samples(feed.loop)
                                         : load_shared(feed.loop, site.read, step);
-            windows_.at({loop, feed.loop})
-                .advance(place_in_run_, samples, valid_rows(feed.loop, feed.history, step));
+            const RegisterWindow& window = windows_.at({loop, feed.loop});
+            window.add(place_in_run_, samples);
+            // A loop that runs during the warmup would also meet rows that were never computed.
+            const bool has_only_valid_rows =
+                layout_[feed.loop].repeats_edge_rows && is_result(loop);
+            if (feed.history > 0 && !has_only_valid_rows) {
+                window.repeat_edges(valid_rows(feed.loop, feed.history, step));
+            }
         }
     }
 
@@ -348,13 +366,20 @@ private:
         }
     }
 
+    /// The stores of a whole run need only one test, and so can overlap.
     void write_pixel(const Site& site, const Color& color, Number step) const {
-        const Vec2 pixel = Vec2{column_.left, step} + site.own.run + site.own.offset;
-        const Vec2 inside = pixel - column_.area.first;
-        const Vec2 size = column_.area.end - column_.area.first;
-        only_if(has_halo(layout_.back(), site.own) & inside.x.is_below_unsigned(size.x) &
-                    inside.y.is_below_unsigned(size.y),
-                [&] { write_(pixel, color); });
+        const KernelRect& area = column_.area;
+        const Vec2 first = Vec2{column_.left, step} + site.own.run;
+        const Vec2 pixel = first + site.own.offset;
+        const auto is_inside = [&](Number y) { return (y >= area.first.y) & (y < area.end.y); };
+        only_if(
+            has_halo(layout_.back(), site.own) & (first.x >= area.first.x) & (first.x < area.end.x),
+            [&] {
+                if_else(
+                    is_inside(first.y) & is_inside(first.y + (blocks_.pixels_per_invocation - 1)),
+                    [&] { write_(pixel, color); },
+                    [&] { only_if(is_inside(pixel.y), [&] { write_(pixel, color); }); });
+            });
     }
 
     PassBuilder& builder_;

@@ -8,13 +8,12 @@ uniform int x = 0;
 uniform int y = 0;
 
 // The taps go in pairs. Nearby windows have pairs in common, so a run of pixels joins each only once.
-#define RETURN_WINDOW(image, p, axis, radius)                                  \
-    vec4 found = image(p);                                                     \
-    for (int i = 0; i < radius; ++i) {                                         \
-        int first = 2 * i - radius, second = first + 1;                        \
-        first += int(first >= 0), second += int(second >= 0);                  \
-        found = JOIN(found, JOIN(image(p + first * axis), image(p + second * axis))); \
-    }                                                                          \
+#define RETURN_WINDOW(image, p, axis, radius)                                    \
+    vec4 found = IS_MEAN ? vec4(0) : image(p);                                   \
+    for (int i = -radius; i < radius; i += 2) {                                  \
+        found = JOIN(found, JOIN(image(p + i * axis), image(p + (i + 1) * axis))); \
+        if (i + 2 >= radius) found = JOIN(found, image(p + (i + 2) * axis));     \
+    }                                                                            \
     return IS_MEAN ? found * (1.0 / float(2 * radius + 1)) : found
 
 #pragma stage(across)

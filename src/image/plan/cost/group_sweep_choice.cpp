@@ -22,12 +22,26 @@ std::int64_t depth_of(const Sweep& sweep) {
     return std::ranges::count_if(sweep, [](const RowLoop& loop) { return !loop.reads.empty(); });
 }
 
-/// A run repeats the pass's code for each of its pixels.
-std::int64_t longest_run(std::uint64_t code_size, const hal::Description& device) {
-    const std::uint64_t fitting = std::bit_floor(heuristics::max_code_size_of_run / code_size);
-    // On a CPU, long runs gain little and take seconds to build.
+/// Whether each line buffer is read along both axes. A longer run then shares little more.
+bool has_only_square_stencils(const Sweep& sweep, const GraphShape& shape) {
+    const auto is_square = [&](const RowLoop::Read& read) {
+        const Reach& halo = shape.edges[read.edge].halo;
+        return halo.x > 0 && halo.y > 0;
+    };
+    return std::ranges::all_of(
+        sweep, [&](const RowLoop& loop) { return std::ranges::all_of(loop.reads, is_square); });
+}
+
+/// A run repeats the pass's code for each of its pixels. On a CPU, a long one takes seconds to
+/// build.
+std::int64_t longest_run(const Pass& pass, const GraphShape& shape,
+                         const hal::Description& device) {
+    const std::uint64_t fitting =
+        std::bit_floor(heuristics::max_code_size_of_run / code_size_of(pass, shape));
+    const bool gains_little =
+        device.kind == DeviceKind::cpu || has_only_square_stencils(pass.sweep, shape);
     const std::int64_t most =
-        device.kind == DeviceKind::cpu ? heuristics::coarsening : heuristics::max_run_of_sweep;
+        gains_little ? heuristics::short_run_of_sweep : heuristics::max_run_of_sweep;
     return std::clamp<std::int64_t>(static_cast<std::int64_t>(fitting), 1, most);
 }
 
@@ -38,7 +52,7 @@ public:
           shape_(shape),
           device_(device),
           is_cpu_(device.kind == DeviceKind::cpu),
-          longest_run_(longest_run(code_size_of(pass, shape), device)) {}
+          longest_run_(longest_run(pass, shape, device)) {}
 
     std::optional<BlockShape> choose() const {
         const std::uint64_t limit = device_.limits.shared_memory;
@@ -59,13 +73,10 @@ public:
 private:
     std::optional<BlockShape> first_to_fit(std::uint64_t budget) const {
         for (const heuristics::SweepBlock& candidate : heuristics::sweep_blocks) {
-            BlockShape block = block_from(candidate);
-            for (const bool overlays : {false, true}) {
-                block.overlays_buffers = overlays;
-                const SweepLayout layout = lay_out(sweep_, shape_, block);
-                if (suits(block, layout) && shared_bytes(sweep_, layout, block) <= budget) {
-                    return completed(block, layout);
-                }
+            const BlockShape block = block_from(candidate);
+            const SweepLayout layout = lay_out(sweep_, shape_, block);
+            if (suits(block, layout) && shared_bytes(sweep_, layout, block) <= budget) {
+                return completed(block, layout);
             }
         }
         return std::nullopt;
@@ -80,7 +91,9 @@ private:
                 .invocations = invocations,
                 .pixels_per_invocation = run,
                 .max_unrolled_halo = is_cpu_ ? 0 : heuristics::gpu_max_unrolled_halo,
-                .max_window_rows = heuristics::max_window_rows};
+                .max_window_rows = heuristics::max_window_rows,
+                // Barriers cost a GPU little, and the memory that is saved holds tables.
+                .overlays_buffers = !is_cpu_};
     }
 
     bool suits(const BlockShape& block, const SweepLayout& layout) const {
@@ -97,25 +110,30 @@ private:
     }
 
     std::int64_t registers_for(const BlockShape& block, const SweepLayout& layout) const {
+        // A run has the pixels that a loop reads, and those that it computes.
+        constexpr std::int64_t channels = 4;
         const std::int64_t outputs = std::ranges::max(sweep_, {}, &RowLoop::outputs).outputs;
         return window_registers(sweep_, layout) + heuristics::registers_of_sweep +
-               heuristics::registers_per_pixel_of_run * block.pixels_per_invocation * outputs;
+               channels * block.pixels_per_invocation * (outputs + 1);
     }
 
     BlockShape completed(BlockShape block, const SweepLayout& layout) const {
         const std::int64_t fitting = heuristics::registers_of_compute_unit / block.invocations /
                                      registers_for(block, layout);
-        block.resident_groups = std::min(fitting, heuristics::max_resident_sweeps);
+        const bool has_windows = window_registers(sweep_, layout) > 0;
+        const bool is_light =
+            !has_windows && block.pixels_per_invocation <= heuristics::short_run_of_sweep;
+        block.resident_groups = std::min(fitting, is_light ? heuristics::max_resident_light_sweeps
+                                                           : heuristics::max_resident_sweeps);
         const auto units = static_cast<std::int64_t>(device_.limits.compute_units);
         block.min_groups = std::max<std::int64_t>(units, 1) * block.resident_groups;
 
         const std::int64_t lead = std::ranges::max(layout, {}, &LoopLayout::lead).lead;
-        const bool has_windows = window_registers(sweep_, layout) > 0;
         if (!is_cpu_) {
             block.early_loads =
                 has_windows ? heuristics::early_loads_beside_windows : heuristics::early_loads;
+            block.tries_opaque = lead <= heuristics::max_window_rows;
         }
-        block.tries_opaque = !is_cpu_ && lead <= heuristics::max_window_rows;
         block.max_column_rows = device_.max_loop_iterations != 0
                                     ? heuristics::loop_limited_column_blocks * block.size.height
                                     : std::max(heuristics::min_column_rows_of_sweep,
