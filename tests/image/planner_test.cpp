@@ -53,7 +53,8 @@ TEST(Planner, ACostlyProducerThatCannotBeLineBufferedIsStored) {
 
 TEST(Planner, ANeighborhoodIsNeverComputedTwice) {
     const Planned planned(with(with(source(), "unsharp", "sigma", 1), "unsharp", "sigma", 2));
-    const std::vector<std::string> expected(2, "blur.across + blur.down + unsharp");
+    const std::vector<std::string> expected{
+        "blur.across + blur.down + unsharp + blur.across + blur.down + unsharp"};
     EXPECT_EQ(planned.pass_names(), expected);
 }
 

@@ -54,6 +54,7 @@ TEST(Schedules, ThatBreakARuleAreRefusedByName) {
         return [=](Schedule& s) {
             s.nodes[result].block.size = size;
             s.nodes[result].block.invocations = invocations;
+            s.nodes[result].block.overlays_buffers = false;
         };
     };
     expect("one run of pixels", with_block({128, 16}, 128));
@@ -87,7 +88,7 @@ TEST(Schedules, PrintEachDecision) {
               "schedule: blur.down reads blur.across from a line buffer\n"
               "schedule: (unpremultiply linear_to_srgb) is stored as a result; blocks of 128x8, "
               "128 invocations of 8 pixels, unrolled up to a reach of 32, with up to 16 rows in "
-              "registers, in columns of up to 512 rows\n");
+              "registers, with overlaid buffers, in columns of up to 512 rows\n");
 }
 
 TEST(Schedules, OfTheCostModelSuitTheKindOfDevice) {
@@ -99,7 +100,7 @@ TEST(Schedules, OfTheCostModelSuitTheKindOfDevice) {
     const std::vector<Case> cases{
         {with(source(), "exposure", "stops", 1), "128x4 by 4; ", "8192x1 by 1; "},
         {with(source(), "unsharp", "sigma", 2), "128x8 by 8; ", "8192x2 by 3; "},
-        {with(source(), "median", "radius", 1), "128x8 by 8; ", "8192x1 by 2; "},
+        {with(source(), "median", "radius", 1), "128x4 by 4; ", "8192x1 by 2; "},
         {with(source(), "rotate", "angle", 10), "64x8 by 4; ", "256x1 by 1; "},
         {with_taps(source(), 50), "128x4 by 4; 32x16 by 4; 32x16 by 4; ", "8192x1 by 3; "},
     };
