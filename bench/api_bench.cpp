@@ -1,12 +1,18 @@
-// `api_bench SECONDS DEVICE...` times workloads on several devices, such as one card under each of
-// its APIs. The devices take turns, so that a change in the machine's speed affects them all alike.
+// `api_bench DEVICE...` times workloads on one device or on several, such as one card under each of
+// its APIs. Several take turns, so that a change in the machine's speed affects them all alike.
 //
-// apis.py gives it a workload on each line of the standard input: `time` or `histogram`, then FILE
-// WIDTH HEIGHT FORMAT STEP..., with tabs between. It answers with a line for each kind of memory,
-// which has the seconds on each device. Every result must be within 1/255 of the first device's.
+// polyglaze_program.py gives it a workload on each line of the standard input, with tabs between
+// the words: `time` or `histogram`, then SECONDS INPUT OUTPUT WIDTH HEIGHT FORMAT STEP... FORMAT is
+// u8 or f32, then `x` and the number of channels. It is plain data, unless `srgb-`, `linear-` or
+// `p3-` comes before it.
+//
+// It answers with a line for each kind of memory, which has the seconds on each device. On one
+// device the three results must be equal, and within 1/255 of the first device's. That result goes
+// into the file OUTPUT, unless that is `-`, and its width on a last line.
 
 #include <cmath>
 #include <cstring>
+#include <future>
 #include <iostream>
 
 #include "chain.hpp"
@@ -14,6 +20,12 @@
 namespace {
 
 namespace pg = polyglaze;
+
+void write_file(const std::string& path, std::span<const std::byte> bytes) {
+    std::ofstream file(path, std::ios::binary);
+    file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush();
+    bench::require(file.good(), "cannot write a result");
+}
 
 /// One workload on one device.
 class Contender {
@@ -31,10 +43,7 @@ public:
         std::memcpy(pinned_source_.view().data, source.data, bench::bytes_of(source));
     }
 
-    void render_on_device() {
-        result_ = chain_(resident_).render_to_device(format_, options_);
-        result_.wait();
-    }
+    void render_on_device() { chain_(resident_).render_to_device(format_, options_).wait(); }
 
     void render_in_ordinary_memory() { chain_(ordinary_).render(ordinary_result(), options_); }
 
@@ -42,15 +51,16 @@ public:
         chain_(pg::Image(pinned_source_.view())).render(pinned_result_.view(), options_);
     }
 
-    void count_on_device() { count(resident_); }
-    void count_in_ordinary_memory() { count(ordinary_); }
-    void count_in_pinned_memory() { count(pg::Image(pinned_source_.view())); }
+    void count_on_device() { count(resident_, 0); }
+    void count_in_ordinary_memory() { count(ordinary_, 1); }
+    void count_in_pinned_memory() { count(pg::Image(pinned_source_.view()), 2); }
 
     /// Requires that its three results are equal, and near those of `first`.
     void check_renders(const Contender& first) {
         bench::require(std::memcmp(pinned_result_.view().data, pixels_.data(), pixels_.size()) == 0,
                        "the results in ordinary and in pinned memory differ");
-        result_.render(pinned_result_.view(), options_);
+        std::memset(pinned_result_.view().data, 0, pixels_.size());
+        result_.render_to_device(format_, options_).render(pinned_result_.view(), options_);
         bench::require(std::memcmp(pinned_result_.view().data, pixels_.data(), pixels_.size()) == 0,
                        "the results on the device and on the host differ");
         bench::require(format_.type == pg::SampleType::u8 ? is_near<std::uint8_t>(first, 1)
@@ -59,10 +69,14 @@ public:
     }
 
     void check_counts(const Contender& first) const {
-        bench::require(std::ranges::equal(statistics_, first.statistics_, {},
-                                          &pg::ChannelStatistics::histogram,
-                                          &pg::ChannelStatistics::histogram),
-                       "the devices' histograms differ");
+        bench::require(std::ranges::count(counts_, first.counts_[0]) == std::ssize(counts_),
+                       "the histograms differ");
+    }
+
+    std::int64_t width() const { return result_.width(); }
+
+    std::span<const std::byte> result(bool counts) const {
+        return counts ? std::as_bytes(std::span(counts_[0])) : std::as_bytes(std::span(pixels_));
     }
 
 private:
@@ -70,8 +84,11 @@ private:
         return {pixels_.data(), result_.width(), result_.height(), format_};
     }
 
-    void count(const pg::Image& source) {
-        statistics_ = chain_(source).statistics(format_, 256, options_);
+    void count(const pg::Image& source, std::size_t column) {
+        counts_.at(column).clear();
+        for (const auto& channel : chain_(source).statistics(format_, 256, options_)) {
+            std::ranges::copy(channel.histogram, std::back_inserter(counts_.at(column)));
+        }
     }
 
     template <class Sample>
@@ -81,7 +98,7 @@ private:
 
     template <class Sample>
     bool is_near(const Contender& other, double tolerance) const {
-        return std::ranges::equal(samples<Sample>(), other.samples<Sample>(),
+        return pixels_ == other.pixels_ || std::ranges::equal(samples<Sample>(), other.samples<Sample>(),
                                   [&](double a, double b) { return std::abs(a - b) <= tolerance; });
     }
 
@@ -94,25 +111,31 @@ private:
     pg::PinnedImage pinned_source_;
     pg::PinnedImage pinned_result_;
     std::vector<char> pixels_;
-    std::vector<pg::ChannelStatistics> statistics_;
+    std::array<std::vector<std::uint64_t>, 3> counts_;  // For each kind of memory.
 };
 
-/// Prints the median times of about `seconds` of runs on each device.
+/// Prints the median times of about `seconds` of runs on each device, by the rule of timing.py.
+/// Several devices divide that time and the runs among a few turns. Each turn warms up anew, since a
+/// GPU takes a while to pass from one API to another.
 void time_column(std::vector<Contender>& contenders, void (Contender::*run)(), double seconds) {
-    // A GPU takes a while to pass from one API to another, so each turn has several runs, and the
-    // first is not counted.
-    constexpr int runs_in_turn = 5;
-    constexpr int fewest_turns = 5;
-    for (Contender& contender : contenders) {
-        (contender.*run)();
-    }
+    constexpr double warm_up_share = 0.2;
+    constexpr int fewest_runs = 3;
+    constexpr int most_runs = 101;
+    const int turns = contenders.size() > 1 ? fewest_runs : 1;
     std::vector<std::vector<double>> times(contenders.size());
-    double spent = 0;
-    for (int turn = 0; turn < fewest_turns || spent < seconds; ++turn) {
+    for (int turn = 0; turn < turns; ++turn) {
         for (std::size_t index = 0; index < contenders.size(); ++index) {
             const auto once = [&] { (contenders[index].*run)(); };
-            spent += bench::seconds_for(once);
-            for (int count = 1; count < runs_in_turn; ++count) {
+            if (turn == 0) {
+                once();  // It builds the kernels.
+            }
+            for (double spent = 0; spent <= warm_up_share * seconds / turns;) {
+                spent += bench::seconds_for(once);
+            }
+            double spent = 0;
+            for (int runs = 0;
+                 runs < fewest_runs / turns || (spent < seconds / turns && runs < most_runs / turns);
+                 ++runs) {
                 spent += times[index].emplace_back(bench::seconds_for(once));
             }
         }
@@ -122,19 +145,29 @@ void time_column(std::vector<Contender>& contenders, void (Contender::*run)(), d
     fmt::print("{}\n", fmt::join(medians, " "));
 }
 
-void time_workload(const std::vector<pg::Device>& devices, bench::Words words, double seconds) {
-    bench::require(words.size() >= 5, "a workload has too few words");
-    std::vector<char> input = bench::read_file(words[1]);
-    const pg::ImageView source{input.data(), std::stoll(words[2]), std::stoll(words[3]),
-                               bench::format_called(words[4])};
-    bench::require(input.size() == bench::bytes_of(source), "the input has another size");
-    const bench::Chain chain(words.subspan(5));
-    std::vector<Contender> contenders;
-    contenders.reserve(devices.size());
-    for (const pg::Device& device : devices) {
-        contenders.emplace_back(device, chain, source);
+/// Calls `work` for all the items at once, and returns its futures in their order.
+auto in_parallel(auto& items, const auto& work) {
+    std::vector<std::future<decltype(work(items.front()))>> results;
+    results.reserve(items.size());
+    for (auto& item : items) {
+        results.push_back(std::async(std::launch::async, work, std::ref(item)));
     }
+    return results;
+}
+
+void time_workload(const std::vector<pg::Device>& devices, bench::Words words) {
+    bench::require(words.size() >= 7, "a workload has too few words");
     const bool counts = words[0] == "histogram";
+    std::vector<char> input = bench::read_file(words[2]);
+    const pg::ImageView source{input.data(), std::stoll(words[4]), std::stoll(words[5]),
+                               bench::format_called(words[6])};
+    bench::require(input.size() == bench::bytes_of(source), "the input has another size");
+    const bench::Chain chain(words.subspan(7));
+    std::vector<Contender> contenders;
+    const auto set_up = [&](const pg::Device& device) { return Contender(device, chain, source); };
+    for (std::future<Contender>& contender : in_parallel(devices, set_up)) {
+        contenders.push_back(contender.get());
+    }
     constexpr std::array renders{&Contender::render_on_device,
                                  &Contender::render_in_ordinary_memory,
                                  &Contender::render_in_pinned_memory};
@@ -142,16 +175,19 @@ void time_workload(const std::vector<pg::Device>& devices, bench::Words words, d
                                     &Contender::count_in_ordinary_memory,
                                     &Contender::count_in_pinned_memory};
     for (const auto run : counts ? histograms : renders) {
-        time_column(contenders, run, seconds);
+        time_column(contenders, run, std::stod(words[1]));
     }
-    for (Contender& contender : contenders) {
-        if (counts) {
-            contender.check_counts(contenders.front());
-        } else {
-            contender.check_renders(contenders.front());
-        }
+    const Contender& first = contenders.front();
+    const auto check = [&](Contender& contender) {
+        counts ? contender.check_counts(first) : contender.check_renders(first);
+    };
+    for (std::future<void>& checked : in_parallel(contenders, check)) {
+        checked.get();
     }
-    fmt::print("checked\n");
+    if (words[3] != "-") {
+        write_file(words[3], first.result(counts));
+    }
+    fmt::print("{}\n", first.width());
     std::ignore = std::fflush(stdout);
 }
 
@@ -159,20 +195,18 @@ void time_workload(const std::vector<pg::Device>& devices, bench::Words words, d
 
 int main(int argc, char** argv) {
     return bench::run(argc, argv, [](const bench::Arguments& arguments) {
-        bench::require(arguments.size() > 1, "give the seconds for each figure, and devices");
+        bench::require(!arguments.empty(), "give one device or several");
         std::vector<pg::Device> devices;
-        for (const std::string& selector : std::span(arguments).subspan(1)) {
+        for (const std::string& selector : arguments) {
             devices.push_back(pg::Device::find(selector));
         }
-        fmt::print("{}\n", devices.front().info().name);
-        std::ignore = std::fflush(stdout);
         for (std::string line; std::getline(std::cin, line);) {
             std::vector<std::string> words;
             std::istringstream fields(line);
             for (std::string word; std::getline(fields, word, '\t');) {
                 words.push_back(word);
             }
-            time_workload(devices, words, std::stod(arguments[0]));
+            time_workload(devices, words);
         }
     });
 }

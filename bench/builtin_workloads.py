@@ -5,12 +5,13 @@ The peers work on stored values, so the formats that are compared like for like 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from formats import Format, Size
+from formats import Format, Pixels, Size
 from formulas import Reals
-from workloads import Workload
+from workloads import Workload, shrunk_by_lanczos
 
 # `u16` and `f32` have the fewest channels that a filter takes.
 PLAIN_FORMATS = ["u8x1", "u8x3", "u8x4", "u16", "f32"]
@@ -46,6 +47,7 @@ class Builtin:
     has_alpha: bool = False
     second_input: str | None = None
     result_channels: int | None = None
+    exact: Callable[[Pixels], Reals] | None = None  # For plain data on a GPU, if no peer has it.
 
     def format_for(self, name: str) -> Format | None:
         """The format of that name, or None if the filter is not timed in it."""
@@ -59,6 +61,7 @@ class Builtin:
             self.name,
             self.title,
             step.split(),
+            exact=self.exact,
             format=format,
             reach=self.reach,
             has_alpha=self.has_alpha,
@@ -142,7 +145,7 @@ _GEOMETRY = [
     _resize("nearest", "nearest", 2),
     _resize("half", "area", 0.5),
     _resize("area", "area", 0.4),
-    _resize("lanczos", "lanczos", 0.4),
+    replace(_resize("lanczos", "lanczos", 0.4), exact=partial(shrunk_by_lanczos, 0.4)),
     _resize("linear", "linear", 1.5),
     _resize("cubic", "cubic", 1.5),
     Builtin("affine", "Affine warp", _affine),
@@ -203,7 +206,13 @@ BY_NAME = {builtin.name: builtin for builtin in BUILTINS + BY_RADIUS}
 ON_GPU = [
     ("area", "u8x4"),
     ("area", "srgb-u8x4"),
-    *((name, "u8x4") for name in ("lanczos", "linear", "median_r1", "median_r2")),
+    *((name, "u8x4") for name in ("lanczos", "linear", "median_r1", "median_r2", "median_r5")),
+    *((name, "u8x4") for name in ("box_r50", "erode_r25")),
+    *((name, "u8x4") for name in ("flip", "flip_vertical", "transpose", "rotate90")),
     ("bilateral", "u8x3"),
     *((name, "u8x4") for name in ("affine", "perspective", "histogram")),
 ]
+
+
+def on_gpu(size: Size) -> list[Workload]:
+    return [BY_NAME[name].workload(Format.parse(format), size) for name, format in ON_GPU]

@@ -6,7 +6,6 @@ neither Halide nor a GPU to be built, and the CUDA ones can be copied to a machi
 """
 
 import argparse
-import shutil
 import subprocess
 import warnings
 from collections.abc import Callable
@@ -81,14 +80,18 @@ def main() -> None:
     parser.add_argument(
         "--autoschedulers", action="store_true", help="adds their forms, which takes many minutes"
     )
+    parser.add_argument(
+        "--workloads", nargs="+", choices=ALGORITHMS, help="replaces only the forms of these"
+    )
     arguments = parser.parse_args()
     for target in arguments.targets:
         folder = arguments.folder / target
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
         compile_runtime(folder, target)
-        for workload, tuned in TUNED[target].items():
-            compile_form(folder / f"{workload}.tuned.so", target, workload, tuned)
+        for workload in arguments.workloads or ALGORITHMS:
+            for outdated in folder.glob(f"{workload}.*.so"):
+                outdated.unlink()
+            compile_form(folder / f"{workload}.tuned.so", target, workload, TUNED[target][workload])
             if target == "cpu":
                 for name, small in cpu_schedules.small_schedules(workload).items():
                     compile_form(folder / f"{workload}.{name}.so", target, workload, small)

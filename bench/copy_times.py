@@ -1,4 +1,4 @@
-"""Measures a lower bound for any filter: the time to read an image and write one of its size."""
+"""Measures a lower bound for any filter: the time to read its input and to write its result."""
 
 import importlib
 import importlib.util
@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from formats import Pixels
-from timing import Column, median_seconds
-from workloads import in_strips
+from timing import GPU_SECONDS, Column, median_seconds
+from workloads import Workload, in_strips
 
 _TIMED_SECONDS = 0.1
 
 
-def _on_cpu(pixels: Pixels) -> dict[Column, float]:
+def on_cpu(pixels: Pixels) -> dict[Column, float]:
     copy = np.empty_like(pixels)
 
     def work(rows: slice, _with_halo: slice, _within: slice) -> None:
@@ -23,32 +23,33 @@ def _on_cpu(pixels: Pixels) -> dict[Column, float]:
     return {Column.HOST_TO_HOST: min(median_seconds(way, _TIMED_SECONDS) for way in ways)}
 
 
-def _with_cupy(pixels: Pixels) -> dict[Column, float]:
+def _with_cupy(read: int, written: int, is_serial: bool) -> dict[Column, float]:
     cupy, cupyx = (importlib.import_module(name) for name in ("cupy", "cupyx"))
-    there, back = cupy.asarray(pixels), cupy.asarray(pixels)
-    host_in, host_out = cupyx.zeros_like_pinned(pixels), cupyx.zeros_like_pinned(pixels)
-    up, down = cupy.cuda.Stream(non_blocking=True), cupy.cuda.Stream(non_blocking=True)
-    copies = 10
+    there, back = (cupy.empty(max(read, written), np.uint8) for _ in range(2))
+    host_in, host_out = (cupyx.empty_pinned(count, np.uint8) for count in (read, written))
+    up = cupy.cuda.Stream(non_blocking=True)
+    down = up if is_serial else cupy.cuda.Stream(non_blocking=True)
+    device = cupy.cuda.Device()
 
     def on_device() -> None:
-        for _ in range(copies):
-            back.data.copy_from_device_async(there.data, there.nbytes)
-        cupy.cuda.Device().synchronize()
+        back.data.copy_from_device_async(there.data, (read + written) // 2)
+        device.synchronize()
 
     def both_ways() -> None:
-        there.data.copy_from_host_async(host_in.ctypes.data, there.nbytes, up)
-        back.data.copy_to_host_async(host_out.ctypes.data, back.nbytes, down)
-        cupy.cuda.Device().synchronize()
+        there.data.copy_from_host_async(host_in.ctypes.data, read, up)
+        back.data.copy_to_host_async(host_out.ctypes.data, written, down)
+        device.synchronize()
 
-    transfers = median_seconds(both_ways, _TIMED_SECONDS)
+    transfers = median_seconds(both_ways, GPU_SECONDS)
     return {
-        Column.ON_DEVICE: median_seconds(on_device, _TIMED_SECONDS) / copies,
+        Column.ON_DEVICE: median_seconds(on_device, GPU_SECONDS),
         Column.HOST_TO_HOST: transfers,
         Column.PINNED: transfers,
     }
 
 
-def measure(pixels: Pixels, is_cpu: bool) -> dict[Column, float]:
-    if is_cpu:
-        return _on_cpu(pixels)
-    return _with_cupy(pixels) if importlib.util.find_spec("cupy") else {}
+def on_gpu(workload: Workload, pixels: Pixels, result: Pixels) -> dict[Column, float]:
+    """The two transfers overlap, unless the workload may read its input anywhere."""
+    if not importlib.util.find_spec("cupy"):
+        return {}
+    return _with_cupy(pixels.nbytes, result.nbytes, workload.reads_anywhere)

@@ -3,6 +3,7 @@
 import math
 from statistics import geometric_mean
 
+import report
 from builtin_workloads import (
     BUILTINS,
     BY_NAME,
@@ -15,7 +16,7 @@ from builtin_workloads import (
 )
 from formats import FULL_HD, LARGE, SMALL, Size
 from pages import markdown
-from report import lead_text, milliseconds, size_name, table
+from report import lead_text, milliseconds, size_name, table, target
 from results import Results, Row
 from workloads import PHOTO_RGBA
 
@@ -156,17 +157,13 @@ def files(results: Results) -> str:
     return markdown(["", "Polyglaze", "libvips", "Lead", "Our peak memory"], lines)
 
 
-def _target(what: str, target: str, measured: str, is_met: bool) -> list[str]:
-    return [what, target, measured, "Yes" if is_met else "**No**"]
-
-
 def _against_halide(results: Results, name: str, title: str) -> list[list[str]]:
     rows = [results.find(name, PHOTO_RGBA, size) for size in SIZES]
     found = [row.peers["Halide"] / row.ours for row in rows if row and "Halide" in row.peers]
     if len(found) < len(SIZES):
         return []
     measured = " / ".join(f"{lead:.2f}" for lead in found)
-    return [_target(title, "A lead of 1.5 over Halide", measured, min(found) >= 1.5)]
+    return [target(title, "A lead of 1.5 over Halide", measured, min(found) >= 1.5)]
 
 
 def _of_builtins(results: Results) -> list[list[str]]:
@@ -176,8 +173,8 @@ def _of_builtins(results: Results) -> list[list[str]]:
         f"{least:.2f}; {sum(lead < LEAST_LEAD for lead in found)} of {len(found)} cases are below"
     )
     return [
-        _target("The slowest built-in", f"A lead of {LEAST_LEAD}", below, least >= LEAST_LEAD),
-        _target(
+        target("The slowest built-in", f"A lead of {LEAST_LEAD}", below, least >= LEAST_LEAD),
+        target(
             "The built-ins' geometric mean",
             f"A lead of {MEAN_LEAD}",
             f"{mean:.2f}",
@@ -194,14 +191,14 @@ def _of_files(results: Results) -> list[list[str]]:
     measured = f"{small_lead:.2f}, in {small.peak_mib:.0f} MiB"
     is_met = small_lead >= 1 and small.peak_mib < 100
     return [
-        _target(small.title, "Level with libvips, in under 100 MiB", measured, is_met),
-        _target(whole.title, "A lead of 3 over libvips", f"{whole_lead:.2f}", whole_lead >= 3),
+        target(small.title, "Level with libvips, in under 100 MiB", measured, is_met),
+        target(whole.title, "A lead of 3 over libvips", f"{whole_lead:.2f}", whole_lead >= 3),
     ]
 
 
 def _of_starts(results: Results) -> list[list[str]]:
     return [
-        _target(
+        target(
             f"{row.title}: a first result, with empty caches",
             f"{most} s",
             f"{row.whole_process:.2f} s",
@@ -218,7 +215,7 @@ def _of_a_small_call(results: Results) -> list[list[str]]:
     ratio = ours.ours / plain.peers["OpenCV"]
     measured = f"{ratio:.2f} times: {ours.ours * 1e6:.1f} us"
     return [
-        _target(
+        target(
             "A prepared `flip` of 224x224 RGB, from Python",
             "3 times OpenCV's time",
             measured,
@@ -237,7 +234,7 @@ def targets(results: Results) -> str:
         *_of_starts(results),
         *_of_a_small_call(results),
     ]
-    return markdown(["", "Target", "Measured", "Met"], lines)
+    return report.targets(lines)
 
 
 def headline(results: Results) -> str:

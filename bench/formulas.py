@@ -27,6 +27,8 @@ TOLERANCE = 0.2
 BEND = 0.1
 GUIDED_RADIUS = 4
 GUIDED_EPSILON = 0.01
+HARRIS_SIGMA, HARRIS_SENSITIVITY, HARRIS_GAIN = 1.0, 0.04, 2000.0
+DOG_SIGMAS, DOG_GAIN = (1.5, 2.4), 4.0
 
 # Where the sRGB curve's linear segment ends, in linear light.
 SRGB_KNEE = 0.0031308
@@ -76,6 +78,25 @@ def guided(light: Plane, box_mean: Callable[[Plane], Plane]) -> Plane:
     variance = box_mean(light * light) - mean * mean
     slope = variance / (variance + GUIDED_EPSILON)
     return box_mean(slope) * light + box_mean(mean - slope * mean)
+
+
+def gradient_products(shifted: Callable[[int, int], Plane]) -> Planes:
+    """The first stages of filters/harris.glsl. `shifted(x, y)` gives the luminance there."""
+    falling, rising = shifted(1, 1) - shifted(-1, -1), shifted(1, -1) - shifted(-1, 1)
+    dx = (falling + rising) * 0.125 + (shifted(1, 0) - shifted(-1, 0)) * 0.25
+    dy = (falling - rising) * 0.125 + (shifted(0, 1) - shifted(0, -1)) * 0.25
+    return [dx * dx, dy * dy, dx * dy]
+
+
+def corner_response(tensor: Planes) -> Plane:
+    """The last stage of filters/harris.glsl. `tensor` has the blurred products."""
+    xx, yy, xy = tensor
+    return HARRIS_GAIN * (xx * yy - xy * xy - HARRIS_SENSITIVITY * (xx + yy) * (xx + yy))
+
+
+def band_pass(narrow: Plane, wide: Plane) -> Plane:
+    """The last stage of filters/dog.glsl."""
+    return 0.18 + DOG_GAIN * (narrow - wide)
 
 
 def expose_and_saturate(rgb: Planes) -> Planes:

@@ -17,14 +17,20 @@ def markdown(headings: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in zip(*ruled, strict=True))
 
 
-def rewrite(parts: dict[str, str]) -> None:
-    """Replaces what stands between `<!-- NAME -->` and `<!-- end -->`, for each part's name."""
+def rewrite(parts: dict[str, str]) -> set[str]:
+    """Replaces what stands between `<!-- NAME -->` and `<!-- end -->`, for each part's name.
+
+    Returns the names that it has found.
+    """
+    found = set()
 
     def replaced(match: re.Match[str]) -> str:
         name = match[1]
+        found.add(name)
         return f"<!-- {name} -->\n{parts[name]}\n\n<!-- end -->" if name in parts else match[0]
 
     for page in _PAGES:
         text = page.read_text(encoding="utf-8")
         text = re.sub(r"<!-- ([^\n]+) -->\n.*?<!-- end -->", replaced, text, flags=re.DOTALL)
         page.write_text(text, encoding="utf-8")
+    return found & set(parts)

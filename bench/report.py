@@ -7,7 +7,7 @@ from html import escape
 from builtin_workloads import BY_NAME
 from formats import FULL_HD, LARGE, Size
 from pages import markdown
-from results import Row
+from results import ApiRow, Row
 from workloads import WORKLOADS
 
 _TITLES = {workload.name: workload.title for workload in WORKLOADS}
@@ -33,8 +33,17 @@ def lead_text(lead: float | None) -> str:
     return f"{lead:.2f}" if lead < 9.995 else f"{lead:.0f}"
 
 
-def _title(row: Row) -> str:
+def title(row: Row | ApiRow) -> str:
     return _TITLES.get(row.workload) or f"{BY_NAME[row.workload].title}, {row.format}"
+
+
+def target(what: str, wanted: str, measured: str, is_met: bool) -> list[str]:
+    """A line for `targets`."""
+    return [what, wanted, measured, "Yes" if is_met else "**No**"]
+
+
+def targets(lines: list[list[str]]) -> str:
+    return markdown(["", "Target", "Measured", "Met"], lines)
 
 
 def table(rows: list[Row]) -> str:
@@ -43,8 +52,8 @@ def table(rows: list[Row]) -> str:
 
     def line(row: Row) -> list[str]:
         times = map(milliseconds, (row.ours, *map(row.peers.get, peers)))
-        over_a_copy = f"{row.ours / row.copy_time:.1f}" if row.copy_time else ""
-        return [_title(row), size_name(row.size), *times, lead_text(row.lead()), over_a_copy]
+        over_a_copy = f"{row.ours / row.copy_time:.2f}" if row.copy_time else ""
+        return [title(row), size_name(row.size), *times, lead_text(row.lead()), over_a_copy]
 
     return markdown(["", "Size", "Polyglaze", *peers, "Lead", "Over a copy"], map(line, rows))
 

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from formats import Size
 from timing import Column
@@ -26,6 +27,17 @@ class Row:
     def lead(self) -> float | None:
         """How many times as fast as the fastest peer we are."""
         return min(self.peers.values()) / self.ours if self.peers else None
+
+
+@dataclass
+class ApiRow:
+    """As a `Row`, for Polyglaze through each of one card's APIs."""
+
+    workload: str
+    format: str
+    size: Size
+    column: Column
+    seconds: dict[str, float]  # The first API is the one that the others are compared with.
 
 
 @dataclass
@@ -57,6 +69,7 @@ class Results:
     rows: list[Row] = field(default_factory=list)
     starts: list[StartRow] = field(default_factory=list)
     files: list[FileRow] = field(default_factory=list)
+    apis: list[ApiRow] = field(default_factory=list)
 
     def find(self, workload: str, format: object, size: Size) -> Row | None:
         """The row from host to host, if it was measured."""
@@ -67,15 +80,19 @@ class Results:
         return next(matches, None)
 
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
+        draft = path.with_name(f"{path.name}.draft")
+        draft.write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
+        draft.replace(path)
 
     @staticmethod
     def load(path: Path) -> "Results":
         fields = json.loads(path.read_text(encoding="utf-8"))
-        rows = [
-            Row(**row | {"size": tuple(row["size"]), "column": Column(row["column"])})
-            for row in fields.pop("rows")
-        ]
+
+        def typed(row: dict[str, Any]) -> dict[str, Any]:
+            return row | {"size": tuple(row["size"]), "column": Column(row["column"])}
+
+        rows = [Row(**typed(row)) for row in fields.pop("rows")]
+        apis = [ApiRow(**typed(row)) for row in fields.pop("apis", [])]
         starts = [StartRow(**row) for row in fields.pop("starts")]
         files = [FileRow(**row) for row in fields.pop("files")]
-        return Results(**fields, rows=rows, starts=starts, files=files)
+        return Results(**fields, rows=rows, starts=starts, files=files, apis=apis)

@@ -9,23 +9,26 @@ import argparse
 import importlib
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 
 import builtin_workloads as built
 import cpu_report
+import gpu_report
 import report
 from formats import FULL_HD, LARGE, Format, Size
-from polyglaze_program import Program
+from polyglaze_program import ApiBench, Program
 from results import Results
 from session import PEERS, Session
-from timing import TIMED_SECONDS, Column
+from timing import GPU_SECONDS, Column
+from warm_up import WarmUp
 from workloads import EIGHT_STEPS, REFERENCE, WORKLOADS, Workload
 
 # The seconds for each figure on a CPU, where there are thousands of figures for the built-ins.
 CPU_SECONDS, CPU_BUILTIN_SECONDS = 0.2, 0.02
+CPU_STARTS = 3  # A first result is the median of so many, and of one on a GPU.
 OTHER_ROWS = ["start", "jpeg"]
 
 
@@ -72,37 +75,40 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def builtin_cases(formats: list[str], size: Size, is_cpu: bool) -> Iterator[Workload]:
+def builtins_on_cpu(formats: list[str], size: Size) -> Iterator[Workload]:
     """Photographs are timed up to 1080p, and the further radii only there."""
-    cases = built.ON_GPU
-    if is_cpu:
-        is_large = math.prod(size) > math.prod(FULL_HD)
-        wanted = [name for name in formats if not (is_large and name in built.PHOTO_FORMATS)]
-        cases = [(builtin.name, format) for format in wanted for builtin in built.BUILTINS]
-        if size == FULL_HD and built.RADIUS_FORMAT in formats:
-            cases += [(builtin.name, built.RADIUS_FORMAT) for builtin in built.BY_RADIUS]
+    is_large = math.prod(size) > math.prod(FULL_HD)
+    wanted = [name for name in formats if not (is_large and name in built.PHOTO_FORMATS)]
+    cases = [(builtin.name, format) for format in wanted for builtin in built.BUILTINS]
+    if size == FULL_HD and built.RADIUS_FORMAT in formats:
+        cases += [(builtin.name, built.RADIUS_FORMAT) for builtin in built.BY_RADIUS]
     for name, format in dict.fromkeys(cases):
         if found := built.BY_NAME[name].format_for(format):
             yield built.BY_NAME[name].workload(found, size)
 
 
-def time_size(session: Session, arguments: argparse.Namespace, size: Size) -> None:
+def actions(session: Session, arguments: argparse.Namespace) -> Iterator[Callable[[], None]]:
+    """The run, a row at a time."""
     is_cpu = session.results.is_cpu
-    seconds = arguments.seconds or (CPU_SECONDS if is_cpu else TIMED_SECONDS)
-    for workload in WORKLOADS:
-        if workload.name in arguments.rows:
-            session.attempt(partial(session.add_workload, workload, size, seconds))
-    seconds = arguments.seconds or (CPU_BUILTIN_SECONDS if is_cpu else TIMED_SECONDS)
-    for workload in builtin_cases(arguments.formats, size, is_cpu):
-        if workload.name in arguments.rows:
-            session.attempt(partial(session.add_builtin, workload, size, seconds))
+    sizes = arguments.sizes or (cpu_report.SIZES if is_cpu else (FULL_HD, LARGE))
+    for size in sorted(sizes, key=math.prod):
+        seconds = arguments.seconds or (CPU_SECONDS if is_cpu else GPU_SECONDS)
+        for workload in WORKLOADS:
+            if workload.name in arguments.rows:
+                yield partial(session.add_workload, workload, size, seconds)
+        seconds = arguments.seconds or (CPU_BUILTIN_SECONDS if is_cpu else GPU_SECONDS)
+        for workload in builtins_on_cpu(arguments.formats, size) if is_cpu else built.on_gpu(size):
+            if workload.name in arguments.rows:
+                yield partial(session.add_builtin, workload, size, seconds)
+    yield partial(time_processes, session, arguments.rows)
 
 
 def time_processes(session: Session, rows: set[str]) -> None:
     program, results = session.program, session.results
     if "start" in rows:
-        results.starts.append(program.first_result("Reference pipeline", REFERENCE.steps))
-        results.starts.append(program.first_result("Eight steps", EIGHT_STEPS))
+        count = CPU_STARTS if results.is_cpu else 1
+        results.starts.append(program.first_result("Reference pipeline", REFERENCE.steps, count))
+        results.starts.append(program.first_result("Eight steps", EIGHT_STEPS, count))
     if "jpeg" in rows and any(peer.module == "libvips" for peer in session.peers):
         jpeg = importlib.import_module("jpeg")
         results.files = jpeg.measure(program.path.with_name("polyglaze"), program.selector)
@@ -117,7 +123,7 @@ def print_tables(results: Results) -> None:
     tables |= (
         cpu_report.parts(results)
         if results.is_cpu
-        else {"first results": cpu_report.starts(results)}
+        else {"first results": cpu_report.starts(results), "targets": gpu_report.targets(results)}
     )
     for name, text in tables.items():
         if text:
@@ -126,16 +132,17 @@ def print_tables(results: Results) -> None:
 
 def main() -> int:
     arguments = parse_arguments()
-    program = Program(arguments.programs.resolve() / "polyglaze_bench", arguments.device)
-    session = Session(program, arguments.peers)
-    sizes = arguments.sizes or (cpu_report.SIZES if session.results.is_cpu else (FULL_HD, LARGE))
-    try:
-        for one in sorted(sizes, key=math.prod):
-            time_size(session, arguments, one)
-        session.attempt(partial(time_processes, session, arguments.rows))
-    finally:  # An interrupted run keeps its figures.
-        if arguments.save:
-            session.results.save(arguments.save)
+    programs = arguments.programs.resolve()
+    with ApiBench(programs, [arguments.device]) as bench:
+        program = Program(programs / "polyglaze_bench", arguments.device)
+        session = Session(program, bench, arguments.peers)
+        if not session.results.is_cpu:
+            warm_up = WarmUp(programs, arguments.rows)
+            warm_up.run([arguments.device], session.peers, session.results.device)
+        for action in actions(session, arguments):
+            session.attempt(action)
+            if arguments.save:  # A run that is cut short keeps its figures.
+                session.results.save(arguments.save)
     print_tables(session.results)
     return 1 if session.failed else 0
 

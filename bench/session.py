@@ -6,21 +6,19 @@ import math
 import re
 import sys
 import traceback
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import ModuleType
 
-import numpy as np
-
 import copy_times
 from formats import Pixels, Size
 from peers import Case, comparable, tolerance_of
-from polyglaze_program import Program
+from polyglaze_program import ApiBench, Program
 from results import Results, Row
 from timing import Column, Timing, measure
-from workloads import CORES, Workload
+from workloads import CORES, WORKLOADS, ErrorMeter, Workload
 
 OUR_LARGEST_ERROR = 1.0  # In levels of 255.
 
@@ -31,6 +29,7 @@ HOPELESS_RATIO, FIXED_COSTS = 1.5, 0.004
 LONGEST_RUN = 1.5
 
 FormName = tuple[str, str]  # A peer's title, and the name of one of its forms.
+Verdict = tuple[bool, str]  # Whether two results agree, and a remark for the log.
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ PEERS = [
     Peer("Halide", "cupy", "halide_aot"),
     Peer("CuPy", "cupy", "cupy_kernels"),
     Peer("torch.compile", "torch", "torch_compile"),
-    Peer("NPP", "cupy", "npp"),
+    Peer("NPP", "cupy", "npp", has_builtins=True),
     Peer("OpenCV UMat", "cv2", "opencv_umat", has_builtins=True),
     Peer("Halide", "numpy", "halide_aot", is_for_cpu=True),
     Peer("OpenCV", "cv2", "opencv_mat", is_for_cpu=True, has_builtins=True),
@@ -89,8 +88,8 @@ def _remark(error: float, allowed: float) -> str:
 class Session:
     """Collects the results for one device. Smaller sizes should come first."""
 
-    def __init__(self, program: Program, wanted_peers: list[str]) -> None:
-        self.program = program
+    def __init__(self, program: Program, bench: ApiBench, wanted_peers: list[str]) -> None:
+        self.program, self._bench = program, bench
         self.halide_libraries = program.path.with_name("halide")
         device, is_cpu = program.device()
         self.results = Results(device, is_cpu, describe_host())
@@ -115,9 +114,10 @@ class Session:
         return Case(workload, workload.random_inputs(*size), device, is_cpu, self.halide_libraries)
 
     def _our_timings(self, case: Case, seconds: float) -> list[Timing]:
+        """They all have the same result."""
         try:
             if not case.is_cpu:
-                return list(self.program.timings(case, seconds))
+                return self._bench.timings(case.workload, case.pixels, seconds)
             package = importlib.import_module("polyglaze_package")
             return [measure(package.form(case, self.program.selector), seconds)]
         except Exception:
@@ -132,9 +132,12 @@ class Session:
             traceback.print_exc()
             self.failed = True
 
-    def _keep(self, case: Case, ours: Iterable[Timing], theirs: list[PeerTime]) -> None:
+    def _keep(self, case: Case, ours: list[Timing], theirs: list[PeerTime]) -> None:
         workload = case.workload
-        copies = copy_times.measure(case.pixels, case.is_cpu) if workload.exact else {}
+        if case.is_cpu:
+            copies = copy_times.on_cpu(case.pixels) if workload in WORKLOADS else {}
+        else:
+            copies = copy_times.on_gpu(workload, case.pixels, ours[0].result)
         for our in ours:
             row = Row(
                 workload.name,
@@ -153,10 +156,10 @@ class Session:
         """Checks our result and the peers' against the exact one."""
         assert workload.exact
         case = self._case(workload, size)
-        exact = workload.exact(case.pixels)
+        meter = ErrorMeter(workload, workload.exact(case.pixels))
 
         def is_correct(library: str, timing: Timing, allowed: float) -> bool:
-            error = workload.largest_error(timing.result, exact)
+            error = meter.largest_error(timing.result)
             _log(library, timing, _remark(error, allowed))
             self.failed |= not error <= allowed
             return error <= allowed
@@ -168,21 +171,20 @@ class Session:
                     theirs.append(PeerTime.of(peer, timing))
 
         ours = self._our_timings(case, seconds)
-        for timing in ours:
-            self.results.are_ours_correct &= is_correct("Polyglaze", timing, OUR_LARGEST_ERROR)
+        for timing in ours[1:]:
+            _log("Polyglaze", timing, "")
+        self.results.are_ours_correct &= is_correct("Polyglaze", ours[0], OUR_LARGEST_ERROR)
         theirs: list[PeerTime] = []
         for peer in self.peers if workload.has_peers else ():
             self.attempt(partial(time_peer, peer))
         self._keep(case, ours, theirs)
 
-    def _compare(self, case: Case, ours: list[Timing], peer: Peer, result: Pixels) -> str:
-        """Returns a remark for the log. A disagreement counts as an error of ours."""
+    def _compare(self, case: Case, ours: list[Timing], peer: Peer, result: Pixels) -> Verdict:
         tolerance, theirs = tolerance_of(peer.load(), case), comparable(result, case)
-        errors = [tolerance.error(comparable(our.result, case), theirs) for our in ours]
-        error = float(np.max(errors))
-        if not error <= tolerance.levels:
-            self.failed, self.results.are_ours_correct = True, False
-        return _remark(error, tolerance.levels)
+        error = tolerance.error(comparable(ours[0].result, case), theirs)
+        agrees = error <= tolerance.levels
+        self.failed |= not agrees
+        return agrees, _remark(error, tolerance.levels)
 
     def _compare_untimed(self, case: Case, ours: list[Timing]) -> bool:
         """Compares with the first peer on the CPU that has the filter. False if none has it."""
@@ -190,13 +192,17 @@ class Session:
             if peer.is_for_cpu and peer.has_builtins and importlib.util.find_spec(peer.package):
                 for form in peer.load().builtin_forms(case):
                     form.run()
-                    remark = self._compare(case, ours, peer, form.result())
+                    agrees, remark = self._compare(case, ours, peer, form.result())
+                    self.results.are_ours_correct &= agrees
                     print(f"  Compared with {peer.title}: {remark}", file=sys.stderr)
                     return True
         return False
 
     def add_builtin(self, workload: Workload, size: Size, seconds: float) -> None:
         """Checks our result against the peers'."""
+        if workload.exact and not self.results.is_cpu:
+            self.add_workload(replace(workload, has_peers=False), size, seconds)
+            return
         key = (workload.name, str(workload.format))
         earlier_size, earlier = self._earlier.get(key, (size, {}))
         fastest = min(earlier.values(), default=0)
@@ -223,11 +229,20 @@ class Session:
     def _time_builtin_peers(
         self, case: Case, ours: list[Timing], skipped: set[FormName], seconds: float
     ) -> list[PeerTime]:
-        timings = []
-        for peer in self.peers:
+        """A disagreement fails the run. It counts against us unless another form agrees."""
+        timings, verdicts = [], []
+
+        def time_peer(peer: Peer) -> None:
             for form in peer.load().builtin_forms(case) if peer.has_builtins else ():
                 if (peer.title, form.name) not in skipped:
                     timing = measure(form, seconds)
-                    _log(peer.title, timing, self._compare(case, ours, peer, timing.result))
-                    timings.append(PeerTime.of(peer, timing))
+                    agrees, remark = self._compare(case, ours, peer, timing.result)
+                    _log(peer.title, timing, remark)
+                    verdicts.append(agrees)
+                    if agrees:
+                        timings.append(PeerTime.of(peer, timing))
+
+        for peer in self.peers:
+            self.attempt(partial(time_peer, peer))
+        self.results.are_ours_correct &= any(verdicts) or not verdicts
         return timings

@@ -10,9 +10,10 @@ from formats import Pixels
 
 # A figure is the median of as many runs as fit in TIMED_SECONDS, within the two limits. Untimed
 # runs come first, for a share of that time: they build kernels, fill pools and raise the clocks.
-# polyglaze_bench.cpp follows the same rule. Here, a run that is longer than both that time and
+# api_bench.cpp follows the same rule. Here, a run that is longer than both that time and
 # LONG_RUN is timed only once.
 TIMED_SECONDS = 1.0
+GPU_SECONDS = 0.05  # In its place, on a GPU. Most runs there take under a millisecond.
 LONG_RUN = 0.05
 WARM_UP_SHARE = 0.2
 FEWEST_RUNS = 3

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rewrites the figures of README.md and docs/performance.md from a file that run.py has saved.
+"""Rewrites the figures of README.md and docs/performance.md from the file of run.py and apis.py.
 
 The generated parts of a page stand between `<!-- NAME -->` and `<!-- end -->`. A run on a GPU
 replaces those for a GPU, and a run on a CPU those for a CPU. A part for which the run lacks a
@@ -11,6 +11,7 @@ import argparse
 from pathlib import Path
 
 import cpu_report
+import gpu_report
 import report
 from builtin_workloads import ON_GPU
 from formats import LARGE
@@ -44,7 +45,8 @@ def summary(results: Results, rows: list[Row]) -> str:
         if not row.peers:
             return ours
         peer = row.fastest_peer()
-        return f"{ours} ({peer}: {report.milliseconds(row.peers[peer])} ms)"
+        theirs = f"{peer}, {report.milliseconds(row.peers[peer])} ms"
+        return f"{ours}, {row.lead():.2f} times as fast as the fastest peer ({theirs})"
 
     place = hardware(results) + ("" if results.is_cpu else ", with the pixels on the device")
     return (
@@ -62,8 +64,13 @@ def generated_parts(results: Results) -> dict[str, str]:
             parts[f"{kind} workloads, {column}"] = f"On {caption}:\n\n{report.table(rows)}"
             parts.setdefault(f"{kind} summary", summary(results, rows))
         if not results.is_cpu and (rows := rows_of(results, set(dict(ON_GPU)), column)):
-            table = report.table([row for row in rows if row.size == LARGE])
-            parts[f"gpu built-ins, {column}"] = f"On {caption}, {column}:\n\n{table}"
+            parts[f"gpu built-ins, {column}"] = f"On {caption}, {column}:\n\n{report.table(rows)}"
+    if not results.is_cpu and gpu_report.has_every_row(results.rows):
+        parts["gpu targets"] = f"On {caption}:\n\n{gpu_report.targets(results)}"
+        if any(row.peers for row in results.rows):
+            parts["gpu summary"] += f"\n{gpu_report.headline(results)}"
+    if gpu_report.has_every_row(results.apis):
+        parts["gpu apis"] = f"On {caption}:\n\n{gpu_report.apis(results)}"
     if results.is_cpu and cpu_report.is_complete(results):
         parts |= {f"cpu {name}": text for name, text in cpu_report.parts(results).items()}
         parts["cpu headline"] = cpu_report.headline(results)
@@ -76,7 +83,11 @@ def main() -> None:
     results = Results.load(parser.parse_args().results)
     if not results.are_ours_correct:
         raise SystemExit("Polyglaze computed a wrong result in that run, so its times are not used")
-    rewrite(generated_parts(results))
+    parts = generated_parts(results)
+    placed = rewrite(parts)
+    print(f"Rewritten: {'; '.join(sorted(placed)) or 'nothing'}")
+    if unplaced := set(parts) - placed:
+        print(f"No page has a place for: {'; '.join(sorted(unplaced))}")
     rows = [row for column in Column for row in main_rows(results, column)]
     if rows:
         chart = report.chart([row for row in rows if row.size == LARGE], hardware(results))

@@ -11,14 +11,16 @@ from typing import Any
 
 import numpy as np
 from scipy.ndimage import correlate1d, map_coordinates
+from scipy.sparse import csr_array
 
 import formulas
-from formats import Format, Pixels, noise
+from formats import Format, Pixels, noise, white_of
 from formulas import Planes, Reals
 
 CORES = len(os.sched_getaffinity(0))
 PHOTO_RGBA = Format("u8", 4, "srgb")
 
+_ROWS_IN_CACHE = 8
 _FILTERS = Path(__file__).resolve().parent / "filters"
 
 _P3_TO_SRGB = np.array(
@@ -64,6 +66,19 @@ def _reference_with_alpha(rgba: Planes) -> Planes:
 def _guided(rgb: Planes) -> Planes:
     box_mean = partial(_convolve, formulas.box(formulas.GUIDED_RADIUS))
     return [formulas.guided(color, box_mean) for color in rgb]
+
+
+def _harris(rgb: Planes) -> Planes:
+    height, width = rgb[0].shape
+    padded = np.pad(formulas.luminance(rgb), 1, mode="edge")
+    products = formulas.gradient_products(lambda x, y: padded[1 + y :, 1 + x :][:height, :width])
+    taps = formulas.gaussian(formulas.HARRIS_SIGMA)
+    return [formulas.corner_response([_convolve(taps, plane) for plane in products])] * 3
+
+
+def _dog(rgb: Planes) -> Planes:
+    narrow, wide = map(formulas.gaussian, formulas.DOG_SIGMAS)
+    return [formulas.band_pass(_convolve(narrow, color), _convolve(wide, color)) for color in rgb]
 
 
 def _colors(rgb: Planes) -> Planes:
@@ -119,6 +134,31 @@ def _warp(pixels: Pixels) -> Reals:
     return result
 
 
+def _lanczos_weights(length: int, new_length: int) -> Any:
+    """A sparse matrix that shrinks one axis. Taps beyond an edge get the edge's pixel."""
+    ratio = length / new_length
+    centers = (np.arange(new_length)[:, None] + 0.5) * ratio - 0.5
+    taps = np.floor(centers - 3 * ratio).astype(int) + np.arange(int(6 * ratio) + 2)
+    lobes = (taps - centers) / ratio
+    weights = np.where(abs(lobes) < 3, np.sinc(lobes) * np.sinc(lobes / 3), 0)
+    weights /= weights.sum(axis=1, keepdims=True)
+    places = (np.indices(taps.shape)[0].ravel(), taps.clip(0, length - 1).ravel())
+    return csr_array((weights.ravel(), places), (new_length, length))
+
+
+def shrunk_by_lanczos(scale: float, pixels: Pixels) -> Reals:
+    """The exact result of `resize` on plain data in integers."""
+    height, width, channels = pixels.shape
+    across, down = map(_lanczos_weights, (width, height), formulas.scaled((width, height), scale))
+
+    def shrunk(channel: int) -> Reals:
+        plane: Reals = (across @ (down @ pixels[..., channel]).T).T
+        return plane.clip(0, white_of(pixels.dtype))
+
+    with ThreadPoolExecutor(CORES) as threads:
+        return np.dstack(list(threads.map(shrunk, range(channels))))
+
+
 @dataclass(frozen=True)
 class Step:
     filter: str  # A built-in's name, or the path of a file.
@@ -138,13 +178,14 @@ class Workload:
     name: str
     title: str
     steps: list[str]  # As on the command line. A histogram has none.
-    # Built-ins have no exact result. They are compared with the peers' results.
+    # Most built-ins have no exact result. They are compared with the peers' results.
     exact: Callable[[Pixels], Reals] | None = None
     format: Format = PHOTO_RGBA
     peers_error: float = 1.0  # How far a peer may be from the exact result, in levels of 255.
     reach: int | None = None  # The halo that a peer's strip needs. None if it may read anywhere.
     has_alpha: bool = False  # Whether the input's alpha is noise. Otherwise color is opaque.
     has_peers: bool = True
+    reads_anywhere: bool = False  # If so, no result can leave before all the input has come.
     second_input: str | None = None  # The parameter that takes it.
     result_channels: int | None = None  # If they are not the input's.
 
@@ -179,10 +220,33 @@ class Workload:
         errors = []
 
         def work(rows: slice, *_: slice) -> None:
-            errors.append(np.abs(result[rows] - exact[rows]).max())
+            for top in range(rows.start, rows.stop, _ROWS_IN_CACHE):
+                piece = slice(top, top + _ROWS_IN_CACHE)
+                difference = result[piece] - exact[piece]
+                errors.append(np.abs(difference, out=difference).max())
 
         in_strips(len(exact), 0, work)
         return float(np.max(errors)) * 255 / self.format.white
+
+
+class ErrorMeter:
+    """Measures the errors of one workload's results. Those of one library are usually identical."""
+
+    def __init__(self, workload: Workload, exact: Reals) -> None:
+        self._workload, self._exact = workload, exact
+        self._last_result = np.empty(exact.shape, workload.format.dtype)
+        self._last_error: float | None = None
+
+    def _is_last(self, result: Pixels) -> bool:
+        last = self._last_result
+        pieces = (slice(top, top + _ROWS_IN_CACHE) for top in range(0, len(last), _ROWS_IN_CACHE))
+        return result.shape == last.shape and all((result[p] == last[p]).all() for p in pieces)
+
+    def largest_error(self, result: Pixels) -> float:
+        if self._last_error is None or not self._is_last(result):
+            self._last_error = self._workload.largest_error(result, self._exact)
+            np.copyto(self._last_result, result)
+        return self._last_error
 
 
 def _color_workload(
@@ -203,9 +267,8 @@ def _files(*names: str) -> list[str]:
 
 _EXPOSE_AND_SATURATE = ["exposure", "stops=0.3", "saturation", "amount=1.2"]
 _SHARPEN = ["unsharp", "sigma=2", "amount=0.8", *_EXPOSE_AND_SATURATE]
-_GRADE = _EXPOSE_AND_SATURATE + _files(
-    "balance", "contrast", "crosstalk", "compress", "lift", "gamma"
-)
+_GRADE_LINEARLY = _EXPOSE_AND_SATURATE + _files("balance", "contrast", "crosstalk")
+_GRADE = _GRADE_LINEARLY + _files("compress", "lift", "gamma")
 
 REFERENCE = _color_workload("reference", "Reference pipeline, opaque", _SHARPEN, _reference, 6)
 # An ordinary edit of a photograph, for the time to a first result.
@@ -230,6 +293,11 @@ WORKLOADS = [
     _color_workload(
         "guided", "Guided filter", _files("guided"), _guided, 2 * formulas.GUIDED_RADIUS
     ),
+    _color_workload("harris", "Harris corners", _files("harris"), _harris, 4),
+    _color_workload("dog", "Difference of Gaussians", _files("dog"), _dog, 8),
+    _color_workload(
+        "grade", "Five color filters on sRGB bytes", _GRADE_LINEARLY, formulas.grade_linearly, 0
+    ),
     _color_workload(
         "colors", "Eight color filters", _GRADE, _colors, 0, format=Format("f32", 4, "linear")
     ),
@@ -237,5 +305,5 @@ WORKLOADS = [
     _color_workload("blur", "Wide blur (ours approximate)", ["blur", "sigma=20"], _wide_blur, 60),
     _color_workload("smooth", "5x5 with a branch", _files("smooth"), _smooth, 2),
     # OpenCV and libvips round positions to a fraction of a pixel, which shows on noise.
-    Workload("warp", "Warp", _files("lens"), _warp, peers_error=8.0),
+    Workload("warp", "Warp", _files("lens"), _warp, peers_error=8.0, reads_anywhere=True),
 ]

@@ -139,12 +139,24 @@ def _weighted_sum(taps: list[float], tap_at: Callable[[int], list[Expr]]) -> lis
     return [reduce(add, [v * tap for v, tap in zip(plane, taps, strict=True)]) for plane in planes]
 
 
-def _passes(name: str, source: Func, taps: list[float]) -> tuple[Func, Func]:
-    """`down` is shifted right by the radius, so a tile's part of it starts where the tile does."""
-    radius = len(taps) // 2
-    vertical = _weighted_sum(taps, lambda i: _at(source, x - radius, y + i - radius))
-    down = _func(f"{name}_down", vertical)
-    return down, _func(f"{name}_across", _weighted_sum(taps, lambda i: _at(down, x + i)))
+def _passes(name: str, source: Func, *kernels: list[float]) -> tuple[Func, Func]:
+    """Convolves `source` with each kernel. The results' channels follow each other.
+
+    `down` is shifted right by the largest radius, so a tile's part of it starts with the tile.
+    """
+    shift, channels = max(map(len, kernels)) // 2, source.outputs()
+
+    def vertical(taps: list[float]) -> list[Expr]:
+        return _weighted_sum(taps, lambda i: _at(source, x - shift, y + i - len(taps) // 2))
+
+    down = _func(f"{name}_down", [value for taps in kernels for value in vertical(taps)])
+
+    def horizontal(index: int, taps: list[float]) -> list[Expr]:
+        own, first = slice(index * channels, (index + 1) * channels), shift - len(taps) // 2
+        return _weighted_sum(taps, lambda i: _at(down, x + first + i)[own])
+
+    across = [value for index, taps in enumerate(kernels) for value in horizontal(index, taps)]
+    return down, _func(f"{name}_across", across)
 
 
 def _reference(has_alpha: bool) -> Algorithm:
@@ -186,6 +198,41 @@ def _guided() -> Algorithm:
     first = Separable(moments, moments_down, means, fit, len(taps))
     second = Separable(padded_fit, fit_down, mean_fit, output, len(taps))
     return Algorithm(image, output, [first, second])
+
+
+def _harris() -> Algorithm:
+    image = _words()
+    luminance = hl.Func("luminance")
+    luminance[x, y] = formulas.luminance(_light(_clamped_word(image)))
+    inside = _func(
+        "inside", formulas.gradient_products(lambda right, down: luminance[x + right, y + down])
+    )
+    bounds = [hl.Range(0, image.width()), hl.Range(0, image.height())]
+    products = _func("products", _at(hl.BoundaryConditions.repeat_edge(inside, bounds)))
+    taps = formulas.gaussian(formulas.HARRIS_SIGMA).tolist()
+    down, tensor = _passes("tensor", products, taps)
+    level = hl.u32(hl.i32(_encode(formulas.corner_response(_at(tensor)))))
+    output = _output(image, level * 0x010101 | hl.u32(255) << 24)
+    convolution = Separable(products, down, tensor, output, len(taps))
+    return Algorithm(image, output, [convolution], window=luminance)
+
+
+def _dog() -> Algorithm:
+    image = _words()
+    source = _func("source", _light(_clamped_word(image)))
+    narrow, wide = (formulas.gaussian(sigma).tolist() for sigma in formulas.DOG_SIGMAS)
+    down, across = _passes("blurs", source, narrow, wide)
+    blurs = _at(across)
+    output = _encoded_output(image, [formulas.band_pass(*blurs[k::3]) for k in range(3)])
+    return Algorithm(image, output, [Separable(source, down, across, output, len(wide))])
+
+
+def _grade() -> Algorithm:
+    image = _words()
+    red, green, blue = _light(image[x, y])
+    rows = formulas.matrix_of(formulas.grade_linearly).tolist()
+    graded = [red * row[0] + green * row[1] + blue * row[2] + row[3] for row in rows]
+    return Algorithm(image, _encoded_output(image, graded))
 
 
 def _wide_blur() -> Algorithm:
@@ -263,6 +310,9 @@ ALGORITHMS: dict[str, Callable[[], Algorithm]] = {
     "reference": partial(_reference, has_alpha=False),
     "alpha": partial(_reference, has_alpha=True),
     "guided": _guided,
+    "harris": _harris,
+    "dog": _dog,
+    "grade": _grade,
     "colors": _colors,
     "blur": _wide_blur,
     "smooth": _smooth,

@@ -44,6 +44,8 @@ def short_convolutions(algorithm: Algorithm, width: int, height: int, rows: int)
     if first.consumer is not output:
         first.consumer.compute_at(output, _tile).vectorize(x, _VECTOR, _ROUND_UP)
         first.consumer.split(y, y, _inner_y, rows, _ROUND_UP)
+    if algorithm.window is not None:
+        algorithm.window.compute_at(output, _tile).vectorize(x, _VECTOR, _ROUND_UP)
     _line_buffer(first.source, first.consumer, output, first.taps + rows - 1)
     for convolution in algorithm.convolutions:
         down = _in_each_step(convolution.down, convolution.consumer)
@@ -92,6 +94,9 @@ SCHEDULES: dict[str, Callable[[Algorithm], None]] = {
     "reference": partial(short_convolutions, width=256, height=256, rows=4),
     "alpha": partial(short_convolutions, width=256, height=256, rows=4),
     "guided": partial(short_convolutions, width=256, height=64, rows=4),
+    "harris": partial(short_convolutions, width=256, height=128, rows=4),
+    "dog": partial(short_convolutions, width=256, height=256, rows=4),
+    "grade": partial(gather, width=512, height=64),
     "colors": float_pixels,
     "blur": partial(long_convolution, width=256, height=512, vectors=4),
     "smooth": partial(stencil, width=128, height=256),

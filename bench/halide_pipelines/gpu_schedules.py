@@ -1,4 +1,4 @@
-"""Halide schedules for CUDA. SCHEDULES has the shapes that were fastest on an H100."""
+"""Halide schedules for CUDA. SCHEDULES has the shapes that were fastest on an H100 or an H200."""
 
 from collections.abc import Callable
 from functools import partial
@@ -42,7 +42,7 @@ def _fuse_passes(convolution: Separable, columns: int, rows: int) -> None:
     memory that is `columns` wide. Each thread then computes runs of `_VECTOR` pixels across.
     """
     consumer, down = convolution.consumer, convolution.down
-    width = columns - (convolution.taps - 1)
+    width = (columns - (convolution.taps - 1)) // _VECTOR * _VECTOR
     consumer.compute_root().tile(x, y, _block_x, _block_y, x, y, width, rows, _SHIFT)
     consumer.split(x, _thread_x, _inner_x, _VECTOR).split(y, _thread_y, _inner_y, rows // _VECTOR)
     consumer.reorder(_inner_x, _inner_y, _thread_x, _thread_y).vectorize(_inner_x)
@@ -63,6 +63,18 @@ def short_convolutions(algorithm: Algorithm, columns: int, rows: int) -> None:
         if convolution.consumer is not algorithm.output:
             image = algorithm.image
             convolution.consumer.bound(x, 0, image.width()).bound(y, 0, image.height())
+
+
+def stencil_and_convolution(algorithm: Algorithm, columns: int, rows: int) -> None:
+    """One kernel. The window of the 3x3 stencil is in shared memory too, made in columns."""
+    (convolution,) = algorithm.convolutions
+    _fuse_passes(convolution, columns, rows)
+    window = algorithm.window.compute_at(algorithm.output, _block_x)
+    window.bound_extent(x, columns).bound_extent(y, rows + convolution.taps + 1)
+    window.store_in(hl.MemoryType.GPUShared).split(x, _thread_y, _thread_x, columns // _VECTOR)
+    window.reorder(y, _thread_x, _thread_y).gpu_threads(_thread_x, _thread_y).unroll(y)
+    window.never_partition_all()
+    convolution.down.never_partition_all()
 
 
 def _accumulate(total: Func, operand: Func, kernel: Func, vector: int) -> None:
@@ -113,6 +125,9 @@ SCHEDULES: dict[str, Callable[[Algorithm], None]] = {
     "reference": partial(short_convolutions, columns=256, rows=16),
     "alpha": partial(short_convolutions, columns=256, rows=12),
     "guided": partial(short_convolutions, columns=128, rows=12),
+    "harris": partial(stencil_and_convolution, columns=128, rows=16),
+    "dog": partial(short_convolutions, columns=128, rows=12),
+    "grade": partial(gather, threads=(32, 4), pixels=(4, 1)),
     "colors": partial(float_pixels, threads=(64, 4)),
     "blur": partial(long_convolution, rows=16, run=12),
     "smooth": partial(stencil, threads=(32, 4), pixels=(2, 2)),

@@ -2,7 +2,7 @@
 
 Each module has `forms(case)`, which yields the reasonable ways to write a workload with its
 library. Tables and maps are prepared before the timing starts. When a workload's input is opaque,
-the peers rely on that and skip the alpha channel. The modules for OpenCV and libvips also have
+the peers rely on that and skip the alpha channel. The modules for OpenCV, libvips and NPP have
 `builtin_forms(case)`, for the workloads of builtin_workloads.py, and `TOLERANCES`, which says by
 workload or by filter where their results differ from ours by more than one level.
 """

@@ -7,7 +7,7 @@ default stream, and each direction of transfer has a stream of its own.
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -24,8 +24,21 @@ Launch = Callable[[], object]  # Enqueues a peer's kernels on the default stream
 Bind = Callable[[Array, Array], Launch]  # Prepares a launch from a source to a result array.
 
 STRIP_COUNTS = (1, 4, 16)
+_MOST_BYTES_IN_ONE_STRIP = 64 << 20  # Beyond this, strips that overlap have always been faster.
 _COPY_THREADS = 8
 _BYTES_PER_COPY = 2 << 20  # Smaller copies are not worth the cost of a Python task.
+
+
+@lru_cache(maxsize=1)
+def _host_array(shape: tuple[int, ...], dtype: Any) -> Pixels:
+    return np.empty(shape, dtype)
+
+
+def _cleared_like(pixels: Pixels) -> Pixels:
+    """All forms share this array for their results, since new memory is slow to touch."""
+    array = _host_array(pixels.shape, pixels.dtype)
+    array.fill(0)
+    return array
 
 
 def _event() -> Any:
@@ -79,7 +92,7 @@ class _StripPipeline:
     """Takes an image from the host through a peer's kernels and back."""
 
     def __init__(self, bind: Bind, pixels: Pixels, reach: int | None, count: int) -> None:
-        self.pinned_source = cupyx.zeros_like_pinned(pixels)
+        self.pinned_source = cupyx.empty_like_pinned(pixels)
         self.pinned_result = cupyx.zeros_like_pinned(pixels)
         self._source = cupy.zeros(pixels.shape, pixels.dtype)
         self._uploads, self._downloads = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
@@ -149,7 +162,7 @@ def _on_device(name: str, bind: Bind, pixels: Pixels) -> Form:
         launch()
         device.synchronize()
 
-    return Form(Column.ON_DEVICE, name, run, result.get)
+    return Form(Column.ON_DEVICE, name, run, lambda: result.get(out=_cleared_like(pixels)))
 
 
 def forms_of(
@@ -157,11 +170,13 @@ def forms_of(
 ) -> Iterator[Form]:
     require_device(cupy.cuda.runtime.getDeviceProperties(0)["name"].decode(), case.device)
     yield _on_device(name, bind, case.pixels)
+    if case.workload.reach is not None and case.pixels.nbytes > _MOST_BYTES_IN_ONE_STRIP:
+        strip_counts = [count for count in strip_counts if count > 1]
     with ThreadPoolExecutor(_COPY_THREADS) as threads:
         for count in strip_counts:
             label = f"{name}, {count} strips" if count > 1 else name
             pipeline = _StripPipeline(bind, case.pixels, case.workload.reach, count)
-            result = np.zeros_like(case.pixels)
+            result = _cleared_like(case.pixels)
             staged = partial(pipeline.run_staged, threads, case.pixels, result)
             yield Form(Column.HOST_TO_HOST, label, staged, result.view)
             # The staged form has left the input in pinned memory, and also a correct result.

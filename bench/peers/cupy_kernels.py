@@ -8,7 +8,7 @@ import numpy as np
 from cupyx.scipy.ndimage import correlate1d
 
 import formulas
-from formulas import BEND, GAIN, LUMINANCE, SATURATION, SHARPEN, SRGB_KNEE, TOLERANCE
+from formulas import BEND, GAIN, LUMINANCE, SATURATION, SHARPEN, SRGB_KNEE, TOLERANCE, Reals
 from peers import Case
 from peers.cuda_forms import Array, Launch, forms_of
 from timing import Form
@@ -101,6 +101,23 @@ _apply_fit = _kernel(
     "out = pack(r * DECODE(pixel, 0) + r2, g * DECODE(pixel, 1) + g2, b * DECODE(pixel, 2) + b2);",
 )
 
+# The difference of Gaussians blurs two copies of the color.
+_decode_twice = _kernel(
+    "decode_twice",
+    _STORED,
+    _SIX_PLANES,
+    "r = r2 = DECODE(pixel, 0); g = g2 = DECODE(pixel, 1); b = b2 = DECODE(pixel, 2);",
+)
+_band_pass = _kernel(
+    "band_pass",
+    f"{_STORED}, {_SIX_PLANES}",
+    "uint32 out",
+    f"""
+    float gain = {formulas.DOG_GAIN}f;
+    out = pack(0.18f + gain * (r - r2), 0.18f + gain * (g - g2), 0.18f + gain * (b - b2));
+    """,
+)
+
 _GRADED = [
     f"{red}f * c.x + {green}f * c.y + {blue}f * c.z + {offset}f"
     for red, green, blue, offset in formulas.matrix_of(formulas.grade_linearly)
@@ -117,6 +134,15 @@ _grade = _kernel(
         v[k] = __powf(0.02f + 0.98f * __fdividef(light, 1 + light), 0.8f);
     }}
     ((float4*)&out[0])[i] = make_float4(v[0], v[1], v[2], c.w);
+    """,
+)
+_grade_bytes = _kernel(
+    "grade_bytes",
+    _STORED,
+    "uint32 out",
+    f"""
+    float3 c = make_float3(DECODE(pixel, 0), DECODE(pixel, 1), DECODE(pixel, 2));
+    out = pack({", ".join(_GRADED)});
     """,
 )
 
@@ -140,6 +166,31 @@ _smooth = _kernel(
         red += weight * r; green += weight * g; blue += weight * b; total += weight;
     }}
     out = pack(red / total, green / total, blue / total);
+    """,
+)
+_products = _kernel(
+    "products",
+    _GATHER,
+    _PLANES,
+    f"""{_AT}
+    float v[3][3];
+    for (int y = 0; y < 3; ++y) for (int x = 0; x < 3; ++x) {{
+        unsigned other = AT(px + x - 1, py + y - 1);
+        v[y][x] = LUMINANCE(DECODE(other, 0), DECODE(other, 1), DECODE(other, 2));
+    }}
+    float falling = v[2][2] - v[0][0], rising = v[0][2] - v[2][0];
+    float dx = 0.125f * (falling + rising) + 0.25f * (v[1][2] - v[1][0]);
+    float dy = 0.125f * (falling - rising) + 0.25f * (v[2][1] - v[0][1]);
+    r = dx * dx; g = dy * dy; b = dx * dy;
+    """,
+)
+_corners = _kernel(
+    "corners",
+    f"{_STORED}, {_PLANES}",
+    "uint32 out",
+    f"""
+    float response = r * g - b * b - {formulas.HARRIS_SENSITIVITY}f * (r + g) * (r + g);
+    out = encode({formulas.HARRIS_GAIN}f * response) * 0x010101u | 0xff000000u;
     """,
 )
 _warp = _kernel(
@@ -170,24 +221,34 @@ def _table() -> Array:
     return cupy.asarray(formulas.decoding_table(), dtype=np.float32)
 
 
-# For each workload that blurs: its taps, the number of planes, and the kernels before and after.
-BLURRING = {
-    "reference": (formulas.gaussian(formulas.SHARPEN_SIGMA), 3, _decode, _finish),
-    "alpha": (formulas.gaussian(formulas.SHARPEN_SIGMA), 4, _premultiply, _finish_with_alpha),
-    "guided": (formulas.box(formulas.GUIDED_RADIUS), 6, _moments, _apply_fit),
-    "blur": (formulas.gaussian(formulas.WIDE_SIGMA), 3, _decode, _encode),
+def _gradient_products(source: Array, table: Array, *planes: Array) -> None:
+    _products(source, table, source.shape[1], source.shape[0], *planes)
+
+
+def _gaussians(*sigmas: float, planes: int = 3) -> list[Reals]:
+    return [formulas.gaussian(sigma) for sigma in sigmas for _ in range(planes)]
+
+
+# For each workload that blurs: the taps for each plane, and the kernels before and after.
+BLURRING: dict[str, tuple[list[Reals], Callable[..., None], Callable[..., None]]] = {
+    "reference": (_gaussians(formulas.SHARPEN_SIGMA), _decode, _finish),
+    "alpha": (_gaussians(formulas.SHARPEN_SIGMA, planes=4), _premultiply, _finish_with_alpha),
+    "guided": ([formulas.box(formulas.GUIDED_RADIUS)] * 6, _moments, _apply_fit),
+    "harris": (_gaussians(formulas.HARRIS_SIGMA), _gradient_products, _corners),
+    "dog": (_gaussians(*formulas.DOG_SIGMAS), _decode_twice, _band_pass),
+    "blur": (_gaussians(formulas.WIDE_SIGMA), _decode, _encode),
 }
 
 
 def bind_around_blur(workload: str, blur: Blur, source: Array, result: Array) -> Launch:
     """Runs a workload of BLURRING on float planes, with a library's separable filter as `blur`."""
-    weights, plane_count, first, last = BLURRING[workload]
-    taps, table = cupy.asarray(weights, dtype=np.float32), _table()
-    scratch, *planes = (cupy.empty(source.shape[:2], np.float32) for _ in range(1 + plane_count))
+    weights, first, last = BLURRING[workload]
+    kernels, table = [cupy.asarray(taps, dtype=np.float32) for taps in weights], _table()
+    scratch, *planes = (cupy.empty(source.shape[:2], np.float32) for _ in range(1 + len(weights)))
     source_words, result_words = _words(source), _words(result)
 
     def blur_planes() -> None:
-        for plane in planes:
+        for plane, taps in zip(planes, kernels, strict=True):
             blur(plane, taps, scratch)
 
     def launch() -> None:
@@ -211,6 +272,8 @@ def _bind_elementwise(workload: str, source: Array, result: Array) -> Launch:
     height, width, _ = source.shape
     if workload == "colors":
         return partial(_grade, source, result, size=width * height)
+    if workload == "grade":
+        return partial(_grade_bytes, _words(source), _table(), _words(result))
     kernel = _smooth if workload == "smooth" else _warp
     return partial(kernel, _words(source), _table(), width, height, _words(result))
 

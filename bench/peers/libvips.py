@@ -69,6 +69,26 @@ def _guided(image: Image) -> Image:
     return _encode(smoothed * _STEPS)
 
 
+def _harris(image: Image) -> Image:
+    grey = _decode(image).recomb([list(LUMINANCE)])
+    sobel = pyvips.Image.new_from_list([[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]], scale=8)
+    dx, dy = (grey.conv(mask, precision="float") for mask in (sobel, sobel.rot90()))
+    tensor = _blur((dx * dx).bandjoin([dy * dy, dx * dy]), formulas.HARRIS_SIGMA, 1)
+    level = _encode(formulas.corner_response(tensor.bandsplit()) * _STEPS)
+    return level.bandjoin([level, level])
+
+
+def _dog(image: Image) -> Image:
+    light, gain = _decode(image), formulas.DOG_GAIN * _STEPS
+    narrow, wide = (_blur(light, sigma, gain) for sigma in formulas.DOG_SIGMAS)
+    return _encode(narrow - wide + 0.18 * _STEPS)
+
+
+def _grade_bytes(image: Image) -> Image:
+    matrix = formulas.matrix_of(formulas.grade_linearly) * _STEPS
+    return _encode(_decode(image).recomb(matrix[:, :3].tolist()) + matrix[:, 3].tolist())
+
+
 def _colors(image: Image) -> Image:
     matrix = formulas.matrix_of(formulas.grade_linearly)
     light = image.recomb(matrix[:, :3].tolist()) + matrix[:, 3].tolist()
@@ -106,6 +126,9 @@ def _function_for(workload: str, width: int, height: int) -> Callable[[Image], I
         "reference": reference,
         "alpha": _reference_with_alpha,
         "guided": _guided,
+        "harris": _harris,
+        "dog": _dog,
+        "grade": _grade_bytes,
         "colors": _colors,
         "blur": _wide_blur,
         "smooth": _smooth,

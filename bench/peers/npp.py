@@ -1,4 +1,4 @@
-"""NVIDIA's NPP, for the workloads that it has operations for: separable filters and remapping.
+"""NVIDIA's NPP, for what it has operations for: separable filters, remapping, windows and flips.
 
 Each of NPP's color operations would take a pass of its own, so the steps before and after its
 filters are the fused kernels of cupy_kernels.py.
@@ -6,7 +6,7 @@ filters are the fused kernels of cupy_kernels.py.
 
 import ctypes
 import ctypes.util
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from ctypes import c_int, c_size_t, c_uint, c_void_p
 from functools import cache, partial
 
@@ -14,11 +14,15 @@ import cupy
 import numpy as np
 
 import formulas
+from formats import Tolerance
 from peers import Case
 from peers.cuda_forms import Array, Launch, forms_of
 from peers.cupy_kernels import BLURRING, bind_around_blur
 from timing import Form
 
+TOLERANCES = {"box": Tolerance(2)}  # It truncates after each axis.
+
+_BUILTIN_STRIP_COUNTS = (4,)
 _REPLICATE = 2
 _LINEAR = 2
 
@@ -95,3 +99,57 @@ def forms(case: Case) -> Iterator[Form]:
         yield from forms_of("remap", partial(_bind_remap, x, y), case)
     elif name in BLURRING:
         yield from forms_of("rows, columns", partial(bind_around_blur, name, _blur), case)
+
+
+def _window(source: Array, result: Array, radii: tuple[int, int]) -> tuple[object, ...]:
+    """The arguments that the filters of a rectangle start with."""
+    size, mask = _Pair(source.shape[1], source.shape[0]), _Pair(*(2 * r + 1 for r in radii))
+    return (*_rows(source), size, _Pair(0, 0), *_rows(result), size, mask, _Pair(*radii))
+
+
+def _bind_separably(operation: str, source: Array, result: Array, radius: int) -> Launch:
+    """One pass along each axis, which is far faster than one over the square."""
+    scratch = cupy.empty_like(source)
+
+    def launch() -> None:
+        function = f"nppiFilter{operation}Border_8u_C4R"
+        _call("nppif", function, *_window(source, scratch, (radius, 0)), _REPLICATE)
+        _call("nppif", function, *_window(scratch, result, (0, radius)), _REPLICATE)
+
+    return launch
+
+
+def _bind_median(source: Array, result: Array, radius: int) -> Launch:
+    *_, size, mask, _anchor = _window(source, result, (radius, radius))
+    needed = c_uint()
+    query = (size, mask, ctypes.byref(needed), _REPLICATE)
+    _call("nppif", "nppiFilterMedianBorderGetBufferSize_8u_C4R", *query)
+    scratch = cupy.empty(max(needed.value, 1), np.uint8)
+
+    def launch() -> None:
+        arguments = (*_window(source, result, (radius, radius)), c_void_p(scratch.data.ptr))
+        _call("nppif", "nppiFilterMedianBorder_8u_C4R", *arguments, _REPLICATE)
+
+    return launch
+
+
+def _bind_flip(source: Array, result: Array, direction: str) -> Launch:
+    size, axis = _Pair(source.shape[1], source.shape[0]), int(direction == "horizontal")
+    return lambda: _call("nppig", "nppiMirror_8u_C4R", *_rows(source), *_rows(result), size, axis)
+
+
+_BUILTINS: dict[str, Callable[..., Launch]] = {
+    "box": partial(_bind_separably, "Box"),
+    "erode": partial(_bind_separably, "Min"),
+    "median": _bind_median,
+    "flip": _bind_flip,
+}
+
+
+def builtin_forms(case: Case) -> Iterator[Form]:
+    """Only for results of the input's size and format."""
+    step = case.step
+    is_rgba8 = str(case.workload.format) == "u8x4"
+    if is_rgba8 and step.filter in _BUILTINS and step.arguments.get("direction") != "diagonal":
+        bind = partial(_BUILTINS[step.filter], **step.arguments)
+        yield from forms_of(step.filter, bind, case, _BUILTIN_STRIP_COUNTS)

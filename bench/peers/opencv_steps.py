@@ -90,13 +90,36 @@ def _smooth(rgb: Planes, crop: Crop) -> Planes:
     return [cv2.divide(so_far, total) for so_far in sums]
 
 
+def _harris(rgb: Planes) -> Plane:
+    grey, edge = _mix(rgb, LUMINANCE), cv2.BORDER_REPLICATE
+    dx, dy = (
+        cv2.Sobel(grey, -1, *order, scale=0.125, borderType=edge) for order in ((1, 0), (0, 1))
+    )
+    products = (cv2.multiply(a, b) for a, b in ((dx, dx), (dy, dy), (dx, dy)))
+    xx, yy, xy = (_blur(product, formulas.HARRIS_SIGMA) for product in products)
+    trace, gain = cv2.add(xx, yy), formulas.HARRIS_GAIN
+    terms = [cv2.multiply(a, b) for a, b in ((xx, yy), (xy, xy), (trace, trace))]
+    return _mix(terms, (gain, -gain, -gain * formulas.HARRIS_SENSITIVITY))
+
+
+def _band_pass(light: Plane) -> Plane:
+    narrow, wide = (_blur(light, sigma) for sigma in formulas.DOG_SIGMAS)
+    return cv2.addWeighted(narrow, formulas.DOG_GAIN, wide, -formulas.DOG_GAIN, 0.18)
+
+
 def process(workload: str, source: Image, crop: Crop) -> Image:
     *stored, alpha = cv2.split(source)
     if workload == "colors":
         matrix = formulas.matrix_of(formulas.grade_linearly)
         return cv2.merge([*(_tones(_mix(stored, row, row[3] + 1)) for row in matrix), alpha])
     rgb: Planes = [decode(plane) for plane in stored]
-    if workload == "blur":
+    if workload == "harris":
+        return cv2.merge([*[encode(_harris(rgb))] * 3, alpha])
+    if workload == "dog":
+        rgb = [_band_pass(color) for color in rgb]
+    elif workload == "grade":
+        rgb = [_mix(rgb, row, row[3]) for row in formulas.matrix_of(formulas.grade_linearly)]
+    elif workload == "blur":
         rgb = [_blur(color, formulas.WIDE_SIGMA) for color in rgb]
     elif workload == "reference":
         rgb = _sharpen_and_grade(rgb, [_blur(color, formulas.SHARPEN_SIGMA) for color in rgb])

@@ -74,5 +74,7 @@ def _forms_of(name: str, operation: Operation, case: Case) -> Iterator[Form]:
 
 def builtin_forms(case: Case) -> Iterator[Form]:
     _use_opencl_on(case.device)
+    if case.step.filter == "median" and case.step.arguments["radius"] > 2:
+        return  # OpenCV would download the image, and compute that on the CPU.
     for name, operation in opencv_builtins.operations(case).items():
         yield from _forms_of(name, operation, case)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import cupy
+import numpy as np
 import torch
 from torch.nn import functional
 
@@ -21,6 +22,7 @@ Tensor = Any
 _ALPHA_BITS = -(1 << 24)
 # Each height of strip is compiled anew, which takes seconds, so there is only one.
 _STRIP_COUNTS = (1, 8)
+_NARROW_TAPS = len(formulas.gaussian(formulas.DOG_SIGMAS[0]))
 
 
 def _padded(planes: Tensor, radius: int) -> Tensor:
@@ -47,6 +49,23 @@ def _reference(light: Tensor, taps: Tensor) -> Planes:
 
 def _guided(light: Tensor, taps: Tensor) -> Tensor:
     return formulas.guided(light, lambda planes: _blur_by_slices(planes, taps))
+
+
+def _harris(light: Tensor, taps: Tensor) -> Planes:
+    _, height, width = light.shape
+    grey = formulas.luminance(_padded(light, 1).unbind())
+    products = formulas.gradient_products(lambda x, y: grey[1 + y :, 1 + x :][:height, :width])
+    return [formulas.corner_response(_blur_by_slices(torch.stack(products), taps).unbind())] * 3
+
+
+def _dog(light: Tensor, taps: Tensor) -> Tensor:
+    """`taps` has the narrow Gaussian's, and then the wide one's."""
+    narrow, wide = taps[:_NARROW_TAPS], taps[_NARROW_TAPS:]
+    return formulas.band_pass(_blur_by_slices(light, narrow), _blur_by_slices(light, wide))
+
+
+def _grade(light: Tensor, _taps: Tensor) -> Planes:
+    return formulas.grade_linearly(light.unbind())
 
 
 def _smooth(light: Tensor, _taps: Tensor) -> Planes:
@@ -117,6 +136,9 @@ def _function_for(workload: str, pixels: Pixels) -> Callable[[Tensor], Tensor]:
     formula, taps = {
         "reference": (_reference, taps),
         "guided": (_guided, formulas.box(formulas.GUIDED_RADIUS)),
+        "harris": (_harris, formulas.gaussian(formulas.HARRIS_SIGMA)),
+        "dog": (_dog, np.concatenate([*map(formulas.gaussian, formulas.DOG_SIGMAS)])),
+        "grade": (_grade, taps),
         "blur": (_blur_by_convolution, formulas.gaussian(formulas.WIDE_SIGMA)),
         "smooth": (_smooth, taps),
     }[workload]
