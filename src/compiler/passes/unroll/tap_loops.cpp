@@ -6,6 +6,17 @@ namespace polyglaze::ir {
 
 using Kind = Statement::Kind;
 
+bool gains_much_by_unrolling(const Program& program, const Statement& loop) {
+    constexpr std::size_t max_short_loop_statements = 48;
+    bool has_local_array = false;
+    std::size_t statements = 0;
+    for_each_statement(loop.body, [&](const Statement& statement, bool) {
+        ++statements;
+        has_local_array |= is_access(statement) && program.arrays[statement.target].space == Space::local;
+    });
+    return has_local_array || statements <= max_short_loop_statements;
+}
+
 TapLoops::TapLoops(const Program& program, std::span<const LikelyValues> reaches)
     : program_(program),
       reaches_(reaches),

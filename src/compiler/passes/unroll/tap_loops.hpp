@@ -4,6 +4,7 @@
 #include <set>
 
 #include "compiler/ir/def_use.hpp"
+#include "compiler/passes/unroll/reach_range.hpp"
 #include "compiler/passes/unroll/unroll.hpp"
 
 namespace polyglaze::ir {
@@ -16,7 +17,19 @@ struct Guess {
     std::set<Value> tap_counts;  ///< Those of the values that are twice that number plus 1 instead.
     std::uint32_t least = 0;
     std::uint32_t most = std::numeric_limits<std::uint32_t>::max();
+
+    /// Whether a loop may have a version for each of the numbers.
+    bool has_few_numbers() const { return most - least < 8; }
+
+    /// One of the values, in terms of the number.
+    ReachRange::Affine form_of(Value value) const {
+        return tap_counts.contains(value) ? ReachRange::Affine{2, 1} : ReachRange::Affine{1, 0};
+    }
 };
+
+/// Whether unrolling may free a loop of a local array, or its body is so short that the counting
+/// shows.
+bool gains_much_by_unrolling(const Program& program, const Statement& loop);
 
 /// The analysis behind `unroll_taps`: finds a program's loops over taps, and the values that must
 /// be known to unroll each.

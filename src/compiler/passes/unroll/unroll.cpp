@@ -24,9 +24,7 @@ constexpr std::int64_t max_program_cost = 8000;
 /// The limit for all versions of loops over taps together, of which a launch runs only a few.
 constexpr std::int64_t max_cost_of_versions = 36000;
 
-/// On a GPU, one version serves all likely reaches, and may cost more. But a register has a fixed
-/// place, so if the taps' offsets depend on the reach, a loop gets up to so many versions instead.
-constexpr std::uint32_t max_versions = 8;
+/// The limit for a version that serves all likely reaches.
 constexpr std::int64_t max_range_version_cost = 8000;
 
 constexpr std::int64_t expensive_operation_cost = 100;
@@ -34,11 +32,9 @@ constexpr std::int64_t expensive_operation_cost = 100;
 /// The limits allow for coarsening by this much. Beyond it, statements cost more in proportion.
 constexpr std::uint32_t usual_coarsening = 4;
 
-/// Limits for a loop with a constant count. The higher is for one that gains much: unrolling may
-/// free it of a local array, or its body is so short that the counting shows.
+/// Limits for a loop with a constant count. The higher is for one that gains much.
 constexpr std::int64_t max_constant_loop_cost = 400;
 constexpr std::int64_t max_rewarding_loop_cost = 3000;
-constexpr std::size_t max_short_loop_statements = 48;
 
 /// Which operations on constants are folded: all, or those whose bits `evaluate_exactly` knows.
 enum class Folding : std::uint8_t { all, exact };
@@ -339,15 +335,7 @@ private:
         if (block.body.empty() || block.body.back().kind != Kind::loop) {
             return 0;
         }
-        bool has_local_array = false;
-        std::size_t statements = 0;
-        for_each_statement(block.body, [&](const Statement& statement, bool) {
-            ++statements;
-            has_local_array |=
-                is_access(statement) && program_.arrays[statement.target].space == Space::local;
-        });
-        const bool gains_much = has_local_array || statements <= max_short_loop_statements;
-        return gains_much ? max_rewarding_loop_cost : max_constant_loop_cost;
+        return gains_much_by_unrolling(program_, block) ? max_rewarding_loop_cost : max_constant_loop_cost;
     }
 
     /// Appends a block that ends in a loop, if the loop unrolls without a guess. Returns whether it
@@ -361,36 +349,38 @@ private:
         return !version.empty();
     }
 
-    /// Appends a chain of branches: a version for each number of the guess, then the original.
+    /// Appends a loop's unrolled versions in a chain of branches, which ends in the original.
     void add_versions(const Statement& block, std::optional<Guess> guess) {
-        if (!guess || guess->most < guess->least || program_budget_ <= 0) {
-            builder_.append(rebuild_construct(block));
+        if (guess && block.kind != Kind::parallel_loop && guess->least < guess->most &&
+            add_version(block, *guess, std::nullopt)) {
             return;
         }
-        Guess tried = *guess;
-        const Value reach = read(tried.reach);
-        Statements version;
-        if (block.kind != Kind::parallel_loop && tried.least < tried.most) {
-            version = version_for(block, tried, reach);
-        }
-        if (version.empty() && tried.most - tried.least < max_versions) {
-            tried.least = tried.most;
-            version = version_for(block, tried, reach);
-        }
-        guess->most = tried.least - 1;
-        if (version.empty()) {
-            add_versions(block, guess);
-            return;
-        }
-        builder_.append({.kind = Kind::branch,
-                         .operands = {test_guess(tried, reach)},
-                         .body = std::move(version),
-                         .otherwise = nested([&] { add_versions(block, guess); })});
+        add_version_for_each(block, guess && guess->has_few_numbers() ? guess : std::nullopt);
     }
 
-    static ReachRange::Affine guessed_form(const Guess& guess, Value value) {
-        return guess.tap_counts.contains(value) ? ReachRange::Affine{2, 1}
-                                                : ReachRange::Affine{1, 0};
+    void add_version_for_each(const Statement& block, std::optional<Guess> guess) {
+        while (guess && guess->least <= guess->most) {
+            Guess largest = *guess;
+            largest.least = guess->most--;
+            if (add_version(block, largest, guess)) {
+                return;
+            }
+        }
+        builder_.append(rebuild_construct(block));
+    }
+
+    /// Returns whether the loop unrolls under a guess. If so, the `other` guesses follow it.
+    bool add_version(const Statement& block, const Guess& guess, const std::optional<Guess>& other) {
+        const Value reach = read(guess.reach);
+        Statements version = program_budget_ > 0 ? version_for(block, guess, reach) : Statements();
+        if (version.empty()) {
+            return false;
+        }
+        builder_.append({.kind = Kind::branch,
+                         .operands = {test_guess(guess, reach)},
+                         .body = std::move(version),
+                         .otherwise = nested([&] { add_version_for_each(block, other); })});
+        return true;
     }
 
     Value test_guess(const Guess& guess, Value reach) {
@@ -399,7 +389,7 @@ private:
             builder_.compare(Op::uless, excess, builder_.integer(guess.most - guess.least + 1));
         ReachRange range(builder_, reach, guess.most);
         for (const Value value : guess.values) {
-            const Value guessed = range.value_of(guessed_form(guess, value));
+            const Value guessed = range.value_of(guess.form_of(value));
             holds = builder_.compute(Op::bit_and,
                                      {holds, builder_.compare(Op::iequal, read(value), guessed)});
         }
@@ -409,17 +399,22 @@ private:
     Statements version_for(const Statement& block, const Guess& guess, Value reach) {
         const bool is_range = guess.least < guess.most;
         ReachRange range(builder_, is_range ? reach : builder_.integer(guess.least), guess.most);
+        const std::int64_t budget = program_budget_;
         range_ = is_range ? &range : nullptr;
         Statements version =
             unrolled(block, is_range ? max_range_version_cost : max_version_cost, [&] {
                 known_.least_reach = guess.least;
                 for (const Value value : guess.values) {
-                    known_.values[value] = range.value_of(guessed_form(guess, value));
+                    known_.values[value] = range.value_of(guess.form_of(value));
                 }
             });
         range_ = nullptr;
-        const bool has_few_reaches = guess.most - guess.least < max_versions;
-        return range.has_varying_offsets() && has_few_reaches ? Statements() : version;
+        if (range.has_varying_offsets() && guess.has_few_numbers()) {
+            // A register has a fixed place, so it is worth having a version for each reach.
+            program_budget_ = budget;
+            return {};
+        }
+        return version;
     }
 
     /// The block with its loops unrolled, given what `assume` adds to the knowledge. It is empty if

@@ -8,12 +8,13 @@ uniform int x = 0;
 uniform int y = 0;
 
 // The taps go in pairs. Nearby windows have pairs in common, so a run of pixels joins each only once.
-#define RETURN_WINDOW(image, p, axis, radius)                                    \
-    vec4 found = IS_MEAN ? vec4(0) : image(p);                                   \
-    for (int i = -radius; i < radius; i += 2) {                                  \
-        found = JOIN(found, JOIN(image(p + i * axis), image(p + (i + 1) * axis))); \
-        if (i + 2 >= radius) found = JOIN(found, image(p + (i + 2) * axis));     \
-    }                                                                            \
+#define RETURN_WINDOW(image, p, axis, radius)                                \
+    vec4 found = image(p);                                                   \
+    for (int i = -radius; i < radius; i += 2) {                              \
+        vec4 pair = JOIN(image(p + i * axis), image(p + (i + 1) * axis));    \
+        found = i > -radius ? JOIN(found, pair) : pair;                      \
+        if (i + 2 >= radius) found = JOIN(found, image(p + (i + 2) * axis)); \
+    }                                                                        \
     return IS_MEAN ? found * (1.0 / float(2 * radius + 1)) : found
 
 #pragma stage(across)
