@@ -112,23 +112,24 @@ struct PatchLayout {
     std::int64_t early_loads = 0;
 };
 
-/// Memory runs at full speed if each invocation has one wide load under way.
-inline constexpr PatchLayout patches_for_rows{{4, 1}, {32, 4}, 16};
+/// Memory runs at full speed if each invocation has one wide load under way. A column of
+/// two blocks repays the start of a work group, and the tables that it fills.
+inline constexpr PatchLayout patches_for_rows{{4, 1}, {32, 4}, 16, 2};
 
 /// A square patch is transposed in registers, so its loads are as wide as its stores.
 inline constexpr PatchLayout patches_for_columns{{4, 4}, {8, 16}, 16};
 
 /// The pixels of a row share the weights and the rows of vertical taps, and those of a column share
 /// the same of horizontal ones.
-inline constexpr PatchLayout patches_for_vertical_taps{{4, 1}, {32, 4}, 16, 1, 16};
+inline constexpr PatchLayout patches_for_vertical_taps{{4, 1}, {32, 4}, 16, 1, 4};
 inline constexpr PatchLayout patches_for_taps{{1, 4}, {32, 4}};
 
 /// Computed positions hit the fewest cache lines if neighboring invocations take neighboring
 /// pixels, so runs only fill words.
-inline constexpr PatchLayout patches_for_scattered_reads{{4, 1}, {16, 8}, 4};
+inline constexpr PatchLayout patches_for_scattered_reads{{4, 1}, {16, 8}, 4, 4};
 
 /// An invocation goes down many rows, and keeps those of the input that it will read again.
-inline constexpr PatchLayout patches_for_enlarging{{4, 1}, {64, 1}, 4, 32};
+inline constexpr PatchLayout patches_for_enlarging{{4, 1}, {64, 1}, 16, 32};
 
 /// Patches shrink until the code of all their pixels is at most this. A pass whose single pixel has
 /// more also gets no version for the interior.

@@ -51,6 +51,13 @@ PatchLayout layout_for(ReadPattern pattern) {
     }
 }
 
+/// Loading ahead pays for a source's pixels. An intermediate image's floats take too many
+/// registers.
+bool reads_only_sources(const GraphShape& shape, const Pass& pass) {
+    return std::ranges::all_of(
+        pass.inputs, [&](const Pass::Input& input) { return shape.nodes[input.node].is_source(); });
+}
+
 /// Where a CPU runs the invocations as the lanes of vectors, wide accesses gain nothing, and each
 /// copy of a pixel's code takes long to build. So it gets a patch only if the pixels share work.
 PatchLayout for_cpu_driver(PatchLayout layout, ReadPattern pattern) {
@@ -102,7 +109,7 @@ BlockShape choose_patch_block(const GraphShape& shape, const Pass& pass,
             .patch = patch,
             .access_bytes = has_two_versions ? layout.access_bytes : 0,
             .reuses_rows = pattern == ReadPattern::enlarged,
-            .early_loads = layout.early_loads,
+            .early_loads = reads_only_sources(shape, pass) ? layout.early_loads : 0,
             .max_column_rows = size.height * layout.blocks_in_column,
             .min_groups = heuristics::patch_invocations_per_compute_unit /
                           layout.invocations.pixels() * std::max<std::int64_t>(compute_units, 1)};
