@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
+#include <cstdio>
+#include <cstdlib>
 #include <string_view>
 
 #include "commands.hpp"
 #include "errors.hpp"
 #include "files/storage.hpp"
+#include "os/environment.hpp"
 #include "polyglaze/diagnostics.hpp"
 #include "polyglaze/tune.hpp"
 #include "progress_bar.hpp"
@@ -85,9 +88,7 @@ void tune_on_noise(const TuneRequest& request, const std::vector<Step>& steps, d
     tune_and_print(result, result.format(), seconds, options);
 }
 
-}  // namespace
-
-void tune_steps(const TuneRequest& request) {
+void tune_each_device(const TuneRequest& request) {
     const std::vector<Step> steps = parse_steps(request.steps);
     std::optional<InputFile> input;
     if (request.input) {
@@ -104,6 +105,17 @@ void tune_steps(const TuneRequest& request) {
         } else {
             tune_on_noise(request, steps, seconds, options);
         }
+    }
+}
+
+}  // namespace
+
+void tune_steps(const TuneRequest& request) {
+    tune_each_device(request);
+    // An ordinary exit would wait for the builds that the search has given up, past the time that
+    // the user allowed. It is needed only to write a trace, or to report that printing has failed.
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0 && !os::environment("POLYGLAZE_TRACE")) {
+        std::quick_exit(EXIT_SUCCESS);
     }
 }
 

@@ -34,7 +34,8 @@ struct TuneReport {
 /// Later renders and pipelines of the same filters and formats use it on that device, with any size
 /// and similar values. Their bytes do not change.
 ///
-/// It returns within `seconds`, unless building and running the default schedule takes longer. The
+/// It returns within `seconds`, unless building and running the default schedule takes longer. A
+/// build that it has given up goes on in the background, and the exit waits for it. The
 /// sources and the result must fit the device together. A placeholder is filled with noise, and a
 /// variable has its initial value.
 ///

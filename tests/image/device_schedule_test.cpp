@@ -159,7 +159,7 @@ protected:
     }
 
     const PixelFormat format = as_plain_data(rgba32f);
-    std::mt19937 random{1};  // NOLINT(*-msc51-cpp, *-msc32-c, *-random-generator-seed)
+    std::mt19937 random{1};
     const std::vector<float> pixels = whole_numbers(size, random);
     const ImageValue image = filtered(host_value({pixels.data(), size.width, size.height, format}));
 };

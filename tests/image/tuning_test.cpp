@@ -64,7 +64,7 @@ protected:
     std::function<bool(const BlockShape&)> is_wrong = [](const BlockShape&) { return false; };
     double noise = 0.01;
     double left = 20;
-    std::mt19937 random{1};  // NOLINT(*-msc51-cpp, *-msc32-c, *-random-generator-seed)
+    std::mt19937 random{1};
     std::vector<std::optional<Schedule>> kept;
 };
 

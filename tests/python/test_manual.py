@@ -31,11 +31,11 @@ def test_the_page_on_prepared_pipelines():
 
 
 def test_the_page_on_tuning(photo, monkeypatch):
-    tune = pg.Image.tune  # The search is cut short.
-    monkeypatch.setattr(pg.Image, "tune", lambda image, _, **options: tune(image, 0.2, **options))
+    tune = pg.Image.tune  # No winner may reach the cache, which other tests share.
+    monkeypatch.setattr(pg.Image, "tune", lambda image, _, **options: tune(image, 1e-9, **options))
     names = run_page("docs/tuning.md")
 
-    assert 0 < names["report"].best_seconds <= names["report"].default_seconds
+    assert 0 < names["report"].best_seconds == names["report"].default_seconds
     reference.assert_within_a_level(names["sharp"], reference.main_job(photo))
     with pytest.raises(pg.ArgumentError, match="positive number of seconds"):
         tune(pg.Image(photo), 0)

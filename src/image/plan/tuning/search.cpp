@@ -41,6 +41,9 @@ constexpr double warm_up_seconds = 0.5;
 constexpr int draws_per_step = 200;
 constexpr int max_steps = 3;
 
+/// A batch's builds may take this share of the time that is left. The rest is for its runs.
+constexpr double share_for_builds = 0.75;
+
 constexpr double unlimited_seconds = std::numeric_limits<double>::infinity();
 
 double median_of(std::vector<double> times) {
@@ -68,15 +71,15 @@ public:
         if (start_.earlier_winner) {
             retry(*start_.earlier_winner);
         }
-        // Builds get at most half of what is left. Those that are cut short are wasted.
+        // Builds that are cut short are wasted, so a batch starts only if it is likely to end.
         double build_seconds = 0;
-        while (trials_.seconds_left() > 2 * build_seconds) {
+        while (share_for_builds * trials_.seconds_left() > build_seconds) {
             const double left_before = trials_.seconds_left();
             const std::vector<Schedule> batch = propose();
             if (batch.empty()) {
                 break;
             }
-            trials_.build(batch, left_before / 2);
+            trials_.build(batch, share_for_builds * left_before);
             build_seconds = left_before - trials_.seconds_left();
             choose_among(batch);
         }
