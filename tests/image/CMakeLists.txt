@@ -7,6 +7,7 @@ add_executable(planner_tests
     graph_shape_test.cpp
     narrow_passes_test.cpp
     pass_kernel_test.cpp
+    patch_passes_test.cpp
     planner_test.cpp
     planning.cpp
     schedule_test.cpp
