@@ -15,7 +15,7 @@ namespace {
 /// Searches for a blur on a GPU. The tests say how long each block takes, and which give other
 /// bytes.
 class Search : public testing::Test, public Trials {
-protected:
+public:
     static constexpr double build_seconds = 0.5;
     static constexpr double default_seconds = 0.001;
 
