@@ -157,7 +157,8 @@ private:
         }
         window.level_scale = add_uniform(5);
         window.level_digits = add_uniform(2);
-        window.has_levels = !window.runs_as_loop && planned.has_levels;
+        window.has_levels = !window.runs_as_loop && planned.operation == WindowOperation::rank &&
+                            graph_.nodes[last].window().levels.are_known();
     }
 
     const PassKernel::Edge& described(EdgeId edge) const {

@@ -26,14 +26,21 @@ struct SampleLevels {
 
     bool are_known() const { return codes != 0; }
     std::int64_t count() const { return (codes - 1) * parts + 1; }
+
+    /// The size of an integer that numbers the levels, or else of a float.
+    std::int64_t sample_bytes() const {
+        if (!are_known()) {
+            return 4;
+        }
+        return count() <= 256 ? 1 : 2;
+    }
 };
 
 struct Window {
     WindowOperation operation = WindowOperation::none;
 
-    // For a rank.
-    std::uint32_t rank_word = 0;  ///< Which of the stage's uniform words holds the rank.
-    SampleLevels levels;
+    std::uint32_t rank_word = 0;  ///< For a rank: which of the stage's uniform words holds it.
+    SampleLevels levels;          ///< Of its input and its result. A mean has none.
 };
 
 }  // namespace polyglaze::image

@@ -59,7 +59,7 @@ NodeShape shape_of(const Graph::Node& node, std::uint64_t max_held_stream_bytes)
         shape.weights_by_alpha = call->weights_by_alpha;
         shape.uniform_words = call->uniforms.size();
         shape.window = call->window.operation;
-        shape.has_levels = call->window.levels.are_known();
+        shape.sample_bytes = call->window.levels.sample_bytes();
     } else {
         const color::Transform& transform = std::get<Conversion>(node.operation).transform;
         shape.kind = Kind::conversion;
@@ -154,8 +154,9 @@ bool can_sweep(const Graph& graph, const Graph::Edge& edge) {
 
 /// A CPU ranks bytes times their alpha as bytes, where it finds that they are opaque.
 std::int64_t max_short_reach_on_cpu(const Window& window) {
-    return window.levels.codes == 256 ? heuristics::max_reach_to_bisect_bytes
-                                      : heuristics::cpu_max_short_window;
+    return window.operation == WindowOperation::rank && window.levels.codes == 256
+               ? heuristics::max_reach_to_bisect_bytes
+               : heuristics::cpu_max_short_window;
 }
 
 EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {

@@ -45,7 +45,7 @@ struct NodeShape {
 
     // For a stage that computes a window.
     WindowOperation window = WindowOperation::none;
-    bool has_levels = false;  ///< See `SampleLevels::are_known`.
+    std::int64_t sample_bytes = 4;  ///< See `SampleLevels::sample_bytes`.
 
     // Set by `with_sliding_windows`.
     bool is_used = true;
@@ -61,7 +61,7 @@ struct NodeShape {
         return std::tie(self.kind, self.inputs.first, self.inputs.count, self.opaque,
                         self.is_large_stream, self.code, self.name, self.code_size,
                         self.weights_by_alpha, self.uniform_words, self.only_multiplies,
-                        self.window, self.has_levels);
+                        self.window, self.sample_bytes);
     }
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 bool fits_one_kernel(const NodeShape& node, const Reach& halo, const hal::Description& device) {
     return device.runs_groups_as_loops ||
-           choose_window_group(node.window, halo, node.has_levels, device).has_value();
+           choose_window_group(node.window, halo, node.sample_bytes, device).has_value();
 }
 
 bool should_slide(const GraphShape& shape, const NodeShape& node, const hal::Description& device) {
@@ -183,7 +183,7 @@ std::optional<SlidingWindow> find_sliding_window(const GraphShape& shape,
     for (const NodeId node : computed) {
         if (slides(shape, node)) {
             window.operation = shape.nodes[node].window;
-            window.has_levels = shape.nodes[node].has_levels;
+            window.sample_bytes = shape.nodes[node].sample_bytes;
             window.edges.push_back(shape.nodes[node].inputs[0]);
             window.halo = widest(window.halo, shape.edges[window.edges.back()].halo);
         }
@@ -198,7 +198,7 @@ std::int64_t rank_block_edge(std::int64_t radius) {
 void fit_to_window(BlockShape& block, SlidingWindow& window, const hal::Description& device) {
     if (!block.runs_as_loop) {
         window.group =
-            choose_window_group(window.operation, window.halo, window.has_levels, device).value();
+            choose_window_group(window.operation, window.halo, window.sample_bytes, device).value();
         const auto units = static_cast<std::int64_t>(device.limits.compute_units);
         block.invocations = window.group.invocations;
         block.min_groups =

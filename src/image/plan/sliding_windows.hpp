@@ -23,10 +23,10 @@ GraphShape with_sliding_windows(GraphShape shape, const hal::Description& device
 /// The windows that slide in one pass.
 struct SlidingWindow {
     WindowOperation operation = WindowOperation::none;
-    std::vector<EdgeId> edges;  ///< The one window's, or the first's and then the second's.
-    Reach halo;                 ///< The longest reach of its class.
-    bool has_levels = false;    ///< See `SampleLevels::are_known`.
-    WindowGroup group;          ///< On a GPU. See `fit_to_window`.
+    std::vector<EdgeId> edges;      ///< The one window's, or the first's and then the second's.
+    Reach halo;                     ///< The longest reach of its class.
+    std::int64_t sample_bytes = 4;  ///< See `SampleLevels::sample_bytes`.
+    WindowGroup group;              ///< On a GPU. See `fit_to_window`.
 
     Reach reach(const Graph& graph) const;
     bool operator==(const SlidingWindow& other) const = default;

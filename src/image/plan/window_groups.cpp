@@ -12,12 +12,13 @@ namespace {
 using Algorithm = WindowGroup::Algorithm;
 
 constexpr std::int64_t max_channels = 4;
+constexpr std::int64_t word_bytes = 4;
 
 /// A bound on the words of shared memory that a radix selection takes for each pixel of its run.
 constexpr std::int64_t radix_words_per_pixel = 21;
 
 std::int64_t words_in(std::uint64_t bytes) {
-    return static_cast<std::int64_t>(bytes / sizeof(std::uint32_t));
+    return static_cast<std::int64_t>(bytes) / word_bytes;
 }
 
 std::int64_t power_of_two_in(std::int64_t number) {
@@ -33,7 +34,8 @@ std::int64_t fitting_invocations(std::int64_t wanted, std::int64_t words_for_eac
 }
 
 /// A window that has no reach along the columns gives each invocation a band of columns.
-std::optional<WindowGroup> group_for_bands(const Reach& halo, const hal::Description& device) {
+std::optional<WindowGroup> group_for_bands(const Reach& halo, std::int64_t sample_bytes,
+                                           const hal::Description& device) {
     // An invocation shares its band's cells and two summaries of them. One more covers the padding.
     constexpr std::int64_t cells_for_each = band_pixels + 2;
     const std::int64_t columns_for_each = halo.y == 0 ? band_pixels : 1;
@@ -45,14 +47,16 @@ std::optional<WindowGroup> group_for_bands(const Reach& halo, const hal::Descrip
     if (invocations * columns_for_each < heuristics::min_band_columns_per_halo * halo.x) {
         return std::nullopt;
     }
-    const std::int64_t words =
-        std::min(words_in(device.preferred_shared_memory) / cells_for_each,
-                 words_in(device.limits.shared_memory) / (cells_for_each + 1)) /
-        invocations;
+    // The cells must fit the limit as floats, since not every pass can be narrowed.
+    const std::int64_t preferred =
+        static_cast<std::int64_t>(device.preferred_shared_memory) / sample_bytes / cells_for_each;
+    const std::int64_t allowed = words_in(device.limits.shared_memory) / (cells_for_each + 1);
+    const std::int64_t channels = std::min(preferred, allowed) / invocations;
     return WindowGroup{
         .invocations = invocations,
         .resident = divide_up(heuristics::resident_band_invocations, invocations),
-        .words_per_cell = power_of_two_in(std::clamp<std::int64_t>(words, 1, max_channels)),
+        .channels_per_cell = power_of_two_in(std::clamp<std::int64_t>(channels, 1, max_channels)),
+        .sample_bytes = sample_bytes,
         .max_bands_of_column = halo.y == 0 ? 0 : (2 * halo.y + 1) / band_pixels - 1};
 }
 
@@ -106,11 +110,12 @@ Reach gpu_window_halo(WindowOperation operation, const Reach& reach) {
 }
 
 std::optional<WindowGroup> choose_window_group(WindowOperation operation, const Reach& halo,
-                                               bool has_levels, const hal::Description& device) {
+                                               std::int64_t sample_bytes,
+                                               const hal::Description& device) {
     if (operation != WindowOperation::rank) {
-        return group_for_bands(halo, device);
+        return group_for_bands(halo, sample_bytes, device);
     }
-    return group_for_bit_planes(halo, has_levels, device.limits)
+    return group_for_bit_planes(halo, sample_bytes < word_bytes, device.limits)
         .value_or(group_for_radix_runs(halo, device.limits));
 }
 

@@ -43,8 +43,9 @@ struct WindowGroup {
     std::int64_t invocations = 1;
 
     // For bands.
-    std::int64_t resident = 1;             ///< The groups that a compute unit should hold at once.
-    std::int64_t words_per_cell = 1;       ///< The words of a pixel in shared memory at one time.
+    std::int64_t resident = 1;           ///< The groups that a compute unit should hold at once.
+    std::int64_t channels_per_cell = 1;  ///< Those of a pixel that are in shared memory at once.
+    std::int64_t sample_bytes = 4;  ///< Their expected size there, after the compiler's narrowing.
     std::int64_t max_bands_of_column = 0;  ///< The whole bands in the tallest window of the class.
 
     BitPlaneTile tile;  ///< For bit planes.
@@ -52,8 +53,8 @@ struct WindowGroup {
     bool operator==(const WindowGroup& other) const = default;
 
     static auto fields(auto& self) {
-        return std::tie(self.algorithm, self.invocations, self.resident, self.words_per_cell,
-                        self.max_bands_of_column, self.tile);
+        return std::tie(self.algorithm, self.invocations, self.resident, self.channels_per_cell,
+                        self.sample_bytes, self.max_bands_of_column, self.tile);
     }
 };
 
@@ -65,8 +66,10 @@ constexpr std::int64_t rank_key_bits(bool has_levels) {
 /// The class of a window's reach on a GPU, or 0 by 0 if the window is too short to slide there.
 Reach gpu_window_halo(WindowOperation operation, const Reach& reach);
 
-/// Returns nothing if the device cannot slide such a window in one kernel.
+/// Returns nothing if the device cannot slide such a window in one kernel. `sample_bytes` is
+/// `SampleLevels::sample_bytes`.
 std::optional<WindowGroup> choose_window_group(WindowOperation operation, const Reach& halo,
-                                               bool has_levels, const hal::Description& device);
+                                               std::int64_t sample_bytes,
+                                               const hal::Description& device);
 
 }  // namespace polyglaze::image

@@ -5,35 +5,46 @@
 
 namespace polyglaze::image::codegen {
 
-/// The padding of the stride puts the cells of neighboring invocations in different banks, whether
-/// they are adjacent or a band apart.
+namespace {
+
+/// The cells to add to the stride, so that those of neighboring invocations lie in different banks
+/// whether they are adjacent or a band apart.
+std::int64_t padding_for(std::int64_t cell_bytes) {
+    constexpr std::int64_t bank_bytes = 4;
+    constexpr std::int64_t banks = 32;
+    return banks * bank_bytes / (band_pixels * std::max(cell_bytes, bank_bytes));
+}
+
+}  // namespace
+
 RowWindows::RowWindows(const WindowBuilder& window)
     : window_(window),
       builder_(window.pass()),
       shape_(window.reach().x),
       bands_(window.kernel().group.invocations),
-      words_(std::min(window.kernel().group.words_per_cell,
-                      static_cast<std::int64_t>(std::bit_ceil(window.channels())))),
-      stride_(bands_ + 4 / words_),
+      channels_(std::min(window.kernel().group.channels_per_cell,
+                         static_cast<std::int64_t>(std::bit_ceil(window.channels())))),
+      stride_(bands_ + padding_for(channels_ * window.kernel().group.sample_bytes)),
       band_(builder_.invocation_id(0)),
-      cells_(builder_.shared_array(ir::Scalar::f32, band_pixels * stride_ * words_, "cells")),
-      totals_(builder_.shared_array(ir::Scalar::f32, bands_ * words_, "band_totals")),
-      heads_(builder_.shared_array(ir::Scalar::f32, bands_ * words_, "band_heads")) {}
+      cells_(builder_.shared_array(ir::Scalar::f32, band_pixels * stride_ * channels_, "cells")),
+      totals_(builder_.shared_array(ir::Scalar::f32, bands_ * channels_, "band_totals")),
+      heads_(builder_.shared_array(ir::Scalar::f32, bands_ * channels_, "band_heads")) {}
 
-/// If a pixel has more words than a cell, they take turns. If it has fewer, the last is repeated.
+/// If a pixel has more channels than a cell, they take turns. If it has fewer, the last is
+/// repeated.
 Band RowWindows::join_windows(const Band& cells) const {
-    const std::int64_t all_words = std::ssize(cells.front());
+    const std::int64_t all_channels = std::ssize(cells.front());
     Band windows(cells.size());
-    for (std::int64_t first = 0; first < all_words; first += words_) {
+    for (std::int64_t first = 0; first < all_channels; first += channels_) {
         Band part(cells.size());
         for (std::size_t i = 0; i < cells.size(); ++i) {
-            for (std::int64_t word = first; word < first + words_; ++word) {
-                part[i].push_back(cells[i][std::min(word, all_words - 1)]);
+            for (std::int64_t channel = first; channel < first + channels_; ++channel) {
+                part[i].push_back(cells[i][std::min(channel, all_channels - 1)]);
             }
         }
-        part = join_some_words(part);
+        part = join_some_channels(part);
         for (std::size_t i = 0; i < cells.size(); ++i) {
-            std::copy_n(part[i].begin(), std::min(words_, all_words - first),
+            std::copy_n(part[i].begin(), std::min(channels_, all_channels - first),
                         std::back_inserter(windows[i]));
         }
     }
@@ -42,7 +53,7 @@ Band RowWindows::join_windows(const Band& cells) const {
 
 /// No barrier is needed between two calls, since an invocation first stores the very cells that it
 /// has loaded last.
-Band RowWindows::join_some_words(const Band& cells) const {
+Band RowWindows::join_some_channels(const Band& cells) const {
     const Number zero = builder_.integer(0);
     for (std::int64_t i = 0; i < band_pixels; ++i) {
         cells_.store(index_of_own(i), cells[i]);
@@ -65,7 +76,7 @@ Band RowWindows::join_some_words(const Band& cells) const {
 
     Band windows;
     for (std::int64_t i = 0; i < band_pixels; ++i) {
-        windows.push_back(cells_.load(index_of_own(i), words_));
+        windows.push_back(cells_.load(index_of_own(i), channels_));
     }
     return windows;
 }
@@ -86,7 +97,7 @@ Band RowWindows::load_band(Number offset, std::int64_t count) const {
     const Number band = min(band_, last_band);
     Band cells;
     for (std::int64_t i = 0; i < count; ++i) {
-        cells.push_back(cells_.load(band + index_of(offset + i), words_));
+        cells.push_back(cells_.load(band + index_of(offset + i), channels_));
     }
     return cells;
 }
@@ -94,9 +105,9 @@ Band RowWindows::load_band(Number offset, std::int64_t count) const {
 /// Joins what all the windows that start in this invocation's band have in common.
 Numbers RowWindows::join_middle() const {
     const Number first = min(band_ + 1, (bands_ - 1) - shape_.whole_bands);
-    ir::Variables middle(heads_.load(first + shape_.whole_bands, words_));
+    ir::Variables middle(heads_.load(first + shape_.whole_bands, channels_));
     for_range(builder_.integer(0), shape_.whole_bands, 1, [&](Number i) {
-        middle.set(window_.join(middle.get(), totals_.load(first + i, words_)));
+        middle.set(window_.join(middle.get(), totals_.load(first + i, channels_)));
     });
     return middle.get();
 }

@@ -18,7 +18,7 @@ public:
     Band join_windows(const Band& cells) const;
 
 private:
-    Band join_some_words(const Band& cells) const;
+    Band join_some_channels(const Band& cells) const;
     Number index_of(Number cell) const;
     Number index_of_own(std::int64_t i) const;
     Band load_band(Number offset, std::int64_t count) const;
@@ -27,10 +27,10 @@ private:
     const WindowBuilder& window_;
     PassBuilder& builder_;
     WindowInBands shape_;
-    std::int64_t bands_;   // One for each invocation.
-    std::int64_t words_;   // Of a cell.
-    std::int64_t stride_;  // Between the indices of adjacent cells of a band.
-    Number band_;          // The one whose windows this invocation finds.
+    std::int64_t bands_;     // One for each invocation.
+    std::int64_t channels_;  // Of a cell.
+    std::int64_t stride_;    // Between the indices of adjacent cells of a band.
+    Number band_;            // The one whose windows this invocation finds.
 
     ir::ArrayRef cells_;
     ir::ArrayRef totals_;  // Each band, joined.

@@ -100,13 +100,12 @@ Argument argument_of(std::string name, const Numbers& numbers) {
 
 class WindowExpansion {
 public:
-    explicit WindowExpansion(const WindowCall& call)
-        : call_(call), x_(call.arguments[0]), y_(call.arguments[1]) {}
+    WindowExpansion(const WindowCall& call, const SampleLevels& levels)
+        : call_(call), levels_(levels), x_(call.arguments[0]), y_(call.arguments[1]) {}
 
     NodePtr ranked(const NodePtr& input) const {
         Filter filter = load("bisection");
         filter.window.rank_word = filter.description().uniforms.find("rank")->offset;
-        filter.window.levels = levels_of(*input);
         return apply_to_values(
             filter, input,
             {argument_of("x", x_), argument_of("y", y_), argument_of("rank", call_.arguments[2])});
@@ -126,6 +125,7 @@ private:
                                               definitions_for(call_.operation));
         filter.name = call_.filter;
         filter.window.operation = call_.operation;
+        filter.window.levels = levels_;
         return filter;
     }
 
@@ -152,6 +152,7 @@ private:
     }
 
     const WindowCall& call_;
+    SampleLevels levels_;
     const Numbers& x_;
     const Numbers& y_;
 };
@@ -167,7 +168,8 @@ NodePtr apply_window(const WindowCall& call, const NodePtr& input) {
     }
     check_radius(call.arguments[0]);
     check_radius(call.arguments[1]);
-    const WindowExpansion expansion(call);
+    const WindowExpansion expansion(
+        call, call.operation == WindowOperation::mean ? SampleLevels() : levels_of(*input));
     return call.operation == WindowOperation::rank ? expansion.ranked(input)
                                                    : expansion.separated(input);
 }
