@@ -217,12 +217,17 @@ inline constexpr std::int64_t max_band_invocations = 512;
 inline constexpr std::int64_t band_columns_per_halo = 4;
 inline constexpr std::int64_t min_band_columns_per_halo = 3;
 
-/// So many of those invocations should fit the registers of a compute unit, which lets some work
-/// groups compute while others wait for memory or at a barrier.
+/// So many of those invocations fit the registers of a compute unit, with floats and with narrow
+/// samples. Some work groups then compute while others wait for memory or at a barrier.
 inline constexpr std::int64_t resident_band_invocations = 768;
+inline constexpr std::int64_t resident_narrow_band_invocations = 1024;
 
 /// For a device that does not tell. Too many cost a small card less than too few cost a large one.
 inline constexpr std::int64_t assumed_compute_units = 128;
+
+/// A strip is cut for twice the resident work groups if each then has so many times the radius in
+/// rows. The groups of an image with few channels need few registers, and more of them fit.
+inline constexpr std::int64_t long_band_group_rows_per_radius = 4;
 
 /// Bounds on the rows of such a work group, the lower as a share of the radius. It first reads
 /// twice the radius in rows, and a device may limit its loop iterations.

@@ -47,14 +47,19 @@ std::optional<WindowGroup> group_for_bands(const Reach& halo, std::int64_t sampl
     if (invocations * columns_for_each < heuristics::min_band_columns_per_halo * halo.x) {
         return std::nullopt;
     }
+    const std::int64_t all_resident = sample_bytes < word_bytes
+                                          ? heuristics::resident_narrow_band_invocations
+                                          : heuristics::resident_band_invocations;
+    const std::int64_t resident = std::max<std::int64_t>(all_resident / invocations, 1);
     // The cells must fit the limit as floats, since not every pass can be narrowed.
     const std::int64_t preferred =
         static_cast<std::int64_t>(device.preferred_shared_memory) / sample_bytes / cells_for_each;
     const std::int64_t allowed = words_in(device.limits.shared_memory) / (cells_for_each + 1);
-    const std::int64_t channels = std::min(preferred, allowed) / invocations;
+    const std::int64_t channels =
+        (resident == 1 ? allowed : std::min(preferred, allowed)) / invocations;
     return WindowGroup{
         .invocations = invocations,
-        .resident = divide_up(heuristics::resident_band_invocations, invocations),
+        .resident = resident,
         .channels_per_cell = power_of_two_in(std::clamp<std::int64_t>(channels, 1, max_channels)),
         .sample_bytes = sample_bytes,
         .max_bands_of_column = halo.y == 0 ? 0 : (2 * halo.y + 1) / band_pixels - 1};
@@ -69,7 +74,7 @@ std::optional<WindowGroup> group_for_bit_planes(const Reach& halo, bool has_leve
     const std::int64_t planes = max_channels * (rank_key_bits(has_levels) + (has_levels ? 0 : 1));
     for (const std::int64_t width : heuristics::bit_plane_tile_widths) {
         const BitPlaneTile tile{width, halo.x, 2 * halo.y < 16 ? 16 : 32};
-        if (planes * tile.words_per_plane() + max_channels <= words_in(limits.shared_memory)) {
+        if (planes * tile.words_per_plane() + 2 * max_channels <= words_in(limits.shared_memory)) {
             return WindowGroup{
                 .algorithm = Algorithm::bit_planes,
                 .invocations = fitting_invocations(heuristics::bit_plane_invocations, 1, limits),

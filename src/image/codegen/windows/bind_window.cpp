@@ -45,8 +45,8 @@ Size rank_block(const Reach& reach, const Size& area) {
     return {edge(reach.x, area.width), edge(reach.y, area.height)};
 }
 
-/// A work group's columns start where a band does. Its strip is cut so that all groups are resident
-/// at once, unless the parts would then do little but fill their rings.
+/// A work group's columns start where a band does. The strips are cut into whole waves of resident
+/// groups, unless the groups would then do little but fill their rings.
 Size sliding_bands_block(const PassKernel::Window& kernel, const Pass& pass, const Reach& reach,
                          const Rect& area) {
     const std::int64_t unused = reach.x == 0 ? 0 : 2 * reach.x + area.left % band_pixels;
@@ -56,9 +56,12 @@ Size sliding_bands_block(const PassKernel::Window& kernel, const Pass& pass, con
         return {width, 1};
     }
     const Size size = area.size();
-    const std::int64_t cuts =
-        std::max<std::int64_t>(pass.block.min_groups / divide_up(size.width, width), 1);
-    const std::int64_t rows = std::max(divide_up(size.height, cuts),
+    const auto rows_for = [&](std::int64_t waves) {
+        const std::int64_t cuts = waves * pass.block.min_groups / divide_up(size.width, width);
+        return divide_up(size.height, std::max<std::int64_t>(cuts, 1));
+    };
+    const bool is_long = rows_for(2) >= heuristics::long_band_group_rows_per_radius * reach.y;
+    const std::int64_t rows = std::max(rows_for(is_long ? 2 : 1),
                                        reach.y * heuristics::min_band_group_rows_percent / 100);
     return {width,
             even_part(size.height, std::min(rows, heuristics::max_band_group_rows), band_pixels)};

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::int64_t half_word_bits = 16;
 constexpr std::int64_t low_half = 0xFFFF;
+constexpr std::int64_t all_bits = 0xFFFF'FFFF;
 
 /// One access of shared memory moves a word of so many consecutive planes.
 constexpr std::int64_t planes_per_run = 4;
@@ -31,6 +32,26 @@ Numbers transposed(Numbers words) {
     return words;
 }
 
+Number join_words(ir::Op op, const Numbers& words) {
+    Number joined = words.front();
+    for (std::size_t i = 1; i < words.size(); ++i) {
+        joined = joined.apply(op, words[i]);
+    }
+    return joined;
+}
+
+Number join_halves(ir::Op op, const Numbers& words) {
+    const Number joined = join_words(op, words);
+    return joined.apply(op, joined >> half_word_bits) & low_half;
+}
+
+Number count_bits(Numbers words) {
+    for (Number& word : words) {
+        word = word.apply(ir::Op::bit_count);
+    }
+    return join_words(ir::Op::iadd, words);
+}
+
 class RankPlanes {
 public:
     explicit RankPlanes(const WindowBuilder& window)
@@ -45,14 +66,18 @@ public:
           reach_(window.reach()),
           planes_(builder_.shared_array(ir::Scalar::i32,
                                         channels_ * runs_ * words_ * planes_per_run, "planes")),
-          used_bits_(builder_.shared_array(ir::Scalar::i32, channels_, "used_bits")) {
+          in_any_key_(builder_.shared_array(ir::Scalar::i32, channels_, "in_any_key")),
+          in_all_keys_(builder_.shared_array(ir::Scalar::i32, channels_, "in_all_keys")) {
         if (!window.kernel().has_levels) {
             numbers_ = builder_.shared_array(ir::Scalar::i32, channels_ * words_, "numbers");
         }
     }
 
     void emit() const {
-        share_out(zero_ + channels_, [&](Number channel) { used_bits_.store(channel, {zero_}); });
+        share_out(zero_ + channels_, [&](Number channel) {
+            in_any_key_.store(channel, {zero_});
+            in_all_keys_.store(channel, {zero_ + all_bits});
+        });
         share_out(zero_ + runs_per_half * words_,
                   [&](Number item) { store_keys(item / words_, item % words_); });
         builder_.ir_builder().barrier();
@@ -108,33 +133,32 @@ private:
     }
 
     void transpose_keys(Number channel, Number word) const {
-        Number used_bits = zero_;
-        Number nans = zero_ + nan_key;  // Every bit of a NaN's key is set.
+        Number in_any_key = zero_;
+        Number in_all_keys = zero_;
+        Number nans = zero_ + all_bits;  // Every bit of a NaN's key is set.
         for (std::int64_t first = 0; first < runs_; first += runs_per_half) {
             Numbers rows;
-            Number in_any_row = zero_;
             for (std::int64_t run = first; run < first + runs_per_half; ++run) {
-                for (const Number row :
-                     planes_.load(index_of(channel, zero_ + run, word), planes_per_run)) {
-                    rows.push_back(row);
-                    in_any_row = in_any_row | row;
-                }
+                const Numbers some =
+                    planes_.load(index_of(channel, zero_ + run, word), planes_per_run);
+                rows.insert(rows.end(), some.begin(), some.end());
             }
-            const Number in_any_key = (in_any_row | (in_any_row >> half_word_bits)) & low_half;
-            used_bits = used_bits | (in_any_key << (first * planes_per_run));
+            const std::int64_t lowest = first * planes_per_run;
+            in_any_key = in_any_key | (join_halves(ir::Op::bit_or, rows) << lowest);
+            in_all_keys = in_all_keys | (join_halves(ir::Op::bit_and, rows) << lowest);
+
             const Numbers planes = transposed(rows);
             for (std::int64_t run = 0; run < runs_per_half; ++run) {
                 const auto begin = planes.begin() + run * planes_per_run;
                 planes_.store(index_of(channel, zero_ + (first + run), word),
                               Numbers(begin, begin + planes_per_run));
             }
-            for (const Number plane : planes) {
-                nans = nans & plane;
-            }
+            nans = nans & join_words(ir::Op::bit_and, planes);
         }
-        used_bits_.atomic(ir::Op::bit_or, channel, {used_bits});
+        in_any_key_.atomic(ir::Op::bit_or, channel, {in_any_key});
+        in_all_keys_.atomic(ir::Op::bit_and, channel, {in_all_keys});
         if (numbers_) {
-            numbers_->store(channel * words_ + word, {nans ^ nan_key});
+            numbers_->store(channel * words_ + word, {nans ^ all_bits});
         }
     }
 
@@ -164,16 +188,8 @@ private:
         window_.write(window_.block().first + offset, samples, builder_.boolean(true));
     }
 
-    static Number count_bits(const Numbers& words) {
-        Number count = words.front().literal(0);
-        for (const Number word : words) {
-            count = count + word.apply(ir::Op::bit_count);
-        }
-        return count;
-    }
-
     /// NaNs are no candidates, so a rank that falls on one gives the greatest number. Planes that
-    /// are 0 throughout the tile are skipped, as are the low byte's for 8-bit samples.
+    /// are constant throughout the tile are skipped, such as all those of an opaque alpha.
     Number select_key(Number channel, Number first_word, Numbers masks) const {
         ir::Variable rank(window_.argument(window_.kernel().rank, "rank"));
         if (numbers_) {
@@ -183,12 +199,12 @@ private:
             rank.set(clamp(count_bits(masks) - 1, 0, rank.get()));
         }
         ir::Variables candidates(masks);
-        ir::Variable key(zero_);
-        const Number used_bits = used_bits_[channel];
+        ir::Variable key(in_all_keys_[channel]);
+        const Number varying = in_any_key_[channel] ^ key.get();
         for_range(zero_, zero_ + runs_, 1, [&](Number step) {
             const Number run = (runs_ - 1) - step;
             const Number lowest = run * planes_per_run;
-            only_if(!((used_bits >> lowest) & ((1 << planes_per_run) - 1)).equals(0), [&] {
+            only_if(!((varying >> lowest) & ((1 << planes_per_run) - 1)).equals(0), [&] {
                 const Number digit =
                     select_digit(index_of(channel, run, first_word), candidates, rank);
                 key.set(key.get() | (digit << lowest));
@@ -209,7 +225,7 @@ private:
         for (std::int64_t bit = planes_per_run; bit-- > 0;) {
             Numbers zeros;
             for (std::size_t word = 0; word < left.size(); ++word) {
-                zeros.push_back(left[word] & (runs[word][bit] ^ nan_key));
+                zeros.push_back(left[word] & (runs[word][bit] ^ all_bits));
             }
             const Number above_zeros = rank.get() - count_bits(zeros);
             // All ones if the key has a 0 here.
@@ -234,7 +250,8 @@ private:
     Number zero_;
     Vec2 reach_;
     ir::ArrayRef planes_;
-    ir::ArrayRef used_bits_;               // For each channel, the bits that any key has.
+    ir::ArrayRef in_any_key_;   // For each channel, the bits that any of the tile's keys has.
+    ir::ArrayRef in_all_keys_;  // Likewise, those that all have.
     std::optional<ir::ArrayRef> numbers_;  // For floats, a plane that marks those that are not NaN.
 };
 
