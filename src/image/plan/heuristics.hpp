@@ -222,6 +222,10 @@ inline constexpr std::int64_t min_band_columns_per_halo = 3;
 inline constexpr std::int64_t resident_band_invocations = 768;
 inline constexpr std::int64_t resident_narrow_band_invocations = 1024;
 
+/// Taking fewer channels through shared memory at once costs more in barriers than it gains in
+/// resident work groups.
+inline constexpr std::int64_t min_channels_per_cell = 2;
+
 /// For a device that does not tell. Too many cost a small card less than too few cost a large one.
 inline constexpr std::int64_t assumed_compute_units = 128;
 

@@ -33,36 +33,44 @@ std::int64_t fitting_invocations(std::int64_t wanted, std::int64_t words_for_eac
     return std::min(wanted, power_of_two_in(fitting));
 }
 
+/// An invocation shares its band's cells and two summaries of them. One more covers the padding.
+constexpr std::int64_t cells_of_invocation = band_pixels + 2;
+constexpr std::int64_t padded_cells_of_invocation = cells_of_invocation + 1;
+
+/// The cells must fit the limit as floats, since not every pass can be narrowed.
+std::int64_t channels_per_cell(std::int64_t invocations, std::int64_t sample_bytes,
+                               const hal::Description& device) {
+    const std::int64_t preferred = static_cast<std::int64_t>(device.preferred_shared_memory) /
+                                   (invocations * cells_of_invocation * sample_bytes);
+    const std::int64_t allowed =
+        words_in(device.limits.shared_memory) / (invocations * padded_cells_of_invocation);
+    const std::int64_t wanted =
+        std::clamp(preferred, heuristics::min_channels_per_cell, max_channels);
+    return power_of_two_in(std::min(wanted, allowed));
+}
+
 /// A window that has no reach along the columns gives each invocation a band of columns.
 std::optional<WindowGroup> group_for_bands(const Reach& halo, std::int64_t sample_bytes,
                                            const hal::Description& device) {
-    // An invocation shares its band's cells and two summaries of them. One more covers the padding.
-    constexpr std::int64_t cells_for_each = band_pixels + 2;
     const std::int64_t columns_for_each = halo.y == 0 ? band_pixels : 1;
     const std::int64_t steps = divide_up(heuristics::band_columns_per_halo * halo.x,
                                          columns_for_each * heuristics::band_invocation_step);
     const std::int64_t wanted =
         std::min((steps + 1) * heuristics::band_invocation_step, heuristics::max_band_invocations);
-    const std::int64_t invocations = fitting_invocations(wanted, cells_for_each + 1, device.limits);
-    if (invocations * columns_for_each < heuristics::min_band_columns_per_halo * halo.x) {
+    const std::int64_t invocations =
+        fitting_invocations(wanted, padded_cells_of_invocation, device.limits);
+    if (invocations < band_pixels ||
+        invocations * columns_for_each < heuristics::min_band_columns_per_halo * halo.x) {
         return std::nullopt;
     }
-    const std::int64_t all_resident = sample_bytes < word_bytes
-                                          ? heuristics::resident_narrow_band_invocations
-                                          : heuristics::resident_band_invocations;
-    const std::int64_t resident = std::max<std::int64_t>(all_resident / invocations, 1);
-    // The cells must fit the limit as floats, since not every pass can be narrowed.
-    const std::int64_t preferred =
-        static_cast<std::int64_t>(device.preferred_shared_memory) / sample_bytes / cells_for_each;
-    const std::int64_t allowed = words_in(device.limits.shared_memory) / (cells_for_each + 1);
-    const std::int64_t channels =
-        (resident == 1 ? allowed : std::min(preferred, allowed)) / invocations;
-    return WindowGroup{
-        .invocations = invocations,
-        .resident = resident,
-        .channels_per_cell = power_of_two_in(std::clamp<std::int64_t>(channels, 1, max_channels)),
-        .sample_bytes = sample_bytes,
-        .max_bands_of_column = halo.y == 0 ? 0 : (2 * halo.y + 1) / band_pixels - 1};
+    const std::int64_t resident = sample_bytes < word_bytes
+                                      ? heuristics::resident_narrow_band_invocations
+                                      : heuristics::resident_band_invocations;
+    return WindowGroup{.invocations = invocations,
+                       .resident = std::max<std::int64_t>(resident / invocations, 1),
+                       .channels_per_cell = channels_per_cell(invocations, sample_bytes, device),
+                       .sample_bytes = sample_bytes,
+                       .max_bands_of_column = halo.y == 0 ? 0 : (2 * halo.y + 1) / band_pixels - 1};
 }
 
 std::optional<WindowGroup> group_for_bit_planes(const Reach& halo, bool has_levels,
