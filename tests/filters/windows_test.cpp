@@ -198,6 +198,14 @@ TEST_P(Windows, WideMinimaAndMaximaAreExact) {
     }
 }
 
+/// A GPU may compare the products of bytes and their alpha as integers.
+TEST_P(Windows, AWideMinimumWeighsColorByAlpha) {
+    const Bitmap source = sloped({61, 37}, rgba8);
+    const Picture weighted = stored(source).map(times_alpha);
+    const Picture expected = separated(weighted, {12, 12}, least_of).map(over_alpha);
+    EXPECT_TRUE(matches(filtered(source, "erode", 12), to_linear(expected)));
+}
+
 TEST_P(Windows, AMedianOfIntegersIsExact) {
     for (const PixelFormat& format : {plain(SampleType::u8, 1), plain(SampleType::u16, 1)}) {
         for (const auto& [size, radius] : {std::pair{Size{85, 83}, 3}, {{21, 27}, 12}}) {
@@ -224,9 +232,15 @@ TEST_P(Windows, AMedianWeighsColorByAlpha) {
     }
 }
 
-/// The windows fill the words of a GPU's bit planes in different ways.
+/// The windows fill the words of a GPU's bit planes in different ways. The high bits of one
+/// channel are the same everywhere.
 TEST_P(Windows, AShortRankIsExactInEachChannel) {
-    const Bitmap source = Bitmap::noise({67, 19}, plain(SampleType::u8, 3));
+    Bitmap source = Bitmap::noise({67, 19}, plain(SampleType::u8, 3));
+    for (int y = 0; y < source.size().height; ++y) {
+        for (int x = 0; x < source.size().width; ++x) {
+            source.set(x, y, 1, (176 + (x * y) % 16) / 255.0);
+        }
+    }
     const Filter rank = window_filter("rank(src, x, y, k)");
     for (const Size radius : {Size{6, 7}, {0, 15}}) {
         const int last = (2 * radius.width + 1) * (2 * radius.height + 1) - 1;

@@ -30,7 +30,7 @@ TEST(GraphShapes, LeaveOutSizesValuesAndExactReaches) {
     const ImageValue soft = with(source(), "blur", "sigma", 2);
     EXPECT_TRUE(have_one_shape(soft, with(source(3, 90), "blur", "sigma", 1.4)));
     EXPECT_TRUE(have_one_shape(with(soft, "crop", "x", 5), with(soft, "crop", "y", 700)));
-    EXPECT_TRUE(have_one_shape(with(soft, "box", "radius", 33), with(soft, "box", "radius", 90)));
+    EXPECT_TRUE(have_one_shape(with(soft, "box", "radius", 65), with(soft, "box", "radius", 90)));
 }
 
 TEST(GraphShapes, KeepFiltersFormatsAndClassesOfReach) {

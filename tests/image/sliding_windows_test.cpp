@@ -101,7 +101,7 @@ TEST(SlidingWindows, HaveOneProgramForAClassOfRadiiOnAGpu) {
         return Planned(with(source(), filter, "radius", radius), gpu()).programs();
     };
     EXPECT_EQ(programs("box", 9), programs("box", 32));
-    EXPECT_EQ(programs("box", 33), programs("box", 128));
+    EXPECT_EQ(programs("box", 33), programs("box", 64));
     EXPECT_EQ(programs("median", 8), programs("median", 11));
 }
 

@@ -193,8 +193,9 @@ inline constexpr std::int64_t gpu_max_tapped_reach = 8;
 inline constexpr std::int64_t gpu_max_bisected_reach = 1;
 
 /// On a GPU, windows share a program if these halos round their reaches up alike: for a mean, a
-/// minimum or a maximum, and for a rank.
-inline constexpr std::array<std::int64_t, 4> gpu_band_halos{0, 32, 128, 320};
+/// minimum or a maximum, and for a rank. The first kind has local arrays as long as its class
+/// needs, and NVIDIA's GL takes time for each of their elements, whether it is used or not.
+inline constexpr std::array<std::int64_t, 6> gpu_band_halos{0, 32, 64, 128, 256, 512};
 inline constexpr std::array<std::int64_t, 7> gpu_rank_halos{0, 3, 5, 7, 11, 15, 32};
 
 /// A GPU repeats the code that follows a window for each pixel of a band.
@@ -209,12 +210,12 @@ inline constexpr std::int64_t extreme_block_width = 2048;
 /// which bounds the repeated work.
 inline constexpr std::int64_t sliding_edge_per_radius = 8;
 
-/// For a mean, a minimum or a maximum, a GPU's work group has one step of invocations, and as many
-/// more steps as read so many columns for each pixel of its halo's class. With fewer columns than
-/// the minimum, repeating the halo costs more than a pass for each axis.
-inline constexpr std::int64_t band_invocation_step = 128;
+/// For a mean, a minimum or a maximum, a GPU's work group reads so many columns for each pixel of
+/// its halo's class, if that keeps its invocations within the bounds. With fewer columns than the
+/// minimum, repeating the halo costs more than a pass for each axis.
+inline constexpr std::int64_t min_band_invocations = 128;
 inline constexpr std::int64_t max_band_invocations = 512;
-inline constexpr std::int64_t band_columns_per_halo = 4;
+inline constexpr std::int64_t band_columns_per_halo = 8;
 inline constexpr std::int64_t min_band_columns_per_halo = 3;
 
 /// So many of those invocations fit the registers of a compute unit, with floats and with narrow

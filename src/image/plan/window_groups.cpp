@@ -53,10 +53,9 @@ std::int64_t channels_per_cell(std::int64_t invocations, std::int64_t sample_byt
 std::optional<WindowGroup> group_for_bands(const Reach& halo, std::int64_t sample_bytes,
                                            const hal::Description& device) {
     const std::int64_t columns_for_each = halo.y == 0 ? band_pixels : 1;
-    const std::int64_t steps = divide_up(heuristics::band_columns_per_halo * halo.x,
-                                         columns_for_each * heuristics::band_invocation_step);
-    const std::int64_t wanted =
-        std::min((steps + 1) * heuristics::band_invocation_step, heuristics::max_band_invocations);
+    const std::int64_t wanted = power_of_two_in(
+        std::clamp(heuristics::band_columns_per_halo * halo.x / columns_for_each,
+                   heuristics::min_band_invocations, heuristics::max_band_invocations));
     const std::int64_t invocations =
         fitting_invocations(wanted, padded_cells_of_invocation, device.limits);
     if (invocations < band_pixels ||

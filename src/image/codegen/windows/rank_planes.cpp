@@ -202,7 +202,7 @@ private:
         ir::Variable key(in_all_keys_[channel]);
         const Number varying = in_any_key_[channel] ^ key.get();
         for_range(zero_, zero_ + runs_, 1, [&](Number step) {
-            const Number run = (runs_ - 1) - step;
+            const Number run = builder_.integer(runs_ - 1) - step;
             const Number lowest = run * planes_per_run;
             only_if(!((varying >> lowest) & ((1 << planes_per_run) - 1)).equals(0), [&] {
                 const Number digit =

@@ -93,7 +93,7 @@ Number RowWindows::index_of_own(std::int64_t i) const {
 /// The cells from `offset` after the start of this invocation's band. The last bands, whose windows
 /// pass the end of the row, read those of an earlier band instead.
 Band RowWindows::load_band(Number offset, std::int64_t count) const {
-    const Number last_band = (bands_ - 1) - (offset + (count - 1)) / band_pixels;
+    const Number last_band = builder_.integer(bands_ - 1) - (offset + (count - 1)) / band_pixels;
     const Number band = min(band_, last_band);
     Band cells;
     for (std::int64_t i = 0; i < count; ++i) {
@@ -104,7 +104,7 @@ Band RowWindows::load_band(Number offset, std::int64_t count) const {
 
 /// Joins what all the windows that start in this invocation's band have in common.
 Numbers RowWindows::join_middle() const {
-    const Number first = min(band_ + 1, (bands_ - 1) - shape_.whole_bands);
+    const Number first = min(band_ + 1, builder_.integer(bands_ - 1) - shape_.whole_bands);
     ir::Variables middle(heads_.load(first + shape_.whole_bands, channels_));
     for_range(builder_.integer(0), shape_.whole_bands, 1, [&](Number i) {
         middle.set(window_.join(middle.get(), totals_.load(first + i, channels_)));
