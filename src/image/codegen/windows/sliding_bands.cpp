@@ -74,6 +74,56 @@ private:
     std::vector<ir::ArrayRef> totals_;
 };
 
+/// The windows down one column, for one band after another.
+class ColumnWindows {
+public:
+    ColumnWindows(const WindowBuilder& window, Number first_band)
+        : window_(window),
+          shape_(window.reach().y),
+          ring_(window, shape_.whole_bands, first_band),
+          tail_(zeros()),
+          middle_(zeros()) {
+        while (std::ssize(prefixes_) < band_pixels - 1) {
+            prefixes_.emplace_back(zeros());
+        }
+    }
+
+    /// Moves on to the next band, given the pixels that follow its first window.
+    void enter(Band pixels) {
+        middle_.set(window_.join(ring_.joined(), tail_.get()));
+        const Band prefixes = prefixes_of(window_, pixels);
+        for (std::size_t i = 0; i < prefixes_.size(); ++i) {
+            prefixes_[i].set(prefixes[i]);
+        }
+        ring_.push(window_.join(tail_.get(), odd_prefix(prefixes, band_pixels - shape_.remainder)));
+        std::ranges::reverse(pixels);
+        tail_.set(odd_prefix(prefixes_of(window_, pixels), shape_.remainder));
+    }
+
+    /// The windows that start in the current band, joined, given its own pixels.
+    Band windows(Band pixels) const {
+        Band prefixes;
+        for (const ir::Variables& prefix : prefixes_) {
+            prefixes.push_back(prefix.get());
+        }
+        pixels.back() = window_.join(pixels.back(), middle_.get());
+        return join_ends(window_, suffixes_of(window_, pixels), prefixes);
+    }
+
+private:
+    Numbers zeros() const {
+        Numbers values(window_.channels(), window_.pass().real(0));
+        return values;
+    }
+
+    const WindowBuilder& window_;
+    WindowInBands shape_;
+    BandRing ring_;
+    ir::Variables tail_;    // The pixels that have entered since the last whole band, joined.
+    ir::Variables middle_;  // What all the band's windows have in common, joined.
+    std::vector<ir::Variables> prefixes_;  // Of the pixels that have entered last.
+};
+
 /// The kernel. Bands count pixels from the start of the image's first window, so the window of
 /// pixel i starts at i.
 class SlidingBands {
@@ -92,31 +142,23 @@ public:
 
     /// Each pixel is read twice: where it enters the windows, and where it leaves them.
     void emit_strip() const {
-        const WindowInBands shape(reach_.y);
         const Number first = block_.first.y / band_pixels;
         const Number end = (block_.end.y + (band_pixels - 1)) / band_pixels;
-        const Number start = first - shape.whole_bands - 1;  // The first steps only fill the ring.
-        BandRing ring(window_, shape.whole_bands, start);
-        // The pixels that have entered since the last whole band, joined.
-        ir::Variables tail(Numbers(window_.channels(), builder_.real(0)));
-        for_range(start, end, 1, [&](Number band) {
+        const Number start = first - WindowInBands(reach_.y).whole_bands - 1;
+        ColumnWindows columns(window_, start);
+        for_range(first, end, 1, [&](Number band) {
             const Number top = band * band_pixels;
-            const Numbers middle = window_.join(ring.joined(), tail.get());
-
-            Band entering = read_column(top + shape.length);
-            const Band prefixes = prefixes_of(window_, entering);
-            ring.push(
-                window_.join(tail.get(), odd_prefix(prefixes, band_pixels - shape.remainder)));
-            std::ranges::reverse(entering);
-            tail.set(odd_prefix(prefixes_of(window_, entering), shape.remainder));
-
-            only_if(band >= first, [&] {
-                Band leaving = read_column(top);
-                leaving.back() = window_.join(leaving.back(), middle);
-                write(join_ends(window_, suffixes_of(window_, leaving), prefixes),
-                      [&](std::int64_t i) {
-                          return Vec2{x_, top + i};
-                      });
+            // The first step also fills the ring. PoCL miscompiles barriers in a branch, so the
+            // loop is this way round.
+            ir::Variable next(select(band.equals(first), start, band));
+            repeat_until(builder_.ir_builder(), [&] {
+                const Number entering = next.get();
+                columns.enter(read_column(entering * band_pixels + 2 * reach_.y + 1));
+                next.set(entering + 1);
+                return entering >= band;
+            });
+            write(columns.windows(read_column(top)), [&](std::int64_t i) {
+                return Vec2{x_, top + i};
             });
         });
     }
