@@ -43,7 +43,7 @@ Number random_move(std::mt19937& random, Number a, Number b) {
         case 1: return a >> bits;
         case 2: return a & mask;
         case 3: return (a & mask) | (b & (~mask & 0x7fffffff));
-        case 4: return (a & 0xffff) | (b << 16);
+        case 4: return (a & mask) + (b << 16);
         case 5: return resized(resized(a, Scalar::i16) * 256, Scalar::i32);
         default: return float_bits(ir::from_unorm_code(a & (mask & 0xffff), 8));
     }
@@ -101,7 +101,9 @@ public:
     }
 
     compute::KernelProgram finish(const std::function<Number(Number row)>& word_of) {
-        for_range(integer(builder_, 0), integer(builder_, rows), 1,
+        // The group's number is 0, and keeps the loop from being unrolled.
+        const ArrayRef group(builder_, {Space::group_id, "", Scalar::i32, 3});
+        for_range(group[0], integer(builder_, rows), 1,
                   [&](Number row) { output_.store(row * invocations + column(), {word_of(row)}); });
         return {builder_.program(), {.optimizes_samples = true, .is_reproducible = true}};
     }
@@ -214,20 +216,19 @@ private:
 };
 
 TEST_P(GpuSamples, TablesKeepEveryBit) {
-    for (const std::uint64_t scratch_words : {0, 256}) {
-        compute::KernelProgram kernel = sum_of_powers(scratch_words);
-        const RawBytes looked_up = result_of(kernel);
-        kernel.options.optimizes_samples = false;
-        EXPECT_EQ(looked_up, result_of(kernel));
-        for (std::size_t first = 0; first < looked_up.size(); first += 4) {
-            double expected = 0;
-            for (const std::uint8_t code : std::span(pixels()).subspan(first, 4)) {
-                expected += std::pow(code / 255.0 + 0.25, 2.5);
-            }
-            float sum = 0;
-            std::memcpy(&sum, &looked_up[first], sizeof sum);
-            ASSERT_NEAR(sum, expected, 1e-3) << first;
+    compute::KernelProgram kernel = sum_of_powers(0);
+    const RawBytes looked_up = result_of(kernel);
+    kernel.options.optimizes_samples = false;
+    EXPECT_EQ(looked_up, result_of(kernel));
+    EXPECT_EQ(looked_up, result_of(sum_of_powers(256))) << "with copies of the table";
+    for (std::size_t first = 0; first < looked_up.size(); first += 4) {
+        double expected = 0;
+        for (const std::uint8_t code : std::span(pixels()).subspan(first, 4)) {
+            expected += std::pow(code / 255.0 + 0.25, 2.5);
         }
+        float sum = 0;
+        std::memcpy(&sum, &looked_up[first], sizeof sum);
+        ASSERT_NEAR(sum, expected, 1e-3) << first;
     }
 }
 

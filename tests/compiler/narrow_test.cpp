@@ -132,12 +132,16 @@ std::vector<Bits> results_of(const Program& program) {
 
 /// A GPU goes on from narrowing by packing the lanes.
 void expect_packing_to_keep(Program program, const std::vector<Bits>& expected) {
-    const Features features{.has_byte_permutation = true, .has_pair_operations = true};
     simplify(program);
-    pack_lanes(program, features);
-    combine_byte_moves(program, features);
-    verify(program, "packing");
-    EXPECT_EQ(results_of(program), expected) << "after packing";
+    for (const PairOperations pairs : {PairOperations::halves, PairOperations::integers}) {
+        const Features features{.has_byte_permutation = pairs == PairOperations::integers,
+                                .pairs = pairs};
+        Program packed = program;
+        pack_lanes(packed, features);
+        combine_byte_moves(packed, features);
+        verify(packed, "packing");
+        EXPECT_EQ(results_of(packed), expected) << "after packing";
+    }
 }
 
 /// Runs the passes, and checks the results after each.

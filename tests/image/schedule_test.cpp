@@ -100,7 +100,7 @@ TEST(Schedules, OfTheCostModelSuitTheKindOfDevice) {
     const std::vector<Case> cases{
         {with(source(), "exposure", "stops", 1), "128x4 by 4; ", "8192x1 by 1; "},
         {with(source(), "unsharp", "sigma", 2), "128x8 by 8; ", "8192x2 by 3; "},
-        {with(source(), "median", "radius", 1), "128x4 by 4; ", "8192x1 by 2; "},
+        {with(source(), "median", "radius", 1), "128x8 by 8; ", "8192x1 by 2; "},
         {with(source(), "rotate", "angle", 10), "64x8 by 4; ", "256x1 by 1; "},
         {with_taps(source(), 50), "128x4 by 4; 32x16 by 4; 32x16 by 4; ", "8192x1 by 3; "},
     };

@@ -4,6 +4,13 @@
 
 namespace polyglaze::ir {
 
+/// The lanes for which a back end has `pair_umin` and `pair_umax`.
+enum class PairOperations : std::uint8_t {
+    none,
+    halves,  ///< Only the bits of normal, positive halves, whose order is that of the integers.
+    integers,
+};
+
 /// A GPU's shared memory for one work group, in bytes.
 struct SharedMemory {
     std::uint64_t preferred = 0;  ///< With more, too few work groups run at once.
@@ -21,8 +28,7 @@ struct Features {
     /// Whether it has `permute_bytes`. Its `fma` must then be exact.
     bool has_byte_permutation = false;
 
-    /// Whether it has `pair_umin` and `pair_umax`.
-    bool has_pair_operations = false;
+    PairOperations pairs = PairOperations::none;
 
     /// Whether quotients of floats are correctly rounded. See guard_divisions.hpp.
     bool has_exact_division = true;

@@ -20,6 +20,7 @@
 #include "compiler/passes/narrow/word_accesses.hpp"
 #include "compiler/passes/simplify/constant_divisions.hpp"
 #include "compiler/passes/simplify/contract.hpp"
+#include "compiler/passes/simplify/depth_first.hpp"
 #include "compiler/passes/simplify/distribute_weights.hpp"
 #include "compiler/passes/simplify/fold.hpp"
 #include "compiler/passes/simplify/if_conversion.hpp"
@@ -56,8 +57,8 @@ bool has_parallel_loop(const Program& program) {
     return is_found;
 }
 
-/// Decides how each result is rounded. The program is then precise, so that neither a later pass
-/// nor the driver changes that.
+/// Decides how each result is rounded. The program is then precise, so that neither a later
+/// pass nor the driver changes that.
 void fix_rounding(Program& program, const Features& features) {
     if (features.has_fused_multiply_add) {
         run_pass(program, "distribution", distribute_weights);
@@ -129,8 +130,8 @@ void optimize_for_assembler(Program& program) {
     run_pass(program, "simplification", simplify);
 }
 
-/// Makes a GPU compute on stored samples, or look their results up, instead of on floats. It comes
-/// after contraction, so that what it leaves in floats rounds as it would have.
+/// Makes a GPU compute on stored samples, or look their results up, instead of on floats. It
+/// comes after contraction, so that what it leaves in floats rounds as it would have.
 void optimize_samples_for_gpu(Program& program, const Features& features) {
     run_pass(program, "exposure of samples", expose_samples);
     run_pass(program, "simplification", simplify);
@@ -142,6 +143,7 @@ void optimize_samples_for_gpu(Program& program, const Features& features) {
     run_pass(program, "packing of lanes", pack_lanes, features);
     run_pass(program, "combining of byte moves", combine_byte_moves, features);
     run_pass(program, "simplification", simplify);
+    run_pass(program, "instruction scheduling", order_networks_depth_first);
     run_pass(program, "type legalization", legalize_types, features);
 }
 
@@ -155,7 +157,8 @@ void optimize_invocations(Program& program, std::uint32_t width) {
     run_pass(program, "code sinking", sink_into_branches);
 }
 
-/// Makes parallel loops compute on stored samples, or look their results up, instead of on floats.
+/// Makes parallel loops compute on stored samples, or look their results up, instead of on
+/// floats.
 void optimize_samples(Program& program, const VectorRegisters& registers) {
     run_pass(program, "value numbering", merge_equal_values);
     run_pass(program, "simplification", simplify);

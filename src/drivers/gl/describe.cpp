@@ -92,6 +92,7 @@ std::uint32_t subgroup_size_of(const Api& gl) {
 void describe_computing(const Api& gl, hal::Description& device) {
     device.limits.subgroup_size = subgroup_size_of(gl);
     device.code.capabilities.int64 = gl.has("GL_ARB_gpu_shader_int64");
+    device.code.capabilities.halves = !gl.es() && gl.has("GL_NV_gpu_shader5");
     GLint64 block_bytes = 0;
     gl.GetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &block_bytes);
     device.limits.max_allocation = std::min<std::uint64_t>(block_bytes, device.limits.memory);

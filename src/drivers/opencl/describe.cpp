@@ -1,5 +1,6 @@
 #include "drivers/opencl/describe.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/fail.hpp"
@@ -103,10 +104,27 @@ int scoped_fence_version(cl_device_id device) {
     return (common & CL_DEVICE_ATOMIC_SCOPE_DEVICE) != 0 ? 300 : 0;
 }
 
+/// The architecture whose inline PTX the device takes, such as 90, or 0 if it takes none.
+int ptx_architecture_of(cl_device_id device) {
+    if (!is_nvidia(device) || !has_extension(device, "cl_nv_device_attribute_query")) {
+        return 0;
+    }
+    const auto architecture = static_cast<int>(
+        10 * device_property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+        device_property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+    // Some instructions of Hopper came only with CUDA 12, which is driver 525.
+    constexpr int ada = 89;
+    const std::string driver = device_text(device, CL_DRIVER_VERSION);
+    int release = 0;
+    std::from_chars(driver.data(), driver.data() + driver.size(), release);
+    return release < 525 ? std::min(architecture, ada) : architecture;
+}
+
 hal::CodeTarget code_target_of(cl_device_id device) {
     // NVIDIA's compiler has a fence of its own, and a CPU's caches are coherent.
     const int fence_version = is_nvidia(device) ? 0 : scoped_fence_version(device);
     return {.format = hal::CodeFormat::opencl_c,
+            .version = ptx_architecture_of(device),
             .argument_bytes = device_property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE),
             .capabilities = capabilities_of(device),
             .has_exact_division = has_exact_division(device),

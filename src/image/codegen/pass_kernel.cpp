@@ -202,7 +202,10 @@ private:
         };
         const auto combines_pixels = [&](NodeId node) {
             const auto* call = std::get_if<StageCall>(&graph_.nodes[node].operation);
-            return call != nullptr && (pass_.block.runs_as_loop || call->weights_by_alpha) &&
+            // A GPU compares alpha beside another channel, at no cost.
+            return call != nullptr &&
+                   (pass_.block.runs_as_loop ||
+                    (call->weights_by_alpha && !call->stage->only_compares)) &&
                    std::ranges::any_of(graph_.nodes[node].inputs.ids(), reads_many);
         };
         // A GPU's work group learns of alpha at its first barrier.
@@ -333,7 +336,9 @@ private:
             describe_map(footprint, edge);
         } else {
             edge.access = Access::nearby;
-            if (edge.line_buffer) {
+            // A pass with patches needs the class only if that makes the reach a constant.
+            const auto [least, halo] = class_of_reach(graph_, id);
+            if (edge.line_buffer || (least == halo && !pass_.block.runs_as_loop && !pass_.window)) {
                 describe_class_of_reach(id, edge);
             }
         }

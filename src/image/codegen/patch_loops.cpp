@@ -11,10 +11,14 @@ namespace {
 using Producer = PassKernel::Producer;
 
 /// The columns that a work group reads through an edge, given the pixels that it computes, and the
-/// size of their runs. Gives nothing unless each pixel reads just one column, which follows from
-/// its position in integers.
+/// size of their runs. Gives nothing unless the edge is a stencil, or each pixel reads just one
+/// column, which follows from its position in integers.
 std::optional<ColumnRuns> columns_read(PassBuilder& builder, const PassKernel::Edge& edge,
                                        const KernelRect& pixels, const Size& run) {
+    if (edge.has_constant_reach) {
+        const std::int64_t margin = divide_up(edge.least_reach[0], run.width) * run.width;
+        return ColumnRuns{pixels.first.x - margin, pixels.end.x + margin, run.width};
+    }
     if (edge.access != PassKernel::Edge::Access::mapped || !edge.is_exact(0) || edge.has_reach[0]) {
         return std::nullopt;
     }
@@ -137,15 +141,26 @@ private:
         const bool reads_wide_pixels = std::ranges::any_of(kernel_.inputs, [&](const auto& input) {
             return pixel_bytes(input) >= blocks_.access_bytes;
         });
-        const std::int64_t access = reads_wide_pixels ? std::min<std::int64_t>(blocks_.access_bytes, 4) : blocks_.access_bytes;
+        const std::int64_t access = reads_wide_pixels
+                                        ? std::min<std::int64_t>(blocks_.access_bytes, 4)
+                                        : blocks_.access_bytes;
         return std::min(blocks_.patch_width, access / std::gcd(access, bytes));
     }
 
-    /// A pixel outside the area is computed as if it were the nearest one inside, and is dropped.
+    /// The pixels of a run then share their loads, even if those are not wide.
+    bool has_stencil() const {
+        return std::ranges::any_of(kernel_.nodes, [](const PassKernel::Node& node) {
+            return std::ranges::any_of(node.edges, &PassKernel::Edge::has_constant_reach);
+        });
+    }
+
+    /// A pixel outside the area is dropped, and its stages are told the nearest one inside. It
+    /// still reads around its own place, so that the pixels of a patch share their loads.
     void emit_with_edge_tests(const PixelWriter& write) const {
-        for_each_pixel(1, [&](const Vec2& wanted) {
+        const bool has_runs = blocks_.access_bytes != 0 && has_stencil();
+        for_each_pixel(has_runs ? run_length() : 1, [&](const Vec2& wanted) {
             const Vec2 pixel = area_.clamped(wanted);
-            const Color color = pixels_.evaluate(kernel_.result, {pixel, pixel}, {});
+            const Color color = pixels_.evaluate(kernel_.result, {pixel, wanted}, {});
             only_if(pixel.x.equals(wanted.x) & pixel.y.equals(wanted.y),
                     [&] { write(pixel, color); });
         });

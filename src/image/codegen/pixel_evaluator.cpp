@@ -163,7 +163,10 @@ Color PixelEvaluator::read(const PassKernel::Edge& edge, const Vec2& wanted, con
     if (edge.access == Access::mapped) {
         pixel = clamp_to_mapped_reach(builder_, edge, own, wanted);
     } else if (edge.access == Access::nearby) {
-        const Vec2 reach = builder_.integer_pair(edge.reach, "reach");
+        const auto [across, down] = edge.least_reach;
+        const Vec2 reach = edge.has_constant_reach
+                               ? Vec2{builder_.integer(across), builder_.integer(down)}
+                               : builder_.integer_pair(edge.reach, "reach");
         pixel = unclamped + clamp(wanted - own, -reach, reach);
     }
     pixel = position_in(edge, pixel);

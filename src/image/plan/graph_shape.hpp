@@ -127,6 +127,12 @@ struct EdgeShape {
                halo.y > 0 && reads > 1 && repeats > reads;
     }
 
+    /// Whether its consumer reads a few adjacent pixels, without a loop.
+    bool is_small_stencil() const {
+        return gathers && !is_mapped && halo == least_reach && std::max(halo.x, halo.y) == 1 &&
+               reads < compiler::StageInput::many_reads;
+    }
+
     bool operator==(const EdgeShape& other) const = default;
 
     static auto fields(auto& self) {

@@ -124,6 +124,10 @@ inline constexpr PatchLayout patches_for_columns{{4, 4}, {8, 16}, 16};
 inline constexpr PatchLayout patches_for_vertical_taps{{4, 1}, {32, 4}, 16, 1, 4};
 inline constexpr PatchLayout patches_for_taps{{1, 4}, {32, 4}};
 
+/// The pixels of a patch share their loads, and what is computed from each row. Four rows are a
+/// little faster, but take twice as long to build.
+inline constexpr PatchLayout patches_for_small_stencils{{4, 2}, {32, 4}, 16};
+
 /// Computed positions hit the fewest cache lines if neighboring invocations take neighboring
 /// pixels, so runs only fill words.
 inline constexpr PatchLayout patches_for_scattered_reads{{4, 1}, {16, 8}, 4, 4};
@@ -137,6 +141,7 @@ inline constexpr std::uint64_t max_code_size_of_patch = 2000;
 
 /// The reads of a patch are under way together, and each takes registers.
 inline constexpr std::uint64_t max_reads_of_patch = 32;
+inline constexpr std::uint64_t unshared_reads_of_small_stencil = 3;
 
 /// Columns are shortened until each compute unit has this many invocations.
 inline constexpr std::int64_t patch_invocations_per_compute_unit = 1024;

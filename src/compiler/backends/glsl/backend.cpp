@@ -19,6 +19,8 @@ public:
                                                         : ir::TypeSet{boolean, i32, f32};
         return {.native_types = dialect.has_longs() ? types | ir::TypeSet{i64} : types,
                 .has_bit_operations = dialect.has_bit_operations(),
+                .pairs = device.code.capabilities.halves ? ir::PairOperations::halves
+                                                         : ir::PairOperations::none,
                 .has_exact_division = false,
                 .has_fused_multiply_add = dialect.has_precise(),  // They came in the same version.
                 .has_precise = dialect.has_precise(),

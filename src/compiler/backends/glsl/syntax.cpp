@@ -37,6 +37,10 @@ std::string_view uint_pattern(Op op) {
         case Op::smax: return "uint(max(int({0}), int({1})))";
         case Op::umin: return "min({0}, {1})";
         case Op::umax: return "max({0}, {1})";
+        case Op::pair_umin:
+            return "packFloat2x16(f16vec2(min(unpackFloat2x16({0}), unpackFloat2x16({1}))))";
+        case Op::pair_umax:
+            return "packFloat2x16(f16vec2(max(unpackFloat2x16({0}), unpackFloat2x16({1}))))";
         case Op::shift_left: return "{0} << ({1} & 31u)";
         case Op::shift_right_logical: return "{0} >> ({1} & 31u)";
         case Op::shift_right_arithmetic: return "uint(int({0}) >> ({1} & 31u))";

@@ -9,6 +9,14 @@
 namespace polyglaze::compiler {
 namespace {
 
+bool has_pairs(const ir::Program& program) {
+    bool is_found = false;
+    ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool) {
+        is_found |= statement.op == ir::Op::pair_umin || statement.op == ir::Op::pair_umax;
+    });
+    return is_found;
+}
+
 std::string glsl_header(const GlslDialect& dialect, const ir::Program& program, const Usage& usage,
                         std::size_t targets) {
     std::string text;
@@ -19,6 +27,9 @@ std::string glsl_header(const GlslDialect& dialect, const ir::Program& program, 
     }
     if (usage.variables.contains(ir::Scalar::i64)) {
         text += "#extension GL_ARB_gpu_shader_int64 : require\n";
+    }
+    if (has_pairs(program)) {
+        text += "#extension GL_NV_gpu_shader5 : require\n";
     }
     if (ir::uses_subgroups(program.body)) {
         for (const char* part : {"basic", "ballot", "shuffle", "arithmetic"}) {

@@ -11,15 +11,19 @@ class OpenClBackend final : public Backend {
 public:
     hal::CodeFormat format() const override { return hal::CodeFormat::opencl_c; }
 
-    /// Arithmetic on halves needs `cl_khr_fp16`, which neither NVIDIA nor PoCL offers. Subgroups
-    /// and the atomic addition of floats are NVIDIA's, through the inline PTX of nvidia.cl.
+    /// Arithmetic on halves needs `cl_khr_fp16`, which neither NVIDIA nor PoCL offers. Subgroups,
+    /// permutations and the atomic addition of floats are NVIDIA's, through the inline PTX of
+    /// nvidia.cl.
     ir::Features features(const hal::Description& device) const override {
         ir::TypeSet types = ir::all_types - ir::TypeSet{ir::Scalar::f16};
         if (!device.limits.doubles) {
             types = types - ir::TypeSet{ir::Scalar::f64};
         }
+        // NVIDIA has them from Hopper on.
+        const bool has_pairs = device.code.version == 0 || device.code.version >= 90;
         return {.native_types = types,
-                .has_pair_operations = true,
+                .has_byte_permutation = device.code.version > 0,
+                .pairs = has_pairs ? ir::PairOperations::integers : ir::PairOperations::none,
                 .has_exact_division = device.code.has_exact_division,
                 .has_int64_atomics = device.code.capabilities.int64_atomics,
                 .atomic_add_types = device.code.capabilities.float_atomic_add

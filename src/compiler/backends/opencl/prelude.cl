@@ -62,3 +62,27 @@ PGZ_INLINE float pgz_reciprocal(float x) {
 #define pgz_log2 native_log2
 #define pgz_reciprocal native_recip
 #endif
+
+#ifdef __NV_CL_C_VERSION
+PGZ_INLINE uint pgz_permute_bytes(uint low, uint high, uint selector) {
+    uint word;
+    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(selector));
+    return word;
+}
+
+// NVIDIA's compiler would split a ushort2.
+PGZ_INLINE uint pgz_pair_min(uint a, uint b) {
+    uint pair;
+    asm("min.u16x2 %0, %1, %2;" : "=r"(pair) : "r"(a), "r"(b));
+    return pair;
+}
+
+PGZ_INLINE uint pgz_pair_max(uint a, uint b) {
+    uint pair;
+    asm("max.u16x2 %0, %1, %2;" : "=r"(pair) : "r"(a), "r"(b));
+    return pair;
+}
+#else
+#define pgz_pair_min(a, b) as_uint(min(as_ushort2(a), as_ushort2(b)))
+#define pgz_pair_max(a, b) as_uint(max(as_ushort2(a), as_ushort2(b)))
+#endif

@@ -62,8 +62,9 @@ std::string_view opencl_pattern(Op op) {
         case Op::umin: return "min({0}, {1})";
         case Op::smax:
         case Op::umax: return "max({0}, {1})";
-        case Op::pair_umin: return "as_uint(min(as_ushort2({0}), as_ushort2({1})))";
-        case Op::pair_umax: return "as_uint(max(as_ushort2({0}), as_ushort2({1})))";
+        case Op::permute_bytes: return "pgz_permute_bytes({0}, {1}, {2})";
+        case Op::pair_umin: return "pgz_pair_min({0}, {1})";
+        case Op::pair_umax: return "pgz_pair_max({0}, {1})";
         case Op::shift_left: return "{0} << {1}";
         case Op::shift_right_logical:
         case Op::shift_right_arithmetic: return "{0} >> {1}";

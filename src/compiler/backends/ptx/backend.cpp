@@ -18,7 +18,8 @@ public:
         ir::Features features{.native_types = ir::all_types - ir::TypeSet{ir::Scalar::f16}};
         features.missing_operations = ptx::missing_operations();
         features.has_byte_permutation = true;
-        features.has_pair_operations = device.code.version >= ptx::first_with_pairs;
+        features.pairs = device.code.version >= ptx::first_with_pairs ? ir::PairOperations::integers
+                                                                      : ir::PairOperations::none;
         features.has_fast_doubles = false;  // On most cards they take 32 or 64 times as long.
         features.is_assembly = true;
         features.has_int64_atomics = true;

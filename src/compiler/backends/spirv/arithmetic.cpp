@@ -217,17 +217,17 @@ SpirvValue SpirvArithmetic::on_integers(Op op, Scalar result_type, const SpirvVa
         case Op::umul_high: return high_product(operands, op == Op::smul_high);
         case Op::bit_count: return resize(count_bits(x), result_type);
         case Op::leading_zeros: return resize(count_leading_zeros(x), result_type);
-        case Op::pair_umin: return on_pairs(GLSLstd450UMin, operands);
-        case Op::pair_umax: return on_pairs(GLSLstd450UMax, operands);
+        case Op::pair_umin: return on_pairs(GLSLstd450FMin, operands);
+        case Op::pair_umax: return on_pairs(GLSLstd450FMax, operands);
         case Op::convert_unsigned: return resize(x, result_type);
         case Op::convert_signed: return resize_signed(x, result_type);
         default: return apply_opcode(builder_, op, result_type, operands);
     }
 }
 
-/// Applies a function to each half of two words.
+/// Applies a function to the halves in two words. NVIDIA's driver would split pairs of integers.
 SpirvValue SpirvArithmetic::on_pairs(GLSLstd450 function, const SpirvValues& words) {
-    const spirv::Id pair = builder_.type(Scalar::i16, 2);
+    const spirv::Id pair = builder_.type(Scalar::f16, 2);
     const spirv::Id first = builder_.emit(spv::OpBitcast, pair, {words[0].id});
     const spirv::Id second = builder_.emit(spv::OpBitcast, pair, {words[1].id});
     const spirv::Id result = builder_.emit(function, pair, {first, second});

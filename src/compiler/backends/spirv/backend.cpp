@@ -31,7 +31,8 @@ public:
     ir::Features features(const hal::Description& device) const override {
         const ir::TypeSet types = native_types_of(device);
         return {.native_types = types,
-                .has_pair_operations = device.code.capabilities.int16,
+                .pairs = device.code.capabilities.halves ? ir::PairOperations::halves
+                                                         : ir::PairOperations::none,
                 .has_exact_division = false,
                 .missing_operations = operations_missing_in_spirv(device),
                 .has_fast_doubles = device.limits.doubles,

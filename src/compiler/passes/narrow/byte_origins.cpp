@@ -42,6 +42,14 @@ std::optional<WordBytes> combined(const WordBytes& a, const WordBytes& b, unsign
     return result;
 }
 
+/// A sum has no carries if each pair of bytes includes a zero.
+std::optional<WordBytes> added(const WordBytes& a, const WordBytes& b) {
+    const auto has_zero = [](const ByteOrigin& x, const ByteOrigin& y) {
+        return x.is_zero() || y.is_zero();
+    };
+    return std::ranges::equal(a, b, has_zero) ? combined(a, b, 0) : std::nullopt;
+}
+
 WordBytes permuted(const WordBytes& low, const WordBytes& high, Bits selector) {
     WordBytes result;
     for (ByteOrigin& byte : result) {
@@ -225,6 +233,7 @@ std::optional<WordBytes> ByteOrigins::moved_by(const Statement& computation) con
         case Op::convert_unsigned: return first;
         case Op::bit_and: return combined(first, of(operands[1]), all_ones);
         case Op::bit_or: return combined(first, of(operands[1]), 0);
+        case Op::iadd: return added(first, of(operands[1]));
         case Op::shift_left: return constant ? shifted_by(*constant, 1) : std::nullopt;
         case Op::shift_right_logical: return constant ? shifted_by(*constant, -1) : std::nullopt;
         case Op::imul:

@@ -11,7 +11,7 @@
 
 // A sample lies in the highest bits of its lane. The bits below it may be anything, since they only
 // decide between equal samples. So a pixel's word holds two of its channels as it is, and the other
-// two after one shift.
+// two after one shift. Where pairs are compared as halves, a byte is a fraction of one instead.
 
 namespace polyglaze::ir {
 namespace packed_lanes {
@@ -19,18 +19,32 @@ namespace {
 
 using Network = SelectionNetwork;
 
-/// Two steps become one at the place of the later, so nothing before that may need either result.
-bool can_share_words(const Network& a, const Network& b) {
-    if (a.shape != b.shape) {
-        return false;
-    }
-    for (std::size_t index = 0; index < a.steps.size(); ++index) {
-        if (std::min(a.steps[index].first_read, b.steps[index].first_read) <
-            std::max(a.steps[index].position, b.steps[index].position)) {
-            return false;
+/// The high byte of the half 1024, and of the 255 that follow it.
+constexpr unsigned high_byte_of_half = 0x64;
+
+/// The networks that share words, from the lowest lane.
+using Lanes = std::vector<const Network*>;
+
+/// The position at which each step can be taken for all lanes at once. Gives nothing if a result
+/// would then come too late.
+std::optional<std::vector<std::size_t>> joint_positions(const Lanes& lanes) {
+    std::vector<std::size_t> positions;
+    for (std::size_t index = 0; index < lanes[0]->steps.size(); ++index) {
+        const Network::Step& low = lanes.front()->steps[index];
+        const Network::Step& high = lanes.back()->steps[index];
+        const auto [earlier, later] = std::minmax(low.position, high.position);
+        const std::size_t position =
+            std::max(low.can_move_up ? earlier : later, positions.empty() ? 0 : positions.back());
+        if (std::min(low.first_read, high.first_read) < position) {
+            return std::nullopt;
         }
+        positions.push_back(position);
     }
-    return true;
+    return positions;
+}
+
+bool can_share_words(const Network& a, const Network& b) {
+    return a.shape == b.shape && joint_positions({&a, &b});
 }
 
 class LanePacker {
@@ -54,9 +68,6 @@ public:
     }
 
 private:
-    /// The networks that share words, from the lowest lane.
-    using Lanes = std::vector<const Network*>;
-
     /// Where a network keeps a value.
     struct Home {
         Value word = 0;
@@ -76,7 +87,8 @@ private:
     /// The best partner has its inputs half a word further on.
     const Network* partner_for(const Network& network,
                                const std::set<const Network*>& placed) const {
-        if (!features_.has_pair_operations) {
+        if (features_.pairs == PairOperations::none ||
+            (features_.pairs == PairOperations::halves && network.type != Scalar::i8)) {
             return nullptr;
         }
         const Network* found = nullptr;
@@ -95,9 +107,16 @@ private:
         return network.first_input ? origins_.of(*network.first_input)[0] : ByteOrigin{};
     }
 
+    bool are_halves(const Lanes& lanes) const {
+        return lanes.size() == 2 && features_.pairs == PairOperations::halves;
+    }
+
     /// A network that is alone, and whose inputs are not parts of words, keeps them in the low
     /// bits.
     unsigned first_byte_of(const Lanes& lanes, std::size_t lane) const {
+        if (are_halves(lanes)) {
+            return static_cast<unsigned>(2 * lane);
+        }
         const std::optional<Value> input = first_input_of(*lanes[lane]).source;
         if (lanes.size() == 1 && (!input || emit_.type(*input) != Scalar::i32)) {
             return 0;
@@ -106,24 +125,25 @@ private:
     }
 
     void place(const Lanes& lanes) {
+        const std::vector<std::size_t> positions = joint_positions(lanes).value();
         for (std::size_t index = 0; index < lanes[0]->steps.size(); ++index) {
             const Value word = emit_.variable(Scalar::i32);
-            std::size_t latest = 0;
             for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
                 const Network::Step& step = lanes[lane]->steps[index];
                 for (const Value result : step.statement.results) {
                     homes_.try_emplace(result, Home{word, first_byte_of(lanes, lane)});
                 }
-                latest = std::max(latest, step.position);
                 replaced_.insert(step.position);
             }
-            steps_[latest] = {lanes, index};
+            steps_[positions[index]].push_back({lanes, index});
         }
     }
 
     void add(Statement statement) {
-        if (const auto step = steps_.find(++position_); step != steps_.end()) {
-            add_packed(step->second);
+        if (const auto steps = steps_.find(++position_); steps != steps_.end()) {
+            for (const PackedStep& step : steps->second) {
+                add_packed(step);
+            }
         } else if (!replaced_.contains(position_)) {
             for (Value& operand : statement.operands) {
                 operand = homes_.contains(operand) ? extracted(operand) : operand;
@@ -173,6 +193,9 @@ private:
             const std::size_t end = (lane + 1) * 4 / packed.lanes.size();
             const WordBytes bytes = origins_.of(packed.of_lane(lane).operands[operand]);
             std::copy_n(bytes.begin(), end - first, wanted.begin() + first);
+            if (are_halves(packed.lanes)) {
+                wanted.at(first + 1) = ByteOrigin{.byte = high_byte_of_half};
+            }
         }
         // The input may be made from the result of a network.
         for (std::optional<ByteOrigin>& origin : wanted) {
@@ -189,9 +212,9 @@ private:
     ByteOrigins origins_;
     Emitter emit_;
     std::map<Value, Home> homes_;
-    std::map<std::uint32_t, std::uint32_t> word_arrays_;  // By the array of the lowest lane.
-    std::map<std::size_t, PackedStep> steps_;             // By position.
-    std::set<std::size_t> replaced_;                      // The positions of all lanes' steps.
+    std::map<std::uint32_t, std::uint32_t> word_arrays_;    // By the array of the lowest lane.
+    std::map<std::size_t, std::vector<PackedStep>> steps_;  // By position.
+    std::set<std::size_t> replaced_;                        // The positions of all lanes' steps.
     std::size_t position_ = 0;
 };
 

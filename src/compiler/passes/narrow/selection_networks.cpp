@@ -120,7 +120,11 @@ private:
             }
         }
         latest_steps_[destination] = network.steps.size();
-        network.steps.push_back({step, position_});
+        const auto is_member = [this](Value operand) -> bool { return is_member_[operand]; };
+        const bool can_move_up = step.kind == Kind::compute &&
+                                 !def_use_.is_variable(step.results[0]) &&
+                                 std::ranges::all_of(step.operands, is_member);
+        network.steps.push_back({step, position_, can_move_up});
     }
 
     /// A member is known by the place where it first occurs, and all that comes from outside by 0.

@@ -16,6 +16,9 @@ struct SelectionNetwork {
         Statement statement;
         std::size_t position = 0;
 
+        /// Whether it depends on nothing but the earlier steps, and sets no variable or array.
+        bool can_move_up = false;
+
         /// The first later position at which a statement outside the network reads its result.
         std::size_t first_read = std::numeric_limits<std::size_t>::max();
     };

@@ -218,6 +218,7 @@ private:
     std::optional<Value> simplified(Statement& statement) {
         if (statement.kind == Kind::compute) {
             canonicalize(statement);
+            join_offsets(statement);
         }
         forms_.note(statement);
         if (statement.kind != Kind::compute || statement.operands.empty()) {
@@ -249,6 +250,19 @@ private:
         } else if (statement.op == Op::select && negated_by(operands[0])) {
             operands = {*negated_by(operands[0]), operands[2], operands[1]};
         }
+    }
+
+    /// Turns `(x + 2) + -1` into `x + 1`, so that neighboring pixels find the taps that they share.
+    void join_offsets(Statement& sum) {
+        if (sum.op != Op::iadd || !emit_.known(sum.operands[1])) {
+            return;
+        }
+        if (const auto inner = offsets_.find(sum.operands[0]); inner != offsets_.end()) {
+            const auto [base, offset] = inner->second;
+            const Bits total = offset + emit_.known(sum.operands[1]).value();
+            sum.operands = {base, constant(emit_.type(base), total)};
+        }
+        offsets_[sum.results[0]] = {sum.operands[0], emit_.known(sum.operands[1]).value()};
     }
 
     std::optional<Value> evaluated(const Statement& statement) {
@@ -327,6 +341,7 @@ private:
     std::map<Value, Value> replacements_;
     std::map<Value, Value> contents_;   // What variables were last set to, in straight code.
     std::map<Value, Value> negations_;  // For each result of a logical not, its operand.
+    std::map<Value, std::pair<Value, Bits>> offsets_;  // For each sum with a constant, its terms.
     std::vector<std::map<Expression, Values>> available_{1};  // One for each open statement list.
     std::set<std::uint32_t> jump_targets_;
     std::uint64_t memory_version_ = 1;  // It grows wherever memory may change.

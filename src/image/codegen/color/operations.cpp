@@ -33,14 +33,15 @@ Color scale_rgb(const Color& color, Number factor) {
 /// bits, so that narrowing can compare the integers in their place.
 Color premultiply_bytes(const Color& color) {
     constexpr int opaque = 255;
-    Numbers codes =
+    const Numbers codes =
         ir::map_components({color}, [](const Numbers& x) { return unorm_code(x[0], 8); });
+    // Each multiplication gives two products.
+    const Numbers factors =
+        ir::pack_codes({codes[0], codes[1], codes[2], codes[0].literal(opaque)}, 16);
     const Number alpha = codes[alpha_channel];
-    // With a plain constant, the product would count as another function: one of the byte of alpha.
-    codes[alpha_channel] = codes[0] | opaque;
-    return ir::map_components({codes}, [&](const Numbers& x) {
-        const Number product = resized(resized(x[0] * alpha, ir::Scalar::i16), ir::Scalar::i32);
-        return product.to(ir::Scalar::f32, ir::Op::from_unsigned) * (1.0 / (opaque * opaque));
+    const Numbers products = ir::unpack_codes({factors[0] * alpha, factors[1] * alpha}, 16);
+    return ir::map_components({products}, [](const Numbers& x) {
+        return x[0].to(ir::Scalar::f32, ir::Op::from_unsigned) * (1.0 / (opaque * opaque));
     });
 }
 

@@ -31,6 +31,26 @@ std::optional<std::size_t> loop_to_store(const Sweep& sweep, const GraphShape& s
     return best;
 }
 
+/// Whether a node is a source of bytes, or a conversion of one that only multiplies.
+bool is_cheap_to_load(NodeId id, const GraphShape& shape) {
+    const NodeShape& node = shape.nodes[id];
+    if (node.only_multiplies) {
+        return is_cheap_to_load(shape.edges[node.inputs[0]].from, shape);
+    }
+    return node.is_source() && node.packing.format.type == SampleType::u8;
+}
+
+/// Whether a sweep only serves small stencils on bytes. The cache serves those as well, and needs
+/// no barriers.
+bool is_better_read_directly(const Sweep& sweep, const GraphShape& shape) {
+    const auto is_direct = [&](const RowLoop::Read& read) {
+        const EdgeShape& edge = shape.edges[read.edge];
+        return edge.is_small_stencil() && is_cheap_to_load(edge.from, shape);
+    };
+    return std::ranges::all_of(
+        sweep, [&](const RowLoop& loop) { return std::ranges::all_of(loop.reads, is_direct); });
+}
+
 /// Adds a limit that makes the sweep smaller.
 void cut(const Sweep& sweep, const GraphShape& shape, FusionLimits& limits) {
     const std::optional<std::size_t> stored = loop_to_store(sweep, shape);
@@ -68,7 +88,14 @@ Schedule choose_fusion(const GraphShape& shape, const hal::Description& device) 
             }
             // The passes keep their ends, so that a cut in one does not start the others anew.
             limits.must_store[node] = true;
-            if (!choose_sweep_block(pass, shape, device)) {
+            if (is_better_read_directly(pass.sweep, shape)) {
+                for (const RowLoop& loop : pass.sweep) {
+                    for (const RowLoop::Read& read : loop.reads) {
+                        limits.may_buffer[read.edge] = false;
+                    }
+                }
+                all_fit = false;
+            } else if (!choose_sweep_block(pass, shape, device)) {
                 cut(pass.sweep, shape, limits);
                 all_fit = false;
             }

@@ -16,12 +16,21 @@ enum class ReadPattern : std::uint8_t {
     columns,        ///< The same, but a row reads along a column.
     vertical_taps,  ///< A pixel reads several of one column.
     scattered,      ///< A few reads at computed positions.
+    small_stencil,  ///< See `EdgeShape::is_small_stencil`.
     enlarged,       ///< See `EdgeShape::repeats_rows`.
     taps,           ///< Loops over taps.
 };
 
 bool reads_in_loop(const EdgeShape& edge) {
     return edge.reads >= compiler::StageInput::many_reads;
+}
+
+/// The reads of a gathering edge that each pixel adds to a patch, outside loops.
+std::uint64_t added_reads(const EdgeShape& edge) {
+    if (edge.is_small_stencil()) {
+        return heuristics::unshared_reads_of_small_stencil;
+    }
+    return edge.gathers && !reads_in_loop(edge) ? edge.reads : 0;
 }
 
 ReadPattern pattern_of(const EdgeShape& edge) {
@@ -37,6 +46,9 @@ ReadPattern pattern_of(const EdgeShape& edge) {
     if (edge.repeats_rows()) {
         return ReadPattern::enlarged;
     }
+    if (edge.is_small_stencil()) {
+        return ReadPattern::small_stencil;
+    }
     return reads_in_loop(edge) ? ReadPattern::taps : ReadPattern::scattered;
 }
 
@@ -46,6 +58,7 @@ PatchLayout layout_for(ReadPattern pattern) {
         case ReadPattern::columns: return heuristics::patches_for_columns;
         case ReadPattern::vertical_taps: return heuristics::patches_for_vertical_taps;
         case ReadPattern::scattered: return heuristics::patches_for_scattered_reads;
+        case ReadPattern::small_stencil: return heuristics::patches_for_small_stencils;
         case ReadPattern::enlarged: return heuristics::patches_for_enlarging;
         default: return heuristics::patches_for_taps;
     }
@@ -63,6 +76,9 @@ bool reads_only_sources(const GraphShape& shape, const Pass& pass) {
 PatchLayout for_cpu_driver(PatchLayout layout, ReadPattern pattern) {
     layout.access_bytes = 0;
     layout.early_loads = 0;
+    if (pattern == ReadPattern::small_stencil) {
+        return heuristics::patches_for_taps;
+    }
     if (pattern == ReadPattern::rows || pattern == ReadPattern::columns ||
         pattern == ReadPattern::scattered) {
         layout.blocks_in_column = layout.patch.pixels();
@@ -77,12 +93,12 @@ BlockShape choose_patch_block(const GraphShape& shape, const Pass& pass,
                               const hal::Description& device) {
     ReadPattern pattern = ReadPattern::rows;
     std::uint64_t code_size = 0;
-    std::uint64_t reads = 0;  // Of gathering edges, outside loops.
+    std::uint64_t reads = 0;
     for (const NodeId node : pass.computed) {
         for (const EdgeId id : shape.nodes[node].inputs.ids()) {
             const EdgeShape& edge = shape.edges[id];
             pattern = std::max(pattern, pattern_of(edge));
-            reads += edge.gathers && !reads_in_loop(edge) ? edge.reads : 0;
+            reads += added_reads(edge);
         }
         code_size += shape.nodes[node].code_size;
     }
