@@ -39,14 +39,13 @@ void retire_resources(void* resources) {
 void give_to_graph(const Context& context, std::unique_ptr<GraphResources> resources,
                    GraphHandle graph) {
     UserObjectHandle object = nullptr;
-    context.check(context->cuUserObjectCreate(&object, resources.get(), retire_resources, 1,
-                                              user_object_no_destructor_sync),
+    context.check(api().cuUserObjectCreate(&object, resources.get(), retire_resources, 1,
+                                           user_object_no_destructor_sync),
                   "cuUserObjectCreate");
     std::ignore = resources.release();
-    const Status status =
-        context->cuGraphRetainUserObject(graph, object, 1, graph_user_object_move);
+    const Status status = api().cuGraphRetainUserObject(graph, object, 1, graph_user_object_move);
     if (status != Status::success) {
-        context->cuUserObjectRelease(object, 1);
+        api().cuUserObjectRelease(object, 1);
     }
     context.check(status, "cuGraphRetainUserObject");
 }
@@ -129,8 +128,8 @@ std::optional<Capture> capture_among(const Context& context,
     for (StreamHandle stream : streams) {
         Capture capture{stream};
         CaptureStatus status = CaptureStatus::none;
-        context.check(context->cuStreamGetCaptureInfo(stream, &status, nullptr, &capture.graph,
-                                                      nullptr, nullptr),
+        context.check(api().cuStreamGetCaptureInfo(stream, &status, nullptr, &capture.graph,
+                                                   nullptr, nullptr),
                       "cuStreamGetCaptureInfo");
         if (status == CaptureStatus::invalidated) {
             base::fail(ErrorCode::invalid_argument,

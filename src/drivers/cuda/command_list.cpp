@@ -43,13 +43,13 @@ void KernelGraph::enqueue(const Context& context, StreamHandle stream,
         Node& node = nodes_[index];
         const KernelLaunch launch = launch_in(launches[index]);
         if (launch != node.launch) {
-            context.check(context->cuGraphExecKernelNodeSetParams(
-                              executable_.get(), node.handle, KernelLaunch::Call(launch).node()),
+            context.check(api().cuGraphExecKernelNodeSetParams(executable_.get(), node.handle,
+                                                               KernelLaunch::Call(launch).node()),
                           "cuGraphExecKernelNodeSetParams");
             node.launch = launch;
         }
     }
-    context.check(context->cuGraphLaunch(executable_.get(), stream), "cuGraphLaunch");
+    context.check(api().cuGraphLaunch(executable_.get(), stream), "cuGraphLaunch");
 }
 
 CommandList::CommandList(hal::Device& device, Streams& streams, std::vector<hal::Command> recorded)

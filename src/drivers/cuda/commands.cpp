@@ -30,7 +30,7 @@ struct Enqueue {
         if (count == 1 || (from.pitch == row_bytes && to.pitch == row_bytes)) {
             copy(address_of(to), address_of(from), count * row_bytes);
         } else if (from.pitch <= max_pitch && to.pitch <= max_pitch) {
-            context.check(context->cuMemcpy2DAsync(&rows, stream), "cuMemcpy2DAsync");
+            context.check(api().cuMemcpy2DAsync(&rows, stream), "cuMemcpy2DAsync");
         } else {
             for (std::size_t row = 0; row < count; ++row) {
                 copy(address_of(to) + row * to.pitch, address_of(from) + row * from.pitch,
@@ -40,7 +40,7 @@ struct Enqueue {
     }
 
     void copy(Address to, Address from, std::size_t bytes) const {
-        context.check(context->cuMemcpyAsync(to, from, bytes, stream), "cuMemcpyAsync");
+        context.check(api().cuMemcpyAsync(to, from, bytes, stream), "cuMemcpyAsync");
     }
 
     void operator()(const hal::Launch& launch) const {

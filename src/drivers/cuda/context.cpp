@@ -33,30 +33,30 @@ ErrorCode error_code_of(Status status) {
 }  // namespace
 
 // If one of these calls fails, so does the call that the scope is for, which reports it.
-Context::Scope::Scope(const Context& context) noexcept : api_(context.api_) {
-    api_.cuCtxGetCurrent(&previous_);
+Context::Scope::Scope(const Context& context) noexcept {
+    api().cuCtxGetCurrent(&previous_);
     has_switched_ = previous_ != context.handle_;
     if (has_switched_) {
-        api_.cuCtxSetCurrent(context.handle_);
+        api().cuCtxSetCurrent(context.handle_);
     }
-    api_.cuThreadExchangeStreamCaptureMode(&previous_mode_);
+    api().cuThreadExchangeStreamCaptureMode(&previous_mode_);
 }
 
 Context::Scope::~Scope() {
     if (previous_mode_ != CaptureMode::relaxed) {
-        api_.cuThreadExchangeStreamCaptureMode(&previous_mode_);
+        api().cuThreadExchangeStreamCaptureMode(&previous_mode_);
     }
     if (has_switched_) {
-        api_.cuCtxSetCurrent(previous_);
+        api().cuCtxSetCurrent(previous_);
     }
 }
 
 Context::Context(Ordinal device) : device_(device) {
-    check(api_.cuDevicePrimaryCtxRetain(&handle_, device), "cuDevicePrimaryCtxRetain");
+    check(api().cuDevicePrimaryCtxRetain(&handle_, device), "cuDevicePrimaryCtxRetain");
 }
 
 Context::~Context() {
-    api_.cuDevicePrimaryCtxRelease(device_);
+    api().cuDevicePrimaryCtxRelease(device_);
 }
 
 void Context::fail(Status status, std::string_view call) const {
@@ -64,7 +64,7 @@ void Context::fail(Status status, std::string_view call) const {
     if (code == ErrorCode::device_lost) {
         is_lost_ = true;
     }
-    base::fail(code, "{} failed with {}", call, api_.name_of(status));
+    base::fail(code, "{} failed with {}", call, api().name_of(status));
 }
 
 }  // namespace polyglaze::cuda

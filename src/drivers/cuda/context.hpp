@@ -26,7 +26,6 @@ public:
         Scope& operator=(const Scope&) = delete;
 
     private:
-        const Api& api_;
         ContextHandle previous_ = nullptr;
         bool has_switched_ = false;
         CaptureMode previous_mode_ = CaptureMode::relaxed;
@@ -37,11 +36,6 @@ public:
 
     Context(const Context&) = delete;
     Context& operator=(const Context&) = delete;
-
-    /// Gives the driver's functions, as in `context->cuMemFree(address)`.
-    const Api* operator->() const { return &api_; }
-
-    const Api& functions() const { return api_; }
 
     Ordinal device() const { return device_; }
     ContextHandle handle() const { return handle_; }
@@ -62,7 +56,6 @@ public:
 private:
     [[noreturn]] void fail(Status status, std::string_view call) const;
 
-    const Api& api_ = api();
     Ordinal device_;
     ContextHandle handle_ = nullptr;
     mutable std::atomic<bool> is_lost_ = false;
@@ -95,7 +88,7 @@ public:
     ~Owned() {
         if (context_) {
             const Context::Scope scope(*context_);
-            (context_->functions().*Destroy)(handle_);
+            (api().*Destroy)(handle_);
         }
     }
 

@@ -98,7 +98,7 @@ void LaunchBacklog::drain() noexcept {
         failure_ = error.what();
         context_->note_loss();
         // Whoever learns of the failure may free its memory.
-        context_->functions().cuStreamSynchronize(stream_);
+        api().cuStreamSynchronize(stream_);
     }
     draining_.clear();
     const std::scoped_lock lock(mutex_);

@@ -69,9 +69,9 @@ PointerFacts facts_about(const Context& context, Address address) {
     std::array<void*, attributes.size()> values{&facts.type, &facts.is_managed, &facts.device,
                                                 &facts.start, &facts.size};
     const Context::Scope scope(context);
-    context.check(context->cuPointerGetAttributes(attributes.size(), attributes.data(),
-                                                  values.data(), address),
-                  "cuPointerGetAttributes");
+    context.check(
+        api().cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), address),
+        "cuPointerGetAttributes");
     return facts;
 }
 
@@ -127,7 +127,7 @@ StreamHandle checked_stream(const Context& context, void* stream) {
     auto* const handle = static_cast<StreamHandle>(stream);
     const Context::Scope scope(context);
     ContextHandle owner = nullptr;
-    if (context->cuStreamGetCtx(handle, &owner) != Status::success || owner != context.handle()) {
+    if (api().cuStreamGetCtx(handle, &owner) != Status::success || owner != context.handle()) {
         base::fail(ErrorCode::invalid_argument,
                    "the stream is not one of the primary context of CUDA's device {}",
                    context.device());

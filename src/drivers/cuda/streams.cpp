@@ -101,7 +101,7 @@ hal::FencePtr Streams::end(const Work& work, Submission&& submission) const {
 
 /// The caller gets no fence, and may free the memory of whatever has been enqueued.
 void Streams::abandon(StreamHandle stream) const {
-    context()->functions().cuStreamSynchronize(stream);
+    api().cuStreamSynchronize(stream);
 }
 
 void Streams::make_wait(StreamHandle stream, hal::After after, const Timeline* timeline) const {

@@ -72,12 +72,11 @@ void KernelLaunch::enqueue(const Context& context, StreamHandle stream) const {
     const Call call(*this);
     const auto [x, y, z] = shape_.block;
     const Status status =
-        context->cuLaunchKernel(shape_.function, grid_[0], grid_[1], grid_[2], x, y, z,
-                                shape_.shared_bytes, stream, call.node()->parameters, nullptr);
+        api().cuLaunchKernel(shape_.function, grid_[0], grid_[1], grid_[2], x, y, z,
+                             shape_.shared_bytes, stream, call.node()->parameters, nullptr);
     if (status == Status::launch_out_of_resources) {
         int most = 0;
-        context->cuFuncGetAttribute(&most, FunctionAttribute::max_threads_per_block,
-                                    shape_.function);
+        api().cuFuncGetAttribute(&most, FunctionAttribute::max_threads_per_block, shape_.function);
         base::fail(ErrorCode::device_failed,
                    "its work groups have {} invocations, and its registers allow only {}",
                    x * y * z, most);

@@ -50,10 +50,11 @@ void ask_about_work(Context& context, std::string_view name, const Call& call) {
     context.check(result < VK_SUCCESS ? VK_ERROR_DEVICE_LOST : result, name);
 }
 
-/// Holds the lock of a queue that the application uses too.
+/// Holds the lock of a queue, if it is the first: the application may use that one too.
 class QueueLock {
 public:
-    explicit QueueLock(const VulkanHandles* handles) : handles_(handles) {
+    QueueLock(const Context& context, std::size_t index)
+        : handles_(index == 0 ? &context.handles() : nullptr) {
         if (handles_ != nullptr && handles_->lock_queue) {
             handles_->lock_queue();
         }
@@ -217,7 +218,7 @@ VkResult Queue::submit_to_queue(VkCommandBuffer commands, Semaphores waits,
                             .pCommandBuffers = &commands,
                             .signalSemaphoreCount = signal_count,
                             .pSignalSemaphores = &signal.semaphore};
-    const QueueLock lock(index_ == 0 ? &context_->handles() : nullptr);
+    const QueueLock lock(*context_, index_);
     return context_->vk().QueueSubmit(context_->queues()[index_].handle, 1, &info, VK_NULL_HANDLE);
 }
 
@@ -336,7 +337,7 @@ void Queue::release_other_queues() {
     if (std::ranges::max(awaited_batches_) == 0) {
         return;
     }
-    const QueueLock lock(index_ == 0 ? &context_->handles() : nullptr);
+    const QueueLock lock(*context_, index_);
     ask_about_work(*context_, "vkQueueWaitIdle",
                    [&] { return context_->vk().QueueWaitIdle(context_->queues()[index_].handle); });
 }
