@@ -12,6 +12,7 @@
 #include "image/plan/cost/cost_model.hpp"
 #include "image/plan/planner.hpp"
 #include "image/plan/sliding_windows.hpp"
+#include "image/render/replay/replay_cache.hpp"
 #include "os/large_stack.hpp"
 #include "runtime/devices/process.hpp"
 
@@ -73,6 +74,7 @@ CacheInfo cache_info() {
 }
 
 void clear_cache() {
+    image::forget_replays();
     runtime::cache().clear();
 }
 

@@ -68,21 +68,25 @@ bool Image::is_reinterpreted() const noexcept {
 }
 
 Image Image::apply(const Filter& filter, const std::vector<Argument>& arguments) const {
-    std::vector<image::Recipe::Operand> unwrapped;
+    std::vector<image::Argument> unwrapped;
+    unwrapped.reserve(arguments.size());
+    std::vector<image::VariablePtr> variables;
     for (const auto& [name, value] : arguments) {
         if (const auto* input = std::get_if<Image>(&value)) {
-            unwrapped.push_back({{name, Internals::of(*input)}});
+            unwrapped.push_back({name, Internals::of(*input)});
         } else if (const auto* choice = std::get_if<std::string>(&value)) {
-            unwrapped.push_back({{name, *choice}});
+            unwrapped.push_back({name, *choice});
         } else if (const auto* variable = std::get_if<Variable>(&value)) {
             const image::VariablePtr& held = Internals::of(*variable);
-            unwrapped.push_back({image::argument_from(name, held->initial), held});
+            variables.resize(arguments.size());
+            variables[unwrapped.size()] = held;
+            unwrapped.push_back(image::argument_from(name, held->initial));
         } else {
-            unwrapped.push_back({{name, std::get<std::vector<double>>(value)}});
+            unwrapped.push_back({name, std::get<std::vector<double>>(value)});
         }
     }
     return Internals::wrap(
-        image::apply_with_recipe(Internals::share(filter), *value_, std::move(unwrapped)));
+        image::apply_with_recipe(Internals::share(filter), *value_, unwrapped, variables));
 }
 
 Image Image::apply(const Filter& filter) const {

@@ -1,6 +1,7 @@
 #include "compute/launch_list.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -31,6 +32,16 @@ TraceLabel trace_label_of(const ListStep& step) {
     }
     return std::holds_alternative<UploadStep>(step) ? TraceLabel{"uploads", "upload"}
                                                     : TraceLabel{"downloads", "download"};
+}
+
+/// The parts of a device that can work at the same time, in the order in which data passes them.
+enum Engine : std::size_t { upload_engine, kernel_engine, download_engine, engine_count };
+
+Engine engine_of(const ListStep& step) {
+    if (std::holds_alternative<KernelStep>(step)) {
+        return kernel_engine;
+    }
+    return std::holds_alternative<UploadStep>(step) ? upload_engine : download_engine;
 }
 
 }  // namespace
@@ -193,11 +204,12 @@ private:
     std::size_t bound_ = 0;
 };
 
-LaunchList::LaunchList(runtime::DevicePtr device, std::vector<ListStep> steps)
+LaunchList::LaunchList(runtime::DevicePtr device, std::vector<ListStep> steps, Order order)
     : device_(std::move(device)),
       device_serial_(device_->serial()),
       steps_(std::move(steps)),
-      kernel_states_(steps_.size()) {
+      kernel_states_(steps_.size()),
+      order_(order) {
     for (std::size_t index = 0; index < steps_.size(); ++index) {
         const auto* step = std::get_if<KernelStep>(&steps_[index]);
         if (step == nullptr) {
@@ -323,34 +335,43 @@ hal::FencePtr LaunchList::issue(const runtime::Resources& resources, bool timed)
     for (InPlace& buffer : in_place_) {
         buffer.imported = device_->driver().import_memory(buffer.bytes);
     }
-    if (const bool is_traced = base::trace().recording(); is_traced || has_loop_probes_) {
+    if (const bool is_traced = base::trace().recording();
+        is_traced || has_loop_probes_ || order_ == Order::overlapping) {
         return queue_singly(resources, timed || is_traced);
     }
     CommandBinder(*this, resources.memory).bind_all();
     return commands_->replay(resources.after, {.timed = timed, .awaited = timed});
 }
 
-/// Queues the steps one at a time, so that each can have a span of its own, or a check of its
-/// loops.
+/// Queues the steps one at a time, so that they can overlap, or so that each can have a span of its
+/// own or a check of its loops.
 hal::FencePtr LaunchList::queue_singly(const runtime::Resources& resources, bool timed) {
     const CommandBinder binder(*this, resources.memory);
-    runtime::QueuedWork previous;
+    std::array<hal::FencePtr, engine_count> latest;
     try {
         for (std::size_t index = 0;; ++index) {
-            const hal::After after =
-                index == 0 ? hal::After(resources.after) : hal::After(&previous.fence, 1);
-            hal::FencePtr fence = binder.queue(recorded_steps_[index], after, timed);
+            const ListStep& step = steps_[recorded_steps_[index]];
+            const std::size_t engine = order_ == Order::serial ? 0 : std::size_t{engine_of(step)};
+            runtime::Fences after;
+            for (std::size_t other = engine == 0 ? 0 : engine - 1; other <= engine; ++other) {
+                if (latest.at(other)) {
+                    after.push_back(latest.at(other));
+                }
+            }
+            const hal::FencePtr& fence = latest.at(engine) = binder.queue(
+                recorded_steps_[index], after.empty() ? resources.after : after, timed);
             if (index + 1 == recorded_steps_.size()) {
                 return fence;
             }
-            previous = {device_.get(), std::move(fence)};
             if (base::trace().recording()) {
-                const TraceLabel label = trace_label_of(steps_[recorded_steps_[index]]);
-                device_->queued(previous.fence, label.track, label.name);
+                const TraceLabel label = trace_label_of(step);
+                device_->queued(fence, label.track, label.name);
             }
         }
     } catch (const Error&) {
-        runtime::wait_ignoring_errors(previous);
+        for (const hal::FencePtr& fence : latest) {
+            runtime::wait_ignoring_errors({device_.get(), fence});
+        }
         throw;
     }
 }

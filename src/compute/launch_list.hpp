@@ -22,7 +22,8 @@ struct KernelStep {
     bool overwrites = false;
 };
 
-/// Copies rows of the caller's memory into a buffer, whose other contents become undefined.
+/// Copies rows of the caller's memory into a buffer, whose contents from before the submission
+/// become undefined.
 struct UploadStep {
     runtime::BufferPtr to;
     const std::byte* from = nullptr;
@@ -52,8 +53,17 @@ using ListStep = std::variant<KernelStep, UploadStep, DownloadStep>;
 /// waiting for its event allocates on the heap. One thread at a time may use a list.
 class LaunchList {
 public:
+    enum class Order {
+        serial,
+
+        /// The steps of each kind run in order. A kernel also follows the uploads before it, and a
+        /// download the kernels before it. The last step must thereby follow all others. The steps
+        /// are queued one by one, which may allocate.
+        overlapping,
+    };
+
     /// There must be at least one step, and every kernel must have been built for `device`.
-    LaunchList(runtime::DevicePtr device, std::vector<ListStep> steps);
+    LaunchList(runtime::DevicePtr device, std::vector<ListStep> steps, Order order = Order::serial);
 
     /// Waits for the last submission if that worked in place on the caller's memory.
     ~LaunchList();
@@ -113,6 +123,7 @@ private:
     std::uint64_t device_serial_;
     std::vector<ListStep> steps_;
     std::vector<KernelState> kernel_states_;  // One for each step, whatever its kind.
+    Order order_;
     bool has_loop_probes_ = false;
 
     // These describe the latest submission.

@@ -117,6 +117,13 @@ struct Description : DeviceInfo {
     /// Whether memory from `Device::allocate_pinned` stays valid after the device has closed.
     bool pinned_memory_outlives_device = false;
 
+    /// The time that is lost with each strip of an image, if its upload, kernels and download go to
+    /// different queues.
+    double seconds_lost_by_strip = 4e-6;
+
+    /// Whether a transfer of rows that have gaps between them takes a command for each row.
+    bool transfers_rows_singly = false;
+
     /// Whether an upload may read the host's bytes before the fences that it follows have ended.
     /// The caller must then wait for whatever writes those bytes.
     bool uploads_read_early = false;

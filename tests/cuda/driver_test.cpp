@@ -1,6 +1,7 @@
 // What the CUDA driver asks of libcuda, as the mock counts it.
 
 #include <cstdint>
+#include <cstring>
 
 #include "device/harness.hpp"
 #include "mock/controls.hpp"
@@ -54,6 +55,45 @@ TEST_F(CudaDriver, APipelineOfSeveralPassesReplaysAsOneGraph) {
     EXPECT_EQ(graph_launches(), 1);
     EXPECT_EQ(launches(), 0);
     EXPECT_TRUE(matches(result, reference::blur(reference::decode(photo), 2)));
+}
+
+TEST_F(CudaDriver, ARepeatedRenderOfPinnedMemoryUploadsAndComputesEachRowOnce) {
+    Bitmap tall = Bitmap::noise({9, 32}, rgba8);
+    constexpr std::size_t bytes = sizeof(std::uint32_t) * 9 * 32;
+    const PinnedImage in(first, 9, 32, rgba8);
+    const PinnedImage out(first, 9, 32, rgba8);
+    std::memcpy(in.view().data, tall.view().data, bytes);
+    const Image blurred = Image(in.view()).apply("blur", {{"sigma", 5}});
+    const RenderOptions options{.devices = {first}, .max_tile_edge = 8};
+    blurred.render(out.view(), options);
+    std::memset(out.view().data, 0, bytes);
+
+    const Growth uploads("uploads");
+    const Growth downloads("downloads");
+    blurred.render(out.view(), options);
+    EXPECT_EQ(downloads(), 4);
+    EXPECT_EQ(uploads(), 3);  // With a reach of 15, the third strip needs the last row.
+    Bitmap copy(tall.size(), rgba8);
+    std::memcpy(copy.view().data, out.view().data, bytes);
+    EXPECT_TRUE(matches(copy, reference::blur(reference::decode(tall), 5)));
+}
+
+TEST_F(CudaDriver, ATileThatSeveralThreadsCopyArrivesWhole) {
+    const Bitmap large = Bitmap::noise({256, 257}, data32f);
+    Bitmap copy(large.size(), data32f);
+    RenderReport report;
+    large.image().render(copy.view(), {.devices = {first}, .report = &report});
+    EXPECT_EQ(report.tiles, 1);
+    EXPECT_TRUE(same_bytes(copy, large));
+}
+
+TEST_F(CudaDriver, AFailureInARepeatedRenderIsReported) {
+    const Image inverted = photo.image().apply("invert");
+    inverted.render(result.view(), {.devices = {first}});
+    mock_faults()->arm(MockFaults::Call::launch, MockFaults::Manner::refusal, 1);
+    EXPECT_TRUE(raises([&] { inverted.render(result.view(), {.devices = {first}}); },
+                       {ErrorCode::device_failed}));
+    EXPECT_TRUE(mock_faults()->disarm());
 }
 
 // This comes last, since a context stays lost for as long as anything refers to it.

@@ -12,7 +12,7 @@ add_executable(device_tests
     known_filters_test.cpp language_test.cpp maps_test.cpp measurements_test.cpp plans_test.cpp pragmas_test.cpp
     far_reads_test.cpp long_loops_test.cpp pipeline_test.cpp ../common/allocation_counter.cpp
     profiles.cpp sampling_test.cpp statistics_test.cpp streaming_test.cpp tiling_test.cpp
-    wide_blur_test.cpp)
+    repeats_test.cpp wide_blur_test.cpp)
 target_link_libraries(device_tests PRIVATE test_harness GTest::gmock PkgConfig::lcms)
 
 polyglaze_add_device_tests(device device_tests)

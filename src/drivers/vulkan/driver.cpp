@@ -37,6 +37,9 @@ hal::Adapter own_adapter(const PhysicalDevice& physical, const std::string& sour
     }
     hal::Description info = describe(physical, physical.offered);
     info.pinned_memory_outlives_device = true;
+    // A strip takes three submits, and gains little: NVIDIA's driver copies one way at a time.
+    info.seconds_lost_by_strip = 50e-6;
+    info.transfers_rows_singly = true;
     const auto open = [physical] {
         const os::SignalGuard guard;
         return std::make_unique<Device>(std::make_shared<Context>(physical));

@@ -133,7 +133,7 @@ void bind_image(const PassKernel::Image& image, const Packing& packing, const Ti
     if (image.is_paged) {
         arguments.buffers[image.page_table] = tile.page_table;
     }
-    const Rect& rect = tile.rect;
+    const Rect rect = tile.filled.value_or(tile.rect);
     set_integers(image.rect, {rect.left, rect.top, rect.right, rect.bottom}, arguments);
 
     const auto [x, y, row_step, pixel_step, channel_step] = addressing_of(tile, packing);

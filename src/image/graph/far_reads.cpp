@@ -210,6 +210,9 @@ void refuse_far_reads(const CompiledFilter& filter, std::string_view name) {
 
 void refuse_far_reads(const Node& node) {
     const auto& stage_call = std::get<StageCall>(node.operation);
+    if (!stage_call.stage->is_pixel) {
+        return;
+    }
     const std::uint64_t hash = hash_of_call(node);
     if (place_among_passed(hash) == hash) {
         return;

@@ -179,7 +179,9 @@ std::vector<std::string> builtin_filter_names() {
 }
 
 FilterPtr load_builtin_filter(std::string_view name) {
-    return Loader().builtin(name);
+    // All who name a built-in share one object, and so its cache of applications.
+    const auto load = [&] { return runtime::Cache::Made<Filter>{Loader().builtin(name)}; };
+    return runtime::cache().get<Filter>({std::string("built-in ").append(name)}, load, nullptr);
 }
 
 FilterPtr load_embedded_filter(std::string_view path, std::string_view definitions) {

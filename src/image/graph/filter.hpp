@@ -10,6 +10,7 @@
 
 #include "compiler/frontend/filter/description.hpp"
 #include "compiler/frontend/filter/expressions.hpp"
+#include "image/graph/apply/application_cache.hpp"
 #include "image/graph/window.hpp"
 
 // Loading filters, with those that they use. The work on each source is cached.
@@ -29,7 +30,7 @@ struct Filter;
 using FilterPtr = std::shared_ptr<const Filter>;
 using FiltersByName = std::map<std::string, FilterPtr>;
 
-/// A compiled filter, with the filters that it uses. Immutable.
+/// A compiled filter, with the filters that it uses. Immutable, but for its cache.
 struct Filter {
     std::string name;
     std::string source;
@@ -42,6 +43,8 @@ struct Filter {
     /// Set for the library's filters that compute a window. Each of their stages that has no map on
     /// its first input computes the window of that input.
     Window window = {};
+
+    mutable ApplicationCache applications = {};
 
     const compiler::FilterDescription& description() const { return compiled->description; }
 

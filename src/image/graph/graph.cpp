@@ -26,6 +26,36 @@ Node::~Node() {
     base::release_links(inputs);
 }
 
+bool are_alike(const ConstImageView& a, const ConstImageView& b) {
+    return a.width == b.width && a.height == b.height && a.format == b.format &&
+           packing_for(a).planar == packing_for(b).planar;
+}
+
+bool are_alike(const Node::Operation& a, const Node::Operation& b) {
+    if (a.index() != b.index()) {
+        return false;
+    }
+    if (const auto* host = std::get_if<HostSource>(&a)) {
+        const auto& other = std::get<HostSource>(b);
+        return are_alike(host->view, other.view) && host->place == other.place &&
+               host->owner == other.owner;
+    }
+    if (const auto* device = std::get_if<DeviceSource>(&a)) {
+        const auto& other = std::get<DeviceSource>(b);
+        return device->packing == other.packing && device->device == other.device &&
+               device->external.has_value() == other.external.has_value() &&
+               device->may_be_replaced == other.may_be_replaced;
+    }
+    return true;
+}
+
+void forget_device_memory(Node::Operation& operation) {
+    if (auto* source = std::get_if<DeviceSource>(&operation)) {
+        source->buffer = nullptr;
+        source->written = {};
+    }
+}
+
 std::vector<const Node*> inputs_first(std::span<const Node* const> roots) {
     return base::post_order(roots, &Node::inputs, [](const Edge& edge) { return edge.from.get(); });
 }

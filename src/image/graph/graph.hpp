@@ -119,6 +119,16 @@ struct Node {
     const Node* copied_source = nullptr;
 };
 
+/// Whether two views differ at most in their addresses and in the distances between their samples.
+bool are_alike(const ConstImageView& a, const ConstImageView& b);
+
+/// Whether two sources differ at most in their memory. Pixels that an image owns are constant, and
+/// are uploaded only once, so those must be the very same.
+bool are_alike(const Node::Operation& a, const Node::Operation& b);
+
+/// If the operation is a source on a device, it no longer keeps its memory alive.
+void forget_device_memory(Node::Operation& operation);
+
 /// The roots and all that they depend on, each node after its inputs.
 std::vector<const Node*> inputs_first(std::span<const Node* const> roots);
 std::vector<const Node*> inputs_first(const Node& root);

@@ -54,6 +54,12 @@ double count_of_one(const PixelFormat& format) {
 
 }  // namespace
 
+bool has_same_meaning(const ImageValue& a, const ImageValue& b) {
+    return a.encoding == b.encoding && a.format == b.format && a.is_raw == b.is_raw &&
+           a.is_reinterpreted == b.is_reinterpreted && a.label == b.label &&
+           a.format_beside_data == b.format_beside_data;
+}
+
 ConstImageView checked_source(ConstImageView view) {
     view.format = checked_source(view.format);
     return checked(view);

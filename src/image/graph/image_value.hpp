@@ -33,6 +33,9 @@ struct ImageValue {
     std::shared_ptr<const Recipe> recipe = nullptr;
 };
 
+/// Whether two images differ at most in their nodes and recipes.
+bool has_same_meaning(const ImageValue& a, const ImageValue& b);
+
 /// A source's view with its encoding and strides filled in. Raises an error if it is not valid.
 ConstImageView checked_source(ConstImageView view);
 

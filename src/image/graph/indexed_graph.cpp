@@ -1,8 +1,11 @@
 #include "image/graph/indexed_graph.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <utility>
+
+#include "base/post_order.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -23,6 +26,17 @@ Operations decoding_of(const Node& node) {
     return operations;
 }
 
+/// `ids` must have the node's inputs.
+NodeId append_copy(const Node& node, const NodeIds& ids, Graph& graph) {
+    const NodeId id = graph.nodes.size();
+    const EdgeRange inputs{graph.edges.size(), node.inputs.size()};
+    graph.nodes.push_back({node.operation, node.size, node.opaque, inputs});
+    for (const Edge& edge : node.inputs) {
+        graph.edges.push_back({ids.at(edge.from.get()), id, edge.footprint, edge.reads});
+    }
+    return id;
+}
+
 class GraphMaker {
 public:
     explicit GraphMaker(std::span<const Node* const> results) {
@@ -41,7 +55,7 @@ public:
     }
 
     Graph graph;
-    std::unordered_map<const Node*, NodeId> ids;
+    NodeIds ids;
 
 private:
     struct SharedDecoding {
@@ -71,7 +85,7 @@ private:
     NodeId add(const Node& node) {
         SharedDecoding* const shared = decoding_for(node);
         if (shared == nullptr || shared->users == 1) {
-            return add_unchanged(node);
+            return append_copy(node, ids, graph);
         }
         if (!shared->id) {
             const Node& input = *node.inputs[0].from;
@@ -81,16 +95,6 @@ private:
         const Operations all = std::get<Conversion>(node.operation).transform;
         const Operations rest = all.subspan(shared->operations.size());
         return rest.empty() ? *shared->id : add_conversion(rest, *shared->id, node.opaque);
-    }
-
-    NodeId add_unchanged(const Node& node) {
-        const NodeId id = graph.nodes.size();
-        const EdgeRange inputs{graph.edges.size(), node.inputs.size()};
-        graph.nodes.push_back({node.operation, node.size, node.opaque, inputs});
-        for (const Edge& edge : node.inputs) {
-            graph.edges.push_back({ids.at(edge.from.get()), id, edge.footprint, edge.reads});
-        }
-        return id;
     }
 
     NodeId add_conversion(Operations operations, NodeId input, bool opaque) {
@@ -128,9 +132,28 @@ Graph make_graph(std::span<const Node* const> results) {
     return GraphMaker(results).graph;
 }
 
-std::unordered_map<const Node*, NodeId> node_ids(const Node& result) {
+NodeIds node_ids(const Node& result) {
     const Node* const only = &result;
     return GraphMaker({&only, 1}).ids;
+}
+
+CopiedNodes copy_nodes(const Node& result, std::span<const Node* const> inputs) {
+    CopiedNodes copied;
+    for (const Node* input : inputs) {
+        copied.ids[input] = copied.graph.nodes.size();
+        copied.graph.nodes.emplace_back();
+    }
+    const auto unless_input = [&](const Node* node) {
+        return std::ranges::count(inputs, node) > 0 ? nullptr : node;
+    };
+    const auto follow = [&](const Edge& edge) { return unless_input(edge.from.get()); };
+    for (const Node* node :
+         base::post_order<Node>(std::array{unless_input(&result)}, &Node::inputs, follow)) {
+        const NodeId id = append_copy(*node, copied.ids, copied.graph);
+        copied.ids[node] = id;
+    }
+    copied.graph.results = {copied.ids.at(&result)};
+    return copied;
 }
 
 }  // namespace polyglaze::image

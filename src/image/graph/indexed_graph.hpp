@@ -16,6 +16,7 @@ namespace polyglaze::image {
 
 using NodeId = std::size_t;
 using EdgeId = std::size_t;
+using NodeIds = std::unordered_map<const Node*, NodeId>;
 
 /// The edges that lead into one node. They are numbered consecutively, in the order of its inputs.
 struct EdgeRange {
@@ -70,7 +71,16 @@ struct Graph {
 Graph make_graph(std::span<const Node* const> results);
 
 /// The index that each node has in the graph that `make_graph` makes.
-std::unordered_map<const Node*, NodeId> node_ids(const Node& result);
+NodeIds node_ids(const Node& result);
+
+struct CopiedNodes {
+    Graph graph;
+    NodeIds ids;
+};
+
+/// Copies a result and all that it depends on, node for node. The graph starts with an empty node
+/// for each of `inputs`, and leaves out what only those depend on.
+CopiedNodes copy_nodes(const Node& result, std::span<const Node* const> inputs = {});
 
 inline Graph make_graph(const Node& result) {
     const Node* const only = &result;

@@ -34,6 +34,8 @@ struct SampleLevels {
         }
         return count() <= 256 ? 1 : 2;
     }
+
+    bool operator==(const SampleLevels& other) const = default;
 };
 
 struct Window {
@@ -41,6 +43,8 @@ struct Window {
 
     std::uint32_t rank_word = 0;  ///< For a rank: which of the stage's uniform words holds it.
     SampleLevels levels;          ///< Of its input and its result. A mean has none.
+
+    bool operator==(const Window& other) const = default;
 };
 
 }  // namespace polyglaze::image

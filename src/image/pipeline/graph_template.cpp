@@ -19,10 +19,8 @@ ImageValue source_for(const GraphTemplate::Input& input, bool keeps_memory) {
     }
     ImageValue source = *input.image();
     Node::Operation operation = source.node->operation;
-    if (auto* on_device = std::get_if<DeviceSource>(&operation);
-        on_device != nullptr && !keeps_memory) {
-        on_device->buffer = nullptr;
-        on_device->written = {};
+    if (!keeps_memory) {
+        forget_device_memory(operation);
     }
     source.node =
         std::make_shared<Node>(std::move(operation), source.node->size, source.node->opaque);

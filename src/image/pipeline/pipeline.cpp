@@ -83,7 +83,7 @@ Replay::Binding Pipeline::bind_replay(const Target& target) {
     if (!traced_->follow(present_)) {
         return Binding::needs_tile_loop;  // An assumption about NaN never holds.
     }
-    replay_ = Replay::make(*traced_, target, settings_);
+    replay_ = TracedReplay::make(*traced_, target, settings_);
     kind_ = target.kind();
     return bind();
 }

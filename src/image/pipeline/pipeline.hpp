@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "image/pipeline/replay.hpp"
+#include "image/pipeline/traced_replay.hpp"
 
 // A prepared pipeline. It has two ways to run, which give the same bytes:
 // - It *replays* a list of launches, if the render fits one. That is the usual case.
@@ -40,7 +40,7 @@ private:
 
     // The kind of target that `replay_` was made for. That is null if the tile loop is needed.
     std::optional<Target::Kind> kind_;
-    std::unique_ptr<Replay> replay_;
+    std::unique_ptr<TracedReplay> replay_;
 };
 
 /// Builds the kernels for a target, over the ranges of the variables. It touches no pixels.

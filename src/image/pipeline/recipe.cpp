@@ -1,8 +1,9 @@
 #include "image/pipeline/recipe.hpp"
 
+#include <algorithm>
+
 #include "base/fail.hpp"
 #include "base/linked_release.hpp"
-#include "image/graph/apply/apply.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -44,26 +45,28 @@ Argument argument_from(std::string name, const Variable::Value& value) {
 }
 
 ImageValue apply_with_recipe(const FilterPtr& filter, const ImageValue& first_input,
-                             std::vector<Recipe::Operand> arguments) {
-    std::vector<Argument> present;
-    present.reserve(arguments.size());
-    for (const Recipe::Operand& operand : arguments) {
-        present.push_back(operand.argument);
+                             const std::vector<Argument>& arguments,
+                             std::span<const VariablePtr> variables) {
+    ImageValue result = filter->applications.apply(*filter, first_input, arguments);
+    const auto has_recipe = [](const Argument& argument) {
+        const auto* image = std::get_if<ImageValue>(&argument.value);
+        return image != nullptr && image->recipe;
+    };
+    if (variables.empty() && !first_input.recipe && std::ranges::none_of(arguments, has_recipe)) {
+        return result;
     }
-    ImageValue result = apply(*filter, first_input, present);
-    result.recipe = nullptr;  // A step that does nothing passes on its input's.
-
     const auto recipe = std::make_shared<Recipe>();
     recipe->filter = filter;
-    recipe->operands = std::move(arguments);
-    recipe->operands.insert(recipe->operands.begin(), Recipe::Operand{{"", first_input}});
+    recipe->operands.push_back({{"", first_input}});
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+        recipe->operands.push_back(
+            {arguments[index], variables.empty() ? nullptr : variables[index]});
+    }
     for (const Recipe::Operand& operand : recipe->operands) {
         const Recipe* const input = operand.recipe();
         recipe->has_placeholder |= input != nullptr && input->has_placeholder;
-        if (input != nullptr || operand.variable) {
-            result.recipe = recipe;
-        }
     }
+    result.recipe = recipe;
     return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -66,9 +67,11 @@ bool lacks_pixels(const Node& node);
 /// The argument that a variable's value makes.
 Argument argument_from(std::string name, const Variable::Value& value);
 
-/// As `apply`. The result has a recipe if the input or an argument is variable.
+/// As `apply`. `variables` is empty, or has an entry for each argument, which is null unless that
+/// is a variable's initial value. The result has a recipe if the input or an argument is variable.
 ImageValue apply_with_recipe(const FilterPtr& filter, const ImageValue& first_input,
-                             std::vector<Recipe::Operand> arguments);
+                             const std::vector<Argument>& arguments,
+                             std::span<const VariablePtr> variables);
 
 /// Raises `invalid_argument` if the image depends on a placeholder.
 void require_pixels(const ImageValue& image);

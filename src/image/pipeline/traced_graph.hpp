@@ -4,8 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "compiler/ir/interpreter.hpp"
-#include "image/graph/indexed_graph.hpp"
+#include "image/graph/apply/recorded_formulas.hpp"
 #include "image/pipeline/graph_template.hpp"
 #include "image/plan/graph_shape.hpp"
 
@@ -18,11 +17,10 @@ class TracedGraph {
 public:
     /// Where the formulas' results belong in one `Graph`.
     struct Locations {
-        /// For each entry of the recording: its node, unless the graph does not need that node.
-        std::vector<std::optional<NodeId>> words;
-        std::vector<std::optional<NodeId>> footprints;
+        RecordedFormulas::Locations formulas;
 
-        std::vector<std::optional<NodeId>> inputs;  ///< Likewise, for the template's inputs.
+        /// For each of the template's inputs: its node, unless the graph does not need that.
+        std::vector<std::optional<NodeId>> inputs = {};
     };
 
     explicit TracedGraph(const GraphTemplate& present);
@@ -39,7 +37,7 @@ public:
     bool follow(const GraphTemplate& present);
 
     /// Changes whenever `follow` finds new values.
-    std::uint64_t revision() const { return revision_; }
+    std::uint64_t revision() const { return formulas_.revision(); }
 
     /// For the graph that `make_graph` makes of `root`, which is the result or depends on it.
     Locations locate_in(const Node& root) const;
@@ -53,20 +51,13 @@ private:
 
     bool has_like_inputs(const GraphTemplate& present) const;
     bool read_variables(const GraphTemplate& present);
-    bool evaluate_formulas();
 
     GraphTemplate::Instance instance_;
-    Recording recording_;
-    ir::Interpreter interpreter_;
+    RecordedFormulas formulas_;
 
     // What it was traced with.
     std::vector<std::optional<ConstImageView>> views_;  // For each input that was given as a view.
     std::vector<Variable::Value> values_;
-
-    std::vector<std::uint32_t> variables_;  // The formulas' input.
-    std::span<const ir::Bits> outputs_;     // In the interpreter.
-    bool is_evaluated_ = false;  // Whether `outputs_` are valid, and are those for `variables_`.
-    std::uint64_t revision_ = 0;
 };
 
 }  // namespace polyglaze::image

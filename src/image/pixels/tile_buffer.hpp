@@ -17,6 +17,9 @@ struct TileBuffer {
     runtime::BufferPtr page_table;       ///< If set, the buffer holds pages of the image.
     bool is_in_place = false;            ///< Whether the host's copy is the image's own memory.
     std::int64_t row_stride = 0;         ///< In bytes. 0 stands for packed rows.
+
+    /// The rows of `rect` that have been written, if not all have. Reads are clamped to them.
+    std::optional<Rect> filled = std::nullopt;
 };
 
 /// A new tile buffer. It is large enough for `capacity` too, so that all tiles ask the pool for

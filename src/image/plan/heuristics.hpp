@@ -292,6 +292,13 @@ inline constexpr std::int64_t groups_per_compute_unit = 8;
 /// overlap nothing, are short. On a CPU, its intermediate images stay near the cache.
 inline constexpr std::int64_t strip_pixels = 768 << 10;
 
+/// Threads share the copying of a card's tile in bands, so that the first tile reaches the card
+/// soon and the last leaves it soon, however tall their halos make them. Each band wakes a thread,
+/// so a large image has large ones.
+inline constexpr std::uint64_t copied_bands_in_image = 16;
+inline constexpr std::uint64_t min_copied_band_bytes = 512 << 10;
+inline constexpr std::uint64_t max_copied_band_bytes = 1536 << 10;
+
 /// With nothing to copy, tiles only keep kernels short and intermediate images within the pool.
 inline constexpr std::int64_t resident_tile_pixels = 32 << 20;
 
@@ -332,6 +339,19 @@ inline constexpr std::uint64_t tiles_in_flight_per_thread = 2;
 inline constexpr double waiting_for_copies_on_host = 0.5;
 inline constexpr double waiting_for_copies_to_card = 3;
 inline constexpr std::uint64_t overlapping_copies_to_card = 8;
+
+// Strips between pinned memory and a card.
+
+inline constexpr double link_bytes_per_second = 40e9;
+
+/// The host takes this long to queue a transfer or a launch, with its fences. It must stay ahead.
+inline constexpr double seconds_to_queue_command = 6e-6;
+
+/// A transfer of shorter rows is slow.
+inline constexpr std::int64_t min_downloaded_columns = 256;
+
+/// The device holds all of each image then. Beyond this, a run could not be stopped soon enough.
+inline constexpr std::uint64_t max_bytes_for_strips = std::uint64_t{3} << 30;
 
 // Work, in scalar operations.
 
@@ -407,6 +427,10 @@ inline constexpr std::int64_t integrated_gpu_min_pixels = 32 << 10;
 inline constexpr std::int64_t card_min_pixels = 256 << 10;
 
 // Memory.
+
+/// Asking the system what memory is left takes as long as a small render, so only one that needs
+/// more than this does.
+inline constexpr std::uint64_t negligible_host_bytes = 32 << 20;
 
 /// Memory up to these amounts counts for little against work. See `cost_of`.
 inline constexpr std::uint64_t comfortable_bytes = std::uint64_t{2} << 30;

@@ -5,6 +5,7 @@
 
 #include "base/async.hpp"
 #include "image/codegen/build_pass.hpp"
+#include "image/plan/heuristics.hpp"
 #include "os/resource_limits.hpp"
 #include "runtime/devices/process.hpp"
 
@@ -140,7 +141,10 @@ CompiledPlan compile_plan(const RenderRequest& request, RenderRequest::DevicePla
                           const runtime::DevicePtr& device) {
     const Graph& graph = *request.graph();
     CompiledPlan compiled = with_kernels(graph, std::move(planned), device);
-    if (compiled.was_planned) {
+    const auto needs_much_of_host = [](const Tiling& tiling) {
+        return tiling.host_bytes > heuristics::negligible_host_bytes;
+    };
+    if (compiled.was_planned && std::ranges::any_of(compiled.tilings, needs_much_of_host)) {
         // A driver's compiler may keep hundreds of MiB, so fit the plan to the memory that is left.
         const std::uint64_t programs_compiled = compiled.programs_compiled;
         compiled = with_kernels(graph, request.plan_for(*device), device);

@@ -1,6 +1,7 @@
 #include "image/render/placement.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/fail.hpp"
 #include "runtime/devices/process.hpp"
@@ -80,9 +81,14 @@ bool needs_callers_thread(const Node& root, const std::vector<runtime::DevicePtr
 
 Placement choose_devices(const Node& root, const DeviceSource* destination,
                          const RenderSettings& settings) {
-    const std::vector<const DeviceSource*> sources = device_sources(root);
-    std::vector<const DeviceSource*> surfaces = sources;
-    std::erase_if(surfaces, [](const DeviceSource* source) { return !source->external; });
+    return choose_devices(device_sources(root), destination, settings);
+}
+
+Placement choose_devices(std::span<const DeviceSource* const> sources,
+                         const DeviceSource* destination, const RenderSettings& settings) {
+    std::vector<const DeviceSource*> surfaces;
+    std::ranges::copy_if(sources, std::back_inserter(surfaces),
+                         [](const DeviceSource* source) { return source->external.has_value(); });
     if (destination != nullptr) {
         surfaces.push_back(destination);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -27,6 +28,10 @@ std::vector<const DeviceSource*> device_sources(const Node& root);
 /// `destination` is null unless it is the application's object.
 Placement choose_devices(const Node& root, const DeviceSource* destination,
                          const RenderSettings& settings);
+
+/// The same, for a graph whose `device_sources` are known.
+Placement choose_devices(std::span<const DeviceSource* const> sources,
+                         const DeviceSource* destination, const RenderSettings& settings);
 
 /// Whether a render involves a device that only the calling thread can use.
 bool needs_callers_thread(const Node& root, const std::vector<runtime::DevicePtr>& named_devices);

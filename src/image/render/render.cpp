@@ -8,6 +8,7 @@
 #include "image/io/exact_copy.hpp"
 #include "image/render/failover.hpp"
 #include "image/render/placement.hpp"
+#include "image/render/replay/replay_cache.hpp"
 #include "image/render/report.hpp"
 #include "image/render/tile_loop.hpp"
 #include "runtime/devices/process.hpp"
@@ -58,8 +59,19 @@ public:
         }
     }
 
+    /// Call this before `run` if a replay of this render has failed.
+    void start_after(const runtime::Fault& fault) { failover_.record(fault); }
+
+    /// Call this after `run`, to have the next render like this one replayed if it can be.
+    void keep_as_replay(const Destination& destination) const {
+        if (!has_recovered_) {
+            keep_replay(request_, destination, placement_, *devices_, settings_);
+        }
+    }
+
 private:
     void recover_from(const runtime::Fault& fault) {
+        has_recovered_ = true;
         report_on_devices();
         const auto* time_out = dynamic_cast<const TimeOut*>(&fault);
         if (time_out != nullptr && failover_.grant_retry(fault)) {
@@ -143,6 +155,7 @@ private:
     std::string_view reason_ = placement_.reason;
     Report report_;
     double progress_ = 0;
+    bool has_recovered_ = false;
 };
 
 void run_exact_copy(ExactCopy& copy, const Destination& destination,
@@ -178,6 +191,24 @@ NodePtr after_reach_check(const NodePtr& root, const Destination& destination,
     });
 }
 
+/// Replays an earlier render like this one, or else runs the tile loop.
+DeviceSource replay_or_run(const NodePtr& root, const Destination& destination,
+                           const RenderSettings& settings) {
+    ReplayAttempt attempt = try_replay(*root, destination, settings);
+    if (attempt.result) {
+        return std::move(*attempt.result);
+    }
+    Rendering rendering(root, destination, settings);
+    if (attempt.fault) {
+        rendering.start_after(*attempt.fault);
+    }
+    DeviceSource result = rendering.run();
+    if (attempt.wants_replay) {
+        rendering.keep_as_replay(destination);
+    }
+    return result;
+}
+
 /// Returns where the result is, if it stays on the device.
 DeviceSource render(const NodePtr& graph, const Destination& destination,
                     const RenderSettings& settings) {
@@ -189,7 +220,7 @@ DeviceSource render(const NodePtr& graph, const Destination& destination,
             run_exact_copy(*copy, destination, settings);
             return DeviceSource{};
         }
-        return Rendering(root, destination, settings).run();
+        return replay_or_run(root, destination, settings);
     });
 }
 

@@ -17,16 +17,12 @@
 namespace polyglaze::image {
 namespace {
 
-/// Asking the system what memory is left takes as long as a small render, so only one that needs
-/// more than this does.
-constexpr std::uint64_t negligible_host_bytes = 32 << 20;
-
 /// The largest stream that may be held whole. It is the same for all devices, since those that
 /// share a render must agree on what spills.
 std::uint64_t held_stream_bytes(const Graph& graph, std::uint64_t memory_limit) {
     const auto is_sizable_stream = [](const Graph::Node& node) {
         return node.is_stream() &&
-               Packing{node.host_format()}.bytes(node.size) > negligible_host_bytes;
+               Packing{node.host_format()}.bytes(node.size) > heuristics::negligible_host_bytes;
     };
     std::uint64_t bytes = heuristics::max_held_stream_bytes;
     if (std::ranges::any_of(graph.nodes, is_sizable_stream)) {
@@ -226,7 +222,7 @@ RenderRequest::DevicePlan RenderRequest::plan_for(runtime::Device& device) const
     FittedPlan fitted = fit_plan(request);
     const std::uint64_t needed =
         std::ranges::max(fitted.tilings | std::views::transform(&Tiling::host_bytes));
-    if (needed > negligible_host_bytes) {
+    if (needed > heuristics::negligible_host_bytes) {
         TileLimits& limits = request.limits;
         limits.host_memory = host_budget_for(device);
         if (uses_host_memory(info)) {

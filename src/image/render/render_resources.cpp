@@ -66,6 +66,14 @@ TileSink& RenderResources::sink(const StoredImage& image) {
     return *result_;
 }
 
+bool RenderResources::is_in_callers_memory(const StoredImage& image) const {
+    if (!image.crosses_to_host() || image.is_spilled) {
+        return false;
+    }
+    return image.is_result ? destination_.host.has_value()
+                           : std::holds_alternative<HostSource>(graph_.nodes[image.node].operation);
+}
+
 TileQueue& RenderResources::tiles_left(const StoredImage& image) {
     const Rect area = image.is_result && destination_.host
                           ? destination_.place

@@ -27,6 +27,9 @@ public:
     TileSource& source(const StoredImage& image);
     TileSink& sink(const StoredImage& image);
 
+    /// Whether that side is the caller's memory, whose rows can be copied in any order.
+    bool is_in_callers_memory(const StoredImage& image) const;
+
     /// The part of an image that has not been computed yet. It survives a device's failure, unless
     /// the image is whole on a device: then all of it is computed again.
     TileQueue& tiles_left(const StoredImage& image);

@@ -42,4 +42,9 @@ struct RenderSettings {
     bool checks_reach = false;
 };
 
+/// Whether the caller may want to stop a render.
+inline bool can_be_stopped(const RenderSettings& settings) {
+    return settings.stop.stop_possible() || settings.poll;
+}
+
 }  // namespace polyglaze::image

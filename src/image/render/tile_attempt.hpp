@@ -21,15 +21,15 @@ namespace polyglaze::image {
 /// Safe from any thread.
 class DeliveryLatch {
 public:
-    /// Calls `read` unless the latch has closed. Then it raises `cancelled`, which makes the tile's
-    /// kernels be skipped.
-    template <class Read>
-    void read(const Read& read) {
+    /// Calls `access` unless the latch has closed. Then it raises `cancelled`, which makes the
+    /// tile's later tasks be skipped. Several such calls may run at once.
+    template <class Access>
+    void while_open(const Access& access) {
         const std::shared_lock lock(mutex_);
         if (is_closed_) {
             base::fail(ErrorCode::cancelled, "the tile is no longer needed");
         }
-        read();
+        access();
     }
 
     /// Calls `write` and closes the latch, unless it has closed already.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "image/plan/heuristics.hpp"
+#include "image/plan/tiling/memory_budget.hpp"
 #include "image/plan/tiling/tile_areas.hpp"
 #include "runtime/devices/process.hpp"
 #include "runtime/memory/pinned_block.hpp"
@@ -52,29 +54,94 @@ void TileRunner::submit(TileAttempt& attempt, RenderResources& resources,
         result = {};
         result = submit_passes(attempt, resources);
     }
-    const StoredImage& output = plan().images[phase().outputs.front()];
-    if (output.is_whole) {
+    if (!plan().images[phase().outputs.front()].is_whole) {
+        submit_delivery(result, attempt, resources, std::move(on_delivery));
+    }
+}
+
+void TileRunner::submit_delivery(const TileBuffer& result, TileAttempt& attempt,
+                                 RenderResources& resources,
+                                 std::function<void(bool)> on_delivery) const {
+    const ImageId id = phase().outputs.front();
+    attempt.writes_in_place = result.is_in_place;
+    attempt.host_buffers.push_back(result.buffer);
+    runtime::Task delivery{
+        .name = "write tile", .serves = device_, .on_issued = std::move(on_delivery)};
+    if (const std::vector<Band> bands = bands_of(id, result.rect, resources);
+        bands.size() > 1 && !result.is_in_place) {
+        delivery.after = submit_writes(bands, result, attempt, resources);
+        delivery.run = [tile = attempt.tile, writes = delivery.after](const runtime::Resources&) {
+            std::ranges::for_each(writes, &runtime::Event::wait);
+            tile->latch.deliver([] {});
+            return hal::FencePtr();
+        };
+        delivery.runs_inline = true;
+        attempt.delivery = runtime::scheduler().submit(std::move(delivery), {});
         return;
     }
     // A result in place has nothing to copy. Its delivery only synchronizes it to the host.
-    attempt.writes_in_place = result.is_in_place;
     TileWriter write = [](const std::byte* /*already_there*/) {};
-    if (!result.is_in_place) {
+    if (const StoredImage& output = plan().images[id]; !result.is_in_place) {
         write = resources.sink(output).writer(result.rect, output.packing);
     }
-    auto deliver = [tile = attempt.tile,
+    delivery.run = [tile = attempt.tile,
                     write = std::move(write)](const runtime::Resources& given) {
         tile->latch.deliver([&] { write(given.memory[0]->host_address()); });
         return hal::FencePtr();
     };
-    attempt.host_buffers.push_back(result.buffer);
-    const bool is_free = result.is_in_place && device_->info().is_host;
-    attempt.delivery = runtime::scheduler().submit({.name = "write tile",
-                                                    .run = std::move(deliver),
-                                                    .serves = device_,
-                                                    .on_issued = std::move(on_delivery),
-                                                    .runs_inline = is_free || copies_inline()},
-                                                   {{result.buffer, runtime::Mode::read}});
+    delivery.runs_inline = (result.is_in_place && device_->info().is_host) || copies_inline();
+    attempt.delivery =
+        runtime::scheduler().submit(std::move(delivery), {{result.buffer, runtime::Mode::read}});
+}
+
+/// Submits a task for each band of the result, which unpacks it. The first to start downloads all,
+/// since a transfer for each band would cost more than it gains.
+runtime::Predecessors TileRunner::submit_writes(const std::vector<Band>& bands,
+                                                const TileBuffer& result,
+                                                const TileAttempt& attempt,
+                                                RenderResources& resources) const {
+    const StoredImage& output = plan().images[phase().outputs.front()];
+    runtime::Predecessors writes;
+    for (const Band& band : bands) {
+        auto unpack_band = [tile = attempt.tile, first = band.bytes.begin,
+                            write = resources.sink(output).writer(band.area, output.packing)](
+                               const runtime::Resources& given) {
+            tile->latch.while_open([&] { write(given.memory[0]->host_address() + first); });
+            return hal::FencePtr();
+        };
+        writes.push_back(runtime::scheduler().submit(
+            {.name = "write tile", .run = std::move(unpack_band), .serves = device_},
+            {{result.buffer, runtime::Mode::read}}));
+    }
+    return writes;
+}
+
+/// Cuts an area into bands for several threads, if a card has the render to itself and the rows of
+/// the tile buffer can be moved separately. Otherwise there is one band.
+std::vector<TileRunner::Band> TileRunner::bands_of(ImageId id, const Rect& area,
+                                                   const RenderResources& resources) const {
+    const StoredImage& image = plan().images[id];
+    const Packing& packing = image.packing;
+    const hal::Description& info = device_->info();
+    const auto [width, height] = area.size();
+    const std::uint64_t band_bytes =
+        std::clamp(packing.bytes(plan().size_of(graph(), id)) / heuristics::copied_bands_in_image,
+                   heuristics::min_copied_band_bytes, heuristics::max_copied_band_bytes);
+    const std::int64_t count =
+        std::min(static_cast<std::int64_t>(packing.bytes(area.size()) / band_bytes), height);
+    if (count <= 1 || uses_host_memory(info) || info.shares_queue || in_background_ ||
+        packing.planar || packing.storage != Storage::buffer ||
+        !resources.is_in_callers_memory(image)) {
+        return {{area}};
+    }
+    std::vector<Band> bands;
+    for (std::int64_t index = 0; index < count; ++index) {
+        const std::int64_t top = index * height / count;
+        const std::int64_t bottom = (index + 1) * height / count;
+        bands.push_back({{area.left, area.top + top, area.right, area.top + bottom},
+                         {packing.bytes({width, top}), packing.bytes({width, bottom})}});
+    }
+    return bands;
 }
 
 /// Whether the rendering thread itself packs and unpacks tiles. On the host's own device, handing
@@ -128,6 +195,11 @@ TileBuffer TileRunner::buffer_for(ImageId id, TileAttempt& attempt,
     if (device_->info().is_host && image.crosses_to_host()) {
         const std::uint64_t bytes = image.packing.bytes(largest(capacity, area.size()));
         return {runtime::Buffer::shared_with_host(device_, bytes), area};
+    }
+    if (bands_of(id, area, resources).size() > 1) {
+        // A buffer that could become a texture would move only as a whole.
+        const std::uint64_t bytes = image.packing.bytes(largest(capacity, area.size()));
+        return {std::make_shared<runtime::Buffer>(bytes, device_), area};
     }
     TileBuffer tile = make_tile_buffer(image.packing, area, capacity, device_);
     if (image.packing.is_histogram()) {
@@ -199,7 +271,7 @@ runtime::Event TileRunner::submit_launch(std::size_t index, const LaunchPacer::L
     return event;
 }
 
-/// Submits the task that packs a source's pixels into its tile buffer.
+/// Submits the tasks that pack a source's pixels into its tile buffer.
 void TileRunner::submit_read(ImageId id, TileAttempt& attempt, RenderResources& resources) const {
     const StoredImage& image = plan().images[id];
     const TileBuffer& target = buffers_[id];
@@ -210,16 +282,19 @@ void TileRunner::submit_read(ImageId id, TileAttempt& attempt, RenderResources& 
     if (target.is_in_place) {
         return;
     }
-    TileReader read = resources.source(image).reader(target.rect, image.packing);
-    auto fill = [tile = attempt.tile, read = std::move(read)](const runtime::Resources& given) {
-        tile->latch.read([&] { read(given.memory[0]->host_address()); });
-        return hal::FencePtr();
-    };
-    runtime::scheduler().submit({.name = "read tile",
-                                 .run = std::move(fill),
-                                 .serves = device_,
-                                 .runs_inline = copies_inline()},
-                                {{target.buffer, runtime::Mode::overwrite}});
+    for (const Band& band : bands_of(id, target.rect, resources)) {
+        auto fill = [tile = attempt.tile, first = band.bytes.begin,
+                     read = resources.source(image).reader(band.area, image.packing)](
+                        const runtime::Resources& given) {
+            tile->latch.while_open([&] { read(given.memory[0]->host_address() + first); });
+            return hal::FencePtr();
+        };
+        runtime::scheduler().submit({.name = "read tile",
+                                     .run = std::move(fill),
+                                     .serves = device_,
+                                     .runs_inline = copies_inline()},
+                                    {{target.buffer, runtime::Mode::overwrite, band.bytes}});
+    }
 }
 
 const TileBuffer& TileRunner::pages_of(ImageId id, RenderResources& resources) {

@@ -69,6 +69,12 @@ public:
     const std::vector<double>& kernel_seconds() const { return kernel_seconds_; }
 
 private:
+    /// Some rows of a tile buffer, which one task copies.
+    struct Band {
+        Rect area;
+        runtime::Range bytes = {};
+    };
+
     TileBuffer submit_passes(TileAttempt& attempt, RenderResources& resources);
     void provide_inputs(const Pass& pass, TileAttempt& attempt, RenderResources& resources);
     void submit_pass(std::size_t index, TileAttempt& attempt);
@@ -78,6 +84,13 @@ private:
     RowsInPlace usable_in_place(ImageId id, const TileAttempt& attempt,
                                 RenderResources& resources) const;
     bool copies_inline() const;
+    std::vector<Band> bands_of(ImageId id, const Rect& area,
+                               const RenderResources& resources) const;
+    void submit_delivery(const TileBuffer& result, TileAttempt& attempt, RenderResources& resources,
+                         std::function<void(bool)> on_delivery) const;
+    runtime::Predecessors submit_writes(const std::vector<Band>& bands, const TileBuffer& result,
+                                        const TileAttempt& attempt,
+                                        RenderResources& resources) const;
     void submit_read(ImageId id, TileAttempt& attempt, RenderResources& resources) const;
     const TileBuffer& pages_of(ImageId id, RenderResources& resources);
     bool load_missing_pages();

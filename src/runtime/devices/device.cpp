@@ -143,14 +143,14 @@ void Device::set_memory_limit(std::uint64_t bytes) {
     device_memory_.set_capacity(bytes == 0 ? all - all / 8 : std::min(bytes, all));
 }
 
-MemoryPool::Lease Device::take_memory(const Allocation::Shape& shape) {
+MemoryPool::Lease Device::take_memory(const Allocation::Shape& shape, MemoryPool::Reuse reuse) {
     const std::uint64_t bytes = MemoryPool::size_class(shape.bytes);
     // The buffers of running tasks cannot be evicted. If they alone exceed the limit, the driver
     // decides whether the allocation succeeds.
     while (device_memory_.leased_bytes() + bytes > device_memory_.capacity() &&
            evict_least_recently_used()) {
     }
-    return device_memory_.take(shape);
+    return device_memory_.take(shape, reuse);
 }
 
 bool Device::reclaim_memory() {

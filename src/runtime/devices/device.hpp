@@ -88,7 +88,8 @@ public:
 
     /// Takes a block of device memory. To stay within the memory limit, it first evicts the least
     /// recently used buffers to the host.
-    MemoryPool::Lease take_memory(const Allocation::Shape& shape);
+    MemoryPool::Lease take_memory(const Allocation::Shape& shape,
+                                  MemoryPool::Reuse reuse = MemoryPool::Reuse::oldest);
 
     /// 0 stands for the default, which leaves a little of the device's memory to others.
     void set_memory_limit(std::uint64_t bytes);

@@ -129,7 +129,9 @@ MemoryPool::Lease Buffer::allocate_on(const DevicePtr& device, bool as_texture) 
         needs_callers_thread_ = true;
     }
     if (!pixels_ || (info.has_buffers && !as_texture)) {
-        return device->take_memory({size_});
+        const bool may_be_uploaded = pinned_for_ || !replicas_.empty();
+        return device->take_memory(
+            {size_}, may_be_uploaded ? MemoryPool::Reuse::oldest : MemoryPool::Reuse::newest);
     }
     const hal::Texture texture = as_texture ? *pixels_ : info.texture_for(*pixels_);
     return device->take_memory({texture.row_bytes() * texture.height, texture});

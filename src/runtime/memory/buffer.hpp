@@ -85,7 +85,8 @@ public:
     /// uses the buffer may be waiting to be issued.
     void clear_error();
 
-    /// Waits for the queued work, and frees all replicas. No task may use the buffer again.
+    /// Frees all replicas, which leaves the contents undefined. It waits for queued work only on
+    /// the caller's memory. All tasks that use the buffer must have been issued.
     void clear();
 
     /// Describes the valid replica on `device`, which is never evicted to the host from then on. If

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -55,7 +56,7 @@ void MemoryPool::trim_idle_for(std::uint64_t bytes) {
     shrink_to(budget - std::min(budget, leased_bytes_ + bytes));
 }
 
-MemoryPool::Lease MemoryPool::take(Allocation::Shape shape) {
+MemoryPool::Lease MemoryPool::take(Allocation::Shape shape, Reuse reuse) {
     if (!shape.texture) {
         if (shape.bytes > largest_block_) {
             base::fail(ErrorCode::limit_exceeded, "a buffer of {} is needed, and the limit is {}",
@@ -63,7 +64,8 @@ MemoryPool::Lease MemoryPool::take(Allocation::Shape shape) {
         }
         shape.bytes = std::min(size_class(shape.bytes), largest_block_);
     }
-    std::unique_ptr<Allocation> block = prefers_new_block(shape) ? nullptr : take_idle(shape);
+    std::unique_ptr<Allocation> block =
+        prefers_new_block(shape) ? nullptr : take_idle(shape, reuse);
     if (!block) {
         trim_idle_for(shape.bytes);
         try {
@@ -100,11 +102,15 @@ bool MemoryPool::prefers_new_block(const Allocation::Shape& shape) {
     return !std::ranges::all_of(work, poll_for_end, &Hazard::work);
 }
 
-std::unique_ptr<Allocation> MemoryPool::take_idle(const Allocation::Shape& shape) {
+std::unique_ptr<Allocation> MemoryPool::take_idle(const Allocation::Shape& shape, Reuse reuse) {
     const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find(idle_, shape, &Allocation::shape);
+    auto found = std::ranges::find(idle_, shape, &Allocation::shape);
     if (found == idle_.end()) {
         return nullptr;
+    }
+    if (reuse == Reuse::newest) {
+        found = std::prev(
+            std::ranges::find(idle_.rbegin(), idle_.rend(), shape, &Allocation::shape).base());
     }
     std::unique_ptr<Allocation> block = std::move(*found);
     idle_.erase(found);

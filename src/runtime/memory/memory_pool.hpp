@@ -52,8 +52,14 @@ public:
     /// blocks and asks once more.
     Lease take(std::uint64_t bytes) { return take({bytes, std::nullopt}); }
 
+    /// Which of several idle blocks to take.
+    enum class Reuse {
+        oldest,  ///< Its work has most likely ended, so a transfer need not wait for it.
+        newest,  ///< It is most likely in the device's cache.
+    };
+
     /// Leases a block of any shape. A texture is reused only for exactly the same shape.
-    Lease take(Allocation::Shape shape);
+    Lease take(Allocation::Shape shape, Reuse reuse = Reuse::oldest);
 
     /// From now on, `take` allocates another small block if the idle one still has queued work.
     /// This is for memory that the host writes, whose work may be held up in an application's
@@ -86,7 +92,7 @@ private:
 
     void trim_idle_for(std::uint64_t bytes);
     bool prefers_new_block(const Allocation::Shape& shape);
-    std::unique_ptr<Allocation> take_idle(const Allocation::Shape& shape);
+    std::unique_ptr<Allocation> take_idle(const Allocation::Shape& shape, Reuse reuse);
     void keep(std::unique_ptr<Allocation> block, std::uint64_t generation);
     bool shrink_to(std::uint64_t bytes);
 

@@ -12,8 +12,6 @@
 namespace polyglaze::image {
 namespace {
 
-constexpr std::int64_t max_graph_depth = 1 << 16;
-
 /// Adds the nodes for one application of a filter to the graph, step by step.
 class FilterApplication {
 public:

@@ -16,6 +16,7 @@ Formulas FormulaRecorder::add_variable(std::size_t numbers) {
         const std::uint64_t index = builder_.program().arrays[variables_].length++;
         return builder_.load(variables_, builder_.integer(index), 1)[0];
     };
+    recording_.variable_numbers += numbers;
     Formulas formulas{this};
     for (std::size_t index = 0; index < numbers; ++index) {
         const ir::Value low = next_word();
@@ -58,9 +59,12 @@ void FormulaRecorder::assume_comparison(ir::Value number, double limit, bool doe
 }
 
 void FormulaRecorder::record_argument(const Parameter& parameter, const Numbers& numbers) {
+    const Parameter limits{.number_type = parameter.number_type,
+                           .minimum = parameter.minimum,
+                           .maximum = parameter.maximum};
     for (const ir::Value number : numbers.formulas.doubles) {
         if (!builder_.known(number)) {
-            recording_.arguments.push_back({output_for(number), &parameter});
+            recording_.arguments.push_back({output_for(number), limits});
         }
     }
 }
@@ -75,8 +79,9 @@ void FormulaRecorder::record_uniforms(const NodePtr& node, const ir::Values& wor
 
 void FormulaRecorder::record_footprint(const NodePtr& node, std::uint32_t input,
                                        const Numbers& numbers) {
-    Recording::EdgeFootprint& footprint =
-        recording_.footprints.emplace_back(Recording::EdgeFootprint{node, input});
+    const compiler::Stage& stage = *std::get<StageCall>(node->operation).stage;
+    Recording::EdgeFootprint& footprint = recording_.footprints.emplace_back(
+        Recording::EdgeFootprint{node, input, stage.inputs[input], node->size});
     for (const ir::Value number : numbers.formulas.doubles) {
         footprint.outputs.push_back(output_for(number));
     }

@@ -8,8 +8,9 @@
 #include "image/graph/graph.hpp"
 
 // Applying a filter computes its uniforms, reaches and maps from its arguments. For a prepared
-// pipeline those computations are also recorded, as formulas in the IR, so that a new value of a
-// variable can be written into the graph without applying the filters again.
+// pipeline, and for a filter that is applied often, those computations are also recorded, as
+// formulas in the IR. A new value of a variable can then be written into the graph without applying
+// the filters again.
 //
 // Whatever decided the graph's structure, such as a condition or a size, is recorded as an
 // assumption. The formulas are valid only for values under which all assumptions hold.
@@ -41,7 +42,7 @@ struct Recording {
     /// A number that is passed to a filter's parameter, and must be valid for it.
     struct Argument {
         Output output = 0;
-        const Parameter* parameter = nullptr;
+        Parameter limits;  ///< The type of number and the range of that parameter.
     };
 
     struct UniformWord {
@@ -53,12 +54,15 @@ struct Recording {
     struct EdgeFootprint {
         NodePtr node;
         std::uint32_t input = 0;
+        compiler::StageInput declaration;
+        Size result_size;
         std::vector<Output> outputs;  ///< The reach on each axis, then the numbers of any map.
     };
 
     /// Its one uniform holds the variables' numbers in the order of `add_variable`, each as the two
     /// words of a double.
     ir::Program program;
+    std::size_t variable_numbers = 0;
 
     Output assumptions_hold = 0;  ///< An integer: 1 or 0.
     std::vector<Argument> arguments;
@@ -87,7 +91,6 @@ public:
     /// Records that the structure depends on whether a number exceeds a limit, as it now `does`.
     void assume_comparison(ir::Value number, double limit, bool does);
 
-    /// The parameter's filter must outlive the recording.
     void record_argument(const Parameter& parameter, const Numbers& numbers);
 
     void record_uniforms(const NodePtr& node, const ir::Values& words);

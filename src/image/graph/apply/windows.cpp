@@ -30,7 +30,7 @@ void check_radius(const Numbers& radius) {
     }
 }
 
-SampleLevels levels_of(SampleType type) {
+SampleLevels levels_of_type(SampleType type) {
     switch (type) {
         case SampleType::u8: return {256, 0, 1.0 / 255};
         case SampleType::u16: return {65536, 0, 1.0 / 65535};
@@ -67,22 +67,9 @@ const Node& origin_of_samples(const Node& image) {
 
 SampleLevels stored_levels_of(const Node& node) {
     if (const auto* on_device = std::get_if<DeviceSource>(&node.operation)) {
-        return levels_of(on_device->packing.format.type);
+        return levels_of_type(on_device->packing.format.type);
     }
-    return node.is_on_host() ? levels_of(node.host_format().type) : SampleLevels();
-}
-
-/// Levels are known for stored integers of up to 16 bits, and for bytes times their alpha.
-SampleLevels levels_of(const Node& image) {
-    const Node& origin = origin_of_samples(image);
-    const auto* conversion = std::get_if<Conversion>(&origin.operation);
-    if (conversion == nullptr ||
-        !has_only(conversion->transform, color::Operation::Kind::premultiply)) {
-        return stored_levels_of(origin);
-    }
-    const SampleLevels factors = stored_levels_of(origin_of_samples(*origin.inputs[0].from));
-    const bool are_bytes = factors.codes == 256 && factors.lowest == 0;
-    return are_bytes ? SampleLevels{factors.codes, 0, factors.step, 255} : SampleLevels();
+    return node.is_on_host() ? levels_of_type(node.host_format().type) : SampleLevels();
 }
 
 std::string_view definitions_for(WindowOperation operation) {
@@ -158,6 +145,18 @@ private:
 };
 
 }  // namespace
+
+SampleLevels levels_of(const Node& image) {
+    const Node& origin = origin_of_samples(image);
+    const auto* conversion = std::get_if<Conversion>(&origin.operation);
+    if (conversion == nullptr ||
+        !has_only(conversion->transform, color::Operation::Kind::premultiply)) {
+        return stored_levels_of(origin);
+    }
+    const SampleLevels factors = stored_levels_of(origin_of_samples(*origin.inputs[0].from));
+    const bool are_bytes = factors.codes == 256 && factors.lowest == 0;
+    return are_bytes ? SampleLevels{factors.codes, 0, factors.step, 255} : SampleLevels();
+}
 
 NodePtr apply_window(const WindowCall& call, const NodePtr& input) {
     for (const Numbers& argument : call.arguments) {

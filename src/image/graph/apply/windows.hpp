@@ -19,4 +19,7 @@ struct WindowCall {
 /// The window of a node's values as they are. Raises an error for a radius or a rank out of range.
 NodePtr apply_window(const WindowCall& call, const NodePtr& input);
 
+/// Levels are known for stored integers of up to 16 bits, and for bytes times their alpha.
+SampleLevels levels_of(const Node& image);
+
 }  // namespace polyglaze::image

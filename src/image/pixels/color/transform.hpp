@@ -62,6 +62,8 @@ struct Operation {
 
     /// Whether it takes only a few multiplications.
     bool is_cheap() const { return kind <= Kind::affine; }
+
+    bool operator==(const Operation& other) const = default;
 };
 
 using Transform = std::vector<Operation>;

@@ -39,38 +39,44 @@ auto areas_read_by(const Graph& graph, const Pass& pass, const Rect& area, bool 
     return propagate_to_inputs(pass, graph, area, across, std::mem_fn(&Rect::joined));
 }
 
-/// If `clamps`, each area ends at the edges of its image. Otherwise an area that comes from a map
-/// or a proportion gets one more row and column, since its rounding depends on where the tile lies.
+/// If `clamps`, the area ends at the edges of its image. Otherwise an area that comes from a map or
+/// a proportion gets one more row and column, since its rounding depends on where the tile lies.
+Rect adjusted(const Rect& area, const Size& image, bool is_scaled, bool clamps) {
+    if (clamps) {
+        return area.is_empty() ? Rect{} : area.clamped_to(image);
+    }
+    const std::int64_t more = is_scaled ? 1 : 0;
+    return {area.left, area.top, area.right + more, area.bottom + more};
+}
+
+void infer_inputs(const Plan& plan, const Graph& graph, const Pass& pass, std::vector<Rect>& areas,
+                  bool clamps) {
+    if (areas[pass.output].is_empty()) {
+        return;
+    }
+    const auto read = areas_read_by(graph, pass, areas[pass.output], clamps);
+    for (std::size_t index = 0; index < read.size(); ++index) {
+        const Pass::Input& input = pass.inputs[index];
+        if (!input.is_read_anywhere) {
+            const Rect area = adjusted(*read[index], plan.size_of(graph, input.image),
+                                       input.has_mapped_path, clamps);
+            areas[input.image] = areas[input.image].joined(area);
+        }
+    }
+}
+
 void infer_areas(const Plan& plan, const Graph& graph, const Phase& phase, const Rect& tile,
                  std::vector<Rect>& areas, bool clamps) {
-    const auto adjust = [&](const Rect& area, ImageId image, bool is_scaled) {
-        if (clamps) {
-            return area.is_empty() ? Rect{} : area.clamped_to(plan.size_of(graph, image));
-        }
-        const std::int64_t more = is_scaled ? 1 : 0;
-        return Rect{area.left, area.top, area.right + more, area.bottom + more};
-    };
     clear_areas(plan, phase, areas);
     const Size& first_size = plan.size_of(graph, phase.outputs.front());
     for (const ImageId output : phase.outputs) {
         const Size& size = plan.size_of(graph, output);
-        areas[output] = size == first_size
-                            ? tile
-                            : adjust(proportional_part(tile, first_size, size), output, true);
+        areas[output] = size == first_size ? tile
+                                           : adjusted(proportional_part(tile, first_size, size),
+                                                      size, true, clamps);
     }
     for (const Phase::Step& step : std::views::reverse(phase.steps)) {
-        const Pass& pass = plan.passes[step.pass];
-        if (areas[pass.output].is_empty()) {
-            continue;
-        }
-        const auto read = areas_read_by(graph, pass, areas[pass.output], clamps);
-        for (std::size_t index = 0; index < read.size(); ++index) {
-            const Pass::Input& input = pass.inputs[index];
-            if (!input.is_read_anywhere) {
-                const Rect area = adjust(*read[index], input.image, input.has_mapped_path);
-                areas[input.image] = areas[input.image].joined(area);
-            }
-        }
+        infer_inputs(plan, graph, plan.passes[step.pass], areas, clamps);
     }
 }
 
@@ -87,6 +93,11 @@ bool depends_on_position(const Plan& plan, const Phase& phase) {
 void needed_areas(const Plan& plan, const Graph& graph, const Phase& phase, const Rect& tile,
                   std::vector<Rect>& areas) {
     infer_areas(plan, graph, phase, tile, areas, true);
+}
+
+void add_areas_read(const Plan& plan, const Graph& graph, const Pass& pass,
+                    std::vector<Rect>& areas) {
+    infer_inputs(plan, graph, pass, areas, true);
 }
 
 std::vector<Size> unclamped_sizes(const Plan& plan, const Graph& graph, const Phase& phase,

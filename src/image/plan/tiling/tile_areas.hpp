@@ -15,6 +15,10 @@ namespace polyglaze::image {
 void needed_areas(const Plan& plan, const Graph& graph, const Phase& phase, const Rect& tile,
                   std::vector<Rect>& areas);
 
+/// One step of that: widens the areas of a pass's inputs to what it reads for its output's area.
+void add_areas_read(const Plan& plan, const Graph& graph, const Pass& pass,
+                    std::vector<Rect>& areas);
+
 /// For each of `phase.tiled`, the most that a tile of this size needs, wherever it lies, if the
 /// images' edges do not cut that short. `areas` is scratch space.
 std::vector<Size> unclamped_sizes(const Plan& plan, const Graph& graph, const Phase& phase,

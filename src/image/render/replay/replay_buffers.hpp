@@ -24,8 +24,21 @@ struct ReplayBuffers {
     /// several phases compute may have another buffer in each.
     std::vector<std::vector<TileBuffer>> intermediates;
 
+    /// Whether the list works in strips, whose transfers overlap each other and the kernels. It may
+    /// then be used only with pinned memory. Each phase counts as one tile, and its images share no
+    /// buffers, so that no row is uploaded or computed twice.
+    bool overlaps_transfers = false;
+    std::int64_t max_strip_edge = 0;  ///< Across a strip. 0 for no limit.
+
+    /// For such a list, and each image that is uploaded: a buffer and the largest area that it
+    /// holds.
+    std::vector<TileBuffer> sources;
+
+    /// All the buffers whose contents a run does not need from the one before.
+    std::vector<runtime::BufferPtr> scratch;
+
     /// If so, the list may be used only while it can work on the host's memory in place. Copying
-    /// images of several tiles is left to the tile loop, which overlaps the copies with kernels.
+    /// images of several tiles is left to the tile loop, whose threads do that beside the kernels.
     bool needs_host_memory_in_place = false;
 };
 
@@ -34,11 +47,21 @@ inline bool is_tile_intermediate(const StoredImage& image) {
     return !image.is_source && !image.ends_phase();
 }
 
+/// Whether the image is a source or a result in device memory, which each run is given.
+inline bool is_callers_on_device(const StoredImage& image) {
+    return image.is_whole && (image.is_source || image.is_result);
+}
+
+/// Whether the node is a source whose pixels never change.
+inline bool is_constant(const Graph::Node& node) {
+    const auto* host = std::get_if<HostSource>(&node.operation);
+    return host != nullptr && host->owner;
+}
+
 /// Returns nothing if the plan needs the tile loop: for callbacks, pages, spills or samples that
-/// the host converts, or because the buffers would exceed `memory_budget` or the tiles `max_tiles`.
+/// the host converts, or because the buffers would exceed its budget or the tiles be too many.
+/// `is_stoppable` says that the caller may want to stop a run. The buffers have no memory yet.
 std::optional<ReplayBuffers> make_replay_buffers(const CompiledPlan& compiled, const Graph& graph,
-                                                 const hal::Description& device,
-                                                 std::uint64_t memory_budget,
-                                                 std::size_t max_tiles);
+                                                 const hal::Description& device, bool is_stoppable);
 
 }  // namespace polyglaze::image
