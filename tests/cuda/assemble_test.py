@@ -24,7 +24,7 @@ IDENTITY_CUBE = "LUT_1D_SIZE 2\n0 0 0\n1 1 1\n"
 
 def modules_of_filters(polyglaze: Path, target: str, folder: Path) -> dict[str, str]:
     """Maps the text of each module to a name for it."""
-    modules = {}
+    modules: dict[str, str] = {}
     for builtin in load_filters(polyglaze):
         for table in re.findall(r"\w+\.cube", " ".join(builtin.example_steps)):
             (folder / table).write_text(IDENTITY_CUBE)

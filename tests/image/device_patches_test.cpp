@@ -94,6 +94,20 @@ TEST(Patches, TurnThreeChannelsAsWords) {
     });
 }
 
+TEST(Patches, ShareTheLoadsOfASmallStencil) {
+    const Noise noise({396, 19}, 3);
+    constexpr std::string_view stencil = R"(
+        #pragma input(src, 1)
+        vec4 mainPixel(ivec2 p) {
+            return max(min(src(p + ivec2(-1, -1)), src(p + ivec2(1, 0))),
+                       min(src(p + ivec2(-1, 1)), min(src(p), src(p + ivec2(1, 1)))));
+        })";
+    expect_samples(noise, stencil, [&](std::int64_t x, std::int64_t y, int channel) {
+        const auto at = [&](int right, int down) { return noise.at(x + right, y + down, channel); };
+        return std::max(std::min(at(-1, -1), at(1, 0)), std::min({at(-1, 1), at(0, 0), at(1, 1)}));
+    });
+}
+
 TEST(Patches, ReuseTheRowsOfAnEnlargement) {
     const Noise noise({200, 50}, 1);
     constexpr std::string_view enlarge = R"(

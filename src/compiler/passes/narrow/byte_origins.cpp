@@ -1,6 +1,8 @@
 #include "compiler/passes/narrow/byte_origins.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstdlib>
 #include <map>
 
 #include "compiler/ir/def_use.hpp"
@@ -75,13 +77,12 @@ public:
             } else {
                 constant_ |= origin->byte << (8 * place);
             }
+            // NVIDIA's assembler keeps a constant first operand in a register for all permutations,
+            // but for a constant second one it loads each selector anew.
             if (std::ranges::count(sources_, origin->source) == 0) {
-                sources_.push_back(origin->source);
+                sources_.insert(origin->source ? sources_.end() : sources_.begin(), origin->source);
             }
         }
-        // NVIDIA's assembler keeps a constant first operand in a register for all permutations, but
-        // for a constant second one it loads each selector anew.
-        std::ranges::stable_partition(sources_, [](const auto& source) { return !source; });
     }
 
     bool is_shorter_by_permutation() const {
