@@ -108,6 +108,8 @@ void validate_group_sweep(const Pass& pass, const GraphShape& shape,
     const auto require = [&](bool is_met, std::string_view rule) {
         require_rule(is_met, "node", pass.result, rule);
     };
+    require(!block.tries_opaque || device.kind != DeviceKind::cpu,
+            "a version for opaque pixels has barriers in branches, which CPUs' drivers get wrong");
     const SweepLayout layout = lay_out(pass.sweep, shape, block);
     require(is_feasible(layout, block),
             "with line buffers, a block must have exactly one run of pixels for each invocation, "

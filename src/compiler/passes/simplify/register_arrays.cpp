@@ -1,5 +1,6 @@
 #include "compiler/passes/simplify/register_arrays.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -12,34 +13,36 @@ namespace {
 
 using Arrays = std::set<std::uint32_t>;
 
+/// The copy of each array that has one which is up to date.
+using Copies = std::map<std::uint32_t, std::uint32_t>;
+
 class ArrayReplacer {
 public:
     explicit ArrayReplacer(Program& program) : program_(program), emit_(program) {}
 
-    /// `current` has the arrays whose copies are up to date.
-    void add(Statements statements, Arrays current) {
+    void add(Statements statements, Copies copies) {
         for (Statement& statement : statements) {
             const Arrays stored = Effects(statement).stored;
-            const auto is_stored = [&](std::uint32_t array) { return stored.contains(array); };
-            std::erase_if(current, is_stored);
-            if (is_load(statement) || is_loop(statement)) {
+            if (std::ranges::any_of(stored, [&](std::uint32_t array) { return is_of_run(array); })) {
+                copies.clear();
+            } else if (is_load(statement) || is_loop(statement)) {
                 for (const std::uint32_t array : indexed_at_run_time(statement)) {
-                    if (!is_stored(array) && current.insert(array).second) {
-                        update_copy(array);
-                    }
+                    add_copy(array, copies);
                 }
             }
             if (needs_copy(statement)) {
-                statement.target = copies_.at(statement.target);
-            } else if (is_access(statement) && program_.arrays[statement.target].is_of_run) {
+                statement.target = copies.at(statement.target);
+            } else if (is_access(statement) && is_of_run(statement.target)) {
                 statement = as_copy(statement);
             }
             emit_.append_rewritten(std::move(statement),
-                                   [&](Statements list) { add(std::move(list), current); });
+                                   [&](Statements list) { add(std::move(list), copies); });
         }
     }
 
 private:
+    bool is_of_run(std::uint32_t array) const { return program_.arrays[array].is_of_run; }
+
     Value variable_for(std::uint32_t array, Bits index) {
         const auto [entry, is_new] = variables_.try_emplace({array, index});
         if (is_new) {
@@ -56,7 +59,7 @@ private:
     }
 
     bool needs_copy(const Statement& statement) const {
-        return is_load(statement) && program_.arrays[statement.target].is_of_run &&
+        return is_load(statement) && is_of_run(statement.target) &&
                !emit_.known(statement.operands[0]);
     }
 
@@ -72,24 +75,30 @@ private:
         return arrays;
     }
 
-    void update_copy(std::uint32_t array) {
-        Array copy = program_.arrays[array];
-        copy.is_of_run = false;
-        const auto length = static_cast<std::uint32_t>(copy.length);
-        if (!copies_.contains(array)) {
-            copies_[array] = emit_.add_array(std::move(copy));
+    /// Copies share their memory where they can, since some drivers pay for all that is declared.
+    void add_copy(std::uint32_t array, Copies& copies) {
+        if (copies.contains(array)) {
+            return;
         }
+        const Scalar type = program_.arrays[array].type;
+        const auto length = static_cast<std::uint32_t>(program_.arrays[array].length);
+        const auto [memory, is_new] = memory_.try_emplace({copies.size(), type});
+        if (is_new) {
+            memory->second = emit_.add_array({Space::local, "copy", type, length});
+        }
+        const std::uint32_t copy = copies[array] = memory->second;
+        program_.arrays[copy].length = std::max<std::uint64_t>(program_.arrays[copy].length, length);
         for (std::uint32_t element = 0; element < length; ++element) {
             const Value value = emit_.compute(Op::copy, {variable_for(array, element)});
             emit_.append({.kind = Statement::Kind::store,
-                          .target = copies_[array],
+                          .target = copy,
                           .operands = {emit_.integer(element), value}});
         }
     }
 
-    const Program& program_;
+    Program& program_;
     Emitter emit_;
-    std::map<std::uint32_t, std::uint32_t> copies_;
+    std::map<std::pair<std::size_t, Scalar>, std::uint32_t> memory_;  // For each nth copy.
     std::map<std::pair<std::uint32_t, Bits>, Value> variables_;  // By array and index.
 };
 
