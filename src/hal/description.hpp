@@ -104,6 +104,13 @@ struct Description : DeviceInfo {
     /// The shared memory, in bytes, above which too few work groups fit on a compute unit at once.
     std::uint64_t preferred_shared_memory = 40 << 10;
 
+    /// Whether a kernel can ask to take few enough registers for so many work groups to be
+    /// resident.
+    bool can_limit_registers = false;
+
+    /// Whether its compiler makes good code of a long unrolled loop with many exits.
+    bool compiles_long_kernels_well = true;
+
     // Memory and ordering.
 
     /// Whether it is the host itself, without a vendor's driver. Its commands run within the call

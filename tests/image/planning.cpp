@@ -15,6 +15,7 @@ hal::Description gpu(std::uint64_t shared_memory, std::uint64_t max_allocation) 
     hal::Description device;
     device.kind = DeviceKind::gpu;
     device.limits = {4096 * mebibyte, max_allocation, shared_memory, 256};
+    device.can_limit_registers = true;
     return device;
 }
 

@@ -51,6 +51,10 @@ struct Features {
     /// Whether a GPU's code goes to an assembler, which optimizes far less than a compiler.
     bool is_assembly = false;
 
+    /// Whether a value that is broadcast within a subgroup can stay in a register of the whole
+    /// subgroup. See simplify/uniform_factors.hpp.
+    bool has_uniform_registers = false;
+
     /// Whether it has atomic operations on `i64`.
     bool has_int64_atomics = false;
 

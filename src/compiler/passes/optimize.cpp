@@ -28,6 +28,7 @@
 #include "compiler/passes/simplify/reassociate.hpp"
 #include "compiler/passes/simplify/register_arrays.hpp"
 #include "compiler/passes/simplify/straight_divisions.hpp"
+#include "compiler/passes/simplify/uniform_factors.hpp"
 #include "compiler/passes/synchronization/active_lanes.hpp"
 #include "compiler/passes/synchronization/expand_atomics.hpp"
 #include "compiler/passes/synchronization/flatten_group.hpp"
@@ -245,6 +246,10 @@ void optimize(Program& program, const Options& options, const Features& features
     } else if (features.has_byte_permutation) {
         run_pass(program, "combining of byte moves", combine_byte_moves, features);
         run_pass(program, "simplification", simplify);
+    }
+    if (options.is_reproducible && features.has_uniform_registers) {
+        run_pass(program, "uniform factors", broadcast_uniform_factors, features.subgroups.size);
+        run_pass(program, "dead code elimination", remove_dead_code);
     }
     if (features.subgroups.needs_masks && uses_subgroups(program.body)) {
         run_pass(program, "active lane tracking", track_active_lanes);

@@ -89,6 +89,7 @@ hal::Description describe(Ordinal device) {
     info.code = code_target_of(device);
     info.max_groups = along_each_axis(device, DeviceAttribute::max_grid_x);
     info.max_group_shape = along_each_axis(device, DeviceAttribute::max_block_x);
+    info.can_limit_registers = true;
     info.pinned_memory_outlives_device = true;
     info.seconds_lost_by_strip = 2e-6;
     info.uploads_read_early = true;  // From pageable memory, whatever the stream waits for.

@@ -110,6 +110,7 @@ void describe_computing(const Api& gl, hal::Description& device) {
         {device.max_inputs, limit_of(gl, GL_MAX_COMPUTE_TEXTURE_IMAGE_UNITS), blocks - taken});
     // NVIDIA's GL gives shaders far less of a multiprocessor's memory than its OpenCL does.
     device.preferred_shared_memory = 16 << 10;
+    device.compiles_long_kernels_well = false;
     for (GLuint axis = 0; axis < 3; ++axis) {
         GLint limit = 0;
         gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_SIZE, axis, &limit);

@@ -110,6 +110,8 @@ void describe_kernels(const VkPhysicalDeviceLimits& limits, hal::Description& in
     info.max_targets = std::min(limits.maxPerStageDescriptorStorageImages, 8U);
     // On an H100, all the work groups of a multiprocessor share 48 KiB. CUDA gives them 228.
     info.preferred_shared_memory = 16 << 10;
+    // On an H100, a blur with 32 unrolled taps took 30 times as long as with a loop.
+    info.compiles_long_kernels_well = false;
     info.texture_types.fill(true);
     std::ranges::copy(limits.maxComputeWorkGroupCount, info.max_groups.begin());
     std::ranges::copy(limits.maxComputeWorkGroupSize, info.max_group_shape.begin());

@@ -22,6 +22,7 @@ public:
                                                                       : ir::PairOperations::none;
         features.has_fast_doubles = false;  // On most cards they take 32 or 64 times as long.
         features.is_assembly = true;
+        features.has_uniform_registers = device.code.version >= 75;
         features.has_int64_atomics = true;
         features.atomic_add_types = device.code.version >= 60
                                         ? ir::TypeSet{ir::Scalar::f32, ir::Scalar::f64}
@@ -44,6 +45,7 @@ public:
         gpu.code = {.format = format(), .version = 50, .argument_bytes = 4096};
         gpu.limits = {.shared_memory = 48 << 10, .max_group_size = 1024, .doubles = true};
         gpu.limits.subgroup_size = 32;
+        gpu.can_limit_registers = true;
         hal::Description hopper = gpu;
         hopper.code.version = 90;
         return {{"cuda", hopper}, {"cuda-minimal", gpu}};

@@ -18,7 +18,8 @@ using Kind = Statement::Kind;
 
 /// Limits on the total cost of the statements that are visited, for one version of a loop and for
 /// the whole program. Beyond them builds take long, and the code overflows the instruction cache.
-constexpr std::int64_t max_version_cost = 2500;
+constexpr std::int64_t max_version_cost = 4500;
+constexpr std::int64_t max_cpu_version_cost = 2500;
 constexpr std::int64_t max_program_cost = 8000;
 
 /// The limit for all versions of loops over taps together, of which a launch runs only a few.
@@ -335,7 +336,8 @@ private:
         if (block.body.empty() || block.body.back().kind != Kind::loop) {
             return 0;
         }
-        return gains_much_by_unrolling(program_, block) ? max_rewarding_loop_cost : max_constant_loop_cost;
+        return gains_much_by_unrolling(program_, block) ? max_rewarding_loop_cost
+                                                        : max_constant_loop_cost;
     }
 
     /// Appends a block that ends in a loop, if the loop unrolls without a guess. Returns whether it
@@ -370,7 +372,8 @@ private:
     }
 
     /// Returns whether the loop unrolls under a guess. If so, the `other` guesses follow it.
-    bool add_version(const Statement& block, const Guess& guess, const std::optional<Guess>& other) {
+    bool add_version(const Statement& block, const Guess& guess,
+                     const std::optional<Guess>& other) {
         const Value reach = read(guess.reach);
         Statements version = program_budget_ > 0 ? version_for(block, guess, reach) : Statements();
         if (version.empty()) {
@@ -399,15 +402,17 @@ private:
     Statements version_for(const Statement& block, const Guess& guess, Value reach) {
         const bool is_range = guess.least < guess.most;
         ReachRange range(builder_, is_range ? reach : builder_.integer(guess.least), guess.most);
+        const std::int64_t for_one =
+            block.kind == Kind::parallel_loop ? max_cpu_version_cost : max_version_cost;
+        const std::int64_t max_cost = is_range ? max_range_version_cost : for_one;
         const std::int64_t budget = program_budget_;
         range_ = is_range ? &range : nullptr;
-        Statements version =
-            unrolled(block, is_range ? max_range_version_cost : max_version_cost, [&] {
-                known_.least_reach = guess.least;
-                for (const Value value : guess.values) {
-                    known_.values[value] = range.value_of(guess.form_of(value));
-                }
-            });
+        Statements version = unrolled(block, max_cost, [&] {
+            known_.least_reach = guess.least;
+            for (const Value value : guess.values) {
+                known_.values[value] = range.value_of(guess.form_of(value));
+            }
+        });
         range_ = nullptr;
         if (range.has_varying_offsets() && guess.has_few_numbers()) {
             // A register has a fixed place, so it is worth having a version for each reach.

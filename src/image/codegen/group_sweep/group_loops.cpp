@@ -368,6 +368,12 @@ private:
 
     /// The stores of a whole run need only one test, and so can overlap.
     void write_pixel(const Site& site, const Color& color, Number step) const {
+        // Both ways of storing reuse these.
+        if (kernel_.output.type != SampleType::f32) {
+            for (const Number sample : channels_of(color, kernel_.output)) {
+                sample_code(sample, kernel_.output.type);
+            }
+        }
         const KernelRect& area = column_.area;
         const Vec2 first = Vec2{column_.left, step} + site.own.run;
         const Vec2 pixel = first + site.own.offset;

@@ -90,10 +90,18 @@ private:
         return {.size = {width, run * invocations / width},
                 .invocations = invocations,
                 .pixels_per_invocation = run,
-                .max_unrolled_halo = is_cpu_ ? 0 : heuristics::gpu_max_unrolled_halo,
+                .max_unrolled_halo = max_unrolled_halo(),
                 .max_window_rows = heuristics::max_window_rows,
                 // Barriers cost a GPU little, and the memory that is saved holds tables.
                 .overlays_buffers = !is_cpu_};
+    }
+
+    std::int64_t max_unrolled_halo() const {
+        if (is_cpu_) {
+            return 0;  // Unrolling gains little there, and takes seconds to build.
+        }
+        return device_.compiles_long_kernels_well ? heuristics::gpu_max_unrolled_halo
+                                                  : heuristics::max_unrolled_halo;
     }
 
     bool suits(const BlockShape& block, const SweepLayout& layout) const {
@@ -117,27 +125,43 @@ private:
                channels * block.pixels_per_invocation * (outputs + 1);
     }
 
-    BlockShape completed(BlockShape block, const SweepLayout& layout) const {
+    std::int64_t resident_groups(const BlockShape& block, const SweepLayout& layout) const {
         const std::int64_t fitting = heuristics::registers_of_compute_unit / block.invocations /
                                      registers_for(block, layout);
-        const bool has_windows = window_registers(sweep_, layout) > 0;
-        const bool is_light =
-            !has_windows && block.pixels_per_invocation <= heuristics::short_run_of_sweep;
-        block.resident_groups = std::min(fitting, is_light ? heuristics::max_resident_light_sweeps
-                                                           : heuristics::max_resident_sweeps);
-        const auto units = static_cast<std::int64_t>(device_.limits.compute_units);
-        block.min_groups = std::max<std::int64_t>(units, 1) * block.resident_groups;
-
-        const std::int64_t lead = std::ranges::max(layout, {}, &LoopLayout::lead).lead;
-        if (!is_cpu_) {
-            block.early_loads =
-                has_windows ? heuristics::early_loads_beside_windows : heuristics::early_loads;
-            block.tries_opaque = lead <= heuristics::max_window_rows;
+        if (window_registers(sweep_, layout) > 0) {
+            // Left alone, a compiler takes all the registers that it can use for a window.
+            return std::min(fitting, device_.can_limit_registers ? heuristics::max_resident_sweeps
+                                                                 : heuristics::min_resident_sweeps);
         }
-        block.max_column_rows = device_.max_loop_iterations != 0
-                                    ? heuristics::loop_limited_column_blocks * block.size.height
-                                    : std::max(heuristics::min_column_rows_of_sweep,
-                                               heuristics::gpu_column_rows_per_halo * lead);
+        const bool is_light = block.pixels_per_invocation <= heuristics::short_run_of_sweep;
+        return std::min(fitting, is_light ? heuristics::max_resident_light_sweeps
+                                          : heuristics::max_resident_sweeps);
+    }
+
+    std::int64_t max_column_rows(const BlockShape& block, std::int64_t lead) const {
+        if (device_.max_loop_iterations != 0) {
+            return heuristics::loop_limited_column_blocks * block.size.height;
+        }
+        // Where it is not known how many groups are resident, shorter ones end more nearly
+        // together.
+        const std::int64_t rows =
+            heuristics::gpu_column_rows_per_halo * lead / (device_.can_limit_registers ? 1 : 2);
+        return std::max(rows, heuristics::min_column_rows_of_sweep);
+    }
+
+    BlockShape completed(BlockShape block, const SweepLayout& layout) const {
+        const auto units = static_cast<std::int64_t>(device_.limits.compute_units);
+        const std::int64_t lead = std::ranges::max(layout, {}, &LoopLayout::lead).lead;
+        block.resident_groups = resident_groups(block, layout);
+        block.min_groups = std::max<std::int64_t>(units, 1) * block.resident_groups;
+        block.max_column_rows = max_column_rows(block, lead);
+        if (!is_cpu_) {
+            block.early_loads = window_registers(sweep_, layout) > 0
+                                    ? heuristics::early_loads_beside_windows
+                                    : heuristics::early_loads;
+            block.tries_opaque =
+                device_.compiles_long_kernels_well && lead <= heuristics::max_window_rows;
+        }
         return block;
     }
 
