@@ -31,9 +31,9 @@ POLYGLAZE_API CacheInfo cache_info();
 POLYGLAZE_API void clear_cache();
 
 /// The generated code of every pass (kernel) that renders `image`, for people to read. It needs no
-/// device. The targets are "cuda", "vulkan", "vulkan-minimal", "opencl" (for a GPU), "opencl-cpu",
-/// "native" (with AVX-512), "native-avx2", "native-sse2", "native-neon", "ir", "spirv",
-/// "gl-compute", "gles-compute", "gl-fragment", "gl2-fragment", "gles3-fragment" and
+/// device. The targets are "cuda", "cuda-minimal", "vulkan", "vulkan-minimal", "opencl" (for a
+/// GPU), "opencl-cpu", "native" (with AVX-512), "native-avx2", "native-sse2", "native-neon", "ir",
+/// "spirv", "gl-compute", "gles-compute", "gl-fragment", "gl2-fragment", "gles3-fragment" and
 /// "gles2-fragment". "spirv" gives each stage's SPIR-V, before the stages of a pass are joined.
 POLYGLAZE_API std::string generated_code(const Image& image, std::string_view target);
 

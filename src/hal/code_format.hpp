@@ -76,7 +76,8 @@ struct Capabilities {
 struct CodeTarget {
     CodeFormat format = CodeFormat::opencl_c;
 
-    /// For GLSL, the number after `#version`. For PTX, the architecture, as in `sm_90`.
+    /// For GLSL, the number after `#version`. For PTX, the architecture, as in `sm_90`. For
+    /// OpenCL C, that of the PTX that it may inline, or 0.
     int version = 0;
 
     bool es = false;                    ///< Whether it is the language's embedded profile.

@@ -49,6 +49,15 @@ std::vector<Bits> results_of(const Program& program, std::uint32_t reach, std::u
     });
 }
 
+std::size_t tap_count(const Program& program) {
+    std::size_t taps = 0;
+    for_each_statement(program.body, [&](const Statement& statement, bool) {
+        taps +=
+            is_load(statement) && program.arrays[statement.target].space == Space::shared ? 1 : 0;
+    });
+    return taps;
+}
+
 std::size_t taps_at_constant_indices(const Program& program) {
     std::size_t taps = 0;
     for_each_statement(program.body, [&](const Statement& statement, bool) {
@@ -79,6 +88,29 @@ TEST(Unrolling, KeepsTheResultsWhetherTheGuessIsRightOrNot) {
             EXPECT_EQ(results_of(unrolled, both / 6, both % 6),
                       results_of(rolled, both / 6, both % 6))
                 << loop;
+        }
+    }
+}
+
+TEST(Unrolling, OneVersionServesAWideRangeOfReaches) {
+    for (const char* loop : {
+             "for (i = 1; i <= radius; ++i) sum = 3 * sum + tap(i) - tap(-i);",
+             "for (i = -radius; i <= radius; ++i) sum = 3 * sum + tap(i);",
+             "for (i = 0; i < radius; ++i) sum = 3 * sum + tap(i - radius / 2);",
+             "for (i = 0; i < radius; ++i) sum = 3 * sum + tap(2 * i);",
+         }) {
+        const Program rolled = program_with(loop);
+        Program unrolled = rolled;
+        unroll_taps(unrolled, std::array{LikelyValues{0, 3, 14}});
+        verify(unrolled, "unrolling");
+        remove_dead_code(unrolled);
+        EXPECT_GE(tap_count(unrolled), 14) << loop;
+        EXPECT_LE(tap_count(unrolled), 31) << loop;
+        for (std::uint32_t reach = 0; reach < 16; ++reach) {
+            for (const std::uint32_t radius : {reach, reach + 1, 2 * reach + 1}) {
+                EXPECT_EQ(results_of(unrolled, reach, radius), results_of(rolled, reach, radius))
+                    << loop << " " << reach << " " << radius;
+            }
         }
     }
 }

@@ -38,6 +38,7 @@ polyglaze_add_test(drivers-cuda ${on_mock} ${no_leak_check} VK_DRIVER_FILES=${mo
     --gtest_filter=-*Drawing*:*Vulkan*)
 polyglaze_add_cuda_test(embedding-cuda cuda_embedding_tests)
 polyglaze_add_cuda_test(compiler-cuda compiler_tests --gtest_filter=Devices.*:On/*)
+polyglaze_add_cuda_test(schedules-cuda schedule_tests)
 polyglaze_add_cuda_test(compute-cuda compute_tests --gtest_filter=-Together*)
 polyglaze_add_cuda_test(device-cuda device_tests
     --gtest_filter=Devices.*:On/*:-*Budgets*:*LeavesNoSeams*:*PinnedImages*:*AMovingSigma*)

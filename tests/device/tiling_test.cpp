@@ -40,7 +40,7 @@ Image random_graph(const Image& source, std::mt19937& random) {
     return steps.back();
 }
 
-// A CPU skips the weighting by alpha for as long as it meets only opaque pixels, so which code
+// A sweep skips the weighting by alpha for as long as it meets only opaque pixels, so which code
 // computes a pixel depends on the tiles. Floats would show any difference between the two.
 TEST_P(Tiling, OpaqueAreasGetTheSameBytesBesideTransparentOnes) {
     const Size size{150, 90};

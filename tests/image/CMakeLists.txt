@@ -21,6 +21,7 @@ target_link_libraries(planner_tests PRIVATE
 polyglaze_add_test(planner planner_tests)
 
 # Random schedules on every device.
-add_executable(schedule_tests device_patches_test.cpp device_schedule_test.cpp)
+add_executable(schedule_tests device_patches_test.cpp device_schedule_test.cpp
+    device_sweeps_test.cpp)
 target_link_libraries(schedule_tests PRIVATE random_schedules polyglaze_objects GTest::gtest_main)
 polyglaze_add_device_tests(schedules schedule_tests)
