@@ -10,6 +10,7 @@
 #include "image/plan/tuning/neighbors.hpp"
 #include "image/plan/tuning/tuned_schedule.hpp"
 #include "image/render/placement.hpp"
+#include "image/render/replay/replay_cache.hpp"
 #include "runtime/devices/process.hpp"
 
 namespace polyglaze::image {
@@ -55,6 +56,7 @@ Tuning tune(const ImageValue& image, const PixelFormat& format, double seconds,
                              entry.find(), std::random_device()()};
     const auto keep = [&](const std::optional<Schedule>& winner) {
         tuning.is_saved = entry.keep(winner) && winner;
+        forget_replays();  // They follow the schedule that was current.
     };
     DeviceTrials trials(root, stored, search.by_default,
                         {settings_for_trials(settings, tuning.device), start, seconds, keep});
