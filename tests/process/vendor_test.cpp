@@ -109,7 +109,7 @@ TEST_F(Vendor, TilesShrinkBelowAWatchdogThatLeavesTheDeviceAlive) {
     for (const char* is_late : {"", "1"}) {
         const Outcome cut =
             run(large_scene,
-                {{"MOCK_GPU", "1"}, {"MOCK_WATCHDOG", "1000"}, {"MOCK_WATCHDOG_LATE", is_late}});
+                {{"MOCK_GPU", "1"}, {"MOCK_WATCHDOG", "300"}, {"MOCK_WATCHDOG_LATE", is_late}});
         EXPECT_GT(std::stoi(cut.values("tiles").at(0)), 1);
         EXPECT_EQ(cut.values("pixels"), whole.values("pixels"));
     }
@@ -133,7 +133,7 @@ TEST_F(Vendor, IfNoTileIsSmallEnoughTheErrorNamesBothCauses) {
 TEST_F(Vendor, TilesShrinkAfterAWatchdogHasResetTheDevice) {
     const Outcome whole = run(large_scene, {{"MOCK_GPU", "1"}});
     const Outcome cut = run(large_scene, {{"MOCK_GPU", "1"},
-                                          {"MOCK_WATCHDOG", "4000"},
+                                          {"MOCK_WATCHDOG", "300"},
                                           {"MOCK_WATCHDOG_MILLISECONDS", "500"},
                                           {"MOCK_WATCHDOG_KILLS", "context"}});
     EXPECT_GT(std::stoi(cut.values("tiles").at(0)), 1);
@@ -145,7 +145,7 @@ TEST_F(Vendor, ADeviceWhoseContextOrQueueWasKilledIsOpenedAfresh) {
     for (const char* victim : {"context", "queue"}) {
         const Outcome outcome =
             run({"again", "width=500", "height=400"}, {{"MOCK_GPU", "1"},
-                                                       {"MOCK_WATCHDOG", "1000"},
+                                                       {"MOCK_WATCHDOG", "300"},
                                                        {"MOCK_WATCHDOG_LATE", "1"},
                                                        {"MOCK_WATCHDOG_KILLS", victim}});
         EXPECT_THAT(outcome.values("refused"), Each(HasSubstr("the device no longer works")));

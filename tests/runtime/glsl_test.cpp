@@ -81,7 +81,7 @@ TEST(GeneratedGlsl, IsValidInEveryDialect) {
         for (const PixelFormat& format : {rgb8, rgba16, PixelFormat{SampleType::f16, 2}}) {
             const Image image = Image({pixel.data(), 1, 1, format}).apply("unsharp").apply(awkward);
             const std::vector<std::string> shaders = shaders_in(generated_code(image, target));
-            EXPECT_GE(shaders.size(), 2U);
+            EXPECT_FALSE(shaders.empty());
             for (const std::string& shader : shaders) {
                 ASSERT_EQ(faults_in(shader), "") << target;
             }

@@ -429,9 +429,10 @@ void emit_group_loops(PassBuilder& builder, const PassKernel& kernel, PixelEvalu
     SweepColumn column = locate_sweep(builder, kernel);
     if (kernel.sweep.tries_opaque) {
         column.top = GroupLoops(context, column, std::move(opaque)).emit_opaque();
+        // If nothing is left, not even the warmup runs.
+        column.bottom = select(column.top < column.bottom, column.bottom, -max_image_edge);
     }
-    only_if(kernel.sweep.tries_opaque ? column.top < column.bottom : builder.boolean(true),
-            [&] { GroupLoops(context, column, std::move(general)).emit_general(); });
+    GroupLoops(context, column, std::move(general)).emit_general();
 }
 
 }  // namespace polyglaze::image::codegen
