@@ -117,6 +117,13 @@ ImageValue random_step(const std::vector<ImageValue>& earlier, std::mt19937& ran
     }
 }
 
+/// Software drivers take many seconds to build a kernel with more copies of a pixel's code.
+std::ptrdiff_t count_slow_builds(const Schedule& schedule) {
+    return std::ranges::count_if(schedule.nodes, [](const Schedule::Node& node) {
+        return node.block.patch.pixels() > 8 || node.block.max_unrolled_halo > 8;
+    });
+}
+
 /// The tuner leaves these alone: the layout and the type of stored samples, and the copies' block.
 void change_storage(Schedule& schedule, const GraphShape& shape, const hal::Description& device,
                     std::mt19937& random) {
@@ -149,8 +156,10 @@ Schedule random_schedule(const GraphShape& shape, const hal::Description& device
     }
     const auto stored = std::ranges::count_if(schedule.nodes, &Schedule::Node::is_stored);
     for (std::ptrdiff_t step = 0; step < 6 * stored; ++step) {
-        schedule =
-            with_other_block(schedule, shape, device, Stride::any, random).value_or(schedule);
+        const auto changed = with_other_block(schedule, shape, device, Stride::any, random);
+        if (changed && count_slow_builds(*changed) <= count_slow_builds(schedule)) {
+            schedule = *changed;
+        }
     }
     change_storage(schedule, shape, device, random);
     return schedule;
