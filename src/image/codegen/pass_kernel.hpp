@@ -209,8 +209,8 @@ struct PassKernel {
         /// Whether all that it does is to take its output from an earlier loop.
         bool only_copies() const { return !reads.empty() && reads[0].from == outputs[0]; }
 
-        std::size_t index_of(Producer output) const {
-            return std::ranges::find(outputs, output) - outputs.begin();
+        std::size_t index_of(Producer producer) const {
+            return std::ranges::find(outputs, producer) - outputs.begin();
         }
 
         static auto fields(auto& self) {

@@ -6,6 +6,7 @@
 
 #include "image/codegen/group_sweep/buffered_rows.hpp"
 #include "image/codegen/group_sweep/live_channels.hpp"
+#include "image/codegen/group_sweep/sweep_sites.hpp"
 
 // The code is written for one pixel of a run. The pixels are invocations along the work group's
 // second axis, until coarsening merges them. What does not depend on that axis runs only once.
@@ -15,33 +16,6 @@ namespace {
 
 using Edge = PassKernel::Edge;
 using Feed = LoopLayout::Feed;
-
-/// The pixel that an invocation computes for one loop.
-struct Site {
-    Cell own;   ///< Where its result belongs.
-    Cell read;  ///< Where it is computed: the nearest cell for which the loop has a halo.
-    Position position;
-};
-
-/// The pixels of one work group.
-struct SweepColumn {
-    KernelRect area;  ///< Of the whole launch.
-    Number left;      ///< Of the block, with its insets.
-    Number top;
-    Number bottom;
-};
-
-/// Columns are aligned to the image, which keeps their accesses aligned under any tiling.
-SweepColumn locate_sweep(PassBuilder& builder, const PassKernel& kernel) {
-    const PassKernel::Blocks& blocks = kernel.blocks;
-    const KernelRect area = builder.rect(blocks.area, "area");
-    const std::int64_t inset = kernel.sweep.layout.back().inset;
-    const std::int64_t width = blocks.width - 2 * inset;
-    const Number column = area.first.x.apply(ir::Op::udiv, width) + builder.group_id(0);
-    const Number rows = builder.integers(blocks.column_rows, "column_rows")[0];
-    const Number top = (area.first.y & -blocks.height) + builder.group_id(1) * rows;
-    return {area, column * width - inset, top, min(top + rows, area.end.y)};
-}
 
 /// What both versions of a sweep work with.
 struct SweepContext {
@@ -65,9 +39,7 @@ public:
           write_(context.write),
           shared_(context.shared),
           column_(column),
-          start_(column.top - builder_.integers(blocks_.warmup_rows, "warmup_rows")[0]),
-          place_in_run_(blocks_.pixels_per_invocation == 1 ? builder_.integer(0)
-                                                           : builder_.invocation_id(1)),
+          sites_(builder_, kernel_, column),
           channels_(std::move(channels)) {
         for (std::size_t loop = 0; loop < layout_.size(); ++loop) {
             for (const Feed& feed : layout_[loop].feeds) {
@@ -81,7 +53,7 @@ public:
     }
 
     void emit_general() {
-        for_range(start_, column_.bottom, blocks_.height, [&](Number step) {
+        for_range(sites_.first_step(), column_.bottom, blocks_.height, [&](Number step) {
             run_phase(0, step);
             run_later_phases(step);
         });
@@ -93,7 +65,7 @@ public:
         const Number zero = builder_.integer(0);
         only_if(builder_.invocation_id(0).equals(0), [&] { saw_alpha_->store(zero, {zero}); });
         builder_.ir_builder().barrier();
-        ir::Variable next(start_);
+        ir::Variable next(sites_.first_step());
         repeat(builder_.ir_builder(), [&](const ir::BreakIf& break_if) {
             const Number step = next.get();
             break_if(step >= column_.bottom);
@@ -108,18 +80,12 @@ public:
 private:
     std::size_t last_loop() const { return layout_.size() - 1; }
 
-    /// Whether it is the last loop, or the one whose pixels that copies.
-    bool is_result(std::size_t loop) const {
-        return loop == last_loop() || kernel_.sweep.loops[loop + 1].only_copies();
-    }
-
     void run_later_phases(Number step) {
         for (std::int64_t phase = 1; phase <= layout_.back().phase; ++phase) {
             run_phase(phase, step);
         }
     }
 
-    /// A step is numbered by the first row that the last loop has in it.
     void run_phase(std::int64_t phase, Number step) {
         // The first phase reads no shared memory, so its loads need not be held across the barrier.
         if (phase == 0 && must_wait_to_store(phase)) {
@@ -158,12 +124,12 @@ private:
     }
 
     void run_loop(std::size_t loop, Number step) {
-        const Site site = site_of(loop, step);
+        const SweepSite site = sites_.in_run(loop, step);
         fill_windows(loop, site, step);
         if (loop == last_loop()) {
             only_if(step >= column_.top,
                     [&] { write_pixel(site, compute(loop, site, step).front(), step); });
-        } else if (is_result(loop)) {
+        } else if (sites_.is_result(loop)) {
             latest_.insert_or_assign(loop,
                                      std::vector<Color>{result_after_warmup(loop, site, step)});
         } else {
@@ -177,7 +143,7 @@ private:
     }
 
     /// The pass's result, or zeros above the column.
-    Color result_after_warmup(std::size_t loop, const Site& site, Number step) const {
+    Color result_after_warmup(std::size_t loop, const SweepSite& site, Number step) const {
         const Color zeros(4, builder_.real(0));
         std::vector<ir::Variable> channels(zeros.begin(), zeros.end());
         only_if(step >= column_.top, [&] {
@@ -191,71 +157,10 @@ private:
         return result;
     }
 
-    /// The first pixel of the invocation's run. Neighboring invocations lie across the runs.
-    Vec2 run_of(const LoopLayout& loop) const {
-        const Number invocation = builder_.invocation_id(0);
-        const std::int64_t period = loop.runs_across ? blocks_.height : blocks_.width;
-        const bool is_one_period = period == blocks_.invocations;
-        const Number across = is_one_period ? invocation : invocation & (period - 1);
-        const Number along =
-            is_one_period ? builder_.integer(0)
-                          : invocation.apply(ir::Op::udiv, period) * blocks_.pixels_per_invocation;
-        return loop.runs_across ? Vec2{along + loop.inset, across} : Vec2{across, along};
-    }
-
-    /// The pixels that the loop's stages may be told. Null if they never ask.
-    std::optional<KernelRect> bounds_of(std::size_t loop) const {
-        const PassKernel::RowLoop& described = kernel_.sweep.loops[loop];
-        if (loop == last_loop()) {
-            return column_.area;
-        }
-        if (described.reads.empty() && !described.depends_on_position) {
-            return std::nullopt;
-        }
-        const Number zero = builder_.integer(0);
-        return KernelRect{{zero, zero}, builder_.integer_pair(described.size, "size")};
-    }
-
-    Site site_of(std::size_t loop, Number step) const {
-        const Number zero = builder_.integer(0);
-        const Vec2 offset =
-            layout_[loop].runs_across ? Vec2{place_in_run_, zero} : Vec2{zero, place_in_run_};
-        return site_at(loop, {run_of(layout_[loop]), offset}, step);
-    }
-
-    /// A run down a column that is outside the image is computed in the nearest one inside. So the
-    /// buffered rows repeat the image's left and right edges. Where it must, a reader repeats the
-    /// top and the bottom.
-    Site site_at(std::size_t index, const Cell& own, Number step) const {
-        const LoopLayout& loop = layout_[index];
-        const std::optional<KernelRect> bounds = bounds_of(index);
-        Cell read = own;
-        if (bounds && !loop.runs_across) {
-            read.run.x =
-                clamp(column_.left + own.run.x, bounds->first.x, bounds->end.x - 1) - column_.left;
-        }
-        if (!loop.feeds.empty()) {
-            const std::int64_t width = loop.runs_across ? blocks_.pixels_per_invocation : 1;
-            const std::int64_t last = blocks_.width - loop.inset - width;
-            read.run.x = clamp(read.run.x, loop.inset, last);
-        }
-        const Vec2 wanted = Vec2{column_.left, step + loop.lead} + read.run + read.offset;
-        const Vec2 pixel = bounds ? bounds->clamped(wanted) : wanted;
-        // The loads clamp by themselves, and the result's other pixels are dropped.
-        return {own, read, {pixel, is_result(index) ? wanted : pixel}};
-    }
-
-    /// `history` is how many rows above the loop's latest block are still held.
-    ValidRows valid_rows(std::size_t loop, std::int64_t history, Number step) const {
-        const Number top = step + layout_[loop].lead;
-        const Number height = builder_.integer_pair(kernel_.sweep.loops[loop].size, "size").y;
-        const auto held = [&](Number row) { return clamp(row, -history, blocks_.height - 1); };
-        return {held(max(start_ - step, -top)), held(height - 1 - top)};
-    }
-
     Numbers load_shared(std::size_t loop, const Cell& cell, Number step) const {
         const std::int64_t history = layout_[loop].shared_rows - blocks_.height;
-        return shared_[loop].value().load(cell, step - start_, valid_rows(loop, history, step),
+        return shared_[loop].value().load(cell, step - sites_.first_step(),
+                                          sites_.valid_rows(loop, history, step),
                                           channels_[loop].sample_count());
     }
 
@@ -263,7 +168,7 @@ private:
         return channels_[loop].samples_of(latest_.at(loop));
     }
 
-    void fill_windows(std::size_t loop, const Site& site, Number step) const {
+    void fill_windows(std::size_t loop, const SweepSite& site, Number step) const {
         for (const Feed& feed : layout_[loop].feeds) {
             if (feed.path == Feed::Path::shared) {
                 continue;
@@ -272,12 +177,12 @@ private:
                                         ? latest_samples(feed.loop)
                                         : load_shared(feed.loop, site.read, step);
             const RegisterWindow& window = windows_.at({loop, feed.loop});
-            window.add(place_in_run_, samples);
+            window.add(sites_.place_in_run(), samples);
             // A loop that runs during the warmup would also meet rows that were never computed.
             const bool has_only_valid_rows =
-                layout_[feed.loop].repeats_edge_rows && is_result(loop);
+                layout_[feed.loop].repeats_edge_rows && sites_.is_result(loop);
             if (feed.history > 0 && !has_only_valid_rows) {
-                window.repeat_edges(valid_rows(feed.loop, feed.history, step));
+                window.repeat_edges(sites_.valid_rows(feed.loop, feed.history, step));
             }
         }
     }
@@ -298,7 +203,7 @@ private:
         return clamp(wanted, -reach, reach);
     }
 
-    Color read(std::size_t loop, const Site& site, Number step, const Edge& edge,
+    Color read(std::size_t loop, const SweepSite& site, Number step, const Edge& edge,
                const Vec2& wanted) const {
         const std::size_t producer = edge.line_buffer.value();
         const Vec2 apart = wanted - site.position.pixel;
@@ -313,7 +218,7 @@ private:
                                             samples, latest_.at(producer));
     }
 
-    std::vector<Color> compute(std::size_t loop, const Site& site, Number step) const {
+    std::vector<Color> compute(std::size_t loop, const SweepSite& site, Number step) const {
         const auto read_buffer = [&](const Edge& edge, const Vec2& wanted) {
             return read(loop, site, step, edge, wanted);
         };
@@ -329,18 +234,12 @@ private:
                                      {read_buffer, assume_opaque});
     }
 
-    /// Whether the invocation's run lies between the loop's insets.
-    Number has_halo(const LoopLayout& loop, const Cell& own) const {
-        return loop.inset == 0
-                   ? builder_.boolean(true)
-                   : (own.run.x - loop.inset).is_below_unsigned(blocks_.width - 2 * loop.inset);
-    }
-
     void store_block(std::size_t index, Number step) const {
         const LoopLayout& loop = layout_[index];
-        const Cell own = site_of(index, step).own;
-        only_if(has_halo(loop, own),
-                [&] { shared_[index].value().store(own, step - start_, latest_samples(index)); });
+        const Cell own = sites_.in_run(index, step).own;
+        only_if(sites_.has_halo(index, own), [&] {
+            shared_[index].value().store(own, step - sites_.first_step(), latest_samples(index));
+        });
         if (loop.margin > 0) {
             fill_margins(index, step);
         }
@@ -348,26 +247,21 @@ private:
 
     /// The invocations take the cells beside the block one at a time.
     void fill_margins(std::size_t loop, Number step) const {
-        const std::int64_t margin = layout_[loop].margin;
-        const std::int64_t cells = 2 * margin * blocks_.height;
-        const Number zero = builder_.integer(0);
+        const std::int64_t cells = 2 * layout_[loop].margin * blocks_.height;
         for (std::int64_t first = 0; first < cells; first += blocks_.invocations) {
             const Number item = builder_.invocation_id(0) + first;
-            const Number column = item.apply(ir::Op::urem, 2 * margin) - margin;
-            const Number row = item.apply(ir::Op::udiv, 2 * margin);
-            const Cell cell{{select(column < 0, column, column + blocks_.width), row},
-                            {zero, zero}};
-            const std::vector<Color> colors = compute(loop, site_at(loop, cell, step), step);
+            const SweepSite site = sites_.in_margin(loop, item, step);
+            const std::vector<Color> colors = compute(loop, site, step);
             const bool is_full_round = first + blocks_.invocations <= cells;
             only_if(is_full_round ? builder_.boolean(true) : item < cells, [&] {
-                shared_[loop].value().store(cell, step - start_,
+                shared_[loop].value().store(site.own, step - sites_.first_step(),
                                             channels_[loop].samples_of(colors));
             });
         }
     }
 
     /// The stores of a whole run need only one test, and so can overlap.
-    void write_pixel(const Site& site, const Color& color, Number step) const {
+    void write_pixel(const SweepSite& site, const Color& color, Number step) const {
         // Both ways of storing reuse these.
         if (kernel_.output.type != SampleType::f32) {
             for (const Number sample : channels_of(color, kernel_.output)) {
@@ -379,7 +273,8 @@ private:
         const Vec2 pixel = first + site.own.offset;
         const auto is_inside = [&](Number y) { return (y >= area.first.y) & (y < area.end.y); };
         only_if(
-            has_halo(layout_.back(), site.own) & (first.x >= area.first.x) & (first.x < area.end.x),
+            sites_.has_halo(last_loop(), site.own) & (first.x >= area.first.x) &
+                (first.x < area.end.x),
             [&] {
                 if_else(
                     is_inside(first.y) & is_inside(first.y + (blocks_.pixels_per_invocation - 1)),
@@ -396,8 +291,7 @@ private:
     const PixelWriter& write_;
     const std::vector<std::optional<SharedRows>>& shared_;
     SweepColumn column_;
-    Number start_;  // The first step.
-    Number place_in_run_;
+    SweepSites sites_;
     std::optional<ir::ArrayRef> saw_alpha_;  // The opaque version sets this word where it is wrong.
 
     // For each loop but the last.
@@ -426,7 +320,7 @@ void emit_group_loops(PassBuilder& builder, const PassKernel& kernel, PixelEvalu
     const SweepContext context{builder, kernel, pixels, write,
                                SharedRows::declare(builder, kernel, samples)};
 
-    SweepColumn column = locate_sweep(builder, kernel);
+    SweepColumn column = SweepColumn::locate(builder, kernel);
     if (kernel.sweep.tries_opaque) {
         column.top = GroupLoops(context, column, std::move(opaque)).emit_opaque();
         // If nothing is left, not even the warmup runs.
