@@ -130,5 +130,21 @@ TEST(Patches, ReuseTheRowsOfAnEnlargement) {
     });
 }
 
+TEST(Patches, StayInsideAnEnlargementWhoseColumnsMoveWithTheRow) {
+    const Noise noise({32, 32}, 4);
+    constexpr std::string_view shear = R"(
+        #pragma input(src, 3, 1)
+        #pragma map(src, 0.5)
+        #pragma size(2 * src_size.x, 2 * src_size.y)
+        vec4 mainPixel(ivec2 p) {
+            ivec2 at = p / 2 + ivec2(p.y % 3, 0);
+            return max(src(at), src(at + ivec2(0, 1)));
+        })";
+    expect_samples(noise, shear, [&](std::int64_t x, std::int64_t y, int channel) {
+        const std::int64_t column = x / 2 + y % 3;
+        return std::max(noise.at(column, y / 2, channel), noise.at(column, y / 2 + 1, channel));
+    });
+}
+
 }  // namespace
 }  // namespace polyglaze::image::test

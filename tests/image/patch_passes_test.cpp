@@ -71,5 +71,18 @@ TEST(PatchPasses, LoadOnlyTheNewRowsOfAnEnlargement) {
     EXPECT_EQ(accesses.loads_in_every_iteration, 0);
 }
 
+TEST(PatchPasses, LoadNothingAheadIfTheColumnMovesWithTheRow) {
+    constexpr std::string_view wave = R"(
+        #pragma input(src, 3, 1)
+        #pragma map(src, 0.5)
+        #pragma size(2 * src_size.x, 2 * src_size.y)
+        vec4 mainPixel(ivec2 p) {
+            return pgz_sample(src, ivec2(0), 0.5 * vec2(p) - 0.25 + vec2(sin(0.2 * float(p.y)), 0));
+        })";
+    BufferAccesses accesses(with_source(source(), wave), "cuda");
+    EXPECT_GT(accesses.loads[1], 0);
+    EXPECT_EQ(accesses.loads_in_every_iteration, accesses.loads[1]);
+}
+
 }  // namespace
 }  // namespace polyglaze::image::test

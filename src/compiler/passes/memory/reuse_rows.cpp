@@ -19,12 +19,19 @@ constexpr std::size_t max_kept_scalars = 32;
 /// Identifies a computation apart from the row that it starts from. 0 is the row's number itself.
 using FormulaId = std::uint64_t;
 
+/// In which directions a value that follows from a row's number has been clamped.
+struct Clamping {
+    bool from_below = false;
+    bool from_above = false;
+};
+
 /// The part of an iteration that depends on nothing that changes but one row's number.
 struct RowWork {
     Value row = 0;
     std::size_t position = 0;                 ///< Of the statement that sets `row`.
     std::vector<std::size_t> statements;      ///< By their positions.
     std::multimap<FormulaId, Value> results;  ///< The values that other statements read.
+    bool loads_any_row = true;  ///< Whether its loads stay inside their arrays, whatever the row.
 
     std::vector<FormulaId> formulas() const {
         std::vector<FormulaId> ids;
@@ -73,6 +80,7 @@ public:
                 works_[member.work].results.emplace(member.formula, value);
             }
         }
+        std::erase_if(works_, [](const RowWork& work) { return !work.loads_any_row; });
         return std::move(works_);
     }
 
@@ -81,6 +89,7 @@ private:
     struct Member {
         std::size_t work = 0;
         FormulaId formula = 0;
+        Clamping clamping;
         std::size_t inner_uses = 0;
     };
 
@@ -146,8 +155,35 @@ private:
         return owner;
     }
 
+    Clamping clamping_of(const Statement& statement) const {
+        Clamping clamping{true, true};
+        bool has_invariant = false;
+        for (const Value operand : statement.operands) {
+            const auto member = members_.find(operand);
+            if (member == members_.end()) {
+                has_invariant = true;
+                continue;
+            }
+            clamping.from_below &= member->second.clamping.from_below;
+            clamping.from_above &= member->second.clamping.from_above;
+        }
+        const bool is_limit = !is_load(statement) && has_invariant;
+        if (is_limit && statement.op == Op::smax) {
+            return {true, clamping.from_above};
+        }
+        if (is_limit && statement.op == Op::smin) {
+            return {clamping.from_below, true};
+        }
+        const bool is_clamped = clamping.from_below && clamping.from_above;
+        return {is_clamped, is_clamped};
+    }
+
     void join(std::size_t work, std::size_t at) {
         const Statement& statement = body_[at];
+        const Clamping clamping = clamping_of(statement);
+        if (is_load(statement) && !clamping.from_below) {
+            works_[work].loads_any_row = false;
+        }
         std::vector<std::uint64_t> formula;
         for (const Value operand : statement.operands) {
             if (const auto member = members_.find(operand); member != members_.end()) {
@@ -166,7 +202,7 @@ private:
         for (const Value result : statement.results) {
             formula.push_back(static_cast<std::uint64_t>(program_.values[result].type));
             const FormulaId id = ids_.try_emplace(formula, ids_.size() + 1).first->second;
-            members_[result] = {work, id};
+            members_[result] = {work, id, clamping};
         }
         works_[work].statements.push_back(at);
     }

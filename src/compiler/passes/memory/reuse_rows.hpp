@@ -14,7 +14,8 @@ namespace polyglaze::ir {
 /// changes.
 ///
 /// The loads from the row after the last are made at once, so that they have arrived when it is
-/// needed. So any row's number must give addresses inside the buffer, as it does if it is clamped.
+/// needed. That row may not exist, so a row is kept only if its number is clamped on the way to
+/// every load. The program's last clamp before a load must be to the buffer's rows.
 ///
 /// It expects a simplified program, whose loop-invariant code has been hoisted.
 void reuse_rows(Program& program);
