@@ -72,8 +72,12 @@ TEST(Sweeps, GiveTheBytesOfTheUnfusedPlanOnOpaqueAndTransparentPixels) {
         pixels[index] = static_cast<std::uint32_t>(random()) | (is_opaque ? 0xFF000000U : 0U);
     }
     const ImageValue source = host_value({pixels.data(), size.width, size.height, rgba8});
+    const auto unsharp = [](const ImageValue& image, double sigma) {
+        return apply(*load_builtin_filter("unsharp"), image, {{"sigma", std::vector{sigma}}});
+    };
     const std::vector<ImageValue> images{
-        apply(*load_builtin_filter("unsharp"), source, {{"sigma", std::vector{2.0}}}),
+        unsharp(source, 2),
+        unsharp(unsharp(source, 1), 1),  // Two of its loops buffer the same alpha.
         apply(*load_builtin_filter("blur"), source, {{"sigma", std::vector{4.0}}}),
         apply(*load_filter_source(std::string(down_then_across), "test"), source, {}),
         apply(*load_filter_source(std::string(several_stages), "test"), source, {})};

@@ -70,7 +70,11 @@ private:
         return values;
     }
 
-    static Number index_of(const Vec2& pixel) { return pixel.y * max_image_edge + pixel.x; }
+    /// Each loop has indices of its own, since value numbering would merge the loads from two
+    /// loops' arrays that have the same contents.
+    static Number index_of(std::size_t loop, const Vec2& pixel) {
+        return pixel.y * max_image_edge + pixel.x + loop;
+    }
 
     /// Both coordinates differ between invocations, and nothing else is known of them.
     Vec2 unknown_pixel() {
@@ -85,7 +89,7 @@ private:
         Color color;
         for (const auto& [array, uniform_value] :
              std::span(channels_[loop]).subspan(first, channels_in_color)) {
-            color.push_back(uniform_value ? *uniform_value : array[index_of(wanted)]);
+            color.push_back(uniform_value ? *uniform_value : array[index_of(loop, wanted)]);
         }
         return color;
     }
@@ -109,11 +113,9 @@ private:
 
     void add_channels(const std::vector<Color>& colors) {
         std::vector<Channel>& channels = channels_.emplace_back();
-        // Value numbering keeps arrays of different lengths apart, and so those of different loops.
-        const std::int64_t length = std::ssize(channels_);
         for (const Number value : colors | std::views::join) {
-            channels.push_back({builder_.shared_array(ir::Scalar::f32, length, "channel"), value});
-            channels.back().array.store(index_of(pixel_), {value});
+            channels.push_back({builder_.shared_array(ir::Scalar::f32, 1, "channel"), value});
+            channels.back().array.store(index_of(channels_.size() - 1, pixel_), {value});
         }
         ir::Program among_invocations = builder_.ir_builder().program();
         among_invocations.group_size[0] = 2;
