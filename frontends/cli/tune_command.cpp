@@ -114,7 +114,8 @@ void tune_steps(const TuneRequest& request) {
     tune_each_device(request);
     // An ordinary exit would wait for the builds that the search has given up, past the time that
     // the user allowed. It is needed only to write a trace, or to report that printing has failed.
-    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0 && !os::environment("POLYGLAZE_TRACE")) {
+    const bool has_printed = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
+    if (has_printed && !os::environment("POLYGLAZE_TRACE")) {
         std::quick_exit(EXIT_SUCCESS);
     }
 }

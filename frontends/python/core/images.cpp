@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <nanobind/ndarray.h>
 
 #include "bindings.hpp"
@@ -123,8 +124,12 @@ void bind_tune_report(nb::module_& module) {
         .def_ro("schedules_rejected", &TuneReport::schedules_rejected,
                 "Those that were faster, but gave other bytes.")
         .def_ro("is_saved", &TuneReport::is_saved, "Whether a winner is in the cache on disk.")
-        .def_ro("changes", &TuneReport::changes,
-                "How the winner differs. For people, not parsers.");
+        .def_ro("changes", &TuneReport::changes, "How the winner differs. For people, not parsers.")
+        .def("__repr__", [](const TuneReport& report) {
+            return fmt::format("<TuneReport {:.3f} ms by default, {:.3f} ms at best, {} tried>",
+                               1000 * report.default_seconds, 1000 * report.best_seconds,
+                               report.schedules_tried);
+        });
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "drivers/cuda/driver.hpp"
+#include "drivers/ptx_version.hpp"
 
 namespace polyglaze::cuda {
 namespace {
@@ -47,12 +48,9 @@ DeviceLimits limits_of(Ordinal device) {
 }
 
 hal::CodeTarget code_target_of(Ordinal device) {
-    const auto architecture =
-        static_cast<int>(10 * attribute_of(device, DeviceAttribute::compute_capability_major) +
-                         attribute_of(device, DeviceAttribute::compute_capability_minor));
-    // Some instructions of Hopper came only with CUDA 12. It also runs the code for Ada.
-    constexpr int ada = 89;
-    const int version = api().version < 12'000 ? std::min(architecture, ada) : architecture;
+    const auto major = attribute_of(device, DeviceAttribute::compute_capability_major);
+    const auto minor = attribute_of(device, DeviceAttribute::compute_capability_minor);
+    const int version = drivers::ptx_architecture(major, minor, api().version >= 12'000);
     return {.format = hal::CodeFormat::ptx, .version = version, .argument_bytes = 4096};
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "drivers/ptx_version.hpp"
 #include "os/environment.hpp"
 
 namespace polyglaze::opencl {
@@ -109,15 +110,14 @@ int ptx_architecture_of(cl_device_id device) {
     if (!is_nvidia(device) || !has_extension(device, "cl_nv_device_attribute_query")) {
         return 0;
     }
-    const auto architecture = static_cast<int>(
-        10 * device_property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
-        device_property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
-    // Some instructions of Hopper came only with CUDA 12, which is driver 525.
-    constexpr int ada = 89;
     const std::string driver = device_text(device, CL_DRIVER_VERSION);
     int release = 0;
     std::from_chars(driver.data(), driver.data() + driver.size(), release);
-    return release < 525 ? std::min(architecture, ada) : architecture;
+    constexpr int first_of_cuda_12 = 525;
+    return drivers::ptx_architecture(
+        device_property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
+        device_property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV),
+        release >= first_of_cuda_12);
 }
 
 hal::CodeTarget code_target_of(cl_device_id device) {

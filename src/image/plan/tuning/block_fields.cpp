@@ -78,7 +78,7 @@ std::vector<BlockField> options_of(BlockShape& block, const Pass& pass) {
         fields = options_of_patches(block);
     }
     fields.push_back({"column rows", &block.max_column_rows, powers_of_two(1, 1024)});
-    fields.push_back({"least groups", &block.min_groups, powers_of_two(1, 8192)});
+    fields.push_back({"minimum number of groups", &block.min_groups, powers_of_two(1, 8192)});
     return fields;
 }
 
