@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "image/codegen/windows/bind_window.hpp"
+#include "image/plan/column_cuts.hpp"
 
 namespace polyglaze::image {
 namespace {
@@ -42,6 +43,25 @@ std::int64_t rows_per_column(const BlockShape& block, std::int64_t columns, std:
     const std::int64_t cuts =
         std::max(divide_up(height, block.max_column_rows), divide_up(block.min_groups, columns));
     return divide_up(divide_up(height, cuts), block.size.height) * block.size.height;
+}
+
+/// The columns and rows of the blocks that cover an area. They are aligned to the image.
+Size blocks_over(const Rect& area, const Size& block) {
+    return {divide_up(area.right, block.width) - area.left / block.width,
+            divide_up(area.bottom, block.height) - area.top / block.height};
+}
+
+std::array<std::uint64_t, 3> bind_group_sweep(const PassKernel& kernel, const Graph& graph,
+                                              const Pass& pass, const Rect& area,
+                                              KernelArguments& arguments) {
+    const std::int64_t step = pass.block.size.height;
+    const Size blocks = blocks_over(area, {written_width(pass.layout, pass.block), step});
+    const std::int64_t warmup_steps = divide_up(warmup_rows(pass.sweep, pass.layout, graph), step);
+    const ColumnCuts cuts = cut_columns(pass.block, blocks, warmup_steps);
+    set_integers(kernel.blocks.column_rows, {cuts.steps * step}, arguments);
+    set_integers(kernel.sweep.longer_columns, {cuts.longer_parts}, arguments);
+    set_integers(kernel.sweep.warmup_rows, {warmup_steps * step}, arguments);
+    return {static_cast<std::uint64_t>(blocks.width), static_cast<std::uint64_t>(cuts.parts), 1};
 }
 
 /// The columns are sized for the area, and the line buffers for the columns.
@@ -160,21 +180,16 @@ std::array<std::uint64_t, 3> bind_area(const PassKernel& kernel, const Graph& gr
     if (kernel.sweeps_on_cpu()) {
         return bind_sweep(kernel.sweep, graph, pass, area, arguments);
     }
-    const BlockShape& block = pass.block;
-    const bool sweeps = kernel.sweeps_on_gpu();
-    const std::int64_t width = sweeps ? written_width(pass.layout, block) : block.size.width;
-    const std::int64_t step = block.size.height;
-    const std::int64_t columns = divide_up(area.right, width) - area.left / width;
-    const std::int64_t height = area.bottom - area.top / step * step;
-    const std::int64_t warmup =
-        sweeps ? divide_up(warmup_rows(pass.sweep, pass.layout, graph), step) * step : 0;
-    const std::int64_t rows = sweeps ? rows_per_sweep(block, {columns, height}, warmup)
-                                     : rows_per_column(block, columns, height);
     set_integers(kernel.blocks.area, {area.left, area.top, area.right, area.bottom}, arguments);
+    if (kernel.sweeps_on_gpu()) {
+        return bind_group_sweep(kernel, graph, pass, area, arguments);
+    }
+    const Size blocks = blocks_over(area, pass.block.size);
+    const std::int64_t step = pass.block.size.height;
+    const std::int64_t rows = rows_per_column(pass.block, blocks.width, blocks.height * step);
     set_integers(kernel.blocks.column_rows, {rows}, arguments);
-    set_integers(kernel.blocks.warmup_rows, {warmup}, arguments);
-    return {static_cast<std::uint64_t>(columns),
-            static_cast<std::uint64_t>(divide_up(height, rows)), 1};
+    return {static_cast<std::uint64_t>(blocks.width),
+            static_cast<std::uint64_t>(divide_up(blocks.height * step, rows)), 1};
 }
 
 }  // namespace polyglaze::image

@@ -106,8 +106,7 @@ private:
                           .reuses_rows = block.reuses_rows,
                           .has_one_block = has_one_block,
                           .area = add_uniform(4),
-                          .column_rows = add_uniform(1),
-                          .warmup_rows = add_uniform(1)};
+                          .column_rows = add_uniform(1)};
     }
 
     void describe_sweep() {
@@ -121,6 +120,8 @@ private:
         } else {
             sweep.layout = pass_.layout;
             sweep.resident_groups = pass_.block.resident_groups;
+            sweep.warmup_rows = add_uniform(1);
+            sweep.longer_columns = add_uniform(1);
         }
         for (const RowLoop& loop : pass_.sweep) {
             sweep.loops.push_back({.leader = static_cast<std::uint32_t>(loop.leader)});

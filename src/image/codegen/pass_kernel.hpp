@@ -177,13 +177,12 @@ struct PassKernel {
         bool has_one_block = false;  ///< Whether a work group's column never has more.
         UniformSlot area;            ///< The left, top, right and bottom of what is computed.
         UniformSlot column_rows;     ///< The rows of one work group.
-        UniformSlot warmup_rows;     ///< How far above its column a work group starts to fill.
 
         static auto fields(auto& self) {
             return std::tie(self.width, self.height, self.invocations, self.pixels_per_invocation,
                             self.patch_width, self.patch_height, self.access_bytes,
                             self.early_loads, self.reuses_rows, self.has_one_block, self.area,
-                            self.column_rows, self.warmup_rows);
+                            self.column_rows);
         }
     };
 
@@ -230,6 +229,8 @@ struct PassKernel {
         // On a GPU, which has `Blocks` too.
         SweepLayout layout;
         std::int64_t resident_groups = 0;
+        UniformSlot warmup_rows;     ///< How far above its column a work group starts.
+        UniformSlot longer_columns;  ///< See `ColumnCuts::longer_parts`.
 
         // On a CPU.
         std::int64_t rows_per_step = 1;  ///< Of the loops that keep step with the last.
@@ -238,8 +239,9 @@ struct PassKernel {
         UniformSlot column_size;  ///< The width and height of what one work group computes.
 
         static auto fields(auto& self) {
-            return std::tie(self.loops, self.layout, self.resident_groups, self.rows_per_step,
-                            self.is_vectorized, self.tries_opaque, self.area, self.column_size);
+            return std::tie(self.loops, self.layout, self.resident_groups, self.warmup_rows,
+                            self.longer_columns, self.rows_per_step, self.is_vectorized,
+                            self.tries_opaque, self.area, self.column_size);
         }
     };
 

@@ -161,34 +161,4 @@ std::int64_t warmup_rows(const Sweep& sweep, const SweepLayout& layout, const Gr
     return rows;
 }
 
-std::int64_t rows_per_sweep(const BlockShape& block, const Size& area, std::int64_t warmup_rows) {
-    const auto [columns, height] = area;
-    const std::int64_t resident = std::max<std::int64_t>(block.resident_groups, 1);
-    const std::int64_t units = divide_up(block.min_groups, resident);
-    const std::int64_t least_cuts = divide_up(height, block.max_column_rows);
-    const std::int64_t least_per_unit =
-        std::max(divide_up(columns * least_cuts, units),
-                 std::min(resident, heuristics::min_resident_sweeps));
-
-    std::int64_t best_rows = 0;
-    std::int64_t best_time = 0;
-    for (std::int64_t per_unit = least_per_unit;
-         per_unit < least_per_unit + heuristics::tried_sweep_counts; ++per_unit) {
-        const std::int64_t cuts = per_unit * units / columns;
-        const std::int64_t rows =
-            divide_up(divide_up(height, cuts), block.size.height) * block.size.height;
-        // A compute unit's groups run in waves, and the last takes as long even if it is not full.
-        const std::int64_t groups = divide_up(columns * divide_up(height, rows), units);
-        const std::int64_t slots =
-            groups <= resident ? groups : divide_up(groups, resident) * resident;
-        const std::int64_t time =
-            slots * (rows + warmup_rows / 2 + heuristics::rows_to_start_sweep);
-        if (best_rows == 0 || time < best_time) {
-            best_rows = rows;
-            best_time = time;
-        }
-    }
-    return best_rows;
-}
-
 }  // namespace polyglaze::image

@@ -88,8 +88,4 @@ std::int64_t window_registers(const Sweep& sweep, const SweepLayout& layout);
 /// How far above its column a work group must start, at the graph's exact reaches.
 std::int64_t warmup_rows(const Sweep& sweep, const SweepLayout& layout, const Graph& graph);
 
-/// The rows of each work group's column, if an area is so many columns wide and so many rows high.
-/// The groups are few and long, so it is cut to give every compute unit as many as every other.
-std::int64_t rows_per_sweep(const BlockShape& block, const Size& area, std::int64_t warmup_rows);
-
 }  // namespace polyglaze::image

@@ -96,10 +96,15 @@ inline constexpr std::int64_t max_resident_sweeps = 4;
 inline constexpr std::int64_t max_resident_light_sweeps = 6;  ///< With short runs and no windows.
 inline constexpr std::int64_t min_resident_sweeps = 2;
 
-/// A launch is cut in the best of so many ways. Starting a work group takes as long as so many
-/// rows.
+/// A launch is cut in the best of so many ways.
 inline constexpr std::int64_t tried_sweep_counts = 8;
-inline constexpr std::int64_t rows_to_start_sweep = 4;
+
+/// Starting a work group, and each step of its warmup, take this share of the time of a step.
+inline constexpr double steps_to_start_sweep = 0.3;
+inline constexpr double work_in_warmup_step = 0.45;
+
+/// A compute unit is so much slower for each work group that it has room for, but does not get.
+inline constexpr double loss_for_idle_slot = 0.12;
 
 // Blocks of a GPU's pass without line buffers.
 

@@ -9,8 +9,12 @@ SweepColumn SweepColumn::locate(PassBuilder& builder, const PassKernel& kernel) 
     const std::int64_t width = blocks.width - 2 * inset;
     const Number column = area.first.x.apply(ir::Op::udiv, width) + builder.group_id(0);
     const Number rows = builder.integers(blocks.column_rows, "column_rows")[0];
-    const Number top = (area.first.y & -blocks.height) + builder.group_id(1) * rows;
-    return {area, column * width - inset, top, min(top + rows, area.end.y)};
+    const Number longer = builder.integers(kernel.sweep.longer_columns, "longer_columns")[0];
+    const auto top_of = [&](Number part) {
+        return (area.first.y & -blocks.height) + part * rows + min(part, longer) * blocks.height;
+    };
+    const Number part = builder.group_id(1);
+    return {area, column * width - inset, top_of(part), min(top_of(part + 1), area.end.y)};
 }
 
 SweepSites::SweepSites(PassBuilder& builder, const PassKernel& kernel, const SweepColumn& column)
@@ -19,7 +23,7 @@ SweepSites::SweepSites(PassBuilder& builder, const PassKernel& kernel, const Swe
       blocks_(kernel.blocks),
       layout_(kernel.sweep.layout),
       column_(column),
-      first_step_(column.top - builder.integers(blocks_.warmup_rows, "warmup_rows")[0]),
+      first_step_(column.top - builder.integers(kernel.sweep.warmup_rows, "warmup_rows")[0]),
       place_in_run_(blocks_.pixels_per_invocation == 1 ? builder.integer(0)
                                                        : builder.invocation_id(1)) {}
 
