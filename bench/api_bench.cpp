@@ -98,7 +98,8 @@ private:
 
     template <class Sample>
     bool is_near(const Contender& other, double tolerance) const {
-        return pixels_ == other.pixels_ || std::ranges::equal(samples<Sample>(), other.samples<Sample>(),
+        return pixels_ == other.pixels_ ||
+               std::ranges::equal(samples<Sample>(), other.samples<Sample>(),
                                   [&](double a, double b) { return std::abs(a - b) <= tolerance; });
     }
 
@@ -115,8 +116,8 @@ private:
 };
 
 /// Prints the median times of about `seconds` of runs on each device, by the rule of timing.py.
-/// Several devices divide that time and the runs among a few turns. Each turn warms up anew, since a
-/// GPU takes a while to pass from one API to another.
+/// Several devices divide that time and the runs among a few turns. Each turn warms up anew, since
+/// a GPU takes a while to pass from one API to another.
 void time_column(std::vector<Contender>& contenders, void (Contender::*run)(), double seconds) {
     constexpr double warm_up_share = 0.2;
     constexpr int fewest_runs = 3;
@@ -133,8 +134,8 @@ void time_column(std::vector<Contender>& contenders, void (Contender::*run)(), d
                 spent += bench::seconds_for(once);
             }
             double spent = 0;
-            for (int runs = 0;
-                 runs < fewest_runs / turns || (spent < seconds / turns && runs < most_runs / turns);
+            for (int runs = 0; runs < fewest_runs / turns ||
+                               (spent < seconds / turns && runs < most_runs / turns);
                  ++runs) {
                 spent += times[index].emplace_back(bench::seconds_for(once));
             }

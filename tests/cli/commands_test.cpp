@@ -222,8 +222,8 @@ TEST_F(Commands, TheDocumentedCommandsWork) {
         shell_blocks(read_file(POLYGLAZE_SOURCE_DIR "/docs/command-line.md"));
     ASSERT_THAT(script, HasSubstr("polyglaze run"));
 
-    // The page shows how to clear the cache, and how to tune, so give those commands a cache of their
-    // own. `exec` needs an OpenCL device.
+    // The page shows how to clear the cache, and how to tune, so give those commands a cache of
+    // their own. `exec` needs an OpenCL device.
     const std::string function = R"sh(polyglaze() (
     if [ "$1" = cache ] || [ "$1" = tune ]; then export POLYGLAZE_CACHE_DIR="$PWD/cache"; fi
     if [ "$1" = exec ]; then unset POLYGLAZE_DEVICE; fi

@@ -194,7 +194,8 @@ Pipeline& DeviceTrials::pipeline_for(const Schedule& schedule) {
         if (prepared_.size() == max_prepared_schedules) {
             prepared_.pop_back();
         }
-        prepared_.push_front({schedule, std::make_unique<Pipeline>(image_, settings_for(schedule))});
+        prepared_.push_front(
+            {schedule, std::make_unique<Pipeline>(image_, settings_for(schedule))});
     }
     return *prepared_.front().pipeline;
 }

@@ -23,7 +23,8 @@ public:
     void add(Statements statements, Copies copies) {
         for (Statement& statement : statements) {
             const Arrays stored = Effects(statement).stored;
-            if (std::ranges::any_of(stored, [&](std::uint32_t array) { return is_of_run(array); })) {
+            if (std::ranges::any_of(stored,
+                                    [&](std::uint32_t array) { return is_of_run(array); })) {
                 copies.clear();
             } else if (is_load(statement) || is_loop(statement)) {
                 for (const std::uint32_t array : indexed_at_run_time(statement)) {
@@ -87,7 +88,8 @@ private:
             memory->second = emit_.add_array({Space::local, "copy", type, length});
         }
         const std::uint32_t copy = copies[array] = memory->second;
-        program_.arrays[copy].length = std::max<std::uint64_t>(program_.arrays[copy].length, length);
+        program_.arrays[copy].length =
+            std::max<std::uint64_t>(program_.arrays[copy].length, length);
         for (std::uint32_t element = 0; element < length; ++element) {
             const Value value = emit_.compute(Op::copy, {variable_for(array, element)});
             emit_.append({.kind = Statement::Kind::store,
@@ -99,7 +101,7 @@ private:
     Program& program_;
     Emitter emit_;
     std::map<std::pair<std::size_t, Scalar>, std::uint32_t> memory_;  // For each nth copy.
-    std::map<std::pair<std::uint32_t, Bits>, Value> variables_;  // By array and index.
+    std::map<std::pair<std::uint32_t, Bits>, Value> variables_;       // By array and index.
 };
 
 }  // namespace

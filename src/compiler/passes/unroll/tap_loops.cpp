@@ -12,7 +12,8 @@ bool gains_much_by_unrolling(const Program& program, const Statement& loop) {
     std::size_t statements = 0;
     for_each_statement(loop.body, [&](const Statement& statement, bool) {
         ++statements;
-        has_local_array |= is_access(statement) && program.arrays[statement.target].space == Space::local;
+        has_local_array |=
+            is_access(statement) && program.arrays[statement.target].space == Space::local;
     });
     return has_local_array || statements <= max_short_loop_statements;
 }

@@ -88,7 +88,7 @@ Schedule default_schedule(const GraphShape& shape, const hal::Description& devic
 }
 
 std::optional<BlockShape> default_block(const GraphShape& shape, const Pass& pass,
-                                    const hal::Description& device) {
+                                        const hal::Description& device) {
     if (pass.has_line_buffers() && !device.runs_groups_as_loops) {
         return choose_sweep_block(pass, shape, device);
     }
