@@ -133,7 +133,7 @@ TEST_F(Vendor, IfNoTileIsSmallEnoughTheErrorNamesBothCauses) {
 TEST_F(Vendor, TilesShrinkAfterAWatchdogHasResetTheDevice) {
     const Outcome whole = run(large_scene, {{"MOCK_GPU", "1"}});
     const Outcome cut = run(large_scene, {{"MOCK_GPU", "1"},
-                                          {"MOCK_WATCHDOG", "300"},
+                                          {"MOCK_WATCHDOG", "700"},
                                           {"MOCK_WATCHDOG_MILLISECONDS", "500"},
                                           {"MOCK_WATCHDOG_KILLS", "context"}});
     EXPECT_GT(std::stoi(cut.values("tiles").at(0)), 1);
