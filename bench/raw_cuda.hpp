@@ -63,7 +63,7 @@ private:
         wait();
     }
 
-    const polyglaze::cuda::Api& api_ = polyglaze::cuda::api();
+    const polyglaze::cuda::Api& api_ = polyglaze::cuda::load_api();
     polyglaze::cuda::ContextPtr context_;
     std::uint32_t step_;
     polyglaze::cuda::Stream stream_ = make_stream(context_);

@@ -188,9 +188,10 @@ TEST_F(Commands, CompileNeedsNoDeviceAndNoImage) {
 }
 
 TEST_F(Commands, CompilePrintsTheIr) {
-    const Outcome optimized = polyglaze({"compile", "invert", "--target", "ir"});
+    const Outcome optimized = polyglaze({"compile", "exposure", "stops=1", "--target", "ir"});
     EXPECT_THAT(optimized.out, testing::StartsWith("; Pass 1: "));
-    EXPECT_THAT(optimized.out, testing::ContainsRegex("\nkernel 128x1x1\n.*: f32 = sub 1.0, %"));
+    EXPECT_THAT(optimized.out,
+                testing::ContainsRegex("\nkernel 128x1x1, precise\n.*: f32 = mul %"));
     EXPECT_EQ(optimized.err, "");
 
     const Outcome steps =

@@ -103,7 +103,8 @@ class Pipeline(Builtins):
         check_keywords(options, Options.__annotations__)
         if not isinstance(example, Image):
             example = Image._of(Node.of(self._reader(options)(example)))
-        return self(example).tune(seconds, **options)
+        result: Image = self(example)
+        return result.tune(seconds, **options)
 
     def __repr__(self) -> str:
         return f"<polyglaze.Pipeline [{', '.join(step.filter.name for step in self._steps)}]>"

@@ -1,11 +1,15 @@
 #include "drivers/cuda/api.hpp"
 
+#include <atomic>
+
 #include "base/fail.hpp"
 #include "os/shared_library.hpp"
 #include "os/signal_guard.hpp"
 
 namespace polyglaze::cuda {
 namespace {
+
+std::atomic<const Api*> loaded_api = nullptr;
 
 template <class Function>
 void load_function(const os::SharedLibrary& library, const char* symbol, Function& function) {
@@ -52,9 +56,14 @@ std::string Api::name_of(Status status) const {
                : fmt::format("error {}", static_cast<int>(status));
 }
 
-const Api& api() {
-    static const Api loaded;
-    return loaded;
+const Api& load_api() {
+    static const Api instance;
+    loaded_api = &instance;
+    return instance;
+}
+
+const Api& api() noexcept {
+    return *loaded_api;
 }
 
 std::string describe_version(int version) {

@@ -202,7 +202,10 @@ struct Api {
 };
 
 /// The process's one instance. Raises the error of its constructor until that has succeeded.
-const Api& api();
+const Api& load_api();
+
+/// The same instance, once `load_api` has returned it.
+const Api& api() noexcept;
 
 /// Such as "12.4".
 std::string describe_version(int version);

@@ -53,7 +53,8 @@ hal::Discovery discover(const drivers::Search& /*search*/, const drivers::Source
     };
     int count = 0;
     if (!trusted.empty()) {
-        unless_unusable([&] { check_query(api().cuDeviceGetCount(&count), "cuDeviceGetCount"); });
+        unless_unusable(
+            [&] { check_query(load_api().cuDeviceGetCount(&count), "cuDeviceGetCount"); });
     }
     for (int index = 0; index < count; ++index) {
         unless_unusable([&] { found.adapters.push_back(adapter_for(index)); });

@@ -100,7 +100,7 @@ hal::FencePtr Streams::end(const Work& work, Submission&& submission) const {
 }
 
 /// The caller gets no fence, and may free the memory of whatever has been enqueued.
-void Streams::abandon(StreamHandle stream) const {
+void Streams::abandon(StreamHandle stream) {
     api().cuStreamSynchronize(stream);
 }
 

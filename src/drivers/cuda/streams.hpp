@@ -67,7 +67,7 @@ private:
     bool needs_only_a_launch(const Work& work) const;
     Submission begin(const Work& work) const;
     hal::FencePtr end(const Work& work, Submission&& submission) const;
-    void abandon(StreamHandle stream) const;
+    static void abandon(StreamHandle stream);
     void make_wait(StreamHandle stream, EventHandle event) const;
     void follow_stream(StreamHandle stream, StreamHandle other) const;
     void follow_all_streams(StreamHandle stream) const;

@@ -313,9 +313,9 @@ void emit_group_loops(PassBuilder& builder, const PassKernel& kernel, PixelEvalu
     std::vector<LiveChannels> general = find_live_channels(kernel, false);
     std::vector<LiveChannels> opaque =
         kernel.sweep.tries_opaque ? find_live_channels(kernel, true) : general;
-    std::vector<std::size_t> samples;
+    std::vector<std::size_t> samples(general.size());
     for (std::size_t loop = 0; loop < general.size(); ++loop) {
-        samples.push_back(std::max(general[loop].sample_count(), opaque[loop].sample_count()));
+        samples[loop] = std::max(general[loop].sample_count(), opaque[loop].sample_count());
     }
     const SweepContext context{builder, kernel, pixels, write,
                                SharedRows::declare(builder, kernel, samples)};

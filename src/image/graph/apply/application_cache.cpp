@@ -11,14 +11,9 @@ namespace {
 
 constexpr std::size_t max_traces_of_filter = 8;
 
-// A trace costs as much as tens of applications. So the first application makes none, and while
-// traces go unused, as for images of ever new sizes, they are made ever more rarely.
-constexpr int least_misses_before_trace = 2;
-constexpr int most_misses_before_trace = 512;
-
 }  // namespace
 
-ApplicationCache::ApplicationCache() : misses_before_trace_(least_misses_before_trace) {}
+ApplicationCache::ApplicationCache() = default;
 ApplicationCache::ApplicationCache(const ApplicationCache& /*other*/) : ApplicationCache() {}
 ApplicationCache::~ApplicationCache() = default;
 

@@ -28,6 +28,11 @@ public:
                      const std::vector<Argument>& arguments);
 
 private:
+    // A trace costs as much as tens of applications. So the first application makes none, and while
+    // traces go unused, as for images of ever new sizes, they are made ever more rarely.
+    static constexpr int least_misses_before_trace = 2;
+    static constexpr int most_misses_before_trace = 512;
+
     void trace(const Filter& filter, const ImageValue& first_input,
                const std::vector<Argument>& arguments);
 
@@ -35,7 +40,7 @@ private:
     std::mutex mutex_;
     std::vector<std::unique_ptr<TracedApplication>> traces_;  // The latest to be used comes first.
     int misses_ = 0;                                          // Since the latest trace was made.
-    int misses_before_trace_;
+    int misses_before_trace_ = least_misses_before_trace;
 };
 
 }  // namespace polyglaze::image
